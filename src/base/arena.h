@@ -1,0 +1,19 @@
+/* Many small allocations that are freed together. A zeroed Arena is empty and ready. */
+#pragma once
+
+#include "base/types.h"
+
+typedef struct {
+    struct ArenaBlock *blocks;
+    u8 *free;
+    size_t left;
+    size_t total;
+} Arena;
+
+/* Zeroed, aligned to 8 bytes, and never moved. */
+void *arena_alloc(Arena *arena, size_t size);
+void *arena_copy(Arena *arena, const void *data, size_t size);
+char *arena_string(Arena *arena, const char *text, size_t length);
+void arena_clear(Arena *arena);
+
+#define arena_new(arena, Type, count) ((Type *)arena_alloc(arena, sizeof(Type) * (count)))

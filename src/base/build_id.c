@@ -1,0 +1,40 @@
+#include "base/build_id.h"
+
+#include "base/cursor.h"
+
+#include <elf.h>
+
+BuildId build_id_from(Bytes bytes)
+{
+    BuildId id = {.size = (u8)MIN(bytes.size, BUILD_ID_MAX)};
+    if (id.size)
+        memcpy(id.bytes, bytes.data, id.size);
+    return id;
+}
+
+BuildId build_id_from_notes(Bytes notes, bool swap)
+{
+    for (Cursor cursor = cursor_over(notes, swap); cursor_left(&cursor);) {
+        u32 name_size = cursor_u32(&cursor), size = cursor_u32(&cursor), type = cursor_u32(&cursor);
+        Bytes name = cursor_bytes(&cursor, name_size);
+        cursor_skip(&cursor, -name_size % 4);
+        Bytes content = cursor_bytes(&cursor, size);
+        cursor_skip(&cursor, -size % 4);
+        if (type == NT_GNU_BUILD_ID && name.size == 4 && memcmp(name.data, "GNU", 4) == 0)
+            return build_id_from(content);
+    }
+    return (BuildId){0};
+}
+
+bool build_id_equal(const BuildId *a, const BuildId *b)
+{
+    return memcmp(a->bytes, b->bytes, BUILD_ID_MAX) == 0;
+}
+
+BuildIdText build_id_text(const BuildId *id)
+{
+    BuildIdText text = {0};
+    for (size_t i = 0; i < id->size; i++)
+        g_snprintf(text.hex + 2 * i, 3, "%02x", id->bytes[i]);
+    return text;
+}

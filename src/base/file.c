@@ -1,0 +1,72 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+
+enum { READ_SIZE = 1 << 16 };
+
+typedef struct {
+    void *start;
+    size_t size;
+} Region;
+
+static void region_free(void *data)
+{
+    Region *region = data;
+    munmap(region->start, region->size);
+    g_free(region);
+}
+
+GBytes *file_map_part(int fd, u64 offset, size_t size)
+{
+    if (!size)
+        return g_bytes_new(NULL, 0);
+    size_t lead = offset % (size_t)getpagesize();
+    Region region = {mmap(NULL, lead + size, PROT_READ, MAP_PRIVATE, fd, (off_t)(offset - lead)),
+                     lead + size};
+    if (region.start == MAP_FAILED)
+        return NULL;
+    return g_bytes_new_with_free_func((u8 *)region.start + lead, size, region_free,
+                                      g_memdup2(&region, sizeof region));
+}
+
+GBytes *file_map(const char *path, struct stat *status)
+{
+    if (stat(path, status) != 0 || !S_ISREG(status->st_mode))
+        return NULL;
+    auto_fd fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd < 0 || fstat(fd, status) != 0 || !S_ISREG(status->st_mode))
+        return NULL;
+    return file_map_part(fd, 0, (size_t)status->st_size);
+}
+
+GBytes *file_read_at(int folder, const char *path)
+{
+    auto_fd fd = openat(folder, path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    g_autoptr(GString) content = g_string_new(NULL);
+    for (;;) {
+        size_t used = content->len;
+        g_string_set_size(content, used + READ_SIZE);
+        ssize_t got = read(fd, content->str + used, READ_SIZE);
+        if (got < 0)
+            return NULL;
+        g_string_truncate(content, used + (size_t)got);
+        if (got == 0)
+            return g_string_free_to_bytes(g_steal_pointer(&content));
+    }
+}
+
+bool file_write_all(int fd, const void *data, size_t size)
+{
+    for (const u8 *at = data; size;) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(fd, at, size));
+        if (written < 0)
+            return false;
+        at += written;
+        size -= (size_t)written;
+    }
+    return true;
+}

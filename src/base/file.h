@@ -1,0 +1,32 @@
+/* Files whose paths come from a recording, and so may name anything. */
+#pragma once
+
+#include "base/types.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Maps a regular file. NULL for anything else: opening a FIFO would hang, and a device might act.
+ */
+GBytes *file_map(const char *path, struct stat *status);
+/* Maps part of an open file; `offset` need not be aligned. NULL, with errno, on failure. */
+GBytes *file_map_part(int fd, u64 offset, size_t size);
+/* Reads to the end, which is all that files in /proc allow. A NUL follows the bytes. */
+GBytes *file_read_at(int folder, const char *path);
+/* False, with errno, if not everything was written. */
+bool file_write_all(int fd, const void *data, size_t size);
+
+/* perf's rule for files that decide what is shown: they belong to this user or to root. */
+static inline bool file_owner_is_trusted(const struct stat *status)
+{
+    return status->st_uid == 0 || status->st_uid == geteuid();
+}
+
+static inline void fd_close(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
+#define auto_fd __attribute__((cleanup(fd_close))) int

@@ -1,0 +1,136 @@
+#include "base/text.h"
+
+enum { MOST_DIGITS = 21 };
+
+static inline void add_field(GString *out, const char *text, size_t size, char pad, int width)
+{
+    text_repeat(out, pad, width - (i64)size);
+    text_bytes(out, text, size);
+    text_repeat(out, ' ', -width - (i64)size);
+}
+
+static inline void add_number(GString *out, u64 value, unsigned base, bool negative, char pad,
+                              int width)
+{
+    char digits[MOST_DIGITS];
+    size_t first = sizeof digits;
+    do
+        digits[--first] = "0123456789abcdef"[value % base];
+    while (value /= base);
+    if (negative)
+        digits[--first] = '-';
+    add_field(out, digits + first, sizeof digits - first, pad, width);
+}
+
+void text_padded(GString *out, const char *text, int width)
+{
+    size_t size = strlen(text);
+    int unseen = (int)size - text_width(text);
+    add_field(out, text, size, ' ', width < 0 ? MIN(width - unseen, 0) : MAX(width + unseen, 0));
+}
+
+void text_unsigned(GString *out, u64 value, int width)
+{
+    add_number(out, value, 10, false, ' ', width);
+}
+
+void text_signed(GString *out, i64 value, int width)
+{
+    add_number(out, value < 0 ? -(u64)value : (u64)value, 10, value < 0, ' ', width);
+}
+
+void text_hex(GString *out, u64 value, int width)
+{
+    add_number(out, value, 16, false, ' ', width);
+}
+
+void text_zero_padded(GString *out, u64 value, int width)
+{
+    add_number(out, value, 10, false, '0', width);
+}
+
+void text_align(GString *out, size_t start, int width)
+{
+    size_t size = out->len - start;
+    text_repeat(out, ' ', ABS(width) - (i64)size);
+    size_t added = out->len - start - size;
+    if (width > 0 && added) {
+        memmove(out->str + start + added, out->str + start, size);
+        memset(out->str + start, ' ', added);
+    }
+}
+
+void text_percent(GString *out, double percent, int width)
+{
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    text_padded(out, g_ascii_formatd(digits, sizeof digits, "%.2f", percent), MAX(width - 1, 0));
+    text_char(out, '%');
+}
+
+void text_time(GString *out, u64 ns, int width, bool nanoseconds)
+{
+    text_unsigned(out, ns / NS_PER_SECOND, width);
+    text_char(out, '.');
+    if (nanoseconds)
+        text_zero_padded(out, ns % NS_PER_SECOND, 9);
+    else
+        text_zero_padded(out, ns % NS_PER_SECOND / 1000, 6);
+}
+
+static size_t plain_prefix(const char *text, size_t size)
+{
+    size_t length = 0;
+    while (length < size && (u8)(text[length] - ' ') < 0x7f - ' ')
+        length++;
+    return length;
+}
+
+void text_untrusted_bytes(GString *out, const char *text, size_t size)
+{
+    while (size) {
+        size_t length = plain_prefix(text, size);
+        if (!length) {
+            gunichar c = g_utf8_get_char_validated(text, (gssize)size);
+            if (g_unichar_validate(c) && !g_unichar_iscntrl(c))
+                length = (size_t)(g_utf8_next_char(text) - text);
+        }
+        if (length) {
+            text_bytes(out, text, length);
+        } else {
+            g_string_append_printf(out, "\\x%02x", (u8)*text);
+            length = 1;
+        }
+        text += length;
+        size -= length;
+    }
+}
+
+void text_untrusted(GString *out, const char *text)
+{
+    text_untrusted_bytes(out, text, strlen(text));
+}
+
+const char *text_printable(Arena *arena, const char *untrusted)
+{
+    g_autoptr(GString) safe = g_string_new(NULL);
+    text_untrusted(safe, untrusted);
+    return arena_string(arena, safe->str, safe->len);
+}
+
+int text_width(const char *text)
+{
+    int width = (int)plain_prefix(text, strlen(text));
+    for (text += width; *text; text = g_utf8_next_char(text)) {
+        gunichar c = g_utf8_get_char(text);
+        width += g_unichar_iswide(c) ? 2 : !g_unichar_iszerowidth(c);
+    }
+    return width;
+}
+
+void text_trim_end(GString *out)
+{
+    size_t length = out->len;
+    while (length && out->str[length - 1] == ' ')
+        length--;
+    g_string_truncate(out, length);
+}

@@ -1,0 +1,60 @@
+/* Appending to a GString without printf, which would be most of `script`'s time. No locale applies.
+ */
+#pragma once
+
+#include "base/arena.h"
+
+/* Lengthens `out` by `size` bytes, which the caller fills. */
+static inline char *text_extend(GString *out, size_t size)
+{
+    size_t start = out->len;
+    if (G_UNLIKELY(start + size >= out->allocated_len))
+        g_string_set_size(out, start + size);
+    out->len = start + size;
+    out->str[out->len] = '\0';
+    return out->str + start;
+}
+
+static inline void text_bytes(GString *out, const void *data, size_t size)
+{
+    memcpy(text_extend(out, size), data, size);
+}
+
+static inline void text_add(GString *out, const char *text)
+{
+    text_bytes(out, text, strlen(text));
+}
+
+static inline void text_char(GString *out, char c)
+{
+    *text_extend(out, 1) = c;
+}
+
+/* Does nothing for a count below one. */
+static inline void text_repeat(GString *out, char c, i64 count)
+{
+    if (count > 0)
+        memset(text_extend(out, (size_t)count), c, (size_t)count);
+}
+
+/* As in printf, a width pads with spaces on the left, and a negative one on the right. */
+void text_padded(GString *out, const char *text, int width);
+void text_unsigned(GString *out, u64 value, int width);
+void text_signed(GString *out, i64 value, int width);
+void text_hex(GString *out, u64 value, int width);
+void text_zero_padded(GString *out, u64 value, int width);
+/* Pads what was appended since `start`. */
+void text_align(GString *out, size_t start, int width);
+/* With two decimals and a percent sign. */
+void text_percent(GString *out, double percent, int width);
+/* Seconds, with six or nine decimals. */
+void text_time(GString *out, u64 ns, int width, bool nanoseconds);
+
+/* Text from a profiled program: control characters and invalid UTF-8 become \xNN. */
+void text_untrusted_bytes(GString *out, const char *text, size_t size);
+void text_untrusted(GString *out, const char *text);
+const char *text_printable(Arena *arena, const char *untrusted);
+
+/* How many terminal columns valid UTF-8 takes. */
+int text_width(const char *text);
+void text_trim_end(GString *out);

@@ -1,0 +1,78 @@
+/* The vocabulary that every folder shares. */
+#pragma once
+
+#include <glib.h>
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
+typedef uint8_t u8;
+typedef uint16_t u16;
+typedef uint32_t u32;
+typedef uint64_t u64;
+typedef int32_t i32;
+typedef int64_t i64;
+
+#define BIT(n) (UINT64_C(1) << (n))
+#define NS_PER_SECOND UINT64_C(1000000000)
+#define HOST_IS_BIG_ENDIAN (G_BYTE_ORDER == G_BIG_ENDIAN)
+
+/* Bytes that someone else owns. */
+typedef struct {
+    const u8 *data;
+    size_t size;
+} Bytes;
+
+static inline Bytes bytes_view(GBytes *owner)
+{
+    Bytes view = {0};
+    if (owner)
+        view.data = g_bytes_get_data(owner, &view.size);
+    return view;
+}
+
+static inline Bytes bytes_in(const GByteArray *array)
+{
+    return (Bytes){array->data, array->len};
+}
+
+static inline bool str_equal(const char *a, const char *b)
+{
+    return strcmp(a, b) == 0;
+}
+
+static inline bool bytes_equal_string(Bytes bytes, const char *text)
+{
+    return bytes.size == strlen(text) && (!bytes.size || memcmp(bytes.data, text, bytes.size) == 0);
+}
+
+/* -1, 0 or 1, for comparison functions. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Visits a GArray of `Type`, with `item` pointing at each element. The array must not grow. */
+#define FOR_EACH(Type, item, array)                                                           \
+    for (Type *item = (Type *)(array)->data, *item##_end = item ? item + (array)->len : NULL; \
+         item != item##_end; item++)
+
+/* Visits a GPtrArray of `Type *`. */
+#define FOR_EACH_POINTER(Type, item, array)                                 \
+    for (Type * item, **item##_at = (Type **)(array)->pdata;                \
+         item##_at && item##_at < (Type **)(array)->pdata + (array)->len && \
+         (item = *item##_at, true);                                         \
+         item##_at++)
+
+#define ARRAY_OF(Type) g_array_new(false, true, sizeof(Type))
+#define POINTERS_FREED_BY(function) g_ptr_array_new_with_free_func((GDestroyNotify)(function))
+
+/* A stable sort, for arrays that mostly arrive in order. */
+static inline void array_sort_if_needed(GArray *array, GCompareFunc compare)
+{
+    size_t size = g_array_get_element_size(array);
+    for (size_t i = 1; i < array->len; i++) {
+        if (compare(array->data + (i - 1) * size, array->data + i * size) > 0) {
+            g_array_sort(array, compare);
+            return;
+        }
+    }
+}

@@ -1,0 +1,28 @@
+#include "format/event.h"
+
+#include "base/text.h"
+
+Event *event_new(const Attr *attr)
+{
+    Event *event = g_new0(Event, 1);
+    event->attr = *attr;
+    event->ids = ARRAY_OF(u64);
+    return event;
+}
+
+void event_free(Event *event)
+{
+    g_array_unref(event->ids);
+    g_free(event->name);
+    g_free(event->group_name);
+    g_free(event);
+}
+
+/* Made safe to print here, once, as it is printed in many places. */
+void event_set_name(Event *event, const char *name, size_t most)
+{
+    GString *safe = g_string_new(NULL);
+    text_untrusted_bytes(safe, name, strnlen(name, most));
+    g_free(event->name);
+    event->name = g_string_free(safe, false);
+}

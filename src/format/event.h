@@ -1,0 +1,18 @@
+/* An event that was, or is to be, recorded. */
+#pragma once
+
+#include "format/attr.h"
+
+typedef struct Event {
+    Attr attr;
+    char *name;  /* NULL until the recording, or event/, gives it one */
+    GArray *ids; /* u64: one for each descriptor that it was opened on */
+    u32 index;
+    u32 leader;                /* its own index, unless it is a member of a group */
+    char *group_name;          /* on the leader of a group */
+    bool wants_most_precision; /* :P, when it is to be opened */
+} Event;
+
+Event *event_new(const Attr *attr);
+void event_free(Event *event);
+void event_set_name(Event *event, const char *name, size_t most);

@@ -1,0 +1,51 @@
+/*
+ * What a recording says about itself: its events and its features. A file has them in sections
+ * around the records; a pipe has them as records.
+ */
+#pragma once
+
+#include "base/intern.h"
+#include "format/event.h"
+#include "format/record.h"
+
+#include <time.h>
+
+enum { MOST_EVENTS = 1 << 16 };
+
+typedef struct {
+    bool swap;
+    bool is_pipe;
+    bool has_old_magic;
+    time_t modified; /* the file's time stamp; 0 on a real pipe */
+    u64 data_offset, data_size;
+    GPtrArray *events;
+    InternTable *events_by_id;
+    GBytes *features[FEATURE_COUNT]; /* NULL where absent */
+} Header;
+
+void header_init(Header *header);
+void header_clear(Header *header);
+
+/* `ids` is a series of 64-bit ids. False if there are too many events. */
+bool header_add_event(Header *header, const Attr *attr, Cursor ids);
+/* Takes over `payload`. False if it does not parse. */
+bool header_set_feature(Header *header, Feature feature, GBytes *payload);
+
+/* Whether a record is one of those that add to a pipe's header, and adding it. */
+bool record_extends_header(const Record *record);
+bool header_extend(Header *header, const Record *record, GBytes *payload);
+
+const Event *header_event_by_id(const Header *header, u64 id);
+/* The event that wrote a record; NULL if it carries an id that no event has. */
+const Event *header_event_of(const Header *header, const Record *record);
+/* The union of the events' sample types. */
+u64 header_sample_type(const Header *header);
+
+/* An absent feature reads as an overrun cursor, a NULL string, or no entries. */
+Cursor header_feature(const Header *header, Feature feature);
+const char *header_string(const Header *header, Feature feature);
+GArray *header_build_ids(const Header *header); /* of BuildIdRecord */
+bool header_sample_times(const Header *header, u64 *first, u64 *last);
+
+/* A string inside a feature: a length, then that many bytes with a NUL among them. */
+const char *feature_string(Cursor *feature);

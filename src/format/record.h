@@ -1,0 +1,90 @@
+/* One record of a recording, and the contents of those that are not samples. */
+#pragma once
+
+#include "base/build_id.h"
+#include "format/attr.h"
+
+typedef struct {
+    const u8 *bytes; /* all of it, header included */
+    u64 offset;      /* in its file; for a record that was compressed, that of the outer one */
+    u32 type;
+    u16 misc;
+    u16 size;
+    bool swap;
+} Record;
+
+/* At least RECORD_HEADER_SIZE bytes must be there; the caller checks `size`. */
+static inline Record record_at(const u8 *bytes, bool swap, u64 offset)
+{
+    return (Record){
+        bytes, offset, load_u32(bytes, swap), load_u16(bytes + 4, swap), load_u16(bytes + 6, swap),
+        swap};
+}
+
+static inline Cursor record_body(const Record *record)
+{
+    return (Cursor){record->bytes + RECORD_HEADER_SIZE, record->bytes + record->size, record->swap,
+                    false};
+}
+
+static inline u8 record_cpu_mode(const Record *record)
+{
+    return record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+}
+
+/* "MMAP2" and so on; NULL for a type that perch does not know. */
+const char *record_type_name(u32 type);
+
+typedef struct {
+    i32 pid, tid;
+    u64 start, size, file_offset;
+    u32 major, minor;
+    u64 inode, generation;
+    BuildId build_id; /* in place of the device and inode */
+    u32 protection, flags;
+    const char *path;
+} MmapRecord;
+
+typedef struct {
+    i32 pid, tid;
+    const char *name;
+} CommRecord;
+
+/* FORK or EXIT. */
+typedef struct {
+    i32 pid, parent_pid, tid, parent_tid;
+} TaskRecord;
+
+/* Code that the kernel made, such as a BPF program. */
+typedef struct {
+    u64 start;
+    u32 size;
+    u16 type, flags;
+    const char *name;
+} KsymbolRecord;
+
+typedef struct {
+    u64 id; /* LOST_SAMPLES has none */
+    u64 count;
+} LostRecord;
+
+/* The user part of call chains that the kernel left until the thread was leaving it. */
+typedef struct {
+    u64 cookie;
+    Words chain;
+} DeferredRecord;
+
+typedef struct {
+    BuildId id;
+    u8 cpu_mode;
+    const char *path;
+} BuildIdRecord;
+
+/* Each is false if the record is too short for what it claims. Strings point into the record. */
+bool record_decode_mmap(const Record *record, MmapRecord *mmap);
+bool record_decode_comm(const Record *record, CommRecord *comm);
+bool record_decode_task(const Record *record, TaskRecord *task);
+bool record_decode_ksymbol(const Record *record, KsymbolRecord *symbol);
+bool record_decode_lost(const Record *record, LostRecord *lost);
+bool record_decode_deferred(const Record *record, DeferredRecord *deferred);
+bool record_decode_build_id(const Record *record, BuildIdRecord *entry);

@@ -1,0 +1,118 @@
+#include "format/stream.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+
+enum { MAPPED_BLOCK = 4 << 20, FILLED_BLOCK = 1 << 20 };
+
+void stream_init_mapped(Stream *stream, int fd, u64 start, u64 limit)
+{
+    *stream =
+        (Stream){.kind = STREAM_MAPPED, .fd = fd, .offset = start, .limit = MAX(start, limit)};
+}
+
+void stream_init_piped(Stream *stream, int fd)
+{
+    *stream = (Stream){.kind = STREAM_PIPED, .fd = fd};
+}
+
+void stream_init_inflated(Stream *stream)
+{
+    *stream = (Stream){.kind = STREAM_INFLATED};
+}
+
+void stream_clear(Stream *stream)
+{
+    g_bytes_unref(stream->block);
+    ZSTD_freeDStream(stream->inflater);
+    *stream = (Stream){0};
+}
+
+void stream_feed(Stream *stream, Bytes compressed)
+{
+    if (!stream->inflater)
+        stream->inflater = ZSTD_createDStream();
+    stream->compressed = (ZSTD_inBuffer){compressed.data, compressed.size, 0};
+}
+
+static void replace_block(Stream *stream, GBytes *block, size_t filled)
+{
+    g_bytes_unref(stream->block);
+    stream->block = block;
+    stream->at = g_bytes_get_data(block, NULL);
+    stream->end = stream->at + filled;
+}
+
+static void map_block(Stream *stream, size_t wanted)
+{
+    size_t size = MIN(stream->limit - stream->offset, MAX(wanted, MAPPED_BLOCK));
+    if (size <= stream_left(stream))
+        return;
+    GBytes *block = file_map_part(stream->fd, stream->offset, size);
+    if (block)
+        replace_block(stream, block, size);
+    else
+        stream->failure = g_strerror(errno);
+}
+
+/* Moves the unread bytes to a new block, unless this one has room for `wanted` of them. */
+static void make_room(Stream *stream, size_t wanted)
+{
+    if ((size_t)(stream->space_end - stream->at) >= wanted)
+        return;
+    size_t capacity = MAX(wanted, FILLED_BLOCK), unread = stream_left(stream);
+    u8 *space = g_malloc(capacity);
+    if (unread)
+        memcpy(space, stream->at, unread);
+    replace_block(stream, g_bytes_new_take(space, capacity), unread);
+    stream->space_end = space + capacity;
+}
+
+static size_t read_into(Stream *stream, void *space, size_t size)
+{
+    ssize_t got = TEMP_FAILURE_RETRY(read(stream->fd, space, size));
+    if (got < 0)
+        stream->failure = g_strerror(errno);
+    return got < 0 ? 0 : (size_t)got;
+}
+
+static size_t inflate_into(Stream *stream, void *space, size_t size)
+{
+    ZSTD_outBuffer out = {space, size, 0};
+    /* With no input left, one call still collects what did not fit last time. */
+    do {
+        size_t result = ZSTD_decompressStream(stream->inflater, &out, &stream->compressed);
+        if (ZSTD_isError(result))
+            stream->failure = "its compressed data is corrupt";
+    } while (!out.pos && !stream->failure && stream->compressed.pos < stream->compressed.size);
+    return out.pos;
+}
+
+bool stream_refill(Stream *stream, size_t size)
+{
+    if (stream->kind == STREAM_MAPPED) {
+        map_block(stream, size);
+        return stream_left(stream) >= size;
+    }
+    make_room(stream, size);
+    while (stream_left(stream) < size && !stream->failure) {
+        size_t room = (size_t)(stream->space_end - stream->end);
+        size_t got = (stream->kind == STREAM_PIPED ? read_into : inflate_into)(
+            stream, stream->space_end - room, room);
+        if (!got)
+            break;
+        stream->end += got;
+    }
+    return stream_left(stream) >= size;
+}
+
+bool stream_skip(Stream *stream, u64 size)
+{
+    while (size && stream_need(stream, 1)) {
+        size_t step = MIN(size, stream_left(stream));
+        stream_advance(stream, step);
+        size -= step;
+    }
+    return size == 0;
+}

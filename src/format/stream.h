@@ -1,0 +1,54 @@
+/*
+ * Bytes from a file, a pipe or a zstd stream, a block at a time. A block is reference-counted, so
+ * whoever keeps a record keeps its block, and the rest of the input takes no memory.
+ */
+#pragma once
+
+#include "base/cursor.h"
+
+#include <zstd.h>
+
+typedef struct {
+    const u8 *at, *end; /* the unread part of the block */
+    GBytes *block;
+    u64 offset;          /* of `at`, from the start of the input */
+    const char *failure; /* why the input ended, if it ended badly */
+
+    enum { STREAM_MAPPED, STREAM_PIPED, STREAM_INFLATED } kind;
+    int fd;
+    u64 limit;     /* mapped: where to stop */
+    u8 *space_end; /* otherwise: how far the block can be filled */
+    ZSTD_DStream *inflater;
+    ZSTD_inBuffer compressed;
+} Stream;
+
+/* The stream does not own `fd`. */
+void stream_init_mapped(Stream *stream, int fd, u64 start, u64 limit);
+void stream_init_piped(Stream *stream, int fd);
+void stream_init_inflated(Stream *stream);
+void stream_clear(Stream *stream);
+
+/* Gives an inflated stream more to read, once it has run dry. The bytes are not copied. */
+void stream_feed(Stream *stream, Bytes compressed);
+
+bool stream_refill(Stream *stream, size_t size);
+
+static inline size_t stream_left(const Stream *stream)
+{
+    return (size_t)(stream->end - stream->at);
+}
+
+/* Makes `size` bytes readable at `at`. If there are fewer, makes those readable and is false. */
+static inline bool stream_need(Stream *stream, size_t size)
+{
+    return stream_left(stream) >= size || stream_refill(stream, size);
+}
+
+static inline void stream_advance(Stream *stream, size_t size)
+{
+    stream->at += size;
+    stream->offset += size;
+}
+
+/* Steps over any number of bytes; false if there are fewer. */
+bool stream_skip(Stream *stream, u64 size);
