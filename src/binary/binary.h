@@ -1,0 +1,87 @@
+/*
+ * Something that was mapped: a file, the kernel, JIT code or plain memory. There is one Binary
+ * however many processes mapped it, and nothing is read until an address in it is asked about.
+ * Any thread may ask.
+ */
+#pragma once
+
+#include "base/build_id.h"
+#include "binary/symbol.h"
+
+#include <time.h>
+
+typedef enum {
+    /* An offset is a place in the file. */
+    BINARY_FILE,
+    BINARY_VDSO,
+    /* An offset is the address at run time. */
+    BINARY_UNKNOWN,
+    BINARY_MEMORY,
+    BINARY_JIT,
+    BINARY_KERNEL,
+    BINARY_MODULE,
+    BINARY_KERNEL_CODE, /* one function that the kernel made, such as a BPF program */
+} BinaryKind;
+
+/* How much to find out about an address. Each costs more than the one before. */
+typedef enum {
+    DETAIL_SYMBOLS = 1 << 0,
+    DETAIL_INLINES = 1 << 1,
+    DETAIL_LINES = 1 << 2,
+} Detail;
+
+typedef struct {
+    /* From the user. */
+    const char *symfs, *vmlinux, *kallsyms;
+    bool ignore_vmlinux, demangle, force;
+    /* From the command. */
+    Detail detail;
+    /* From the recording; NULL or 0 where it does not say. */
+    const char *hostname, *os_release;
+    time_t recorded_at;
+    BuildId kernel_build_id;
+} NamingOptions;
+
+/* What the recording says of a binary. */
+typedef struct {
+    BinaryKind kind;
+    const char *path;
+    BuildId build_id;
+    u64 inode;
+    u64 start, size;    /* in the kernel: where it was mapped */
+    const char *anchor; /* of the kernel proper: a symbol, and where that was */
+    u64 anchor_address;
+} BinaryIdentity;
+
+typedef struct {
+    BinaryIdentity identity;
+    u32 index;
+    const char *long_name, *short_name; /* safe to print */
+    struct BinaryContents *contents;
+} Binary;
+
+typedef struct {
+    const Binary *binary;
+    u64 address;    /* in the terms of its symbols */
+    u32 depth;      /* at least 1 */
+    Scope scopes[]; /* inlined calls, innermost first, and last the function that holds them */
+} Location;
+
+Binary *binary_new(const BinaryIdentity *identity, u32 index, const NamingOptions *options);
+void binary_free(Binary *binary);
+
+static inline bool binary_is_file(const Binary *binary)
+{
+    return binary->identity.kind <= BINARY_VDSO;
+}
+
+/* Never NULL, and valid for as long as the binary. */
+const Location *binary_locate(const Binary *binary, u64 offset);
+
+static inline const Symbol *location_function(const Location *location)
+{
+    return location->scopes[location->depth - 1].symbol;
+}
+
+/* Why a binary that was asked about has no names, if the user can do something about it. */
+const char *binary_trouble(const Binary *binary);

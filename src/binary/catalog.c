@@ -1,0 +1,83 @@
+#include "binary/catalog.h"
+
+#include "base/intern.h"
+#include "format/abi.h"
+
+typedef struct {
+    BuildId expected;
+    GSList *binaries; /* those known to have had this path */
+} PathEntry;
+
+struct Catalog {
+    NamingOptions options;
+    GPtrArray *binaries;
+    InternTable *paths;
+};
+
+Catalog *catalog_new(const NamingOptions *options)
+{
+    Catalog *catalog = g_new(Catalog, 1);
+    *catalog =
+        (Catalog){*options, POINTERS_FREED_BY(binary_free), intern_table_new(sizeof(PathEntry))};
+    catalog_add(catalog, (BinaryIdentity){.kind = BINARY_UNKNOWN, .path = "[unknown]"});
+    return catalog;
+}
+
+void catalog_free(Catalog *catalog)
+{
+    FOR_EACH_POINTER(PathEntry, entry, intern_values(catalog->paths))
+        g_slist_free(entry->binaries);
+    intern_table_free(catalog->paths);
+    g_ptr_array_unref(catalog->binaries);
+    g_free(catalog);
+}
+
+void catalog_set_detail(Catalog *catalog, Detail detail)
+{
+    catalog->options.detail = detail;
+}
+
+void catalog_expect(Catalog *catalog, const char *path, const BuildId *id, bool is_kernel)
+{
+    /* The kernel is listed under the path of its vmlinux, if the recorder had one. */
+    if (is_kernel && !strstr(path, ".ko") &&
+        (path[0] != '[' || g_str_has_prefix(path, KERNEL_NAME))) {
+        path = KERNEL_NAME;
+        catalog->options.kernel_build_id = *id;
+    }
+    PathEntry *entry = intern(catalog->paths, path, strlen(path));
+    entry->expected = *id;
+    for (GSList *link = entry->binaries; link; link = link->next) {
+        Binary *binary = link->data;
+        if (!binary->identity.build_id.size)
+            binary->identity.build_id = *id;
+    }
+}
+
+static bool is_same(const BinaryIdentity *a, const BinaryIdentity *b)
+{
+    return a->kind == b->kind && a->start == b->start && a->size == b->size &&
+           build_id_equal(&a->build_id, &b->build_id) && (a->build_id.size || a->inode == b->inode);
+}
+
+const Binary *catalog_add(Catalog *catalog, BinaryIdentity identity)
+{
+    PathEntry *entry = intern(catalog->paths, identity.path, strlen(identity.path));
+    if (!identity.build_id.size)
+        identity.build_id = entry->expected;
+    if (identity.kind == BINARY_KERNEL)
+        catalog->options.kernel_build_id = identity.build_id;
+    for (GSList *link = entry->binaries; link; link = link->next)
+        if (is_same(&((Binary *)link->data)->identity, &identity))
+            return link->data;
+
+    Binary *binary = binary_new(&identity, catalog->binaries->len, &catalog->options);
+    g_ptr_array_add(catalog->binaries, binary);
+    entry->binaries = g_slist_prepend(entry->binaries, binary);
+    return binary;
+}
+
+const GPtrArray *catalog_binaries(const Catalog *catalog)
+{
+    return catalog->binaries;
+}

@@ -1,0 +1,25 @@
+/* Every binary of one recording, numbered in order of appearance. Number 0 is "[unknown]". */
+#pragma once
+
+#include "binary/binary.h"
+
+typedef struct Catalog Catalog;
+
+Catalog *catalog_new(const NamingOptions *options);
+void catalog_free(Catalog *catalog);
+
+/* To be called before any address is asked about. */
+void catalog_set_detail(Catalog *catalog, Detail detail);
+
+/* The build id that the recording gives for a path, for mappings that do not carry their own. */
+void catalog_expect(Catalog *catalog, const char *path, const BuildId *id, bool is_kernel);
+
+/* Finds or adds a binary. No other thread may be using the catalog. */
+const Binary *catalog_add(Catalog *catalog, BinaryIdentity identity);
+
+const GPtrArray *catalog_binaries(const Catalog *catalog);
+
+static inline const Binary *catalog_binary(const Catalog *catalog, u32 index)
+{
+    return catalog_binaries(catalog)->pdata[index];
+}

@@ -1,0 +1,148 @@
+#include "binary/cfi.h"
+
+#include "binary/contents.h"
+#include "binary/dwarf_image.h"
+#include "binary/plt.h"
+
+#include <dwarf.h>
+#include <stdlib.h>
+
+struct CfiReader {
+    const Binary *binary;
+    ElfFile *file; /* a handle of our own on the same bytes */
+    Dwarf_CFI *eh_frame;
+    bool has_tried_debug_frame;
+    DwarfImage debug_frame;
+};
+
+static GBytes *file_bytes(const Binary *binary)
+{
+    LOCK_SCOPE(&binary->contents->lock);
+    binary_open(binary);
+    return binary->contents->file ? g_bytes_ref(binary->contents->file->bytes) : NULL;
+}
+
+CfiReader *cfi_reader_new(const Binary *binary, unsigned machine)
+{
+    g_autoptr(ElfFile) file =
+        binary_is_file(binary) ? elf_file_from_bytes(file_bytes(binary)) : NULL;
+    if (!file || file->header.e_machine != machine)
+        return NULL;
+    CfiReader *reader = g_new(CfiReader, 1);
+    *reader = (CfiReader){.binary = binary, .eh_frame = dwarf_getcfi_elf(file->elf)};
+    reader->file = g_steal_pointer(&file);
+    return reader;
+}
+
+void cfi_reader_free(CfiReader *reader)
+{
+    dwarf_image_clear(&reader->debug_frame);
+    dwarf_cfi_end(reader->eh_frame);
+    elf_file_free(reader->file);
+    g_free(reader);
+}
+
+/* Go, and C built without unwind tables, keep their rules with the debug information. */
+static Dwarf_CFI *debug_frame(CfiReader *reader)
+{
+    if (!reader->has_tried_debug_frame) {
+        reader->has_tried_debug_frame = true;
+        const BinaryContents *contents = reader->binary->contents;
+        LOCK_SCOPE(&reader->binary->contents->lock);
+        Bytes *section = &reader->debug_frame.sections[DWARF_FRAME];
+        *section = elf_file_read(contents->file, ".debug_frame");
+        if (!section->size && contents->debug)
+            *section = elf_file_read(contents->debug, ".debug_frame");
+        if (section->size)
+            dwarf_image_open(&reader->debug_frame, reader->file);
+    }
+    return dwarf_getcfi(reader->debug_frame.dwarf);
+}
+
+static CfiRule expression_rule(const Dwarf_Op *operations, size_t count, bool is_value,
+                               Arena *arena)
+{
+    count = MIN(count, G_MAXUINT16);
+    CfiOperation *copy = arena_new(arena, CfiOperation, count);
+    for (size_t i = 0; i < count; i++)
+        copy[i] = (CfiOperation){operations[i].atom, operations[i].number, operations[i].number2,
+                                 operations[i].offset};
+    return (CfiRule){is_value ? CFI_IS_EXPRESSION : CFI_AT_EXPRESSION,
+                     .operation_count = (u16)count, .operations = copy};
+}
+
+/* libdw gives every rule as an expression; nearly all are one of two simple shapes. */
+static CfiRule register_rule(const Dwarf_Op *operations, size_t count, Arena *arena)
+{
+    const Dwarf_Op *last = &operations[count - 1];
+    if (operations[0].atom == DW_OP_call_frame_cfa &&
+        (count == 1 || (count == 2 && last->atom == DW_OP_plus_uconst)))
+        return (CfiRule){CFI_AT_CFA, .offset = count == 1 ? 0 : (i64)last->number};
+    if (count == 1 && last->atom == DW_OP_regx)
+        return (CfiRule){CFI_REGISTER_PLUS, .base = (u8)MIN(last->number, G_MAXUINT8)};
+    bool is_value = last->atom == DW_OP_stack_value;
+    return expression_rule(operations, count - is_value, is_value, arena);
+}
+
+static const CfiRow *copy_row(Dwarf_Frame *frame, unsigned registers, Arena *arena)
+{
+    CfiRow row = {0};
+    Dwarf_Op *operations, scratch[3];
+    size_t count;
+    int return_register = dwarf_frame_info(frame, NULL, NULL, &row.is_signal_frame);
+    if (return_register < 0 || (unsigned)return_register >= registers ||
+        dwarf_frame_cfa(frame, &operations, &count) != 0 || !count)
+        return NULL;
+    row.return_register = (u8)return_register;
+    if (count == 1 && operations->atom == DW_OP_bregx)
+        row.cfa = (CfiRule){CFI_REGISTER_PLUS, .base = (u8)MIN(operations->number, G_MAXUINT8),
+                            .offset = (i64)operations->number2};
+    else
+        row.cfa = expression_rule(operations, count, true, arena);
+
+    CfiRule rules[CFI_MOST_REGISTERS];
+    for (int target = 0; target < (int)registers; target++) {
+        if (dwarf_frame_register(frame, target, scratch, &operations, &count) != 0)
+            return NULL;
+        /* "Undefined" is believed only of the return address: libdw says it of rbx, wrongly. */
+        if (!count) {
+            row.is_outermost |= target == return_register && operations == scratch;
+            continue;
+        }
+        /* The caller's stack pointer is the CFA, which the unwinder assumes. */
+        if (count == 2 && operations[0].atom == DW_OP_call_frame_cfa &&
+            operations[1].atom == DW_OP_stack_value)
+            continue;
+        rules[row.rule_count] = register_rule(operations, count, arena);
+        rules[row.rule_count++].target = (u8)target;
+    }
+    CfiRow *kept = arena_alloc(arena, sizeof row + row.rule_count * sizeof(CfiRule));
+    *kept = row;
+    memcpy(kept->rules, rules, row.rule_count * sizeof(CfiRule));
+    return kept;
+}
+
+const CfiRow *cfi_reader_row(CfiReader *reader, u64 offset, unsigned registers, Arena *arena)
+{
+    u64 address;
+    Dwarf_Frame *frame;
+    if (!elf_file_address_of(reader->file, offset, &address) ||
+        (dwarf_cfi_addrframe(reader->eh_frame, address, &frame) != 0 &&
+         dwarf_cfi_addrframe(debug_frame(reader), address, &frame) != 0))
+        return NULL;
+    const CfiRow *row = copy_row(frame, registers, arena);
+    free(frame);
+    return row;
+}
+
+bool cfi_reader_is_in_stub(const CfiReader *reader, u64 offset)
+{
+    u64 address;
+    return elf_file_address_of(reader->file, offset, &address) &&
+           plt_is_at_entry(reader->file, address);
+}
+
+Bytes cfi_reader_code(const CfiReader *reader, u64 offset, size_t size)
+{
+    return bytes_slice(bytes_view(reader->file->bytes), offset, size);
+}

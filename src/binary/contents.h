@@ -1,0 +1,29 @@
+/* What has been read of a Binary. For this folder only. */
+#pragma once
+
+#include "base/intern.h"
+#include "base/lock.h"
+#include "binary/binary.h"
+#include "binary/debug_info.h"
+#include "binary/jit_map.h"
+
+typedef struct BinaryContents {
+    const NamingOptions *options;
+    pthread_mutex_t lock; /* over everything below; elfutils has none of its own */
+    bool is_open, has_names;
+    ElfFile *file;     /* the one that ran */
+    ElfFile *debug;    /* a separate one that has its DWARF or its full symbols */
+    ElfFile *embedded; /* MiniDebugInfo */
+    u64 bias;          /* in the kernel: run-time address less symbol address */
+    SymbolTable *symbols;
+    JitMap *jit_map;
+    DebugInfo *debug_info;
+    InternTable *locations; /* by offset */
+    char *trouble;
+    Arena arena;
+} BinaryContents;
+
+/* Finds the files, once. The lock must be held. */
+void binary_open(const Binary *binary);
+
+void binary_set_trouble(const Binary *binary, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,0 +1,198 @@
+#include "binary/debug_info.h"
+
+#include "base/text.h"
+#include "binary/contents.h"
+#include "binary/inline_index.h"
+#include "binary/search.h"
+
+#include <dwarf.h>
+
+typedef struct {
+    Dwarf_Die root;
+    bool is_skeleton;
+    SplitUnit *body;
+    InlineIndex inlines; /* empty until first needed */
+} Unit;
+
+struct DebugInfo {
+    const Binary *binary;
+    const NamingOptions *options;
+    Arena *arena;
+    DwarfImage main, shared;
+    ElfFile *shared_file, *package;
+    GArray *units;
+    RangeIndex *unit_ranges;
+    InternTable *functions; /* the Symbols of inlined functions */
+    InternTable *files;     /* from libdw's name to ours */
+};
+
+static bool open_image(const DebugInfo *info, DwarfImage *image, const ElfFile *file)
+{
+    dwarf_image_fill(image, file, info->options->detail & DETAIL_LINES ? DWARF_FRAME : DWARF_LINE,
+                     "");
+    return dwarf_image_open(image, file);
+}
+
+/* From the units themselves, since clang writes no .debug_aranges. */
+static bool index_units(DebugInfo *info)
+{
+    bool has_skeletons = false;
+    Unit unit = {0};
+    u8 type;
+    for (Dwarf_CU *cu = NULL;
+         dwarf_get_units(info->main.dwarf, cu, &cu, NULL, &type, &unit.root, NULL) == 0;) {
+        unit.is_skeleton = type == DW_UT_skeleton || dwarf_hasattr(&unit.root, DW_AT_GNU_dwo_name);
+        if (type != DW_UT_compile && !unit.is_skeleton)
+            continue;
+        has_skeletons |= unit.is_skeleton;
+        add_entry_ranges(info->unit_ranges, &unit.root, NULL, info->units->len);
+        g_array_append_val(info->units, unit);
+    }
+    range_index_seal(info->unit_ranges);
+    return has_skeletons;
+}
+
+DebugInfo *debug_info_open(const ElfFile *file, const Binary *binary, Arena *arena)
+{
+    if (!elf_file_section(file, ".debug_info"))
+        return NULL;
+    DebugInfo *info = g_new(DebugInfo, 1);
+    *info = (DebugInfo){
+        .binary = binary,
+        .options = binary->contents->options,
+        .arena = arena,
+        .units = ARRAY_OF(Unit),
+        .unit_ranges = range_index_new(),
+        .functions = intern_table_new(sizeof(Symbol)),
+        .files = intern_table_new(sizeof(char *)),
+    };
+    if (!open_image(info, &info->main, file)) {
+        debug_info_free(info);
+        return NULL;
+    }
+    info->shared_file = search_shared_dwarf(binary, file);
+    if (info->shared_file && open_image(info, &info->shared, info->shared_file))
+        dwarf_setalt(info->main.dwarf, info->shared.dwarf);
+    if (index_units(info))
+        info->package = split_package_open(binary, file);
+    return info;
+}
+
+void debug_info_free(DebugInfo *info)
+{
+    FOR_EACH(Unit, unit, info->units) {
+        inline_index_clear(&unit->inlines);
+        g_clear_pointer(&unit->body, split_unit_free);
+    }
+    g_array_unref(info->units);
+    g_array_unref(info->unit_ranges);
+    intern_table_free(info->functions);
+    intern_table_free(info->files);
+    dwarf_image_clear(&info->main);
+    dwarf_image_clear(&info->shared);
+    g_clear_pointer(&info->shared_file, elf_file_free);
+    g_clear_pointer(&info->package, elf_file_free);
+    g_free(info);
+}
+
+static const char *inherited_string(Dwarf_Die *entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
+}
+
+static u32 inherited_number(Dwarf_Die *entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word value = 0;
+    dwarf_formudata(dwarf_attr_integrate(entry, name, &attribute), &value);
+    return (u32)value;
+}
+
+static const char *source_path(DebugInfo *info, Unit *unit, const char *name)
+{
+    if (!name)
+        return NULL;
+    const char **path = intern(info->files, (const void *)&name, sizeof name);
+    if (!*path) {
+        const char *folder = inherited_string(&unit->root, DW_AT_comp_dir);
+        g_autofree char *joined = folder && folder[0] == '/' && name[0] != '/'
+                                      ? g_build_filename(folder, name, NULL)
+                                      : NULL;
+        *path = text_printable(info->arena, joined ?: name);
+    }
+    return *path;
+}
+
+static Scope line_at(DebugInfo *info, Unit *unit, u64 address)
+{
+    Dwarf_Line *row = dwarf_getsrc_die(&unit->root, address);
+    int line = 0;
+    if (!row || dwarf_lineno(row, &line) != 0)
+        return (Scope){0};
+    return (Scope){NULL, source_path(info, unit, dwarf_linesrc(row, NULL, NULL)), (u32)line};
+}
+
+static Scope call_site(DebugInfo *info, Unit *unit, InlinedCall *call)
+{
+    Dwarf_Files *files;
+    if (!dwarf_hasattr(&call->entry, DW_AT_call_file) ||
+        dwarf_getsrcfiles(&unit->root, &files, NULL) != 0)
+        return (Scope){0};
+    const char *name =
+        dwarf_filesrc(files, inherited_number(&call->entry, DW_AT_call_file), NULL, NULL);
+    return (Scope){NULL, source_path(info, unit, name),
+                   inherited_number(&call->entry, DW_AT_call_line)};
+}
+
+/* Copies of a function share one Symbol. The line tells apart those with one name, such as lambdas.
+ */
+static const Symbol *inlined_function(DebugInfo *info, Dwarf_Die *entry)
+{
+    const char *name = inherited_string(entry, DW_AT_linkage_name) ?: inherited_string(entry, DW_AT_MIPS_linkage_name) ?: inherited_string(entry, DW_AT_name);
+    if (!name)
+        return NULL;
+    u32 line = inherited_number(entry, DW_AT_decl_line);
+    g_autoptr(GString) key = g_string_new(name);
+    text_bytes(key, &line, sizeof line);
+    Symbol *symbol = intern(info->functions, key->str, key->len);
+    if (!symbol->name) {
+        *symbol = (Symbol){.raw_name = {(const u8 *)name, strlen(name)}, .is_inlined = true};
+        symbol_set_name(symbol, info->arena, info->options->demangle);
+    }
+    return symbol;
+}
+
+static const InlineIndex *inlines_of(DebugInfo *info, Unit *unit)
+{
+    if (!unit->inlines.calls) {
+        if (unit->is_skeleton)
+            unit->body = split_unit_open(info->binary, &info->main, &unit->root, info->package);
+        unit->inlines =
+            inline_index_build(unit->body ? &unit->body->root : &unit->root, unit->body);
+    }
+    return &unit->inlines;
+}
+
+u32 debug_info_locate(DebugInfo *info, u64 address, Scope scopes[DEEPEST_INLINING])
+{
+    const bool wants_lines = info->options->detail & DETAIL_LINES;
+    u32 number = range_index_find(info->unit_ranges, address);
+    Unit *unit = number == RANGE_NONE ? NULL : &g_array_index(info->units, Unit, number);
+    scopes[0] = unit && wants_lines ? line_at(info, unit, address) : (Scope){0};
+    if (!unit || !(info->options->detail & DETAIL_INLINES))
+        return 1;
+
+    const InlineIndex *index = inlines_of(info, unit);
+    u32 depth = 1;
+    for (InlinedCall *call = inline_index_find(index, address); call && depth < DEEPEST_INLINING;
+         call = inline_index_caller(index, call)) {
+        if (!call->symbol)
+            call->symbol = inlined_function(info, &call->entry);
+        if (!call->symbol)
+            continue;
+        scopes[depth - 1].symbol = call->symbol;
+        scopes[depth++] = wants_lines ? call_site(info, unit, call) : (Scope){0};
+    }
+    return depth;
+}

@@ -1,0 +1,50 @@
+/* An ELF file in memory. Opening it reads only its headers. */
+#pragma once
+
+#include "base/build_id.h"
+#include "base/cursor.h"
+
+#include <gelf.h>
+#include <sys/stat.h>
+
+typedef struct {
+    const char *name;
+    GElf_Shdr header;
+    Elf_Scn *handle;
+    GBytes *inflated;
+} ElfSection;
+
+typedef struct {
+    char *path; /* NULL for an image that is not a file */
+    struct stat status;
+    GBytes *bytes;
+    Elf *elf;
+    GElf_Ehdr header;
+    bool swap;
+    BuildId build_id;
+    GArray *sections; /* ElfSection, by index */
+    GArray *segments; /* GElf_Phdr: the loadable ones */
+} ElfFile;
+
+/* NULL for anything but a regular ELF file. */
+ElfFile *elf_file_open(const char *path);
+/* Takes over `bytes`, which may be NULL. */
+ElfFile *elf_file_from_bytes(GBytes *bytes);
+void elf_file_free(ElfFile *file);
+
+/* Only sections that have contents are found by name or type. */
+ElfSection *elf_file_section(const ElfFile *file, const char *name);
+ElfSection *elf_file_section_of_type(const ElfFile *file, u32 type);
+ElfSection *elf_file_section_at(const ElfFile *file, size_t index);
+
+/* A section's contents, inflated if they are compressed; none if `section` is NULL. */
+Bytes elf_section_read(const ElfFile *file, ElfSection *section);
+Bytes elf_file_read(const ElfFile *file, const char *section_name);
+
+/* From a file offset, as mappings give, to the address that symbols and DWARF use. */
+bool elf_file_address_of(const ElfFile *file, u64 offset, u64 *address);
+
+/* The file of symbols in .gnu_debugdata (MiniDebugInfo), or NULL. */
+ElfFile *elf_file_open_embedded(const ElfFile *file);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfFile, elf_file_free)

@@ -1,0 +1,40 @@
+#include "binary/keep.h"
+
+#include "base/file.h"
+#include "binary/build_cache.h"
+#include "binary/contents.h"
+#include "system/kallsyms.h"
+
+#include <fcntl.h>
+
+static const ElfFile *file_of(const Binary *binary)
+{
+    LOCK_SCOPE(&binary->contents->lock);
+    binary_open(binary);
+    return binary->contents->file;
+}
+
+BuildId binary_build_id(const Binary *binary)
+{
+    const ElfFile *file = binary->identity.build_id.size ? NULL : file_of(binary);
+    return file ? file->build_id : binary->identity.build_id;
+}
+
+bool binary_keep(const Binary *binary, GError **error)
+{
+    const BinaryIdentity *identity = &binary->identity;
+    const BuildId id = binary_build_id(binary);
+    const char *item = identity->kind == BINARY_KERNEL ? CACHED_KALLSYMS
+                       : identity->kind == BINARY_VDSO ? CACHED_VDSO
+                                                       : CACHED_ELF;
+    if (!id.size || build_cache_has(&id, item))
+        return true;
+    if (identity->kind == BINARY_KERNEL) {
+        g_autoptr(GBytes) list =
+            identity->anchor_address ? file_read_at(AT_FDCWD, HOST_KALLSYMS) : NULL;
+        return !list || build_cache_add(&id, identity->path, item, bytes_view(list), NULL, error);
+    }
+    const ElfFile *file = file_of(binary);
+    return !file ||
+           build_cache_add(&id, identity->path, item, bytes_view(file->bytes), file->path, error);
+}

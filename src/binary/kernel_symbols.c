@@ -1,0 +1,160 @@
+#include "binary/kernel_symbols.h"
+
+#include "base/file.h"
+#include "binary/build_cache.h"
+#include "binary/contents.h"
+#include "binary/elf_symbols.h"
+#include "binary/search.h"
+#include "system/host.h"
+#include "system/kallsyms.h"
+
+#include <fcntl.h>
+
+enum { LONGEST_KERNEL_FUNCTION = 1 << 20, LAST_SYMBOL_SIZE = 4096 };
+
+typedef struct {
+    SymbolTable *symbols;
+    u64 anchor_address; /* 0 if absent or hidden */
+    u64 lowest;
+    bool ends_with_mapping; /* a symbol marks the very end of the recorded mapping */
+} Listing;
+
+static void listing_clear(Listing *listing)
+{
+    g_clear_pointer(&listing->symbols, symbol_table_free);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Listing, listing_clear)
+
+/* The symbols of the kernel proper, or of the one module. Takes over `text`, which may be NULL. */
+static Listing read_listing(const Binary *binary, GBytes *text)
+{
+    const BinaryIdentity *identity = &binary->identity;
+    const char *module = identity->kind == BINARY_MODULE ? binary->short_name : "";
+    Listing listing = {.symbols = symbol_table_new(), .lowest = UINT64_MAX};
+    Symbol last = {0};
+    KallsymsLine line;
+    for (Cursor rest = cursor_over(bytes_view(text), false); kallsyms_next(&rest, &line);) {
+        if (!line.address || !bytes_equal_string(line.module, module))
+            continue;
+        if (identity->anchor && bytes_equal_string(line.name, identity->anchor))
+            listing.anchor_address = line.address;
+        listing.ends_with_mapping |= line.address == identity->start + identity->size;
+        if (!strchr(*module ? "tTwW" : "tTwWdDbB", line.type) || line.name.data[0] == '$')
+            continue;
+        listing.lowest = MIN(listing.lowest, line.address);
+        if (last.start && last.start != line.address) /* of aliases, perf shows the last */
+            symbol_table_add(listing.symbols, &last);
+        last =
+            (Symbol){.raw_name = line.name, .start = line.address, .size = LONGEST_KERNEL_FUNCTION};
+    }
+    last.size = *module ? last.size : LAST_SYMBOL_SIZE;
+    if (last.start)
+        symbol_table_add(listing.symbols, &last);
+    if (text)
+        symbol_table_hold(listing.symbols, text);
+    g_bytes_unref(text);
+    return listing;
+}
+
+static Listing read_cached_listing(const Binary *binary)
+{
+    const BuildId *id = &binary->contents->options->kernel_build_id;
+    g_autofree char *path = build_cache_path(id, CACHED_KALLSYMS);
+    struct stat status;
+    return read_listing(binary, id->size ? file_map(path, &status) : NULL);
+}
+
+static void adopt(const Binary *binary, Listing *listing)
+{
+    symbol_table_seal(listing->symbols);
+    binary->contents->symbols = g_steal_pointer(&listing->symbols);
+    if (binary->identity.anchor_address && listing->anchor_address)
+        binary->contents->bias = binary->identity.anchor_address - listing->anchor_address;
+}
+
+static bool is_running_build(const NamingOptions *options)
+{
+    BuildId running = host_kernel_build_id();
+    return running.size && build_id_equal(&running, &options->kernel_build_id);
+}
+
+/* Without a build id, only an exact fit shows that this is the kernel that was recorded. */
+static bool fits_without_build_id(const Binary *binary, const Listing *live)
+{
+    const NamingOptions *options = binary->contents->options;
+    return live->anchor_address == binary->identity.anchor_address &&
+           (options->os_release ? search_is_recording_host(options) : live->ends_with_mapping);
+}
+
+static bool adopt_kernel_listing(const Binary *binary)
+{
+    const NamingOptions *options = binary->contents->options;
+    /* The kernel takes ten times longer to print its list than we do to read a copy. */
+    g_auto(Listing) cached = read_cached_listing(binary);
+    if (cached.anchor_address) {
+        adopt(binary, &cached);
+        return true;
+    }
+    if (options->kernel_build_id.size && !is_running_build(options))
+        return false;
+    g_auto(Listing) live = read_listing(binary, file_read_at(AT_FDCWD, HOST_KALLSYMS));
+    if (!live.anchor_address ||
+        (!options->kernel_build_id.size && !fits_without_build_id(binary, &live)))
+        return false;
+    adopt(binary, &live);
+    return true;
+}
+
+static void read_kernel(const Binary *binary)
+{
+    BinaryContents *contents = binary->contents;
+    const BinaryIdentity *identity = &binary->identity;
+    u64 linked_at;
+    if (contents->options->kallsyms) {
+        g_auto(Listing) given =
+            read_listing(binary, file_read_at(AT_FDCWD, contents->options->kallsyms));
+        if (given.lowest == UINT64_MAX)
+            binary_set_trouble(binary, "%s lists no addresses (copy /proc/kallsyms as root)",
+                               contents->options->kallsyms);
+        adopt(binary, &given);
+    } else if (!identity->anchor_address) {
+        g_clear_pointer(&contents->file, elf_file_free);
+        binary_set_trouble(binary, "its address was hidden from the recorder (record as root, or "
+                                   "give --kallsyms a list from the same boot)");
+    } else if (contents->file && elf_symbols_address_of(contents->debug ?: contents->file,
+                                                        identity->anchor, &linked_at)) {
+        contents->bias = identity->anchor_address - linked_at;
+    } else {
+        g_clear_pointer(&contents->file, elf_file_free);
+        if (!adopt_kernel_listing(binary) && !contents->trouble)
+            binary_set_trouble(
+                binary, "no symbols of that kernel can be read here (use --kallsyms or --vmlinux)");
+    }
+}
+
+/* A list is of the same load of a module if the module's code starts where it did then. */
+static bool adopt_module_listing(const Binary *binary, Listing found)
+{
+    g_auto(Listing) listing = found;
+    if (listing.lowest - binary->identity.start >= MIN(binary->identity.size, LAST_SYMBOL_SIZE))
+        return false;
+    adopt(binary, &listing);
+    return true;
+}
+
+static void read_module(const Binary *binary)
+{
+    const NamingOptions *options = binary->contents->options;
+    bool may_be_live = options->kernel_build_id.size ? is_running_build(options)
+                                                     : search_is_recording_host(options);
+    const char *list = options->kallsyms ?: may_be_live ? HOST_KALLSYMS : NULL;
+    if (!adopt_module_listing(binary, read_cached_listing(binary)) &&
+        !(list && adopt_module_listing(binary, read_listing(binary, file_read_at(AT_FDCWD, list)))))
+        binary->contents->bias = binary->identity.start;
+}
+
+void kernel_symbols_read(const Binary *binary)
+{
+    (binary->identity.kind == BINARY_KERNEL ? read_kernel : read_module)(binary);
+}

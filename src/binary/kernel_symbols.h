@@ -1,0 +1,10 @@
+/* Names for the kernel and its modules, which sit at new addresses after every boot. */
+#pragma once
+
+#include "binary/binary.h"
+
+/*
+ * Sets the binary's bias, and either gives it symbols from kallsyms or leaves it an ELF file to
+ * take them from. With neither, it stays unnamed. The lock must be held.
+ */
+void kernel_symbols_read(const Binary *binary);

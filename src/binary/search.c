@@ -1,0 +1,232 @@
+#include "binary/search.h"
+
+#include "binary/build_cache.h"
+#include "binary/contents.h"
+#include "system/host.h"
+
+#include <libdeflate.h>
+#include <sys/utsname.h>
+
+#define DEBUG_ROOT "/usr/lib/debug"
+
+char *search_under_symfs(const NamingOptions *options, const char *path)
+{
+    return options->symfs ? g_build_filename(options->symfs, path, NULL) : g_strdup(path);
+}
+
+bool search_is_recording_host(const NamingOptions *options)
+{
+    struct utsname host;
+    uname(&host);
+    return g_strcmp0(options->hostname, host.nodename) == 0 &&
+           g_strcmp0(options->os_release, host.release) == 0;
+}
+
+G_GNUC_PRINTF(3, 4)
+static void add_path(GPtrArray *paths, const NamingOptions *options, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *path = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_ptr_array_add(paths, search_under_symfs(options, path));
+}
+
+/* The places that know a file by its build id: perf's cache, and the distribution's debug packages.
+ */
+static void add_build_id_paths(GPtrArray *paths, const NamingOptions *options, const BuildId *id,
+                               const char *item, const char *suffix)
+{
+    BuildIdText text = build_id_text(id);
+    g_ptr_array_add(paths, build_cache_path(id, item));
+    add_path(paths, options, DEBUG_ROOT "/.build-id/%.2s/%s%s", text.hex, text.hex + 2, suffix);
+    if (options->symfs)
+        add_path(paths, options, "/.debug/.build-id/%.2s/%s/%s", text.hex, text.hex + 2, item);
+}
+
+static bool has_debug_content(const ElfFile *file)
+{
+    return elf_file_section(file, ".debug_info") || elf_file_section_of_type(file, SHT_SYMTAB);
+}
+
+static ElfFile *first_of_build(const GPtrArray *paths, const BuildId *id,
+                               bool (*is_useful)(const ElfFile *))
+{
+    FOR_EACH_POINTER(char, path, paths) {
+        g_autoptr(ElfFile) file = elf_file_open(path);
+        if (file && build_id_equal(&file->build_id, id) && (!is_useful || is_useful(file)))
+            return g_steal_pointer(&file);
+    }
+    return NULL;
+}
+
+/* With no build id to go by, the file at the recorded path is believed unless something says
+ * otherwise. */
+static const char *reason_to_doubt(const Binary *binary, const ElfFile *file)
+{
+    const NamingOptions *options = binary->contents->options;
+    if (options->symfs)
+        return NULL;
+    if (options->recorded_at && file->status.st_mtime > options->recorded_at)
+        return "it has changed since the recording, which has no build id for it";
+    bool is_traceable = options->hostname || binary->identity.inode;
+    if (is_traceable && binary->identity.inode != file->status.st_ino &&
+        !search_is_recording_host(options))
+        return "the recording is from another machine and has no build id for it";
+    return NULL;
+}
+
+static ElfFile *search_by_path(const Binary *binary)
+{
+    const NamingOptions *options = binary->contents->options;
+    const BuildId *id = &binary->identity.build_id;
+    g_autofree char *path = search_under_symfs(options, binary->identity.path);
+    g_autoptr(ElfFile) at_path = elf_file_open(path);
+    if (!id->size) {
+        const char *doubt = at_path ? reason_to_doubt(binary, at_path) : NULL;
+        if (doubt)
+            binary_set_trouble(binary, "%s (--symfs / uses the file anyway)", doubt);
+        return doubt ? NULL : g_steal_pointer(&at_path);
+    }
+    if (at_path && build_id_equal(&at_path->build_id, id))
+        return g_steal_pointer(&at_path);
+
+    g_autoptr(GPtrArray) paths = POINTERS_FREED_BY(g_free);
+    add_build_id_paths(paths, options, id, CACHED_ELF, "");
+    g_ptr_array_add(paths, build_cache_path(id, NULL));
+    ElfFile *file = first_of_build(paths, id, NULL);
+    if (!file && at_path)
+        binary_set_trouble(binary,
+                           "the file there is not the recorded build, %s (give --symfs a folder "
+                           "that holds that one)",
+                           build_id_text(id).hex);
+    return file;
+}
+
+static ElfFile *search_vdso(const Binary *binary)
+{
+    const NamingOptions *options = binary->contents->options;
+    const BuildId *id = &binary->identity.build_id;
+    Bytes image = host_vdso();
+    g_autoptr(ElfFile) own = elf_file_from_bytes(g_bytes_new(image.data, image.size));
+    if (!id->size)
+        return str_equal(binary->identity.path, "[vdso]") && search_is_recording_host(options)
+                   ? g_steal_pointer(&own)
+                   : NULL;
+    if (own && build_id_equal(&own->build_id, id))
+        return g_steal_pointer(&own);
+    g_autoptr(GPtrArray) paths = POINTERS_FREED_BY(g_free);
+    add_build_id_paths(paths, options, id, CACHED_VDSO, "");
+    return first_of_build(paths, id, NULL);
+}
+
+static ElfFile *search_vmlinux(const Binary *binary)
+{
+    const NamingOptions *options = binary->contents->options;
+    const BuildId *id = &binary->identity.build_id;
+    if (options->ignore_vmlinux || options->kallsyms)
+        return NULL;
+    if (options->vmlinux) {
+        g_autoptr(ElfFile) given = elf_file_open(options->vmlinux);
+        if (given && (!id->size || build_id_equal(&given->build_id, id)))
+            return g_steal_pointer(&given);
+        binary_set_trouble(binary, "%s is not %s", options->vmlinux,
+                           given ? "the build that was recorded" : "an ELF file");
+        return NULL;
+    }
+    if (!id->size)
+        return NULL;
+    g_autoptr(GPtrArray) paths = POINTERS_FREED_BY(g_free);
+    add_build_id_paths(paths, options, id, CACHED_ELF, ".debug");
+    if (options->os_release) {
+        add_path(paths, options, DEBUG_ROOT "/boot/vmlinux-%s", options->os_release);
+        add_path(paths, options, DEBUG_ROOT "/lib/modules/%s/vmlinux", options->os_release);
+        add_path(paths, options, "/lib/modules/%s/build/vmlinux", options->os_release);
+        add_path(paths, options, "/boot/vmlinux-%s", options->os_release);
+    }
+    return first_of_build(paths, id, has_debug_content);
+}
+
+ElfFile *search_binary(const Binary *binary)
+{
+    switch (binary->identity.kind) {
+    case BINARY_FILE:
+    case BINARY_MODULE:
+        return search_by_path(binary);
+    case BINARY_VDSO:
+        return search_vdso(binary);
+    case BINARY_KERNEL:
+        return search_vmlinux(binary);
+    default:
+        return NULL;
+    }
+}
+
+static ElfFile *follow_debuglink(const Binary *binary, const ElfFile *file)
+{
+    const NamingOptions *options = binary->contents->options;
+    Cursor link = cursor_over(elf_file_read(file, ".gnu_debuglink"), file->swap);
+    const char *name = cursor_string(&link);
+    cursor_skip(&link, -(strlen(name) + 1) % 4);
+    u32 checksum = cursor_u32(&link);
+    if (link.overrun)
+        return NULL;
+
+    g_autofree char *folder = g_path_get_dirname(binary->identity.path);
+    g_autoptr(GPtrArray) paths = POINTERS_FREED_BY(g_free);
+    add_path(paths, options, "%s/%s", folder, name);
+    add_path(paths, options, "%s/.debug/%s", folder, name);
+    add_path(paths, options, DEBUG_ROOT "%s/%s", folder, name);
+    FOR_EACH_POINTER(char, path, paths) {
+        g_autoptr(ElfFile) debug = elf_file_open(path);
+        if (!debug || !has_debug_content(debug))
+            continue;
+        Bytes bytes = bytes_view(debug->bytes);
+        if (build_id_equal(&debug->build_id, &file->build_id) &&
+            libdeflate_crc32(0, bytes.data, bytes.size) == checksum)
+            return g_steal_pointer(&debug);
+        if (!g_bytes_equal(debug->bytes, file->bytes))
+            binary_set_trouble(binary, "its debug file is from another build, and was not used");
+    }
+    return NULL;
+}
+
+ElfFile *search_debug_file(const Binary *binary, const ElfFile *file)
+{
+    const NamingOptions *options = binary->contents->options;
+    if (elf_file_section(file, ".debug_info"))
+        return NULL;
+    g_autoptr(GPtrArray) paths = POINTERS_FREED_BY(g_free);
+    if (file->build_id.size) {
+        add_build_id_paths(paths, options, &file->build_id, CACHED_DEBUG, ".debug");
+        add_path(paths, options, DEBUG_ROOT "%s.debug", binary->identity.path);
+        /* The cache may hold the binary as it was before it was stripped. */
+        if (!has_debug_content(file))
+            g_ptr_array_add(paths, build_cache_path(&file->build_id, CACHED_ELF));
+    }
+    return first_of_build(paths, &file->build_id, has_debug_content)
+               ?: follow_debuglink(binary, file);
+}
+
+ElfFile *search_shared_dwarf(const Binary *binary, const ElfFile *file)
+{
+    const NamingOptions *options = binary->contents->options;
+    Cursor link = cursor_over(elf_file_read(file, ".gnu_debugaltlink"), false);
+    const char *name = cursor_string(&link);
+    BuildId id = build_id_from(cursor_bytes(&link, cursor_left(&link)));
+    if (!id.size || !file->path)
+        return NULL;
+
+    g_autoptr(GPtrArray) paths = POINTERS_FREED_BY(g_free);
+    if (g_path_is_absolute(name)) {
+        add_path(paths, options, "%s", name);
+    } else { /* relative to the file itself, rather than to a link to it */
+        g_autofree char *real = realpath(file->path, NULL);
+        g_autofree char *folder = g_path_get_dirname(real ?: file->path);
+        g_autofree char *recorded_folder = g_path_get_dirname(binary->identity.path);
+        g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+        add_path(paths, options, "%s/%s", recorded_folder, name);
+    }
+    add_build_id_paths(paths, options, &id, CACHED_DEBUG, ".debug");
+    return first_of_build(paths, &id, NULL);
+}

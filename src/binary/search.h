@@ -1,0 +1,18 @@
+/* Finding a binary's files. One from another build is never returned: its names would be wrong. */
+#pragma once
+
+#include "binary/binary.h"
+#include "binary/elf_file.h"
+
+char *search_under_symfs(const NamingOptions *options, const char *path);
+
+/* Whether the recording says that it was made under the kernel release and host name now running.
+ */
+bool search_is_recording_host(const NamingOptions *options);
+
+/* The file that ran, or vmlinux for the kernel. NULL, perhaps with the binary's trouble set. */
+ElfFile *search_binary(const Binary *binary);
+/* A separate file that has what `file` was stripped of. */
+ElfFile *search_debug_file(const Binary *binary, const ElfFile *file);
+/* The file of DWARF that dwz moved out of `file` to be shared. */
+ElfFile *search_shared_dwarf(const Binary *binary, const ElfFile *file);

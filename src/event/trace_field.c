@@ -1,0 +1,70 @@
+#include "event/trace_field.h"
+
+#include "base/text.h"
+
+#include <traceevent/event-parse.h>
+
+TraceField trace_field_from(const struct tep_format_field *parsed, bool swap)
+{
+    return (TraceField){
+        .name = parsed->name,
+        .offset = (u32)parsed->offset,
+        .size = (u32)parsed->size,
+        .swap = swap,
+        .is_signed = parsed->flags & TEP_FIELD_IS_SIGNED,
+        .is_pointer = parsed->flags & TEP_FIELD_IS_POINTER,
+        .is_array = parsed->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC),
+        .is_string = parsed->flags & TEP_FIELD_IS_STRING,
+        .is_dynamic = parsed->flags & TEP_FIELD_IS_DYNAMIC,
+        .is_relative = parsed->flags & TEP_FIELD_IS_RELATIVE,
+    };
+}
+
+Bytes trace_field_bytes(const TraceField *field, Bytes raw)
+{
+    if (!field->size) /* a flexible array */
+        return bytes_slice(raw, field->offset, raw.size - field->offset);
+    Bytes bytes = bytes_slice(raw, field->offset, field->size);
+    if (!field->is_dynamic)
+        return bytes;
+    if (bytes.size != sizeof(u32))
+        return (Bytes){0};
+    u32 place = load_u32(bytes.data, field->swap);
+    u64 base = field->is_relative ? (u64)field->offset + field->size : 0;
+    return bytes_slice(raw, base + (place & 0xffff), place >> 16);
+}
+
+u64 trace_field_number(const TraceField *field, Bytes raw)
+{
+    Bytes bytes = bytes_slice(raw, field->offset, field->size);
+    if (!bytes.size || !trace_field_is_number(field))
+        return 0;
+    u64 value = load_unsigned(bytes.data, bytes.size, field->swap);
+    return field->is_signed ? sign_extend(value, 8 * field->size) : value;
+}
+
+void trace_field_print(const TraceField *field, Bytes raw, GString *out)
+{
+    if (trace_field_is_number(field)) {
+        u64 value = trace_field_number(field, raw);
+        if (field->is_pointer) {
+            text_add(out, "0x");
+            text_hex(out, value, 0);
+        } else if (field->is_signed) {
+            text_signed(out, (i64)value, 0);
+        } else {
+            text_unsigned(out, value, 0);
+        }
+        return;
+    }
+    Bytes bytes = trace_field_bytes(field, raw);
+    if (field->is_string) {
+        const char *text = bytes.size ? (const char *)bytes.data : "";
+        text_untrusted_bytes(out, text, strnlen(text, bytes.size));
+        return;
+    }
+    text_add(out, "ARRAY[");
+    for (size_t i = 0; i < bytes.size; i++)
+        g_string_append_printf(out, i ? ", %02x" : "%02x", bytes.data[i]);
+    text_char(out, ']');
+}

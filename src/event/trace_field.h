@@ -1,0 +1,29 @@
+/* Where one field lies in a tracepoint's raw data, in the recording machine's terms. */
+#pragma once
+
+#include "base/cursor.h"
+
+struct tep_format_field;
+
+typedef struct {
+    const char *name;
+    u32 offset, size;
+    bool swap;
+    bool is_signed, is_pointer, is_array, is_string;
+    bool is_dynamic, is_relative; /* it holds the place and length of the real data */
+} TraceField;
+
+TraceField trace_field_from(const struct tep_format_field *parsed, bool swap);
+
+static inline bool trace_field_is_number(const TraceField *field)
+{
+    return !field->is_array &&
+           (field->size == 1 || field->size == 2 || field->size == 4 || field->size == 8);
+}
+
+/* No bytes (NULL), or 0, if the field does not lie inside `raw`. */
+Bytes trace_field_bytes(const TraceField *field, Bytes raw);
+u64 trace_field_number(const TraceField *field, Bytes raw);
+
+/* Without the tracepoint's own formatting. */
+void trace_field_print(const TraceField *field, Bytes raw, GString *out);

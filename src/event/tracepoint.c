@@ -1,0 +1,201 @@
+#include "event/tracepoint.h"
+
+#include "base/intern.h"
+#include "base/lock.h"
+#include "base/text.h"
+#include "event/tracing_data.h"
+
+#include <traceevent/event-parse.h>
+
+/* libtraceevent parses by recursion. The kernel's longest formats are a fifth of this. */
+enum { LONGEST_FORMAT = 1 << 17, RAW_SLACK = 1 << 17 };
+
+typedef struct {
+    const TraceFormatText *source; /* NULL once it has been parsed */
+    Tracepoint tracepoint;
+} Slot;
+
+struct TraceFormats {
+    TracingData data;
+    InternTable *slots; /* by id */
+    Arena arena;
+    KernelNamer *namer;
+    void *namer_context;
+
+    pthread_mutex_t lock; /* over the rest, which is for libtraceevent */
+    struct tep_handle *tep;
+    struct trace_seq text;
+    u8 *padded_raw;
+};
+
+static char *name_kernel_address(void *context, unsigned long long *address, char **module)
+{
+    TraceFormats *formats = context;
+    u64 start = *address;
+    const char *name = formats->namer(formats->namer_context, *address, &start);
+    *address = start;
+    *module = NULL;
+    return (char *)name;
+}
+
+static bool find_id(Bytes format, u64 *id)
+{
+    Cursor text = cursor_over(format, false);
+    cursor_line(&text);
+    Bytes second = cursor_line(&text);
+    g_autofree char *line = g_strndup((const char *)second.data, second.size);
+    if (!line || !g_str_has_prefix(line, "ID:"))
+        return false;
+    *id = g_ascii_strtoull(line + strlen("ID:"), NULL, 10);
+    return true;
+}
+
+/* Lines of: 0xADDRESS : "text" */
+static void register_strings(struct tep_handle *tep, Bytes list)
+{
+    for (Cursor text = cursor_over(list, false); cursor_left(&text);) {
+        Bytes bytes = cursor_line(&text);
+        g_autofree char *line = g_strndup((const char *)bytes.data, bytes.size);
+        const char *quoted = strchr(line, '"');
+        if (quoted && strlen(quoted) > strlen("\"x\"")) /* it looks that far back from the end */
+            tep_register_print_string(tep, quoted, g_ascii_strtoull(line, NULL, 16));
+    }
+}
+
+TraceFormats *trace_formats_new(Bytes tracing_data, KernelNamer *namer, void *context)
+{
+    TraceFormats *formats = g_new(TraceFormats, 1);
+    *formats = (TraceFormats){
+        .slots = intern_table_new(sizeof(Slot)),
+        .namer = namer,
+        .namer_context = context,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .tep = tep_alloc(),
+    };
+    tracing_data_read(tracing_data, &formats->data);
+    FOR_EACH(TraceFormatText, format, formats->data.formats) {
+        u64 id;
+        if (format->text.size <= LONGEST_FORMAT && find_id(format->text, &id))
+            ((Slot *)intern(formats->slots, &id, sizeof id))->source = format;
+    }
+    tep_set_loglevel(TEP_LOG_NONE);
+    tep_set_flag(formats->tep, TEP_NSEC_OUTPUT);
+    tep_set_file_bigendian(formats->tep,
+                           formats->data.big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+    tep_set_local_bigendian(formats->tep, HOST_IS_BIG_ENDIAN ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+    tep_set_long_size(formats->tep, formats->data.long_size);
+    tep_set_function_resolver(formats->tep, name_kernel_address, formats);
+    register_strings(formats->tep, formats->data.print_strings);
+    trace_seq_init(&formats->text);
+    return formats;
+}
+
+void trace_formats_free(TraceFormats *formats)
+{
+    FOR_EACH_POINTER(Slot, slot, intern_values(formats->slots)) {
+        g_free(slot->tracepoint.name);
+        g_clear_pointer(&slot->tracepoint.fields, g_array_unref);
+    }
+    intern_table_free(formats->slots);
+    g_array_unref(formats->data.formats);
+    arena_clear(&formats->arena);
+    trace_seq_destroy(&formats->text);
+    tep_free(formats->tep);
+    g_free(formats->padded_raw);
+    g_free(formats);
+}
+
+static void parse(TraceFormats *formats, const TraceFormatText *source, Tracepoint *tracepoint)
+{
+    struct tep_event *parsed = NULL;
+    tep_parse_format(formats->tep, &parsed, (const char *)source->text.data, source->text.size,
+                     source->system);
+    if (!parsed)
+        return;
+    TraceCompiler compiler = {parsed, &formats->arena,
+                              formats->data.big_endian != HOST_IS_BIG_ENDIAN,
+                              formats->data.long_size};
+    *tracepoint = (Tracepoint){
+        .name = g_strconcat(source->system, ":", parsed->name, NULL),
+        .fields = ARRAY_OF(TraceField),
+        .formats = formats,
+        .parsed = parsed,
+        .printer = trace_printer_compile(&compiler),
+    };
+    for (const struct tep_format_field *item = parsed->format.fields; item; item = item->next) {
+        TraceField field = trace_field_from(item, compiler.swap);
+        g_array_append_val(tracepoint->fields, field);
+    }
+}
+
+const Tracepoint *trace_formats_find(TraceFormats *formats, u64 id)
+{
+    Slot *slot = intern_find(formats->slots, &id, sizeof id);
+    if (slot && slot->source)
+        parse(formats, g_steal_pointer(&slot->source), &slot->tracepoint);
+    return slot && slot->tracepoint.parsed ? &slot->tracepoint : NULL;
+}
+
+const TraceField *tracepoint_field(const Tracepoint *tracepoint, const char *name)
+{
+    FOR_EACH(TraceField, field, tracepoint->fields)
+        if (str_equal(field->name, name))
+            return field;
+    return NULL;
+}
+
+static void print_with_library(const Tracepoint *tracepoint, Bytes raw, GString *out)
+{
+    TraceFormats *formats = tracepoint->formats;
+    LOCK_SCOPE(&formats->lock);
+    /* It trusts the 16-bit offsets and lengths in the data, so give them zeros to land on. */
+    if (!formats->padded_raw)
+        formats->padded_raw = g_malloc0(RAW_SLACK);
+    memcpy(formats->padded_raw, raw.data, raw.size);
+    /* It finds the format by the id that the data starts with, which some writers leave wrong. */
+    u16 id = (u16)tracepoint->parsed->id;
+    id = formats->data.big_endian ? GUINT16_TO_BE(id) : GUINT16_TO_LE(id);
+    memcpy(formats->padded_raw, &id, sizeof id);
+
+    struct tep_record record = {.data = formats->padded_raw, .size = (int)raw.size};
+    trace_seq_reset(&formats->text);
+    tep_print_event(formats->tep, &formats->text, &record, "%s", TEP_PRINT_INFO);
+    memset(formats->padded_raw, 0, raw.size);
+
+    size_t size = formats->text.len;
+    while (size && formats->text.buffer[size - 1] == '\n')
+        size--;
+    text_untrusted_bytes(out, formats->text.buffer, size);
+}
+
+static bool fields_fit(const Tracepoint *tracepoint, Bytes raw)
+{
+    FOR_EACH(TraceField, field, tracepoint->fields)
+        if (!trace_field_bytes(field, raw).data)
+            return false;
+    return raw.size >= sizeof(u16);
+}
+
+void tracepoint_print(const Tracepoint *tracepoint, Bytes raw, GString *out)
+{
+    if (!fields_fit(tracepoint, raw))
+        text_add(out, "[the data does not fit the tracepoint's format]");
+    else if (tracepoint->printer)
+        trace_printer_run(tracepoint->printer, raw, out);
+    else
+        print_with_library(tracepoint, raw, out);
+}
+
+void tracepoint_print_field(const Tracepoint *tracepoint, const TraceField *field, Bytes raw,
+                            GString *out)
+{
+    g_autoptr(GString) whole = g_string_new(" ");
+    g_autofree char *label = g_strconcat(" ", field->name, "=", NULL);
+    if (!field->is_string)
+        tracepoint_print(tracepoint, raw, whole);
+    const char *found = strstr(whole->str, label);
+    if (found)
+        text_bytes(out, found + strlen(label), strcspn(found + strlen(label), " "));
+    else
+        trace_field_print(field, raw, out);
+}

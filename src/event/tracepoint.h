@@ -1,0 +1,32 @@
+/* Tracepoints as a recording describes them, never as this machine would. */
+#pragma once
+
+#include "event/trace_printer.h"
+
+typedef struct TraceFormats TraceFormats;
+
+typedef struct {
+    char *name;     /* "system:name" */
+    GArray *fields; /* TraceField: its own, without those common to all tracepoints */
+
+    TraceFormats *formats;
+    struct tep_event *parsed;
+    const TracePrinter *printer;
+} Tracepoint;
+
+/* Names a kernel address for the %ps of print formats, and gives the start of its function. */
+typedef const char *KernelNamer(void *context, u64 address, u64 *start);
+
+/* `tracing_data` must outlive the result. */
+TraceFormats *trace_formats_new(Bytes tracing_data, KernelNamer *namer, void *context);
+void trace_formats_free(TraceFormats *formats);
+
+/* NULL if the recording has no readable format for the id. For one thread at a time. */
+const Tracepoint *trace_formats_find(TraceFormats *formats, u64 id);
+
+const TraceField *tracepoint_field(const Tracepoint *tracepoint, const char *name);
+/* Any thread may print. */
+void tracepoint_print(const Tracepoint *tracepoint, Bytes raw, GString *out);
+/* The field as the print format shows it after "name=", or else as it is stored. */
+void tracepoint_print_field(const Tracepoint *tracepoint, const TraceField *field, Bytes raw,
+                            GString *out);

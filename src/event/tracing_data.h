@@ -1,0 +1,23 @@
+/* The part of a recording that holds its tracepoints' formats, copied from tracefs. */
+#pragma once
+
+#include "base/types.h"
+
+typedef struct {
+    const char *system;
+    Bytes text;
+} TraceFormatText;
+
+/* Points into the bytes that it was read from. */
+typedef struct {
+    bool big_endian;
+    u8 long_size;
+    GArray *formats;     /* TraceFormatText */
+    Bytes print_strings; /* the kernel's constant strings, by address */
+} TracingData;
+
+/* Reads as much as is whole, and is false if that is not all. Either way, free `formats`. */
+bool tracing_data_read(Bytes bytes, TracingData *data);
+
+/* For the tracepoints among some parsed events; NULL if there are none. */
+GBytes *tracing_data_collect(const GPtrArray *events, int tracefs);

@@ -1,0 +1,48 @@
+#include "model/mapped.h"
+
+#include <sys/mman.h>
+
+static bool is_plain_memory(const char *path)
+{
+    static const char *const prefixes[] = {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
+                                           "[stack", "[heap]",    "[anon:"};
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(path, prefixes[i]))
+            return true;
+    return false;
+}
+
+BinaryIdentity mapped_in_process(const MmapRecord *mmap, bool is_64_bit_kernel, JitMapPath jit_path)
+{
+    if (is_plain_memory(mmap->path)) {
+        if (!(mmap->protection & PROT_EXEC))
+            return (BinaryIdentity){.kind = BINARY_MEMORY, .path = mmap->path};
+        g_snprintf(jit_path, sizeof(JitMapPath), "/tmp/perf-%d.map", mmap->pid);
+        return (BinaryIdentity){.kind = BINARY_JIT, .path = jit_path};
+    }
+    if (str_equal(mmap->path, VDSO_NAME)) {
+        bool is_compatibility = is_64_bit_kernel && mmap->start <= G_MAXUINT32;
+        return (BinaryIdentity){BINARY_VDSO, is_compatibility ? "[vdso32]" : VDSO_NAME,
+                                .build_id = mmap->build_id};
+    }
+    return (BinaryIdentity){BINARY_FILE, mmap->path, mmap->build_id, .inode = mmap->inode};
+}
+
+bool mapped_in_kernel(MmapRecord *mmap, BinaryIdentity *identity)
+{
+    mmap->protection = PROT_EXEC;
+    *identity = (BinaryIdentity){BINARY_MODULE, mmap->path, mmap->build_id, .start = mmap->start,
+                                 .size = mmap->size};
+    if (!g_str_has_prefix(mmap->path, "[kernel.kallsyms"))
+        return mmap->path[0] == '/' || mmap->path[0] == '[';
+
+    /* The name goes on with a symbol, whose address stands in for the file offset. */
+    identity->kind = BINARY_KERNEL;
+    identity->path = KERNEL_NAME;
+    identity->anchor =
+        g_str_has_prefix(mmap->path, KERNEL_NAME) ? mmap->path + strlen(KERNEL_NAME) : "";
+    identity->anchor_address = mmap->file_offset;
+    if (!mmap->start && !mmap->size) /* the recorder was not allowed to know */
+        mmap->size = UINT64_MAX;
+    return true;
+}

@@ -1,0 +1,14 @@
+/* What an mmap record's name says was mapped. */
+#pragma once
+
+#include "binary/binary.h"
+#include "format/record.h"
+
+typedef char JitMapPath[sizeof "/tmp/perf--2147483648.map"];
+
+/* The result may point at `jit_path`. */
+BinaryIdentity mapped_in_process(const MmapRecord *mmap, bool is_64_bit_kernel,
+                                 JitMapPath jit_path);
+
+/* False for what is neither the kernel nor a module. May widen the mapping. */
+bool mapped_in_kernel(MmapRecord *mmap, BinaryIdentity *identity);

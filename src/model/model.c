@@ -1,0 +1,225 @@
+#include "model/model.h"
+
+#include "base/intern.h"
+#include "base/text.h"
+#include "model/mapped.h"
+
+#include <sys/mman.h>
+
+typedef struct Name {
+    u64 since;
+    const char *text;
+    const struct Name *earlier;
+} Name;
+
+/* One holder of a thread id. */
+typedef struct Thread {
+    u64 since;
+    const Name *name;
+    Space *space;
+    const struct Thread *earlier;
+} Thread;
+
+struct Model {
+    Catalog *catalog;
+    bool is_64_bit;
+    InternTable *threads; /* from tid to its latest Thread */
+    InternTable *comms;   /* from a raw name to the printable one */
+    Space kernel;
+    GPtrArray *spaces;
+    Arena arena;
+};
+
+static Space *new_space(Model *model, const Space *parent, u64 moment)
+{
+    Space *space =
+        arena_copy(&model->arena, &(Space){.parent = parent, .forked_at = moment}, sizeof(Space));
+    g_ptr_array_add(model->spaces, space);
+    return space;
+}
+
+static Thread *start_thread(Model *model, i32 tid, Space *space, u64 moment)
+{
+    Thread **latest = intern(model->threads, &tid, sizeof tid);
+    *latest =
+        arena_copy(&model->arena, &(Thread){.since = moment, .space = space, .earlier = *latest},
+                   sizeof(Thread));
+    return *latest;
+}
+
+/* A thread that was running before the recording is first heard of when it does something. */
+static Thread *current_thread(Model *model, i32 pid, i32 tid)
+{
+    Thread **latest = intern_find(model->threads, &tid, sizeof tid);
+    if (latest)
+        return *latest;
+    return start_thread(
+        model, tid, pid == tid ? new_space(model, NULL, 0) : current_thread(model, pid, pid)->space,
+        0);
+}
+
+static void rename_thread(Model *model, Thread *thread, const char *text, u64 moment)
+{
+    thread->name = arena_copy(&model->arena, &(Name){moment, text, thread->name}, sizeof(Name));
+}
+
+static const char *comm_for(Model *model, const char *raw)
+{
+    const char **comm = intern(model->comms, raw, strlen(raw));
+    if (!*comm)
+        *comm = text_printable(&model->arena, raw);
+    return *comm;
+}
+
+Model *model_new(Catalog *catalog, bool is_64_bit)
+{
+    Model *model = g_new(Model, 1);
+    *model = (Model){
+        .catalog = catalog,
+        .is_64_bit = is_64_bit,
+        .threads = intern_table_new(sizeof(Thread *)),
+        .comms = intern_table_new(sizeof(char *)),
+        .spaces = POINTERS_FREED_BY(space_clear),
+    };
+    rename_thread(model, current_thread(model, 0, 0), comm_for(model, "swapper"), 0);
+    return model;
+}
+
+void model_free(Model *model)
+{
+    g_ptr_array_unref(model->spaces);
+    space_clear(&model->kernel);
+    intern_table_free(model->threads);
+    intern_table_free(model->comms);
+    arena_clear(&model->arena);
+    g_free(model);
+}
+
+static void map(Model *model, Space *space, const MmapRecord *mmap, const BinaryIdentity *identity,
+                u64 moment)
+{
+    const Binary *binary = catalog_add(model->catalog, *identity);
+    u64 file_offset = identity->kind == BINARY_FILE ? mmap->file_offset : 0;
+    Mapping mapping = {moment, binary_is_file(binary) ? file_offset - mmap->start : 0,
+                       binary->index, mmap->protection & PROT_EXEC};
+    space_map(space, &model->arena, mmap->start, mmap->size, &mapping);
+}
+
+static bool apply_mmap(Model *model, const Record *record, u64 moment)
+{
+    MmapRecord mmap;
+    if (!record_decode_mmap(record, &mmap))
+        return false;
+    BinaryIdentity identity;
+    JitMapPath jit_path;
+    if (record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL) {
+        if (mapped_in_kernel(&mmap, &identity))
+            map(model, &model->kernel, &mmap, &identity, moment);
+    } else if (record_cpu_mode(record) != PERF_RECORD_MISC_GUEST_KERNEL) {
+        identity = mapped_in_process(&mmap, model->is_64_bit, jit_path);
+        map(model, current_thread(model, mmap.pid, mmap.tid)->space, &mmap, &identity, moment);
+    }
+    return true;
+}
+
+/* An exec keeps the old mappings, as samples in the kernel's part of it still return to them. */
+static bool apply_comm(Model *model, const Record *record, u64 moment)
+{
+    CommRecord comm;
+    if (!record_decode_comm(record, &comm))
+        return false;
+    rename_thread(model, current_thread(model, comm.pid, comm.tid), comm_for(model, comm.name),
+                  moment);
+    return true;
+}
+
+static bool apply_fork(Model *model, const Record *record, u64 moment)
+{
+    TaskRecord task;
+    if (!record_decode_task(record, &task))
+        return false;
+    const Thread *parent = current_thread(model, task.parent_pid, task.parent_tid);
+    /* A fork that the recorder made up, for a process already running, has mmap records to follow.
+     */
+    bool inherits = !(record->misc & PERF_RECORD_MISC_FORK_EXEC);
+    Space *space = task.pid != task.tid ? current_thread(model, task.pid, task.pid)->space
+                                        : new_space(model, inherits ? parent->space : NULL, moment);
+    Thread *child = start_thread(model, task.tid, space, moment);
+    if (parent->name)
+        rename_thread(model, child, parent->name->text, 0);
+    return true;
+}
+
+static bool apply_ksymbol(Model *model, const Record *record, u64 moment)
+{
+    KsymbolRecord code;
+    if (!record_decode_ksymbol(record, &code))
+        return false;
+    BinaryIdentity identity = {BINARY_KERNEL_CODE, code.name, .start = code.start,
+                               .size = code.size};
+    if (!(code.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER))
+        map(model, &model->kernel,
+            &(MmapRecord){.start = code.start, .size = code.size, .protection = PROT_EXEC},
+            &identity, moment);
+    return true;
+}
+
+static bool apply_build_id(Model *model, const Record *record)
+{
+    BuildIdRecord entry;
+    if (!record_decode_build_id(record, &entry))
+        return false;
+    catalog_expect(model->catalog, entry.path, &entry.id,
+                   entry.cpu_mode == PERF_RECORD_MISC_KERNEL);
+    return true;
+}
+
+bool model_wants(const Record *record)
+{
+    u32 type = record->type;
+    return type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2 || type == PERF_RECORD_COMM ||
+           type == PERF_RECORD_FORK || type == PERF_RECORD_KSYMBOL || type == RECORD_BUILD_ID;
+}
+
+bool model_apply(Model *model, const Record *record, u64 moment)
+{
+    switch (record->type) {
+    case PERF_RECORD_COMM:
+        return apply_comm(model, record, moment);
+    case PERF_RECORD_FORK:
+        return apply_fork(model, record, moment);
+    case PERF_RECORD_KSYMBOL:
+        return apply_ksymbol(model, record, moment);
+    case RECORD_BUILD_ID:
+        return apply_build_id(model, record);
+    default:
+        return apply_mmap(model, record, moment);
+    }
+}
+
+static const Thread *thread_at(const Model *model, i32 tid, u64 moment)
+{
+    Thread **latest = intern_find(model->threads, &tid, sizeof tid);
+    const Thread *thread = latest ? *latest : NULL;
+    while (thread && thread->since > moment && thread->earlier)
+        thread = thread->earlier;
+    return thread;
+}
+
+ThreadView model_thread(const Model *model, i32 pid, i32 tid, u64 moment)
+{
+    const Thread *thread = thread_at(model, tid, moment);
+    if (!thread) {
+        const Thread *leader = thread_at(model, pid, moment);
+        return (ThreadView){NULL, leader ? leader->space : NULL};
+    }
+    const Name *name = thread->name;
+    while (name && name->since > moment)
+        name = name->earlier;
+    return (ThreadView){name ? name->text : NULL, thread->space};
+}
+
+const Space *model_kernel(const Model *model)
+{
+    return &model->kernel;
+}

@@ -1,0 +1,27 @@
+/*
+ * Threads, their names and their mappings, over the whole time of a recording. A question names its
+ * moment, so samples can ask in any order, and from any thread while no record is being applied.
+ */
+#pragma once
+
+#include "binary/catalog.h"
+#include "format/record.h"
+#include "model/space.h"
+
+typedef struct Model Model;
+
+typedef struct {
+    const char *comm;   /* safe to print, and one pointer for equal names; NULL if never named */
+    const Space *space; /* NULL if nothing is known of the process */
+} ThreadView;
+
+/* `is_64_bit` is of the recording's kernel. */
+Model *model_new(Catalog *catalog, bool is_64_bit);
+void model_free(Model *model);
+
+bool model_wants(const Record *record);
+/* Records come in time order. False if one is damaged. */
+bool model_apply(Model *model, const Record *record, u64 moment);
+
+ThreadView model_thread(const Model *model, i32 pid, i32 tid, u64 moment);
+const Space *model_kernel(const Model *model);

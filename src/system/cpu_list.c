@@ -1,0 +1,49 @@
+#include "system/cpu_list.h"
+
+#include "base/error.h"
+
+#include <stdlib.h>
+
+static bool parse_cpu(char *text, guint64 *cpu)
+{
+    return g_ascii_string_to_unsigned(g_strstrip(text), 10, 0, MOST_CPUS - 1, cpu, NULL);
+}
+
+GArray *cpu_list_parse(const char *text, GError **error)
+{
+    g_autofree bool *listed = g_new0(bool, MOST_CPUS);
+    g_auto(GStrv) ranges = g_strsplit(text, ",", -1);
+    for (char **range = ranges; *range; range++) {
+        if (!*g_strstrip(*range))
+            continue;
+        g_auto(GStrv) ends = g_strsplit(*range, "-", 2);
+        guint64 first, last;
+        if (!parse_cpu(ends[0], &first) || !parse_cpu(ends[1] ?: ends[0], &last) || first > last)
+            return fail_null(
+                error, "'%s' is not a CPU or a range of CPUs (a list looks like 0,2-3)", *range);
+        memset(listed + first, true, last - first + 1);
+    }
+    g_autoptr(GArray) cpus = ARRAY_OF(int);
+    for (int cpu = 0; cpu < MOST_CPUS; cpu++)
+        if (listed[cpu])
+            g_array_append_val(cpus, cpu);
+    return cpus->len ? g_steal_pointer(&cpus) : fail_null(error, "the list of CPUs is empty");
+}
+
+GArray *cpu_list_online(GError **error)
+{
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents("/sys/devices/system/cpu/online", &text, NULL, error))
+        return NULL;
+    return cpu_list_parse(text, error);
+}
+
+static int compare_cpus(const void *a, const void *b)
+{
+    return COMPARE(*(const int *)a, *(const int *)b);
+}
+
+bool cpu_list_has(const GArray *cpus, int cpu)
+{
+    return bsearch(&cpu, cpus->data, cpus->len, sizeof cpu, compare_cpus);
+}

@@ -1,0 +1,11 @@
+/* CPU numbers as the kernel and users write them: "0,2-3". */
+#pragma once
+
+#include "base/types.h"
+
+enum { MOST_CPUS = 1 << 16 };
+
+/* Returns ints, ascending and without repeats. */
+GArray *cpu_list_parse(const char *text, GError **error);
+GArray *cpu_list_online(GError **error);
+bool cpu_list_has(const GArray *cpus, int cpu);

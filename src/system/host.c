@@ -1,0 +1,112 @@
+#include "system/host.h"
+
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <link.h>
+#include <sched.h>
+#include <sys/auxv.h>
+#include <sys/utsname.h>
+
+static GStrv read_lines(const char *path)
+{
+    g_autofree char *text = NULL;
+    return g_strsplit(g_file_get_contents(path, &text, NULL, NULL) ? text : "", "\n", -1);
+}
+
+char *host_property(const char *path, const char *key)
+{
+    g_auto(GStrv) lines = read_lines(path);
+    for (char **line = lines; *line; line++) {
+        g_auto(GStrv) sides = g_strsplit(*line, ":", 2);
+        if (sides[0] && sides[1] && str_equal(g_strstrip(sides[0]), key))
+            return g_strdup(g_strstrip(sides[1]));
+    }
+    return NULL;
+}
+
+i64 host_kernel_setting(const char *name, i64 otherwise)
+{
+    g_autofree char *path = g_build_filename("/proc/sys/kernel", name, NULL);
+    g_auto(GStrv) lines = read_lines(path);
+    return lines[0] ? g_ascii_strtoll(lines[0], NULL, 10) : otherwise;
+}
+
+unsigned host_usable_cpus(void)
+{
+    cpu_set_t cpus;
+    return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (unsigned)CPU_COUNT(&cpus)
+                                                         : g_get_num_processors();
+}
+
+static BuildId read_build_id(const char *notes_path)
+{
+    g_autoptr(GBytes) notes = file_read_at(AT_FDCWD, notes_path);
+    return build_id_from_notes(bytes_view(notes), false);
+}
+
+BuildId host_kernel_build_id(void)
+{
+    return read_build_id("/sys/kernel/notes");
+}
+
+/* From module name to path. Names have underscores where their files may have dashes. */
+static GHashTable *module_paths(void)
+{
+    struct utsname system;
+    uname(&system);
+    g_autofree char *folder = g_build_filename("/lib/modules", system.release, NULL);
+    g_autofree char *index = g_build_filename(folder, "modules.dep", NULL);
+    g_auto(GStrv) lines = read_lines(index);
+    GHashTable *paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (char **line = lines; *line; line++) {
+        *strchrnul(*line, ':') = '\0';
+        char *name = g_path_get_basename(*line);
+        *strchrnul(name, '.') = '\0';
+        g_hash_table_replace(paths, g_strdelimit(name, "-", '_'),
+                             g_canonicalize_filename(*line, folder));
+    }
+    return paths;
+}
+
+static void module_free(HostModule *module)
+{
+    g_free(module->name);
+    g_free(module->path);
+    g_free(module);
+}
+
+GPtrArray *host_modules(void)
+{
+    enum { NAME, SIZE, USE_COUNT, USERS, STATE, ADDRESS };
+
+    GPtrArray *modules = POINTERS_FREED_BY(module_free);
+    g_auto(GStrv) lines = read_lines("/proc/modules");
+    g_autoptr(GHashTable) paths = lines[0] ? module_paths() : NULL;
+    for (char **line = lines; *line; line++) {
+        g_auto(GStrv) words = g_strsplit(*line, " ", -1);
+        if (g_strv_length(words) <= ADDRESS)
+            continue;
+        g_autofree char *notes =
+            g_strdup_printf("/sys/module/%s/notes/.note.gnu.build-id", words[NAME]);
+        HostModule module = {
+            .name = g_strdup(words[NAME]),
+            .path = g_strdup(g_hash_table_lookup(paths, words[NAME]))
+                        ?: g_strdup_printf("[%s]", words[NAME]),
+            .start = g_ascii_strtoull(words[ADDRESS], NULL, 16),
+            .size = g_ascii_strtoull(words[SIZE], NULL, 10),
+            .build_id = read_build_id(notes),
+        };
+        g_ptr_array_add(modules, g_memdup2(&module, sizeof module));
+    }
+    return modules;
+}
+
+Bytes host_vdso(void)
+{
+    const ElfW(Ehdr) *image = (const void *)getauxval(AT_SYSINFO_EHDR);
+    if (!image)
+        return (Bytes){0};
+    /* The section headers come last. */
+    return (Bytes){(const u8 *)image, image->e_shoff + (size_t)image->e_shnum * image->e_shentsize};
+}

@@ -1,0 +1,23 @@
+/* Facts about the machine that perch is running on. */
+#pragma once
+
+#include "base/build_id.h"
+
+typedef struct {
+    char *name;
+    char *path; /* of its .ko file; "[name]" if that is not known */
+    u64 start, size;
+    BuildId build_id;
+} HostModule;
+
+/* The value of the first "key : value" line in a file such as /proc/cpuinfo, or NULL. */
+char *host_property(const char *path, const char *key);
+/* A number from /proc/sys/kernel. */
+i64 host_kernel_setting(const char *name, i64 otherwise);
+/* How many CPUs this process may run on. */
+unsigned host_usable_cpus(void);
+
+BuildId host_kernel_build_id(void);
+GPtrArray *host_modules(void);
+/* The ELF image that the kernel maps into every process of this word size. */
+Bytes host_vdso(void);

@@ -1,0 +1,56 @@
+#include "system/kallsyms.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static bool parse_line(const u8 *at, const u8 *end, KallsymsLine *line)
+{
+    const u8 *start = at;
+    u64 address = 0;
+    for (; at < end && g_ascii_isxdigit(*at); at++)
+        address = address << 4 | (u64)((*at & 0xf) + (*at >> 6) * 9);
+    if (at == start || end - at < 4 || at[0] != ' ' || at[2] != ' ')
+        return false;
+    line->address = address;
+    line->type = (char)at[1];
+
+    const u8 *name = at + 3;
+    while (end > name && g_ascii_isspace(end[-1]))
+        end--;
+    const u8 *module =
+        end > name && end[-1] == ']' ? memrchr(name, '[', (size_t)(end - name)) : NULL;
+    line->module = module ? (Bytes){module, (size_t)(end - module)} : (Bytes){0};
+    for (end = module ?: end; end > name && g_ascii_isspace(end[-1]);)
+        end--;
+    line->name = (Bytes){name, (size_t)(end - name)};
+    return line->name.size;
+}
+
+bool kallsyms_next(Cursor *text, KallsymsLine *line)
+{
+    while (cursor_left(text)) {
+        Bytes bytes = cursor_line(text);
+        if (parse_line(bytes.data, bytes.data + bytes.size, line))
+            return true;
+    }
+    return false;
+}
+
+u64 kallsyms_host_text_start(void)
+{
+    FILE *file = fopen(HOST_KALLSYMS, "re");
+    if (!file)
+        return 0;
+    char text[1024];
+    KallsymsLine line;
+    u64 address = 0;
+    while (fgets(text, sizeof text, file)) {
+        if (parse_line((u8 *)text, (u8 *)text + strlen(text), &line) &&
+            bytes_equal_string(line.name, KERNEL_ANCHOR)) {
+            address = line.address;
+            break;
+        }
+    }
+    fclose(file);
+    return address;
+}

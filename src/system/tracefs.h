@@ -1,0 +1,13 @@
+/* The kernel's tracepoints, as files. */
+#pragma once
+
+#include "base/types.h"
+
+/*
+ * Opens the root of tracefs; -1 on failure. If it is not mounted, makes a mount that is attached
+ * nowhere: no process can see it, and it goes when the descriptor is closed.
+ */
+int tracefs_open(GError **error);
+
+/* A file of the tracepoint "system:name", such as "id" or "format"; NULL, with errno, if absent. */
+GBytes *tracefs_read_event_file(int tracefs, const char *tracepoint, const char *file);

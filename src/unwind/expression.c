@@ -1,0 +1,189 @@
+#include "unwind/expression.h"
+
+#include <dwarf.h>
+
+enum { STACK_SIZE = 32, MOST_STEPS = 1000, BRANCH_SIZE = 3 };
+
+typedef struct {
+    u64 values[STACK_SIZE];
+    unsigned depth;
+    bool has_failed;
+} Operands;
+
+static void push(Operands *stack, u64 value)
+{
+    if (stack->depth == STACK_SIZE)
+        stack->has_failed = true;
+    else
+        stack->values[stack->depth++] = value;
+}
+
+static u64 peek(Operands *stack, u64 from_top)
+{
+    stack->has_failed |= from_top >= stack->depth;
+    return stack->has_failed ? 0 : stack->values[stack->depth - 1 - from_top];
+}
+
+static u64 pop(Operands *stack)
+{
+    u64 value = peek(stack, 0);
+    stack->depth -= !stack->has_failed;
+    return value;
+}
+
+static bool combine(u8 atom, u64 a, u64 b, u64 *result)
+{
+    switch (atom) {
+    case DW_OP_plus:
+        *result = a + b;
+        return true;
+    case DW_OP_minus:
+        *result = a - b;
+        return true;
+    case DW_OP_mul:
+        *result = a * b;
+        return true;
+    case DW_OP_div:
+        *result = (i64)b > 0 ? (u64)((i64)a / (i64)b) : 0;
+        return (i64)b > 0;
+    case DW_OP_mod:
+        *result = b ? a % b : 0;
+        return b;
+    case DW_OP_and:
+        *result = a & b;
+        return true;
+    case DW_OP_or:
+        *result = a | b;
+        return true;
+    case DW_OP_xor:
+        *result = a ^ b;
+        return true;
+    case DW_OP_shl:
+        *result = b < 64 ? a << b : 0;
+        return true;
+    case DW_OP_shr:
+        *result = b < 64 ? a >> b : 0;
+        return true;
+    case DW_OP_shra:
+        *result = (u64)((i64)a >> MIN(b, 63));
+        return true;
+    case DW_OP_eq:
+        *result = a == b;
+        return true;
+    case DW_OP_ne:
+        *result = a != b;
+        return true;
+    case DW_OP_lt:
+        *result = (i64)a < (i64)b;
+        return true;
+    case DW_OP_le:
+        *result = (i64)a <= (i64)b;
+        return true;
+    case DW_OP_gt:
+        *result = (i64)a > (i64)b;
+        return true;
+    case DW_OP_ge:
+        *result = (i64)a >= (i64)b;
+        return true;
+    default:
+        return false;
+    }
+}
+
+static void push_register(Operands *stack, const MachineState *state, u64 number, u64 offset)
+{
+    u64 value = 0;
+    stack->has_failed |= !state_register(state, number, &value);
+    push(stack, value + offset);
+}
+
+static void dereference(Operands *stack, const MachineState *state, u64 size)
+{
+    u64 value = 0;
+    bool is_valid_size = size == 1 || size == 2 || size == 4 || size == 8;
+    stack->has_failed |= !is_valid_size || !state_load(state, pop(stack), (unsigned)size, &value);
+    push(stack, value);
+}
+
+static void execute(const CfiOperation *operation, Operands *stack, const MachineState *state,
+                    u64 cfa)
+{
+    u64 top, below;
+    switch (operation->atom) {
+    case DW_OP_nop:
+        break;
+    case DW_OP_call_frame_cfa:
+        push(stack, cfa);
+        break;
+    case DW_OP_lit0 ... DW_OP_lit31:
+        push(stack, (u64)operation->atom - DW_OP_lit0);
+        break;
+    case DW_OP_const1u ... DW_OP_consts:
+        push(stack, operation->first);
+        break;
+    case DW_OP_breg0 ... DW_OP_breg31:
+        push_register(stack, state, (u64)operation->atom - DW_OP_breg0, operation->first);
+        break;
+    case DW_OP_bregx:
+        push_register(stack, state, operation->first, operation->second);
+        break;
+    case DW_OP_deref:
+    case DW_OP_deref_size:
+        dereference(stack, state,
+                    operation->atom == DW_OP_deref ? state->word_size : operation->first);
+        break;
+    case DW_OP_dup:
+    case DW_OP_over:
+    case DW_OP_pick:
+        push(stack, peek(stack, operation->atom == DW_OP_pick ? operation->first
+                                                              : operation->atom == DW_OP_over));
+        break;
+    case DW_OP_drop:
+        pop(stack);
+        break;
+    case DW_OP_swap:
+        top = pop(stack);
+        below = pop(stack);
+        push(stack, top);
+        push(stack, below);
+        break;
+    case DW_OP_plus_uconst:
+        push(stack, pop(stack) + operation->first);
+        break;
+    case DW_OP_neg:
+        push(stack, -pop(stack));
+        break;
+    case DW_OP_not:
+        push(stack, ~pop(stack));
+        break;
+    default:
+        top = pop(stack);
+        below = pop(stack);
+        stack->has_failed |= !combine(operation->atom, below, top, &top);
+        push(stack, top);
+    }
+}
+
+static size_t branch_target(const CfiRule *rule, const CfiOperation *branch)
+{
+    u64 offset = branch->offset + BRANCH_SIZE + sign_extend(branch->first, 16);
+    size_t index = 0;
+    while (index < rule->operation_count && rule->operations[index].offset != offset)
+        index++;
+    return index;
+}
+
+bool expression_evaluate(const CfiRule *rule, const MachineState *state, u64 cfa, u64 *result)
+{
+    Operands stack = {0};
+    for (size_t next = 0, steps = 0; next < rule->operation_count && !stack.has_failed; steps++) {
+        const CfiOperation *operation = &rule->operations[next++];
+        stack.has_failed = steps == MOST_STEPS;
+        if (operation->atom != DW_OP_skip && operation->atom != DW_OP_bra)
+            execute(operation, &stack, state, cfa);
+        else if (operation->atom == DW_OP_skip || pop(&stack))
+            next = branch_target(rule, operation);
+    }
+    *result = narrow(pop(&stack), 8 * state->word_size, false);
+    return !stack.has_failed;
+}

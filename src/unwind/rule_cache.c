@@ -1,0 +1,78 @@
+#include "unwind/rule_cache.h"
+
+#include "base/intern.h"
+
+typedef struct {
+    bool is_opened;
+    CfiReader *reader;
+} ReaderSlot;
+
+struct RuleCache {
+    const Catalog *catalog;
+    InternTable *steps;   /* by Frame */
+    InternTable *readers; /* by binary */
+    Arena rows;
+};
+
+RuleCache *rule_cache_new(const Catalog *catalog)
+{
+    RuleCache *cache = g_new(RuleCache, 1);
+    *cache = (RuleCache){.catalog = catalog,
+                         .steps = intern_table_new(sizeof(Step)),
+                         .readers = intern_table_new(sizeof(ReaderSlot))};
+    return cache;
+}
+
+void rule_cache_free(RuleCache *cache)
+{
+    FOR_EACH_POINTER(ReaderSlot, slot, intern_values(cache->readers))
+        g_clear_pointer(&slot->reader, cfi_reader_free);
+    intern_table_free(cache->readers);
+    intern_table_free(cache->steps);
+    arena_clear(&cache->rows);
+    g_free(cache);
+}
+
+static CfiReader *reader_for(RuleCache *cache, const Arch *arch, const Binary *binary)
+{
+    const u32 key[] = {binary->index, arch->machine};
+    ReaderSlot *slot = intern(cache->readers, key, sizeof key);
+    if (!slot->is_opened)
+        *slot = (ReaderSlot){true, cfi_reader_new(binary, arch->machine)};
+    return slot->reader;
+}
+
+static bool is_sigreturn(const CfiReader *reader, const Arch *arch, u64 offset)
+{
+    Bytes code = cfi_reader_code(reader, offset, arch->sigreturn_code.size);
+    return code.size && memcmp(code.data, arch->sigreturn_code.data, code.size) == 0;
+}
+
+static Step work_out(RuleCache *cache, const Arch *arch, Frame frame)
+{
+    const Binary *binary = catalog_binary(cache->catalog, frame.binary);
+    CfiReader *reader = reader_for(cache, arch, binary);
+    if (!reader)
+        return (Step){.kind =
+                          binary->identity.kind == BINARY_JIT ? STEP_BY_FRAME_POINTER : STEP_BLIND};
+    if (is_sigreturn(reader, arch, frame.offset))
+        return (Step){.kind = STEP_FROM_SIGNAL};
+    u64 offset = frame_code_offset(frame);
+    const CfiRow *row = cfi_reader_row(reader, offset, arch->register_count, &cache->rows);
+    if (row)
+        return (Step){STEP_BY_ROW, row};
+    /* lld and mold write no rules for their stubs. */
+    return (Step){.kind = frame.kind == FRAME_EXACT && cfi_reader_is_in_stub(reader, offset)
+                              ? STEP_FROM_STUB
+                              : STEP_BY_FRAME_POINTER};
+}
+
+const Step *rule_cache_step(RuleCache *cache, const Arch *arch, Frame frame)
+{
+    frame.cpu_mode =
+        (u16)arch->machine; /* always user mode, so the field can keep machines apart */
+    Step *step = intern(cache->steps, &frame, sizeof frame);
+    if (G_UNLIKELY(!step->kind))
+        *step = work_out(cache, arch, frame);
+    return step;
+}

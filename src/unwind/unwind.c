@@ -1,0 +1,193 @@
+#include "unwind/unwind.h"
+
+#include "unwind/expression.h"
+
+typedef enum { CALLER_FOUND, CALLER_INTERRUPTED, CALLER_NONE, CALLER_LOST } Outcome;
+
+typedef struct {
+    const Arch *arch;
+    MachineState state;
+    u64 ip;
+    bool is_innermost; /* or interrupted by a signal: any register may be live */
+} Walk;
+
+static inline bool load_word(const Walk *walk, u64 address, u64 *value)
+{
+    return state_load(&walk->state, address, walk->state.word_size, value);
+}
+
+static inline bool apply_rule(const Walk *walk, const CfiRule *rule, u64 cfa, u64 *value)
+{
+    const MachineState *state = &walk->state;
+    switch (rule->kind) {
+    case CFI_AT_CFA: {
+        u64 address = cfa + (u64)rule->offset;
+        /* In an epilogue the rule still names a slot that has been popped back into its register.
+         */
+        if (G_UNLIKELY(address < state->stack_start))
+            return state_register(state, rule->target, value) &&
+                   rule->target != walk->arch->return_register;
+        return load_word(walk, address, value);
+    }
+    case CFI_REGISTER_PLUS:
+        if (!state_register(state, rule->base, value))
+            return false;
+        *value += (u64)rule->offset;
+        return true;
+    case CFI_AT_EXPRESSION:
+        return expression_evaluate(rule, state, cfa, value) && load_word(walk, *value, value);
+    default:
+        return expression_evaluate(rule, state, cfa, value);
+    }
+}
+
+/*
+ * On arm64 a frame pointer does not tell where the caller's stack pointer was. But if the caller
+ * saved a frame record too, the frame pointer points at that, and the rule says how far the CFA is
+ * from it.
+ */
+static bool cfa_from_frame_record(const Walk *walk, const CfiRow *row, u64 *cfa)
+{
+    for (const CfiRule *rule = row->rules; rule < row->rules + row->rule_count; rule++) {
+        if (rule->target == walk->arch->fp && rule->kind == CFI_AT_CFA &&
+            state_register(&walk->state, rule->target, cfa)) {
+            *cfa -= (u64)rule->offset;
+            return !walk->arch->call_pushes;
+        }
+    }
+    return false;
+}
+
+static Outcome step_by_row(Walk *walk, const CfiRow *row)
+{
+    MachineState *state = &walk->state;
+    u64 cfa;
+    if (row->is_outermost)
+        return CALLER_NONE;
+    if (!apply_rule(walk, &row->cfa, 0, &cfa) && !cfa_from_frame_record(walk, row, &cfa))
+        return CALLER_LOST;
+
+    /* Every rule speaks of this frame's registers, so none is changed until all have been read. */
+    u64 values[CFI_MOST_REGISTERS], found = 0, restored = 0;
+    for (unsigned i = 0; i < row->rule_count; i++) {
+        values[i] = 0;
+        found |= (u64)apply_rule(walk, &row->rules[i], cfa, &values[i]) << i;
+    }
+    state_set(state, walk->arch->sp, cfa, true);
+    for (unsigned i = 0; i < row->rule_count; i++) {
+        state_set(state, row->rules[i].target, values[i], found >> i & 1);
+        restored |= BIT(row->rules[i].target);
+    }
+    /* Only a function that has made no call can still have its return address in the register. */
+    bool may_be_live = walk->is_innermost && !walk->arch->call_pushes;
+    if ((!(restored & BIT(row->return_register)) && !may_be_live) ||
+        !state_register(state, row->return_register, &walk->ip))
+        return CALLER_LOST;
+    return row->is_signal_frame ? CALLER_INTERRUPTED : CALLER_FOUND;
+}
+
+static Outcome step_from_stub(Walk *walk)
+{
+    const Arch *arch = walk->arch;
+    MachineState *state = &walk->state;
+    if (!arch->call_pushes)
+        return state_register(state, arch->return_register, &walk->ip) ? CALLER_FOUND : CALLER_LOST;
+    bool is_found = load_word(walk, state->values[arch->sp], &walk->ip);
+    state->values[arch->sp] += arch->word_size;
+    return is_found ? CALLER_FOUND : CALLER_LOST;
+}
+
+static Outcome step_from_signal(Walk *walk)
+{
+    const Arch *arch = walk->arch;
+    u64 saved, value = 0;
+    if (!state_register(&walk->state, arch->sp, &saved))
+        return CALLER_LOST;
+    saved += arch->sigreturn_registers;
+    for (unsigned number = 0; number < arch->register_count; number++, saved += arch->word_size) {
+        bool is_known = load_word(walk, saved, &value);
+        state_set(&walk->state, number, value, is_known);
+    }
+    return load_word(walk, saved, &walk->ip) ? CALLER_INTERRUPTED : CALLER_LOST;
+}
+
+static Outcome step_by_frame_pointer(Walk *walk)
+{
+    const Arch *arch = walk->arch;
+    MachineState *state = &walk->state;
+    u64 record, caller_record;
+    if (!state_register(state, arch->fp, &record) || record % arch->word_size ||
+        record < state->values[arch->sp] || !load_word(walk, record, &caller_record) ||
+        !load_word(walk, record + arch->word_size, &walk->ip) || !walk->ip)
+        return CALLER_LOST;
+    state->known = 0; /* nothing says where the other registers were saved */
+    state_set(state, arch->fp, caller_record, true);
+    state_set(state, arch->sp, record + 2 * (u64)arch->word_size, arch->call_pushes);
+    return CALLER_FOUND;
+}
+
+static Outcome take_step(Walk *walk, const Step *step)
+{
+    switch (step->kind) {
+    case STEP_BY_ROW:
+        return step_by_row(walk, step->row);
+    case STEP_FROM_STUB:
+        return step_from_stub(walk);
+    case STEP_FROM_SIGNAL:
+        return step_from_signal(walk);
+    case STEP_BY_FRAME_POINTER:
+        return step_by_frame_pointer(walk);
+    default:
+        return CALLER_LOST;
+    }
+}
+
+static bool start_walk(Walk *walk, const Arch *arch, const Sample *sample)
+{
+    const SampleRegisters *registers = &sample->user_registers;
+    MachineState *state = &walk->state;
+    *walk = (Walk){.arch = arch, .is_innermost = true};
+    for (unsigned number = 0; number < arch->register_count; number++) {
+        u64 value = 0;
+        bool is_known = sample_register(registers, arch->sampled_as[number], &value);
+        state_set(state, number, narrow(value, 8 * arch->word_size, false), is_known);
+    }
+    state->stack = state->known & BIT(arch->sp) ? sample->stack : (Bytes){0};
+    state->stack_start = state->values[arch->sp];
+    state->word_size = arch->word_size;
+    state->swap = registers->values.swap;
+    return sample_register(registers, arch->sampled_ip, &walk->ip);
+}
+
+void unwind_sample(const Arch *arch, const Sample *sample, RuleCache *rules, Locator *locator,
+                   Stack *stack)
+{
+    Walk walk;
+    if (!start_walk(&walk, arch, sample))
+        return;
+    Frame frame = locator_frame(locator, PERF_RECORD_MISC_USER, walk.ip, FRAME_EXACT);
+    while (stack_push(stack, frame), !stack_is_full(stack)) {
+        u64 callee_sp = walk.state.values[arch->sp];
+        Outcome outcome = take_step(&walk, rule_cache_step(rules, arch, frame));
+        walk.ip &= arch->code_address_mask;
+        if (outcome == CALLER_NONE || (outcome == CALLER_FOUND && !walk.ip))
+            return;
+
+        /* A caller's frame is higher up, and its code is code. Anything else is a misreading. */
+        FrameKind kind = outcome == CALLER_INTERRUPTED ? FRAME_EXACT : FRAME_UNWOUND;
+        const Mapping *mapping =
+            locator_mapping(locator, PERF_RECORD_MISC_USER, walk.ip - (kind != FRAME_EXACT));
+        u64 sp = walk.state.values[arch->sp];
+        bool has_risen =
+            sp > callee_sp || (sp == callee_sp && walk.is_innermost && outcome == CALLER_FOUND);
+        if (outcome == CALLER_LOST || !mapping || !mapping->is_executable || !has_risen) {
+            /* A handler on a stack of its own: where it struck is known, though no more. */
+            if (outcome == CALLER_INTERRUPTED && mapping)
+                stack_push(stack, frame_in(mapping, PERF_RECORD_MISC_USER, walk.ip, kind));
+            stack->is_cut = true;
+            return;
+        }
+        frame = frame_in(mapping, PERF_RECORD_MISC_USER, walk.ip, kind);
+        walk.is_innermost = kind == FRAME_EXACT;
+    }
+}

@@ -1,0 +1,11 @@
+/* From a sample's user registers and copy of its stack to the functions that were running. */
+#pragma once
+
+#include "format/sample.h"
+#include "model/locator.h"
+#include "model/stack.h"
+#include "unwind/rule_cache.h"
+
+/* Pushes the user's frames. It stops rather than guesses, and says so in `stack->is_cut`. */
+void unwind_sample(const Arch *arch, const Sample *sample, RuleCache *rules, Locator *locator,
+                   Stack *stack);

@@ -1,0 +1,71 @@
+#include "unwind/arch.h"
+
+#include <elf.h>
+
+enum {
+    AX,
+    BX,
+    CX,
+    DX,
+    SI,
+    DI,
+    BP,
+    SP,
+    IP,
+    FLAGS,
+    CS,
+    SS,
+    DS,
+    ES,
+    FS,
+    GS,
+    R8,
+    R9,
+    R10,
+    R11,
+    R12,
+    R13,
+    R14,
+    R15
+};
+
+static const char *const names[] = {
+    "AX", "BX", "CX", "DX", "SI", "DI", "BP",  "SP",  "IP",  "FLAGS", "CS",  "SS",
+    "DS", "ES", "FS", "GS", "R8", "R9", "R10", "R11", "R12", "R13",   "R14", "R15",
+};
+
+static const u8 dwarf_order_64[] = {AX, DX,  CX,  BX,  SI,  DI,  BP,  SP, R8,
+                                    R9, R10, R11, R12, R13, R14, R15, IP};
+static const u8 dwarf_order_32[] = {AX, CX, DX, BX, SP, BP, SI, DI, IP};
+
+const Arch arch_x86_64 = {
+    .machine = EM_X86_64,
+    .word_size = 8,
+    .register_names = names,
+    .name_count = G_N_ELEMENTS(names),
+    .sampled_ip = IP,
+    .unwind_mask = (BIT(DS) - 1) | (BIT(R15 + 1) - BIT(R8)), /* the kernel refuses DS to GS */
+    .sampled_as = dwarf_order_64,
+    .register_count = G_N_ELEMENTS(dwarf_order_64),
+    .sp = 7,
+    .fp = 6,
+    .return_register = 16,
+    .call_pushes = true,
+    .code_address_mask = UINT64_MAX,
+};
+
+const Arch arch_i386 = {
+    .machine = EM_386,
+    .word_size = 4,
+    .register_names = names,
+    .name_count = G_N_ELEMENTS(names),
+    .sampled_ip = IP,
+    .unwind_mask = BIT(DS) - 1,
+    .sampled_as = dwarf_order_32,
+    .register_count = G_N_ELEMENTS(dwarf_order_32),
+    .sp = 4,
+    .fp = 5,
+    .return_register = 8,
+    .call_pushes = true,
+    .code_address_mask = G_MAXUINT32,
+};
