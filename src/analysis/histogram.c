@@ -1,0 +1,229 @@
+#include "analysis/histogram.h"
+
+#include "analysis/row_order.h"
+#include "base/text.h"
+
+typedef struct {
+    Histogram *histogram;
+    const Profile *profile;
+    const Query *query;
+    Table **table_of; /* by event */
+    u32 *member_of;   /* by event: its place in its table */
+    InternTable *contexts;
+    InternTable *rows_by_place;
+    struct RecentRow {
+        const void *context;
+        Row *row;
+    } * recent; /* by place */
+    GString *key;
+} Builder;
+
+static void table_free(Table *table)
+{
+    FOR_EACH_POINTER(Row, row, intern_values(table->rows_by_key)) {
+        g_clear_pointer(&row->paths, g_array_unref);
+        g_clear_pointer(&row->children, g_ptr_array_unref);
+    }
+    intern_table_free(table->rows_by_key);
+    g_ptr_array_unref(table->rows);
+    g_ptr_array_unref(table->events);
+    g_free(table->totals);
+    g_free(table);
+}
+
+static void make_tables(Builder *builder)
+{
+    const GPtrArray *events = builder->profile->session->header->events;
+    const Choice group = builder->query->options.group;
+    bool has_groups = false;
+    FOR_EACH_POINTER(Event, event, events)
+        has_groups |= event->leader != event->index;
+
+    FOR_EACH_POINTER(Event, event, events) {
+        bool joins_first = group == CHOICE_YES && !has_groups && !attr_is_dummy(&event->attr);
+        u32 leader = joins_first ? 0 : group == CHOICE_NO ? event->index : event->leader;
+        if (leader == event->index) {
+            builder->table_of[leader] = g_memdup2(
+                &(Table){.events = g_ptr_array_new(), .rows = g_ptr_array_new()}, sizeof(Table));
+            g_ptr_array_add(builder->histogram->tables, builder->table_of[leader]);
+        }
+        Table *table = builder->table_of[event->index] = builder->table_of[leader];
+        builder->member_of[event->index] = table->events->len;
+        g_ptr_array_add(table->events, event);
+    }
+    FOR_EACH_POINTER(Table, table, builder->histogram->tables) {
+        table->totals = g_new0(u64, table->events->len);
+        table->rows_by_key = intern_table_new(sizeof(Row) + table->events->len * sizeof(Counts));
+    }
+}
+
+static Row *intern_row(Table *table, const GString *key, const Subject *subject, Row *parent)
+{
+    Row *row = intern(table->rows_by_key, key->str, key->len);
+    if (!row->subject.context) {
+        *row = (Row){*subject, .parent = parent, .level = parent ? parent->level + 1 : 0,
+                     .height = G_MAXUINT32};
+        if (parent && !parent->children)
+            parent->children = g_ptr_array_new();
+        g_ptr_array_add(parent ? parent->children : table->rows, row);
+    }
+    return row;
+}
+
+static Row *row_for_subject(Builder *builder, const Subject *subject)
+{
+    const Query *query = builder->query;
+    Table *table = builder->table_of[subject->context->event];
+    GString *key = g_string_truncate(builder->key, 0);
+    Row *parent = NULL;
+    FOR_EACH(Field, field, query->keys) {
+        if (query->options.hierarchy && key->len)
+            parent = intern_row(table, key, subject, parent);
+        if (field->write_identity)
+            field->write_identity(field_place(field, subject), key);
+        else
+            field->write(field, subject, &query->options.style, key);
+        text_char(key, '\0');
+    }
+    return intern_row(table, key, subject, parent);
+}
+
+static Subject subject_of(const Profile *profile, const Tally *tally, u32 place, u32 target)
+{
+    return (Subject){tally->context, session_tracepoint(profile->session, tally->context->event),
+                     tally->raw, profile_place(profile, place), profile_place(profile, target)};
+}
+
+/* Fields are asked once for each pair of a context and a place, however many stacks have that pair.
+ */
+static inline Row *row_for_place(Builder *builder, const Tally *tally, const void *context,
+                                 u32 place)
+{
+    struct RecentRow *recent = &builder->recent[place];
+    if (recent->context != context) {
+        const uintptr_t pair[] = {(uintptr_t)context, place};
+        Row **row = intern(builder->rows_by_place, pair, sizeof pair);
+        if (!*row) {
+            Subject subject = subject_of(builder->profile, tally, place, place);
+            *row = row_for_subject(builder, &subject);
+        }
+        *recent = (struct RecentRow){context, *row};
+    }
+    return recent->row;
+}
+
+/* What is under a row, itself included. Graphs are of the table's first event. */
+static inline void count_under(const Builder *builder, Row *row, const Tally *tally, Path path)
+{
+    if (row->last_tally == path.tally + 1)
+        return;
+    u32 member = builder->member_of[tally->context->event];
+    row->last_tally = path.tally + 1;
+    row->counts[member].of[METRIC_CHILDREN] += tally->period;
+    if (builder->query->has_graphs && member == 0 && tally->place_count > 1) {
+        if (!row->paths)
+            row->paths = g_array_new(false, false, sizeof(Path));
+        g_array_append_val(row->paths, path);
+    }
+}
+
+static void count_own(Row *row, u32 member, const Tally *tally, u16 cpu_mode)
+{
+    for (; row; row = row->parent) {
+        u64 *of = row->counts[member].of;
+        of[METRIC_SELF] += tally->period;
+        of[METRIC_PERIOD] += tally->period;
+        of[METRIC_SAMPLES] += tally->samples;
+        of[METRIC_KERNEL] += cpu_mode == PERF_RECORD_MISC_KERNEL ? tally->period : 0;
+        of[METRIC_USER] += cpu_mode == PERF_RECORD_MISC_USER ? tally->period : 0;
+    }
+}
+
+static void add_tally(Builder *builder, const Tally *tally, u32 number)
+{
+    const Query *query = builder->query;
+    const bool callers_first = query->options.graph.order == ORDER_CALLER;
+    const u32 last = tally->place_count - 1;
+    Subject subject =
+        subject_of(builder->profile, tally, tally->places[0], tally->places[MIN(last, 1)]);
+    Row *own = row_for_subject(builder, &subject);
+    count_own(own, builder->member_of[tally->context->event], tally, subject.place->frame.cpu_mode);
+    count_under(builder, own, tally, (Path){number, callers_first ? last : 1});
+    if (!query->has_children)
+        return;
+
+    g_string_truncate(builder->key, 0);
+    text_bytes(builder->key, tally->context, sizeof(Context));
+    text_bytes(builder->key, tally->raw.data, tally->raw.size);
+    const void *context = intern(builder->contexts, builder->key->str, builder->key->len);
+    for (u32 step = 0; step < last; step++) {
+        u32 index = callers_first ? last - step : 1 + step;
+        Row *row = row_for_place(builder, tally, context, tally->places[index]);
+        row->height = MIN(row->height, last - index);
+        count_under(builder, row, tally, (Path){number, index});
+    }
+}
+
+static bool is_selected(const Builder *builder, const Tally *tally)
+{
+    const Filter *filter = builder->query->profile.filter;
+    const Context *context = tally->context;
+    bool is_branch = builder->query->profile.needs & NEEDS_BRANCH;
+    return filter_selects_thread(filter, context->comm, context->pid, context->tid) &&
+           (filter_selects_place(filter,
+                                 profile_place(builder->profile, tally->places[0])->location) ||
+            (is_branch &&
+             filter_selects_place(filter,
+                                  profile_place(builder->profile, tally->places[1])->location)));
+}
+
+static void add_tallies(Builder *builder)
+{
+    const GPtrArray *tallies = builder->profile->tallies;
+    for (u32 number = 0; number < tallies->len; number++) {
+        const Tally *tally = tallies->pdata[number];
+        Table *table = builder->table_of[tally->context->event];
+        bool is_shown = is_selected(builder, tally);
+        if (is_shown)
+            add_tally(builder, tally, number);
+        if (is_shown || !builder->query->options.relative) {
+            table->totals[builder->member_of[tally->context->event]] += tally->period;
+            table->samples += tally->samples;
+            table->period += tally->period;
+            table->cut_samples += tally->cut_samples;
+        }
+    }
+}
+
+Histogram *histogram_new(const Profile *profile, const Query *query)
+{
+    Histogram *histogram = g_new(Histogram, 1);
+    *histogram = (Histogram){profile, query, .tables = POINTERS_FREED_BY(table_free)};
+    const guint events = profile->session->header->events->len;
+    g_autofree Table **table_of = g_new0(Table *, events);
+    g_autofree u32 *member_of = g_new0(u32, events);
+    g_autofree struct RecentRow *recent = g_new0(struct RecentRow, profile->places->len);
+    g_autoptr(InternTable) contexts = intern_table_new(0);
+    g_autoptr(InternTable) rows_by_place = intern_table_new(sizeof(Row *));
+    g_autoptr(GString) key = g_string_new(NULL);
+    Builder builder = {histogram, profile,       query,  table_of, member_of,
+                       contexts,  rows_by_place, recent, key};
+
+    make_tables(&builder);
+    add_tallies(&builder);
+    for (guint i = histogram->tables->len; i-- > 0;) {
+        Table *table = histogram->tables->pdata[i];
+        if (table->samples)
+            rows_arrange(histogram, table, table->rows);
+        else
+            g_ptr_array_remove_index(histogram->tables, i);
+    }
+    return histogram;
+}
+
+void histogram_free(Histogram *histogram)
+{
+    g_ptr_array_unref(histogram->tables);
+    arena_clear(&histogram->arena);
+    g_free(histogram);
+}

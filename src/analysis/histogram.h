@@ -1,0 +1,57 @@
+/* A profile grouped by a query's keys: the rows of a report, sorted. */
+#pragma once
+
+#include "analysis/query.h"
+
+typedef struct {
+    u64 of[METRIC_COUNT]; /* shares are kept as periods */
+} Counts;
+
+/* The part of a tally's stack that a row's call graph is to show: from one place to an end. */
+typedef struct {
+    u32 tally;
+    u32 start; /* an index of its places */
+} Path;
+
+typedef struct Row {
+    Subject subject;    /* one of those that it stands for */
+    const char **cells; /* the text of each of the query's keys */
+    GArray *paths;
+    struct Row *parent;  /* in a hierarchy */
+    GPtrArray *children; /* in a hierarchy, but for the last level */
+    u32 level;
+    u32 last_tally;  /* plus one: a stack counts once in a row, however often it passes through */
+    u32 height;      /* the fewest callers it was seen with */
+    Counts counts[]; /* one for each of the table's events */
+} Row;
+
+/* One event, or a group of them side by side. */
+typedef struct {
+    GPtrArray *events;
+    u64 *totals; /* for each event, the period that is 100% */
+    u64 samples, period, cut_samples;
+    GPtrArray *rows;
+    InternTable *rows_by_key;
+} Table;
+
+typedef struct {
+    const Profile *profile;
+    const Query *query;
+    GPtrArray *tables; /* only those with samples */
+    Arena arena;
+} Histogram;
+
+Histogram *histogram_new(const Profile *profile, const Query *query);
+void histogram_free(Histogram *histogram);
+
+static inline double percent_of(u64 part, u64 whole)
+{
+    return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+static inline bool metric_is_share(Metric metric)
+{
+    return metric < METRIC_SAMPLES;
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Histogram, histogram_free)

@@ -1,0 +1,184 @@
+#include "analysis/query.h"
+
+#include "base/error.h"
+
+#define DEFAULT_THRESHOLD 0.5
+
+typedef struct {
+    bool has_stacks, has_branches, has_only_tracepoints;
+} Contents;
+
+static Contents survey(const Session *session)
+{
+    Contents contents = {.has_only_tracepoints = true};
+    FOR_EACH_POINTER(Event, event, session->header->events) {
+        const Attr *attr = &event->attr;
+        if (attr_is_dummy(attr))
+            continue;
+        contents.has_stacks |= attr_has_stacks(attr);
+        contents.has_branches |=
+            attr->sample_type & PERF_SAMPLE_BRANCH_STACK && !attr_has_branch_calls(attr);
+        contents.has_only_tracepoints &= session_tracepoint(session, event->index) != NULL;
+    }
+    return contents;
+}
+
+static const char *default_keys(const ReportOptions *options, Contents contents, bool by_branch)
+{
+    if (by_branch)
+        return "comm,dso_from,symbol_from,symbol_to,cycles";
+    if (contents.has_only_tracepoints)
+        return options->raw_trace ? "trace_fields" : "trace";
+    return "comm,dso,symbol";
+}
+
+/* A list that starts with "+" adds to the default one. */
+static bool is_whole_list(const char *list)
+{
+    return list && list[0] != '+';
+}
+
+static bool parse_list(GArray *list, const char *option, const char *text, const FieldScope *scope,
+                       GError **error)
+{
+    if (!text || field_list_parse(list, text + (text[0] == '+'), scope, error))
+        return true;
+    g_prefix_error(error, "%s: ", option);
+    return false;
+}
+
+static void add_metric_if(GArray *list, Metric metric, bool is_wanted)
+{
+    if (is_wanted)
+        field_list_add(list, field_for_metric(metric));
+}
+
+static void add_all(GArray *list, const GArray *more)
+{
+    FOR_EACH(Field, field, more)
+        field_list_add(list, field);
+}
+
+static bool choose_fields(Query *query, const char *defaults, const FieldScope *scope,
+                          GError **error)
+{
+    const ReportOptions *options = &query->options;
+    const bool columns_are_given = is_whole_list(options->fields);
+    g_autoptr(GArray) sort = ARRAY_OF(Field);
+    if (!is_whole_list(options->sort) && (options->sort || !columns_are_given))
+        field_list_parse(sort, defaults, scope, NULL);
+    if (!parse_list(sort, "--sort", options->sort, scope, error))
+        return false;
+
+    if (!columns_are_given) {
+        add_metric_if(query->columns, METRIC_CHILDREN, query->has_children);
+        add_metric_if(query->columns, METRIC_SELF, true);
+        if (!field_list_has(sort, field_for_metric(METRIC_SELF)))
+            add_all(query->order, query->columns);
+        add_metric_if(query->columns, METRIC_KERNEL, options->show_modes);
+        add_metric_if(query->columns, METRIC_USER, options->show_modes);
+        add_metric_if(query->columns, METRIC_SAMPLES, options->show_samples);
+        add_metric_if(query->columns, METRIC_PERIOD, options->show_period);
+    }
+    if (!parse_list(query->columns, "--fields", options->fields, scope, error))
+        return false;
+    add_all(query->columns, sort);
+    add_all(query->order, sort);
+    add_all(query->order, query->columns);
+    FOR_EACH(Field, field, query->order)
+        if (!field->metric)
+            field_list_add(query->keys, field);
+    return query->columns->len || fail(error, "--fields: the list is empty");
+}
+
+static bool check_fit(const Query *query, const Session *session, Contents contents, bool by_branch,
+                      GError **error)
+{
+    const ReportOptions *options = &query->options;
+    u64 sample_type = header_sample_type(session->header);
+    if (by_branch && !(sample_type & PERF_SAMPLE_BRANCH_STACK))
+        return fail(error, "--branch-stack: this recording has no branch stacks");
+    if (options->graph.wants_branches && contents.has_branches && query->has_graphs)
+        return fail(error, "-g branch: mixing branches into call graphs is not supported");
+    if (options->hierarchy && options->children == CHOICE_YES)
+        return fail(error, "--hierarchy and --children cannot be used together");
+    if (options->hierarchy && !query->keys->len)
+        return fail(error, "--hierarchy needs a key to sort on");
+    FOR_EACH(Field, key, query->keys) {
+        if (key->needs & NEEDS_BRANCH && !by_branch)
+            return fail(error,
+                        "the key '%s' needs a recording with branch stacks, and --branch-stack",
+                        key->name);
+        if (key->needs & NEEDS_CPU && !(sample_type & PERF_SAMPLE_CPU))
+            return fail(error, "the key 'cpu' needs samples that say which CPU they are from "
+                               "(record with --sample-cpu)");
+    }
+    return true;
+}
+
+static void settle_graph(GraphOptions *graph, const ReportOptions *options, bool callers_first)
+{
+    if (graph->order == ORDER_UNSET)
+        graph->order = callers_first ? ORDER_CALLER : ORDER_CALLEE;
+    if (!graph->has_threshold)
+        graph->threshold = options->percent_limit > 0 ? options->percent_limit : DEFAULT_THRESHOLD;
+}
+
+bool query_init(Query *query, const ReportOptions *options, const Filter *filter,
+                const Session *session, GError **error)
+{
+    const Contents contents = survey(session);
+    const bool by_branch = options->branches == CHOICE_YES ||
+                           (options->branches == CHOICE_UNSET && contents.has_branches);
+    const bool uses_stacks = contents.has_stacks && !by_branch;
+    *query = (Query){
+        .options = *options,
+        .columns = ARRAY_OF(Field),
+        .order = ARRAY_OF(Field),
+        .keys = ARRAY_OF(Field),
+        .has_children = uses_stacks && options->children != CHOICE_NO && !options->hierarchy,
+        .has_graphs = uses_stacks && options->graph.type != GRAPH_NONE,
+    };
+    settle_graph(&query->options.graph, options, options->children != CHOICE_NO);
+    const FieldScope scope = {session->header->events, session->tracepoints, options->raw_trace};
+    if (!choose_fields(query, default_keys(options, contents, by_branch), &scope, error) ||
+        !check_fit(query, session, contents, by_branch, error))
+        return false;
+
+    query->profile =
+        (ProfileQuery){filter->needs | (by_branch ? NEEDS_BRANCH : 0),
+                       query->has_children || query->has_graphs, options->time_quantum, filter};
+    query->detail = filter->detail | (options->symbol_filter ? DETAIL_SYMBOLS : 0);
+    FOR_EACH(Field, key, query->keys) {
+        query->profile.needs |= key->needs;
+        /* A tracepoint may print a kernel address as a name. */
+        query->detail |= key->detail | (key->needs & NEEDS_RAW ? DETAIL_SYMBOLS : 0);
+    }
+    if (query->has_graphs)
+        query->detail |= DETAIL_SYMBOLS | (options->graph.key == KEY_FUNCTION ? 0 : DETAIL_LINES);
+    if (query->profile.with_stacks && query->detail && options->inlines)
+        query->detail |= DETAIL_INLINES;
+    return true;
+}
+
+void query_clear(Query *query)
+{
+    g_clear_pointer(&query->columns, g_array_unref);
+    g_clear_pointer(&query->order, g_array_unref);
+    g_clear_pointer(&query->keys, g_array_unref);
+}
+
+const char *query_fixed_value(const Query *query, const Field *field)
+{
+    const Filter *filter = query->profile.filter;
+    if (query->keys->len == 1 || query->options.hierarchy || field->trace_field)
+        return NULL;
+    if (str_equal(field->name, "comm"))
+        return filter_sole_item(filter->comms);
+    /* Filters choose samples by their own place. With children, their callers have rows too. */
+    if (query->has_children)
+        return NULL;
+    if (str_equal(field->name, "dso"))
+        return filter_sole_item(filter->dsos);
+    return str_equal(field->name, "symbol") ? filter_sole_item(filter->symbols) : NULL;
+}

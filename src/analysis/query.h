@@ -1,0 +1,41 @@
+/* What a report is to show, worked out from the user's options and what was recorded. */
+#pragma once
+
+#include "analysis/graph_options.h"
+#include "engine/profile.h"
+#include "field/list.h"
+
+/* An option that may be left to the recording. */
+typedef enum { CHOICE_UNSET, CHOICE_NO, CHOICE_YES } Choice;
+
+typedef struct {
+    const char *sort, *fields;
+    const char *symbol_filter;
+    Choice children, group, branches;
+    bool hierarchy, inlines, raw_trace, relative;
+    bool show_samples, show_period, show_modes;
+    double percent_limit;
+    u64 time_quantum;
+    GraphOptions graph;
+    FieldStyle style;
+} ReportOptions;
+
+typedef struct {
+    ReportOptions options;
+    GArray *columns; /* Field, as shown */
+    GArray *order;   /* Field, as sorted on; has every column */
+    GArray *keys;    /* Field: those of `order` that are not metrics */
+    bool has_children, has_graphs;
+    ProfileQuery profile;
+    Detail detail;
+} Query;
+
+/* `filter` must outlive the query. */
+bool query_init(Query *query, const ReportOptions *options, const Filter *filter,
+                const Session *session, GError **error);
+void query_clear(Query *query);
+
+/* The value that a filter has fixed a field at, so that its column would say nothing; or NULL. */
+const char *query_fixed_value(const Query *query, const Field *field);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Query, query_clear)

@@ -1,0 +1,77 @@
+#include "analysis/row_order.h"
+
+typedef struct {
+    const Query *query;
+    const Table *table;
+} Ordering;
+
+static bool is_shown(const Query *query, const Table *table, const Row *row)
+{
+    const ReportOptions *options = &query->options;
+    const Symbol *symbol = row->subject.place->scope.symbol;
+    if (!row->children && !symbol && query->profile.filter->hide_unresolved)
+        return false;
+    if (!row->children && options->symbol_filter &&
+        (!symbol || !strstr(symbol->name, options->symbol_filter)))
+        return false;
+    return percent_of(row->counts[0].of[query->has_children ? METRIC_CHILDREN : METRIC_SELF],
+                      table->totals[0]) >= options->percent_limit;
+}
+
+static void fill_cells(Histogram *histogram, Row *row, GString *scratch)
+{
+    const Query *query = histogram->query;
+    row->cells = arena_new(&histogram->arena, const char *, query->keys->len);
+    for (u32 i = 0; i < query->keys->len; i++) {
+        const Field *field = &g_array_index(query->keys, Field, i);
+        g_string_truncate(scratch, 0);
+        if (!query->options.hierarchy || i == row->level)
+            field->write(field, &row->subject, &query->options.style, scratch);
+        row->cells[i] = arena_string(&histogram->arena, scratch->str, scratch->len);
+    }
+}
+
+static int compare_metric(const Table *table, Metric metric, const Row *a, const Row *b)
+{
+    int order = 0;
+    for (u32 member = 0; !order && member < table->events->len; member++)
+        order = COMPARE(b->counts[member].of[metric], a->counts[member].of[metric]);
+    /* A caller goes above the callee that has all its time. */
+    return order ?: metric == METRIC_CHILDREN ? COMPARE(a->height, b->height) : 0;
+}
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+    const Ordering *ordering = context;
+    const Row *a = *(Row *const *)left, *b = *(Row *const *)right;
+    u32 key = 0;
+    FOR_EACH(Field, field, ordering->query->order) {
+        int order = 0;
+        if (field->metric)
+            order = compare_metric(ordering->table, field->metric, a, b);
+        else if (*a->cells[key] && field->number)
+            order = COMPARE(field->number(&a->subject), field->number(&b->subject));
+        else
+            order = strcmp(a->cells[key], b->cells[key]);
+        if (order)
+            return order;
+        key += !field->metric;
+    }
+    return 0;
+}
+
+void rows_arrange(Histogram *histogram, const Table *table, GPtrArray *rows)
+{
+    g_autoptr(GString) scratch = g_string_new(NULL);
+    guint kept = 0;
+    FOR_EACH_POINTER(Row, row, rows) {
+        if (!is_shown(histogram->query, table, row))
+            continue;
+        if (row->children)
+            rows_arrange(histogram, table, row->children);
+        fill_cells(histogram, row, scratch);
+        rows->pdata[kept++] = row;
+    }
+    g_ptr_array_set_size(rows, (int)kept);
+    g_ptr_array_sort_with_data(rows, compare_rows, &(Ordering){histogram->query, table});
+}

@@ -1,0 +1,84 @@
+#include "capture/describe.h"
+
+#include "format/packing.h"
+#include "kernel/clock.h"
+#include "system/host.h"
+#include "system/kallsyms.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+void describe_kernel(const Event *event, GByteArray *records)
+{
+    g_autoptr(GPtrArray) modules = host_modules();
+    /* Finding the true end would mean reading all of kallsyms, which takes longer than `record
+     * true`. */
+    u64 start = kallsyms_host_text_start(), end = start ? UINT64_MAX : 0;
+    FOR_EACH_POINTER(HostModule, module, modules)
+        end = module->start > start ? MIN(end, module->start) : end;
+    pack_kernel_mmap(records, event,
+                     &(MmapRecord){.start = start,
+                                   .size = end - start,
+                                   .file_offset = start,
+                                   .build_id = host_kernel_build_id(),
+                                   .path = KERNEL_NAME KERNEL_ANCHOR});
+    FOR_EACH_POINTER(HostModule, module, modules)
+        if (module->start)
+            pack_kernel_mmap(records, event,
+                             &(MmapRecord){.start = module->start,
+                                           .size = module->size,
+                                           .build_id = module->build_id,
+                                           .path = module->path});
+}
+
+static void set_string(Writer *writer, Feature feature, const char *text)
+{
+    if (!text)
+        return;
+    GByteArray *payload = g_byte_array_new();
+    pack_feature_string(payload, text);
+    writer_set_feature(writer, feature, g_byte_array_free_to_bytes(payload));
+}
+
+static void set_command_line(Writer *writer, char *const *words)
+{
+    GByteArray *payload = g_byte_array_new();
+    pack_u32(payload, g_strv_length((char **)words));
+    for (; *words; words++)
+        pack_feature_string(payload, *words);
+    writer_set_feature(writer, FEATURE_COMMAND_LINE, g_byte_array_free_to_bytes(payload));
+}
+
+/* One reading of the recording's clock beside the time of day, so that either gives the other. */
+static void set_clock(Writer *writer, i32 clock)
+{
+    struct timespec resolution = {0};
+    clock_getres(clock, &resolution);
+    const u64 resolution_ns = (u64)resolution.tv_nsec;
+    const struct {
+        u32 version, clock;
+        u64 time_of_day, reading;
+    } reference = {1, (u32)clock, clock_now(CLOCK_REALTIME), clock_now(clock)};
+    writer_set_feature(writer, FEATURE_CLOCK_RESOLUTION,
+                       g_bytes_new(&resolution_ns, sizeof resolution_ns));
+    writer_set_feature(writer, FEATURE_CLOCK_DATA, g_bytes_new(&reference, sizeof reference));
+}
+
+void describe_host(Writer *writer, char *const *command_line, i32 clock)
+{
+    struct utsname system;
+    uname(&system);
+    g_autofree char *processor = host_property("/proc/cpuinfo", "model name");
+    const u32 cpus[] = {(u32)sysconf(_SC_NPROCESSORS_CONF), (u32)sysconf(_SC_NPROCESSORS_ONLN)};
+    const u64 memory_kib = (u64)sysconf(_SC_PHYS_PAGES) * (u64)getpagesize() / 1024;
+
+    set_string(writer, FEATURE_HOSTNAME, system.nodename);
+    set_string(writer, FEATURE_OS_RELEASE, system.release);
+    set_string(writer, FEATURE_VERSION, "perch " PERCH_VERSION);
+    set_string(writer, FEATURE_ARCH, system.machine);
+    set_string(writer, FEATURE_CPU_DESCRIPTION, processor);
+    writer_set_feature(writer, FEATURE_CPU_COUNT, g_bytes_new(cpus, sizeof cpus));
+    writer_set_feature(writer, FEATURE_TOTAL_MEMORY, g_bytes_new(&memory_kib, sizeof memory_kib));
+    set_command_line(writer, command_line);
+    set_clock(writer, clock);
+}

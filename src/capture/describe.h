@@ -1,0 +1,10 @@
+/* What a recording must be told about this machine, since the kernel's own records do not say. */
+#pragma once
+
+#include "format/writer.h"
+
+/* Records of where the kernel and its modules are, shaped for `event`. */
+void describe_kernel(const Event *event, GByteArray *records);
+
+/* `command_line` is perch's own. */
+void describe_host(Writer *writer, char *const *command_line, i32 clock);

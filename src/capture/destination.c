@@ -1,0 +1,49 @@
+#include "capture/destination.h"
+
+#include "base/error.h"
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+
+bool destination_open(Destination *destination, const char *path, GError **error)
+{
+    struct stat status;
+    *destination = (Destination){
+        .path = path, .fd = -1, .is_regular = stat(path, &status) != 0 || S_ISREG(status.st_mode)};
+    if (str_equal(path, "-") || (!destination->is_regular && S_ISFIFO(status.st_mode)))
+        return fail(error, "recording into a pipe is not supported (give -o a file)");
+    g_autofree char *temporary =
+        destination->is_regular ? g_strconcat(path, ".XXXXXX", NULL) : NULL;
+    destination->fd = temporary ? g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0600)
+                                : open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    if (destination->fd < 0)
+        return fail(error, "cannot create %s: %s", path, g_strerror(errno));
+    destination->temporary = g_steal_pointer(&temporary);
+    return true;
+}
+
+bool destination_commit(Destination *destination, GError **error)
+{
+    if (!destination->temporary)
+        return true;
+    struct stat status;
+    g_autofree char *old = g_strconcat(destination->path, ".old", NULL);
+    if (stat(destination->path, &status) == 0 && status.st_size &&
+        rename(destination->path, old) != 0)
+        return fail(error, "cannot keep the earlier %s as %s: %s", destination->path, old,
+                    g_strerror(errno));
+    if (rename(destination->temporary, destination->path) != 0)
+        return fail(error, "cannot create %s: %s", destination->path, g_strerror(errno));
+    g_clear_pointer(&destination->temporary, g_free);
+    return true;
+}
+
+void destination_clear(Destination *destination)
+{
+    if (destination->temporary)
+        unlink(destination->temporary);
+    g_clear_pointer(&destination->temporary, g_free);
+    fd_close(&destination->fd);
+}

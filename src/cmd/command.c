@@ -1,0 +1,57 @@
+#include "cmd/command.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+const Command *const commands[] = {
+    &command_record,       &command_report,  &command_script, &command_evlist,
+    &command_buildid_list, &command_version, &command_help,   NULL,
+};
+
+const Command *command_find(const Command *const *list, const char *name, GError **error)
+{
+    const Command *found = NULL;
+    unsigned count = 0;
+    g_autoptr(GString) matches = g_string_new(NULL);
+    for (; *list; list++) {
+        if (str_equal((*list)->name, name))
+            return *list;
+        if (*name && g_str_has_prefix((*list)->name, name)) {
+            found = *list;
+            g_string_append_printf(matches, count++ ? " or %s" : "%s", found->name);
+        }
+    }
+    if (count > 1)
+        return fail_null(error, "'%s' could be %s", name, matches->str);
+    return found ?: fail_null(error, "'%s' is not a perch command (see 'perch help')", name);
+}
+
+void command_write_help(const Command *command, GString *out)
+{
+    bool has_options = command->options->parse || command->options->include;
+    g_string_append_printf(out, "usage: perch %s%s%s%s\n\n%s.\n%s", command->name,
+                           has_options ? " [OPTION...]" : "", command->operands ? " " : "",
+                           command->operands ?: "", command->summary, has_options ? "\n" : "");
+    options_write_help(command->options, out);
+}
+
+bool invocation_parse(Invocation *invocation, void *settings, GError **error)
+{
+    const Command *command = invocation->command;
+    OptionsResult result = options_parse(command->options, settings, command->runs_a_command,
+                                         &invocation->words, error);
+    if (result == OPTIONS_WANT_HELP) {
+        g_autoptr(GString) help = g_string_new(NULL);
+        command_write_help(command, help);
+        terminal_write(&invocation->terminal, help);
+        return false;
+    }
+    if (result == OPTIONS_PARSED && *invocation->words && !command->operands)
+        error_set(error, "unexpected argument '%s'", *invocation->words);
+    else if (result == OPTIONS_PARSED && !*invocation->words && command->runs_a_command)
+        error_set(error, "no command is given to run");
+    else if (result == OPTIONS_PARSED)
+        return true;
+    invocation->status = STATUS_USAGE;
+    return false;
+}

@@ -1,0 +1,40 @@
+/* A subcommand: an option table, and what to do with the result. */
+#pragma once
+
+#include "cmd/options.h"
+#include "output/terminal.h"
+
+enum { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_USAGE = 2 };
+
+/* What every command is run with. */
+typedef struct {
+    const struct Command *command;
+    char **command_line; /* all of perch's */
+    char **words;        /* from the command's name on; after parsing, those that are not options */
+    Terminal terminal;
+    int status; /* for when `run` returns without an error, or with one and a status of its own */
+} Invocation;
+
+typedef struct Command {
+    const char *name;
+    const char *operands; /* as the usage line shows them; NULL if it takes none */
+    const char *summary;
+    const Option *options;
+    bool runs_a_command;
+    bool (*run)(Invocation *invocation, GError **error);
+} Command;
+
+extern const Command command_record, command_report, command_script, command_evlist,
+    command_buildid_list, command_version, command_help;
+
+/* Every command, then NULL. */
+extern const Command *const commands[];
+
+/* By its name, or by a start of it that no other has. */
+const Command *command_find(const Command *const *list, const char *name, GError **error);
+
+/* False if the command is to go no further: on an error, or, with none set, after showing its help.
+ */
+bool invocation_parse(Invocation *invocation, void *settings, GError **error);
+
+void command_write_help(const Command *command, GString *out);

@@ -1,0 +1,42 @@
+#include "base/error.h"
+#include "cmd/input.h"
+#include "output/event_list_text.h"
+
+typedef struct {
+    InputSettings input;
+    EventListLayout layout;
+} Settings;
+
+#define AT(member) offsetof(Settings, member)
+
+static const Option options[] = {
+    {.offset = AT(input), .include = file_options},
+    {'F', "freq", NULL, "show how often each was sampled", AT(layout.shows_frequency), option_flag},
+    {'v', "verbose", NULL, "show all that the kernel was asked for", AT(layout.shows_attrs),
+     option_flag},
+    {'g', "group", NULL, "show groups", AT(layout.shows_groups), option_flag},
+    {0, "trace-fields", NULL, "show the fields of tracepoints", AT(layout.shows_trace_fields),
+     option_flag},
+    OPTIONS_END,
+};
+
+static bool run(Invocation *invocation, GError **error)
+{
+    Settings settings = {.input = INPUT_DEFAULTS};
+    const EventListLayout *layout = &settings.layout;
+    if (!invocation_parse(invocation, &settings, error))
+        return false;
+    if (layout->shows_groups &&
+        (layout->shows_attrs || layout->shows_frequency || layout->shows_trace_fields))
+        return fail(error, "--group cannot be used with -F, -v or --trace-fields");
+    g_autoptr(Session) session = input_open(invocation, &settings.input, error);
+    if (!session)
+        return false;
+    g_autoptr(GString) text = g_string_new(NULL);
+    event_list_text_write(session, layout, text);
+    terminal_write(&invocation->terminal, text);
+    return input_finish(invocation, &settings.input, session);
+}
+
+const Command command_evlist = {"evlist", NULL,  "List the events of a recording",
+                                options,  false, run};

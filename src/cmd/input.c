@@ -1,0 +1,107 @@
+#include "cmd/input.h"
+
+#include "base/error.h"
+#include "output/dump_text.h"
+#include "output/header_text.h"
+#include "output/warnings.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define AT(member) offsetof(InputSettings, member)
+
+static bool parse_existing_path(void *target, const char *path, GError **error)
+{
+    *(const char **)target = path;
+    return access(path, R_OK) == 0 || fail(error, "cannot read %s: %s", path, g_strerror(errno));
+}
+
+const Option file_options[] = {
+    {'i', "input", "FILE", "the recording (default: perf.data, or a pipe on standard input)",
+     AT(session.path), option_text},
+    {'f', "force", NULL, "read files that belong to another user", AT(session.naming.force),
+     option_flag},
+    OPTIONS_END,
+};
+
+const Option analysis_options[] = {
+    {.include = file_options},
+    {'c', "comms", "LIST", "only samples of threads with these names", AT(filter.comms),
+     option_text},
+    {0, "pid", "LIST", "only samples of these processes", AT(filter.pids), option_text},
+    {0, "tid", "LIST", "only samples of these threads", AT(filter.tids), option_text},
+    {'S', "symbols", "LIST", "only samples in these functions", AT(filter.symbols), option_text},
+    {'C', "cpu", "LIST", "only samples from these CPUs, such as 0,2-3", AT(filter.cpus),
+     option_text},
+    {0, "time", "RANGES", "only samples in START,END (seconds), or in 10%/2 or 0%-10%",
+     AT(filter.time), option_text},
+    {0, "inline", NULL, "show inlined functions in stacks (default; or --no-inline)", AT(inlines),
+     option_flag},
+    {0, "demangle", NULL, "demangle C++ and Rust names (default; or --no-demangle)",
+     AT(session.naming.demangle), option_flag},
+    {0, "max-stack", "N", "use only the innermost N frames (default: all)", AT(session.max_stack),
+     option_count},
+    {0, "full-source-path", NULL, "show source files with their folders", AT(full_source_path),
+     option_flag},
+    {0, "ns", NULL, "show times to the nanosecond", AT(nanoseconds), option_flag},
+    {0, "symfs", "DIR", "look for binaries under DIR", AT(session.naming.symfs),
+     parse_existing_path},
+    {0, "kallsyms", "FILE", "take the kernel's symbols from this list", AT(session.naming.kallsyms),
+     parse_existing_path},
+    {'k', "vmlinux", "FILE", "take them from this image", AT(session.naming.vmlinux),
+     parse_existing_path},
+    {0, "ignore-vmlinux", NULL, "use no kernel image", AT(session.naming.ignore_vmlinux),
+     option_flag},
+    {0, "header", NULL, "first show how and where it was recorded", AT(shows_header), option_flag},
+    {0, "header-only", NULL, "show only that", AT(shows_only_header), option_flag},
+    {'I', "show-info", NULL, "add the machine's topology to the header", AT(shows_topology),
+     option_flag},
+    {'D', "dump-raw-trace", NULL, "show every record, in hexadecimal and decoded", AT(dumps),
+     option_flag},
+    {0, "no-itrace", NULL, "do not decode hardware traces (perch never does)", 0,
+     option_without_effect},
+    OPTIONS_END,
+};
+
+bool input_thread_count(unsigned *threads, GError **error)
+{
+    const char *text = g_getenv("PERCH_THREADS");
+    guint64 count = 0;
+    if (text && *text && !g_ascii_string_to_unsigned(text, 10, 1, MOST_THREADS, &count, NULL))
+        return fail(error, "PERCH_THREADS must be from 1 to %d, not '%s'", MOST_THREADS, text);
+    *threads = (unsigned)count;
+    return true;
+}
+
+Session *input_open(Invocation *invocation, InputSettings *settings, GError **error)
+{
+    SessionOptions *options = &settings->session;
+    struct stat status;
+    if (!options->path)
+        options->path =
+            fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) ? "-" : "perf.data";
+    options->progress = terminal_progress;
+    options->progress_context = &invocation->terminal;
+    return input_thread_count(&options->threads, error) ? session_open(options, error) : NULL;
+}
+
+bool input_show_preamble(Invocation *invocation, const InputSettings *settings, Session *session)
+{
+    if (settings->shows_header || settings->shows_only_header || settings->shows_topology) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        header_text_write(session->header, settings->shows_topology, text);
+        terminal_write(&invocation->terminal, text);
+    }
+    if (settings->dumps && !settings->shows_only_header)
+        dump_text_write(session, &invocation->terminal);
+    return !settings->dumps && !settings->shows_only_header;
+}
+
+bool input_finish(Invocation *invocation, const InputSettings *settings, const Session *session)
+{
+    terminal_close(&invocation->terminal);
+    if (!warnings_tell(session, settings->is_quiet || invocation->terminal.write_error))
+        invocation->status = STATUS_FAILED;
+    return true;
+}

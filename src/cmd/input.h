@@ -1,0 +1,35 @@
+/* What the commands that read a recording have in common. */
+#pragma once
+
+#include "cmd/command.h"
+#include "engine/session.h"
+#include "field/filter.h"
+
+typedef struct {
+    SessionOptions session;
+    FilterOptions filter;
+    bool inlines, full_source_path, nanoseconds;
+    bool shows_header, shows_only_header, shows_topology, dumps, is_quiet;
+} InputSettings;
+
+#define INPUT_DEFAULTS                                   \
+    {                                                    \
+        .session.naming.demangle = true, .inlines = true \
+    }
+
+/* -i and -f. */
+extern const Option file_options[];
+/* Those, and the options of naming, filtering and the header. */
+extern const Option analysis_options[];
+
+/* The recording that -i names; else standard input, if that is a pipe; else perf.data. */
+Session *input_open(Invocation *invocation, InputSettings *settings, GError **error);
+
+/* Shows the header and the dump, if they are asked for. False if nothing else is to be shown. */
+bool input_show_preamble(Invocation *invocation, const InputSettings *settings, Session *session);
+
+/* Ends the output, then gives the warnings. Damage fails the command. */
+bool input_finish(Invocation *invocation, const InputSettings *settings, const Session *session);
+
+/* From PERCH_THREADS; 0 if that is not set. */
+bool input_thread_count(unsigned *threads, GError **error);

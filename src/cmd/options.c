@@ -1,0 +1,207 @@
+#include "cmd/options.h"
+
+#include "analysis/query.h"
+#include "base/error.h"
+#include "base/text.h"
+
+#include <getopt.h>
+
+enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 32 };
+
+/* What a switch is given for --no-NAME. It is told from anything typed by its address. */
+static const char negated[] = "no";
+
+bool option_flag(void *target, const char *value, G_GNUC_UNUSED GError **error)
+{
+    *(bool *)target = value != negated;
+    return true;
+}
+
+bool option_choice(void *target, const char *value, G_GNUC_UNUSED GError **error)
+{
+    *(Choice *)target = value == negated ? CHOICE_NO : CHOICE_YES;
+    return true;
+}
+
+bool option_text(void *target, const char *value, G_GNUC_UNUSED GError **error)
+{
+    *(const char **)target = value;
+    return true;
+}
+
+bool option_count(void *target, const char *value, GError **error)
+{
+    return g_ascii_string_to_unsigned(value, 10, 1, G_MAXINT64, target, NULL) ||
+           fail(error, "'%s' is not a whole number above zero", value);
+}
+
+bool option_percent(void *target, const char *value, GError **error)
+{
+    char *end;
+    double percent = *(double *)target = g_ascii_strtod(value, &end);
+    return (end != value && (!*end || str_equal(end, "%")) && percent >= 0 && percent <= 100) ||
+           fail(error, "'%s' is not a percentage from 0 to 100", value);
+}
+
+bool option_without_effect(G_GNUC_UNUSED void *target, G_GNUC_UNUSED const char *value,
+                           G_GNUC_UNUSED GError **error)
+{
+    return true;
+}
+
+static void flatten(const Option *table, size_t base, GArray *options)
+{
+    for (; table->parse || table->include; table++) {
+        Option option = *table;
+        option.offset += base;
+        if (option.include)
+            flatten(option.include, option.offset, options);
+        else
+            g_array_append_val(options, option);
+    }
+}
+
+static bool has_optional_value(const Option *option)
+{
+    return option->value && option->value[0] == '[';
+}
+
+static bool can_be_negated(const Option *option)
+{
+    return option->name && !g_str_has_prefix(option->name, "no-") &&
+           (option->parse == option_flag || option->parse == option_choice);
+}
+
+/* The table as getopt_long wants it. A long option's code holds its index, and whether it is
+ * negated. */
+typedef struct {
+    GString *letters;
+    GArray *names;
+    GStringChunk *storage;
+} Syntax;
+
+static Syntax syntax_of(const GArray *options, bool precedes_command)
+{
+    Syntax syntax = {g_string_new(precedes_command ? "+:h" : ":h"),
+                     g_array_new(true, true, sizeof(struct option)), g_string_chunk_new(256)};
+    g_array_append_vals(syntax.names, &(struct option){"help", no_argument, NULL, 'h'}, 1);
+    int code = FIRST_LONG_CODE;
+    FOR_EACH(Option, option, options) {
+        int colons = !option->value               ? no_argument
+                     : has_optional_value(option) ? optional_argument
+                                                  : required_argument;
+        if (option->letter)
+            g_string_append_printf(syntax.letters, "%c%.*s", option->letter, colons, "::");
+        if (option->name)
+            g_array_append_vals(syntax.names, &(struct option){option->name, colons, NULL, code},
+                                1);
+        if (can_be_negated(option)) {
+            g_autofree char *name = g_strconcat("no-", option->name, NULL);
+            g_array_append_vals(syntax.names,
+                                &(struct option){g_string_chunk_insert(syntax.storage, name),
+                                                 no_argument, NULL, code + 1},
+                                1);
+        }
+        code += 2;
+    }
+    return syntax;
+}
+
+static void syntax_clear(Syntax *syntax)
+{
+    g_string_free(syntax->letters, true);
+    g_array_unref(syntax->names);
+    g_string_chunk_free(syntax->storage);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Syntax, syntax_clear)
+
+static const Option *option_for_code(const GArray *options, int code)
+{
+    if (code >= FIRST_LONG_CODE)
+        return &g_array_index(options, Option, (code - FIRST_LONG_CODE) / 2);
+    FOR_EACH(Option, option, options)
+        if (option->letter == code)
+            return option;
+    return NULL;
+}
+
+static void explain_refusal(int code, const char *word, const Syntax *syntax, GError **error)
+{
+    g_autofree char *typed = optopt && optopt < FIRST_LONG_CODE
+                                 ? g_strdup_printf("-%c", optopt)
+                                 : g_strndup(word, strcspn(word, "="));
+    g_autoptr(GString) matches = g_string_new(NULL);
+    FOR_EACH(struct option, name, syntax->names)
+        if (g_str_has_prefix(typed, "--") && g_str_has_prefix(name->name, typed + 2))
+            g_string_append_printf(matches, "%s--%s", matches->len ? ", " : "", name->name);
+    if (code == ':')
+        error_set(error, "%s needs a value", typed);
+    else if (optopt >= FIRST_LONG_CODE)
+        error_set(error, "%s takes no value", typed);
+    else if (matches->len)
+        error_set(error, "%s could be any of %s", typed, matches->str);
+    else
+        error_set(error, "the option %s is not supported", typed);
+}
+
+OptionsResult options_parse(const Option *table, void *settings, bool precedes_command,
+                            char ***words, GError **error)
+{
+    g_autoptr(GArray) options = ARRAY_OF(Option);
+    flatten(table, 0, options);
+    g_auto(Syntax) syntax = syntax_of(options, precedes_command);
+    char **argv = *words;
+    const int argc = (int)g_strv_length(argv);
+
+    optind = 0;
+    for (int code; (code = getopt_long(argc, argv, syntax.letters->str,
+                                       (struct option *)syntax.names->data, NULL)) != -1;) {
+        if (code == 'h')
+            return OPTIONS_WANT_HELP;
+        const Option *option = option_for_code(options, code);
+        if (!option) {
+            explain_refusal(code, argv[optind - 1], &syntax, error);
+            return OPTIONS_WRONG;
+        }
+        const char *value = code >= FIRST_LONG_CODE && code % 2 ? negated : optarg;
+        if (has_optional_value(option) && value &&
+            value[0] == '=') /* as in cargo flamegraph's -z=3 */
+            value++;
+        else if (has_optional_value(option) && !value && !precedes_command && argv[optind] &&
+                 argv[optind][0] != '-')
+            value = argv[optind++];
+        if (!option->parse((u8 *)settings + option->offset, value, error)) {
+            if (code < FIRST_LONG_CODE)
+                g_prefix_error(error, "-%c: ", code);
+            else
+                g_prefix_error(error, "--%s: ", option->name);
+            return OPTIONS_WRONG;
+        }
+    }
+    *words = argv + optind;
+    return OPTIONS_PARSED;
+}
+
+void options_write_help(const Option *table, GString *out)
+{
+    g_autoptr(GArray) options = ARRAY_OF(Option);
+    flatten(table, 0, options);
+    FOR_EACH(Option, option, options) {
+        size_t start = out->len;
+        if (option->letter)
+            g_string_append_printf(out, "  -%c%s", option->letter, option->name ? ", " : "");
+        else
+            text_add(out, "      ");
+        if (option->name)
+            g_string_append_printf(out, "--%s", option->name);
+        if (option->value)
+            g_string_append_printf(out, " %s", option->value);
+        if (out->len - start >= HELP_COLUMN - 1) {
+            text_char(out, '\n');
+            start = out->len;
+        }
+        text_align(out, start, -HELP_COLUMN);
+        g_string_append_printf(out, "%s\n", option->help);
+    }
+}

@@ -1,0 +1,42 @@
+/* A command's options, as one table that feeds both the parser and --help. */
+#pragma once
+
+#include "base/types.h"
+
+/* `value` is NULL if the option takes none, or may take one and was given none. */
+typedef bool OptionParser(void *target, const char *value, GError **error);
+
+typedef struct Option {
+    char letter;       /* 0: none */
+    const char *name;  /* NULL: none */
+    const char *value; /* as help shows it; in [brackets] if optional; NULL if it takes none */
+    const char *help;
+    size_t offset; /* of the target, in the command's settings */
+    OptionParser *parse;
+    const struct Option *include; /* in place of all but `offset`: a shared table */
+} Option;
+
+/* A flag or a choice can also be turned off, with --no-NAME. */
+OptionParser option_flag;    /* bool */
+OptionParser option_choice;  /* Choice */
+OptionParser option_text;    /* const char * */
+OptionParser option_count;   /* u64, from 1 */
+OptionParser option_percent; /* double */
+/* For an option that cannot change the result. The docs list these. */
+OptionParser option_without_effect;
+
+#define OPTIONS_END \
+    {               \
+        0           \
+    }
+
+typedef enum { OPTIONS_PARSED, OPTIONS_WANT_HELP, OPTIONS_WRONG } OptionsResult;
+
+/*
+ * `words` start with the command's name, and are left at the first that is not an option. With
+ * `precedes_command`, that word ends the options, and an optional value must be joined to its
+ * option.
+ */
+OptionsResult options_parse(const Option *table, void *settings, bool precedes_command,
+                            char ***words, GError **error);
+void options_write_help(const Option *table, GString *out);

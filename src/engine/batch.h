@@ -1,0 +1,60 @@
+/* Records that lie side by side in memory, in time order. A batch is one worker's unit of work. */
+#pragma once
+
+#include "format/header.h"
+#include "format/sample.h"
+
+/*
+ * A record's moment is its time. In a recording without times it is its position, which is the
+ * number of bytes of records before it.
+ */
+typedef struct {
+    GBytes *block; /* a reference, which keeps the bytes */
+    const u8 *at, *end;
+    u64 offset, position; /* of `at` */
+    u64 moment;           /* of the first record, and then of the last one taken */
+    u64 last_moment;
+    bool was_compressed, is_timed;
+} Batch;
+
+/* A record on its way to a visitor. */
+typedef struct {
+    Record record;
+    const Event *event; /* NULL only for a sample that no event owns */
+    u64 moment, position;
+
+    /* What engine/settle.h has worked out from other records. */
+    const Event *counted; /* if set, the sample is this event's, with this period */
+    u64 period;
+    Words user_chain;
+} Delivery;
+
+/* A record whose id is unknown is still read, on the first event's terms, unless it is a sample. */
+static inline const Event *event_of_record(const Header *header, const Record *record)
+{
+    const Event *event = header_event_of(header, record);
+    return event || record->type == PERF_RECORD_SAMPLE ? event : header->events->pdata[0];
+}
+
+static inline u64 moment_of_record(const Record *record, const Event *event, u64 previous)
+{
+    return event && record->type < RECORD_ATTR ? record_time(record, event) : previous;
+}
+
+static inline bool batch_take(Batch *batch, const Header *header, Delivery *next)
+{
+    if (batch->at == batch->end)
+        return false;
+    next->record = record_at(batch->at, header->swap, batch->offset);
+    next->event = event_of_record(header, &next->record);
+    next->position = batch->position;
+    next->moment = batch->moment = batch->is_timed
+                                       ? moment_of_record(&next->record, next->event, batch->moment)
+                                       : batch->position;
+    next->counted = NULL;
+    next->user_chain = (Words){0};
+    batch->at += next->record.size;
+    batch->position += next->record.size;
+    batch->offset += batch->was_compressed ? 0 : next->record.size;
+    return true;
+}

@@ -1,0 +1,170 @@
+#include "engine/driver.h"
+
+#include "base/lock.h"
+#include "engine/merger.h"
+#include "engine/source.h"
+
+enum { SLICE_SIZE = 128, PARCEL_SIZE = 128 * SLICE_SIZE };
+
+typedef struct {
+    Session *session;
+    const Visitor *visitor;
+    Source *source;
+    GPtrArray *workers;
+    GArray *batches;
+
+    /* For the ordered driver. */
+    const GArray *deliveries;
+    pthread_mutex_t lock;
+    pthread_cond_t turn_has_passed;
+    size_t turn; /* the slice that is to be flushed next */
+    bool is_stopped;
+} Pass;
+
+static void pass_init(Pass *pass, Session *session, const Visitor *visitor, bool any_order)
+{
+    *pass = (Pass){
+        .session = session,
+        .visitor = visitor,
+        .source = source_new(session, any_order),
+        .workers = POINTERS_FREED_BY(worker_free),
+        .batches = ARRAY_OF(Batch),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .turn_has_passed = PTHREAD_COND_INITIALIZER,
+    };
+    for (unsigned i = 0; i < pool_size(session->pool); i++)
+        g_ptr_array_add(pass->workers, worker_new(session, i));
+    if (visitor->prepare)
+        visitor->prepare(visitor->context);
+}
+
+static void pass_clear(Pass *pass)
+{
+    FOR_EACH_POINTER(Worker, worker, pass->workers)
+        census_add_malformed(&pass->session->census, worker->census.malformed,
+                             worker->census.first_malformed_offset);
+    g_ptr_array_unref(pass->workers);
+    g_array_unref(pass->batches);
+    source_free(pass->source);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pass, pass_clear)
+
+/* Puts the next window's batches in `pass->batches`. False if it is the last. */
+static bool commit(Pass *pass)
+{
+    bool header_grows = reader_header_is_behind(pass->session->reader);
+    g_array_set_size(pass->batches, 0);
+    bool has_more = source_commit(pass->source, pass->batches);
+    FOR_EACH_POINTER(Worker, worker, pass->workers)
+        locator_reset(&worker->locator, pass->session->model);
+    if (header_grows && pass->visitor->prepare)
+        pass->visitor->prepare(pass->visitor->context);
+    return has_more;
+}
+
+static inline void deliver(const Visitor *visitor, Worker *worker, const Delivery *delivery)
+{
+    if ((delivery->record.type == PERF_RECORD_SAMPLE || visitor->wants_every_record) &&
+        worker_take(worker, delivery) && visitor->visit)
+        visitor->visit(visitor->context, worker);
+}
+
+static void visit_batch(void *context, size_t index, unsigned number)
+{
+    const Pass *pass = context;
+    Batch batch = g_array_index(pass->batches, Batch, index);
+    for (Delivery delivery; batch_take(&batch, pass->session->header, &delivery);)
+        deliver(pass->visitor, pass->workers->pdata[number], &delivery);
+    g_bytes_unref(batch.block);
+}
+
+void drive_unordered(Session *session, const Visitor *visitor)
+{
+    if (settling_is_needed(session->header)) {
+        drive_ordered(session, visitor);
+        return;
+    }
+    g_auto(Pass) pass;
+    pass_init(&pass, session, visitor, true);
+    source_scan(pass.source);
+    for (bool has_more = true; has_more;) {
+        has_more = commit(&pass);
+        pool_start(session->pool, visit_batch, &pass, pass.batches->len);
+        if (has_more)
+            source_scan(pass.source);
+        pool_finish(session->pool);
+    }
+}
+
+static void visit_slice(void *context, size_t index, unsigned number)
+{
+    Pass *pass = context;
+    const Visitor *visitor = pass->visitor;
+    Worker *worker = pass->workers->pdata[number];
+    for (size_t i = index * SLICE_SIZE; i < MIN((index + 1) * SLICE_SIZE, pass->deliveries->len);
+         i++)
+        deliver(visitor, worker, &g_array_index(pass->deliveries, Delivery, i));
+    if (!visitor->flush)
+        return;
+
+    LOCK_SCOPE(&pass->lock);
+    while (pass->turn != index)
+        pthread_cond_wait(&pass->turn_has_passed, &pass->lock);
+    pass->is_stopped |= !visitor->flush(visitor->context, worker);
+    pass->turn++;
+    pthread_cond_broadcast(&pass->turn_has_passed);
+}
+
+static void parcel_empty(Parcel *parcel)
+{
+    g_array_set_size(parcel->deliveries, 0);
+    g_ptr_array_set_size(parcel->blocks, 0);
+}
+
+static void start_parcel(Pass *pass, const Parcel *parcel)
+{
+    pass->deliveries = parcel->deliveries;
+    pass->turn = 0;
+    pool_start(pass->session->pool, visit_slice, pass,
+               (parcel->deliveries->len + SLICE_SIZE - 1) / SLICE_SIZE);
+}
+
+/* While the other workers are on one parcel, this thread fills the next. */
+void drive_ordered(Session *session, const Visitor *visitor)
+{
+    g_auto(Pass) pass;
+    pass_init(&pass, session, visitor, false);
+    g_autoptr(Merger) merger = merger_new(session->header, !visitor->wants_unsettled &&
+                                                               settling_is_needed(session->header));
+    Parcel parcels[2];
+    for (size_t i = 0; i < G_N_ELEMENTS(parcels); i++)
+        parcels[i] =
+            (Parcel){g_array_new(false, false, sizeof(Delivery)), POINTERS_FREED_BY(g_bytes_unref)};
+
+    bool source_has_more = true, is_last = false;
+    for (size_t filling = 0; !is_last; filling = !filling) {
+        Parcel *parcel = &parcels[filling];
+        parcel_empty(parcel);
+        bool ran_out = !merger_take(merger, source_horizon(pass.source), PARCEL_SIZE, parcel);
+        bool scans = ran_out && source_has_more && !parcel->deliveries->len;
+        is_last = ran_out && !source_has_more;
+        if (is_last)
+            merger_finish(merger, parcel);
+        if (scans)
+            source_scan(pass.source);
+        pool_finish(session->pool);
+        if (pass.is_stopped)
+            break;
+        if (scans) {
+            source_has_more = commit(&pass);
+            merger_add(merger, pass.batches);
+        }
+        start_parcel(&pass, parcel);
+    }
+    pool_finish(session->pool);
+    for (size_t i = 0; i < G_N_ELEMENTS(parcels); i++) {
+        g_array_unref(parcels[i].deliveries);
+        g_ptr_array_unref(parcels[i].blocks);
+    }
+}

@@ -1,0 +1,59 @@
+/* One recording, opened for analysis, with everything that is learnt from it. */
+#pragma once
+
+#include "base/pool.h"
+#include "engine/census.h"
+#include "event/tracepoint.h"
+#include "format/reader.h"
+#include "model/model.h"
+
+enum { MOST_THREADS = 256 };
+
+/* `done` is from 0 to 1, or negative if unknown. A NULL task says that the work has ended. */
+typedef void ProgressFunction(void *context, const char *task, double done);
+
+typedef struct {
+    const char *path;
+    NamingOptions naming;
+    unsigned threads; /* 0: as many as there are CPUs */
+    u64 max_stack;    /* 0: no limit */
+    ProgressFunction *progress;
+    void *progress_context;
+} SessionOptions;
+
+typedef struct {
+    SessionOptions options;
+    Reader *reader;
+    const Header *header;
+    const char *machine; /* as uname names it */
+    Catalog *catalog;
+    Model *model;
+    TraceFormats *formats;
+    GPtrArray *tracepoints; /* by event; NULL for other kinds, or if the format is missing */
+    Census census;
+    Pool *pool;
+} Session;
+
+Session *session_open(const SessionOptions *options, GError **error);
+void session_free(Session *session);
+
+/* Catches up with a pipe's header, which can grow. No worker may be running. */
+void session_update_header(Session *session);
+
+static inline void session_progress(const Session *session, const char *task, double done)
+{
+    if (session->options.progress)
+        session->options.progress(session->options.progress_context, task, done);
+}
+
+static inline const Event *session_event(const Session *session, u32 index)
+{
+    return session->header->events->pdata[index];
+}
+
+static inline const Tracepoint *session_tracepoint(const Session *session, u32 event)
+{
+    return session->tracepoints->pdata[event];
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_free)

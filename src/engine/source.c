@@ -1,0 +1,258 @@
+#include "engine/source.h"
+
+enum { BATCH_SIZE = 128 << 10, WINDOW_SIZE = 4 << 20, MOST_HELD_WITHOUT_ROUNDS = 64 << 20 };
+
+/* A record for the model, copied out and waiting its turn. */
+typedef struct {
+    Record record;
+    u64 moment;
+} Change;
+
+struct Source {
+    Session *session;
+    enum { PASS_ONLY, PASS_MODEL, PASS_SAMPLES } pass;
+    bool may_read_twice, is_timed, has_rounds, has_ended;
+    Batch open;
+    GArray *held;    /* Batch */
+    GArray *changes; /* Change */
+    u64 position;
+    u64 latest, latest_at_last_round;
+    u64 watermark; /* every record up to this moment has been seen */
+    u64 horizon;
+};
+
+static bool every_record_has_a_time(const Header *header)
+{
+    FOR_EACH_POINTER(Event, event, header->events)
+        if (!(event->attr.flags & ATTR_SAMPLE_ID_ALL) ||
+            !(event->attr.sample_type & PERF_SAMPLE_TIME))
+            return false;
+    return true;
+}
+
+static void change_clear(void *change)
+{
+    g_free((void *)((Change *)change)->record.bytes);
+}
+
+Source *source_new(Session *session, bool any_order)
+{
+    Source *source = g_new(Source, 1);
+    *source = (Source){
+        .session = session,
+        .may_read_twice = any_order && reader_can_rewind(session->reader),
+        .is_timed = every_record_has_a_time(session->header),
+        .held = ARRAY_OF(Batch),
+        .changes = ARRAY_OF(Change),
+    };
+    g_array_set_clear_func(source->changes, change_clear);
+    return source;
+}
+
+static void close_batch(Source *source)
+{
+    if (source->open.block)
+        g_array_append_val(source->held, source->open);
+    source->open = (Batch){.last_moment = source->open.last_moment};
+}
+
+static void drop_batches(Source *source)
+{
+    close_batch(source);
+    FOR_EACH(Batch, batch, source->held)
+        g_bytes_unref(batch->block);
+    g_array_set_size(source->held, 0);
+}
+
+void source_free(Source *source)
+{
+    drop_batches(source);
+    g_array_unref(source->held);
+    g_array_unref(source->changes);
+    g_free(source);
+}
+
+static inline void add_to_batch(Source *source, const FramedRecord *next, u64 moment)
+{
+    const Record *record = &next->record;
+    Batch *open = &source->open;
+    if (G_UNLIKELY(record->bytes != open->end || next->block != open->block ||
+                   moment < open->last_moment || open->end - open->at >= BATCH_SIZE ||
+                   (next->was_compressed && record->offset != open->offset))) {
+        close_batch(source);
+        *open = (Batch){
+            .block = g_bytes_ref(next->block),
+            .at = record->bytes,
+            .offset = record->offset,
+            .position = source->position,
+            .moment = moment,
+            .was_compressed = next->was_compressed,
+            .is_timed = source->is_timed,
+        };
+    }
+    open->end = record->bytes + record->size;
+    open->last_moment = moment;
+}
+
+static EventCensus *census_of(Census *census, const Event *event)
+{
+    return &g_array_index(census->events, EventCensus, event->index);
+}
+
+static void count_other(Census *census, const Record *record, const Event *event)
+{
+    LostRecord lost;
+    Cursor body = record_body(record);
+    if (!record_type_name(record->type)) {
+        census->unknown_records++;
+        return;
+    }
+    census->records[record->type]++;
+    if (record->type == RECORD_AUXTRACE)
+        census->aux_bytes += cursor_u64(&body);
+    if (record->type == PERF_RECORD_LOST && record_decode_lost(record, &lost))
+        census->lost_records += lost.count;
+    if (record->type == PERF_RECORD_LOST_SAMPLES && record_decode_lost(record, &lost)) {
+        census->lost_samples += lost.count;
+        census_of(census, event)->lost += lost.count;
+    }
+}
+
+static inline void take_note(Source *source, const Record *record, const Event *event, u64 moment)
+{
+    Census *census = &source->session->census;
+    if (G_LIKELY(record->type == PERF_RECORD_SAMPLE)) {
+        census->records[PERF_RECORD_SAMPLE]++;
+        if (event)
+            census_of(census, event)->samples++;
+        else
+            census_add_malformed(census, 1, record->offset);
+        return;
+    }
+    count_other(census, record, event);
+    if (model_wants(record)) {
+        /* A build id is true from the start, whenever it is told. */
+        Change change = {*record, record->type == RECORD_BUILD_ID ? 0 : moment};
+        change.record.bytes = g_memdup2(record->bytes, record->size);
+        g_array_append_val(source->changes, change);
+    }
+}
+
+/* A round promises only that nothing is still to come from before the end of the previous one. */
+static void end_round(Source *source)
+{
+    source->has_rounds = true;
+    source->watermark = MAX(source->watermark, source->latest_at_last_round);
+    source->latest_at_last_round = source->latest;
+}
+
+void source_scan(Source *source)
+{
+    Reader *reader = source->session->reader;
+    const Header *header = source->session->header;
+    const bool heeds_rounds = source->pass == PASS_ONLY && !reader_is_directory(reader);
+    const bool is_live = reader_progress(reader) < 0;
+    const u64 window_end = source->position + WINDOW_SIZE;
+
+    FramedRecord next;
+    while (source->position < window_end) {
+        if (!reader_next(reader, &next)) {
+            source->has_ended = true;
+            break;
+        }
+        const Record *record = &next.record;
+        const Event *event = event_of_record(header, record);
+        u64 moment = source->is_timed ? moment_of_record(record, event, source->open.last_moment)
+                                      : source->position;
+        source->latest = MAX(source->latest, moment);
+        add_to_batch(source, &next, moment);
+        if (source->pass != PASS_SAMPLES)
+            take_note(source, record, event, moment);
+        source->position += record->size;
+
+        if (G_LIKELY(record->type < RECORD_ATTR))
+            continue;
+        bool is_round = record->type == RECORD_FINISHED_ROUND && heeds_rounds;
+        if (is_round)
+            end_round(source);
+        if ((is_round && is_live) || reader_header_is_behind(reader))
+            break;
+    }
+    close_batch(source);
+}
+
+static int compare_moments(const void *a, const void *b)
+{
+    return COMPARE(((const Change *)a)->moment, ((const Change *)b)->moment);
+}
+
+static void apply_changes(Source *source)
+{
+    array_sort_if_needed(source->changes, compare_moments);
+    guint applied = 0;
+    FOR_EACH(Change, change, source->changes) {
+        if (change->moment > source->watermark)
+            break;
+        if (!model_apply(source->session->model, &change->record, change->moment))
+            census_add_malformed(&source->session->census, 1, change->record.offset);
+        applied++;
+    }
+    if (applied)
+        g_array_remove_range(source->changes, 0, applied);
+}
+
+static void release_batches(Source *source, GArray *ready)
+{
+    guint kept = 0;
+    source->horizon = source->watermark;
+    FOR_EACH(Batch, batch, source->held) {
+        if (batch->last_moment <= source->watermark) {
+            g_array_append_vals(ready, batch, 1);
+        } else {
+            source->horizon = MIN(source->horizon, batch->moment);
+            g_array_index(source->held, Batch, kept++) = *batch;
+        }
+    }
+    g_array_set_size(source->held, kept);
+}
+
+/* Only the model is gathered on this pass. At its end, all is known, and the samples are read
+ * again. */
+static void continue_model_pass(Source *source)
+{
+    drop_batches(source);
+    source->pass = PASS_MODEL;
+    if (!source->has_ended)
+        return;
+    source->watermark = UINT64_MAX;
+    apply_changes(source);
+    reader_rewind(source->session->reader);
+    source->pass = PASS_SAMPLES;
+    source->has_ended = false;
+}
+
+bool source_commit(Source *source, GArray *ready)
+{
+    Session *session = source->session;
+    if (reader_header_is_behind(session->reader))
+        session_update_header(session);
+    session_progress(session, "Reading", reader_progress(session->reader));
+
+    bool is_waiting_for_rounds =
+        source->is_timed && !source->has_rounds && source->pass == PASS_ONLY && !source->has_ended;
+    if (source->pass == PASS_MODEL || (is_waiting_for_rounds && source->may_read_twice &&
+                                       source->position > MOST_HELD_WITHOUT_ROUNDS)) {
+        continue_model_pass(source);
+    } else if (!is_waiting_for_rounds) {
+        if (source->has_ended || !source->is_timed)
+            source->watermark = UINT64_MAX;
+        apply_changes(source);
+        release_batches(source, ready);
+    }
+    return !source->has_ended;
+}
+
+u64 source_horizon(const Source *source)
+{
+    return source->horizon;
+}

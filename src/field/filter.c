@@ -1,0 +1,141 @@
+#include "field/filter.h"
+
+#include "base/error.h"
+#include "field/time_ranges.h"
+#include "system/cpu_list.h"
+
+#define FILE_PREFIX "file://"
+
+static bool add_lines(GHashTable *set, const char *path, GError **error)
+{
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents(path, &text, NULL, error))
+        return false;
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++)
+        if (*g_strstrip(*line))
+            g_hash_table_add(set, g_strdup(*line));
+    return true;
+}
+
+/* The commas of "std::map<int, int>::find" do not end an item. */
+static size_t item_length(const char *text)
+{
+    size_t length = 0;
+    for (int depth = 0;
+         text[length] && (text[length] != ',' || (depth > 0 && text[length + 1] == ' ')); length++)
+        depth += !!strchr("<(", text[length]) - !!strchr(">)", text[length]);
+    return length;
+}
+
+static bool parse_set(const char *text, GHashTable **set, GError **error)
+{
+    if (!text)
+        return true;
+    *set = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    while (*text) {
+        size_t length = item_length(text);
+        g_autofree char *item = g_strstrip(g_strndup(text, length));
+        text += length + (text[length] == ',');
+        if (g_str_has_prefix(item, FILE_PREFIX)) {
+            if (!add_lines(*set, item + strlen(FILE_PREFIX), error))
+                return false;
+        } else if (*item) {
+            g_hash_table_add(*set, g_steal_pointer(&item));
+        }
+    }
+    return true;
+}
+
+static bool parse_ids(const char *option, const char *text, GHashTable **ids, GError **error)
+{
+    g_autoptr(GHashTable) items = NULL;
+    if (!parse_set(text, &items, error) || !items)
+        return !text;
+    *ids = g_hash_table_new(NULL, NULL);
+    g_autofree const char **words = (const char **)g_hash_table_get_keys_as_array(items, NULL);
+    for (const char **word = words; *word; word++) {
+        gint64 id;
+        if (!g_ascii_string_to_signed(*word, 10, -1, G_MAXINT32, &id, NULL))
+            return fail(error, "%s: '%s' is not a number", option, *word);
+        g_hash_table_add(*ids, GINT_TO_POINTER(id));
+    }
+    return true;
+}
+
+bool filter_init(Filter *filter, const FilterOptions *options, const Header *header, GError **error)
+{
+    *filter = (Filter){
+        .hide_unresolved = options->hide_unresolved,
+        .needs = (options->comms ? NEEDS_COMM : 0) | (options->pids ? NEEDS_PID : 0) |
+                 (options->tids ? NEEDS_TID : 0),
+        .detail = options->symbols || options->hide_unresolved ? DETAIL_SYMBOLS : 0,
+    };
+    if (options->cpus && !(header_sample_type(header) & PERF_SAMPLE_CPU))
+        return fail(error, "--cpu: the samples of this recording do not say which CPU they are "
+                           "from (record with --sample-cpu)");
+    if (options->time && !(header_sample_type(header) & PERF_SAMPLE_TIME))
+        return fail(error, "--time: the samples of this recording have no times");
+    return parse_set(options->comms, &filter->comms, error) &&
+           parse_set(options->dsos, &filter->dsos, error) &&
+           parse_set(options->symbols, &filter->symbols, error) &&
+           parse_ids("--pid", options->pids, &filter->pids, error) &&
+           parse_ids("--tid", options->tids, &filter->tids, error) &&
+           (!options->cpus || (filter->cpus = cpu_list_parse(options->cpus, error))) &&
+           (!options->time || (filter->times = time_ranges_parse(options->time, header, error)));
+}
+
+void filter_clear(Filter *filter)
+{
+    GHashTable **sets[] = {&filter->comms, &filter->pids, &filter->tids, &filter->dsos,
+                           &filter->symbols};
+    for (size_t i = 0; i < G_N_ELEMENTS(sets); i++)
+        g_clear_pointer(sets[i], g_hash_table_unref);
+    g_clear_pointer(&filter->cpus, g_array_unref);
+    g_clear_pointer(&filter->times, g_array_unref);
+}
+
+bool filter_admits(const Filter *filter, const Sample *sample)
+{
+    if (filter->cpus && !cpu_list_has(filter->cpus, sample->cpu))
+        return false;
+    if (!filter->times)
+        return true;
+    FOR_EACH(TimeRange, range, filter->times)
+        if (range->first <= sample->time && sample->time <= range->last)
+            return true;
+    return false;
+}
+
+static bool allows(GHashTable *set, const void *item)
+{
+    return !set || g_hash_table_contains(set, item);
+}
+
+bool filter_selects_thread(const Filter *filter, const char *comm, i32 pid, i32 tid)
+{
+    g_autofree char *placeholder = filter->comms && !comm ? g_strdup_printf(":%d", tid) : NULL;
+    return allows(filter->comms, comm ?: placeholder) &&
+           allows(filter->pids, GINT_TO_POINTER(pid)) && allows(filter->tids, GINT_TO_POINTER(tid));
+}
+
+bool filter_selects_place(const Filter *filter, const Location *location)
+{
+    const Symbol *function = location_function(location);
+    if (!function ? filter->symbols || filter->hide_unresolved
+                  : !allows(filter->symbols, function->name))
+        return false;
+    return allows(filter->dsos, location->binary->short_name) ||
+           allows(filter->dsos, location->binary->long_name);
+}
+
+const char *filter_sole_item(GHashTable *set)
+{
+    if (!set || g_hash_table_size(set) != 1)
+        return NULL;
+    GHashTableIter items;
+    void *item;
+    g_hash_table_iter_init(&items, set);
+    g_hash_table_iter_next(&items, &item, NULL);
+    return item;
+}

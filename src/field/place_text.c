@@ -1,0 +1,63 @@
+#include "field/place_text.h"
+
+#include "base/text.h"
+
+void comm_write(const char *comm, i32 tid, GString *out)
+{
+    if (comm) {
+        text_add(out, comm);
+    } else {
+        text_char(out, ':');
+        text_signed(out, tid, 0);
+    }
+}
+
+void place_write_file(const Place *place, bool full_path, GString *out)
+{
+    const char *file = place->scope.file ?: "[unknown]";
+    const char *slash = full_path ? NULL : strrchr(file, '/');
+    text_add(out, slash ? slash + 1 : file);
+}
+
+void place_write_line(const Place *place, bool full_path, GString *out)
+{
+    const Symbol *function = location_function(place->location);
+    if (place->scope.file) {
+        place_write_file(place, full_path, out);
+        text_char(out, ':');
+        text_unsigned(out, place->scope.line, 0);
+    } else if (function) {
+        text_add(out, function->name);
+        text_char(out, '+');
+        text_unsigned(out, place_symbol_offset(place), 0);
+    } else {
+        g_string_append_printf(out, "%s[%" PRIx64 "]", place->location->binary->short_name,
+                               frame_shown_offset(place->frame));
+    }
+}
+
+char place_mode_letter(const Place *place)
+{
+    switch (place->frame.cpu_mode) {
+    case PERF_RECORD_MISC_KERNEL:
+        return 'k';
+    case PERF_RECORD_MISC_USER:
+        return '.';
+    case PERF_RECORD_MISC_GUEST_KERNEL:
+        return 'g';
+    case PERF_RECORD_MISC_GUEST_USER:
+        return 'u';
+    default:
+        return 'H';
+    }
+}
+
+void place_write_function_identity(const Place *place, GString *out)
+{
+    u64 identity[2] = {(uintptr_t)place->scope.symbol};
+    if (!place->scope.symbol) { /* each unnamed address stands alone */
+        identity[0] = place->frame.binary;
+        identity[1] = frame_shown_offset(place->frame);
+    }
+    text_bytes(out, identity, sizeof identity);
+}

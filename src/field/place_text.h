@@ -1,0 +1,17 @@
+/* The ways in which threads and places are written, wherever they are shown. */
+#pragma once
+
+#include "field/subject.h"
+
+/* The thread's name, or ":TID". */
+void comm_write(const char *comm, i32 tid, GString *out);
+
+/* "file.c:12"; without debug information, "function+offset"; without that, "binary[offset]". */
+void place_write_line(const Place *place, bool full_path, GString *out);
+void place_write_file(const Place *place, bool full_path, GString *out);
+
+/* The letter between the brackets of "[k] schedule". */
+char place_mode_letter(const Place *place);
+
+/* Bytes that are equal for two places only if they are in the same function. */
+void place_write_function_identity(const Place *place, GString *out);

@@ -1,0 +1,70 @@
+/* What a field is asked about: a sample, seen from one place in the code. */
+#pragma once
+
+#include "binary/binary.h"
+#include "event/tracepoint.h"
+#include "format/event.h"
+#include "model/frame.h"
+
+/* The parts of a sample that matter to a query. Samples that differ only in others are counted as
+ * one. */
+typedef enum {
+    NEEDS_COMM = 1 << 0,
+    NEEDS_PID = 1 << 1,
+    NEEDS_TID = 1 << 2,
+    NEEDS_CPU = 1 << 3,
+    NEEDS_TIME = 1 << 4,
+    NEEDS_WEIGHT = 1 << 5,
+    NEEDS_RAW = 1 << 6,
+    NEEDS_BRANCH = 1 << 7,
+} Needs;
+
+enum {
+    BRANCH_MISPREDICTED = 1,
+    BRANCH_PREDICTED = 2,
+    BRANCH_IN_TRANSACTION = 4,
+    BRANCH_ABORTED = 8
+};
+
+/* Has no padding, so that it can be hashed. What is not needed is zero. */
+typedef struct {
+    const char *comm; /* NULL if the thread has no name; then `tid` is kept */
+    u64 time;
+    u64 weight;
+    u32 event;
+    i32 pid, tid, cpu;
+    u32 raw_size;
+    u16 branch_cycles, branch_flags;
+} Context;
+
+/* A frame, or one of the inlined calls in it. */
+typedef struct {
+    Frame frame;
+    const Location *location;
+    Scope scope;
+} Place;
+
+/* Where a sample itself is counted: in the function that was really called, at the innermost line.
+ */
+static inline Place place_of_sample(Frame frame, const Location *location)
+{
+    return (Place){
+        frame,
+        location,
+        {location_function(location), location->scopes[0].file, location->scopes[0].line}};
+}
+
+/* How far into the function that was really called. There must be one. */
+static inline u64 place_symbol_offset(const Place *place)
+{
+    u64 lowered_by = frame_shown_offset(place->frame) - frame_code_offset(place->frame);
+    return place->location->address + lowered_by - location_function(place->location)->start;
+}
+
+typedef struct {
+    const Context *context;
+    const Tracepoint *tracepoint; /* NULL for other events */
+    Bytes raw;
+    const Place *place;  /* for a branch, its source */
+    const Place *target; /* only for a branch */
+} Subject;

@@ -1,0 +1,14 @@
+/* The spans that --time picks: "1234.5,1235 1240,", or "10%/2,50%-60%" of the recording. */
+#pragma once
+
+#include "format/header.h"
+
+typedef struct {
+    u64 first, last; /* both inside */
+} TimeRange;
+
+/* Returns TimeRanges. */
+GArray *time_ranges_parse(const char *text, const Header *header, GError **error);
+
+/* A length of time such as "100ms"; nanoseconds if it has no unit. */
+bool duration_parse(const char *text, u64 *ns, GError **error);

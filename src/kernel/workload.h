@@ -1,0 +1,23 @@
+/* The command being profiled. It is forked first and held, so that events can be attached before it
+ * runs. */
+#pragma once
+
+#include "base/types.h"
+
+#include <sys/types.h>
+
+typedef struct {
+    char *const *words;
+    pid_t pid; /* 0 once it has been waited for */
+    int channel;
+    int status; /* as a shell would give it: 128 + N for a signal, 127 or 126 if it could not be run
+                 */
+} Workload;
+
+bool workload_prepare(Workload *workload, char *const *words, GError **error);
+/* Lets it go, and returns once it has been executed or has failed to be. */
+bool workload_start(Workload *workload, GError **error);
+
+bool workload_has_ended(Workload *workload);
+/* Passes on a signal, unless that is 0, and waits. A workload never started just goes away. */
+void workload_finish(Workload *workload, int signal);

@@ -1,0 +1,24 @@
+/* How `script` writes a frame. Each worker keeps the text of those it has met, and only copies it.
+ */
+#pragma once
+
+#include "binary/catalog.h"
+#include "field/script_fields.h"
+#include "field/subject.h"
+
+typedef struct FrameTexts FrameTexts;
+
+typedef enum {
+    FRAME_AS_NAME,        /* " function+0x1f (binary)", after an address that the caller wrote */
+    FRAME_AS_STACK_LINES, /* a line for it, and one for each of its inlined calls */
+} FrameForm;
+
+typedef struct {
+    const Location *location;
+    Bytes text;
+} FrameText;
+
+FrameTexts *frame_texts_new(const Catalog *catalog, bool full_source_path);
+void frame_texts_free(FrameTexts *texts);
+
+const FrameText *frame_texts_get(FrameTexts *texts, Frame frame, Shown shown, FrameForm form);

@@ -1,0 +1,151 @@
+#include "output/graph_text.h"
+
+#include "base/text.h"
+
+#define MARGIN "            "
+#define OPEN_COLUMN "|          "
+#define CLOSED_COLUMN "           "
+
+static void write_value(const GraphPage *page, Weight weight, u64 total)
+{
+    switch (page->query->options.graph.value) {
+    case VALUE_PERIOD:
+        text_unsigned(page->out, weight.period, 0);
+        break;
+    case VALUE_COUNT:
+        text_unsigned(page->out, weight.samples, 0);
+        break;
+    default:
+        text_percent(page->out, percent_of(weight.period, total), 0);
+    }
+}
+
+static void write_frame_line(const GraphPage *page, const CallNode *node)
+{
+    call_node_write(node, page->query, page->out);
+    text_char(page->out, '\n');
+    terminal_write_if_full(page->terminal, page->out);
+}
+
+/* Writes the frames after `node` for as long as the stacks stay together, and returns the last. */
+static const CallNode *write_run(const GraphPage *page, const CallNode *node, const GString *indent)
+{
+    for (const CallNode *next; (next = call_node_continuation(node)); node = next) {
+        text_bytes(page->out, indent->str, indent->len);
+        write_frame_line(page, next);
+    }
+    return node;
+}
+
+static void start_branch(const GraphPage *page, const GString *indent, bool is_last, Weight weight,
+                         u64 total)
+{
+    text_bytes(page->out, indent->str, indent->len);
+    text_add(page->out, OPEN_COLUMN "\n");
+    text_bytes(page->out, indent->str, indent->len);
+    text_add(page->out, is_last ? " --" : "|--");
+    write_value(page, weight, total);
+    text_add(page->out, "--");
+}
+
+static void write_branches(const GraphPage *page, const CallNode *node, GString *indent)
+{
+    const GraphOptions *options = &page->query->options.graph;
+    const bool is_fractal = options->type == GRAPH_FRACTAL;
+    const u32 count = MIN(node->child_count, options->print_limit ?: G_MAXUINT32);
+    Weight rest = {node->total.samples - node->own.samples, node->total.period - node->own.period};
+    const u64 total = is_fractal ? rest.period : page->total;
+    const size_t width = indent->len;
+
+    for (const CallNode *child = node->children; child < node->children + count; child++) {
+        rest = (Weight){rest.samples - child->total.samples, rest.period - child->total.period};
+        bool is_last = child + 1 == node->children + count && !(is_fractal && rest.samples);
+        start_branch(page, indent, is_last, child->total, total);
+        write_frame_line(page, child);
+        text_add(indent, is_last ? CLOSED_COLUMN : OPEN_COLUMN);
+        write_branches(page, write_run(page, child, indent), indent);
+        g_string_truncate(indent, width);
+    }
+    if (is_fractal && count && rest.samples) {
+        start_branch(page, indent, true, rest, total);
+        text_add(page->out, "[...]\n");
+    }
+}
+
+static void write_tree(const GraphPage *page, const CallNode *root)
+{
+    g_autoptr(GString) indent = g_string_new(MARGIN);
+    const CallNode *node = root, *first = call_node_continuation(root);
+    if (first && page->skips_first) {
+        node = first;
+        first = call_node_continuation(first);
+    }
+    if (first) {
+        text_add(page->out, MARGIN "|\n" MARGIN "---");
+        write_frame_line(page, first);
+        text_add(indent, "   ");
+        node = write_run(page, first, indent);
+    }
+    write_branches(page, node, indent);
+    if (first || node->child_count)
+        text_char(page->out, '\n');
+}
+
+/* One whole stack, as a list that runs from its last frame back to its first. */
+typedef struct Link {
+    const CallNode *node;
+    const struct Link *previous;
+} Link;
+
+static void find_stack_ends(const CallNode *node, const Link *previous, u64 least, Arena *arena,
+                            GPtrArray *ends)
+{
+    for (const CallNode *child = node->children; child < node->children + node->child_count;
+         child++) {
+        Link *link = arena_copy(arena, &(Link){child, previous}, sizeof(Link));
+        if (child->own.samples && child->own.period >= least)
+            g_ptr_array_add(ends, link);
+        find_stack_ends(child, link, least, arena, ends);
+    }
+}
+
+static int compare_heaviest_first(const void *a, const void *b)
+{
+    return COMPARE((*(Link *const *)b)->node->own.period, (*(Link *const *)a)->node->own.period);
+}
+
+static void write_stack(const GraphPage *page, const Link *link, const char *between)
+{
+    if (link->previous) {
+        write_stack(page, link->previous, between);
+        text_add(page->out, between);
+    }
+    call_node_write(link->node, page->query, page->out);
+}
+
+static void write_stacks(const GraphPage *page, const CallNode *root)
+{
+    const GraphOptions *options = &page->query->options.graph;
+    const bool is_folded = options->type == GRAPH_FOLDED;
+    const char *new_line = "\n" MARGIN "    ";
+    Arena arena = {0};
+    g_autoptr(GPtrArray) ends = g_ptr_array_new();
+    find_stack_ends(root, NULL, graph_least_period(options, page->total), &arena, ends);
+    g_ptr_array_sort(ends, compare_heaviest_first);
+    for (guint i = 0; i < MIN(ends->len, options->print_limit ?: G_MAXUINT); i++) {
+        const Link *end = ends->pdata[i];
+        text_add(page->out, is_folded ? "" : CLOSED_COLUMN);
+        write_value(page, end->node->own, page->total);
+        text_add(page->out, is_folded ? " " : new_line);
+        write_stack(page, end, is_folded ? page->separator : new_line);
+        text_add(page->out, is_folded ? "\n" : "\n\n");
+        terminal_write_if_full(page->terminal, page->out);
+    }
+    arena_clear(&arena);
+}
+
+void graph_text_write(const GraphPage *page, const CallNode *root)
+{
+    unsigned type = page->query->options.graph.type;
+    (type == GRAPH_FLAT || type == GRAPH_FOLDED ? write_stacks : write_tree)(page, root);
+}

@@ -1,0 +1,16 @@
+/* A row's call graph, in each of perf's layouts. */
+#pragma once
+
+#include "analysis/call_tree.h"
+#include "output/terminal.h"
+
+typedef struct {
+    const Query *query;
+    u64 total;             /* the period that is 100% */
+    const char *separator; /* between folded frames */
+    bool skips_first;      /* a lone first frame would only repeat the row */
+    Terminal *terminal;
+    GString *out;
+} GraphPage;
+
+void graph_text_write(const GraphPage *page, const CallNode *root);

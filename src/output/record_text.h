@@ -1,0 +1,10 @@
+/* Records other than samples, each as one line that starts "PERF_RECORD_". */
+#pragma once
+
+#include "engine/census.h"
+#include "format/header.h"
+
+void record_text_write(const Record *record, GString *out);
+
+/* How many records there are of each type, for --stats. */
+void census_text_write(const Census *census, const Header *header, GString *out);

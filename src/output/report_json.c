@@ -1,0 +1,126 @@
+#include "output/report_json.h"
+
+#include "analysis/call_tree.h"
+#include "base/text.h"
+
+#include <jansson.h>
+
+typedef struct {
+    const Query *query;
+    const Table *table;
+    CallTrees *trees;
+    GString *scratch;
+} Document;
+
+static json_t *count_value(u64 count)
+{
+    return json_integer((json_int_t)MIN(count, INT64_MAX));
+}
+
+static json_t *take_scratch(const Document *document)
+{
+    json_t *text = json_string(document->scratch->str);
+    g_string_truncate(document->scratch, 0);
+    return text;
+}
+
+static json_t *counts_object(const Document *document, const Row *row, u32 member)
+{
+    const u64 *of = row->counts[member].of, total = document->table->totals[member];
+    json_t *object =
+        json_pack("{so so sf}", "samples", count_value(of[METRIC_SAMPLES]), "period",
+                  count_value(of[METRIC_PERIOD]), "overhead", percent_of(of[METRIC_SELF], total));
+    FOR_EACH(Field, field, document->query->columns)
+        if (field->metric && metric_is_share(field->metric))
+            json_object_set_new(object, field->name,
+                                json_real(percent_of(of[field->metric], total)));
+    return object;
+}
+
+static void add_key(const Document *document, const Row *row, const Field *field, json_t *keys)
+{
+    FieldStyle style = document->query->options.style;
+    style.is_bare = true;
+    if (!field_applies_to(field, row->subject.context->event))
+        return;
+    if (!field->number)
+        field->write(field, &row->subject, &style, document->scratch);
+    json_object_set_new(keys, field->name,
+                        field->number ? json_integer(field->number(&row->subject))
+                                      : take_scratch(document));
+}
+
+/* A flat list, each node after its parent: stacks can be deeper than JSON readers nest. */
+static void add_nodes(const Document *document, const CallNode *parent, unsigned depth,
+                      json_t *nodes)
+{
+    const u32 count =
+        MIN(parent->child_count, document->query->options.graph.print_limit ?: G_MAXUINT32);
+    for (const CallNode *node = parent->children; node < parent->children + count; node++) {
+        call_node_write(node, document->query, document->scratch);
+        json_array_append_new(nodes, json_pack("{si so so so}", "depth", (int)depth, "frame",
+                                               take_scratch(document), "samples",
+                                               count_value(node->total.samples), "period",
+                                               count_value(node->total.period)));
+        add_nodes(document, node, depth + 1, nodes);
+    }
+}
+
+static json_t *rows_array(const Document *document, const GPtrArray *rows)
+{
+    const Query *query = document->query;
+    json_t *array = json_array();
+    FOR_EACH_POINTER(Row, row, rows) {
+        json_t *keys = json_object(), *counts = json_array();
+        for (u32 i = 0; i < query->keys->len && (!query->options.hierarchy || i <= row->level); i++)
+            add_key(document, row, &g_array_index(query->keys, Field, i), keys);
+        for (u32 member = 0; member < document->table->events->len; member++)
+            json_array_append_new(counts, counts_object(document, row, member));
+        json_t *object = json_pack("{so so}", "keys", keys, "counts", counts);
+        if (row->children) {
+            json_object_set_new(object, "rows", rows_array(document, row->children));
+        } else if (document->trees) {
+            json_t *nodes = json_array();
+            add_nodes(document, call_trees_build(document->trees, document->table, row), 0, nodes);
+            json_object_set_new(object, "call_graph", nodes);
+        }
+        json_array_append_new(array, object);
+    }
+    return array;
+}
+
+static json_t *table_object(const Document *document)
+{
+    const Table *table = document->table;
+    json_t *events = json_array();
+    for (guint member = 0; member < table->events->len; member++) {
+        const Event *event = table->events->pdata[member];
+        json_array_append_new(events, json_pack("{ss so}", "name", event->name, "period",
+                                                count_value(table->totals[member])));
+    }
+    return json_pack("{so so so so}", "events", events, "samples", count_value(table->samples),
+                     "cut_stacks", count_value(table->cut_samples), "rows",
+                     rows_array(document, table->rows));
+}
+
+static int append(const char *text, size_t size, void *out)
+{
+    text_bytes(out, text, size);
+    return 0;
+}
+
+void report_json_write(const Histogram *histogram, Terminal *terminal)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(CallTrees) trees = histogram->query->has_graphs ? call_trees_new(histogram) : NULL;
+    json_t *tables = json_array();
+    FOR_EACH_POINTER(Table, table, histogram->tables)
+        json_array_append_new(tables,
+                              table_object(&(Document){histogram->query, table, trees, text}));
+    json_auto_t *root =
+        json_pack("{so so}", "lost_samples",
+                  count_value(census_lost(&histogram->profile->session->census)), "tables", tables);
+    json_dump_callback(root, append, text, JSON_INDENT(1) | JSON_REAL_PRECISION(8));
+    text_char(text, '\n');
+    terminal_write(terminal, text);
+}

@@ -1,0 +1,264 @@
+#include "output/report_text.h"
+
+#include "base/text.h"
+#include "output/graph_text.h"
+
+enum { SHARE_WIDTH = 8, COUNT_WIDTH = 12, LEVEL_INDENT = 3 };
+
+#define HOT_PERCENT 5.0
+#define WARM_PERCENT 0.5
+
+typedef struct {
+    const Field *field;
+    const char *header;
+    u32 key; /* which of a row's cells, unless it is a metric */
+    int width;
+    bool is_cropped;
+} Column;
+
+typedef struct {
+    const Query *query;
+    const TextLayout *layout;
+    Terminal *terminal;
+    GString *out;
+    CallTrees *trees;
+    const Table *table;
+    GArray *columns;
+} Page;
+
+static int metric_width(Metric metric)
+{
+    return metric_is_share(metric) ? SHARE_WIDTH : COUNT_WIDTH;
+}
+
+static int needed_width(const Page *page, const Column *column)
+{
+    if (column->field->metric)
+        return metric_width(column->field->metric) * (int)page->table->events->len;
+    int width = text_width(column->header);
+    FOR_EACH_POINTER(Row, row, page->table->rows)
+        width = MAX(width, text_width(row->cells[column->key]));
+    return width;
+}
+
+static bool is_in_table(const Page *page, const Field *field)
+{
+    FOR_EACH_POINTER(Event, event, page->table->events)
+        if (field_applies_to(field, event->index))
+            return !query_fixed_value(page->query, field);
+    return false;
+}
+
+static void choose_columns(Page *page)
+{
+    const Query *query = page->query;
+    const GArray *widths = page->layout->widths;
+    g_array_set_size(page->columns, 0);
+    FOR_EACH(Field, field, query->columns) {
+        if (!is_in_table(page, field) || (query->options.hierarchy && !field->metric))
+            continue;
+        Column column = {
+            field, field->metric == METRIC_SELF && query->has_children ? "Self" : field->header,
+            .key = field_list_find(query->keys, field)};
+        guint number = page->columns->len;
+        column.width = widths && number < widths->len ? g_array_index(widths, int, number) : 0;
+        column.is_cropped = column.width && !field->metric;
+        column.width = column.width ?: needed_width(page, &column);
+        g_array_append_val(page->columns, column);
+    }
+}
+
+static void write_cell(const Page *page, const Column *column, const char *text)
+{
+    const char *separator = page->layout->separator;
+    if (separator) {
+        g_auto(GStrv) parts = g_strsplit(text + strspn(text, " "), separator, -1);
+        g_autofree char *without = g_strjoinv(".", parts);
+        text_add(page->out, without);
+        return;
+    }
+    g_autofree char *cropped =
+        column->is_cropped ? g_utf8_substring(text, 0, MIN(column->width, g_utf8_strlen(text, -1)))
+                           : NULL;
+    int width =
+        column->field->metric || column->field->is_right_aligned ? column->width : -column->width;
+    bool is_last = column == &g_array_index(page->columns, Column, page->columns->len - 1);
+    text_padded(page->out, cropped ?: text, is_last ? MAX(width, 0) : width);
+}
+
+static void write_share(const Page *page, double percent, int width)
+{
+    bool is_coloured = page->layout->uses_colour && percent >= WARM_PERCENT;
+    text_add(page->out, !is_coloured ? "" : percent >= HOT_PERCENT ? "\033[31m" : "\033[32m");
+    text_percent(page->out, percent, width);
+    text_add(page->out, is_coloured ? "\033[m" : "");
+}
+
+static void write_metric(const Page *page, const Column *column, const Row *row)
+{
+    const Metric metric = column->field->metric;
+    const guint members = page->table->events->len;
+    const int width = page->layout->separator ? 0 : column->width / (int)members;
+    for (guint member = 0; member < members; member++) {
+        u64 value = row->counts[member].of[metric];
+        text_add(page->out, member && page->layout->separator ? page->layout->separator : "");
+        if (metric_is_share(metric))
+            write_share(page, percent_of(value, page->table->totals[member]), width);
+        else
+            text_unsigned(page->out, value, width);
+    }
+}
+
+/* In a hierarchy, the keys share one column after the metrics, and each level is further in. */
+static void write_gap_before_level(const Page *page)
+{
+    if (page->layout->separator)
+        text_add(page->out, page->layout->separator);
+    else
+        text_repeat(page->out, ' ', 2 + LEVEL_INDENT * ((i64)page->query->keys->len - 1));
+}
+
+static void write_graph(const Page *page, const Row *row)
+{
+    const ReportOptions *options = &page->query->options;
+    GraphPage graph = {
+        .query = page->query,
+        .total = page->table->totals[0],
+        .separator = page->layout->separator ?: ";",
+        .skips_first = !options->fields && options->sort && g_str_has_prefix(options->sort, "sym"),
+        .terminal = page->terminal,
+        .out = page->out,
+    };
+    graph_text_write(&graph, call_trees_build(page->trees, page->table, row));
+}
+
+static void write_rows(const Page *page, const GPtrArray *rows)
+{
+    const char *separator = page->layout->separator;
+    FOR_EACH_POINTER(Row, row, rows) {
+        text_repeat(page->out, ' ', separator ? 0 : 2 + LEVEL_INDENT * (i64)row->level);
+        const char *between = "";
+        FOR_EACH(Column, column, page->columns) {
+            text_add(page->out, between);
+            between = separator ?: "  ";
+            if (column->field->metric)
+                write_metric(page, column, row);
+            else
+                write_cell(page, column, row->cells[column->key]);
+        }
+        if (page->query->options.hierarchy) {
+            write_gap_before_level(page);
+            text_add(page->out, row->cells[row->level]);
+        }
+        text_char(page->out, '\n');
+        if (row->children)
+            write_rows(page, row->children);
+        else if (page->trees)
+            write_graph(page, row);
+        if (!terminal_write_if_full(page->terminal, page->out))
+            return;
+    }
+}
+
+static char *level_names(const Query *query)
+{
+    GString *names = g_string_new(NULL);
+    FOR_EACH(Field, key, query->keys)
+        g_string_append_printf(names, "%s%s", names->len ? " / " : "",
+                               key->header + strspn(key->header, " "));
+    return g_string_free(names, false);
+}
+
+static void write_column_headers(const Page *page, bool as_dots)
+{
+    const bool is_hierarchy = page->query->options.hierarchy;
+    const char *between = "# ";
+    FOR_EACH(Column, column, page->columns) {
+        text_add(page->out, between);
+        if (*between == '#' && is_hierarchy && !page->layout->separator)
+            text_repeat(page->out, as_dots ? '.' : ' ',
+                        LEVEL_INDENT * ((i64)page->query->keys->len - 1));
+        between = page->layout->separator ?: as_dots && is_hierarchy ? ".." : "  ";
+        if (as_dots)
+            text_repeat(page->out, '.', column->width);
+        else
+            write_cell(page, column, column->header);
+    }
+    if (is_hierarchy) {
+        g_autofree char *names = level_names(page->query);
+        text_add(page->out, page->layout->separator ?: "  ");
+        text_add(page->out, as_dots ? memset(names, '.', strlen(names)) : names);
+    }
+    text_char(page->out, '\n');
+}
+
+static void write_sample_count(GString *out, u64 count)
+{
+    const char *unit = " KMG";
+    for (; count > 1000 && unit[1]; unit++)
+        count /= 1000;
+    g_string_append_printf(out, "# Samples: %" PRIu64 "%c", count, *unit);
+}
+
+static void write_event_names(GString *out, const Table *table)
+{
+    const Event *leader = table->events->pdata[0];
+    const char *group = table->events->len > 1 ? leader->group_name : NULL;
+    text_add(out, table->events->len > 1 ? " of events '" : " of event '");
+    if (group) {
+        text_untrusted(out, *group ? group : "anon group");
+        text_add(out, " { ");
+    }
+    FOR_EACH_POINTER(Event, event, table->events)
+        g_string_append_printf(out, "%s%s", event == leader ? "" : ", ", event->name);
+    text_add(out, group ? " }'\n" : "'\n");
+}
+
+static void write_table_heading(const Page *page)
+{
+    const Table *table = page->table;
+    write_sample_count(page->out, table->samples);
+    write_event_names(page->out, table);
+    g_string_append_printf(page->out, "# Event count (approx.): %" PRIu64 "\n", table->period);
+    if (table->cut_samples) {
+        g_string_append_printf(page->out, "# Stacks cut short: %" PRIu64 " (", table->cut_samples);
+        text_percent(page->out, percent_of(table->cut_samples, table->samples), 0);
+        text_add(page->out, ")\n");
+    }
+    text_add(page->out, "#\n");
+    write_column_headers(page, false);
+    if (!page->layout->separator) {
+        write_column_headers(page, true);
+        text_add(page->out, "#\n");
+    }
+}
+
+static void write_heading(const Page *page, const Session *session)
+{
+    FOR_EACH(Field, key, page->query->keys) {
+        const char *value = query_fixed_value(page->query, key);
+        if (value)
+            g_string_append_printf(page->out, "# %s: %s\n", key->name, value);
+    }
+    g_string_append_printf(page->out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n",
+                           census_lost(&session->census));
+}
+
+void report_text_write(const Histogram *histogram, const TextLayout *layout, Terminal *terminal)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(GArray) columns = ARRAY_OF(Column);
+    g_autoptr(CallTrees) trees = histogram->query->has_graphs ? call_trees_new(histogram) : NULL;
+    Page page = {histogram->query, layout, terminal, out, trees, .columns = columns};
+    if (!layout->is_quiet)
+        write_heading(&page, histogram->profile->session);
+    FOR_EACH_POINTER(Table, table, histogram->tables) {
+        page.table = table;
+        choose_columns(&page);
+        if (!layout->is_quiet)
+            write_table_heading(&page);
+        write_rows(&page, table->rows);
+        text_add(out, layout->is_quiet ? "" : "\n\n");
+    }
+    terminal_write(terminal, out);
+}

@@ -1,0 +1,14 @@
+/* A report in the layout of perf's --stdio. */
+#pragma once
+
+#include "analysis/histogram.h"
+#include "output/terminal.h"
+
+typedef struct {
+    const char *separator; /* between columns, which are then not padded; or NULL */
+    GArray *widths;        /* int, for the first columns; 0 or absent: as wide as is needed */
+    bool is_quiet;         /* rows only */
+    bool uses_colour;
+} TextLayout;
+
+void report_text_write(const Histogram *histogram, const TextLayout *layout, Terminal *terminal);

@@ -1,0 +1,31 @@
+/* Standard output and error as a person meets them: the pager, progress, and messages. */
+#pragma once
+
+#include "base/types.h"
+
+/* Zeroed, it is ready. */
+typedef struct {
+    bool avoids_pager;
+    bool has_written;
+    int fd;
+    GPid pager;
+    int write_error;
+    bool has_failed;
+    i64 progress_due; /* in GLib's monotonic time */
+    bool shows_progress;
+} Terminal;
+
+/* Writes and empties `text`, through a pager if a person is reading. False once nobody is. */
+bool terminal_write(Terminal *terminal, GString *text);
+/* The same, if there is enough to be worth a system call. */
+bool terminal_write_if_full(Terminal *terminal, GString *text);
+/* Waits for the pager. False, with a message, if output was lost other than to a reader that left.
+ */
+bool terminal_close(Terminal *terminal);
+
+/* A ProgressFunction. It shows nothing for quick work, or where standard error is not a terminal.
+ */
+void terminal_progress(void *terminal, const char *task, double done);
+
+/* One line on standard error. Names from recordings may be in it, so it is made safe to print. */
+void terminal_say(const char *format, ...) G_GNUC_PRINTF(1, 2);

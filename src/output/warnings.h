@@ -1,0 +1,7 @@
+/* Telling the user what a pass over a recording could not use. */
+#pragma once
+
+#include "engine/session.h"
+
+/* False if the recording is damaged, which is told even when `is_quiet`. */
+bool warnings_tell(const Session *session, bool is_quiet);
