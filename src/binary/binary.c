@@ -199,3 +199,27 @@ const Location *binary_locate(const Binary *binary, u64 offset)
         *known = locate(binary, offset);
     return *known;
 }
+
+/* A call that never returns may end a function that has no symbol, just where a named one starts.
+ */
+static bool may_follow_call(const ElfFile *file, u64 offset)
+{
+    Bytes before = bytes_slice(bytes_view(file->bytes), offset - 6, 6);
+    switch (before.size ? file->header.e_machine : EM_NONE) {
+    case EM_X86_64:
+    case EM_386:
+        return before.data[1] == 0xe8 || (before.data[0] == 0xff && before.data[1] == 0x15);
+    case EM_AARCH64:
+        return before.data[5] >> 2 == 0x25;
+    default:
+        return true;
+    }
+}
+
+bool binary_return_is_planted(const Binary *binary, u64 offset)
+{
+    if (!binary_is_file(binary) || location_function(binary_locate(binary, offset - 1)))
+        return false;
+    return location_function(binary_locate(binary, offset)) &&
+           !may_follow_call(binary->contents->file, offset);
+}

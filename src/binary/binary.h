@@ -78,6 +78,13 @@ static inline bool binary_is_file(const Binary *binary)
 /* Never NULL, and valid for as long as the binary. */
 const Location *binary_locate(const Binary *binary, u64 offset);
 
+/*
+ * Whether a return address was put on the stack by something other than a call: the kernel, for a
+ * signal handler, or makecontext. It is then the start of a function, and the byte before it is in
+ * none.
+ */
+bool binary_return_is_planted(const Binary *binary, u64 offset);
+
 static inline const Symbol *location_function(const Location *location)
 {
     return location->scopes[location->depth - 1].symbol;

@@ -7,6 +7,8 @@
 #include <dwarf.h>
 #include <stdlib.h>
 
+enum { ENTRY_CODE_SIZE = 80 };
+
 struct CfiReader {
     const Binary *binary;
     ElfFile *file; /* a handle of our own on the same bytes */
@@ -140,6 +142,13 @@ bool cfi_reader_is_in_stub(const CfiReader *reader, u64 offset)
     u64 address;
     return elf_file_address_of(reader->file, offset, &address) &&
            plt_is_at_entry(reader->file, address);
+}
+
+bool cfi_reader_is_at_entry(const CfiReader *reader, u64 offset)
+{
+    u64 address, entry = reader->file->header.e_entry;
+    return entry && elf_file_address_of(reader->file, offset, &address) &&
+           address - entry < ENTRY_CODE_SIZE;
 }
 
 Bytes cfi_reader_code(const CfiReader *reader, u64 offset, size_t size)

@@ -44,5 +44,7 @@ void cfi_reader_free(CfiReader *reader);
 const CfiRow *cfi_reader_row(CfiReader *reader, u64 offset, unsigned registers, Arena *arena);
 /* Whether the offset is in a PLT stub, with the stack as its caller left it. */
 bool cfi_reader_is_in_stub(const CfiReader *reader, u64 offset);
+/* Whether it is in the first few instructions of the program. */
+bool cfi_reader_is_at_entry(const CfiReader *reader, u64 offset);
 /* Bytes of the file; none if it has fewer. */
 Bytes cfi_reader_code(const CfiReader *reader, u64 offset, size_t size);

@@ -18,9 +18,7 @@ static void name_binary(void *context, size_t index, unsigned worker)
         session_progress(naming->session, "Naming", (double)index / naming->jobs->len);
     const GPtrArray *frames = naming->jobs->pdata[index];
     FOR_EACH_POINTER(DistinctFrame, distinct, frames)
-        distinct->location =
-            binary_locate(catalog_binary(naming->session->catalog, distinct->frame.binary),
-                          frame_code_offset(distinct->frame));
+        distinct->location = frame_locate(&distinct->frame, naming->session->catalog);
 }
 
 static int compare_longest_first(const void *a, const void *b)

@@ -27,13 +27,15 @@ static inline Context context_of(const Worker *worker, const ProfileQuery *query
 {
     const Sample *sample = &worker->sample;
     const Needs needs = query->needs;
+    /* Samples from before a thread was named belong with its others. */
+    const char *comm = worker->thread.comm ?: worker->thread.first_comm;
     return (Context){
-        .comm = needs & NEEDS_COMM ? worker->comm : NULL,
+        .comm = needs & NEEDS_COMM ? comm : NULL,
         .time = needs & NEEDS_TIME ? sample->time - sample->time % query->time_quantum : 0,
         .weight = needs & NEEDS_WEIGHT ? sample->weight : 0,
         .event = worker->event->index,
         .pid = needs & NEEDS_PID ? sample->pid : 0,
-        .tid = needs & NEEDS_TID || (needs & NEEDS_COMM && !worker->comm) ? sample->tid : 0,
+        .tid = needs & NEEDS_TID || (needs & NEEDS_COMM && !comm) ? sample->tid : 0,
         .cpu = needs & NEEDS_CPU ? sample->cpu : 0,
         .raw_size = needs & NEEDS_RAW ? (u32)sample->raw.size : 0,
     };

@@ -38,7 +38,7 @@ void session_update_header(Session *session)
         const Tracepoint *tracepoint =
             has_format ? trace_formats_find(session->formats, event->attr.config) : NULL;
         g_ptr_array_add(session->tracepoints, (void *)tracepoint);
-        if (!event->name) {
+        if (!event->name || event_name_is_foreign(event->name, &event->attr)) {
             g_autofree char *name =
                 tracepoint ? g_strdup(tracepoint->name) : event_name_from_attr(&event->attr);
             event_set_name(event, name, strlen(name));

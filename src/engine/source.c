@@ -103,11 +103,8 @@ static void count_other(Census *census, const Record *record, const Event *event
 {
     LostRecord lost;
     Cursor body = record_body(record);
-    if (!record_type_name(record->type)) {
-        census->unknown_records++;
-        return;
-    }
-    census->records[record->type]++;
+    u32 type = record_is_tracing_data(record) ? RECORD_TRACING_DATA : record->type;
+    ++*(record_type_name(type) ? &census->records[type] : &census->unknown_records);
     if (record->type == RECORD_AUXTRACE)
         census->aux_bytes += cursor_u64(&body);
     if (record->type == PERF_RECORD_LOST && record_decode_lost(record, &lost))

@@ -31,12 +31,11 @@ bool worker_take(Worker *worker, const Delivery *delivery)
     }
     if (delivery->counted)
         sample->period = delivery->period;
-    ThreadView thread =
+    worker->thread =
         model_thread(worker->session->model, sample->pid, sample->tid, delivery->moment);
     worker->delivery = delivery;
     worker->event = delivery->counted ?: delivery->event;
-    worker->comm = thread.comm;
-    worker->locator.process = thread.space;
+    worker->locator.process = worker->thread.space;
     worker->locator.moment = delivery->moment;
     return true;
 }

@@ -16,7 +16,7 @@ typedef struct {
     const Delivery *delivery;
     const Event *event;
     Sample sample;
-    const char *comm;
+    ThreadView thread;
     Locator locator;
 } Worker;
 

@@ -108,25 +108,26 @@ static char *base_name(const Attr *attr)
     }
 }
 
-/* One letter for each part that is counted, unless all are. */
-static void add_modifiers(GString *name, u64 flags, const char *letters, const u64 *exclusions)
-{
-    u64 any = 0;
-    for (size_t i = 0; letters[i]; i++)
-        any |= flags & exclusions[i];
-    for (size_t i = 0; any && letters[i]; i++)
-        if (!(flags & exclusions[i]))
-            g_string_append_c(name, letters[i]);
-}
-
 char *event_name_from_attr(const Attr *attr)
 {
+    const u64 flags = attr->flags;
     g_autoptr(GString) modifiers = g_string_new(NULL);
-    add_modifiers(modifiers, attr->flags, "kuh",
-                  (const u64[]){ATTR_EXCLUDE_KERNEL, ATTR_EXCLUDE_USER, ATTR_EXCLUDE_HV});
+    if (flags & (ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_USER | ATTR_EXCLUDE_HV))
+        g_string_append_printf(modifiers, "%s%s%s", flags & ATTR_EXCLUDE_KERNEL ? "" : "k",
+                               flags & ATTR_EXCLUDE_USER ? "" : "u",
+                               flags & ATTR_EXCLUDE_HV ? "" : "h");
     g_string_append_len(modifiers, "ppp", attr_precision(attr));
-    add_modifiers(modifiers, attr->flags, "HG",
-                  (const u64[]){ATTR_EXCLUDE_HOST, ATTR_EXCLUDE_GUEST});
+    /* A bare name leaves guests out. One with other modifiers does not. */
+    if (flags & ATTR_EXCLUDE_HOST || (bool)(flags & ATTR_EXCLUDE_GUEST) == (modifiers->len > 0))
+        g_string_append_printf(modifiers, "%s%s", flags & ATTR_EXCLUDE_HOST ? "" : "H",
+                               flags & ATTR_EXCLUDE_GUEST ? "" : "G");
     g_autofree char *base = base_name(attr);
-    return g_strconcat(base, modifiers->len ? ":" : "", modifiers->str, NULL);
+    return g_strconcat(base, modifiers->len && attr->type != PERF_TYPE_TRACEPOINT ? ":" : NULL,
+                       modifiers->str, NULL);
+}
+
+bool event_name_is_foreign(const char *name, const Attr *attr)
+{
+    return (attr->type == PERF_TYPE_HARDWARE && g_str_has_prefix(name, "hw-")) ||
+           (attr->type == PERF_TYPE_SOFTWARE && g_str_has_prefix(name, "sw-"));
 }

@@ -1,7 +1,7 @@
 /* What a field is asked about: a sample, seen from one place in the code. */
 #pragma once
 
-#include "binary/binary.h"
+#include "binary/catalog.h"
 #include "event/tracepoint.h"
 #include "format/event.h"
 #include "model/frame.h"
@@ -43,6 +43,15 @@ typedef struct {
     const Location *location;
     Scope scope;
 } Place;
+
+/* A return address that turns out not to follow a call is made an exact one. */
+static inline const Location *frame_locate(Frame *frame, const Catalog *catalog)
+{
+    const Binary *binary = catalog_binary(catalog, frame->binary);
+    if (frame->kind != FRAME_EXACT && binary_return_is_planted(binary, frame->offset))
+        frame->kind = FRAME_EXACT;
+    return binary_locate(binary, frame_code_offset(*frame));
+}
 
 /* Where a sample itself is counted: in the function that was really called, at the innermost line.
  */

@@ -44,6 +44,7 @@ enum {
     RECORD_SCHEDSTAT_CPU,
     RECORD_SCHEDSTAT_DOMAIN,
     RECORD_TYPE_COUNT,
+    RECORD_SIMPLEPERF_TRACING_DATA = 32775,
 };
 
 typedef enum {
@@ -88,4 +89,5 @@ typedef enum {
 #define BRANCH_SAMPLE_COUNTERS BIT(19)
 #define CONTEXT_USER_DEFERRED ((u64)-640)
 #define KERNEL_NAME "[kernel.kallsyms]"
+
 #define VDSO_NAME "[vdso]"

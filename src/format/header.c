@@ -215,22 +215,23 @@ static bool extend_with_event_type(Header *header, Cursor body)
     return !body.overrun;
 }
 
-bool record_extends_header(const Record *record)
+bool header_is_extended_by(const Header *header, const Record *record)
 {
-    return record->type >= RECORD_ATTR &&
-           (record->type <= RECORD_TRACING_DATA || record->type == RECORD_EVENT_UPDATE ||
-            record->type == RECORD_FEATURE);
+    const u32 type = record->type;
+    return record_is_tracing_data(record) ||
+           (header->is_pipe && (type == RECORD_ATTR || type == RECORD_EVENT_TYPE ||
+                                type == RECORD_EVENT_UPDATE || type == RECORD_FEATURE));
 }
 
 bool header_extend(Header *header, const Record *record, GBytes *payload)
 {
+    if (record_is_tracing_data(record))
+        return header_set_feature(header, FEATURE_TRACING_DATA, g_bytes_ref(payload));
     switch (record->type) {
     case RECORD_ATTR:
         return extend_with_attr(header, record_body(record));
     case RECORD_EVENT_TYPE:
         return extend_with_event_type(header, record_body(record));
-    case RECORD_TRACING_DATA:
-        return header_set_feature(header, FEATURE_TRACING_DATA, g_bytes_ref(payload));
     case RECORD_EVENT_UPDATE:
         return extend_with_update(header, record_body(record));
     default:

@@ -31,8 +31,8 @@ bool header_add_event(Header *header, const Attr *attr, Cursor ids);
 /* Takes over `payload`. False if it does not parse. */
 bool header_set_feature(Header *header, Feature feature, GBytes *payload);
 
-/* Whether a record is one of those that add to a pipe's header, and adding it. */
-bool record_extends_header(const Record *record);
+/* Whether a record is one of those that add to the header, and adding it. */
+bool header_is_extended_by(const Header *header, const Record *record);
 bool header_extend(Header *header, const Record *record, GBytes *payload);
 
 const Event *header_event_by_id(const Header *header, u64 id);

@@ -85,27 +85,33 @@ static bool start_inflating(Reader *reader, const Record *record)
     return !body.overrun;
 }
 
-/* Two types of record are followed by bytes that their size does not cover. */
-static bool take_payload(Reader *reader, Stream *stream, FramedRecord *next)
+/* Reading what follows a record may retire its block. */
+static void detach(Reader *reader, FramedRecord *next)
 {
-    Cursor body = record_body(&next->record);
-    bool is_aux = next->record.type == RECORD_AUXTRACE;
-    u64 size = is_aux ? cursor_u64(&body) : cursor_u32(&body);
-
-    /* Reading on may retire the record's block. */
-    GBytes *copy = g_bytes_new(next->record.bytes, next->record.size);
-    next->record.bytes = bytes_view(copy).data;
-    next->block = copy;
     g_bytes_unref(reader->detached);
-    reader->detached = copy;
+    next->block = reader->detached = g_bytes_new(next->record.bytes, next->record.size);
+    next->record.bytes = bytes_view(next->block).data;
+}
 
-    if (is_aux)
-        return stream_skip(stream, size);
-    if (size > LONGEST_TRACING_DATA || !stream_need(stream, size))
+static bool take_tracing_data(Reader *reader, Stream *stream, FramedRecord *next)
+{
+    detach(reader, next);
+    Cursor body = record_body(&next->record);
+    u32 size = cursor_u32(&body);
+    /* simpleperf puts it inside the record, and perf after. */
+    bool is_inside = size <= cursor_left(&body);
+    if (!is_inside && (size > LONGEST_TRACING_DATA || !stream_need(stream, size)))
         return false;
     g_bytes_unref(reader->extension_payload);
-    reader->extension_payload = g_bytes_new(stream->at, size);
-    return stream_skip(stream, size);
+    reader->extension_payload = g_bytes_new(is_inside ? body.at : stream->at, size);
+    return is_inside || stream_skip(stream, size);
+}
+
+static bool skip_aux_data(Reader *reader, Stream *stream, FramedRecord *next)
+{
+    detach(reader, next);
+    Cursor body = record_body(&next->record);
+    return stream_skip(stream, cursor_u64(&body));
 }
 
 /* Ends the current file, noting why if it ended badly. The next file of a directory may be sound.
@@ -156,20 +162,15 @@ static inline bool frame_next(Reader *reader, FramedRecord *next)
 static bool handle_tool_record(Reader *reader, FramedRecord *next)
 {
     Stream *stream = next->was_compressed ? &reader->inner : &reader->outer;
-    switch (next->record.type) {
-    case RECORD_COMPRESSED:
-    case RECORD_COMPRESSED2:
-        return !next->was_compressed && start_inflating(reader, &next->record);
-    case RECORD_AUXTRACE:
-    case RECORD_TRACING_DATA:
-        if (!take_payload(reader, stream, next))
-            return false;
-        break;
-    default:
-        break;
-    }
-    if (record_extends_header(&next->record) && reader->header.is_pipe)
-        reader->extension = next->record;
+    const Record *record = &next->record;
+    if (record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2)
+        return !next->was_compressed && start_inflating(reader, record);
+    if (record->type == RECORD_AUXTRACE)
+        return skip_aux_data(reader, stream, next);
+    if (record_is_tracing_data(record) && !take_tracing_data(reader, stream, next))
+        return false;
+    if (header_is_extended_by(&reader->header, record))
+        reader->extension = *record;
     return true;
 }
 
@@ -205,8 +206,8 @@ void reader_update_header(Reader *reader)
     reader->extension.bytes = NULL;
 }
 
-/* A pipe describes itself in records before its first sample, and commands need that at once. */
-static bool read_pipe_header(Reader *reader, GError **error)
+/* Takes in the records that describe the recording, which commands need at once. */
+static void read_up_to_first_sample(Reader *reader)
 {
     FramedRecord next;
     while (reader->read_ahead->len < MOST_READ_AHEAD && read_record(reader, &next)) {
@@ -216,9 +217,6 @@ static bool read_pipe_header(Reader *reader, GError **error)
         if (next.record.type == PERF_RECORD_SAMPLE)
             break;
     }
-    return reader->header.events->len ||
-           fail(error, "it ends at offset %" PRIu64 ", before naming any event",
-                reader->outer.offset);
 }
 
 static bool read_file_header(Reader *reader, GError **error)
@@ -291,13 +289,19 @@ static bool read_header(Reader *reader, GError **error)
                                                        : "it is empty");
     if (reader->header.is_pipe) {
         stream_advance(&reader->outer, PIPE_HEADER_SIZE);
-        return read_pipe_header(reader, error);
+        read_up_to_first_sample(reader);
+        return reader->header.events->len ||
+               fail(error, "it ends at offset %" PRIu64 ", before naming any event",
+                    reader->outer.offset);
     }
     if (!reader->is_seekable)
         return fail(error, "a recording in file form cannot come through a pipe (name it with -i)");
     if (!read_file_header(reader, error))
         return false;
     start_part(reader, 0);
+    if (header_sample_type(&reader->header) & PERF_SAMPLE_RAW &&
+        !reader->header.features[FEATURE_TRACING_DATA])
+        read_up_to_first_sample(reader);
     return true;
 }
 
@@ -366,6 +370,7 @@ bool reader_can_rewind(const Reader *reader)
 
 void reader_rewind(Reader *reader)
 {
+    reader->replayed = reader->read_ahead->len;
     start_part(reader, 0);
 }
 

@@ -32,6 +32,11 @@ static inline u8 record_cpu_mode(const Record *record)
     return record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 }
 
+static inline bool record_is_tracing_data(const Record *record)
+{
+    return record->type == RECORD_TRACING_DATA || record->type == RECORD_SIMPLEPERF_TRACING_DATA;
+}
+
 /* "MMAP2" and so on; NULL for a type that perch does not know. */
 const char *record_type_name(u32 type);
 

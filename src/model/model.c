@@ -25,6 +25,7 @@ struct Model {
     bool is_64_bit;
     InternTable *threads; /* from tid to its latest Thread */
     InternTable *comms;   /* from a raw name to the printable one */
+    InternTable *bearers; /* from a printable name to how many threads have it as their last */
     Space kernel;
     GPtrArray *spaces;
     Arena arena;
@@ -60,6 +61,9 @@ static Thread *current_thread(Model *model, i32 pid, i32 tid)
 
 static void rename_thread(Model *model, Thread *thread, const char *text, u64 moment)
 {
+    if (thread->name)
+        --*(u32 *)intern(model->bearers, (const void *)&thread->name->text, sizeof text);
+    ++*(u32 *)intern(model->bearers, (const void *)&text, sizeof text);
     thread->name = arena_copy(&model->arena, &(Name){moment, text, thread->name}, sizeof(Name));
 }
 
@@ -79,6 +83,7 @@ Model *model_new(Catalog *catalog, bool is_64_bit)
         .is_64_bit = is_64_bit,
         .threads = intern_table_new(sizeof(Thread *)),
         .comms = intern_table_new(sizeof(char *)),
+        .bearers = intern_table_new(sizeof(u32)),
         .spaces = POINTERS_FREED_BY(space_clear),
     };
     rename_thread(model, current_thread(model, 0, 0), comm_for(model, "swapper"), 0);
@@ -91,6 +96,7 @@ void model_free(Model *model)
     space_clear(&model->kernel);
     intern_table_free(model->threads);
     intern_table_free(model->comms);
+    intern_table_free(model->bearers);
     arena_clear(&model->arena);
     g_free(model);
 }
@@ -211,12 +217,19 @@ ThreadView model_thread(const Model *model, i32 pid, i32 tid, u64 moment)
     const Thread *thread = thread_at(model, tid, moment);
     if (!thread) {
         const Thread *leader = thread_at(model, pid, moment);
-        return (ThreadView){NULL, leader ? leader->space : NULL};
+        return (ThreadView){.space = leader ? leader->space : NULL};
     }
-    const Name *name = thread->name;
-    while (name && name->since > moment)
-        name = name->earlier;
-    return (ThreadView){name ? name->text : NULL, thread->space};
+    const Name *name = thread->name, *later = NULL;
+    for (; name && name->since > moment; name = name->earlier)
+        later = name;
+    return (ThreadView){name ? name->text : NULL, !name && later ? later->text : NULL,
+                        thread->space};
+}
+
+bool model_comm_was_outgrown(const Model *model, const char *comm)
+{
+    const u32 *bearers = intern_find(model->bearers, (const void *)&comm, sizeof comm);
+    return bearers && !*bearers;
 }
 
 const Space *model_kernel(const Model *model)

@@ -11,8 +11,9 @@
 typedef struct Model Model;
 
 typedef struct {
-    const char *comm;   /* safe to print, and one pointer for equal names; NULL if never named */
-    const Space *space; /* NULL if nothing is known of the process */
+    const char *comm; /* safe to print, and one pointer for equal names; NULL if not yet named */
+    const char *first_comm; /* the first name that it was ever given; for when `comm` is NULL */
+    const Space *space;     /* NULL if nothing is known of the process */
 } ThreadView;
 
 /* `is_64_bit` is of the recording's kernel. */
@@ -24,4 +25,6 @@ bool model_wants(const Record *record);
 bool model_apply(Model *model, const Record *record, u64 moment);
 
 ThreadView model_thread(const Model *model, i32 pid, i32 tid, u64 moment);
+/* Whether every thread that had this name went on to another, as a launcher does at its exec. */
+bool model_comm_was_outgrown(const Model *model, const char *comm);
 const Space *model_kernel(const Model *model);

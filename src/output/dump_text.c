@@ -114,7 +114,7 @@ static void write_sample(Worker *worker, GString *out)
                                i ? "" : "... sample_read:\n", counter.id, counter.value);
     }
     text_add(out, " ... thread: ");
-    comm_write(worker->comm, sample->tid, out);
+    comm_write(worker->thread.comm, sample->tid, out);
     g_string_append_printf(
         out, ":%d\n ...... dso: %s\n", sample->tid,
         catalog_binary(worker->session->catalog, worker_sample_frame(worker).binary)->long_name);

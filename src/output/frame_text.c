@@ -81,8 +81,7 @@ const FrameText *frame_texts_get(FrameTexts *texts, Frame frame, Shown shown, Fr
         return known;
 
     GString *out = g_string_truncate(texts->scratch, 0);
-    const Location *location =
-        binary_locate(catalog_binary(texts->catalog, frame.binary), frame_code_offset(frame));
+    const Location *location = frame_locate(&frame, texts->catalog);
     Place place = place_of_sample(frame, location);
     if (form == FRAME_AS_STACK_LINES)
         write_stack_lines(texts, frame, location, shown, out);

@@ -13,11 +13,11 @@ typedef struct {
     const char *header;
     u32 key; /* which of a row's cells, unless it is a metric */
     int width;
-    bool is_cropped;
 } Column;
 
 typedef struct {
     const Query *query;
+    const Model *model;
     const TextLayout *layout;
     Terminal *terminal;
     GString *out;
@@ -31,13 +31,25 @@ static int metric_width(Metric metric)
     return metric_is_share(metric) ? SHARE_WIDTH : COUNT_WIDTH;
 }
 
+/*
+ * perf sizes the Command column by the names that threads ended with, and so crops the "perf-exec"
+ * of a sample or two. We lay it out the same, but crop only rows too small to matter.
+ */
+static bool may_be_cropped(const Page *page, const Column *column, const Row *row)
+{
+    return str_equal(column->field->name, "comm") &&
+           model_comm_was_outgrown(page->model, row->subject.context->comm) &&
+           percent_of(row->counts[0].of[METRIC_CHILDREN], page->table->totals[0]) < WARM_PERCENT;
+}
+
 static int needed_width(const Page *page, const Column *column)
 {
     if (column->field->metric)
         return metric_width(column->field->metric) * (int)page->table->events->len;
     int width = text_width(column->header);
     FOR_EACH_POINTER(Row, row, page->table->rows)
-        width = MAX(width, text_width(row->cells[column->key]));
+        if (!may_be_cropped(page, column, row))
+            width = MAX(width, text_width(row->cells[column->key]));
     return width;
 }
 
@@ -62,7 +74,6 @@ static void choose_columns(Page *page)
             .key = field_list_find(query->keys, field)};
         guint number = page->columns->len;
         column.width = widths && number < widths->len ? g_array_index(widths, int, number) : 0;
-        column.is_cropped = column.width && !field->metric;
         column.width = column.width ?: needed_width(page, &column);
         g_array_append_val(page->columns, column);
     }
@@ -77,9 +88,9 @@ static void write_cell(const Page *page, const Column *column, const char *text)
         text_add(page->out, without);
         return;
     }
-    g_autofree char *cropped =
-        column->is_cropped ? g_utf8_substring(text, 0, MIN(column->width, g_utf8_strlen(text, -1)))
-                           : NULL;
+    bool is_too_long =
+        strlen(text) > (size_t)column->width && g_utf8_strlen(text, -1) > column->width;
+    g_autofree char *cropped = is_too_long ? g_utf8_substring(text, 0, column->width) : NULL;
     int width =
         column->field->metric || column->field->is_right_aligned ? column->width : -column->width;
     bool is_last = column == &g_array_index(page->columns, Column, page->columns->len - 1);
@@ -249,7 +260,9 @@ void report_text_write(const Histogram *histogram, const TextLayout *layout, Ter
     g_autoptr(GString) out = g_string_new(NULL);
     g_autoptr(GArray) columns = ARRAY_OF(Column);
     g_autoptr(CallTrees) trees = histogram->query->has_graphs ? call_trees_new(histogram) : NULL;
-    Page page = {histogram->query, layout, terminal, out, trees, .columns = columns};
+    Page page = {
+        histogram->query,  histogram->profile->session->model, layout, terminal, out, trees,
+        .columns = columns};
     if (!layout->is_quiet)
         write_heading(&page, histogram->profile->session);
     FOR_EACH_POINTER(Table, table, histogram->tables) {

@@ -67,7 +67,7 @@ static void write_thread(const Worker *worker, Shown shown, bool pads_comm, GStr
     const Sample *sample = &worker->sample;
     if (shown & SHOW_COMM) {
         size_t start = out->len;
-        comm_write(worker->comm, sample->tid, out);
+        comm_write(worker->thread.comm, sample->tid, out);
         text_align(out, start, pads_comm ? COMM_WIDTH : 0);
         text_char(out, ' ');
     }
@@ -229,7 +229,7 @@ static void visit(void *context, Worker *worker)
 
     if (record->type == PERF_RECORD_SAMPLE) {
         if (layout->shown && filter_admits(filter, sample) &&
-            filter_selects_thread(filter, worker->comm, sample->pid, sample->tid) &&
+            filter_selects_thread(filter, worker->thread.comm, sample->pid, sample->tid) &&
             (!filter_looks_at_places(filter) ||
              filter_selects_place(
                  filter,

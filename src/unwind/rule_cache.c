@@ -61,6 +61,9 @@ static Step work_out(RuleCache *cache, const Arch *arch, Frame frame)
     const CfiRow *row = cfi_reader_row(reader, offset, arch->register_count, &cache->rows);
     if (row)
         return (Step){STEP_BY_ROW, row};
+    /* The dynamic linker's _start has no rule to say that it is outermost. */
+    if (cfi_reader_is_at_entry(reader, offset))
+        return (Step){.kind = STEP_NONE};
     /* lld and mold write no rules for their stubs. */
     return (Step){.kind = frame.kind == FRAME_EXACT && cfi_reader_is_in_stub(reader, offset)
                               ? STEP_FROM_STUB

@@ -13,6 +13,7 @@ typedef struct RuleCache RuleCache;
 typedef struct {
     enum {
         STEP_BY_ROW = 1,
+        STEP_NONE,             /* it is where the program began */
         STEP_FROM_STUB,        /* the stack is as the call left it */
         STEP_FROM_SIGNAL,      /* the registers are in a signal frame */
         STEP_BY_FRAME_POINTER, /* the code is known to have no rule */

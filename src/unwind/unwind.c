@@ -131,6 +131,8 @@ static Outcome take_step(Walk *walk, const Step *step)
     switch (step->kind) {
     case STEP_BY_ROW:
         return step_by_row(walk, step->row);
+    case STEP_NONE:
+        return CALLER_NONE;
     case STEP_FROM_STUB:
         return step_from_stub(walk);
     case STEP_FROM_SIGNAL:
