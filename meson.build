@@ -37,3 +37,4 @@ libraries = [
 subdir('src')
 
 executable('perch', command_sources, dependencies: core, install: true)
+subdir('tests/unit')

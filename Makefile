@@ -1,0 +1,41 @@
+# The README's commands. The build itself is Meson's.
+PREFIX ?= /usr/local
+CMD ?= build/bench/workload 2
+
+# Through the environment, so that the shell sees the command just as it was typed.
+unexport CMD
+profile: export PROFILE_COMMAND := $(value CMD)
+
+.PHONY: all profile test lint bench install clean
+
+all:
+	@scripts/install-packages build
+	@scripts/build build
+
+profile: all
+	@$(if $(filter file,$(origin CMD)),$(MAKE) --no-print-directory build/bench/workload)
+	@scripts/profile
+
+test: all
+	@scripts/install-packages test
+	@scripts/test
+
+lint:
+	@scripts/install-packages build lint
+	@scripts/lint
+
+bench: all build/bench/workload build/bench/workload-fp
+	@scripts/install-packages bench
+	@scripts/as-profiler /usr/bin/python3 bench/run.py $(TASKS)
+
+install: all
+	meson configure build --prefix='$(abspath $(PREFIX))'
+	meson install -C build
+
+clean:
+	rm -rf build build-asan build-tsan build-lint
+
+build/bench/workload-fp: FRAMES = -fno-omit-frame-pointer
+build/bench/workload build/bench/workload-fp: bench/workload.cc | all
+	@mkdir -p $(@D)
+	$(CXX) -std=c++17 -O2 -g -pthread $(FRAMES) -o $@ $<

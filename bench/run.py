@@ -1,0 +1,122 @@
+"""Times perch beside perf, on recordings that perf makes here once. See docs/performance.md.
+
+usage: run.py [TASK...]      PERF names the perf to compare with; it may list several, with colons.
+"""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).resolve().parent.parent
+FOLDER = ROOT / "build/bench"
+PERCH = str(ROOT / "build/perch")
+RUNS = 3
+PATIENCE_SECONDS = 60.0
+
+CLOCK = ["-e", "cpu-clock"]
+DWARF = [*CLOCK, "--call-graph", "dwarf", "-F"]
+PIPELINES = "for i in $(seq 500); do ls -l /usr/lib | sort -r | gzip | cksum; done"
+RECORDINGS = {
+    "flat": [*CLOCK, "-F", "25000", "./workload", "20"],
+    "fp": [*CLOCK, "-g", "-F", "25000", "./workload-fp", "10"],
+    "dwarf": [*DWARF, "4000", "./workload", "5"],
+    "compile": [*DWARF, "2000", "g++", "-O2", "-c", "-o/dev/null", str(ROOT / "bench/workload.cc")],
+    "forks": [*DWARF, "4000", "sh", "-c", PIPELINES],
+    "sched": [
+        "-e",
+        "sched:sched_switch,sched:sched_waking,sched:sched_stat_runtime",
+        *"perf bench sched messaging -g 4 -l 3000".split(),
+    ],
+}
+TASKS = {
+    **{name: ("report --stdio", name) for name in ("flat", "fp", "dwarf", "compile", "forks")},
+    "srcline": ("report --stdio --sort srcline", "flat"),
+    **{f"script-{name}": ("script", name) for name in ("fp", "dwarf", "sched")},
+}
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def recording(name: str) -> str:
+    """Makes the recording, unless it is newer than the programs that it is of."""
+    path = FOLDER / f"{name}.data"
+    if not path.exists() or path.stat().st_mtime < (FOLDER / "workload").stat().st_mtime:
+        print(f"recording {path.name}", file=sys.stderr)
+        # perf mounts tracefs by itself, so it gets a namespace of its own.
+        record = ["unshare", "-m", "perf", "record", "-q", "-m", "4096", "-o", "unfinished"]
+        subprocess.run(
+            [*record, *RECORDINGS[name]], cwd=FOLDER, stdout=subprocess.DEVNULL, check=True
+        )
+        (FOLDER / "unfinished").rename(path)
+    return str(path)
+
+
+def measure(words: list[str], patience: float) -> Cost | None:
+    """One run's time and peak memory; None if it failed or was stopped."""
+    environment = {name: value for name, value in os.environ.items() if name != "DEBUGINFOD_URLS"}
+    start = time.perf_counter()
+    nowhere = subprocess.DEVNULL
+    process = subprocess.Popen(
+        words, env=environment, stdin=nowhere, stdout=nowhere, stderr=nowhere
+    )
+    timer = threading.Timer(patience, process.kill)
+    timer.start()
+    _, process.returncode, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - start
+    timer.cancel()
+    return None if process.returncode else Cost(seconds, usage.ru_maxrss / 1024)
+
+
+def best(tools: list[str], arguments: list[str]) -> Cost | None:
+    """The fastest run of any of the tools. A run is stopped once it has lost."""
+    fastest = None
+    for tool in tools * RUNS:
+        cost = measure([tool, *arguments], fastest.seconds if fastest else PATIENCE_SECONDS)
+        if cost and (not fastest or cost < fastest):
+            fastest = cost
+        if not fastest and tool == tools[-1]:
+            break
+    return fastest
+
+
+def main(names: list[str]) -> None:
+    perfs = os.environ.get("PERF", "perf").split(":")
+    if unknown := [name for name in names if name not in TASKS]:
+        sys.exit(f"unknown task {unknown[0]}; the tasks are {', '.join(TASKS)}")
+    if absent := [perf for perf in ["perf", *perfs] if not shutil.which(perf)]:
+        sys.exit(f"cannot find {absent[0]}; install perf, or name it in PERF")
+    paths = {name: recording(TASKS[name][1]) for name in names}
+
+    print("| Task | perf | perch | Speed-up | Memory, to perf's |\n|---|--:|--:|--:|--:|")
+    speedups = []
+    for name in names:
+        arguments = [*TASKS[name][0].split(), "-i", paths[name]]
+        ours, theirs = best([PERCH], arguments), best(perfs, arguments)
+        if not ours:
+            sys.exit(f"{name}: perch failed")
+        if not theirs:
+            print(f"| {name} | gave up | {ours.seconds:.2f} s | | |", flush=True)
+            continue
+        speedups.append(theirs.seconds / ours.seconds)
+        print(
+            f"| {name} | {theirs.seconds:.2f} s | {ours.seconds:.2f} s "
+            f"| {speedups[-1]:.1f}x | {ours.megabytes / theirs.megabytes:.2f} |",
+            flush=True,
+        )
+    if speedups:
+        print(
+            f"\nGeometric mean {statistics.geometric_mean(speedups):.1f}x, least {min(speedups):.1f}x."
+        )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or list(TASKS))

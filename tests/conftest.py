@@ -1,0 +1,41 @@
+import pytest
+
+from support import Perch, run
+
+
+def pytest_generate_tests(metafunc):
+    """Every test that runs perch runs each build of it."""
+    if "perch" in metafunc.fixturenames:
+        marks = {mark.name for mark in metafunc.definition.iter_markers()}
+        builds = ["build"] if "optimised_only" in marks else ["build", "build-asan"]
+        metafunc.parametrize(
+            "perch", builds + ["build-tsan"] * ("threaded" in marks), indirect=True
+        )
+
+
+@pytest.fixture
+def perch(request, tmp_path, monkeypatch):
+    """perch, in an empty folder that is also its home."""
+    monkeypatch.chdir(tmp_path)
+    return Perch(request.param, tmp_path)
+
+
+@pytest.fixture
+def perf(tmp_path):
+    """perf, as an outside judge. It mounts tracefs by itself, so it gets a namespace of its own."""
+    return lambda *words: run("unshare", "-m", "perf", *words, home=tmp_path).stdout
+
+
+@pytest.fixture(scope="module")
+def recorder(tmp_path_factory):
+    """The optimised perch, in a folder for what a module's tests share."""
+    return Perch("build", tmp_path_factory.mktemp("shared"))
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and not hasattr(config, "workerinput"):
+        passed, failed, errors, skipped = (
+            len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error", "skipped")
+        )
+        print(f"{passed} passed, {failed + errors} failed, {skipped} skipped")

@@ -1,0 +1,114 @@
+"""Running programs, and reading what perch prints."""
+
+import json
+import os
+import platform
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+PROGRAMS = ROOT / "tests/programs"
+SANITIZER_STATUS = 99
+x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 machine")
+
+
+def environment(home, **extra):
+    sanitizer = f"exitcode={SANITIZER_STATUS}:halt_on_error=1:allocator_may_return_null=1"
+    return {
+        "PATH": os.environ["PATH"],
+        "HOME": str(home),
+        "LC_ALL": "C",
+        "G_SLICE": "always-malloc",
+        "G_DEBUG": "fatal-warnings",
+        **{f"{name}_OPTIONS": sanitizer for name in ("ASAN", "UBSAN", "TSAN")},
+        **extra,
+    }
+
+
+def run(*words, home=".", status=0, env=None, **options):
+    """Runs a program in `home`. `status` is the one it must exit with, or a collection of them."""
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    home = Path(home).resolve()
+    result = subprocess.run(
+        [word if isinstance(word, bytes) else str(word) for word in words],
+        cwd=home,
+        env=environment(home, **(env or {})),
+        capture_output=True,
+        timeout=120,
+        **options,
+    )
+    result.stdout = result.stdout.decode(errors="surrogateescape")
+    result.stderr = result.stderr.decode(errors="surrogateescape")
+    assert result.returncode in ([status] if isinstance(status, int) else status), result.stderr
+    return result
+
+
+class Perch:
+    def __init__(self, build, home):
+        self.build = ROOT / build
+        self.path = self.build / "perch"
+        self.home = home
+
+    def run(self, *words, **options):
+        return run(self.path, *words, home=self.home, **options)
+
+    def __call__(self, *words, **options):
+        return self.run(*words, **options).stdout
+
+    def refusal(self, *words):
+        """The message of a command that must fail and print nothing else."""
+        result = self.run(*words, status=(1, 2))
+        assert result.stdout == ""
+        return result.stderr
+
+    def record(self, *words, output="perf.data"):
+        self("record", "-e", "cpu-clock:u", "-F", "2000", "-o", output, *words)
+        return self.home / output
+
+    def lines(self, *words, **options):
+        return content(self(*words, **options))
+
+    def rows(self, *words):
+        """The rows of the first table of `report --json`."""
+        return json.loads(self("report", "--json", *words))["tables"][0]["rows"]
+
+    def stacks(self, *words, comm=None):
+        """Each sample's functions, innermost first, as "leaf;caller;"."""
+        selection = ["--comms", comm] if comm else []
+        samples = self("script", "-F", "ip,sym", *selection, *words).split("\n\n")
+        return [
+            "".join(f"{name};" for name in re.findall(r"(?m)^\t *\w+ (.*)", s))
+            for s in samples
+            if s.strip()
+        ]
+
+    def compile(self, output, *words, compiler="gcc"):
+        flags = ["-O2", "-g", "-fomit-frame-pointer", "-fno-optimize-sibling-calls", "-I", PROGRAMS]
+        run(compiler, *flags, *words, "-o", output, home=self.home)
+        return self.home / output
+
+
+def content(text):
+    """The lines that are neither comments nor blank, without regard to spacing."""
+    return [" ".join(line.split()) for line in text.splitlines() if line.strip() and line[0] != "#"]
+
+
+def share(stacks, pattern):
+    """The percentage of stacks that have the pattern."""
+    assert len(stacks) > 30
+    return 100 * sum(bool(re.search(pattern, stack)) for stack in stacks) / len(stacks)
+
+
+def symbols(path):
+    lines = run("llvm-nm", "--defined-only", path).stdout.splitlines()
+    return {
+        name: int(address, 16) for address, _, name in (line.split(maxsplit=2) for line in lines)
+    }
+
+
+def build_id(path):
+    return re.search(r"Build ID: (\w+)", run("readelf", "-n", path).stdout)[1]

@@ -1,0 +1,195 @@
+"""perch's text beside perf's, on the same recordings."""
+
+import re
+
+import pytest
+
+from support import PROGRAMS, ROOT, content, run
+
+TRACEPOINTS = """sched:sched_switch sched:sched_waking sched:sched_stat_runtime sched:sched_process_fork
+sched:sched_process_exec sched:sched_process_exit signal:signal_generate syscalls:sys_enter_read
+syscalls:sys_exit_read raw_syscalls:sys_enter kmem:kmalloc timer:hrtimer_start""".split()
+
+
+@pytest.fixture(scope="module")
+def tree(recorder):
+    recorder.compile("tree", PROGRAMS / "tree.c", "-O1", "-fno-omit-frame-pointer")
+    return {
+        "flat": recorder.record("./tree", output="flat"),
+        "fp": recorder.record("-g", "./tree", output="fp"),
+        "dwarf": recorder.record("--call-graph", "dwarf", "./tree", output="dwarf"),
+    }
+
+
+@pytest.fixture(scope="module")
+def traced(recorder):
+    recorder(
+        "record", "-e", ",".join(TRACEPOINTS), "-o", "traced", "sh", "-c", "ls / | wc; sleep 0.01"
+    )
+    return recorder.home / "traced"
+
+
+def entries(text):
+    """Each row of a report with its graph, exactly as laid out. Rows that tie may come in any order."""
+    body = "".join(line.rstrip() + "\n" for line in text.splitlines() if not line.startswith("#"))
+    parts = re.split(r"(?m)^(?= +[\d.]+% +[\d.%]*.*\[\.\])", body)[1:]
+    return sorted(
+        (" ".join(row.split()), graph.rstrip()) for row, graph in (p.split("\n", 1) for p in parts)
+    )
+
+
+GRAPHS = [
+    f"{mode},2,{order},{value}"
+    for mode in ("graph", "fractal", "flat", "folded", "none")
+    for order, value in (("caller", "percent"), ("callee", "count"), ("callee", "period"))
+]
+
+
+@pytest.mark.parametrize("graph", GRAPHS)
+@pytest.mark.parametrize("children", ["--children", "--no-children"])
+def test_call_graphs(perch, perf, tree, graph, children):
+    # Samples outside these functions are too few to be in any order but a tie.
+    only = ["-S", "leaf,other,second", "-s", "dso,sym"]
+    command = [
+        "report",
+        "--stdio",
+        "--no-inline",
+        "-g",
+        graph,
+        children,
+        *only,
+        "-i",
+        tree["dwarf"],
+    ]
+    ours = entries(perch(*command))
+    assert len(ours) >= 3 and ours == entries(perf(*command))
+
+
+@pytest.mark.parametrize(
+    "options", ["-s sym", "-s dso,sym -g srcline", "-s dso,sym -g address,2,count"]
+)
+def test_call_graphs_with_inlined_frames_and_lines(perch, perf, tree, options):
+    # Three frames stay inside the program: in libc, perf takes an alias for an inlined call.
+    command = ["report", "--stdio", "--no-children", "--max-stack", "2", "-S", "leaf,other"]
+    command += [*options.split(), "-i", tree["dwarf"]]
+    ours, theirs = (
+        sorted(re.findall(r"(?m)\w+( tree\.c:\d+)?( \(inlined\))?$", tool(*command)))
+        for tool in (perch, perf)
+    )
+    assert "core" in perch(*command) and set(ours) == set(theirs)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "",
+        "-n --sort srcline",
+        "--sort srcfile,sym",
+        "--sort srcline --full-source-path",
+        "--sort pid,dso --show-total-period",
+        "--hierarchy",
+        "-F sample,srcline,symbol",
+    ],
+)
+def test_flat_reports(perch, perf, tree, options):
+    command = ["report", "--stdio", "-S", "leaf,other,second", *options.split(), "-i", tree["flat"]]
+    ours = perch.lines(*command)
+    assert ours and sorted(ours) == sorted(content(perf(*command)))
+
+
+def test_headings_and_padding(perch, perf, tree):
+    def table(text):
+        return [
+            line.rstrip()
+            for line in text[text.index("# Total Lost") : text.index("\n\n")].splitlines()
+        ]
+
+    command = ["report", "--stdio", "-n", "-s", "comm,dso", "-S", "leaf,other", "-i", tree["flat"]]
+    assert table(perch(*command)) == table(perf(*command))
+
+
+@pytest.mark.parametrize(
+    "kind, options",
+    [
+        ("flat", ""),
+        ("flat", "--ns -F +pid,+misc,-period"),
+        ("flat", "-F tid,time,ip,sym,srcline"),
+        ("flat", "--show-task-events"),
+        ("fp", "--no-inline"),
+        ("fp", "-G"),
+        ("dwarf", "--no-inline"),
+        ("dwarf", "--max-stack 2"),
+        ("dwarf", "--max-stack 2 -F +srcline"),
+        ("dwarf", "-F tid,uregs"),
+    ],
+)
+def test_script_layout(perch, perf, tree, kind, options):
+    command = ["script", "-S", "leaf,other,second", *options.split(), "-i", tree[kind]]
+    ours = perch(*command)
+    assert ours.count("\n") > 100 and ours == perf(*command)
+
+
+def test_mmap_records(perch, perf, tree):
+    ours, theirs = (
+        [
+            line
+            for line in tool("script", "--show-mmap-events", "-i", tree["flat"]).splitlines()
+            if "MMAP" in line
+        ]
+        for tool in (perch, perf)
+    )
+    assert ours and ours == theirs
+
+
+def test_tracepoint_text(perch, perf, traced):
+    ours = perch("script", "-i", traced)
+    assert {name for name in TRACEPOINTS if f" {name}: " in ours} == set(TRACEPOINTS)
+    assert ours.splitlines() == perf("script", "-i", traced).splitlines()
+
+
+@pytest.mark.parametrize(
+    "key", ["trace", "comm,switch.prev_state", "switch.prev_state/raw", "waking.*"]
+)
+def test_tracepoint_keys(perch, perf, traced, key):
+    command = ["report", "--stdio", "-n", "-s", key, "-i", traced]
+    assert sorted(perch.lines(*command)) == sorted(content(perf(*command)))
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["evlist", "evlist -F", "evlist -v", "evlist --trace-fields", "buildid-list", "report --stats"],
+)
+def test_listings(perch, perf, traced, command):
+    ours = perch.lines(*command.split(), "-i", traced)
+    assert ours and sorted(ours) == sorted(content(perf(*command.split(), "-i", traced)))
+
+
+def test_header(perch, perf, tree):
+    ours, theirs = (
+        tool("report", "--header-only", "-i", tree["dwarf"]).splitlines() for tool in (perch, perf)
+    )
+    assert ours == [line for line in theirs if not line.startswith("# missing features")]
+
+
+def test_dump(perch, perf, tree):
+    def samples(text):
+        return re.findall(r"(?m)^(?:\.  \w{4}:|.*RECORD_SAMPLE|\.{4,5} | \.{3,6} ).*", text)
+
+    ours = samples(perch("report", "-D", "-i", tree["fp"]))
+    assert ours and sorted(ours) == sorted(samples(perf("report", "-D", "-i", tree["fp"])))
+
+
+CORPUS = ROOT.parent / "shared/corpus"
+
+
+@pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus of public recordings is not here")
+@pytest.mark.parametrize("name", sorted(path.name for path in CORPUS.glob("*.data")) or ["none"])
+def test_corpus(perch, name):
+    command = ["script", "-f", "-G", "--no-itrace", "-F", "comm,tid,ip,dso", "-i", CORPUS / name]
+    ours = perch.lines(*command)
+    assert perch("report", "-f", "-D", "-i", CORPUS / name).count("PERF_RECORD_SAMPLE") <= len(ours)
+    perch("report", "-f", "--header", "-I", "-i", CORPUS / name)
+    # Left to itself, perf would move a foreign kernel to where this machine's is.
+    judge = run("perf", *command, "--kallsyms", "/dev/null", status=range(-64, 256))
+    if judge.returncode == 0 and judge.stdout:
+        assert sorted(ours) == sorted(content(judge.stdout))

@@ -1,0 +1,59 @@
+#include "suites.h"
+
+#include "unwind/expression.h"
+
+#include <dwarf.h>
+
+enum { RSP = 7, RIP = 16, STACK_START = 0x1000 };
+
+#define FAILS UINT64_MAX
+#define EVALUATE(ip, ...)                             \
+    evaluate(ip, (const CfiOperation[]){__VA_ARGS__}, \
+             sizeof((CfiOperation[]){__VA_ARGS__}) / sizeof(CfiOperation))
+
+static u64 evaluate(u64 ip, const CfiOperation *operations, u16 count)
+{
+    static const u64 stack[] = {11, 22};
+    MachineState state = {
+        .stack = {(const u8 *)stack, sizeof stack}, .stack_start = STACK_START, .word_size = 8};
+    state_set(&state, RSP, STACK_START, true);
+    state_set(&state, RIP, ip, true);
+    u64 result;
+    CfiRule rule = {.operation_count = count, .operations = operations};
+    return expression_evaluate(&rule, &state, 0, &result) ? result : FAILS;
+}
+
+/* What GNU ld writes for a PLT: from its eleventh byte on, a stub has pushed a word. */
+static void test_plt_rule(void)
+{
+    for (u64 ip = 0x40; ip < 0x50; ip++) {
+        u64 cfa = EVALUATE(ip, {DW_OP_breg7, 8}, {DW_OP_breg16}, {DW_OP_lit15}, {DW_OP_and},
+                           {DW_OP_lit11}, {DW_OP_ge}, {DW_OP_lit3}, {DW_OP_shl}, {DW_OP_plus});
+        g_assert_cmpuint(cfa, ==, STACK_START + (ip < 0x4b ? 8 : 16));
+    }
+}
+
+static void test_memory_and_branches(void)
+{
+    g_assert_cmpuint(EVALUATE(0, {DW_OP_breg7, 8}, {DW_OP_deref}), ==, 22);
+    g_assert_cmpuint(EVALUATE(0, {DW_OP_lit5}, {DW_OP_lit1, .offset = 1},
+                              {DW_OP_bra, 1, .offset = 2}, {DW_OP_neg, .offset = 5},
+                              {DW_OP_plus_uconst, 2, .offset = 6}),
+                     ==, 7);
+}
+
+static void test_what_cannot_be_known_fails(void)
+{
+    g_assert_cmpuint(EVALUATE(0, {DW_OP_breg7, 9}, {DW_OP_deref}), ==, FAILS);
+    g_assert_cmpuint(EVALUATE(0, {DW_OP_breg3}), ==, FAILS);
+    g_assert_cmpuint(EVALUATE(0, {DW_OP_lit1}, {DW_OP_plus}), ==, FAILS);
+    g_assert_cmpuint(EVALUATE(0, {DW_OP_lit1}, {DW_OP_lit0}, {DW_OP_div}), ==, FAILS);
+    g_assert_cmpuint(EVALUATE(0, {DW_OP_skip, (u64)-3}), ==, FAILS);
+}
+
+void add_expression_tests(void)
+{
+    g_test_add_func("/expression/plt", test_plt_rule);
+    g_test_add_func("/expression/memory-and-branches", test_memory_and_branches);
+    g_test_add_func("/expression/failures", test_what_cannot_be_known_fails);
+}

@@ -1,0 +1,13 @@
+#include "suites.h"
+
+#include <glib.h>
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    add_expression_tests();
+    add_format_tests();
+    add_range_tests();
+    add_text_tests();
+    return g_test_run();
+}

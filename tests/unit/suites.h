@@ -1,0 +1,6 @@
+#pragma once
+
+void add_expression_tests(void);
+void add_format_tests(void);
+void add_range_tests(void);
+void add_text_tests(void);
