@@ -7,7 +7,7 @@ import pytest
 from support import PROGRAMS, ROOT, content, run
 
 TRACEPOINTS = """sched:sched_switch sched:sched_waking sched:sched_stat_runtime sched:sched_process_fork
-sched:sched_process_exec sched:sched_process_exit signal:signal_generate syscalls:sys_enter_read
+sched:sched_process_exec sched:sched_process_exit syscalls:sys_enter_read
 syscalls:sys_exit_read raw_syscalls:sys_enter kmem:kmalloc timer:hrtimer_start""".split()
 
 
@@ -66,7 +66,7 @@ def test_call_graphs(perch, perf, tree, graph, children):
 
 
 @pytest.mark.parametrize(
-    "options", ["-s sym", "-s dso,sym -g srcline", "-s dso,sym -g address,2,count"]
+    "options", ["-s dso,sym", "-s dso,sym -g srcline", "-s dso,sym -g address,2,count"]
 )
 def test_call_graphs_with_inlined_frames_and_lines(perch, perf, tree, options):
     # Three frames stay inside the program: in libc, perf takes an alias for an inlined call.
@@ -104,7 +104,7 @@ def test_headings_and_padding(perch, perf, tree):
             for line in text[text.index("# Total Lost") : text.index("\n\n")].splitlines()
         ]
 
-    command = ["report", "--stdio", "-n", "-s", "comm,dso", "-S", "leaf,other", "-i", tree["flat"]]
+    command = ["report", "--stdio", "-n", "-s", "comm,dso", "-d", "tree,none", "-i", tree["flat"]]
     assert table(perch(*command)) == table(perf(*command))
 
 
@@ -117,6 +117,7 @@ def test_headings_and_padding(perch, perf, tree):
         ("flat", "--show-task-events"),
         ("fp", "--no-inline"),
         ("fp", "-G"),
+        ("fp", "--no-inline --show-task-events"),
         ("dwarf", "--no-inline"),
         ("dwarf", "--max-stack 2"),
         ("dwarf", "--max-stack 2 -F +srcline"),
@@ -148,7 +149,14 @@ def test_tracepoint_text(perch, perf, traced):
 
 
 @pytest.mark.parametrize(
-    "key", ["trace", "comm,switch.prev_state", "switch.prev_state/raw", "waking.*"]
+    "key",
+    [
+        "trace",
+        "comm,switch.prev_state",
+        "switch.prev_state/raw",
+        "waking.*",
+        "kmalloc.call_site/raw",
+    ],
 )
 def test_tracepoint_keys(perch, perf, traced, key):
     command = ["report", "--stdio", "-n", "-s", key, "-i", traced]

@@ -71,7 +71,7 @@ def test_what_is_no_recording_is_named(perch, recording, command):
     Path("stub").write_bytes(recording.as_file()[:50])
     Path("folder").mkdir()
     causes = {"absent": "No such file", "text": "not a perf.data", "empty": "is empty"}
-    for name, cause in {**causes, "stub": "inside its header", "folder": "No such file"}.items():
+    for name, cause in {**causes, "stub": "inside its header", "folder": "is a folder"}.items():
         message = perch.refusal(command, "-i", name)
         assert name in message and cause in message
 

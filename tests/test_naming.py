@@ -80,6 +80,7 @@ def test_a_dwo_from_another_build_is_not_used(perch):
     perch.compile("chain.o", CHAIN, "-c", "-gsplit-dwarf", "-Dcore=impostor")
     profile(perch)
     assert share(perch.stacks(), CALLS) > 85
+    assert "no .dwo or .dwp file of this build" in perch.run("report").stderr
 
 
 def test_dwz(perch):
@@ -128,6 +129,7 @@ def test_debug_files_by_build_id_under_symfs(perch):
     os.renames("app.debug", f"root/usr/lib/debug/.build-id/{identity[:2]}/{identity[2:]}.debug")
     os.renames(app, f"root{app}")
     assert share(perch.stacks(), "leaf") == 0
+    assert f"{app}: No such file" in perch.run("report").stderr
     assert_fully_named(perch, "--symfs", "root")
 
 

@@ -50,7 +50,10 @@ def test_every_form_gives_the_same_samples(perch, order, compression):
 @orders
 @pytest.mark.optimised_only
 def test_perf_reads_the_made_up_files_the_same_way(perch, perf, order):
-    two_events(order=order).write()
+    recording = two_events(order=order)
+    # By this feature's bit, perf tells how wide a big-endian writer's longs were.
+    recording.features[pd.HOSTNAME] = recording.string("host")
+    recording.write()
     assert content(perf(*WHO)) == perch.lines(*WHO) == TWO_EVENTS
 
 
@@ -116,6 +119,7 @@ def test_group_reads_become_differences(perch, order):
         "9 member:",
     ]
     assert perch.lines("report", "-F", "period") == ["80", "16"]
+    assert perch.lines("report", "--stats")[-2:] == ["member stats:", "SAMPLE events: 2"]
 
 
 def test_deferred_chains_are_joined_to_their_samples(perch):

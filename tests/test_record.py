@@ -123,7 +123,11 @@ def test_times_are_monotonic_by_default(perch):
 
 def test_quiet_and_without_build_ids(perch):
     result = perch.run("record", "-q", "-B", "-e", "page-faults:u", "true")
-    assert result.stderr == "" and perch("buildid-list") == "" and not os.path.exists(".debug")
+    assert (
+        result.stderr == ""
+        and "<" not in perch("script", "--show-mmap-events")
+        and not os.path.exists(".debug")
+    )
     perch("record", "-N", "-e", "page-faults:u", "true")
     assert "ld-linux" in perch("buildid-list") and not os.path.exists(".debug")
 
@@ -169,6 +173,7 @@ def test_the_workload_keeps_its_input_arguments_and_descriptors(perch):
         ("--call-graph dwarf,70000 true", 2, "65528"),
         ("-k sundial true", 2, "unknown clock"),
         ("-m 8X true", 2, "'8X'"),
+        ("-m 1 --call-graph dwarf true", 1, "cannot hold even one"),
         ("-o absent/file true", 1, "cannot create absent/file"),
         ("-g", 2, "no command"),
     ],

@@ -67,6 +67,12 @@ CASES = {
         f"5.00% 5.00% {BARE}",
     ],
     "FLAT -n --show-total-period -s comm": ["80.00% 2 80 app", "20.00% 2 20 helper"],
+    "--no-children -s sym -S work -g callee": ["30.00% [.] work", "|", "---main"],
+    "--no-children -s sym -S work -g caller": ["30.00% [.] work", "|", "---main", "work"],
+    "--no-children -s comm -c app -g folded,40,srcline": [
+        "80.00% app",
+        "50.00% leaf;work;work;main",
+    ],
     "FLAT -s pid": ["80.00% 100:app", "20.00% 101:helper"],
     "FLAT -s tid,cpu --cpu 1": ["66.67% 100:app 001", "33.33% 101:helper 001"],
     "FLAT -s dso": ["95.00% [JIT] tid 100", "5.00% bare.so"],

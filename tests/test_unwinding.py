@@ -61,7 +61,7 @@ def test_max_stack_keeps_the_innermost_frames(perch, awkward):
 
 def test_a_short_copy_cuts_stacks_and_says_so(perch):
     perch.compile("app", PROGRAMS / "chain.c")
-    perch.record("--call-graph", "dwarf,64", "./app")
+    perch.record("--call-graph", "dwarf,24", "./app")
     table = json.loads(perch("report", "--json"))["tables"][0]
     assert table["cut_stacks"] > 0.85 * table["samples"]
     assert f"# Stacks cut short: {table['cut_stacks']} " in perch("report")

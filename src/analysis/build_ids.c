@@ -13,9 +13,9 @@ static void add_once(GArray *list, InternTable *seen, BuildIdRecord entry)
     *is_listed = true;
 }
 
-static BuildIdRecord entry_for(const Binary *binary, BuildId id)
+static BuildIdRecord entry_for(const Binary *binary)
 {
-    return (BuildIdRecord){id,
+    return (BuildIdRecord){binary_build_id(binary),
                            binary_is_file(binary) ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL,
                            binary->identity.path};
 }
@@ -31,9 +31,8 @@ GArray *build_ids_list(Session *session, bool only_hit)
         return list;
     }
     g_auto(Hits) hits = hits_find(session);
-    const GPtrArray *binaries = only_hit ? hits.binaries : catalog_binaries(session->catalog);
-    FOR_EACH_POINTER(Binary, binary, binaries)
-        add_once(list, seen, entry_for(binary, binary->identity.build_id));
+    FOR_EACH_POINTER(Binary, binary, hits.binaries)
+        add_once(list, seen, entry_for(binary));
     return list;
 }
 
@@ -43,7 +42,7 @@ GPtrArray *build_ids_add(Session *session, Writer *writer)
     g_autoptr(GArray) list = ARRAY_OF(BuildIdRecord);
     g_autoptr(InternTable) seen = intern_table_new(sizeof(bool));
     FOR_EACH_POINTER(Binary, binary, hits.binaries)
-        add_once(list, seen, entry_for(binary, binary_build_id(binary)));
+        add_once(list, seen, entry_for(binary));
 
     GByteArray *table = g_byte_array_new();
     FOR_EACH(BuildIdRecord, entry, list)

@@ -4,7 +4,8 @@
 #include "engine/session.h"
 #include "format/writer.h"
 
-/* Returns BuildIdRecords, each once. May read the whole recording. */
+/* Returns BuildIdRecords, each once. A recording with no table of them is read to find what was
+ * hit. */
 GArray *build_ids_list(Session *session, bool only_hit);
 
 /*

@@ -32,7 +32,7 @@ struct CallTrees {
 static void write_label(const Place *place, const GraphOptions *options, GString *out)
 {
     place_write_function_identity(place, out);
-    if (options->key == KEY_LINE)
+    if (options->key == KEY_LINE && place->scope.file)
         place_write_line(place, true, out);
     else if (options->key == KEY_ADDRESS)
         text_hex(out, frame_shown_offset(place->frame), 0);
@@ -172,7 +172,7 @@ void call_node_write(const CallNode *node, const Query *query, GString *out)
     const Place *place = node->place;
     const Symbol *symbol = place->scope.symbol;
     if (!symbol) {
-        text_add(out, "0x");
+        text_add(out, place->frame.offset ? "0x" : "");
         text_hex(out, frame_shown_offset(place->frame), 0);
         return;
     }
@@ -180,7 +180,7 @@ void call_node_write(const CallNode *node, const Query *query, GString *out)
     if (query->options.graph.key != KEY_FUNCTION && place->scope.file) {
         text_char(out, ' ');
         place_write_line(place, query->options.style.full_source_path, out);
-    } else if (query->options.graph.key != KEY_FUNCTION && !symbol->is_inlined) {
+    } else if (query->options.graph.key == KEY_ADDRESS && !symbol->is_inlined) {
         g_string_append_printf(out, " +%" PRIu64, place_symbol_offset(place));
     }
     if (symbol->is_inlined)

@@ -171,14 +171,21 @@ void query_clear(Query *query)
 const char *query_fixed_value(const Query *query, const Field *field)
 {
     const Filter *filter = query->profile.filter;
-    if (query->keys->len == 1 || query->options.hierarchy || field->trace_field)
+    if (query->options.hierarchy || field->trace_field)
         return NULL;
     if (str_equal(field->name, "comm"))
         return filter_sole_item(filter->comms);
-    /* Filters choose samples by their own place. With children, their callers have rows too. */
-    if (query->has_children)
-        return NULL;
     if (str_equal(field->name, "dso"))
         return filter_sole_item(filter->dsos);
     return str_equal(field->name, "symbol") ? filter_sole_item(filter->symbols) : NULL;
+}
+
+bool query_leaves_out(const Query *query, const Field *field)
+{
+    bool is_all_fixed = true;
+    FOR_EACH(Field, key, query->keys)
+        is_all_fixed &= query_fixed_value(query, key) != NULL;
+    /* Filters choose samples by their own place. With children, their callers have rows too. */
+    bool has_other_values = query->has_children && str_equal(field->name, "symbol");
+    return query_fixed_value(query, field) && !is_all_fixed && !has_other_values;
 }

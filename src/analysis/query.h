@@ -35,7 +35,9 @@ bool query_init(Query *query, const ReportOptions *options, const Filter *filter
                 const Session *session, GError **error);
 void query_clear(Query *query);
 
-/* The value that a filter has fixed a field at, so that its column would say nothing; or NULL. */
+/* The one value that a filter asks of a field, or NULL. The heading tells it, and so its column may
+ * go. */
 const char *query_fixed_value(const Query *query, const Field *field);
+bool query_leaves_out(const Query *query, const Field *field);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Query, query_clear)

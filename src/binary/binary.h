@@ -33,6 +33,7 @@ typedef enum {
 typedef struct {
     /* From the user. */
     const char *symfs, *vmlinux, *kallsyms;
+    char *cache; /* the catalog fills this in */
     bool ignore_vmlinux, demangle, force;
     /* From the command. */
     Detail detail;

@@ -6,24 +6,23 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-static char *cache_root(void)
+char *build_cache_root(void)
 {
     const char *chosen = g_getenv("PERF_BUILDID_DIR");
     return chosen && *chosen ? g_strdup(chosen)
                              : g_build_filename(g_get_home_dir(), ".debug", NULL);
 }
 
-char *build_cache_path(const BuildId *id, const char *item)
+char *build_cache_path(const char *root, const BuildId *id, const char *item)
 {
-    g_autofree char *root = cache_root();
     BuildIdText text = build_id_text(id);
     return g_strdup_printf("%s/.build-id/%.2s/%s%s%s", root, text.hex, text.hex + 2,
                            item ? "/" : "", item ?: "");
 }
 
-bool build_cache_has(const BuildId *id, const char *item)
+bool build_cache_has(const char *root, const BuildId *id, const char *item)
 {
-    g_autofree char *path = build_cache_path(id, item);
+    g_autofree char *path = build_cache_path(root, id, item);
     return g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
 
@@ -34,14 +33,13 @@ static bool make_folder(const char *path, GError **error)
 }
 
 /* The item goes in ROOT/NAME/ID/, and ROOT/.build-id/xx/yyyy is a link to that folder. */
-bool build_cache_add(const BuildId *id, const char *name, const char *item, Bytes content,
-                     const char *original, GError **error)
+bool build_cache_add(const char *root, const BuildId *id, const char *name, const char *item,
+                     Bytes content, const char *original, GError **error)
 {
-    g_autofree char *root = cache_root();
     g_autofree char *inside_root = g_canonicalize_filename(name, "/");
     g_autofree char *folder = g_build_filename(root, inside_root, build_id_text(id).hex, NULL);
     g_autofree char *path = g_build_filename(folder, item, NULL);
-    g_autofree char *entry = build_cache_path(id, NULL);
+    g_autofree char *entry = build_cache_path(root, id, NULL);
     g_autofree char *entry_folder = g_path_get_dirname(entry);
     g_autofree char *target = g_build_filename("../..", inside_root, build_id_text(id).hex, NULL);
     if (!make_folder(folder, error) || !make_folder(entry_folder, error))

@@ -1,6 +1,7 @@
 #include "binary/catalog.h"
 
 #include "base/intern.h"
+#include "binary/build_cache.h"
 #include "format/abi.h"
 
 typedef struct {
@@ -19,6 +20,7 @@ Catalog *catalog_new(const NamingOptions *options)
     Catalog *catalog = g_new(Catalog, 1);
     *catalog =
         (Catalog){*options, POINTERS_FREED_BY(binary_free), intern_table_new(sizeof(PathEntry))};
+    catalog->options.cache = build_cache_root();
     catalog_add(catalog, (BinaryIdentity){.kind = BINARY_UNKNOWN, .path = "[unknown]"});
     return catalog;
 }
@@ -29,6 +31,7 @@ void catalog_free(Catalog *catalog)
         g_slist_free(entry->binaries);
     intern_table_free(catalog->paths);
     g_ptr_array_unref(catalog->binaries);
+    g_free(catalog->options.cache);
     g_free(catalog);
 }
 

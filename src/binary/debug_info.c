@@ -116,9 +116,10 @@ static const char *source_path(DebugInfo *info, Unit *unit, const char *name)
     const char **path = intern(info->files, (const void *)&name, sizeof name);
     if (!*path) {
         const char *folder = inherited_string(&unit->root, DW_AT_comp_dir);
-        g_autofree char *joined = folder && folder[0] == '/' && name[0] != '/'
-                                      ? g_build_filename(folder, name, NULL)
-                                      : NULL;
+        g_autofree char *joined =
+            folder && name[0] != '/' && (folder[0] == '/' || !g_str_has_prefix(name, folder))
+                ? g_build_filename(folder, name, NULL)
+                : NULL;
         *path = text_printable(info->arena, joined ?: name);
     }
     return *path;
@@ -168,6 +169,10 @@ static const InlineIndex *inlines_of(DebugInfo *info, Unit *unit)
     if (!unit->inlines.calls) {
         if (unit->is_skeleton)
             unit->body = split_unit_open(info->binary, &info->main, &unit->root, info->package);
+        if (unit->is_skeleton && !unit->body)
+            binary_set_trouble(
+                info->binary,
+                "inlined calls are missing, as no .dwo or .dwp file of this build was found");
         unit->inlines =
             inline_index_build(unit->body ? &unit->body->root : &unit->root, unit->body);
     }

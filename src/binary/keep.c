@@ -23,18 +23,20 @@ BuildId binary_build_id(const Binary *binary)
 bool binary_keep(const Binary *binary, GError **error)
 {
     const BinaryIdentity *identity = &binary->identity;
+    const char *cache = binary->contents->options->cache;
     const BuildId id = binary_build_id(binary);
     const char *item = identity->kind == BINARY_KERNEL ? CACHED_KALLSYMS
                        : identity->kind == BINARY_VDSO ? CACHED_VDSO
                                                        : CACHED_ELF;
-    if (!id.size || build_cache_has(&id, item))
+    if (!id.size || build_cache_has(cache, &id, item))
         return true;
     if (identity->kind == BINARY_KERNEL) {
         g_autoptr(GBytes) list =
             identity->anchor_address ? file_read_at(AT_FDCWD, HOST_KALLSYMS) : NULL;
-        return !list || build_cache_add(&id, identity->path, item, bytes_view(list), NULL, error);
+        return !list ||
+               build_cache_add(cache, &id, identity->path, item, bytes_view(list), NULL, error);
     }
     const ElfFile *file = file_of(binary);
-    return !file ||
-           build_cache_add(&id, identity->path, item, bytes_view(file->bytes), file->path, error);
+    return !file || build_cache_add(cache, &id, identity->path, item, bytes_view(file->bytes),
+                                    file->path, error);
 }

@@ -60,7 +60,7 @@ static Listing read_listing(const Binary *binary, GBytes *text)
 static Listing read_cached_listing(const Binary *binary)
 {
     const BuildId *id = &binary->contents->options->kernel_build_id;
-    g_autofree char *path = build_cache_path(id, CACHED_KALLSYMS);
+    g_autofree char *path = build_cache_path(binary->contents->options->cache, id, CACHED_KALLSYMS);
     struct stat status;
     return read_listing(binary, id->size ? file_map(path, &status) : NULL);
 }

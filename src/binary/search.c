@@ -4,8 +4,10 @@
 #include "binary/contents.h"
 #include "system/host.h"
 
+#include <errno.h>
 #include <libdeflate.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
@@ -38,7 +40,7 @@ static void add_build_id_paths(GPtrArray *paths, const NamingOptions *options, c
                                const char *item, const char *suffix)
 {
     BuildIdText text = build_id_text(id);
-    g_ptr_array_add(paths, build_cache_path(id, item));
+    g_ptr_array_add(paths, build_cache_path(options->cache, id, item));
     add_path(paths, options, DEBUG_ROOT "/.build-id/%.2s/%s%s", text.hex, text.hex + 2, suffix);
     if (options->symfs)
         add_path(paths, options, "/.debug/.build-id/%.2s/%s/%s", text.hex, text.hex + 2, item);
@@ -93,7 +95,7 @@ static ElfFile *search_by_path(const Binary *binary)
 
     g_autoptr(GPtrArray) paths = POINTERS_FREED_BY(g_free);
     add_build_id_paths(paths, options, id, CACHED_ELF, "");
-    g_ptr_array_add(paths, build_cache_path(id, NULL));
+    g_ptr_array_add(paths, build_cache_path(options->cache, id, NULL));
     ElfFile *file = first_of_build(paths, id, NULL);
     if (!file && at_path)
         binary_set_trouble(binary,
@@ -147,14 +149,28 @@ static ElfFile *search_vmlinux(const Binary *binary)
     return first_of_build(paths, id, has_debug_content);
 }
 
+static ElfFile *explain_absence(const Binary *binary)
+{
+    const BinaryIdentity *identity = &binary->identity;
+    g_autofree char *path = search_under_symfs(binary->contents->options, identity->path);
+    bool was_on_disk = identity->path[0] == '/' && !g_str_has_prefix(identity->path, "/memfd:");
+    if (identity->kind == BINARY_VDSO)
+        binary_set_trouble(binary, "no copy of that code of the kernel's is at hand");
+    else if (was_on_disk && !binary->contents->trouble && access(path, R_OK) != 0)
+        binary_set_trouble(binary, "%s (give --symfs a folder that holds a copy)",
+                           strerrordesc_np(errno));
+    return NULL;
+}
+
 ElfFile *search_binary(const Binary *binary)
 {
     switch (binary->identity.kind) {
     case BINARY_FILE:
+        return search_by_path(binary) ?: explain_absence(binary);
     case BINARY_MODULE:
         return search_by_path(binary);
     case BINARY_VDSO:
-        return search_vdso(binary);
+        return search_vdso(binary) ?: explain_absence(binary);
     case BINARY_KERNEL:
         return search_vmlinux(binary);
     default:
@@ -202,7 +218,7 @@ ElfFile *search_debug_file(const Binary *binary, const ElfFile *file)
         add_path(paths, options, DEBUG_ROOT "%s.debug", binary->identity.path);
         /* The cache may hold the binary as it was before it was stripped. */
         if (!has_debug_content(file))
-            g_ptr_array_add(paths, build_cache_path(&file->build_id, CACHED_ELF));
+            g_ptr_array_add(paths, build_cache_path(options->cache, &file->build_id, CACHED_ELF));
     }
     return first_of_build(paths, &file->build_id, has_debug_content)
                ?: follow_debuglink(binary, file);

@@ -22,6 +22,9 @@ enum {
 
 static bool choose_events(Recorder *recorder, const RecordOptions *options, GError **error)
 {
+    if (options->ring_size && options->ring_size <= options->sampling.stacks.copy_size)
+        return fail(error, "-m: a buffer of %" PRIu64 " KiB cannot hold even one copy of the stack",
+                    options->ring_size >> 10);
     if (!options->event_lists->len &&
         !event_list_parse(sampling_default_event(), recorder->events, &recorder->tracefs, error))
         return false;

@@ -196,7 +196,8 @@ void options_write_help(const Option *table, GString *out)
         if (option->name)
             g_string_append_printf(out, "--%s", option->name);
         if (option->value)
-            g_string_append_printf(out, " %s", option->value);
+            g_string_append_printf(out, "%s%s", g_str_has_prefix(option->value, "[=") ? "" : " ",
+                                   option->value);
         if (out->len - start >= HELP_COLUMN - 1) {
             text_char(out, '\n');
             start = out->len;

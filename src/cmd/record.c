@@ -83,7 +83,7 @@ static const Option options[] = {
     {'k', "clockid", "CLOCK", "stamp records with this clock (default: monotonic)",
      AT(record.sampling.clock), parse_clock},
     {'o', "output", "FILE", "write to FILE (default: perf.data)", AT(record.path), option_text},
-    {'z', "compression-level", "[N]", "compress with zstd, at level N (default: 1)",
+    {'z', "compression-level", "[=N]", "compress with zstd, at level N (default: 1)",
      AT(record.compression_level), parse_compression},
     {'m', "mmap-pages", "SIZE", "the buffer for each CPU, in pages or as a size such as 8M",
      AT(record.ring_size), parse_ring_size},
@@ -91,7 +91,8 @@ static const Option options[] = {
      AT(record.sampling.omits_build_ids), option_flag},
     {'N', "no-buildid-cache", NULL, "cache no binaries", AT(skips_cache), option_flag},
     {'q', "quiet", NULL, "print only errors", AT(is_quiet), option_flag},
-    {0, "aio", "[N]", "no effect: perch always writes in the background", 0, option_without_effect},
+    {0, "aio", "[=N]", "no effect: perch always writes in the background", 0,
+     option_without_effect},
     {0, "no-bpf-event", NULL, "no effect: perch records no BPF events", 0, option_without_effect},
     OPTIONS_END,
 };

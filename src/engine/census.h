@@ -1,6 +1,7 @@
 /* What a pass over a recording met, including all that it could not use. */
 #pragma once
 
+#include "format/event.h"
 #include "format/record.h"
 
 typedef struct {
@@ -16,6 +17,11 @@ typedef struct {
     u64 malformed, first_malformed_offset; /* too short, or with an id that is no event's */
     GArray *events;                        /* EventCensus */
 } Census;
+
+static inline EventCensus *census_of(const Census *census, const Event *event)
+{
+    return &g_array_index(census->events, EventCensus, event->index);
+}
 
 static inline u64 census_lost(const Census *census)
 {

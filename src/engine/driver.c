@@ -124,6 +124,10 @@ static void parcel_empty(Parcel *parcel)
 
 static void start_parcel(Pass *pass, const Parcel *parcel)
 {
+    /* The scan counts a group's record for its leader only. */
+    FOR_EACH(Delivery, delivery, parcel->deliveries)
+        if (delivery->counted && delivery->counted != delivery->event)
+            census_of(&pass->session->census, delivery->counted)->samples++;
     pass->deliveries = parcel->deliveries;
     pass->turn = 0;
     pool_start(pass->session->pool, visit_slice, pass,

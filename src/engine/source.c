@@ -94,11 +94,6 @@ static inline void add_to_batch(Source *source, const FramedRecord *next, u64 mo
     open->last_moment = moment;
 }
 
-static EventCensus *census_of(Census *census, const Event *event)
-{
-    return &g_array_index(census->events, EventCensus, event->index);
-}
-
 static void count_other(Census *census, const Record *record, const Event *event)
 {
     LostRecord lost;

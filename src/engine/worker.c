@@ -31,8 +31,13 @@ bool worker_take(Worker *worker, const Delivery *delivery)
     }
     if (delivery->counted)
         sample->period = delivery->period;
-    worker->thread =
-        model_thread(worker->session->model, sample->pid, sample->tid, delivery->moment);
+    /* The recorder's own records have blank trailers, but these two kinds start with their thread.
+     */
+    bool names_thread = record->type == PERF_RECORD_COMM || record->type == PERF_RECORD_NAMESPACES;
+    Cursor body = record_body(record);
+    i32 pid = names_thread ? (i32)cursor_u32(&body) : sample->pid;
+    i32 tid = names_thread ? (i32)cursor_u32(&body) : sample->tid;
+    worker->thread = model_thread(worker->session->model, pid, tid, delivery->moment);
     worker->delivery = delivery;
     worker->event = delivery->counted ?: delivery->event;
     worker->locator.process = worker->thread.space;

@@ -12,7 +12,10 @@ TraceField trace_field_from(const struct tep_format_field *parsed, bool swap)
         .size = (u32)parsed->size,
         .swap = swap,
         .is_signed = parsed->flags & TEP_FIELD_IS_SIGNED,
-        .is_pointer = parsed->flags & TEP_FIELD_IS_POINTER,
+        /* The kernel keeps addresses and flags in unsigned longs. */
+        .is_address =
+            parsed->flags & TEP_FIELD_IS_POINTER ||
+            (parsed->flags & (TEP_FIELD_IS_LONG | TEP_FIELD_IS_SIGNED)) == TEP_FIELD_IS_LONG,
         .is_array = parsed->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC),
         .is_string = parsed->flags & TEP_FIELD_IS_STRING,
         .is_dynamic = parsed->flags & TEP_FIELD_IS_DYNAMIC,
@@ -47,7 +50,7 @@ void trace_field_print(const TraceField *field, Bytes raw, GString *out)
 {
     if (trace_field_is_number(field)) {
         u64 value = trace_field_number(field, raw);
-        if (field->is_pointer) {
+        if (field->is_address) {
             text_add(out, "0x");
             text_hex(out, value, 0);
         } else if (field->is_signed) {

@@ -9,7 +9,7 @@ typedef struct {
     const char *name;
     u32 offset, size;
     bool swap;
-    bool is_signed, is_pointer, is_array, is_string;
+    bool is_signed, is_address, is_array, is_string;
     bool is_dynamic, is_relative; /* it holds the place and length of the real data */
 } TraceField;
 

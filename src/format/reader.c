@@ -315,6 +315,12 @@ Reader *reader_open(const char *path, bool force, GError **error)
     reader->is_directory = g_file_test(path, G_FILE_TEST_IS_DIR);
 
     char *first = reader->is_directory ? g_build_filename(path, "data", NULL) : g_strdup(path);
+    if (reader->is_directory && !g_file_test(first, G_FILE_TEST_EXISTS) &&
+        access(path, X_OK) == 0) {
+        g_free(first);
+        return fail_null(error, "%s is a folder, and not a recording: it has no file called data",
+                         path);
+    }
     if (!add_part(reader, first, force, error) ||
         (reader->is_directory && !add_data_files(reader, path, force, error)))
         return NULL;

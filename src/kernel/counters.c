@@ -42,6 +42,9 @@ static bool concede(Event *event, int cause)
         g_autofree char *name =
             g_strconcat(event->name, strchr(event->name, ':') ? "u" : ":u", NULL);
         event_set_name(event, name, strlen(name));
+    } else if (is_denial(cause) && attr->sample_type & PERF_SAMPLE_CALLCHAIN &&
+               !(attr->flags & ATTR_EXCLUDE_CALLCHAIN_KERNEL)) {
+        attr->flags |= ATTR_EXCLUDE_CALLCHAIN_KERNEL;
     } else if ((cause == EINVAL || cause == EOPNOTSUPP) && event->wants_most_precision &&
                attr_precision(attr)) {
         attr->flags -= BIT(ATTR_PRECISE_SHIFT);

@@ -28,6 +28,7 @@ static void write_bytes(const Record *record, GString *out)
         text_repeat(out, ' ', 2 + 3 * (i64)(BYTES_PER_LINE - count));
         for (size_t i = 0; i < count; i++)
             text_char(out, g_ascii_isprint(bytes[i]) ? (char)bytes[i] : '.');
+        text_repeat(out, ' ', (i64)(BYTES_PER_LINE - count));
         text_char(out, '\n');
     }
     text_char(out, '\n');

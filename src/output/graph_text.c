@@ -76,7 +76,7 @@ static void write_tree(const GraphPage *page, const CallNode *root)
 {
     g_autoptr(GString) indent = g_string_new(MARGIN);
     const CallNode *node = root, *first = call_node_continuation(root);
-    if (first && page->skips_first) {
+    if (first && page->implied && first->place->scope.symbol == page->implied) {
         node = first;
         first = call_node_continuation(first);
     }

@@ -8,7 +8,8 @@ typedef struct {
     const Query *query;
     u64 total;             /* the period that is 100% */
     const char *separator; /* between folded frames */
-    bool skips_first;      /* a lone first frame would only repeat the row */
+    const Symbol
+        *implied; /* left out if it is the lone first frame, as the row names it; or NULL */
     Terminal *terminal;
     GString *out;
 } GraphPage;

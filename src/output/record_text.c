@@ -169,7 +169,7 @@ void census_text_write(const Census *census, const Header *header, GString *out)
         write_count(record_type_name(type), census->records[type], total, out);
     write_count("UNKNOWN", census->unknown_records, total, out);
     FOR_EACH_POINTER(Event, event, header->events) {
-        const EventCensus *counts = &g_array_index(census->events, EventCensus, event->index);
+        const EventCensus *counts = census_of(census, event);
         if (counts->samples || counts->lost)
             g_string_append_printf(out, "%s stats:\n", event->name);
         write_count("SAMPLE", counts->samples, 0, out);

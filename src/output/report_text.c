@@ -57,7 +57,7 @@ static bool is_in_table(const Page *page, const Field *field)
 {
     FOR_EACH_POINTER(Event, event, page->table->events)
         if (field_applies_to(field, event->index))
-            return !query_fixed_value(page->query, field);
+            return !query_leaves_out(page->query, field);
     return false;
 }
 
@@ -132,11 +132,13 @@ static void write_gap_before_level(const Page *page)
 static void write_graph(const Page *page, const Row *row)
 {
     const ReportOptions *options = &page->query->options;
+    bool starts_with_symbol =
+        !options->fields && options->sort && g_str_has_prefix(options->sort, "sym");
     GraphPage graph = {
         .query = page->query,
         .total = page->table->totals[0],
         .separator = page->layout->separator ?: ";",
-        .skips_first = !options->fields && options->sort && g_str_has_prefix(options->sort, "sym"),
+        .implied = starts_with_symbol ? row->subject.place->scope.symbol : NULL,
         .terminal = page->terminal,
         .out = page->out,
     };

@@ -148,27 +148,34 @@ static void write_place(const Desk *desk, Worker *worker, const EventLayout *lay
         write_frame(desk, stack.frames[i], layout->shown, FRAME_AS_STACK_LINES);
 }
 
+static bool shows_branch_names(Shown shown)
+{
+    return shown & SHOW_BRSTACKSYM && !(shown & SHOW_BRSTACK);
+}
+
 static void write_branch_end(const Desk *desk, Worker *worker, u64 address, Shown shown)
 {
     Frame frame = worker_frame_anywhere(worker, address);
-    if (shown & SHOW_BRSTACKSYM && !(shown & SHOW_BRSTACK)) {
+    const Binary *binary = catalog_binary(worker->session->catalog, frame.binary);
+    if (shows_branch_names(shown)) {
         Bytes name =
             frame_texts_get(desk->frame_texts, frame, SHOW_SYM | SHOW_SYMOFF, FRAME_AS_NAME)->text;
         text_bytes(desk->out, name.data + 1, name.size - 1);
     } else {
         text_add(desk->out, "0x");
-        text_hex(desk->out, shown & SHOW_BRSTACK ? address : frame.offset, 0);
+        text_hex(desk->out, shown & SHOW_BRSTACK ? address : frame.offset - binary->identity.start,
+                 0);
     }
     if (shown & SHOW_DSO)
-        g_string_append_printf(desk->out, "(%s)",
-                               catalog_binary(worker->session->catalog, frame.binary)->long_name);
+        g_string_append_printf(desk->out, "(%s)", binary->long_name);
 }
 
 static void write_branches(const Desk *desk, Worker *worker, Shown shown)
 {
     for (u32 i = 0; i < sample_branch_count(&worker->sample); i++) {
         Branch branch = sample_branch(&worker->sample, i);
-        text_char(desk->out, ' ');
+        if (!i || !shows_branch_names(shown))
+            text_char(desk->out, ' ');
         write_branch_end(desk, worker, branch.from, shown);
         text_char(desk->out, '/');
         write_branch_end(desk, worker, branch.to, shown);
@@ -241,7 +248,7 @@ static void visit(void *context, Worker *worker)
         if (sample->time && !filter_admits(filter, sample))
             return;
         if (record->type < RECORD_ATTR)
-            write_occasion(script, worker, layout->shown, true, desk->out);
+            write_occasion(script, worker, layout->shown, !layout->shows_stack, desk->out);
         record_text_write(record, desk->out);
     }
 }

@@ -39,8 +39,7 @@ static void tell_of_skips(const Session *session)
                      plural(census->unknown_records));
     FOR_EACH_POINTER(Event, event, session->header->events)
         if (event->attr.type == PERF_TYPE_TRACEPOINT &&
-            !session_tracepoint(session, event->index) &&
-            g_array_index(session->census.events, EventCensus, event->index).samples)
+            !session_tracepoint(session, event->index) && census_of(census, event)->samples)
             terminal_say(
                 "warning: the recording has no readable format for %s, so its fields are not shown",
                 event->name);
