@@ -78,7 +78,7 @@ def measure(words: list[str], patience: float) -> Cost | None:
 
 def best(tools: list[str], arguments: list[str]) -> Cost | None:
     """The fastest run of any of the tools. A run is stopped once it has lost."""
-    fastest = None
+    fastest: Cost | None = None
     for tool in tools * RUNS:
         cost = measure([tool, *arguments], fastest.seconds if fastest else PATIENCE_SECONDS)
         if cost and (not fastest or cost < fastest):
@@ -113,9 +113,8 @@ def main(names: list[str]) -> None:
             flush=True,
         )
     if speedups:
-        print(
-            f"\nGeometric mean {statistics.geometric_mean(speedups):.1f}x, least {min(speedups):.1f}x."
-        )
+        mean = statistics.geometric_mean(speedups)
+        print(f"\nGeometric mean {mean:.1f}x, least {min(speedups):.1f}x.")
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ LAYERS = (
 ).split()
 
 # What only some folders may do.
-PRIVILEGES = {
+PRIVILEGES: dict[str, tuple[str, set[str]]] = {
     "uses elfutils": (r"#include <(gelf|libelf|elfutils/\w+)\.h>", {"binary"}),
     "uses libtraceevent": (r"#include <traceevent/", {"event"}),
     "looks inside a Binary": (r'#include "binary/contents\.h"', {"binary"}),

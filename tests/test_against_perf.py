@@ -1,23 +1,49 @@
 """perch's text beside perf's, on the same recordings."""
 
 import re
+import struct
 
 import pytest
 
+from perfdata import FINISHED_INIT, SAMPLE
 from support import PROGRAMS, ROOT, content, run
 
-TRACEPOINTS = """sched:sched_switch sched:sched_waking sched:sched_stat_runtime sched:sched_process_fork
-sched:sched_process_exec sched:sched_process_exit syscalls:sys_enter_read
-syscalls:sys_exit_read raw_syscalls:sys_enter kmem:kmalloc timer:hrtimer_start""".split()
+TRACEPOINTS = """
+    sched:sched_switch sched:sched_waking sched:sched_stat_runtime sched:sched_process_fork
+    sched:sched_process_exec sched:sched_process_exit syscalls:sys_enter_read syscalls:sys_exit_read
+    raw_syscalls:sys_enter kmem:kmalloc timer:hrtimer_start
+""".split()
+
+
+def keep_samples_in(path, ranges):
+    """Blanks the stray samples, which would tie with each other and so come in any order."""
+    data = bytearray(path.read_bytes())
+    at, size = struct.unpack_from("=QQ", data, 40)
+    end = at + size
+    while at < end:
+        kind, _, length = struct.unpack_from("=IHH", data, at)
+        if kind == SAMPLE and not any(
+            struct.unpack_from("=Q", data, at + 8)[0] in r for r in ranges
+        ):
+            struct.pack_into("=I", data, at, FINISHED_INIT)
+        at += length
+    path.write_bytes(data)
+    return path
 
 
 @pytest.fixture(scope="module")
 def tree(recorder):
-    recorder.compile("tree", PROGRAMS / "tree.c", "-O1", "-fno-omit-frame-pointer")
+    program = recorder.compile(
+        "tree", PROGRAMS / "tree.c", "-O1", "-fno-omit-frame-pointer", "-no-pie"
+    )
+    spinners = re.findall(
+        r"(?m)^(\w+) (\w+) t (?:leaf|other|second)$", run("nm", "-S", program).stdout
+    )
+    ranges = [range(int(start, 16), int(start, 16) + int(size, 16)) for start, size in spinners]
+    kinds = {"flat": [], "fp": ["-g"], "dwarf": ["--call-graph", "dwarf"]}
     return {
-        "flat": recorder.record("./tree", output="flat"),
-        "fp": recorder.record("-g", "./tree", output="fp"),
-        "dwarf": recorder.record("--call-graph", "dwarf", "./tree", output="dwarf"),
+        kind: keep_samples_in(recorder.record(*options, "./tree", output=kind), ranges)
+        for kind, options in kinds.items()
     }
 
 
@@ -30,7 +56,7 @@ def traced(recorder):
 
 
 def entries(text):
-    """Each row of a report with its graph, exactly as laid out. Rows that tie may come in any order."""
+    """Each row of a report with its graph, exactly as laid out, in any order."""
     body = "".join(line.rstrip() + "\n" for line in text.splitlines() if not line.startswith("#"))
     parts = re.split(r"(?m)^(?= +[\d.]+% +[\d.%]*.*\[\.\])", body)[1:]
     return sorted(
@@ -48,35 +74,46 @@ GRAPHS = [
 @pytest.mark.parametrize("graph", GRAPHS)
 @pytest.mark.parametrize("children", ["--children", "--no-children"])
 def test_call_graphs(perch, perf, tree, graph, children):
-    # Samples outside these functions are too few to be in any order but a tie.
-    only = ["-S", "leaf,other,second", "-s", "dso,sym"]
+    command = ["report", "--stdio", "--no-inline", "-g", graph, children, "-i", tree["dwarf"]]
+    ours, theirs = perch(*command), perf(*command)
+    if graph.startswith("flat,2,caller") and children == "--children":
+        # Where a stack ends in the middle of others, perf gives it their shares too.
+        ours, theirs = (
+            re.sub(r"(?m)^ {11}[\d.]+%$(?=(\n {16}.*)+second\n\n)", "", t) for t in (ours, theirs)
+        )
+    assert len(entries(ours)) >= 3 and entries(ours) == entries(theirs)
+
+
+@pytest.mark.parametrize("graph", ["graph,2", "graph,2,srcline", "folded,0,srcline,count"])
+def test_call_graphs_with_inlined_frames_and_lines(perch, perf, tree, graph):
+    # Two frames stay inside the program: in libc, perf takes an alias for an inlined call.
     command = [
         "report",
         "--stdio",
-        "--no-inline",
+        "--no-children",
+        "--max-stack",
+        "2",
         "-g",
         graph,
-        children,
-        *only,
         "-i",
         tree["dwarf"],
     ]
-    ours = entries(perch(*command))
-    assert len(ours) >= 3 and ours == entries(perf(*command))
+    ours = perch(*command)
+    assert "(inlined)" in ours and sorted(content(ours)) == sorted(content(perf(*command)))
 
 
-@pytest.mark.parametrize(
-    "options", ["-s dso,sym", "-s dso,sym -g srcline", "-s dso,sym -g address,2,count"]
-)
-def test_call_graphs_with_inlined_frames_and_lines(perch, perf, tree, options):
-    # Three frames stay inside the program: in libc, perf takes an alias for an inlined call.
-    command = ["report", "--stdio", "--no-children", "--max-stack", "2", "-S", "leaf,other"]
-    command += [*options.split(), "-i", tree["dwarf"]]
-    ours, theirs = (
-        sorted(re.findall(r"(?m)\w+( tree\.c:\d+)?( \(inlined\))?$", tool(*command)))
-        for tool in (perch, perf)
-    )
-    assert "core" in perch(*command) and set(ours) == set(theirs)
+def test_call_graphs_by_address(perch, perf, tree):
+    command = [
+        "report",
+        "--stdio",
+        "--no-children",
+        "--max-stack",
+        "2",
+        "-g",
+        "folded,0,address,count",
+    ]
+    ours, theirs = (content(tool(*command, "-i", tree["dwarf"])) for tool in (perch, perf))
+    assert len(ours) > 9 and sorted(ours) == sorted(theirs)
 
 
 @pytest.mark.parametrize(
@@ -92,7 +129,7 @@ def test_call_graphs_with_inlined_frames_and_lines(perch, perf, tree, options):
     ],
 )
 def test_flat_reports(perch, perf, tree, options):
-    command = ["report", "--stdio", "-S", "leaf,other,second", *options.split(), "-i", tree["flat"]]
+    command = ["report", "--stdio", *options.split(), "-i", tree["flat"]]
     ours = perch.lines(*command)
     assert ours and sorted(ours) == sorted(content(perf(*command)))
 
@@ -104,7 +141,7 @@ def test_headings_and_padding(perch, perf, tree):
             for line in text[text.index("# Total Lost") : text.index("\n\n")].splitlines()
         ]
 
-    command = ["report", "--stdio", "-n", "-s", "comm,dso", "-d", "tree,none", "-i", tree["flat"]]
+    command = ["report", "--stdio", "-n", "-s", "comm,dso", "-i", tree["flat"]]
     assert table(perch(*command)) == table(perf(*command))
 
 
@@ -125,7 +162,7 @@ def test_headings_and_padding(perch, perf, tree):
     ],
 )
 def test_script_layout(perch, perf, tree, kind, options):
-    command = ["script", "-S", "leaf,other,second", *options.split(), "-i", tree[kind]]
+    command = ["script", *options.split(), "-i", tree[kind]]
     ours = perch(*command)
     assert ours.count("\n") > 100 and ours == perf(*command)
 

@@ -66,7 +66,8 @@ def test_only_a_true_and_unambiguous_prefix_is_a_command(perch):
         ("script -F nonsense:comm", "unknown kind"),
         (
             "script -F ip,addr",
-            "Samples for 'cpu-clock' event do not have ADDR attribute set. Cannot print 'addr' field.",
+            "Samples for 'cpu-clock' event do not have ADDR attribute set. "
+            "Cannot print 'addr' field.",
         ),
         ("script --cpu 0", "--sample-cpu"),
     ],

@@ -42,7 +42,7 @@ static void make_tables(Builder *builder)
     FOR_EACH_POINTER(Event, event, events) {
         bool joins_first = group == CHOICE_YES && !has_groups && !attr_is_dummy(&event->attr);
         u32 leader = joins_first ? 0 : group == CHOICE_NO ? event->index : event->leader;
-        if (leader == event->index) {
+        if (!builder->table_of[leader]) {
             builder->table_of[leader] = g_memdup2(
                 &(Table){.events = g_ptr_array_new(), .rows = g_ptr_array_new()}, sizeof(Table));
             g_ptr_array_add(builder->histogram->tables, builder->table_of[leader]);

@@ -112,7 +112,7 @@ static inline Cursor cursor_split(Cursor *cursor, u64 size)
 static inline u64 cursor_unsigned(Cursor *cursor, size_t size)
 {
     Bytes bytes = cursor_bytes(cursor, size);
-    return bytes.size ? load_unsigned(bytes.data, size, cursor->swap) : 0;
+    return bytes.data ? load_unsigned(bytes.data, size, cursor->swap) : 0;
 }
 
 static inline u8 cursor_u8(Cursor *cursor)

@@ -21,7 +21,7 @@ bool elf_symbols_get(const ElfSymbols *symbols, size_t index, GElf_Sym *symbol, 
 static bool names_something(const ElfFile *file, const GElf_Sym *entry, const ElfSection *section,
                             Bytes name)
 {
-    if (!name.size || !section || !(section->header.sh_flags & SHF_ALLOC))
+    if (!name.size || !(section->header.sh_flags & SHF_ALLOC))
         return false;
     /* A module's sections all start at 0, and its mapping starts with .text. */
     if (file->header.e_type == ET_REL && !str_equal(section->name, ".text"))
@@ -47,7 +47,7 @@ bool elf_symbols_add(SymbolTable *table, const ElfFile *file, u32 type)
     for (size_t i = 0; elf_symbols_get(&symbols, i, &entry, &name); i++) {
         const ElfSection *section =
             entry.st_shndx < SHN_LORESERVE ? elf_file_section_at(file, entry.st_shndx) : NULL;
-        if (!names_something(file, &entry, section, name))
+        if (!name.data || !section || !names_something(file, &entry, section, name))
             continue;
         bool is_thumb = file->header.e_machine == EM_ARM && GELF_ST_TYPE(entry.st_info) == STT_FUNC;
         u64 start = entry.st_value & ~(u64)is_thumb;

@@ -5,6 +5,7 @@
 #include "cmd/input.h"
 #include "engine/driver.h"
 #include "kernel/clock.h"
+#include "output/warnings.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -110,9 +111,7 @@ static void cache_binaries(const GPtrArray *binaries, bool is_quiet)
 static void tell_summary(const Settings *settings, const Recorder *recorder, const Census *census)
 {
     u64 size = writer_file_size(recorder->writer);
-    if (census_lost(census))
-        terminal_say("warning: %" PRIu64 " samples were lost (use a larger -m or a lower -F)",
-                     census_lost(census));
+    warnings_tell_of_losses(census);
     fprintf(stderr, "[ perch record: Captured and wrote %.3f MB %s (%" PRIu64 " samples)",
             (double)size / (1 << 20), settings->record.path, census->records[PERF_RECORD_SAMPLE]);
     if (settings->record.compression_level)

@@ -57,7 +57,7 @@ static bool commit(Pass *pass)
     g_array_set_size(pass->batches, 0);
     bool has_more = source_commit(pass->source, pass->batches);
     FOR_EACH_POINTER(Worker, worker, pass->workers)
-        locator_reset(&worker->locator, pass->session->model);
+        worker_forget(worker);
     if (header_grows && pass->visitor->prepare)
         pass->visitor->prepare(pass->visitor->context);
     return has_more;

@@ -23,22 +23,23 @@ static inline void tally_add(Tally *tally, const Tally *more)
     tally->cut_samples += more->cut_samples;
 }
 
-static inline Context context_of(const Worker *worker, const ProfileQuery *query)
+/* Field by field, in place: copying a struct just built stalls the processor for a tenth of the
+ * run. */
+static inline void set_context(Context *context, const Worker *worker, const ProfileQuery *query)
 {
     const Sample *sample = &worker->sample;
     const Needs needs = query->needs;
     /* Samples from before a thread was named belong with its others. */
     const char *comm = worker->thread.comm ?: worker->thread.first_comm;
-    return (Context){
-        .comm = needs & NEEDS_COMM ? comm : NULL,
-        .time = needs & NEEDS_TIME ? sample->time - sample->time % query->time_quantum : 0,
-        .weight = needs & NEEDS_WEIGHT ? sample->weight : 0,
-        .event = worker->event->index,
-        .pid = needs & NEEDS_PID ? sample->pid : 0,
-        .tid = needs & NEEDS_TID || (needs & NEEDS_COMM && !comm) ? sample->tid : 0,
-        .cpu = needs & NEEDS_CPU ? sample->cpu : 0,
-        .raw_size = needs & NEEDS_RAW ? (u32)sample->raw.size : 0,
-    };
+    context->comm = needs & NEEDS_COMM ? comm : NULL;
+    context->time = needs & NEEDS_TIME ? sample->time - sample->time % query->time_quantum : 0;
+    context->weight = needs & NEEDS_WEIGHT ? sample->weight : 0;
+    context->event = worker->event->index;
+    context->pid = needs & NEEDS_PID ? sample->pid : 0;
+    context->tid = needs & NEEDS_TID || (needs & NEEDS_COMM && !comm) ? sample->tid : 0;
+    context->cpu = needs & NEEDS_CPU ? sample->cpu : 0;
+    context->raw_size = needs & NEEDS_RAW ? (u32)sample->raw.size : 0;
+    context->branch_cycles = context->branch_flags = 0;
 }
 
 static inline void count(InternTable *table, Key *key, size_t frames, const Sample *sample,
@@ -75,7 +76,7 @@ static void count_sample(void *context, Worker *worker)
     Key *key = counting->keys[worker->number];
     if (query->filter && !filter_admits(query->filter, &worker->sample))
         return;
-    key->context = context_of(worker, query);
+    set_context(&key->context, worker, query);
     if (query->needs & NEEDS_BRANCH) {
         count_branches(table, key, worker);
         return;

@@ -17,6 +17,23 @@ void worker_free(Worker *worker)
     g_free(worker);
 }
 
+void worker_forget(Worker *worker)
+{
+    locator_reset(&worker->locator, worker->session->model);
+    worker->thread = (ThreadView){0};
+}
+
+/* A batch is from one CPU, so its next sample is nearly always of the same thread. */
+static inline void look_up_thread(Worker *worker, i32 pid, i32 tid, u64 moment)
+{
+    if (G_LIKELY(tid == worker->tid && pid == worker->pid && moment >= worker->thread.since &&
+                 moment < worker->thread.until))
+        return;
+    worker->thread = model_thread(worker->session->model, pid, tid, moment);
+    worker->pid = pid;
+    worker->tid = tid;
+}
+
 bool worker_take(Worker *worker, const Delivery *delivery)
 {
     const Record *record = &delivery->record;
@@ -37,7 +54,7 @@ bool worker_take(Worker *worker, const Delivery *delivery)
     Cursor body = record_body(record);
     i32 pid = names_thread ? (i32)cursor_u32(&body) : sample->pid;
     i32 tid = names_thread ? (i32)cursor_u32(&body) : sample->tid;
-    worker->thread = model_thread(worker->session->model, pid, tid, delivery->moment);
+    look_up_thread(worker, pid, tid, delivery->moment);
     worker->delivery = delivery;
     worker->event = delivery->counted ?: delivery->event;
     worker->locator.process = worker->thread.space;
@@ -126,7 +143,7 @@ Stack worker_stack(Worker *worker, Frame *frames)
                    &stack);
         /* The kernel stops at its limit without a word. */
         stack.is_cut = (abi && sample->stack.size) ||
-                       stack.depth == (attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH);
+                       stack.depth == (u32)(attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH);
     }
     if (!stack.depth)
         stack_push(&stack, worker_sample_frame(worker));

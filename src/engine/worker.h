@@ -17,11 +17,15 @@ typedef struct {
     const Event *event;
     Sample sample;
     ThreadView thread;
+    i32 pid, tid; /* that `thread` is of */
     Locator locator;
 } Worker;
 
 Worker *worker_new(const Session *session, unsigned number);
 void worker_free(Worker *worker);
+
+/* To be called whenever the model has changed. */
+void worker_forget(Worker *worker);
 
 /* Takes a record in hand. For one that is not a sample, `sample` is its trailer. False if it is
  * unusable. */

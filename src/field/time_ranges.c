@@ -10,11 +10,9 @@ static bool parse_seconds(const char *text, u64 if_empty, u64 *ns)
         return true;
     g_auto(GStrv) parts = g_strsplit(text, ".", 2);
     const char *decimals = parts[1] ?: "";
-    char fraction[] = "000000000";
+    g_autofree char *fraction = g_strconcat(decimals, "000000000", NULL);
     guint64 seconds = 0, rest;
-    if (strlen(decimals) >= sizeof fraction)
-        return false;
-    memcpy(fraction, decimals, strlen(decimals));
+    fraction[9] = '\0';
     if ((*parts[0] && !g_ascii_string_to_unsigned(parts[0], 10, 0, UINT64_MAX / NS_PER_SECOND - 1,
                                                   &seconds, NULL)) ||
         !g_ascii_string_to_unsigned(fraction, 10, 0, NS_PER_SECOND, &rest, NULL))

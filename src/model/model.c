@@ -203,27 +203,37 @@ bool model_apply(Model *model, const Record *record, u64 moment)
     }
 }
 
-static const Thread *thread_at(const Model *model, i32 tid, u64 moment)
+static const Thread *thread_at(const Model *model, i32 tid, u64 moment, ThreadView *view)
 {
     Thread **latest = intern_find(model->threads, &tid, sizeof tid);
     const Thread *thread = latest ? *latest : NULL;
-    while (thread && thread->since > moment && thread->earlier)
-        thread = thread->earlier;
+    for (; thread && thread->since > moment && thread->earlier; thread = thread->earlier)
+        view->until = MIN(view->until, thread->since);
+    if (thread) {
+        view->since = thread->earlier ? thread->since : 0;
+        view->space = thread->space;
+    }
     return thread;
 }
 
 ThreadView model_thread(const Model *model, i32 pid, i32 tid, u64 moment)
 {
-    const Thread *thread = thread_at(model, tid, moment);
+    ThreadView view = {.until = UINT64_MAX};
+    const Thread *thread = thread_at(model, tid, moment, &view);
     if (!thread) {
-        const Thread *leader = thread_at(model, pid, moment);
-        return (ThreadView){.space = leader ? leader->space : NULL};
+        thread_at(model, pid, moment, &view);
+        return view;
     }
-    const Name *name = thread->name, *later = NULL;
-    for (; name && name->since > moment; name = name->earlier)
-        later = name;
-    return (ThreadView){name ? name->text : NULL, !name && later ? later->text : NULL,
-                        thread->space};
+    const Name *name = thread->name;
+    for (; name && name->since > moment; name = name->earlier) {
+        view.first_comm = name->text;
+        view.until = MIN(view.until, name->since);
+    }
+    if (name) {
+        view.comm = name->text;
+        view.since = MAX(view.since, name->since);
+    }
+    return view;
 }
 
 bool model_comm_was_outgrown(const Model *model, const char *comm)

@@ -12,8 +12,9 @@ typedef struct Model Model;
 
 typedef struct {
     const char *comm; /* safe to print, and one pointer for equal names; NULL if not yet named */
-    const char *first_comm; /* the first name that it was ever given; for when `comm` is NULL */
+    const char *first_comm; /* if `comm` is NULL, the name that it was to be given */
     const Space *space;     /* NULL if nothing is known of the process */
+    u64 since, until;       /* the moments for which all this is the same */
 } ThreadView;
 
 /* `is_64_bit` is of the recording's kernel. */

@@ -97,7 +97,7 @@ void branch_flags_text_write(const Branch *branch, GString *out)
         "SYSRET", "COND_CALL", "COND_RET", "ERET", "IRQ",  "SERROR",   "NO_TX", "",
     };
     const char letters[] = {
-        '/', branch->mispredicted ? 'M' : branch->predicted ? 'P' : '-',
+        '/', (char)(branch->mispredicted ? 'M' : branch->predicted ? 'P' : '-'),
         '/', branch->in_transaction ? 'X' : '-',
         '/', branch->aborted ? 'A' : '-',
         '/',

@@ -23,9 +23,10 @@ bool terminal_write_if_full(Terminal *terminal, GString *text);
  */
 bool terminal_close(Terminal *terminal);
 
-/* A ProgressFunction. It shows nothing for quick work, or where standard error is not a terminal.
+/* A ProgressFunction over a Terminal. It shows nothing for quick work, or where standard error is
+ * not a terminal.
  */
-void terminal_progress(void *terminal, const char *task, double done);
+void terminal_progress(void *context, const char *task, double done);
 
 /* One line on standard error. Names from recordings may be in it, so it is made safe to print. */
 void terminal_say(const char *format, ...) G_GNUC_PRINTF(1, 2);

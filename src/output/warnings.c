@@ -22,14 +22,20 @@ static void tell_of_binaries(const Catalog *catalog)
                      count - MOST_BINARIES_NAMED);
 }
 
+void warnings_tell_of_losses(const Census *census)
+{
+    u64 lost = census_lost(census);
+    /* The kernel leaves a record where a ring was full. It also drops samples for other reasons. */
+    if (lost)
+        terminal_say(
+            "warning: %" PRIu64 " sample%s lost while recording (record with %sa lower -F)", lost,
+            lost == 1 ? " was" : "s were", census->lost_records ? "a larger -m or " : "");
+}
+
 static void tell_of_skips(const Session *session)
 {
     const Census *census = &session->census;
-    u64 lost = census_lost(census);
-    if (lost)
-        terminal_say("warning: %" PRIu64
-                     " sample%s lost while recording (record with a larger -m or a lower -F)",
-                     lost, lost == 1 ? " was" : "s were");
+    warnings_tell_of_losses(census);
     if (census->records[RECORD_AUXTRACE])
         terminal_say("note: skipped %" PRIu64
                      " bytes of hardware trace (AUX) data, which perch does not decode",

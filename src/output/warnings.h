@@ -5,3 +5,4 @@
 
 /* False if the recording is damaged, which is told even when `is_quiet`. */
 bool warnings_tell(const Session *session, bool is_quiet);
+void warnings_tell_of_losses(const Census *census);
