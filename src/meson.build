@@ -18,6 +18,7 @@ core_sources = files(
   'format/sample.c',
   'format/stream.c',
   'format/writer.c',
+  'system/core_pmu.c',
   'system/cpu_list.c',
   'system/host.c',
   'system/kallsyms.c',

@@ -1,5 +1,6 @@
 """record, on commands that the tests start."""
 
+import contextlib
 import os
 import re
 import shutil
@@ -205,7 +206,8 @@ def test_stopping_the_recorder_keeps_the_samples(perch, stop, status, read_statu
         process.send_signal(stop)
         assert process.wait(10) == status
     finally:
-        subprocess.run(["kill", "-KILL", "--", f"-{process.pid}"], stderr=subprocess.DEVNULL)
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
     assert perch("script", status=read_status).count(" leaf+") > 100
 
 

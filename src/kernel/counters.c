@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "system/core_pmu.h"
 #include "system/cpu_list.h"
 #include "system/host.h"
 
@@ -17,6 +18,26 @@ static int open_counter(const Attr *attr, pid_t pid, int cpu)
 {
     Attr encoded = attr_encode(attr);
     return (int)syscall(SYS_perf_event_open, &encoded, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+/* On a hybrid processor, a hardware event that names no PMU is refused for all but one kind of
+ * core. */
+static int open_on_any_core(const Event *event, pid_t pid, int cpu)
+{
+    Attr attr = event->attr;
+    int fd = open_counter(&attr, pid, cpu), cause = errno;
+    bool is_generic = attr.type == PERF_TYPE_HARDWARE || attr.type == PERF_TYPE_HW_CACHE;
+    u32 pmu = fd < 0 && cause == ENOENT && (is_generic || attr.type == PERF_TYPE_RAW)
+                  ? core_pmu_type(HOST_PMUS, cpu)
+                  : 0;
+    errno = cause;
+    if (!pmu)
+        return fd;
+    if (is_generic)
+        attr.config |= (u64)pmu << PERF_PMU_TYPE_SHIFT;
+    else
+        attr.type = pmu;
+    return open_counter(&attr, pid, cpu);
 }
 
 static bool is_denial(int cause)
@@ -36,8 +57,13 @@ bool counter_exists(const Attr *attr)
 static bool concede(Event *event, int cause)
 {
     Attr *attr = &event->attr;
-    if (is_denial(cause) && !(attr->flags & (ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_USER)) &&
-        attr->type != PERF_TYPE_TRACEPOINT) {
+    if ((cause == EINVAL || cause == EOPNOTSUPP) && event->wants_most_precision &&
+        attr_precision(attr)) {
+        attr->flags -= BIT(ATTR_PRECISE_SHIFT);
+    } else if (event->ids->len) { /* the rest must be the same on every CPU */
+        return false;
+    } else if (is_denial(cause) && !(attr->flags & (ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_USER)) &&
+               attr->type != PERF_TYPE_TRACEPOINT) {
         attr->flags |= ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV;
         g_autofree char *name =
             g_strconcat(event->name, strchr(event->name, ':') ? "u" : ":u", NULL);
@@ -45,9 +71,6 @@ static bool concede(Event *event, int cause)
     } else if (is_denial(cause) && attr->sample_type & PERF_SAMPLE_CALLCHAIN &&
                !(attr->flags & ATTR_EXCLUDE_CALLCHAIN_KERNEL)) {
         attr->flags |= ATTR_EXCLUDE_CALLCHAIN_KERNEL;
-    } else if ((cause == EINVAL || cause == EOPNOTSUPP) && event->wants_most_precision &&
-               attr_precision(attr)) {
-        attr->flags -= BIT(ATTR_PRECISE_SHIFT);
     } else if (cause == EINVAL && attr->read_format & PERF_FORMAT_LOST) { /* from Linux 6.0 */
         attr->read_format &= ~(u64)PERF_FORMAT_LOST;
     } else if (cause == EINVAL && attr->flags & ATTR_BUILD_ID) { /* from Linux 5.12 */
@@ -89,9 +112,9 @@ bool counters_open(Counters *counters, GPtrArray *events, pid_t pid, GError **er
     FOR_EACH_POINTER(Event, event, events) {
         FOR_EACH(int, cpu, counters->cpus) {
             int fd;
-            while ((fd = open_counter(&event->attr, pid, *cpu)) < 0) {
+            while ((fd = open_on_any_core(event, pid, *cpu)) < 0) {
                 int cause = errno;
-                if (event->ids->len || !concede(event, cause))
+                if (!concede(event, cause))
                     return explain(event, cause, error);
             }
             g_array_append_val(counters->fds, fd);

@@ -4,10 +4,11 @@
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
     add_expression_tests();
     add_format_tests();
     add_range_tests();
+    add_system_tests();
     add_text_tests();
     return g_test_run();
 }
