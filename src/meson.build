@@ -27,6 +27,7 @@ core_sources = files(
   'event/parse.c',
   'event/trace_expression.c',
   'event/trace_field.c',
+  'event/trace_guard.c',
   'event/trace_printer.c',
   'event/tracepoint.c',
   'event/tracing_data.c',

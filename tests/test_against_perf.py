@@ -236,5 +236,8 @@ def test_corpus(perch, name):
     perch("report", "-f", "--header", "-I", "-i", CORPUS / name)
     # Left to itself, perf would move a foreign kernel to where this machine's is.
     judge = run("perf", *command, "--kallsyms", "/dev/null", status=range(-64, 256))
-    if judge.returncode == 0 and judge.stdout:
-        assert sorted(ours) == sorted(content(judge.stdout))
+    if judge.returncode or not judge.stdout:
+        pytest.skip(
+            "perch read it whole, but this perf cannot, so there is nothing to compare with"
+        )
+    assert sorted(ours) == sorted(content(judge.stdout))

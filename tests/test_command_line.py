@@ -160,3 +160,11 @@ def test_make_profile_prints_a_profile(perch):
     perch.compile("my app", ROOT / "tests/programs/chain.c")
     result = run(ROOT / "scripts/profile", env={"PROFILE_COMMAND": "'./my app'; exit 3"}, status=3)
     assert re.search(r"middle\n +leaf\n +shell \(inlined\)", result.stdout)
+
+
+@pytest.mark.optimised_only
+def test_make_profile_never_shows_an_earlier_recording(perch, recording):
+    Path("build").symlink_to(perch.build)
+    Path("perf.data.old/in-the-way").mkdir(parents=True)
+    result = run(ROOT / "scripts/profile", env={"PROFILE_COMMAND": "sleep 100"}, status=1)
+    assert result.stdout == "" and "cannot keep the earlier" in result.stderr

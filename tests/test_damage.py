@@ -107,3 +107,48 @@ def test_random_damage_never_crashes(perch, form):
         Path("perf.data").write_bytes(data)
         result = perch.run(*commands[round % 4], "--no-inline", status=(0, 1))
         assert result.returncode == 0 or result.stderr
+
+
+def test_a_gap_among_a_folders_files_is_damage(perch, recording):
+    Path("folder").mkdir()
+    Path("folder/data").write_bytes(recording.as_file(recording.records[:1]))
+    for number in 0, 2, 10:
+        Path(f"folder/data.{number}").write_bytes(recording.records[1])
+    result = perch.run("script", "-i", "folder", status=1)
+    assert len(content(result.stdout)) == 4 and "data.N files is missing" in result.stderr
+
+
+def traced(print_format, name, number):
+    fields = [("unsigned short common_type", 0, 2), ("char name[12]", 4, 12), ("int number", 16, 4)]
+    lines = [
+        f"\tfield:{text};\toffset:{at};\tsize:{size};\tsigned:0;\n" for text, at, size in fields
+    ]
+    text = f"name: e\nID: 7\nformat:\n{lines[0]}\n{lines[1]}{lines[2]}\nprint fmt: {print_format}\n"
+    recording = Recording([Event(None, "ip tid time raw", type=2, config=7)])
+    recording.set_tracepoints("demo", [text])
+    recording.sample(raw=recording.pack("H2x12sI", 7, name, number))
+    return recording.write()
+
+
+@pytest.mark.parametrize(
+    "print_format, sound, shown, unsound",
+    [
+        ('"%s", __print_hex(REC->name, REC->number)', 2, "61 62", 50_000_000),
+        ('"%s", __print_array(REC->name, REC->number, 1)', 1, "97", 50_000_000),
+        ('"%o", 64 / REC->number', 8, "10", 0),
+        ('"%o", 65 % REC->number', 8, "1", 0),
+        ('"%o", REC->name[REC->number]', 1, "142", 2_000_000_000),
+    ],
+)
+def test_tracepoint_data_is_checked_before_it_is_believed(
+    perch, print_format, sound, shown, unsound
+):
+    assert perch.lines("script", "-F", "trace", "-i", traced(print_format, b"ab", sound)) == [shown]
+    assert perch.lines("script", "-F", "trace", "-i", traced(print_format, b"ab", unsound)) == [
+        f"name=ab number={unsound}"
+    ]
+
+
+def test_a_name_cannot_pass_for_another_field(perch):
+    path = traced('"name=%s number=%d", REC->name, REC->number', b"x number=1", 42)
+    assert perch.lines("report", "-F", "number", "-i", path) == ["42"]

@@ -319,3 +319,78 @@ def test_the_running_kernel_is_named(perch, caching):
     reader = ["dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=30"]
     perch("record", "-e", "cpu-clock:k", "-g", *caching, *reader)
     assert share(perch.stacks(), "vfs_read;") > 70
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "mv impostor app",
+        "cp -p impostor app",
+        "cp impostor app; cp perf.data new; mv new perf.data",
+    ],
+)
+def test_without_a_build_id_a_replaced_file_is_not_used(perch, change):
+    perch.compile("impostor", CHAIN, "-Wl,--build-id=none", "-Dleaf=impostor")
+    perch.compile("app", CHAIN, "-Wl,--build-id=none")
+    perch.record("./app")
+    assert "[.] leaf" in perch("report")
+    run("sh", "-c", f"sleep 0.05; {change}")
+    result = perch.run("report")
+    assert "impostor" not in result.stdout and "changed since" in result.stderr
+
+
+def test_a_build_id_is_not_lent_to_another_file_at_its_path(perch):
+    perch.compile("plain", CHAIN, "-Wl,--build-id=none")
+    perch.compile("marked", CHAIN, "-Dleaf=marked")
+    perch.record("sh", "-c", "cp plain app; ./app; rm app; cp marked app; ./app")
+    shares = {row["keys"]["symbol"]: row["counts"][0]["overhead"] for row in perch.rows()}
+    assert 35 < shares["marked"] < 60
+
+
+def test_a_cached_file_that_was_written_over_is_replaced(perch):
+    perch.compile("original", CHAIN)
+    perch.compile("other", CHAIN, "-Dleaf=impostor")
+    for name in "first", "second":
+        shutil.copy("original", name)
+        perch.record(f"./{name}")
+        shutil.copy("other", "first")
+    os.remove("second")
+    assert "[.] leaf" in perch("report")
+
+
+def test_a_jit_map_is_not_used_for_another_machines_recording(perch):
+    pid = os.getpid()
+    recording = Recording()
+    recording.mmap("//anon", 0x1000, 0x1000, pid=pid)
+    recording.sample(ip=0x1000, pid=pid, time=1)
+    recording.features[pd.HOSTNAME] = recording.string("elsewhere")
+    command = ["script", "-i", recording.write()]
+    jit_map = Path(f"/tmp/perf-{pid}.map")
+    try:
+        jit_map.write_text("1000 10 local_code\n")
+        assert "local_code" not in perch(*command) and "local_code" in perch(
+            *command, "--symfs", "/"
+        )
+    finally:
+        jit_map.unlink()
+
+
+def test_the_cache_names_the_kernel_but_not_a_module_that_may_have_been_rebuilt(perch):
+    entry = Path(".debug/.build-id/ab", "ab" * 19)
+    entry.mkdir(parents=True)
+    (entry / "kallsyms").write_text(f"{TEXT:x} T _stext\n{MODULE:x} t stale\t[demo]\n")
+    recording = kernel_at(TEXT, build_id="ab" * 20)
+    recording.mmap("/lib/demo.ko", MODULE, 0x1000, pid=-1, mode=pd.KERNEL, build_id="cd" * 20)
+    assert names_at(perch, recording, [TEXT, MODULE], mode=pd.KERNEL)[0] == ["_stext", "[unknown]"]
+
+
+def test_a_module_is_named_from_its_file(perch):
+    perch.compile("part.o", CHAIN, "-c")
+    run("ld", "-r", "--build-id", "part.o", "-o", "demo.ko")
+    recording = kernel_at(TEXT)
+    recording.mmap(
+        perch.home / "demo.ko", MODULE, 0x1000, pid=-1, mode=pd.KERNEL, build_id=build_id("demo.ko")
+    )
+    assert names_at(perch, recording, [MODULE + symbols("demo.ko")["middle"]], mode=pd.KERNEL)[
+        0
+    ] == ["middle"]

@@ -264,3 +264,16 @@ def test_an_ordinary_user_gets_what_the_kernel_allows(perch):
             )
     finally:
         shutil.rmtree(folder)
+
+
+def test_a_link_is_followed_and_not_replaced(perch):
+    Path("target").write_text("earlier")
+    os.symlink("target", "perf.data")
+    perch("record", "-e", "cs", "true")
+    assert os.readlink("perf.data") == "target" and Path("target.old").read_text() == "earlier"
+    assert perch("evlist") == "cs\n"
+
+
+def test_a_workload_that_removes_the_recording_keeps_its_status(perch):
+    workload = "until rm perf.data 2>/dev/null; do :; done; exit 7"
+    assert "removed" in perch.run("record", "sh", "-c", workload, status=7).stderr

@@ -8,6 +8,7 @@ import pytest
 
 import perfdata as pd
 from perfdata import Event, Recording
+from support import run
 
 FUNCTIONS = ["main", "work", "leaf", "map<int, int>::find", '\x1b[2J"\xe9']
 SECOND = 10**9
@@ -142,6 +143,9 @@ def test_lists_may_hold_template_commas_or_be_in_a_file(perch, report):
         ("--percent-limit 101", "not a percentage"),
         ("--symfs absent", "cannot read absent"),
         ("--hierarchy --children", "cannot be used together"),
+        ("--stats -c app", "--stats and --comms cannot be used together"),
+        ("-D --time 1,2", "--dump-raw-trace and --time cannot"),
+        ("--json -t ,", "--json and --field-separator cannot"),
         ("--mem-mode", "--mem-mode is not supported"),
     ],
 )
@@ -249,3 +253,11 @@ def test_the_hardwares_open_calls_are_a_stack(perch):
         ip=address("leaf"), time=1, chain=[pd.IN_USER, address("leaf"), 5], branches=calls
     )
     assert perch.stacks("--symfs", ".", "-i", recording.write()) == ["leaf;work;main;"]
+
+
+@pytest.mark.parametrize("options", ["-g graph", "-g folded", "--json"])
+def test_a_graph_deeper_than_perchs_own_stack(perch, options):
+    recording = start([Event(fields="ip tid time chain")])
+    recording.sample(ip=address("work"), time=1, chain=[address("work")] * 8000)
+    command = [perch.path, "report", "--symfs", ".", *options.split(), "-i", recording.write()]
+    assert run("sh", "-c", 'ulimit -s 256; exec "$@"', "sh", *command).stdout.count("work") == 8001

@@ -65,6 +65,7 @@ def test_a_short_copy_cuts_stacks_and_says_so(perch):
     table = json.loads(perch("report", "--json"))["tables"][0]
     assert table["cut_stacks"] > 0.85 * table["samples"]
     assert f"# Stacks cut short: {table['cut_stacks']} " in perch("report")
+    assert f"{table['cut_stacks']} stacks are cut short" in perch.run("script").stderr
     assert share(perch.stacks("--no-inline"), "^leaf;(middle;(outer;(main;)?)?)?$") > 85
 
 

@@ -126,22 +126,31 @@ static int compare_heaviest_first(const void *a, const void *b)
     return COMPARE(((const Fork *)b)->node.total.period, ((const Fork *)a)->node.total.period);
 }
 
+/* A loop along the heaviest path, as that can be deeper than our own stack allows. */
 static void grow(CallTrees *trees, CallNode *node, Trail *trails, u32 count)
 {
-    g_autoptr(GArray) forks = find_forks(trees, node, trails, count);
-    share_out(trees, forks, trails, count);
-    g_array_sort(forks, compare_heaviest_first);
+    while (node) {
+        g_autoptr(GArray) forks = find_forks(trees, node, trails, count);
+        share_out(trees, forks, trails, count);
+        g_array_sort(forks, compare_heaviest_first);
 
-    u64 least = trees->least_period;
-    if (trees->options->type == GRAPH_FRACTAL)
-        least = graph_least_period(trees->options, node->total.period - node->own.period);
-    node->children = arena_new(&trees->nodes, CallNode, forks->len);
-    FOR_EACH(Fork, fork, forks) {
-        if (fork->node.total.period < least)
-            break;
-        CallNode *child = &node->children[node->child_count++];
-        *child = fork->node;
-        grow(trees, child, fork->trails, fork->count);
+        u64 least = trees->least_period;
+        if (trees->options->type == GRAPH_FRACTAL)
+            least = graph_least_period(trees->options, node->total.period - node->own.period);
+        node->children = arena_new(&trees->nodes, CallNode, forks->len);
+        FOR_EACH(Fork, fork, forks) {
+            if (fork->node.total.period < least)
+                break;
+            CallNode *child = &node->children[node->child_count++];
+            *child = fork->node;
+            if (child != node->children) {
+                grow(trees, child, fork->trails, fork->count);
+            } else {
+                trails = fork->trails;
+                count = fork->count;
+            }
+        }
+        node = node->child_count ? node->children : NULL;
     }
 }
 
@@ -165,6 +174,22 @@ const CallNode *call_trees_build(CallTrees *trees, const Table *table, const Row
     }
     grow(trees, root, (Trail *)trees->trails->data, row->paths->len);
     return root;
+}
+
+const CallNode *call_walk_next(CallWalk *walk, const CallNode *root)
+{
+    GPtrArray *path = walk->path;
+    const CallNode *parent = path->len ? path->pdata[path->len - 1] : root,
+                   *next = parent->children;
+    while (next - parent->children >=
+           MIN(parent->child_count, walk->most_children ?: G_MAXUINT32)) {
+        if (!path->len)
+            return NULL;
+        next = (const CallNode *)g_ptr_array_steal_index(path, path->len - 1) + 1;
+        parent = path->len ? path->pdata[path->len - 1] : root;
+    }
+    g_ptr_array_add(path, (void *)next);
+    return next;
 }
 
 void call_node_write(const CallNode *node, const Query *query, GString *out)

@@ -33,6 +33,15 @@ static inline const CallNode *call_node_continuation(const CallNode *node)
                : NULL;
 }
 
+/* Visits a tree from the top down. It starts with an empty path. */
+typedef struct {
+    GPtrArray *path;   /* from a child of the root to the node in hand */
+    u32 most_children; /* 0: all */
+} CallWalk;
+
+/* The next node, or NULL at the end. */
+const CallNode *call_walk_next(CallWalk *walk, const CallNode *root);
+
 /* A frame as a graph shows it. */
 void call_node_write(const CallNode *node, const Query *query, GString *out);
 

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 
 enum { READ_SIZE = 1 << 16 };
@@ -57,6 +59,16 @@ GBytes *file_read_at(int folder, const char *path)
         if (got == 0)
             return g_string_free_to_bytes(g_steal_pointer(&content));
     }
+}
+
+u32 file_generation(const char *path)
+{
+    auto_fd fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    union {
+        long declared;
+        u32 written;
+    } generation = {0};
+    return ioctl(fd, FS_IOC_GETVERSION, &generation) == 0 ? generation.written : 0;
 }
 
 bool file_write_all(int fd, const void *data, size_t size)

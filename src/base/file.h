@@ -16,6 +16,15 @@ GBytes *file_read_at(int folder, const char *path);
 /* False, with errno, if not everything was written. */
 bool file_write_all(int fd, const void *data, size_t size);
 
+/* What tells apart the files that have had one inode number; 0 where the file system does not say.
+ */
+u32 file_generation(const char *path);
+
+static inline u64 timespec_ns(struct timespec time)
+{
+    return (u64)time.tv_sec * NS_PER_SECOND + (u64)time.tv_nsec;
+}
+
 /* perf's rule for files that decide what is shown: they belong to this user or to root. */
 static inline bool file_owner_is_trusted(const struct stat *status)
 {

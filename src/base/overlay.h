@@ -6,20 +6,26 @@
 
 #include "base/arena.h"
 
-typedef struct Layer {
-    const void *item;
-    const struct Layer *below;
-} Layer;
-
-/* A range in which every address has the same layers: none, if it is a gap. */
+/* A range with one layer on top: none, if it is a gap. */
 typedef struct {
     u64 start, end;
-    const Layer *top;
+    const struct Layer *top;
 } Patch;
+
+/* It takes the patches that it covers with it, so a heap that is mapped anew as it grows stays one
+ * patch. */
+typedef struct Layer {
+    const void *item;
+    size_t covered_count;
+    Patch covered[]; /* in order */
+} Layer;
 
 typedef GTree Overlay;
 
 Overlay *overlay_new(void);
 /* The arena must outlive the overlay. */
 void overlay_paint(Overlay *overlay, Arena *arena, u64 start, u64 end, const void *item);
+
 Patch overlay_find(Overlay *overlay, u64 address);
+/* What was at an address before the layer was painted over it. */
+Patch layer_find_beneath(const Layer *layer, u64 address);

@@ -114,6 +114,9 @@ static void read_jit_map(const Binary *binary)
     if (text && !contents->options->force && !file_owner_is_trusted(&status))
         binary_set_trouble(
             binary, "it is not owned by the current user or root (use -f to read it anyway)");
+    else if (text && !contents->options->symfs && search_is_foreign(contents->options))
+        binary_set_trouble(
+            binary, "the recording is from another machine (--symfs / uses the file anyway)");
     else if (text)
         contents->jit_map = jit_map_parse(text, &bad_lines);
     if (bad_lines)

@@ -8,8 +8,6 @@
 #include "base/build_id.h"
 #include "binary/symbol.h"
 
-#include <time.h>
-
 typedef enum {
     /* An offset is a place in the file. */
     BINARY_FILE,
@@ -39,7 +37,8 @@ typedef struct {
     Detail detail;
     /* From the recording; NULL or 0 where it does not say. */
     const char *hostname, *os_release;
-    time_t recorded_at;
+    u64 ended_at; /* nanoseconds since 1970 */
+    bool mappings_have_build_ids;
     BuildId kernel_build_id;
 } NamingOptions;
 
@@ -48,7 +47,7 @@ typedef struct {
     BinaryKind kind;
     const char *path;
     BuildId build_id;
-    u64 inode;
+    u64 inode, generation;
     u64 start, size;    /* in the kernel: where it was mapped */
     const char *anchor; /* of the kernel proper: a symbol, and where that was */
     u64 anchor_address;

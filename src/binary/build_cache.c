@@ -20,12 +20,6 @@ char *build_cache_path(const char *root, const BuildId *id, const char *item)
                            item ? "/" : "", item ?: "");
 }
 
-bool build_cache_has(const char *root, const BuildId *id, const char *item)
-{
-    g_autofree char *path = build_cache_path(root, id, item);
-    return g_file_test(path, G_FILE_TEST_IS_REGULAR);
-}
-
 static bool make_folder(const char *path, GError **error)
 {
     return g_mkdir_with_parents(path, 0700) == 0 ||

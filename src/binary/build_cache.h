@@ -14,7 +14,6 @@ char *build_cache_root(void);
 /* Where the `item` of a build would be. With a NULL item, the entry itself: once, that was the
  * file. */
 char *build_cache_path(const char *root, const BuildId *id, const char *item);
-bool build_cache_has(const char *root, const BuildId *id, const char *item);
 
 /* `name` is the binary's path in recordings. `original`, if not NULL, is a file to link to in place
  * of a copy. */

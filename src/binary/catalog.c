@@ -60,13 +60,15 @@ void catalog_expect(Catalog *catalog, const char *path, const BuildId *id, bool 
 static bool is_same(const BinaryIdentity *a, const BinaryIdentity *b)
 {
     return a->kind == b->kind && a->start == b->start && a->size == b->size &&
-           build_id_equal(&a->build_id, &b->build_id) && (a->build_id.size || a->inode == b->inode);
+           build_id_equal(&a->build_id, &b->build_id) &&
+           (a->build_id.size || (a->inode == b->inode && a->generation == b->generation));
 }
 
 const Binary *catalog_add(Catalog *catalog, BinaryIdentity identity)
 {
     PathEntry *entry = intern(catalog->paths, identity.path, strlen(identity.path));
-    if (!identity.build_id.size)
+    /* Where the kernel gave what ids there were, one listed for this path is another file's. */
+    if (!identity.build_id.size && !(catalog->options.mappings_have_build_ids && identity.inode))
         identity.build_id = entry->expected;
     if (identity.kind == BINARY_KERNEL)
         catalog->options.kernel_build_id = identity.build_id;

@@ -20,6 +20,16 @@ BuildId binary_build_id(const Binary *binary)
     return file ? file->build_id : binary->identity.build_id;
 }
 
+/* A cached file that is a hard link changes if the original is written over. */
+static bool is_cached(const char *cache, const BuildId *id, const char *item)
+{
+    g_autofree char *path = build_cache_path(cache, id, item);
+    if (str_equal(item, CACHED_KALLSYMS))
+        return g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    g_autoptr(ElfFile) file = elf_file_open(path);
+    return file && build_id_equal(&file->build_id, id);
+}
+
 bool binary_keep(const Binary *binary, GError **error)
 {
     const BinaryIdentity *identity = &binary->identity;
@@ -28,7 +38,7 @@ bool binary_keep(const Binary *binary, GError **error)
     const char *item = identity->kind == BINARY_KERNEL ? CACHED_KALLSYMS
                        : identity->kind == BINARY_VDSO ? CACHED_VDSO
                                                        : CACHED_ELF;
-    if (!id.size || build_cache_has(cache, &id, item))
+    if (!id.size || is_cached(cache, &id, item))
         return true;
     if (identity->kind == BINARY_KERNEL) {
         g_autoptr(GBytes) list =

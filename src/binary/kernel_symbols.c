@@ -133,25 +133,32 @@ static void read_kernel(const Binary *binary)
     }
 }
 
-/* A list is of the same load of a module if the module's code starts where it did then. */
-static bool adopt_module_listing(const Binary *binary, Listing found)
+static bool is_loaded_now(const Binary *module)
 {
-    g_auto(Listing) listing = found;
-    if (listing.lowest - binary->identity.start >= MIN(binary->identity.size, LAST_SYMBOL_SIZE))
+    const NamingOptions *options = module->contents->options;
+    if (!(options->kernel_build_id.size ? is_running_build(options)
+                                        : search_is_recording_host(options)))
         return false;
-    adopt(binary, &listing);
-    return true;
+    g_autofree char *name =
+        g_strndup(module->short_name + 1, strcspn(module->short_name + 1, "]/"));
+    BuildId loaded = host_module_build_id(name);
+    return !module->identity.build_id.size || build_id_equal(&loaded, &module->identity.build_id);
 }
 
+/* Never from the cache's list, which may be of an earlier build of the module at the same address.
+ */
 static void read_module(const Binary *binary)
 {
-    const NamingOptions *options = binary->contents->options;
-    bool may_be_live = options->kernel_build_id.size ? is_running_build(options)
-                                                     : search_is_recording_host(options);
-    const char *list = options->kallsyms ?: may_be_live ? HOST_KALLSYMS : NULL;
-    if (!adopt_module_listing(binary, read_cached_listing(binary)) &&
-        !(list && adopt_module_listing(binary, read_listing(binary, file_read_at(AT_FDCWD, list)))))
-        binary->contents->bias = binary->identity.start;
+    const BinaryIdentity *identity = &binary->identity;
+    const char *list = binary->contents->options->kallsyms
+                           ?: is_loaded_now(binary) ? HOST_KALLSYMS
+                                                    : NULL;
+    g_auto(Listing) listing = read_listing(binary, list ? file_read_at(AT_FDCWD, list) : NULL);
+    bool is_where_it_was = listing.lowest - identity->start < MIN(identity->size, LAST_SYMBOL_SIZE);
+    if (is_where_it_was)
+        adopt(binary, &listing);
+    else
+        binary->contents->bias = identity->start;
 }
 
 void kernel_symbols_read(const Binary *binary)

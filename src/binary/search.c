@@ -1,5 +1,6 @@
 #include "binary/search.h"
 
+#include "base/file.h"
 #include "binary/build_cache.h"
 #include "binary/contents.h"
 #include "system/host.h"
@@ -22,6 +23,13 @@ bool search_is_recording_host(const NamingOptions *options)
     uname(&host);
     return g_strcmp0(options->hostname, host.nodename) == 0 &&
            g_strcmp0(options->os_release, host.release) == 0;
+}
+
+bool search_is_foreign(const NamingOptions *options)
+{
+    struct utsname host;
+    uname(&host);
+    return options->hostname && !str_equal(options->hostname, host.nodename);
 }
 
 G_GNUC_PRINTF(3, 4)
@@ -67,14 +75,20 @@ static ElfFile *first_of_build(const GPtrArray *paths, const BuildId *id,
 static const char *reason_to_doubt(const Binary *binary, const ElfFile *file)
 {
     const NamingOptions *options = binary->contents->options;
+    const BinaryIdentity *identity = &binary->identity;
     if (options->symfs)
         return NULL;
-    if (options->recorded_at && file->status.st_mtime > options->recorded_at)
-        return "it has changed since the recording, which has no build id for it";
-    bool is_traceable = options->hostname || binary->identity.inode;
-    if (is_traceable && binary->identity.inode != file->status.st_ino &&
-        !search_is_recording_host(options))
+    /* overlayfs may mark the high bits of an inode number. */
+    u32 generation = identity->generation ? file_generation(file->path) : 0;
+    bool is_same_inode = (u32)identity->inode == (u32)file->status.st_ino &&
+                         (!generation || generation == identity->generation);
+    if (!is_same_inode && search_is_foreign(options))
         return "the recording is from another machine and has no build id for it";
+    /* Adding a file to the cache changes its ctime, but only one with a build id is ever added. */
+    u64 changed_at = timespec_ns(file->build_id.size ? file->status.st_mtim : file->status.st_ctim);
+    if ((identity->inode && !is_same_inode) ||
+        (options->ended_at && changed_at > options->ended_at))
+        return "it has changed since the recording, which has no build id for it";
     return NULL;
 }
 

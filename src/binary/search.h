@@ -10,6 +10,9 @@ char *search_under_symfs(const NamingOptions *options, const char *path);
  */
 bool search_is_recording_host(const NamingOptions *options);
 
+/* Whether it says that it was made under another host name. */
+bool search_is_foreign(const NamingOptions *options);
+
 /* The file that ran, or vmlinux for the kernel. NULL, perhaps with the binary's trouble set. */
 ElfFile *search_binary(const Binary *binary);
 /* A separate file that has what `file` was stripped of. */

@@ -6,16 +6,22 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 bool destination_open(Destination *destination, const char *path, GError **error)
 {
     struct stat status;
-    *destination = (Destination){
-        .path = path, .fd = -1, .is_regular = stat(path, &status) != 0 || S_ISREG(status.st_mode)};
-    if (str_equal(path, "-") || (!destination->is_regular && S_ISFIFO(status.st_mode)))
+    bool exists = stat(path, &status) == 0;
+    *destination = (Destination){.fd = -1, .is_regular = !exists || S_ISREG(status.st_mode)};
+    if (str_equal(path, "-") || (exists && S_ISFIFO(status.st_mode)))
         return fail(error, "recording into a pipe is not supported (give -o a file)");
+    /* It is the file that is to be replaced, and never a link to it, such as /dev/stdout. */
+    destination->path =
+        g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? realpath(path, NULL) : g_strdup(path);
+    if (!destination->path)
+        return fail(error, "cannot follow the link %s: %s", path, g_strerror(errno));
     g_autofree char *temporary =
-        destination->is_regular ? g_strconcat(path, ".XXXXXX", NULL) : NULL;
+        destination->is_regular ? g_strconcat(destination->path, ".XXXXXX", NULL) : NULL;
     destination->fd = temporary ? g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0600)
                                 : open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
     if (destination->fd < 0)
@@ -45,5 +51,6 @@ void destination_clear(Destination *destination)
     if (destination->temporary)
         unlink(destination->temporary);
     g_clear_pointer(&destination->temporary, g_free);
+    g_clear_pointer(&destination->path, g_free);
     fd_close(&destination->fd);
 }

@@ -5,7 +5,7 @@
 #include "base/types.h"
 
 typedef struct {
-    const char *path;
+    char *path;      /* with links followed */
     char *temporary; /* NULL once it has its name */
     int fd;
     bool is_regular; /* and not, say, /dev/null */

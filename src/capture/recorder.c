@@ -84,9 +84,8 @@ static bool should_go_on(Recorder *recorder, int signals)
 {
     struct signalfd_siginfo received;
     while (read(signals, &received, sizeof received) == sizeof received)
-        if (received.ssi_signo != SIGCHLD)
-            recorder->stop_signal = (int)received.ssi_signo;
-    return !workload_has_ended(&recorder->workload) && !recorder->stop_signal;
+        recorder->is_told_to_stop |= received.ssi_signo != SIGCHLD;
+    return !workload_has_ended(&recorder->workload) && !recorder->is_told_to_stop;
 }
 
 static bool copy_until_the_end(Recorder *recorder, int signals, GError **error)
@@ -124,9 +123,9 @@ static bool record(Recorder *recorder, const RecordOptions *options, int signals
         return false;
     if (!write_preamble(recorder, options, error))
         return blame_file(recorder, error);
-    recorder->has_started = true;
-    if (!workload_start(&recorder->workload, error) ||
-        !destination_commit(&recorder->destination, error))
+    recorder->has_started = workload_start(&recorder->workload, error);
+    recorder->failed_to_execute = !recorder->has_started;
+    if (!recorder->has_started || !destination_commit(&recorder->destination, error))
         return false;
     return (copy_until_the_end(recorder, signals, error) && write_ending(recorder, error)) ||
            blame_file(recorder, error);
@@ -161,8 +160,7 @@ bool recorder_run(Recorder *recorder, const RecordOptions *options, GError **err
 void recorder_clear(Recorder *recorder)
 {
     /* As perf does, whatever the signal was: a shell's background jobs ignore SIGINT. */
-    workload_finish(&recorder->workload,
-                    recorder->has_started && !recorder->destination.temporary ? SIGTERM : 0);
+    workload_finish(&recorder->workload, recorder->has_started ? SIGTERM : 0);
     g_clear_pointer(&recorder->writer, writer_free);
     destination_clear(&recorder->destination);
     g_ptr_array_unref(recorder->events);

@@ -23,8 +23,7 @@ typedef struct {
     Counters counters;
     Destination destination;
     Writer *writer;
-    bool has_started;
-    int stop_signal; /* that ended the recording before the workload; or 0 */
+    bool has_started, failed_to_execute, is_told_to_stop;
 } Recorder;
 
 /*

@@ -9,6 +9,12 @@
 
 enum { DEFAULT_FREQUENCY = 4000, DEFAULT_STACK_COPY = 8192, LARGEST_STACK_COPY = 65528 };
 
+static u16 deepest_chain(void)
+{
+    i64 limit = host_kernel_setting("perf_event_max_stack", PERF_MAX_STACK_DEPTH);
+    return (u16)CLAMP(limit, 0, G_MAXUINT16);
+}
+
 bool stack_options_parse(StackOptions *options, const char *text, GError **error)
 {
     g_auto(GStrv) words = g_strsplit(text, ",", 2);
@@ -22,12 +28,10 @@ bool stack_options_parse(StackOptions *options, const char *text, GError **error
         *options = (StackOptions){STACKS_DWARF, .copy_size = number ? ((u32)number + 7) & ~7U
                                                                     : DEFAULT_STACK_COPY};
     } else if (str_equal(method, "fp")) {
-        i64 limit = host_kernel_setting("perf_event_max_stack", PERF_MAX_STACK_DEPTH);
-        if (argument && !g_ascii_string_to_unsigned(
-                            argument, 10, 1, (u64)CLAMP(limit, 1, G_MAXUINT16), &number, NULL))
+        unsigned limit = deepest_chain();
+        if (argument && !g_ascii_string_to_unsigned(argument, 10, 1, MAX(limit, 1), &number, NULL))
             return fail(error,
-                        "the depth must be from 1 to %" PRId64
-                        " (kernel.perf_event_max_stack), not '%s'",
+                        "the depth must be from 1 to %u (kernel.perf_event_max_stack), not '%s'",
                         limit, argument);
         *options = (StackOptions){STACKS_FRAME_POINTER, .max_depth = (u16)number};
     } else {
@@ -66,7 +70,8 @@ static bool set_stacks(Attr *attr, const StackOptions *options, GError **error)
     if (options->method == STACKS_NONE)
         return true;
     attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-    attr->sample_max_stack = options->max_depth;
+    /* Spelt out, so that a reader can tell which stacks reached it. */
+    attr->sample_max_stack = options->max_depth ?: deepest_chain();
     if (options->method != STACKS_DWARF)
         return true;
 

@@ -30,7 +30,8 @@ static bool show_one(Invocation *invocation, BuildId id, const char *owner, GErr
 static bool run(Invocation *invocation, GError **error)
 {
     Settings settings = {.input = INPUT_DEFAULTS};
-    if (!invocation_parse(invocation, &settings, error))
+    if (!invocation_parse(invocation, &settings, error) ||
+        !invocation_allows_only(invocation, "kernel", "", error))
         return false;
     if (settings.shows_kernel)
         return show_one(invocation, host_kernel_build_id(), "the running kernel", error);

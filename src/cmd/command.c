@@ -39,7 +39,7 @@ bool invocation_parse(Invocation *invocation, void *settings, GError **error)
 {
     const Command *command = invocation->command;
     OptionsResult result = options_parse(command->options, settings, command->runs_a_command,
-                                         &invocation->words, error);
+                                         &invocation->words, invocation->given, error);
     if (result == OPTIONS_WANT_HELP) {
         g_autoptr(GString) help = g_string_new(NULL);
         command_write_help(command, help);
@@ -54,4 +54,32 @@ bool invocation_parse(Invocation *invocation, void *settings, GError **error)
         return true;
     invocation->status = STATUS_USAGE;
     return false;
+}
+
+static bool check_company(Invocation *invocation, const char *mode, const char *names,
+                          bool are_allowed, GError **error)
+{
+    if (!g_ptr_array_find_with_equal_func(invocation->given, mode, g_str_equal, NULL))
+        return true;
+    g_auto(GStrv) listed = g_strsplit(names, " ", -1);
+    FOR_EACH_POINTER(char, name, invocation->given) {
+        if (!str_equal(name, mode) &&
+            g_strv_contains((const char *const *)listed, name) != are_allowed) {
+            invocation->status = STATUS_USAGE;
+            return fail(error, "--%s and --%s cannot be used together", mode, name);
+        }
+    }
+    return true;
+}
+
+bool invocation_excludes(Invocation *invocation, const char *mode, const char *names,
+                         GError **error)
+{
+    return check_company(invocation, mode, names, false, error);
+}
+
+bool invocation_allows_only(Invocation *invocation, const char *mode, const char *names,
+                            GError **error)
+{
+    return check_company(invocation, mode, names, true, error);
 }

@@ -11,6 +11,7 @@ typedef struct {
     const struct Command *command;
     char **command_line; /* all of perch's */
     char **words;        /* from the command's name on; after parsing, those that are not options */
+    GPtrArray *given;    /* the long names of the options that were */
     Terminal terminal;
     int status; /* for when `run` returns without an error, or with one and a status of its own */
 } Invocation;
@@ -36,5 +37,12 @@ const Command *command_find(const Command *const *list, const char *name, GError
 /* False if the command is to go no further: on an error, or, with none set, after showing its help.
  */
 bool invocation_parse(Invocation *invocation, void *settings, GError **error);
+
+/* If the option `mode` was given, refuses those in a list that has spaces between, or all but
+ * those. */
+bool invocation_excludes(Invocation *invocation, const char *mode, const char *names,
+                         GError **error);
+bool invocation_allows_only(Invocation *invocation, const char *mode, const char *names,
+                            GError **error);
 
 void command_write_help(const Command *command, GString *out);

@@ -1,4 +1,3 @@
-#include "base/error.h"
 #include "cmd/input.h"
 #include "output/event_list_text.h"
 
@@ -26,9 +25,8 @@ static bool run(Invocation *invocation, GError **error)
     const EventListLayout *layout = &settings.layout;
     if (!invocation_parse(invocation, &settings, error))
         return false;
-    if (layout->shows_groups &&
-        (layout->shows_attrs || layout->shows_frequency || layout->shows_trace_fields))
-        return fail(error, "--group cannot be used with -F, -v or --trace-fields");
+    if (!invocation_excludes(invocation, "group", "freq verbose trace-fields", error))
+        return false;
     g_autoptr(Session) session = input_open(invocation, &settings.input, error);
     if (!session)
         return false;

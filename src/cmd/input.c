@@ -78,6 +78,9 @@ Session *input_open(Invocation *invocation, InputSettings *settings, GError **er
 {
     SessionOptions *options = &settings->session;
     struct stat status;
+    if (settings->dumps &&
+        !invocation_allows_only(invocation, "dump-raw-trace", RAW_VIEW_OPTIONS, error))
+        return NULL;
     if (!options->path)
         options->path =
             fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) ? "-" : "perf.data";

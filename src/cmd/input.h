@@ -17,6 +17,11 @@ typedef struct {
         .session.naming.demangle = true, .inlines = true \
     }
 
+/* With -D or --stats, every record is taken as it is. Options that choose or arrange are refused.
+ */
+#define RAW_VIEW_OPTIONS \
+    "input force header show-info quiet inline demangle symfs kallsyms vmlinux ignore-vmlinux"
+
 /* -i and -f. */
 extern const Option file_options[];
 /* Those, and the options of naming, filtering and the header. */

@@ -11,7 +11,9 @@ int main(G_GNUC_UNUSED int argc, char **argv)
 {
     /* Parsing reorders the words, and a recording keeps them as they were typed. */
     g_auto(GStrv) command_line = g_strdupv(argv);
-    Invocation invocation = {.command_line = command_line, .words = argv[0] ? argv + 1 : argv};
+    g_autoptr(GPtrArray) given = g_ptr_array_new();
+    Invocation invocation = {
+        .command_line = command_line, .given = given, .words = argv[0] ? argv + 1 : argv};
     if (g_strcmp0(*invocation.words, "--no-pager") == 0) {
         invocation.terminal.avoids_pager = true;
         invocation.words++;

@@ -146,7 +146,7 @@ static void explain_refusal(int code, const char *word, const Syntax *syntax, GE
 }
 
 OptionsResult options_parse(const Option *table, void *settings, bool precedes_command,
-                            char ***words, GError **error)
+                            char ***words, GPtrArray *given, GError **error)
 {
     g_autoptr(GArray) options = ARRAY_OF(Option);
     flatten(table, 0, options);
@@ -164,6 +164,8 @@ OptionsResult options_parse(const Option *table, void *settings, bool precedes_c
             explain_refusal(code, argv[optind - 1], &syntax, error);
             return OPTIONS_WRONG;
         }
+        if (option->name && option->parse != option_without_effect)
+            g_ptr_array_add(given, (char *)option->name);
         const char *value = code >= FIRST_LONG_CODE && code % 2 ? negated : optarg;
         if (has_optional_value(option) && value &&
             value[0] == '=') /* as in cargo flamegraph's -z=3 */

@@ -35,8 +35,8 @@ typedef enum { OPTIONS_PARSED, OPTIONS_WANT_HELP, OPTIONS_WRONG } OptionsResult;
 /*
  * `words` start with the command's name, and are left at the first that is not an option. With
  * `precedes_command`, that word ends the options, and an optional value must be joined to its
- * option.
+ * option. The long name of each option met is added to `given`.
  */
 OptionsResult options_parse(const Option *table, void *settings, bool precedes_command,
-                            char ***words, GError **error);
+                            char ***words, GPtrArray *given, GError **error);
 void options_write_help(const Option *table, GString *out);

@@ -123,7 +123,8 @@ static void tell_summary(const Settings *settings, const Recorder *recorder, con
 static bool read_back(Invocation *invocation, const Settings *settings, Recorder *recorder,
                       GError **error)
 {
-    InputSettings input = {.session = {.path = settings->record.path, .naming.force = true}};
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", recorder->destination.fd);
+    InputSettings input = {.session = {.path = path, .naming.force = true}};
     g_autoptr(Session) session = input_open(invocation, &input, error);
     if (!session)
         return false;
@@ -137,6 +138,9 @@ static bool read_back(Invocation *invocation, const Settings *settings, Recorder
             cache_binaries(hit, settings->is_quiet);
     }
     terminal_close(&invocation->terminal);
+    if (access(settings->record.path, F_OK) != 0)
+        terminal_say("warning: %s was moved or removed while it was being recorded",
+                     settings->record.path);
     if (!settings->is_quiet)
         tell_summary(settings, recorder, &session->census);
     return true;
@@ -160,9 +164,8 @@ static bool run(Invocation *invocation, GError **error)
     bool is_recorded =
         recorder_run(&recorder, &settings.record, error) &&
         (!recorder.destination.is_regular || read_back(invocation, &settings, &recorder, error));
-    bool failed_to_execute = recorder.has_started && recorder.destination.temporary;
     recorder_clear(&recorder);
-    if (is_recorded || failed_to_execute)
+    if (is_recorded || recorder.failed_to_execute)
         invocation->status = recorder.workload.status;
     return is_recorded;
 }

@@ -168,9 +168,12 @@ static bool run(Invocation *invocation, GError **error)
         return false;
     if (g_strv_length(invocation->words) > 1)
         return fail(error, "unexpected argument '%s'", invocation->words[1]);
-    if (settings.wants_json && (settings.shows_stats || input->dumps || input->shows_header ||
-                                input->shows_only_header || input->shows_topology))
-        return fail(error, "--json cannot be used with --stats, -D or the header");
+    if (!invocation_allows_only(invocation, "stats", RAW_VIEW_OPTIONS, error) ||
+        !invocation_excludes(
+            invocation, "json",
+            "header header-only show-info field-separator column-widths stdio-color", error) ||
+        !invocation_excludes(invocation, "field-separator", "column-widths", error))
+        return false;
     g_autoptr(Session) session = input_open(invocation, input, error);
     if (!session)
         return false;

@@ -40,9 +40,12 @@ static void pass_init(Pass *pass, Session *session, const Visitor *visitor, bool
 
 static void pass_clear(Pass *pass)
 {
-    FOR_EACH_POINTER(Worker, worker, pass->workers)
-        census_add_malformed(&pass->session->census, worker->census.malformed,
+    Census *census = &pass->session->census;
+    FOR_EACH_POINTER(Worker, worker, pass->workers) {
+        census_add_malformed(census, worker->census.malformed,
                              worker->census.first_malformed_offset);
+        census->cut_stacks += worker->census.cut_stacks;
+    }
     g_ptr_array_unref(pass->workers);
     g_array_unref(pass->batches);
     source_free(pass->source);
@@ -124,10 +127,6 @@ static void parcel_empty(Parcel *parcel)
 
 static void start_parcel(Pass *pass, const Parcel *parcel)
 {
-    /* The scan counts a group's record for its leader only. */
-    FOR_EACH(Delivery, delivery, parcel->deliveries)
-        if (delivery->counted && delivery->counted != delivery->event)
-            census_of(&pass->session->census, delivery->counted)->samples++;
     pass->deliveries = parcel->deliveries;
     pass->turn = 0;
     pool_start(pass->session->pool, visit_slice, pass,
@@ -139,8 +138,9 @@ void drive_ordered(Session *session, const Visitor *visitor)
 {
     g_auto(Pass) pass;
     pass_init(&pass, session, visitor, false);
-    g_autoptr(Merger) merger = merger_new(session->header, !visitor->wants_unsettled &&
-                                                               settling_is_needed(session->header));
+    bool settles = !visitor->wants_unsettled && settling_is_needed(session->header);
+    g_autoptr(Merger) merger = merger_new(
+        session->header, settles ? settler_new(session->header, &session->census) : NULL);
     Parcel parcels[2];
     for (size_t i = 0; i < G_N_ELEMENTS(parcels); i++)
         parcels[i] =

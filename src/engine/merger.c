@@ -11,10 +11,10 @@ struct Merger {
     Settler *settler; /* NULL if not needed */
 };
 
-Merger *merger_new(const Header *header, bool settles)
+Merger *merger_new(const Header *header, Settler *settler)
 {
     Merger *merger = g_new(Merger, 1);
-    *merger = (Merger){header, g_ptr_array_new(), settles ? settler_new(header) : NULL};
+    *merger = (Merger){header, g_ptr_array_new(), settler};
     return merger;
 }
 

@@ -6,7 +6,8 @@
 
 typedef struct Merger Merger;
 
-Merger *merger_new(const Header *header, bool settles);
+/* Takes over `settler`, which may be NULL. */
+Merger *merger_new(const Header *header, Settler *settler);
 void merger_free(Merger *merger);
 
 /* Takes over the batches' blocks. */

@@ -50,7 +50,9 @@ static Catalog *open_catalog(const Header *header, NamingOptions naming)
 {
     naming.hostname = header_string(header, FEATURE_HOSTNAME);
     naming.os_release = header_string(header, FEATURE_OS_RELEASE);
-    naming.recorded_at = header->modified;
+    naming.ended_at = header_ended_at(header);
+    FOR_EACH_POINTER(Event, event, header->events)
+        naming.mappings_have_build_ids |= (event->attr.flags & ATTR_BUILD_ID) != 0;
     Catalog *catalog = catalog_new(&naming);
     g_autoptr(GArray) build_ids = header_build_ids(header);
     FOR_EACH(BuildIdRecord, entry, build_ids)

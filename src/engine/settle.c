@@ -7,6 +7,7 @@ typedef struct {
 
 struct Settler {
     const Header *header;
+    Census *census;
     InternTable *last_values; /* by counter id and thread */
     GHashTable *parked;       /* from a cookie to the GArray of Parked samples that wait for it */
 };
@@ -19,11 +20,11 @@ bool settling_is_needed(const Header *header)
     return false;
 }
 
-Settler *settler_new(const Header *header)
+Settler *settler_new(const Header *header, Census *census)
 {
     Settler *settler = g_new(Settler, 1);
     *settler = (Settler){
-        header, intern_table_new(sizeof(u64)),
+        header, census, intern_table_new(sizeof(u64)),
         g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)g_array_unref)};
     return settler;
 }
@@ -82,8 +83,12 @@ static void add_counters(Settler *settler, const Delivery *delivery, const Sampl
         member.counted = header_event_by_id(settler->header, counter.id);
         member.period = counter.value - (counter.value >= *last ? *last : 0);
         *last = counter.value;
-        if (member.counted && member.period)
-            pass_on(settler, &member, sample, parcel);
+        census_add_malformed(settler->census, !member.counted, delivery->record.offset);
+        if (!member.counted || !member.period)
+            continue;
+        /* The scan has counted the record for its leader. */
+        census_of(settler->census, member.counted)->samples += member.counted != event;
+        pass_on(settler, &member, sample, parcel);
     }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/batch.h"
+#include "engine/census.h"
 
 /* Deliveries, with references to whatever they point into. */
 typedef struct {
@@ -14,7 +15,7 @@ typedef struct Settler Settler;
 /* Whether the recording has counter values in its samples, or call chains that come later. */
 bool settling_is_needed(const Header *header);
 
-Settler *settler_new(const Header *header);
+Settler *settler_new(const Header *header, Census *census);
 void settler_free(Settler *settler);
 
 /* Adds what a record comes to: itself, a sample for each counter that moved, or nothing yet. */

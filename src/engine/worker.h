@@ -10,7 +10,7 @@ typedef struct {
     unsigned number;
     const Arch *arch[2]; /* for 64-bit and for 32-bit processes */
     RuleCache *rules;
-    Census census; /* only of malformed samples */
+    Census census; /* only of malformed samples and cut stacks */
 
     /* The record in hand. */
     const Delivery *delivery;

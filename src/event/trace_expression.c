@@ -27,6 +27,7 @@ typedef enum {
     COMPLEMENT,
     CONSTANT,
     FIELD,
+    LENGTH,
     CAST,
     CHOICE,
     LITERAL,
@@ -155,6 +156,10 @@ const TraceExpression *trace_compile_number(const TraceCompiler *compiler,
                                                                        : NULL;
     case TEP_PRINT_FIELD:
         return compile_field(compiler, argument->field.name, false);
+    case TEP_PRINT_DYNAMIC_ARRAY_LEN:
+        return keep(compiler,
+                    (TraceExpression){LENGTH, .field = trace_field_from(argument->dynarray.field,
+                                                                        compiler->swap)});
     case TEP_PRINT_TYPE:
         return compile_cast(compiler, &argument->typecast);
     case TEP_PRINT_OP:
@@ -269,6 +274,8 @@ u64 trace_evaluate_number(const TraceExpression *expression, Bytes raw)
         return expression->constant;
     if (expression->operation == FIELD)
         return trace_field_number(&expression->field, raw);
+    if (expression->operation == LENGTH)
+        return trace_field_bytes(&expression->field, raw).size;
     u64 left = trace_evaluate_number(expression->left, raw);
     if (expression->operation == CAST)
         return narrow(left, 8 * expression->field.size, expression->field.is_signed);

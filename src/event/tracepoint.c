@@ -3,12 +3,13 @@
 #include "base/intern.h"
 #include "base/lock.h"
 #include "base/text.h"
+#include "event/trace_guard.h"
 #include "event/tracing_data.h"
 
 #include <traceevent/event-parse.h>
 
 /* libtraceevent parses by recursion. The kernel's longest formats are a fifth of this. */
-enum { LONGEST_FORMAT = 1 << 17, RAW_SLACK = 1 << 17 };
+enum { LONGEST_FORMAT = 1 << 17 };
 
 typedef struct {
     const TraceFormatText *source; /* NULL once it has been parsed */
@@ -95,6 +96,7 @@ void trace_formats_free(TraceFormats *formats)
     FOR_EACH_POINTER(Slot, slot, intern_values(formats->slots)) {
         g_free(slot->tracepoint.name);
         g_clear_pointer(&slot->tracepoint.fields, g_array_unref);
+        g_clear_pointer(&slot->tracepoint.guards, g_array_unref);
     }
     intern_table_free(formats->slots);
     g_array_unref(formats->data.formats);
@@ -121,6 +123,7 @@ static void parse(TraceFormats *formats, const TraceFormatText *source, Tracepoi
         .formats = formats,
         .parsed = parsed,
         .printer = trace_printer_compile(&compiler),
+        .guards = trace_guards_compile(&compiler),
     };
     for (const struct tep_format_field *item = parsed->format.fields; item; item = item->next) {
         TraceField field = trace_field_from(item, compiler.swap);
@@ -150,7 +153,7 @@ static void print_with_library(const Tracepoint *tracepoint, Bytes raw, GString 
     LOCK_SCOPE(&formats->lock);
     /* It trusts the 16-bit offsets and lengths in the data, so give them zeros to land on. */
     if (!formats->padded_raw)
-        formats->padded_raw = g_malloc0(RAW_SLACK);
+        formats->padded_raw = g_malloc0(TRACE_DATA_SLACK);
     memcpy(formats->padded_raw, raw.data, raw.size);
     /* It finds the format by the id that the data starts with, which some writers leave wrong. */
     u16 id = (u16)tracepoint->parsed->id;
@@ -168,6 +171,18 @@ static void print_with_library(const Tracepoint *tracepoint, Bytes raw, GString 
     text_untrusted_bytes(out, formats->text.buffer, size);
 }
 
+static void print_fields(const Tracepoint *tracepoint, Bytes raw, GString *out)
+{
+    const char *separator = "";
+    FOR_EACH(TraceField, field, tracepoint->fields) {
+        text_add(out, separator);
+        text_untrusted(out, field->name);
+        text_char(out, '=');
+        trace_field_print(field, raw, out);
+        separator = " ";
+    }
+}
+
 static bool fields_fit(const Tracepoint *tracepoint, Bytes raw)
 {
     FOR_EACH(TraceField, field, tracepoint->fields)
@@ -182,8 +197,23 @@ void tracepoint_print(const Tracepoint *tracepoint, Bytes raw, GString *out)
         text_add(out, "[the data does not fit the tracepoint's format]");
     else if (tracepoint->printer)
         trace_printer_run(tracepoint->printer, raw, out);
-    else
+    else if (tracepoint->guards && trace_guards_pass(tracepoint->guards, raw))
         print_with_library(tracepoint, raw, out);
+    else
+        print_fields(tracepoint, raw, out);
+}
+
+/* A copy of the data in which no string, such as a thread's name, can pass for "pid=1". */
+static u8 *without_equals_signs(const Tracepoint *tracepoint, Bytes raw)
+{
+    u8 *copy = g_memdup2(raw.data, raw.size);
+    FOR_EACH(TraceField, field, tracepoint->fields) {
+        Bytes text = field->is_string ? trace_field_bytes(field, raw) : (Bytes){0};
+        for (size_t i = 0; i < text.size; i++)
+            if (text.data[i] == '=')
+                copy[text.data + i - raw.data] = '_';
+    }
+    return copy;
 }
 
 void tracepoint_print_field(const Tracepoint *tracepoint, const TraceField *field, Bytes raw,
@@ -191,8 +221,9 @@ void tracepoint_print_field(const Tracepoint *tracepoint, const TraceField *fiel
 {
     g_autoptr(GString) whole = g_string_new(" ");
     g_autofree char *label = g_strconcat(" ", field->name, "=", NULL);
+    g_autofree u8 *harmless = without_equals_signs(tracepoint, raw);
     if (!field->is_string)
-        tracepoint_print(tracepoint, raw, whole);
+        tracepoint_print(tracepoint, (Bytes){harmless, raw.size}, whole);
     const char *found = strstr(whole->str, label);
     if (found)
         text_bytes(out, found + strlen(label), strcspn(found + strlen(label), " "));

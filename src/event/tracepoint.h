@@ -12,6 +12,7 @@ typedef struct {
     TraceFormats *formats;
     struct tep_event *parsed;
     const TracePrinter *printer;
+    GArray *guards; /* for when there is no printer */
 } Tracepoint;
 
 /* Names a kernel address for the %ps of print formats, and gives the start of its function. */

@@ -123,6 +123,17 @@ bool header_sample_times(const Header *header, u64 *first, u64 *last)
     return !times.overrun && *last && *first <= *last;
 }
 
+/* A copy of a file has a later time stamp, so what is inside it counts for more. */
+u64 header_ended_at(const Header *header)
+{
+    Cursor clock = header_feature(header, FEATURE_CLOCK_DATA);
+    cursor_skip(&clock, 2 * sizeof(u32)); /* the version, and which clock */
+    u64 time_of_day = cursor_u64(&clock), reading = cursor_u64(&clock), first, last;
+    if (clock.overrun || !header_sample_times(header, &first, &last))
+        return header->modified;
+    return time_of_day + (last - reading);
+}
+
 static bool read_event_names(Header *header)
 {
     Cursor list = header_feature(header, FEATURE_EVENT_DESC);

@@ -8,15 +8,13 @@
 #include "format/event.h"
 #include "format/record.h"
 
-#include <time.h>
-
 enum { MOST_EVENTS = 1 << 16 };
 
 typedef struct {
     bool swap;
     bool is_pipe;
     bool has_old_magic;
-    time_t modified; /* the file's time stamp; 0 on a real pipe */
+    u64 modified; /* the file's time stamp, in nanoseconds since 1970; 0 on a real pipe */
     u64 data_offset, data_size;
     GPtrArray *events;
     InternTable *events_by_id;
@@ -46,6 +44,9 @@ Cursor header_feature(const Header *header, Feature feature);
 const char *header_string(const Header *header, Feature feature);
 GArray *header_build_ids(const Header *header); /* of BuildIdRecord */
 bool header_sample_times(const Header *header, u64 *first, u64 *last);
+
+/* The time of day, in nanoseconds, by which every sample had been taken; 0 if unknown. */
+u64 header_ended_at(const Header *header);
 
 /* A string inside a feature: a length, then that many bytes with a NUL among them. */
 const char *feature_string(Cursor *feature);

@@ -260,20 +260,35 @@ static bool add_part(Reader *reader, char *path, bool force, GError **error)
                     path);
     if (reader->parts->len == 1) {
         reader->is_seekable = S_ISREG(status.st_mode);
-        reader->header.modified = reader->is_seekable ? status.st_mtime : 0;
+        reader->header.modified = reader->is_seekable ? timespec_ns(status.st_mtim) : 0;
     }
     return true;
 }
 
+static int compare_numbers(const void *a, const void *b)
+{
+    return COMPARE(*(const guint64 *)a, *(const guint64 *)b);
+}
+
 static bool add_data_files(Reader *reader, const char *folder, bool force, GError **error)
 {
-    for (unsigned number = 0;; number++) {
-        g_autofree char *path = g_strdup_printf("%s/data.%u", folder, number);
-        if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-            return true;
-        if (!add_part(reader, g_steal_pointer(&path), force, error))
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, error);
+    if (!listing)
+        return false;
+    g_autoptr(GArray) numbers = ARRAY_OF(guint64);
+    guint64 found;
+    for (const char *name; (name = g_dir_read_name(listing));)
+        if (g_str_has_prefix(name, "data.") &&
+            g_ascii_string_to_unsigned(name + strlen("data."), 10, 0, G_MAXINT, &found, NULL))
+            g_array_append_val(numbers, found);
+    g_array_sort(numbers, compare_numbers);
+    FOR_EACH(guint64, number, numbers)
+        if (!add_part(reader, g_strdup_printf("%s/data.%" G_GUINT64_FORMAT, folder, *number), force,
+                      error))
             return false;
-    }
+    if (!numbers->len || g_array_index(numbers, guint64, numbers->len - 1) >= numbers->len)
+        reader->damage = (Damage){"one of its data.N files is missing", reader->path, 0};
+    return true;
 }
 
 static bool read_header(Reader *reader, GError **error)

@@ -1,6 +1,7 @@
 #include "kernel/clock.h"
 
 #include "base/error.h"
+#include "base/file.h"
 
 #include <time.h>
 
@@ -46,5 +47,5 @@ u64 clock_now(i32 id)
 {
     struct timespec now = {0};
     clock_gettime(id, &now);
-    return (u64)now.tv_sec * NS_PER_SECOND + (u64)now.tv_nsec;
+    return timespec_ns(now);
 }

@@ -45,12 +45,30 @@ static bool is_denial(int cause)
     return cause == EACCES || cause == EPERM;
 }
 
+/* Why the kernel would refuse the event even on perch's own user code; 0 if it would not. */
+static int probe(Attr attr)
+{
+    attr.flags |= ATTR_DISABLED | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV;
+    auto_fd fd = open_counter(&attr, 0, -1);
+    return fd < 0 ? errno : 0;
+}
+
 bool counter_exists(const Attr *attr)
 {
-    Attr probe = *attr;
-    probe.flags |= ATTR_DISABLED | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV;
-    auto_fd fd = open_counter(&probe, 0, -1);
-    return fd >= 0 || is_denial(errno);
+    int cause = probe(*attr);
+    return !cause || is_denial(cause);
+}
+
+/* Counts of lost samples came with Linux 6.0, and build ids in mmap records with 5.12. */
+static void drop_what_is_too_new(GPtrArray *events)
+{
+    bool counts_losses =
+        probe((Attr){PERF_TYPE_SOFTWARE, .read_format = PERF_FORMAT_LOST}) != EINVAL;
+    bool gives_build_ids = probe((Attr){PERF_TYPE_SOFTWARE, .flags = ATTR_BUILD_ID}) != EINVAL;
+    FOR_EACH_POINTER(Event, event, events) {
+        event->attr.read_format &= counts_losses ? UINT64_MAX : ~(u64)PERF_FORMAT_LOST;
+        event->attr.flags &= gives_build_ids ? UINT64_MAX : ~ATTR_BUILD_ID;
+    }
 }
 
 /* Gives up something that the user did not ask for, in the hope that the kernel will then agree. */
@@ -71,10 +89,6 @@ static bool concede(Event *event, int cause)
     } else if (is_denial(cause) && attr->sample_type & PERF_SAMPLE_CALLCHAIN &&
                !(attr->flags & ATTR_EXCLUDE_CALLCHAIN_KERNEL)) {
         attr->flags |= ATTR_EXCLUDE_CALLCHAIN_KERNEL;
-    } else if (cause == EINVAL && attr->read_format & PERF_FORMAT_LOST) { /* from Linux 6.0 */
-        attr->read_format &= ~(u64)PERF_FORMAT_LOST;
-    } else if (cause == EINVAL && attr->flags & ATTR_BUILD_ID) { /* from Linux 5.12 */
-        attr->flags &= ~ATTR_BUILD_ID;
     } else {
         return false;
     }
@@ -109,6 +123,7 @@ bool counters_open(Counters *counters, GPtrArray *events, pid_t pid, GError **er
     if (!counters->cpus)
         return false;
     allow_more_descriptors();
+    drop_what_is_too_new(events);
     FOR_EACH_POINTER(Event, event, events) {
         FOR_EACH(int, cpu, counters->cpus) {
             int fd;

@@ -25,7 +25,8 @@ BinaryIdentity mapped_in_process(const MmapRecord *mmap, bool is_64_bit_kernel, 
         return (BinaryIdentity){BINARY_VDSO, is_compatibility ? "[vdso32]" : VDSO_NAME,
                                 .build_id = mmap->build_id};
     }
-    return (BinaryIdentity){BINARY_FILE, mmap->path, mmap->build_id, .inode = mmap->inode};
+    return (BinaryIdentity){BINARY_FILE, mmap->path, mmap->build_id, .inode = mmap->inode,
+                            .generation = mmap->generation};
 }
 
 bool mapped_in_kernel(MmapRecord *mmap, BinaryIdentity *identity)

@@ -15,11 +15,13 @@ MappingSpan space_find(const Space *space, u64 address, u64 moment)
          moment = space->forked_at, space = space->parent, is_own = false) {
         if (!space->mappings)
             continue;
-        Patch patch = overlay_find(space->mappings, address);
-        span.start = MAX(span.start, patch.start);
-        span.end = MIN(span.end, patch.end);
-        for (const Layer *layer = patch.top; layer; layer = layer->below) {
-            const Mapping *mapping = layer->item;
+        for (Patch patch = overlay_find(space->mappings, address);;
+             patch = layer_find_beneath(patch.top, address)) {
+            span.start = MAX(span.start, patch.start);
+            span.end = MIN(span.end, patch.end);
+            if (!patch.top)
+                break;
+            const Mapping *mapping = patch.top->item;
             if (mapping->since <= moment) {
                 span.mapping = mapping;
                 span.since = is_own ? mapping->since : 0;

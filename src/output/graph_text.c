@@ -91,57 +91,46 @@ static void write_tree(const GraphPage *page, const CallNode *root)
         text_char(page->out, '\n');
 }
 
-/* One whole stack, as a list that runs from its last frame back to its first. */
-typedef struct Link {
-    const CallNode *node;
-    const struct Link *previous;
-} Link;
-
-static void find_stack_ends(const CallNode *node, const Link *previous, u64 least, Arena *arena,
-                            GPtrArray *ends)
+static const CallNode *end_of(const GPtrArray *stack)
 {
-    for (const CallNode *child = node->children; child < node->children + node->child_count;
-         child++) {
-        Link *link = arena_copy(arena, &(Link){child, previous}, sizeof(Link));
-        if (child->own.samples && child->own.period >= least)
-            g_ptr_array_add(ends, link);
-        find_stack_ends(child, link, least, arena, ends);
-    }
+    return stack->pdata[stack->len - 1];
 }
 
 static int compare_heaviest_first(const void *a, const void *b)
 {
-    return COMPARE((*(Link *const *)b)->node->own.period, (*(Link *const *)a)->node->own.period);
+    return COMPARE(end_of(*(GPtrArray *const *)b)->own.period,
+                   end_of(*(GPtrArray *const *)a)->own.period);
 }
 
-static void write_stack(const GraphPage *page, const Link *link, const char *between)
+/* The path to each node at which enough stacks end. */
+static GPtrArray *whole_stacks(const CallNode *root, u64 least)
 {
-    if (link->previous) {
-        write_stack(page, link->previous, between);
-        text_add(page->out, between);
-    }
-    call_node_write(link->node, page->query, page->out);
+    GPtrArray *stacks = POINTERS_FREED_BY(g_ptr_array_unref);
+    g_autoptr(GPtrArray) path = g_ptr_array_new();
+    CallWalk walk = {.path = path};
+    for (const CallNode *node; (node = call_walk_next(&walk, root));)
+        if (node->own.samples && node->own.period >= least)
+            g_ptr_array_add(stacks, g_ptr_array_copy(path, NULL, NULL));
+    g_ptr_array_sort(stacks, compare_heaviest_first);
+    return stacks;
 }
 
 static void write_stacks(const GraphPage *page, const CallNode *root)
 {
     const GraphOptions *options = &page->query->options.graph;
     const bool is_folded = options->type == GRAPH_FOLDED;
-    const char *new_line = "\n" MARGIN "    ";
-    Arena arena = {0};
-    g_autoptr(GPtrArray) ends = g_ptr_array_new();
-    find_stack_ends(root, NULL, graph_least_period(options, page->total), &arena, ends);
-    g_ptr_array_sort(ends, compare_heaviest_first);
-    for (guint i = 0; i < MIN(ends->len, options->print_limit ?: G_MAXUINT); i++) {
-        const Link *end = ends->pdata[i];
+    g_autoptr(GPtrArray) stacks = whole_stacks(root, graph_least_period(options, page->total));
+    for (guint i = 0; i < MIN(stacks->len, options->print_limit ?: G_MAXUINT); i++) {
+        const GPtrArray *stack = stacks->pdata[i];
         text_add(page->out, is_folded ? "" : CLOSED_COLUMN);
-        write_value(page, end->node->own, page->total);
-        text_add(page->out, is_folded ? " " : new_line);
-        write_stack(page, end, is_folded ? page->separator : new_line);
+        write_value(page, end_of(stack)->own, page->total);
+        for (guint depth = 0; depth < stack->len; depth++) {
+            text_add(page->out, !is_folded ? "\n" MARGIN "    " : depth ? page->separator : " ");
+            call_node_write(stack->pdata[depth], page->query, page->out);
+        }
         text_add(page->out, is_folded ? "\n" : "\n\n");
         terminal_write_if_full(page->terminal, page->out);
     }
-    arena_clear(&arena);
 }
 
 void graph_text_write(const GraphPage *page, const CallNode *root)

@@ -272,7 +272,8 @@ void header_text_write(const Header *header, bool with_topology, GString *out)
 {
     Section section = {.header = header, .out = out};
     g_autoptr(GDateTime) modified =
-        header->modified ? g_date_time_new_from_unix_local(header->modified) : NULL;
+        header->modified ? g_date_time_new_from_unix_local((i64)(header->modified / NS_PER_SECOND))
+                         : NULL;
     g_autofree char *date = modified ? g_date_time_format(modified, "%a %b %_d %T %Y") : NULL;
     line(&section, "========");
     if (date)

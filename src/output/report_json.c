@@ -51,19 +51,19 @@ static void add_key(const Document *document, const Row *row, const Field *field
 }
 
 /* A flat list, each node after its parent: stacks can be deeper than JSON readers nest. */
-static void add_nodes(const Document *document, const CallNode *parent, unsigned depth,
-                      json_t *nodes)
+static json_t *nodes_array(const Document *document, const CallNode *root)
 {
-    const u32 count =
-        MIN(parent->child_count, document->query->options.graph.print_limit ?: G_MAXUINT32);
-    for (const CallNode *node = parent->children; node < parent->children + count; node++) {
+    json_t *nodes = json_array();
+    g_autoptr(GPtrArray) path = g_ptr_array_new();
+    CallWalk walk = {path, document->query->options.graph.print_limit};
+    for (const CallNode *node; (node = call_walk_next(&walk, root));) {
         call_node_write(node, document->query, document->scratch);
-        json_array_append_new(nodes, json_pack("{si so so so}", "depth", (int)depth, "frame",
-                                               take_scratch(document), "samples",
+        json_array_append_new(nodes, json_pack("{si so so so}", "depth", (int)path->len - 1,
+                                               "frame", take_scratch(document), "samples",
                                                count_value(node->total.samples), "period",
                                                count_value(node->total.period)));
-        add_nodes(document, node, depth + 1, nodes);
     }
+    return nodes;
 }
 
 static json_t *rows_array(const Document *document, const GPtrArray *rows)
@@ -80,9 +80,8 @@ static json_t *rows_array(const Document *document, const GPtrArray *rows)
         if (row->children) {
             json_object_set_new(object, "rows", rows_array(document, row->children));
         } else if (document->trees) {
-            json_t *nodes = json_array();
-            add_nodes(document, call_trees_build(document->trees, document->table, row), 0, nodes);
-            json_object_set_new(object, "call_graph", nodes);
+            const CallNode *root = call_trees_build(document->trees, document->table, row);
+            json_object_set_new(object, "call_graph", nodes_array(document, root));
         }
         json_array_append_new(array, object);
     }

@@ -36,6 +36,9 @@ static void tell_of_skips(const Session *session)
 {
     const Census *census = &session->census;
     warnings_tell_of_losses(census);
+    if (census->cut_stacks)
+        terminal_say("note: %" PRIu64 " stack%s cut short of the thread's first function",
+                     census->cut_stacks, census->cut_stacks == 1 ? " is" : "s are");
     if (census->records[RECORD_AUXTRACE])
         terminal_say("note: skipped %" PRIu64
                      " bytes of hardware trace (AUX) data, which perch does not decode",
@@ -67,7 +70,7 @@ bool warnings_tell(const Session *session, bool is_quiet)
                      census->first_malformed_offset);
     if (damage->what)
         terminal_say("warning: %s is incomplete: %s (at offset %" PRIu64
-                     "). Every whole record before that was read.",
+                     "). All that is whole before the damage was read.",
                      str_equal(damage->path, "-") ? path : damage->path, damage->what,
                      damage->offset);
     return !damage->what && !census->malformed;

@@ -50,6 +50,12 @@ BuildId host_kernel_build_id(void)
     return read_build_id("/sys/kernel/notes");
 }
 
+BuildId host_module_build_id(const char *name)
+{
+    g_autofree char *notes = g_strdup_printf("/sys/module/%s/notes/.note.gnu.build-id", name);
+    return read_build_id(notes);
+}
+
 /* From module name to path. Names have underscores where their files may have dashes. */
 static GHashTable *module_paths(void)
 {
@@ -87,15 +93,14 @@ GPtrArray *host_modules(void)
         g_auto(GStrv) words = g_strsplit(*line, " ", -1);
         if (g_strv_length(words) <= ADDRESS)
             continue;
-        g_autofree char *notes =
-            g_strdup_printf("/sys/module/%s/notes/.note.gnu.build-id", words[NAME]);
+
         HostModule module = {
             .name = g_strdup(words[NAME]),
             .path = g_strdup(g_hash_table_lookup(paths, words[NAME]))
                         ?: g_strdup_printf("[%s]", words[NAME]),
             .start = g_ascii_strtoull(words[ADDRESS], NULL, 16),
             .size = g_ascii_strtoull(words[SIZE], NULL, 10),
-            .build_id = read_build_id(notes),
+            .build_id = host_module_build_id(words[NAME]),
         };
         g_ptr_array_add(modules, g_memdup2(&module, sizeof module));
     }

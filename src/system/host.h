@@ -18,6 +18,7 @@ i64 host_kernel_setting(const char *name, i64 otherwise);
 unsigned host_usable_cpus(void);
 
 BuildId host_kernel_build_id(void);
+BuildId host_module_build_id(const char *name);
 GPtrArray *host_modules(void);
 /* The ELF image that the kernel maps into every process of this word size. */
 Bytes host_vdso(void);

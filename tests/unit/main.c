@@ -4,7 +4,7 @@
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     add_expression_tests();
     add_format_tests();
     add_range_tests();

@@ -92,9 +92,25 @@ static void test_locator_sees_mappings_as_they_were(void)
     }
 }
 
+/* The kernel tells of a heap's whole extent each time that it grows. */
+static void test_a_growing_mapping_takes_little_memory(void)
+{
+    enum { STEPS = 20000, PAGE = 4096 };
+    Arena arena = {0};
+    Space space = {0};
+    for (u32 step = 1; step <= STEPS; step++)
+        space_map(&space, &arena, 0, (u64)step * PAGE, &(Mapping){.since = step, .binary = step});
+    g_assert_cmpuint(arena.total, <, (size_t)STEPS * 256);
+    g_assert_cmpuint(space_find(&space, (u64)5 * PAGE, 6).mapping->binary, ==, 6);
+    g_assert_null(space_find(&space, (u64)5 * PAGE, 5).mapping);
+    space_clear(&space);
+    arena_clear(&arena);
+}
+
 void add_range_tests(void)
 {
     g_test_add_func("/ranges/intern", test_intern_keeps_values_in_place);
     g_test_add_func("/ranges/innermost", test_range_index_finds_the_innermost);
+    g_test_add_func("/ranges/growth", test_a_growing_mapping_takes_little_memory);
     g_test_add_func("/ranges/mappings", test_locator_sees_mappings_as_they_were);
 }

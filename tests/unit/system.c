@@ -12,7 +12,7 @@ static void put(const char *root, const char *name, const char *text)
 
 static void test_each_cpu_has_its_own_kind_of_pmu(void)
 {
-    const char *root = g_get_user_cache_dir(); /* the test's own, and removed after it */
+    const char *root = "pmus"; /* pytest runs this in a folder of its own */
     put(root, "cpu_core/type", "4\n");
     put(root, "cpu_core/cpus", "0-1,4\n");
     put(root, "cpu_atom/type", "10\n");
