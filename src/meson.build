@@ -14,6 +14,7 @@ core_sources = files(
   'format/header.c',
   'format/packing.c',
   'format/reader.c',
+  'format/reader_open.c',
   'format/record.c',
   'format/sample.c',
   'format/stream.c',

@@ -245,7 +245,8 @@ def test_plt_stubs_are_named_and_unwound(perch, flags):
     perch.compile("app", "app.c", "./tiny.so", flags)
     profile(perch)
     in_stubs = [s for s in perch.stacks("--dsos", "app") if not re.match("loop|cpu_|clock_|_", s)]
-    assert in_stubs and all(stack.startswith("tiny@plt;loop;main;") for stack in in_stubs)
+    named = sum(stack.startswith("tiny@plt;loop;main;") for stack in in_stubs)
+    assert named > 0 and len(in_stubs) - named <= 1  # one may fall in the code that runs once
 
 
 def test_the_later_line_of_a_jit_map_wins(perch):

@@ -126,11 +126,3 @@ int text_width(const char *text)
     }
     return width;
 }
-
-void text_trim_end(GString *out)
-{
-    size_t length = out->len;
-    while (length && out->str[length - 1] == ' ')
-        length--;
-    g_string_truncate(out, length);
-}

@@ -57,4 +57,3 @@ const char *text_printable(Arena *arena, const char *untrusted);
 
 /* How many terminal columns valid UTF-8 takes. */
 int text_width(const char *text);
-void text_trim_end(GString *out);

@@ -3,8 +3,6 @@
 
 #include "format/event.h"
 
-#define FREQUENCY_MAX UINT64_MAX
-
 typedef struct {
     enum { STACKS_NONE, STACKS_FRAME_POINTER, STACKS_DWARF } method;
     u32 copy_size; /* for DWARF */

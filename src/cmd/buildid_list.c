@@ -55,5 +55,8 @@ static bool run(Invocation *invocation, GError **error)
 }
 
 const Command command_buildid_list = {
-    "buildid-list", NULL,  "List the build ids of a recording's binaries, or of an ELF file",
-    options,        false, run};
+    .name = "buildid-list",
+    .summary = "List the build ids of a recording's binaries, or of an ELF file",
+    .options = options,
+    .run = run,
+};

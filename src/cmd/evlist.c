@@ -36,5 +36,9 @@ static bool run(Invocation *invocation, GError **error)
     return input_finish(invocation, &settings.input, session);
 }
 
-const Command command_evlist = {"evlist", NULL,  "List the events of a recording",
-                                options,  false, run};
+const Command command_evlist = {
+    .name = "evlist",
+    .summary = "List the events of a recording",
+    .options = options,
+    .run = run,
+};

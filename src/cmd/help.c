@@ -27,5 +27,10 @@ static bool run(Invocation *invocation, GError **error)
     return terminal_write(&invocation->terminal, text);
 }
 
-const Command command_help = {"help",  "[COMMAND]", "Show the commands, or one command's options",
-                              options, false,       run};
+const Command command_help = {
+    .name = "help",
+    .operands = "[COMMAND]",
+    .summary = "Show the commands, or one command's options",
+    .options = options,
+    .run = run,
+};

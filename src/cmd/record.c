@@ -170,9 +170,11 @@ static bool run(Invocation *invocation, GError **error)
     return is_recorded;
 }
 
-const Command command_record = {"record",
-                                "[--] COMMAND [ARGUMENT...]",
-                                "Run a command and record its profile in perf.data",
-                                options,
-                                true,
-                                run};
+const Command command_record = {
+    .name = "record",
+    .operands = "[--] COMMAND [ARGUMENT...]",
+    .summary = "Run a command and record its profile in perf.data",
+    .options = options,
+    .runs_a_command = true,
+    .run = run,
+};

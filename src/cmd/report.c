@@ -187,4 +187,9 @@ static bool run(Invocation *invocation, GError **error)
 }
 
 const Command command_report = {
-    "report", "[SYMBOL-FILTER]", "Show where a recording's time went", options, false, run};
+    .name = "report",
+    .operands = "[SYMBOL-FILTER]",
+    .summary = "Show where a recording's time went",
+    .options = options,
+    .run = run,
+};

@@ -67,5 +67,9 @@ static bool run(Invocation *invocation, GError **error)
     return input_finish(invocation, input, session);
 }
 
-const Command command_script = {"script", NULL,  "Print every sample of a recording, in time order",
-                                options,  false, run};
+const Command command_script = {
+    .name = "script",
+    .summary = "Print every sample of a recording, in time order",
+    .options = options,
+    .run = run,
+};

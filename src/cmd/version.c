@@ -10,4 +10,9 @@ static bool run(Invocation *invocation, GError **error)
     return terminal_write(&invocation->terminal, text);
 }
 
-const Command command_version = {"version", NULL, "Show perch's version", options, false, run};
+const Command command_version = {
+    .name = "version",
+    .summary = "Show perch's version",
+    .options = options,
+    .run = run,
+};

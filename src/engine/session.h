@@ -46,11 +46,6 @@ static inline void session_progress(const Session *session, const char *task, do
         session->options.progress(session->options.progress_context, task, done);
 }
 
-static inline const Event *session_event(const Session *session, u32 index)
-{
-    return session->header->events->pdata[index];
-}
-
 static inline const Tracepoint *session_tracepoint(const Session *session, u32 event)
 {
     return session->tracepoints->pdata[event];

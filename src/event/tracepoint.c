@@ -139,14 +139,6 @@ const Tracepoint *trace_formats_find(TraceFormats *formats, u64 id)
     return slot && slot->tracepoint.parsed ? &slot->tracepoint : NULL;
 }
 
-const TraceField *tracepoint_field(const Tracepoint *tracepoint, const char *name)
-{
-    FOR_EACH(TraceField, field, tracepoint->fields)
-        if (str_equal(field->name, name))
-            return field;
-    return NULL;
-}
-
 static void print_with_library(const Tracepoint *tracepoint, Bytes raw, GString *out)
 {
     TraceFormats *formats = tracepoint->formats;

@@ -25,7 +25,6 @@ void trace_formats_free(TraceFormats *formats);
 /* NULL if the recording has no readable format for the id. For one thread at a time. */
 const Tracepoint *trace_formats_find(TraceFormats *formats, u64 id);
 
-const TraceField *tracepoint_field(const Tracepoint *tracepoint, const char *name);
 /* Any thread may print. */
 void tracepoint_print(const Tracepoint *tracepoint, Bytes raw, GString *out);
 /* The field as the print format shows it after "name=", or else as it is stored. */

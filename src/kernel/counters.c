@@ -75,18 +75,18 @@ static void drop_what_is_too_new(GPtrArray *events)
 static bool concede(Event *event, int cause)
 {
     Attr *attr = &event->attr;
+    /* Precision may differ between kinds of core. The rest must be the same on every CPU. */
+    const bool is_denied = is_denial(cause) && !event->ids->len;
     if ((cause == EINVAL || cause == EOPNOTSUPP) && event->wants_most_precision &&
         attr_precision(attr)) {
         attr->flags -= BIT(ATTR_PRECISE_SHIFT);
-    } else if (event->ids->len) { /* the rest must be the same on every CPU */
-        return false;
-    } else if (is_denial(cause) && !(attr->flags & (ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_USER)) &&
+    } else if (is_denied && !(attr->flags & (ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_USER)) &&
                attr->type != PERF_TYPE_TRACEPOINT) {
         attr->flags |= ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV;
         g_autofree char *name =
             g_strconcat(event->name, strchr(event->name, ':') ? "u" : ":u", NULL);
         event_set_name(event, name, strlen(name));
-    } else if (is_denial(cause) && attr->sample_type & PERF_SAMPLE_CALLCHAIN &&
+    } else if (is_denied && attr->sample_type & PERF_SAMPLE_CALLCHAIN &&
                !(attr->flags & ATTR_EXCLUDE_CALLCHAIN_KERNEL)) {
         attr->flags |= ATTR_EXCLUDE_CALLCHAIN_KERNEL;
     } else {
