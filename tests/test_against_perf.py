@@ -196,7 +196,8 @@ def test_tracepoint_text(perch, perf, traced):
     ],
 )
 def test_tracepoint_keys(perch, perf, traced, key):
-    command = ["report", "--stdio", "-n", "-s", key, "-i", traced]
+    # Without a width, perf crops the text of a table that has only one row.
+    command = ["report", "--stdio", "-n", "-w", "8,12,400", "-s", key, "-i", traced]
     assert sorted(perch.lines(*command)) == sorted(content(perf(*command)))
 
 
