@@ -2,6 +2,7 @@
 
 import re
 import struct
+import sys
 
 import pytest
 
@@ -16,15 +17,15 @@ TRACEPOINTS = """
 
 
 def keep_samples_in(path, ranges):
-    """Blanks the stray samples, which would tie with each other and so come in any order."""
+    """Blanks stray samples, which would tie, and those whose stack the kernel failed to copy."""
     data = bytearray(path.read_bytes())
     at, size = struct.unpack_from("=QQ", data, 40)
     end = at + size
     while at < end:
         kind, _, length = struct.unpack_from("=IHH", data, at)
-        if kind == SAMPLE and not any(
-            struct.unpack_from("=Q", data, at + 8)[0] in r for r in ranges
-        ):
+        ip = int.from_bytes(data[at + 8 : at + 16], sys.byteorder)
+        is_empty_copy = length > 8192 and not any(data[at + length - 8 : at + length])
+        if kind == SAMPLE and (is_empty_copy or not any(ip in r for r in ranges)):
             struct.pack_into("=I", data, at, FINISHED_INIT)
         at += length
     path.write_bytes(data)
