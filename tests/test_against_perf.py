@@ -85,34 +85,19 @@ def test_call_graphs(perch, perf, tree, graph, children):
     assert len(entries(ours)) >= 3 and entries(ours) == entries(theirs)
 
 
+# Two frames stay inside the program: in libc, perf takes an alias for an inlined call.
+TWO_FRAMES = ["report", "--stdio", "--no-children", "--max-stack", "2"]
+
+
 @pytest.mark.parametrize("graph", ["graph,2", "graph,2,srcline", "folded,0,srcline,count"])
 def test_call_graphs_with_inlined_frames_and_lines(perch, perf, tree, graph):
-    # Two frames stay inside the program: in libc, perf takes an alias for an inlined call.
-    command = [
-        "report",
-        "--stdio",
-        "--no-children",
-        "--max-stack",
-        "2",
-        "-g",
-        graph,
-        "-i",
-        tree["dwarf"],
-    ]
+    command = [*TWO_FRAMES, "-g", graph, "-i", tree["dwarf"]]
     ours = perch(*command)
     assert "(inlined)" in ours and sorted(content(ours)) == sorted(content(perf(*command)))
 
 
 def test_call_graphs_by_address(perch, perf, tree):
-    command = [
-        "report",
-        "--stdio",
-        "--no-children",
-        "--max-stack",
-        "2",
-        "-g",
-        "folded,0,address,count",
-    ]
+    command = [*TWO_FRAMES, "-g", "folded,0,address,count"]
     ours, theirs = (content(tool(*command, "-i", tree["dwarf"])) for tool in (perch, perf))
     assert len(ours) > 9 and sorted(ours) == sorted(theirs)
 

@@ -13,37 +13,35 @@ static void add_once(GArray *list, InternTable *seen, BuildIdRecord entry)
     *is_listed = true;
 }
 
-static BuildIdRecord entry_for(const Binary *binary)
+static GArray *entries_for(const GPtrArray *binaries)
 {
-    return (BuildIdRecord){binary_build_id(binary),
-                           binary_is_file(binary) ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL,
-                           binary->identity.path};
+    GArray *list = ARRAY_OF(BuildIdRecord);
+    g_autoptr(InternTable) seen = intern_table_new(sizeof(bool));
+    FOR_EACH_POINTER(Binary, binary, binaries) {
+        u8 mode = binary_is_file(binary) ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL;
+        add_once(list, seen, (BuildIdRecord){binary_build_id(binary), mode, binary->identity.path});
+    }
+    return list;
 }
 
 GArray *build_ids_list(Session *session, bool only_hit)
 {
+    g_autoptr(GArray) table = header_build_ids(session->header);
+    if (only_hit || !table->len) {
+        g_auto(Hits) hits = hits_find(session);
+        return entries_for(hits.binaries);
+    }
     GArray *list = ARRAY_OF(BuildIdRecord);
     g_autoptr(InternTable) seen = intern_table_new(sizeof(bool));
-    g_autoptr(GArray) table = header_build_ids(session->header);
-    if (!only_hit && table->len) {
-        FOR_EACH(BuildIdRecord, entry, table)
-            add_once(list, seen, *entry);
-        return list;
-    }
-    g_auto(Hits) hits = hits_find(session);
-    FOR_EACH_POINTER(Binary, binary, hits.binaries)
-        add_once(list, seen, entry_for(binary));
+    FOR_EACH(BuildIdRecord, entry, table)
+        add_once(list, seen, *entry);
     return list;
 }
 
 GPtrArray *build_ids_add(Session *session, Writer *writer)
 {
     g_auto(Hits) hits = hits_find(session);
-    g_autoptr(GArray) list = ARRAY_OF(BuildIdRecord);
-    g_autoptr(InternTable) seen = intern_table_new(sizeof(bool));
-    FOR_EACH_POINTER(Binary, binary, hits.binaries)
-        add_once(list, seen, entry_for(binary));
-
+    g_autoptr(GArray) list = entries_for(hits.binaries);
     GByteArray *table = g_byte_array_new();
     FOR_EACH(BuildIdRecord, entry, list)
         pack_build_id(table, &entry->id, entry->path, entry->cpu_mode);

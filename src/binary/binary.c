@@ -77,7 +77,8 @@ const char *binary_trouble(const Binary *binary)
     return binary->contents->trouble;
 }
 
-void binary_open(const Binary *binary)
+/* The lock must be held. */
+static void binary_open(const Binary *binary)
 {
     BinaryContents *contents = binary->contents;
     if (contents->is_open)
@@ -86,6 +87,13 @@ void binary_open(const Binary *binary)
     contents->file = search_binary(binary);
     if (contents->file)
         contents->debug = search_debug_file(binary, contents->file);
+}
+
+const ElfFile *binary_file(const Binary *binary)
+{
+    LOCK_SCOPE(&binary->contents->lock);
+    binary_open(binary);
+    return binary->contents->file;
 }
 
 static void read_elf_symbols(BinaryContents *contents)

@@ -17,17 +17,10 @@ struct CfiReader {
     DwarfImage debug_frame;
 };
 
-static GBytes *file_bytes(const Binary *binary)
-{
-    LOCK_SCOPE(&binary->contents->lock);
-    binary_open(binary);
-    return binary->contents->file ? g_bytes_ref(binary->contents->file->bytes) : NULL;
-}
-
 CfiReader *cfi_reader_new(const Binary *binary, unsigned machine)
 {
-    g_autoptr(ElfFile) file =
-        binary_is_file(binary) ? elf_file_from_bytes(file_bytes(binary)) : NULL;
+    const ElfFile *shared = binary_is_file(binary) ? binary_file(binary) : NULL;
+    g_autoptr(ElfFile) file = shared ? elf_file_from_bytes(g_bytes_ref(shared->bytes)) : NULL;
     if (!file || file->header.e_machine != machine)
         return NULL;
     CfiReader *reader = g_new(CfiReader, 1);

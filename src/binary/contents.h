@@ -23,7 +23,7 @@ typedef struct BinaryContents {
     Arena arena;
 } BinaryContents;
 
-/* Finds the files, once. The lock must be held. */
-void binary_open(const Binary *binary);
+/* The file that ran, found on first use; or NULL. Takes the lock. */
+const ElfFile *binary_file(const Binary *binary);
 
 void binary_set_trouble(const Binary *binary, const char *format, ...) G_GNUC_PRINTF(2, 3);

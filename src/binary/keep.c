@@ -7,16 +7,9 @@
 
 #include <fcntl.h>
 
-static const ElfFile *file_of(const Binary *binary)
-{
-    LOCK_SCOPE(&binary->contents->lock);
-    binary_open(binary);
-    return binary->contents->file;
-}
-
 BuildId binary_build_id(const Binary *binary)
 {
-    const ElfFile *file = binary->identity.build_id.size ? NULL : file_of(binary);
+    const ElfFile *file = binary->identity.build_id.size ? NULL : binary_file(binary);
     return file ? file->build_id : binary->identity.build_id;
 }
 
@@ -46,7 +39,7 @@ bool binary_keep(const Binary *binary, GError **error)
         return !list ||
                build_cache_add(cache, &id, identity->path, item, bytes_view(list), NULL, error);
     }
-    const ElfFile *file = file_of(binary);
+    const ElfFile *file = binary_file(binary);
     return !file || build_cache_add(cache, &id, identity->path, item, bytes_view(file->bytes),
                                     file->path, error);
 }

@@ -83,9 +83,10 @@ static bool write_ending(Recorder *recorder, GError **error)
 static bool should_go_on(Recorder *recorder, int signals)
 {
     struct signalfd_siginfo received;
+    bool is_told_to_stop = false;
     while (read(signals, &received, sizeof received) == sizeof received)
-        recorder->is_told_to_stop |= received.ssi_signo != SIGCHLD;
-    return !workload_has_ended(&recorder->workload) && !recorder->is_told_to_stop;
+        is_told_to_stop |= received.ssi_signo != SIGCHLD;
+    return !workload_has_ended(&recorder->workload) && !is_told_to_stop;
 }
 
 static bool copy_until_the_end(Recorder *recorder, int signals, GError **error)

@@ -23,7 +23,7 @@ typedef struct {
     Counters counters;
     Destination destination;
     Writer *writer;
-    bool has_started, failed_to_execute, is_told_to_stop;
+    bool has_started, failed_to_execute;
 } Recorder;
 
 /*

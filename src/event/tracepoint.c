@@ -8,7 +8,7 @@
 
 #include <traceevent/event-parse.h>
 
-/* libtraceevent parses by recursion. The kernel's longest formats are a fifth of this. */
+/* libtraceevent parses by recursion. */
 enum { LONGEST_FORMAT = 1 << 17 };
 
 typedef struct {

@@ -19,6 +19,12 @@ void place_write_file(const Place *place, bool full_path, GString *out)
     text_add(out, slash ? slash + 1 : file);
 }
 
+void place_write_offset(const Place *place, GString *out)
+{
+    g_string_append_printf(out, "%s[%" PRIx64 "]", place->location->binary->short_name,
+                           frame_shown_offset(place->frame));
+}
+
 void place_write_line(const Place *place, bool full_path, GString *out)
 {
     const Symbol *function = location_function(place->location);
@@ -31,8 +37,7 @@ void place_write_line(const Place *place, bool full_path, GString *out)
         text_char(out, '+');
         text_unsigned(out, place_symbol_offset(place), 0);
     } else {
-        g_string_append_printf(out, "%s[%" PRIx64 "]", place->location->binary->short_name,
-                               frame_shown_offset(place->frame));
+        place_write_offset(place, out);
     }
 }
 

@@ -10,6 +10,9 @@ void comm_write(const char *comm, i32 tid, GString *out);
 void place_write_line(const Place *place, bool full_path, GString *out);
 void place_write_file(const Place *place, bool full_path, GString *out);
 
+/* "binary[offset]" */
+void place_write_offset(const Place *place, GString *out);
+
 /* The letter between the brackets of "[k] schedule". */
 char place_mode_letter(const Place *place);
 

@@ -53,8 +53,7 @@ static void write_name(const FrameTexts *texts, const Place *place, Shown shown,
         if (place->scope.file)
             place_write_line(place, texts->full_source_path, out);
         else
-            g_string_append_printf(out, "%s[%" PRIx64 "]", place->location->binary->short_name,
-                                   frame_shown_offset(place->frame));
+            place_write_offset(place, out);
     }
     text_add(out, is_inlined ? " (inlined)" : "");
 }
