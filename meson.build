@@ -31,6 +31,8 @@ libraries = [
   dependency('libdeflate'),
   dependency('jansson'),
   dependency('libxxhash').partial_dependency(compile_args: true),
+  cc.find_library('m'),
+  cc.find_library('pfm', has_headers: 'perfmon/pfmlib_perf_event.h'),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
 ]
 
