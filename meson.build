@@ -32,9 +32,11 @@ libraries = [
   dependency('jansson'),
   dependency('libxxhash').partial_dependency(compile_args: true),
   cc.find_library('m'),
-  cc.find_library('pfm', has_headers: 'perfmon/pfmlib_perf_event.h'),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
 ]
+
+# Loaded only when it is needed: see event/pfm.c.
+cc.has_header('perfmon/pfmlib_perf_event.h', required: true)
 
 subdir('src')
 

@@ -5,9 +5,6 @@
 #include "engine/profile.h"
 #include "field/list.h"
 
-/* An option that may be left to the recording. */
-typedef enum { CHOICE_UNSET, CHOICE_NO, CHOICE_YES } Choice;
-
 typedef struct {
     const char *sort, *fields;
     const char *symbol_filter;

@@ -17,3 +17,5 @@ char *arena_string(Arena *arena, const char *text, size_t length);
 void arena_clear(Arena *arena);
 
 #define arena_new(arena, Type, count) ((Type *)arena_alloc(arena, sizeof(Type) * (count)))
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arena, arena_clear)

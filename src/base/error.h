@@ -5,6 +5,17 @@
 
 void error_set(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* An error's code. One that points has lines after its first, which are safe to print. */
+enum { ERROR_PLAIN, ERROR_POINTS };
+
+/* Adds what the user typed, with a caret beneath the byte at `offset`. */
+void error_point_at(GError **error, const char *typed, size_t offset);
+
+/* How work that goes on tells the user of something: one line, as for printf. */
+typedef void Teller(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* For --quiet. */
+Teller tell_nobody;
+
 /* Sets the error and is false, so that a function can `return fail(error, ...)`. */
 #define fail(...) (error_set(__VA_ARGS__), false)
 #define fail_null(...) (error_set(__VA_ARGS__), NULL)

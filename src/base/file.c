@@ -1,8 +1,10 @@
 #include "base/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/fs.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
@@ -59,6 +61,26 @@ GBytes *file_read_at(int folder, const char *path)
         if (got == 0)
             return g_string_free_to_bytes(g_steal_pointer(&content));
     }
+}
+
+char *file_read_text(int folder, const char *path)
+{
+    g_autoptr(GBytes) content = file_read_at(folder, path);
+    return content ? g_strstrip(g_strdup(g_bytes_get_data(content, NULL) ?: "")) : NULL;
+}
+
+GPtrArray *file_list(int folder, const char *path)
+{
+    GPtrArray *names = POINTERS_FREED_BY(g_free);
+    struct dirent **entries = NULL;
+    int count = scandirat(folder, path, &entries, NULL, versionsort);
+    for (int i = 0; i < count; i++) {
+        if (entries[i]->d_name[0] != '.')
+            g_ptr_array_add(names, g_strdup(entries[i]->d_name));
+        free(entries[i]);
+    }
+    free(entries);
+    return names;
 }
 
 u32 file_generation(const char *path)

@@ -13,6 +13,10 @@ GBytes *file_map(const char *path, struct stat *status);
 GBytes *file_map_part(int fd, u64 offset, size_t size);
 /* Reads to the end, which is all that files in /proc allow. A NUL follows the bytes. */
 GBytes *file_read_at(int folder, const char *path);
+/* A small file's text, less the space around it; NULL, with errno, on failure. */
+char *file_read_text(int folder, const char *path);
+/* The names in a folder, in order, with numbers compared as numbers; none on failure. */
+GPtrArray *file_list(int folder, const char *path);
 /* False, with errno, if not everything was written. */
 bool file_write_all(int fd, const void *data, size_t size);
 
@@ -29,6 +33,12 @@ static inline u64 timespec_ns(struct timespec time)
 static inline bool file_owner_is_trusted(const struct stat *status)
 {
     return status->st_uid == 0 || status->st_uid == geteuid();
+}
+
+static inline bool file_is_pipe(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode);
 }
 
 static inline void fd_close(int *fd)

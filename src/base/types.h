@@ -15,8 +15,17 @@ typedef int32_t i32;
 typedef int64_t i64;
 
 #define BIT(n) (UINT64_C(1) << (n))
+#define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_SECOND UINT64_C(1000000000)
 #define HOST_IS_BIG_ENDIAN (G_BYTE_ORDER == G_BIG_ENDIAN)
+
+/* An option that may be left to perch. */
+typedef enum { CHOICE_UNSET, CHOICE_NO, CHOICE_YES } Choice;
+
+static inline bool choice_or(Choice choice, bool otherwise)
+{
+    return choice == CHOICE_UNSET ? otherwise : choice == CHOICE_YES;
+}
 
 /* Bytes that someone else owns. */
 typedef struct {
@@ -35,6 +44,11 @@ static inline Bytes bytes_view(GBytes *owner)
 static inline Bytes bytes_in(const GByteArray *array)
 {
     return (Bytes){array->data, array->len};
+}
+
+static inline Bytes bytes_of_string(const char *text)
+{
+    return (Bytes){(const u8 *)text, strlen(text)};
 }
 
 static inline bool str_equal(const char *a, const char *b)
@@ -64,6 +78,11 @@ static inline bool bytes_equal_string(Bytes bytes, const char *text)
 
 #define ARRAY_OF(Type) g_array_new(false, true, sizeof(Type))
 #define POINTERS_FREED_BY(function) g_ptr_array_new_with_free_func((GDestroyNotify)(function))
+
+static inline int compare_ints(const void *a, const void *b)
+{
+    return COMPARE(*(const int *)a, *(const int *)b);
+}
 
 /* A stable sort, for arrays that mostly arrive in order. */
 static inline void array_sort_if_needed(GArray *array, GCompareFunc compare)

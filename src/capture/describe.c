@@ -1,12 +1,22 @@
 #include "capture/describe.h"
 
+#include "event/pmu.h"
 #include "format/packing.h"
 #include "kernel/clock.h"
 #include "system/host.h"
 #include "system/kallsyms.h"
 
+#include <sys/mman.h>
 #include <sys/utsname.h>
 #include <unistd.h>
+
+static void pack_kernel_mmap(GByteArray *records, const Event *event, MmapRecord mmap)
+{
+    mmap.pid = -1;
+    mmap.protection = PROT_READ | PROT_EXEC;
+    mmap.flags = MAP_PRIVATE;
+    pack_mmap(records, event, &mmap, PERF_RECORD_MISC_KERNEL);
+}
 
 void describe_kernel(const Event *event, GByteArray *records)
 {
@@ -17,18 +27,18 @@ void describe_kernel(const Event *event, GByteArray *records)
     FOR_EACH_POINTER(HostModule, module, modules)
         end = module->start > start ? MIN(end, module->start) : end;
     pack_kernel_mmap(records, event,
-                     &(MmapRecord){.start = start,
-                                   .size = end - start,
-                                   .file_offset = start,
-                                   .build_id = host_kernel_build_id(),
-                                   .path = KERNEL_NAME KERNEL_ANCHOR});
+                     (MmapRecord){.start = start,
+                                  .size = end - start,
+                                  .file_offset = start,
+                                  .build_id = host_kernel_build_id(),
+                                  .path = KERNEL_NAME KERNEL_ANCHOR});
     FOR_EACH_POINTER(HostModule, module, modules)
         if (module->start)
             pack_kernel_mmap(records, event,
-                             &(MmapRecord){.start = module->start,
-                                           .size = module->size,
-                                           .build_id = module->build_id,
-                                           .path = module->path});
+                             (MmapRecord){.start = module->start,
+                                          .size = module->size,
+                                          .build_id = module->build_id,
+                                          .path = module->path});
 }
 
 static void set_string(Writer *writer, Feature feature, const char *text)
@@ -49,8 +59,7 @@ static void set_command_line(Writer *writer, char *const *words)
     writer_set_feature(writer, FEATURE_COMMAND_LINE, g_byte_array_free_to_bytes(payload));
 }
 
-/* One reading of the recording's clock beside the time of day, so that either gives the other. */
-static void set_clock(Writer *writer, i32 clock)
+void describe_clock(Writer *writer, i32 clock)
 {
     struct timespec resolution = {0};
     clock_getres(clock, &resolution);
@@ -64,7 +73,18 @@ static void set_clock(Writer *writer, i32 clock)
     writer_set_feature(writer, FEATURE_CLOCK_DATA, g_bytes_new(&reference, sizeof reference));
 }
 
-void describe_host(Writer *writer, char *const *command_line, i32 clock)
+static void set_pmus(Writer *writer, const GPtrArray *pmus)
+{
+    GByteArray *payload = g_byte_array_new();
+    pack_u32(payload, pmus->len);
+    FOR_EACH_POINTER(Pmu, pmu, pmus) {
+        pack_u32(payload, pmu->type);
+        pack_feature_string(payload, pmu->name);
+    }
+    writer_set_feature(writer, FEATURE_PMU_MAPPINGS, g_byte_array_free_to_bytes(payload));
+}
+
+void describe_host(Writer *writer, char *const *command_line, const GPtrArray *pmus)
 {
     struct utsname system;
     uname(&system);
@@ -80,5 +100,6 @@ void describe_host(Writer *writer, char *const *command_line, i32 clock)
     writer_set_feature(writer, FEATURE_CPU_COUNT, g_bytes_new(cpus, sizeof cpus));
     writer_set_feature(writer, FEATURE_TOTAL_MEMORY, g_bytes_new(&memory_kib, sizeof memory_kib));
     set_command_line(writer, command_line);
-    set_clock(writer, clock);
+    if (pmus->len)
+        set_pmus(writer, pmus);
 }

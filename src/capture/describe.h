@@ -7,4 +7,7 @@
 void describe_kernel(const Event *event, GByteArray *records);
 
 /* `command_line` is perch's own. */
-void describe_host(Writer *writer, char *const *command_line, i32 clock);
+void describe_host(Writer *writer, char *const *command_line, const GPtrArray *pmus);
+
+/* One reading of the recording's clock beside the time of day, so that either gives the other. */
+void describe_clock(Writer *writer, i32 clock);

@@ -8,20 +8,40 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+static bool open_standard_output(Destination *destination, GError **error)
+{
+    *destination = (Destination){g_strdup("standard output"),
+                                 .fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), .form = FORM_PIPE};
+    if (destination->fd < 0)
+        return fail(error, "cannot write to standard output: %s", g_strerror(errno));
+    return !isatty(destination->fd) || fail(error, "a recording is not for a terminal (pipe it "
+                                                   "into 'perch report', or give -o a file)");
+}
+
+/* Programs that collect rotated files take whatever is called NAME.something. */
+static char *hidden_template(const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    return g_build_filename(folder, ".perch-XXXXXX", NULL);
+}
+
 bool destination_open(Destination *destination, const char *path, GError **error)
 {
     struct stat status;
     bool exists = stat(path, &status) == 0;
     *destination = (Destination){.fd = -1, .is_regular = !exists || S_ISREG(status.st_mode)};
-    if (str_equal(path, "-") || (exists && S_ISFIFO(status.st_mode)))
-        return fail(error, "recording into a pipe is not supported (give -o a file)");
+    if (str_equal(path, "-"))
+        return open_standard_output(destination, error);
+    if (exists && S_ISFIFO(status.st_mode))
+        destination->form = FORM_PIPE;
     /* It is the file that is to be replaced, and never a link to it, such as /dev/stdout. */
-    destination->path =
-        g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? realpath(path, NULL) : g_strdup(path);
+    destination->path = destination->is_regular && g_file_test(path, G_FILE_TEST_IS_SYMLINK)
+                            ? realpath(path, NULL)
+                            : g_strdup(path);
     if (!destination->path)
         return fail(error, "cannot follow the link %s: %s", path, g_strerror(errno));
     g_autofree char *temporary =
-        destination->is_regular ? g_strconcat(destination->path, ".XXXXXX", NULL) : NULL;
+        destination->is_regular ? hidden_template(destination->path) : NULL;
     destination->fd = temporary ? g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0600)
                                 : open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
     if (destination->fd < 0)

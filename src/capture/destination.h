@@ -2,15 +2,17 @@
  * failed start harms no earlier one. */
 #pragma once
 
-#include "base/types.h"
+#include "format/writer.h"
 
 typedef struct {
     char *path;      /* with links followed */
     char *temporary; /* NULL once it has its name */
     int fd;
     bool is_regular; /* and not, say, /dev/null */
+    RecordingForm form;
 } Destination;
 
+/* "-" is standard output. */
 bool destination_open(Destination *destination, const char *path, GError **error);
 /* Keeps an earlier file of that name as NAME.old. */
 bool destination_commit(Destination *destination, GError **error);

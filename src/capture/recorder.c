@@ -1,111 +1,60 @@
 #include "capture/recorder.h"
 
-#include "base/error.h"
-#include "base/file.h"
 #include "capture/describe.h"
-#include "capture/spool.h"
-#include "event/parse.h"
+#include "capture/running.h"
 #include "event/tracing_data.h"
 #include "format/packing.h"
 
-#include <errno.h>
-#include <poll.h>
-#include <signal.h>
-#include <sys/signalfd.h>
+/* This bounds what a kill can lose. */
+#define DRAIN_INTERVAL (250 * NS_PER_MS)
 
-enum {
-    USUAL_RING = 512 << 10, /* what the kernel lets anyone lock */
-    BUSY_RING = 16 << 20,
-    MOST_FOR_ALL_RINGS = 256 << 20,
-    DRAIN_INTERVAL_MS = 250,
-};
-
-static bool choose_events(Recorder *recorder, const RecordOptions *options, GError **error)
+static const Event *first_event(const Recorder *recorder)
 {
-    if (options->ring_size && options->ring_size <= options->sampling.stacks.copy_size)
-        return fail(error, "-m: a buffer of %" PRIu64 " KiB cannot hold even one copy of the stack",
-                    options->ring_size >> 10);
-    if (!options->event_lists->len &&
-        !event_list_parse(sampling_default_event(), recorder->events, &recorder->tracefs, error))
+    return recorder->events->specs->pdata[0];
+}
+
+static bool any_event(const Recorder *recorder, u64 flag, bool is_set)
+{
+    FOR_EACH_POINTER(Event, event, recorder->events->specs)
+        if ((bool)(event->attr.flags & flag) == is_set)
+            return true;
+    return false;
+}
+
+/* False once writing has failed. */
+static bool drain(Recorder *recorder, void (*draw)(Tap *tap, GByteArray *out))
+{
+    GByteArray *round = spool_begin_round(recorder->spool);
+    if (!round)
         return false;
-    FOR_EACH_POINTER(char, list, options->event_lists)
-        if (!event_list_parse(list, recorder->events, &recorder->tracefs, error))
-            return false;
-    return sampling_configure(recorder->events, &options->sampling, error);
+    draw(&recorder->tap, round);
+    spool_end_round(recorder->spool);
+    return true;
 }
 
-/* Stack copies and tracepoints can fill a usual ring in milliseconds. */
-static size_t suitable_ring_size(const Recorder *recorder)
+/*
+ * The records that let a file stand alone. Reading /proc takes a while, so the tracker's records
+ * from the meantime go to `meanwhile`, and the file that is being written, if any, is kept fed.
+ */
+static void describe_present(Recorder *recorder, GByteArray *records, GByteArray *meanwhile)
 {
-    size_t size = USUAL_RING;
-    FOR_EACH_POINTER(Event, event, recorder->events)
-        if (event->attr.sample_type & (PERF_SAMPLE_STACK_USER | PERF_SAMPLE_RAW))
-            size = BUSY_RING;
-    while (size > USUAL_RING && size * recorder->counters.cpus->len > MOST_FOR_ALL_RINGS)
-        size /= 2;
-    return size;
-}
-
-static bool write_preamble(Recorder *recorder, const RecordOptions *options, GError **error)
-{
-    const Event *first = recorder->events->pdata[0];
-    bool samples_kernel = false;
-    FOR_EACH_POINTER(Event, event, recorder->events)
-        samples_kernel |= !(event->attr.flags & ATTR_EXCLUDE_KERNEL);
-
-    g_autoptr(GByteArray) records = g_byte_array_new();
-    if (samples_kernel)
-        describe_kernel(first, records);
-    pack_comm(records, first, recorder->workload.pid, "perf-exec");
-    pack_marker(records, RECORD_FINISHED_INIT);
-    recorder->writer =
-        writer_new(recorder->destination.fd, recorder->events, options->compression_level, error);
-    if (!recorder->writer)
-        return false;
-    describe_host(recorder->writer, options->command_line, options->sampling.clock);
-    writer_set_feature(recorder->writer, FEATURE_TRACING_DATA,
-                       tracing_data_collect(recorder->events, recorder->tracefs));
-    return writer_add_plain(recorder->writer, bytes_in(records), error);
-}
-
-static bool write_ending(Recorder *recorder, GError **error)
-{
-    g_autoptr(GByteArray) records = g_byte_array_new();
-    FOR_EACH_POINTER(Event, event, recorder->events) {
-        u64 lost = counters_lost(&recorder->counters, event);
-        if (lost)
-            pack_lost_samples(records, event, lost);
+    const Event *event = first_event(recorder);
+    if (any_event(recorder, ATTR_EXCLUDE_KERNEL, false))
+        describe_kernel(event, records);
+    if (recorder->watch.target.kind == TARGET_COMMAND && !recorder->watch.has_started) {
+        const pid_t held = recorder->watch.workload.pid;
+        pack_comm(records, event, &(CommRecord){held, held, "perf-exec"});
+        return;
     }
-    return writer_add_plain(recorder->writer, bytes_in(records), error) &&
-           writer_finish(recorder->writer, error);
-}
-
-static bool should_go_on(Recorder *recorder, int signals)
-{
-    struct signalfd_siginfo received;
-    bool is_told_to_stop = false;
-    while (read(signals, &received, sizeof received) == sizeof received)
-        is_told_to_stop |= received.ssi_signo != SIGCHLD;
-    return !workload_has_ended(&recorder->workload) && !is_told_to_stop;
-}
-
-static bool copy_until_the_end(Recorder *recorder, int signals, GError **error)
-{
-    const GArray *rings = recorder->counters.rings;
-    g_autofree struct pollfd *waits = g_new(struct pollfd, rings->len + 1);
-    for (guint i = 0; i <= rings->len; i++)
-        waits[i] = (struct pollfd){
-            .fd = i < rings->len ? g_array_index(rings, Ring, i).fd : signals, .events = POLLIN};
-
-    Spool *spool = spool_open(recorder->writer);
-    while (should_go_on(recorder, signals) && spool_drain(spool, rings)) {
-        poll(waits, rings->len + 1, DRAIN_INTERVAL_MS);
-        for (guint i = 0; i < rings->len; i++)
-            waits[i].fd = waits[i].revents & POLLHUP ? -1 : waits[i].fd;
+    g_autoptr(InternTable) build_ids = running_build_ids_new();
+    g_autoptr(GArray) pids = tap_processes(&recorder->tap);
+    FOR_EACH(pid_t, pid, pids) {
+        running_describe(*pid, event, build_ids, records);
+        if (recorder->spool)
+            drain(recorder, tap_drain);
+        else
+            tap_drain_side(&recorder->tap, meanwhile);
     }
-    counters_disable(&recorder->counters);
-    spool_drain(spool, rings);
-    return spool_close(spool, error);
 }
 
 static bool blame_file(const Recorder *recorder, GError **error)
@@ -114,56 +63,158 @@ static bool blame_file(const Recorder *recorder, GError **error)
     return false;
 }
 
-static bool record(Recorder *recorder, const RecordOptions *options, int signals, GError **error)
+static bool begin_file(Recorder *recorder, GByteArray *present, const GByteArray *meanwhile,
+                       GError **error)
 {
-    Counters *counters = &recorder->counters;
-    if (!counters_open(counters, recorder->events, recorder->workload.pid, error) ||
-        !counters_map_rings(counters, options->ring_size ?: suitable_ring_size(recorder),
-                            !options->ring_size, error) ||
-        !destination_open(&recorder->destination, options->path, error))
-        return false;
-    if (!write_preamble(recorder, options, error))
+    const RecordOptions *options = recorder->options;
+    g_clear_pointer(&recorder->writer, writer_free);
+    Writer *writer = recorder->writer =
+        writer_new(recorder->destination.fd, recorder->destination.form, recorder->events->specs,
+                   options->compression_level);
+    describe_host(writer, options->command_line, recorder->events->lexicon.pmus);
+    describe_clock(writer, options->sampling.clock);
+    if (recorder->tracing_data)
+        writer_set_feature(writer, FEATURE_TRACING_DATA, g_bytes_ref(recorder->tracing_data));
+    if (options->sampling.branches)
+        writer_set_feature(writer, FEATURE_BRANCH_STACK, g_bytes_new(NULL, 0));
+    pack_marker(present, RECORD_FINISHED_INIT);
+    pack_bytes(present, meanwhile->data, meanwhile->len);
+    if (!writer_begin(writer, error) || !writer_add_plain(writer, bytes_in(present), error))
         return blame_file(recorder, error);
-    recorder->has_started = workload_start(&recorder->workload, error);
-    recorder->failed_to_execute = !recorder->has_started;
-    if (!recorder->has_started || !destination_commit(&recorder->destination, error))
-        return false;
-    return (copy_until_the_end(recorder, signals, error) && write_ending(recorder, error)) ||
-           blame_file(recorder, error);
+    /* Samples that wait in an overwritten ring are older than any round could allow. */
+    recorder->spool = spool_open(writer, !any_event(recorder, ATTR_WRITE_BACKWARD, true));
+    return true;
 }
 
-bool recorder_run(Recorder *recorder, const RecordOptions *options, GError **error)
+static bool finish_file(Recorder *recorder, GError **error)
 {
-    *recorder = (Recorder){.events = POINTERS_FREED_BY(event_free),
-                           .tracefs = -1,
-                           .workload.channel = -1,
-                           .destination.fd = -1};
-    if (!choose_events(recorder, options, error) ||
-        !workload_prepare(&recorder->workload, options->workload, error))
-        return false;
+    const RecordOptions *options = recorder->options;
+    drain(recorder, tap_drain_all);
+    if (!spool_close(g_steal_pointer(&recorder->spool), &recorder->haul, error) ||
+        !writer_finish(recorder->writer, error))
+        return blame_file(recorder, error);
+    recorder->size += writer_file_size(recorder->writer);
+    recorder->final_path = options->path;
+    if (!rotation_is_on(&options->rotation) && !options->stamps_name)
+        return true;
+    recorder->final_path = rotation_retire(&recorder->rotation, recorder->destination.path,
+                                           options->rotation.most_files, error);
+    if (recorder->final_path && rotation_is_on(&options->rotation))
+        options->tell_of_file(recorder->final_path);
+    return recorder->final_path;
+}
 
-    /* After the fork, so that the workload has the signals that it would have had without us. */
-    sigset_t heeded, before;
-    sigemptyset(&heeded);
-    sigaddset(&heeded, SIGCHLD);
-    sigaddset(&heeded, SIGINT);
-    sigaddset(&heeded, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &heeded, &before);
-    signal(SIGXFSZ, SIG_IGN);
-    auto_fd signals = signalfd(-1, &heeded, SFD_CLOEXEC | SFD_NONBLOCK);
-    bool is_recorded = signals >= 0 ? record(recorder, options, signals, error)
-                                    : fail(error, "cannot wait for signals: %s", g_strerror(errno));
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    counters_clear(&recorder->counters);
-    return is_recorded;
+/* The present is described first, so that it has every process that the new file's samples are of.
+ */
+static bool switch_file(Recorder *recorder, GError **error)
+{
+    g_autoptr(GByteArray) present = g_byte_array_new();
+    g_autoptr(GByteArray) meanwhile = recorder->tap.echo = g_byte_array_new();
+    describe_present(recorder, present, meanwhile);
+    const bool is_finished = finish_file(recorder, error);
+    recorder->tap.echo = NULL;
+    if (!is_finished)
+        return false;
+    g_autofree char *path = g_strdup(recorder->destination.path);
+    destination_clear(&recorder->destination);
+    return destination_open(&recorder->destination, path, error) &&
+           begin_file(recorder, present, meanwhile, error) &&
+           destination_commit(&recorder->destination, error);
+}
+
+static bool is_due_to_switch(Recorder *recorder, u64 size_at_start, u64 *switch_at)
+{
+    const RotationOptions *rotation = &recorder->options->rotation;
+    const u64 now = watch_clock(&recorder->watch), size = spool_size(recorder->spool);
+    const bool is_asked = rotation->on_signal && recorder->watch.wants_snapshot,
+               is_time = now >= *switch_at;
+    recorder->watch.wants_snapshot = false;
+    if (is_time)
+        *switch_at = (now / rotation->interval + 1) * rotation->interval;
+    /* What a file starts with may be most of the limit, or more. It is then not counted. */
+    const u64 limit = rotation->size + (size_at_start > rotation->size / 2 ? size_at_start : 0);
+    return is_asked || is_time || (rotation->size && size >= limit);
+}
+
+static bool copy_until_the_end(Recorder *recorder, GError **error)
+{
+    const RecordOptions *options = recorder->options;
+    Watch *watch = &recorder->watch;
+    u64 switch_at = options->rotation.interval ?: NO_DEADLINE,
+        size_at_start = spool_size(recorder->spool);
+    while (watch_wait(watch, MIN(switch_at, watch_clock(watch) + DRAIN_INTERVAL),
+                      recorder->tap.rings) &&
+           drain(recorder, tap_drain)) {
+        if (options->max_size &&
+            recorder->size + spool_size(recorder->spool) >= options->max_size) {
+            options->watch.tell("stopping, as the recording has reached --max-size");
+            break;
+        }
+        if (!is_due_to_switch(recorder, size_at_start, &switch_at))
+            continue;
+        if (!switch_file(recorder, error))
+            return false;
+        size_at_start = spool_size(recorder->spool);
+    }
+    watch_end(watch, WATCH_ENOUGH);
+    /* A reader that has stopped reading must not make perch deaf to Ctrl-C. */
+    if (recorder->destination.form == FORM_PIPE && watch->state == WATCH_INTERRUPTED)
+        signals_release(&watch->signals);
+    return finish_file(recorder, error);
+}
+
+static bool check_destination(const Recorder *recorder, GError **error)
+{
+    const RecordOptions *options = recorder->options;
+    return recorder->destination.is_regular ||
+           !(rotation_is_on(&options->rotation) || options->stamps_name) ||
+           fail(error, "%s cannot be renamed or switched, as it is not a file (give -o one)",
+                recorder->destination.path);
+}
+
+/* The tracker runs before /proc is read, and the events only after, so nothing falls between. */
+static bool begin(Recorder *recorder, GError **error)
+{
+    const RecordOptions *options = recorder->options;
+    GPtrArray *specs = recorder->events->specs;
+    recorder->tracker = sampling_tracker(specs, &options->sampling);
+    const OpenRequest request = {specs, recorder->tracker,
+                                 .on_each_cpu = !options->watch.target.per_thread};
+    if (!watch_attach(&recorder->watch, request, error) ||
+        !tap_open(&recorder->tap, &recorder->watch, specs, options->ring_size,
+                  rotation_is_on(&options->rotation), error))
+        return false;
+    sampling_merge_tracker(recorder->tracker, specs->pdata[0]);
+    recorder->tracing_data = tracing_data_collect(specs, recorder->events->lexicon.tracefs);
+
+    g_autoptr(GByteArray) present = g_byte_array_new();
+    g_autoptr(GByteArray) meanwhile = g_byte_array_new();
+    describe_present(recorder, present, meanwhile);
+    return begin_file(recorder, present, meanwhile, error);
+}
+
+bool recorder_run(Recorder *recorder, const RecordOptions *options, EventList *events,
+                  GError **error)
+{
+    *recorder = (Recorder){options, events, .destination.fd = -1};
+    /* Before signals are held, since opening a FIFO waits for its reader. */
+    return destination_open(&recorder->destination, options->path, error) &&
+           check_destination(recorder, error) &&
+           watch_open(&recorder->watch, &options->watch, error) && begin(recorder, error) &&
+           watch_start(&recorder->watch, error) &&
+           destination_commit(&recorder->destination, error) && copy_until_the_end(recorder, error);
 }
 
 void recorder_clear(Recorder *recorder)
 {
-    /* As perf does, whatever the signal was: a shell's background jobs ignore SIGINT. */
-    workload_finish(&recorder->workload, recorder->has_started ? SIGTERM : 0);
+    if (recorder->spool)
+        spool_close(recorder->spool, &recorder->haul, NULL);
     g_clear_pointer(&recorder->writer, writer_free);
     destination_clear(&recorder->destination);
-    g_ptr_array_unref(recorder->events);
-    fd_close(&recorder->tracefs);
+    tap_close(&recorder->tap);
+    if (recorder->watch.options)
+        watch_close(&recorder->watch);
+    rotation_clear(&recorder->rotation);
+    g_bytes_unref(recorder->tracing_data);
+    event_spec_free(recorder->tracker);
 }

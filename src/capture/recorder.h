@@ -1,36 +1,49 @@
-/* Runs a command and records it. */
+/* Records a target into a file, a series of files, or a pipe. */
 #pragma once
 
 #include "capture/destination.h"
+#include "capture/rotation.h"
 #include "capture/sampling.h"
-#include "format/writer.h"
-#include "kernel/counters.h"
-#include "kernel/workload.h"
+#include "capture/spool.h"
+#include "capture/tap.h"
 
 typedef struct {
-    GPtrArray *event_lists; /* of strings, as given to -e */
+    WatchOptions watch;
     SamplingOptions sampling;
+    RotationOptions rotation;
     const char *path;
-    u64 ring_size; /* 0: chosen to suit the events */
+    u64 ring_size, max_size; /* 0: not given */
     int compression_level;
-    char *const *workload, *const *command_line;
+    bool stamps_name;
+    char *const *command_line;
+    void (*tell_of_file)(const char *path); /* as each of a series is finished */
 } RecordOptions;
 
 typedef struct {
-    GPtrArray *events;
-    int tracefs;
-    Workload workload;
-    Counters counters;
+    const RecordOptions *options;
+    EventList *events;
+    EventSpec *tracker;
+    GBytes *tracing_data;
+    Watch watch;
+    Tap tap;
+    Rotation rotation;
+    /* The file that is being written, or was written last. */
     Destination destination;
     Writer *writer;
-    bool has_started, failed_to_execute;
+    Spool *spool;
+    const char *final_path;
+    /* Of all the files. */
+    Haul haul;
+    u64 size;
 } Recorder;
 
 /*
- * Returns when the workload has ended or perch has been told to stop. On success the file is whole,
- * and more features can be added through `writer`. Clear the recorder either way.
+ * The events have been through sampling_configure. Returns when the measurement has ended. On
+ * success the last file is whole, and more features can be added through `writer`. Clear the
+ * recorder either way.
  */
-bool recorder_run(Recorder *recorder, const RecordOptions *options, GError **error);
+bool recorder_run(Recorder *recorder, const RecordOptions *options, EventList *events,
+                  GError **error);
 
-/* Ends the workload if it still runs, and leaves its status in `workload.status`. */
+/* Ends the command if it still runs. The watch then has the status. */
 void recorder_clear(Recorder *recorder);

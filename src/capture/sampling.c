@@ -1,50 +1,19 @@
 #include "capture/sampling.h"
 
 #include "base/error.h"
-#include "kernel/counters.h"
+#include "kernel/syscall.h"
 #include "system/host.h"
-#include "unwind/arch.h"
 
-#include <sys/utsname.h>
+enum { DEFAULT_FREQUENCY = 4000 };
 
-enum { DEFAULT_FREQUENCY = 4000, DEFAULT_STACK_COPY = 8192, LARGEST_STACK_COPY = 65528 };
+#define TRAILER_FIELDS \
+    (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+#define ALWAYS_TRACKED (ATTR_MMAP | ATTR_MMAP2 | ATTR_COMM | ATTR_COMM_EXEC | ATTR_TASK)
 
-static u16 deepest_chain(void)
+const char *sampling_default_event(const Lexicon *lexicon)
 {
-    i64 limit = host_kernel_setting("perf_event_max_stack", PERF_MAX_STACK_DEPTH);
-    return (u16)CLAMP(limit, 0, G_MAXUINT16);
-}
-
-bool stack_options_parse(StackOptions *options, const char *text, GError **error)
-{
-    g_auto(GStrv) words = g_strsplit(text, ",", 2);
-    const char *method = words[0] ?: "", *argument = words[0] ? words[1] : NULL;
-    guint64 number = 0;
-    if (str_equal(method, "dwarf")) {
-        if (argument &&
-            !g_ascii_string_to_unsigned(argument, 10, 1, LARGEST_STACK_COPY, &number, NULL))
-            return fail(error, "the size of the stack copy must be from 1 to %d bytes, not '%s'",
-                        LARGEST_STACK_COPY, argument);
-        *options = (StackOptions){STACKS_DWARF, .copy_size = number ? ((u32)number + 7) & ~7U
-                                                                    : DEFAULT_STACK_COPY};
-    } else if (str_equal(method, "fp")) {
-        unsigned limit = deepest_chain();
-        if (argument && !g_ascii_string_to_unsigned(argument, 10, 1, MAX(limit, 1), &number, NULL))
-            return fail(error,
-                        "the depth must be from 1 to %u (kernel.perf_event_max_stack), not '%s'",
-                        limit, argument);
-        *options = (StackOptions){STACKS_FRAME_POINTER, .max_depth = (u16)number};
-    } else {
-        return fail(error, "the method '%s' is not supported (perch has fp and dwarf)", method);
-    }
-    return true;
-}
-
-const char *sampling_default_event(void)
-{
-    Attr cycles = {
-        .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES, .period = 1 << 20};
-    return counter_exists(&cycles) ? "cycles:P" : "cpu-clock";
+    Attr cycles = {PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES, .period = 1 << 20};
+    return lexicon->core_count && event_exists(&cycles) ? "cycles:P" : "cpu-clock";
 }
 
 u64 sampling_frequency_limit(void)
@@ -52,63 +21,148 @@ u64 sampling_frequency_limit(void)
     return (u64)host_kernel_setting("perf_event_max_sample_rate", DEFAULT_FREQUENCY);
 }
 
-static void set_rate(Attr *attr, const SamplingOptions *options)
+static void set_rate(EventSpec *spec, const SamplingOptions *options)
 {
-    bool takes_every_hit = attr->type == PERF_TYPE_TRACEPOINT && !options->frequency;
-    attr->period = options->period
-                       ?: takes_every_hit ? 1
-                                          : MIN(options->frequency ?: DEFAULT_FREQUENCY,
-                                                sampling_frequency_limit());
-    attr->flags |= options->period || takes_every_hit ? 0 : ATTR_FREQ;
-    /* Asked for the period of each sample, the kernel samples every software event, whatever -c
-     * says. */
-    attr->sample_type |= options->period > 1 ? 0 : PERF_SAMPLE_PERIOD;
+    Attr *attr = &spec->event.attr;
+    const SamplingTerms *own = &spec->sampling;
+    const bool takes_every_hit =
+        spec->tracepoint || attr->type == PERF_TYPE_BREAKPOINT || attr_is_dummy(attr);
+    const bool has_own = own->period || own->frequency;
+    const u64 frequency = has_own ? own->frequency : options->frequency;
+    const u64 period = has_own ? own->period : options->period ?: frequency ? 0 : takes_every_hit ? 1 : own->usual_period;
+    attr->period = period ?: MIN(frequency ?: DEFAULT_FREQUENCY, sampling_frequency_limit());
+    attr->flags |= period ? 0 : ATTR_FREQ;
+    /* Asked for the period of each sample, the kernel samples every software event, whatever the
+     * period is. */
+    attr->sample_type |= period > 1 ? 0 : PERF_SAMPLE_PERIOD;
 }
 
-static bool set_stacks(Attr *attr, const StackOptions *options, GError **error)
+static bool set_stacks(EventSpec *spec, const SamplingOptions *options, GError **error)
 {
-    if (options->method == STACKS_NONE)
-        return true;
-    attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-    /* Spelt out, so that a reader can tell which stacks reached it. */
-    attr->sample_max_stack = options->max_depth ?: deepest_chain();
-    if (options->method != STACKS_DWARF)
-        return true;
-
-    struct utsname host;
-    uname(&host);
-    const Arch *arch = arch_named(host.machine, false);
-    if (!arch)
-        return fail(error, "perch cannot unwind stacks on %s (use --call-graph fp)", host.machine);
-    attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-    attr->sample_regs_user = arch->unwind_mask;
-    attr->sample_stack_user = options->copy_size;
-    /* perf's unwinders find a binary's rules through its data mappings. */
-    attr->flags |= ATTR_EXCLUDE_CALLCHAIN_USER | (attr->flags & ATTR_MMAP ? ATTR_MMAP_DATA : 0);
-    return true;
+    Attr *attr = &spec->event.attr;
+    const SamplingTerms *own = &spec->sampling;
+    StackOptions stacks = options->stacks;
+    if (own->call_graph && !stack_options_parse(&stacks, own->call_graph, error))
+        return false;
+    if (!own->call_graph && !stacks.method && own->max_stack)
+        stacks.method = STACKS_FRAME_POINTER;
+    stacks.copy_size = own->stack_size ?: stacks.copy_size;
+    stacks.max_depth = own->max_stack ?: stacks.max_depth;
+    if (stacks.method)
+        attr->flags |= (options->only_user_stacks ? ATTR_EXCLUDE_CALLCHAIN_KERNEL : 0) |
+                       (options->only_kernel_stacks ? ATTR_EXCLUDE_CALLCHAIN_USER : 0);
+    /* With no user's part wanted, there is nothing to copy. */
+    if (stacks.method && options->only_kernel_stacks)
+        stacks.method = STACKS_FRAME_POINTER;
+    return stack_options_apply(&stacks, attr, error);
 }
 
-bool sampling_configure(GPtrArray *events, const SamplingOptions *options, GError **error)
+static bool set_fields(EventSpec *spec, const SamplingOptions *options, GError **error)
+{
+    Attr *attr = &spec->event.attr;
+    const char *filter = spec->sampling.branch_filter;
+    attr->branch_sample_type = filter ? 0 : options->branches;
+    if (filter && !str_equal(filter, "no") &&
+        !branch_filter_parse(filter, &attr->branch_sample_type, error))
+        return false;
+    attr->sample_regs_user = options->user_registers;
+    attr->sample_regs_intr = options->interrupt_registers;
+    attr->sample_type |=
+        PERF_SAMPLE_IP | PERF_SAMPLE_TID | options->fields |
+        (choice_or(spec->sampling.time, choice_or(options->time, true)) ? PERF_SAMPLE_TIME : 0) |
+        (spec->tracepoint ? PERF_SAMPLE_RAW | PERF_SAMPLE_CPU : 0) |
+        (attr->branch_sample_type ? PERF_SAMPLE_BRANCH_STACK : 0) |
+        (attr->sample_regs_user ? PERF_SAMPLE_REGS_USER : 0) |
+        (attr->sample_regs_intr ? PERF_SAMPLE_REGS_INTR : 0);
+    return set_stacks(spec, options, error);
+}
+
+/* With :S on a group, only its leader samples, and each sample has every member's count. */
+static bool set_sampling(EventSpec *spec, const EventSpec *leader, const SamplingOptions *options,
+                         GError **error)
+{
+    Attr *attr = &spec->event.attr;
+    attr->read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST;
+    if (spec != leader && leader->reads_values) {
+        /* Readers lay out a member's share of a sample as its leader's. */
+        attr->sample_type = leader->event.attr.sample_type &
+                            ~(u64)(PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER |
+                                   PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_STACK_USER);
+        attr->sample_max_stack = leader->event.attr.sample_max_stack;
+        attr->read_format = leader->event.attr.read_format;
+        return true;
+    }
+    if (spec->reads_values) {
+        attr->sample_type |= PERF_SAMPLE_READ;
+        attr->read_format |=
+            (spec->event.group_name ? PERF_FORMAT_GROUP : 0) |
+            (options->running_time ? PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING
+                                   : 0);
+    }
+    set_rate(spec, options);
+    return set_fields(spec, options, error);
+}
+
+bool sampling_configure(GPtrArray *specs, const SamplingOptions *options, GError **error)
 {
     if (options->frequency && options->period)
         return fail(error, "-F and -c cannot be used together");
-    FOR_EACH_POINTER(Event, event, events) {
-        Attr *attr = &event->attr;
-        attr->flags |= ATTR_DISABLED | ATTR_ENABLE_ON_EXEC | ATTR_INHERIT | ATTR_SAMPLE_ID_ALL |
-                       ATTR_USE_CLOCKID | ATTR_EXCLUDE_GUEST;
-        if (event->index == 0)
-            attr->flags |= ATTR_MMAP | ATTR_MMAP2 | ATTR_COMM | ATTR_COMM_EXEC | ATTR_TASK |
-                           (options->omits_build_ids ? 0 : ATTR_BUILD_ID);
+    if (options->only_user_stacks && options->only_kernel_stacks)
+        return fail(error, "--user-callchains and --kernel-callchains cannot be used together");
+    const EventSpec *first = specs->pdata[0];
+    FOR_EACH_POINTER(EventSpec, spec, specs) {
+        Attr *attr = &spec->event.attr;
+        if (spec->tool)
+            return fail(error, "%s cannot be sampled (use it with perch stat)", spec->event.name);
+        attr->sample_type = specs->len > 1 ? PERF_SAMPLE_IDENTIFIER : 0;
         attr->clockid = options->clock;
-        attr->read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST;
-        attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-        attr->sample_type |= events->len > 1 ? PERF_SAMPLE_IDENTIFIER : 0;
-        attr->sample_type |= options->samples_cpu ? PERF_SAMPLE_CPU : 0;
-        attr->sample_type |=
-            attr->type == PERF_TYPE_TRACEPOINT ? PERF_SAMPLE_RAW | PERF_SAMPLE_CPU : 0;
-        set_rate(attr, options);
-        if (!set_stacks(attr, &options->stacks, error))
+        attr->wakeup = options->wakes_at_once;
+        /* Switches can be as many as samples, so they share the samples' ring and their fate. */
+        attr->flags |=
+            ATTR_SAMPLE_ID_ALL | ATTR_USE_CLOCKID |
+            (choice_or(spec->sampling.overwrite, options->overwrites) ? ATTR_WRITE_BACKWARD : 0) |
+            (options->switches && spec->origin == first->origin ? ATTR_CONTEXT_SWITCH : 0);
+        if (!set_sampling(spec, specs->pdata[spec->event.leader], options, error)) {
+            g_prefix_error(error, "%s: ", spec->event.name);
             return false;
+        }
     }
     return true;
+}
+
+EventSpec *sampling_tracker(const GPtrArray *specs, const SamplingOptions *options)
+{
+    const EventSpec *first = specs->pdata[0];
+    bool wants_data = options->data_mappings;
+    Choice inherit = first->sampling.inherit;
+    FOR_EACH_POINTER(EventSpec, spec, specs) {
+        /* perf's unwinders find a binary's rules through its data mappings. */
+        wants_data |= attr_copies_stacks(&spec->event.attr);
+        inherit = spec->sampling.inherit == CHOICE_YES ? CHOICE_YES
+                  : inherit == CHOICE_NO               ? spec->sampling.inherit
+                                                       : inherit;
+    }
+    EventSpec *tracker = event_spec_new(&(Attr){
+        PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_DUMMY,
+        .period = 1,
+        .clockid = options->clock,
+        .sample_type = first->event.attr.sample_type & TRAILER_FIELDS,
+        .read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST,
+        .flags = ALWAYS_TRACKED | ATTR_SAMPLE_ID_ALL | ATTR_USE_CLOCKID | ATTR_EXCLUDE_KERNEL |
+                 ATTR_EXCLUDE_HV | (wants_data ? ATTR_MMAP_DATA : 0) |
+                 (options->omits_build_ids ? 0 : ATTR_BUILD_ID) |
+                 (options->namespaces ? ATTR_NAMESPACES : 0),
+    });
+    tracker->sampling.inherit = inherit;
+    tracker->typed = first->typed;
+    event_set_name(&tracker->event, first->event.name, RECORD_MAX_SIZE);
+    return tracker;
+}
+
+void sampling_merge_tracker(const EventSpec *tracker, Event *first)
+{
+    first->attr.flags |= tracker->event.attr.flags &
+                         (ALWAYS_TRACKED | ATTR_MMAP_DATA | ATTR_BUILD_ID | ATTR_NAMESPACES);
+    g_array_append_vals(first->ids, tracker->event.ids->data, tracker->event.ids->len);
 }

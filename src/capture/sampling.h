@@ -1,28 +1,29 @@
 /* From what the user asked of `record` to each event's attr. */
 #pragma once
 
-#include "format/event.h"
-
-typedef struct {
-    enum { STACKS_NONE, STACKS_FRAME_POINTER, STACKS_DWARF } method;
-    u32 copy_size; /* for DWARF */
-    u16 max_depth; /* for frame pointers; 0: the kernel's limit */
-} StackOptions;
+#include "capture/sample_parts.h"
+#include "event/parse.h"
 
 typedef struct {
     u64 frequency, period; /* 0: not given */
     StackOptions stacks;
+    u64 fields; /* PERF_SAMPLE_ bits, beyond the usual */
+    u64 branches, user_registers, interrupt_registers;
     i32 clock;
-    bool samples_cpu, omits_build_ids;
+    Choice time;
+    bool only_user_stacks, only_kernel_stacks;
+    bool data_mappings, switches, namespaces, running_time;
+    bool overwrites, wakes_at_once, omits_build_ids;
 } SamplingOptions;
 
-/* "fp[,DEPTH]" or "dwarf[,SIZE]". */
-bool stack_options_parse(StackOptions *options, const char *text, GError **error);
-
 /* The name of the event to use when none is given. */
-const char *sampling_default_event(void);
+const char *sampling_default_event(const Lexicon *lexicon);
 /* The most samples a second that the kernel allows just now. */
 u64 sampling_frequency_limit(void);
 
-/* Sets the events up to sample a command and its children from its exec on. */
-bool sampling_configure(GPtrArray *events, const SamplingOptions *options, GError **error);
+bool sampling_configure(GPtrArray *specs, const SamplingOptions *options, GError **error);
+
+/* The event that reports mappings, names and forks. Its records look like those of the first. */
+EventSpec *sampling_tracker(const GPtrArray *specs, const SamplingOptions *options);
+/* Once both are open, makes the tracker a part of the first event, as recordings have it. */
+void sampling_merge_tracker(const EventSpec *tracker, Event *first);

@@ -4,8 +4,17 @@
 #include "base/text.h"
 
 const Command *const commands[] = {
-    &command_record,       &command_report,  &command_script, &command_evlist,
-    &command_buildid_list, &command_version, &command_help,   NULL,
+    &command_record,
+    &command_report,
+    &command_script,
+    &command_stat,
+    &command_list,
+    &command_test,
+    &command_evlist,
+    &command_buildid_list,
+    &command_version,
+    &command_help,
+    NULL,
 };
 
 const Command *command_find(const Command *const *list, const char *name, GError **error)
@@ -48,8 +57,6 @@ bool invocation_parse(Invocation *invocation, void *settings, GError **error)
     }
     if (result == OPTIONS_PARSED && *invocation->words && !command->operands)
         error_set(error, "unexpected argument '%s'", *invocation->words);
-    else if (result == OPTIONS_PARSED && !*invocation->words && command->runs_a_command)
-        error_set(error, "no command is given to run");
     else if (result == OPTIONS_PARSED)
         return true;
     invocation->status = STATUS_USAGE;

@@ -25,8 +25,8 @@ typedef struct Command {
     bool (*run)(Invocation *invocation, GError **error);
 } Command;
 
-extern const Command command_record, command_report, command_script, command_evlist,
-    command_buildid_list, command_version, command_help;
+extern const Command command_record, command_report, command_script, command_stat, command_list,
+    command_test, command_evlist, command_buildid_list, command_version, command_help;
 
 /* Every command, then NULL. */
 extern const Command *const commands[];

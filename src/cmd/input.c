@@ -1,13 +1,12 @@
 #include "cmd/input.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "output/dump_text.h"
 #include "output/header_text.h"
 #include "output/warnings.h"
 
 #include <errno.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define AT(member) offsetof(InputSettings, member)
 
@@ -74,16 +73,18 @@ bool input_thread_count(unsigned *threads, GError **error)
     return true;
 }
 
+const char *input_path(const char *given)
+{
+    return given ?: file_is_pipe(STDIN_FILENO) ? "-" : "perf.data";
+}
+
 Session *input_open(Invocation *invocation, InputSettings *settings, GError **error)
 {
     SessionOptions *options = &settings->session;
-    struct stat status;
     if (settings->dumps &&
         !invocation_allows_only(invocation, "dump-raw-trace", RAW_VIEW_OPTIONS, error))
         return NULL;
-    if (!options->path)
-        options->path =
-            fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) ? "-" : "perf.data";
+    options->path = input_path(options->path);
     options->progress = terminal_progress;
     options->progress_context = &invocation->terminal;
     return input_thread_count(&options->threads, error) ? session_open(options, error) : NULL;

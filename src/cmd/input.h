@@ -28,6 +28,7 @@ extern const Option file_options[];
 extern const Option analysis_options[];
 
 /* The recording that -i names; else standard input, if that is a pipe; else perf.data. */
+const char *input_path(const char *given);
 Session *input_open(Invocation *invocation, InputSettings *settings, GError **error);
 
 /* Shows the header and the dump, if they are asked for. False if nothing else is to be shown. */

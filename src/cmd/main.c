@@ -31,9 +31,8 @@ int main(G_GNUC_UNUSED int argc, char **argv)
 
     invocation.command->run(&invocation, &error);
     bool is_written = terminal_close(&invocation.terminal);
-    if (error && invocation.status == STATUS_USAGE)
-        terminal_say("%s (see 'perch help %s')", error->message, invocation.command->name);
-    else if (error)
-        terminal_say("%s", error->message);
+    g_autofree char *see_help = g_strdup_printf(" (see 'perch help %s')", invocation.command->name);
+    if (error)
+        terminal_say_error(error, invocation.status == STATUS_USAGE ? see_help : "");
     return invocation.status ?: error || !is_written ? STATUS_FAILED : STATUS_OK;
 }

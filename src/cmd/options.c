@@ -1,6 +1,5 @@
 #include "cmd/options.h"
 
-#include "analysis/query.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -41,6 +40,18 @@ bool option_percent(void *target, const char *value, GError **error)
     double percent = *(double *)target = g_ascii_strtod(value, &end);
     return (end != value && (!*end || str_equal(end, "%")) && percent >= 0 && percent <= 100) ||
            fail(error, "'%s' is not a percentage from 0 to 100", value);
+}
+
+bool option_repeated(void *target, G_GNUC_UNUSED const char *value, G_GNUC_UNUSED GError **error)
+{
+    ++*(unsigned *)target;
+    return true;
+}
+
+bool option_list(void *target, const char *value, G_GNUC_UNUSED GError **error)
+{
+    g_ptr_array_add(*(GPtrArray **)target, (char *)value);
+    return true;
 }
 
 bool option_without_effect(G_GNUC_UNUSED void *target, G_GNUC_UNUSED const char *value,
@@ -145,6 +156,15 @@ static void explain_refusal(int code, const char *word, const Syntax *syntax, GE
         error_set(error, "the option %s is not supported", typed);
 }
 
+static bool apply(const Option *option, void *target, const char *value, GError **error)
+{
+    if (!option->mask)
+        return option->parse(target, value, error);
+    u64 *bits = target;
+    *bits = value == negated ? *bits & ~option->mask : *bits | option->mask;
+    return true;
+}
+
 OptionsResult options_parse(const Option *table, void *settings, bool precedes_command,
                             char ***words, GPtrArray *given, GError **error)
 {
@@ -173,7 +193,7 @@ OptionsResult options_parse(const Option *table, void *settings, bool precedes_c
         else if (has_optional_value(option) && !value && !precedes_command && argv[optind] &&
                  argv[optind][0] != '-')
             value = argv[optind++];
-        if (!option->parse((u8 *)settings + option->offset, value, error)) {
+        if (!apply(option, (u8 *)settings + option->offset, value, error)) {
             if (code < FIRST_LONG_CODE)
                 g_prefix_error(error, "-%c: ", code);
             else

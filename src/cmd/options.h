@@ -14,14 +14,17 @@ typedef struct Option {
     size_t offset; /* of the target, in the command's settings */
     OptionParser *parse;
     const struct Option *include; /* in place of all but `offset`: a shared table */
+    u64 mask; /* for option_flag: the target is a u64, and these are its bits to set */
 } Option;
 
 /* A flag or a choice can also be turned off, with --no-NAME. */
-OptionParser option_flag;    /* bool */
-OptionParser option_choice;  /* Choice */
-OptionParser option_text;    /* const char * */
-OptionParser option_count;   /* u64, from 1 */
-OptionParser option_percent; /* double */
+OptionParser option_flag;     /* bool */
+OptionParser option_choice;   /* Choice */
+OptionParser option_text;     /* const char * */
+OptionParser option_count;    /* u64, from 1 */
+OptionParser option_percent;  /* double */
+OptionParser option_repeated; /* unsigned: how many times it was given */
+OptionParser option_list;     /* GPtrArray *, of each value */
 /* For an option that cannot change the result. The docs list these. */
 OptionParser option_without_effect;
 

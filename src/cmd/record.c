@@ -1,10 +1,10 @@
 #include "analysis/build_ids.h"
-#include "base/error.h"
+#include "base/quantity.h"
 #include "binary/keep.h"
 #include "capture/recorder.h"
 #include "cmd/input.h"
-#include "engine/driver.h"
-#include "kernel/clock.h"
+#include "cmd/measuring.h"
+#include "cmd/sampling_options.h"
 #include "output/warnings.h"
 
 #include <stdio.h>
@@ -14,34 +14,10 @@ enum { HIGHEST_COMPRESSION = 22, LARGEST_RING = 1 << 30 };
 
 typedef struct {
     RecordOptions record;
-    bool is_quiet, skips_cache;
+    Selection selection;
+    unsigned verbosity;
+    bool is_quiet, skips_cache, is_strict, is_dry_run;
 } Settings;
-
-static bool add_events(void *lists, const char *text, G_GNUC_UNUSED GError **error)
-{
-    g_ptr_array_add(*(GPtrArray **)lists, (char *)text);
-    return true;
-}
-
-static bool parse_frequency(void *target, const char *text, GError **error)
-{
-    *(u64 *)target = sampling_frequency_limit();
-    return g_ascii_strcasecmp(text, "max") == 0 || option_count(target, text, error);
-}
-
-static bool parse_stacks(void *target, const char *text, GError **error)
-{
-    StackOptions *stacks = target;
-    if (text)
-        return stack_options_parse(stacks, text, error);
-    stacks->method = stacks->method ?: STACKS_FRAME_POINTER;
-    return true;
-}
-
-static bool parse_clock(void *target, const char *text, GError **error)
-{
-    return clock_parse(text, target, error);
-}
 
 static bool parse_compression(void *level, const char *text, GError **error)
 {
@@ -55,125 +31,216 @@ static bool parse_compression(void *level, const char *text, GError **error)
 /* Pages, or bytes with a unit; rounded up to what the kernel takes. */
 static bool parse_ring_size(void *target, const char *text, GError **error)
 {
-    static const char units[] = "BKMG";
-    char *suffix;
-    u64 count = g_ascii_strtoull(text, &suffix, 10), page = (u64)getpagesize();
-    const char *unit = *suffix && !suffix[1] ? strchr(units, g_ascii_toupper(*suffix)) : NULL;
-    u64 scale = unit ? BIT(10 * (unit - units)) : page;
-    if (!count || (*suffix && !unit) || count > LARGEST_RING / scale)
+    u64 size, page = (u64)getpagesize();
+    if (!size_parse(text, page, &size, NULL) || size > LARGEST_RING)
         return fail(error, "'%s' is not a number of pages, or a size such as 8M, of at most 1G",
                     text);
-    *(u64 *)target = MAX(BIT(g_bit_storage(count * scale - 1)), page);
+    *(u64 *)target = MAX(BIT(g_bit_storage(size - 1)), page);
     return true;
 }
 
+static bool parse_size(void *target, const char *text, GError **error)
+{
+    return size_parse(text, 1, target, error);
+}
+
+static bool parse_rotation(void *target, const char *text, GError **error)
+{
+    return rotation_parse(text, target, error);
+}
+
 #define AT(member) offsetof(Settings, member)
+#define NO_EFFECT(name, value, reason)                                 \
+    {                                                                  \
+        0, name, value, "no effect: " reason, 0, option_without_effect \
+    }
 
 static const Option options[] = {
-    {'e', "event", "LIST", "the events to sample (default: cycles, or else cpu-clock)",
-     AT(record.event_lists), add_events},
-    {'F', "freq", "N", "take N samples a second, or 'max' (default: 4000)",
-     AT(record.sampling.frequency), parse_frequency},
-    {'c', "count", "N", "take a sample every N events", AT(record.sampling.period), option_count},
-    {'g', NULL, NULL, "record stacks, by frame pointers unless --call-graph says otherwise",
-     AT(record.sampling.stacks), parse_stacks},
-    {0, "call-graph", "METHOD", "record stacks: fp[,DEPTH] or dwarf[,BYTES] (default: 8192 bytes)",
-     AT(record.sampling.stacks), parse_stacks},
-    {0, "sample-cpu", NULL, "record which CPU each sample is from", AT(record.sampling.samples_cpu),
+    {.offset = AT(selection), .include = selection_options},
+    {.offset = AT(record.watch), .include = watch_options},
+    {0, "per-thread", NULL, "use a buffer for each thread, and follow no new ones",
+     AT(record.watch.target.per_thread), option_flag},
+    {.offset = AT(record.sampling), .include = sampling_options},
+    {0, "strict-freq", NULL, "fail, rather than sample less often than -F says", AT(is_strict),
      option_flag},
-    {'k', "clockid", "CLOCK", "stamp records with this clock (default: monotonic)",
-     AT(record.sampling.clock), parse_clock},
-    {'o', "output", "FILE", "write to FILE (default: perf.data)", AT(record.path), option_text},
+    {'o', "output", "FILE", "write to FILE, or with - to standard output (default: perf.data)",
+     AT(record.path), option_text},
     {'z', "compression-level", "[=N]", "compress with zstd, at level N (default: 1)",
      AT(record.compression_level), parse_compression},
+    {0, "max-size", "SIZE", "stop when the recording is this large", AT(record.max_size),
+     parse_size},
+    {0, "overwrite", NULL, "keep only the latest samples, until a switch or the end",
+     AT(record.sampling.overwrites), option_flag},
+    {0, "switch-output", "[=WHEN]",
+     "start a new file on 'signal' (SIGUSR2), at a size, or after a time", AT(record.rotation),
+     parse_rotation},
+    {0, "switch-max-files", "N", "keep only the last N of those files",
+     AT(record.rotation.most_files), option_count},
+    {0, "timestamp-filename", NULL, "add the time to the file's name", AT(record.stamps_name),
+     option_flag},
     {'m', "mmap-pages", "SIZE", "the buffer for each CPU, in pages or as a size such as 8M",
      AT(record.ring_size), parse_ring_size},
+    {0, "no-buffering", NULL, "write each sample at once", AT(record.sampling.wakes_at_once),
+     option_flag},
     {'B', "no-buildid", NULL, "store no build ids, and cache no binaries",
      AT(record.sampling.omits_build_ids), option_flag},
     {'N', "no-buildid-cache", NULL, "cache no binaries", AT(skips_cache), option_flag},
     {'q', "quiet", NULL, "print only errors", AT(is_quiet), option_flag},
-    {0, "aio", "[=N]", "no effect: perch always writes in the background", 0,
-     option_without_effect},
-    {0, "no-bpf-event", NULL, "no effect: perch records no BPF events", 0, option_without_effect},
+    {'v', "verbose", NULL, "show what the kernel is asked for", AT(verbosity), option_repeated},
+    {0, "dry-run", NULL, "only check the options and events", AT(is_dry_run), option_flag},
+    NO_EFFECT("aio", "[=N]", "perch always writes in the background"),
+    NO_EFFECT("no-bpf-event", NULL, "perch records no BPF events"),
+    NO_EFFECT("buildid-mmap", NULL, "mappings always have build ids"),
+    NO_EFFECT("proc-map-timeout", "MS", "perch reads every mapping"),
+    NO_EFFECT("num-thread-synthesize", "N", "one thread describes the running processes"),
     OPTIONS_END,
 };
 
-static void cache_binaries(const GPtrArray *binaries, bool is_quiet)
+static void tell_of_file(const char *path)
 {
-    g_autoptr(GError) error = NULL;
-    FOR_EACH_POINTER(Binary, binary, binaries)
-        if (!binary_keep(binary, &error))
-            break;
-    if (error && !is_quiet)
-        terminal_say("warning: the binaries were not cached: %s", error->message);
+    fprintf(stderr, "[ perch record: Dump %s ]\n", path);
 }
 
-static void tell_summary(const Settings *settings, const Recorder *recorder, const Census *census)
+static void tell_of_no_file(G_GNUC_UNUSED const char *path)
 {
-    u64 size = writer_file_size(recorder->writer);
-    warnings_tell_of_losses(census);
-    fprintf(stderr, "[ perch record: Captured and wrote %.3f MB %s (%" PRIu64 " samples)",
-            (double)size / (1 << 20), settings->record.path, census->records[PERF_RECORD_SAMPLE]);
-    if (settings->record.compression_level)
-        fprintf(stderr, ", compressed (ratio is %.3f)", writer_compression_ratio(recorder->writer));
-    fputs(" ]\n", stderr);
+}
+
+static bool settle(Invocation *invocation, Settings *settings, GError **error)
+{
+    RecordOptions *record = &settings->record;
+    TargetOptions *target = &record->watch.target;
+    measuring_settle(invocation, &settings->selection, settings->is_quiet, &record->watch);
+    record->tell_of_file = settings->is_quiet ? tell_of_no_file : tell_of_file;
+    record->path = measuring_output_path(record->path);
+    record->watch.spares_stdout = str_equal(record->path, "-");
+
+    const bool is_wide = target->all_cpus || target->cpus ||
+                         !(*invocation->words || target->pids || target->tids || target->user);
+    if (is_wide && target->per_thread)
+        record->watch.tell("warning: --per-thread does not apply to whole CPUs");
+    target->per_thread &= !is_wide;
+    if (target->per_thread && target->inherit == CHOICE_YES)
+        return fail(error, "--per-thread and --inherit cannot be used together");
+    if (target->per_thread || (target->tids && !target->pids && !target->inherit))
+        target->inherit = CHOICE_NO;
+    record->sampling.fields |= is_wide ? PERF_SAMPLE_CPU : 0;
+
+    if (record->rotation.most_files && !rotation_is_on(&record->rotation))
+        return fail(error, "--switch-max-files needs --switch-output");
+    if (record->rotation.size && record->sampling.overwrites)
+        return fail(error, "--overwrite writes no samples until a switch, so that cannot be by "
+                           "size (use a signal or a time)");
+    const u64 limit = sampling_frequency_limit();
+    if (record->sampling.frequency > limit && settings->is_strict)
+        return fail(error, "kernel.perf_event_max_sample_rate allows only %" PRIu64 " Hz", limit);
+    if (record->sampling.frequency > limit)
+        record->watch.tell("warning: sampling at %" PRIu64
+                           " Hz, which is kernel.perf_event_max_sample_rate",
+                           limit);
+    return true;
+}
+
+static bool choose_events(const Settings *settings, EventList *events, GError **error)
+{
+    const Selection *selection = &settings->selection;
+    return selection_begin(selection, events, error) &&
+           (events->specs->len || event_list_parse(events, sampling_default_event(&events->lexicon),
+                                                   PARSE_USUAL, error)) &&
+           selection_finish(selection, events, error) &&
+           sampling_configure(events->specs, &settings->record.sampling, error);
 }
 
 /* Only a reading of the recording tells which binaries were hit, since stacks must be unwound. */
-static bool read_back(Invocation *invocation, const Settings *settings, Recorder *recorder,
-                      GError **error)
+static bool keep_binaries(Invocation *invocation, const Settings *settings, Recorder *recorder,
+                          GError **error)
 {
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", recorder->destination.fd);
     InputSettings input = {.session = {.path = path, .naming.force = true}};
     g_autoptr(Session) session = input_open(invocation, &input, error);
     if (!session)
         return false;
-    if (settings->record.sampling.omits_build_ids) {
-        drive_unordered(session, &(Visitor){0});
-    } else {
-        g_autoptr(GPtrArray) hit = build_ids_add(session, recorder->writer);
-        if (!writer_finish(recorder->writer, error))
-            return false;
-        if (!settings->skips_cache)
-            cache_binaries(hit, settings->is_quiet);
+    g_autoptr(GPtrArray) hit = build_ids_add(session, recorder->writer);
+    if (!writer_finish(recorder->writer, error)) {
+        g_prefix_error(error, "cannot add the build ids to %s: ", recorder->final_path);
+        return false;
     }
+    recorder->size = writer_file_size(recorder->writer);
+    g_autoptr(GError) trouble = NULL;
+    FOR_EACH_POINTER(Binary, binary, hit)
+        if (settings->skips_cache || !binary_keep(binary, &trouble))
+            break;
     terminal_close(&invocation->terminal);
-    if (access(settings->record.path, F_OK) != 0)
-        terminal_say("warning: %s was moved or removed while it was being recorded",
-                     settings->record.path);
-    if (!settings->is_quiet)
-        tell_summary(settings, recorder, &session->census);
+    if (trouble)
+        settings->record.watch.tell("warning: the binaries were not cached: %s", trouble->message);
     return true;
+}
+
+static void tell_summary(const RecordOptions *record, const Recorder *recorder)
+{
+    warnings_tell_of_losses(&(Census){.lost_records = recorder->haul.lost_records,
+                                      .lost_samples = recorder->tap.lost_samples,
+                                      .lost_side_records = recorder->tap.lost_side_records});
+    const bool is_series = rotation_is_on(&record->rotation);
+    fprintf(stderr, "[ perch record: Captured and wrote %.3f MB %s%s (%" PRIu64 " samples)",
+            (double)recorder->size / (1 << 20), is_series ? record->path : recorder->final_path,
+            is_series ? ".<timestamp>" : "", recorder->haul.samples);
+    if (record->compression_level)
+        fprintf(stderr, ", compressed (ratio is %.3f)", writer_compression_ratio(recorder->writer));
+    fputs(" ]\n", stderr);
+}
+
+static bool conclude(Invocation *invocation, const Settings *settings, Recorder *recorder,
+                     GError **error)
+{
+    const RecordOptions *record = &settings->record;
+    const bool is_one_file = recorder->destination.is_regular && !rotation_is_on(&record->rotation);
+    if (is_one_file && !record->sampling.omits_build_ids &&
+        !keep_binaries(invocation, settings, recorder, error))
+        return false;
+    if (is_one_file && access(recorder->final_path, F_OK) != 0)
+        terminal_say("warning: %s was moved or removed while it was being recorded",
+                     recorder->final_path);
+    if (!settings->is_quiet)
+        tell_summary(record, recorder);
+    return true;
+}
+
+static bool record(Invocation *invocation, const Settings *settings, GError **error)
+{
+    g_auto(EventList) events;
+    event_list_init(&events);
+    if (!choose_events(settings, &events, error))
+        return false;
+    if (settings->verbosity)
+        measuring_show_attrs(events.specs);
+    if (settings->is_dry_run)
+        return true;
+
+    Recorder recorder;
+    bool is_recorded = recorder_run(&recorder, &settings->record, &events, error) &&
+                       conclude(invocation, settings, &recorder, error);
+    recorder_clear(&recorder);
+    if (is_recorded || recorder.watch.failed_to_execute)
+        invocation->status = watch_status(&recorder.watch);
+    return is_recorded;
 }
 
 static bool run(Invocation *invocation, GError **error)
 {
-    g_autoptr(GPtrArray) event_lists = g_ptr_array_new();
-    Settings settings = {.record = {event_lists, .sampling.clock = CLOCK_MONOTONIC,
-                                    .path = "perf.data", .command_line = invocation->command_line}};
+    Settings settings = {
+        .record = {.sampling.clock = CLOCK_MONOTONIC, .command_line = invocation->command_line}};
     unsigned threads;
-    if (!invocation_parse(invocation, &settings, error) || !input_thread_count(&threads, error))
-        return false;
-    settings.record.workload = invocation->words;
-    if (settings.record.sampling.frequency > sampling_frequency_limit() && !settings.is_quiet)
-        terminal_say("warning: sampling at %" PRIu64
-                     " Hz, which is kernel.perf_event_max_sample_rate",
-                     sampling_frequency_limit());
-
-    Recorder recorder;
-    bool is_recorded =
-        recorder_run(&recorder, &settings.record, error) &&
-        (!recorder.destination.is_regular || read_back(invocation, &settings, &recorder, error));
-    recorder_clear(&recorder);
-    if (is_recorded || recorder.failed_to_execute)
-        invocation->status = recorder.workload.status;
+    bool is_recorded = invocation_parse(invocation, &settings, error) &&
+                       input_thread_count(&threads, error) &&
+                       settle(invocation, &settings, error) && record(invocation, &settings, error);
+    selection_clear(&settings.selection);
     return is_recorded;
 }
 
 const Command command_record = {
     .name = "record",
-    .operands = "[--] COMMAND [ARGUMENT...]",
-    .summary = "Run a command and record its profile in perf.data",
+    .operands = "[[--] COMMAND [ARGUMENT...]]",
+    .summary = "Record the profile of a command, a process or the system in perf.data",
     .options = options,
     .runs_a_command = true,
     .run = run,

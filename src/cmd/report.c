@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "base/quantity.h"
 #include "cmd/input.h"
 #include "engine/driver.h"
 #include "field/time_ranges.h"

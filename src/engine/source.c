@@ -103,7 +103,8 @@ static void count_other(Census *census, const Record *record, const Event *event
     if (record->type == RECORD_AUXTRACE)
         census->aux_bytes += cursor_u64(&body);
     if (record->type == PERF_RECORD_LOST && record_decode_lost(record, &lost))
-        census->lost_records += lost.count;
+        *(record->misc & MISC_LOST_SIDE_RECORDS ? &census->lost_side_records
+                                                : &census->lost_records) += lost.count;
     if (record->type == PERF_RECORD_LOST_SAMPLES && record_decode_lost(record, &lost)) {
         census->lost_samples += lost.count;
         census_of(census, event)->lost += lost.count;

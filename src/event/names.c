@@ -2,13 +2,7 @@
 
 #include <linux/hw_breakpoint.h>
 
-typedef struct {
-    u32 type;
-    u64 config;
-    const char *name, *alias;
-} NamedEvent;
-
-static const NamedEvent named_events[] = {
+const NamedEvent named_events[] = {
     {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, "cycles", "cpu-cycles"},
     {PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, "instructions", NULL},
     {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_REFERENCES, "cache-references", NULL},
@@ -33,10 +27,10 @@ static const NamedEvent named_events[] = {
     {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, "dummy", NULL},
     {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_BPF_OUTPUT, "bpf-output", NULL},
     {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CGROUP_SWITCHES, "cgroup-switches", NULL},
+    {0},
 };
 
-/* A cache event's config is three bytes: the cache, the operation, and access or miss. */
-static char *cache_event_name(u64 config)
+char *cache_event_name(u64 config)
 {
     static const char *const caches[] = {"L1-dcache", "L1-icache", "LLC", "dTLB",
                                          "iTLB",      "branch",    "node"};
@@ -51,25 +45,55 @@ static char *cache_event_name(u64 config)
     return g_strconcat(caches[cache], "-", operations[operation][result], NULL);
 }
 
-static bool lookup_cache_event(const char *name, Attr *attr)
+/* Steps over the longest of the words that starts `*name`, and gives its list's index, or -1. */
+static int take_word(const char **name, const char *const *lists)
 {
-    for (u64 i = 0; i < (u64)PERF_COUNT_HW_CACHE_MAX * PERF_COUNT_HW_CACHE_OP_MAX * 2; i++) {
-        u64 config = i / 2 / PERF_COUNT_HW_CACHE_OP_MAX | i / 2 % PERF_COUNT_HW_CACHE_OP_MAX << 8 |
-                     i % 2 << 16;
-        g_autofree char *candidate = cache_event_name(config);
-        if (g_ascii_strcasecmp(name, candidate) == 0) {
-            attr->type = PERF_TYPE_HW_CACHE;
-            attr->config = config;
-            return true;
+    int found = -1;
+    size_t longest = 0;
+    for (int i = 0; lists[i]; i++) {
+        for (const char *word = lists[i]; *word; word += strspn(word, " ")) {
+            size_t size = strcspn(word, " ");
+            if (size > longest && g_ascii_strncasecmp(*name, word, size) == 0 &&
+                strchr("-", (*name)[size])) {
+                found = i;
+                longest = size;
+            }
+            word += size;
         }
     }
-    return false;
+    *name += longest + (longest && (*name)[longest] && (*name)[longest + 1]);
+    return found;
+}
+
+/* A cache, then an operation and a result, in either order; reads and accesses if left out. */
+static bool lookup_cache_event(const char *name, Attr *attr)
+{
+    static const char *const caches[] = {"L1-dcache l1-d l1d L1-data",
+                                         "L1-icache l1-i l1i L1-instruction",
+                                         "LLC L2",
+                                         "dTLB d-tlb Data-TLB",
+                                         "iTLB i-tlb Instruction-TLB",
+                                         "branch bpu btb bpc",
+                                         "node",
+                                         NULL};
+    static const char *const operations[] = {
+        "load loads read", "store stores write",
+        "prefetch prefetches speculative-read speculative-load", NULL};
+    static const char *const results[] = {"refs Reference ops access", "misses miss", NULL};
+
+    int cache = take_word(&name, caches), result = take_word(&name, results);
+    int operation = take_word(&name, operations);
+    result = result < 0 ? take_word(&name, results) : result;
+    if (cache < 0 || *name)
+        return false;
+    attr->type = PERF_TYPE_HW_CACHE;
+    attr->config = CACHE_CONFIG(cache, MAX(operation, 0), MAX(result, 0));
+    return true;
 }
 
 bool event_name_lookup(const char *name, Attr *attr)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(named_events); i++) {
-        const NamedEvent *event = &named_events[i];
+    for (const NamedEvent *event = named_events; event->name; event++) {
         if (str_equal(name, event->name) || g_strcmp0(name, event->alias) == 0) {
             attr->type = event->type;
             attr->config = event->config;
@@ -77,7 +101,8 @@ bool event_name_lookup(const char *name, Attr *attr)
         }
     }
     guint64 config;
-    if (name[0] == 'r' && g_ascii_string_to_unsigned(name + 1, 16, 0, G_MAXUINT64, &config, NULL)) {
+    if (name[0] == 'r' && g_ascii_string_to_unsigned(name + (g_str_has_prefix(name, "r0x") ? 3 : 1),
+                                                     16, 0, G_MAXUINT64, &config, NULL)) {
         attr->type = PERF_TYPE_RAW;
         attr->config = config;
         return true;
@@ -89,9 +114,9 @@ static char *base_name(const Attr *attr)
 {
     u64 config =
         attr->type == PERF_TYPE_HARDWARE ? attr->config & PERF_HW_EVENT_MASK : attr->config;
-    for (size_t i = 0; i < G_N_ELEMENTS(named_events); i++)
-        if (named_events[i].type == attr->type && named_events[i].config == config)
-            return g_strdup(named_events[i].name);
+    for (const NamedEvent *event = named_events; event->name; event++)
+        if (event->type == attr->type && event->config == config)
+            return g_strdup(event->name);
     switch (attr->type) {
     case PERF_TYPE_HW_CACHE:
         return cache_event_name(config) ?: g_strdup("unknown-cache");
@@ -112,7 +137,7 @@ char *event_name_from_attr(const Attr *attr)
 {
     const u64 flags = attr->flags;
     g_autoptr(GString) modifiers = g_string_new(NULL);
-    if (flags & (ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_USER | ATTR_EXCLUDE_HV))
+    if (flags & ATTR_EXCLUDE_LEVELS)
         g_string_append_printf(modifiers, "%s%s%s", flags & ATTR_EXCLUDE_KERNEL ? "" : "k",
                                flags & ATTR_EXCLUDE_USER ? "" : "u",
                                flags & ATTR_EXCLUDE_HV ? "" : "h");

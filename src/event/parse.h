@@ -1,13 +1,27 @@
-/* What users write after -e. */
+/* What users write after -e, for every command. */
 #pragma once
 
-#include "format/event.h"
+#include "event/lexicon.h"
+#include "event/spec.h"
 
-/*
- * Appends an Event for each item of a list such as "cycles:u,sched:sched_switch". `*tracefs` is -1
- * until a tracepoint needs it opened; the caller closes it.
- */
-bool event_list_parse(const char *text, GPtrArray *events, int *tracefs, GError **error);
+typedef struct {
+    GPtrArray *specs; /* the members of a group follow its leader */
+    u32 origin_count;
+    Lexicon lexicon;
+} EventList;
 
-/* The "system:name" of a parsed tracepoint, without its modifiers. */
-char *event_tracepoint_name(const Event *event);
+void event_list_init(EventList *list);
+void event_list_clear(EventList *list);
+
+typedef enum { PARSE_USUAL, PARSE_ONLY_LIBPFM } ParseMode;
+
+/* Appends the events of a list such as "{cycles,instructions}:u,sched:*". */
+bool event_list_parse(EventList *list, const char *text, ParseMode mode, GError **error);
+
+/* How many events the text stands for: none if it is wrong. */
+unsigned event_list_try(EventList *list, const char *text);
+
+/* Makes one group of them all, or one for each PMU. */
+void event_list_group_all(EventList *list);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(EventList, event_list_clear)

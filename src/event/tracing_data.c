@@ -1,7 +1,7 @@
 #include "event/tracing_data.h"
 
 #include "base/file.h"
-#include "event/parse.h"
+#include "event/spec.h"
 #include "format/packing.h"
 #include "system/tracefs.h"
 
@@ -62,16 +62,12 @@ static void pack_file(GByteArray *out, GBytes *content, size_t length_size)
     g_bytes_unref(content);
 }
 
-GBytes *tracing_data_collect(const GPtrArray *events, int tracefs)
+GBytes *tracing_data_collect(const GPtrArray *specs, int tracefs)
 {
-    g_autoptr(GPtrArray) names = POINTERS_FREED_BY(g_free);
-    FOR_EACH_POINTER(Event, event, events) {
-        if (event->attr.type != PERF_TYPE_TRACEPOINT)
-            continue;
-        g_autofree char *name = event_tracepoint_name(event);
-        if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
-            g_ptr_array_add(names, g_steal_pointer(&name));
-    }
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    FOR_EACH_POINTER(EventSpec, spec, specs)
+        if (spec->tracepoint && !g_ptr_array_find(names, spec->tracepoint, NULL))
+            g_ptr_array_add(names, (char *)spec->tracepoint);
     if (!names->len)
         return NULL;
 

@@ -19,5 +19,5 @@ typedef struct {
 /* Reads as much as is whole, and is false if that is not all. Either way, free `formats`. */
 bool tracing_data_read(Bytes bytes, TracingData *data);
 
-/* For the tracepoints among some parsed events; NULL if there are none. */
-GBytes *tracing_data_collect(const GPtrArray *events, int tracefs);
+/* For the tracepoints among some EventSpecs; NULL if there are none. */
+GBytes *tracing_data_collect(const GPtrArray *specs, int tracefs);

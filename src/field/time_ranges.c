@@ -75,23 +75,3 @@ GArray *time_ranges_parse(const char *text, const Header *header, GError **error
     }
     return ranges->len ? g_steal_pointer(&ranges) : fail_null(error, "--time: no range is given");
 }
-
-bool duration_parse(const char *text, u64 *ns, GError **error)
-{
-    static const struct {
-        const char *name;
-        double ns;
-    } units[] = {{"", 1}, {"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}};
-
-    char *unit;
-    double count = g_ascii_strtod(text, &unit);
-    for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
-        double length = count * units[i].ns;
-        if (str_equal(unit + strspn(unit, " "), units[i].name) && length >= 1 && length < 1e18) {
-            *ns = (u64)length;
-            return true;
-        }
-    }
-    return fail(
-        error, "'%s' is not a length of time such as 100ms (the units are s, ms, us and ns)", text);
-}

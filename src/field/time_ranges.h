@@ -9,6 +9,3 @@ typedef struct {
 
 /* Returns TimeRanges. */
 GArray *time_ranges_parse(const char *text, const Header *header, GError **error);
-
-/* A length of time such as "100ms"; nanoseconds if it has no unit. */
-bool duration_parse(const char *text, u64 *ns, GError **error);

@@ -7,6 +7,9 @@
 
 #define FILE_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2", as a little-endian word */
 #define OLD_FILE_MAGIC "PERFFILE"
+/* Between the attrs and the records, where other readers do not look: this, a bitmap, and a
+ * feature table like the one that a finished file ends with. */
+#define EARLY_FEATURES_MAGIC "PERCHFT1"
 
 enum {
     PIPE_HEADER_SIZE = 16,
@@ -15,6 +18,7 @@ enum {
     SECTION_SIZE = 16, /* an offset and a size */
     RECORD_HEADER_SIZE = 8,
     RECORD_MAX_SIZE = 65535,
+    RECORDED_COMM_SIZE = 16,
 };
 
 enum {
@@ -46,6 +50,8 @@ enum {
     RECORD_TYPE_COUNT,
     RECORD_SIMPLEPERF_TRACING_DATA = 32775,
 };
+
+typedef enum { EVENT_UPDATE_UNIT, EVENT_UPDATE_SCALE, EVENT_UPDATE_NAME } EventUpdate;
 
 typedef enum {
     FEATURE_TRACING_DATA = 1,
@@ -86,8 +92,11 @@ typedef enum {
 } Feature;
 
 #define MISC_BUILD_ID_HAS_SIZE BIT(15)
+/* perch's mark on a LOST record that stands for mmap, comm and fork records, and not samples. */
+#define MISC_LOST_SIDE_RECORDS BIT(13)
 #define BRANCH_SAMPLE_COUNTERS BIT(19)
 #define CONTEXT_USER_DEFERRED ((u64)-640)
+#define ANONYMOUS_GROUP "{anon_group}"
 #define KERNEL_NAME "[kernel.kallsyms]"
 
 #define VDSO_NAME "[vdso]"

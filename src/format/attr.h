@@ -7,9 +7,12 @@
 /* The kernel's bit-fields as masks, since C lays bit-fields out differently on each machine. */
 #define ATTR_DISABLED BIT(0)
 #define ATTR_INHERIT BIT(1)
+#define ATTR_PINNED BIT(2)
+#define ATTR_EXCLUSIVE BIT(3)
 #define ATTR_EXCLUDE_USER BIT(4)
 #define ATTR_EXCLUDE_KERNEL BIT(5)
 #define ATTR_EXCLUDE_HV BIT(6)
+#define ATTR_EXCLUDE_IDLE BIT(7)
 #define ATTR_MMAP BIT(8)
 #define ATTR_COMM BIT(9)
 #define ATTR_FREQ BIT(10)
@@ -25,8 +28,13 @@
 #define ATTR_MMAP2 BIT(23)
 #define ATTR_COMM_EXEC BIT(24)
 #define ATTR_USE_CLOCKID BIT(25)
+#define ATTR_CONTEXT_SWITCH BIT(26)
+#define ATTR_WRITE_BACKWARD BIT(27)
+#define ATTR_NAMESPACES BIT(28)
 #define ATTR_BUILD_ID BIT(34)
 #define ATTR_DEFER_CALLCHAIN BIT(38)
+
+#define ATTR_EXCLUDE_LEVELS (ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV)
 
 typedef struct {
     u32 type;
@@ -69,6 +77,17 @@ static inline unsigned attr_precision(const Attr *attr)
 static inline bool attr_is_dummy(const Attr *attr)
 {
     return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
+}
+
+static inline bool attr_is_clock(const Attr *attr)
+{
+    return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+}
+
+/* One of the hardware events that every processor has under the same number. */
+static inline bool attr_is_generic(const Attr *attr)
+{
+    return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
 }
 
 /* Whether samples hold the registers and stack bytes to unwind from. */

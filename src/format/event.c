@@ -10,11 +10,16 @@ Event *event_new(const Attr *attr)
     return event;
 }
 
-void event_free(Event *event)
+void event_clear(Event *event)
 {
     g_array_unref(event->ids);
     g_free(event->name);
     g_free(event->group_name);
+}
+
+void event_free(Event *event)
+{
+    event_clear(event);
     g_free(event);
 }
 
@@ -25,4 +30,12 @@ void event_set_name(Event *event, const char *name, size_t most)
     text_untrusted_bytes(safe, name, strnlen(name, most));
     g_free(event->name);
     event->name = g_string_free(safe, false);
+}
+
+u32 event_group_end(const GPtrArray *events, u32 leader)
+{
+    u32 end = leader + 1;
+    while (end < events->len && ((const Event *)events->pdata[end])->leader == leader)
+        end++;
+    return end;
 }

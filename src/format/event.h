@@ -8,11 +8,15 @@ typedef struct Event {
     char *name;  /* NULL until the recording, or event/, gives it one */
     GArray *ids; /* u64: one for each descriptor that it was opened on */
     u32 index;
-    u32 leader;                /* its own index, unless it is a member of a group */
-    char *group_name;          /* on the leader of a group */
-    bool wants_most_precision; /* :P, when it is to be opened */
+    u32 leader;       /* its own index, unless it is a member of a group */
+    char *group_name; /* on the leader of a group */
 } Event;
 
 Event *event_new(const Attr *attr);
 void event_free(Event *event);
+/* Frees what an event holds, and not the event. */
+void event_clear(Event *event);
 void event_set_name(Event *event, const char *name, size_t most);
+
+/* The index after the last member of the group that `leader` leads. */
+u32 event_group_end(const GPtrArray *events, u32 leader);

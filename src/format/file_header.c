@@ -55,7 +55,9 @@ bool header_read_events(Header *header, int fd, u64 file_size, GError **error)
     Cursor fields = cursor_in(&file, start);
     cursor_skip(&fields, PIPE_HEADER_SIZE);
     u64 entry_size = cursor_u64(&fields);
-    g_autoptr(GBytes) attrs = follow_section(&file, &fields);
+    u64 attrs_offset = cursor_u64(&fields), attrs_size = cursor_u64(&fields);
+    g_autoptr(GBytes) attrs = read_section(&file, attrs_offset, attrs_size);
+    header->attrs_end = attrs_offset + attrs_size;
     header->data_offset = cursor_u64(&fields);
     header->data_size = cursor_u64(&fields);
 
@@ -90,6 +92,29 @@ static void read_feature_bitmap(const Header *header, Cursor fields, u64 bitmap[
         bitmap[i] = bitmap[i] << 32 | bitmap[i] >> 32;
 }
 
+/* False, with the offset of the first, if any are cut or damaged. */
+static bool read_table(Header *header, const File *file, Cursor bitmap_bytes, u64 entry,
+                       u64 *damage_offset)
+{
+    u64 bitmap[FEATURE_COUNT / 64];
+    read_feature_bitmap(header, bitmap_bytes, bitmap);
+    bool whole = true;
+    for (Feature feature = 0; feature < FEATURE_COUNT; feature++) {
+        if (!(bitmap[feature / 64] & BIT(feature % 64)))
+            continue;
+        g_autoptr(GBytes) pointer = read_section(file, entry, SECTION_SIZE);
+        Cursor section = cursor_in(file, pointer);
+        GBytes *payload = follow_section(file, &section);
+        if ((!payload || !header_set_feature(header, feature, payload)) && whole) {
+            whole = false;
+            *damage_offset =
+                MIN(pointer ? load_u64(bytes_view(pointer).data, file->swap) : entry, file->size);
+        }
+        entry += SECTION_SIZE;
+    }
+    return whole;
+}
+
 bool header_read_features(Header *header, int fd, u64 file_size, u64 *damage_offset)
 {
     const File file = {fd, file_size, header->swap};
@@ -99,23 +124,18 @@ bool header_read_features(Header *header, int fd, u64 file_size, u64 *damage_off
     if (cursor_u64(&fields) < FILE_HEADER_SIZE)
         return true;
     cursor_skip(&fields, FEATURELESS_HEADER_SIZE - PIPE_HEADER_SIZE);
-    u64 bitmap[FEATURE_COUNT / 64];
-    read_feature_bitmap(header, fields, bitmap);
+    return read_table(header, &file, fields, header->data_offset + header->data_size,
+                      damage_offset);
+}
 
-    bool whole = true;
-    u64 entry = header->data_offset + header->data_size;
-    for (Feature feature = 0; feature < FEATURE_COUNT; feature++) {
-        if (!(bitmap[feature / 64] & BIT(feature % 64)))
-            continue;
-        g_autoptr(GBytes) pointer = read_section(&file, entry, SECTION_SIZE);
-        Cursor section = cursor_in(&file, pointer);
-        GBytes *payload = follow_section(&file, &section);
-        if ((!payload || !header_set_feature(header, feature, payload)) && whole) {
-            whole = false;
-            *damage_offset =
-                MIN(pointer ? load_u64(bytes_view(pointer).data, file.swap) : entry, file_size);
-        }
-        entry += SECTION_SIZE;
-    }
-    return whole;
+void header_read_early_features(Header *header, int fd, u64 file_size)
+{
+    const File file = {fd, file_size, header->swap};
+    const u64 size = strlen(EARLY_FEATURES_MAGIC) + FEATURE_COUNT / 8;
+    g_autoptr(GBytes) start = read_section(&file, header->attrs_end, size);
+    Cursor fields = cursor_in(&file, start);
+    u64 unused;
+    if (bytes_equal_string(cursor_bytes(&fields, strlen(EARLY_FEATURES_MAGIC)),
+                           EARLY_FEATURES_MAGIC))
+        read_table(header, &file, fields, header->attrs_end + size, &unused);
 }

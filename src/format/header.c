@@ -1,6 +1,6 @@
 #include "format/header.h"
 
-enum { EVENT_UPDATE_NAME = 2, EVENT_TYPE_NAME_SIZE = 64 };
+enum { EVENT_TYPE_NAME_SIZE = 64 };
 
 void header_init(Header *header)
 {
@@ -166,7 +166,7 @@ static bool read_groups(Header *header)
         for (u32 member = leader; member < end; member++)
             events[member]->leader = leader;
         g_free(events[leader]->group_name);
-        events[leader]->group_name = g_strdup(str_equal(name, "{anon_group}") ? "" : name);
+        events[leader]->group_name = g_strdup(str_equal(name, ANONYMOUS_GROUP) ? "" : name);
         first_free = end;
     }
     return true;

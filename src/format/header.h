@@ -15,7 +15,7 @@ typedef struct {
     bool is_pipe;
     bool has_old_magic;
     u64 modified; /* the file's time stamp, in nanoseconds since 1970; 0 on a real pipe */
-    u64 data_offset, data_size;
+    u64 attrs_end, data_offset, data_size;
     GPtrArray *events;
     InternTable *events_by_id;
     GBytes *features[FEATURE_COUNT]; /* NULL where absent */

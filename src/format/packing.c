@@ -2,11 +2,12 @@
 
 #include "format/sample.h"
 
+#include <limits.h>
 #include <sys/mman.h>
 
 enum { FEATURE_STRING_ALIGNMENT = 64 };
 
-static void pack_zeros(GByteArray *out, size_t size)
+void pack_zeros(GByteArray *out, size_t size)
 {
     g_byte_array_set_size(out, out->len + (guint)size);
     memset(out->data + out->len - size, 0, size);
@@ -29,15 +30,16 @@ void pack_feature_string(GByteArray *out, const char *text)
     pack_padded(out, text, FEATURE_STRING_ALIGNMENT);
 }
 
-static size_t begin_record(GByteArray *out, u32 type, u16 misc)
+size_t pack_record_start(GByteArray *out, u32 type, u16 misc)
 {
     struct perf_event_header header = {type, misc, sizeof header};
     pack_bytes(out, &header, sizeof header);
     return out->len - sizeof header;
 }
 
-static void end_record(GByteArray *out, size_t start, const Event *trailer_like)
+void pack_record_end(GByteArray *out, size_t start, const Event *trailer_like)
 {
+    pack_zeros(out, -(out->len - start) % sizeof(u64));
     if (trailer_like)
         pack_zeros(out, sample_trailer_size(trailer_like));
     u16 size = (u16)(out->len - start);
@@ -46,50 +48,91 @@ static void end_record(GByteArray *out, size_t start, const Event *trailer_like)
 
 void pack_build_id(GByteArray *out, const BuildId *id, const char *path, u16 cpu_mode)
 {
-    size_t start = begin_record(out, 0, (u16)(cpu_mode | MISC_BUILD_ID_HAS_SIZE));
+    size_t start = pack_record_start(out, 0, (u16)(cpu_mode | MISC_BUILD_ID_HAS_SIZE));
     pack_u32(out, (u32)-1); /* the host, not a guest */
     pack_bytes(out, id->bytes, BUILD_ID_MAX);
     pack_bytes(out, (const u8[4]){id->size}, 4);
     pack_padded(out, path, FEATURE_STRING_ALIGNMENT);
-    end_record(out, start, NULL);
+    pack_record_end(out, start, NULL);
 }
 
-void pack_kernel_mmap(GByteArray *out, const Event *event, const MmapRecord *mmap)
+void pack_mmap(GByteArray *out, const Event *event, const MmapRecord *mmap, u16 cpu_mode)
 {
-    u16 misc = PERF_RECORD_MISC_KERNEL | (mmap->build_id.size ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0);
-    size_t start = begin_record(out, PERF_RECORD_MMAP2, misc);
-    pack_u32(out, (u32)-1);
-    pack_u32(out, 0);
+    u16 misc = cpu_mode | (mmap->build_id.size ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0) |
+               (mmap->protection & PROT_EXEC ? 0 : PERF_RECORD_MISC_MMAP_DATA);
+    size_t start = pack_record_start(out, PERF_RECORD_MMAP2, misc);
+    pack_u32(out, (u32)mmap->pid);
+    pack_u32(out, (u32)mmap->tid);
     pack_u64(out, mmap->start);
     pack_u64(out, mmap->size);
     pack_u64(out, mmap->file_offset);
-    pack_bytes(out, (const u8[4]){mmap->build_id.size}, 4);
-    pack_bytes(out, mmap->build_id.bytes, BUILD_ID_MAX);
-    pack_u32(out, PROT_READ | PROT_EXEC);
-    pack_u32(out, MAP_PRIVATE);
-    pack_padded(out, mmap->path, sizeof(u64));
-    end_record(out, start, event);
+    if (mmap->build_id.size) {
+        pack_bytes(out, (const u8[4]){mmap->build_id.size}, 4);
+        pack_bytes(out, mmap->build_id.bytes, BUILD_ID_MAX);
+    } else {
+        pack_u32(out, mmap->major);
+        pack_u32(out, mmap->minor);
+        pack_u64(out, mmap->inode);
+        pack_u64(out, mmap->generation);
+    }
+    pack_u32(out, mmap->protection);
+    pack_u32(out, mmap->flags);
+    pack_padded(out, strlen(mmap->path) < PATH_MAX ? mmap->path : "//toolong", sizeof(u64));
+    pack_record_end(out, start, event);
 }
 
-void pack_comm(GByteArray *out, const Event *event, i32 pid, const char *name)
+void pack_comm(GByteArray *out, const Event *event, const CommRecord *comm)
 {
-    size_t start = begin_record(out, PERF_RECORD_COMM, 0);
-    pack_u32(out, (u32)pid);
-    pack_u32(out, (u32)pid);
+    size_t start = pack_record_start(out, PERF_RECORD_COMM, 0);
+    g_autofree char *name = g_strndup(comm->name, RECORDED_COMM_SIZE - 1);
+    pack_u32(out, (u32)comm->pid);
+    pack_u32(out, (u32)comm->tid);
     pack_padded(out, name, sizeof(u64));
-    end_record(out, start, event);
+    pack_record_end(out, start, event);
+}
+
+void pack_fork(GByteArray *out, const Event *event, const TaskRecord *task)
+{
+    size_t start = pack_record_start(out, PERF_RECORD_FORK, PERF_RECORD_MISC_FORK_EXEC);
+    const i32 ids[] = {task->pid, task->parent_pid, task->tid, task->parent_tid};
+    pack_bytes(out, ids, sizeof ids);
+    pack_u64(out, 0); /* the time */
+    pack_record_end(out, start, event);
+}
+
+static void end_with_id(GByteArray *out, size_t start, const Event *event)
+{
+    pack_record_end(out, start, event);
+    if (event->attr.sample_type & PERF_SAMPLE_IDENTIFIER && event->ids->len)
+        memcpy(out->data + out->len - sizeof(u64), event->ids->data, sizeof(u64));
 }
 
 void pack_lost_samples(GByteArray *out, const Event *event, u64 count)
 {
-    size_t start = begin_record(out, PERF_RECORD_LOST_SAMPLES, 0);
+    size_t start = pack_record_start(out, PERF_RECORD_LOST_SAMPLES, 0);
     pack_u64(out, count);
-    end_record(out, start, event);
-    if (event->attr.sample_type & PERF_SAMPLE_IDENTIFIER)
-        memcpy(out->data + out->len - sizeof(u64), event->ids->data, sizeof(u64));
+    end_with_id(out, start, event);
+}
+
+void pack_lost_side_records(GByteArray *out, const Event *event, u64 count)
+{
+    size_t start = pack_record_start(out, PERF_RECORD_LOST, MISC_LOST_SIDE_RECORDS);
+    pack_u64(out, 0); /* the id */
+    pack_u64(out, count);
+    end_with_id(out, start, event);
+}
+
+void pack_event_update(GByteArray *out, const Event *event, EventUpdate kind, Bytes value)
+{
+    size_t start = pack_record_start(out, RECORD_EVENT_UPDATE, 0);
+    pack_u64(out, kind);
+    pack_u64(out, event->ids->len ? g_array_index(event->ids, u64, 0) : 0);
+    pack_bytes(out, value.data, MIN(value.size, PATH_MAX));
+    pack_u64(out, 0);
+    pack_record_end(out, start, NULL);
 }
 
 void pack_marker(GByteArray *out, u32 type)
 {
-    begin_record(out, type, 0);
+    pack_record_start(out, type, 0);
 }

@@ -19,15 +19,26 @@ static inline void pack_u64(GByteArray *out, u64 value)
     pack_bytes(out, &value, sizeof value);
 }
 
+void pack_zeros(GByteArray *out, size_t size);
+
 /* A string inside a feature; see feature_string. */
 void pack_feature_string(GByteArray *out, const char *text);
 /* An entry of the build id feature. */
 void pack_build_id(GByteArray *out, const BuildId *id, const char *path, u16 cpu_mode);
 
-/* Records for what existed before the recording began. Their trailers, as `event` has them, are
- * zeros. */
-void pack_kernel_mmap(GByteArray *out, const Event *event, const MmapRecord *mmap);
-void pack_comm(GByteArray *out, const Event *event, i32 pid, const char *name);
+/* Around a record's fields. It ends with a trailer of zeros, as that event has them, if one is
+ * given. */
+size_t pack_record_start(GByteArray *out, u32 type, u16 misc);
+void pack_record_end(GByteArray *out, size_t start, const Event *trailer_like);
+
+/* Records for what existed before the recording began. */
+void pack_mmap(GByteArray *out, const Event *event, const MmapRecord *mmap, u16 cpu_mode);
+void pack_comm(GByteArray *out, const Event *event, const CommRecord *comm);
+void pack_fork(GByteArray *out, const Event *event, const TaskRecord *task);
+
 void pack_lost_samples(GByteArray *out, const Event *event, u64 count);
+void pack_lost_side_records(GByteArray *out, const Event *event, u64 count);
+/* A NUL follows the value. */
+void pack_event_update(GByteArray *out, const Event *event, EventUpdate kind, Bytes value);
 /* A record that is only a header. */
 void pack_marker(GByteArray *out, u32 type);

@@ -26,6 +26,8 @@ static bool read_file_header(Reader *reader, GError **error)
         if (!header_read_features(header, part->fd, file_size, &offset))
             note_damage(reader, "the details after its records are cut or damaged", offset);
     }
+    if (reader->damage.what)
+        header_read_early_features(header, part->fd, file_size);
     return true;
 }
 

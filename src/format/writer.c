@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "format/packing.h"
+#include "format/preamble.h"
 
 #include <errno.h>
 #include <zstd.h>
@@ -16,104 +16,74 @@ enum {
 
 struct Writer {
     int fd;
-    const GPtrArray *events;
-    u32 attr_size;
-    u64 attrs_offset, data_offset, data_size, file_size;
-    GBytes *features[FEATURE_COUNT];
+    RecordingForm form;
+    Preamble preamble;
+    u64 file_size;
     ZSTD_CCtx *compressor;
     int level;
     u64 bytes_in, bytes_out;
 };
 
+/* A pipe is only ever written in order. */
 static bool write_at(Writer *writer, u64 offset, Bytes bytes, GError **error)
 {
-    if (lseek(writer->fd, (off_t)offset, SEEK_SET) < 0 ||
+    if ((writer->form == FORM_FILE && lseek(writer->fd, (off_t)offset, SEEK_SET) < 0) ||
         !file_write_all(writer->fd, bytes.data, bytes.size))
         return fail(error, "%s", g_strerror(errno));
     writer->file_size = MAX(writer->file_size, offset + bytes.size);
     return true;
 }
 
-static void pack_attr(const Writer *writer, const Event *event, GByteArray *out)
+static void describe_compression(Writer *writer)
 {
-    Attr attr = attr_encode(&event->attr);
-    attr.size = writer->attr_size;
-    pack_bytes(out, &attr, attr.size);
+    const u32 fields[] = {0, COMPRESSION_ZSTD, (u32)writer->level,
+                          (u32)writer_compression_ratio(writer), DECLARED_BUFFER};
+    if (writer->compressor)
+        writer_set_feature(writer, FEATURE_COMPRESSED, g_bytes_new(fields, sizeof fields));
 }
 
-static void pack_ids(const Event *event, GByteArray *out)
+Writer *writer_new(int fd, RecordingForm form, const GPtrArray *events, int compression_level)
 {
-    pack_bytes(out, event->ids->data, event->ids->len * sizeof(u64));
-}
-
-static bool write_header(Writer *writer, GError **error)
-{
-    u64 entry_size = writer->attr_size + SECTION_SIZE;
-    u64 bitmap[FEATURE_COUNT / 64] = {0};
-    for (Feature feature = 0; feature < FEATURE_COUNT; feature++)
-        bitmap[feature / 64] |= writer->features[feature] ? BIT(feature % 64) : 0;
-
-    const u64 fields[] = {
-        FILE_MAGIC,
-        FILE_HEADER_SIZE,
-        entry_size,
-        writer->attrs_offset,
-        entry_size * writer->events->len,
-        writer->data_offset,
-        writer->data_size,
-        0,
-        0,
-        bitmap[0],
-        bitmap[1],
-        bitmap[2],
-        bitmap[3],
-    };
-    return write_at(writer, 0, (Bytes){(const u8 *)fields, sizeof fields}, error);
-}
-
-static bool write_events(Writer *writer, GError **error)
-{
-    g_autoptr(GByteArray) ids = g_byte_array_new();
-    g_autoptr(GByteArray) attrs = g_byte_array_new();
-    FOR_EACH_POINTER(Event, event, writer->events) {
-        pack_attr(writer, event, attrs);
-        pack_u64(attrs, FILE_HEADER_SIZE + ids->len);
-        pack_u64(attrs, event->ids->len * sizeof(u64));
-        pack_ids(event, ids);
-    }
-    writer->attrs_offset = FILE_HEADER_SIZE + ids->len;
-    writer->data_offset = writer->attrs_offset + attrs->len;
-    return write_at(writer, FILE_HEADER_SIZE, bytes_in(ids), error) &&
-           write_at(writer, writer->attrs_offset, bytes_in(attrs), error);
-}
-
-Writer *writer_new(int fd, const GPtrArray *events, int compression_level, GError **error)
-{
-    g_autoptr(Writer) writer = g_new(Writer, 1);
-    *writer = (Writer){.fd = fd, .events = events, .level = compression_level};
-    FOR_EACH_POINTER(Event, event, events)
-        writer->attr_size = MAX(writer->attr_size, attr_encode(&event->attr).size);
+    Writer *writer = g_new(Writer, 1);
+    *writer = (Writer){.fd = fd, .form = form, .level = compression_level};
+    preamble_init(&writer->preamble, events);
     if (compression_level) {
         writer->compressor = ZSTD_createCCtx();
         ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, compression_level);
     }
-    return write_events(writer, error) && write_header(writer, error) ? g_steal_pointer(&writer)
-                                                                      : NULL;
+    return writer;
 }
 
 void writer_free(Writer *writer)
 {
-    for (size_t i = 0; i < FEATURE_COUNT; i++)
-        g_bytes_unref(writer->features[i]);
+    preamble_clear(&writer->preamble);
     ZSTD_freeCCtx(writer->compressor);
     g_free(writer);
 }
 
+void writer_set_feature(Writer *writer, Feature feature, GBytes *payload)
+{
+    preamble_set_feature(&writer->preamble, feature, payload);
+}
+
+bool writer_begin(Writer *writer, GError **error)
+{
+    g_autoptr(GByteArray) start = g_byte_array_new();
+    describe_compression(writer);
+    if (writer->form == FORM_FILE)
+        preamble_pack_file(&writer->preamble, start);
+    else if (!preamble_pack_pipe(&writer->preamble, start, error))
+        return false;
+    writer->preamble.data_offset = start->len;
+    return write_at(writer, 0, bytes_in(start), error);
+}
+
 bool writer_add_plain(Writer *writer, Bytes records, GError **error)
 {
-    if (!write_at(writer, writer->data_offset + writer->data_size, records, error))
+    Preamble *preamble = &writer->preamble;
+    if (!write_at(writer, preamble->data_offset + preamble->data_size, records, error))
         return false;
-    writer->data_size += records.size;
+    preamble->data_size += records.size;
     return true;
 }
 
@@ -151,51 +121,18 @@ bool writer_add(Writer *writer, Bytes records, GError **error)
     return true;
 }
 
-void writer_set_feature(Writer *writer, Feature feature, GBytes *payload)
-{
-    g_bytes_unref(writer->features[feature]);
-    writer->features[feature] = payload;
-}
-
-static GBytes *describe_events(const Writer *writer)
-{
-    GByteArray *out = g_byte_array_new();
-    pack_u32(out, writer->events->len);
-    pack_u32(out, writer->attr_size);
-    FOR_EACH_POINTER(Event, event, writer->events) {
-        pack_attr(writer, event, out);
-        pack_u32(out, event->ids->len);
-        pack_feature_string(out, event->name);
-        pack_ids(event, out);
-    }
-    return g_byte_array_free_to_bytes(out);
-}
-
 bool writer_finish(Writer *writer, GError **error)
 {
-    writer_set_feature(writer, FEATURE_EVENT_DESC, describe_events(writer));
-    if (writer->compressor) {
-        const u32 fields[] = {0, COMPRESSION_ZSTD, (u32)writer->level,
-                              (u32)writer_compression_ratio(writer), DECLARED_BUFFER};
-        writer_set_feature(writer, FEATURE_COMPRESSED, g_bytes_new(fields, sizeof fields));
-    }
-    const u64 table_offset = writer->data_offset + writer->data_size;
-    u64 first_payload = table_offset;
-    for (size_t i = 0; i < FEATURE_COUNT; i++)
-        first_payload += writer->features[i] ? SECTION_SIZE : 0;
-
-    g_autoptr(GByteArray) table = g_byte_array_new();
-    g_autoptr(GByteArray) payloads = g_byte_array_new();
-    for (size_t i = 0; i < FEATURE_COUNT; i++) {
-        if (!writer->features[i])
-            continue;
-        Bytes payload = bytes_view(writer->features[i]);
-        pack_u64(table, first_payload + payloads->len);
-        pack_u64(table, payload.size);
-        pack_bytes(payloads, payload.data, payload.size);
-    }
-    pack_bytes(table, payloads->data, payloads->len);
-    return write_at(writer, table_offset, bytes_in(table), error) && write_header(writer, error);
+    if (writer->form == FORM_PIPE)
+        return true;
+    const Preamble *preamble = &writer->preamble;
+    g_autoptr(GByteArray) ending = g_byte_array_new();
+    g_autoptr(GByteArray) header = g_byte_array_new();
+    describe_compression(writer);
+    preamble_pack_ending(preamble, ending);
+    preamble_pack_header(preamble, header);
+    return write_at(writer, preamble->data_offset + preamble->data_size, bytes_in(ending), error) &&
+           write_at(writer, 0, bytes_in(header), error);
 }
 
 u64 writer_file_size(const Writer *writer)

@@ -1,23 +1,28 @@
-/* Writes a recording in file form. Until writer_finish, the file reads as an unfinished one. */
+/* Writes a recording. Until writer_finish, a file reads as an unfinished one. */
 #pragma once
 
 #include "format/header.h"
 
 typedef struct Writer Writer;
 
-/* Writes the header and the events at once. A level of 0 compresses nothing. `fd` stays the
- * caller's. */
-Writer *writer_new(int fd, const GPtrArray *events, int compression_level, GError **error);
+typedef enum { FORM_FILE, FORM_PIPE } RecordingForm;
+
+/* A level of 0 compresses nothing. `fd` and the events stay the caller's. */
+Writer *writer_new(int fd, RecordingForm form, const GPtrArray *events, int compression_level);
 void writer_free(Writer *writer);
+
+/* Takes over `payload`, which may be NULL. */
+void writer_set_feature(Writer *writer, Feature feature, GBytes *payload);
+
+/* Writes the header, the events, and the features so far, which thus survive whatever follows. */
+bool writer_begin(Writer *writer, GError **error);
 
 /* Whole records, as they are. */
 bool writer_add_plain(Writer *writer, Bytes records, GError **error);
 /* Whole records from the kernel, compressed if the file is. Nothing is held back. */
 bool writer_add(Writer *writer, Bytes records, GError **error);
 
-/* Takes over `payload`. */
-void writer_set_feature(Writer *writer, Feature feature, GBytes *payload);
-/* Writes the features and completes the header. May be called again, after setting more. */
+/* Completes a file. May be called again, after setting more features. */
 bool writer_finish(Writer *writer, GError **error);
 
 u64 writer_file_size(const Writer *writer);

@@ -1,26 +1,39 @@
-/* Events opened on a process, once for each CPU, with one ring for each CPU that they all share. */
+/* Events that are open on a target: a descriptor for each event, thread and CPU. */
 #pragma once
 
-#include "format/event.h"
-#include "kernel/ring.h"
+#include "event/spec.h"
+#include "kernel/syscall.h"
 
-#include <sys/types.h>
+#include <sys/resource.h>
 
 typedef struct {
-    GArray *cpus;
-    GArray *fds;   /* int: all the CPUs of the first event, then of the second ... */
-    GArray *rings; /* Ring */
+    int fd;
+    EventSpec *spec;
+    Site site;
+    u32 thread; /* its index in the target's */
+    bool leads;
+} Descriptor;
+
+typedef struct {
+    GArray *descriptors; /* NULL when nothing is open */
+    const EventSpec *tracker;
+    struct rlimit file_limit; /* as it was before */
 } Counters;
 
-/* Whether this machine has the event at all, permission aside. */
-bool counter_exists(const Attr *attr);
+typedef struct {
+    u64 value;
+    u64 enabled, running; /* nanoseconds; they differ if it had to take turns with other events */
+    u64 lost;             /* records that found their ring full; 0 on kernels too old to say */
+} CounterReading;
 
-/* Fills in the events' ids. Their attrs and names may change, to what the kernel allows. */
-bool counters_open(Counters *counters, GPtrArray *events, pid_t pid, GError **error);
-/* Makes rings of `size` bytes. With `may_shrink`, makes smaller ones if that much cannot be locked.
- */
-bool counters_map_rings(Counters *counters, size_t size, bool may_shrink, GError **error);
-void counters_disable(const Counters *counters);
-/* Samples that found a ring full; 0 on kernels too old to say. */
-u64 counters_lost(const Counters *counters, const Event *event);
+/* Starts or stops the events of that name, or with NULL all. The tracker is not among them.
+ * False if there are none. */
+bool counters_switch(const Counters *counters, const char *name, bool on);
+/* Starts what will not start by itself when the command is executed. */
+void counters_start(const Counters *counters, bool is_tracker);
+
+CounterReading descriptor_read(const Descriptor *descriptor);
+
+/* Closes all but the first so many. */
+void counters_truncate(Counters *counters, guint count);
 void counters_clear(Counters *counters);

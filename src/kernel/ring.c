@@ -1,13 +1,18 @@
 #include "kernel/ring.h"
 
+#include "format/record.h"
+
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-bool ring_map(Ring *ring, int fd, size_t size)
+bool ring_map(Ring *ring, size_t size)
 {
-    void *start =
-        mmap(NULL, (size_t)getpagesize() + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    *ring = (Ring){fd, start == MAP_FAILED ? NULL : start, size};
+    /* With no way to tell it what has been read, the kernel overwrites. */
+    int access = ring->kind == RING_OVERWRITTEN ? PROT_READ : PROT_READ | PROT_WRITE;
+    void *start = mmap(NULL, (size_t)getpagesize() + size, access, MAP_SHARED, ring->fd, 0);
+    ring->control = start == MAP_FAILED ? NULL : start;
+    ring->size = size;
     return ring->control;
 }
 
@@ -18,13 +23,61 @@ void ring_unmap(Ring *ring)
     ring->control = NULL;
 }
 
-void ring_drain(const Ring *ring, GByteArray *out)
+static u64 head_of(const Ring *ring)
+{
+    return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}
+
+static void copy_out(const Ring *ring, u64 position, size_t size, GByteArray *out)
 {
     const u8 *data = (const u8 *)ring->control + getpagesize();
-    u64 head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE),
-        tail = ring->control->data_tail;
-    size_t start = tail & (ring->size - 1), before_wrap = MIN(head - tail, ring->size - start);
+    size_t start = position & (ring->size - 1), before_wrap = MIN(size, ring->size - start);
     g_byte_array_append(out, data + start, (guint)before_wrap);
-    g_byte_array_append(out, data, (guint)(head - tail - before_wrap));
+    g_byte_array_append(out, data, (guint)(size - before_wrap));
+}
+
+/* The last of them may have been partly overwritten. */
+static void append_reversed(Bytes newest_first, GByteArray *out)
+{
+    g_autoptr(GArray) records = ARRAY_OF(Bytes);
+    for (Cursor rest = cursor_over(newest_first, false);
+         cursor_left(&rest) >= RECORD_HEADER_SIZE;) {
+        Bytes record = cursor_bytes(&rest, record_at(rest.at, false, 0).size);
+        if (record.size < RECORD_HEADER_SIZE)
+            break;
+        g_array_append_val(records, record);
+    }
+    for (guint i = records->len; i--;) {
+        Bytes record = g_array_index(records, Bytes, i);
+        g_byte_array_append(out, record.data, (guint)record.size);
+    }
+}
+
+/* The head moves down, and the newest record is at it. */
+static void drain_backwards(Ring *ring, GByteArray *out)
+{
+    /* Pausing loses samples, so it is done only when the kernel may be writing over what is read.
+     */
+    const bool pauses = ring->taken_to - head_of(ring) > ring->size / 2;
+    if (pauses)
+        ioctl(ring->fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 1);
+    const u64 head = head_of(ring);
+    g_autoptr(GByteArray) copy = g_byte_array_new();
+    copy_out(ring, head, MIN(ring->taken_to - head, ring->size), copy);
+    const size_t intact = ring->size - MIN(head - head_of(ring), ring->size);
+    if (pauses)
+        ioctl(ring->fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 0);
+    append_reversed((Bytes){copy->data, MIN(copy->len, intact)}, out);
+    ring->taken_to = head;
+}
+
+void ring_drain(Ring *ring, GByteArray *out)
+{
+    if (ring->kind == RING_OVERWRITTEN) {
+        drain_backwards(ring, out);
+        return;
+    }
+    const u64 head = head_of(ring), tail = ring->control->data_tail;
+    copy_out(ring, tail, head - tail, out);
     __atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
 }

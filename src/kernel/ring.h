@@ -1,17 +1,26 @@
-/* The buffer that the kernel writes one CPU's records into. */
+/* A buffer that the kernel writes records into. */
 #pragma once
 
 #include "format/abi.h"
 
+typedef enum {
+    RING_SIDE,        /* mmap, comm and fork records, which no flood of samples may crowd out */
+    RING_SAMPLES,     /* when it is full, new samples are lost */
+    RING_OVERWRITTEN, /* written backwards; when it is full, old samples make way */
+} RingKind;
+
 typedef struct {
-    int fd; /* not owned */
+    int fd;
+    RingKind kind;
+    bool is_silent; /* not worth polling: it is overwritten, or its thread has exited */
     struct perf_event_mmap_page *control;
-    size_t size; /* of the data, a power of two */
+    size_t size;  /* of the data, a power of two */
+    u64 taken_to; /* where an overwritten ring's head was when it was last drained */
 } Ring;
 
 /* False, with errno, on failure. */
-bool ring_map(Ring *ring, int fd, size_t size);
+bool ring_map(Ring *ring, size_t size);
 void ring_unmap(Ring *ring);
 
-/* Moves every waiting record to the end of `out`. */
-void ring_drain(const Ring *ring, GByteArray *out);
+/* Appends the records that have come since the last time, oldest first. */
+void ring_drain(Ring *ring, GByteArray *out);

@@ -4,7 +4,6 @@
 #include "base/file.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -22,7 +21,8 @@ G_GNUC_NORETURN static void wait_then_execute(int channel, char *const *words)
     _exit(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_RUNNABLE);
 }
 
-bool workload_prepare(Workload *workload, char *const *words, GError **error)
+bool workload_prepare(Workload *workload, char *const *words, const sigset_t *blocked,
+                      bool spares_stdout, GError **error)
 {
     int ends[2];
     *workload = (Workload){.words = words, .channel = -1};
@@ -31,8 +31,12 @@ bool workload_prepare(Workload *workload, char *const *words, GError **error)
     pid_t pid = fork();
     int cause = errno;
     close(ends[pid == 0 ? 0 : 1]);
-    if (pid == 0)
+    if (pid == 0) {
+        sigprocmask(SIG_SETMASK, blocked, NULL);
+        if (spares_stdout)
+            dup2(STDERR_FILENO, STDOUT_FILENO);
         wait_then_execute(ends[1], words);
+    }
     /* Were it ignored, as it is under some services, there would be no status to wait for. */
     signal(SIGCHLD, SIG_DFL);
     workload->channel = ends[0];
@@ -53,7 +57,8 @@ bool workload_start(Workload *workload, GError **error)
 static bool reap(Workload *workload, int flags)
 {
     int status;
-    if (workload->pid && TEMP_FAILURE_RETRY(waitpid(workload->pid, &status, flags)) > 0) {
+    if (workload->pid &&
+        TEMP_FAILURE_RETRY(wait4(workload->pid, &status, flags, &workload->usage)) > 0) {
         workload->status =
             WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
         workload->pid = 0;

@@ -4,7 +4,8 @@
 
 #include "base/types.h"
 
-#include <sys/types.h>
+#include <signal.h>
+#include <sys/resource.h>
 
 typedef struct {
     char *const *words;
@@ -12,9 +13,13 @@ typedef struct {
     int channel;
     int status; /* as a shell would give it: 128 + N for a signal, 127 or 126 if it could not be run
                  */
+    struct rusage usage; /* once it has been waited for */
 } Workload;
 
-bool workload_prepare(Workload *workload, char *const *words, GError **error);
+/* It will have these signals blocked. With `spares_stdout`, what it prints goes to standard error.
+ */
+bool workload_prepare(Workload *workload, char *const *words, const sigset_t *blocked,
+                      bool spares_stdout, GError **error);
 /* Lets it go, and returns once it has been executed or has failed to be. */
 bool workload_start(Workload *workload, GError **error);
 

@@ -110,3 +110,13 @@ void terminal_say(const char *format, ...)
     text_untrusted(safe, message);
     fprintf(stderr, "perch: %s\n", safe->str);
 }
+
+void terminal_say_error(const GError *error, const char *suffix)
+{
+    const char *pointer = error->code == ERROR_POINTS ? strchr(error->message, '\n') : NULL;
+    terminal_say("%.*s%s",
+                 (int)(pointer ? (size_t)(pointer - error->message) : strlen(error->message)),
+                 error->message, suffix);
+    if (pointer)
+        fprintf(stderr, "%s\n", pointer + 1);
+}

@@ -1,7 +1,7 @@
 /* Standard output and error as a person meets them: the pager, progress, and messages. */
 #pragma once
 
-#include "base/types.h"
+#include "base/error.h"
 
 /* Zeroed, it is ready. */
 typedef struct {
@@ -29,4 +29,6 @@ bool terminal_close(Terminal *terminal);
 void terminal_progress(void *context, const char *task, double done);
 
 /* One line on standard error. Names from recordings may be in it, so it is made safe to print. */
-void terminal_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+Teller terminal_say;
+/* `suffix` goes on the error's first line. */
+void terminal_say_error(const GError *error, const char *suffix);

@@ -30,6 +30,11 @@ void warnings_tell_of_losses(const Census *census)
         terminal_say(
             "warning: %" PRIu64 " sample%s lost while recording (record with %sa lower -F)", lost,
             lost == 1 ? " was" : "s were", census->lost_records ? "a larger -m or " : "");
+    if (census->lost_side_records)
+        terminal_say("warning: %" PRIu64 " record%s of mappings and threads %s lost, so some names "
+                     "may be missing or wrong (record with a larger -m)",
+                     census->lost_side_records, plural(census->lost_side_records),
+                     census->lost_side_records == 1 ? "was" : "were");
 }
 
 static void tell_of_skips(const Session *session)

@@ -38,12 +38,16 @@ GArray *cpu_list_online(GError **error)
     return cpu_list_parse(text, error);
 }
 
-static int compare_cpus(const void *a, const void *b)
-{
-    return COMPARE(*(const int *)a, *(const int *)b);
-}
-
 bool cpu_list_has(const GArray *cpus, int cpu)
 {
-    return bsearch(&cpu, cpus->data, cpus->len, sizeof cpu, compare_cpus);
+    return bsearch(&cpu, cpus->data, cpus->len, sizeof cpu, compare_ints);
+}
+
+GArray *cpu_list_common(const GArray *a, const GArray *b)
+{
+    GArray *common = ARRAY_OF(int);
+    FOR_EACH(int, cpu, a ?: b)
+        if (!a || !b || cpu_list_has(b, *cpu))
+            g_array_append_val(common, *cpu);
+    return common;
 }

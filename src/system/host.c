@@ -32,6 +32,12 @@ i64 host_kernel_setting(const char *name, i64 otherwise)
     return lines[0] ? g_ascii_strtoll(lines[0], NULL, 10) : otherwise;
 }
 
+bool host_is_capable(unsigned capability)
+{
+    g_autofree char *mask = host_property("/proc/self/status", "CapEff");
+    return mask && g_ascii_strtoull(mask, NULL, 16) & BIT(capability);
+}
+
 unsigned host_usable_cpus(void)
 {
     cpu_set_t cpus;

@@ -14,6 +14,8 @@ typedef struct {
 char *host_property(const char *path, const char *key);
 /* A number from /proc/sys/kernel. */
 i64 host_kernel_setting(const char *name, i64 otherwise);
+/* Whether this process has one of the CAP_... rights. */
+bool host_is_capable(unsigned capability);
 /* How many CPUs this process may run on. */
 unsigned host_usable_cpus(void);
 

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <linux/magic.h>
 #include <sys/mount.h>
 #include <sys/vfs.h>
@@ -24,11 +25,39 @@ int tracefs_open(GError **error)
     struct statfs status;
     bool is_mounted = statfs(USUAL_PLACE, &status) == 0 && status.f_type == TRACEFS_MAGIC;
     int root = is_mounted ? open(USUAL_PLACE, O_PATH | O_DIRECTORY | O_CLOEXEC) : mount_detached();
-    if (root < 0)
-        error_set(error, "cannot %s tracefs, which lists the tracepoints: %s%s",
-                  is_mounted ? "open" : "mount", g_strerror(errno),
-                  errno == EPERM || errno == EACCES ? " (run perch as root)" : "");
-    return root;
+    if (root >= 0 && faccessat(root, "events", R_OK | X_OK, AT_EACCESS) == 0)
+        return root;
+    int cause = errno;
+    fd_close(&root);
+    if (cause != EPERM && cause != EACCES)
+        error_set(error, "cannot open tracefs, which lists the tracepoints: %s", g_strerror(cause));
+    else
+        error_set(
+            error,
+            "no permission to %s tracefs, which lists the tracepoints (run perch with sudo, or "
+            "have root run: mount %s " USUAL_PLACE ")",
+            is_mounted ? "read" : "mount",
+            is_mounted ? "-o remount,mode=755,gid=YOUR_GROUP"
+                       : "-t tracefs -o mode=755,gid=YOUR_GROUP none");
+    return -1;
+}
+
+GPtrArray *tracefs_find_events(int tracefs, const char *systems, const char *names)
+{
+    GPtrArray *found = POINTERS_FREED_BY(g_free);
+    g_autoptr(GPtrArray) all_systems = file_list(tracefs, "events");
+    FOR_EACH_POINTER(char, system, all_systems) {
+        if (fnmatch(systems, system, 0) != 0)
+            continue;
+        g_autofree char *folder = g_build_filename("events", system, NULL);
+        g_autoptr(GPtrArray) all_names = file_list(tracefs, folder);
+        FOR_EACH_POINTER(char, name, all_names) {
+            g_autofree char *id = g_build_filename(folder, name, "id", NULL);
+            if (fnmatch(names, name, 0) == 0 && faccessat(tracefs, id, F_OK, AT_EACCESS) == 0)
+                g_ptr_array_add(found, g_strconcat(system, ":", name, NULL));
+        }
+    }
+    return found;
 }
 
 GBytes *tracefs_read_event_file(int tracefs, const char *tracepoint, const char *file)

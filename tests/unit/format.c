@@ -33,7 +33,8 @@ static void write_recording(int fd, int level, const GByteArray *records)
     g_autoptr(GPtrArray) events = POINTERS_FREED_BY(event_free);
     g_ptr_array_add(events, event_new(&(Attr){.config = 7, .sample_stack_user = 8}));
     event_set_name(events->pdata[0], "seven", SIZE_MAX);
-    g_autoptr(Writer) writer = writer_new(fd, events, level, NULL);
+    g_autoptr(Writer) writer = writer_new(fd, FORM_FILE, events, level);
+    g_assert_true(writer_begin(writer, NULL));
     g_assert_true(writer_add(writer, bytes_in(records), NULL));
     g_assert_true(writer_finish(writer, NULL));
 }

@@ -8,7 +8,6 @@ int main(int argc, char **argv)
     add_expression_tests();
     add_format_tests();
     add_range_tests();
-    add_system_tests();
     add_text_tests();
     return g_test_run();
 }

@@ -1,6 +1,6 @@
 executable(
   'unit-tests',
-  files('main.c', 'expression.c', 'format.c', 'ranges.c', 'system.c', 'text.c'),
+  files('main.c', 'expression.c', 'format.c', 'ranges.c', 'text.c'),
   dependencies: core,
   build_by_default: false,
 )

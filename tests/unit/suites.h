@@ -3,5 +3,4 @@
 void add_expression_tests(void);
 void add_format_tests(void);
 void add_range_tests(void);
-void add_system_tests(void);
 void add_text_tests(void);

@@ -1,0 +1,69 @@
+#include "capture/counting.h"
+
+static u64 timeval_ns(struct timeval time)
+{
+    return (u64)time.tv_sec * NS_PER_SECOND + (u64)time.tv_usec * 1000;
+}
+
+static void read_times(Watch *watch, CountSet *counts)
+{
+    const struct rusage *usage = &watch->workload.usage;
+    counts->clock = watch_clock(watch);
+    counts->time_on = watch_time_on(watch);
+    counts->is_last = watch->state != WATCH_GOING;
+    counts->has_usage = watch->target.kind == TARGET_COMMAND && counts->is_last &&
+                        workload_has_ended(&watch->workload);
+    counts->user_time = counts->has_usage ? timeval_ns(usage->ru_utime) : 0;
+    counts->system_time = counts->has_usage ? timeval_ns(usage->ru_stime) : 0;
+}
+
+static void read_counts(Watch *watch, CountSet *counts)
+{
+    g_array_set_size(counts->counts, 0);
+    read_times(watch, counts);
+    FOR_EACH(Descriptor, descriptor, watch->counters.descriptors) {
+        const CounterReading reading = descriptor_read(descriptor);
+        Count count = {descriptor->spec, descriptor->site.cpu, descriptor->thread,
+                       reading.value,    reading.enabled,      reading.running};
+        g_array_append_val(counts->counts, count);
+    }
+    FOR_EACH_POINTER(EventSpec, spec, counts->specs) {
+        const u64 values[] = {[TOOL_DURATION] = counts->time_on,
+                              [TOOL_USER_TIME] = counts->user_time,
+                              [TOOL_SYSTEM_TIME] = counts->system_time};
+        const u64 time = spec->tool == TOOL_DURATION || counts->has_usage ? counts->time_on : 0;
+        if (spec->tool)
+            g_array_append_vals(counts->counts,
+                                &(Count){spec, -1, 0, values[spec->tool], time, time}, 1);
+    }
+}
+
+bool counting_run(Watch *watch, GPtrArray *specs, const CountingOptions *options,
+                  CountsVisitor *visit, void *context, GError **error)
+{
+    FOR_EACH_POINTER(Event, event, specs) {
+        event->attr.sample_type = PERF_SAMPLE_IDENTIFIER;
+        event->attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+    }
+    if (!watch_attach(watch, (OpenRequest){specs, .allows_absence = true}, error) ||
+        !watch_start(watch, error))
+        return false;
+
+    g_autoptr(GArray) storage = ARRAY_OF(Count);
+    CountSet counts = {specs, watch->target.threads, storage};
+    const u64 interval = options->interval_ms * NS_PER_MS,
+              end = options->timeout_ms ? options->timeout_ms * NS_PER_MS : NO_DEADLINE;
+    for (u64 due = interval ?: NO_DEADLINE, shown = 0; watch_wait(watch, MIN(due, end), NULL);) {
+        const u64 now = watch_clock(watch);
+        if (now >= end || (now >= due && ++shown == options->interval_count)) {
+            watch_end(watch, WATCH_ENOUGH);
+        } else if (now >= due) {
+            read_counts(watch, &counts);
+            if (!visit(context, &counts, error))
+                return false;
+            due = (watch_clock(watch) / interval + 1) * interval;
+        }
+    }
+    read_counts(watch, &counts);
+    return visit(context, &counts, error);
+}

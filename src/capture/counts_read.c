@@ -1,0 +1,143 @@
+#include "capture/counts_file.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "event/names.h"
+#include "system/cpu_list.h"
+#include "system/process.h"
+
+#include <math.h>
+
+typedef struct {
+    const Header *header;
+    StatConfig *config;
+    GPtrArray *specs;
+    GArray *threads;
+    CountSet counts;
+    InternTable *slots; /* from an event, CPU and thread to its place in the counts, plus one */
+} Replay;
+
+static GPtrArray *specs_of(const Header *header)
+{
+    GPtrArray *specs = POINTERS_FREED_BY(event_spec_free);
+    FOR_EACH_POINTER(Event, event, header->events) {
+        EventSpec *spec = event_spec_new(&event->attr);
+        spec->event.name = g_strdup(event->name) ?: event_name_from_attr(&event->attr);
+        spec->origin = spec->event.index = spec->event.leader = event->index;
+        spec->typed = g_intern_string(spec->event.name);
+        spec->is_unsupported = true; /* until it has a count */
+        g_ptr_array_add(specs, spec);
+    }
+    return specs;
+}
+
+static EventSpec *take_event(const Replay *replay, Cursor *body)
+{
+    const Event *event = header_event_by_id(replay->header, cursor_u64(body));
+    return event && event->index < replay->specs->len ? replay->specs->pdata[event->index] : NULL;
+}
+
+static void read_update(const Replay *replay, Cursor *body)
+{
+    const u64 kind = cursor_u64(body);
+    EventSpec *spec = take_event(replay, body);
+    if (spec && kind == EVENT_UPDATE_UNIT) {
+        g_autoptr(GString) unit = g_string_new(NULL);
+        text_untrusted(unit, cursor_string(body));
+        spec->unit = g_intern_string(unit->str);
+    } else if (spec && kind == EVENT_UPDATE_SCALE) {
+        const u64 bits = cursor_u64(body);
+        memcpy(&spec->scale, &bits, sizeof bits);
+        body->overrun |= !isfinite(spec->scale * (double)UINT64_MAX);
+    }
+}
+
+static void read_threads(const Replay *replay, Cursor *body)
+{
+    for (u64 left = cursor_u64(body); left && !body->overrun; left--) {
+        ThreadStatus thread = {.tid = (pid_t)cursor_u64(body)};
+        Bytes comm = cursor_bytes(body, RECORDED_COMM_SIZE);
+        if (comm.size && thread.tid >= 0) {
+            memcpy(thread.comm, comm.data, comm.size);
+            g_array_append_val(replay->threads, thread);
+        }
+    }
+}
+
+static void read_config(const Replay *replay, Cursor *body)
+{
+    for (u64 left = cursor_u64(body); left && !body->overrun; left--) {
+        const u64 tag = cursor_u64(body), value = cursor_u64(body);
+        if (tag < STAT_CONFIG_COUNT)
+            replay->config->of[tag] = value;
+    }
+}
+
+static void read_count(Replay *replay, Cursor *body)
+{
+    EventSpec *spec = take_event(replay, body);
+    Count count = {spec, (int)cursor_u32(body)};
+    count.thread = cursor_u32(body);
+    count.value = cursor_u64(body);
+    count.enabled = cursor_u64(body);
+    count.running = cursor_u64(body);
+    body->overrun |= !spec || count.cpu < -1 || count.cpu >= MOST_CPUS ||
+                     count.thread >= MAX(replay->threads->len, 1);
+    if (!spec || body->overrun)
+        return;
+    spec->is_unsupported = false;
+    GArray *counts = replay->counts.counts;
+    const u32 key[] = {spec->event.index, (u32)count.cpu, count.thread};
+    guint *slot = intern(replay->slots, key, sizeof key);
+    *slot = *slot ?: g_array_set_size(counts, counts->len + 1)->len;
+    g_array_index(counts, Count, *slot - 1) = count;
+}
+
+static bool replay_records(Replay *replay, Reader *reader, CountsVisitor *visit, void *context,
+                           GError **error)
+{
+    bool has_rounds = false;
+    for (FramedRecord next; reader_next(reader, &next);) {
+        const u32 type = next.record.type;
+        Cursor body = record_body(&next.record);
+        if (type == RECORD_EVENT_UPDATE)
+            read_update(replay, &body);
+        else if (type == RECORD_THREAD_MAP && !has_rounds)
+            read_threads(replay, &body);
+        else if (type == RECORD_STAT_CONFIG && !has_rounds)
+            read_config(replay, &body);
+        else if (type == RECORD_STAT)
+            read_count(replay, &body);
+        if (type == RECORD_STAT_ROUND) {
+            replay->counts.is_last = cursor_u64(&body) == STAT_ROUND_LAST;
+            replay->counts.clock = replay->counts.time_on = cursor_u64(&body);
+        }
+        if (body.overrun)
+            return fail(error, "%s has a damaged record at offset %" PRIu64, reader_path(reader),
+                        next.record.offset);
+        has_rounds |= type == RECORD_STAT_ROUND;
+        if (type == RECORD_STAT_ROUND && !visit(context, &replay->counts, error))
+            return false;
+    }
+    const Damage *damage = reader_damage(reader);
+    if (damage->what)
+        return fail(error, "%s is incomplete: %s (at offset %" PRIu64 ")", reader_path(reader),
+                    damage->what, damage->offset);
+    return has_rounds || fail(error,
+                              "%s has no counts ('perch stat record' stores them, and 'perch "
+                              "report' shows samples)",
+                              reader_path(reader));
+}
+
+bool counts_read(Reader *reader, StatConfig *config, CountsVisitor *visit, void *context,
+                 GError **error)
+{
+    g_autoptr(GPtrArray) specs = specs_of(reader_header(reader));
+    g_autoptr(GArray) threads = ARRAY_OF(ThreadStatus);
+    g_autoptr(GArray) counts = ARRAY_OF(Count);
+    g_autoptr(InternTable) slots = intern_table_new(sizeof(guint));
+    Replay replay = {reader_header(reader),    config, specs, threads,
+                     {specs, threads, counts}, slots};
+    *config = (StatConfig){{[STAT_CONFIG_SPLIT] = STORED_AS_ONE, [STAT_CONFIG_SCALES] = true}};
+    return replay_records(&replay, reader, visit, context, error);
+}

@@ -1,0 +1,16 @@
+/* When -D turns the events on and off. */
+#pragma once
+
+#include "base/types.h"
+
+enum { MOST_TURNS = 64 };
+
+/* Zeroed, the events are on from the start. */
+typedef struct {
+    bool starts_off;
+    unsigned turn_count;
+    u64 turns[MOST_TURNS]; /* nanoseconds from the start: on, off, on ... */
+} Delay;
+
+/* Milliseconds: "500", "-1" for until an order comes, or ranges such as "10-20,30-40". */
+bool delay_parse(const char *text, Delay *delay, GError **error);

@@ -1,0 +1,101 @@
+#include "capture/running.h"
+
+#include "base/file.h"
+#include "binary/elf_file.h"
+#include "format/packing.h"
+#include "system/process.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+typedef struct {
+    bool is_read;
+    BuildId id;
+} KnownFile;
+
+InternTable *running_build_ids_new(void)
+{
+    return intern_table_new(sizeof(KnownFile));
+}
+
+/* The very file, even if it has been replaced, is for root alone. Others must go by its path. */
+static BuildId read_build_id(const MmapRecord *mmap)
+{
+    g_autofree char *exact = g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, mmap->tid,
+                                             mmap->start, mmap->start + mmap->size);
+    g_autofree char *by_path = g_strdup_printf("/proc/%d/root%s", mmap->tid, mmap->path);
+    g_autoptr(ElfFile) file = elf_file_open(exact) ?: elf_file_open(by_path);
+    /* overlayfs may mark the high bits of an inode number. */
+    return file && (u32)file->status.st_ino == (u32)mmap->inode ? file->build_id : (BuildId){0};
+}
+
+/* `tid` is a live thread, since a main thread that has exited shows no mappings. */
+static void describe_mappings(pid_t pid, pid_t tid, const Event *event, InternTable *build_ids,
+                              GByteArray *out)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/maps", pid, tid);
+    g_autofree char *text = file_read_text(AT_FDCWD, path);
+    MmapRecord mmap;
+    for (char *rest = text; process_next_mapping(&rest, &mmap);) {
+        if (!(mmap.protection & PROT_EXEC) &&
+            !(event->attr.flags & ATTR_MMAP_DATA && mmap.protection))
+            continue;
+        mmap.pid = pid;
+        mmap.tid = tid;
+        if (mmap.inode && event->attr.flags & ATTR_BUILD_ID) {
+            const u64 key[] = {mmap.major, mmap.minor, mmap.inode};
+            KnownFile *file = intern(build_ids, key, sizeof key);
+            if (!file->is_read)
+                *file = (KnownFile){true, read_build_id(&mmap)};
+            mmap.build_id = file->id;
+        }
+        mmap.tid = pid;
+        pack_mmap(out, event, &mmap, PERF_RECORD_MISC_USER);
+    }
+}
+
+static void describe_namespaces(const ThreadStatus *thread, const Event *event, GByteArray *out)
+{
+    /* In the order of the kernel's records. */
+    static const char *const names[] = {"net", "uts", "ipc", "pid", "user", "mnt", "cgroup"};
+    size_t start = pack_record_start(out, PERF_RECORD_NAMESPACES, 0);
+    pack_u32(out, (u32)thread->pid);
+    pack_u32(out, (u32)thread->tid);
+    pack_u64(out, G_N_ELEMENTS(names));
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *path = g_strdup_printf("/proc/%d/ns/%s", thread->tid, names[i]);
+        struct stat status;
+        const bool is_known = stat(path, &status) == 0;
+        pack_u64(out, is_known ? status.st_dev : 0);
+        pack_u64(out, is_known ? status.st_ino : 0);
+    }
+    pack_record_end(out, start, event);
+}
+
+static void describe_thread(const ThreadStatus *thread, const Event *event, GByteArray *out)
+{
+    const pid_t parent = thread->tid == thread->pid ? thread->parent : thread->pid;
+    pack_fork(out, event, &(TaskRecord){thread->pid, parent, thread->tid, parent});
+    pack_comm(out, event, &(CommRecord){thread->pid, thread->tid, thread->comm});
+    if (event->attr.flags & ATTR_NAMESPACES)
+        describe_namespaces(thread, event, out);
+}
+
+bool running_describe(pid_t pid, const Event *event, InternTable *build_ids, GByteArray *out)
+{
+    ThreadStatus thread;
+    if (!thread_status(pid, &thread) || thread.pid != pid)
+        return false;
+    describe_thread(&thread, event, out);
+    pid_t live = thread.has_exited ? 0 : pid;
+    g_autoptr(GArray) tids = thread.thread_count > 1 ? process_thread_ids(pid) : ARRAY_OF(pid_t);
+    FOR_EACH(pid_t, tid, tids) {
+        if (*tid == pid || !thread_status(*tid, &thread) || thread.has_exited)
+            continue;
+        describe_thread(&thread, event, out);
+        live = live ?: *tid;
+    }
+    if (live)
+        describe_mappings(pid, live, event, build_ids, out);
+    return true;
+}

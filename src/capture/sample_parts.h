@@ -1,0 +1,20 @@
+/* The larger things that a sample can hold, as users name them: stacks, branches and registers. */
+#pragma once
+
+#include "format/attr.h"
+
+typedef struct {
+    enum { STACKS_NONE, STACKS_FRAME_POINTER, STACKS_DWARF, STACKS_LBR } method;
+    u64 copy_size; /* for DWARF; 0: the usual */
+    u64 max_depth; /* 0: the kernel's limit */
+} StackOptions;
+
+/* "fp[,DEPTH]", "dwarf[,SIZE]", "lbr" or "no". */
+bool stack_options_parse(StackOptions *options, const char *text, GError **error);
+bool stack_options_apply(const StackOptions *options, Attr *attr, GError **error);
+
+/* "any_call,u" and so on, as PERF_SAMPLE_BRANCH_ bits. */
+bool branch_filter_parse(const char *text, u64 *mask, GError **error);
+
+/* "ax,sp" and so on; all that there are, for NULL. */
+bool register_list_parse(const char *text, u64 *mask, GError **error);

@@ -1,0 +1,154 @@
+#include "capture/tap.h"
+
+#include "format/packing.h"
+
+#include <errno.h>
+
+enum {
+    USUAL_RING = 512 << 10,
+    BUSY_RING = 16 << 20,
+    SIDE_RING = 256 << 10,
+    LEAST_RING = 16 << 10,
+    MOST_FOR_ALL_RINGS = 256 << 20,
+    FIRST_PRUNING = 1024,
+};
+
+static bool choose_sizes(const Tap *tap, u64 asked, RingSizes *sizes, GError **error)
+{
+    const Target *target = &tap->watch->target;
+    const bool is_per_thread = tap->watch->options->target.per_thread;
+    size_t size = USUAL_RING, stack = 0;
+    FOR_EACH_POINTER(Event, event, tap->specs) {
+        stack = MAX(stack, event->attr.sample_stack_user);
+        /* Stack copies and tracepoints can fill a usual ring in milliseconds. */
+        if (event->attr.sample_type & (PERF_SAMPLE_STACK_USER | PERF_SAMPLE_RAW))
+            size = BUSY_RING;
+    }
+    if (asked && asked <= stack)
+        return fail(error, "-m: a buffer of %" PRIu64 " KiB cannot hold even one copy of the stack",
+                    asked >> 10);
+    const size_t least = MAX(LEAST_RING, 2 * stack),
+                 count = (is_per_thread ? target->threads : target->cpus)->len;
+    while (size > (is_per_thread ? 2 * least : USUAL_RING) && size * count > MOST_FOR_ALL_RINGS)
+        size /= 2;
+    *sizes = (RingSizes){asked ?: size,
+                         is_per_thread ? MIN(size / 4, SIDE_RING) : MAX(SIDE_RING, asked / 8),
+                         asked ?: least};
+    return true;
+}
+
+bool tap_open(Tap *tap, const Watch *watch, const GPtrArray *specs, u64 ring_size, bool follows,
+              GError **error)
+{
+    *tap = (Tap){watch, specs, .told_lost = g_array_set_size(ARRAY_OF(u64), specs->len),
+                 .prune_at = FIRST_PRUNING};
+    if (follows && watch->target.kind != TARGET_CPUS)
+        tap->followed = g_hash_table_new(NULL, NULL);
+    RingSizes sizes;
+    if (!choose_sizes(tap, ring_size, &sizes, error) ||
+        !(tap->rings = rings_open(&watch->counters, &sizes, error)))
+        return false;
+    counters_start(&watch->counters, true);
+    return true;
+}
+
+void tap_close(Tap *tap)
+{
+    g_clear_pointer(&tap->rings, g_array_unref);
+    g_clear_pointer(&tap->followed, g_hash_table_unref);
+    g_clear_pointer(&tap->told_lost, g_array_unref);
+}
+
+static gboolean has_gone(void *pid, G_GNUC_UNUSED void *value, G_GNUC_UNUSED void *context)
+{
+    return kill(GPOINTER_TO_INT(pid), 0) != 0 && errno == ESRCH;
+}
+
+/* An exit record will not do for forgetting one, as a process can outlive its main thread. */
+static void follow(Tap *tap, pid_t pid)
+{
+    g_hash_table_add(tap->followed, GINT_TO_POINTER(pid));
+    if (g_hash_table_size(tap->followed) < tap->prune_at)
+        return;
+    g_hash_table_foreach_remove(tap->followed, has_gone, NULL);
+    tap->prune_at = FIRST_PRUNING + 2 * g_hash_table_size(tap->followed);
+}
+
+void tap_drain_side(Tap *tap, GByteArray *out)
+{
+    const guint start = out->len;
+    rings_drain(tap->rings, RING_SIDE, out);
+    TaskRecord task;
+    LostRecord lost;
+    for (guint at = start; at < out->len;) {
+        const Record record = record_at(out->data + at, false, 0);
+        if (record.type == PERF_RECORD_FORK && tap->followed && record_decode_task(&record, &task))
+            follow(tap, task.pid);
+        if (record.type == PERF_RECORD_LOST && record_decode_lost(&record, &lost)) {
+            const u16 mark = MISC_LOST_SIDE_RECORDS;
+            memcpy(out->data + at + offsetof(struct perf_event_header, misc), &mark, sizeof mark);
+            tap->lost_side_records += lost.count;
+        }
+        at += MAX(record.size, RECORD_HEADER_SIZE);
+    }
+    if (tap->echo)
+        g_byte_array_append(tap->echo, out->data + start, out->len - start);
+}
+
+/* Side records come first, for readers that go by the order in the file, and again last, so that
+ * a file that ends here has every mapping that its samples need. */
+void tap_drain(Tap *tap, GByteArray *out)
+{
+    tap_drain_side(tap, out);
+    rings_drain(tap->rings, RING_SAMPLES, out);
+    tap_drain_side(tap, out);
+}
+
+void tap_drain_all(Tap *tap, GByteArray *out)
+{
+    const Counters *counters = &tap->watch->counters;
+    tap_drain_side(tap, out);
+    rings_drain(tap->rings, RING_OVERWRITTEN, out);
+    tap_drain(tap, out);
+
+    g_autoptr(GArray) lost = g_array_set_size(ARRAY_OF(u64), tap->specs->len);
+    u64 side_lost = 0;
+    FOR_EACH(Descriptor, descriptor, counters->descriptors) {
+        const EventSpec *spec = descriptor->spec;
+        if (spec->event.attr.period)
+            *(spec == counters->tracker ? &side_lost
+                                        : &g_array_index(lost, u64, spec->event.index)) +=
+                descriptor_read(descriptor).lost;
+    }
+    FOR_EACH_POINTER(Event, event, tap->specs) {
+        u64 *told = &g_array_index(tap->told_lost, u64, event->index),
+            all = g_array_index(lost, u64, event->index);
+        if (all <= *told)
+            continue;
+        pack_lost_samples(out, event, all - *told);
+        tap->lost_samples += all - *told;
+        *told = all;
+    }
+    /* The kernel tells of a loss only with the next record that fits, and there may be no more. */
+    if (tap->watch->state != WATCH_GOING && side_lost > tap->lost_side_records) {
+        pack_lost_side_records(out, tap->specs->pdata[0], side_lost - tap->lost_side_records);
+        tap->lost_side_records = side_lost;
+    }
+}
+
+GArray *tap_processes(const Tap *tap)
+{
+    const Target *target = &tap->watch->target;
+    if (target->kind == TARGET_CPUS)
+        return process_ids();
+    g_autoptr(GHashTable) set =
+        tap->followed ? g_hash_table_ref(tap->followed) : g_hash_table_new(NULL, NULL);
+    FOR_EACH(ThreadStatus, thread, target->threads)
+        g_hash_table_add(set, GINT_TO_POINTER(thread->pid));
+    GArray *pids = ARRAY_OF(pid_t);
+    g_autoptr(GList) keys = g_hash_table_get_keys(set);
+    for (GList *key = keys; key; key = key->next)
+        g_array_append_vals(pids, &(pid_t){GPOINTER_TO_INT(key->data)}, 1);
+    g_array_sort(pids, compare_ints);
+    return pids;
+}

@@ -1,0 +1,21 @@
+/* Measures a few lines of perch's own code, the way that `record` and `stat` would any other. */
+#pragma once
+
+#include "capture/sampling.h"
+
+typedef struct {
+    const char *events;
+    const SamplingOptions *sampling; /* NULL: only count */
+    const char *cgroup;
+    bool of_whole_cpus;
+    void (*work)(void);
+} Trial;
+
+/* Of the first event. Only samples of perch's own thread are heeded. */
+typedef struct {
+    u64 count;
+    u64 samples, in_kernel, with_stack_copy, with_branches;
+    size_t ring_size;
+} TrialResult;
+
+bool trial_run(const Trial *trial, TrialResult *result, GError **error);

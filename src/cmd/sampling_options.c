@@ -1,0 +1,91 @@
+#include "cmd/sampling_options.h"
+
+#include "capture/sampling.h"
+#include "kernel/clock.h"
+
+static bool parse_frequency(void *target, const char *text, GError **error)
+{
+    *(u64 *)target = sampling_frequency_limit();
+    return g_ascii_strcasecmp(text, "max") == 0 || option_count(target, text, error);
+}
+
+static bool parse_stacks(void *target, const char *text, GError **error)
+{
+    StackOptions *stacks = target;
+    if (text)
+        return stack_options_parse(stacks, text, error);
+    stacks->method = stacks->method ?: STACKS_FRAME_POINTER;
+    return true;
+}
+
+static bool parse_clock(void *target, const char *text, GError **error)
+{
+    return clock_parse(text, target, error);
+}
+
+static bool parse_branches(void *target, const char *text, GError **error)
+{
+    return branch_filter_parse(text ?: "any", target, error);
+}
+
+static bool parse_registers(void *target, const char *text, GError **error)
+{
+    return register_list_parse(text, target, error);
+}
+
+static bool ask_for_data(void *target, G_GNUC_UNUSED const char *text, G_GNUC_UNUSED GError **error)
+{
+    SamplingOptions *options = target;
+    options->fields |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
+    options->data_mappings = true;
+    return true;
+}
+
+#define AT(member) offsetof(SamplingOptions, member)
+#define FIELD(letter, name, help, bits)                                   \
+    {                                                                     \
+        letter, name, NULL, help, AT(fields), option_flag, .mask = (bits) \
+    }
+
+const Option sampling_options[] = {
+    {'F', "freq", "N", "take N samples a second, or 'max' (default: 4000)", AT(frequency),
+     parse_frequency},
+    {'c', "count", "N", "take a sample every N events", AT(period), option_count},
+    {'g', NULL, NULL, "record stacks, by frame pointers unless --call-graph says otherwise",
+     AT(stacks), parse_stacks},
+    {0, "call-graph", "METHOD", "record stacks: fp[,DEPTH], dwarf[,BYTES] (default: 8192) or lbr",
+     AT(stacks), parse_stacks},
+    {0, "user-callchains", NULL, "only the user's part of stacks", AT(only_user_stacks),
+     option_flag},
+    {0, "kernel-callchains", NULL, "only the kernel's part", AT(only_kernel_stacks), option_flag},
+    {'b', "branch-any", NULL, "record the last branches taken", AT(branches), parse_branches},
+    {'j', "branch-filter", "LIST", "record only such branches, as in any_call,u", AT(branches),
+     parse_branches},
+    {0, "user-regs", "[=LIST]", "record the user's registers ('?' lists them)", AT(user_registers),
+     parse_registers},
+    {'I', "intr-regs", "[=LIST]", "record the registers at the interrupt", AT(interrupt_registers),
+     parse_registers},
+    {'d', "data", NULL, "record data addresses, their sources, and data mappings", 0, ask_for_data},
+    {0, "data-mmap", NULL, "record data mappings", AT(data_mappings), option_flag},
+    FIELD(0, "sample-mem-info", "record where data came from", PERF_SAMPLE_DATA_SRC),
+    FIELD(0, "phys-data", "record physical data addresses", PERF_SAMPLE_PHYS_ADDR),
+    FIELD(0, "data-page-size", "record the size of the data's page", PERF_SAMPLE_DATA_PAGE_SIZE),
+    FIELD(0, "code-page-size", "record the size of the code's page", PERF_SAMPLE_CODE_PAGE_SIZE),
+    FIELD('W', "weight", "record each sample's weight, such as a latency", PERF_SAMPLE_WEIGHT),
+    FIELD(0, "transaction", "record why transactions were aborted", PERF_SAMPLE_TRANSACTION),
+    FIELD('R', "raw-samples", "record raw data, as tracepoints always do",
+          PERF_SAMPLE_RAW | PERF_SAMPLE_CPU),
+    FIELD('P', "period", "record each sample's period, even if it is fixed", PERF_SAMPLE_PERIOD),
+    FIELD(0, "sample-cpu", "record which CPU each sample is from", PERF_SAMPLE_CPU),
+    FIELD(0, "sample-identifier", "record each sample's event, even if there is but one",
+          PERF_SAMPLE_IDENTIFIER),
+    {'T', "timestamp", NULL, "record each sample's time (default; or --no-timestamp)", AT(time),
+     option_choice},
+    {'k', "clockid", "CLOCK", "stamp records with this clock (default: monotonic)", AT(clock),
+     parse_clock},
+    {0, "running-time", NULL, "with :S, record how long the events ran", AT(running_time),
+     option_flag},
+    {0, "switch-events", NULL, "record context switches", AT(switches), option_flag},
+    {0, "namespaces", NULL, "record the threads' namespaces", AT(namespaces), option_flag},
+    OPTIONS_END,
+};

@@ -1,0 +1,25 @@
+/* How counts are shown, for `stat` and for `stat report`. */
+#pragma once
+
+#include "cmd/command.h"
+#include "output/stat_view.h"
+
+typedef struct {
+    StatView view;
+    const char *path, *log_fd;
+    bool appends, is_quiet;
+    Choice scales;
+} StatOutput;
+
+#define STAT_OUTPUT_DEFAULTS                             \
+    {                                                    \
+        .view = {.fd = -1, .style.groups_digits = true } \
+    }
+
+extern const Option stat_output_options[];
+
+bool stat_output_open(Invocation *invocation, StatOutput *output, GError **error);
+void stat_output_close(StatOutput *output);
+
+/* `stat report`. The invocation's words start with "report". */
+bool stat_report_run(Invocation *invocation, StatOutput *output, GError **error);

@@ -1,0 +1,22 @@
+/* The metrics that `stat -M` asks for, and the events that they need. */
+#pragma once
+
+#include "event/formula.h"
+#include "event/parse.h"
+
+typedef struct {
+    const VendorMetric *definition;
+    const Formula *formula;
+    GPtrArray *events; /* as the formula names them */
+    GArray *origins;   /* u32: that of the specs for each of those */
+    Arena arena;
+} ChosenMetric;
+
+typedef struct {
+    GPtrArray *names; /* lists of metrics and groups, with commas between */
+    bool avoids_groups, avoids_sharing;
+    bool counts_whole_cores; /* every thread of every core is counted */
+} MetricOptions;
+
+/* Adds their events to the list, and returns ChosenMetrics. */
+GPtrArray *metrics_choose(const MetricOptions *options, EventList *list, GError **error);

@@ -1,0 +1,23 @@
+/* The options that choose events. Their order matters, since some apply to those before them. */
+#pragma once
+
+#include "event/parse.h"
+
+typedef struct {
+    enum { STEP_EVENTS, STEP_LIBPFM_EVENTS, STEP_FILTER, STEP_EXCLUDE_SELF, STEP_CGROUPS } kind;
+    const char *text;
+} SelectionStep;
+
+typedef struct {
+    GArray *steps; /* NULL if there are none */
+    bool groups_all, only_user, only_kernel;
+} Selection;
+
+void selection_add(Selection *selection, SelectionStep step);
+void selection_clear(Selection *selection);
+bool selection_has_events(const Selection *selection);
+bool selection_has_cgroups(const Selection *selection);
+
+/* Adds the events that the steps name. The caller may then add more of its own, and must finish. */
+bool selection_begin(const Selection *selection, EventList *list, GError **error);
+bool selection_finish(const Selection *selection, EventList *list, GError **error);

@@ -1,0 +1,40 @@
+/*
+ * The grammar of what follows -e, with no regard to which events exist:
+ *
+ *     list   item, item ...
+ *     item   event  |  NAME{event, event ...}:MODIFIERS
+ *     event  NAME  |  NAME/term, term=VALUE .../MODIFIERS
+ *
+ * A name keeps its colons, since "a:b" may be a tracepoint or an event with a modifier.
+ */
+#pragma once
+
+#include "base/arena.h"
+
+/* A piece of the text. An absent one has no string. */
+typedef struct {
+    const char *text;
+    size_t at;
+} Word;
+
+typedef struct Term {
+    Word name, value;
+    struct Term *next;
+} Term;
+
+typedef struct EventSyntax {
+    Word whole, name, modifiers;
+    Word inside; /* what is between the slashes */
+    Term *terms;
+    struct EventSyntax *next;
+} EventSyntax;
+
+typedef struct ItemSyntax {
+    Word name, modifiers; /* of a group, whose name may be empty */
+    EventSyntax *events;
+    struct ItemSyntax *next;
+} ItemSyntax;
+
+/* What these give lives in the arena. Their errors point at the place. */
+ItemSyntax *syntax_parse_list(const char *text, Arena *arena, GError **error);
+bool syntax_parse_terms(const char *text, Arena *arena, Term **terms, GError **error);

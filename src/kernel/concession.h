@@ -1,0 +1,11 @@
+/* What perch gives up, of what the user did not ask for, when the kernel refuses an event. */
+#pragma once
+
+#include "base/error.h"
+#include "event/spec.h"
+
+/* False if nothing is left to give. `*cause`, the errno, is then the one to explain. */
+bool concede(EventSpec *spec, EventSpec *leader, int *cause, Teller *warn);
+
+/* Whether a refusal only means that this machine cannot count the event. */
+bool means_absence(const EventSpec *spec, int cause);

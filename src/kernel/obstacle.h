@@ -1,0 +1,10 @@
+/* The one thing that keeps the kernel from opening an event, and the smallest way round it. */
+#pragma once
+
+#include "event/spec.h"
+#include "kernel/syscall.h"
+
+/* These set the error, and are false. `cause` is the errno. */
+bool obstacle_explain(const EventSpec *spec, Site site, int cause, GError **error);
+bool obstacle_explain_file_limit(size_t wanted, GError **error);
+bool obstacle_explain_memory(size_t wanted, int cause, GError **error);

@@ -1,0 +1,119 @@
+#include "kernel/ring_set.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/intern.h"
+#include "kernel/obstacle.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+
+enum { LEAST_SIDE = 16 << 10 };
+
+static void ring_clear(void *ring)
+{
+    ring_unmap(ring);
+    fd_close(&((Ring *)ring)->fd);
+}
+
+/*
+ * A ring belongs to an event, and stops waking its reader when that event's thread exits. So each
+ * is held by an idle event, on perch itself wherever the kernel allows that.
+ */
+static Ring open_holder(const Descriptor *descriptor, RingKind kind)
+{
+    const Attr *like = &descriptor->spec->event.attr;
+    const Attr holder = {PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY,
+                         .clockid = like->clockid,
+                         .flags = ATTR_DISABLED | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV |
+                                  (like->flags & (ATTR_USE_CLOCKID | ATTR_WRITE_BACKWARD))};
+    const Site site = descriptor->site;
+    return (Ring){event_open(&holder, site.cpu < 0 ? site : (Site){0, site.cpu}, -1), kind,
+                  .is_silent = kind == RING_OVERWRITTEN};
+}
+
+/* Fills `outputs` with the holder for each descriptor: -1 if its thread has gone. */
+static bool open_holders(const Counters *counters, GArray *rings, GArray *outputs, GError **error)
+{
+    g_autoptr(InternTable) known = intern_table_new(sizeof(Ring));
+    FOR_EACH(Descriptor, descriptor, counters->descriptors) {
+        const Site site = descriptor->site;
+        const RingKind kind = descriptor->spec == counters->tracker ? RING_SIDE
+                              : descriptor->spec->event.attr.flags & ATTR_WRITE_BACKWARD
+                                  ? RING_OVERWRITTEN
+                                  : RING_SAMPLES;
+        const int key[] = {(int)kind, site.cpu, site.cpu < 0 ? site.tid : 0};
+        Ring *ring = intern_find(known, key, sizeof key);
+        if (!ring) {
+            *(ring = intern(known, key, sizeof key)) = open_holder(descriptor, kind);
+            if (ring->fd >= 0)
+                g_array_append_val(rings, *ring);
+            else if (errno == EMFILE)
+                return obstacle_explain_file_limit(2 * (size_t)counters->descriptors->len, error);
+            else if (errno != ESRCH)
+                return obstacle_explain(descriptor->spec, site, errno, error);
+        }
+        g_array_append_val(outputs, ring->fd);
+    }
+    return true;
+}
+
+static size_t size_of(const Ring *ring, const RingSizes *sizes)
+{
+    return MAX(ring->kind == RING_SIDE ? sizes->side : sizes->samples, (size_t)getpagesize());
+}
+
+/* Returns 0, or the errno with none left mapped. */
+static int map_all(const GArray *rings, const RingSizes *sizes)
+{
+    int cause = 0;
+    FOR_EACH(Ring, ring, rings)
+        cause = cause ?: ring_map(ring, size_of(ring, sizes)) ? 0 : errno;
+    FOR_EACH(Ring, ring, rings)
+        if (cause)
+            ring_unmap(ring);
+    return cause;
+}
+
+static bool shrink(RingSizes *sizes)
+{
+    const bool samples_can = sizes->samples / 2 >= sizes->least_samples;
+    if (sizes->side > LEAST_SIDE && (sizes->side >= sizes->samples || !samples_can))
+        sizes->side /= 2;
+    else if (samples_can)
+        sizes->samples /= 2;
+    else
+        return false;
+    return true;
+}
+
+GArray *rings_open(const Counters *counters, RingSizes *sizes, GError **error)
+{
+    g_autoptr(GArray) rings = ARRAY_OF(Ring);
+    g_autoptr(GArray) outputs = ARRAY_OF(int);
+    g_array_set_clear_func(rings, ring_clear);
+    if (!open_holders(counters, rings, outputs, error))
+        return NULL;
+    for (int cause; (cause = map_all(rings, sizes));) {
+        size_t total = 0;
+        FOR_EACH(Ring, ring, rings)
+            total += size_of(ring, sizes);
+        if (!shrink(sizes) && !obstacle_explain_memory(total, cause, error))
+            return NULL;
+    }
+    for (guint i = 0; i < outputs->len; i++) {
+        const Descriptor *descriptor = &g_array_index(counters->descriptors, Descriptor, i);
+        const int output = g_array_index(outputs, int, i);
+        if (output >= 0 && ioctl(descriptor->fd, PERF_EVENT_IOC_SET_OUTPUT, output) != 0)
+            return fail_null(error, "%s cannot share a buffer with the other events: %s",
+                             descriptor->spec->event.name, g_strerror(errno));
+    }
+    return g_steal_pointer(&rings);
+}
+
+void rings_drain(const GArray *rings, RingKind kind, GByteArray *out)
+{
+    FOR_EACH(Ring, ring, rings)
+        if (ring->kind == kind)
+            ring_drain(ring, out);
+}

@@ -1,0 +1,15 @@
+/* The rings of a recording: one of each kind in use, for each CPU, or else for each thread. */
+#pragma once
+
+#include "kernel/counters.h"
+#include "kernel/ring.h"
+
+typedef struct {
+    size_t samples, side;
+    size_t least_samples; /* how far that may shrink, if so much cannot be locked */
+} RingSizes;
+
+/* Returns Rings, with every descriptor sent to its own. `sizes` become what was had. */
+GArray *rings_open(const Counters *counters, RingSizes *sizes, GError **error);
+
+void rings_drain(const GArray *rings, RingKind kind, GByteArray *out);

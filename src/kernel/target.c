@@ -1,0 +1,138 @@
+#include "kernel/target.h"
+
+#include "base/error.h"
+#include "system/cpu_list.h"
+
+#include <pwd.h>
+#include <stdlib.h>
+
+static bool is_running(pid_t id, bool is_process)
+{
+    ThreadStatus status;
+    /* A process outlives its main thread, which stays listed. */
+    return thread_status(id, &status) &&
+           (!status.has_exited || (is_process && status.thread_count > 1));
+}
+
+/* pgrep puts newlines between ids, and pidof spaces. */
+static bool parse_ids(const char *text, bool are_processes, GArray *ids, GError **error)
+{
+    const char *kind = are_processes ? "process" : "thread";
+    g_auto(GStrv) words = g_strsplit_set(text ?: "", ", \t\n", -1);
+    for (char **word = words; *word; word++) {
+        guint64 number;
+        ThreadStatus status;
+        if (!**word)
+            continue;
+        if (!g_ascii_string_to_unsigned(*word, 10, 1, G_MAXINT, &number, NULL))
+            return fail(error, "'%s' is not a %s id (a list looks like 1234,5678)", *word, kind);
+        if (!thread_status((pid_t)number, &status) || !is_running(status.tid, are_processes))
+            return fail(error, "there is no %s %s", kind, *word);
+        g_array_append_vals(ids, are_processes ? &status.pid : &status.tid, 1);
+    }
+    return !text || ids->len || fail(error, "the list of %s ids is empty", kind);
+}
+
+static bool parse_user(const char *text, uid_t *user, GError **error)
+{
+    const struct passwd *account = getpwnam(text);
+    guint64 number = account ? account->pw_uid : 0;
+    if (!account && !g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT32, &number, NULL))
+        return fail(error, "there is no user '%s'", text);
+    *user = (uid_t)number;
+    return true;
+}
+
+static bool choose_cpus(Target *target, const char *text, GError **error)
+{
+    if (!(target->online = cpu_list_online(error)) ||
+        !(target->cpus = text ? cpu_list_parse(text, error) : g_array_ref(target->online)))
+        return false;
+    FOR_EACH(int, cpu, target->cpus)
+        if (!cpu_list_has(target->online, *cpu))
+            return fail(error, "CPU %d is offline or absent (lscpu lists those online)", *cpu);
+    return true;
+}
+
+bool target_init(Target *target, const TargetOptions *options, bool has_command, GError **error)
+{
+    const bool is_listed = options->pids || options->tids;
+    const bool is_wide = options->all_cpus || options->cpus || !has_command;
+    *target = (Target){
+        .kind = is_listed             ? TARGET_LISTED
+                : options->user       ? TARGET_USER
+                : !is_wide            ? TARGET_COMMAND
+                : options->per_thread ? TARGET_ALL_THREADS
+                                      : TARGET_CPUS,
+        .pids = ARRAY_OF(pid_t),
+        .tids = ARRAY_OF(pid_t),
+        .threads = ARRAY_OF(ThreadStatus),
+        .inherits = choice_or(options->inherit, true),
+    };
+    if (is_listed && (options->all_cpus || options->user))
+        return fail(error, "-%c and -%c cannot be used together", options->pids ? 'p' : 't',
+                    options->user ? 'u' : 'a');
+    return choose_cpus(target, options->cpus, error) &&
+           parse_ids(options->pids, true, target->pids, error) &&
+           parse_ids(options->tids, false, target->tids, error) &&
+           (!options->user || parse_user(options->user, &target->user, error));
+}
+
+void target_clear(Target *target)
+{
+    GArray **arrays[] = {&target->online, &target->cpus, &target->pids, &target->tids,
+                         &target->threads};
+    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
+        g_clear_pointer(arrays[i], g_array_unref);
+}
+
+static GArray *candidate_threads(const Target *target, pid_t command)
+{
+    GArray *tids = g_array_copy(target->tids);
+    const bool is_wide = target->kind == TARGET_USER || target->kind == TARGET_ALL_THREADS;
+    g_autoptr(GArray) pids = is_wide ? process_ids() : g_array_ref(target->pids);
+    if (target->kind == TARGET_COMMAND)
+        g_array_append_val(tids, command);
+    FOR_EACH(pid_t, pid, pids) {
+        g_autoptr(GArray) own = process_thread_ids(*pid);
+        g_array_append_vals(tids, own->data, own->len);
+    }
+    g_array_sort(tids, compare_ints);
+    return tids;
+}
+
+static int compare_with_thread(const void *tid, const void *thread)
+{
+    return COMPARE(*(const pid_t *)tid, ((const ThreadStatus *)thread)->tid);
+}
+
+unsigned target_find_threads(Target *target, pid_t command)
+{
+    g_autoptr(GArray) tids = candidate_threads(target, command);
+    g_autoptr(GArray) before = target->threads;
+    target->threads = ARRAY_OF(ThreadStatus);
+    unsigned newcomers = 0;
+    pid_t previous = 0;
+    FOR_EACH(pid_t, tid, tids) {
+        ThreadStatus status;
+        if (*tid == previous || !thread_status(*tid, &status) || status.has_exited ||
+            (target->kind == TARGET_USER && status.user != target->user))
+            continue;
+        newcomers += !before->len ||
+                     !bsearch(tid, before->data, before->len, sizeof status, compare_with_thread);
+        g_array_append_val(target->threads, status);
+        previous = *tid;
+    }
+    return newcomers;
+}
+
+bool target_has_exited(const Target *target)
+{
+    FOR_EACH(pid_t, pid, target->pids)
+        if (is_running(*pid, true))
+            return false;
+    FOR_EACH(pid_t, tid, target->tids)
+        if (is_running(*tid, false))
+            return false;
+    return target->kind == TARGET_LISTED;
+}

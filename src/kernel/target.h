@@ -1,0 +1,37 @@
+/* What is to be measured: a command, running threads, or whole CPUs. */
+#pragma once
+
+#include "system/process.h"
+
+typedef struct {
+    const char *pids, *tids, *user, *cpus; /* as typed */
+    bool all_cpus, per_thread;
+    Choice inherit;
+} TargetOptions;
+
+typedef enum {
+    TARGET_COMMAND,
+    TARGET_LISTED, /* -p and -t */
+    TARGET_USER,
+    TARGET_ALL_THREADS, /* each by itself */
+    TARGET_CPUS,
+} TargetKind;
+
+typedef struct {
+    TargetKind kind;
+    GArray *online, *cpus; /* int: all, and those to measure on */
+    GArray *pids, *tids;
+    uid_t user;
+    bool inherits;
+    GArray *threads; /* ThreadStatus, by thread id; none for TARGET_CPUS */
+} Target;
+
+bool target_init(Target *target, const TargetOptions *options, bool has_command, GError **error);
+void target_clear(Target *target);
+
+/* Lists the threads that are running now, and returns how many were not listed before. `command` is
+ * the process that has been forked for the command. */
+unsigned target_find_threads(Target *target, pid_t command);
+
+/* Whether all that -p and -t named has exited. */
+bool target_has_exited(const Target *target);

@@ -1,0 +1,46 @@
+/* The three ways to write `stat`'s rows. */
+#pragma once
+
+#include "analysis/count_rows.h"
+
+typedef struct {
+    const char *separator; /* for CSV; NULL otherwise */
+    bool is_json;
+    bool groups_digits, shows_table, hides_zeros;
+} StatStyle;
+
+/* One block of rows: a run, several runs, or an interval. */
+typedef struct {
+    const StatStyle *style;
+    const Ledger *ledger;
+    const GArray *rows;
+    const char *stamp; /* an interval's time, or "summary"; NULL otherwise */
+    bool has_spread, has_cgroups;
+} StatBlock;
+
+static inline bool split_counts_cpus(Split split)
+{
+    return split >= SPLIT_CORE && split <= SPLIT_NODE;
+}
+
+/* What stands for a count that there is not. */
+static inline const char *count_row_absence(const CountRow *row)
+{
+    return row->line->is_supported ? "<not counted>" : "<not supported>";
+}
+
+static inline int count_row_decimals(const CountRow *row)
+{
+    return row->line->spec->scale == (double)(u32)CLAMP(row->line->spec->scale, 0, UINT32_MAX) ? 0
+                                                                                               : 2;
+}
+
+/* These two are the same in any locale. */
+void stat_csv_write(const StatBlock *block, GString *out);
+void stat_json_write(const StatBlock *block, GString *out);
+
+void stat_text_write_rows(const StatBlock *block, GString *out);
+void stat_text_write_interval_heading(const StatBlock *block, GString *out);
+/* `subject` is such as "'make'" or "process id '123'". `last` are the last run's counts. */
+void stat_text_write_report(const StatBlock *block, const char *subject, const CountSet *last,
+                            GString *out);

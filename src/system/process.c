@@ -1,0 +1,81 @@
+#include "system/process.h"
+
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+static GArray *ids_in(const char *folder)
+{
+    GArray *ids = ARRAY_OF(pid_t);
+    g_autoptr(GPtrArray) names = file_list(AT_FDCWD, folder);
+    FOR_EACH_POINTER(char, name, names) {
+        pid_t id = (pid_t)strtol(name, NULL, 10);
+        if (id > 0)
+            g_array_append_val(ids, id);
+    }
+    return ids;
+}
+
+GArray *process_ids(void)
+{
+    return ids_in("/proc");
+}
+
+GArray *process_thread_ids(pid_t pid)
+{
+    g_autofree char *folder = g_strdup_printf("/proc/%d/task", pid);
+    return ids_in(folder);
+}
+
+/* The kernel escapes newlines in the thread's name, so nothing can pass for a key. */
+static const char *value_of(const char *status, const char *key)
+{
+    const char *line = strstr(status, key);
+    return line ? line + strlen(key) : "";
+}
+
+bool thread_status(pid_t tid, ThreadStatus *status)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/status", tid, tid);
+    g_autofree char *text = file_read_text(AT_FDCWD, path);
+    if (!text)
+        return false;
+    const char state = *value_of(text, "\nState:\t");
+    *status = (ThreadStatus){
+        .pid = (pid_t)strtol(value_of(text, "\nTgid:"), NULL, 10),
+        .tid = tid,
+        .parent = (pid_t)strtol(value_of(text, "\nPPid:"), NULL, 10),
+        .user = (uid_t)strtoul(value_of(text, "\nUid:"), NULL, 10),
+        .thread_count = (unsigned)strtoul(value_of(text, "\nThreads:"), NULL, 10),
+        .has_exited = state == 'Z' || state == 'X',
+    };
+    *strchrnul(text, '\n') = '\0';
+    g_autofree char *comm = g_strcompress(value_of(text, "Name:\t"));
+    g_strlcpy(status->comm, comm, sizeof status->comm);
+    return status->pid;
+}
+
+/* A line is "start-end rwxp offset major:minor inode   path". */
+bool process_next_mapping(char **maps, MmapRecord *mapping)
+{
+    char *at = strsep(maps, "\n");
+    const char *rights = at ? strchr(at, ' ') : NULL;
+    if (!rights || strlen(rights) < strlen(" rwxp 0 0:0 0"))
+        return false;
+    *mapping = (MmapRecord){
+        .protection = (rights[1] == 'r' ? PROT_READ : 0) | (rights[2] == 'w' ? PROT_WRITE : 0) |
+                      (rights[3] == 'x' ? PROT_EXEC : 0),
+        .flags = rights[4] == 's' ? MAP_SHARED : MAP_PRIVATE,
+        .start = strtoull(at, &at, 16),
+    };
+    mapping->size = strtoull(at + 1, NULL, 16) - mapping->start;
+    mapping->file_offset = strtoull(rights + strlen(" rwxp"), &at, 16);
+    mapping->major = (u32)strtoul(at, &at, 16);
+    mapping->minor = (u32)strtoul(at + (*at == ':'), &at, 16);
+    mapping->inode = strtoull(at, &at, 10);
+    at += strspn(at, " ");
+    mapping->path = *at && !g_str_has_prefix(at, "[anon:") ? at : "//anon";
+    return true;
+}

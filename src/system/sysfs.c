@@ -1,0 +1,39 @@
+#include "system/sysfs.h"
+
+#include "base/file.h"
+
+#include <fcntl.h>
+
+G_GNUC_PRINTF(1, 0) static char *path_of(const char *format, va_list arguments)
+{
+    g_autofree char *relative = g_strdup_vprintf(format, arguments);
+    return g_build_filename(g_getenv("SYSFS_PATH") ?: "/sys", relative, NULL);
+}
+
+char *sysfs_text(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *path = path_of(format, arguments);
+    va_end(arguments);
+    return file_read_text(AT_FDCWD, path);
+}
+
+i64 sysfs_number(i64 otherwise, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *path = path_of(format, arguments);
+    va_end(arguments);
+    g_autofree char *text = file_read_text(AT_FDCWD, path);
+    return text ? g_ascii_strtoll(text, NULL, 0) : otherwise;
+}
+
+GPtrArray *sysfs_list(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *path = path_of(format, arguments);
+    va_end(arguments);
+    return file_list(AT_FDCWD, path);
+}

@@ -1,0 +1,7 @@
+/* Where each CPU sits in this machine. */
+#pragma once
+
+#include "format/topology.h"
+
+/* Returns a CpuPlace for each CPU that the machine can have. */
+GArray *topology_of_host(void);
