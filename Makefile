@@ -1,12 +1,13 @@
 # The README's commands. The build itself is Meson's.
 PREFIX ?= /usr/local
 CMD ?= build/bench/workload 2
+GUESTS ?= x86-64 arm64
 
 # Through the environment, so that the shell sees the command just as it was typed.
 unexport CMD
 profile: export PROFILE_COMMAND := $(value CMD)
 
-.PHONY: all profile test lint bench install clean
+.PHONY: all profile test test-guest lint bench install clean
 
 all:
 	@scripts/install-packages build
@@ -19,6 +20,10 @@ profile: all
 test: all
 	@scripts/install-packages test
 	@scripts/test
+
+test-guest: all
+	@scripts/install-packages test guests $(GUESTS:%=guest-%)
+	@GUESTS='$(GUESTS)' scripts/test-guest
 
 lint:
 	@scripts/install-packages build lint
@@ -33,7 +38,7 @@ install: all
 	meson install -C build
 
 clean:
-	rm -rf build build-asan build-tsan build-lint
+	rm -rf build build-asan build-tsan build-lint build-arm64 build-guests
 
 build/bench/workload-fp: FRAMES = -fno-omit-frame-pointer
 build/bench/workload build/bench/workload-fp: bench/workload.cc | all

@@ -41,6 +41,11 @@ def run(*words, home=".", status=0, env=None, **options):
         timeout=120,
         **options,
     )
+    return checked(result, status)
+
+
+def checked(result, status):
+    """A finished program's result, as text, if it exited as it should have."""
     result.stdout = result.stdout.decode(errors="surrogateescape")
     result.stderr = result.stderr.decode(errors="surrogateescape")
     assert result.returncode in ([status] if isinstance(status, int) else status), result.stderr

@@ -1,0 +1,44 @@
+import pytest
+
+from guest import Arm64Guest, Guest
+from machine import KINDS, Machine
+
+
+def pytest_generate_tests(metafunc):
+    """A test runs each build that its guest has, and gets the mark that picks that guest."""
+    sanitized = [] if metafunc.definition.get_closest_marker("optimised_only") else ["build-asan"]
+    for guest, builds in {"x86_64": ["build", *sanitized], "arm64": ["build-arm64"]}.items():
+        if guest in metafunc.fixturenames:
+            marked = [pytest.param(build, marks=getattr(pytest.mark, guest)) for build in builds]
+            metafunc.parametrize(guest, marked, indirect=True)
+
+
+@pytest.fixture(scope="session")
+def machines(tmp_path_factory):
+    """Each boots when a test first needs it, and again if a test has brought it down."""
+    shared = tmp_path_factory.getbasetemp()
+    shared.chmod(0o755)
+    machines = {kind: Machine(kind, shared) for kind in KINDS}
+    yield machines
+    for machine in machines.values():
+        machine.stop()
+
+
+def visit(guest, monkeypatch):
+    guest.home.chmod(0o777)  # for the guest's ordinary users
+    monkeypatch.chdir(guest.home)
+    guest.machine.start()
+    yield guest
+    guest.machine.tidy()
+
+
+@pytest.fixture
+def x86_64(request, machines, tmp_path, monkeypatch):
+    """perch in the x86-64 guest, in an empty folder that is also its home."""
+    yield from visit(Guest(machines["x86-64"], request.param, tmp_path), monkeypatch)
+
+
+@pytest.fixture
+def arm64(request, machines, tmp_path, monkeypatch):
+    """The same, in the arm64 guest."""
+    yield from visit(Arm64Guest(machines["arm64"], request.param, tmp_path), monkeypatch)
