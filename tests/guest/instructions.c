@@ -1,0 +1,22 @@
+/* For arm64: `more` runs 30 million instructions, and `fewer` 10 million. */
+
+#define EXECUTE(instructions)                 \
+    unsigned long turns = (instructions) / 2; \
+    __asm__ volatile("1: subs %0, %0, 1; b.ne 1b" : "+r"(turns) : : "cc")
+
+__attribute__((noinline)) static void more(void)
+{
+    EXECUTE(30000000);
+}
+
+__attribute__((noinline)) static void fewer(void)
+{
+    EXECUTE(10000000);
+}
+
+int main(void)
+{
+    more();
+    fewer();
+    return 0;
+}

@@ -1,0 +1,58 @@
+"""Stacks of real arm64 programs."""
+
+import pytest
+
+from support import PROGRAMS, share
+
+CHAIN = PROGRAMS / "chain.c"
+CALLS = "^leaf;middle;outer;main;"
+
+
+def record(arm64, call_graph, *command):
+    arm64("record", "-e", "cycles:u", "-c", "500000", "--call-graph", call_graph, *command)
+
+
+@pytest.mark.parametrize("flags", ["-pie", "-static", "-mbranch-protection=standard"])
+def test_dwarf_stacks_are_whole_on_both_sides(arm64, flags):
+    arm64.compile("app", CHAIN, flags)
+    record(arm64, "dwarf", "./app")
+    whole = CALLS + ".*_start;$"
+    assert share(arm64.stacks("--no-inline"), whole) > 85
+    assert share(arm64.host.stacks("--no-inline", "--symfs", "/"), whole) > 85
+
+
+def test_frame_pointer_stacks(arm64):
+    arm64.compile("app", CHAIN, "-fno-omit-frame-pointer")
+    record(arm64, "fp", "./app")
+    assert share(arm64.stacks("--no-inline"), CALLS) > 85
+
+
+def test_kernel_and_user_stacks_are_joined(arm64):
+    read_zeros = "dd if=/dev/zero of=/dev/null bs=1M count=300".split()
+    arm64("record", "-e", "cycles", "-c", "500000", "--call-graph", "dwarf", *read_zeros)
+    joined = "vfs_read;.*el0t_64_sync;.*read;.*__libc_start_call_main;"
+    assert share(arm64.stacks("--no-inline"), joined) > 70
+
+
+def test_awkward_stacks_are_whole(arm64):
+    callback = PROGRAMS / "callback.c"
+    no_rules = "-g0 -fno-omit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables"
+    arm64.compile(
+        "bare.o", "-c", callback, "-DNAME=call_without_rules", "-DPADDING=40", *no_rules.split()
+    )
+    arm64.compile("north.so", "-shared", "-fPIC", callback, "-DNAME=north", "-DPADDING=8")
+    arm64.compile("south.so", "-shared", "-fPIC", callback, "-DNAME=south", "-DPADDING=72")
+    arm64.compile("app", PROGRAMS / "awkward.c", "bare.o", "-pthread")
+    record(arm64, "dwarf,16384", "./app", "./north.so", "./south.so")
+    for comm, pattern in {
+        "signal": "^work;handler;__kernel_rt_sigreturn;.*raise;interrupted;main;",
+        "assembly": "copy;main;",
+        "deep": "^work;(descend;){300}main;",
+        "realigned": "^work;realigned;main;",
+        "no-rules": "^work;call_without_rules;main;",
+        "north": "^work;north;use_library;main;",
+        "south": "^work;south;use_library;main;",
+        "thread": "^work;in_thread;start_thread;",
+        "child": "^work;in_child;main;",
+    }.items():
+        assert share(arm64.stacks("--no-inline", comm=comm), pattern) > 85, comm
