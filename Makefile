@@ -2,12 +2,13 @@
 PREFIX ?= /usr/local
 CMD ?= build/bench/workload 2
 GUESTS ?= x86-64 arm64
+TABLES ?= $(or $(XDG_DATA_HOME),$(HOME)/.local/share)/perch/events
 
 # Through the environment, so that the shell sees the command just as it was typed.
 unexport CMD
 profile: export PROFILE_COMMAND := $(value CMD)
 
-.PHONY: all profile test test-guest lint bench install clean
+.PHONY: all profile event-tables test test-guest lint bench install clean
 
 all:
 	@scripts/install-packages build
@@ -17,8 +18,12 @@ profile: all
 	@$(if $(filter file,$(origin CMD)),$(MAKE) --no-print-directory build/bench/workload)
 	@scripts/profile
 
+event-tables:
+	@scripts/fetch-event-tables '$(TABLES)'
+
 test: all
 	@scripts/install-packages test
+	@test -d build-tables || scripts/fetch-event-tables build-tables
 	@scripts/test
 
 test-guest: all
@@ -38,7 +43,7 @@ install: all
 	meson install -C build
 
 clean:
-	rm -rf build build-asan build-tsan build-lint build-arm64 build-guests
+	rm -rf build build-asan build-tsan build-lint build-arm64 build-guests build-tables
 
 build/bench/workload-fp: FRAMES = -fno-omit-frame-pointer
 build/bench/workload build/bench/workload-fp: bench/workload.cc | all

@@ -1,6 +1,6 @@
 import pytest
 
-from support import Perch, run
+from support import PROGRAMS, Perch, run
 
 
 def pytest_generate_tests(metafunc):
@@ -30,6 +30,12 @@ def perf(tmp_path):
 def recorder(tmp_path_factory):
     """The optimised perch, in a folder for what a module's tests share."""
     return Perch("build", tmp_path_factory.mktemp("shared"))
+
+
+@pytest.fixture(scope="module")
+def known(recorder):
+    """The program whose counts are known."""
+    return recorder.compile("known", PROGRAMS / "known.c", "-no-pie")
 
 
 def pytest_unconfigure(config):

@@ -1,16 +1,22 @@
 """Running programs, and reading what perch prints."""
 
+import contextlib
 import json
 import os
 import platform
 import re
+import signal
 import subprocess
+import tempfile
+import time
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS = ROOT / "tests/programs"
+# What programs/known.c does once for each call, and once for every four.
+EACH_CALL, EACH_FOURTH = "syscalls:sys_enter_getppid", "syscalls:sys_enter_getpgid"
 SANITIZER_STATUS = 99
 x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 machine")
 
@@ -33,14 +39,19 @@ def run(*words, home=".", status=0, env=None, **options):
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
     home = Path(home).resolve()
-    result = subprocess.run(
-        [word if isinstance(word, bytes) else str(word) for word in words],
-        cwd=home,
-        env=environment(home, **(env or {})),
-        capture_output=True,
-        timeout=120,
-        **options,
-    )
+    # Not a pipe, which `record` would send its recording into.
+    with tempfile.TemporaryFile() as output:
+        result = subprocess.run(
+            [word if isinstance(word, bytes) else str(word) for word in words],
+            cwd=home,
+            env=environment(home, **(env or {})),
+            stdout=output,
+            stderr=subprocess.PIPE,
+            timeout=60,
+            **options,
+        )
+        output.seek(0)
+        result.stdout = output.read()
     return checked(result, status)
 
 
@@ -50,6 +61,28 @@ def checked(result, status):
     result.stderr = result.stderr.decode(errors="surrogateescape")
     assert result.returncode in ([status] if isinstance(status, int) else status), result.stderr
     return result
+
+
+@contextlib.contextmanager
+def background(*words, home=".", **options):
+    """A program that runs, with all that it starts, until the block ends."""
+    options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, **options}
+    with subprocess.Popen(
+        [str(word) for word in words], env=environment(home), start_new_session=True, **options
+    ) as process:
+        try:
+            yield process
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def wait_until(condition):
+    for _ in range(6000):
+        if condition():
+            return
+        time.sleep(0.01)
+    pytest.fail("it never happened")
 
 
 class Perch:
@@ -73,6 +106,16 @@ class Perch:
     def record(self, *words, output="perf.data"):
         self("record", "-e", "cpu-clock:u", "-F", "2000", "-o", output, *words)
         return self.home / output
+
+    def background(self, *words, **options):
+        return background(self.path, *words, home=self.home, **options)
+
+    def stat(self, *words, **options):
+        """The rows of `stat -j`, with each count that there is as a number under "value"."""
+        return stat_rows(self.run("stat", "-j", *words, **options).stderr)
+
+    def counts(self, *words, **options):
+        return {row["event"]: row["value"] for row in self.stat(*words, **options)}
 
     def lines(self, *words, **options):
         return content(self(*words, **options))
@@ -100,6 +143,14 @@ class Perch:
 def content(text):
     """The lines that are neither comments nor blank, without regard to spacing."""
     return [" ".join(line.split()) for line in text.splitlines() if line.strip() and line[0] != "#"]
+
+
+def stat_rows(text):
+    rows = [json.loads(line) for line in text.splitlines() if line.startswith("{")]
+    for row in rows:
+        value = row.get("counter-value", "<")
+        row["value"] = None if value.startswith("<") else float(value)
+    return rows
 
 
 def share(stacks, pattern):

@@ -13,7 +13,7 @@ import pytest
 from perfdata import Event, Recording
 from support import ROOT, build_id, environment, run
 
-COMMANDS = ["record", "report", "script", "evlist", "buildid-list", "version", "help"]
+COMMANDS = "record report script stat list test evlist buildid-list version help".split()
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def test_help(perch, command):
 
 
 @pytest.mark.optimised_only
-@pytest.mark.parametrize("command", COMMANDS[:5])
+@pytest.mark.parametrize("command", COMMANDS[:-2])
 def test_the_manual_has_every_option(perch, command):
     manual = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
     options = re.findall(r"(?m)^  (?:-\w, | {4})--([\w-]+)", perch("help", command))

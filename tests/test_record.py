@@ -167,7 +167,7 @@ def test_the_workload_keeps_its_input_arguments_and_descriptors(perch):
         ("./absent", 127, "cannot run ./absent"),
         ("/etc/passwd", 126, "Permission denied"),
         ("-e nonsense true", 1, "unknown event 'nonsense'"),
-        ("-e sched:nonsense true", 1, "no such tracepoint"),
+        ("-e sched:nonsense true", 1, "unknown tracepoint"),
         ("-e cs:x true", 1, "modifier 'x'"),
         ("-F 1 -c 1 true", 1, "cannot be used together"),
         ("-F 0 true", 2, "-F: '0'"),
@@ -176,7 +176,8 @@ def test_the_workload_keeps_its_input_arguments_and_descriptors(perch):
         ("-m 8X true", 2, "'8X'"),
         ("-m 1 --call-graph dwarf true", 1, "cannot hold even one"),
         ("-o absent/file true", 1, "cannot create absent/file"),
-        ("-g", 2, "no command"),
+        ("-e software/config=9999/ true", 1, "does not have it"),
+        ("-p 4194000", 1, "no process 4194000"),
     ],
 )
 def test_a_failed_start_leaves_the_earlier_recording(perch, words, status, cause):

@@ -3,6 +3,7 @@
 
 #include "capture/counts.h"
 #include "capture/destination.h"
+#include "event/lexicon.h"
 #include "format/reader.h"
 
 /* The numbers that perf gives to -A, no option, --per-socket and --per-die. The rest have changed
@@ -20,7 +21,7 @@ typedef struct {
 typedef struct {
     StatConfig config;
     char *const *command_line;
-    const GPtrArray *pmus;
+    const Lexicon *lexicon;
     Destination destination;
     GPtrArray *events; /* as the file has them */
     Writer *writer;

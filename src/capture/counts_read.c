@@ -26,6 +26,7 @@ static GPtrArray *specs_of(const Header *header)
         spec->origin = spec->event.index = spec->event.leader = event->index;
         spec->typed = g_intern_string(spec->event.name);
         spec->is_unsupported = true; /* until it has a count */
+        event_spec_give_usual_unit(spec);
         g_ptr_array_add(specs, spec);
     }
     return specs;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "capture/describe.h"
+#include "event/tracing_data.h"
 #include "format/packing.h"
 #include "system/process.h"
 #include "system/topology.h"
@@ -110,7 +111,10 @@ static bool begin(CountsWriter *file, const CountSet *counts, GByteArray *record
     g_autoptr(GArray) places = topology_of_host();
     file->events = events_for_file(counts->specs);
     file->writer = writer_new(file->destination.fd, file->destination.form, file->events, 0);
-    describe_host(file->writer, file->command_line, file->pmus);
+    describe_host(file->writer, file->command_line, file->lexicon->pmus);
+    /* perf will not open a file that has tracepoints without their formats. */
+    writer_set_feature(file->writer, FEATURE_TRACING_DATA,
+                       tracing_data_collect(counts->specs, file->lexicon->tracefs));
     writer_set_feature(file->writer, FEATURE_CPU_TOPOLOGY, topology_pack(places));
     writer_set_feature(file->writer, FEATURE_STAT, g_bytes_new(NULL, 0));
     pack_setting(file, counts, records);

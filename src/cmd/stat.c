@@ -110,6 +110,7 @@ static GPtrArray *choose_events(Settings *settings, const Target *target, EventL
     const bool of_whole_cpus = target->kind == TARGET_CPUS;
     const bool wants_defaults = !selection_has_events(&settings->selection) &&
                                 !settings->metrics.names->len && !settings->counts_nothing;
+    settings->metrics.warn = settings->watch.tell;
     settings->metrics.counts_whole_cores = of_whole_cpus && !settings->watch.target.cpus;
     if ((settings->core_kind && !choose_core_kind(settings->core_kind, &events->lexicon, error)) ||
         !selection_begin(&settings->selection, events, error) ||
@@ -210,7 +211,7 @@ static bool measure(Invocation *invocation, Settings *settings, Watch *watch, GE
     view->by_interval = settings->counting.interval_ms;
     view->is_repeated = settings->runs != 1;
     view->style.hides_zeros |= watch->target.kind == TARGET_ALL_THREADS;
-    settings->store.pmus = events.lexicon.pmus;
+    settings->store.lexicon = &events.lexicon;
     return stat_output_open(invocation, &settings->output, error) &&
            (!settings->stores || open_store(invocation, settings, error)) &&
            run_all(settings, watch, events.specs, error);

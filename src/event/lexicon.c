@@ -15,6 +15,7 @@ void lexicon_clear(Lexicon *lexicon)
     g_clear_pointer(&lexicon->table, vendor_table_free);
     g_clear_pointer(&lexicon->pmus, g_ptr_array_unref);
     fd_close(&lexicon->tracefs);
+    arena_clear(&lexicon->listed);
 }
 
 const VendorTable *lexicon_table(Lexicon *lexicon, GError **error)

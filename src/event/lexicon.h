@@ -10,6 +10,7 @@ typedef struct {
     const char *only_core; /* the one that names are looked up on; NULL: all */
     VendorTable *table;
     int tracefs;
+    Arena listed; /* the strings of listings */
 } Lexicon;
 
 void lexicon_init(Lexicon *lexicon);

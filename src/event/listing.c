@@ -5,15 +5,21 @@
 #include "event/spec.h"
 #include "system/tracefs.h"
 
-static const char *interned(char *text)
+typedef struct {
+    GArray *entries;
+    Arena *strings;
+} Listing;
+
+/* Takes over `text`. */
+static const char *keep(const Listing *list, char *text)
 {
     g_autofree char *owned = text;
-    return g_intern_string(owned);
+    return arena_string(list->strings, owned, strlen(owned));
 }
 
-static void add(GArray *list, Listed entry)
+static void add(const Listing *list, Listed entry)
 {
-    g_array_append_val(list, entry);
+    g_array_append_val(list->entries, entry);
 }
 
 static const char *description_of(const char *name)
@@ -51,7 +57,7 @@ static const char *description_of(const char *name)
     return NULL;
 }
 
-static void add_standard(GArray *list)
+static void add_standard(const Listing *list)
 {
     for (const NamedEvent *event = named_events; event->name; event++)
         add(list, (Listed){event->type == PERF_TYPE_HARDWARE ? LISTED_HARDWARE : LISTED_SOFTWARE,
@@ -63,32 +69,32 @@ static void add_standard(GArray *list)
     for (u64 cache = 0; cache < PERF_COUNT_HW_CACHE_MAX; cache++) {
         for (u64 i = 0; i < (u64)PERF_COUNT_HW_CACHE_OP_MAX * 2; i++) {
             u64 config = CACHE_CONFIG(cache, i / 2, i % 2);
-            add(list, (Listed){LISTED_CACHE, interned(cache_event_name(config)),
+            add(list, (Listed){LISTED_CACHE, keep(list, cache_event_name(config)),
                                .attr = {PERF_TYPE_HW_CACHE, .config = config}});
         }
     }
 }
 
-static void add_aliases(GArray *list, const Pmu *pmu)
+static void add_aliases(const Listing *list, const Pmu *pmu)
 {
     g_autoptr(GPtrArray) names = pmu_alias_names(pmu);
     Alias alias;
     FOR_EACH_POINTER(char, name, names)
         if (pmu_alias(pmu, name, &alias))
-            add(list, (Listed){LISTED_PMU, interned(g_strdup_printf("%s/%s/", pmu->name, name)),
-                               g_intern_string(name), pmu->name, .unit = alias.unit,
+            add(list, (Listed){LISTED_PMU, keep(list, g_strdup_printf("%s/%s/", pmu->name, name)),
+                               keep(list, g_strdup(name)), pmu->name, .unit = alias.unit,
                                .definition = alias.terms});
 }
 
-static void add_form(GArray *list, const Pmu *pmu)
+static void add_form(const Listing *list, const Pmu *pmu)
 {
     g_autoptr(GPtrArray) terms = pmu_format_names(pmu);
     if (!terms->len)
         return;
     g_ptr_array_add(terms, NULL);
-    add(list, (Listed){LISTED_FORM, interned(g_strconcat(pmu->name, "/TERM=VALUE,.../", NULL)),
+    add(list, (Listed){LISTED_FORM, keep(list, g_strconcat(pmu->name, "/TERM=VALUE,.../", NULL)),
                        .pmu = pmu->name,
-                       .definition = interned(g_strjoinv(", ", (char **)terms->pdata))});
+                       .definition = keep(list, g_strjoinv(", ", (char **)terms->pdata))});
 }
 
 static const Pmu *first_fitting(const Lexicon *lexicon, const char *pattern)
@@ -101,14 +107,14 @@ static const Pmu *first_fitting(const Lexicon *lexicon, const char *pattern)
 
 static void add_from_libpfm(void *list, const char *name, const char *description)
 {
-    add(list, (Listed){LISTED_VENDOR, interned(g_ascii_strdown(name, -1)), .pmu = "cpu",
+    add(list, (Listed){LISTED_VENDOR, keep(list, g_ascii_strdown(name, -1)), .pmu = "cpu",
                        .topic = "libpfm4", .brief = description});
 }
 
-static void add_vendor_events(GArray *list, const Lexicon *lexicon, const VendorTable *table)
+static void add_vendor_events(const Listing *list, const Lexicon *lexicon, const VendorTable *table)
 {
     if (!table->events->len && lexicon->core_count)
-        pfm_visit(add_from_libpfm, list);
+        pfm_visit(add_from_libpfm, (void *)list);
     FOR_EACH_POINTER(VendorEvent, event, table->events) {
         const Pmu *pmu = first_fitting(lexicon, event->pmu);
         if (pmu)
@@ -118,7 +124,7 @@ static void add_vendor_events(GArray *list, const Lexicon *lexicon, const Vendor
     }
 }
 
-static void add_metrics(GArray *list, const VendorTable *table)
+static void add_metrics(const Listing *list, const VendorTable *table)
 {
     g_autoptr(GHashTable) groups = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     FOR_EACH_POINTER(VendorMetric, metric, table->metrics) {
@@ -135,7 +141,7 @@ static void add_metrics(GArray *list, const VendorTable *table)
     g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(groups), (GCompareFunc)strcmp);
     for (GList *name = names; name; name = name->next)
         add(list, (Listed){LISTED_METRIC_GROUP, name->data,
-                           .brief = g_intern_string(g_hash_table_lookup(groups, name->data))});
+                           .brief = keep(list, g_strdup(g_hash_table_lookup(groups, name->data)))});
 }
 
 static int compare_kinds(const void *a, const void *b)
@@ -145,7 +151,8 @@ static int compare_kinds(const void *a, const void *b)
 
 GArray *listing_collect(Lexicon *lexicon, u64 kinds)
 {
-    g_autoptr(GArray) all = ARRAY_OF(Listed);
+    g_autoptr(GArray) entries = ARRAY_OF(Listed);
+    const Listing *all = &(Listing){entries, &lexicon->listed};
     add_standard(all);
     add(all,
         (Listed){LISTED_FORM, "rNNN", .brief = "A hardware event, by its code in hexadecimal"});
@@ -161,12 +168,12 @@ GArray *listing_collect(Lexicon *lexicon, u64 kinds)
     if (kinds & BIT(LISTED_TRACEPOINT) && lexicon_tracefs(lexicon, NULL) >= 0) {
         g_autoptr(GPtrArray) names = tracefs_find_events(lexicon->tracefs, "*", "*");
         FOR_EACH_POINTER(char, name, names)
-            add(all, (Listed){LISTED_TRACEPOINT, g_intern_string(name)});
+            add(all, (Listed){LISTED_TRACEPOINT, keep(all, g_strdup(name))});
     }
     GArray *list = ARRAY_OF(Listed);
-    FOR_EACH(Listed, entry, all)
+    FOR_EACH(Listed, entry, entries)
         if (kinds & BIT(entry->kind))
-            add(list, *entry);
+            g_array_append_vals(list, entry, 1);
     g_array_sort(list, compare_kinds);
     return list;
 }

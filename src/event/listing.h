@@ -20,7 +20,7 @@ typedef enum {
 
 #define LISTED_FROM_TABLES (BIT(LISTED_VENDOR) | BIT(LISTED_METRIC) | BIT(LISTED_METRIC_GROUP))
 
-/* Any string but the name may be NULL. They are interned, or else the lexicon's. */
+/* Any string but the name may be NULL. They last as long as the lexicon. */
 typedef struct {
     ListedKind kind;
     const char *name, *alias, *pmu, *topic, *brief, *details, *unit;

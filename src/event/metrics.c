@@ -1,6 +1,5 @@
 #include "event/metrics.h"
 
-#include "base/error.h"
 #include "base/nearest.h"
 #include "event/constants.h"
 #include "system/cpu_id.h"
@@ -126,23 +125,8 @@ static bool add_events(const MetricOptions *options, EventList *list, const GPtr
     return true;
 }
 
-/* A metric of one kind of core means that kind's events. */
-static const char *focus_on(Lexicon *lexicon, const VendorMetric *definition)
-{
-    const char *before = lexicon->only_core;
-    FOR_EACH_POINTER(Pmu, pmu, lexicon->pmus)
-        if (pmu->is_core && str_equal(pmu->name, definition->pmu))
-            lexicon->only_core = pmu->name;
-    return before;
-}
-
-static bool blame(const ChosenMetric *metric, GError **error)
-{
-    g_prefix_error(error, "cannot measure %s: ", metric->definition->name);
-    return false;
-}
-
-static bool parse_formula(const MetricOptions *options, EventList *list, ChosenMetric *metric,
+static bool parse_formula(const MetricOptions *options, EventList *list,
+                          G_GNUC_UNUSED const GPtrArray *metrics, ChosenMetric *metric,
                           GError **error)
 {
     Chooser chooser = {{look_up, &metric->arena}, options, list, metric->definition};
@@ -186,13 +170,16 @@ static bool add_named(const Lexicon *lexicon, const char *name, GPtrArray *metri
             (lexicon->only_core && g_str_has_prefix(definition->pmu, "cpu_") &&
              !str_equal(definition->pmu, lexicon->only_core)))
             continue;
-        bool is_new = is_known = true;
+        ChosenMetric *chosen = NULL;
         FOR_EACH_POINTER(ChosenMetric, metric, metrics)
-            is_new &= metric->definition != definition;
-        if (is_new)
-            g_ptr_array_add(metrics, g_memdup2(&(ChosenMetric){definition, NULL, g_ptr_array_new(),
-                                                               ARRAY_OF(u32)},
-                                               sizeof(ChosenMetric)));
+            chosen = metric->definition == definition ? metric : chosen;
+        if (!chosen) {
+            chosen = g_new(ChosenMetric, 1);
+            *chosen = (ChosenMetric){definition, NULL, g_ptr_array_new(), ARRAY_OF(u32)};
+            g_ptr_array_add(metrics, chosen);
+        }
+        chosen->is_named |= g_ascii_strcasecmp(definition->name, name) == 0;
+        is_known = true;
     }
     return is_known || refuse(lexicon->table, name, error);
 }
@@ -201,6 +188,37 @@ static int compare_needs(const void *a, const void *b)
 {
     return COMPARE((*(ChosenMetric *const *)b)->events->len,
                    (*(ChosenMetric *const *)a)->events->len);
+}
+
+typedef bool MetricStep(const MetricOptions *options, EventList *list, const GPtrArray *metrics,
+                        ChosenMetric *metric, GError **error);
+
+static bool take_step(MetricStep *step, const MetricOptions *options, EventList *list,
+                      GPtrArray *metrics, GError **error)
+{
+    Lexicon *lexicon = &list->lexicon;
+    const char *only_core = lexicon->only_core;
+    for (guint i = 0; i < metrics->len;) {
+        ChosenMetric *metric = metrics->pdata[i];
+        g_autoptr(GError) trouble = NULL;
+        /* A metric of one kind of core means that kind's events. */
+        if (g_str_has_prefix(metric->definition->pmu, "cpu_"))
+            lexicon->only_core = metric->definition->pmu;
+        const bool is_done = step(options, list, metrics, metric, &trouble);
+        lexicon->only_core = only_core;
+        if (is_done) {
+            i++;
+        } else if (metric->is_named || metrics->len == 1) {
+            g_propagate_prefixed_error(error, g_steal_pointer(&trouble),
+                                       "cannot measure %s: ", metric->definition->name);
+            return false;
+        } else {
+            options->warn("warning: left out %s: %.*s", metric->definition->name,
+                          (int)strcspn(trouble->message, "\n"), trouble->message);
+            g_ptr_array_remove_index(metrics, i);
+        }
+    }
+    return true;
 }
 
 GPtrArray *metrics_choose(const MetricOptions *options, EventList *list, GError **error)
@@ -214,19 +232,9 @@ GPtrArray *metrics_choose(const MetricOptions *options, EventList *list, GError 
                 !add_named(lexicon, g_strstrip(*name), metrics, error))
                 return NULL;
     }
-    FOR_EACH_POINTER(ChosenMetric, metric, metrics) {
-        const char *before = focus_on(lexicon, metric->definition);
-        if (!parse_formula(options, list, metric, error) && !blame(metric, error))
-            return NULL;
-        lexicon->only_core = before;
-    }
+    if (!take_step(parse_formula, options, list, metrics, error))
+        return NULL;
     /* The largest groups come first, so that smaller ones can be found within them. */
     g_ptr_array_sort(metrics, compare_needs);
-    FOR_EACH_POINTER(ChosenMetric, metric, metrics) {
-        const char *before = focus_on(lexicon, metric->definition);
-        if (!add_events(options, list, metrics, metric, error) && !blame(metric, error))
-            return NULL;
-        lexicon->only_core = before;
-    }
-    return g_steal_pointer(&metrics);
+    return take_step(add_events, options, list, metrics, error) ? g_steal_pointer(&metrics) : NULL;
 }

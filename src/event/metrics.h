@@ -1,6 +1,7 @@
 /* The metrics that `stat -M` asks for, and the events that they need. */
 #pragma once
 
+#include "base/error.h"
 #include "event/formula.h"
 #include "event/parse.h"
 
@@ -10,13 +11,16 @@ typedef struct {
     GPtrArray *events; /* as the formula names them */
     GArray *origins;   /* u32: that of the specs for each of those */
     Arena arena;
+    bool is_named; /* by itself, and not only through a group */
 } ChosenMetric;
 
 typedef struct {
     GPtrArray *names; /* lists of metrics and groups, with commas between */
     bool avoids_groups, avoids_sharing;
     bool counts_whole_cores; /* every thread of every core is counted */
+    Teller *warn;
 } MetricOptions;
 
-/* Adds their events to the list, and returns ChosenMetrics. */
+/* Adds their events to the list, and returns ChosenMetrics. A group's member that cannot be
+ * measured here is left out, with a warning. */
 GPtrArray *metrics_choose(const MetricOptions *options, EventList *list, GError **error);

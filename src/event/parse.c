@@ -33,7 +33,7 @@ static bool resolve_item(ResolveContext *context, const ItemSyntax *item, GPtrAr
     return true;
 }
 
-bool event_list_parse(EventList *list, const char *text, ParseMode mode, GError **error)
+static bool add_items(EventList *list, const char *text, ParseMode mode, GError **error)
 {
     g_auto(Arena) arena = {0};
     ResolveContext context = {&list->lexicon, text, .only_libpfm = mode == PARSE_ONLY_LIBPFM,
@@ -53,6 +53,15 @@ bool event_list_parse(EventList *list, const char *text, ParseMode mode, GError 
     }
     event_list_add_group(list, topdown, "");
     return items;
+}
+
+bool event_list_parse(EventList *list, const char *text, ParseMode mode, GError **error)
+{
+    const guint before = list->specs->len;
+    const bool is_parsed = add_items(list, text, mode, error);
+    if (!is_parsed)
+        g_ptr_array_set_size(list->specs, (gint)before);
+    return is_parsed;
 }
 
 unsigned event_list_try(EventList *list, const char *text)

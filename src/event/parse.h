@@ -15,7 +15,7 @@ void event_list_clear(EventList *list);
 
 typedef enum { PARSE_USUAL, PARSE_ONLY_LIBPFM } ParseMode;
 
-/* Appends the events of a list such as "{cycles,instructions}:u,sched:*". */
+/* Appends the events of a list such as "{cycles,instructions}:u,sched:*", or none. */
 bool event_list_parse(EventList *list, const char *text, ParseMode mode, GError **error);
 
 /* How many events the text stands for: none if it is wrong. */

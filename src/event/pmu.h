@@ -12,7 +12,7 @@ typedef struct {
     GArray *cpus;
 } Pmu;
 
-/* A name for some terms, from sysfs or from a vendor's table. Its strings are interned. */
+/* A name for some terms, from sysfs or from a vendor's table. The unit is interned. */
 typedef struct {
     const char *terms, *unit;
     double scale;

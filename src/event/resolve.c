@@ -61,6 +61,7 @@ static bool complete(Resolver *resolver)
         if (spec->pmu && (spec->pmu->is_core || !spec->cpus))
             event_spec_confine(spec, spec->pmu->cpus);
         spec->origin = spec->tracepoint ? (*resolver->context->origin_count)++ : origin;
+        event_spec_give_usual_unit(spec);
         modifiers_apply(all, spec);
         give_names(resolver, spec, own);
     }

@@ -11,10 +11,6 @@ const char *const tool_event_names[TOOL_COUNT] = {
 EventSpec *event_spec_new(const Attr *attr)
 {
     EventSpec spec = {.event = {*attr, .ids = ARRAY_OF(u64)}, .scale = 1};
-    if (attr_is_clock(attr)) {
-        spec.unit = "msec";
-        spec.scale = 1e-6;
-    }
     return g_memdup2(&spec, sizeof spec);
 }
 
@@ -33,6 +29,14 @@ void event_spec_free(EventSpec *spec)
     event_clear(&spec->event);
     g_clear_pointer(&spec->cpus, g_array_unref);
     g_free(spec);
+}
+
+void event_spec_give_usual_unit(EventSpec *spec)
+{
+    if (attr_is_clock(&spec->event.attr) && !spec->unit) {
+        spec->unit = "msec";
+        spec->scale = 1e-6;
+    }
 }
 
 void event_spec_confine(EventSpec *spec, const GArray *cpus)

@@ -40,6 +40,8 @@ EventSpec *event_spec_new(const Attr *attr);
 EventSpec *event_spec_copy(const EventSpec *spec);
 void event_spec_free(EventSpec *spec);
 
+/* The clocks count nanoseconds, and are shown in milliseconds. */
+void event_spec_give_usual_unit(EventSpec *spec);
 /* Leaves it only those of its CPUs that are also among these, if there are any such lists. */
 void event_spec_confine(EventSpec *spec, const GArray *cpus);
 /* Shows in its names that it now has these modifiers too. */

@@ -101,7 +101,7 @@ static const char *term_for_register(u64 index)
                                                     : "config1";
 }
 
-static const char *terms_of(const json_t *entry)
+static const char *terms_of(const json_t *entry, Arena *arena)
 {
     static const Pair fields[] = {
         {"CounterMask", "cmask"},
@@ -131,7 +131,7 @@ static const char *terms_of(const json_t *entry)
         g_string_append_printf(terms, ",%s", filter);
     else if (str_equal(filter, "Filter1"))
         add_term(terms, "config1", entry_number(entry, "FILTER_VALUE") << 32);
-    return g_intern_string(terms->str);
+    return keep(arena, terms->str);
 }
 
 VendorEvent *vendor_event_from(const json_t *entry, const char *core, Arena *arena)
@@ -142,7 +142,7 @@ VendorEvent *vendor_event_from(const json_t *entry, const char *core, Arena *are
     VendorEvent event = {
         .name = keep_lower(arena, entry_text(entry, "EventName")),
         .pmu = pmu_of(entry, core, arena),
-        .alias.terms = terms_of(entry),
+        .alias.terms = terms_of(entry, arena),
         .brief = keep(arena, entry_text(entry, "BriefDescription")),
         .details = keep(arena, entry_text(entry, "PublicDescription")),
         .is_deprecated = entry_number(entry, "Deprecated"),

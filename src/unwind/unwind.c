@@ -126,7 +126,31 @@ static Outcome step_by_frame_pointer(Walk *walk)
     return CALLER_FOUND;
 }
 
-static Outcome take_step(Walk *walk, const Step *step)
+/*
+ * A function without rules, as in Linux's arm64 vdso, may have made no frame record. A link
+ * register that points into other code is then its return address, since after any call that it
+ * made it would point back at the function itself.
+ */
+static bool returns_by_link_register(Walk *walk, Locator *locator)
+{
+    const Arch *arch = walk->arch;
+    u64 link, record, saved = 0;
+    if (arch->call_pushes || !walk->is_innermost ||
+        !state_register(&walk->state, arch->return_register, &link))
+        return false;
+    if (state_register(&walk->state, arch->fp, &record))
+        load_word(walk, record + arch->word_size, &saved);
+    const Mapping *own = locator_mapping(locator, PERF_RECORD_MISC_USER, walk->ip);
+    const Mapping *other =
+        locator_mapping(locator, PERF_RECORD_MISC_USER, link & arch->code_address_mask);
+    if (saved == link || !own || !other || !other->is_executable || other->binary == own->binary)
+        return false;
+    walk->ip = link;
+    walk->state.known &= ~BIT(arch->sp); /* it may have made room on the stack all the same */
+    return true;
+}
+
+static Outcome take_step(Walk *walk, const Step *step, Locator *locator)
 {
     switch (step->kind) {
     case STEP_BY_ROW:
@@ -138,7 +162,7 @@ static Outcome take_step(Walk *walk, const Step *step)
     case STEP_FROM_SIGNAL:
         return step_from_signal(walk);
     case STEP_BY_FRAME_POINTER:
-        return step_by_frame_pointer(walk);
+        return returns_by_link_register(walk, locator) ? CALLER_FOUND : step_by_frame_pointer(walk);
     default:
         return CALLER_LOST;
     }
@@ -170,7 +194,7 @@ void unwind_sample(const Arch *arch, const Sample *sample, RuleCache *rules, Loc
     Frame frame = locator_frame(locator, PERF_RECORD_MISC_USER, walk.ip, FRAME_EXACT);
     while (stack_push(stack, frame), !stack_is_full(stack)) {
         u64 callee_sp = walk.state.values[arch->sp];
-        Outcome outcome = take_step(&walk, rule_cache_step(rules, arch, frame));
+        Outcome outcome = take_step(&walk, rule_cache_step(rules, arch, frame), locator);
         walk.ip &= arch->code_address_mask;
         if (outcome == CALLER_NONE || (outcome == CALLER_FOUND && !walk.ip))
             return;

@@ -1,10 +1,13 @@
-"""Sampling with arm64's hardware counters. Under emulation, an instruction takes one cycle."""
+"""Counting and sampling with arm64's hardware counters. An instruction takes one cycle there."""
 
+import json
+import re
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
+from machines import write_tree
 from support import PROGRAMS
 
 INSTRUCTIONS = Path(__file__).with_name("instructions.c")
@@ -25,3 +28,51 @@ def test_the_default_event_is_cycles(arm64):
     arm64("record", "./app")
     assert arm64.lines("evlist") == ["cycles:P"]
     assert arm64.rows()[0]["keys"]["symbol"] == "leaf"
+
+
+def test_counting(arm64):
+    arm64.compile("app", INSTRUCTIONS)
+    by_name, by_code, cycles = arm64.stat(
+        "-e", "{instructions,armv8_pmuv3/event=8/,cycles}:u", "./app"
+    )
+    assert by_name["value"] == by_code["value"] == pytest.approx(40e6, rel=0.01)
+    assert (by_name["metric-unit"], round(by_name["metric-value"], 1)) == ("insn per cycle", 1)
+    rows = {row["event"]: row for row in arm64.stat("./app")}
+    assert (rows["cycles"]["metric-unit"], round(rows["cycles"]["metric-value"], 1)) == ("GHz", 1)
+    assert rows["branches"]["counter-value"] == "<not supported>"
+
+
+@pytest.mark.parametrize("form", ["{}", "{{{}}}:W"])
+def test_events_that_take_turns_are_scaled(arm64, form):
+    arm64.compile("app", INSTRUCTIONS)
+    words = ["-e", form.format(",".join(["instructions:u"] * 10)), "sh", "-c", "./app; " * 8]
+    rows = arm64.stat(*words)
+    assert all(40 < row["pcnt-running"] < 80 for row in rows)
+    assert [row["value"] for row in rows] == pytest.approx([320e6] * 10, rel=0.05)
+    assert all(row["value"] < 260e6 for row in arm64.stat("--no-scale", *words))
+
+
+def test_a_group_that_is_too_large_is_refused(arm64):
+    assert ":W" in arm64.refusal("stat", "-e", "{" + ",".join(["instructions"] * 10) + "}", "true")
+
+
+def test_a_metric_from_a_table(arm64):
+    arm64.compile("app", INSTRUCTIONS)
+    metric = {"MetricName": "ipc", "MetricExpr": "DONE / cpu_cycles"}
+    entries = json.dumps([{"EventName": "DONE", "EventCode": "0x8"}, metric])
+    write_tree("tables", {"mapfile.csv": "0x00000000410fd080,v1,a72,core", "a72/a.json": entries})
+    rows = arm64.stat("-M", "ipc", "./app", env={"PERCH_EVENT_TABLES": "tables"})
+    assert rows[0]["metric-value"] == pytest.approx(1, rel=0.01)
+
+
+def test_the_leader_samples_and_reads_its_member(arm64):
+    arm64.compile("app", INSTRUCTIONS)
+    arm64("record", "-e", "{cycles,instructions}:Su", "-c", "200000", "./app")
+    lines = arm64.lines("script", "-F", "period,event,ip,sym")
+    inside = [int(line.split()[0]) for line in lines if re.search("instructions.* more$", line)]
+    assert sum(inside) == pytest.approx(30e6, rel=0.03)
+
+
+def test_perch_test_finds_the_counters(arm64):
+    arm64("test", "hardware-counting", "hardware-sampling", "breakpoints")
+    assert "branch stacks" in arm64("test", "branches", status=1)

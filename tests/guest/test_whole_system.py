@@ -1,0 +1,149 @@
+"""Targets that a build machine must not lend: whole CPUs, cgroups and users."""
+
+import glob
+import re
+
+import pytest
+
+from machines import describe, pmu
+from support import EACH_FOURTH, PROGRAMS, content, share, stat_rows
+
+# 250 of the event on CPU 0, and 100 on CPU 1.
+ON_BOTH = ["sh", "-c", "taskset -c 0 ./known 1000; taskset -c 1 ./known 400"]
+
+
+@pytest.fixture
+def guest(x86_64):
+    x86_64.compile("known", PROGRAMS / "known.c")
+    return x86_64
+
+
+def test_counting_on_cpus(guest):
+    def rows(*options):
+        return guest.stat("-e", EACH_FOURTH, *options, *ON_BOTH)
+
+    assert [row["value"] for row in rows("-C", "1")] == [100]
+    assert [(row["cpu"], row["value"]) for row in rows("-a", "-A")] == [("0", 250), ("1", 100)]
+    cores = [(row["core"], row["counters"], row["value"]) for row in rows("-a", "--per-core")]
+    assert cores == [("S0-D0-C0", 1, 250), ("S0-D0-C1", 1, 100)]
+    (socket,) = rows("-a", "--per-socket")
+    assert (socket["socket"], socket["counters"], socket["value"]) == ("S0", 2, 350)
+
+
+@pytest.mark.optimised_only
+def test_stored_counts_can_be_split_later(guest):
+    guest("stat", "record", "-a", "-e", f"{EACH_FOURTH},duration_time", *ON_BOTH)
+    for reader in ("perch", "perf"):
+        text = guest.shell(f"{reader} stat -x, report --per-core 2>&1")
+        assert re.findall(r"(S0-D0-C\d),1,(\d+),,sys", text) == [
+            ("S0-D0-C0", "250"),
+            ("S0-D0-C1", "100"),
+        ]
+
+
+def test_counting_every_thread(guest):
+    script = f"""mkfifo go done; (read x <go; ./known 400; echo >done; sleep 99) >/dev/null 2>&1 &
+        echo $!; perch stat -j -a --per-thread -e task-clock,{EACH_FOURTH} sh -c 'echo >go; read x <done' 2>&1"""
+    text = guest.shell(script)
+    (row,) = [row for row in stat_rows(text) if row["event"] == EACH_FOURTH]
+    assert row["thread"].endswith("-" + text.split()[0]) and row["value"] == 100
+
+
+@pytest.mark.optimised_only
+def test_pmus_are_merged_or_kept_apart(guest):
+    # Made-up PMUs, whose events are really page faults.
+    def faults(**files):
+        return pmu(1, {"event": "config:0-7"}, {"reads": "event=2"}, **files)
+
+    for pmus, merge, apart in [
+        (
+            {"uncore_m_0": faults(cpumask="0"), "uncore_m_1": faults(cpumask="1")},
+            [],
+            ["--no-merge"],
+        ),
+        ({"cpu_core": faults(cpus="0"), "cpu_atom": faults(cpus="1")}, ["--hybrid-merge"], []),
+    ]:
+        env = describe(next(iter(pmus)), "none", pmus)
+        words = ["-a", "-e", "reads,faults/cpu=0/,faults/cpu=1/", *ON_BOTH]
+        first, second, on_0, on_1 = guest.stat(*apart, *words, env=env)
+        assert [first["event"], second["event"]] == [f"{name}/reads/" for name in pmus]
+        assert [first["value"], second["value"]] == pytest.approx(
+            [on_0["value"], on_1["value"]], abs=20
+        )
+        merged, on_0, on_1 = guest.stat(*merge, *words, env=env)
+        assert merged["event"] == "reads"
+        assert merged["value"] == pytest.approx(on_0["value"] + on_1["value"], abs=20)
+
+
+def test_recording_cpus(guest):
+    guest("record", "-a", "-e", EACH_FOURTH, *ON_BOTH)
+    assert guest.lines("script", "-F", "comm,cpu") == ["known [000]"] * 250 + ["known [001]"] * 100
+    # The program starts on one CPU, and is sampled only on the other.
+    move = "taskset -c 0 ./known 99999999 & sleep 0.5; taskset -p -c 1 $! >/dev/null; sleep 0.3; kill $!"
+    guest("record", "-C", "1", "-e", "cpu-clock:u", "sh", "-c", move)
+    assert set(guest.lines("script", "-F", "cpu")) == {"[001]"}
+    assert " main+" in guest("script", "--comms", "known")
+
+
+def test_what_ran_before_is_named(x86_64):
+    x86_64.compile("app", PROGRAMS / "chain.c", "-DMILLISECONDS=90000")
+    x86_64.shell(
+        "./app >/dev/null 2>&1 & sleep 0.3; perch record -a -F 500 --call-graph dwarf -o perf.data sleep 0.5"
+    )
+    assert share(x86_64.stacks("--no-inline", comm="app"), "leaf;middle;outer;main;") > 85
+    assert "swapper" in x86_64("script", "-F", "comm", "-G")
+    report = x86_64.shell("perf report --stdio --no-children -g none -s sym --comms app")
+    assert content(report)[0].endswith("leaf")
+
+
+def test_cgroups(guest):
+    inside = "sh -c 'echo $$ >/sys/fs/cgroup/{}/cgroup.procs; exec ./known {}'"
+    work = "; ".join([inside.format("a", 400), inside.format("b/c", 40), "./known 4"])
+    guest.shell("mkdir -p /sys/fs/cgroup/a /sys/fs/cgroup/b/c")
+    try:
+        rows = guest.stat(
+            "-e", ",".join([EACH_FOURTH] * 3), "-G", "a,,/sys/fs/cgroup/b", "sh", "-c", work
+        )
+        assert [(row["cgroup"], row["value"]) for row in rows] == [
+            ("a", 100),
+            ("", 111),
+            ("/sys/fs/cgroup/b", 10),
+        ]
+        guest("record", "-a", "-e", EACH_FOURTH, "-G", "b", "sh", "-c", work)
+        assert guest.lines("script", "-F", "comm") == ["known"] * 10
+        assert "cannot open the cgroup" in guest.refusal("stat", "-G", "absent", "true")
+    finally:
+        guest.shell("rmdir /sys/fs/cgroup/a /sys/fs/cgroup/b/c /sys/fs/cgroup/b")
+
+
+def test_a_user(guest):
+    script = f"""mkfifo -m 666 alice bob done
+        for user in alice bob; do
+            setpriv --reuid=$user sh -c "echo >done; while read calls <$user; do ./known \\$calls; echo >done; done" >/dev/null 2>&1 &
+            read x <done
+        done
+        work='echo 400 >alice; read x <done; echo 40 >bob; read x <done'
+        perch record -u alice -e {EACH_FOURTH} -o perf.data sh -c "$work"
+        perch stat -j -u $(id -u bob) -e {EACH_FOURTH} sh -c "$work" 2>&1"""
+    assert stat_rows(guest.shell(script))[0]["value"] == 10
+    assert guest.lines("script", "-F", "comm") == ["known"] * 100
+
+
+@pytest.mark.optimised_only
+def test_gprofiler(x86_64):
+    x86_64.compile("app", PROGRAMS / "chain.c", "-DMILLISECONDS=90000", "-fno-omit-frame-pointer")
+    x86_64.shell(
+        """./app >/dev/null 2>&1 &
+        perch record -F 500 -g -a --switch-output=1s,signal --switch-max-files=1 -k 1 -o F 2>log &
+        until grep -q Dump log; do sleep 0.1; done; kill -USR2 $!
+        until [ $(grep -c Dump log) -ge 3 ]; do sleep 0.1; done; sleep 0.3; kill $!; wait $!"""
+    )
+    (path,) = glob.glob("F.*")
+    assert (
+        share(x86_64.stacks("--no-inline", "-i", path, comm="app"), "leaf;middle;outer;main;") > 85
+    )
+
+
+def test_leader_sampling_on_a_kernel_that_cannot_inherit_it(guest):
+    result = guest.run("record", "-e", f"{{{EACH_FOURTH},cs}}:S", "./known")
+    assert "children are not followed" in result.stderr and "(250 samples)" in result.stderr

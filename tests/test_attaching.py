@@ -1,0 +1,166 @@
+"""record and stat, on a process that the test has started."""
+
+import collections
+import contextlib
+import csv
+import os
+import re
+import signal
+import subprocess
+
+import pytest
+
+from support import EACH_CALL, PROGRAMS, background, build_id, content, run, share, wait_until
+
+PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+ODD_NAME = r'a,"b"\x0a\x1b[1m'
+
+
+class Crowd:
+    """programs/crowd.c, running."""
+
+    def __init__(self, process):
+        self.process, self.pid = process, process.pid
+        self.workers = [int(word) for word in process.stdout.readline().split()]
+        self.pipes = (process.stdin.fileno(), process.stdout.fileno())
+        # A command for perch to run, which has the crowd do one round.
+        self.round = ["bash", "-c", "printf x >&{}; read -u {}".format(*self.pipes)]
+
+
+@pytest.fixture(scope="module")
+def program(recorder):
+    return recorder.compile("crowd", PROGRAMS / "crowd.c", "-pthread")
+
+
+@pytest.fixture
+def start(program):
+    with contextlib.ExitStack() as stack:
+        yield lambda *words: Crowd(stack.enter_context(background(program, *words, **PIPES)))
+
+
+def calls(perch, crowd, *options):
+    return perch.counts("-e", EACH_CALL, *options, *crowd.round, pass_fds=crowd.pipes)[EACH_CALL]
+
+
+def recorded_calls(perch, crowd, *options):
+    perch("record", "-e", EACH_CALL, *options, *crowd.round, pass_fds=crowd.pipes)
+    return collections.Counter(int(tid) for tid in perch.lines("script", "-F", "tid"))
+
+
+@pytest.mark.parametrize(
+    "measure", [calls, lambda *words: recorded_calls(*words).total()], ids=["stat", "record"]
+)
+def test_lists_of_processes_and_threads(perch, start, measure):
+    crowd, other = start(2), start(0)
+    first, _, third = crowd.workers
+    assert measure(perch, crowd, "-p", crowd.pid) == 1600
+    assert measure(perch, crowd, "-p", f"{other.pid}\n{crowd.pid}, {first}", "--no-inherit") == 600
+    assert measure(perch, crowd, "-t", f"{first},{third},{first}") == 400
+
+
+def test_thousands_of_threads_under_a_low_soft_limit(perch, start):
+    crowd = start(2000)
+    words = ["record", "-e", EACH_CALL, "-p", crowd.pid, *crowd.round]
+    run("prlimit", "--nofile=256:", perch.path, *words, pass_fds=crowd.pipes)
+    assert len(perch.lines("script")) == calls(perch, crowd, "-p", crowd.pid) == 1600
+
+
+def test_a_hard_limit_on_files_is_named(perch, start):
+    limited = ["prlimit", "--nofile=100", "setpriv", "--bounding-set=-sys_resource", perch.path]
+    log = run(*limited, "stat", "-e", "cs", "-p", start(200).pid, "true", status=1).stderr
+    assert "need 205 open files, and the limit is 100" in log
+
+
+@pytest.mark.parametrize("words", [[0], [0, "orphaned"]])
+def test_a_running_process_is_described(perch, perf, start, words):
+    crowd = start(*words)
+    perch(
+        "record",
+        "-e",
+        "cpu-clock:u",
+        "--call-graph",
+        "dwarf",
+        "-p",
+        crowd.pid,
+        *crowd.round,
+        pass_fds=crowd.pipes,
+    )
+    assert share(perch.stacks("--no-inline", comm="third"), "^work;start_thread;") > 85
+    assert {"first", "third", ODD_NAME} <= set(perch.lines("script", "-F", "comm"))
+    assert content(perf("report", "--stdio", "--no-children", "-g", "none", "-s", "sym"))[
+        0
+    ].endswith(" work")
+    own = perch("script", "--show-task-events", "--show-mmap-events")
+    assert own.index("PERF_RECORD_FORK") < own.index(f"PERF_RECORD_MMAP2 {crowd.pid}/")
+
+
+def test_a_binary_that_was_replaced_is_not_misnamed(perch, program):
+    run("cp", program, "copy")
+    with background("./copy", 0, **PIPES) as process:
+        crowd = Crowd(process)
+        os.rename(perch.compile("other", PROGRAMS / "chain.c"), "copy")
+        perch("record", "-e", "cpu-clock:u", "-p", crowd.pid, *crowd.round, pass_fds=crowd.pipes)
+    assert build_id(program) in perch("script", "--show-mmap-events")
+    assert not re.search(r" (leaf|middle|outer|main)\+", perch("script"))
+
+
+def test_rings_for_each_thread(perch, start):
+    crowd = start(3)
+    assert recorded_calls(perch, crowd, "--per-thread", "-p", crowd.pid) == dict(
+        zip(crowd.workers, [100, 200, 300])
+    )
+
+
+def test_figures_are_worked_out_for_each_thread(perch, start):
+    crowd = start(0)
+    words = [
+        "--per-thread",
+        "-e",
+        f"task-clock,{EACH_CALL}",
+        "-t",
+        ",".join(map(str, crowd.workers)),
+        *crowd.round,
+    ]
+    rows = perch.stat(*words, pass_fds=crowd.pipes)
+    clocks = {row["thread"]: row["value"] for row in rows[:3]}
+    names = [f"{name}-{tid}" for name, tid in zip(["first", ODD_NAME, "third"], crowd.workers)]
+    assert [(row["thread"], row["value"]) for row in rows[3:]] == list(zip(names, [100, 200, 300]))[
+        ::-1
+    ]
+    for row in rows[3:]:
+        factor = {"/sec": 1, "K/sec": 1e3}[row["metric-unit"]]
+        assert row["metric-value"] * factor == pytest.approx(
+            row["value"] / clocks[row["thread"]] * 1000, rel=1e-4
+        )
+    log = perch.run("stat", "-x,", *words, pass_fds=crowd.pipes).stderr
+    assert {row[0] for row in csv.reader(log.splitlines())} == set(names)
+
+
+@pytest.mark.parametrize("command", ["record", "stat"])
+@pytest.mark.parametrize("ending", ["exit", signal.SIGINT, signal.SIGHUP])
+def test_without_a_command_it_ends_with_its_target_or_a_signal(perch, start, command, ending):
+    crowd = start(0)
+    with perch.background(command, "-e", "cs", "-o", "out", "-p", crowd.pid) as tool:
+        wait_until(lambda: os.path.exists("out"))
+        if ending == "exit":
+            crowd.process.stdin.close()
+        else:
+            tool.send_signal(ending)
+        assert tool.wait(60) == 0
+    assert "cs" in (perch("evlist", "-i", "out") if command == "record" else open("out").read())
+
+
+@pytest.mark.parametrize(
+    "words, message",
+    [
+        (["-p", "12x"], "not a process id"),
+        (["-p", ""], "is empty"),
+        (["-t", "4194000"], "no thread 4194000"),
+        (["-u", "no-such-user"], "no user"),
+        (["-C", "60000"], "CPU 60000 is offline or absent"),
+        (["-p", os.getpid(), "-a"], "cannot be used together"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else value[0],
+)
+def test_refusals(perch, words, message):
+    assert message in perch.refusal("record", *words, "true")

@@ -1,0 +1,224 @@
+"""stat, on commands that the tests start."""
+
+import csv
+import os
+import re
+import statistics
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support import EACH_CALL, EACH_FOURTH, PROGRAMS, content, run, stat_rows
+
+
+def test_counts_are_exact_and_children_are_followed(perch, known):
+    command = ["sh", "-c", f"{known} 1000 & {known} 200; wait"]
+    assert perch.counts("-e", EACH_FOURTH, *command) == {EACH_FOURTH: 300}
+    assert perch.counts("-e", EACH_FOURTH, "-i", *command) == {EACH_FOURTH: 0}
+    assert perch.counts("-e", f"{{cs/no-inherit/,{EACH_FOURTH}}}", *command)[EACH_FOURTH] == 0
+
+
+def test_the_default_set_and_each_level_of_detail(perch):
+    usual = "task-clock context-switches cpu-migrations page-faults cycles instructions branches branch-misses"
+
+    def names(*options):
+        bare = [re.sub(r"cpu_\w+/|/", "", name) for name in perch.counts(*options, "true")]
+        return [name for name in dict.fromkeys(bare) if "stalled" not in name]
+
+    assert names() == usual.split()
+    assert [len(names(option)) for option in ("-d", "-dd", "-ddd")] == [12, 18, 20]
+
+
+def test_the_layout_is_perfs(perch, known):
+    def shape(text):
+        return [
+            re.sub(r" *[\d.]+(?= )", lambda m: "N" * len(m[0]), line.rstrip())
+            for line in text.rstrip().splitlines()
+        ]
+
+    words = ["stat", "-e", "task-clock,software/config=99/", known]
+    assert shape(perch.run(*words).stderr) == shape(run("perf", *words).stderr)
+
+
+def test_derived_figures(perch, known):
+    clock, calls, duration = perch.stat("-e", f"task-clock,{EACH_CALL},duration_time", known)
+    assert clock["metric-value"] == pytest.approx(
+        clock["value"] * 1e6 / duration["value"], abs=1e-5
+    )
+    factor = {"/sec": 1, "K/sec": 1e3, "M/sec": 1e6}[calls["metric-unit"]]
+    assert calls["metric-value"] * factor == pytest.approx(1000 / (clock["value"] / 1000), rel=1e-4)
+
+
+def test_repeats_give_the_mean_and_its_error(perch, known):
+    Path("calls").write_text("0")
+    grow = "echo $(($(cat calls) + 400)) >calls"
+    options = ["-r", "3", "-e", EACH_FOURTH, "--pre", grow, "--post", "echo >>posts"]
+    (row,) = perch.stat(*options, "sh", "-c", f"exec {known} $(cat calls)")
+    error = statistics.stdev([100, 200, 300]) / 3**0.5
+    assert row["value"] == 200 and row["variance"] == round(100 * error / 200, 2)
+    assert Path("posts").read_text() == "\n" * 3
+    text = perch.run("stat", "-r2", "-n", "--table", "true").stderr
+    assert "(2 runs)" in text and len(re.findall(r"\) #", text)) == 2 and "+-" in text
+
+
+def test_intervals_add_up(perch, known):
+    command = ["sh", "-c", f"for i in 1 2 3; do {known}; sleep 0.03; done"]
+    *intervals, summary = perch.stat("-I", "20", "--summary", "-e", EACH_FOURTH, *command)
+    times = [row["interval"] for row in intervals]
+    assert len(times) > 1 and times == sorted(times) and "interval" not in summary
+    assert (
+        sum(row["value"] or 0 for row in intervals) == pytest.approx(750, abs=3)
+        and summary["value"] == 750
+    )
+
+
+@pytest.mark.parametrize("limit, rows", [("--timeout 20", 1), ("-I 10 --interval-count 3", 3)])
+def test_a_limit_ends_the_command(perch, limit, rows):
+    assert len(perch.stat("-e", "cs", *limit.split(), "sleep", "1000")) == rows
+
+
+def test_a_delay_leaves_out_the_start(perch, known):
+    assert perch.counts("-D", "100000", "-e", EACH_CALL, known) == {EACH_CALL: None}
+    command = ["sh", "-c", f"{known} 4; sleep 1; {known} 400"]
+    assert perch.counts("-D", "500", "-e", EACH_FOURTH, *command) == {EACH_FOURTH: 100}
+    assert perch.counts("-D", "400-500", "-e", EACH_FOURTH, *command) == {EACH_FOURTH: None}
+
+
+def test_orders_choose_what_is_counted(perch, known):
+    os.mkfifo("orders")
+    os.mkfifo("replies")
+    script = f"""order() {{ printf "$1" >orders; head -c 5 replies >>heard; }}
+        {known} 4; order 'enable\\n'; {known} 40; order 'disable\\0'; {known} 400
+        order 'enable {EACH_CALL}'; {known} 4000; printf stop >orders; exec sleep 1000"""
+    options = ["-D", "-1", "--control", "fifo:orders,replies", "-e", f"{EACH_FOURTH},{EACH_CALL}"]
+    counts = perch.counts(*options, "sh", "-c", script)
+    assert counts[EACH_FOURTH] == 10 and counts[EACH_CALL] == 4040
+    assert Path("heard").read_bytes().startswith(b"ack\n\0" * 3)
+
+
+def test_orders_through_descriptors(perch, known):
+    orders, replies = os.pipe(), os.pipe()
+    script = f"{known} 4; echo enable >&{orders[1]}; read -u {replies[0]}; {known} 40"
+    options = ["-D", "-1", "--control", f"fd:{orders[0]},{replies[1]}", "-e", EACH_FOURTH]
+    assert perch.counts(*options, "bash", "-c", script, pass_fds=orders + replies) == {
+        EACH_FOURTH: 10
+    }
+    for fd in orders + replies:
+        os.close(fd)
+
+
+def test_csv_quotes_what_holds_the_separator(perch, known):
+    log = perch.run("stat", "-x,", "-r2", "-e", "software/config=2,name='a,\"b'/", known).stderr
+    (row,) = csv.reader(log.splitlines())
+    assert len(row) == 8 and row[2] == 'a,"b' and row[3].endswith("%")
+    assert perch.run("stat", "-x", "\\t", "-e", "cs", "true").stderr.count("\t") == 6
+
+
+def test_where_the_counts_go(perch):
+    for options in ([], ["--append"]):
+        assert perch.run("stat", "-x,", "-e", "cs", "-o", "log", *options, "true").stderr == ""
+    assert len(content(Path("log").read_text())) == 2
+    assert perch("stat", "-x,", "-e", "cs", "--log-fd", "1", "echo", "first").startswith("first\n")
+    assert perch("stat", "-e", "cs", "-o", "log", "ls", "/proc/self/fd").split() == list("0123")
+    assert "No space" in perch.refusal("stat", "-o", "/dev/full", "true")
+
+
+def test_only_text_follows_the_locale(perch, known):
+    run("localedef", "-i", "de_DE", "-f", "UTF-8", "./de_DE.UTF-8")
+    env = {"LOCPATH": str(perch.home), "LC_ALL": "de_DE.UTF-8"}
+    words = ["-e", f"{EACH_CALL},task-clock", known, "12345"]
+    assert " 12.345 " in perch.run("stat", *words, env=env).stderr
+    assert " 12345 " in perch.run("stat", "--no-big-num", *words, env=env).stderr
+    assert re.search(
+        r"^12345,.*\n\d+\.\d\d,msec,", perch.run("stat", "-x,", *words, env=env).stderr
+    )
+    assert perch.counts(*words, env=env)[EACH_CALL] == 12345
+
+
+@pytest.mark.parametrize(
+    "body, status",
+    [
+        ("exit 0", 0),
+        ("exit 42", 42),
+        ("kill -KILL $$", 137),
+        ("kill -INT $PPID; exec sleep 1000", 143),
+    ],
+)
+def test_the_workloads_status_comes_back(perch, body, status):
+    assert "cs" in perch.counts("-e", "cs", "sh", "-c", body, status=status)
+
+
+def test_the_workload_keeps_its_signals_and_limits(perch):
+    script = "grep -E 'SigBlk|SigIgn' /proc/self/status; ulimit -n; ulimit -Hn"
+    limited = ["prlimit", "--nofile=500:600"]
+    assert (
+        run(*limited, perch.path, "stat", "-r2", "sh", "-c", script).stdout
+        == 2 * run(*limited, "sh", "-c", script).stdout
+    )
+
+
+@pytest.mark.parametrize("options", [[], ["-I", "10"]])
+def test_stored_counts_are_the_same_for_perch_and_perf(perch, known, options):
+    events = ["-e", f"task-clock,{EACH_CALL},software/config=99/"]
+    live = perch.run(
+        "stat", "-x,", "record", *options, *events, "sh", "-c", f"{known}; sleep 0.03"
+    ).stderr
+    assert perch.run("stat", "report", "-x,").stderr == live
+
+    def counted(text):
+        rows = csv.reader(line.strip() for line in text.splitlines())
+        return [row[: 3 + bool(options)] for row in rows if "<not" not in "".join(row)]
+
+    assert counted(run("perf", "stat", "-x,", "report").stderr) == counted(live)
+    theirs = run("unshare", "-m", "perf", "stat", "-x,", "record", *options, *events, known).stderr
+    assert counted(perch.run("stat", "-x,", "report").stderr) == counted(theirs)
+
+
+def test_counts_through_a_pipe(perch, known):
+    with perch.background(
+        "stat", "-q", "record", "-e", EACH_CALL, known, stdout=subprocess.PIPE
+    ) as source:
+        assert (
+            stat_rows(perch.run("stat", "report", "-j", stdin=source.stdout).stderr)[0]["value"]
+            == 1000
+        )
+
+
+def test_damaged_counts_are_refused(perch):
+    perch("stat", "record", "-e", "cs,task-clock", "true")
+    whole = Path("perf.data").read_bytes()
+    start, size = (int.from_bytes(whole[at : at + 8], "little") for at in (40, 48))
+    for at in range(start, start + size, 5):
+        Path("bad.data").write_bytes(whole[:at] + b"\xff" + whole[at + 1 :])
+        perch.run("stat", "report", "--per-thread", "-i", "bad.data", status=(0, 1))
+    Path("bad.data").write_bytes(whole[: start + size - 4])
+    assert "incomplete" in perch.refusal("stat", "report", "-i", "bad.data")
+    perch("record", "true")
+    assert "has no counts" in perch.refusal("stat", "report")
+
+
+@pytest.mark.parametrize(
+    "words, message",
+    [
+        ("-A true", "give -a"),
+        ("--per-thread true", "give -p"),
+        ("--per-core --per-socket true", "only one of"),
+        ("-j -x, true", "cannot be used together"),
+        ("-r 2 -I 10 true", "--repeat"),
+        ("--log-fd 77 true", "not a descriptor"),
+        ("--control fifo:absent true", "mkfifo"),
+        ("-D 20-10 true", "rising"),
+        ("--pre false true", "failed"),
+        ("-e cs/cpu=0/ true", "add -a"),
+        ("--topdown true", "--topdown is not supported"),
+    ],
+)
+def test_refusals(perch, words, message):
+    assert message in perch.refusal("stat", *words.split())
+
+
+def test_a_seccomp_filter_is_named(perch):
+    forbid = perch.compile("forbid", PROGRAMS / "forbid.c")
+    for command in ("stat", "record"):
+        assert "seccomp" in run(forbid, perch.path, command, "true", status=1).stderr
