@@ -39,6 +39,11 @@ TASKS = {
     "srcline": ("report --stdio --sort srcline", "flat"),
     **{f"script-{name}": ("script", name) for name in ("fp", "dwarf", "sched")},
 }
+# What it costs to start and end a measurement.
+STARTS = {
+    "record-true": ["record", "-o", str(FOLDER / "true.data"), "true"],
+    "stat-true": ["stat", "true"],
+}
 
 
 class Cost(NamedTuple):
@@ -90,32 +95,35 @@ def best(tools: list[str], arguments: list[str]) -> Cost | None:
 
 def main(names: list[str]) -> None:
     perfs = os.environ.get("PERF", "perf").split(":")
-    if unknown := [name for name in names if name not in TASKS]:
-        sys.exit(f"unknown task {unknown[0]}; the tasks are {', '.join(TASKS)}")
+    if unknown := [name for name in names if name not in TASKS | STARTS]:
+        sys.exit(f"unknown task {unknown[0]}; the tasks are {', '.join(TASKS | STARTS)}")
     if absent := [perf for perf in ["perf", *perfs] if not shutil.which(perf)]:
         sys.exit(f"cannot find {absent[0]}; install perf, or name it in PERF")
-    paths = {name: recording(TASKS[name][1]) for name in names}
+    commands = {
+        name: STARTS.get(name) or [*TASKS[name][0].split(), "-i", recording(TASKS[name][1])]
+        for name in names
+    }
 
     print("| Task | perf | perch | Speed-up | Memory, to perf's |\n|---|--:|--:|--:|--:|")
     speedups = []
-    for name in names:
-        arguments = [*TASKS[name][0].split(), "-i", paths[name]]
+    for name, arguments in commands.items():
         ours, theirs = best([PERCH], arguments), best(perfs, arguments)
         if not ours:
             sys.exit(f"{name}: perch failed")
         if not theirs:
             print(f"| {name} | gave up | {ours.seconds:.2f} s | | |", flush=True)
             continue
-        speedups.append(theirs.seconds / ours.seconds)
+        speedup = theirs.seconds / ours.seconds
+        speedups += [speedup] * (name in TASKS)
         print(
-            f"| {name} | {theirs.seconds:.2f} s | {ours.seconds:.2f} s "
-            f"| {speedups[-1]:.1f}x | {ours.megabytes / theirs.megabytes:.2f} |",
+            f"| {name} | {theirs.seconds:.3f} s | {ours.seconds:.3f} s "
+            f"| {speedup:.1f}x | {ours.megabytes / theirs.megabytes:.2f} |",
             flush=True,
         )
     if speedups:
         mean = statistics.geometric_mean(speedups)
-        print(f"\nGeometric mean {mean:.1f}x, least {min(speedups):.1f}x.")
+        print(f"\nReading recordings: geometric mean {mean:.1f}x, least {min(speedups):.1f}x.")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or list(TASKS))
+    main(sys.argv[1:] or list(TASKS | STARTS))

@@ -33,6 +33,21 @@ def test_help(perch, command):
 
 
 @pytest.mark.optimised_only
+def long_options(usage):
+    return set(re.findall(r"(?m)^ +(?:-\w, +)?--(?:no-)?([\w-]+)", usage))
+
+
+@pytest.mark.optimised_only
+@pytest.mark.parametrize("command", [name for name in COMMANDS[:-2] if name != "test"])
+def test_the_manual_has_every_option_that_is_lacking(perch, command):
+    page = (ROOT / "docs/perf-options.md").read_text()
+    paragraph = re.search(rf"## {command}\n\nLacking: ([^.]*)", page)[1]
+    listed = set(re.findall(r"`--(?:no-)?([\w-]+)`", paragraph))
+    usage = run(os.environ.get("PERF", "perf"), command, "-h", status=129)
+    ours, theirs = long_options(perch("help", command)), long_options(usage.stdout + usage.stderr)
+    assert theirs and theirs - ours <= listed and not listed & ours
+
+
 @pytest.mark.parametrize("command", COMMANDS[:-2])
 def test_the_manual_has_every_option(perch, command):
     manual = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from machines import attrs
-from support import EACH_CALL, EACH_FOURTH, content, symbols, x86_only
+from support import EACH_CALL, EACH_FOURTH, content, run, symbols, x86_only
 
 
 @pytest.mark.parametrize(
@@ -51,6 +51,13 @@ def test_registers(perch, perf, known, option, field):
         re.fullmatch(f"ABI:2 SP:0x\\w+ IP:{address:#x}", line) for line in lines
     )
     assert lines == content(perf("script", "-F", field))
+
+
+def test_only_the_recorder_has_the_priority(perch):
+    if run("chrt", "-f", "5", "true", status=(0, 1)).returncode:
+        pytest.skip("real-time priorities are not allowed here")
+    policies = perch("record", "-r", "5", "sh", "-c", "chrt -p $PPID; chrt -p $$")
+    assert re.findall(r"policy: (\w+)", policies) == ["SCHED_FIFO", "SCHED_OTHER"]
 
 
 def test_switches_and_namespaces(perch, perf):

@@ -223,6 +223,21 @@ def test_metrics_share_events_and_have_units(perch, known):
     assert calls["metric-value"] == pytest.approx(1000 / (duration["value"] / 1e9))
 
 
+def test_only_metrics_and_topdown_levels(perch, known):
+    env = metric_env(
+        metric("top", "FOURTH / ALL", MetricGroup="PipelineL1", ScaleUnit="100%"),
+        metric("deep", "ALL", MetricGroup="PipelineL2"),
+    )
+
+    def output(*options):
+        return perch.run("stat", "--metric-only", *options, known, env=env).stderr
+
+    assert output("--topdown", "-x,") == "%  top\n25.00\n"
+    assert json.loads(output("--td-level", "2", "-j")) == {"%  top": 25, "deep": 1000}
+    assert re.search(r"time +%  top\n +[\d.]+ +25.00\n", output("--topdown", "-I", "60000"))
+    assert re.search(r"CPUs utilized\n +0.\d+\n", output("-e", "task-clock,cs"))
+
+
 def test_intels_formulas(perch, known):
     operands = [{"Name": "page\\-faults", "Alias": "a"}]
     constants = [

@@ -77,29 +77,30 @@ static Figure rate_figure(double per_second)
     return (Figure){per_second, 3, .unit = units[unit]};
 }
 
-static Figure usual_figure(const Ledger *ledger, const Portion *part, const EventSpec *spec,
+/* It has no unit if the event is not one of those that have a ratio. */
+static Figure ratio_figure(const Ledger *ledger, const Portion *part, const EventSpec *spec,
                            double value)
 {
     if (attr_is_clock(&spec->event.attr))
         return (Figure){value / ledger->duration.mean, 3, .unit = "CPUs utilized"};
-    for (const struct Ratio *ratio = ratios; ratio->unit; ratio++) {
-        const double quotient =
-            is(spec, ratio->part) ? value / partner_value(ledger, part, spec, &ratio->whole) : NAN;
-        const bool is_percentage = ratio != ratios;
-        if (isfinite(quotient))
-            return (Figure){is_percentage ? 100 * quotient : quotient, 2, is_percentage,
-                            ratio->unit};
-    }
-    const double per_ns =
-        spec->unit && *spec->unit ? NAN : value / partner_value(ledger, part, spec, NULL);
-    return is(spec, (Generic)HARDWARE(CPU_CYCLES)) ? (Figure){per_ns, 3, .unit = "GHz"}
-                                                   : rate_figure(per_ns * NS_PER_SECOND);
+    if (is(spec, (Generic)HARDWARE(CPU_CYCLES)))
+        return (Figure){value / partner_value(ledger, part, spec, NULL), 3, .unit = "GHz"};
+    const struct Ratio *ratio = ratios;
+    while (ratio->unit && !is(spec, ratio->part))
+        ratio++;
+    const double quotient =
+        ratio->unit ? value / partner_value(ledger, part, spec, &ratio->whole) : NAN;
+    const bool is_percentage = ratio != ratios;
+    return (Figure){is_percentage ? 100 * quotient : quotient, 2, is_percentage, ratio->unit};
 }
 
 bool figure_for_line(const Ledger *ledger, const Portion *part, u32 line, Figure *figure)
 {
-    *figure = usual_figure(ledger, part, g_array_index(ledger->lines, Line, line).spec,
-                           cell_value(&part->cells[line]));
+    const EventSpec *spec = g_array_index(ledger->lines, Line, line).spec;
+    const double value = cell_value(&part->cells[line]);
+    *figure = ratio_figure(ledger, part, spec, value);
+    if (!isfinite(figure->value) && !(spec->unit && *spec->unit))
+        *figure = rate_figure(value / partner_value(ledger, part, spec, NULL) * NS_PER_SECOND);
     return isfinite(figure->value);
 }
 
@@ -136,5 +137,28 @@ Figure figure_for_metric(const Ledger *ledger, const Portion *part, const Chosen
     const double value =
         formula_evaluate(metric->formula, operand_value, &(Scene){ledger, part, metric});
     return (Figure){isfinite(value) ? value * definition->scale : NAN, 2, .unit = definition->unit,
-                    .name = definition->name};
+                    .name = definition->name, .subject = metric->cgroup ?: definition->pmu};
+}
+
+GArray *figures_of_part(const Ledger *ledger, const Portion *part, const GPtrArray *metrics)
+{
+    GArray *figures = ARRAY_OF(Figure);
+    for (guint i = 0; metrics && i < metrics->len; i++) {
+        const Figure figure = figure_for_metric(ledger, part, metrics->pdata[i]);
+        g_array_append_val(figures, figure);
+    }
+    for (u32 i = 0; !(metrics && metrics->len) && i < ledger->lines->len; i++) {
+        const Line *line = &g_array_index(ledger->lines, Line, i);
+        Figure figure = ratio_figure(ledger, part, line->spec, cell_value(&part->cells[i]));
+        figure.value = isfinite(figure.value) ? figure.value : NAN;
+        figure.subject = line->spec->cgroup ?: line->name;
+        if (figure.unit && line->is_supported)
+            g_array_append_val(figures, figure);
+    }
+    return figures;
+}
+
+char *figure_title(const Figure *figure)
+{
+    return g_strconcat(figure->unit, figure->name && *figure->unit ? "  " : "", figure->name, NULL);
 }

@@ -7,6 +7,8 @@
 #include "cmd/sampling_options.h"
 #include "output/warnings.h"
 
+#include <errno.h>
+#include <sched.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -16,6 +18,7 @@ typedef struct {
     RecordOptions record;
     Selection selection;
     unsigned verbosity;
+    u64 priority;
     bool is_quiet, skips_cache, is_strict, is_dry_run;
 } Settings;
 
@@ -82,6 +85,8 @@ static const Option options[] = {
      AT(record.ring_size), parse_ring_size},
     {0, "no-buffering", NULL, "write each sample at once", AT(record.sampling.wakes_at_once),
      option_flag},
+    {'r', "realtime", "PRIORITY", "drain the buffers at this SCHED_FIFO priority", AT(priority),
+     option_count},
     {'B', "no-buildid", NULL, "store no build ids, and cache no binaries",
      AT(record.sampling.omits_build_ids), option_flag},
     {'N', "no-buildid-cache", NULL, "cache no binaries", AT(skips_cache), option_flag},
@@ -89,6 +94,8 @@ static const Option options[] = {
     {'v', "verbose", NULL, "show what the kernel is asked for", AT(verbosity), option_repeated},
     {0, "dry-run", NULL, "only check the options and events", AT(is_dry_run), option_flag},
     NO_EFFECT("aio", "[=N]", "perch always writes in the background"),
+    NO_EFFECT("affinity", "MODE", "perch does not pin itself"),
+    NO_EFFECT("mmap-flush", "SIZE", "perch drains whatever there is"),
     NO_EFFECT("no-bpf-event", NULL, "perch records no BPF events"),
     NO_EFFECT("buildid-mmap", NULL, "mappings always have build ids"),
     NO_EFFECT("proc-map-timeout", "MS", "perch reads every mapping"),
@@ -215,6 +222,15 @@ static bool record(Invocation *invocation, const Settings *settings, GError **er
         measuring_show_attrs(events.specs);
     if (settings->is_dry_run)
         return true;
+
+    /* The command, and the thread that writes, keep the usual priority. */
+    const struct sched_param priority = {(int)MIN(settings->priority, G_MAXINT)};
+    if (settings->priority &&
+        sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &priority) != 0)
+        return fail(
+            error,
+            "cannot take that priority: %s (it is from 1 to 99, and needs root or ulimit -r)",
+            g_strerror(errno));
 
     Recorder recorder;
     bool is_recorded = recorder_run(&recorder, &settings->record, &events, error) &&

@@ -1,6 +1,6 @@
+#include "capture/count_choice.h"
 #include "capture/counting.h"
 #include "capture/counts_file.h"
-#include "capture/default_counts.h"
 #include "cmd/measuring.h"
 #include "cmd/stat_output.h"
 #include "system/topology.h"
@@ -8,15 +8,14 @@
 #include <unistd.h>
 
 typedef struct {
-    Selection selection;
+    CountChoice choice;
     WatchOptions watch;
     CountingOptions counting;
-    MetricOptions metrics;
     StatOutput output;
     u64 runs; /* 0: until interrupted */
-    unsigned detail, verbosity;
-    const char *core_kind, *before_each, *after_each;
-    bool counts_nothing, syncs, stores;
+    unsigned verbosity;
+    const char *before_each, *after_each;
+    bool syncs, stores;
     const char *store_path;
     CountsWriter store;
 } Settings;
@@ -33,22 +32,36 @@ static bool parse_milliseconds(void *target, const char *text, GError **error)
            fail(error, "'%s' is not a whole number of milliseconds above zero", text);
 }
 
+static bool parse_topdown(void *level, G_GNUC_UNUSED const char *text, G_GNUC_UNUSED GError **error)
+{
+    *(u64 *)level = *(u64 *)level ?: 1;
+    return true;
+}
+
 #define AT(member) offsetof(Settings, member)
 
 static const Option options[] = {
-    {.offset = AT(selection), .include = selection_options},
-    {'d', "detailed", NULL, "add cache events; repeat it for more", AT(detail), option_repeated},
-    {'M', "metrics", "LIST", "work out these metrics, or groups of them", AT(metrics.names),
+    {.offset = AT(choice.selection), .include = selection_options},
+    {'d', "detailed", NULL, "add cache events; repeat it for more", AT(choice.detail),
+     option_repeated},
+    {'M', "metrics", "LIST", "work out these metrics, or groups of them", AT(choice.metrics.names),
      option_list},
-    {0, "metric-no-group", NULL, "do not group a metric's events", AT(metrics.avoids_groups),
+    {0, "topdown", NULL, "work out the vendor's top-down metrics", AT(choice.metrics.topdown_level),
+     parse_topdown},
+    {0, "td-level", "N", "to this level (default: 1)", AT(choice.metrics.topdown_level),
+     option_count},
+    {0, "metric-no-group", NULL, "do not group a metric's events", AT(choice.metrics.avoids_groups),
      option_flag},
-    {0, "metric-no-merge", NULL, "do not share events between metrics", AT(metrics.avoids_sharing),
-     option_flag},
+    {0, "metric-no-merge", NULL, "do not share events between metrics",
+     AT(choice.metrics.avoids_sharing), option_flag},
     {0, "metric-no-threshold", NULL, "no effect: perch applies no thresholds", 0,
      option_without_effect},
-    {0, "cputype", "KIND", "use only one kind of core, such as core or atom", AT(core_kind),
+    {0, "cputype", "KIND", "use only one kind of core, such as core or atom", AT(choice.core_kind),
      option_text},
-    {'n', "null", NULL, "count nothing, and only take the time", AT(counts_nothing), option_flag},
+    {0, "for-each-cgroup", "LIST", "count in each of these cgroups, or of those that match",
+     AT(choice.each_cgroup), option_text},
+    {'n', "null", NULL, "count nothing, and only take the time", AT(choice.counts_nothing),
+     option_flag},
     {.offset = AT(watch), .include = watch_options},
     {0, "timeout", "MS", "stop after this long", AT(counting.timeout_ms), parse_milliseconds},
     {'r', "repeat", "N", "run N times, or with 0 until interrupted, and show the spread", AT(runs),
@@ -65,8 +78,11 @@ static const Option options[] = {
      option_flag},
     {0, "summary", NULL, "show the totals after the last", AT(output.view.shows_summary),
      option_flag},
+    {0, "no-csv-summary", NULL, "in CSV, do not start those with 'summary'",
+     AT(output.view.style.omits_summary_label), option_flag},
     {.offset = AT(output), .include = stat_output_options},
     {'v', "verbose", NULL, "show what the kernel is asked for", AT(verbosity), option_repeated},
+    {0, "no-affinity", NULL, "no effect: perch does not pin itself", 0, option_without_effect},
     OPTIONS_END,
 };
 
@@ -89,38 +105,11 @@ static bool check(Invocation *invocation, const Settings *settings, GError **err
         return fail(error, "--interval-count needs -I");
     if (settings->output.view.style.shows_table && settings->runs == 1)
         return fail(error, "--table needs --repeat");
-    if (settings->stores && settings->counts_nothing)
+    if (settings->stores && settings->choice.counts_nothing)
         return fail(error, "'stat record' has nothing to store with --null");
-    return invocation_excludes(invocation, "null", "event detailed metrics", error);
-}
-
-static bool choose_core_kind(const char *kind, Lexicon *lexicon, GError **error)
-{
-    g_autofree char *name = g_strconcat("cpu_", kind, NULL);
-    FOR_EACH_POINTER(Pmu, pmu, lexicon->pmus)
-        if (pmu->is_core && (str_equal(pmu->name, kind) || str_equal(pmu->name, name)))
-            lexicon->only_core = pmu->name;
-    return lexicon->only_core ||
-           fail(error, "--cputype: this machine has no cores of the kind '%s'", kind);
-}
-
-static GPtrArray *choose_events(Settings *settings, const Target *target, EventList *events,
-                                GError **error)
-{
-    const bool of_whole_cpus = target->kind == TARGET_CPUS;
-    const bool wants_defaults = !selection_has_events(&settings->selection) &&
-                                !settings->metrics.names->len && !settings->counts_nothing;
-    settings->metrics.warn = settings->watch.tell;
-    settings->metrics.counts_whole_cores = of_whole_cpus && !settings->watch.target.cpus;
-    if ((settings->core_kind && !choose_core_kind(settings->core_kind, &events->lexicon, error)) ||
-        !selection_begin(&settings->selection, events, error) ||
-        (wants_defaults && !default_counts_add(events, of_whole_cpus, error)) ||
-        !detailed_counts_add(events, settings->detail, error))
-        return NULL;
-    g_autoptr(GPtrArray) metrics = metrics_choose(&settings->metrics, events, error);
-    return metrics && selection_finish(&settings->selection, events, error)
-               ? g_steal_pointer(&metrics)
-               : NULL;
+    return invocation_excludes(invocation, "null", "event detailed metrics topdown td-level",
+                               error) &&
+           invocation_excludes(invocation, "for-each-cgroup", "cgroup pid tid uid", error);
 }
 
 static char *subject_of(const WatchOptions *watch, TargetKind kind)
@@ -195,9 +184,13 @@ static bool open_store(Invocation *invocation, Settings *settings, GError **erro
 
 static bool measure(Invocation *invocation, Settings *settings, Watch *watch, GError **error)
 {
+    settings->choice.metrics.warn = settings->watch.tell;
+    settings->choice.metrics.counts_whole_cores =
+        watch->target.kind == TARGET_CPUS && !settings->watch.target.cpus;
     g_auto(EventList) events;
     event_list_init(&events);
-    g_autoptr(GPtrArray) metrics = choose_events(settings, &watch->target, &events, error);
+    g_autoptr(GPtrArray) metrics =
+        count_choice_apply(&settings->choice, watch->target.kind == TARGET_CPUS, &events, error);
     if (!metrics)
         return false;
     if (settings->verbosity)
@@ -219,8 +212,10 @@ static bool measure(Invocation *invocation, Settings *settings, Watch *watch, GE
 
 static bool count(Invocation *invocation, Settings *settings, GError **error)
 {
-    measuring_settle(invocation, &settings->selection, settings->output.is_quiet, &settings->watch);
+    measuring_settle(invocation, &settings->choice.selection, settings->output.is_quiet,
+                     &settings->watch);
     settings->watch.target.per_thread = settings->output.view.ledger.split == SPLIT_THREAD;
+    settings->watch.target.all_cpus |= settings->choice.each_cgroup != NULL;
     if (!check(invocation, settings, error))
         return false;
     Watch watch;
@@ -255,7 +250,7 @@ static bool parse_record(Invocation *invocation, Settings *settings, GError **er
 static bool run(Invocation *invocation, GError **error)
 {
     g_autoptr(GPtrArray) metric_names = g_ptr_array_new();
-    Settings settings = {.metrics.names = metric_names,
+    Settings settings = {.choice.metrics.names = metric_names,
                          .output = STAT_OUTPUT_DEFAULTS,
                          .runs = 1,
                          .store.destination.fd = -1};
@@ -268,7 +263,7 @@ static bool run(Invocation *invocation, GError **error)
             count(invocation, &settings, error);
     counts_writer_clear(&settings.store);
     stat_output_close(&settings.output);
-    selection_clear(&settings.selection);
+    selection_clear(&settings.choice.selection);
     return is_done;
 }
 

@@ -49,6 +49,8 @@ const Option stat_output_options[] = {
      option_choice},
     {0, "hide-zero-events", NULL, "leave out rows that counted nothing", AT(view.style.hides_zeros),
      option_flag},
+    {0, "metric-only", NULL, "show only metrics and ratios, in columns",
+     AT(view.style.only_figures), option_flag},
     {'x', "field-separator", "SEP", "write CSV, with this between the fields",
      AT(view.style.separator), parse_separator},
     {'j', "json-output", NULL, "write a JSON object for each row", AT(view.style.is_json),

@@ -11,7 +11,7 @@ typedef struct {
     const VendorMetric *outermost, *innermost;
 } Chooser;
 
-static void metric_free(ChosenMetric *metric)
+void chosen_metric_free(ChosenMetric *metric)
 {
     g_ptr_array_unref(metric->events);
     g_array_unref(metric->origins);
@@ -162,7 +162,7 @@ static bool refuse(const VendorTable *table, const char *name, GError **error)
     return fail(error, "unknown metric '%s'%s", name, hint);
 }
 
-static bool add_named(const Lexicon *lexicon, const char *name, GPtrArray *metrics, GError **error)
+static bool add_named(const Lexicon *lexicon, const char *name, GPtrArray *metrics)
 {
     bool is_known = false;
     FOR_EACH_POINTER(VendorMetric, definition, lexicon->table->metrics) {
@@ -181,7 +181,22 @@ static bool add_named(const Lexicon *lexicon, const char *name, GPtrArray *metri
         chosen->is_named |= g_ascii_strcasecmp(definition->name, name) == 0;
         is_known = true;
     }
-    return is_known || refuse(lexicon->table, name, error);
+    return is_known;
+}
+
+static bool add_topdown(const Lexicon *lexicon, u64 level, GPtrArray *metrics, GError **error)
+{
+    /* As Intel, Arm and AMD call them. */
+    const char *const prefixes[] = {"TopdownL", "Topdown_L", "PipelineL"};
+    bool is_known = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
+        g_autofree char *name = g_strdup_printf("%s%" PRIu64, prefixes[i], level);
+        is_known |= add_named(lexicon, name, metrics);
+    }
+    if (!lexicon->table->metrics->len)
+        return fail(error, NO_TABLES_ADVICE);
+    return is_known ||
+           fail(error, "this processor's tables have no top-down metrics of level %" PRIu64, level);
 }
 
 static int compare_needs(const void *a, const void *b)
@@ -224,14 +239,18 @@ static bool take_step(MetricStep *step, const MetricOptions *options, EventList 
 GPtrArray *metrics_choose(const MetricOptions *options, EventList *list, GError **error)
 {
     Lexicon *lexicon = &list->lexicon;
-    g_autoptr(GPtrArray) metrics = POINTERS_FREED_BY(metric_free);
+    g_autoptr(GPtrArray) metrics = POINTERS_FREED_BY(chosen_metric_free);
     FOR_EACH_POINTER(char, text, options->names) {
         g_auto(GStrv) names = g_strsplit(*text ? text : " ", ",", -1);
         for (char **name = names; *name; name++)
             if (!lexicon_table(lexicon, error) ||
-                !add_named(lexicon, g_strstrip(*name), metrics, error))
+                !(add_named(lexicon, g_strstrip(*name), metrics) ||
+                  refuse(lexicon->table, *name, error)))
                 return NULL;
     }
+    for (u64 level = 1; level <= options->topdown_level; level++)
+        if (!lexicon_table(lexicon, error) || !add_topdown(lexicon, level, metrics, error))
+            return NULL;
     if (!take_step(parse_formula, options, list, metrics, error))
         return NULL;
     /* The largest groups come first, so that smaller ones can be found within them. */

@@ -11,11 +11,15 @@ typedef struct {
     GPtrArray *events; /* as the formula names them */
     GArray *origins;   /* u32: that of the specs for each of those */
     Arena arena;
+    const char *cgroup;
     bool is_named; /* by itself, and not only through a group */
 } ChosenMetric;
 
+void chosen_metric_free(ChosenMetric *metric);
+
 typedef struct {
-    GPtrArray *names; /* lists of metrics and groups, with commas between */
+    GPtrArray *names;  /* lists of metrics and groups, with commas between */
+    u64 topdown_level; /* the vendor's top-down groups, to this level, are wanted too */
     bool avoids_groups, avoids_sharing;
     bool counts_whole_cores; /* every thread of every core is counted */
     Teller *warn;

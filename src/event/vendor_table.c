@@ -156,7 +156,7 @@ static bool read_for_each_core(const Loader *loader, const char *map, const GPtr
 /* The folder that has the mapfile: the given one, or where a copy of the kernel's tree has it. */
 static char *mapfile_folder(const char *root)
 {
-    const char *const places[] = {"", ARCHITECTURE, "arch/" ARCHITECTURE};
+    const char *const places[] = {"", ARCHITECTURE, ("arch/" ARCHITECTURE)};
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
         g_autofree char *path = g_build_filename(root, places[i], MAPFILE, NULL);
         if (access(path, F_OK) == 0)

@@ -7,12 +7,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* "GHz", or for a metric its unit, two spaces and its name. */
-static char *figure_unit(const Figure *figure)
-{
-    return g_strconcat(figure->unit, figure->name && *figure->unit ? "  " : "", figure->name, NULL);
-}
-
 typedef struct {
     GString *out;
     const char *separator;
@@ -26,15 +20,20 @@ static void start_field(CsvLine *line)
 }
 
 /* Quoted only if it must be, so that usual lines are as perf writes them. */
-static void add_text_field(CsvLine *line, const char *text)
+void stat_csv_add_text(GString *out, const char *text, const char *separator)
 {
     g_autoptr(GString) safe = g_string_new(NULL);
     text_untrusted(safe, text ?: "");
     const bool needs_quotes =
-        strchr(safe->str, '"') || (*line->separator && strstr(safe->str, line->separator));
+        strchr(safe->str, '"') || (*separator && strstr(safe->str, separator));
     g_string_replace(safe, "\"", "\"\"", 0);
+    g_string_append_printf(out, needs_quotes ? "\"%s\"" : "%s", safe->str);
+}
+
+static void add_text_field(CsvLine *line, const char *text)
+{
     start_field(line);
-    g_string_append_printf(line->out, needs_quotes ? "\"%s\"" : "%s", safe->str);
+    stat_csv_add_text(line->out, text, line->separator);
 }
 
 static void add_number_field(CsvLine *line, double number, int decimals, const char *suffix)
@@ -67,7 +66,7 @@ static void write_csv_row(const StatBlock *block, const CountRow *row, GString *
         add_number_field(&line, is_whole ? row->spread : NAN, 2, "%");
     add_number_field(&line, is_whole ? (double)row->running : NAN, 0, "");
     add_number_field(&line, is_whole ? row->running_share : NAN, 2, "");
-    g_autofree char *unit = row->has_figure ? figure_unit(&row->figure) : NULL;
+    g_autofree char *unit = row->has_figure ? figure_title(&row->figure) : NULL;
     add_number_field(&line, row->has_figure ? row->figure.value : NAN, row->figure.decimals, "");
     add_text_field(&line, unit);
     text_char(out, '\n');
@@ -79,25 +78,32 @@ void stat_csv_write(const StatBlock *block, GString *out)
         write_csv_row(block, row, out);
 }
 
-/* By hand rather than as a jansson object, since scripts match perf's spacing and decimals. */
-static void add_key(GString *out, const char *key)
-{
-    g_string_append_printf(out, "%s\"%s\" : ", out->str[out->len - 1] == '{' ? "" : ", ", key);
-}
-
-static void add_string(GString *out, const char *key, const char *text)
+static void add_quoted(GString *out, const char *text)
 {
     g_autoptr(GString) safe = g_string_new(NULL);
     text_untrusted(safe, text ?: "");
     json_t *string = json_string(safe->str);
     char *quoted = json_dumps(string, JSON_ENCODE_ANY);
-    add_key(out, key);
     text_add(out, quoted);
     free(quoted);
     json_decref(string);
 }
 
-static void add_number(GString *out, const char *key, double number, int decimals)
+/* Not as a jansson object, since scripts match perf's spacing and decimals. */
+static void add_key(GString *out, const char *key)
+{
+    text_add(out, out->str[out->len - 1] == '{' ? "" : ", ");
+    add_quoted(out, key);
+    text_add(out, " : ");
+}
+
+static void add_string(GString *out, const char *key, const char *text)
+{
+    add_key(out, key);
+    add_quoted(out, text);
+}
+
+void stat_json_add_number(GString *out, const char *key, double number, int decimals)
 {
     add_key(out, key);
     if (isfinite(number))
@@ -116,34 +122,35 @@ static void add_count(const StatBlock *block, const CountRow *row, GString *out)
     if (block->has_cgroups)
         add_string(out, "cgroup", row->line->spec->cgroup);
     if (block->has_spread)
-        add_number(out, "variance", row->spread, 2);
-    add_number(out, "event-runtime", (double)row->running, 0);
-    add_number(out, "pcnt-running", row->running_share, 2);
+        stat_json_add_number(out, "variance", row->spread, 2);
+    stat_json_add_number(out, "event-runtime", (double)row->running, 0);
+    stat_json_add_number(out, "pcnt-running", row->running_share, 2);
+}
+
+void stat_json_open(const StatBlock *block, const Portion *part, GString *out)
+{
+    const Split split = block->ledger->options.split;
+    text_char(out, '{');
+    if (block->stamp) {
+        add_key(out, "interval");
+        text_add(out, block->stamp);
+    }
+    if (split != SPLIT_NONE)
+        add_string(out, split_name(split), part->label + (split == SPLIT_CPU ? strlen("CPU") : 0));
 }
 
 void stat_json_write(const StatBlock *block, GString *out)
 {
-    static const char *const part_keys[] = {
-        [SPLIT_CPU] = "cpu",       [SPLIT_CORE] = "core", [SPLIT_DIE] = "die",
-        [SPLIT_SOCKET] = "socket", [SPLIT_NODE] = "node", [SPLIT_THREAD] = "thread",
-    };
     const Split split = block->ledger->options.split;
     FOR_EACH(CountRow, row, block->rows) {
-        text_char(out, '{');
-        if (block->stamp && g_ascii_isdigit(*block->stamp)) {
-            add_key(out, "interval");
-            text_add(out, block->stamp);
-        }
-        if (split != SPLIT_NONE)
-            add_string(out, part_keys[split],
-                       row->part->label + (split == SPLIT_CPU ? strlen("CPU") : 0));
+        stat_json_open(block, row->part, out);
         if (split_counts_cpus(split))
-            add_number(out, "counters", row->cell->cpu_count, 0);
+            stat_json_add_number(out, "counters", row->cell->cpu_count, 0);
         if (!row->is_continued)
             add_count(block, row, out);
         if (row->has_figure) {
-            g_autofree char *unit = figure_unit(&row->figure);
-            add_number(out, "metric-value", row->figure.value, 6);
+            g_autofree char *unit = figure_title(&row->figure);
+            stat_json_add_number(out, "metric-value", row->figure.value, 6);
             add_string(out, "metric-unit", unit);
         }
         text_add(out, "}\n");

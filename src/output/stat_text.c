@@ -71,9 +71,8 @@ static void add_figure(const Figure *figure, GString *out)
         g_string_append_printf(out, "# %7.2f%c ", figure->value, figure->is_percentage ? '%' : ' ');
     else
         g_string_append_printf(out, "# %8.*f ", figure->decimals, figure->value);
-    text_untrusted(out, figure->unit);
-    text_add(out, figure->name && *figure->unit ? "  " : "");
-    text_untrusted(out, figure->name ?: "");
+    g_autofree char *title = figure_title(figure);
+    text_untrusted(out, title);
 }
 
 static void end_line(GString *out)
@@ -119,13 +118,9 @@ void stat_text_write_rows(const StatBlock *block, GString *out)
 
 void stat_text_write_interval_heading(const StatBlock *block, GString *out)
 {
-    static const char *const labels[] = {
-        [SPLIT_CPU] = "CPU",       [SPLIT_CORE] = "core", [SPLIT_DIE] = "die",
-        [SPLIT_SOCKET] = "socket", [SPLIT_NODE] = "node", [SPLIT_THREAD] = "comm-pid",
-    };
     const Columns columns = measure(block);
     g_string_append_printf(out, "#%*s ", STAMP_WIDTH - 1, "time");
-    add_part(block, &columns, labels[block->ledger->options.split], "cpus", out);
+    add_part(block, &columns, split_name(block->ledger->options.split), "cpus", out);
     g_string_append_printf(out, "%*s %-*s events\n", VALUE_WIDTH, "counts", columns.unit, "unit");
 }
 
@@ -186,7 +181,10 @@ void stat_text_write_report(const StatBlock *block, const char *subject, const C
     if (block->has_spread)
         g_string_append_printf(out, " (%u runs)", block->ledger->durations->len);
     text_add(out, ":\n\n");
-    stat_text_write_rows(block, out);
+    if (block->style->only_figures)
+        stat_columns_write(block, true, out);
+    else
+        stat_text_write_rows(block, out);
     text_add(out, block->rows->len ? "\n" : "");
     write_times(block, last, out);
     text_char(out, '\n');

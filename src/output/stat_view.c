@@ -10,32 +10,38 @@ enum { INTERVALS_PER_HEADING = 25 };
 
 #define CLEAR_SCREEN "\033[H\033[2J"
 
-static void write_for_people(const StatView *view, const StatBlock *block, GString *out)
+static void write_block(const StatView *view, const StatBlock *block, GString *out)
 {
-    if (block->ledger == view->total) {
+    const StatStyle *style = &view->style;
+    const bool is_text = !style->is_json && !style->separator;
+    const bool wants_heading =
+        is_text ? view->clears_screen || view->interval_count % INTERVALS_PER_HEADING == 0
+                : !view->interval_count;
+    if (is_text && block->ledger == view->total) {
         stat_text_write_report(block, view->subject, &view->previous, out);
         return;
     }
-    if (view->clears_screen)
-        text_add(out, CLEAR_SCREEN);
-    if (view->clears_screen || view->interval_count % INTERVALS_PER_HEADING == 0)
-        stat_text_write_interval_heading(block, out);
-    stat_text_write_rows(block, out);
+    text_add(out, is_text && view->clears_screen ? CLEAR_SCREEN : "");
+    if (style->only_figures) {
+        stat_columns_write(block, wants_heading, out);
+    } else if (!is_text) {
+        (style->is_json ? stat_json_write : stat_csv_write)(block, out);
+    } else {
+        if (wants_heading)
+            stat_text_write_interval_heading(block, out);
+        stat_text_write_rows(block, out);
+    }
 }
 
 static bool show(const StatView *view, const Ledger *ledger, const char *stamp, GError **error)
 {
     g_autoptr(GArray) rows = count_rows(ledger, view->metrics, view->style.hides_zeros);
-    StatBlock block = {&view->style, ledger, rows, stamp, .has_spread = view->is_repeated};
+    StatBlock block = {&view->style, ledger, view->metrics,
+                       rows,         stamp,  .has_spread = view->is_repeated};
     FOR_EACH(Line, line, ledger->lines)
         block.has_cgroups |= line->spec->cgroup != NULL;
     g_autoptr(GString) text = g_string_new(NULL);
-    if (view->style.is_json)
-        stat_json_write(&block, text);
-    else if (view->style.separator)
-        stat_csv_write(&block, text);
-    else
-        write_for_people(view, &block, text);
+    write_block(view, &block, text);
     return view->fd < 0 || file_write_all(view->fd, text->str, text->len) ||
            fail(error, "cannot write the counts: %s", g_strerror(errno));
 }
@@ -67,7 +73,9 @@ bool stat_view_add(StatView *view, const CountSet *counts, GError **error)
 
 bool stat_view_finish(StatView *view, GError **error)
 {
-    const char *stamp = view->by_interval && view->style.separator ? "summary" : NULL;
+    const char *stamp =
+        view->by_interval && view->style.separator && !view->style.omits_summary_label ? "summary"
+                                                                                       : NULL;
     return !view->total || (view->by_interval && !view->shows_summary) ||
            show(view, view->total, stamp, error);
 }

@@ -100,7 +100,7 @@ bool terminal_close(Terminal *terminal)
     return !terminal->has_failed;
 }
 
-void terminal_say(const char *format, ...)
+G_GNUC_PRINTF(1, 2) void terminal_say(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);

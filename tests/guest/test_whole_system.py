@@ -109,6 +109,12 @@ def test_cgroups(guest):
             ("", 111),
             ("/sys/fs/cgroup/b", 10),
         ]
+        rows = guest.stat("-e", EACH_FOURTH, "--for-each-cgroup", "a,^b", "sh", "-c", work)
+        assert [(row["cgroup"], row["value"]) for row in rows] == [
+            ("a", 100),
+            ("b", 10),
+            ("b/c", 10),
+        ]
         guest("record", "-a", "-e", EACH_FOURTH, "-G", "b", "sh", "-c", work)
         assert guest.lines("script", "-F", "comm") == ["known"] * 10
         assert "cannot open the cgroup" in guest.refusal("stat", "-G", "absent", "true")
