@@ -49,7 +49,12 @@ def test_hotspot(perch, app):
     words = (
         "record --aio -z --sample-cpu --mmap-pages 16M --switch-events -D -1 --control fifo:CTL,ACK"
     )
-    perch(*words.split(), "sh", "-c", f"echo enable >CTL; head -c 5 ACK >heard; {app}")
+    perch(
+        *words.split(),
+        "sh",
+        "-c",
+        f"echo ping >CTL; head -c 5 ACK >heard; echo enable >CTL; read x <ACK; {app}",
+    )
     assert Path("heard").read_bytes() == b"ack\n\0" and 81 in record_types("perf.data")
     assert "SWITCH" in perch("script", "--show-switch-events") and " leaf+" in perch("script")
 

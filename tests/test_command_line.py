@@ -44,8 +44,10 @@ def test_the_manual_has_every_option_that_is_lacking(perch, command):
     paragraph = re.search(rf"## {command}\n\nLacking: ([^.]*)", page)[1]
     listed = set(re.findall(r"`--(?:no-)?([\w-]+)`", paragraph))
     usage = run(os.environ.get("PERF", "perf"), command, "-h", status=129)
-    ours, theirs = long_options(perch("help", command)), long_options(usage.stdout + usage.stderr)
-    assert theirs and theirs - ours <= listed and not listed & ours
+    own = perch("help", command)
+    ours, theirs = long_options(own), long_options(usage.stdout + usage.stderr)
+    assert theirs and theirs - ours <= listed
+    assert not [name for name in listed if re.search(rf"  (-\w, )?--{name}[ [\n]", own)]
 
 
 @pytest.mark.parametrize("command", COMMANDS[:-2])
@@ -181,5 +183,5 @@ def test_make_profile_prints_a_profile(perch):
 def test_make_profile_never_shows_an_earlier_recording(perch, recording):
     Path("build").symlink_to(perch.build)
     Path("perf.data.old/in-the-way").mkdir(parents=True)
-    result = run(ROOT / "scripts/profile", env={"PROFILE_COMMAND": "sleep 100"}, status=1)
+    result = run(ROOT / "scripts/profile", env={"PROFILE_COMMAND": "exec sleep 100"}, status=1)
     assert result.stdout == "" and "cannot keep the earlier" in result.stderr

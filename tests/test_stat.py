@@ -88,13 +88,13 @@ def test_a_delay_leaves_out_the_start(perch, known):
 def test_orders_choose_what_is_counted(perch, known):
     os.mkfifo("orders")
     os.mkfifo("replies")
-    script = f"""order() {{ printf "$1" >orders; head -c 5 replies >>heard; }}
+    script = f"""order() {{ printf "$1" >orders; read reply <replies; echo $reply >>heard; }}
         {known} 4; order 'enable\\n'; {known} 40; order 'disable\\0'; {known} 400
         order 'enable {EACH_CALL}'; {known} 4000; printf stop >orders; exec sleep 1000"""
     options = ["-D", "-1", "--control", "fifo:orders,replies", "-e", f"{EACH_FOURTH},{EACH_CALL}"]
     counts = perch.counts(*options, "sh", "-c", script)
     assert counts[EACH_FOURTH] == 10 and counts[EACH_CALL] == 4040
-    assert Path("heard").read_bytes().startswith(b"ack\n\0" * 3)
+    assert Path("heard").read_text() == "ack\n" * 3
 
 
 def test_orders_through_descriptors(perch, known):
@@ -211,7 +211,7 @@ def test_damaged_counts_are_refused(perch):
         ("-D 20-10 true", "rising"),
         ("--pre false true", "failed"),
         ("-e cs/cpu=0/ true", "add -a"),
-        ("--topdown true", "--topdown is not supported"),
+        ("--iostat true", "--iostat is not supported"),
     ],
 )
 def test_refusals(perch, words, message):

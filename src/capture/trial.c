@@ -36,7 +36,7 @@ static bool measure(const Trial *trial, const Counters *counters, const EventSpe
         return false;
     counters_switch(counters, NULL, true);
     trial->work();
-    counters_switch(counters, NULL, false);
+    counters_stop(counters);
     FOR_EACH(Descriptor, descriptor, counters->descriptors)
         result->count +=
             descriptor->spec->origin == first->origin ? descriptor_read(descriptor).value : 0;

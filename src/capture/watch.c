@@ -85,7 +85,7 @@ void watch_end(Watch *watch, WatchState reason)
 {
     if (watch->state != WATCH_GOING)
         return;
-    counters_switch(&watch->counters, NULL, false);
+    counters_stop(&watch->counters);
     watch->ended_at = now(watch);
     watch->state = reason;
 }

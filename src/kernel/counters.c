@@ -4,27 +4,62 @@
 
 #include <sys/ioctl.h>
 
-bool counters_switch(const Counters *counters, const char *name, bool on)
+enum { FORK_MICROSECONDS = 1000 };
+
+typedef struct {
+    const char *name; /* NULL: the leaders */
+    bool of_tracker, skips_exec;
+} Choosing;
+
+static bool is_chosen(const Counters *counters, const Descriptor *descriptor, Choosing choosing)
 {
-    bool is_found = false;
+    const EventSpec *spec = descriptor->spec;
+    if ((spec == counters->tracker) != choosing.of_tracker ||
+        (choosing.skips_exec && spec->event.attr.flags & ATTR_ENABLE_ON_EXEC))
+        return false;
+    return choosing.name
+               ? str_equal(choosing.name, spec->event.name) || str_equal(choosing.name, spec->typed)
+               : descriptor->leads;
+}
+
+/* Returns the flags that the chosen have between them, with ATTR_DISABLED if there are any. */
+static u64 switch_once(const Counters *counters, Choosing choosing, bool on)
+{
+    u64 flags = 0;
     FOR_EACH(Descriptor, descriptor, counters->descriptors) {
-        const EventSpec *spec = descriptor->spec;
-        bool is_meant = name ? str_equal(name, spec->event.name) || str_equal(name, spec->typed)
-                             : descriptor->leads;
-        if (is_meant && spec != counters->tracker) {
+        if (is_chosen(counters, descriptor, choosing)) {
             ioctl(descriptor->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
-            is_found = true;
+            flags |= descriptor->spec->event.attr.flags | ATTR_DISABLED;
         }
     }
-    return is_found;
+    return flags;
+}
+
+/* The kernel misses a child that is being forked just then, which keeps the old state and can
+ * pass it back to its parent. So once that fork has had time to finish, it is said again. */
+static bool switch_surely(const Counters *counters, Choosing choosing, bool on)
+{
+    const u64 flags = switch_once(counters, choosing, on);
+    if (flags & ATTR_INHERIT) {
+        g_usleep(FORK_MICROSECONDS);
+        switch_once(counters, choosing, on);
+    }
+    return flags;
+}
+
+bool counters_switch(const Counters *counters, const char *name, bool on)
+{
+    return switch_surely(counters, (Choosing){name}, on);
 }
 
 void counters_start(const Counters *counters, bool is_tracker)
 {
-    FOR_EACH(Descriptor, descriptor, counters->descriptors)
-        if (descriptor->leads && (descriptor->spec == counters->tracker) == is_tracker &&
-            !(descriptor->spec->event.attr.flags & ATTR_ENABLE_ON_EXEC))
-            ioctl(descriptor->fd, PERF_EVENT_IOC_ENABLE, 0);
+    switch_surely(counters, (Choosing){.of_tracker = is_tracker, .skips_exec = true}, true);
+}
+
+void counters_stop(const Counters *counters)
+{
+    switch_once(counters, (Choosing){0}, false);
 }
 
 CounterReading descriptor_read(const Descriptor *descriptor)

@@ -31,6 +31,8 @@ typedef struct {
 bool counters_switch(const Counters *counters, const char *name, bool on);
 /* Starts what will not start by itself when the command is executed. */
 void counters_start(const Counters *counters, bool is_tracker);
+/* For the end of a measurement. */
+void counters_stop(const Counters *counters);
 
 CounterReading descriptor_read(const Descriptor *descriptor);
 

@@ -1,6 +1,7 @@
 #include "kernel/obstacle.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "system/host.h"
 #include "system/process.h"
 
@@ -113,12 +114,25 @@ static bool explain_lack(const EventSpec *spec, int cause, GError **error)
     return fail(error, "the kernel refuses it: %s (-v shows what was asked)", g_strerror(cause));
 }
 
+bool obstacle_is_cgroup(const EventSpec *spec, Site site, int cause)
+{
+    const Attr nothing = {PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY,
+                          .flags = ATTR_DISABLED};
+    auto_fd fd = spec->cgroup && cause == ENOENT ? event_open(&nothing, site, -1) : -1;
+    return spec->cgroup && cause == ENOENT && fd < 0;
+}
+
 bool obstacle_explain(const EventSpec *spec, Site site, int cause, GError **error)
 {
     if (is_denial(cause) || cause == ENOSYS)
         explain_denial(spec, site, error);
     else if (cause == ENOSPC && spec->event.attr.type == PERF_TYPE_BREAKPOINT)
         error_set(error, "the processor has no more breakpoint registers (most have four)");
+    else if (obstacle_is_cgroup(spec, site, cause))
+        error_set(error,
+                  "the cgroup %s lacks the perf_event controller (it gets that once any controller "
+                  "is written to its parent's cgroup.subtree_control)",
+                  spec->cgroup);
     else if (cause == EBUSY)
         error_set(error, "another program has its PMU to itself");
     else if (cause == EOVERFLOW)

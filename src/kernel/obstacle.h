@@ -4,6 +4,9 @@
 #include "event/spec.h"
 #include "kernel/syscall.h"
 
+/* Whether it is the event's cgroup that the kernel has no use for, and not the event. */
+bool obstacle_is_cgroup(const EventSpec *spec, Site site, int cause);
+
 /* These set the error, and are false. `cause` is the errno. */
 bool obstacle_explain(const EventSpec *spec, Site site, int cause, GError **error);
 bool obstacle_explain_file_limit(size_t wanted, GError **error);

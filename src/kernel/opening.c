@@ -146,7 +146,8 @@ static bool adapt(Opener *opener, Group group, int cause, unsigned *attempts, GE
     }
     if (concede(spec, leader, &cause, opener->warn))
         return true;
-    spec->is_unsupported = opener->request->allows_absence && means_absence(spec, cause);
+    spec->is_unsupported = opener->request->allows_absence && means_absence(spec, cause) &&
+                           !obstacle_is_cgroup(spec, opener->site, cause);
     return spec->is_unsupported || obstacle_explain(spec, opener->site, cause, error);
 }
 

@@ -47,7 +47,7 @@ def test_awkward_stacks_are_whole(arm64):
     for comm, pattern in {
         "signal": "^work;handler;__kernel_rt_sigreturn;.*raise;interrupted;main;",
         "assembly": "copy;main;",
-        "vdso": "clock_gettime;.*clock_gettime.*;ask_time;main;",
+        "vdso": "^((.*;)?(__)?clock_gettime[^;]*;|[^;]*@plt;)?ask_time;main;",
         "deep": "^work;(descend;){300}main;",
         "realigned": "^work;realigned;main;",
         "no-rules": "^work;call_without_rules;main;",

@@ -42,7 +42,8 @@ def test_stored_counts_can_be_split_later(guest):
 
 
 def test_counting_every_thread(guest):
-    script = f"""mkfifo go done; (read x <go; ./known 400; echo >done; sleep 99) >/dev/null 2>&1 &
+    script = f"""cd $(mktemp -d); mkfifo go done
+        (read x <go; ~/known 400; echo >done; sleep 99) >/dev/null 2>&1 &
         echo $!; perch stat -j -a --per-thread -e task-clock,{EACH_FOURTH} sh -c 'echo >go; read x <done' 2>&1"""
     text = guest.shell(script)
     (row,) = [row for row in stat_rows(text) if row["event"] == EACH_FOURTH]
@@ -123,13 +124,13 @@ def test_cgroups(guest):
 
 
 def test_a_user(guest):
-    script = f"""mkfifo -m 666 alice bob done
+    script = f"""cd $(mktemp -d); chmod 755 .; cp ~/known .; mkfifo -m 666 alice bob done
         for user in alice bob; do
             setpriv --reuid=$user sh -c "echo >done; while read calls <$user; do ./known \\$calls; echo >done; done" >/dev/null 2>&1 &
             read x <done
         done
         work='echo 400 >alice; read x <done; echo 40 >bob; read x <done'
-        perch record -u alice -e {EACH_FOURTH} -o perf.data sh -c "$work"
+        perch record -u alice -e {EACH_FOURTH} -o ~/perf.data sh -c "$work"
         perch stat -j -u $(id -u bob) -e {EACH_FOURTH} sh -c "$work" 2>&1"""
     assert stat_rows(guest.shell(script))[0]["value"] == 10
     assert guest.lines("script", "-F", "comm") == ["known"] * 100
