@@ -45,7 +45,16 @@ TOPDOWN = {
     **{
         f"topdown-{name}": f"event=0x00,umask={0x80 + index:#x}"
         for index, name in enumerate(
-            "retiring bad-spec fe-bound be-bound heavy-ops br-mispredict fetch-lat mem-bound".split()
+            [
+                "retiring",
+                "bad-spec",
+                "fe-bound",
+                "be-bound",
+                "heavy-ops",
+                "br-mispredict",
+                "fetch-lat",
+                "mem-bound",
+            ]
         )
     },
 }

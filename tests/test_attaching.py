@@ -104,6 +104,30 @@ def test_a_binary_that_was_replaced_is_not_misnamed(perch, program):
     assert not re.search(r" (leaf|middle|outer|main)\+", perch("script"))
 
 
+def test_children_that_are_born_while_attaching_are_named(perch):
+    spawner = "while :; do (i=0; while [ $i -lt 3000 ]; do i=$((i + 1)); done) & sleep 0.002; done"
+    with background("sh", "-c", spawner) as parent:
+        perch("record", "-e", "faults", "-c", "1", "-m", "32M", "-p", parent.pid, "sleep", "0.1")
+    assert set(perch.lines("script", "-F", "comm")) <= {"sh", "sleep"}
+
+
+def test_repeats_count_runs_in_which_a_thread_slept(perch, start):
+    crowd = start(0)
+    once = ["bash", "-c", f"! mkdir once 2>/dev/null || {{ {crowd.round[2]}; }}"]
+    words = [
+        "-r",
+        "4",
+        "--per-thread",
+        "--hide-zero-events",
+        "-i",
+        "-p",
+        crowd.pid,
+        "-e",
+        EACH_CALL,
+    ]
+    assert [row["value"] for row in perch.stat(*words, *once, pass_fds=crowd.pipes)] == [75, 50, 25]
+
+
 def test_rings_for_each_thread(perch, start):
     crowd = start(3)
     assert recorded_calls(perch, crowd, "--per-thread", "-p", crowd.pid) == dict(

@@ -1,4 +1,4 @@
-"""The record and stat command lines of programs that were written for perf, and what they rely on."""
+"""The record and stat commands of programs that were written for perf, and what they rely on."""
 
 import glob
 import os

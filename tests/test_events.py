@@ -6,7 +6,7 @@ import re
 import pytest
 
 from machines import attrs, code, describe, machine, pmu
-from support import EACH_CALL, EACH_FOURTH, content, symbols
+from support import EACH_CALL, EACH_FOURTH, PROGRAMS, content, symbols
 
 
 def parse(perch, events, *options, on=None):
@@ -94,7 +94,7 @@ def test_terms_outrank_options(perch):
 
 
 def test_a_hybrid_processor_gets_a_group_for_each_kind_of_core(perch):
-    found = parse(perch, "{cycles,cs,LLC-loads}:u,r1a:k,cpu_atom/instructions/", on="hybrid")
+    found = parse(perch, "{cycles,cs,LLC-loads}:Su,r1a:k,cpu_atom/instructions/", on="hybrid")
     assert [(name, is_member, code(attr)[:2]) for name, is_member, attr in found] == [
         ("cpu_core/cycles/", False, (0, 4 << 32)),
         ("cs", True, (1, 3)),
@@ -130,6 +130,38 @@ def test_a_name_reaches_each_instance_of_a_pmu(perch, event):
         ("uncore_imc_1/cas_count_read/", (21, 0x304, 0)),
     ]
     assert not flags(found[0][2])
+
+
+def test_a_software_event_is_counted_once_on_a_hybrid_processor(perch):
+    rows = perch.stat("-e", "{cycles,page-faults},faults", "true", env=machine("hybrid"))
+    assert rows[-2]["event"] == "page-faults" and rows[-2]["value"] == rows[-1]["value"] > 0
+
+
+@pytest.mark.optimised_only
+def test_the_most_precision_is_found_on_amd(perch):
+    shim = perch.compile("amd.so", "-shared", "-fPIC", PROGRAMS / "like_amd.c")
+    perch(
+        "record",
+        "-e",
+        "cycles:P,instructions:P",
+        "true",
+        env={**machine("zen4"), "LD_PRELOAD": str(shim)},
+    )
+    cycles, instructions = perch.lines("evlist", "-v")
+    assert "precise_ip: 2" in cycles and "exclude_guest" not in cycles
+    assert "precise_ip" not in instructions and "exclude_guest" in instructions
+
+
+def test_the_clock_stands_in_for_cycles_where_there_are_none(perch):
+    result = perch.run("record", "-e", "cycles:up", "true", env=describe("sys", "none", {}))
+    assert "samples cpu-clock:u" in result.stderr and perch.lines("evlist") == ["cpu-clock:u"]
+
+
+def test_a_gauge_is_not_shown_as_a_difference(perch, known):
+    events = {"level": "event=2", "level.snapshot": "1"}
+    env = describe("sys", "none", {"mine": pmu(1, {"event": "config:0-7"}, events)})
+    rows = perch.stat("-I", "5", "-e", "level", "--summary", known, 10**6, env=env)
+    assert len(rows) > 3 and max(row["value"] or 0 for row in rows[1:-1]) == rows[-1]["value"]
 
 
 def test_an_alias_has_its_scale_unit_and_parameters(perch, known):
@@ -227,6 +259,9 @@ def test_an_error_points_at_its_place(perch, events, place, message):
         (["-e", "cs", "--filter", "x"], "not a tracepoint"),
         (["--filter", "x"], "must follow"),
         (["-e", EACH_FOURTH, "--filter", "colour == 1"], "refuses the filter"),
+        (["-e", "cs/cpu=60000/"], "none of the CPUs"),
+        (["-e", "cs/freq=99999999/", "--strict-freq"], "max_sample_rate"),
+        (["-e", "cs:k", "--all-user"], "contradicts"),
         (["-e", "duration_time"], "cannot be sampled"),
         (["-e", "cs\033[1m"], r"cs\x1b[1m"),
     ],

@@ -87,7 +87,7 @@ def test_a_delay_leaves_out_samples_but_not_mappings(perch, known):
 
 
 def test_a_flood_of_samples_does_not_crowd_out_mappings(perch, known):
-    # The workload stops the recorder, so that the ring of samples is full when the next program starts.
+    # The recorder is stopped, so the ring of samples is full when the next program starts.
     script = f"kill -STOP $PPID; {known} 5000; cp {known} late; ./late 4; kill -CONT $PPID"
     result = perch.run("record", "-m", "1", "-e", EACH_CALL, "sh", "-c", script)
     assert "samples were lost" in result.stderr and "mappings" not in result.stderr

@@ -1,15 +1,16 @@
-"""Where recordings go: pipes, series of files, and files whose recorder did not live to finish them."""
+"""Where recordings go: pipes, series of files, and files that were never finished."""
 
 import glob
 import os
 import re
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 
-from support import EACH_FOURTH, PROGRAMS, build_id, content, run, wait_until
+from support import EACH_FOURTH, PROGRAMS, background, build_id, content, run, wait_until
 
 CHAIN = PROGRAMS / "chain.c"
 
@@ -53,18 +54,17 @@ def test_a_fifo_and_a_reader_that_leaves(perch, known):
 
 
 @pytest.mark.threaded
-def test_a_size_limit_ends_the_recording(perch, known):
+@pytest.mark.parametrize("compression", [[], ["-z"]])
+def test_a_size_limit_ends_the_recording(perch, known, compression):
     result = perch.run(
-        "record", "--max-size", "1M", "-m", "64K", "-e", EACH_FOURTH, known, 10**10
+        "record", "--max-size", "500K", *compression, "-e", EACH_FOURTH, known, 10**10
     )
-    assert "--max-size" in result.stderr and 1 << 20 <= os.path.getsize("perf.data") < 1.3 * (
-        1 << 20
-    )
-    assert len(arguments(perch, "perf.data")) > 5000
+    assert "--max-size" in result.stderr and 500 <= os.path.getsize("perf.data") >> 10 < 503
+    assert f"({len(arguments(perch, 'perf.data'))} samples)" in result.stderr
 
 
 @pytest.mark.threaded
-@pytest.mark.parametrize("when", ["200K", "30ms"])
+@pytest.mark.parametrize("when", ["2M", "30ms"])
 def test_each_sample_is_in_one_file_that_stands_alone(perch, perf, known, when):
     options = [
         f"--switch-output={when}",
@@ -144,3 +144,52 @@ def test_a_limit_on_file_size_is_told(perch, known):
     words = ["prlimit", "--fsize=200000", perch.path, "record", "-e", EACH_FOURTH, known, 10**10]
     assert "File too large" in run(*words, status=1).stderr
     assert len(arguments(perch, "perf.data", status=1)) > 1000
+
+
+def test_perf_reads_a_killed_recording(perch, perf):
+    perch.compile("app", CHAIN, "-DMILLISECONDS=60000")
+    with perch.background("record", "-e", "cpu-clock", "./app") as tool:
+        wait_until(lambda: os.path.exists("perf.data") and os.path.getsize("perf.data") > 100000)
+        tool.send_signal(signal.SIGKILL)
+        tool.wait()
+    assert perf("script").count(" leaf+") > 500
+
+
+def test_a_disk_that_fills_at_the_very_end_leaves_the_file_whole(perch, known):
+    words = [perch.path, "record", "-e", EACH_FOURTH, "-N", known, 40]
+    run(*words)
+    run("prlimit", f"--fsize={os.path.getsize('perf.data') - 100}", *words, status=1)
+    assert f"arch : {os.uname().machine}\n" in perch("report", "--header-only")
+    assert len(arguments(perch, "perf.data")) == 10
+
+
+def test_an_order_switches_the_file(perch, known):
+    os.mkfifo("orders")
+    os.mkfifo("replies")
+    script = "echo snapshot >orders; read reply <replies"
+    control = ["--control", "fifo:orders,replies"]
+    assert (
+        "needs record --switch-output" in perch.run("record", *control, "sh", "-c", script).stderr
+    )
+    script += "; until ls perf.data.2* >/dev/null 2>&1; do :; done"
+    perch("record", *control, "--switch-output=1h", "sh", "-c", script)
+    assert len(series()) == 2
+
+
+def test_ctrl_c_on_a_pipeline_still_gives_the_report(perch):
+    perch.compile("app", CHAIN, "-DMILLISECONDS=60000")
+    record = f"{perch.path} record sh -c 'sleep 0.2; : >ready; exec ./app'"
+    pipeline = f"trap : INT; {record} | {perch.path} report >report"
+    with background("sh", "-c", pipeline) as shell:
+        wait_until(lambda: os.path.exists("ready"))
+        time.sleep(0.3)
+        os.killpg(shell.pid, signal.SIGINT)
+        assert shell.wait(60) == 0
+    assert "leaf" in Path("report").read_text()
+
+
+@pytest.mark.optimised_only
+def test_a_snapshot_may_be_larger_than_the_queue(perch, known):
+    words = ["--overwrite", "-m", "256M", "-N", "--call-graph", "dwarf,60000", "-e", EACH_FOURTH]
+    script = f"taskset -c 0 {known} 12000; {known} 4000"
+    assert "(4000 samples)" in perch.run("record", *words, "sh", "-c", script).stderr

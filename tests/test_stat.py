@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from support import EACH_CALL, EACH_FOURTH, PROGRAMS, content, run, stat_rows
+from machines import describe, pmu
+from support import EACH_CALL, EACH_FOURTH, PROGRAMS
+from support import content, environment, run, stat_rows, wait_until
 
 
 def test_counts_are_exact_and_children_are_followed(perch, known):
@@ -20,7 +22,8 @@ def test_counts_are_exact_and_children_are_followed(perch, known):
 
 
 def test_the_default_set_and_each_level_of_detail(perch):
-    usual = "task-clock context-switches cpu-migrations page-faults cycles instructions branches branch-misses"
+    usual = "task-clock context-switches cpu-migrations page-faults "
+    usual += "cycles instructions branches branch-misses"
 
     def names(*options):
         bare = [re.sub(r"cpu_\w+/|/", "", name) for name in perch.counts(*options, "true")]
@@ -83,6 +86,74 @@ def test_a_delay_leaves_out_the_start(perch, known):
     command = ["sh", "-c", f"{known} 4; sleep 1; {known} 400"]
     assert perch.counts("-D", "500", "-e", EACH_FOURTH, *command) == {EACH_FOURTH: 100}
     assert perch.counts("-D", "400-500", "-e", EACH_FOURTH, *command) == {EACH_FOURTH: None}
+
+
+@pytest.mark.parametrize("limit", ["--timeout 50", "-I 50 --interval-count 1"])
+def test_limits_begin_after_the_delay(perch, known, limit):
+    (row,) = perch.stat("-D", "100", *limit.split(), "-e", EACH_CALL, known, 10**10)
+    assert row["value"] > 0
+
+
+def test_the_commands_times_are_known_at_each_interval_and_after_a_timeout(perch, known):
+    rows = perch.stat("-I", "50", "--timeout", "290", "-e", "system_time", known, 10**10)
+    assert (
+        all(row["value"] is not None for row in rows) and sum(row["value"] > 0 for row in rows) > 1
+    )
+
+
+def interrupted(perch, *words):
+    """stat's status and text, with Ctrl-C typed when the command has made the file `ready`."""
+    controller, terminal = os.openpty()
+    command = ["setsid", "--ctty", "--wait", perch.path, "stat", "-o", "log", *words]
+    with subprocess.Popen(command, stdin=terminal, env=environment(perch.home)) as tool:
+        wait_until(lambda: os.path.exists("ready"))
+        os.write(controller, b"\x03")
+        status = tool.wait(60)
+    os.close(controller)
+    os.close(terminal)
+    return status, Path("log").read_text()
+
+
+def test_ctrl_c_leaves_the_command_to_clean_up(perch, known):
+    script = f"trap '{known}; exit 7' INT; : >ready; while :; do :; done"
+    status, text = interrupted(perch, "-e", EACH_FOURTH, "sh", "-c", script)
+    assert status == 7 and re.search(f" 250 +{EACH_FOURTH}", text) and "seconds user" in text
+
+
+def test_an_interrupted_run_is_left_out_of_the_mean(perch, known):
+    script = f"echo >>runs; [ $(wc -l <runs) = 3 ] || exec {known}; : >ready; exec sleep 1000"
+    _, text = interrupted(perch, "-r", "0", "-e", EACH_FOURTH, "sh", "-c", script)
+    assert "(2 runs)" in text and re.search(f" 250 +{EACH_FOURTH}", text)
+
+
+def test_a_run_that_fails_is_not_hidden_by_later_ones(perch):
+    perch("stat", "-r", "2", "sh", "-c", "mkdir once 2>/dev/null && exit 5; exit 0", status=5)
+
+
+def test_an_order_for_a_member_switches_its_group(perch, known):
+    os.mkfifo("orders")
+    os.mkfifo("replies")
+    script = f"""order() {{ echo $1 {EACH_CALL} >orders; read reply <replies; }}
+        order enable; {known}; order disable; sleep 1"""
+    options = ["-D", "-1", "--control", "fifo:orders,replies"]
+    counts = perch.counts(*options, "-e", f"{{cs,{EACH_CALL}}},duration_time", "sh", "-c", script)
+    assert counts[EACH_CALL] == 1000 and counts["duration_time"] < 1e9
+
+
+def test_stored_counts_of_several_pmus_can_be_merged(perch, known):
+    faults = [1, {"event": "config:0-7"}, {"reads": "event=2"}]
+    pmus = {"cpu_core": pmu(*faults, cpus="0"), "cpu_atom": pmu(*faults, cpus="1")}
+    pmus |= {f"m_{number}": pmu(1, faults[1], {"writes": "event=2"}) for number in range(2)}
+    env = describe("sys", "none", pmus)
+    perch("stat", "record", "-e", "reads:u,writes", "--", known, "--per-thread", env=env)
+
+    def names(*options):
+        return [
+            row["event"] for row in stat_rows(perch.run("stat", "report", "-j", *options).stderr)
+        ]
+
+    assert names() == ["cpu_core/reads/u", "cpu_atom/reads/u", "m/writes/"]
+    assert names("--hybrid-merge", "--no-merge") == ["reads:u", "m_0/writes/", "m_1/writes/"]
 
 
 def test_orders_choose_what_is_counted(perch, known):

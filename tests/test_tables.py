@@ -104,7 +104,8 @@ def event(name, number, **fields):
     [("Made-1-2F-3", 1), ("Made-1-2F-9", 2), ("Made-1-A-0", 2), ("Made-11-2F-3", None)],
 )
 def test_the_first_row_that_fits_is_the_one(perch, cpu_id, number):
-    rows = "\ufeffId,Version,Filename,EventType\r\n# Made-.*,v1,a,core\r\n\r\nMade-1-2F-[0-4],v1,a,core\r\nMade-1-[[:xdigit:]]+,v1,b,core"
+    rows = "\ufeffId,Version,Filename,EventType\r\n# Made-.*,v1,a,core\r\n\r\n"
+    rows += "Made-1-2F-[0-4],v1,a,core\r\nMade-1-[[:xdigit:]]+,v1,b,core"
     files = {"mapfile.csv": rows, "a/x.json": [event("E", 1)], "b/x.json": [event("E", 2)]}
     env = own_tables(files, {"cpu": pmu(4, INTEL_CORE)}, cpu_id)
     if number:

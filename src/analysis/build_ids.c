@@ -38,7 +38,7 @@ GArray *build_ids_list(Session *session, bool only_hit)
     return list;
 }
 
-GPtrArray *build_ids_add(Session *session, Writer *writer)
+GPtrArray *build_ids_add(Session *session, Writer *writer, GError **error)
 {
     g_auto(Hits) hits = hits_find(session);
     g_autoptr(GArray) list = entries_for(hits.binaries);
@@ -48,5 +48,11 @@ GPtrArray *build_ids_add(Session *session, Writer *writer)
     writer_set_feature(writer, FEATURE_BUILD_ID, g_byte_array_free_to_bytes(table));
     const u64 times[] = {hits.first_time, hits.last_time};
     writer_set_feature(writer, FEATURE_SAMPLE_TIME, g_bytes_new(times, sizeof times));
-    return g_steal_pointer(&hits.binaries);
+    if (writer_finish(writer, error))
+        return g_steal_pointer(&hits.binaries);
+    /* The longer table has overwritten the old one, for which there is still room. */
+    writer_set_feature(writer, FEATURE_BUILD_ID, NULL);
+    writer_set_feature(writer, FEATURE_SAMPLE_TIME, NULL);
+    writer_finish(writer, NULL);
+    return NULL;
 }

@@ -28,7 +28,7 @@ double spread_error(const Spread *spread)
 
 double cell_value(const Cell *cell)
 {
-    return cell->value.count > 0 ? cell->value.mean : NAN;
+    return cell->running > 0 ? cell->value.mean : NAN;
 }
 
 static bool shares_line(const LedgerOptions *options, const EventSpec *spec, const EventSpec *first)
@@ -77,7 +77,7 @@ void ledger_free(Ledger *ledger)
     g_free(ledger);
 }
 
-static char *label_of(Split split, const i32 key[3], const CountSet *counts)
+static char *label_of(Split split, const i32 key[3], const ThreadStatus *thread)
 {
     if (split == SPLIT_CORE)
         return g_strdup_printf("S%d-D%d-C%d", key[0], key[1], key[2]);
@@ -89,7 +89,6 @@ static char *label_of(Split split, const i32 key[3], const CountSet *counts)
                                : split == SPLIT_NODE ? "N"
                                                      : "CPU",
                                key[0]);
-    const ThreadStatus *thread = &g_array_index(counts->threads, ThreadStatus, key[0]);
     GString *label = g_string_new(NULL);
     text_untrusted(label, thread->comm);
     g_string_append_printf(label, "-%d", thread->tid);
@@ -105,17 +104,20 @@ static Portion *part_of(Ledger *ledger, const CountSet *counts, const Count *cou
         count->cpu >= 0 ? count->cpu : MAX(g_array_index(counts->counts, Count, 0).cpu, 0);
     const CpuPlace place = places && (guint)cpu < places->len ? g_array_index(places, CpuPlace, cpu)
                                                               : (CpuPlace){-1, -1, -1, -1};
+    const ThreadStatus *thread = split == SPLIT_THREAD && counts->threads->len
+                                     ? &g_array_index(counts->threads, ThreadStatus, count->thread)
+                                     : &(ThreadStatus){0};
     const i32 keys[][3] = {
         [SPLIT_CPU] = {cpu},
         [SPLIT_CORE] = {place.socket, place.die, place.core},
         [SPLIT_DIE] = {place.socket, place.die},
         [SPLIT_SOCKET] = {place.socket},
         [SPLIT_NODE] = {place.node},
-        [SPLIT_THREAD] = {(i32)count->thread},
+        [SPLIT_THREAD] = {thread->tid},
     };
     Portion *part = intern(ledger->parts, keys[split], sizeof keys[split]);
     if (!part->label) {
-        *part = (Portion){.label = label_of(split, keys[split], counts),
+        *part = (Portion){.label = label_of(split, keys[split], thread),
                           .cells = g_new0(Cell, ledger->lines->len)};
         memcpy(part->key, keys[split], sizeof part->key);
     }
@@ -143,7 +145,8 @@ static void settle(const Ledger *ledger, Sum *sum)
     cell->cpu_count = sum->cpu_count;
     cell->enabled += sum->enabled;
     cell->running += sum->running;
-    if (sum->running > 0)
+    /* If it was never even due to run, there was nothing to count. */
+    if (sum->running > 0 || sum->enabled == 0)
         spread_add(&cell->value, ledger->options.scales ? sum->scaled : sum->raw);
 }
 
@@ -154,6 +157,7 @@ void ledger_add(Ledger *ledger, const CountSet *counts, const CountSet *before)
         Count count = g_array_index(counts->counts, Count, i);
         Count earlier = before && i < before->counts->len ? g_array_index(before->counts, Count, i)
                                                           : (Count){0};
+        earlier.value = count.spec->is_gauge ? 0 : earlier.value;
         const u32 index = ledger->line_of_event[count.spec->event.index];
         const Line *line = &g_array_index(ledger->lines, Line, index);
         Cell *cell = &part_of(ledger, counts, &count)->cells[index];

@@ -33,9 +33,9 @@ void nearest_offer(Nearest *nearest, const char *name)
     if (MAX(typed_size, size) > LONGEST_COMPARED)
         return;
     size_t distance = edit_distance(nearest->typed, typed_size, name, size);
-    /* A tracepoint's name is often typed without its system. */
-    const char *colon = strchr(name, ':');
-    if (colon && str_equal(colon + 1, nearest->typed))
+    /* People leave out a tracepoint's system, and the prefix of a metric. */
+    const char *end = name + size - MIN(typed_size, size);
+    if (end > name && strchr(":_", end[-1]) && g_ascii_strcasecmp(end, nearest->typed) == 0)
         distance = 0;
     if (3 * distance <= typed_size + 1 && (!nearest->best || distance < nearest->distance)) {
         g_free(nearest->best);

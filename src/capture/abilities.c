@@ -83,27 +83,23 @@ static char *count_at_least(Trial trial, u64 least, const char *things, GError *
     return g_strdup_printf("counted %" PRIu64 " %s", result.count, things);
 }
 
-/* `wanted` is the offset of the TrialResult's count of the samples that show it to work. */
-static char *sample(const char *event, SamplingOptions sampling, size_t wanted, const char *things,
+static char *sample(const char *event, SamplingOptions sampling, Seen wanted, const char *things,
                     GError **error)
 {
     TrialResult result;
     sampling.frequency = FREQUENCY;
     sampling.clock = CLOCK_MONOTONIC;
     const Trial trial = {event, &sampling,
-                         .work = wanted == offsetof(TrialResult, in_kernel) ? keep_kernel_busy
-                                                                            : keep_busy};
+                         .work = wanted == SEEN_IN_KERNEL ? keep_kernel_busy : keep_busy};
     if (!trial_run(&trial, &result, error))
         return NULL;
-    const u64 count = *(const u64 *)((const u8 *)&result + wanted);
+    const u64 count = result.samples[wanted];
     return count ? g_strdup_printf("took %" PRIu64 " %s in %d ms", count, things, BUSY_MS)
                  : fail_null(error,
                              "%s opens, but gave no %s in %d ms (a hypervisor or sandbox may "
                              "withhold them)",
                              event, things, BUSY_MS);
 }
-
-#define SEEN(member) offsetof(TrialResult, member)
 
 static char *try_counting(GError **error)
 {
@@ -112,19 +108,18 @@ static char *try_counting(GError **error)
 
 static char *try_sampling(GError **error)
 {
-    return sample("cpu-clock", (SamplingOptions){0}, SEEN(samples), "samples", error);
+    return sample("cpu-clock", (SamplingOptions){0}, SEEN_ANY, "samples", error);
 }
 
 static char *try_stack_copies(GError **error)
 {
     return sample("cpu-clock", (SamplingOptions){.stacks.method = STACKS_DWARF},
-                  SEEN(with_stack_copy), "copies of the stack", error);
+                  SEEN_WITH_STACK_COPY, "copies of the stack", error);
 }
 
 static char *try_overwriting(GError **error)
 {
-    return sample("cpu-clock", (SamplingOptions){.overwrites = true}, SEEN(samples), "samples",
-                  error);
+    return sample("cpu-clock", (SamplingOptions){.overwrites = true}, SEEN_ANY, "samples", error);
 }
 
 static char *try_buffers(GError **error)
@@ -144,7 +139,7 @@ static char *try_buffers(GError **error)
 static char *try_kernel(GError **error)
 {
     return sample("cpu-clock:k", (SamplingOptions){.stacks.method = STACKS_FRAME_POINTER},
-                  SEEN(in_kernel), "samples in the kernel", error);
+                  SEEN_IN_KERNEL, "samples in the kernel", error);
 }
 
 static char *try_kernel_names(GError **error)
@@ -196,18 +191,18 @@ static char *try_hardware_counting(GError **error)
 
 static char *try_hardware_sampling(GError **error)
 {
-    return sample("cycles", (SamplingOptions){0}, SEEN(samples), "samples", error);
+    return sample("cycles", (SamplingOptions){0}, SEEN_ANY, "samples", error);
 }
 
 static char *try_precision(GError **error)
 {
-    return sample("cycles:p", (SamplingOptions){0}, SEEN(samples), "precise samples", error);
+    return sample("cycles:p", (SamplingOptions){0}, SEEN_ANY, "precise samples", error);
 }
 
 static char *try_branches(GError **error)
 {
     return sample("cycles:u", (SamplingOptions){.branches = PERF_SAMPLE_BRANCH_ANY},
-                  SEEN(with_branches), "branch stacks", error);
+                  SEEN_WITH_BRANCHES, "branch stacks", error);
 }
 
 static char *try_tables(GError **error)

@@ -53,7 +53,8 @@ GStrv control_read(Control *control)
     if (size == 0 || (size < 0 && errno != EAGAIN))
         fd_close(&control->orders);
     for (ssize_t i = 0; i < size; i++)
-        text[i] = text[i] ?: '\n';
+        if (!text[i])
+            text[i] = '\n';
     text[MAX(size, 0)] = '\0';
     return g_strsplit(text, "\n", -1);
 }

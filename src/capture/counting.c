@@ -5,28 +5,30 @@ static u64 timeval_ns(struct timeval time)
     return (u64)time.tv_sec * NS_PER_SECOND + (u64)time.tv_usec * 1000;
 }
 
-static void read_times(Watch *watch, CountSet *counts)
+static void read_times(const Watch *watch, u64 origin, CountSet *counts)
 {
-    const struct rusage *usage = &watch->workload.usage;
-    counts->clock = watch_clock(watch);
+    const Workload *command = &watch->workload;
+    counts->clock = watch_clock(watch) - MIN(origin, watch_clock(watch));
     counts->time_on = watch_time_on(watch);
     counts->is_last = watch->state != WATCH_GOING;
-    counts->has_usage = watch->target.kind == TARGET_COMMAND && counts->is_last &&
-                        workload_has_ended(&watch->workload);
-    counts->user_time = counts->has_usage ? timeval_ns(usage->ru_utime) : 0;
-    counts->system_time = counts->has_usage ? timeval_ns(usage->ru_stime) : 0;
+    counts->has_usage = watch->target.kind == TARGET_COMMAND;
+    counts->user_time = timeval_ns(command->usage.ru_utime);
+    counts->system_time = timeval_ns(command->usage.ru_stime);
+    if (counts->has_usage && command->pid)
+        process_cpu_times(command->pid, &counts->user_time, &counts->system_time);
 }
 
-static void read_counts(Watch *watch, CountSet *counts)
+/* `origin` is the time on the watch's clock that the counts' own starts from. */
+static void read_counts(const Watch *watch, u64 origin, CountSet *counts)
 {
     g_array_set_size(counts->counts, 0);
-    read_times(watch, counts);
     FOR_EACH(Descriptor, descriptor, watch->counters.descriptors) {
         const CounterReading reading = descriptor_read(descriptor);
         Count count = {descriptor->spec, descriptor->site.cpu, descriptor->thread,
                        reading.value,    reading.enabled,      reading.running};
         g_array_append_val(counts->counts, count);
     }
+    read_times(watch, origin, counts);
     FOR_EACH_POINTER(EventSpec, spec, counts->specs) {
         const u64 values[] = {[TOOL_DURATION] = counts->time_on,
                               [TOOL_USER_TIME] = counts->user_time,
@@ -51,19 +53,22 @@ bool counting_run(Watch *watch, GPtrArray *specs, const CountingOptions *options
 
     g_autoptr(GArray) storage = ARRAY_OF(Count);
     CountSet counts = {specs, watch->target.threads, storage};
-    const u64 interval = options->interval_ms * NS_PER_MS,
-              end = options->timeout_ms ? options->timeout_ms * NS_PER_MS : NO_DEADLINE;
-    for (u64 due = interval ?: NO_DEADLINE, shown = 0; watch_wait(watch, MIN(due, end), NULL);) {
+    /* Intervals and the time limit begin when a delay is over. */
+    const u64 origin = watch->options->delay.turns[0], interval = options->interval_ms * NS_PER_MS;
+    const u64 end = options->timeout_ms ? origin + options->timeout_ms * NS_PER_MS : NO_DEADLINE;
+    u64 due = interval ? origin + interval : NO_DEADLINE;
+    for (u64 shown = 0; watch_wait(watch, MIN(due, end), NULL);) {
         const u64 now = watch_clock(watch);
         if (now >= end || (now >= due && ++shown == options->interval_count)) {
             watch_end(watch, WATCH_ENOUGH);
-        } else if (now >= due) {
-            read_counts(watch, &counts);
+        } else if (interval && now >= due) {
+            read_counts(watch, origin, &counts);
             if (!visit(context, &counts, error))
                 return false;
-            due = (watch_clock(watch) / interval + 1) * interval;
+            due = origin + ((watch_clock(watch) - origin) / interval + 1) * interval;
         }
     }
-    read_counts(watch, &counts);
+    watch_end_command(watch);
+    read_counts(watch, origin, &counts);
     return visit(context, &counts, error);
 }

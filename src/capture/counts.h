@@ -18,7 +18,7 @@ typedef struct {
     u64 clock;             /* since the start */
     u64 time_on;           /* how much of that the events were on for */
     u64 user_time, system_time;
-    bool has_usage; /* so those two are known: the command has exited */
+    bool has_usage; /* so those two are known: the target is a command */
     bool is_last;
 } CountSet;
 

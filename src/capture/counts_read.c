@@ -17,17 +17,42 @@ typedef struct {
     InternTable *slots; /* from an event, CPU and thread to its place in the counts, plus one */
 } Replay;
 
+/* A file does not say which events were one name on several PMUs, but their names show it:
+ * "cpu_atom/cycles/" is "cycles", and "uncore_imc_1/reads/" is "uncore_imc/reads/". */
+static void recover_typed_name(EventSpec *spec)
+{
+    static const Pmu some_core = {.is_core = true};
+    const char *name = spec->event.name, *slash = strchr(name, '/'), *end = slash;
+    while (end && end > name && g_ascii_isdigit(end[-1]))
+        end--;
+    g_autofree char *typed = NULL;
+    if (slash && g_str_has_prefix(name, "cpu_")) {
+        const char *modifiers = strrchr(name, '/') + 1;
+        typed = g_strdup_printf("%.*s%s%s", (int)MAX(modifiers - slash - 2, 0), slash + 1,
+                                *modifiers ? ":" : "", modifiers);
+        spec->pmu = &some_core;
+    } else if (end != slash && end > name && end[-1] == '_') {
+        typed = g_strdup_printf("%.*s%s", (int)(end - 1 - name), name, slash);
+    }
+    spec->typed = g_intern_string(typed ?: name);
+}
+
 static GPtrArray *specs_of(const Header *header)
 {
     GPtrArray *specs = POINTERS_FREED_BY(event_spec_free);
+    const EventSpec *previous = NULL;
     FOR_EACH_POINTER(Event, event, header->events) {
         EventSpec *spec = event_spec_new(&event->attr);
         spec->event.name = g_strdup(event->name) ?: event_name_from_attr(&event->attr);
-        spec->origin = spec->event.index = spec->event.leader = event->index;
-        spec->typed = g_intern_string(spec->event.name);
+        spec->event.index = spec->event.leader = event->index;
+        recover_typed_name(spec);
+        const bool is_next_instance = previous && previous->typed == spec->typed &&
+                                      !str_equal(previous->event.name, spec->event.name);
+        spec->origin = is_next_instance ? previous->origin : event->index;
         spec->is_unsupported = true; /* until it has a count */
         event_spec_give_usual_unit(spec);
         g_ptr_array_add(specs, spec);
+        previous = spec;
     }
     return specs;
 }
@@ -82,8 +107,9 @@ static void read_count(Replay *replay, Cursor *body)
     count.value = cursor_u64(body);
     count.enabled = cursor_u64(body);
     count.running = cursor_u64(body);
-    body->overrun |= !spec || count.cpu < -1 || count.cpu >= MOST_CPUS ||
-                     count.thread >= MAX(replay->threads->len, 1);
+    /* perf 7 stores its own times under no event's id, and as zeros. */
+    body->overrun |=
+        count.cpu < -1 || count.cpu >= MOST_CPUS || count.thread >= MAX(replay->threads->len, 1);
     if (!spec || body->overrun)
         return;
     spec->is_unsupported = false;

@@ -21,17 +21,6 @@ static bool any_event(const Recorder *recorder, u64 flag, bool is_set)
     return false;
 }
 
-/* False once writing has failed. */
-static bool drain(Recorder *recorder, void (*draw)(Tap *tap, GByteArray *out))
-{
-    GByteArray *round = spool_begin_round(recorder->spool);
-    if (!round)
-        return false;
-    draw(&recorder->tap, round);
-    spool_end_round(recorder->spool);
-    return true;
-}
-
 /*
  * The records that let a file stand alone. Reading /proc takes a while, so the tracker's records
  * from the meantime go to `meanwhile`, and the file that is being written, if any, is kept fed.
@@ -51,7 +40,7 @@ static void describe_present(Recorder *recorder, GByteArray *records, GByteArray
     FOR_EACH(pid_t, pid, pids) {
         running_describe(*pid, event, build_ids, records);
         if (recorder->spool)
-            drain(recorder, tap_drain);
+            tap_drain(&recorder->tap, recorder->spool);
         else
             tap_drain_side(&recorder->tap, meanwhile);
     }
@@ -82,14 +71,17 @@ static bool begin_file(Recorder *recorder, GByteArray *present, const GByteArray
     if (!writer_begin(writer, error) || !writer_add_plain(writer, bytes_in(present), error))
         return blame_file(recorder, error);
     /* Samples that wait in an overwritten ring are older than any round could allow. */
-    recorder->spool = spool_open(writer, !any_event(recorder, ATTR_WRITE_BACKWARD, true));
+    recorder->spool =
+        spool_open(writer, !any_event(recorder, ATTR_WRITE_BACKWARD, true),
+                   options->max_size ? options->max_size - MIN(recorder->size, options->max_size)
+                                     : UINT64_MAX);
     return true;
 }
 
 static bool finish_file(Recorder *recorder, GError **error)
 {
     const RecordOptions *options = recorder->options;
-    drain(recorder, tap_drain_all);
+    tap_drain_all(&recorder->tap, recorder->spool);
     if (!spool_close(g_steal_pointer(&recorder->spool), &recorder->haul, error) ||
         !writer_finish(recorder->writer, error))
         return blame_file(recorder, error);
@@ -126,8 +118,7 @@ static bool is_due_to_switch(Recorder *recorder, u64 size_at_start, u64 *switch_
 {
     const RotationOptions *rotation = &recorder->options->rotation;
     const u64 now = watch_clock(&recorder->watch), size = spool_size(recorder->spool);
-    const bool is_asked = rotation->on_signal && recorder->watch.wants_snapshot,
-               is_time = now >= *switch_at;
+    const bool is_asked = recorder->watch.wants_snapshot, is_time = now >= *switch_at;
     recorder->watch.wants_snapshot = false;
     if (is_time)
         *switch_at = (now / rotation->interval + 1) * rotation->interval;
@@ -144,12 +135,7 @@ static bool copy_until_the_end(Recorder *recorder, GError **error)
         size_at_start = spool_size(recorder->spool);
     while (watch_wait(watch, MIN(switch_at, watch_clock(watch) + DRAIN_INTERVAL),
                       recorder->tap.rings) &&
-           drain(recorder, tap_drain)) {
-        if (options->max_size &&
-            recorder->size + spool_size(recorder->spool) >= options->max_size) {
-            options->watch.tell("stopping, as the recording has reached --max-size");
-            break;
-        }
+           tap_drain(&recorder->tap, recorder->spool)) {
         if (!is_due_to_switch(recorder, size_at_start, &switch_at))
             continue;
         if (!switch_file(recorder, error))
@@ -160,7 +146,11 @@ static bool copy_until_the_end(Recorder *recorder, GError **error)
     /* A reader that has stopped reading must not make perch deaf to Ctrl-C. */
     if (recorder->destination.form == FORM_PIPE && watch->state == WATCH_INTERRUPTED)
         signals_release(&watch->signals);
-    return finish_file(recorder, error);
+    if (!finish_file(recorder, error))
+        return false;
+    if (options->max_size && recorder->size >= options->max_size)
+        options->watch.tell("stopped, as the recording has reached --max-size");
+    return true;
 }
 
 static bool check_destination(const Recorder *recorder, GError **error)

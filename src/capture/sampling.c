@@ -1,6 +1,6 @@
 #include "capture/sampling.h"
 
-#include "base/error.h"
+#include "event/names.h"
 #include "kernel/syscall.h"
 #include "system/host.h"
 
@@ -10,10 +10,34 @@ enum { DEFAULT_FREQUENCY = 4000 };
     (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 #define ALWAYS_TRACKED (ATTR_MMAP | ATTR_MMAP2 | ATTR_COMM | ATTR_COMM_EXEC | ATTR_TASK)
 
-const char *sampling_default_event(const Lexicon *lexicon)
+static bool has_cycles(const Lexicon *lexicon)
 {
     Attr cycles = {PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES, .period = 1 << 20};
-    return lexicon->core_count && event_exists(&cycles) ? "cycles:P" : "cpu-clock";
+    return lexicon->core_count && event_exists(&cycles);
+}
+
+const char *sampling_default_event(const Lexicon *lexicon)
+{
+    return has_cycles(lexicon) ? "cycles:P" : "cpu-clock";
+}
+
+void sampling_substitute_clock(EventList *events, Teller *warn)
+{
+    FOR_EACH_POINTER(EventSpec, spec, events->specs) {
+        Attr *attr = &spec->event.attr;
+        if (attr->type != PERF_TYPE_HARDWARE || attr->config != PERF_COUNT_HW_CPU_CYCLES ||
+            has_cycles(&events->lexicon))
+            continue;
+        attr->type = PERF_TYPE_SOFTWARE;
+        attr->config = PERF_COUNT_SW_CPU_CLOCK;
+        attr->flags &= ~((u64)3 << ATTR_PRECISE_SHIFT);
+        g_autofree char *name = event_name_from_attr(
+            &(Attr){attr->type, .flags = attr->flags & ATTR_EXCLUDE_LEVELS ?: ATTR_EXCLUDE_GUEST});
+        warn("warning: this machine cannot sample %s, so perch samples %s", spec->event.name, name);
+        event_set_name(&spec->event, name, strlen(name));
+        spec->typed = g_intern_string(name);
+        spec->pmu = NULL;
+    }
 }
 
 u64 sampling_frequency_limit(void)
@@ -21,15 +45,24 @@ u64 sampling_frequency_limit(void)
     return (u64)host_kernel_setting("perf_event_max_sample_rate", DEFAULT_FREQUENCY);
 }
 
+/* 0 if it is to be sampled at a frequency. */
+static u64 period_for(const EventSpec *spec, const SamplingOptions *options)
+{
+    const Attr *attr = &spec->event.attr;
+    if (spec->sampling.period || spec->sampling.frequency)
+        return spec->sampling.period;
+    if (options->period || options->frequency)
+        return options->period;
+    if (spec->tracepoint || attr->type == PERF_TYPE_BREAKPOINT || attr_is_dummy(attr))
+        return 1;
+    return spec->sampling.usual_period;
+}
+
 static void set_rate(EventSpec *spec, const SamplingOptions *options)
 {
     Attr *attr = &spec->event.attr;
-    const SamplingTerms *own = &spec->sampling;
-    const bool takes_every_hit =
-        spec->tracepoint || attr->type == PERF_TYPE_BREAKPOINT || attr_is_dummy(attr);
-    const bool has_own = own->period || own->frequency;
-    const u64 frequency = has_own ? own->frequency : options->frequency;
-    const u64 period = has_own ? own->period : options->period ?: frequency ? 0 : takes_every_hit ? 1 : own->usual_period;
+    const u64 period = period_for(spec, options),
+              frequency = spec->sampling.frequency ?: options->frequency;
     attr->period = period ?: MIN(frequency ?: DEFAULT_FREQUENCY, sampling_frequency_limit());
     attr->flags |= period ? 0 : ATTR_FREQ;
     /* Asked for the period of each sample, the kernel samples every software event, whatever the
@@ -117,11 +150,14 @@ bool sampling_configure(GPtrArray *specs, const SamplingOptions *options, GError
         attr->sample_type = specs->len > 1 ? PERF_SAMPLE_IDENTIFIER : 0;
         attr->clockid = options->clock;
         attr->wakeup = options->wakes_at_once;
+        /* Each kind of core has the first event of its own, but a thread has them all. */
+        const bool tells_of_switches =
+            options->per_thread ? spec == first : spec->origin == first->origin;
         /* Switches can be as many as samples, so they share the samples' ring and their fate. */
         attr->flags |=
             ATTR_SAMPLE_ID_ALL | ATTR_USE_CLOCKID |
             (choice_or(spec->sampling.overwrite, options->overwrites) ? ATTR_WRITE_BACKWARD : 0) |
-            (options->switches && spec->origin == first->origin ? ATTR_CONTEXT_SWITCH : 0);
+            (options->switches && tells_of_switches ? ATTR_CONTEXT_SWITCH : 0);
         if (!set_sampling(spec, specs->pdata[spec->event.leader], options, error)) {
             g_prefix_error(error, "%s: ", spec->event.name);
             return false;

@@ -1,6 +1,7 @@
 /* From what the user asked of `record` to each event's attr. */
 #pragma once
 
+#include "base/error.h"
 #include "capture/sample_parts.h"
 #include "event/parse.h"
 
@@ -13,13 +14,16 @@ typedef struct {
     Choice time;
     bool only_user_stacks, only_kernel_stacks;
     bool data_mappings, switches, namespaces, running_time;
-    bool overwrites, wakes_at_once, omits_build_ids;
+    bool overwrites, wakes_at_once, omits_build_ids, per_thread;
 } SamplingOptions;
 
 /* The name of the event to use when none is given. */
 const char *sampling_default_event(const Lexicon *lexicon);
 /* The most samples a second that the kernel allows just now. */
 u64 sampling_frequency_limit(void);
+
+/* Where there are no hardware counters, samples the clock in place of cycles, as perf does. */
+void sampling_substitute_clock(EventList *events, Teller *warn);
 
 bool sampling_configure(GPtrArray *specs, const SamplingOptions *options, GError **error);
 

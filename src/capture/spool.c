@@ -4,102 +4,134 @@
 #include "base/lock.h"
 #include "format/packing.h"
 
-enum { MOST_QUEUED = 128 << 20 };
+enum { MOST_QUEUED = 128 << 20, PIECE_SIZE = 256 << 10 };
 
 struct Spool {
     Writer *writer;
-    pthread_t thread;
-    bool has_thread, marks_rounds;
+    bool marks_rounds, compresses;
+    u64 most_bytes;
     Haul haul; /* the thread's own */
+    pthread_t thread;
+    bool has_thread;
+
     pthread_mutex_t lock;
     pthread_cond_t has_changed;
     GByteArray *queued;
     u64 written, being_written;
-    double compression_ratio;
-    bool is_closing;
+    bool is_in_round, is_closing, has_stopped;
     GError *error;
 };
 
 /* Swaps `taken`, which is empty, for the queue. False when there will be no more. */
-static bool take_queued(Spool *spool, GByteArray **taken)
+static bool take_queued(Spool *spool, GByteArray **taken, bool *ends_round)
 {
     LOCK_SCOPE(&spool->lock);
     spool->written = writer_file_size(spool->writer);
-    spool->compression_ratio = writer_compression_ratio(spool->writer);
     spool->being_written = 0;
     while (!spool->queued->len && !spool->is_closing)
         pthread_cond_wait(&spool->has_changed, &spool->lock);
     GByteArray *full = spool->queued;
     spool->queued = *taken;
     *taken = full;
+    *ends_round = !spool->is_in_round;
     spool->being_written = full->len;
     pthread_cond_broadcast(&spool->has_changed);
     return full->len;
 }
 
-static void weigh(const GByteArray *records, Haul *haul)
+/* Whole records from the start of `rest`, until there are `enough` bytes, counted into the haul. */
+static Bytes take_piece(Cursor *rest, u64 enough, Haul *haul)
 {
+    const u8 *start = rest->at;
     LostRecord lost;
-    for (const u8 *at = records->data; at < records->data + records->len;) {
-        const Record record = record_at(at, false, 0);
+    while (cursor_left(rest) && (u64)(rest->at - start) < enough) {
+        const Record record = record_at(rest->at, false, 0);
         haul->samples += record.type == PERF_RECORD_SAMPLE;
         if (record.type == PERF_RECORD_LOST && !(record.misc & MISC_LOST_SIDE_RECORDS) &&
             record_decode_lost(&record, &lost))
             haul->lost_records += lost.count;
-        at += MAX(record.size, RECORD_HEADER_SIZE);
+        cursor_skip(rest, MAX(record.size, RECORD_HEADER_SIZE));
     }
+    return (Bytes){start, (size_t)(rest->at - start)};
+}
+
+static u64 room_left(const Spool *spool)
+{
+    return spool->most_bytes - MIN(writer_file_size(spool->writer), spool->most_bytes);
+}
+
+/* False if the file is full, or on failure. */
+static bool write_records(Spool *spool, Bytes records, bool ends_round, GError **error)
+{
+    g_autoptr(GByteArray) marker = g_byte_array_new();
+    if (ends_round && spool->marks_rounds)
+        pack_marker(marker, RECORD_FINISHED_ROUND);
+    for (Cursor rest = cursor_over(records, false); cursor_left(&rest) && room_left(spool);)
+        if (!writer_add(spool->writer,
+                        take_piece(&rest, MIN(room_left(spool), PIECE_SIZE), &spool->haul), error))
+            return false;
+    return writer_add_plain(spool->writer, bytes_in(marker), error) &&
+           writer_checkpoint(spool->writer, error) && room_left(spool);
 }
 
 static void *write_queued(void *argument)
 {
     Spool *spool = argument;
     g_autoptr(GByteArray) taken = g_byte_array_new();
-    g_autoptr(GByteArray) marker = g_byte_array_new();
-    if (spool->marks_rounds)
-        pack_marker(marker, RECORD_FINISHED_ROUND);
     GError *error = NULL;
-    while (take_queued(spool, &taken) && writer_add(spool->writer, bytes_in(taken), &error) &&
-           writer_add_plain(spool->writer, bytes_in(marker), &error)) {
-        weigh(taken, &spool->haul);
+    bool ends_round;
+    while (take_queued(spool, &taken, &ends_round) &&
+           write_records(spool, bytes_in(taken), ends_round, &error))
         g_byte_array_set_size(taken, 0);
-    }
 
     LOCK_SCOPE(&spool->lock);
     spool->error = error;
+    spool->has_stopped = true;
     pthread_cond_broadcast(&spool->has_changed);
     return NULL;
 }
 
-Spool *spool_open(Writer *writer, bool marks_rounds)
+Spool *spool_open(Writer *writer, bool marks_rounds, u64 most_bytes)
 {
     Spool *spool = g_new(Spool, 1);
-    *spool = (Spool){.writer = writer,
-                     .written = writer_file_size(writer),
-                     .marks_rounds = marks_rounds,
-                     .compression_ratio = 1,
+    *spool = (Spool){writer,
+                     marks_rounds,
+                     writer_compresses(writer),
+                     most_bytes,
                      .lock = PTHREAD_MUTEX_INITIALIZER,
                      .has_changed = PTHREAD_COND_INITIALIZER,
-                     .queued = g_byte_array_new()};
+                     .queued = g_byte_array_new(),
+                     .written = writer_file_size(writer)};
     int cause = pthread_create(&spool->thread, NULL, write_queued, spool);
     spool->has_thread = cause == 0;
-    if (cause)
+    if (cause) {
         error_set(&spool->error, "%s", g_strerror(cause));
+        spool->has_stopped = true;
+    }
     return spool;
 }
 
-GByteArray *spool_begin_round(Spool *spool)
+bool spool_begin_round(Spool *spool)
 {
     pthread_mutex_lock(&spool->lock);
-    while (spool->queued->len >= MOST_QUEUED && !spool->error)
+    const bool is_begun = spool->is_in_round = !spool->has_stopped;
+    if (!is_begun)
+        pthread_mutex_unlock(&spool->lock);
+    return is_begun;
+}
+
+GByteArray *spool_queue(Spool *spool)
+{
+    while (spool->queued->len >= MOST_QUEUED && !spool->has_stopped) {
+        pthread_cond_broadcast(&spool->has_changed);
         pthread_cond_wait(&spool->has_changed, &spool->lock);
-    if (!spool->error)
-        return spool->queued;
-    pthread_mutex_unlock(&spool->lock);
-    return NULL;
+    }
+    return spool->has_stopped ? g_byte_array_set_size(spool->queued, 0) : spool->queued;
 }
 
 void spool_end_round(Spool *spool)
 {
+    spool->is_in_round = false;
     if (spool->queued->len)
         pthread_cond_broadcast(&spool->has_changed);
     pthread_mutex_unlock(&spool->lock);
@@ -108,8 +140,7 @@ void spool_end_round(Spool *spool)
 u64 spool_size(Spool *spool)
 {
     LOCK_SCOPE(&spool->lock);
-    return spool->written +
-           (u64)((double)(spool->being_written + spool->queued->len) / spool->compression_ratio);
+    return spool->written + (spool->compresses ? 0 : spool->being_written + spool->queued->len);
 }
 
 bool spool_close(Spool *spool, Haul *haul, GError **error)

@@ -13,15 +13,17 @@ typedef struct {
 } Haul;
 
 /* Starts a thread, which has the writer to itself until spool_close. With `marks_rounds`, nothing
- * will be queued that is older than all that was queued two rounds before. */
-Spool *spool_open(Writer *writer, bool marks_rounds);
+ * will be queued that is older than all that was queued two rounds before. Once the file has
+ * `most_bytes`, nothing more is written. */
+Spool *spool_open(Writer *writer, bool marks_rounds, u64 most_bytes);
 
-/* Between these, append one round of records. Waits only if the queue is full. NULL, with no round
- * begun, once writing has failed. */
-GByteArray *spool_begin_round(Spool *spool);
+/* False, with no round begun, once writing has failed or the file is full. */
+bool spool_begin_round(Spool *spool);
+/* Within a round, where to append the next records. Waits only if the queue is full. */
+GByteArray *spool_queue(Spool *spool);
 void spool_end_round(Spool *spool);
 
-/* About how large the file will be when the queue is empty. */
+/* How large the file is, with what is queued unless that is yet to be compressed. */
 u64 spool_size(Spool *spool);
 
 /* Writes what is left, adds to the haul, and frees the spool. */

@@ -97,20 +97,27 @@ void tap_drain_side(Tap *tap, GByteArray *out)
 
 /* Side records come first, for readers that go by the order in the file, and again last, so that
  * a file that ends here has every mapping that its samples need. */
-void tap_drain(Tap *tap, GByteArray *out)
+static void drain_rings(Tap *tap, Spool *spool, bool with_overwritten)
 {
-    tap_drain_side(tap, out);
-    rings_drain(tap->rings, RING_SAMPLES, out);
-    tap_drain_side(tap, out);
+    tap_drain_side(tap, spool_queue(spool));
+    FOR_EACH(Ring, ring, tap->rings)
+        if (ring->kind == RING_SAMPLES || (ring->kind == RING_OVERWRITTEN && with_overwritten))
+            ring_drain(ring, spool_queue(spool));
+    tap_drain_side(tap, spool_queue(spool));
 }
 
-void tap_drain_all(Tap *tap, GByteArray *out)
+bool tap_drain(Tap *tap, Spool *spool)
+{
+    if (!spool_begin_round(spool))
+        return false;
+    drain_rings(tap, spool, false);
+    spool_end_round(spool);
+    return true;
+}
+
+static void add_losses(Tap *tap, GByteArray *out)
 {
     const Counters *counters = &tap->watch->counters;
-    tap_drain_side(tap, out);
-    rings_drain(tap->rings, RING_OVERWRITTEN, out);
-    tap_drain(tap, out);
-
     g_autoptr(GArray) lost = g_array_set_size(ARRAY_OF(u64), tap->specs->len);
     u64 side_lost = 0;
     FOR_EACH(Descriptor, descriptor, counters->descriptors) {
@@ -136,15 +143,34 @@ void tap_drain_all(Tap *tap, GByteArray *out)
     }
 }
 
+void tap_drain_all(Tap *tap, Spool *spool)
+{
+    if (!spool_begin_round(spool))
+        return;
+    drain_rings(tap, spool, true);
+    add_losses(tap, spool_queue(spool));
+    spool_end_round(spool);
+}
+
+/* A child that was forked before the tracker started has the events, but no record of its birth. */
+static void add_family(GHashTable *set, pid_t pid, bool with_children)
+{
+    if (!g_hash_table_add(set, GINT_TO_POINTER(pid)) || !with_children)
+        return;
+    g_autoptr(GArray) children = process_children(pid);
+    FOR_EACH(pid_t, child, children)
+        add_family(set, *child, true);
+}
+
 GArray *tap_processes(const Tap *tap)
 {
-    const Target *target = &tap->watch->target;
-    if (target->kind == TARGET_CPUS)
+    const Watch *watch = tap->watch;
+    if (watch->target.kind == TARGET_CPUS)
         return process_ids();
     g_autoptr(GHashTable) set =
         tap->followed ? g_hash_table_ref(tap->followed) : g_hash_table_new(NULL, NULL);
-    FOR_EACH(ThreadStatus, thread, target->threads)
-        g_hash_table_add(set, GINT_TO_POINTER(thread->pid));
+    FOR_EACH(ThreadStatus, thread, watch->target.threads)
+        add_family(set, thread->pid, watch->target.inherits && !watch->has_started);
     GArray *pids = ARRAY_OF(pid_t);
     g_autoptr(GList) keys = g_hash_table_get_keys(set);
     for (GList *key = keys; key; key = key->next)

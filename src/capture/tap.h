@@ -2,6 +2,7 @@
  * lost. */
 #pragma once
 
+#include "capture/spool.h"
 #include "capture/watch.h"
 #include "kernel/ring_set.h"
 
@@ -23,10 +24,10 @@ bool tap_open(Tap *tap, const Watch *watch, const GPtrArray *specs, u64 ring_siz
 void tap_close(Tap *tap);
 
 void tap_drain_side(Tap *tap, GByteArray *out);
-/* All but the overwritten rings. */
-void tap_drain(Tap *tap, GByteArray *out);
+/* One round, of all but the overwritten rings. False if the spool takes no more. */
+bool tap_drain(Tap *tap, Spool *spool);
 /* What ends a file: the overwritten rings too, and records of what was lost since the last time. */
-void tap_drain_all(Tap *tap, GByteArray *out);
+void tap_drain_all(Tap *tap, Spool *spool);
 
-/* The pid_t of each process that is being recorded. */
+/* The pid_t of each process that is being recorded, or may be. */
 GArray *tap_processes(const Tap *tap);

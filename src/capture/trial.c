@@ -20,10 +20,10 @@ static void weigh_samples(const GArray *rings, const Event *event, TrialResult *
         if (record.type != PERF_RECORD_SAMPLE || !sample_decode(&record, event, &sample) ||
             sample.tid != gettid())
             continue;
-        result->samples++;
-        result->in_kernel += record_cpu_mode(&record) == PERF_RECORD_MISC_KERNEL;
-        result->with_stack_copy += sample.stack.size > 0;
-        result->with_branches += sample_branch_count(&sample) > 0;
+        result->samples[SEEN_ANY]++;
+        result->samples[SEEN_IN_KERNEL] += record_cpu_mode(&record) == PERF_RECORD_MISC_KERNEL;
+        result->samples[SEEN_WITH_STACK_COPY] += sample.stack.size > 0;
+        result->samples[SEEN_WITH_BRANCHES] += sample_branch_count(&sample) > 0;
     }
 }
 

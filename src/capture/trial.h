@@ -11,10 +11,18 @@ typedef struct {
     void (*work)(void);
 } Trial;
 
+typedef enum {
+    SEEN_ANY,
+    SEEN_IN_KERNEL,
+    SEEN_WITH_STACK_COPY,
+    SEEN_WITH_BRANCHES,
+    SEEN_KIND_COUNT
+} Seen;
+
 /* Of the first event. Only samples of perch's own thread are heeded. */
 typedef struct {
     u64 count;
-    u64 samples, in_kernel, with_stack_copy, with_branches;
+    u64 samples[SEEN_KIND_COUNT];
     size_t ring_size;
 } TrialResult;
 

@@ -19,9 +19,8 @@ bool watch_open(Watch *watch, const WatchOptions *options, GError **error)
 
 void watch_close(Watch *watch)
 {
-    /* First, so that the wait for a command that will not end can be interrupted. */
-    signals_release(&watch->signals);
     watch_detach(watch);
+    signals_release(&watch->signals);
     control_close(&watch->control);
     target_clear(&watch->target);
 }
@@ -61,9 +60,11 @@ static void note_turn(Watch *watch, bool on)
 
 static bool turn(Watch *watch, const char *name, bool on)
 {
-    if (on || !name)
-        note_turn(watch, on);
-    return counters_switch(&watch->counters, name, on);
+    if (on)
+        note_turn(watch, true);
+    const bool is_known = counters_switch(&watch->counters, name, on);
+    note_turn(watch, name ? counters_any_on(&watch->counters) : on);
+    return is_known;
 }
 
 bool watch_start(Watch *watch, GError **error)
@@ -100,7 +101,9 @@ static void obey(Watch *watch, char *order)
     } else if (str_equal(verb, "stop")) {
         watch_end(watch, WATCH_ENOUGH);
     } else if (str_equal(verb, "snapshot")) {
-        watch->wants_snapshot = true;
+        watch->wants_snapshot = watch->options->takes_snapshots;
+        if (!watch->wants_snapshot)
+            tell("warning: --control: a snapshot needs record --switch-output");
     } else if (!str_equal(verb, "ping")) {
         tell("warning: --control: unknown order '%s' (the orders are enable, disable, snapshot, "
              "stop and ping)",
@@ -159,8 +162,11 @@ bool watch_wait(Watch *watch, u64 deadline, const GArray *rings)
     if (sleep_until(watch, MIN(deadline, MIN(next_turn, next_look)), rings))
         take_orders(watch);
     const SignalNews news = signals_take(&watch->signals);
-    watch->wants_snapshot |= news.to_snapshot;
-    if (news.to_stop)
+    const bool is_patient = news.is_from_terminal && watch->options->outlasts_interrupt &&
+                            watch->workload.pid && !watch->was_interrupted;
+    watch->wants_snapshot |= news.to_snapshot && watch->options->takes_snapshot_signal;
+    watch->was_interrupted |= news.to_stop;
+    if (news.to_stop && !is_patient)
         watch_end(watch, WATCH_INTERRUPTED);
     if (*watch->options->command && workload_has_ended(&watch->workload))
         watch_end(watch, WATCH_OVER);
@@ -169,11 +175,29 @@ bool watch_wait(Watch *watch, u64 deadline, const GArray *rings)
     return watch->state == WATCH_GOING;
 }
 
+void watch_end_command(Watch *watch)
+{
+    Workload *workload = &watch->workload;
+    if (!watch->has_started || workload_has_ended(workload))
+        return;
+    /* timeout(1) sends its signal twice, and the second is no sign of impatience. */
+    watch->was_interrupted |= signals_take(&watch->signals).to_stop;
+    /* As perf does, whatever the signal was: a shell's background jobs ignore SIGINT. */
+    kill(workload->pid, SIGTERM);
+    while (watch->signals.fd >= 0 && !workload_has_ended(workload)) {
+        poll(&(struct pollfd){watch->signals.fd, POLLIN}, 1, -1);
+        if (signals_take(&watch->signals).to_stop && !workload_has_ended(workload)) {
+            watch->was_interrupted = true;
+            workload_abandon(workload);
+        }
+    }
+}
+
 void watch_detach(Watch *watch)
 {
     counters_clear(&watch->counters);
-    /* As perf does, whatever the signal was: a shell's background jobs ignore SIGINT. */
-    workload_finish(&watch->workload, watch->has_started ? SIGTERM : 0);
+    watch_end_command(watch);
+    workload_finish(&watch->workload);
 }
 
 int watch_status(const Watch *watch)

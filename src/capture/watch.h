@@ -13,6 +13,8 @@ typedef struct {
     TargetOptions target;
     char *const *command; /* it may be empty */
     bool spares_stdout;
+    bool outlasts_interrupt; /* after a first Ctrl-C, the command is left to end by itself */
+    bool takes_snapshots, takes_snapshot_signal;
     Delay delay;
     const char *control;
     Teller *tell;
@@ -33,7 +35,7 @@ typedef struct {
     Workload workload;
     Counters counters;
     WatchState state;
-    bool has_started, failed_to_execute, wants_snapshot;
+    bool has_started, failed_to_execute, wants_snapshot, was_interrupted;
     unsigned next_turn;
     u64 started_at, on_since; /* `on_since` is 0 while the events are off */
     u64 time_on, ended_at;
@@ -53,7 +55,9 @@ bool watch_wait(Watch *watch, u64 deadline, const GArray *rings);
 /* Stops the events, for that reason unless there is one already. */
 void watch_end(Watch *watch, WatchState reason);
 
-/* Closes the events, and ends the command if it still runs. It may then be attached again. */
+/* Sends SIGTERM to the command if it still runs, and waits, unless a signal says not to. */
+void watch_end_command(Watch *watch);
+/* Closes the events, and ends the command. It may then be attached again. */
 void watch_detach(Watch *watch);
 /* After that, what perch should exit with. */
 int watch_status(const Watch *watch);

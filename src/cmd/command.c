@@ -59,6 +59,11 @@ bool invocation_parse(Invocation *invocation, void *settings, GError **error)
         error_set(error, "unexpected argument '%s'", *invocation->words);
     else if (result == OPTIONS_PARSED)
         return true;
+    return invocation_is_wrong(invocation);
+}
+
+bool invocation_is_wrong(Invocation *invocation)
+{
     invocation->status = STATUS_USAGE;
     return false;
 }

@@ -45,4 +45,7 @@ bool invocation_excludes(Invocation *invocation, const char *mode, const char *n
 bool invocation_allows_only(Invocation *invocation, const char *mode, const char *names,
                             GError **error);
 
+/* Marks the error as one of usage. It is false. */
+bool invocation_is_wrong(Invocation *invocation);
+
 void command_write_help(const Command *command, GString *out);

@@ -7,6 +7,7 @@
 #include "output/warnings.h"
 
 #include <errno.h>
+#include <signal.h>
 
 #define AT(member) offsetof(InputSettings, member)
 
@@ -73,6 +74,20 @@ bool input_thread_count(unsigned *threads, GError **error)
     return true;
 }
 
+static void do_nothing(G_GNUC_UNUSED int signal)
+{
+}
+
+/* Ctrl-C on `record | report` is for the recorder, whose end is then waited for. A second is for
+ * us. */
+static void outlast_interrupt(void)
+{
+    struct sigaction once = {.sa_handler = do_nothing, .sa_flags = SA_RESTART | SA_RESETHAND},
+                     before;
+    if (sigaction(SIGINT, &once, &before) == 0 && before.sa_handler == SIG_IGN)
+        sigaction(SIGINT, &before, NULL);
+}
+
 const char *input_path(const char *given)
 {
     return given ?: file_is_pipe(STDIN_FILENO) ? "-" : "perf.data";
@@ -85,6 +100,8 @@ Session *input_open(Invocation *invocation, InputSettings *settings, GError **er
         !invocation_allows_only(invocation, "dump-raw-trace", RAW_VIEW_OPTIONS, error))
         return NULL;
     options->path = input_path(options->path);
+    if (str_equal(options->path, "-") && file_is_pipe(STDIN_FILENO))
+        outlast_interrupt();
     options->progress = terminal_progress;
     options->progress_context = &invocation->terminal;
     return input_thread_count(&options->threads, error) ? session_open(options, error) : NULL;

@@ -130,6 +130,9 @@ static bool settle(Invocation *invocation, Settings *settings, GError **error)
         return fail(error, "--per-thread and --inherit cannot be used together");
     if (target->per_thread || (target->tids && !target->pids && !target->inherit))
         target->inherit = CHOICE_NO;
+    record->sampling.per_thread = target->per_thread;
+    record->watch.takes_snapshots = rotation_is_on(&record->rotation);
+    record->watch.takes_snapshot_signal = record->rotation.on_signal;
     record->sampling.fields |= is_wide ? PERF_SAMPLE_CPU : 0;
 
     if (record->rotation.most_files && !rotation_is_on(&record->rotation))
@@ -137,23 +140,35 @@ static bool settle(Invocation *invocation, Settings *settings, GError **error)
     if (record->rotation.size && record->sampling.overwrites)
         return fail(error, "--overwrite writes no samples until a switch, so that cannot be by "
                            "size (use a signal or a time)");
+    return true;
+}
+
+static bool check_frequency(const Settings *settings, const GPtrArray *specs, GError **error)
+{
     const u64 limit = sampling_frequency_limit();
-    if (record->sampling.frequency > limit && settings->is_strict)
+    u64 highest = settings->record.sampling.frequency;
+    FOR_EACH_POINTER(EventSpec, spec, specs)
+        highest = MAX(highest, spec->sampling.frequency);
+    if (highest > limit && settings->is_strict)
         return fail(error, "kernel.perf_event_max_sample_rate allows only %" PRIu64 " Hz", limit);
-    if (record->sampling.frequency > limit)
-        record->watch.tell("warning: sampling at %" PRIu64
-                           " Hz, which is kernel.perf_event_max_sample_rate",
-                           limit);
+    if (highest > limit)
+        settings->record.watch.tell("warning: sampling at %" PRIu64
+                                    " Hz, which is kernel.perf_event_max_sample_rate",
+                                    limit);
     return true;
 }
 
 static bool choose_events(const Settings *settings, EventList *events, GError **error)
 {
     const Selection *selection = &settings->selection;
-    return selection_begin(selection, events, error) &&
-           (events->specs->len || event_list_parse(events, sampling_default_event(&events->lexicon),
-                                                   PARSE_USUAL, error)) &&
-           selection_finish(selection, events, error) &&
+    if (!selection_begin(selection, events, error) ||
+        (!events->specs->len &&
+         !event_list_parse(events, sampling_default_event(&events->lexicon), PARSE_USUAL, error)) ||
+        !selection_finish(selection, events, error))
+        return false;
+    if (!settings->is_dry_run)
+        sampling_substitute_clock(events, settings->record.watch.tell);
+    return check_frequency(settings, events->specs, error) &&
            sampling_configure(events->specs, &settings->record.sampling, error);
 }
 
@@ -166,9 +181,10 @@ static bool keep_binaries(Invocation *invocation, const Settings *settings, Reco
     g_autoptr(Session) session = input_open(invocation, &input, error);
     if (!session)
         return false;
-    g_autoptr(GPtrArray) hit = build_ids_add(session, recorder->writer);
-    if (!writer_finish(recorder->writer, error)) {
-        g_prefix_error(error, "cannot add the build ids to %s: ", recorder->final_path);
+    g_autoptr(GPtrArray) hit = build_ids_add(session, recorder->writer, error);
+    if (!hit) {
+        g_prefix_error(error, "%s is whole, but its list of build ids could not be added: ",
+                       recorder->final_path);
         return false;
     }
     recorder->size = writer_file_size(recorder->writer);
@@ -248,7 +264,8 @@ static bool run(Invocation *invocation, GError **error)
     unsigned threads;
     bool is_recorded = invocation_parse(invocation, &settings, error) &&
                        input_thread_count(&threads, error) &&
-                       settle(invocation, &settings, error) && record(invocation, &settings, error);
+                       (settle(invocation, &settings, error) || invocation_is_wrong(invocation)) &&
+                       record(invocation, &settings, error);
     selection_clear(&settings.selection);
     return is_recorded;
 }

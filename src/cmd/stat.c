@@ -101,8 +101,9 @@ static bool check(Invocation *invocation, const Settings *settings, GError **err
     if (settings->runs != 1 &&
         (!*invocation->words || settings->stores || settings->counting.interval_ms))
         return fail(error, "--repeat needs a command, and cannot be used with -I or 'stat record'");
-    if (settings->counting.interval_count && !settings->counting.interval_ms)
-        return fail(error, "--interval-count needs -I");
+    if ((settings->counting.interval_count || settings->output.view.clears_screen) &&
+        !settings->counting.interval_ms)
+        return fail(error, "--interval-count and --interval-clear need -I");
     if (settings->output.view.style.shows_table && settings->runs == 1)
         return fail(error, "--table needs --repeat");
     if (settings->stores && settings->choice.counts_nothing)
@@ -133,37 +134,45 @@ static bool run_hook(const Watch *watch, const char *command, GError **error)
     bool has_run = workload_prepare(&hook, (char *const *)words, &watch->signals.blocked_before,
                                     watch->options->spares_stdout, error) &&
                    workload_start(&hook, error);
-    workload_finish(&hook, 0);
+    workload_finish(&hook);
     return has_run &&
            (!hook.status || fail(error, "'%s' failed, with status %d", command, hook.status));
 }
 
+typedef struct {
+    Settings *settings;
+    const Watch *watch;
+} Series;
+
 static bool take_counts(void *context, const CountSet *counts, GError **error)
 {
-    Settings *settings = context;
+    const Series *series = context;
+    Settings *settings = series->settings;
+    /* A run that was cut short would spoil the mean of the whole ones. */
+    if (series->watch->was_interrupted && settings->output.view.total)
+        return true;
     return (!settings->stores || counts_writer_add(&settings->store, counts, error)) &&
            stat_view_add(&settings->output.view, counts, error);
 }
 
-static bool run_all(Settings *settings, Watch *watch, GPtrArray *specs, GError **error)
+/* The status is that of the last run that failed. */
+static bool run_all(Invocation *invocation, Settings *settings, Watch *watch, GPtrArray *specs,
+                    GError **error)
 {
-    for (u64 run = 1;; run++) {
+    for (u64 run = 0; (!settings->runs || run < settings->runs) && !watch->was_interrupted; run++) {
         if (!run_hook(watch, settings->before_each, error))
             return false;
         if (settings->syncs)
             sync();
-        if (!counting_run(watch, specs, &settings->counting, take_counts, settings, error))
-            return false;
-        const bool is_last = run == settings->runs || watch->state == WATCH_INTERRUPTED;
-        /* The counts come first, since a command may be slow to end. */
-        if (is_last && !stat_view_finish(&settings->output.view, error))
-            return false;
-        if (is_last)
-            signals_release(&watch->signals);
+        const bool is_counted = counting_run(watch, specs, &settings->counting, take_counts,
+                                             &(Series){settings, watch}, error);
         watch_detach(watch);
-        if (!run_hook(watch, settings->after_each, error) || is_last)
-            return !*error;
+        if (is_counted || watch->failed_to_execute)
+            invocation->status = watch_status(watch) ?: invocation->status;
+        if (!is_counted || !run_hook(watch, settings->after_each, error))
+            return false;
     }
+    return stat_view_finish(&settings->output.view, error);
 }
 
 static bool open_store(Invocation *invocation, Settings *settings, GError **error)
@@ -207,7 +216,7 @@ static bool measure(Invocation *invocation, Settings *settings, Watch *watch, GE
     settings->store.lexicon = &events.lexicon;
     return stat_output_open(invocation, &settings->output, error) &&
            (!settings->stores || open_store(invocation, settings, error)) &&
-           run_all(settings, watch, events.specs, error);
+           run_all(invocation, settings, watch, events.specs, error);
 }
 
 static bool count(Invocation *invocation, Settings *settings, GError **error)
@@ -216,14 +225,13 @@ static bool count(Invocation *invocation, Settings *settings, GError **error)
                      &settings->watch);
     settings->watch.target.per_thread = settings->output.view.ledger.split == SPLIT_THREAD;
     settings->watch.target.all_cpus |= settings->choice.each_cgroup != NULL;
+    settings->watch.outlasts_interrupt = true;
     if (!check(invocation, settings, error))
-        return false;
+        return invocation_is_wrong(invocation);
     Watch watch;
     bool is_counted =
         watch_open(&watch, &settings->watch, error) && measure(invocation, settings, &watch, error);
     watch_close(&watch);
-    if (is_counted || watch.failed_to_execute)
-        invocation->status = watch_status(&watch);
     return is_counted;
 }
 

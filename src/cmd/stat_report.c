@@ -38,9 +38,10 @@ static Split recorded_split(const Settings *settings)
                                    [STORED_AS_ONE] = SPLIT_NONE,
                                    [STORED_BY_SOCKET] = SPLIT_SOCKET,
                                    [STORED_BY_DIE] = SPLIT_DIE};
-    FOR_EACH_POINTER(char, word, settings->words)
-        if (str_equal(word, "--per-core") || str_equal(word, "--per-thread"))
-            return str_equal(word, "--per-core") ? SPLIT_CORE : SPLIT_THREAD;
+    /* These two have no number that every perf agrees on. */
+    for (char **word = (char **)settings->words->pdata; *word && !str_equal(*word, "--"); word++)
+        if (str_equal(*word, "--per-core") || str_equal(*word, "--per-thread"))
+            return str_equal(*word, "--per-core") ? SPLIT_CORE : SPLIT_THREAD;
     const u64 number = settings->config.of[STAT_CONFIG_SPLIT];
     return number < G_N_ELEMENTS(stored) ? stored[number] : SPLIT_NONE;
 }

@@ -91,20 +91,26 @@ static void add_members(EventList *list, GPtrArray *members, const Pmu *pmu, con
 void event_list_add_group(EventList *list, const GPtrArray *specs, const char *name)
 {
     g_autoptr(GPtrArray) pmus = g_ptr_array_new();
-    bool has_cores = false;
+    unsigned core_count = 0;
+    bool reads_values = false;
     FOR_EACH_POINTER(EventSpec, spec, specs) {
-        has_cores |= event_spec_is_in_core(spec);
-        if (hardware_of(spec) && !g_ptr_array_find(pmus, spec->pmu, NULL))
-            g_ptr_array_add(pmus, (Pmu *)spec->pmu);
+        reads_values |= spec->reads_values;
+        if (!hardware_of(spec) || g_ptr_array_find(pmus, spec->pmu, NULL))
+            continue;
+        g_ptr_array_add(pmus, (Pmu *)spec->pmu);
+        core_count += spec->pmu->is_core;
     }
-    /* Software events go with each kind of core, since a thread may run on either. */
-    if (!has_cores)
-        g_ptr_array_insert(pmus, 0, NULL);
+    /* In the group of one kind of core, a software event would miss the time spent on the others.
+     * So it stays apart, unless samples are to read it, when each kind gets a copy. */
+    const bool software_joins = core_count == 1 || (core_count && reads_values);
+    if (!software_joins)
+        g_ptr_array_add(pmus, NULL);
     for (guint i = 0; i < pmus->len; i++) {
         const Pmu *pmu = pmus->pdata[i];
         g_autoptr(GPtrArray) members = g_ptr_array_new();
         FOR_EACH_POINTER(EventSpec, spec, specs)
-            if (!spec->tool && (hardware_of(spec) ? spec->pmu == pmu : !pmu || pmu->is_core))
+            if (!spec->tool &&
+                (hardware_of(spec) ? spec->pmu == pmu : !pmu || (pmu->is_core && software_joins)))
                 g_ptr_array_add(members, spec);
         add_members(list, members, pmu, name);
     }

@@ -83,7 +83,8 @@ static bool read_alias(const Pmu *pmu, const char *name, Alias *alias)
     g_autofree char *unit = sysfs_text(DEVICES "/%s/events/%s.unit", pmu->name, name);
     g_autofree char *scale = sysfs_text(DEVICES "/%s/events/%s.scale", pmu->name, name);
     *alias = (Alias){g_intern_string(terms), g_intern_string(unit),
-                     scale ? g_ascii_strtod(scale, NULL) : 1};
+                     scale ? g_ascii_strtod(scale, NULL) : 1,
+                     sysfs_number(0, DEVICES "/%s/events/%s.snapshot", pmu->name, name)};
     return true;
 }
 

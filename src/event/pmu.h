@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     const char *terms, *unit;
     double scale;
+    bool is_gauge; /* it reads a level, and does not add up */
 } Alias;
 
 /* Returns Pmus: the cores' first, and the rest by name. */

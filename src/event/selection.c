@@ -119,7 +119,10 @@ bool selection_finish(const Selection *selection, EventList *list, GError **erro
             return fail(error, "%s and %s are in one group, so must have one cgroup",
                         leader->event.name, spec->event.name);
         if (selection->only_user || selection->only_kernel) {
-            spec->event.attr.flags &= ~(ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL);
+            if (spec->event.attr.flags &
+                (selection->only_user ? ATTR_EXCLUDE_USER : ATTR_EXCLUDE_KERNEL))
+                return fail(error, "--all-%s contradicts %s",
+                            selection->only_user ? "user" : "kernel", spec->event.name);
             spec->event.attr.flags |=
                 selection->only_user ? ATTR_EXCLUDE_KERNEL : ATTR_EXCLUDE_USER;
             spec->names_levels = true;

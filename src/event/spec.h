@@ -29,6 +29,7 @@ typedef struct {
     const char *tracepoint, *filter, *cgroup;
     const char *unit;
     double scale;
+    bool is_gauge;
     ToolEvent tool;
     SamplingTerms sampling;
     bool names_levels, names_guests, names_cpus; /* so they are not perch's to change */

@@ -161,5 +161,6 @@ bool alias_apply(const Alias *alias, const Term *given, EventSpec *spec, const L
     spec->sampling.period = 0;
     spec->unit = alias->unit;
     spec->scale = alias->scale;
+    spec->is_gauge = alias->is_gauge;
     return true;
 }

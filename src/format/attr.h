@@ -84,6 +84,14 @@ static inline bool attr_is_clock(const Attr *attr)
     return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
 }
 
+/* Switches and migrations, which happen only in the kernel. */
+static inline bool attr_is_of_scheduler(const Attr *attr)
+{
+    return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+                                                attr->config == PERF_COUNT_SW_CPU_MIGRATIONS ||
+                                                attr->config == PERF_COUNT_SW_CGROUP_SWITCHES);
+}
+
 /* One of the hardware events that every processor has under the same number. */
 static inline bool attr_is_generic(const Attr *attr)
 {

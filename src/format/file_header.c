@@ -128,14 +128,16 @@ bool header_read_features(Header *header, int fd, u64 file_size, u64 *damage_off
                       damage_offset);
 }
 
-void header_read_early_features(Header *header, int fd, u64 file_size)
+bool header_read_early_features(Header *header, int fd, u64 file_size)
 {
     const File file = {fd, file_size, header->swap};
     const u64 size = strlen(EARLY_FEATURES_MAGIC) + FEATURE_COUNT / 8;
     g_autoptr(GBytes) start = read_section(&file, header->attrs_end, size);
     Cursor fields = cursor_in(&file, start);
     u64 unused;
-    if (bytes_equal_string(cursor_bytes(&fields, strlen(EARLY_FEATURES_MAGIC)),
-                           EARLY_FEATURES_MAGIC))
-        read_table(header, &file, fields, header->attrs_end + size, &unused);
+    if (!bytes_equal_string(cursor_bytes(&fields, strlen(EARLY_FEATURES_MAGIC)),
+                            EARLY_FEATURES_MAGIC))
+        return false;
+    read_table(header, &file, fields, header->attrs_end + size, &unused);
+    return true;
 }

@@ -11,5 +11,6 @@ bool header_read_events(Header *header, int fd, u64 file_size, GError **error);
 
 /* Reads every feature that is whole. False, with the place, if one is not. */
 bool header_read_features(Header *header, int fd, u64 file_size, u64 *damage_offset);
-/* Adds those that perch wrote before the records, for a file that has lost its end. */
-void header_read_early_features(Header *header, int fd, u64 file_size);
+/* Adds those that perch wrote before the records, for a file that has lost its end. False if there
+ * are none. */
+bool header_read_early_features(Header *header, int fd, u64 file_size);

@@ -26,8 +26,13 @@ static bool read_file_header(Reader *reader, GError **error)
         if (!header_read_features(header, part->fd, file_size, &offset))
             note_damage(reader, "the details after its records are cut or damaged", offset);
     }
-    if (reader->damage.what)
-        header_read_early_features(header, part->fd, file_size);
+    /* perch keeps the size up to date as it goes, and lists the features only at the end. */
+    const bool is_suspect = reader->damage.what || !header->features[FEATURE_EVENT_DESC];
+    if (is_suspect && header_read_early_features(header, part->fd, file_size) &&
+        !reader->damage.what) {
+        note_damage(reader, "the recorder did not finish it", file_size);
+        part->end = file_size;
+    }
     return true;
 }
 

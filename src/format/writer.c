@@ -9,6 +9,7 @@
 
 enum {
     COMPRESSION_ZSTD = 1,
+    DATA_SIZE_OFFSET = 48, /* in the header */
     /* perf inflates each record into a buffer of the size that the file declares. */
     MOST_PER_FLUSH = 1 << 18,
     DECLARED_BUFFER = 4 * MOST_PER_FLUSH,
@@ -121,6 +122,13 @@ bool writer_add(Writer *writer, Bytes records, GError **error)
     return true;
 }
 
+bool writer_checkpoint(Writer *writer, GError **error)
+{
+    const u64 *size = &writer->preamble.data_size;
+    return writer->form == FORM_PIPE ||
+           write_at(writer, DATA_SIZE_OFFSET, (Bytes){(const u8 *)size, sizeof *size}, error);
+}
+
 bool writer_finish(Writer *writer, GError **error)
 {
     if (writer->form == FORM_PIPE)
@@ -133,6 +141,11 @@ bool writer_finish(Writer *writer, GError **error)
     preamble_pack_header(preamble, header);
     return write_at(writer, preamble->data_offset + preamble->data_size, bytes_in(ending), error) &&
            write_at(writer, 0, bytes_in(header), error);
+}
+
+bool writer_compresses(const Writer *writer)
+{
+    return writer->compressor;
 }
 
 u64 writer_file_size(const Writer *writer)

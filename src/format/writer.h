@@ -22,9 +22,13 @@ bool writer_add_plain(Writer *writer, Bytes records, GError **error);
 /* Whole records from the kernel, compressed if the file is. Nothing is held back. */
 bool writer_add(Writer *writer, Bytes records, GError **error);
 
+/* Lets other readers find the records so far, should the file never be finished. */
+bool writer_checkpoint(Writer *writer, GError **error);
+
 /* Completes a file. May be called again, after setting more features. */
 bool writer_finish(Writer *writer, GError **error);
 
+bool writer_compresses(const Writer *writer);
 u64 writer_file_size(const Writer *writer);
 /* How many times smaller compression has made the records. */
 double writer_compression_ratio(const Writer *writer);

@@ -21,11 +21,16 @@ static bool drop_what_is_too_new(Attr *attr)
     return attr->read_format != before.read_format || attr->flags != before.flags;
 }
 
+/* These count nothing in user code. */
+static bool is_only_in_kernel(const EventSpec *spec)
+{
+    return spec->tracepoint || (spec->event.attr.period && attr_is_of_scheduler(&spec->event.attr));
+}
+
 static bool concede_to_denial(EventSpec *spec)
 {
     Attr *attr = &spec->event.attr;
-    /* A tracepoint is in the kernel, so would count nothing. */
-    if (!spec->names_levels && !(attr->flags & ATTR_EXCLUDE_LEVELS) && !spec->tracepoint) {
+    if (!spec->names_levels && !(attr->flags & ATTR_EXCLUDE_LEVELS) && !is_only_in_kernel(spec)) {
         attr->flags |= ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV;
         spec->was_denied_kernel = true;
         event_spec_mark(spec, "u");
@@ -37,39 +42,53 @@ static bool concede_to_denial(EventSpec *spec)
     return true;
 }
 
-static bool concede_to_lack(EventSpec *spec, EventSpec *leader, Teller *warn)
+static bool concede_inheritance(const Attr *attr, EventSpec *leader, Teller *warn)
+{
+    const Attr both = {.flags = ATTR_INHERIT, .sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID};
+    if (!(attr->flags & ATTR_INHERIT) || !(attr->sample_type & PERF_SAMPLE_READ) ||
+        !is_too_new(both))
+        return false;
+    warn("warning: new threads and children are not followed, as :S can do that only from Linux "
+         "6.12");
+    leader->sampling.inherit = CHOICE_NO;
+    return true;
+}
+
+/* AMD's precise sampling, for one, cannot tell guests from the host. */
+static bool concede_guests(EventSpec *spec)
+{
+    if (spec->names_guests || !(spec->event.attr.flags & ATTR_EXCLUDE_GUEST))
+        return false;
+    spec->event.attr.flags &= ~ATTR_EXCLUDE_GUEST;
+    return true;
+}
+
+/* The next level starts again without guests. */
+static bool concede_precision(EventSpec *spec)
 {
     Attr *attr = &spec->event.attr;
-    if (drop_what_is_too_new(attr))
-        return true;
-    if (attr->flags & ATTR_INHERIT && attr->sample_type & PERF_SAMPLE_READ &&
-        is_too_new(
-            (Attr){.flags = ATTR_INHERIT, .sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID})) {
-        warn("warning: new threads and children are not followed, as :S can do that only from "
-             "Linux 6.12");
-        leader->sampling.inherit = CHOICE_NO;
-        return true;
-    }
-    if (spec->wants_most_precision && attr_precision(attr)) {
-        attr->flags -= BIT(ATTR_PRECISE_SHIFT);
-        return true;
-    }
-    /* AMD's precise sampling, for one, cannot tell guests from the host. */
-    if (spec->names_guests || !(attr->flags & ATTR_EXCLUDE_GUEST))
+    if (!spec->wants_most_precision || !attr_precision(attr))
         return false;
-    attr->flags &= ~ATTR_EXCLUDE_GUEST;
+    attr->flags -= BIT(ATTR_PRECISE_SHIFT);
+    attr->flags |= !spec->names_guests && event_spec_is_in_core(spec) ? ATTR_EXCLUDE_GUEST : 0;
     return true;
 }
 
 bool concede(EventSpec *spec, EventSpec *leader, int *cause, Teller *warn)
 {
+    Attr *attr = &spec->event.attr;
     if (is_denial(*cause))
         return concede_to_denial(spec);
-    if ((*cause == EINVAL || *cause == EOPNOTSUPP) && concede_to_lack(spec, leader, warn))
+    const bool is_invalid = *cause == EINVAL || *cause == EOPNOTSUPP;
+    if (is_invalid && (drop_what_is_too_new(attr) || concede_inheritance(attr, leader, warn) ||
+                       concede_guests(spec)))
+        return true;
+    /* AMD's driver says ENOENT of an event that it cannot sample precisely. */
+    if ((is_invalid || *cause == ENOENT) && concede_precision(spec))
         return true;
     /* A PMU outside the cores cannot leave the kernel out, so the denial was the real obstacle. */
     if (*cause == EINVAL && spec->was_denied_kernel && spec->pmu && !spec->pmu->is_core) {
-        spec->event.attr.flags &= ~ATTR_EXCLUDE_LEVELS;
+        attr->flags &= ~ATTR_EXCLUDE_LEVELS;
         *cause = EACCES;
     }
     return false;

@@ -7,44 +7,52 @@
 enum { FORK_MICROSECONDS = 1000 };
 
 typedef struct {
-    const char *name; /* NULL: the leaders */
-    bool of_tracker, skips_exec;
+    const char *name; /* NULL: all */
+    bool of_tracker, leaves_exec;
 } Choosing;
 
 static bool is_chosen(const Counters *counters, const Descriptor *descriptor, Choosing choosing)
 {
     const EventSpec *spec = descriptor->spec;
-    if ((spec == counters->tracker) != choosing.of_tracker ||
-        (choosing.skips_exec && spec->event.attr.flags & ATTR_ENABLE_ON_EXEC))
+    if ((spec == counters->tracker) != choosing.of_tracker)
         return false;
     return choosing.name
                ? str_equal(choosing.name, spec->event.name) || str_equal(choosing.name, spec->typed)
                : descriptor->leads;
 }
 
-/* Returns the flags that the chosen have between them, with ATTR_DISABLED if there are any. */
-static u64 switch_once(const Counters *counters, Choosing choosing, bool on)
+typedef struct {
+    bool any, any_inherited;
+} Switched;
+
+static Switched switch_once(const Counters *counters, Choosing choosing, bool on)
 {
-    u64 flags = 0;
+    Switched switched = {0};
+    Descriptor *leader = (Descriptor *)counters->descriptors->data;
     FOR_EACH(Descriptor, descriptor, counters->descriptors) {
-        if (is_chosen(counters, descriptor, choosing)) {
-            ioctl(descriptor->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
-            flags |= descriptor->spec->event.attr.flags | ATTR_DISABLED;
-        }
+        leader = descriptor->leads ? descriptor : leader;
+        if (!is_chosen(counters, descriptor, choosing))
+            continue;
+        leader->is_on = on;
+        if (choosing.leaves_exec && leader->starts_on_exec)
+            continue;
+        ioctl(leader->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+        switched.any = true;
+        switched.any_inherited |= leader->spec->event.attr.flags & ATTR_INHERIT;
     }
-    return flags;
+    return switched;
 }
 
 /* The kernel misses a child that is being forked just then, which keeps the old state and can
  * pass it back to its parent. So once that fork has had time to finish, it is said again. */
 static bool switch_surely(const Counters *counters, Choosing choosing, bool on)
 {
-    const u64 flags = switch_once(counters, choosing, on);
-    if (flags & ATTR_INHERIT) {
+    const Switched switched = switch_once(counters, choosing, on);
+    if (switched.any_inherited) {
         g_usleep(FORK_MICROSECONDS);
         switch_once(counters, choosing, on);
     }
-    return flags;
+    return switched.any;
 }
 
 bool counters_switch(const Counters *counters, const char *name, bool on)
@@ -54,7 +62,15 @@ bool counters_switch(const Counters *counters, const char *name, bool on)
 
 void counters_start(const Counters *counters, bool is_tracker)
 {
-    switch_surely(counters, (Choosing){.of_tracker = is_tracker, .skips_exec = true}, true);
+    switch_surely(counters, (Choosing){.of_tracker = is_tracker, .leaves_exec = true}, true);
+}
+
+bool counters_any_on(const Counters *counters)
+{
+    FOR_EACH(Descriptor, descriptor, counters->descriptors)
+        if (descriptor->is_on && descriptor->spec != counters->tracker)
+            return true;
+    return false;
 }
 
 void counters_stop(const Counters *counters)

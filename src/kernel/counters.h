@@ -11,7 +11,8 @@ typedef struct {
     EventSpec *spec;
     Site site;
     u32 thread; /* its index in the target's */
-    bool leads;
+    bool leads; /* its group's other descriptors follow it */
+    bool starts_on_exec, is_on;
 } Descriptor;
 
 typedef struct {
@@ -26,11 +27,12 @@ typedef struct {
     u64 lost;             /* records that found their ring full; 0 on kernels too old to say */
 } CounterReading;
 
-/* Starts or stops the events of that name, or with NULL all. The tracker is not among them.
- * False if there are none. */
+/* Starts or stops the groups that have an event of that name, or with NULL all. The tracker is not
+ * among them. False if there are none. */
 bool counters_switch(const Counters *counters, const char *name, bool on);
 /* Starts what will not start by itself when the command is executed. */
 void counters_start(const Counters *counters, bool is_tracker);
+bool counters_any_on(const Counters *counters);
 /* For the end of a measurement. */
 void counters_stop(const Counters *counters);
 

@@ -58,8 +58,12 @@ static int open_at(Opener *opener, Group group, Site site, u32 thread)
             (site.cpu >= 0 && spec->cpus && !cpu_list_has(spec->cpus, site.cpu)))
             continue;
         set_life_cycle(opener, spec, leader.spec ?: spec);
-        Descriptor descriptor = {event_open(&spec->event.attr, site, leader.fd), spec, site, thread,
-                                 !leader.spec};
+        Descriptor descriptor = {event_open(&spec->event.attr, site, leader.fd),
+                                 spec,
+                                 site,
+                                 thread,
+                                 .leads = !leader.spec,
+                                 .starts_on_exec = spec->event.attr.flags & ATTR_ENABLE_ON_EXEC};
         if (descriptor.fd < 0) {
             opener->culprit = spec;
             opener->site = site;
@@ -137,7 +141,7 @@ static bool adapt(Opener *opener, Group group, int cause, unsigned *attempts, GE
         /* A running thread that has just forked may have swapped its events with the child. */
         if (opener->target->kind != TARGET_COMMAND && ++*attempts < MOST_ATTEMPTS)
             return true;
-        return (leader->is_weak &&
+        return (leader->is_weak && !leader->reads_values &&
                 event_group_dissolve(opener->request->specs, leader->event.index)) ||
                fail(error,
                     "%s does not fit in one group with %s: there may be too few counters (split "
@@ -247,6 +251,24 @@ static bool set_filter_and_id(const Descriptor *descriptor, GError **error)
                 spec->filter, spec->event.name, spec->tracepoint);
 }
 
+/* It is enough that one of the events that a name stands for has one. */
+static bool check_each_has_a_cpu(const Opener *opener, GError **error)
+{
+    g_autoptr(GHashTable) placed = g_hash_table_new(NULL, NULL);
+    FOR_EACH_POINTER(EventSpec, spec, opener->request->specs) {
+        g_autoptr(GArray) cpus = cpus_for(opener, spec);
+        if (cpus->len)
+            g_hash_table_add(placed, GUINT_TO_POINTER(spec->origin));
+    }
+    FOR_EACH_POINTER(EventSpec, spec, opener->request->specs)
+        if (!g_hash_table_contains(placed, GUINT_TO_POINTER(spec->origin)))
+            return fail(error,
+                        "%s is on none of the CPUs being measured (its PMU's folder in "
+                        "/sys/bus/event_source/devices, or its 'cpu' term, says where it is)",
+                        spec->typed);
+    return true;
+}
+
 static void allow_more_files(struct rlimit *before)
 {
     getrlimit(RLIMIT_NOFILE, before);
@@ -263,12 +285,12 @@ bool counters_open(Counters *counters, const OpenRequest *request, Target *targe
     *counters = (Counters){ARRAY_OF(Descriptor), request->tracker};
     Opener opener = {counters, request, target, warn};
     allow_more_files(&counters->file_limit);
-    if (!target_find_threads(target, command) && !target->threads->len &&
-        target->kind != TARGET_CPUS)
+    target_find_threads(target, command);
+    if (!target->threads->len && target->kind != TARGET_CPUS)
         return fail(error, "%s",
                     target->kind == TARGET_USER ? "that user has no processes"
                                                 : "what was to be measured has exited");
-    if (!attach(&opener, target, command, error))
+    if (!check_each_has_a_cpu(&opener, error) || !attach(&opener, target, command, error))
         return false;
     if (opener.forbidden_threads == target->threads->len && opener.forbidden_threads)
         return obstacle_explain(opener.culprit, opener.site, EACCES, error);

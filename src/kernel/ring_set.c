@@ -98,8 +98,10 @@ GArray *rings_open(const Counters *counters, RingSizes *sizes, GError **error)
         size_t total = 0;
         FOR_EACH(Ring, ring, rings)
             total += size_of(ring, sizes);
-        if (!shrink(sizes) && !obstacle_explain_memory(total, cause, error))
+        if (!shrink(sizes)) {
+            obstacle_explain_memory(total, cause, error);
             return NULL;
+        }
     }
     for (guint i = 0; i < outputs->len; i++) {
         const Descriptor *descriptor = &g_array_index(counters->descriptors, Descriptor, i);

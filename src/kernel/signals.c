@@ -30,6 +30,7 @@ SignalNews signals_take(const Signals *signals)
     while (read(signals->fd, &signal, sizeof signal) == sizeof signal) {
         news.to_stop |=
             signal.ssi_signo == SIGINT || signal.ssi_signo == SIGTERM || signal.ssi_signo == SIGHUP;
+        news.is_from_terminal |= signal.ssi_signo == SIGINT && signal.ssi_code == SI_KERNEL;
         news.to_snapshot |= signal.ssi_signo == SIGUSR2;
     }
     return news;

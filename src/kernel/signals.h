@@ -12,6 +12,7 @@ typedef struct {
 
 typedef struct {
     bool to_stop, to_snapshot;
+    bool is_from_terminal; /* Ctrl-C, which the command has had too */
 } SignalNews;
 
 /* From here on, they wait to be taken, and a failed write gives an error rather than a signal. */

@@ -71,10 +71,14 @@ bool workload_has_ended(Workload *workload)
     return reap(workload, WNOHANG);
 }
 
-void workload_finish(Workload *workload, int signal)
+void workload_finish(Workload *workload)
 {
     fd_close(&workload->channel);
-    if (workload->pid && signal)
-        kill(workload->pid, signal);
     reap(workload, 0);
+}
+
+void workload_abandon(Workload *workload)
+{
+    workload->pid = 0;
+    workload->status = STATUS_SIGNALLED + SIGINT;
 }

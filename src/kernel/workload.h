@@ -24,5 +24,7 @@ bool workload_prepare(Workload *workload, char *const *words, const sigset_t *bl
 bool workload_start(Workload *workload, GError **error);
 
 bool workload_has_ended(Workload *workload);
-/* Passes on a signal, unless that is 0, and waits. A workload never started just goes away. */
-void workload_finish(Workload *workload, int signal);
+/* Waits for it. A workload never started just goes away. */
+void workload_finish(Workload *workload);
+/* Leaves it running, with the status of an interruption. */
+void workload_abandon(Workload *workload);

@@ -160,17 +160,22 @@ static void write_times(const StatBlock *block, const CountSet *last, GString *o
 
 static void write_advice(const StatBlock *block, GString *out)
 {
+    bool has_starved_group = false, lacks_kernel = false;
     FOR_EACH(CountRow, row, block->rows) {
+        const EventSpec *spec = row->line->spec;
         /* On a hybrid processor, the thread may simply not have run on that kind of core. */
-        const Attr *attr = &row->line->spec->event.attr;
-        const bool is_for_one_kind = attr_is_generic(attr) && attr->config >> PERF_PMU_TYPE_SHIFT;
-        if (row->line->spec->event.group_name && row->cell->enabled > 0 &&
-            row->cell->running == 0 && !is_for_one_kind) {
-            text_add(out, "A group never got its counters. Split it, or free one with: sysctl "
-                          "kernel.nmi_watchdog=0\n\n");
-            return;
-        }
+        const bool is_on_one_kind =
+            event_spec_is_in_core(spec) && g_str_has_prefix(spec->pmu->name, "cpu_");
+        has_starved_group |= spec->event.group_name && row->cell->enabled > 0 &&
+                             row->cell->running == 0 && !is_on_one_kind;
+        lacks_kernel |= spec->was_denied_kernel && attr_is_of_scheduler(&spec->event.attr);
     }
+    if (has_starved_group)
+        text_add(out, "A group never got its counters. Split it, or free one: sysctl "
+                      "kernel.nmi_watchdog=0\n\n");
+    if (lacks_kernel)
+        text_add(out, "Switches and migrations happen in the kernel. To count them: sysctl "
+                      "kernel.perf_event_paranoid=1\n\n");
 }
 
 void stat_text_write_report(const StatBlock *block, const char *subject, const CountSet *last,

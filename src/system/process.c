@@ -29,6 +29,33 @@ GArray *process_thread_ids(pid_t pid)
     return ids_in(folder);
 }
 
+GArray *process_children(pid_t pid)
+{
+    GArray *children = ARRAY_OF(pid_t);
+    g_autoptr(GArray) tids = process_thread_ids(pid);
+    FOR_EACH(pid_t, tid, tids) {
+        g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/children", pid, *tid);
+        g_autofree char *text = file_read_text(AT_FDCWD, path);
+        pid_t child;
+        for (char *rest = text; rest && (child = (pid_t)strtol(rest, &rest, 10)) > 0;)
+            g_array_append_val(children, child);
+    }
+    return children;
+}
+
+void process_cpu_times(pid_t pid, u64 *user, u64 *system)
+{
+    /* Counted from the end of the name, which may hold anything. */
+    enum { USER = 12, SYSTEM, CHILDREN_USER, CHILDREN_SYSTEM };
+    g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid);
+    g_autofree char *text = file_read_text(AT_FDCWD, path);
+    g_auto(GStrv) fields = g_strsplit(strrchr(text ?: "", ')') ?: "", " ", -1);
+    const u64 tick = NS_PER_SECOND / (u64)sysconf(_SC_CLK_TCK);
+    *user = *system = 0;
+    for (guint i = USER; i <= CHILDREN_SYSTEM && i < g_strv_length(fields); i++)
+        *(i == USER || i == CHILDREN_USER ? user : system) += strtoull(fields[i], NULL, 10) * tick;
+}
+
 /* The kernel escapes newlines in the thread's name, so nothing can pass for a key. */
 static const char *value_of(const char *status, const char *key)
 {

@@ -16,11 +16,15 @@ typedef struct {
     char comm[COMM_SIZE];
 } ThreadStatus;
 
-/* Each returns pid_t, ascending. */
+/* Each returns pid_t. */
 GArray *process_ids(void);
 GArray *process_thread_ids(pid_t pid);
+GArray *process_children(pid_t pid);
 
 bool thread_status(pid_t tid, ThreadStatus *status);
+
+/* In nanoseconds, with those of the children that it has waited for; zeros if it has gone. */
+void process_cpu_times(pid_t pid, u64 *user, u64 *system);
 
 /* Steps through the text of /proc/PID/maps, which it cuts into pieces. */
 bool process_next_mapping(char **maps, MmapRecord *mapping);

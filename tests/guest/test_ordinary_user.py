@@ -13,6 +13,7 @@ pytestmark = pytest.mark.optimised_only
         (3, "record true", "is 3, and any measuring needs 2 or less"),
         (3, "stat true", "kernel.perf_event_paranoid=2"),
         (2, "stat -e cs:k true", "measuring the kernel needs 1 or less"),
+        (2, "record -e cs true", "measuring the kernel needs 1 or less"),
         (2, "stat -e msr/tsc/ true", "kernel.perf_event_paranoid=1"),
         (2, "record --phys-data true", "physical addresses needs 1"),
         (1, "record -a true", "whole CPUs needs 0 or less"),
@@ -40,6 +41,7 @@ def test_events_stacks_and_rings_shrink_to_what_is_allowed(x86_64):
         > 70
     )
     assert x86_64.counts("-e", "faults", "true", user="alice")["faults:u"] > 0
+    assert "happen in the kernel" in x86_64.run("stat", "true", user="alice").stderr
 
 
 def test_the_smallest_fix_is_enough(x86_64):

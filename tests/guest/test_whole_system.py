@@ -44,7 +44,9 @@ def test_stored_counts_can_be_split_later(guest):
 def test_counting_every_thread(guest):
     script = f"""cd $(mktemp -d); mkfifo go done
         (read x <go; ~/known 400; echo >done; sleep 99) >/dev/null 2>&1 &
-        echo $!; perch stat -j -a --per-thread -e task-clock,{EACH_FOURTH} sh -c 'echo >go; read x <done' 2>&1"""
+        echo $!
+        perch stat -j -a --per-thread -e task-clock,{EACH_FOURTH} \
+            sh -c 'echo >go; read x <done' 2>&1"""
     text = guest.shell(script)
     (row,) = [row for row in stat_rows(text) if row["event"] == EACH_FOURTH]
     assert row["thread"].endswith("-" + text.split()[0]) and row["value"] == 100
@@ -80,7 +82,8 @@ def test_recording_cpus(guest):
     guest("record", "-a", "-e", EACH_FOURTH, *ON_BOTH)
     assert guest.lines("script", "-F", "comm,cpu") == ["known [000]"] * 250 + ["known [001]"] * 100
     # The program starts on one CPU, and is sampled only on the other.
-    move = "taskset -c 0 ./known 99999999 & sleep 0.5; taskset -p -c 1 $! >/dev/null; sleep 0.3; kill $!"
+    move = "taskset -c 0 ./known 99999999 & sleep 0.5\n"
+    move += "taskset -p -c 1 $! >/dev/null; sleep 0.3; kill $!"
     guest("record", "-C", "1", "-e", "cpu-clock:u", "sh", "-c", move)
     assert set(guest.lines("script", "-F", "cpu")) == {"[001]"}
     assert " main+" in guest("script", "--comms", "known")
@@ -89,7 +92,8 @@ def test_recording_cpus(guest):
 def test_what_ran_before_is_named(x86_64):
     x86_64.compile("app", PROGRAMS / "chain.c", "-DMILLISECONDS=90000")
     x86_64.shell(
-        "./app >/dev/null 2>&1 & sleep 0.3; perch record -a -F 500 --call-graph dwarf -o perf.data sleep 0.5"
+        """./app >/dev/null 2>&1 & sleep 0.3
+        perch record -a -F 500 --call-graph dwarf -o perf.data sleep 0.5"""
     )
     assert share(x86_64.stacks("--no-inline", comm="app"), "leaf;middle;outer;main;") > 85
     assert "swapper" in x86_64("script", "-F", "comm", "-G")
@@ -126,7 +130,8 @@ def test_cgroups(guest):
 def test_a_user(guest):
     script = f"""cd $(mktemp -d); chmod 755 .; cp ~/known .; mkfifo -m 666 alice bob done
         for user in alice bob; do
-            setpriv --reuid=$user sh -c "echo >done; while read calls <$user; do ./known \\$calls; echo >done; done" >/dev/null 2>&1 &
+            serve="while echo >done && read calls <$user; do ./known \\$calls; done"
+            setpriv --reuid=$user sh -c "$serve" >/dev/null 2>&1 &
             read x <done
         done
         work='echo 400 >alice; read x <done; echo 40 >bob; read x <done'
