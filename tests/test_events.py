@@ -190,6 +190,10 @@ def test_globs_and_filters(perch, known):
         EACH_FOURTH: 250,
         EACH_CALL: 1000,
     }
+    assert list(perch.counts("-e", "sched:sched_wakeup*:k", "true")) == [
+        "sched:sched_wakeup:k",
+        "sched:sched_wakeup_new:k",
+    ]
     filtered = [
         "-e",
         EACH_CALL,

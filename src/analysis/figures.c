@@ -48,7 +48,7 @@ static bool are_comparable(const EventSpec *a, const EventSpec *b)
 {
     const u64 scope = ATTR_EXCLUDE_LEVELS | ATTR_EXCLUDE_HOST | ATTR_EXCLUDE_IDLE;
     const Attr *first = &a->event.attr, *second = &b->event.attr;
-    return !((first->flags ^ second->flags) & scope) &&
+    return a->pmu == b->pmu && !((first->flags ^ second->flags) & scope) &&
            !((first->config ^ second->config) >> PERF_PMU_TYPE_SHIFT);
 }
 

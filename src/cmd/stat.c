@@ -160,13 +160,17 @@ static bool run_all(Invocation *invocation, Settings *settings, Watch *watch, GP
                     GError **error)
 {
     for (u64 run = 0; (!settings->runs || run < settings->runs) && !watch->was_interrupted; run++) {
+        /* Not at the end of a run: the kernel is slow to close tracepoints, and the counts come
+         * first. */
+        watch_detach(watch);
         if (!run_hook(watch, settings->before_each, error))
             return false;
         if (settings->syncs)
             sync();
         const bool is_counted = counting_run(watch, specs, &settings->counting, take_counts,
                                              &(Series){settings, watch}, error);
-        watch_detach(watch);
+        if (watch->failed_to_execute)
+            watch_detach(watch);
         if (is_counted || watch->failed_to_execute)
             invocation->status = watch_status(watch) ?: invocation->status;
         if (!is_counted || !run_hook(watch, settings->after_each, error))

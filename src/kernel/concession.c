@@ -1,7 +1,5 @@
 #include "kernel/concession.h"
 
-#include "kernel/syscall.h"
-
 #include <errno.h>
 
 static bool is_too_new(Attr attr)
@@ -74,7 +72,16 @@ static bool concede_precision(EventSpec *spec)
     return true;
 }
 
-bool concede(EventSpec *spec, EventSpec *leader, int *cause, Teller *warn)
+/* Before Linux 6.6, Arm's drivers refuse an event that names its PMU. On one CPU, it need not. */
+static bool concede_kind_of_core(Attr *attr)
+{
+    if (!attr_is_generic(attr) || attr->config <= PERF_HW_EVENT_MASK)
+        return false;
+    attr->config &= PERF_HW_EVENT_MASK;
+    return true;
+}
+
+bool concede(EventSpec *spec, EventSpec *leader, Site site, int *cause, Teller *warn)
 {
     Attr *attr = &spec->event.attr;
     if (is_denial(*cause))
@@ -85,6 +92,8 @@ bool concede(EventSpec *spec, EventSpec *leader, int *cause, Teller *warn)
         return true;
     /* AMD's driver says ENOENT of an event that it cannot sample precisely. */
     if ((is_invalid || *cause == ENOENT) && concede_precision(spec))
+        return true;
+    if (*cause == ENOENT && site.cpu >= 0 && concede_kind_of_core(attr))
         return true;
     /* A PMU outside the cores cannot leave the kernel out, so the denial was the real obstacle. */
     if (*cause == EINVAL && spec->was_denied_kernel && spec->pmu && !spec->pmu->is_core) {

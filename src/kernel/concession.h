@@ -3,9 +3,10 @@
 
 #include "base/error.h"
 #include "event/spec.h"
+#include "kernel/syscall.h"
 
 /* False if nothing is left to give. `*cause`, the errno, is then the one to explain. */
-bool concede(EventSpec *spec, EventSpec *leader, int *cause, Teller *warn);
+bool concede(EventSpec *spec, EventSpec *leader, Site site, int *cause, Teller *warn);
 
 /* Whether a refusal only means that this machine cannot count the event. */
 bool means_absence(const EventSpec *spec, int cause);

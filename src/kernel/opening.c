@@ -148,7 +148,7 @@ static bool adapt(Opener *opener, Group group, int cause, unsigned *attempts, GE
                     "the group, or end it with :W to let perch do so)",
                     spec->event.name, leader->event.name);
     }
-    if (concede(spec, leader, &cause, opener->warn))
+    if (concede(spec, leader, opener->site, &cause, opener->warn))
         return true;
     spec->is_unsupported = opener->request->allows_absence && means_absence(spec, cause) &&
                            !obstacle_is_cgroup(spec, opener->site, cause);

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from machines import write_tree
+from machines import describe, pmu, write_tree
 from support import PROGRAMS
 
 INSTRUCTIONS = Path(__file__).with_name("instructions.c")
@@ -71,6 +71,16 @@ def test_the_leader_samples_and_reads_its_member(arm64):
     lines = arm64.lines("script", "-F", "period,event,ip,sym")
     inside = [int(line.split()[0]) for line in lines if re.search("instructions.* more$", line)]
     assert sum(inside) == pytest.approx(30e6, rel=0.03)
+
+
+def test_two_kinds_of_core_on_a_kernel_that_cannot_be_told_which(arm64):
+    arm64.compile("app", INSTRUCTIONS)
+    env = describe("sys", "none", {"little": pmu(90, cpus="0"), "big": pmu(91, cpus="1")})
+    arm64("record", "-e", "cycles:u", "-c", "100000", "taskset", "-c", "1", "./app", env=env)
+    events = [
+        line.split()[0] for line in arm64.lines("script", "-F", "event,ip,sym", "--comms", "app")
+    ]
+    assert set(events) == {"big/cycles/u:"} and len(events) == pytest.approx(400, rel=0.05)
 
 
 def test_perch_test_finds_the_counters(arm64):
