@@ -195,6 +195,7 @@ def test_where_the_counts_go(perch):
     assert "No space" in perch.refusal("stat", "-o", "/dev/full", "true")
 
 
+@pytest.mark.optimised_only  # glibc's newlocale leaks its copy of LOCPATH
 def test_only_text_follows_the_locale(perch, known):
     run("localedef", "-i", "de_DE", "-f", "UTF-8", "./de_DE.UTF-8")
     env = {"LOCPATH": str(perch.home), "LC_ALL": "de_DE.UTF-8"}

@@ -254,18 +254,22 @@ static bool set_filter_and_id(const Descriptor *descriptor, GError **error)
 /* It is enough that one of the events that a name stands for has one. */
 static bool check_each_has_a_cpu(const Opener *opener, GError **error)
 {
+    const GPtrArray *specs = opener->request->specs;
     g_autoptr(GHashTable) placed = g_hash_table_new(NULL, NULL);
-    FOR_EACH_POINTER(EventSpec, spec, opener->request->specs) {
+    for (guint i = 0; i < specs->len; i++) {
+        const EventSpec *spec = specs->pdata[i];
         g_autoptr(GArray) cpus = cpus_for(opener, spec);
         if (cpus->len)
             g_hash_table_add(placed, GUINT_TO_POINTER(spec->origin));
     }
-    FOR_EACH_POINTER(EventSpec, spec, opener->request->specs)
+    for (guint i = 0; i < specs->len; i++) {
+        const EventSpec *spec = specs->pdata[i];
         if (!g_hash_table_contains(placed, GUINT_TO_POINTER(spec->origin)))
             return fail(error,
                         "%s is on none of the CPUs being measured (its PMU's folder in "
                         "/sys/bus/event_source/devices, or its 'cpu' term, says where it is)",
                         spec->typed);
+    }
     return true;
 }
 
