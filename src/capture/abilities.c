@@ -96,8 +96,8 @@ static char *sample(const char *event, SamplingOptions sampling, Seen wanted, co
     const u64 count = result.samples[wanted];
     return count ? g_strdup_printf("took %" PRIu64 " %s in %d ms", count, things, BUSY_MS)
                  : fail_null(error,
-                             "%s opens, but gave no %s in %d ms (a hypervisor or sandbox may "
-                             "withhold them)",
+                             "%s opens, but gave no %s in %d ms: this processor or hypervisor does "
+                             "not supply them",
                              event, things, BUSY_MS);
 }
 
@@ -196,7 +196,7 @@ static char *try_hardware_sampling(GError **error)
 
 static char *try_precision(GError **error)
 {
-    return sample("cycles:p", (SamplingOptions){0}, SEEN_ANY, "precise samples", error);
+    return sample("cycles:pp", (SamplingOptions){0}, SEEN_EXACT, "precise samples", error);
 }
 
 static char *try_branches(GError **error)
@@ -231,7 +231,7 @@ const Ability abilities[] = {
     {"cgroups", "-G", try_cgroups},
     {"hardware-counting", "count cycles and instructions", try_hardware_counting},
     {"hardware-sampling", "sample on them", try_hardware_sampling},
-    {"precision", ":p, samples without skid", try_precision},
+    {"precision", ":pp, samples without skid", try_precision},
     {"branches", "-b, -j and --call-graph lbr", try_branches},
     {"tables", "vendors' events and metrics", try_tables},
     {0},

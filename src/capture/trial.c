@@ -23,6 +23,7 @@ static void weigh_samples(const GArray *rings, const Event *event, TrialResult *
         result->samples[SEEN_ANY]++;
         result->samples[SEEN_IN_KERNEL] += record_cpu_mode(&record) == PERF_RECORD_MISC_KERNEL;
         result->samples[SEEN_WITH_STACK_COPY] += sample.stack.size > 0;
+        result->samples[SEEN_EXACT] += (record.misc & PERF_RECORD_MISC_EXACT_IP) != 0;
         result->samples[SEEN_WITH_BRANCHES] += sample_branch_count(&sample) > 0;
     }
 }

@@ -16,6 +16,7 @@ typedef enum {
     SEEN_IN_KERNEL,
     SEEN_WITH_STACK_COPY,
     SEEN_WITH_BRANCHES,
+    SEEN_EXACT,
     SEEN_KIND_COUNT
 } Seen;
 

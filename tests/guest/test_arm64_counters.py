@@ -85,4 +85,6 @@ def test_two_kinds_of_core_on_a_kernel_that_cannot_be_told_which(arm64):
 
 def test_perch_test_finds_the_counters(arm64):
     arm64("test", "hardware-counting", "hardware-sampling", "breakpoints")
+    # Arm's driver accepts :pp, and does nothing about it.
+    assert "no precise samples" in arm64("test", "precision", status=1)
     assert "branch stacks" in arm64("test", "branches", status=1)
