@@ -67,9 +67,19 @@ static bool turn(Watch *watch, const char *name, bool on)
     return is_known;
 }
 
+/* It was listed while it was still a copy of perch. */
+static void name_command(const Watch *watch)
+{
+    g_autofree char *name = g_path_get_basename(*watch->options->command ?: "");
+    FOR_EACH(ThreadStatus, thread, watch->target.threads)
+        if (thread->tid == watch->workload.pid)
+            g_strlcpy(thread->comm, name, RECORDED_COMM_SIZE);
+}
+
 bool watch_start(Watch *watch, GError **error)
 {
     const bool is_on = !watch->options->delay.starts_off;
+    name_command(watch);
     watch->state = WATCH_GOING;
     watch->next_turn = 0;
     watch->time_on = watch->ended_at = 0;

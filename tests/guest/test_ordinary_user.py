@@ -1,8 +1,10 @@
 """What an ordinary user gets at each level of paranoia, and is told of the rest."""
 
+import re
+
 import pytest
 
-from support import PROGRAMS, share
+from support import PROGRAMS, share, stat_rows
 
 pytestmark = pytest.mark.optimised_only
 
@@ -47,6 +49,16 @@ def test_events_stacks_and_rings_shrink_to_what_is_allowed(x86_64):
 def test_the_smallest_fix_is_enough(x86_64):
     x86_64.shell("sysctl kernel.perf_event_paranoid=0")
     assert x86_64.counts("-a", "-e", "faults", "true", user="alice")["faults"] > 0
+
+
+def test_the_advice_on_tracefs_works(x86_64):
+    x86_64.shell("sysctl kernel.perf_event_paranoid=1")
+    words = ["-e", "sched:sched_switch", "sleep", "0.01"]
+    advice = x86_64.run("stat", *words, user="alice", status=1).stderr
+    mount = re.search(r"root run: (.*)\)", advice)[1].replace("YOUR_GROUP", "$(id -g alice)")
+    as_alice = "setpriv --reuid alice --regid alice --clear-groups"
+    script = f"{mount} && {as_alice} perch stat -j {' '.join(words)}"
+    assert stat_rows(x86_64.execute("unshare", "-m", "sh", "-c", script).stderr)[0]["value"] > 0
 
 
 def test_perch_test_tells_root_and_a_user_apart(x86_64):

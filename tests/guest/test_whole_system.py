@@ -50,6 +50,8 @@ def test_counting_every_thread(guest):
     text = guest.shell(script)
     (row,) = [row for row in stat_rows(text) if row["event"] == EACH_FOURTH]
     assert row["thread"].endswith("-" + text.split()[0]) and row["value"] == 100
+    (row,) = guest.stat("-a", "--per-thread", "-e", EACH_FOURTH, "./known")
+    assert row["thread"].startswith("known-") and row["value"] == 250
 
 
 @pytest.mark.optimised_only
