@@ -111,6 +111,13 @@ def test_children_that_are_born_while_attaching_are_named(perch):
     assert set(perch.lines("script", "-F", "comm")) <= {"sh", "sleep"}
 
 
+def test_a_group_opens_on_a_process_that_never_stops_forking(perch):
+    with background("sh", "-c", "while :; do (:); done") as parent:
+        for _ in range(5):
+            events = f"{{faults,{EACH_CALL}}}"
+            assert perch.counts("-e", events, "-p", parent.pid, "sleep", "0.1")["faults"] > 0
+
+
 def test_repeats_count_runs_in_which_a_thread_slept(perch, start):
     crowd = start(0)
     once = ["bash", "-c", f"! mkdir once 2>/dev/null || {{ {crowd.round[2]}; }}"]

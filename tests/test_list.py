@@ -1,6 +1,7 @@
 """list and test."""
 
 import json
+import os
 
 from machines import machine
 
@@ -41,6 +42,12 @@ def test_json(perch):
         m["MetricName"] == "tma_retiring" and "TopdownL1" in m["MetricGroup"] for m in metrics
     )
     assert "TopdownL1" in names(perch, "metricgroup", env=env)
+
+
+def test_output_goes_through_a_link(perch):
+    os.symlink("target", "link")
+    perch("list", "-o", "link", "sw")
+    assert os.path.islink("link") and "task-clock" in open("target").read()
 
 
 def test_deprecated_events_are_hidden(perch):

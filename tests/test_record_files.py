@@ -86,6 +86,13 @@ def test_each_sample_is_in_one_file_that_stands_alone(perch, perf, known, when):
     assert set(content(perf("script", "-F", "trace:comm", "-i", last))) == {"known"}
 
 
+def test_a_series_that_reaches_its_limit_ends_with_samples(perch, known):
+    limits = ["--max-size", "300K", "--switch-output=100K", "--switch-max-files", "1"]
+    perch("record", *limits, "-e", EACH_FOURTH, known, 10**10)
+    (path,) = series()
+    assert len(arguments(perch, path)) > 1000
+
+
 def test_old_files_make_way(perch):
     result = perch.run(
         "record", "--switch-output=10ms", "--switch-max-files=2", "-N", "sleep", "0.5"

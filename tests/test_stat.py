@@ -95,7 +95,17 @@ def test_limits_begin_after_the_delay(perch, known, limit):
 
 
 def test_the_commands_times_are_known_at_each_interval_and_after_a_timeout(perch, known):
-    rows = perch.stat("-I", "50", "--timeout", "290", "-e", "system_time", known, 10**10)
+    rows = perch.stat(
+        "-I",
+        "50",
+        "--timeout",
+        "290",
+        "-e",
+        "system_time",
+        "sh",
+        "-c",
+        f"timeout 0.4 {known} {10**10}; :",
+    )
     assert (
         all(row["value"] is not None for row in rows) and sum(row["value"] > 0 for row in rows) > 1
     )
@@ -126,6 +136,10 @@ def test_an_interrupted_run_is_left_out_of_the_mean(perch, known):
     assert "(2 runs)" in text and re.search(f" 250 +{EACH_FOURTH}", text)
 
 
+def test_a_hook_that_fails_does_not_lose_the_counts(perch, known):
+    assert perch.counts("-e", EACH_FOURTH, "--post", "false", known, status=1) == {EACH_FOURTH: 250}
+
+
 def test_a_run_that_fails_is_not_hidden_by_later_ones(perch):
     perch("stat", "-r", "2", "sh", "-c", "mkdir once 2>/dev/null && exit 5; exit 0", status=5)
 
@@ -152,6 +166,7 @@ def test_stored_counts_of_several_pmus_can_be_merged(perch, known):
             row["event"] for row in stat_rows(perch.run("stat", "report", "-j", *options).stderr)
         ]
 
+    assert "cpu_atom/reads/u" in perch.run("stat", "report").stderr
     assert names() == ["cpu_core/reads/u", "cpu_atom/reads/u", "m/writes/"]
     assert names("--hybrid-merge", "--no-merge") == ["reads:u", "m_0/writes/", "m_1/writes/"]
 
@@ -243,7 +258,8 @@ def test_stored_counts_are_the_same_for_perch_and_perf(perch, known, options):
         return [row[: 3 + bool(options)] for row in rows if "<not" not in "".join(row)]
 
     assert counted(run("perf", "stat", "-x,", "report").stderr) == counted(live)
-    theirs = run("unshare", "-m", "perf", "stat", "-x,", "record", *options, *events, known).stderr
+    record = ["perf", "stat", "-x,", "record", *options, *events]
+    theirs = run("unshare", "-m", *record, "sh", "-c", f"{known}; sleep 0.3").stderr
     assert counted(perch.run("stat", "-x,", "report").stderr) == counted(theirs)
 
 

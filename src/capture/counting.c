@@ -15,7 +15,7 @@ static void read_times(const Watch *watch, u64 origin, CountSet *counts)
     counts->user_time = timeval_ns(command->usage.ru_utime);
     counts->system_time = timeval_ns(command->usage.ru_stime);
     if (counts->has_usage && command->pid)
-        process_cpu_times(command->pid, &counts->user_time, &counts->system_time);
+        process_add_cpu_times(command->pid, &counts->user_time, &counts->system_time);
 }
 
 /* `origin` is the time on the watch's clock that the counts' own starts from. */

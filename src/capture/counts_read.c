@@ -21,7 +21,7 @@ typedef struct {
  * "cpu_atom/cycles/" is "cycles", and "uncore_imc_1/reads/" is "uncore_imc/reads/". */
 static void recover_typed_name(EventSpec *spec)
 {
-    static const Pmu some_core = {.is_core = true};
+    static const Pmu some_core = {"cpu_", .is_core = true};
     const char *name = spec->event.name, *slash = strchr(name, '/'), *end = slash;
     while (end && end > name && g_ascii_isdigit(end[-1]))
         end--;

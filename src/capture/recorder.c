@@ -96,6 +96,11 @@ static bool finish_file(Recorder *recorder, GError **error)
     return recorder->final_path;
 }
 
+static bool is_large_enough(const Recorder *recorder)
+{
+    return recorder->options->max_size && recorder->size >= recorder->options->max_size;
+}
+
 /* The present is described first, so that it has every process that the new file's samples are of.
  */
 static bool switch_file(Recorder *recorder, GError **error)
@@ -105,8 +110,8 @@ static bool switch_file(Recorder *recorder, GError **error)
     describe_present(recorder, present, meanwhile);
     const bool is_finished = finish_file(recorder, error);
     recorder->tap.echo = NULL;
-    if (!is_finished)
-        return false;
+    if (!is_finished || is_large_enough(recorder))
+        return is_finished;
     g_autofree char *path = g_strdup(recorder->destination.path);
     destination_clear(&recorder->destination);
     return destination_open(&recorder->destination, path, error) &&
@@ -135,20 +140,22 @@ static bool copy_until_the_end(Recorder *recorder, GError **error)
         size_at_start = spool_size(recorder->spool);
     while (watch_wait(watch, MIN(switch_at, watch_clock(watch) + DRAIN_INTERVAL),
                       recorder->tap.rings) &&
-           tap_drain(&recorder->tap, recorder->spool)) {
+           tap_drain(&recorder->tap, recorder->spool) && !spool_is_full(recorder->spool)) {
         if (!is_due_to_switch(recorder, size_at_start, &switch_at))
             continue;
         if (!switch_file(recorder, error))
             return false;
+        if (!recorder->spool)
+            break;
         size_at_start = spool_size(recorder->spool);
     }
     watch_end(watch, WATCH_ENOUGH);
     /* A reader that has stopped reading must not make perch deaf to Ctrl-C. */
     if (recorder->destination.form == FORM_PIPE && watch->state == WATCH_INTERRUPTED)
         signals_release(&watch->signals);
-    if (!finish_file(recorder, error))
+    if (recorder->spool && !finish_file(recorder, error))
         return false;
-    if (options->max_size && recorder->size >= options->max_size)
+    if (is_large_enough(recorder))
         options->watch.tell("stopped, as the recording has reached --max-size");
     return true;
 }

@@ -34,8 +34,8 @@ void sampling_substitute_clock(EventList *events, Teller *warn)
         g_autofree char *name = event_name_from_attr(
             &(Attr){attr->type, .flags = attr->flags & ATTR_EXCLUDE_LEVELS ?: ATTR_EXCLUDE_GUEST});
         warn("warning: this machine cannot sample %s, so perch samples %s", spec->event.name, name);
-        event_set_name(&spec->event, name, strlen(name));
-        spec->typed = g_intern_string(name);
+        if (!spec->names_itself)
+            event_set_name(&spec->event, name, strlen(name));
         spec->pmu = NULL;
     }
 }

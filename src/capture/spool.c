@@ -60,18 +60,31 @@ static u64 room_left(const Spool *spool)
     return spool->most_bytes - MIN(writer_file_size(spool->writer), spool->most_bytes);
 }
 
-/* False if the file is full, or on failure. */
+/* Past the limit, the few records that the earlier samples need, or that tell of losses. */
+static void keep_essentials(Cursor rest, GByteArray *out)
+{
+    while (cursor_left(&rest)) {
+        const Record record = record_at(rest.at, false, 0);
+        const Bytes bytes = cursor_bytes(&rest, MAX(record.size, RECORD_HEADER_SIZE));
+        if (record.type != PERF_RECORD_SAMPLE && record.type != PERF_RECORD_SWITCH &&
+            record.type != PERF_RECORD_SWITCH_CPU_WIDE)
+            pack_bytes(out, bytes.data, bytes.size);
+    }
+}
+
 static bool write_records(Spool *spool, Bytes records, bool ends_round, GError **error)
 {
-    g_autoptr(GByteArray) marker = g_byte_array_new();
-    if (ends_round && spool->marks_rounds)
-        pack_marker(marker, RECORD_FINISHED_ROUND);
-    for (Cursor rest = cursor_over(records, false); cursor_left(&rest) && room_left(spool);)
+    Cursor rest = cursor_over(records, false);
+    while (cursor_left(&rest) && room_left(spool))
         if (!writer_add(spool->writer,
                         take_piece(&rest, MIN(room_left(spool), PIECE_SIZE), &spool->haul), error))
             return false;
-    return writer_add_plain(spool->writer, bytes_in(marker), error) &&
-           writer_checkpoint(spool->writer, error) && room_left(spool);
+    g_autoptr(GByteArray) ending = g_byte_array_new();
+    keep_essentials(rest, ending);
+    if (ends_round && spool->marks_rounds)
+        pack_marker(ending, RECORD_FINISHED_ROUND);
+    return writer_add_plain(spool->writer, bytes_in(ending), error) &&
+           writer_checkpoint(spool->writer, error);
 }
 
 static void *write_queued(void *argument)
@@ -141,6 +154,12 @@ u64 spool_size(Spool *spool)
 {
     LOCK_SCOPE(&spool->lock);
     return spool->written + (spool->compresses ? 0 : spool->being_written + spool->queued->len);
+}
+
+bool spool_is_full(Spool *spool)
+{
+    LOCK_SCOPE(&spool->lock);
+    return spool->written >= spool->most_bytes;
 }
 
 bool spool_close(Spool *spool, Haul *haul, GError **error)

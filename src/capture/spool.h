@@ -14,10 +14,10 @@ typedef struct {
 
 /* Starts a thread, which has the writer to itself until spool_close. With `marks_rounds`, nothing
  * will be queued that is older than all that was queued two rounds before. Once the file has
- * `most_bytes`, nothing more is written. */
+ * `most_bytes`, no more samples or switches are written. */
 Spool *spool_open(Writer *writer, bool marks_rounds, u64 most_bytes);
 
-/* False, with no round begun, once writing has failed or the file is full. */
+/* False, with no round begun, once writing has failed. */
 bool spool_begin_round(Spool *spool);
 /* Within a round, where to append the next records. Waits only if the queue is full. */
 GByteArray *spool_queue(Spool *spool);
@@ -25,6 +25,8 @@ void spool_end_round(Spool *spool);
 
 /* How large the file is, with what is queued unless that is yet to be compressed. */
 u64 spool_size(Spool *spool);
+
+bool spool_is_full(Spool *spool);
 
 /* Writes what is left, adds to the haul, and frees the spool. */
 bool spool_close(Spool *spool, Haul *haul, GError **error);

@@ -24,7 +24,7 @@ bool tap_open(Tap *tap, const Watch *watch, const GPtrArray *specs, u64 ring_siz
 void tap_close(Tap *tap);
 
 void tap_drain_side(Tap *tap, GByteArray *out);
-/* One round, of all but the overwritten rings. False if the spool takes no more. */
+/* One round, of all but the overwritten rings. False once writing has failed. */
 bool tap_drain(Tap *tap, Spool *spool);
 /* What ends a file: the overwritten rings too, and records of what was lost since the last time. */
 void tap_drain_all(Tap *tap, Spool *spool);

@@ -1,6 +1,10 @@
 #include "analysis/event_search.h"
+#include "base/file.h"
 #include "cmd/command.h"
 #include "output/listing_text.h"
+
+#include <errno.h>
+#include <fcntl.h>
 
 typedef struct {
     EventSearch search;
@@ -49,6 +53,13 @@ static bool account_for_gaps(const Settings *settings, Lexicon *lexicon, bool ha
     return true;
 }
 
+static bool write_file(const char *path, const GString *text, GError **error)
+{
+    auto_fd fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    return (fd >= 0 && file_write_all(fd, text->str, text->len)) ||
+           fail(error, "cannot write %s: %s", path, g_strerror(errno));
+}
+
 static bool run(Invocation *invocation, GError **error)
 {
     Settings settings = {.layout.shows_briefs = true};
@@ -62,8 +73,7 @@ static bool run(Invocation *invocation, GError **error)
     g_autoptr(GString) text = g_string_new(NULL);
     settings.layout.tracefs = lexicon.tracefs;
     listing_text_write(found, &settings.layout, text);
-    if (settings.path && !g_file_set_contents_full(settings.path, text->str, (gssize)text->len,
-                                                   G_FILE_SET_CONTENTS_NONE, 0666, error))
+    if (settings.path && !write_file(settings.path, text, error))
         return false;
     if (!settings.path)
         terminal_write(&invocation->terminal, text);

@@ -140,6 +140,9 @@ static bool settle(Invocation *invocation, Settings *settings, GError **error)
     if (record->rotation.size && record->sampling.overwrites)
         return fail(error, "--overwrite writes no samples until a switch, so that cannot be by "
                            "size (use a signal or a time)");
+    if (record->max_size && record->sampling.overwrites)
+        return fail(error, "--max-size would cut off the latest samples, which --overwrite is for "
+                           "(limit them with -m)");
     return true;
 }
 

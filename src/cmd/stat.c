@@ -156,27 +156,34 @@ static bool take_counts(void *context, const CountSet *counts, GError **error)
 }
 
 /* The status is that of the last run that failed. */
+static bool run_once(Invocation *invocation, Settings *settings, Watch *watch, GPtrArray *specs,
+                     GError **error)
+{
+    /* Not at the end of a run: the kernel is slow to close tracepoints, and the counts come first.
+     */
+    watch_detach(watch);
+    if (!run_hook(watch, settings->before_each, error))
+        return false;
+    if (settings->syncs)
+        sync();
+    const bool is_counted = counting_run(watch, specs, &settings->counting, take_counts,
+                                         &(Series){settings, watch}, error);
+    if (watch->failed_to_execute)
+        watch_detach(watch);
+    if (is_counted || watch->failed_to_execute)
+        invocation->status = watch_status(watch) ?: invocation->status;
+    return is_counted && run_hook(watch, settings->after_each, error);
+}
+
+/* The runs that were finished are shown, whatever becomes of a later one. */
 static bool run_all(Invocation *invocation, Settings *settings, Watch *watch, GPtrArray *specs,
                     GError **error)
 {
-    for (u64 run = 0; (!settings->runs || run < settings->runs) && !watch->was_interrupted; run++) {
-        /* Not at the end of a run: the kernel is slow to close tracepoints, and the counts come
-         * first. */
-        watch_detach(watch);
-        if (!run_hook(watch, settings->before_each, error))
-            return false;
-        if (settings->syncs)
-            sync();
-        const bool is_counted = counting_run(watch, specs, &settings->counting, take_counts,
-                                             &(Series){settings, watch}, error);
-        if (watch->failed_to_execute)
-            watch_detach(watch);
-        if (is_counted || watch->failed_to_execute)
-            invocation->status = watch_status(watch) ?: invocation->status;
-        if (!is_counted || !run_hook(watch, settings->after_each, error))
-            return false;
-    }
-    return stat_view_finish(&settings->output.view, error);
+    bool is_well = true;
+    for (u64 run = 0;
+         is_well && (!settings->runs || run < settings->runs) && !watch->was_interrupted; run++)
+        is_well = run_once(invocation, settings, watch, specs, error);
+    return stat_view_finish(&settings->output.view, is_well ? error : NULL) && is_well;
 }
 
 static bool open_store(Invocation *invocation, Settings *settings, GError **error)

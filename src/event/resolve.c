@@ -17,12 +17,11 @@ static bool check_modifiers(Resolver *resolver, const char *letters, size_t at)
 static void give_names(const Resolver *resolver, EventSpec *spec, const char *modifiers)
 {
     const EventSyntax *event = resolver->event;
-    const bool is_renamed = spec->event.name;
     const bool is_one_of_several =
         spec->pmu &&
         (resolver->found->len > 1 || (spec->pmu->is_core && resolver->lexicon->core_count > 1));
     g_autofree char *name = NULL;
-    if (is_renamed)
+    if (spec->names_itself)
         name = g_strdup(spec->event.name);
     else if (spec->tracepoint && strpbrk(event->name.text, "*?["))
         name = g_strconcat(spec->tracepoint, *modifiers ? ":" : "", modifiers, NULL);
@@ -34,8 +33,8 @@ static void give_names(const Resolver *resolver, EventSpec *spec, const char *mo
         name = g_strdup_printf("%s/%s%s%s/%s", spec->pmu->name, resolver->head,
                                event->terms ? "," : "", event->inside.text ?: "", modifiers);
     event_set_name(&spec->event, name, strlen(name));
-    spec->typed =
-        g_intern_string(is_renamed || spec->tracepoint ? spec->event.name : event->whole.text);
+    spec->typed = g_intern_string(spec->names_itself || spec->tracepoint ? spec->event.name
+                                                                         : event->whole.text);
 }
 
 static bool complete(Resolver *resolver)

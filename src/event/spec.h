@@ -32,7 +32,8 @@ typedef struct {
     bool is_gauge;
     ToolEvent tool;
     SamplingTerms sampling;
-    bool names_levels, names_guests, names_cpus; /* so they are not perch's to change */
+    bool names_levels, names_guests, names_cpus,
+        names_itself; /* so they are not perch's to change */
     bool wants_most_precision, reads_values, is_weak, needs_slots;
     bool is_unsupported, was_denied_kernel; /* found when it is opened */
 } EventSpec;

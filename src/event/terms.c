@@ -103,6 +103,7 @@ static bool apply_common(const struct CommonTerm *common, const Term *term, Even
         return number_of(term, target, error);
     if (common->kind == CPUS)
         return add_cpus(value, spec, lexicon, error);
+    spec->names_itself |= common->kind == NAME;
     if (common->kind == NAME)
         event_set_name(&spec->event, value, strlen(value));
     else

@@ -11,7 +11,7 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 
-enum { MOST_ATTEMPTS = 3, PATIENCE_MICROSECONDS = 300000 };
+enum { MOST_ATTEMPTS = 3, MOST_GROUP_ATTEMPTS = 12, PATIENCE_MICROSECONDS = 300000 };
 
 typedef struct {
     Counters *counters;
@@ -138,8 +138,9 @@ static bool adapt(Opener *opener, Group group, int cause, unsigned *attempts, GE
     if (cause == EMFILE)
         return obstacle_explain_file_limit(descriptors_wanted(opener), error);
     if (fits_alone(opener)) {
-        /* A running thread that has just forked may have swapped its events with the child. */
-        if (opener->target->kind != TARGET_COMMAND && ++*attempts < MOST_ATTEMPTS)
+        /* A thread that has just forked may have swapped its events, leader and all, with the
+         * child. */
+        if (++*attempts < MOST_GROUP_ATTEMPTS)
             return true;
         return (leader->is_weak && !leader->reads_values &&
                 event_group_dissolve(opener->request->specs, leader->event.index)) ||

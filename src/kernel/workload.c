@@ -10,11 +10,14 @@
 enum { STATUS_NOT_RUNNABLE = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNALLED = 128 };
 
 /* The channel closes on a successful exec, and otherwise carries back the reason. */
-G_GNUC_NORETURN static void wait_then_execute(int channel, char *const *words)
+G_GNUC_NORETURN static void wait_then_execute(int channel, char *const *words,
+                                              const sigset_t *blocked)
 {
     char go;
     if (TEMP_FAILURE_RETRY(read(channel, &go, 1)) != 1)
         _exit(STATUS_NOT_RUNNABLE);
+    /* Only now, so that Ctrl-C ends a run and does not make its start fail. */
+    sigprocmask(SIG_SETMASK, blocked, NULL);
     execvp(words[0], words);
     int cause = errno;
     file_write_all(channel, &cause, sizeof cause);
@@ -32,10 +35,9 @@ bool workload_prepare(Workload *workload, char *const *words, const sigset_t *bl
     int cause = errno;
     close(ends[pid == 0 ? 0 : 1]);
     if (pid == 0) {
-        sigprocmask(SIG_SETMASK, blocked, NULL);
         if (spares_stdout)
             dup2(STDERR_FILENO, STDOUT_FILENO);
-        wait_then_execute(ends[1], words);
+        wait_then_execute(ends[1], words, blocked);
     }
     /* Were it ignored, as it is under some services, there would be no status to wait for. */
     signal(SIGCHLD, SIG_DFL);

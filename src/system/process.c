@@ -43,7 +43,7 @@ GArray *process_children(pid_t pid)
     return children;
 }
 
-void process_cpu_times(pid_t pid, u64 *user, u64 *system)
+void process_add_cpu_times(pid_t pid, u64 *user, u64 *system)
 {
     /* Counted from the end of the name, which may hold anything. */
     enum { USER = 12, SYSTEM, CHILDREN_USER, CHILDREN_SYSTEM };
@@ -51,9 +51,12 @@ void process_cpu_times(pid_t pid, u64 *user, u64 *system)
     g_autofree char *text = file_read_text(AT_FDCWD, path);
     g_auto(GStrv) fields = g_strsplit(strrchr(text ?: "", ')') ?: "", " ", -1);
     const u64 tick = NS_PER_SECOND / (u64)sysconf(_SC_CLK_TCK);
-    *user = *system = 0;
     for (guint i = USER; i <= CHILDREN_SYSTEM && i < g_strv_length(fields); i++)
         *(i == USER || i == CHILDREN_USER ? user : system) += strtoull(fields[i], NULL, 10) * tick;
+    /* That has only the children that it has waited for. */
+    g_autoptr(GArray) children = process_children(pid);
+    FOR_EACH(pid_t, child, children)
+        process_add_cpu_times(*child, user, system);
 }
 
 /* The kernel escapes newlines in the thread's name, so nothing can pass for a key. */

@@ -23,8 +23,8 @@ GArray *process_children(pid_t pid);
 
 bool thread_status(pid_t tid, ThreadStatus *status);
 
-/* In nanoseconds, with those of the children that it has waited for; zeros if it has gone. */
-void process_cpu_times(pid_t pid, u64 *user, u64 *system);
+/* Adds its nanoseconds, and those of its descendants, to the two. */
+void process_add_cpu_times(pid_t pid, u64 *user, u64 *system);
 
 /* Steps through the text of /proc/PID/maps, which it cuts into pieces. */
 bool process_next_mapping(char **maps, MmapRecord *mapping);
