@@ -147,15 +147,14 @@ def test_a_user(guest):
 def test_gprofiler(x86_64):
     x86_64.compile("app", PROGRAMS / "chain.c", "-DMILLISECONDS=90000", "-fno-omit-frame-pointer")
     x86_64.shell(
-        """./app >/dev/null 2>&1 &
-        perch record -F 500 -g -a --switch-output=1s,signal --switch-max-files=1 -k 1 -o F 2>log &
-        until grep -q Dump log; do sleep 0.1; done; kill -USR2 $!
-        until [ $(grep -c Dump log) -ge 3 ]; do sleep 0.1; done; sleep 0.3; kill $!; wait $!"""
+        """./app >/dev/null 2>&1 & : >log
+        perch record -F 500 -g -a --switch-output=3s,signal --switch-max-files=1 -k 1 -o F 2>log &
+        dumps() { until [ $(grep -c Dump log) -ge $1 ]; do sleep 0.1; done; }
+        dumps 1; sleep 1; kill -USR2 $!; dumps 2; cp F.* second; kill $!; wait $!"""
     )
-    (path,) = glob.glob("F.*")
-    assert (
-        share(x86_64.stacks("--no-inline", "-i", path, comm="app"), "leaf;middle;outer;main;") > 85
-    )
+    assert len(glob.glob("F.*")) == 1
+    stacks = x86_64.stacks("--no-inline", "-i", "second", comm="app")
+    assert share(stacks, "leaf;middle;outer;main;") > 85
 
 
 def test_leader_sampling_on_a_kernel_that_cannot_inherit_it(guest):
