@@ -55,5 +55,10 @@ void text_untrusted_bytes(GString *out, const char *text, size_t size);
 void text_untrusted(GString *out, const char *text);
 const char *text_printable(Arena *arena, const char *untrusted);
 
+static inline const char *plural(u64 count)
+{
+    return count == 1 ? "" : "s";
+}
+
 /* How many terminal columns valid UTF-8 takes. */
 int text_width(const char *text);

@@ -5,6 +5,15 @@ static u64 timeval_ns(struct timeval time)
     return (u64)time.tv_sec * NS_PER_SECOND + (u64)time.tv_usec * 1000;
 }
 
+/* A running command's times take a walk through /proc, which most intervals can do without. */
+static bool shows_usage(const CountSet *counts)
+{
+    FOR_EACH_POINTER(EventSpec, spec, counts->specs)
+        if (spec->tool == TOOL_USER_TIME || spec->tool == TOOL_SYSTEM_TIME)
+            return true;
+    return counts->is_last;
+}
+
 static void read_times(const Watch *watch, u64 origin, CountSet *counts)
 {
     const Workload *command = &watch->workload;
@@ -14,7 +23,7 @@ static void read_times(const Watch *watch, u64 origin, CountSet *counts)
     counts->has_usage = watch->target.kind == TARGET_COMMAND;
     counts->user_time = timeval_ns(command->usage.ru_utime);
     counts->system_time = timeval_ns(command->usage.ru_stime);
-    if (counts->has_usage && command->pid)
+    if (counts->has_usage && command->pid && shows_usage(counts))
         process_add_cpu_times(command->pid, &counts->user_time, &counts->system_time);
 }
 

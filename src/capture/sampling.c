@@ -30,7 +30,7 @@ void sampling_substitute_clock(EventList *events, Teller *warn)
             continue;
         attr->type = PERF_TYPE_SOFTWARE;
         attr->config = PERF_COUNT_SW_CPU_CLOCK;
-        attr->flags &= ~((u64)3 << ATTR_PRECISE_SHIFT);
+        attr->flags &= ~ATTR_PRECISE;
         g_autofree char *name = event_name_from_attr(
             &(Attr){attr->type, .flags = attr->flags & ATTR_EXCLUDE_LEVELS ?: ATTR_EXCLUDE_GUEST});
         warn("warning: this machine cannot sample %s, so perch samples %s", spec->event.name, name);

@@ -44,13 +44,11 @@ static Bytes take_piece(Cursor *rest, u64 enough, Haul *haul)
 {
     const u8 *start = rest->at;
     LostRecord lost;
-    while (cursor_left(rest) && (u64)(rest->at - start) < enough) {
-        const Record record = record_at(rest->at, false, 0);
+    for (Record record; (u64)(rest->at - start) < enough && record_next(rest, &record);) {
         haul->samples += record.type == PERF_RECORD_SAMPLE;
         if (record.type == PERF_RECORD_LOST && !(record.misc & MISC_LOST_SIDE_RECORDS) &&
             record_decode_lost(&record, &lost))
             haul->lost_records += lost.count;
-        cursor_skip(rest, MAX(record.size, RECORD_HEADER_SIZE));
     }
     return (Bytes){start, (size_t)(rest->at - start)};
 }
@@ -63,13 +61,10 @@ static u64 room_left(const Spool *spool)
 /* Past the limit, the few records that the earlier samples need, or that tell of losses. */
 static void keep_essentials(Cursor rest, GByteArray *out)
 {
-    while (cursor_left(&rest)) {
-        const Record record = record_at(rest.at, false, 0);
-        const Bytes bytes = cursor_bytes(&rest, MAX(record.size, RECORD_HEADER_SIZE));
+    for (Record record; record_next(&rest, &record);)
         if (record.type != PERF_RECORD_SAMPLE && record.type != PERF_RECORD_SWITCH &&
             record.type != PERF_RECORD_SWITCH_CPU_WIDE)
-            pack_bytes(out, bytes.data, bytes.size);
-    }
+            pack_bytes(out, record.bytes, record.size);
 }
 
 static bool write_records(Spool *spool, Bytes records, bool ends_round, GError **error)

@@ -80,16 +80,16 @@ void tap_drain_side(Tap *tap, GByteArray *out)
     rings_drain(tap->rings, RING_SIDE, out);
     TaskRecord task;
     LostRecord lost;
-    for (guint at = start; at < out->len;) {
-        const Record record = record_at(out->data + at, false, 0);
+    Cursor rest = cursor_over(bytes_slice(bytes_in(out), start, out->len - start), false);
+    for (Record record; record_next(&rest, &record);) {
         if (record.type == PERF_RECORD_FORK && tap->followed && record_decode_task(&record, &task))
             follow(tap, task.pid);
         if (record.type == PERF_RECORD_LOST && record_decode_lost(&record, &lost)) {
             const u16 mark = MISC_LOST_SIDE_RECORDS;
-            memcpy(out->data + at + offsetof(struct perf_event_header, misc), &mark, sizeof mark);
+            memcpy((u8 *)record.bytes + offsetof(struct perf_event_header, misc), &mark,
+                   sizeof mark);
             tap->lost_side_records += lost.count;
         }
-        at += MAX(record.size, RECORD_HEADER_SIZE);
     }
     if (tap->echo)
         g_byte_array_append(tap->echo, out->data + start, out->len - start);

@@ -14,9 +14,8 @@ static void weigh_samples(const GArray *rings, const Event *event, TrialResult *
     rings_drain(rings, event->attr.flags & ATTR_WRITE_BACKWARD ? RING_OVERWRITTEN : RING_SAMPLES,
                 records);
     Sample sample;
-    for (guint at = 0; at < records->len;) {
-        const Record record = record_at(records->data + at, false, 0);
-        at += MAX(record.size, RECORD_HEADER_SIZE);
+    Cursor rest = cursor_over(bytes_in(records), false);
+    for (Record record; record_next(&rest, &record);) {
         if (record.type != PERF_RECORD_SAMPLE || !sample_decode(&record, event, &sample) ||
             sample.tid != gettid())
             continue;

@@ -49,11 +49,6 @@ void event_spec_confine(EventSpec *spec, const GArray *cpus);
 /* Shows in its names that it now has these modifiers too. */
 void event_spec_mark(EventSpec *spec, const char *modifiers);
 
-static inline bool event_spec_leads(const EventSpec *spec)
-{
-    return spec->event.leader == spec->event.index;
-}
-
 static inline bool event_spec_is_in_core(const EventSpec *spec)
 {
     return spec->pmu && spec->pmu->is_core;

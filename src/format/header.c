@@ -104,14 +104,9 @@ GArray *header_build_ids(const Header *header)
 {
     GArray *entries = ARRAY_OF(BuildIdRecord);
     Cursor table = header_feature(header, FEATURE_BUILD_ID);
-    while (cursor_left(&table) >= RECORD_HEADER_SIZE) {
-        Record record = record_at(table.at, table.swap, 0);
-        BuildIdRecord entry;
-        if (cursor_bytes(&table, record.size).size < RECORD_HEADER_SIZE ||
-            !record_decode_build_id(&record, &entry))
-            break;
+    BuildIdRecord entry;
+    for (Record record; record_next(&table, &record) && record_decode_build_id(&record, &entry);)
         g_array_append_val(entries, entry);
-    }
     return entries;
 }
 

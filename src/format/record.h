@@ -21,6 +21,19 @@ static inline Record record_at(const u8 *bytes, bool swap, u64 offset)
         swap};
 }
 
+/* Steps through records that lie end to end. False at the end, or at one that is not whole. */
+static inline bool record_next(Cursor *records, Record *record)
+{
+    if (cursor_left(records) < RECORD_HEADER_SIZE) {
+        cursor_skip(records, cursor_left(records));
+        return false;
+    }
+    *record = record_at(records->at, records->swap, 0);
+    if (record->size < RECORD_HEADER_SIZE)
+        cursor_fail(records);
+    return cursor_bytes(records, record->size).size >= RECORD_HEADER_SIZE;
+}
+
 static inline Cursor record_body(const Record *record)
 {
     return (Cursor){record->bytes + RECORD_HEADER_SIZE, record->bytes + record->size, record->swap,

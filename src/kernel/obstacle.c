@@ -86,7 +86,6 @@ static bool opens_without(const Attr *attr, u64 flags, u64 sample_type)
 static bool explain_lack(const EventSpec *spec, int cause, GError **error)
 {
     const Attr *attr = &spec->event.attr;
-    const u64 precision = (u64)3 << ATTR_PRECISE_SHIFT;
     if ((attr_is_generic(attr) || attr->type == PERF_TYPE_RAW) && !spec->pmu && cause == ENOENT)
         return fail(error, "this machine has no hardware counters, as many virtual machines have "
                            "not (use -e cpu-clock, or have the hypervisor expose the PMU)");
@@ -94,7 +93,7 @@ static bool explain_lack(const EventSpec *spec, int cause, GError **error)
         return fail(error,
                     "it cannot have branch stacks of that kind here: they need a hardware event, "
                     "and a processor with LBR or BRBE (for stacks, use --call-graph dwarf)");
-    if (opens_without(attr, precision, 0))
+    if (opens_without(attr, ATTR_PRECISE, 0))
         return fail(
             error,
             "this processor cannot sample it so precisely (use :P for the most that it can)");

@@ -1,6 +1,7 @@
 #include "kernel/opening.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "event/groups.h"
 #include "kernel/concession.h"
 #include "kernel/obstacle.h"
@@ -231,7 +232,7 @@ static bool attach(Opener *opener, Target *target, pid_t command, GError **error
             if (newcomers)
                 opener->warn(
                     "note: %u thread%s started while perch was attaching, and may be missed",
-                    newcomers, newcomers == 1 ? "" : "s");
+                    newcomers, plural(newcomers));
             return true;
         }
         g_array_unref(target->threads);
@@ -301,7 +302,7 @@ bool counters_open(Counters *counters, const OpenRequest *request, Target *targe
         return obstacle_explain(opener.culprit, opener.site, EACCES, error);
     if (opener.forbidden_threads)
         warn("warning: left out %u thread%s that this user may not watch (run perch with sudo)",
-             opener.forbidden_threads, opener.forbidden_threads == 1 ? "" : "s");
+             opener.forbidden_threads, plural(opener.forbidden_threads));
     FOR_EACH_POINTER(EventSpec, spec, request->specs)
         g_array_set_size(spec->event.ids, 0);
     FOR_EACH(Descriptor, descriptor, counters->descriptors)

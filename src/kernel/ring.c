@@ -40,13 +40,9 @@ static void copy_out(const Ring *ring, u64 position, size_t size, GByteArray *ou
 static void append_reversed(Bytes newest_first, GByteArray *out)
 {
     g_autoptr(GArray) records = ARRAY_OF(Bytes);
-    for (Cursor rest = cursor_over(newest_first, false);
-         cursor_left(&rest) >= RECORD_HEADER_SIZE;) {
-        Bytes record = cursor_bytes(&rest, record_at(rest.at, false, 0).size);
-        if (record.size < RECORD_HEADER_SIZE)
-            break;
-        g_array_append_val(records, record);
-    }
+    Cursor rest = cursor_over(newest_first, false);
+    for (Record record; record_next(&rest, &record);)
+        g_array_append_vals(records, &(Bytes){record.bytes, record.size}, 1);
     for (guint i = records->len; i--;) {
         Bytes record = g_array_index(records, Bytes, i);
         g_byte_array_append(out, record.data, (guint)record.size);

@@ -1,13 +1,9 @@
 #include "output/warnings.h"
 
+#include "base/text.h"
 #include "output/terminal.h"
 
 enum { MOST_BINARIES_NAMED = 5 };
-
-static const char *plural(u64 count)
-{
-    return count == 1 ? "" : "s";
-}
 
 static void tell_of_binaries(const Catalog *catalog)
 {
