@@ -35,10 +35,23 @@ libraries = [
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
 ]
 
-# Loaded only when it is needed: see event/pfm.c.
-cc.has_header('perfmon/pfmlib_perf_event.h', required: true)
+# Loaded only when they are needed: see base/library.h.
+foreach header : ['perfmon/pfmlib_perf_event.h', 'elfutils/debuginfod.h', 'archive.h']
+  cc.has_header(header, required: true)
+endforeach
 
 subdir('src')
+subdir('jvmti')
 
 executable('perch', command_sources, dependencies: core, install: true)
+if is_variable('agent_sources')
+  shared_module(
+    'perch-jvmti',
+    agent_sources,
+    c_args: agent_arguments,
+    include_directories: 'src',
+    gnu_symbol_visibility: 'hidden',
+    install: true,
+  )
+endif
 subdir('tests/unit')

@@ -27,6 +27,7 @@ static void table_free(Table *table)
     intern_table_free(table->rows_by_key);
     g_ptr_array_unref(table->rows);
     g_ptr_array_unref(table->events);
+    g_array_unref(table->flaws);
     g_free(table->totals);
     g_free(table);
 }
@@ -35,22 +36,30 @@ static void make_tables(Builder *builder)
 {
     const GPtrArray *events = builder->profile->session->header->events;
     const Choice group = builder->query->options.group;
+    const Event *clock = builder->query->clock;
     bool has_groups = false;
     FOR_EACH_POINTER(Event, event, events)
         has_groups |= event->leader != event->index;
 
     FOR_EACH_POINTER(Event, event, events) {
+        if (clock && event != clock)
+            continue;
         bool joins_first = group == CHOICE_YES && !has_groups && !attr_is_dummy(&event->attr);
-        u32 leader = joins_first ? 0 : group == CHOICE_NO ? event->index : event->leader;
+        u32 leader = joins_first ? 0 : group == CHOICE_NO || clock ? event->index : event->leader;
         if (!builder->table_of[leader]) {
-            builder->table_of[leader] = g_memdup2(
-                &(Table){.events = g_ptr_array_new(), .rows = g_ptr_array_new()}, sizeof(Table));
+            builder->table_of[leader] = g_memdup2(&(Table){.events = g_ptr_array_new(),
+                                                           .flaws = ARRAY_OF(Flaw),
+                                                           .rows = g_ptr_array_new()},
+                                                  sizeof(Table));
             g_ptr_array_add(builder->histogram->tables, builder->table_of[leader]);
         }
         Table *table = builder->table_of[event->index] = builder->table_of[leader];
         builder->member_of[event->index] = table->events->len;
         g_ptr_array_add(table->events, event);
     }
+    FOR_EACH_POINTER(Event, event, events)
+        if (clock && event_wait_kind(event))
+            builder->table_of[event->index] = builder->table_of[clock->index];
     FOR_EACH_POINTER(Table, table, builder->histogram->tables) {
         table->totals = g_new0(u64, table->events->len);
         table->rows_by_key = intern_table_new(sizeof(Row) + table->events->len * sizeof(Counts));
@@ -88,10 +97,19 @@ static Row *row_for_subject(Builder *builder, const Subject *subject)
     return intern_row(table, key, subject, parent);
 }
 
+static const Event *event_of_tally(const Profile *profile, const Tally *tally)
+{
+    return profile->session->header->events->pdata[tally->context->event];
+}
+
 static Subject subject_of(const Profile *profile, const Tally *tally, u32 place, u32 target)
 {
-    return (Subject){tally->context, session_tracepoint(profile->session, tally->context->event),
-                     tally->raw, profile_place(profile, place), profile_place(profile, target)};
+    return (Subject){tally->context,
+                     event_of_tally(profile, tally),
+                     session_tracepoint(profile->session, tally->context->event),
+                     tally->raw,
+                     profile_place(profile, place),
+                     profile_place(profile, target)};
 }
 
 /* Fields are asked once for each pair of a context and a place, however many stacks have that pair.
@@ -183,6 +201,8 @@ static void add_tallies(Builder *builder)
     for (u32 number = 0; number < tallies->len; number++) {
         const Tally *tally = tallies->pdata[number];
         Table *table = builder->table_of[tally->context->event];
+        if (!table)
+            continue;
         bool is_shown = is_selected(builder, tally);
         if (is_shown)
             add_tally(builder, tally, number);
@@ -190,7 +210,11 @@ static void add_tallies(Builder *builder)
             table->totals[builder->member_of[tally->context->event]] += tally->period;
             table->samples += tally->samples;
             table->period += tally->period;
-            table->cut_samples += tally->cut_samples;
+            table->cut_samples += tally->context->cut ? tally->samples : 0;
+            table->period_by_wait[event_wait_kind(event_of_tally(builder->profile, tally))] +=
+                tally->period;
+            flaws_add(table->flaws, builder->profile, tally,
+                      builder->query->detail & DETAIL_SYMBOLS);
         }
     }
 }
@@ -213,6 +237,7 @@ Histogram *histogram_new(const Profile *profile, const Query *query)
     add_tallies(&builder);
     for (guint i = histogram->tables->len; i-- > 0;) {
         Table *table = histogram->tables->pdata[i];
+        flaws_sort(table->flaws);
         if (table->samples)
             rows_arrange(histogram, table, table->rows);
         else

@@ -1,6 +1,7 @@
 /* A profile grouped by a query's keys: the rows of a report, sorted. */
 #pragma once
 
+#include "analysis/flaws.h"
 #include "analysis/query.h"
 
 typedef struct {
@@ -30,6 +31,8 @@ typedef struct {
     GPtrArray *events;
     u64 *totals; /* for each event, the period that is 100% */
     u64 samples, period, cut_samples;
+    u64 period_by_wait[WAIT_KINDS];
+    GArray *flaws; /* Flaw, largest first */
     GPtrArray *rows;
     InternTable *rows_by_key;
 } Table;

@@ -1,15 +1,12 @@
-/* Which binaries a recording's samples and stacks fell in, and when the samples were taken. */
+/* Which binaries a recording's samples, stacks and branches fell in. */
 #pragma once
 
 #include "engine/session.h"
 
-typedef struct {
-    GPtrArray *binaries;
-    u64 first_time, last_time; /* both 0 if there are no samples */
-} Hits;
+/* Reads the whole recording, and asks each place's name in as much detail as the catalog is set
+ * for.
+ */
+GPtrArray *hits_binaries(Session *session);
 
-/* Reads the whole recording. */
-Hits hits_find(Session *session);
-void hits_clear(Hits *hits);
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Hits, hits_clear)
+/* Reads it in the same way, and returns the KeptFiles that a report in full detail draws on. */
+GArray *hits_sources(Session *session);

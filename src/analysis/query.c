@@ -25,6 +25,8 @@ static Contents survey(const Session *session)
 
 static const char *default_keys(const ReportOptions *options, Contents contents, bool by_branch)
 {
+    if (options->wall)
+        return "state,comm,dso,symbol";
     if (by_branch)
         return "comm,dso_from,symbol_from,symbol_to,cycles";
     if (contents.has_only_tracepoints)
@@ -116,6 +118,20 @@ static bool check_fit(const Query *query, const Session *session, Contents conte
     return true;
 }
 
+static bool choose_clock(Query *query, const Header *header, GError **error)
+{
+    bool has_waits = false;
+    FOR_EACH_POINTER(Event, event, header->events) {
+        has_waits |= event_wait_kind(event) != WAIT_NONE;
+        if (!query->clock && attr_is_clock(&event->attr))
+            query->clock = event;
+    }
+    if (!has_waits)
+        return fail(error, "--wall: the recording has no waits (record with --off-cpu)");
+    return query->clock || fail(error, "--wall: no event of the recording measures running time "
+                                       "(record with -e cpu-clock)");
+}
+
 static void settle_graph(GraphOptions *graph, const ReportOptions *options, bool callers_first)
 {
     if (graph->order == ORDER_UNSET)
@@ -128,8 +144,9 @@ bool query_init(Query *query, const ReportOptions *options, const Filter *filter
                 const Session *session, GError **error)
 {
     const Contents contents = survey(session);
-    const bool by_branch = options->branches == CHOICE_YES ||
-                           (options->branches == CHOICE_UNSET && contents.has_branches);
+    const bool by_branch =
+        options->branches == CHOICE_YES ||
+        (options->branches == CHOICE_UNSET && contents.has_branches && !options->wall);
     const bool uses_stacks = contents.has_stacks && !by_branch;
     *query = (Query){
         .options = *options,
@@ -142,7 +159,8 @@ bool query_init(Query *query, const ReportOptions *options, const Filter *filter
     settle_graph(&query->options.graph, options, options->children != CHOICE_NO);
     const FieldScope scope = {session->header->events, session->tracepoints, options->raw_trace};
     if (!choose_fields(query, default_keys(options, contents, by_branch), &scope, error) ||
-        !check_fit(query, session, contents, by_branch, error))
+        !check_fit(query, session, contents, by_branch, error) ||
+        (options->wall && !choose_clock(query, session->header, error)))
         return false;
 
     query->profile =

@@ -9,7 +9,7 @@ typedef struct {
     const char *sort, *fields;
     const char *symbol_filter;
     Choice children, group, branches;
-    bool hierarchy, inlines, raw_trace, relative;
+    bool hierarchy, inlines, raw_trace, relative, wall;
     bool show_samples, show_period, show_modes;
     double percent_limit;
     u64 time_quantum;
@@ -23,6 +23,7 @@ typedef struct {
     GArray *order;   /* Field, as sorted on; has every column */
     GArray *keys;    /* Field: those of `order` that are not metrics */
     bool has_children, has_graphs;
+    const Event *clock; /* for the wall-clock view: the event that waits are added to */
     ProfileQuery profile;
     Detail detail;
 } Query;

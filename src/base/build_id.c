@@ -4,6 +4,11 @@
 
 #include <elf.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+static const u8 stand_in_mark[] = {0xff, 'p', 'c', 'h'};
+
 BuildId build_id_from(Bytes bytes)
 {
     BuildId id = {.size = (u8)MIN(bytes.size, BUILD_ID_MAX)};
@@ -37,4 +42,19 @@ BuildIdText build_id_text(const BuildId *id)
     for (size_t i = 0; i < id->size; i++)
         g_snprintf(text.hex + 2 * i, 3, "%02x", id->bytes[i]);
     return text;
+}
+
+BuildId build_id_stand_in(Bytes content)
+{
+    XXH128_canonical_t hash;
+    XXH128_canonicalFromHash(&hash, XXH3_128bits(content.data, content.size));
+    BuildId id = {.size = BUILD_ID_MAX};
+    memcpy(id.bytes, stand_in_mark, sizeof stand_in_mark);
+    memcpy(id.bytes + sizeof stand_in_mark, &hash, sizeof hash);
+    return id;
+}
+
+bool build_id_is_stand_in(const BuildId *id)
+{
+    return memcmp(id->bytes, stand_in_mark, sizeof stand_in_mark) == 0;
 }

@@ -21,3 +21,7 @@ BuildId build_id_from_notes(Bytes notes, bool swap);
 /* Sizes are not compared: old recordings pad every build id to 20 bytes. */
 bool build_id_equal(const BuildId *a, const BuildId *b);
 BuildIdText build_id_text(const BuildId *id);
+
+/* What stands in for the build id of a file that has none: a hash, with a mark that says so. */
+BuildId build_id_stand_in(Bytes content);
+bool build_id_is_stand_in(const BuildId *id);

@@ -13,6 +13,9 @@ void error_point_at(GError **error, const char *typed, size_t offset);
 
 /* How work that goes on tells the user of something: one line, as for printf. */
 typedef void Teller(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* `done` is from 0 to 1, or negative if unknown. A NULL task says that the work has ended. */
+typedef void ProgressFunction(void *context, const char *task, double done);
+
 /* For --quiet. */
 Teller tell_nobody;
 

@@ -4,9 +4,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/fs.h>
+#include <linux/openat2.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 
 enum { READ_SIZE = 1 << 16 };
 
@@ -43,6 +46,26 @@ GBytes *file_map(const char *path, struct stat *status)
     if (fd < 0 || fstat(fd, status) != 0 || !S_ISREG(status->st_mode))
         return NULL;
     return file_map_part(fd, 0, (size_t)status->st_size);
+}
+
+static void map_zeros(int number, siginfo_t *fault, G_GNUC_UNUSED void *context)
+{
+    const size_t page = (size_t)getpagesize();
+    if (fault->si_code != BUS_ADRERR ||
+        mmap((u8 *)fault->si_addr - (uintptr_t)fault->si_addr % page, page, PROT_READ,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED)
+        sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+}
+
+void file_survive_truncation(void)
+{
+    sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = map_zeros, .sa_flags = SA_SIGINFO}, NULL);
+}
+
+int file_open_in_root(int root, const char *path, int flags)
+{
+    struct open_how how = {(u64)flags | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
+    return (int)syscall(SYS_openat2, root, path, &how, sizeof how);
 }
 
 GBytes *file_read_at(int folder, const char *path)

@@ -9,6 +9,12 @@
 /* Maps a regular file. NULL for anything else: opening a FIFO would hang, and a device might act.
  */
 GBytes *file_map(const char *path, struct stat *status);
+/* Makes a mapped file that someone shortens read as zeros, where it would have been fatal. */
+void file_survive_truncation(void);
+
+/* Opens a path as a process with that root would, so that no link leads out of it. */
+int file_open_in_root(int root, const char *path, int flags);
+
 /* Maps part of an open file; `offset` need not be aligned. NULL, with errno, on failure. */
 GBytes *file_map_part(int fd, u64 offset, size_t size);
 /* Reads to the end, which is all that files in /proc allow. A NUL follows the bytes. */
@@ -34,6 +40,8 @@ static inline bool file_owner_is_trusted(const struct stat *status)
 {
     return status->st_uid == 0 || status->st_uid == geteuid();
 }
+
+#define NOT_OWNED "%s is not owned by the current user or root (use -f to read it anyway)"
 
 static inline bool file_is_pipe(int fd)
 {

@@ -1,9 +1,9 @@
 #include "binary/binary.h"
 
-#include "base/file.h"
 #include "base/text.h"
 #include "binary/contents.h"
 #include "binary/elf_symbols.h"
+#include "binary/jit.h"
 #include "binary/kernel_symbols.h"
 #include "binary/plt.h"
 #include "binary/search.h"
@@ -30,10 +30,19 @@ static char *short_name(const BinaryIdentity *identity)
     return g_path_get_basename(identity->path);
 }
 
+BuildId binary_identity_key(const BinaryIdentity *identity)
+{
+    g_autofree char *text =
+        g_strdup_printf("%" PRIu64 " %" PRIu64 " %" PRIu64 " %d %s", identity->device,
+                        identity->inode, identity->generation, identity->pid, identity->path);
+    return build_id_stand_in(bytes_of_string(text));
+}
+
 Binary *binary_new(const BinaryIdentity *identity, u32 index, const NamingOptions *options)
 {
     BinaryContents *contents = g_new(BinaryContents, 1);
-    *contents = (BinaryContents){.options = options, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *contents = (BinaryContents){
+        .options = options, .lock = PTHREAD_MUTEX_INITIALIZER, .sources = ARRAY_OF(KeptFile)};
     Arena *arena = &contents->arena;
     g_autofree char *name = short_name(identity);
 
@@ -52,6 +61,10 @@ void binary_free(Binary *binary)
     g_clear_pointer(&contents->locations, intern_table_free);
     g_clear_pointer(&contents->debug_info, debug_info_free);
     g_clear_pointer(&contents->jit_map, jit_map_free);
+    g_clear_pointer(&contents->jit_dump, jit_dump_free);
+    FOR_EACH(KeptFile, source, contents->sources)
+        g_bytes_unref(source->content);
+    g_array_unref(contents->sources);
     g_clear_pointer(&contents->symbols, symbol_table_free);
     g_clear_pointer(&contents->embedded, elf_file_free);
     g_clear_pointer(&contents->debug, elf_file_free);
@@ -77,6 +90,35 @@ const char *binary_trouble(const Binary *binary)
     return binary->contents->trouble;
 }
 
+const char *binary_why_unnamed(const Binary *binary)
+{
+    const BinaryContents *contents = binary->contents;
+    const char *trouble = binary_trouble(binary);
+    if (trouble)
+        return trouble;
+    switch (binary->identity.kind) {
+    case BINARY_UNKNOWN:
+        return "nothing is known to have been mapped there, as when records of mappings are lost "
+               "(record with a larger -m)";
+    case BINARY_JIT:
+        return jit_why_unnamed(binary);
+    case BINARY_VDSO:
+        return "the kernel strips this code of all but its entry points";
+    case BINARY_MODULE:
+        return "its symbols cannot be read here (use --kallsyms)";
+    default:
+        return contents->is_stripped
+                   ? "it is stripped (install its debug symbols, or set DEBUGINFOD_URLS)"
+               : binary_is_file(binary) && !contents->file ? "it is not an ELF file"
+                                                           : "none of its symbols covers that code";
+    }
+}
+
+const GArray *binary_sources(const Binary *binary)
+{
+    return binary->contents->sources;
+}
+
 /* The lock must be held. */
 static void binary_open(const Binary *binary)
 {
@@ -85,8 +127,16 @@ static void binary_open(const Binary *binary)
         return;
     contents->is_open = true;
     contents->file = search_binary(binary);
-    if (contents->file)
+}
+
+const ElfFile *binary_debug_file(const Binary *binary)
+{
+    BinaryContents *contents = binary->contents;
+    if (contents->file && !contents->has_sought_debug) {
+        contents->has_sought_debug = true;
         contents->debug = search_debug_file(binary, contents->file);
+    }
+    return contents->debug;
 }
 
 const ElfFile *binary_file(const Binary *binary)
@@ -103,6 +153,7 @@ static void read_elf_symbols(BinaryContents *contents)
     if (!named || !elf_symbols_add(table, named, SHT_SYMTAB)) {
         named = contents->file;
         if (!elf_symbols_add(table, named, SHT_SYMTAB)) {
+            contents->is_stripped = true;
             elf_symbols_add(table, named, SHT_DYNSYM);
             if ((contents->embedded = elf_file_open_embedded(named)))
                 elf_symbols_add(table, contents->embedded, SHT_SYMTAB);
@@ -112,28 +163,7 @@ static void read_elf_symbols(BinaryContents *contents)
     symbol_table_seal(table);
 }
 
-static void read_jit_map(const Binary *binary)
-{
-    BinaryContents *contents = binary->contents;
-    g_autofree char *rooted = search_under_symfs(contents->options, binary->identity.path);
-    struct stat status;
-    g_autoptr(GBytes) text = file_map(rooted, &status);
-    unsigned bad_lines = 0;
-    if (text && !contents->options->force && !file_owner_is_trusted(&status))
-        binary_set_trouble(
-            binary, "it is not owned by the current user or root (use -f to read it anyway)");
-    else if (text && !contents->options->symfs && search_is_foreign(contents->options))
-        binary_set_trouble(
-            binary, "the recording is from another machine (--symfs / uses the file anyway)");
-    else if (text)
-        contents->jit_map = jit_map_parse(text, &bad_lines);
-    if (bad_lines)
-        binary_set_trouble(
-            binary, "%u of its lines are not 'START SIZE name', in hexadecimal, and were skipped",
-            bad_lines);
-}
-
-static void name_kernel_code(const Binary *binary)
+static void name_by_path(const Binary *binary)
 {
     const BinaryIdentity *identity = &binary->identity;
     SymbolTable *table = binary->contents->symbols = symbol_table_new();
@@ -148,10 +178,11 @@ static void read_names(const Binary *binary)
     BinaryContents *contents = binary->contents;
     BinaryKind kind = binary->identity.kind;
     binary_open(binary);
+    binary_debug_file(binary);
     if (kind == BINARY_JIT)
-        read_jit_map(binary);
-    else if (kind == BINARY_KERNEL_CODE)
-        name_kernel_code(binary);
+        jit_read_map(binary);
+    else if (kind == BINARY_KERNEL_CODE || kind == BINARY_MARK)
+        name_by_path(binary);
     else if (kind == BINARY_KERNEL || kind == BINARY_MODULE)
         kernel_symbols_read(binary);
     if (contents->symbols || !contents->file)
@@ -167,6 +198,8 @@ static void read_names(const Binary *binary)
 
 static Symbol *find_symbol(const BinaryContents *contents, u64 address)
 {
+    if (contents->jit_dump)
+        return jit_dump_find(contents->jit_dump, address);
     if (contents->jit_map)
         return jit_map_find(contents->jit_map, address);
     return contents->symbols ? symbol_table_find(contents->symbols, address) : NULL;
@@ -180,6 +213,9 @@ static const Location *locate(const Binary *binary, u64 offset)
         contents->has_names = true;
         read_names(binary);
     }
+    const Location *dumped = contents->dump ? jit_locate_untimed(contents->dump, offset) : NULL;
+    if (dumped)
+        return dumped;
     u64 address = offset - contents->bias;
     bool is_placed = !binary_is_file(binary) ||
                      (contents->file && elf_file_address_of(contents->file, offset, &address));
@@ -189,9 +225,11 @@ static const Location *locate(const Binary *binary, u64 offset)
 
     Scope scopes[DEEPEST_INLINING];
     scopes[0] = (Scope){0};
-    u32 depth = is_placed && contents->debug_info
-                    ? debug_info_locate(contents->debug_info, address, scopes)
-                    : 1;
+    u32 depth = 1;
+    if (is_placed && contents->debug_info)
+        depth = debug_info_locate(contents->debug_info, address, scopes);
+    else if (contents->jit_dump && (options->wants_jit_inlines || options->detail & DETAIL_LINES))
+        depth = jit_dump_locate(contents->jit_dump, address, options->wants_jit_inlines, scopes);
     scopes[depth - 1].symbol = symbol;
     Location *location = arena_alloc(&contents->arena, sizeof *location + depth * sizeof(Scope));
     *location = (Location){binary, address, depth};

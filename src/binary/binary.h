@@ -6,7 +6,9 @@
 #pragma once
 
 #include "base/build_id.h"
+#include "binary/fetcher.h"
 #include "binary/symbol.h"
+#include "format/bundle.h"
 
 typedef enum {
     /* An offset is a place in the file. */
@@ -19,6 +21,9 @@ typedef enum {
     BINARY_KERNEL,
     BINARY_MODULE,
     BINARY_KERNEL_CODE, /* one function that the kernel made, such as a BPF program */
+    BINARY_MARK,        /* no code, but a name to show in a stack */
+    /* An offset is a place among all the functions that it lists, laid end to end. */
+    BINARY_JIT_DUMP,
 } BinaryKind;
 
 /* How much to find out about an address. Each costs more than the one before. */
@@ -31,15 +36,19 @@ typedef enum {
 typedef struct {
     /* From the user. */
     const char *symfs, *vmlinux, *kallsyms;
-    char *cache; /* the catalog fills this in */
     bool ignore_vmlinux, demangle, force;
     /* From the command. */
     Detail detail;
+    Fetcher *fetcher; /* NULL: nothing is fetched */
+    bool ignores_jit_dumps, wants_jit_inlines;
     /* From the recording; NULL or 0 where it does not say. */
     const char *hostname, *os_release;
     u64 ended_at; /* nanoseconds since 1970 */
-    bool mappings_have_build_ids;
+    bool mappings_have_build_ids, has_monotonic_clock, is_streamed;
     BuildId kernel_build_id;
+    const Bundle *bundle;
+    /* From the catalog. */
+    char *cache;
 } NamingOptions;
 
 /* What the recording says of a binary. */
@@ -47,7 +56,8 @@ typedef struct {
     BinaryKind kind;
     const char *path;
     BuildId build_id;
-    u64 inode, generation;
+    u64 device, inode, generation;
+    i32 pid;            /* of JIT code, or a dump of it */
     u64 start, size;    /* in the kernel: where it was mapped */
     const char *anchor; /* of the kernel proper: a symbol, and where that was */
     u64 anchor_address;
@@ -67,12 +77,20 @@ typedef struct {
     Scope scopes[]; /* inlined calls, innermost first, and last the function that holds them */
 } Location;
 
+/* A hash of what tells a file from others where there is no build id. Recordings store it. */
+BuildId binary_identity_key(const BinaryIdentity *identity);
+
 Binary *binary_new(const BinaryIdentity *identity, u32 index, const NamingOptions *options);
 void binary_free(Binary *binary);
 
 static inline bool binary_is_file(const Binary *binary)
 {
     return binary->identity.kind <= BINARY_VDSO;
+}
+
+static inline bool binary_is_jit(const Binary *binary)
+{
+    return binary->identity.kind == BINARY_JIT || binary->identity.kind == BINARY_JIT_DUMP;
 }
 
 /* Never NULL, and valid for as long as the binary. */
@@ -90,5 +108,19 @@ static inline const Symbol *location_function(const Location *location)
     return location->scopes[location->depth - 1].symbol;
 }
 
+/* What a sample there counts for. A JIT inlines what it likes, and differently each time, so in its
+ * code that is the innermost method. */
+static inline const Symbol *location_sampled_function(const Location *location)
+{
+    return location->binary->identity.kind == BINARY_JIT_DUMP ? location->scopes[0].symbol
+                                                              : location_function(location);
+}
+
 /* Why a binary that was asked about has no names, if the user can do something about it. */
 const char *binary_trouble(const Binary *binary);
+
+/* Why an address in it that was asked about has no name, and what to do. Never NULL. */
+const char *binary_why_unnamed(const Binary *binary);
+
+/* The KeptFiles that its names have come from so far. */
+const GArray *binary_sources(const Binary *binary);

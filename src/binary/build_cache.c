@@ -1,10 +1,18 @@
 #include "binary/build_cache.h"
 
-#include "base/error.h"
+#include "base/file.h"
+#include "base/quantity.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <unistd.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* An empty file in the folder of a build that perch added, as new as the build's last use. */
+#define OWN_MARK "perch"
+/* perf adds this whenever it caches a binary, even one that was there already. */
+#define PERF_MARK "probes"
+#define USUAL_LIMIT (UINT64_C(2) << 30)
 
 char *build_cache_root(void)
 {
@@ -15,9 +23,8 @@ char *build_cache_root(void)
 
 char *build_cache_path(const char *root, const BuildId *id, const char *item)
 {
-    BuildIdText text = build_id_text(id);
-    return g_strdup_printf("%s/.build-id/%.2s/%s%s%s", root, text.hex, text.hex + 2,
-                           item ? "/" : "", item ?: "");
+    g_autofree char *link = kept_link(id);
+    return g_build_filename(root, link, item, NULL);
 }
 
 static bool make_folder(const char *path, GError **error)
@@ -26,28 +33,145 @@ static bool make_folder(const char *path, GError **error)
            fail(error, "cannot make %s: %s", path, g_strerror(errno));
 }
 
-/* The item goes in ROOT/NAME/ID/, and ROOT/.build-id/xx/yyyy is a link to that folder. */
-bool build_cache_add(const char *root, const BuildId *id, const char *name, const char *item,
-                     Bytes content, const char *original, GError **error)
+static bool make_entry(const char *root, const KeptFile *file, GError **error)
 {
-    g_autofree char *inside_root = g_canonicalize_filename(name, "/");
-    g_autofree char *folder = g_build_filename(root, inside_root, build_id_text(id).hex, NULL);
-    g_autofree char *path = g_build_filename(folder, item, NULL);
-    g_autofree char *entry = build_cache_path(root, id, NULL);
+    g_autofree char *entry = build_cache_path(root, &file->id, NULL);
+    if (g_file_test(entry, G_FILE_TEST_IS_DIR))
+        return true;
+    g_autofree char *inside = kept_folder(file);
+    g_autofree char *folder = g_build_filename(root, inside, NULL);
+    g_autofree char *mark = g_build_filename(folder, OWN_MARK, NULL);
+    g_autofree char *target = g_build_filename("../..", inside, NULL);
     g_autofree char *entry_folder = g_path_get_dirname(entry);
-    g_autofree char *target = g_build_filename("../..", inside_root, build_id_text(id).hex, NULL);
-    if (!make_folder(folder, error) || !make_folder(entry_folder, error))
-        return false;
-
-    unlink(path);
-    bool is_linked = original && linkat(AT_FDCWD, original, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
-    /* Private, since a copy of kallsyms shows where the kernel is. */
-    if (!is_linked &&
-        !g_file_set_contents_full(
-            path, (const char *)content.data, (gssize)content.size,
-            G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0600, error))
+    const bool is_new = access(folder, F_OK) != 0;
+    if (!make_folder(folder, error) || !make_folder(entry_folder, error) ||
+        (is_new && !g_file_set_contents_full(mark, "", 0, G_FILE_SET_CONTENTS_NONE, 0600, error)))
         return false;
     unlink(entry);
     return symlink(target, entry) == 0 || errno == EEXIST ||
            fail(error, "cannot make %s: %s", entry, g_strerror(errno));
+}
+
+bool build_cache_add(const char *root, const KeptFile *file, const char *original, GError **error)
+{
+    if (!make_entry(root, file, error))
+        return false;
+    g_autofree char *path = build_cache_path(root, &file->id, file->item);
+    const Bytes content = bytes_view(file->content);
+    unlink(path);
+    /* Private, since a copy of kallsyms shows where the kernel is. */
+    return (original && linkat(AT_FDCWD, original, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0) ||
+           g_file_set_contents_full(
+               path, (const char *)content.data, (gssize)content.size,
+               G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0600, error);
+}
+
+void build_cache_touch(const char *root, const BuildId *id)
+{
+    g_autofree char *mark = build_cache_path(root, id, OWN_MARK);
+    struct timespec now; /* the kernel's own stamp may be a tick behind */
+    clock_gettime(CLOCK_REALTIME, &now);
+    utimensat(AT_FDCWD, mark, (struct timespec[]){now, now}, 0);
+}
+
+void build_cache_pin(const char *root, const BuildId *id)
+{
+    g_autofree char *mark = build_cache_path(root, id, OWN_MARK);
+    unlink(mark);
+}
+
+static void entry_clear(void *item)
+{
+    CacheEntry *entry = item;
+    g_free(entry->id);
+    g_free(entry->name);
+    g_free(entry->link);
+    g_free(entry->folder);
+}
+
+static void survey(CacheEntry *entry)
+{
+    auto_fd folder = open(entry->folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    g_autoptr(GPtrArray) names = file_list(folder, ".");
+    struct stat status;
+    FOR_EACH_POINTER(char, name, names)
+        if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && status.st_nlink == 1)
+            entry->size += (u64)status.st_size;
+    if (fstatat(folder, OWN_MARK, &status, 0) == 0 && faccessat(folder, PERF_MARK, F_OK, 0) != 0)
+        entry->used_at = timespec_ns(status.st_mtim);
+}
+
+/* A link that leads out of the cache, or to what is not a build's folder, is no entry. */
+static void add_entry(GArray *entries, const char *root, const char *start, const char *rest)
+{
+    g_autofree char *link = g_build_filename(root, ".build-id", start, rest, NULL);
+    g_autofree char *id = g_strconcat(start, rest, NULL);
+    g_autofree char *folder = realpath(link, NULL);
+    if (!folder || !g_str_has_prefix(folder, root) || folder[strlen(root)] != '/' ||
+        !str_equal(strrchr(folder, '/') + 1, id))
+        return;
+    const char *inside = folder + strlen(root);
+    CacheEntry entry = {g_steal_pointer(&id), g_path_get_dirname(inside + (inside[1] == '[')),
+                        g_steal_pointer(&link), g_steal_pointer(&folder)};
+    survey(&entry);
+    g_array_append_val(entries, entry);
+}
+
+GArray *build_cache_list(const char *root)
+{
+    GArray *entries = ARRAY_OF(CacheEntry);
+    g_array_set_clear_func(entries, entry_clear);
+    g_autofree char *real_root = realpath(root, NULL);
+    g_autofree char *links_path = g_build_filename(root, ".build-id", NULL);
+    auto_fd links = open(links_path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    g_autoptr(GPtrArray) starts = file_list(links, ".");
+    FOR_EACH_POINTER(char, start, starts) {
+        g_autoptr(GPtrArray) rests = file_list(links, start);
+        FOR_EACH_POINTER(char, rest, rests)
+            if (real_root)
+                add_entry(entries, real_root, start, rest);
+    }
+    return entries;
+}
+
+bool build_cache_remove(const CacheEntry *entry, GError **error)
+{
+    auto_fd folder = open(entry->folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    g_autoptr(GPtrArray) names = file_list(folder, ".");
+    FOR_EACH_POINTER(char, name, names)
+        unlinkat(folder, name, 0);
+    if (remove(entry->folder) != 0 || unlink(entry->link) != 0)
+        return fail(error, "cannot remove %s: %s", entry->folder, g_strerror(errno));
+    /* The root is never empty, as it has the folder of links. */
+    g_autofree char *above = g_strdup(entry->folder);
+    do
+        *strrchr(above, '/') = '\0';
+    while (rmdir(above) == 0);
+    return true;
+}
+
+bool build_cache_limit(u64 *limit, GError **error)
+{
+    const char *text = g_getenv("PERCH_CACHE_LIMIT");
+    *limit = g_strcmp0(text, "0") == 0 ? 0 : USUAL_LIMIT;
+    return !text || !*text || !*limit || size_parse(text, 1, limit, NULL) ||
+           fail(error, "PERCH_CACHE_LIMIT must be a size such as 500M, not '%s'", text);
+}
+
+static int compare_last_use(const void *a, const void *b)
+{
+    return COMPARE(((const CacheEntry *)a)->used_at, ((const CacheEntry *)b)->used_at);
+}
+
+void build_cache_trim(const char *root, u64 limit, u64 spared_since)
+{
+    g_autoptr(GArray) entries = build_cache_list(root);
+    g_array_sort(entries, compare_last_use);
+    u64 total = 0;
+    FOR_EACH(CacheEntry, entry, entries)
+        total += entry->used_at ? entry->size : 0;
+    FOR_EACH(CacheEntry, entry, entries)
+        if (total > limit && entry->used_at && entry->used_at < spared_since &&
+            build_cache_remove(entry, NULL))
+            total -= entry->size;
 }

@@ -2,12 +2,17 @@
  */
 #pragma once
 
-#include "base/build_id.h"
+#include "format/bundle.h"
 
 #define CACHED_ELF "elf"
 #define CACHED_DEBUG "debug"
 #define CACHED_KALLSYMS "kallsyms"
 #define CACHED_VDSO "vdso"
+#define CACHED_JIT "jit"
+/* These are only in archives. */
+#define CACHED_MODULES "modules"
+#define CACHED_PACKAGE "dwp"
+#define CACHED_UNIT "dwo"
 
 char *build_cache_root(void);
 
@@ -15,7 +20,28 @@ char *build_cache_root(void);
  * file. */
 char *build_cache_path(const char *root, const BuildId *id, const char *item);
 
-/* `name` is the binary's path in recordings. `original`, if not NULL, is a file to link to in place
- * of a copy. */
-bool build_cache_add(const char *root, const BuildId *id, const char *name, const char *item,
-                     Bytes content, const char *original, GError **error);
+/* `original`, if not NULL, is a file to link to in place of a copy. If the build is new to the
+ * cache, it is marked as one that build_cache_trim may remove. */
+bool build_cache_add(const char *root, const KeptFile *file, const char *original, GError **error);
+
+/* Puts a build last in line for removal, or takes it out of that line for good. */
+void build_cache_touch(const char *root, const BuildId *id);
+void build_cache_pin(const char *root, const BuildId *id);
+
+typedef struct {
+    char *id, *name; /* the name is the path that it was added under */
+    char *link, *folder;
+    u64 size;    /* of what removing it would free */
+    u64 used_at; /* nanoseconds since 1970; 0 if it is not perch's to remove */
+} CacheEntry;
+
+/* Returns CacheEntries. */
+GArray *build_cache_list(const char *root);
+bool build_cache_remove(const CacheEntry *entry, GError **error);
+
+/* From PERCH_CACHE_LIMIT. */
+bool build_cache_limit(u64 *limit, GError **error);
+
+/* Removes marked builds, those unused for longest first, until they take at most `limit` bytes or
+ * have all been used since that time. */
+void build_cache_trim(const char *root, u64 limit, u64 spared_since);

@@ -13,15 +13,17 @@ struct Catalog {
     NamingOptions options;
     GPtrArray *binaries;
     InternTable *paths;
+    InternTable *stand_ins; /* a BuildId for each key */
 };
 
 Catalog *catalog_new(const NamingOptions *options)
 {
     Catalog *catalog = g_new(Catalog, 1);
-    *catalog =
-        (Catalog){*options, POINTERS_FREED_BY(binary_free), intern_table_new(sizeof(PathEntry))};
+    *catalog = (Catalog){*options, POINTERS_FREED_BY(binary_free),
+                         intern_table_new(sizeof(PathEntry)), intern_table_new(sizeof(BuildId))};
     catalog->options.cache = build_cache_root();
     catalog_add(catalog, (BinaryIdentity){.kind = BINARY_UNKNOWN, .path = "[unknown]"});
+    catalog_add(catalog, (BinaryIdentity){.kind = BINARY_MARK, .path = "[truncated]", .size = 1});
     return catalog;
 }
 
@@ -30,6 +32,7 @@ void catalog_free(Catalog *catalog)
     FOR_EACH_POINTER(PathEntry, entry, intern_values(catalog->paths))
         g_slist_free(entry->binaries);
     intern_table_free(catalog->paths);
+    intern_table_free(catalog->stand_ins);
     g_ptr_array_unref(catalog->binaries);
     g_free(catalog->options.cache);
     g_free(catalog);
@@ -38,6 +41,11 @@ void catalog_free(Catalog *catalog)
 void catalog_set_detail(Catalog *catalog, Detail detail)
 {
     catalog->options.detail = detail;
+}
+
+Detail catalog_detail(const Catalog *catalog)
+{
+    return catalog->options.detail;
 }
 
 void catalog_expect(Catalog *catalog, const char *path, const BuildId *id, bool is_kernel)
@@ -57,16 +65,33 @@ void catalog_expect(Catalog *catalog, const char *path, const BuildId *id, bool 
     }
 }
 
+void catalog_add_stand_in(Catalog *catalog, const StandIn *entry)
+{
+    *(BuildId *)intern(catalog->stand_ins, entry->key.bytes, BUILD_ID_MAX) = entry->id;
+}
+
+static BuildId stand_in_for(const Catalog *catalog, const BinaryIdentity *identity)
+{
+    if (!intern_values(catalog->stand_ins)->len)
+        return (BuildId){0};
+    const BuildId key = binary_identity_key(identity);
+    const BuildId *id = intern_find(catalog->stand_ins, key.bytes, BUILD_ID_MAX);
+    return id ? *id : (BuildId){0};
+}
+
 static bool is_same(const BinaryIdentity *a, const BinaryIdentity *b)
 {
-    return a->kind == b->kind && a->start == b->start && a->size == b->size &&
+    return a->kind == b->kind && a->start == b->start && a->size == b->size && a->pid == b->pid &&
            build_id_equal(&a->build_id, &b->build_id) &&
-           (a->build_id.size || (a->inode == b->inode && a->generation == b->generation));
+           (a->build_id.size ||
+            (a->device == b->device && a->inode == b->inode && a->generation == b->generation));
 }
 
 const Binary *catalog_add(Catalog *catalog, BinaryIdentity identity)
 {
     PathEntry *entry = intern(catalog->paths, identity.path, strlen(identity.path));
+    if (!identity.build_id.size)
+        identity.build_id = stand_in_for(catalog, &identity);
     /* Where the kernel gave what ids there were, one listed for this path is another file's. */
     if (!identity.build_id.size && !(catalog->options.mappings_have_build_ids && identity.inode))
         identity.build_id = entry->expected;

@@ -1,18 +1,26 @@
-/* Every binary of one recording, numbered in order of appearance. Number 0 is "[unknown]". */
+/* Every binary of one recording, numbered in order of appearance.  */
 #pragma once
 
 #include "binary/binary.h"
+#include "format/header.h"
 
 typedef struct Catalog Catalog;
+
+/* These two are always there. The second is the root of a stack that is known to be cut short. */
+enum { UNKNOWN_BINARY, CUT_MARK };
 
 Catalog *catalog_new(const NamingOptions *options);
 void catalog_free(Catalog *catalog);
 
 /* To be called before any address is asked about. */
 void catalog_set_detail(Catalog *catalog, Detail detail);
+Detail catalog_detail(const Catalog *catalog);
 
 /* The build id that the recording gives for a path, for mappings that do not carry their own. */
 void catalog_expect(Catalog *catalog, const char *path, const BuildId *id, bool is_kernel);
+
+/* To be called before the binary that it is for is added. */
+void catalog_add_stand_in(Catalog *catalog, const StandIn *entry);
 
 /* Finds or adds a binary. No other thread may be using the catalog. */
 const Binary *catalog_add(Catalog *catalog, BinaryIdentity identity);

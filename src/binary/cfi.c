@@ -46,7 +46,7 @@ static Dwarf_CFI *debug_frame(CfiReader *reader)
         LOCK_SCOPE(&reader->binary->contents->lock);
         Bytes *section = &reader->debug_frame.sections[DWARF_FRAME];
         *section = elf_file_read(contents->file, ".debug_frame");
-        if (!section->size && contents->debug)
+        if (!section->size && binary_debug_file(reader->binary))
             *section = elf_file_read(contents->debug, ".debug_frame");
         if (section->size)
             dwarf_image_open(&reader->debug_frame, reader->file);

@@ -5,25 +5,34 @@
 #include "base/lock.h"
 #include "binary/binary.h"
 #include "binary/debug_info.h"
+#include "binary/jit_dump.h"
 #include "binary/jit_map.h"
 
 typedef struct BinaryContents {
     const NamingOptions *options;
     pthread_mutex_t lock; /* over everything below; elfutils has none of its own */
-    bool is_open, has_names;
+    bool is_open, has_sought_debug, has_names;
+    bool is_stripped;
     ElfFile *file;     /* the one that ran */
     ElfFile *debug;    /* a separate one that has its DWARF or its full symbols */
     ElfFile *embedded; /* MiniDebugInfo */
     u64 bias;          /* in the kernel: run-time address less symbol address */
     SymbolTable *symbols;
     JitMap *jit_map;
+    JitDump *jit_dump;
+    const Binary *dump; /* of the same process as this JIT code */
+    bool is_timed;      /* of a dump: the model has its code */
     DebugInfo *debug_info;
     InternTable *locations; /* by offset */
+    GArray *sources;        /* KeptFile */
     char *trouble;
     Arena arena;
 } BinaryContents;
 
 /* The file that ran, found on first use; or NULL. Takes the lock. */
 const ElfFile *binary_file(const Binary *binary);
+
+/* Its separate debug file, found on first use; or NULL. The lock must be held. */
+const ElfFile *binary_debug_file(const Binary *binary);
 
 void binary_set_trouble(const Binary *binary, const char *format, ...) G_GNUC_PRINTF(2, 3);

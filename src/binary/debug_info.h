@@ -5,8 +5,6 @@
 #include "binary/binary.h"
 #include "binary/elf_file.h"
 
-enum { DEEPEST_INLINING = 512 };
-
 typedef struct DebugInfo DebugInfo;
 
 /* NULL if `file` has no DWARF. Names are put in `arena`. */

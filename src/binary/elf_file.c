@@ -184,6 +184,24 @@ bool elf_file_address_of(const ElfFile *file, u64 offset, u64 *address)
     return false;
 }
 
+BuildId elf_file_id(const ElfFile *file)
+{
+    return file->build_id.size ? file->build_id : build_id_stand_in(bytes_view(file->bytes));
+}
+
+bool elf_file_is_build(const ElfFile *file, const BuildId *id)
+{
+    const BuildId own = build_id_is_stand_in(id) ? elf_file_id(file) : file->build_id;
+    return build_id_equal(&own, id);
+}
+
+bool elf_file_is_inode(const ElfFile *file, u64 inode, u64 generation)
+{
+    const u32 own = generation ? file_generation(file->path) : 0;
+    /* overlayfs may mark the high bits of an inode number. */
+    return (u32)inode == (u32)file->status.st_ino && (!own || own == generation);
+}
+
 ElfFile *elf_file_open_embedded(const ElfFile *file)
 {
     Bytes packed = elf_file_read(file, ".gnu_debugdata");

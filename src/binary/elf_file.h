@@ -44,6 +44,13 @@ Bytes elf_file_read(const ElfFile *file, const char *section_name);
 /* From a file offset, as mappings give, to the address that symbols and DWARF use. */
 bool elf_file_address_of(const ElfFile *file, u64 offset, u64 *address);
 
+/* Its build id, or else a stand-in, which takes reading it all. */
+BuildId elf_file_id(const ElfFile *file);
+bool elf_file_is_build(const ElfFile *file, const BuildId *id);
+
+/* Whether it is the inode that a mapping named. A generation of 0 is unknown. */
+bool elf_file_is_inode(const ElfFile *file, u64 inode, u64 generation);
+
 /* The file of symbols in .gnu_debugdata (MiniDebugInfo), or NULL. */
 ElfFile *elf_file_open_embedded(const ElfFile *file);
 

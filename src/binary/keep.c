@@ -4,42 +4,176 @@
 #include "binary/build_cache.h"
 #include "binary/contents.h"
 #include "system/kallsyms.h"
+#include "system/process.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
+
+enum { LARGEST_IN_MEMORY = 64 << 20, LEAST_LINKED = 256 << 20 };
+
+/* Takes over `path`. */
+static ElfFile *open_if_same(char *path, const BinaryIdentity *identity)
+{
+    g_autoptr(ElfFile) file = elf_file_open(path);
+    g_free(path);
+    const bool is_same =
+        file &&
+        (identity->build_id.size ? elf_file_is_build(file, &identity->build_id)
+                                 : elf_file_is_inode(file, identity->inode, identity->generation));
+    return is_same ? g_steal_pointer(&file) : NULL;
+}
+
+/* A file that was deleted is in map_files, which is for root alone, and in exe if it is the
+ * program.
+ */
+static ElfFile *open_through(pid_t tid, const MmapRecord *mapping, const BinaryIdentity *identity)
+{
+    return open_if_same(g_strdup_printf("/proc/%d/root%s", tid, mapping->path), identity)
+               ?: open_if_same(g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid,
+                                               mapping->start, mapping->start + mapping->size), identity)
+               ?: open_if_same(g_strdup_printf("/proc/%d/exe", tid), identity);
+}
+
+ElfFile *mapped_file_open(const MmapRecord *mapping)
+{
+    const BinaryIdentity identity = {
+        .build_id = mapping->build_id, .inode = mapping->inode, .generation = mapping->generation};
+    /* With only an inode number to go by, the process's own root is the safer guess. */
+    return (identity.build_id.size ? open_if_same(g_strdup(mapping->path), &identity) : NULL)
+               ?: open_through(mapping->tid, mapping, &identity)
+               ?: (mapping->pid == mapping->tid ? NULL : open_through(mapping->pid, mapping, &identity))
+               ?: open_if_same(g_strdup(mapping->path), &identity);
+}
+
+/* Packages are upgraded by renaming, and the root is never unmounted. */
+static bool is_installed(const ElfFile *file, const char *path)
+{
+    struct stat root;
+    return (g_str_has_prefix(path, "/usr/") || g_str_has_prefix(path, "/lib")) &&
+           stat("/", &root) == 0 && root.st_dev == file->status.st_dev;
+}
+
+bool binary_hold(const Binary *binary, const MmapRecord *mapping, u64 *allowance)
+{
+    BinaryContents *contents = binary->contents;
+    LOCK_SCOPE(&contents->lock);
+    if (contents->file)
+        return false;
+    contents->file =
+        binary->identity.kind == BINARY_VDSO
+            ? elf_file_from_bytes(process_read_memory(mapping->pid, mapping->start, mapping->size))
+            : mapped_file_open(mapping);
+    if (!contents->file)
+        return false;
+    /* A mapping would change if the file were written over, and would keep its mount busy. */
+    const Bytes mapped = bytes_view(contents->file->bytes);
+    if (mapped.size <= MIN(*allowance, LARGEST_IN_MEMORY) &&
+        !is_installed(contents->file, mapping->path)) {
+        *allowance -= mapped.size;
+        ElfFile *copy = elf_file_from_bytes(g_bytes_new(mapped.data, mapped.size));
+        elf_file_free(contents->file);
+        contents->file = copy;
+    }
+    const bool was_sought = contents->is_open;
+    contents->is_open = true;
+    return was_sought;
+}
 
 BuildId binary_build_id(const Binary *binary)
 {
-    const ElfFile *file = binary->identity.build_id.size ? NULL : binary_file(binary);
-    return file ? file->build_id : binary->identity.build_id;
+    const BuildId *recorded = &binary->identity.build_id;
+    const ElfFile *file = recorded->size || !binary_is_file(binary) ? NULL : binary_file(binary);
+    return file ? file->build_id : build_id_is_stand_in(recorded) ? (BuildId){0} : *recorded;
+}
+
+u64 binary_size(const Binary *binary)
+{
+    const ElfFile *file = binary_is_file(binary) ? binary_file(binary) : NULL;
+    return file ? g_bytes_get_size(file->bytes) : 0;
 }
 
 /* A cached file that is a hard link changes if the original is written over. */
-static bool is_cached(const char *cache, const BuildId *id, const char *item)
+bool build_is_cached(const char *root, const BuildId *id, const char *item)
 {
-    g_autofree char *path = build_cache_path(cache, id, item);
-    if (str_equal(item, CACHED_KALLSYMS))
+    g_autofree char *path = build_cache_path(root, id, item);
+    if (str_equal(item, CACHED_KALLSYMS) || build_id_is_stand_in(id))
         return g_file_test(path, G_FILE_TEST_IS_REGULAR);
     g_autoptr(ElfFile) file = elf_file_open(path);
-    return file && build_id_equal(&file->build_id, id);
+    return file && elf_file_is_build(file, id);
 }
 
-bool binary_keep(const Binary *binary, GError **error)
+static bool was_written_over(const ElfFile *file)
+{
+    struct stat now;
+    return file->path && stat(file->path, &now) == 0 && now.st_ino == file->status.st_ino &&
+           timespec_ns(now.st_mtim) != timespec_ns(file->status.st_mtim);
+}
+
+static bool keep_kernel(const char *root, KeptFile *kept, GError **error)
+{
+    g_autoptr(GBytes) list = kept->content = file_read_at(AT_FDCWD, HOST_KALLSYMS);
+    return !list || build_cache_add(root, kept, NULL, error);
+}
+
+bool binary_keep(const Binary *binary, Keeping *keeping, GError **error)
 {
     const BinaryIdentity *identity = &binary->identity;
-    const char *cache = binary->contents->options->cache;
-    const BuildId id = binary_build_id(binary);
-    const char *item = identity->kind == BINARY_KERNEL ? CACHED_KALLSYMS
-                       : identity->kind == BINARY_VDSO ? CACHED_VDSO
-                                                       : CACHED_ELF;
-    if (!id.size || is_cached(cache, &id, item))
+    const char *root = binary->contents->options->cache;
+    const bool is_kernel = identity->kind == BINARY_KERNEL;
+    const ElfFile *file = is_kernel ? NULL : binary_file(binary);
+    *keeping = (Keeping){0};
+    if (is_kernel ? !identity->anchor_address || !identity->build_id.size
+                  : !file || was_written_over(file))
         return true;
-    if (identity->kind == BINARY_KERNEL) {
-        g_autoptr(GBytes) list =
-            identity->anchor_address ? file_read_at(AT_FDCWD, HOST_KALLSYMS) : NULL;
-        return !list ||
-               build_cache_add(cache, &id, identity->path, item, bytes_view(list), NULL, error);
-    }
-    const ElfFile *file = binary_file(binary);
-    return !file || build_cache_add(cache, &id, identity->path, item, bytes_view(file->bytes),
-                                    file->path, error);
+
+    KeptFile kept = {file ? elf_file_id(file) : identity->build_id, identity->path,
+                     is_kernel                       ? CACHED_KALLSYMS
+                     : identity->kind == BINARY_VDSO ? CACHED_VDSO
+                                                     : CACHED_ELF,
+                     file ? file->bytes : NULL};
+    const bool links = file && file->build_id.size && g_bytes_get_size(file->bytes) >= LEAST_LINKED;
+    keeping->is_new = !build_is_cached(root, &kept.id, kept.item);
+    if (keeping->is_new &&
+        !(is_kernel ? keep_kernel(root, &kept, error)
+                    : build_cache_add(root, &kept, links ? file->path : NULL, error)))
+        return false;
+    build_cache_touch(root, &kept.id);
+    keeping->id = kept.id;
+    return true;
+}
+
+static ElfFile *open_build(const char *path, GError **error)
+{
+    g_autoptr(ElfFile) file = elf_file_open(path);
+    if (!file)
+        return fail_null(error, "%s: %s", path,
+                         access(path, R_OK) ? g_strerror(errno) : "it is not an ELF file");
+    if (!file->build_id.size)
+        return fail_null(error, "%s has no build id (link it with -Wl,--build-id)", path);
+    return g_steal_pointer(&file);
+}
+
+bool file_build_id(const char *path, BuildId *id, GError **error)
+{
+    g_autoptr(ElfFile) file = open_build(path, error);
+    *id = file ? file->build_id : (BuildId){0};
+    return file;
+}
+
+bool file_keep(const char *root, const char *path, bool replaces, BuildId *id, GError **error)
+{
+    g_autoptr(ElfFile) file = open_build(path, error);
+    g_autofree char *name = realpath(path, NULL);
+    if (!file)
+        return false;
+    const bool is_only_debug =
+        elf_file_section(file, ".debug_info") && !elf_file_section(file, ".text");
+    const KeptFile kept = { *id = file->build_id, name ?: path,
+                            is_only_debug ? CACHED_DEBUG : CACHED_ELF, file->bytes};
+    if ((replaces || !build_is_cached(root, id, kept.item)) &&
+        !build_cache_add(root, &kept, NULL, error))
+        return false;
+    build_cache_pin(root, id);
+    return true;
 }

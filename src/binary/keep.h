@@ -1,10 +1,37 @@
-/* Keeping a binary that was just profiled, so that its names outlive the file. */
+/* Keeping a binary that is being profiled, so that its names outlive the process and the file. */
 #pragma once
 
 #include "binary/binary.h"
+#include "binary/elf_file.h"
+#include "format/record.h"
 
-/* As recorded, or else that of the file at its path. */
+/* The very file that a running process has mapped, wherever that is now; or NULL. */
+ElfFile *mapped_file_open(const MmapRecord *mapping);
+
+/* Gives the binary that file. It may be copied into memory, at the cost of `*allowance`. True if
+ * the binary had been found to have none. */
+bool binary_hold(const Binary *binary, const MmapRecord *mapping, u64 *allowance);
+
+/* As recorded, or else that of its file. Never a stand-in. */
 BuildId binary_build_id(const Binary *binary);
 
+/* How many bytes keeping it would copy, at most. */
+u64 binary_size(const Binary *binary);
+
+typedef struct {
+    BuildId id; /* that it is in the cache under, which may be a stand-in; none if it is not */
+    bool is_new;
+} Keeping;
+
 /* Adds it to the build-id cache, unless it is there already or is not at hand. */
-bool binary_keep(const Binary *binary, GError **error);
+bool binary_keep(const Binary *binary, Keeping *keeping, GError **error);
+
+/* Whether the cache has a sound copy of that file of the build. */
+bool build_is_cached(const char *root, const BuildId *id, const char *item);
+
+/* Adds a file that a user names, for good. With `replaces`, it takes the place of the build's
+ * earlier one. */
+bool file_keep(const char *root, const char *path, bool replaces, BuildId *id, GError **error);
+
+/* The build id of a file that a user names. */
+bool file_build_id(const char *path, BuildId *id, GError **error);

@@ -5,6 +5,7 @@
 #include "binary/contents.h"
 #include "binary/elf_symbols.h"
 #include "binary/search.h"
+#include "binary/sources.h"
 #include "system/host.h"
 #include "system/kallsyms.h"
 
@@ -14,6 +15,7 @@ enum { LONGEST_KERNEL_FUNCTION = 1 << 20, LAST_SYMBOL_SIZE = 4096 };
 
 typedef struct {
     SymbolTable *symbols;
+    GBytes *text;       /* which the symbols hold */
     u64 anchor_address; /* 0 if absent or hidden */
     u64 lowest;
     bool ends_with_mapping; /* a symbol marks the very end of the recorded mapping */
@@ -31,7 +33,7 @@ static Listing read_listing(const Binary *binary, GBytes *text)
 {
     const BinaryIdentity *identity = &binary->identity;
     const char *module = identity->kind == BINARY_MODULE ? binary->short_name : "";
-    Listing listing = {.symbols = symbol_table_new(), .lowest = UINT64_MAX};
+    Listing listing = {symbol_table_new(), text, .lowest = UINT64_MAX};
     Symbol last = {0};
     KallsymsLine line;
     for (Cursor rest = cursor_over(bytes_view(text), false); kallsyms_next(&rest, &line);) {
@@ -57,16 +59,36 @@ static Listing read_listing(const Binary *binary, GBytes *text)
     return listing;
 }
 
+/* All modules share one list, which is not the one that the cache has for the kernel. */
+static const char *archived_as(const Binary *binary, BuildId *key)
+{
+    const bool is_module = binary->identity.kind == BINARY_MODULE;
+    *key = is_module ? build_id_stand_in(bytes_of_string(CACHED_MODULES)) : sources_key(binary);
+    return is_module ? CACHED_MODULES : CACHED_KALLSYMS;
+}
+
+static GBytes *archived_listing(const Binary *binary)
+{
+    BuildId key;
+    const char *item = archived_as(binary, &key);
+    return sources_find(binary, &key, item);
+}
+
 static Listing read_cached_listing(const Binary *binary)
 {
     const BuildId *id = &binary->contents->options->kernel_build_id;
     g_autofree char *path = build_cache_path(binary->contents->options->cache, id, CACHED_KALLSYMS);
     struct stat status;
-    return read_listing(binary, id->size ? file_map(path, &status) : NULL);
+    return read_listing(binary, archived_listing(binary)
+                                    ?: id->size ? file_map(path, &status)
+                                                : NULL);
 }
 
 static void adopt(const Binary *binary, Listing *listing)
 {
+    BuildId key;
+    const char *item = archived_as(binary, &key);
+    sources_note(binary, &key, item, listing->text);
     symbol_table_seal(listing->symbols);
     binary->contents->symbols = g_steal_pointer(&listing->symbols);
     if (binary->identity.anchor_address && listing->anchor_address)
@@ -150,10 +172,11 @@ static bool is_loaded_now(const Binary *module)
 static void read_module(const Binary *binary)
 {
     const BinaryIdentity *identity = &binary->identity;
-    const char *list = binary->contents->options->kallsyms
-                           ?: is_loaded_now(binary) ? HOST_KALLSYMS
-                                                    : NULL;
-    g_auto(Listing) listing = read_listing(binary, list ? file_read_at(AT_FDCWD, list) : NULL);
+    const char *given = binary->contents->options->kallsyms;
+    GBytes *text = given ? file_read_at(AT_FDCWD, given) : archived_listing(binary);
+    if (!text && !given && is_loaded_now(binary))
+        text = file_read_at(AT_FDCWD, HOST_KALLSYMS);
+    g_auto(Listing) listing = read_listing(binary, text);
     bool is_where_it_was = listing.lowest - identity->start < MIN(identity->size, LAST_SYMBOL_SIZE);
     if (is_where_it_was)
         adopt(binary, &listing);

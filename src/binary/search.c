@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "binary/build_cache.h"
 #include "binary/contents.h"
+#include "binary/sources.h"
 #include "system/host.h"
 
 #include <errno.h>
@@ -64,10 +65,18 @@ static ElfFile *first_of_build(const GPtrArray *paths, const BuildId *id,
 {
     FOR_EACH_POINTER(char, path, paths) {
         g_autoptr(ElfFile) file = elf_file_open(path);
-        if (file && build_id_equal(&file->build_id, id) && (!is_useful || is_useful(file)))
+        if (file && elf_file_is_build(file, id) && (!is_useful || is_useful(file)))
             return g_steal_pointer(&file);
     }
     return NULL;
+}
+
+static ElfFile *fetch(const Binary *binary, FetchKind kind, const BuildId *id)
+{
+    g_autofree char *path =
+        fetcher_get(binary->contents->options->fetcher, kind, id, binary->short_name);
+    g_autoptr(ElfFile) file = path ? elf_file_open(path) : NULL;
+    return file && elf_file_is_build(file, id) ? g_steal_pointer(&file) : NULL;
 }
 
 /* With no build id to go by, the file at the recorded path is believed unless something says
@@ -78,13 +87,10 @@ static const char *reason_to_doubt(const Binary *binary, const ElfFile *file)
     const BinaryIdentity *identity = &binary->identity;
     if (options->symfs)
         return NULL;
-    /* overlayfs may mark the high bits of an inode number. */
-    u32 generation = identity->generation ? file_generation(file->path) : 0;
-    bool is_same_inode = (u32)identity->inode == (u32)file->status.st_ino &&
-                         (!generation || generation == identity->generation);
+    bool is_same_inode = elf_file_is_inode(file, identity->inode, identity->generation);
     if (!is_same_inode && search_is_foreign(options))
         return "the recording is from another machine and has no build id for it";
-    /* Adding a file to the cache changes its ctime, but only one with a build id is ever added. */
+    /* Linking a file into the cache changes its ctime, but only one with a build id is linked. */
     u64 changed_at = timespec_ns(file->build_id.size ? file->status.st_mtim : file->status.st_ctim);
     if ((identity->inode && !is_same_inode) ||
         (options->ended_at && changed_at > options->ended_at))
@@ -104,14 +110,21 @@ static ElfFile *search_by_path(const Binary *binary)
             binary_set_trouble(binary, "%s (--symfs / uses the file anyway)", doubt);
         return doubt ? NULL : g_steal_pointer(&at_path);
     }
-    if (at_path && build_id_equal(&at_path->build_id, id))
+    if (at_path && elf_file_is_build(at_path, id))
         return g_steal_pointer(&at_path);
 
     g_autoptr(GPtrArray) paths = POINTERS_FREED_BY(g_free);
     add_build_id_paths(paths, options, id, CACHED_ELF, "");
     g_ptr_array_add(paths, build_cache_path(options->cache, id, NULL));
     ElfFile *file = first_of_build(paths, id, NULL);
-    if (!file && at_path)
+    if (!file && binary->identity.kind == BINARY_FILE)
+        file = fetch(binary, FETCH_BINARY, id);
+    if (!file && at_path && build_id_is_stand_in(id)) {
+        if (options->symfs)
+            return g_steal_pointer(&at_path);
+        binary_set_trouble(binary, "it has changed since the recording, which has no build id for "
+                                   "it (--symfs / uses the file anyway)");
+    } else if (!file && at_path)
         binary_set_trouble(binary,
                            "the file there is not the recorded build, %s (give --symfs a folder "
                            "that holds that one)",
@@ -176,7 +189,7 @@ static ElfFile *explain_absence(const Binary *binary)
     return NULL;
 }
 
-ElfFile *search_binary(const Binary *binary)
+static ElfFile *search_outside_archive(const Binary *binary)
 {
     switch (binary->identity.kind) {
     case BINARY_FILE:
@@ -190,6 +203,19 @@ ElfFile *search_binary(const Binary *binary)
     default:
         return NULL;
     }
+}
+
+ElfFile *search_binary(const Binary *binary)
+{
+    const NamingOptions *options = binary->contents->options;
+    const BinaryKind kind = binary->identity.kind;
+    const BuildId key = sources_key(binary);
+    const char *item = kind == BINARY_VDSO ? CACHED_VDSO : CACHED_ELF;
+    const bool is_chosen =
+        kind == BINARY_KERNEL && (options->vmlinux || options->ignore_vmlinux || options->kallsyms);
+    return sources_note_elf(binary, &key, item,
+                            (is_chosen ? NULL : sources_find_elf(binary, &key, item))
+                                ?: search_outside_archive(binary));
 }
 
 static ElfFile *follow_debuglink(const Binary *binary, const ElfFile *file)
@@ -234,8 +260,16 @@ ElfFile *search_debug_file(const Binary *binary, const ElfFile *file)
         if (!has_debug_content(file))
             g_ptr_array_add(paths, build_cache_path(options->cache, &file->build_id, CACHED_ELF));
     }
-    return first_of_build(paths, &file->build_id, has_debug_content)
-               ?: follow_debuglink(binary, file);
+    const BuildId key = sources_key(binary);
+    ElfFile *debug = sources_find_elf(binary, &key, CACHED_DEBUG)
+                         ?: first_of_build(paths, &file->build_id, has_debug_content)
+                         ?: follow_debuglink(binary, file);
+    const bool is_worth_fetching =
+        binary->identity.kind == BINARY_FILE &&
+        (options->detail & (DETAIL_INLINES | DETAIL_LINES) || !has_debug_content(file));
+    if (!debug && is_worth_fetching)
+        debug = fetch(binary, FETCH_DEBUG_FILE, &file->build_id);
+    return sources_note_elf(binary, &key, CACHED_DEBUG, debug);
 }
 
 ElfFile *search_shared_dwarf(const Binary *binary, const ElfFile *file)
@@ -244,13 +278,13 @@ ElfFile *search_shared_dwarf(const Binary *binary, const ElfFile *file)
     Cursor link = cursor_over(elf_file_read(file, ".gnu_debugaltlink"), false);
     const char *name = cursor_string(&link);
     BuildId id = build_id_from(cursor_bytes(&link, cursor_left(&link)));
-    if (!id.size || !file->path)
+    if (!id.size)
         return NULL;
 
     g_autoptr(GPtrArray) paths = POINTERS_FREED_BY(g_free);
     if (g_path_is_absolute(name)) {
         add_path(paths, options, "%s", name);
-    } else { /* relative to the file itself, rather than to a link to it */
+    } else if (file->path) { /* relative to the file itself, rather than to a link to it */
         g_autofree char *real = realpath(file->path, NULL);
         g_autofree char *folder = g_path_get_dirname(real ?: file->path);
         g_autofree char *recorded_folder = g_path_get_dirname(binary->identity.path);
@@ -258,5 +292,7 @@ ElfFile *search_shared_dwarf(const Binary *binary, const ElfFile *file)
         add_path(paths, options, "%s/%s", recorded_folder, name);
     }
     add_build_id_paths(paths, options, &id, CACHED_DEBUG, ".debug");
-    return first_of_build(paths, &id, NULL);
+    return sources_note_elf(binary, &id, CACHED_DEBUG,
+                            sources_find_elf(binary, &id, CACHED_DEBUG)
+                                ?: first_of_build(paths, &id, NULL) ?: fetch(binary, FETCH_DEBUG_FILE, &id));
 }

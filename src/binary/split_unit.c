@@ -1,7 +1,9 @@
 #include "binary/split_unit.h"
 
+#include "binary/build_cache.h"
 #include "binary/contents.h"
 #include "binary/search.h"
+#include "binary/sources.h"
 
 #include <dwarf.h>
 
@@ -12,7 +14,9 @@ ElfFile *split_package_open(const Binary *binary, const ElfFile *debug_file)
     g_autofree char *path = search_under_symfs(binary->contents->options, binary->identity.path);
     g_autofree char *beside_binary = g_strconcat(path, ".dwp", NULL);
     g_autofree char *beside_debug_file = g_strconcat(debug_file->path ?: path, ".dwp", NULL);
-    return elf_file_open(beside_binary) ?: elf_file_open(beside_debug_file);
+    const BuildId key = sources_key(binary);
+    return sources_note_elf(binary, &key, CACHED_PACKAGE,
+                            sources_find_elf(binary, &key, CACHED_PACKAGE) ?: elf_file_open(beside_binary) ?: elf_file_open(beside_debug_file));
 }
 
 static Bytes *package_column(DwarfImage *image, u32 kind, bool is_standard)
@@ -71,7 +75,7 @@ static const char *string_of(Dwarf_Die *entry, unsigned name)
 }
 
 /* Where the compiler left it, or else beside the binary. */
-static ElfFile *open_own_file(const Binary *binary, Dwarf_Die *skeleton)
+static ElfFile *open_own_file(const Binary *binary, Dwarf_Die *skeleton, u64 id)
 {
     const NamingOptions *options = binary->contents->options;
     const char *name =
@@ -85,7 +89,10 @@ static ElfFile *open_own_file(const Binary *binary, Dwarf_Die *skeleton)
     g_autofree char *folder = g_path_get_dirname(binary_path);
     g_autofree char *base_name = g_path_get_basename(name);
     g_autofree char *second = g_build_filename(folder, base_name, NULL);
-    return elf_file_open(first) ?: elf_file_open(second);
+    const u64 big_endian_id = GUINT64_TO_BE(id);
+    const BuildId key = build_id_from((Bytes){(const u8 *)&big_endian_id, sizeof id});
+    return sources_note_elf(binary, &key, CACHED_UNIT,
+                            sources_find_elf(binary, &key, CACHED_UNIT) ?: elf_file_open(first) ?: elf_file_open(second));
 }
 
 /* The part of one of the main file's sections that the skeleton sets aside for its body. */
@@ -118,7 +125,7 @@ SplitUnit *split_unit_open(const Binary *binary, const DwarfImage *main, Dwarf_D
     SplitUnit *unit = g_new0(SplitUnit, 1);
     DwarfImage *image = &unit->image;
     bool is_packaged = package && take_from_package(image, package, id);
-    if (!is_packaged && (unit->own_file = open_own_file(binary, skeleton)))
+    if (!is_packaged && (unit->own_file = open_own_file(binary, skeleton, id)))
         dwarf_image_fill(image, unit->own_file, DWARF_RANGES, ".dwo");
 
     image->sections[DWARF_ADDR] =

@@ -19,4 +19,6 @@ typedef struct {
     u32 line;
 } Scope;
 
+enum { DEEPEST_INLINING = 512 };
+
 void symbol_set_name(Symbol *symbol, Arena *arena, bool demangle);

@@ -18,3 +18,5 @@ bool destination_open(Destination *destination, const char *path, GError **error
 bool destination_commit(Destination *destination, GError **error);
 /* Removes the file if it was never committed. */
 void destination_clear(Destination *destination);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Destination, destination_clear)

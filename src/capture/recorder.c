@@ -1,12 +1,12 @@
 #include "capture/recorder.h"
 
+#include "base/file.h"
 #include "capture/describe.h"
 #include "capture/running.h"
+#include "capture/turns.h"
 #include "event/tracing_data.h"
 #include "format/packing.h"
-
-/* This bounds what a kill can lose. */
-#define DRAIN_INTERVAL (250 * NS_PER_MS)
+#include "kernel/clock.h"
 
 static const Event *first_event(const Recorder *recorder)
 {
@@ -52,13 +52,34 @@ static bool blame_file(const Recorder *recorder, GError **error)
     return false;
 }
 
+static HoldingOptions holding_options(const Recorder *recorder)
+{
+    const RecordOptions *options = recorder->options;
+    const Destination *destination = &recorder->destination;
+    const bool lists = !options->sampling.omits_build_ids;
+    return (HoldingOptions){lists && destination->is_regular,
+                            lists && !options->skips_cache &&
+                                (destination->is_regular || destination->form == FORM_PIPE),
+                            options->cache_limit};
+}
+
+static bool needs_refinery(const Recorder *recorder)
+{
+    const HoldingOptions holding = holding_options(recorder);
+    bool unwinds = false;
+    FOR_EACH_POINTER(Event, event, recorder->events->specs)
+        unwinds |= attr_is_to_be_unwound(&event->attr);
+    return unwinds || recorder->options->sampling.measures_waits || holding.lists_build_ids ||
+           holding.caches;
+}
+
 static bool begin_file(Recorder *recorder, GByteArray *present, const GByteArray *meanwhile,
                        GError **error)
 {
     const RecordOptions *options = recorder->options;
     g_clear_pointer(&recorder->writer, writer_free);
     Writer *writer = recorder->writer =
-        writer_new(recorder->destination.fd, recorder->destination.form, recorder->events->specs,
+        writer_new(recorder->destination.fd, recorder->destination.form, recorder->stored,
                    options->compression_level);
     describe_host(writer, options->command_line, recorder->events->lexicon.pmus);
     describe_clock(writer, options->sampling.clock);
@@ -70,20 +91,53 @@ static bool begin_file(Recorder *recorder, GByteArray *present, const GByteArray
     pack_bytes(present, meanwhile->data, meanwhile->len);
     if (!writer_begin(writer, error) || !writer_add_plain(writer, bytes_in(present), error))
         return blame_file(recorder, error);
+    g_clear_pointer(&recorder->refinery, refinery_free);
+    if (needs_refinery(recorder))
+        recorder->refinery =
+            refinery_new(&(RefineryOptions){&recorder->tap.header, recorder->stored,
+                                            recorder->waits, holding_options(recorder)},
+                         bytes_in(present));
     /* Samples that wait in an overwritten ring are older than any round could allow. */
     recorder->spool =
-        spool_open(writer, !any_event(recorder, ATTR_WRITE_BACKWARD, true),
+        spool_open(writer, recorder->refinery, !any_event(recorder, ATTR_WRITE_BACKWARD, true),
                    options->max_size ? options->max_size - MIN(recorder->size, options->max_size)
                                      : UINT64_MAX);
     return true;
 }
 
+/* The file is made whole first, as filling the cache takes a while, and may fill the disk. */
+static bool write_ending(Recorder *recorder, GError **error)
+{
+    g_autoptr(GError) trouble = NULL;
+    if (!writer_finish(recorder->writer, error))
+        return false;
+    if (!recorder->refinery)
+        return true;
+    if (!refinery_finish(recorder->refinery, recorder->watch.state == WATCH_GOING, recorder->writer,
+                         &trouble) &&
+        !recorder->has_cache_failed) {
+        recorder->has_cache_failed = true;
+        recorder->options->watch.tell("warning: the binaries were not cached: %s",
+                                      trouble->message);
+    }
+    if (writer_finish(recorder->writer, error))
+        return true;
+    /* The longer table has overwritten the old one, for which there is still room. */
+    const Feature late[] = {FEATURE_BUILD_ID, FEATURE_STAND_INS, FEATURE_SAMPLE_TIME};
+    for (size_t i = 0; i < G_N_ELEMENTS(late); i++)
+        writer_set_feature(recorder->writer, late[i], NULL);
+    if (writer_finish(recorder->writer, NULL))
+        g_prefix_error(error, "it is whole, but its list of build ids could not be added: ");
+    return false;
+}
+
 static bool finish_file(Recorder *recorder, GError **error)
 {
     const RecordOptions *options = recorder->options;
+    const u64 ended_at = clock_now(options->sampling.clock);
     tap_drain_all(&recorder->tap, recorder->spool);
-    if (!spool_close(g_steal_pointer(&recorder->spool), &recorder->haul, error) ||
-        !writer_finish(recorder->writer, error))
+    if (!spool_close(g_steal_pointer(&recorder->spool), ended_at, &recorder->haul, error) ||
+        !write_ending(recorder, error))
         return blame_file(recorder, error);
     recorder->size += writer_file_size(recorder->writer);
     recorder->final_path = options->path;
@@ -132,15 +186,27 @@ static bool is_due_to_switch(Recorder *recorder, u64 size_at_start, u64 *switch_
     return is_asked || is_time || (rotation->size && size >= limit);
 }
 
+/* Waits until there is cause to drain the rings, and does. False once the recording is over. */
+static bool copy_a_round(Recorder *recorder, u64 deadline, u64 *turn_seen_at)
+{
+    Watch *watch = &recorder->watch;
+    /* The first round is at once. */
+    const u64 interval = *turn_seen_at ? tap_interval(&recorder->tap) : 0;
+    const bool goes_on =
+        watch_wait(watch, MIN(deadline, watch_clock(watch) + interval), recorder->tap.rings);
+    if (recorder->waits && *turn_seen_at != watch->turned_at)
+        turns_note(&recorder->tap, recorder->options->sampling.clock);
+    *turn_seen_at = watch->turned_at;
+    return goes_on && tap_drain(&recorder->tap, recorder->spool) && !spool_is_full(recorder->spool);
+}
+
 static bool copy_until_the_end(Recorder *recorder, GError **error)
 {
     const RecordOptions *options = recorder->options;
     Watch *watch = &recorder->watch;
     u64 switch_at = options->rotation.interval ?: NO_DEADLINE,
         size_at_start = spool_size(recorder->spool);
-    while (watch_wait(watch, MIN(switch_at, watch_clock(watch) + DRAIN_INTERVAL),
-                      recorder->tap.rings) &&
-           tap_drain(&recorder->tap, recorder->spool) && !spool_is_full(recorder->spool)) {
+    for (u64 turn_seen_at = 0; copy_a_round(recorder, switch_at, &turn_seen_at);) {
         if (!is_due_to_switch(recorder, size_at_start, &switch_at))
             continue;
         if (!switch_file(recorder, error))
@@ -177,11 +243,16 @@ static bool begin(Recorder *recorder, GError **error)
     recorder->tracker = sampling_tracker(specs, &options->sampling);
     const OpenRequest request = {specs, recorder->tracker,
                                  .on_each_cpu = !options->watch.target.per_thread};
-    if (!watch_attach(&recorder->watch, request, error) ||
-        !tap_open(&recorder->tap, &recorder->watch, specs, options->ring_size,
-                  rotation_is_on(&options->rotation), error))
+    if (!watch_attach(&recorder->watch, request, error))
         return false;
     sampling_merge_tracker(recorder->tracker, specs->pdata[0]);
+    const TapOptions tap = {options->ring_size,
+                            rotation_is_on(&options->rotation) || options->sampling.measures_waits,
+                            needs_refinery(recorder)};
+    if (!tap_open(&recorder->tap, &recorder->watch, specs, tap, error))
+        return false;
+    recorder->stored = sampling_stored_events(specs, &options->sampling);
+    recorder->waits = options->sampling.measures_waits ? waits_new(recorder->stored) : NULL;
     recorder->tracing_data = tracing_data_collect(specs, recorder->events->lexicon.tracefs);
 
     g_autoptr(GByteArray) present = g_byte_array_new();
@@ -194,6 +265,7 @@ bool recorder_run(Recorder *recorder, const RecordOptions *options, EventList *e
                   GError **error)
 {
     *recorder = (Recorder){options, events, .destination.fd = -1};
+    file_survive_truncation();
     /* Before signals are held, since opening a FIFO waits for its reader. */
     return destination_open(&recorder->destination, options->path, error) &&
            check_destination(recorder, error) &&
@@ -205,8 +277,11 @@ bool recorder_run(Recorder *recorder, const RecordOptions *options, EventList *e
 void recorder_clear(Recorder *recorder)
 {
     if (recorder->spool)
-        spool_close(recorder->spool, &recorder->haul, NULL);
+        spool_close(recorder->spool, 0, &recorder->haul, NULL);
+    g_clear_pointer(&recorder->refinery, refinery_free);
+    g_clear_pointer(&recorder->waits, waits_free);
     g_clear_pointer(&recorder->writer, writer_free);
+    g_clear_pointer(&recorder->stored, g_ptr_array_unref);
     destination_clear(&recorder->destination);
     tap_close(&recorder->tap);
     if (recorder->watch.options)

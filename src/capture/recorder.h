@@ -14,7 +14,8 @@ typedef struct {
     const char *path;
     u64 ring_size, max_size; /* 0: not given */
     int compression_level;
-    bool stamps_name;
+    bool stamps_name, skips_cache;
+    u64 cache_limit;
     char *const *command_line;
     void (*tell_of_file)(const char *path); /* as each of a series is finished */
 } RecordOptions;
@@ -23,6 +24,8 @@ typedef struct {
     const RecordOptions *options;
     EventList *events;
     EventSpec *tracker;
+    GPtrArray *stored; /* the events as the files have them */
+    Waits *waits;
     GBytes *tracing_data;
     Watch watch;
     Tap tap;
@@ -30,17 +33,18 @@ typedef struct {
     /* The file that is being written, or was written last. */
     Destination destination;
     Writer *writer;
+    Refinery *refinery; /* NULL if there is nothing for it to do */
     Spool *spool;
     const char *final_path;
     /* Of all the files. */
     Haul haul;
     u64 size;
+    bool has_cache_failed;
 } Recorder;
 
 /*
  * The events have been through sampling_configure. Returns when the measurement has ended. On
- * success the last file is whole, and more features can be added through `writer`. Clear the
- * recorder either way.
+ * success the last file is whole. Clear the recorder either way.
  */
 bool recorder_run(Recorder *recorder, const RecordOptions *options, EventList *events,
                   GError **error);

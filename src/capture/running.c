@@ -1,7 +1,7 @@
 #include "capture/running.h"
 
 #include "base/file.h"
-#include "binary/elf_file.h"
+#include "binary/keep.h"
 #include "format/packing.h"
 #include "system/process.h"
 
@@ -18,15 +18,10 @@ InternTable *running_build_ids_new(void)
     return intern_table_new(sizeof(KnownFile));
 }
 
-/* The very file, even if it has been replaced, is for root alone. Others must go by its path. */
 static BuildId read_build_id(const MmapRecord *mmap)
 {
-    g_autofree char *exact = g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, mmap->tid,
-                                             mmap->start, mmap->start + mmap->size);
-    g_autofree char *by_path = g_strdup_printf("/proc/%d/root%s", mmap->tid, mmap->path);
-    g_autoptr(ElfFile) file = elf_file_open(exact) ?: elf_file_open(by_path);
-    /* overlayfs may mark the high bits of an inode number. */
-    return file && (u32)file->status.st_ino == (u32)mmap->inode ? file->build_id : (BuildId){0};
+    g_autoptr(ElfFile) file = mapped_file_open(mmap);
+    return file ? file->build_id : (BuildId){0};
 }
 
 /* `tid` is a live thread, since a main thread that has exited shows no mappings. */

@@ -1,12 +1,13 @@
 #include "capture/sample_parts.h"
 
 #include "base/error.h"
+#include "format/abi.h"
 #include "system/host.h"
 #include "unwind/arch.h"
 
 #include <sys/utsname.h>
 
-enum { DEFAULT_STACK_COPY = 8192, LARGEST_STACK_COPY = 65528 };
+enum { DEFAULT_STACK_COPY = 8192 };
 
 static u16 deepest_chain(void)
 {
@@ -20,6 +21,11 @@ static const Arch *host_arch(GError **error)
     uname(&host);
     return arch_named(host.machine, false)
                ?: fail_null(error, "perch does not know the registers of %s", host.machine);
+}
+
+bool stacks_can_be_unwound(void)
+{
+    return host_arch(NULL);
 }
 
 static bool check_limits(const StackOptions *options, GError **error)
@@ -36,22 +42,26 @@ bool stack_options_parse(StackOptions *options, const char *text, GError **error
     static const char *const methods[] = {[STACKS_NONE] = "no",
                                           [STACKS_FRAME_POINTER] = "fp",
                                           [STACKS_DWARF] = "dwarf",
-                                          [STACKS_LBR] = "lbr"};
+                                          [STACKS_LBR] = "lbr",
+                                          [STACKS_LIVE] = "live"};
     g_auto(GStrv) words = g_strsplit(*text ? text : " ", ",", 2);
     *options = (StackOptions){0};
     while (options->method < G_N_ELEMENTS(methods) &&
            !str_equal(words[0], methods[options->method]))
         options->method++;
     if (options->method == G_N_ELEMENTS(methods))
-        return fail(error, "unknown method '%s' (the methods are fp, dwarf and lbr)", words[0]);
-    u64 *number = options->method == STACKS_DWARF           ? &options->copy_size
+        return fail(error, "unknown method '%s' (the methods are live, fp, dwarf and lbr)",
+                    words[0]);
+    u64 *number = options->method == STACKS_DWARF || options->method == STACKS_LIVE
+                      ? &options->copy_size
                   : options->method == STACKS_FRAME_POINTER ? &options->max_depth
                                                             : NULL;
     if (words[1] &&
         (!number || !g_ascii_string_to_unsigned(words[1], 10, 1, G_MAXUINT64, number, NULL)))
-        return fail(error,
-                    "'%s' is not supported after %s (fp takes a depth, and dwarf a size in bytes)",
-                    words[1], words[0]);
+        return fail(
+            error,
+            "'%s' is not supported after %s (fp takes a depth, and live and dwarf a size in bytes)",
+            words[1], words[0]);
     return check_limits(options, error);
 }
 
@@ -70,7 +80,7 @@ bool stack_options_apply(const StackOptions *options, Attr *attr, GError **error
         attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
         attr->branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
                                    PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_NO_FLAGS;
-    } else if (options->method == STACKS_DWARF) {
+    } else if (options->method != STACKS_FRAME_POINTER) {
         const Arch *arch = host_arch(error);
         if (!arch)
             return false;
@@ -78,7 +88,8 @@ bool stack_options_apply(const StackOptions *options, Attr *attr, GError **error
         attr->sample_regs_user |= arch->unwind_mask;
         attr->sample_stack_user =
             options->copy_size ? ((u32)options->copy_size + 7) & ~7U : DEFAULT_STACK_COPY;
-        attr->flags |= ATTR_EXCLUDE_CALLCHAIN_USER;
+        /* Live, the kernel's own chain may go on where the copy ends. */
+        attr->flags |= options->method == STACKS_DWARF ? ATTR_EXCLUDE_CALLCHAIN_USER : 0;
     }
     return check_limits(options, error);
 }

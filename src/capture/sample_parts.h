@@ -4,14 +4,24 @@
 #include "format/attr.h"
 
 typedef struct {
-    enum { STACKS_NONE, STACKS_FRAME_POINTER, STACKS_DWARF, STACKS_LBR } method;
-    u64 copy_size; /* for DWARF; 0: the usual */
+    enum {
+        STACKS_NONE,
+        STACKS_FRAME_POINTER,
+        STACKS_DWARF,
+        STACKS_LBR,
+        STACKS_LIVE,
+        STACKS_ANY, /* whichever suits the event */
+    } method;
+    u64 copy_size; /* 0: the usual */
     u64 max_depth; /* 0: the kernel's limit */
 } StackOptions;
 
-/* "fp[,DEPTH]", "dwarf[,SIZE]", "lbr" or "no". */
+/* "live[,SIZE]", "fp[,DEPTH]", "dwarf[,SIZE]", "lbr" or "no". */
 bool stack_options_parse(StackOptions *options, const char *text, GError **error);
 bool stack_options_apply(const StackOptions *options, Attr *attr, GError **error);
+
+/* Whether perch knows this machine's registers. */
+bool stacks_can_be_unwound(void);
 
 /* "any_call,u" and so on, as PERF_SAMPLE_BRANCH_ bits. */
 bool branch_filter_parse(const char *text, u64 *mask, GError **error);

@@ -1,10 +1,17 @@
 #include "capture/sampling.h"
 
+#include "base/file.h"
 #include "event/names.h"
+#include "format/abi.h"
 #include "kernel/syscall.h"
 #include "system/host.h"
 
-enum { DEFAULT_FREQUENCY = 4000 };
+enum {
+    DEFAULT_FREQUENCY = 4000,
+    LEAST_LIVE_COPY = 16 << 10,
+    LARGEST_LIVE_COPY = 32 << 10,
+    RING_FILLS_PER_SECOND = 16,
+};
 
 #define TRAILER_FIELDS \
     (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
@@ -16,9 +23,10 @@ static bool has_cycles(const Lexicon *lexicon)
     return lexicon->core_count && event_exists(&cycles);
 }
 
-const char *sampling_default_event(const Lexicon *lexicon)
+const char *sampling_default_event(const Lexicon *lexicon, const SamplingOptions *options)
 {
-    return has_cycles(lexicon) ? "cycles:P" : "cpu-clock";
+    /* Waits can be set only beside other lengths of time. */
+    return !options->measures_waits && has_cycles(lexicon) ? "cycles:P" : "cpu-clock";
 }
 
 void sampling_substitute_clock(EventList *events, Teller *warn)
@@ -38,6 +46,36 @@ void sampling_substitute_clock(EventList *events, Teller *warn)
             event_set_name(&spec->event, name, strlen(name));
         spec->pmu = NULL;
     }
+}
+
+static EventSpec *add_wait_event(EventList *events, WaitKind kind, const char *name, Attr attr)
+{
+    EventSpec *spec = event_spec_new(&attr);
+    spec->event.index = spec->event.leader = events->specs->len;
+    spec->origin = events->origin_count++;
+    spec->typed = name;
+    spec->wait = kind;
+    spec->names_levels = true;
+    spec->sampling.period = 1;
+    event_set_name(&spec->event, name, strlen(name));
+    g_ptr_array_add(events->specs, spec);
+    return spec;
+}
+
+/* One samples each switch, for its stack. The other only has the kernel tell of switches. */
+void sampling_add_waits(EventList *events, Teller *warn)
+{
+    const Attr switches = {PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CONTEXT_SWITCHES};
+    Attr nothing = {PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY,
+                    .flags = ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV};
+    auto_fd trial = event_open(&switches, OWN_THREAD, -1);
+    if (trial < 0)
+        warn("warning: waits will have their lengths but no stacks, which need root, CAP_PERFMON, "
+             "or "
+             "kernel.perf_event_paranoid at 1 or less");
+    add_wait_event(events, WAIT_ASLEEP, SLEEP_EVENT_NAME, trial < 0 ? nothing : switches);
+    add_wait_event(events, WAIT_FOR_CPU, QUEUE_EVENT_NAME, nothing)->event.attr.flags |=
+        ATTR_CONTEXT_SWITCH;
 }
 
 u64 sampling_frequency_limit(void)
@@ -70,6 +108,27 @@ static void set_rate(EventSpec *spec, const SamplingOptions *options)
     attr->sample_type |= period > 1 ? 0 : PERF_SAMPLE_PERIOD;
 }
 
+/* Copies of the stack would swamp the rings of an event that takes every hit, or of a whole system,
+ * and leave a flight recorder room for few samples. */
+static bool suits_live(const EventSpec *spec, const SamplingOptions *options)
+{
+    const Attr *attr = &spec->event.attr;
+    const bool takes_hits =
+        spec->tracepoint || attr->type == PERF_TYPE_BREAKPOINT ||
+        (attr->period == 1 && !(attr->flags & ATTR_FREQ) && !attr_is_clock(attr));
+    return options->is_of_few_threads && (spec->wait || !takes_hits) && !attr_is_dummy(attr) &&
+           !(attr->flags & ATTR_WRITE_BACKWARD) && stacks_can_be_unwound();
+}
+
+/* The kernel sets aside room for a whole copy, however little of it the stack fills. */
+static u64 live_copy_size(const Attr *attr, const SamplingOptions *options)
+{
+    const u64 rate = attr->flags & ATTR_FREQ ? attr->period : DEFAULT_FREQUENCY;
+    const u64 affordable = options->likely_ring_size * RING_FILLS_PER_SECOND / MAX(rate, 1);
+    return MIN(CLAMP(affordable & -4096, LEAST_LIVE_COPY, LARGEST_LIVE_COPY),
+               options->likely_ring_size / 4);
+}
+
 static bool set_stacks(EventSpec *spec, const SamplingOptions *options, GError **error)
 {
     Attr *attr = &spec->event.attr;
@@ -87,6 +146,11 @@ static bool set_stacks(EventSpec *spec, const SamplingOptions *options, GError *
     /* With no user's part wanted, there is nothing to copy. */
     if (stacks.method && options->only_kernel_stacks)
         stacks.method = STACKS_FRAME_POINTER;
+    if (stacks.method == STACKS_ANY)
+        stacks.method =
+            suits_live(spec, options) && !stacks.max_depth ? STACKS_LIVE : STACKS_FRAME_POINTER;
+    if (stacks.method == STACKS_LIVE && !stacks.copy_size)
+        stacks.copy_size = live_copy_size(attr, options);
     return stack_options_apply(&stacks, attr, error);
 }
 
@@ -136,6 +200,23 @@ static bool set_sampling(EventSpec *spec, const EventSpec *leader, const Samplin
     return set_fields(spec, options, error);
 }
 
+/* A wait has the stack of the user's code, and none of the extras of other samples. */
+static SamplingOptions options_for_waits(const EventSpec *spec, const SamplingOptions *options)
+{
+    SamplingOptions own = {.stacks = options->stacks,
+                           .fields = options->fields & PERF_SAMPLE_CPU,
+                           .only_user_stacks = true,
+                           .is_of_few_threads = options->is_of_few_threads,
+                           .likely_ring_size = options->likely_ring_size};
+    if (attr_is_dummy(&spec->event.attr))
+        own.stacks.method = STACKS_NONE;
+    else if (own.stacks.method == STACKS_DWARF)
+        own.stacks.method = STACKS_LIVE;
+    else if (own.stacks.method == STACKS_LBR)
+        own.stacks.method = STACKS_ANY;
+    return own;
+}
+
 bool sampling_configure(GPtrArray *specs, const SamplingOptions *options, GError **error)
 {
     if (options->frequency && options->period)
@@ -158,7 +239,8 @@ bool sampling_configure(GPtrArray *specs, const SamplingOptions *options, GError
             ATTR_SAMPLE_ID_ALL | ATTR_USE_CLOCKID |
             (choice_or(spec->sampling.overwrite, options->overwrites) ? ATTR_WRITE_BACKWARD : 0) |
             (options->switches && tells_of_switches ? ATTR_CONTEXT_SWITCH : 0);
-        if (!set_sampling(spec, specs->pdata[spec->event.leader], options, error)) {
+        const SamplingOptions own = spec->wait ? options_for_waits(spec, options) : *options;
+        if (!set_sampling(spec, specs->pdata[spec->event.leader], &own, error)) {
             g_prefix_error(error, "%s: ", spec->event.name);
             return false;
         }
@@ -173,7 +255,8 @@ EventSpec *sampling_tracker(const GPtrArray *specs, const SamplingOptions *optio
     Choice inherit = first->sampling.inherit;
     FOR_EACH_POINTER(EventSpec, spec, specs) {
         /* perf's unwinders find a binary's rules through its data mappings. */
-        wants_data |= attr_copies_stacks(&spec->event.attr);
+        wants_data |=
+            attr_copies_stacks(&spec->event.attr) && !attr_is_to_be_unwound(&spec->event.attr);
         inherit = spec->sampling.inherit == CHOICE_YES ? CHOICE_YES
                   : inherit == CHOICE_NO               ? spec->sampling.inherit
                                                        : inherit;
@@ -201,4 +284,33 @@ void sampling_merge_tracker(const EventSpec *tracker, Event *first)
     first->attr.flags |= tracker->event.attr.flags &
                          (ALWAYS_TRACKED | ATTR_MMAP_DATA | ATTR_BUILD_ID | ATTR_NAMESPACES);
     g_array_append_vals(first->ids, tracker->event.ids->data, tracker->event.ids->len);
+}
+
+static Attr stored_attr(const EventSpec *spec, const SamplingOptions *options)
+{
+    Attr attr = spec->event.attr;
+    if (attr_is_to_be_unwound(&attr)) {
+        const bool keeps_registers = options->user_registers && !spec->wait;
+        attr.sample_type &=
+            ~(u64)(PERF_SAMPLE_STACK_USER | (keeps_registers ? 0 : PERF_SAMPLE_REGS_USER));
+        attr.sample_regs_user = keeps_registers ? attr.sample_regs_user : 0;
+    }
+    attr.config = spec->wait ? PERF_COUNT_SW_BPF_OUTPUT : attr.config;
+    return attr;
+}
+
+GPtrArray *sampling_stored_events(const GPtrArray *specs, const SamplingOptions *options)
+{
+    GPtrArray *events = POINTERS_FREED_BY(event_free);
+    FOR_EACH_POINTER(EventSpec, spec, specs) {
+        Event event = spec->event;
+        /* Both kinds of wait get their stacks from the event before this one. */
+        event.attr =
+            stored_attr(spec->wait == WAIT_FOR_CPU ? specs->pdata[event.index - 1] : spec, options);
+        event.name = g_strdup(event.name);
+        event.group_name = g_strdup(event.group_name);
+        event.ids = g_array_ref(event.ids);
+        g_ptr_array_add(events, g_memdup2(&event, sizeof event));
+    }
+    return events;
 }

@@ -14,16 +14,21 @@ typedef struct {
     Choice time;
     bool only_user_stacks, only_kernel_stacks;
     bool data_mappings, switches, namespaces, running_time;
-    bool overwrites, wakes_at_once, omits_build_ids, per_thread;
+    bool overwrites, wakes_at_once, omits_build_ids, per_thread, measures_waits;
+    bool is_of_few_threads; /* a command, -p or -t */
+    u64 likely_ring_size;
 } SamplingOptions;
 
 /* The name of the event to use when none is given. */
-const char *sampling_default_event(const Lexicon *lexicon);
+const char *sampling_default_event(const Lexicon *lexicon, const SamplingOptions *options);
 /* The most samples a second that the kernel allows just now. */
 u64 sampling_frequency_limit(void);
 
 /* Where there are no hardware counters, samples the clock in place of cycles, as perf does. */
 void sampling_substitute_clock(EventList *events, Teller *warn);
+
+/* Adds the two events that tell when and where threads wait. */
+void sampling_add_waits(EventList *events, Teller *warn);
 
 bool sampling_configure(GPtrArray *specs, const SamplingOptions *options, GError **error);
 
@@ -31,3 +36,6 @@ bool sampling_configure(GPtrArray *specs, const SamplingOptions *options, GError
 EventSpec *sampling_tracker(const GPtrArray *specs, const SamplingOptions *options);
 /* Once both are open, makes the tracker a part of the first event, as recordings have it. */
 void sampling_merge_tracker(const EventSpec *tracker, Event *first);
+
+/* Returns the Events that the recording is to have, of which the specs give the raw material. */
+GPtrArray *sampling_stored_events(const GPtrArray *specs, const SamplingOptions *options);

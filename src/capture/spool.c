@@ -8,7 +8,8 @@ enum { MOST_QUEUED = 128 << 20, PIECE_SIZE = 256 << 10 };
 
 struct Spool {
     Writer *writer;
-    bool marks_rounds, compresses;
+    Refinery *refinery;
+    bool marks_rounds, shrinks;
     u64 most_bytes;
     Haul haul; /* the thread's own */
     pthread_t thread;
@@ -17,7 +18,7 @@ struct Spool {
     pthread_mutex_t lock;
     pthread_cond_t has_changed;
     GByteArray *queued;
-    u64 written, being_written;
+    u64 written, being_written, ended_at;
     bool is_in_round, is_closing, has_stopped;
     GError *error;
 };
@@ -82,15 +83,25 @@ static bool write_records(Spool *spool, Bytes records, bool ends_round, GError *
            writer_checkpoint(spool->writer, error);
 }
 
+static Bytes refine(const Spool *spool, GByteArray *records)
+{
+    return spool->refinery ? refinery_run(spool->refinery, records) : bytes_in(records);
+}
+
 static void *write_queued(void *argument)
 {
     Spool *spool = argument;
     g_autoptr(GByteArray) taken = g_byte_array_new();
     GError *error = NULL;
-    bool ends_round;
-    while (take_queued(spool, &taken, &ends_round) &&
-           write_records(spool, bytes_in(taken), ends_round, &error))
+    /* The first turn, with no records, is for the processes that are running already. */
+    bool ends_round = false;
+    while (write_records(spool, refine(spool, taken), ends_round, &error)) {
         g_byte_array_set_size(taken, 0);
+        if (!take_queued(spool, &taken, &ends_round))
+            break;
+    }
+    if (!error && spool->refinery)
+        write_records(spool, refinery_flush(spool->refinery, spool->ended_at), false, &error);
 
     LOCK_SCOPE(&spool->lock);
     spool->error = error;
@@ -99,12 +110,13 @@ static void *write_queued(void *argument)
     return NULL;
 }
 
-Spool *spool_open(Writer *writer, bool marks_rounds, u64 most_bytes)
+Spool *spool_open(Writer *writer, Refinery *refinery, bool marks_rounds, u64 most_bytes)
 {
     Spool *spool = g_new(Spool, 1);
     *spool = (Spool){writer,
+                     refinery,
                      marks_rounds,
-                     writer_compresses(writer),
+                     writer_compresses(writer) || (refinery && refinery_rewrites(refinery)),
                      most_bytes,
                      .lock = PTHREAD_MUTEX_INITIALIZER,
                      .has_changed = PTHREAD_COND_INITIALIZER,
@@ -137,6 +149,11 @@ GByteArray *spool_queue(Spool *spool)
     return spool->has_stopped ? g_byte_array_set_size(spool->queued, 0) : spool->queued;
 }
 
+double spool_load(const Spool *spool)
+{
+    return (double)spool->queued->len / MOST_QUEUED;
+}
+
 void spool_end_round(Spool *spool)
 {
     spool->is_in_round = false;
@@ -148,7 +165,7 @@ void spool_end_round(Spool *spool)
 u64 spool_size(Spool *spool)
 {
     LOCK_SCOPE(&spool->lock);
-    return spool->written + (spool->compresses ? 0 : spool->being_written + spool->queued->len);
+    return spool->written + (spool->shrinks ? 0 : spool->being_written + spool->queued->len);
 }
 
 bool spool_is_full(Spool *spool)
@@ -157,10 +174,11 @@ bool spool_is_full(Spool *spool)
     return spool->written >= spool->most_bytes;
 }
 
-bool spool_close(Spool *spool, Haul *haul, GError **error)
+bool spool_close(Spool *spool, u64 time, Haul *haul, GError **error)
 {
     pthread_mutex_lock(&spool->lock);
     spool->is_closing = true;
+    spool->ended_at = time;
     pthread_cond_broadcast(&spool->has_changed);
     pthread_mutex_unlock(&spool->lock);
     if (spool->has_thread)

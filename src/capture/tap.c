@@ -1,8 +1,10 @@
 #include "capture/tap.h"
 
 #include "format/packing.h"
+#include "format/sample_edit.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 enum {
     USUAL_RING = 512 << 10,
@@ -11,7 +13,23 @@ enum {
     LEAST_RING = 16 << 10,
     MOST_FOR_ALL_RINGS = 256 << 20,
     FIRST_PRUNING = 1024,
+    SHORTENED_COPY = 2048,
 };
+
+/* The first bounds what a kill can lose. The second keeps a storm of mappings from waking perch for
+ * each. */
+#define DRAIN_INTERVAL (250 * NS_PER_MS)
+#define REST_INTERVAL (2 * NS_PER_MS)
+
+u64 tap_likely_ring_size(u64 asked)
+{
+    const u64 each =
+        MIN(rings_allowance(), MOST_FOR_ALL_RINGS) / (u64)sysconf(_SC_NPROCESSORS_ONLN);
+    u64 size = BUSY_RING;
+    while (size > LEAST_RING && size > each)
+        size /= 2;
+    return asked ?: size;
+}
 
 static bool choose_sizes(const Tap *tap, u64 asked, RingSizes *sizes, GError **error)
 {
@@ -37,16 +55,26 @@ static bool choose_sizes(const Tap *tap, u64 asked, RingSizes *sizes, GError **e
     return true;
 }
 
-bool tap_open(Tap *tap, const Watch *watch, const GPtrArray *specs, u64 ring_size, bool follows,
+bool tap_open(Tap *tap, const Watch *watch, const GPtrArray *specs, TapOptions options,
               GError **error)
 {
     *tap = (Tap){watch, specs, .told_lost = g_array_set_size(ARRAY_OF(u64), specs->len),
-                 .prune_at = FIRST_PRUNING};
-    if (follows && watch->target.kind != TARGET_CPUS)
+                 .notes = g_byte_array_new(), .prune_at = FIRST_PRUNING};
+    header_init(&tap->header);
+    FOR_EACH_POINTER(Event, event, specs) {
+        header_add_event(
+            &tap->header, &event->attr,
+            cursor_over((Bytes){(const u8 *)event->ids->data, event->ids->len * sizeof(u64)},
+                        false));
+        tap->trims |= attr_is_to_be_unwound(&event->attr);
+    }
+    if (options.follows && watch->target.kind != TARGET_CPUS)
         tap->followed = g_hash_table_new(NULL, NULL);
     RingSizes sizes;
-    if (!choose_sizes(tap, ring_size, &sizes, error) ||
-        !(tap->rings = rings_open(&watch->counters, &sizes, error)))
+    if (!choose_sizes(tap, options.ring_size, &sizes, error))
+        return false;
+    sizes.side_is_urgent = options.is_prompt;
+    if (!(tap->rings = rings_open(&watch->counters, &sizes, error)))
         return false;
     counters_start(&watch->counters, true);
     return true;
@@ -54,8 +82,11 @@ bool tap_open(Tap *tap, const Watch *watch, const GPtrArray *specs, u64 ring_siz
 
 void tap_close(Tap *tap)
 {
+    if (tap->header.events)
+        header_clear(&tap->header);
     g_clear_pointer(&tap->rings, g_array_unref);
     g_clear_pointer(&tap->followed, g_hash_table_unref);
+    g_clear_pointer(&tap->notes, g_byte_array_unref);
     g_clear_pointer(&tap->told_lost, g_array_unref);
 }
 
@@ -74,7 +105,7 @@ static void follow(Tap *tap, pid_t pid)
     tap->prune_at = FIRST_PRUNING + 2 * g_hash_table_size(tap->followed);
 }
 
-void tap_drain_side(Tap *tap, GByteArray *out)
+size_t tap_drain_side(Tap *tap, GByteArray *out)
 {
     const guint start = out->len;
     rings_drain(tap->rings, RING_SIDE, out);
@@ -93,17 +124,63 @@ void tap_drain_side(Tap *tap, GByteArray *out)
     }
     if (tap->echo)
         g_byte_array_append(tap->echo, out->data + start, out->len - start);
+    return out->len - start;
 }
 
-/* Side records come first, for readers that go by the order in the file, and again last, so that
- * a file that ends here has every mapping that its samples need. */
+typedef struct {
+    const Header *header;
+    size_t most;
+} Trimming;
+
+static void copy_trimmed(void *context, const Record *record, GByteArray *out)
+{
+    const Trimming *trimming = context;
+    const Event *event =
+        record->type == PERF_RECORD_SAMPLE ? header_event_of(trimming->header, record) : NULL;
+    Sample sample;
+    if (event && attr_is_to_be_unwound(&event->attr) && sample_decode(record, event, &sample))
+        sample_pack_trimmed(out, record, &sample, trimming->most);
+    else
+        pack_bytes(out, record->bytes, record->size);
+}
+
+/* When the queue falls behind, stacks get shorter before samples are lost. */
+static void drain_samples(const Tap *tap, Ring *ring, GByteArray *queue, double load)
+{
+    Trimming trimming = {&tap->header, load < 0.5 ? SIZE_MAX : SHORTENED_COPY};
+    if (tap->trims && ring->kind == RING_SAMPLES)
+        ring_drain_through(ring, copy_trimmed, &trimming, queue);
+    else
+        ring_drain(ring, queue);
+}
+
+/* Side records come first, for readers that go by the order in the file. They come again before
+ * samples can leave the queue, so that those have every mapping that they need. */
 static void drain_rings(Tap *tap, Spool *spool, bool with_overwritten)
 {
-    tap_drain_side(tap, spool_queue(spool));
-    FOR_EACH(Ring, ring, tap->rings)
-        if (ring->kind == RING_SAMPLES || (ring->kind == RING_OVERWRITTEN && with_overwritten))
-            ring_drain(ring, spool_queue(spool));
-    tap_drain_side(tap, spool_queue(spool));
+    size_t side_size = tap_drain_side(tap, spool_queue(spool));
+    pack_bytes(spool_queue(spool), tap->notes->data, tap->notes->len);
+    g_byte_array_set_size(tap->notes, 0);
+    FOR_EACH(Ring, ring, tap->rings) {
+        if (ring->kind == RING_SIDE || (ring->kind == RING_OVERWRITTEN && !with_overwritten))
+            continue;
+        GByteArray *queue = spool_queue(spool);
+        drain_samples(tap, ring, queue, spool_load(spool));
+        if (spool_load(spool) >= 1)
+            side_size += tap_drain_side(tap, queue);
+    }
+    side_size += tap_drain_side(tap, spool_queue(spool));
+
+    tap->is_resting = false;
+    FOR_EACH(Ring, ring, tap->rings) {
+        ring->is_resting = ring->kind == RING_SIDE && side_size && side_size < ring->size / 8;
+        tap->is_resting |= ring->is_resting;
+    }
+}
+
+u64 tap_interval(const Tap *tap)
+{
+    return tap->is_resting ? REST_INTERVAL : DRAIN_INTERVAL;
 }
 
 bool tap_drain(Tap *tap, Spool *spool)

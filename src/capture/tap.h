@@ -4,28 +4,45 @@
 
 #include "capture/spool.h"
 #include "capture/watch.h"
+#include "format/header.h"
 #include "kernel/ring_set.h"
 
 typedef struct {
     const Watch *watch;
     const GPtrArray *specs;
+    Header header; /* the events by their ids, as the kernel has them */
+    bool trims;    /* some copies of the stack are to be unwound, and need not stay whole */
     GArray *rings;
+    bool is_resting;
     GHashTable *followed; /* the ids of the target's processes; NULL if they are not needed */
     guint prune_at;
+    GByteArray *notes; /* for the refinery, to go with the next round */
     GByteArray *echo;  /* if set, side records are copied to it too */
     GArray *told_lost; /* u64, for each event: the samples that earlier files were told of */
     u64 lost_samples, lost_side_records;
 } Tap;
 
-/* Maps the rings and starts the tracker. `ring_size` is 0 for one that suits the events. With
- * `follows`, the processes that the target starts are remembered. */
-bool tap_open(Tap *tap, const Watch *watch, const GPtrArray *specs, u64 ring_size, bool follows,
+typedef struct {
+    u64 ring_size;  /* 0: one that suits the events */
+    bool follows;   /* the processes that the target starts are remembered */
+    bool is_prompt; /* a new mapping is heard of at once */
+} TapOptions;
+
+/* What each CPU's ring is likely to be, for events that copy stacks. */
+u64 tap_likely_ring_size(u64 asked);
+
+/* Maps the rings and starts the tracker. */
+bool tap_open(Tap *tap, const Watch *watch, const GPtrArray *specs, TapOptions options,
               GError **error);
 void tap_close(Tap *tap);
 
-void tap_drain_side(Tap *tap, GByteArray *out);
+/* Returns how many bytes there were. */
+size_t tap_drain_side(Tap *tap, GByteArray *out);
 /* One round, of all but the overwritten rings. False once writing has failed. */
 bool tap_drain(Tap *tap, Spool *spool);
+/* The longest that the next round may wait. */
+u64 tap_interval(const Tap *tap);
+
 /* What ends a file: the overwritten rings too, and records of what was lost since the last time. */
 void tap_drain_all(Tap *tap, Spool *spool);
 

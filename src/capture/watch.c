@@ -55,7 +55,8 @@ u64 watch_time_on(const Watch *watch)
 static void note_turn(Watch *watch, bool on)
 {
     watch->time_on = watch_time_on(watch);
-    watch->on_since = on ? now(watch) : 0;
+    watch->turned_at = now(watch);
+    watch->on_since = on ? watch->turned_at : 0;
 }
 
 static bool turn(Watch *watch, const char *name, bool on)
@@ -83,7 +84,7 @@ bool watch_start(Watch *watch, GError **error)
     watch->state = WATCH_GOING;
     watch->next_turn = 0;
     watch->time_on = watch->ended_at = 0;
-    watch->started_at = now(watch);
+    watch->started_at = watch->turned_at = now(watch);
     watch->on_since = is_on ? watch->started_at : 0;
     if (is_on)
         counters_start(&watch->counters, false);
@@ -152,7 +153,8 @@ static bool sleep_until(const Watch *watch, u64 deadline, const GArray *rings)
     waits[ORDERS] = (struct pollfd){watch->control.orders, POLLIN};
     for (guint i = 0; i < ring_count; i++) {
         const Ring *ring = &g_array_index(rings, Ring, i);
-        waits[FIRST_RING + i] = (struct pollfd){ring->is_silent ? -1 : ring->fd, POLLIN};
+        waits[FIRST_RING + i] =
+            (struct pollfd){ring->is_silent || ring->is_resting ? -1 : ring->fd, POLLIN};
     }
     const u64 time = watch_clock(watch), ns = MIN(deadline - MIN(deadline, time), LONGEST_SLEEP);
     ppoll(waits, FIRST_RING + ring_count,
@@ -171,6 +173,7 @@ bool watch_wait(Watch *watch, u64 deadline, const GArray *rings)
         watch->target.kind == TARGET_LISTED ? watch_clock(watch) + LOOK_INTERVAL : NO_DEADLINE;
     if (sleep_until(watch, MIN(deadline, MIN(next_turn, next_look)), rings))
         take_orders(watch);
+    follow_delay(watch);
     const SignalNews news = signals_take(&watch->signals);
     const bool is_patient = news.is_from_terminal && watch->options->outlasts_interrupt &&
                             watch->workload.pid && !watch->was_interrupted;

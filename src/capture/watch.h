@@ -38,7 +38,7 @@ typedef struct {
     bool has_started, failed_to_execute, wants_snapshot, was_interrupted;
     unsigned next_turn;
     u64 started_at, on_since; /* `on_since` is 0 while the events are off */
-    u64 time_on, ended_at;
+    u64 time_on, turned_at, ended_at;
 } Watch;
 
 /* Close it, whether or not this succeeds. */

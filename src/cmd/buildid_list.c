@@ -29,7 +29,7 @@ static bool show_one(Invocation *invocation, BuildId id, const char *owner, GErr
 
 static bool run(Invocation *invocation, GError **error)
 {
-    Settings settings = {.input = INPUT_DEFAULTS};
+    Settings settings = {.input.session.naming.ignores_jit_dumps = true};
     if (!invocation_parse(invocation, &settings, error) ||
         !invocation_allows_only(invocation, "kernel", "", error))
         return false;

@@ -26,7 +26,8 @@ typedef struct Command {
 } Command;
 
 extern const Command command_record, command_report, command_script, command_stat, command_list,
-    command_test, command_evlist, command_buildid_list, command_version, command_help;
+    command_test, command_evlist, command_buildid_list, command_buildid_cache, command_archive,
+    command_inject, command_version, command_help;
 
 /* Every command, then NULL. */
 extern const Command *const commands[];

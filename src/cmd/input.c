@@ -25,6 +25,18 @@ const Option file_options[] = {
     OPTIONS_END,
 };
 
+const Option search_options[] = {
+    {0, "symfs", "DIR", "look for binaries under DIR", AT(session.naming.symfs),
+     parse_existing_path},
+    {0, "kallsyms", "FILE", "take the kernel's symbols from this list", AT(session.naming.kallsyms),
+     parse_existing_path},
+    {'k', "vmlinux", "FILE", "take them from this image", AT(session.naming.vmlinux),
+     parse_existing_path},
+    {0, "ignore-vmlinux", NULL, "use no kernel image", AT(session.naming.ignore_vmlinux),
+     option_flag},
+    OPTIONS_END,
+};
+
 const Option analysis_options[] = {
     {.include = file_options},
     {'c', "comms", "LIST", "only samples of threads with these names", AT(filter.comms),
@@ -45,14 +57,7 @@ const Option analysis_options[] = {
     {0, "full-source-path", NULL, "show source files with their folders", AT(full_source_path),
      option_flag},
     {0, "ns", NULL, "show times to the nanosecond", AT(nanoseconds), option_flag},
-    {0, "symfs", "DIR", "look for binaries under DIR", AT(session.naming.symfs),
-     parse_existing_path},
-    {0, "kallsyms", "FILE", "take the kernel's symbols from this list", AT(session.naming.kallsyms),
-     parse_existing_path},
-    {'k', "vmlinux", "FILE", "take them from this image", AT(session.naming.vmlinux),
-     parse_existing_path},
-    {0, "ignore-vmlinux", NULL, "use no kernel image", AT(session.naming.ignore_vmlinux),
-     option_flag},
+    {.include = search_options},
     {0, "header", NULL, "first show how and where it was recorded", AT(shows_header), option_flag},
     {0, "header-only", NULL, "show only that", AT(shows_only_header), option_flag},
     {'I', "show-info", NULL, "add the machine's topology to the header", AT(shows_topology),
@@ -64,7 +69,7 @@ const Option analysis_options[] = {
     OPTIONS_END,
 };
 
-bool input_thread_count(unsigned *threads, GError **error)
+static bool read_thread_count(unsigned *threads, GError **error)
 {
     const char *text = g_getenv("PERCH_THREADS");
     guint64 count = 0;
@@ -102,9 +107,14 @@ Session *input_open(Invocation *invocation, InputSettings *settings, GError **er
     options->path = input_path(options->path);
     if (str_equal(options->path, "-") && file_is_pipe(STDIN_FILENO))
         outlast_interrupt();
+    options->naming.wants_jit_inlines = settings->inlines;
+    if (settings->fetches)
+        options->tell = settings->is_quiet ? tell_nobody : terminal_say;
     options->progress = terminal_progress;
     options->progress_context = &invocation->terminal;
-    return input_thread_count(&options->threads, error) ? session_open(options, error) : NULL;
+    return options->threads || read_thread_count(&options->threads, error)
+               ? session_open(options, error)
+               : NULL;
 }
 
 bool input_show_preamble(Invocation *invocation, const InputSettings *settings, Session *session)

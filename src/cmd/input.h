@@ -10,11 +10,12 @@ typedef struct {
     FilterOptions filter;
     bool inlines, full_source_path, nanoseconds;
     bool shows_header, shows_only_header, shows_topology, dumps, is_quiet;
+    bool fetches; /* from debuginfod */
 } InputSettings;
 
-#define INPUT_DEFAULTS                                   \
-    {                                                    \
-        .session.naming.demangle = true, .inlines = true \
+#define INPUT_DEFAULTS                                                    \
+    {                                                                     \
+        .session.naming.demangle = true, .inlines = true, .fetches = true \
     }
 
 /* With -D or --stats, every record is taken as it is. Options that choose or arrange are refused.
@@ -24,7 +25,9 @@ typedef struct {
 
 /* -i and -f. */
 extern const Option file_options[];
-/* Those, and the options of naming, filtering and the header. */
+/* Where to find binaries and the kernel's symbols. */
+extern const Option search_options[];
+/* Both, and the options of naming, filtering and the header. */
 extern const Option analysis_options[];
 
 /* The recording that -i names; else standard input, if that is a pipe; else perf.data. */
@@ -36,6 +39,3 @@ bool input_show_preamble(Invocation *invocation, const InputSettings *settings, 
 
 /* Ends the output, then gives the warnings. Damage fails the command. */
 bool input_finish(Invocation *invocation, const InputSettings *settings, const Session *session);
-
-/* From PERCH_THREADS; 0 if that is not set. */
-bool input_thread_count(unsigned *threads, GError **error);

@@ -1,8 +1,6 @@
-#include "analysis/build_ids.h"
 #include "base/quantity.h"
-#include "binary/keep.h"
+#include "binary/build_cache.h"
 #include "capture/recorder.h"
-#include "cmd/input.h"
 #include "cmd/measuring.h"
 #include "cmd/sampling_options.h"
 #include "output/warnings.h"
@@ -19,7 +17,7 @@ typedef struct {
     Selection selection;
     unsigned verbosity;
     u64 priority;
-    bool is_quiet, skips_cache, is_strict, is_dry_run;
+    bool is_quiet, is_strict, is_dry_run;
 } Settings;
 
 static bool parse_compression(void *level, const char *text, GError **error)
@@ -89,7 +87,7 @@ static const Option options[] = {
      option_count},
     {'B', "no-buildid", NULL, "store no build ids, and cache no binaries",
      AT(record.sampling.omits_build_ids), option_flag},
-    {'N', "no-buildid-cache", NULL, "cache no binaries", AT(skips_cache), option_flag},
+    {'N', "no-buildid-cache", NULL, "cache no binaries", AT(record.skips_cache), option_flag},
     {'q', "quiet", NULL, "print only errors", AT(is_quiet), option_flag},
     {'v', "verbose", NULL, "show what the kernel is asked for", AT(verbosity), option_repeated},
     {0, "dry-run", NULL, "only check the options and events", AT(is_dry_run), option_flag},
@@ -110,6 +108,17 @@ static void tell_of_file(const char *path)
 
 static void tell_of_no_file(G_GNUC_UNUSED const char *path)
 {
+}
+
+static bool settle_waits(Invocation *invocation, SamplingOptions *sampling, GError **error)
+{
+    if (!sampling->measures_waits)
+        return true;
+    if (sampling->time == CHOICE_NO)
+        return fail(error, "--off-cpu and --no-timestamp cannot be used together");
+    sampling->stacks.method = sampling->stacks.method ?: STACKS_ANY;
+    /* With each of these, the end of a wait could go unseen. */
+    return invocation_excludes(invocation, "off-cpu", "cpu cgroup overwrite", error);
 }
 
 static bool settle(Invocation *invocation, Settings *settings, GError **error)
@@ -134,6 +143,9 @@ static bool settle(Invocation *invocation, Settings *settings, GError **error)
     record->watch.takes_snapshots = rotation_is_on(&record->rotation);
     record->watch.takes_snapshot_signal = record->rotation.on_signal;
     record->sampling.fields |= is_wide ? PERF_SAMPLE_CPU : 0;
+    record->sampling.is_of_few_threads =
+        !target->all_cpus && !target->user && (!is_wide || target->pids || target->tids);
+    record->sampling.likely_ring_size = tap_likely_ring_size(record->ring_size);
 
     if (record->rotation.most_files && !rotation_is_on(&record->rotation))
         return fail(error, "--switch-max-files needs --switch-output");
@@ -143,7 +155,7 @@ static bool settle(Invocation *invocation, Settings *settings, GError **error)
     if (record->max_size && record->sampling.overwrites)
         return fail(error, "--max-size would cut off the latest samples, which --overwrite is for "
                            "(limit them with -m)");
-    return true;
+    return settle_waits(invocation, &record->sampling, error);
 }
 
 static bool check_frequency(const Settings *settings, const GPtrArray *specs, GError **error)
@@ -166,39 +178,17 @@ static bool choose_events(const Settings *settings, EventList *events, GError **
     const Selection *selection = &settings->selection;
     if (!selection_begin(selection, events, error) ||
         (!events->specs->len &&
-         !event_list_parse(events, sampling_default_event(&events->lexicon), PARSE_USUAL, error)) ||
+         !event_list_parse(events,
+                           sampling_default_event(&events->lexicon, &settings->record.sampling),
+                           PARSE_USUAL, error)) ||
         !selection_finish(selection, events, error))
         return false;
     if (!settings->is_dry_run)
         sampling_substitute_clock(events, settings->record.watch.tell);
+    if (settings->record.sampling.measures_waits)
+        sampling_add_waits(events, settings->record.watch.tell);
     return check_frequency(settings, events->specs, error) &&
            sampling_configure(events->specs, &settings->record.sampling, error);
-}
-
-/* Only a reading of the recording tells which binaries were hit, since stacks must be unwound. */
-static bool keep_binaries(Invocation *invocation, const Settings *settings, Recorder *recorder,
-                          GError **error)
-{
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", recorder->destination.fd);
-    InputSettings input = {.session = {.path = path, .naming.force = true}};
-    g_autoptr(Session) session = input_open(invocation, &input, error);
-    if (!session)
-        return false;
-    g_autoptr(GPtrArray) hit = build_ids_add(session, recorder->writer, error);
-    if (!hit) {
-        g_prefix_error(error, "%s is whole, but its list of build ids could not be added: ",
-                       recorder->final_path);
-        return false;
-    }
-    recorder->size = writer_file_size(recorder->writer);
-    g_autoptr(GError) trouble = NULL;
-    FOR_EACH_POINTER(Binary, binary, hit)
-        if (settings->skips_cache || !binary_keep(binary, &trouble))
-            break;
-    terminal_close(&invocation->terminal);
-    if (trouble)
-        settings->record.watch.tell("warning: the binaries were not cached: %s", trouble->message);
-    return true;
 }
 
 static void tell_summary(const RecordOptions *record, const Recorder *recorder)
@@ -215,20 +205,15 @@ static void tell_summary(const RecordOptions *record, const Recorder *recorder)
     fputs(" ]\n", stderr);
 }
 
-static bool conclude(Invocation *invocation, const Settings *settings, Recorder *recorder,
-                     GError **error)
+static void conclude(const Settings *settings, const Recorder *recorder)
 {
     const RecordOptions *record = &settings->record;
-    const bool is_one_file = recorder->destination.is_regular && !rotation_is_on(&record->rotation);
-    if (is_one_file && !record->sampling.omits_build_ids &&
-        !keep_binaries(invocation, settings, recorder, error))
-        return false;
-    if (is_one_file && access(recorder->final_path, F_OK) != 0)
+    if (recorder->destination.is_regular && !rotation_is_on(&record->rotation) &&
+        access(recorder->final_path, F_OK) != 0)
         terminal_say("warning: %s was moved or removed while it was being recorded",
                      recorder->final_path);
     if (!settings->is_quiet)
         tell_summary(record, recorder);
-    return true;
 }
 
 static bool record(Invocation *invocation, const Settings *settings, GError **error)
@@ -252,8 +237,9 @@ static bool record(Invocation *invocation, const Settings *settings, GError **er
             g_strerror(errno));
 
     Recorder recorder;
-    bool is_recorded = recorder_run(&recorder, &settings->record, &events, error) &&
-                       conclude(invocation, settings, &recorder, error);
+    bool is_recorded = recorder_run(&recorder, &settings->record, &events, error);
+    if (is_recorded)
+        conclude(settings, &recorder);
     recorder_clear(&recorder);
     if (is_recorded || recorder.watch.failed_to_execute)
         invocation->status = watch_status(&recorder.watch);
@@ -264,9 +250,8 @@ static bool run(Invocation *invocation, GError **error)
 {
     Settings settings = {
         .record = {.sampling.clock = CLOCK_MONOTONIC, .command_line = invocation->command_line}};
-    unsigned threads;
     bool is_recorded = invocation_parse(invocation, &settings, error) &&
-                       input_thread_count(&threads, error) &&
+                       build_cache_limit(&settings.record.cache_limit, error) &&
                        (settle(invocation, &settings, error) || invocation_is_wrong(invocation)) &&
                        record(invocation, &settings, error);
     selection_clear(&settings.selection);

@@ -88,6 +88,8 @@ static const Option options[] = {
      option_flag},
     {0, "group", NULL, "show events side by side (default for a recorded group)", AT(report.group),
      option_choice},
+    {0, "wall", NULL, "show running and waiting together, from record --off-cpu", AT(report.wall),
+     option_flag},
     {'b', "branch-stack", NULL, "count sampled branches (default where they were recorded)",
      AT(report.branches), option_choice},
     {0, "raw-trace", NULL, "show tracepoint fields as they are stored", AT(report.raw_trace),
@@ -173,6 +175,7 @@ static bool run(Invocation *invocation, GError **error)
         !invocation_excludes(
             invocation, "json",
             "header header-only show-info field-separator column-widths stdio-color", error) ||
+        !invocation_excludes(invocation, "wall", "group branch-stack", error) ||
         !invocation_excludes(invocation, "field-separator", "column-widths", error))
         return false;
     g_autoptr(Session) session = input_open(invocation, input, error);

@@ -14,7 +14,7 @@ static bool parse_stacks(void *target, const char *text, GError **error)
     StackOptions *stacks = target;
     if (text)
         return stack_options_parse(stacks, text, error);
-    stacks->method = stacks->method ?: STACKS_FRAME_POINTER;
+    stacks->method = stacks->method ?: STACKS_ANY;
     return true;
 }
 
@@ -51,9 +51,9 @@ const Option sampling_options[] = {
     {'F', "freq", "N", "take N samples a second, or 'max' (default: 4000)", AT(frequency),
      parse_frequency},
     {'c', "count", "N", "take a sample every N events", AT(period), option_count},
-    {'g', NULL, NULL, "record stacks, by frame pointers unless --call-graph says otherwise",
-     AT(stacks), parse_stacks},
-    {0, "call-graph", "METHOD", "record stacks: fp[,DEPTH], dwarf[,BYTES] (default: 8192) or lbr",
+    {'g', NULL, NULL, "record stacks: live for a command, -p or -t, and otherwise fp", AT(stacks),
+     parse_stacks},
+    {0, "call-graph", "METHOD", "record stacks by live[,BYTES], fp[,DEPTH], dwarf[,BYTES] or lbr",
      AT(stacks), parse_stacks},
     {0, "user-callchains", NULL, "only the user's part of stacks", AT(only_user_stacks),
      option_flag},
@@ -84,6 +84,8 @@ const Option sampling_options[] = {
     {'k', "clockid", "CLOCK", "stamp records with this clock (default: monotonic)", AT(clock),
      parse_clock},
     {0, "running-time", NULL, "with :S, record how long the events ran", AT(running_time),
+     option_flag},
+    {0, "off-cpu", NULL, "also record the time that threads wait, and where", AT(measures_waits),
      option_flag},
     {0, "switch-events", NULL, "record context switches", AT(switches), option_flag},
     {0, "namespaces", NULL, "record the threads' namespaces", AT(namespaces), option_flag},

@@ -60,7 +60,7 @@ static bool commit(Pass *pass)
     g_array_set_size(pass->batches, 0);
     bool has_more = source_commit(pass->source, pass->batches);
     FOR_EACH_POINTER(Worker, worker, pass->workers)
-        worker_forget(worker);
+        stack_reader_forget(&worker->stacks);
     if (header_grows && pass->visitor->prepare)
         pass->visitor->prepare(pass->visitor->context);
     return has_more;

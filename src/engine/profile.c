@@ -20,7 +20,6 @@ static inline void tally_add(Tally *tally, const Tally *more)
     tally->first = tally->samples ? MIN(tally->first, more->first) : more->first;
     tally->samples += more->samples;
     tally->period += more->period;
-    tally->cut_samples += more->cut_samples;
 }
 
 /* Field by field, in place: copying a struct just built stalls the processor for a tenth of the
@@ -30,11 +29,12 @@ static inline void set_context(Context *context, const Worker *worker, const Pro
     const Sample *sample = &worker->sample;
     const Needs needs = query->needs;
     /* Samples from before a thread was named belong with its others. */
-    const char *comm = worker->thread.comm ?: worker->thread.first_comm;
+    const char *comm = worker->stacks.thread.comm ?: worker->stacks.thread.first_comm;
     context->comm = needs & NEEDS_COMM ? comm : NULL;
     context->time = needs & NEEDS_TIME ? sample->time - sample->time % query->time_quantum : 0;
     context->weight = needs & NEEDS_WEIGHT ? sample->weight : 0;
-    context->event = worker->event->index;
+    context->event = (u16)worker->event->index;
+    context->cut = 0;
     context->pid = needs & NEEDS_PID ? sample->pid : 0;
     context->tid = needs & NEEDS_TID || (needs & NEEDS_COMM && !comm) ? sample->tid : 0;
     context->cpu = needs & NEEDS_CPU ? sample->cpu : 0;
@@ -61,8 +61,8 @@ static void count_branches(InternTable *table, Key *key, Worker *worker)
                                     (branch.predicted ? BRANCH_PREDICTED : 0) |
                                     (branch.in_transaction ? BRANCH_IN_TRANSACTION : 0) |
                                     (branch.aborted ? BRANCH_ABORTED : 0);
-        key->frames[0] = worker_frame_anywhere(worker, branch.from);
-        key->frames[1] = worker_frame_anywhere(worker, branch.to);
+        key->frames[0] = stack_reader_frame_anywhere(&worker->stacks, branch.from);
+        key->frames[1] = stack_reader_frame_anywhere(&worker->stacks, branch.to);
         count(table, key, 2, &worker->sample,
               &(Tally){.samples = 1, .period = 1, .first = worker->delivery->position + i});
     }
@@ -85,8 +85,9 @@ static void count_sample(void *context, Worker *worker)
     Stack stack = {0};
     if (query->with_stacks && attr_has_stacks(&worker->delivery->event->attr))
         stack = worker_stack(worker, &key->frames[1]);
+    key->context.cut = (u16)stack.cut;
     count(table, key, 1 + stack.depth, &worker->sample,
-          &(Tally){1, worker->sample.period, stack.is_cut, .first = worker->delivery->position});
+          &(Tally){1, worker->sample.period, .first = worker->delivery->position});
 }
 
 static int compare_first_seen(const void *left, const void *right)

@@ -16,8 +16,7 @@ typedef struct {
 
 typedef struct {
     u64 samples, period;
-    u64 cut_samples; /* whose stacks stop short of their root */
-    u64 first;       /* the position of the first; it orders tallies whatever the threads did */
+    u64 first; /* the position of the first; it orders tallies whatever the threads did */
 
     const Context *context;
     Bytes raw;

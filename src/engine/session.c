@@ -1,5 +1,6 @@
 #include "engine/session.h"
 
+#include "base/file.h"
 #include "event/names.h"
 #include "system/host.h"
 #include "unwind/arch.h"
@@ -46,8 +47,19 @@ void session_update_header(Session *session)
     }
 }
 
-static Catalog *open_catalog(const Header *header, NamingOptions naming)
+static bool has_monotonic_clock(const Header *header)
 {
+    FOR_EACH_POINTER(Event, event, header->events)
+        if (!(event->attr.flags & ATTR_USE_CLOCKID) || event->attr.clockid != CLOCK_MONOTONIC)
+            return false;
+    return header_is_timed(header);
+}
+
+static Catalog *open_catalog(const Reader *reader, NamingOptions naming)
+{
+    const Header *header = reader_header(reader);
+    naming.has_monotonic_clock = has_monotonic_clock(header);
+    naming.is_streamed = header->is_pipe && !header->modified;
     naming.hostname = header_string(header, FEATURE_HOSTNAME);
     naming.os_release = header_string(header, FEATURE_OS_RELEASE);
     naming.ended_at = header_ended_at(header);
@@ -59,6 +71,9 @@ static Catalog *open_catalog(const Header *header, NamingOptions naming)
         if (entry->cpu_mode != PERF_RECORD_MISC_GUEST_KERNEL)
             catalog_expect(catalog, entry->path, &entry->id,
                            entry->cpu_mode == PERF_RECORD_MISC_KERNEL);
+    g_autoptr(GArray) stand_ins = header_stand_ins(header);
+    FOR_EACH(StandIn, entry, stand_ins)
+        catalog_add_stand_in(catalog, entry);
     return catalog;
 }
 
@@ -71,23 +86,43 @@ static const char *machine_of(const Header *header)
     return header_string(header, FEATURE_ARCH) ?: g_intern_string(host.machine);
 }
 
+static Reader *open_reader(const SessionOptions *options, Bundle **bundle, GError **error)
+{
+    if (!bundle_is_at(options->path))
+        return reader_open(options->path, options->naming.force, error);
+    struct stat status;
+    if (!options->naming.force && stat(options->path, &status) == 0 &&
+        !file_owner_is_trusted(&status))
+        return fail_null(error, NOT_OWNED, options->path);
+    if ((*bundle = bundle_open(options->path, error)))
+        return reader_open_descriptor(bundle_recording(*bundle), options->path, error);
+    g_prefix_error(error, "cannot read %s: ", options->path);
+    return NULL;
+}
+
 Session *session_open(const SessionOptions *options, GError **error)
 {
-    Reader *reader = reader_open(options->path, options->naming.force, error);
+    g_autoptr(Bundle) bundle = NULL;
+    Reader *reader = open_reader(options, &bundle, error);
     if (!reader)
         return NULL;
     const Header *header = reader_header(reader);
     Session *session = g_new(Session, 1);
     *session = (Session){
         .options = *options,
+        .bundle = g_steal_pointer(&bundle),
         .reader = reader,
         .header = header,
         .machine = machine_of(header),
-        .catalog = open_catalog(header, options->naming),
         .tracepoints = g_ptr_array_new(),
         .census.events = ARRAY_OF(EventCensus),
         .pool = pool_new(options->threads ?: MIN(host_usable_cpus(), MOST_THREADS_BY_DEFAULT)),
     };
+    NamingOptions *naming = &session->options.naming;
+    naming->bundle = session->bundle;
+    if (options->tell)
+        naming->fetcher = fetcher_new(options->tell, options->progress, options->progress_context);
+    session->catalog = open_catalog(reader, *naming);
     session->model = model_new(session->catalog, arch_name_is_64_bit(session->machine));
     session_update_header(session);
     return session;
@@ -101,6 +136,8 @@ void session_free(Session *session)
     g_clear_pointer(&session->formats, trace_formats_free);
     model_free(session->model);
     catalog_free(session->catalog);
+    g_clear_pointer(&session->options.naming.fetcher, fetcher_free);
     reader_free(session->reader);
+    g_clear_pointer(&session->bundle, bundle_free);
     g_free(session);
 }

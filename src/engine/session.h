@@ -9,9 +9,6 @@
 
 enum { MOST_THREADS = 256 };
 
-/* `done` is from 0 to 1, or negative if unknown. A NULL task says that the work has ended. */
-typedef void ProgressFunction(void *context, const char *task, double done);
-
 typedef struct {
     const char *path;
     NamingOptions naming;
@@ -19,10 +16,12 @@ typedef struct {
     u64 max_stack;    /* 0: no limit */
     ProgressFunction *progress;
     void *progress_context;
+    Teller *tell; /* of files fetched from debuginfod. NULL: none are */
 } SessionOptions;
 
 typedef struct {
     SessionOptions options;
+    Bundle *bundle; /* NULL unless the recording is in an archive */
     Reader *reader;
     const Header *header;
     const char *machine; /* as uname names it */

@@ -1,39 +1,21 @@
 #include "engine/source.h"
 
-enum { BATCH_SIZE = 128 << 10, WINDOW_SIZE = 4 << 20, MOST_HELD_WITHOUT_ROUNDS = 64 << 20 };
+#include "model/changes.h"
 
-/* A record for the model, copied out and waiting its turn. */
-typedef struct {
-    Record record;
-    u64 moment;
-} Change;
+enum { BATCH_SIZE = 128 << 10, WINDOW_SIZE = 4 << 20, MOST_HELD_WITHOUT_ROUNDS = 64 << 20 };
 
 struct Source {
     Session *session;
     enum { PASS_ONLY, PASS_MODEL, PASS_SAMPLES } pass;
     bool may_read_twice, is_timed, has_rounds, has_ended;
     Batch open;
-    GArray *held;    /* Batch */
-    GArray *changes; /* Change */
+    GArray *held; /* Batch */
+    GArray *changes;
     u64 position;
     u64 latest, latest_at_last_round;
     u64 watermark; /* every record up to this moment has been seen */
     u64 horizon;
 };
-
-static bool every_record_has_a_time(const Header *header)
-{
-    FOR_EACH_POINTER(Event, event, header->events)
-        if (!(event->attr.flags & ATTR_SAMPLE_ID_ALL) ||
-            !(event->attr.sample_type & PERF_SAMPLE_TIME))
-            return false;
-    return true;
-}
-
-static void change_clear(void *change)
-{
-    g_free((void *)((Change *)change)->record.bytes);
-}
 
 Source *source_new(Session *session, bool any_order)
 {
@@ -41,11 +23,10 @@ Source *source_new(Session *session, bool any_order)
     *source = (Source){
         .session = session,
         .may_read_twice = any_order && reader_can_rewind(session->reader),
-        .is_timed = every_record_has_a_time(session->header),
+        .is_timed = header_is_timed(session->header),
         .held = ARRAY_OF(Batch),
-        .changes = ARRAY_OF(Change),
+        .changes = changes_new(),
     };
-    g_array_set_clear_func(source->changes, change_clear);
     return source;
 }
 
@@ -123,12 +104,9 @@ static inline void take_note(Source *source, const Record *record, const Event *
         return;
     }
     count_other(census, record, event);
-    if (model_wants(record)) {
-        /* A build id is true from the start, whenever it is told. */
-        Change change = {*record, record->type == RECORD_BUILD_ID ? 0 : moment};
-        change.record.bytes = g_memdup2(record->bytes, record->size);
-        g_array_append_val(source->changes, change);
-    }
+    /* A build id is true from the start, whenever it is told. */
+    if (model_wants(record))
+        changes_add(source->changes, record, record->type == RECORD_BUILD_ID ? 0 : moment);
 }
 
 /* A round promises only that nothing is still to come from before the end of the previous one. */
@@ -174,24 +152,16 @@ void source_scan(Source *source)
     close_batch(source);
 }
 
-static int compare_moments(const void *a, const void *b)
+static void apply_change(void *context, const Record *record, u64 moment)
 {
-    return COMPARE(((const Change *)a)->moment, ((const Change *)b)->moment);
+    Session *session = context;
+    if (!model_apply(session->model, record, moment))
+        census_add_malformed(&session->census, 1, record->offset);
 }
 
 static void apply_changes(Source *source)
 {
-    array_sort_if_needed(source->changes, compare_moments);
-    guint applied = 0;
-    FOR_EACH(Change, change, source->changes) {
-        if (change->moment > source->watermark)
-            break;
-        if (!model_apply(source->session->model, &change->record, change->moment))
-            census_add_malformed(&source->session->census, 1, change->record.offset);
-        applied++;
-    }
-    if (applied)
-        g_array_remove_range(source->changes, 0, applied);
+    changes_apply(source->changes, source->watermark, apply_change, source->session);
 }
 
 static void release_batches(Source *source, GArray *ready)

@@ -1,14 +1,12 @@
 #include "event/pfm.h"
 
-#include <dlfcn.h>
+#include "base/library.h"
+
 #include <perfmon/pfmlib_perf_event.h>
 
-#define FIND(library, function) ((typeof(function) *)dlsym(library, #function))
-
-/* Linked in the usual way, its tables would take over a millisecond of every command's start. */
 static void *load(void)
 {
-    void *library = dlopen("libpfm.so.4", RTLD_NOW | RTLD_NODELETE);
+    void *library = library_load("libpfm.so.4");
     return library && FIND(library, pfm_initialize)() == PFM_SUCCESS ? library : NULL;
 }
 

@@ -31,6 +31,7 @@ typedef struct {
     double scale;
     bool is_gauge;
     ToolEvent tool;
+    WaitKind wait; /* if its samples are to be made into lengths of time */
     SamplingTerms sampling;
     bool names_levels, names_guests, names_cpus,
         names_itself; /* so they are not perch's to change */

@@ -79,6 +79,11 @@ WRITER(write_time)
     text_time(out, subject->context->time, 0, style->nanoseconds);
 }
 
+WRITER(write_state)
+{
+    text_add(out, wait_kind_name(event_wait_kind(subject->event)));
+}
+
 WRITER(write_dso)
 {
     text_add(out, field_place(field, subject)->location->binary->short_name);
@@ -190,6 +195,7 @@ static const Field fields[] = {
      .write = write_number_or_dash, .number = symbol_size_of},
     {"srcline", "Source:Line", LINE},
     {"srcfile", "Source File", .detail = DETAIL_LINES, .write = write_file},
+    {"state", "State", .write = write_state},
     {"trace", "Trace output", .needs = NEEDS_RAW, .write = write_trace},
 
     {"dso_from", "Source Shared Object", SOURCE, .write = write_dso},

@@ -121,7 +121,7 @@ bool filter_selects_thread(const Filter *filter, const char *comm, i32 pid, i32 
 
 bool filter_selects_place(const Filter *filter, const Location *location)
 {
-    const Symbol *function = location_function(location);
+    const Symbol *function = location_sampled_function(location);
     if (!function ? filter->symbols || filter->hide_unresolved
                   : !allows(filter->symbols, function->name))
         return false;

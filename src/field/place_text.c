@@ -12,6 +12,11 @@ void comm_write(const char *comm, i32 tid, GString *out)
     }
 }
 
+const char *wait_kind_name(WaitKind kind)
+{
+    return kind == WAIT_ASLEEP ? "sleeping" : kind == WAIT_FOR_CPU ? "runnable" : "running";
+}
+
 void place_write_file(const Place *place, bool full_path, GString *out)
 {
     const char *file = place->scope.file ?: "[unknown]";

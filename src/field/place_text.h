@@ -6,6 +6,9 @@
 /* The thread's name, or ":TID". */
 void comm_write(const char *comm, i32 tid, GString *out);
 
+/* "running", "sleeping" or "runnable". */
+const char *wait_kind_name(WaitKind kind);
+
 /* "file.c:12"; without debug information, "function+offset"; without that, "binary[offset]". */
 void place_write_line(const Place *place, bool full_path, GString *out);
 void place_write_file(const Place *place, bool full_path, GString *out);

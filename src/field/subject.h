@@ -31,7 +31,8 @@ typedef struct {
     const char *comm; /* NULL if the thread has no name; then `tid` is kept */
     u64 time;
     u64 weight;
-    u32 event;
+    u16 event;
+    u16 cut; /* why the stack stops short, if it does */
     i32 pid, tid, cpu;
     u32 raw_size;
     u16 branch_cycles, branch_flags;
@@ -60,7 +61,7 @@ static inline Place place_of_sample(Frame frame, const Location *location)
     return (Place){
         frame,
         location,
-        {location_function(location), location->scopes[0].file, location->scopes[0].line}};
+        {location_sampled_function(location), location->scopes[0].file, location->scopes[0].line}};
 }
 
 /* How far into the function that was really called. There must be one. */
@@ -72,6 +73,7 @@ static inline u64 place_symbol_offset(const Place *place)
 
 typedef struct {
     const Context *context;
+    const Event *event;
     const Tracepoint *tracepoint; /* NULL for other events */
     Bytes raw;
     const Place *place;  /* for a branch, its source */

@@ -19,6 +19,7 @@ enum {
     RECORD_HEADER_SIZE = 8,
     RECORD_MAX_SIZE = 65535,
     RECORDED_COMM_SIZE = 16,
+    LARGEST_STACK_COPY = 65528,
 };
 
 enum {
@@ -88,15 +89,34 @@ typedef enum {
     FEATURE_CPU_DOMAINS,
     FEATURE_ELF_MACHINE,
     FEATURE_CACHE_LINE_SIZE,
+    FEATURE_STAND_INS = 240, /* perch's own: see StandIn */
     FEATURE_COUNT = 256,
 } Feature;
 
 #define MISC_BUILD_ID_HAS_SIZE BIT(15)
 /* perch's mark on a LOST record that stands for mmap, comm and fork records, and not samples. */
 #define MISC_LOST_SIDE_RECORDS BIT(13)
+/* Why a stack stops short of its thread's first function. A sample that perch unwound while
+ * recording has this in three bits of `misc`. */
+typedef enum {
+    CUT_NONE,
+    CUT_BY_COPY_SIZE,
+    CUT_BY_OVERLOAD, /* the copy was shortened, so that no sample would be lost */
+    CUT_UNCOPIED,    /* the kernel could not read the stack */
+    CUT_WITHOUT_RULES,
+    CUT_WITHOUT_FILE,
+    CUT_ASTRAY, /* a step led to something that is not a caller */
+    CUT_BY_DEPTH,
+    CUT_COUNT,
+} Cut;
+enum { MISC_CUT_SHIFT = 9, MISC_CUT_MASK = 7 << MISC_CUT_SHIFT };
+
 #define BRANCH_SAMPLE_COUNTERS BIT(19)
 #define CONTEXT_USER_DEFERRED ((u64)-640)
 #define ANONYMOUS_GROUP "{anon_group}"
 #define KERNEL_NAME "[kernel.kallsyms]"
 
 #define VDSO_NAME "[vdso]"
+/* Events whose periods are the nanoseconds that a thread was blocked, or was kept from a CPU. */
+#define SLEEP_EVENT_NAME "offcpu-time"
+#define QUEUE_EVENT_NAME "runqueue-time"

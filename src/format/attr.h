@@ -18,6 +18,7 @@
 #define ATTR_FREQ BIT(10)
 #define ATTR_ENABLE_ON_EXEC BIT(12)
 #define ATTR_TASK BIT(13)
+#define ATTR_WATERMARK BIT(14)
 #define ATTR_PRECISE_SHIFT 15
 #define ATTR_PRECISE (UINT64_C(3) << ATTR_PRECISE_SHIFT)
 #define ATTR_MMAP_DATA BIT(17)
@@ -103,6 +104,18 @@ static inline bool attr_is_generic(const Attr *attr)
 static inline bool attr_copies_stacks(const Attr *attr)
 {
     return attr->sample_type & PERF_SAMPLE_REGS_USER && attr->sample_type & PERF_SAMPLE_STACK_USER;
+}
+
+/* Whether perch, which asked for that, is to unwind them as they come. */
+static inline bool attr_is_to_be_unwound(const Attr *attr)
+{
+    return attr_copies_stacks(attr) && !(attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER);
+}
+
+/* Whether perch unwound the copies while recording. Their size stays in the attr, unused. */
+static inline bool attr_was_unwound(const Attr *attr)
+{
+    return attr->sample_stack_user && !(attr->sample_type & PERF_SAMPLE_STACK_USER);
 }
 
 static inline bool attr_has_stacks(const Attr *attr)

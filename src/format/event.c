@@ -1,6 +1,7 @@
 #include "format/event.h"
 
 #include "base/text.h"
+#include "format/abi.h"
 
 Event *event_new(const Attr *attr)
 {
@@ -38,4 +39,13 @@ u32 event_group_end(const GPtrArray *events, u32 leader)
     while (end < events->len && ((const Event *)events->pdata[end])->leader == leader)
         end++;
     return end;
+}
+
+WaitKind event_wait_kind(const Event *event)
+{
+    if (event->attr.type != PERF_TYPE_SOFTWARE || event->attr.config != PERF_COUNT_SW_BPF_OUTPUT)
+        return WAIT_NONE;
+    return g_strcmp0(event->name, SLEEP_EVENT_NAME) == 0   ? WAIT_ASLEEP
+           : g_strcmp0(event->name, QUEUE_EVENT_NAME) == 0 ? WAIT_FOR_CPU
+                                                           : WAIT_NONE;
 }

@@ -12,11 +12,17 @@ typedef struct Event {
     char *group_name; /* on the leader of a group */
 } Event;
 
+/* What a thread that is not running is waiting for. */
+typedef enum { WAIT_NONE, WAIT_ASLEEP, WAIT_FOR_CPU, WAIT_KINDS } WaitKind;
+
 Event *event_new(const Attr *attr);
 void event_free(Event *event);
 /* Frees what an event holds, and not the event. */
 void event_clear(Event *event);
 void event_set_name(Event *event, const char *name, size_t most);
+
+/* The kind of wait that a recorded event's periods are the lengths of, if any. */
+WaitKind event_wait_kind(const Event *event);
 
 /* The index after the last member of the group that `leader` leads. */
 u32 event_group_end(const GPtrArray *events, u32 leader);

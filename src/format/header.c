@@ -80,6 +80,15 @@ u64 header_sample_type(const Header *header)
     return type;
 }
 
+bool header_is_timed(const Header *header)
+{
+    FOR_EACH_POINTER(Event, event, header->events)
+        if (!(event->attr.flags & ATTR_SAMPLE_ID_ALL) ||
+            !(event->attr.sample_type & PERF_SAMPLE_TIME))
+            return false;
+    return true;
+}
+
 Cursor header_feature(const Header *header, Feature feature)
 {
     Cursor cursor = cursor_over(bytes_view(header->features[feature]), header->swap);
@@ -107,6 +116,19 @@ GArray *header_build_ids(const Header *header)
     BuildIdRecord entry;
     for (Record record; record_next(&table, &record) && record_decode_build_id(&record, &entry);)
         g_array_append_val(entries, entry);
+    return entries;
+}
+
+GArray *header_stand_ins(const Header *header)
+{
+    GArray *entries = ARRAY_OF(StandIn);
+    for (Cursor table = header_feature(header, FEATURE_STAND_INS); cursor_left(&table);) {
+        StandIn entry = {build_id_from(cursor_bytes(&table, BUILD_ID_MAX))};
+        const Bytes id = cursor_bytes(&table, BUILD_ID_MAX);
+        entry.id = build_id_from(bytes_slice(id, 0, cursor_u32(&table)));
+        if (!table.overrun)
+            g_array_append_val(entries, entry);
+    }
     return entries;
 }
 

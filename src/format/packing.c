@@ -46,14 +46,22 @@ void pack_record_end(GByteArray *out, size_t start, const Event *trailer_like)
     memcpy(out->data + start + offsetof(struct perf_event_header, size), &size, sizeof size);
 }
 
-void pack_build_id(GByteArray *out, const BuildId *id, const char *path, u16 cpu_mode)
+void pack_build_id(GByteArray *out, u32 type, const BuildIdRecord *entry)
 {
-    size_t start = pack_record_start(out, 0, (u16)(cpu_mode | MISC_BUILD_ID_HAS_SIZE));
+    size_t start = pack_record_start(out, type, (u16)(entry->cpu_mode | MISC_BUILD_ID_HAS_SIZE));
     pack_u32(out, (u32)-1); /* the host, not a guest */
-    pack_bytes(out, id->bytes, BUILD_ID_MAX);
-    pack_bytes(out, (const u8[4]){id->size}, 4);
-    pack_padded(out, path, FEATURE_STRING_ALIGNMENT);
+    pack_bytes(out, entry->id.bytes, BUILD_ID_MAX);
+    pack_bytes(out, (const u8[4]){entry->id.size}, 4);
+    pack_padded(out, strlen(entry->path) < PATH_MAX ? entry->path : "//toolong",
+                FEATURE_STRING_ALIGNMENT);
     pack_record_end(out, start, NULL);
+}
+
+void pack_stand_in(GByteArray *out, const StandIn *entry)
+{
+    pack_bytes(out, entry->key.bytes, BUILD_ID_MAX);
+    pack_bytes(out, entry->id.bytes, BUILD_ID_MAX);
+    pack_u32(out, entry->id.size);
 }
 
 void pack_mmap(GByteArray *out, const Event *event, const MmapRecord *mmap, u16 cpu_mode)
@@ -98,6 +106,14 @@ void pack_fork(GByteArray *out, const Event *event, const TaskRecord *task)
     pack_bytes(out, ids, sizeof ids);
     pack_u64(out, 0); /* the time */
     pack_record_end(out, start, event);
+}
+
+void pack_stamp(GByteArray *out, const Event *event, u64 time)
+{
+    const u64 type = event->attr.sample_type;
+    u8 *trailer = out->data + out->len - sample_trailer_size(event);
+    if (type & PERF_SAMPLE_TIME && event->attr.flags & ATTR_SAMPLE_ID_ALL)
+        memcpy(trailer + (type & PERF_SAMPLE_TID ? sizeof(u64) : 0), &time, sizeof time);
 }
 
 static void end_with_id(GByteArray *out, size_t start, const Event *event)

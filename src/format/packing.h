@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/event.h"
+#include "format/header.h"
 #include "format/record.h"
 
 static inline void pack_bytes(GByteArray *out, const void *data, size_t size)
@@ -23,8 +24,10 @@ void pack_zeros(GByteArray *out, size_t size);
 
 /* A string inside a feature; see feature_string. */
 void pack_feature_string(GByteArray *out, const char *text);
-/* An entry of the build id feature. */
-void pack_build_id(GByteArray *out, const BuildId *id, const char *path, u16 cpu_mode);
+/* An entry of the build id feature, or with RECORD_BUILD_ID a record. */
+void pack_build_id(GByteArray *out, u32 type, const BuildIdRecord *entry);
+
+void pack_stand_in(GByteArray *out, const StandIn *entry);
 
 /* Around a record's fields. It ends with a trailer of zeros, as that event has them, if one is
  * given. */
@@ -35,6 +38,9 @@ void pack_record_end(GByteArray *out, size_t start, const Event *trailer_like);
 void pack_mmap(GByteArray *out, const Event *event, const MmapRecord *mmap, u16 cpu_mode);
 void pack_comm(GByteArray *out, const Event *event, const CommRecord *comm);
 void pack_fork(GByteArray *out, const Event *event, const TaskRecord *task);
+
+/* Gives the last record, which has a trailer of zeros, a time. */
+void pack_stamp(GByteArray *out, const Event *event, u64 time);
 
 void pack_lost_samples(GByteArray *out, const Event *event, u64 count);
 void pack_lost_side_records(GByteArray *out, const Event *event, u64 count);

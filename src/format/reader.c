@@ -184,6 +184,11 @@ const char *reader_path(const Reader *reader)
     return reader->path;
 }
 
+int reader_descriptor(const Reader *reader)
+{
+    return g_array_index(reader->parts, Part, 0).fd;
+}
+
 bool reader_is_directory(const Reader *reader)
 {
     return reader->is_directory;

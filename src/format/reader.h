@@ -21,10 +21,14 @@ typedef struct {
 
 /* "-" is standard input. Without `force`, the file must belong to this user or to root. */
 Reader *reader_open(const char *path, bool force, GError **error);
+/* The recording in an open file, which messages call `name`. */
+Reader *reader_open_descriptor(int fd, const char *name, GError **error);
 void reader_free(Reader *reader);
 
 const Header *reader_header(const Reader *reader);
 const char *reader_path(const Reader *reader);
+/* Of its first file. It stays the reader's. */
+int reader_descriptor(const Reader *reader);
 bool reader_is_directory(const Reader *reader);
 
 /* False at the end of the records, or where damage hides the rest. */

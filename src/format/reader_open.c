@@ -51,8 +51,7 @@ static bool add_part(Reader *reader, char *path, bool force, GError **error)
                     cause == ENOENT ? " (make a recording with 'perch record', or name one with -i)"
                                     : "");
     if (!force && !str_equal(path, "-") && !file_owner_is_trusted(&status))
-        return fail(error, "%s is not owned by the current user or root (use -f to read it anyway)",
-                    path);
+        return fail(error, NOT_OWNED, path);
     if (reader->parts->len == 1) {
         reader->is_seekable = S_ISREG(status.st_mode);
         reader->header.modified = reader->is_seekable ? timespec_ns(status.st_mtim) : 0;
@@ -115,11 +114,11 @@ static bool read_header(Reader *reader, GError **error)
     return true;
 }
 
-Reader *reader_open(const char *path, bool force, GError **error)
+static Reader *open_named(const char *path, const char *name, bool force, GError **error)
 {
     g_autoptr(Reader) reader = g_new0(Reader, 1);
     header_init(&reader->header);
-    reader->path = g_strdup(str_equal(path, "-") ? "standard input" : path);
+    reader->path = g_strdup(name);
     reader->parts = ARRAY_OF(Part);
     reader->read_ahead = ARRAY_OF(FramedRecord);
     reader->is_directory = g_file_test(path, G_FILE_TEST_IS_DIR);
@@ -143,6 +142,17 @@ Reader *reader_open(const char *path, bool force, GError **error)
                          "%s is only part of a recording (give -i the directory that holds it)",
                          reader->path);
     return g_steal_pointer(&reader);
+}
+
+Reader *reader_open(const char *path, bool force, GError **error)
+{
+    return open_named(path, str_equal(path, "-") ? "standard input" : path, force, error);
+}
+
+Reader *reader_open_descriptor(int fd, const char *name, GError **error)
+{
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+    return open_named(path, name, true, error);
 }
 
 void reader_free(Reader *reader)

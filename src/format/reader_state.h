@@ -37,7 +37,8 @@ static inline Part *current_part(const Reader *reader)
 static inline void note_damage(Reader *reader, const char *what, u64 offset)
 {
     if (!reader->damage.what)
-        reader->damage = (Damage){what, current_part(reader)->path, offset};
+        reader->damage = (Damage){
+            what, reader->is_directory ? current_part(reader)->path : reader->path, offset};
 }
 
 void reader_start_part(Reader *reader, u32 index);

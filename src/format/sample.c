@@ -127,7 +127,10 @@ bool sample_decode(const Record *record, const Event *event, Sample *sample)
 
 size_t sample_trailer_size(const Event *event)
 {
-    return sizeof(u64) * count_bits(event->attr.sample_type & TRAILER_FIELDS);
+    const Attr *attr = &event->attr;
+    return attr->flags & ATTR_SAMPLE_ID_ALL
+               ? sizeof(u64) * count_bits(attr->sample_type & TRAILER_FIELDS)
+               : 0;
 }
 
 static Cursor trailer_of(const Record *record, const Event *event)

@@ -44,6 +44,11 @@ size_t sample_trailer_size(const Event *event);
 /* Only the time, of any record; 0 if it has none. */
 u64 record_time(const Record *record, const Event *event);
 
+static inline Cut sample_cut(const Sample *sample)
+{
+    return (sample->misc & MISC_CUT_MASK) >> MISC_CUT_SHIFT;
+}
+
 static inline u32 sample_branch_count(const Sample *sample)
 {
     return sample->branches.count / 3;

@@ -1,7 +1,5 @@
 #include "kernel/ring.h"
 
-#include "format/record.h"
-
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -76,4 +74,22 @@ void ring_drain(Ring *ring, GByteArray *out)
     const u64 head = head_of(ring), tail = ring->control->data_tail;
     copy_out(ring, tail, head - tail, out);
     __atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
+}
+
+void ring_drain_through(Ring *ring, RecordCopier *copy, void *context, GByteArray *out)
+{
+    const u8 *data = (const u8 *)ring->control + getpagesize();
+    const u64 head = head_of(ring);
+    g_autoptr(GByteArray) wrapped = g_byte_array_new();
+    for (u64 tail = ring->control->data_tail; tail != head;) {
+        const size_t start = tail & (ring->size - 1);
+        Record record = record_at(data + start, false, 0);
+        if (start + record.size > ring->size) {
+            copy_out(ring, tail, record.size, g_byte_array_set_size(wrapped, 0));
+            record.bytes = wrapped->data;
+        }
+        copy(context, &record, out);
+        tail += record.size;
+        __atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
+    }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/abi.h"
+#include "format/record.h"
 
 typedef enum {
     RING_SIDE,        /* mmap, comm and fork records, which no flood of samples may crowd out */
@@ -12,7 +13,8 @@ typedef enum {
 typedef struct {
     int fd;
     RingKind kind;
-    bool is_silent; /* not worth polling: it is overwritten, or its thread has exited */
+    bool is_silent;  /* not worth polling: it is overwritten, or its thread has exited */
+    bool is_resting; /* not to be polled just now */
     struct perf_event_mmap_page *control;
     size_t size;  /* of the data, a power of two */
     u64 taken_to; /* where an overwritten ring's head was when it was last drained */
@@ -24,3 +26,7 @@ void ring_unmap(Ring *ring);
 
 /* Appends the records that have come since the last time, oldest first. */
 void ring_drain(Ring *ring, GByteArray *out);
+
+/* The same, but `copy` appends what it will of each. */
+typedef void RecordCopier(void *context, const Record *record, GByteArray *out);
+void ring_drain_through(Ring *ring, RecordCopier *copy, void *context, GByteArray *out);

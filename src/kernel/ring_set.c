@@ -4,11 +4,29 @@
 #include "base/file.h"
 #include "base/intern.h"
 #include "kernel/obstacle.h"
+#include "system/host.h"
 
 #include <errno.h>
+#include <linux/capability.h>
 #include <sys/ioctl.h>
 
-enum { LEAST_SIDE = 16 << 10 };
+enum { LEAST_SIDE = 16 << 10, MOST_BEFORE_WAKING = 2 << 20 };
+
+u64 rings_allowance(void)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_MEMLOCK, &limit);
+    if (host_is_capable(CAP_IPC_LOCK) || limit.rlim_cur == RLIM_INFINITY ||
+        host_kernel_setting("perf_event_paranoid", 0) < 0)
+        return UINT64_MAX;
+    return limit.rlim_cur + ((u64)host_kernel_setting("perf_event_mlock_kb", 0) << 10) *
+                                (u64)sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+static size_t size_of(RingKind kind, const RingSizes *sizes)
+{
+    return MAX(kind == RING_SIDE ? sizes->side : sizes->samples, (size_t)getpagesize());
+}
 
 static void ring_clear(void *ring)
 {
@@ -20,20 +38,24 @@ static void ring_clear(void *ring)
  * A ring belongs to an event, and stops waking its reader when that event's thread exits. So each
  * is held by an idle event, on perch itself wherever the kernel allows that.
  */
-static Ring open_holder(const Descriptor *descriptor, RingKind kind)
+static Ring open_holder(const Descriptor *descriptor, RingKind kind, const RingSizes *sizes)
 {
     const Attr *like = &descriptor->spec->event.attr;
-    const Attr holder = {PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY,
-                         .clockid = like->clockid,
-                         .flags = ATTR_DISABLED | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV |
-                                  (like->flags & (ATTR_USE_CLOCKID | ATTR_WRITE_BACKWARD))};
+    const Attr holder = {
+        PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .clockid = like->clockid,
+        .wakeup = kind == RING_SIDE && sizes->side_is_urgent
+                      ? 1
+                      : (u32)MIN(size_of(kind, sizes) / 4, MOST_BEFORE_WAKING),
+        .flags = ATTR_DISABLED | ATTR_WATERMARK | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV |
+                 (like->flags & (ATTR_USE_CLOCKID | ATTR_WRITE_BACKWARD))};
     const Site site = descriptor->site;
     return (Ring){event_open(&holder, site.cpu < 0 ? site : (Site){0, site.cpu}, -1), kind,
                   .is_silent = kind == RING_OVERWRITTEN};
 }
 
 /* Fills `outputs` with the holder for each descriptor: -1 if its thread has gone. */
-static bool open_holders(const Counters *counters, GArray *rings, GArray *outputs, GError **error)
+static bool open_holders(const Counters *counters, const RingSizes *sizes, GArray *rings,
+                         GArray *outputs, GError **error)
 {
     g_autoptr(InternTable) known = intern_table_new(sizeof(Ring));
     FOR_EACH(Descriptor, descriptor, counters->descriptors) {
@@ -45,7 +67,7 @@ static bool open_holders(const Counters *counters, GArray *rings, GArray *output
         const int key[] = {(int)kind, site.cpu, site.cpu < 0 ? site.tid : 0};
         Ring *ring = intern_find(known, key, sizeof key);
         if (!ring) {
-            *(ring = intern(known, key, sizeof key)) = open_holder(descriptor, kind);
+            *(ring = intern(known, key, sizeof key)) = open_holder(descriptor, kind, sizes);
             if (ring->fd >= 0)
                 g_array_append_val(rings, *ring);
             else if (errno == EMFILE)
@@ -58,20 +80,12 @@ static bool open_holders(const Counters *counters, GArray *rings, GArray *output
     return true;
 }
 
-static size_t size_of(const Ring *ring, const RingSizes *sizes)
-{
-    return MAX(ring->kind == RING_SIDE ? sizes->side : sizes->samples, (size_t)getpagesize());
-}
-
-/* Returns 0, or the errno with none left mapped. */
+/* Returns 0, or the errno. */
 static int map_all(const GArray *rings, const RingSizes *sizes)
 {
     int cause = 0;
     FOR_EACH(Ring, ring, rings)
-        cause = cause ?: ring_map(ring, size_of(ring, sizes)) ? 0 : errno;
-    FOR_EACH(Ring, ring, rings)
-        if (cause)
-            ring_unmap(ring);
+        cause = cause ?: ring_map(ring, size_of(ring->kind, sizes)) ? 0 : errno;
     return cause;
 }
 
@@ -92,12 +106,16 @@ GArray *rings_open(const Counters *counters, RingSizes *sizes, GError **error)
     g_autoptr(GArray) rings = ARRAY_OF(Ring);
     g_autoptr(GArray) outputs = ARRAY_OF(int);
     g_array_set_clear_func(rings, ring_clear);
-    if (!open_holders(counters, rings, outputs, error))
-        return NULL;
-    for (int cause; (cause = map_all(rings, sizes));) {
+    /* When a ring wakes its reader depends on its size, and is fixed when its holder is opened. */
+    for (;; g_array_set_size(rings, 0), g_array_set_size(outputs, 0)) {
+        if (!open_holders(counters, sizes, rings, outputs, error))
+            return NULL;
+        const int cause = map_all(rings, sizes);
+        if (!cause)
+            break;
         size_t total = 0;
         FOR_EACH(Ring, ring, rings)
-            total += size_of(ring, sizes);
+            total += size_of(ring->kind, sizes);
         if (!shrink(sizes)) {
             obstacle_explain_memory(total, cause, error);
             return NULL;

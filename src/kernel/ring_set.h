@@ -7,7 +7,11 @@
 typedef struct {
     size_t samples, side;
     size_t least_samples; /* how far that may shrink, if so much cannot be locked */
+    bool side_is_urgent;  /* each of its records wakes the reader */
 } RingSizes;
+
+/* How many bytes of rings this user may have in all, if no others are in use. */
+u64 rings_allowance(void);
 
 /* Returns Rings, with every descriptor sent to its own. `sizes` become what was had. */
 GArray *rings_open(const Counters *counters, RingSizes *sizes, GError **error);

@@ -12,21 +12,42 @@ static bool is_plain_memory(const char *path)
     return false;
 }
 
+/* A JIT maps its dump so that the recording will have the path. */
+static bool is_jit_dump(const MmapRecord *mmap)
+{
+    const char *name = strrchr(mmap->path, '/') ?: "";
+    return mmap->protection & PROT_EXEC && g_str_has_prefix(name, "/jit-") &&
+           (g_str_has_suffix(name, ".dump") || g_str_has_suffix(name, ".dump (deleted)"));
+}
+
+BinaryIdentity mapped_jit_code(i32 pid, JitMapPath jit_path)
+{
+    g_snprintf(jit_path, sizeof(JitMapPath), "/tmp/perf-%d.map", pid);
+    return (BinaryIdentity){.kind = BINARY_JIT, .path = jit_path, .pid = pid};
+}
+
 BinaryIdentity mapped_in_process(const MmapRecord *mmap, bool is_64_bit_kernel, JitMapPath jit_path)
 {
-    if (is_plain_memory(mmap->path)) {
-        if (!(mmap->protection & PROT_EXEC))
-            return (BinaryIdentity){.kind = BINARY_MEMORY, .path = mmap->path};
-        g_snprintf(jit_path, sizeof(JitMapPath), "/tmp/perf-%d.map", mmap->pid);
-        return (BinaryIdentity){.kind = BINARY_JIT, .path = jit_path};
-    }
+    const bool is_code = mmap->protection & PROT_EXEC;
+    if (is_plain_memory(mmap->path))
+        return is_code ? mapped_jit_code(mmap->pid, jit_path)
+                       : (BinaryIdentity){.kind = BINARY_MEMORY, .path = mmap->path};
+    /* .NET and Erlang write code through one view of such a file, and run it through another. */
+    if (is_code && mmap->flags & MAP_SHARED && g_str_has_prefix(mmap->path, "/memfd:"))
+        return mapped_jit_code(mmap->pid, jit_path);
     if (str_equal(mmap->path, VDSO_NAME)) {
         bool is_compatibility = is_64_bit_kernel && mmap->start <= G_MAXUINT32;
         return (BinaryIdentity){BINARY_VDSO, is_compatibility ? "[vdso32]" : VDSO_NAME,
                                 .build_id = mmap->build_id};
     }
-    return (BinaryIdentity){BINARY_FILE, mmap->path, mmap->build_id, .inode = mmap->inode,
-                            .generation = mmap->generation};
+    const bool is_dump = is_jit_dump(mmap);
+    return (BinaryIdentity){is_dump ? BINARY_JIT_DUMP : BINARY_FILE,
+                            mmap->path,
+                            mmap->build_id,
+                            (u64)mmap->major << 32 | mmap->minor,
+                            mmap->inode,
+                            mmap->generation,
+                            is_dump ? mmap->pid : 0};
 }
 
 bool mapped_in_kernel(MmapRecord *mmap, BinaryIdentity *identity)

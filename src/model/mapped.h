@@ -6,7 +6,8 @@
 
 typedef char JitMapPath[sizeof "/tmp/perf--2147483648.map"];
 
-/* The result may point at `jit_path`. */
+/* The results may point at `jit_path`. */
+BinaryIdentity mapped_jit_code(i32 pid, JitMapPath jit_path);
 BinaryIdentity mapped_in_process(const MmapRecord *mmap, bool is_64_bit_kernel,
                                  JitMapPath jit_path);
 

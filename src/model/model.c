@@ -2,6 +2,7 @@
 
 #include "base/intern.h"
 #include "base/text.h"
+#include "binary/jit.h"
 #include "model/mapped.h"
 
 #include <sys/mman.h>
@@ -101,14 +102,34 @@ void model_free(Model *model)
     g_free(model);
 }
 
-static void map(Model *model, Space *space, const MmapRecord *mmap, const BinaryIdentity *identity,
+static void map(Model *model, Space *space, const MmapRecord *mmap, const Binary *binary,
                 u64 moment)
 {
-    const Binary *binary = catalog_add(model->catalog, *identity);
+    const BinaryIdentity *identity = &binary->identity;
     u64 file_offset = identity->kind == BINARY_FILE ? mmap->file_offset : 0;
     Mapping mapping = {moment, binary_is_file(binary) ? file_offset - mmap->start : 0,
-                       binary->index, mmap->protection & PROT_EXEC};
+                       binary->index, mmap->protection & PROT_EXEC, identity->kind == BINARY_JIT};
     space_map(space, &model->arena, mmap->start, mmap->size, &mapping);
+}
+
+static void map_dumped_code(Model *model, Space *space, const Binary *dump)
+{
+    JitMapPath jit_path;
+    const GArray *placements = jit_adopt_dump(
+        catalog_add(model->catalog, mapped_jit_code(dump->identity.pid, jit_path)), dump);
+    if (!placements || space->dump == dump->index)
+        return;
+    space->dump = dump->index;
+    FOR_EACH(JitPlacement, code, placements)
+        space_map_jit_code(space, &model->arena, code->address, code->size,
+                           &(Mapping){code->time, code->offset - code->address,
+                                      code->offset ? dump->index : 0, true, true});
+}
+
+const Binary *model_binary_of(Model *model, const MmapRecord *mmap)
+{
+    JitMapPath jit_path;
+    return catalog_add(model->catalog, mapped_in_process(mmap, model->is_64_bit, jit_path));
 }
 
 static bool apply_mmap(Model *model, const Record *record, u64 moment)
@@ -117,13 +138,15 @@ static bool apply_mmap(Model *model, const Record *record, u64 moment)
     if (!record_decode_mmap(record, &mmap))
         return false;
     BinaryIdentity identity;
-    JitMapPath jit_path;
     if (record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL) {
         if (mapped_in_kernel(&mmap, &identity))
-            map(model, &model->kernel, &mmap, &identity, moment);
+            map(model, &model->kernel, &mmap, catalog_add(model->catalog, identity), moment);
     } else if (record_cpu_mode(record) != PERF_RECORD_MISC_GUEST_KERNEL) {
-        identity = mapped_in_process(&mmap, model->is_64_bit, jit_path);
-        map(model, current_thread(model, mmap.pid, mmap.tid)->space, &mmap, &identity, moment);
+        const Binary *binary = model_binary_of(model, &mmap);
+        Space *space = current_thread(model, mmap.pid, mmap.tid)->space;
+        map(model, space, &mmap, binary, moment);
+        if (binary->identity.kind == BINARY_JIT_DUMP)
+            map_dumped_code(model, space, binary);
     }
     return true;
 }
@@ -166,7 +189,7 @@ static bool apply_ksymbol(Model *model, const Record *record, u64 moment)
     if (!(code.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER))
         map(model, &model->kernel,
             &(MmapRecord){.start = code.start, .size = code.size, .protection = PROT_EXEC},
-            &identity, moment);
+            catalog_add(model->catalog, identity), moment);
     return true;
 }
 

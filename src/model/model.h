@@ -25,6 +25,9 @@ bool model_wants(const Record *record);
 /* Records come in time order. False if one is damaged. */
 bool model_apply(Model *model, const Record *record, u64 moment);
 
+/* What a process's mapping is of, whether or not its record has been applied. */
+const Binary *model_binary_of(Model *model, const MmapRecord *mmap);
+
 ThreadView model_thread(const Model *model, i32 pid, i32 tid, u64 moment);
 /* Whether every thread that had this name went on to another, as a launcher does at its exec. */
 bool model_comm_was_outgrown(const Model *model, const char *comm);

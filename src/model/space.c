@@ -1,40 +1,62 @@
 #include "model/space.h"
 
+static void paint(Overlay **overlay, Arena *arena, u64 start, u64 size, const Mapping *mapping)
+{
+    if (!*overlay)
+        *overlay = overlay_new();
+    u64 end = size > UINT64_MAX - start ? UINT64_MAX : start + size;
+    overlay_paint(*overlay, arena, start, end, arena_copy(arena, mapping, sizeof *mapping));
+}
+
 void space_map(Space *space, Arena *arena, u64 start, u64 size, const Mapping *mapping)
 {
-    if (!space->mappings)
-        space->mappings = overlay_new();
-    u64 end = size > UINT64_MAX - start ? UINT64_MAX : start + size;
-    overlay_paint(space->mappings, arena, start, end, arena_copy(arena, mapping, sizeof *mapping));
+    paint(&space->mappings, arena, start, size, mapping);
+}
+
+void space_map_jit_code(Space *space, Arena *arena, u64 start, u64 size, const Mapping *mapping)
+{
+    paint(&space->jit_code, arena, start, size, mapping);
+}
+
+/* Narrows the span to where and when the answer is the same. */
+static const Mapping *find(const Space *space, bool in_jit_code, u64 address, u64 moment,
+                           MappingSpan *span)
+{
+    for (bool is_own = true; space;
+         moment = space->forked_at, space = space->parent, is_own = false) {
+        Overlay *overlay = in_jit_code ? space->jit_code : space->mappings;
+        if (!overlay)
+            continue;
+        for (Patch patch = overlay_find(overlay, address);;
+             patch = layer_find_beneath(patch.top, address)) {
+            span->start = MAX(span->start, patch.start);
+            span->end = MIN(span->end, patch.end);
+            if (!patch.top)
+                break;
+            const Mapping *mapping = patch.top->item;
+            if (mapping->since <= moment) {
+                span->since = MAX(span->since, is_own ? mapping->since : 0);
+                return mapping;
+            }
+            if (is_own)
+                span->until = MIN(span->until, mapping->since);
+        }
+    }
+    return NULL;
 }
 
 MappingSpan space_find(const Space *space, u64 address, u64 moment)
 {
     MappingSpan span = {.end = UINT64_MAX, .until = UINT64_MAX};
-    for (bool is_own = true; space;
-         moment = space->forked_at, space = space->parent, is_own = false) {
-        if (!space->mappings)
-            continue;
-        for (Patch patch = overlay_find(space->mappings, address);;
-             patch = layer_find_beneath(patch.top, address)) {
-            span.start = MAX(span.start, patch.start);
-            span.end = MIN(span.end, patch.end);
-            if (!patch.top)
-                break;
-            const Mapping *mapping = patch.top->item;
-            if (mapping->since <= moment) {
-                span.mapping = mapping;
-                span.since = is_own ? mapping->since : 0;
-                return span;
-            }
-            if (is_own)
-                span.until = MIN(span.until, mapping->since);
-        }
-    }
+    const Mapping *mapping = find(space, false, address, moment, &span);
+    const Mapping *code =
+        mapping && mapping->is_jit ? find(space, true, address, moment, &span) : NULL;
+    span.mapping = code && code->binary ? code : mapping;
     return span;
 }
 
 void space_clear(Space *space)
 {
     g_clear_pointer(&space->mappings, g_tree_unref);
+    g_clear_pointer(&space->jit_code, g_tree_unref);
 }

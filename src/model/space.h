@@ -8,13 +8,15 @@ typedef struct {
     u64 since;
     u64 to_offset; /* what turns an address in it into an offset in its binary */
     u32 binary;
-    bool is_executable;
+    bool is_executable, is_jit;
 } Mapping;
 
 typedef struct Space {
-    Overlay *mappings;          /* NULL until it has one of its own */
+    Overlay *mappings; /* NULL until it has one of its own */
+    Overlay *jit_code; /* what a dump says is inside its JIT mappings, however those change */
     const struct Space *parent; /* shows through, as it was at the fork */
     u64 forked_at;
+    u32 dump; /* the last binary that `jit_code` came from */
 } Space;
 
 /* An answer, with the addresses and moments for which it is the same. */
@@ -25,5 +27,7 @@ typedef struct {
 } MappingSpan;
 
 void space_map(Space *space, Arena *arena, u64 start, u64 size, const Mapping *mapping);
+/* A mapping of binary 0 says that the code has gone. */
+void space_map_jit_code(Space *space, Arena *arena, u64 start, u64 size, const Mapping *mapping);
 MappingSpan space_find(const Space *space, u64 address, u64 moment);
 void space_clear(Space *space);

@@ -1,16 +1,18 @@
 /* The frames of one sample, innermost first, in a buffer that is used again for the next. */
 #pragma once
 
+#include "format/abi.h"
 #include "model/frame.h"
 
 /* A record is at most 64 KiB, so no sample holds more frames, even of four bytes each. */
 enum { STACK_CAPACITY = 1 << 15 };
 
 typedef struct {
-    u32 depth;
-    u32 limit;   /* at most STACK_CAPACITY */
-    bool is_cut; /* it was unwound, and not as far as the thread's first function */
     Frame *frames;
+    u64 *addresses; /* where each was in its process; NULL if that is not wanted */
+    u32 limit;      /* how many there is room for */
+    u32 depth;
+    Cut cut;
 } Stack;
 
 static inline bool stack_is_full(const Stack *stack)
@@ -18,8 +20,11 @@ static inline bool stack_is_full(const Stack *stack)
     return stack->depth >= stack->limit;
 }
 
-static inline void stack_push(Stack *stack, Frame frame)
+static inline void stack_push(Stack *stack, Frame frame, u64 address)
 {
-    if (!stack_is_full(stack))
-        stack->frames[stack->depth++] = frame;
+    if (stack_is_full(stack))
+        return;
+    if (stack->addresses)
+        stack->addresses[stack->depth] = address;
+    stack->frames[stack->depth++] = frame;
 }

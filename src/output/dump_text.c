@@ -106,8 +106,8 @@ static void write_sample(Worker *worker, GString *out)
         write_chain("FP chain", sample->chain, out);
     if (type & PERF_SAMPLE_BRANCH_STACK)
         write_branches(sample, out);
-    write_registers("user", &sample->user_registers, worker->arch[0], out);
-    write_registers("intr", &sample->interrupt_registers, worker->arch[0], out);
+    write_registers("user", &sample->user_registers, worker->stacks.arch[0], out);
+    write_registers("intr", &sample->interrupt_registers, worker->stacks.arch[0], out);
     write_numbers(sample, type, out);
     for (u32 i = 0; i < sample_counter_count(sample, worker->event); i++) {
         CounterValue counter = sample_counter(sample, worker->event, i);
@@ -115,7 +115,7 @@ static void write_sample(Worker *worker, GString *out)
                                i ? "" : "... sample_read:\n", counter.id, counter.value);
     }
     text_add(out, " ... thread: ");
-    comm_write(worker->thread.comm, sample->tid, out);
+    comm_write(worker->stacks.thread.comm, sample->tid, out);
     g_string_append_printf(
         out, ":%d\n ...... dso: %s\n", sample->tid,
         catalog_binary(worker->session->catalog, worker_sample_frame(worker).binary)->long_name);

@@ -28,10 +28,11 @@ void frame_texts_free(FrameTexts *texts)
     g_free(texts);
 }
 
-static void write_name(const FrameTexts *texts, const Place *place, Shown shown, GString *out)
+static void write_name(const FrameTexts *texts, const Place *place, Shown shown, FrameForm form,
+                       GString *out)
 {
     const Symbol *symbol = place->scope.symbol;
-    const bool is_inlined = symbol && symbol->is_inlined;
+    const bool is_inlined = symbol && symbol->is_inlined && form == FRAME_AS_STACK_LINES;
     if (shown & SHOW_SYM) {
         text_char(out, ' ');
         text_add(out, symbol ? symbol->name : "[unknown]");
@@ -64,7 +65,8 @@ static void write_stack_lines(const FrameTexts *texts, Frame frame, const Locati
     for (u32 level = 0; level < location->depth; level++) {
         text_char(out, '\t');
         text_hex(out, frame_shown_offset(frame), 16);
-        write_name(texts, &(Place){frame, location, location->scopes[level]}, shown, out);
+        write_name(texts, &(Place){frame, location, location->scopes[level]}, shown,
+                   FRAME_AS_STACK_LINES, out);
         text_char(out, '\n');
     }
 }
@@ -85,7 +87,7 @@ const FrameText *frame_texts_get(FrameTexts *texts, Frame frame, Shown shown, Fr
     if (form == FRAME_AS_STACK_LINES)
         write_stack_lines(texts, frame, location, shown, out);
     else
-        write_name(texts, &place, shown, out);
+        write_name(texts, &place, shown, form, out);
     *known = (FrameText){location, {arena_copy(&texts->arena, out->str, out->len), out->len}};
     return known;
 }

@@ -88,18 +88,36 @@ static json_t *rows_array(const Document *document, const GPtrArray *rows)
     return array;
 }
 
+static json_t *flaws_array(const Table *table)
+{
+    static const char *const kinds[] = {
+        [FLAW_UNNAMED] = "unnamed", [FLAW_CUT] = "cut", [FLAW_STACKLESS] = "stackless"};
+    json_t *array = json_array();
+    g_auto(Arena) arena = {0};
+    FOR_EACH(Flaw, flaw, table->flaws) {
+        g_autofree char *reason = flaw_reason(flaw);
+        json_array_append_new(
+            array, json_pack("{ss ss? so so ss}", "kind", kinds[flaw->kind], "dso",
+                             flaw->binary ? flaw->binary->short_name : NULL, "samples",
+                             count_value(flaw->samples), "period", count_value(flaw->period),
+                             "reason", text_printable(&arena, reason)));
+    }
+    return array;
+}
+
 static json_t *table_object(const Document *document)
 {
     const Table *table = document->table;
     json_t *events = json_array();
     for (guint member = 0; member < table->events->len; member++) {
         const Event *event = table->events->pdata[member];
-        json_array_append_new(events, json_pack("{ss so}", "name", event->name, "period",
-                                                count_value(table->totals[member])));
+        json_array_append_new(events, json_pack("{ss so}", "name",
+                                                document->query->clock ? "wall-clock" : event->name,
+                                                "period", count_value(table->totals[member])));
     }
-    return json_pack("{so so so so}", "events", events, "samples", count_value(table->samples),
-                     "cut_stacks", count_value(table->cut_samples), "rows",
-                     rows_array(document, table->rows));
+    return json_pack("{so so so so so}", "events", events, "samples", count_value(table->samples),
+                     "cut_stacks", count_value(table->cut_samples), "flaws", flaws_array(table),
+                     "rows", rows_array(document, table->rows));
 }
 
 static int append(const char *text, size_t size, void *out)

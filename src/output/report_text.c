@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "output/graph_text.h"
+#include "output/report_heading.h"
 
 enum { SHARE_WIDTH = 8, COUNT_WIDTH = 12, LEVEL_INDENT = 3 };
 
@@ -205,56 +206,14 @@ static void write_column_headers(const Page *page, bool as_dots)
     text_char(page->out, '\n');
 }
 
-static void write_sample_count(GString *out, u64 count)
-{
-    const char *unit = " KMG";
-    for (; count > 1000 && unit[1]; unit++)
-        count /= 1000;
-    g_string_append_printf(out, "# Samples: %" PRIu64 "%c", count, *unit);
-}
-
-static void write_event_names(GString *out, const Table *table)
-{
-    const Event *leader = table->events->pdata[0];
-    const char *group = table->events->len > 1 ? leader->group_name : NULL;
-    text_add(out, table->events->len > 1 ? " of events '" : " of event '");
-    if (group) {
-        text_untrusted(out, *group ? group : "anon group");
-        text_add(out, " { ");
-    }
-    FOR_EACH_POINTER(Event, event, table->events)
-        g_string_append_printf(out, "%s%s", event == leader ? "" : ", ", event->name);
-    text_add(out, group ? " }'\n" : "'\n");
-}
-
 static void write_table_heading(const Page *page)
 {
-    const Table *table = page->table;
-    write_sample_count(page->out, table->samples);
-    write_event_names(page->out, table);
-    g_string_append_printf(page->out, "# Event count (approx.): %" PRIu64 "\n", table->period);
-    if (table->cut_samples) {
-        g_string_append_printf(page->out, "# Stacks cut short: %" PRIu64 " (", table->cut_samples);
-        text_percent(page->out, percent_of(table->cut_samples, table->samples), 0);
-        text_add(page->out, ")\n");
-    }
-    text_add(page->out, "#\n");
+    table_heading_write(page->query, page->table, page->out);
     write_column_headers(page, false);
     if (!page->layout->separator) {
         write_column_headers(page, true);
         text_add(page->out, "#\n");
     }
-}
-
-static void write_heading(const Page *page, const Session *session)
-{
-    FOR_EACH(Field, key, page->query->keys) {
-        const char *value = query_fixed_value(page->query, key);
-        if (value)
-            g_string_append_printf(page->out, "# %s: %s\n", key->name, value);
-    }
-    g_string_append_printf(page->out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n",
-                           census_lost(&session->census));
 }
 
 void report_text_write(const Histogram *histogram, const TextLayout *layout, Terminal *terminal)
@@ -266,7 +225,7 @@ void report_text_write(const Histogram *histogram, const TextLayout *layout, Ter
         histogram->query,  histogram->profile->session->model, layout, terminal, out, trees,
         .columns = columns};
     if (!layout->is_quiet)
-        write_heading(&page, histogram->profile->session);
+        report_heading_write(histogram, out);
     FOR_EACH_POINTER(Table, table, histogram->tables) {
         page.table = table;
         choose_columns(&page);

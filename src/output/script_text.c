@@ -67,7 +67,7 @@ static void write_thread(const Worker *worker, Shown shown, bool pads_comm, GStr
     const Sample *sample = &worker->sample;
     if (shown & SHOW_COMM) {
         size_t start = out->len;
-        comm_write(worker->thread.comm, sample->tid, out);
+        comm_write(worker->stacks.thread.comm, sample->tid, out);
         text_align(out, start, pads_comm ? COMM_WIDTH : 0);
         text_char(out, ' ');
     }
@@ -121,8 +121,8 @@ static void write_memory_access(const Desk *desk, Worker *worker, Shown shown)
     if (shown & SHOW_ADDR) {
         text_hex(desk->out, sample->address, WORD_WIDTH);
         if (is_page_fault(&worker->event->attr))
-            write_frame(desk, worker_frame_anywhere(worker, sample->address), shown & ~SHOW_SRCLINE,
-                        FRAME_AS_NAME);
+            write_frame(desk, stack_reader_frame_anywhere(&worker->stacks, sample->address),
+                        shown & ~SHOW_SRCLINE, FRAME_AS_NAME);
     }
     if (shown & SHOW_DATA_SRC)
         data_source_text_write(sample->data_source, desk->out);
@@ -144,7 +144,7 @@ static void write_place(const Desk *desk, Worker *worker, const EventLayout *lay
     }
     text_char(desk->out, '\n');
     Stack stack = worker_stack(worker, desk->frames);
-    worker->census.cut_stacks += stack.is_cut;
+    worker->census.cut_stacks += stack.cut != CUT_NONE;
     for (u32 i = 0; i < stack.depth; i++)
         write_frame(desk, stack.frames[i], layout->shown, FRAME_AS_STACK_LINES);
 }
@@ -156,7 +156,7 @@ static bool shows_branch_names(Shown shown)
 
 static void write_branch_end(const Desk *desk, Worker *worker, u64 address, Shown shown)
 {
-    Frame frame = worker_frame_anywhere(worker, address);
+    Frame frame = stack_reader_frame_anywhere(&worker->stacks, address);
     const Binary *binary = catalog_binary(worker->session->catalog, frame.binary);
     if (shows_branch_names(shown)) {
         Bytes name =
@@ -189,9 +189,9 @@ static void write_hardware_state(const Desk *desk, Worker *worker, Shown shown)
 {
     const Sample *sample = &worker->sample;
     if (shown & SHOW_IREGS)
-        registers_text_write(&sample->interrupt_registers, worker->arch[0], desk->out);
+        registers_text_write(&sample->interrupt_registers, worker->stacks.arch[0], desk->out);
     if (shown & SHOW_UREGS)
-        registers_text_write(&sample->user_registers, worker->arch[0], desk->out);
+        registers_text_write(&sample->user_registers, worker->stacks.arch[0], desk->out);
     if (shown & BRANCH_FIELDS)
         write_branches(desk, worker, shown);
     if (shown & SHOW_PHYS_ADDR)
@@ -237,7 +237,7 @@ static void visit(void *context, Worker *worker)
 
     if (record->type == PERF_RECORD_SAMPLE) {
         if (layout->shown && filter_admits(filter, sample) &&
-            filter_selects_thread(filter, worker->thread.comm, sample->pid, sample->tid) &&
+            filter_selects_thread(filter, worker->stacks.thread.comm, sample->pid, sample->tid) &&
             (!filter_looks_at_places(filter) ||
              filter_selects_place(
                  filter,

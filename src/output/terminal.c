@@ -20,6 +20,7 @@ static void clear_progress(Terminal *terminal)
 void terminal_progress(void *context, const char *task, double done)
 {
     Terminal *terminal = context;
+    LOCK_SCOPE(&terminal->lock);
     i64 now = g_get_monotonic_time();
     if (!task) {
         clear_progress(terminal);
@@ -59,6 +60,7 @@ static void start_writing(Terminal *terminal)
     terminal->fd = STDOUT_FILENO;
     /* Progress would get mixed up with whatever a terminal, or a pipe to one, is showing. */
     if (fstat(STDOUT_FILENO, &status) != 0 || !S_ISREG(status.st_mode)) {
+        LOCK_SCOPE(&terminal->lock);
         clear_progress(terminal);
         terminal->progress_due = G_MAXINT64;
     }

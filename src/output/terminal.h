@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/lock.h"
 
 /* Zeroed, it is ready. */
 typedef struct {
@@ -11,7 +12,8 @@ typedef struct {
     GPid pager;
     int write_error;
     bool has_failed;
-    i64 progress_due; /* in GLib's monotonic time */
+    pthread_mutex_t lock; /* over the progress, of which any thread may tell */
+    i64 progress_due;     /* in GLib's monotonic time */
     bool shows_progress;
 } Terminal;
 

@@ -18,10 +18,16 @@ static void tell_of_binaries(const Catalog *catalog)
                      count - MOST_BINARIES_NAMED);
 }
 
+/* The kernel leaves a record where a ring was full. It also drops samples for other reasons. */
+const char *warnings_why_lost(const Census *census)
+{
+    return census->lost_records ? "the buffers were full (record with a larger -m or a lower -F)"
+                                : "the kernel dropped them (record with a lower -F)";
+}
+
 void warnings_tell_of_losses(const Census *census)
 {
     u64 lost = census_lost(census);
-    /* The kernel leaves a record where a ring was full. It also drops samples for other reasons. */
     if (lost)
         terminal_say(
             "warning: %" PRIu64 " sample%s lost while recording (record with %sa lower -F)", lost,
@@ -72,7 +78,6 @@ bool warnings_tell(const Session *session, bool is_quiet)
     if (damage->what)
         terminal_say("warning: %s is incomplete: %s (at offset %" PRIu64
                      "). All that is whole before the damage was read.",
-                     str_equal(damage->path, "-") ? path : damage->path, damage->what,
-                     damage->offset);
+                     damage->path, damage->what, damage->offset);
     return !damage->what && !census->malformed;
 }

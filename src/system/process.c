@@ -1,6 +1,7 @@
 #include "system/process.h"
 
 #include "base/file.h"
+#include "base/quantity.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -80,11 +81,35 @@ bool thread_status(pid_t tid, ThreadStatus *status)
         .user = (uid_t)strtoul(value_of(text, "\nUid:"), NULL, 10),
         .thread_count = (unsigned)strtoul(value_of(text, "\nThreads:"), NULL, 10),
         .has_exited = state == 'Z' || state == 'X',
+        .is_asleep = state && strchr("SDTt", state),
     };
+    status->inner_pid = status->pid;
+    char *pids = (char *)value_of(text, "\nNStgid:");
+    for (pid_t pid; (pid = (pid_t)strtol(pids, &pids, 10)) > 0;)
+        status->inner_pid = pid;
     *strchrnul(text, '\n') = '\0';
     g_autofree char *comm = g_strcompress(value_of(text, "Name:\t"));
     g_strlcpy(status->comm, comm, sizeof status->comm);
     return status->pid;
+}
+
+/* The file is "running", or else numbers that end with these two. */
+bool thread_blocked_at(pid_t tid, u64 *sp, u64 *ip)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/syscall", tid, tid);
+    g_autofree char *text = file_read_text(AT_FDCWD, path);
+    g_auto(GStrv) words = g_strsplit(text ?: "", " ", -1);
+    const guint count = g_strv_length(words);
+    return count > 2 && number_parse(words[count - 2], sp) && number_parse(words[count - 1], ip);
+}
+
+GBytes *process_read_memory(pid_t pid, u64 address, size_t size)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/mem", pid);
+    auto_fd memory = open(path, O_RDONLY | O_CLOEXEC);
+    void *bytes = g_malloc(size);
+    const ssize_t got = pread(memory, bytes, size, (off_t)address);
+    return g_bytes_new_take(bytes, (size_t)MAX(got, 0));
 }
 
 /* A line is "start-end rwxp offset major:minor inode   path". */

@@ -12,7 +12,9 @@ typedef struct {
     pid_t pid, tid, parent;
     uid_t user;
     unsigned thread_count;
+    pid_t inner_pid; /* as the process itself sees it, in its PID namespace */
     bool has_exited; /* though it is still listed */
+    bool is_asleep;
     char comm[COMM_SIZE];
 } ThreadStatus;
 
@@ -25,6 +27,13 @@ bool thread_status(pid_t tid, ThreadStatus *status);
 
 /* Adds its nanoseconds, and those of its descendants, to the two. */
 void process_add_cpu_times(pid_t pid, u64 *user, u64 *system);
+
+/* Where a thread that is blocked left its own code. This, and the next, need the right to trace it.
+ */
+bool thread_blocked_at(pid_t tid, u64 *sp, u64 *ip);
+
+/* As much as can be read from that address on. */
+GBytes *process_read_memory(pid_t pid, u64 address, size_t size);
 
 /* Steps through the text of /proc/PID/maps, which it cuts into pieces. */
 bool process_next_mapping(char **maps, MmapRecord *mapping);

@@ -53,8 +53,7 @@ static Step work_out(RuleCache *cache, const Arch *arch, Frame frame)
     const Binary *binary = catalog_binary(cache->catalog, frame.binary);
     CfiReader *reader = reader_for(cache, arch, binary);
     if (!reader)
-        return (Step){.kind =
-                          binary->identity.kind == BINARY_JIT ? STEP_BY_FRAME_POINTER : STEP_BLIND};
+        return (Step){.kind = binary_is_jit(binary) ? STEP_BY_FRAME_POINTER : STEP_BLIND};
     if (is_sigreturn(reader, arch, frame.offset))
         return (Step){.kind = STEP_FROM_SIGNAL};
     u64 offset = frame_code_offset(frame);

@@ -1,6 +1,10 @@
 #include "unwind/unwind.h"
 
 #include "unwind/expression.h"
+#include "unwind/kernel_chain.h"
+
+/* A frame pointer that is further up than this is taken for some other number. */
+enum { LARGEST_LIKELY_FRAME = 1 << 20 };
 
 typedef enum { CALLER_FOUND, CALLER_INTERRUPTED, CALLER_NONE, CALLER_LOST } Outcome;
 
@@ -9,6 +13,9 @@ typedef struct {
     MachineState state;
     u64 ip;
     bool is_innermost; /* or interrupted by a signal: any register may be live */
+    /* The frame that the last step started from. */
+    u64 callee_sp, callee_fp;
+    u64 cfa; /* 0 unless a rule gave it */
 } Walk;
 
 static inline bool load_word(const Walk *walk, u64 address, u64 *value)
@@ -66,6 +73,7 @@ static Outcome step_by_row(Walk *walk, const CfiRow *row)
         return CALLER_NONE;
     if (!apply_rule(walk, &row->cfa, 0, &cfa) && !cfa_from_frame_record(walk, row, &cfa))
         return CALLER_LOST;
+    walk->cfa = cfa;
 
     /* Every rule speaks of this frame's registers, so none is changed until all have been read. */
     u64 values[CFI_MOST_REGISTERS], found = 0, restored = 0;
@@ -185,6 +193,35 @@ static bool start_walk(Walk *walk, const Arch *arch, const Sample *sample)
     return sample_register(registers, arch->sampled_ip, &walk->ip);
 }
 
+static Cut why_lost(const Walk *walk, const Step *step)
+{
+    const u64 copy_end = walk->state.stack_start + walk->state.stack.size;
+    const u64 record_end = walk->callee_fp + 2 * (u64)walk->arch->word_size;
+    switch (step->kind) {
+    case STEP_BLIND:
+        return CUT_WITHOUT_FILE;
+    case STEP_BY_FRAME_POINTER:
+        return record_end > copy_end && record_end - walk->callee_sp < LARGEST_LIKELY_FRAME
+                   ? CUT_BY_COPY_SIZE
+                   : CUT_WITHOUT_RULES;
+    case STEP_BY_ROW:
+        return walk->cfa > copy_end || (step->row->is_signal_frame && !walk->cfa) ? CUT_BY_COPY_SIZE
+                                                                                  : CUT_ASTRAY;
+    default:
+        return CUT_BY_COPY_SIZE;
+    }
+}
+
+static Outcome take_noted_step(Walk *walk, const Step *step, Locator *locator)
+{
+    walk->callee_sp = walk->state.values[walk->arch->sp];
+    walk->callee_fp = walk->cfa = 0;
+    state_register(&walk->state, walk->arch->fp, &walk->callee_fp);
+    const Outcome outcome = take_step(walk, step, locator);
+    walk->ip &= walk->arch->code_address_mask;
+    return outcome == CALLER_FOUND && !walk->ip ? CALLER_NONE : outcome;
+}
+
 void unwind_sample(const Arch *arch, const Sample *sample, RuleCache *rules, Locator *locator,
                    Stack *stack)
 {
@@ -192,28 +229,34 @@ void unwind_sample(const Arch *arch, const Sample *sample, RuleCache *rules, Loc
     if (!start_walk(&walk, arch, sample))
         return;
     Frame frame = locator_frame(locator, PERF_RECORD_MISC_USER, walk.ip, FRAME_EXACT);
-    while (stack_push(stack, frame), !stack_is_full(stack)) {
-        u64 callee_sp = walk.state.values[arch->sp];
-        Outcome outcome = take_step(&walk, rule_cache_step(rules, arch, frame), locator);
-        walk.ip &= arch->code_address_mask;
-        if (outcome == CALLER_NONE || (outcome == CALLER_FOUND && !walk.ip))
+    while (stack_push(stack, frame, walk.ip), !stack_is_full(stack)) {
+        const Step *step = rule_cache_step(rules, arch, frame);
+        const Outcome outcome = take_noted_step(&walk, step, locator);
+        if (outcome == CALLER_NONE)
             return;
+        if (outcome == CALLER_LOST) {
+            stack->cut = why_lost(&walk, step);
+            const Meeting meeting = {step, walk.callee_fp, walk.cfa};
+            if (stack->cut == CUT_BY_COPY_SIZE && walk.callee_fp >= walk.callee_sp)
+                kernel_chain_follow(arch, sample, meeting, rules, locator, stack);
+            return;
+        }
 
         /* A caller's frame is higher up, and its code is code. Anything else is a misreading. */
         FrameKind kind = outcome == CALLER_INTERRUPTED ? FRAME_EXACT : FRAME_UNWOUND;
         const Mapping *mapping =
             locator_mapping(locator, PERF_RECORD_MISC_USER, walk.ip - (kind != FRAME_EXACT));
         u64 sp = walk.state.values[arch->sp];
-        bool has_risen =
-            sp > callee_sp || (sp == callee_sp && walk.is_innermost && outcome == CALLER_FOUND);
-        if (outcome == CALLER_LOST || !mapping || !mapping->is_executable || !has_risen) {
+        bool has_risen = sp > walk.callee_sp ||
+                         (sp == walk.callee_sp && walk.is_innermost && outcome == CALLER_FOUND);
+        frame = frame_in(mapping, PERF_RECORD_MISC_USER, walk.ip, kind);
+        if (!mapping || !mapping->is_executable || !has_risen) {
             /* A handler on a stack of its own: where it struck is known, though no more. */
             if (outcome == CALLER_INTERRUPTED && mapping)
-                stack_push(stack, frame_in(mapping, PERF_RECORD_MISC_USER, walk.ip, kind));
-            stack->is_cut = true;
+                stack_push(stack, frame, walk.ip);
+            stack->cut = step->kind == STEP_BY_FRAME_POINTER ? CUT_WITHOUT_RULES : CUT_ASTRAY;
             return;
         }
-        frame = frame_in(mapping, PERF_RECORD_MISC_USER, walk.ip, kind);
         walk.is_innermost = kind == FRAME_EXACT;
     }
 }

@@ -6,6 +6,6 @@
 #include "model/stack.h"
 #include "unwind/rule_cache.h"
 
-/* Pushes the user's frames. It stops rather than guesses, and says so in `stack->is_cut`. */
+/* Pushes the user's frames. It stops rather than guesses, and says why in `stack->cut`. */
 void unwind_sample(const Arch *arch, const Sample *sample, RuleCache *rules, Locator *locator,
                    Stack *stack);

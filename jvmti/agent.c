@@ -1,0 +1,93 @@
+/* A JVMTI agent that writes the JVM's compiled code to a jitdump file. See docs/jit.md. */
+#include "dump.h"
+#include "lines.h"
+#include "method.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static Dump *dump_of(jvmtiEnv *jvm)
+{
+    void *dump = NULL;
+    (*jvm)->GetEnvironmentLocalStorage(jvm, &dump);
+    return dump;
+}
+
+static void JNICALL see_method(jvmtiEnv *jvm, jmethodID id, jint code_size, const void *code,
+                               __attribute__((unused)) jint map_length,
+                               __attribute__((unused)) const jvmtiAddrLocationMap *map,
+                               const void *compile_info)
+{
+    char *lines = NULL;
+    size_t lines_size = 0;
+    FILE *out = open_memstream(&lines, &lines_size);
+    if (out) {
+        lines_put(out, jvm, code, compile_info);
+        fclose(out);
+    }
+    Method method = method_describe(jvm, id);
+    dump_add(dump_of(jvm), method.name ?: "[unknown]", code, (size_t)code_size, lines, lines_size);
+    method_clear(jvm, &method);
+    free(lines);
+}
+
+/* The interpreter, and stubs. */
+static void JNICALL see_other_code(jvmtiEnv *jvm, const char *name, const void *code,
+                                   jint code_size)
+{
+    dump_add(dump_of(jvm), name, code, (size_t)code_size, NULL, 0);
+}
+
+static jvmtiEnv *start(JavaVM *machine, const char *options)
+{
+    const char *folder = options && *options ? options : getenv("JITDUMPDIR") ?: "/tmp";
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/jit-%d.dump", folder, getpid());
+    Dump *dump = malloc(sizeof *dump); /* for as long as the process lives */
+    if (!dump || !dump_open(dump, path)) {
+        fprintf(stderr,
+                "perch-jvmti: cannot make and map %s: %s (name a folder that is not mounted "
+                "noexec, as in "
+                "-agentpath:libperch-jvmti.so=FOLDER)\n",
+                path, strerror(errno));
+        free(dump);
+        return NULL;
+    }
+
+    jvmtiEnv *jvm;
+    const jvmtiCapabilities wanted = {.can_generate_compiled_method_load_events = 1,
+                                      .can_get_source_file_name = 1,
+                                      .can_get_line_numbers = 1};
+    const jvmtiEventCallbacks callbacks = {.CompiledMethodLoad = see_method,
+                                           .DynamicCodeGenerated = see_other_code};
+    if ((*machine)->GetEnv(machine, (void **)&jvm, JVMTI_VERSION_1_0) == JNI_OK &&
+        !(*jvm)->SetEnvironmentLocalStorage(jvm, dump) && !(*jvm)->AddCapabilities(jvm, &wanted) &&
+        !(*jvm)->SetEventCallbacks(jvm, &callbacks, sizeof callbacks) &&
+        !(*jvm)->SetEventNotificationMode(jvm, JVMTI_ENABLE, JVMTI_EVENT_COMPILED_METHOD_LOAD,
+                                          NULL) &&
+        !(*jvm)->SetEventNotificationMode(jvm, JVMTI_ENABLE, JVMTI_EVENT_DYNAMIC_CODE_GENERATED,
+                                          NULL))
+        return jvm;
+    fputs("perch-jvmti: this JVM does not tell agents of the code that it compiles\n", stderr);
+    free(dump);
+    return NULL;
+}
+
+JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *machine, char *options,
+                                    __attribute__((unused)) void *reserved)
+{
+    return start(machine, options) ? JNI_OK : JNI_ERR;
+}
+
+JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *machine, char *options,
+                                      __attribute__((unused)) void *reserved)
+{
+    jvmtiEnv *jvm = start(machine, options);
+    return jvm && !(*jvm)->GenerateEvents(jvm, JVMTI_EVENT_DYNAMIC_CODE_GENERATED) &&
+                   !(*jvm)->GenerateEvents(jvm, JVMTI_EVENT_COMPILED_METHOD_LOAD)
+               ? JNI_OK
+               : JNI_ERR;
+}

@@ -1,0 +1,83 @@
+#include "dump.h"
+
+#include "format/jitdump_abi.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <link.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/uio.h>
+#include <time.h>
+#include <unistd.h>
+
+typedef struct {
+    uint32_t type, size;
+    uint64_t time;
+} RecordHeader;
+
+/* The linker's name for this library's own header, which says what machine it is for. */
+extern const ElfW(Ehdr) own_elf_header __asm__("__ehdr_start")
+    __attribute__((visibility("hidden")));
+
+static uint64_t now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+bool dump_open(Dump *dump, const char *path)
+{
+    const struct {
+        uint32_t magic, version, size, machine, padding, pid;
+        uint64_t time, flags;
+    } header = {JITDUMP_MAGIC,
+                JITDUMP_VERSION,
+                JITDUMP_HEADER_SIZE,
+                own_elf_header.e_machine,
+                0,
+                (uint32_t)getpid(),
+                now(),
+                0};
+    unlink(path); /* of an earlier process with this number */
+    *dump =
+        (Dump){PTHREAD_MUTEX_INITIALIZER, open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600)};
+    /* The mapping is never used: it is how a recording learns of the file. */
+    return dump->fd >= 0 && write(dump->fd, &header, sizeof header) == sizeof header &&
+           mmap(NULL, sizeof header, PROT_READ | PROT_EXEC, MAP_PRIVATE, dump->fd, 0) != MAP_FAILED;
+}
+
+/* Nothing is held back, so the dump is whole however the JVM ends. */
+void dump_add(Dump *dump, const char *name, const void *code, size_t code_size, const char *lines,
+              size_t lines_size)
+{
+    pthread_mutex_lock(&dump->lock);
+    const size_t name_size = strlen(name) + 1;
+    RecordHeader lines_header = {JITDUMP_LINES, (uint32_t)(sizeof lines_header + lines_size),
+                                 now()};
+    struct {
+        RecordHeader header;
+        uint32_t pid, tid;
+        uint64_t address, code_address, size, number;
+    } load = {{JITDUMP_LOAD, (uint32_t)(sizeof load + name_size + code_size), lines_header.time},
+              (uint32_t)getpid(),
+              (uint32_t)gettid(),
+              (uintptr_t)code,
+              (uintptr_t)code,
+              code_size,
+              dump->function_count++};
+    const struct iovec parts[] = {{&lines_header, lines_size ? sizeof lines_header : 0},
+                                  {(void *)lines, lines_size},
+                                  {&load, sizeof load},
+                                  {(void *)name, name_size},
+                                  {(void *)code, code_size}};
+    const size_t size = parts[0].iov_len + lines_size + load.header.size;
+    if (dump->fd >= 0 && writev(dump->fd, parts, sizeof parts / sizeof *parts) != (ssize_t)size) {
+        fputs("perch-jvmti: the dump is cut short, as a write to it failed (is the disk full?)\n",
+              stderr);
+        close(dump->fd);
+        dump->fd = -1;
+    }
+    pthread_mutex_unlock(&dump->lock);
+}

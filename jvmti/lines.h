@@ -1,0 +1,8 @@
+/* The source lines and inlined calls of a compiled method, as jitdump has them. */
+#pragma once
+
+#include <jvmti.h>
+#include <stdio.h>
+
+/* Writes the body of a record of lines, or nothing if the JVM's `compile_info` has none. */
+void lines_put(FILE *out, jvmtiEnv *jvm, const void *code, const void *compile_info);

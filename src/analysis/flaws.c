@@ -1,0 +1,112 @@
+#include "analysis/flaws.h"
+
+static void add(GArray *flaws, Flaw flaw)
+{
+    FOR_EACH(Flaw, known, flaws) {
+        if (known->kind == flaw.kind && known->cut == flaw.cut && known->binary == flaw.binary) {
+            known->samples += flaw.samples;
+            known->period += flaw.period;
+            return;
+        }
+    }
+    g_array_append_val(flaws, flaw);
+}
+
+static const Binary *last_binary(const Profile *profile, const Tally *tally)
+{
+    const Binary *binary =
+        profile_place(profile, tally->places[tally->place_count - 1])->location->binary;
+    return binary->index == CUT_MARK
+               ? profile_place(profile, tally->places[tally->place_count - 2])->location->binary
+               : binary;
+}
+
+void flaws_add(GArray *flaws, const Profile *profile, const Tally *tally, bool has_names)
+{
+    const Event *event = profile->session->header->events->pdata[tally->context->event];
+    const Place *own = profile_place(profile, tally->places[0]);
+    const Cut cut = tally->context->cut;
+    Flaw flaw = {.event = event, .samples = tally->samples, .period = tally->period};
+    if (event_wait_kind(event) && !own->frame.binary && !own->frame.offset) {
+        flaw.kind = FLAW_STACKLESS;
+        add(flaws, flaw);
+        return;
+    }
+    if (has_names && !own->scope.symbol) {
+        flaw.binary = own->location->binary;
+        add(flaws, flaw);
+    }
+    if (cut) {
+        const bool is_of_binary =
+            cut == CUT_WITHOUT_RULES || cut == CUT_WITHOUT_FILE || cut == CUT_ASTRAY;
+        flaw.kind = FLAW_CUT;
+        flaw.cut = cut;
+        flaw.binary = is_of_binary ? last_binary(profile, tally) : NULL;
+        add(flaws, flaw);
+    }
+}
+
+static int compare_largest_first(const void *a, const void *b)
+{
+    return COMPARE(((const Flaw *)b)->period, ((const Flaw *)a)->period);
+}
+
+void flaws_sort(GArray *flaws)
+{
+    g_array_sort(flaws, compare_largest_first);
+}
+
+static char *why_copy_fell_short(const Attr *attr)
+{
+    if (attr->sample_stack_user >= LARGEST_STACK_COPY)
+        return g_strdup(
+            "the stack copy is too small, and as large as the kernel allows (build with "
+            "-fno-omit-frame-pointer, and record with -g)");
+    return g_strdup_printf(
+        "the stack copy of %u bytes is too small (record with --call-graph %s,%d)",
+        attr->sample_stack_user, attr_was_unwound(attr) ? "live" : "dwarf", LARGEST_STACK_COPY);
+}
+
+static const char *why_cut(const Flaw *flaw)
+{
+    switch (flaw->cut) {
+    case CUT_BY_OVERLOAD:
+        return "the recorder fell behind, and shortened them so as to lose no sample (use a lower "
+               "-F)";
+    case CUT_UNCOPIED:
+        return "the stack could not be copied, as when a thread starts, exits or faults on it, or "
+               "was "
+               "asleep before the recording";
+    case CUT_WITHOUT_RULES:
+        return binary_is_jit(flaw->binary) ? "that code has no unwind rules or frame pointers "
+                                             "(give java -XX:+PreserveFramePointer)"
+                                           : "that code has no unwind rules or frame pointers "
+                                             "(build it with -fasynchronous-unwind-tables)";
+    case CUT_WITHOUT_FILE:
+        if (attr_was_unwound(&flaw->event->attr))
+            return "its unwind rules could not be read while recording (record as root)";
+        return binary_trouble(flaw->binary) ?: "it has no file to take unwind rules from";
+    case CUT_ASTRAY:
+        return "its unwind rules lead to no caller, as on a coroutine's or a signal handler's own "
+               "stack";
+    default:
+        return attr_was_unwound(&flaw->event->attr) ? "they have more frames than a record can hold"
+                                                    : "they reach the kernel's limit on depth "
+                                                      "(record with --call-graph live, or raise "
+                                                      "kernel.perf_event_max_stack)";
+    }
+}
+
+char *flaw_reason(const Flaw *flaw)
+{
+    if (flaw->kind == FLAW_UNNAMED)
+        return g_strdup(binary_why_unnamed(flaw->binary));
+    if (flaw->kind == FLAW_CUT)
+        return flaw->cut == CUT_BY_COPY_SIZE ? why_copy_fell_short(&flaw->event->attr)
+                                             : g_strdup(why_cut(flaw));
+    return g_strdup(attr_has_stacks(&flaw->event->attr)
+                        ? "their samples were lost, or they began before the recording in a thread "
+                          "that may not be traced (record as root, or with a larger -m)"
+                        : "the recorder was not allowed stacks at a switch (record as root, with "
+                          "CAP_PERFMON, or with kernel.perf_event_paranoid at 1)");
+}

@@ -1,0 +1,20 @@
+/* How much of a profile is unnamed or cut short, in which binaries, and why. */
+#pragma once
+
+#include "engine/profile.h"
+
+typedef struct {
+    enum { FLAW_UNNAMED, FLAW_CUT, FLAW_STACKLESS } kind;
+    Cut cut;
+    const Binary
+        *binary; /* that the samples, or their last frames, are in; NULL if that is not the cause */
+    const Event *event;
+    u64 samples, period;
+} Flaw;
+
+/* `has_names` if they were looked for. */
+void flaws_add(GArray *flaws, const Profile *profile, const Tally *tally, bool has_names);
+void flaws_sort(GArray *flaws);
+
+/* The cause, and in brackets what to do about it. */
+char *flaw_reason(const Flaw *flaw);

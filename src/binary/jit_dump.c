@@ -1,0 +1,131 @@
+#include "binary/jit_dump.h"
+
+#include "base/intern.h"
+#include "base/overlay.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+
+typedef struct JitIndexes {
+    Overlay *by_address;  /* of JitPlacements, whatever their times; made on first use */
+    InternTable *inlined; /* a Symbol for each name */
+    InternTable *files;   /* the printable form of each */
+    Arena arena;
+} JitIndexes;
+
+static void add_move(JitDump *dump, const JitRecord *move, const JitPlacement *loaded)
+{
+    const JitPlacement placements[] = {{move->time, move->old_address, loaded->size, 0},
+                                       {move->time, move->address, loaded->size, loaded->offset}};
+    g_array_append_vals(dump->placements, placements, G_N_ELEMENTS(placements));
+}
+
+JitDump *jit_dump_parse(GBytes *bytes)
+{
+    Jitdump file;
+    if (!jitdump_open(&file, bytes_view(bytes)))
+        return NULL;
+    JitDump *dump = g_new(JitDump, 1);
+    *dump = (JitDump){g_bytes_ref(bytes),
+                      file.machine,
+                      file.has_own_clock,
+                      .functions = ARRAY_OF(JitFunction),
+                      .placements = ARRAY_OF(JitPlacement),
+                      .indexes = g_new0(JitIndexes, 1)};
+    dump->indexes->inlined = intern_table_new(sizeof(Symbol));
+    dump->indexes->files = intern_table_new(sizeof(char *));
+
+    g_autoptr(InternTable) by_number = intern_table_new(sizeof(JitPlacement));
+    u64 offset = JIT_FIRST_OFFSET;
+    for (JitRecord record; jitdump_next(&file, &record);) {
+        JitPlacement *loaded = intern(by_number, &record.number, sizeof record.number);
+        if (record.type == JITDUMP_MOVE) {
+            add_move(dump, &record, loaded);
+        } else if (record.size) {
+            const JitFunction function = {
+                {.raw_name = bytes_of_string(record.name), .start = offset, .size = record.size},
+                record.code,
+                record.lines};
+            *loaded = (JitPlacement){record.time, record.address, record.size, offset};
+            g_array_append_val(dump->functions, function);
+            g_array_append_val(dump->placements, *loaded);
+            offset = jit_offset_after(&function.symbol);
+        }
+    }
+    dump->is_damaged = file.is_damaged;
+    return dump;
+}
+
+void jit_dump_free(JitDump *dump)
+{
+    g_clear_pointer(&dump->indexes->by_address, g_tree_unref);
+    intern_table_free(dump->indexes->inlined);
+    intern_table_free(dump->indexes->files);
+    arena_clear(&dump->indexes->arena);
+    g_free(dump->indexes);
+    g_array_unref(dump->functions);
+    g_array_unref(dump->placements);
+    g_bytes_unref(dump->bytes);
+    g_free(dump);
+}
+
+static int compare_to_function(const void *offset, const void *function)
+{
+    const Symbol *symbol = &((const JitFunction *)function)->symbol;
+    return *(const u64 *)offset < symbol->start
+               ? -1
+               : *(const u64 *)offset - symbol->start >= symbol->size;
+}
+
+static JitFunction *function_at(const JitDump *dump, u64 offset)
+{
+    const GArray *all = dump->functions;
+    return all->len
+               ? bsearch(&offset, all->data, all->len, sizeof(JitFunction), compare_to_function)
+               : NULL;
+}
+
+Symbol *jit_dump_find(const JitDump *dump, u64 offset)
+{
+    JitFunction *function = function_at(dump, offset);
+    return function ? &function->symbol : NULL;
+}
+
+static Scope scope_of(JitIndexes *indexes, const JitCall *call)
+{
+    const char **file = intern(indexes->files, call->file, strlen(call->file));
+    *file = *file ?: text_printable(&indexes->arena, call->file);
+    Symbol *symbol = call->name ? intern(indexes->inlined, call->name, strlen(call->name)) : NULL;
+    if (symbol && !symbol->name)
+        *symbol = (Symbol){text_printable(&indexes->arena, call->name), .is_inlined = true};
+    return (Scope){symbol, **file && call->line ? *file : NULL, call->line};
+}
+
+u32 jit_dump_locate(JitDump *dump, u64 offset, bool with_inlines, Scope scopes[DEEPEST_INLINING])
+{
+    const JitFunction *function = function_at(dump, offset);
+    if (!function)
+        return 1;
+    g_autoptr(GArray) calls = jit_lines_find(function->lines, offset - function->symbol.start);
+    const u32 depth =
+        MIN(calls->len, with_inlines && calls->len <= DEEPEST_INLINING ? calls->len : 1);
+    for (u32 i = 0; i < depth; i++)
+        scopes[i] = scope_of(dump->indexes, &g_array_index(calls, JitCall, i));
+    return MAX(depth, 1);
+}
+
+u64 jit_dump_sole_offset(JitDump *dump, u64 address, bool *is_reused)
+{
+    JitIndexes *indexes = dump->indexes;
+    if (!indexes->by_address) {
+        indexes->by_address = overlay_new();
+        FOR_EACH(JitPlacement, code, dump->placements)
+            if (code->offset)
+                overlay_paint(indexes->by_address, &indexes->arena, code->address,
+                              code->address + code->size, code);
+    }
+    const Layer *top = overlay_find(indexes->by_address, address).top;
+    const JitPlacement *code = top ? top->item : NULL;
+    *is_reused = top && layer_find_beneath(top, address).top;
+    return code && !*is_reused ? code->offset + (address - code->address) : 0;
+}

@@ -1,0 +1,45 @@
+/* The functions of a jitdump file. Each has a range of offsets that no other ever has. */
+#pragma once
+
+#include "binary/symbol.h"
+#include "format/jitdump.h"
+
+/* The offsets start here, which leaves room for the headers of an ELF file. */
+enum { JIT_FIRST_OFFSET = 4096, JIT_ALIGNMENT = 16 };
+
+/* Where the next function starts. There is always a gap, for a return address at the very end. */
+static inline u64 jit_offset_after(const Symbol *function)
+{
+    return (function->start + function->size + JIT_ALIGNMENT) & -(u64)JIT_ALIGNMENT;
+}
+
+typedef struct {
+    Symbol symbol;
+    Bytes code;
+    JitLines lines;
+} JitFunction;
+
+/* From this time on, a function is at this address. With an offset of 0, it has left. */
+typedef struct {
+    u64 time, address, size, offset;
+} JitPlacement;
+
+typedef struct JitDump {
+    GBytes *bytes;
+    u32 machine;
+    bool has_own_clock, is_damaged;
+    GArray *functions, *placements;
+    struct JitIndexes *indexes;
+} JitDump;
+
+/* NULL if the bytes are not a jitdump. */
+JitDump *jit_dump_parse(GBytes *bytes);
+void jit_dump_free(JitDump *dump);
+
+Symbol *jit_dump_find(const JitDump *dump, u64 offset);
+
+/* Fills in a Location's scopes, but for the symbol of the last, and returns how many there are. */
+u32 jit_dump_locate(JitDump *dump, u64 offset, bool with_inlines, Scope scopes[DEEPEST_INLINING]);
+
+/* The offset of the only code that was ever at an address. 0 if there was none, or more. */
+u64 jit_dump_sole_offset(JitDump *dump, u64 address, bool *is_reused);

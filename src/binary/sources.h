@@ -1,0 +1,18 @@
+/* The files that a binary's names come from: those in an archive, and those to put in one. The
+ * binary's lock must be held. */
+#pragma once
+
+#include "binary/binary.h"
+#include "binary/elf_file.h"
+
+/* What an archive has the binary's own files under: its build id, or a hash of its identity. */
+BuildId sources_key(const Binary *binary);
+
+/* From the archive that is being read, if there is one. */
+GBytes *sources_find(const Binary *binary, const BuildId *key, const char *item);
+ElfFile *sources_find_elf(const Binary *binary, const BuildId *key, const char *item);
+
+/* Both do nothing with NULL. The second returns its file. */
+void sources_note(const Binary *binary, const BuildId *key, const char *item, GBytes *content);
+ElfFile *sources_note_elf(const Binary *binary, const BuildId *key, const char *item,
+                          ElfFile *file);

@@ -1,0 +1,32 @@
+/* The files behind one recording's mappings: held as they appear, and cached once they are hit. */
+#pragma once
+
+#include "binary/catalog.h"
+#include "format/writer.h"
+#include "model/stack.h"
+
+typedef struct {
+    bool lists_build_ids; /* after the records. Without that, a file that has none is not found
+                             again */
+    bool caches;
+    u64 cache_limit;
+} HoldingOptions;
+
+typedef struct Holdings Holdings;
+
+Holdings *holdings_new(const Catalog *catalog, const HoldingOptions *options);
+void holdings_free(Holdings *holdings);
+
+/* `is_new` unless it was there before the file began. True if a binary that had been looked for in
+ * vain is now at hand. */
+bool holdings_see_mapping(Holdings *holdings, const Binary *binary, const MmapRecord *mapping,
+                          bool is_new);
+void holdings_see_exit(Holdings *holdings, pid_t pid);
+void holdings_see_places(Holdings *holdings, const Stack *places);
+
+/* Caches what has been hit or left behind since the last time, unless that would take long. */
+void holdings_catch_up(Holdings *holdings);
+
+/* Caches the rest, and gives the recording its lists of ids. With `is_hurried`, another file is to
+ * follow. False if the cache could not be written, which harms only the cache. */
+bool holdings_finish(Holdings *holdings, bool is_hurried, Writer *writer, GError **error);

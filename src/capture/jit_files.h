@@ -1,0 +1,26 @@
+/* A process's JIT map and dump, held open so that they can be read when it and its container are
+ * gone. */
+#pragma once
+
+#include "binary/binary.h"
+#include "format/record.h"
+
+typedef struct {
+    const Binary *code, *dump; /* each is NULL until it is mapped */
+    pid_t pid, inner_pid;
+    uid_t user;
+    int folder, map_file, dump_file;
+} JitFiles;
+
+/* NULL if the process has gone already. */
+JitFiles *jit_files_new(pid_t pid);
+void jit_files_free(JitFiles *files);
+
+/* Takes hold of the map, if there is one by now. */
+void jit_files_look(JitFiles *files);
+void jit_files_add_dump(JitFiles *files, const Binary *dump, const MmapRecord *mapping);
+
+/* What the map or the dump holds now; NULL if it is not held, or is larger than `most`. */
+GBytes *jit_files_read(const JitFiles *files, const Binary *which, u64 most);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(JitFiles, jit_files_free)

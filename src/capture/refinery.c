@@ -1,0 +1,241 @@
+#include "capture/refinery.h"
+
+#include "capture/scene.h"
+#include "capture/switches.h"
+#include "format/packing.h"
+#include "format/sample_edit.h"
+
+/* A frame may have a marker before it. */
+enum { WORDS_PER_FRAME = 2 };
+
+struct Refinery {
+    RefineryOptions options;
+    bool rewrites;
+    Scene scene;
+    GBytes *present; /* until it has been heard */
+    GByteArray *out;
+    u64 latest, latest_before, latest_two_before; /* times, at the ends of the last rounds */
+    u64 first_sample, last_sample;
+    Frame frames[STACK_CAPACITY];
+    u64 addresses[STACK_CAPACITY];
+    u64 chain[WORDS_PER_FRAME * STACK_CAPACITY];
+};
+
+Refinery *refinery_new(const RefineryOptions *options, Bytes present)
+{
+    Refinery *refinery = g_new0(Refinery, 1);
+    refinery->options = *options;
+    refinery->out = g_byte_array_new();
+    refinery->first_sample = UINT64_MAX;
+    refinery->rewrites = options->waits;
+    FOR_EACH_POINTER(Event, event, options->raw->events)
+        refinery->rewrites |= attr_is_to_be_unwound(&event->attr);
+    scene_init(&refinery->scene, options->raw->events->pdata[0], &options->holding);
+    refinery->present = g_bytes_new(present.data, present.size);
+    return refinery;
+}
+
+void refinery_free(Refinery *refinery)
+{
+    scene_clear(&refinery->scene);
+    g_bytes_unref(refinery->present);
+    g_byte_array_unref(refinery->out);
+    g_free(refinery);
+}
+
+bool refinery_rewrites(const Refinery *refinery)
+{
+    return refinery->rewrites;
+}
+
+static u64 marker_of(u16 cpu_mode)
+{
+    switch (cpu_mode) {
+    case PERF_RECORD_MISC_KERNEL:
+        return PERF_CONTEXT_KERNEL;
+    case PERF_RECORD_MISC_USER:
+        return PERF_CONTEXT_USER;
+    case PERF_RECORD_MISC_GUEST_KERNEL:
+        return PERF_CONTEXT_GUEST_KERNEL;
+    case PERF_RECORD_MISC_GUEST_USER:
+        return PERF_CONTEXT_GUEST_USER;
+    default:
+        return PERF_CONTEXT_HV;
+    }
+}
+
+/* Where a signal struck, the marker comes again, to say that what follows is no return address. */
+static Words chain_of(Refinery *refinery, Stack *stack, size_t room)
+{
+    u32 count = 0, i = 0;
+    for (; i < stack->depth && count + WORDS_PER_FRAME <= room; i++) {
+        const Frame *frame = &stack->frames[i];
+        if (!i || frame->cpu_mode != frame[-1].cpu_mode ||
+            (frame->kind == FRAME_EXACT && frame->binary != UNKNOWN_BINARY))
+            refinery->chain[count++] = marker_of(frame->cpu_mode);
+        refinery->chain[count++] = stack->addresses[i];
+    }
+    stack->cut = i < stack->depth ? CUT_BY_DEPTH : stack->cut;
+    return (Words){(const u8 *)refinery->chain, count};
+}
+
+static Stack read_stack(Refinery *refinery, const Attr *attr, const Sample *sample)
+{
+    StackReader *reader = &refinery->scene.stacks;
+    Stack stack = {refinery->frames, refinery->addresses, STACK_CAPACITY};
+    stack_reader_enter(reader, sample->pid, sample->tid, sample->time ?: UINT64_MAX - 1);
+    stack_reader_read(reader, attr, sample, (Words){0}, &stack);
+    if (stack.cut && sample_cut(sample)) /* it was known beforehand why it might be */
+        stack.cut = sample_cut(sample);
+
+    Stack places = stack;
+    stack_reader_add_places(reader, sample, &places);
+    holdings_see_places(refinery->scene.holdings, &places);
+    return stack;
+}
+
+static void add_stack_of_wait(Refinery *refinery, const Attr *attr, Sample *sample)
+{
+    enum { ROOM = (RECORD_MAX_SIZE - sizeof(Sample)) / sizeof(u64) };
+    sample->misc = misc_with_cut(PERF_RECORD_MISC_CPUMODE_UNKNOWN, sample_cut(sample));
+    Stack stack = read_stack(refinery, attr, sample);
+    sample->chain = chain_of(refinery, &stack, ROOM);
+    sample->misc = misc_with_cut(0, stack.cut);
+    waits_add(refinery->options.waits,
+              stack.frames->cpu_mode == PERF_RECORD_MISC_USER ? TURN_STACK : TURN_IGNORED, sample);
+}
+
+static void see_time(Refinery *refinery, u64 time)
+{
+    refinery->first_sample = MIN(refinery->first_sample, time);
+    refinery->last_sample = MAX(refinery->last_sample, time);
+}
+
+/* False if the record is to go into the file as it is. */
+static bool take_sample(Refinery *refinery, const Record *record, const Event *event)
+{
+    const Event *stored = refinery->options.stored->pdata[event->index];
+    Sample sample;
+    if (!sample_decode(record, event, &sample))
+        return false;
+    if (refinery->options.waits && event_wait_kind(stored)) {
+        add_stack_of_wait(refinery, &event->attr, &sample);
+        return true;
+    }
+    see_time(refinery, sample.time);
+    Stack stack = read_stack(refinery, &event->attr, &sample);
+    if (!attr_is_to_be_unwound(&event->attr))
+        return false;
+    const Words chain = chain_of(refinery, &stack, sample_chain_room(record, &sample));
+    sample_pack_unwound(refinery->out, record, &sample, &stored->attr, chain, stack.cut);
+    return true;
+}
+
+static void take_note(Refinery *refinery, const Record *note)
+{
+    static const Attr copying = {.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER};
+    g_autoptr(GBytes) copy = NULL;
+    u64 registers[2];
+    Sample sample;
+    if (!switches_read_note(note, refinery->scene.stacks.arch[0], &sample, registers, &copy))
+        return;
+    if (copy) {
+        sample.misc = misc_with_cut(0, CUT_UNCOPIED);
+        add_stack_of_wait(refinery, &copying, &sample);
+    }
+    waits_add(refinery->options.waits, note->type == NOTE_OF_PAUSE ? TURN_PAUSE : TURN_ASLEEP,
+              &sample);
+}
+
+static bool take_for_waits(Refinery *refinery, const Record *record, const Event *event)
+{
+    const bool is_switch =
+        (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE) &&
+        event_wait_kind(refinery->options.stored->pdata[event->index]);
+    Sample trailer;
+    if (record->type == NOTE_OF_THREAD || record->type == NOTE_OF_PAUSE) {
+        take_note(refinery, record);
+        return true;
+    }
+    if (is_switch || record->type == PERF_RECORD_EXIT) {
+        sample_decode_trailer(record, event, &trailer);
+        waits_add(refinery->options.waits, is_switch ? switches_kind(record) : TURN_EXITED,
+                  &trailer);
+    }
+    return is_switch;
+}
+
+static bool take(Refinery *refinery, const Record *record)
+{
+    const Event *event = header_event_of(refinery->options.raw, record);
+    if (event && record->type == PERF_RECORD_SAMPLE)
+        return take_sample(refinery, record, event);
+    return event && refinery->options.waits && take_for_waits(refinery, record, event);
+}
+
+/*
+ * A ring's records may be drained a round after later ones of another's. But whatever came before a
+ * sample is here with it, and so is whatever came before an earlier round's records.
+ */
+static void advance_scene(Refinery *refinery, Bytes records)
+{
+    g_autoptr(GBytes) present = g_steal_pointer(&refinery->present);
+    Cursor rest = cursor_over(bytes_view(present), false);
+    for (Record record; record_next(&rest, &record);)
+        scene_hear(&refinery->scene, &record);
+
+    u64 settled = refinery->latest_before = refinery->latest;
+    rest = cursor_over(records, false);
+    for (Record record; record_next(&rest, &record);) {
+        const Event *event = header_event_of(refinery->options.raw, &record);
+        const u64 time = event ? record_time(&record, event) : 0;
+        refinery->latest = MAX(refinery->latest, time);
+        if (record.type == PERF_RECORD_SAMPLE)
+            settled = MAX(settled, time ?: UINT64_MAX);
+        else
+            scene_hear(&refinery->scene, &record);
+    }
+    scene_advance(&refinery->scene, settled, refinery->latest_two_before, refinery->out);
+    refinery->latest_two_before = refinery->latest_before;
+}
+
+static void see_times_of_waits(Refinery *refinery, guint start)
+{
+    const GByteArray *out = refinery->out;
+    Cursor waits = cursor_over(bytes_slice(bytes_in(out), start, out->len - start), false);
+    for (Record record; record_next(&waits, &record);)
+        see_time(refinery, record_time(&record, header_event_of(refinery->options.raw, &record)));
+}
+
+Bytes refinery_run(Refinery *refinery, GByteArray *records)
+{
+    GByteArray *out = g_byte_array_set_size(refinery->out, 0);
+    advance_scene(refinery, bytes_in(records));
+    Cursor rest = cursor_over(bytes_in(records), false);
+    for (Record record; record_next(&rest, &record);)
+        if (!take(refinery, &record) && refinery->rewrites)
+            pack_bytes(out, record.bytes, record.size);
+    if (refinery->options.waits) {
+        const guint start = out->len;
+        waits_settle(refinery->options.waits, refinery->latest_before, out);
+        see_times_of_waits(refinery, start);
+    }
+    holdings_catch_up(refinery->scene.holdings);
+    return bytes_in(refinery->rewrites ? out : g_byte_array_append(records, out->data, out->len));
+}
+
+Bytes refinery_flush(Refinery *refinery, u64 time)
+{
+    GByteArray *out = g_byte_array_set_size(refinery->out, 0);
+    if (refinery->options.waits)
+        waits_cut(refinery->options.waits, time, out);
+    see_times_of_waits(refinery, 0);
+    return bytes_in(out);
+}
+
+bool refinery_finish(Refinery *refinery, bool is_hurried, Writer *writer, GError **error)
+{
+    const u64 times[] = {MIN(refinery->first_sample, refinery->last_sample), refinery->last_sample};
+    writer_set_feature(writer, FEATURE_SAMPLE_TIME, g_bytes_new(times, sizeof times));
+    return holdings_finish(refinery->scene.holdings, is_hurried, writer, error);
+}

@@ -1,0 +1,138 @@
+#include "capture/scene.h"
+
+#include "binary/keep.h"
+#include "capture/text_copy.h"
+#include "model/changes.h"
+
+#include <sys/mman.h>
+#include <sys/utsname.h>
+
+/* A loader may make its memory executable before it has filled it. */
+enum { LOOKS_FOR_A_COPY = 16, STEPS_OF_A_COPY = 3 };
+
+typedef struct {
+    pid_t pid;
+    u64 since;
+    unsigned looks_left;
+} Suspect;
+
+void scene_init(Scene *scene, const Event *first, const HoldingOptions *options)
+{
+    struct utsname host;
+    uname(&host);
+    Catalog *catalog = catalog_new(&(NamingOptions){.ignores_jit_dumps = true,
+                                                    .hostname = g_intern_string(host.nodename),
+                                                    .os_release = g_intern_string(host.release)});
+    *scene = (Scene){first,
+                     catalog,
+                     model_new(catalog, arch_name_is_64_bit(host.machine)),
+                     .holdings = holdings_new(catalog, options),
+                     .changes = changes_new(),
+                     .suspects = ARRAY_OF(Suspect)};
+    stack_reader_init(&scene->stacks, scene->model, catalog, host.machine);
+}
+
+void scene_clear(Scene *scene)
+{
+    g_array_unref(scene->suspects);
+    g_array_unref(scene->changes);
+    holdings_free(scene->holdings);
+    stack_reader_clear(&scene->stacks);
+    model_free(scene->model);
+    catalog_free(scene->catalog);
+}
+
+static bool decode_code_mapping(const Record *record, MmapRecord *mmap)
+{
+    return record->type == PERF_RECORD_MMAP2 && record_cpu_mode(record) == PERF_RECORD_MISC_USER &&
+           record_decode_mmap(record, mmap) && mmap->protection & PROT_EXEC;
+}
+
+/* Files are taken hold of at once, since their process may not be there when their turn comes. */
+static void hold_files(Scene *scene, const Record *record, u64 time)
+{
+    TaskRecord task;
+    MmapRecord mmap;
+    if (record->type == PERF_RECORD_EXIT && record_decode_task(record, &task) &&
+        task.pid == task.tid)
+        holdings_see_exit(scene->holdings, task.pid);
+    if (decode_code_mapping(record, &mmap) &&
+        holdings_see_mapping(scene->holdings, model_binary_of(scene->model, &mmap), &mmap,
+                             time != 0)) {
+        rule_cache_free(scene->stacks.rules);
+        scene->stacks.rules = rule_cache_new(scene->catalog);
+    }
+}
+
+void scene_hear(Scene *scene, const Record *record)
+{
+    const u64 time = record_time(record, scene->first);
+    if (model_wants(record))
+        changes_add(scene->changes, record, time);
+    hold_files(scene, record, time);
+}
+
+/* Whether the file's code was there before, with at most the steps of making a copy between. */
+static bool covers_code_of_file(const Scene *scene, const Space *space, u64 address, u64 moment)
+{
+    for (unsigned step = 0; step < STEPS_OF_A_COPY && moment; step++) {
+        const Mapping *before = space_find(space, address, moment - 1).mapping;
+        if (!before ||
+            (before->is_executable && binary_size(catalog_binary(scene->catalog, before->binary))))
+            return before;
+        moment = before->since;
+    }
+    return false;
+}
+
+static void suspect(Scene *scene, pid_t pid, u64 moment)
+{
+    const Suspect fresh = {pid, moment, moment ? LOOKS_FOR_A_COPY : 1};
+    FOR_EACH(Suspect, known, scene->suspects) {
+        if (known->pid == pid) {
+            *known = fresh;
+            return;
+        }
+    }
+    g_array_append_val(scene->suspects, fresh);
+}
+
+static void apply(void *context, const Record *record, u64 moment)
+{
+    Scene *scene = context;
+    MmapRecord mmap;
+    model_apply(scene->model, record, moment);
+    if (!decode_code_mapping(record, &mmap))
+        return;
+    const Space *space = model_thread(scene->model, mmap.pid, mmap.tid, moment).space;
+    const Binary *binary = model_binary_of(scene->model, &mmap);
+    const bool may_be_copy = binary->identity.kind == BINARY_JIT ||
+                             (g_str_has_suffix(mmap.path, " (deleted)") && !binary_size(binary));
+    if (may_be_copy && (!moment || covers_code_of_file(scene, space, mmap.start, moment)))
+        suspect(scene, mmap.pid, moment);
+}
+
+static void look_for_copies(Scene *scene, u64 earliest, GByteArray *out)
+{
+    const guint start = out->len;
+    for (guint i = scene->suspects->len; i--;) {
+        Suspect *process = &g_array_index(scene->suspects, Suspect, i);
+        if (text_copies_describe(process->pid, scene->first, MAX(process->since + 1, earliest),
+                                 out) ||
+            !--process->looks_left)
+            g_array_remove_index_fast(scene->suspects, i);
+    }
+    Cursor found = cursor_over(bytes_slice(bytes_in(out), start, out->len - start), false);
+    for (Record record; record_next(&found, &record);) {
+        const u64 time = record_time(&record, scene->first);
+        hold_files(scene, &record, time);
+        model_apply(scene->model, &record, time);
+    }
+}
+
+void scene_advance(Scene *scene, u64 time, u64 earliest, GByteArray *out)
+{
+    changes_apply(scene->changes, time, apply, scene);
+    look_for_copies(scene, earliest, out);
+    stack_reader_forget(&scene->stacks);
+}

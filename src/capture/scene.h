@@ -1,0 +1,26 @@
+/* The processes of a recording in progress: their mappings as the records tell, and the files
+ * behind those. */
+#pragma once
+
+#include "capture/holdings.h"
+#include "unwind/stack_reader.h"
+
+typedef struct {
+    const Event *first; /* whose layout the records have */
+    Catalog *catalog;
+    Model *model;
+    StackReader stacks;
+    Holdings *holdings;
+    GArray *changes;  /* records that wait their turn */
+    GArray *suspects; /* processes that may have copied their code */
+} Scene;
+
+void scene_init(Scene *scene, const Event *first, const HoldingOptions *options);
+void scene_clear(Scene *scene);
+
+/* Takes note of any record, in any order. */
+void scene_hear(Scene *scene, const Record *record);
+
+/* Acts on those up to `time`, all of which must have been heard. Appends records of any copies of
+ * code that come to light, with times no earlier than `earliest`. */
+void scene_advance(Scene *scene, u64 time, u64 earliest, GByteArray *out);

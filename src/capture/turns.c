@@ -1,0 +1,30 @@
+#include "capture/turns.h"
+
+#include "capture/switches.h"
+#include "kernel/clock.h"
+
+/* A thread that is not watched would seem never to wake. */
+static void note_threads(const Tap *tap, u64 time, GByteArray *notes)
+{
+    const Target *target = &tap->watch->target;
+    if (target->kind != TARGET_CPUS && (target->kind != TARGET_COMMAND || !target->inherits)) {
+        FOR_EACH(ThreadStatus, thread, target->threads)
+            switches_note_thread(notes, thread->pid, thread->tid, time);
+        return;
+    }
+    g_autoptr(GArray) pids = tap_processes(tap);
+    FOR_EACH(pid_t, pid, pids) {
+        g_autoptr(GArray) tids = process_thread_ids(*pid);
+        FOR_EACH(pid_t, tid, tids)
+            switches_note_thread(notes, *pid, *tid, time);
+    }
+}
+
+void turns_note(Tap *tap, i32 clock)
+{
+    const Watch *watch = tap->watch;
+    const u64 time = clock_now(clock) - (clock_now(CLOCK_MONOTONIC) - watch->turned_at);
+    switches_note_pause(tap->notes, time);
+    if (watch->on_since)
+        note_threads(tap, time, tap->notes);
+}

@@ -1,0 +1,37 @@
+/* An archive of a recording and the files that name it: a tar, laid out like the build-id cache. */
+#pragma once
+
+#include "base/build_id.h"
+#include "base/error.h"
+
+/* One file of a build, as the cache and archives keep it. */
+typedef struct {
+    BuildId id;
+    const char *name; /* the binary's path in recordings */
+    const char *item; /* which of its files, such as "elf" */
+    GBytes *content;
+} KeptFile;
+
+/* The folder of a build's files, NAME/ID, and the link to it, .build-id/xx/yyyy; both relative. */
+char *kept_folder(const KeptFile *file);
+char *kept_link(const BuildId *id);
+
+/* The end of `name` chooses the compression. `files` are KeptFiles. */
+bool bundle_write(int fd, const char *name, int recording, const GArray *files, GError **error);
+
+typedef struct Bundle Bundle;
+
+/* Whether the file starts as an archive does. */
+bool bundle_is_at(const char *path);
+
+/* Unpacks it into temporary files that have no names, and so go when perch does. */
+Bundle *bundle_open(const char *path, GError **error);
+void bundle_free(Bundle *bundle);
+
+/* A descriptor, which stays the bundle's. */
+int bundle_recording(const Bundle *bundle);
+
+/* NULL if it is not there, or if `bundle` is NULL. */
+GBytes *bundle_find(const Bundle *bundle, const BuildId *id, const char *item);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bundle, bundle_free)

@@ -1,0 +1,130 @@
+#include "format/jitdump.h"
+
+#include <elf.h>
+
+/* V8 signs the header's padding. It adds to each line's address the size of an ELF header, as that
+ * is where perf once put the code. */
+#define V8_SIGNATURE 0xDEADBEEFU
+
+#define SAME_FILE "\xff"
+
+bool jitdump_open(Jitdump *dump, Bytes bytes)
+{
+    const bool swap = bytes.size >= sizeof(u32) && load_u32(bytes.data, true) == JITDUMP_MAGIC;
+    Cursor header = cursor_over(bytes, swap);
+    const u32 magic = cursor_u32(&header);
+    cursor_u32(&header); /* the version: writers differ, and layouts do not */
+    const u32 size = cursor_u32(&header);
+    *dump = (Jitdump){cursor_over(bytes, swap), cursor_u32(&header)};
+    if (cursor_u32(&header) == V8_SIGNATURE)
+        dump->line_bias = dump->machine == EM_386 || dump->machine == EM_ARM ? sizeof(Elf32_Ehdr)
+                                                                             : sizeof(Elf64_Ehdr);
+    cursor_skip(&header, sizeof(u32) + sizeof(u64)); /* the pid and the time */
+    dump->has_own_clock = cursor_u64(&header) & JITDUMP_HAS_OWN_CLOCK;
+    cursor_skip(&dump->rest, size);
+    return magic == JITDUMP_MAGIC && size >= JITDUMP_HEADER_SIZE && !dump->rest.overrun;
+}
+
+static bool read_placement(Jitdump *dump, Cursor body, JitRecord *record)
+{
+    cursor_skip(&body, 2 * sizeof(u32) + sizeof(u64)); /* the thread, and the address once more */
+    record->old_address = record->type == JITDUMP_MOVE ? cursor_u64(&body) : 0;
+    record->address = cursor_u64(&body);
+    record->size = cursor_u64(&body);
+    record->number = cursor_u64(&body);
+    if (record->type == JITDUMP_LOAD) {
+        record->name = cursor_string(&body);
+        /* Any padding is before the code, as perf reads it. */
+        cursor_skip(&body, cursor_left(&body) - MIN(record->size, cursor_left(&body)));
+        record->code = cursor_bytes(&body, record->size);
+        if (dump->lines_address == record->address)
+            record->lines = (JitLines){dump->lines, record->address + dump->line_bias};
+        dump->lines = (Cursor){0};
+    }
+    return !body.overrun && record->size <= UINT64_MAX - record->address;
+}
+
+bool jitdump_next(Jitdump *dump, JitRecord *record)
+{
+    while (cursor_left(&dump->rest) >= JITDUMP_RECORD_HEADER_SIZE) {
+        const u32 type = cursor_u32(&dump->rest), size = cursor_u32(&dump->rest);
+        *record = (JitRecord){type, cursor_u64(&dump->rest)};
+        /* A writer that grows its file in steps leaves zeros at the end. */
+        dump->is_damaged |= size && size < JITDUMP_RECORD_HEADER_SIZE;
+        Cursor body = cursor_split(&dump->rest, (u64)size - JITDUMP_RECORD_HEADER_SIZE);
+        if (body.overrun)
+            return false;
+        if (type == JITDUMP_LINES) {
+            dump->lines_address = cursor_u64(&body);
+            dump->lines = body;
+        } else if (type == JITDUMP_LOAD || type == JITDUMP_MOVE) {
+            if (read_placement(dump, body, record))
+                return true;
+            dump->is_damaged = true;
+        }
+    }
+    return false;
+}
+
+static GArray *read_entries(JitLines *lines)
+{
+    GArray *entries = ARRAY_OF(JitLine);
+    const char *file = "";
+    for (u64 count = cursor_u64(&lines->entries); count; count--) {
+        JitLine entry = {.offset = cursor_u64(&lines->entries) - lines->base};
+        entry.line = cursor_u32(&lines->entries);
+        cursor_u32(&lines->entries); /* the column */
+        const char *name = cursor_string(&lines->entries);
+        entry.file = file = str_equal(name, SAME_FILE) ? file : name;
+        if (lines->entries.overrun)
+            break;
+        g_array_append_val(entries, entry);
+    }
+    return entries;
+}
+
+GArray *jit_lines_read(JitLines lines)
+{
+    return read_entries(&lines);
+}
+
+/* `rest` is what follows the entries. */
+static void add_inlined_calls(Cursor rest, u32 entry, GArray *calls)
+{
+    if (!bytes_equal_string(cursor_bytes(&rest, strlen(JITDUMP_INLINES_MARK)),
+                            JITDUMP_INLINES_MARK))
+        return;
+    g_autoptr(GArray) methods = ARRAY_OF(JitCall);
+    for (u32 count = cursor_u32(&rest); count && !rest.overrun; count--) {
+        JitCall method = {cursor_string(&rest)};
+        method.file = cursor_string(&rest);
+        g_array_append_val(methods, method);
+    }
+    for (u32 i = 0; i < entry; i++)
+        cursor_skip(&rest, (u64)cursor_u32(&rest) * 2 * sizeof(u32));
+    for (u32 depth = cursor_u32(&rest); depth; depth--) {
+        const u32 method = cursor_u32(&rest), line = cursor_u32(&rest);
+        if (rest.overrun || method >= methods->len) {
+            g_array_set_size(calls, 0);
+            return;
+        }
+        JitCall call = g_array_index(methods, JitCall, method);
+        call.line = line;
+        g_array_append_val(calls, call);
+    }
+}
+
+GArray *jit_lines_find(JitLines lines, u64 offset)
+{
+    GArray *calls = ARRAY_OF(JitCall);
+    g_autoptr(GArray) entries = read_entries(&lines);
+    const JitLine *found = NULL;
+    FOR_EACH(JitLine, entry, entries)
+        if (entry->offset <= offset && (!found || entry->offset >= found->offset))
+            found = entry;
+    if (found)
+        add_inlined_calls(lines.entries, (u32)(found - (JitLine *)entries->data), calls);
+    if (found && !calls->len)
+        g_array_append_vals(calls, &(JitCall){NULL, found->file, found->line}, 1);
+    return calls;
+}

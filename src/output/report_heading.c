@@ -1,0 +1,117 @@
+#include "output/report_heading.h"
+
+#include "base/text.h"
+#include "field/place_text.h"
+#include "output/warnings.h"
+
+/* A few samples of nearly every recording are of a thread's first or last moments. */
+#define LEAST_FLAWED_PERCENT 1.0
+enum { MOST_REASONS = 4 };
+
+void report_heading_write(const Histogram *histogram, GString *out)
+{
+    const Census *census = &histogram->profile->session->census;
+    const u64 lost = census_lost(census);
+    FOR_EACH(Field, key, histogram->query->keys) {
+        const char *value = query_fixed_value(histogram->query, key);
+        if (value)
+            g_string_append_printf(out, "# %s: %s\n", key->name, value);
+    }
+    g_string_append_printf(out, "#\n# Total Lost Samples: %" PRIu64 "\n", lost);
+    if (lost) {
+        text_add(out, "#  ");
+        text_percent(out, percent_of(lost, lost + census->records[PERF_RECORD_SAMPLE]), 7);
+        g_string_append_printf(out, " of all: %s\n", warnings_why_lost(census));
+    }
+    text_add(out, "#\n");
+}
+
+static void write_sample_count(GString *out, u64 count)
+{
+    const char *unit = " KMG";
+    for (; count > 1000 && unit[1]; unit++)
+        count /= 1000;
+    g_string_append_printf(out, "# Samples: %" PRIu64 "%c", count, *unit);
+}
+
+static void write_event_names(GString *out, const Table *table)
+{
+    const Event *leader = table->events->pdata[0];
+    const char *group = table->events->len > 1 ? leader->group_name : NULL;
+    text_add(out, table->events->len > 1 ? " of events '" : " of event '");
+    if (group) {
+        text_untrusted(out, *group ? group : "anon group");
+        text_add(out, " { ");
+    }
+    FOR_EACH_POINTER(Event, event, table->events)
+        g_string_append_printf(out, "%s%s", event == leader ? "" : ", ", event->name);
+    text_add(out, group ? " }'\n" : "'\n");
+}
+
+static void write_seconds(GString *out, u64 ns)
+{
+    const u64 ms = (ns + NS_PER_MS / 2) / NS_PER_MS;
+    g_string_append_printf(out, "%" PRIu64 ".%03" PRIu64 " s", ms / 1000, ms % 1000);
+}
+
+static void write_wall_time(GString *out, const Event *clock, const Table *table)
+{
+    static const char *const meanings[WAIT_KINDS] = {"on a CPU", "blocked", "waiting for a CPU"};
+    text_add(out, "# Wall-clock time, summed over threads: ");
+    write_seconds(out, table->period);
+    for (WaitKind kind = WAIT_NONE; kind < WAIT_KINDS; kind++) {
+        text_add(out, "\n#  ");
+        text_percent(out, percent_of(table->period_by_wait[kind], table->period), 7);
+        g_string_append_printf(out, " %-8s  ", wait_kind_name(kind));
+        write_seconds(out, table->period_by_wait[kind]);
+        g_string_append_printf(out, " %s", meanings[kind]);
+        if (kind == WAIT_NONE && clock->attr.flags & ATTR_EXCLUDE_KERNEL)
+            text_add(out, ", not counting time in the kernel, which was not sampled");
+    }
+    text_char(out, '\n');
+}
+
+static void write_flaws(GString *out, const Table *table, unsigned kind, const char *title)
+{
+    Flaw all = {0};
+    FOR_EACH(Flaw, flaw, table->flaws) {
+        all.samples += flaw->kind == kind ? flaw->samples : 0;
+        all.period += flaw->kind == kind ? flaw->period : 0;
+    }
+    if (percent_of(all.period, table->period) < LEAST_FLAWED_PERCENT)
+        return;
+    g_string_append_printf(out, "# %s: %" PRIu64 " (", title, all.samples);
+    text_percent(out, percent_of(all.period, table->period), 0);
+    text_add(out, ")\n");
+    unsigned shown = 0;
+    FOR_EACH(Flaw, flaw, table->flaws) {
+        const double share = percent_of(flaw->period, table->period);
+        if (flaw->kind != kind || shown == MOST_REASONS || (shown && share < LEAST_FLAWED_PERCENT))
+            continue;
+        g_autofree char *reason = flaw_reason(flaw);
+        text_add(out, "#  ");
+        text_percent(out, share, 7);
+        if (flaw->binary)
+            g_string_append_printf(out, " in %s", flaw->binary->short_name);
+        text_add(out, ": ");
+        text_untrusted(out, reason);
+        text_char(out, '\n');
+        shown++;
+    }
+}
+
+void table_heading_write(const Query *query, const Table *table, GString *out)
+{
+    write_sample_count(out, table->samples);
+    if (query->clock) {
+        text_add(out, " of running and waiting\n");
+        write_wall_time(out, query->clock, table);
+    } else {
+        write_event_names(out, table);
+        g_string_append_printf(out, "# Event count (approx.): %" PRIu64 "\n", table->period);
+    }
+    write_flaws(out, table, FLAW_UNNAMED, "Samples without a name");
+    write_flaws(out, table, FLAW_CUT, "Stacks cut short");
+    write_flaws(out, table, FLAW_STACKLESS, "Waits without a stack");
+    text_add(out, "#\n");
+}

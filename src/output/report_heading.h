@@ -1,0 +1,7 @@
+/* The comments above a report's rows: what was counted, and what is wrong with it. */
+#pragma once
+
+#include "analysis/histogram.h"
+
+void report_heading_write(const Histogram *histogram, GString *out);
+void table_heading_write(const Query *query, const Table *table, GString *out);

@@ -1,0 +1,130 @@
+#include "unwind/stack_reader.h"
+
+#include "unwind/unwind.h"
+
+/* To fit a sample into a record, the kernel may take this much off the largest copies. */
+enum { COPY_SLACK = 4096 };
+
+void stack_reader_init(StackReader *reader, const Model *model, const Catalog *catalog,
+                       const char *machine)
+{
+    *reader = (StackReader){
+        model, {arch_named(machine, false), arch_named(machine, true)}, rule_cache_new(catalog)};
+    stack_reader_forget(reader);
+}
+
+void stack_reader_clear(StackReader *reader)
+{
+    g_clear_pointer(&reader->rules, rule_cache_free);
+}
+
+void stack_reader_forget(StackReader *reader)
+{
+    locator_reset(&reader->locator, reader->model);
+    reader->thread = (ThreadView){0};
+}
+
+Frame stack_reader_frame_anywhere(StackReader *reader, u64 address)
+{
+    const Mapping *mapping = locator_mapping(&reader->locator, PERF_RECORD_MISC_USER, address);
+    if (mapping)
+        return frame_in(mapping, PERF_RECORD_MISC_USER, address, FRAME_EXACT);
+    mapping = locator_mapping(&reader->locator, PERF_RECORD_MISC_KERNEL, address);
+    return frame_in(mapping, mapping ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_CPUMODE_UNKNOWN,
+                    address, FRAME_EXACT);
+}
+
+static u16 mode_after_marker(u64 marker)
+{
+    switch (marker) {
+    case PERF_CONTEXT_KERNEL:
+        return PERF_RECORD_MISC_KERNEL;
+    case PERF_CONTEXT_USER:
+        return PERF_RECORD_MISC_USER;
+    case PERF_CONTEXT_HV:
+        return PERF_RECORD_MISC_HYPERVISOR;
+    case PERF_CONTEXT_GUEST_KERNEL:
+        return PERF_RECORD_MISC_GUEST_KERNEL;
+    case PERF_CONTEXT_GUEST_USER:
+        return PERF_RECORD_MISC_GUEST_USER;
+    default:
+        return PERF_RECORD_MISC_CPUMODE_UNKNOWN;
+    }
+}
+
+/* Takes at most `user_frames` from the user's part. After a marker, an address is an exact one. */
+static void push_chain(Locator *locator, Words chain, u16 mode, u32 user_frames, Stack *stack)
+{
+    FrameKind kind = FRAME_EXACT;
+    for (u32 i = 0; i < chain.count; i++) {
+        u64 address = words_at(chain, i);
+        if (address == CONTEXT_USER_DEFERRED)
+            return;
+        if (address >= PERF_CONTEXT_MAX) {
+            mode = mode_after_marker(address);
+            kind = FRAME_EXACT;
+        } else if (mode != PERF_RECORD_MISC_USER || user_frames--) {
+            stack_push(stack, locator_frame(locator, mode, address, kind), address);
+            kind = FRAME_RETURN;
+        } else {
+            return;
+        }
+    }
+}
+
+/* The hardware lists the calls still open, innermost first, by the address of each call itself. */
+static void push_open_calls(Locator *locator, const Sample *sample, Stack *stack)
+{
+    for (u32 i = 0; i < sample_branch_count(sample); i++) {
+        const u64 call = sample_branch(sample, i).from;
+        stack_push(stack, locator_frame(locator, PERF_RECORD_MISC_USER, call, FRAME_EXACT), call);
+    }
+}
+
+static Cut why_chain_ends(const Attr *attr, const Sample *sample, const Stack *stack)
+{
+    if (attr_was_unwound(attr))
+        return sample_cut(sample);
+    if (sample->stack.size) /* of a processor that perch has no table for */
+        return CUT_WITHOUT_RULES;
+    /* The kernel stops at its limit without a word. */
+    return stack->depth == (u32)(attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH) ? CUT_BY_DEPTH
+                                                                                 : CUT_NONE;
+}
+
+void stack_reader_read(StackReader *reader, const Attr *attr, const Sample *sample,
+                       Words user_chain, Stack *stack)
+{
+    Locator *locator = &reader->locator;
+    const u16 mode = sample->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    const u64 abi =
+        attr_copies_stacks(attr) ? sample->user_registers.abi : PERF_SAMPLE_REGS_ABI_NONE;
+    const Arch *arch = reader->arch[abi == PERF_SAMPLE_REGS_ABI_32];
+
+    if (attr_has_branch_calls(attr) && sample_branch_count(sample)) {
+        push_chain(locator, sample->chain, mode, 1, stack);
+        push_open_calls(locator, sample, stack);
+    } else if (abi && arch) {
+        push_chain(locator, sample->chain, mode, 0, stack);
+        unwind_sample(arch, sample, reader->rules, locator, stack);
+        if (stack->cut == CUT_BY_COPY_SIZE &&
+            (!sample->stack.size || sample->stack.size + COPY_SLACK < attr->sample_stack_user))
+            stack->cut = CUT_UNCOPIED;
+    } else {
+        push_chain(locator, sample->chain, mode, G_MAXUINT32, stack);
+        push_chain(locator, user_chain, PERF_RECORD_MISC_USER, G_MAXUINT32, stack);
+        stack->cut = why_chain_ends(attr, sample, stack);
+    }
+    if (!stack->depth)
+        stack_push(stack, stack_reader_own_frame(reader, sample), sample->ip);
+}
+
+void stack_reader_add_places(StackReader *reader, const Sample *sample, Stack *stack)
+{
+    stack_push(stack, stack_reader_own_frame(reader, sample), sample->ip);
+    for (u32 i = 0; i < sample_branch_count(sample); i++) {
+        const Branch branch = sample_branch(sample, i);
+        stack_push(stack, stack_reader_frame_anywhere(reader, branch.from), branch.from);
+        stack_push(stack, stack_reader_frame_anywhere(reader, branch.to), branch.to);
+    }
+}

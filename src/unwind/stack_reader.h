@@ -1,0 +1,54 @@
+/* One thread's means of turning samples into frames, whichever kind of stack they have. */
+#pragma once
+
+#include "format/sample.h"
+#include "model/locator.h"
+#include "model/stack.h"
+#include "unwind/rule_cache.h"
+
+typedef struct {
+    const Model *model;
+    const Arch *arch[2]; /* for 64-bit and for 32-bit processes */
+    RuleCache *rules;
+    ThreadView thread;
+    i32 pid, tid; /* that `thread` is of */
+    Locator locator;
+} StackReader;
+
+/* `machine` is as uname names it. */
+void stack_reader_init(StackReader *reader, const Model *model, const Catalog *catalog,
+                       const char *machine);
+void stack_reader_clear(StackReader *reader);
+
+/* To be called whenever the model has changed. */
+void stack_reader_forget(StackReader *reader);
+
+/* Says whose addresses are to follow, and from when. It is nearly always the same thread again. */
+static inline void stack_reader_enter(StackReader *reader, i32 pid, i32 tid, u64 moment)
+{
+    if (G_UNLIKELY(tid != reader->tid || pid != reader->pid || moment < reader->thread.since ||
+                   moment >= reader->thread.until)) {
+        reader->thread = model_thread(reader->model, pid, tid, moment);
+        reader->pid = pid;
+        reader->tid = tid;
+    }
+    reader->locator.process = reader->thread.space;
+    reader->locator.moment = moment;
+}
+
+static inline Frame stack_reader_own_frame(StackReader *reader, const Sample *sample)
+{
+    return locator_frame(&reader->locator, sample->misc & PERF_RECORD_MISC_CPUMODE_MASK, sample->ip,
+                         FRAME_EXACT);
+}
+
+/* For an address that does not say whose it is: a branch's end, or data. */
+Frame stack_reader_frame_anywhere(StackReader *reader, u64 address);
+
+/* Fills an empty stack with at least one frame. `user_chain` is the part that the kernel deferred.
+ */
+void stack_reader_read(StackReader *reader, const Attr *attr, const Sample *sample,
+                       Words user_chain, Stack *stack);
+
+/* Adds the sample's other places in the code: its own, and the ends of its branches. */
+void stack_reader_add_places(StackReader *reader, const Sample *sample, Stack *stack);
