@@ -1,6 +1,7 @@
 # The README's commands. The build itself is Meson's.
 PREFIX ?= /usr/local
 CMD ?= build/bench/workload 2
+SERVICE ?= $(or $(wildcard ../shared/bench/service.cc),bench/workload.cc)
 GUESTS ?= x86-64 arm64
 TABLES ?= $(or $(XDG_DATA_HOME),$(HOME)/.local/share)/perch/events
 
@@ -34,7 +35,7 @@ lint:
 	@scripts/install-packages build lint
 	@scripts/lint
 
-bench: all build/bench/workload build/bench/workload-fp
+bench: all build/bench/workload build/bench/workload-fp build/bench/service
 	@scripts/install-packages bench
 	@scripts/as-profiler /usr/bin/python3 bench/run.py $(TASKS)
 
@@ -45,7 +46,10 @@ install: all
 clean:
 	rm -rf build build-asan build-tsan build-lint build-arm64 build-guests build-tables
 
+FRAMES = -fomit-frame-pointer
 build/bench/workload-fp: FRAMES = -fno-omit-frame-pointer
-build/bench/workload build/bench/workload-fp: bench/workload.cc | all
+build/bench/workload build/bench/workload-fp: bench/workload.cc
+build/bench/service: $(SERVICE)
+build/bench/workload build/bench/workload-fp build/bench/service: | all
 	@mkdir -p $(@D)
 	$(CXX) -std=c++17 -O2 -g -pthread $(FRAMES) -o $@ $<

@@ -13,6 +13,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+import stacks
+
 ROOT = Path(__file__).resolve().parent.parent
 FOLDER = ROOT / "build/bench"
 PERCH = str(ROOT / "build/perch")
@@ -44,6 +46,7 @@ STARTS = {
     "record-true": ["record", "-o", str(FOLDER / "true.data"), "true"],
     "stat-true": ["stat", "true"],
 }
+ALL = [*TASKS, *STARTS, "stacks"]
 
 
 class Cost(NamedTuple):
@@ -93,12 +96,7 @@ def best(tools: list[str], arguments: list[str]) -> Cost | None:
     return fastest
 
 
-def main(names: list[str]) -> None:
-    perfs = os.environ.get("PERF", "perf").split(":")
-    if unknown := [name for name in names if name not in TASKS | STARTS]:
-        sys.exit(f"unknown task {unknown[0]}; the tasks are {', '.join(TASKS | STARTS)}")
-    if absent := [perf for perf in ["perf", *perfs] if not shutil.which(perf)]:
-        sys.exit(f"cannot find {absent[0]}; install perf, or name it in PERF")
+def compare_times(names: list[str], perfs: list[str]) -> None:
     commands = {
         name: STARTS.get(name) or [*TASKS[name][0].split(), "-i", recording(TASKS[name][1])]
         for name in names
@@ -122,8 +120,20 @@ def main(names: list[str]) -> None:
         )
     if speedups:
         mean = statistics.geometric_mean(speedups)
-        print(f"\nReading recordings: geometric mean {mean:.1f}x, least {min(speedups):.1f}x.")
+        print(f"\nReading recordings: geometric mean {mean:.1f}x, least {min(speedups):.1f}x.\n")
+
+
+def main(names: list[str]) -> None:
+    perfs = os.environ.get("PERF", "perf").split(":")
+    if unknown := [name for name in names if name not in ALL]:
+        sys.exit(f"unknown task {unknown[0]}; the tasks are {', '.join(ALL)}")
+    if absent := [perf for perf in ["perf", *perfs] if not shutil.which(perf)]:
+        sys.exit(f"cannot find {absent[0]}; install perf, or name it in PERF")
+    if timed := [name for name in names if name != "stacks"]:
+        compare_times(timed, perfs)
+    if "stacks" in names:
+        stacks.compare(Path(PERCH), FOLDER / "service", perfs)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or list(TASKS | STARTS))
+    main(sys.argv[1:] or ALL)

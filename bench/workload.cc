@@ -84,13 +84,13 @@ int main(int argc, char **argv)
     using Clock = std::chrono::steady_clock;
     const auto end =
         Clock::now() + std::chrono::duration<double>(argc > 1 ? std::atof(argv[1]) : 1);
-    unsigned long checksums[2] = {};
+    unsigned long checksums[2] = {}, counts[2] = {};
     auto work = [&](unsigned number) {
-        for (std::mt19937_64 random(number); Clock::now() < end;)
+        for (std::mt19937_64 random(number); Clock::now() < end; counts[number]++)
             checksums[number] ^= calculator::solve_one(random);
     };
     std::thread helper(work, 1);
     work(0);
     helper.join();
-    std::printf("checksum %lx\n", checksums[0] ^ checksums[1]);
+    std::printf("%lu solved, checksum %lx\n", counts[0] + counts[1], checksums[0] ^ checksums[1]);
 }

@@ -66,6 +66,7 @@ core_sources = files(
   'kernel/counters.c',
   'kernel/obstacle.c',
   'kernel/opening.c',
+  'kernel/priority.c',
   'kernel/ring.c',
   'kernel/ring_set.c',
   'kernel/signals.c',

@@ -7,6 +7,7 @@
 #include "event/tracing_data.h"
 #include "format/packing.h"
 #include "kernel/clock.h"
+#include "kernel/priority.h"
 
 static const Event *first_event(const Recorder *recorder)
 {
@@ -93,10 +94,10 @@ static bool begin_file(Recorder *recorder, GByteArray *present, const GByteArray
         return blame_file(recorder, error);
     g_clear_pointer(&recorder->refinery, refinery_free);
     if (needs_refinery(recorder))
-        recorder->refinery =
-            refinery_new(&(RefineryOptions){&recorder->tap.header, recorder->stored,
-                                            recorder->waits, holding_options(recorder)},
-                         bytes_in(present));
+        recorder->refinery = refinery_new(
+            &(RefineryOptions){&recorder->tap.header, recorder->stored, recorder->tap.tops,
+                               recorder->waits, holding_options(recorder)},
+            bytes_in(present));
     /* Samples that wait in an overwritten ring are older than any round could allow. */
     recorder->spool =
         spool_open(writer, recorder->refinery, !any_event(recorder, ATTR_WRITE_BACKWARD, true),
@@ -204,6 +205,7 @@ static bool copy_until_the_end(Recorder *recorder, GError **error)
 {
     const RecordOptions *options = recorder->options;
     Watch *watch = &recorder->watch;
+    priority_ask_for_prompt_wakeups();
     u64 switch_at = options->rotation.interval ?: NO_DEADLINE,
         size_at_start = spool_size(recorder->spool);
     for (u64 turn_seen_at = 0; copy_a_round(recorder, switch_at, &turn_seen_at);) {

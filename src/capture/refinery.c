@@ -88,6 +88,9 @@ static Stack read_stack(Refinery *refinery, const Attr *attr, const Sample *samp
     if (stack.cut && sample_cut(sample)) /* it was known beforehand why it might be */
         stack.cut = sample_cut(sample);
 
+    if (sample->stack.size)
+        stack_tops_learn(refinery->options.tops, sample->tid, stack.top);
+
     Stack places = stack;
     stack_reader_add_places(reader, sample, &places);
     holdings_see_places(refinery->scene.holdings, &places);

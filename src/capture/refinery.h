@@ -3,12 +3,14 @@
 #pragma once
 
 #include "capture/holdings.h"
+#include "capture/stack_tops.h"
 #include "capture/waits.h"
 
 typedef struct {
     const Header *raw;       /* the events as the kernel has them */
     const GPtrArray *stored; /* and as the file does */
-    Waits *waits;            /* NULL unless they are measured; they outlast the file */
+    StackTops *tops;
+    Waits *waits; /* NULL unless they are measured; they outlast the file */
     HoldingOptions holding;
 } RefineryOptions;
 

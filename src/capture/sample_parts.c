@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "format/abi.h"
 #include "system/host.h"
-#include "unwind/arch.h"
 
 #include <sys/utsname.h>
 
@@ -15,17 +14,12 @@ static u16 deepest_chain(void)
     return (u16)CLAMP(limit, 0, G_MAXUINT16);
 }
 
-static const Arch *host_arch(GError **error)
+const Arch *host_arch(GError **error)
 {
     struct utsname host;
     uname(&host);
     return arch_named(host.machine, false)
                ?: fail_null(error, "perch does not know the registers of %s", host.machine);
-}
-
-bool stacks_can_be_unwound(void)
-{
-    return host_arch(NULL);
 }
 
 static bool check_limits(const StackOptions *options, GError **error)

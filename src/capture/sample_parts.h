@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/attr.h"
+#include "unwind/arch.h"
 
 typedef struct {
     enum {
@@ -20,8 +21,8 @@ typedef struct {
 bool stack_options_parse(StackOptions *options, const char *text, GError **error);
 bool stack_options_apply(const StackOptions *options, Attr *attr, GError **error);
 
-/* Whether perch knows this machine's registers. */
-bool stacks_can_be_unwound(void);
+/* NULL unless perch knows this machine's registers. */
+const Arch *host_arch(GError **error);
 
 /* "any_call,u" and so on, as PERF_SAMPLE_BRANCH_ bits. */
 bool branch_filter_parse(const char *text, u64 *mask, GError **error);

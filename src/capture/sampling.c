@@ -117,7 +117,7 @@ static bool suits_live(const EventSpec *spec, const SamplingOptions *options)
         spec->tracepoint || attr->type == PERF_TYPE_BREAKPOINT ||
         (attr->period == 1 && !(attr->flags & ATTR_FREQ) && !attr_is_clock(attr));
     return options->is_of_few_threads && (spec->wait || !takes_hits) && !attr_is_dummy(attr) &&
-           !(attr->flags & ATTR_WRITE_BACKWARD) && stacks_can_be_unwound();
+           !(attr->flags & ATTR_WRITE_BACKWARD) && host_arch(NULL);
 }
 
 /* The kernel sets aside room for a whole copy, however little of it the stack fills. */

@@ -3,8 +3,11 @@
 #include "base/error.h"
 #include "base/lock.h"
 #include "format/packing.h"
+#include "kernel/clock.h"
 
-enum { MOST_QUEUED = 128 << 20, PIECE_SIZE = 256 << 10 };
+enum { MOST_QUEUED = 128 << 20, WORTH_WAKING = 1 << 20, PIECE_SIZE = 256 << 10 };
+
+#define LONGEST_DEFERRAL (50 * NS_PER_MS)
 
 struct Spool {
     Writer *writer;
@@ -18,7 +21,7 @@ struct Spool {
     pthread_mutex_t lock;
     pthread_cond_t has_changed;
     GByteArray *queued;
-    u64 written, being_written, ended_at;
+    u64 written, being_written, woken_at, ended_at;
     bool is_in_round, is_closing, has_stopped;
     GError *error;
 };
@@ -154,11 +157,15 @@ double spool_load(const Spool *spool)
     return (double)spool->queued->len / MOST_QUEUED;
 }
 
-void spool_end_round(Spool *spool)
+void spool_end_round(Spool *spool, bool is_urgent)
 {
+    const u64 now = clock_now(CLOCK_MONOTONIC);
     spool->is_in_round = false;
-    if (spool->queued->len)
+    if (spool->queued->len && (is_urgent || spool->queued->len >= WORTH_WAKING ||
+                               now - spool->woken_at > LONGEST_DEFERRAL)) {
+        spool->woken_at = now;
         pthread_cond_broadcast(&spool->has_changed);
+    }
     pthread_mutex_unlock(&spool->lock);
 }
 

@@ -24,7 +24,9 @@ bool spool_begin_round(Spool *spool);
 GByteArray *spool_queue(Spool *spool);
 /* How much of the queue is taken: from 0, to 1 or more if spool_queue would wait. */
 double spool_load(const Spool *spool);
-void spool_end_round(Spool *spool);
+/* Unless it is urgent, a little may be left to wait for more: waking the thread costs as much as
+ * tens of samples. */
+void spool_end_round(Spool *spool, bool is_urgent);
 
 /* How large the file is, with what is queued unless that is yet to be made smaller. */
 u64 spool_size(Spool *spool);

@@ -1,5 +1,6 @@
 #include "capture/tap.h"
 
+#include "capture/sample_parts.h"
 #include "format/packing.h"
 #include "format/sample_edit.h"
 
@@ -51,22 +52,27 @@ static bool choose_sizes(const Tap *tap, u64 asked, RingSizes *sizes, GError **e
         size /= 2;
     *sizes = (RingSizes){asked ?: size,
                          is_per_thread ? MIN(size / 4, SIDE_RING) : MAX(SIDE_RING, asked / 8),
-                         asked ?: least};
+                         asked ?: least, stack};
     return true;
 }
 
 bool tap_open(Tap *tap, const Watch *watch, const GPtrArray *specs, TapOptions options,
               GError **error)
 {
-    *tap = (Tap){watch, specs, .told_lost = g_array_set_size(ARRAY_OF(u64), specs->len),
-                 .notes = g_byte_array_new(), .prune_at = FIRST_PRUNING};
+    *tap = (Tap){watch,
+                 specs,
+                 .told_lost = g_array_set_size(ARRAY_OF(u64), specs->len),
+                 .tops = g_new0(StackTops, 1),
+                 .notes = g_byte_array_new(),
+                 .prune_at = FIRST_PRUNING};
     header_init(&tap->header);
     FOR_EACH_POINTER(Event, event, specs) {
         header_add_event(
             &tap->header, &event->attr,
             cursor_over((Bytes){(const u8 *)event->ids->data, event->ids->len * sizeof(u64)},
                         false));
-        tap->trims |= attr_is_to_be_unwound(&event->attr);
+        if (attr_is_to_be_unwound(&event->attr))
+            tap->arch = host_arch(NULL);
     }
     if (options.follows && watch->target.kind != TARGET_CPUS)
         tap->followed = g_hash_table_new(NULL, NULL);
@@ -86,6 +92,7 @@ void tap_close(Tap *tap)
         header_clear(&tap->header);
     g_clear_pointer(&tap->rings, g_array_unref);
     g_clear_pointer(&tap->followed, g_hash_table_unref);
+    g_clear_pointer(&tap->tops, g_free);
     g_clear_pointer(&tap->notes, g_byte_array_unref);
     g_clear_pointer(&tap->told_lost, g_array_unref);
 }
@@ -128,35 +135,41 @@ size_t tap_drain_side(Tap *tap, GByteArray *out)
 }
 
 typedef struct {
-    const Header *header;
+    const Tap *tap;
     size_t most;
 } Trimming;
 
 static void copy_trimmed(void *context, const Record *record, GByteArray *out)
 {
     const Trimming *trimming = context;
+    const Tap *tap = trimming->tap;
     const Event *event =
-        record->type == PERF_RECORD_SAMPLE ? header_event_of(trimming->header, record) : NULL;
+        record->type == PERF_RECORD_SAMPLE ? header_event_of(&tap->header, record) : NULL;
     Sample sample;
-    if (event && attr_is_to_be_unwound(&event->attr) && sample_decode(record, event, &sample))
-        sample_pack_trimmed(out, record, &sample, trimming->most);
-    else
+    u64 sp;
+    if (!event || !attr_is_to_be_unwound(&event->attr) || !sample_decode(record, event, &sample)) {
         pack_bytes(out, record->bytes, record->size);
+        return;
+    }
+    if (sample_register(&sample.user_registers, tap->arch->sampled_as[tap->arch->sp], &sp))
+        sample.stack.size = MIN(sample.stack.size, stack_tops_room(tap->tops, sample.tid, sp));
+    sample_pack_trimmed(out, record, &sample, trimming->most);
 }
 
 /* When the queue falls behind, stacks get shorter before samples are lost. */
 static void drain_samples(const Tap *tap, Ring *ring, GByteArray *queue, double load)
 {
-    Trimming trimming = {&tap->header, load < 0.5 ? SIZE_MAX : SHORTENED_COPY};
-    if (tap->trims && ring->kind == RING_SAMPLES)
+    Trimming trimming = {tap, load < 0.5 ? SIZE_MAX : SHORTENED_COPY};
+    if (tap->arch && ring->kind == RING_SAMPLES)
         ring_drain_through(ring, copy_trimmed, &trimming, queue);
     else
         ring_drain(ring, queue);
 }
 
 /* Side records come first, for readers that go by the order in the file. They come again before
- * samples can leave the queue, so that those have every mapping that they need. */
-static void drain_rings(Tap *tap, Spool *spool, bool with_overwritten)
+ * samples can leave the queue, so that those have every mapping that they need. Returns their size.
+ */
+static size_t drain_rings(Tap *tap, Spool *spool, bool with_overwritten)
 {
     size_t side_size = tap_drain_side(tap, spool_queue(spool));
     pack_bytes(spool_queue(spool), tap->notes->data, tap->notes->len);
@@ -176,6 +189,7 @@ static void drain_rings(Tap *tap, Spool *spool, bool with_overwritten)
         ring->is_resting = ring->kind == RING_SIDE && side_size && side_size < ring->size / 8;
         tap->is_resting |= ring->is_resting;
     }
+    return side_size;
 }
 
 u64 tap_interval(const Tap *tap)
@@ -187,8 +201,10 @@ bool tap_drain(Tap *tap, Spool *spool)
 {
     if (!spool_begin_round(spool))
         return false;
-    drain_rings(tap, spool, false);
-    spool_end_round(spool);
+    const bool has_notes = tap->notes->len;
+    const size_t side_size = drain_rings(tap, spool, false);
+    spool_end_round(spool, has_notes || side_size || !tap->arch ||
+                               ((const Event *)tap->specs->pdata[0])->attr.wakeup);
     return true;
 }
 
@@ -226,7 +242,7 @@ void tap_drain_all(Tap *tap, Spool *spool)
         return;
     drain_rings(tap, spool, true);
     add_losses(tap, spool_queue(spool));
-    spool_end_round(spool);
+    spool_end_round(spool, true);
 }
 
 /* A child that was forked before the tracker started has the events, but no record of its birth. */

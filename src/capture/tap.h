@@ -6,12 +6,15 @@
 #include "capture/watch.h"
 #include "format/header.h"
 #include "kernel/ring_set.h"
+#include "unwind/arch.h"
 
 typedef struct {
     const Watch *watch;
     const GPtrArray *specs;
     Header header; /* the events by their ids, as the kernel has them */
-    bool trims;    /* some copies of the stack are to be unwound, and need not stay whole */
+    const Arch
+        *arch; /* NULL unless some copies of the stack are to be unwound, and need not stay whole */
+    StackTops *tops;
     GArray *rings;
     bool is_resting;
     GHashTable *followed; /* the ids of the target's processes; NULL if they are not needed */

@@ -3,10 +3,9 @@
 #include "capture/recorder.h"
 #include "cmd/measuring.h"
 #include "cmd/sampling_options.h"
+#include "kernel/priority.h"
 #include "output/warnings.h"
 
-#include <errno.h>
-#include <sched.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -227,14 +226,8 @@ static bool record(Invocation *invocation, const Settings *settings, GError **er
     if (settings->is_dry_run)
         return true;
 
-    /* The command, and the thread that writes, keep the usual priority. */
-    const struct sched_param priority = {(int)MIN(settings->priority, G_MAXINT)};
-    if (settings->priority &&
-        sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &priority) != 0)
-        return fail(
-            error,
-            "cannot take that priority: %s (it is from 1 to 99, and needs root or ulimit -r)",
-            g_strerror(errno));
+    if (settings->priority && !priority_take_realtime(settings->priority, error))
+        return false;
 
     Recorder recorder;
     bool is_recorded = recorder_run(&recorder, &settings->record, &events, error);

@@ -10,7 +10,7 @@
 #include <linux/capability.h>
 #include <sys/ioctl.h>
 
-enum { LEAST_SIDE = 16 << 10, MOST_BEFORE_WAKING = 2 << 20 };
+enum { LEAST_SIDE = 16 << 10, SMALL_RING = 512 << 10 };
 
 u64 rings_allowance(void)
 {
@@ -43,9 +43,7 @@ static Ring open_holder(const Descriptor *descriptor, RingKind kind, const RingS
     const Attr *like = &descriptor->spec->event.attr;
     const Attr holder = {
         PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .clockid = like->clockid,
-        .wakeup = kind == RING_SIDE && sizes->side_is_urgent
-                      ? 1
-                      : (u32)MIN(size_of(kind, sizes) / 4, MOST_BEFORE_WAKING),
+        .wakeup = kind == RING_SIDE && sizes->side_is_urgent ? 1 : (u32)size_of(kind, sizes) / 4,
         .flags = ATTR_DISABLED | ATTR_WATERMARK | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV |
                  (like->flags & (ATTR_USE_CLOCKID | ATTR_WRITE_BACKWARD))};
     const Site site = descriptor->site;
@@ -92,7 +90,12 @@ static int map_all(const GArray *rings, const RingSizes *sizes)
 static bool shrink(RingSizes *sizes)
 {
     const bool samples_can = sizes->samples / 2 >= sizes->least_samples;
-    if (sizes->side > LEAST_SIDE && (sizes->side >= sizes->samples || !samples_can))
+    /* Copies of the stack fill a small ring in milliseconds, where urgent side records do not wait.
+     */
+    const bool is_side_first =
+        sizes->side >= sizes->samples ||
+        (sizes->holds_copies && sizes->side_is_urgent && sizes->samples <= SMALL_RING);
+    if (sizes->side > LEAST_SIDE && (is_side_first || !samples_can))
         sizes->side /= 2;
     else if (samples_can)
         sizes->samples /= 2;

@@ -13,6 +13,7 @@ typedef struct {
     u32 limit;      /* how many there is room for */
     u32 depth;
     Cut cut;
+    u64 top; /* the stack pointer of the outermost frame, if the copy reached that */
 } Stack;
 
 static inline bool stack_is_full(const Stack *stack)

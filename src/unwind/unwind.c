@@ -232,8 +232,10 @@ void unwind_sample(const Arch *arch, const Sample *sample, RuleCache *rules, Loc
     while (stack_push(stack, frame, walk.ip), !stack_is_full(stack)) {
         const Step *step = rule_cache_step(rules, arch, frame);
         const Outcome outcome = take_noted_step(&walk, step, locator);
-        if (outcome == CALLER_NONE)
+        if (outcome == CALLER_NONE) {
+            stack->top = step->kind == STEP_BY_ROW && !step->row->is_outermost ? 0 : walk.callee_sp;
             return;
+        }
         if (outcome == CALLER_LOST) {
             stack->cut = why_lost(&walk, step);
             const Meeting meeting = {step, walk.callee_fp, walk.cfa};

@@ -1,0 +1,30 @@
+/*
+ * Where each thread's stack was last seen to end. The kernel copies on past that, into whatever is
+ * mapped next, and the ring reader need not. One thread learns while another asks, with no lock.
+ */
+#pragma once
+
+#include "base/types.h"
+
+/* A slot has a thread's id below its top, which is kept in steps of 64 bytes. */
+enum { STACK_TOP_SLOTS = 4096, STACK_TOP_STEP = 64, TID_BITS = 22 };
+
+typedef struct {
+    u64 slots[STACK_TOP_SLOTS];
+} StackTops;
+
+/* A top of 0 forgets it. */
+static inline void stack_tops_learn(StackTops *tops, i32 tid, u64 top)
+{
+    const u64 steps = top ? top / STACK_TOP_STEP + 2 : 0;
+    __atomic_store_n(&tops->slots[(u32)tid % STACK_TOP_SLOTS], steps << TID_BITS | (u32)tid,
+                     __ATOMIC_RELAXED);
+}
+
+/* How many bytes from the stack pointer on are of use; very many if that is not known. */
+static inline u64 stack_tops_room(const StackTops *tops, i32 tid, u64 sp)
+{
+    const u64 slot = __atomic_load_n(&tops->slots[(u32)tid % STACK_TOP_SLOTS], __ATOMIC_RELAXED);
+    const u64 top = (slot >> TID_BITS) * STACK_TOP_STEP;
+    return slot % BIT(TID_BITS) == (u32)tid && top > sp ? top - sp : UINT64_MAX;
+}
