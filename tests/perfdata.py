@@ -13,6 +13,7 @@ FLAG_BITS = {
     "exclude_kernel": 5,
     "sample_id_all": 18,
     "exclude_guest": 20,
+    "use_clockid": 25,
     "defer": 38,
 }
 TRAILER = ("tid", "time", "id", "stream_id", "cpu", "identifier")
@@ -38,6 +39,7 @@ class Event:
     read_format: int = 0
     branch_type: int = 0
     register_mask: int = 0
+    clock: int = 0
 
     def has(self, name):
         return name in self.fields.split()
@@ -175,7 +177,10 @@ class Recording:
         ]
         data = self.pack("IIQQ", event.type, self.attr_size, event.config, event.period)
         data += self.words([sample_type, event.read_format, self.bit_fields(flags), 0, 0, 0])
-        data += self.words([event.branch_type, event.register_mask, 0, event.register_mask])
+        data += self.words([event.branch_type, event.register_mask]) + self.pack(
+            "Ii", 0, event.clock
+        )
+        data += self.words([event.register_mask])
         return data.ljust(self.attr_size, b"\0")[: self.attr_size]
 
     def all_features(self):

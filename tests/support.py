@@ -5,6 +5,7 @@ import json
 import os
 import platform
 import re
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -168,3 +169,26 @@ def symbols(path):
 
 def build_id(path):
     return re.search(r"Build ID: (\w+)", run("readelf", "-n", path).stdout)[1]
+
+
+def heading(text):
+    """A report's comments above its columns."""
+    return text.split("\n# ....")[0]
+
+
+def marked_line(source, name):
+    """FILE:N, for the line of a test program that is marked "line: NAME"."""
+    lines = (PROGRAMS / source).read_text().splitlines()
+    return next(f"{source}:{n}" for n, line in enumerate(lines, 1) if f"line: {name}" in line)
+
+
+@contextlib.contextmanager
+def ordinary_user(perch):
+    """The words that run perch as one, in a folder that it owns, and a perch to read what it made."""
+    if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) != 2:
+        pytest.skip("needs kernel.perf_event_paranoid at 2; the guests try each level")
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copy(perch.path, folder)
+        os.chown(folder, 65534, 65534)
+        user = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+        yield user, Perch(perch.build, Path(folder))

@@ -13,7 +13,8 @@ import pytest
 from perfdata import Event, Recording
 from support import ROOT, build_id, environment, run
 
-COMMANDS = "record report script stat list test evlist buildid-list version help".split()
+COMMANDS = """record report script stat list test evlist buildid-list buildid-cache archive inject
+version help""".split()
 
 
 @pytest.fixture
@@ -38,7 +39,7 @@ def long_options(usage):
 
 
 @pytest.mark.optimised_only
-@pytest.mark.parametrize("command", [name for name in COMMANDS[:-2] if name != "test"])
+@pytest.mark.parametrize("command", sorted({*COMMANDS[:-2]} - {"test", "archive"}))
 def test_the_manual_has_every_option_that_is_lacking(perch, command):
     page = (ROOT / "docs/perf-options.md").read_text()
     paragraph = re.search(rf"## {command}\n\nLacking: ([^.]*)", page)[1]

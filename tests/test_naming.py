@@ -333,7 +333,7 @@ def test_the_running_kernel_is_named(perch, caching):
 def test_without_a_build_id_a_replaced_file_is_not_used(perch, change):
     perch.compile("impostor", CHAIN, "-Wl,--build-id=none", "-Dleaf=impostor")
     perch.compile("app", CHAIN, "-Wl,--build-id=none")
-    perch.record("./app")
+    perch.record("-N", "./app")
     assert "[.] leaf" in perch("report")
     run("sh", "-c", f"sleep 0.05; {change}")
     result = perch.run("report")

@@ -171,6 +171,7 @@ def test_json_layout(perch, report):
         "events": [{"name": "cpu-clock", "period": 100}],
         "samples": 4,
         "cut_stacks": 0,
+        "flaws": [],
     }
 
 

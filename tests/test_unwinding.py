@@ -1,4 +1,4 @@
-"""DWARF stacks, through every awkward kind of frame."""
+"""Stacks, unwound while recording or afterwards, through every awkward kind of frame."""
 
 import json
 import re
@@ -11,8 +11,8 @@ from support import PROGRAMS, run, share, symbols, x86_only
 CALLS = "^leaf;middle;outer;main;"
 
 
-@pytest.fixture(scope="module")
-def awkward(recorder):
+@pytest.fixture(scope="module", params=["dwarf", "live"])
+def awkward(recorder, request):
     callback = PROGRAMS / "callback.c"
     without_rules = [
         "-g0",
@@ -26,7 +26,14 @@ def awkward(recorder):
     recorder.compile("north.so", "-shared", "-fPIC", callback, "-DNAME=north", "-DPADDING=8")
     recorder.compile("south.so", "-shared", "-fPIC", callback, "-DNAME=south", "-DPADDING=72")
     recorder.compile("app", PROGRAMS / "awkward.c", "bare.o", "-pthread")
-    return recorder.record("--call-graph", "dwarf,16384", "./app", "./north.so", "./south.so")
+    return recorder.record(
+        "--call-graph",
+        f"{request.param},16384",
+        "./app",
+        "./north.so",
+        "./south.so",
+        output=request.param,
+    )
 
 
 @pytest.mark.parametrize(
@@ -77,9 +84,10 @@ def test_a_short_copy_cuts_stacks_and_says_so(perch):
         pytest.param("-m32", marks=x86_only),
     ],
 )
-def test_rules_wherever_they_are(perch, flags):
+@pytest.mark.parametrize("method", ["dwarf", "live"])
+def test_rules_wherever_they_are(perch, flags, method):
     perch.compile("app", PROGRAMS / "chain.c", *flags.split())
-    perch.record("--call-graph", "dwarf", "./app")
+    perch.record("--call-graph", method, "./app")
     assert share(perch.stacks("--no-inline"), CALLS + ".*_start;$") > 85
 
 

@@ -38,6 +38,12 @@ BuildId binary_identity_key(const BinaryIdentity *identity)
     return build_id_stand_in(bytes_of_string(text));
 }
 
+char *binary_stand_in_path(const BinaryIdentity *identity)
+{
+    const BuildId key = binary_identity_key(identity);
+    return g_strconcat(STAND_IN_PREFIX, build_id_text(&key).hex, "]", NULL);
+}
+
 Binary *binary_new(const BinaryIdentity *identity, u32 index, const NamingOptions *options)
 {
     BinaryContents *contents = g_new(BinaryContents, 1);

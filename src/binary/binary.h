@@ -80,6 +80,11 @@ typedef struct {
 /* A hash of what tells a file from others where there is no build id. Recordings store it. */
 BuildId binary_identity_key(const BinaryIdentity *identity);
 
+/* The name under which a recording lists the id of such a file's copy in the cache. It is an entry
+ * of the usual list, since perf inject crashes on a feature that it does not know. */
+#define STAND_IN_PREFIX "[kept:"
+char *binary_stand_in_path(const BinaryIdentity *identity);
+
 Binary *binary_new(const BinaryIdentity *identity, u32 index, const NamingOptions *options);
 void binary_free(Binary *binary);
 

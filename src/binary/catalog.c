@@ -13,14 +13,14 @@ struct Catalog {
     NamingOptions options;
     GPtrArray *binaries;
     InternTable *paths;
-    InternTable *stand_ins; /* a BuildId for each key */
+    bool has_stand_ins;
 };
 
 Catalog *catalog_new(const NamingOptions *options)
 {
     Catalog *catalog = g_new(Catalog, 1);
-    *catalog = (Catalog){*options, POINTERS_FREED_BY(binary_free),
-                         intern_table_new(sizeof(PathEntry)), intern_table_new(sizeof(BuildId))};
+    *catalog =
+        (Catalog){*options, POINTERS_FREED_BY(binary_free), intern_table_new(sizeof(PathEntry))};
     catalog->options.cache = build_cache_root();
     catalog_add(catalog, (BinaryIdentity){.kind = BINARY_UNKNOWN, .path = "[unknown]"});
     catalog_add(catalog, (BinaryIdentity){.kind = BINARY_MARK, .path = "[truncated]", .size = 1});
@@ -32,7 +32,6 @@ void catalog_free(Catalog *catalog)
     FOR_EACH_POINTER(PathEntry, entry, intern_values(catalog->paths))
         g_slist_free(entry->binaries);
     intern_table_free(catalog->paths);
-    intern_table_free(catalog->stand_ins);
     g_ptr_array_unref(catalog->binaries);
     g_free(catalog->options.cache);
     g_free(catalog);
@@ -58,6 +57,7 @@ void catalog_expect(Catalog *catalog, const char *path, const BuildId *id, bool 
     }
     PathEntry *entry = intern(catalog->paths, path, strlen(path));
     entry->expected = *id;
+    catalog->has_stand_ins |= g_str_has_prefix(path, STAND_IN_PREFIX);
     for (GSList *link = entry->binaries; link; link = link->next) {
         Binary *binary = link->data;
         if (!binary->identity.build_id.size)
@@ -65,18 +65,11 @@ void catalog_expect(Catalog *catalog, const char *path, const BuildId *id, bool 
     }
 }
 
-void catalog_add_stand_in(Catalog *catalog, const StandIn *entry)
-{
-    *(BuildId *)intern(catalog->stand_ins, entry->key.bytes, BUILD_ID_MAX) = entry->id;
-}
-
 static BuildId stand_in_for(const Catalog *catalog, const BinaryIdentity *identity)
 {
-    if (!intern_values(catalog->stand_ins)->len)
-        return (BuildId){0};
-    const BuildId key = binary_identity_key(identity);
-    const BuildId *id = intern_find(catalog->stand_ins, key.bytes, BUILD_ID_MAX);
-    return id ? *id : (BuildId){0};
+    g_autofree char *path = catalog->has_stand_ins ? binary_stand_in_path(identity) : NULL;
+    const PathEntry *entry = path ? intern_find(catalog->paths, path, strlen(path)) : NULL;
+    return entry ? entry->expected : (BuildId){0};
 }
 
 static bool is_same(const BinaryIdentity *a, const BinaryIdentity *b)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "binary/binary.h"
-#include "format/header.h"
 
 typedef struct Catalog Catalog;
 
@@ -18,9 +17,6 @@ Detail catalog_detail(const Catalog *catalog);
 
 /* The build id that the recording gives for a path, for mappings that do not carry their own. */
 void catalog_expect(Catalog *catalog, const char *path, const BuildId *id, bool is_kernel);
-
-/* To be called before the binary that it is for is added. */
-void catalog_add_stand_in(Catalog *catalog, const StandIn *entry);
 
 /* Finds or adds a binary. No other thread may be using the catalog. */
 const Binary *catalog_add(Catalog *catalog, BinaryIdentity identity);

@@ -197,9 +197,9 @@ bool elf_file_is_build(const ElfFile *file, const BuildId *id)
 
 bool elf_file_is_inode(const ElfFile *file, u64 inode, u64 generation)
 {
-    const u32 own = generation ? file_generation(file->path) : 0;
+    const u32 own = (u32)generation ? file_generation(file->path) : 0;
     /* overlayfs may mark the high bits of an inode number. */
-    return (u32)inode == (u32)file->status.st_ino && (!own || own == generation);
+    return (u32)inode == (u32)file->status.st_ino && (!own || own == (u32)generation);
 }
 
 ElfFile *elf_file_open_embedded(const ElfFile *file)

@@ -93,8 +93,10 @@ Symbol *jit_dump_find(const JitDump *dump, u64 offset)
 
 static Scope scope_of(JitIndexes *indexes, const JitCall *call)
 {
-    const char **file = intern(indexes->files, call->file, strlen(call->file));
-    *file = *file ?: text_printable(&indexes->arena, call->file);
+    const char **file = intern(indexes->files, call->file.data, call->file.size);
+    *file =
+        *file
+            ?: text_printable(&indexes->arena, (const char *)intern_key(indexes->files, file).data);
     Symbol *symbol = call->name ? intern(indexes->inlined, call->name, strlen(call->name)) : NULL;
     if (symbol && !symbol->name)
         *symbol = (Symbol){text_printable(&indexes->arena, call->name), .is_inlined = true};

@@ -48,9 +48,9 @@ static void pack_sequence(const JitFunction *function, InternTable *files, GByte
     FOR_EACH(JitLine, entry, entries) {
         if (entry->offset >= function->symbol.size)
             break;
-        const char *name =
-            *entry->file ? entry->file : "??"; /* an empty one would end their list */
-        u32 *number = intern(files, name, strlen(name));
+        /* An empty name would end their list. */
+        const Bytes name = entry->file.size ? entry->file : bytes_of_string("??");
+        u32 *number = intern(files, name.data, name.size);
         *number = *number ?: intern_values(files)->len;
         pack_address(program, function->symbol.start + entry->offset);
         PACK(program, DW_LNS_set_file);

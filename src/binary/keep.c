@@ -72,12 +72,24 @@ bool binary_hold(const Binary *binary, const MmapRecord *mapping, u64 *allowance
         !is_installed(contents->file, mapping->path)) {
         *allowance -= mapped.size;
         ElfFile *copy = elf_file_from_bytes(g_bytes_new(mapped.data, mapped.size));
+        if (copy)
+            copy->status = contents->file->status;
         elf_file_free(contents->file);
         contents->file = copy;
     }
     const bool was_sought = contents->is_open;
     contents->is_open = true;
     return was_sought;
+}
+
+u32 binary_rewrite_mark(const Binary *binary, const MmapRecord *mapping)
+{
+    const ElfFile *held = binary->contents->file;
+    if (!held || binary->identity.kind != BINARY_FILE || binary->identity.build_id.size)
+        return 0;
+    g_autoptr(ElfFile) now = mapped_file_open(mapping);
+    const u64 modified = timespec_ns((now ?: held)->status.st_mtim);
+    return modified == timespec_ns(held->status.st_mtim) ? 0 : (u32)(modified ^ modified >> 32) | 1;
 }
 
 BuildId binary_build_id(const Binary *binary)

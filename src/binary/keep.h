@@ -12,6 +12,10 @@ ElfFile *mapped_file_open(const MmapRecord *mapping);
  * the binary had been found to have none. */
 bool binary_hold(const Binary *binary, const MmapRecord *mapping, u64 *allowance);
 
+/* For a held binary that has no build id: 0 if the mapping is of the same contents, and otherwise a
+ * number that tells these from others that its inode has had. */
+u32 binary_rewrite_mark(const Binary *binary, const MmapRecord *mapping);
+
 /* As recorded, or else that of its file. Never a stand-in. */
 BuildId binary_build_id(const Binary *binary);
 

@@ -4,7 +4,6 @@
 #include "binary/id_list.h"
 #include "binary/keep.h"
 #include "capture/jit_files.h"
-#include "format/packing.h"
 #include "kernel/clock.h"
 
 enum { MOST_IN_MEMORY = 256 << 20, LARGEST_QUICK_COPY = 64 << 20 };
@@ -20,7 +19,8 @@ struct Holdings {
     GPtrArray *put_off;
     GHashTable *jit_files; /* by pid */
     GPtrArray *left_behind;
-    GByteArray *stand_ins;
+    GArray *stand_ins; /* BuildIdRecord */
+    Arena arena;
     bool has_added;
     GError *trouble; /* the first, after which the cache is left alone */
 };
@@ -39,7 +39,7 @@ Holdings *holdings_new(const Catalog *catalog, const HoldingOptions *options)
         .put_off = g_ptr_array_new(),
         .jit_files = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)jit_files_free),
         .left_behind = POINTERS_FREED_BY(jit_files_free),
-        .stand_ins = g_byte_array_new(),
+        .stand_ins = ARRAY_OF(BuildIdRecord),
     };
     return holdings;
 }
@@ -52,7 +52,8 @@ void holdings_free(Holdings *holdings)
     g_ptr_array_unref(holdings->put_off);
     g_hash_table_unref(holdings->jit_files);
     g_ptr_array_unref(holdings->left_behind);
-    g_byte_array_unref(holdings->stand_ins);
+    g_array_unref(holdings->stand_ins);
+    arena_clear(&holdings->arena);
     g_clear_error(&holdings->trouble);
     g_free(holdings);
 }
@@ -111,8 +112,10 @@ static bool is_hit(const Holdings *holdings, const Binary *binary)
 
 static void add_stand_in(Holdings *holdings, const Binary *binary, BuildId id)
 {
-    if (id.size)
-        pack_stand_in(holdings->stand_ins, &(StandIn){binary_identity_key(&binary->identity), id});
+    g_autofree char *path = binary_stand_in_path(&binary->identity);
+    const BuildIdRecord entry = {id, PERF_RECORD_MISC_USER,
+                                 arena_string(&holdings->arena, path, strlen(path))};
+    g_array_append_val(holdings->stand_ins, entry);
 }
 
 static void keep_binary(Holdings *holdings, const Binary *binary)
@@ -122,7 +125,7 @@ static void keep_binary(Holdings *holdings, const Binary *binary)
     if (options->caches && !holdings->trouble && (keeping.id.size || options->lists_build_ids))
         binary_keep(binary, &keeping, &holdings->trouble);
     holdings->has_added |= keeping.is_new;
-    if (!binary->identity.build_id.size && binary->identity.kind == BINARY_FILE)
+    if (keeping.id.size && !binary->identity.build_id.size && binary->identity.kind == BINARY_FILE)
         add_stand_in(holdings, binary, keeping.id);
 }
 
@@ -184,11 +187,8 @@ bool holdings_finish(Holdings *holdings, bool is_hurried, Writer *writer, GError
 
     if (holdings->options.lists_build_ids) {
         g_autoptr(GArray) list = id_list_of(holdings->hit);
-        const GByteArray *stand_ins = holdings->stand_ins;
+        g_array_append_vals(list, holdings->stand_ins->data, holdings->stand_ins->len);
         writer_set_feature(writer, FEATURE_BUILD_ID, id_list_pack(list));
-        if (stand_ins->len)
-            writer_set_feature(writer, FEATURE_STAND_INS,
-                               g_bytes_new(stand_ins->data, stand_ins->len));
     }
     return !holdings->trouble || fail(error, "%s", holdings->trouble->message);
 }

@@ -124,9 +124,8 @@ static bool write_ending(Recorder *recorder, GError **error)
     if (writer_finish(recorder->writer, error))
         return true;
     /* The longer table has overwritten the old one, for which there is still room. */
-    const Feature late[] = {FEATURE_BUILD_ID, FEATURE_STAND_INS, FEATURE_SAMPLE_TIME};
-    for (size_t i = 0; i < G_N_ELEMENTS(late); i++)
-        writer_set_feature(recorder->writer, late[i], NULL);
+    writer_set_feature(recorder->writer, FEATURE_BUILD_ID, NULL);
+    writer_set_feature(recorder->writer, FEATURE_SAMPLE_TIME, NULL);
     if (writer_finish(recorder->writer, NULL))
         g_prefix_error(error, "it is whole, but its list of build ids could not be added: ");
     return false;

@@ -56,8 +56,12 @@ static void hold_files(Scene *scene, const Record *record, u64 time)
     if (record->type == PERF_RECORD_EXIT && record_decode_task(record, &task) &&
         task.pid == task.tid)
         holdings_see_exit(scene->holdings, task.pid);
-    if (decode_code_mapping(record, &mmap) &&
-        holdings_see_mapping(scene->holdings, model_binary_of(scene->model, &mmap), &mmap,
+    if (!decode_code_mapping(record, &mmap))
+        return;
+    const u64 mark = binary_rewrite_mark(model_binary_of(scene->model, &mmap), &mmap);
+    if (mark)
+        record_set_generation(record, mmap.generation |= mark << 32);
+    if (holdings_see_mapping(scene->holdings, model_binary_of(scene->model, &mmap), &mmap,
                              time != 0)) {
         rule_cache_free(scene->stacks.rules);
         scene->stacks.rules = rule_cache_new(scene->catalog);
@@ -67,9 +71,9 @@ static void hold_files(Scene *scene, const Record *record, u64 time)
 void scene_hear(Scene *scene, const Record *record)
 {
     const u64 time = record_time(record, scene->first);
+    hold_files(scene, record, time);
     if (model_wants(record))
         changes_add(scene->changes, record, time);
-    hold_files(scene, record, time);
 }
 
 /* Whether the file's code was there before, with at most the steps of making a copy between. */

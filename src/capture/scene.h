@@ -18,7 +18,7 @@ typedef struct {
 void scene_init(Scene *scene, const Event *first, const HoldingOptions *options);
 void scene_clear(Scene *scene);
 
-/* Takes note of any record, in any order. */
+/* Takes note of any record, in any order. One of a mapping may be amended where it lies. */
 void scene_hear(Scene *scene, const Record *record);
 
 /* Acts on those up to `time`, all of which must have been heard. Appends records of any copies of

@@ -127,11 +127,13 @@ static void list(const Cache *cache, bool with_sizes, GString *out)
 
 static void list_missing(const Cache *cache, Session *session, GString *out)
 {
+    static const char *const items[] = {CACHED_ELF, CACHED_VDSO, CACHED_KALLSYMS, CACHED_JIT};
     g_autoptr(GArray) entries = build_ids_list(session, false);
     FOR_EACH(BuildIdRecord, entry, entries) {
-        if (build_is_cached(cache->root, &entry->id, CACHED_ELF) ||
-            build_is_cached(cache->root, &entry->id, CACHED_VDSO) ||
-            build_is_cached(cache->root, &entry->id, CACHED_KALLSYMS))
+        bool is_cached = false;
+        for (size_t i = 0; i < G_N_ELEMENTS(items); i++)
+            is_cached |= build_is_cached(cache->root, &entry->id, items[i]);
+        if (is_cached)
             continue;
         g_string_append_printf(out, "%s ", build_id_text(&entry->id).hex);
         text_untrusted(out, entry->path);

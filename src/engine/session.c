@@ -71,9 +71,6 @@ static Catalog *open_catalog(const Reader *reader, NamingOptions naming)
         if (entry->cpu_mode != PERF_RECORD_MISC_GUEST_KERNEL)
             catalog_expect(catalog, entry->path, &entry->id,
                            entry->cpu_mode == PERF_RECORD_MISC_KERNEL);
-    g_autoptr(GArray) stand_ins = header_stand_ins(header);
-    FOR_EACH(StandIn, entry, stand_ins)
-        catalog_add_stand_in(catalog, entry);
     return catalog;
 }
 

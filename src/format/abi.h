@@ -89,7 +89,6 @@ typedef enum {
     FEATURE_CPU_DOMAINS,
     FEATURE_ELF_MACHINE,
     FEATURE_CACHE_LINE_SIZE,
-    FEATURE_STAND_INS = 240, /* perch's own: see StandIn */
     FEATURE_COUNT = 256,
 } Feature;
 

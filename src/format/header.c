@@ -119,19 +119,6 @@ GArray *header_build_ids(const Header *header)
     return entries;
 }
 
-GArray *header_stand_ins(const Header *header)
-{
-    GArray *entries = ARRAY_OF(StandIn);
-    for (Cursor table = header_feature(header, FEATURE_STAND_INS); cursor_left(&table);) {
-        StandIn entry = {build_id_from(cursor_bytes(&table, BUILD_ID_MAX))};
-        const Bytes id = cursor_bytes(&table, BUILD_ID_MAX);
-        entry.id = build_id_from(bytes_slice(id, 0, cursor_u32(&table)));
-        if (!table.overrun)
-            g_array_append_val(entries, entry);
-    }
-    return entries;
-}
-
 bool header_sample_times(const Header *header, u64 *first, u64 *last)
 {
     Cursor times = header_feature(header, FEATURE_SAMPLE_TIME);

@@ -48,15 +48,6 @@ const char *header_string(const Header *header, Feature feature);
 GArray *header_build_ids(const Header *header); /* of BuildIdRecord */
 bool header_sample_times(const Header *header, u64 *first, u64 *last);
 
-/* The id that a file is kept under, where its mapping gave none. `key` is a hash of all that the
- * mapping did say. In the feature, each is 20 bytes of key, 20 of id, and the id's size in 32 bits.
- */
-typedef struct {
-    BuildId key, id;
-} StandIn;
-
-GArray *header_stand_ins(const Header *header);
-
 /* The time of day, in nanoseconds, by which every sample had been taken; 0 if unknown. */
 u64 header_ended_at(const Header *header);
 

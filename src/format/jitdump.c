@@ -6,6 +6,8 @@
  * is where perf once put the code. */
 #define V8_SIGNATURE 0xDEADBEEFU
 
+enum { SPOILT_BY_FREE = 16 };
+
 #define SAME_FILE "\xff"
 
 bool jitdump_open(Jitdump *dump, Bytes bytes)
@@ -38,7 +40,8 @@ static bool read_placement(Jitdump *dump, Cursor body, JitRecord *record)
         cursor_skip(&body, cursor_left(&body) - MIN(record->size, cursor_left(&body)));
         record->code = cursor_bytes(&body, record->size);
         if (dump->lines_address == record->address)
-            record->lines = (JitLines){dump->lines, record->address + dump->line_bias};
+            record->lines = (JitLines){dump->lines, record->address + dump->line_bias, record->size,
+                                       dump->line_bias ? record->name : NULL};
         dump->lines = (Cursor){0};
     }
     return !body.overrun && record->size <= UINT64_MAX - record->address;
@@ -66,18 +69,44 @@ bool jitdump_next(Jitdump *dump, JitRecord *record)
     return false;
 }
 
+/* From a name such as "JS:*main /src/app.js:12:3". */
+static Bytes script_of(const char *name)
+{
+    const char *start = name ? strstr(name, " /") ?: strrchr(name, ' ') : NULL;
+    const char *column = start ? strrchr(start, ':') : NULL;
+    const char *line = column ? memrchr(start, ':', (size_t)(column - start)) : NULL;
+    return line ? (Bytes){(const u8 *)start + 1, (size_t)(line - start - 1)} : (Bytes){0};
+}
+
+/* Node 20 may write a script's name after freeing it, when malloc's links, NULs and all, have taken
+ * the place of its start. */
+static Bytes read_file_name(Cursor *entries, Bytes script)
+{
+    const Bytes written =
+        bytes_slice((Bytes){entries->at, cursor_left(entries)}, 0, script.size + 1);
+    const size_t spoilt = MIN(script.size, SPOILT_BY_FREE);
+    if (script.size < sizeof(u64) || !written.size || written.data[script.size] ||
+        !memchr(written.data, 0, MIN(spoilt, sizeof(u64))) ||
+        memcmp(written.data + spoilt, script.data + spoilt, script.size - spoilt) != 0)
+        return bytes_of_string(cursor_string(entries));
+    cursor_skip(entries, written.size);
+    return script;
+}
+
 static GArray *read_entries(JitLines *lines)
 {
     GArray *entries = ARRAY_OF(JitLine);
-    const char *file = "";
+    const Bytes script = script_of(lines->v8_name);
+    Bytes file = bytes_of_string("");
     for (u64 count = cursor_u64(&lines->entries); count; count--) {
         JitLine entry = {.offset = cursor_u64(&lines->entries) - lines->base};
         entry.line = cursor_u32(&lines->entries);
         cursor_u32(&lines->entries); /* the column */
-        const char *name = cursor_string(&lines->entries);
-        entry.file = file = str_equal(name, SAME_FILE) ? file : name;
-        if (lines->entries.overrun)
-            break;
+        const Bytes name = read_file_name(&lines->entries, script);
+        entry.file = file = bytes_equal_string(name, SAME_FILE) ? file : name;
+        /* After a spoilt name of another script, nothing is where it seems. */
+        if (lines->entries.overrun || (lines->v8_name && entry.offset > lines->size))
+            return g_array_set_size(entries, 0);
         g_array_append_val(entries, entry);
     }
     return entries;
@@ -97,7 +126,7 @@ static void add_inlined_calls(Cursor rest, u32 entry, GArray *calls)
     g_autoptr(GArray) methods = ARRAY_OF(JitCall);
     for (u32 count = cursor_u32(&rest); count && !rest.overrun; count--) {
         JitCall method = {cursor_string(&rest)};
-        method.file = cursor_string(&rest);
+        method.file = bytes_of_string(cursor_string(&rest));
         g_array_append_val(methods, method);
     }
     for (u32 i = 0; i < entry; i++)

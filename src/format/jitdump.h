@@ -17,19 +17,21 @@ typedef struct {
 /* The source of a stretch of code, which ends where the next one starts. */
 typedef struct {
     u64 offset; /* from the start of the function */
-    const char *file;
+    Bytes file;
     u32 line;
 } JitLine;
 
 /* One of the calls that such a stretch is inside. */
 typedef struct {
-    const char *name, *file;
+    const char *name;
+    Bytes file;
     u32 line;
 } JitCall;
 
 typedef struct {
     Cursor entries; /* their count, then they; empty if the function has none */
-    u64 base;
+    u64 base, size;
+    const char *v8_name; /* the function's, if V8 wrote them */
 } JitLines;
 
 /* A load or a move. */

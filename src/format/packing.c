@@ -57,13 +57,6 @@ void pack_build_id(GByteArray *out, u32 type, const BuildIdRecord *entry)
     pack_record_end(out, start, NULL);
 }
 
-void pack_stand_in(GByteArray *out, const StandIn *entry)
-{
-    pack_bytes(out, entry->key.bytes, BUILD_ID_MAX);
-    pack_bytes(out, entry->id.bytes, BUILD_ID_MAX);
-    pack_u32(out, entry->id.size);
-}
-
 void pack_mmap(GByteArray *out, const Event *event, const MmapRecord *mmap, u16 cpu_mode)
 {
     u16 misc = cpu_mode | (mmap->build_id.size ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0) |

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "format/event.h"
-#include "format/header.h"
 #include "format/record.h"
 
 static inline void pack_bytes(GByteArray *out, const void *data, size_t size)
@@ -26,8 +25,6 @@ void pack_zeros(GByteArray *out, size_t size);
 void pack_feature_string(GByteArray *out, const char *text);
 /* An entry of the build id feature, or with RECORD_BUILD_ID a record. */
 void pack_build_id(GByteArray *out, u32 type, const BuildIdRecord *entry);
-
-void pack_stand_in(GByteArray *out, const StandIn *entry);
 
 /* Around a record's fields. It ends with a trailer of zeros, as that event has them, if one is
  * given. */

@@ -142,3 +142,9 @@ bool record_decode_build_id(const Record *record, BuildIdRecord *entry)
     entry->path = cursor_string(&body);
     return !body.overrun;
 }
+
+void record_set_generation(const Record *record, u64 generation)
+{
+    enum { GENERATION_OFFSET = 56 };
+    memcpy((u8 *)record->bytes + GENERATION_OFFSET, &generation, sizeof generation);
+}

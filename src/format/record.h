@@ -57,7 +57,9 @@ typedef struct {
     i32 pid, tid;
     u64 start, size, file_offset;
     u32 major, minor;
-    u64 inode, generation;
+    u64 inode;
+    u64 generation; /* the kernel's is 32 bits; above them, perch marks a file that was written over
+                     */
     BuildId build_id; /* in place of the device and inode */
     u32 protection, flags;
     const char *path;
@@ -106,3 +108,7 @@ bool record_decode_ksymbol(const Record *record, KsymbolRecord *symbol);
 bool record_decode_lost(const Record *record, LostRecord *lost);
 bool record_decode_deferred(const Record *record, DeferredRecord *deferred);
 bool record_decode_build_id(const Record *record, BuildIdRecord *entry);
+
+/* Of an MMAP2 record without a build id, in this machine's byte order, that lies in writable
+ * memory. */
+void record_set_generation(const Record *record, u64 generation);

@@ -1,0 +1,153 @@
+"""Names that outlive the process, its files and its container."""
+
+import os
+import shutil
+
+import pytest
+
+from support import PROGRAMS, background, heading, ordinary_user, run, share, wait_until, x86_only
+
+CHAIN = PROGRAMS / "chain.c"
+CALLS = "^leaf;middle;outer;main;"
+either_id = pytest.mark.parametrize("build_id", ["-Wl,--build-id", "-Wl,--build-id=none"])
+
+
+@either_id
+@pytest.mark.threaded
+@pytest.mark.parametrize("method", ["live", "dwarf"])
+def test_a_container_that_is_gone(perch, build_id, method):
+    perch.compile("app", CHAIN, build_id, "-DMILLISECONDS=200")
+    os.mkdir("box")
+    inside = "mount -t tmpfs none box && mv app box/ && box/app"
+    perch.record("--call-graph", method, "unshare", "-mpf", "sh", "-c", inside)
+    assert share(perch.stacks("--no-inline", comm="app"), CALLS) > 85
+
+
+def test_a_chroot_with_another_file_at_the_same_path_outside(perch):
+    os.makedirs("jail/usr/bin")
+    perch.compile("jail/usr/bin/env", CHAIN, "-static", "-DMILLISECONDS=200")
+    perch.record("-g", "chroot", "jail", "/usr/bin/env")
+    shutil.rmtree("jail")
+    assert share(perch.stacks("--no-inline", comm="env"), CALLS) > 85
+
+
+def test_holding_a_file_does_not_keep_its_mount_busy(perch):
+    perch.compile("app", CHAIN, "-DMILLISECONDS=200")
+    os.mkdir("box")
+    inside = "mount -t tmpfs none box && mv app box/ && box/app && umount box"
+    perch.record("-g", "unshare", "-m", "sh", "-c", inside)
+    assert share(perch.stacks("--no-inline", comm="app"), CALLS) > 85
+
+
+@either_id
+@pytest.mark.parametrize("change", ["mv impostor app", "cp impostor app", "rm app"])
+def test_a_binary_that_is_rebuilt_afterwards(perch, build_id, change):
+    perch.compile("impostor", CHAIN, build_id, "-Dleaf=impostor")
+    perch.compile("app", CHAIN, build_id)
+    perch.record("-g", "./app")
+    run("sh", "-c", change)
+    assert share(perch.stacks("--no-inline"), CALLS) > 85
+
+
+@pytest.mark.parametrize(
+    "build_id, change",
+    [
+        ("--build-id", "mv"),
+        ("--build-id", "cp"),
+        ("--build-id=none", "mv"),
+        ("--build-id=none", "cp"),
+    ],
+)
+def test_a_binary_that_is_rebuilt_meanwhile(perch, build_id, change):
+    perch.compile("impostor", CHAIN, f"-Wl,{build_id}", "-Dleaf=impostor", "-DMILLISECONDS=200")
+    perch.compile("app", CHAIN, f"-Wl,{build_id}", "-DMILLISECONDS=200")
+    perch.record("-g", "sh", "-c", f"./app; {change} impostor app; ./app; rm app")
+    stacks = perch.stacks("--no-inline", comm="app")
+    assert share(stacks[:200], CALLS) > 85
+    assert share(stacks[-200:], "^impostor;middle;outer;main;") > 85
+
+
+@either_id
+def test_a_service_whose_file_was_upgraded(perch, build_id):
+    perch.compile("service", CHAIN, build_id, "-DMILLISECONDS=60000")
+    perch.compile("next", CHAIN, build_id, "-Dleaf=impostor")
+    with background("./service") as service:
+        os.rename("next", "service")
+        perch.record("-g", "-p", service.pid, "sleep", "0.4")
+    assert share(perch.stacks("--no-inline"), CALLS) > 85
+
+
+@pytest.mark.optimised_only
+def test_an_ordinary_user_reaches_an_upgraded_program_too(perch):
+    with ordinary_user(perch) as (user, theirs):
+        theirs.compile("service", CHAIN, "-DMILLISECONDS=60000")
+        with background(*user, "./service", cwd=theirs.home) as service:
+            wait_until(lambda: os.readlink(f"/proc/{service.pid}/exe").endswith("service"))
+            os.remove(theirs.home / "service")
+            run(
+                *user,
+                "./perch",
+                "record",
+                "-g",
+                "-p",
+                service.pid,
+                "sleep",
+                "0.4",
+                home=theirs.home,
+            )
+        assert share(theirs.stacks("-f", "--no-inline"), CALLS) > 85
+
+
+def test_a_library_that_is_emptied_while_it_is_held(perch):
+    perch.compile("lib.so", "-shared", "-fPIC", CHAIN, "-Dmain=enter", "-DMILLISECONDS=200")
+    (perch.home / "app.c").write_text(
+        """#include <stdio.h>
+        #include <unistd.h>
+        int enter(void);
+        int main(void) { puts(""); fflush(stdout); getchar(); enter(); _exit(truncate("lib.so", 0)); }"""
+    )
+    perch.compile("app", "app.c", "./lib.so")
+    with background("./app", stdin=-1, stdout=-1) as app:
+        app.stdout.readline()
+        perch.record("-g", "-p", app.pid, "sh", "-c", f"echo >/proc/{app.pid}/fd/0; exec sleep 30")
+    assert len(perch.stacks()) > 30
+
+
+@pytest.mark.parametrize("flags", ["-pie", "-no-pie", "-fuse-ld=lld"])
+def test_code_that_a_loader_copied_over_its_own_mapping(perch, perf, flags):
+    perch.compile("app", PROGRAMS / "huge.c", flags)
+    perch.record("-g", "./app", "300")
+    assert share(perch.stacks("--no-inline"), "^hot;main;.*_start;$") > 85
+    assert (
+        "[.] hot"
+        in perf("report", "--stdio", "--no-children", "-g", "none")
+        .split("....\n#\n")[1]
+        .splitlines()[0]
+    )
+
+
+def test_such_code_in_a_process_that_was_running_already(perch):
+    perch.compile("app", PROGRAMS / "huge.c")
+    with background("./app", "60000") as app:
+        wait_until(lambda: os.path.exists("copied"))
+        perch.record("-g", "-p", app.pid, "sleep", "0.4")
+    assert share(perch.stacks("--no-inline"), "^hot;main;.*_start;$") > 85
+
+
+def test_a_copy_that_differs_by_a_byte_is_not_named(perch):
+    perch.compile("app", PROGRAMS / "huge.c")
+    perch.record("./app", "200", "altered")
+    assert "hot" not in perch("report")
+    assert "wrote no map or dump" in heading(perch("report"))
+
+
+@x86_only
+def test_the_vdso_of_a_32_bit_program(perch):
+    (perch.home / "app.c").write_text(
+        """#include "spin.h"
+        #include <unistd.h>
+        int main(void) { REPEAT(200, getppid()); }"""
+    )
+    perch.compile("app", "app.c", "-m32")
+    perch.record("-g", "./app")
+    assert share(perch.stacks("--no-inline"), "^__kernel_vsyscall;.*main;") > 20

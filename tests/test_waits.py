@@ -1,0 +1,147 @@
+"""record --off-cpu and report --wall."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support import PROGRAMS, background, heading, ordinary_user, run, share, wait_until
+
+
+@pytest.fixture(scope="module")
+def waits(recorder):
+    return recorder.compile("waits", PROGRAMS / "waits.c")
+
+
+def milliseconds(perch, *words):
+    """In each state."""
+    rows = perch.rows("--wall", "--no-children", "-s", "state", *words)
+    found = {row["keys"]["state"]: row["counts"][0]["period"] / 1e6 for row in rows}
+    return {"running": 0, "sleeping": 0, "runnable": 0, **found}
+
+
+def is_near(measured, slept):
+    """A busy machine is slow to give a thread that has woken a CPU, which counts as sleep."""
+    return slept - 5 < measured < slept + 100
+
+
+@pytest.mark.threaded
+@pytest.mark.parametrize("options", ["", "--call-graph dwarf", "-k realtime --switch-events -z"])
+def test_a_third_running_and_two_thirds_asleep(perch, waits, options):
+    perch("record", "--off-cpu", *options.split(), waits, "300", "600")
+    time = milliseconds(perch)
+    assert 100 * time["running"] / (time["running"] + time["sleeping"]) == pytest.approx(
+        33.3, abs=3
+    )
+    rows = perch.rows("--wall", "-s", "state,sym")
+    under = {
+        (row["keys"]["state"], row["keys"]["symbol"]): row["counts"][0]["overhead_children"]
+        for row in rows
+    }
+    assert under["sleeping", "nap"] / under["running", "compute"] == pytest.approx(2, abs=0.3)
+    assert re.search(
+        r"% running +0\.\d+ s on a CPU\n#.*% sleeping +0\.6\d+ s blocked",
+        heading(perch("report", "--wall")),
+    )
+    assert ("PERF_RECORD_SWITCH" in perch("script", "--show-switch-events")) == (
+        "switch" in options
+    )
+
+
+def test_perf_reads_it_as_its_own_event(perch, perf, waits):
+    perch("record", "--off-cpu", waits, "1", "200")
+    script = perf("script", "-F", "event,period,ip,sym", "--no-inline")
+    (period,) = re.findall(r"(\d+) +offcpu-time: *\n(?:\t.*\n)*\t.* nap\n\t.* main\n", script)
+    assert is_near(int(period) / 1e6, 200)
+
+
+def test_waiting_for_a_cpu_is_not_sleeping(perch, waits):
+    perch("record", "--off-cpu", waits, "200", "0", "2")
+    rows = perch.rows("--wall", "--no-children", "-g", "none", "-s", "state,sym")
+    time = {
+        (row["keys"]["state"], row["keys"]["symbol"]): row["counts"][0]["period"] / 1e6
+        for row in rows
+    }
+    assert ("sleeping", "compute") not in time
+    assert milliseconds(perch)["runnable"] > 1.5 * time["running", "compute"] > 750
+
+
+def asleep(process):
+    return "nanosleep" in Path(f"/proc/{process.pid}/wchan").read_text()
+
+
+def test_a_thread_that_sleeps_throughout_has_its_stack(perch, waits):
+    with background(waits, "1", "60000") as process:
+        wait_until(lambda: asleep(process))
+        perch("record", "--off-cpu", "-p", process.pid, "sleep", "0.3")
+    assert milliseconds(perch)["sleeping"] >= 300
+    assert re.fullmatch(".*sleep.*;nap;main;.*_start;", *perch.stacks("--no-inline"))
+
+
+def test_only_while_the_events_are_on(perch, waits):
+    perch("record", "--off-cpu", "-D", "200-400,600-800", waits, "1", "1000")
+    assert milliseconds(perch)["sleeping"] == pytest.approx(400, abs=60)
+
+
+def test_a_wait_is_shared_among_the_files_that_it_spans(perch, waits):
+    perch("record", "--off-cpu", "--switch-output=250ms", waits, "1", "900")
+    files = sorted(perch.home.glob("perf.data.*"))
+    parts = [milliseconds(perch, "-i", file)["sleeping"] for file in files[:3]]
+    assert all(100 < part < 400 for part in parts)
+    assert "nap;main;" in perch.stacks("--no-inline", "-i", files[1])[0]
+
+
+def test_threads_and_children_that_exit_stop_waiting(perch, waits):
+    perch("record", "--off-cpu", "sh", "-c", f"{waits} 1 100; {waits} 1 100; exec sleep 0.4")
+    assert is_near(milliseconds(perch, "--comms", "waits")["sleeping"], 200)
+
+
+def test_many_short_waits_add_up(perch):
+    (perch.home / "app.c").write_text(
+        """#include <stdio.h>
+        #include <time.h>
+        #include <unistd.h>
+        static double now(clockid_t clock) { struct timespec t; clock_gettime(clock, &t); return t.tv_sec * 1e3 + t.tv_nsec / 1e6; }
+        int main(void) {
+            double start = now(CLOCK_MONOTONIC);
+            for (int i = 0; i < 1000; i++) usleep(300);
+            printf("%f", now(CLOCK_MONOTONIC) - start);
+        }"""
+    )
+    perch.compile("app", "app.c")
+    elapsed = float(perch("record", "--off-cpu", "./app"))
+    assert sum(milliseconds(perch).values()) == pytest.approx(elapsed, rel=0.1)
+    assert share(perch.stacks("--no-inline"), "usleep;main;") > 80
+
+
+@pytest.mark.optimised_only
+def test_without_the_right_there_are_durations_and_a_reason(perch, waits):
+    with ordinary_user(perch) as (user, theirs):
+        shutil.copy(waits, theirs.home)
+        log = run(
+            *user, "./perch", "record", "--off-cpu", "./waits", "200", "400", home=theirs.home
+        ).stderr
+        assert "no stacks, which need root, CAP_PERFMON" in log
+        assert is_near(milliseconds(theirs, "-f")["sleeping"], 400)
+        text = heading(theirs("report", "-f", "--wall"))
+        assert "not allowed stacks at a switch" in text and "without a name" not in text
+        assert (
+            json.loads(theirs("report", "-f", "--wall", "--json"))["tables"][0]["flaws"][0]["kind"]
+            == "stackless"
+        )
+
+
+@pytest.mark.parametrize("option", ["--overwrite", "-C 0", "--no-timestamp"])
+def test_what_would_make_waits_wrong_is_refused(perch, option):
+    assert "cannot be used together" in perch.refusal(
+        "record", "--dry-run", "--off-cpu", *option.split(), "true"
+    )
+
+
+def test_the_wall_view_needs_waits_and_a_clock(perch):
+    perch.record("true")
+    assert "record with --off-cpu" in perch.refusal("report", "--wall")
+    perch("record", "--off-cpu", "-e", "faults", "true")
+    assert "record with -e cpu-clock" in perch.refusal("report", "--wall")
