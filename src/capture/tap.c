@@ -14,13 +14,14 @@ enum {
     LEAST_RING = 16 << 10,
     MOST_FOR_ALL_RINGS = 256 << 20,
     FIRST_PRUNING = 1024,
+    LEAST_RESTING_RING = 64 << 10,
     SHORTENED_COPY = 2048,
 };
 
-/* The first bounds what a kill can lose. The second keeps a storm of mappings from waking perch for
- * each. */
+/* This bounds what a kill can lose. */
 #define DRAIN_INTERVAL (250 * NS_PER_MS)
-#define REST_INTERVAL (2 * NS_PER_MS)
+#define SHORTEST_REST NS_PER_MS
+#define LONGEST_REST (8 * NS_PER_MS)
 
 u64 tap_likely_ring_size(u64 asked)
 {
@@ -184,17 +185,24 @@ static size_t drain_rings(Tap *tap, Spool *spool, bool with_overwritten)
     }
     side_size += tap_drain_side(tap, spool_queue(spool));
 
-    tap->is_resting = false;
-    FOR_EACH(Ring, ring, tap->rings) {
-        ring->is_resting = ring->kind == RING_SIDE && side_size && side_size < ring->size / 8;
-        tap->is_resting |= ring->is_resting;
-    }
     return side_size;
+}
+
+/* A storm of forks and mappings must not wake perch for each, unless it could fill the rings. */
+static void rest_side_rings(Tap *tap, size_t side_size)
+{
+    const u64 longer = CLAMP(2 * tap->rest, SHORTEST_REST, LONGEST_REST);
+    tap->rest = 0;
+    FOR_EACH(Ring, ring, tap->rings) {
+        ring->is_resting = ring->kind == RING_SIDE && ring->size >= LEAST_RESTING_RING &&
+                           side_size && side_size < ring->size / 8;
+        tap->rest = ring->is_resting ? longer : tap->rest;
+    }
 }
 
 u64 tap_interval(const Tap *tap)
 {
-    return tap->is_resting ? REST_INTERVAL : DRAIN_INTERVAL;
+    return tap->rest ?: DRAIN_INTERVAL;
 }
 
 bool tap_drain(Tap *tap, Spool *spool)
@@ -203,6 +211,7 @@ bool tap_drain(Tap *tap, Spool *spool)
         return false;
     const bool has_notes = tap->notes->len;
     const size_t side_size = drain_rings(tap, spool, false);
+    rest_side_rings(tap, side_size);
     spool_end_round(spool, has_notes || side_size || !tap->arch ||
                                ((const Event *)tap->specs->pdata[0])->attr.wakeup);
     return true;

@@ -16,7 +16,7 @@ typedef struct {
         *arch; /* NULL unless some copies of the stack are to be unwound, and need not stay whole */
     StackTops *tops;
     GArray *rings;
-    bool is_resting;
+    u64 rest;             /* how long the side rings are not to be polled for */
     GHashTable *followed; /* the ids of the target's processes; NULL if they are not needed */
     guint prune_at;
     GByteArray *notes; /* for the refinery, to go with the next round */

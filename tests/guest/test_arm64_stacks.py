@@ -18,7 +18,21 @@ def test_dwarf_stacks_are_whole_on_both_sides(arm64, flags):
     record(arm64, "dwarf", "./app")
     whole = CALLS + ".*_start;$"
     assert share(arm64.stacks("--no-inline"), whole) > 85
-    assert share(arm64.host.stacks("--no-inline", "--symfs", "/"), whole) > 85
+    assert share(arm64.host.stacks("--no-inline"), whole) > 85
+
+
+def test_the_kernels_chain_goes_on_where_the_copy_ends(arm64):
+    arm64.compile("app", PROGRAMS / "tall.c", "-fno-omit-frame-pointer")
+    record(arm64, "live", "./app")
+    assert (
+        share(arm64.stacks("--no-inline"), "^work;(climb;){20}bridge;ground;main;.*_start;$") > 85
+    )
+
+
+def test_waits_have_their_stacks(arm64):
+    arm64.compile("app", PROGRAMS / "waits.c")
+    arm64("record", "--off-cpu", "-F", "200", "./app", "10", "300")
+    assert [stack for stack in arm64.stacks("--no-inline") if "usleep;nap;main;" in stack]
 
 
 def test_frame_pointer_stacks(arm64):
@@ -34,7 +48,8 @@ def test_kernel_and_user_stacks_are_joined(arm64):
     assert share(arm64.stacks("--no-inline"), joined) > 70
 
 
-def test_awkward_stacks_are_whole(arm64):
+@pytest.mark.parametrize("method", ["dwarf", "live"])
+def test_awkward_stacks_are_whole(arm64, method):
     callback = PROGRAMS / "callback.c"
     no_rules = "-g0 -fno-omit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables"
     arm64.compile(
@@ -43,7 +58,7 @@ def test_awkward_stacks_are_whole(arm64):
     arm64.compile("north.so", "-shared", "-fPIC", callback, "-DNAME=north", "-DPADDING=8")
     arm64.compile("south.so", "-shared", "-fPIC", callback, "-DNAME=south", "-DPADDING=72")
     arm64.compile("app", PROGRAMS / "awkward.c", "bare.o", "-pthread")
-    record(arm64, "dwarf,16384", "./app", "./north.so", "./south.so")
+    record(arm64, f"{method},16384", "./app", "./north.so", "./south.so")
     for comm, pattern in {
         "signal": "^work;handler;__kernel_rt_sigreturn;.*raise;interrupted;main;",
         "assembly": "copy;main;",

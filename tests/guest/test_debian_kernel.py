@@ -13,7 +13,7 @@ def test_a_command_is_sampled_and_read_on_both_sides(x86_64):
     x86_64.record("--call-graph", "dwarf", "./app")
     whole = "^leaf;middle;outer;main;.*_start;$"
     assert share(x86_64.stacks("--no-inline"), whole) > 70
-    assert share(x86_64.host.stacks("--no-inline", "--symfs", "/"), whole) > 70
+    assert share(x86_64.host.stacks("--no-inline"), whole) > 70
 
 
 def test_a_tracepoint_is_recorded_as_perf_reads_it(x86_64):

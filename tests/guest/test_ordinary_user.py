@@ -38,12 +38,19 @@ def test_events_stacks_and_rings_shrink_to_what_is_allowed(x86_64):
         "ulimit -l 0; perch record -F 200 --call-graph dwarf -o perf.data ./app", user="alice"
     )
     assert x86_64.lines("evlist", user="alice") == ["cpu-clock:u"]
-    assert (
-        share(x86_64.host.stacks("-f", "--no-inline", "--symfs", "/"), "^leaf;middle;outer;main;")
-        > 70
-    )
+    assert share(x86_64.host.stacks("-f", "--no-inline"), "^leaf;middle;outer;main;") > 70
     assert x86_64.counts("-e", "faults", "true", user="alice")["faults:u"] > 0
     assert "happen in the kernel" in x86_64.run("stat", "true", user="alice").stderr
+
+
+@pytest.mark.parametrize("level", [1, 2])
+def test_waits_have_stacks_where_the_kernel_allows(x86_64, level):
+    x86_64.compile("app", PROGRAMS / "waits.c")
+    x86_64.shell(f"sysctl kernel.perf_event_paranoid={level}")
+    x86_64("record", "--off-cpu", "-F", "200", "./app", "10", "500", user="alice")
+    report = x86_64("report", "--wall", user="alice")
+    assert re.search(r"sleeping +0\.[5-9]\d+ s", report)
+    assert ("[.] nap" in report, "not allowed stacks" in report) == (level == 1, level == 2)
 
 
 def test_the_smallest_fix_is_enough(x86_64):

@@ -160,3 +160,26 @@ def test_gprofiler(x86_64):
 def test_leader_sampling_on_a_kernel_that_cannot_inherit_it(guest):
     result = guest.run("record", "-e", f"{{{EACH_FOURTH},cs}}:S", "./known")
     assert "children are not followed" in result.stderr and "(250 samples)" in result.stderr
+
+
+def test_live_stacks_of_a_container_that_is_gone(x86_64):
+    x86_64.compile("app", PROGRAMS / "chain.c", "-DMILLISECONDS=1000")
+    inside = "mkdir /tmp/box; mount -t tmpfs none /tmp/box; mv app /tmp/box; /tmp/box/app"
+    record = "record -a -F 200 --call-graph live unshare -mpf sh -ec".split()
+    x86_64(*record, inside)
+    x86_64.shell("rmdir /tmp/box")
+    assert share(x86_64.stacks("--no-inline", comm="app"), "^leaf;middle;outer;main;") > 70
+
+
+def test_waits_of_the_whole_system(x86_64):
+    x86_64.compile("app", PROGRAMS / "waits.c")
+    x86_64.shell("cp app idler; ./idler 1 60000 >/dev/null 2>&1 & sleep 1")
+    x86_64("record", "-a", "--off-cpu", "-F", "200", "sh", "-c", "./app 10 500; sleep 1.5")
+    rows = x86_64.rows("--wall", "--no-children", "-g", "none", "-s", "state,comm")
+    asleep = {
+        row["keys"]["comm"]: row["counts"][0]["period"] / 1e9
+        for row in rows
+        if row["keys"]["state"] == "sleeping"
+    }
+    assert 0.5 <= asleep["app"] < 1.5 and asleep["idler"] >= 2
+    assert not [comm for comm in asleep if comm.startswith(("swapper", "kworker", "rcu"))]
