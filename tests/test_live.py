@@ -142,6 +142,13 @@ def test_code_without_rules_is_blamed_by_name(perch):
     assert re.search(r"% in app: that code has no unwind rules", heading(perch("report")))
 
 
+@x86_only
+def test_through_a_trampoline_like_pythons(perch):
+    perch.compile("app", PROGRAMS / "trampoline.c")
+    perch.record("-g", "./app")
+    assert share(perch.stacks("--no-inline"), r"^work;\[unknown\];main;.*_start;$") > 50
+
+
 def test_where_a_signal_struck_is_no_return_address(perch):
     source = """#include "spin.h"
     #include <signal.h>

@@ -165,6 +165,13 @@ def test_arm64_signal_frame(perch):
     assert stack == "leaf;sigreturn;leaf;middle;no_rules;outer;_start;"
 
 
+def test_a_chain_of_frame_records_ends_at_zero(perch):
+    arm = Arm64(perch)
+    inside = arm.at["no_rules"] + 8
+    assert arm.stack(inside, 0, arm.SP, [0, inside]) == "no_rules;no_rules;"
+    assert arm.stack(inside, 0, 0, [0, inside]) == "no_rules;cut"
+
+
 def test_a_bad_frame_pointer_invents_no_frame(perch):
     arm = Arm64(perch)
     assert arm.stack(arm.at["no_rules"], 0, arm.SP, [arm.SP + 16, 0x1234, 0, 0]) == "no_rules;cut"

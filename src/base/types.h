@@ -56,9 +56,14 @@ static inline bool str_equal(const char *a, const char *b)
     return strcmp(a, b) == 0;
 }
 
+static inline bool bytes_equal(Bytes a, Bytes b)
+{
+    return a.size == b.size && (!a.data || !b.data || memcmp(a.data, b.data, a.size) == 0);
+}
+
 static inline bool bytes_equal_string(Bytes bytes, const char *text)
 {
-    return bytes.size == strlen(text) && (!bytes.size || memcmp(bytes.data, text, bytes.size) == 0);
+    return bytes_equal(bytes, bytes_of_string(text));
 }
 
 /* -1, 0 or 1, for comparison functions. */

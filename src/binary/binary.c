@@ -204,8 +204,10 @@ static void read_names(const Binary *binary)
 
 static Symbol *find_symbol(const BinaryContents *contents, u64 address)
 {
-    if (contents->jit_dump)
-        return jit_dump_find(contents->jit_dump, address);
+    if (contents->jit_dump) {
+        JitFunction *function = jit_dump_function(contents->jit_dump, address);
+        return function ? &function->symbol : NULL;
+    }
     if (contents->jit_map)
         return jit_map_find(contents->jit_map, address);
     return contents->symbols ? symbol_table_find(contents->symbols, address) : NULL;

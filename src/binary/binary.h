@@ -40,7 +40,7 @@ typedef struct {
     /* From the command. */
     Detail detail;
     Fetcher *fetcher; /* NULL: nothing is fetched */
-    bool ignores_jit_dumps, wants_jit_inlines;
+    bool is_recording, ignores_jit_dumps, wants_jit_inlines;
     /* From the recording; NULL or 0 where it does not say. */
     const char *hostname, *os_release;
     u64 ended_at; /* nanoseconds since 1970 */

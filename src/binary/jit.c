@@ -5,6 +5,7 @@
 #include "binary/contents.h"
 #include "binary/search.h"
 #include "binary/sources.h"
+#include "system/process.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -38,8 +39,10 @@ static GBytes *read_later_state(const Binary *binary, Bytes copy)
     g_autofree char *path = search_under_symfs(binary->contents->options, binary->identity.path);
     struct stat status;
     g_autoptr(GBytes) content = file_map(path, &status);
-    const Bytes start = bytes_slice(bytes_view(content), 0, MIN(copy.size, JITDUMP_HEADER_SIZE));
-    return start.size && memcmp(start.data, copy.data, start.size) == 0 &&
+    const size_t size = MIN(copy.size, JITDUMP_HEADER_SIZE);
+    return size &&
+                   bytes_equal(bytes_slice(bytes_view(content), 0, size),
+                               bytes_slice(copy, 0, size)) &&
                    (binary->contents->options->force || file_owner_is_trusted(&status))
                ? g_steal_pointer(&content)
                : NULL;
@@ -135,6 +138,19 @@ const GArray *jit_adopt_dump(const Binary *code, const Binary *dump)
 const JitDump *jit_dump_of(const Binary *dump)
 {
     return dump->contents->jit_dump;
+}
+
+GBytes *jit_code_at(const Binary *binary, u64 offset, size_t size)
+{
+    const BinaryContents *contents = binary->contents;
+    if (contents->options->is_recording && binary->identity.kind == BINARY_JIT)
+        return process_read_memory(binary->identity.pid, offset, size);
+    const JitFunction *function =
+        contents->is_timed ? jit_dump_function(contents->jit_dump, offset) : NULL;
+    if (!function)
+        return NULL;
+    const Bytes code = bytes_slice(function->code, offset - function->symbol.start, size);
+    return g_bytes_new(code.data, code.size);
 }
 
 static u64 sole_offset(const Binary *dump, u64 address, bool *is_reused)

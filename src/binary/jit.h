@@ -11,6 +11,9 @@ const GArray *jit_adopt_dump(const Binary *code, const Binary *dump);
 /* The contents of a dump that an address has been located in. */
 const JitDump *jit_dump_of(const Binary *dump);
 
+/* The instructions at an offset, from a dump or, while recording, from the process. May be NULL. */
+GBytes *jit_code_at(const Binary *binary, u64 offset, size_t size);
+
 /* The rest is for binary.c. */
 
 void jit_read_map(const Binary *code);

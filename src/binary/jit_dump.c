@@ -77,18 +77,12 @@ static int compare_to_function(const void *offset, const void *function)
                : *(const u64 *)offset - symbol->start >= symbol->size;
 }
 
-static JitFunction *function_at(const JitDump *dump, u64 offset)
+JitFunction *jit_dump_function(const JitDump *dump, u64 offset)
 {
     const GArray *all = dump->functions;
     return all->len
                ? bsearch(&offset, all->data, all->len, sizeof(JitFunction), compare_to_function)
                : NULL;
-}
-
-Symbol *jit_dump_find(const JitDump *dump, u64 offset)
-{
-    JitFunction *function = function_at(dump, offset);
-    return function ? &function->symbol : NULL;
 }
 
 static Scope scope_of(JitIndexes *indexes, const JitCall *call)
@@ -105,7 +99,7 @@ static Scope scope_of(JitIndexes *indexes, const JitCall *call)
 
 u32 jit_dump_locate(JitDump *dump, u64 offset, bool with_inlines, Scope scopes[DEEPEST_INLINING])
 {
-    const JitFunction *function = function_at(dump, offset);
+    const JitFunction *function = jit_dump_function(dump, offset);
     if (!function)
         return 1;
     g_autoptr(GArray) calls = jit_lines_find(function->lines, offset - function->symbol.start);

@@ -36,7 +36,8 @@ typedef struct JitDump {
 JitDump *jit_dump_parse(GBytes *bytes);
 void jit_dump_free(JitDump *dump);
 
-Symbol *jit_dump_find(const JitDump *dump, u64 offset);
+/* NULL between functions. */
+JitFunction *jit_dump_function(const JitDump *dump, u64 offset);
 
 /* Fills in a Location's scopes, but for the symbol of the last, and returns how many there are. */
 u32 jit_dump_locate(JitDump *dump, u64 offset, bool with_inlines, Scope scopes[DEEPEST_INLINING]);

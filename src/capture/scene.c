@@ -20,7 +20,8 @@ void scene_init(Scene *scene, const Event *first, const HoldingOptions *options)
 {
     struct utsname host;
     uname(&host);
-    Catalog *catalog = catalog_new(&(NamingOptions){.ignores_jit_dumps = true,
+    Catalog *catalog = catalog_new(&(NamingOptions){.is_recording = true,
+                                                    .ignores_jit_dumps = true,
                                                     .hostname = g_intern_string(host.nodename),
                                                     .os_release = g_intern_string(host.release)});
     *scene = (Scene){first,

@@ -22,8 +22,7 @@ static bool memory_equals(pid_t pid, u64 address, Bytes code)
     for (Cursor rest = cursor_over(code, false); cursor_left(&rest); address += COMPARED_AT_ONCE) {
         const Bytes piece = cursor_bytes(&rest, MIN(cursor_left(&rest), COMPARED_AT_ONCE));
         g_autoptr(GBytes) memory = process_read_memory(pid, address, piece.size);
-        if (g_bytes_get_size(memory) != piece.size ||
-            memcmp(bytes_view(memory).data, piece.data, piece.size) != 0)
+        if (!bytes_equal(bytes_view(memory), piece))
             return false;
     }
     return code.size;

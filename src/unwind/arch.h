@@ -22,6 +22,10 @@ typedef struct {
     bool call_pushes;      /* else a call leaves the return address in `return_register` */
     u64 code_address_mask; /* strips a signature from a return address */
 
+    /* The bytes before and after N in "drop N bytes of stack, and return". Python's trampolines go
+     * on so after their call, and have no frame record. */
+    Bytes drop_code, return_code;
+
     /* Code with no rules, or wrong ones, that returns from a signal handler. */
     Bytes sigreturn_code;
     u32 sigreturn_registers; /* where it finds them, in DWARF order then the ip, above the stack

@@ -1,6 +1,7 @@
 #include "unwind/rule_cache.h"
 
 #include "base/intern.h"
+#include "binary/jit.h"
 
 typedef struct {
     bool is_opened;
@@ -45,28 +46,46 @@ static CfiReader *reader_for(RuleCache *cache, const Arch *arch, const Binary *b
 static bool is_sigreturn(const CfiReader *reader, const Arch *arch, u64 offset)
 {
     Bytes code = cfi_reader_code(reader, offset, arch->sigreturn_code.size);
-    return code.size && memcmp(code.data, arch->sigreturn_code.data, code.size) == 0;
+    return code.size && bytes_equal(code, arch->sigreturn_code);
+}
+
+/* Code without rules may show by its very next instructions where it returns to. */
+static Step step_without_rules(const Arch *arch, Bytes code)
+{
+    Cursor rest = cursor_over(code, false);
+    const Bytes drop = cursor_bytes(&rest, arch->drop_code.size);
+    const u8 dropped = cursor_u8(&rest);
+    if (drop.size && bytes_equal(drop, arch->drop_code) && dropped <= G_MAXINT8 &&
+        bytes_equal(cursor_bytes(&rest, arch->return_code.size), arch->return_code))
+        return (Step){STEP_FROM_STUB, dropped};
+    return (Step){.kind = STEP_BY_FRAME_POINTER};
 }
 
 static Step work_out(RuleCache *cache, const Arch *arch, Frame frame)
 {
     const Binary *binary = catalog_binary(cache->catalog, frame.binary);
+    const size_t epilogue_size = arch->drop_code.size + 1 + arch->return_code.size;
+    if (binary_is_jit(binary)) {
+        g_autoptr(GBytes) code =
+            arch->drop_code.size ? jit_code_at(binary, frame.offset, epilogue_size) : NULL;
+        return step_without_rules(arch, bytes_view(code));
+    }
     CfiReader *reader = reader_for(cache, arch, binary);
     if (!reader)
-        return (Step){.kind = binary_is_jit(binary) ? STEP_BY_FRAME_POINTER : STEP_BLIND};
+        return (Step){.kind = STEP_BLIND};
     if (is_sigreturn(reader, arch, frame.offset))
         return (Step){.kind = STEP_FROM_SIGNAL};
     u64 offset = frame_code_offset(frame);
     const CfiRow *row = cfi_reader_row(reader, offset, arch->register_count, &cache->rows);
     if (row)
-        return (Step){STEP_BY_ROW, row};
+        return (Step){STEP_BY_ROW, .row = row};
     /* The dynamic linker's _start has no rule to say that it is outermost. */
     if (cfi_reader_is_at_entry(reader, offset))
         return (Step){.kind = STEP_NONE};
     /* lld and mold write no rules for their stubs. */
-    return (Step){.kind = frame.kind == FRAME_EXACT && cfi_reader_is_in_stub(reader, offset)
-                              ? STEP_FROM_STUB
-                              : STEP_BY_FRAME_POINTER};
+    if (frame.kind == FRAME_EXACT && cfi_reader_is_in_stub(reader, offset))
+        return (Step){.kind = STEP_FROM_STUB};
+    return step_without_rules(arch, cfi_reader_code(reader, frame.offset, epilogue_size));
 }
 
 const Step *rule_cache_step(RuleCache *cache, const Arch *arch, Frame frame)

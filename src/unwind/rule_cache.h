@@ -14,11 +14,12 @@ typedef struct {
     enum {
         STEP_BY_ROW = 1,
         STEP_NONE,             /* it is where the program began */
-        STEP_FROM_STUB,        /* the stack is as the call left it */
+        STEP_FROM_STUB,        /* the stack is as the call left it, but for `dropped` bytes */
         STEP_FROM_SIGNAL,      /* the registers are in a signal frame */
         STEP_BY_FRAME_POINTER, /* the code is known to have no rule */
         STEP_BLIND,            /* its file is not at hand, so nothing is known */
     } kind;
+    u32 dropped;
     const CfiRow *row;
 } Step;
 

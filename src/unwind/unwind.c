@@ -13,6 +13,7 @@ typedef struct {
     MachineState state;
     u64 ip;
     bool is_innermost; /* or interrupted by a signal: any register may be live */
+    bool has_fp_of_record;
     /* The frame that the last step started from. */
     u64 callee_sp, callee_fp;
     u64 cfa; /* 0 unless a rule gave it */
@@ -94,12 +95,13 @@ static Outcome step_by_row(Walk *walk, const CfiRow *row)
     return row->is_signal_frame ? CALLER_INTERRUPTED : CALLER_FOUND;
 }
 
-static Outcome step_from_stub(Walk *walk)
+static Outcome step_from_stub(Walk *walk, u32 dropped)
 {
     const Arch *arch = walk->arch;
     MachineState *state = &walk->state;
     if (!arch->call_pushes)
         return state_register(state, arch->return_register, &walk->ip) ? CALLER_FOUND : CALLER_LOST;
+    state->values[arch->sp] += dropped;
     bool is_found = load_word(walk, state->values[arch->sp], &walk->ip);
     state->values[arch->sp] += arch->word_size;
     return is_found ? CALLER_FOUND : CALLER_LOST;
@@ -124,6 +126,9 @@ static Outcome step_by_frame_pointer(Walk *walk)
     const Arch *arch = walk->arch;
     MachineState *state = &walk->state;
     u64 record, caller_record;
+    /* The ABI ends a chain of frame records so. A register that was just 0 is no such sign. */
+    if (walk->has_fp_of_record && !state->values[arch->fp])
+        return CALLER_NONE;
     if (!state_register(state, arch->fp, &record) || record % arch->word_size ||
         record < state->values[arch->sp] || !load_word(walk, record, &caller_record) ||
         !load_word(walk, record + arch->word_size, &walk->ip) || !walk->ip)
@@ -166,7 +171,7 @@ static Outcome take_step(Walk *walk, const Step *step, Locator *locator)
     case STEP_NONE:
         return CALLER_NONE;
     case STEP_FROM_STUB:
-        return step_from_stub(walk);
+        return step_from_stub(walk, step->dropped);
     case STEP_FROM_SIGNAL:
         return step_from_signal(walk);
     case STEP_BY_FRAME_POINTER:
@@ -218,6 +223,8 @@ static Outcome take_noted_step(Walk *walk, const Step *step, Locator *locator)
     walk->callee_fp = walk->cfa = 0;
     state_register(&walk->state, walk->arch->fp, &walk->callee_fp);
     const Outcome outcome = take_step(walk, step, locator);
+    walk->has_fp_of_record = step->kind == STEP_BY_FRAME_POINTER &&
+                             walk->state.values[walk->arch->fp] != walk->callee_fp;
     walk->ip &= walk->arch->code_address_mask;
     return outcome == CALLER_FOUND && !walk->ip ? CALLER_NONE : outcome;
 }
@@ -233,7 +240,7 @@ void unwind_sample(const Arch *arch, const Sample *sample, RuleCache *rules, Loc
         const Step *step = rule_cache_step(rules, arch, frame);
         const Outcome outcome = take_noted_step(&walk, step, locator);
         if (outcome == CALLER_NONE) {
-            stack->top = step->kind == STEP_BY_ROW && !step->row->is_outermost ? 0 : walk.callee_sp;
+            stack->top = step->kind == STEP_BY_ROW && step->row->is_outermost ? walk.callee_sp : 0;
             return;
         }
         if (outcome == CALLER_LOST) {

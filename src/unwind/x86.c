@@ -38,6 +38,8 @@ static const u8 dwarf_order_64[] = {AX, DX,  CX,  BX,  SI,  DI,  BP,  SP, R8,
                                     R9, R10, R11, R12, R13, R14, R15, IP};
 static const u8 dwarf_order_32[] = {AX, CX, DX, BX, SP, BP, SI, DI, IP};
 
+static const u8 add_to_rsp[] = {0x48, 0x83, 0xc4}, ret[] = {0xc3};
+
 const Arch arch_x86_64 = {
     .machine = EM_X86_64,
     .word_size = 8,
@@ -52,6 +54,8 @@ const Arch arch_x86_64 = {
     .return_register = 16,
     .call_pushes = true,
     .code_address_mask = UINT64_MAX,
+    .drop_code = {add_to_rsp, sizeof add_to_rsp},
+    .return_code = {ret, sizeof ret},
 };
 
 const Arch arch_i386 = {
