@@ -9,6 +9,9 @@
 #include <string.h>
 #include <unistd.h>
 
+/* Set while the JVM lists the code that it compiled before there was an agent to want its lines. */
+static _Thread_local bool is_replaying;
+
 static Dump *dump_of(jvmtiEnv *jvm)
 {
     void *dump = NULL;
@@ -25,7 +28,7 @@ static void JNICALL see_method(jvmtiEnv *jvm, jmethodID id, jint code_size, cons
     size_t lines_size = 0;
     FILE *out = open_memstream(&lines, &lines_size);
     if (out) {
-        lines_put(out, jvm, code, compile_info);
+        lines_put(out, jvm, code, compile_info, is_replaying);
         fclose(out);
     }
     Method method = method_describe(jvm, id);
@@ -86,8 +89,10 @@ JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *machine, char *options,
                                       __attribute__((unused)) void *reserved)
 {
     jvmtiEnv *jvm = start(machine, options);
-    return jvm && !(*jvm)->GenerateEvents(jvm, JVMTI_EVENT_DYNAMIC_CODE_GENERATED) &&
-                   !(*jvm)->GenerateEvents(jvm, JVMTI_EVENT_COMPILED_METHOD_LOAD)
-               ? JNI_OK
-               : JNI_ERR;
+    is_replaying = true;
+    const bool has_listed = jvm &&
+                            !(*jvm)->GenerateEvents(jvm, JVMTI_EVENT_DYNAMIC_CODE_GENERATED) &&
+                            !(*jvm)->GenerateEvents(jvm, JVMTI_EVENT_COMPILED_METHOD_LOAD);
+    is_replaying = false;
+    return has_listed ? JNI_OK : JNI_ERR;
 }

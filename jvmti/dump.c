@@ -11,6 +11,10 @@
 #include <time.h>
 #include <unistd.h>
 
+/* The JVM tells of a method from a queue, some milliseconds after it has begun to run. Whatever had
+ * the address before took longer than this to be retired and swept away. */
+#define LATENESS_NS UINT64_C(20000000)
+
 typedef struct {
     uint32_t type, size;
     uint64_t time;
@@ -55,7 +59,7 @@ void dump_add(Dump *dump, const char *name, const void *code, size_t code_size, 
     pthread_mutex_lock(&dump->lock);
     const size_t name_size = strlen(name) + 1;
     RecordHeader lines_header = {JITDUMP_LINES, (uint32_t)(sizeof lines_header + lines_size),
-                                 now()};
+                                 now() - LATENESS_NS};
     struct {
         RecordHeader header;
         uint32_t pid, tid;

@@ -26,46 +26,62 @@ static uint32_t part_number(Parts *parts, jmethodID id)
     return number;
 }
 
-/* The JVM gives the address at which each stretch of code ends, and jitdump that at which it
- * starts. */
-static void put_entries(FILE *out, Parts *parts, const void *code, const Inlining *inlining)
+/* From its `pc` up to the next one's. With no frames, its source is unknown. */
+typedef PCStackInfo Stretch;
+
+/* The JVM gives the address at which each stretch ends. Where it has told of only some, no more
+ * than the last byte of each is known, which is enough for a return address. */
+static size_t find_stretches(const Inlining *inlining, const void *code, bool is_sparse,
+                             Stretch *stretches)
 {
-    put_u64(out, (uintptr_t)code);
-    put_u64(out, (uint64_t)inlining->numpcs);
+    size_t count = 0;
     for (jint i = 0; i < inlining->numpcs; i++) {
         const PCStackInfo *place = &inlining->pcinfo[i];
-        const Method *method =
-            place->numstackframes ? &parts->methods[part_number(parts, place->methods[0])] : NULL;
-        put_u64(out, (uintptr_t)(i ? place[-1].pc : code));
-        put_u32(out, method ? method_line(method, place->bcis[0]) : 0);
+        char *start = i ? place[-1].pc : (void *)code, *end = place->pc;
+        stretches[count] = *place;
+        stretches[count++].pc = is_sparse && end > start ? end - 1 : start;
+        if (is_sparse)
+            stretches[count++] = (Stretch){.pc = end};
+    }
+    return count;
+}
+
+static void put_entries(FILE *out, Parts *parts, const Stretch *stretches, size_t count)
+{
+    put_u64(out, count);
+    for (const Stretch *stretch = stretches; stretch < stretches + count; stretch++) {
+        const Method *method = stretch->numstackframes
+                                   ? &parts->methods[part_number(parts, stretch->methods[0])]
+                                   : NULL;
+        put_u64(out, (uintptr_t)stretch->pc);
+        put_u32(out, method ? method_line(method, stretch->bcis[0]) : 0);
         put_u32(out, 0);
         put_string(out, method && method->file ? method->file : "");
     }
 }
 
-static void put_inlined_calls(FILE *out, Parts *parts, const Inlining *inlining)
+static void put_inlined_calls(FILE *out, Parts *parts, const Stretch *stretches, size_t count)
 {
-    const PCStackInfo *end = inlining->pcinfo + inlining->numpcs;
-    for (const PCStackInfo *place = inlining->pcinfo; place < end; place++)
-        for (jint level = 0; level < place->numstackframes; level++)
-            part_number(parts, place->methods[level]);
+    for (const Stretch *stretch = stretches; stretch < stretches + count; stretch++)
+        for (jint level = 0; level < stretch->numstackframes; level++)
+            part_number(parts, stretch->methods[level]);
     fputs(JITDUMP_INLINES_MARK, out);
     put_u32(out, parts->count);
     for (uint32_t i = 0; i < parts->count; i++) {
         put_string(out, parts->methods[i].name ?: "[unknown]");
         put_string(out, parts->methods[i].file ?: "");
     }
-    for (const PCStackInfo *place = inlining->pcinfo; place < end; place++) {
-        put_u32(out, (uint32_t)place->numstackframes);
-        for (jint level = 0; level < place->numstackframes; level++) {
-            const uint32_t number = part_number(parts, place->methods[level]);
+    for (const Stretch *stretch = stretches; stretch < stretches + count; stretch++) {
+        put_u32(out, (uint32_t)stretch->numstackframes);
+        for (jint level = 0; level < stretch->numstackframes; level++) {
+            const uint32_t number = part_number(parts, stretch->methods[level]);
             put_u32(out, number);
-            put_u32(out, method_line(&parts->methods[number], place->bcis[level]));
+            put_u32(out, method_line(&parts->methods[number], stretch->bcis[level]));
         }
     }
 }
 
-void lines_put(FILE *out, jvmtiEnv *jvm, const void *code, const void *compile_info)
+void lines_put(FILE *out, jvmtiEnv *jvm, const void *code, const void *compile_info, bool is_sparse)
 {
     const jvmtiCompiledMethodLoadRecordHeader *record = compile_info;
     while (record && record->kind != JVMTI_CMLR_INLINE_INFO)
@@ -74,13 +90,19 @@ void lines_put(FILE *out, jvmtiEnv *jvm, const void *code, const void *compile_i
     size_t frame_count = 0;
     for (jint i = 0; inlining && i < inlining->numpcs; i++)
         frame_count += (size_t)inlining->pcinfo[i].numstackframes;
-
-    Parts parts = {jvm, frame_count ? calloc(frame_count, sizeof(Method)) : NULL, 0};
-    if (!parts.methods)
+    if (!frame_count)
         return;
-    put_entries(out, &parts, code, inlining);
-    put_inlined_calls(out, &parts, inlining);
+
+    Parts parts = {jvm, calloc(frame_count, sizeof(Method)), 0};
+    Stretch *stretches = calloc(2 * (size_t)inlining->numpcs, sizeof(Stretch));
+    if (parts.methods && stretches) {
+        const size_t count = find_stretches(inlining, code, is_sparse, stretches);
+        put_u64(out, (uintptr_t)code);
+        put_entries(out, &parts, stretches, count);
+        put_inlined_calls(out, &parts, stretches, count);
+    }
     for (uint32_t i = 0; i < parts.count; i++)
         method_clear(jvm, &parts.methods[i]);
     free(parts.methods);
+    free(stretches);
 }

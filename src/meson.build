@@ -133,6 +133,7 @@ core_sources = files(
   'capture/sample_parts.c',
   'capture/sampling.c',
   'capture/scene.c',
+  'capture/sleeper.c',
   'capture/spool.c',
   'capture/switches.c',
   'capture/tap.c',

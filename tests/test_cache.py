@@ -87,6 +87,20 @@ def test_adding_removing_and_purging(perch):
     assert os.listdir(".debug") == [".build-id"] and cached(perch) == []
 
 
+def test_an_unstripped_file_replaces_a_stripped_one(perch):
+    perch.compile("whole", CHAIN)
+    run("strip", "whole", "-o", "app")
+    perch.record("-g", "./app")
+    perch("buildid-cache", "-a", "whole")
+    assert share(perch.stacks(), INLINED) > 85
+
+
+def test_the_kernels_symbols_are_never_trimmed(perch):
+    perch("record", "-e", "cpu-clock:k", "dd", "if=/dev/zero", "of=/dev/null", "count=50000")
+    perch("buildid-cache", "--trim", env={"PERCH_CACHE_LIMIT": "0"})
+    assert cached(perch) == ["[kernel.kallsyms]"]
+
+
 def test_what_cannot_be_added_is_named(perch):
     perch.compile("plain", CHAIN, "-Wl,--build-id=none")
     assert "plain has no build id" in perch.refusal("buildid-cache", "-a", "plain")
@@ -188,6 +202,12 @@ def test_archives_that_are_no_use_say_why(perch):
     whole = (perch.home / "perf.data.tar.zst").read_bytes()
     (perch.home / "cut").write_bytes(whole[: len(whole) // 2])
     assert "cannot read cut: " in perch.refusal("report", "-i", "cut")
+    perch("archive", "-o", "plain.tar")
+    (perch.home / "altered").write_bytes(
+        (perch.home / "plain.tar").read_bytes().replace(b"middle", b"muddle")
+    )
+    assert "is not as it was packed" in perch.refusal("report", "-i", "altered")
+    assert "the recording itself" in perch.refusal("archive", "-o", "./perf.data")
     run("tar", "czf", "only.tgz", "app")
     assert "it has no perf.data" in perch.refusal("report", "-i", "only.tgz")
     run("gzip", "-k", "perf.data")

@@ -98,6 +98,32 @@ def test_an_ordinary_user_reaches_an_upgraded_program_too(perch):
         assert share(theirs.stacks("-f", "--no-inline"), CALLS) > 85
 
 
+@pytest.mark.optimised_only
+def test_each_file_of_a_series_names_a_library_that_was_upgraded(perch):
+    with ordinary_user(perch) as (user, theirs):
+        theirs.compile("lib.so", "-shared", "-fPIC", CHAIN, "-DMILLISECONDS=900")
+        theirs.compile("app", "./lib.so")
+        record = [*user, "./perch", "record", "-g", "--switch-output=300ms"]
+        run(*record, "sh", "-c", "./app & sleep 0.15; rm lib.so; wait", home=theirs.home)
+        later = sorted(theirs.home.glob("perf.data.*"))[2:]
+        assert (
+            share(
+                [s for file in later for s in theirs.stacks("-f", "--no-inline", "-i", file)], CALLS
+            )
+            > 85
+        )
+
+
+def test_the_cache_does_not_fill_the_recordings_disk(perch):
+    (perch.home / "ballast.c").write_text('char ballast[5 << 20] = "x";')
+    perch.compile("app", CHAIN, "ballast.c", "-DMILLISECONDS=300")
+    os.mkdir("small")
+    inside = 'mount -t tmpfs -o size=6m none small; HOME=$PWD/small "$@"; cp small/perf.data .'
+    record = [perch.path, "record", "--call-graph", "dwarf,1024", "-o", "small/perf.data", "./app"]
+    assert "too little room" in run("unshare", "-m", "sh", "-ec", inside, "sh", *record).stderr
+    assert share(perch.stacks("--no-inline"), CALLS) > 85
+
+
 def test_a_library_that_is_emptied_while_it_is_held(perch):
     perch.compile("lib.so", "-shared", "-fPIC", CHAIN, "-Dmain=enter", "-DMILLISECONDS=200")
     (perch.home / "app.c").write_text(

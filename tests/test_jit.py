@@ -4,7 +4,9 @@ import os
 import random
 import re
 import shutil
+import signal
 import struct
+from pathlib import Path
 
 import pytest
 
@@ -146,7 +148,11 @@ def test_a_child_has_its_parents_code_as_of_the_fork(perch):
 
 def test_a_dump_that_is_absent_or_no_dump_is_told_of(perch):
     record_of(perch, history(), SAMPLES)
-    for data, reason in (b"", "it is empty"), (b"x" * 100, "it is not a jitdump"):
+    for data, reason in (
+        (b"", "it is empty"),
+        (b"x" * 100, "it is not a jitdump"),
+        (history().data[:-9], "it ends inside a record"),
+    ):
         (perch.home / "jit-100.dump").write_bytes(data)
         assert reason in heading(perch("report"))
     os.remove("jit-100.dump")
@@ -236,7 +242,7 @@ def test_a_map_outlives_its_file_and_gains_from_it(perch, mapper):
         return perch.rows()[0]["keys"]["symbol"]
 
     for kept, later, expected in [
-        (f"{first}{start} 10 then\n", f"{start} 10 another process\n", "then"),
+        (f"{first}{start} 10 stale\n", f"{first}{start} 10 anew\n", "anew"),
         (f"{first}{start} 10 then\n", f"{first}{start} 10 then\n{start} 10 since\n", "then"),
         (first, f"{first}{start} 10 written late\n", "written late"),
     ]:
@@ -244,6 +250,31 @@ def test_a_map_outlives_its_file_and_gains_from_it(perch, mapper):
             file.write(kept)
         perch.record("-p", pid, "sleep", "0.1")
         assert named_after(later) == expected
+
+    with open(path, "w") as file:
+        file.write(f"{first}{start} 10 then\n")
+    perch.record("-p", pid, "sleep", "0.1")
+    os.kill(pid, signal.SIGKILL)
+    os.waitpid(pid, 0)
+    assert named_after(f"{first}{start} 10 of another process\n") == "then"
+
+
+def test_a_map_that_may_yet_grow_is_told_of(perch, mapper):
+    pid, path, start = mapper
+    Path(path).write_text(f"{start} 10 spin\n")
+    pipeline = f"{perch.path} record -q -e cpu-clock:u -p {pid} sleep 0.1 | {perch.path} script"
+    result = run("sh", "-c", pipeline)
+    assert " spin" in result.stdout and "read while its program still ran" in result.stderr
+
+
+def test_a_flight_recorder_keeps_the_map_of_a_process_that_has_gone(perch):
+    perch.record(
+        "--overwrite",
+        "sh",
+        "-c",
+        f"node --perf-basic-prof {PROGRAMS}/work.js & wait; rm /tmp/perf-$!.map; sleep 0.1",
+    )
+    assert "crunch" in perch.rows()[0]["keys"]["symbol"]
 
 
 def test_a_map_that_is_a_link_is_not_copied(perch, mapper):
@@ -280,6 +311,7 @@ def test_java_with_the_agent(perch, perf, java):
     top = perch.rows("--no-children", "-s", "sym,srcline")[0]["keys"]
     assert top == {"symbol": "Mixer.mix (inlined)", "srcline": lines[0]}
     perf("inject", "--jit", "-i", "perf.data", "-o", "by-perf.data")
+    assert "changed since" not in perch.run("report", "-i", "by-perf.data").stderr
     assert (
         "Work.crunch"
         in content(perf("report", "--stdio", "--no-children", "-i", "by-perf.data"))[0]
@@ -290,12 +322,18 @@ def test_java_with_the_agent(perch, perf, java):
 def test_the_agent_in_a_running_jvm(perch, java):
     with background(*java, "-XX:+StartAttachListener", "Work", "1000000") as jvm:
         wait_until(lambda: os.path.exists(f"/tmp/.java_pid{jvm.pid}"))
+        wait_until(lambda: "4 0 Work.crunch" in run("jcmd", jvm.pid, "Compiler.codelist").stdout)
         assert (
             "return code: 0" in run("jcmd", jvm.pid, "JVMTI.agent_load", AGENT, perch.home).stdout
         )
         perch.record("-g", "-p", jvm.pid, "sleep", "0.5")
         os.remove(f"/tmp/.java_pid{jvm.pid}")
     assert share(perch.stacks(), "Work.crunch;.*JavaCalls::call") > 50
+    # Of code that was compiled before, the JVM knows the source only at calls.
+    assert share(perch.stacks(), "^Work.crunch;") > 50
+    assert marked_line("Work.java", "crunch") not in [
+        row["keys"]["srcline"] for row in perch.rows("--no-children", "-s", "srcline")[:2]
+    ]
 
 
 @pytest.mark.optimised_only

@@ -149,6 +149,33 @@ def test_through_a_trampoline_like_pythons(perch):
     assert share(perch.stacks("--no-inline"), r"^work;\[unknown\];main;.*_start;$") > 50
 
 
+@x86_only
+@pytest.mark.parametrize("method", ["live", "dwarf"])
+def test_a_callers_frame_pointer_is_not_taken_for_one_of_code_without_rules(perch, method):
+    (perch.home / "leaf.s").write_text(
+        ".globl leaf\n.type leaf,@function\nleaf: dec %rdi\njnz leaf\nret\n.size leaf,.-leaf\n"
+        '.section .note.GNU-stack,"",@progbits\n'
+    )
+    (perch.home / "app.c").write_text(
+        """#include "spin.h"
+        void leaf(long);
+        FRAME static void inner(void) { REPEAT(80, leaf(200)); }
+        FRAME static void outer(int n) { volatile char room[n]; room[0] = 0; inner(); sink++; }
+        int main(int argc, char **argv) { outer(argc); return 0; }"""
+    )
+    perch.compile("app", "app.c", "leaf.s")
+    perch.record("--call-graph", method, "./app")
+    stacks = perch.stacks("--no-inline")
+    assert share(stacks, r"^leaf;(\[truncated\];)?$") > 50 and not share(stacks, "^leaf;main")
+
+
+def test_stacks_stay_whole_when_the_recorder_forgets_the_past(perch):
+    perch.compile("app", PROGRAMS / "mapper.c", "-pthread")
+    perch.record("-g", "-m", "16M", "./app")
+    assert int(re.search(r"MMAP2 events: +(\d+)", perch("report", "--stats"))[1]) > 100000
+    assert share(perch.stacks("--no-inline", comm="late"), "^work;late;start_thread;") > 85
+
+
 def test_where_a_signal_struck_is_no_return_address(perch):
     source = """#include "spin.h"
     #include <signal.h>

@@ -75,6 +75,17 @@ def test_why_stacks_are_cut(perch, options, reason):
     assert reason in reasons(perch)[1]
 
 
+def test_a_groups_members_have_their_leaders_reason(perch):
+    perch.compile("app", PROGRAMS / "tall.c")
+    perch("record", "--call-graph", "live,8192", "-e", "{cpu-clock,task-clock}:uS", "./app")
+    assert (
+        perch("report", "--no-group").count(
+            "8192 bytes is too small (record with --call-graph live"
+        )
+        == 2
+    )
+
+
 def test_a_binary_that_is_gone_cuts_stacks(perch):
     app = perch.compile("app", CHAIN)
     perch.record("--call-graph", "dwarf", "-N", app)

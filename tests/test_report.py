@@ -171,7 +171,15 @@ def test_json_layout(perch, report):
         "events": [{"name": "cpu-clock", "period": 100}],
         "samples": 4,
         "cut_stacks": 0,
-        "flaws": [],
+        "flaws": [
+            {
+                "kind": "unnamed",
+                "dso": "bare.so",
+                "samples": 1,
+                "period": 5,
+                "reason": "No such file or directory (give --symfs a folder that holds a copy)",
+            }
+        ],
     }
 
 

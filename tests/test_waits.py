@@ -1,6 +1,7 @@
 """record --off-cpu and report --wall."""
 
 import json
+import os
 import re
 import shutil
 from pathlib import Path
@@ -98,6 +99,56 @@ def test_threads_and_children_that_exit_stop_waiting(perch, waits):
     assert is_near(milliseconds(perch, "--comms", "waits")["sleeping"], 200)
 
 
+def test_only_the_switches_own_event_starts_waits(perch, waits):
+    os.mkfifo("orders")
+    with background(waits, "1", "60000") as process:
+        wait_until(lambda: asleep(process))
+        orders = "echo enable cpu-clock >orders; sleep 0.3; echo enable >orders; sleep 0.2; echo enable >orders; sleep 0.2"
+        perch(
+            "record",
+            "--off-cpu",
+            "-D",
+            "-1",
+            "--control",
+            "fifo:orders",
+            "-p",
+            process.pid,
+            "sh",
+            "-c",
+            orders,
+        )
+    assert 350 < milliseconds(perch)["sleeping"] < 600
+
+
+def test_a_size_limit_keeps_the_waits_that_go_on(perch, waits):
+    perch(
+        "record", "--off-cpu", "--max-size", "50K", "sh", "-c", f"timeout 1 {waits} 60000 0; true"
+    )
+    assert milliseconds(perch, "--comms", "sh")["sleeping"] > 50
+
+
+def test_a_thread_that_executes_a_program_waits_under_its_new_id(perch):
+    (perch.home / "app.c").write_text(
+        """#include <pthread.h>
+        #include <unistd.h>
+        static void *run(void *unused) { execlp("sleep", "sleep", "0.3", NULL); return unused; }
+        int main(void) { pthread_t thread; pthread_create(&thread, NULL, run, NULL); pause(); }"""
+    )
+    perch("record", "--off-cpu", perch.compile("app", "app.c", "-pthread"))
+    assert is_near(milliseconds(perch, "--comms", "sleep")["sleeping"], 300)
+
+
+def test_lost_switches_do_not_turn_running_into_sleep(perch, waits):
+    # While perch is stopped, its ring fills, and the shell wakes and sleeps again many times, unseen.
+    script = f"""sleep 0.2; kill -STOP $PPID
+        for i in $(seq 300); do sleep 0; done; {waits} 600 0
+        (sleep 0.1; kill -CONT $PPID) & sleep 0.3"""
+    result = perch.run("record", "--off-cpu", "-m", "8", "taskset", "-c", "0", "sh", "-c", script)
+    assert "lost while recording" in result.stderr
+    periods = perch.lines("script", "-G", "-F", "period", "--comms", "sh")
+    assert 190e6 < max(map(int, periods)) < 500e6
+
+
 def test_many_short_waits_add_up(perch):
     (perch.home / "app.c").write_text(
         """#include <stdio.h>
@@ -133,7 +184,9 @@ def test_without_the_right_there_are_durations_and_a_reason(perch, waits):
         )
 
 
-@pytest.mark.parametrize("option", ["--overwrite", "-C 0", "--no-timestamp"])
+@pytest.mark.parametrize(
+    "option", ["--overwrite", "-C 0", "--no-timestamp", "-e cpu-clock/time=0/"]
+)
 def test_what_would_make_waits_wrong_is_refused(perch, option):
     assert "cannot be used together" in perch.refusal(
         "record", "--dry-run", "--off-cpu", *option.split(), "true"

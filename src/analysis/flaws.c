@@ -23,7 +23,11 @@ static const Binary *last_binary(const Profile *profile, const Tally *tally)
 
 void flaws_add(GArray *flaws, const Profile *profile, const Tally *tally, bool has_names)
 {
-    const Event *event = profile->session->header->events->pdata[tally->context->event];
+    const GPtrArray *events = profile->session->header->events;
+    const Event *event = events->pdata[tally->context->event];
+    if (event->attr.sample_type & PERF_SAMPLE_READ &&
+        !event->attr.period) /* its leader took the sample */
+        event = events->pdata[event->leader];
     const Place *own = profile_place(profile, tally->places[0]);
     const Cut cut = tally->context->cut;
     Flaw flaw = {.event = event, .samples = tally->samples, .period = tally->period};
@@ -75,8 +79,7 @@ static const char *why_cut(const Flaw *flaw)
                "-F)";
     case CUT_UNCOPIED:
         return "the stack could not be copied, as when a thread starts, exits or faults on it, or "
-               "was "
-               "asleep before the recording";
+               "was asleep before the recording";
     case CUT_WITHOUT_RULES:
         return binary_is_jit(flaw->binary) ? "that code has no unwind rules or frame pointers "
                                              "(give java -XX:+PreserveFramePointer)"

@@ -46,6 +46,12 @@ static inline Bytes bytes_in(const GByteArray *array)
     return (Bytes){array->data, array->len};
 }
 
+/* What was appended since the array had that length. */
+static inline Bytes bytes_from(const GByteArray *array, guint start)
+{
+    return (Bytes){start < array->len ? array->data + start : NULL, array->len - start};
+}
+
 static inline Bytes bytes_of_string(const char *text)
 {
     return (Bytes){(const u8 *)text, strlen(text)};

@@ -7,11 +7,13 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/statvfs.h>
 
 /* An empty file in the folder of a build that perch added, as new as the build's last use. */
 #define OWN_MARK "perch"
 /* perf adds this whenever it caches a binary, even one that was there already. */
 #define PERF_MARK "probes"
+#define ROOM_LEFT (UINT64_C(1) << 20) /* for the end of a recording on the same disk */
 #define USUAL_LIMIT (UINT64_C(2) << 30)
 
 char *build_cache_root(void)
@@ -25,6 +27,15 @@ char *build_cache_path(const char *root, const BuildId *id, const char *item)
 {
     g_autofree char *link = kept_link(id);
     return g_build_filename(root, link, item, NULL);
+}
+
+u64 build_cache_room(const char *root)
+{
+    struct statvfs status;
+    g_autofree char *above = g_path_get_dirname(root);
+    if (statvfs(root, &status) == 0)
+        return (u64)status.f_bavail * status.f_frsize;
+    return str_equal(above, root) ? 0 : build_cache_room(above);
 }
 
 static bool make_folder(const char *path, GError **error)
@@ -43,7 +54,8 @@ static bool make_entry(const char *root, const KeptFile *file, GError **error)
     g_autofree char *mark = g_build_filename(folder, OWN_MARK, NULL);
     g_autofree char *target = g_build_filename("../..", inside, NULL);
     g_autofree char *entry_folder = g_path_get_dirname(entry);
-    const bool is_new = access(folder, F_OK) != 0;
+    /* Nothing would show that perf, too, had come to rely on a kernel's symbols. */
+    const bool is_new = access(folder, F_OK) != 0 && !str_equal(file->item, CACHED_KALLSYMS);
     if (!make_folder(folder, error) || !make_folder(entry_folder, error) ||
         (is_new && !g_file_set_contents_full(mark, "", 0, G_FILE_SET_CONTENTS_NONE, 0600, error)))
         return false;
@@ -54,10 +66,13 @@ static bool make_entry(const char *root, const KeptFile *file, GError **error)
 
 bool build_cache_add(const char *root, const KeptFile *file, const char *original, GError **error)
 {
+    const Bytes content = bytes_view(file->content);
+    if (build_cache_room(root) < (original ? 0 : content.size) + ROOM_LEFT)
+        return fail(
+            error, "there is too little room in %s (set PERF_BUILDID_DIR to another folder)", root);
     if (!make_entry(root, file, error))
         return false;
     g_autofree char *path = build_cache_path(root, &file->id, file->item);
-    const Bytes content = bytes_view(file->content);
     unlink(path);
     /* Private, since a copy of kallsyms shows where the kernel is. */
     return (original && linkat(AT_FDCWD, original, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0) ||

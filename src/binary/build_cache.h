@@ -24,6 +24,9 @@ char *build_cache_path(const char *root, const BuildId *id, const char *item);
  * cache, it is marked as one that build_cache_trim may remove. */
 bool build_cache_add(const char *root, const KeptFile *file, const char *original, GError **error);
 
+/* How many bytes are free where it is, or would be made. */
+u64 build_cache_room(const char *root);
+
 /* Puts a build last in line for removal, or takes it out of that line for good. */
 void build_cache_touch(const char *root, const BuildId *id);
 void build_cache_pin(const char *root, const BuildId *id);

@@ -117,17 +117,27 @@ static const CfiRow *copy_row(Dwarf_Frame *frame, unsigned registers, Arena *are
     return kept;
 }
 
-const CfiRow *cfi_reader_row(CfiReader *reader, u64 offset, unsigned registers, Arena *arena)
+static Dwarf_Frame *frame_at(CfiReader *reader, u64 offset)
 {
     u64 address;
     Dwarf_Frame *frame;
-    if (!elf_file_address_of(reader->file, offset, &address) ||
-        (dwarf_cfi_addrframe(reader->eh_frame, address, &frame) != 0 &&
-         dwarf_cfi_addrframe(debug_frame(reader), address, &frame) != 0))
-        return NULL;
-    const CfiRow *row = copy_row(frame, registers, arena);
-    free(frame);
-    return row;
+    return elf_file_address_of(reader->file, offset, &address) &&
+                   (dwarf_cfi_addrframe(reader->eh_frame, address, &frame) == 0 ||
+                    dwarf_cfi_addrframe(debug_frame(reader), address, &frame) == 0)
+               ? frame
+               : NULL;
+}
+
+const CfiRow *cfi_reader_row(CfiReader *reader, u64 offset, unsigned registers, Arena *arena)
+{
+    g_autofree Dwarf_Frame *frame = frame_at(reader, offset);
+    return frame ? copy_row(frame, registers, arena) : NULL;
+}
+
+bool cfi_reader_has_row(CfiReader *reader, u64 offset)
+{
+    g_autofree Dwarf_Frame *frame = frame_at(reader, offset);
+    return frame;
 }
 
 bool cfi_reader_is_in_stub(const CfiReader *reader, u64 offset)

@@ -42,6 +42,8 @@ void cfi_reader_free(CfiReader *reader);
 /* The rules for registers 0 to `registers` - 1 at a file offset, put in `arena`; NULL if there are
  * none. */
 const CfiRow *cfi_reader_row(CfiReader *reader, u64 offset, unsigned registers, Arena *arena);
+bool cfi_reader_has_row(CfiReader *reader, u64 offset);
+
 /* Whether the offset is in a PLT stub, with the stack as its caller left it. */
 bool cfi_reader_is_in_stub(const CfiReader *reader, u64 offset);
 /* Whether it is in the first few instructions of the program. */

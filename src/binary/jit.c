@@ -7,9 +7,6 @@
 #include "binary/sources.h"
 #include "system/process.h"
 
-#include <errno.h>
-#include <signal.h>
-
 static GBytes *read_at_path(const Binary *binary)
 {
     const NamingOptions *options = binary->contents->options;
@@ -33,36 +30,45 @@ static GBytes *read_at_path(const Binary *binary)
     return NULL;
 }
 
-/* The file at the path, if it starts as the copy does and so is of the same run. */
-static GBytes *read_later_state(const Binary *binary, Bytes copy)
+/* A recording that comes through a pipe may be ahead of what its program has written. */
+static bool may_grow(const Binary *binary)
 {
-    g_autofree char *path = search_under_symfs(binary->contents->options, binary->identity.path);
-    struct stat status;
-    g_autoptr(GBytes) content = file_map(path, &status);
-    const size_t size = MIN(copy.size, JITDUMP_HEADER_SIZE);
-    return size &&
-                   bytes_equal(bytes_slice(bytes_view(content), 0, size),
-                               bytes_slice(copy, 0, size)) &&
-                   (binary->contents->options->force || file_owner_is_trusted(&status))
-               ? g_steal_pointer(&content)
-               : NULL;
+    const NamingOptions *options = binary->contents->options;
+    ThreadStatus status;
+    return options->is_streamed && !search_is_foreign(options) &&
+           thread_status(binary->identity.pid, &status) && !status.has_exited;
 }
 
-/* A program that outlived the recording may since have written out more. Its later lines may also
- * be of later code at the same addresses, so in a map the copy's whole lines get the last word. */
+/* Whether the process that was recorded runs still, so that its number is not another's. */
+static bool runs_still(const Binary *binary)
+{
+    const NamingOptions *options = binary->contents->options;
+    const u64 started_at = process_started_at(binary->identity.pid);
+    return started_at && started_at < options->ended_at && !search_is_foreign(options);
+}
+
+/* A program that outlived the recording may since have written out more, or, asked by jcmd, all
+ * anew. Lines that it added may be of later code at the same addresses, so the copy's get the last
+ * word. */
 static GBytes *read_kept(const Binary *binary)
 {
+    const NamingOptions *options = binary->contents->options;
     const BuildId *id = &binary->identity.build_id;
-    g_autofree char *path = build_cache_path(binary->contents->options->cache, id, CACHED_JIT);
+    g_autofree char *cached = build_cache_path(options->cache, id, CACHED_JIT);
+    g_autofree char *path = search_under_symfs(options, binary->identity.path);
     struct stat status;
-    g_autoptr(GBytes) kept = build_id_is_stand_in(id) ? file_map(path, &status) : NULL;
+    g_autoptr(GBytes) kept = build_id_is_stand_in(id) ? file_map(cached, &status) : NULL;
+    g_autoptr(GBytes) later = kept ? file_map(path, &status) : NULL;
     const Bytes copy = bytes_view(kept);
-    g_autoptr(GBytes) later = read_later_state(binary, copy);
-    if (!later || g_bytes_get_size(later) <= copy.size)
+    const bool is_map = binary->identity.kind == BINARY_JIT;
+    if (!later || !(options->force || file_owner_is_trusted(&status)))
         return g_steal_pointer(&kept);
-    if (binary->identity.kind == BINARY_JIT_DUMP)
+    if (!bytes_equal(bytes_slice(bytes_view(later), 0, copy.size), copy))
+        return is_map && runs_still(binary) ? g_steal_pointer(&later) : g_steal_pointer(&kept);
+    if (!is_map || g_bytes_get_size(later) == copy.size)
         return g_steal_pointer(&later);
-    const u8 *last_newline = memrchr(copy.data, '\n', copy.size);
+
+    const u8 *last_newline = copy.size ? memrchr(copy.data, '\n', copy.size) : NULL;
     GByteArray *both = g_bytes_unref_to_array(g_steal_pointer(&later));
     g_byte_array_append(both, (const u8 *)"\n", 1);
     g_byte_array_append(both, copy.data, last_newline ? (guint)(last_newline - copy.data) : 0);
@@ -74,6 +80,9 @@ static GBytes *read_file(const Binary *binary)
     const BuildId key = sources_key(binary);
     GBytes *content = sources_find(binary, &key, CACHED_JIT) ?: read_kept(binary) ?: read_at_path(binary);
     sources_note(binary, &key, CACHED_JIT, content);
+    if (content && may_grow(binary))
+        binary_set_trouble(binary, "it was read while its program still ran, so later code has no "
+                                   "names (record to a file, and not a pipe)");
     return content;
 }
 
@@ -98,6 +107,8 @@ static JitDump *read_dump(const Binary *dump)
     contents->is_open = true;
     g_autoptr(GBytes) bytes = read_file(dump);
     const JitDump *parsed = contents->jit_dump = bytes ? jit_dump_parse(bytes) : NULL;
+    if (contents->trouble)
+        return contents->jit_dump;
     if (bytes && !parsed)
         binary_set_trouble(
             dump, "%s",
@@ -106,6 +117,9 @@ static JitDump *read_dump(const Binary *dump)
                 : "it is empty, as its program has not written it out (let that exit by itself)");
     else if (parsed && parsed->is_damaged)
         binary_set_trouble(dump, "some of its records are damaged, and were skipped");
+    else if (parsed && parsed->is_cut)
+        binary_set_trouble(dump, "it ends inside a record, so later code has no name, or that of "
+                                 "the code before it (let its program exit by itself)");
     else if (parsed && parsed->has_own_clock)
         binary_set_trouble(dump, "its times are the processor's own, so addresses that it used "
                                  "twice are left unnamed (have it use the monotonic clock)");
@@ -113,14 +127,6 @@ static JitDump *read_dump(const Binary *dump)
         binary_set_trouble(dump, "the recording is on another clock, so addresses that were used "
                                  "twice are left unnamed (record with -k mono)");
     return contents->jit_dump;
-}
-
-/* A recording that comes through a pipe may be ahead of what its program has written. */
-static bool may_grow(const Binary *dump)
-{
-    const NamingOptions *options = dump->contents->options;
-    return options->is_streamed && !search_is_foreign(options) && dump->identity.pid > 0 &&
-           (kill(dump->identity.pid, 0) == 0 || errno == EPERM);
 }
 
 const GArray *jit_adopt_dump(const Binary *code, const Binary *dump)
@@ -173,8 +179,7 @@ const char *jit_why_unnamed(const Binary *code)
     const BinaryContents *contents = code->contents;
     if (contents->dump)
         return binary_trouble(contents->dump)
-                   ?: "its dump has no one function for that code (if the program was killed or "
-                      "still runs, the dump may be unfinished)";
+                   ?: "its dump does not list one function for that code at that time";
     return contents->jit_map
                ? "its map does not list that code"
                : "the program made this code, and wrote no map or dump of it (give node "

@@ -53,6 +53,7 @@ JitDump *jit_dump_parse(GBytes *bytes)
         }
     }
     dump->is_damaged = file.is_damaged;
+    dump->is_cut = file.is_cut;
     return dump;
 }
 

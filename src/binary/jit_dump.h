@@ -27,7 +27,7 @@ typedef struct {
 typedef struct JitDump {
     GBytes *bytes;
     u32 machine;
-    bool has_own_clock, is_damaged;
+    bool has_own_clock, is_damaged, is_cut;
     GArray *functions, *placements;
     struct JitIndexes *indexes;
 } JitDump;

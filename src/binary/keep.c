@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "binary/build_cache.h"
 #include "binary/contents.h"
+#include "format/abi.h"
 #include "system/kallsyms.h"
 #include "system/process.h"
 
@@ -54,6 +55,15 @@ static bool is_installed(const ElfFile *file, const char *path)
            stat("/", &root) == 0 && root.st_dev == file->status.st_dev;
 }
 
+/* Takes over `bytes`. */
+static ElfFile *file_like(const ElfFile *original, GBytes *bytes)
+{
+    ElfFile *file = elf_file_from_bytes(bytes);
+    if (file)
+        file->status = original->status;
+    return file;
+}
+
 bool binary_hold(const Binary *binary, const MmapRecord *mapping, u64 *allowance)
 {
     BinaryContents *contents = binary->contents;
@@ -71,15 +81,30 @@ bool binary_hold(const Binary *binary, const MmapRecord *mapping, u64 *allowance
     if (mapped.size <= MIN(*allowance, LARGEST_IN_MEMORY) &&
         !is_installed(contents->file, mapping->path)) {
         *allowance -= mapped.size;
-        ElfFile *copy = elf_file_from_bytes(g_bytes_new(mapped.data, mapped.size));
-        if (copy)
-            copy->status = contents->file->status;
+        ElfFile *copy = file_like(contents->file, g_bytes_new(mapped.data, mapped.size));
         elf_file_free(contents->file);
         contents->file = copy;
     }
     const bool was_sought = contents->is_open;
     contents->is_open = true;
     return was_sought;
+}
+
+void binary_inherit(const Binary *binary, const GPtrArray *earlier)
+{
+    const BinaryIdentity *identity = &binary->identity;
+    BinaryContents *contents = binary->contents;
+    if (contents->file || !g_str_has_suffix(identity->path, DELETED_SUFFIX))
+        return;
+    FOR_EACH_POINTER(Binary, other, earlier) {
+        const ElfFile *file = other->contents->file;
+        if (file && elf_file_is_inode(file, identity->inode, 0) &&
+            g_str_has_prefix(identity->path, other->identity.path)) {
+            g_clear_pointer(&contents->file, elf_file_free);
+            contents->file = file_like(file, g_bytes_ref(file->bytes));
+            contents->is_open = true;
+        }
+    }
 }
 
 u32 binary_rewrite_mark(const Binary *binary, const MmapRecord *mapping)
@@ -183,7 +208,11 @@ bool file_keep(const char *root, const char *path, bool replaces, BuildId *id, G
         elf_file_section(file, ".debug_info") && !elf_file_section(file, ".text");
     const KeptFile kept = { *id = file->build_id, name ?: path,
                             is_only_debug ? CACHED_DEBUG : CACHED_ELF, file->bytes};
-    if ((replaces || !build_is_cached(root, id, kept.item)) &&
+    /* A smaller file of the same build has been stripped. */
+    g_autofree char *cached_path = build_cache_path(root, id, kept.item);
+    g_autoptr(ElfFile) cached = replaces ? NULL : elf_file_open(cached_path);
+    if ((!cached || !elf_file_is_build(cached, id) ||
+         cached->status.st_size < file->status.st_size) &&
         !build_cache_add(root, &kept, NULL, error))
         return false;
     build_cache_pin(root, id);

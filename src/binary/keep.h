@@ -12,6 +12,9 @@ ElfFile *mapped_file_open(const MmapRecord *mapping);
  * the binary had been found to have none. */
 bool binary_hold(const Binary *binary, const MmapRecord *mapping, u64 *allowance);
 
+/* Gives it the file from among those of an earlier recording, if it has been deleted since. */
+void binary_inherit(const Binary *binary, const GPtrArray *earlier);
+
 /* For a held binary that has no build id: 0 if the mapping is of the same contents, and otherwise a
  * number that tells these from others that its inode has had. */
 u32 binary_rewrite_mark(const Binary *binary, const MmapRecord *mapping);

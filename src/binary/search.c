@@ -87,6 +87,10 @@ static const char *reason_to_doubt(const Binary *binary, const ElfFile *file)
     const BinaryIdentity *identity = &binary->identity;
     if (options->symfs)
         return NULL;
+    /* perf inject makes these after the recording, and makes up their generation. */
+    if (g_str_has_prefix(binary->short_name, "jitted-") &&
+        elf_file_is_inode(file, identity->inode, 0))
+        return NULL;
     bool is_same_inode = elf_file_is_inode(file, identity->inode, identity->generation);
     if (!is_same_inode && search_is_foreign(options))
         return "the recording is from another machine and has no build id for it";

@@ -6,7 +6,7 @@
 #include "capture/jit_files.h"
 #include "kernel/clock.h"
 
-enum { MOST_IN_MEMORY = 256 << 20, LARGEST_QUICK_COPY = 64 << 20 };
+enum { MOST_IN_MEMORY = 256 << 20, LARGEST_QUICK_COPY = 64 << 20, AMPLE_ROOM = 1 << 30 };
 
 struct Holdings {
     const Catalog *catalog;
@@ -147,11 +147,30 @@ static void keep_jit_file(Holdings *holdings, const JitFiles *files, const Binar
 
 static void keep_jit_files(Holdings *holdings, JitFiles *files, u64 most)
 {
-    if (!is_hit(holdings, files->code))
-        return;
     jit_files_look(files);
     keep_jit_file(holdings, files, files->code, most);
     keep_jit_file(holdings, files, files->dump, most);
+}
+
+/* The cache must not fill a disk that the recording may be on. */
+static bool has_ample_room(const Holdings *holdings)
+{
+    return build_cache_room(holdings->cache) > AMPLE_ROOM;
+}
+
+/* The next process in a container may have the same number, and write over them. */
+static void keep_left_behind(Holdings *holdings, bool is_ending)
+{
+    for (guint i = holdings->left_behind->len; i--;) {
+        JitFiles *files = holdings->left_behind->pdata[i];
+        const bool is_wanted =
+            is_hit(holdings, files->code) || (holdings->options.has_late_samples && !is_ending);
+        if (is_wanted && !is_ending && !has_ample_room(holdings))
+            continue;
+        if (is_wanted)
+            keep_jit_files(holdings, files, UINT64_MAX);
+        g_ptr_array_remove_index(holdings->left_behind, i);
+    }
 }
 
 void holdings_catch_up(Holdings *holdings)
@@ -162,33 +181,36 @@ void holdings_catch_up(Holdings *holdings)
             g_hash_table_lookup(holdings->jit_files, GINT_TO_POINTER(binary->identity.pid));
         if (files)
             jit_files_look(files);
-        else if (binary_size(binary) > LARGEST_QUICK_COPY)
+        else if (binary_size(binary) > LARGEST_QUICK_COPY || !has_ample_room(holdings))
             g_ptr_array_add(holdings->put_off, (void *)binary);
         else
             keep_binary(holdings, binary);
     }
-    /* The next process in that container may have the same number, and write over them. */
-    FOR_EACH_POINTER(JitFiles, files, holdings->left_behind)
-        keep_jit_files(holdings, files, UINT64_MAX);
-    g_ptr_array_set_size(holdings->left_behind, 0);
+    keep_left_behind(holdings, false);
 }
 
-bool holdings_finish(Holdings *holdings, bool is_hurried, Writer *writer, GError **error)
+GBytes *holdings_finish(Holdings *holdings, bool is_last)
 {
     holdings_catch_up(holdings);
     FOR_EACH_POINTER(Binary, binary, holdings->put_off)
         if (is_hit(holdings, binary))
             keep_binary(holdings, binary);
+    keep_left_behind(holdings, true);
     g_autoptr(GList) running = g_hash_table_get_values(holdings->jit_files);
     for (GList *link = running; link; link = link->next)
-        keep_jit_files(holdings, link->data, is_hurried ? LARGEST_QUICK_COPY : UINT64_MAX);
+        if (is_hit(holdings, ((JitFiles *)link->data)->code))
+            keep_jit_files(holdings, link->data, is_last ? UINT64_MAX : LARGEST_QUICK_COPY);
     if (holdings->has_added)
         build_cache_trim(holdings->cache, holdings->options.cache_limit, holdings->began_at);
 
-    if (holdings->options.lists_build_ids) {
-        g_autoptr(GArray) list = id_list_of(holdings->hit);
-        g_array_append_vals(list, holdings->stand_ins->data, holdings->stand_ins->len);
-        writer_set_feature(writer, FEATURE_BUILD_ID, id_list_pack(list));
-    }
-    return !holdings->trouble || fail(error, "%s", holdings->trouble->message);
+    if (!holdings->options.lists_build_ids)
+        return NULL;
+    g_autoptr(GArray) list = id_list_of(holdings->hit);
+    return id_list_pack(
+        g_array_append_vals(list, holdings->stand_ins->data, holdings->stand_ins->len));
+}
+
+const GError *holdings_trouble(const Holdings *holdings)
+{
+    return holdings->trouble;
 }

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "binary/catalog.h"
-#include "format/writer.h"
+#include "format/record.h"
 #include "model/stack.h"
 
 typedef struct {
     bool lists_build_ids; /* after the records. Without that, a file that has none is not found
                              again */
     bool caches;
+    bool has_late_samples; /* which may come long after their process has gone */
     u64 cache_limit;
 } HoldingOptions;
 
@@ -27,6 +28,8 @@ void holdings_see_places(Holdings *holdings, const Stack *places);
 /* Caches what has been hit or left behind since the last time, unless that would take long. */
 void holdings_catch_up(Holdings *holdings);
 
-/* Caches the rest, and gives the recording its lists of ids. With `is_hurried`, another file is to
- * follow. False if the cache could not be written, which harms only the cache. */
-bool holdings_finish(Holdings *holdings, bool is_hurried, Writer *writer, GError **error);
+/* Caches the rest, and returns the recording's list of build ids, or NULL. */
+GBytes *holdings_finish(Holdings *holdings, bool is_last);
+
+/* Why the cache could not be written; or NULL. */
+const GError *holdings_trouble(const Holdings *holdings);

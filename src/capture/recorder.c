@@ -61,7 +61,7 @@ static HoldingOptions holding_options(const Recorder *recorder)
     return (HoldingOptions){lists && destination->is_regular,
                             lists && !options->skips_cache &&
                                 (destination->is_regular || destination->form == FORM_PIPE),
-                            options->cache_limit};
+                            any_event(recorder, ATTR_WRITE_BACKWARD, true), options->cache_limit};
 }
 
 static bool needs_refinery(const Recorder *recorder)
@@ -92,53 +92,45 @@ static bool begin_file(Recorder *recorder, GByteArray *present, const GByteArray
     pack_bytes(present, meanwhile->data, meanwhile->len);
     if (!writer_begin(writer, error) || !writer_add_plain(writer, bytes_in(present), error))
         return blame_file(recorder, error);
-    g_clear_pointer(&recorder->refinery, refinery_free);
     if (needs_refinery(recorder))
         recorder->refinery = refinery_new(
             &(RefineryOptions){&recorder->tap.header, recorder->stored, recorder->tap.tops,
                                recorder->waits, holding_options(recorder)},
-            bytes_in(present));
+            bytes_in(present), recorder->refinery);
     /* Samples that wait in an overwritten ring are older than any round could allow. */
-    recorder->spool =
-        spool_open(writer, recorder->refinery, !any_event(recorder, ATTR_WRITE_BACKWARD, true),
-                   options->max_size ? options->max_size - MIN(recorder->size, options->max_size)
-                                     : UINT64_MAX);
+    const bool marks_rounds = !any_event(recorder, ATTR_WRITE_BACKWARD, true);
+    const u64 room =
+        options->max_size ? options->max_size - MIN(recorder->size, options->max_size) : UINT64_MAX;
+    recorder->spool = recorder->spool ?: spool_new();
+    spool_start(recorder->spool, (SpoolOutlet){writer, recorder->refinery, marks_rounds, room});
     return true;
 }
 
-/* The file is made whole first, as filling the cache takes a while, and may fill the disk. */
-static bool write_ending(Recorder *recorder, GError **error)
+/* Where another file is to follow, its records gather in `next` while this one is finished. */
+static bool close_spool(Recorder *recorder, Spool *next, GError **error)
 {
-    g_autoptr(GError) trouble = NULL;
-    if (!writer_finish(recorder->writer, error))
-        return false;
-    if (!recorder->refinery)
-        return true;
-    if (!refinery_finish(recorder->refinery, recorder->watch.state == WATCH_GOING, recorder->writer,
-                         &trouble) &&
-        !recorder->has_cache_failed) {
-        recorder->has_cache_failed = true;
-        recorder->options->watch.tell("warning: the binaries were not cached: %s",
-                                      trouble->message);
-    }
-    if (writer_finish(recorder->writer, error))
-        return true;
-    /* The longer table has overwritten the old one, for which there is still room. */
-    writer_set_feature(recorder->writer, FEATURE_BUILD_ID, NULL);
-    writer_set_feature(recorder->writer, FEATURE_SAMPLE_TIME, NULL);
-    if (writer_finish(recorder->writer, NULL))
-        g_prefix_error(error, "it is whole, but its list of build ids could not be added: ");
-    return false;
+    Watch *watch = &recorder->watch;
+    Spool *spool = recorder->spool;
+    const u64 ended_at = clock_now(recorder->options->sampling.clock);
+    tap_drain_all(&recorder->tap, spool);
+    recorder->tap.echo = NULL;
+    recorder->spool = next;
+    spool_end(spool, ended_at, !next);
+    while (next && !spool_has_stopped(spool) && spool_load(next) < 1 &&
+           watch_wait(watch, watch_clock(watch) + NS_PER_MS, recorder->tap.rings))
+        tap_drain(&recorder->tap, next);
+    return spool_close(spool, &recorder->haul, error);
 }
 
-static bool finish_file(Recorder *recorder, GError **error)
+static bool finish_file(Recorder *recorder, Spool *next, GError **error)
 {
     const RecordOptions *options = recorder->options;
-    const u64 ended_at = clock_now(options->sampling.clock);
-    tap_drain_all(&recorder->tap, recorder->spool);
-    if (!spool_close(g_steal_pointer(&recorder->spool), ended_at, &recorder->haul, error) ||
-        !write_ending(recorder, error))
+    if (!close_spool(recorder, next, error))
         return blame_file(recorder, error);
+    const GError *trouble = recorder->refinery ? refinery_cache_trouble(recorder->refinery) : NULL;
+    if (trouble && !recorder->has_cache_failed)
+        options->watch.tell("warning: not all binaries were cached: %s", trouble->message);
+    recorder->has_cache_failed |= trouble != NULL;
     recorder->size += writer_file_size(recorder->writer);
     recorder->final_path = options->path;
     if (!rotation_is_on(&options->rotation) && !options->stamps_name)
@@ -162,10 +154,10 @@ static bool switch_file(Recorder *recorder, GError **error)
     g_autoptr(GByteArray) present = g_byte_array_new();
     g_autoptr(GByteArray) meanwhile = recorder->tap.echo = g_byte_array_new();
     describe_present(recorder, present, meanwhile);
-    const bool is_finished = finish_file(recorder, error);
-    recorder->tap.echo = NULL;
-    if (!is_finished || is_large_enough(recorder))
-        return is_finished;
+    if (!finish_file(recorder, spool_new(), error))
+        return false;
+    if (is_large_enough(recorder))
+        return spool_close(g_steal_pointer(&recorder->spool), &recorder->haul, error);
     g_autofree char *path = g_strdup(recorder->destination.path);
     destination_clear(&recorder->destination);
     return destination_open(&recorder->destination, path, error) &&
@@ -187,16 +179,13 @@ static bool is_due_to_switch(Recorder *recorder, u64 size_at_start, u64 *switch_
 }
 
 /* Waits until there is cause to drain the rings, and does. False once the recording is over. */
-static bool copy_a_round(Recorder *recorder, u64 deadline, u64 *turn_seen_at)
+static bool copy_a_round(Recorder *recorder, u64 deadline)
 {
     Watch *watch = &recorder->watch;
-    /* The first round is at once. */
-    const u64 interval = *turn_seen_at ? tap_interval(&recorder->tap) : 0;
     const bool goes_on =
-        watch_wait(watch, MIN(deadline, watch_clock(watch) + interval), recorder->tap.rings);
-    if (recorder->waits && *turn_seen_at != watch->turned_at)
-        turns_note(&recorder->tap, recorder->options->sampling.clock);
-    *turn_seen_at = watch->turned_at;
+        watch_wait(watch, MIN(deadline, watch_clock(watch) + tap_interval(&recorder->tap)),
+                   recorder->tap.rings);
+    turns_note(&recorder->tap);
     return goes_on && tap_drain(&recorder->tap, recorder->spool) && !spool_is_full(recorder->spool);
 }
 
@@ -205,9 +194,10 @@ static bool copy_until_the_end(Recorder *recorder, GError **error)
     const RecordOptions *options = recorder->options;
     Watch *watch = &recorder->watch;
     priority_ask_for_prompt_wakeups();
+    turns_note(&recorder->tap);
     u64 switch_at = options->rotation.interval ?: NO_DEADLINE,
         size_at_start = spool_size(recorder->spool);
-    for (u64 turn_seen_at = 0; copy_a_round(recorder, switch_at, &turn_seen_at);) {
+    while (copy_a_round(recorder, switch_at)) {
         if (!is_due_to_switch(recorder, size_at_start, &switch_at))
             continue;
         if (!switch_file(recorder, error))
@@ -220,7 +210,7 @@ static bool copy_until_the_end(Recorder *recorder, GError **error)
     /* A reader that has stopped reading must not make perch deaf to Ctrl-C. */
     if (recorder->destination.form == FORM_PIPE && watch->state == WATCH_INTERRUPTED)
         signals_release(&watch->signals);
-    if (recorder->spool && !finish_file(recorder, error))
+    if (recorder->spool && !finish_file(recorder, NULL, error))
         return false;
     if (is_large_enough(recorder))
         options->watch.tell("stopped, as the recording has reached --max-size");
@@ -278,7 +268,7 @@ bool recorder_run(Recorder *recorder, const RecordOptions *options, EventList *e
 void recorder_clear(Recorder *recorder)
 {
     if (recorder->spool)
-        spool_close(recorder->spool, 0, &recorder->haul, NULL);
+        spool_close(recorder->spool, &recorder->haul, NULL);
     g_clear_pointer(&recorder->refinery, refinery_free);
     g_clear_pointer(&recorder->waits, waits_free);
     g_clear_pointer(&recorder->writer, writer_free);

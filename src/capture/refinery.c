@@ -1,6 +1,7 @@
 #include "capture/refinery.h"
 
 #include "capture/scene.h"
+#include "capture/sleeper.h"
 #include "capture/switches.h"
 #include "format/packing.h"
 #include "format/sample_edit.h"
@@ -12,7 +13,8 @@ struct Refinery {
     RefineryOptions options;
     bool rewrites;
     Scene scene;
-    GBytes *present; /* until it has been heard */
+    GBytes *present;   /* until it has been heard */
+    Refinery *earlier; /* likewise */
     GByteArray *out;
     u64 latest, latest_before, latest_two_before; /* times, at the ends of the last rounds */
     u64 first_sample, last_sample;
@@ -21,10 +23,11 @@ struct Refinery {
     u64 chain[WORDS_PER_FRAME * STACK_CAPACITY];
 };
 
-Refinery *refinery_new(const RefineryOptions *options, Bytes present)
+Refinery *refinery_new(const RefineryOptions *options, Bytes present, Refinery *earlier)
 {
     Refinery *refinery = g_new0(Refinery, 1);
     refinery->options = *options;
+    refinery->earlier = earlier;
     refinery->out = g_byte_array_new();
     refinery->first_sample = UINT64_MAX;
     refinery->rewrites = options->waits;
@@ -38,6 +41,7 @@ Refinery *refinery_new(const RefineryOptions *options, Bytes present)
 void refinery_free(Refinery *refinery)
 {
     scene_clear(&refinery->scene);
+    g_clear_pointer(&refinery->earlier, refinery_free);
     g_bytes_unref(refinery->present);
     g_byte_array_unref(refinery->out);
     g_free(refinery);
@@ -134,46 +138,40 @@ static bool take_sample(Refinery *refinery, const Record *record, const Event *e
     return true;
 }
 
-static void take_note(Refinery *refinery, const Record *note)
+static void take_thread_note(Refinery *refinery, Sample *sample)
 {
     static const Attr copying = {.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER};
-    g_autoptr(GBytes) copy = NULL;
-    u64 registers[2];
-    Sample sample;
-    if (!switches_read_note(note, refinery->scene.stacks.arch[0], &sample, registers, &copy))
+    g_auto(Sleeper) sleeper = {0};
+    if (!sleeper_sample(&sleeper, refinery->scene.stacks.arch[0], sample))
         return;
-    if (copy) {
-        sample.misc = misc_with_cut(0, CUT_UNCOPIED);
-        add_stack_of_wait(refinery, &copying, &sample);
-    }
-    waits_add(refinery->options.waits, note->type == NOTE_OF_PAUSE ? TURN_PAUSE : TURN_ASLEEP,
-              &sample);
-}
-
-static bool take_for_waits(Refinery *refinery, const Record *record, const Event *event)
-{
-    const bool is_switch =
-        (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE) &&
-        event_wait_kind(refinery->options.stored->pdata[event->index]);
-    Sample trailer;
-    if (record->type == NOTE_OF_THREAD || record->type == NOTE_OF_PAUSE) {
-        take_note(refinery, record);
-        return true;
-    }
-    if (is_switch || record->type == PERF_RECORD_EXIT) {
-        sample_decode_trailer(record, event, &trailer);
-        waits_add(refinery->options.waits, is_switch ? switches_kind(record) : TURN_EXITED,
-                  &trailer);
-    }
-    return is_switch;
+    sample->misc = misc_with_cut(0, CUT_UNCOPIED);
+    if (sleeper.stack)
+        add_stack_of_wait(refinery, &copying, sample);
+    waits_add(refinery->options.waits, TURN_ASLEEP, sample);
 }
 
 static bool take(Refinery *refinery, const Record *record)
 {
-    const Event *event = header_event_of(refinery->options.raw, record);
+    const RefineryOptions *options = &refinery->options;
+    const Event *event = header_event_of(options->raw, record);
+    Sample thread;
     if (event && record->type == PERF_RECORD_SAMPLE)
         return take_sample(refinery, record, event);
-    return event && refinery->options.waits && take_for_waits(refinery, record, event);
+    if (switches_is_thread_note(record, &thread)) {
+        take_thread_note(refinery, &thread);
+        return true;
+    }
+    return event && options->waits &&
+           switches_take(options->waits, record, event,
+                         event_wait_kind(options->stored->pdata[event->index]));
+}
+
+static void hear_of_present(Refinery *refinery)
+{
+    g_autoptr(GBytes) present = g_steal_pointer(&refinery->present);
+    scene_open(&refinery->scene, bytes_view(present),
+               refinery->earlier ? &refinery->earlier->scene : NULL);
+    g_clear_pointer(&refinery->earlier, refinery_free);
 }
 
 /*
@@ -182,13 +180,10 @@ static bool take(Refinery *refinery, const Record *record)
  */
 static void advance_scene(Refinery *refinery, Bytes records)
 {
-    g_autoptr(GBytes) present = g_steal_pointer(&refinery->present);
-    Cursor rest = cursor_over(bytes_view(present), false);
-    for (Record record; record_next(&rest, &record);)
-        scene_hear(&refinery->scene, &record);
-
-    u64 settled = refinery->latest_before = refinery->latest;
-    rest = cursor_over(records, false);
+    refinery->latest_two_before = refinery->latest_before;
+    refinery->latest_before = refinery->latest;
+    u64 settled = refinery->latest_before;
+    Cursor rest = cursor_over(records, false);
     for (Record record; record_next(&rest, &record);) {
         const Event *event = header_event_of(refinery->options.raw, &record);
         const u64 time = event ? record_time(&record, event) : 0;
@@ -199,13 +194,12 @@ static void advance_scene(Refinery *refinery, Bytes records)
             scene_hear(&refinery->scene, &record);
     }
     scene_advance(&refinery->scene, settled, refinery->latest_two_before, refinery->out);
-    refinery->latest_two_before = refinery->latest_before;
 }
 
 static void see_times_of_waits(Refinery *refinery, guint start)
 {
     const GByteArray *out = refinery->out;
-    Cursor waits = cursor_over(bytes_slice(bytes_in(out), start, out->len - start), false);
+    Cursor waits = cursor_over(bytes_from(out, start), false);
     for (Record record; record_next(&waits, &record);)
         see_time(refinery, record_time(&record, header_event_of(refinery->options.raw, &record)));
 }
@@ -213,6 +207,8 @@ static void see_times_of_waits(Refinery *refinery, guint start)
 Bytes refinery_run(Refinery *refinery, GByteArray *records)
 {
     GByteArray *out = g_byte_array_set_size(refinery->out, 0);
+    if (refinery->present)
+        hear_of_present(refinery);
     advance_scene(refinery, bytes_in(records));
     Cursor rest = cursor_over(bytes_in(records), false);
     for (Record record; record_next(&rest, &record);)
@@ -223,7 +219,7 @@ Bytes refinery_run(Refinery *refinery, GByteArray *records)
         waits_settle(refinery->options.waits, refinery->latest_before, out);
         see_times_of_waits(refinery, start);
     }
-    holdings_catch_up(refinery->scene.holdings);
+    scene_tidy(&refinery->scene, refinery->latest);
     return bytes_in(refinery->rewrites ? out : g_byte_array_append(records, out->data, out->len));
 }
 
@@ -236,9 +232,26 @@ Bytes refinery_flush(Refinery *refinery, u64 time)
     return bytes_in(out);
 }
 
-bool refinery_finish(Refinery *refinery, bool is_hurried, Writer *writer, GError **error)
+/* The file is made whole first, as filling the cache takes a while. */
+bool refinery_finish(Refinery *refinery, bool is_last, Writer *writer, GError **error)
 {
+    if (!writer_finish(writer, error))
+        return false;
     const u64 times[] = {MIN(refinery->first_sample, refinery->last_sample), refinery->last_sample};
     writer_set_feature(writer, FEATURE_SAMPLE_TIME, g_bytes_new(times, sizeof times));
-    return holdings_finish(refinery->scene.holdings, is_hurried, writer, error);
+    writer_set_feature(writer, FEATURE_BUILD_ID,
+                       holdings_finish(refinery->scene.holdings, is_last));
+    if (writer_finish(writer, error))
+        return true;
+    /* The longer table has overwritten the old one, for which there is still room. */
+    writer_set_feature(writer, FEATURE_BUILD_ID, NULL);
+    writer_set_feature(writer, FEATURE_SAMPLE_TIME, NULL);
+    if (writer_finish(writer, NULL))
+        g_prefix_error(error, "it is whole, but its list of build ids could not be added: ");
+    return false;
+}
+
+const GError *refinery_cache_trouble(const Refinery *refinery)
+{
+    return holdings_trouble(refinery->scene.holdings);
 }

@@ -5,6 +5,7 @@
 #include "capture/holdings.h"
 #include "capture/stack_tops.h"
 #include "capture/waits.h"
+#include "format/writer.h"
 
 typedef struct {
     const Header *raw;       /* the events as the kernel has them */
@@ -16,8 +17,9 @@ typedef struct {
 
 typedef struct Refinery Refinery;
 
-/* `present` are the records that the file starts with. */
-Refinery *refinery_new(const RefineryOptions *options, Bytes present);
+/* `present` are the records that the file starts with. Takes over the earlier file's, if there is
+ * one. */
+Refinery *refinery_new(const RefineryOptions *options, Bytes present, Refinery *earlier);
 void refinery_free(Refinery *refinery);
 
 /* Whether what comes out is much smaller than what goes in. */
@@ -30,5 +32,8 @@ Bytes refinery_run(Refinery *refinery, GByteArray *records);
 /* Returns the last records of a file that ends at `time`. */
 Bytes refinery_flush(Refinery *refinery, u64 time);
 
-/* Gives the writer the features that come at the end. See holdings_finish. */
-bool refinery_finish(Refinery *refinery, bool is_hurried, Writer *writer, GError **error);
+/* Finishes the file, and caches what is left to cache. */
+bool refinery_finish(Refinery *refinery, bool is_last, Writer *writer, GError **error);
+
+/* What kept something from the cache, which does the recording no harm; or NULL. */
+const GError *refinery_cache_trouble(const Refinery *refinery);

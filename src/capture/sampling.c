@@ -71,8 +71,7 @@ void sampling_add_waits(EventList *events, Teller *warn)
     auto_fd trial = event_open(&switches, OWN_THREAD, -1);
     if (trial < 0)
         warn("warning: waits will have their lengths but no stacks, which need root, CAP_PERFMON, "
-             "or "
-             "kernel.perf_event_paranoid at 1 or less");
+             "or kernel.perf_event_paranoid at 1 or less");
     add_wait_event(events, WAIT_ASLEEP, SLEEP_EVENT_NAME, trial < 0 ? nothing : switches);
     add_wait_event(events, WAIT_FOR_CPU, QUEUE_EVENT_NAME, nothing)->event.attr.flags |=
         ATTR_CONTEXT_SWITCH;
@@ -123,7 +122,9 @@ static bool suits_live(const EventSpec *spec, const SamplingOptions *options)
 /* The kernel sets aside room for a whole copy, however little of it the stack fills. */
 static u64 live_copy_size(const Attr *attr, const SamplingOptions *options)
 {
-    const u64 rate = attr->flags & ATTR_FREQ ? attr->period : DEFAULT_FREQUENCY;
+    const u64 rate = attr->flags & ATTR_FREQ ? attr->period
+                     : attr_is_clock(attr)   ? NS_PER_SECOND / attr->period
+                                             : DEFAULT_FREQUENCY;
     const u64 affordable = options->likely_ring_size * RING_FILLS_PER_SECOND / MAX(rate, 1);
     return MIN(CLAMP(affordable & -4096, LEAST_LIVE_COPY, LARGEST_LIVE_COPY),
                options->likely_ring_size / 4);
@@ -244,6 +245,11 @@ bool sampling_configure(GPtrArray *specs, const SamplingOptions *options, GError
             g_prefix_error(error, "%s: ", spec->event.name);
             return false;
         }
+        if (options->measures_waits &&
+            (!(attr->sample_type & PERF_SAMPLE_TIME) || attr->flags & ATTR_WRITE_BACKWARD))
+            return fail(error, "--off-cpu and %s cannot be used together",
+                        attr->flags & ATTR_WRITE_BACKWARD ? "overwritten buffers"
+                                                          : "samples without times");
     }
     return true;
 }

@@ -10,6 +10,9 @@
 /* A loader may make its memory executable before it has filled it. */
 enum { LOOKS_FOR_A_COPY = 16, STEPS_OF_A_COPY = 3 };
 
+/* In records, which take some 100 bytes each. */
+enum { HISTORY_KEPT = 100000 };
+
 typedef struct {
     pid_t pid;
     u64 since;
@@ -29,6 +32,7 @@ void scene_init(Scene *scene, const Event *first, const HoldingOptions *options)
                      model_new(catalog, arch_name_is_64_bit(host.machine)),
                      .holdings = holdings_new(catalog, options),
                      .changes = changes_new(),
+                     .most_applied = HISTORY_KEPT,
                      .suspects = ARRAY_OF(Suspect)};
     stack_reader_init(&scene->stacks, scene->model, catalog, host.machine);
 }
@@ -73,8 +77,18 @@ void scene_hear(Scene *scene, const Record *record)
 {
     const u64 time = record_time(record, scene->first);
     hold_files(scene, record, time);
-    if (model_wants(record))
+    if (model_wants(record) || record->type == PERF_RECORD_EXIT)
         changes_add(scene->changes, record, time);
+}
+
+void scene_open(Scene *scene, Bytes present, const Scene *earlier)
+{
+    Cursor rest = cursor_over(present, false);
+    for (Record record; record_next(&rest, &record);)
+        scene_hear(scene, &record);
+    FOR_EACH_POINTER(Binary, binary, catalog_binaries(scene->catalog))
+        if (earlier)
+            binary_inherit(binary, catalog_binaries(earlier->catalog));
 }
 
 /* Whether the file's code was there before, with at most the steps of making a copy between. */
@@ -107,12 +121,13 @@ static void apply(void *context, const Record *record, u64 moment)
     Scene *scene = context;
     MmapRecord mmap;
     model_apply(scene->model, record, moment);
+    scene->applied++;
     if (!decode_code_mapping(record, &mmap))
         return;
     const Space *space = model_thread(scene->model, mmap.pid, mmap.tid, moment).space;
     const Binary *binary = model_binary_of(scene->model, &mmap);
     const bool may_be_copy = binary->identity.kind == BINARY_JIT ||
-                             (g_str_has_suffix(mmap.path, " (deleted)") && !binary_size(binary));
+                             (g_str_has_suffix(mmap.path, DELETED_SUFFIX) && !binary_size(binary));
     if (may_be_copy && (!moment || covers_code_of_file(scene, space, mmap.start, moment)))
         suspect(scene, mmap.pid, moment);
 }
@@ -127,7 +142,7 @@ static void look_for_copies(Scene *scene, u64 earliest, GByteArray *out)
             !--process->looks_left)
             g_array_remove_index_fast(scene->suspects, i);
     }
-    Cursor found = cursor_over(bytes_slice(bytes_in(out), start, out->len - start), false);
+    Cursor found = cursor_over(bytes_from(out, start), false);
     for (Record record; record_next(&found, &record);) {
         const u64 time = record_time(&record, scene->first);
         hold_files(scene, &record, time);
@@ -140,4 +155,18 @@ void scene_advance(Scene *scene, u64 time, u64 earliest, GByteArray *out)
     changes_apply(scene->changes, time, apply, scene);
     look_for_copies(scene, earliest, out);
     stack_reader_forget(&scene->stacks);
+}
+
+void scene_tidy(Scene *scene, u64 time)
+{
+    holdings_catch_up(scene->holdings);
+    if (scene->applied < scene->most_applied)
+        return;
+    /* A thread's last samples come after the record of its exit. */
+    u64 kept;
+    Model *present = model_of_present(scene->model, time - MIN(time, NS_PER_SECOND), &kept);
+    model_free(scene->model);
+    scene->stacks.model = scene->model = present;
+    scene->most_applied = HISTORY_KEPT + kept;
+    scene->applied = 0;
 }

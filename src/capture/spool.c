@@ -10,10 +10,8 @@ enum { MOST_QUEUED = 128 << 20, WORTH_WAKING = 1 << 20, PIECE_SIZE = 256 << 10 }
 #define LONGEST_DEFERRAL (50 * NS_PER_MS)
 
 struct Spool {
-    Writer *writer;
-    Refinery *refinery;
-    bool marks_rounds, shrinks;
-    u64 most_bytes;
+    SpoolOutlet outlet;
+    bool shrinks;
     Haul haul; /* the thread's own */
     pthread_t thread;
     bool has_thread;
@@ -22,7 +20,7 @@ struct Spool {
     pthread_cond_t has_changed;
     GByteArray *queued;
     u64 written, being_written, woken_at, ended_at;
-    bool is_in_round, is_closing, has_stopped;
+    bool is_in_round, is_closing, finishes, is_last, has_stopped;
     GError *error;
 };
 
@@ -30,7 +28,7 @@ struct Spool {
 static bool take_queued(Spool *spool, GByteArray **taken, bool *ends_round)
 {
     LOCK_SCOPE(&spool->lock);
-    spool->written = writer_file_size(spool->writer);
+    spool->written = writer_file_size(spool->outlet.writer);
     spool->being_written = 0;
     while (!spool->queued->len && !spool->is_closing)
         pthread_cond_wait(&spool->has_changed, &spool->lock);
@@ -59,7 +57,8 @@ static Bytes take_piece(Cursor *rest, u64 enough, Haul *haul)
 
 static u64 room_left(const Spool *spool)
 {
-    return spool->most_bytes - MIN(writer_file_size(spool->writer), spool->most_bytes);
+    return spool->outlet.most_bytes -
+           MIN(writer_file_size(spool->outlet.writer), spool->outlet.most_bytes);
 }
 
 /* Past the limit, the few records that the earlier samples need, or that tell of losses. */
@@ -75,20 +74,34 @@ static bool write_records(Spool *spool, Bytes records, bool ends_round, GError *
 {
     Cursor rest = cursor_over(records, false);
     while (cursor_left(&rest) && room_left(spool))
-        if (!writer_add(spool->writer,
+        if (!writer_add(spool->outlet.writer,
                         take_piece(&rest, MIN(room_left(spool), PIECE_SIZE), &spool->haul), error))
             return false;
     g_autoptr(GByteArray) ending = g_byte_array_new();
     keep_essentials(rest, ending);
-    if (ends_round && spool->marks_rounds)
+    if (ends_round && spool->outlet.marks_rounds)
         pack_marker(ending, RECORD_FINISHED_ROUND);
-    return writer_add_plain(spool->writer, bytes_in(ending), error) &&
-           writer_checkpoint(spool->writer, error);
+    return writer_add_plain(spool->outlet.writer, bytes_in(ending), error) &&
+           writer_checkpoint(spool->outlet.writer, error);
 }
 
 static Bytes refine(const Spool *spool, GByteArray *records)
 {
-    return spool->refinery ? refinery_run(spool->refinery, records) : bytes_in(records);
+    return spool->outlet.refinery ? refinery_run(spool->outlet.refinery, records)
+                                  : bytes_in(records);
+}
+
+/* The waits that go on are written whatever the limit, since the rest would mislead without them.
+ */
+static bool finish_file(Spool *spool, GError **error)
+{
+    Writer *writer = spool->outlet.writer;
+    Refinery *refinery = spool->outlet.refinery;
+    if (!refinery)
+        return writer_finish(writer, error);
+    Cursor last = cursor_over(refinery_flush(refinery, spool->ended_at), false);
+    return writer_add(writer, take_piece(&last, UINT64_MAX, &spool->haul), error) &&
+           refinery_finish(refinery, spool->is_last, writer, error);
 }
 
 static void *write_queued(void *argument)
@@ -103,8 +116,8 @@ static void *write_queued(void *argument)
         if (!take_queued(spool, &taken, &ends_round))
             break;
     }
-    if (!error && spool->refinery)
-        write_records(spool, refinery_flush(spool->refinery, spool->ended_at), false, &error);
+    if (!error && spool->finishes)
+        finish_file(spool, &error);
 
     LOCK_SCOPE(&spool->lock);
     spool->error = error;
@@ -113,25 +126,27 @@ static void *write_queued(void *argument)
     return NULL;
 }
 
-Spool *spool_open(Writer *writer, Refinery *refinery, bool marks_rounds, u64 most_bytes)
+Spool *spool_new(void)
 {
     Spool *spool = g_new(Spool, 1);
-    *spool = (Spool){writer,
-                     refinery,
-                     marks_rounds,
-                     writer_compresses(writer) || (refinery && refinery_rewrites(refinery)),
-                     most_bytes,
-                     .lock = PTHREAD_MUTEX_INITIALIZER,
+    *spool = (Spool){.lock = PTHREAD_MUTEX_INITIALIZER,
                      .has_changed = PTHREAD_COND_INITIALIZER,
-                     .queued = g_byte_array_new(),
-                     .written = writer_file_size(writer)};
+                     .queued = g_byte_array_new()};
+    return spool;
+}
+
+void spool_start(Spool *spool, SpoolOutlet outlet)
+{
+    spool->outlet = outlet;
+    spool->shrinks =
+        writer_compresses(outlet.writer) || (outlet.refinery && refinery_rewrites(outlet.refinery));
+    spool->written = writer_file_size(outlet.writer);
     int cause = pthread_create(&spool->thread, NULL, write_queued, spool);
     spool->has_thread = cause == 0;
     if (cause) {
         error_set(&spool->error, "%s", g_strerror(cause));
         spool->has_stopped = true;
     }
-    return spool;
 }
 
 bool spool_begin_round(Spool *spool)
@@ -145,7 +160,7 @@ bool spool_begin_round(Spool *spool)
 
 GByteArray *spool_queue(Spool *spool)
 {
-    while (spool->queued->len >= MOST_QUEUED && !spool->has_stopped) {
+    while (spool->queued->len >= MOST_QUEUED && spool->has_thread && !spool->has_stopped) {
         pthread_cond_broadcast(&spool->has_changed);
         pthread_cond_wait(&spool->has_changed, &spool->lock);
     }
@@ -178,14 +193,28 @@ u64 spool_size(Spool *spool)
 bool spool_is_full(Spool *spool)
 {
     LOCK_SCOPE(&spool->lock);
-    return spool->written >= spool->most_bytes;
+    return spool->written >= spool->outlet.most_bytes;
 }
 
-bool spool_close(Spool *spool, u64 time, Haul *haul, GError **error)
+void spool_end(Spool *spool, u64 time, bool is_last)
+{
+    LOCK_SCOPE(&spool->lock);
+    spool->is_closing = spool->finishes = true;
+    spool->is_last = is_last;
+    spool->ended_at = time;
+    pthread_cond_broadcast(&spool->has_changed);
+}
+
+bool spool_has_stopped(Spool *spool)
+{
+    LOCK_SCOPE(&spool->lock);
+    return spool->has_stopped;
+}
+
+bool spool_close(Spool *spool, Haul *haul, GError **error)
 {
     pthread_mutex_lock(&spool->lock);
     spool->is_closing = true;
-    spool->ended_at = time;
     pthread_cond_broadcast(&spool->has_changed);
     pthread_mutex_unlock(&spool->lock);
     if (spool->has_thread)

@@ -13,10 +13,19 @@ typedef struct {
     u64 lost_records; /* as the kernel told when a ring of samples was full */
 } Haul;
 
-/* Starts a thread, which has the writer and the refinery, which may be NULL, to itself until
- * spool_close. With `marks_rounds`, nothing will be queued that is older than all that was queued
- * two rounds before. Once the file has `most_bytes`, no more samples or switches are written. */
-Spool *spool_open(Writer *writer, Refinery *refinery, bool marks_rounds, u64 most_bytes);
+typedef struct {
+    Writer *writer;
+    Refinery *refinery; /* may be NULL */
+    bool marks_rounds;  /* nothing will be queued that is older than all that was queued two rounds
+                           before */
+    u64 most_bytes;     /* once the file has so many, no more samples or switches are written */
+} SpoolOutlet;
+
+/* It takes records at once, and without limit until it is started. */
+Spool *spool_new(void);
+
+/* Starts a thread, which has the outlet to itself until spool_close. */
+void spool_start(Spool *spool, SpoolOutlet outlet);
 
 /* False, with no round begun, once writing has failed. */
 bool spool_begin_round(Spool *spool);
@@ -33,5 +42,9 @@ u64 spool_size(Spool *spool);
 
 bool spool_is_full(Spool *spool);
 
-/* Writes what is left of a file that ends at `time`, adds to the haul, and frees the spool. */
-bool spool_close(Spool *spool, u64 time, Haul *haul, GError **error);
+/* Has the thread write what is left, and finish a file that ends at `time`. It does not wait. */
+void spool_end(Spool *spool, u64 time, bool is_last);
+bool spool_has_stopped(Spool *spool);
+
+/* Waits for the thread, adds to the haul, and frees the spool. */
+bool spool_close(Spool *spool, Haul *haul, GError **error);

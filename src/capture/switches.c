@@ -1,63 +1,85 @@
 #include "capture/switches.h"
 
 #include "format/packing.h"
-#include "system/process.h"
 
-enum { SLEEPER_COPY = 64 << 10 };
+enum { NOTE_OF_THREAD = 1 << 20, NOTE_OF_PAUSE, NOTE_OF_LOSS };
 
-static void pack_note(GByteArray *out, u32 type, pid_t pid, pid_t tid, u64 time)
+static void pack_note(GByteArray *out, u32 type, const Sample *content)
 {
     const size_t start = pack_record_start(out, type, 0);
-    pack_u32(out, (u32)pid);
-    pack_u32(out, (u32)tid);
-    pack_u64(out, time);
+    pack_u32(out, (u32)content->pid);
+    pack_u32(out, (u32)content->tid);
+    pack_u64(out, content->time);
+    pack_u64(out, content->period);
     pack_record_end(out, start, NULL);
+}
+
+static Sample read_note(const Record *note)
+{
+    Cursor body = record_body(note);
+    Sample content = {.cpu = -1};
+    content.pid = (i32)cursor_u32(&body);
+    content.tid = (i32)cursor_u32(&body);
+    content.time = cursor_u64(&body);
+    content.period = cursor_u64(&body);
+    return content;
 }
 
 void switches_note_thread(GByteArray *out, pid_t pid, pid_t tid, u64 time)
 {
-    pack_note(out, NOTE_OF_THREAD, pid, tid, time);
+    pack_note(out, NOTE_OF_THREAD, &(Sample){pid, tid, .time = time});
 }
 
 void switches_note_pause(GByteArray *out, u64 time)
 {
-    pack_note(out, NOTE_OF_PAUSE, 0, 0, time);
+    pack_note(out, NOTE_OF_PAUSE, &(Sample){.time = time});
 }
 
-bool switches_read_note(const Record *note, const Arch *arch, Sample *sample, u64 registers[2],
-                        GBytes **copy)
+void switches_note_loss(GByteArray *out, u64 since, u64 until)
 {
-    Cursor body = record_body(note);
-    *sample = (Sample){.misc = PERF_RECORD_MISC_USER, .cpu = -1};
-    sample->pid = (i32)cursor_u32(&body);
-    sample->tid = (i32)cursor_u32(&body);
-    sample->time = cursor_u64(&body);
-    ThreadStatus status;
-    u64 sp, ip, later_sp, later_ip;
-    if (note->type == NOTE_OF_PAUSE || !thread_status(sample->tid, &status) || !status.is_asleep)
-        return note->type == NOTE_OF_PAUSE;
-    if (!arch || !thread_blocked_at(sample->tid, &sp, &ip))
-        return true;
-    *copy = process_read_memory(sample->tid, sp, SLEEPER_COPY);
-    /* If it has moved, the copy may be torn, and the kernel has told of it anyway. */
-    if (!ip || !thread_blocked_at(sample->tid, &later_sp, &later_ip) || later_sp != sp ||
-        later_ip != ip)
-        return false;
-
-    /* On every processor that perch knows, the stack pointer is the lower-numbered. */
-    registers[0] = sp;
-    registers[1] = sample->ip = ip;
-    sample->stack = bytes_view(*copy);
-    sample->user_registers =
-        (SampleRegisters){sp > G_MAXUINT32 ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_32,
-                          BIT(arch->sampled_as[arch->sp]) | BIT(arch->sampled_ip),
-                          {(const u8 *)registers, 2}};
-    return true;
+    pack_note(out, NOTE_OF_LOSS, &(Sample){.time = since, .period = until - MIN(since, until)});
 }
 
-TurnKind switches_kind(const Record *record)
+bool switches_is_thread_note(const Record *record, Sample *sample)
+{
+    if (record->type == NOTE_OF_THREAD)
+        *sample = read_note(record);
+    return record->type == NOTE_OF_THREAD;
+}
+
+static TurnKind kind_of_switch(const Record *record)
 {
     if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
         return TURN_RUNNING;
     return record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? TURN_PREEMPTED : TURN_ASLEEP;
+}
+
+bool switches_take(Waits *waits, const Record *record, const Event *event, bool is_of_waits)
+{
+    Sample sample;
+    TaskRecord task;
+    sample_decode_trailer(record, event, &sample);
+    switch (record->type) {
+    case NOTE_OF_PAUSE:
+    case NOTE_OF_LOSS:
+        sample = read_note(record);
+        waits_add(waits, record->type == NOTE_OF_PAUSE ? TURN_PAUSE : TURN_LOSS, &sample);
+        return true;
+    case PERF_RECORD_SWITCH:
+    case PERF_RECORD_SWITCH_CPU_WIDE:
+        if (is_of_waits)
+            waits_add(waits, kind_of_switch(record), &sample);
+        return is_of_waits;
+    case PERF_RECORD_FORK:
+    case PERF_RECORD_EXIT:
+        sample.tid = record_decode_task(record, &task) ? task.tid : 0;
+        waits_add(waits, record->type == PERF_RECORD_FORK ? TURN_BORN : TURN_EXITED, &sample);
+        return false;
+    case PERF_RECORD_COMM: /* a thread that executes a program takes its main thread's id */
+        if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
+            waits_add(waits, TURN_BORN, &sample);
+        return false;
+    default:
+        return false;
+    }
 }

@@ -1,8 +1,10 @@
 #include "capture/tap.h"
 
 #include "capture/sample_parts.h"
+#include "capture/switches.h"
 #include "format/packing.h"
 #include "format/sample_edit.h"
+#include "kernel/clock.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -53,7 +55,7 @@ static bool choose_sizes(const Tap *tap, u64 asked, RingSizes *sizes, GError **e
         size /= 2;
     *sizes = (RingSizes){asked ?: size,
                          is_per_thread ? MIN(size / 4, SIDE_RING) : MAX(SIDE_RING, asked / 8),
-                         asked ?: least, stack};
+                         asked ?: least, .holds_copies = stack > 0};
     return true;
 }
 
@@ -75,6 +77,9 @@ bool tap_open(Tap *tap, const Watch *watch, const GPtrArray *specs, TapOptions o
         if (attr_is_to_be_unwound(&event->attr))
             tap->arch = host_arch(NULL);
     }
+    FOR_EACH(Descriptor, descriptor, watch->counters.descriptors)
+        if (descriptor->spec->wait == WAIT_FOR_CPU)
+            tap->switches = descriptor;
     if (options.follows && watch->target.kind != TARGET_CPUS)
         tap->followed = g_hash_table_new(NULL, NULL);
     RingSizes sizes;
@@ -119,7 +124,7 @@ size_t tap_drain_side(Tap *tap, GByteArray *out)
     rings_drain(tap->rings, RING_SIDE, out);
     TaskRecord task;
     LostRecord lost;
-    Cursor rest = cursor_over(bytes_slice(bytes_in(out), start, out->len - start), false);
+    Cursor rest = cursor_over(bytes_from(out, start), false);
     for (Record record; record_next(&rest, &record);) {
         if (record.type == PERF_RECORD_FORK && tap->followed && record_decode_task(&record, &task))
             follow(tap, task.pid);
@@ -157,14 +162,29 @@ static void copy_trimmed(void *context, const Record *record, GByteArray *out)
     sample_pack_trimmed(out, record, &sample, trimming->most);
 }
 
+/* Switches may have been lost from the ring's last record until now. */
+static void note_loss(const Tap *tap, GByteArray *queue, guint start)
+{
+    u64 since = 0;
+    Cursor drained = cursor_over(bytes_from(queue, start), false);
+    for (Record record; record_next(&drained, &record);)
+        since =
+            record_time(&record, header_event_of(&tap->header, &record) ?: tap->specs->pdata[0]);
+    switches_note_loss(queue, since, clock_now(tap->switches->spec->event.attr.clockid));
+}
+
 /* When the queue falls behind, stacks get shorter before samples are lost. */
 static void drain_samples(const Tap *tap, Ring *ring, GByteArray *queue, double load)
 {
     Trimming trimming = {tap, load < 0.5 ? SIZE_MAX : SHORTENED_COPY};
+    const guint start = queue->len;
+    const bool has_lost_switches = tap->switches && ring_is_full(ring);
     if (tap->arch && ring->kind == RING_SAMPLES)
         ring_drain_through(ring, copy_trimmed, &trimming, queue);
     else
         ring_drain(ring, queue);
+    if (has_lost_switches)
+        note_loss(tap, queue, start);
 }
 
 /* Side records come first, for readers that go by the order in the file. They come again before
@@ -184,7 +204,6 @@ static size_t drain_rings(Tap *tap, Spool *spool, bool with_overwritten)
             side_size += tap_drain_side(tap, queue);
     }
     side_size += tap_drain_side(tap, spool_queue(spool));
-
     return side_size;
 }
 
@@ -202,7 +221,7 @@ static void rest_side_rings(Tap *tap, size_t side_size)
 
 u64 tap_interval(const Tap *tap)
 {
-    return tap->rest ?: DRAIN_INTERVAL;
+    return tap->notes->len ? 0 : tap->rest ?: DRAIN_INTERVAL;
 }
 
 bool tap_drain(Tap *tap, Spool *spool)

@@ -19,6 +19,8 @@ typedef struct {
     u64 rest;             /* how long the side rings are not to be polled for */
     GHashTable *followed; /* the ids of the target's processes; NULL if they are not needed */
     guint prune_at;
+    const Descriptor *switches; /* one of the event that waits are made from, if there is one */
+    bool hears_switches;
     GByteArray *notes; /* for the refinery, to go with the next round */
     GByteArray *echo;  /* if set, side records are copied to it too */
     GArray *told_lost; /* u64, for each event: the samples that earlier files were told of */

@@ -14,7 +14,7 @@ enum { COMPARED_AT_ONCE = 1 << 20 };
 static bool may_be_copy(const MmapRecord *mapping)
 {
     return mapping->protection & PROT_EXEC &&
-           (str_equal(mapping->path, "//anon") || g_str_has_suffix(mapping->path, " (deleted)"));
+           (str_equal(mapping->path, "//anon") || g_str_has_suffix(mapping->path, DELETED_SUFFIX));
 }
 
 static bool memory_equals(pid_t pid, u64 address, Bytes code)

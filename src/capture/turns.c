@@ -20,11 +20,17 @@ static void note_threads(const Tap *tap, u64 time, GByteArray *notes)
     }
 }
 
-void turns_note(Tap *tap, i32 clock)
+void turns_note(Tap *tap)
 {
     const Watch *watch = tap->watch;
-    const u64 time = clock_now(clock) - (clock_now(CLOCK_MONOTONIC) - watch->turned_at);
-    switches_note_pause(tap->notes, time);
-    if (watch->on_since)
+    const Descriptor *switches = tap->switches;
+    if (!switches || switches->is_on == tap->hears_switches || watch->state != WATCH_GOING)
+        return;
+    tap->hears_switches = switches->is_on;
+    const u64 time = clock_now(switches->spec->event.attr.clockid) -
+                     (clock_now(CLOCK_MONOTONIC) - watch->turned_at);
+    if (switches->is_on)
         note_threads(tap, time, tap->notes);
+    else
+        switches_note_pause(tap->notes, time);
 }

@@ -1,8 +1,8 @@
-/* Telling the refinery when the events are turned on and off, so that waits are measured only
+/* Telling the refinery when switches start and stop being recorded, so that waits are measured only
  * between. */
 #pragma once
 
 #include "capture/tap.h"
 
-/* Leaves the tap notes of the last turn. `clock` is the recording's. */
-void turns_note(Tap *tap, i32 clock);
+/* Leaves the tap notes, if that has changed since the last time. */
+void turns_note(Tap *tap);

@@ -7,7 +7,7 @@
 
 typedef struct {
     TurnKind kind;
-    u64 time;
+    u64 time, length;
     i32 pid, tid, cpu;
     u16 misc;
     GBytes *chain;
@@ -24,6 +24,7 @@ struct Waits {
     GArray *turns;
     GHashTable *by_thread;
     u64 purged_at;
+    u64 unsure_until;
 };
 
 static void turn_clear(void *turn)
@@ -58,9 +59,10 @@ void waits_free(Waits *waits)
 void waits_add(Waits *waits, TurnKind kind, const Sample *sample)
 {
     /* An idle CPU is thread 0, and one that has been waited for is -1. */
-    if (sample->tid <= 0 && kind != TURN_PAUSE)
+    if (sample->tid <= 0 && kind < TURN_LOSS)
         return;
-    Turn turn = {kind, sample->time, sample->pid, sample->tid, sample->cpu, sample->misc};
+    Turn turn = {kind,        sample->time, sample->period, sample->pid,
+                 sample->tid, sample->cpu,  sample->misc};
     if (kind == TURN_STACK)
         turn.chain = g_bytes_new(sample->chain.data, sample->chain.count * sizeof(u64));
     g_array_append_val(waits->turns, turn);
@@ -90,6 +92,17 @@ static void pack_wait(const Waits *waits, const Wait *wait, u64 end, GByteArray 
                       &sample);
 }
 
+/* Unseen, the thread may have run, and stopped elsewhere. If it runs still, its next switch ends
+ * this. */
+static void doubt(const Waits *waits, Wait *wait)
+{
+    if (wait->start.time >= waits->unsure_until)
+        return;
+    wait->start.time = waits->unsure_until;
+    wait->stack.misc = 0;
+    turn_clear(&wait->stack);
+}
+
 static void pack_all(Waits *waits, u64 time, GByteArray *out)
 {
     GHashTableIter iterator;
@@ -97,6 +110,7 @@ static void pack_all(Waits *waits, u64 time, GByteArray *out)
     for (Wait *wait; g_hash_table_iter_next(&iterator, NULL, (void **)&wait);) {
         pack_wait(waits, wait, time, out);
         wait->start.time = MAX(time, wait->start.time);
+        doubt(waits, wait);
     }
 }
 
@@ -104,9 +118,14 @@ static void take_turn(Waits *waits, Turn *turn, GByteArray *out)
 {
     void *key = GINT_TO_POINTER(turn->tid);
     Wait *wait = g_hash_table_lookup(waits->by_thread, key);
-    if (wait && wait->stack.kind == TURN_EXITED)
+    if (wait && wait->stack.kind == TURN_EXITED) {
+        if (turn->kind == TURN_BORN)
+            g_hash_table_remove(waits->by_thread, key);
         return;
+    }
     switch (turn->kind) {
+    case TURN_BORN:
+        break;
     case TURN_STACK:
     case TURN_IGNORED:
     case TURN_EXITED:
@@ -119,11 +138,16 @@ static void take_turn(Waits *waits, Turn *turn, GByteArray *out)
         if (!wait || wait->start.kind != TURN_STACK)
             g_hash_table_insert(waits->by_thread, key, wait = g_new0(Wait, 1));
         wait->start = *turn;
+        doubt(waits, wait);
         break;
     case TURN_RUNNING:
         if (wait)
             pack_wait(waits, wait, turn->time, out);
         g_hash_table_remove(waits->by_thread, key);
+        break;
+    case TURN_LOSS:
+        waits->unsure_until = MAX(waits->unsure_until, turn->time + turn->length);
+        pack_all(waits, turn->time, out);
         break;
     case TURN_PAUSE:
         pack_all(waits, turn->time, out);

@@ -11,7 +11,10 @@ typedef enum {
     TURN_ASLEEP,
     TURN_PREEMPTED,
     TURN_RUNNING,
+    TURN_BORN,
     TURN_EXITED,
+    /* These two are of every thread. */
+    TURN_LOSS,  /* for as long as the period, switches may have been lost */
     TURN_PAUSE, /* the events were turned off, so every wait is over as far as is known */
 } TurnKind;
 

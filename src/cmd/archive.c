@@ -3,6 +3,7 @@
 #include "cmd/input.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 
 typedef struct {
     InputSettings input;
@@ -53,6 +54,13 @@ static bool run(Invocation *invocation, GError **error)
     if (!g_file_test(*path, G_FILE_TEST_IS_REGULAR))
         return fail(error, "%s is not one file (make it one with 'perch inject -o FILE')",
                     reader_path(session->reader));
+
+    struct stat recording, existing;
+    if (settings.output && stat(*path, &recording) == 0 && stat(settings.output, &existing) == 0 &&
+        recording.st_ino == existing.st_ino && recording.st_dev == existing.st_dev)
+        return fail(error, "%s is the recording itself (give -o another name)", settings.output);
+    if (settings.output && g_str_has_suffix(settings.output, ".zip"))
+        return fail(error, "an archive is a tar (end its name with .tar, .zst, .gz, .bz2 or .xz)");
 
     g_autofree char *usual = usual_name(*path);
     g_auto(Destination) output = {.fd = -1};

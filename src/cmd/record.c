@@ -113,11 +113,9 @@ static bool settle_waits(Invocation *invocation, SamplingOptions *sampling, GErr
 {
     if (!sampling->measures_waits)
         return true;
-    if (sampling->time == CHOICE_NO)
-        return fail(error, "--off-cpu and --no-timestamp cannot be used together");
     sampling->stacks.method = sampling->stacks.method ?: STACKS_ANY;
-    /* With each of these, the end of a wait could go unseen. */
-    return invocation_excludes(invocation, "off-cpu", "cpu cgroup overwrite", error);
+    /* With either of these, the end of a wait could go unseen. */
+    return invocation_excludes(invocation, "off-cpu", "cpu cgroup", error);
 }
 
 static bool settle(Invocation *invocation, Settings *settings, GError **error)

@@ -116,6 +116,7 @@ enum { MISC_CUT_SHIFT = 9, MISC_CUT_MASK = 7 << MISC_CUT_SHIFT };
 #define KERNEL_NAME "[kernel.kallsyms]"
 
 #define VDSO_NAME "[vdso]"
+#define DELETED_SUFFIX " (deleted)"
 /* Events whose periods are the nanoseconds that a thread was blocked, or was kept from a CPU. */
 #define SLEEP_EVENT_NAME "offcpu-time"
 #define QUEUE_EVENT_NAME "runqueue-time"

@@ -10,6 +10,9 @@
 #include <fcntl.h>
 
 #define RECORDING_NAME "perf.data"
+/* Lines of "HASH KEY" for the other members, as zstd here has no checksum, and tar none of
+ * contents. */
+#define SUMS_NAME "perch.sums"
 enum { READ_SIZE = 1 << 20, TAR_MAGIC_OFFSET = 257, MOST_MEMBERS = 1 << 20 };
 
 typedef struct {
@@ -24,6 +27,7 @@ struct Bundle {
 typedef struct {
     void *library;
     struct archive *archive;
+    GString *sums;
 } Tar;
 
 #define CALL(tar, function, ...) FIND((tar)->library, function)((tar)->archive, ##__VA_ARGS__)
@@ -32,6 +36,8 @@ static void tar_clear(Tar *tar)
 {
     if (tar->archive)
         CALL(tar, archive_free);
+    if (tar->sums)
+        g_string_free(tar->sums, true);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tar, tar_clear)
@@ -63,6 +69,20 @@ char *kept_link(const BuildId *id)
     return g_strdup_printf(".build-id/%.2s/%s", text.hex, text.hex + 2);
 }
 
+/* The last two parts of a member's path. */
+static const char *key_of(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    const char *before = slash ? memrchr(path, '/', (size_t)(slash - path)) : NULL;
+    return before ? before + 1 : path;
+}
+
+static BuildIdText sum_of(Bytes content)
+{
+    const BuildId sum = build_id_stand_in(content);
+    return build_id_text(&sum);
+}
+
 /* A link, if it has a target. */
 static bool add_member(const Tar *tar, const char *path, const char *target, Bytes content,
                        time_t modified)
@@ -80,6 +100,8 @@ static bool add_member(const Tar *tar, const char *path, const char *target, Byt
         is_written = CALL(tar, archive_write_data, piece.data, piece.size) == (ssize_t)piece.size;
     }
     FIND(tar->library, archive_entry_free)(entry);
+    if (!target && !str_equal(path, SUMS_NAME))
+        g_string_append_printf(tar->sums, "%s %s\n", sum_of(content).hex, key_of(path));
     return is_written;
 }
 
@@ -109,10 +131,10 @@ static int add_compression(const Tar *tar, const char *name)
     if (g_str_has_suffix(name, ".tar"))
         return ARCHIVE_OK;
     return CALL(tar, archive_write_add_filter_by_name,
-                g_str_has_suffix(name, "bz2")  ? "bzip2"
-                : g_str_has_suffix(name, "gz") ? "gzip"
-                : g_str_has_suffix(name, "xz") ? "xz"
-                                               : "zstd");
+                g_str_has_suffix(name, "bz2") || g_str_has_suffix(name, ".tbz") ? "bzip2"
+                : g_str_has_suffix(name, "gz")                                  ? "gzip"
+                : g_str_has_suffix(name, "xz")                                  ? "xz"
+                                                                                : "zstd");
 }
 
 bool bundle_write(int fd, const char *name, int recording, const GArray *files, GError **error)
@@ -120,7 +142,7 @@ bool bundle_write(int fd, const char *name, int recording, const GArray *files, 
     struct stat status;
     g_autoptr(GBytes) data =
         fstat(recording, &status) == 0 ? file_map_part(recording, 0, (size_t)status.st_size) : NULL;
-    g_auto(Tar) tar = {0};
+    g_auto(Tar) tar = {.sums = g_string_new(NULL)};
     if (!data)
         return fail(error, "%s", g_strerror(errno));
     if (!tar_load(&tar, error))
@@ -130,7 +152,9 @@ bool bundle_write(int fd, const char *name, int recording, const GArray *files, 
             add_compression(&tar, name) == ARCHIVE_OK &&
             CALL(&tar, archive_write_open_fd, fd) == ARCHIVE_OK &&
             add_member(&tar, RECORDING_NAME, NULL, bytes_view(data), status.st_mtime) &&
-            add_kept_files(&tar, files) && CALL(&tar, archive_write_close) == ARCHIVE_OK) ||
+            add_kept_files(&tar, files) &&
+            add_member(&tar, SUMS_NAME, NULL, bytes_of_string(tar.sums->str), time(NULL)) &&
+            CALL(&tar, archive_write_close) == ARCHIVE_OK) ||
            tar_fail(&tar, error);
 }
 
@@ -159,12 +183,10 @@ static bool open_nameless(int *fd, GError **error)
 static bool unpack_member(Bundle *bundle, const Tar *tar, struct archive_entry *entry)
 {
     const struct stat *status = FIND(tar->library, archive_entry_stat)(entry);
-    g_auto(GStrv) parts =
-        g_strsplit(FIND(tar->library, archive_entry_pathname)(entry) ?: "", "/", -1);
-    const guint count = g_strv_length(parts);
-    if (!S_ISREG(status->st_mode) || !count)
+    const char *key = key_of(FIND(tar->library, archive_entry_pathname)(entry) ?: "");
+    if (!S_ISREG(status->st_mode))
         return true;
-    if (str_equal(parts[count - 1], RECORDING_NAME))
+    if (str_equal(key, RECORDING_NAME) || g_str_has_suffix(key, "/" RECORDING_NAME))
         return lseek(bundle->recording, 0, SEEK_CUR) > 0 ||
                (CALL(tar, archive_read_data_into_fd, bundle->recording) == ARCHIVE_OK &&
                 futimens(bundle->recording,
@@ -177,8 +199,33 @@ static bool unpack_member(Bundle *bundle, const Tar *tar, struct archive_entry *
     if (CALL(tar, archive_read_data_into_fd, bundle->others) != ARCHIVE_OK)
         return false;
     const Extent extent = {(u64)start, (u64)MAX(lseek(bundle->others, 0, SEEK_END) - start, 0)};
-    g_hash_table_insert(bundle->extents, g_strjoinv("/", parts + count - MIN(count, 2)),
-                        g_memdup2(&extent, sizeof extent));
+    g_hash_table_insert(bundle->extents, g_strdup(key), g_memdup2(&extent, sizeof extent));
+    return true;
+}
+
+static GBytes *member(const Bundle *bundle, const char *key)
+{
+    const Extent *extent = g_hash_table_lookup(bundle->extents, key);
+    return extent ? file_map_part(bundle->others, extent->offset, extent->size) : NULL;
+}
+
+static bool check_sums(const Bundle *bundle, size_t recording_size, GError **error)
+{
+    g_autoptr(GBytes) sums = member(bundle, SUMS_NAME);
+    for (Cursor lines = cursor_over(bytes_view(sums), false); cursor_left(&lines);) {
+        const Bytes line = cursor_line(&lines);
+        g_autofree char *sum = g_strndup((const char *)line.data, line.size);
+        char *key = strchr(sum, ' ');
+        if (!key)
+            continue;
+        *key++ = '\0';
+        g_autoptr(GBytes) content = str_equal(key, RECORDING_NAME)
+                                        ? file_map_part(bundle->recording, 0, recording_size)
+                                        : member(bundle, key);
+        if (content && !str_equal(sum_of(bytes_view(content)).hex, sum))
+            return fail(error, "it is damaged: %s is not as it was packed (copy the archive again)",
+                        key);
+    }
     return true;
 }
 
@@ -212,10 +259,11 @@ Bundle *bundle_open(const char *path, GError **error)
         tar_fail(&tar, error);
         return NULL;
     }
-    if (lseek(bundle->recording, 0, SEEK_CUR) <= 0)
+    const off_t recording_size = lseek(bundle->recording, 0, SEEK_END);
+    if (recording_size <= 0)
         return fail_null(error, "it has no " RECORDING_NAME " (if perf archive made it, unpack it "
                                 "into ~/.debug, and give -i the recording)");
-    return g_steal_pointer(&bundle);
+    return check_sums(bundle, (size_t)recording_size, error) ? g_steal_pointer(&bundle) : NULL;
 }
 
 void bundle_free(Bundle *bundle)
@@ -236,6 +284,5 @@ GBytes *bundle_find(const Bundle *bundle, const BuildId *id, const char *item)
     if (!bundle)
         return NULL;
     g_autofree char *key = g_build_filename(build_id_text(id).hex, item, NULL);
-    const Extent *extent = g_hash_table_lookup(bundle->extents, key);
-    return extent ? file_map_part(bundle->others, extent->offset, extent->size) : NULL;
+    return member(bundle, key);
 }

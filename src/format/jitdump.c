@@ -55,8 +55,10 @@ bool jitdump_next(Jitdump *dump, JitRecord *record)
         /* A writer that grows its file in steps leaves zeros at the end. */
         dump->is_damaged |= size && size < JITDUMP_RECORD_HEADER_SIZE;
         Cursor body = cursor_split(&dump->rest, (u64)size - JITDUMP_RECORD_HEADER_SIZE);
-        if (body.overrun)
+        if (body.overrun) {
+            dump->is_cut = size >= JITDUMP_RECORD_HEADER_SIZE;
             return false;
+        }
         if (type == JITDUMP_LINES) {
             dump->lines_address = cursor_u64(&body);
             dump->lines = body;

@@ -8,7 +8,7 @@ typedef struct {
     Cursor rest;
     u32 machine; /* EM_... */
     bool has_own_clock;
-    bool is_damaged;
+    bool is_damaged, is_cut;
     u64 line_bias;
     u64 lines_address; /* the last record of lines, which is for the load that follows */
     Cursor lines;

@@ -26,6 +26,12 @@ static u64 head_of(const Ring *ring)
     return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 }
 
+bool ring_is_full(const Ring *ring)
+{
+    enum { SMALL_RECORD = 128 }; /* with the record of earlier losses that must go before it */
+    return head_of(ring) - ring->control->data_tail + SMALL_RECORD > ring->size;
+}
+
 static void copy_out(const Ring *ring, u64 position, size_t size, GByteArray *out)
 {
     const u8 *data = (const u8 *)ring->control + getpagesize();

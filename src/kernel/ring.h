@@ -24,6 +24,9 @@ typedef struct {
 bool ring_map(Ring *ring, size_t size);
 void ring_unmap(Ring *ring);
 
+/* Whether it has no room for even a small record. */
+bool ring_is_full(const Ring *ring);
+
 /* Appends the records that have come since the last time, oldest first. */
 void ring_drain(Ring *ring, GByteArray *out);
 

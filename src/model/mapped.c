@@ -17,7 +17,7 @@ static bool is_jit_dump(const MmapRecord *mmap)
 {
     const char *name = strrchr(mmap->path, '/') ?: "";
     return mmap->protection & PROT_EXEC && g_str_has_prefix(name, "/jit-") &&
-           (g_str_has_suffix(name, ".dump") || g_str_has_suffix(name, ".dump (deleted)"));
+           (g_str_has_suffix(name, ".dump") || g_str_has_suffix(name, ".dump" DELETED_SUFFIX));
 }
 
 BinaryIdentity mapped_jit_code(i32 pid, JitMapPath jit_path)

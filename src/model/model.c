@@ -15,16 +15,18 @@ typedef struct Name {
 
 /* One holder of a thread id. */
 typedef struct Thread {
-    u64 since;
+    u64 since, exited_at;
     const Name *name;
     Space *space;
     const struct Thread *earlier;
 } Thread;
 
+typedef Thread *LatestThread;
+
 struct Model {
     Catalog *catalog;
     bool is_64_bit;
-    InternTable *threads; /* from tid to its latest Thread */
+    InternTable *threads; /* from a tid to its LatestThread */
     InternTable *comms;   /* from a raw name to the printable one */
     InternTable *bearers; /* from a printable name to how many threads have it as their last */
     Space kernel;
@@ -32,10 +34,10 @@ struct Model {
     Arena arena;
 };
 
-static Space *new_space(Model *model, const Space *parent, u64 moment)
+static Space *new_space(Model *model, i32 pid, const Space *parent, u64 moment)
 {
-    Space *space =
-        arena_copy(&model->arena, &(Space){.parent = parent, .forked_at = moment}, sizeof(Space));
+    Space *space = arena_copy(
+        &model->arena, &(Space){.parent = parent, .forked_at = moment, .pid = pid}, sizeof(Space));
     g_ptr_array_add(model->spaces, space);
     return space;
 }
@@ -56,8 +58,8 @@ static Thread *current_thread(Model *model, i32 pid, i32 tid)
     if (latest)
         return *latest;
     return start_thread(
-        model, tid, pid == tid ? new_space(model, NULL, 0) : current_thread(model, pid, pid)->space,
-        0);
+        model, tid,
+        pid == tid ? new_space(model, pid, NULL, 0) : current_thread(model, pid, pid)->space, 0);
 }
 
 static void rename_thread(Model *model, Thread *thread, const char *text, u64 moment)
@@ -100,6 +102,33 @@ void model_free(Model *model)
     intern_table_free(model->bearers);
     arena_clear(&model->arena);
     g_free(model);
+}
+
+Model *model_of_present(const Model *model, u64 moment, u64 *size)
+{
+    Model *present = model_new(model->catalog, model->is_64_bit);
+    g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
+    *size = space_copy_latest(&present->kernel, &present->arena, &model->kernel);
+    FOR_EACH_POINTER(LatestThread, latest, intern_values(model->threads)) {
+        const Thread *thread = *latest;
+        if ((thread->exited_at && thread->exited_at < moment) ||
+            g_hash_table_contains(copies, thread->space))
+            continue;
+        Space *copy = new_space(present, thread->space->pid, NULL, 0);
+        *size += space_copy_latest(copy, &present->arena, thread->space);
+        g_hash_table_insert(copies, thread->space, copy);
+    }
+    /* A main thread that has exited is still how its process's new threads find their mappings. */
+    FOR_EACH_POINTER(LatestThread, latest, intern_values(model->threads)) {
+        const i32 tid = *(const i32 *)intern_key(model->threads, latest).data;
+        Space *copy = g_hash_table_lookup(copies, (*latest)->space);
+        const u64 exited_at = (*latest)->exited_at;
+        if (copy && (copy->pid == tid || !exited_at || exited_at >= moment)) {
+            start_thread(present, tid, copy, 0)->exited_at = exited_at;
+            ++*size;
+        }
+    }
+    return present;
 }
 
 static void map(Model *model, Space *space, const MmapRecord *mmap, const Binary *binary,
@@ -157,8 +186,18 @@ static bool apply_comm(Model *model, const Record *record, u64 moment)
     CommRecord comm;
     if (!record_decode_comm(record, &comm))
         return false;
-    rename_thread(model, current_thread(model, comm.pid, comm.tid), comm_for(model, comm.name),
-                  moment);
+    Thread *thread = current_thread(model, comm.pid, comm.tid);
+    rename_thread(model, thread, comm_for(model, comm.name), moment);
+    thread->exited_at = 0; /* its id is taken over by another thread that executes a program */
+    return true;
+}
+
+static bool apply_exit(Model *model, const Record *record, u64 moment)
+{
+    TaskRecord task;
+    if (!record_decode_task(record, &task))
+        return false;
+    current_thread(model, task.pid, task.tid)->exited_at = moment;
     return true;
 }
 
@@ -171,8 +210,9 @@ static bool apply_fork(Model *model, const Record *record, u64 moment)
     /* A fork that the recorder made up, for a process already running, has mmap records to follow.
      */
     bool inherits = !(record->misc & PERF_RECORD_MISC_FORK_EXEC);
-    Space *space = task.pid != task.tid ? current_thread(model, task.pid, task.pid)->space
-                                        : new_space(model, inherits ? parent->space : NULL, moment);
+    Space *space = task.pid != task.tid
+                       ? current_thread(model, task.pid, task.pid)->space
+                       : new_space(model, task.pid, inherits ? parent->space : NULL, moment);
     Thread *child = start_thread(model, task.tid, space, moment);
     if (parent->name)
         rename_thread(model, child, parent->name->text, 0);
@@ -217,6 +257,8 @@ bool model_apply(Model *model, const Record *record, u64 moment)
         return apply_comm(model, record, moment);
     case PERF_RECORD_FORK:
         return apply_fork(model, record, moment);
+    case PERF_RECORD_EXIT:
+        return apply_exit(model, record, moment);
     case PERF_RECORD_KSYMBOL:
         return apply_ksymbol(model, record, moment);
     case RECORD_BUILD_ID:

@@ -21,6 +21,10 @@ typedef struct {
 Model *model_new(Catalog *catalog, bool is_64_bit);
 void model_free(Model *model);
 
+/* A new model with only the latest mappings, and without the names of threads or the threads whose
+ * exits were applied before `moment`. `*size` is how many mappings and threads it has. */
+Model *model_of_present(const Model *model, u64 moment, u64 *size);
+
 bool model_wants(const Record *record);
 /* Records come in time order. False if one is damaged. */
 bool model_apply(Model *model, const Record *record, u64 moment);

@@ -55,6 +55,19 @@ MappingSpan space_find(const Space *space, u64 address, u64 moment)
     return span;
 }
 
+u64 space_copy_latest(Space *space, Arena *arena, const Space *from)
+{
+    u64 count = 0;
+    for (u64 address = 0; address != UINT64_MAX;) {
+        const MappingSpan span = space_find(from, address, UINT64_MAX);
+        if (span.mapping)
+            space_map(space, arena, address, span.end - address, span.mapping);
+        count += span.mapping != NULL;
+        address = span.end;
+    }
+    return count;
+}
+
 void space_clear(Space *space)
 {
     g_clear_pointer(&space->mappings, g_tree_unref);

@@ -16,6 +16,7 @@ typedef struct Space {
     Overlay *jit_code; /* what a dump says is inside its JIT mappings, however those change */
     const struct Space *parent; /* shows through, as it was at the fork */
     u64 forked_at;
+    i32 pid;
     u32 dump; /* the last binary that `jit_code` came from */
 } Space;
 
@@ -30,4 +31,7 @@ void space_map(Space *space, Arena *arena, u64 start, u64 size, const Mapping *m
 /* A mapping of binary 0 says that the code has gone. */
 void space_map_jit_code(Space *space, Arena *arena, u64 start, u64 size, const Mapping *mapping);
 MappingSpan space_find(const Space *space, u64 address, u64 moment);
+
+/* Maps what is in `from` at the end of time, and returns how many pieces that is. */
+u64 space_copy_latest(Space *space, Arena *arena, const Space *from);
 void space_clear(Space *space);

@@ -44,16 +44,37 @@ GArray *process_children(pid_t pid)
     return children;
 }
 
-void process_add_cpu_times(pid_t pid, u64 *user, u64 *system)
+/* Counted from the end of the name, which may hold anything. */
+enum { USER = 12, SYSTEM, CHILDREN_USER, CHILDREN_SYSTEM, START_TIME = 20 };
+
+static GStrv stat_fields(pid_t pid)
 {
-    /* Counted from the end of the name, which may hold anything. */
-    enum { USER = 12, SYSTEM, CHILDREN_USER, CHILDREN_SYSTEM };
     g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid);
     g_autofree char *text = file_read_text(AT_FDCWD, path);
-    g_auto(GStrv) fields = g_strsplit(strrchr(text ?: "", ')') ?: "", " ", -1);
-    const u64 tick = NS_PER_SECOND / (u64)sysconf(_SC_CLK_TCK);
+    return g_strsplit(strrchr(text ?: "", ')') ?: "", " ", -1);
+}
+
+static u64 ns_of_ticks(const char *field)
+{
+    return strtoull(field, NULL, 10) * (NS_PER_SECOND / (u64)sysconf(_SC_CLK_TCK));
+}
+
+u64 process_started_at(pid_t pid)
+{
+    g_auto(GStrv) fields = stat_fields(pid);
+    struct timespec now, since_boot;
+    clock_gettime(CLOCK_BOOTTIME, &since_boot);
+    clock_gettime(CLOCK_REALTIME, &now);
+    return g_strv_length(fields) > START_TIME
+               ? timespec_ns(now) - timespec_ns(since_boot) + ns_of_ticks(fields[START_TIME])
+               : 0;
+}
+
+void process_add_cpu_times(pid_t pid, u64 *user, u64 *system)
+{
+    g_auto(GStrv) fields = stat_fields(pid);
     for (guint i = USER; i <= CHILDREN_SYSTEM && i < g_strv_length(fields); i++)
-        *(i == USER || i == CHILDREN_USER ? user : system) += strtoull(fields[i], NULL, 10) * tick;
+        *(i == USER || i == CHILDREN_USER ? user : system) += ns_of_ticks(fields[i]);
     /* That has only the children that it has waited for. */
     g_autoptr(GArray) children = process_children(pid);
     FOR_EACH(pid_t, child, children)

@@ -28,6 +28,9 @@ bool thread_status(pid_t tid, ThreadStatus *status);
 /* Adds its nanoseconds, and those of its descendants, to the two. */
 void process_add_cpu_times(pid_t pid, u64 *user, u64 *system);
 
+/* In nanoseconds since 1970; 0 if there is no such process. */
+u64 process_started_at(pid_t pid);
+
 /* Where a thread that is blocked left its own code. This, and the next, need the right to trace it.
  */
 bool thread_blocked_at(pid_t tid, u64 *sp, u64 *ip);

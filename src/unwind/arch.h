@@ -22,6 +22,10 @@ typedef struct {
     bool call_pushes;      /* else a call leaves the return address in `return_register` */
     u64 code_address_mask; /* strips a signature from a return address */
 
+    /* The ways of setting up a frame pointer. With none, every function that calls has one. */
+    const Bytes *fp_setups;
+    unsigned fp_setup_count;
+
     /* The bytes before and after N in "drop N bytes of stack, and return". Python's trampolines go
      * on so after their call, and have no frame record. */
     Bytes drop_code, return_code;

@@ -3,6 +3,9 @@
 #include "base/intern.h"
 #include "binary/jit.h"
 
+/* Few functions are shorter than the first, or longer than the second. */
+enum { SHORTEST_FUNCTION = 8, LONGEST_FUNCTION = 64 << 10 };
+
 typedef struct {
     bool is_opened;
     CfiReader *reader;
@@ -61,6 +64,22 @@ static Step step_without_rules(const Arch *arch, Bytes code)
     return (Step){.kind = STEP_BY_FRAME_POINTER};
 }
 
+/* Whether a frame pointer is set up anywhere earlier in this stretch of code without rules. If not,
+ * the register is some caller's, and following it would skip all the calls between. */
+static bool follows_fp_setup(CfiReader *reader, const Arch *arch, u64 offset)
+{
+    for (u64 back = 1; back <= MIN(offset, LONGEST_FUNCTION); back++) {
+        for (const Bytes *setup = arch->fp_setups; setup < arch->fp_setups + arch->fp_setup_count;
+             setup++)
+            if (setup->size <= back &&
+                bytes_equal(cfi_reader_code(reader, offset - back, setup->size), *setup))
+                return !cfi_reader_has_row(reader, offset - back);
+        if (back % SHORTEST_FUNCTION == 0 && cfi_reader_has_row(reader, offset - back))
+            return false;
+    }
+    return false;
+}
+
 static Step work_out(RuleCache *cache, const Arch *arch, Frame frame)
 {
     const Binary *binary = catalog_binary(cache->catalog, frame.binary);
@@ -85,7 +104,12 @@ static Step work_out(RuleCache *cache, const Arch *arch, Frame frame)
     /* lld and mold write no rules for their stubs. */
     if (frame.kind == FRAME_EXACT && cfi_reader_is_in_stub(reader, offset))
         return (Step){.kind = STEP_FROM_STUB};
-    return step_without_rules(arch, cfi_reader_code(reader, frame.offset, epilogue_size));
+    const Step step =
+        step_without_rules(arch, cfi_reader_code(reader, frame.offset, epilogue_size));
+    return step.kind == STEP_BY_FRAME_POINTER && arch->fp_setups &&
+                   !follows_fp_setup(reader, arch, frame.offset)
+               ? (Step){.kind = STEP_UNKNOWN}
+               : step;
 }
 
 const Step *rule_cache_step(RuleCache *cache, const Arch *arch, Frame frame)

@@ -17,6 +17,7 @@ typedef struct {
         STEP_FROM_STUB,        /* the stack is as the call left it, but for `dropped` bytes */
         STEP_FROM_SIGNAL,      /* the registers are in a signal frame */
         STEP_BY_FRAME_POINTER, /* the code is known to have no rule */
+        STEP_UNKNOWN,          /* it has none, and no frame pointer of its own either */
         STEP_BLIND,            /* its file is not at hand, so nothing is known */
     } kind;
     u32 dropped;

@@ -205,6 +205,8 @@ static Cut why_lost(const Walk *walk, const Step *step)
     switch (step->kind) {
     case STEP_BLIND:
         return CUT_WITHOUT_FILE;
+    case STEP_UNKNOWN:
+        return CUT_WITHOUT_RULES;
     case STEP_BY_FRAME_POINTER:
         return record_end > copy_end && record_end - walk->callee_sp < LARGEST_LIKELY_FRAME
                    ? CUT_BY_COPY_SIZE

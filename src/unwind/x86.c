@@ -38,7 +38,15 @@ static const u8 dwarf_order_64[] = {AX, DX,  CX,  BX,  SI,  DI,  BP,  SP, R8,
                                     R9, R10, R11, R12, R13, R14, R15, IP};
 static const u8 dwarf_order_32[] = {AX, CX, DX, BX, SP, BP, SI, DI, IP};
 
-static const u8 add_to_rsp[] = {0x48, 0x83, 0xc4}, ret[] = {0xc3};
+#define CODE(text)                           \
+    {                                        \
+        (const u8 *)(text), sizeof(text) - 1 \
+    }
+
+/* mov %rsp,%rbp in its two encodings; and lea N(%rsp),%rbp, which Go used until 1.21. */
+static const Bytes fp_setups_64[] = {CODE("\x48\x89\xe5"), CODE("\x48\x8b\xec"),
+                                     CODE("\x48\x8d\x6c\x24"), CODE("\x48\x8d\xac\x24")};
+static const Bytes fp_setups_32[] = {CODE("\x89\xe5"), CODE("\x8b\xec")};
 
 const Arch arch_x86_64 = {
     .machine = EM_X86_64,
@@ -54,8 +62,10 @@ const Arch arch_x86_64 = {
     .return_register = 16,
     .call_pushes = true,
     .code_address_mask = UINT64_MAX,
-    .drop_code = {add_to_rsp, sizeof add_to_rsp},
-    .return_code = {ret, sizeof ret},
+    .fp_setups = fp_setups_64,
+    .fp_setup_count = G_N_ELEMENTS(fp_setups_64),
+    .drop_code = CODE("\x48\x83\xc4"), /* add $N,%rsp */
+    .return_code = CODE("\xc3"),
 };
 
 const Arch arch_i386 = {
@@ -72,4 +82,6 @@ const Arch arch_i386 = {
     .return_register = 8,
     .call_pushes = true,
     .code_address_mask = G_MAXUINT32,
+    .fp_setups = fp_setups_32,
+    .fp_setup_count = G_N_ELEMENTS(fp_setups_32),
 };
