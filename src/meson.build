@@ -126,6 +126,7 @@ core_sources = files(
   'capture/destination.c',
   'capture/holdings.c',
   'capture/jit_files.c',
+  'capture/keeper.c',
   'capture/recorder.c',
   'capture/refinery.c',
   'capture/rotation.c',

@@ -109,6 +109,7 @@ void binary_inherit(const Binary *binary, const GPtrArray *earlier)
 
 u32 binary_rewrite_mark(const Binary *binary, const MmapRecord *mapping)
 {
+    LOCK_SCOPE(&binary->contents->lock);
     const ElfFile *held = binary->contents->file;
     if (!held || binary->identity.kind != BINARY_FILE || binary->identity.build_id.size)
         return 0;

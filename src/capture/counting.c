@@ -17,8 +17,9 @@ static bool shows_usage(const CountSet *counts)
 static void read_times(const Watch *watch, u64 origin, CountSet *counts)
 {
     const Workload *command = &watch->workload;
-    counts->clock = watch_clock(watch) - MIN(origin, watch_clock(watch));
-    counts->time_on = watch_time_on(watch);
+    const u64 clock = watch_clock(watch);
+    counts->clock = clock - MIN(origin, clock);
+    counts->time_on = watch_time_on(watch, clock);
     counts->is_last = watch->state != WATCH_GOING;
     counts->has_usage = watch->target.kind == TARGET_COMMAND;
     counts->user_time = timeval_ns(command->usage.ru_utime);

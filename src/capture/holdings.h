@@ -2,15 +2,12 @@
 #pragma once
 
 #include "binary/catalog.h"
-#include "format/record.h"
+#include "capture/keeper.h"
 #include "model/stack.h"
 
 typedef struct {
-    bool lists_build_ids; /* after the records. Without that, a file that has none is not found
-                             again */
-    bool caches;
+    KeepingOptions keeping;
     bool has_late_samples; /* which may come long after their process has gone */
-    u64 cache_limit;
 } HoldingOptions;
 
 typedef struct Holdings Holdings;
@@ -25,7 +22,8 @@ bool holdings_see_mapping(Holdings *holdings, const Binary *binary, const MmapRe
 void holdings_see_exit(Holdings *holdings, pid_t pid);
 void holdings_see_places(Holdings *holdings, const Stack *places);
 
-/* Caches what has been hit or left behind since the last time, unless that would take long. */
+/* Has what was hit or left behind since the last time cached, unless that would disturb the
+ * recording. */
 void holdings_catch_up(Holdings *holdings);
 
 /* Caches the rest, and returns the recording's list of build ids, or NULL. */

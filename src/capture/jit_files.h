@@ -22,5 +22,3 @@ void jit_files_add_dump(JitFiles *files, const Binary *dump, const MmapRecord *m
 
 /* What the map or the dump holds now; NULL if it is not held, or is larger than `most`. */
 GBytes *jit_files_read(const JitFiles *files, const Binary *which, u64 most);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(JitFiles, jit_files_free)

@@ -58,20 +58,20 @@ static HoldingOptions holding_options(const Recorder *recorder)
     const RecordOptions *options = recorder->options;
     const Destination *destination = &recorder->destination;
     const bool lists = !options->sampling.omits_build_ids;
-    return (HoldingOptions){lists && destination->is_regular,
-                            lists && !options->skips_cache &&
-                                (destination->is_regular || destination->form == FORM_PIPE),
-                            any_event(recorder, ATTR_WRITE_BACKWARD, true), options->cache_limit};
+    const bool is_kept = destination->is_regular || destination->form == FORM_PIPE;
+    return (HoldingOptions){{lists && destination->is_regular,
+                             lists && is_kept && !options->skips_cache, options->cache_limit},
+                            any_event(recorder, ATTR_WRITE_BACKWARD, true)};
 }
 
 static bool needs_refinery(const Recorder *recorder)
 {
-    const HoldingOptions holding = holding_options(recorder);
+    const KeepingOptions keeping = holding_options(recorder).keeping;
     bool unwinds = false;
     FOR_EACH_POINTER(Event, event, recorder->events->specs)
         unwinds |= attr_is_to_be_unwound(&event->attr);
-    return unwinds || recorder->options->sampling.measures_waits || holding.lists_build_ids ||
-           holding.caches;
+    return unwinds || recorder->options->sampling.measures_waits || keeping.lists_build_ids ||
+           keeping.caches;
 }
 
 static bool begin_file(Recorder *recorder, GByteArray *present, const GByteArray *meanwhile,

@@ -47,15 +47,15 @@ u64 watch_clock(const Watch *watch)
     return now(watch) - watch->started_at;
 }
 
-u64 watch_time_on(const Watch *watch)
+u64 watch_time_on(const Watch *watch, u64 clock)
 {
-    return watch->time_on + (watch->on_since ? now(watch) - watch->on_since : 0);
+    return watch->time_on + (watch->on_since ? watch->started_at + clock - watch->on_since : 0);
 }
 
 static void note_turn(Watch *watch, bool on)
 {
-    watch->time_on = watch_time_on(watch);
     watch->turned_at = now(watch);
+    watch->time_on = watch_time_on(watch, watch->turned_at - watch->started_at);
     watch->on_since = on ? watch->turned_at : 0;
 }
 

@@ -62,6 +62,6 @@ void watch_detach(Watch *watch);
 /* After that, what perch should exit with. */
 int watch_status(const Watch *watch);
 
-/* Nanoseconds since the start, and how many of those the events were on for. */
+/* Nanoseconds since the start, and how many of so many the events were on for. */
 u64 watch_clock(const Watch *watch);
-u64 watch_time_on(const Watch *watch);
+u64 watch_time_on(const Watch *watch, u64 clock);

@@ -1,0 +1,170 @@
+#include "capture/keeper.h"
+
+#include "base/arena.h"
+#include "base/lock.h"
+#include "binary/build_cache.h"
+#include "binary/keep.h"
+#include "kernel/clock.h"
+
+enum { AMPLE_ROOM = 1 << 30 };
+
+typedef struct {
+    const Binary *binary;
+    JitFiles *files;
+    u64 most;
+} Job;
+
+struct Keeper {
+    KeepingOptions options;
+    char *cache;
+    u64 began_at;
+    pthread_t thread;
+    bool has_thread;
+
+    pthread_mutex_t lock;
+    pthread_cond_t has_changed;
+    GArray *jobs;
+    guint taken;
+    bool is_closing;
+
+    /* The thread's own. */
+    GArray *stand_ins;
+    Arena arena;
+    bool has_added;
+    GError *trouble; /* the first, after which the cache is left alone */
+};
+
+static void add_stand_in(Keeper *keeper, const Binary *binary, BuildId id)
+{
+    g_autofree char *path = binary_stand_in_path(&binary->identity);
+    const BuildIdRecord entry = {id, PERF_RECORD_MISC_USER,
+                                 arena_string(&keeper->arena, path, strlen(path))};
+    g_array_append_val(keeper->stand_ins, entry);
+}
+
+static void keep_binary(Keeper *keeper, const Binary *binary)
+{
+    const KeepingOptions *options = &keeper->options;
+    Keeping keeping = {binary_build_id(binary)};
+    if (options->caches && !keeper->trouble && (keeping.id.size || options->lists_build_ids))
+        binary_keep(binary, &keeping, &keeper->trouble);
+    keeper->has_added |= keeping.is_new;
+    if (keeping.id.size && !binary->identity.build_id.size && binary->identity.kind == BINARY_FILE)
+        add_stand_in(keeper, binary, keeping.id);
+}
+
+static void keep_jit_file(Keeper *keeper, const Job *job, const Binary *binary)
+{
+    g_autoptr(GBytes) content =
+        binary && !keeper->trouble ? jit_files_read(job->files, binary, job->most) : NULL;
+    if (!content)
+        return;
+    const KeptFile kept = {build_id_stand_in(bytes_view(content)), binary->identity.path,
+                           CACHED_JIT, content};
+    if (!build_is_cached(keeper->cache, &kept.id, kept.item) &&
+        !build_cache_add(keeper->cache, &kept, NULL, &keeper->trouble))
+        return;
+    build_cache_touch(keeper->cache, &kept.id);
+    keeper->has_added = true;
+    add_stand_in(keeper, binary, kept.id);
+}
+
+static bool take_job(Keeper *keeper, Job *job)
+{
+    LOCK_SCOPE(&keeper->lock);
+    while (keeper->taken == keeper->jobs->len && !keeper->is_closing)
+        pthread_cond_wait(&keeper->has_changed, &keeper->lock);
+    if (keeper->taken == keeper->jobs->len)
+        return false;
+    *job = g_array_index(keeper->jobs, Job, keeper->taken++);
+    return true;
+}
+
+static void *do_jobs(void *argument)
+{
+    Keeper *keeper = argument;
+    for (Job job; take_job(keeper, &job);) {
+        if (job.binary) {
+            keep_binary(keeper, job.binary);
+            continue;
+        }
+        keep_jit_file(keeper, &job, job.files->code);
+        keep_jit_file(keeper, &job, job.files->dump);
+        jit_files_free(job.files);
+    }
+    return NULL;
+}
+
+Keeper *keeper_new(const KeepingOptions *options)
+{
+    Keeper *keeper = g_new(Keeper, 1);
+    *keeper = (Keeper){*options,
+                       build_cache_root(),
+                       clock_now(CLOCK_REALTIME),
+                       .lock = PTHREAD_MUTEX_INITIALIZER,
+                       .has_changed = PTHREAD_COND_INITIALIZER,
+                       .jobs = ARRAY_OF(Job),
+                       .stand_ins = ARRAY_OF(BuildIdRecord)};
+    keeper->has_thread = pthread_create(&keeper->thread, NULL, do_jobs, keeper) == 0;
+    return keeper;
+}
+
+/* Without a thread, the jobs have waited until now. */
+static void await_jobs(Keeper *keeper)
+{
+    pthread_mutex_lock(&keeper->lock);
+    keeper->is_closing = true;
+    pthread_cond_signal(&keeper->has_changed);
+    pthread_mutex_unlock(&keeper->lock);
+    if (keeper->has_thread)
+        pthread_join(keeper->thread, NULL);
+    keeper->has_thread = false;
+    do_jobs(keeper);
+}
+
+void keeper_free(Keeper *keeper)
+{
+    await_jobs(keeper);
+    g_free(keeper->cache);
+    g_array_unref(keeper->jobs);
+    g_array_unref(keeper->stand_ins);
+    arena_clear(&keeper->arena);
+    g_clear_error(&keeper->trouble);
+    g_free(keeper);
+}
+
+static void add_job(Keeper *keeper, Job job)
+{
+    LOCK_SCOPE(&keeper->lock);
+    g_array_append_val(keeper->jobs, job);
+    pthread_cond_signal(&keeper->has_changed);
+}
+
+void keeper_add_binary(Keeper *keeper, const Binary *binary)
+{
+    add_job(keeper, (Job){binary});
+}
+
+void keeper_add_jit_files(Keeper *keeper, JitFiles *files, u64 most)
+{
+    jit_files_look(files);
+    add_job(keeper, (Job){NULL, files, most});
+}
+
+bool keeper_has_ample_room(const Keeper *keeper)
+{
+    return build_cache_room(keeper->cache) > AMPLE_ROOM;
+}
+
+const GArray *keeper_finish(Keeper *keeper)
+{
+    await_jobs(keeper);
+    if (keeper->has_added)
+        build_cache_trim(keeper->cache, keeper->options.cache_limit, keeper->began_at);
+    return keeper->stand_ins;
+}
+
+const GError *keeper_trouble(const Keeper *keeper)
+{
+    return keeper->trouble;
+}
