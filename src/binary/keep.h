@@ -2,22 +2,6 @@
 #pragma once
 
 #include "binary/binary.h"
-#include "binary/elf_file.h"
-#include "format/record.h"
-
-/* The very file that a running process has mapped, wherever that is now; or NULL. */
-ElfFile *mapped_file_open(const MmapRecord *mapping);
-
-/* Gives the binary that file. It may be copied into memory, at the cost of `*allowance`. True if
- * the binary had been found to have none. */
-bool binary_hold(const Binary *binary, const MmapRecord *mapping, u64 *allowance);
-
-/* Gives it the file from among those of an earlier recording, if it has been deleted since. */
-void binary_inherit(const Binary *binary, const GPtrArray *earlier);
-
-/* For a held binary that has no build id: 0 if the mapping is of the same contents, and otherwise a
- * number that tells these from others that its inode has had. */
-u32 binary_rewrite_mark(const Binary *binary, const MmapRecord *mapping);
 
 /* As recorded, or else that of its file. Never a stand-in. */
 BuildId binary_build_id(const Binary *binary);

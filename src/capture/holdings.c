@@ -1,5 +1,6 @@
 #include "capture/holdings.h"
 
+#include "binary/hold.h"
 #include "binary/id_list.h"
 #include "binary/keep.h"
 #include "format/abi.h"

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "capture/describe.h"
 #include "capture/running.h"
+#include "capture/stored_events.h"
 #include "capture/turns.h"
 #include "event/tracing_data.h"
 #include "format/packing.h"
@@ -242,7 +243,7 @@ static bool begin(Recorder *recorder, GError **error)
                             needs_refinery(recorder)};
     if (!tap_open(&recorder->tap, &recorder->watch, specs, tap, error))
         return false;
-    recorder->stored = sampling_stored_events(specs, &options->sampling);
+    recorder->stored = stored_events_new(specs, &options->sampling);
     recorder->waits = options->sampling.measures_waits ? waits_new(recorder->stored) : NULL;
     recorder->tracing_data = tracing_data_collect(specs, recorder->events->lexicon.tracefs);
 

@@ -1,7 +1,7 @@
 #include "capture/running.h"
 
 #include "base/file.h"
-#include "binary/keep.h"
+#include "binary/hold.h"
 #include "format/packing.h"
 #include "system/process.h"
 

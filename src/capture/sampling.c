@@ -1,8 +1,7 @@
 #include "capture/sampling.h"
 
-#include "base/file.h"
+#include "capture/wait_events.h"
 #include "event/names.h"
-#include "format/abi.h"
 #include "kernel/syscall.h"
 #include "system/host.h"
 
@@ -46,35 +45,6 @@ void sampling_substitute_clock(EventList *events, Teller *warn)
             event_set_name(&spec->event, name, strlen(name));
         spec->pmu = NULL;
     }
-}
-
-static EventSpec *add_wait_event(EventList *events, WaitKind kind, const char *name, Attr attr)
-{
-    EventSpec *spec = event_spec_new(&attr);
-    spec->event.index = spec->event.leader = events->specs->len;
-    spec->origin = events->origin_count++;
-    spec->typed = name;
-    spec->wait = kind;
-    spec->names_levels = true;
-    spec->sampling.period = 1;
-    event_set_name(&spec->event, name, strlen(name));
-    g_ptr_array_add(events->specs, spec);
-    return spec;
-}
-
-/* One samples each switch, for its stack. The other only has the kernel tell of switches. */
-void sampling_add_waits(EventList *events, Teller *warn)
-{
-    const Attr switches = {PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CONTEXT_SWITCHES};
-    Attr nothing = {PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY,
-                    .flags = ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV};
-    auto_fd trial = event_open(&switches, OWN_THREAD, -1);
-    if (trial < 0)
-        warn("warning: waits will have their lengths but no stacks, which need root, CAP_PERFMON, "
-             "or kernel.perf_event_paranoid at 1 or less");
-    add_wait_event(events, WAIT_ASLEEP, SLEEP_EVENT_NAME, trial < 0 ? nothing : switches);
-    add_wait_event(events, WAIT_FOR_CPU, QUEUE_EVENT_NAME, nothing)->event.attr.flags |=
-        ATTR_CONTEXT_SWITCH;
 }
 
 u64 sampling_frequency_limit(void)
@@ -201,23 +171,6 @@ static bool set_sampling(EventSpec *spec, const EventSpec *leader, const Samplin
     return set_fields(spec, options, error);
 }
 
-/* A wait has the stack of the user's code, and none of the extras of other samples. */
-static SamplingOptions options_for_waits(const EventSpec *spec, const SamplingOptions *options)
-{
-    SamplingOptions own = {.stacks = options->stacks,
-                           .fields = options->fields & PERF_SAMPLE_CPU,
-                           .only_user_stacks = true,
-                           .is_of_few_threads = options->is_of_few_threads,
-                           .likely_ring_size = options->likely_ring_size};
-    if (attr_is_dummy(&spec->event.attr))
-        own.stacks.method = STACKS_NONE;
-    else if (own.stacks.method == STACKS_DWARF)
-        own.stacks.method = STACKS_LIVE;
-    else if (own.stacks.method == STACKS_LBR)
-        own.stacks.method = STACKS_ANY;
-    return own;
-}
-
 bool sampling_configure(GPtrArray *specs, const SamplingOptions *options, GError **error)
 {
     if (options->frequency && options->period)
@@ -240,7 +193,7 @@ bool sampling_configure(GPtrArray *specs, const SamplingOptions *options, GError
             ATTR_SAMPLE_ID_ALL | ATTR_USE_CLOCKID |
             (choice_or(spec->sampling.overwrite, options->overwrites) ? ATTR_WRITE_BACKWARD : 0) |
             (options->switches && tells_of_switches ? ATTR_CONTEXT_SWITCH : 0);
-        const SamplingOptions own = spec->wait ? options_for_waits(spec, options) : *options;
+        const SamplingOptions own = spec->wait ? wait_event_options(spec, options) : *options;
         if (!set_sampling(spec, specs->pdata[spec->event.leader], &own, error)) {
             g_prefix_error(error, "%s: ", spec->event.name);
             return false;
@@ -290,33 +243,4 @@ void sampling_merge_tracker(const EventSpec *tracker, Event *first)
     first->attr.flags |= tracker->event.attr.flags &
                          (ALWAYS_TRACKED | ATTR_MMAP_DATA | ATTR_BUILD_ID | ATTR_NAMESPACES);
     g_array_append_vals(first->ids, tracker->event.ids->data, tracker->event.ids->len);
-}
-
-static Attr stored_attr(const EventSpec *spec, const SamplingOptions *options)
-{
-    Attr attr = spec->event.attr;
-    if (attr_is_to_be_unwound(&attr)) {
-        const bool keeps_registers = options->user_registers && !spec->wait;
-        attr.sample_type &=
-            ~(u64)(PERF_SAMPLE_STACK_USER | (keeps_registers ? 0 : PERF_SAMPLE_REGS_USER));
-        attr.sample_regs_user = keeps_registers ? attr.sample_regs_user : 0;
-    }
-    attr.config = spec->wait ? PERF_COUNT_SW_BPF_OUTPUT : attr.config;
-    return attr;
-}
-
-GPtrArray *sampling_stored_events(const GPtrArray *specs, const SamplingOptions *options)
-{
-    GPtrArray *events = POINTERS_FREED_BY(event_free);
-    FOR_EACH_POINTER(EventSpec, spec, specs) {
-        Event event = spec->event;
-        /* Both kinds of wait get their stacks from the event before this one. */
-        event.attr =
-            stored_attr(spec->wait == WAIT_FOR_CPU ? specs->pdata[event.index - 1] : spec, options);
-        event.name = g_strdup(event.name);
-        event.group_name = g_strdup(event.group_name);
-        event.ids = g_array_ref(event.ids);
-        g_ptr_array_add(events, g_memdup2(&event, sizeof event));
-    }
-    return events;
 }

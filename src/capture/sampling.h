@@ -27,15 +27,9 @@ u64 sampling_frequency_limit(void);
 /* Where there are no hardware counters, samples the clock in place of cycles, as perf does. */
 void sampling_substitute_clock(EventList *events, Teller *warn);
 
-/* Adds the two events that tell when and where threads wait. */
-void sampling_add_waits(EventList *events, Teller *warn);
-
 bool sampling_configure(GPtrArray *specs, const SamplingOptions *options, GError **error);
 
 /* The event that reports mappings, names and forks. Its records look like those of the first. */
 EventSpec *sampling_tracker(const GPtrArray *specs, const SamplingOptions *options);
 /* Once both are open, makes the tracker a part of the first event, as recordings have it. */
 void sampling_merge_tracker(const EventSpec *tracker, Event *first);
-
-/* Returns the Events that the recording is to have, of which the specs give the raw material. */
-GPtrArray *sampling_stored_events(const GPtrArray *specs, const SamplingOptions *options);

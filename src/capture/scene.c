@@ -1,5 +1,6 @@
 #include "capture/scene.h"
 
+#include "binary/hold.h"
 #include "binary/keep.h"
 #include "capture/text_copy.h"
 #include "model/changes.h"

@@ -1,5 +1,6 @@
 #include "capture/tap.h"
 
+#include "capture/ring_sizes.h"
 #include "capture/sample_parts.h"
 #include "capture/switches.h"
 #include "format/packing.h"
@@ -7,14 +8,8 @@
 #include "kernel/clock.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 enum {
-    USUAL_RING = 512 << 10,
-    BUSY_RING = 16 << 20,
-    SIDE_RING = 256 << 10,
-    LEAST_RING = 16 << 10,
-    MOST_FOR_ALL_RINGS = 256 << 20,
     FIRST_PRUNING = 1024,
     LEAST_RESTING_RING = 64 << 10,
     SHORTENED_COPY = 2048,
@@ -24,40 +19,6 @@ enum {
 #define DRAIN_INTERVAL (250 * NS_PER_MS)
 #define SHORTEST_REST NS_PER_MS
 #define LONGEST_REST (8 * NS_PER_MS)
-
-u64 tap_likely_ring_size(u64 asked)
-{
-    const u64 each =
-        MIN(rings_allowance(), MOST_FOR_ALL_RINGS) / (u64)sysconf(_SC_NPROCESSORS_ONLN);
-    u64 size = BUSY_RING;
-    while (size > LEAST_RING && size > each)
-        size /= 2;
-    return asked ?: size;
-}
-
-static bool choose_sizes(const Tap *tap, u64 asked, RingSizes *sizes, GError **error)
-{
-    const Target *target = &tap->watch->target;
-    const bool is_per_thread = tap->watch->options->target.per_thread;
-    size_t size = USUAL_RING, stack = 0;
-    FOR_EACH_POINTER(Event, event, tap->specs) {
-        stack = MAX(stack, event->attr.sample_stack_user);
-        /* Stack copies and tracepoints can fill a usual ring in milliseconds. */
-        if (event->attr.sample_type & (PERF_SAMPLE_STACK_USER | PERF_SAMPLE_RAW))
-            size = BUSY_RING;
-    }
-    if (asked && asked <= stack)
-        return fail(error, "-m: a buffer of %" PRIu64 " KiB cannot hold even one copy of the stack",
-                    asked >> 10);
-    const size_t least = MAX(LEAST_RING, 2 * stack),
-                 count = (is_per_thread ? target->threads : target->cpus)->len;
-    while (size > (is_per_thread ? 2 * least : USUAL_RING) && size * count > MOST_FOR_ALL_RINGS)
-        size /= 2;
-    *sizes = (RingSizes){asked ?: size,
-                         is_per_thread ? MIN(size / 4, SIDE_RING) : MAX(SIDE_RING, asked / 8),
-                         asked ?: least, .holds_copies = stack > 0};
-    return true;
-}
 
 bool tap_open(Tap *tap, const Watch *watch, const GPtrArray *specs, TapOptions options,
               GError **error)
@@ -83,7 +44,7 @@ bool tap_open(Tap *tap, const Watch *watch, const GPtrArray *specs, TapOptions o
     if (options.follows && watch->target.kind != TARGET_CPUS)
         tap->followed = g_hash_table_new(NULL, NULL);
     RingSizes sizes;
-    if (!choose_sizes(tap, options.ring_size, &sizes, error))
+    if (!ring_sizes_choose(watch, specs, options.ring_size, &sizes, error))
         return false;
     sizes.side_is_urgent = options.is_prompt;
     if (!(tap->rings = rings_open(&watch->counters, &sizes, error)))

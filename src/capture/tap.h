@@ -33,9 +33,6 @@ typedef struct {
     bool is_prompt; /* a new mapping is heard of at once */
 } TapOptions;
 
-/* What each CPU's ring is likely to be, for events that copy stacks. */
-u64 tap_likely_ring_size(u64 asked);
-
 /* Maps the rings and starts the tracker. */
 bool tap_open(Tap *tap, const Watch *watch, const GPtrArray *specs, TapOptions options,
               GError **error);

@@ -1,6 +1,8 @@
 #include "base/quantity.h"
 #include "binary/build_cache.h"
 #include "capture/recorder.h"
+#include "capture/ring_sizes.h"
+#include "capture/wait_events.h"
 #include "cmd/measuring.h"
 #include "cmd/sampling_options.h"
 #include "kernel/priority.h"
@@ -142,7 +144,7 @@ static bool settle(Invocation *invocation, Settings *settings, GError **error)
     record->sampling.fields |= is_wide ? PERF_SAMPLE_CPU : 0;
     record->sampling.is_of_few_threads =
         !target->all_cpus && !target->user && (!is_wide || target->pids || target->tids);
-    record->sampling.likely_ring_size = tap_likely_ring_size(record->ring_size);
+    record->sampling.likely_ring_size = ring_sizes_likely(record->ring_size);
 
     if (record->rotation.most_files && !rotation_is_on(&record->rotation))
         return fail(error, "--switch-max-files needs --switch-output");
@@ -183,7 +185,7 @@ static bool choose_events(const Settings *settings, EventList *events, GError **
     if (!settings->is_dry_run)
         sampling_substitute_clock(events, settings->record.watch.tell);
     if (settings->record.sampling.measures_waits)
-        sampling_add_waits(events, settings->record.watch.tell);
+        wait_events_add(events, settings->record.watch.tell);
     return check_frequency(settings, events->specs, error) &&
            sampling_configure(events->specs, &settings->record.sampling, error);
 }

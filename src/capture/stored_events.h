@@ -1,0 +1,8 @@
+/* The events as a recording has them, once their stacks are unwound and their switches are waits.
+ */
+#pragma once
+
+#include "capture/sampling.h"
+
+/* Returns Events. */
+GPtrArray *stored_events_new(const GPtrArray *specs, const SamplingOptions *options);

@@ -1,0 +1,144 @@
+#include "format/tar.h"
+
+#include "base/cursor.h"
+#include "base/file.h"
+
+enum { TAR_MAGIC_OFFSET = 257, MOST_MEMBERS = 1 << 20 };
+
+typedef struct {
+    u64 offset, size;
+} Extent;
+
+struct Bundle {
+    int recording, others;
+    GHashTable *extents; /* in `others`, by "ID/item" */
+};
+
+static bool has_at(Bytes bytes, size_t offset, const char *magic)
+{
+    return bytes_equal_string(bytes_slice(bytes, offset, strlen(magic)), magic);
+}
+
+bool bundle_is_at(const char *path)
+{
+    struct stat status;
+    g_autoptr(GBytes) file = file_map(path, &status);
+    const Bytes start = bytes_view(file);
+    return has_at(start, 0, "\x28\xb5\x2f\xfd") || has_at(start, 0, "BZh") ||
+           has_at(start, 0, "\x1f\x8b") || has_at(start, 0, "\3757zXZ") ||
+           (has_at(start, TAR_MAGIC_OFFSET, "ustar") && !has_at(start, 0, "PERF"));
+}
+
+static bool open_nameless(int *fd, GError **error)
+{
+    g_autofree char *path = NULL;
+    *fd = g_file_open_tmp("perch-XXXXXX", &path, error);
+    return *fd >= 0 && unlink(path) == 0;
+}
+
+static bool unpack_member(Bundle *bundle, const Tar *tar, struct archive_entry *entry)
+{
+    const struct stat *status = FIND(tar->library, archive_entry_stat)(entry);
+    const char *key = tar_key_of(FIND(tar->library, archive_entry_pathname)(entry) ?: "");
+    if (!S_ISREG(status->st_mode))
+        return true;
+    if (str_equal(key, RECORDING_NAME) || g_str_has_suffix(key, "/" RECORDING_NAME))
+        return lseek(bundle->recording, 0, SEEK_CUR) > 0 ||
+               (CALL(tar, archive_read_data_into_fd, bundle->recording) == ARCHIVE_OK &&
+                futimens(bundle->recording,
+                         (struct timespec[]){status->st_mtim, status->st_mtim}) == 0);
+
+    /* libelf reads headers where they lie, so each file starts on a page. */
+    const off_t page = getpagesize(),
+                start = (lseek(bundle->others, 0, SEEK_END) + page - 1) & -page;
+    lseek(bundle->others, start, SEEK_SET);
+    if (CALL(tar, archive_read_data_into_fd, bundle->others) != ARCHIVE_OK)
+        return false;
+    const Extent extent = {(u64)start, (u64)MAX(lseek(bundle->others, 0, SEEK_END) - start, 0)};
+    g_hash_table_insert(bundle->extents, g_strdup(key), g_memdup2(&extent, sizeof extent));
+    return true;
+}
+
+static GBytes *member(const Bundle *bundle, const char *key)
+{
+    const Extent *extent = g_hash_table_lookup(bundle->extents, key);
+    return extent ? file_map_part(bundle->others, extent->offset, extent->size) : NULL;
+}
+
+static bool check_sums(const Bundle *bundle, size_t recording_size, GError **error)
+{
+    g_autoptr(GBytes) sums = member(bundle, SUMS_NAME);
+    for (Cursor lines = cursor_over(bytes_view(sums), false); cursor_left(&lines);) {
+        const Bytes line = cursor_line(&lines);
+        g_autofree char *sum = g_strndup((const char *)line.data, line.size);
+        char *key = strchr(sum, ' ');
+        if (!key)
+            continue;
+        *key++ = '\0';
+        g_autoptr(GBytes) content = str_equal(key, RECORDING_NAME)
+                                        ? file_map_part(bundle->recording, 0, recording_size)
+                                        : member(bundle, key);
+        if (content && !str_equal(tar_sum_of(bytes_view(content)).hex, sum))
+            return fail(error, "it is damaged: %s is not as it was packed (copy the archive again)",
+                        key);
+    }
+    return true;
+}
+
+Bundle *bundle_open(const char *path, GError **error)
+{
+    g_autoptr(Bundle) bundle = g_new(Bundle, 1);
+    *bundle = (Bundle){-1, -1, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    g_auto(Tar) tar = {0};
+    if (!tar_load(&tar, error) || !open_nameless(&bundle->recording, error) ||
+        !open_nameless(&bundle->others, error))
+        return NULL;
+    tar.archive = FIND(tar.library, archive_read_new)();
+    CALL(&tar, archive_read_support_filter_zstd);
+    CALL(&tar, archive_read_support_filter_bzip2);
+    CALL(&tar, archive_read_support_filter_gzip);
+    CALL(&tar, archive_read_support_filter_xz);
+    CALL(&tar, archive_read_support_format_tar);
+
+    int result = CALL(&tar, archive_read_open_filename, path, TAR_PIECE_SIZE);
+    if (result != ARCHIVE_OK)
+        return fail_null(error, "it is neither a recording nor an archive that can be read (if it "
+                                "is a compressed recording, uncompress it first)");
+    struct archive_entry *entry;
+    while ((result = CALL(&tar, archive_read_next_header, &entry)) == ARCHIVE_OK) {
+        if (g_hash_table_size(bundle->extents) == MOST_MEMBERS)
+            return fail_null(error, "it has over %d files", MOST_MEMBERS);
+        if (!unpack_member(bundle, &tar, entry))
+            break;
+    }
+    if (result != ARCHIVE_EOF) {
+        tar_fail(&tar, error);
+        return NULL;
+    }
+    const off_t recording_size = lseek(bundle->recording, 0, SEEK_END);
+    if (recording_size <= 0)
+        return fail_null(error, "it has no " RECORDING_NAME " (if perf archive made it, unpack it "
+                                "into ~/.debug, and give -i the recording)");
+    return check_sums(bundle, (size_t)recording_size, error) ? g_steal_pointer(&bundle) : NULL;
+}
+
+void bundle_free(Bundle *bundle)
+{
+    fd_close(&bundle->recording);
+    fd_close(&bundle->others);
+    g_hash_table_unref(bundle->extents);
+    g_free(bundle);
+}
+
+int bundle_recording(const Bundle *bundle)
+{
+    return bundle->recording;
+}
+
+GBytes *bundle_find(const Bundle *bundle, const BuildId *id, const char *item)
+{
+    if (!bundle)
+        return NULL;
+    g_autofree char *key = g_build_filename(build_id_text(id).hex, item, NULL);
+    return member(bundle, key);
+}
