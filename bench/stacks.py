@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-ROUNDS = 9
+ROUNDS = 15
 SECONDS = "2"
 RATE = "4000"
 ROOTS = {"_start", "_dl_start_user", "clone3", "clone", "thread_start"}

@@ -53,8 +53,7 @@ static jvmtiEnv *start(JavaVM *machine, const char *options)
     if (!dump || !dump_open(dump, path)) {
         fprintf(stderr,
                 "perch-jvmti: cannot make and map %s: %s (name a folder that is not mounted "
-                "noexec, as in "
-                "-agentpath:libperch-jvmti.so=FOLDER)\n",
+                "noexec, as in -agentpath:libperch-jvmti.so=FOLDER)\n",
                 path, strerror(errno));
         free(dump);
         return NULL;

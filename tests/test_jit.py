@@ -22,6 +22,7 @@ from support import (
     run,
     share,
     wait_until,
+    x86_only,
 )
 
 CODE, MOVED = 0x10000, 0x20000
@@ -223,6 +224,30 @@ ctypes.CFUNCTYPE(None)(start)()
 """
 
 
+def test_the_next_process_with_that_number_lends_no_names(perch):
+    script = (PROGRAMS / "work.js").read_text()
+    Path("first.js").write_text(script)
+    Path("second.js").write_text(script.replace("crunch", "munch"))
+    os.mkdir("small")
+    both = "mount -t tmpfs none /tmp; for s in first second; do unshare -pf node --perf-basic-prof - <$s.js; done"
+    inside = 'mount -t tmpfs -o size=300m none small; "$@"; $1 script >out'
+    record = [
+        perch.path,
+        "record",
+        "-e",
+        "cpu-clock:u",
+        "-o",
+        "perf.data",
+        "unshare",
+        "-m",
+        "sh",
+        "-c",
+        both,
+    ]
+    run("unshare", "-m", "sh", "-ec", inside, "sh", *record, env={"PERF_BUILDID_DIR": "small"})
+    assert min(Path("out").read_text().count(f"{name} ") for name in ("crunch", "munch")) > 100
+
+
 @pytest.fixture
 def mapper():
     """A process that spins in code of its own making, the path of its map, and the code's address."""
@@ -316,6 +341,13 @@ def test_java_with_the_agent(perch, perf, java):
         "Work.crunch"
         in content(perf("report", "--stdio", "--no-children", "-i", "by-perf.data"))[0]
     )
+
+
+@x86_only
+def test_java_without_frame_pointers_is_cut_and_told_why(perch, java):
+    perch.record("-g", *java, "-XX:-PreserveFramePointer", f"-agentpath:{AGENT}=.", "Work", "4000")
+    assert share(perch.stacks(), r"Work.crunch;\[truncated\];$") > 50
+    assert "give java -XX:+PreserveFramePointer" in heading(perch("report"))
 
 
 @pytest.mark.optimised_only

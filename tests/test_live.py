@@ -176,6 +176,20 @@ def test_stacks_stay_whole_when_the_recorder_forgets_the_past(perch):
     assert share(perch.stacks("--no-inline", comm="late"), "^work;late;start_thread;") > 85
 
 
+@x86_only
+def test_the_callers_of_a_new_threads_creation(perch):
+    (perch.home / "app.c").write_text(
+        """#include <pthread.h>
+        static void *run(void *unused) { return unused; }
+        int main(void) {
+            for (pthread_t i = 0, thread; i < 50; i++) pthread_create(&thread, 0, run, 0), pthread_join(thread, 0);
+        }"""
+    )
+    perch.compile("app", "app.c", "-pthread")
+    perch("record", "--call-graph", "live", "-e", "sched:sched_process_fork", "./app")
+    assert share(perch.stacks("--no-inline"), "clone3?;.*pthread_create.*;main;") == 100
+
+
 def test_where_a_signal_struck_is_no_return_address(perch):
     source = """#include "spin.h"
     #include <signal.h>

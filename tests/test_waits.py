@@ -149,6 +149,14 @@ def test_lost_switches_do_not_turn_running_into_sleep(perch, waits):
     assert 190e6 < max(map(int, periods)) < 500e6
 
 
+def test_a_wait_that_began_during_a_loss_is_counted_from_its_end(perch):
+    script = "kill -STOP $PPID; for i in $(seq 300); do sleep 0; done\n"
+    script += "(sleep 0.1; kill -CONT $PPID) & sleep 1"
+    result = perch.run("record", "--off-cpu", "-m", "8", "taskset", "-c", "0", "sh", "-c", script)
+    assert "lost while recording" in result.stderr
+    assert 500 < milliseconds(perch, "--comms", "sleep")["sleeping"] < 1200
+
+
 def test_many_short_waits_add_up(perch):
     (perch.home / "app.c").write_text(
         """#include <stdio.h>

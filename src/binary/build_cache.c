@@ -34,7 +34,7 @@ u64 build_cache_room(const char *root)
     struct statvfs status;
     g_autofree char *above = g_path_get_dirname(root);
     if (statvfs(root, &status) == 0)
-        return (u64)status.f_bavail * status.f_frsize;
+        return status.f_blocks ? (u64)status.f_bavail * status.f_frsize : UINT64_MAX;
     return str_equal(above, root) ? 0 : build_cache_room(above);
 }
 

@@ -111,3 +111,8 @@ u32 binary_rewrite_mark(const Binary *binary, const MmapRecord *mapping)
     const u64 modified = timespec_ns((now ?: held)->status.st_mtim);
     return modified == timespec_ns(held->status.st_mtim) ? 0 : (u32)(modified ^ modified >> 32) | 1;
 }
+
+bool binary_has_file(const Binary *binary)
+{
+    return binary_is_file(binary) && binary_file(binary);
+}

@@ -18,3 +18,6 @@ void binary_inherit(const Binary *binary, const GPtrArray *earlier);
 /* For a held binary that has no build id: 0 if the mapping is of the same contents, and otherwise a
  * number that tells these from others that its inode has had. */
 u32 binary_rewrite_mark(const Binary *binary, const MmapRecord *mapping);
+
+/* Whether it is an ELF file that is at hand. */
+bool binary_has_file(const Binary *binary);

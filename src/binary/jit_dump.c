@@ -4,6 +4,7 @@
 #include "base/overlay.h"
 #include "base/text.h"
 
+#include <elf.h>
 #include <stdlib.h>
 
 typedef struct JitIndexes {
@@ -18,6 +19,18 @@ static void add_move(JitDump *dump, const JitRecord *move, const JitPlacement *l
     const JitPlacement placements[] = {{move->time, move->old_address, loaded->size, 0},
                                        {move->time, move->address, loaded->size, loaded->offset}};
     g_array_append_vals(dump->placements, placements, G_N_ELEMENTS(placements));
+}
+
+/* This can be told of Java's methods, which either all set one up or leave some caller's in place.
+ */
+static bool lacks_frame_pointer(const JitDump *dump, const JitRecord *load)
+{
+    static const char mov_rsp_to_rbp[] = {0x48, (char)0x8b, (char)0xec};
+    const Cursor *lines = &load->lines.entries;
+    return dump->machine == EM_X86_64 && cursor_left(lines) &&
+           memmem(lines->at, cursor_left(lines), JITDUMP_INLINES_MARK,
+                  strlen(JITDUMP_INLINES_MARK)) &&
+           !memmem(load->code.data, load->code.size, mov_rsp_to_rbp, sizeof mov_rsp_to_rbp);
 }
 
 JitDump *jit_dump_parse(GBytes *bytes)
@@ -45,7 +58,8 @@ JitDump *jit_dump_parse(GBytes *bytes)
             const JitFunction function = {
                 {.raw_name = bytes_of_string(record.name), .start = offset, .size = record.size},
                 record.code,
-                record.lines};
+                record.lines,
+                lacks_frame_pointer(dump, &record)};
             *loaded = (JitPlacement){record.time, record.address, record.size, offset};
             g_array_append_val(dump->functions, function);
             g_array_append_val(dump->placements, *loaded);

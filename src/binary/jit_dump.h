@@ -17,6 +17,7 @@ typedef struct {
     Symbol symbol;
     Bytes code;
     JitLines lines;
+    bool lacks_frame_pointer; /* as far as is known */
 } JitFunction;
 
 /* From this time on, a function is at this address. With an offset of 0, it has left. */

@@ -18,12 +18,6 @@ BuildId binary_build_id(const Binary *binary)
     return file ? file->build_id : build_id_is_stand_in(recorded) ? (BuildId){0} : *recorded;
 }
 
-u64 binary_size(const Binary *binary)
-{
-    const ElfFile *file = binary_is_file(binary) ? binary_file(binary) : NULL;
-    return file ? g_bytes_get_size(file->bytes) : 0;
-}
-
 /* A cached file that is a hard link changes if the original is written over. */
 bool build_is_cached(const char *root, const BuildId *id, const char *item)
 {

@@ -6,9 +6,6 @@
 /* As recorded, or else that of its file. Never a stand-in. */
 BuildId binary_build_id(const Binary *binary);
 
-/* How many bytes keeping it would copy, at most. */
-u64 binary_size(const Binary *binary);
-
 typedef struct {
     BuildId id; /* that it is in the cache under, which may be a stand-in; none if it is not */
     bool is_new;

@@ -2,20 +2,19 @@
 
 #include "binary/hold.h"
 #include "binary/id_list.h"
-#include "binary/keep.h"
+#include "capture/jit_files.h"
 #include "format/abi.h"
 
-enum { MOST_IN_MEMORY = 256 << 20, LARGEST_QUICK_COPY = 64 << 20 };
+enum { MOST_IN_MEMORY = 256 << 20, LARGEST_AT_A_SWITCH = 64 << 20 };
 
 struct Holdings {
     const Catalog *catalog;
     HoldingOptions options;
     Keeper *keeper;
     u64 memory_left;
-    GArray *is_hit;  /* bool, by binary */
-    GPtrArray *hit;  /* in order of their first hits */
-    guint caught_up; /* of those, how many have been seen to */
-    GPtrArray *put_off;
+    GArray *is_hit;        /* bool, by binary */
+    GPtrArray *hit;        /* in order of their first hits */
+    guint caught_up;       /* of those, how many have been seen to */
     GHashTable *jit_files; /* by pid */
     GPtrArray *left_behind;
 };
@@ -30,7 +29,6 @@ Holdings *holdings_new(const Catalog *catalog, const HoldingOptions *options)
         MOST_IN_MEMORY,
         .is_hit = ARRAY_OF(bool),
         .hit = g_ptr_array_new(),
-        .put_off = g_ptr_array_new(),
         .jit_files = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)jit_files_free),
         .left_behind = POINTERS_FREED_BY(jit_files_free),
     };
@@ -42,10 +40,15 @@ void holdings_free(Holdings *holdings)
     keeper_free(holdings->keeper);
     g_array_unref(holdings->is_hit);
     g_ptr_array_unref(holdings->hit);
-    g_ptr_array_unref(holdings->put_off);
     g_hash_table_unref(holdings->jit_files);
     g_ptr_array_unref(holdings->left_behind);
     g_free(holdings);
+}
+
+static bool is_hit(const Holdings *holdings, const Binary *binary)
+{
+    return binary && binary->index < holdings->is_hit->len &&
+           g_array_index(holdings->is_hit, bool, binary->index);
 }
 
 static void hold_jit_file(Holdings *holdings, const Binary *binary, const MmapRecord *mapping)
@@ -69,8 +72,8 @@ bool holdings_see_mapping(Holdings *holdings, const Binary *binary, const MmapRe
     if (!binary_is_file(binary) || str_equal(binary->identity.path, VDSO_NAME))
         return false;
     const bool is_late = binary_hold(binary, mapping, is_new ? &holdings->memory_left : &(u64){0});
-    if (is_late)
-        g_ptr_array_add(holdings->put_off, (void *)binary);
+    if (is_late && is_hit(holdings, binary))
+        keeper_add_binary(holdings->keeper, binary);
     return is_late;
 }
 
@@ -94,23 +97,11 @@ void holdings_see_places(Holdings *holdings, const Stack *places)
     }
 }
 
-static bool is_hit(const Holdings *holdings, const Binary *binary)
+static void keep_jit_files(Holdings *holdings, JitFiles *files, u64 most)
 {
-    return binary && binary->index < holdings->is_hit->len &&
-           g_array_index(holdings->is_hit, bool, binary->index);
-}
-
-/* The next process in a container may have the same number, and write over them. */
-static void keep_left_behind(Holdings *holdings, bool is_ending)
-{
-    GPtrArray *left = holdings->left_behind;
-    for (guint i = left->len; i--;) {
-        const JitFiles *files = left->pdata[i];
-        if (!is_hit(holdings, files->code) && (is_ending || !holdings->options.has_late_samples))
-            g_ptr_array_remove_index(left, i);
-        else if (is_ending || keeper_has_ample_room(holdings->keeper))
-            keeper_add_jit_files(holdings->keeper, g_ptr_array_steal_index(left, i), UINT64_MAX);
-    }
+    jit_files_look(files);
+    keeper_add_jit_file(holdings->keeper, files->code, jit_files_read(files, files->code, most));
+    keeper_add_jit_file(holdings->keeper, files->dump, jit_files_read(files, files->dump, most));
 }
 
 void holdings_catch_up(Holdings *holdings)
@@ -121,31 +112,23 @@ void holdings_catch_up(Holdings *holdings)
             g_hash_table_lookup(holdings->jit_files, GINT_TO_POINTER(binary->identity.pid));
         if (files)
             jit_files_look(files);
-        else if (binary_size(binary) > LARGEST_QUICK_COPY ||
-                 !keeper_has_ample_room(holdings->keeper))
-            g_ptr_array_add(holdings->put_off, (void *)binary);
         else
             keeper_add_binary(holdings->keeper, binary);
     }
-    keep_left_behind(holdings, false);
+    /* The next process in a container may have the same number, and write over them. */
+    FOR_EACH_POINTER(JitFiles, files, holdings->left_behind)
+        if (is_hit(holdings, files->code) || holdings->options.has_late_samples)
+            keep_jit_files(holdings, files, UINT64_MAX);
+    g_ptr_array_set_size(holdings->left_behind, 0);
 }
 
 GBytes *holdings_finish(Holdings *holdings, bool is_last)
 {
     holdings_catch_up(holdings);
-    FOR_EACH_POINTER(Binary, binary, holdings->put_off)
-        if (is_hit(holdings, binary))
-            keeper_add_binary(holdings->keeper, binary);
-    keep_left_behind(holdings, true);
-    GHashTableIter running;
-    g_hash_table_iter_init(&running, holdings->jit_files);
-    for (JitFiles *files; g_hash_table_iter_next(&running, NULL, (void **)&files);) {
-        if (is_hit(holdings, files->code)) {
-            g_hash_table_iter_steal(&running);
-            keeper_add_jit_files(holdings->keeper, files,
-                                 is_last ? UINT64_MAX : LARGEST_QUICK_COPY);
-        }
-    }
+    g_autoptr(GList) running = g_hash_table_get_values(holdings->jit_files);
+    for (GList *link = running; link; link = link->next)
+        if (is_hit(holdings, ((JitFiles *)link->data)->code))
+            keep_jit_files(holdings, link->data, is_last ? UINT64_MAX : LARGEST_AT_A_SWITCH);
 
     const GArray *stand_ins = keeper_finish(holdings->keeper);
     if (!holdings->options.keeping.lists_build_ids)

@@ -22,8 +22,7 @@ bool holdings_see_mapping(Holdings *holdings, const Binary *binary, const MmapRe
 void holdings_see_exit(Holdings *holdings, pid_t pid);
 void holdings_see_places(Holdings *holdings, const Stack *places);
 
-/* Has what was hit or left behind since the last time cached, unless that would disturb the
- * recording. */
+/* Has what was hit or left behind since the last time cached. */
 void holdings_catch_up(Holdings *holdings);
 
 /* Caches the rest, and returns the recording's list of build ids, or NULL. */

@@ -5,6 +5,8 @@
 
 #include <fcntl.h>
 
+enum { LARGEST_IN_MEMORY = 256 << 20 };
+
 static int open_root(pid_t pid)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/root", pid);
@@ -83,7 +85,11 @@ GBytes *jit_files_read(const JitFiles *files, const Binary *which, u64 most)
     g_autofree char *path = g_strdup_printf(
         "/proc/self/fd/%d", which == files->code ? files->map_file : files->dump_file);
     struct stat status;
-    g_autoptr(GBytes) content = file_map(path, &status);
-    return content && status.st_size && (u64)status.st_size <= most ? g_steal_pointer(&content)
-                                                                    : NULL;
+    g_autoptr(GBytes) mapped = which ? file_map(path, &status) : NULL;
+    const Bytes content = bytes_view(mapped);
+    if (!content.size || content.size > most)
+        return NULL;
+    /* A mapping would change if the file were written over. */
+    return content.size > LARGEST_IN_MEMORY ? g_steal_pointer(&mapped)
+                                            : g_bytes_new(content.data, content.size);
 }

@@ -10,8 +10,7 @@ enum { AMPLE_ROOM = 1 << 30 };
 
 typedef struct {
     const Binary *binary;
-    JitFiles *files;
-    u64 most;
+    GBytes *content; /* of a JIT's file */
 } Job;
 
 struct Keeper {
@@ -53,12 +52,8 @@ static void keep_binary(Keeper *keeper, const Binary *binary)
         add_stand_in(keeper, binary, keeping.id);
 }
 
-static void keep_jit_file(Keeper *keeper, const Job *job, const Binary *binary)
+static void keep_jit_file(Keeper *keeper, const Binary *binary, GBytes *content)
 {
-    g_autoptr(GBytes) content =
-        binary && !keeper->trouble ? jit_files_read(job->files, binary, job->most) : NULL;
-    if (!content)
-        return;
     const KeptFile kept = {build_id_stand_in(bytes_view(content)), binary->identity.path,
                            CACHED_JIT, content};
     if (!build_is_cached(keeper->cache, &kept.id, kept.item) &&
@@ -69,10 +64,12 @@ static void keep_jit_file(Keeper *keeper, const Job *job, const Binary *binary)
     add_stand_in(keeper, binary, kept.id);
 }
 
+/* Unless there is ample room, jobs wait for the end, as the recording may be on the same disk. */
 static bool take_job(Keeper *keeper, Job *job)
 {
+    const bool has_room = build_cache_room(keeper->cache) > AMPLE_ROOM;
     LOCK_SCOPE(&keeper->lock);
-    while (keeper->taken == keeper->jobs->len && !keeper->is_closing)
+    while ((keeper->taken == keeper->jobs->len || !has_room) && !keeper->is_closing)
         pthread_cond_wait(&keeper->has_changed, &keeper->lock);
     if (keeper->taken == keeper->jobs->len)
         return false;
@@ -83,14 +80,11 @@ static bool take_job(Keeper *keeper, Job *job)
 static void *do_jobs(void *argument)
 {
     Keeper *keeper = argument;
-    for (Job job; take_job(keeper, &job);) {
-        if (job.binary) {
+    for (Job job; take_job(keeper, &job); g_bytes_unref(job.content)) {
+        if (!job.content)
             keep_binary(keeper, job.binary);
-            continue;
-        }
-        keep_jit_file(keeper, &job, job.files->code);
-        keep_jit_file(keeper, &job, job.files->dump);
-        jit_files_free(job.files);
+        else if (!keeper->trouble)
+            keep_jit_file(keeper, job.binary, job.content);
     }
     return NULL;
 }
@@ -145,15 +139,10 @@ void keeper_add_binary(Keeper *keeper, const Binary *binary)
     add_job(keeper, (Job){binary});
 }
 
-void keeper_add_jit_files(Keeper *keeper, JitFiles *files, u64 most)
+void keeper_add_jit_file(Keeper *keeper, const Binary *binary, GBytes *content)
 {
-    jit_files_look(files);
-    add_job(keeper, (Job){NULL, files, most});
-}
-
-bool keeper_has_ample_room(const Keeper *keeper)
-{
-    return build_cache_room(keeper->cache) > AMPLE_ROOM;
+    if (content)
+        add_job(keeper, (Job){binary, content});
 }
 
 const GArray *keeper_finish(Keeper *keeper)

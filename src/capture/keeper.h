@@ -2,7 +2,8 @@
  * lives. */
 #pragma once
 
-#include "capture/jit_files.h"
+#include "binary/binary.h"
+#include "format/record.h"
 
 typedef struct {
     bool lists_build_ids; /* after the records. Without that, a file that has none is not found
@@ -18,11 +19,8 @@ void keeper_free(Keeper *keeper);
 
 void keeper_add_binary(Keeper *keeper, const Binary *binary);
 
-/* Takes them over. One that is larger than `most` is left out. */
-void keeper_add_jit_files(Keeper *keeper, JitFiles *files, u64 most);
-
-/* Whether the cache can take more now, with no risk to a recording on the same disk. */
-bool keeper_has_ample_room(const Keeper *keeper);
+/* Takes over `content`, which may be NULL. */
+void keeper_add_jit_file(Keeper *keeper, const Binary *binary, GBytes *content);
 
 /* Waits for all that was added, and trims the cache. Returns the BuildIdRecords of its stand-ins.
  */

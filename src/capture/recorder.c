@@ -118,8 +118,10 @@ static bool close_spool(Recorder *recorder, Spool *next, GError **error)
     recorder->spool = next;
     spool_end(spool, ended_at, !next);
     while (next && !spool_has_stopped(spool) && spool_load(next) < 1 &&
-           watch_wait(watch, watch_clock(watch) + NS_PER_MS, recorder->tap.rings))
+           watch_wait(watch, watch_clock(watch) + NS_PER_MS, recorder->tap.rings)) {
+        turns_note(&recorder->tap);
         tap_drain(&recorder->tap, next);
+    }
     return spool_close(spool, &recorder->haul, error);
 }
 

@@ -1,7 +1,6 @@
 #include "capture/scene.h"
 
 #include "binary/hold.h"
-#include "binary/keep.h"
 #include "capture/text_copy.h"
 #include "model/changes.h"
 
@@ -97,8 +96,8 @@ static bool covers_code_of_file(const Scene *scene, const Space *space, u64 addr
 {
     for (unsigned step = 0; step < STEPS_OF_A_COPY && moment; step++) {
         const Mapping *before = space_find(space, address, moment - 1).mapping;
-        if (!before ||
-            (before->is_executable && binary_size(catalog_binary(scene->catalog, before->binary))))
+        if (!before || (before->is_executable &&
+                        binary_has_file(catalog_binary(scene->catalog, before->binary))))
             return before;
         moment = before->since;
     }
@@ -127,8 +126,9 @@ static void apply(void *context, const Record *record, u64 moment)
         return;
     const Space *space = model_thread(scene->model, mmap.pid, mmap.tid, moment).space;
     const Binary *binary = model_binary_of(scene->model, &mmap);
-    const bool may_be_copy = binary->identity.kind == BINARY_JIT ||
-                             (g_str_has_suffix(mmap.path, DELETED_SUFFIX) && !binary_size(binary));
+    const bool may_be_copy =
+        binary->identity.kind == BINARY_JIT ||
+        (g_str_has_suffix(mmap.path, DELETED_SUFFIX) && !binary_has_file(binary));
     if (may_be_copy && (!moment || covers_code_of_file(scene, space, mmap.start, moment)))
         suspect(scene, mmap.pid, moment);
 }

@@ -2,7 +2,7 @@
 
 #include "format/packing.h"
 
-enum { NOTE_OF_THREAD = 1 << 20, NOTE_OF_PAUSE, NOTE_OF_LOSS };
+enum { NOTE_OF_THREAD = 1 << 20, NOTE_OF_PAUSE };
 
 static void pack_note(GByteArray *out, u32 type, const Sample *content)
 {
@@ -30,14 +30,9 @@ void switches_note_thread(GByteArray *out, pid_t pid, pid_t tid, u64 time)
     pack_note(out, NOTE_OF_THREAD, &(Sample){pid, tid, .time = time});
 }
 
-void switches_note_pause(GByteArray *out, u64 time)
+void switches_note_pause(GByteArray *out, u64 since, u64 until)
 {
-    pack_note(out, NOTE_OF_PAUSE, &(Sample){.time = time});
-}
-
-void switches_note_loss(GByteArray *out, u64 since, u64 until)
-{
-    pack_note(out, NOTE_OF_LOSS, &(Sample){.time = since, .period = until - MIN(since, until)});
+    pack_note(out, NOTE_OF_PAUSE, &(Sample){.time = since, .period = until - MIN(since, until)});
 }
 
 bool switches_is_thread_note(const Record *record, Sample *sample)
@@ -61,9 +56,8 @@ bool switches_take(Waits *waits, const Record *record, const Event *event, bool 
     sample_decode_trailer(record, event, &sample);
     switch (record->type) {
     case NOTE_OF_PAUSE:
-    case NOTE_OF_LOSS:
         sample = read_note(record);
-        waits_add(waits, record->type == NOTE_OF_PAUSE ? TURN_PAUSE : TURN_LOSS, &sample);
+        waits_add(waits, TURN_PAUSE, &sample);
         return true;
     case PERF_RECORD_SWITCH:
     case PERF_RECORD_SWITCH_CPU_WIDE:

@@ -8,8 +8,9 @@
 
 /* That the events were turned on for this thread, which may have been asleep for long. */
 void switches_note_thread(GByteArray *out, pid_t pid, pid_t tid, u64 time);
-void switches_note_pause(GByteArray *out, u64 time);
-void switches_note_loss(GByteArray *out, u64 since, u64 until);
+
+/* That they were turned off, or that switches were lost, for at least that stretch of time. */
+void switches_note_pause(GByteArray *out, u64 since, u64 until);
 
 /* If the record is a note of a thread, gives that and the time. */
 bool switches_is_thread_note(const Record *record, Sample *sample);

@@ -124,18 +124,20 @@ static void copy_trimmed(void *context, const Record *record, GByteArray *out)
 }
 
 /* Switches may have been lost from the ring's last record until now. */
-static void note_loss(const Tap *tap, GByteArray *queue, guint start)
+static void note_loss(Tap *tap, GByteArray *queue, guint start)
 {
     u64 since = 0;
     Cursor drained = cursor_over(bytes_from(queue, start), false);
     for (Record record; record_next(&drained, &record);)
         since =
             record_time(&record, header_event_of(&tap->header, &record) ?: tap->specs->pdata[0]);
-    switches_note_loss(queue, since, clock_now(tap->switches->spec->event.attr.clockid));
+    tap->is_losing_switches = true;
+    tap->loss_ended_at = clock_now(tap->switches->spec->event.attr.clockid);
+    switches_note_pause(queue, since, tap->loss_ended_at);
 }
 
 /* When the queue falls behind, stacks get shorter before samples are lost. */
-static void drain_samples(const Tap *tap, Ring *ring, GByteArray *queue, double load)
+static void drain_samples(Tap *tap, Ring *ring, GByteArray *queue, double load)
 {
     Trimming trimming = {tap, load < 0.5 ? SIZE_MAX : SHORTENED_COPY};
     const guint start = queue->len;
@@ -156,6 +158,7 @@ static size_t drain_rings(Tap *tap, Spool *spool, bool with_overwritten)
     size_t side_size = tap_drain_side(tap, spool_queue(spool));
     pack_bytes(spool_queue(spool), tap->notes->data, tap->notes->len);
     g_byte_array_set_size(tap->notes, 0);
+    tap->is_losing_switches = false;
     FOR_EACH(Ring, ring, tap->rings) {
         if (ring->kind == RING_SIDE || (ring->kind == RING_OVERWRITTEN && !with_overwritten))
             continue;
@@ -182,7 +185,7 @@ static void rest_side_rings(Tap *tap, size_t side_size)
 
 u64 tap_interval(const Tap *tap)
 {
-    return tap->notes->len ? 0 : tap->rest ?: DRAIN_INTERVAL;
+    return tap->notes->len || tap->loss_ended_at ? 0 : tap->rest ?: DRAIN_INTERVAL;
 }
 
 bool tap_drain(Tap *tap, Spool *spool)

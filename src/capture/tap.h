@@ -20,7 +20,8 @@ typedef struct {
     GHashTable *followed; /* the ids of the target's processes; NULL if they are not needed */
     guint prune_at;
     const Descriptor *switches; /* one of the event that waits are made from, if there is one */
-    bool hears_switches;
+    bool hears_switches, is_losing_switches;
+    u64 loss_ended_at; /* 0 once the threads have been noted anew */
     GByteArray *notes; /* for the refinery, to go with the next round */
     GByteArray *echo;  /* if set, side records are copied to it too */
     GArray *told_lost; /* u64, for each event: the samples that earlier files were told of */

@@ -7,7 +7,9 @@
 static void note_threads(const Tap *tap, u64 time, GByteArray *notes)
 {
     const Target *target = &tap->watch->target;
-    if (target->kind != TARGET_CPUS && (target->kind != TARGET_COMMAND || !target->inherits)) {
+    const bool has_whole_processes =
+        target->inherits && !tap->watch->options->target.tids && target->kind != TARGET_USER;
+    if (target->kind != TARGET_CPUS && !has_whole_processes) {
         FOR_EACH(ThreadStatus, thread, target->threads)
             switches_note_thread(notes, thread->pid, thread->tid, time);
         return;
@@ -24,6 +26,11 @@ void turns_note(Tap *tap)
 {
     const Watch *watch = tap->watch;
     const Descriptor *switches = tap->switches;
+    if (tap->loss_ended_at && !tap->is_losing_switches) {
+        if (tap->hears_switches)
+            note_threads(tap, tap->loss_ended_at, tap->notes);
+        tap->loss_ended_at = 0;
+    }
     if (!switches || switches->is_on == tap->hears_switches || watch->state != WATCH_GOING)
         return;
     tap->hears_switches = switches->is_on;
@@ -32,5 +39,5 @@ void turns_note(Tap *tap)
     if (switches->is_on)
         note_threads(tap, time, tap->notes);
     else
-        switches_note_pause(tap->notes, time);
+        switches_note_pause(tap->notes, time, time);
 }

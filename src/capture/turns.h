@@ -4,5 +4,5 @@
 
 #include "capture/tap.h"
 
-/* Leaves the tap notes, if that has changed since the last time. */
+/* Leaves the tap notes, if that has changed since the last time, or a loss of them is over. */
 void turns_note(Tap *tap);

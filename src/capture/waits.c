@@ -59,7 +59,7 @@ void waits_free(Waits *waits)
 void waits_add(Waits *waits, TurnKind kind, const Sample *sample)
 {
     /* An idle CPU is thread 0, and one that has been waited for is -1. */
-    if (sample->tid <= 0 && kind < TURN_LOSS)
+    if (sample->tid <= 0 && kind != TURN_PAUSE)
         return;
     Turn turn = {kind,        sample->time, sample->period, sample->pid,
                  sample->tid, sample->cpu,  sample->misc};
@@ -92,17 +92,6 @@ static void pack_wait(const Waits *waits, const Wait *wait, u64 end, GByteArray 
                       &sample);
 }
 
-/* Unseen, the thread may have run, and stopped elsewhere. If it runs still, its next switch ends
- * this. */
-static void doubt(const Waits *waits, Wait *wait)
-{
-    if (wait->start.time >= waits->unsure_until)
-        return;
-    wait->start.time = waits->unsure_until;
-    wait->stack.misc = 0;
-    turn_clear(&wait->stack);
-}
-
 static void pack_all(Waits *waits, u64 time, GByteArray *out)
 {
     GHashTableIter iterator;
@@ -110,7 +99,6 @@ static void pack_all(Waits *waits, u64 time, GByteArray *out)
     for (Wait *wait; g_hash_table_iter_next(&iterator, NULL, (void **)&wait);) {
         pack_wait(waits, wait, time, out);
         wait->start.time = MAX(time, wait->start.time);
-        doubt(waits, wait);
     }
 }
 
@@ -138,18 +126,16 @@ static void take_turn(Waits *waits, Turn *turn, GByteArray *out)
         if (!wait || wait->start.kind != TURN_STACK)
             g_hash_table_insert(waits->by_thread, key, wait = g_new0(Wait, 1));
         wait->start = *turn;
-        doubt(waits, wait);
+        if (turn->time < waits->unsure_until) /* its end may go unseen */
+            g_hash_table_remove(waits->by_thread, key);
         break;
     case TURN_RUNNING:
         if (wait)
             pack_wait(waits, wait, turn->time, out);
         g_hash_table_remove(waits->by_thread, key);
         break;
-    case TURN_LOSS:
-        waits->unsure_until = MAX(waits->unsure_until, turn->time + turn->length);
-        pack_all(waits, turn->time, out);
-        break;
     case TURN_PAUSE:
+        waits->unsure_until = MAX(waits->unsure_until, turn->time + turn->length);
         pack_all(waits, turn->time, out);
         g_hash_table_remove_all(waits->by_thread);
     }

@@ -13,9 +13,9 @@ typedef enum {
     TURN_RUNNING,
     TURN_BORN,
     TURN_EXITED,
-    /* These two are of every thread. */
-    TURN_LOSS,  /* for as long as the period, switches may have been lost */
-    TURN_PAUSE, /* the events were turned off, so every wait is over as far as is known */
+    /* From then on, and for at least as long as the period, switches may go unseen. So every wait
+       is over. */
+    TURN_PAUSE,
 } TurnKind;
 
 /* `events` are the recording's. */

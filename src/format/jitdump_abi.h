@@ -17,4 +17,4 @@ enum {
     JITDUMP_HAS_OWN_CLOCK = 1, /* a flag: its times are the processor's, such as the TSC */
 };
 
-typedef enum { JITDUMP_LOAD, JITDUMP_MOVE, JITDUMP_LINES, JITDUMP_CLOSE } JitdumpType;
+typedef enum { JITDUMP_LOAD, JITDUMP_MOVE, JITDUMP_LINES } JitdumpType;

@@ -3,6 +3,11 @@
 
 #include "binary/cfi.h"
 
+/* Instructions, with any one byte N between the two parts. */
+typedef struct {
+    Bytes before, after;
+} CodePattern;
+
 typedef struct {
     unsigned machine; /* EM_... */
     unsigned word_size;
@@ -26,9 +31,9 @@ typedef struct {
     const Bytes *fp_setups;
     unsigned fp_setup_count;
 
-    /* The bytes before and after N in "drop N bytes of stack, and return". Python's trampolines go
-     * on so after their call, and have no frame record. */
-    Bytes drop_code, return_code;
+    /* Code with no rules that is about to return: after dropping N bytes of stack, as in Python's
+     * trampolines; and, unless register 0 says that it is the child, from the C library's clone. */
+    CodePattern drop_and_return, return_from_clone;
 
     /* Code with no rules, or wrong ones, that returns from a signal handler. */
     Bytes sigreturn_code;

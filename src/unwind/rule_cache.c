@@ -52,15 +52,25 @@ static bool is_sigreturn(const CfiReader *reader, const Arch *arch, u64 offset)
     return code.size && bytes_equal(code, arch->sigreturn_code);
 }
 
+static size_t pattern_size(const CodePattern *pattern)
+{
+    return pattern->before.size + 1 + pattern->after.size;
+}
+
+static bool pattern_matches(const CodePattern *pattern, Bytes code)
+{
+    return pattern->before.size &&
+           bytes_equal(bytes_slice(code, 0, pattern->before.size), pattern->before) &&
+           bytes_equal(bytes_slice(code, pattern->before.size + 1, pattern->after.size),
+                       pattern->after);
+}
+
 /* Code without rules may show by its very next instructions where it returns to. */
 static Step step_without_rules(const Arch *arch, Bytes code)
 {
-    Cursor rest = cursor_over(code, false);
-    const Bytes drop = cursor_bytes(&rest, arch->drop_code.size);
-    const u8 dropped = cursor_u8(&rest);
-    if (drop.size && bytes_equal(drop, arch->drop_code) && dropped <= G_MAXINT8 &&
-        bytes_equal(cursor_bytes(&rest, arch->return_code.size), arch->return_code))
-        return (Step){STEP_FROM_STUB, dropped};
+    const CodePattern *epilogue = &arch->drop_and_return;
+    if (pattern_matches(epilogue, code) && code.data[epilogue->before.size] <= G_MAXINT8)
+        return (Step){STEP_FROM_STUB, code.data[epilogue->before.size]};
     return (Step){.kind = STEP_BY_FRAME_POINTER};
 }
 
@@ -83,10 +93,11 @@ static bool follows_fp_setup(CfiReader *reader, const Arch *arch, u64 offset)
 static Step work_out(RuleCache *cache, const Arch *arch, Frame frame)
 {
     const Binary *binary = catalog_binary(cache->catalog, frame.binary);
-    const size_t epilogue_size = arch->drop_code.size + 1 + arch->return_code.size;
+    const size_t epilogue_size = pattern_size(&arch->drop_and_return);
     if (binary_is_jit(binary)) {
-        g_autoptr(GBytes) code =
-            arch->drop_code.size ? jit_code_at(binary, frame.offset, epilogue_size) : NULL;
+        g_autoptr(GBytes) code = arch->drop_and_return.before.size
+                                     ? jit_code_at(binary, frame.offset, epilogue_size)
+                                     : NULL;
         return step_without_rules(arch, bytes_view(code));
     }
     CfiReader *reader = reader_for(cache, arch, binary);
@@ -104,6 +115,10 @@ static Step work_out(RuleCache *cache, const Arch *arch, Frame frame)
     /* lld and mold write no rules for their stubs. */
     if (frame.kind == FRAME_EXACT && cfi_reader_is_in_stub(reader, offset))
         return (Step){.kind = STEP_FROM_STUB};
+    const CodePattern *clone = &arch->return_from_clone;
+    if (frame.kind == FRAME_EXACT &&
+        pattern_matches(clone, cfi_reader_code(reader, frame.offset, pattern_size(clone))))
+        return (Step){.kind = STEP_FROM_CLONE};
     const Step step =
         step_without_rules(arch, cfi_reader_code(reader, frame.offset, epilogue_size));
     return step.kind == STEP_BY_FRAME_POINTER && arch->fp_setups &&

@@ -15,6 +15,7 @@ typedef struct {
         STEP_BY_ROW = 1,
         STEP_NONE,             /* it is where the program began */
         STEP_FROM_STUB,        /* the stack is as the call left it, but for `dropped` bytes */
+        STEP_FROM_CLONE,       /* the same in the parent; the child begins here */
         STEP_FROM_SIGNAL,      /* the registers are in a signal frame */
         STEP_BY_FRAME_POINTER, /* the code is known to have no rule */
         STEP_UNKNOWN,          /* it has none, and no frame pointer of its own either */

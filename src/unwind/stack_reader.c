@@ -1,5 +1,6 @@
 #include "unwind/stack_reader.h"
 
+#include "binary/jit.h"
 #include "unwind/unwind.h"
 
 /* To fit a sample into a record, the kernel may take this much off the largest copies. */
@@ -8,8 +9,10 @@ enum { COPY_SLACK = 4096 };
 void stack_reader_init(StackReader *reader, const Model *model, const Catalog *catalog,
                        const char *machine)
 {
-    *reader = (StackReader){
-        model, {arch_named(machine, false), arch_named(machine, true)}, rule_cache_new(catalog)};
+    *reader = (StackReader){model,
+                            catalog,
+                            {arch_named(machine, false), arch_named(machine, true)},
+                            rule_cache_new(catalog)};
     stack_reader_forget(reader);
 }
 
@@ -92,6 +95,21 @@ static Cut why_chain_ends(const Attr *attr, const Sample *sample, const Stack *s
                                                                                  : CUT_NONE;
 }
 
+/* What a walk by frame pointers found beyond code that keeps none is not its callers. */
+static void cut_at_jit_code(const StackReader *reader, u32 dump, Stack *stack)
+{
+    const JitDump *functions = jit_dump_of(catalog_binary(reader->catalog, dump));
+    for (u32 i = 0; i < stack->depth; i++) {
+        const Frame frame = stack->frames[i];
+        const JitFunction *function =
+            frame.binary == dump ? jit_dump_function(functions, frame_code_offset(frame)) : NULL;
+        if (function && function->lacks_frame_pointer) {
+            stack->depth = i + 1;
+            stack->cut = CUT_WITHOUT_RULES;
+        }
+    }
+}
+
 void stack_reader_read(StackReader *reader, const Attr *attr, const Sample *sample,
                        Words user_chain, Stack *stack)
 {
@@ -115,6 +133,8 @@ void stack_reader_read(StackReader *reader, const Attr *attr, const Sample *samp
         push_chain(locator, user_chain, PERF_RECORD_MISC_USER, G_MAXUINT32, stack);
         stack->cut = why_chain_ends(attr, sample, stack);
     }
+    if (locator->process && locator->process->dump && !attr_has_branch_calls(attr))
+        cut_at_jit_code(reader, locator->process->dump, stack);
     if (!stack->depth)
         stack_push(stack, stack_reader_own_frame(reader, sample), sample->ip);
 }

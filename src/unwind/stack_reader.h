@@ -8,6 +8,7 @@
 
 typedef struct {
     const Model *model;
+    const Catalog *catalog;
     const Arch *arch[2]; /* for 64-bit and for 32-bit processes */
     RuleCache *rules;
     ThreadView thread;

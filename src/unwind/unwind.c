@@ -172,6 +172,8 @@ static Outcome take_step(Walk *walk, const Step *step, Locator *locator)
         return CALLER_NONE;
     case STEP_FROM_STUB:
         return step_from_stub(walk, step->dropped);
+    case STEP_FROM_CLONE:
+        return walk->state.values[0] ? step_from_stub(walk, 0) : CALLER_NONE;
     case STEP_FROM_SIGNAL:
         return step_from_signal(walk);
     case STEP_BY_FRAME_POINTER:

@@ -64,8 +64,9 @@ const Arch arch_x86_64 = {
     .code_address_mask = UINT64_MAX,
     .fp_setups = fp_setups_64,
     .fp_setup_count = G_N_ELEMENTS(fp_setups_64),
-    .drop_code = CODE("\x48\x83\xc4"), /* add $N,%rsp */
-    .return_code = CODE("\xc3"),
+    .drop_and_return = {CODE("\x48\x83\xc4"), CODE("\xc3")}, /* add $N,%rsp; ret */
+    /* test %rax,%rax; jl N; je 1; ret */
+    .return_from_clone = {CODE("\x48\x85\xc0\x7c"), CODE("\x74\x01\xc3")},
 };
 
 const Arch arch_i386 = {
