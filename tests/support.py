@@ -184,7 +184,7 @@ def marked_line(source, name):
 
 @contextlib.contextmanager
 def ordinary_user(perch):
-    """The words that run perch as one, in a folder that it owns, and a perch to read what it made."""
+    """The words that run a command as one, and a perch in a folder that it owns."""
     if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) != 2:
         pytest.skip("needs kernel.perf_event_paranoid at 2; the guests try each level")
     with tempfile.TemporaryDirectory() as folder:

@@ -226,7 +226,7 @@ def listener():
 
 @contextlib.contextmanager
 def debuginfod(folder, ready_id):
-    """Debian's server listens on every address, so it gets a network of its own. Gives the way in."""
+    """Gives the way into a network of the server's own, as it listens on every address."""
     serve = f"ip link set lo up; exec debuginfod -v -d :memory: -p 8002 -F {folder} 2>log >&2"
     with background("unshare", "-n", "sh", "-ec", serve) as server:
         enter = ["nsenter", "-n", "-t", server.pid]

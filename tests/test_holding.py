@@ -130,7 +130,11 @@ def test_a_library_that_is_emptied_while_it_is_held(perch):
         """#include <stdio.h>
         #include <unistd.h>
         int enter(void);
-        int main(void) { puts(""); fflush(stdout); getchar(); enter(); _exit(truncate("lib.so", 0)); }"""
+        int main(void) {
+            puts(""), fflush(stdout), getchar();
+            enter();
+            _exit(truncate("lib.so", 0));
+        }"""
     )
     perch.compile("app", "app.c", "./lib.so")
     with background("./app", stdin=-1, stdout=-1) as app:

@@ -229,7 +229,8 @@ def test_the_next_process_with_that_number_lends_no_names(perch):
     Path("first.js").write_text(script)
     Path("second.js").write_text(script.replace("crunch", "munch"))
     os.mkdir("small")
-    both = "mount -t tmpfs none /tmp; for s in first second; do unshare -pf node --perf-basic-prof - <$s.js; done"
+    both = "mount -t tmpfs none /tmp\n"
+    both += "for s in first second; do unshare -pf node --perf-basic-prof - <$s.js; done"
     inside = 'mount -t tmpfs -o size=300m none small; "$@"; $1 script >out'
     record = [
         perch.path,
@@ -250,7 +251,7 @@ def test_the_next_process_with_that_number_lends_no_names(perch):
 
 @pytest.fixture
 def mapper():
-    """A process that spins in code of its own making, the path of its map, and the code's address."""
+    """A process that spins in code of its own making, its map's path, and the code's address."""
     with background("/usr/bin/python3", "-c", MAPPER, stdout=-1) as process:
         path = f"/tmp/perf-{process.pid}.map"
         yield process.pid, path, process.stdout.readline().decode().strip()

@@ -182,7 +182,8 @@ def test_the_callers_of_a_new_threads_creation(perch):
         """#include <pthread.h>
         static void *run(void *unused) { return unused; }
         int main(void) {
-            for (pthread_t i = 0, thread; i < 50; i++) pthread_create(&thread, 0, run, 0), pthread_join(thread, 0);
+            for (pthread_t i = 0, thread; i < 50; i++)
+                pthread_create(&thread, 0, run, 0), pthread_join(thread, 0);
         }"""
     )
     perch.compile("app", "app.c", "-pthread")

@@ -81,6 +81,13 @@ def test_a_thread_that_sleeps_throughout_has_its_stack(perch, waits):
     assert re.fullmatch(".*sleep.*;nap;main;.*_start;", *perch.stacks("--no-inline"))
 
 
+def test_an_earlier_child_is_not_watched_and_so_has_no_waits(perch, waits):
+    with background("sh", "-c", f"{waits} 1 60000 & touch ready; wait") as shell:
+        wait_until(lambda: os.path.exists("ready"))
+        perch("record", "--off-cpu", "-p", f"{shell.pid},{shell.pid}", "sleep", "0.3")
+    assert {row["keys"]["comm"] for row in perch.rows("--wall", "-s", "comm")} == {"sh"}
+
+
 def test_only_while_the_events_are_on(perch, waits):
     perch("record", "--off-cpu", "-D", "200-400,600-800", waits, "1", "1000")
     assert milliseconds(perch)["sleeping"] == pytest.approx(400, abs=60)
@@ -103,7 +110,7 @@ def test_only_the_switches_own_event_starts_waits(perch, waits):
     os.mkfifo("orders")
     with background(waits, "1", "60000") as process:
         wait_until(lambda: asleep(process))
-        orders = "echo enable cpu-clock >orders; sleep 0.3; echo enable >orders; sleep 0.2; echo enable >orders; sleep 0.2"
+        orders = "echo enable cpu-clock >orders; sleep 0.3" + 2 * "; echo enable >orders; sleep 0.2"
         perch(
             "record",
             "--off-cpu",
@@ -139,7 +146,7 @@ def test_a_thread_that_executes_a_program_waits_under_its_new_id(perch):
 
 
 def test_lost_switches_do_not_turn_running_into_sleep(perch, waits):
-    # While perch is stopped, its ring fills, and the shell wakes and sleeps again many times, unseen.
+    # While perch is stopped, its ring fills, and the shell wakes and sleeps again unseen.
     script = f"""sleep 0.2; kill -STOP $PPID
         for i in $(seq 300); do sleep 0; done; {waits} 600 0
         (sleep 0.1; kill -CONT $PPID) & sleep 0.3"""
@@ -162,7 +169,11 @@ def test_many_short_waits_add_up(perch):
         """#include <stdio.h>
         #include <time.h>
         #include <unistd.h>
-        static double now(clockid_t clock) { struct timespec t; clock_gettime(clock, &t); return t.tv_sec * 1e3 + t.tv_nsec / 1e6; }
+        static double now(clockid_t clock) {
+            struct timespec t;
+            clock_gettime(clock, &t);
+            return t.tv_sec * 1e3 + t.tv_nsec / 1e6;
+        }
         int main(void) {
             double start = now(CLOCK_MONOTONIC);
             for (int i = 0; i < 1000; i++) usleep(300);

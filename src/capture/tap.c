@@ -141,13 +141,13 @@ static void drain_samples(Tap *tap, Ring *ring, GByteArray *queue, double load)
 {
     Trimming trimming = {tap, load < 0.5 ? SIZE_MAX : SHORTENED_COPY};
     const guint start = queue->len;
-    const bool has_lost_switches = tap->switches && ring_is_full(ring);
     if (tap->arch && ring->kind == RING_SAMPLES)
         ring_drain_through(ring, copy_trimmed, &trimming, queue);
     else
         ring_drain(ring, queue);
-    if (has_lost_switches)
+    if (tap->switches && ring->was_full)
         note_loss(tap, queue, start);
+    ring->was_full = false;
 }
 
 /* Side records come first, for readers that go by the order in the file. They come again before

@@ -3,18 +3,20 @@
 #include "capture/switches.h"
 #include "kernel/clock.h"
 
-/* A thread that is not watched would seem never to wake. */
+/* A thread that is not watched would seem never to wake, and earlier children of -p are not. */
 static void note_threads(const Tap *tap, u64 time, GByteArray *notes)
 {
     const Target *target = &tap->watch->target;
+    const bool is_listed = target->kind == TARGET_LISTED;
     const bool has_whole_processes =
-        target->inherits && !tap->watch->options->target.tids && target->kind != TARGET_USER;
+        target->inherits &&
+        (is_listed ? !tap->watch->options->target.tids : target->kind == TARGET_COMMAND);
     if (target->kind != TARGET_CPUS && !has_whole_processes) {
         FOR_EACH(ThreadStatus, thread, target->threads)
             switches_note_thread(notes, thread->pid, thread->tid, time);
         return;
     }
-    g_autoptr(GArray) pids = tap_processes(tap);
+    g_autoptr(GArray) pids = is_listed ? g_array_ref(target->pids) : tap_processes(tap);
     FOR_EACH(pid_t, pid, pids) {
         g_autoptr(GArray) tids = process_thread_ids(*pid);
         FOR_EACH(pid_t, tid, tids)

@@ -26,10 +26,11 @@ static u64 head_of(const Ring *ring)
     return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 }
 
-bool ring_is_full(const Ring *ring)
+static void release_to(Ring *ring, u64 tail)
 {
     enum { SMALL_RECORD = 128 }; /* with the record of earlier losses that must go before it */
-    return head_of(ring) - ring->control->data_tail + SMALL_RECORD > ring->size;
+    ring->was_full |= head_of(ring) - ring->control->data_tail + SMALL_RECORD > ring->size;
+    __atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
 }
 
 static void copy_out(const Ring *ring, u64 position, size_t size, GByteArray *out)
@@ -79,7 +80,7 @@ void ring_drain(Ring *ring, GByteArray *out)
     }
     const u64 head = head_of(ring), tail = ring->control->data_tail;
     copy_out(ring, tail, head - tail, out);
-    __atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
+    release_to(ring, head);
 }
 
 void ring_drain_through(Ring *ring, RecordCopier *copy, void *context, GByteArray *out)
@@ -96,6 +97,6 @@ void ring_drain_through(Ring *ring, RecordCopier *copy, void *context, GByteArra
         }
         copy(context, &record, out);
         tail += record.size;
-        __atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
+        release_to(ring, tail);
     }
 }

@@ -15,6 +15,7 @@ typedef struct {
     RingKind kind;
     bool is_silent;  /* not worth polling: it is overwritten, or its thread has exited */
     bool is_resting; /* not to be polled just now */
+    bool was_full;   /* it has had no room for even a small record. Its reader clears this */
     struct perf_event_mmap_page *control;
     size_t size;  /* of the data, a power of two */
     u64 taken_to; /* where an overwritten ring's head was when it was last drained */
@@ -23,9 +24,6 @@ typedef struct {
 /* False, with errno, on failure. */
 bool ring_map(Ring *ring, size_t size);
 void ring_unmap(Ring *ring);
-
-/* Whether it has no room for even a small record. */
-bool ring_is_full(const Ring *ring);
 
 /* Appends the records that have come since the last time, oldest first. */
 void ring_drain(Ring *ring, GByteArray *out);
