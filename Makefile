@@ -25,6 +25,7 @@ event-tables:
 test: all
 	@scripts/install-packages test
 	@test -d build-tables || scripts/fetch-event-tables build-tables
+	@$(MAKE) -s node_modules
 	@scripts/test
 
 test-guest: all
@@ -33,6 +34,7 @@ test-guest: all
 
 lint:
 	@scripts/install-packages build lint
+	@$(MAKE) -s node_modules
 	@scripts/lint
 
 bench: all build/bench/workload build/bench/workload-fp build/bench/service
@@ -44,7 +46,11 @@ install: all
 	meson install -C build
 
 clean:
-	rm -rf build build-asan build-tsan build-lint build-arm64 build-guests build-tables
+	rm -rf build build-asan build-tsan build-lint build-arm64 build-guests build-tables node_modules
+
+node_modules: package-lock.json
+	npm ci --loglevel=error
+	touch $@
 
 FRAMES = -fomit-frame-pointer
 build/bench/workload-fp: FRAMES = -fno-omit-frame-pointer

@@ -30,6 +30,7 @@ libraries = [
   dependency('liblzma'),
   dependency('libdeflate'),
   dependency('jansson'),
+  dependency('ncursesw', include_type: 'system'),
   dependency('libxxhash').partial_dependency(compile_args: true),
   cc.find_library('m'),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
@@ -40,6 +41,7 @@ foreach header : ['perfmon/pfmlib_perf_event.h', 'elfutils/debuginfod.h', 'archi
   cc.has_header(header, required: true)
 endforeach
 
+subdir('web')
 subdir('src')
 subdir('jvmti')
 

@@ -216,7 +216,7 @@ command_sources = files(
 )
 
 core = declare_dependency(
-  link_with: static_library('core', core_sources, dependencies: libraries),
+  link_with: static_library('core', core_sources, page_source, dependencies: libraries),
   include_directories: '.',
   dependencies: libraries,
 )

@@ -1,0 +1,95 @@
+/**
+ * What perch puts in a page: JSON, deflated (zlib), in base64. Long tables are columns: arrays of
+ * one length. Every string is untrusted text.
+ */
+interface PageData {
+  /** The recording's name; for a comparison, both. */
+  title: string;
+  version: string;
+  /** Labels and values: the command, the host, the date and so on. */
+  details: [string, string][];
+  /** Of the whole recording: losses, damage, binaries without names. */
+  warnings: string[];
+  /** Null for a comparison, and where samples have no times. All is then in slot 0. */
+  timeline: TimeScale | null;
+  binaries: { name: string; path: string }[];
+  functions: { name: string[]; binary: number[]; kind: CodeKind[]; inlined: (0 | 1)[] };
+  /** A tree of calls. A parent comes before its children; an outermost frame has -1. */
+  nodes: { parent: number[]; function: number[] };
+  /**
+   * `node` is the innermost frame. `self` is the function that a sample there counts for, as in
+   * `report`: the one that was really called, and not one inlined in it.
+   */
+  stacks: { node: number[]; self: number[] };
+  threads: { pid: number; tid: number; name: string }[];
+  series: Series[];
+  /** At least one. The first is the one to start with. */
+  views: View[];
+  listings: Listing[];
+}
+
+/** `unnamed` stands for all of one binary's code that has no name, and for `[truncated]`. */
+type CodeKind = "user" | "kernel" | "jit" | "unnamed";
+
+interface TimeScale {
+  /** The time of slot 0, in seconds, as `script` prints it and `--time` takes it. */
+  start: string;
+  slotNs: number;
+  slots: number;
+}
+
+/** One thread's samples of one event, in order of `slot`. */
+interface Series {
+  thread: number;
+  state: "running" | "sleeping" | "runnable";
+  stack: number[];
+  slot: number[];
+  /** How many slots the weight is spread over, evenly. Only a wait has more than 1. */
+  span: number[];
+  /** A wait that is cut into pieces counts as a sample in the first alone. */
+  samples: number[];
+  weight: number[];
+}
+
+/** One event; or "wall-clock", which is running and waiting together. */
+interface View {
+  name: string;
+  unit: "ns" | "events";
+  series: number[];
+  /** Why some of it is unnamed or cut short, and what to do. */
+  notes: string[];
+  comparison: Comparison | null;
+}
+
+interface Comparison {
+  /** The earlier recording's series. */
+  baseline: number[];
+  /** The functions whose own shares differ by more than sampling noise, most notable first. */
+  significant: number[];
+}
+
+/** One hot function's code, with the samples of the whole recording. */
+interface Listing {
+  function: number;
+  /** Such as that a source file is missing, or is newer than the recording. */
+  notes: string[];
+  /** The lines that have code, and some around them, by rising number. May have no lines. */
+  files: { path: string; lines: [number, string][] }[];
+  /** Empty if the code cannot be had; `notes` then says why. */
+  instructions: {
+    address: string[];
+    text: string[];
+    /** The instruction that a jump goes to, or -1. */
+    target: number[];
+    /** The innermost source line, in `files`; or -1 and 0. */
+    file: number[];
+    line: number[];
+    /** The inlined function that this line is of, or "". */
+    inlined: string[];
+    /** The line of the listed function itself: for inlined code, that of the call. */
+    outerFile: number[];
+    outerLine: number[];
+  };
+  /** For each view, each instruction's weight; or null, where the view has none here. */
+  weights: (number[] | null)[];
+}
