@@ -72,12 +72,6 @@ void call_trees_free(CallTrees *trees)
     g_free(trees);
 }
 
-static inline void weight_add(Weight *sum, Weight more)
-{
-    sum->samples += more.samples;
-    sum->period += more.period;
-}
-
 /* Sums the trails by where they go next; those that end are the node's own. */
 static GArray *find_forks(CallTrees *trees, CallNode *node, const Trail *trails, u32 count)
 {

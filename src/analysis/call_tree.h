@@ -6,10 +6,6 @@
 
 #include "analysis/histogram.h"
 
-typedef struct {
-    u64 samples, period;
-} Weight;
-
 typedef struct CallNode {
     const Place *place; /* NULL at the root */
     Weight total, own;  /* own: of the stacks that end here */

@@ -7,8 +7,8 @@ typedef struct {
     Histogram *histogram;
     const Profile *profile;
     const Query *query;
-    Table **table_of; /* by event */
-    u32 *member_of;   /* by event: its place in its table */
+    Table **table_of;
+    u32 *member_of;
     InternTable *contexts;
     InternTable *rows_by_place;
     struct RecentRow {
@@ -26,6 +26,7 @@ static void table_free(Table *table)
     }
     intern_table_free(table->rows_by_key);
     g_ptr_array_unref(table->rows);
+    g_ptr_array_unref(table->tallies);
     g_ptr_array_unref(table->events);
     g_array_unref(table->flaws);
     g_free(table->totals);
@@ -49,6 +50,7 @@ static void make_tables(Builder *builder)
         if (!builder->table_of[leader]) {
             builder->table_of[leader] = g_memdup2(&(Table){.events = g_ptr_array_new(),
                                                            .flaws = ARRAY_OF(Flaw),
+                                                           .tallies = g_ptr_array_new(),
                                                            .rows = g_ptr_array_new()},
                                                   sizeof(Table));
             g_ptr_array_add(builder->histogram->tables, builder->table_of[leader]);
@@ -97,15 +99,10 @@ static Row *row_for_subject(Builder *builder, const Subject *subject)
     return intern_row(table, key, subject, parent);
 }
 
-static const Event *event_of_tally(const Profile *profile, const Tally *tally)
-{
-    return profile->session->header->events->pdata[tally->context->event];
-}
-
 static Subject subject_of(const Profile *profile, const Tally *tally, u32 place, u32 target)
 {
     return (Subject){tally->context,
-                     event_of_tally(profile, tally),
+                     profile_event(profile, tally),
                      session_tracepoint(profile->session, tally->context->event),
                      tally->raw,
                      profile_place(profile, place),
@@ -157,15 +154,18 @@ static void count_own(Row *row, u32 member, const Tally *tally, u16 cpu_mode)
     }
 }
 
-static void add_tally(Builder *builder, const Tally *tally, u32 number)
+static void add_tally(Builder *builder, Table *table, const Tally *tally)
 {
     const Query *query = builder->query;
+    const u32 number = tally->number, member = builder->member_of[tally->context->event];
     const bool callers_first = query->options.graph.order == ORDER_CALLER;
     const u32 last = tally->place_count - 1;
     Subject subject =
         subject_of(builder->profile, tally, tally->places[0], tally->places[MIN(last, 1)]);
     Row *own = row_for_subject(builder, &subject);
-    count_own(own, builder->member_of[tally->context->event], tally, subject.place->frame.cpu_mode);
+    if (member == 0)
+        g_ptr_array_add(table->tallies, (void *)tally);
+    count_own(own, member, tally, subject.place->frame.cpu_mode);
     count_under(builder, own, tally, (Path){number, callers_first ? last : 1});
     if (!query->has_children)
         return;
@@ -182,36 +182,21 @@ static void add_tally(Builder *builder, const Tally *tally, u32 number)
     }
 }
 
-static bool is_selected(const Builder *builder, const Tally *tally)
-{
-    const Filter *filter = builder->query->profile.filter;
-    const Context *context = tally->context;
-    bool is_branch = builder->query->profile.needs & NEEDS_BRANCH;
-    return filter_selects_thread(filter, context->comm, context->pid, context->tid) &&
-           (filter_selects_place(filter,
-                                 profile_place(builder->profile, tally->places[0])->location) ||
-            (is_branch &&
-             filter_selects_place(filter,
-                                  profile_place(builder->profile, tally->places[1])->location)));
-}
-
 static void add_tallies(Builder *builder)
 {
-    const GPtrArray *tallies = builder->profile->tallies;
-    for (u32 number = 0; number < tallies->len; number++) {
-        const Tally *tally = tallies->pdata[number];
+    FOR_EACH_POINTER(Tally, tally, builder->profile->tallies) {
         Table *table = builder->table_of[tally->context->event];
         if (!table)
             continue;
-        bool is_shown = is_selected(builder, tally);
+        bool is_shown = query_selects(builder->query, builder->profile, tally);
         if (is_shown)
-            add_tally(builder, tally, number);
+            add_tally(builder, table, tally);
         if (is_shown || !builder->query->options.relative) {
             table->totals[builder->member_of[tally->context->event]] += tally->period;
             table->samples += tally->samples;
             table->period += tally->period;
             table->cut_samples += tally->context->cut ? tally->samples : 0;
-            table->period_by_wait[event_wait_kind(event_of_tally(builder->profile, tally))] +=
+            table->period_by_wait[event_wait_kind(profile_event(builder->profile, tally))] +=
                 tally->period;
             flaws_add(table->flaws, builder->profile, tally,
                       builder->query->detail & DETAIL_SYMBOLS);
@@ -222,19 +207,22 @@ static void add_tallies(Builder *builder)
 Histogram *histogram_new(const Profile *profile, const Query *query)
 {
     Histogram *histogram = g_new(Histogram, 1);
-    *histogram = (Histogram){profile, query, .tables = POINTERS_FREED_BY(table_free)};
     const guint events = profile->session->header->events->len;
-    g_autofree Table **table_of = g_new0(Table *, events);
-    g_autofree u32 *member_of = g_new0(u32, events);
+    *histogram = (Histogram){profile, query, POINTERS_FREED_BY(table_free), g_new0(Table *, events),
+                             g_new0(u32, events)};
     g_autofree struct RecentRow *recent = g_new0(struct RecentRow, profile->places->len);
     g_autoptr(InternTable) contexts = intern_table_new(0);
     g_autoptr(InternTable) rows_by_place = intern_table_new(sizeof(Row *));
     g_autoptr(GString) key = g_string_new(NULL);
-    Builder builder = {histogram, profile,       query,  table_of, member_of,
-                       contexts,  rows_by_place, recent, key};
+    Builder builder = {
+        histogram,     profile, query, histogram->table_of, histogram->member_of, contexts,
+        rows_by_place, recent,  key};
 
     make_tables(&builder);
     add_tallies(&builder);
+    for (guint event = 0; event < events; event++)
+        if (histogram->table_of[event] && !histogram->table_of[event]->samples)
+            histogram->table_of[event] = NULL;
     for (guint i = histogram->tables->len; i-- > 0;) {
         Table *table = histogram->tables->pdata[i];
         flaws_sort(table->flaws);
@@ -246,9 +234,16 @@ Histogram *histogram_new(const Profile *profile, const Query *query)
     return histogram;
 }
 
+const char *table_name(const Histogram *histogram, const Table *table)
+{
+    return histogram->query->clock ? "wall-clock" : table_event(table)->name;
+}
+
 void histogram_free(Histogram *histogram)
 {
     g_ptr_array_unref(histogram->tables);
+    g_free(histogram->table_of);
+    g_free(histogram->member_of);
     arena_clear(&histogram->arena);
     g_free(histogram);
 }

@@ -5,6 +5,16 @@
 #include "analysis/query.h"
 
 typedef struct {
+    u64 samples, period;
+} Weight;
+
+static inline void weight_add(Weight *sum, Weight more)
+{
+    sum->samples += more.samples;
+    sum->period += more.period;
+}
+
+typedef struct {
     u64 of[METRIC_COUNT]; /* shares are kept as periods */
 } Counts;
 
@@ -32,7 +42,8 @@ typedef struct {
     u64 *totals; /* for each event, the period that is 100% */
     u64 samples, period, cut_samples;
     u64 period_by_wait[WAIT_KINDS];
-    GArray *flaws; /* Flaw, largest first */
+    GArray *flaws;      /* Flaw, largest first */
+    GPtrArray *tallies; /* those of its first event that are selected */
     GPtrArray *rows;
     InternTable *rows_by_key;
 } Table;
@@ -41,11 +52,26 @@ typedef struct {
     const Profile *profile;
     const Query *query;
     GPtrArray *tables; /* only those with samples */
+    Table **table_of;  /* by event; NULL if it has none */
+    u32 *member_of;    /* by event: its place in its table */
     Arena arena;
 } Histogram;
 
 Histogram *histogram_new(const Profile *profile, const Query *query);
 void histogram_free(Histogram *histogram);
+
+static inline const Event *table_event(const Table *table)
+{
+    return table->events->pdata[0];
+}
+
+const char *table_name(const Histogram *histogram, const Table *table);
+
+/* Whether its periods are nanoseconds. */
+static inline bool table_is_of_time(const Table *table)
+{
+    return attr_is_clock(&table_event(table)->attr) || event_wait_kind(table_event(table));
+}
 
 static inline double percent_of(u64 part, u64 whole)
 {

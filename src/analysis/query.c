@@ -118,18 +118,25 @@ static bool check_fit(const Query *query, const Session *session, Contents conte
     return true;
 }
 
-static bool choose_clock(Query *query, const Header *header, GError **error)
+static const Event *find_wall_clock(const Header *header, GError **error)
 {
+    const Event *clock = NULL;
     bool has_waits = false;
     FOR_EACH_POINTER(Event, event, header->events) {
         has_waits |= event_wait_kind(event) != WAIT_NONE;
-        if (!query->clock && attr_is_clock(&event->attr))
-            query->clock = event;
+        if (!clock && attr_is_clock(&event->attr))
+            clock = event;
     }
     if (!has_waits)
-        return fail(error, "--wall: the recording has no waits (record with --off-cpu)");
-    return query->clock || fail(error, "--wall: no event of the recording measures running time "
-                                       "(record with -e cpu-clock)");
+        return fail_null(error, "--wall: the recording has no waits (record with --off-cpu)");
+    return clock
+               ?: fail_null(error, "--wall: no event of the recording measures running time "
+                                   "(record with -e cpu-clock)");
+}
+
+bool query_can_show_wall(const Header *header)
+{
+    return find_wall_clock(header, NULL);
 }
 
 static void settle_graph(GraphOptions *graph, const ReportOptions *options, bool callers_first)
@@ -160,13 +167,15 @@ bool query_init(Query *query, const ReportOptions *options, const Filter *filter
     const FieldScope scope = {session->header->events, session->tracepoints, options->raw_trace};
     if (!choose_fields(query, default_keys(options, contents, by_branch), &scope, error) ||
         !check_fit(query, session, contents, by_branch, error) ||
-        (options->wall && !choose_clock(query, session->header, error)))
+        (options->wall && !(query->clock = find_wall_clock(session->header, error))))
         return false;
 
+    const Extras *extras = &options->extras;
     query->profile =
-        (ProfileQuery){filter->needs | (by_branch ? NEEDS_BRANCH : 0),
-                       query->has_children || query->has_graphs, options->time_quantum, filter};
-    query->detail = filter->detail | (options->symbol_filter ? DETAIL_SYMBOLS : 0);
+        (ProfileQuery){filter->needs | extras->needs | (by_branch ? NEEDS_BRANCH : 0),
+                       query->has_children || query->has_graphs || (uses_stacks && extras->stacks),
+                       extras->hits, options->time_quantum, filter};
+    query->detail = filter->detail | extras->detail | (options->symbol_filter ? DETAIL_SYMBOLS : 0);
     FOR_EACH(Field, key, query->keys) {
         query->profile.needs |= key->needs;
         /* A tracepoint may print a kernel address as a name. */
@@ -184,6 +193,26 @@ void query_clear(Query *query)
     g_clear_pointer(&query->columns, g_array_unref);
     g_clear_pointer(&query->order, g_array_unref);
     g_clear_pointer(&query->keys, g_array_unref);
+}
+
+static bool zoom_selects(const Zoom *zoom, const Context *context, const Place *own)
+{
+    const bool is_in_kernel = own->frame.cpu_mode == PERF_RECORD_MISC_KERNEL;
+    return !(is_in_kernel ? zoom->hides_kernel : zoom->hides_user) &&
+           (!zoom->comm || g_strcmp0(zoom->comm, context->comm) == 0) &&
+           (!zoom->has_tid || zoom->tid == context->tid);
+}
+
+bool query_selects(const Query *query, const Profile *profile, const Tally *tally)
+{
+    const Filter *filter = query->profile.filter;
+    const Context *context = tally->context;
+    const Place *own = profile_place(profile, tally->places[0]);
+    return zoom_selects(&query->options.zoom, context, own) &&
+           filter_selects_thread(filter, context->comm, context->pid, context->tid) &&
+           (filter_selects_place(filter, own->location) ||
+            (query->profile.needs & NEEDS_BRANCH &&
+             filter_selects_place(filter, profile_place(profile, tally->places[1])->location)));
 }
 
 const char *query_fixed_value(const Query *query, const Field *field)

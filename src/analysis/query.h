@@ -5,6 +5,22 @@
 #include "engine/profile.h"
 #include "field/list.h"
 
+/* What a browser has narrowed the view to. */
+typedef struct {
+    const char *comm; /* of the samples' threads; NULL: any */
+    i32 tid;
+    bool has_tid;
+    const char *binary; /* the long name of the rows' binary; NULL: any */
+    bool hides_kernel, hides_user;
+} Zoom;
+
+/* What a view will ask of the profile, beyond its columns. */
+typedef struct {
+    Needs needs;
+    Detail detail;
+    bool stacks, hits;
+} Extras;
+
 typedef struct {
     const char *sort, *fields;
     const char *symbol_filter;
@@ -15,6 +31,8 @@ typedef struct {
     u64 time_quantum;
     GraphOptions graph;
     FieldStyle style;
+    Zoom zoom;
+    Extras extras;
 } ReportOptions;
 
 typedef struct {
@@ -28,10 +46,16 @@ typedef struct {
     Detail detail;
 } Query;
 
+/* Whether the recording has both running time and waits, as the wall-clock view needs. */
+bool query_can_show_wall(const Header *header);
+
 /* `filter` must outlive the query. */
 bool query_init(Query *query, const ReportOptions *options, const Filter *filter,
                 const Session *session, GError **error);
 void query_clear(Query *query);
+
+/* Whether the filter and the zoom let a tally into the rows. */
+bool query_selects(const Query *query, const Profile *profile, const Tally *tally);
 
 /* The one value that a filter asks of a field, or NULL. The heading tells it, and so its column may
  * go. */

@@ -9,6 +9,9 @@ static bool is_shown(const Query *query, const Table *table, const Row *row)
 {
     const ReportOptions *options = &query->options;
     const Symbol *symbol = row->subject.place->scope.symbol;
+    if (!row->children && options->zoom.binary &&
+        !str_equal(options->zoom.binary, row->subject.place->location->binary->long_name))
+        return false;
     if (!row->children && !symbol && query->profile.filter->hide_unresolved)
         return false;
     if (!row->children && options->symbol_filter &&

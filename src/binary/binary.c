@@ -66,6 +66,7 @@ void binary_free(Binary *binary)
     BinaryContents *contents = binary->contents;
     g_clear_pointer(&contents->locations, intern_table_free);
     g_clear_pointer(&contents->debug_info, debug_info_free);
+    g_clear_pointer(&contents->all_debug_info, debug_info_free);
     g_clear_pointer(&contents->jit_map, jit_map_free);
     g_clear_pointer(&contents->jit_dump, jit_dump_free);
     FOR_EACH(KeptFile, source, contents->sources)
@@ -198,11 +199,10 @@ static void read_names(const Binary *binary)
     Detail detail = contents->options->detail;
     /* A module's DWARF would need its relocations applied. */
     if (detail & (DETAIL_INLINES | DETAIL_LINES) && kind != BINARY_MODULE)
-        contents->debug_info =
-            debug_info_open(contents->debug ?: contents->file, binary, &contents->arena);
+        contents->debug_info = debug_info_open(contents->debug ?: contents->file, binary, detail);
 }
 
-static Symbol *find_symbol(const BinaryContents *contents, u64 address)
+static Symbol *symbol_covering(const BinaryContents *contents, u64 address)
 {
     if (contents->jit_dump) {
         JitFunction *function = jit_dump_function(contents->jit_dump, address);
@@ -211,6 +211,15 @@ static Symbol *find_symbol(const BinaryContents *contents, u64 address)
     if (contents->jit_map)
         return jit_map_find(contents->jit_map, address);
     return contents->symbols ? symbol_table_find(contents->symbols, address) : NULL;
+}
+
+const Symbol *binary_find_symbol(const Binary *binary, u64 address)
+{
+    BinaryContents *contents = binary->contents;
+    Symbol *symbol = symbol_covering(contents, address);
+    if (symbol && !symbol->name)
+        symbol_set_name(symbol, &contents->arena, contents->options->demangle);
+    return symbol;
 }
 
 static const Location *locate(const Binary *binary, u64 offset)
@@ -227,9 +236,7 @@ static const Location *locate(const Binary *binary, u64 offset)
     u64 address = offset - contents->bias;
     bool is_placed = !binary_is_file(binary) ||
                      (contents->file && elf_file_address_of(contents->file, offset, &address));
-    Symbol *symbol = is_placed ? find_symbol(contents, address) : NULL;
-    if (symbol && !symbol->name)
-        symbol_set_name(symbol, &contents->arena, options->demangle);
+    const Symbol *symbol = is_placed ? binary_find_symbol(binary, address) : NULL;
 
     Scope scopes[DEEPEST_INLINING];
     scopes[0] = (Scope){0};

@@ -13,6 +13,7 @@ typedef struct BinaryContents {
     pthread_mutex_t lock; /* over everything below; elfutils has none of its own */
     bool is_open, has_sought_debug, has_names;
     bool is_stripped;
+    bool is_listed;    /* its symbols are from kallsyms */
     ElfFile *file;     /* the one that ran */
     ElfFile *debug;    /* a separate one that has its DWARF or its full symbols */
     ElfFile *embedded; /* MiniDebugInfo */
@@ -23,8 +24,9 @@ typedef struct BinaryContents {
     const Binary *dump; /* of the same process as this JIT code */
     bool is_timed;      /* of a dump: the model has its code */
     DebugInfo *debug_info;
-    InternTable *locations; /* by offset */
-    GArray *sources;        /* KeptFile */
+    DebugInfo *all_debug_info; /* for annotation, where the other has less detail */
+    InternTable *locations;    /* by offset */
+    GArray *sources;           /* KeptFile */
     char *trouble;
     Arena arena;
 } BinaryContents;
@@ -34,5 +36,8 @@ const ElfFile *binary_file(const Binary *binary);
 
 /* Its separate debug file, found on first use; or NULL. The lock must be held. */
 const ElfFile *binary_debug_file(const Binary *binary);
+
+/* By an address in the terms of its symbols, once those are read. The lock must be held. */
+const Symbol *binary_find_symbol(const Binary *binary, u64 address);
 
 void binary_set_trouble(const Binary *binary, const char *format, ...) G_GNUC_PRINTF(2, 3);

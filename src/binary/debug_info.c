@@ -17,6 +17,7 @@ typedef struct {
 struct DebugInfo {
     const Binary *binary;
     const NamingOptions *options;
+    Detail detail;
     Arena *arena;
     DwarfImage main, shared;
     ElfFile *shared_file, *package;
@@ -28,8 +29,7 @@ struct DebugInfo {
 
 static bool open_image(const DebugInfo *info, DwarfImage *image, const ElfFile *file)
 {
-    dwarf_image_fill(image, file, info->options->detail & DETAIL_LINES ? DWARF_FRAME : DWARF_LINE,
-                     "");
+    dwarf_image_fill(image, file, info->detail & DETAIL_LINES ? DWARF_FRAME : DWARF_LINE, "");
     return dwarf_image_open(image, file);
 }
 
@@ -52,7 +52,7 @@ static bool index_units(DebugInfo *info)
     return has_skeletons;
 }
 
-DebugInfo *debug_info_open(const ElfFile *file, const Binary *binary, Arena *arena)
+DebugInfo *debug_info_open(const ElfFile *file, const Binary *binary, Detail detail)
 {
     if (!elf_file_section(file, ".debug_info"))
         return NULL;
@@ -60,7 +60,8 @@ DebugInfo *debug_info_open(const ElfFile *file, const Binary *binary, Arena *are
     *info = (DebugInfo){
         .binary = binary,
         .options = binary->contents->options,
-        .arena = arena,
+        .detail = detail,
+        .arena = &binary->contents->arena,
         .units = ARRAY_OF(Unit),
         .unit_ranges = range_index_new(),
         .functions = intern_table_new(sizeof(Symbol)),
@@ -181,11 +182,11 @@ static const InlineIndex *inlines_of(DebugInfo *info, Unit *unit)
 
 u32 debug_info_locate(DebugInfo *info, u64 address, Scope scopes[DEEPEST_INLINING])
 {
-    const bool wants_lines = info->options->detail & DETAIL_LINES;
+    const bool wants_lines = info->detail & DETAIL_LINES;
     u32 number = range_index_find(info->unit_ranges, address);
     Unit *unit = number == RANGE_NONE ? NULL : &g_array_index(info->units, Unit, number);
     scopes[0] = unit && wants_lines ? line_at(info, unit, address) : (Scope){0};
-    if (!unit || !(info->options->detail & DETAIL_INLINES))
+    if (!unit || !(info->detail & DETAIL_INLINES))
         return 1;
 
     const InlineIndex *index = inlines_of(info, unit);

@@ -7,8 +7,8 @@
 
 typedef struct DebugInfo DebugInfo;
 
-/* NULL if `file` has no DWARF. Names are put in `arena`. */
-DebugInfo *debug_info_open(const ElfFile *file, const Binary *binary, Arena *arena);
+/* NULL if `file` has no DWARF. */
+DebugInfo *debug_info_open(const ElfFile *file, const Binary *binary, Detail detail);
 void debug_info_free(DebugInfo *info);
 
 /* Fills in a Location's scopes, but for the symbol of the last, and returns how many there are. */

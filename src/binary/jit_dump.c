@@ -58,6 +58,7 @@ JitDump *jit_dump_parse(GBytes *bytes)
             const JitFunction function = {
                 {.raw_name = bytes_of_string(record.name), .start = offset, .size = record.size},
                 record.code,
+                record.address,
                 record.lines,
                 lacks_frame_pointer(dump, &record)};
             *loaded = (JitPlacement){record.time, record.address, record.size, offset};

@@ -16,6 +16,7 @@ static inline u64 jit_offset_after(const Symbol *function)
 typedef struct {
     Symbol symbol;
     Bytes code;
+    u64 loaded_at;
     JitLines lines;
     bool lacks_frame_pointer; /* as far as is known */
 } JitFunction;

@@ -6,6 +6,7 @@
 #include "binary/elf_symbols.h"
 #include "binary/search.h"
 #include "binary/sources.h"
+#include "format/abi.h"
 #include "system/host.h"
 #include "system/kallsyms.h"
 
@@ -90,6 +91,7 @@ static void adopt(const Binary *binary, Listing *listing)
     const char *item = archived_as(binary, &key);
     sources_note(binary, &key, item, listing->text);
     symbol_table_seal(listing->symbols);
+    binary->contents->is_listed = true;
     binary->contents->symbols = g_steal_pointer(&listing->symbols);
     if (binary->identity.anchor_address && listing->anchor_address)
         binary->contents->bias = binary->identity.anchor_address - listing->anchor_address;
@@ -187,4 +189,17 @@ static void read_module(const Binary *binary)
 void kernel_symbols_read(const Binary *binary)
 {
     (binary->identity.kind == BINARY_KERNEL ? read_kernel : read_module)(binary);
+}
+
+u64 kernel_running_address(const Binary *binary, u64 address)
+{
+    const BinaryIdentity *identity = &binary->identity;
+    const NamingOptions *options = binary->contents->options;
+    if (identity->kind == BINARY_MODULE)
+        return !options->kallsyms && !options->bundle && is_loaded_now(binary) ? address : 0;
+    if (identity->kind != BINARY_KERNEL || !is_running_build(options) ||
+        !identity->anchor_address || g_strcmp0(identity->anchor, KERNEL_ANCHOR) != 0)
+        return 0;
+    const u64 anchor = kallsyms_host_text_start();
+    return anchor ? address + binary->contents->bias - identity->anchor_address + anchor : 0;
 }

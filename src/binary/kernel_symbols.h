@@ -8,3 +8,7 @@
  * take them from. With neither, it stays unnamed. The lock must be held.
  */
 void kernel_symbols_read(const Binary *binary);
+
+/* Where a listed symbol's address is in the kernel that now runs; 0 unless that is the same build.
+ */
+u64 kernel_running_address(const Binary *binary, u64 address);

@@ -129,6 +129,13 @@ bool input_show_preamble(Invocation *invocation, const InputSettings *settings, 
     return !settings->dumps && !settings->shows_only_header;
 }
 
+bool input_has_samples(const Session *session, const Histogram *histogram, GError **error)
+{
+    return histogram->tables->len ||
+           fail(error, "%s has no samples%s", reader_path(session->reader),
+                session->census.records[PERF_RECORD_SAMPLE] ? " of those asked for" : "");
+}
+
 bool input_finish(Invocation *invocation, const InputSettings *settings, const Session *session)
 {
     terminal_close(&invocation->terminal);

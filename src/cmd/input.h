@@ -1,9 +1,8 @@
 /* What the commands that read a recording have in common. */
 #pragma once
 
+#include "analysis/histogram.h"
 #include "cmd/command.h"
-#include "engine/session.h"
-#include "field/filter.h"
 
 typedef struct {
     SessionOptions session;
@@ -36,6 +35,9 @@ Session *input_open(Invocation *invocation, InputSettings *settings, GError **er
 
 /* Shows the header and the dump, if they are asked for. False if nothing else is to be shown. */
 bool input_show_preamble(Invocation *invocation, const InputSettings *settings, Session *session);
+
+/* False, with the reason, if there is nothing to show. */
+bool input_has_samples(const Session *session, const Histogram *histogram, GError **error);
 
 /* Ends the output, then gives the warnings. Damage fails the command. */
 bool input_finish(Invocation *invocation, const InputSettings *settings, const Session *session);

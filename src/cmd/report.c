@@ -1,6 +1,9 @@
+#include "analysis/study.h"
 #include "base/error.h"
 #include "base/quantity.h"
+#include "cmd/annotation_options.h"
 #include "cmd/input.h"
+#include "cmd/report_page.h"
 #include "engine/driver.h"
 #include "field/time_ranges.h"
 #include "output/record_text.h"
@@ -15,6 +18,8 @@ typedef struct {
     InputSettings input;
     ReportOptions report;
     TextLayout layout;
+    AnnotationOptions annotation;
+    PageSettings page;
     bool is_inverted, shows_stats, wants_json;
 } Settings;
 
@@ -108,6 +113,10 @@ static const Option options[] = {
     {.offset = AT(input), .include = analysis_options},
     {0, "stdio", NULL, "print text (the default)", 0, option_without_effect},
     {0, "json", NULL, "print JSON", AT(wants_json), option_flag},
+    {0, "html", "FILE", "write a web page, with a flame graph and a timeline", AT(page.path),
+     option_text},
+    {0, "gtk", NULL, "write that page, and open it", AT(page.opens), option_flag},
+    {.offset = AT(annotation), .include = annotation_options},
     {0, "stats", NULL, "count the records of each type", AT(shows_stats), option_flag},
     {'t', "field-separator", "TEXT", "put this between columns, and do not pad them",
      AT(layout.separator), parse_separator},
@@ -140,21 +149,20 @@ static bool show_report(Invocation *invocation, Settings *settings, Session *ses
     report->symbol_filter = *invocation->words ?: report->symbol_filter;
     settings->layout.is_quiet = input->is_quiet;
 
-    g_auto(Filter) filter = {0};
-    g_auto(Query) query = {0};
-    if (!filter_init(&filter, &input->filter, session->header, error) ||
-        !query_init(&query, report, &filter, session, error))
+    if (settings->page.path || settings->page.opens)
+        return report_page(invocation, session, input, report, &settings->annotation,
+                           &settings->page, error);
+
+    g_auto(Study) study;
+    g_autoptr(GError) emptiness = NULL;
+    if (!study_run(&study, session, &input->filter, report, error))
         return false;
-    catalog_set_detail(session->catalog, query.detail);
-    g_autoptr(Profile) profile = profile_collect(session, &query.profile);
-    g_autoptr(Histogram) histogram = histogram_new(profile, &query);
     if (settings->wants_json)
-        report_json_write(histogram, &invocation->terminal);
-    else if (histogram->tables->len)
-        report_text_write(histogram, &settings->layout, &invocation->terminal);
+        report_json_write(study.histogram, &invocation->terminal);
+    else if (input_has_samples(session, study.histogram, &emptiness))
+        report_text_write(study.histogram, &settings->layout, &invocation->terminal);
     else
-        terminal_say("%s has no samples%s", reader_path(session->reader),
-                     session->census.records[PERF_RECORD_SAMPLE] ? " of those asked for" : "");
+        terminal_say("%s", emptiness->message);
     return true;
 }
 
@@ -169,12 +177,15 @@ static bool run(Invocation *invocation, GError **error)
     InputSettings *input = &settings.input;
     if (!invocation_parse(invocation, &settings, error))
         return false;
-    if (g_strv_length(invocation->words) > 1)
-        return fail(error, "unexpected argument '%s'", invocation->words[1]);
+    const guint most_words = !settings.page.path && !settings.page.opens;
+    if (g_strv_length(invocation->words) > most_words)
+        return fail(error, "unexpected argument '%s'", invocation->words[most_words]);
     if (!invocation_allows_only(invocation, "stats", RAW_VIEW_OPTIONS, error) ||
         !invocation_excludes(
             invocation, "json",
             "header header-only show-info field-separator column-widths stdio-color", error) ||
+        !invocation_allows_only(invocation, "html", PAGE_OPTIONS, error) ||
+        !invocation_allows_only(invocation, "gtk", PAGE_OPTIONS, error) ||
         !invocation_excludes(invocation, "wall", "group branch-stack", error) ||
         !invocation_excludes(invocation, "field-separator", "column-widths", error))
         return false;

@@ -23,15 +23,6 @@ static const Command command_stat_report = {
     .options = options,
 };
 
-static GPtrArray *command_line_of(const Header *header)
-{
-    GPtrArray *words = g_ptr_array_new_null_terminated(1, NULL, true);
-    Cursor list = header_feature(header, FEATURE_COMMAND_LINE);
-    for (u32 left = cursor_u32(&list); left && cursor_left(&list); left--)
-        g_ptr_array_add(words, (char *)feature_string(&list));
-    return words;
-}
-
 static Split recorded_split(const Settings *settings)
 {
     static const Split stored[] = {[STORED_BY_CPU] = SPLIT_CPU,
@@ -87,7 +78,7 @@ static bool report(Invocation *invocation, Settings *settings, GError **error)
     g_autoptr(Reader) reader = reader_open(input_path(input->path), input->naming.force, error);
     if (!reader || !stat_output_open(invocation, &settings->output, error))
         return false;
-    g_autoptr(GPtrArray) words = command_line_of(reader_header(reader));
+    g_autoptr(GPtrArray) words = header_command_line(reader_header(reader));
     g_autoptr(GArray) places = topology_read(reader_header(reader));
     g_autofree char *command = g_strjoinv(" ", (char **)words->pdata);
     g_autofree char *subject = g_strdup_printf("'%s'", command);

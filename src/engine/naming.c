@@ -52,9 +52,10 @@ static void add_places(GArray *places, DistinctFrame *distinct)
     }
 }
 
-static void list_places(Tally *tally, DistinctFrame *const *frames, size_t count,
-                        bool expands_inlines, Arena *arena)
+static void list_places(Tally *tally, DistinctFrame *const *frames, bool expands_inlines,
+                        Arena *arena)
 {
+    const size_t count = tally->frame_count;
     size_t total = 1;
     for (size_t i = 1; i < count; i++)
         total += expands_inlines ? frames[i]->location->depth : 1;
@@ -72,10 +73,9 @@ void profile_name_places(Profile *profile, bool expands_inlines)
 {
     g_autoptr(InternTable) distinct_frames = intern_table_new(sizeof(DistinctFrame));
     g_autoptr(GPtrArray) every_frame = g_ptr_array_new();
-    size_t count;
     FOR_EACH_POINTER(Tally, tally, profile->tallies) {
-        const Frame *frames = profile_frames(profile, tally, &count);
-        for (size_t i = 0; i < count; i++) {
+        const Frame *frames = tally->frames;
+        for (size_t i = 0; i < tally->frame_count; i++) {
             DistinctFrame *distinct = intern(distinct_frames, &frames[i], sizeof(Frame));
             distinct->frame = frames[i];
             g_ptr_array_add(every_frame, distinct);
@@ -87,8 +87,7 @@ void profile_name_places(Profile *profile, bool expands_inlines)
 
     DistinctFrame **next = (DistinctFrame **)every_frame->pdata;
     FOR_EACH_POINTER(Tally, tally, profile->tallies) {
-        profile_frames(profile, tally, &count);
-        list_places(tally, next, count, expands_inlines, &profile->arena);
-        next += count;
+        list_places(tally, next, expands_inlines, &profile->arena);
+        next += tally->frame_count;
     }
 }

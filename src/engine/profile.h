@@ -9,7 +9,7 @@
 
 typedef struct {
     Needs needs; /* with NEEDS_BRANCH, each branch of a sample is counted in its place */
-    bool with_stacks;
+    bool with_stacks, with_hits;
     u64 time_quantum;
     const Filter *filter;
 } ProfileQuery;
@@ -20,16 +20,26 @@ typedef struct {
 
     const Context *context;
     Bytes raw;
+    const Frame *frames; /* in the order of the places, of which one may make several */
+    u32 frame_count;
+    u32 number;
     /* Numbers of places: the sample's own, then its stack, innermost first, or its branch's target.
      */
     const u32 *places;
     u32 place_count;
 } Tally;
 
+/* One sample, for what is drawn against time. */
+typedef struct {
+    u64 time, period;
+    const Tally *tally;
+} Hit;
+
 typedef struct {
     const Session *session;
     GPtrArray *tallies;
     GArray *places; /* Place */
+    GArray *hits;   /* in no order; NULL unless they were asked for */
     InternTable *table;
     Arena arena;
 } Profile;
@@ -43,7 +53,22 @@ static inline const Place *profile_place(const Profile *profile, u32 number)
     return &g_array_index(profile->places, Place, number);
 }
 
-/* The frames of a tally, in the order of its places. */
-const Frame *profile_frames(const Profile *profile, const Tally *tally, size_t *count);
+static inline const Event *profile_event(const Profile *profile, const Tally *tally)
+{
+    return profile->session->header->events->pdata[tally->context->event];
+}
+
+/* From a sample's own place to that of the function which holds all that is inlined there. */
+static inline u32 profile_outermost_place(const Profile *profile, u32 own)
+{
+    const u32 depth = profile_place(profile, own)->location->depth;
+    return own + (depth > 1 ? depth : 0);
+}
+
+/* The index of the innermost place of its stack. A sample without one is a stack by itself. */
+static inline u32 tally_innermost(const Tally *tally)
+{
+    return tally->place_count > 1;
+}
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)

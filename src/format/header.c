@@ -128,6 +128,15 @@ bool header_sample_times(const Header *header, u64 *first, u64 *last)
 }
 
 /* A copy of a file has a later time stamp, so what is inside it counts for more. */
+GPtrArray *header_command_line(const Header *header)
+{
+    GPtrArray *words = g_ptr_array_new_null_terminated(1, NULL, true);
+    Cursor list = header_feature(header, FEATURE_COMMAND_LINE);
+    for (u32 left = cursor_u32(&list); left && cursor_left(&list); left--)
+        g_ptr_array_add(words, (char *)feature_string(&list));
+    return words;
+}
+
 u64 header_ended_at(const Header *header)
 {
     Cursor clock = header_feature(header, FEATURE_CLOCK_DATA);

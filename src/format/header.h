@@ -45,7 +45,8 @@ bool header_is_timed(const Header *header);
 /* An absent feature reads as an overrun cursor, a NULL string, or no entries. */
 Cursor header_feature(const Header *header, Feature feature);
 const char *header_string(const Header *header, Feature feature);
-GArray *header_build_ids(const Header *header); /* of BuildIdRecord */
+GArray *header_build_ids(const Header *header);       /* of BuildIdRecord */
+GPtrArray *header_command_line(const Header *header); /* of words, and then NULL */
 bool header_sample_times(const Header *header, u64 *first, u64 *last);
 
 /* The time of day, in nanoseconds, by which every sample had been taken; 0 if unknown. */

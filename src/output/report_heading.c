@@ -71,7 +71,7 @@ static void write_wall_time(GString *out, const Event *clock, const Table *table
     text_char(out, '\n');
 }
 
-static void write_flaws(GString *out, const Table *table, unsigned kind, const char *title)
+static void add_flaws(GPtrArray *notes, const Table *table, unsigned kind, const char *title)
 {
     Flaw all = {0};
     FOR_EACH(Flaw, flaw, table->flaws) {
@@ -80,24 +80,34 @@ static void write_flaws(GString *out, const Table *table, unsigned kind, const c
     }
     if (percent_of(all.period, table->period) < LEAST_FLAWED_PERCENT)
         return;
-    g_string_append_printf(out, "# %s: %" PRIu64 " (", title, all.samples);
+    GString *out = g_string_new(NULL);
+    g_string_append_printf(out, "%s: %" PRIu64 " (", title, all.samples);
     text_percent(out, percent_of(all.period, table->period), 0);
-    text_add(out, ")\n");
+    text_char(out, ')');
     unsigned shown = 0;
     FOR_EACH(Flaw, flaw, table->flaws) {
         const double share = percent_of(flaw->period, table->period);
         if (flaw->kind != kind || shown == MOST_REASONS || (shown && share < LEAST_FLAWED_PERCENT))
             continue;
         g_autofree char *reason = flaw_reason(flaw);
-        text_add(out, "#  ");
+        text_add(out, "\n ");
         text_percent(out, share, 7);
         if (flaw->binary)
             g_string_append_printf(out, " in %s", flaw->binary->short_name);
         text_add(out, ": ");
         text_untrusted(out, reason);
-        text_char(out, '\n');
         shown++;
     }
+    g_ptr_array_add(notes, g_string_free(out, false));
+}
+
+GPtrArray *table_notes(const Table *table)
+{
+    GPtrArray *notes = POINTERS_FREED_BY(g_free);
+    add_flaws(notes, table, FLAW_UNNAMED, "Samples without a name");
+    add_flaws(notes, table, FLAW_CUT, "Stacks cut short");
+    add_flaws(notes, table, FLAW_STACKLESS, "Waits without a stack");
+    return notes;
 }
 
 void table_heading_write(const Query *query, const Table *table, GString *out)
@@ -110,8 +120,11 @@ void table_heading_write(const Query *query, const Table *table, GString *out)
         write_event_names(out, table);
         g_string_append_printf(out, "# Event count (approx.): %" PRIu64 "\n", table->period);
     }
-    write_flaws(out, table, FLAW_UNNAMED, "Samples without a name");
-    write_flaws(out, table, FLAW_CUT, "Stacks cut short");
-    write_flaws(out, table, FLAW_STACKLESS, "Waits without a stack");
+    g_autoptr(GPtrArray) notes = table_notes(table);
+    FOR_EACH_POINTER(char, note, notes) {
+        g_autoptr(GString) comment = g_string_new(note);
+        g_string_replace(comment, "\n", "\n# ", 0);
+        g_string_append_printf(out, "# %s\n", comment->str);
+    }
     text_add(out, "#\n");
 }

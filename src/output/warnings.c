@@ -5,17 +5,27 @@
 
 enum { MOST_BINARIES_NAMED = 5 };
 
-static void tell_of_binaries(const Catalog *catalog)
+G_GNUC_PRINTF(2, 3) static void add(GPtrArray *list, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    GString *safe = g_string_new(NULL);
+    text_untrusted(safe, message);
+    g_ptr_array_add(list, g_string_free(safe, false));
+}
+
+static void add_binaries(GPtrArray *list, const Catalog *catalog)
 {
     unsigned count = 0;
     FOR_EACH_POINTER(Binary, binary, catalog_binaries(catalog)) {
         const char *trouble = binary_trouble(binary);
         if (trouble && count++ < MOST_BINARIES_NAMED)
-            terminal_say("warning: %s: %s", binary->identity.path, trouble);
+            add(list, "warning: %s: %s", binary->identity.path, trouble);
     }
     if (count > MOST_BINARIES_NAMED)
-        terminal_say("warning: names are missing from %u more binaries",
-                     count - MOST_BINARIES_NAMED);
+        add(list, "warning: names are missing from %u more binaries", count - MOST_BINARIES_NAMED);
 }
 
 /* The kernel leaves a record where a ring was full. It also drops samples for other reasons. */
@@ -25,59 +35,87 @@ const char *warnings_why_lost(const Census *census)
                                 : "the kernel dropped them (record with a lower -F)";
 }
 
-void warnings_tell_of_losses(const Census *census)
+static void add_losses(GPtrArray *list, const Census *census)
 {
     u64 lost = census_lost(census);
     if (lost)
-        terminal_say(
-            "warning: %" PRIu64 " sample%s lost while recording (record with %sa lower -F)", lost,
-            lost == 1 ? " was" : "s were", census->lost_records ? "a larger -m or " : "");
+        add(list, "warning: %" PRIu64 " sample%s lost while recording (record with %sa lower -F)",
+            lost, lost == 1 ? " was" : "s were", census->lost_records ? "a larger -m or " : "");
     if (census->lost_side_records)
-        terminal_say("warning: %" PRIu64 " record%s of mappings and threads %s lost, so some names "
-                     "may be missing or wrong (record with a larger -m)",
-                     census->lost_side_records, plural(census->lost_side_records),
-                     census->lost_side_records == 1 ? "was" : "were");
+        add(list,
+            "warning: %" PRIu64 " record%s of mappings and threads %s lost, so some names "
+            "may be missing or wrong (record with a larger -m)",
+            census->lost_side_records, plural(census->lost_side_records),
+            census->lost_side_records == 1 ? "was" : "were");
 }
 
-static void tell_of_skips(const Session *session)
+static void add_skips(GPtrArray *list, const Session *session)
 {
     const Census *census = &session->census;
-    warnings_tell_of_losses(census);
+    add_losses(list, census);
     if (census->cut_stacks)
-        terminal_say("note: %" PRIu64 " stack%s cut short of the thread's first function",
-                     census->cut_stacks, census->cut_stacks == 1 ? " is" : "s are");
+        add(list, "note: %" PRIu64 " stack%s cut short of the thread's first function",
+            census->cut_stacks, census->cut_stacks == 1 ? " is" : "s are");
     if (census->records[RECORD_AUXTRACE])
-        terminal_say("note: skipped %" PRIu64
-                     " bytes of hardware trace (AUX) data, which perch does not decode",
-                     census->aux_bytes);
+        add(list,
+            "note: skipped %" PRIu64
+            " bytes of hardware trace (AUX) data, which perch does not decode",
+            census->aux_bytes);
     if (census->unknown_records)
-        terminal_say("note: skipped %" PRIu64 " record%s of unknown type", census->unknown_records,
-                     plural(census->unknown_records));
+        add(list, "note: skipped %" PRIu64 " record%s of unknown type", census->unknown_records,
+            plural(census->unknown_records));
     FOR_EACH_POINTER(Event, event, session->header->events)
         if (event->attr.type == PERF_TYPE_TRACEPOINT &&
             !session_tracepoint(session, event->index) && census_of(census, event)->samples)
-            terminal_say(
+            add(list,
                 "warning: the recording has no readable format for %s, so its fields are not shown",
                 event->name);
 }
 
+static void add_damage(GPtrArray *list, const Reader *reader, const Census *census)
+{
+    const Damage *damage = reader_damage(reader);
+    if (census->malformed)
+        add(list,
+            "warning: %s is damaged: skipped %" PRIu64
+            " malformed record%s, the first at offset %" PRIu64,
+            reader_path(reader), census->malformed, plural(census->malformed),
+            census->first_malformed_offset);
+    if (damage->what)
+        add(list,
+            "warning: %s is incomplete: %s (at offset %" PRIu64
+            "). All that is whole before the damage was read.",
+            damage->path, damage->what, damage->offset);
+}
+
+GPtrArray *warnings_list(const Session *session, bool is_quiet)
+{
+    GPtrArray *list = POINTERS_FREED_BY(g_free);
+    if (!is_quiet) {
+        add_binaries(list, session->catalog);
+        add_skips(list, session);
+    }
+    if (session->reader)
+        add_damage(list, session->reader, &session->census);
+    return list;
+}
+
+static void tell_and_free(GPtrArray *list)
+{
+    FOR_EACH_POINTER(char, warning, list)
+        terminal_say("%s", warning);
+    g_ptr_array_unref(list);
+}
+
+void warnings_tell_of_losses(const Census *census)
+{
+    GPtrArray *list = POINTERS_FREED_BY(g_free);
+    add_losses(list, census);
+    tell_and_free(list);
+}
+
 bool warnings_tell(const Session *session, bool is_quiet)
 {
-    const Census *census = &session->census;
-    const Damage *damage = reader_damage(session->reader);
-    const char *path = reader_path(session->reader);
-    if (!is_quiet) {
-        tell_of_binaries(session->catalog);
-        tell_of_skips(session);
-    }
-    if (census->malformed)
-        terminal_say("warning: %s is damaged: skipped %" PRIu64
-                     " malformed record%s, the first at offset %" PRIu64,
-                     path, census->malformed, plural(census->malformed),
-                     census->first_malformed_offset);
-    if (damage->what)
-        terminal_say("warning: %s is incomplete: %s (at offset %" PRIu64
-                     "). All that is whole before the damage was read.",
-                     damage->path, damage->what, damage->offset);
-    return !damage->what && !census->malformed;
+    tell_and_free(warnings_list(session, is_quiet));
+    return !reader_damage(session->reader)->what && !session->census.malformed;
 }

@@ -3,7 +3,10 @@
 
 #include "engine/session.h"
 
-/* False if the recording is damaged, which is told even when `is_quiet`. */
+/* Lines that are safe to print. With `is_quiet`, only those of damage. */
+GPtrArray *warnings_list(const Session *session, bool is_quiet);
+
+/* Prints them. False if the recording is damaged. */
 bool warnings_tell(const Session *session, bool is_quiet);
 void warnings_tell_of_losses(const Census *census);
 

@@ -1,0 +1,17 @@
+/* A table's samples by the function whose machine code they are in. */
+#pragma once
+
+#include "analysis/histogram.h"
+
+typedef struct {
+    const Binary *binary;
+    const Symbol *symbol;
+    GPtrArray *tallies; /* of all the table's events */
+    u64 period;         /* of its first */
+} HotFunction;
+
+/* Hottest first. Code without a name is left out. */
+GPtrArray *hot_functions(const Histogram *histogram, const Table *table);
+
+/* Whether it has that name, or was hit in an inlined function that has. */
+bool hot_function_is_called(const HotFunction *function, const Profile *profile, const char *name);

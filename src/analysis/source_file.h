@@ -1,0 +1,26 @@
+/* A file of source code, by line. */
+#pragma once
+
+#include "base/types.h"
+
+/* Where to look for a path that debug information gives. */
+typedef struct {
+    const char *prefix; /* goes before what is left */
+    u64 strip;          /* how many of its leading folders to leave out */
+    const char *symfs;
+} SourceSearch;
+
+typedef struct {
+    const char *path; /* as it was asked for */
+    u32 number;       /* the caller's own */
+    GBytes *text;     /* NULL if it was not found */
+    GArray *starts;   /* size_t: of each line, and then the end */
+    u64 modified;
+} SourceFile;
+
+/* Never NULL. A NULL `search` does not look. */
+SourceFile *source_file_open(const char *path, const SourceSearch *search);
+void source_file_free(SourceFile *file);
+
+/* Appends a line, safe to print and without tabs. False if there is no such line. */
+bool source_file_write_line(const SourceFile *file, u32 line, GString *out);

@@ -1,0 +1,63 @@
+#include "cmd/report_page.h"
+
+#include "analysis/study.h"
+#include "analysis/timeline.h"
+#include "cmd/export.h"
+#include "output/page.h"
+
+/* The browser reads it after perch has gone, so it stays, in a folder that only this user sees. */
+static char *temporary_page(GError **error)
+{
+    g_autofree char *folder = g_dir_make_tmp("perch-XXXXXX", error);
+    return folder ? g_build_filename(folder, "profile.html", NULL) : NULL;
+}
+
+static bool open_in_browser(const char *path, GError **error)
+{
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    const char *words[] = {"xdg-open", absolute, NULL};
+    int status;
+    return (g_spawn_sync(NULL, (char **)words, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL,
+                         &status, NULL) &&
+            status == 0) ||
+           fail(error, "wrote %s, but xdg-open could not open it (open it in a browser yourself)",
+                absolute);
+}
+
+static bool write_page(Session *session, const InputSettings *input, const ReportOptions *report,
+                       const AnnotationOptions *annotation, Terminal *terminal, GError **error)
+{
+    ReportOptions options = *report;
+    options.extras = TIMELINE_EXTRAS;
+    options = study_options_for_stacks(options);
+    options.wall = false;
+    g_auto(Study) study;
+    if (!study_run(&study, session, &input->filter, &options, error) ||
+        !input_has_samples(session, study.histogram, error))
+        return false;
+
+    g_auto(Query) wall_query = {0};
+    options.wall = report->wall || query_can_show_wall(session->header);
+    if (options.wall && !query_init(&wall_query, &options, &study.filter, session, error))
+        return false;
+    g_autoptr(Histogram) wall = options.wall ? histogram_new(study.profile, &wall_query) : NULL;
+    page_write(study.histogram, wall, annotation, terminal);
+    return true;
+}
+
+bool report_page(Invocation *invocation, Session *session, const InputSettings *input,
+                 const ReportOptions *report, const AnnotationOptions *annotation,
+                 const PageSettings *settings, GError **error)
+{
+    if (settings->opens && g_strcmp0(settings->path, "-") == 0)
+        return fail(error, "--gtk needs a file to open, and not standard output");
+    g_autofree char *path = settings->path ? g_strdup(settings->path) : temporary_page(error);
+    g_auto(Export) export = {0};
+    if (!path || !export_open(&export, invocation, path, false, error) ||
+        !write_page(session, input, report, annotation, export.terminal, error) ||
+        !export_finish(&export, error))
+        return false;
+    if (!settings->path && !input->is_quiet)
+        terminal_say("opening %s", path);
+    return !settings->opens || open_in_browser(path, error);
+}

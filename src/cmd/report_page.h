@@ -1,0 +1,20 @@
+/* report --html and --gtk. */
+#pragma once
+
+#include "analysis/annotation.h"
+#include "cmd/input.h"
+
+typedef struct {
+    const char *path; /* NULL: a temporary file */
+    bool opens;
+} PageSettings;
+
+/* The options that bear on a page, which has controls of its own for the rest. */
+#define PAGE_OPTIONS                                                                            \
+    "html gtk input force comms pid tid symbols dsos cpu time hide-unresolved inline demangle " \
+    "max-stack symfs kallsyms vmlinux ignore-vmlinux quiet wall source prefix prefix-strip "    \
+    "objdump disassembler-style"
+
+bool report_page(Invocation *invocation, Session *session, const InputSettings *input,
+                 const ReportOptions *report, const AnnotationOptions *annotation,
+                 const PageSettings *settings, GError **error);

@@ -1,0 +1,8 @@
+/* Compressing a whole result at once. */
+#pragma once
+
+#include "base/types.h"
+
+typedef enum { WRAP_ZLIB, WRAP_GZIP } Wrapping;
+
+GString *compress_bytes(Bytes bytes, Wrapping wrapping, int level);

@@ -1,0 +1,47 @@
+/* JSON that is too large to build as a tree. Each call puts a comma first, if one is due. */
+#pragma once
+
+#include "base/text.h"
+
+#include <jansson.h>
+
+static inline void json_text_separate(GString *out)
+{
+    const char last = out->len ? out->str[out->len - 1] : '[';
+    if (last != '[' && last != '{' && last != ':')
+        text_char(out, ',');
+}
+
+/* The start of an array or object; or any other text that is JSON as it is. */
+static inline void json_text_add(GString *out, const char *text)
+{
+    json_text_separate(out);
+    text_add(out, text);
+}
+
+static inline void json_text_number(GString *out, i64 number)
+{
+    json_text_separate(out);
+    text_signed(out, number, 0);
+}
+
+static inline void json_text_count(GString *out, u64 count)
+{
+    json_text_separate(out);
+    text_unsigned(out, count, 0);
+}
+
+/* `ns`, exactly, in units of ten to the power of `decimals` nanoseconds. */
+void json_text_time(GString *out, u64 ns, int decimals);
+
+/* Both take over the value. The second is for an object, and leaves out its braces. */
+void json_text_value(GString *out, json_t *value);
+void json_text_members(GString *out, json_t *object);
+
+/* A string of any bytes. Those that are not UTF-8 are replaced. */
+json_t *json_untrusted(const char *text);
+
+/* A member that is an array, with the statement that follows run for each of its items. */
+#define JSON_COLUMN(out, key, index, count) \
+    json_text_add(out, "\"" key "\":[");    \
+    for (size_t index = 0; index < (count) || (text_char(out, ']'), false); index++)
