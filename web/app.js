@@ -1,0 +1,109 @@
+"use strict";
+// Puts the parts together, and starts the page.
+
+/** @type {Tab[]} */
+const TABS = ["flame", "functions", "source", "details"];
+
+class App {
+  /** @type {Tab | null} */
+  shownTab = null;
+
+  /** @param {PageData} data */
+  constructor(data) {
+    const store = new Store(data, () => this.render());
+    this.store = store;
+    this.header = new Header(store);
+    this.timeline = data.timeline && new Timeline(store, data.timeline);
+    this.panels = {
+      flame: new FlameGraph(store),
+      functions: new FunctionTable(store),
+      source: new SourceView(store),
+      details: new Details(store),
+    };
+    this.tabs = TABS.filter((tab) => tab !== "source" || !store.view.comparison);
+    for (const tab of TABS) {
+      byId(`${tab}-tab`).onclick = () => this.open(tab);
+      byId(`${tab}-tab`).hidden = !this.tabs.includes(tab);
+    }
+    this.bindKeys();
+    byId("timeline").hidden = !this.timeline;
+    byId("app").hidden = false;
+  }
+
+  bindKeys() {
+    const { store } = this;
+    const { state } = store;
+    bindKeys(document.body, {
+      ...Object.fromEntries(TABS.map((tab, at) => [at + 1, () => this.open(tab)])),
+      t: () => this.timeline?.focus(),
+      "/": () => this.startSearch(),
+      e: () => store.update({ view: (state.view + 1) % store.data.views.length }),
+      i: () => store.update({ inverted: !state.inverted }),
+      l: () => store.update({ inlined: !state.inlined }),
+      c: () => store.update({ colouring: state.colouring === "kind" ? "binary" : "kind" }),
+      b: () => store.update({ widths: state.widths === "after" ? "before" : "after" }),
+      d: () => store.update({ dark: !state.dark }),
+      "?": showHelp,
+      Escape: () => this.stepBack(),
+    });
+    bindKeys(this.header.search, {
+      Enter: () => this.goToFirstMatch(),
+      ArrowDown: () => this.goToFirstMatch(),
+      Escape: () => {
+        store.update({ query: "" });
+        this.open(state.tab);
+      },
+    });
+  }
+
+  render() {
+    const { state } = this.store;
+    if (!this.tabs.includes(state.tab)) state.tab = this.shownTab ?? this.tabs[0];
+    hideTooltip();
+    // First, since the canvases take their colours from the theme that it sets.
+    this.header.render();
+    for (const tab of TABS) {
+      byId(tab).hidden = tab !== state.tab;
+      byId(`${tab}-tab`).ariaSelected = String(tab === state.tab);
+    }
+    this.timeline?.render();
+    this.panels[state.tab].render();
+    if (this.shownTab !== state.tab) this.panels[state.tab].focus();
+    this.shownTab = state.tab;
+  }
+
+  /** @param {Tab} tab */
+  open(tab) {
+    this.store.update({ tab });
+    this.panels[this.store.state.tab].focus();
+  }
+
+  startSearch() {
+    if (byId("filters").hidden) this.open("functions");
+    this.header.search.focus();
+    this.header.search.select();
+  }
+
+  goToFirstMatch() {
+    this.open(this.store.state.tab);
+    if (this.store.state.tab === "flame") this.panels.flame.moveToMatch(1);
+    else this.panels.functions.list.choose(0);
+  }
+
+  stepBack() {
+    const { store } = this;
+    const { flame } = this.panels;
+    if (store.state.query) store.update({ query: "" });
+    else if (store.state.tab === "flame" && flame.zoomed.parent) flame.zoomTo(flame.tree.root);
+    else store.update({ range: null, threads: new Set() });
+  }
+}
+
+loadData()
+  .then((data) => new App(data).render())
+  .catch((error) => {
+    byId("app").hidden = true;
+    byId("failure").hidden = false;
+    byId("failure").textContent =
+      `This page cannot be shown: its data is damaged, or the browser is too old. (${error})`;
+  });

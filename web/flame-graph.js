@@ -1,0 +1,167 @@
+"use strict";
+// Moving about the flame graph, by pointer and by keyboard.
+
+/** How many callers stay in view over a frame that is zoomed to. */
+const CALLERS_IN_VIEW = 3;
+
+class FlameGraph {
+  /** @type {Frame | null} */
+  hovered = null;
+
+  /** @param {Store} store */
+  constructor(store) {
+    this.store = store;
+    this.surface = byId("frames");
+    this.canvas = new ScrollingCanvas(this.surface, () => this.paint());
+    this.painter = new FlamePainter(store, this.canvas);
+    this.bars = new FlameBars(store, (frame) => this.zoomTo(frame));
+    this.tree = store.tree();
+    this.zoomed = this.tree.root;
+    this.cursor = this.tree.root;
+    /** The zoom that was asked for. A selection that lacks it shows the nearest frame meanwhile. */
+    this.wanted = this.tree.root;
+
+    const { extent } = this.canvas;
+    extent.onpointermove = (event) => this.hover(event);
+    extent.onpointerleave = () => this.hover(null);
+    extent.onclick = (event) => this.zoomTo(this.frameAt(event));
+    this.surface.onwheel = hideTooltip;
+    this.surface.onblur = hideTooltip;
+    byId("frame-callers").onclick = () => this.open("functions");
+    byId("frame-source").onclick = () => this.open("source");
+    bindKeys(this.surface, {
+      ArrowUp: () => this.moveTo(this.cursor.parent),
+      ArrowDown: () => this.moveTo(this.tree.childrenOf(this.cursor)[0]),
+      ArrowLeft: () => this.moveSideways(-1),
+      ArrowRight: () => this.moveSideways(1),
+      Home: () => this.moveTo(this.zoomed),
+      Enter: () => this.zoomTo(this.cursor),
+      Backspace: () => this.zoomTo(this.zoomed.parent),
+      0: () => this.zoomTo(this.tree.root),
+      n: () => this.moveToMatch(1),
+      N: () => this.moveToMatch(-1),
+      f: () => this.open("functions"),
+      s: () => this.open("source"),
+    });
+  }
+
+  /** @type {() => FlameRow[]} */
+  rows = derived(() => [this.tree, this.zoomed, this.canvas.width], layOutFlames);
+
+  /** @type {() => Frame[]} */
+  matchingFrames = derived(
+    () => [this.tree, this.store.matches()],
+    (tree, matches) => (matches ? tree.find(matches) : []),
+  );
+
+  focus() {
+    this.surface.focus();
+  }
+
+  render() {
+    if (this.tree !== this.store.tree()) this.adopt(this.store.tree());
+    this.bars.render(this.zoomed, this.cursor, this.painter.changeScale);
+    this.paint();
+  }
+
+  paint() {
+    const cursor = this.cursor.parent && this.cursor;
+    this.painter.paint(this.rows(), this.zoomed, cursor, this.hovered);
+  }
+
+  /**
+   * Keeps the reader's place in another tree, where that has one.
+   * @param {CallTree} tree
+   */
+  adopt(tree) {
+    if (tree.inverted !== this.tree.inverted) {
+      this.wanted = this.cursor = tree.root;
+      this.surface.scrollTop = 0;
+    }
+    const { state, data } = this.store;
+    const isHidden = (/** @type {number} */ id) => !state.inlined && data.functions.inlined[id] > 0;
+    this.tree = tree;
+    this.zoomed = tree.counterpartOf(this.wanted, isHidden);
+    this.cursor = tree.counterpartOf(this.cursor, isHidden);
+    this.hovered = null;
+  }
+
+  /** @param {Frame | null} frame */
+  zoomTo(frame) {
+    if (!frame) return;
+    this.wanted = this.zoomed = this.cursor = frame;
+    hideTooltip();
+    this.render();
+    const offset = frame.depth * FRAME_HEIGHT - this.surface.scrollTop;
+    if (offset < 0 || offset > this.surface.clientHeight / 2) {
+      this.surface.scrollTop = (frame.depth - CALLERS_IN_VIEW) * FRAME_HEIGHT;
+    }
+    this.focus();
+  }
+
+  /**
+   * Moves the cursor, and zooms as much as it takes to see it.
+   * @param {Frame | null | undefined} frame
+   */
+  moveTo(frame) {
+    if (!frame) return;
+    this.cursor = frame;
+    for (const candidate of [this.tree.root, frame.parent ?? frame, frame]) {
+      if (!this.boxOf(frame)) this.wanted = this.zoomed = candidate;
+    }
+    this.render();
+    revealRow(this.surface, frame.depth * FRAME_HEIGHT, FRAME_HEIGHT);
+    const { left, top } = this.canvas.extent.getBoundingClientRect();
+    const clientX = left + (this.boxOf(frame)?.x ?? 0);
+    this.bars.explain({ clientX, clientY: top + (frame.depth + 0.6) * FRAME_HEIGHT }, frame);
+  }
+
+  /** @param {-1 | 1} step */
+  moveSideways(step) {
+    const boxes = this.rows()[this.cursor.depth]?.boxes ?? [];
+    this.moveTo(boxes[boxes.findIndex((box) => box.frame === this.cursor) + step]?.frame);
+  }
+
+  /** @param {-1 | 1} step */
+  moveToMatch(step) {
+    const frames = this.matchingFrames();
+    const current = frames.indexOf(this.cursor);
+    this.moveTo(frames.at(current < 0 ? 0 : (current + step) % frames.length));
+  }
+
+  /**
+   * Shows the cursor's function in another tab. An inlined one has the source of its host.
+   * @param {Tab} tab
+   */
+  open(tab) {
+    const { inlined } = this.store.data.functions;
+    let frame = this.cursor;
+    while (tab === "source" && !this.tree.inverted && frame.parent && inlined[frame.id]) {
+      frame = frame.parent;
+    }
+    if (frame.id !== NO_FUNCTION) this.store.update({ tab, chosen: frame.id });
+  }
+
+  /** @param {Frame} frame */
+  boxOf(frame) {
+    return this.rows()[frame.depth]?.boxes.find((box) => box.frame === frame);
+  }
+
+  /** @param {MouseEvent} event */
+  frameAt(event) {
+    const { x, y } = this.canvas.locate(event);
+    const boxes = this.rows()[Math.floor(y / FRAME_HEIGHT)]?.boxes ?? [];
+    return boxes.find((box) => box.x <= x && x < box.x + box.width)?.frame ?? null;
+  }
+
+  /** @param {PointerEvent | null} event */
+  hover(event) {
+    const frame = event && this.frameAt(event);
+    if (event && frame) this.bars.explain(event, frame);
+    else hideTooltip();
+    if (frame === this.hovered) return;
+    this.hovered = frame;
+    this.surface.style.cursor = frame ? "pointer" : "";
+    this.paint();
+  }
+}

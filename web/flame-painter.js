@@ -1,0 +1,196 @@
+"use strict";
+// Places and draws the flame graph's frames. The root is at the top, so deep stacks scroll down.
+
+const FRAME_HEIGHT = 19;
+const LEAST_FRAME_WIDTH = 1.5;
+const LEAST_LABELLED_WIDTH = 26;
+/** Changes of share under this never get full colour, so that noise does not look like news. */
+const LEAST_CHANGE_SCALE = 0.05;
+
+/**
+ * A frame as it is drawn; or a run of siblings that are each too narrow to be.
+ * @typedef {{ frame: Frame, x: number, width: number }} Box
+ * @typedef {{ frames: Frame[], x: number, width: number }} Crowd
+ * @typedef {{ boxes: Box[], crowds: Crowd[] }} FlameRow
+ */
+
+/**
+ * The rows of the graph, with one frame and its callers stretched to the whole width.
+ * @param {CallTree} tree
+ * @param {Frame} zoomed
+ * @param {number} fullWidth
+ * @returns {FlameRow[]}
+ */
+function layOutFlames(tree, zoomed, fullWidth) {
+  if (!zoomed.width) return [];
+  const scale = fullWidth / zoomed.width;
+  /** @type {FlameRow[]} */
+  const rows = lineageOf(zoomed).map((frame) => ({
+    boxes: [{ frame, x: 0, width: fullWidth }],
+    crowds: [],
+  }));
+  for (;;) {
+    /** @type {FlameRow} */
+    const row = { boxes: [], crowds: [] };
+    for (let { frame: parent, x } of rows[rows.length - 1].boxes) {
+      const narrow = [];
+      for (const frame of tree.childrenOf(parent)) {
+        const width = frame.width * scale;
+        if (width < LEAST_FRAME_WIDTH) narrow.push(frame);
+        else {
+          row.boxes.push({ frame, x, width });
+          x += width;
+        }
+      }
+      const width = narrow.reduce((sum, frame) => sum + frame.width * scale, 0);
+      if (width) row.crowds.push({ frames: narrow, x, width });
+    }
+    if (!row.boxes.length && !row.crowds.length) return rows;
+    rows.push(row);
+  }
+}
+
+class FlamePainter {
+  /**
+   * @param {Store} store
+   * @param {ScrollingCanvas} canvas
+   */
+  constructor(store, canvas) {
+    this.store = store;
+    this.canvas = canvas;
+  }
+
+  /**
+   * The change of share that gets full colour.
+   * @type {() => number}
+   */
+  changeScale = derived(
+    () => [this.store.functionSums()],
+    ({ total }) =>
+      total.reduce(
+        (most, _, id) => Math.max(most, Math.abs(this.store.changeOf(id, "total"))),
+        LEAST_CHANGE_SCALE,
+      ),
+  );
+
+  /**
+   * @param {FlameRow[]} rows
+   * @param {Frame} zoomed
+   * @param {Frame | null} cursor
+   * @param {Frame | null} hovered
+   */
+  paint(rows, zoomed, cursor, hovered) {
+    const { canvas } = this;
+    const palette = this.store.palette();
+    canvas.setHeight(rows.length * FRAME_HEIGHT);
+    const context = canvas.begin();
+    context.font = palette.font;
+    const [first, end] = canvas.rowsInView(FRAME_HEIGHT, rows.length);
+    for (let depth = first; depth < end; depth++) {
+      for (const crowd of rows[depth].crowds) this.paintCrowd(crowd, depth * FRAME_HEIGHT);
+      for (const box of rows[depth].boxes) {
+        this.paintBox(box, depth < zoomed.depth);
+        if (box.frame === cursor) this.outline(box, palette.accent, 2);
+        else if (box.frame.id === hovered?.id) this.outline(box, palette.text, 1);
+      }
+    }
+  }
+
+  /**
+   * @param {Box} box
+   * @param {boolean} isAboveZoom
+   */
+  paintBox({ frame, x, width }, isAboveZoom) {
+    const { canvas, store } = this;
+    const palette = store.palette();
+    const matches = store.matches();
+    const isFaint = matches ? !matches.functions[frame.id] : isAboveZoom;
+    const top = frame.depth * FRAME_HEIGHT;
+    const inner = width - (width > 4 ? 1 : 0.5);
+
+    canvas.context.globalAlpha = isFaint ? (matches ? 0.22 : 0.45) : 1;
+    let left = x;
+    for (const [colour, share] of this.partsOf(frame)) {
+      canvas.fill(colour, left, top, inner * share, FRAME_HEIGHT - 1);
+      left += inner * share;
+    }
+    canvas.context.globalAlpha = 1;
+    if (matches && !isFaint) canvas.fill(palette.accent, x, top + FRAME_HEIGHT - 3, inner, 2);
+
+    if (width < LEAST_LABELLED_WIDTH) return;
+    const label = canvas.fit(labelsFor(store.nameOf(frame.id)), width - 9);
+    canvas.context.fillStyle = isFaint ? palette.muted : palette.text;
+    canvas.context.fillText(label, snap(x + 4), top + FRAME_HEIGHT / 2);
+  }
+
+  /**
+   * A frame's colours, from left to right.
+   * @param {Frame} frame
+   * @returns {[colour: string, share: number][]}
+   */
+  partsOf({ id, stacks, width }) {
+    const palette = this.store.palette();
+    const sums = this.store.sums();
+    const baseline = this.store.baseline();
+    if (baseline) {
+      const change = shareIn(sums, stacks) - shareIn(baseline, stacks);
+      return [[palette.ofChange(change / this.changeScale()), 1]];
+    }
+    if (palette.states.every((state) => state === "running")) return [[palette.ofFunction(id), 1]];
+    const runnable = sumOver(stacks, sums.runnable) / width;
+    const sleeping = sumOver(stacks, sums.sleeping) / width;
+    return [
+      [palette.ofFunction(id), 1 - runnable - sleeping],
+      [palette.ofWaiting("runnable"), runnable],
+      [palette.ofWaiting("sleeping"), sleeping],
+    ];
+  }
+
+  /**
+   * A crowd is marked where a match is in it or under it.
+   * @param {Crowd} crowd
+   * @param {number} top
+   */
+  paintCrowd({ frames, x, width }, top) {
+    const palette = this.store.palette();
+    const matches = this.store.matches();
+    this.canvas.fill(palette.border, x, top, Math.max(0, width - 0.5), FRAME_HEIGHT - 1);
+    if (matches && frames.some((frame) => this.hidesMatch(frame, matches))) {
+      this.canvas.fill(palette.accent, x, top + FRAME_HEIGHT - 3, Math.max(1, width), 2);
+    }
+  }
+
+  /**
+   * @param {Frame} frame
+   * @param {Matches} matches
+   */
+  hidesMatch(frame, matches) {
+    if (!sumOver(frame.stacks, matches.stacks)) return false;
+    return !lineageOf(frame).some((above) => above !== frame && matches.functions[above.id]);
+  }
+
+  /**
+   * @param {Box} box
+   * @param {string} colour
+   * @param {number} weight
+   */
+  outline({ frame, x, width }, colour, weight) {
+    const { context } = this.canvas;
+    context.strokeStyle = colour;
+    context.lineWidth = weight;
+    context.strokeRect(
+      snap(x) + weight / 2,
+      snap(frame.depth * FRAME_HEIGHT) + weight / 2,
+      Math.max(0, snap(x + width - 1) - snap(x) - weight),
+      FRAME_HEIGHT - 1 - weight,
+    );
+  }
+}
+
+/**
+ * @param {StackSums} sums
+ * @param {Int32Array} stacks
+ */
+function shareIn(sums, stacks) {
+  return shareOf(sumOver(stacks, sums.weight), sums.total);
+}

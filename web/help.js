@@ -1,0 +1,59 @@
+"use strict";
+// The list of keys that `?` shows.
+
+/** @type {Record<string, [keys: string, meaning: string][]>} */
+const KEY_HELP = {
+  Anywhere: [
+    ["1 2 3 4", "Flame graph, functions, source, details"],
+    ["t", "Go to the timeline"],
+    ["/", "Search for text, or /an expression/"],
+    ["e", "The next event"],
+    ["i", "Invert the flame graph"],
+    ["l", "Show or hide inlined functions"],
+    ["c", "Colour by binary or by kind of code"],
+    ["b", "In a comparison, widths before or after"],
+    ["d", "Light or dark"],
+    ["Esc", "Clear the search, else the zoom, else the selection"],
+  ],
+  Timeline: [
+    ["← →", "Move; with Shift, select a time"],
+    ["↑ ↓", "Move between threads"],
+    ["Space", "Select the thread, as Ctrl and a click do"],
+    ["Enter", "Select all of its name, as a double click does"],
+    ["Esc", "Clear the selection"],
+  ],
+  "Flame graph": [
+    ["← → ↑ ↓", "Move between frames"],
+    ["Enter", "Zoom in"],
+    ["Backspace", "Zoom out by one frame"],
+    ["0", "Zoom all the way out"],
+    ["n N", "The next or previous match"],
+    ["f s", "The frame's callers, or its source"],
+  ],
+  Functions: [
+    ["↑ ↓", "Choose a function"],
+    ["Enter", "Its source"],
+  ],
+  Source: [
+    ["← →", "Source or instructions"],
+    ["n N", "The next or previous hottest row"],
+    ["Enter", "Follow a jump"],
+    ["f", "The function's callers"],
+  ],
+};
+
+function showHelp() {
+  const dialog = /** @type {HTMLDialogElement} */ (byId("help"));
+  const keycaps = (/** @type {string} */ keys) =>
+    element("span", "", ...keys.split(" ").map((key) => element("kbd", "", key)));
+  byId("keys").replaceChildren(
+    ...Object.entries(KEY_HELP).map(([title, entries]) => {
+      const list = factList(entries.map(([keys, meaning]) => [keycaps(keys), meaning]));
+      return element("section", "", element("h3", "", title), list);
+    }),
+  );
+  byId("close-help").onclick = () => dialog.close();
+  dialog.onkeydown = (event) => event.stopPropagation();
+  hideTooltip();
+  dialog.showModal();
+}

@@ -1,0 +1,137 @@
+"use strict";
+// The colours that are painted on canvases. In OKLCH, so that text is as legible on one hue as on
+// another. Blue and purple are kept for waiting.
+
+/** @type {Series["state"][]} */
+const STATES = ["running", "runnable", "sleeping"];
+const STATE_LABELS = { running: "Running", runnable: "Runnable", sleeping: "Sleeping" };
+const KERNEL_HUE = 185;
+/** For the binaries that have most weight. */
+const BINARY_HUES = [62, 130, 25, 98, 355];
+/** @type {Record<CodeKind, { label: string, hue: number | null }>} */
+const CODE_KINDS = {
+  user: { label: "user", hue: 62 },
+  kernel: { label: "kernel", hue: KERNEL_HUE },
+  jit: { label: "JIT", hue: 130 },
+  unnamed: { label: "unnamed", hue: null },
+};
+/** Red-orange and blue, which look different with any kind of colour blindness. */
+const GROWN_HUE = 40;
+const SHRUNK_HUE = 250;
+
+class Palette {
+  /**
+   * @param {PageData} data
+   * @param {View} view
+   * @param {boolean} dark
+   * @param {string} colouring
+   */
+  constructor(data, view, dark, colouring) {
+    const style = getComputedStyle(document.documentElement);
+    const themed = (/** @type {string} */ name) => style.getPropertyValue(`--${name}`);
+    this.font = `12px ${themed("sans")}`;
+    this.smallFont = `11px ${themed("sans")}`;
+    this.card = themed("card");
+    this.raised = themed("raised");
+    this.border = themed("border");
+    this.text = themed("text");
+    this.muted = themed("muted");
+    this.accent = themed("accent");
+    this.chosen = themed("chosen");
+    this.veil = themed("veil");
+    this.running = themed("running");
+    this.runnable = themed("runnable");
+    this.sleeping = themed("sleeping");
+
+    this.data = data;
+    this.dark = dark;
+    this.byKind = colouring === "kind";
+    this.states = STATES.filter((state) => view.series.some((s) => data.series[s].state === state));
+    this.binaryHues = binaryHues(data, view);
+  }
+
+  /**
+   * @param {number | null} hue null for grey
+   * @param {number} shade from -1 to 1
+   * @param {number} vividness from 0 to 1
+   */
+  tint(hue, shade = 0, vividness = 1) {
+    const lightness = (this.dark ? 0.46 : 0.85) + 0.025 * shade;
+    const chroma = hue === null ? 0.008 : (this.dark ? 0.085 : 0.105) * vividness;
+    return `oklch(${lightness} ${chroma} ${hue ?? 260})`;
+  }
+
+  /** @param {number} id */
+  ofFunction(id) {
+    if (id === NO_FUNCTION) return this.tint(null);
+    const { kind, binary, inlined } = this.data.functions;
+    let hue = CODE_KINDS[kind[id]].hue;
+    if (!this.byKind && kind[id] !== "kernel") hue = this.binaryHues.get(binary[id]) ?? null;
+    // Neighbours differ a little, so that the eye can follow one function through the graph.
+    const shade = ((id * 0.618) % 1) * 2 - 1;
+    if (!inlined[id]) return this.tint(hue, shade);
+    return this.tint(hue, shade / 2 + (this.dark ? -2.4 : 2.2), 0.6);
+  }
+
+  /** @param {number} change from -1, which shrank most, to 1 */
+  ofChange(change) {
+    const strength = Math.min(1, Math.abs(change)) ** 0.7;
+    const lightness = this.dark ? 0.33 + 0.19 * strength : 0.93 - 0.2 * strength;
+    return `oklch(${lightness} ${0.15 * strength} ${change > 0 ? GROWN_HUE : SHRUNK_HUE})`;
+  }
+
+  /**
+   * The part of a frame that waits.
+   * @param {"runnable" | "sleeping"} state
+   */
+  ofWaiting(state) {
+    return state === "sleeping" ? this.tint(252, 0, 0.65) : this.tint(320, -1);
+  }
+
+  /** @returns {LegendEntry[]} */
+  codeLegend() {
+    const { kind, binary } = this.data.functions;
+    /** @type {{ label: string, hue: number | null }[]} */
+    let entries = Object.entries(CODE_KINDS)
+      .filter(([name]) => kind.includes(/** @type {CodeKind} */ (name)))
+      .map(([, entry]) => entry);
+    if (!this.byKind) {
+      entries = Array.from(this.binaryHues, ([id, hue]) => ({
+        label: this.data.binaries[id].name,
+        hue,
+      }));
+      if (kind.includes("kernel")) entries.push(CODE_KINDS.kernel);
+      if (binary.some((id, at) => kind[at] !== "kernel" && !this.binaryHues.has(id))) {
+        entries.push({ label: "other", hue: null });
+      }
+    }
+    const legend = entries.map(({ label, hue }) => ({ label, colour: this.tint(hue) }));
+    const waits = this.states.filter((state) => state !== "running");
+    return [
+      ...(this.states.includes("running") ? legend : []),
+      ...waits.map((state) => ({ label: state, colour: this.ofWaiting(state) })),
+    ];
+  }
+}
+
+/**
+ * Goes by the whole recording, so that a binary keeps its colour whatever is selected.
+ * @param {PageData} data
+ * @param {View} view
+ */
+function binaryHues(data, view) {
+  const { nodes, stacks, functions } = data;
+  const nodeWeights = new Float64Array(nodes.parent.length);
+  sumStacks(data, view.series, null, new Set()).weight.forEach((weight, stack) => {
+    nodeWeights[stacks.node[stack]] += weight;
+  });
+  // The area that each binary covers in the graph.
+  const areas = new Float64Array(data.binaries.length);
+  for (let node = nodeWeights.length - 1; node >= 0; node--) {
+    const id = nodes.function[node];
+    if (nodes.parent[node] >= 0) nodeWeights[nodes.parent[node]] += nodeWeights[node];
+    if (functions.kind[id] !== "kernel") areas[functions.binary[id]] += nodeWeights[node];
+  }
+  const largest = [...areas.keys()].filter((id) => areas[id]).sort((a, b) => areas[b] - areas[a]);
+  return new Map(largest.slice(0, BINARY_HUES.length).map((id, rank) => [id, BINARY_HUES[rank]]));
+}

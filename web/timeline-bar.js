@@ -1,0 +1,66 @@
+"use strict";
+// The line over the timeline, which says what is selected.
+
+class TimelineBar {
+  /**
+   * @param {Store} store
+   * @param {TimeScale} scale
+   */
+  constructor(store, scale) {
+    this.store = store;
+    this.scale = scale;
+    byId("clear-selection").onclick = () => store.update({ range: null, threads: new Set() });
+    byId("fold-timeline").onclick = () => this.setOpen(Boolean(byId("tracks").hidden));
+  }
+
+  /** @param {boolean} isOpen */
+  setOpen(isOpen) {
+    byId("tracks").hidden = !isOpen;
+    byId("fold-timeline").ariaExpanded = String(isOpen);
+    this.store.update({});
+  }
+
+  render() {
+    const options = this.reportOptions();
+    const palette = this.store.palette();
+    const states = palette.states.some((state) => state !== "running") ? palette.states : [];
+    setText("selection", this.describe() || "Drag to select a time; click a thread to select it");
+    setText("arguments", options);
+    byId("arguments").hidden = byId("clear-selection").hidden = !options;
+    showLegend(
+      "timeline-legend",
+      states.map((state) => ({ label: state, colour: palette[state] })),
+    );
+  }
+
+  describe() {
+    const { range, threads } = this.store.state;
+    const { slotNs } = this.scale;
+    const parts = [];
+    if (range) {
+      const moment = (/** @type {number} */ slot) =>
+        formatMoment(slot * slotNs, slotNs, this.scale);
+      const length = formatDuration((range.to - range.from) * slotNs);
+      parts.push(`${moment(range.from)} to ${moment(range.to)} (${length})`);
+    }
+    if (threads.size) parts.push(formatCount(threads.size, "thread"));
+    return parts.join(" · ");
+  }
+
+  /** What gives `perch report` the same samples. */
+  reportOptions() {
+    const { range, threads } = this.store.state;
+    const options = [];
+    if (range) {
+      // The end of `--time` is part of the range.
+      const from = formatTimestamp(this.scale, range.from * this.scale.slotNs);
+      const to = formatTimestamp(this.scale, range.to * this.scale.slotNs - 1);
+      options.push(`--time ${from},${to}`);
+    }
+    if (threads.size) {
+      const tids = new Set([...threads].map((thread) => this.store.data.threads[thread].tid));
+      options.push(`--tid ${[...tids].join(",")}`);
+    }
+    return options.join(" ");
+  }
+}
