@@ -115,8 +115,7 @@ class FlameBars {
     const { store } = this;
     const facts = this.measuresOf(frame);
     if (frame.id !== NO_FUNCTION) {
-      const label = store.data.functions.inlined[frame.id] ? "Inlined in" : "Binary";
-      facts.push([label, store.binaryOf(frame.id).name]);
+      facts.push(["Binary", store.originOf(frame.id)]);
     }
     showTooltip(point, store.nameOf(frame.id), facts);
   }

@@ -2,8 +2,11 @@
 // Places and draws the flame graph's frames. The root is at the top, so deep stacks scroll down.
 
 const FRAME_HEIGHT = 19;
+const STRIP_TOP = FRAME_HEIGHT - 4;
 const LEAST_FRAME_WIDTH = 1.5;
 const LEAST_LABELLED_WIDTH = 26;
+/** A frame with this much in one state needs no strip to show the others. */
+const PURE_STATE = 0.99;
 /** Changes of share under this never get full colour, so that noise does not look like news. */
 const LEAST_CHANGE_SCALE = 0.05;
 
@@ -90,8 +93,10 @@ class FlamePainter {
       for (const crowd of rows[depth].crowds) this.paintCrowd(crowd, depth * FRAME_HEIGHT);
       for (const box of rows[depth].boxes) {
         this.paintBox(box, depth < zoomed.depth);
-        if (box.frame === cursor) this.outline(box, palette.accent, 2);
+        if (box.frame === cursor) this.outline(box, palette.text, 2);
         else if (box.frame.id === hovered?.id) this.outline(box, palette.text, 1);
+        else if (this.store.matches()?.functions[box.frame.id])
+          this.outline(box, palette.accent, 1);
       }
     }
   }
@@ -109,13 +114,10 @@ class FlamePainter {
     const inner = width - (width > 4 ? 1 : 0.5);
 
     canvas.context.globalAlpha = isFaint ? (matches ? 0.22 : 0.45) : 1;
-    let left = x;
-    for (const [colour, share] of this.partsOf(frame)) {
-      canvas.fill(colour, left, top, inner * share, FRAME_HEIGHT - 1);
-      left += inner * share;
-    }
+    const shares = this.statesOf(frame);
+    canvas.fill(this.colourOf(frame, shares), x, top, inner, FRAME_HEIGHT - 1);
+    if (Math.max(...shares) < PURE_STATE) this.paintStates(shares, x, top, inner);
     canvas.context.globalAlpha = 1;
-    if (matches && !isFaint) canvas.fill(palette.accent, x, top + FRAME_HEIGHT - 3, inner, 2);
 
     if (width < LEAST_LABELLED_WIDTH) return;
     const label = canvas.fit(labelsFor(store.nameOf(frame.id)), width - 9);
@@ -124,26 +126,43 @@ class FlamePainter {
   }
 
   /**
-   * A frame's colours, from left to right.
+   * How much of a frame is in each of `STATES`.
    * @param {Frame} frame
-   * @returns {[colour: string, share: number][]}
    */
-  partsOf({ id, stacks, width }) {
-    const palette = this.store.palette();
-    const sums = this.store.sums();
-    const baseline = this.store.baseline();
+  statesOf({ stacks, width }) {
+    const { store } = this;
+    if (!store.palette().hasWaits || store.baseline()) return [1, 0, 0];
+    const runnable = sumOver(stacks, store.sums().runnable) / width;
+    const sleeping = sumOver(stacks, store.sums().sleeping) / width;
+    return [1 - runnable - sleeping, runnable, sleeping];
+  }
+
+  /**
+   * @param {Frame} frame
+   * @param {number[]} shares of each state
+   */
+  colourOf({ id, stacks }, shares) {
+    const { store } = this;
+    const baseline = store.baseline();
     if (baseline) {
-      const change = shareIn(sums, stacks) - shareIn(baseline, stacks);
-      return [[palette.ofChange(change / this.changeScale()), 1]];
+      const change = shareIn(store.sums(), stacks) - shareIn(baseline, stacks);
+      return store.palette().ofChange(change / this.changeScale());
     }
-    if (palette.states.every((state) => state === "running")) return [[palette.ofFunction(id), 1]];
-    const runnable = sumOver(stacks, sums.runnable) / width;
-    const sleeping = sumOver(stacks, sums.sleeping) / width;
-    return [
-      [palette.ofFunction(id), 1 - runnable - sleeping],
-      [palette.ofWaiting("runnable"), runnable],
-      [palette.ofWaiting("sleeping"), sleeping],
-    ];
+    return store.palette().ofFunction(id, STATES[shares.indexOf(Math.max(...shares))]);
+  }
+
+  /**
+   * A strip along the foot of a frame, in the timeline's colours.
+   * @param {number[]} shares of each state
+   * @param {number} x
+   * @param {number} top
+   * @param {number} width
+   */
+  paintStates(shares, x, top, width) {
+    STATES.forEach((state, at) => {
+      this.canvas.fill(this.store.palette()[state], x, top + STRIP_TOP, width * shares[at], 3);
+      x += width * shares[at];
+    });
   }
 
   /**
@@ -156,7 +175,7 @@ class FlamePainter {
     const matches = this.store.matches();
     this.canvas.fill(palette.border, x, top, Math.max(0, width - 0.5), FRAME_HEIGHT - 1);
     if (matches && frames.some((frame) => this.hidesMatch(frame, matches))) {
-      this.canvas.fill(palette.accent, x, top + FRAME_HEIGHT - 3, Math.max(1, width), 2);
+      this.canvas.fill(palette.accent, x, top + STRIP_TOP, Math.max(1, width), 3);
     }
   }
 

@@ -45,13 +45,12 @@ class Neighbours {
       const earlier = formatShare(shareOf(before[measure][id], baselineTotal));
       return `${earlier} → ${formatShare(shareOf(sums[measure][id], total))}`;
     };
-    const { name, path } = store.binaryOf(id);
-    const binary = element("span", "", name);
-    binary.title = path;
+    const binary = element("span", "", store.originOf(id));
+    binary.title = store.binaryOf(id).path;
     return [
       ["Self", describe("self")],
       ["Total", describe("total")],
-      [store.data.functions.inlined[id] ? "Inlined in" : "Binary", binary],
+      ["Binary", binary],
     ];
   }
 

@@ -5,9 +5,13 @@
 /** @type {Series["state"][]} */
 const STATES = ["running", "runnable", "sleeping"];
 const STATE_LABELS = { running: "Running", runnable: "Runnable", sleeping: "Sleeping" };
+const WAITING_HUES = { runnable: 315, sleeping: 252 };
+const WAITING_VIVIDNESS = 0.62;
 const KERNEL_HUE = 185;
 /** For the binaries that have most weight. */
-const BINARY_HUES = [62, 130, 25, 98, 355];
+const BINARY_HUES = [62, 125, 25, 95, 155];
+/** A binary with less of the largest one's area than this is not worth a colour. */
+const LEAST_COLOURED_AREA = 0.002;
 /** @type {Record<CodeKind, { label: string, hue: number | null }>} */
 const CODE_KINDS = {
   user: { label: "user", hue: 62 },
@@ -47,6 +51,7 @@ class Palette {
     this.dark = dark;
     this.byKind = colouring === "kind";
     this.states = STATES.filter((state) => view.series.some((s) => data.series[s].state === state));
+    this.hasWaits = this.states.some((state) => state !== "running");
     this.binaryHues = binaryHues(data, view);
   }
 
@@ -61,16 +66,21 @@ class Palette {
     return `oklch(${lightness} ${chroma} ${hue ?? 260})`;
   }
 
-  /** @param {number} id */
-  ofFunction(id) {
+  /**
+   * @param {number} id
+   * @param {Series["state"]} state the one that it is in most
+   */
+  ofFunction(id, state) {
     if (id === NO_FUNCTION) return this.tint(null);
     const { kind, binary, inlined } = this.data.functions;
     let hue = CODE_KINDS[kind[id]].hue;
     if (!this.byKind && kind[id] !== "kernel") hue = this.binaryHues.get(binary[id]) ?? null;
+    if (state !== "running") hue = WAITING_HUES[state];
+    const vividness = state === "running" ? 1 : WAITING_VIVIDNESS;
     // Neighbours differ a little, so that the eye can follow one function through the graph.
     const shade = ((id * 0.618) % 1) * 2 - 1;
-    if (!inlined[id]) return this.tint(hue, shade);
-    return this.tint(hue, shade / 2 + (this.dark ? -2.4 : 2.2), 0.6);
+    if (!inlined[id]) return this.tint(hue, shade, vividness);
+    return this.tint(hue, shade / 2 + (this.dark ? -2.4 : 2.2), 0.6 * vividness);
   }
 
   /** @param {number} change from -1, which shrank most, to 1 */
@@ -78,14 +88,6 @@ class Palette {
     const strength = Math.min(1, Math.abs(change)) ** 0.7;
     const lightness = this.dark ? 0.33 + 0.19 * strength : 0.93 - 0.2 * strength;
     return `oklch(${lightness} ${0.15 * strength} ${change > 0 ? GROWN_HUE : SHRUNK_HUE})`;
-  }
-
-  /**
-   * The part of a frame that waits.
-   * @param {"runnable" | "sleeping"} state
-   */
-  ofWaiting(state) {
-    return state === "sleeping" ? this.tint(252, 0, 0.65) : this.tint(320, -1);
   }
 
   /** @returns {LegendEntry[]} */
@@ -108,8 +110,11 @@ class Palette {
     const legend = entries.map(({ label, hue }) => ({ label, colour: this.tint(hue) }));
     const waits = this.states.filter((state) => state !== "running");
     return [
+      ...waits.map((label) => ({
+        label,
+        colour: this.tint(WAITING_HUES[label], 0, WAITING_VIVIDNESS),
+      })),
       ...(this.states.includes("running") ? legend : []),
-      ...waits.map((state) => ({ label: state, colour: this.ofWaiting(state) })),
     ];
   }
 }
@@ -132,6 +137,9 @@ function binaryHues(data, view) {
     if (nodes.parent[node] >= 0) nodeWeights[nodes.parent[node]] += nodeWeights[node];
     if (functions.kind[id] !== "kernel") areas[functions.binary[id]] += nodeWeights[node];
   }
-  const largest = [...areas.keys()].filter((id) => areas[id]).sort((a, b) => areas[b] - areas[a]);
+  const least = LEAST_COLOURED_AREA * areas.reduce((most, area) => Math.max(most, area), 0);
+  const largest = [...areas.keys()]
+    .filter((id) => areas[id] > least)
+    .sort((a, b) => areas[b] - areas[a]);
   return new Map(largest.slice(0, BINARY_HUES.length).map((id, rank) => [id, BINARY_HUES[rank]]));
 }

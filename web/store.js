@@ -148,6 +148,11 @@ class Store {
     return this.data.binaries[this.data.functions.binary[id]];
   }
 
+  /** @param {number} id */
+  originOf(id) {
+    return this.binaryOf(id).name + (this.data.functions.inlined[id] ? " (inlined)" : "");
+  }
+
   /**
    * A function's code, if the page has it with samples of this event.
    * @param {number} id

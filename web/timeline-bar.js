@@ -23,7 +23,7 @@ class TimelineBar {
   render() {
     const options = this.reportOptions();
     const palette = this.store.palette();
-    const states = palette.states.some((state) => state !== "running") ? palette.states : [];
+    const states = palette.hasWaits ? palette.states : [];
     setText("selection", this.describe() || "Drag to select a time; click a thread to select it");
     setText("arguments", options);
     byId("arguments").hidden = byId("clear-selection").hidden = !options;
