@@ -1,0 +1,428 @@
+"""The web page, in a browser, on recordings whose every number is known."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+from selenium.webdriver import Keys
+
+import perfdata as pd
+from page import Page, chromium
+from perfdata import Event, Recording
+from support import PROGRAMS, marked_line, x86_only
+
+optimised_only = pytest.mark.optimised_only
+SECOND = 10**9
+FIND = "map<int, pair<int, int> >::find"
+# (period, thread, stack), a second apart. The periods sum to 100, so each is its own percentage.
+SAMPLES = [
+    (50, 100, ["main", "work", "work", "leaf"]),
+    (30, 100, ["main", "work"]),
+    (15, 101, ["main", FIND, "leaf"]),
+    (5, 101, ["main", FIND]),
+]
+
+
+def write(samples, path="perf.data", fields="ip tid time period chain", events=("cycles",)):
+    """Sample N is of the Nth of `events`, in turn. Names come from a JIT map under this folder."""
+    names = dict.fromkeys(name for _, _, stack in samples for name in stack)
+    addresses = {name: 0x10000 + 0x10 * index for index, name in enumerate(names)}
+    # Each recording is of another process, so that it has a map of its own.
+    os.makedirs("tmp", exist_ok=True)
+    pid = 100 + 1000 * len(os.listdir("tmp"))
+    lines = "".join(f"{address:x} 10 {name}\n" for name, address in addresses.items())
+    Path(f"tmp/perf-{pid}.map").write_bytes(lines.encode(errors="surrogateescape"))
+
+    recording = Recording(
+        [Event(name, f"identifier {fields}", id=n, type=0) for n, name in enumerate(events, 1)]
+    )
+    for tid in sorted({tid for _, tid, _ in samples}):
+        recording.comm("app" if tid == 100 else "helper", pid=pid, tid=pid + tid - 100)
+    recording.mmap("//anon", 0x10000, 0x1000000, pid=pid)
+    for index, (period, tid, stack) in enumerate(samples):
+        chain = [addresses[name] + 8 for name in reversed(stack)]
+        recording.sample(
+            index % len(events),
+            ip=chain[0],
+            chain=[pd.IN_USER, *chain],
+            period=period,
+            pid=pid,
+            tid=pid + tid - 100,
+            time=(index + 1) * SECOND,
+        )
+    recording.write(path)
+    return recording
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as driver:
+        yield driver
+
+
+@pytest.fixture
+def show(perch, browser):
+    """Has perch write a page, and opens it. The page must raise no error."""
+    pages = []
+
+    def opened(*words, command="report", **options):
+        perch(command, "--html", "page.html", *(words or ["--symfs", "."]))
+        pages.append(Page(browser, perch.home / "page.html", **options))
+        return pages[-1]
+
+    yield opened
+    assert pages[-1].errors() == []
+
+
+@pytest.fixture
+def page(show):
+    write(SAMPLES)
+    return show()
+
+
+def table(page):
+    """Each function's self and total shares, in the table's order."""
+    page.click("#functions-tab")
+    return {row[4]: (row[0], row[2]) for row in page.rows("#function-rows")}
+
+
+def reported(perch, *options):
+    """The same, from `report --json`."""
+    shares = {}
+    for row in perch.rows("--symfs", ".", "-s", "sym", "--percentage", "relative", *options):
+        counts = row["counts"][0]
+        name = row["keys"]["symbol"].replace(FIND, "map<…>::find")
+        shares[name] = (f"{counts['overhead']:.2f}%", f"{counts['overhead_children']:.2f}%")
+    return shares
+
+
+def crumbs(page):
+    return page.texts("#breadcrumbs button")
+
+
+def status(page):
+    share, _, name = page.text("#frame-status").split(" · ")
+    return share, name
+
+
+def is_red(colour):
+    return colour[0] > colour[2] + 20
+
+
+def is_blue(colour):
+    return colour[2] > colour[0] + 20
+
+
+@optimised_only
+def test_the_table_has_reports_figures(perch, page):
+    assert page.shows("#lanes") and page.shows("#frames")
+    assert page.text("#summary") == "100 events in 4 samples"
+    assert table(page) == reported(perch)
+    assert list(table(page).items()) == [
+        ("leaf", ("65.00%", "65.00%")),
+        ("work", ("30.00%", "80.00%")),
+        ("map<…>::find", ("5.00%", "20.00%")),
+        ("main", ("0.00%", "100.00%")),
+    ]
+
+
+@optimised_only
+def test_sorting_and_searching_the_table(page):
+    page.press("2")
+    page.click("#function-columns button", "Total")
+    assert list(table(page)) == ["main", "work", "leaf", "map<…>::find"]
+    page.click("#function-columns button", "Function")
+    assert list(table(page)) == ["leaf", "main", "map<…>::find", "work"]
+    page.click("#function-columns button", "Function")
+    page.press("/", "ma")
+    assert list(table(page)) == ["map<…>::find", "main"]
+
+
+@optimised_only
+def test_callers_and_callees(page):
+    page.press("2")
+    assert page.rows("#callers") == [["50.00%", "work"], ["15.00%", "map<…>::find"]]
+    assert page.rows("#callees") == []
+    page.press(Keys.DOWN)
+    assert page.rows("#callers") == [["80.00%", "main"], ["50.00%", "work"]]
+    assert sorted(page.rows("#callees")) == [["50.00%", "leaf"], ["50.00%", "work"]]
+    page.click("#callers button")
+    assert page.text("#function-rows [aria-selected=true] .name") == "main"
+    page.click("#neighbours button", "Find in flame graph")
+    assert page.shows("#frames") and page.text("#matched") == "100.00% matched"
+
+
+@optimised_only
+def test_the_flame_graph_by_pointer(page):
+    assert [page.hover(page.frame(2, across)) for across in (0.79, 0.81)] == ["work", FIND]
+    assert page.facts("#tooltip").items() >= {"Total": "20.00% · 20", "Self": "5.00% · 5"}.items()
+    assert page.hover(page.frame(3, 0.6)) is None
+
+    page.pointer(page.frame(2, 0.9))
+    assert crumbs(page) == ["all", "main", "map<…>::find"]
+    assert [page.hover(page.frame(3, across)) for across in (0.74, 0.76)] == ["leaf", None]
+    page.click("#breadcrumbs button", "main")
+    assert page.hover(page.frame(2, 0.1)) == "work"
+
+    page.click("#inverted")
+    assert [page.hover(page.frame(1, at)) for at in (0.64, 0.66, 0.96)] == ["leaf", "work", FIND]
+    assert [page.hover(page.frame(2, at)) for at in (0.49, 0.51)] == ["work", FIND]
+
+
+@optimised_only
+def test_the_flame_graph_by_keyboard(page):
+    page.press(Keys.DOWN, Keys.DOWN)
+    assert status(page) == ("80.00%", "work")
+    page.press(Keys.RIGHT, Keys.ENTER, Keys.DOWN)
+    assert (status(page), crumbs(page)[-1]) == (("15.00%", "leaf"), "map<…>::find")
+    page.press(Keys.BACKSPACE)
+    assert crumbs(page) == ["all", "main"]
+    page.press("?")
+    assert page.shows("#help")
+    page.press(Keys.ESCAPE)
+    assert not page.shows("#help") and crumbs(page) == ["all", "main"]
+    page.press("f")
+    assert page.text("#neighbours h2") == "main"
+
+
+@optimised_only
+def test_searching(page):
+    for query, answer in {
+        "work": "80.00% matched",
+        "/^(leaf|work)$/": "95.00% matched",
+        "pair<int, int>": "20.00% matched",
+        "Work": "0.00% matched",
+        "/(/": "Not a regular expression",
+    }.items():
+        page.press("/", query)
+        assert page.text("#matched") == answer
+        page.press(Keys.ESCAPE)
+    unmatched = page.colour(page.frame(2, 0.7))
+    page.press("/", "leaf", Keys.ENTER)
+    assert status(page) == ("50.00%", "leaf") and page.colour(page.frame(2, 0.7)) != unmatched
+    page.press("n")
+    assert status(page) == ("15.00%", "leaf")
+
+
+@optimised_only
+def test_dragging_selects_what_report_does_with_that_time(perch, page):
+    page.pointer(page.lane(0, 0.8), page.lane(1, 0.5), page.lane(0, 0.2))
+    assert page.text("#summary") == "45 events in 2 samples"
+    assert [page.hover(page.frame(2, across)) for across in (0.65, 0.68)] == ["work", FIND]
+    assert table(page) == reported(perch, *page.text("#arguments").split())
+    page.pointer(page.lane(0, 0.2), page.lane(0, 0.5))
+    assert page.text("#summary") == "15 events in 1 sample"
+    page.click("#clear-selection")
+    assert table(page) == reported(perch)
+
+
+@optimised_only
+def test_selecting_threads(perch, page):
+    page.pointer(page.lane(1))
+    assert page.text("#arguments") == "--tid 101"
+    assert table(page) == reported(perch, "--tid", "101")
+    page.pointer(page.lane(0), holding=Keys.CONTROL)
+    assert page.text("#arguments") == "--tid 100,101"
+
+
+@optimised_only
+def test_the_timeline_by_keyboard(page):
+    page.press("t", *[Keys.RIGHT] * 10)
+    page.press(Keys.END, holding=Keys.SHIFT)
+    assert page.text("#summary") == "50 events in 3 samples"
+    page.press(Keys.DOWN, " ")
+    assert page.text("#summary") == "20 events in 2 samples"
+    page.press(Keys.ESCAPE)
+    assert page.text("#summary") == "100 events in 4 samples"
+
+
+@optimised_only
+def test_a_zoom_outlasts_a_selection_that_lacks_it(page):
+    page.pointer(page.frame(2, 0.1))
+    page.pointer(page.lane(1))
+    assert crumbs(page) == ["all", "main"]
+    page.click("#clear-selection")
+    assert crumbs(page) == ["all", "main", "work"]
+
+
+@optimised_only
+def test_switching_events(show):
+    write(SAMPLES, events=["cycles", "instructions"])
+    page = show()
+    assert page.texts("#view option") == ["cycles", "instructions"]
+    assert page.text("#summary") == "65 events in 2 samples"
+    page.press("e")
+    assert page.text("#summary") == "35 events in 2 samples"
+    assert "leaf" not in table(page)
+
+
+@optimised_only
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_the_theme_is_the_systems_until_it_is_switched(show, theme):
+    write(SAMPLES)
+    page = show(theme=theme, size=(800, 600), scale=2)
+    is_dark = []
+    for _ in range(2):
+        text = page.on("body", "getComputedStyle(it).color")
+        is_dark += [int(re.findall(r"\d+", text)[0]) > 128, max(page.colour(page.frame(1, 0.5))) < 180]
+        page.click("#theme")
+    assert is_dark == [theme == "dark"] * 2 + [theme == "light"] * 2
+    assert page.on("#frames canvas", "it.width / it.clientWidth") == 2
+    assert page.on("html", "[it.scrollWidth, it.scrollHeight]") == [800, 600]
+
+
+def test_hostile_names_stay_text(show):
+    names = {
+        "</script><script>window.hit=1</script>": None,
+        "<!-- <img src=x onerror=window.hit=1>": None,
+        "\"'`${window.hit=1}\\ &amp; @DATA@": None,
+        "__proto__": None,
+        "\x1b[2Jclear": r"\\x1b\[2Jclear",
+        "bad\udcff\udcc3": r"bad(\ufffd|\\x..){2}",
+        "left\u202eright": r"left\\.*right",
+    }
+    markup = "<img src=x onerror=window.hit=1>"
+    recording = write([(10 - n, 100, [name]) for n, name in enumerate(names)], events=[markup])
+    recording.comm(b"</script>\x1b\xff")
+    recording.features[pd.HOSTNAME] = recording.string(markup)
+    recording.write(markup)
+    page = show("--symfs", ".", "-i", markup)
+
+    shown = page.on_each("#function-rows .name", "it.title")
+    for text, (name, pattern) in zip(shown, names.items(), strict=True):
+        assert re.fullmatch(pattern or re.escape(name), text)
+    page.press("1")
+    assert page.hover(page.frame(1, 0.01)) == shown[0]
+    assert page.hover(page.lane(0)).startswith("</script>\\x1b")
+    page.press("4")
+    assert markup in page.facts("#details").values()
+    assert page.text("#title") == page.text("#view") == markup
+    assert page.evaluate("[window.hit, document.images.length]") == [None, 0]
+
+
+@optimised_only
+def test_the_page_may_load_nothing_and_run_nothing_else(page):
+    assert page.evaluate("performance.getEntriesByType('resource')") == []
+    assert page.evaluate("fetch('data:,x').then(() => 'loaded', () => 'refused')") == "refused"
+    page.on("body", "(it.setAttribute('style', 'display: none'), 0)")
+    assert page.shows("body")
+    assert "Content Security Policy" in "".join(page.errors())
+
+
+@optimised_only
+def test_a_damaged_page_says_so(perch, browser, page):
+    path = perch.home / "page.html"
+    path.write_text(re.sub(r'(id="data".*>\s*\S{40})\S*', r"\1", path.read_text()))
+    assert "its data is damaged" in Page(browser, path).text("#failure")
+
+
+@optimised_only
+def test_warnings_and_details(show):
+    recording = write(SAMPLES)
+    recording.side(pd.LOST, recording.words([1, 7]), time=SECOND)
+    recording.features[pd.HOSTNAME] = recording.string("elsewhere")
+    recording.write()
+    page = show()
+    page.click("#warning-count")
+    assert any(re.search(r"(?i)lost", text) for text in page.texts("#details .warning"))
+    assert "elsewhere" in page.facts("#details").values()
+
+
+@optimised_only
+def test_one_sample_without_a_stack_or_a_time(show):
+    write(SAMPLES[:1], fields="ip tid period")
+    page = show()
+    assert not page.shows("#timeline")
+    assert [row[:3] for row in page.rows("#function-rows")] == [["100.00%", "50", "leaf"]]
+    page.press("1")
+    assert "record -g" in page.text("#flame-hint")
+    assert page.hover(page.frame(1, 0.5)) == "leaf"
+
+
+@optimised_only
+def test_many_functions_and_threads_and_a_deep_stack(show):
+    samples = [(1, 100 + n % 3000, [f"f{n}"]) for n in range(20_000)]
+    write([*samples, (20_000, 5000, ["again"] * 3000 + ["bottom"])])
+    page = show()
+    page.press("/", "bottom", Keys.ENTER)
+    assert status(page) == ("50.00%", "bottom")
+    assert page.hover(page.frame(3001, 0.25)) == "bottom"
+    page.press(Keys.ESCAPE, "t", *[Keys.PAGE_DOWN] * 5, Keys.ENTER)
+    assert page.text("#selection") == "3,000 threads"
+    page.press("2", Keys.END)
+    assert page.on("#function-table", "it.ariaRowCount") == "20000"
+    assert page.rows("#function-rows")[-1][4] == page.text("#neighbours h2") == "f19999"
+    assert len(page.rows("#function-rows")) < 50
+
+
+@optimised_only
+def test_waiting(perch, show):
+    perch("record", "--off-cpu", perch.compile("waits", PROGRAMS / "waits.c"), "100", "400")
+    rows = perch.rows("--wall", "-s", "sym")
+    nap = next(row["counts"][0] for row in rows if row["keys"]["symbol"] == "nap")
+    page = show("-i", "perf.data")
+    assert page.on("#view", "it.selectedOptions[0].text") == "wall-clock"
+    assert "sleeping" in page.texts("#flame-legend li")
+    page.press("/", "/^nap$/", Keys.ENTER)
+    assert status(page) == (f"{nap['overhead_children']:.2f}%", "nap")
+    assert "Sleeping" in page.facts("#tooltip")
+    page.press(Keys.ESCAPE)
+    assert is_blue(page.colour(page.lane(0, 0.9))) and is_blue(page.colour(page.frame(2, 0.6)))
+
+    # The whole of this range is in one wait, which counts for just that long.
+    page.pointer(page.lane(0, 0.85), page.lane(0, 0.95))
+    length = re.search(r"\((.*)\)", page.text("#selection"))[1]
+    assert page.text("#summary").startswith(f"{length} in ")
+
+
+@optimised_only
+@x86_only
+def test_inlined_code_and_its_source(perch, show):
+    perch.record("-g", perch.compile("app", PROGRAMS / "chain.c"))
+    page = show("-i", "perf.data")
+    page.press("/", "/^shell$/", Keys.ENTER)
+    assert page.facts("#tooltip")["Binary"] == "app (inlined)"
+    page.press("l")
+    assert page.text("#matched") == "0.00% matched"
+    page.press("l", "n", "s")
+    assert page.on("#listing", "it.selectedOptions[0].text") == "leaf"
+
+    lines = {f"chain.c:{row[1]}": row for row in page.rows("#lines")}
+    for name, code in ("leaf", "shell();"), ("core", "SPIN("):
+        share, _, text, *_ = lines[marked_line("chain.c", name)]
+        assert float(share.rstrip("%")) > 90 and code in text
+    page.press(Keys.RIGHT, "n")
+    assert page.text("#instructions [aria-selected=true] .heat").endswith("%")
+    assert "shell();" in page.text("#lines")
+    assert len(page.texts("#lines .related")) == 2
+
+    jump = next(text for text in page.texts("#instructions .name") if text.startswith("j"))
+    page.click("#instructions .name", jump)
+    assert page.texts(".jumps .related")
+    page.press(Keys.ENTER)
+    assert page.text("#instructions [aria-selected=true] .position") in jump
+
+
+@optimised_only
+def test_a_comparison(show):
+    def samples(**counts):
+        return [(1, 100, ["main", name]) for name, count in counts.items() for _ in range(count)]
+
+    write(samples(steady=500, grew=100, gone=400), "old")
+    write(samples(steady=1002, grew=998), "new")
+    page = show("--symfs", ".", "old", "new", command="diff")
+    assert not page.shows("#timeline")
+    assert page.hover(page.frame(2, 0.9)) == "grew"
+    assert page.facts("#tooltip")["Change"] == "+39.90%"
+    page.hover(page.frame(0, 0.1))
+    assert is_red(page.colour(page.frame(2, 0.9)))
+    page.press("b")
+    assert is_blue(page.colour(page.frame(2, 0.8))) and page.hover(page.frame(2, 0.8)) == "gone"
+    page.press("2")
+    assert [[*row[:4], row[5]] for row in page.rows("#function-rows")] == [
+        ["40.00%", "0.00%", "−40.00%", "●", "gone"],
+        ["10.00%", "49.90%", "+39.90%", "●", "grew"],
+        ["50.00%", "50.10%", "+0.10%", "", "steady"],
+        ["0.00%", "0.00%", "0.00%", "", "main"],
+    ]
