@@ -28,6 +28,11 @@ def chromium():
         yield driver
 
 
+def errors(driver):
+    """Exceptions, and whatever a page's policy has refused, since the last call."""
+    return [entry["message"] for entry in driver.get_log("browser")]
+
+
 class Page:
     def __init__(self, driver, path, theme="light", size=(1280, 800), scale=1):
         self.driver = driver
@@ -46,7 +51,9 @@ class Page:
 
     def on(self, selector, expression):
         """The value of an expression, in which `it` is an element."""
-        return self.evaluate(f"(it => {expression})(document.querySelector(arguments[0]))", selector)
+        return self.evaluate(
+            f"(it => {expression})(document.querySelector(arguments[0]))", selector
+        )
 
     def on_each(self, selector, expression):
         found = "[...document.querySelectorAll(arguments[0])]"
@@ -66,10 +73,6 @@ class Page:
 
     def facts(self, selector):
         return dict(zip(self.texts(f"{selector} dt"), self.texts(f"{selector} dd")))
-
-    def errors(self):
-        """Exceptions, and whatever the page's policy has refused, since the last call."""
-        return [entry["message"] for entry in self.driver.get_log("browser")]
 
     def actions(self):
         return ActionChains(self.driver, duration=0)

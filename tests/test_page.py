@@ -8,7 +8,7 @@ import pytest
 from selenium.webdriver import Keys
 
 import perfdata as pd
-from page import Page, chromium
+from page import Page, chromium, errors
 from perfdata import Event, Recording
 from support import PROGRAMS, marked_line, x86_only
 
@@ -64,15 +64,13 @@ def browser():
 @pytest.fixture
 def show(perch, browser):
     """Has perch write a page, and opens it. The page must raise no error."""
-    pages = []
 
     def opened(*words, command="report", **options):
         perch(command, "--html", "page.html", *(words or ["--symfs", "."]))
-        pages.append(Page(browser, perch.home / "page.html", **options))
-        return pages[-1]
+        return Page(browser, perch.home / "page.html", **options)
 
     yield opened
-    assert pages[-1].errors() == []
+    assert errors(browser) == []
 
 
 @pytest.fixture
@@ -265,7 +263,10 @@ def test_the_theme_is_the_systems_until_it_is_switched(show, theme):
     is_dark = []
     for _ in range(2):
         text = page.on("body", "getComputedStyle(it).color")
-        is_dark += [int(re.findall(r"\d+", text)[0]) > 128, max(page.colour(page.frame(1, 0.5))) < 180]
+        is_dark += [
+            int(re.findall(r"\d+", text)[0]) > 128,
+            max(page.colour(page.lane(0, 0.9))) < 128,
+        ]
         page.click("#theme")
     assert is_dark == [theme == "dark"] * 2 + [theme == "light"] * 2
     assert page.on("#frames canvas", "it.width / it.clientWidth") == 2
@@ -307,7 +308,7 @@ def test_the_page_may_load_nothing_and_run_nothing_else(page):
     assert page.evaluate("fetch('data:,x').then(() => 'loaded', () => 'refused')") == "refused"
     page.on("body", "(it.setAttribute('style', 'display: none'), 0)")
     assert page.shows("body")
-    assert "Content Security Policy" in "".join(page.errors())
+    assert "Content Security Policy" in "".join(errors(page.driver))
 
 
 @optimised_only
@@ -342,8 +343,8 @@ def test_one_sample_without_a_stack_or_a_time(show):
 
 @optimised_only
 def test_many_functions_and_threads_and_a_deep_stack(show):
-    samples = [(1, 100 + n % 3000, [f"f{n}"]) for n in range(20_000)]
-    write([*samples, (20_000, 5000, ["again"] * 3000 + ["bottom"])])
+    samples = [(1, 101 + n % 3000, [f"f{n}"]) for n in range(20_000)]
+    write([*samples, (20_000, 100, ["again"] * 3000 + ["bottom"])])
     page = show()
     page.press("/", "bottom", Keys.ENTER)
     assert status(page) == ("50.00%", "bottom")
@@ -368,12 +369,12 @@ def test_waiting(perch, show):
     assert status(page) == (f"{nap['overhead_children']:.2f}%", "nap")
     assert "Sleeping" in page.facts("#tooltip")
     page.press(Keys.ESCAPE)
-    assert is_blue(page.colour(page.lane(0, 0.9))) and is_blue(page.colour(page.frame(2, 0.6)))
 
     # The whole of this range is in one wait, which counts for just that long.
     page.pointer(page.lane(0, 0.85), page.lane(0, 0.95))
     length = re.search(r"\((.*)\)", page.text("#selection"))[1]
     assert page.text("#summary").startswith(f"{length} in ")
+    assert is_blue(page.colour(page.lane(0, 0.9))) and is_blue(page.colour(page.frame(2, 0.6)))
 
 
 @optimised_only

@@ -26,8 +26,8 @@ class CallTree {
   constructor(data, paths, widths, others, inverted) {
     this.paths = paths;
     this.widths = widths;
-    this.others = others;
     this.inverted = inverted;
+    this.isInlined = data.functions.inlined;
     this.names = data.functions.name;
     const stacks = Int32Array.from(widths.keys()).filter((s) => widths[s] || others?.[s]);
     this.root = this.makeFrame(NO_FUNCTION, null, stacks);
@@ -95,19 +95,33 @@ class CallTree {
 
   /**
    * The frame that is reached by the same calls as one of another tree, or the nearest to it.
-   * Calls that this tree hides are passed over.
+   * Either tree may be without the other's inlined calls.
    * @param {Frame} foreign
-   * @param {(id: number) => boolean} isHidden
    */
-  counterpartOf(foreign, isHidden) {
+  counterpartOf(foreign) {
     let frame = this.root;
     for (const { id } of lineageOf(foreign).slice(1)) {
-      if (isHidden(id)) continue;
-      const child = this.childrenOf(frame).find((candidate) => candidate.id === id);
-      if (!child) break;
-      frame = child;
+      const callee = this.calleeOf(frame, id);
+      if (callee) frame = callee;
+      else if (!this.isInlined[id]) break;
     }
     return frame;
+  }
+
+  /**
+   * Looks among a frame's children, and then through those that are inlined.
+   * @param {Frame} frame
+   * @param {number} id
+   */
+  calleeOf(frame, id) {
+    const hosts = [frame];
+    for (const host of hosts) {
+      for (const child of this.childrenOf(host)) {
+        if (child.id === id) return child;
+        if (this.isInlined[child.id]) hosts.push(child);
+      }
+    }
+    return null;
   }
 
   /**

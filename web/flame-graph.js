@@ -78,11 +78,9 @@ class FlameGraph {
       this.wanted = this.cursor = tree.root;
       this.surface.scrollTop = 0;
     }
-    const { state, data } = this.store;
-    const isHidden = (/** @type {number} */ id) => !state.inlined && data.functions.inlined[id] > 0;
     this.tree = tree;
-    this.zoomed = tree.counterpartOf(this.wanted, isHidden);
-    this.cursor = tree.counterpartOf(this.cursor, isHidden);
+    this.zoomed = tree.counterpartOf(this.wanted);
+    this.cursor = tree.counterpartOf(this.cursor);
     this.hovered = null;
   }
 
@@ -111,9 +109,10 @@ class FlameGraph {
     }
     this.render();
     revealRow(this.surface, frame.depth * FRAME_HEIGHT, FRAME_HEIGHT);
-    const { left, top } = this.canvas.extent.getBoundingClientRect();
-    const clientX = left + (this.boxOf(frame)?.x ?? 0);
-    this.bars.explain({ clientX, clientY: top + (frame.depth + 0.6) * FRAME_HEIGHT }, frame);
+    // In a far corner, where it hides none of the frames that the next key may go to.
+    const { left, right, bottom } = this.surface.getBoundingClientRect();
+    const isOnLeft = (this.boxOf(frame)?.x ?? 0) < this.canvas.width / 2;
+    this.bars.explain({ clientX: isOnLeft ? right : left, clientY: bottom }, frame);
   }
 
   /** @param {-1 | 1} step */

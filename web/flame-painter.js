@@ -3,6 +3,8 @@
 
 const FRAME_HEIGHT = 19;
 const STRIP_TOP = FRAME_HEIGHT - 4;
+/** The opacity of frames that do not match, or are over the one that is zoomed to. */
+const FAINT = 0.22;
 const LEAST_FRAME_WIDTH = 1.5;
 const LEAST_LABELLED_WIDTH = 26;
 /** A frame with this much in one state needs no strip to show the others. */
@@ -93,8 +95,10 @@ class FlamePainter {
       for (const crowd of rows[depth].crowds) this.paintCrowd(crowd, depth * FRAME_HEIGHT);
       for (const box of rows[depth].boxes) {
         this.paintBox(box, depth < zoomed.depth);
-        if (box.frame === cursor) this.outline(box, palette.text, 2);
-        else if (box.frame.id === hovered?.id) this.outline(box, palette.text, 1);
+        if (box.frame === cursor) {
+          this.outline(box, palette.card, 3);
+          this.outline(box, palette.text, 2);
+        } else if (box.frame.id === hovered?.id) this.outline(box, palette.text, 1);
         else if (this.store.matches()?.functions[box.frame.id])
           this.outline(box, palette.accent, 1);
       }
@@ -113,7 +117,7 @@ class FlamePainter {
     const top = frame.depth * FRAME_HEIGHT;
     const inner = width - (width > 4 ? 1 : 0.5);
 
-    canvas.context.globalAlpha = isFaint ? (matches ? 0.22 : 0.45) : 1;
+    canvas.context.globalAlpha = isFaint ? FAINT : 1;
     const shares = this.statesOf(frame);
     canvas.fill(this.colourOf(frame, shares), x, top, inner, FRAME_HEIGHT - 1);
     if (Math.max(...shares) < PURE_STATE) this.paintStates(shares, x, top, inner);
@@ -121,7 +125,7 @@ class FlamePainter {
 
     if (width < LEAST_LABELLED_WIDTH) return;
     const label = canvas.fit(labelsFor(store.nameOf(frame.id)), width - 9);
-    canvas.context.fillStyle = isFaint ? palette.muted : palette.text;
+    canvas.context.fillStyle = isFaint ? palette.muted : palette.frameText;
     canvas.context.fillText(label, snap(x + 4), top + FRAME_HEIGHT / 2);
   }
 

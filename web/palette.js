@@ -6,10 +6,11 @@
 const STATES = ["running", "runnable", "sleeping"];
 const STATE_LABELS = { running: "Running", runnable: "Runnable", sleeping: "Sleeping" };
 const WAITING_HUES = { runnable: 315, sleeping: 252 };
-const WAITING_VIVIDNESS = 0.62;
+/** The vividness of waits, and of code without names. */
+const SUBDUED = 0.62;
 const KERNEL_HUE = 185;
 /** For the binaries that have most weight. */
-const BINARY_HUES = [62, 125, 25, 95, 155];
+const BINARY_HUES = [62, 135, 20, 98];
 /** A binary with less of the largest one's area than this is not worth a colour. */
 const LEAST_COLOURED_AREA = 0.002;
 /** @type {Record<CodeKind, { label: string, hue: number | null }>} */
@@ -47,6 +48,9 @@ class Palette {
     this.runnable = themed("runnable");
     this.sleeping = themed("sleeping");
 
+    // Dark orange is brown, so frames are light in both themes, but for those of a comparison.
+    this.frameText = dark && !view.comparison ? themed("page") : this.text;
+
     this.data = data;
     this.dark = dark;
     this.byKind = colouring === "kind";
@@ -61,8 +65,8 @@ class Palette {
    * @param {number} vividness from 0 to 1
    */
   tint(hue, shade = 0, vividness = 1) {
-    const lightness = (this.dark ? 0.46 : 0.85) + 0.025 * shade;
-    const chroma = hue === null ? 0.008 : (this.dark ? 0.085 : 0.105) * vividness;
+    const lightness = (this.dark ? 0.75 : 0.85) + 0.025 * shade;
+    const chroma = hue === null ? 0.008 : 0.105 * vividness;
     return `oklch(${lightness} ${chroma} ${hue ?? 260})`;
   }
 
@@ -76,11 +80,11 @@ class Palette {
     let hue = CODE_KINDS[kind[id]].hue;
     if (!this.byKind && kind[id] !== "kernel") hue = this.binaryHues.get(binary[id]) ?? null;
     if (state !== "running") hue = WAITING_HUES[state];
-    const vividness = state === "running" ? 1 : WAITING_VIVIDNESS;
+    const vividness = state === "running" && kind[id] !== "unnamed" ? 1 : SUBDUED;
     // Neighbours differ a little, so that the eye can follow one function through the graph.
     const shade = ((id * 0.618) % 1) * 2 - 1;
     if (!inlined[id]) return this.tint(hue, shade, vividness);
-    return this.tint(hue, shade / 2 + (this.dark ? -2.4 : 2.2), 0.6 * vividness);
+    return this.tint(hue, shade / 2 + (this.dark ? -3 : 2.2), 0.6 * vividness);
   }
 
   /** @param {number} change from -1, which shrank most, to 1 */
@@ -112,7 +116,7 @@ class Palette {
     return [
       ...waits.map((label) => ({
         label,
-        colour: this.tint(WAITING_HUES[label], 0, WAITING_VIVIDNESS),
+        colour: this.tint(WAITING_HUES[label], 0, SUBDUED),
       })),
       ...(this.states.includes("running") ? legend : []),
     ];

@@ -91,6 +91,7 @@ class SourceView {
     lines.grid.style.setProperty("--digits", String(String(lastLine).length));
     instructions.grid.style.setProperty("--digits", String(address.at(-1)?.length ?? 0));
     lines.grid.hidden = !rows.length;
+    lines.grid.classList.toggle("textless", !rows.some((row) => row.kind === "line" && row.text));
     instructions.grid.hidden = !address.length;
     this.arrows.draw(target);
     lines.reset(rows.length);
@@ -149,7 +150,7 @@ class SourceView {
    * @param {string} inlined
    */
   originCell(text, inlined) {
-    const cell = element("span", "origin tag clipped", text);
+    const cell = element("span", "origin tag clipped", element("bdi", "", text));
     if (inlined) cell.title = `Inlined from ${inlined}`;
     return cell;
   }
