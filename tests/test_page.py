@@ -190,6 +190,7 @@ def test_searching(page):
         "work": "80.00% matched",
         "/^(leaf|work)$/": "95.00% matched",
         "pair<int, int>": "20.00% matched",
+        "pair": "0.00% matched",
         "Work": "0.00% matched",
         "/(/": "Not a regular expression",
     }.items():
@@ -233,6 +234,19 @@ def test_the_timeline_by_keyboard(page):
     assert page.text("#summary") == "20 events in 2 samples"
     page.press(Keys.ESCAPE)
     assert page.text("#summary") == "100 events in 4 samples"
+
+
+@optimised_only
+def test_labels_lose_template_arguments_and_then_namespaces(page):
+    for labels in [
+        ["std::vector<pair<a, b> >::at", "std::vector<…>::at", "vector<…>::at", "at"],
+        ["Log<T>::operator<< <int>", "Log<…>::operator<< <…>", "operator<< <…>"],
+        ["Box<T>::operator->", "Box<…>::operator->", "operator->"],
+        ["<Vec<fn() -> u8> as Drop>::drop", "<Vec<…> as Drop>::drop"],
+        ["java.lang.String.<init>", "java.lang.String.<init>"],
+        ["unclosed<int", "unclosed<int"],
+    ]:
+        assert page.evaluate("labelsFor(arguments[0])", labels[0]) == labels[1:]
 
 
 @optimised_only
@@ -367,8 +381,10 @@ def test_waiting(perch, show):
     assert "sleeping" in page.texts("#flame-legend li")
     page.press("/", "/^nap$/", Keys.ENTER)
     assert status(page) == (f"{nap['overhead_children']:.2f}%", "nap")
-    assert "Sleeping" in page.facts("#tooltip")
-    page.press(Keys.ESCAPE)
+    sleeping = page.facts("#tooltip")["Sleeping"]
+    page.press("f")
+    assert page.facts("#neighbours")["Sleeping"] == sleeping
+    page.press("1", Keys.ESCAPE)
 
     # The whole of this range is in one wait, which counts for just that long.
     page.pointer(page.lane(0, 0.85), page.lane(0, 0.95))

@@ -68,9 +68,9 @@ function withGaps(lines) {
   return lines
     .sort((a, b) => a.number - b.number)
     .flatMap((line, at) => {
-      const isAfterGap =
-        at > 0 && line.text + lines[at - 1].text && lines[at - 1].number + 1 < line.number;
-      return isAfterGap ? [sourceRow("gap", ""), line] : [line];
+      const previous = lines[at - 1];
+      const isAfterGap = previous && previous.number + 1 < line.number;
+      return isAfterGap && (previous.text || line.text) ? [sourceRow("gap", ""), line] : [line];
     });
 }
 

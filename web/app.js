@@ -13,7 +13,8 @@ class App {
     const store = new Store(data, () => this.render());
     this.store = store;
     this.header = new Header(store);
-    this.timeline = data.timeline && new Timeline(store, data.timeline);
+    this.timeline =
+      data.timeline && data.timeline.slots > 1 ? new Timeline(store, data.timeline) : null;
     this.panels = {
       flame: new FlameGraph(store),
       functions: new FunctionTable(store),

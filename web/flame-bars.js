@@ -99,11 +99,7 @@ class FlameBars {
     }
     const runnable = sumOver(stacks, sums.runnable);
     const sleeping = sumOver(stacks, sums.sleeping);
-    const parts = { running: frame.width - runnable - sleeping, runnable, sleeping };
-    for (const name of runnable || sleeping ? STATES : []) {
-      if (parts[name] < 1) continue;
-      measures.push([STATE_LABELS[name], formatPortion(parts[name], sums.total, view)]);
-    }
+    measures.push(...formatStates({ weight: frame.width, runnable, sleeping }, sums.total, view));
     return [...measures, ["Samples", COUNT_FORMAT.format(sumOver(stacks, sums.samples))]];
   }
 

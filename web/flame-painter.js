@@ -99,8 +99,6 @@ class FlamePainter {
           this.outline(box, palette.card, 3);
           this.outline(box, palette.text, 2);
         } else if (box.frame.id === hovered?.id) this.outline(box, palette.text, 1);
-        else if (this.store.matches()?.functions[box.frame.id])
-          this.outline(box, palette.accent, 1);
       }
     }
   }
@@ -113,20 +111,30 @@ class FlamePainter {
     const { canvas, store } = this;
     const palette = store.palette();
     const matches = store.matches();
-    const isFaint = matches ? !matches.functions[frame.id] : isAboveZoom;
+    const isMatch = Boolean(matches?.functions[frame.id]);
+    const isFaint = matches ? !isMatch : isAboveZoom;
+    // In a comparison a match keeps its colour, which is the news.
+    const isLit = isMatch && !store.baseline();
     const top = frame.depth * FRAME_HEIGHT;
     const inner = width - (width > 4 ? 1 : 0.5);
 
     canvas.context.globalAlpha = isFaint ? FAINT : 1;
     const shares = this.statesOf(frame);
-    canvas.fill(this.colourOf(frame, shares), x, top, inner, FRAME_HEIGHT - 1);
+    canvas.fill(
+      isLit ? palette.accent : this.colourOf(frame, shares),
+      x,
+      top,
+      inner,
+      FRAME_HEIGHT - 1,
+    );
     if (Math.max(...shares) < PURE_STATE) this.paintStates(shares, x, top, inner);
     canvas.context.globalAlpha = 1;
+    if (isMatch && !isLit) this.outline({ frame, x, width }, palette.accent, 1);
 
     if (width < LEAST_LABELLED_WIDTH) return;
     const label = canvas.fit(labelsFor(store.nameOf(frame.id)), width - 9);
-    canvas.context.fillStyle = isFaint ? palette.muted : palette.frameText;
-    canvas.context.fillText(label, snap(x + 4), top + FRAME_HEIGHT / 2);
+    canvas.context.fillStyle = isLit ? palette.card : isFaint ? palette.muted : palette.frameText;
+    canvas.context.fillText(label, snap(x + 4), top + FRAME_HEIGHT / 2 - 1);
   }
 
   /**
@@ -156,7 +164,7 @@ class FlamePainter {
   }
 
   /**
-   * A strip along the foot of a frame, in the timeline's colours.
+   * A strip along the foot of a frame, which shows how its time divides.
    * @param {number[]} shares of each state
    * @param {number} x
    * @param {number} top
@@ -164,7 +172,13 @@ class FlamePainter {
    */
   paintStates(shares, x, top, width) {
     STATES.forEach((state, at) => {
-      this.canvas.fill(this.store.palette()[state], x, top + STRIP_TOP, width * shares[at], 3);
+      this.canvas.fill(
+        this.store.palette().ofStrip(state),
+        x,
+        top + STRIP_TOP,
+        width * shares[at],
+        3,
+      );
       x += width * shares[at];
     });
   }

@@ -88,6 +88,23 @@ function formatPortion(weight, total, view) {
 }
 
 /**
+ * How a weight divides among the states, if any of it is waiting.
+ * @param {{ weight: number, runnable: number, sleeping: number }} parts
+ * @param {number} total
+ * @param {View} view
+ * @returns {[label: string, value: string][]}
+ */
+function formatStates({ weight, runnable, sleeping }, total, view) {
+  if (!runnable && !sleeping) return [];
+  const parts = { running: weight - runnable - sleeping, runnable, sleeping };
+  // Less than a nanosecond is a rounding error.
+  return STATES.filter((state) => parts[state] >= 1).map((state) => [
+    STATE_LABELS[state],
+    formatPortion(parts[state], total, view),
+  ]);
+}
+
+/**
  * A time as `--time` takes it. A double would lose the nanoseconds.
  * @param {TimeScale} scale
  * @param {number} offsetNs

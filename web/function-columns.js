@@ -12,11 +12,15 @@
  */
 
 /**
+ * Where room is short, the namespaces give way first.
  * @param {Store} store
  * @param {number} id
  */
 function nameCell(store, id) {
-  const cell = element("span", "name clipped", shortName(store.nameOf(id)));
+  const labels = labelsFor(store.nameOf(id));
+  const own = labels[labels.length - 1];
+  const scope = element("span", "scope muted clipped", labels[0].slice(0, -own.length));
+  const cell = element("span", "name scoped", scope, element("span", "clipped", own));
   if (store.data.functions.inlined[id]) cell.append(element("span", "tag", "inlined"));
   cell.title = store.nameOf(id);
   return cell;

@@ -18,7 +18,9 @@ class FunctionTable {
       onChoose: (index) => store.update({ chosen: this.listed[index] }),
       onOpen: (index) => store.update({ chosen: this.listed[index], tab: "source" }),
     });
-    bindKeys(byId("functions"), { s: () => store.update({ tab: "source" }) });
+    bindKeys(byId("functions"), {
+      s: () => store.update({ tab: "source", chosen: this.neighbours.id }),
+    });
   }
 
   /** @type {() => Column[]} */

@@ -4,22 +4,22 @@
 /** @type {Record<string, [keys: string, meaning: string][]>} */
 const KEY_HELP = {
   Anywhere: [
-    ["1 2 3 4", "Flame graph, functions, source, details"],
+    ["1 2 3 4", "Go to that tab"],
     ["t", "Go to the timeline"],
-    ["/", "Search for text, or /an expression/"],
+    ["/", "Search: text, or /regex/"],
     ["e", "The next event"],
     ["i", "Invert the flame graph"],
     ["l", "Show or hide inlined functions"],
-    ["c", "Colour by binary or by kind of code"],
-    ["b", "In a comparison, widths before or after"],
+    ["c", "Colour by binary or by kind"],
+    ["b", "Widths from before or after"],
     ["d", "Light or dark"],
     ["Esc", "Clear the search, else the zoom, else the selection"],
   ],
   Timeline: [
     ["← →", "Move; with Shift, select a time"],
     ["↑ ↓", "Move between threads"],
-    ["Space", "Select the thread, as Ctrl and a click do"],
-    ["Enter", "Select all of its name, as a double click does"],
+    ["Space", "Select the thread (Ctrl+click)"],
+    ["Enter", "All of its name (double click)"],
     ["Esc", "Clear the selection"],
   ],
   "Flame graph": [

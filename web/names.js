@@ -20,6 +20,7 @@ function printable(text) {
  * @param {string} name
  */
 function shortName(name) {
+  if (!name.includes("<")) return name;
   let short = "";
   let copied = 0;
   let opening = 0;
@@ -49,13 +50,17 @@ function labelsFor(name) {
 
 /**
  * A query is text, or a regular expression between slashes. Case counts only if it has a capital.
+ * Text without a `<` is not sought in template arguments, where "alloc" is in half of all C++.
  * @param {string} query
- * @returns {RegExp | null} null for a faulty expression
+ * @returns {((name: string) => boolean) | null} null for a faulty expression
  */
-function queryPattern(query) {
-  const source = /^\/(.+)\/$/.exec(query)?.[1] ?? escapeForPattern(query);
+function matcherFor(query) {
+  const expression = /^\/(.+)\/$/.exec(query)?.[1];
+  const flags = query === query.toLowerCase() ? "i" : "";
   try {
-    return new RegExp(source, query === query.toLowerCase() ? "i" : "");
+    const pattern = new RegExp(expression ?? escapeForPattern(query), flags);
+    if (expression || /<(?!…)/.test(query)) return (name) => pattern.test(name);
+    return (name) => pattern.test(shortName(name));
   } catch {
     return null;
   }

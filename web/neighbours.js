@@ -23,8 +23,10 @@ class Neighbours {
       const pane = byId("neighbours");
       if (pane.contains(document.activeElement)) byId("function-table").focus();
       if (id === NO_FUNCTION) return pane.replaceChildren(element("p", "empty", "No functions."));
+      const name = this.store.nameOf(id);
       pane.replaceChildren(
-        element("h2", "full-name", this.store.nameOf(id)),
+        element("h2", "full-name", shortName(name)),
+        element("p", "spelled-out muted", name === shortName(name) ? "" : name),
         factList(this.facts()),
         this.actions(),
         this.section("Callers", -1),
@@ -50,8 +52,18 @@ class Neighbours {
     return [
       ["Self", describe("self")],
       ["Total", describe("total")],
+      ...(store.palette().hasWaits && !before ? this.states() : []),
       ["Binary", binary],
     ];
+  }
+
+  /** How its total divides. */
+  states() {
+    const { store, id } = this;
+    const { runnable, sleeping } = store.waitSums();
+    const weight = store.functionSums().total[id];
+    const parts = { weight, runnable: runnable.total[id], sleeping: sleeping.total[id] };
+    return formatStates(parts, store.sums().total, store.view);
   }
 
   actions() {

@@ -5,7 +5,7 @@
 /** @type {Series["state"][]} */
 const STATES = ["running", "runnable", "sleeping"];
 const STATE_LABELS = { running: "Running", runnable: "Runnable", sleeping: "Sleeping" };
-const WAITING_HUES = { runnable: 315, sleeping: 252 };
+const STATE_HUES = { running: 62, runnable: 315, sleeping: 252 };
 /** The vividness of waits, and of code without names. */
 const SUBDUED = 0.62;
 const KERNEL_HUE = 185;
@@ -65,7 +65,7 @@ class Palette {
    * @param {number} vividness from 0 to 1
    */
   tint(hue, shade = 0, vividness = 1) {
-    const lightness = (this.dark ? 0.75 : 0.85) + 0.025 * shade;
+    const lightness = (this.dark ? 0.74 : 0.85) + 0.025 * shade;
     const chroma = hue === null ? 0.008 : 0.105 * vividness;
     return `oklch(${lightness} ${chroma} ${hue ?? 260})`;
   }
@@ -79,12 +79,12 @@ class Palette {
     const { kind, binary, inlined } = this.data.functions;
     let hue = CODE_KINDS[kind[id]].hue;
     if (!this.byKind && kind[id] !== "kernel") hue = this.binaryHues.get(binary[id]) ?? null;
-    if (state !== "running") hue = WAITING_HUES[state];
+    if (state !== "running") hue = STATE_HUES[state];
     const vividness = state === "running" && kind[id] !== "unnamed" ? 1 : SUBDUED;
     // Neighbours differ a little, so that the eye can follow one function through the graph.
     const shade = ((id * 0.618) % 1) * 2 - 1;
     if (!inlined[id]) return this.tint(hue, shade, vividness);
-    return this.tint(hue, shade / 2 + (this.dark ? -3 : 2.2), 0.6 * vividness);
+    return this.tint(hue, shade / 2 + 2.2, 0.6 * vividness);
   }
 
   /** @param {number} change from -1, which shrank most, to 1 */
@@ -92,6 +92,11 @@ class Palette {
     const strength = Math.min(1, Math.abs(change)) ** 0.7;
     const lightness = this.dark ? 0.33 + 0.19 * strength : 0.93 - 0.2 * strength;
     return `oklch(${lightness} ${0.15 * strength} ${change > 0 ? GROWN_HUE : SHRUNK_HUE})`;
+  }
+
+  /** @param {Series["state"]} state */
+  ofStrip(state) {
+    return this.tint(STATE_HUES[state], state === "runnable" ? -9 : -5, 1.3);
   }
 
   /** @returns {LegendEntry[]} */
@@ -116,7 +121,7 @@ class Palette {
     return [
       ...waits.map((label) => ({
         label,
-        colour: this.tint(WAITING_HUES[label], 0, SUBDUED),
+        colour: this.tint(STATE_HUES[label], 0, SUBDUED),
       })),
       ...(this.states.includes("running") ? legend : []),
     ];

@@ -56,7 +56,7 @@ class SourceView {
       this.listing = chosen === NO_FUNCTION ? store.listings()[0] : store.listingOf(chosen);
       this.weights = this.listing?.weights[view] ?? [];
       this.rows = this.listing ? annotateSource(this.listing, this.weights) : [];
-      this.total = this.weights.reduce((sum, weight) => sum + weight, 0);
+      this.total = sumOf(this.weights);
       this.renderBar();
       this.renderCode();
     },
@@ -74,8 +74,9 @@ class SourceView {
 
     const weight = formatWeight(this.total, store.view);
     setText("listing-summary", this.total ? `Shares of its ${weight} in the whole recording` : "");
+    const wanted = shortName(store.nameOf(store.state.chosen));
     const absence = ids.length
-      ? `The page has the code of only the hottest functions, and not of ${shortName(store.nameOf(store.state.chosen))}.`
+      ? `The page has the code of only the hottest functions, and not of ${wanted}.`
       : "The page has no code for this event.";
     setText("listing-notes", listing ? listing.notes.join("\n") : absence);
   }

@@ -110,6 +110,15 @@ class Store {
     (paths, sums) => sums && sumFunctions(this.data, paths, sums.weight),
   );
 
+  /** @type {() => { runnable: FunctionSums, sleeping: FunctionSums }} */
+  waitSums = derived(
+    () => [this.paths(), this.sums()],
+    (paths, { runnable, sleeping }) => ({
+      runnable: sumFunctions(this.data, paths, runnable),
+      sleeping: sumFunctions(this.data, paths, sleeping),
+    }),
+  );
+
   /** @type {() => CallTree} */
   tree = derived(
     () => [this.paths(), this.sums(), this.baseline(), this.state.widths, this.state.inverted],
@@ -124,11 +133,11 @@ class Store {
     () => [this.paths(), this.state.query],
     (paths, query) => {
       if (!query) return null;
-      const pattern = queryPattern(query);
+      const matcher = matcherFor(query);
       const functions = Uint8Array.from(this.data.functions.name, (name) =>
-        pattern?.test(name) ? 1 : 0,
+        Number(matcher?.(name) ?? 0),
       );
-      return { functions, stacks: markStacks(paths, functions), isValid: pattern !== null };
+      return { functions, stacks: markStacks(paths, functions), isValid: matcher !== null };
     },
   );
 
@@ -161,13 +170,16 @@ class Store {
     return this.listings().find((listing) => listing.function === id);
   }
 
-  /** @type {() => Listing[]} */
+  /**
+   * The hottest first. One whose code cannot be had is kept, for its notes.
+   * @type {() => Listing[]}
+   */
   listings = derived(
     () => [this.state.view],
     (view) =>
-      this.data.listings.filter(
-        ({ weights, instructions }) => weights[view] || !instructions.text.length,
-      ),
+      this.data.listings
+        .filter(({ weights, instructions }) => weights[view] || !instructions.text.length)
+        .sort((a, b) => sumOf(b.weights[view] ?? []) - sumOf(a.weights[view] ?? [])),
   );
 
   /**

@@ -21,6 +21,11 @@
 
 /** @typedef {{ self: Float64Array, total: Float64Array }} FunctionSums */
 
+/** @param {number[]} values */
+function sumOf(values) {
+  return values.reduce((sum, value) => sum + value, 0);
+}
+
 /**
  * @param {PageData} data
  * @param {boolean} withInlined

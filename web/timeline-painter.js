@@ -124,20 +124,21 @@ class TimelinePainter {
     const lane = this.lanes()[index];
     const { name, tid } = store.data.threads[lane.thread];
     const isChosen = store.state.threads.has(lane.thread);
+    const isLeftOut = store.state.threads.size > 0 && !isChosen;
     const top = index * LANE_HEIGHT;
     const middle = top + LANE_HEIGHT / 2;
 
     if (isChosen) canvas.fill(palette.chosen, 0, top, canvas.width, LANE_HEIGHT);
     if (hasCursor) canvas.fill(palette.accent, 2, top + 2, 3, LANE_HEIGHT - 4);
-    context.globalAlpha = isChosen || !store.state.threads.size ? 1 : 0.4;
     context.font = palette.smallFont;
     context.fillStyle = palette.muted;
     const tidLeft = LANE_LABEL_WIDTH - 10 - context.measureText(String(tid)).width;
     context.fillText(String(tid), tidLeft, middle);
     context.font = palette.font;
-    context.fillStyle = palette.text;
+    context.fillStyle = isLeftOut ? palette.muted : palette.text;
     context.fillText(canvas.fit([name], tidLeft - 16), 10, middle);
     canvas.fill(palette.raised, LANE_LABEL_WIDTH, top + 2, canvas.width, LANE_HEIGHT - 4);
+    context.globalAlpha = isLeftOut ? 0.35 : 1;
     this.paintBins(canvas, this.bin(lane.series), this.laneCapacity(), top + 2, LANE_HEIGHT - 4);
     context.globalAlpha = 1;
   }
