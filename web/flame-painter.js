@@ -134,7 +134,7 @@ class FlamePainter {
     if (width < LEAST_LABELLED_WIDTH) return;
     const label = canvas.fit(labelsFor(store.nameOf(frame.id)), width - 9);
     canvas.context.fillStyle = isLit ? palette.card : isFaint ? palette.muted : palette.frameText;
-    canvas.context.fillText(label, snap(x + 4), top + FRAME_HEIGHT / 2 - 1);
+    canvas.context.fillText(label, snap(x + 4), top + (FRAME_HEIGHT - 1) / 2);
   }
 
   /**

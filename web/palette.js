@@ -8,9 +8,10 @@ const STATE_LABELS = { running: "Running", runnable: "Runnable", sleeping: "Slee
 const STATE_HUES = { running: 62, runnable: 315, sleeping: 252 };
 /** The vividness of waits, and of code without names. */
 const SUBDUED = 0.62;
+const YELLOW_HUE = 96;
 const KERNEL_HUE = 185;
 /** For the binaries that have most weight. */
-const BINARY_HUES = [62, 135, 20, 98];
+const BINARY_HUES = [62, YELLOW_HUE, 22, 135];
 /** A binary with less of the largest one's area than this is not worth a colour. */
 const LEAST_COLOURED_AREA = 0.002;
 /** @type {Record<CodeKind, { label: string, hue: number | null }>} */
@@ -65,7 +66,8 @@ class Palette {
    * @param {number} vividness from 0 to 1
    */
   tint(hue, shade = 0, vividness = 1) {
-    const lightness = (this.dark ? 0.74 : 0.85) + 0.025 * shade;
+    // Yellow is olive unless it is lighter than the rest.
+    const lightness = (this.dark ? 0.74 : 0.85) + 0.025 * shade + (hue === YELLOW_HUE ? 0.05 : 0);
     const chroma = hue === null ? 0.008 : 0.105 * vividness;
     return `oklch(${lightness} ${chroma} ${hue ?? 260})`;
   }
