@@ -70,6 +70,7 @@ class SourceView {
     if (!listing) picker.prepend(new Option("Choose a hot function", String(NO_FUNCTION)));
     picker.value = String(listing?.function ?? NO_FUNCTION);
     picker.hidden = !ids.length;
+    setText("listing-file", "");
     byId("next-hottest").hidden = !this.total;
 
     const weight = formatWeight(this.total, store.view);
@@ -161,6 +162,7 @@ class SourceView {
     const { instructions: own } = this.rows[index];
     const hottest = own[hottestFirst(own.map((at) => this.weights[at]))[0] ?? 0] ?? -1;
     this.lines.related = new Set();
+    this.nameFileOf(index);
     this.instructions.related = new Set(own);
     this.instructions.cursor = hottest;
     this.instructions.centre(hottest);
@@ -176,7 +178,17 @@ class SourceView {
     this.lines.related = new Set(own);
     this.lines.cursor = own[0] ?? -1;
     this.lines.centre(this.lines.cursor);
+    this.nameFileOf(this.lines.cursor);
     this.arrows.emphasise(index);
+  }
+
+  /**
+   * The file's own heading has usually scrolled away.
+   * @param {number} index
+   */
+  nameFileOf(index) {
+    const headings = this.rows.filter((row, at) => row.kind === "file" && at <= index);
+    setText("listing-file", baseName(headings.at(-1)?.text ?? ""));
   }
 
   /** @param {number} index */

@@ -24,7 +24,8 @@ class TimelineBar {
     const options = this.reportOptions();
     const palette = this.store.palette();
     const states = palette.hasWaits ? palette.states : [];
-    setText("selection", this.describe() || "Drag to select a time; click a thread to select it");
+    const hint = byId("tracks").hidden ? "" : "Drag to select a time; click a thread to select it";
+    setText("selection", this.describe() || hint);
     setText("arguments", options);
     byId("arguments").hidden = byId("clear-selection").hidden = !options;
     showLegend(
