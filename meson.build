@@ -30,6 +30,7 @@ libraries = [
   dependency('liblzma'),
   dependency('libdeflate'),
   dependency('jansson'),
+  dependency('libprotobuf-c'),
   dependency('ncursesw', include_type: 'system'),
   dependency('libxxhash').partial_dependency(compile_args: true),
   cc.find_library('m'),

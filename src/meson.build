@@ -182,9 +182,13 @@ core_sources = files(
   'analysis/study.c',
   'analysis/timeline.c',
   'output/attr_text.c',
+  'output/chrome_trace.c',
   'output/compression.c',
   'output/dump_text.c',
   'output/event_list_text.c',
+  'output/firefox.c',
+  'output/flame_svg.c',
+  'output/folded.c',
   'output/frame_text.c',
   'output/graph_text.c',
   'output/header_text.c',
@@ -193,12 +197,15 @@ core_sources = files(
   'output/page.c',
   'output/page_data.c',
   'output/page_listings.c',
+  'output/pprof.c',
   'output/record_text.c',
   'output/report_heading.c',
   'output/report_json.c',
   'output/report_text.c',
   'output/sample_text.c',
+  'output/samples_json.c',
   'output/script_text.c',
+  'output/short_name.c',
   'output/stat_columns.c',
   'output/stat_machine.c',
   'output/stat_text.c',
@@ -213,6 +220,7 @@ command_sources = files(
   'cmd/buildid_cache.c',
   'cmd/buildid_list.c',
   'cmd/command.c',
+  'cmd/data.c',
   'cmd/evlist.c',
   'cmd/export.c',
   'cmd/help.c',
@@ -234,8 +242,14 @@ command_sources = files(
   'cmd/version.c',
 )
 
+pprof_sources = custom_target(
+  input: 'output/pprof.proto',
+  output: ['pprof.pb-c.c', 'pprof.pb-c.h'],
+  command: [find_program('protoc-c'), '-I', meson.current_source_dir() / 'output', '--c_out=@OUTDIR@', 'pprof.proto'],
+)
+
 core = declare_dependency(
-  link_with: static_library('core', core_sources, page_source, dependencies: libraries),
+  link_with: static_library('core', core_sources, page_source, pprof_sources, dependencies: libraries),
   include_directories: '.',
   dependencies: libraries,
 )

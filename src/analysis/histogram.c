@@ -239,6 +239,17 @@ const char *table_name(const Histogram *histogram, const Table *table)
     return histogram->query->clock ? "wall-clock" : table_event(table)->name;
 }
 
+bool table_is_uniform(const Table *table)
+{
+    u64 each = 0;
+    FOR_EACH_POINTER(Tally, tally, table->tallies) {
+        each = each ?: tally->period / tally->samples;
+        if (tally->period != each * tally->samples)
+            return false;
+    }
+    return true;
+}
+
 void histogram_free(Histogram *histogram)
 {
     g_ptr_array_unref(histogram->tables);

@@ -67,6 +67,9 @@ static inline const Event *table_event(const Table *table)
 
 const char *table_name(const Histogram *histogram, const Table *table);
 
+/* Whether all its selected samples have one period, so that counting them is as good. */
+bool table_is_uniform(const Table *table);
+
 /* Whether its periods are nanoseconds. */
 static inline bool table_is_of_time(const Table *table)
 {

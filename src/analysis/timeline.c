@@ -12,7 +12,7 @@ static void lane_free(Lane *lane)
 static int compare_lanes(const void *left, const void *right)
 {
     const Lane *a = *(Lane *const *)left, *b = *(Lane *const *)right;
-    return COMPARE(a->pid, b->pid) ?: COMPARE(a->tid, b->tid);
+    return COMPARE(a->pid, b->pid) ?: COMPARE(a->tid != a->pid, b->tid != b->pid) ?: COMPARE(a->tid, b->tid);
 }
 
 static int compare_hits(const void *left, const void *right)
@@ -51,6 +51,9 @@ GPtrArray *timeline_new(const Profile *profile, const Table *table)
         if (lane_of[hit->tally->number])
             g_array_append_vals(lane_of[hit->tally->number]->hits, hit, 1);
     g_ptr_array_sort(lanes, compare_lanes);
+    const Lane *process = NULL;
+    FOR_EACH_POINTER(Lane, lane, lanes)
+        lane->process = process = process && process->pid == lane->pid ? process : lane;
     pool_run(profile->session->pool, finish_lane, lanes, lanes->len);
     return lanes;
 }

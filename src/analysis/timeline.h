@@ -3,10 +3,12 @@
 
 #include "analysis/histogram.h"
 
-typedef struct {
+typedef struct Lane {
     i32 pid, tid;
     char *name;   /* the last that it had */
     GArray *hits; /* at least one */
+    const struct Lane
+        *process; /* the first of its process, which is the main thread if that is there */
 } Lane;
 
 /* What the profile must have been collected with. */

@@ -37,8 +37,7 @@ const Option search_options[] = {
     OPTIONS_END,
 };
 
-const Option analysis_options[] = {
-    {.include = file_options},
+const Option filter_options[] = {
     {'c', "comms", "LIST", "only samples of threads with these names", AT(filter.comms),
      option_text},
     {0, "pid", "LIST", "only samples of these processes", AT(filter.pids), option_text},
@@ -48,12 +47,23 @@ const Option analysis_options[] = {
      option_text},
     {0, "time", "RANGES", "only samples in START,END (seconds), or in 10%/2 or 0%-10%",
      AT(filter.time), option_text},
+    OPTIONS_END,
+};
+
+const Option naming_options[] = {
     {0, "inline", NULL, "show inlined functions in stacks (default; or --no-inline)", AT(inlines),
      option_flag},
     {0, "demangle", NULL, "demangle C++ and Rust names (default; or --no-demangle)",
      AT(session.naming.demangle), option_flag},
     {0, "max-stack", "N", "use only the innermost N frames (default: all)", AT(session.max_stack),
      option_count},
+    OPTIONS_END,
+};
+
+const Option analysis_options[] = {
+    {.include = file_options},
+    {.include = filter_options},
+    {.include = naming_options},
     {0, "full-source-path", NULL, "show source files with their folders", AT(full_source_path),
      option_flag},
     {0, "ns", NULL, "show times to the nanosecond", AT(nanoseconds), option_flag},

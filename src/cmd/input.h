@@ -26,7 +26,11 @@ typedef struct {
 extern const Option file_options[];
 /* Where to find binaries and the kernel's symbols. */
 extern const Option search_options[];
-/* Both, and the options of naming, filtering and the header. */
+/* Which samples to take, but for --dsos, whose letter varies. */
+extern const Option filter_options[];
+/* How to show frames. */
+extern const Option naming_options[];
+/* All those, and the header's. */
 extern const Option analysis_options[];
 
 /* The recording that -i names; else standard input, if that is a pipe; else perf.data. */

@@ -89,7 +89,7 @@ void counter_add(Counter *counter, Worker *worker)
     key->frames[0] = worker_sample_frame(worker);
     Stack stack = {0};
     if (query->with_stacks && attr_has_stacks(&worker->delivery->event->attr))
-        stack = worker_stack(worker, &key->frames[1]);
+        stack = worker_stack(worker, &key->frames[1], NULL);
     key->context.cut = (u16)stack.cut;
     const Tally *tally = count(counter, 1 + stack.depth, sample->raw,
                                &(Tally){1, sample->period, .first = worker->delivery->position});

@@ -41,13 +41,15 @@ bool worker_take(Worker *worker, const Delivery *delivery)
     return true;
 }
 
-Stack worker_stack(Worker *worker, Frame *frames)
+Stack worker_stack(Worker *worker, Frame *frames, u64 *addresses)
 {
     const Attr *attr = &worker->delivery->event->attr;
-    Stack stack = {frames, .limit = (u32)MIN(worker->session->options.max_stack ?: STACK_CAPACITY,
-                                             STACK_CAPACITY)};
+    Stack stack = {
+        frames, addresses,
+        .limit = (u32)MIN(worker->session->options.max_stack ?: STACK_CAPACITY, STACK_CAPACITY)};
     stack_reader_read(&worker->stacks, attr, &worker->sample, worker->delivery->user_chain, &stack);
-    if (stack.cut && attr_was_unwound(attr))
+    if (stack.cut &&
+        (attr_was_unwound(attr) || (attr_is_to_be_unwound(attr) && !worker->session->reader)))
         stack_push(&stack, (Frame){0, CUT_MARK, FRAME_EXACT, PERF_RECORD_MISC_USER}, 0);
     return stack;
 }

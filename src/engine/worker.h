@@ -29,8 +29,9 @@ static inline Frame worker_sample_frame(Worker *worker)
     return stack_reader_own_frame(&worker->stacks, &worker->sample);
 }
 
-/* Fills `frames`, which has room for STACK_CAPACITY, with the stack as it is to be shown. */
-Stack worker_stack(Worker *worker, Frame *frames);
+/* The stack as it is to be shown. The arrays have room for STACK_CAPACITY; the second may be NULL.
+ */
+Stack worker_stack(Worker *worker, Frame *frames, u64 *addresses);
 
 /* Fills the stack with every place in the code that the sample tells of. */
 void worker_places(Worker *worker, Stack *places);

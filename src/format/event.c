@@ -33,6 +33,17 @@ void event_set_name(Event *event, const char *name, size_t most)
     event->name = g_string_free(safe, false);
 }
 
+u64 event_interval(const Event *event)
+{
+    const Attr *attr = &event->attr;
+    if (attr->flags & ATTR_FREQ)
+        return attr->period && (attr->type != PERF_TYPE_SOFTWARE || attr_is_clock(attr)) &&
+                       attr->type != PERF_TYPE_TRACEPOINT
+                   ? NS_PER_SECOND / attr->period
+                   : 0;
+    return attr_is_clock(attr) ? attr->period : 0;
+}
+
 u32 event_group_end(const GPtrArray *events, u32 leader)
 {
     u32 end = leader + 1;

@@ -24,5 +24,9 @@ void event_set_name(Event *event, const char *name, size_t most);
 /* The kind of wait that a recorded event's periods are the lengths of, if any. */
 WaitKind event_wait_kind(const Event *event);
 
+/* The nanoseconds of running time between an event's samples; 0 if that is not how it is sampled.
+ */
+u64 event_interval(const Event *event);
+
 /* The index after the last member of the group that `leader` leads. */
 u32 event_group_end(const GPtrArray *events, u32 leader);

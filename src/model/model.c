@@ -23,12 +23,17 @@ typedef struct Thread {
 
 typedef Thread *LatestThread;
 
+typedef struct {
+    const char *raw;
+    u32 bearers; /* how many threads have it as their last */
+} CommFacts;
+
 struct Model {
     Catalog *catalog;
     bool is_64_bit;
     InternTable *threads; /* from a tid to its LatestThread */
     InternTable *comms;   /* from a raw name to the printable one */
-    InternTable *bearers; /* from a printable name to how many threads have it as their last */
+    InternTable *facts;   /* from a printable name's address to its CommFacts */
     Space kernel;
     GPtrArray *spaces;
     Arena arena;
@@ -62,19 +67,27 @@ static Thread *current_thread(Model *model, i32 pid, i32 tid)
         pid == tid ? new_space(model, pid, NULL, 0) : current_thread(model, pid, pid)->space, 0);
 }
 
+static CommFacts *facts_of(const Model *model, const char *comm)
+{
+    return intern_find(model->facts, (const void *)&comm, sizeof comm);
+}
+
 static void rename_thread(Model *model, Thread *thread, const char *text, u64 moment)
 {
     if (thread->name)
-        --*(u32 *)intern(model->bearers, (const void *)&thread->name->text, sizeof text);
-    ++*(u32 *)intern(model->bearers, (const void *)&text, sizeof text);
+        facts_of(model, thread->name->text)->bearers--;
+    facts_of(model, text)->bearers++;
     thread->name = arena_copy(&model->arena, &(Name){moment, text, thread->name}, sizeof(Name));
 }
 
-static const char *comm_for(Model *model, const char *raw)
+const char *model_comm(Model *model, const char *raw)
 {
     const char **comm = intern(model->comms, raw, strlen(raw));
-    if (!*comm)
+    if (!*comm) {
         *comm = text_printable(&model->arena, raw);
+        CommFacts *facts = intern(model->facts, (const void *)comm, sizeof *comm);
+        facts->raw = (const char *)intern_key(model->comms, (const void *)comm).data;
+    }
     return *comm;
 }
 
@@ -86,10 +99,10 @@ Model *model_new(Catalog *catalog, bool is_64_bit)
         .is_64_bit = is_64_bit,
         .threads = intern_table_new(sizeof(Thread *)),
         .comms = intern_table_new(sizeof(char *)),
-        .bearers = intern_table_new(sizeof(u32)),
+        .facts = intern_table_new(sizeof(CommFacts)),
         .spaces = POINTERS_FREED_BY(space_clear),
     };
-    rename_thread(model, current_thread(model, 0, 0), comm_for(model, "swapper"), 0);
+    rename_thread(model, current_thread(model, 0, 0), model_comm(model, "swapper"), 0);
     return model;
 }
 
@@ -99,7 +112,7 @@ void model_free(Model *model)
     space_clear(&model->kernel);
     intern_table_free(model->threads);
     intern_table_free(model->comms);
-    intern_table_free(model->bearers);
+    intern_table_free(model->facts);
     arena_clear(&model->arena);
     g_free(model);
 }
@@ -124,7 +137,11 @@ Model *model_of_present(const Model *model, u64 moment, u64 *size)
         Space *copy = g_hash_table_lookup(copies, (*latest)->space);
         const u64 exited_at = (*latest)->exited_at;
         if (copy && (copy->pid == tid || !exited_at || exited_at >= moment)) {
-            start_thread(present, tid, copy, 0)->exited_at = exited_at;
+            Thread *thread = start_thread(present, tid, copy, 0);
+            thread->exited_at = exited_at;
+            if ((*latest)->name)
+                rename_thread(present, thread,
+                              model_comm(present, model_raw_comm(model, (*latest)->name->text)), 0);
             ++*size;
         }
     }
@@ -187,7 +204,7 @@ static bool apply_comm(Model *model, const Record *record, u64 moment)
     if (!record_decode_comm(record, &comm))
         return false;
     Thread *thread = current_thread(model, comm.pid, comm.tid);
-    rename_thread(model, thread, comm_for(model, comm.name), moment);
+    rename_thread(model, thread, model_comm(model, comm.name), moment);
     thread->exited_at = 0; /* its id is taken over by another thread that executes a program */
     return true;
 }
@@ -303,8 +320,12 @@ ThreadView model_thread(const Model *model, i32 pid, i32 tid, u64 moment)
 
 bool model_comm_was_outgrown(const Model *model, const char *comm)
 {
-    const u32 *bearers = intern_find(model->bearers, (const void *)&comm, sizeof comm);
-    return bearers && !*bearers;
+    return comm && !facts_of(model, comm)->bearers;
+}
+
+const char *model_raw_comm(const Model *model, const char *comm)
+{
+    return facts_of(model, comm)->raw;
 }
 
 const Space *model_kernel(const Model *model)

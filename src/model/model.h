@@ -21,7 +21,7 @@ typedef struct {
 Model *model_new(Catalog *catalog, bool is_64_bit);
 void model_free(Model *model);
 
-/* A new model with only the latest mappings, and without the names of threads or the threads whose
+/* A new model with only the latest mappings, and names, and without the threads whose
  * exits were applied before `moment`. `*size` is how many mappings and threads it has. */
 Model *model_of_present(const Model *model, u64 moment, u64 *size);
 
@@ -33,6 +33,9 @@ bool model_apply(Model *model, const Record *record, u64 moment);
 const Binary *model_binary_of(Model *model, const MmapRecord *mmap);
 
 ThreadView model_thread(const Model *model, i32 pid, i32 tid, u64 moment);
+/* From a thread's name as the kernel has it to the form that views have, and back. */
+const char *model_comm(Model *model, const char *raw);
+const char *model_raw_comm(const Model *model, const char *comm);
 /* Whether every thread that had this name went on to another, as a launcher does at its exec. */
 bool model_comm_was_outgrown(const Model *model, const char *comm);
 const Space *model_kernel(const Model *model);

@@ -1,6 +1,7 @@
 #include "output/warnings.h"
 
 #include "base/text.h"
+#include "output/report_heading.h"
 #include "output/terminal.h"
 
 enum { MOST_BINARIES_NAMED = 5 };
@@ -112,6 +113,14 @@ void warnings_tell_of_losses(const Census *census)
     GPtrArray *list = POINTERS_FREED_BY(g_free);
     add_losses(list, census);
     tell_and_free(list);
+}
+
+void warnings_tell_of_flaws(const Table *table)
+{
+    g_autoptr(GPtrArray) notes = table_notes(table);
+    FOR_EACH_POINTER(char, note, notes)
+        for (char *rest = note, *line; (line = strsep(&rest, "\n"));)
+            terminal_say("%s%s", line == note ? "note: " : "", line);
 }
 
 bool warnings_tell(const Session *session, bool is_quiet)

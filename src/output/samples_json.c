@@ -1,0 +1,228 @@
+#include "output/samples_json.h"
+
+#include "engine/driver.h"
+#include "output/json_text.h"
+
+typedef struct {
+    const Location *location;
+    const char *text; /* its members after "ip" */
+} FrameMembers;
+
+/* What each worker writes with. Names are turned into JSON once. */
+typedef struct {
+    GString *out;
+    InternTable *frames, *strings;
+    Arena arena;
+    Frame stack[STACK_CAPACITY];
+    u64 addresses[STACK_CAPACITY];
+} Desk;
+
+typedef struct {
+    Session *session;
+    const Filter *filter;
+    Terminal *terminal;
+    Desk *desks;
+    bool has_written;
+} Converter;
+
+static void write_key(GString *out, int depth, const char *key)
+{
+    text_add(out, out->len && out->str[out->len - 1] == '{' ? "\n" : ",\n");
+    text_repeat(out, '\t', depth);
+    text_char(out, '"');
+    text_add(out, key);
+    text_add(out, "\": ");
+}
+
+static void write_string(GString *out, const char *text)
+{
+    g_autoptr(GString) json = g_string_new(NULL);
+    json_text_value(json, json_untrusted(text));
+    text_add(out, json->str);
+}
+
+static void write_known_string(Desk *desk, const char *text)
+{
+    const char **json = intern(desk->strings, text, strlen(text));
+    if (*json) {
+        text_add(desk->out, *json);
+        return;
+    }
+    const size_t start = desk->out->len;
+    write_string(desk->out, text);
+    *json = arena_string(&desk->arena, desk->out->str + start, desk->out->len - start);
+}
+
+static const FrameMembers *members_of(Desk *desk, const Catalog *catalog, Frame frame)
+{
+    FrameMembers *members = intern(desk->frames, &frame, sizeof frame);
+    if (G_LIKELY(members->location))
+        return members;
+    const Location *location = frame_locate(&frame, catalog);
+    const Symbol *function = location_sampled_function(location);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (function) {
+        write_key(text, 5, "symbol");
+        write_string(text, function->name);
+        write_key(text, 5, "dso");
+        write_string(text, location->binary->short_name);
+    }
+    *members = (FrameMembers){location, arena_string(&desk->arena, text->str, text->len)};
+    return members;
+}
+
+static void write_chain(Desk *desk, Worker *worker)
+{
+    GString *out = desk->out;
+    Stack stack = {desk->stack, desk->addresses, .limit = 1};
+    if (attr_has_stacks(&worker->delivery->event->attr))
+        stack = worker_stack(worker, desk->stack, desk->addresses);
+    else
+        stack_push(&stack, worker_sample_frame(worker), worker->sample.ip);
+    worker->census.cut_stacks += stack.cut != CUT_NONE;
+    write_key(out, 3, "callchain");
+    for (u32 i = 0; i < stack.depth; i++) {
+        text_add(out, i ? ",\n\t\t\t\t{" : "[\n\t\t\t\t{");
+        text_add(out, "\n\t\t\t\t\t\"ip\": \"0x");
+        text_hex(out, stack.addresses[i], 0);
+        text_char(out, '"');
+        text_add(out, members_of(desk, worker->session->catalog, stack.frames[i])->text);
+        text_add(out, "\n\t\t\t\t}");
+    }
+    text_add(out, "\n\t\t\t]");
+}
+
+static void write_trace_fields(Desk *desk, const Tracepoint *tracepoint, Bytes raw)
+{
+    g_autoptr(GString) value = g_string_new(NULL);
+    FOR_EACH(TraceField, field, tracepoint->fields) {
+        text_add(desk->out, ",\n\t\t\t");
+        write_known_string(desk, field->name);
+        text_add(desk->out, ": ");
+        trace_field_print(field, raw, g_string_truncate(value, 0));
+        write_string(desk->out, value->str);
+    }
+}
+
+static void write_number(GString *out, int depth, const char *key, i64 number)
+{
+    write_key(out, depth, key);
+    text_signed(out, number, 0);
+}
+
+static void visit(void *context, Worker *worker)
+{
+    const Converter *converter = context;
+    const Session *session = converter->session;
+    const Sample *sample = &worker->sample;
+    const char *comm = worker->stacks.thread.comm;
+    Desk *desk = &converter->desks[worker->number];
+    if (!filter_admits(converter->filter, sample) ||
+        !filter_selects_thread(converter->filter, comm, sample->pid, sample->tid) ||
+        !filter_selects_place(
+            converter->filter,
+            members_of(desk, session->catalog, worker_sample_frame(worker))->location))
+        return;
+    GString *out = desk->out;
+    text_add(out, ",\n\t\t{");
+    write_number(out, 3, "timestamp", (i64)sample->time);
+    write_number(out, 3, "pid", sample->pid);
+    write_number(out, 3, "tid", sample->tid);
+    if (sample->cpu >= 0)
+        write_number(out, 3, "cpu", sample->cpu);
+    write_key(out, 3, "comm");
+    if (comm)
+        write_known_string(desk, model_raw_comm(session->model, comm));
+    else
+        g_string_append_printf(out, "\":%d\"", sample->tid);
+    if (session->header->events->len > 1) {
+        write_key(out, 3, "event");
+        write_known_string(desk, worker->event->name);
+    }
+    write_chain(desk, worker);
+    const Tracepoint *tracepoint = session_tracepoint(session, worker->event->index);
+    if (tracepoint && worker->event == worker->delivery->event)
+        write_trace_fields(desk, tracepoint, sample->raw);
+    text_add(out, "\n\t\t}");
+}
+
+static bool flush(void *context, Worker *worker)
+{
+    Converter *converter = context;
+    GString *out = converter->desks[worker->number].out;
+    if (out->len && !converter->has_written)
+        g_string_erase(out, 0, 1); /* the first has no comma before it */
+    converter->has_written |= out->len;
+    return terminal_write(converter->terminal, out);
+}
+
+static void write_feature(GString *out, const Header *header, const char *key, Feature feature)
+{
+    write_key(out, 2, key);
+    write_string(out, header_string(header, feature) ?: "");
+}
+
+static void write_headers(const Header *header, GString *out)
+{
+    g_autoptr(GDateTime) modified =
+        g_date_time_new_from_unix_utc((i64)(header->modified / NS_PER_SECOND));
+    g_autofree char *date = g_date_time_format(modified, "%FT%TZ");
+    write_number(out, 2, "header-version", !header->has_old_magic);
+    write_key(out, 2, "captured-on");
+    write_string(out, date);
+    write_number(out, 2, "data-offset", (i64)header->data_offset);
+    write_number(out, 2, "data-size", (i64)header->data_size);
+    write_number(out, 2, "feat-offset", (i64)(header->data_offset + header->data_size));
+    write_feature(out, header, "hostname", FEATURE_HOSTNAME);
+    write_feature(out, header, "os-release", FEATURE_OS_RELEASE);
+    write_feature(out, header, "arch", FEATURE_ARCH);
+    write_feature(out, header, "cpu-desc", FEATURE_CPU_DESCRIPTION);
+    write_feature(out, header, "cpuid", FEATURE_CPU_ID);
+    Cursor counts = header_feature(header, FEATURE_CPU_COUNT);
+    const u32 available = cursor_u32(&counts);
+    write_number(out, 2, "nrcpus-online", cursor_u32(&counts));
+    write_number(out, 2, "nrcpus-avail", available);
+    if (header->features[FEATURE_CLOCK_DATA]) {
+        Cursor clock = header_feature(header, FEATURE_CLOCK_DATA);
+        cursor_u32(&clock); /* the version */
+        write_number(out, 2, "clockid", cursor_u32(&clock));
+        const u64 time_of_day = cursor_u64(&clock);
+        write_number(out, 2, "clock-time", (i64)cursor_u64(&clock));
+        write_number(out, 2, "real-time", (i64)time_of_day);
+    }
+    write_feature(out, header, "perf-version", FEATURE_VERSION);
+    write_key(out, 2, "cmdline");
+    text_char(out, '[');
+    g_autoptr(GPtrArray) words = header_command_line(header);
+    for (guint i = 0; i < words->len; i++) {
+        text_add(out, i ? ",\n\t\t\t" : "\n\t\t\t");
+        write_string(out, words->pdata[i]);
+    }
+    text_add(out, "\n\t\t]");
+}
+
+void samples_json_write(Session *session, const Filter *filter, Terminal *terminal)
+{
+    g_autoptr(GString) out = g_string_new("{\n\t\"linux-perf-json-version\": 1,\n\t\"headers\": {");
+    write_headers(session->header, out);
+    text_add(out, "\n\t},\n\t\"samples\": [");
+    terminal_write(terminal, out);
+
+    const unsigned workers = pool_size(session->pool);
+    g_autofree Desk *desks = g_new0(Desk, workers);
+    for (Desk *desk = desks; desk < desks + workers; desk++) {
+        desk->out = g_string_new(NULL);
+        desk->frames = intern_table_new(sizeof(FrameMembers));
+        desk->strings = intern_table_new(sizeof(char *));
+    }
+    catalog_set_detail(session->catalog, DETAIL_SYMBOLS);
+    drive_ordered(session,
+                  &(Visitor){&(Converter){session, filter, terminal, desks}, visit, flush});
+    for (Desk *desk = desks; desk < desks + workers; desk++) {
+        g_string_free(desk->out, true);
+        intern_table_free(desk->frames);
+        intern_table_free(desk->strings);
+        arena_clear(&desk->arena);
+    }
+    terminal_write(terminal, g_string_append(out, "\n\t]\n}\n"));
+}

@@ -1,0 +1,59 @@
+#include "output/short_name.h"
+
+#include "base/text.h"
+
+enum { MOST_LEVELS_KEPT = 3 };
+
+static bool is_in_operator(const char *name, const char *at)
+{
+    while (at > name && strchr("<>=-", at[-1]))
+        at--;
+    const size_t length = strlen("operator");
+    return (size_t)(at - name) >= length && strncmp(at - length, "operator", length) == 0;
+}
+
+/* A Rust name may start with "<Type as Trait>", which is no list of arguments. */
+static void write_levels(const char *name, int levels, const char *ellipsis, GString *out)
+{
+    int depth = 0;
+    levels += *name == '<';
+    for (const char *at = name; *at; at++) {
+        const bool is_bracket = (*at == '<' || *at == '>') && !is_in_operator(name, at) &&
+                                (at == name || at[-1] != '-');
+        depth -= is_bracket && *at == '>' && depth;
+        if (depth <= levels)
+            text_char(out, *at);
+        if (is_bracket && *at == '<' && depth++ == levels)
+            text_add(out, ellipsis);
+    }
+}
+
+static int char_width(const char *at)
+{
+    const gunichar c = g_utf8_get_char(at);
+    return g_unichar_iszerowidth(c) ? 0 : g_unichar_iswide(c) ? 2 : 1;
+}
+
+void short_name_write(const char *name, int width, const char *ellipsis, GString *out)
+{
+    g_autoptr(GString) text = g_string_new(name);
+    for (int levels = MOST_LEVELS_KEPT; levels-- && text_width(text->str) > width;)
+        write_levels(name, levels, ellipsis, g_string_truncate(text, 0));
+    const char *start = text->str;
+    int excess = text_width(start) - width;
+    if (excess > 0 && width > 0) {
+        text_add(out, ellipsis);
+        excess++;
+    }
+    /* Where there is no namespace to lose, it is the start that says most. */
+    if (excess > 0 && width > 0 && !strstr(start, "::")) {
+        const char *end = text->str + text->len;
+        for (; excess > 0; excess -= char_width(end))
+            end = g_utf8_prev_char(end);
+        g_string_insert_len(out, (gssize)(out->len - strlen(ellipsis)), start, end - start);
+        return;
+    }
+    for (; excess > 0 && *start; start = g_utf8_next_char(start))
+        excess -= char_width(start);
+    text_add(out, start);
+}
