@@ -167,12 +167,16 @@ def test_figures_are_worked_out_for_each_thread(perch, start):
     assert {row[0] for row in csv.reader(log.splitlines())} == set(names)
 
 
+def has_events_open(pid):
+    return "perf_event" in run("ls", "-l", f"/proc/{pid}/fd", status=range(3)).stdout
+
+
 @pytest.mark.parametrize("command", ["record", "stat"])
 @pytest.mark.parametrize("ending", ["exit", signal.SIGINT, signal.SIGHUP])
 def test_without_a_command_it_ends_with_its_target_or_a_signal(perch, start, command, ending):
     crowd = start(0)
     with perch.background(command, "-e", "cs", "-o", "out", "-p", crowd.pid) as tool:
-        wait_until(lambda: os.path.exists("out"))
+        wait_until(lambda: os.path.exists("out") and has_events_open(tool.pid))
         if ending == "exit":
             crowd.process.stdin.close()
         else:

@@ -19,7 +19,7 @@ typedef struct {
     const OpenRequest *request;
     const Target *target;
     Teller *warn;
-    unsigned forbidden_threads;
+    unsigned forbidden_threads, exited_threads;
     /* The last failure. */
     EventSpec *culprit;
     Site site;
@@ -90,6 +90,7 @@ static GArray *cpus_for(const Opener *opener, const EventSpec *leader)
 static bool may_skip(Opener *opener, int cause)
 {
     const TargetKind kind = opener->target->kind;
+    opener->exited_threads += cause == ESRCH;
     if (!is_denial(cause) || (kind != TARGET_USER && kind != TARGET_ALL_THREADS))
         return cause == ESRCH;
     auto_fd own = event_open(&opener->culprit->event.attr, (Site){0, opener->site.cpu}, -1);
@@ -102,7 +103,7 @@ static int open_everywhere(Opener *opener, Group group, int cgroup)
     const GArray *threads = opener->target->threads;
     const bool follows = !is_wide(opener, group.members[0]);
     g_autoptr(GArray) cpus = cpus_for(opener, group.members[0]);
-    opener->forbidden_threads = 0;
+    opener->forbidden_threads = opener->exited_threads = 0;
     for (u32 thread = 0; thread < (follows ? threads->len : 1); thread++) {
         const pid_t tid = follows ? g_array_index(threads, ThreadStatus, thread).tid : cgroup;
         int cause = 0;
@@ -275,6 +276,15 @@ static bool check_each_has_a_cpu(const Opener *opener, GError **error)
     return true;
 }
 
+static bool check_any_left(const Opener *opener, GError **error)
+{
+    const Target *target = opener->target;
+    return target->kind == TARGET_CPUS || target->threads->len > opener->exited_threads ||
+           fail(error, "%s",
+                target->kind == TARGET_USER ? "that user has no processes"
+                                            : "what was to be measured has exited");
+}
+
 static void allow_more_files(struct rlimit *before)
 {
     getrlimit(RLIMIT_NOFILE, before);
@@ -292,11 +302,8 @@ bool counters_open(Counters *counters, const OpenRequest *request, Target *targe
     Opener opener = {counters, request, target, warn};
     allow_more_files(&counters->file_limit);
     target_find_threads(target, command);
-    if (!target->threads->len && target->kind != TARGET_CPUS)
-        return fail(error, "%s",
-                    target->kind == TARGET_USER ? "that user has no processes"
-                                                : "what was to be measured has exited");
-    if (!check_each_has_a_cpu(&opener, error) || !attach(&opener, target, command, error))
+    if (!check_any_left(&opener, error) || !check_each_has_a_cpu(&opener, error) ||
+        !attach(&opener, target, command, error) || !check_any_left(&opener, error))
         return false;
     if (opener.forbidden_threads == target->threads->len && opener.forbidden_threads)
         return obstacle_explain(opener.culprit, opener.site, EACCES, error);
