@@ -174,21 +174,7 @@ const HotFunction *annotation_find(const Annotation *annotation, const GPtrArray
     return NULL;
 }
 
-Weight *annotation_weigh(const Annotation *annotation, const HotFunction *function,
-                         const Histogram *histogram, const Table *table)
+u32 annotation_instruction_at(const Annotation *annotation, u64 address)
 {
-    const size_t members = table->events->len, count = annotation->instructions->len;
-    Weight *weights = g_new0(Weight, (count + 1) * members);
-    if (!function)
-        return weights;
-    FOR_EACH_POINTER(Tally, tally, function->tallies) {
-        const u64 address = profile_place(histogram->profile, tally->places[0])->location->address;
-        const u32 member = histogram->member_of[tally->context->event];
-        const Weight weight = {tally->samples, tally->period};
-        weight_add(
-            &weights[instruction_at(annotation, address - annotation->start) * members + member],
-            weight);
-        weight_add(&weights[count * members + member], weight);
-    }
-    return weights;
+    return instruction_at(annotation, address - annotation->start);
 }

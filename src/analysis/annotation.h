@@ -55,9 +55,7 @@ static inline const Instruction *annotation_instruction(const Annotation *annota
 /* The one among a table's hot functions that it is of; or NULL. */
 const HotFunction *annotation_find(const Annotation *annotation, const GPtrArray *functions);
 
-/* For each instruction, and then for their sum, a Weight for each of the table's events. `function`
- * may be NULL. */
-Weight *annotation_weigh(const Annotation *annotation, const HotFunction *function,
-                         const Histogram *histogram, const Table *table);
+/* The instruction that has the byte at an address, in the terms of the binary's symbols. */
+u32 annotation_instruction_at(const Annotation *annotation, u64 address);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Annotation, annotation_free)

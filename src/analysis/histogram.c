@@ -30,6 +30,7 @@ static void table_free(Table *table)
     g_ptr_array_unref(table->events);
     g_array_unref(table->flaws);
     g_free(table->totals);
+    g_free(table->total_samples);
     g_free(table);
 }
 
@@ -64,6 +65,7 @@ static void make_tables(Builder *builder)
             builder->table_of[event->index] = builder->table_of[clock->index];
     FOR_EACH_POINTER(Table, table, builder->histogram->tables) {
         table->totals = g_new0(u64, table->events->len);
+        table->total_samples = g_new0(u64, table->events->len);
         table->rows_by_key = intern_table_new(sizeof(Row) + table->events->len * sizeof(Counts));
     }
 }
@@ -192,7 +194,9 @@ static void add_tallies(Builder *builder)
         if (is_shown)
             add_tally(builder, table, tally);
         if (is_shown || !builder->query->options.relative) {
-            table->totals[builder->member_of[tally->context->event]] += tally->period;
+            const u32 member = builder->member_of[tally->context->event];
+            table->totals[member] += tally->period;
+            table->total_samples[member] += tally->samples;
             table->samples += tally->samples;
             table->period += tally->period;
             table->cut_samples += tally->context->cut ? tally->samples : 0;

@@ -39,7 +39,8 @@ typedef struct Row {
 /* One event, or a group of them side by side. */
 typedef struct {
     GPtrArray *events;
-    u64 *totals; /* for each event, the period that is 100% */
+    u64 *totals;        /* for each event, the period that is 100% */
+    u64 *total_samples; /* and the samples */
     u64 samples, period, cut_samples;
     u64 period_by_wait[WAIT_KINDS];
     GArray *flaws;      /* Flaw, largest first */

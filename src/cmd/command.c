@@ -4,11 +4,10 @@
 #include "base/text.h"
 
 const Command *const commands[] = {
-    &command_record,        &command_report,  &command_script,
-    &command_data,          &command_stat,    &command_list,
-    &command_test,          &command_evlist,  &command_buildid_list,
-    &command_buildid_cache, &command_archive, &command_inject,
-    &command_version,       &command_help,    NULL,
+    &command_record, &command_report,       &command_script,        &command_diff,
+    &command_data,   &command_stat,         &command_list,          &command_test,
+    &command_evlist, &command_buildid_list, &command_buildid_cache, &command_archive,
+    &command_inject, &command_version,      &command_help,          NULL,
 };
 
 const Command *command_find(const Command *const *list, const char *name, GError **error)

@@ -25,9 +25,9 @@ typedef struct Command {
     bool (*run)(Invocation *invocation, GError **error);
 } Command;
 
-extern const Command command_record, command_report, command_script, command_data, command_stat,
-    command_list, command_test, command_evlist, command_buildid_list, command_buildid_cache,
-    command_archive, command_inject, command_version, command_help;
+extern const Command command_record, command_report, command_script, command_diff, command_data,
+    command_stat, command_list, command_test, command_evlist, command_buildid_list,
+    command_buildid_cache, command_archive, command_inject, command_version, command_help;
 
 /* Every command, then NULL. */
 extern const Command *const commands[];

@@ -4,15 +4,14 @@
 #include "cmd/annotation_options.h"
 #include "cmd/input.h"
 #include "cmd/report_page.h"
+#include "cmd/table_options.h"
 #include "engine/driver.h"
 #include "field/time_ranges.h"
 #include "output/record_text.h"
 #include "output/report_json.h"
 #include "output/report_text.h"
 
-#include <unistd.h>
-
-enum { DEFAULT_TIME_QUANTUM_NS = 100000000, WIDEST_COLUMN = 4096 };
+enum { DEFAULT_TIME_QUANTUM_NS = 100000000 };
 
 typedef struct {
     InputSettings input;
@@ -20,91 +19,36 @@ typedef struct {
     TextLayout layout;
     AnnotationOptions annotation;
     PageSettings page;
+    Choice colour;
     bool is_inverted, shows_stats, wants_json;
 } Settings;
-
-static bool parse_graph(void *target, const char *text, GError **error)
-{
-    return !text || graph_options_parse(target, text, error);
-}
 
 static bool parse_quantum(void *target, const char *text, GError **error)
 {
     return duration_parse(text, target, error);
 }
 
-static bool parse_percentage(void *is_relative, const char *text, GError **error)
-{
-    *(bool *)is_relative = str_equal(text, "relative");
-    return *(bool *)is_relative || str_equal(text, "absolute") ||
-           fail(error, "'%s' is neither relative nor absolute", text);
-}
-
-static bool parse_colour(void *uses_colour, const char *text, GError **error)
-{
-    if (text && !str_equal(text, "always") && !str_equal(text, "never") && !str_equal(text, "auto"))
-        return fail(error, "'%s' is not always, never or auto", text);
-    if (!text || !str_equal(text, "auto"))
-        *(bool *)uses_colour = !text || str_equal(text, "always");
-    return true;
-}
-
-static bool parse_separator(void *target, const char *text, GError **error)
-{
-    *(const char **)target = str_equal(text, "\\t") ? "\t" : text;
-    return (*text && !strchr(text, '.')) ||
-           fail(error, "the separator cannot be empty, or hold a '.', which replaces it in names");
-}
-
-static bool parse_widths(void *target, const char *text, GError **error)
-{
-    GArray *widths = g_array_set_size(*(GArray **)target, 0);
-    g_auto(GStrv) items = g_strsplit(text, ",", -1);
-    for (char **item = items; *item; item++) {
-        guint64 width;
-        if (!g_ascii_string_to_unsigned(g_strstrip(*item), 10, 0, WIDEST_COLUMN, &width, NULL))
-            return fail(error, "'%s' is not a width from 0 to %d", *item, WIDEST_COLUMN);
-        g_array_append_vals(widths, &(int){(int)width}, 1);
-    }
-    return true;
-}
-
 #define AT(member) offsetof(Settings, member)
 
 static const Option options[] = {
-    {'s', "sort", "KEYS", "make a row for each combination of these (default: comm,dso,symbol)",
-     AT(report.sort), option_text},
+    {.offset = AT(report), .include = table_options},
     {'F', "fields", "KEYS", "show these columns; with a leading +, as well as the usual ones",
      AT(report.fields), option_text},
-    {0, "children", NULL, "count callees' time in their callers (default; or --no-children)",
-     AT(report.children), option_choice},
     {'g', "call-graph", "[LIST]",
      "graph|fractal|flat|folded|none,THRESHOLD[,LIMIT],caller|callee,function|address|srcline,"
      "percent|period|count",
-     AT(report.graph), parse_graph},
+     AT(report.graph), option_graph},
     {'G', "inverted", NULL, "start call graphs from the caller", AT(is_inverted), option_flag},
-    {'n', "show-nr-samples", NULL, "add a column of sample counts", AT(report.show_samples),
-     option_flag},
-    {0, "show-total-period", NULL, "add a column of event counts", AT(report.show_period),
-     option_flag},
     {0, "show-cpu-utilization", NULL, "add columns for the kernel's and the user's shares",
      AT(report.show_modes), option_flag},
-    {'H', "hierarchy", NULL, "nest the rows, one level for each key", AT(report.hierarchy),
-     option_flag},
     {0, "group", NULL, "show events side by side (default for a recorded group)", AT(report.group),
      option_choice},
     {0, "wall", NULL, "show running and waiting together, from record --off-cpu", AT(report.wall),
      option_flag},
     {'b', "branch-stack", NULL, "count sampled branches (default where they were recorded)",
      AT(report.branches), option_choice},
-    {0, "raw-trace", NULL, "show tracepoint fields as they are stored", AT(report.raw_trace),
-     option_flag},
     {0, "time-quantum", "TIME", "the step of the key 'time' (default: 100ms)",
      AT(report.time_quantum), parse_quantum},
-    {0, "percent-limit", "PERCENT", "leave out rows with a smaller share", AT(report.percent_limit),
-     option_percent},
-    {0, "percentage", "MODE", "shares of all samples (absolute) or of the filtered ones (relative)",
-     AT(report.relative), parse_percentage},
     {'d', "dsos", "LIST", "only samples in these binaries", AT(input.filter.dsos), option_text},
     {0, "symbol-filter", "TEXT", "only rows whose function's name contains this",
      AT(report.symbol_filter), option_text},
@@ -119,11 +63,11 @@ static const Option options[] = {
     {.offset = AT(annotation), .include = annotation_options},
     {0, "stats", NULL, "count the records of each type", AT(shows_stats), option_flag},
     {'t', "field-separator", "TEXT", "put this between columns, and do not pad them",
-     AT(layout.separator), parse_separator},
+     AT(layout.separator), option_separator},
     {'w', "column-widths", "LIST", "fix the widths of the columns; 0 leaves one free",
-     AT(layout.widths), parse_widths},
-    {0, "stdio-color", "[WHEN]", "colour the shares: always, never or auto", AT(layout.uses_colour),
-     parse_colour},
+     AT(layout.widths), option_widths},
+    {0, "stdio-color", "[WHEN]", "colour the shares: always, never or auto", AT(colour),
+     option_colour},
     {'q', "quiet", NULL, "print only the rows, and warn only of damage", AT(input.is_quiet),
      option_flag},
     OPTIONS_END,
@@ -148,6 +92,7 @@ static bool show_report(Invocation *invocation, Settings *settings, Session *ses
     report->graph.order = settings->is_inverted ? ORDER_CALLER : report->graph.order;
     report->symbol_filter = *invocation->words ?: report->symbol_filter;
     settings->layout.is_quiet = input->is_quiet;
+    settings->layout.uses_colour = colour_is_wanted(settings->colour);
 
     if (settings->page.path || settings->page.opens)
         return report_page(invocation, session, input, report, &settings->annotation,
@@ -172,7 +117,7 @@ static bool run(Invocation *invocation, GError **error)
     Settings settings = {
         .input = INPUT_DEFAULTS,
         .report.time_quantum = DEFAULT_TIME_QUANTUM_NS,
-        .layout = {.widths = widths, .uses_colour = isatty(STDOUT_FILENO) && !g_getenv("NO_COLOR")},
+        .layout.widths = widths,
     };
     InputSettings *input = &settings.input;
     if (!invocation_parse(invocation, &settings, error))

@@ -1,5 +1,7 @@
 #include "output/page_listings.h"
 
+#include "analysis/heat.h"
+
 #define LEAST_PERCENT 0.2
 enum { MOST_FOR_A_VIEW = 50, MOST_CODE = 1 << 20, LINES_AROUND = 3 };
 
@@ -128,9 +130,9 @@ static void write_weights(const Annotation *annotation, const PageView *view,
     json_text_add(out, hot ? "[" : "null");
     if (!hot)
         return;
-    g_autofree Weight *weights = annotation_weigh(annotation, hot, view->histogram, view->table);
+    g_autoptr(Heat) heat = heat_new(annotation, hot, view->histogram, view->table);
     for (u32 i = 0; i < annotation->instructions->len; i++)
-        json_text_count(out, weights[i].period);
+        json_text_count(out, heat_at(heat, i, 0).period);
     text_char(out, ']');
 }
 

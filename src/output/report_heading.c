@@ -110,6 +110,16 @@ GPtrArray *table_notes(const Table *table)
     return notes;
 }
 
+void table_notes_write(const Table *table, const char *margin, GString *out)
+{
+    g_autoptr(GPtrArray) notes = table_notes(table);
+    FOR_EACH_POINTER(char, note, notes) {
+        g_auto(GStrv) lines = g_strsplit(note, "\n", -1);
+        for (char **line = lines; *line; line++)
+            g_string_append_printf(out, "%s%s\n", margin, *line);
+    }
+}
+
 void table_heading_write(const Query *query, const Table *table, GString *out)
 {
     write_sample_count(out, table->samples);
@@ -120,11 +130,6 @@ void table_heading_write(const Query *query, const Table *table, GString *out)
         write_event_names(out, table);
         g_string_append_printf(out, "# Event count (approx.): %" PRIu64 "\n", table->period);
     }
-    g_autoptr(GPtrArray) notes = table_notes(table);
-    FOR_EACH_POINTER(char, note, notes) {
-        g_autoptr(GString) comment = g_string_new(note);
-        g_string_replace(comment, "\n", "\n# ", 0);
-        g_string_append_printf(out, "# %s\n", comment->str);
-    }
+    table_notes_write(table, "# ", out);
     text_add(out, "#\n");
 }

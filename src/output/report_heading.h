@@ -9,3 +9,4 @@ void table_heading_write(const Query *query, const Table *table, GString *out);
 /* A paragraph for each way in which much of a table is flawed: a sum, then a line for each cause.
  */
 GPtrArray *table_notes(const Table *table);
+void table_notes_write(const Table *table, const char *margin, GString *out);

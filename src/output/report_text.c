@@ -3,11 +3,9 @@
 #include "base/text.h"
 #include "output/graph_text.h"
 #include "output/report_heading.h"
+#include "output/warmth.h"
 
 enum { SHARE_WIDTH = 8, COUNT_WIDTH = 12, LEVEL_INDENT = 3 };
-
-#define HOT_PERCENT 5.0
-#define WARM_PERCENT 0.5
 
 typedef struct {
     const Field *field;
@@ -80,13 +78,18 @@ static void choose_columns(Page *page)
     }
 }
 
+void separated_cell_write(const char *text, const char *separator, GString *out)
+{
+    g_auto(GStrv) parts = g_strsplit(text + strspn(text, " "), separator, -1);
+    g_autofree char *without = g_strjoinv(".", parts);
+    text_add(out, without);
+}
+
 static void write_cell(const Page *page, const Column *column, const char *text)
 {
     const char *separator = page->layout->separator;
     if (separator) {
-        g_auto(GStrv) parts = g_strsplit(text + strspn(text, " "), separator, -1);
-        g_autofree char *without = g_strjoinv(".", parts);
-        text_add(page->out, without);
+        separated_cell_write(text, separator, page->out);
         return;
     }
     bool is_too_long =
@@ -100,10 +103,10 @@ static void write_cell(const Page *page, const Column *column, const char *text)
 
 static void write_share(const Page *page, double percent, int width)
 {
-    bool is_coloured = page->layout->uses_colour && percent >= WARM_PERCENT;
-    text_add(page->out, !is_coloured ? "" : percent >= HOT_PERCENT ? "\033[31m" : "\033[32m");
+    const double warmth = page->layout->uses_colour ? percent : 0;
+    text_add(page->out, warmth_colour(warmth));
     text_percent(page->out, percent, width);
-    text_add(page->out, is_coloured ? "\033[m" : "");
+    text_add(page->out, warmth_reset(warmth));
 }
 
 static void write_metric(const Page *page, const Column *column, const Row *row)

@@ -12,3 +12,6 @@ typedef struct {
 } TextLayout;
 
 void report_text_write(const Histogram *histogram, const TextLayout *layout, Terminal *terminal);
+
+/* A cell without its padding, and with a '.' wherever the separator was in it. */
+void separated_cell_write(const char *text, const char *separator, GString *out);

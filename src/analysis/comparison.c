@@ -1,0 +1,213 @@
+#include "analysis/comparison.h"
+
+#include "base/text.h"
+#include "field/place_text.h"
+
+#include <math.h>
+
+/* A recording that is shorter than this share of the baseline is taken to be of faster code. */
+#define SHORTER 0.98
+
+static bool is_same_event(const Event *a, const Event *b)
+{
+    /* The numbers of tracepoints, and of PMUs that the kernel finds, change with each boot. */
+    const bool has_fixed_number =
+        a->attr.type < PERF_TYPE_MAX && a->attr.type != PERF_TYPE_TRACEPOINT;
+    return (attr_is_clock(&a->attr) && attr_is_clock(&b->attr)) ||
+           (has_fixed_number && !event_wait_kind(a) && a->attr.type == b->attr.type &&
+            a->attr.config == b->attr.config);
+}
+
+/* One of the very same name comes first. */
+static const Table *counterpart(const Histogram *histogram, const Event *event)
+{
+    const Table *alike = NULL;
+    FOR_EACH_POINTER(Table, table, histogram->tables) {
+        if (str_equal(table_event(table)->name, event->name))
+            return table;
+        alike = alike ?: is_same_event(event, table_event(table)) ? table : NULL;
+    }
+    return alike;
+}
+
+/* A cell as every build would have it. No address stays the same, so unnamed code is one row. */
+static void write_cell(const Comparison *comparison, const Field *field, const Row *row,
+                       const char *cell, GString *out)
+{
+    const Place *place = field_place(field, &row->subject);
+    if (g_str_has_prefix(field->name, "dso")) {
+        text_add(out, kinship_binary(comparison->kinship, place->location->binary));
+    } else if (field->write_identity) {
+        g_string_append_printf(out, "[%c] ", place_mode_letter(place));
+        kinship_write_function(place->scope.symbol ? place->scope.symbol->name : "[unknown]", out);
+    } else {
+        text_add(out, cell);
+    }
+}
+
+static Change *change_for(Comparison *comparison, const Contrast *contrast, const GArray *keys,
+                          const Row *row)
+{
+    g_autoptr(GString) key = g_string_new(NULL);
+    for (guint i = 0; i < keys->len; i++) {
+        write_cell(comparison, &g_array_index(keys, Field, i), row, row->cells[i], key);
+        text_char(key, '\0');
+    }
+    Change *change = intern(contrast->changes_by_key, key->str, key->len);
+    if (!change->cells) {
+        const char *cell = (const char *)intern_key(contrast->changes_by_key, change).data;
+        change->cells = arena_new(&comparison->arena, const char *, keys->len);
+        for (guint i = 0; i < keys->len; i++, cell += strlen(cell) + 1)
+            change->cells[i] = cell;
+    }
+    return change;
+}
+
+static void gather(Comparison *comparison, const Contrast *contrast, size_t recording)
+{
+    const GArray *keys = comparison->histograms[recording]->query->keys;
+    FOR_EACH_POINTER(Row, row, contrast->tables[recording]->rows) {
+        Side *side = &change_for(comparison, contrast, keys, row)->sides[recording];
+        const u64 *counts = row->counts[0].of;
+        weight_add(&side->portion.part, (Weight){counts[METRIC_SAMPLES], counts[METRIC_SELF]});
+        side->place = row->subject.place;
+    }
+}
+
+static double compute(const Computation *computation, Portion before, Portion after)
+{
+    const double a = (double)before.part.period, b = (double)after.part.period;
+    switch (computation->kind) {
+    case BY_RATIO:
+        return before.part.period ? b / a : NAN;
+    case BY_WEIGHTED_DIFFERENCE:
+        return b * (double)computation->factors[1] - a * (double)computation->factors[0];
+    default:
+        return portion_percent(after) - portion_percent(before);
+    }
+}
+
+static void judge(const Comparison *comparison, const Contrast *contrast, size_t recording)
+{
+    const Computation *computation = &comparison->options.computation;
+    const Table *table = contrast->tables[recording];
+    size_t tests = 0;
+    FOR_EACH_POINTER(Change, change, intern_values(contrast->changes_by_key))
+        tests += noise_allows_test(change->sides[0].portion, change->sides[recording].portion);
+    contrast->tests[recording] = tests;
+    FOR_EACH_POINTER(Change, change, intern_values(contrast->changes_by_key)) {
+        Side *side = &change->sides[recording];
+        side->value = NAN;
+        if (!table)
+            continue;
+        side->portion.whole = (Weight){table->samples, table->totals[0]};
+        const Portion before = change->sides[0].portion, after = side->portion;
+        side->value = recording ? compute(computation, before, after) : portion_percent(after);
+        if (recording)
+            side->is_significant = computation->kind <= BY_DELTA
+                                       ? shares_differ(before, after, tests)
+                                       : counts_differ(before, after, computation->factors, tests);
+    }
+}
+
+/* What one row gains in share the others lose, and a large one may lose as much. Of two such that
+ * noise cannot tell apart, the cause is the one that moved as the whole did. */
+static double rank_by_size(const Change *change, size_t recording)
+{
+    const Side *side = &change->sides[recording];
+    const Portion before = change->sides[0].portion, after = side->portion;
+    if (!side->is_significant)
+        return fabs(side->value);
+    const bool has_shrunk = (double)after.whole.period < SHORTER * (double)before.whole.period;
+    return 100 + fabs(side->value) +
+           (has_shrunk == (side->value < 0) ? 2 * noise_of_shares(before, after) : 0);
+}
+
+static int compare_ranks(const void *left, const void *right)
+{
+    const Change *a = *(Change *const *)left, *b = *(Change *const *)right;
+    return COMPARE(b->rank, a->rank);
+}
+
+static void arrange(const CompareOptions *options, Contrast *contrast)
+{
+    FOR_EACH_POINTER(Change, change, intern_values(contrast->changes_by_key)) {
+        const double rank = options->order && options->computation.kind == BY_DELTA_SIZE
+                                ? rank_by_size(change, options->order)
+                                : change->sides[options->order].value;
+        change->rank = isnan(rank) ? -INFINITY : rank;
+        if (change->sides[0].place || !options->baseline_only)
+            g_ptr_array_add(contrast->changes, change);
+    }
+    g_ptr_array_sort(contrast->changes, compare_ranks);
+}
+
+static void add_contrast(Comparison *comparison, const Table *baseline)
+{
+    const size_t count = comparison->count;
+    Contrast contrast = {arena_new(&comparison->arena, const Table *, count)};
+    bool has_counterpart = false;
+    contrast.tables[0] = baseline;
+    for (size_t i = 1; i < count; i++) {
+        contrast.tables[i] = counterpart(comparison->histograms[i], table_event(baseline));
+        has_counterpart |= contrast.tables[i] != NULL;
+    }
+    if (!has_counterpart)
+        return;
+    contrast.tests = arena_new(&comparison->arena, size_t, count);
+    contrast.changes = g_ptr_array_new();
+    contrast.changes_by_key = intern_table_new(sizeof(Change) + count * sizeof(Side));
+    for (size_t i = 0; i < count; i++)
+        if (contrast.tables[i])
+            gather(comparison, &contrast, i);
+    for (size_t i = 0; i < count; i++)
+        judge(comparison, &contrast, i);
+    arrange(&comparison->options, &contrast);
+    g_array_append_val(comparison->contrasts, contrast);
+}
+
+Comparison *comparison_new(const Histogram *const *histograms, size_t count,
+                           const CompareOptions *options, GError **error)
+{
+    g_autofree const Profile **profiles = g_new(const Profile *, count);
+    for (size_t i = 0; i < count; i++) {
+        profiles[i] = histograms[i]->profile;
+        if (histograms[i]->query->keys->len != histograms[0]->query->keys->len)
+            return fail_null(error, "--sort: the recordings do not have the same fields");
+    }
+    g_autoptr(Comparison) comparison = g_new(Comparison, 1);
+    *comparison =
+        (Comparison){histograms, count, *options, kinship_new(profiles, count), ARRAY_OF(Contrast)};
+    FOR_EACH_POINTER(Table, table, histograms[0]->tables)
+        add_contrast(comparison, table);
+    return comparison->contrasts->len
+               ? g_steal_pointer(&comparison)
+               : fail_null(error,
+                           "the recordings have no event in common: one has %s, and another %s",
+                           table_event(histograms[0]->tables->pdata[0])->name,
+                           table_event(histograms[1]->tables->pdata[0])->name);
+}
+
+void comparison_free(Comparison *comparison)
+{
+    FOR_EACH(Contrast, contrast, comparison->contrasts) {
+        g_ptr_array_unref(contrast->changes);
+        intern_table_free(contrast->changes_by_key);
+    }
+    g_array_unref(comparison->contrasts);
+    kinship_free(comparison->kinship);
+    arena_clear(&comparison->arena);
+    g_free(comparison);
+}
+
+Growth change_growth(const Contrast *contrast, const Change *change, size_t recording,
+                     double points)
+{
+    const Portion before = change->sides[0].portion, after = change->sides[recording].portion;
+    const double rise = portion_percent(after) - portion_percent(before);
+    if (rise <= points || !shares_differ(before, after, contrast->tests[recording]))
+        return GROWTH_NONE;
+    const double own_rise =
+        percent_of(after.part.period, before.whole.period) - portion_percent(before);
+    return own_rise >= rise / 2 ? GROWTH_REAL : GROWTH_OF_SHARE_ALONE;
+}

@@ -1,0 +1,63 @@
+/* The rows of several recordings, side by side. The first recording is the baseline. */
+#pragma once
+
+#include "analysis/kinship.h"
+#include "analysis/noise.h"
+
+typedef struct {
+    enum { BY_DELTA_SIZE, BY_DELTA, BY_RATIO, BY_WEIGHTED_DIFFERENCE } kind;
+    i64 factors[2]; /* of the baseline's count, and of the other's */
+} Computation;
+
+typedef struct {
+    Computation computation;
+    u64 order; /* the recording whose column the rows are sorted by */
+    bool baseline_only;
+} CompareOptions;
+
+typedef struct {
+    Portion portion;
+    const Place *place; /* one of those that were hit; NULL if none was */
+    double value;       /* as computed against the baseline; not a number if it cannot be */
+    bool is_significant;
+} Side;
+
+typedef struct {
+    const char **cells; /* the text of each key */
+    double rank;
+    Side sides[]; /* by recording */
+} Change;
+
+/* One event that the baseline has in common with others. */
+typedef struct {
+    const Table **tables; /* by recording; NULL where it has no samples of the event */
+    GPtrArray *changes;   /* sorted */
+    InternTable *changes_by_key;
+    size_t *tests; /* by recording: how many rows have samples enough to be judged */
+} Contrast;
+
+typedef struct {
+    const Histogram *const *histograms;
+    size_t count;
+    CompareOptions options;
+    Kinship *kinship;
+    GArray *contrasts;
+    Arena arena;
+} Comparison;
+
+/* The histograms have the same keys, and no groups. */
+Comparison *comparison_new(const Histogram *const *histograms, size_t count,
+                           const CompareOptions *options, GError **error);
+void comparison_free(Comparison *comparison);
+
+typedef enum {
+    GROWTH_NONE,
+    GROWTH_OF_SHARE_ALONE, /* because the rest shrank, or the recording is shorter */
+    GROWTH_REAL,
+} Growth;
+
+/* Whether a row's share rose by more than so many points, and by more than noise. */
+Growth change_growth(const Contrast *contrast, const Change *change, size_t recording,
+                     double points);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)

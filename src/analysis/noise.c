@@ -1,0 +1,56 @@
+#include "analysis/noise.h"
+
+#include <math.h>
+
+/* The chance that any row at all is marked, of two recordings that differ only by sampling. */
+#define FALSE_ALARM_RATE 0.01
+/* Two runs also differ in their caches and clock rates, however many samples are taken. */
+#define LEAST_FACTOR 1.05
+enum { FEWEST_SAMPLES = 8 };
+
+/* The period that one of the row's samples stands for. One long wait is no better than one sample.
+ */
+static double grain(Portion portion)
+{
+    const Weight weight = portion.part.period ? portion.part : portion.whole;
+    return (double)weight.period / (double)weight.samples;
+}
+
+static bool is_unlikely(double difference, double error, size_t tests)
+{
+    return erfc(fabs(difference) / error / G_SQRT2) * (double)tests < FALSE_ALARM_RATE;
+}
+
+static bool is_notable(double a, double b)
+{
+    return MAX(a, b) > LEAST_FACTOR * MIN(a, b);
+}
+
+double noise_of_shares(Portion before, Portion after)
+{
+    const double m = (double)before.whole.period / grain(before);
+    const double n = (double)after.whole.period / grain(after);
+    const double pooled = (m * portion_percent(before) + n * portion_percent(after)) / (m + n);
+    return sqrt(pooled * (100 - pooled) * (1 / m + 1 / n));
+}
+
+bool noise_allows_test(Portion before, Portion after)
+{
+    return before.part.samples + after.part.samples >= FEWEST_SAMPLES;
+}
+
+bool shares_differ(Portion before, Portion after, size_t tests)
+{
+    const double a = portion_percent(before), b = portion_percent(after);
+    /* The ratio of the odds is how much slower the row became, if all else stayed the same. */
+    return noise_allows_test(before, after) && is_notable(a * (100 - b), b * (100 - a)) &&
+           is_unlikely(b - a, noise_of_shares(before, after), tests);
+}
+
+bool counts_differ(Portion before, Portion after, const i64 factors[2], size_t tests)
+{
+    const double u = (double)factors[0], v = (double)factors[1];
+    const double a = u * (double)before.part.period, b = v * (double)after.part.period;
+    return noise_allows_test(before, after) && is_notable(a, b) &&
+           is_unlikely(b - a, sqrt(a * u * grain(before) + b * v * grain(after)), tests);
+}

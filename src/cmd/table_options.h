@@ -1,0 +1,16 @@
+/* The options that shape a table of rows, for report and top, and parsers that others share. */
+#pragma once
+
+#include "cmd/options.h"
+
+/* Over a ReportOptions. */
+extern const Option table_options[];
+
+OptionParser option_graph;      /* GraphOptions */
+OptionParser option_percentage; /* bool: whether it is relative */
+OptionParser option_separator;  /* const char * */
+OptionParser option_colour;     /* Choice */
+OptionParser option_widths;     /* GArray *, of int */
+
+/* Whether text on standard output is to be coloured. */
+bool colour_is_wanted(Choice choice);

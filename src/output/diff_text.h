@@ -1,0 +1,16 @@
+/* A comparison in the layout of perf's diff. */
+#pragma once
+
+#include "analysis/comparison.h"
+#include "output/report_text.h"
+
+typedef struct {
+    TextLayout text;
+    bool shows_periods, shows_formula;
+} DiffLayout;
+
+void diff_text_write(const Comparison *comparison, const DiffLayout *layout, Terminal *terminal);
+
+/* Names, on standard error, the rows whose shares grew by more than so many points. True if any
+ * really did. */
+bool diff_tell_of_growth(const Comparison *comparison, double points);

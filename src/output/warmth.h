@@ -1,0 +1,16 @@
+/* How much attention a share deserves, as perf colours it. */
+#pragma once
+
+#define HOT_PERCENT 5.0
+#define WARM_PERCENT 0.5
+
+/* The escape sequences before and after a share. */
+static inline const char *warmth_colour(double percent)
+{
+    return percent >= HOT_PERCENT ? "\033[31m" : percent >= WARM_PERCENT ? "\033[32m" : "";
+}
+
+static inline const char *warmth_reset(double percent)
+{
+    return percent >= WARM_PERCENT ? "\033[m" : "";
+}
