@@ -62,12 +62,24 @@ static void prepare(void *context)
     catalog_set_detail(script->session->catalog, detail);
 }
 
+/* Readers of stacks would take the line for a frame, or for a comment. */
+static void disguise_first_character(GString *out, size_t start)
+{
+    const char first = out->str[start];
+    if (first == ' ' || first == '#')
+        g_string_insert(g_string_erase(out, (gssize)start, 1), (gssize)start,
+                        first == ' ' ? "\\x20" : "\\x23");
+}
+
 static void write_thread(const Worker *worker, Shown shown, bool pads_comm, GString *out)
 {
     const Sample *sample = &worker->sample;
     if (shown & SHOW_COMM) {
         size_t start = out->len;
-        comm_write(worker->stacks.thread.comm, sample->tid, out);
+        const char *comm = worker->stacks.thread.comm;
+        comm_write(pads_comm || (comm && *comm) ? comm : NULL, sample->tid, out);
+        if (!pads_comm)
+            disguise_first_character(out, start);
         text_align(out, start, pads_comm ? COMM_WIDTH : 0);
         text_char(out, ' ');
     }
