@@ -1,4 +1,5 @@
 #include "analysis/study.h"
+#include "base/quantity.h"
 #include "cmd/export.h"
 #include "cmd/input.h"
 #include "output/formats.h"
@@ -12,26 +13,33 @@ typedef struct {
     const char *paths[FORMAT_COUNT];
     const char *event;
     Choice counts_samples, wall;
+    u64 shortest_slice;
 } Settings;
+
+typedef enum { ONE_EVENT, ONE_WITH_LENGTHS, ALL_EVENTS } Room;
 
 typedef struct {
     const char *option;
     FormatWriter *write;
     const char *refused; /* options */
     Extras extras;
-    bool has_many_events;
+    Room room;
 } Format;
 
 #define THREAD_NEEDS (NEEDS_COMM | NEEDS_PID | NEEDS_TID)
 
 static const Format formats[] = {
-    [TO_JSON] = {"to-json", NULL, "event weight wall inline"},
-    [TO_FOLDED] = {"to-folded", folded_write, ""},
-    [TO_SVG] = {"to-svg", flame_svg_write, "weight"},
-    [TO_PPROF] = {"to-pprof", pprof_write, "weight", {THREAD_NEEDS, DETAIL_LINES}, true},
-    [TO_FIREFOX] = {"to-firefox", firefox_write, "", {THREAD_NEEDS, .hits = true}},
-    [TO_TRACE] =
-        {"to-trace", chrome_trace_write, "weight", {THREAD_NEEDS | NEEDS_RAW, .hits = true}, true},
+    [TO_JSON] = {"to-json", NULL, "event weight wall inline min-slice"},
+    [TO_FOLDED] = {"to-folded", folded_write, "min-slice"},
+    [TO_SVG] = {"to-svg", flame_svg_write, "weight min-slice"},
+    [TO_PPROF] =
+        {"to-pprof", pprof_write, "weight min-slice", {THREAD_NEEDS, DETAIL_LINES}, ALL_EVENTS},
+    [TO_FIREFOX] = {"to-firefox", firefox_write, "min-slice", {THREAD_NEEDS, .hits = true}},
+    [TO_TRACE] = {"to-trace",
+                  chrome_trace_write,
+                  "weight",
+                  {THREAD_NEEDS | NEEDS_RAW, .hits = true},
+                  ONE_WITH_LENGTHS},
 };
 
 static bool parse_weight(void *counts_samples, const char *text, GError **error)
@@ -39,6 +47,12 @@ static bool parse_weight(void *counts_samples, const char *text, GError **error)
     *(Choice *)counts_samples = str_equal(text, "samples") ? CHOICE_YES : CHOICE_NO;
     return str_equal(text, "samples") || str_equal(text, "period") ||
            fail(error, "'%s' is neither samples nor period", text);
+}
+
+static bool parse_shortest(void *ns, const char *text, GError **error)
+{
+    *(u64 *)ns = 0;
+    return str_equal(text, "0") || duration_parse(text, ns, error);
 }
 
 #define AT(member) offsetof(Settings, member)
@@ -58,6 +72,9 @@ static const Option options[] = {
      option_choice},
     {0, "weight", "UNIT", "samples or period (default: samples, if all have one period)",
      AT(counts_samples), parse_weight},
+    {0, "min-slice", "TIME",
+     "leave shorter calls out of a trace (default: so that viewers open it)", AT(shortest_slice),
+     parse_shortest},
     {.offset = AT(input), .include = file_options},
     {.offset = AT(input), .include = filter_options},
     {0, "dsos", "LIST", "only samples in these binaries", AT(input.filter.dsos), option_text},
@@ -67,13 +84,13 @@ static const Option options[] = {
     OPTIONS_END,
 };
 
-static const Table *choose_table(const Histogram *histogram, const char *wanted, GError **error)
+static Table *find_table(const Histogram *histogram, const char *wanted, GError **error)
 {
     g_autoptr(GString) names = g_string_new(NULL);
-    const Table *alike = NULL;
+    Table *alike = NULL;
     FOR_EACH_POINTER(Table, table, histogram->tables) {
         const char *name = table_name(histogram, table);
-        if (!wanted || str_equal(name, wanted))
+        if (str_equal(name, wanted))
             return table;
         if (!alike && g_str_has_prefix(name, wanted) && strchr(":/", name[strlen(wanted)]))
             alike = table;
@@ -82,6 +99,43 @@ static const Table *choose_table(const Histogram *histogram, const char *wanted,
     return alike
                ?: fail_null(error, "--event: '%s' has no samples here, but these have: %s", wanted,
                             names->str);
+}
+
+static GPtrArray *choose_tables(const Histogram *histogram, const char *wanted, Room room,
+                                GError **error)
+{
+    g_autoptr(GPtrArray) tables = g_ptr_array_new();
+    if (wanted) {
+        g_ptr_array_add(tables, find_table(histogram, wanted, error));
+        return tables->pdata[0] ? g_steal_pointer(&tables) : NULL;
+    }
+    bool is_taken = false; /* the room for one */
+    FOR_EACH_POINTER(Table, table, histogram->tables) {
+        const bool needs_it =
+            room == ONE_EVENT || (room == ONE_WITH_LENGTHS && table_has_lengths(table));
+        if (!needs_it || !is_taken)
+            g_ptr_array_add(tables, table);
+        is_taken |= needs_it;
+    }
+    return g_steal_pointer(&tables);
+}
+
+static void tell_of_other_events(const Histogram *histogram, GPtrArray *tables, Teller *tell)
+{
+    const GPtrArray *events = histogram->profile->session->header->events;
+    g_autofree bool *has_samples = g_new0(bool, events->len);
+    FOR_EACH_POINTER(Tally, tally, histogram->profile->tallies)
+        has_samples[tally->context->event] = true;
+    g_autoptr(GString) names = g_string_new(NULL);
+    FOR_EACH_POINTER(Event, event, events) {
+        const Table *table = histogram->table_of[event->index];
+        /* Wall-clock time makes no table of the other events. */
+        if (table ? !g_ptr_array_find(tables, table, NULL)
+                  : histogram->query->clock && has_samples[event->index])
+            g_string_append_printf(names, names->len ? ", %s" : "%s", event->name);
+    }
+    if (names->len)
+        tell("note: this leaves out %s (--event chooses one)", names->str);
 }
 
 static bool convert_profile(const Settings *settings, const Format *format, Session *session,
@@ -99,16 +153,17 @@ static bool convert_profile(const Settings *settings, const Format *format, Sess
     if (!study_run(&study, session, &settings->input.filter, &report, error) ||
         !input_has_samples(session, study.histogram, error))
         return false;
-    const Table *table = choose_table(study.histogram, settings->event, error);
-    if (!table)
+    g_autoptr(GPtrArray) tables =
+        choose_tables(study.histogram, settings->event, format->room, error);
+    if (!tables)
         return false;
-    if (!settings->event && !format->has_many_events && study.histogram->tables->len > 1 &&
-        !settings->input.is_quiet)
-        terminal_say("note: this is %s alone (--event chooses another)",
-                     table_name(study.histogram, table));
-    format->write(&(Conversion){study.histogram, table,
+    const Table *table = tables->pdata[0];
+    Teller *tell = settings->input.is_quiet ? tell_nobody : terminal_say;
+    if (!settings->event && settings->wall != CHOICE_YES)
+        tell_of_other_events(study.histogram, tables, tell);
+    format->write(&(Conversion){study.histogram, tables, table,
                                 choice_or(settings->counts_samples, table_is_uniform(table)),
-                                !settings->event, terminal});
+                                settings->shortest_slice, tell, terminal});
     if (!settings->input.is_quiet)
         warnings_tell_of_flaws(table);
     return true;
@@ -143,7 +198,7 @@ static const Format *choose_format(Invocation *invocation, const Settings *setti
 
 static bool run(Invocation *invocation, GError **error)
 {
-    Settings settings = {.input = INPUT_DEFAULTS};
+    Settings settings = {.input = INPUT_DEFAULTS, .shortest_slice = SLICES_THAT_FIT};
     if (!invocation_parse(invocation, &settings, error))
         return false;
     if (g_strcmp0(*invocation->words, "convert") != 0 || invocation->words[1])

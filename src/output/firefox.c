@@ -98,8 +98,19 @@ static void write_samples(Transcript *transcript, const Lane *lane)
     begin_table(out, "samples", count);
     JSON_COLUMN(out, "stack", i, count)
         json_text_number(out, add_stack(transcript, transcript->node_of[hits[i].tally->number]));
-    JSON_COLUMN(out, "time", i, count)
-        json_text_time(out, hits[i].time - transcript->start, MS_DECIMALS);
+    /* A sample is drawn from its time to that of the next, so a wait has the time of its start. */
+    u64 time = transcript->start;
+    JSON_COLUMN(out, "time", i, count) {
+        time = MAX(time, hit_start(transcript->profile, &hits[i]));
+        json_text_time(out, time - transcript->start, MS_DECIMALS);
+    }
+    /* Without this, a thread is drawn as busy all the way from one sample to the next. */
+    if (table_is_of_time(conversion->table)) {
+        JSON_COLUMN(out, "threadCPUDelta", i, count) {
+            const bool waits = event_wait_kind(profile_event(transcript->profile, hits[i].tally));
+            json_text_count(out, waits ? 0 : hits[i].period);
+        }
+    }
     JSON_COLUMN(out, "weight", i, count) {
         if (weighs_time)
             json_text_time(out, hits[i].period, MS_DECIMALS);
@@ -216,13 +227,14 @@ static json_t *meta_object(const Transcript *transcript, u64 end)
     const Conversion *conversion = transcript->conversion;
     const u64 interval = event_interval(table_event(conversion->table)) ?: NS_PER_MS;
     const u64 ended_at = header_ended_at(transcript->profile->session->header);
-    return json_pack("{si si ss sf sf si si sb sb sb so s[]}", "version", GECKO_VERSION,
+    return json_pack("{si si ss sf sf si si sb sb sb so s[] s{ss ss ss}}", "version", GECKO_VERSION,
                      "preprocessedProfileVersion", PROCESSED_VERSION, "product",
                      table_name(conversion->histogram, conversion->table), "interval",
                      (double)interval / NS_PER_MS, "startTime",
                      (double)(ended_at - MIN(end - transcript->start, ended_at)) / NS_PER_MS,
                      "processType", 0, "stackwalk", 1, "symbolicated", true, "usesOnlyOneStackType",
-                     true, "sourceCodeIsNotOnSearchfox", true, "categories", list, "markerSchema");
+                     true, "sourceCodeIsNotOnSearchfox", true, "categories", list, "markerSchema",
+                     "sampleUnits", "time", "ms", "eventDelay", "ms", "threadCPUDelta", "ns");
 }
 
 static void write_libraries(const Transcript *transcript)

@@ -1,3 +1,4 @@
+/* Callers are above their callees, as on the page: a viewer opens a tall picture at its top. */
 #include "output/formats.h"
 
 #include "analysis/flame.h"
@@ -6,7 +7,7 @@
 
 /* Lengths are in hundredths of a pixel, where they need not be whole. */
 enum { WIDTH = 1200, MARGIN = 10, TOP = 40, ROW_HEIGHT = 17, NARROWEST = 10 };
-enum { LABEL_INSET = 300, CHARACTER_WIDTH = 665, SHORTEST_LABEL = 3 };
+enum { LABEL_INSET = 300, CHARACTER_WIDTH = 665, SHORTEST_LABEL = 5 };
 
 typedef struct {
     const Conversion *conversion;
@@ -68,7 +69,7 @@ static void draw_frame(const Drawing *drawing, u32 node)
     const char *name = flame_name(flame, node);
     const u64 x = 100 * MARGIN + scaled(flame, sums->left),
               width = scaled(flame, sums->total.period);
-    const u64 y = TOP + (u64)(drawing->rows - 1 - sums->depth) * ROW_HEIGHT;
+    const u64 y = TOP + (u64)sums->depth * ROW_HEIGHT;
     GString *out = drawing->out;
     text_add(out, "<g><title>");
     write_escaped(out, name);

@@ -3,6 +3,14 @@
 #include "analysis/flame.h"
 #include "base/text.h"
 
+/* Readers take a line that ends in two numbers for a comparison of two profiles. */
+static void join_final_number(char *name)
+{
+    char *space = strrchr(name, ' ');
+    if (space && space[1] && !space[1 + strspn(space + 1, "0123456789.")])
+        *space = '_';
+}
+
 void folded_write(const Conversion *conversion)
 {
     g_autoptr(Flame) flame = flame_new(conversion->histogram->profile, conversion->table,
@@ -16,6 +24,8 @@ void folded_write(const Conversion *conversion)
         const size_t start = g_string_truncate(path, lengths[sums->depth])->len;
         text_add(path, flame_name(flame, node));
         g_strdelimit(path->str + start, ";", ':');
+        if (stack_tree_function(flame->tree, node)->kind != CODE_THREAD)
+            join_final_number(path->str + start);
         text_char(path, ';');
         lengths[sums->depth + 1] = path->len;
         if (!sums->own.samples)

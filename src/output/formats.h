@@ -4,13 +4,23 @@
 #include "analysis/histogram.h"
 #include "output/terminal.h"
 
+#define SLICES_THAT_FIT UINT64_MAX
+
 typedef struct {
     const Histogram *histogram; /* of single events */
-    const Table *table;         /* the one to write, in a format that has room for one */
+    const GPtrArray *tables;    /* as many as the format has room for */
+    const Table *table;         /* the first of them */
     bool counts_samples;        /* rather than periods, where there is room for one number */
-    bool has_other_tables;      /* too, where there is room */
+    u64 shortest_slice;         /* of a trace, in nanoseconds; or SLICES_THAT_FIT */
+    Teller *tell;
     Terminal *terminal;
 } Conversion;
+
+/* Whether each sample stands for a known length of time. A trace has room for one such table. */
+static inline bool table_has_lengths(const Table *table)
+{
+    return table_is_of_time(table) || event_interval(table_event(table));
+}
 
 typedef void FormatWriter(const Conversion *conversion);
 

@@ -136,10 +136,7 @@ static void add_type(Packer *packer, const char *name, const char *unit)
 static void add_tables(Packer *packer, const Conversion *conversion)
 {
     const Histogram *histogram = conversion->histogram;
-    g_autoptr(GPtrArray) tables = g_ptr_array_new();
-    FOR_EACH_POINTER(Table, table, histogram->tables)
-        if (table == conversion->table || conversion->has_other_tables)
-            g_ptr_array_add(tables, table);
+    const GPtrArray *tables = conversion->tables;
     FOR_EACH_POINTER(Table, table, tables) {
         const char *name = table_name(histogram, table);
         g_autofree char *counted = g_strconcat(name, "_samples", NULL);
@@ -194,8 +191,10 @@ void pprof_write(const Conversion *conversion)
     message.default_sample_type =
         string(&packer, table_name(conversion->histogram, conversion->table));
     u64 first, last;
-    if (header_sample_times(header, &first, &last) && first <= last) {
-        message.duration_ns = (i64)(last - first);
+    if (header_sample_times(header, &first, &last)) {
+        /* pprof divides by it, to say how busy the program was. */
+        if (!conversion->histogram->query->profile.filter->times)
+            message.duration_ns = (i64)(last - first);
         message.time_ns =
             (i64)(header_ended_at(header) - MIN(last - first, header_ended_at(header)));
     }

@@ -34,11 +34,18 @@ static void write_key(GString *out, int depth, const char *key)
     text_add(out, "\": ");
 }
 
+/* JSON lets DEL and the C1 controls through, which a terminal would act on. */
 static void write_string(GString *out, const char *text)
 {
     g_autoptr(GString) json = g_string_new(NULL);
     json_text_value(json, json_untrusted(text));
-    text_add(out, json->str);
+    for (const char *at = json->str; *at; at = g_utf8_next_char(at)) {
+        const gunichar c = g_utf8_get_char(at);
+        if (g_unichar_iscntrl(c))
+            g_string_append_printf(out, "\\u%04X", c);
+        else
+            g_string_append_unichar(out, c);
+    }
 }
 
 static void write_known_string(Desk *desk, const char *text)
@@ -164,9 +171,14 @@ static void write_feature(GString *out, const Header *header, const char *key, F
 
 static void write_headers(const Header *header, GString *out)
 {
-    g_autoptr(GDateTime) modified =
-        g_date_time_new_from_unix_utc((i64)(header->modified / NS_PER_SECOND));
-    g_autofree char *date = g_date_time_format(modified, "%FT%TZ");
+    Cursor clock = header_feature(header, FEATURE_CLOCK_DATA);
+    cursor_u32(&clock); /* the version */
+    const u32 clock_id = cursor_u32(&clock);
+    const u64 time_of_day = cursor_u64(&clock);
+    /* A pipe has no time stamp. */
+    g_autoptr(GDateTime) captured =
+        g_date_time_new_from_unix_utc((i64)((header->modified ?: time_of_day) / NS_PER_SECOND));
+    g_autofree char *date = g_date_time_format(captured, "%FT%TZ");
     write_number(out, 2, "header-version", !header->has_old_magic);
     write_key(out, 2, "captured-on");
     write_string(out, date);
@@ -183,10 +195,7 @@ static void write_headers(const Header *header, GString *out)
     write_number(out, 2, "nrcpus-online", cursor_u32(&counts));
     write_number(out, 2, "nrcpus-avail", available);
     if (header->features[FEATURE_CLOCK_DATA]) {
-        Cursor clock = header_feature(header, FEATURE_CLOCK_DATA);
-        cursor_u32(&clock); /* the version */
-        write_number(out, 2, "clockid", cursor_u32(&clock));
-        const u64 time_of_day = cursor_u64(&clock);
+        write_number(out, 2, "clockid", clock_id);
         write_number(out, 2, "clock-time", (i64)cursor_u64(&clock));
         write_number(out, 2, "real-time", (i64)time_of_day);
     }
