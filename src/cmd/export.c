@@ -33,8 +33,9 @@ bool export_open(Export *export, Invocation *invocation, const char *path, bool 
     g_autofree char *folder = g_path_get_dirname(export->path);
     g_autofree char *temporary =
         is_regular ? g_build_filename(folder, ".perch-XXXXXX", NULL) : NULL;
-    const int fd = temporary ? g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC,
-                                              exists ? status.st_mode & 0666 : 0666)
+    /* It is as private as a recording, unless its owner has shared the file that it replaces. */
+    const int mode = exists && status.st_uid == geteuid() ? (int)status.st_mode & 0666 : 0600;
+    const int fd = temporary ? g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, mode)
                              : open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
     if (fd < 0)
         return fail(error, "cannot create %s: %s", path, g_strerror(errno));
