@@ -227,13 +227,16 @@ static json_t *meta_object(const Transcript *transcript, u64 end)
     const Conversion *conversion = transcript->conversion;
     const u64 interval = event_interval(table_event(conversion->table)) ?: NS_PER_MS;
     const u64 ended_at = header_ended_at(transcript->profile->session->header);
-    return json_pack("{si si ss sf sf si si sb sb sb so s[] s{ss ss ss}}", "version", GECKO_VERSION,
-                     "preprocessedProfileVersion", PROCESSED_VERSION, "product",
+    /* Without its end, the profile would stop where its last wait starts. */
+    const double length = (double)(end - transcript->start + interval) / NS_PER_MS;
+    return json_pack("{si si ss sf sf si sf si si sb sb sb so s[] s{ss ss ss}}", "version",
+                     GECKO_VERSION, "preprocessedProfileVersion", PROCESSED_VERSION, "product",
                      table_name(conversion->histogram, conversion->table), "interval",
                      (double)interval / NS_PER_MS, "startTime",
                      (double)(ended_at - MIN(end - transcript->start, ended_at)) / NS_PER_MS,
-                     "processType", 0, "stackwalk", 1, "symbolicated", true, "usesOnlyOneStackType",
-                     true, "sourceCodeIsNotOnSearchfox", true, "categories", list, "markerSchema",
+                     "profilingStartTime", 0, "profilingEndTime", length, "processType", 0,
+                     "stackwalk", 1, "symbolicated", true, "usesOnlyOneStackType", true,
+                     "sourceCodeIsNotOnSearchfox", true, "categories", list, "markerSchema",
                      "sampleUnits", "time", "ms", "eventDelay", "ms", "threadCPUDelta", "ns");
 }
 
