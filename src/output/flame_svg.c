@@ -62,6 +62,18 @@ static void write_fill(GString *out, CodeKind kind, const char *name)
     text_char(out, '"');
 }
 
+/* One sample of a wait may be of any length, so their number alone would mislead. */
+static void write_weight(const Drawing *drawing, Weight weight)
+{
+    GString *out = drawing->out;
+    const Conversion *conversion = drawing->conversion;
+    if (!conversion->counts_samples && table_is_of_time(conversion->table)) {
+        text_time(out, weight.period, 0, false);
+        text_add(out, " s in ");
+    }
+    g_string_append_printf(out, "%" PRIu64 " sample%s", weight.samples, plural(weight.samples));
+}
+
 static void draw_frame(const Drawing *drawing, u32 node)
 {
     const Flame *flame = drawing->flame;
@@ -73,8 +85,9 @@ static void draw_frame(const Drawing *drawing, u32 node)
     GString *out = drawing->out;
     text_add(out, "<g><title>");
     write_escaped(out, name);
-    g_string_append_printf(out, " (%" PRIu64 " sample%s, ", sums->total.samples,
-                           plural(sums->total.samples));
+    text_add(out, " (");
+    write_weight(drawing, sums->total);
+    text_add(out, ", ");
     text_percent(out, percent_of(sums->total.period, flame->nodes->total.period), 0);
     text_add(out, ")</title><rect");
     write_length(out, "x", x);
@@ -100,7 +113,6 @@ static void draw_heading(const Drawing *drawing)
 {
     const Conversion *conversion = drawing->conversion;
     const u64 height = TOP + (u64)drawing->rows * ROW_HEIGHT + MARGIN;
-    const u64 samples = drawing->flame->nodes->total.samples;
     GString *out = drawing->out;
     g_string_append_printf(
         out,
@@ -112,7 +124,9 @@ static void draw_heading(const Drawing *drawing)
         "<text x=\"%d\" y=\"24\" font-family=\"sans-serif\" font-size=\"15\">",
         WIDTH, height, WIDTH, height, MARGIN);
     write_escaped(out, table_name(conversion->histogram, conversion->table));
-    g_string_append_printf(out, ": %" PRIu64 " sample%s</text>\n", samples, plural(samples));
+    text_add(out, ": ");
+    write_weight(drawing, drawing->flame->nodes->total);
+    text_add(out, "</text>\n");
 }
 
 void flame_svg_write(const Conversion *conversion)

@@ -40,20 +40,14 @@ void short_name_write(const char *name, int width, const char *ellipsis, GString
     for (int levels = MOST_LEVELS_KEPT; levels-- && text_width(text->str) > width;)
         write_levels(name, levels, ellipsis, g_string_truncate(text, 0));
     const char *start = text->str;
-    int excess = text_width(start) - width;
-    if (excess > 0 && width > 0) {
+    for (const char *scope; text_width(start) > width && (scope = strstr(start, "::")) && scope[2];)
+        start = scope + strlen("::");
+    const char *end = text->str + text->len;
+    const int excess = text_width(start) - width;
+    const bool is_cut = excess > 0;
+    for (int columns = excess + is_cut; columns > 0 && end > start; columns -= char_width(end))
+        end = g_utf8_prev_char(end);
+    text_bytes(out, start, (size_t)(end - start));
+    if (is_cut && width > 0)
         text_add(out, ellipsis);
-        excess++;
-    }
-    /* Where there is no namespace to lose, it is the start that says most. */
-    if (excess > 0 && width > 0 && !strstr(start, "::")) {
-        const char *end = text->str + text->len;
-        for (; excess > 0; excess -= char_width(end))
-            end = g_utf8_prev_char(end);
-        g_string_insert_len(out, (gssize)(out->len - strlen(ellipsis)), start, end - start);
-        return;
-    }
-    for (; excess > 0 && *start; start = g_utf8_next_char(start))
-        excess -= char_width(start);
-    text_add(out, start);
 }
