@@ -175,8 +175,7 @@ static bool convert_samples(const Settings *settings, Session *session, Terminal
     g_auto(Filter) filter = {0};
     if (!filter_init(&filter, &settings->input.filter, session->header, error))
         return false;
-    samples_json_write(session, &filter, terminal);
-    return true;
+    return samples_json_write(session, &filter, terminal) || input_lacks_samples(session, error);
 }
 
 static const Format *choose_format(Invocation *invocation, const Settings *settings, GError **error)

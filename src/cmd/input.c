@@ -141,8 +141,12 @@ bool input_show_preamble(Invocation *invocation, const InputSettings *settings, 
 
 bool input_has_samples(const Session *session, const Histogram *histogram, GError **error)
 {
-    return histogram->tables->len ||
-           fail(error, "%s has no samples%s", reader_path(session->reader),
+    return histogram->tables->len || input_lacks_samples(session, error);
+}
+
+bool input_lacks_samples(const Session *session, GError **error)
+{
+    return fail(error, "%s has no samples%s", reader_path(session->reader),
                 session->census.records[PERF_RECORD_SAMPLE] ? " of those asked for" : "");
 }
 

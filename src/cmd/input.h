@@ -42,6 +42,8 @@ bool input_show_preamble(Invocation *invocation, const InputSettings *settings, 
 
 /* False, with the reason, if there is nothing to show. */
 bool input_has_samples(const Session *session, const Histogram *histogram, GError **error);
+/* Always fails. */
+bool input_lacks_samples(const Session *session, GError **error);
 
 /* Ends the output, then gives the warnings. Damage fails the command. */
 bool input_finish(Invocation *invocation, const InputSettings *settings, const Session *session);

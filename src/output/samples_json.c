@@ -22,7 +22,7 @@ typedef struct {
     const Filter *filter;
     Terminal *terminal;
     Desk *desks;
-    bool has_written;
+    GString *opening; /* waits for the first sample */
 } Converter;
 
 static void write_key(GString *out, int depth, const char *key)
@@ -155,11 +155,13 @@ static void visit(void *context, Worker *worker)
 
 static bool flush(void *context, Worker *worker)
 {
-    Converter *converter = context;
+    const Converter *converter = context;
     GString *out = converter->desks[worker->number].out;
-    if (out->len && !converter->has_written)
+    if (out->len && converter->opening->len) {
         g_string_erase(out, 0, 1); /* the first has no comma before it */
-    converter->has_written |= out->len;
+        g_string_prepend(out, converter->opening->str);
+        g_string_truncate(converter->opening, 0);
+    }
     return terminal_write(converter->terminal, out);
 }
 
@@ -210,12 +212,11 @@ static void write_headers(const Header *header, GString *out)
     text_add(out, "\n\t\t]");
 }
 
-void samples_json_write(Session *session, const Filter *filter, Terminal *terminal)
+bool samples_json_write(Session *session, const Filter *filter, Terminal *terminal)
 {
     g_autoptr(GString) out = g_string_new("{\n\t\"linux-perf-json-version\": 1,\n\t\"headers\": {");
     write_headers(session->header, out);
     text_add(out, "\n\t},\n\t\"samples\": [");
-    terminal_write(terminal, out);
 
     const unsigned workers = pool_size(session->pool);
     g_autofree Desk *desks = g_new0(Desk, workers);
@@ -226,12 +227,15 @@ void samples_json_write(Session *session, const Filter *filter, Terminal *termin
     }
     catalog_set_detail(session->catalog, DETAIL_SYMBOLS);
     drive_ordered(session,
-                  &(Visitor){&(Converter){session, filter, terminal, desks}, visit, flush});
+                  &(Visitor){&(Converter){session, filter, terminal, desks, out}, visit, flush});
     for (Desk *desk = desks; desk < desks + workers; desk++) {
         g_string_free(desk->out, true);
         intern_table_free(desk->frames);
         intern_table_free(desk->strings);
         arena_clear(&desk->arena);
     }
+    if (out->len)
+        return false;
     terminal_write(terminal, g_string_append(out, "\n\t]\n}\n"));
+    return true;
 }

@@ -5,4 +5,5 @@
 #include "field/filter.h"
 #include "output/terminal.h"
 
-void samples_json_write(Session *session, const Filter *filter, Terminal *terminal);
+/* Writes nothing, and returns false, if the filter leaves no sample. */
+bool samples_json_write(Session *session, const Filter *filter, Terminal *terminal);
