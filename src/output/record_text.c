@@ -4,13 +4,13 @@
 
 #include <sys/mman.h>
 
-static void write_mmap(const Record *record, GString *out)
+static void write_mapping(const Record *record, bool is_brief, GString *out)
 {
     MmapRecord mmap;
     record_decode_mmap(record, &mmap);
     g_string_append_printf(out, " %d/%d: [%#" PRIx64 "(%#" PRIx64 ") @ %#" PRIx64, mmap.pid,
                            mmap.tid, mmap.start, mmap.size, mmap.file_offset);
-    if (record->type == PERF_RECORD_MMAP) {
+    if (is_brief) {
         text_add(out, mmap.protection & PROT_EXEC ? "]: x " : "]: r ");
     } else {
         if (mmap.build_id.size)
@@ -24,6 +24,11 @@ static void write_mmap(const Record *record, GString *out)
                                mmap.flags & MAP_SHARED ? 's' : 'p');
     }
     text_untrusted(out, mmap.path);
+}
+
+static void write_mmap(const Record *record, GString *out)
+{
+    write_mapping(record, record->type == PERF_RECORD_MMAP, out);
 }
 
 static void write_comm(const Record *record, GString *out)
@@ -143,6 +148,18 @@ void record_text_write(const Record *record, GString *out)
     text_add(out, name ?: "UNKNOWN");
     if (name && writers[record->type])
         writers[record->type](record, out);
+    text_char(out, '\n');
+}
+
+/* llvm-profgen 14 gives up at an MMAP2 line whose pid is -1. */
+void record_text_write_for_script(const Record *record, GString *out)
+{
+    if (record->type != PERF_RECORD_MMAP2 || record_cpu_mode(record) != PERF_RECORD_MISC_KERNEL) {
+        record_text_write(record, out);
+        return;
+    }
+    text_add(out, "PERF_RECORD_MMAP");
+    write_mapping(record, true, out);
     text_char(out, '\n');
 }
 

@@ -5,6 +5,8 @@
 #include "format/header.h"
 
 void record_text_write(const Record *record, GString *out);
+/* The same, but the kernel's mappings are MMAP lines, whichever record holds them. */
+void record_text_write_for_script(const Record *record, GString *out);
 
 /* How many records there are of each type, for --stats. */
 void census_text_write(const Census *census, const Header *header, GString *out);

@@ -262,7 +262,7 @@ static void visit(void *context, Worker *worker)
             return;
         if (record->type < RECORD_ATTR)
             write_occasion(script, worker, layout->shown, !layout->shows_stack, desk->out);
-        record_text_write(record, desk->out);
+        record_text_write_for_script(record, desk->out);
     }
 }
 
