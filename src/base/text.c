@@ -85,13 +85,19 @@ static size_t plain_prefix(const char *text, size_t size)
     return length;
 }
 
+/* JavaScript ends a line at U+2028 and U+2029, and so speedscope would lose a stack's callers. */
+static bool is_control(gunichar c)
+{
+    return g_unichar_iscntrl(c) || c == 0x2028 || c == 0x2029;
+}
+
 void text_untrusted_bytes(GString *out, const char *text, size_t size)
 {
     while (size) {
         size_t length = plain_prefix(text, size);
         if (!length) {
             gunichar c = g_utf8_get_char_validated(text, (gssize)size);
-            if (g_unichar_validate(c) && !g_unichar_iscntrl(c))
+            if (g_unichar_validate(c) && !is_control(c))
                 length = (size_t)(g_utf8_next_char(text) - text);
         }
         if (length) {
