@@ -117,6 +117,17 @@ static void write_number(GString *out, int depth, const char *key, i64 number)
     text_signed(out, number, 0);
 }
 
+/* perf writes a tracepoint's "pid" after the sample's, and readers keep only the later one. */
+static const char *unshadowed(const Tracepoint *tracepoint, const char *prefixed_key)
+{
+    const char *key = prefixed_key + strlen("sample_");
+    if (tracepoint)
+        FOR_EACH(TraceField, field, tracepoint->fields)
+            if (str_equal(field->name, key))
+                return prefixed_key;
+    return key;
+}
+
 static void visit(void *context, Worker *worker)
 {
     const Converter *converter = context;
@@ -130,25 +141,27 @@ static void visit(void *context, Worker *worker)
             converter->filter,
             members_of(desk, session->catalog, worker_sample_frame(worker))->location))
         return;
+    const Tracepoint *tracepoint = worker->event == worker->delivery->event
+                                       ? session_tracepoint(session, worker->event->index)
+                                       : NULL;
     GString *out = desk->out;
     text_add(out, ",\n\t\t{");
-    write_number(out, 3, "timestamp", (i64)sample->time);
-    write_number(out, 3, "pid", sample->pid);
-    write_number(out, 3, "tid", sample->tid);
+    write_number(out, 3, unshadowed(tracepoint, "sample_timestamp"), (i64)sample->time);
+    write_number(out, 3, unshadowed(tracepoint, "sample_pid"), sample->pid);
+    write_number(out, 3, unshadowed(tracepoint, "sample_tid"), sample->tid);
     if (sample->cpu >= 0)
-        write_number(out, 3, "cpu", sample->cpu);
-    write_key(out, 3, "comm");
+        write_number(out, 3, unshadowed(tracepoint, "sample_cpu"), sample->cpu);
+    write_key(out, 3, unshadowed(tracepoint, "sample_comm"));
     if (comm)
         write_known_string(desk, model_raw_comm(session->model, comm));
     else
         g_string_append_printf(out, "\":%d\"", sample->tid);
     if (session->header->events->len > 1) {
-        write_key(out, 3, "event");
+        write_key(out, 3, unshadowed(tracepoint, "sample_event"));
         write_known_string(desk, worker->event->name);
     }
     write_chain(desk, worker);
-    const Tracepoint *tracepoint = session_tracepoint(session, worker->event->index);
-    if (tracepoint && worker->event == worker->delivery->event)
+    if (tracepoint)
         write_trace_fields(desk, tracepoint, sample->raw);
     text_add(out, "\n\t\t}");
 }
