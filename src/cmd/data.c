@@ -190,7 +190,8 @@ static const Format *choose_format(Invocation *invocation, const Settings *setti
     if (!chosen)
         return fail_null(error, "give a format, such as --to-folded FILE");
     return invocation_excludes(invocation, chosen->option, chosen->refused, error) &&
-                   invocation_excludes(invocation, "wall", "event", error)
+                   (settings->wall != CHOICE_YES ||
+                    invocation_excludes(invocation, "wall", "event", error))
                ? chosen
                : NULL;
 }
