@@ -46,7 +46,13 @@ STARTS = {
     "record-true": ["record", "-o", str(FOLDER / "true.data"), "true"],
     "stat-true": ["stat", "true"],
 }
-ALL = [*TASKS, *STARTS, "stacks"]
+# Other views of one recording. They are timed beside perch's own report, as perf has none of them.
+EXPORTS = {
+    "folded": "data convert --to-folded",
+    "pprof": "data convert --to-pprof",
+    "html": "report --html",
+}
+ALL = [*TASKS, *STARTS, *EXPORTS, "stacks"]
 
 
 class Cost(NamedTuple):
@@ -123,14 +129,36 @@ def compare_times(names: list[str], perfs: list[str]) -> None:
         print(f"\nReading recordings: geometric mean {mean:.1f}x, least {min(speedups):.1f}x.\n")
 
 
+def compare_exports(names: list[str]) -> None:
+    command, data = TASKS["fp"]
+    source = ["-i", recording(data)]
+    report = best([PERCH], [*command.split(), *source]) or sys.exit("report: perch failed")
+    print("| Export | perch | Time, to report's | Memory, to report's | Size |")
+    print("|---|--:|--:|--:|--:|")
+    for name in names:
+        # Timed like the report, whose text goes nowhere.
+        words = EXPORTS[name].split()
+        cost = best([PERCH], [*words, "-", *source]) or sys.exit(f"{name}: perch failed")
+        path = FOLDER / f"export.{name}"
+        subprocess.run([PERCH, *words, path, *source], stderr=subprocess.DEVNULL, check=True)
+        print(
+            f"| {name} | {cost.seconds:.3f} s | {cost.seconds / report.seconds:.2f} "
+            f"| {cost.megabytes / report.megabytes:.2f} | {path.stat().st_size / 1e6:.2f} MB |",
+            flush=True,
+        )
+    print(f"\nThe report took {report.seconds:.3f} s.\n")
+
+
 def main(names: list[str]) -> None:
     perfs = os.environ.get("PERF", "perf").split(":")
     if unknown := [name for name in names if name not in ALL]:
         sys.exit(f"unknown task {unknown[0]}; the tasks are {', '.join(ALL)}")
     if absent := [perf for perf in ["perf", *perfs] if not shutil.which(perf)]:
         sys.exit(f"cannot find {absent[0]}; install perf, or name it in PERF")
-    if timed := [name for name in names if name != "stacks"]:
+    if timed := [name for name in names if name in TASKS or name in STARTS]:
         compare_times(timed, perfs)
+    if exports := [name for name in names if name in EXPORTS]:
+        compare_exports(exports)
     if "stacks" in names:
         stacks.compare(Path(PERCH), FOLDER / "service", perfs)
 
