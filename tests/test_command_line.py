@@ -14,7 +14,7 @@ from perfdata import Event, Recording
 from support import ROOT, build_id, environment, run
 
 COMMANDS = """record report script stat list test evlist buildid-list buildid-cache archive inject
-version help""".split()
+data version help""".split()
 
 
 @pytest.fixture
