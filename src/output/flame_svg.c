@@ -79,7 +79,7 @@ static void draw_frame(const Drawing *drawing, u32 node)
     const Flame *flame = drawing->flame;
     const FlameNode *sums = &flame->nodes[node];
     const char *name = flame_name(flame, node);
-    const u64 x = 100 * MARGIN + scaled(flame, sums->left),
+    const u64 x = (u64)100 * MARGIN + scaled(flame, sums->left),
               width = scaled(flame, sums->total.period);
     const u64 y = TOP + (u64)sums->depth * ROW_HEIGHT;
     GString *out = drawing->out;

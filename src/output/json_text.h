@@ -7,7 +7,7 @@
 
 static inline void json_text_separate(GString *out)
 {
-    const char last = out->len ? out->str[out->len - 1] : '[';
+    const int last = out->len ? out->str[out->len - 1] : '[';
     if (last != '[' && last != '{' && last != ':')
         text_char(out, ',');
 }
