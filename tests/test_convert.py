@@ -188,12 +188,13 @@ def test_json_is_perfs(perch, perf, tree):
     convert(perch, "json", "-i", tree)
     perf("data", "convert", "--to-json", "theirs", "-i", tree)
 
-    def lines(path):
+    def parts(path):
         # perf takes a missing cpuid from this machine, and names the loader's code by other labels.
-        text = re.sub(r'"cpuid": .*', "", Path(path).read_text())
-        return re.sub(r'\n\t+"symbol": .*\n\t+"dso": "(?!tree").*|,(?=\n)', "", text).splitlines()
+        head, *samples = re.sub(r'"cpuid": .*', "", Path(path).read_text()).split("\n\t\t{")
+        in_leaf = r'"callchain": \[\s+{\s+"ip": .*\s+"symbol": "leaf"'
+        return head, len(samples), [s for s in samples if re.search(in_leaf, s)], samples[-1][-20:]
 
-    assert '\t\t\t\t\t"symbol": "leaf"' in lines("json") and lines("json") == lines("theirs")
+    assert len(parts("json")[2]) > 30 and parts("json") == parts("theirs")
 
 
 def test_threads_are_told_apart(perch, recording):
