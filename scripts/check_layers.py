@@ -17,6 +17,7 @@ LAYERS = (
 PRIVILEGES: dict[str, tuple[str, set[str]]] = {
     "uses elfutils": (r"#include <(gelf|libelf|elfutils/\w+)\.h>", {"binary"}),
     "uses libtraceevent": (r"#include <traceevent/", {"event"}),
+    "uses ncurses": (r"#include <(curses|term)\.h>", {"tui"}),
     "looks inside a Binary": (r'#include "binary/contents\.h"', {"binary"}),
     "prints": (r"\b(printf|fprintf|puts|fputs|perror|g_print|g_printerr)\(", {"output", "cmd"}),
     "has a mutable global": (r"^ *static (?!const\b|inline\b)[^(]*[=;]", set()),

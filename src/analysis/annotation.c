@@ -68,8 +68,7 @@ static void follow_reference(const Annotator *annotator, Instruction *instructio
         if (!symbol)
             return;
         name = symbol->name;
-        instruction->callee =
-            instruction->flow && !strchr(instruction->text, '#') ? symbol->start : 0;
+        instruction->callee = instruction->flow && !strchr(instruction->text, '#') ? address : 0;
     }
     g_autofree char *text =
         offset || !*name ? g_strdup_printf("%s <%s+0x%" PRIx64 ">", instruction->text, name, offset)

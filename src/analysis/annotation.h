@@ -26,7 +26,7 @@ typedef struct {
     Bytes bytes;
     Flow flow;
     u32 target;         /* the instruction that it jumps to */
-    u64 callee;         /* the start of another function that it calls or jumps to; or 0 */
+    u64 callee;         /* where it calls or jumps to, in another function; or 0 */
     u32 depth;          /* at least 1 */
     const Origin *from; /* inlined calls, innermost first, and last the function itself */
 } Instruction;

@@ -148,11 +148,10 @@ static void grow(CallTrees *trees, CallNode *node, Trail *trails, u32 count)
     }
 }
 
-const CallNode *call_trees_build(CallTrees *trees, const Table *table, const Row *row)
+const CallNode *call_trees_add(CallTrees *trees, const Row *row, u64 whole)
 {
-    arena_clear(&trees->nodes);
     CallNode *root = arena_new(&trees->nodes, CallNode, 1);
-    trees->least_period = graph_least_period(trees->options, table->totals[0]);
+    trees->least_period = graph_least_period(trees->options, whole);
     if (!row->paths || (trees->options->type != GRAPH_FRACTAL &&
                         row->counts[0].of[METRIC_CHILDREN] < trees->least_period))
         return root;
@@ -168,6 +167,12 @@ const CallNode *call_trees_build(CallTrees *trees, const Table *table, const Row
     }
     grow(trees, root, (Trail *)trees->trails->data, row->paths->len);
     return root;
+}
+
+const CallNode *call_trees_build(CallTrees *trees, const Table *table, const Row *row)
+{
+    arena_clear(&trees->nodes);
+    return call_trees_add(trees, row, table->totals[0]);
 }
 
 const CallNode *call_walk_next(CallWalk *walk, const CallNode *root)

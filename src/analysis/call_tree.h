@@ -21,6 +21,9 @@ void call_trees_free(CallTrees *trees);
 /* Valid until the next call. */
 const CallNode *call_trees_build(CallTrees *trees, const Table *table, const Row *row);
 
+/* Valid until call_trees_build, or the end. The threshold is a share of `whole`. */
+const CallNode *call_trees_add(CallTrees *trees, const Row *row, u64 whole);
+
 /* The one child that every stack through a node goes on to, or NULL. */
 static inline const CallNode *call_node_continuation(const CallNode *node)
 {

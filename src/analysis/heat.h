@@ -9,6 +9,14 @@ typedef struct {
     bool counts_hits; /* shares are of samples, and not of their periods */
 } Measure;
 
+enum { KINDS_OF_SHARE = 4 };
+
+static inline void measure_turn_share(Measure *measure)
+{
+    measure->is_global ^= measure->counts_hits;
+    measure->counts_hits = !measure->counts_hits;
+}
+
 /* Each array has a Weight for each of a table's events. */
 typedef struct {
     u32 members;

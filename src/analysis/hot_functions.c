@@ -36,7 +36,7 @@ GPtrArray *hot_functions(const Histogram *histogram, const Table *table)
     return functions;
 }
 
-bool hot_function_is_called(const HotFunction *function, const Profile *profile, const char *name)
+static bool is_called(const HotFunction *function, const Profile *profile, const char *name)
 {
     FOR_EACH_POINTER(Tally, tally, function->tallies) {
         const Location *location = profile_place(profile, tally->places[0])->location;
@@ -46,4 +46,13 @@ bool hot_function_is_called(const HotFunction *function, const Profile *profile,
                 return true;
     }
     return false;
+}
+
+GPtrArray *hot_functions_called(const Histogram *histogram, const Table *table, const char *name)
+{
+    GPtrArray *functions = hot_functions(histogram, table);
+    for (guint i = name ? functions->len : 0; i--;)
+        if (!is_called(functions->pdata[i], histogram->profile, name))
+            g_ptr_array_remove_index(functions, i);
+    return functions;
 }

@@ -13,5 +13,5 @@ typedef struct {
 /* Hottest first. Code without a name is left out. */
 GPtrArray *hot_functions(const Histogram *histogram, const Table *table);
 
-/* Whether it has that name, or was hit in an inlined function that has. */
-bool hot_function_is_called(const HotFunction *function, const Profile *profile, const char *name);
+/* Only those that have that name, or were hit in an inlined function that has. NULL: all. */
+GPtrArray *hot_functions_called(const Histogram *histogram, const Table *table, const char *name);

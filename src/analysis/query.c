@@ -3,6 +3,7 @@
 #include "base/error.h"
 
 #define DEFAULT_THRESHOLD 0.5
+#define DEFAULT_TIME_QUANTUM (100 * NS_PER_MS)
 
 typedef struct {
     bool has_stacks, has_branches, has_only_tracepoints;
@@ -31,7 +32,7 @@ static const char *default_keys(const ReportOptions *options, Contents contents,
         return "comm,dso_from,symbol_from,symbol_to,cycles";
     if (contents.has_only_tracepoints)
         return options->raw_trace ? "trace_fields" : "trace";
-    return "comm,dso,symbol";
+    return options->usual_keys ?: "comm,dso,symbol";
 }
 
 /* A list that starts with "+" adds to the default one. */
@@ -174,7 +175,7 @@ bool query_init(Query *query, const ReportOptions *options, const Filter *filter
     query->profile =
         (ProfileQuery){filter->needs | extras->needs | (by_branch ? NEEDS_BRANCH : 0),
                        query->has_children || query->has_graphs || (uses_stacks && extras->stacks),
-                       extras->hits, options->time_quantum, filter};
+                       extras->hits, options->time_quantum ?: DEFAULT_TIME_QUANTUM, filter};
     query->detail = filter->detail | extras->detail | (options->symbol_filter ? DETAIL_SYMBOLS : 0);
     FOR_EACH(Field, key, query->keys) {
         query->profile.needs |= key->needs;
@@ -195,9 +196,14 @@ void query_clear(Query *query)
     g_clear_pointer(&query->keys, g_array_unref);
 }
 
-static bool zoom_selects(const Zoom *zoom, const Context *context, const Place *own)
+static bool zoom_selects(const ReportOptions *options, const Context *context, const Place *own)
 {
+    const Zoom *zoom = &options->zoom;
     const bool is_in_kernel = own->frame.cpu_mode == PERF_RECORD_MISC_KERNEL;
+    /* Otherwise a zoom to a binary only hides rows, so that its callers keep their shares. */
+    if (options->relative && zoom->binary &&
+        !str_equal(zoom->binary, own->location->binary->long_name))
+        return false;
     return !(is_in_kernel ? zoom->hides_kernel : zoom->hides_user) &&
            (!zoom->comm || g_strcmp0(zoom->comm, context->comm) == 0) &&
            (!zoom->has_tid || zoom->tid == context->tid);
@@ -208,7 +214,7 @@ bool query_selects(const Query *query, const Profile *profile, const Tally *tall
     const Filter *filter = query->profile.filter;
     const Context *context = tally->context;
     const Place *own = profile_place(profile, tally->places[0]);
-    return zoom_selects(&query->options.zoom, context, own) &&
+    return zoom_selects(&query->options, context, own) &&
            filter_selects_thread(filter, context->comm, context->pid, context->tid) &&
            (filter_selects_place(filter, own->location) ||
             (query->profile.needs & NEEDS_BRANCH &&

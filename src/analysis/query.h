@@ -23,11 +23,14 @@ typedef struct {
 
 typedef struct {
     const char *sort, *fields;
+    const char *usual_keys; /* for ordinary samples, if not report's */
     const char *symbol_filter;
     Choice children, group, branches;
     bool hierarchy, inlines, raw_trace, relative, wall;
     bool show_samples, show_period, show_modes;
     double percent_limit;
+    u64 least_samples, most_rows; /* 0: no limit */
+    u64 sorted_member;            /* the event of a group that orders the rows */
     u64 time_quantum;
     GraphOptions graph;
     FieldStyle style;

@@ -5,6 +5,12 @@ typedef struct {
     const Table *table;
 } Ordering;
 
+static u32 sorted_member(const Query *query, const Table *table)
+{
+    const u64 wanted = query->options.sorted_member;
+    return wanted < table->events->len ? (u32)wanted : 0;
+}
+
 static bool is_shown(const Query *query, const Table *table, const Row *row)
 {
     const ReportOptions *options = &query->options;
@@ -17,8 +23,11 @@ static bool is_shown(const Query *query, const Table *table, const Row *row)
     if (!row->children && options->symbol_filter &&
         (!symbol || !strstr(symbol->name, options->symbol_filter)))
         return false;
-    return percent_of(row->counts[0].of[query->has_children ? METRIC_CHILDREN : METRIC_SELF],
-                      table->totals[0]) >= options->percent_limit;
+    const u32 member = sorted_member(query, table);
+    const u64 *of = row->counts[member].of;
+    return of[METRIC_SAMPLES] >= options->least_samples &&
+           percent_of(of[query->has_children ? METRIC_CHILDREN : METRIC_SELF],
+                      table->totals[member]) >= options->percent_limit;
 }
 
 static void fill_cells(Histogram *histogram, Row *row, GString *scratch)
@@ -34,9 +43,11 @@ static void fill_cells(Histogram *histogram, Row *row, GString *scratch)
     }
 }
 
-static int compare_metric(const Table *table, Metric metric, const Row *a, const Row *b)
+static int compare_metric(const Ordering *ordering, Metric metric, const Row *a, const Row *b)
 {
-    int order = 0;
+    const Table *table = ordering->table;
+    const u32 first = sorted_member(ordering->query, table);
+    int order = COMPARE(b->counts[first].of[metric], a->counts[first].of[metric]);
     for (u32 member = 0; !order && member < table->events->len; member++)
         order = COMPARE(b->counts[member].of[metric], a->counts[member].of[metric]);
     /* A caller goes above the callee that has all its time. */
@@ -51,7 +62,7 @@ static int compare_rows(const void *left, const void *right, void *context)
     FOR_EACH(Field, field, ordering->query->order) {
         int order = 0;
         if (field->metric)
-            order = compare_metric(ordering->table, field->metric, a, b);
+            order = compare_metric(ordering, field->metric, a, b);
         else if (*a->cells[key] && field->number)
             order = COMPARE(field->number(&a->subject), field->number(&b->subject));
         else
@@ -77,4 +88,5 @@ void rows_arrange(Histogram *histogram, const Table *table, GPtrArray *rows)
     }
     g_ptr_array_set_size(rows, (int)kept);
     g_ptr_array_sort_with_data(rows, compare_rows, &(Ordering){histogram->query, table});
+    g_ptr_array_set_size(rows, (int)MIN(kept, histogram->query->options.most_rows ?: kept));
 }

@@ -56,3 +56,11 @@ bool size_parse(const char *text, u64 bare, u64 *bytes, GError **error)
     return quantity_parse(upper, units, bytes) ||
            fail(error, "'%s' is not a size such as 8M (the units are B, K, M and G)", text);
 }
+
+bool percent_parse(const char *text, double *percent, GError **error)
+{
+    char *end;
+    *percent = g_ascii_strtod(text, &end);
+    return (end != text && (!*end || str_equal(end, "%")) && *percent >= 0 && *percent <= 100) ||
+           fail(error, "'%s' is not a percentage from 0 to 100", text);
+}

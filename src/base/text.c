@@ -123,12 +123,16 @@ const char *text_printable(Arena *arena, const char *untrusted)
     return arena_string(arena, safe->str, safe->len);
 }
 
+int text_char_width(const char *at)
+{
+    const gunichar c = g_utf8_get_char(at);
+    return g_unichar_iszerowidth(c) ? 0 : g_unichar_iswide(c) ? 2 : 1;
+}
+
 int text_width(const char *text)
 {
     int width = (int)plain_prefix(text, strlen(text));
-    for (text += width; *text; text = g_utf8_next_char(text)) {
-        gunichar c = g_utf8_get_char(text);
-        width += g_unichar_iswide(c) ? 2 : !g_unichar_iszerowidth(c);
-    }
+    for (text += width; *text; text = g_utf8_next_char(text))
+        width += text_char_width(text);
     return width;
 }

@@ -60,5 +60,6 @@ static inline const char *plural(u64 count)
     return count == 1 ? "" : "s";
 }
 
-/* How many terminal columns valid UTF-8 takes. */
+/* How many terminal columns valid UTF-8 takes, and its first character. */
 int text_width(const char *text);
+int text_char_width(const char *at);

@@ -77,9 +77,19 @@ void binary_free(Binary *binary)
     g_clear_pointer(&contents->debug, elf_file_free);
     g_clear_pointer(&contents->file, elf_file_free);
     arena_clear(&contents->arena);
+    g_bytes_unref(contents->offered);
     g_free(contents->trouble);
     g_free(contents);
     g_free(binary);
+}
+
+void binary_renew(Binary *binary, const BinaryIdentity *identity)
+{
+    Binary *other = binary_new(identity, binary->index, binary->contents->options);
+    const Binary fresh = *other;
+    *other = *binary;
+    *binary = fresh;
+    binary_free(other);
 }
 
 void binary_set_trouble(const Binary *binary, const char *format, ...)

@@ -41,6 +41,7 @@ typedef struct {
     Detail detail;
     Fetcher *fetcher; /* NULL: nothing is fetched */
     bool is_recording, ignores_jit_dumps, wants_jit_inlines;
+    bool is_live; /* its processes run on, and their JIT files grow */
     /* From the recording; NULL or 0 where it does not say. */
     const char *hostname, *os_release;
     u64 ended_at; /* nanoseconds since 1970 */
@@ -87,6 +88,8 @@ char *binary_stand_in_path(const BinaryIdentity *identity);
 
 Binary *binary_new(const BinaryIdentity *identity, u32 index, const NamingOptions *options);
 void binary_free(Binary *binary);
+/* Makes it a new binary in the same place. All that was read of it is freed, Locations too. */
+void binary_renew(Binary *binary, const BinaryIdentity *identity);
 
 static inline bool binary_is_file(const Binary *binary)
 {

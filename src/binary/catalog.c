@@ -13,25 +13,34 @@ struct Catalog {
     NamingOptions options;
     GPtrArray *binaries;
     InternTable *paths;
+    GArray *is_recent; /* bool, by binary */
+    GPtrArray *vacant;
     bool has_stand_ins;
 };
 
 Catalog *catalog_new(const NamingOptions *options)
 {
     Catalog *catalog = g_new(Catalog, 1);
-    *catalog =
-        (Catalog){*options, POINTERS_FREED_BY(binary_free), intern_table_new(sizeof(PathEntry))};
+    *catalog = (Catalog){*options, POINTERS_FREED_BY(binary_free),
+                         intern_table_new(sizeof(PathEntry)), ARRAY_OF(bool), g_ptr_array_new()};
     catalog->options.cache = build_cache_root();
     catalog_add(catalog, (BinaryIdentity){.kind = BINARY_UNKNOWN, .path = "[unknown]"});
     catalog_add(catalog, (BinaryIdentity){.kind = BINARY_MARK, .path = "[truncated]", .size = 1});
     return catalog;
 }
 
+static void free_paths(InternTable *paths)
+{
+    FOR_EACH_POINTER(PathEntry, entry, intern_values(paths))
+        g_slist_free(entry->binaries);
+    intern_table_free(paths);
+}
+
 void catalog_free(Catalog *catalog)
 {
-    FOR_EACH_POINTER(PathEntry, entry, intern_values(catalog->paths))
-        g_slist_free(entry->binaries);
-    intern_table_free(catalog->paths);
+    free_paths(catalog->paths);
+    g_array_unref(catalog->is_recent);
+    g_ptr_array_unref(catalog->vacant);
     g_ptr_array_unref(catalog->binaries);
     g_free(catalog->options.cache);
     g_free(catalog);
@@ -80,6 +89,24 @@ static bool is_same(const BinaryIdentity *a, const BinaryIdentity *b)
             (a->device == b->device && a->inode == b->inode && a->generation == b->generation));
 }
 
+static Binary *find_or_make(Catalog *catalog, PathEntry *entry, const BinaryIdentity *identity)
+{
+    for (GSList *link = entry->binaries; link; link = link->next)
+        if (is_same(&((Binary *)link->data)->identity, identity))
+            return link->data;
+    Binary *binary;
+    if (catalog->vacant->len) {
+        binary = g_ptr_array_steal_index(catalog->vacant, catalog->vacant->len - 1);
+        binary_renew(binary, identity);
+    } else {
+        binary = binary_new(identity, catalog->binaries->len, &catalog->options);
+        g_ptr_array_add(catalog->binaries, binary);
+        g_array_set_size(catalog->is_recent, catalog->binaries->len);
+    }
+    entry->binaries = g_slist_prepend(entry->binaries, binary);
+    return binary;
+}
+
 const Binary *catalog_add(Catalog *catalog, BinaryIdentity identity)
 {
     PathEntry *entry = intern(catalog->paths, identity.path, strlen(identity.path));
@@ -90,14 +117,46 @@ const Binary *catalog_add(Catalog *catalog, BinaryIdentity identity)
         identity.build_id = entry->expected;
     if (identity.kind == BINARY_KERNEL)
         catalog->options.kernel_build_id = identity.build_id;
-    for (GSList *link = entry->binaries; link; link = link->next)
-        if (is_same(&((Binary *)link->data)->identity, &identity))
-            return link->data;
-
-    Binary *binary = binary_new(&identity, catalog->binaries->len, &catalog->options);
-    g_ptr_array_add(catalog->binaries, binary);
-    entry->binaries = g_slist_prepend(entry->binaries, binary);
+    const Binary *binary = find_or_make(catalog, entry, &identity);
+    g_array_index(catalog->is_recent, bool, binary->index) = true;
     return binary;
+}
+
+static bool is_needed(const Catalog *catalog, const Binary *binary, const bool *is_used)
+{
+    return binary->index <= CUT_MARK || is_used[binary->index] ||
+           g_array_index(catalog->is_recent, bool, binary->index);
+}
+
+bool catalog_retire(Catalog *catalog, const bool *is_used)
+{
+    /* A process's JIT code and its dump refer to each other. */
+    g_autoptr(GHashTable) jit_processes = g_hash_table_new(NULL, NULL);
+    FOR_EACH_POINTER(Binary, binary, catalog->binaries)
+        if (binary_is_jit(binary) && is_needed(catalog, binary, is_used))
+            g_hash_table_add(jit_processes, GINT_TO_POINTER(binary->identity.pid));
+
+    const guint vacancies = catalog->vacant->len;
+    InternTable *earlier = catalog->paths;
+    catalog->paths = intern_table_new(sizeof(PathEntry));
+    FOR_EACH_POINTER(PathEntry, entry, intern_values(earlier)) {
+        for (GSList *link = entry->binaries; link; link = link->next) {
+            Binary *binary = link->data;
+            const BinaryIdentity *identity = &binary->identity;
+            if (is_needed(catalog, binary, is_used) ||
+                (binary_is_jit(binary) &&
+                 g_hash_table_contains(jit_processes, GINT_TO_POINTER(identity->pid)))) {
+                PathEntry *kept = intern(catalog->paths, identity->path, strlen(identity->path));
+                *kept = (PathEntry){entry->expected, g_slist_prepend(kept->binaries, binary)};
+            } else {
+                binary_renew(binary, &catalog_binary(catalog, UNKNOWN_BINARY)->identity);
+                g_ptr_array_add(catalog->vacant, binary);
+            }
+        }
+    }
+    free_paths(earlier);
+    memset(catalog->is_recent->data, 0, catalog->is_recent->len);
+    return catalog->vacant->len > vacancies;
 }
 
 const GPtrArray *catalog_binaries(const Catalog *catalog)

@@ -21,6 +21,10 @@ void catalog_expect(Catalog *catalog, const char *path, const BuildId *id, bool 
 /* Finds or adds a binary. No other thread may be using the catalog. */
 const Binary *catalog_add(Catalog *catalog, BinaryIdentity identity);
 
+/* For a live session. Frees those that are not `is_used`, by index, and gives their numbers to
+ * later ones. Whatever was added or found since the last time is spared. True if any was freed. */
+bool catalog_retire(Catalog *catalog, const bool *is_used);
+
 const GPtrArray *catalog_binaries(const Catalog *catalog);
 
 static inline const Binary *catalog_binary(const Catalog *catalog, u32 index)

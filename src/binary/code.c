@@ -105,7 +105,7 @@ const Symbol *code_symbol_at(const Binary *binary, u64 address, u64 *offset)
     const BinaryContents *contents = binary->contents;
     LOCK_SCOPE(&binary->contents->lock);
     if (contents->jit_dump)
-        address = jit_dump_sole_offset(contents->jit_dump, address, &(bool){false});
+        address = jit_dump_sole_offset(contents->jit_dump, address, 0, &(bool){false});
     const Symbol *symbol = binary_find_symbol(binary, address);
     *offset = symbol ? address - symbol->start : 0;
     return symbol;

@@ -21,6 +21,7 @@ typedef struct BinaryContents {
     SymbolTable *symbols;
     JitMap *jit_map;
     JitDump *jit_dump;
+    GBytes *offered;    /* a JIT file, as a live session last read it */
     const Binary *dump; /* of the same process as this JIT code */
     bool is_timed;      /* of a dump: the model has its code */
     DebugInfo *debug_info;

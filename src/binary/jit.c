@@ -77,6 +77,8 @@ static GBytes *read_kept(const Binary *binary)
 
 static GBytes *read_file(const Binary *binary)
 {
+    if (binary->contents->offered)
+        return g_bytes_ref(binary->contents->offered);
     const BuildId key = sources_key(binary);
     GBytes *content = sources_find(binary, &key, CACHED_JIT) ?: read_kept(binary) ?: read_at_path(binary);
     sources_note(binary, &key, CACHED_JIT, content);
@@ -117,7 +119,7 @@ static JitDump *read_dump(const Binary *dump)
                 : "it is empty, as its program has not written it out (let that exit by itself)");
     else if (parsed && parsed->is_damaged)
         binary_set_trouble(dump, "some of its records are damaged, and were skipped");
-    else if (parsed && parsed->is_cut)
+    else if (parsed && parsed->is_cut && !contents->options->is_live)
         binary_set_trouble(dump, "it ends inside a record, so later code has no name, or that of "
                                  "the code before it (let its program exit by itself)");
     else if (parsed && parsed->has_own_clock)
@@ -136,7 +138,7 @@ const GArray *jit_adopt_dump(const Binary *code, const Binary *dump)
         return NULL;
     code->contents->dump = dump;
     LOCK_SCOPE(&contents->lock);
-    const JitDump *parsed = may_grow(dump) ? NULL : read_dump(dump);
+    const JitDump *parsed = contents->options->is_live || may_grow(dump) ? NULL : read_dump(dump);
     contents->is_timed = parsed && !parsed->has_own_clock && contents->options->has_monotonic_clock;
     return contents->is_timed ? parsed->placements : NULL;
 }
@@ -159,18 +161,33 @@ GBytes *jit_code_at(const Binary *binary, u64 offset, size_t size)
     return g_bytes_new(code.data, code.size);
 }
 
-static u64 sole_offset(const Binary *dump, u64 address, bool *is_reused)
+static u64 sole_offset(const Binary *dump, u64 address, u64 since, bool *is_reused)
 {
     LOCK_SCOPE(&dump->contents->lock);
     JitDump *parsed = dump->contents->is_timed ? NULL : read_dump(dump);
-    return parsed ? jit_dump_sole_offset(parsed, address, is_reused) : 0;
+    return parsed ? jit_dump_sole_offset(parsed, address, since, is_reused) : 0;
+}
+
+void jit_offer(const Binary *binary, GBytes *content)
+{
+    const Binary *dump = binary->contents->dump;
+    binary_renew((Binary *)binary, &binary->identity);
+    binary->contents->dump = dump;
+    binary->contents->offered = content;
+}
+
+const Binary *jit_find_dumped(const Binary *code, u64 address, u64 since, u64 *offset)
+{
+    const Binary *dump = code->contents->dump;
+    bool is_reused;
+    return dump && (*offset = sole_offset(dump, address, since, &is_reused)) ? dump : NULL;
 }
 
 /* An offset of 0 has no name, and keeps a map's last word on a reused address from being taken. */
 const Location *jit_locate_untimed(const Binary *dump, u64 address)
 {
     bool is_reused = false;
-    const u64 offset = sole_offset(dump, address, &is_reused);
+    const u64 offset = sole_offset(dump, address, 0, &is_reused);
     return offset || is_reused ? binary_locate(dump, offset) : NULL;
 }
 

@@ -14,6 +14,14 @@ const JitDump *jit_dump_of(const Binary *dump);
 /* The instructions at an offset, from a dump or, while recording, from the process. May be NULL. */
 GBytes *jit_code_at(const Binary *binary, u64 offset, size_t size);
 
+/* For a live session: takes over what the map or the dump holds now, which may be NULL. The
+ * binary's Locations are freed, so offer a dump's process its map too. */
+void jit_offer(const Binary *binary, GBytes *content);
+
+/* The dump that has the only function to have been at an address since a time, and where; or NULL.
+ */
+const Binary *jit_find_dumped(const Binary *code, u64 address, u64 since, u64 *offset);
+
 /* The rest is for binary.c. */
 
 void jit_read_map(const Binary *code);

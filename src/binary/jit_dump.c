@@ -126,7 +126,7 @@ u32 jit_dump_locate(JitDump *dump, u64 offset, bool with_inlines, Scope scopes[D
     return MAX(depth, 1);
 }
 
-u64 jit_dump_sole_offset(JitDump *dump, u64 address, bool *is_reused)
+u64 jit_dump_sole_offset(JitDump *dump, u64 address, u64 since, bool *is_reused)
 {
     JitIndexes *indexes = dump->indexes;
     if (!indexes->by_address) {
@@ -138,6 +138,7 @@ u64 jit_dump_sole_offset(JitDump *dump, u64 address, bool *is_reused)
     }
     const Layer *top = overlay_find(indexes->by_address, address).top;
     const JitPlacement *code = top ? top->item : NULL;
-    *is_reused = top && layer_find_beneath(top, address).top;
+    *is_reused =
+        top && (code->time >= since || dump->has_own_clock) && layer_find_beneath(top, address).top;
     return code && !*is_reused ? code->offset + (address - code->address) : 0;
 }

@@ -44,5 +44,6 @@ JitFunction *jit_dump_function(const JitDump *dump, u64 offset);
 /* Fills in a Location's scopes, but for the symbol of the last, and returns how many there are. */
 u32 jit_dump_locate(JitDump *dump, u64 offset, bool with_inlines, Scope scopes[DEEPEST_INLINING]);
 
-/* The offset of the only code that was ever at an address. 0 if there was none, or more. */
-u64 jit_dump_sole_offset(JitDump *dump, u64 address, bool *is_reused);
+/* The offset of the only code that has been at an address since a time. 0 if there was none, or
+ * more. */
+u64 jit_dump_sole_offset(JitDump *dump, u64 address, u64 since, bool *is_reused);

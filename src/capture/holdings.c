@@ -26,7 +26,7 @@ Holdings *holdings_new(const Catalog *catalog, const HoldingOptions *options)
         catalog,
         *options,
         keeper_new(&options->keeping),
-        MOST_IN_MEMORY,
+        options->is_live ? 0 : MOST_IN_MEMORY,
         .is_hit = ARRAY_OF(bool),
         .hit = g_ptr_array_new(),
         .jit_files = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)jit_files_free),
@@ -66,7 +66,8 @@ bool holdings_see_mapping(Holdings *holdings, const Binary *binary, const MmapRe
                           bool is_new)
 {
     const KeepingOptions *options = &holdings->options.keeping;
-    if (binary_is_jit(binary) && options->caches && options->lists_build_ids)
+    if (binary_is_jit(binary) &&
+        (holdings->options.is_live || (options->caches && options->lists_build_ids)))
         hold_jit_file(holdings, binary, mapping);
     /* A 64-bit program's vdso is the same as perch's own. */
     if (!binary_is_file(binary) || str_equal(binary->identity.path, VDSO_NAME))
@@ -120,6 +121,23 @@ void holdings_catch_up(Holdings *holdings)
         if (is_hit(holdings, files->code) || holdings->options.has_late_samples)
             keep_jit_files(holdings, files, UINT64_MAX);
     g_ptr_array_set_size(holdings->left_behind, 0);
+}
+
+void holdings_offer_jit_files(Holdings *holdings, const bool *is_hit)
+{
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, holdings->jit_files);
+    for (JitFiles *files; g_hash_table_iter_next(&all, NULL, (void **)&files);)
+        if (files->code && is_hit[files->code->index])
+            jit_files_offer(files);
+}
+
+void holdings_mark_binaries(const Holdings *holdings, bool *is_used)
+{
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, holdings->jit_files);
+    for (JitFiles *files; g_hash_table_iter_next(&all, NULL, (void **)&files);)
+        is_used[(files->code ?: files->dump)->index] = true;
 }
 
 GBytes *holdings_finish(Holdings *holdings, bool is_last)

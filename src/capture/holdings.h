@@ -8,6 +8,7 @@
 typedef struct {
     KeepingOptions keeping;
     bool has_late_samples; /* which may come long after their process has gone */
+    bool is_live;          /* names are wanted as it goes on, and nothing is kept for later */
 } HoldingOptions;
 
 typedef struct Holdings Holdings;
@@ -24,6 +25,11 @@ void holdings_see_places(Holdings *holdings, const Stack *places);
 
 /* Has what was hit or left behind since the last time cached. */
 void holdings_catch_up(Holdings *holdings);
+
+/* For a live session: reads again the JIT files of the code that `is_hit`, by binary. */
+void holdings_offer_jit_files(Holdings *holdings, const bool *is_hit);
+/* Sets `is_used` for the binaries that it points to. */
+void holdings_mark_binaries(const Holdings *holdings, bool *is_used);
 
 /* Caches the rest, and returns the recording's list of build ids, or NULL. */
 GBytes *holdings_finish(Holdings *holdings, bool is_last);

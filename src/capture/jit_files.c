@@ -1,6 +1,7 @@
 #include "capture/jit_files.h"
 
 #include "base/file.h"
+#include "binary/jit.h"
 #include "system/process.h"
 
 #include <fcntl.h>
@@ -92,4 +93,23 @@ GBytes *jit_files_read(const JitFiles *files, const Binary *which, u64 most)
     /* A mapping would change if the file were written over. */
     return content.size > LARGEST_IN_MEMORY ? g_steal_pointer(&mapped)
                                             : g_bytes_new(content.data, content.size);
+}
+
+static u64 size_of(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 ? (u64)status.st_size : 0;
+}
+
+void jit_files_offer(JitFiles *files)
+{
+    jit_files_look(files);
+    const u64 size = size_of(files->map_file) + size_of(files->dump_file);
+    if (size == files->offered_size)
+        return;
+    files->offered_size = size;
+    if (files->dump)
+        jit_offer(files->dump, jit_files_read(files, files->dump, UINT64_MAX));
+    if (files->code)
+        jit_offer(files->code, jit_files_read(files, files->code, UINT64_MAX));
 }

@@ -10,6 +10,7 @@ typedef struct {
     pid_t pid, inner_pid;
     uid_t user;
     int folder, map_file, dump_file;
+    u64 offered_size;
 } JitFiles;
 
 /* NULL if the process has gone already. */
@@ -22,3 +23,7 @@ void jit_files_add_dump(JitFiles *files, const Binary *dump, const MmapRecord *m
 
 /* What the map or the dump holds now; NULL if it is not held, or is larger than `most`. */
 GBytes *jit_files_read(const JitFiles *files, const Binary *which, u64 most);
+
+/* Gives the binaries what the files hold now, if that has changed. Their Locations are then freed.
+ */
+void jit_files_offer(JitFiles *files);

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "capture/describe.h"
-#include "capture/running.h"
+#include "capture/present.h"
 #include "capture/stored_events.h"
 #include "capture/turns.h"
 #include "event/tracing_data.h"
@@ -10,42 +10,12 @@
 #include "kernel/clock.h"
 #include "kernel/priority.h"
 
-static const Event *first_event(const Recorder *recorder)
-{
-    return recorder->events->specs->pdata[0];
-}
-
 static bool any_event(const Recorder *recorder, u64 flag, bool is_set)
 {
     FOR_EACH_POINTER(Event, event, recorder->events->specs)
         if ((bool)(event->attr.flags & flag) == is_set)
             return true;
     return false;
-}
-
-/*
- * The records that let a file stand alone. Reading /proc takes a while, so the tracker's records
- * from the meantime go to `meanwhile`, and the file that is being written, if any, is kept fed.
- */
-static void describe_present(Recorder *recorder, GByteArray *records, GByteArray *meanwhile)
-{
-    const Event *event = first_event(recorder);
-    if (any_event(recorder, ATTR_EXCLUDE_KERNEL, false))
-        describe_kernel(event, records);
-    if (recorder->watch.target.kind == TARGET_COMMAND && !recorder->watch.has_started) {
-        const pid_t held = recorder->watch.workload.pid;
-        pack_comm(records, event, &(CommRecord){held, held, "perf-exec"});
-        return;
-    }
-    g_autoptr(InternTable) build_ids = running_build_ids_new();
-    g_autoptr(GArray) pids = tap_processes(&recorder->tap);
-    FOR_EACH(pid_t, pid, pids) {
-        running_describe(*pid, event, build_ids, records);
-        if (recorder->spool)
-            tap_drain(&recorder->tap, recorder->spool);
-        else
-            tap_drain_side(&recorder->tap, meanwhile);
-    }
 }
 
 static bool blame_file(const Recorder *recorder, GError **error)
@@ -156,7 +126,7 @@ static bool switch_file(Recorder *recorder, GError **error)
 {
     g_autoptr(GByteArray) present = g_byte_array_new();
     g_autoptr(GByteArray) meanwhile = recorder->tap.echo = g_byte_array_new();
-    describe_present(recorder, present, meanwhile);
+    present_describe(&recorder->tap, recorder->spool, present, meanwhile);
     if (!finish_file(recorder, spool_new(), error))
         return false;
     if (is_large_enough(recorder))
@@ -251,7 +221,7 @@ static bool begin(Recorder *recorder, GError **error)
 
     g_autoptr(GByteArray) present = g_byte_array_new();
     g_autoptr(GByteArray) meanwhile = g_byte_array_new();
-    describe_present(recorder, present, meanwhile);
+    present_describe(&recorder->tap, recorder->spool, present, meanwhile);
     return begin_file(recorder, present, meanwhile, error);
 }
 

@@ -16,7 +16,6 @@ struct Refinery {
     GBytes *present;   /* until it has been heard */
     Refinery *earlier; /* likewise */
     GByteArray *out;
-    u64 latest, latest_before, latest_two_before; /* times, at the ends of the last rounds */
     u64 first_sample, last_sample;
     Frame frames[STACK_CAPACITY];
     u64 addresses[STACK_CAPACITY];
@@ -33,7 +32,8 @@ Refinery *refinery_new(const RefineryOptions *options, Bytes present, Refinery *
     refinery->rewrites = options->waits;
     FOR_EACH_POINTER(Event, event, options->raw->events)
         refinery->rewrites |= attr_is_to_be_unwound(&event->attr);
-    scene_init(&refinery->scene, options->raw->events->pdata[0], &options->holding);
+    scene_init(&refinery->scene, options->raw, (NamingOptions){.ignores_jit_dumps = true},
+               &options->holding);
     refinery->present = g_bytes_new(present.data, present.size);
     return refinery;
 }
@@ -174,28 +174,6 @@ static void hear_of_present(Refinery *refinery)
     g_clear_pointer(&refinery->earlier, refinery_free);
 }
 
-/*
- * A ring's records may be drained a round after later ones of another's. But whatever came before a
- * sample is here with it, and so is whatever came before an earlier round's records.
- */
-static void advance_scene(Refinery *refinery, Bytes records)
-{
-    refinery->latest_two_before = refinery->latest_before;
-    refinery->latest_before = refinery->latest;
-    u64 settled = refinery->latest_before;
-    Cursor rest = cursor_over(records, false);
-    for (Record record; record_next(&rest, &record);) {
-        const Event *event = header_event_of(refinery->options.raw, &record);
-        const u64 time = event ? record_time(&record, event) : 0;
-        refinery->latest = MAX(refinery->latest, time);
-        if (record.type == PERF_RECORD_SAMPLE)
-            settled = MAX(settled, time ?: UINT64_MAX);
-        else
-            scene_hear(&refinery->scene, &record);
-    }
-    scene_advance(&refinery->scene, settled, refinery->latest_two_before, refinery->out);
-}
-
 static void see_times_of_waits(Refinery *refinery, guint start)
 {
     const GByteArray *out = refinery->out;
@@ -209,17 +187,17 @@ Bytes refinery_run(Refinery *refinery, GByteArray *records)
     GByteArray *out = g_byte_array_set_size(refinery->out, 0);
     if (refinery->present)
         hear_of_present(refinery);
-    advance_scene(refinery, bytes_in(records));
+    scene_advance(&refinery->scene, bytes_in(records), out);
     Cursor rest = cursor_over(bytes_in(records), false);
     for (Record record; record_next(&rest, &record);)
         if (!take(refinery, &record) && refinery->rewrites)
             pack_bytes(out, record.bytes, record.size);
     if (refinery->options.waits) {
         const guint start = out->len;
-        waits_settle(refinery->options.waits, refinery->latest_before, out);
+        waits_settle(refinery->options.waits, refinery->scene.latest_before, out);
         see_times_of_waits(refinery, start);
     }
-    scene_tidy(&refinery->scene, refinery->latest);
+    scene_tidy(&refinery->scene);
     return bytes_in(refinery->rewrites ? out : g_byte_array_append(records, out->data, out->len));
 }
 

@@ -19,15 +19,17 @@ typedef struct {
     unsigned looks_left;
 } Suspect;
 
-void scene_init(Scene *scene, const Event *first, const HoldingOptions *options)
+void scene_init(Scene *scene, const Header *header, NamingOptions naming,
+                const HoldingOptions *options)
 {
     struct utsname host;
     uname(&host);
-    Catalog *catalog = catalog_new(&(NamingOptions){.is_recording = true,
-                                                    .ignores_jit_dumps = true,
-                                                    .hostname = g_intern_string(host.nodename),
-                                                    .os_release = g_intern_string(host.release)});
-    *scene = (Scene){first,
+    naming.is_recording = true;
+    naming.hostname = g_intern_string(host.nodename);
+    naming.os_release = g_intern_string(host.release);
+    Catalog *catalog = catalog_new(&naming);
+    *scene = (Scene){header,
+                     header->events->pdata[0],
                      catalog,
                      model_new(catalog, arch_name_is_64_bit(host.machine)),
                      .holdings = holdings_new(catalog, options),
@@ -45,6 +47,12 @@ void scene_clear(Scene *scene)
     stack_reader_clear(&scene->stacks);
     model_free(scene->model);
     catalog_free(scene->catalog);
+}
+
+void scene_forget_rules(Scene *scene)
+{
+    rule_cache_free(scene->stacks.rules);
+    scene->stacks.rules = rule_cache_new(scene->catalog);
 }
 
 static bool decode_code_mapping(const Record *record, MmapRecord *mmap)
@@ -67,13 +75,11 @@ static void hold_files(Scene *scene, const Record *record, u64 time)
     if (mark)
         record_set_generation(record, mmap.generation |= mark << 32);
     if (holdings_see_mapping(scene->holdings, model_binary_of(scene->model, &mmap), &mmap,
-                             time != 0)) {
-        rule_cache_free(scene->stacks.rules);
-        scene->stacks.rules = rule_cache_new(scene->catalog);
-    }
+                             time != 0))
+        scene_forget_rules(scene);
 }
 
-void scene_hear(Scene *scene, const Record *record)
+static void hear(Scene *scene, const Record *record)
 {
     const u64 time = record_time(record, scene->first);
     hold_files(scene, record, time);
@@ -85,7 +91,7 @@ void scene_open(Scene *scene, Bytes present, const Scene *earlier)
 {
     Cursor rest = cursor_over(present, false);
     for (Record record; record_next(&rest, &record);)
-        scene_hear(scene, &record);
+        hear(scene, &record);
     FOR_EACH_POINTER(Binary, binary, catalog_binaries(scene->catalog))
         if (earlier)
             binary_inherit(binary, catalog_binaries(earlier->catalog));
@@ -151,23 +157,44 @@ static void look_for_copies(Scene *scene, u64 earliest, GByteArray *out)
     }
 }
 
-void scene_advance(Scene *scene, u64 time, u64 earliest, GByteArray *out)
+/*
+ * A ring's records may be drained a round after later ones of another's. But whatever came before a
+ * sample is here with it, and so is whatever came before an earlier round's records.
+ */
+void scene_advance(Scene *scene, Bytes records, GByteArray *out)
 {
-    changes_apply(scene->changes, time, apply, scene);
-    look_for_copies(scene, earliest, out);
+    const u64 latest_two_before = scene->latest_before;
+    u64 settled = scene->latest_before = scene->latest;
+    Cursor rest = cursor_over(records, false);
+    for (Record record; record_next(&rest, &record);) {
+        const Event *event = header_event_of(scene->header, &record);
+        const u64 time = event ? record_time(&record, event) : 0;
+        scene->latest = MAX(scene->latest, time);
+        if (record.type == PERF_RECORD_SAMPLE)
+            settled = MAX(settled, time ?: UINT64_MAX);
+        else
+            hear(scene, &record);
+    }
+    changes_apply(scene->changes, settled, apply, scene);
+    look_for_copies(scene, latest_two_before, out);
     stack_reader_forget(&scene->stacks);
 }
 
-void scene_tidy(Scene *scene, u64 time)
+Model *scene_forget_past(Scene *scene)
 {
-    holdings_catch_up(scene->holdings);
-    if (scene->applied < scene->most_applied)
-        return;
-    /* A thread's last samples come after the record of its exit. */
+    Model *past = scene->model;
     u64 kept;
-    Model *present = model_of_present(scene->model, time - MIN(time, NS_PER_SECOND), &kept);
-    model_free(scene->model);
-    scene->stacks.model = scene->model = present;
+    /* A thread's last samples come after the record of its exit. */
+    scene->stacks.model = scene->model =
+        model_of_present(past, scene->latest - MIN(scene->latest, NS_PER_SECOND), &kept);
     scene->most_applied = HISTORY_KEPT + kept;
     scene->applied = 0;
+    return past;
+}
+
+void scene_tidy(Scene *scene)
+{
+    holdings_catch_up(scene->holdings);
+    if (scene->applied >= scene->most_applied)
+        model_free(scene_forget_past(scene));
 }

@@ -3,10 +3,12 @@
 #pragma once
 
 #include "capture/holdings.h"
+#include "format/header.h"
 #include "unwind/stack_reader.h"
 
 typedef struct {
-    const Event *first; /* whose layout the records have */
+    const Header *header; /* the events as the kernel has them */
+    const Event *first;   /* whose layout the records have */
     Catalog *catalog;
     Model *model;
     StackReader stacks;
@@ -14,20 +16,24 @@ typedef struct {
     GArray *changes;           /* records that wait their turn */
     u64 applied, most_applied; /* since the model was last cut down */
     GArray *suspects;          /* processes that may have copied their code */
+    u64 latest, latest_before; /* times, at the ends of the last rounds */
 } Scene;
 
-void scene_init(Scene *scene, const Event *first, const HoldingOptions *options);
+void scene_init(Scene *scene, const Header *header, NamingOptions naming,
+                const HoldingOptions *options);
 void scene_clear(Scene *scene);
 
 /* Hears the records that a file starts with. `earlier` is of the file before, or NULL. */
 void scene_open(Scene *scene, Bytes present, const Scene *earlier);
 
-/* Takes note of any record, in any order. One of a mapping may be amended where it lies. */
-void scene_hear(Scene *scene, const Record *record);
+/* Acts on a round of records, whose samples can then be read. One of a mapping may be amended where
+ * it lies. Appends records of any copies of code that come to light. */
+void scene_advance(Scene *scene, Bytes records, GByteArray *out);
 
-/* Acts on those up to `time`, all of which must have been heard. Appends records of any copies of
- * code that come to light, with times no earlier than `earliest`. */
-void scene_advance(Scene *scene, u64 time, u64 earliest, GByteArray *out);
+/* For after those samples: caches what they hit, and now and then forgets the past. */
+void scene_tidy(Scene *scene);
 
-/* For after the samples up to `time`: caches what they hit, and now and then forgets the past. */
-void scene_tidy(Scene *scene, u64 time);
+/* Forgets it now. Returns the model that had it, for the caller to free. */
+Model *scene_forget_past(Scene *scene);
+/* For when a binary's number has come to stand for other code. */
+void scene_forget_rules(Scene *scene);

@@ -14,7 +14,7 @@ struct Spool {
     bool shrinks;
     Haul haul; /* the thread's own */
     pthread_t thread;
-    bool has_thread;
+    bool has_thread, has_taker;
 
     pthread_mutex_t lock;
     pthread_cond_t has_changed;
@@ -24,6 +24,14 @@ struct Spool {
     GError *error;
 };
 
+static void swap_queue(Spool *spool, GByteArray **taken)
+{
+    GByteArray *full = spool->queued;
+    spool->queued = *taken;
+    *taken = full;
+    pthread_cond_broadcast(&spool->has_changed);
+}
+
 /* Swaps `taken`, which is empty, for the queue. False when there will be no more. */
 static bool take_queued(Spool *spool, GByteArray **taken, bool *ends_round)
 {
@@ -32,13 +40,17 @@ static bool take_queued(Spool *spool, GByteArray **taken, bool *ends_round)
     spool->being_written = 0;
     while (!spool->queued->len && !spool->is_closing)
         pthread_cond_wait(&spool->has_changed, &spool->lock);
-    GByteArray *full = spool->queued;
-    spool->queued = *taken;
-    *taken = full;
+    swap_queue(spool, taken);
     *ends_round = !spool->is_in_round;
-    spool->being_written = full->len;
-    pthread_cond_broadcast(&spool->has_changed);
-    return full->len;
+    spool->being_written = (*taken)->len;
+    return spool->being_written;
+}
+
+void spool_take(Spool *spool, GByteArray **taken)
+{
+    LOCK_SCOPE(&spool->lock);
+    spool->has_taker = true;
+    swap_queue(spool, taken);
 }
 
 /* Whole records from the start of `rest`, until there are `enough` bytes, counted into the haul. */
@@ -160,7 +172,8 @@ bool spool_begin_round(Spool *spool)
 
 GByteArray *spool_queue(Spool *spool)
 {
-    while (spool->queued->len >= MOST_QUEUED && spool->has_thread && !spool->has_stopped) {
+    while (spool->queued->len >= MOST_QUEUED && (spool->has_thread || spool->has_taker) &&
+           !spool->has_stopped) {
         pthread_cond_broadcast(&spool->has_changed);
         pthread_cond_wait(&spool->has_changed, &spool->lock);
     }

@@ -27,6 +27,10 @@ Spool *spool_new(void);
 /* Starts a thread, which has the outlet to itself until spool_close. */
 void spool_start(Spool *spool, SpoolOutlet outlet);
 
+/* For one that is never started: swaps `taken`, which is empty, for what is queued. From the first
+ * call on, the queue has its limit, so go on calling until no round is being added. */
+void spool_take(Spool *spool, GByteArray **taken);
+
 /* False, with no round begun, once writing has failed. */
 bool spool_begin_round(Spool *spool);
 /* Within a round, where to append the next records. Waits only if the queue is full. */

@@ -1,11 +1,6 @@
 #include "cmd/annotation_options.h"
 
-#include "analysis/annotation.h"
-
-static bool parse_strip(void *target, const char *text, GError **error)
-{
-    return str_equal(text, "0") || option_count(target, text, error);
-}
+#include "output/code_lines.h"
 
 #define AT(member) offsetof(AnnotationOptions, member)
 
@@ -14,10 +9,30 @@ const Option annotation_options[] = {
      option_choice},
     {0, "prefix", "DIR", "look for source files under DIR", AT(search.prefix), option_text},
     {0, "prefix-strip", "N", "and leave out the first N folders of their paths", AT(search.strip),
-     parse_strip},
+     option_number},
     {0, "objdump", "PROGRAM", "disassemble with this objdump", AT(disassembler.objdump),
      option_text},
     {'M', "disassembler-style", "STYLE", "give objdump this -M, such as intel",
      AT(disassembler.style), option_text},
+    OPTIONS_END,
+};
+
+static bool parse_share(void *target, const char *text, GError **error)
+{
+    Measure *measure = target;
+    for (unsigned kind = 0; kind < KINDS_OF_SHARE; kind++) {
+        g_autofree char *name = g_strdelimit(g_strdup(measure_share_name(measure)), " ", '-');
+        if (str_equal(name, text))
+            return true;
+        measure_turn_share(measure);
+    }
+    return fail(error, "'%s' is not local-period, local-hits, global-period or global-hits", text);
+}
+
+const Option code_style_options[] = {
+    {0, "asm-raw", NULL, "show each instruction's bytes", offsetof(CodeStyle, shows_bytes),
+     option_flag},
+    {0, "percent-type", "TYPE", "local-period (default), local-hits, global-period or global-hits",
+     offsetof(CodeStyle, measure), parse_share},
     OPTIONS_END,
 };

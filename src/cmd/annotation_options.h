@@ -3,5 +3,5 @@
 
 #include "cmd/options.h"
 
-/* Over AnnotationOptions. */
-extern const Option annotation_options[];
+/* Over AnnotationOptions, and over a CodeStyle. */
+extern const Option annotation_options[], code_style_options[];

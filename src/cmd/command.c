@@ -4,10 +4,12 @@
 #include "base/text.h"
 
 const Command *const commands[] = {
-    &command_record, &command_report,       &command_script,        &command_diff,
-    &command_data,   &command_stat,         &command_list,          &command_test,
-    &command_evlist, &command_buildid_list, &command_buildid_cache, &command_archive,
-    &command_inject, &command_version,      &command_help,          NULL,
+    &command_record,        &command_report,  &command_top,
+    &command_annotate,      &command_script,  &command_diff,
+    &command_data,          &command_stat,    &command_list,
+    &command_test,          &command_evlist,  &command_buildid_list,
+    &command_buildid_cache, &command_archive, &command_inject,
+    &command_version,       &command_help,    NULL,
 };
 
 const Command *command_find(const Command *const *list, const char *name, GError **error)
@@ -61,10 +63,19 @@ bool invocation_is_wrong(Invocation *invocation)
     return false;
 }
 
+bool invocation_has_any(const Invocation *invocation, const char *names)
+{
+    g_auto(GStrv) listed = g_strsplit(names, " ", -1);
+    FOR_EACH_POINTER(char, name, invocation->given)
+        if (g_strv_contains((const char *const *)listed, name))
+            return true;
+    return false;
+}
+
 static bool check_company(Invocation *invocation, const char *mode, const char *names,
                           bool are_allowed, GError **error)
 {
-    if (!g_ptr_array_find_with_equal_func(invocation->given, mode, g_str_equal, NULL))
+    if (!invocation_has_any(invocation, mode))
         return true;
     g_auto(GStrv) listed = g_strsplit(names, " ", -1);
     FOR_EACH_POINTER(char, name, invocation->given) {

@@ -25,9 +25,10 @@ typedef struct Command {
     bool (*run)(Invocation *invocation, GError **error);
 } Command;
 
-extern const Command command_record, command_report, command_script, command_diff, command_data,
-    command_stat, command_list, command_test, command_evlist, command_buildid_list,
-    command_buildid_cache, command_archive, command_inject, command_version, command_help;
+extern const Command command_record, command_report, command_top, command_annotate, command_script,
+    command_diff, command_data, command_stat, command_list, command_test, command_evlist,
+    command_buildid_list, command_buildid_cache, command_archive, command_inject, command_version,
+    command_help;
 
 /* Every command, then NULL. */
 extern const Command *const commands[];
@@ -39,8 +40,10 @@ const Command *command_find(const Command *const *list, const char *name, GError
  */
 bool invocation_parse(Invocation *invocation, void *settings, GError **error);
 
-/* If the option `mode` was given, refuses those in a list that has spaces between, or all but
- * those. */
+/* Whether any option in a list that has spaces between was given. */
+bool invocation_has_any(const Invocation *invocation, const char *names);
+
+/* If the option `mode` was given, refuses those in such a list, or all but those. */
 bool invocation_excludes(Invocation *invocation, const char *mode, const char *names,
                          GError **error);
 bool invocation_allows_only(Invocation *invocation, const char *mode, const char *names,

@@ -46,19 +46,13 @@ static bool parse_computation(void *target, const char *text, GError **error)
     return fail(error, "'%s' is not supported (use delta-abs, delta, ratio or wdiff:W1,W2)", text);
 }
 
-static bool parse_order(void *target, const char *text, GError **error)
-{
-    *(u64 *)target = 0;
-    return str_equal(text, "0") || option_count(target, text, error);
-}
-
 #define AT(member) offsetof(Settings, member)
 
 static const Option options[] = {
     {'c', "compute", "HOW", "delta-abs (the default), delta, ratio or wdiff:W1,W2",
      AT(compare.computation), parse_computation},
     {'o', "order", "N", "sort by this recording's column; the baseline is 0 (default: 1)",
-     AT(compare.order), parse_order},
+     AT(compare.order), option_number},
     {'b', "baseline-only", NULL, "only rows that the baseline has", AT(compare.baseline_only),
      option_flag},
     {'p', "period", NULL, "add columns of event counts", AT(layout.shows_periods), option_flag},

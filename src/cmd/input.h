@@ -19,8 +19,9 @@ typedef struct {
 
 /* With -D or --stats, every record is taken as it is. Options that choose or arrange are refused.
  */
-#define RAW_VIEW_OPTIONS \
-    "input force header show-info quiet inline demangle symfs kallsyms vmlinux ignore-vmlinux"
+#define RAW_VIEW_OPTIONS                                                               \
+    "input force header show-info stdio quiet inline demangle symfs kallsyms vmlinux " \
+    "ignore-vmlinux"
 
 /* -i and -f. */
 extern const Option file_options[];

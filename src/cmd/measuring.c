@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "output/attr_text.h"
 
+#include "capture/ring_sizes.h"
 #include <stdio.h>
 
 #define STEP_PARSER(name, step_kind)                                                  \
@@ -40,28 +41,26 @@ static bool parse_delay(void *target, const char *text, GError **error)
     return delay_parse(text, target, error);
 }
 
-static bool forbid(void *choice, G_GNUC_UNUSED const char *text, G_GNUC_UNUSED GError **error)
-{
-    *(Choice *)choice = CHOICE_NO;
-    return true;
-}
+#define AT(member) offsetof(TargetOptions, member)
 
-#define AT(member) offsetof(WatchOptions, member)
+const Option target_options[] = {
+    {'p', "pid", "LIST", "measure these running processes", AT(pids), option_text},
+    {'t', "tid", "LIST", "measure these running threads", AT(tids), option_text},
+    {'u', "uid", "USER", "measure all of this user's threads", AT(user), option_text},
+    {'a', "all-cpus", NULL, "measure the whole system (default, with no command)", AT(all_cpus),
+     option_flag},
+    {'C', "cpu", "LIST", "measure these CPUs, such as 0,2-3", AT(cpus), option_text},
+    {0, "inherit", NULL, "follow new threads and children (default)", AT(inherit), option_choice},
+    {'i', NULL, NULL, "the same as --no-inherit", AT(inherit), option_against},
+    OPTIONS_END,
+};
 
 const Option watch_options[] = {
-    {'p', "pid", "LIST", "measure these running processes", AT(target.pids), option_text},
-    {'t', "tid", "LIST", "measure these running threads", AT(target.tids), option_text},
-    {'u', "uid", "USER", "measure all of this user's threads", AT(target.user), option_text},
-    {'a', "all-cpus", NULL, "measure the whole system (default, with no command)",
-     AT(target.all_cpus), option_flag},
-    {'C', "cpu", "LIST", "measure these CPUs, such as 0,2-3", AT(target.cpus), option_text},
-    {0, "inherit", NULL, "follow new threads and children (default)", AT(target.inherit),
-     option_choice},
-    {'i', NULL, NULL, "the same as --no-inherit", AT(target.inherit), forbid},
+    {.offset = offsetof(WatchOptions, target), .include = target_options},
     {'D', "delay", "MS", "start after MS, during ranges such as 10-20, or with -1 when told",
-     AT(delay), parse_delay},
-    {0, "control", "CHANNEL", "take orders from fifo:ORDERS[,REPLIES] or fd:N[,M]", AT(control),
-     option_text},
+     offsetof(WatchOptions, delay), parse_delay},
+    {0, "control", "CHANNEL", "take orders from fifo:ORDERS[,REPLIES] or fd:N[,M]",
+     offsetof(WatchOptions, control), option_text},
     OPTIONS_END,
 };
 
@@ -72,6 +71,50 @@ void measuring_settle(const Invocation *invocation, const Selection *selection, 
     options->command = invocation->words;
     options->tell = is_quiet ? tell_nobody : terminal_say;
     target->all_cpus |= selection_has_cgroups(selection) && !target->pids && !target->tids;
+}
+
+bool measuring_is_wide(const WatchOptions *options)
+{
+    const TargetOptions *target = &options->target;
+    return target->all_cpus || target->cpus ||
+           !(*options->command || target->pids || target->tids || target->user);
+}
+
+void measuring_fit_sampling(WatchOptions *options, u64 ring_size, SamplingOptions *sampling)
+{
+    TargetOptions *target = &options->target;
+    const bool is_wide = measuring_is_wide(options);
+    if (target->tids && !target->pids && !target->inherit)
+        target->inherit = CHOICE_NO;
+    sampling->fields |= is_wide ? PERF_SAMPLE_CPU : 0;
+    sampling->is_of_few_threads =
+        !target->all_cpus && !target->user && (!is_wide || target->pids || target->tids);
+    sampling->likely_ring_size = ring_sizes_likely(ring_size);
+}
+
+bool measuring_choose_sampled(const Selection *selection, const SamplingOptions *sampling,
+                              EventList *events, GError **error)
+{
+    return selection_begin(selection, events, error) &&
+           (events->specs->len ||
+            event_list_parse(events, sampling_default_event(&events->lexicon, sampling),
+                             PARSE_USUAL, error)) &&
+           selection_finish(selection, events, error);
+}
+
+bool measuring_check_frequency(const GPtrArray *specs, const SamplingOptions *sampling,
+                               Teller *warn, GError **error)
+{
+    const u64 limit = sampling_frequency_limit();
+    u64 highest = sampling->frequency;
+    FOR_EACH_POINTER(EventSpec, spec, specs)
+        highest = MAX(highest, spec->sampling.frequency);
+    if (highest > limit && !warn)
+        return fail(error, "kernel.perf_event_max_sample_rate allows only %" PRIu64 " Hz", limit);
+    if (highest > limit)
+        warn("warning: sampling at %" PRIu64 " Hz, which is kernel.perf_event_max_sample_rate",
+             limit);
+    return true;
 }
 
 const char *measuring_output_path(const char *given)

@@ -1,16 +1,29 @@
 /* What the commands that open events have in common. */
 #pragma once
 
+#include "capture/sampling.h"
 #include "capture/watch.h"
 #include "cmd/command.h"
 #include "event/selection.h"
 
-/* Over a Selection, and over WatchOptions. */
-extern const Option selection_options[], watch_options[];
+/* Over a Selection, over TargetOptions, and over WatchOptions, which has those. */
+extern const Option selection_options[], target_options[], watch_options[];
 
 /* Completes the options, once they are parsed. */
 void measuring_settle(const Invocation *invocation, const Selection *selection, bool is_quiet,
                       WatchOptions *options);
+
+/* Whether the target is whole CPUs. */
+bool measuring_is_wide(const WatchOptions *options);
+/* Completes those of a command that samples. */
+void measuring_fit_sampling(WatchOptions *options, u64 ring_size, SamplingOptions *sampling);
+
+/* The events that were selected, or else the usual one for sampling. */
+bool measuring_choose_sampled(const Selection *selection, const SamplingOptions *sampling,
+                              EventList *events, GError **error);
+/* Warns of a frequency that the kernel will lower. With no `warn`, that is an error. */
+bool measuring_check_frequency(const GPtrArray *specs, const SamplingOptions *sampling,
+                               Teller *warn, GError **error);
 
 /* What -o names; else standard output, if that is a pipe; else perf.data. */
 const char *measuring_output_path(const char *given);

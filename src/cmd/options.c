@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
+#include "base/quantity.h"
 #include <getopt.h>
 
 enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 32 };
@@ -22,6 +23,12 @@ bool option_choice(void *target, const char *value, G_GNUC_UNUSED GError **error
     return true;
 }
 
+bool option_against(void *target, G_GNUC_UNUSED const char *value, G_GNUC_UNUSED GError **error)
+{
+    *(Choice *)target = CHOICE_NO;
+    return true;
+}
+
 bool option_text(void *target, const char *value, G_GNUC_UNUSED GError **error)
 {
     *(const char **)target = value;
@@ -34,12 +41,15 @@ bool option_count(void *target, const char *value, GError **error)
            fail(error, "'%s' is not a whole number above zero", value);
 }
 
+bool option_number(void *target, const char *value, GError **error)
+{
+    return g_ascii_string_to_unsigned(value, 10, 0, G_MAXINT64, target, NULL) ||
+           fail(error, "'%s' is not a whole number", value);
+}
+
 bool option_percent(void *target, const char *value, GError **error)
 {
-    char *end;
-    double percent = *(double *)target = g_ascii_strtod(value, &end);
-    return (end != value && (!*end || str_equal(end, "%")) && percent >= 0 && percent <= 100) ||
-           fail(error, "'%s' is not a percentage from 0 to 100", value);
+    return percent_parse(value, target, error);
 }
 
 bool option_repeated(void *target, G_GNUC_UNUSED const char *value, G_GNUC_UNUSED GError **error)

@@ -20,13 +20,20 @@ typedef struct Option {
 /* A flag or a choice can also be turned off, with --no-NAME. */
 OptionParser option_flag;     /* bool */
 OptionParser option_choice;   /* Choice */
+OptionParser option_against;  /* Choice: it says no */
 OptionParser option_text;     /* const char * */
 OptionParser option_count;    /* u64, from 1 */
+OptionParser option_number;   /* u64, from 0 */
 OptionParser option_percent;  /* double */
 OptionParser option_repeated; /* unsigned: how many times it was given */
 OptionParser option_list;     /* GPtrArray *, of each value */
 /* For an option that cannot change the result. The docs list these. */
 OptionParser option_without_effect;
+
+#define NO_EFFECT(name, value, reason)                                 \
+    {                                                                  \
+        0, name, value, "no effect: " reason, 0, option_without_effect \
+    }
 
 #define OPTIONS_END \
     {               \

@@ -1,7 +1,6 @@
 #include "base/quantity.h"
 #include "binary/build_cache.h"
 #include "capture/recorder.h"
-#include "capture/ring_sizes.h"
 #include "capture/wait_events.h"
 #include "cmd/measuring.h"
 #include "cmd/sampling_options.h"
@@ -11,7 +10,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { HIGHEST_COMPRESSION = 22, LARGEST_RING = 1 << 30 };
+enum { HIGHEST_COMPRESSION = 22 };
 
 typedef struct {
     RecordOptions record;
@@ -30,17 +29,6 @@ static bool parse_compression(void *level, const char *text, GError **error)
     return true;
 }
 
-/* Pages, or bytes with a unit; rounded up to what the kernel takes. */
-static bool parse_ring_size(void *target, const char *text, GError **error)
-{
-    u64 size, page = (u64)getpagesize();
-    if (!size_parse(text, page, &size, NULL) || size > LARGEST_RING)
-        return fail(error, "'%s' is not a number of pages, or a size such as 8M, of at most 1G",
-                    text);
-    *(u64 *)target = MAX(BIT(g_bit_storage(size - 1)), page);
-    return true;
-}
-
 static bool parse_size(void *target, const char *text, GError **error)
 {
     return size_parse(text, 1, target, error);
@@ -52,10 +40,6 @@ static bool parse_rotation(void *target, const char *text, GError **error)
 }
 
 #define AT(member) offsetof(Settings, member)
-#define NO_EFFECT(name, value, reason)                                 \
-    {                                                                  \
-        0, name, value, "no effect: " reason, 0, option_without_effect \
-    }
 
 static const Option options[] = {
     {.offset = AT(selection), .include = selection_options},
@@ -81,7 +65,7 @@ static const Option options[] = {
     {0, "timestamp-filename", NULL, "add the time to the file's name", AT(record.stamps_name),
      option_flag},
     {'m', "mmap-pages", "SIZE", "the buffer for each CPU, in pages or as a size such as 8M",
-     AT(record.ring_size), parse_ring_size},
+     AT(record.ring_size), option_ring_size},
     {0, "no-buffering", NULL, "write each sample at once", AT(record.sampling.wakes_at_once),
      option_flag},
     {'r', "realtime", "PRIORITY", "drain the buffers at this SCHED_FIFO priority", AT(priority),
@@ -129,22 +113,18 @@ static bool settle(Invocation *invocation, Settings *settings, GError **error)
     record->path = measuring_output_path(record->path);
     record->watch.spares_stdout = str_equal(record->path, "-");
 
-    const bool is_wide = target->all_cpus || target->cpus ||
-                         !(*invocation->words || target->pids || target->tids || target->user);
+    const bool is_wide = measuring_is_wide(&record->watch);
     if (is_wide && target->per_thread)
         record->watch.tell("warning: --per-thread does not apply to whole CPUs");
     target->per_thread &= !is_wide;
     if (target->per_thread && target->inherit == CHOICE_YES)
         return fail(error, "--per-thread and --inherit cannot be used together");
-    if (target->per_thread || (target->tids && !target->pids && !target->inherit))
+    if (target->per_thread)
         target->inherit = CHOICE_NO;
     record->sampling.per_thread = target->per_thread;
     record->watch.takes_snapshots = rotation_is_on(&record->rotation);
     record->watch.takes_snapshot_signal = record->rotation.on_signal;
-    record->sampling.fields |= is_wide ? PERF_SAMPLE_CPU : 0;
-    record->sampling.is_of_few_threads =
-        !target->all_cpus && !target->user && (!is_wide || target->pids || target->tids);
-    record->sampling.likely_ring_size = ring_sizes_likely(record->ring_size);
+    measuring_fit_sampling(&record->watch, record->ring_size, &record->sampling);
 
     if (record->rotation.most_files && !rotation_is_on(&record->rotation))
         return fail(error, "--switch-max-files needs --switch-output");
@@ -157,36 +137,17 @@ static bool settle(Invocation *invocation, Settings *settings, GError **error)
     return settle_waits(invocation, &record->sampling, error);
 }
 
-static bool check_frequency(const Settings *settings, const GPtrArray *specs, GError **error)
-{
-    const u64 limit = sampling_frequency_limit();
-    u64 highest = settings->record.sampling.frequency;
-    FOR_EACH_POINTER(EventSpec, spec, specs)
-        highest = MAX(highest, spec->sampling.frequency);
-    if (highest > limit && settings->is_strict)
-        return fail(error, "kernel.perf_event_max_sample_rate allows only %" PRIu64 " Hz", limit);
-    if (highest > limit)
-        settings->record.watch.tell("warning: sampling at %" PRIu64
-                                    " Hz, which is kernel.perf_event_max_sample_rate",
-                                    limit);
-    return true;
-}
-
 static bool choose_events(const Settings *settings, EventList *events, GError **error)
 {
-    const Selection *selection = &settings->selection;
-    if (!selection_begin(selection, events, error) ||
-        (!events->specs->len &&
-         !event_list_parse(events,
-                           sampling_default_event(&events->lexicon, &settings->record.sampling),
-                           PARSE_USUAL, error)) ||
-        !selection_finish(selection, events, error))
+    Teller *tell = settings->record.watch.tell;
+    if (!measuring_choose_sampled(&settings->selection, &settings->record.sampling, events, error))
         return false;
     if (!settings->is_dry_run)
-        sampling_substitute_clock(events, settings->record.watch.tell);
+        sampling_substitute_clock(events, tell);
     if (settings->record.sampling.measures_waits)
-        wait_events_add(events, settings->record.watch.tell);
-    return check_frequency(settings, events->specs, error) &&
+        wait_events_add(events, tell);
+    return measuring_check_frequency(events->specs, &settings->record.sampling,
+                                     settings->is_strict ? NULL : tell, error) &&
            sampling_configure(events->specs, &settings->record.sampling, error);
 }
 

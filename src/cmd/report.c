@@ -1,8 +1,10 @@
+#include "analysis/lens.h"
 #include "analysis/study.h"
 #include "base/error.h"
 #include "base/quantity.h"
 #include "cmd/annotation_options.h"
 #include "cmd/input.h"
+#include "cmd/interface.h"
 #include "cmd/report_page.h"
 #include "cmd/table_options.h"
 #include "engine/driver.h"
@@ -10,8 +12,7 @@
 #include "output/record_text.h"
 #include "output/report_json.h"
 #include "output/report_text.h"
-
-enum { DEFAULT_TIME_QUANTUM_NS = 100000000 };
+#include "tui/browser.h"
 
 typedef struct {
     InputSettings input;
@@ -19,7 +20,8 @@ typedef struct {
     TextLayout layout;
     AnnotationOptions annotation;
     PageSettings page;
-    Choice colour;
+    CodeStyle code_style;
+    Choice colour, browses;
     bool is_inverted, shows_stats, wants_json;
 } Settings;
 
@@ -27,6 +29,10 @@ static bool parse_quantum(void *target, const char *text, GError **error)
 {
     return duration_parse(text, target, error);
 }
+
+#define TEXT_OPTIONS                                                                               \
+    "json html gtk stats header header-only show-info dump-raw-trace field-separator stdio-color " \
+    "quiet"
 
 #define AT(member) offsetof(Settings, member)
 
@@ -55,12 +61,13 @@ static const Option options[] = {
     {'U', "hide-unresolved", NULL, "only rows whose function is known",
      AT(input.filter.hide_unresolved), option_flag},
     {.offset = AT(input), .include = analysis_options},
-    {0, "stdio", NULL, "print text (the default)", 0, option_without_effect},
+    {.offset = AT(browses), .include = interface_options},
     {0, "json", NULL, "print JSON", AT(wants_json), option_flag},
     {0, "html", "FILE", "write a web page, with a flame graph and a timeline", AT(page.path),
      option_text},
     {0, "gtk", NULL, "write that page, and open it", AT(page.opens), option_flag},
     {.offset = AT(annotation), .include = annotation_options},
+    {.offset = AT(code_style), .include = code_style_options},
     {0, "stats", NULL, "count the records of each type", AT(shows_stats), option_flag},
     {'t', "field-separator", "TEXT", "put this between columns, and do not pad them",
      AT(layout.separator), option_separator},
@@ -100,14 +107,20 @@ static bool show_report(Invocation *invocation, Settings *settings, Session *ses
 
     g_auto(Study) study;
     g_autoptr(GError) emptiness = NULL;
+    if (settings->browses == CHOICE_YES)
+        *report = lens_options(*report);
     if (!study_run(&study, session, &input->filter, report, error))
         return false;
     if (settings->wants_json)
         report_json_write(study.histogram, &invocation->terminal);
-    else if (input_has_samples(session, study.histogram, &emptiness))
+    else if (!input_has_samples(session, study.histogram, &emptiness))
+        terminal_say("%s", emptiness->message);
+    else if (settings->browses == CHOICE_NO)
         report_text_write(study.histogram, &settings->layout, &invocation->terminal);
     else
-        terminal_say("%s", emptiness->message);
+        return browser_run(&(BrowserOptions){&study.query, study.profile, settings->layout.widths,
+                                             &settings->annotation, settings->code_style},
+                           error);
     return true;
 }
 
@@ -116,7 +129,6 @@ static bool run(Invocation *invocation, GError **error)
     g_autoptr(GArray) widths = ARRAY_OF(int);
     Settings settings = {
         .input = INPUT_DEFAULTS,
-        .report.time_quantum = DEFAULT_TIME_QUANTUM_NS,
         .layout.widths = widths,
     };
     InputSettings *input = &settings.input;
@@ -132,7 +144,9 @@ static bool run(Invocation *invocation, GError **error)
         !invocation_allows_only(invocation, "html", PAGE_OPTIONS, error) ||
         !invocation_allows_only(invocation, "gtk", PAGE_OPTIONS, error) ||
         !invocation_excludes(invocation, "wall", "group branch-stack", error) ||
-        !invocation_excludes(invocation, "field-separator", "column-widths", error))
+        !invocation_excludes(invocation, "field-separator", "column-widths", error) ||
+        !interface_fit_graph(invocation, &settings.browses, &settings.report.graph, error) ||
+        !interface_choose(invocation, &settings.browses, TEXT_OPTIONS, error))
         return false;
     g_autoptr(Session) session = input_open(invocation, input, error);
     if (!session)

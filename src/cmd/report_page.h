@@ -10,9 +10,10 @@ typedef struct {
 } PageSettings;
 
 /* The options that bear on a page, which has controls of its own for the rest. */
-#define PAGE_OPTIONS                                                                            \
-    "html gtk input force comms pid tid symbols dsos cpu time hide-unresolved inline demangle " \
-    "max-stack symfs kallsyms vmlinux ignore-vmlinux quiet wall source prefix prefix-strip "    \
+#define PAGE_OPTIONS                                                                         \
+    "html gtk stdio input force comms pid tid symbols dsos cpu time hide-unresolved inline " \
+    "demangle "                                                                              \
+    "max-stack symfs kallsyms vmlinux ignore-vmlinux quiet wall source prefix prefix-strip " \
     "objdump disassembler-style"
 
 bool report_page(Invocation *invocation, Session *session, const InputSettings *input,

@@ -1,7 +1,23 @@
 #include "cmd/sampling_options.h"
 
+#include "base/quantity.h"
 #include "capture/sampling.h"
 #include "kernel/clock.h"
+
+#include <unistd.h>
+
+enum { LARGEST_RING = 1 << 30 };
+
+/* Pages, or bytes with a unit; rounded up to what the kernel takes. */
+bool option_ring_size(void *target, const char *text, GError **error)
+{
+    u64 size, page = (u64)getpagesize();
+    if (!size_parse(text, page, &size, NULL) || size > LARGEST_RING)
+        return fail(error, "'%s' is not a number of pages, or a size such as 8M, of at most 1G",
+                    text);
+    *(u64 *)target = MAX(BIT(g_bit_storage(size - 1)), page);
+    return true;
+}
 
 static bool parse_frequency(void *target, const char *text, GError **error)
 {
@@ -47,10 +63,18 @@ static bool ask_for_data(void *target, G_GNUC_UNUSED const char *text, G_GNUC_UN
         letter, name, NULL, help, AT(fields), option_flag, .mask = (bits) \
     }
 
-const Option sampling_options[] = {
+const Option basic_sampling_options[] = {
     {'F', "freq", "N", "take N samples a second, or 'max' (default: 4000)", AT(frequency),
      parse_frequency},
     {'c', "count", "N", "take a sample every N events", AT(period), option_count},
+    {'b', "branch-any", NULL, "record the last branches taken", AT(branches), parse_branches},
+    {'j', "branch-filter", "LIST", "record only such branches, as in any_call,u", AT(branches),
+     parse_branches},
+    OPTIONS_END,
+};
+
+const Option sampling_options[] = {
+    {.include = basic_sampling_options},
     {'g', NULL, NULL, "record stacks: live for a command, -p or -t, and otherwise fp", AT(stacks),
      parse_stacks},
     {0, "call-graph", "METHOD", "record stacks by live[,BYTES], fp[,DEPTH], dwarf[,BYTES] or lbr",
@@ -58,9 +82,6 @@ const Option sampling_options[] = {
     {0, "user-callchains", NULL, "only the user's part of stacks", AT(only_user_stacks),
      option_flag},
     {0, "kernel-callchains", NULL, "only the kernel's part", AT(only_kernel_stacks), option_flag},
-    {'b', "branch-any", NULL, "record the last branches taken", AT(branches), parse_branches},
-    {'j', "branch-filter", "LIST", "record only such branches, as in any_call,u", AT(branches),
-     parse_branches},
     {0, "user-regs", "[=LIST]", "record the user's registers ('?' lists them)", AT(user_registers),
      parse_registers},
     {'I', "intr-regs", "[=LIST]", "record the registers at the interrupt", AT(interrupt_registers),

@@ -3,5 +3,7 @@
 
 #include "cmd/options.h"
 
-/* Over SamplingOptions. */
-extern const Option sampling_options[];
+/* Over SamplingOptions: the rate and the branches; and those with all the rest. */
+extern const Option basic_sampling_options[], sampling_options[];
+
+OptionParser option_ring_size; /* u64, in bytes */

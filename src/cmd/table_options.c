@@ -64,6 +64,8 @@ const Option table_options[] = {
     {0, "show-total-period", NULL, "add a column of event counts", AT(show_period), option_flag},
     {'H', "hierarchy", NULL, "nest the rows, one level for each key", AT(hierarchy), option_flag},
     {0, "raw-trace", NULL, "show tracepoint fields as they are stored", AT(raw_trace), option_flag},
+    {0, "group-sort-idx", "N", "sort by this event of a group; the first is 0", AT(sorted_member),
+     option_number},
     {0, "percent-limit", "PERCENT", "leave out rows with a smaller share", AT(percent_limit),
      option_percent},
     {0, "percentage", "MODE", "shares of all samples (absolute) or of the filtered ones (relative)",

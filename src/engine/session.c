@@ -25,7 +25,8 @@ static const char *name_kernel_address(void *context, u64 address, u64 *start)
 
 void session_update_header(Session *session)
 {
-    reader_update_header(session->reader);
+    if (session->reader)
+        reader_update_header(session->reader);
     const Header *header = session->header;
     GBytes *tracing_data = header->features[FEATURE_TRACING_DATA];
     if (tracing_data && !session->formats)
@@ -97,24 +98,39 @@ static Reader *open_reader(const SessionOptions *options, Bundle **bundle, GErro
     return NULL;
 }
 
-Session *session_open(const SessionOptions *options, GError **error)
+static Session *session_new(const SessionOptions *options, const Header *header)
 {
-    g_autoptr(Bundle) bundle = NULL;
-    Reader *reader = open_reader(options, &bundle, error);
-    if (!reader)
-        return NULL;
-    const Header *header = reader_header(reader);
     Session *session = g_new(Session, 1);
     *session = (Session){
         .options = *options,
-        .bundle = g_steal_pointer(&bundle),
-        .reader = reader,
         .header = header,
         .machine = machine_of(header),
         .tracepoints = g_ptr_array_new(),
         .census.events = ARRAY_OF(EventCensus),
         .pool = pool_new(options->threads ?: MIN(host_usable_cpus(), MOST_THREADS_BY_DEFAULT)),
     };
+    return session;
+}
+
+Session *session_new_live(const SessionOptions *options, const Header *header, Catalog *catalog,
+                          Model *model)
+{
+    Session *session = session_new(options, header);
+    session->catalog = catalog;
+    session->model = model;
+    session_update_header(session);
+    return session;
+}
+
+Session *session_open(const SessionOptions *options, GError **error)
+{
+    g_autoptr(Bundle) bundle = NULL;
+    Reader *reader = open_reader(options, &bundle, error);
+    if (!reader)
+        return NULL;
+    Session *session = session_new(options, reader_header(reader));
+    session->bundle = g_steal_pointer(&bundle);
+    session->reader = reader;
     NamingOptions *naming = &session->options.naming;
     naming->bundle = session->bundle;
     if (options->tell)
@@ -131,10 +147,12 @@ void session_free(Session *session)
     g_array_unref(session->census.events);
     g_ptr_array_unref(session->tracepoints);
     g_clear_pointer(&session->formats, trace_formats_free);
-    model_free(session->model);
-    catalog_free(session->catalog);
+    if (session->reader) {
+        model_free(session->model);
+        catalog_free(session->catalog);
+    }
     g_clear_pointer(&session->options.naming.fetcher, fetcher_free);
-    reader_free(session->reader);
+    g_clear_pointer(&session->reader, reader_free);
     g_clear_pointer(&session->bundle, bundle_free);
     g_free(session);
 }

@@ -1,4 +1,4 @@
-/* One recording, opened for analysis, with everything that is learnt from it. */
+/* One recording, or a live feed, opened for analysis, with everything that is learnt from it. */
 #pragma once
 
 #include "base/pool.h"
@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     SessionOptions options;
     Bundle *bundle; /* NULL unless the recording is in an archive */
-    Reader *reader;
+    Reader *reader; /* NULL if it is live */
     const Header *header;
     const char *machine; /* as uname names it */
     Catalog *catalog;
@@ -34,6 +34,9 @@ typedef struct {
 } Session;
 
 Session *session_open(const SessionOptions *options, GError **error);
+/* Over what a live feed knows. The header, the catalog and the model stay the caller's. */
+Session *session_new_live(const SessionOptions *options, const Header *header, Catalog *catalog,
+                          Model *model);
 void session_free(Session *session);
 
 /* Catches up with a pipe's header, which can grow. No worker may be running. */

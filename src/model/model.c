@@ -148,6 +148,13 @@ Model *model_of_present(const Model *model, u64 moment, u64 *size)
     return present;
 }
 
+void model_mark_binaries(const Model *model, bool *is_used)
+{
+    space_mark_binaries(&model->kernel, is_used);
+    FOR_EACH_POINTER(Space, space, model->spaces)
+        space_mark_binaries(space, is_used);
+}
+
 static void map(Model *model, Space *space, const MmapRecord *mmap, const Binary *binary,
                 u64 moment)
 {

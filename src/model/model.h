@@ -25,6 +25,9 @@ void model_free(Model *model);
  * exits were applied before `moment`. `*size` is how many mappings and threads it has. */
 Model *model_of_present(const Model *model, u64 moment, u64 *size);
 
+/* For one that has just been made so: sets `is_used` for each binary that is mapped. */
+void model_mark_binaries(const Model *model, bool *is_used);
+
 bool model_wants(const Record *record);
 /* Records come in time order. False if one is damaged. */
 bool model_apply(Model *model, const Record *record, u64 moment);

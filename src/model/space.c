@@ -68,6 +68,16 @@ u64 space_copy_latest(Space *space, Arena *arena, const Space *from)
     return count;
 }
 
+void space_mark_binaries(const Space *space, bool *is_used)
+{
+    for (u64 address = 0; address != UINT64_MAX;) {
+        const MappingSpan span = space_find(space, address, UINT64_MAX);
+        if (span.mapping)
+            is_used[span.mapping->binary] = true;
+        address = span.end;
+    }
+}
+
 void space_clear(Space *space)
 {
     g_clear_pointer(&space->mappings, g_tree_unref);

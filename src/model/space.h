@@ -34,4 +34,6 @@ MappingSpan space_find(const Space *space, u64 address, u64 moment);
 
 /* Maps what is in `from` at the end of time, and returns how many pieces that is. */
 u64 space_copy_latest(Space *space, Arena *arena, const Space *from);
+/* Sets `is_used` for the binaries that are in it at the end of time. */
+void space_mark_binaries(const Space *space, bool *is_used);
 void space_clear(Space *space);

@@ -1,9 +1,10 @@
 #include "output/code_lines.h"
 
 #include "base/text.h"
+#include "output/short_name.h"
 
 /* A short gap in the source is filled, so that it reads on. */
-enum { LONGEST_FILLED_GAP = 3, USUAL_INSTRUCTION_BYTES = 7 };
+enum { LONGEST_FILLED_GAP = 3, USUAL_INSTRUCTION_BYTES = 7, LONGEST_ORIGIN_NAME = 60 };
 
 static bool is_same_call(const Instruction *a, const Instruction *b)
 {
@@ -63,7 +64,8 @@ static void write_origin(const Instruction *instruction, const CodeStyle *style,
 {
     const Origin *call = &instruction->from[instruction->depth - 1];
     write_file(instruction->from->file, style, out);
-    g_string_append_printf(out, ": %s", instruction->from->function);
+    text_add(out, ": ");
+    short_name_write(instruction->from->function, LONGEST_ORIGIN_NAME, "…", out);
     if (instruction->depth > 1)
         text_add(out, call->file ? ", inlined under " : ", inlined");
     if (instruction->depth > 1 && call->file)
@@ -93,6 +95,8 @@ void code_line_write(const Annotation *annotation, const CodeLine *line, const C
         write_instruction(instruction, style, out);
     } else if (line->kind == LINE_ORIGIN) {
         write_origin(instruction, style, out);
+    } else if (!instruction->from->file->text) {
+        code_write_location(instruction->from, style, out);
     } else {
         text_unsigned(out, line->number, -4);
         text_char(out, ' ');

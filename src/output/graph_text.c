@@ -6,18 +6,12 @@
 #define OPEN_COLUMN "|          "
 #define CLOSED_COLUMN "           "
 
-static void write_value(const GraphPage *page, Weight weight, u64 total)
+void graph_write_value(const GraphOptions *options, Weight weight, u64 total, GString *out)
 {
-    switch (page->query->options.graph.value) {
-    case VALUE_PERIOD:
-        text_unsigned(page->out, weight.period, 0);
-        break;
-    case VALUE_COUNT:
-        text_unsigned(page->out, weight.samples, 0);
-        break;
-    default:
-        text_percent(page->out, percent_of(weight.period, total), 0);
-    }
+    if (options->value == VALUE_PERCENT)
+        text_percent(out, percent_of(weight.period, total), 0);
+    else
+        text_unsigned(out, options->value == VALUE_PERIOD ? weight.period : weight.samples, 0);
 }
 
 static void write_frame_line(const GraphPage *page, const CallNode *node)
@@ -44,7 +38,7 @@ static void start_branch(const GraphPage *page, const GString *indent, bool is_l
     text_add(page->out, OPEN_COLUMN "\n");
     text_bytes(page->out, indent->str, indent->len);
     text_add(page->out, is_last ? " --" : "|--");
-    write_value(page, weight, total);
+    graph_write_value(&page->query->options.graph, weight, total, page->out);
     text_add(page->out, "--");
 }
 
@@ -123,7 +117,7 @@ static void write_stacks(const GraphPage *page, const CallNode *root)
     for (guint i = 0; i < MIN(stacks->len, options->print_limit ?: G_MAXUINT); i++) {
         const GPtrArray *stack = stacks->pdata[i];
         text_add(page->out, is_folded ? "" : CLOSED_COLUMN);
-        write_value(page, end_of(stack)->own, page->total);
+        graph_write_value(options, end_of(stack)->own, page->total, page->out);
         for (guint depth = 0; depth < stack->len; depth++) {
             text_add(page->out, !is_folded ? "\n" MARGIN "    " : depth ? page->separator : " ");
             call_node_write(stack->pdata[depth], page->query, page->out);

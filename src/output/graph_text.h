@@ -15,3 +15,5 @@ typedef struct {
 } GraphPage;
 
 void graph_text_write(const GraphPage *page, const CallNode *root);
+/* A branch's share of `total`, or its period or samples. */
+void graph_write_value(const GraphOptions *options, Weight weight, u64 total, GString *out);

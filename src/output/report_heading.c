@@ -31,7 +31,7 @@ static void write_sample_count(GString *out, u64 count)
     const char *unit = " KMG";
     for (; count > 1000 && unit[1]; unit++)
         count /= 1000;
-    g_string_append_printf(out, "# Samples: %" PRIu64 "%c", count, *unit);
+    g_string_append_printf(out, "Samples: %" PRIu64 "%c", count, *unit);
 }
 
 static void write_event_names(GString *out, const Table *table)
@@ -45,7 +45,7 @@ static void write_event_names(GString *out, const Table *table)
     }
     FOR_EACH_POINTER(Event, event, table->events)
         g_string_append_printf(out, "%s%s", event == leader ? "" : ", ", event->name);
-    text_add(out, group ? " }'\n" : "'\n");
+    text_add(out, group ? " }'" : "'");
 }
 
 static void write_seconds(GString *out, u64 ns)
@@ -122,14 +122,32 @@ void table_notes_write(const Table *table, const char *margin, GString *out)
 
 void table_heading_write(const Query *query, const Table *table, GString *out)
 {
+    text_add(out, "# ");
     write_sample_count(out, table->samples);
     if (query->clock) {
         text_add(out, " of running and waiting\n");
         write_wall_time(out, query->clock, table);
     } else {
         write_event_names(out, table);
-        g_string_append_printf(out, "# Event count (approx.): %" PRIu64 "\n", table->period);
+        g_string_append_printf(out, "\n# Event count (approx.): %" PRIu64 "\n", table->period);
     }
     table_notes_write(table, "# ", out);
     text_add(out, "#\n");
+}
+
+void table_title_write(const Query *query, const Table *table, GString *out)
+{
+    write_sample_count(out, table->samples);
+    if (!query->clock) {
+        write_event_names(out, table);
+        g_string_append_printf(out, ", Event count (approx.): %" PRIu64, table->period);
+        return;
+    }
+    text_add(out, ", Wall-clock time: ");
+    write_seconds(out, table->period);
+    for (WaitKind kind = WAIT_NONE; kind < WAIT_KINDS; kind++) {
+        text_add(out, ", ");
+        text_percent(out, percent_of(table->period_by_wait[kind], table->period), 0);
+        g_string_append_printf(out, " %s", wait_kind_name(kind));
+    }
 }

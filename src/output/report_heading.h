@@ -5,6 +5,8 @@
 
 void report_heading_write(const Histogram *histogram, GString *out);
 void table_heading_write(const Query *query, const Table *table, GString *out);
+/* The gist of that, for one line. */
+void table_title_write(const Query *query, const Table *table, GString *out);
 
 /* A paragraph for each way in which much of a table is flawed: a sum, then a line for each cause.
  */

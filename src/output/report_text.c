@@ -1,22 +1,15 @@
 #include "output/report_text.h"
 
 #include "base/text.h"
+#include "output/columns.h"
 #include "output/graph_text.h"
 #include "output/report_heading.h"
 #include "output/warmth.h"
 
-enum { SHARE_WIDTH = 8, COUNT_WIDTH = 12, LEVEL_INDENT = 3 };
-
-typedef struct {
-    const Field *field;
-    const char *header;
-    u32 key; /* which of a row's cells, unless it is a metric */
-    int width;
-} Column;
+enum { LEVEL_INDENT = 3 };
 
 typedef struct {
     const Query *query;
-    const Model *model;
     const TextLayout *layout;
     Terminal *terminal;
     GString *out;
@@ -24,59 +17,6 @@ typedef struct {
     const Table *table;
     GArray *columns;
 } Page;
-
-static int metric_width(Metric metric)
-{
-    return metric_is_share(metric) ? SHARE_WIDTH : COUNT_WIDTH;
-}
-
-/*
- * perf sizes the Command column by the names that threads ended with, and so crops the "perf-exec"
- * of a sample or two. We lay it out the same, but crop only rows too small to matter.
- */
-static bool may_be_cropped(const Page *page, const Column *column, const Row *row)
-{
-    return str_equal(column->field->name, "comm") &&
-           model_comm_was_outgrown(page->model, row->subject.context->comm) &&
-           percent_of(row->counts[0].of[METRIC_CHILDREN], page->table->totals[0]) < WARM_PERCENT;
-}
-
-static int needed_width(const Page *page, const Column *column)
-{
-    if (column->field->metric)
-        return metric_width(column->field->metric) * (int)page->table->events->len;
-    int width = text_width(column->header);
-    FOR_EACH_POINTER(Row, row, page->table->rows)
-        if (!may_be_cropped(page, column, row))
-            width = MAX(width, text_width(row->cells[column->key]));
-    return width;
-}
-
-static bool is_in_table(const Page *page, const Field *field)
-{
-    FOR_EACH_POINTER(Event, event, page->table->events)
-        if (field_applies_to(field, event->index))
-            return !query_leaves_out(page->query, field);
-    return false;
-}
-
-static void choose_columns(Page *page)
-{
-    const Query *query = page->query;
-    const GArray *widths = page->layout->widths;
-    g_array_set_size(page->columns, 0);
-    FOR_EACH(Field, field, query->columns) {
-        if (!is_in_table(page, field) || (query->options.hierarchy && !field->metric))
-            continue;
-        Column column = {
-            field, field->metric == METRIC_SELF && query->has_children ? "Self" : field->header,
-            .key = field_list_find(query->keys, field)};
-        guint number = page->columns->len;
-        column.width = widths && number < widths->len ? g_array_index(widths, int, number) : 0;
-        column.width = column.width ?: needed_width(page, &column);
-        g_array_append_val(page->columns, column);
-    }
-}
 
 void separated_cell_write(const char *text, const char *separator, GString *out)
 {
@@ -101,26 +41,18 @@ static void write_cell(const Page *page, const Column *column, const char *text)
     text_padded(page->out, cropped ?: text, is_last ? MAX(width, 0) : width);
 }
 
-static void write_share(const Page *page, double percent, int width)
-{
-    const double warmth = page->layout->uses_colour ? percent : 0;
-    text_add(page->out, warmth_colour(warmth));
-    text_percent(page->out, percent, width);
-    text_add(page->out, warmth_reset(warmth));
-}
-
 static void write_metric(const Page *page, const Column *column, const Row *row)
 {
-    const Metric metric = column->field->metric;
+    const TextLayout *layout = page->layout;
     const guint members = page->table->events->len;
-    const int width = page->layout->separator ? 0 : column->width / (int)members;
+    const int width = layout->separator ? 0 : column->width / (int)members;
     for (guint member = 0; member < members; member++) {
-        u64 value = row->counts[member].of[metric];
-        text_add(page->out, member && page->layout->separator ? page->layout->separator : "");
-        if (metric_is_share(metric))
-            write_share(page, percent_of(value, page->table->totals[member]), width);
-        else
-            text_unsigned(page->out, value, width);
+        const double warmth =
+            layout->uses_colour ? column_warmth(column, page->table, row, member) : 0;
+        text_add(page->out, member && layout->separator ? layout->separator : "");
+        text_add(page->out, warmth_colour(warmth));
+        column_write_metric(column, page->table, row, member, width, page->out);
+        text_add(page->out, warmth_reset(warmth));
     }
 }
 
@@ -177,15 +109,6 @@ static void write_rows(const Page *page, const GPtrArray *rows)
     }
 }
 
-static char *level_names(const Query *query)
-{
-    GString *names = g_string_new(NULL);
-    FOR_EACH(Field, key, query->keys)
-        g_string_append_printf(names, "%s%s", names->len ? " / " : "",
-                               key->header + strspn(key->header, " "));
-    return g_string_free(names, false);
-}
-
 static void write_column_headers(const Page *page, bool as_dots)
 {
     const bool is_hierarchy = page->query->options.hierarchy;
@@ -202,7 +125,7 @@ static void write_column_headers(const Page *page, bool as_dots)
             write_cell(page, column, column->header);
     }
     if (is_hierarchy) {
-        g_autofree char *names = level_names(page->query);
+        g_autofree char *names = columns_level_names(page->query);
         text_add(page->out, page->layout->separator ?: "  ");
         text_add(page->out, as_dots ? memset(names, '.', strlen(names)) : names);
     }
@@ -222,18 +145,16 @@ static void write_table_heading(const Page *page)
 void report_text_write(const Histogram *histogram, const TextLayout *layout, Terminal *terminal)
 {
     g_autoptr(GString) out = g_string_new(NULL);
-    g_autoptr(GArray) columns = ARRAY_OF(Column);
     g_autoptr(CallTrees) trees = histogram->query->has_graphs ? call_trees_new(histogram) : NULL;
-    Page page = {
-        histogram->query,  histogram->profile->session->model, layout, terminal, out, trees,
-        .columns = columns};
     if (!layout->is_quiet)
         report_heading_write(histogram, out);
     FOR_EACH_POINTER(Table, table, histogram->tables) {
-        page.table = table;
-        choose_columns(&page);
+        g_autoptr(GArray) columns = columns_new(histogram, table, layout->widths);
+        const Page page = {histogram->query, layout, terminal, out, trees, table, columns};
         if (!layout->is_quiet)
             write_table_heading(&page);
+        else if (layout->introduce)
+            layout->introduce(histogram, table, out);
         write_rows(&page, table->rows);
         text_add(out, layout->is_quiet ? "" : "\n\n");
     }

@@ -9,6 +9,8 @@ typedef struct {
     GArray *widths;        /* int, for the first columns; 0 or absent: as wide as is needed */
     bool is_quiet;         /* rows only */
     bool uses_colour;
+    /* In place of the heading that `is_quiet` leaves out; or NULL. */
+    void (*introduce)(const Histogram *histogram, const Table *table, GString *out);
 } TextLayout;
 
 void report_text_write(const Histogram *histogram, const TextLayout *layout, Terminal *terminal);

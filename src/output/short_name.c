@@ -28,10 +28,17 @@ static void write_levels(const char *name, int levels, const char *ellipsis, GSt
     }
 }
 
-static int char_width(const char *at)
+/* What follows the first "::" that is in no brackets; or NULL. */
+static const char *after_scope(const char *name)
 {
-    const gunichar c = g_utf8_get_char(at);
-    return g_unichar_iszerowidth(c) ? 0 : g_unichar_iswide(c) ? 2 : 1;
+    int depth = 0;
+    for (const char *at = name; *at; at++) {
+        if (!depth && g_str_has_prefix(at, "::") && at[2])
+            return at + 2;
+        depth += *at == '(' || *at == '{' || (*at == '<' && !is_in_operator(name, at));
+        depth -= depth && strchr(")}>", *at);
+    }
+    return NULL;
 }
 
 void short_name_write(const char *name, int width, const char *ellipsis, GString *out)
@@ -39,15 +46,16 @@ void short_name_write(const char *name, int width, const char *ellipsis, GString
     g_autoptr(GString) text = g_string_new(name);
     for (int levels = MOST_LEVELS_KEPT; levels-- && text_width(text->str) > width;)
         write_levels(name, levels, ellipsis, g_string_truncate(text, 0));
-    const char *start = text->str;
-    for (const char *scope; text_width(start) > width && (scope = strstr(start, "::")) && scope[2];)
-        start = scope + strlen("::");
-    const char *end = text->str + text->len;
-    const int excess = text_width(start) - width;
-    const bool is_cut = excess > 0;
-    for (int columns = excess + is_cut; columns > 0 && end > start; columns -= char_width(end))
+    const char *start = text->str, *end = start + text->len;
+    for (const char *inner;
+         text_width(start) + (start > text->str) > width && (inner = after_scope(start));)
+        start = inner;
+    int excess = text_width(start) - width;
+    if (excess < 0 && start > text->str)
+        text_add(out, ellipsis);
+    const bool is_cut = excess > 0 && width > 0;
+    for (excess += is_cut; excess > 0 && end > start; excess -= text_char_width(end))
         end = g_utf8_prev_char(end);
     text_bytes(out, start, (size_t)(end - start));
-    if (is_cut && width > 0)
-        text_add(out, ellipsis);
+    text_add(out, is_cut ? ellipsis : "");
 }

@@ -126,5 +126,6 @@ void warnings_tell_of_flaws(const Table *table)
 bool warnings_tell(const Session *session, bool is_quiet)
 {
     tell_and_free(warnings_list(session, is_quiet));
-    return !reader_damage(session->reader)->what && !session->census.malformed;
+    return !session->reader ||
+           (!reader_damage(session->reader)->what && !session->census.malformed);
 }

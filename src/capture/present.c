@@ -1,0 +1,30 @@
+#include "capture/present.h"
+
+#include "capture/describe.h"
+#include "capture/running.h"
+#include "format/packing.h"
+
+void present_describe(Tap *tap, Spool *spool, GByteArray *records, GByteArray *meanwhile)
+{
+    const Watch *watch = tap->watch;
+    const Event *first = tap->specs->pdata[0];
+    bool has_kernel = false;
+    FOR_EACH_POINTER(Event, event, tap->specs)
+        has_kernel |= !(event->attr.flags & ATTR_EXCLUDE_KERNEL);
+    if (has_kernel)
+        describe_kernel(first, records);
+    if (watch->target.kind == TARGET_COMMAND && !watch->has_started) {
+        const pid_t held = watch->workload.pid;
+        pack_comm(records, first, &(CommRecord){held, held, "perf-exec"});
+        return;
+    }
+    g_autoptr(InternTable) build_ids = running_build_ids_new();
+    g_autoptr(GArray) pids = tap_processes(tap);
+    FOR_EACH(pid_t, pid, pids) {
+        running_describe(*pid, first, build_ids, records);
+        if (spool)
+            tap_drain(tap, spool);
+        else
+            tap_drain_side(tap, meanwhile);
+    }
+}

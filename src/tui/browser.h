@@ -1,0 +1,22 @@
+/* The terminal browser, over a recording or a live profile. */
+#pragma once
+
+#include "engine/live.h"
+#include "output/code_lines.h"
+
+typedef struct {
+    const Query *query;     /* that was counted: see lens_options */
+    const Profile *profile; /* NULL if it is live */
+    const GArray *widths;
+    const AnnotationOptions *annotation;
+    CodeStyle code_style;
+    bool starts_in_code;
+    const char *first_function; /* whose code that is; NULL: the hottest */
+
+    Live *live;
+    u64 refresh_ns;
+    bool forgets; /* at each refresh, rather than letting samples fade */
+} BrowserOptions;
+
+/* Returns when the user leaves. */
+bool browser_run(const BrowserOptions *options, GError **error);

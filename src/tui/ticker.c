@@ -1,0 +1,77 @@
+#include "tui/ticker.h"
+
+#include "analysis/lens.h"
+#include "base/text.h"
+#include "kernel/clock.h"
+#include "output/code_report.h"
+#include "output/pace_text.h"
+#include "output/report_heading.h"
+#include "output/report_text.h"
+#include "tui/keyboard.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define CLEAR_SCREEN "\033[H\033[2J"
+enum { HEADING_LINES = 5, ROWS_WITHOUT_A_TERMINAL = 20 };
+
+static u64 rows_that_fit(const Session *session)
+{
+    struct winsize size;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || !size.ws_row)
+        return ROWS_WITHOUT_A_TERMINAL;
+    const int tables = (int)session->header->events->len;
+    return (u64)MAX((size.ws_row - HEADING_LINES) / tables - 2 * (tables > 1), 1);
+}
+
+static void introduce(const Histogram *histogram, const Table *table, GString *out)
+{
+    text_char(out, '\n');
+    if (histogram->profile->session->header->events->len > 1) {
+        table_title_write(histogram->query, table, out);
+        text_char(out, '\n');
+    }
+}
+
+/* False if the function has no samples as yet. */
+static bool print_code(const BrowserOptions *options, const Histogram *histogram,
+                       Terminal *terminal)
+{
+    const CodeReport report = {
+        options->first_function, 0, options->annotation, {options->code_style}};
+    g_auto(CodeOutcome) outcome = code_report_write(histogram, &report, terminal);
+    FOR_EACH_POINTER(char, failure, outcome.failures)
+        terminal_say("%s", failure);
+    return outcome.shown;
+}
+
+void ticker_run(const BrowserOptions *options, const char *target, bool uses_colour,
+                Terminal *terminal)
+{
+    const TextLayout layout = {NULL, (GArray *)options->widths, true, uses_colour, introduce};
+    const Session *session = live_session(options->live);
+    g_autoptr(GString) out = g_string_new(NULL);
+    g_auto(Lens) lens;
+    g_auto(Keyboard) keyboard;
+    lens_init(&lens, options->query);
+    keyboard_open(&keyboard);
+    terminal->avoids_pager = true;
+    for (WatchState state = WATCH_GOING; state == WATCH_GOING && !terminal->write_error;) {
+        const u64 due = clock_now(CLOCK_MONOTONIC) + options->refresh_ns;
+        while (state == WATCH_GOING && clock_now(CLOCK_MONOTONIC) < due) {
+            if (keyboard_read(&keyboard, LIVE_POLL_MS) == 'q')
+                return;
+            state = live_catch_up(options->live);
+        }
+        if (state == WATCH_INTERRUPTED)
+            return;
+        lens.profile = live_refresh(options->live, !options->forgets);
+        lens.options.most_rows = options->query->options.most_rows ?: rows_that_fit(session);
+        lens_focus(&lens);
+        text_add(out, isatty(STDOUT_FILENO) ? CLEAR_SCREEN : "");
+        pace_write_heading(live_pace(options->live), session, target, out);
+        terminal_write(terminal, out);
+        if (!options->starts_in_code || !print_code(options, lens.histogram, terminal))
+            report_text_write(lens.histogram, &layout, terminal);
+    }
+}
