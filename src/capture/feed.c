@@ -54,6 +54,9 @@ bool feed_open(Feed *feed, const FeedOptions *options, GPtrArray *specs, GError 
 
 Bytes feed_take(Feed *feed, WatchState *state)
 {
+    /* Once the thread is done, nobody else listens for Ctrl-C. */
+    if (feed->state != WATCH_GOING && signals_take(&feed->watch.signals).to_stop)
+        feed->state = WATCH_INTERRUPTED;
     *state = feed->state;
     g_byte_array_set_size(feed->taken, 0);
     spool_take(feed->spool, &feed->taken);

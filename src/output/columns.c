@@ -1,6 +1,7 @@
 #include "output/columns.h"
 
 #include "base/text.h"
+#include "output/short_name.h"
 #include "output/warmth.h"
 
 enum { SHARE_WIDTH = 8, COUNT_WIDTH = 12 };
@@ -63,6 +64,14 @@ char *columns_level_names(const Query *query)
         g_string_append_printf(names, "%s%s", names->len ? " / " : "",
                                key->header + strspn(key->header, " "));
     return g_string_free(names, false);
+}
+
+void column_write_fitted(const char *text, int width, GString *out)
+{
+    /* A symbol keeps its "[k] ", though it may lose its start. */
+    const int mode = text[0] == '[' && text[1] && g_str_has_prefix(text + 2, "] ") ? 4 : 0;
+    text_bytes(out, text, (size_t)mode);
+    short_name_write(text + mode, MAX(width, LEAST_NAME_WIDTH) - mode, "…", out);
 }
 
 double column_warmth(const Column *column, const Table *table, const Row *row, u32 member)

@@ -3,6 +3,8 @@
 
 #include "analysis/histogram.h"
 
+enum { LEAST_NAME_WIDTH = 24 };
+
 typedef struct {
     const Field *field;
     const char *header;
@@ -16,6 +18,9 @@ GArray *columns_new(const Histogram *histogram, const Table *table, const GArray
 
 /* The heading of that one. */
 char *columns_level_names(const Query *query);
+
+/* A cell in at most so many columns, unless that is too few to tell names apart. */
+void column_write_fitted(const char *text, int width, GString *out);
 
 /* What a metric's column has for one of the table's events. */
 void column_write_metric(const Column *column, const Table *table, const Row *row, u32 member,

@@ -6,7 +6,7 @@
 #include "output/report_heading.h"
 #include "output/warmth.h"
 
-enum { LEVEL_INDENT = 3 };
+enum { GAP = 2, LEVEL_INDENT = 3 };
 
 typedef struct {
     const Query *query;
@@ -32,12 +32,20 @@ static void write_cell(const Page *page, const Column *column, const char *text)
         separated_cell_write(text, separator, page->out);
         return;
     }
+    const Column *first = &g_array_index(page->columns, Column, 0);
+    const bool is_last = column == first + page->columns->len - 1;
+    if (is_last && page->layout->width && !column->field->is_right_aligned) {
+        int room = page->layout->width - GAP;
+        for (const Column *before = first; before < column; before++)
+            room -= before->width + GAP;
+        column_write_fitted(text, MIN(room, column->width), page->out);
+        return;
+    }
     bool is_too_long =
         strlen(text) > (size_t)column->width && g_utf8_strlen(text, -1) > column->width;
     g_autofree char *cropped = is_too_long ? g_utf8_substring(text, 0, column->width) : NULL;
     int width =
         column->field->metric || column->field->is_right_aligned ? column->width : -column->width;
-    bool is_last = column == &g_array_index(page->columns, Column, page->columns->len - 1);
     text_padded(page->out, cropped ?: text, is_last ? MAX(width, 0) : width);
 }
 
@@ -62,7 +70,7 @@ static void write_gap_before_level(const Page *page)
     if (page->layout->separator)
         text_add(page->out, page->layout->separator);
     else
-        text_repeat(page->out, ' ', 2 + LEVEL_INDENT * ((i64)page->query->keys->len - 1));
+        text_repeat(page->out, ' ', GAP + LEVEL_INDENT * ((i64)page->query->keys->len - 1));
 }
 
 static void write_graph(const Page *page, const Row *row)
@@ -85,7 +93,7 @@ static void write_rows(const Page *page, const GPtrArray *rows)
 {
     const char *separator = page->layout->separator;
     FOR_EACH_POINTER(Row, row, rows) {
-        text_repeat(page->out, ' ', separator ? 0 : 2 + LEVEL_INDENT * (i64)row->level);
+        text_repeat(page->out, ' ', separator ? 0 : GAP + LEVEL_INDENT * (i64)row->level);
         const char *between = "";
         FOR_EACH(Column, column, page->columns) {
             text_add(page->out, between);

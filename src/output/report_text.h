@@ -6,9 +6,10 @@
 
 typedef struct {
     const char *separator; /* between columns, which are then not padded; or NULL */
-    GArray *widths;        /* int, for the first columns; 0 or absent: as wide as is needed */
+    const GArray *widths;  /* int, for the first columns; 0 or absent: as wide as is needed */
     bool is_quiet;         /* rows only */
     bool uses_colour;
+    int width; /* of the screen, if the last column is to be made to fit it; or 0 */
     /* In place of the heading that `is_quiet` leaves out; or NULL. */
     void (*introduce)(const Histogram *histogram, const Table *table, GString *out);
 } TextLayout;

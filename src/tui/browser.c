@@ -148,11 +148,13 @@ static void turn_to(Browser *browser, const Profile *profile)
 static bool follow(Browser *browser, bool stands_still)
 {
     const BrowserOptions *options = &browser->options;
-    if (!options->live || browser->has_ended)
+    if (!options->live)
         return false;
     const WatchState state = stands_still ? live_skip(options->live) : live_catch_up(options->live);
     const u64 now = clock_now(CLOCK_MONOTONIC);
     browser->is_over |= state == WATCH_INTERRUPTED;
+    if (browser->has_ended || browser->is_over)
+        return false;
     browser->has_ended = state != WATCH_GOING;
     if (stands_still || (now < browser->refresh_at && !browser->has_ended))
         return browser->has_ended;

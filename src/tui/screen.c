@@ -26,7 +26,7 @@ typedef struct {
     short fine_paper; /* where there are 256 colours */
 } Look;
 
-#define FRAME(paper, fine_paper) A_NORMAL, A_NORMAL, COLOR_BLACK, paper, fine_paper
+#define FRAME(paper, fine_paper) A_NORMAL, A_UNDERLINE, COLOR_BLACK, paper, fine_paper
 
 static const Look looks[STYLE_COUNT] = {
     [STYLE_PLAIN] = {A_NORMAL, A_NORMAL, UNCHANGED, UNCHANGED},
@@ -35,7 +35,7 @@ static const Look looks[STYLE_COUNT] = {
     [STYLE_HOT] = {A_BOLD, A_BOLD, COLOR_RED, UNCHANGED},
     [STYLE_WARM] = {A_NORMAL, A_NORMAL, COLOR_GREEN, UNCHANGED},
     [STYLE_SOURCE] = {A_NORMAL, A_NORMAL, COLOR_CYAN, UNCHANGED},
-    [STYLE_MATCH] = {A_NORMAL, A_BOLD | A_UNDERLINE, COLOR_BLACK, COLOR_MAGENTA, 213},
+    [STYLE_MATCH] = {A_NORMAL, A_BOLD, COLOR_BLACK, COLOR_MAGENTA, 213},
     [STYLE_BAR] = {A_BOLD, A_REVERSE, COLOR_WHITE, COLOR_BLUE, 24},
     [STYLE_CURSOR] = {A_REVERSE, A_REVERSE, UNCHANGED, UNCHANGED},
     [STYLE_USER] = {FRAME(COLOR_YELLOW, 215)},

@@ -6,8 +6,7 @@
 #include "tui/outline.h"
 #include "tui/scroller.h"
 
-/* A name is shortened to fit, but not to less than this. */
-enum { LEAST_NAME_WIDTH = 24, INDENT = 2, UNLIMITED = G_MAXINT / 2 };
+enum { INDENT = 2, UNLIMITED = G_MAXINT / 2 };
 
 typedef struct {
     View view;
@@ -39,11 +38,7 @@ static void place_cursor(TableView *view, int index)
 
 static void write_name(const TableView *view, const char *name, Line *line)
 {
-    /* The mode stays, where the rest is cut at its start. */
-    const size_t mode = name[0] == '[' && name[1] && g_str_has_prefix(name + 2, "] ") ? 4 : 0;
-    text_bytes(line->text, name, mode);
-    const int room = view->width - text_width(line->text->str);
-    short_name_write(name + mode, MAX(room, LEAST_NAME_WIDTH), "…", line->text);
+    column_write_fitted(name, view->width - text_width(line->text->str), line->text);
 }
 
 static void write_cell(const TableView *view, const Column *column, const char *text, Line *line)

@@ -15,13 +15,11 @@
 #define CLEAR_SCREEN "\033[H\033[2J"
 enum { HEADING_LINES = 5, ROWS_WITHOUT_A_TERMINAL = 20 };
 
-static u64 rows_that_fit(const Session *session)
+static u64 rows_that_fit(const Session *session, int height)
 {
-    struct winsize size;
-    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || !size.ws_row)
-        return ROWS_WITHOUT_A_TERMINAL;
     const int tables = (int)session->header->events->len;
-    return (u64)MAX((size.ws_row - HEADING_LINES) / tables - 2 * (tables > 1), 1);
+    return height ? (u64)MAX((height - HEADING_LINES) / tables - 2 * (tables > 1), 1)
+                  : ROWS_WITHOUT_A_TERMINAL;
 }
 
 static void introduce(const Histogram *histogram, const Table *table, GString *out)
@@ -48,7 +46,6 @@ static bool print_code(const BrowserOptions *options, const Histogram *histogram
 void ticker_run(const BrowserOptions *options, const char *target, bool uses_colour,
                 Terminal *terminal)
 {
-    const TextLayout layout = {NULL, (GArray *)options->widths, true, uses_colour, introduce};
     const Session *session = live_session(options->live);
     g_autoptr(GString) out = g_string_new(NULL);
     g_auto(Lens) lens;
@@ -65,8 +62,13 @@ void ticker_run(const BrowserOptions *options, const char *target, bool uses_col
         }
         if (state == WATCH_INTERRUPTED)
             return;
+        struct winsize size = {0};
+        ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+        const TextLayout layout = {NULL,        options->widths, true,
+                                   uses_colour, size.ws_col,     introduce};
         lens.profile = live_refresh(options->live, !options->forgets);
-        lens.options.most_rows = options->query->options.most_rows ?: rows_that_fit(session);
+        lens.options.most_rows =
+            options->query->options.most_rows ?: rows_that_fit(session, size.ws_row);
         lens_focus(&lens);
         text_add(out, isatty(STDOUT_FILENO) ? CLEAR_SCREEN : "");
         pace_write_heading(live_pace(options->live), session, target, out);
