@@ -9,7 +9,7 @@ TABLES ?= $(or $(XDG_DATA_HOME),$(HOME)/.local/share)/perch/events
 unexport CMD
 profile: export PROFILE_COMMAND := $(value CMD)
 
-.PHONY: all profile event-tables test test-guest lint bench install clean
+.PHONY: all profile event-tables test test-guest lint bench picture install clean
 
 all:
 	@scripts/install-packages build
@@ -40,6 +40,9 @@ lint:
 bench: all build/bench/workload build/bench/workload-fp build/bench/service
 	@scripts/install-packages bench
 	@scripts/as-profiler /usr/bin/python3 bench/run.py $(TASKS)
+
+picture:
+	@scripts/picture
 
 install: all
 	meson configure build --prefix='$(abspath $(PREFIX))'

@@ -1,6 +1,9 @@
+import contextlib
+
 import pytest
 
 from support import PROGRAMS, Perch, run
+from tmux import terminal
 
 
 def pytest_generate_tests(metafunc):
@@ -26,6 +29,22 @@ def perf(tmp_path):
     return lambda *words: run("unshare", "-m", "perf", *words, home=tmp_path).stdout
 
 
+@pytest.fixture
+def browse(perch):
+    """Starts perch in a terminal. It must still be able to quit when the test is over."""
+    panes = []
+
+    def start(arguments, before="", stays=True, **options):
+        pane = stack.enter_context(terminal(f"{before} exec {perch.path} {arguments}", **options))
+        panes.extend([pane] * stays)
+        return pane
+
+    with contextlib.ExitStack() as stack:
+        yield start
+        for pane in panes:
+            assert pane.press("q q q q").status() == 0, pane.text()
+
+
 @pytest.fixture(scope="module")
 def recorder(tmp_path_factory):
     """The optimised perch, in a folder for what a module's tests share."""
@@ -36,6 +55,14 @@ def recorder(tmp_path_factory):
 def known(recorder):
     """The program whose counts are known."""
     return recorder.compile("known", PROGRAMS / "known.c", "-no-pie")
+
+
+@pytest.fixture(scope="module")
+def java(recorder):
+    run("javac", "-d", recorder.home, PROGRAMS / "Work.java", PROGRAMS / "Mixer.java")
+    flags = "-XX:+PreserveFramePointer -XX:-UsePerfData -XX:+UseSerialGC -XX:CompileCommand=quiet"
+    apart = [f"-XX:CompileCommand=dontinline,Work::{name}" for name in ("crunch", "drive")]
+    return ["java", *flags.split(), *apart, "-cp", recorder.home]
 
 
 def pytest_unconfigure(config):

@@ -13,8 +13,8 @@ import pytest
 from perfdata import Event, Recording
 from support import ROOT, build_id, environment, run
 
-COMMANDS = """record report script stat list test evlist buildid-list buildid-cache archive inject
-data version help""".split()
+COMMANDS = """record report top annotate script diff data stat list test evlist buildid-list
+buildid-cache archive inject version help""".split()
 
 
 @pytest.fixture
@@ -33,7 +33,6 @@ def test_help(perch, command):
     assert perch(command, "--help").startswith(f"usage: perch {command}")
 
 
-@pytest.mark.optimised_only
 def long_options(usage):
     return set(re.findall(r"(?m)^ +(?:-\w, +)?--(?:no-)?([\w-]+)", usage))
 

@@ -15,6 +15,7 @@ import pytest
 import formats
 import perfdata as pd
 from formats import json_of, read_with_speedscope, summed, without_threads
+from invented import CLOCK, FAULTS, FIELDS, MILLISECOND, SLEEPS, START, samples_of, write
 from page import chromium
 from perfdata import Event, Recording
 from support import PROGRAMS, build_id, environment, marked_line, run
@@ -22,38 +23,9 @@ from support import PROGRAMS, build_id, environment, marked_line, run
 optimised_only = pytest.mark.optimised_only
 FORMATS = ["json", "folded", "svg", "pprof", "firefox", "trace"]
 every_format = pytest.mark.parametrize("kind", FORMATS)
-MILLISECOND, START = 10**6, 10**9
-FIELDS = "identifier ip tid time period chain"
-CLOCK = Event("cpu-clock", FIELDS, period=MILLISECOND)
-FAULTS = Event("page-faults", FIELDS, id=2, config=2)
-SLEEPS = Event("offcpu-time", FIELDS, id=3, config=10)
 FIND = "map<int, pair<int, int> >::find"
 APP = {("main", "work"): 3, ("main", "work", "work", "leaf"): 5}
 HELPER = {("main", FIND, "leaf"): 2, ("main", FIND): 1}
-
-
-def write(samples, events=(CLOCK,), comms=("app", "helper")):
-    """Samples are (stack, values), and a millisecond apart unless their values say otherwise."""
-    names = dict.fromkeys(name for stack, _ in samples for name in stack)
-    addresses = {name: 0x10000 + 0x10 * index for index, name in enumerate(names)}
-    lines = "".join(f"{address:x} 10 {name}\n" for name, address in addresses.items())
-    os.makedirs("tmp", exist_ok=True)
-    Path("tmp/perf-100.map").write_bytes(lines.encode(errors="surrogateescape"))
-
-    recording = Recording(list(events))
-    for tid, comm in enumerate(comms, 100):
-        recording.comm(comm.encode(errors="surrogateescape"), tid=tid)
-    recording.mmap("//anon", 0x10000, 0x1000000)
-    for index, (stack, values) in enumerate(samples, 1):
-        chain = [addresses[name] + 8 for name in reversed(stack)]
-        values = {"time": START + index * MILLISECOND, "period": MILLISECOND, **values}
-        recording.sample(ip=chain[0], chain=[pd.IN_USER, *chain], **values)
-    recording.write()
-    return recording
-
-
-def samples_of(stacks, **values):
-    return [(stack, values) for stack in Counter(stacks).elements()]
 
 
 @pytest.fixture

@@ -311,14 +311,6 @@ def test_a_map_that_is_a_link_is_not_copied(perch, mapper):
     assert ".map" not in perch("buildid-cache", "-l")
 
 
-@pytest.fixture(scope="module")
-def java(recorder):
-    run("javac", "-d", recorder.home, PROGRAMS / "Work.java", PROGRAMS / "Mixer.java")
-    flags = "-XX:+PreserveFramePointer -XX:-UsePerfData -XX:+UseSerialGC -XX:CompileCommand=quiet"
-    apart = [f"-XX:CompileCommand=dontinline,Work::{name}" for name in ("crunch", "drive")]
-    return ["java", *flags.split(), *apart, "-cp", recorder.home]
-
-
 JAVA_CALLS = r"^Mixer.mix \(inlined\);Work.crunch;(Work.drive|Interpreter);.*JavaCalls::call"
 
 

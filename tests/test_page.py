@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from selenium.webdriver import Keys
 
+import invented
 import perfdata as pd
 from page import Page, chromium, errors
 from perfdata import Event, Recording
@@ -25,34 +26,24 @@ SAMPLES = [
 
 
 def write(samples, path="perf.data", fields="ip tid time period chain", events=("cycles",)):
-    """Sample N is of the Nth of `events`, in turn. Names come from a JIT map under this folder."""
-    names = dict.fromkeys(name for _, _, stack in samples for name in stack)
-    addresses = {name: 0x10000 + 0x10 * index for index, name in enumerate(names)}
+    """Sample N is of the Nth of `events`, in turn."""
     # Each recording is of another process, so that it has a map of its own.
-    os.makedirs("tmp", exist_ok=True)
-    pid = 100 + 1000 * len(os.listdir("tmp"))
-    lines = "".join(f"{address:x} 10 {name}\n" for name, address in addresses.items())
-    Path(f"tmp/perf-{pid}.map").write_bytes(lines.encode(errors="surrogateescape"))
-
-    recording = Recording(
-        [Event(name, f"identifier {fields}", id=n, type=0) for n, name in enumerate(events, 1)]
+    pid = 100 + 1000 * len(list(Path().glob("tmp/*")))
+    return invented.write(
+        [
+            (
+                stack,
+                dict(
+                    event=n % len(events), period=period, tid=pid + tid - 100, time=(n + 1) * SECOND
+                ),
+            )
+            for n, (period, tid, stack) in enumerate(samples)
+        ],
+        [Event(name, f"identifier {fields}", id=n, type=0) for n, name in enumerate(events, 1)],
+        ["app"] + ["helper"] * (max(tid for _, tid, _ in samples) - 100),
+        path,
+        pid,
     )
-    for tid in sorted({tid for _, tid, _ in samples}):
-        recording.comm("app" if tid == 100 else "helper", pid=pid, tid=pid + tid - 100)
-    recording.mmap("//anon", 0x10000, 0x1000000, pid=pid)
-    for index, (period, tid, stack) in enumerate(samples):
-        chain = [addresses[name] + 8 for name in reversed(stack)]
-        recording.sample(
-            index % len(events),
-            ip=chain[0],
-            chain=[pd.IN_USER, *chain],
-            period=period,
-            pid=pid,
-            tid=pid + tid - 100,
-            time=(index + 1) * SECOND,
-        )
-    recording.write(path)
-    return recording
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* The chance that any row at all is marked, of two recordings that differ only by sampling. */
-#define FALSE_ALARM_RATE 0.01
+#define FALSE_ALARM_RATE 0.001
 /* Two runs also differ in their caches and clock rates, however many samples are taken. */
 #define LEAST_FACTOR 1.05
 enum { FEWEST_SAMPLES = 8 };

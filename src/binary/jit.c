@@ -194,6 +194,9 @@ const Location *jit_locate_untimed(const Binary *dump, u64 address)
 const char *jit_why_unnamed(const Binary *code)
 {
     const BinaryContents *contents = code->contents;
+    if (contents->dump && contents->options->is_live && !binary_trouble(contents->dump))
+        return "its dump does not list that code yet (node writes a dump in blocks, and the map of "
+               "--perf-basic-prof at once)";
     if (contents->dump)
         return binary_trouble(contents->dump)
                    ?: "its dump does not list one function for that code at that time";

@@ -67,7 +67,7 @@ static bool has_functions(const Histogram *histogram, const char *name, GError *
     return name
                ? fail(error,
                       "no sample is in a function called '%s' (perch report lists the names)", name)
-               : fail(error, "no sample is in a function with a name (perch report says why)");
+               : fail(error, "none of the samples asked for is in a function with a name");
 }
 
 static void print(Invocation *invocation, Settings *settings, const Histogram *histogram)

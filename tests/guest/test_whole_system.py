@@ -183,3 +183,23 @@ def test_waits_of_the_whole_system(x86_64):
     }
     assert 0.5 <= asleep["app"] < 1.5 and asleep["idler"] >= 2
     assert not [comm for comm in asleep if comm.startswith(("swapper", "kworker", "rcu"))]
+
+
+@pytest.mark.parametrize(
+    "target, expected",
+    [
+        ("", {"first", "second"}),
+        ("-a -g", {"first", "second"}),
+        ("-C 1", {"second"}),
+        ("-u alice", {"first"}),
+    ],
+)
+def test_top(guest, target, expected):
+    guest.compile("first", PROGRAMS / "phases.c", "-pthread")
+    script = f"""cp first second
+        taskset -c 0 setpriv --reuid alice ./first >/dev/null 2>&1 &
+        until grep -q first /proc/$!/comm; do sleep 0.1; done
+        taskset -c 1 ./second >/dev/null 2>&1 &
+        until grep -q second /proc/$!/comm; do sleep 0.1; done
+        perch top {target} -F 200 -d 0.5 -E 100 -s comm,sym | awk '{{print}} /early/ && ++n > 5 {{exit}}'"""
+    assert set(re.findall(r"(\w+) +\[\.\] early", guest.shell(script))) == expected

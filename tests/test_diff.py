@@ -1,0 +1,133 @@
+"""diff, on recordings whose counts are known, and on real programs that are built twice."""
+
+import random
+import re
+from collections import Counter
+
+import pytest
+
+from invented import CLOCK, FAULTS, MILLISECOND, samples_of, write
+from support import PROGRAMS, content
+
+optimised_only = pytest.mark.optimised_only
+OLD = {"parse": 500, "sort": 300, "gone": 200}
+NEW = {"parse": 500, "sort": 1200, "added": 300}
+
+
+def recordings(*each, **options):
+    for number, counts in enumerate(each):
+        samples = [((name,), {"period": MILLISECOND}) for name in Counter(counts).elements()]
+        write(samples, path=f"{number}.data", pid=100 + 10 * number, **options)
+    return ["--symfs", ".", *(f"{number}.data" for number in range(len(each)))]
+
+
+def rows(perch, *words, **options):
+    return [row.replace(" [.]", "") for row in perch.lines("diff", "-s", "sym", *words, **options)]
+
+
+@pytest.mark.parametrize(
+    "options, expected",
+    [
+        ("", "30.00% +30.00%* sort|50.00% -25.00%* parse|20.00% -20.00%* gone|+15.00%* added"),
+        (
+            "-c delta",
+            "30.00% +30.00%* sort|+15.00%* added|20.00% -20.00%* gone|50.00% -25.00%* parse",
+        ),
+        ("-c ratio -b", "30.00% 4.000000* sort|50.00% 1.000000 parse|20.00% 0.000000* gone"),
+        (
+            "-c wdiff:2,1 -b -o 0",
+            "50.00% -500000000* parse|30.00% 600000000* sort|20.00% -400000000* gone",
+        ),
+        ("-p -S sort", "30.00% 300000000 +30.00%* 1200000000 sort"),
+        ("-S sort,parse --percentage relative -o 0", "62.50% -33.09%* parse|37.50% +33.09%* sort"),
+        ("-t , -S sort", "30.00%,+30.00%,[.] sort,yes"),
+    ],
+)
+def test_computations(perch, options, expected):
+    assert rows(perch, *recordings(OLD, NEW), *options.split()) == expected.split("|")
+
+
+@optimised_only
+@pytest.mark.parametrize("how", ["delta", "ratio", "wdiff:2,3"])
+def test_perf_finds_the_same_values(perch, perf, how):
+    for name, value in ("0.data", 60), ("1.data", 120):
+        program = perch.compile("chain", PROGRAMS / "chain.c", f"-DMILLISECONDS={value}")
+        perch.record(program, output=name)
+    options = ["diff", "-c", how, "-s", "sym", "0.data", "1.data"]
+    ours, theirs = (re.search(r"(?m)^.*leaf", tool(*options))[0] for tool in (perch, perf))
+    assert ours.replace("*", "").split() == theirs.split()
+
+
+def test_three_recordings(perch):
+    assert rows(perch, *recordings(OLD, OLD, NEW), "-o", "2")[0] == "30.00% +0.00% +30.00%* sort"
+
+
+def drawn(seed, slowed=None):
+    """Ten thousand samples of 200 functions, and what a slower one would add."""
+    weights = {f"f{n}": (1.2 if n == slowed else 1) / n for n in range(1, 201)}
+    count = round(10000 * sum(weights.values()) / sum(1 / n for n in range(1, 201)))
+    return Counter(random.Random(seed).choices(list(weights), list(weights.values()), k=count))
+
+
+@optimised_only
+@pytest.mark.parametrize("seed", range(10))
+def test_noise_is_not_a_change_and_a_slower_function_is(perch, seed):
+    text = perch("diff", *recordings(drawn(seed), drawn(seed + 100)), "--fail-above", "0")
+    assert "No significant change" in text and "*" not in text
+    first, *others = rows(perch, *recordings(drawn(seed), drawn(seed + 100, slowed=1)))
+    assert re.fullmatch(r"\S+ \+\S+\*? f1", first) and not [row for row in others if "*" in row]
+
+
+def test_the_status_for_ci(perch):
+    words = recordings(OLD, NEW)
+    message = perch.run("diff", *words, "--fail-above", "20", status=3).stderr
+    assert "sort went from 30.00% to 60.00%" in message and "added" not in message
+    assert perch.run("diff", *words, "--fail-above", "31").stderr == ""
+    assert perch.run("diff", *recordings({"a": 3, "b": 3}, {"a": 5, "b": 1}), "--fail-above", "1")
+
+
+def test_making_one_function_faster_does_not_fail_the_others(perch):
+    words = recordings({"a": 500, "b": 500}, {"a": 500, "b": 100})
+    assert "its own count has hardly grown" in perch.run("diff", *words, "--fail-above", "1").stderr
+    assert rows(perch, *words)[0] == "50.00% -33.33%* b"
+
+
+def test_functions_match_across_builds(perch):
+    perch.record(perch.compile("app-1.0", PROGRAMS / "chain.c"), output="perf.data")
+    perch.record(perch.compile("app-1.1", PROGRAMS / "chain.c", "-O1", "-no-pie"))
+    (leaf,) = [row for row in perch.lines("diff") if "leaf" in row]
+    assert re.match(r"(9\d|100)\.\d\d% [-+]\d\.\d\d%", leaf)
+
+
+def test_a_compilers_suffixes_do_not_count(perch):
+    words = recordings({"f.constprop.0": 50, "g": 50}, {"f.isra.3": 50, "g": 50})
+    assert sorted(rows(perch, *words)) == ["50.00% +0.00% f", "50.00% +0.00% g"]
+
+
+def test_each_event_is_compared_with_its_like(perch):
+    samples = samples_of({("a",): 10}) + samples_of({("b",): 10}, event=1)
+    write(samples, [CLOCK, FAULTS], path="both")
+    write(samples_of({("b",): 10}), [FAULTS], path="faults", pid=200)
+    write(samples_of({("b",): 10}), [CLOCK], path="clock", pid=300)
+    text = perch("diff", "--symfs", ".", "-s", "sym", "both", "faults")
+    assert "Event 'page-faults'" in text and content(text) == ["100.00% +0.00% [.] b"]
+    assert "no event in common" in perch.refusal("diff", "clock", "faults")
+
+
+def test_hostile_names_stay_text(perch):
+    name = "\x1b[2J\udcff,x"
+    assert r"[.] \x1b[2J\xff.x,no" in perch("diff", "-t", ",", *recordings({name: 1}, {name: 1}))
+
+
+@pytest.mark.parametrize(
+    "words, cause",
+    [
+        ("-c cycles", "'cycles' is not supported"),
+        ("-c wdiff", "wdiff"),
+        ("-o 2", "from 0 to 1"),
+        ("--html page -c ratio", "cannot be used together"),
+        ("absent", "absent"),
+    ],
+)
+def test_refusals(perch, words, cause):
+    assert cause in perch.refusal("diff", *recordings(OLD, NEW), *words.split())

@@ -1,0 +1,207 @@
+"""top, on processes that the tests start. Whole CPUs and users are tried in the guests."""
+
+import contextlib
+import os
+import re
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support import PROGRAMS, ROOT, background, content, ordinary_user, wait_until
+
+optimised_only = pytest.mark.optimised_only
+QUICK = ["-e", "cpu-clock:u", "-F", "1000", "-d", "0.05"]
+
+
+@pytest.fixture(scope="module")
+def phases(recorder):
+    return recorder.compile("phases", PROGRAMS / "phases.c", "-pthread")
+
+
+@pytest.fixture
+def pid(perch, phases):
+    with background(phases, home=perch.home) as process:
+        yield process.pid
+
+
+class Top:
+    def __init__(self, process):
+        self.process = process
+
+    def refreshes(self):
+        """The text of each, as it comes."""
+        text = ""
+        for line in self.process.stdout:
+            if "PerfTop:" in line and text.strip():
+                yield text
+                text = ""
+            text += line
+
+    def until(self, pattern):
+        for _, text in zip(range(1500), self.refreshes()):
+            if found := re.search(pattern, "\n".join(content(text))):
+                return found
+        pytest.fail(f"{pattern} did not come")
+
+
+@contextlib.contextmanager
+def top(perch, *words, before=()):
+    command = [*before, perch.path, "top", *words]
+    with background(*command, home=perch.home, stdout=subprocess.PIPE, text=True) as process:
+        yield Top(process)
+        process.send_signal(signal.SIGINT)
+        process.stdout.read()
+        assert process.wait() == 0
+
+
+@pytest.mark.threaded
+def test_samples_fade(perch, pid):
+    with top(perch, *QUICK, "-p", pid) as live:
+        live.until(r"\n(9\d|100)\.\d\d% phases \[\.\] early")
+        live.until(rf"irqs/sec .* \[1000Hz cpu-clock:u\], \(target_pid: {pid}\)")
+        Path("turn").touch()
+        live.until(r"% phases \[\.\] late\n.*early")
+        live.until(r"(?s)^(?!.*early).*late")
+
+
+def test_zero_keeps_only_the_last_refresh(perch, pid):
+    with top(perch, *QUICK, "-p", pid, "-z", "-n", "-s", "comm") as live:
+        counts = [int(live.until(r"100.00% (\d+) phases")[1]) for _ in range(30)]
+    with top(perch, *QUICK, "-p", pid, "-n", "-s", "comm") as live:
+        faded = [int(live.until(r"100.00% (\d+) phases")[1]) for _ in range(30)]
+    assert min(faded[15:]) > 2 * min(counts[15:])
+
+
+@pytest.mark.threaded
+@pytest.mark.parametrize("stacks", ["-g", "--call-graph=dwarf,4096,graph,1,caller"])
+def test_stacks_without_frame_pointers(perch, pid, stacks):
+    with top(perch, *QUICK, "-p", pid, stacks) as live:
+        live.until(r"\n(9\d|100)\.\d\d% \d\.\d\d% phases \[\.\] main\n(.*\n)*.*early")
+
+
+def test_several_events_and_a_group(perch, pid):
+    events = ["-p", pid, "-d", "0.05", "-e", "cpu-clock:u,task-clock:u"]
+    with top(perch, *events, "-E", "1") as live:
+        live.until(r"'cpu-clock:u'.*\n.*early\nSamples: .*'task-clock:u'.*\n.*early$")
+    with top(perch, *events, "--group") as live:
+        live.until(r"\n(9\d|100)\.\d\d% (9\d|100)\.\d\d% phases \[\.\] early")
+
+
+def test_one_thread(perch, phases):
+    with background(phases, "both", home=perch.home) as process:
+        wait_until(lambda: len(os.listdir(f"/proc/{process.pid}/task")) == 2)
+        (tid,) = set(os.listdir(f"/proc/{process.pid}/task")) - {str(process.pid)}
+        with top(perch, *QUICK, "-t", tid) as live:
+            assert "early" not in live.until(r"(?s).*late.*")[0]
+        with top(
+            perch, *QUICK, "-p", process.pid, "-s", "tid,sym", "--symbols", "late,early"
+        ) as live:
+            live.until(
+                rf"(?s)(?=.*{tid}:phases \[\.\] late)(?=.*{process.pid}:phases \[\.\] early)"
+            )
+
+
+def test_the_code_of_a_function(perch, pid):
+    with top(perch, *QUICK, "-p", pid, "--sym-annotate", "late") as live:
+        live.until("early")
+        Path("turn").touch()
+        live.until(r"(?s)<late>:.*line: late")
+
+
+def test_it_ends_with_its_target(perch, pid):
+    with top(perch, *QUICK, "-p", pid) as live:
+        live.until("early")
+        os.kill(pid, signal.SIGKILL)
+        assert "early" in live.process.stdout.read() and live.process.wait() == 0
+
+
+@optimised_only
+def test_an_ordinary_user(perch, phases):
+    with ordinary_user(perch) as (user, theirs):
+        theirs.compile("phases", PROGRAMS / "phases.c", "-pthread")
+        theirs.path = theirs.home / "perch"
+        with background(*user, "./phases", home=theirs.home, cwd=theirs.home) as process:
+            wait_until(lambda: Path(f"/proc/{process.pid}/comm").read_text() == "phases\n")
+            with top(theirs, "-g", "-d", "0.05", "-p", process.pid, before=user) as live:
+                live.until(r"phases \[\.\] main\n(.*\n)*.*early")
+
+
+@pytest.mark.threaded
+@pytest.mark.parametrize("dump", [[], ["--perf-prof"]])
+def test_code_that_is_compiled_while_it_watches(perch, dump):
+    script = """while (!require('fs').existsSync('turn'));
+        eval('(function fresh() { for (let x = 1; ; ) x = Math.imul(x, 31) | 0; })')();"""
+    with background("node", "--perf-basic-prof", *dump, "-e", script, home=perch.home) as node:
+        with top(perch, *QUICK, "-p", node.pid) as live:
+            live.until("%")
+            Path("turn").touch()
+            live.until(r"\n[5-9]\d\.\d\d% .*fresh")
+    Path(f"/tmp/perf-{node.pid}.map").unlink(missing_ok=True)
+
+
+def test_a_dump_that_grows(perch, java):
+    agent = f"-agentpath:{ROOT}/build/libperch-jvmti.so={perch.home}"
+    with background(*java, agent, "Work", "1000000") as jvm:
+        with top(perch, *QUICK, "-g", "-p", jvm.pid) as live:
+            live.until(r"Work.drive\n(.*\n)*.*Mixer.mix \(inlined\)")
+
+
+@pytest.mark.threaded
+def test_what_has_exited_is_let_go(perch):
+    """Each program is a new file, and is deleted once it has run."""
+    perch.compile("chain", PROGRAMS / "chain.c", "-DMILLISECONDS=3")
+    script = "i=0; while i=$((i+1)); do cp chain run$i; ./run$i; rm run$i; done"
+    with background("sh", "-c", script, home=perch.home) as shell:
+        with top(perch, *QUICK, "-p", shell.pid, "-z") as live:
+            first = int(live.until(r"run(\d+) \[\.\] leaf")[1])
+            while int(live.until(r"run(\d+) \[\.\] leaf")[1]) < first + 700:
+                pass
+            held = Path(f"/proc/{live.process.pid}/maps").read_text()
+            held += "".join(map(os.path.realpath, Path(f"/proc/{live.process.pid}/fd").iterdir()))
+    assert not [n for n in map(int, re.findall(r"/run(\d+)", held)) if n < first + 100]
+
+
+@pytest.mark.parametrize(
+    "words, cause",
+    [
+        ("-d 0", "seconds above zero"),
+        ("--call-graph fp,sideways", "'sideways' is not"),
+        ("-s nonsense", "nonsense"),
+        ("-e {cpu-clock,task-clock}:S", "modifier S"),
+        ("--tui", "not a terminal"),
+        ("sleep", "unexpected argument 'sleep'"),
+    ],
+)
+def test_refusals(perch, pid, words, cause):
+    assert cause in perch.refusal("top", "-p", pid, *words.split())
+
+
+@pytest.mark.threaded
+def test_in_the_browser(browse, pid):
+    screen = browse(f"top {' '.join(QUICK)} -g -p {pid}")
+    screen.shows("of event 'cpu-clock:u'.* a second")
+    screen.press("/").type("main").shows(r"\[\.\] main")
+    screen.press("E").shows("early")
+    screen.press("g").shows("▏early")
+    Path("turn").touch()
+    screen.shows("▏late")
+    screen.lacks("▏early")
+    screen.press("q / Enter C /").type("late").shows(r"\[\.\] late")
+    screen.press("Home a").shows("line: late")
+    samples = screen.shows(r"late in phases, (\d+) samples")[1]
+    screen.lacks(f" {samples} samples")
+
+    title = screen.press("f").shows(r"^\[paused\].*")[0]
+    screen.press("h").shows("pause, or go on")
+    assert screen.press("q").shows(r"^\[paused\].*")[0] == title
+    screen.press("f z").shows(r"^\[z\]")
+    Path("stop").touch()
+    screen.shows(r"^\[ended\]")
+    assert screen.press("C-c").status() == 0
+
+
+def test_text_on_a_terminal(browse, pid):
+    screen = browse(f"top --stdio {' '.join(QUICK)} -p {pid}", size=(120, 30))
+    screen.shows(r"\A\nPerfTop: .*\n-+\n\n.*early")
