@@ -61,6 +61,7 @@ def known(recorder):
 def java(recorder):
     run("javac", "-d", recorder.home, PROGRAMS / "Work.java", PROGRAMS / "Mixer.java")
     flags = "-XX:+PreserveFramePointer -XX:-UsePerfData -XX:+UseSerialGC -XX:CompileCommand=quiet"
+    flags += " -XX:LoopUnrollLimit=0"  # the JVM is vague about the source of an unrolled loop
     apart = [f"-XX:CompileCommand=dontinline,Work::{name}" for name in ("crunch", "drive")]
     return ["java", *flags.split(), *apart, "-cp", recorder.home]
 

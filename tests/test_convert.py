@@ -275,7 +275,7 @@ def test_a_trace_too_large_for_viewers_loses_its_shortest_calls(perch):
 
 def test_svg_labels_lose_arguments_then_namespaces_then_their_ends(perch):
     name = "outer::Inner<int, std::pair<long, long> >::function"
-    widths = {name: 60, "outer::Inner<…>::function": 16, "function": 6, "funct…": 4, None: 1}
+    widths = {name: 60, "outer::Inner<…>::function": 16, "…function": 6, "funct…": 4, None: 1}
     others = 100 - sum(widths.values())
     stacks = {(f"{n}", name): width for n, width in enumerate(widths.values())}
     write(samples_of({**stacks, ("other",): others}))
