@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import stacks
+import views
 
 ROOT = Path(__file__).resolve().parent.parent
 FOLDER = ROOT / "build/bench"
@@ -52,7 +53,7 @@ EXPORTS = {
     "pprof": "data convert --to-pprof",
     "html": "report --html",
 }
-ALL = [*TASKS, *STARTS, *EXPORTS, "stacks"]
+ALL = [*TASKS, *STARTS, *EXPORTS, "browser", "top", "stacks"]
 
 
 class Cost(NamedTuple):
@@ -159,6 +160,12 @@ def main(names: list[str]) -> None:
         compare_times(timed, perfs)
     if exports := [name for name in names if name in EXPORTS]:
         compare_exports(exports)
+    if "html" in names:
+        views.time_page(FOLDER / "export.html")
+    if "browser" in names:
+        views.compare_browsers(PERCH, {name: recording(name) for name in ("flat", "fp")})
+    if "top" in names:
+        views.compare_tops(PERCH)
     if "stacks" in names:
         stacks.compare(Path(PERCH), FOLDER / "service", perfs)
 

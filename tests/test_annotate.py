@@ -153,6 +153,7 @@ def test_styles_of_disassembly(perch, addresses):
         ("--objdump false", "cannot annotate work and 1 more in app"),
         ("--percent-type sideways", "local-period"),
         ("-d absent", "none of the samples asked for"),
+        ("--percent-limit 70", "leaves no function"),
         ("-n --show-total-period", "cannot be used together"),
     ],
 )
@@ -178,6 +179,32 @@ def test_each_version_of_jit_code_has_its_own(perch):
         "0.00 : 10000: nop",
         "100.00 : 10001: nop",
     ]
+
+
+def test_names_as_people_type_them(perch):
+    names = [
+        "std::sort<int, less<int> >",
+        "sleep@GLIBC_2.2",
+        "JS:*hot /hot.js:1",
+        "JS:*f /hot.js:2",
+    ]
+    names += ["sleep_on", "hot::cold", "std::operator<< <char>"]
+    dump, recording = Jitdump(), Recording()
+    recording.mmap(perch.home / "jit-100.dump", 0x1000, 0x1000)
+    recording.mmap("//anon", 0x10000, 0x1000)
+    for number, name in enumerate(names):
+        dump.load(1, 0x10000 + 4 * number, name, number, size=4)
+        recording.sample(time=2, ip=0x10000 + 4 * number)
+    Path("jit-100.dump").write_bytes(dump.data)
+    recording.write()
+    for typed, number in (
+        ("sort", 0),
+        ("std::sort<…>", 0),
+        ("sleep", 1),
+        ("hot", 2),
+        ("operator<<", 6),
+    ):
+        assert re.findall(r"(?m)\w{16} <(.*)>:$", perch("annotate", typed)) == [names[number]]
 
 
 @pytest.mark.threaded
@@ -209,10 +236,12 @@ def test_in_the_browser(browse, addresses):
     screen.press("s").lacks("12345;")
     screen.press("/").type("call").shows("^main.c:7$")
     screen.press("Enter").shows("^Samples other in app, 2 samples")
-    screen.press("q P").shows("Wrote work.0.annotation")
+    screen.press("s q").shows("12345;")
+    screen.press("P").shows("Wrote work.0.annotation")
     assert "imul" in Path("work.0.annotation").read_text()
-    screen.press("q").has_rows("60.00% app [.] work", "40.00% app [.] other")
+    screen.press("Left").has_rows("60.00% app [.] work", "40.00% app [.] other")
     screen.press("Down a").shows("other in app")
+    assert browse("annotate work").press("q").status() == 0
 
 
 def test_the_browser_says_why_there_is_no_code(browse, addresses):

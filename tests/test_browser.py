@@ -106,6 +106,34 @@ def test_zooming_into_a_binary_and_the_kernel(browse):
     screen.press("a").shows("not a function")
     screen.press("W").shows("/one: ")
 
+    screen = browse("report -s comm")
+    screen.press("k").has_rows("20.00% app")
+    screen.press("g").shows("^20.00%, self 0.00%, 1 sample: all")
+    screen = browse("report -H -s comm,dso")
+    screen.press("k E").has_rows("- 20.00% app", "20.00% [kernel.kallsyms]")
+
+
+def test_filters_that_leave_nothing(browse, recording):
+    screen = browse(f"{REPORT} --comms absent")
+    screen.shows("Nothing passes the filters")
+    screen.press("t").shows("No thread has samples")
+    screen.press("Enter Enter g Down Enter n a q")
+
+
+def test_functions_of_one_name_are_told_apart(browse):
+    write(samples_of({("main", "work"): 2, ("start", "twin"): 1}))
+    symbols = Path("tmp/perf-100.map")
+    symbols.write_text(symbols.read_text().replace("twin", "work"))
+    screen = browse(FLAT)
+    screen.press("Down F F e").has_rows(
+        "+ 66.67% [.] work", "- 33.33% [.] work", "- 33.33% work", "start"
+    )
+
+
+def test_a_narrow_screen_keeps_the_names(browse):
+    write(samples_of({("main", "a_function_with_a_name"): 1}), comms=["a long command"])
+    browse("report --symfs .", size=(70, 10)).shows(r"… .* \[\.\] a_function_with_a")
+
 
 def test_searching_and_limiting(browse, recording):
     screen = browse(FLAT)
@@ -115,6 +143,12 @@ def test_searching_and_limiting(browse, recording):
     screen.press("+ e E C a d g Down Enter q / Enter").has_rows(*SELF_ROWS)
     screen.press("L").type("10%").has_rows(*SELF_ROWS[:2])
     screen.press("L").type("much").shows("'much' is not a percentage")
+    screen.press("/").type("work").has_rows(SELF_ROWS[1])
+    screen.press("Escape").has_rows(*SELF_ROWS[:2])
+    screen.shows("^work in ")
+    browse("report --symfs . -s comm --no-children").press("/").type("elp").has_rows(
+        "+ 20.00% helper"
+    )
 
 
 def test_switching_events(browse):
@@ -130,6 +164,8 @@ def test_switching_events(browse):
     screen.press("1").has_rows(
         "+ 62.50% 75.00% [.] leaf", "0.00% 25.00% [.] find", "+ 37.50% 0.00% [.] work"
     )
+    screen.press("g").shows(r"^\[cpu-clock; G splits the group\] .* 80 samples")
+    screen.press("G Tab").shows("^100.00%, .* 20 samples")
 
 
 def test_waits_join_the_running_time(browse):
@@ -172,11 +208,13 @@ HOSTILE = {
 
 def test_hostile_names_stay_text(browse):
     write(samples_of({tuple(HOSTILE): 1}), comms=["\x1b[31m\udcff\n"])
-    screen = browse("report --symfs . -s comm,sym")
-    for keys in "", "E", "g", "g t":
-        screen.press(keys)
-        for shown in [*HOSTILE.values(), r"\x1b[31m\xff\x0a"]:
+    screen = browse(REPORT)
+    for keys, sign in ("", "Symbol"), ("E", "^- 100"), ("g", "▏all"):
+        screen.press(keys).shows(sign)
+        for shown in HOSTILE.values():
             screen.shows(re.escape(shown))
+    screen.press("t").shows(re.escape(r"100.00% \x1b[31m\xff\x0a │"))
+    screen.press("Enter").shows(re.escape(r"[thread \x1b[31m\xff\x0a]"))
     assert "title" not in screen.tmux("display", "-p", "#T")
 
 
@@ -267,7 +305,7 @@ def test_any_keys_in_any_order(perch, browse, seed):
     program = perch.compile("tree", PROGRAMS / "tree.c")
     perch.record("-g", "-e", "page-faults", program)
     keys = """Up Down Down Down Left Right NPage PPage Home End Enter Enter Escape Tab BTab + - e E
-    C c v V g g a a d k t m F K U H / e n N s o j l p b r 0 1 w W i""".split()
+    C c v V g g a a d k t m F K U H / e n N s o j l p b r 0 1 G w W i""".split()
     screen = browse("report" + " --group" * (seed == 1) + " -H" * (seed == 2))
     screen.shows("Samples")
     screen.tmux("send-keys", "--", *random.Random(seed).choices(keys, k=400), "Space")

@@ -18,7 +18,7 @@ from formats import json_of, read_with_speedscope, summed, without_threads
 from invented import CLOCK, FAULTS, FIELDS, MILLISECOND, SLEEPS, START, samples_of, write
 from page import chromium
 from perfdata import Event, Recording
-from support import PROGRAMS, build_id, environment, marked_line, run
+from support import PROGRAMS, build_id, environment, marked_line, run, wait_until
 
 optimised_only = pytest.mark.optimised_only
 FORMATS = ["json", "folded", "svg", "pprof", "firefox", "trace"]
@@ -432,6 +432,17 @@ def test_pprof_is_not_sent_to_a_terminal(perch, recording):
             stderr=subprocess.PIPE,
         )
     assert result.returncode == 1 and b"not for a terminal" in result.stderr
+
+
+def test_a_kill_leaves_no_file(perch, recording):
+    words = ["data", "convert", "-i", "-", "--to-folded", "out/folded"]
+    Path("out").mkdir()
+    with perch.background(*words, stdin=subprocess.PIPE) as process:
+        process.stdin.write(recording.as_pipe())
+        process.stdin.flush()
+        descriptors = Path(f"/proc/{process.pid}/fd")
+        wait_until(lambda: any("/out/" in os.path.realpath(fd) for fd in descriptors.iterdir()))
+    assert os.listdir("out") == []
 
 
 def test_a_file_is_private_until_its_owner_shares_it(perch, recording):

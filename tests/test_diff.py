@@ -6,7 +6,8 @@ from collections import Counter
 
 import pytest
 
-from invented import CLOCK, FAULTS, MILLISECOND, samples_of, write
+from invented import CLOCK, FAULTS, FIELDS, MILLISECOND, SLEEPS, samples_of, write
+from perfdata import Event
 from support import PROGRAMS, content
 
 optimised_only = pytest.mark.optimised_only
@@ -33,7 +34,7 @@ def rows(perch, *words, **options):
             "-c delta",
             "30.00% +30.00%* sort|+15.00%* added|20.00% -20.00%* gone|50.00% -25.00%* parse",
         ),
-        ("-c ratio -b", "30.00% 4.000000* sort|50.00% 1.000000 parse|20.00% 0.000000* gone"),
+        ("-c ratio -b", "30.00% 4.000000* sort|20.00% 0.000000* gone|50.00% 1.000000 parse"),
         (
             "-c wdiff:2,1 -b -o 0",
             "50.00% -500000000* parse|30.00% 600000000* sort|20.00% -400000000* gone",
@@ -63,25 +64,25 @@ def test_three_recordings(perch):
 
 
 def drawn(seed, slowed=None):
-    """Ten thousand samples of 200 functions, and what a slower one would add."""
+    """Twenty thousand samples of 200 functions, and what a slower one would add."""
     weights = {f"f{n}": (1.2 if n == slowed else 1) / n for n in range(1, 201)}
-    count = round(10000 * sum(weights.values()) / sum(1 / n for n in range(1, 201)))
+    count = round(20000 * sum(weights.values()) / sum(1 / n for n in range(1, 201)))
     return Counter(random.Random(seed).choices(list(weights), list(weights.values()), k=count))
 
 
 @optimised_only
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(5))
 def test_noise_is_not_a_change_and_a_slower_function_is(perch, seed):
     text = perch("diff", *recordings(drawn(seed), drawn(seed + 100)), "--fail-above", "0")
     assert "No significant change" in text and "*" not in text
     first, *others = rows(perch, *recordings(drawn(seed), drawn(seed + 100, slowed=1)))
-    assert re.fullmatch(r"\S+ \+\S+\*? f1", first) and not [row for row in others if "*" in row]
+    assert re.fullmatch(r"\S+ \+\S+\* f1", first) and not [row for row in others if "*" in row]
 
 
 def test_the_status_for_ci(perch):
     words = recordings(OLD, NEW)
     message = perch.run("diff", *words, "--fail-above", "20", status=3).stderr
-    assert "sort went from 30.00% to 60.00%" in message and "added" not in message
+    assert "sort went from 30.00% to 60.00% of cpu-clock" in message and "added" not in message
     assert perch.run("diff", *words, "--fail-above", "31").stderr == ""
     assert perch.run("diff", *recordings({"a": 3, "b": 3}, {"a": 5, "b": 1}), "--fail-above", "1")
 
@@ -90,6 +91,39 @@ def test_making_one_function_faster_does_not_fail_the_others(perch):
     words = recordings({"a": 500, "b": 500}, {"a": 500, "b": 100})
     assert "its own count has hardly grown" in perch.run("diff", *words, "--fail-above", "1").stderr
     assert rows(perch, *words)[0] == "50.00% -33.33%* b"
+
+
+def test_rows_that_are_not_shown_are_judged(perch):
+    words = recordings({"a": 500}, {"a": 500, "new": 500})
+    assert "new went" in perch.run("diff", *words, "-b", "--fail-above", "2", status=3).stderr
+
+
+def test_a_faster_machine_hides_no_slower_function(perch):
+    words = recordings(dict.fromkeys("abcde", 8000), {**dict.fromkeys("abcd", 6400), "e": 7700})
+    assert "e went" in perch.run("diff", *words, "--fail-above", "1", status=3).stderr
+
+
+def test_only_counts_show_that_everything_is_slower(perch):
+    words = [*recordings({"a": 500}, {"a": 1000}), "--fail-above", "1"]
+    result = perch.run("diff", *words)
+    assert "(+100%)" in result.stdout and "all of cpu-clock grew by 100%" in result.stderr
+    assert "a went" in perch.run("diff", *words, "-c", "ratio", status=3).stderr
+
+
+def test_one_long_wait_is_one_sample(perch):
+    usual = samples_of({("a",): 500, ("b",): 500})
+    write(usual, [SLEEPS], path="0")
+    write(usual + samples_of({("a",): 1}, period=1000 * MILLISECOND), [SLEEPS], path="1", pid=200)
+    assert "No significant" in perch("diff", "--symfs", ".", "0", "1", "--fail-above", "1")
+
+
+def test_user_time_is_not_compared_with_the_kernels(perch):
+    user = Event("cpu-clock:u", FIELDS, flags="sample_id_all exclude_kernel")
+    both = [user, Event("cpu-clock:k", FIELDS, id=2)]
+    write(samples_of({("a",): 9}) + samples_of({("b",): 9}, event=1), both, path="0")
+    write(samples_of({("a",): 9}), [user], path="1", pid=200)
+    result = perch.run("diff", "--symfs", ".", "0", "1")
+    assert "cpu-clock:k" not in result.stdout and "cpu-clock:k is left out" in result.stderr
 
 
 def test_functions_match_across_builds(perch):
@@ -111,6 +145,7 @@ def test_each_event_is_compared_with_its_like(perch):
     write(samples_of({("b",): 10}), [CLOCK], path="clock", pid=300)
     text = perch("diff", "--symfs", ".", "-s", "sym", "both", "faults")
     assert "Event 'page-faults'" in text and content(text) == ["100.00% +0.00% [.] b"]
+    assert "cpu-clock" not in perch("diff", "-e", "page-faults", "both", "both")
     assert "no event in common" in perch.refusal("diff", "clock", "faults")
 
 
@@ -127,6 +162,9 @@ def test_hostile_names_stay_text(perch):
         ("-o 2", "from 0 to 1"),
         ("--html page -c ratio", "cannot be used together"),
         ("absent", "absent"),
+        ("-S absent", "no samples of those asked for"),
+        ("-e absent", "these have: cpu-clock"),
+        ("--time 1,2:1,2:1,2", "more than 2 recordings"),
     ],
 )
 def test_refusals(perch, words, cause):

@@ -1,6 +1,5 @@
 """The web page, in a browser, on recordings whose every number is known."""
 
-import os
 import re
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from selenium.webdriver import Keys
 import invented
 import perfdata as pd
 from page import Page, chromium, errors
-from perfdata import Event, Recording
+from perfdata import Event
 from support import PROGRAMS, marked_line, x86_only
 
 optimised_only = pytest.mark.optimised_only

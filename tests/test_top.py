@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support import PROGRAMS, ROOT, background, content, ordinary_user, wait_until
+from support import PROGRAMS, ROOT, background, content, ordinary_user, wait_until, x86_only
 
 optimised_only = pytest.mark.optimised_only
 QUICK = ["-e", "cpu-clock:u", "-F", "1000", "-d", "0.05"]
@@ -66,12 +66,13 @@ def test_samples_fade(perch, pid):
         live.until(r"(?s)^(?!.*early).*late")
 
 
-def test_zero_keeps_only_the_last_refresh(perch, pid):
-    with top(perch, *QUICK, "-p", pid, "-z", "-n", "-s", "comm") as live:
-        counts = [int(live.until(r"100.00% (\d+) phases")[1]) for _ in range(30)]
-    with top(perch, *QUICK, "-p", pid, "-n", "-s", "comm") as live:
-        faded = [int(live.until(r"100.00% (\d+) phases")[1]) for _ in range(30)]
-    assert min(faded[15:]) > 2 * min(counts[15:])
+@pytest.mark.parametrize("zero", [True, False])
+def test_zero_keeps_only_the_last_refresh(perch, pid, zero):
+    with top(perch, *QUICK, "-p", pid, "-n", "-s", "comm", *["-z"] * zero) as live:
+        live.until(r"100.00% \d\d+ phases")
+        os.kill(pid, signal.SIGSTOP)
+        idle = live.until(r"(?s)PerfTop: 0 irqs.*")[0]
+    assert ("phases" not in idle) == zero
 
 
 @pytest.mark.threaded
@@ -148,6 +149,18 @@ def test_a_dump_that_grows(perch, java):
             live.until(r"Work.drive\n(.*\n)*.*Mixer.mix \(inlined\)")
 
 
+@x86_only
+def test_samples_do_not_pass_to_later_code_and_its_name_outlives_it(perch):
+    with background(perch.compile("shifty", PROGRAMS / "shifty.c"), home=perch.home) as process:
+        with top(perch, *QUICK, "-d", "1", "-p", process.pid, "-n", "-s", "sym") as live:
+            before = int(live.until(r"% (\d{4}) \[\.\] first")[1])
+            Path("stop").touch()
+            Path("turn").touch()
+            last = live.process.stdout.read().split("PerfTop")[-1]
+    Path(f"/tmp/perf-{process.pid}.map").unlink()
+    assert int(re.search(r"(\d+) +\[\.\] second", last)[1]) < before
+
+
 @pytest.mark.threaded
 def test_what_has_exited_is_let_go(perch):
     """Each program is a new file, and is deleted once it has run."""
@@ -205,3 +218,5 @@ def test_in_the_browser(browse, pid):
 def test_text_on_a_terminal(browse, pid):
     screen = browse(f"top --stdio {' '.join(QUICK)} -p {pid}", size=(120, 30))
     screen.shows(r"\A\nPerfTop: .*\n-+\n\n.*early")
+    screen = browse(f"top --stdio {' '.join(QUICK)} -g -p {pid}", size=(50, 12))
+    screen.shows(r"\A\nPerfTop: .*\n-+\n\n.*%.*\n\|\n(.*\n){4}.+")

@@ -27,7 +27,9 @@ class Details {
         element("h2", "", "Recording"),
         factList([...details, ["Page made by", `perch ${version}`]]),
         element("h2", "", "Binaries"),
-        factList(binaries.map(({ name, path }) => [name, path])),
+        factList(
+          binaries.filter(({ name, path }) => name !== path).map(({ name, path }) => [name, path]),
+        ),
       );
     },
   );

@@ -65,7 +65,7 @@ class FlameBars {
   /** @param {number} scale */
   changeLegend(scale) {
     return [-1, -0.33, 0, 0.33, 1].map((step) => ({
-      label: step ? formatChange(step * scale) : "same share",
+      label: step ? formatChange(step * scale) : "same, or within noise",
       colour: this.store.palette().ofChange(step),
     }));
   }

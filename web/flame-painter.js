@@ -11,6 +11,8 @@ const LEAST_LABELLED_WIDTH = 26;
 const PURE_STATE = 0.99;
 /** Changes of share under this never get full colour, so that noise does not look like news. */
 const LEAST_CHANGE_SCALE = 0.05;
+/** A change of fewer standard errors gets none. */
+const NOISE_ERRORS = 3;
 
 /**
  * A frame as it is drawn; or a run of siblings that are each too narrow to be.
@@ -158,7 +160,9 @@ class FlamePainter {
     const baseline = store.baseline();
     if (baseline) {
       const change = shareIn(store.sums(), stacks) - shareIn(baseline, stacks);
-      return store.palette().ofChange(change / this.changeScale());
+      const isNoise =
+        Math.abs(change) < NOISE_ERRORS * errorOfChange(baseline, store.sums(), stacks);
+      return store.palette().ofChange(isNoise ? 0 : change / this.changeScale());
     }
     return store.palette().ofFunction(id, STATES[shares.indexOf(Math.max(...shares))]);
   }

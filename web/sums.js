@@ -155,3 +155,15 @@ function markStacks({ starts, functions }, isMarked) {
     return 0;
   });
 }
+
+/**
+ * The standard error of the change of some stacks' share, from sampling alone.
+ * @param {StackSums} before
+ * @param {StackSums} after
+ * @param {Parameters<typeof shareIn>[1]} stacks
+ */
+function errorOfChange(before, after, stacks) {
+  const [m, n] = [before.sampleCount, after.sampleCount];
+  const pooled = (m * shareIn(before, stacks) + n * shareIn(after, stacks)) / (m + n);
+  return Math.sqrt(pooled * (1 - pooled) * (1 / m + 1 / n));
+}

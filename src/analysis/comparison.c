@@ -13,21 +13,31 @@ static bool is_same_event(const Event *a, const Event *b)
     /* The numbers of tracepoints, and of PMUs that the kernel finds, change with each boot. */
     const bool has_fixed_number =
         a->attr.type < PERF_TYPE_MAX && a->attr.type != PERF_TYPE_TRACEPOINT;
+    if ((a->attr.flags ^ b->attr.flags) & (ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL))
+        return false;
     return (attr_is_clock(&a->attr) && attr_is_clock(&b->attr)) ||
            (has_fixed_number && !event_wait_kind(a) && a->attr.type == b->attr.type &&
             a->attr.config == b->attr.config);
 }
 
-/* One of the very same name comes first. */
-static const Table *counterpart(const Histogram *histogram, const Event *event)
+static const Table *table_named(const Histogram *histogram, const char *name)
 {
-    const Table *alike = NULL;
-    FOR_EACH_POINTER(Table, table, histogram->tables) {
-        if (str_equal(table_event(table)->name, event->name))
+    FOR_EACH_POINTER(Table, table, histogram->tables)
+        if (str_equal(table_event(table)->name, name))
             return table;
-        alike = alike ?: is_same_event(event, table_event(table)) ? table : NULL;
-    }
-    return alike;
+    return NULL;
+}
+
+/* One of the very same name; or else one that counts the same, and is no other's namesake. */
+static const Table *counterpart(const Histogram *baseline, const Histogram *histogram,
+                                const Event *event)
+{
+    const Table *found = table_named(histogram, event->name);
+    FOR_EACH_POINTER(Table, table, histogram->tables)
+        if (!found && is_same_event(event, table_event(table)) &&
+            !table_named(baseline, table_event(table)->name))
+            found = table;
+    return found;
 }
 
 /* A cell as every build would have it. No address stays the same, so unnamed code is one row. */
@@ -70,6 +80,7 @@ static void gather(Comparison *comparison, const Contrast *contrast, size_t reco
         Side *side = &change_for(comparison, contrast, keys, row)->sides[recording];
         const u64 *counts = row->counts[0].of;
         weight_add(&side->portion.part, (Weight){counts[METRIC_SAMPLES], counts[METRIC_SELF]});
+        side->portion.part_squares += row->counts[0].squares;
         side->place = row->subject.place;
     }
 }
@@ -101,6 +112,7 @@ static void judge(const Comparison *comparison, const Contrast *contrast, size_t
         if (!table)
             continue;
         side->portion.whole = (Weight){table->samples, table->totals[0]};
+        side->portion.whole_squares = table->squares;
         const Portion before = change->sides[0].portion, after = side->portion;
         side->value = recording ? compute(computation, before, after) : portion_percent(after);
         if (recording)
@@ -126,7 +138,7 @@ static double rank_by_size(const Change *change, size_t recording)
 static int compare_ranks(const void *left, const void *right)
 {
     const Change *a = *(Change *const *)left, *b = *(Change *const *)right;
-    return COMPARE(b->rank, a->rank);
+    return COMPARE(b->is_first, a->is_first) ?: COMPARE(b->rank, a->rank);
 }
 
 static void arrange(const CompareOptions *options, Contrast *contrast)
@@ -136,6 +148,9 @@ static void arrange(const CompareOptions *options, Contrast *contrast)
                                 ? rank_by_size(change, options->order)
                                 : change->sides[options->order].value;
         change->rank = isnan(rank) ? -INFINITY : rank;
+        /* The largest ratios are those of rows with a sample or two. */
+        change->is_first = options->computation.kind == BY_RATIO && !isnan(rank) &&
+                           change->sides[options->order].is_significant;
         if (change->sides[0].place || !options->baseline_only)
             g_ptr_array_add(contrast->changes, change);
     }
@@ -149,11 +164,14 @@ static void add_contrast(Comparison *comparison, const Table *baseline)
     bool has_counterpart = false;
     contrast.tables[0] = baseline;
     for (size_t i = 1; i < count; i++) {
-        contrast.tables[i] = counterpart(comparison->histograms[i], table_event(baseline));
+        contrast.tables[i] = counterpart(comparison->histograms[0], comparison->histograms[i],
+                                         table_event(baseline));
         has_counterpart |= contrast.tables[i] != NULL;
     }
-    if (!has_counterpart)
+    if (!has_counterpart) {
+        g_ptr_array_add(comparison->left_out, (void *)table_event(baseline));
         return;
+    }
     contrast.tests = arena_new(&comparison->arena, size_t, count);
     contrast.changes = g_ptr_array_new();
     contrast.changes_by_key = intern_table_new(sizeof(Change) + count * sizeof(Side));
@@ -176,15 +194,26 @@ Comparison *comparison_new(const Histogram *const *histograms, size_t count,
             return fail_null(error, "--sort: the recordings do not have the same fields");
     }
     g_autoptr(Comparison) comparison = g_new(Comparison, 1);
-    *comparison =
-        (Comparison){histograms, count, *options, kinship_new(profiles, count), ARRAY_OF(Contrast)};
+    *comparison = (Comparison){histograms,         count,
+                               *options,           kinship_new(profiles, count),
+                               ARRAY_OF(Contrast), g_ptr_array_new()};
+    const Table *chosen =
+        options->event ? histogram_find_table(histograms[0], options->event, error) : NULL;
+    if (options->event && !chosen)
+        return NULL;
     FOR_EACH_POINTER(Table, table, histograms[0]->tables)
-        add_contrast(comparison, table);
+        if (!chosen || table == chosen)
+            add_contrast(comparison, table);
+    guint rows = 0;
+    FOR_EACH(Contrast, contrast, comparison->contrasts)
+        rows += intern_values(contrast->changes_by_key)->len;
+    if (comparison->contrasts->len && !rows)
+        return fail_null(error, "the recordings have no samples of those asked for");
     return comparison->contrasts->len
                ? g_steal_pointer(&comparison)
                : fail_null(error,
                            "the recordings have no event in common: one has %s, and another %s",
-                           table_event(histograms[0]->tables->pdata[0])->name,
+                           table_event(chosen ?: histograms[0]->tables->pdata[0])->name,
                            table_event(histograms[1]->tables->pdata[0])->name);
 }
 
@@ -195,19 +224,23 @@ void comparison_free(Comparison *comparison)
         intern_table_free(contrast->changes_by_key);
     }
     g_array_unref(comparison->contrasts);
+    g_ptr_array_unref(comparison->left_out);
     kinship_free(comparison->kinship);
     arena_clear(&comparison->arena);
     g_free(comparison);
 }
 
-Growth change_growth(const Contrast *contrast, const Change *change, size_t recording,
-                     double points)
+double contrast_change_of_whole(const Contrast *contrast, size_t recording)
 {
-    const Portion before = change->sides[0].portion, after = change->sides[recording].portion;
-    const double rise = portion_percent(after) - portion_percent(before);
-    if (rise <= points || !shares_differ(before, after, contrast->tests[recording]))
-        return GROWTH_NONE;
-    const double own_rise =
-        percent_of(after.part.period, before.whole.period) - portion_percent(before);
-    return own_rise >= rise / 2 ? GROWTH_REAL : GROWTH_OF_SHARE_ALONE;
+    Portion wholes[2];
+    for (size_t i = 0; i < 2; i++) {
+        const Table *table = contrast->tables[i ? recording : 0];
+        if (!table)
+            return 0;
+        const Weight all = {table->samples, table->totals[0]};
+        wholes[i] = (Portion){all, all, table->squares, table->squares};
+    }
+    return counts_differ(wholes[0], wholes[1], (const i64[]){1, 1}, 1)
+               ? percent_of(wholes[1].whole.period, wholes[0].whole.period) - 100
+               : 0;
 }

@@ -13,6 +13,7 @@ typedef struct {
     Computation computation;
     u64 order; /* the recording whose column the rows are sorted by */
     bool baseline_only;
+    const char *event; /* the only one to compare; NULL: all */
 } CompareOptions;
 
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
 
 typedef struct {
     const char **cells; /* the text of each key */
+    bool is_first;      /* whatever its rank */
     double rank;
     Side sides[]; /* by recording */
 } Change;
@@ -42,6 +44,7 @@ typedef struct {
     CompareOptions options;
     Kinship *kinship;
     GArray *contrasts;
+    GPtrArray *left_out; /* the baseline's Events of which no other has samples */
     Arena arena;
 } Comparison;
 
@@ -50,14 +53,7 @@ Comparison *comparison_new(const Histogram *const *histograms, size_t count,
                            const CompareOptions *options, GError **error);
 void comparison_free(Comparison *comparison);
 
-typedef enum {
-    GROWTH_NONE,
-    GROWTH_OF_SHARE_ALONE, /* because the rest shrank, or the recording is shorter */
-    GROWTH_REAL,
-} Growth;
-
-/* Whether a row's share rose by more than so many points, and by more than noise. */
-Growth change_growth(const Contrast *contrast, const Change *change, size_t recording,
-                     double points);
+/* By how many percent the event's whole count changed; 0 if that may be noise. */
+double contrast_change_of_whole(const Contrast *contrast, size_t recording);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)

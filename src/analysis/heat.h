@@ -34,6 +34,15 @@ static inline Weight heat_at(const Heat *heat, u32 instruction, u32 member)
     return heat->of_instructions[(size_t)instruction * heat->members + member];
 }
 
+/* The function's, of all the table's events. */
+static inline u64 heat_samples(const Heat *heat)
+{
+    u64 samples = 0;
+    for (u32 member = 0; member < heat->members; member++)
+        samples += heat->of_function[member].samples;
+    return samples;
+}
+
 double heat_percent(const Heat *heat, Weight weight, u32 member, const Measure *measure);
 
 /* The instructions that have samples, as u32, hottest first. */

@@ -1,6 +1,7 @@
 #include "analysis/histogram.h"
 
 #include "analysis/row_order.h"
+#include "base/error.h"
 #include "base/text.h"
 
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
         Row *row;
     } * recent; /* by place */
     GString *key;
+    bool *is_shown; /* by place */
 } Builder;
 
 static void table_free(Table *table)
@@ -148,6 +150,7 @@ static void count_own(Row *row, u32 member, const Tally *tally, u16 cpu_mode)
 {
     for (; row; row = row->parent) {
         u64 *of = row->counts[member].of;
+        row->counts[member].squares += tally->squares;
         of[METRIC_SELF] += tally->period;
         of[METRIC_PERIOD] += tally->period;
         of[METRIC_SAMPLES] += tally->samples;
@@ -164,11 +167,13 @@ static void add_tally(Builder *builder, Table *table, const Tally *tally)
     const u32 last = tally->place_count - 1;
     Subject subject =
         subject_of(builder->profile, tally, tally->places[0], tally->places[MIN(last, 1)]);
-    Row *own = row_for_subject(builder, &subject);
     if (member == 0)
         g_ptr_array_add(table->tallies, (void *)tally);
-    count_own(own, member, tally, subject.place->frame.cpu_mode);
-    count_under(builder, own, tally, (Path){number, callers_first ? last : 1});
+    if (builder->is_shown[tally->places[0]]) {
+        Row *own = row_for_subject(builder, &subject);
+        count_own(own, member, tally, subject.place->frame.cpu_mode);
+        count_under(builder, own, tally, (Path){number, callers_first ? last : 1});
+    }
     if (!query->has_children)
         return;
 
@@ -178,6 +183,8 @@ static void add_tally(Builder *builder, Table *table, const Tally *tally)
     const void *context = intern(builder->contexts, builder->key->str, builder->key->len);
     for (u32 step = 0; step < last; step++) {
         u32 index = callers_first ? last - step : 1 + step;
+        if (!builder->is_shown[tally->places[index]])
+            continue;
         Row *row = row_for_place(builder, tally, context, tally->places[index]);
         row->height = MIN(row->height, last - index);
         count_under(builder, row, tally, (Path){number, index});
@@ -197,6 +204,7 @@ static void add_tallies(Builder *builder)
             const u32 member = builder->member_of[tally->context->event];
             table->totals[member] += tally->period;
             table->total_samples[member] += tally->samples;
+            table->squares += tally->squares;
             table->samples += tally->samples;
             table->period += tally->period;
             table->cut_samples += tally->context->cut ? tally->samples : 0;
@@ -218,9 +226,19 @@ Histogram *histogram_new(const Profile *profile, const Query *query)
     g_autoptr(InternTable) contexts = intern_table_new(0);
     g_autoptr(InternTable) rows_by_place = intern_table_new(sizeof(Row *));
     g_autoptr(GString) key = g_string_new(NULL);
-    Builder builder = {
-        histogram,     profile, query, histogram->table_of, histogram->member_of, contexts,
-        rows_by_place, recent,  key};
+    g_autofree bool *is_shown = g_new(bool, profile->places->len);
+    for (u32 place = 0; place < profile->places->len; place++)
+        is_shown[place] = query_shows_place(query, profile_place(profile, place));
+    Builder builder = {histogram,
+                       profile,
+                       query,
+                       histogram->table_of,
+                       histogram->member_of,
+                       contexts,
+                       rows_by_place,
+                       recent,
+                       key,
+                       is_shown};
 
     make_tables(&builder);
     add_tallies(&builder);
@@ -241,6 +259,23 @@ Histogram *histogram_new(const Profile *profile, const Query *query)
 const char *table_name(const Histogram *histogram, const Table *table)
 {
     return histogram->query->clock ? "wall-clock" : table_event(table)->name;
+}
+
+Table *histogram_find_table(const Histogram *histogram, const char *wanted, GError **error)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    Table *alike = NULL;
+    FOR_EACH_POINTER(Table, table, histogram->tables) {
+        const char *name = table_name(histogram, table);
+        if (str_equal(name, wanted))
+            return table;
+        if (!alike && g_str_has_prefix(name, wanted) && strchr(":/", name[strlen(wanted)]))
+            alike = table;
+        g_string_append_printf(names, names->len ? ", %s" : "%s", name);
+    }
+    return alike
+               ?: fail_null(error, "--event: '%s' has no samples here, but these have: %s", wanted,
+                            names->str);
 }
 
 bool table_is_uniform(const Table *table)

@@ -16,6 +16,7 @@ static inline void weight_add(Weight *sum, Weight more)
 
 typedef struct {
     u64 of[METRIC_COUNT]; /* shares are kept as periods */
+    double squares;       /* of its own samples' periods */
 } Counts;
 
 /* The part of a tally's stack that a row's call graph is to show: from one place to an end. */
@@ -42,6 +43,7 @@ typedef struct {
     u64 *totals;        /* for each event, the period that is 100% */
     u64 *total_samples; /* and the samples */
     u64 samples, period, cut_samples;
+    double squares;
     u64 period_by_wait[WAIT_KINDS];
     GArray *flaws;      /* Flaw, largest first */
     GPtrArray *tallies; /* those of its first event that are selected */
@@ -67,6 +69,8 @@ static inline const Event *table_event(const Table *table)
 }
 
 const char *table_name(const Histogram *histogram, const Table *table);
+/* By its name, which may lack its modifiers. The error is for an option --event. */
+Table *histogram_find_table(const Histogram *histogram, const char *wanted, GError **error);
 
 /* Whether all its selected samples have one period, so that counting them is as good. */
 bool table_is_uniform(const Table *table);

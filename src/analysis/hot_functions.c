@@ -36,13 +36,46 @@ GPtrArray *hot_functions(const Histogram *histogram, const Table *table)
     return functions;
 }
 
-static bool is_called(const HotFunction *function, const Profile *profile, const char *name)
+static char *without_arguments(const char *name)
 {
+    GString *bare = g_string_new(NULL);
+    for (int depth = 0; *name; name++) {
+        depth += *name == '<' && !g_str_has_suffix(bare->str, "operator") &&
+                 !g_str_has_suffix(bare->str, "operator<") && bare->len;
+        if (!depth)
+            g_string_append_c(bare, *name);
+        depth -= *name == '>' && depth;
+    }
+    return g_string_free(bare, false);
+}
+
+static bool is_in_word(char c)
+{
+    return g_ascii_isalnum(c) || c == '_' || c == '/' || (u8)c > 127;
+}
+
+/* Without its template arguments, namespaces or version, or the words that a JIT puts round it. */
+static bool is_loosely(const char *name, const char *typed)
+{
+    g_autofree char *bare = without_arguments(name), *wanted = without_arguments(typed);
+    for (const char *at = bare; *wanted && (at = strstr(at, wanted)); at++) {
+        const char *end = at + strlen(wanted);
+        if ((at == bare || !is_in_word(at[-1])) && !is_in_word(*end) && *end != ':')
+            return true;
+    }
+    return false;
+}
+
+static bool is_called(const HotFunction *function, const Profile *profile, const char *name,
+                      bool (*matches)(const char *, const char *))
+{
+    g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
     FOR_EACH_POINTER(Tally, tally, function->tallies) {
         const Location *location = profile_place(profile, tally->places[0])->location;
-        for (u32 level = 0; level < location->depth; level++)
-            if (location->scopes[level].symbol &&
-                str_equal(location->scopes[level].symbol->name, name))
+        for (const Scope *scope = location->scopes; scope < location->scopes + location->depth;
+             scope++)
+            if (scope->symbol && g_hash_table_add(tried, (void *)scope->symbol) &&
+                matches(scope->symbol->name, name))
                 return true;
     }
     return false;
@@ -51,8 +84,12 @@ static bool is_called(const HotFunction *function, const Profile *profile, const
 GPtrArray *hot_functions_called(const Histogram *histogram, const Table *table, const char *name)
 {
     GPtrArray *functions = hot_functions(histogram, table);
+    bool has_exact = false;
+    for (guint i = 0; name && !has_exact && i < functions->len; i++)
+        has_exact = is_called(functions->pdata[i], histogram->profile, name, str_equal);
     for (guint i = name ? functions->len : 0; i--;)
-        if (!is_called(functions->pdata[i], histogram->profile, name))
+        if (!is_called(functions->pdata[i], histogram->profile, name,
+                       has_exact ? str_equal : is_loosely))
             g_ptr_array_remove_index(functions, i);
     return functions;
 }

@@ -13,5 +13,6 @@ typedef struct {
 /* Hottest first. Code without a name is left out. */
 GPtrArray *hot_functions(const Histogram *histogram, const Table *table);
 
-/* Only those that have that name, or were hit in an inlined function that has. NULL: all. */
+/* Only those that have that name, or were hit in an inlined function that has; if there are none,
+ * those of which it is a short form. NULL: all. */
 GPtrArray *hot_functions_called(const Histogram *histogram, const Table *table, const char *name);

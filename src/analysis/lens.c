@@ -3,6 +3,7 @@
 ReportOptions lens_options(ReportOptions options)
 {
     options.extras = (Extras){NEEDS_COMM, DETAIL_SYMBOLS, .stacks = true};
+    options.may_search_cells = true;
     return options;
 }
 

@@ -8,12 +8,26 @@
 #define LEAST_FACTOR 1.05
 enum { FEWEST_SAMPLES = 8 };
 
-/* The period that one of the row's samples stands for. One long wait is no better than one sample.
- */
+/* The period that a sample stands for, as far as noise goes: a sum that one long wait is most of
+ * is no better than one sample. */
+static double grain_of(double squares, u64 period, Portion portion)
+{
+    return period ? MAX(squares, 0) / (double)period
+                  : portion.whole_squares / (double)MAX(portion.whole.period, 1);
+}
+
 static double grain(Portion portion)
 {
-    const Weight weight = portion.part.period ? portion.part : portion.whole;
-    return (double)weight.period / (double)weight.samples;
+    return grain_of(portion.part_squares, portion.part.period, portion);
+}
+
+/* How many even samples would measure a share as well. */
+static double effective_samples(Portion portion)
+{
+    const double share = portion_percent(portion) / 100;
+    const double rest = grain_of(portion.whole_squares - portion.part_squares,
+                                 portion.whole.period - portion.part.period, portion);
+    return (double)portion.whole.period / ((1 - share) * grain(portion) + share * rest);
 }
 
 static bool is_unlikely(double difference, double error, size_t tests)
@@ -28,8 +42,7 @@ static bool is_notable(double a, double b)
 
 double noise_of_shares(Portion before, Portion after)
 {
-    const double m = (double)before.whole.period / grain(before);
-    const double n = (double)after.whole.period / grain(after);
+    const double m = effective_samples(before), n = effective_samples(after);
     const double pooled = (m * portion_percent(before) + n * portion_percent(after)) / (m + n);
     return sqrt(pooled * (100 - pooled) * (1 / m + 1 / n));
 }

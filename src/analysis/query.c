@@ -177,7 +177,9 @@ bool query_init(Query *query, const ReportOptions *options, const Filter *filter
                        query->has_children || query->has_graphs || (uses_stacks && extras->stacks),
                        extras->hits, options->time_quantum ?: DEFAULT_TIME_QUANTUM, filter};
     query->detail = filter->detail | extras->detail | (options->symbol_filter ? DETAIL_SYMBOLS : 0);
+    query->searches_cells = options->symbol_filter && options->may_search_cells;
     FOR_EACH(Field, key, query->keys) {
+        query->searches_cells &= !key->write_identity;
         query->profile.needs |= key->needs;
         /* A tracepoint may print a kernel address as a name. */
         query->detail |= key->detail | (key->needs & NEEDS_RAW ? DETAIL_SYMBOLS : 0);
@@ -196,15 +198,23 @@ void query_clear(Query *query)
     g_clear_pointer(&query->keys, g_array_unref);
 }
 
-static bool zoom_selects(const ReportOptions *options, const Context *context, const Place *own)
+static bool is_in_binary(const Zoom *zoom, const Place *place)
+{
+    return !zoom->binary || str_equal(zoom->binary, place->location->binary->long_name);
+}
+
+static bool zoom_selects(const ReportOptions *options, const Profile *profile, const Tally *tally)
 {
     const Zoom *zoom = &options->zoom;
-    const bool is_in_kernel = own->frame.cpu_mode == PERF_RECORD_MISC_KERNEL;
-    /* Otherwise a zoom to a binary only hides rows, so that its callers keep their shares. */
-    if (options->relative && zoom->binary &&
-        !str_equal(zoom->binary, own->location->binary->long_name))
-        return false;
-    return !(is_in_kernel ? zoom->hides_kernel : zoom->hides_user) &&
+    const Context *context = tally->context;
+    const Place *own = profile_place(profile, tally->places[0]);
+    /* Stacks that only pass through a binary count too, unless shares are to be of it alone. */
+    bool has_binary = false;
+    for (u32 i = 0; !has_binary && i < (options->relative ? 1 : tally->place_count); i++)
+        has_binary = is_in_binary(zoom, profile_place(profile, tally->places[i]));
+    return has_binary &&
+           !(own->frame.cpu_mode == PERF_RECORD_MISC_KERNEL ? zoom->hides_kernel
+                                                            : zoom->hides_user) &&
            (!zoom->comm || g_strcmp0(zoom->comm, context->comm) == 0) &&
            (!zoom->has_tid || zoom->tid == context->tid);
 }
@@ -214,11 +224,20 @@ bool query_selects(const Query *query, const Profile *profile, const Tally *tall
     const Filter *filter = query->profile.filter;
     const Context *context = tally->context;
     const Place *own = profile_place(profile, tally->places[0]);
-    return zoom_selects(&query->options, context, own) &&
+    return zoom_selects(&query->options, profile, tally) &&
            filter_selects_thread(filter, context->comm, context->pid, context->tid) &&
            (filter_selects_place(filter, own->location) ||
             (query->profile.needs & NEEDS_BRANCH &&
              filter_selects_place(filter, profile_place(profile, tally->places[1])->location)));
+}
+
+bool query_shows_place(const Query *query, const Place *place)
+{
+    const Symbol *symbol = place->scope.symbol;
+    const char *wanted = query->searches_cells ? NULL : query->options.symbol_filter;
+    return is_in_binary(&query->options.zoom, place) &&
+           (symbol ? !wanted || strstr(symbol->name, wanted)
+                   : !wanted && !query->profile.filter->hide_unresolved);
 }
 
 const char *query_fixed_value(const Query *query, const Field *field)

@@ -25,6 +25,7 @@ typedef struct {
     const char *sort, *fields;
     const char *usual_keys; /* for ordinary samples, if not report's */
     const char *symbol_filter;
+    bool may_search_cells; /* for that text, if no key is a function */
     Choice children, group, branches;
     bool hierarchy, inlines, raw_trace, relative, wall;
     bool show_samples, show_period, show_modes;
@@ -43,7 +44,7 @@ typedef struct {
     GArray *columns; /* Field, as shown */
     GArray *order;   /* Field, as sorted on; has every column */
     GArray *keys;    /* Field: those of `order` that are not metrics */
-    bool has_children, has_graphs;
+    bool has_children, has_graphs, searches_cells;
     const Event *clock; /* for the wall-clock view: the event that waits are added to */
     ProfileQuery profile;
     Detail detail;
@@ -59,6 +60,9 @@ void query_clear(Query *query);
 
 /* Whether the filter and the zoom let a tally into the rows. */
 bool query_selects(const Query *query, const Profile *profile, const Tally *tally);
+
+/* Whether a place, of a tally that is let in, counts in a row. */
+bool query_shows_place(const Query *query, const Place *place);
 
 /* The one value that a filter asks of a field, or NULL. The heading tells it, and so its column may
  * go. */

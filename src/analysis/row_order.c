@@ -14,20 +14,20 @@ static u32 sorted_member(const Query *query, const Table *table)
 static bool is_shown(const Query *query, const Table *table, const Row *row)
 {
     const ReportOptions *options = &query->options;
-    const Symbol *symbol = row->subject.place->scope.symbol;
-    if (!row->children && options->zoom.binary &&
-        !str_equal(options->zoom.binary, row->subject.place->location->binary->long_name))
-        return false;
-    if (!row->children && !symbol && query->profile.filter->hide_unresolved)
-        return false;
-    if (!row->children && options->symbol_filter &&
-        (!symbol || !strstr(symbol->name, options->symbol_filter)))
-        return false;
     const u32 member = sorted_member(query, table);
     const u64 *of = row->counts[member].of;
     return of[METRIC_SAMPLES] >= options->least_samples &&
            percent_of(of[query->has_children ? METRIC_CHILDREN : METRIC_SELF],
                       table->totals[member]) >= options->percent_limit;
+}
+
+static bool has_text(const Query *query, const Row *row, const char *text)
+{
+    for (; row; row = row->parent)
+        for (u32 i = 0; i < query->keys->len; i++)
+            if (strstr(row->cells[i], text))
+                return true;
+    return false;
 }
 
 static void fill_cells(Histogram *histogram, Row *row, GString *scratch)
@@ -77,16 +77,19 @@ static int compare_rows(const void *left, const void *right, void *context)
 void rows_arrange(Histogram *histogram, const Table *table, GPtrArray *rows)
 {
     g_autoptr(GString) scratch = g_string_new(NULL);
+    const Query *query = histogram->query;
     guint kept = 0;
     FOR_EACH_POINTER(Row, row, rows) {
-        if (!is_shown(histogram->query, table, row))
+        if (!is_shown(query, table, row))
             continue;
+        fill_cells(histogram, row, scratch);
         if (row->children)
             rows_arrange(histogram, table, row->children);
-        fill_cells(histogram, row, scratch);
-        rows->pdata[kept++] = row;
+        if (!query->searches_cells || (row->children && row->children->len) ||
+            has_text(query, row, query->options.symbol_filter))
+            rows->pdata[kept++] = row;
     }
     g_ptr_array_set_size(rows, (int)kept);
-    g_ptr_array_sort_with_data(rows, compare_rows, &(Ordering){histogram->query, table});
-    g_ptr_array_set_size(rows, (int)MIN(kept, histogram->query->options.most_rows ?: kept));
+    g_ptr_array_sort_with_data(rows, compare_rows, &(Ordering){query, table});
+    g_ptr_array_set_size(rows, (int)MIN(kept, query->options.most_rows ?: kept));
 }

@@ -28,7 +28,7 @@ SourceFile *source_file_open(const char *path, const SourceSearch *search)
     /* A copy, as it may be edited while it is on the screen. */
     file->text = g_bytes_new(text.data, text.size);
     file->modified = timespec_ns(status.st_mtim);
-    const u8 *copy = bytes_view(file->text).data;
+    const u8 *copy = g_bytes_get_data(file->text, NULL);
     for (size_t start = 0; start < text.size;) {
         g_array_append_val(file->starts, start);
         const u8 *end = memchr(copy + start, '\n', text.size - start);
@@ -51,7 +51,7 @@ bool source_file_write_line(const SourceFile *file, u32 line, GString *out)
     if (!line || line >= file->starts->len)
         return false;
     const size_t *bounds = &g_array_index(file->starts, size_t, line - 1), start = out->len;
-    const char *at = (const char *)bytes_view(file->text).data + bounds[0];
+    const char *at = (const char *)g_bytes_get_data(file->text, NULL) + bounds[0];
     const char *end = at + (bounds[1] - bounds[0]);
     while (end > at && g_ascii_isspace(end[-1]))
         end--;

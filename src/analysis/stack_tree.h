@@ -47,7 +47,7 @@ void stack_tree_turn_to(StackTree *tree, const Profile *profile, const Kinship *
 
 /* Returns the node that the tally's stack ends in. */
 u32 stack_tree_add(StackTree *tree, const Tally *tally);
-const Function *stack_tree_function_at(StackTree *tree, u32 place);
+const Function *stack_tree_function_at(StackTree *tree, u32 number);
 
 static inline StackNode stack_tree_node(const StackTree *tree, u32 node)
 {

@@ -116,6 +116,7 @@ void holdings_catch_up(Holdings *holdings)
         else
             keeper_add_binary(holdings->keeper, binary);
     }
+
     /* The next process in a container may have the same number, and write over them. */
     FOR_EACH_POINTER(JitFiles, files, holdings->left_behind)
         if (is_hit(holdings, files->code) || holdings->options.has_late_samples)
@@ -123,20 +124,30 @@ void holdings_catch_up(Holdings *holdings)
     g_ptr_array_set_size(holdings->left_behind, 0);
 }
 
+static GPtrArray *all_jit_files(const Holdings *holdings)
+{
+    GPtrArray *all = g_ptr_array_new();
+    GHashTableIter running;
+    g_hash_table_iter_init(&running, holdings->jit_files);
+    for (void *files; g_hash_table_iter_next(&running, NULL, &files);)
+        g_ptr_array_add(all, files);
+    g_ptr_array_extend(all, holdings->left_behind, NULL, NULL);
+    return all;
+}
+
 void holdings_offer_jit_files(Holdings *holdings, const bool *is_hit)
 {
-    GHashTableIter all;
-    g_hash_table_iter_init(&all, holdings->jit_files);
-    for (JitFiles *files; g_hash_table_iter_next(&all, NULL, (void **)&files);)
-        if (files->code && is_hit[files->code->index])
+    g_autoptr(GPtrArray) all = all_jit_files(holdings);
+    FOR_EACH_POINTER(JitFiles, files, all)
+        if (is_hit && files->code && is_hit[files->code->index])
             jit_files_offer(files);
+    g_ptr_array_set_size(holdings->left_behind, 0);
 }
 
 void holdings_mark_binaries(const Holdings *holdings, bool *is_used)
 {
-    GHashTableIter all;
-    g_hash_table_iter_init(&all, holdings->jit_files);
-    for (JitFiles *files; g_hash_table_iter_next(&all, NULL, (void **)&files);)
+    g_autoptr(GPtrArray) all = all_jit_files(holdings);
+    FOR_EACH_POINTER(JitFiles, files, all)
         is_used[(files->code ?: files->dump)->index] = true;
 }
 

@@ -26,7 +26,8 @@ void holdings_see_places(Holdings *holdings, const Stack *places);
 /* Has what was hit or left behind since the last time cached. */
 void holdings_catch_up(Holdings *holdings);
 
-/* For a live session: reads again the JIT files of the code that `is_hit`, by binary. */
+/* For a live session, in place of that: reads again the JIT files of the code that `is_hit`, by
+ * binary, which may be NULL. It then lets go of those of processes that have exited. */
 void holdings_offer_jit_files(Holdings *holdings, const bool *is_hit);
 /* Sets `is_used` for the binaries that it points to. */
 void holdings_mark_binaries(const Holdings *holdings, bool *is_used);

@@ -1,9 +1,12 @@
 #include "capture/scene.h"
 
+#include "base/file.h"
 #include "binary/hold.h"
 #include "capture/text_copy.h"
 #include "model/changes.h"
+#include "system/process.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/utsname.h>
 
@@ -180,13 +183,24 @@ void scene_advance(Scene *scene, Bytes records, GByteArray *out)
     stack_reader_forget(&scene->stacks);
 }
 
+static GArray *mapped_ranges(i32 pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/maps", pid);
+    g_autofree char *text = file_read_text(AT_FDCWD, path);
+    g_autoptr(GArray) ranges = ARRAY_OF(AddressRange);
+    MmapRecord mmap;
+    for (char *rest = text; process_next_mapping(&rest, &mmap);)
+        g_array_append_vals(ranges, &(AddressRange){mmap.start, mmap.start + mmap.size}, 1);
+    return ranges->len ? g_steal_pointer(&ranges) : NULL;
+}
+
 Model *scene_forget_past(Scene *scene)
 {
     Model *past = scene->model;
     u64 kept;
     /* A thread's last samples come after the record of its exit. */
-    scene->stacks.model = scene->model =
-        model_of_present(past, scene->latest - MIN(scene->latest, NS_PER_SECOND), &kept);
+    scene->stacks.model = scene->model = model_of_present(
+        past, scene->latest - MIN(scene->latest, NS_PER_SECOND), mapped_ranges, &kept);
     scene->most_applied = HISTORY_KEPT + kept;
     scene->applied = 0;
     return past;

@@ -84,29 +84,12 @@ static const Option options[] = {
     OPTIONS_END,
 };
 
-static Table *find_table(const Histogram *histogram, const char *wanted, GError **error)
-{
-    g_autoptr(GString) names = g_string_new(NULL);
-    Table *alike = NULL;
-    FOR_EACH_POINTER(Table, table, histogram->tables) {
-        const char *name = table_name(histogram, table);
-        if (str_equal(name, wanted))
-            return table;
-        if (!alike && g_str_has_prefix(name, wanted) && strchr(":/", name[strlen(wanted)]))
-            alike = table;
-        g_string_append_printf(names, names->len ? ", %s" : "%s", name);
-    }
-    return alike
-               ?: fail_null(error, "--event: '%s' has no samples here, but these have: %s", wanted,
-                            names->str);
-}
-
 static GPtrArray *choose_tables(const Histogram *histogram, const char *wanted, Room room,
                                 GError **error)
 {
     g_autoptr(GPtrArray) tables = g_ptr_array_new();
     if (wanted) {
-        g_ptr_array_add(tables, find_table(histogram, wanted, error));
+        g_ptr_array_add(tables, histogram_find_table(histogram, wanted, error));
         return tables->pdata[0] ? g_steal_pointer(&tables) : NULL;
     }
     bool is_taken = false; /* the room for one */

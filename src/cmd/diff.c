@@ -4,6 +4,7 @@
 #include "cmd/table_options.h"
 #include "output/diff_page.h"
 #include "output/diff_text.h"
+#include "output/diff_verdict.h"
 
 enum { STATUS_GROWN = 3, LARGEST_FACTOR = 1000000000 };
 
@@ -53,6 +54,7 @@ static const Option options[] = {
      AT(compare.computation), parse_computation},
     {'o', "order", "N", "sort by this recording's column; the baseline is 0 (default: 1)",
      AT(compare.order), option_number},
+    {'e', "event", "NAME", "compare only this event", AT(compare.event), option_text},
     {'b', "baseline-only", NULL, "only rows that the baseline has", AT(compare.baseline_only),
      option_flag},
     {'p', "period", NULL, "add columns of event counts", AT(layout.shows_periods), option_flag},
@@ -83,6 +85,7 @@ static const Option options[] = {
     {.offset = AT(input), .include = search_options},
     {'f', "force", NULL, "read files that belong to another user", AT(input.session.naming.force),
      option_flag},
+    NO_EFFECT("stdio", NULL, "diff has no browser"),
     {'q', "quiet", NULL, "print only the rows, and warn only of damage", AT(input.is_quiet),
      option_flag},
     OPTIONS_END,
@@ -100,9 +103,9 @@ static char *ranges_for(const char *all, guint recording)
 {
     g_auto(GStrv) parts = g_strsplit(all ?: "", ":", -1);
     const guint count = g_strv_length(parts);
-    const char *own = count == 1 && strchr(all, '%') ? all
-                      : recording < count            ? parts[recording]
-                                                     : "";
+    const char *own = count == 1 && strchr(*parts, '%') ? *parts
+                      : recording < count               ? parts[recording]
+                                                        : "";
     return *own ? g_strdup(own) : NULL;
 }
 
@@ -142,6 +145,9 @@ static bool check_options(Invocation *invocation, const Settings *settings, guin
 {
     if (settings->compare.order >= count)
         return fail(error, "--order: the recordings are numbered from 0 to %u", count - 1);
+    g_auto(GStrv) ranges = g_strsplit(settings->input.filter.time ?: "", ":", -1);
+    if (g_strv_length(ranges) > count)
+        return fail(error, "--time has ranges for more than %u recordings", count);
     if (settings->page_path && count > 2)
         return fail(error, "--html compares only two recordings");
     return invocation_excludes(
@@ -181,6 +187,7 @@ static bool run(Invocation *invocation, GError **error)
                                                       histograms->len, &settings.compare, error);
     if (!comparison || !show(invocation, &settings, comparison, error))
         return false;
+    diff_tell_of_left_out(comparison);
     FOR_EACH_POINTER(Recording, recording, recordings)
         input_finish(invocation, &settings.input, recording->session);
     if (settings.most_growth >= 0 && diff_tell_of_growth(comparison, settings.most_growth))

@@ -31,15 +31,20 @@ bool export_open(Export *export, Invocation *invocation, const char *path, bool 
     /* It is the file that is to be replaced, and never a link to it. */
     export->path = (exists && is_regular ? realpath(path, NULL) : NULL) ?: g_strdup(path);
     g_autofree char *folder = g_path_get_dirname(export->path);
-    g_autofree char *temporary =
-        is_regular ? g_build_filename(folder, ".perch-XXXXXX", NULL) : NULL;
     /* It is as private as a recording, unless its owner has shared the file that it replaces. */
     const int mode = exists && status.st_uid == geteuid() ? (int)status.st_mode & 0666 : 0600;
-    const int fd = temporary ? g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, mode)
-                             : open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    if (is_regular)
+        export->temporary =
+            g_strdup_printf("%s/.perch-%08x%08x", folder, g_random_int(), g_random_int());
+    /* A file without a name leaves nothing behind if perch is killed. NFS has no such thing. */
+    int fd = is_regular ? open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode)
+                        : open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    export->is_nameless = is_regular && fd >= 0;
+    if (is_regular && fd < 0)
+        fd = open(export->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
     if (fd < 0)
         return fail(error, "cannot create %s: %s", path, g_strerror(errno));
-    export->temporary = g_steal_pointer(&temporary);
+
     export->own = (Terminal){.has_written = true, .fd = fd};
     export->terminal = &export->own;
     return true;
@@ -50,6 +55,10 @@ bool export_finish(Export *export, GError **error)
     if (export->terminal != &export->own)
         return true;
     int cause = export->own.write_error;
+    g_autofree char *own = g_strdup_printf("/proc/self/fd/%d", export->own.fd);
+    if (!cause && export->is_nameless &&
+        linkat(AT_FDCWD, own, AT_FDCWD, export->temporary, AT_SYMLINK_FOLLOW) != 0)
+        cause = errno;
     if (!cause && export->temporary && rename(export->temporary, export->path) != 0)
         cause = errno;
     if (cause && cause != EPIPE)

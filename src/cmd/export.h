@@ -7,6 +7,7 @@ typedef struct {
     Terminal *terminal; /* to write to */
     Terminal own;
     char *path, *temporary;
+    bool is_nameless; /* it has not even the temporary name yet */
 } Export;
 
 /* "-" is standard output. It refuses to replace a recording, or to send a terminal what is not

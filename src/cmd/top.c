@@ -148,13 +148,13 @@ static bool show(Invocation *invocation, Settings *settings, GError **error)
     catalog_set_detail(session->catalog, query.detail);
     live_begin(live, &query.profile);
 
-    BrowserOptions *browser = &settings->browser;
-    browser->query = &query;
-    browser->live = live;
+    BrowserOptions browser = settings->browser;
+    browser.query = &query;
+    browser.live = live;
     g_autofree char *target = describe_target(&settings->feed.watch.target);
     if (settings->browses == CHOICE_YES)
-        return browser_run(browser, error);
-    ticker_run(browser, target, colour_is_wanted(CHOICE_UNSET), &invocation->terminal);
+        return browser_run(&browser, error);
+    ticker_run(&browser, target, colour_is_wanted(CHOICE_UNSET), &invocation->terminal);
     return warnings_tell(session, invocation->terminal.write_error);
 }
 

@@ -25,6 +25,7 @@ static inline Tally *tally_add(Tally *tally, const Tally *more)
     tally->first = tally->samples ? MIN(tally->first, more->first) : more->first;
     tally->samples += more->samples;
     tally->period += more->period;
+    tally->squares += more->squares;
     return tally;
 }
 
@@ -69,8 +70,7 @@ static void count_branches(Counter *counter, Worker *worker)
                                     (branch.aborted ? BRANCH_ABORTED : 0);
         key->frames[0] = stack_reader_frame_anywhere(&worker->stacks, branch.from);
         key->frames[1] = stack_reader_frame_anywhere(&worker->stacks, branch.to);
-        count(counter, 2, worker->sample.raw,
-              &(Tally){.samples = 1, .period = 1, .first = worker->delivery->position + i});
+        count(counter, 2, worker->sample.raw, &(Tally){1, 1, worker->delivery->position + i, 1});
     }
 }
 
@@ -92,7 +92,8 @@ void counter_add(Counter *counter, Worker *worker)
         stack = worker_stack(worker, &key->frames[1], NULL);
     key->context.cut = (u16)stack.cut;
     const Tally *tally = count(counter, 1 + stack.depth, sample->raw,
-                               &(Tally){1, sample->period, .first = worker->delivery->position});
+                               &(Tally){1, sample->period, worker->delivery->position,
+                                        (double)sample->period * (double)sample->period});
     if (counter->hits)
         g_array_append_vals(counter->hits, &(Hit){sample->time, sample->period, tally}, 1);
 }

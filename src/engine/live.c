@@ -108,7 +108,7 @@ static WatchState take_round(Live *live, bool counts)
     const Bytes records = feed_take(&live->feed, &state);
     g_autoptr(GByteArray) found = g_byte_array_new();
     scene_advance(&live->scene, records, found);
-    holdings_catch_up(live->scene.holdings);
+
     /* The scene's reader is lent, since the scene knows when its rules are out of date. */
     live->worker.stacks = live->scene.stacks;
     Cursor rest = cursor_over(records, false);
@@ -152,6 +152,7 @@ static void forget_past(Live *live)
 WatchState live_skip(Live *live)
 {
     const WatchState state = take_round(live, false);
+    holdings_offer_jit_files(live->scene.holdings, NULL);
     live->skipped_until = clock_now(CLOCK_MONOTONIC);
     live->gathering = (Pace){0};
     if (live->scene.applied > MOST_SKIPPED) {
@@ -161,12 +162,42 @@ WatchState live_skip(Live *live)
     return state;
 }
 
+/*
+ * Has JIT files read again where they have grown. Returns which of the last profile's places, which
+ * are no longer to be used, were of code that a map now says is another's.
+ */
+static bool *renew_jit_code(Live *live, const Profile *fresh)
+{
+    const Catalog *catalog = live->scene.catalog;
+    const GArray *places = (live->profile ?: fresh)->places;
+    g_autoptr(GPtrArray) names = POINTERS_FREED_BY(g_free);
+    FOR_EACH(Place, place, places) {
+        const bool is_mapped =
+            place->location->binary->identity.kind == BINARY_JIT && place->scope.symbol;
+        g_ptr_array_add(names, is_mapped ? g_strdup(place->scope.symbol->name) : NULL);
+    }
+    g_autofree bool *is_hit = g_new0(bool, catalog_binaries(catalog)->len);
+    mark_binaries(fresh, is_hit);
+    holdings_offer_jit_files(live->scene.holdings, is_hit);
+
+    bool *is_replaced = g_new(bool, places->len);
+    for (guint i = 0; i < places->len; i++) {
+        Frame frame = g_array_index(places, Place, i).frame;
+        const Symbol *now =
+            names->pdata[i] ? location_function(frame_locate(&frame, catalog)) : NULL;
+        is_replaced[i] = g_strcmp0(names->pdata[i], now ? now->name : NULL) != 0;
+    }
+    return is_replaced;
+}
+
 /* Samples are dropped whole and by chance, so that small tallies fade at the same rate, and end. */
-static void add_faded(Live *live, const Profile *earlier)
+static void add_faded(Live *live, const Profile *earlier, const bool *is_replaced)
 {
     const Model *from = live->session->model;
     FOR_EACH_POINTER(Tally, tally, earlier->tallies) {
-        const u64 kept = (tally->samples * EIGHTHS_KEPT + g_rand_int(live->chance) % 8) / 8;
+        u64 kept = (tally->samples * EIGHTHS_KEPT + g_rand_int(live->chance) % 8) / 8;
+        for (u32 i = 0; i < tally->place_count; i++)
+            kept = is_replaced[tally->places[i]] ? 0 : kept;
         const double period = (double)tally->period * (double)kept / (double)tally->samples;
         Context context = *tally->context;
         if (context.comm)
@@ -182,9 +213,6 @@ static void add_faded(Live *live, const Profile *earlier)
 static void add_fresh(Live *live, const Profile *fresh)
 {
     const Catalog *catalog = live->scene.catalog;
-    g_autofree bool *is_hit = g_new0(bool, catalog_binaries(catalog)->len);
-    mark_binaries(fresh, is_hit);
-    holdings_offer_jit_files(live->scene.holdings, is_hit);
     FOR_EACH_POINTER(Tally, tally, fresh->tallies) {
         g_autofree Frame *frames = g_memdup2(tally->frames, tally->frame_count * sizeof(Frame));
         for (Frame *frame = frames; frame < frames + tally->frame_count; frame++) {
@@ -206,8 +234,9 @@ const Profile *live_refresh(Live *live, bool keeps_history)
 {
     Session *session = live->session;
     g_autoptr(Profile) fresh = counter_take_profile(&live->counter, session);
+    g_autofree bool *is_replaced = renew_jit_code(live, fresh);
     if (live->profile && keeps_history)
-        add_faded(live, live->profile);
+        add_faded(live, live->profile, is_replaced);
     g_clear_pointer(&live->profile, profile_free);
     if (session->model != live->scene.model)
         model_free(session->model);

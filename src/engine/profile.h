@@ -16,7 +16,8 @@ typedef struct {
 
 typedef struct {
     u64 samples, period;
-    u64 first; /* the position of the first; it orders tallies whatever the threads did */
+    u64 first;      /* the position of the first; it orders tallies whatever the threads did */
+    double squares; /* the sum of those of the periods, which says how uneven they are */
 
     const Context *context;
     Bytes raw;

@@ -48,7 +48,7 @@ static bool add_part(Reader *reader, char *path, bool force, GError **error)
 
     if (!is_open)
         return fail(error, "cannot open %s: %s%s", path, g_strerror(cause),
-                    cause == ENOENT ? " (make a recording with 'perch record', or name one with -i)"
+                    cause == ENOENT ? " (make a recording with 'perch record', or name another)"
                                     : "");
     if (!force && !str_equal(path, "-") && !file_owner_is_trusted(&status))
         return fail(error, NOT_OWNED, path);

@@ -7,6 +7,8 @@
 
 #include <sys/mman.h>
 
+enum { MANY_MAPPINGS = 500 };
+
 typedef struct Name {
     u64 since;
     const char *text;
@@ -117,18 +119,21 @@ void model_free(Model *model)
     g_free(model);
 }
 
-Model *model_of_present(const Model *model, u64 moment, u64 *size)
+Model *model_of_present(const Model *model, u64 moment, RangeFinder *find_mapped, u64 *size)
 {
     Model *present = model_new(model->catalog, model->is_64_bit);
     g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
-    *size = space_copy_latest(&present->kernel, &present->arena, &model->kernel);
+    *size = space_copy_latest(&present->kernel, &present->arena, &model->kernel, NULL, 0);
     FOR_EACH_POINTER(LatestThread, latest, intern_values(model->threads)) {
         const Thread *thread = *latest;
         if ((thread->exited_at && thread->exited_at < moment) ||
             g_hash_table_contains(copies, thread->space))
             continue;
         Space *copy = new_space(present, thread->space->pid, NULL, 0);
-        *size += space_copy_latest(copy, &present->arena, thread->space);
+        const bool is_crowded =
+            thread->space->mappings && g_tree_nnodes(thread->space->mappings) > MANY_MAPPINGS;
+        g_autoptr(GArray) mapped = is_crowded ? find_mapped(copy->pid) : NULL;
+        *size += space_copy_latest(copy, &present->arena, thread->space, mapped, moment);
         g_hash_table_insert(copies, thread->space, copy);
     }
     /* A main thread that has exited is still how its process's new threads find their mappings. */

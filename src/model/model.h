@@ -21,9 +21,13 @@ typedef struct {
 Model *model_new(Catalog *catalog, bool is_64_bit);
 void model_free(Model *model);
 
-/* A new model with only the latest mappings, and names, and without the threads whose
- * exits were applied before `moment`. `*size` is how many mappings and threads it has. */
-Model *model_of_present(const Model *model, u64 moment, u64 *size);
+/* The AddressRanges that a running process has mapped, in order; NULL if they are not known. */
+typedef GArray *RangeFinder(i32 pid);
+
+/* A new model with only the latest mappings, and names, and without the threads whose exits were
+ * applied before `moment`. A process with very many mappings is asked which it still has. `*size`
+ * is how many mappings and threads there are. */
+Model *model_of_present(const Model *model, u64 moment, RangeFinder *find_mapped, u64 *size);
 
 /* For one that has just been made so: sets `is_used` for each binary that is mapped. */
 void model_mark_binaries(const Model *model, bool *is_used);

@@ -55,14 +55,21 @@ MappingSpan space_find(const Space *space, u64 address, u64 moment)
     return span;
 }
 
-u64 space_copy_latest(Space *space, Arena *arena, const Space *from)
+u64 space_copy_latest(Space *space, Arena *arena, const Space *from, const GArray *mapped,
+                      u64 moment)
 {
     u64 count = 0;
+    guint next = 0;
     for (u64 address = 0; address != UINT64_MAX;) {
         const MappingSpan span = space_find(from, address, UINT64_MAX);
-        if (span.mapping)
+        const AddressRange *ranges = mapped ? (const AddressRange *)mapped->data : NULL;
+        while (ranges && next < mapped->len && ranges[next].end <= address)
+            next++;
+        const bool is_there = !ranges || (next < mapped->len && ranges[next].start < span.end);
+        if (span.mapping && (is_there || span.mapping->since >= moment)) {
             space_map(space, arena, address, span.end - address, span.mapping);
-        count += span.mapping != NULL;
+            count++;
+        }
         address = span.end;
     }
     return count;

@@ -32,8 +32,14 @@ void space_map(Space *space, Arena *arena, u64 start, u64 size, const Mapping *m
 void space_map_jit_code(Space *space, Arena *arena, u64 start, u64 size, const Mapping *mapping);
 MappingSpan space_find(const Space *space, u64 address, u64 moment);
 
-/* Maps what is in `from` at the end of time, and returns how many pieces that is. */
-u64 space_copy_latest(Space *space, Arena *arena, const Space *from);
+typedef struct {
+    u64 start, end;
+} AddressRange;
+
+/* Maps what is in `from` at the end of time, and returns how many pieces that is. With the ranges
+ * that are really `mapped`, in order, it leaves out all else that is from before `moment`. */
+u64 space_copy_latest(Space *space, Arena *arena, const Space *from, const GArray *mapped,
+                      u64 moment);
 /* Sets `is_used` for the binaries that are in it at the end of time. */
 void space_mark_binaries(const Space *space, bool *is_used);
 void space_clear(Space *space);

@@ -55,12 +55,10 @@ static void write_heading(const Sheet *sheet, const Histogram *histogram, const 
                            sheet->layout->style.full_paths ? annotation->binary_path
                                                            : annotation->binary_name,
                            table_name(histogram, table));
-    u64 samples = sheet->heat->of_function->samples;
-    for (u32 member = 1; member < sheet->heat->members; member++) {
+
+    for (u32 member = 1; member < sheet->heat->members; member++)
         g_string_append_printf(out, ", %s", ((Event *)table->events->pdata[member])->name);
-        samples += sheet->heat->of_function[member].samples;
-    }
-    g_string_append_printf(out, " (%" PRIu64 " samples, percent: %s)", samples,
+    g_string_append_printf(out, " (%" PRIu64 " samples, percent: %s)", heat_samples(sheet->heat),
                            measure_share_name(measure));
     underline(out, start);
 }

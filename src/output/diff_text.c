@@ -151,9 +151,15 @@ static void write_recordings(const Sheet *sheet, const Contrast *contrast)
         g_string_append_printf(sheet->out, "#  [%zu] ", i);
         text_untrusted(sheet->out,
                        reader_path(comparison->histograms[i]->profile->session->reader));
-        g_string_append_printf(sheet->out, "%s: %" PRIu64 " samples, event count %" PRIu64 "\n",
+        g_string_append_printf(sheet->out, "%s: %" PRIu64 " samples, event count %" PRIu64,
                                i ? "" : " (Baseline)", table ? table->samples : 0,
                                table ? table->period : 0);
+        if (table && !str_equal(table_event(table)->name, table_event(contrast->tables[0])->name))
+            g_string_append_printf(sheet->out, ", of '%s'", table_event(table)->name);
+        const double change = contrast_change_of_whole(contrast, i);
+        if (change != 0)
+            g_string_append_printf(sheet->out, " (%+.0f%%)", change);
+        text_char(sheet->out, '\n');
         if (table)
             table_notes_write(table, "#      ", sheet->out);
     }
@@ -169,7 +175,9 @@ static void write_heading(const Sheet *sheet, const Contrast *contrast)
     g_string_append_printf(out, "# Event '%s'\n#\n", table_event(contrast->tables[0])->name);
     write_recordings(sheet, contrast);
     if (!marked)
-        text_add(out, "#\n# No significant change: all are within sampling noise\n#\n");
+        g_string_append_printf(out, "#\n# No significant change in any row's %s\n#\n",
+                               sheet->comparison->options.computation.kind <= BY_DELTA ? "share"
+                                                                                       : "count");
     else
         g_string_append_printf(out, "#\n# %zu significant change%s (*), beyond sampling noise\n#\n",
                                marked, plural(marked));
@@ -203,34 +211,4 @@ void diff_text_write(const Comparison *comparison, const DiffLayout *layout, Ter
         text_add(out, contrast + 1 == contrast_end ? "" : "\n");
     }
     terminal_write(terminal, out);
-}
-
-static void tell_of_growth(const Change *change, size_t recording, guint keys, Growth growth)
-{
-    g_autoptr(GString) text = g_string_new(growth == GROWTH_REAL ? "--fail-above:" : "note:");
-    for (guint key = 0; key < keys; key++)
-        g_string_append_printf(text, " %s", change->cells[key]);
-    text_add(text, " went from ");
-    text_percent(text, portion_percent(change->sides[0].portion), 0);
-    text_add(text, " to ");
-    text_percent(text, portion_percent(change->sides[recording].portion), 0);
-    terminal_say("%s%s", text->str,
-                 growth == GROWTH_REAL ? "" : ", but passes, since its own count has hardly grown");
-}
-
-bool diff_tell_of_growth(const Comparison *comparison, double points)
-{
-    const guint keys = comparison->histograms[0]->query->keys->len;
-    bool has_grown = false;
-    FOR_EACH(Contrast, contrast, comparison->contrasts) {
-        FOR_EACH_POINTER(Change, change, contrast->changes) {
-            for (size_t i = 1; i < comparison->count; i++) {
-                const Growth growth = change_growth(contrast, change, i, points);
-                if (growth)
-                    tell_of_growth(change, i, keys, growth);
-                has_grown |= growth == GROWTH_REAL;
-            }
-        }
-    }
-    return has_grown;
 }

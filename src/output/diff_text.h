@@ -10,7 +10,3 @@ typedef struct {
 } DiffLayout;
 
 void diff_text_write(const Comparison *comparison, const DiffLayout *layout, Terminal *terminal);
-
-/* Names, on standard error, the rows whose shares grew by more than so many points. True if any
- * really did. */
-bool diff_tell_of_growth(const Comparison *comparison, double points);

@@ -25,6 +25,6 @@ void jump_arrows_clear(JumpArrows *arrows);
 void jump_arrows_write(const JumpArrows *arrows, u32 instruction, bool is_before, GString *out);
 
 /* One of "↑", "↓", "→" and "←", for a jump, a call and a return; or a space. */
-const char *flow_mark(const Annotation *annotation, u32 instruction);
+const char *flow_mark(const Annotation *annotation, u32 index);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JumpArrows, jump_arrows_clear)

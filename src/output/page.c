@@ -33,12 +33,12 @@ static void choose_scale(Page *page)
                             FEWEST_SLOTS, MOST_SLOTS);
     page->start -= page->start % 1000;
     page->slot_ns = round_length((last - page->start) / slots + 1);
+    const u64 used = (last - page->start) / page->slot_ns + 1;
     g_autoptr(GString) start = g_string_new(NULL);
     text_time(start, page->start, 0, false);
     json_object_set_new(page->data.root, "timeline",
                         json_pack("{ss sI sI}", "start", start->str, "slotNs",
-                                  (json_int_t)page->slot_ns, "slots",
-                                  (json_int_t)((last - page->start) / page->slot_ns + 1)));
+                                  (json_int_t)page->slot_ns, "slots", (json_int_t)used));
 }
 
 /* A wait is cut into its first slot, those that it fills, and its last. */

@@ -68,8 +68,18 @@ static void start_writing(Terminal *terminal)
         start_pager(terminal);
 }
 
+static void crop(Terminal *terminal, GString *text)
+{
+    const char *end = text->str;
+    for (; terminal->lines_left && *(end = strchrnul(end, '\n')); end++)
+        terminal->lines_left--;
+    g_string_truncate(text, (size_t)(end - text->str));
+}
+
 bool terminal_write(Terminal *terminal, GString *text)
 {
+    if (terminal->crops)
+        crop(terminal, text);
     if (text->len && !terminal->has_written)
         start_writing(terminal);
     if (!terminal->write_error && !file_write_all(terminal->fd, text->str, text->len))

@@ -7,6 +7,8 @@
 /* Zeroed, it is ready. */
 typedef struct {
     bool avoids_pager;
+    bool crops; /* what comes after so many more lines */
+    unsigned lines_left;
     bool has_written;
     int fd;
     GPid pager;

@@ -40,12 +40,21 @@ static void choose_thread(Browser *browser)
     lens_init(&threads, &browser->lens.query);
     threads.profile = browser->lens.profile;
     threads.event = browser->lens.event;
-    threads.options = (ReportOptions){"comm", .children = CHOICE_NO, .graph.type = GRAPH_NONE,
-                                      .group = threads.options.group, .wall = threads.options.wall};
+    const ReportOptions shown = threads.options;
+    threads.options = (ReportOptions){"comm",
+                                      .children = CHOICE_NO,
+                                      .group = shown.group,
+                                      .branches = shown.branches,
+                                      .relative = shown.relative,
+                                      .wall = shown.wall,
+                                      .graph.type = GRAPH_NONE,
+                                      .zoom = shown.zoom};
     lens_focus(&threads);
     const Table *table = lens_table(&threads);
-    if (!table)
+    if (!table || !table->rows->len) {
+        browser_say(browser, "No thread has samples here.");
         return;
+    }
     g_autoptr(GPtrArray) choices = POINTERS_FREED_BY(g_free);
     FOR_EACH_POINTER(Row, row, table->rows) {
         GString *choice = g_string_new(NULL);
@@ -128,6 +137,13 @@ void turn_wall(Browser *browser)
     flip(browser, &browser->lens.options.wall);
 }
 
+void turn_grouping(Browser *browser)
+{
+    browser->lens.options.group =
+        lens_table(&browser->lens)->events->len > 1 ? CHOICE_NO : CHOICE_YES;
+    browser_refocus(browser);
+}
+
 void turn_order(Browser *browser)
 {
     GraphOptions *graph = &browser->lens.options.graph;
@@ -154,7 +170,7 @@ void sort_by_member(Browser *browser)
 
 void filter_by_name(Browser *browser)
 {
-    g_autofree char *text = dialog_ask(browser, "Functions whose name has: ");
+    g_autofree char *text = dialog_ask(browser, "Search for: ");
     if (!text)
         return;
     browser->lens.options.symbol_filter = *text ? lens_keep(&browser->lens, text) : NULL;
@@ -197,7 +213,8 @@ void annotate_pointed(Browser *browser)
     if (function)
         browser_push(browser, code_view_new(browser, place->location->binary, function, place));
     else
-        browser_say(browser, "This is not a function with a name.");
+        browser_say(browser,
+                    "This is not a function with a name (sort by symbol, or open the row).");
 }
 
 static void show_full_name(Browser *browser)
@@ -295,4 +312,11 @@ void describe_function(const Place *place, int width, GString *out)
     const bool has_room = text_width(name) + text_width(binary->long_name) <= room;
     short_name_write(name, MAX(room - text_width(binary->short_name), room / 2), "…", out);
     g_string_append_printf(out, " in %s", has_room ? binary->long_name : binary->short_name);
+}
+
+void describe_lead_event(const Browser *browser, GString *out)
+{
+    const Table *table = lens_table(&browser->lens);
+    if (table->events->len > 1)
+        g_string_append_printf(out, "[%s; G splits the group] ", table_event(table)->name);
 }

@@ -34,6 +34,7 @@ void browser_push(Browser *browser, View *view)
 
 void browser_pop(Browser *browser)
 {
+    browser->first_view = browser->views->len > 2 ? browser->first_view : NULL;
     if (browser->views->len > 1)
         g_ptr_array_remove_index(browser->views, browser->views->len - 1);
     else
@@ -112,7 +113,9 @@ Area browser_draw(Browser *browser)
     write_title(browser, line.text);
     screen_draw(screen, whole, 0, &line, STYLE_BAR, 0);
     line_add(line_restart(&line), browser->message->str, STYLE_PLAIN);
-    if (!browser->message->len)
+    if (!browser->message->len && browser->options.starts_in_code)
+        text_add(line.text, WAITING_FOR_CODE);
+    else if (!browser->message->len)
         view->class->describe(view, browser, line.text);
     screen_draw(screen, whole, whole.height - 2, &line, STYLE_BAR, 0);
     keys_write_hints(browser, whole.width, line_restart(&line));
@@ -131,6 +134,7 @@ static void open_first_function(Browser *browser)
             browser->options.starts_in_code = false;
             browser->lens.event = table_event(table)->index;
             browser_push(browser, code_view_new(browser, hottest->binary, hottest->symbol, NULL));
+            browser->first_view = browser->options.live ? NULL : browser_view(browser);
             return;
         }
     }

@@ -4,6 +4,9 @@
 #include "engine/live.h"
 #include "output/code_lines.h"
 
+#define WAITING_FOR_CODE "The function to annotate has no samples yet."
+#define NO_ROWS "Nothing passes the filters."
+
 typedef struct {
     const Query *query;     /* that was counted: see lens_options */
     const Profile *profile; /* NULL if it is live */

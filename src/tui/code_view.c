@@ -17,6 +17,7 @@ typedef struct {
     GArray *ranking;
     Scroller scroller;
     char *wanted;
+    bool hides_source; /* as the lines have it */
     bool hides_arrows;
 } CodeView;
 
@@ -48,6 +49,7 @@ static void lay_out(CodeView *view, u32 instruction)
 {
     g_clear_pointer(&view->lines, g_array_unref);
     view->lines = code_lines_new(view->annotation, view->style);
+    view->hides_source = view->style->hides_source;
     view->scroller.count = (int)view->lines->len;
     go_to(view, instruction);
 }
@@ -57,6 +59,8 @@ static void update(View *base, Browser *browser)
     CodeView *view = (CodeView *)base;
     const Histogram *histogram = browser->lens.histogram;
     const Table *table = lens_table(&browser->lens);
+    if (view->hides_source != view->style->hides_source)
+        lay_out(view, cursor_instruction(view));
     g_clear_pointer(&view->heat, heat_free);
     g_array_set_size(view->ranking, 0);
     if (!table)
@@ -132,9 +136,10 @@ static void draw(View *base, Browser *browser, Area area)
     g_auto(Line) line = line_make();
     text_padded(line.text, measure_heading(measure),
                 measure_width(measure) * (view->heat ? (int)view->heat->members : 0));
-    g_autofree char *rest = g_strdup_printf(
-        " in %s, %" PRIu64 " samples [%s]", view->annotation->binary_name,
-        view->heat ? view->heat->of_function->samples : 0, measure_share_name(measure));
+    const u64 samples = view->heat ? heat_samples(view->heat) : 0;
+    g_autofree char *rest =
+        g_strdup_printf(" in %s, %" PRIu64 " sample%s [%s]", view->annotation->binary_name, samples,
+                        plural(samples), measure_share_name(measure));
     const int room = area.width - (int)line.text->len - 2;
     text_add(line.text, "  ");
     short_name_write(view->annotation->name, MAX(room - text_width(rest), room / 2), "…",
@@ -163,7 +168,8 @@ static void describe(const View *base, G_GNUC_UNUSED const Browser *browser, GSt
 
 static bool move(View *base, Key key)
 {
-    return scroller_take_key(&((CodeView *)base)->scroller, key);
+    Scroller *scroller = &((CodeView *)base)->scroller;
+    return (key != PRESS_LEFT || scroller->left) && scroller_take_key(scroller, key);
 }
 
 static void follow(Browser *browser)
@@ -246,7 +252,7 @@ static void restyle(Browser *browser)
                               : style->measure.unit == UNIT_PERIOD ? UNIT_SAMPLES
                                                                    : UNIT_PERCENT;
     if (key == 's')
-        lay_out(view, cursor_instruction(view));
+        browser_renew_views(browser);
 }
 
 static void save(Browser *browser)
@@ -267,6 +273,7 @@ static const Binding bindings[] = {
     {KEYS(PRESS_ENTER), "Enter", "follow the jump or call", follow, "follow"},
     {KEYS(PRESS_TAB, PRESS_BACK_TAB), "Tab",
      "the next hottest instruction; with Shift, the one before", go_to_hot, "next hot"},
+    {KEYS(PRESS_LEFT), "Left", "go back, unless it is scrolled to the right", browser_pop},
     {KEYS('H'), "H", "the hottest", go_to_hot},
     {KEYS('/'), "/", "search", search, "search"},
     {KEYS('n', 'N'), "n N", "the next match; the one before", find_next},
@@ -335,8 +342,10 @@ View *code_view_new(Browser *browser, const Binary *binary, const Symbol *functi
                        .ranking = ARRAY_OF(u32),
                        .scroller.height = browser->area.height};
     jump_arrows_init(&view->arrows, annotation);
+    lay_out(view, 0);
     update(&view->view, browser);
-    lay_out(view, first_instruction(view, place));
+    view->scroller.top = G_MAXINT / 2; /* so that the cursor is put in the middle */
+    go_to(view, first_instruction(view, place));
     if (annotation->notes->len)
         browser_say(browser, "Note: %s.", (char *)annotation->notes->pdata[0]);
     return &view->view;

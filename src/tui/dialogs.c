@@ -78,7 +78,7 @@ int dialog_choose(Browser *browser, const GPtrArray *choices)
         scroller_draw(&scroller, browser->screen, inside, write_string, choices);
         const Key key = browser_wait_for_key(browser);
         if (key == PRESS_ENTER || key == PRESS_ESCAPE || key == 'q')
-            return key == PRESS_ENTER ? scroller.cursor : -1;
+            return key == PRESS_ENTER && choices->len ? scroller.cursor : -1;
         scroller_take_key(&scroller, key);
     }
 }

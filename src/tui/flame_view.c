@@ -212,6 +212,7 @@ static void describe(const View *base, const Browser *browser, GString *out)
     const FlameView *view = (const FlameView *)base;
     if (!view->flame)
         return;
+    describe_lead_event(browser, out);
     if (view->wanted) {
         text_char(out, '[');
         text_percent(out, percent_of(view->matched, view->whole), 0);

@@ -5,7 +5,7 @@
 
 enum { LABEL_WIDTH = 12, CONTROL_L = 'L' - '@' };
 
-static Action show_help;
+static void show_help(Browser *browser);
 
 static bool is_live(const Browser *browser)
 {
@@ -22,6 +22,12 @@ static bool has_events(const Browser *browser)
     return browser->lens.histogram->tables->len > 1;
 }
 
+static bool can_group(const Browser *browser)
+{
+    const Table *table = lens_table(&browser->lens);
+    return table && !browser->lens.options.wall && (table->events->len > 1 || has_events(browser));
+}
+
 static bool has_waits(const Browser *browser)
 {
     return lens_can_show_wall(&browser->lens);
@@ -30,6 +36,13 @@ static bool has_waits(const Browser *browser)
 static bool has_warnings(const Browser *browser)
 {
     return browser->warning_count;
+}
+
+/* The table under the code that `annotate` opened is not something that the user came from. */
+static void leave(Browser *browser)
+{
+    browser->is_over = browser->views->len == 2 && browser->views->pdata[1] == browser->first_view;
+    browser_pop(browser);
 }
 
 static void go_back(Browser *browser)
@@ -65,6 +78,7 @@ static const Binding row_bindings[] = {
     {KEYS('w'), "w", "running and waiting together, or apart", turn_wall, "wall", has_waits},
     {KEYS(PRESS_TAB, PRESS_BACK_TAB), "Tab", "the next event; with Shift, the one before",
      turn_event, "event", has_events},
+    {KEYS('G'), "G", "events side by side, or apart", turn_grouping, NULL, can_group},
     {KEYS('m'), "m", "a menu", offer_menu},
     {KEYS(PRESS_ENTER), "Enter", "the same", offer_menu},
     {0},
@@ -80,7 +94,7 @@ static const Binding common_bindings[] = {
     {KEYS(CONTROL_L), "Ctrl-L", "draw the screen again", redraw},
     {KEYS(PRESS_ESCAPE), "Esc", "zoom out, or go back", go_back},
     {KEYS('h', '?', PRESS_HELP), "h ? F1", "this help", show_help, "help"},
-    {KEYS('q'), "q", "go back, or quit", browser_pop, "quit"},
+    {KEYS('q'), "q", "go back, or quit", leave, "quit"},
     {0},
 };
 
@@ -143,8 +157,7 @@ void keys_write_hints(Browser *browser, int width, Line *line)
     /* The last few, such as help, matter most; and then the first. */
     for (guint i = bindings->len; width < 0 && i--;) {
         const Binding *binding = bindings->pdata[i];
-        if (binding->act != show_help && binding->act != browser_pop &&
-            binding->act != show_warnings)
+        if (binding->act != show_help && binding->act != leave && binding->act != show_warnings)
             width += hint_width(g_ptr_array_steal_index(bindings, i));
     }
     FOR_EACH_POINTER(Binding, binding, bindings) {

@@ -25,6 +25,12 @@ static u64 id_under(u64 parent, const char *text)
     return XXH64(text, strlen(text), parent);
 }
 
+static u64 id_of_place(u64 parent, const Place *place)
+{
+    const Symbol *symbol = place->scope.symbol;
+    return id_under(parent + (symbol ? symbol->start : 0), place->location->binary->long_name);
+}
+
 static Fold chosen_fold(const Outline *outline, u64 id)
 {
     return GPOINTER_TO_UINT(g_hash_table_lookup(outline->folds, &id));
@@ -39,7 +45,7 @@ static void add_branches(Outline *outline, OutlineLine above, const CallNode *no
     for (u32 i = 0; i < MIN(node->child_count, options->print_limit ?: G_MAXUINT32); i++) {
         const CallNode *child = &node->children[i];
         call_node_write(child, outline->histogram->query, g_string_truncate(name, 0));
-        const u64 id = id_under(above.id, name->str);
+        const u64 id = id_under(id_of_place(above.id, child->place), name->str);
         const Fold fold = chosen_fold(outline, id)
                               ?: opens_all            ? FOLD_OPEN_ALL
                              : node->child_count == 1 ? FOLD_OPEN
@@ -77,12 +83,21 @@ static const CallNode *tree_of(Outline *outline, const Row *row, bool is_chosen)
     return tree;
 }
 
+/* Overloads, and statics of several files, are rows that read alike. */
+static u64 id_of_code(const Outline *outline, const Row *row, guint key, u64 id)
+{
+    const Field *field = &g_array_index(outline->histogram->query->keys, Field, key);
+    return field->write_identity && *row->cells[key]
+               ? id_of_place(id, field_place(field, &row->subject))
+               : id;
+}
+
 static void add_rows(Outline *outline, const GPtrArray *rows, u64 parent, bool opens_all)
 {
     FOR_EACH_POINTER(Row, row, rows) {
         u64 id = parent;
         for (guint key = 0; key < outline->histogram->query->keys->len; key++)
-            id = id_under(id, row->cells[key]);
+            id = id_under(id_of_code(outline, row, key, id), row->cells[key]);
         const Fold chosen = chosen_fold(outline, id);
         const Fold fold = chosen ?: opens_all ? FOLD_OPEN_ALL : FOLD_CLOSED;
         const CallNode *tree =

@@ -6,15 +6,16 @@
 #include "tui/outline.h"
 #include "tui/scroller.h"
 
-enum { INDENT = 2, UNLIMITED = G_MAXINT / 2 };
+enum { INDENT = 2, NARROWEST_CELL = 6, UNLIMITED = G_MAXINT / 2 };
 
 typedef struct {
     View view;
     Outline outline;
     GArray *columns;
     Scroller scroller;
-    u64 cursor_id; /* 0: the cursor stays on the first line, whatever that becomes */
-    int width;     /* that lines are fitted to */
+    u64 cursor_id;   /* 0: the cursor stays on the first line, whatever that becomes */
+    int width;       /* that lines are fitted to */
+    int widest_cell; /* of those before the last */
     bool hides_headings, shows_binaries;
 } TableView;
 
@@ -33,7 +34,7 @@ static void place_cursor(TableView *view, int index)
     const OutlineLine *line = outline_line(&view->outline, index);
     view->scroller.count = (int)view->outline.lines->len;
     view->scroller.cursor = line ? index : 0;
-    view->cursor_id = line && index ? line->id : 0;
+    view->cursor_id = line && (index || query_of(view)->options.symbol_filter) ? line->id : 0;
 }
 
 static void write_name(const TableView *view, const char *name, Line *line)
@@ -49,8 +50,7 @@ static void write_cell(const TableView *view, const Column *column, const char *
         write_name(view, text, line);
         return;
     }
-    const int width =
-        field->metric ? column->width : MIN(column->width, MAX(view->width / 4, LEAST_NAME_WIDTH));
+    const int width = field->metric ? column->width : MIN(column->width, view->widest_cell);
     g_autoptr(GString) fitted = g_string_new(NULL);
     short_name_write(text, width, "…", fitted);
     text_padded(line->text, fitted->str, field->metric || field->is_right_aligned ? width : -width);
@@ -131,10 +131,27 @@ static void update(View *base, Browser *browser)
     place_cursor(view, view->cursor_id ? outline_find(&view->outline, view->cursor_id) : 0);
 }
 
+/* The last column says most, so the others give way to it. */
+static void fit_to(TableView *view, int width)
+{
+    view->width = width;
+    for (view->widest_cell = MAX(width / 4, LEAST_NAME_WIDTH); view->widest_cell > NARROWEST_CELL;
+         view->widest_cell--) {
+        int used = 0;
+        FOR_EACH(Column, column, view->columns)
+            used += INDENT + MIN(column->width, column->field->metric ? UNLIMITED
+                                                : column + 1 == column_end
+                                                    ? MAX(width / 3, LEAST_NAME_WIDTH)
+                                                    : view->widest_cell);
+        if (used <= width)
+            return;
+    }
+}
+
 static void draw(View *base, Browser *browser, Area area)
 {
     TableView *view = (TableView *)base;
-    view->width = view->scroller.left ? UNLIMITED : area.width;
+    fit_to(view, view->scroller.left ? UNLIMITED : area.width);
     g_auto(Line) line = line_make();
     if (!view->hides_headings && view->outline.table) {
         write_headings(view, &line);
@@ -221,13 +238,19 @@ static Pointed pointed(const View *base, G_GNUC_UNUSED const Browser *browser)
     return at;
 }
 
-static void describe(const View *view, const Browser *browser, GString *out)
+static void describe(const View *base, const Browser *browser, GString *out)
 {
-    const Pointed at = pointed(view, browser);
+    const TableView *view = (const TableView *)base;
+    const Pointed at = pointed(base, browser);
+    const OutlineLine *line = outline_line(&view->outline, view->scroller.cursor);
+    if (line && line->node)
+        describe_lead_event(browser, out);
     if (at.place && at.place->scope.symbol)
         describe_function(at.place, browser->area.width, out);
     else if (at.binary)
         text_add(out, at.binary->long_name);
+    else if (lens_table(&browser->lens) && !view->scroller.count)
+        text_add(out, NO_ROWS);
 }
 
 static void turn_headings(Browser *browser)
@@ -250,7 +273,7 @@ static void save(Browser *browser)
     TableView *view = own_view(browser);
     g_autoptr(GString) text = g_string_new(NULL);
     g_auto(Line) line = line_make();
-    view->width = UNLIMITED;
+    fit_to(view, UNLIMITED);
     for (int index = 0; index < view->scroller.count; index++) {
         write_line(view, index, line_restart(&line));
         g_string_append_printf(text, "%s\n", line.text->str);

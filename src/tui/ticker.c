@@ -12,7 +12,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#define CLEAR_SCREEN "\033[H\033[2J"
+#define CLEAR_AND_STOP_WRAPPING "\033[H\033[2J\033[?7l"
+#define WRAP_AGAIN "\033[?7h"
 enum { HEADING_LINES = 5, ROWS_WITHOUT_A_TERMINAL = 20 };
 
 static u64 rows_that_fit(const Session *session, int height)
@@ -29,6 +30,7 @@ static void introduce(const Histogram *histogram, const Table *table, GString *o
         table_title_write(histogram->query, table, out);
         text_char(out, '\n');
     }
+    text_add(out, table->rows->len ? "" : NO_ROWS "\n");
 }
 
 /* False if the function has no samples as yet. */
@@ -43,11 +45,35 @@ static bool print_code(const BrowserOptions *options, const Histogram *histogram
     return outcome.shown;
 }
 
+static void print(const BrowserOptions *options, Lens *lens, const char *target, bool uses_colour,
+                  Terminal *terminal)
+{
+    const Session *session = lens->profile->session;
+    struct winsize size = {0};
+    ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+    lens->options.most_rows =
+        options->query->options.most_rows ?: rows_that_fit(session, size.ws_row);
+    lens_focus(lens);
+    g_autoptr(GString) out = g_string_new(size.ws_row ? CLEAR_AND_STOP_WRAPPING : "");
+    terminal->crops = size.ws_row && !options->query->options.most_rows;
+    terminal->lines_left = size.ws_row - 1U;
+    pace_write_heading(live_pace(options->live), session, target, out);
+    terminal_write(terminal, out);
+    if (!options->starts_in_code || !print_code(options, lens->histogram, terminal)) {
+        terminal_write(terminal,
+                       g_string_append(out, options->starts_in_code ? WAITING_FOR_CODE "\n" : ""));
+        report_text_write(
+            lens->histogram,
+            &(TextLayout){NULL, options->widths, true, uses_colour, size.ws_col, introduce},
+            terminal);
+    }
+    terminal->crops = false;
+    terminal_write(terminal, g_string_append(out, size.ws_row ? WRAP_AGAIN : ""));
+}
+
 void ticker_run(const BrowserOptions *options, const char *target, bool uses_colour,
                 Terminal *terminal)
 {
-    const Session *session = live_session(options->live);
-    g_autoptr(GString) out = g_string_new(NULL);
     g_auto(Lens) lens;
     g_auto(Keyboard) keyboard;
     lens_init(&lens, options->query);
@@ -62,18 +88,7 @@ void ticker_run(const BrowserOptions *options, const char *target, bool uses_col
         }
         if (state == WATCH_INTERRUPTED)
             return;
-        struct winsize size = {0};
-        ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
-        const TextLayout layout = {NULL,        options->widths, true,
-                                   uses_colour, size.ws_col,     introduce};
         lens.profile = live_refresh(options->live, !options->forgets);
-        lens.options.most_rows =
-            options->query->options.most_rows ?: rows_that_fit(session, size.ws_row);
-        lens_focus(&lens);
-        text_add(out, isatty(STDOUT_FILENO) ? CLEAR_SCREEN : "");
-        pace_write_heading(live_pace(options->live), session, target, out);
-        terminal_write(terminal, out);
-        if (!options->starts_in_code || !print_code(options, lens.histogram, terminal))
-            report_text_write(lens.histogram, &layout, terminal);
+        print(options, &lens, target, uses_colour, terminal);
     }
 }

@@ -60,8 +60,9 @@ struct Browser {
     Lens lens;
     u64 generation;
     GPtrArray *views;
-    Key key;          /* that is being acted on */
-    GString *message; /* shown until the next key */
+    const View *first_view; /* the code that a recording was opened at, while that lasts */
+    Key key;                /* that is being acted on */
+    GString *message;       /* shown until the next key */
     guint warning_count;
     bool is_over;
 
