@@ -1,9 +1,16 @@
 import contextlib
+import signal
 
 import pytest
 
 from support import PROGRAMS, Perch, run
 from tmux import terminal
+
+
+def pytest_configure():
+    """Under nohup, or in a shell's background, what the tests start would ignore these."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 def pytest_generate_tests(metafunc):

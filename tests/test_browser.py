@@ -125,6 +125,7 @@ def test_functions_of_one_name_are_told_apart(browse):
     symbols = Path("tmp/perf-100.map")
     symbols.write_text(symbols.read_text().replace("twin", "work"))
     screen = browse(FLAT)
+    screen.has_rows("+ 66.67% [.] work", "+ 33.33% [.] work")
     screen.press("Down F F e").has_rows(
         "+ 66.67% [.] work", "- 33.33% [.] work", "- 33.33% work", "start"
     )

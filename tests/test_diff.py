@@ -83,7 +83,8 @@ def test_the_status_for_ci(perch):
     words = recordings(OLD, NEW)
     message = perch.run("diff", *words, "--fail-above", "20", status=3).stderr
     assert "sort went from 30.00% to 60.00% of cpu-clock" in message and "added" not in message
-    assert perch.run("diff", *words, "--fail-above", "31").stderr == ""
+    message = perch.run("diff", *words, "--fail-above", "31").stderr
+    assert "all of cpu-clock grew by 100%" in message and "sort" not in message
     assert perch.run("diff", *recordings({"a": 3, "b": 3}, {"a": 5, "b": 1}), "--fail-above", "1")
 
 
