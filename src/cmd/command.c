@@ -12,22 +12,38 @@ const Command *const commands[] = {
     &command_version,       &command_help,    NULL,
 };
 
+static const char *last_word(const char *name)
+{
+    const char *space = strrchr(name, ' ');
+    return space ? space + 1 : name;
+}
+
 const Command *command_find(const Command *const *list, const char *name, GError **error)
 {
+    const bool is_family = list != commands;
     const Command *found = NULL;
     unsigned count = 0;
     g_autoptr(GString) matches = g_string_new(NULL);
     for (; *list; list++) {
-        if (str_equal((*list)->name, name))
+        const char *word = last_word((*list)->name);
+        if (str_equal(word, name))
             return *list;
-        if (*name && g_str_has_prefix((*list)->name, name)) {
+        if (*name && g_str_has_prefix(word, name)) {
             found = *list;
-            g_string_append_printf(matches, count++ ? " or %s" : "%s", found->name);
+            g_string_append_printf(matches, count++ ? " or %s" : "%s", word);
         }
     }
     if (count > 1)
         return fail_null(error, "'%s' could be %s", name, matches->str);
+    if (!found && is_family)
+        return fail_null(error, "'%s' is not one of its subcommands", name);
     return found ?: fail_null(error, "'%s' is not a perch command (see 'perch help')", name);
+}
+
+void command_write_list(const Command *const *list, GString *out)
+{
+    for (; *list; list++)
+        g_string_append_printf(out, "  %-14s%s\n", last_word((*list)->name), (*list)->summary);
 }
 
 void command_write_help(const Command *command, GString *out)
@@ -37,13 +53,19 @@ void command_write_help(const Command *command, GString *out)
                            has_options ? " [OPTION...]" : "", command->operands ? " " : "",
                            command->operands ?: "", command->summary, has_options ? "\n" : "");
     options_write_help(command->options, out);
+    if (command->subcommands) {
+        g_string_append_printf(out, "\nSubcommands ('perch help %s NAME' has their options):\n",
+                               command->name);
+        command_write_list(command->subcommands, out);
+    }
 }
 
 bool invocation_parse(Invocation *invocation, void *settings, GError **error)
 {
     const Command *command = invocation->command;
-    OptionsResult result = options_parse(command->options, settings, command->runs_a_command,
-                                         &invocation->words, invocation->given, error);
+    OptionsResult result =
+        options_parse(command->options, settings, command->runs_a_command || command->subcommands,
+                      &invocation->words, invocation->given, error);
     if (result == OPTIONS_WANT_HELP) {
         g_autoptr(GString) help = g_string_new(NULL);
         command_write_help(command, help);
@@ -55,6 +77,20 @@ bool invocation_parse(Invocation *invocation, void *settings, GError **error)
     else if (result == OPTIONS_PARSED)
         return true;
     return invocation_is_wrong(invocation);
+}
+
+bool invocation_run_subcommand(Invocation *invocation, void *settings, GError **error)
+{
+    if (!invocation_parse(invocation, settings, error))
+        return false;
+    const char *name = *invocation->words;
+    const Command *chosen = name ? command_find(invocation->command->subcommands, name, error)
+                                 : fail_null(error, "give a subcommand");
+    if (!chosen)
+        return invocation_is_wrong(invocation);
+    invocation->command = chosen;
+    invocation->settings = settings;
+    return chosen->run(invocation, error);
 }
 
 bool invocation_is_wrong(Invocation *invocation)

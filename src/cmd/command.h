@@ -12,17 +12,19 @@ typedef struct {
     char **command_line; /* all of perch's */
     char **words;        /* from the command's name on; after parsing, those that are not options */
     GPtrArray *given;    /* the long names of the options that were */
+    void *settings;      /* for a subcommand: its family's, with the options before its name */
     Terminal terminal;
     int status; /* for when `run` returns without an error, or with one and a status of its own */
 } Invocation;
 
 typedef struct Command {
-    const char *name;
+    const char *name;     /* a subcommand's starts with its family's, as in "sched map" */
     const char *operands; /* as the usage line shows them; NULL if it takes none */
     const char *summary;
     const Option *options;
     bool runs_a_command;
     bool (*run)(Invocation *invocation, GError **error);
+    const struct Command *const *subcommands; /* if it is a family: each, then NULL */
 } Command;
 
 extern const Command command_record, command_report, command_top, command_annotate, command_script,
@@ -40,6 +42,9 @@ const Command *command_find(const Command *const *list, const char *name, GError
  */
 bool invocation_parse(Invocation *invocation, void *settings, GError **error);
 
+/* Parses a family's own options, and runs the subcommand that comes next. */
+bool invocation_run_subcommand(Invocation *invocation, void *settings, GError **error);
+
 /* Whether any option in a list that has spaces between was given. */
 bool invocation_has_any(const Invocation *invocation, const char *names);
 
@@ -53,3 +58,4 @@ bool invocation_allows_only(Invocation *invocation, const char *mode, const char
 bool invocation_is_wrong(Invocation *invocation);
 
 void command_write_help(const Command *command, GString *out);
+void command_write_list(const Command *const *list, GString *out);

@@ -5,9 +5,8 @@ static const Option options[] = {OPTIONS_END};
 static void write_overview(GString *out)
 {
     g_string_append(out, "usage: perch [--no-pager] COMMAND [OPTION...]\n\n");
-    for (const Command *const *command = commands; *command; command++)
-        g_string_append_printf(out, "  %-14s%s\n", (*command)->name, (*command)->summary);
-    g_string_append(out, "\nTo start:  perch record --call-graph dwarf ./program && perch report\n"
+    command_write_list(commands, out);
+    g_string_append(out, "\nTo start:  perch record -g ./program && perch report\n"
                          "For more:  perch help COMMAND\n");
 }
 
@@ -20,6 +19,8 @@ static bool run(Invocation *invocation, GError **error)
         write_overview(text);
     for (char **name = invocation->words; *name; name++) {
         const Command *command = command_find(commands, *name, error);
+        while (command && command->subcommands && name[1])
+            command = command_find(command->subcommands, *++name, error);
         if (!command)
             return false;
         command_write_help(command, text);
@@ -29,7 +30,7 @@ static bool run(Invocation *invocation, GError **error)
 
 const Command command_help = {
     .name = "help",
-    .operands = "[COMMAND]",
+    .operands = "[COMMAND [SUBCOMMAND]]",
     .summary = "Show the commands, or one command's options",
     .options = options,
     .run = run,

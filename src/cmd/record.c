@@ -1,3 +1,6 @@
+#include "cmd/record.h"
+
+#include "base/file.h"
 #include "base/quantity.h"
 #include "binary/build_cache.h"
 #include "capture/recorder.h"
@@ -6,6 +9,7 @@
 #include "cmd/sampling_options.h"
 #include "kernel/priority.h"
 #include "output/warnings.h"
+#include "system/tracefs.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -200,16 +204,60 @@ static bool record(Invocation *invocation, const Settings *settings, GError **er
     return is_recorded;
 }
 
-static bool run(Invocation *invocation, GError **error)
+static bool parse_and_record(Invocation *invocation, bool is_usually_wide, GError **error)
 {
     Settings settings = {
         .record = {.sampling.clock = CLOCK_MONOTONIC, .command_line = invocation->command_line}};
-    bool is_recorded = invocation_parse(invocation, &settings, error) &&
-                       build_cache_limit(&settings.record.cache_limit, error) &&
-                       (settle(invocation, &settings, error) || invocation_is_wrong(invocation)) &&
-                       record(invocation, &settings, error);
+    bool is_recorded = invocation_parse(invocation, &settings, error);
+    if (is_usually_wide && !invocation_has_any(invocation, "all-cpus pid tid uid cpu per-thread"))
+        settings.record.watch.target.all_cpus = true;
+    is_recorded = is_recorded && build_cache_limit(&settings.record.cache_limit, error) &&
+                  (settle(invocation, &settings, error) || invocation_is_wrong(invocation)) &&
+                  record(invocation, &settings, error);
     selection_clear(&settings.selection);
     return is_recorded;
+}
+
+static bool run(Invocation *invocation, GError **error)
+{
+    return parse_and_record(invocation, false, error);
+}
+
+static bool add_tracepoints(const char *const *wanted, GPtrArray *words, GError **error)
+{
+    auto_fd tracefs = tracefs_open(error);
+    if (tracefs < 0)
+        return false;
+    for (size_t i = 0; wanted[i]; i++) {
+        g_autofree char *name = tracefs_find_first(tracefs, wanted[i]);
+        if (name)
+            g_ptr_array_add(words, g_strconcat("--event=", name, NULL));
+        else if (i == 0)
+            return fail(error, "this kernel lacks the tracepoint %s", wanted[i]);
+    }
+    return true;
+}
+
+static void add_words(const char *const *added, GPtrArray *words)
+{
+    for (; added && *added; added++)
+        g_ptr_array_add(words, g_strdup(*added));
+}
+
+bool record_run_preset(Invocation *invocation, const RecordPreset *preset, GError **error)
+{
+    g_autoptr(GPtrArray) words = POINTERS_FREED_BY(g_free);
+    g_ptr_array_add(words, g_strdup(*invocation->words));
+    const char *next = invocation->words[1];
+    const bool wants_help = next && (str_equal(next, "-h") || str_equal(next, "--help"));
+    if (preset->tracepoints && !wants_help && !add_tracepoints(preset->tracepoints, words, error))
+        return false;
+    add_words(preset->words, words);
+    add_words((const char *const *)invocation->words + 1, words);
+    g_ptr_array_add(words, NULL);
+    invocation->words = (char **)words->pdata;
+    invocation->command = &command_record;
+    return parse_and_record(invocation, preset->is_wide, error);
 }
 
 const Command command_record = {

@@ -100,13 +100,18 @@ void drive_unordered(Session *session, const Visitor *visitor)
     }
 }
 
+static size_t slice_size(const Pass *pass)
+{
+    return pass->visitor->is_sequential ? MAX(pass->deliveries->len, 1) : SLICE_SIZE;
+}
+
 static void visit_slice(void *context, size_t index, unsigned number)
 {
     Pass *pass = context;
     const Visitor *visitor = pass->visitor;
-    Worker *worker = pass->workers->pdata[number];
-    for (size_t i = index * SLICE_SIZE; i < MIN((index + 1) * SLICE_SIZE, pass->deliveries->len);
-         i++)
+    Worker *worker = pass->workers->pdata[visitor->is_sequential ? 0 : number];
+    const size_t size = slice_size(pass);
+    for (size_t i = index * size; i < MIN((index + 1) * size, pass->deliveries->len); i++)
         deliver(visitor, worker, &g_array_index(pass->deliveries, Delivery, i));
     if (!visitor->flush)
         return;
@@ -130,7 +135,7 @@ static void start_parcel(Pass *pass, const Parcel *parcel)
     pass->deliveries = parcel->deliveries;
     pass->turn = 0;
     pool_start(pass->session->pool, visit_slice, pass,
-               (parcel->deliveries->len + SLICE_SIZE - 1) / SLICE_SIZE);
+               (parcel->deliveries->len + slice_size(pass) - 1) / slice_size(pass));
 }
 
 /* While the other workers are on one parcel, this thread fills the next. */

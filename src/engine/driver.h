@@ -14,6 +14,8 @@ typedef struct {
     bool (*flush)(void *context, Worker *worker);
     /* Ordered only: visit more than samples; and visit samples just as they are in the file. */
     bool wants_every_record, wants_unsettled;
+    /* Ordered only: one visit at a time, each with the same worker, for those that keep state. */
+    bool is_sequential;
     /* If set, called before any visit and whenever a pipe's header has grown, with no worker
      * running. */
     void (*prepare)(void *context);

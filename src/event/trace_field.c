@@ -46,6 +46,13 @@ u64 trace_field_number(const TraceField *field, Bytes raw)
     return field->is_signed ? sign_extend(value, 8 * field->size) : value;
 }
 
+Bytes trace_field_text(const TraceField *field, Bytes raw)
+{
+    const Bytes bytes = trace_field_bytes(field, raw);
+    return bytes.size ? (Bytes){bytes.data, strnlen((const char *)bytes.data, bytes.size)}
+                      : bytes_of_string("");
+}
+
 void trace_field_print(const TraceField *field, Bytes raw, GString *out)
 {
     if (trace_field_is_number(field)) {
@@ -60,12 +67,12 @@ void trace_field_print(const TraceField *field, Bytes raw, GString *out)
         }
         return;
     }
-    Bytes bytes = trace_field_bytes(field, raw);
     if (field->is_string) {
-        const char *text = bytes.size ? (const char *)bytes.data : "";
-        text_untrusted_bytes(out, text, strnlen(text, bytes.size));
+        const Bytes text = trace_field_text(field, raw);
+        text_untrusted_bytes(out, (const char *)text.data, text.size);
         return;
     }
+    const Bytes bytes = trace_field_bytes(field, raw);
     text_add(out, "ARRAY[");
     for (size_t i = 0; i < bytes.size; i++)
         g_string_append_printf(out, i ? ", %02x" : "%02x", bytes.data[i]);

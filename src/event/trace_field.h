@@ -24,6 +24,8 @@ static inline bool trace_field_is_number(const TraceField *field)
 /* No bytes (NULL), or 0, if the field does not lie inside `raw`. */
 Bytes trace_field_bytes(const TraceField *field, Bytes raw);
 u64 trace_field_number(const TraceField *field, Bytes raw);
+/* A string's bytes, up to any NUL. They are untrusted. */
+Bytes trace_field_text(const TraceField *field, Bytes raw);
 
 /* Without the tracepoint's own formatting. */
 void trace_field_print(const TraceField *field, Bytes raw, GString *out);

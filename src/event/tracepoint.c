@@ -139,6 +139,16 @@ const Tracepoint *trace_formats_find(TraceFormats *formats, u64 id)
     return slot && slot->tracepoint.parsed ? &slot->tracepoint : NULL;
 }
 
+TraceField tracepoint_field(const Tracepoint *tracepoint, const char *names)
+{
+    g_auto(GStrv) each = g_strsplit(names, "|", -1);
+    for (char **name = each; *name; name++)
+        FOR_EACH(TraceField, field, tracepoint->fields)
+            if (str_equal(field->name, *name))
+                return *field;
+    return (TraceField){.offset = G_MAXUINT32};
+}
+
 static void print_with_library(const Tracepoint *tracepoint, Bytes raw, GString *out)
 {
     TraceFormats *formats = tracepoint->formats;

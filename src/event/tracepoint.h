@@ -25,6 +25,9 @@ void trace_formats_free(TraceFormats *formats);
 /* NULL if the recording has no readable format for the id. For one thread at a time. */
 const Tracepoint *trace_formats_find(TraceFormats *formats, u64 id);
 
+/* The first of "a|b" that it has. If none, a field that reads as 0 or "", with no name. */
+TraceField tracepoint_field(const Tracepoint *tracepoint, const char *names);
+
 /* Any thread may print. */
 void tracepoint_print(const Tracepoint *tracepoint, Bytes raw, GString *out);
 /* The field as the print format shows it after "name=", or else as it is stored. */

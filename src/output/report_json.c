@@ -2,8 +2,7 @@
 
 #include "analysis/call_tree.h"
 #include "base/text.h"
-
-#include <jansson.h>
+#include "output/json_text.h"
 
 typedef struct {
     const Query *query;
@@ -11,11 +10,6 @@ typedef struct {
     CallTrees *trees;
     GString *scratch;
 } Document;
-
-static json_t *count_value(u64 count)
-{
-    return json_integer((json_int_t)MIN(count, INT64_MAX));
-}
 
 static json_t *take_scratch(const Document *document)
 {
@@ -28,8 +22,8 @@ static json_t *counts_object(const Document *document, const Row *row, u32 membe
 {
     const u64 *of = row->counts[member].of, total = document->table->totals[member];
     json_t *object =
-        json_pack("{so so sf}", "samples", count_value(of[METRIC_SAMPLES]), "period",
-                  count_value(of[METRIC_PERIOD]), "overhead", percent_of(of[METRIC_SELF], total));
+        json_pack("{so so sf}", "samples", json_count(of[METRIC_SAMPLES]), "period",
+                  json_count(of[METRIC_PERIOD]), "overhead", percent_of(of[METRIC_SELF], total));
     FOR_EACH(Field, field, document->query->columns)
         if (field->metric && metric_is_share(field->metric))
             json_object_set_new(object, field->name,
@@ -60,8 +54,8 @@ static json_t *nodes_array(const Document *document, const CallNode *root)
         call_node_write(node, document->query, document->scratch);
         json_array_append_new(nodes, json_pack("{si so so so}", "depth", (int)path->len - 1,
                                                "frame", take_scratch(document), "samples",
-                                               count_value(node->total.samples), "period",
-                                               count_value(node->total.period)));
+                                               json_count(node->total.samples), "period",
+                                               json_count(node->total.period)));
     }
     return nodes;
 }
@@ -99,7 +93,7 @@ static json_t *flaws_array(const Table *table)
         json_array_append_new(
             array, json_pack("{ss ss? so so ss}", "kind", kinds[flaw->kind], "dso",
                              flaw->binary ? flaw->binary->short_name : NULL, "samples",
-                             count_value(flaw->samples), "period", count_value(flaw->period),
+                             json_count(flaw->samples), "period", json_count(flaw->period),
                              "reason", text_printable(&arena, reason)));
     }
     return array;
@@ -113,17 +107,11 @@ static json_t *table_object(const Document *document)
         const Event *event = table->events->pdata[member];
         json_array_append_new(events, json_pack("{ss so}", "name",
                                                 document->query->clock ? "wall-clock" : event->name,
-                                                "period", count_value(table->totals[member])));
+                                                "period", json_count(table->totals[member])));
     }
-    return json_pack("{so so so so so}", "events", events, "samples", count_value(table->samples),
-                     "cut_stacks", count_value(table->cut_samples), "flaws", flaws_array(table),
+    return json_pack("{so so so so so}", "events", events, "samples", json_count(table->samples),
+                     "cut_stacks", json_count(table->cut_samples), "flaws", flaws_array(table),
                      "rows", rows_array(document, table->rows));
-}
-
-static int append(const char *text, size_t size, void *out)
-{
-    text_bytes(out, text, size);
-    return 0;
 }
 
 void report_json_write(const Histogram *histogram, Terminal *terminal)
@@ -134,10 +122,9 @@ void report_json_write(const Histogram *histogram, Terminal *terminal)
     FOR_EACH_POINTER(Table, table, histogram->tables)
         json_array_append_new(tables,
                               table_object(&(Document){histogram->query, table, trees, text}));
-    json_auto_t *root =
+    json_t *root =
         json_pack("{so so}", "lost_samples",
-                  count_value(census_lost(&histogram->profile->session->census)), "tables", tables);
-    json_dump_callback(root, append, text, JSON_INDENT(1) | JSON_REAL_PRECISION(8));
-    text_char(text, '\n');
+                  json_count(census_lost(&histogram->profile->session->census)), "tables", tables);
+    json_text_document(text, root);
     terminal_write(terminal, text);
 }

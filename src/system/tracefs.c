@@ -69,3 +69,14 @@ GBytes *tracefs_read_event_file(int tracefs, const char *tracepoint, const char 
     g_autofree char *path = g_strdup_printf("events/%s/%s", tracepoint, file);
     return file_read_at(tracefs, g_strdelimit(path, ":", '/'));
 }
+
+char *tracefs_find_first(int tracefs, const char *names)
+{
+    g_auto(GStrv) each = g_strsplit(names, "|", -1);
+    for (char **name = each; *name; name++) {
+        g_autoptr(GBytes) id = tracefs_read_event_file(tracefs, *name, "id");
+        if (id)
+            return g_strdup(*name);
+    }
+    return NULL;
+}
