@@ -9,8 +9,8 @@ SOURCE = Path(__file__).resolve().parent.parent / "src"
 
 # A folder includes only itself and those before it.
 LAYERS = (
-    "base format system event kernel binary model unwind field capture engine analysis output"
-    " tui cmd"
+    "base format system event kernel binary model unwind field probe capture engine analysis"
+    " output tui cmd"
 ).split()
 
 # What only some folders may do.

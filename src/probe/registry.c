@@ -1,0 +1,120 @@
+#include "probe/registry.h"
+
+#include "base/error.h"
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+static const struct {
+    const char *file, *noun, *option;
+} kinds[PROBE_KIND_COUNT] = {
+    [PROBE_USER] = {"uprobe_events", "uprobes", "CONFIG_UPROBE_EVENTS"},
+    [PROBE_KERNEL] = {"kprobe_events", "kprobes", "CONFIG_KPROBE_EVENTS"},
+};
+
+/* Truncating one of these files would remove everybody's probes. */
+static int open_to_append(int tracefs, const char *file)
+{
+    return openat(tracefs, file, O_WRONLY | O_APPEND | O_CLOEXEC);
+}
+
+static bool append(int tracefs, const char *file, const char *line)
+{
+    int fd = open_to_append(tracefs, file);
+    const bool is_written = fd >= 0 && file_write_all(fd, line, strlen(line));
+    const int cause = errno;
+    fd_close(&fd);
+    errno = cause;
+    return is_written;
+}
+
+static bool explain_closed(ProbeKind kind, GError **error)
+{
+    if (errno == ENOENT)
+        return fail(error, "this kernel has no %s, as it was built without %s", kinds[kind].noun,
+                    kinds[kind].option);
+    if (errno == EPERM && geteuid() == 0)
+        return fail(error, "the kernel refuses %s, as it does when it is locked down",
+                    kinds[kind].noun);
+    if (errno == EACCES || errno == EPERM)
+        return fail(error, "no permission to use %s (run perch with sudo)", kinds[kind].noun);
+    return fail(error, "cannot open %s in tracefs: %s", kinds[kind].file, g_strerror(errno));
+}
+
+bool probe_registry_check(int tracefs, ProbeKind kind, GError **error)
+{
+    auto_fd fd = open_to_append(tracefs, kinds[kind].file);
+    return fd >= 0 || explain_closed(kind, error);
+}
+
+GPtrArray *probe_registry_list(int tracefs, GError **error)
+{
+    g_autoptr(GPtrArray) definitions = POINTERS_FREED_BY(probe_definition_free);
+    for (int kind = PROBE_KERNEL; kind >= PROBE_USER; kind--) {
+        g_autofree char *text = file_read_text(tracefs, kinds[kind].file);
+        if (!text && errno != ENOENT) {
+            explain_closed(kind, error);
+            return NULL;
+        }
+        g_auto(GStrv) lines = g_strsplit(text ?: "", "\n", -1);
+        for (char **line = lines; *line; line++) {
+            ProbeDefinition *definition = probe_definition_parse(kind, *line);
+            if (definition)
+                g_ptr_array_add(definitions, definition);
+        }
+    }
+    return g_steal_pointer(&definitions);
+}
+
+/* The log has "[TIME] WHO: error: REASON", and on the next line the command. */
+static char *logged_reason(int tracefs, const char *command)
+{
+    g_autofree char *log = file_read_text(tracefs, "error_log");
+    g_autofree char *quoted = g_strconcat("\n  Command: ", command, "\n", NULL);
+    const char *end = log ? g_strrstr(log, quoted) : NULL;
+    const char *start = end ? g_strrstr_len(log, end - log, "error: ") : NULL;
+    if (!start)
+        return NULL;
+    start += strlen("error: ");
+    return g_strndup(start, (size_t)(end - start));
+}
+
+static const char *likely_reason(int cause)
+{
+    switch (cause) {
+    case EILSEQ:
+        return "no instruction starts there";
+    case ENOENT:
+        return "there is no such symbol or file";
+    default:
+        return g_strerror(cause);
+    }
+}
+
+bool probe_registry_add(int tracefs, const ProbeDefinition *definition, GError **error)
+{
+    g_autofree char *command = probe_definition_text(definition);
+    /* The kernel would take what follows either for another command, or for a comment. */
+    if (strpbrk(command, "\n#"))
+        return fail(error, "a probe cannot have '#' or a line break in it: %s", command);
+    if (!probe_registry_check(tracefs, definition->kind, error))
+        return false;
+    g_autofree char *line = g_strconcat(command, "\n", NULL);
+    if (append(tracefs, kinds[definition->kind].file, line))
+        return true;
+    const int cause = errno;
+    g_autofree char *reason = logged_reason(tracefs, command);
+    return fail(error, "the kernel refuses '%s': %s", command, reason ?: likely_reason(cause));
+}
+
+bool probe_registry_remove(int tracefs, const char *group, const char *event)
+{
+    char line[2 * LONGEST_PROBE_NAME + sizeof "-:/\n"];
+    if (strlen(group) > LONGEST_PROBE_NAME || strlen(event) > LONGEST_PROBE_NAME) {
+        errno = ENAMETOOLONG;
+        return false;
+    }
+    stpcpy(stpcpy(stpcpy(stpcpy(stpcpy(line, "-:"), group), "/"), event), "\n");
+    return append(tracefs, "dynamic_events", line);
+}
