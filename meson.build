@@ -38,9 +38,15 @@ libraries = [
 ]
 
 # Loaded only when they are needed: see base/library.h.
-foreach header : ['perfmon/pfmlib_perf_event.h', 'elfutils/debuginfod.h', 'archive.h']
+foreach header : ['perfmon/pfmlib_perf_event.h', 'elfutils/debuginfod.h', 'archive.h', 'seccomp.h']
   cc.has_header(header, required: true)
 endforeach
+# Each minor version of Zydis has its own layout of structures.
+zydis = cc.get_define('ZYDIS_VERSION', prefix: '#include <Zydis/Zydis.h>').split('0x')[1]
+add_project_arguments(
+  '-DZYDIS_LIBRARY="libZydis.so.@0@.@1@"'.format(zydis.substring(0, 4).to_int(), zydis.substring(4, 8).to_int()),
+  language: 'c',
+)
 
 subdir('web')
 subdir('src')

@@ -4,6 +4,7 @@ usage: run.py [TASK...]      PERF names the perf to compare with; it may list se
 """
 
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -53,7 +54,7 @@ EXPORTS = {
     "pprof": "data convert --to-pprof",
     "html": "report --html",
 }
-ALL = [*TASKS, *STARTS, *EXPORTS, "browser", "top", "stacks"]
+ALL = [*TASKS, *STARTS, *EXPORTS, "browser", "top", "trace", "stacks"]
 
 
 class Cost(NamedTuple):
@@ -150,6 +151,34 @@ def compare_exports(names: list[str]) -> None:
     print(f"\nThe report took {report.seconds:.3f} s.\n")
 
 
+def compare_tracers() -> None:
+    log = FOLDER / "trace.log"
+    busy = "dd if=/dev/zero of=/dev/null bs=1 count=100000".split()
+    # perf mounts tracefs by itself, so it gets a namespace of its own.
+    tracers = {
+        "strace -f": ["strace", "-f"],
+        "perf trace": ["unshare", "-m", "perf", "trace"],
+        "perch trace": [PERCH, "trace"],
+    }
+    print(
+        "| Tracer | Time | Speed-up, over strace | Calls written, of 200,000 |\n|---|--:|--:|--:|"
+    )
+    slowest = 0.0
+    for name, command in tracers.items():
+        costs = [measure([*command, "-o", str(log), *busy], PATIENCE_SECONDS) for _ in range(RUNS)]
+        seconds = min((cost or sys.exit(f"{name} failed")).seconds for cost in costs)
+        slowest = slowest or seconds
+        written = len(
+            re.findall(
+                r"(?m)(read\((?=0|fd: 0|buf)|write\((fd: )?1\b).* = 1$",
+                log.read_text(errors="replace"),
+            )
+        )
+        log.unlink()
+        print(f"| {name} | {seconds:.2f} s | {slowest / seconds:.1f}x | {written:,} |", flush=True)
+    print()
+
+
 def main(names: list[str]) -> None:
     perfs = os.environ.get("PERF", "perf").split(":")
     if unknown := [name for name in names if name not in ALL]:
@@ -166,6 +195,8 @@ def main(names: list[str]) -> None:
         views.compare_browsers(PERCH, {name: recording(name) for name in ("flat", "fp")})
     if "top" in names:
         views.compare_tops(PERCH)
+    if "trace" in names:
+        compare_tracers()
     if "stacks" in names:
         stacks.compare(Path(PERCH), FOLDER / "service", perfs)
 

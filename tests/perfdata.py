@@ -156,7 +156,9 @@ class Recording:
     def round(self):
         self.add(ROUND)
 
-    def set_tracepoints(self, system, formats, long_size=8):
+    def set_tracepoints(self, systems, long_size=8):
+        """`systems` has each system's formats, by its name."""
+
         def sized(text):
             return self.pack("Q", len(text)) + text.encode()
 
@@ -164,8 +166,14 @@ class Recording:
             [
                 b"\x17\x08\x44tracing0.6\0" + self.pack("BBI", self.order == ">", long_size, 4096),
                 b"header_page\0" + sized("") + b"header_event\0" + sized(""),
-                self.pack("II", 0, 1) + system.encode() + b"\0" + self.pack("I", len(formats)),
-                *map(sized, formats),
+                self.pack("II", 0, len(systems)),
+                *(
+                    name.encode()
+                    + b"\0"
+                    + self.pack("I", len(formats))
+                    + b"".join(map(sized, formats))
+                    for name, formats in systems.items()
+                ),
                 self.pack("IIQ", 0, 0, 0),
             ]
         )

@@ -13,8 +13,8 @@ import pytest
 from perfdata import Event, Recording
 from support import ROOT, build_id, environment, run
 
-COMMANDS = """record report top annotate script diff data stat list test evlist buildid-list
-buildid-cache archive inject version help""".split()
+COMMANDS = """record report top annotate script diff data stat trace probe sched lock kmem kvm
+list test evlist buildid-list buildid-cache archive inject version help""".split()
 
 
 @pytest.fixture

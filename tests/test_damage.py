@@ -125,7 +125,7 @@ def traced(print_format, name, number):
     ]
     text = f"name: e\nID: 7\nformat:\n{lines[0]}\n{lines[1]}{lines[2]}\nprint fmt: {print_format}\n"
     recording = Recording([Event(None, "ip tid time raw", type=2, config=7)])
-    recording.set_tracepoints("demo", [text])
+    recording.set_tracepoints({"demo": [text]})
     recording.sample(raw=recording.pack("H2x12sI", 7, name, number))
     return recording.write()
 

@@ -11,6 +11,7 @@ import perfdata as pd
 from page import Page, chromium, errors
 from perfdata import Event
 from support import PROGRAMS, marked_line, x86_only
+from tracepoints import NAMES, SERVER, conversation
 
 optimised_only = pytest.mark.optimised_only
 SECOND = 10**9
@@ -433,3 +434,24 @@ def test_a_comparison(show):
         ["50.00%", "50.10%", "+0.10%", "", "steady"],
         ["0.00%", "0.00%", "0.00%", "", "main"],
     ]
+
+
+@optimised_only
+def test_what_ran_on_each_cpu_and_who_woke_it(show):
+    conversation(names={**NAMES, SERVER: "</script><b>"})
+    page, server = show(), f"</script><b> ({SERVER})"
+    assert page.rows("#wake-up-rows") == [
+        ["client (200)", server, "100", "505 µs", "1.00 ms"],
+        ["an interrupt", "client (200)", "100", "5.00 µs", "5.00 µs"],
+    ]
+    page.press(Keys.RIGHT, Keys.RIGHT, Keys.DOWN)
+    facts = "ran 3.00 ms on CPU 1 · woken by client (200) · waited for a CPU 20.0 µs · then blocked"
+    assert page.text("#cpu-status") == f"{server} · {facts}"
+    page.press(Keys.ENTER)
+    box = page.on("#cpu-lanes", "it.getBoundingClientRect()")
+    middle = box["x"] + box["width"] / 2, box["y"] + box["height"] * 3 / 4
+    assert page.hover(middle) == server and page.facts("#tooltip")["Woken by"] == "client (200)"
+    page.press("w")
+    assert page.text("#cpu-status").startswith("client (200) · ran 2.50 ms on CPU 0")
+    page.pointer(page.lane(0, 0.001), page.lane(0, 0.506))
+    assert page.rows("#wake-up-rows")[0][2] in ("50", "51")

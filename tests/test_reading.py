@@ -200,7 +200,7 @@ __print_flags(REC->big & 7, "|", { 1, "A" }, { 2, "B" }), REC->small < 0 ? "belo
 @pytest.mark.parametrize("long_size", [4, 8])
 def test_tracepoints_are_decoded_by_the_recorded_format(perch, order, long_size):
     recording = Recording([Event(None, "ip tid time raw", type=2, config=7)], order)
-    recording.set_tracepoints("demo", [FORMAT.replace("LONG", str(long_size))], long_size)
+    recording.set_tracepoints({"demo": [FORMAT.replace("LONG", str(long_size))]}, long_size)
     big = recording.pack("q" if long_size == 8 else "i", -1).ljust(8, b"\0")
     recording.sample(raw=recording.pack("HhI", 7, -2, 4 << 16 | 16) + big + b"a\nb\0")
     recording.sample(raw=recording.pack("HhI", 7, -2, 4 << 16 | 999) + big)

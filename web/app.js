@@ -2,7 +2,7 @@
 // Puts the parts together, and starts the page.
 
 /** @type {Tab[]} */
-const TABS = ["flame", "functions", "source", "details"];
+const TABS = ["flame", "functions", "source", "details", "cpus"];
 
 class App {
   /** @type {Tab | null} */
@@ -20,8 +20,11 @@ class App {
       functions: new FunctionTable(store),
       source: new SourceView(store),
       details: new Details(store),
+      cpus: data.stays && data.timeline && new CpuView(store, data.stays, data.timeline),
     };
-    this.tabs = TABS.filter((tab) => tab !== "source" || !store.view.comparison);
+    this.tabs = TABS.filter(
+      (tab) => this.panels[tab] && (tab !== "source" || !store.view.comparison),
+    );
     for (const tab of TABS) {
       byId(`${tab}-tab`).onclick = () => this.open(tab);
       byId(`${tab}-tab`).hidden = !this.tabs.includes(tab);
@@ -68,15 +71,15 @@ class App {
       byId(`${tab}-tab`).ariaSelected = String(tab === state.tab);
     }
     this.timeline?.render();
-    this.panels[state.tab].render();
-    if (this.shownTab !== state.tab) this.panels[state.tab].focus();
+    this.panels[state.tab]?.render();
+    if (this.shownTab !== state.tab) this.panels[state.tab]?.focus();
     this.shownTab = state.tab;
   }
 
   /** @param {Tab} tab */
   open(tab) {
     this.store.update({ tab });
-    this.panels[this.store.state.tab].focus();
+    this.panels[this.store.state.tab]?.focus();
   }
 
   startSearch() {

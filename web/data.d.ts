@@ -26,6 +26,27 @@ interface PageData {
   /** At least one. The first is the one to start with. */
   views: View[];
   listings: Listing[];
+  /** Null unless the scheduler's switches were recorded. */
+  stays: Stays | null;
+}
+
+/** Each time that a task was on a CPU, in order of their starts. Times are in nanoseconds. */
+interface Stays {
+  /** From the start of the one before, or from slot 0. */
+  gap: number[];
+  length: number[];
+  cpu: number[];
+  task: number[];
+  /** The kernel's letters for how it left; "" if it had not. */
+  state: string[];
+  /** How long it had been ready; -1 if unknown. */
+  delay: number[];
+  /** A task, NOT_WOKEN or BY_INTERRUPT. */
+  waker: number[];
+  wakerCpu: number[];
+  tasks: { name: string; tid: number }[];
+  /** How many later ones there was no room for. */
+  omitted: number;
 }
 
 /** `unnamed` stands for all of one binary's code that has no name, and for `[truncated]`. */

@@ -38,7 +38,7 @@ class Header {
     if (this.search.value !== state.query) this.search.value = state.query;
     this.search.ariaInvalid = String(this.store.matches()?.isValid === false);
     setText("matched", this.matchSummary());
-    byId("filters").hidden = state.tab === "source" || state.tab === "details";
+    byId("filters").hidden = state.tab !== "flame" && state.tab !== "functions";
   }
 
   summary() {

@@ -4,7 +4,7 @@
 /** @type {Record<string, [keys: string, meaning: string][]>} */
 const KEY_HELP = {
   Anywhere: [
-    ["1 2 3 4", "Go to that tab"],
+    ["1 2 3 4 5", "Go to that tab"],
     ["t", "Go to the timeline"],
     ["/", "Search: text, or /regex/"],
     ["e", "The next event"],
@@ -39,6 +39,13 @@ const KEY_HELP = {
     ["n N", "The next or previous hottest row"],
     ["Enter", "Follow a jump"],
     ["f", "The function's callers"],
+  ],
+  CPUs: [
+    ["← → ↑ ↓", "Move between tasks"],
+    ["w", "Go to its waker"],
+    ["+ -", "Zoom in or out (Ctrl+wheel)"],
+    ["Enter", "Zoom to it"],
+    ["0", "Zoom all the way out"],
   ],
 };
 

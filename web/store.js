@@ -2,7 +2,7 @@
 // What the reader has chosen, and what follows from it. Each result is worked out when it is first
 // needed, and kept until something that it depends on changes.
 
-/** @typedef {"flame" | "functions" | "source" | "details"} Tab */
+/** @typedef {"flame" | "functions" | "source" | "details" | "cpus"} Tab */
 
 /**
  * @typedef {object} State
@@ -55,7 +55,12 @@ class Store {
       view: 0,
       range: null,
       threads: new Set(),
-      tab: this.hasStacks ? "flame" : "functions",
+      tab:
+        data.stays && data.views[0].name.startsWith("sched:")
+          ? "cpus"
+          : this.hasStacks
+            ? "flame"
+            : "functions",
       query: "",
       chosen: NO_FUNCTION,
       inlined: true,

@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     Needs needs;
     Detail detail;
-    bool stacks, hits;
+    bool stacks, hits, stays;
 } Extras;
 
 typedef struct {

@@ -8,7 +8,10 @@ bool study_run(Study *study, Session *session, const FilterOptions *filter,
         !query_init(&study->query, options, &study->filter, session, error))
         return false;
     catalog_set_detail(session->catalog, study->query.detail);
+    if (options->extras.stays)
+        study->query.profile.companion = cpu_history_init(&study->history, session, &study->filter);
     study->profile = profile_collect(session, &study->query.profile);
+    study->stays = cpu_history_finish(&study->history);
     study->histogram = histogram_new(study->profile, &study->query);
     return true;
 }
@@ -17,6 +20,7 @@ void study_clear(Study *study)
 {
     g_clear_pointer(&study->histogram, histogram_free);
     g_clear_pointer(&study->profile, profile_free);
+    cpu_history_clear(&study->history);
     query_clear(&study->query);
     filter_clear(&study->filter);
 }

@@ -1,6 +1,7 @@
 /* A recording, read through and grouped: what every view of it starts from. */
 #pragma once
 
+#include "analysis/cpu_history.h"
 #include "analysis/histogram.h"
 
 /* It points into itself, and so must stay where it is. */
@@ -9,6 +10,8 @@ typedef struct {
     Query query;
     Profile *profile;
     Histogram *histogram;
+    CpuHistory history;
+    const GArray *stays; /* on the CPUs; NULL unless they were asked for, and recorded */
 } Study;
 
 /* Clear it, whether or not this succeeds. */

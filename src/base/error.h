@@ -5,8 +5,9 @@
 
 void error_set(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* An error's code. One that points has lines after its first, which are safe to print. */
-enum { ERROR_PLAIN, ERROR_POINTS };
+/* An error's code. One that points has lines after its first, which are safe to print. The last is
+ * for a caller that has somewhere else to look. */
+enum { ERROR_PLAIN, ERROR_POINTS, ERROR_NOT_FOUND };
 
 /* Adds what the user typed, with a caret beneath the byte at `offset`. */
 void error_point_at(GError **error, const char *typed, size_t offset);

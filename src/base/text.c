@@ -91,6 +91,13 @@ static bool is_control(gunichar c)
     return g_unichar_iscntrl(c) || c == 0x2028 || c == 0x2029;
 }
 
+void text_milliseconds(GString *out, u64 ns, int width)
+{
+    text_unsigned(out, ns / NS_PER_MS, MAX(width - 4, 0));
+    text_char(out, '.');
+    text_zero_padded(out, ns % NS_PER_MS / 1000, 3);
+}
+
 void text_untrusted_bytes(GString *out, const char *text, size_t size)
 {
     while (size) {

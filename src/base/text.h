@@ -4,6 +4,8 @@
 
 #include "base/arena.h"
 
+#define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
+
 /* Lengthens `out` by `size` bytes, which the caller fills. */
 static inline char *text_extend(GString *out, size_t size)
 {
@@ -49,6 +51,8 @@ void text_align(GString *out, size_t start, int width);
 void text_percent(GString *out, double percent, int width);
 /* Seconds, with six or nine decimals. */
 void text_time(GString *out, u64 ns, int width, bool nanoseconds);
+/* Milliseconds, with three decimals. */
+void text_milliseconds(GString *out, u64 ns, int width);
 
 /* Text from a profiled program: control characters and invalid UTF-8 become \xNN. */
 void text_untrusted_bytes(GString *out, const char *text, size_t size);

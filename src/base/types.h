@@ -72,6 +72,12 @@ static inline bool bytes_equal_string(Bytes bytes, const char *text)
     return bytes_equal(bytes, bytes_of_string(text));
 }
 
+/* Never negative, as it could be in a recording that is out of order. */
+static inline u64 time_between(u64 earlier, u64 later)
+{
+    return later - MIN(earlier, later);
+}
+
 /* -1, 0 or 1, for comparison functions. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
@@ -88,6 +94,10 @@ static inline bool bytes_equal_string(Bytes bytes, const char *text)
          item##_at++)
 
 #define ARRAY_OF(Type) g_array_new(false, true, sizeof(Type))
+/* An element of such an array, which grows with zeros until it has it. */
+#define ARRAY_SLOT(Type, array, index)                                                             \
+    (&g_array_index((index) < (array)->len ? (array) : g_array_set_size(array, (index) + 1), Type, \
+                    index))
 #define POINTERS_FREED_BY(function) g_ptr_array_new_with_free_func((GDestroyNotify)(function))
 
 static inline int compare_ints(const void *a, const void *b)

@@ -200,7 +200,7 @@ static void read_names(const Binary *binary)
         jit_read_map(binary);
     else if (kind == BINARY_KERNEL_CODE || kind == BINARY_MARK)
         name_by_path(binary);
-    else if (kind == BINARY_KERNEL || kind == BINARY_MODULE)
+    else if (kind == BINARY_KERNEL || kind == BINARY_MODULE || kind == BINARY_GUEST_KERNEL)
         kernel_symbols_read(binary);
     if (contents->symbols || !contents->file)
         return;

@@ -20,8 +20,9 @@ typedef enum {
     BINARY_JIT,
     BINARY_KERNEL,
     BINARY_MODULE,
-    BINARY_KERNEL_CODE, /* one function that the kernel made, such as a BPF program */
-    BINARY_MARK,        /* no code, but a name to show in a stack */
+    BINARY_GUEST_KERNEL, /* with its modules */
+    BINARY_KERNEL_CODE,  /* one function that the kernel made, such as a BPF program */
+    BINARY_MARK,         /* no code, but a name to show in a stack */
     /* An offset is a place among all the functions that it lists, laid end to end. */
     BINARY_JIT_DUMP,
 } BinaryKind;
@@ -31,6 +32,7 @@ typedef enum {
     DETAIL_SYMBOLS = 1 << 0,
     DETAIL_INLINES = 1 << 1,
     DETAIL_LINES = 1 << 2,
+    DETAIL_VARIABLES = 1 << 3,
 } Detail;
 
 typedef struct {
@@ -39,6 +41,8 @@ typedef struct {
     bool ignore_vmlinux, demangle, force;
     /* From the command. */
     Detail detail;
+    bool names_guests;
+    const char *guest_kallsyms;
     Fetcher *fetcher; /* NULL: nothing is fetched */
     bool is_recording, ignores_jit_dumps, wants_jit_inlines;
     bool is_live; /* its processes run on, and their JIT files grow */

@@ -56,6 +56,11 @@ Detail catalog_detail(const Catalog *catalog)
     return catalog->options.detail;
 }
 
+bool catalog_names_guests(const Catalog *catalog)
+{
+    return catalog->options.names_guests;
+}
+
 void catalog_expect(Catalog *catalog, const char *path, const BuildId *id, bool is_kernel)
 {
     /* The kernel is listed under the path of its vmlinux, if the recorder had one. */

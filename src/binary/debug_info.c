@@ -2,17 +2,7 @@
 
 #include "base/text.h"
 #include "binary/contents.h"
-#include "binary/inline_index.h"
 #include "binary/search.h"
-
-#include <dwarf.h>
-
-typedef struct {
-    Dwarf_Die root;
-    bool is_skeleton;
-    SplitUnit *body;
-    InlineIndex inlines; /* empty until first needed */
-} Unit;
 
 struct DebugInfo {
     const Binary *binary;
@@ -29,7 +19,11 @@ struct DebugInfo {
 
 static bool open_image(const DebugInfo *info, DwarfImage *image, const ElfFile *file)
 {
-    dwarf_image_fill(image, file, info->detail & DETAIL_LINES ? DWARF_FRAME : DWARF_LINE, "");
+    dwarf_image_fill(image, file,
+                     info->detail & DETAIL_VARIABLES ? DWARF_FRAME
+                     : info->detail & DETAIL_LINES   ? DWARF_LOC
+                                                     : DWARF_LINE,
+                     "");
     return dwarf_image_open(image, file);
 }
 
@@ -37,7 +31,7 @@ static bool open_image(const DebugInfo *info, DwarfImage *image, const ElfFile *
 static bool index_units(DebugInfo *info)
 {
     bool has_skeletons = false;
-    Unit unit = {0};
+    DebugUnit unit = {0};
     u8 type;
     for (Dwarf_CU *cu = NULL;
          dwarf_get_units(info->main.dwarf, cu, &cu, NULL, &type, &unit.root, NULL) == 0;) {
@@ -62,7 +56,7 @@ DebugInfo *debug_info_open(const ElfFile *file, const Binary *binary, Detail det
         .options = binary->contents->options,
         .detail = detail,
         .arena = &binary->contents->arena,
-        .units = ARRAY_OF(Unit),
+        .units = ARRAY_OF(DebugUnit),
         .unit_ranges = range_index_new(),
         .functions = intern_table_new(sizeof(Symbol)),
         .files = intern_table_new(sizeof(char *)),
@@ -81,7 +75,7 @@ DebugInfo *debug_info_open(const ElfFile *file, const Binary *binary, Detail det
 
 void debug_info_free(DebugInfo *info)
 {
-    FOR_EACH(Unit, unit, info->units) {
+    FOR_EACH(DebugUnit, unit, info->units) {
         inline_index_clear(&unit->inlines);
         g_clear_pointer(&unit->body, split_unit_free);
     }
@@ -96,27 +90,24 @@ void debug_info_free(DebugInfo *info)
     g_free(info);
 }
 
-static const char *inherited_string(Dwarf_Die *entry, unsigned name)
+GArray *debug_info_units(DebugInfo *info)
 {
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
+    return info->units;
 }
 
-static u32 inherited_number(Dwarf_Die *entry, unsigned name)
+DebugUnit *debug_info_unit_at(DebugInfo *info, u64 address)
 {
-    Dwarf_Attribute attribute;
-    Dwarf_Word value = 0;
-    dwarf_formudata(dwarf_attr_integrate(entry, name, &attribute), &value);
-    return (u32)value;
+    const u32 number = range_index_find(info->unit_ranges, address);
+    return number == RANGE_NONE ? NULL : &g_array_index(info->units, DebugUnit, number);
 }
 
-static const char *source_path(DebugInfo *info, Unit *unit, const char *name)
+const char *debug_info_path(DebugInfo *info, DebugUnit *unit, const char *name)
 {
     if (!name)
         return NULL;
     const char **path = intern(info->files, (const void *)&name, sizeof name);
     if (!*path) {
-        const char *folder = inherited_string(&unit->root, DW_AT_comp_dir);
+        const char *folder = entry_string(&unit->root, DW_AT_comp_dir);
         g_autofree char *joined =
             folder && name[0] != '/' && (folder[0] == '/' || !g_str_has_prefix(name, folder))
                 ? g_build_filename(folder, name, NULL)
@@ -126,35 +117,35 @@ static const char *source_path(DebugInfo *info, Unit *unit, const char *name)
     return *path;
 }
 
-static Scope line_at(DebugInfo *info, Unit *unit, u64 address)
+static Scope line_at(DebugInfo *info, DebugUnit *unit, u64 address)
 {
     Dwarf_Line *row = dwarf_getsrc_die(&unit->root, address);
     int line = 0;
     if (!row || dwarf_lineno(row, &line) != 0)
         return (Scope){0};
-    return (Scope){NULL, source_path(info, unit, dwarf_linesrc(row, NULL, NULL)), (u32)line};
+    return (Scope){NULL, debug_info_path(info, unit, dwarf_linesrc(row, NULL, NULL)), (u32)line};
 }
 
-static Scope call_site(DebugInfo *info, Unit *unit, InlinedCall *call)
+static Scope call_site(DebugInfo *info, DebugUnit *unit, InlinedCall *call)
 {
     Dwarf_Files *files;
     if (!dwarf_hasattr(&call->entry, DW_AT_call_file) ||
         dwarf_getsrcfiles(&unit->root, &files, NULL) != 0)
         return (Scope){0};
     const char *name =
-        dwarf_filesrc(files, inherited_number(&call->entry, DW_AT_call_file), NULL, NULL);
-    return (Scope){NULL, source_path(info, unit, name),
-                   inherited_number(&call->entry, DW_AT_call_line)};
+        dwarf_filesrc(files, entry_number(&call->entry, DW_AT_call_file), NULL, NULL);
+    return (Scope){NULL, debug_info_path(info, unit, name),
+                   entry_number(&call->entry, DW_AT_call_line)};
 }
 
 /* Copies of a function share one Symbol. The line tells apart those with one name, such as lambdas.
  */
-static const Symbol *inlined_function(DebugInfo *info, Dwarf_Die *entry)
+const Symbol *debug_info_function(DebugInfo *info, Dwarf_Die *entry)
 {
-    const char *name = inherited_string(entry, DW_AT_linkage_name) ?: inherited_string(entry, DW_AT_MIPS_linkage_name) ?: inherited_string(entry, DW_AT_name);
+    const char *name = entry_string(entry, DW_AT_linkage_name) ?: entry_string(entry, DW_AT_MIPS_linkage_name) ?: entry_string(entry, DW_AT_name);
     if (!name)
         return NULL;
-    u32 line = inherited_number(entry, DW_AT_decl_line);
+    u32 line = entry_number(entry, DW_AT_decl_line);
     g_autoptr(GString) key = g_string_new(name);
     text_bytes(key, &line, sizeof line);
     Symbol *symbol = intern(info->functions, key->str, key->len);
@@ -165,7 +156,7 @@ static const Symbol *inlined_function(DebugInfo *info, Dwarf_Die *entry)
     return symbol;
 }
 
-static const InlineIndex *inlines_of(DebugInfo *info, Unit *unit)
+const InlineIndex *debug_info_inlines(DebugInfo *info, DebugUnit *unit)
 {
     if (!unit->inlines.calls) {
         if (unit->is_skeleton)
@@ -174,8 +165,7 @@ static const InlineIndex *inlines_of(DebugInfo *info, Unit *unit)
             binary_set_trouble(
                 info->binary,
                 "inlined calls are missing, as no .dwo or .dwp file of this build was found");
-        unit->inlines =
-            inline_index_build(unit->body ? &unit->body->root : &unit->root, unit->body);
+        unit->inlines = inline_index_build(debug_unit_body(unit), unit->body);
     }
     return &unit->inlines;
 }
@@ -183,18 +173,17 @@ static const InlineIndex *inlines_of(DebugInfo *info, Unit *unit)
 u32 debug_info_locate(DebugInfo *info, u64 address, Scope scopes[DEEPEST_INLINING])
 {
     const bool wants_lines = info->detail & DETAIL_LINES;
-    u32 number = range_index_find(info->unit_ranges, address);
-    Unit *unit = number == RANGE_NONE ? NULL : &g_array_index(info->units, Unit, number);
+    DebugUnit *unit = debug_info_unit_at(info, address);
     scopes[0] = unit && wants_lines ? line_at(info, unit, address) : (Scope){0};
     if (!unit || !(info->detail & DETAIL_INLINES))
         return 1;
 
-    const InlineIndex *index = inlines_of(info, unit);
+    const InlineIndex *index = debug_info_inlines(info, unit);
     u32 depth = 1;
     for (InlinedCall *call = inline_index_find(index, address); call && depth < DEEPEST_INLINING;
          call = inline_index_caller(index, call)) {
         if (!call->symbol)
-            call->symbol = inlined_function(info, &call->entry);
+            call->symbol = debug_info_function(info, &call->entry);
         if (!call->symbol)
             continue;
         scopes[depth - 1].symbol = call->symbol;

@@ -3,9 +3,17 @@
 #pragma once
 
 #include "binary/binary.h"
-#include "binary/elf_file.h"
+#include "binary/entry.h"
+#include "binary/inline_index.h"
 
 typedef struct DebugInfo DebugInfo;
+
+typedef struct {
+    Dwarf_Die root;
+    bool is_skeleton;
+    SplitUnit *body;
+    InlineIndex inlines; /* empty until first needed */
+} DebugUnit;
 
 /* NULL if `file` has no DWARF. */
 DebugInfo *debug_info_open(const ElfFile *file, const Binary *binary, Detail detail);
@@ -13,3 +21,19 @@ void debug_info_free(DebugInfo *info);
 
 /* Fills in a Location's scopes, but for the symbol of the last, and returns how many there are. */
 u32 debug_info_locate(DebugInfo *info, u64 address, Scope scopes[DEEPEST_INLINING]);
+
+GArray *debug_info_units(DebugInfo *info);
+/* NULL if there is none. */
+DebugUnit *debug_info_unit_at(DebugInfo *info, u64 address);
+const InlineIndex *debug_info_inlines(DebugInfo *info, DebugUnit *unit);
+
+/* What holds its entries, once its inlined calls have been asked for. */
+static inline Dwarf_Die *debug_unit_body(DebugUnit *unit)
+{
+    return unit->body ? &unit->body->root : &unit->root;
+}
+
+/* From the name in a unit's table of files to a whole path that is safe to print. */
+const char *debug_info_path(DebugInfo *info, DebugUnit *unit, const char *name);
+/* NULL if the entry has no name. */
+const Symbol *debug_info_function(DebugInfo *info, Dwarf_Die *entry);

@@ -12,7 +12,8 @@ static const char names[1 + DWARF_SECTION_COUNT][NAME_SIZE] = {
     [1 + DWARF_STR] = ".debug_str",           [1 + DWARF_STR_OFFSETS] = ".debug_str_offsets",
     [1 + DWARF_RNGLISTS] = ".debug_rnglists", [1 + DWARF_RANGES] = ".debug_ranges",
     [1 + DWARF_ADDR] = ".debug_addr",         [1 + DWARF_LINE_STR] = ".debug_line_str",
-    [1 + DWARF_LINE] = ".debug_line",         [1 + DWARF_FRAME] = ".debug_frame",
+    [1 + DWARF_LINE] = ".debug_line",         [1 + DWARF_LOC] = ".debug_loc",
+    [1 + DWARF_LOCLISTS] = ".debug_loclists", [1 + DWARF_FRAME] = ".debug_frame",
 };
 
 void dwarf_image_fill(DwarfImage *image, const ElfFile *file, DwarfSection end, const char *suffix)

@@ -19,6 +19,8 @@ typedef enum {
     DWARF_ADDR,
     DWARF_LINE_STR,
     DWARF_LINE,
+    DWARF_LOC,
+    DWARF_LOCLISTS,
     DWARF_FRAME,
     DWARF_SECTION_COUNT,
 } DwarfSection;

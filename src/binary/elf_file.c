@@ -184,6 +184,17 @@ bool elf_file_address_of(const ElfFile *file, u64 offset, u64 *address)
     return false;
 }
 
+bool elf_file_offset_of(const ElfFile *file, u64 address, u64 *offset)
+{
+    FOR_EACH(GElf_Phdr, segment, file->segments) {
+        if (address - segment->p_vaddr < segment->p_filesz) {
+            *offset = address - segment->p_vaddr + segment->p_offset;
+            return true;
+        }
+    }
+    return false;
+}
+
 BuildId elf_file_id(const ElfFile *file)
 {
     return file->build_id.size ? file->build_id : build_id_stand_in(bytes_view(file->bytes));

@@ -43,6 +43,7 @@ Bytes elf_file_read(const ElfFile *file, const char *section_name);
 
 /* From a file offset, as mappings give, to the address that symbols and DWARF use. */
 bool elf_file_address_of(const ElfFile *file, u64 offset, u64 *address);
+bool elf_file_offset_of(const ElfFile *file, u64 address, u64 *offset);
 
 /* Its build id, or else a stand-in, which takes reading it all. */
 BuildId elf_file_id(const ElfFile *file);

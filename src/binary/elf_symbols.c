@@ -69,11 +69,13 @@ bool elf_symbols_add(SymbolTable *table, const ElfFile *file, u32 type)
 
 bool elf_symbols_address_of(const ElfFile *file, const char *wanted, u64 *address)
 {
-    ElfSymbols symbols = elf_symbols_open(file, elf_file_section_of_type(file, SHT_SYMTAB));
+    ElfSymbols symbols = elf_symbols_open(file, elf_file_section_of_type(file, SHT_SYMTAB)
+                                                    ?: elf_file_section_of_type(file, SHT_DYNSYM));
     GElf_Sym entry;
     Bytes name;
     for (size_t i = 0; elf_symbols_get(&symbols, i, &entry, &name); i++) {
-        if (name.size > strlen(wanted) && memcmp(name.data, wanted, strlen(wanted) + 1) == 0) {
+        if (entry.st_shndx != SHN_UNDEF && name.size > strlen(wanted) &&
+            memcmp(name.data, wanted, strlen(wanted) + 1) == 0) {
             *address = entry.st_value;
             return true;
         }

@@ -8,8 +8,7 @@ void add_entry_ranges(RangeIndex *ranges, Dwarf_Die *entry, const SplitUnit *spl
 {
     Dwarf_Addr base, start, end;
     for (ptrdiff_t next = 0;
-         (next = split ? split_unit_ranges(split, entry, next, &base, &start, &end)
-                       : dwarf_ranges(entry, next, &base, &start, &end)) > 0;)
+         (next = split_unit_ranges(split, entry, next, &base, &start, &end)) > 0;)
         if (start > 1) /* linkers move discarded code to 0 or 1 */
             range_index_add(ranges, start, end, item);
 }
@@ -37,8 +36,11 @@ static void walk(InlineIndex *index, Dwarf_Die *parent, const SplitUnit *split, 
             break;
         }
         case DW_TAG_subprogram:
-            if (!dwarf_hasattr(&entry, DW_AT_declaration) && !is_discarded(&entry))
-                walk(index, &entry, split, RANGE_NONE, depth + 1);
+            if (dwarf_hasattr(&entry, DW_AT_declaration) || is_discarded(&entry))
+                break;
+            if (dwarf_hasattr(&entry, DW_AT_low_pc) || dwarf_hasattr(&entry, DW_AT_ranges))
+                g_array_append_val(index->functions, entry);
+            walk(index, &entry, split, RANGE_NONE, depth + 1);
             break;
         /* Any of these can hold a function: gcc puts a lambda's inside its closure type. */
         case DW_TAG_lexical_block:
@@ -60,7 +62,7 @@ static void walk(InlineIndex *index, Dwarf_Die *parent, const SplitUnit *split, 
 
 InlineIndex inline_index_build(Dwarf_Die *root, const SplitUnit *split)
 {
-    InlineIndex index = {ARRAY_OF(InlinedCall), range_index_new()};
+    InlineIndex index = {ARRAY_OF(InlinedCall), range_index_new(), ARRAY_OF(Dwarf_Die)};
     walk(&index, root, split, RANGE_NONE, 0);
     range_index_seal(index.ranges);
     return index;
@@ -70,6 +72,7 @@ void inline_index_clear(InlineIndex *index)
 {
     g_clear_pointer(&index->calls, g_array_unref);
     g_clear_pointer(&index->ranges, g_array_unref);
+    g_clear_pointer(&index->functions, g_array_unref);
 }
 
 static InlinedCall *call_at(const InlineIndex *index, u32 number)

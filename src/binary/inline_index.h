@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     GArray *calls;
     RangeIndex *ranges;
+    GArray *functions; /* Dwarf_Die: those that have code of their own */
 } InlineIndex;
 
 /* Walks the whole unit once. `split` is NULL unless `root` is a split unit's. */

@@ -38,7 +38,8 @@ static Listing read_listing(const Binary *binary, GBytes *text)
     Symbol last = {0};
     KallsymsLine line;
     for (Cursor rest = cursor_over(bytes_view(text), false); kallsyms_next(&rest, &line);) {
-        if (!line.address || !bytes_equal_string(line.module, module))
+        if (!line.address ||
+            (identity->kind != BINARY_GUEST_KERNEL && !bytes_equal_string(line.module, module)))
             continue;
         if (identity->anchor && bytes_equal_string(line.name, identity->anchor))
             listing.anchor_address = line.address;
@@ -186,9 +187,23 @@ static void read_module(const Binary *binary)
         binary->contents->bias = identity->start;
 }
 
+static void read_guest(const Binary *binary)
+{
+    const char *given = binary->contents->options->guest_kallsyms;
+    g_auto(Listing) listing = read_listing(binary, given ? file_read_at(AT_FDCWD, given) : NULL);
+    if (listing.lowest == UINT64_MAX)
+        binary_set_trouble(binary, "its symbols are unknown (give --guestkallsyms a copy of the "
+                                   "guest's /proc/kallsyms, made as root)");
+    symbol_table_seal(listing.symbols);
+    binary->contents->symbols = g_steal_pointer(&listing.symbols);
+}
+
 void kernel_symbols_read(const Binary *binary)
 {
-    (binary->identity.kind == BINARY_KERNEL ? read_kernel : read_module)(binary);
+    const BinaryKind kind = binary->identity.kind;
+    (kind == BINARY_KERNEL   ? read_kernel
+     : kind == BINARY_MODULE ? read_module
+                             : read_guest)(binary);
 }
 
 u64 kernel_running_address(const Binary *binary, u64 address)

@@ -167,7 +167,7 @@ ptrdiff_t split_unit_ranges(const SplitUnit *unit, Dwarf_Die *entry, ptrdiff_t n
                             Dwarf_Addr *base, Dwarf_Addr *start, Dwarf_Addr *end)
 {
     Dwarf_Attribute ranges;
-    if (next || !dwarf_attr(entry, DW_AT_ranges, &ranges))
+    if (!unit || next || !dwarf_attr(entry, DW_AT_ranges, &ranges))
         return dwarf_ranges(entry, next, base, start, end);
     if (unit->version >= 5) {
         *base = unit->base;

@@ -20,6 +20,6 @@ SplitUnit *split_unit_open(const Binary *binary, const DwarfImage *main, Dwarf_D
                            const ElfFile *package);
 void split_unit_free(SplitUnit *unit);
 
-/* dwarf_ranges, for an entry of the unit. */
+/* dwarf_ranges, for an entry of the unit; or with NULL, of one that is not split. */
 ptrdiff_t split_unit_ranges(const SplitUnit *unit, Dwarf_Die *entry, ptrdiff_t next,
                             Dwarf_Addr *base, Dwarf_Addr *start, Dwarf_Addr *end);

@@ -84,6 +84,11 @@ void symbol_table_seal(SymbolTable *table)
     range_index_seal(table->ranges);
 }
 
+const GArray *symbol_table_symbols(const SymbolTable *table)
+{
+    return table->symbols;
+}
+
 Symbol *symbol_table_find(const SymbolTable *table, u64 address)
 {
     u32 index = range_index_find(table->ranges, address);

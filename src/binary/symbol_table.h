@@ -17,6 +17,9 @@ void symbol_table_hold(SymbolTable *table, GBytes *names);
 void symbol_table_add(SymbolTable *table, const Symbol *symbol);
 void symbol_table_seal(SymbolTable *table);
 
+/* Each Symbol that was added, aliases too. */
+const GArray *symbol_table_symbols(const SymbolTable *table);
+
 Symbol *symbol_table_find(const SymbolTable *table, u64 address);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SymbolTable, symbol_table_free)

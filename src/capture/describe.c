@@ -3,8 +3,10 @@
 #include "event/pmu.h"
 #include "format/packing.h"
 #include "kernel/clock.h"
+#include "system/cpu_list.h"
 #include "system/host.h"
 #include "system/kallsyms.h"
+#include "system/sysfs.h"
 
 #include <sys/mman.h>
 #include <sys/utsname.h>
@@ -84,6 +86,31 @@ static void set_pmus(Writer *writer, const GPtrArray *pmus)
     writer_set_feature(writer, FEATURE_PMU_MAPPINGS, g_byte_array_free_to_bytes(payload));
 }
 
+static u64 kilobytes_in(const char *meminfo, const char *key)
+{
+    const char *found = strstr(meminfo ?: "", key);
+    return found ? g_ascii_strtoull(found + strlen(key), NULL, 10) : 0;
+}
+
+static void set_nodes(Writer *writer)
+{
+    g_autofree char *online = sysfs_text("devices/system/node/online");
+    g_autoptr(GArray) nodes = online ? cpu_list_parse(online, NULL) : NULL;
+    if (!nodes)
+        return;
+    GByteArray *payload = g_byte_array_new();
+    pack_u32(payload, nodes->len);
+    FOR_EACH(int, node, nodes) {
+        g_autofree char *meminfo = sysfs_text("devices/system/node/node%d/meminfo", *node);
+        g_autofree char *cpus = sysfs_text("devices/system/node/node%d/cpulist", *node);
+        pack_u32(payload, (u32)*node);
+        pack_u64(payload, kilobytes_in(meminfo, "MemTotal:"));
+        pack_u64(payload, kilobytes_in(meminfo, "MemFree:"));
+        pack_feature_string(payload, cpus ?: "");
+    }
+    writer_set_feature(writer, FEATURE_NUMA_TOPOLOGY, g_byte_array_free_to_bytes(payload));
+}
+
 void describe_host(Writer *writer, char *const *command_line, const GPtrArray *pmus)
 {
     struct utsname system;
@@ -100,6 +127,7 @@ void describe_host(Writer *writer, char *const *command_line, const GPtrArray *p
     writer_set_feature(writer, FEATURE_CPU_COUNT, g_bytes_new(cpus, sizeof cpus));
     writer_set_feature(writer, FEATURE_TOTAL_MEMORY, g_bytes_new(&memory_kib, sizeof memory_kib));
     set_command_line(writer, command_line);
+    set_nodes(writer);
     if (pmus->len)
         set_pmus(writer, pmus);
 }

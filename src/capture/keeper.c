@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/lock.h"
+#include "base/thread.h"
 #include "binary/build_cache.h"
 #include "binary/keep.h"
 #include "kernel/clock.h"
@@ -99,7 +100,7 @@ Keeper *keeper_new(const KeepingOptions *options)
                        .has_changed = PTHREAD_COND_INITIALIZER,
                        .jobs = ARRAY_OF(Job),
                        .stand_ins = ARRAY_OF(BuildIdRecord)};
-    keeper->has_thread = pthread_create(&keeper->thread, NULL, do_jobs, keeper) == 0;
+    keeper->has_thread = thread_start(&keeper->thread, do_jobs, keeper) == 0;
     return keeper;
 }
 

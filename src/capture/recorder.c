@@ -10,6 +10,8 @@
 #include "kernel/clock.h"
 #include "kernel/priority.h"
 
+#define BEAT_INTERVAL (20 * NS_PER_MS)
+
 static bool any_event(const Recorder *recorder, u64 flag, bool is_set)
 {
     FOR_EACH_POINTER(Event, event, recorder->events->specs)
@@ -155,11 +157,18 @@ static bool is_due_to_switch(Recorder *recorder, u64 size_at_start, u64 *switch_
 static bool copy_a_round(Recorder *recorder, u64 deadline)
 {
     Watch *watch = &recorder->watch;
+    const RecordOptions *options = recorder->options;
+    const u64 interval =
+        MIN(tap_interval(&recorder->tap), options->reader_has_enough ? BEAT_INTERVAL : NO_DEADLINE);
     const bool goes_on =
-        watch_wait(watch, MIN(deadline, watch_clock(watch) + tap_interval(&recorder->tap)),
-                   recorder->tap.rings);
+        watch_wait(watch, MIN(deadline, watch_clock(watch) + interval), recorder->tap.rings);
     turns_note(&recorder->tap);
-    return goes_on && tap_drain(&recorder->tap, recorder->spool) && !spool_is_full(recorder->spool);
+    if (options->reader_has_enough)
+        pack_beat(recorder->tap.notes, recorder->events->specs->pdata[0],
+                  clock_now(options->sampling.clock));
+    return goes_on && tap_drain(&recorder->tap, recorder->spool) &&
+           !spool_is_full(recorder->spool) &&
+           !(options->reader_has_enough && *options->reader_has_enough);
 }
 
 static bool copy_until_the_end(Recorder *recorder, GError **error)

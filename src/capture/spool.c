@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/lock.h"
+#include "base/thread.h"
 #include "format/packing.h"
 #include "kernel/clock.h"
 
@@ -153,7 +154,7 @@ void spool_start(Spool *spool, SpoolOutlet outlet)
     spool->shrinks =
         writer_compresses(outlet.writer) || (outlet.refinery && refinery_rewrites(outlet.refinery));
     spool->written = writer_file_size(outlet.writer);
-    int cause = pthread_create(&spool->thread, NULL, write_queued, spool);
+    int cause = thread_start(&spool->thread, write_queued, spool);
     spool->has_thread = cause == 0;
     if (cause) {
         error_set(&spool->error, "%s", g_strerror(cause));

@@ -4,12 +4,12 @@
 #include "base/text.h"
 
 const Command *const commands[] = {
-    &command_record,        &command_report,  &command_top,
-    &command_annotate,      &command_script,  &command_diff,
-    &command_data,          &command_stat,    &command_list,
-    &command_test,          &command_evlist,  &command_buildid_list,
-    &command_buildid_cache, &command_archive, &command_inject,
-    &command_version,       &command_help,    NULL,
+    &command_record, &command_report,       &command_top,           &command_annotate,
+    &command_script, &command_diff,         &command_data,          &command_stat,
+    &command_trace,  &command_probe,        &command_sched,         &command_lock,
+    &command_kmem,   &command_kvm,          &command_list,          &command_test,
+    &command_evlist, &command_buildid_list, &command_buildid_cache, &command_archive,
+    &command_inject, &command_version,      &command_help,          NULL,
 };
 
 static const char *last_word(const char *name)

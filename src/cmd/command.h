@@ -6,6 +6,12 @@
 
 enum { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_USAGE = 2 };
 
+/* What `kvm` asks of the command that it runs. */
+typedef struct {
+    bool hides_host, hides_guests;
+    const char *guest_kallsyms;
+} Sides;
+
 /* What every command is run with. */
 typedef struct {
     const struct Command *command;
@@ -13,6 +19,7 @@ typedef struct {
     char **words;        /* from the command's name on; after parsing, those that are not options */
     GPtrArray *given;    /* the long names of the options that were */
     void *settings;      /* for a subcommand: its family's, with the options before its name */
+    const Sides *sides;  /* NULL unless `kvm` runs it */
     Terminal terminal;
     int status; /* for when `run` returns without an error, or with one and a status of its own */
 } Invocation;
@@ -31,6 +38,8 @@ extern const Command command_record, command_report, command_top, command_annota
     command_diff, command_data, command_stat, command_list, command_test, command_evlist,
     command_buildid_list, command_buildid_cache, command_archive, command_inject, command_version,
     command_help;
+extern const Command command_probe, command_trace, command_sched, command_lock, command_kmem,
+    command_kvm;
 
 /* Every command, then NULL. */
 extern const Command *const commands[];

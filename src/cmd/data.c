@@ -127,11 +127,12 @@ static bool convert_profile(const Settings *settings, const Format *format, Sess
     const bool is_timeline = format->extras.hits;
     if (is_timeline && !(header_sample_type(session->header) & PERF_SAMPLE_TIME))
         return fail(error, "--%s: the samples of this recording have no times", format->option);
-    const ReportOptions report = study_options_for_stacks((ReportOptions){
+    ReportOptions report = study_options_for_stacks((ReportOptions){
         .inlines = settings->input.inlines,
         .wall = choice_or(settings->wall, format == &formats[TO_TRACE] && !settings->event &&
                                               query_can_show_wall(session->header)),
         .extras = format->extras});
+    report.extras.stays = format == &formats[TO_TRACE] && !settings->event;
     g_auto(Study) study;
     if (!study_run(&study, session, &settings->input.filter, &report, error) ||
         !input_has_samples(session, study.histogram, error))
@@ -146,7 +147,7 @@ static bool convert_profile(const Settings *settings, const Format *format, Sess
         tell_of_other_events(study.histogram, tables, tell);
     format->write(&(Conversion){study.histogram, tables, table,
                                 choice_or(settings->counts_samples, table_is_uniform(table)),
-                                settings->shortest_slice, tell, terminal});
+                                settings->shortest_slice, study.stays, tell, terminal});
     if (!settings->input.is_quiet)
         warnings_tell_of_flaws(table);
     return true;

@@ -6,16 +6,9 @@
 #include "output/header_text.h"
 #include "output/warnings.h"
 
-#include <errno.h>
 #include <signal.h>
 
 #define AT(member) offsetof(InputSettings, member)
-
-static bool parse_existing_path(void *target, const char *path, GError **error)
-{
-    *(const char **)target = path;
-    return access(path, R_OK) == 0 || fail(error, "cannot read %s: %s", path, g_strerror(errno));
-}
 
 const Option file_options[] = {
     {'i', "input", "FILE", "the recording (default: perf.data, or a pipe on standard input)",
@@ -27,11 +20,11 @@ const Option file_options[] = {
 
 const Option search_options[] = {
     {0, "symfs", "DIR", "look for binaries under DIR", AT(session.naming.symfs),
-     parse_existing_path},
+     option_existing_path},
     {0, "kallsyms", "FILE", "take the kernel's symbols from this list", AT(session.naming.kallsyms),
-     parse_existing_path},
+     option_existing_path},
     {'k', "vmlinux", "FILE", "take them from this image", AT(session.naming.vmlinux),
-     parse_existing_path},
+     option_existing_path},
     {0, "ignore-vmlinux", NULL, "use no kernel image", AT(session.naming.ignore_vmlinux),
      option_flag},
     OPTIONS_END,
@@ -108,6 +101,17 @@ const char *input_path(const char *given)
     return given ?: file_is_pipe(STDIN_FILENO) ? "-" : "perf.data";
 }
 
+void input_take_sides(const Invocation *invocation, InputSettings *settings)
+{
+    const Sides *sides = invocation->sides;
+    if (!sides)
+        return;
+    settings->filter.hide_host = sides->hides_host;
+    settings->filter.hide_guests = sides->hides_guests;
+    settings->session.naming.names_guests = true;
+    settings->session.naming.guest_kallsyms = sides->guest_kallsyms;
+}
+
 Session *input_open(Invocation *invocation, InputSettings *settings, GError **error)
 {
     SessionOptions *options = &settings->session;
@@ -120,7 +124,8 @@ Session *input_open(Invocation *invocation, InputSettings *settings, GError **er
     options->naming.wants_jit_inlines = settings->inlines;
     if (settings->fetches)
         options->tell = settings->is_quiet ? tell_nobody : terminal_say;
-    options->progress = terminal_progress;
+    input_take_sides(invocation, settings);
+    options->progress = settings->is_live ? NULL : terminal_progress;
     options->progress_context = &invocation->terminal;
     return options->threads || read_thread_count(&options->threads, error)
                ? session_open(options, error)

@@ -10,6 +10,7 @@ typedef struct {
     bool inlines, full_source_path, nanoseconds;
     bool shows_header, shows_only_header, shows_topology, dumps, is_quiet;
     bool fetches; /* from debuginfod */
+    bool is_live; /* so there is no progress to show */
 } InputSettings;
 
 #define INPUT_DEFAULTS                                                    \
@@ -36,6 +37,8 @@ extern const Option analysis_options[];
 
 /* The recording that -i names; else standard input, if that is a pipe; else perf.data. */
 const char *input_path(const char *given);
+/* Takes on what `kvm` asks for, as opening does. */
+void input_take_sides(const Invocation *invocation, InputSettings *settings);
 Session *input_open(Invocation *invocation, InputSettings *settings, GError **error);
 
 /* Shows the header and the dump, if they are asked for. False if nothing else is to be shown. */

@@ -1,9 +1,10 @@
 #include "cmd/measuring.h"
 
 #include "base/file.h"
-#include "output/attr_text.h"
-
 #include "capture/ring_sizes.h"
+#include "output/attr_text.h"
+#include "probe/passing.h"
+
 #include <stdio.h>
 
 #define STEP_PARSER(name, step_kind)                                                  \
@@ -15,15 +16,25 @@
 
 STEP_PARSER(add_events, STEP_EVENTS)
 STEP_PARSER(add_libpfm_events, STEP_LIBPFM_EVENTS)
+STEP_PARSER(add_probe, STEP_PROBE)
 STEP_PARSER(add_filter, STEP_FILTER)
 STEP_PARSER(exclude_self, STEP_EXCLUDE_SELF)
 STEP_PARSER(add_cgroups, STEP_CGROUPS)
 
+const Option refining_options[] = {
+    {0, "probe", "SPEC", "a probe that lasts as long as perch: [FILE] POINT [ARGUMENT...]", 0,
+     add_probe},
+    {0, "filter", "EXPRESSION", "only hits of the last -e's tracepoints for which this holds", 0,
+     add_filter},
+    {'G', "cgroup", "LIST", "limit the events so far to a cgroup, or each to its own", 0,
+     add_cgroups},
+    OPTIONS_END,
+};
+
 const Option selection_options[] = {
     {'e', "event", "LIST", "the events, which 'perch list' names; may be repeated", 0, add_events},
     {0, "pfm-events", "LIST", "events as libpfm4 names them", 0, add_libpfm_events},
-    {0, "filter", "EXPRESSION", "only hits of the last -e's tracepoints for which this holds", 0,
-     add_filter},
+    {.include = refining_options},
     {0, "exclude-perf", NULL, "no hits of the last -e's tracepoints by perch itself", 0,
      exclude_self},
     {0, "group", NULL, "put all the events in one group", offsetof(Selection, groups_all),
@@ -31,8 +42,6 @@ const Option selection_options[] = {
     {0, "all-user", NULL, "measure only user code", offsetof(Selection, only_user), option_flag},
     {0, "all-kernel", NULL, "measure only the kernel", offsetof(Selection, only_kernel),
      option_flag},
-    {'G', "cgroup", "LIST", "limit the events so far to a cgroup, or each to its own", 0,
-     add_cgroups},
     OPTIONS_END,
 };
 
@@ -43,7 +52,7 @@ static bool parse_delay(void *target, const char *text, GError **error)
 
 #define AT(member) offsetof(TargetOptions, member)
 
-const Option target_options[] = {
+const Option subject_options[] = {
     {'p', "pid", "LIST", "measure these running processes", AT(pids), option_text},
     {'t', "tid", "LIST", "measure these running threads", AT(tids), option_text},
     {'u', "uid", "USER", "measure all of this user's threads", AT(user), option_text},
@@ -51,12 +60,16 @@ const Option target_options[] = {
      option_flag},
     {'C', "cpu", "LIST", "measure these CPUs, such as 0,2-3", AT(cpus), option_text},
     {0, "inherit", NULL, "follow new threads and children (default)", AT(inherit), option_choice},
+    OPTIONS_END,
+};
+
+const Option target_options[] = {
+    {.include = subject_options},
     {'i', NULL, NULL, "the same as --no-inherit", AT(inherit), option_against},
     OPTIONS_END,
 };
 
-const Option watch_options[] = {
-    {.offset = offsetof(WatchOptions, target), .include = target_options},
+const Option timing_options[] = {
     {'D', "delay", "MS", "start after MS, during ranges such as 10-20, or with -1 when told",
      offsetof(WatchOptions, delay), parse_delay},
     {0, "control", "CHANNEL", "take orders from fifo:ORDERS[,REPLIES] or fd:N[,M]",
@@ -64,13 +77,53 @@ const Option watch_options[] = {
     OPTIONS_END,
 };
 
-void measuring_settle(const Invocation *invocation, const Selection *selection, bool is_quiet,
-                      WatchOptions *options)
+const Option watch_options[] = {
+    {.offset = offsetof(WatchOptions, target), .include = target_options},
+    {.include = timing_options},
+    OPTIONS_END,
+};
+
+/* Where a probe that names no file is looked for, before the kernel. */
+static char *measured_program(const WatchOptions *options)
+{
+    const char *ids = options->target.pids ?: options->target.tids;
+    return ids ? g_strdup_printf("/proc/%" PRIu64 "/exe", g_ascii_strtoull(ids, NULL, 10))
+           : *options->command ? g_find_program_in_path(*options->command)
+                               : NULL;
+}
+
+static bool add_probes(Selection *selection, const WatchOptions *options, GError **error)
+{
+    FOR_EACH(SelectionStep, step, selection->steps) {
+        if (step->kind != STEP_PROBE)
+            continue;
+        selection->probes = selection->probes ?: temporary_probes_new();
+        g_autofree char *program = measured_program(options);
+        g_autofree char *events =
+            probe_in_passing(selection->probes, step->text, program, options->tell, error);
+        if (!events)
+            return false;
+        step->text = g_intern_string(events);
+    }
+    return true;
+}
+
+bool measuring_settle(const Invocation *invocation, Selection *selection, bool is_quiet,
+                      WatchOptions *options, GError **error)
 {
     TargetOptions *target = &options->target;
     options->command = invocation->words;
     options->tell = is_quiet ? tell_nobody : terminal_say;
     target->all_cpus |= selection_has_cgroups(selection) && !target->pids && !target->tids;
+    selection->wants_guests = invocation->sides && !invocation->sides->hides_guests;
+    selection->only_guests = invocation->sides && invocation->sides->hides_host;
+    return !selection->steps || add_probes(selection, options, error);
+}
+
+void measuring_clear(Selection *selection)
+{
+    g_clear_pointer(&selection->probes, temporary_probes_free);
+    selection_clear(selection);
 }
 
 bool measuring_is_wide(const WatchOptions *options)

@@ -9,9 +9,14 @@
 /* Over a Selection, over TargetOptions, and over WatchOptions, which has those. */
 extern const Option selection_options[], target_options[], watch_options[];
 
-/* Completes the options, once they are parsed. */
-void measuring_settle(const Invocation *invocation, const Selection *selection, bool is_quiet,
-                      WatchOptions *options);
+/* The parts of each that `trace` shares. */
+extern const Option refining_options[], subject_options[], timing_options[];
+
+/* Completes the options, once they are parsed, and adds the probes that were selected. */
+bool measuring_settle(const Invocation *invocation, Selection *selection, bool is_quiet,
+                      WatchOptions *options, GError **error);
+/* Also removes those. */
+void measuring_clear(Selection *selection);
 
 /* Whether the target is whole CPUs. */
 bool measuring_is_wide(const WatchOptions *options);

@@ -4,7 +4,9 @@
 #include "base/text.h"
 
 #include "base/quantity.h"
+#include <errno.h>
 #include <getopt.h>
+#include <unistd.h>
 
 enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 32 };
 
@@ -62,6 +64,19 @@ bool option_list(void *target, const char *value, G_GNUC_UNUSED GError **error)
 {
     g_ptr_array_add(*(GPtrArray **)target, (char *)value);
     return true;
+}
+
+bool option_words(void *target, const char *value, G_GNUC_UNUSED GError **error)
+{
+    g_strfreev(*(GStrv *)target);
+    *(GStrv *)target = g_strsplit(value, ",", -1);
+    return true;
+}
+
+bool option_existing_path(void *target, const char *value, GError **error)
+{
+    *(const char **)target = value;
+    return access(value, R_OK) == 0 || fail(error, "cannot read %s: %s", value, g_strerror(errno));
 }
 
 bool option_without_effect(G_GNUC_UNUSED void *target, G_GNUC_UNUSED const char *value,

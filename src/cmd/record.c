@@ -45,7 +45,7 @@ static bool parse_rotation(void *target, const char *text, GError **error)
 
 #define AT(member) offsetof(Settings, member)
 
-static const Option options[] = {
+const Option record_options[] = {
     {.offset = AT(selection), .include = selection_options},
     {.offset = AT(record.watch), .include = watch_options},
     {0, "per-thread", NULL, "use a buffer for each thread, and follow no new ones",
@@ -112,7 +112,6 @@ static bool settle(Invocation *invocation, Settings *settings, GError **error)
 {
     RecordOptions *record = &settings->record;
     TargetOptions *target = &record->watch.target;
-    measuring_settle(invocation, &settings->selection, settings->is_quiet, &record->watch);
     record->tell_of_file = settings->is_quiet ? tell_of_no_file : tell_of_file;
     record->path = measuring_output_path(record->path);
     record->watch.spares_stdout = str_equal(record->path, "-");
@@ -204,38 +203,48 @@ static bool record(Invocation *invocation, const Settings *settings, GError **er
     return is_recorded;
 }
 
-static bool parse_and_record(Invocation *invocation, bool is_usually_wide, GError **error)
+static bool parse_and_record(Invocation *invocation, const RecordPreset *preset, GError **error)
 {
     Settings settings = {
         .record = {.sampling.clock = CLOCK_MONOTONIC, .command_line = invocation->command_line}};
     bool is_recorded = invocation_parse(invocation, &settings, error);
-    if (is_usually_wide && !invocation_has_any(invocation, "all-cpus pid tid uid cpu per-thread"))
+    if (preset->is_wide && !invocation_has_any(invocation, "all-cpus pid tid uid cpu per-thread"))
         settings.record.watch.target.all_cpus = true;
+    settings.record.sampling.switches |=
+        preset->needs_arrivals && !settings.record.watch.target.all_cpus;
     is_recorded = is_recorded && build_cache_limit(&settings.record.cache_limit, error) &&
+                  measuring_settle(invocation, &settings.selection, settings.is_quiet,
+                                   &settings.record.watch, error) &&
+                  (!preset->add_events || preset->add_events(preset->context, &settings.selection,
+                                                             &settings.record, error)) &&
                   (settle(invocation, &settings, error) || invocation_is_wrong(invocation)) &&
                   record(invocation, &settings, error);
-    selection_clear(&settings.selection);
+    measuring_clear(&settings.selection);
     return is_recorded;
 }
 
 static bool run(Invocation *invocation, GError **error)
 {
-    return parse_and_record(invocation, false, error);
+    return parse_and_record(invocation, &(RecordPreset){0}, error);
 }
 
-static bool add_tracepoints(const char *const *wanted, GPtrArray *words, GError **error)
+char *record_find_tracepoints(const char *const *wanted, GError **error)
 {
     auto_fd tracefs = tracefs_open(error);
     if (tracefs < 0)
-        return false;
+        return NULL;
+    g_autoptr(GString) names = g_string_new(NULL);
     for (size_t i = 0; wanted[i]; i++) {
         g_autofree char *name = tracefs_find_first(tracefs, wanted[i]);
         if (name)
-            g_ptr_array_add(words, g_strconcat("--event=", name, NULL));
+            g_string_append_printf(names, i ? ",%s" : "%s", name);
         else if (i == 0)
-            return fail(error, "this kernel lacks the tracepoint %s", wanted[i]);
+            return fail_null(error, "this kernel lacks the tracepoint %.*s%s",
+                             (int)strcspn(wanted[i], "|"), wanted[i],
+                             g_str_has_prefix(wanted[i], "kvm:") ? " (is its kvm module loaded?)"
+                                                                 : "");
     }
-    return true;
+    return g_strdup(names->str);
 }
 
 static void add_words(const char *const *added, GPtrArray *words)
@@ -247,24 +256,35 @@ static void add_words(const char *const *added, GPtrArray *words)
 bool record_run_preset(Invocation *invocation, const RecordPreset *preset, GError **error)
 {
     g_autoptr(GPtrArray) words = POINTERS_FREED_BY(g_free);
+    g_auto(GStrv) allowed = g_strsplit(preset->earlier_options ?: "", " ", -1);
+    FOR_EACH_POINTER(char, given, invocation->given)
+        if (!g_strv_contains((const char *const *)allowed, given))
+            return fail(error,
+                        "--%s does not come before 'record', whose own options come after it",
+                        given) ||
+                   invocation_is_wrong(invocation);
     g_ptr_array_add(words, g_strdup(*invocation->words));
     const char *next = invocation->words[1];
     const bool wants_help = next && (str_equal(next, "-h") || str_equal(next, "--help"));
-    if (preset->tracepoints && !wants_help && !add_tracepoints(preset->tracepoints, words, error))
-        return false;
+    if (preset->tracepoints && !wants_help) {
+        g_autofree char *names = record_find_tracepoints(preset->tracepoints, error);
+        if (!names)
+            return false;
+        g_ptr_array_add(words, g_strconcat("--event=", names, NULL));
+    }
     add_words(preset->words, words);
     add_words((const char *const *)invocation->words + 1, words);
     g_ptr_array_add(words, NULL);
     invocation->words = (char **)words->pdata;
     invocation->command = &command_record;
-    return parse_and_record(invocation, preset->is_wide, error);
+    return parse_and_record(invocation, preset, error);
 }
 
 const Command command_record = {
     .name = "record",
     .operands = "[[--] COMMAND [ARGUMENT...]]",
     .summary = "Record the profile of a command, a process or the system in perf.data",
-    .options = options,
+    .options = record_options,
     .runs_a_command = true,
     .run = run,
 };

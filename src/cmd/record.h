@@ -1,7 +1,9 @@
 /* For the subcommands that are `record` with some choices already made. */
 #pragma once
 
+#include "capture/recorder.h"
 #include "cmd/command.h"
+#include "event/selection.h"
 
 /* Each list ends in NULL, or is NULL. */
 typedef struct {
@@ -9,7 +11,18 @@ typedef struct {
     const char *const *tracepoints;
     const char *const *words; /* options, which come before the user's */
     bool is_wide;             /* -a, unless the user names a target or says --no-all-cpus */
+    bool needs_arrivals; /* --switch-events, without -a: sched_switch then tells only of leaving */
+    /* If set, it adds more, after the user's. */
+    bool (*add_events)(const void *context, Selection *selection, RecordOptions *record,
+                       GError **error);
+    const void *context;
+    const char *earlier_options; /* those that may come before its name, with spaces between */
 } RecordPreset;
+
+extern const Option record_options[];
+
+/* Those of a preset's that this kernel has, with commas between. */
+char *record_find_tracepoints(const char *const *wanted, GError **error);
 
 /* The words after the subcommand's name are record's. */
 bool record_run_preset(Invocation *invocation, const RecordPreset *preset, GError **error);

@@ -29,6 +29,7 @@ static bool write_page(Session *session, const InputSettings *input, const Repor
 {
     ReportOptions options = *report;
     options.extras = TIMELINE_EXTRAS;
+    options.extras.stays = true;
     options = study_options_for_stacks(options);
     options.wall = false;
     g_auto(Study) study;
@@ -41,7 +42,7 @@ static bool write_page(Session *session, const InputSettings *input, const Repor
     if (options.wall && !query_init(&wall_query, &options, &study.filter, session, error))
         return false;
     g_autoptr(Histogram) wall = options.wall ? histogram_new(study.profile, &wall_query) : NULL;
-    page_write(study.histogram, wall, annotation, terminal);
+    page_write(study.histogram, wall, study.stays, annotation, terminal);
     return true;
 }
 

@@ -1,4 +1,5 @@
-#include "cmd/input.h"
+#include "cmd/script.h"
+
 #include "output/script_text.h"
 
 typedef struct {
@@ -14,7 +15,7 @@ static bool parse_fields(void *target, const char *text, GError **error)
 #define AT(member) offsetof(Settings, member)
 #define SHOWS(type) AT(layout.shown_records[type]), option_flag
 
-static const Option options[] = {
+const Option script_options[] = {
     {'F', "fields", "LIST", "print these fields, or change the usual ones with +field and -field",
      AT(layout.fields), parse_fields},
     {'G', "hide-call-graph", NULL, "print no stacks", AT(layout.hides_stacks), option_flag},
@@ -45,9 +46,9 @@ static void show_related_records(bool *shown)
     shown[PERF_RECORD_KSYMBOL] = shown[PERF_RECORD_BPF_EVENT] || shown[PERF_RECORD_TEXT_POKE];
 }
 
-static bool run(Invocation *invocation, GError **error)
+bool script_run(Invocation *invocation, const InputSettings *given, GError **error)
 {
-    Settings settings = {.input = INPUT_DEFAULTS};
+    Settings settings = {.input = *given};
     InputSettings *input = &settings.input;
     ScriptLayout *layout = &settings.layout;
     if (!invocation_parse(invocation, &settings, error))
@@ -67,9 +68,14 @@ static bool run(Invocation *invocation, GError **error)
     return input_finish(invocation, input, session);
 }
 
+static bool run(Invocation *invocation, GError **error)
+{
+    return script_run(invocation, &(InputSettings)INPUT_DEFAULTS, error);
+}
+
 const Command command_script = {
     .name = "script",
     .summary = "Print every sample of a recording, in time order",
-    .options = options,
+    .options = script_options,
     .run = run,
 };

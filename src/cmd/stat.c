@@ -232,8 +232,9 @@ static bool measure(Invocation *invocation, Settings *settings, Watch *watch, GE
 
 static bool count(Invocation *invocation, Settings *settings, GError **error)
 {
-    measuring_settle(invocation, &settings->choice.selection, settings->output.is_quiet,
-                     &settings->watch);
+    if (!measuring_settle(invocation, &settings->choice.selection, settings->output.is_quiet,
+                          &settings->watch, error))
+        return false;
     settings->watch.target.per_thread = settings->output.view.ledger.split == SPLIT_THREAD;
     settings->watch.target.all_cpus |= settings->choice.each_cgroup != NULL;
     settings->watch.outlasts_interrupt = true;
@@ -282,7 +283,7 @@ static bool run(Invocation *invocation, GError **error)
             count(invocation, &settings, error);
     counts_writer_clear(&settings.store);
     stat_output_close(&settings.output);
-    selection_clear(&settings.choice.selection);
+    measuring_clear(&settings.choice.selection);
     return is_done;
 }
 

@@ -158,11 +158,13 @@ static bool show(Invocation *invocation, Settings *settings, GError **error)
     return warnings_tell(session, invocation->terminal.write_error);
 }
 
-static void settle(const Invocation *invocation, Settings *settings)
+static bool settle(const Invocation *invocation, Settings *settings, GError **error)
 {
     FeedOptions *feed = &settings->feed;
     ReportOptions *report = &settings->report;
-    measuring_settle(invocation, &settings->selection, false, &feed->watch);
+    if (!measuring_settle(invocation, &settings->selection, false, &feed->watch, error))
+        return false;
+    input_take_sides(invocation, &settings->input);
     measuring_fit_sampling(&feed->watch, feed->ring_size, &feed->sampling);
     feed->sampling.fields |= PERF_SAMPLE_CPU;
     settings->input.session.naming.wants_jit_inlines = report->inlines = settings->input.inlines;
@@ -170,6 +172,7 @@ static void settle(const Invocation *invocation, Settings *settings)
     report->usual_keys = "dso,symbol";
     *report = lens_options(*report);
     report->extras.detail |= settings->browser.first_function ? DETAIL_INLINES : 0;
+    return true;
 }
 
 static bool run(Invocation *invocation, GError **error)
@@ -185,12 +188,9 @@ static bool run(Invocation *invocation, GError **error)
     bool is_shown =
         invocation_parse(invocation, &settings, error) &&
         interface_fit_graph(invocation, &settings.browses, &settings.report.graph, error) &&
-        interface_choose(invocation, &settings.browses, "", error);
-    if (is_shown) {
-        settle(invocation, &settings);
-        is_shown = show(invocation, &settings, error);
-    }
-    selection_clear(&settings.selection);
+        interface_choose(invocation, &settings.browses, "", error) &&
+        settle(invocation, &settings, error) && show(invocation, &settings, error);
+    measuring_clear(&settings.selection);
     return is_shown;
 }
 

@@ -1,12 +1,25 @@
 #include "engine/profile.h"
 
 #include "engine/counter.h"
-#include "engine/driver.h"
 #include "engine/naming.h"
 
 static void count_sample(void *counters, Worker *worker)
 {
     counter_add((Counter *)counters + worker->number, worker);
+}
+
+static void count_in_company(void *context, Worker *worker)
+{
+    const Visitor *companion = ((Counter *)context)->query->companion;
+    companion->visit(companion->context, worker);
+    if (worker->delivery->record.type == PERF_RECORD_SAMPLE)
+        counter_add(context, worker);
+}
+
+static void prepare_companion(void *context)
+{
+    const Visitor *companion = ((Counter *)context)->query->companion;
+    companion->prepare(companion->context);
 }
 
 Profile *profile_collect(Session *session, const ProfileQuery *query)
@@ -15,7 +28,11 @@ Profile *profile_collect(Session *session, const ProfileQuery *query)
     g_autofree Counter *counters = g_new(Counter, workers);
     for (unsigned i = 0; i < workers; i++)
         counter_init(&counters[i], query);
-    drive_unordered(session, &(Visitor){counters, .visit = count_sample});
+    if (query->companion)
+        drive_ordered(session, &(Visitor){counters, count_in_company, .wants_every_record = true,
+                                          .is_sequential = true, .prepare = prepare_companion});
+    else
+        drive_unordered(session, &(Visitor){counters, .visit = count_sample});
     for (unsigned i = 1; i < workers; i++)
         counter_merge(counters, &counters[i]);
     Profile *profile = counter_take_profile(counters, session);

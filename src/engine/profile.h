@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "engine/session.h"
+#include "engine/driver.h"
 #include "field/filter.h"
 
 typedef struct {
@@ -12,6 +12,7 @@ typedef struct {
     bool with_stacks, with_hits;
     u64 time_quantum;
     const Filter *filter;
+    const Visitor *companion; /* if set, a sequential one that shares the pass */
 } ProfileQuery;
 
 typedef struct {

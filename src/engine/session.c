@@ -48,6 +48,14 @@ void session_update_header(Session *session)
     }
 }
 
+bool session_has_tracepoint(const Session *session, const char *name)
+{
+    FOR_EACH_POINTER(const Tracepoint, tracepoint, session->tracepoints)
+        if (tracepoint && str_equal(tracepoint->name, name))
+            return true;
+    return false;
+}
+
 static bool has_monotonic_clock(const Header *header)
 {
     FOR_EACH_POINTER(Event, event, header->events)

@@ -48,6 +48,8 @@ static inline void session_progress(const Session *session, const char *task, do
         session->options.progress(session->options.progress_context, task, done);
 }
 
+bool session_has_tracepoint(const Session *session, const char *name);
+
 static inline const Tracepoint *session_tracepoint(const Session *session, u32 event)
 {
     return session->tracepoints->pdata[event];

@@ -1,8 +1,7 @@
 #include "event/selection.h"
 
 #include "base/error.h"
-
-#include <unistd.h>
+#include "base/thread.h"
 
 void selection_add(Selection *selection, SelectionStep step)
 {
@@ -51,9 +50,7 @@ static bool add_filter(EventList *list, guint first, const char *filter, GError 
                         "%s cannot be filtered, as it is not a tracepoint (give the tracepoints an "
                         "-e of their own)",
                         spec->event.name);
-        g_autofree char *both =
-            spec->filter ? g_strdup_printf("(%s) && (%s)", spec->filter, filter) : NULL;
-        spec->filter = g_intern_string(both ?: filter);
+        event_spec_add_filter(spec, filter);
     }
     return true;
 }
@@ -81,16 +78,16 @@ static bool assign_cgroups(EventList *list, const char *text, GError **error)
 
 bool selection_begin(const Selection *selection, EventList *list, GError **error)
 {
-    g_autofree char *not_self = g_strdup_printf("common_pid != %d", getpid());
-    guint latest = 0;
+    g_autofree char *not_self = thread_exclusion_filter();
+    guint latest = list->specs->len;
     bool is_right = true;
     for (guint i = 0; i < step_count(selection) && is_right; i++) {
         const SelectionStep *step = step_at(selection, i);
         if (step->kind <= STEP_LIBPFM_EVENTS) {
             latest = list->specs->len;
-            is_right = event_list_parse(list, step->text,
-                                        step->kind == STEP_EVENTS ? PARSE_USUAL : PARSE_ONLY_LIBPFM,
-                                        error);
+            is_right = event_list_parse(
+                list, step->text,
+                step->kind == STEP_LIBPFM_EVENTS ? PARSE_ONLY_LIBPFM : PARSE_USUAL, error);
         } else if (step->kind != STEP_CGROUPS) {
             is_right =
                 add_filter(list, latest, step->kind == STEP_FILTER ? step->text : not_self, error);
@@ -118,6 +115,12 @@ bool selection_finish(const Selection *selection, EventList *list, GError **erro
         if (spec->cgroup != leader->cgroup)
             return fail(error, "%s and %s are in one group, so must have one cgroup",
                         leader->event.name, spec->event.name);
+        if (selection->wants_guests && !spec->names_guests && !spec->tracepoint &&
+            (!spec->pmu || spec->pmu->is_core)) {
+            spec->event.attr.flags &= ~ATTR_EXCLUDE_GUEST;
+            spec->event.attr.flags |= selection->only_guests ? ATTR_EXCLUDE_HOST : 0;
+            spec->names_guests = true;
+        }
         if (selection->only_user || selection->only_kernel) {
             if (spec->event.attr.flags &
                 (selection->only_user ? ATTR_EXCLUDE_USER : ATTR_EXCLUDE_KERNEL))

@@ -4,13 +4,22 @@
 #include "event/parse.h"
 
 typedef struct {
-    enum { STEP_EVENTS, STEP_LIBPFM_EVENTS, STEP_FILTER, STEP_EXCLUDE_SELF, STEP_CGROUPS } kind;
-    const char *text;
+    enum {
+        STEP_EVENTS,
+        STEP_PROBE,
+        STEP_LIBPFM_EVENTS,
+        STEP_FILTER,
+        STEP_EXCLUDE_SELF,
+        STEP_CGROUPS
+    } kind;
+    const char *text; /* a probe's gives way to its events' names, once they are added */
 } SelectionStep;
 
 typedef struct {
     GArray *steps; /* NULL if there are none */
     bool groups_all, only_user, only_kernel;
+    bool wants_guests, only_guests;
+    struct TemporaryProbes *probes; /* for whoever adds them to free */
 } Selection;
 
 void selection_add(Selection *selection, SelectionStep step);

@@ -64,3 +64,10 @@ void event_spec_mark(EventSpec *spec, const char *modifiers)
     event_set_name(&spec->event, name, strlen(name));
     spec->typed = g_intern_string(typed);
 }
+
+void event_spec_add_filter(EventSpec *spec, const char *filter)
+{
+    g_autofree char *both =
+        spec->filter ? g_strdup_printf("(%s) && (%s)", spec->filter, filter) : NULL;
+    spec->filter = g_intern_string(both ?: filter);
+}

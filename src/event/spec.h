@@ -47,6 +47,8 @@ void event_spec_free(EventSpec *spec);
 void event_spec_give_usual_unit(EventSpec *spec);
 /* Leaves it only those of its CPUs that are also among these, if there are any such lists. */
 void event_spec_confine(EventSpec *spec, const GArray *cpus);
+/* For a tracepoint: it must hold as well as any earlier one. */
+void event_spec_add_filter(EventSpec *spec, const char *filter);
 /* Shows in its names that it now has these modifiers too. */
 void event_spec_mark(EventSpec *spec, const char *modifiers);
 

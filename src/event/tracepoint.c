@@ -107,6 +107,11 @@ void trace_formats_free(TraceFormats *formats)
     g_free(formats);
 }
 
+u32 trace_formats_page_size(const TraceFormats *formats)
+{
+    return formats->data.page_size;
+}
+
 static void parse(TraceFormats *formats, const TraceFormatText *source, Tracepoint *tracepoint)
 {
     struct tep_event *parsed = NULL;
@@ -146,7 +151,10 @@ TraceField tracepoint_field(const Tracepoint *tracepoint, const char *names)
         FOR_EACH(TraceField, field, tracepoint->fields)
             if (str_equal(field->name, *name))
                 return *field;
-    return (TraceField){.offset = G_MAXUINT32};
+    const struct tep_format_field *common = tep_find_common_field(tracepoint->parsed, names);
+    return common ? trace_field_from(common,
+                                     tracepoint->formats->data.big_endian != HOST_IS_BIG_ENDIAN)
+                  : (TraceField){.offset = G_MAXUINT32};
 }
 
 static void print_with_library(const Tracepoint *tracepoint, Bytes raw, GString *out)

@@ -21,6 +21,7 @@ typedef const char *KernelNamer(void *context, u64 address, u64 *start);
 /* `tracing_data` must outlive the result. */
 TraceFormats *trace_formats_new(Bytes tracing_data, KernelNamer *namer, void *context);
 void trace_formats_free(TraceFormats *formats);
+u32 trace_formats_page_size(const TraceFormats *formats);
 
 /* NULL if the recording has no readable format for the id. For one thread at a time. */
 const Tracepoint *trace_formats_find(TraceFormats *formats, u64 id);

@@ -32,7 +32,7 @@ bool tracing_data_read(Bytes bytes, TracingData *data)
     data->big_endian = cursor_u8(&cursor);
     data->long_size = cursor_u8(&cursor) == 4 ? 4 : 8;
     cursor.swap = data->big_endian != HOST_IS_BIG_ENDIAN;
-    cursor_u32(&cursor);          /* the page size */
+    data->page_size = cursor_u32(&cursor);
     for (int i = 0; i < 2; i++) { /* two descriptions of ftrace's own ring */
         cursor_string(&cursor);
         read_sized(&cursor);

@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
     bool big_endian;
     u8 long_size;
+    u32 page_size;
     GArray *formats;     /* TraceFormatText */
     Bytes print_strings; /* the kernel's constant strings, by address */
 } TracingData;

@@ -67,6 +67,8 @@ bool filter_init(Filter *filter, const FilterOptions *options, const Header *hea
 {
     *filter = (Filter){
         .hide_unresolved = options->hide_unresolved,
+        .hide_host = options->hide_host,
+        .hide_guests = options->hide_guests,
         .needs = (options->comms ? NEEDS_COMM : 0) | (options->pids ? NEEDS_PID : 0) |
                  (options->tids ? NEEDS_TID : 0),
         .detail = options->symbols || options->hide_unresolved ? DETAIL_SYMBOLS : 0,
@@ -97,6 +99,11 @@ void filter_clear(Filter *filter)
 
 bool filter_admits(const Filter *filter, const Sample *sample)
 {
+    const u16 mode = sample->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER
+            ? filter->hide_guests
+            : filter->hide_host)
+        return false;
     if (filter->cpus && !cpu_list_has(filter->cpus, sample->cpu))
         return false;
     if (!filter->times)

@@ -8,13 +8,13 @@
 /* As typed; NULL where not given. A list may name a file of further items as file://PATH. */
 typedef struct {
     const char *comms, *pids, *tids, *dsos, *symbols, *cpus, *time;
-    bool hide_unresolved;
+    bool hide_unresolved, hide_host, hide_guests;
 } FilterOptions;
 
 typedef struct {
     GHashTable *comms, *pids, *tids, *dsos, *symbols; /* sets, or NULL for "any" */
     GArray *cpus, *times;
-    bool hide_unresolved;
+    bool hide_unresolved, hide_host, hide_guests;
     Needs needs;
     Detail detail;
 } Filter;
@@ -23,7 +23,7 @@ bool filter_init(Filter *filter, const FilterOptions *options, const Header *hea
                  GError **error);
 void filter_clear(Filter *filter);
 
-/* By CPU and time. What this leaves out is as if never recorded: it is in no total. */
+/* By CPU, time and side. What this leaves out is as if never recorded: it is in no total. */
 bool filter_admits(const Filter *filter, const Sample *sample);
 /* By thread, and by the place of the sample itself. */
 bool filter_selects_thread(const Filter *filter, const char *comm, i32 pid, i32 tid);

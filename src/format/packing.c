@@ -123,12 +123,23 @@ void pack_lost_samples(GByteArray *out, const Event *event, u64 count)
     end_with_id(out, start, event);
 }
 
-void pack_lost_side_records(GByteArray *out, const Event *event, u64 count)
+static void pack_lost(GByteArray *out, const Event *event, u16 misc, u64 count)
 {
-    size_t start = pack_record_start(out, PERF_RECORD_LOST, MISC_LOST_SIDE_RECORDS);
+    size_t start = pack_record_start(out, PERF_RECORD_LOST, misc);
     pack_u64(out, 0); /* the id */
     pack_u64(out, count);
     end_with_id(out, start, event);
+}
+
+void pack_lost_side_records(GByteArray *out, const Event *event, u64 count)
+{
+    pack_lost(out, event, MISC_LOST_SIDE_RECORDS, count);
+}
+
+void pack_beat(GByteArray *out, const Event *event, u64 time)
+{
+    pack_lost(out, event, 0, 0);
+    pack_stamp(out, event, time);
 }
 
 void pack_event_update(GByteArray *out, const Event *event, EventUpdate kind, Bytes value)

@@ -41,6 +41,8 @@ void pack_stamp(GByteArray *out, const Event *event, u64 time);
 
 void pack_lost_samples(GByteArray *out, const Event *event, u64 count);
 void pack_lost_side_records(GByteArray *out, const Event *event, u64 count);
+/* A LOST record that counts none. It tells a live reader how late it is. */
+void pack_beat(GByteArray *out, const Event *event, u64 time);
 /* A NUL follows the value. */
 void pack_event_update(GByteArray *out, const Event *event, EventUpdate kind, Bytes value);
 /* A record that is only a header. */

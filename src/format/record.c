@@ -148,3 +148,10 @@ void record_set_generation(const Record *record, u64 generation)
     enum { GENERATION_OFFSET = 56 };
     memcpy((u8 *)record->bytes + GENERATION_OFFSET, &generation, sizeof generation);
 }
+
+bool record_tells_of_lost_samples(const Record *record)
+{
+    LostRecord lost;
+    return record->type == PERF_RECORD_LOST && !(record->misc & MISC_LOST_SIDE_RECORDS) &&
+           record_decode_lost(record, &lost) && lost.count;
+}

@@ -109,6 +109,9 @@ bool record_decode_lost(const Record *record, LostRecord *lost);
 bool record_decode_deferred(const Record *record, DeferredRecord *deferred);
 bool record_decode_build_id(const Record *record, BuildIdRecord *entry);
 
+/* A LOST record may instead be of mappings, or be a live recording's beat, which counts none. */
+bool record_tells_of_lost_samples(const Record *record);
+
 /* Of an MMAP2 record without a build id, in this machine's byte order, that lies in writable
  * memory. */
 void record_set_generation(const Record *record, u64 generation);

@@ -1,10 +1,12 @@
 #include "kernel/counters.h"
 
 #include "base/file.h"
+#include "base/orphan.h"
+#include "kernel/clock.h"
 
 #include <sys/ioctl.h>
 
-enum { FORK_MICROSECONDS = 1000 };
+enum { FORK_MICROSECONDS = 1000, FEW_TRACEPOINTS = 4 };
 
 typedef struct {
     const char *name; /* NULL: all */
@@ -104,10 +106,38 @@ void counters_truncate(Counters *counters, guint count)
     g_array_set_size(counters->descriptors, count);
 }
 
+/* The pauses let others have the lock that each closing holds. */
+static void close_gently(const void *descriptors)
+{
+    FOR_EACH(int, fd, (const GArray *)descriptors) {
+        const u64 start = clock_now(CLOCK_MONOTONIC);
+        close(*fd);
+        usleep((useconds_t)MIN((clock_now(CLOCK_MONOTONIC) - start) / 1000, G_USEC_PER_SEC / 2));
+    }
+}
+
+/* The last closing of a tracepoint takes tens of milliseconds, and system calls have hundreds of
+ * them. So another process holds those, until the lifeline that this returns is closed. */
+static int hand_over_slow(const Counters *counters)
+{
+    g_autoptr(GArray) slow = ARRAY_OF(int);
+    g_autoptr(GHashTable) specs = g_hash_table_new(NULL, NULL);
+    FOR_EACH(Descriptor, descriptor, counters->descriptors) {
+        if (descriptor->is_slow_to_close) {
+            g_array_append_val(slow, descriptor->fd);
+            g_hash_table_add(specs, descriptor->spec);
+        }
+    }
+    return g_hash_table_size(specs) > FEW_TRACEPOINTS
+               ? orphan_start("event-closer", slow, close_gently, slow)
+               : -1;
+}
+
 void counters_clear(Counters *counters)
 {
     if (!counters->descriptors)
         return;
+    G_GNUC_UNUSED auto_fd lifeline = hand_over_slow(counters);
     counters_truncate(counters, 0);
     g_clear_pointer(&counters->descriptors, g_array_unref);
     setrlimit(RLIMIT_NOFILE, &counters->file_limit);

@@ -13,6 +13,7 @@ typedef struct {
     u32 thread; /* its index in the target's */
     bool leads; /* its group's other descriptors follow it */
     bool starts_on_exec, is_on;
+    bool is_slow_to_close; /* its spec may have been freed by then */
 } Descriptor;
 
 typedef struct {

@@ -64,7 +64,9 @@ static int open_at(Opener *opener, Group group, Site site, u32 thread)
                                  site,
                                  thread,
                                  .leads = !leader.spec,
-                                 .starts_on_exec = spec->event.attr.flags & ATTR_ENABLE_ON_EXEC};
+                                 .starts_on_exec = spec->event.attr.flags & ATTR_ENABLE_ON_EXEC,
+                                 .is_slow_to_close =
+                                     g_str_has_prefix(spec->tracepoint ?: "", "syscalls:")};
         if (descriptor.fd < 0) {
             opener->culprit = spec;
             opener->site = site;
@@ -86,10 +88,18 @@ static GArray *cpus_for(const Opener *opener, const EventSpec *leader)
                            leader->cpus);
 }
 
+static bool opens_alone(const Opener *opener)
+{
+    auto_fd alone = event_open(&opener->culprit->event.attr, opener->site, -1);
+    return alone >= 0;
+}
+
 /* Among all of a user's threads, some may have changed their rights or forbidden tracing. */
 static bool may_skip(Opener *opener, int cause)
 {
     const TargetKind kind = opener->target->kind;
+    if (cause == ESRCH && opens_alone(opener)) /* its child, which had taken its events, exited */
+        return false;
     opener->exited_threads += cause == ESRCH;
     if (!is_denial(cause) || (kind != TARGET_USER && kind != TARGET_ALL_THREADS))
         return cause == ESRCH;
@@ -118,13 +128,6 @@ static int open_everywhere(Opener *opener, Group group, int cgroup)
     return 0;
 }
 
-static bool fits_alone(const Opener *opener)
-{
-    auto_fd alone =
-        opener->was_member ? event_open(&opener->culprit->event.attr, opener->site, -1) : -1;
-    return alone >= 0;
-}
-
 static size_t descriptors_wanted(const Opener *opener)
 {
     const Target *target = opener->target;
@@ -139,7 +142,7 @@ static bool adapt(Opener *opener, Group group, int cause, unsigned *attempts, GE
     EventSpec *spec = opener->culprit, *leader = group.members[0];
     if (cause == EMFILE)
         return obstacle_explain_file_limit(descriptors_wanted(opener), error);
-    if (fits_alone(opener)) {
+    if (cause == ESRCH || (opener->was_member && opens_alone(opener))) {
         /* A thread that has just forked may have swapped its events, leader and all, with the
          * child. */
         if (++*attempts < MOST_GROUP_ATTEMPTS)

@@ -14,23 +14,19 @@ static bool is_running(pid_t id, bool is_process)
            (!status.has_exited || (is_process && status.thread_count > 1));
 }
 
-/* pgrep puts newlines between ids, and pidof spaces. */
 static bool parse_ids(const char *text, bool are_processes, GArray *ids, GError **error)
 {
     const char *kind = are_processes ? "process" : "thread";
-    g_auto(GStrv) words = g_strsplit_set(text ?: "", ", \t\n", -1);
-    for (char **word = words; *word; word++) {
-        guint64 number;
+    g_autoptr(GArray) typed = text ? process_ids_parse(text, kind, error) : ARRAY_OF(pid_t);
+    if (!typed)
+        return false;
+    FOR_EACH(pid_t, id, typed) {
         ThreadStatus status;
-        if (!**word)
-            continue;
-        if (!g_ascii_string_to_unsigned(*word, 10, 1, G_MAXINT, &number, NULL))
-            return fail(error, "'%s' is not a %s id (a list looks like 1234,5678)", *word, kind);
-        if (!thread_status((pid_t)number, &status) || !is_running(status.tid, are_processes))
-            return fail(error, "there is no %s %s", kind, *word);
+        if (!thread_status(*id, &status) || !is_running(status.tid, are_processes))
+            return fail(error, "there is no %s %d", kind, *id);
         g_array_append_vals(ids, are_processes ? &status.pid : &status.tid, 1);
     }
-    return !text || ids->len || fail(error, "the list of %s ids is empty", kind);
+    return true;
 }
 
 static bool parse_user(const char *text, uid_t *user, GError **error)

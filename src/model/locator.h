@@ -7,7 +7,7 @@
 enum { LOCATOR_SLOTS = 256 };
 
 typedef struct {
-    const Space *kernel;
+    const Space *kernel, *guest_kernel;
     const Space *process; /* of the sample in hand; may be NULL */
     u64 moment;
     struct LocatorSlot {
@@ -19,14 +19,15 @@ typedef struct {
 /* To be called whenever the model has changed. */
 static inline void locator_reset(Locator *locator, const Model *model)
 {
-    *locator = (Locator){.kernel = model_kernel(model)};
+    *locator = (Locator){model_kernel(model), model_guest_kernel(model)};
 }
 
 static inline const Mapping *locator_mapping(Locator *locator, u16 cpu_mode, u64 address)
 {
-    const Space *space = cpu_mode == PERF_RECORD_MISC_USER     ? locator->process
-                         : cpu_mode == PERF_RECORD_MISC_KERNEL ? locator->kernel
-                                                               : NULL;
+    const Space *space = cpu_mode == PERF_RECORD_MISC_USER           ? locator->process
+                         : cpu_mode == PERF_RECORD_MISC_KERNEL       ? locator->kernel
+                         : cpu_mode == PERF_RECORD_MISC_GUEST_KERNEL ? locator->guest_kernel
+                                                                     : NULL;
     struct LocatorSlot *slot =
         &locator->slots[(address >> 16 ^ (uintptr_t)space >> 4) % LOCATOR_SLOTS];
     const MappingSpan *span = &slot->span;

@@ -36,7 +36,7 @@ struct Model {
     InternTable *threads; /* from a tid to its LatestThread */
     InternTable *comms;   /* from a raw name to the printable one */
     InternTable *facts;   /* from a printable name's address to its CommFacts */
-    Space kernel;
+    Space kernel, *guest_kernel;
     GPtrArray *spaces;
     Arena arena;
 };
@@ -93,6 +93,15 @@ const char *model_comm(Model *model, const char *raw)
     return *comm;
 }
 
+static void map_guest_kernel(Model *model)
+{
+    const Binary *binary = catalog_add(
+        model->catalog, (BinaryIdentity){BINARY_GUEST_KERNEL, "[guest.kernel.kallsyms]"});
+    model->guest_kernel = new_space(model, -1, NULL, 0);
+    space_map(model->guest_kernel, &model->arena, 0, UINT64_MAX,
+              &(Mapping){.binary = binary->index, .is_executable = true});
+}
+
 Model *model_new(Catalog *catalog, bool is_64_bit)
 {
     Model *model = g_new(Model, 1);
@@ -105,6 +114,8 @@ Model *model_new(Catalog *catalog, bool is_64_bit)
         .spaces = POINTERS_FREED_BY(space_clear),
     };
     rename_thread(model, current_thread(model, 0, 0), model_comm(model, "swapper"), 0);
+    if (catalog_names_guests(catalog))
+        map_guest_kernel(model);
     return model;
 }
 
@@ -343,4 +354,9 @@ const char *model_raw_comm(const Model *model, const char *comm)
 const Space *model_kernel(const Model *model)
 {
     return &model->kernel;
+}
+
+const Space *model_guest_kernel(const Model *model)
+{
+    return model->guest_kernel;
 }

@@ -46,3 +46,5 @@ const char *model_raw_comm(const Model *model, const char *comm);
 /* Whether every thread that had this name went on to another, as a launcher does at its exec. */
 bool model_comm_was_outgrown(const Model *model, const char *comm);
 const Space *model_kernel(const Model *model);
+/* NULL unless guests are to be named. All of them share it. */
+const Space *model_guest_kernel(const Model *model);

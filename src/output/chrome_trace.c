@@ -5,6 +5,7 @@
 #include "analysis/stack_tree.h"
 #include "analysis/timeline.h"
 #include "field/place_text.h"
+#include "output/chrome_cpus.h"
 #include "output/json_text.h"
 
 enum { US_DECIMALS = 3, MICROSECOND = 1000, MEGABYTE = 1000 * 1000 };
@@ -257,6 +258,8 @@ void chrome_trace_write(const Conversion *conversion)
     g_autoptr(GArray) entered = ARRAY_OF(u32);
     Tracer tracer = {conversion, profile,          tree,    node_of, names, named,
                      out,        .slices = slices, unended, entered};
+    if (conversion->stays)
+        tracer.size = chrome_cpus_write(conversion->stays, out, conversion->terminal);
     FOR_EACH_POINTER(Table, table, conversion->tables)
         write_table(&tracer, table);
     text_add(out, "\n]}\n");

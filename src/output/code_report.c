@@ -14,7 +14,7 @@ typedef struct {
     const Table *table;
     const CodeReport *report;
     Job *jobs;
-} Batch;
+} Jobs;
 
 typedef struct {
     const HotFunction *first;
@@ -23,7 +23,7 @@ typedef struct {
 
 static void annotate(void *context, size_t index, G_GNUC_UNUSED unsigned worker)
 {
-    const Batch *batch = context;
+    const Jobs *batch = context;
     Job *job = &batch->jobs[index];
     g_autoptr(Annotation) annotation =
         annotation_new(batch->histogram->profile->session, job->function->binary,
@@ -46,7 +46,7 @@ static void note_failure(InternTable *failures, const Job *job)
     failure->count++;
 }
 
-static u64 write_table(Batch batch, const GPtrArray *functions, InternTable *failures,
+static u64 write_table(Jobs batch, const GPtrArray *functions, InternTable *failures,
                        Terminal *terminal)
 {
     Pool *pool = batch.histogram->profile->session->pool;
@@ -85,7 +85,7 @@ CodeOutcome code_report_write(const Histogram *histogram, const CodeReport *repo
                           table->totals[0]) < report->percent_limit)
             g_ptr_array_remove_index(functions, functions->len - 1);
         outcome.shown +=
-            write_table((Batch){histogram, table, report}, functions, failures, terminal);
+            write_table((Jobs){histogram, table, report}, functions, failures, terminal);
     }
     FOR_EACH_POINTER(Failure, failure, intern_values(failures)) {
         g_autofree char *others = failure->count > 1

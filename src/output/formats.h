@@ -12,6 +12,7 @@ typedef struct {
     const Table *table;         /* the first of them */
     bool counts_samples;        /* rather than periods, where there is room for one number */
     u64 shortest_slice;         /* of a trace, in nanoseconds; or SLICES_THAT_FIT */
+    const GArray *stays;        /* on the CPUs, for a trace; or NULL */
     Teller *tell;
     Terminal *terminal;
 } Conversion;

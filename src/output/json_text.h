@@ -1,6 +1,7 @@
 /* JSON that is too large to build as a tree. Each call puts a comma first, if one is due. */
 #pragma once
 
+#include "base/spread.h"
 #include "base/text.h"
 
 #include <jansson.h>
@@ -45,6 +46,8 @@ static inline json_t *json_count(u64 count)
 {
     return json_integer((json_int_t)MIN(count, INT64_MAX));
 }
+
+json_t *json_spread(const Spread *spread);
 
 /* A string of any bytes. Those that are not UTF-8 are replaced. */
 json_t *json_untrusted(const char *text);

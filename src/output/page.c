@@ -1,6 +1,7 @@
 #include "output/page.h"
 
 #include "analysis/timeline.h"
+#include "output/page_cpus.h"
 #include "output/page_listings.h"
 
 /* A page grows with the slots that each stack is in, so a long recording gets fewer. */
@@ -84,8 +85,8 @@ static json_t *add_series(Page *page, const Table *table)
     return numbers;
 }
 
-void page_write(const Histogram *histogram, const Histogram *wall, const AnnotationOptions *options,
-                Terminal *terminal)
+void page_write(const Histogram *histogram, const Histogram *wall, const GArray *stays,
+                const AnnotationOptions *options, Terminal *terminal)
 {
     const Profile *profile = histogram->profile;
     g_autofree u32 *stack_of = g_new(u32, profile->tallies->len);
@@ -94,6 +95,8 @@ void page_write(const Histogram *histogram, const Histogram *wall, const Annotat
     Page page = {.profile = profile, .stack_of = stack_of, .threads = threads};
     page_data_init(&page.data, profile, title);
     choose_scale(&page);
+    if (stays && page.slot_ns)
+        page_cpus_add(&page.data, stays, page.start);
 
     g_autoptr(GArray) views = ARRAY_OF(PageView);
     json_t *wall_series = wall && wall->tables->len ? json_array() : NULL;

@@ -7,5 +7,5 @@
 
 /* The histogram is of single events, and its profile has TIMELINE_EXTRAS. `wall` is the same
  * profile's wall-clock view, or NULL. */
-void page_write(const Histogram *histogram, const Histogram *wall, const AnnotationOptions *options,
-                Terminal *terminal);
+void page_write(const Histogram *histogram, const Histogram *wall, const GArray *stays,
+                const AnnotationOptions *options, Terminal *terminal);

@@ -16,11 +16,14 @@ typedef struct {
 
 void page_data_init(PageData *page, const Profile *profile, const char *title)
 {
-    *page = (PageData){stack_tree_new(profile, (TreeShape){0}), intern_table_new(sizeof(u32)),
+    *page = (PageData){stack_tree_new(profile, (TreeShape){0}),
+                       intern_table_new(sizeof(u32)),
                        json_pack("{so ss s[] s[] sn s[] s[] s[]}", "title", json_untrusted(title),
                                  "version", PERCH_VERSION, "details", "warnings", "timeline",
                                  "binaries", "threads", "views"),
-                       g_string_new(NULL), g_string_new(NULL)};
+                       g_string_new(NULL),
+                       g_string_new(NULL),
+                       g_string_new("null")};
 }
 
 void page_data_clear(PageData *page)
@@ -30,6 +33,7 @@ void page_data_clear(PageData *page)
     json_decref(page->root);
     g_string_free(page->series, true);
     g_string_free(page->listings, true);
+    g_string_free(page->schedule, true);
 }
 
 static u32 append(PageData *page, const char *list, json_t *item)
@@ -198,7 +202,8 @@ void page_data_write(PageData *page, Terminal *terminal)
     text_bytes(json, page->series->str, page->series->len);
     text_add(json, "],\"listings\":[");
     text_bytes(json, page->listings->str, page->listings->len);
-    text_char(json, ']');
+    text_add(json, "],\"stays\":");
+    text_add(json, page->schedule->str);
     json_text_members(json, json_incref(page->root));
     text_char(json, '}');
 

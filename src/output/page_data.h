@@ -16,7 +16,7 @@ typedef struct {
     StackTree *tree;
     InternTable *stacks;
     json_t *root; /* the members that are small */
-    GString *series, *listings;
+    GString *series, *listings, *schedule;
     u32 series_count;
 } PageData;
 

@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
@@ -66,6 +67,15 @@ static void start_writing(Terminal *terminal)
     }
     if (isatty(STDOUT_FILENO) && !terminal->avoids_pager)
         start_pager(terminal);
+}
+
+bool terminal_redirect(Terminal *terminal, const char *path, GError **error)
+{
+    terminal->fd = path ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666)
+                        : STDERR_FILENO;
+    terminal->has_written = true;
+    terminal->progress_due = G_MAXINT64;
+    return terminal->fd >= 0 || fail(error, "cannot create %s: %s", path, g_strerror(errno));
 }
 
 static void crop(Terminal *terminal, GString *text)

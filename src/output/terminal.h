@@ -19,6 +19,9 @@ typedef struct {
     bool shows_progress;
 } Terminal;
 
+/* Sends the output to a file, or with NULL to standard error. */
+bool terminal_redirect(Terminal *terminal, const char *path, GError **error);
+
 /* Writes and empties `text`, through a pager if a person is reading. False once nobody is. */
 bool terminal_write(Terminal *terminal, GString *text);
 /* The same, if there is enough to be worth a system call. */

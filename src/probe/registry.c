@@ -110,7 +110,7 @@ bool probe_registry_add(int tracefs, const ProbeDefinition *definition, GError *
 
 bool probe_registry_remove(int tracefs, const char *group, const char *event)
 {
-    char line[2 * LONGEST_PROBE_NAME + sizeof "-:/\n"];
+    char line[LONGEST_PROBE_NAME + LONGEST_PROBE_NAME + sizeof "-:/\n"];
     if (strlen(group) > LONGEST_PROBE_NAME || strlen(event) > LONGEST_PROBE_NAME) {
         errno = ENAMETOOLONG;
         return false;

@@ -20,5 +20,7 @@ void temporary_probes_free(TemporaryProbes *probes);
  */
 char *temporary_probes_add(TemporaryProbes *probes, const ProbeDefinition *definition,
                            GError **error);
+/* The ProbeDefinitions so far. */
+const GPtrArray *temporary_probes_added(const TemporaryProbes *probes);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TemporaryProbes, temporary_probes_free)

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/quantity.h"
 
+#include "base/error.h"
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -86,6 +87,24 @@ static const char *value_of(const char *status, const char *key)
 {
     const char *line = strstr(status, key);
     return line ? line + strlen(key) : "";
+}
+
+GArray *process_ids_parse(const char *text, const char *kind, GError **error)
+{
+    g_autoptr(GArray) ids = ARRAY_OF(pid_t);
+    /* pgrep puts newlines between ids, and pidof spaces. */
+    g_auto(GStrv) words = g_strsplit_set(text, ", \t\n", -1);
+    for (char **word = words; *word; word++) {
+        guint64 number;
+        if (!**word)
+            continue;
+        if (!g_ascii_string_to_unsigned(*word, 10, 1, G_MAXINT, &number, NULL))
+            return fail_null(error, "'%s' is not a %s id (a list looks like 1234,5678)", *word,
+                             kind);
+        g_array_append_vals(ids, &(pid_t){(pid_t)number}, 1);
+    }
+    g_array_sort(ids, compare_ints);
+    return ids->len ? g_steal_pointer(&ids) : fail_null(error, "the list of %s ids is empty", kind);
 }
 
 bool thread_status(pid_t tid, ThreadStatus *status)

@@ -23,6 +23,9 @@ GArray *process_ids(void);
 GArray *process_thread_ids(pid_t pid);
 GArray *process_children(pid_t pid);
 
+/* From what a user typed, in ascending order. `kind` is "process" or "thread". */
+GArray *process_ids_parse(const char *text, const char *kind, GError **error);
+
 bool thread_status(pid_t tid, ThreadStatus *status);
 
 /* Adds its nanoseconds, and those of its descendants, to the two. */

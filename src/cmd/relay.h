@@ -1,0 +1,20 @@
+/* Records straight into an analysis, which runs beside the recorder and sees a pipe. */
+#pragma once
+
+#include "capture/recorder.h"
+#include "cmd/input.h"
+
+typedef struct {
+    RecordOptions record; /* the watch is settled */
+    EventList *events;    /* selected, but not yet configured */
+    InputSettings input;
+    /* If it returns early, the measurement ends. */
+    bool (*read)(void *context, Session *session, GError **error);
+    void *context;
+} Relay;
+
+/* The status is the command's, if there is one. */
+bool relay_run(Invocation *invocation, Relay *relay, GError **error);
+
+/* Adds those of the tracepoints that this kernel has, as a RecordPreset names them. */
+bool relay_add_tracepoints(EventList *events, const char *const *wanted, GError **error);

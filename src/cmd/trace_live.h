@@ -1,0 +1,23 @@
+/* The two ways in which `trace` measures. */
+#pragma once
+
+#include "capture/recorder.h"
+#include "cmd/input.h"
+#include "event/selection.h"
+#include "output/trace_text.h"
+
+typedef struct {
+    InputSettings input;
+    RecordOptions record;
+    Selection selection;
+    TraceLayout layout;
+    Choice traces_calls;
+    const char *output, *hidden_pids;
+    int faults_of_no_kind; /* how often -F had no value */
+    bool minor_faults, major_faults, only_summary, with_summary;
+} TraceSettings;
+
+bool trace_live(Invocation *invocation, TraceSettings *settings, GError **error);
+
+/* The next word is "record". */
+bool trace_record(Invocation *invocation, const TraceSettings *settings, GError **error);

@@ -1,0 +1,224 @@
+#include "probe/arguments.h"
+
+#include "base/text.h"
+#include "binary/variable_type.h"
+#include "binary/variables.h"
+
+enum { LONGEST_ARGUMENT_NAME = 32 };
+
+typedef struct {
+    const ProbeSubject *subject;
+    const ProbePoint *point;
+    Fetches *fetches;
+    GPtrArray *names;
+    bool needs_frame;
+} Writing;
+
+/* The kernel keeps a few names for fields of its own. */
+static void add(Writing *writing, const char *wanted, const char *fetch, const char *type)
+{
+    Fetches *fetches = writing->fetches;
+    const bool is_reserved =
+        g_str_has_prefix(wanted, "common_") || g_str_has_prefix(wanted, "__probe_");
+    char *name = g_strdup_printf("%s%.*s", is_reserved ? "_" : "",
+                                 LONGEST_ARGUMENT_NAME - is_reserved, wanted);
+    for (guint n = 2; g_ptr_array_find_with_equal_func(writing->names, name, g_str_equal, NULL);
+         n++) {
+        g_free(name);
+        name = g_strdup_printf("%.*s_%u", LONGEST_ARGUMENT_NAME - 4, wanted, n);
+    }
+    g_ptr_array_add(writing->names, name);
+    g_string_append_printf(fetches->text, "%s%s=%s%s%s", fetches->text->len ? " " : "", name, fetch,
+                           *type ? ":" : "", type);
+    g_string_append_printf(fetches->signature, "%s:%s ", name, type);
+}
+
+static char *type_text(const Route *route, const char *asked, char otherwise)
+{
+    if (*asked && (asked[1] || !strchr("sux", *asked)))
+        return g_strdup(asked);
+    if (route->bit_count)
+        return g_strdup_printf("b%u@%u/%u", route->bit_count, route->bit_offset, 8 * route->size);
+    return g_strdup_printf("%c%u", *asked ?: route->is_signed ? 's' : otherwise, 8 * route->size);
+}
+
+static void add_route(Writing *writing, const char *name, const Route *route, const char *type,
+                      bool is_in_user_memory)
+{
+    g_autoptr(GString) fetch = g_string_new(NULL);
+    const u32 first = route->source == FROM_ADDRESS;
+    for (u32 i = route->load_count; i > first; i--) {
+        const i64 offset = route->loads[i - 1];
+        g_string_append_printf(fetch, "%c%s%" PRIu64 "(", offset < 0 ? '-' : '+',
+                               is_in_user_memory && i == route->load_count ? "u" : "",
+                               offset < 0 ? -(u64)offset : (u64)offset);
+    }
+    if (route->source == FROM_ADDRESS)
+        probe_subject_write_address(writing->subject, &writing->fetches->site,
+                                    route->number + (u64)route->loads[0], fetch);
+    else if (route->source == FROM_CONSTANT)
+        g_string_append_printf(fetch, "\\%" PRIi64, (i64)route->number);
+    else
+        g_string_append_printf(
+            fetch, "%%%s",
+            probe_register_name(writing->subject->program->file->header.e_machine, route->number));
+    text_repeat(fetch, ')', route->load_count - first);
+    writing->needs_frame |= route->needs_frame;
+    add(writing, name, fetch->str, type);
+}
+
+/* The last member, or else the variable. */
+static char *default_name(const char *expression, const char *type)
+{
+    const char *start = expression;
+    for (const char *at = expression; *at; at++)
+        start = *at == '.' || *at == '>' ? at + 1 : start;
+    return g_strdup_printf("%.*s%s%s", (int)strspn(start, NAME_CHARACTERS), start,
+                           *type && !strchr(type, '@') ? "_" : "", strpbrk(type, "@[") ? "" : type);
+}
+
+static bool add_variable(Writing *writing, const char *name, const char *expression,
+                         const char *type, bool is_in_user_memory, GError **error)
+{
+    const CodeSite *site = &writing->fetches->site;
+    Route route;
+    if (!variable_route(writing->subject->program, site, expression,
+                        g_str_has_suffix(type, "string") || strchr(type, '['), &route, error))
+        return false;
+    if (writing->point->is_return && route.source != FROM_ADDRESS)
+        return fail(error,
+                    "'%s' is gone once the function returns (take $retval, or probe its entry too)",
+                    expression);
+    g_autofree char *own_name = default_name(expression, type),
+                    *own_type = type_text(&route, type, 'x');
+    add_route(writing, name ?: own_name, &route, own_type, is_in_user_memory);
+    return true;
+}
+
+static void add_locals(Writing *writing, bool only_parameters)
+{
+    g_autoptr(GArray) variables = variables_at(&writing->fetches->site);
+    FOR_EACH(Variable, variable, variables)
+        if (!variable->is_global && (variable->is_parameter || !only_parameters))
+            add_variable(writing, NULL, variable->name, "", false, NULL);
+}
+
+/* [NAME=]VALUE[:TYPE][@user] */
+static bool add_typed(Writing *writing, const char *typed, GError **error)
+{
+    g_autofree char *copy = g_strdup(typed);
+    char *equals = strchr(copy, '='), *value = equals ? equals + 1 : copy;
+    const bool is_in_user_memory = *value != '@' && g_str_has_suffix(value, "@user");
+    if (is_in_user_memory)
+        *strrchr(value, '@') = '\0';
+    char *colon = strchr(value, ':');
+    if (colon && colon[1] == ':')
+        return fail(error, "give '%s' without its namespace or class", typed);
+    if (equals)
+        *equals = '\0';
+    if (colon)
+        *colon = '\0';
+    const char *name = equals ? copy : NULL, *type = colon ? colon + 1 : "";
+    const bool is_all = str_equal(value, "$vars") || str_equal(value, "$params");
+    const bool has_scope = writing->fetches->site.scope;
+    if (str_equal(value, "$retval") && !writing->point->is_return)
+        return fail(error, "$retval is only for a probe with %%return");
+    if (has_scope && is_all) {
+        add_locals(writing, str_equal(value, "$params"));
+        return true;
+    }
+    const bool is_variable = !strchr("$%@+-\\", *value);
+    if (has_scope && is_variable)
+        return add_variable(writing, name, value, type, is_in_user_memory, error);
+    /* From Linux 6.5, the kernel may know its own functions' parameters. */
+    if (is_all || (is_variable && writing->subject->kind == PROBE_USER))
+        return probe_lacks_debug(writing->subject, "finding a variable", error);
+    g_autofree char *own_name =
+        is_variable ? default_name(value, type) : g_strdup_printf("arg%u", writing->names->len + 1);
+    add(writing, name ?: own_name, value, type);
+    return true;
+}
+
+static void add_operands(Writing *writing, const Marker *marker)
+{
+    g_autoptr(GArray) operands = marker_operands(writing->subject->program, marker);
+    guint number = 0;
+    FOR_EACH(Route, operand, operands) {
+        g_autofree char *name = g_strdup_printf("arg%u", ++number),
+                        *type = type_text(operand, "", 'u');
+        if (operand->size)
+            add_route(writing, name, operand, type, false);
+        else
+            writing->fetches->lost_operands++;
+    }
+}
+
+static void free_failure(void *error)
+{
+    g_clear_error((GError **)&error);
+}
+
+/* False if that was too early in the function. */
+static bool write_fetches(Fetches *fetches, const ProbeSubject *subject, const ProbePoint *point,
+                          const Spot *spot, CodeSite site)
+{
+    g_autoptr(GPtrArray) names = POINTERS_FREED_BY(g_free);
+    *fetches =
+        (Fetches){site, g_string_new(NULL), g_string_new(NULL), POINTERS_FREED_BY(free_failure)};
+    Writing writing = {subject, point, fetches, names};
+    if (point->is_marker)
+        add_operands(&writing, &spot->marker);
+    for (char **typed = point->arguments; *typed; typed++) {
+        GError *failure = NULL;
+        add_typed(&writing, *typed, &failure);
+        g_ptr_array_add(fetches->failures, failure);
+    }
+    return !writing.needs_frame || !site_starts_function(&site);
+}
+
+void fetches_init(Fetches *fetches, const ProbeSubject *subject, const ProbePoint *point,
+                  const Spot *spot)
+{
+    if (write_fetches(fetches, subject, point, spot, spot->site))
+        return;
+    fetches_clear(fetches);
+    write_fetches(fetches, subject, point, spot, site_after_prologue(subject->program, spot->site));
+}
+
+void fetches_clear(Fetches *fetches)
+{
+    g_string_free(fetches->text, true);
+    g_string_free(fetches->signature, true);
+    g_ptr_array_unref(fetches->failures);
+}
+
+bool fetches_lack_some(const Fetches *fetches)
+{
+    FOR_EACH_POINTER(GError, failure, fetches->failures)
+        if (failure)
+            return true;
+    return false;
+}
+
+static void available_clear(void *available)
+{
+    g_free(((Available *)available)->type);
+}
+
+GArray *fetches_available(const ProbeSubject *subject, const CodeSite *site, bool with_globals)
+{
+    GArray *available = ARRAY_OF(Available);
+    g_array_set_clear_func(available, available_clear);
+    g_autoptr(GArray) variables = variables_at(site);
+    FOR_EACH(Variable, variable, variables) {
+        Route route;
+        if ((variable->is_global && !with_globals) ||
+            !whereabouts_find(subject->program, site, &variable->entry, 0, 1, &route) ||
+            !route_can_be_fetched(&route))
+            continue;
+        GString *type = g_string_new(NULL);
+        type_write_name(&variable->entry, type);
+        g_array_append_vals(available, &(Available){g_string_free(type, false), variable->name}, 1);
+    }
+    return available;
+}

@@ -1,0 +1,25 @@
+/* From the arguments that a user names to what the kernel is to fetch at one place. */
+#pragma once
+
+#include "probe/spots.h"
+
+typedef struct {
+    CodeSite site;       /* after the prologue, if they are not there before */
+    GString *text;       /* "NAME=FETCH:TYPE ..." */
+    GString *signature;  /* equal for all that can be one event's */
+    GPtrArray *failures; /* a GError or NULL, for each that was named */
+    guint lost_operands; /* of a marker */
+} Fetches;
+
+void fetches_init(Fetches *fetches, const ProbeSubject *subject, const ProbePoint *point,
+                  const Spot *spot);
+void fetches_clear(Fetches *fetches);
+bool fetches_lack_some(const Fetches *fetches);
+
+/* A variable that could be fetched at a site, with its type. */
+typedef struct {
+    char *type;
+    const char *name;
+} Available;
+
+GArray *fetches_available(const ProbeSubject *subject, const CodeSite *site, bool with_globals);

@@ -1,0 +1,108 @@
+#include "probe/description.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "binary/catalog.h"
+#include "system/kallsyms.h"
+
+#include <fcntl.h>
+
+static char *printable(const char *text)
+{
+    GString *safe = g_string_new(NULL);
+    text_untrusted(safe, text);
+    return g_string_free(safe, false);
+}
+
+static char *with_offset(const char *name, u64 offset)
+{
+    return offset ? g_strdup_printf("%s+%" PRIu64, name, offset) : g_strdup(name);
+}
+
+static void describe_user(ProbeDescription *description, const char *place, Catalog *catalog)
+{
+    const char *colon = strrchr(place, ':') ?: place;
+    g_autofree char *path = g_strndup(place, (size_t)(colon - place));
+    const u64 offset = g_ascii_strtoull(colon + (*colon == ':'), NULL, 0);
+    /* Another process's descriptor means nothing here. */
+    const bool is_lost =
+        g_str_has_prefix(path, "/proc/self/") && !g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    const Location *location =
+        is_lost ? NULL
+                : binary_locate(catalog_add(catalog, (BinaryIdentity){BINARY_FILE, path}), offset);
+    const Symbol *symbol = location ? location_function(location) : NULL;
+    description->file = printable(path);
+    description->place = symbol ? with_offset(symbol->name, location->address - symbol->start)
+                                : g_strdup_printf("%#" PRIx64, offset);
+    if (location && location->scopes->file) {
+        g_autofree char *name = g_path_get_basename(location->scopes->file);
+        description->source = g_strdup_printf("%s:%u", name, location->scopes->line);
+    }
+}
+
+static char *symbol_at(Bytes listing, u64 address)
+{
+    KallsymsLine line, nearest = {0};
+    for (Cursor rest = cursor_over(listing, false); kallsyms_next(&rest, &line);)
+        if (line.address <= address && line.address >= nearest.address)
+            nearest = line;
+    g_autofree char *name = g_strndup((const char *)nearest.name.data, nearest.name.size);
+    return nearest.address ? with_offset(name, address - nearest.address) : NULL;
+}
+
+static void describe_kernel(ProbeDescription *description, const char *place, GBytes **listing)
+{
+    const char *colon = strchr(place, ':'), *symbol = colon ? colon + 1 : place;
+    g_autofree char *name = g_strndup(symbol, strcspn(symbol, "+"));
+    const u64 offset = g_ascii_strtoull(symbol + strlen(name), NULL, 0);
+    description->file = colon ? g_strndup(place, (size_t)(colon - place)) : NULL;
+    if (str_equal(name, KERNEL_ANCHOR) || str_equal(name, "_text")) {
+        *listing = *listing ?: file_read_at(AT_FDCWD, HOST_KALLSYMS);
+        KallsymsLine line;
+        for (Cursor rest = cursor_over(bytes_view(*listing), false);
+             !description->place && kallsyms_next(&rest, &line);)
+            if (line.address && bytes_equal_string(line.name, name))
+                description->place = symbol_at(bytes_view(*listing), line.address + offset);
+    }
+    description->place = description->place ?: with_offset(name, offset);
+}
+
+static char *argument_names(const char *arguments)
+{
+    g_auto(GStrv) words = g_strsplit(arguments, " ", -1);
+    for (char **word = words; *word; word++)
+        *strchrnul(*word, '=') = '\0';
+    g_autofree char *names = g_strjoinv(" ", words);
+    return printable(names);
+}
+
+static void description_clear(ProbeDescription *description)
+{
+    g_free(description->name);
+    g_free(description->place);
+    g_free(description->source);
+    g_free(description->file);
+    g_free(description->arguments);
+}
+
+GArray *probe_describe(const GPtrArray *definitions)
+{
+    GArray *descriptions = ARRAY_OF(ProbeDescription);
+    g_array_set_clear_func(descriptions, (GDestroyNotify)description_clear);
+    Catalog *catalog =
+        catalog_new(&(NamingOptions){.demangle = true, .detail = DETAIL_SYMBOLS | DETAIL_LINES});
+    g_autoptr(GBytes) listing = NULL;
+    FOR_EACH_POINTER(ProbeDefinition, definition, definitions) {
+        ProbeDescription description = {probe_definition_name(definition),
+                                        .arguments = argument_names(definition->arguments)};
+        if (definition->kind == PROBE_USER)
+            describe_user(&description, definition->place, catalog);
+        else
+            describe_kernel(&description, definition->place, &listing);
+        g_autofree char *place = description.place;
+        description.place = g_strconcat(place, definition->is_return ? "%return" : "", NULL);
+        g_array_append_val(descriptions, description);
+    }
+    catalog_free(catalog);
+    return descriptions;
+}

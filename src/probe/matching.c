@@ -1,0 +1,207 @@
+#include "probe/matching.h"
+
+#include "base/nearest.h"
+
+#include <fnmatch.h>
+
+bool probe_lacks_debug(const ProbeSubject *subject, const char *wanted, GError **error)
+{
+    return fail(error, "%s takes debug information, which %s lacks there (%s)", wanted,
+                subject->name,
+                subject->kind == PROBE_KERNEL ? "install the kernel's debug package, or give its "
+                                                "vmlinux with -k; that of modules is not read"
+                                              : "build it with -g, or install its debug symbols");
+}
+
+static bool names_function(const ProbePoint *point, const Program *program)
+{
+    FOR_EACH(FunctionCopy, function, program->functions)
+        if (function_is_called(function, point->name))
+            return true;
+    return false;
+}
+
+bool probe_point_is_pattern(const ProbePoint *point, const Program *program)
+{
+    return strpbrk(point->name, "*?[") && !names_function(point, program);
+}
+
+static bool is_qualified(const Program *program, FunctionCopy *function, const char *qualifier)
+{
+    if (!qualifier)
+        return function->kind != FUNCTION_STUB;
+    return g_strcmp0(function->version, qualifier) == 0 ||
+           (program_describe(program, function) &&
+            source_path_matches(program_declaration(program, function->unit, function->scope).file,
+                                qualifier));
+}
+
+/* An inlined copy may go by another name: that of an alias, or one without its namespace. */
+static void add_other_copies(const Program *program, GArray *matches)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+    FOR_EACH(Match, match, matches)
+        if (match->function->kind == FUNCTION_PLAIN && program_describe(program, match->function))
+            g_hash_table_insert(names, (void *)scope_origin(match->function->scope),
+                                (char *)match->name);
+    FOR_EACH(FunctionCopy, function, program->functions) {
+        const char *name = function->kind == FUNCTION_INLINED
+                               ? g_hash_table_lookup(names, scope_origin(function->scope))
+                               : NULL;
+        if (name)
+            g_array_append_vals(matches, &(Match){function, name}, 1);
+    }
+}
+
+static int compare_matches(const void *left, const void *right)
+{
+    const Match *a = left, *b = right;
+    return COMPARE(a->function->entry, b->function->entry) ?: COMPARE(a->function->kind, b->function->kind) ?: COMPARE(strspn(a->name, "_"), strspn(b->name, "_")) ?: COMPARE(strlen(a->name), strlen(b->name));
+}
+
+/* Of the aliases of one symbol, the plainest stays. Inlined copies may well share an address. */
+static void drop_aliases(GArray *matches)
+{
+    g_array_sort(matches, compare_matches);
+    g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
+    guint kept = 0;
+    u64 last_entry = 0;
+    FOR_EACH(Match, match, matches) {
+        const FunctionCopy *function = match->function;
+        const bool is_symbol = function_is_symbol(function);
+        if (is_symbol ? !function->entry || function->entry != last_entry
+                      : g_hash_table_add(copies, match->function))
+            g_array_index(matches, Match, kept++) = *match;
+        last_entry = is_symbol ? function->entry : last_entry;
+    }
+    g_array_set_size(matches, kept);
+}
+
+static GArray *explain_no_function(const ProbeSubject *subject, const ProbePoint *point,
+                                   GError **error)
+{
+    const Program *program = subject->program;
+    Nearest nearest = {point->name};
+    bool is_imported = false;
+    FOR_EACH(FunctionCopy, function, program->functions) {
+        const bool is_called = function_is_called(function, point->name);
+        if (is_called && point->qualifier) {
+            g_free(nearest.best);
+            return fail_null(error, "%s has '%s', but not of a version or a source file '%s'",
+                             subject->name, point->name, point->qualifier);
+        }
+        is_imported |= is_called;
+        nearest_offer(&nearest, function->name);
+    }
+    g_autofree char *hint = nearest_hint(&nearest, " (see 'perch probe --funcs')");
+    if (is_imported)
+        return fail_null(error, "%s only calls '%s' (probe the library that has it, or '%s@plt')",
+                         subject->name, point->name, point->name);
+    error_set(error, "%s has no function '%s'%s", subject->name, point->name, hint);
+    (*error)->code = ERROR_NOT_FOUND;
+    return NULL;
+}
+
+GArray *probe_match_functions(const ProbeSubject *subject, const ProbePoint *point, GError **error)
+{
+    const Program *program = subject->program;
+    const bool is_pattern = probe_point_is_pattern(point, program);
+    g_autoptr(GArray) matches = ARRAY_OF(Match);
+    FOR_EACH(FunctionCopy, function, program->functions)
+        if ((is_pattern ? fnmatch(point->name, function->name, 0) == 0
+                        : function_is_called(function, point->name)) &&
+            is_qualified(program, function, point->qualifier))
+            g_array_append_vals(matches, &(Match){function, function->name}, 1);
+    if (!matches->len)
+        return explain_no_function(subject, point, error);
+    drop_aliases(matches);
+    add_other_copies(program, matches);
+    drop_aliases(matches);
+    return g_steal_pointer(&matches);
+}
+
+static void passage_free(Passage *passage)
+{
+    g_array_unref(passage->statements);
+    g_free(passage);
+}
+
+static Passage *passage_for(GPtrArray *passages, Passage wanted)
+{
+    FOR_EACH_POINTER(Passage, passage, passages)
+        if (passage->first_line == wanted.first_line && str_equal(passage->file, wanted.file))
+            return passage;
+    wanted.statements = ARRAY_OF(Statement);
+    g_ptr_array_add(passages, g_memdup2(&wanted, sizeof wanted));
+    return passages->pdata[passages->len - 1];
+}
+
+static void add_file(const Program *program, const char *file, GPtrArray *passages)
+{
+    g_autoptr(GArray) statements = ARRAY_OF(Statement);
+    FOR_EACH(DebugUnit, unit, debug_info_units(program->debug))
+        statements_add(statements, program, unit, file);
+    FOR_EACH(Statement, statement, statements)
+        g_array_append_vals(passage_for(passages, (Passage){NULL, statement->file})->statements,
+                            statement, 1);
+}
+
+static void add_functions(const Program *program, const GArray *matches, GPtrArray *passages)
+{
+    /* Many copies are in one unit, whose lines are read once for each file. */
+    g_autoptr(GHashTable) read =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+    g_autoptr(GHashTable) scopes = g_hash_table_new(NULL, NULL);
+    FOR_EACH(Match, match, matches) {
+        FunctionCopy *function = match->function;
+        const Scope declared = program_describe(program, function)
+                                   ? program_declaration(program, function->unit, function->scope)
+                                   : (Scope){0};
+        if (!declared.file || !g_hash_table_add(scopes, function->scope))
+            continue;
+        g_autofree char *key = g_strdup_printf("%p %s", (void *)function->unit, declared.file);
+        GArray *statements = g_hash_table_lookup(read, key);
+        if (!statements) {
+            statements_add(statements = ARRAY_OF(Statement), program, function->unit,
+                           declared.file);
+            g_hash_table_insert(read, g_steal_pointer(&key), statements);
+        }
+        Passage *passage =
+            passage_for(passages, (Passage){match->name, declared.file, declared.line});
+        FOR_EACH(Statement, statement, statements)
+            if (statement->site.scope == function->scope)
+                g_array_append_vals(passage->statements, statement, 1);
+    }
+}
+
+GPtrArray *probe_match_passages(const ProbeSubject *subject, const ProbePoint *point,
+                                GError **error)
+{
+    const Program *program = subject->program;
+    const bool is_file =
+        strchr(point->name, '.') && !point->qualifier && !names_function(point, program);
+    g_autoptr(GPtrArray) passages = POINTERS_FREED_BY(passage_free);
+    g_autoptr(GArray) matches = is_file ? NULL : probe_match_functions(subject, point, error);
+    if (!is_file && !matches)
+        return NULL;
+    if (program->debug && is_file)
+        add_file(program, point->name, passages);
+    else if (program->debug)
+        add_functions(program, matches, passages);
+    if (passages->len)
+        return g_steal_pointer(&passages);
+    if (program->debug && is_file)
+        return fail_null(error, "%s has no code from a file '%s'", subject->name, point->name);
+    probe_lacks_debug(subject, "finding lines", error);
+    return NULL;
+}
+
+char *probe_source_path(const char *file, const char *root)
+{
+    for (const char *rest = file; root && rest; rest = strchr(rest + 1, '/')) {
+        g_autofree char *path = g_build_filename(root, rest, NULL);
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            return g_steal_pointer(&path);
+    }
+    return g_strdup(file);
+}

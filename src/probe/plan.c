@@ -1,0 +1,225 @@
+#include "probe/plan.h"
+
+#include "base/text.h"
+#include "probe/arguments.h"
+
+static char *name_key(const ProbePlan *plan, const char *group, const char *event)
+{
+    return g_strconcat(plan->options.shares_group ? "" : group, ":", event, NULL);
+}
+
+static GHashTable *set_of_names(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+void probe_plan_init(ProbePlan *plan, const PlanOptions *options, const GPtrArray *existing)
+{
+    *plan = (ProbePlan){*options, POINTERS_FREED_BY(probe_definition_free), set_of_names(),
+                        set_of_names(), g_hash_table_new(NULL, NULL)};
+    for (guint i = 0; existing && i < existing->len; i++) {
+        const ProbeDefinition *definition = existing->pdata[i];
+        g_hash_table_add(plan->existing, name_key(plan, definition->group, definition->event));
+    }
+}
+
+void probe_plan_clear(ProbePlan *plan)
+{
+    g_ptr_array_unref(plan->definitions);
+    g_hash_table_unref(plan->existing);
+    g_hash_table_unref(plan->taken);
+    g_hash_table_unref(plan->dispensable);
+}
+
+/* "ns::Queue<int>::pop" is "ns_Queue_int_pop". */
+static char *plain_name(const char *start, const char *name, const char *end)
+{
+    GString *plain = g_string_new(start);
+    for (bool is_gap = false; *name; name++) {
+        const bool fits = strchr(NAME_CHARACTERS, *name);
+        if (fits && (plain->len ? is_gap : g_ascii_isdigit(*name)))
+            text_char(plain, '_');
+        if (fits)
+            text_char(plain, *name);
+        is_gap = !fits;
+    }
+    g_string_truncate(plain, LONGEST_PROBE_NAME - strlen(end));
+    return g_string_free(g_string_append(plain->len ? plain : g_string_append_c(plain, '_'), end),
+                         false);
+}
+
+static char *wanted_name(const ProbePoint *point, const Spot *spot)
+{
+    const bool is_relative = point->line && str_equal(point->name, spot->name);
+    g_autofree char *end = point->is_return ? g_strdup("__return")
+                           : is_relative    ? g_strdup_printf("_L%u", point->line)
+                                            : g_strdup("");
+    return plain_name(
+        "", point->event ?: spot->name,
+        point->event && (!point->is_return || g_str_has_suffix(point->event, "__return")) ? ""
+                                                                                          : end);
+}
+
+static char *take_name(ProbePlan *plan, const char *group, const char *wanted, GError **error)
+{
+    for (guint number = 0;; number++) {
+        g_autofree char *end = number ? g_strdup_printf("_%u", number) : g_strdup("");
+        g_autofree char *name = plain_name("", wanted, end);
+        g_autofree char *key = name_key(plan, group, name);
+        const bool exists = g_hash_table_contains(plan->existing, key);
+        if (exists && !number && !plan->options.numbers_clashes)
+            return fail_null(error,
+                             "the event %s:%s exists (remove it with 'perch probe -d %s:%s', or "
+                             "give -f to add another)",
+                             group, name, group, name);
+        if (!exists && g_hash_table_add(plan->taken, g_steal_pointer(&key)))
+            return g_steal_pointer(&name);
+    }
+}
+
+typedef struct {
+    ProbePlan *plan;
+    const ProbeSubject *subject;
+    const ProbePoint *point;
+    GHashTable *events; /* from what they have in common to their names */
+    GHashTable *places;
+} Planning;
+
+static char *place_of(const ProbeSubject *subject, const Spot *spot, const CodeSite *site)
+{
+    g_autofree char *place = probe_subject_place(subject, spot->function, site->address);
+    u64 offset;
+    if (place && spot->marker.semaphore &&
+        elf_file_offset_of(subject->program->file, spot->marker.semaphore, &offset))
+        return g_strdup_printf("%s(%#" PRIx64 ")", place, offset);
+    return g_steal_pointer(&place);
+}
+
+static bool add_spot(Planning *planning, const Spot *spot, const Fetches *fetches, GError **error)
+{
+    const ProbeSubject *subject = planning->subject;
+    const ProbePoint *point = planning->point;
+    g_autofree char *place = place_of(subject, spot, &fetches->site);
+    g_autofree char *wanted = wanted_name(point, spot);
+    g_autofree char *group = point->group || !point->is_marker
+                                 ? g_strdup(point->group ?: subject->group)
+                                 : plain_name("sdt_", spot->marker.provider, "");
+    g_autofree char *kind =
+        g_strjoin(" ", group, point->event ?: spot->name, fetches->signature->str, NULL);
+    if (!place || !g_hash_table_add(planning->places, g_strconcat(kind, place, NULL)))
+        return true;
+    char *event = g_hash_table_lookup(planning->events, kind);
+    if (!event) {
+        if (!(event = take_name(planning->plan, group, wanted, error)))
+            return false;
+        g_hash_table_insert(planning->events, g_steal_pointer(&kind), event);
+    }
+    g_ptr_array_add(planning->plan->definitions,
+                    probe_definition_copy(&(ProbeDefinition){subject->kind, point->is_return, group,
+                                                             event, place, fetches->text->str}));
+    return true;
+}
+
+/* An argument must be somewhere. Places that lack it make an event of their own. */
+static bool check_arguments(const Planning *planning, const GArray *all, GError **error)
+{
+    Teller *tell = planning->plan->options.tell;
+    for (guint i = 0; planning->point->arguments[i]; i++) {
+        const GError *failure = NULL;
+        guint count = 0;
+        FOR_EACH(Fetches, fetches, all) {
+            failure = fetches->failures->pdata[i] ?: failure;
+            count += fetches->failures->pdata[i] != NULL;
+        }
+        if (failure && count == all->len)
+            return fail(error, "%s", failure->message);
+        if (failure)
+            tell("warning: %u of %u places make an event without '%s': %s", count, all->len,
+                 planning->point->arguments[i], failure->message);
+    }
+    guint lost = 0;
+    FOR_EACH(Fetches, fetches, all)
+        lost += fetches->lost_operands;
+    if (lost)
+        tell("warning: left out %u of the markers' arguments, which probes cannot read", lost);
+    return true;
+}
+
+static bool add_spots(Planning *planning, const GArray *spots, GError **error)
+{
+    g_autoptr(GArray) all = g_array_set_size(ARRAY_OF(Fetches), spots->len);
+    g_array_set_clear_func(all, (GDestroyNotify)fetches_clear);
+    for (guint i = 0; i < spots->len; i++)
+        fetches_init(&g_array_index(all, Fetches, i), planning->subject, planning->point,
+                     &g_array_index(spots, Spot, i));
+    if (!check_arguments(planning, all, error))
+        return false;
+    /* Those that have every argument come first, and so get the plain name. */
+    for (int lacks_some = false; lacks_some <= true; lacks_some++) {
+        for (guint i = 0; i < spots->len; i++) {
+            const Fetches *fetches = &g_array_index(all, Fetches, i);
+            if (fetches_lack_some(fetches) == lacks_some &&
+                !add_spot(planning, &g_array_index(spots, Spot, i), fetches, error))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool probe_plan_add(ProbePlan *plan, const ProbeSubject *subject, const char *spec, GError **error)
+{
+    g_auto(ProbePoint) point;
+    if (!probe_point_parse(&point, spec, subject->program, error))
+        return false;
+    if (point.last_line)
+        return fail(error, "a probe goes at one line, and a range is only for --line");
+    g_autoptr(GArray) spots =
+        probe_spots(subject, &point, plan->options.source_root, plan->options.tell, error);
+    if (!spots)
+        return false;
+    if (spots->len > plan->options.most_probes)
+        return fail(error,
+                    "'%s' is in %u places, which is more than %" PRIu64
+                    " (see 'perch probe --max-probes')",
+                    point.name, spots->len, plan->options.most_probes);
+    g_autoptr(GHashTable) events = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                          places = set_of_names();
+    const guint first = plan->definitions->len;
+    if (!add_spots(&(Planning){plan, subject, &point, events, places}, spots, error))
+        return false;
+    const guint count = plan->definitions->len - first;
+    for (guint i = first; subject->kind == PROBE_KERNEL && count > 1 && i < plan->definitions->len;
+         i++)
+        g_hash_table_add(plan->dispensable, plan->definitions->pdata[i]);
+    return count || fail(error, "'%s' is not among the code that %s keeps in memory", point.name,
+                         subject->name);
+}
+
+bool probe_plan_carry_out(ProbePlan *plan, guint first, ProbeAdder *add, void *context,
+                          GError **error)
+{
+    g_autoptr(GError) refusal = NULL;
+    guint refused = 0;
+    for (guint next = first; next < plan->definitions->len;) {
+        const bool is_dispensable =
+            g_hash_table_remove(plan->dispensable, plan->definitions->pdata[next]);
+        if (add(context, plan->definitions->pdata[next],
+                !is_dispensable ? error
+                : refusal       ? NULL
+                                : &refusal)) {
+            next++;
+        } else if (is_dispensable) {
+            g_ptr_array_remove_index(plan->definitions, next);
+            refused++;
+        } else {
+            g_ptr_array_set_size(plan->definitions, (int)next);
+            return false;
+        }
+    }
+    if (refused && plan->definitions->len == first)
+        return fail(error, "%s", refusal->message);
+    if (refused)
+        plan->options.tell("warning: left out %u place%s; for one, %s", refused, plural(refused),
+                           refusal->message);
+    return true;
+}

@@ -1,0 +1,17 @@
+/* The places that a point stands for. */
+#pragma once
+
+#include "base/error.h"
+#include "binary/markers.h"
+#include "probe/matching.h"
+
+typedef struct {
+    CodeSite site;
+    const char *name;             /* those that share one share an event */
+    const FunctionCopy *function; /* if it was found by that */
+    Marker marker;                /* likewise */
+} Spot;
+
+/* Never empty. It tells of copies that cannot be probed as was asked. */
+GArray *probe_spots(const ProbeSubject *subject, const ProbePoint *point, const char *source_root,
+                    Teller *tell, GError **error);

@@ -1,0 +1,199 @@
+"""System calls, as they happen and from recordings."""
+
+import json
+import re
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support import PROGRAMS, background, content, wait_until, x86_only
+from tracepoints import Traced, machines
+
+CALLS = ["raw_syscalls:sys_enter", "raw_syscalls:sys_exit"]
+# Of openat, close and read.
+NUMBERS = {"x86_64": (257, 3, 0), "i686": (295, 6, 3), "s390x": (288, 6, 3), "ppc": (286, 6, 3)}
+NO_PATHS = "paths are shown as addresses"
+
+
+@pytest.fixture(scope="module")
+def calls(recorder):
+    return recorder.compile("calls", PROGRAMS / "calls.c", "-pthread")
+
+
+def shown(text):
+    """Each line, from the call's name on."""
+    return [
+        line.split(" ", 1)[1]
+        for line in content("\n".join(re.findall(r"(?m)^[-\d. ?]+\(.*?\): (.*)", text)))
+    ]
+
+
+def trace(perch, *words, **options):
+    return perch.run("trace", *words, **options).stderr
+
+
+def counts(text):
+    """From the summary in JSON: each thread's calls."""
+    return [
+        {call["name"]: call["count"] for call in thread["calls"]}
+        for thread in json.loads(text)["threads"]
+    ]
+
+
+@pytest.mark.threaded
+def test_a_line_for_each_call(perch, calls):
+    text = trace(perch, calls, "files")
+    lines = [
+        re.sub(r"0x\w{8,}", "ADDRESS", re.sub(r"<.*?>", "", line)) for line in shown(text)[-9:]
+    ]
+    assert re.fullmatch(
+        r"openat\(dfd: CWD, filename: .*, flags: WRONLY\|CREAT\|TRUNC, mode: 0640\) = 3", lines[0]
+    )
+    assert lines[1:5] == [
+        "write(fd: 3, buf: ADDRESS, count: 5) = 5",
+        "lseek(fd: 3, offset: -2, whence: END) = 3",
+        "close(fd: 3) = 0",
+        "close(fd: 3) = -1 EBADF (Bad file descriptor)",
+    ]
+    assert (
+        lines[6] == "mmap(len: 12288, prot: READ|WRITE, flags: PRIVATE|ANONYMOUS, fd: -1) = ADDRESS"
+    )
+    assert lines[8] == "exit_group(error_code: 0) = ?"
+    assert float(re.search(r"\(([\d. ]+) ms\).*nanosleep", text)[1]) >= 80
+    assert NO_PATHS in text or re.search(r'write\(fd: 3<made.+"here">', text)
+
+
+def test_paths_are_captured_at_the_call(perch, calls):
+    text = trace(perch, "-e", "openat", "--failure", calls, "paths")
+    paths = re.findall(r"filename: (\S+), flags: RDONLY\|CLOEXEC\) += -1 ENOENT", text)
+    if NO_PATHS in text:
+        assert len(paths) == 50 and all(path.startswith("0x") for path in paths)
+    else:
+        assert paths == [f'"/nowhere/{number}"' for number in range(50)]
+
+
+def test_choosing_calls(perch, calls):
+    def names(*options):
+        return {line.split("(")[0] for line in shown(trace(perch, *options, calls, "files"))}
+
+    assert names("-e", "lseek,cl?se") == {"lseek", "close"}
+    assert {"lseek", "mmap", "close"} & names("-e", "!m*,close") == {"lseek"}
+    assert "clock_nanosleep" in (slow := names("--duration", "79.5")) and len(slow) < 3
+    assert len(shown(trace(perch, "--max-events", "4", calls, "files"))) == 4
+    assert "did you mean 'openat'?" in perch.refusal("trace", "-e", "opneat", "true")
+
+
+@pytest.mark.threaded
+def test_summaries(perch, calls):
+    summary = counts(trace(perch, "--json", "-e", "getppid", calls, "spread"))
+    assert sorted(thread["getppid"] for thread in summary) == [30, 200, 700]
+    lines = content(trace(perch, "-S", "--summary-mode", "total", "-e", "getppid", calls, "spread"))
+    assert sum("getppid()" in line for line in lines) == 930
+    assert lines[-1].startswith("getppid 930 0 ")
+    assert "ENOENT: 50" in trace(perch, "--errno-summary", "-e", "openat", calls, "paths")
+
+
+@pytest.mark.optimised_only
+def test_every_call_of_a_busy_program_is_written(perch):
+    perch("trace", "-o", "log", "dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=30000")
+    text = Path("log").read_text()
+    assert len(re.findall(r"write\(fd: 1.*count: 1\) += 1\n", text)) == 30000 and "LOST" not in text
+
+
+def test_faults_stacks_and_other_events(perch, calls):
+    text = trace(perch, "-F", "min", "-e", "lseek,sched:sched_process_exit", calls, "files")
+    pages = re.findall(r"minfault \[(?:use_files|main)\+\w+\] => //anon@(\w+)", text)[-3:]
+    assert [int(page, 16) - int(pages[0], 16) for page in pages] == [0, 4096, 8192]
+    assert re.search(r'(?s)lseek\(.*sched:sched_process_exit\(comm: "calls"', text)
+    for method in "live", "dwarf":
+        text = trace(
+            perch, "--call-graph", method, "-e", "getppid", "--max-events", "1", calls, "spread"
+        )
+        assert re.findall(r"(?m)^\s+(\w+) \(", text)[:3] == ["syscall", "ask_often", "start_thread"]
+
+
+@pytest.mark.parametrize("option, expected", [("-p", 930), ("-t", 700)])
+def test_a_running_process(perch, calls, option, expected):
+    with background(calls, "spread", "wait", stdin=subprocess.PIPE) as target:
+        words = ["trace", "-o", "log", "-e", "getppid,read", option, target.pid]
+        with perch.background(*words) as tracer:
+            # Each time that it is stopped, it starts its call again.
+            def is_traced():
+                target.send_signal(signal.SIGSTOP)
+                target.send_signal(signal.SIGCONT)
+                return Path("log").exists() and "read" in Path("log").read_text()
+
+            wait_until(is_traced)
+            target.communicate(b"\n")
+            assert tracer.wait() == 0
+    text = Path("log").read_text()
+    assert text.count("getppid()") == expected
+    assert option == "-t" or "read(fd: 0<pipe:[" in text
+
+
+def test_the_status_is_the_commands(perch):
+    perch("trace", "-e", "exit_group", "sh", "-c", "exit 7", status=7)
+    assert (
+        perch("trace", "--max-events", "1", "sh", "-c", "sleep 0.3; echo $*", "-", "-F", "all")
+        == "-F all\n"
+    )
+    perch("trace", "./missing", status=127)
+
+
+def test_recordings(perch, perf, calls):
+    perch("trace", "record", "-o", "own.data", calls, "spread")
+    perf("trace", "record", "-m", "1024", "-o", "perfs.data", calls, "spread")
+    for name in "own.data", "perfs.data":
+        assert sorted(
+            thread["getppid"] for thread in counts(perch("trace", "-i", name, "--json"))
+        ) == [30, 200, 700]
+        lines = shown(perch("trace", "-i", name, "-e", "getppid"))
+        assert len(lines) == 930 and all(re.fullmatch(r"getppid\(\) = \d+", line) for line in lines)
+    assert perf("script", "-i", "own.data").count("raw_syscalls:sys_exit") > 930
+    assert "not among the recorded" in perch.refusal("trace", "-i", "own.data", "-s", "--sched")
+    assert "neither system calls" in perch.refusal("trace", "-i", perch.record("true"))
+
+
+@x86_only
+def test_a_32_bit_program(perch):
+    perch.compile("old", PROGRAMS / "calls.c", "-m32", "-pthread")
+    lines = shown(trace(perch, "sh", "-c", "./old files"))
+    assert "close(fd: 3) = -1 EBADF (Bad file descriptor)" in lines and any(
+        line.startswith("mmap2(") for line in lines
+    )
+
+
+@machines
+@pytest.mark.parametrize("source", ["syscalls:sys_enter_openat", "probe:vfs_getname"])
+def test_another_machines_recording(perch, machine, source):
+    recording = Traced([*CALLS, source], machine)
+    openat, close, read = NUMBERS[machine[2]]
+    path = b"/a\x1b[2J\xff"
+    recording.comm("app", 4194303)
+    for time, name, values in [
+        (0, "sys_enter", {"id": openat, "args": [-100, 0xC000, 1]}),
+        (1, source.split(":")[1], {"filename": 0xC000, "__filename_val": path, "pathname": path}),
+        (250, "sys_exit", {"id": openat, "ret": 5}),
+        (1000, "sys_enter", {"id": read, "args": [5, 0xD000, 64]}),
+        (3500, "sys_exit", {"id": read, "ret": -9}),
+        (4000, "sys_enter", {"id": close, "args": [5]}),
+    ]:
+        recording.hit(name, time, 4194303, **values)
+    assert perch.lines("trace", "-i", recording.write()) == [
+        "0.000 ( 0.250 ms): app/4194303 "
+        r'openat(dfd: CWD, filename: "/a\x1b[2J\xff", flags: WRONLY) = 5',
+        "1.000 ( 2.500 ms): app/4194303 "
+        "read(fd: 5, buf: 0xd000, count: 64) = -1 EBADF (Bad file descriptor)",
+        "4.000 ( ): app/4194303 close(fd: 5) ...",
+    ]
+
+
+def test_a_loss_pairs_no_calls_wrongly(perch):
+    recording = Traced(CALLS)
+    recording.hit("sys_enter", 0, 100, id=0, args=[3])
+    recording.side(2, recording.words([1, 40]), time=10**9 + 5000)
+    recording.hit("sys_exit", 9000, 100, id=0, ret=1)
+    lines = perch.lines("trace", "-i", recording.write())
+    assert lines[1] == "LOST 40 events!" and "ms)" not in "".join(lines) and len(lines) == 3

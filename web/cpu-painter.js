@@ -1,0 +1,148 @@
+"use strict";
+// Draws a lane for each CPU, with an arrow from each waker to the task that it woke.
+
+const CPU_HEIGHT = 34;
+const STAY_HEIGHT = 20;
+const CPU_LABEL_WIDTH = 64;
+/** More would only be a blur. */
+const MOST_ARROWS = 120;
+const ARROW_HEAD = 6;
+
+class CpuPainter {
+  /** The time in view, in nanoseconds. */
+  window = { from: 0, to: 1 };
+
+  /**
+   * @param {Store} store
+   * @param {Schedule} schedule
+   * @param {TimeScale} scale
+   * @param {() => void} repaint
+   */
+  constructor(store, schedule, scale, repaint) {
+    this.store = store;
+    this.schedule = schedule;
+    this.scale = scale;
+    this.axis = new ScrollingCanvas(byId("cpu-axis"), repaint);
+    this.canvas = new ScrollingCanvas(byId("cpu-lanes"), repaint);
+    const names = [...new Set(schedule.stays.tasks.map(({ name }) => name))];
+    const ranks = new Map(names.map((name, rank) => [name, rank]));
+    // The golden angle keeps the hues of any few names apart.
+    this.hues = schedule.stays.tasks.map(({ name }) => (62 + 137.5 * (ranks.get(name) ?? 0)) % 360);
+    byId("cpu-lanes").style.height = `${schedule.lanes.length * CPU_HEIGHT}px`;
+  }
+
+  get pixelNs() {
+    return (this.window.to - this.window.from) / Math.max(1, this.canvas.width - CPU_LABEL_WIDTH);
+  }
+
+  /** @param {number} time */
+  xOf(time) {
+    return CPU_LABEL_WIDTH + (time - this.window.from) / this.pixelNs;
+  }
+
+  /** @param {number} x */
+  timeAt(x) {
+    return this.window.from + (x - CPU_LABEL_WIDTH) * this.pixelNs;
+  }
+
+  /** @param {number} chosen a stay */
+  paint(chosen) {
+    const { canvas, schedule } = this;
+    const palette = this.store.palette();
+    this.paintAxis();
+    canvas.setHeight(schedule.lanes.length * CPU_HEIGHT);
+    const context = canvas.begin();
+    const [first, end] = canvas.rowsInView(CPU_HEIGHT, schedule.lanes.length);
+    context.font = palette.font;
+    /** @type {number[]} */
+    const woken = [];
+    for (let lane = first; lane < end; lane++) this.paintLane(lane, chosen, woken);
+    if (woken.length <= MOST_ARROWS) for (const stay of woken) this.paintArrow(stay, palette.muted);
+    if (chosen !== NO_STAY) this.paintArrow(chosen, palette.accent);
+    for (let lane = first; lane < end; lane++) {
+      canvas.fill(palette.card, 0, lane * CPU_HEIGHT, CPU_LABEL_WIDTH, CPU_HEIGHT);
+      context.fillStyle = palette.text;
+      context.fillText(`CPU ${schedule.cpus[lane]}`, 10, (lane + 0.5) * CPU_HEIGHT);
+    }
+  }
+
+  paintAxis() {
+    const { axis } = this;
+    const palette = this.store.palette();
+    axis.setHeight(AXIS_HEIGHT);
+    const context = axis.begin();
+    const step = roundStep(LEAST_TICK_SPACING * this.pixelNs);
+    context.font = palette.smallFont;
+    for (
+      let time = Math.ceil(this.window.from / step) * step;
+      time < this.window.to;
+      time += step
+    ) {
+      axis.fill(palette.border, this.xOf(time), 2, 1, AXIS_HEIGHT);
+      context.fillStyle = palette.muted;
+      context.fillText(formatMoment(time, step, this.scale), this.xOf(time) + 5, 9);
+    }
+  }
+
+  /**
+   * @param {number} lane
+   * @param {number} chosen
+   * @param {number[]} woken gains the stays in view that a task woke
+   */
+  paintLane(lane, chosen, woken) {
+    const { canvas, schedule, store } = this;
+    const { task, tasks, waker } = schedule.stays;
+    const palette = store.palette();
+    const top = lane * CPU_HEIGHT + (CPU_HEIGHT - STAY_HEIGHT) / 2;
+    const tids = new Set([...store.state.threads].map((thread) => store.data.threads[thread].tid));
+    canvas.fill(palette.raised, CPU_LABEL_WIDTH, top, canvas.width, STAY_HEIGHT);
+    const stays = schedule.lanes[lane];
+    let paintedTo = 0;
+    for (let place = schedule.placeAt(lane, this.window.from); place < stays.length; place++) {
+      const stay = stays[place];
+      if (schedule.start[stay] > this.window.to) break;
+      const left = Math.max(CPU_LABEL_WIDTH, this.xOf(schedule.start[stay]));
+      const width = Math.max(1, Math.min(canvas.width, this.xOf(schedule.end[stay])) - left);
+      if (waker[stay] >= 0 && woken.length <= MOST_ARROWS) woken.push(stay);
+      if (left + width < paintedTo + 1 && stay !== chosen) continue;
+      paintedTo = left + width;
+      const isLeftOut = tids.size > 0 && !tids.has(tasks[task[stay]].tid);
+      const colour = palette.tint(isLeftOut ? null : this.hues[task[stay]], (task[stay] % 3) - 1);
+      if (stay === chosen) canvas.fill(palette.accent, left, top - 3, width, STAY_HEIGHT + 6);
+      canvas.fill(colour, left, top, width > 4 ? width - 1 : width, STAY_HEIGHT);
+      if (width < 24) continue;
+      canvas.context.fillStyle = palette.frameText;
+      const label = canvas.fit([schedule.nameOf(task[stay]), tasks[task[stay]].name], width - 8);
+      canvas.context.fillText(label, left + 4, top + STAY_HEIGHT / 2);
+    }
+  }
+
+  /**
+   * From the edge of the waker's lane to that of the stay's; along the top, on one CPU.
+   * @param {number} stay
+   * @param {string} colour
+   */
+  paintArrow(stay, colour) {
+    const { schedule } = this;
+    const { context } = this.canvas;
+    const from = schedule.laneOf.get(schedule.stays.wakerCpu[stay]);
+    const to = schedule.laneOfStay(stay);
+    if (schedule.stays.waker[stay] < 0 || from === undefined) return;
+    const edge = (/** @type {number} */ lane, /** @type {number} */ side) =>
+      (lane + 0.5) * CPU_HEIGHT + (side * STAY_HEIGHT) / 2;
+    const down = from <= to ? 1 : -1;
+    const [x0, x1] = [this.xOf(schedule.wokenAt(stay)), this.xOf(schedule.start[stay])];
+    const [y0, y1] = [edge(from, from === to ? -1 : down), edge(to, -down)];
+    const bend = y1 - down * ARROW_HEAD;
+    context.strokeStyle = context.fillStyle = colour;
+    context.beginPath();
+    context.moveTo(x0, y0);
+    context.bezierCurveTo(x0, bend, x0, bend, x1, bend);
+    context.stroke();
+    context.beginPath();
+    context.moveTo(x1, y1);
+    context.lineTo(x1 - ARROW_HEAD / 2, bend);
+    context.lineTo(x1 + ARROW_HEAD / 2, bend);
+    context.fill();
+  }
+}

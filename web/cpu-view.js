@@ -1,0 +1,224 @@
+"use strict";
+// The tab of the CPUs: moving and zooming among the stays, and the table of who woke whom.
+
+const NARROWEST_WINDOW_NS = 2000;
+const WAKE_UP_ROW_HEIGHT = 26;
+
+class CpuView {
+  chosen = NO_STAY;
+  /** @type {WakeUps[]} */
+  pairs = [];
+  /** @type {{ x: number, hasMoved: boolean } | null} */
+  drag = null;
+
+  /**
+   * @param {Store} store
+   * @param {Stays} stays
+   * @param {TimeScale} scale
+   */
+  constructor(store, stays, scale) {
+    this.store = store;
+    this.scale = scale;
+    this.schedule = new Schedule(stays);
+    this.painter = new CpuPainter(store, this.schedule, scale, () => this.paint());
+    this.list = new RowList(byId("wake-up-rows"), WAKE_UP_ROW_HEIGHT, {
+      makeRow: (index) => this.row(this.pairs[index]),
+      onChoose: (index) => {
+        this.list.cursor = index;
+        this.list.refresh();
+        this.choose(this.pairs[index].longest);
+      },
+      onOpen: (index) => this.zoomToStay(this.pairs[index].longest),
+    });
+    const omitted = `The last ${formatCount(stays.omitted, "turn")} on a CPU are left out (choose a part with --time).`;
+    setText("cpu-notes", stays.omitted ? omitted : "");
+
+    const lanes = byId("cpu-lanes");
+    const { extent } = this.painter.canvas;
+    extent.onpointerdown = (event) => {
+      this.drag = { x: event.clientX, hasMoved: false };
+      extent.setPointerCapture(event.pointerId);
+    };
+    extent.onpointermove = (event) => (this.drag ? this.dragTo(event) : this.hover(event));
+    extent.onpointerup = (event) => this.release(event);
+    extent.onpointercancel = () => (this.drag = null);
+    extent.onpointerleave = hideTooltip;
+    extent.ondblclick = () => this.zoomToStay(this.chosen);
+    extent.onwheel = (event) => this.wheel(event);
+    byId("cpu-zoom-in").onclick = () => this.zoomBy(0.5);
+    byId("cpu-zoom-out").onclick = () => this.zoomBy(2);
+    byId("cpu-zoom-all").onclick = () => this.show(...this.selected());
+    bindKeys(lanes, {
+      ArrowLeft: () => this.step(-1),
+      ArrowRight: () => this.step(1),
+      ArrowUp: () => this.changeLane(-1),
+      ArrowDown: () => this.changeLane(1),
+      "+": () => this.zoomBy(0.5),
+      "=": () => this.zoomBy(0.5),
+      "-": () => this.zoomBy(2),
+      0: () => this.show(...this.selected()),
+      Enter: () => this.zoomToStay(this.chosen),
+      w: () => this.chosen !== NO_STAY && this.choose(this.schedule.wakerOf(this.chosen)),
+    });
+  }
+
+  focus() {
+    byId("cpu-lanes").focus();
+  }
+
+  /** @returns {[from: number, to: number]} what the timeline has selected */
+  selected() {
+    const { from, to } = this.store.state.range ?? { from: 0, to: this.scale.slots };
+    return [from * this.scale.slotNs, to * this.scale.slotNs];
+  }
+
+  followTimeline = derived(
+    () => [this.store.state.range],
+    () => {
+      this.pairs = this.schedule.wakeUpsBetween(...this.selected());
+      this.list.cursor = -1;
+      this.list.reset(this.pairs.length);
+      this.show(...this.selected());
+    },
+  );
+
+  render() {
+    this.followTimeline();
+    this.paint();
+  }
+
+  paint() {
+    const { schedule, chosen } = this;
+    this.painter.paint(chosen);
+    if (chosen === NO_STAY)
+      return setText(
+        "cpu-status",
+        "Click a task to see what woke it; drag to move; Ctrl+wheel to zoom",
+      );
+    const facts = schedule
+      .factsOf(chosen)
+      .map(([label, value]) => `${label[0].toLowerCase() + label.slice(1)} ${value}`);
+    setText("cpu-status", [schedule.nameOf(schedule.stays.task[chosen]), ...facts].join(" · "));
+  }
+
+  /** @param {WakeUps} pair */
+  row({ waker, task, count, delay, longest }) {
+    const figures = [
+      COUNT_FORMAT.format(count),
+      formatDuration(delay / count),
+      formatDuration(this.schedule.stays.delay[longest]),
+    ];
+    return element(
+      "div",
+      "row",
+      ...[waker, task].map((each) => element("span", "name clipped", this.schedule.nameOf(each))),
+      ...figures.map((figure) => element("span", "number", figure)),
+    );
+  }
+
+  /**
+   * @param {number} from
+   * @param {number} to
+   */
+  show(from, to) {
+    const whole = this.scale.slots * this.scale.slotNs;
+    const length = clamp(to - from, Math.min(NARROWEST_WINDOW_NS, whole), whole);
+    const start = clamp((from + to - length) / 2, 0, whole - length);
+    this.painter.window = { from: start, to: start + length };
+    this.paint();
+  }
+
+  /**
+   * @param {number} factor
+   * @param {number} [fixed] the time that stays where it is
+   */
+  zoomBy(factor, fixed) {
+    const { from, to } = this.painter.window;
+    const time = fixed ?? clamp(this.schedule.start[this.chosen] ?? (from + to) / 2, from, to);
+    this.show(time - (time - from) * factor, time + (to - time) * factor);
+  }
+
+  /** @param {number} stay with its wait */
+  zoomToStay(stay) {
+    if (stay === NO_STAY) return;
+    const [from, to] = [this.schedule.wokenAt(stay), this.schedule.end[stay]];
+    this.show(from - (to - from) / 2, to + (to - from) / 2);
+  }
+
+  /** @param {number | undefined} stay */
+  choose(stay) {
+    if (stay === undefined || stay === NO_STAY) return;
+    const { from, to } = this.painter.window;
+    const start = this.schedule.start[stay];
+    this.chosen = stay;
+    revealRow(byId("cpu-lanes"), this.schedule.laneOfStay(stay) * CPU_HEIGHT, CPU_HEIGHT);
+    if (start < to && this.schedule.end[stay] > from) this.paint();
+    else this.show(start - (to - from) / 2, start + (to - from) / 2);
+  }
+
+  /** @param {number} by */
+  step(by) {
+    const { schedule, chosen } = this;
+    if (chosen === NO_STAY)
+      return this.choose(schedule.stayNear(0, this.painter.window.from, Infinity));
+    const stays = schedule.lanes[schedule.laneOfStay(chosen)];
+    this.choose(stays[stays.indexOf(chosen) + by]);
+  }
+
+  /** @param {number} by */
+  changeLane(by) {
+    const { schedule, chosen } = this;
+    if (chosen === NO_STAY) return this.step(0);
+    this.choose(
+      schedule.stayNear(schedule.laneOfStay(chosen) + by, schedule.start[chosen], Infinity),
+    );
+  }
+
+  /** @param {MouseEvent} event */
+  stayAt(event) {
+    const { x, y } = this.painter.canvas.locate(event);
+    const lane = x < CPU_LABEL_WIDTH ? -1 : Math.floor(y / CPU_HEIGHT);
+    return this.schedule.stayNear(lane, this.painter.timeAt(x), 2 * this.painter.pixelNs);
+  }
+
+  /** @param {PointerEvent} event */
+  hover(event) {
+    const { schedule } = this;
+    const stay = this.stayAt(event);
+    if (stay === NO_STAY) hideTooltip();
+    else showTooltip(event, schedule.nameOf(schedule.stays.task[stay]), schedule.factsOf(stay));
+  }
+
+  /** @param {PointerEvent} event */
+  dragTo({ clientX }) {
+    if (!this.drag) return;
+    this.drag.hasMoved ||= Math.abs(clientX - this.drag.x) > POINTER_TOLERANCE;
+    if (!this.drag.hasMoved) return;
+    this.moveBy(this.drag.x - clientX);
+    this.drag.x = clientX;
+  }
+
+  /** @param {number} pixels */
+  moveBy(pixels) {
+    const { window, pixelNs } = this.painter;
+    hideTooltip();
+    this.show(window.from + pixels * pixelNs, window.to + pixels * pixelNs);
+  }
+
+  /** @param {PointerEvent} event */
+  release(event) {
+    if (this.drag && !this.drag.hasMoved) this.chosen = this.stayAt(event);
+    this.drag = null;
+    this.paint();
+  }
+
+  /** @param {WheelEvent} event a plain turn scrolls the lanes */
+  wheel(event) {
+    if (event.ctrlKey || event.metaKey) {
+      const time = this.painter.timeAt(this.painter.canvas.locate(event).x);
+      this.zoomBy(2 ** clamp(event.deltaY / 100, -1, 1), time);
+    } else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) this.moveBy(event.deltaX);
+    else return;
+    event.preventDefault();
+  }
+}
