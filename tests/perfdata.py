@@ -14,6 +14,7 @@ FLAG_BITS = {
     "sample_id_all": 18,
     "exclude_guest": 20,
     "use_clockid": 25,
+    "context_switch": 26,
     "defer": 38,
 }
 TRAILER = ("tid", "time", "id", "stream_id", "cpu", "identifier")
@@ -146,11 +147,24 @@ class Recording:
         body = self.pack("iiiiQ", pid, parent, tid or pid, parent, time)
         self.side(FORK, body, pid=parent, time=time)
 
-    def mmap(self, path, start, size, offset=0, pid=100, time=0, build_id="", mode=USER, inode=0):
+    def mmap(
+        self,
+        path,
+        start,
+        size,
+        offset=0,
+        pid=100,
+        time=0,
+        build_id="",
+        mode=USER,
+        inode=0,
+        protection=5,
+        flags=2,
+    ):
         identity = self.pack("B3x20s", len(build_id) // 2, bytes.fromhex(build_id))
         body = self.pack("iiQQQ", pid, pid, start, size, offset)
         body += identity if build_id else self.pack("IIQQ", 0, 0, inode, 0)
-        body += self.pack("II", 5, 2) + padded(str(path))
+        body += self.pack("II", protection, flags) + padded(str(path))
         self.side(MMAP2, body, mode | bool(build_id) << 14, pid=pid, time=time)
 
     def round(self):

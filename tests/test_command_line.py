@@ -13,7 +13,7 @@ import pytest
 from perfdata import Event, Recording
 from support import ROOT, build_id, environment, run
 
-COMMANDS = """record report top annotate script diff data stat trace probe sched lock kmem kvm
+COMMANDS = """record report top annotate script diff data stat trace probe sched lock kmem kvm mem c2c
 list test evlist buildid-list buildid-cache archive inject version help""".split()
 
 

@@ -2,7 +2,7 @@
 // Puts the parts together, and starts the page.
 
 /** @type {Tab[]} */
-const TABS = ["flame", "functions", "source", "details", "cpus"];
+const TABS = ["flame", "functions", "source", "details", "cpus", "sharing"];
 
 class App {
   /** @type {Tab | null} */
@@ -21,6 +21,7 @@ class App {
       source: new SourceView(store),
       details: new Details(store),
       cpus: data.stays && data.timeline && new CpuView(store, data.stays, data.timeline),
+      sharing: data.sharing && new SharingView(store, data.sharing),
     };
     this.tabs = TABS.filter(
       (tab) => this.panels[tab] && (tab !== "source" || !store.view.comparison),

@@ -28,6 +28,46 @@ interface PageData {
   listings: Listing[];
   /** Null unless the scheduler's switches were recorded. */
   stays: Stays | null;
+  /** Only where memory accesses were recorded. */
+  sharing?: Sharing;
+}
+
+/** What `c2c report --json` prints: docs/c2c.md has the rest of it. */
+interface Sharing {
+  is_estimate: boolean;
+  unknown_percent: number;
+  line_size: number;
+  totals: Traffic;
+  lines: SharedLine[];
+}
+
+interface Traffic {
+  percent: number;
+  samples: number;
+  contended: number;
+  stores: number;
+  locked: number;
+}
+
+interface SharedLine extends Traffic {
+  address: string;
+  sharing: "false" | "true" | "both" | "unknown" | "none";
+  threads: number;
+  sides: Side[];
+}
+
+interface Side extends Traffic {
+  offset: number;
+  size: number | null;
+  data: string;
+  access: string;
+  pid?: number;
+  tid?: number;
+  comm?: string | null;
+  dso?: string;
+  symbol?: string | null;
+  file?: string | null;
+  line?: number | null;
 }
 
 /** Each time that a task was on a CPU, in order of their starts. Times are in nanoseconds. */

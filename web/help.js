@@ -4,7 +4,7 @@
 /** @type {Record<string, [keys: string, meaning: string][]>} */
 const KEY_HELP = {
   Anywhere: [
-    ["1 2 3 4 5", "Go to that tab"],
+    ["1 2 3 4 5 6", "Go to that tab"],
     ["t", "Go to the timeline"],
     ["/", "Search: text, or /regex/"],
     ["e", "The next event"],
@@ -46,6 +46,10 @@ const KEY_HELP = {
     ["+ -", "Zoom in or out (Ctrl+wheel)"],
     ["Enter", "Zoom to it"],
     ["0", "Zoom all the way out"],
+  ],
+  "Cache lines": [
+    ["← →", "The lines, or the chosen one's sides"],
+    ["Enter", "A side's source"],
   ],
 };
 

@@ -28,6 +28,7 @@ page_source = custom_target(
     'row-list.js',
     'schedule.js',
     'scrolling-canvas.js',
+    'sharing-view.js',
     'source-view.js',
     'store.js',
     'sums.js',

@@ -2,7 +2,7 @@
 // What the reader has chosen, and what follows from it. Each result is worked out when it is first
 // needed, and kept until something that it depends on changes.
 
-/** @typedef {"flame" | "functions" | "source" | "details" | "cpus"} Tab */
+/** @typedef {"flame" | "functions" | "source" | "details" | "cpus" | "sharing"} Tab */
 
 /**
  * @typedef {object} State
@@ -55,12 +55,7 @@ class Store {
       view: 0,
       range: null,
       threads: new Set(),
-      tab:
-        data.stays && data.views[0].name.startsWith("sched:")
-          ? "cpus"
-          : this.hasStacks
-            ? "flame"
-            : "functions",
+      tab: this.firstTab(),
       query: "",
       chosen: NO_FUNCTION,
       inlined: true,
@@ -69,6 +64,14 @@ class Store {
       widths: "after",
       dark: false,
     };
+  }
+
+  /** @returns {Tab} */
+  firstTab() {
+    const { stays, sharing, views } = this.data;
+    if (sharing?.lines.length) return "sharing";
+    if (stays && views[0].name.startsWith("sched:")) return "cpus";
+    return this.hasStacks ? "flame" : "functions";
   }
 
   /** @param {Partial<State>} changes */

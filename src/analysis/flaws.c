@@ -3,7 +3,8 @@
 static void add(GArray *flaws, Flaw flaw)
 {
     FOR_EACH(Flaw, known, flaws) {
-        if (known->kind == flaw.kind && known->cut == flaw.cut && known->binary == flaw.binary) {
+        if (known->kind == flaw.kind && known->cut == flaw.cut &&
+            known->certainty == flaw.certainty && known->binary == flaw.binary) {
             known->samples += flaw.samples;
             known->period += flaw.period;
             return;
@@ -36,6 +37,9 @@ void flaws_add(GArray *flaws, const Profile *profile, const Tally *tally, bool h
         add(flaws, flaw);
         return;
     }
+    if (tally->datum && tally->datum->access->certainty > ADDRESS_NONE)
+        add(flaws, (Flaw){FLAW_ADDRESSLESS, CUT_NONE, tally->datum->access->certainty, NULL, event,
+                          tally->samples, tally->period});
     if (has_names && !own->scope.symbol) {
         flaw.binary = own->location->binary;
         add(flaws, flaw);
@@ -100,8 +104,28 @@ static const char *why_cut(const Flaw *flaw)
     }
 }
 
+static const char *why_addressless(Certainty certainty)
+{
+    switch (certainty) {
+    case ADDRESS_OVERWRITTEN:
+        return "the instruction overwrote the register that held it, as in following a pointer";
+    case ADDRESS_AFTER_JOIN:
+        return "a jump leads there too, so the previous instruction is uncertain (--guess-previous "
+               "takes the one above it)";
+    case ADDRESS_NOT_IN_REGISTERS:
+        return "the registers do not tell it, as with thread-local data";
+    case ADDRESS_IN_KERNEL:
+        return "they are in the kernel";
+    default:
+        return "the code cannot be read: it is a JIT's, or not x86-64, or its file or libZydis is "
+               "missing";
+    }
+}
+
 char *flaw_reason(const Flaw *flaw)
 {
+    if (flaw->kind == FLAW_ADDRESSLESS)
+        return g_strdup(why_addressless(flaw->certainty));
     if (flaw->kind == FLAW_UNNAMED)
         return g_strdup(binary_why_unnamed(flaw->binary));
     if (flaw->kind == FLAW_CUT)

@@ -4,8 +4,9 @@
 #include "engine/profile.h"
 
 typedef struct {
-    enum { FLAW_UNNAMED, FLAW_CUT, FLAW_STACKLESS } kind;
+    enum { FLAW_UNNAMED, FLAW_CUT, FLAW_STACKLESS, FLAW_ADDRESSLESS } kind;
     Cut cut;
+    Certainty certainty;
     const Binary
         *binary; /* that the samples, or their last frames, are in; NULL if that is not the cause */
     const Event *event;

@@ -110,7 +110,9 @@ static Subject subject_of(const Profile *profile, const Tally *tally, u32 place,
                      session_tracepoint(profile->session, tally->context->event),
                      tally->raw,
                      profile_place(profile, place),
-                     profile_place(profile, target)};
+                     profile_place(profile, target),
+                     tally->datum,
+                     1};
 }
 
 /* Fields are asked once for each pair of a context and a place, however many stacks have that pair.
@@ -210,6 +212,8 @@ static void add_tallies(Builder *builder)
             table->cut_samples += tally->context->cut ? tally->samples : 0;
             table->period_by_wait[event_wait_kind(profile_event(builder->profile, tally))] +=
                 tally->period;
+            if (tally->datum)
+                table->period_by_certainty[tally->datum->access->certainty] += tally->period;
             flaws_add(table->flaws, builder->profile, tally,
                       builder->query->detail & DETAIL_SYMBOLS);
         }

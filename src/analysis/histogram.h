@@ -45,6 +45,7 @@ typedef struct {
     u64 samples, period, cut_samples;
     double squares;
     u64 period_by_wait[WAIT_KINDS];
+    u64 period_by_certainty[CERTAINTY_COUNT];
     GArray *flaws;      /* Flaw, largest first */
     GPtrArray *tallies; /* those of its first event that are selected */
     GPtrArray *rows;

@@ -141,7 +141,7 @@ bool injection_write(Session *session, const InjectionOptions *options, int fd, 
     if (header->swap)
         return fail(error,
                     "it is in the other byte order (use a machine like the one that made it)");
-    if (header->features[FEATURE_AUXTRACE])
+    if (header->features[FEATURE_AUXTRACE] || reader_decodes_trace(session->reader))
         return fail(error, HAS_AUX_DATA);
     catalog_set_detail(session->catalog, options->jit_folder ? DETAIL_SYMBOLS : 0);
     g_autoptr(Writer) writer = writer_new(fd, form, header->events, 0);

@@ -2,7 +2,8 @@
 
 ReportOptions lens_options(ReportOptions options)
 {
-    options.extras = (Extras){NEEDS_COMM, DETAIL_SYMBOLS, .stacks = true};
+    options.extras =
+        extras_union(options.extras, (Extras){NEEDS_COMM, DETAIL_SYMBOLS, .stacks = true});
     options.may_search_cells = true;
     return options;
 }

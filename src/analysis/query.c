@@ -6,7 +6,7 @@
 #define DEFAULT_TIME_QUANTUM (100 * NS_PER_MS)
 
 typedef struct {
-    bool has_stacks, has_branches, has_only_tracepoints;
+    bool has_stacks, has_branches, has_only_tracepoints, has_estimates;
 } Contents;
 
 static Contents survey(const Session *session)
@@ -16,6 +16,7 @@ static Contents survey(const Session *session)
         const Attr *attr = &event->attr;
         if (attr_is_dummy(attr))
             continue;
+        contents.has_estimates |= event_is_estimated(event);
         contents.has_stacks |= attr_has_stacks(attr);
         contents.has_branches |=
             attr->sample_type & PERF_SAMPLE_BRANCH_STACK && !attr_has_branch_calls(attr);
@@ -24,8 +25,21 @@ static Contents survey(const Session *session)
     return contents;
 }
 
+static const char *memory_keys(const MemoryMode *mode, bool are_estimated)
+{
+    g_autofree char *keys =
+        g_strconcat(are_estimated ? "symbol_daddr,op,symbol,dso,locked,mem,snoop,tlb"
+                                  : "local_weight,mem,symbol,dso,symbol_daddr,dso_daddr,snoop,tlb,"
+                                    "locked,blocked,local_ins_lat",
+                    mode->shows_physical_address ? ",phys_daddr" : "",
+                    mode->shows_page_size ? ",data_page_size" : "", NULL);
+    return g_intern_string(keys);
+}
+
 static const char *default_keys(const ReportOptions *options, Contents contents, bool by_branch)
 {
+    if (options->memory.is_on)
+        return memory_keys(&options->memory, contents.has_estimates);
     if (options->wall)
         return "state,comm,dso,symbol";
     if (by_branch)
@@ -140,6 +154,57 @@ bool query_can_show_wall(const Header *header)
     return find_wall_clock(header, NULL);
 }
 
+bool query_can_show_sharing(const Header *header)
+{
+    const u64 wanted = PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
+    FOR_EACH_POINTER(Event, event, header->events)
+        if ((event->attr.sample_type & wanted) == wanted &&
+            (event_is_estimated(event) || event->attr.sample_type & PERF_SAMPLE_WEIGHT_TYPE))
+            return true;
+    return false;
+}
+
+bool query_check_accesses(const Session *session, GError **error)
+{
+    FOR_EACH_POINTER(Event, event, session->header->events)
+        if (session->reader &&
+            (event->attr.sample_type & PERF_SAMPLE_ADDR || event_is_estimated(event)))
+            return true;
+    return fail(error, "these samples have no data addresses (record with 'perch mem record' or "
+                       "'perch c2c record')");
+}
+
+static bool settle_accesses(Query *query, const Session *session, GError **error)
+{
+    const MemoryMode *mode = &query->options.memory;
+    ProfileQuery *profile = &query->profile;
+    query->is_of_accesses = mode->is_on;
+    FOR_EACH(Field, key, query->keys)
+        query->is_of_accesses |= (key->needs & NEEDS_ACCESS) != 0;
+    if (!query->is_of_accesses && !(profile->needs & NEEDS_ACCESS))
+        return true;
+    if (profile->needs & (NEEDS_RAW | NEEDS_BRANCH) || query->clock)
+        return fail(error,
+                    "memory accesses cannot be shown together with tracepoints, branches or waits");
+    /* Whose stack it is depends on the thread. */
+    profile->needs |= NEEDS_ACCESS | NEEDS_PID | NEEDS_TID;
+    profile->weighs_latency = mode->is_on;
+    profile->operations = mode->operations;
+    query->detail |= DETAIL_SYMBOLS;
+    return query_check_accesses(session, error);
+}
+
+/* Neither callers nor the leader that Intel's loads need are what such a report is read for. */
+static ReportOptions with_memory_defaults(ReportOptions options)
+{
+    if (options.memory.is_on) {
+        options.children = options.children ?: CHOICE_NO;
+        options.group = options.group ?: CHOICE_NO;
+        options.branches = options.branches ?: CHOICE_NO;
+    }
+    return options;
+}
+
 static void settle_graph(GraphOptions *graph, const ReportOptions *options, bool callers_first)
 {
     if (graph->order == ORDER_UNSET)
@@ -148,9 +213,10 @@ static void settle_graph(GraphOptions *graph, const ReportOptions *options, bool
         graph->threshold = options->percent_limit > 0 ? options->percent_limit : DEFAULT_THRESHOLD;
 }
 
-bool query_init(Query *query, const ReportOptions *options, const Filter *filter,
+bool query_init(Query *query, const ReportOptions *given, const Filter *filter,
                 const Session *session, GError **error)
 {
+    const ReportOptions completed = with_memory_defaults(*given), *options = &completed;
     const Contents contents = survey(session);
     const bool by_branch =
         options->branches == CHOICE_YES ||
@@ -188,7 +254,7 @@ bool query_init(Query *query, const ReportOptions *options, const Filter *filter
         query->detail |= DETAIL_SYMBOLS | (options->graph.key == KEY_FUNCTION ? 0 : DETAIL_LINES);
     if (query->profile.with_stacks && query->detail && options->inlines)
         query->detail |= DETAIL_INLINES;
-    return true;
+    return settle_accesses(query, session, error);
 }
 
 void query_clear(Query *query)
@@ -224,7 +290,8 @@ bool query_selects(const Query *query, const Profile *profile, const Tally *tall
     const Filter *filter = query->profile.filter;
     const Context *context = tally->context;
     const Place *own = profile_place(profile, tally->places[0]);
-    return zoom_selects(&query->options, profile, tally) &&
+    return !(query->is_of_accesses && tally->datum->access->certainty == ADDRESS_NONE) &&
+           zoom_selects(&query->options, profile, tally) &&
            filter_selects_thread(filter, context->comm, context->pid, context->tid) &&
            (filter_selects_place(filter, own->location) ||
             (query->profile.needs & NEEDS_BRANCH &&

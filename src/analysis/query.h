@@ -21,6 +21,19 @@ typedef struct {
     bool stacks, hits, stays;
 } Extras;
 
+static inline Extras extras_union(Extras a, Extras b)
+{
+    return (Extras){a.needs | b.needs, a.detail | b.detail, a.stacks || b.stacks, a.hits || b.hits,
+                    a.stays || b.stays};
+}
+
+/* For a report of memory accesses, which are weighed by their latency. */
+typedef struct {
+    bool is_on;
+    bool shows_physical_address, shows_page_size;
+    u64 operations; /* as a ProfileQuery has them */
+} MemoryMode;
+
 typedef struct {
     const char *sort, *fields;
     const char *usual_keys; /* for ordinary samples, if not report's */
@@ -35,6 +48,7 @@ typedef struct {
     u64 time_quantum;
     GraphOptions graph;
     FieldStyle style;
+    MemoryMode memory;
     Zoom zoom;
     Extras extras;
 } ReportOptions;
@@ -45,7 +59,8 @@ typedef struct {
     GArray *order;   /* Field, as sorted on; has every column */
     GArray *keys;    /* Field: those of `order` that are not metrics */
     bool has_children, has_graphs, searches_cells;
-    const Event *clock; /* for the wall-clock view: the event that waits are added to */
+    bool is_of_accesses; /* a sample that touched no memory is in no row */
+    const Event *clock;  /* for the wall-clock view: the event that waits are added to */
     ProfileQuery profile;
     Detail detail;
 } Query;
@@ -53,8 +68,13 @@ typedef struct {
 /* Whether the recording has both running time and waits, as the wall-clock view needs. */
 bool query_can_show_wall(const Header *header);
 
+/* Whether it was recorded for `mem` or `c2c`. */
+bool query_can_show_sharing(const Header *header);
+/* Whether it has data addresses at all, or the registers to estimate them from. */
+bool query_check_accesses(const Session *session, GError **error);
+
 /* `filter` must outlive the query. */
-bool query_init(Query *query, const ReportOptions *options, const Filter *filter,
+bool query_init(Query *query, const ReportOptions *given, const Filter *filter,
                 const Session *session, GError **error);
 void query_clear(Query *query);
 

@@ -33,6 +33,7 @@ static bool has_text(const Query *query, const Row *row, const char *text)
 static void fill_cells(Histogram *histogram, Row *row, GString *scratch)
 {
     const Query *query = histogram->query;
+    row->subject.samples = row->counts[0].of[METRIC_SAMPLES];
     row->cells = arena_new(&histogram->arena, const char *, query->keys->len);
     for (u32 i = 0; i < query->keys->len; i++) {
         const Field *field = &g_array_index(query->keys, Field, i);

@@ -8,6 +8,8 @@
 #include "binary/plt.h"
 #include "binary/search.h"
 
+#define ALL_DETAIL (DETAIL_SYMBOLS | DETAIL_INLINES | DETAIL_LINES)
+
 /* "/lib/modules/6.1/snd-hda.ko.xz" is "[snd_hda]". */
 static char *module_name(const char *path)
 {
@@ -65,6 +67,7 @@ void binary_free(Binary *binary)
 {
     BinaryContents *contents = binary->contents;
     g_clear_pointer(&contents->locations, intern_table_free);
+    g_clear_pointer(&contents->globals, intern_table_free);
     g_clear_pointer(&contents->debug_info, debug_info_free);
     g_clear_pointer(&contents->all_debug_info, debug_info_free);
     g_clear_pointer(&contents->jit_map, jit_map_free);
@@ -212,6 +215,27 @@ static void read_names(const Binary *binary)
         contents->debug_info = debug_info_open(contents->debug ?: contents->file, binary, detail);
 }
 
+void binary_read_names(const Binary *binary)
+{
+    BinaryContents *contents = binary->contents;
+    if (!contents->has_names && contents->options->detail) {
+        contents->has_names = true;
+        read_names(binary);
+    }
+}
+
+/* Lines are slow to read, so a view that may never want them starts without. */
+DebugInfo *binary_all_debug_info(const Binary *binary)
+{
+    BinaryContents *contents = binary->contents;
+    if (contents->options->detail == ALL_DETAIL)
+        return contents->debug_info;
+    if (!contents->all_debug_info && contents->file && !contents->is_listed)
+        contents->all_debug_info =
+            debug_info_open(contents->debug ?: contents->file, binary, ALL_DETAIL);
+    return contents->all_debug_info;
+}
+
 static Symbol *symbol_covering(const BinaryContents *contents, u64 address)
 {
     if (contents->jit_dump) {
@@ -236,10 +260,7 @@ static const Location *locate(const Binary *binary, u64 offset)
 {
     BinaryContents *contents = binary->contents;
     const NamingOptions *options = contents->options;
-    if (!contents->has_names && options->detail) {
-        contents->has_names = true;
-        read_names(binary);
-    }
+    binary_read_names(binary);
     const Location *dumped = contents->dump ? jit_locate_untimed(contents->dump, offset) : NULL;
     if (dumped)
         return dumped;

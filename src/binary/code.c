@@ -8,8 +8,6 @@
 #include <fcntl.h>
 
 #define KERNEL_MEMORY "/proc/kcore"
-#define ALL_DETAIL (DETAIL_SYMBOLS | DETAIL_INLINES | DETAIL_LINES)
-
 enum { LONGEST_FUNCTION = 4 << 20 };
 
 static Code code_like(const GElf_Ehdr *header, u64 address, GBytes *bytes)
@@ -111,24 +109,12 @@ const Symbol *code_symbol_at(const Binary *binary, u64 address, u64 *offset)
     return symbol;
 }
 
-/* Lines are slow to read, so a view that may never want them starts without. */
-static DebugInfo *all_debug_info(const Binary *binary)
-{
-    BinaryContents *contents = binary->contents;
-    if (contents->options->detail == ALL_DETAIL)
-        return contents->debug_info;
-    if (!contents->all_debug_info && contents->file && !contents->is_listed)
-        contents->all_debug_info =
-            debug_info_open(contents->debug ?: contents->file, binary, ALL_DETAIL);
-    return contents->all_debug_info;
-}
-
 u32 code_scopes_at(const Binary *binary, u64 address, Scope scopes[DEEPEST_INLINING])
 {
     LOCK_SCOPE(&binary->contents->lock);
     scopes[0] = (Scope){0};
     if (binary->contents->jit_dump)
         return jit_dump_locate(binary->contents->jit_dump, address, true, scopes);
-    DebugInfo *info = all_debug_info(binary);
+    DebugInfo *info = binary_all_debug_info(binary);
     return info ? debug_info_locate(info, address, scopes) : 1;
 }

@@ -8,6 +8,8 @@
 #include "binary/jit_dump.h"
 #include "binary/jit_map.h"
 
+typedef enum { GLOBALS_NONE, GLOBALS_OUTSIDE_FUNCTIONS, GLOBALS_ALL } GlobalsRead;
+
 typedef struct BinaryContents {
     const NamingOptions *options;
     pthread_mutex_t lock; /* over everything below; elfutils has none of its own */
@@ -27,7 +29,9 @@ typedef struct BinaryContents {
     DebugInfo *debug_info;
     DebugInfo *all_debug_info; /* for annotation, where the other has less detail */
     InternTable *locations;    /* by offset */
-    GArray *sources;           /* KeptFile */
+    InternTable *globals;      /* their entries, by address */
+    GlobalsRead globals_read;
+    GArray *sources; /* KeptFile */
     char *trouble;
     Arena arena;
 } BinaryContents;
@@ -37,6 +41,12 @@ const ElfFile *binary_file(const Binary *binary);
 
 /* Its separate debug file, found on first use; or NULL. The lock must be held. */
 const ElfFile *binary_debug_file(const Binary *binary);
+
+/* Reads its symbols, if they are wanted and have not been. The lock must be held. */
+void binary_read_names(const Binary *binary);
+
+/* Its DWARF in full detail, once its symbols are read; or NULL. The lock must be held. */
+DebugInfo *binary_all_debug_info(const Binary *binary);
 
 /* By an address in the terms of its symbols, once those are read. The lock must be held. */
 const Symbol *binary_find_symbol(const Binary *binary, u64 address);

@@ -5,7 +5,7 @@
 
 #include <dwarf.h>
 
-enum { LONGEST_FUNCTION = 4 << 20, REGISTER_COUNT = 16 };
+enum { LONGEST_FUNCTION = 4 << 20, MOST_LABELS = 256, REGISTER_COUNT = 16 };
 
 /* The Start of each byte of a function. */
 typedef struct {
@@ -50,6 +50,26 @@ int instruction_register(ZydisRegister part)
     return part >= ZYDIS_REGISTER_AX && part <= ZYDIS_REGISTER_R15
                ? numbers[(part - ZYDIS_REGISTER_AX) % REGISTER_COUNT]
                : -1;
+}
+
+bool instruction_falls_through(const Instruction *instruction)
+{
+    const ZydisInstructionCategory category = instruction->is.meta.category;
+    return category != ZYDIS_CATEGORY_CALL && category != ZYDIS_CATEGORY_RET &&
+           category != ZYDIS_CATEGORY_UNCOND_BR && category != ZYDIS_CATEGORY_SYSCALL &&
+           category != ZYDIS_CATEGORY_INTERRUPT;
+}
+
+bool instruction_writes(const Instruction *instruction, int number)
+{
+    for (unsigned i = 0; number >= 0 && i < instruction->is.operand_count; i++) {
+        const ZydisDecodedOperand *operand = &instruction->operands[i];
+        if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+            operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
+            instruction_register(operand->reg.value) == number)
+            return true;
+    }
+    return false;
 }
 
 static Cursor bytes_at(const ElfFile *file, u64 address)
@@ -97,12 +117,21 @@ static Outline bounds_by_unwind_table(const ElfFile *file, u64 address)
     return (Outline){0};
 }
 
-static Outline bounds_of(const Binary *binary, const ElfFile *file, u64 address)
+static const Symbol *symbol_at(const Binary *binary, const ElfFile *file, u64 address)
 {
     u64 offset;
-    const Symbol *symbol = elf_file_offset_of(file, address, &offset)
-                               ? location_function(binary_locate(binary, offset))
-                               : NULL;
+    return elf_file_offset_of(file, address, &offset)
+               ? location_function(binary_locate(binary, offset))
+               : NULL;
+}
+
+/* A label in assembly is a symbol too, but code may run into it, and jump past it. */
+static Outline bounds_of(const Binary *binary, const ElfFile *file, u64 address)
+{
+    const Symbol *own = symbol_at(binary, file, address), *symbol = own;
+    for (unsigned i = 0; i < MOST_LABELS && symbol && !(symbol->rank & RANK_SIZED); i++)
+        symbol = symbol_at(binary, file, symbol->start - 1);
+    symbol = symbol && address - symbol->start < symbol->size ? symbol : own;
     const Outline bounds =
         symbol ? (Outline){symbol->start, symbol->size} : bounds_by_unwind_table(file, address);
     return address - bounds.start < bounds.size && bounds.size <= LONGEST_FUNCTION ? bounds

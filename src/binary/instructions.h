@@ -35,6 +35,11 @@ bool instruction_at(InstructionReader *reader, const Binary *binary, u64 address
 bool instruction_before(InstructionReader *reader, const Binary *binary, u64 address,
                         Instruction *instruction);
 
+/* Whether the next instruction can follow at once, with no other code run between. */
+bool instruction_falls_through(const Instruction *instruction);
+/* `number` is as below. */
+bool instruction_writes(const Instruction *instruction, int number);
+
 /* The 64-bit general register that one is part of, as DWARF numbers it; -1 for any other. */
 int instruction_register(ZydisRegister part);
 

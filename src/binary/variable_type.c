@@ -137,3 +137,67 @@ bool part_enter_element(TypePart *part, u64 index)
         *part = (TypePart){element, part->offset};
     return true;
 }
+
+/* The insides of std::atomic and pthread_mutex_t, and a Rust tuple's, mean nothing to their users.
+ */
+static bool is_reserved(const char *name)
+{
+    return name[0] == '_' && (name[1] == '_' || g_ascii_isupper(name[1]));
+}
+
+/* The part's offset is that of the wanted byte. False unless just one member has it. */
+static bool enter_member_at(TypePart *part, const char **name)
+{
+    TypePart found = {0};
+    unsigned count = 0;
+    FOR_EACH_CHILD(member, &part->type) {
+        const int tag = dwarf_tag(member);
+        TypePart inner = {0};
+        if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) ||
+            dwarf_hasattr(member, DW_AT_declaration) || !member_offset(member, &inner.offset) ||
+            !type_of(member, &inner.type))
+            continue;
+        narrow_to_bits(&inner, member);
+        const u64 size = type_size(&inner.type), at = part->offset - inner.offset;
+        const bool is_empty_base = tag == DW_TAG_inheritance && size == 1;
+        if (at >= size || is_empty_base ||
+            (inner.bit_count &&
+             (at < inner.bit_offset / 8 || 8 * at >= inner.bit_offset + inner.bit_count)))
+            continue;
+        found = (TypePart){inner.type, at};
+        *name = entry_string(member, DW_AT_name);
+        count++;
+    }
+    *part = found;
+    return count == 1;
+}
+
+static bool enter_element_at(TypePart *part, u64 *index)
+{
+    TypePart second = *part;
+    second.offset = 0;
+    if (!part_enter_element(&second, 1) || !second.offset)
+        return false;
+    *index = part->offset / second.offset;
+    second.offset = part->offset % second.offset;
+    *part = second;
+    return true;
+}
+
+void type_write_path(Dwarf_Die *type, u64 offset, GString *path, GString *exact_path)
+{
+    TypePart part = {*type, offset};
+    for (unsigned depth = 0; depth < DEEPEST_TYPE; depth++) {
+        const char *name = NULL;
+        u64 index;
+        if (enter_element_at(&part, &index)) {
+            text_add(path, "[]");
+            g_string_append_printf(exact_path, "[%" PRIu64 "]", index);
+        } else if (!enter_member_at(&part, &name)) {
+            return;
+        } else if (name && !is_reserved(name)) {
+            text_untrusted(g_string_append_c(path, '.'), name);
+            text_untrusted(g_string_append_c(exact_path, '.'), name);
+        }
+    }
+}

@@ -26,3 +26,7 @@ typedef struct {
 /* If there is none of that name, those that there are will have been added to `others`. */
 bool part_enter_member(TypePart *part, const char *name, GString *others);
 bool part_enter_element(TypePart *part, u64 index);
+
+/* Appends the way to the byte at `offset`, as "[].count" and as "[3].count". It stops at a union or
+ * a bit-field, where it could be several. */
+void type_write_path(Dwarf_Die *type, u64 offset, GString *path, GString *exact_path);

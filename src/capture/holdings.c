@@ -5,6 +5,8 @@
 #include "capture/jit_files.h"
 #include "format/abi.h"
 
+#include <sys/mman.h>
+
 enum { MOST_IN_MEMORY = 256 << 20, LARGEST_AT_A_SWITCH = 64 << 20 };
 
 struct Holdings {
@@ -66,6 +68,8 @@ bool holdings_see_mapping(Holdings *holdings, const Binary *binary, const MmapRe
                           bool is_new)
 {
     const KeepingOptions *options = &holdings->options.keeping;
+    if (holdings->options.has_unseen_samples && mapping->protection & PROT_EXEC)
+        holdings_see_places(holdings, &(Stack){&(Frame){.binary = binary->index}, .depth = 1});
     if (binary_is_jit(binary) &&
         (holdings->options.is_live || (options->caches && options->lists_build_ids)))
         hold_jit_file(holdings, binary, mapping);

@@ -7,8 +7,9 @@
 
 typedef struct {
     KeepingOptions keeping;
-    bool has_late_samples; /* which may come long after their process has gone */
-    bool is_live;          /* names are wanted as it goes on, and nothing is kept for later */
+    bool has_late_samples;   /* which may come long after their process has gone */
+    bool is_live;            /* names are wanted as it goes on, and nothing is kept for later */
+    bool has_unseen_samples; /* so that any code may have been hit */
 } HoldingOptions;
 
 typedef struct Holdings Holdings;

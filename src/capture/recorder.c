@@ -1,6 +1,7 @@
 #include "capture/recorder.h"
 
 #include "base/file.h"
+#include "capture/aux_trace.h"
 #include "capture/describe.h"
 #include "capture/present.h"
 #include "capture/stored_events.h"
@@ -20,6 +21,14 @@ static bool any_event(const Recorder *recorder, u64 flag, bool is_set)
     return false;
 }
 
+static bool has_traces(const Recorder *recorder)
+{
+    FOR_EACH_POINTER(Event, event, recorder->events->specs)
+        if (event->is_traced)
+            return true;
+    return false;
+}
+
 static bool blame_file(const Recorder *recorder, GError **error)
 {
     g_prefix_error(error, "cannot write %s: ", recorder->destination.path);
@@ -34,7 +43,8 @@ static HoldingOptions holding_options(const Recorder *recorder)
     const bool is_kept = destination->is_regular || destination->form == FORM_PIPE;
     return (HoldingOptions){{lists && destination->is_regular,
                              lists && is_kept && !options->skips_cache, options->cache_limit},
-                            any_event(recorder, ATTR_WRITE_BACKWARD, true)};
+                            any_event(recorder, ATTR_WRITE_BACKWARD, true),
+                            .has_unseen_samples = has_traces(recorder)};
 }
 
 static bool needs_refinery(const Recorder *recorder)
@@ -56,7 +66,10 @@ static bool begin_file(Recorder *recorder, GByteArray *present, const GByteArray
         writer_new(recorder->destination.fd, recorder->destination.form, recorder->stored,
                    options->compression_level);
     describe_host(writer, options->command_line, recorder->events->lexicon.pmus);
-    describe_clock(writer, options->sampling.clock);
+    if (has_traces(recorder))
+        aux_trace_describe(recorder->tap.rings, recorder->events->specs, writer, present);
+    else
+        describe_clock(writer, options->sampling.clock);
     if (recorder->tracing_data)
         writer_set_feature(writer, FEATURE_TRACING_DATA, g_bytes_ref(recorder->tracing_data));
     if (options->sampling.branches)
@@ -75,7 +88,8 @@ static bool begin_file(Recorder *recorder, GByteArray *present, const GByteArray
     const u64 room =
         options->max_size ? options->max_size - MIN(recorder->size, options->max_size) : UINT64_MAX;
     recorder->spool = recorder->spool ?: spool_new();
-    spool_start(recorder->spool, (SpoolOutlet){writer, recorder->refinery, marks_rounds, room});
+    spool_start(recorder->spool, (SpoolOutlet){writer, recorder->refinery, marks_rounds, room,
+                                               has_traces(recorder)});
     return true;
 }
 

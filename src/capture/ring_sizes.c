@@ -28,8 +28,9 @@ bool ring_sizes_choose(const Watch *watch, const GPtrArray *specs, u64 asked, Ri
     size_t size = USUAL_RING, stack = 0;
     FOR_EACH_POINTER(Event, event, specs) {
         stack = MAX(stack, event->attr.sample_stack_user);
-        /* Stack copies and tracepoints can fill a usual ring in milliseconds. */
-        if (event->attr.sample_type & (PERF_SAMPLE_STACK_USER | PERF_SAMPLE_RAW))
+        /* Stack copies, tracepoints and traces can fill a usual ring in milliseconds. */
+        if (event->attr.sample_type & (PERF_SAMPLE_STACK_USER | PERF_SAMPLE_RAW) ||
+            event->is_traced)
             size = BUSY_RING;
     }
     if (asked && asked <= stack)

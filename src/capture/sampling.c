@@ -10,9 +10,10 @@ enum {
     LEAST_LIVE_COPY = 16 << 10,
     LARGEST_LIVE_COPY = 32 << 10,
     RING_FILLS_PER_SECOND = 16,
+    USUAL_TRACE_PERIOD = 4096,
 };
 
-#define TRAILER_FIELDS \
+#define TRACKER_FIELDS \
     (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 #define ALWAYS_TRACKED (ATTR_MMAP | ATTR_MMAP2 | ATTR_COMM | ATTR_COMM_EXEC | ATTR_TASK)
 
@@ -171,6 +172,38 @@ static bool set_sampling(EventSpec *spec, const EventSpec *leader, const Samplin
     return set_fields(spec, options, error);
 }
 
+/* Its packets are stamped by a counter, which can be set only against the kernel's own clock. They
+ * are told to be a thread's by the switches on their CPU. */
+static bool fit_traces(GPtrArray *specs, const SamplingOptions *options, GError **error)
+{
+    bool has_any = false;
+    FOR_EACH_POINTER(EventSpec, spec, specs) {
+        Attr *attr = &spec->event.attr;
+        if (!(spec->event.is_traced = spec->pmu && pmu_traces(spec->pmu)))
+            continue;
+        const char *obstacle = options->frequency || spec->sampling.frequency
+                                   ? "a frequency (use -c)"
+                               : attr_has_stacks(attr)             ? "stacks"
+                               : attr->flags & ATTR_WRITE_BACKWARD ? "--overwrite"
+                               : options->measures_waits           ? "--off-cpu"
+                               : options->clock != CLOCK_MONOTONIC ? "--clockid"
+                                                                   : NULL;
+        if (obstacle)
+            return fail(error, "%s cannot be recorded with %s", spec->event.name, obstacle);
+        attr->period = attr->flags & ATTR_FREQ ? USUAL_TRACE_PERIOD : attr->period;
+        attr->flags = (attr->flags & ~ATTR_FREQ) | ATTR_CONTEXT_SWITCH;
+        has_any = true;
+    }
+    for (guint i = 0; has_any && i < specs->len; i++) {
+        Attr *attr = &((Event *)specs->pdata[i])->attr;
+        attr->flags &= ~ATTR_USE_CLOCKID;
+        attr->clockid = 0;
+        attr->sample_type |=
+            PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER; /* perf adds events as it decodes */
+    }
+    return true;
+}
+
 bool sampling_configure(GPtrArray *specs, const SamplingOptions *options, GError **error)
 {
     if (options->frequency && options->period)
@@ -204,7 +237,7 @@ bool sampling_configure(GPtrArray *specs, const SamplingOptions *options, GError
                         attr->flags & ATTR_WRITE_BACKWARD ? "overwritten buffers"
                                                           : "samples without times");
     }
-    return true;
+    return fit_traces(specs, options, error);
 }
 
 EventSpec *sampling_tracker(const GPtrArray *specs, const SamplingOptions *options)
@@ -224,10 +257,11 @@ EventSpec *sampling_tracker(const GPtrArray *specs, const SamplingOptions *optio
         PERF_TYPE_SOFTWARE,
         .config = PERF_COUNT_SW_DUMMY,
         .period = 1,
-        .clockid = options->clock,
-        .sample_type = first->event.attr.sample_type & TRAILER_FIELDS,
+        .clockid = first->event.attr.clockid,
+        .sample_type = first->event.attr.sample_type & TRACKER_FIELDS,
         .read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST,
-        .flags = ALWAYS_TRACKED | ATTR_SAMPLE_ID_ALL | ATTR_USE_CLOCKID | ATTR_EXCLUDE_KERNEL |
+        .flags = ALWAYS_TRACKED | ATTR_SAMPLE_ID_ALL |
+                 (first->event.attr.flags & ATTR_USE_CLOCKID) | ATTR_EXCLUDE_KERNEL |
                  ATTR_EXCLUDE_HV | (wants_data ? ATTR_MMAP_DATA : 0) |
                  (options->omits_build_ids ? 0 : ATTR_BUILD_ID) |
                  (options->namespaces ? ATTR_NAMESPACES : 0),

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/lock.h"
 #include "base/thread.h"
+#include "capture/aux_trace.h"
 #include "format/packing.h"
 #include "kernel/clock.h"
 
@@ -79,7 +80,7 @@ static void keep_essentials(Cursor rest, GByteArray *out)
 {
     for (Record record; record_next(&rest, &record);)
         if (record.type != PERF_RECORD_SAMPLE && record.type != PERF_RECORD_SWITCH &&
-            record.type != PERF_RECORD_SWITCH_CPU_WIDE)
+            record.type != PERF_RECORD_SWITCH_CPU_WIDE && record.type != RECORD_AUXTRACE)
             pack_bytes(out, record.bytes, record.size);
 }
 
@@ -87,8 +88,9 @@ static bool write_records(Spool *spool, Bytes records, bool ends_round, GError *
 {
     Cursor rest = cursor_over(records, false);
     while (cursor_left(&rest) && room_left(spool))
-        if (!writer_add(spool->outlet.writer,
-                        take_piece(&rest, MIN(room_left(spool), PIECE_SIZE), &spool->haul), error))
+        if (!(spool->outlet.has_traces ? aux_trace_write : writer_add)(
+                spool->outlet.writer,
+                take_piece(&rest, MIN(room_left(spool), PIECE_SIZE), &spool->haul), error))
             return false;
     g_autoptr(GByteArray) ending = g_byte_array_new();
     keep_essentials(rest, ending);

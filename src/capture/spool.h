@@ -19,6 +19,7 @@ typedef struct {
     bool marks_rounds;  /* nothing will be queued that is older than all that was queued two rounds
                            before */
     u64 most_bytes;     /* once the file has so many, no more samples or switches are written */
+    bool has_traces;
 } SpoolOutlet;
 
 /* It takes records at once, and without limit until it is started. */

@@ -1,5 +1,6 @@
 #include "capture/tap.h"
 
+#include "capture/aux_trace.h"
 #include "capture/ring_sizes.h"
 #include "capture/sample_parts.h"
 #include "capture/switches.h"
@@ -141,10 +142,15 @@ static void drain_samples(Tap *tap, Ring *ring, GByteArray *queue, double load)
 {
     Trimming trimming = {tap, load < 0.5 ? SIZE_MAX : SHORTENED_COPY};
     const guint start = queue->len;
+    const u64 aux_head =
+        ring->aux ? ring_aux_head(ring) : 0; /* first, so that its switches precede it */
     if (tap->arch && ring->kind == RING_SAMPLES)
         ring_drain_through(ring, copy_trimmed, &trimming, queue);
     else
         ring_drain(ring, queue);
+    if (ring->aux)
+        tap->traced_samples +=
+            aux_trace_drain(ring, (u32)(ring - (Ring *)tap->rings->data), aux_head, queue);
     if (tap->switches && ring->was_full)
         note_loss(tap, queue, start);
     ring->was_full = false;

@@ -26,6 +26,7 @@ typedef struct {
     GByteArray *echo;  /* if set, side records are copied to it too */
     GArray *told_lost; /* u64, for each event: the samples that earlier files were told of */
     u64 lost_samples, lost_side_records;
+    u64 traced_samples;
 } Tap;
 
 typedef struct {

@@ -4,12 +4,19 @@
 #include "base/text.h"
 
 const Command *const commands[] = {
-    &command_record, &command_report,       &command_top,           &command_annotate,
-    &command_script, &command_diff,         &command_data,          &command_stat,
-    &command_trace,  &command_probe,        &command_sched,         &command_lock,
-    &command_kmem,   &command_kvm,          &command_list,          &command_test,
-    &command_evlist, &command_buildid_list, &command_buildid_cache, &command_archive,
-    &command_inject, &command_version,      &command_help,          NULL,
+    &command_record,        &command_report,
+    &command_top,           &command_annotate,
+    &command_script,        &command_diff,
+    &command_data,          &command_stat,
+    &command_trace,         &command_probe,
+    &command_sched,         &command_lock,
+    &command_kmem,          &command_kvm,
+    &command_mem,           &command_c2c,
+    &command_list,          &command_test,
+    &command_evlist,        &command_buildid_list,
+    &command_buildid_cache, &command_archive,
+    &command_inject,        &command_version,
+    &command_help,          NULL,
 };
 
 static const char *last_word(const char *name)
@@ -60,18 +67,23 @@ void command_write_help(const Command *command, GString *out)
     }
 }
 
+/* It is false, as the command is to go no further. */
+static bool show_help(Invocation *invocation)
+{
+    g_autoptr(GString) help = g_string_new(NULL);
+    command_write_help(invocation->command, help);
+    terminal_write(&invocation->terminal, help);
+    return false;
+}
+
 bool invocation_parse(Invocation *invocation, void *settings, GError **error)
 {
     const Command *command = invocation->command;
     OptionsResult result =
         options_parse(command->options, settings, command->runs_a_command || command->subcommands,
                       &invocation->words, invocation->given, error);
-    if (result == OPTIONS_WANT_HELP) {
-        g_autoptr(GString) help = g_string_new(NULL);
-        command_write_help(command, help);
-        terminal_write(&invocation->terminal, help);
-        return false;
-    }
+    if (result == OPTIONS_WANT_HELP)
+        return show_help(invocation);
     if (result == OPTIONS_PARSED && *invocation->words && !command->operands)
         error_set(error, "unexpected argument '%s'", *invocation->words);
     else if (result == OPTIONS_PARSED)
@@ -90,6 +102,36 @@ bool invocation_run_subcommand(Invocation *invocation, void *settings, GError **
         return invocation_is_wrong(invocation);
     invocation->command = chosen;
     invocation->settings = settings;
+    return chosen->run(invocation, error);
+}
+
+static const Command *subcommand_at(const Command *family, char *const *word)
+{
+    static const char *const before_paths[] = {"-i", "-o", "--input", "--output", NULL};
+    return g_strv_contains(before_paths, word[-1]) ? NULL
+                                                   : command_find(family->subcommands, *word, NULL);
+}
+
+bool invocation_hand_over(Invocation *invocation, GError **error)
+{
+    const Command *family = invocation->command;
+    char **words = invocation->words, **name = words + 1;
+    while (*name && words[1][0] == '-' && !subcommand_at(family, name))
+        name++;
+    if (!*name && (g_strv_contains((const char *const *)words, "-h") ||
+                   g_strv_contains((const char *const *)words, "--help")))
+        return show_help(invocation);
+    const Command *chosen = *name ? command_find(family->subcommands, *name, error)
+                                  : fail_null(error, "give a subcommand");
+    if (!chosen)
+        return invocation_is_wrong(invocation);
+    /* The words are also the command line that a recording keeps. */
+    g_autofree char **others = g_new0(char *, g_strv_length(words));
+    for (char **other = others; *words; words++)
+        if (words != name)
+            *other++ = *words;
+    invocation->words = others;
+    invocation->command = chosen;
     return chosen->run(invocation, error);
 }
 

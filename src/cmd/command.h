@@ -39,7 +39,7 @@ extern const Command command_record, command_report, command_top, command_annota
     command_buildid_list, command_buildid_cache, command_archive, command_inject, command_version,
     command_help;
 extern const Command command_probe, command_trace, command_sched, command_lock, command_kmem,
-    command_kvm;
+    command_kvm, command_mem, command_c2c;
 
 /* Every command, then NULL. */
 extern const Command *const commands[];
@@ -53,6 +53,9 @@ bool invocation_parse(Invocation *invocation, void *settings, GError **error);
 
 /* Parses a family's own options, and runs the subcommand that comes next. */
 bool invocation_run_subcommand(Invocation *invocation, void *settings, GError **error);
+
+/* For a family whose options are all its subcommands': they may come before the name, too. */
+bool invocation_hand_over(Invocation *invocation, GError **error);
 
 /* Whether any option in a list that has spaces between was given. */
 bool invocation_has_any(const Invocation *invocation, const char *names);

@@ -53,6 +53,12 @@ const Option naming_options[] = {
     OPTIONS_END,
 };
 
+const Option estimate_options[] = {
+    {0, "guess-previous", NULL, "in an estimate, take no sample to have come by a jump",
+     AT(session.guesses_previous), option_flag},
+    OPTIONS_END,
+};
+
 const Option analysis_options[] = {
     {.include = file_options},
     {.include = filter_options},
@@ -67,8 +73,8 @@ const Option analysis_options[] = {
      option_flag},
     {'D', "dump-raw-trace", NULL, "show every record, in hexadecimal and decoded", AT(dumps),
      option_flag},
-    {0, "no-itrace", NULL, "do not decode hardware traces (perch never does)", 0,
-     option_without_effect},
+    {0, "no-itrace", NULL, "do not decode Arm SPE's packets", AT(session.skips_traces),
+     option_flag},
     OPTIONS_END,
 };
 
@@ -119,6 +125,7 @@ Session *input_open(Invocation *invocation, InputSettings *settings, GError **er
         !invocation_allows_only(invocation, "dump-raw-trace", RAW_VIEW_OPTIONS, error))
         return NULL;
     options->path = input_path(options->path);
+    options->skips_traces |= settings->dumps;
     if (str_equal(options->path, "-") && file_is_pipe(STDIN_FILENO))
         outlast_interrupt();
     options->naming.wants_jit_inlines = settings->inlines;

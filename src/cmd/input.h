@@ -32,7 +32,9 @@ extern const Option search_options[];
 extern const Option filter_options[];
 /* How to show frames. */
 extern const Option naming_options[];
-/* All those, and the header's. */
+/* How to estimate data addresses. */
+extern const Option estimate_options[];
+/* All those but the last, and the header's. */
 extern const Option analysis_options[];
 
 /* The recording that -i names; else standard input, if that is a pipe; else perf.data. */

@@ -7,6 +7,12 @@
 
 #include <stdio.h>
 
+bool option_events(void *selection, const char *text, G_GNUC_UNUSED GError **error)
+{
+    selection_add(selection, (SelectionStep){STEP_EVENTS, text});
+    return true;
+}
+
 #define STEP_PARSER(name, step_kind)                                                  \
     static bool name(void *selection, const char *text, G_GNUC_UNUSED GError **error) \
     {                                                                                 \
@@ -14,7 +20,6 @@
         return true;                                                                  \
     }
 
-STEP_PARSER(add_events, STEP_EVENTS)
 STEP_PARSER(add_libpfm_events, STEP_LIBPFM_EVENTS)
 STEP_PARSER(add_probe, STEP_PROBE)
 STEP_PARSER(add_filter, STEP_FILTER)
@@ -32,7 +37,8 @@ const Option refining_options[] = {
 };
 
 const Option selection_options[] = {
-    {'e', "event", "LIST", "the events, which 'perch list' names; may be repeated", 0, add_events},
+    {'e', "event", "LIST", "the events, which 'perch list' names; may be repeated", 0,
+     option_events},
     {0, "pfm-events", "LIST", "events as libpfm4 names them", 0, add_libpfm_events},
     {.include = refining_options},
     {0, "exclude-perf", NULL, "no hits of the last -e's tracepoints by perch itself", 0,

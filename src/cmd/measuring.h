@@ -9,6 +9,8 @@
 /* Over a Selection, over TargetOptions, and over WatchOptions, which has those. */
 extern const Option selection_options[], target_options[], watch_options[];
 
+OptionParser option_events; /* Selection */
+
 /* The parts of each that `trace` shares. */
 extern const Option refining_options[], subject_options[], timing_options[];
 

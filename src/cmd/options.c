@@ -85,6 +85,18 @@ bool option_without_effect(G_GNUC_UNUSED void *target, G_GNUC_UNUSED const char 
     return true;
 }
 
+/* A command that includes another's options can give their names and letters new meanings. */
+static void add_unless_hidden(GArray *options, Option option)
+{
+    FOR_EACH(Option, earlier, options) {
+        if (option.name && earlier->name && str_equal(option.name, earlier->name))
+            return;
+        if (option.letter == earlier->letter)
+            option.letter = 0;
+    }
+    g_array_append_val(options, option);
+}
+
 static void flatten(const Option *table, size_t base, GArray *options)
 {
     for (; table->parse || table->include; table++) {
@@ -93,7 +105,7 @@ static void flatten(const Option *table, size_t base, GArray *options)
         if (option.include)
             flatten(option.include, option.offset, options);
         else
-            g_array_append_val(options, option);
+            add_unless_hidden(options, option);
     }
 }
 

@@ -16,14 +16,6 @@
 
 enum { HIGHEST_COMPRESSION = 22 };
 
-typedef struct {
-    RecordOptions record;
-    Selection selection;
-    unsigned verbosity;
-    u64 priority;
-    bool is_quiet, is_strict, is_dry_run;
-} Settings;
-
 static bool parse_compression(void *level, const char *text, GError **error)
 {
     guint64 number = 1;
@@ -43,7 +35,7 @@ static bool parse_rotation(void *target, const char *text, GError **error)
     return rotation_parse(text, target, error);
 }
 
-#define AT(member) offsetof(Settings, member)
+#define AT(member) offsetof(RecordSettings, member)
 
 const Option record_options[] = {
     {.offset = AT(selection), .include = selection_options},
@@ -108,7 +100,7 @@ static bool settle_waits(Invocation *invocation, SamplingOptions *sampling, GErr
     return invocation_excludes(invocation, "off-cpu", "cpu cgroup", error);
 }
 
-static bool settle(Invocation *invocation, Settings *settings, GError **error)
+static bool settle(Invocation *invocation, RecordSettings *settings, GError **error)
 {
     RecordOptions *record = &settings->record;
     TargetOptions *target = &record->watch.target;
@@ -140,7 +132,7 @@ static bool settle(Invocation *invocation, Settings *settings, GError **error)
     return settle_waits(invocation, &record->sampling, error);
 }
 
-static bool choose_events(const Settings *settings, EventList *events, GError **error)
+static bool choose_events(const RecordSettings *settings, EventList *events, GError **error)
 {
     Teller *tell = settings->record.watch.tell;
     if (!measuring_choose_sampled(&settings->selection, &settings->record.sampling, events, error))
@@ -162,13 +154,13 @@ static void tell_summary(const RecordOptions *record, const Recorder *recorder)
     const bool is_series = rotation_is_on(&record->rotation);
     fprintf(stderr, "[ perch record: Captured and wrote %.3f MB %s%s (%" PRIu64 " samples)",
             (double)recorder->size / (1 << 20), is_series ? record->path : recorder->final_path,
-            is_series ? ".<timestamp>" : "", recorder->haul.samples);
+            is_series ? ".<timestamp>" : "", recorder->haul.samples + recorder->tap.traced_samples);
     if (record->compression_level)
         fprintf(stderr, ", compressed (ratio is %.3f)", writer_compression_ratio(recorder->writer));
     fputs(" ]\n", stderr);
 }
 
-static void conclude(const Settings *settings, const Recorder *recorder)
+static void conclude(const RecordSettings *settings, const Recorder *recorder)
 {
     const RecordOptions *record = &settings->record;
     if (recorder->destination.is_regular && !rotation_is_on(&record->rotation) &&
@@ -179,7 +171,7 @@ static void conclude(const Settings *settings, const Recorder *recorder)
         tell_summary(record, recorder);
 }
 
-static bool record(Invocation *invocation, const Settings *settings, GError **error)
+static bool record(Invocation *invocation, const RecordSettings *settings, GError **error)
 {
     g_auto(EventList) events;
     event_list_init(&events);
@@ -203,22 +195,33 @@ static bool record(Invocation *invocation, const Settings *settings, GError **er
     return is_recorded;
 }
 
+RecordSettings record_usual_settings(const Invocation *invocation)
+{
+    return (RecordSettings){
+        {.sampling.clock = CLOCK_MONOTONIC, .command_line = invocation->command_line}};
+}
+
+bool record_run_parsed(Invocation *invocation, RecordSettings *settings, const RecordPreset *preset,
+                       GError **error)
+{
+    RecordOptions *options = &settings->record;
+    if (preset->is_wide && !invocation_has_any(invocation, "all-cpus pid tid uid cpu per-thread"))
+        options->watch.target.all_cpus = true;
+    options->sampling.switches |= preset->needs_arrivals && !options->watch.target.all_cpus;
+    return build_cache_limit(&options->cache_limit, error) &&
+           measuring_settle(invocation, &settings->selection, settings->is_quiet, &options->watch,
+                            error) &&
+           (!preset->add_events ||
+            preset->add_events(preset->context, &settings->selection, options, error)) &&
+           (settle(invocation, settings, error) || invocation_is_wrong(invocation)) &&
+           record(invocation, settings, error);
+}
+
 static bool parse_and_record(Invocation *invocation, const RecordPreset *preset, GError **error)
 {
-    Settings settings = {
-        .record = {.sampling.clock = CLOCK_MONOTONIC, .command_line = invocation->command_line}};
-    bool is_recorded = invocation_parse(invocation, &settings, error);
-    if (preset->is_wide && !invocation_has_any(invocation, "all-cpus pid tid uid cpu per-thread"))
-        settings.record.watch.target.all_cpus = true;
-    settings.record.sampling.switches |=
-        preset->needs_arrivals && !settings.record.watch.target.all_cpus;
-    is_recorded = is_recorded && build_cache_limit(&settings.record.cache_limit, error) &&
-                  measuring_settle(invocation, &settings.selection, settings.is_quiet,
-                                   &settings.record.watch, error) &&
-                  (!preset->add_events || preset->add_events(preset->context, &settings.selection,
-                                                             &settings.record, error)) &&
-                  (settle(invocation, &settings, error) || invocation_is_wrong(invocation)) &&
-                  record(invocation, &settings, error);
+    RecordSettings settings = record_usual_settings(invocation);
+    const bool is_recorded = invocation_parse(invocation, &settings, error) &&
+                             record_run_parsed(invocation, &settings, preset, error);
     measuring_clear(&settings.selection);
     return is_recorded;
 }

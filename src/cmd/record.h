@@ -19,6 +19,14 @@ typedef struct {
     const char *earlier_options; /* those that may come before its name, with spaces between */
 } RecordPreset;
 
+typedef struct {
+    RecordOptions record;
+    Selection selection;
+    unsigned verbosity;
+    u64 priority;
+    bool is_quiet, is_strict, is_dry_run;
+} RecordSettings;
+
 extern const Option record_options[];
 
 /* Those of a preset's that this kernel has, with commas between. */
@@ -26,3 +34,8 @@ char *record_find_tracepoints(const char *const *wanted, GError **error);
 
 /* The words after the subcommand's name are record's. */
 bool record_run_preset(Invocation *invocation, const RecordPreset *preset, GError **error);
+
+/* For one that parses its own options, over these. The caller clears the selection. */
+RecordSettings record_usual_settings(const Invocation *invocation);
+bool record_run_parsed(Invocation *invocation, RecordSettings *settings, const RecordPreset *preset,
+                       GError **error);

@@ -1,42 +1,32 @@
+#include "cmd/report.h"
+
 #include "analysis/lens.h"
 #include "analysis/study.h"
 #include "base/error.h"
 #include "base/quantity.h"
-#include "cmd/annotation_options.h"
-#include "cmd/input.h"
+#include "base/text.h"
 #include "cmd/interface.h"
-#include "cmd/report_page.h"
 #include "cmd/table_options.h"
 #include "engine/driver.h"
 #include "field/time_ranges.h"
+#include "output/access_dump.h"
 #include "output/record_text.h"
 #include "output/report_json.h"
-#include "output/report_text.h"
 #include "tui/browser.h"
-
-typedef struct {
-    InputSettings input;
-    ReportOptions report;
-    TextLayout layout;
-    AnnotationOptions annotation;
-    PageSettings page;
-    CodeStyle code_style;
-    Choice colour, browses;
-    bool is_inverted, shows_stats, wants_json;
-} Settings;
 
 static bool parse_quantum(void *target, const char *text, GError **error)
 {
     return duration_parse(text, target, error);
 }
 
-#define TEXT_OPTIONS                                                                               \
-    "json html gtk stats header header-only show-info dump-raw-trace field-separator stdio-color " \
+#define TEXT_OPTIONS                                                                    \
+    "json html gtk stats dump-raw-samples header header-only show-info dump-raw-trace " \
+    "field-separator stdio-color "                                                      \
     "quiet"
 
-#define AT(member) offsetof(Settings, member)
+#define AT(member) offsetof(ReportSettings, member)
 
-static const Option options[] = {
+const Option report_options[] = {
     {.offset = AT(report), .include = table_options},
     {'F', "fields", "KEYS", "show these columns; with a leading +, as well as the usual ones",
      AT(report.fields), option_text},
@@ -51,6 +41,9 @@ static const Option options[] = {
      option_choice},
     {0, "wall", NULL, "show running and waiting together, from record --off-cpu", AT(report.wall),
      option_flag},
+    {0, "mem-mode", NULL, "show memory accesses, weighed by their latency", AT(report.memory.is_on),
+     option_flag},
+    {.offset = AT(input), .include = estimate_options},
     {'b', "branch-stack", NULL, "count sampled branches (default where they were recorded)",
      AT(report.branches), option_choice},
     {0, "time-quantum", "TIME", "the step of the key 'time' (default: 100ms)",
@@ -88,7 +81,7 @@ static void show_stats(Invocation *invocation, Session *session)
     terminal_write(&invocation->terminal, text);
 }
 
-static bool show_report(Invocation *invocation, Settings *settings, Session *session,
+static bool show_report(Invocation *invocation, ReportSettings *settings, Session *session,
                         GError **error)
 {
     const InputSettings *input = &settings->input;
@@ -124,46 +117,75 @@ static bool show_report(Invocation *invocation, Settings *settings, Session *ses
     return true;
 }
 
-static bool run(Invocation *invocation, GError **error)
+static bool dump_accesses(Invocation *invocation, const ReportSettings *settings, Session *session,
+                          GError **error)
 {
-    g_autoptr(GArray) widths = ARRAY_OF(int);
-    Settings settings = {
-        .input = INPUT_DEFAULTS,
-        .layout.widths = widths,
-    };
-    InputSettings *input = &settings.input;
-    if (!invocation_parse(invocation, &settings, error))
+    g_auto(Filter) filter = {0};
+    if (!query_check_accesses(session, error) ||
+        !filter_init(&filter, &settings->input.filter, session->header, error))
         return false;
-    const guint most_words = !settings.page.path && !settings.page.opens;
+    const u64 unknown = access_dump_write(session, &filter, &settings->report.memory,
+                                          settings->layout.separator, &invocation->terminal);
+    if (unknown && !settings->input.is_quiet)
+        terminal_say("note: left out %" PRIu64 " estimated sample%s whose address is unknown",
+                     unknown, plural(unknown));
+    return true;
+}
+
+static bool check_options(Invocation *invocation, ReportSettings *settings, GError **error)
+{
+    const guint most_words =
+        !settings->page.path && !settings->page.opens && !settings->dumps_accesses;
     if (g_strv_length(invocation->words) > most_words)
         return fail(error, "unexpected argument '%s'", invocation->words[most_words]);
-    if (!invocation_allows_only(invocation, "stats", RAW_VIEW_OPTIONS, error) ||
-        !invocation_excludes(
-            invocation, "json",
-            "header header-only show-info field-separator column-widths stdio-color", error) ||
-        !invocation_allows_only(invocation, "html", PAGE_OPTIONS, error) ||
-        !invocation_allows_only(invocation, "gtk", PAGE_OPTIONS, error) ||
-        !invocation_excludes(invocation, "wall", "group branch-stack", error) ||
-        !invocation_excludes(invocation, "field-separator", "column-widths", error) ||
-        !interface_fit_graph(invocation, &settings.browses, &settings.report.graph, error) ||
-        !interface_choose(invocation, &settings.browses, TEXT_OPTIONS, error))
+    return invocation_allows_only(invocation, "stats", RAW_VIEW_OPTIONS, error) &&
+           invocation_allows_only(
+               invocation, "dump-raw-samples",
+               RAW_VIEW_OPTIONS
+               " guess-previous type phys-data data-page-size field-separator hide-unresolved "
+               "comms pid tid symbols dsos cpu time",
+               error) &&
+           invocation_excludes(
+               invocation, "json",
+               "header header-only show-info field-separator column-widths stdio-color", error) &&
+           invocation_allows_only(invocation, "html", PAGE_OPTIONS, error) &&
+           invocation_allows_only(invocation, "gtk", PAGE_OPTIONS, error) &&
+           invocation_excludes(invocation, "wall", "group branch-stack", error) &&
+           invocation_excludes(invocation, "field-separator", "column-widths", error) &&
+           interface_fit_graph(invocation, &settings->browses, &settings->report.graph, error) &&
+           interface_choose(invocation, &settings->browses, TEXT_OPTIONS, error);
+}
+
+bool report_run(Invocation *invocation, ReportSettings *settings, GError **error)
+{
+    g_autoptr(GArray) widths = ARRAY_OF(int);
+    settings->layout.widths = widths;
+    InputSettings *input = &settings->input;
+    if (!invocation_parse(invocation, settings, error) ||
+        !check_options(invocation, settings, error))
         return false;
     g_autoptr(Session) session = input_open(invocation, input, error);
     if (!session)
         return false;
     if (input_show_preamble(invocation, input, session)) {
-        if (settings.shows_stats)
+        if (settings->shows_stats)
             show_stats(invocation, session);
-        else if (!show_report(invocation, &settings, session, error))
+        else if (settings->dumps_accesses ? !dump_accesses(invocation, settings, session, error)
+                                          : !show_report(invocation, settings, session, error))
             return false;
     }
     return input_finish(invocation, input, session);
+}
+
+static bool run(Invocation *invocation, GError **error)
+{
+    return report_run(invocation, &(ReportSettings){INPUT_DEFAULTS}, error);
 }
 
 const Command command_report = {
     .name = "report",
     .operands = "[SYMBOL-FILTER]",
     .summary = "Show where a recording's time went",
-    .options = options,
+    .options = report_options,
     .run = run,
 };

@@ -25,10 +25,14 @@ static bool open_in_browser(const char *path, GError **error)
 }
 
 static bool write_page(Session *session, const InputSettings *input, const ReportOptions *report,
-                       const AnnotationOptions *annotation, Terminal *terminal, GError **error)
+                       const AnnotationOptions *annotation, const PageSettings *settings,
+                       Terminal *terminal, GError **error)
 {
     ReportOptions options = *report;
-    options.extras = TIMELINE_EXTRAS;
+    const bool shows_sharing =
+        settings->shows_sharing ||
+        (query_can_show_sharing(session->header) && !query_can_show_wall(session->header));
+    options.extras = extras_union(TIMELINE_EXTRAS, shows_sharing ? SHARING_EXTRAS : (Extras){0});
     options.extras.stays = true;
     options = study_options_for_stacks(options);
     options.wall = false;
@@ -42,7 +46,9 @@ static bool write_page(Session *session, const InputSettings *input, const Repor
     if (options.wall && !query_init(&wall_query, &options, &study.filter, session, error))
         return false;
     g_autoptr(Histogram) wall = options.wall ? histogram_new(study.profile, &wall_query) : NULL;
-    page_write(study.histogram, wall, study.stays, annotation, terminal);
+    g_autoptr(Sharing) sharing =
+        shows_sharing ? sharing_new(study.profile, &study.query, &settings->sharing) : NULL;
+    page_write(study.histogram, &(PageExtras){wall, study.stays, sharing}, annotation, terminal);
     return true;
 }
 
@@ -55,7 +61,7 @@ bool report_page(Invocation *invocation, Session *session, const InputSettings *
     g_autofree char *path = settings->path ? g_strdup(settings->path) : temporary_page(error);
     g_auto(Export) export = {0};
     if (!path || !export_open(&export, invocation, path, false, error) ||
-        !write_page(session, input, report, annotation, export.terminal, error) ||
+        !write_page(session, input, report, annotation, settings, export.terminal, error) ||
         !export_finish(&export, error))
         return false;
     if (!settings->path && !input->is_quiet)

@@ -2,11 +2,14 @@
 #pragma once
 
 #include "analysis/annotation.h"
+#include "analysis/sharing.h"
 #include "cmd/input.h"
 
 typedef struct {
     const char *path; /* NULL: a temporary file */
     bool opens;
+    bool shows_sharing; /* even if it was not recorded for that */
+    SharingOptions sharing;
 } PageSettings;
 
 /* The options that bear on a page, which has controls of its own for the rest. */
@@ -14,7 +17,7 @@ typedef struct {
     "html gtk stdio input force comms pid tid symbols dsos cpu time hide-unresolved inline " \
     "demangle "                                                                              \
     "max-stack symfs kallsyms vmlinux ignore-vmlinux quiet wall source prefix prefix-strip " \
-    "objdump disassembler-style"
+    "objdump disassembler-style mem-mode type guess-previous"
 
 bool report_page(Invocation *invocation, Session *session, const InputSettings *input,
                  const ReportOptions *report, const AnnotationOptions *annotation,

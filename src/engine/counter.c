@@ -86,16 +86,28 @@ void counter_add(Counter *counter, Worker *worker)
         count_branches(counter, worker);
         return;
     }
-    key->frames[0] = worker_sample_frame(worker);
+    Access access;
+    Bytes raw = sample->raw;
+    u64 period = sample->period;
+    if (G_LIKELY(!(query->needs & NEEDS_ACCESS))) {
+        key->frames[0] = worker_sample_frame(worker);
+    } else {
+        key->frames[0] = worker_access(worker, &access);
+        if (!access_is_wanted(&access, worker->event, query->operations))
+            return;
+        raw = (Bytes){(const u8 *)&access, key->context.raw_size = sizeof access};
+        if (query->weighs_latency && access.certainty == ADDRESS_MEASURED)
+            period = MAX(sample->weight, 1);
+    }
     Stack stack = {0};
     if (query->with_stacks && attr_has_stacks(&worker->delivery->event->attr))
         stack = worker_stack(worker, &key->frames[1], NULL);
     key->context.cut = (u16)stack.cut;
-    const Tally *tally = count(counter, 1 + stack.depth, sample->raw,
-                               &(Tally){1, sample->period, worker->delivery->position,
-                                        (double)sample->period * (double)sample->period});
+    const Tally *tally =
+        count(counter, 1 + stack.depth, raw,
+              &(Tally){1, period, worker->delivery->position, (double)period * (double)period});
     if (counter->hits)
-        g_array_append_vals(counter->hits, &(Hit){sample->time, sample->period, tally}, 1);
+        g_array_append_vals(counter->hits, &(Hit){sample->time, period, tally}, 1);
 }
 
 void counter_merge(Counter *counter, Counter *other)

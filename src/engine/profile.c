@@ -1,6 +1,7 @@
 #include "engine/profile.h"
 
 #include "engine/counter.h"
+#include "engine/data_naming.h"
 #include "engine/naming.h"
 
 static void count_sample(void *counters, Worker *worker)
@@ -38,6 +39,8 @@ Profile *profile_collect(Session *session, const ProfileQuery *query)
     Profile *profile = counter_take_profile(counters, session);
     counter_clear(counters);
     profile_name_places(profile, !(query->needs & NEEDS_BRANCH));
+    if (query->needs & NEEDS_ACCESS)
+        profile_name_data(profile);
     session_progress(session, NULL, 1);
     return profile;
 }

@@ -13,6 +13,8 @@ typedef struct {
     u64 time_quantum;
     const Filter *filter;
     const Visitor *companion; /* if set, a sequential one that shares the pass */
+    bool weighs_latency;      /* in place of the period, where hardware measured it */
+    u64 operations; /* SOURCE_READS or SOURCE_WRITES, for only that kind of access; or 0 */
 } ProfileQuery;
 
 typedef struct {
@@ -22,6 +24,7 @@ typedef struct {
 
     const Context *context;
     Bytes raw;
+    const Datum *datum;  /* with NEEDS_ACCESS */
     const Frame *frames; /* in the order of the places, of which one may make several */
     u32 frame_count;
     u32 number;

@@ -136,6 +136,8 @@ Session *session_open(const SessionOptions *options, GError **error)
     Reader *reader = open_reader(options, &bundle, error);
     if (!reader)
         return NULL;
+    if (options->skips_traces)
+        reader_skip_trace(reader);
     Session *session = session_new(options, reader_header(reader));
     session->bundle = g_steal_pointer(&bundle);
     session->reader = reader;

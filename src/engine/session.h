@@ -14,6 +14,7 @@ typedef struct {
     NamingOptions naming;
     unsigned threads; /* 0: as many as there are CPUs */
     u64 max_stack;    /* 0: no limit */
+    bool skips_traces, guesses_previous;
     ProgressFunction *progress;
     void *progress_context;
     Teller *tell; /* of files fetched from debuginfod. NULL: none are */

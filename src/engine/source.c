@@ -7,7 +7,7 @@ enum { BATCH_SIZE = 128 << 10, WINDOW_SIZE = 4 << 20, MOST_HELD_WITHOUT_ROUNDS =
 struct Source {
     Session *session;
     enum { PASS_ONLY, PASS_MODEL, PASS_SAMPLES } pass;
-    bool may_read_twice, is_timed, has_rounds, has_ended;
+    bool may_read_twice, trusts_rounds, is_timed, has_rounds, has_ended;
     Batch open;
     GArray *held; /* Batch */
     GArray *changes;
@@ -23,6 +23,9 @@ Source *source_new(Session *session, bool any_order)
     *source = (Source){
         .session = session,
         .may_read_twice = any_order && reader_can_rewind(session->reader),
+        /* A late sample finds the model ready, but would be out of order. */
+        .trusts_rounds = !reader_is_directory(session->reader) &&
+                         (any_order || !reader_decodes_trace(session->reader)),
         .is_timed = header_is_timed(session->header),
         .held = ARRAY_OF(Batch),
         .changes = changes_new(),
@@ -83,6 +86,8 @@ static void count_other(Census *census, const Record *record, const Event *event
     ++*(record_type_name(type) ? &census->records[type] : &census->unknown_records);
     if (record->type == RECORD_AUXTRACE)
         census->aux_bytes += cursor_u64(&body);
+    if (record->type == PERF_RECORD_AUX && cursor_words(&body, 2, 1).data)
+        census->aux_overflows += (cursor_u64(&body) & PERF_AUX_FLAG_TRUNCATED) != 0;
     if (record->type == PERF_RECORD_LOST && record_decode_lost(record, &lost))
         *(record->misc & MISC_LOST_SIDE_RECORDS ? &census->lost_side_records
                                                 : &census->lost_records) += lost.count;
@@ -121,7 +126,7 @@ void source_scan(Source *source)
 {
     Reader *reader = source->session->reader;
     const Header *header = source->session->header;
-    const bool heeds_rounds = source->pass == PASS_ONLY && !reader_is_directory(reader);
+    const bool heeds_rounds = source->pass == PASS_ONLY && source->trusts_rounds;
     const bool is_live = reader_progress(reader) < 0;
     const u64 window_end = source->position + WINDOW_SIZE;
 

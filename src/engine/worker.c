@@ -5,6 +5,7 @@ Worker *worker_new(const Session *session, unsigned number)
     Worker *worker = g_new0(Worker, 1);
     worker->session = session;
     worker->number = number;
+    worker->accesses.guesses_previous = session->options.guesses_previous;
     stack_reader_init(&worker->stacks, session->model, session->catalog, session->machine);
     return worker;
 }
@@ -12,6 +13,7 @@ Worker *worker_new(const Session *session, unsigned number)
 void worker_free(Worker *worker)
 {
     stack_reader_clear(&worker->stacks);
+    access_reader_clear(&worker->accesses);
     g_free(worker);
 }
 

@@ -1,6 +1,7 @@
 /* One thread's means of making sense of samples. It reads the model and changes nothing shared. */
 #pragma once
 
+#include "engine/access_reader.h"
 #include "engine/batch.h"
 #include "engine/session.h"
 #include "unwind/stack_reader.h"
@@ -15,6 +16,7 @@ typedef struct {
     const Event *event;
     Sample sample;
     StackReader stacks;
+    AccessReader accesses;
 } Worker;
 
 Worker *worker_new(const Session *session, unsigned number);
@@ -27,6 +29,15 @@ bool worker_take(Worker *worker, const Delivery *delivery);
 static inline Frame worker_sample_frame(Worker *worker)
 {
     return stack_reader_own_frame(&worker->stacks, &worker->sample);
+}
+
+/* Returns the frame of the instruction that made the access. */
+static inline Frame worker_access(Worker *worker, Access *access)
+{
+    Frame own = worker_sample_frame(worker);
+    access_reader_read(&worker->accesses, &worker->stacks, worker->delivery->event, &worker->sample,
+                       &own, access);
+    return own;
 }
 
 /* The stack as it is to be shown. The arrays have room for STACK_CAPACITY; the second may be NULL.

@@ -22,6 +22,12 @@ typedef struct {
 /* Returns Pmus: the cores' first, and the rest by name. */
 GPtrArray *pmus_load(void);
 
+/* Whether its events write packets to an AUX area, and perch can read those. */
+static inline bool pmu_traces(const Pmu *pmu)
+{
+    return g_str_has_prefix(pmu->name, "arm_spe");
+}
+
 /* A pattern may be a glob, and may leave out "uncore_" and the number of an instance. */
 bool pmu_matches(const Pmu *pmu, const char *pattern);
 

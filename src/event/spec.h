@@ -60,7 +60,7 @@ static inline bool event_spec_is_in_core(const EventSpec *spec)
 /* Whether it counts for the whole machine, whatever the target. */
 static inline bool event_spec_is_uncore(const EventSpec *spec)
 {
-    return spec->pmu && !spec->pmu->is_core && spec->pmu->cpus;
+    return spec->pmu && !spec->pmu->is_core && spec->pmu->cpus && !pmu_traces(spec->pmu);
 }
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EventSpec, event_spec_free)

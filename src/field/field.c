@@ -1,12 +1,8 @@
 #include "field/field.h"
 
 #include "base/text.h"
+#include "field/memory_fields.h"
 #include "field/place_text.h"
-
-/* Every writer has the same parameters, and few need them all. */
-#define WRITER(name)                                                           \
-    static void name(G_GNUC_UNUSED const Field *field, const Subject *subject, \
-                     G_GNUC_UNUSED const FieldStyle *style, GString *out)
 
 static i64 pid_of(const Subject *subject)
 {
@@ -28,11 +24,6 @@ static i64 time_of(const Subject *subject)
     return (i64)subject->context->time;
 }
 
-static i64 weight_of(const Subject *subject)
-{
-    return (i64)subject->context->weight;
-}
-
 static i64 cycles_of(const Subject *subject)
 {
     return subject->context->branch_cycles;
@@ -42,11 +33,6 @@ static i64 symbol_size_of(const Subject *subject)
 {
     const Symbol *symbol = subject->place->scope.symbol;
     return symbol ? (i64)symbol->size : 0;
-}
-
-WRITER(write_number)
-{
-    text_signed(out, field->number(subject), 0);
 }
 
 WRITER(write_number_or_dash)
@@ -92,8 +78,7 @@ WRITER(write_dso)
 static void write_place(const Place *place, const FieldStyle *style, bool with_offset, GString *out)
 {
     const Symbol *symbol = place->scope.symbol;
-    if (!style->is_bare)
-        text_bytes(out, (const char[]){'[', place_mode_letter(place), ']', ' '}, 4);
+    place_write_mode(place, style->is_bare, out);
     if (!symbol) {
         g_string_append_printf(out, "0x%016" PRIx64, frame_shown_offset(place->frame));
         return;
@@ -186,8 +171,6 @@ static const Field fields[] = {
      .number = pid_of},
     {"cpu", "CPU", .needs = NEEDS_CPU, .write = write_cpu, .number = cpu_of},
     {"time", "Time", .needs = NEEDS_TIME, .write = write_time, .number = time_of},
-    {"local_weight", "Local Weight", .needs = NEEDS_WEIGHT, .write = write_number,
-     .number = weight_of},
     {"dso", "Shared Object", .write = write_dso},
     {"symbol", "Symbol", SYMBOL},
     {"symoff", "Symbol Offset", SYMBOL_OFFSET},
@@ -210,13 +193,22 @@ static const Field fields[] = {
     {"in_tx", "Branch in transaction", SOURCE, .write = write_in_transaction},
     {"abort", "Transaction abort", SOURCE, .write = write_aborted},
     {"cycles", "Basic Block Cycles", SOURCE, .write = write_number_or_dash, .number = cycles_of},
+    {0},
 };
+
+/* Every field in turn, from the first of those above; then NULL. */
+static const Field *field_after(const Field *field)
+{
+    return field[1].name                                ? field + 1
+           : field == &fields[G_N_ELEMENTS(fields) - 2] ? memory_fields
+                                                        : NULL;
+}
 
 /* As in perf, any start of a name will do: "sym" is "symbol". */
 const Field *field_named(const char *name)
 {
     const Field *shortened = NULL;
-    for (const Field *field = fields; field < fields + G_N_ELEMENTS(fields); field++) {
+    for (const Field *field = fields; field; field = field_after(field)) {
         if (g_ascii_strcasecmp(field->name, name) == 0)
             return field;
         if (!shortened && *name && g_ascii_strncasecmp(field->name, name, strlen(name)) == 0)
@@ -248,7 +240,7 @@ Field field_for_trace_field(u32 event, const TraceField *trace_field, bool is_ra
 char *field_names(void)
 {
     GString *names = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
-        g_string_append_printf(names, i ? ", %s" : "%s", fields[i].name);
+    for (const Field *field = fields; field; field = field_after(field))
+        g_string_append_printf(names, names->len ? ", %s" : "%s", field->name);
     return g_string_free(names, false);
 }

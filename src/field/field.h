@@ -45,6 +45,11 @@ struct Field {
     u32 event;
 };
 
+/* Every writer has the same parameters, and few need them all. */
+#define WRITER(name)                                                           \
+    static void name(G_GNUC_UNUSED const Field *field, const Subject *subject, \
+                     G_GNUC_UNUSED const FieldStyle *style, GString *out)
+
 /* NULL if there is no such field. Fields of tracepoints are in field/list.h. */
 const Field *field_named(const char *name);
 const Field *field_for_metric(Metric metric);

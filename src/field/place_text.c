@@ -62,6 +62,12 @@ char place_mode_letter(const Place *place)
     }
 }
 
+void place_write_mode(const Place *place, bool is_bare, GString *out)
+{
+    if (!is_bare)
+        text_bytes(out, (const char[]){'[', place_mode_letter(place), ']', ' '}, 4);
+}
+
 void place_write_function_identity(const Place *place, GString *out)
 {
     u64 identity[2] = {(uintptr_t)place->scope.symbol};

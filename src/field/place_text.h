@@ -18,6 +18,8 @@ void place_write_offset(const Place *place, GString *out);
 
 /* The letter between the brackets of "[k] schedule". */
 char place_mode_letter(const Place *place);
+/* All of that "[k] ", unless the value is wanted bare. */
+void place_write_mode(const Place *place, bool is_bare, GString *out);
 
 /* Bytes that are equal for two places only if they are in the same function. */
 void place_write_function_identity(const Place *place, GString *out);

@@ -3,6 +3,7 @@
 
 #include "binary/catalog.h"
 #include "event/tracepoint.h"
+#include "field/datum.h"
 #include "format/event.h"
 #include "model/frame.h"
 
@@ -17,6 +18,7 @@ typedef enum {
     NEEDS_WEIGHT = 1 << 5,
     NEEDS_RAW = 1 << 6,
     NEEDS_BRANCH = 1 << 7,
+    NEEDS_ACCESS = 1 << 8, /* an Access takes the place of the raw data */
 } Needs;
 
 enum {
@@ -78,4 +80,6 @@ typedef struct {
     Bytes raw;
     const Place *place;  /* for a branch, its source */
     const Place *target; /* only for a branch */
+    const Datum *datum;  /* only with NEEDS_ACCESS */
+    u64 samples;         /* in its row, once that is known; until then 1 */
 } Subject;

@@ -18,6 +18,7 @@ enum {
     SECTION_SIZE = 16, /* an offset and a size */
     RECORD_HEADER_SIZE = 8,
     RECORD_MAX_SIZE = 65535,
+    AUXTRACE_RECORD_SIZE = 48,
     RECORDED_COMM_SIZE = 16,
     LARGEST_STACK_COPY = 65528,
 };

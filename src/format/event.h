@@ -10,6 +10,7 @@ typedef struct Event {
     u32 index;
     u32 leader;       /* its own index, unless it is a member of a group */
     char *group_name; /* on the leader of a group */
+    bool is_traced;   /* its samples are packets in AUX data: see format/spe.h */
 } Event;
 
 /* What a thread that is not running is waiting for. */

@@ -1,6 +1,6 @@
 #include "format/reader_state.h"
 
-enum { LONGEST_TRACING_DATA = 256 << 20, MOST_READ_AHEAD = 1 << 20 };
+enum { LONGEST_TRACING_DATA = 256 << 20, MOST_READ_AHEAD = 1 << 20, LONGEST_AUX_DATA = 1 << 30 };
 
 void reader_start_part(Reader *reader, u32 index)
 {
@@ -63,11 +63,23 @@ static bool take_tracing_data(Reader *reader, Stream *stream, FramedRecord *next
     return is_inside || stream_skip(stream, size);
 }
 
-static bool skip_aux_data(Reader *reader, Stream *stream, FramedRecord *next)
+/* A chunk that is cut short still has whole packets. */
+static bool take_aux_data(Reader *reader, Stream *stream, FramedRecord *next)
 {
     detach(reader, next);
     Cursor body = record_body(&next->record);
-    return stream_skip(stream, cursor_u64(&body));
+    const u64 size = cursor_u64(&body);
+    if (!reader->spe || size > LONGEST_AUX_DATA)
+        return !reader->spe && stream_skip(stream, size);
+    GByteArray *packets = g_byte_array_new();
+    while (packets->len < size && stream_need(stream, 1)) {
+        const size_t step = MIN(size - packets->len, stream_left(stream));
+        g_byte_array_append(packets, stream->at, (guint)step);
+        stream_advance(stream, step);
+    }
+    const bool is_whole = packets->len == size;
+    spe_trace_add(reader->spe, &next->record, g_byte_array_free_to_bytes(packets));
+    return is_whole;
 }
 
 /* Ends the current file, noting why if it ended badly. The next file of a directory may be sound.
@@ -122,7 +134,7 @@ static bool handle_tool_record(Reader *reader, FramedRecord *next)
     if (record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2)
         return !next->was_compressed && start_inflating(reader, record);
     if (record->type == RECORD_AUXTRACE)
-        return skip_aux_data(reader, stream, next);
+        return take_aux_data(reader, stream, next);
     if (record_is_tracing_data(record) && !take_tracing_data(reader, stream, next))
         return false;
     if (header_is_extended_by(&reader->header, record))
@@ -130,15 +142,30 @@ static bool handle_tool_record(Reader *reader, FramedRecord *next)
     return true;
 }
 
-static inline bool read_record(Reader *reader, FramedRecord *next)
+static inline bool read_stored(Reader *reader, FramedRecord *next)
 {
-    reader->extension.bytes = NULL;
     while (frame_next(reader, next)) {
         if (G_LIKELY(next->record.type < RECORD_ATTR) || handle_tool_record(reader, next))
             return true;
         end_part(reader, "a record's payload is cut or damaged", next->record.offset);
     }
     return false;
+}
+
+static bool read_stored_or_traced(Reader *reader, FramedRecord *next)
+{
+    if (spe_trace_next(reader->spe, false, next))
+        return true;
+    if (!read_stored(reader, next))
+        return spe_trace_next(reader->spe, true, next);
+    spe_trace_hear(reader->spe, &next->record);
+    return true;
+}
+
+static inline bool read_record(Reader *reader, FramedRecord *next)
+{
+    reader->extension.bytes = NULL;
+    return G_LIKELY(!reader->spe) ? read_stored(reader, next) : read_stored_or_traced(reader, next);
 }
 
 bool reader_next(Reader *reader, FramedRecord *next)
@@ -169,7 +196,11 @@ void reader_read_ahead(Reader *reader)
         reader_update_header(reader);
         g_bytes_ref(next.block);
         g_array_append_val(reader->read_ahead, next);
-        if (next.record.type == PERF_RECORD_SAMPLE)
+        if (next.record.type == RECORD_AUXTRACE_INFO && !reader->spe &&
+            (reader->spe = spe_trace_new(&reader->header, &next.record)))
+            FOR_EACH(FramedRecord, earlier, reader->read_ahead)
+                spe_trace_hear(reader->spe, &earlier->record);
+        if (next.record.type == PERF_RECORD_SAMPLE || next.record.type == RECORD_AUXTRACE)
             break;
     }
 }
@@ -202,6 +233,8 @@ bool reader_can_rewind(const Reader *reader)
 void reader_rewind(Reader *reader)
 {
     reader->replayed = reader->read_ahead->len;
+    if (reader->spe)
+        spe_trace_rewind(reader->spe);
     reader_start_part(reader, 0);
 }
 
@@ -219,4 +252,19 @@ double reader_progress(const Reader *reader)
 const Damage *reader_damage(const Reader *reader)
 {
     return &reader->damage;
+}
+
+bool reader_decodes_trace(const Reader *reader)
+{
+    return reader->spe;
+}
+
+void reader_skip_trace(Reader *reader)
+{
+    g_clear_pointer(&reader->spe, spe_trace_free);
+}
+
+u64 reader_broken_operations(const Reader *reader)
+{
+    return reader->spe ? spe_trace_broken(reader->spe) : 0;
 }

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     Record record;
     GBytes *block;
-    bool was_compressed;
+    bool was_compressed; /* or decoded: it is nowhere in the file as it is */
 } FramedRecord;
 
 /* "-" is standard input. Without `force`, the file must belong to this user or to root. */
@@ -48,5 +48,10 @@ void reader_rewind(Reader *reader);
 /* From 0 to 1; negative if the length is unknown. */
 double reader_progress(const Reader *reader);
 const Damage *reader_damage(const Reader *reader);
+
+/* Whether its AUX data is Arm SPE's, which comes as samples, later than the rounds allow. */
+bool reader_decodes_trace(const Reader *reader);
+void reader_skip_trace(Reader *reader);
+u64 reader_broken_operations(const Reader *reader);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, reader_free)

@@ -108,8 +108,9 @@ static bool read_header(Reader *reader, GError **error)
     if (!read_file_header(reader, error))
         return false;
     reader_start_part(reader, 0);
-    if (header_sample_type(&reader->header) & PERF_SAMPLE_RAW &&
-        !reader->header.features[FEATURE_TRACING_DATA])
+    if (reader->header.features[FEATURE_AUXTRACE] ||
+        (header_sample_type(&reader->header) & PERF_SAMPLE_RAW &&
+         !reader->header.features[FEATURE_TRACING_DATA]))
         reader_read_ahead(reader);
     return true;
 }
@@ -165,6 +166,7 @@ void reader_free(Reader *reader)
     }
     g_array_unref(reader->read_ahead);
     g_array_unref(reader->parts);
+    g_clear_pointer(&reader->spe, spe_trace_free);
     g_bytes_unref(reader->detached);
     g_bytes_unref(reader->extension_payload);
     stream_clear(&reader->outer);

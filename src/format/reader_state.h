@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/reader.h"
+#include "format/spe_trace.h"
 #include "format/stream.h"
 
 /* The records of one file. A recording in directory form has several. */
@@ -27,6 +28,7 @@ struct Reader {
     u32 replayed;
     Record extension; /* a record that the header has yet to take in */
     GBytes *extension_payload;
+    SpeTrace *spe; /* NULL unless it has such data */
 };
 
 static inline Part *current_part(const Reader *reader)

@@ -1,8 +1,5 @@
 #include "format/sample.h"
 
-#define TRAILER_FIELDS                                                             \
-    (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
-     PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 #define READ_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
 static inline unsigned count_bits(u64 bits)

@@ -4,6 +4,10 @@
 #include "format/event.h"
 #include "format/record.h"
 
+#define TRAILER_FIELDS                                                             \
+    (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
+     PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+
 typedef struct {
     u64 abi; /* PERF_SAMPLE_REGS_ABI_NONE in a kernel thread */
     u64 mask;

@@ -60,18 +60,32 @@ void sample_pack_unwound(GByteArray *out, const Record *record, const Sample *sa
     pack_record_end(out, start, NULL);
 }
 
+static void pack_if(GByteArray *out, bool is_present, u64 value)
+{
+    if (is_present)
+        pack_u64(out, value);
+}
+
 void sample_pack_plain(GByteArray *out, const Event *event, const Sample *sample)
 {
+    const u64 type = event->attr.sample_type,
+              id = event->ids->len ? g_array_index(event->ids, u64, 0) : 0;
     const size_t start = pack_record_start(out, PERF_RECORD_SAMPLE, sample->misc);
-    pack_u64(out, g_array_index(event->ids, u64, 0));
-    pack_u64(out, sample->ip);
-    pack_u32(out, (u32)sample->pid);
-    pack_u32(out, (u32)sample->tid);
-    pack_u64(out, sample->time);
-    if (event->attr.sample_type & PERF_SAMPLE_CPU)
+    pack_if(out, type & PERF_SAMPLE_IDENTIFIER, id);
+    pack_if(out, type & PERF_SAMPLE_IP, sample->ip);
+    if (type & PERF_SAMPLE_TID)
+        pack_bytes(out, (const i32[]){sample->pid, sample->tid}, sizeof(u64));
+    pack_if(out, type & PERF_SAMPLE_TIME, sample->time);
+    pack_if(out, type & PERF_SAMPLE_ADDR, sample->address);
+    pack_if(out, type & PERF_SAMPLE_ID, id);
+    pack_if(out, type & PERF_SAMPLE_STREAM_ID, id);
+    if (type & PERF_SAMPLE_CPU)
         pack_bytes(out, (const i32[]){sample->cpu, 0}, sizeof(u64));
-    pack_u64(out, sample->period);
-    if (event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
+    pack_if(out, type & PERF_SAMPLE_PERIOD, sample->period);
+    if (type & PERF_SAMPLE_CALLCHAIN)
         pack_chain(out, sample->chain);
+    pack_if(out, type & PERF_SAMPLE_WEIGHT, sample->weight);
+    pack_if(out, type & PERF_SAMPLE_DATA_SRC, sample->data_source);
+    pack_if(out, type & PERF_SAMPLE_PHYS_ADDR, sample->physical_address);
     pack_record_end(out, start, NULL);
 }

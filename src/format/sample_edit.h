@@ -19,6 +19,5 @@ size_t sample_chain_room(const Record *record, const Sample *sample);
 void sample_pack_unwound(GByteArray *out, const Record *record, const Sample *sample,
                          const Attr *stored, Words chain, Cut cut);
 
-/* A sample of an event that has no fields but its id, place, thread, time, CPU, period and chain.
- */
+/* Any sample, of an event whose only field of varying length is the chain. */
 void sample_pack_plain(GByteArray *out, const Event *event, const Sample *sample);

@@ -23,6 +23,7 @@ struct Writer {
     ZSTD_CCtx *compressor;
     int level;
     u64 bytes_in, bytes_out;
+    GArray *aux_index; /* u64: the count, and then each record's offset and size; or NULL */
 };
 
 /* A pipe is only ever written in order. */
@@ -58,6 +59,7 @@ Writer *writer_new(int fd, RecordingForm form, const GPtrArray *events, int comp
 void writer_free(Writer *writer)
 {
     preamble_clear(&writer->preamble);
+    g_clear_pointer(&writer->aux_index, g_array_unref);
     ZSTD_freeCCtx(writer->compressor);
     g_free(writer);
 }
@@ -122,6 +124,19 @@ bool writer_add(Writer *writer, Bytes records, GError **error)
     return true;
 }
 
+bool writer_add_aux(Writer *writer, const Record *record, GError **error)
+{
+    const u64 entry[] = {writer->preamble.data_offset + writer->preamble.data_size,
+                         AUXTRACE_RECORD_SIZE};
+    const struct perf_event_header header = {RECORD_AUXTRACE, 0, AUXTRACE_RECORD_SIZE};
+    writer->aux_index = writer->aux_index ?: g_array_set_size(ARRAY_OF(u64), 1);
+    g_array_append_vals(writer->aux_index, entry, G_N_ELEMENTS(entry));
+    g_array_index(writer->aux_index, u64, 0)++;
+    return writer_add_plain(writer, (Bytes){(const u8 *)&header, sizeof header}, error) &&
+           writer_add_plain(
+               writer, (Bytes){record->bytes + sizeof header, record->size - sizeof header}, error);
+}
+
 bool writer_checkpoint(Writer *writer, GError **error)
 {
     const u64 *size = &writer->preamble.data_size;
@@ -137,6 +152,10 @@ bool writer_finish(Writer *writer, GError **error)
     g_autoptr(GByteArray) ending = g_byte_array_new();
     g_autoptr(GByteArray) header = g_byte_array_new();
     describe_compression(writer);
+    if (writer->aux_index)
+        writer_set_feature(
+            writer, FEATURE_AUXTRACE,
+            g_bytes_new(writer->aux_index->data, writer->aux_index->len * sizeof(u64)));
     preamble_pack_ending(preamble, ending);
     preamble_pack_header(preamble, header);
     return write_at(writer, preamble->data_offset + preamble->data_size, bytes_in(ending), error) &&

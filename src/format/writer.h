@@ -22,6 +22,10 @@ bool writer_add_plain(Writer *writer, Bytes records, GError **error);
 /* Whole records from the kernel, compressed if the file is. Nothing is held back. */
 bool writer_add(Writer *writer, Bytes records, GError **error);
 
+/* An AUXTRACE record, whose size here includes its data. It is never compressed, and is listed in
+ * an index, by which other readers find it. */
+bool writer_add_aux(Writer *writer, const Record *record, GError **error);
+
 /* Lets other readers find the records so far, should the file never be finished. */
 bool writer_checkpoint(Writer *writer, GError **error);
 

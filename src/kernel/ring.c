@@ -14,8 +14,20 @@ bool ring_map(Ring *ring, size_t size)
     return ring->control;
 }
 
+bool ring_map_aux(Ring *ring, size_t size)
+{
+    ring->control->aux_offset = (u64)getpagesize() + ring->size;
+    ring->control->aux_size = ring->aux_size = size;
+    void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd,
+                       (off_t)ring->control->aux_offset);
+    ring->aux = start == MAP_FAILED ? NULL : start;
+    return ring->aux;
+}
+
 void ring_unmap(Ring *ring)
 {
+    if (ring->aux)
+        munmap((void *)g_steal_pointer(&ring->aux), ring->aux_size);
     if (ring->control)
         munmap(ring->control, (size_t)getpagesize() + ring->size);
     ring->control = NULL;
@@ -33,12 +45,17 @@ static void release_to(Ring *ring, u64 tail)
     __atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
 }
 
+static void copy_around(Bytes area, u64 position, size_t size, GByteArray *out)
+{
+    size_t start = position & (area.size - 1), before_wrap = MIN(size, area.size - start);
+    g_byte_array_append(out, area.data + start, (guint)before_wrap);
+    g_byte_array_append(out, area.data, (guint)(size - before_wrap));
+}
+
 static void copy_out(const Ring *ring, u64 position, size_t size, GByteArray *out)
 {
-    const u8 *data = (const u8 *)ring->control + getpagesize();
-    size_t start = position & (ring->size - 1), before_wrap = MIN(size, ring->size - start);
-    g_byte_array_append(out, data + start, (guint)before_wrap);
-    g_byte_array_append(out, data, (guint)(size - before_wrap));
+    copy_around((Bytes){(const u8 *)ring->control + getpagesize(), ring->size}, position, size,
+                out);
 }
 
 /* The last of them may have been partly overwritten. */
@@ -99,4 +116,17 @@ void ring_drain_through(Ring *ring, RecordCopier *copy, void *context, GByteArra
         tail += record.size;
         release_to(ring, tail);
     }
+}
+
+u64 ring_aux_head(const Ring *ring)
+{
+    return __atomic_load_n(&ring->control->aux_head, __ATOMIC_ACQUIRE);
+}
+
+u64 ring_drain_aux(Ring *ring, u64 head, GByteArray *out)
+{
+    const u64 tail = ring->control->aux_tail;
+    copy_around((Bytes){ring->aux, ring->aux_size}, tail, head - tail, out);
+    __atomic_store_n(&ring->control->aux_tail, head, __ATOMIC_RELEASE);
+    return tail;
 }

@@ -3,11 +3,13 @@
 
 #include "format/abi.h"
 #include "format/record.h"
+#include "kernel/syscall.h"
 
 typedef enum {
     RING_SIDE,        /* mmap, comm and fork records, which no flood of samples may crowd out */
     RING_SAMPLES,     /* when it is full, new samples are lost */
     RING_OVERWRITTEN, /* written backwards; when it is full, old samples make way */
+    RING_TRACED,      /* hardware writes packets to an AUX area beside it */
 } RingKind;
 
 typedef struct {
@@ -19,10 +21,14 @@ typedef struct {
     struct perf_event_mmap_page *control;
     size_t size;  /* of the data, a power of two */
     u64 taken_to; /* where an overwritten ring's head was when it was last drained */
+    Site site;
+    const u8 *aux;
+    size_t aux_size;
 } Ring;
 
 /* False, with errno, on failure. */
 bool ring_map(Ring *ring, size_t size);
+bool ring_map_aux(Ring *ring, size_t size);
 void ring_unmap(Ring *ring);
 
 /* Appends the records that have come since the last time, oldest first. */
@@ -31,3 +37,7 @@ void ring_drain(Ring *ring, GByteArray *out);
 /* The same, but `copy` appends what it will of each. */
 typedef void RecordCopier(void *context, const Record *record, GByteArray *out);
 void ring_drain_through(Ring *ring, RecordCopier *copy, void *context, GByteArray *out);
+
+u64 ring_aux_head(const Ring *ring);
+/* Appends the AUX area's bytes up to `head`, and returns where they started. */
+u64 ring_drain_aux(Ring *ring, u64 head, GByteArray *out);

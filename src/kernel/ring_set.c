@@ -7,6 +7,7 @@
 #include "system/host.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/capability.h>
 #include <sys/ioctl.h>
 
@@ -25,7 +26,8 @@ u64 rings_allowance(void)
 
 static size_t size_of(RingKind kind, const RingSizes *sizes)
 {
-    return MAX(kind == RING_SIDE ? sizes->side : sizes->samples, (size_t)getpagesize());
+    return MAX(kind == RING_SIDE || kind == RING_TRACED ? sizes->side : sizes->samples,
+               (size_t)getpagesize());
 }
 
 static void ring_clear(void *ring)
@@ -36,10 +38,13 @@ static void ring_clear(void *ring)
 
 /*
  * A ring belongs to an event, and stops waking its reader when that event's thread exits. So each
- * is held by an idle event, on perch itself wherever the kernel allows that.
+ * is held by an idle event, on perch itself wherever the kernel allows that. Only an event that
+ * traces can hold an AUX area.
  */
 static Ring open_holder(const Descriptor *descriptor, RingKind kind, const RingSizes *sizes)
 {
+    if (kind == RING_TRACED)
+        return (Ring){fcntl(descriptor->fd, F_DUPFD_CLOEXEC, 0), kind, .site = descriptor->site};
     const Attr *like = &descriptor->spec->event.attr;
     const Attr holder = {
         PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .clockid = like->clockid,
@@ -51,7 +56,7 @@ static Ring open_holder(const Descriptor *descriptor, RingKind kind, const RingS
                   .is_silent = kind == RING_OVERWRITTEN};
 }
 
-/* Fills `outputs` with the holder for each descriptor: -1 if its thread has gone. */
+/* Fills `outputs` with the holder for each descriptor: -1 if its thread has gone, or it is one. */
 static bool open_holders(const Counters *counters, const RingSizes *sizes, GArray *rings,
                          GArray *outputs, GError **error)
 {
@@ -59,11 +64,13 @@ static bool open_holders(const Counters *counters, const RingSizes *sizes, GArra
     FOR_EACH(Descriptor, descriptor, counters->descriptors) {
         const Site site = descriptor->site;
         const RingKind kind = descriptor->spec == counters->tracker ? RING_SIDE
+                              : descriptor->spec->event.is_traced   ? RING_TRACED
                               : descriptor->spec->event.attr.flags & ATTR_WRITE_BACKWARD
                                   ? RING_OVERWRITTEN
                                   : RING_SAMPLES;
         const int key[] = {(int)kind, site.cpu, site.cpu < 0 ? site.tid : 0};
         Ring *ring = intern_find(known, key, sizeof key);
+        const bool holds_its_own = !ring && kind == RING_TRACED;
         if (!ring) {
             *(ring = intern(known, key, sizeof key)) = open_holder(descriptor, kind, sizes);
             if (ring->fd >= 0)
@@ -73,7 +80,7 @@ static bool open_holders(const Counters *counters, const RingSizes *sizes, GArra
             else if (errno != ESRCH)
                 return obstacle_explain(descriptor->spec, site, errno, error);
         }
-        g_array_append_val(outputs, ring->fd);
+        g_array_append_vals(outputs, holds_its_own ? &(int){-1} : &ring->fd, 1);
     }
     return true;
 }
@@ -83,7 +90,12 @@ static int map_all(const GArray *rings, const RingSizes *sizes)
 {
     int cause = 0;
     FOR_EACH(Ring, ring, rings)
-        cause = cause ?: ring_map(ring, size_of(ring->kind, sizes)) ? 0 : errno;
+        cause = cause
+                    ?: ring_map(ring, size_of(ring->kind, sizes)) &&
+                           (ring->kind != RING_TRACED ||
+                            ring_map_aux(ring, MAX(sizes->samples, 2 * (size_t)getpagesize())))
+                       ? 0
+                       : errno;
     return cause;
 }
 

@@ -176,8 +176,13 @@ static void map(Model *model, Space *space, const MmapRecord *mmap, const Binary
 {
     const BinaryIdentity *identity = &binary->identity;
     u64 file_offset = identity->kind == BINARY_FILE ? mmap->file_offset : 0;
-    Mapping mapping = {moment, binary_is_file(binary) ? file_offset - mmap->start : 0,
-                       binary->index, mmap->protection & PROT_EXEC, identity->kind == BINARY_JIT};
+    Mapping mapping = {moment,
+                       binary_is_file(binary) ? file_offset - mmap->start : 0,
+                       binary->index,
+                       mmap->protection & PROT_EXEC,
+                       identity->kind == BINARY_JIT,
+                       mmap->flags & MAP_SHARED,
+                       mmap->flags && !mmap->protection};
     space_map(space, &model->arena, mmap->start, mmap->size, &mapping);
 }
 

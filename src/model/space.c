@@ -5,7 +5,10 @@ static void paint(Overlay **overlay, Arena *arena, u64 start, u64 size, const Ma
     if (!*overlay)
         *overlay = overlay_new();
     u64 end = size > UINT64_MAX - start ? UINT64_MAX : start + size;
-    overlay_paint(*overlay, arena, start, end, arena_copy(arena, mapping, sizeof *mapping));
+    Mapping *kept = arena_copy(arena, mapping, sizeof *mapping);
+    kept->start = start;
+    kept->end = end;
+    overlay_paint(*overlay, arena, start, end, kept);
 }
 
 void space_map(Space *space, Arena *arena, u64 start, u64 size, const Mapping *mapping)

@@ -8,7 +8,8 @@ typedef struct {
     u64 since;
     u64 to_offset; /* what turns an address in it into an offset in its binary */
     u32 binary;
-    bool is_executable, is_jit;
+    bool is_executable, is_jit, is_shared, is_inaccessible;
+    u64 start, end; /* as it was made; space_map sets these */
 } Mapping;
 
 typedef struct Space {

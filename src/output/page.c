@@ -3,6 +3,7 @@
 #include "analysis/timeline.h"
 #include "output/page_cpus.h"
 #include "output/page_listings.h"
+#include "output/sharing_json.h"
 
 /* A page grows with the slots that each stack is in, so a long recording gets fewer. */
 enum { MOST_SLOTS = 2000, FEWEST_SLOTS = 200, SAMPLES_AT_MOST_SLOTS = 500000 };
@@ -85,7 +86,7 @@ static json_t *add_series(Page *page, const Table *table)
     return numbers;
 }
 
-void page_write(const Histogram *histogram, const Histogram *wall, const GArray *stays,
+void page_write(const Histogram *histogram, const PageExtras *extras,
                 const AnnotationOptions *options, Terminal *terminal)
 {
     const Profile *profile = histogram->profile;
@@ -95,10 +96,13 @@ void page_write(const Histogram *histogram, const Histogram *wall, const GArray 
     Page page = {.profile = profile, .stack_of = stack_of, .threads = threads};
     page_data_init(&page.data, profile, title);
     choose_scale(&page);
-    if (stays && page.slot_ns)
-        page_cpus_add(&page.data, stays, page.start);
+    if (extras->stays && page.slot_ns)
+        page_cpus_add(&page.data, extras->stays, page.start);
+    if (extras->sharing)
+        json_object_set_new(page.data.root, "sharing", sharing_json(extras->sharing));
 
     g_autoptr(GArray) views = ARRAY_OF(PageView);
+    const Histogram *wall = extras->wall;
     json_t *wall_series = wall && wall->tables->len ? json_array() : NULL;
     if (wall_series) {
         g_array_append_vals(views, &(PageView){wall, wall->tables->pdata[0]}, 1);

@@ -3,9 +3,16 @@
 #pragma once
 
 #include "analysis/annotation.h"
+#include "analysis/sharing.h"
 #include "output/terminal.h"
 
-/* The histogram is of single events, and its profile has TIMELINE_EXTRAS. `wall` is the same
- * profile's wall-clock view, or NULL. */
-void page_write(const Histogram *histogram, const Histogram *wall, const GArray *stays,
+/* Each is of the same profile, or is NULL. */
+typedef struct {
+    const Histogram *wall;
+    const GArray *stays;
+    const Sharing *sharing;
+} PageExtras;
+
+/* The histogram is of single events, and its profile has TIMELINE_EXTRAS. */
+void page_write(const Histogram *histogram, const PageExtras *extras,
                 const AnnotationOptions *options, Terminal *terminal);

@@ -107,6 +107,7 @@ GPtrArray *table_notes(const Table *table)
     add_flaws(notes, table, FLAW_UNNAMED, "Samples without a name");
     add_flaws(notes, table, FLAW_CUT, "Stacks cut short");
     add_flaws(notes, table, FLAW_STACKLESS, "Waits without a stack");
+    add_flaws(notes, table, FLAW_ADDRESSLESS, "Samples whose data address is unknown");
     return notes;
 }
 
@@ -120,6 +121,43 @@ void table_notes_write(const Table *table, const char *margin, GString *out)
     }
 }
 
+void estimate_write_shares(const u64 by_certainty[CERTAINTY_COUNT], GString *out)
+{
+    u64 all = 0;
+    for (Certainty certainty = ADDRESS_ESTIMATED; certainty < CERTAINTY_COUNT; certainty++)
+        all += by_certainty[certainty];
+    text_add(out, "Estimated from the clock, and weighted by time: ");
+    text_percent(out, percent_of(by_certainty[ADDRESS_ESTIMATED], all), 0);
+    text_add(out, " at known addresses, ");
+    text_percent(
+        out, percent_of(all - by_certainty[ADDRESS_ESTIMATED] - by_certainty[ADDRESS_NONE], all),
+        0);
+    text_add(out, " unknown, ");
+    text_percent(out, percent_of(by_certainty[ADDRESS_NONE], all), 0);
+    text_add(out, " at no access");
+}
+
+static void write_weight(const Query *query, const Table *table, GString *out)
+{
+    if (query->is_of_accesses && event_is_estimated(table_event(table)))
+        estimate_write_shares(table->period_by_certainty, out);
+    else
+        g_string_append_printf(out, "%s: %" PRIu64,
+                               query->profile.weighs_latency ? "Total weight "
+                                                             : "Event count (approx.)",
+                               table->period);
+}
+
+static void write_sort_order(const Query *query, GString *out)
+{
+    const char *before = "# Sort order   : ";
+    FOR_EACH(Field, key, query->keys) {
+        g_string_append_printf(out, "%s%s", before, key->name);
+        before = ",";
+    }
+    text_add(out, query->keys->len ? "\n" : "");
+}
+
 void table_heading_write(const Query *query, const Table *table, GString *out)
 {
     text_add(out, "# ");
@@ -129,7 +167,10 @@ void table_heading_write(const Query *query, const Table *table, GString *out)
         write_wall_time(out, query->clock, table);
     } else {
         write_event_names(out, table);
-        g_string_append_printf(out, "\n# Event count (approx.): %" PRIu64 "\n", table->period);
+        write_weight(query, table, g_string_append(out, "\n# "));
+        text_char(out, '\n');
+        if (query->options.memory.is_on)
+            write_sort_order(query, out);
     }
     table_notes_write(table, "# ", out);
     text_add(out, "#\n");
@@ -140,7 +181,7 @@ void table_title_write(const Query *query, const Table *table, GString *out)
     write_sample_count(out, table->samples);
     if (!query->clock) {
         write_event_names(out, table);
-        g_string_append_printf(out, ", Event count (approx.): %" PRIu64, table->period);
+        write_weight(query, table, g_string_append(out, ", "));
         return;
     }
     text_add(out, ", Wall-clock time: ");

@@ -37,11 +37,13 @@ static void add_key(const Document *document, const Row *row, const Field *field
     style.is_bare = true;
     if (!field_applies_to(field, row->subject.context->event))
         return;
-    if (!field->number)
-        field->write(field, &row->subject, &style, document->scratch);
-    json_object_set_new(keys, field->name,
-                        field->number ? json_integer(field->number(&row->subject))
-                                      : take_scratch(document));
+    field->write(field, &row->subject, &style, document->scratch);
+    json_t *value = !field->number ? json_string(document->scratch->str)
+                    : str_equal(document->scratch->str, "N/A")
+                        ? json_null()
+                        : json_integer(field->number(&row->subject));
+    g_string_truncate(document->scratch, 0);
+    json_object_set_new(keys, field->name, value);
 }
 
 /* A flat list, each node after its parent: stacks can be deeper than JSON readers nest. */
@@ -84,8 +86,10 @@ static json_t *rows_array(const Document *document, const GPtrArray *rows)
 
 static json_t *flaws_array(const Table *table)
 {
-    static const char *const kinds[] = {
-        [FLAW_UNNAMED] = "unnamed", [FLAW_CUT] = "cut", [FLAW_STACKLESS] = "stackless"};
+    static const char *const kinds[] = {[FLAW_UNNAMED] = "unnamed",
+                                        [FLAW_CUT] = "cut",
+                                        [FLAW_STACKLESS] = "stackless",
+                                        [FLAW_ADDRESSLESS] = "addressless"};
     json_t *array = json_array();
     g_auto(Arena) arena = {0};
     FOR_EACH(Flaw, flaw, table->flaws) {
@@ -109,7 +113,10 @@ static json_t *table_object(const Document *document)
                                                 document->query->clock ? "wall-clock" : event->name,
                                                 "period", json_count(table->totals[member])));
     }
-    return json_pack("{so so so so so}", "events", events, "samples", json_count(table->samples),
+    const bool is_estimate =
+        document->query->is_of_accesses && event_is_estimated(table_event(table));
+    return json_pack("{so so* so so so so}", "events", events, "is_estimate",
+                     is_estimate ? json_true() : NULL, "samples", json_count(table->samples),
                      "cut_stacks", json_count(table->cut_samples), "flaws", flaws_array(table),
                      "rows", rows_array(document, table->rows));
 }

@@ -1,6 +1,7 @@
 /* The fields of a sample that take some spelling out. */
 #pragma once
 
+#include "field/source_text.h"
 #include "format/sample.h"
 #include "unwind/arch.h"
 
@@ -9,7 +10,6 @@ const char *register_name(const Arch *arch, unsigned number);
 void registers_text_write(const SampleRegisters *registers, const Arch *arch, GString *out);
 
 void data_source_text_write(u64 data_source, GString *out);
-void page_size_text_write(u64 size, GString *out);
 /* "/P/-/-/3/COND", after a branch's two ends. */
 void branch_flags_text_write(const Branch *branch, GString *out);
 /* The letters of script's "misc" field. */

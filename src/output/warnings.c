@@ -57,7 +57,17 @@ static void add_skips(GPtrArray *list, const Session *session)
     if (census->cut_stacks)
         add(list, "note: %" PRIu64 " stack%s cut short of the thread's first function",
             census->cut_stacks, census->cut_stacks == 1 ? " is" : "s are");
-    if (census->records[RECORD_AUXTRACE])
+    const u64 broken = session->reader ? reader_broken_operations(session->reader) : 0;
+    if (broken)
+        add(list, "warning: skipped %" PRIu64 " run%s of Arm SPE packets that could not be decoded",
+            broken, plural(broken));
+    if (census->aux_overflows)
+        add(list,
+            "warning: hardware trace was lost %" PRIu64
+            " time%s, as its buffer was full (record with a larger -m or -c)",
+            census->aux_overflows, plural(census->aux_overflows));
+    if (census->records[RECORD_AUXTRACE] && session->reader &&
+        !reader_decodes_trace(session->reader))
         add(list,
             "note: skipped %" PRIu64
             " bytes of hardware trace (AUX) data, which perch does not decode",

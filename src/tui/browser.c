@@ -206,6 +206,10 @@ bool browser_run(const BrowserOptions *options, GError **error)
     lens_init(&browser.lens, options->query);
     browser_push(&browser, table_view_new());
     turn_to(&browser, options->profile ?: live_refresh(options->live, false));
+    if (options->sharing) {
+        browser_push(&browser, sharing_view_new(&browser));
+        browser.first_view = browser_view(&browser);
+    }
     while (!browser.is_over) {
         browser_draw(&browser);
         const Key key = wait_for_key(&browser, browser.is_paused);

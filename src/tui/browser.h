@@ -3,6 +3,7 @@
 
 #include "engine/live.h"
 #include "output/code_lines.h"
+#include "output/sharing_text.h"
 
 #define WAITING_FOR_CODE "The function to annotate has no samples yet."
 #define NO_ROWS "Nothing passes the filters."
@@ -15,6 +16,8 @@ typedef struct {
     CodeStyle code_style;
     bool starts_in_code;
     const char *first_function; /* whose code that is; NULL: the hottest */
+    const Sharing *sharing;     /* if set, it starts with these cache lines */
+    SharingLayout sharing_layout;
 
     Live *live;
     u64 refresh_ns;

@@ -38,7 +38,7 @@ static bool has_warnings(const Browser *browser)
     return browser->warning_count;
 }
 
-/* The table under the code that `annotate` opened is not something that the user came from. */
+/* The table under what `annotate` or `c2c` opened is not something that the user came from. */
 static void leave(Browser *browser)
 {
     browser->is_over = browser->views->len == 2 && browser->views->pdata[1] == browser->first_view;

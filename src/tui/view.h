@@ -60,7 +60,7 @@ struct Browser {
     Lens lens;
     u64 generation;
     GPtrArray *views;
-    const View *first_view; /* the code that a recording was opened at, while that lasts */
+    const View *first_view; /* that a recording was opened at, over the table, while that lasts */
     Key key;                /* that is being acted on */
     GString *message;       /* shown until the next key */
     guint warning_count;
@@ -73,6 +73,7 @@ struct Browser {
 
 View *table_view_new(void);
 View *flame_view_new(void);
+View *sharing_view_new(const Browser *browser);
 /* NULL, with a message, if there is no code to show. The cursor starts near `place`, if given. */
 View *code_view_new(Browser *browser, const Binary *binary, const Symbol *function,
                     const Place *place);

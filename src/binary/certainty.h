@@ -1,0 +1,15 @@
+/* How well a sample's data address is known. */
+#pragma once
+
+typedef enum {
+    ADDRESS_MEASURED,
+    ADDRESS_ESTIMATED,
+    ADDRESS_NONE, /* no memory was being touched */
+    /* The rest are the reasons for not knowing. */
+    ADDRESS_OVERWRITTEN,
+    ADDRESS_AFTER_JOIN,
+    ADDRESS_NOT_IN_REGISTERS,
+    ADDRESS_WITHOUT_CODE,
+    ADDRESS_IN_KERNEL,
+    CERTAINTY_COUNT,
+} Certainty;
