@@ -25,17 +25,22 @@ def operands(recorder):
     return program, symbols(program)
 
 
-def write(operands, samples):
+def write(operands, samples, fields="addr cpu data_src", shared=()):
     """A sample is a label, and what else is not as usual."""
     program, labels = operands
     recording = Recording(
-        [Event(fields="ip tid time addr cpu period user_regs data_src", register_mask=0xFF01FF)]
+        [Event(fields=f"ip tid time period user_regs {fields}", register_mask=0xFF01FF)]
     )
     recording.comm("app")
     recording.fork(100, 100, tid=101)
     recording.mmap(program, 0x401000, 0x1000, 0x1000)
     recording.mmap("//anon", 0x402000, 0x1000, protection=3)
     recording.mmap("//anon", DI, 0x1000, protection=3)
+    for pid, start, inode in shared:
+        recording.mmap(program, 0x401000, 0x1000, 0x1000, pid=pid)
+        recording.mmap(
+            "/dev/zero (deleted)", start, 0x1000, pid=pid, inode=inode, protection=3, flags=1
+        )
     for moment, (label, values) in enumerate(samples, 1):
         values = {
             "ip": labels[label],
@@ -61,6 +66,7 @@ def test_the_address_that_each_instruction_touches(perch, operands):
         "before_store": ("before_store", DI, STORE),
         "after_own_index": (None, DI + (SI << 3 & 0x18), LOAD),
         "after_own_base": (None, words + 8, LOAD),
+        "at_test": (None, DI, LOAD | STORE | LOCKED),
         "at_copy": ("at_copy", DI, STORE),
     }
     write(operands, [(label, {}) for label in expected])
@@ -73,8 +79,8 @@ def test_the_address_that_each_instruction_touches(perch, operands):
     assert perch.lines(
         "mem", "report", "-s", "data,local_weight,mem,tlb,snoop,blocked,phys_daddr"
     ) == [
-        "77.78% 7 [heap] N/A N/A N/A N/A N/A N/A",
-        "22.22% 2 words N/A N/A N/A N/A N/A N/A",
+        "80.00% 8 [heap] N/A N/A N/A N/A N/A N/A",
+        "20.00% 2 words N/A N/A N/A N/A N/A N/A",
     ]
 
 
@@ -82,7 +88,9 @@ def test_the_address_that_each_instruction_touches(perch, operands):
     "label, values, reason",
     [
         ("after_chase", {}, "overwrote the register"),
-        ("after_stale_index", {}, "overwrote the register"),
+        ("after_table_less_one", {}, "overwrote its index"),
+        ("at_moving_test", {}, "previous instruction is uncertain"),
+        ("at_skipped_test", {}, "previous instruction is uncertain"),
         ("at_join", {}, "previous instruction is uncertain"),
         ("after_thread_local", {}, "thread-local"),
         ("after_load", {"mode": KERNEL}, "in the kernel"),
@@ -109,6 +117,25 @@ def test_a_guess_can_be_asked_for(perch, operands):
     assert perch.lines("mem", "report", "-s", "data", "--guess-previous") == ["100.00% 1 [heap]"]
 
 
+@pytest.mark.parametrize("label, name", [("after_table", "table"), ("after_stale_index", "[heap]")])
+def test_an_array_is_named_when_only_the_index_is_lost(perch, operands, label, name):
+    write(operands, [(label, {})])
+    assert perch.lines("mem", "report", "-s", "data,dcacheline") == [f"100.00% 1 {name} N/A"]
+
+
+def test_too_little_is_known_to_say_that_nothing_is_contended(perch, operands):
+    write(operands, [("at_join", {})])
+    assert re.search("Cannot tell: .*100.00% .*--guess-previous", perch("c2c", "report"))
+    write(operands, [("at_entry", {})], fields="addr data_src")
+    assert "which CPU" in perch.refusal("c2c", "report")
+
+
+def test_options_that_an_estimate_cannot_heed(perch):
+    assert "--type" in perch.refusal("mem", "record", "-t", "load", "-e", "cpu-clock", "true")
+    assert "physical" in perch.run("mem", "record", "-p", "-e", "cpu-clock:u", "true").stderr
+    assert "REGS_USER" in perch("evlist", "-v")
+
+
 def lines(perch, *words):
     return json.loads(perch("c2c", "report", "--json", *words))["lines"]
 
@@ -128,6 +155,14 @@ def lines(perch, *words):
 )
 def test_what_counts_as_contention(perch, operands, label, other, kinds):
     write(operands, [(label, {}), (label, {"tid": 101, "cpu": 1, **other})] * 5)
+    assert [line["sharing"] for line in lines(perch)] == kinds
+
+
+@pytest.mark.parametrize("start, inode, kinds", [(2 * DI, 7, ["false"]), (DI, 8, [])])
+def test_shared_memory_is_known_by_its_inode(perch, operands, start, inode, kinds):
+    other = {"pid": 200, "tid": 200, "cpu": 1, "di": start + 16}
+    samples = [("before_store", {}), ("before_store", other)] * 5
+    write(operands, samples, shared=[(100, DI, 7), (200, start, inode)])
     assert [line["sharing"] for line in lines(perch)] == kinds
 
 
@@ -169,6 +204,7 @@ def main_sides(line):
     [
         ("atomic", "false", "counters.hits counters.misses"),
         ("plain", "false", "counters.hits counters.misses"),
+        ("until_told", "false", "counters.hits counters.misses"),
         ("same", "true", "counters.hits"),
         ("nested", "false", "slots[2].counts[0][1] slots[2].counts[1][2]"),
         ("array_atomic heap", "false", "[heap]"),

@@ -35,6 +35,7 @@ interface PageData {
 /** What `c2c report --json` prints: docs/c2c.md has the rest of it. */
 interface Sharing {
   is_estimate: boolean;
+  summary: string;
   unknown_percent: number;
   line_size: number;
   totals: Traffic;

@@ -45,15 +45,10 @@ class SharingView {
 
   render = derived(
     () => [this.sharing],
-    ({ lines, totals, is_estimate, unknown_percent }) => {
-      const found = !lines.length
-        ? "No cache line is contended."
-        : is_estimate
-          ? `${formatShare(totals.percent / 100)} of the time went on contended cache lines.`
-          : `Cache lines by their share of ${formatCount(totals.contended, "contended load")}.`;
+    ({ summary, lines, is_estimate, unknown_percent }) => {
       const unknown = formatShare(unknown_percent / 100);
-      const method = ` This is estimated from the clock; ${unknown} of the time has no known address.`;
-      setText("sharing-summary", found + (is_estimate ? method : ""));
+      const method = ` ${unknown} of the time has no known address.`;
+      setText("sharing-summary", summary + (is_estimate && lines.length ? method : ""));
       byId("cache-lines").hidden = byId("cache-line").hidden = !lines.length;
       byId("cache-lines").style.setProperty("--rows", String(lines.length));
       this.lines.reset(lines.length);

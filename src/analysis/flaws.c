@@ -109,6 +109,8 @@ static const char *why_addressless(Certainty certainty)
     switch (certainty) {
     case ADDRESS_OVERWRITTEN:
         return "the instruction overwrote the register that held it, as in following a pointer";
+    case ADDRESS_WITHOUT_INDEX:
+        return "the instruction overwrote its index, so at most the array is known";
     case ADDRESS_AFTER_JOIN:
         return "a jump leads there too, so the previous instruction is uncertain (--guess-previous "
                "takes the one above it)";

@@ -159,7 +159,7 @@ bool query_can_show_sharing(const Header *header)
     const u64 wanted = PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
     FOR_EACH_POINTER(Event, event, header->events)
         if ((event->attr.sample_type & wanted) == wanted &&
-            (event_is_estimated(event) || event->attr.sample_type & PERF_SAMPLE_WEIGHT_TYPE))
+            event->attr.sample_type & PERF_SAMPLE_WEIGHT_TYPE)
             return true;
     return false;
 }
@@ -188,6 +188,7 @@ static bool settle_accesses(Query *query, const Session *session, GError **error
                     "memory accesses cannot be shown together with tracepoints, branches or waits");
     /* Whose stack it is depends on the thread. */
     profile->needs |= NEEDS_ACCESS | NEEDS_PID | NEEDS_TID;
+    profile->is_of_accesses = query->is_of_accesses;
     profile->weighs_latency = mode->is_on;
     profile->operations = mode->operations;
     query->detail |= DETAIL_SYMBOLS;

@@ -17,8 +17,7 @@ typedef struct {
 
 /*
  * Two are rivals if they are of different threads on different CPUs, at most `window` apart, and
- * either writes. They are on the same bytes if what one writes is also usual for the other's
- * thread, so that the parts of a mutex are not taken for neighbours. This sorts the Touches by
- * time.
+ * either writes. They are on the same bytes if each one's are also usual for the other's thread, so
+ * that the parts of a mutex are not taken for neighbours. This sorts the Touches by time.
  */
 void rivalry_find(GArray *touches, u64 window);

@@ -64,7 +64,8 @@ static Candidate *candidate_of(const Sharing *sharing, InternTable *candidates, 
     const bool is_kernels = (i64)access->address < 0;
     const u64 key[] = {access->is_shared ? access->binary : 0,
                        access->is_shared || is_kernels ? 0 : (u64)tally->context->pid,
-                       (access->is_shared ? access->offset : access->address) / sharing->line_size};
+                       (access->is_shared ? access->shared_place : access->address) /
+                           sharing->line_size};
     return intern(candidates, key, sizeof key);
 }
 
@@ -260,6 +261,14 @@ Sharing *sharing_new(const Profile *profile, const Query *query, const SharingOp
     }
     g_array_sort(sharing->lines, compare_lines);
     return sharing;
+}
+
+double sharing_unknown_percent(const Sharing *sharing)
+{
+    u64 unknown = 0;
+    for (Certainty certainty = ADDRESS_NONE + 1; certainty < CERTAINTY_COUNT; certainty++)
+        unknown += sharing->period_by_certainty[certainty];
+    return percent_of(unknown, sharing->whole);
 }
 
 void sharing_free(Sharing *sharing)

@@ -73,6 +73,9 @@ typedef struct {
 Sharing *sharing_new(const Profile *profile, const Query *query, const SharingOptions *options);
 void sharing_free(Sharing *sharing);
 
+/* The share of an estimate's time whose addresses are not known. */
+double sharing_unknown_percent(const Sharing *sharing);
+
 static inline bool sharing_splits_by(const Sharing *sharing, unsigned key)
 {
     return key_list_has(&sharing->options.side_keys, key);

@@ -2,7 +2,7 @@
 
 #include "binary/contents.h"
 
-enum { LONGEST_LOOK_AHEAD = 4 };
+enum { LONGEST_LOOK_AHEAD = 4, LONGEST_LOOP = 16 };
 
 static bool is_repeated(const Instruction *instruction)
 {
@@ -73,6 +73,49 @@ static bool is_written_back(InstructionReader *reader, const Binary *binary,
     return false;
 }
 
+/*
+ * A `while` loop is entered by a jump to its test, which comes just after its body. A thread there
+ * has made the body's last access or has it ahead, and the address is the same if nothing on the
+ * way round changes its registers.
+ */
+static bool comes_round_to(InstructionReader *reader, const Binary *binary, Instruction next,
+                           const Instruction *access)
+{
+    const ZydisDecodedOperand *memory = memory_operand(access);
+    bool is_in_body = false;
+    for (unsigned i = 0; i < LONGEST_LOOP; i++) {
+        if (instruction_writes(&next, instruction_register(memory->mem.base)) ||
+            instruction_writes(&next, instruction_register(memory->mem.index)))
+            return false;
+        if (next.address == access->address)
+            return true;
+        const u64 target = instruction_jump_target(&next);
+        const bool goes_round = target && target <= access->address;
+        if (is_in_body ? next.is.meta.branch_type
+                       : !goes_round && (!instruction_falls_through(&next) ||
+                                         target == access->address + access->is.length))
+            return false;
+        is_in_body |= goes_round;
+        if (!instruction_at(reader, binary, goes_round ? target : next.address + next.is.length,
+                            &next))
+            return false;
+    }
+    return false;
+}
+
+/* A load often overwrites its index. What is left then says where the array is. */
+static bool find_array(AccessRule *rule, InstructionReader *reader, const Binary *binary,
+                       const Instruction *instruction, const ZydisDecodedOperand *memory)
+{
+    ZydisDecodedOperand without_index = *memory, without_base = *memory;
+    without_index.mem.index = without_base.mem.base = ZYDIS_REGISTER_NONE;
+    return memory->mem.index &&
+           (address_formula_derive(&rule->formula, reader, binary, instruction, &without_index,
+                                   true) ||
+            (memory->mem.scale == 1 && address_formula_derive(&rule->formula, reader, binary,
+                                                              instruction, &without_base, true)));
+}
+
 static Certainty describe(AccessRule *rule, InstructionReader *reader, const Binary *binary,
                           const Instruction *instruction, bool has_run)
 {
@@ -90,7 +133,8 @@ static Certainty describe(AccessRule *rule, InstructionReader *reader, const Bin
         return ADDRESS_NOT_IN_REGISTERS;
     return address_formula_derive(&rule->formula, reader, binary, instruction, memory, has_run)
                ? ADDRESS_ESTIMATED
-               : ADDRESS_OVERWRITTEN;
+           : find_array(rule, reader, binary, instruction, memory) ? ADDRESS_WITHOUT_INDEX
+                                                                   : ADDRESS_OVERWRITTEN;
 }
 
 static Certainty choose(AccessRule *rule, InstructionReader *reader, const Binary *binary,
@@ -105,7 +149,8 @@ static Certainty choose(AccessRule *rule, InstructionReader *reader, const Binar
                                 instruction_before(reader, binary, address, &previous) &&
                                 instruction_falls_through(&previous) && !is_repeated(&previous) &&
                                 memory_operand(&previous);
-    if (follows_access && start == START_JOINED && !guesses)
+    if (follows_access && start == START_JOINED && !guesses &&
+        !comes_round_to(reader, binary, next, &previous))
         return ADDRESS_AFTER_JOIN;
     return describe(rule, reader, binary, follows_access ? &previous : &next, follows_access);
 }

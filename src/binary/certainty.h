@@ -7,6 +7,7 @@ typedef enum {
     ADDRESS_NONE, /* no memory was being touched */
     /* The rest are the reasons for not knowing. */
     ADDRESS_OVERWRITTEN,
+    ADDRESS_WITHOUT_INDEX, /* but its array may be known */
     ADDRESS_AFTER_JOIN,
     ADDRESS_NOT_IN_REGISTERS,
     ADDRESS_WITHOUT_CODE,

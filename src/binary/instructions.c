@@ -60,6 +60,19 @@ bool instruction_falls_through(const Instruction *instruction)
            category != ZYDIS_CATEGORY_INTERRUPT;
 }
 
+static bool is_jump(const Instruction *instruction)
+{
+    return instruction->is.meta.category == ZYDIS_CATEGORY_COND_BR ||
+           instruction->is.meta.category == ZYDIS_CATEGORY_UNCOND_BR;
+}
+
+u64 instruction_jump_target(const Instruction *instruction)
+{
+    return is_jump(instruction) && instruction->operands->type == ZYDIS_OPERAND_TYPE_IMMEDIATE
+               ? instruction->address + instruction->is.length + instruction->operands->imm.value.u
+               : 0;
+}
+
 bool instruction_writes(const Instruction *instruction, int number)
 {
     for (unsigned i = 0; number >= 0 && i < instruction->is.operand_count; i++) {
@@ -151,12 +164,12 @@ static void note(Survey *survey, const Instruction *instruction)
     const ZydisDecodedOperand *first = instruction->operands,
                               *memory = first + (instruction->is.mnemonic == ZYDIS_MNEMONIC_LEA);
     const u64 next = instruction->address + instruction->is.length;
-    const bool jumps = instruction->is.meta.category == ZYDIS_CATEGORY_COND_BR ||
-                       instruction->is.meta.category == ZYDIS_CATEGORY_UNCOND_BR;
+    const u64 target = instruction_jump_target(instruction);
+    const bool jumps = is_jump(instruction);
     const bool is_relative =
         memory->type == ZYDIS_OPERAND_TYPE_MEMORY && memory->mem.base == ZYDIS_REGISTER_RIP;
-    if (jumps && first->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
-        g_array_append_vals(survey->targets, &(u64){next + first->imm.value.u}, 1);
+    if (target)
+        g_array_append_val(survey->targets, target);
     else if (jumps && !is_relative)
         survey->computed_jumps++;
     if (memory->type == ZYDIS_OPERAND_TYPE_MEMORY &&

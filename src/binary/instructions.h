@@ -37,6 +37,8 @@ bool instruction_before(InstructionReader *reader, const Binary *binary, u64 add
 
 /* Whether the next instruction can follow at once, with no other code run between. */
 bool instruction_falls_through(const Instruction *instruction);
+/* 0 unless it is a jump to a fixed address. */
+u64 instruction_jump_target(const Instruction *instruction);
 /* `number` is as below. */
 bool instruction_writes(const Instruction *instruction, int number);
 

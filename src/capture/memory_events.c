@@ -156,9 +156,15 @@ static bool choose_usual(const GArray *offered, const MemoryRequest *request, bo
     return true;
 }
 
-/* Anything else that -e names is an event, as for record. */
-static void replace_tags(const GArray *offered, Selection *selection, GPtrArray *chosen)
+static bool is_clock(const char *name)
 {
+    return g_str_has_prefix(name, "cpu-clock") || g_str_has_prefix(name, "task-clock");
+}
+
+/* Anything else that -e names is an event, as for record. Returns whether there was none. */
+static bool replace_tags(const GArray *offered, Selection *selection, GPtrArray *chosen)
+{
+    bool are_tags = true;
     FOR_EACH(SelectionStep, step, selection->steps) {
         g_auto(GStrv) parts = g_strsplit(step->text ?: "", ",", -1);
         for (char **part = parts; step->kind == STEP_EVENTS && *part; part++) {
@@ -167,11 +173,31 @@ static void replace_tags(const GArray *offered, Selection *selection, GPtrArray 
                 g_ptr_array_add(chosen, (void *)event);
                 g_free(*part);
                 *part = g_strdup(event->events);
+            } else if (is_clock(*part) && tagged(offered, ESTIMATE_TAG)) {
+                g_ptr_array_add(chosen, (void *)tagged(offered, ESTIMATE_TAG));
             }
+            are_tags &= event != NULL;
         }
         g_autofree char *text = g_strjoinv(",", parts);
         step->text = g_intern_string(text);
     }
+    return are_tags;
+}
+
+static bool check_named(const MemoryRequest *request, bool are_tags, const GPtrArray *chosen,
+                        GError **error)
+{
+    if (!are_tags && (request->operations || request->least_latency))
+        return fail(error,
+                    "%s shapes only the events that '-e list' shows (leave it out, or give the "
+                    "event its own terms)",
+                    request->operations ? "--type" : "--ldlat");
+    FOR_EACH_POINTER(const MemoryEvent, event, chosen)
+        if (request->operations && event->operations != request->operations &&
+            !str_equal(event->tag, ESTIMATE_TAG) && !str_equal(event->tag, IBS_TAG))
+            return fail(error, "--type and -e %s ask for different accesses (leave one out)",
+                        event->tag);
+    return true;
 }
 
 static bool fit_estimate(const MemoryRequest *request, const Selection *selection,
@@ -182,6 +208,8 @@ static bool fit_estimate(const MemoryRequest *request, const Selection *selectio
                            "estimate only those of user code");
     if (request->least_latency)
         tell("warning: --ldlat does not apply to an estimate, which knows no latencies");
+    if (sampling->fields & (PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE))
+        tell("warning: an estimate knows neither physical addresses nor page sizes");
     for (unsigned i = 0; i < FORMULA_REGISTERS; i++)
         sampling->user_registers |= BIT(arch_x86_64.sampled_as[i]);
     return true;
@@ -206,9 +234,8 @@ bool memory_events_choose(const MemoryRequest *request, bool is_dry_run, Selecti
     g_autoptr(GArray) offered = memory_events_offered(request, selection);
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
     const bool are_named = selection_has_events(selection);
-    if (are_named)
-        replace_tags(offered, selection, chosen);
-    else if (!choose_usual(offered, request, is_dry_run, chosen, tell, error))
+    if (are_named ? !check_named(request, replace_tags(offered, selection, chosen), chosen, error)
+                  : !choose_usual(offered, request, is_dry_run, chosen, tell, error))
         return false;
 
     /* Processors that need a leader for loads also tell how long the instruction took. */

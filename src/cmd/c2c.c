@@ -91,8 +91,14 @@ static bool show(Invocation *invocation, Settings *settings, Session *session, G
 static bool check_recording(const Invocation *invocation, const Session *session, GError **error)
 {
     bool is_estimate = false;
-    FOR_EACH_POINTER(Event, event, session->header->events)
+    FOR_EACH_POINTER(Event, event, session->header->events) {
         is_estimate |= event_is_estimated(event);
+        if (event_is_estimated(event) && !(event->attr.sample_type & PERF_SAMPLE_CPU))
+            return fail(error,
+                        "%s does not say which CPU each sample was on, which an estimate of "
+                        "contention needs (make one with 'perch c2c record')",
+                        reader_path(session->reader));
+    }
     if (is_estimate && invocation_has_any(invocation, "display"))
         return fail(error, "--display: this recording is an estimate, which knows no snoops, and "
                            "is ranked by time");
@@ -105,8 +111,8 @@ static bool run_report(Invocation *invocation, GError **error)
 {
     Settings settings = {INPUT_DEFAULTS, .page.shows_sharing = true};
     if (!invocation_parse(invocation, &settings, error) ||
-        !invocation_excludes(invocation, "json", "stats html", error) ||
-        !invocation_excludes(invocation, "html", "stats", error) ||
+        !invocation_excludes(invocation, "json", "stats html source", error) ||
+        !invocation_excludes(invocation, "html", "stats full-source-path", error) ||
         !interface_choose(invocation, &settings.browses, "json html stats", error))
         return false;
     g_autoptr(Session) session = input_open(invocation, &settings.input, error);

@@ -65,7 +65,10 @@ static const Surroundings *surroundings_of(AccessReader *reader, const StackRead
 {
     reader->surroundings = reader->surroundings ?: intern_table_new(sizeof(Surroundings));
     Surroundings *around = intern(reader->surroundings, (const void *)&mapping, sizeof mapping);
-    if (!around->is_known)
+    /* A file's code may be mapped after its data, and samples come in any order. */
+    const bool is_stale = around->code ? around->code->since > stacks->locator.moment
+                                       : is_of_kind(stacks, mapping, BINARY_FILE);
+    if (!around->is_known || is_stale)
         *around = (Surroundings){true, find_code(stacks, mapping), find_stack_end(stacks, mapping)};
     return around;
 }
@@ -80,9 +83,7 @@ static u64 stack_holding(AccessReader *reader, StackReader *stacks, u64 address)
 static void locate(AccessReader *reader, StackReader *stacks, Access *access)
 {
     const Mapping *mapping = locator_mapping(&stacks->locator, access->cpu_mode, access->address);
-    const Frame frame = frame_in(mapping, access->cpu_mode, access->address, FRAME_EXACT);
-    access->binary = frame.binary;
-    access->offset = frame.offset;
+    access->binary = mapping ? mapping->binary : 0;
     if (!mapping || access->cpu_mode != PERF_RECORD_MISC_USER)
         return;
     const Mapping *code = surroundings_of(reader, stacks, mapping)->code;
@@ -90,6 +91,7 @@ static void locate(AccessReader *reader, StackReader *stacks, Access *access)
     access->code_offset = code ? access->address + code->to_offset : 0;
     access->stack = stack_holding(reader, stacks, access->address);
     access->is_shared = mapping->is_shared;
+    access->shared_place = mapping->is_shared ? access->address + mapping->to_shared : 0;
 }
 
 static const AccessRule *rule_at(AccessReader *reader, const Catalog *catalog, Frame frame)
@@ -131,7 +133,7 @@ static Certainty estimate(AccessReader *reader, StackReader *stacks, const Sampl
                       : rule->size ? 0
                                    : SOURCE_BITS(LOCK, NA));
     access->sampled_stack = stack_holding(reader, stacks, registers[arch_x86_64.sp]);
-    if (rule->certainty == ADDRESS_ESTIMATED)
+    if (rule->certainty == ADDRESS_ESTIMATED || rule->certainty == ADDRESS_WITHOUT_INDEX)
         access->address = address_formula_evaluate(&rule->formula, registers);
     return rule->certainty;
 }
@@ -151,8 +153,10 @@ void access_reader_read(AccessReader *reader, StackReader *stacks, const Event *
         if (event->is_traced && !(access->source & (SOURCE_READS | SOURCE_WRITES)))
             access->certainty = ADDRESS_NONE;
     }
-    if (access_has_address(access))
+    if (access_has_address(access) || access->address)
         locate(reader, stacks, access);
+    if (!access_has_address(access))
+        access->address = 0;
 }
 
 bool access_is_wanted(const Access *access, const Event *event, u64 operations)

@@ -93,8 +93,11 @@ void counter_add(Counter *counter, Worker *worker)
         key->frames[0] = worker_sample_frame(worker);
     } else {
         key->frames[0] = worker_access(worker, &access);
-        if (!access_is_wanted(&access, worker->event, query->operations))
-            return;
+        if (!access_is_wanted(&access, worker->event, query->operations)) {
+            if (query->is_of_accesses)
+                return;
+            access = (Access){.certainty = ADDRESS_NONE};
+        }
         raw = (Bytes){(const u8 *)&access, key->context.raw_size = sizeof access};
         if (query->weighs_latency && access.certainty == ADDRESS_MEASURED)
             period = MAX(sample->weight, 1);

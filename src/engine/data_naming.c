@@ -4,6 +4,7 @@
 #include "binary/globals.h"
 
 enum { SEVERAL_THREADS = -1 };
+enum { LARGEST_ELEMENT = 256, SMALLEST_ARRAY = 4096 };
 
 typedef struct {
     Profile *profile;
@@ -67,6 +68,13 @@ static const char *keep(const Naming *naming, const GString *name)
     return *kept = *kept ?: arena_string(&naming->profile->arena, name->str, name->len);
 }
 
+/* For `a[i - 1]`, a compiler's base is in whatever comes before `a`. */
+static bool is_start_of_array(Global global)
+{
+    return global.symbol && global.offset < LARGEST_ELEMENT &&
+           global.symbol->size >= SMALLEST_ARRAY;
+}
+
 static Datum name_datum(const Naming *naming, const Tally *tally)
 {
     const Catalog *catalog = naming->profile->session->catalog;
@@ -79,6 +87,8 @@ static Datum name_datum(const Naming *naming, const Tally *tally)
                           : mapped->identity.kind == BINARY_KERNEL
                               ? global_in_kernel(mapped, access->address, name, exact_name)
                               : (Global){0};
+    if (!access_has_address(access) && global.is_inside && !is_start_of_array(global))
+        return (Datum){access, catalog_binary(catalog, 0), .name = "[unknown]", "[unknown]"};
     const Binary *object = global.is_inside && access->code ? code : mapped;
     if (!global.symbol)
         write_region(naming, tally, object, name);

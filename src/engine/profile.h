@@ -13,6 +13,7 @@ typedef struct {
     u64 time_quantum;
     const Filter *filter;
     const Visitor *companion; /* if set, a sequential one that shares the pass */
+    bool is_of_accesses;      /* other samples are left out */
     bool weighs_latency;      /* in place of the period, where hardware measured it */
     u64 operations; /* SOURCE_READS or SOURCE_WRITES, for only that kind of access; or 0 */
 } ProfileQuery;

@@ -12,7 +12,7 @@ enum { CACHE_LINE_SIZE = 64 };
 typedef struct {
     u64 address, physical_address, page_size;
     u64 source;        /* see format/data_source.h */
-    u64 offset;        /* in `binary`, which is what was mapped there */
+    u64 shared_place;  /* alike in each process that shares `binary`, which was mapped there */
     u64 code_offset;   /* in `code`, which is the file that it may be a variable of */
     u64 stack;         /* the start of what is laid out like a thread's stack, if it is in one */
     u64 sampled_stack; /* the same, for the thread's stack pointer */

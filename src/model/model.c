@@ -171,6 +171,13 @@ void model_mark_binaries(const Model *model, bool *is_used)
         space_mark_binaries(space, is_used);
 }
 
+/* Pieces of shared memory have one name and one Binary, so inodes spread them far apart. */
+static u64 shared_origin(const MmapRecord *mmap)
+{
+    const u64 golden_ratio = 0x9e3779b97f4a7c15, page = 4096;
+    return (mmap->inode ^ (u64)mmap->minor << 44) * golden_ratio & -page;
+}
+
 static void map(Model *model, Space *space, const MmapRecord *mmap, const Binary *binary,
                 u64 moment)
 {
@@ -182,7 +189,8 @@ static void map(Model *model, Space *space, const MmapRecord *mmap, const Binary
                        mmap->protection & PROT_EXEC,
                        identity->kind == BINARY_JIT,
                        mmap->flags & MAP_SHARED,
-                       mmap->flags && !mmap->protection};
+                       mmap->flags && !mmap->protection,
+                       shared_origin(mmap) + mmap->file_offset - mmap->start};
     space_map(space, &model->arena, mmap->start, mmap->size, &mapping);
 }
 

@@ -9,6 +9,7 @@ typedef struct {
     u64 to_offset; /* what turns an address in it into an offset in its binary */
     u32 binary;
     bool is_executable, is_jit, is_shared, is_inaccessible;
+    u64 to_shared;  /* the same, into a number that is alike in each process that shares it */
     u64 start, end; /* as it was made; space_map sets these */
 } Mapping;
 

@@ -31,7 +31,9 @@ static void write_access(const Dump *dump, const Sample *sample, u64 ip, const A
     text_signed(next_cell(dump), sample->tid, width);
     write_address(dump, ip);
     write_address(dump, access->address);
-    if (dump->mode->shows_physical_address)
+    if (dump->mode->shows_physical_address && access->certainty == ADDRESS_ESTIMATED)
+        text_add(next_cell(dump), "N/A");
+    else if (dump->mode->shows_physical_address)
         write_address(dump, access->physical_address);
     if (dump->mode->shows_page_size)
         page_size_text_write(access->page_size, next_cell(dump));

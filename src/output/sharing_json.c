@@ -75,12 +75,11 @@ json_t *sharing_json(const Sharing *sharing)
     json_t *lines = json_array();
     FOR_EACH(SharedLine, line, sharing->lines)
         json_array_append_new(lines, line_object(sharing, line));
-    u64 unknown = 0;
-    for (Certainty certainty = ADDRESS_NONE + 1; certainty < CERTAINTY_COUNT; certainty++)
-        unknown += sharing->period_by_certainty[certainty];
-    return json_pack("{so sb sf si so so}", "lost_samples",
+    g_autoptr(GString) summary = g_string_new(NULL);
+    sharing_write_summary(sharing, summary);
+    return json_pack("{ss so sb sf si so so}", "summary", summary->str, "lost_samples",
                      json_count(census_lost(&sharing->profile->session->census)), "is_estimate",
-                     sharing->is_estimate, "unknown_percent", percent_of(unknown, sharing->whole),
+                     sharing->is_estimate, "unknown_percent", sharing_unknown_percent(sharing),
                      "line_size", (int)sharing->line_size, "totals",
                      traffic_object(sharing, &sharing->traffic), "lines", lines);
 }

@@ -5,7 +5,7 @@
 #include "output/report_heading.h"
 #include "output/short_name.h"
 
-enum { MOST_NAMES = 4, SYMBOL_WIDTH = 40 };
+enum { MOST_NAMES = 4, SYMBOL_WIDTH = 40, MOST_UNKNOWN_PERCENT = 25 };
 
 static const char *const kind_names[] = {
     [SHARING_UNKNOWN] = "unknown",    [SHARING_FALSE] = "false sharing",
@@ -123,7 +123,9 @@ void sharing_write_summary(const Sharing *sharing, GString *out)
 {
     static const char *const snoops[SNOOP_KINDS] = {"total HITMs", "local HITMs", "remote HITMs",
                                                     "peer snoops"};
-    if (!sharing->traffic.contended && !sharing->whole) {
+    if (!sharing->is_estimate && !sharing->traffic.loads) {
+        text_add(out, "Cannot tell: no load was sampled, and only loads show contention.");
+    } else if (!sharing->traffic.contended && !sharing->whole) {
         text_add(out, "No cache line is contended.");
     } else if (!sharing->is_estimate) {
         g_string_append_printf(out, "Cache lines by their share of %" PRIu64 " %s.", sharing->whole,
@@ -132,6 +134,12 @@ void sharing_write_summary(const Sharing *sharing, GString *out)
         text_add(out, "An estimated ");
         text_percent(out, percent_of(sharing->traffic.weight, sharing->whole), 0);
         text_add(out, " of the time went on contended cache lines.");
+    } else if (sharing_unknown_percent(sharing) > MOST_UNKNOWN_PERCENT) {
+        text_add(out, "Cannot tell: no contention was seen, but ");
+        text_percent(out, sharing_unknown_percent(sharing), 0);
+        text_add(out, " of the time has no known address");
+        text_add(out, sharing->period_by_certainty[ADDRESS_AFTER_JOIN] ? " (try --guess-previous)."
+                                                                       : ".");
     } else {
         text_add(out, "No cache line is contended, as far as this estimate can tell.");
     }

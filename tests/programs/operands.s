@@ -42,6 +42,26 @@ after_thread_local:
 at_join:
     dec %rcx
     jnz at_join
+    jmp at_test
+1:  lock incl (%rdi)
+at_test:
+    test %eax, %eax
+    jz 1b
+    jmp at_moving_test
+1:  add $8, %rdi
+    lock incl (%rdi)
+at_moving_test:
+    test %eax, %eax
+    jz 1b
+1:  js at_skipped_test
+    lock incl (%rdi)
+at_skipped_test:
+    test %eax, %eax
+    jz 1b
+    mov table(,%rax,4), %eax
+after_table:
+    mov table-4(,%rax,4), %eax
+after_table_less_one:
     call *(%rdi)
 after_call:
     nop
@@ -56,3 +76,7 @@ at_copy:
 words:
     .zero 64
     .size words, 64
+    .type table, @object
+table:
+    .zero 4096
+    .size table, 4096

@@ -2,10 +2,12 @@
 #define _GNU_SOURCE
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -34,6 +36,7 @@ static int table[TABLE_SIZE];
 static volatile long *elsewhere;
 static __thread volatile long own;
 static volatile long sink LINE;
+static _Atomic int is_told LINE;
 static pthread_barrier_t start;
 
 SCENE(atomic)
@@ -50,6 +53,20 @@ SCENE(plain)
         REPEAT counters.hits++;
     else
         REPEAT counters.misses++;
+}
+
+static void tell(int signal)
+{
+    is_told = signal;
+}
+
+SCENE(until_told)
+{
+    volatile long *mine = side ? &counters.hits : &counters.misses;
+    signal(SIGVTALRM, tell);
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = 400000}, NULL);
+    while (!is_told)
+        __atomic_fetch_add(mine, 1, __ATOMIC_RELAXED);
 }
 
 SCENE(same)
@@ -141,6 +158,7 @@ int main(int argc, char **argv)
         void (*scene)(int side);
     } scenes[] = {{"atomic", atomic},
                   {"plain", plain},
+                  {"until_told", until_told},
                   {"same", same},
                   {"apart", apart},
                   {"reading", reading},
