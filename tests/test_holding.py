@@ -1,7 +1,9 @@
 """Names that outlive the process, its files and its container."""
 
 import os
+import re
 import shutil
+import signal
 
 import pytest
 
@@ -181,3 +183,9 @@ def test_the_vdso_of_a_32_bit_program(perch):
     perch.compile("app", "app.c", "-m32")
     perch.record("-g", "./app")
     assert share(perch.stacks("--no-inline"), "^__kernel_vsyscall;.*main;") > 20
+
+
+def test_no_thread_blocks_the_fault_that_an_emptied_file_gives(perch):
+    perch.record("-g", "sh", "-c", "sleep 0.1; cat /proc/$PPID/task/*/status >threads")
+    masks = re.findall(r"SigBlk:\t(\w+)", (perch.home / "threads").read_text())
+    assert len(masks) > 1 and not any(int(mask, 16) >> signal.SIGBUS - 1 & 1 for mask in masks)

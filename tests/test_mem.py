@@ -68,8 +68,8 @@ def tried(perch, name, words, **options):
         (
             "hybrid",
             "mem record",
-            "{cpu_core/mem-loads-aux/,cpu_core/mem-loads,ldlat=30/}:P,cpu_atom/mem-loads,ldlat=30/P "
-            "cpu_core/mem-stores/P,cpu_atom/mem-stores/P",
+            "{cpu_core/mem-loads-aux/,cpu_core/mem-loads,ldlat=30/}:P,cpu_atom/mem-loads,ldlat=30/P"
+            " cpu_core/mem-stores/P,cpu_atom/mem-stores/P",
         ),
         ("zen4", "mem record", "ibs_op//"),
         ("zen4", "mem record -t load -U", "ibs_op/swfilt=1/"),
@@ -299,7 +299,10 @@ def test_lines_are_ranked_by_hitms(perch):
 
 def test_perf_counts_the_same_hitms(perch):
     write_sampled("cpu/mem-loads/P", CONTENTION)
-    theirs = run("unshare", "-m", PERF, "c2c", "report", "--stats", "-i", "perf.data").stdout
+    # For source lines, perf writes to an addr2line that has exited, and may die of it.
+    theirs = run(
+        "unshare", "-m", PERF, "c2c", "report", "--stats", "-i", "perf.data", restore_signals=False
+    ).stdout
     ours = perch("c2c", "report", "--stats")
     for label in (
         "Total records",

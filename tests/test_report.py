@@ -146,7 +146,7 @@ def test_lists_may_hold_template_commas_or_be_in_a_file(perch, report):
         ("--stats -c app", "--stats and --comms cannot be used together"),
         ("-D --time 1,2", "--dump-raw-trace and --time cannot"),
         ("--json -t ,", "--json and --field-separator cannot"),
-        ("--mem-mode", "--mem-mode is not supported"),
+        ("--mem-mode", "no data addresses"),
     ],
 )
 def test_refusals_name_the_cause(perch, report, options, cause):

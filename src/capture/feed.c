@@ -1,6 +1,7 @@
 #include "capture/feed.h"
 
 #include "base/file.h"
+#include "base/thread.h"
 #include "capture/present.h"
 #include "kernel/priority.h"
 
@@ -11,7 +12,7 @@ static void *drain(void *argument)
     Feed *feed = argument;
     Watch *watch = &feed->watch;
     sigset_t all;
-    sigfillset(&all);
+    thread_fill_signals(&all);
     pthread_sigmask(SIG_BLOCK, &all, NULL);
     priority_ask_for_prompt_wakeups();
     while (!feed->is_to_stop &&
