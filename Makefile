@@ -9,7 +9,7 @@ TABLES ?= $(or $(XDG_DATA_HOME),$(HOME)/.local/share)/perch/events
 unexport CMD
 profile: export PROFILE_COMMAND := $(value CMD)
 
-.PHONY: all profile event-tables test test-guest lint bench picture install clean
+.PHONY: all profile event-tables test test-guest lint bench picture install dist deb clean
 
 all:
 	@scripts/install-packages build
@@ -23,7 +23,7 @@ event-tables:
 	@scripts/fetch-event-tables '$(TABLES)'
 
 test: all
-	@scripts/install-packages test
+	@scripts/install-packages test deb
 	@test -d build-tables || scripts/fetch-event-tables build-tables
 	@$(MAKE) -s node_modules
 	@scripts/test
@@ -46,10 +46,20 @@ picture:
 
 install: all
 	meson configure build --prefix='$(abspath $(PREFIX))'
-	meson install -C build
+	meson install -C build --quiet
+	@$(if $(DESTDIR),,$(if $(filter /usr /usr/local,$(abspath $(PREFIX))),/sbin/ldconfig))
+
+dist:
+	@scripts/install-packages build
+	@scripts/build build build.ninja
+	meson dist -C build --no-tests
+
+deb:
+	@scripts/install-packages build deb
+	@scripts/build-deb
 
 clean:
-	rm -rf build build-asan build-tsan build-lint build-arm64 build-guests build-tables node_modules
+	rm -rf build build-asan build-tsan build-deb build-arm64 build-guests build-tables node_modules
 
 node_modules: package-lock.json
 	npm ci --loglevel=error

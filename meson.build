@@ -8,9 +8,12 @@ project(
 )
 
 cc = meson.get_compiler('c')
+for_wheel = get_option('wheel')
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-DPERCH_VERSION="@0@"'.format(meson.project_version()),
+  # Nothing of libperch's can be replaced from outside, so its code is as fast as the program's.
+  '-fno-semantic-interposition',
   '-Wshadow',
   '-Wformat=2',
   '-Wstrict-prototypes',
@@ -30,8 +33,6 @@ libraries = [
   dependency('liblzma'),
   dependency('libdeflate'),
   dependency('jansson'),
-  dependency('libprotobuf-c'),
-  dependency('ncursesw', include_type: 'system'),
   dependency('libxxhash').partial_dependency(compile_args: true),
   cc.find_library('m'),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
@@ -48,13 +49,72 @@ add_project_arguments(
   language: 'c',
 )
 
-subdir('web')
 subdir('src')
+public_headers = include_directories('include')
+if for_wheel
+  libperch = static_library('perch', library_sources, include_directories: public_headers, dependencies: core)
+  subdir('python')
+  subdir_done()
+endif
+
+libperch = shared_library(
+  'perch',
+  library_sources,
+  include_directories: public_headers,
+  dependencies: core,
+  link_args: '-Wl,--version-script=' + exports,
+  link_depends: exports,
+  version: '0.1.0',
+  install: true,
+)
+install_headers('include/perch.h')
+import('pkgconfig').generate(
+  name: 'libperch',
+  description: 'Read perf.data files, count events, and receive their records',
+  libraries: ['-L${libdir}', '-lperch'],
+)
+
+subdir('python')
+subdir('web')
 subdir('jvmti')
 
-executable('perch', command_sources, dependencies: core, install: true)
+perch = executable(
+  'perch',
+  program_sources,
+  page_source,
+  script_host_source,
+  pprof_sources,
+  dependencies: [core, dependency('libprotobuf-c'), dependency('ncursesw', include_type: 'system')],
+  install: true,
+)
+# With this folder first in PATH, programs that run perf get perch.
+install_symlink(
+  'perf',
+  install_dir: get_option('libexecdir') / 'perch',
+  pointing_to: get_option('prefix') / get_option('bindir') / 'perch',
+)
+
+if not meson.is_cross_build()
+  custom_target(
+    output: 'man1',
+    command: [perch, 'help', '--man', '@OUTPUT@'],
+    install: true,
+    install_dir: get_option('mandir'),
+  )
+endif
+data = get_option('datadir')
+install_subdir('docs', install_dir: data / 'doc/perch', strip_directory: true)
+install_subdir('examples', install_dir: data / 'doc/perch')
+install_data('completion/perch.bash', install_dir: data / 'bash-completion/completions', rename: 'perch')
+install_data('completion/perch.fish', install_dir: data / 'fish/vendor_completions.d')
+install_data(
+  'completion/perch.zsh',
+  install_dir: data / 'zsh' / (get_option('prefix') == '/usr' ? 'vendor-completions' : 'site-functions'),
+  rename: '_perch',
+)
+
 if is_variable('agent_sources')
-  shared_module(
+  shared_library(
     'perch-jvmti',
     agent_sources,
     c_args: agent_arguments,
@@ -63,4 +123,12 @@ if is_variable('agent_sources')
     install: true,
   )
 endif
+foreach example : ['count', 'read', 'watch']
+  executable(
+    'example-' + example,
+    'examples' / example + '.c',
+    include_directories: public_headers,
+    link_with: libperch,
+  )
+endforeach
 subdir('tests/unit')

@@ -10,7 +10,7 @@ SOURCE = Path(__file__).resolve().parent.parent / "src"
 # A folder includes only itself and those before it.
 LAYERS = (
     "base format system event kernel binary model unwind field probe capture engine analysis"
-    " output tui cmd"
+    " output tui api cmd"
 ).split()
 
 # What only some folders may do.

@@ -33,6 +33,7 @@ core_sources = files(
   'format/topology.c',
   'format/writer.c',
   'system/cgroup.c',
+  'system/config_file.c',
   'system/cpu_id.c',
   'system/cpu_list.c',
   'system/host.c',
@@ -66,7 +67,9 @@ core_sources = files(
   'event/trace_expression.c',
   'event/trace_field.c',
   'event/trace_guard.c',
+  'event/trace_layout.c',
   'event/trace_printer.c',
+  'event/trace_words.c',
   'event/tracepoint.c',
   'event/tracing_data.c',
   'event/vendor_entry.c',
@@ -203,6 +206,19 @@ core_sources = files(
   'engine/source.c',
   'engine/trace_pass.c',
   'engine/worker.c',
+)
+
+library_sources = files(
+  'api/counters.c',
+  'api/frames.c',
+  'api/record.c',
+  'api/recording.c',
+  'api/stream.c',
+  'api/stream_open.c',
+)
+
+# What only the program needs.
+program_sources = files(
   'analysis/allocations.c',
   'analysis/annotation.c',
   'analysis/build_ids.c',
@@ -294,6 +310,8 @@ core_sources = files(
   'output/samples_json.c',
   'output/sched_map.c',
   'output/sched_summary_text.c',
+  'output/script_events.c',
+  'output/script_messages.c',
   'output/script_text.c',
   'output/sharing_json.c',
   'output/sharing_text.c',
@@ -322,20 +340,22 @@ core_sources = files(
   'tui/sharing_view.c',
   'tui/table_view.c',
   'tui/ticker.c',
-)
-
-command_sources = files(
   'cmd/annotate.c',
   'cmd/annotation_options.c',
   'cmd/archive.c',
   'cmd/buildid_cache.c',
   'cmd/buildid_list.c',
   'cmd/c2c.c',
+  'cmd/check.c',
   'cmd/command.c',
+  'cmd/completion.c',
+  'cmd/config.c',
   'cmd/data.c',
   'cmd/diff.c',
   'cmd/evlist.c',
+  'cmd/examples.c',
   'cmd/export.c',
+  'cmd/features.c',
   'cmd/help.c',
   'cmd/inject.c',
   'cmd/input.c',
@@ -345,11 +365,14 @@ command_sources = files(
   'cmd/list.c',
   'cmd/lock.c',
   'cmd/main.c',
+  'cmd/manual.c',
   'cmd/measuring.c',
   'cmd/mem.c',
   'cmd/memory_record.c',
   'cmd/options.c',
+  'cmd/preferences.c',
   'cmd/probe.c',
+  'cmd/python.c',
   'cmd/record.c',
   'cmd/relay.c',
   'cmd/report.c',
@@ -368,14 +391,17 @@ command_sources = files(
   'cmd/version.c',
 )
 
-pprof_sources = custom_target(
-  input: 'output/pprof.proto',
-  output: ['pprof.pb-c.c', 'pprof.pb-c.h'],
-  command: [find_program('protoc-c'), '-I', meson.current_source_dir() / 'output', '--c_out=@OUTDIR@', 'pprof.proto'],
-)
-
 core = declare_dependency(
-  link_with: static_library('core', core_sources, page_source, pprof_sources, dependencies: libraries),
+  link_with: static_library('core', core_sources, dependencies: libraries),
   include_directories: '.',
   dependencies: libraries,
 )
+
+exports = meson.current_source_dir() / 'api/libperch.map'
+if not for_wheel
+  pprof_sources = custom_target(
+    input: 'output/pprof.proto',
+    output: ['pprof.pb-c.c', 'pprof.pb-c.h'],
+    command: [find_program('protoc-c'), '-I', meson.current_source_dir() / 'output', '--c_out=@OUTDIR@', 'pprof.proto'],
+  )
+endif

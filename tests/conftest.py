@@ -1,9 +1,12 @@
 import contextlib
+import shutil
 import signal
+import sys
+import textwrap
 
 import pytest
 
-from support import PROGRAMS, Perch, run
+from support import PROGRAMS, ROOT, Perch, run
 from tmux import terminal
 
 
@@ -34,6 +37,24 @@ def perch(request, tmp_path, monkeypatch):
 def perf(tmp_path):
     """perf, as an outside judge. It mounts tracefs by itself, so it gets a namespace of its own."""
     return lambda *words: run("unshare", "-m", "perf", *words, home=tmp_path).stdout
+
+
+@pytest.fixture
+def python(perch):
+    """Runs Python code, with the package of the same build."""
+    package = perch.home / "site/perch"
+    shutil.copytree(ROOT / "python/perch", package)
+    (package / "_native.abi3.so").symlink_to(perch.build / "python/_native.abi3.so")
+    env = {"PYTHONPATH": str(package.parent), "LD_LIBRARY_PATH": str(perch.build)}
+    if perch.build.name == "build-asan":
+        runtime = run("gcc", "-print-file-name=libasan.so").stdout.strip()
+        env.update(LD_PRELOAD=runtime, PYTHONMALLOC="malloc", LSAN_OPTIONS="detect_leaks=0")
+
+    def execute(code, **options):
+        return run(sys.executable, "-c", textwrap.dedent(code), env=env, **options).stdout
+
+    execute.env = env
+    return execute
 
 
 @pytest.fixture

@@ -35,7 +35,7 @@ def environment(home, **extra):
     }
 
 
-def run(*words, home=".", status=0, env=None, **options):
+def run(*words, home=".", status=0, env=None, timeout=60, **options):
     """Runs a program in `home`. `status` is the one it must exit with, or a collection of them."""
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
@@ -48,7 +48,7 @@ def run(*words, home=".", status=0, env=None, **options):
             env=environment(home, **(env or {})),
             stdout=output,
             stderr=subprocess.PIPE,
-            timeout=60,
+            timeout=timeout,
             **options,
         )
         output.seek(0)
@@ -65,11 +65,14 @@ def checked(result, status):
 
 
 @contextlib.contextmanager
-def background(*words, home=".", **options):
+def background(*words, home=".", env=None, **options):
     """A program that runs, with all that it starts, until the block ends."""
     options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, **options}
     with subprocess.Popen(
-        [str(word) for word in words], env=environment(home), start_new_session=True, **options
+        [str(word) for word in words],
+        env=environment(home, **(env or {})),
+        start_new_session=True,
+        **options,
     ) as process:
         try:
             yield process

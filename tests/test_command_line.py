@@ -13,8 +13,8 @@ import pytest
 from perfdata import Event, Recording
 from support import ROOT, build_id, environment, run
 
-COMMANDS = """record report top annotate script diff data stat trace probe sched lock kmem kvm mem c2c
-list test evlist buildid-list buildid-cache archive inject version help""".split()
+COMMANDS = """record report top annotate script diff data stat trace probe sched lock kmem kvm mem
+c2c list test evlist buildid-list buildid-cache archive inject config check version help""".split()
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def long_options(usage):
 
 
 @pytest.mark.optimised_only
-@pytest.mark.parametrize("command", sorted({*COMMANDS[:-2]} - {"test", "archive"}))
+@pytest.mark.parametrize("command", sorted({*COMMANDS[:-2]} - {"test", "archive", "check"}))
 def test_the_manual_has_every_option_that_is_lacking(perch, command):
     page = (ROOT / "docs/perf-options.md").read_text()
     paragraph = re.search(rf"## {command}\n\nLacking: ([^.]*)", page)[1]

@@ -3,6 +3,12 @@
 
 #include <dlfcn.h>
 
+/* ZYDIS_LIBRARY comes from the build. */
+#define ARCHIVE_LIBRARY "libarchive.so.13"
+#define DEBUGINFOD_LIBRARY "libdebuginfod.so.1"
+#define PFM_LIBRARY "libpfm.so.4"
+#define SECCOMP_LIBRARY "libseccomp.so.2"
+
 /* NULL if it is not installed. Loading it again is cheap. */
 static inline void *library_load(const char *name)
 {

@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-#define LIBRARY "libdebuginfod.so.1"
 enum { USUAL_LIMIT_SECONDS = 30 };
 
 struct Fetcher {
@@ -42,7 +41,7 @@ Fetcher *fetcher_new(Teller *tell, ProgressFunction *progress, void *progress_co
 void fetcher_free(Fetcher *fetcher)
 {
     if (fetcher->client)
-        FIND(library_load(LIBRARY), debuginfod_end)(fetcher->client);
+        FIND(library_load(DEBUGINFOD_LIBRARY), debuginfod_end)(fetcher->client);
     g_free(fetcher);
 }
 
@@ -55,7 +54,7 @@ static bool is_out_of_time(const Fetcher *fetcher)
 /* A prompt "not found" is worth no line. */
 static int follow(debuginfod_client *client, long received, long size)
 {
-    Fetcher *fetcher = FIND(library_load(LIBRARY), debuginfod_get_user_data)(client);
+    Fetcher *fetcher = FIND(library_load(DEBUGINFOD_LIBRARY), debuginfod_get_user_data)(client);
     const bool is_under_way =
         size > 0 || g_get_monotonic_time() - fetcher->started_at > G_USEC_PER_SEC / 2;
     if (is_under_way && !fetcher->is_announced) {
@@ -99,7 +98,7 @@ char *fetcher_get(Fetcher *fetcher, FetchKind kind, const BuildId *id, const cha
     if (!fetcher || !id->size || build_id_is_stand_in(id))
         return NULL;
     LOCK_SCOPE(&fetcher->lock);
-    void *library = library_load(LIBRARY);
+    void *library = library_load(DEBUGINFOD_LIBRARY);
     if (fetcher->has_given_up || !connect_client(fetcher, library))
         return NULL;
     g_autofree char *task =

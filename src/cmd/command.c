@@ -2,27 +2,36 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cmd/examples.h"
+#include "cmd/preferences.h"
 
 const Command *const commands[] = {
-    &command_record,        &command_report,
-    &command_top,           &command_annotate,
-    &command_script,        &command_diff,
-    &command_data,          &command_stat,
-    &command_trace,         &command_probe,
-    &command_sched,         &command_lock,
-    &command_kmem,          &command_kvm,
-    &command_mem,           &command_c2c,
-    &command_list,          &command_test,
-    &command_evlist,        &command_buildid_list,
-    &command_buildid_cache, &command_archive,
-    &command_inject,        &command_version,
-    &command_help,          NULL,
+    &command_record,        &command_report,  &command_top,    &command_annotate,
+    &command_script,        &command_diff,    &command_data,   &command_stat,
+    &command_trace,         &command_probe,   &command_sched,  &command_lock,
+    &command_kmem,          &command_kvm,     &command_mem,    &command_c2c,
+    &command_list,          &command_test,    &command_evlist, &command_buildid_list,
+    &command_buildid_cache, &command_archive, &command_inject, &command_config,
+    &command_check,         &command_version, &command_help,   NULL,
 };
 
-static const char *last_word(const char *name)
+/* perf's commands that perch lacks, and what comes nearest. */
+static const struct {
+    const char *name, *advice;
+} lacking[] = {
+    {"bench", "perch measures programs, and has no benchmarks of the kernel"},
+    {"daemon", "see 'perch record --switch-output'"},
+    {"ftrace", "see 'perch trace' and 'perch probe'"},
+    {"iostat", "see 'perch stat -a' with the uncore events of 'perch list'"},
+    {"kallsyms", "see 'perch probe --funcs'"},
+    {"kwork", "see 'perch record -a' with the irq and workqueue tracepoints"},
+    {"timechart", "see 'perch sched record', and then 'perch report --html'"},
+};
+
+const char *command_word(const Command *command)
 {
-    const char *space = strrchr(name, ' ');
-    return space ? space + 1 : name;
+    const char *space = strrchr(command->name, ' ');
+    return space ? space + 1 : command->name;
 }
 
 const Command *command_find(const Command *const *list, const char *name, GError **error)
@@ -32,7 +41,7 @@ const Command *command_find(const Command *const *list, const char *name, GError
     unsigned count = 0;
     g_autoptr(GString) matches = g_string_new(NULL);
     for (; *list; list++) {
-        const char *word = last_word((*list)->name);
+        const char *word = command_word(*list);
         if (str_equal(word, name))
             return *list;
         if (*name && g_str_has_prefix(word, name)) {
@@ -44,21 +53,36 @@ const Command *command_find(const Command *const *list, const char *name, GError
         return fail_null(error, "'%s' could be %s", name, matches->str);
     if (!found && is_family)
         return fail_null(error, "'%s' is not one of its subcommands", name);
+    for (size_t i = 0; !found && i < G_N_ELEMENTS(lacking); i++)
+        if (str_equal(lacking[i].name, name))
+            return fail_null(error, "perf's command '%s' is not in perch (%s)", name,
+                             lacking[i].advice);
     return found ?: fail_null(error, "'%s' is not a perch command (see 'perch help')", name);
 }
 
 void command_write_list(const Command *const *list, GString *out)
 {
     for (; *list; list++)
-        g_string_append_printf(out, "  %-14s%s\n", last_word((*list)->name), (*list)->summary);
+        g_string_append_printf(out, "  %-14s%s\n", command_word(*list), (*list)->summary);
+}
+
+static bool has_options(const Command *command)
+{
+    return command->options->parse || command->options->include;
+}
+
+void command_write_usage(const Command *command, GString *out)
+{
+    g_string_append_printf(out, "perch %s%s%s%s", command->name,
+                           has_options(command) ? " [OPTION...]" : "", command->operands ? " " : "",
+                           command->operands ?: "");
 }
 
 void command_write_help(const Command *command, GString *out)
 {
-    bool has_options = command->options->parse || command->options->include;
-    g_string_append_printf(out, "usage: perch %s%s%s%s\n\n%s.\n%s", command->name,
-                           has_options ? " [OPTION...]" : "", command->operands ? " " : "",
-                           command->operands ?: "", command->summary, has_options ? "\n" : "");
+    command_write_usage(command, g_string_append(out, "usage: "));
+    examples_write(command->name, g_string_append(out, "\n\n"));
+    g_string_append_printf(out, "\n%s.\n%s", command->summary, has_options(command) ? "\n" : "");
     options_write_help(command->options, out);
     if (command->subcommands) {
         g_string_append_printf(out, "\nSubcommands ('perch help %s NAME' has their options):\n",
@@ -79,6 +103,9 @@ static bool show_help(Invocation *invocation)
 bool invocation_parse(Invocation *invocation, void *settings, GError **error)
 {
     const Command *command = invocation->command;
+    if (invocation->preferred != command)
+        preferences_apply(invocation, settings);
+    invocation->preferred = command;
     OptionsResult result =
         options_parse(command->options, settings, command->runs_a_command || command->subcommands,
                       &invocation->words, invocation->given, error);

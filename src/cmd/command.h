@@ -4,6 +4,8 @@
 #include "cmd/options.h"
 #include "output/terminal.h"
 
+#define PERCH_USAGE "perch [--no-pager] [--buildid-dir DIR] COMMAND [OPTION...]"
+
 enum { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_USAGE = 2 };
 
 /* What `kvm` asks of the command that it runs. */
@@ -20,6 +22,8 @@ typedef struct {
     GPtrArray *given;    /* the long names of the options that were */
     void *settings;      /* for a subcommand: its family's, with the options before its name */
     const Sides *sides;  /* NULL unless `kvm` runs it */
+    const GPtrArray *preferences;    /* ConfigFiles */
+    const struct Command *preferred; /* the last that they were given to */
     Terminal terminal;
     int status; /* for when `run` returns without an error, or with one and a status of its own */
 } Invocation;
@@ -39,7 +43,7 @@ extern const Command command_record, command_report, command_top, command_annota
     command_buildid_list, command_buildid_cache, command_archive, command_inject, command_version,
     command_help;
 extern const Command command_probe, command_trace, command_sched, command_lock, command_kmem,
-    command_kvm, command_mem, command_c2c;
+    command_kvm, command_mem, command_c2c, command_config, command_check;
 
 /* Every command, then NULL. */
 extern const Command *const commands[];
@@ -69,5 +73,9 @@ bool invocation_allows_only(Invocation *invocation, const char *mode, const char
 /* Marks the error as one of usage. It is false. */
 bool invocation_is_wrong(Invocation *invocation);
 
+/* The last word of its name. */
+const char *command_word(const Command *command);
+/* What follows "usage: ". */
+void command_write_usage(const Command *command, GString *out);
 void command_write_help(const Command *command, GString *out);
 void command_write_list(const Command *const *list, GString *out);

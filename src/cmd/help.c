@@ -1,20 +1,30 @@
 #include "cmd/command.h"
+#include "cmd/completion.h"
+#include "cmd/manual.h"
 
-static const Option options[] = {OPTIONS_END};
+typedef struct {
+    const char *manual;
+    bool lists, completes;
+} Settings;
+
+static const Option options[] = {
+    {0, "list-cmds", NULL, "only name the commands", offsetof(Settings, lists), option_flag},
+    {0, "man", "DIR", "write the manual pages there", offsetof(Settings, manual), option_text},
+    {0, "complete", NULL, "for shells: what the last of the words after -- could be",
+     offsetof(Settings, completes), option_flag},
+    OPTIONS_END,
+};
 
 static void write_overview(GString *out)
 {
-    g_string_append(out, "usage: perch [--no-pager] COMMAND [OPTION...]\n\n");
+    g_string_append(out, "usage: " PERCH_USAGE "\n\n");
     command_write_list(commands, out);
     g_string_append(out, "\nTo start:  perch record -g ./program && perch report\n"
                          "For more:  perch help COMMAND\n");
 }
 
-static bool run(Invocation *invocation, GError **error)
+static bool write_help(const Invocation *invocation, GString *text, GError **error)
 {
-    if (!invocation_parse(invocation, NULL, error))
-        return false;
-    g_autoptr(GString) text = g_string_new(NULL);
     if (!*invocation->words)
         write_overview(text);
     for (char **name = invocation->words; *name; name++) {
@@ -25,6 +35,26 @@ static bool run(Invocation *invocation, GError **error)
             return false;
         command_write_help(command, text);
     }
+    return true;
+}
+
+static bool run(Invocation *invocation, GError **error)
+{
+    Settings settings = {0};
+    if (!invocation_parse(invocation, &settings, error) ||
+        !invocation_allows_only(invocation, "man", "", error) ||
+        !invocation_allows_only(invocation, "complete", "", error))
+        return false;
+    if (settings.manual)
+        return manual_write(settings.manual, error);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (settings.lists)
+        for (const Command *const *each = commands; *each; each++)
+            g_string_append_printf(text, each[1] ? "%s " : "%s\n", (*each)->name);
+    else if (settings.completes)
+        completion_write(invocation->words, text);
+    else if (!write_help(invocation, text, error))
+        return false;
     return terminal_write(&invocation->terminal, text);
 }
 

@@ -1,10 +1,26 @@
-#include "cmd/command.h"
+#include "cmd/preferences.h"
 
 static const char *command_name(const char *word)
 {
-    if (!word || str_equal(word, "--help") || str_equal(word, "-h"))
+    if (!word || str_equal(word, "--help") || str_equal(word, "-h") ||
+        str_equal(word, "--list-cmds"))
         return "help";
-    return str_equal(word, "--version") || str_equal(word, "-v") ? "version" : word;
+    return str_equal(word, "--version") || str_equal(word, "-v") || str_equal(word, "-vv")
+               ? "version"
+               : word;
+}
+
+/* Those that come before the command's name. */
+static void take_options(Invocation *invocation)
+{
+    for (const char *word; (word = *invocation->words); invocation->words++) {
+        if (str_equal(word, "--no-pager"))
+            invocation->terminal.avoids_pager = true;
+        else if (str_equal(word, "--buildid-dir") && invocation->words[1])
+            g_setenv("PERF_BUILDID_DIR", *++invocation->words, true);
+        else
+            return;
+    }
 }
 
 int main(G_GNUC_UNUSED int argc, char **argv)
@@ -14,10 +30,7 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     g_autoptr(GPtrArray) given = g_ptr_array_new();
     Invocation invocation = {
         .command_line = command_line, .given = given, .words = argv[0] ? argv + 1 : argv};
-    if (g_strcmp0(*invocation.words, "--no-pager") == 0) {
-        invocation.terminal.avoids_pager = true;
-        invocation.words++;
-    }
+    take_options(&invocation);
 
     g_autoptr(GError) error = NULL;
     invocation.command = command_find(commands, command_name(*invocation.words), &error);
@@ -25,9 +38,17 @@ int main(G_GNUC_UNUSED int argc, char **argv)
         terminal_say("%s", error->message);
         return STATUS_USAGE;
     }
-    char help[] = "help", *only_help[] = {help, NULL};
-    if (!*invocation.words)
+    char help[] = "help", *only_help[] = {help, *invocation.words, NULL};
+    if (!*invocation.words || str_equal(*invocation.words, "--list-cmds"))
         invocation.words = only_help;
+
+    bool is_whole;
+    const bool has_preferences =
+        invocation.command != &command_config && invocation.command != &command_help;
+    g_autoptr(GPtrArray) preferences =
+        preferences_read(has_preferences ? SCOPE_SYSTEM | SCOPE_USER : 0, &is_whole);
+    invocation.preferences = preferences;
+    preferences_begin(&invocation);
 
     invocation.command->run(&invocation, &error);
     bool is_written = terminal_close(&invocation.terminal);

@@ -109,12 +109,19 @@ static void flatten(const Option *table, size_t base, GArray *options)
     }
 }
 
-static bool has_optional_value(const Option *option)
+GArray *options_flatten(const Option *table)
+{
+    GArray *options = ARRAY_OF(Option);
+    flatten(table, 0, options);
+    return options;
+}
+
+bool option_has_optional_value(const Option *option)
 {
     return option->value && option->value[0] == '[';
 }
 
-static bool can_be_negated(const Option *option)
+bool option_can_be_negated(const Option *option)
 {
     return option->name && !g_str_has_prefix(option->name, "no-") &&
            (option->parse == option_flag || option->parse == option_choice);
@@ -135,15 +142,15 @@ static Syntax syntax_of(const GArray *options, bool precedes_command)
     g_array_append_vals(syntax.names, &(struct option){"help", no_argument, NULL, 'h'}, 1);
     int code = FIRST_LONG_CODE;
     FOR_EACH(Option, option, options) {
-        int colons = !option->value               ? no_argument
-                     : has_optional_value(option) ? optional_argument
-                                                  : required_argument;
+        int colons = !option->value                      ? no_argument
+                     : option_has_optional_value(option) ? optional_argument
+                                                         : required_argument;
         if (option->letter)
             g_string_append_printf(syntax.letters, "%c%.*s", option->letter, colons, "::");
         if (option->name)
             g_array_append_vals(syntax.names, &(struct option){option->name, colons, NULL, code},
                                 1);
-        if (can_be_negated(option)) {
+        if (option_can_be_negated(option)) {
             g_autofree char *name = g_strconcat("no-", option->name, NULL);
             g_array_append_vals(syntax.names,
                                 &(struct option){g_string_chunk_insert(syntax.storage, name),
@@ -205,8 +212,7 @@ static bool apply(const Option *option, void *target, const char *value, GError 
 OptionsResult options_parse(const Option *table, void *settings, bool precedes_command,
                             char ***words, GPtrArray *given, GError **error)
 {
-    g_autoptr(GArray) options = ARRAY_OF(Option);
-    flatten(table, 0, options);
+    g_autoptr(GArray) options = options_flatten(table);
     g_auto(Syntax) syntax = syntax_of(options, precedes_command);
     char **argv = *words;
     const int argc = (int)g_strv_length(argv);
@@ -224,10 +230,10 @@ OptionsResult options_parse(const Option *table, void *settings, bool precedes_c
         if (option->name && option->parse != option_without_effect)
             g_ptr_array_add(given, (char *)option->name);
         const char *value = code >= FIRST_LONG_CODE && code % 2 ? negated : optarg;
-        if (has_optional_value(option) && value &&
+        if (option_has_optional_value(option) && value &&
             value[0] == '=') /* as in cargo flamegraph's -z=3 */
             value++;
-        else if (has_optional_value(option) && !value && !precedes_command && argv[optind] &&
+        else if (option_has_optional_value(option) && !value && !precedes_command && argv[optind] &&
                  argv[optind][0] != '-')
             value = argv[optind++];
         if (!apply(option, (u8 *)settings + option->offset, value, error)) {
@@ -242,21 +248,23 @@ OptionsResult options_parse(const Option *table, void *settings, bool precedes_c
     return OPTIONS_PARSED;
 }
 
+void option_write_syntax(const Option *option, GString *out)
+{
+    if (option->letter)
+        g_string_append_printf(out, "-%c%s", option->letter, option->name ? ", " : "");
+    if (option->name)
+        g_string_append_printf(out, "--%s", option->name);
+    if (option->value)
+        g_string_append_printf(out, "%s%s", g_str_has_prefix(option->value, "[=") ? "" : " ",
+                               option->value);
+}
+
 void options_write_help(const Option *table, GString *out)
 {
-    g_autoptr(GArray) options = ARRAY_OF(Option);
-    flatten(table, 0, options);
+    g_autoptr(GArray) options = options_flatten(table);
     FOR_EACH(Option, option, options) {
         size_t start = out->len;
-        if (option->letter)
-            g_string_append_printf(out, "  -%c%s", option->letter, option->name ? ", " : "");
-        else
-            text_add(out, "      ");
-        if (option->name)
-            g_string_append_printf(out, "--%s", option->name);
-        if (option->value)
-            g_string_append_printf(out, "%s%s", g_str_has_prefix(option->value, "[=") ? "" : " ",
-                                   option->value);
+        option_write_syntax(option, g_string_append(out, option->letter ? "  " : "      "));
         if (out->len - start >= HELP_COLUMN - 1) {
             text_char(out, '\n');
             start = out->len;

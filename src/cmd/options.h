@@ -51,4 +51,10 @@ typedef enum { OPTIONS_PARSED, OPTIONS_WANT_HELP, OPTIONS_WRONG } OptionsResult;
  */
 OptionsResult options_parse(const Option *table, void *settings, bool precedes_command,
                             char ***words, GPtrArray *given, GError **error);
+/* Returns Options, with those of shared tables in their places. */
+GArray *options_flatten(const Option *table);
+bool option_has_optional_value(const Option *option);
+bool option_can_be_negated(const Option *option);
+/* "-s, --sort KEYS" */
+void option_write_syntax(const Option *option, GString *out);
 void options_write_help(const Option *table, GString *out);

@@ -6,6 +6,7 @@
 #include "capture/recorder.h"
 #include "capture/wait_events.h"
 #include "cmd/measuring.h"
+#include "cmd/preferences.h"
 #include "cmd/sampling_options.h"
 #include "kernel/priority.h"
 #include "output/warnings.h"
@@ -205,6 +206,7 @@ bool record_run_parsed(Invocation *invocation, RecordSettings *settings, const R
                        GError **error)
 {
     RecordOptions *options = &settings->record;
+    preferences_choose_stacks(invocation, &options->sampling.stacks);
     if (preset->is_wide && !invocation_has_any(invocation, "all-cpus pid tid uid cpu per-thread"))
         options->watch.target.all_cpus = true;
     options->sampling.switches |= preset->needs_arrivals && !options->watch.target.all_cpus;

@@ -31,8 +31,8 @@ const Option report_options[] = {
     {'F', "fields", "KEYS", "show these columns; with a leading +, as well as the usual ones",
      AT(report.fields), option_text},
     {'g', "call-graph", "[LIST]",
-     "graph|fractal|flat|folded|none,THRESHOLD[,LIMIT],caller|callee,function|address|srcline,"
-     "percent|period|count",
+     "any of graph|fractal|flat|folded|none, THRESHOLD[,LIMIT], caller|callee, "
+     "function|address|srcline and percent|period|count",
      AT(report.graph), option_graph},
     {'G', "inverted", NULL, "start call graphs from the caller", AT(is_inverted), option_flag},
     {0, "show-cpu-utilization", NULL, "add columns for the kernel's and the user's shares",

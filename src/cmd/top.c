@@ -4,6 +4,7 @@
 #include "cmd/input.h"
 #include "cmd/interface.h"
 #include "cmd/measuring.h"
+#include "cmd/preferences.h"
 #include "cmd/sampling_options.h"
 #include "cmd/table_options.h"
 #include "kernel/priority.h"
@@ -165,6 +166,7 @@ static bool settle(const Invocation *invocation, Settings *settings, GError **er
     if (!measuring_settle(invocation, &settings->selection, false, &feed->watch, error))
         return false;
     input_take_sides(invocation, &settings->input);
+    preferences_choose_stacks(invocation, &feed->sampling.stacks);
     measuring_fit_sampling(&feed->watch, feed->ring_size, &feed->sampling);
     feed->sampling.fields |= PERF_SAMPLE_CPU;
     settings->input.session.naming.wants_jit_inlines = report->inlines = settings->input.inlines;

@@ -124,6 +124,24 @@ static void visit_slice(void *context, size_t index, unsigned number)
     pthread_cond_broadcast(&pass->turn_has_passed);
 }
 
+static Merger *merger_for(Session *session, bool wants_unsettled)
+{
+    const bool settles = !wants_unsettled && settling_is_needed(session->header);
+    return merger_new(session->header,
+                      settles ? settler_new(session->header, &session->census) : NULL);
+}
+
+static Parcel parcel_new(void)
+{
+    return (Parcel){g_array_new(false, false, sizeof(Delivery)), POINTERS_FREED_BY(g_bytes_unref)};
+}
+
+static void parcel_clear(Parcel *parcel)
+{
+    g_array_unref(parcel->deliveries);
+    g_ptr_array_unref(parcel->blocks);
+}
+
 static void parcel_empty(Parcel *parcel)
 {
     g_array_set_size(parcel->deliveries, 0);
@@ -143,13 +161,8 @@ void drive_ordered(Session *session, const Visitor *visitor)
 {
     g_auto(Pass) pass;
     pass_init(&pass, session, visitor, false);
-    bool settles = !visitor->wants_unsettled && settling_is_needed(session->header);
-    g_autoptr(Merger) merger = merger_new(
-        session->header, settles ? settler_new(session->header, &session->census) : NULL);
-    Parcel parcels[2];
-    for (size_t i = 0; i < G_N_ELEMENTS(parcels); i++)
-        parcels[i] =
-            (Parcel){g_array_new(false, false, sizeof(Delivery)), POINTERS_FREED_BY(g_bytes_unref)};
+    g_autoptr(Merger) merger = merger_for(session, visitor->wants_unsettled);
+    Parcel parcels[] = {parcel_new(), parcel_new()};
 
     bool source_has_more = true, is_last = false;
     for (size_t filling = 0; !is_last; filling = !filling) {
@@ -172,8 +185,65 @@ void drive_ordered(Session *session, const Visitor *visitor)
         start_parcel(&pass, parcel);
     }
     pool_finish(session->pool);
-    for (size_t i = 0; i < G_N_ELEMENTS(parcels); i++) {
-        g_array_unref(parcels[i].deliveries);
-        g_ptr_array_unref(parcels[i].blocks);
+    parcel_clear(&parcels[0]);
+    parcel_clear(&parcels[1]);
+}
+
+struct Sequence {
+    Pass pass;
+    Merger *merger;
+    Parcel parcel;
+    guint taken;
+    bool source_has_more, is_last;
+};
+
+Sequence *sequence_new(Session *session)
+{
+    static const Visitor nobody;
+    Sequence *sequence = g_new(Sequence, 1);
+    *sequence =
+        (Sequence){.merger = merger_for(session, false), parcel_new(), .source_has_more = true};
+    pass_init(&sequence->pass, session, &nobody, false);
+    return sequence;
+}
+
+void sequence_free(Sequence *sequence)
+{
+    parcel_clear(&sequence->parcel);
+    merger_free(sequence->merger);
+    pass_clear(&sequence->pass);
+    g_free(sequence);
+}
+
+static void refill(Sequence *sequence)
+{
+    Pass *pass = &sequence->pass;
+    Parcel *parcel = &sequence->parcel;
+    parcel_empty(parcel);
+    sequence->taken = 0;
+    if (merger_take(sequence->merger, source_horizon(pass->source), SLICE_SIZE, parcel))
+        return;
+    if (!sequence->source_has_more) {
+        merger_finish(sequence->merger, parcel);
+        sequence->is_last = true;
+    } else if (!parcel->deliveries->len) {
+        source_scan(pass->source);
+        sequence->source_has_more = commit(pass);
+        merger_add(sequence->merger, pass->batches);
+    }
+}
+
+Worker *sequence_next(Sequence *sequence)
+{
+    Worker *worker = sequence->pass.workers->pdata[0];
+    const GArray *deliveries = sequence->parcel.deliveries;
+    for (;; refill(sequence)) {
+        while (sequence->taken < deliveries->len) {
+            const Delivery *next = &g_array_index(deliveries, Delivery, sequence->taken++);
+            if (next->record.type == PERF_RECORD_SAMPLE && worker_take(worker, next))
+                return worker;
+        }
+        if (sequence->is_last)
+            return NULL;
     }
 }

@@ -24,3 +24,12 @@ typedef struct {
 /* Visits every sample, in no order: for those that only add up. */
 void drive_unordered(Session *session, const Visitor *visitor);
 void drive_ordered(Session *session, const Visitor *visitor);
+
+/* The ordered way again, for a caller that asks for each sample in turn. */
+typedef struct Sequence Sequence;
+
+Sequence *sequence_new(Session *session);
+/* This completes the session's census. */
+void sequence_free(Sequence *sequence);
+/* A worker with the next sample in hand; NULL after the last. */
+Worker *sequence_next(Sequence *sequence);

@@ -1,6 +1,7 @@
 #include "engine/session.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "event/names.h"
 #include "system/host.h"
 #include "unwind/arch.h"
@@ -30,8 +31,9 @@ void session_update_header(Session *session)
     const Header *header = session->header;
     GBytes *tracing_data = header->features[FEATURE_TRACING_DATA];
     if (tracing_data && !session->formats)
-        session->formats =
-            trace_formats_new(bytes_view(tracing_data), name_kernel_address, session);
+        session->formats = trace_formats_new(
+            bytes_view(tracing_data),
+            session->options.skips_print_formats ? NULL : name_kernel_address, session);
 
     g_array_set_size(session->census.events, header->events->len);
     g_ptr_array_set_size(session->tracepoints, 0);
@@ -46,6 +48,26 @@ void session_update_header(Session *session)
             event_set_name(event, name, strlen(name));
         }
     }
+}
+
+GPtrArray *session_damage(const Session *session)
+{
+    GPtrArray *list = POINTERS_FREED_BY(g_free);
+    if (!session->reader)
+        return list;
+    const Census *census = &session->census;
+    const Damage *damage = reader_damage(session->reader);
+    if (census->malformed)
+        g_ptr_array_add(list,
+                        g_strdup_printf("%s is damaged: skipped %" PRIu64
+                                        " malformed record%s, the first at offset %" PRIu64,
+                                        reader_path(session->reader), census->malformed,
+                                        plural(census->malformed), census->first_malformed_offset));
+    if (damage->what)
+        g_ptr_array_add(list, g_strdup_printf("%s is incomplete: %s (at offset %" PRIu64
+                                              "). All that is whole before the damage was read.",
+                                              damage->path, damage->what, damage->offset));
+    return list;
 }
 
 bool session_has_tracepoint(const Session *session, const char *name)

@@ -15,6 +15,7 @@ typedef struct {
     unsigned threads; /* 0: as many as there are CPUs */
     u64 max_stack;    /* 0: no limit */
     bool skips_traces, guesses_previous;
+    bool skips_print_formats; /* so tracepoints print as plain fields */
     ProgressFunction *progress;
     void *progress_context;
     Teller *tell; /* of files fetched from debuginfod. NULL: none are */
@@ -48,6 +49,9 @@ static inline void session_progress(const Session *session, const char *task, do
     if (session->options.progress)
         session->options.progress(session->options.progress_context, task, done);
 }
+
+/* What has been found wrong with the recording so far, as sentences. */
+GPtrArray *session_damage(const Session *session);
 
 bool session_has_tracepoint(const Session *session, const char *name);
 

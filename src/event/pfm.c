@@ -6,7 +6,7 @@
 
 static void *load(void)
 {
-    void *library = library_load("libpfm.so.4");
+    void *library = library_load(PFM_LIBRARY);
     return library && FIND(library, pfm_initialize)() == PFM_SUCCESS ? library : NULL;
 }
 

@@ -40,7 +40,7 @@ SyscallTable *syscall_table_new(const char *machine, bool is_compat)
     *table = (SyscallTable){arch, .family = family_of(machine),
                             !strstr(arch, "64") && !str_equal(arch, "s390x"),
                             intern_table_new(sizeof(Syscall))};
-    void *library = library_load("libseccomp.so.2");
+    void *library = library_load(SECCOMP_LIBRARY);
     if (library) {
         table->token = FIND(library, seccomp_arch_resolve_name)(arch);
         table->resolve = FIND(library, seccomp_syscall_resolve_num_arch);

@@ -4,6 +4,7 @@
 #include "base/lock.h"
 #include "base/text.h"
 #include "event/trace_guard.h"
+#include "event/trace_layout.h"
 #include "event/tracing_data.h"
 
 #include <traceevent/event-parse.h>
@@ -79,6 +80,9 @@ TraceFormats *trace_formats_new(Bytes tracing_data, KernelNamer *namer, void *co
         if (format->text.size <= LONGEST_FORMAT && find_id(format->text, &id))
             ((Slot *)intern(formats->slots, &id, sizeof id))->source = format;
     }
+    trace_seq_init(&formats->text);
+    if (!namer)
+        return formats;
     tep_set_loglevel(TEP_LOG_NONE);
     tep_set_flag(formats->tep, TEP_NSEC_OUTPUT);
     tep_set_file_bigendian(formats->tep,
@@ -87,7 +91,6 @@ TraceFormats *trace_formats_new(Bytes tracing_data, KernelNamer *namer, void *co
     tep_set_long_size(formats->tep, formats->data.long_size);
     tep_set_function_resolver(formats->tep, name_kernel_address, formats);
     register_strings(formats->tep, formats->data.print_strings);
-    trace_seq_init(&formats->text);
     return formats;
 }
 
@@ -96,6 +99,7 @@ void trace_formats_free(TraceFormats *formats)
     FOR_EACH_POINTER(Slot, slot, intern_values(formats->slots)) {
         g_free(slot->tracepoint.name);
         g_clear_pointer(&slot->tracepoint.fields, g_array_unref);
+        g_clear_pointer(&slot->tracepoint.common_fields, g_array_unref);
         g_clear_pointer(&slot->tracepoint.guards, g_array_unref);
     }
     intern_table_free(formats->slots);
@@ -112,28 +116,30 @@ u32 trace_formats_page_size(const TraceFormats *formats)
     return formats->data.page_size;
 }
 
+static void compile_printer(TraceFormats *formats, const TraceFormatText *source,
+                            Tracepoint *tracepoint)
+{
+    tep_parse_format(formats->tep, &tracepoint->parsed, (const char *)source->text.data,
+                     source->text.size, source->system);
+    if (!tracepoint->parsed)
+        return;
+    const TraceCompiler compiler = {tracepoint->parsed, &formats->arena,
+                                    formats->data.big_endian != HOST_IS_BIG_ENDIAN,
+                                    formats->data.long_size};
+    tracepoint->printer = trace_printer_compile(&compiler);
+    tracepoint->guards = trace_guards_compile(&compiler);
+}
+
 static void parse(TraceFormats *formats, const TraceFormatText *source, Tracepoint *tracepoint)
 {
-    struct tep_event *parsed = NULL;
-    tep_parse_format(formats->tep, &parsed, (const char *)source->text.data, source->text.size,
-                     source->system);
-    if (!parsed)
+    TraceLayout layout = {NULL, ARRAY_OF(TraceField), ARRAY_OF(TraceField)};
+    *tracepoint = (Tracepoint){.fields = layout.own, layout.common, formats};
+    if (!trace_layout_read(source->text, formats->data.big_endian != HOST_IS_BIG_ENDIAN,
+                           &formats->arena, &layout))
         return;
-    TraceCompiler compiler = {parsed, &formats->arena,
-                              formats->data.big_endian != HOST_IS_BIG_ENDIAN,
-                              formats->data.long_size};
-    *tracepoint = (Tracepoint){
-        .name = g_strconcat(source->system, ":", parsed->name, NULL),
-        .fields = ARRAY_OF(TraceField),
-        .formats = formats,
-        .parsed = parsed,
-        .printer = trace_printer_compile(&compiler),
-        .guards = trace_guards_compile(&compiler),
-    };
-    for (const struct tep_format_field *item = parsed->format.fields; item; item = item->next) {
-        TraceField field = trace_field_from(item, compiler.swap);
-        g_array_append_val(tracepoint->fields, field);
-    }
+    tracepoint->name = g_strconcat(source->system, ":", layout.name, NULL);
+    if (formats->namer)
+        compile_printer(formats, source, tracepoint);
 }
 
 const Tracepoint *trace_formats_find(TraceFormats *formats, u64 id)
@@ -141,7 +147,7 @@ const Tracepoint *trace_formats_find(TraceFormats *formats, u64 id)
     Slot *slot = intern_find(formats->slots, &id, sizeof id);
     if (slot && slot->source)
         parse(formats, g_steal_pointer(&slot->source), &slot->tracepoint);
-    return slot && slot->tracepoint.parsed ? &slot->tracepoint : NULL;
+    return slot && slot->tracepoint.name ? &slot->tracepoint : NULL;
 }
 
 TraceField tracepoint_field(const Tracepoint *tracepoint, const char *names)
@@ -151,10 +157,10 @@ TraceField tracepoint_field(const Tracepoint *tracepoint, const char *names)
         FOR_EACH(TraceField, field, tracepoint->fields)
             if (str_equal(field->name, *name))
                 return *field;
-    const struct tep_format_field *common = tep_find_common_field(tracepoint->parsed, names);
-    return common ? trace_field_from(common,
-                                     tracepoint->formats->data.big_endian != HOST_IS_BIG_ENDIAN)
-                  : (TraceField){.offset = G_MAXUINT32};
+    FOR_EACH(TraceField, field, tracepoint->common_fields)
+        if (str_equal(field->name, names))
+            return *field;
+    return (TraceField){.offset = G_MAXUINT32};
 }
 
 static void print_with_library(const Tracepoint *tracepoint, Bytes raw, GString *out)

@@ -8,9 +8,10 @@ typedef struct TraceFormats TraceFormats;
 typedef struct {
     char *name;     /* "system:name" */
     GArray *fields; /* TraceField: its own, without those common to all tracepoints */
+    GArray *common_fields;
 
     TraceFormats *formats;
-    struct tep_event *parsed;
+    struct tep_event *parsed; /* NULL if its print format was not read */
     const TracePrinter *printer;
     GArray *guards; /* for when there is no printer */
 } Tracepoint;
@@ -18,7 +19,7 @@ typedef struct {
 /* Names a kernel address for the %ps of print formats, and gives the start of its function. */
 typedef const char *KernelNamer(void *context, u64 address, u64 *start);
 
-/* `tracing_data` must outlive the result. */
+/* `tracing_data` must outlive the result. Without a `namer`, no print format is read. */
 TraceFormats *trace_formats_new(Bytes tracing_data, KernelNamer *namer, void *context);
 void trace_formats_free(TraceFormats *formats);
 u32 trace_formats_page_size(const TraceFormats *formats);

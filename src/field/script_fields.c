@@ -59,17 +59,24 @@ static EventKind kind_of(const Attr *attr)
     }
 }
 
+char *script_field_names(void)
+{
+    GString *names = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(registry); i++)
+        g_string_append_printf(names, i ? ", %s" : "%s", registry[i].name);
+    return g_string_free(names, false);
+}
+
 static bool add_named(const char *name, Shown *set, GError **error)
 {
-    g_autoptr(GString) known = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(registry); i++) {
         if (str_equal(name, registry[i].name)) {
             *set |= registry[i].bit;
             return true;
         }
-        g_string_append_printf(known, i ? ", %s" : "%s", registry[i].name);
     }
-    return fail(error, "unknown field '%s'. The fields are %s", name, known->str);
+    g_autofree char *known = script_field_names();
+    return fail(error, "unknown field '%s'. The fields are %s", name, known);
 }
 
 bool script_fields_parse(ScriptFields *fields, const char *text, GError **error)

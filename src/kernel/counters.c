@@ -75,6 +75,11 @@ bool counters_any_on(const Counters *counters)
     return false;
 }
 
+void counters_resume(const Counters *counters)
+{
+    switch_once(counters, (Choosing){0}, true);
+}
+
 void counters_stop(const Counters *counters)
 {
     switch_once(counters, (Choosing){0}, false);
@@ -137,8 +142,9 @@ void counters_clear(Counters *counters)
 {
     if (!counters->descriptors)
         return;
-    G_GNUC_UNUSED auto_fd lifeline = hand_over_slow(counters);
+    G_GNUC_UNUSED auto_fd lifeline = counters->is_embedded ? -1 : hand_over_slow(counters);
     counters_truncate(counters, 0);
     g_clear_pointer(&counters->descriptors, g_array_unref);
-    setrlimit(RLIMIT_NOFILE, &counters->file_limit);
+    if (!counters->is_embedded)
+        setrlimit(RLIMIT_NOFILE, &counters->file_limit);
 }

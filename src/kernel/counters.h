@@ -20,6 +20,7 @@ typedef struct {
     GArray *descriptors; /* NULL when nothing is open */
     const EventSpec *tracker;
     struct rlimit file_limit; /* as it was before */
+    bool is_embedded;         /* in another's program, whose limits stay, and which is not forked */
 } Counters;
 
 typedef struct {
@@ -34,7 +35,8 @@ bool counters_switch(const Counters *counters, const char *name, bool on);
 /* Starts what will not start by itself when the command is executed. */
 void counters_start(const Counters *counters, bool is_tracker);
 bool counters_any_on(const Counters *counters);
-/* For the end of a measurement. */
+/* For the ends of a measurement. They do not wait for a fork that is under way. */
+void counters_resume(const Counters *counters);
 void counters_stop(const Counters *counters);
 
 CounterReading descriptor_read(const Descriptor *descriptor);

@@ -301,9 +301,11 @@ static void allow_more_files(struct rlimit *before)
 bool counters_open(Counters *counters, const OpenRequest *request, Target *target, pid_t command,
                    Teller *warn, GError **error)
 {
-    *counters = (Counters){ARRAY_OF(Descriptor), request->tracker};
+    *counters =
+        (Counters){ARRAY_OF(Descriptor), request->tracker, .is_embedded = request->is_embedded};
     Opener opener = {counters, request, target, warn};
-    allow_more_files(&counters->file_limit);
+    if (!request->is_embedded)
+        allow_more_files(&counters->file_limit);
     target_find_threads(target, command);
     if (!check_any_left(&opener, error) || !check_each_has_a_cpu(&opener, error) ||
         !attach(&opener, target, command, error) || !check_any_left(&opener, error))

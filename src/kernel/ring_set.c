@@ -48,7 +48,9 @@ static Ring open_holder(const Descriptor *descriptor, RingKind kind, const RingS
     const Attr *like = &descriptor->spec->event.attr;
     const Attr holder = {
         PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .clockid = like->clockid,
-        .wakeup = kind == RING_SIDE && sizes->side_is_urgent ? 1 : (u32)size_of(kind, sizes) / 4,
+        .wakeup = (kind == RING_SIDE ? sizes->side_is_urgent : sizes->samples_are_urgent)
+                      ? 1
+                      : (u32)size_of(kind, sizes) / 4,
         .flags = ATTR_DISABLED | ATTR_WATERMARK | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV |
                  (like->flags & (ATTR_USE_CLOCKID | ATTR_WRITE_BACKWARD))};
     const Site site = descriptor->site;

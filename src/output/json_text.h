@@ -32,6 +32,16 @@ static inline void json_text_count(GString *out, u64 count)
     text_unsigned(out, count, 0);
 }
 
+/* A string of two digits for each byte. */
+static inline void json_text_hex(GString *out, Bytes bytes)
+{
+    json_text_add(out, "\"");
+    char *digits = text_extend(out, 2 * bytes.size);
+    for (size_t i = 0; i < 2 * bytes.size; i++)
+        digits[i] = "0123456789abcdef"[bytes.data[i / 2] >> (i % 2 ? 0 : 4) & 15];
+    text_char(out, '"');
+}
+
 /* `ns`, exactly, in units of ten to the power of `decimals` nanoseconds. */
 void json_text_time(GString *out, u64 ns, int decimals);
 

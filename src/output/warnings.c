@@ -83,22 +83,6 @@ static void add_skips(GPtrArray *list, const Session *session)
                 event->name);
 }
 
-static void add_damage(GPtrArray *list, const Reader *reader, const Census *census)
-{
-    const Damage *damage = reader_damage(reader);
-    if (census->malformed)
-        add(list,
-            "warning: %s is damaged: skipped %" PRIu64
-            " malformed record%s, the first at offset %" PRIu64,
-            reader_path(reader), census->malformed, plural(census->malformed),
-            census->first_malformed_offset);
-    if (damage->what)
-        add(list,
-            "warning: %s is incomplete: %s (at offset %" PRIu64
-            "). All that is whole before the damage was read.",
-            damage->path, damage->what, damage->offset);
-}
-
 GPtrArray *warnings_list(const Session *session, bool is_quiet)
 {
     GPtrArray *list = POINTERS_FREED_BY(g_free);
@@ -106,8 +90,9 @@ GPtrArray *warnings_list(const Session *session, bool is_quiet)
         add_binaries(list, session->catalog);
         add_skips(list, session);
     }
-    if (session->reader)
-        add_damage(list, session->reader, &session->census);
+    g_autoptr(GPtrArray) damage = session_damage(session);
+    FOR_EACH_POINTER(char, sentence, damage)
+        add(list, "warning: %s", sentence);
     return list;
 }
 

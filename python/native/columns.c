@@ -1,0 +1,163 @@
+/* Every sample at once: a bytearray for each member, with names as codes into lists of labels. */
+#include "native.h"
+
+enum { SAMPLES_BETWEEN_SIGNALS = 1 << 14 };
+
+#define NUMBER(name, format)                                                         \
+    {                                                                                \
+#name, format, offsetof(perch_record, name), sizeof((perch_record *)0)->name \
+    }
+
+static const struct {
+    const char *name, *format; /* the second as the struct module has it */
+    size_t offset, size;
+} numbers[] = {
+    NUMBER(time, "Q"), NUMBER(pid, "i"),     NUMBER(tid, "i"),    NUMBER(cpu, "i"),
+    NUMBER(ip, "Q"),   NUMBER(address, "Q"), NUMBER(period, "Q"), NUMBER(weight, "Q"),
+};
+
+enum { EVENT, COMM, FUNCTION, BINARY, STACK, LABELLED_COUNT };
+static const char *const labelled_names[LABELLED_COUNT] = {"event", "comm", "function", "binary",
+                                                           "stack"};
+
+enum {
+    NUMBER_COUNT = sizeof numbers / sizeof *numbers,
+    COLUMN_COUNT = NUMBER_COUNT + LABELLED_COUNT
+};
+
+typedef struct {
+    PyObject *bytes;
+    char *data;
+    PyObject *codes_by_address, *codes_by_label;
+    const void *last; /* what was labelled last */
+    int32_t last_code;
+} Column;
+
+typedef struct {
+    Column columns[COLUMN_COUNT];
+    size_t count, room;
+} Table;
+
+static void table_clear(Table *table)
+{
+    for (Column *column = table->columns; column < table->columns + COLUMN_COUNT; column++) {
+        Py_XDECREF(column->bytes);
+        Py_XDECREF(column->codes_by_address);
+        Py_XDECREF(column->codes_by_label);
+    }
+}
+
+static bool table_init(Table *table)
+{
+    for (Column *column = table->columns; column < table->columns + COLUMN_COUNT; column++) {
+        column->last_code = -1;
+        if (!(column->bytes = PyByteArray_FromStringAndSize("", 0)) ||
+            !(column->codes_by_address = PyDict_New()) || !(column->codes_by_label = PyDict_New()))
+            return false;
+    }
+    return true;
+}
+
+static bool resize(Table *table, size_t room)
+{
+    table->room = room;
+    for (size_t i = 0; i < COLUMN_COUNT; i++) {
+        Column *column = &table->columns[i];
+        if (PyByteArray_Resize(
+                column->bytes,
+                (Py_ssize_t)(room * (i < NUMBER_COUNT ? numbers[i].size : sizeof(int32_t)))) != 0)
+            return false;
+        column->data = PyByteArray_AsString(column->bytes);
+    }
+    return true;
+}
+
+/* Equal names at different addresses get one code. NULL on failure; else the reference is borrowed.
+ */
+static PyObject *new_code(Column *column, PyObject *key, PyObject *label)
+{
+    OWNED *next = label ? PyLong_FromSsize_t(PyDict_Size(column->codes_by_label)) : NULL;
+    OWNED *code =
+        next ? PyObject_CallMethod(column->codes_by_label, "setdefault", "OO", label, next) : NULL;
+    return code && PyDict_SetItem(column->codes_by_address, key, code) == 0 ? code : NULL;
+}
+
+/* `source` is a name or a stack. What is unknown has the code -1. */
+static bool add_label(Table *table, const Reading *reading, int kind, const void *source)
+{
+    Column *column = &table->columns[NUMBER_COUNT + kind];
+    if (source && source != column->last) {
+        OWNED *key = PyLong_FromVoidPtr((void *)source);
+        PyObject *code = key ? PyDict_GetItem(column->codes_by_address, key) : NULL;
+        if (key && !code) {
+            OWNED *label =
+                kind == STACK ? reading_stack(reading, source) : PyUnicode_FromString(source);
+            code = new_code(column, key, label);
+        }
+        if (!code)
+            return false;
+        column->last = source;
+        column->last_code = (int32_t)PyLong_AsLong(code);
+    }
+    ((int32_t *)column->data)[table->count] = source ? column->last_code : -1;
+    return true;
+}
+
+static bool add_sample(Table *table, const Reading *reading, const perch_record *sample,
+                       bool has_stacks)
+{
+    if ((table->count == table->room && !resize(table, 2 * table->room + 1024)) ||
+        (table->count % SAMPLES_BETWEEN_SIGNALS == 0 && PyErr_CheckSignals() != 0))
+        return false;
+    for (size_t i = 0; i < NUMBER_COUNT; i++)
+        memcpy(table->columns[i].data + table->count * numbers[i].size,
+               (const char *)sample + numbers[i].offset, numbers[i].size);
+    const perch_frame *frame = perch_record_frame(sample);
+    const void *sources[LABELLED_COUNT] = {sample->event, sample->comm, frame->function,
+                                           frame->binary,
+                                           has_stacks ? perch_record_stack(sample) : NULL};
+    for (int kind = 0; kind < LABELLED_COUNT; kind++)
+        if (!add_label(table, reading, kind, sources[kind]))
+            return false;
+    table->count++;
+    return true;
+}
+
+static const perch_record *next_sample(const Reading *reading)
+{
+    PyThreadState *thread = PyEval_SaveThread();
+    const perch_record *sample = perch_recording_next(reading->recording);
+    PyEval_RestoreThread(thread);
+    return sample;
+}
+
+static PyObject *described(const Table *table, bool has_stacks)
+{
+    OWNED *list = PyList_New(0);
+    for (size_t i = 0; list && i < (size_t)COLUMN_COUNT - !has_stacks; i++) {
+        const Column *column = &table->columns[i];
+        OWNED *item = i < NUMBER_COUNT ? Py_BuildValue("ssOO", numbers[i].name, numbers[i].format,
+                                                       column->bytes, Py_None)
+                                       : Py_BuildValue("ssOO", labelled_names[i - NUMBER_COUNT],
+                                                       "i", column->bytes, column->codes_by_label);
+        if (!item || PyList_Append(list, item) != 0)
+            return NULL;
+    }
+    return Py_XNewRef(list);
+}
+
+PyObject *native_recording_columns(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *capsule;
+    int has_stacks;
+    const Reading *reading = PyArg_ParseTuple(arguments, "Op", &capsule, &has_stacks)
+                                 ? PyCapsule_GetPointer(capsule, RECORDING)
+                                 : NULL;
+    __attribute__((cleanup(table_clear))) Table table = {0};
+    if (!reading || !table_init(&table))
+        return NULL;
+    for (const perch_record *sample; (sample = next_sample(reading));)
+        if (!add_sample(&table, reading, sample, has_stacks))
+            return NULL;
+    return resize(&table, table.count) ? described(&table, has_stacks) : NULL;
+}

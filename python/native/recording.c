@@ -1,0 +1,112 @@
+/* A pass over a recording has a capsule to itself, so other threads may run while it reads. */
+#include "native.h"
+
+static void reading_free(Reading *reading)
+{
+    perch_recording_close(reading->recording);
+    Py_XDECREF(reading->frame_type);
+    Py_XDECREF(reading->made);
+    PyMem_Free(reading);
+}
+
+static void destroy(PyObject *capsule)
+{
+    reading_free(PyCapsule_GetPointer(capsule, RECORDING));
+}
+
+PyObject *native_recording_open(PyObject *module, PyObject *arguments)
+{
+    const char *path;
+    int forces, has_lines;
+    PyObject *frame_type;
+    if (!PyArg_ParseTuple(arguments, "yppO", &path, &forces, &has_lines, &frame_type))
+        return NULL;
+    Reading *reading = PyMem_Malloc(sizeof *reading);
+    if (!reading)
+        return PyErr_NoMemory();
+    char *error;
+    PyThreadState *thread = PyEval_SaveThread();
+    perch_recording *recording = perch_recording_open(
+        path, (forces ? PERCH_FORCE : 0) | (has_lines ? PERCH_LINES : 0), &error);
+    PyEval_RestoreThread(thread);
+    *reading = (Reading){recording, Py_NewRef(frame_type), PyDict_New()};
+    PyObject *capsule = !recording      ? raise_error(module, error)
+                        : reading->made ? PyCapsule_New(reading, RECORDING, destroy)
+                                        : NULL;
+    if (!capsule)
+        reading_free(reading);
+    return capsule;
+}
+
+typedef PyObject *Maker(const Reading *reading, const void *source);
+
+static PyObject *made_once(const Reading *reading, const void *source, Maker *make)
+{
+    OWNED *key = PyLong_FromVoidPtr((void *)source);
+    PyObject *known = key ? PyDict_GetItem(reading->made, key) : NULL;
+    if (known || !key)
+        return Py_XNewRef(known);
+    OWNED *made = make(reading, source);
+    return made && PyDict_SetItem(reading->made, key, made) == 0 ? Py_NewRef(made) : NULL;
+}
+
+static PyObject *make_frame(const Reading *reading, const void *source)
+{
+    const perch_frame *frame = source;
+    return PyObject_CallFunction(reading->frame_type, "zsKzIO", frame->function, frame->binary,
+                                 (unsigned long long)frame->offset, frame->file, frame->line,
+                                 frame->is_inlined ? Py_True : Py_False);
+}
+
+static PyObject *make_stack(const Reading *reading, const void *source)
+{
+    const perch_stack *stack = source;
+    OWNED *frames = PyTuple_New((Py_ssize_t)stack->depth);
+    for (size_t i = 0; frames && i < stack->depth; i++) {
+        PyObject *frame = made_once(reading, stack->frames[i], make_frame);
+        if (!frame || PyTuple_SetItem(frames, (Py_ssize_t)i, frame) != 0)
+            return NULL;
+    }
+    return Py_XNewRef(frames);
+}
+
+PyObject *reading_stack(const Reading *reading, const perch_stack *stack)
+{
+    return made_once(reading, stack, make_stack);
+}
+
+static const Reading *reading_in(PyObject *arguments)
+{
+    PyObject *capsule;
+    return PyArg_ParseTuple(arguments, "O", &capsule) ? PyCapsule_GetPointer(capsule, RECORDING)
+                                                      : NULL;
+}
+
+PyObject *native_recording_next(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    const Reading *reading = reading_in(arguments);
+    if (!reading)
+        return NULL;
+    PyThreadState *thread = PyEval_SaveThread();
+    const perch_record *sample = perch_recording_next(reading->recording);
+    PyEval_RestoreThread(thread);
+    if (!sample)
+        Py_RETURN_NONE;
+    const perch_stack *stack = perch_record_stack(sample);
+    OWNED *frame = made_once(reading, perch_record_frame(sample), make_frame);
+    OWNED *frames = frame ? reading_stack(reading, stack) : NULL;
+    OWNED *fields = frames ? fields_of(sample) : NULL;
+    return fields ? Py_BuildValue("sziiiKKKKKOOOO", sample->event, sample->comm, sample->pid,
+                                  sample->tid, sample->cpu, sample->time, sample->ip,
+                                  sample->address, sample->period, sample->weight, frame, frames,
+                                  stack->is_cut ? Py_True : Py_False, fields)
+                  : NULL;
+}
+
+PyObject *native_recording_outcome(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    const Reading *reading = reading_in(arguments);
+    return reading ? Py_BuildValue("Kz", perch_recording_lost(reading->recording),
+                                   perch_recording_damage(reading->recording))
+                   : NULL;
+}

@@ -1,0 +1,79 @@
+"""Runs a perf script on the messages that perch sends (see src/output/script_messages.h).
+
+usage: DESCRIPTOR live|file run SCRIPT [ARGUMENT...]
+       DESCRIPTOR live|file generate
+"""
+
+import contextlib
+import json
+import os
+import signal
+import sys
+import traceback
+import types
+from collections.abc import Iterator
+from typing import Any
+
+from perch_dispatch import Dispatcher
+from perch_recording import recording
+from perch_starter import write_starter
+
+
+def messages(descriptor: int) -> Iterator[list[Any]]:
+    """Those of the recording itself go to it, and the rest to the caller."""
+    os.set_inheritable(descriptor, False)
+    with open(descriptor, "rb", 1 << 16) as lines:
+        for line in lines:
+            for message in json.loads(line) if line.endswith(b"\n") else ():
+                if not recording.takes(message):
+                    yield message
+
+
+def load(path: str) -> dict[str, Any]:
+    sys.modules["perch_host"] = sys.modules["__main__"]
+    script = sys.modules["__main__"] = types.ModuleType("__main__")
+    names = vars(script)
+    names["__file__"] = path
+    sys.path.insert(1, os.path.dirname(os.path.abspath(path)))
+    with open(path, "rb") as source:
+        exec(compile(source.read(), path, "exec"), names)
+    return names
+
+
+def run(incoming: Iterator[list[Any]], is_live: bool) -> None:
+    os.environ.setdefault("PERF_EXEC_PATH", "/usr/lib/perf-core")
+    # Ctrl-C on `record | script` is for the recorder, whose end is then waited for.
+    if is_live and signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        signal.signal(
+            signal.SIGINT, lambda *_: signal.signal(signal.SIGINT, signal.default_int_handler)
+        )
+    next(incoming, None)  # "ready": the events are known
+    dispatcher = Dispatcher(load(sys.argv[0]))
+    dispatcher.call("trace_begin")
+    with contextlib.suppress(KeyboardInterrupt):
+        for message in incoming:
+            dispatcher.dispatch(message)
+    dispatcher.call("trace_end")
+    sys.stdout.flush()
+
+
+def main() -> None:
+    _, descriptor, source, task, *sys.argv = sys.argv
+    incoming = messages(int(descriptor))
+    try:
+        if task == "generate":
+            list(incoming)
+            write_starter()
+        else:
+            run(incoming, source == "live")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
+        trace = error.__traceback__
+        while trace and trace.tb_frame.f_code.co_filename.startswith(sys.path[0]):
+            trace = trace.tb_next
+        traceback.print_exception(type(error), error, trace)
+        sys.exit(1)
+
+
+main()

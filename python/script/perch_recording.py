@@ -1,0 +1,97 @@
+"""What perch has told of the recording: its machine, its events, and the frames met so far."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import Core
+
+
+@dataclass
+class Event:
+    name: str
+    attr: bytes
+    tracepoint: str | None  # as handlers are named: system__event
+    fields: list[str]
+
+
+@dataclass
+class Frame:
+    """`names` are members of a sample's dict, and `chain` the entries of a call chain."""
+
+    names: dict[str, Any]
+    chain: list[dict[str, Any]]
+
+
+def identifier(text: str) -> str:
+    return re.sub(r"\W|^(?=\d)|^$", "_", text, flags=re.ASCII)
+
+
+def number(text: str) -> int | None:
+    """A format may have the name of a constant, in place of its value."""
+    try:
+        return int(text.rstrip("uUlL"), 0)
+    except ValueError:
+        return None
+
+
+class Recording:
+    def __init__(self) -> None:
+        self.syscalls: list[str | None] = []
+        self.events: dict[int, Event] = {}
+        self.frames: dict[int, Frame] = {}
+
+    def takes(self, message: list[Any]) -> bool:
+        kind = message[0]
+        if kind == "frame":
+            self.add_frame(*message[1:])
+        elif kind == "event":
+            self.add_event(*message[1:])
+        elif kind == "syscalls":
+            self.syscalls = message[1]
+        else:
+            return False
+        return True
+
+    def add_event(
+        self,
+        index: int,
+        name: str,
+        attr: str,
+        tracepoint: str | None,
+        fields: list[str],
+        tables: list[Any],
+    ) -> None:
+        handler = tracepoint and identifier(tracepoint.replace(":", "__"))
+        self.events[index] = Event(name, bytes.fromhex(attr), handler, fields)
+        for field, separator, entries in tables if handler else ():
+            if separator is not None:
+                Core.define_flag_field(str(handler), field, separator)
+            define = Core.define_symbolic_value if separator is None else Core.define_flag_value
+            for text, word in entries:
+                if (value := number(text)) is not None:
+                    define(str(handler), field, value, word)
+
+    def add_frame(
+        self,
+        key: int,
+        dso: str | None,
+        build_id: str,
+        start: int,
+        size: int,
+        binding: int | None,
+        offset: int,
+        functions: list[str | None],
+    ) -> None:
+        names: dict[str, Any] = {"dso": dso, "dso_bid": build_id} if dso else {}
+        if functions[-1]:
+            names.update(symbol=functions[-1], symoff=offset)
+        chain: list[dict[str, Any]] = []
+        for function in functions:
+            symbol = {"start": start, "end": start + size, "binding": binding, "name": function}
+            chain.append({"sym": symbol, "sym_off": offset} if function else {})
+            chain[-1].update({"dso": dso} if dso else {})
+        self.frames[key] = Frame(names, chain)
+
+
+recording = Recording()

@@ -1,0 +1,100 @@
+#include "api/failure.h"
+#include "event/parse.h"
+#include "kernel/opening.h"
+
+#include <perch.h>
+#include <unistd.h>
+
+typedef struct {
+    const char *name; /* as it was before any concession */
+    u32 origin;
+} Named;
+
+struct perch_counters {
+    EventList events;
+    Counters open;
+    GArray *named;
+    perch_count count;
+};
+
+static bool prepare(perch_counters *counters, GError **error)
+{
+    g_autoptr(GHashTable) origins = g_hash_table_new(NULL, NULL);
+    FOR_EACH_POINTER(EventSpec, spec, counters->events.specs) {
+        if (spec->tool || event_spec_is_uncore(spec))
+            return fail(error, "%s cannot be counted for a thread (use it with perch stat)",
+                        spec->typed);
+        spec->event.attr.read_format =
+            PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+        if (g_hash_table_add(origins, GUINT_TO_POINTER(spec->origin)))
+            g_array_append_vals(
+                counters->named,
+                &(Named){spec->tracepoint ? g_intern_string(spec->event.name) : spec->typed,
+                         spec->origin},
+                1);
+    }
+    return true;
+}
+
+perch_counters *perch_counters_open(const char *events, char **error)
+{
+    GError *cause = NULL;
+    Target target = {0};
+    perch_counters *counters = g_new0(perch_counters, 1);
+    counters->named = ARRAY_OF(Named);
+    event_list_init(&counters->events);
+    const bool is_open =
+        event_list_parse(&counters->events, events, PARSE_USUAL, &cause) &&
+        prepare(counters, &cause) && target_init(&target, &(TargetOptions){0}, true, &cause) &&
+        counters_open(&counters->open, &(OpenRequest){counters->events.specs, .is_embedded = true},
+                      &target, gettid(), tell_nobody, &cause);
+    target_clear(&target);
+    if (is_open)
+        return counters;
+    perch_counters_close(counters);
+    return hand_over_failure(cause, error);
+}
+
+void perch_counters_start(perch_counters *counters)
+{
+    counters_resume(&counters->open);
+}
+
+void perch_counters_stop(perch_counters *counters)
+{
+    counters_stop(&counters->open);
+}
+
+/* On a hybrid processor, a name is an event on each kind of core, and their running times add up.
+ */
+const perch_count *perch_counters_read(perch_counters *counters, size_t index)
+{
+    if (index >= counters->named->len)
+        return NULL;
+    perch_count *count = &counters->count;
+    const Named *named = &g_array_index(counters->named, Named, index);
+    *count = (perch_count){named->name};
+    FOR_EACH(Descriptor, descriptor, counters->open.descriptors) {
+        if (descriptor->spec->origin != named->origin)
+            continue;
+        const CounterReading reading = descriptor_read(descriptor);
+        count->value += reading.value;
+        count->running += reading.running;
+        count->enabled = MAX(count->enabled, reading.enabled);
+        count->is_user_only |= descriptor->spec->was_denied_kernel;
+    }
+    count->running = MIN(count->running, count->enabled);
+    if (count->running && count->running < count->enabled)
+        count->value = (u64)((long double)count->value * count->enabled / count->running + 0.5L);
+    return count;
+}
+
+void perch_counters_close(perch_counters *counters)
+{
+    if (!counters)
+        return;
+    counters_clear(&counters->open);
+    event_list_clear(&counters->events);
+    g_array_unref(counters->named);
+    g_free(counters);
+}

@@ -1,0 +1,14 @@
+/* Python, as a child process that runs python/script. */
+#pragma once
+
+#include "output/terminal.h"
+
+typedef struct {
+    GPid pid;
+    Terminal pipe; /* for output/script_messages.h */
+} Python;
+
+/* `words` are the task and its arguments. `is_live` says that the recording is still being made. */
+bool python_start(Python *python, const char *const *words, bool is_live, GError **error);
+/* Waits for it, and returns its exit status. */
+int python_finish(Python *python);

@@ -1,0 +1,256 @@
+#include "system/config_file.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+
+#define BLANKS " \t\r"
+#define KEY_CHARACTERS NAME_CHARACTERS "-"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+typedef struct {
+    const char *at;
+    unsigned line;
+    char *section; /* NULL before the first, and within one whose heading is wrong */
+} Parser;
+
+static void skip_blanks(Parser *parser)
+{
+    parser->at += strspn(parser->at, BLANKS);
+}
+
+static bool is_at_end_of_line(const Parser *parser)
+{
+    return strchr("\n#;", *parser->at);
+}
+
+static char *take_name(Parser *parser, const char *characters)
+{
+    const size_t size = strspn(parser->at, characters);
+    parser->at += size;
+    return g_ascii_strdown(parser->at - size, (gssize)size);
+}
+
+/* [section], or [section "part"] */
+static bool take_heading(Parser *parser)
+{
+    g_clear_pointer(&parser->section, g_free);
+    parser->at++;
+    skip_blanks(parser);
+    g_autofree char *name = take_name(parser, KEY_CHARACTERS ".");
+    skip_blanks(parser);
+    const char *quote = *parser->at == '"' ? parser->at + 1 + strcspn(parser->at + 1, "\"\n") : "";
+    g_autofree char *part =
+        *quote == '"' ? g_strndup(parser->at + 1, (size_t)(quote - parser->at - 1)) : NULL;
+    parser->at = part ? quote + 1 : parser->at;
+    if (!*name || *parser->at != ']')
+        return false;
+    parser->at++;
+    parser->section = g_strconcat(name, ".", part, ".", NULL);
+    return true;
+}
+
+static bool take_escape(Parser *parser, GString *value)
+{
+    static const char letters[] = "ntb\\\"", meanings[] = "\n\t\b\\\"";
+    parser->at += g_str_has_prefix(parser->at, "\r\n");
+    const char *letter = *parser->at ? strchr(letters, *parser->at) : NULL;
+    if (!letter && *parser->at != '\n')
+        return false;
+    if (letter)
+        text_char(value, meanings[letter - letters]);
+    parser->line += *parser->at++ == '\n';
+    return true;
+}
+
+/* Leaves the parser at the value's end, before any blanks and comment. NULL if it is wrong. */
+static char *take_value(Parser *parser)
+{
+    g_autoptr(GString) value = g_string_new(NULL);
+    const char *end = parser->at;
+    size_t size = 0;
+    bool is_quoted = false;
+    skip_blanks(parser);
+    while (is_quoted ? !strchr("\n", *parser->at) : !is_at_end_of_line(parser)) {
+        const char c = *parser->at++;
+        if (c == '"')
+            is_quoted = !is_quoted;
+        else if (c != '\\')
+            text_char(value, c);
+        else if (!take_escape(parser, value))
+            return NULL;
+        if (is_quoted || !strchr(BLANKS, c)) {
+            end = parser->at;
+            size = value->len;
+        }
+    }
+    parser->at = end;
+    return is_quoted ? NULL : g_strndup(value->str, size);
+}
+
+/* A name alone means true. */
+static bool take_entry(Parser *parser, ConfigEntry *entry)
+{
+    if (*parser->at == '[')
+        return take_heading(parser) && (entry->key = g_strdup(parser->section));
+    g_autofree char *name = take_name(parser, KEY_CHARACTERS);
+    Parser ahead = *parser;
+    skip_blanks(&ahead);
+    if (!parser->section || !*name || (*ahead.at != '=' && !is_at_end_of_line(&ahead)))
+        return false;
+    if (*ahead.at == '=')
+        parser->at = ahead.at + 1;
+    entry->value = *ahead.at == '=' ? take_value(parser) : g_strdup("true");
+    return entry->value && (entry->key = g_strconcat(parser->section, name, NULL));
+}
+
+static void parse(ConfigFile *file)
+{
+    const char *text = file->text->str;
+    Parser parser = {text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0),
+                     1};
+    g_array_set_size(file->entries, 0);
+    for (skip_blanks(&parser); *parser.at; skip_blanks(&parser)) {
+        ConfigEntry entry = {.line = parser.line, .start = (size_t)(parser.at - text)};
+        const bool is_empty = is_at_end_of_line(&parser);
+        if (!is_empty && take_entry(&parser, &entry)) {
+            entry.value_end = (size_t)(parser.at - text);
+            entry.line_end = entry.value_end + strcspn(parser.at, "\r\n");
+            g_array_append_val(file->entries, entry);
+            continue;
+        }
+        file->bad_line = file->bad_line ?: is_empty ? 0 : entry.line;
+        parser.at = strchrnul(parser.at, '\n');
+        parser.at += *parser.at != '\0';
+        parser.line++;
+    }
+    g_free(parser.section);
+}
+
+static void entry_clear(void *entry)
+{
+    g_free(((ConfigEntry *)entry)->key);
+    g_free(((ConfigEntry *)entry)->value);
+}
+
+static GBytes *read_text(const char *path, GError **error)
+{
+    struct stat status;
+    const bool exists = stat(path, &status) == 0;
+    if (exists ? S_ISCHR(status.st_mode) /* as /dev/null is */
+               : errno == ENOENT || errno == ENOTDIR || errno == EACCES)
+        return g_bytes_new_static("", 0);
+    if (exists && !file_owner_is_trusted(&status))
+        return fail_null(error, "%s is not owned by the current user or root", path);
+    if (exists && (!S_ISREG(status.st_mode) || status.st_size > LARGEST_CONFIG))
+        return fail_null(error, "%s is not a file of at most 1 MiB", path);
+    g_autoptr(GBytes) content = file_read_at(AT_FDCWD, path);
+    if (!content)
+        return fail_null(error, "cannot read %s: %s", path, g_strerror(errno));
+    const Bytes bytes = bytes_view(content);
+    return bytes.size && memchr(bytes.data, 0, bytes.size)
+               ? fail_null(error, "%s is not plain text (save it as UTF-8)", path)
+               : g_steal_pointer(&content);
+}
+
+ConfigFile *config_file_read(const char *path, GError **error)
+{
+    g_autoptr(GBytes) content = read_text(path, error);
+    if (!content)
+        return NULL;
+    const Bytes bytes = bytes_view(content);
+    ConfigFile *file = g_new(ConfigFile, 1);
+    *file =
+        (ConfigFile){g_strdup(path), g_string_new_len((const char *)bytes.data, (gssize)bytes.size),
+                     ARRAY_OF(ConfigEntry)};
+    g_array_set_clear_func(file->entries, entry_clear);
+    parse(file);
+    return file;
+}
+
+void config_file_free(ConfigFile *file)
+{
+    g_free(file->path);
+    g_string_free(file->text, true);
+    g_array_unref(file->entries);
+    g_free(file);
+}
+
+const ConfigEntry *config_file_find(const ConfigFile *file, const char *key)
+{
+    const ConfigEntry *found = NULL;
+    FOR_EACH(ConfigEntry, entry, file->entries)
+        found = g_ascii_strcasecmp(entry->key, key) == 0 ? entry : found;
+    return found;
+}
+
+static void write_setting(GString *out, const char *name, const char *value)
+{
+    const char *quote =
+        !*value || strpbrk(value, "#;\r") || *value == ' ' || g_str_has_suffix(value, " ") ? "\""
+                                                                                           : "";
+    g_string_append_printf(out, "%s = %s", name, quote);
+    for (; *value; value++) {
+        if (strchr("\\\"\n\t", *value))
+            text_char(out, '\\');
+        text_char(out, (char)(*value == '\n' ? 'n' : *value == '\t' ? 't' : *value));
+    }
+    text_add(out, quote);
+}
+
+/* The last line of the section's last stretch. */
+static const ConfigEntry *end_of_section(const ConfigFile *file, const char *section)
+{
+    const ConfigEntry *last = config_file_find(file, section);
+    while (last && last + 1 < &g_array_index(file->entries, ConfigEntry, file->entries->len) &&
+           last[1].value)
+        last++;
+    return last;
+}
+
+bool config_file_set(ConfigFile *file, const char *key, const char *value, GError **error)
+{
+    const char *dot = strrchr(key, '.');
+    if (!dot || dot == key || !g_ascii_isalpha(dot[1]) || key[strspn(key, KEY_CHARACTERS ".")])
+        return fail(error, "'%s' is not a key such as report.children", key);
+    g_autofree char *section = g_strndup(key, (size_t)(dot + 1 - key));
+    const ConfigEntry *old = config_file_find(file, key),
+                      *neighbour = end_of_section(file, section);
+    const char *newline = strstr(file->text->str, "\r\n") ? "\r\n" : "\n";
+    g_autoptr(GString) added = g_string_new(NULL);
+    if (!old && !neighbour)
+        g_string_printf(added, "%s[%.*s]",
+                        !file->text->len || g_str_has_suffix(file->text->str, "\n") ? "" : newline,
+                        (int)(dot - key), key);
+    if (!old)
+        g_string_append_printf(added, "%s\t", newline);
+    write_setting(added, dot + 1, value);
+    text_add(added, old || neighbour ? "" : newline);
+    if (old)
+        g_string_erase(file->text, (gssize)old->start, (gssize)(old->value_end - old->start));
+    g_string_insert(file->text,
+                    old         ? (gssize)old->start
+                    : neighbour ? (gssize)neighbour->line_end
+                                : -1,
+                    added->str);
+    parse(file);
+    return true;
+}
+
+/* A link to it stays one, and a failure leaves the old text. */
+bool config_file_write(const ConfigFile *file, GError **error)
+{
+    g_autofree char *real = realpath(file->path, NULL);
+    struct stat status = {.st_mode = S_IFREG | 0666};
+    if (real && stat(real, &status) == 0 && !S_ISREG(status.st_mode))
+        return fail(error, "%s is not a file", file->path);
+    if (g_file_set_contents_full(real ?: file->path, file->text->str, (gssize)file->text->len,
+                                 G_FILE_SET_CONTENTS_CONSISTENT,
+                                 (int)(status.st_mode & ACCESSPERMS), error))
+        return true;
+    g_prefix_error(error, "cannot write %s: ", file->path);
+    return false;
+}
