@@ -44,6 +44,7 @@ bench: all build/bench/workload build/bench/workload-fp build/bench/service
 picture:
 	@scripts/picture
 
+install: override PREFIX := $(patsubst ~/%,$(HOME)/%,$(PREFIX))
 install: all
 	meson configure build --prefix='$(abspath $(PREFIX))'
 	meson install -C build --quiet

@@ -11,8 +11,7 @@ events = perf.evlist(cpus, threads)
 events.add(lives)
 events.mmap()
 print("watching", file=sys.stderr)
-while True:
-    events.poll(timeout=-1)
+while events.poll(timeout=-1):
     for cpu in cpus:
         if event := events.read_on_cpu(cpu):
             print(f"cpu {event.sample_cpu}: {event}", flush=True)

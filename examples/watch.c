@@ -1,4 +1,4 @@
-/* Prints a process's events as they happen, until a quiet second.  usage: watch EVENTS PID */
+/* Prints a process's events as they happen, until it exits.  usage: watch EVENTS PID */
 #include <inttypes.h>
 #include <linux/perf_event.h>
 #include <perch.h>
@@ -17,7 +17,7 @@ int main(int argc, char **argv)
         return 1;
     }
     fputs("watching\n", stderr);
-    for (const perch_record *record; (record = perch_stream_next(stream, 1000));) {
+    for (const perch_record *record; (record = perch_stream_next(stream, -1));) {
         if (record->type == PERF_RECORD_SAMPLE)
             printf("%" PRIu64 " %s in thread %d on CPU %d\n", record->time, record->event,
                    record->tid, record->cpu);

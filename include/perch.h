@@ -95,7 +95,8 @@ typedef struct perch_count {
     bool is_user_only;         /* the kernel's part was refused to this user */
 } perch_count;
 
-/* `events` is as for `perch stat -e`. They start stopped, and add up over every run. */
+/* `events` is as for `perch stat -e`. They start stopped, and add up over every run. A forked child
+ * cannot start or stop them. */
 perch_counters *perch_counters_open(const char *events, char **error);
 void perch_counters_start(perch_counters *counters);
 void perch_counters_stop(perch_counters *counters);
@@ -111,14 +112,17 @@ struct perf_event_attr;
 /* Samples `events`, as for `perch record -e`, in a process and all that it starts. A `pid` of 0 is
  * this process, and -1 the whole system. */
 perch_stream *perch_stream_open(const char *events, int pid, char **error);
-/* Opens just that event for each thread on each CPU, where -1 is any, and starts it unless it is
- * `disabled`. Its records are made to have a thread, a time and a CPU. */
+/* Opens just that event for each thread on each CPU, where -1 is any. It starts at once, or with
+ * `disabled` and `enable_on_exec`, then. Its records are made to have a thread, a time and a CPU.
+ */
 perch_stream *perch_stream_open_attr(const struct perf_event_attr *attr, const int *tids,
                                      size_t tid_count, const int *cpus, size_t cpu_count,
                                      char **error);
 /* Waits so many milliseconds at most, or with -1 until there is one. NULL if none came, or if a
  * signal did. A PERF_RECORD_LOST tells of records that were not taken in time. */
 const perch_record *perch_stream_next(perch_stream *stream, int timeout);
+/* Whether all that was watched has exited, and every record has been taken. Nothing then waits. */
+bool perch_stream_has_ended(const perch_stream *stream);
 /* For poll(). Once it is readable, take records until there are none. */
 int perch_stream_descriptor(const perch_stream *stream);
 void perch_stream_close(perch_stream *stream);

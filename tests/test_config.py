@@ -136,3 +136,20 @@ def test_settings_of_record(perch, known):
         perch.record(*options.split(), known, "200000")
         assert ("sample_stack_user: 1024" in perch("evlist", "-v")) == wanted
     assert Path("kept/.build-id").is_dir() and not Path(".debug").exists()
+
+
+@pytest.mark.parametrize("setting", ["record.build-id=no-cache", "buildid.dir=/dev/null"])
+def test_every_recorder_can_be_kept_from_the_cache(perch, known, setting):
+    perch("config", setting)
+    told = perch.run("mem", "record", "-e", "cpu-clock", known, "200000").stderr
+    assert "warning" not in told and not Path(".debug").exists()
+
+
+def test_events_that_are_in_no_group_stay_apart(perch):
+    fields = "ip tid time period id"
+    recording = Recording([Event("one", fields, 1), Event("two", fields, 2)])
+    for event in 0, 1:
+        recording.sample(event, time=1)
+    recording.write()
+    perch("config", "report.group=true")
+    assert perch("report").count("# Samples:") == 2

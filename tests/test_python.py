@@ -10,7 +10,7 @@ import pytest
 
 from perfdata import LOST, Event, Recording
 from support import EACH_CALL, PROGRAMS, ROOT, background, marked_line
-from tracepoints import CLIENT, SERVER, conversation
+from tracepoints import CLIENT, SERVER, Traced, conversation
 
 
 def test_samples(perch, python):
@@ -164,6 +164,8 @@ def test_threads_are_seen_being_born_and_dying(perch, python):
             shell.stdin.write(b"\n")
             shell.stdin.flush()
             lines = sorted(watcher.stdout.readline().decode().split(": ", 1)[1] for _ in range(3))
+            shell.stdin.close()
+            assert b"type: exit" in watcher.stdout.read() and watcher.wait() == 0
     task = rf"pid: \1, ppid: {shell.pid}, tid: \1, ptid: {shell.pid}, time: \d+}}\n"
     comm = r"{ type: comm, pid: (\d+), tid: \1, comm: true }\n"
     assert re.fullmatch(f"{comm}{{ type: exit, {task}{{ type: fork, {task}", "".join(lines))
@@ -212,3 +214,39 @@ def test_the_constants_are_the_kernels(perch, python):
     )
     Path("check.c").write_text(f"#include <linux/perf_event.h>\n{checks}")
     assert len(constants) > 60 and perch.compile("check.o", "-c", "check.c").exists()
+
+
+def test_an_array_of_bytes_is_whole(perch, python):
+    recording = Traced(["sock:connect"])
+    recording.hit("connect", 1, 100, address=b"\x7f\0\0\1")
+    recording.write()
+    assert (
+        python("import perch; print(*next(iter(perch.open())).fields['address'])") == "127 0 0 1\n"
+    )
+    Path("it.py").write_text("def sock__connect(*all): print(*all[-1])")
+    assert perch("script", "it.py") == "127 0 0 1\n"
+
+
+def test_a_forked_child_does_not_stop_the_count(perch, python):
+    python(
+        f"""
+        import os, sys, pytest, perch
+        with perch.count("{EACH_CALL}") as counts:
+            if not os.fork():
+                sys.exit()
+            os.wait(), os.getppid()
+        assert list(counts.values()) == [1]
+        with pytest.raises(ValueError), perch.count("{{faults}}:u", "{{faults}}:k"):
+            pass"""
+    )
+
+
+def test_what_a_stream_cannot_do_is_refused(perch, python):
+    python(
+        """
+        import pytest
+        from perch import perf
+        for cause, members in dict(disabled=1, inherit=1, sample_type=perf.SAMPLE_READ).items():
+            with pytest.raises(OSError, match=cause.replace("sample_type", "counter values")):
+                perf.evsel(perf.TYPE_SOFTWARE, perf.COUNT_SW_DUMMY, **{cause: members}).open()"""
+    )

@@ -39,6 +39,7 @@ FORMATS = {
         '"reason %s rip 0x%lx", __print_symbolic(REC->exit_reason, { 12, "HLT" }, { 30, "IO" }), '
         "REC->guest_rip",
     ),
+    "sock:connect": ("bytes address",),
     "kvm:kvm_pio": ("uint rw, uint port",),
 }
 
@@ -63,6 +64,7 @@ class Traced(Recording):
             "long": ("long {}", word),
             "ulong": ("unsigned long {}", word.upper()),
             "comm": ("char {}[16]", "16s"),
+            "bytes": ("__u8 {}[4]", "4s"),
             "args": ("unsigned long {}[6]", "6" + word.upper()),
             "text": ("__data_loc char[] {}", "I"),
         }

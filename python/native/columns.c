@@ -123,14 +123,6 @@ static bool add_sample(Table *table, const Reading *reading, const perch_record 
     return true;
 }
 
-static const perch_record *next_sample(const Reading *reading)
-{
-    PyThreadState *thread = PyEval_SaveThread();
-    const perch_record *sample = perch_recording_next(reading->recording);
-    PyEval_RestoreThread(thread);
-    return sample;
-}
-
 static PyObject *described(const Table *table, bool has_stacks)
 {
     OWNED *list = PyList_New(0);
@@ -156,7 +148,7 @@ PyObject *native_recording_columns(PyObject *Py_UNUSED(module), PyObject *argume
     __attribute__((cleanup(table_clear))) Table table = {0};
     if (!reading || !table_init(&table))
         return NULL;
-    for (const perch_record *sample; (sample = next_sample(reading));)
+    for (const perch_record *sample; (sample = reading_next(reading));)
         if (!add_sample(&table, reading, sample, has_stacks))
             return NULL;
     return resize(&table, table.count) ? described(&table, has_stacks) : NULL;

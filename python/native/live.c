@@ -105,6 +105,12 @@ PyObject *native_stream_descriptor(PyObject *Py_UNUSED(module), PyObject *argume
     return stream ? PyLong_FromLong(perch_stream_descriptor(stream)) : NULL;
 }
 
+PyObject *native_stream_has_ended(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    const perch_stream *stream = handle_in(arguments, STREAM);
+    return stream ? PyBool_FromLong(perch_stream_has_ended(stream)) : NULL;
+}
+
 PyObject *native_tracepoint_id(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     const char *name;

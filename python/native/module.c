@@ -50,10 +50,19 @@ static int add_error(PyObject *module)
     }
 
 static PyMethodDef functions[] = {
-    FUNCTION(recording_open),    FUNCTION(recording_next), FUNCTION(recording_columns),
-    FUNCTION(recording_outcome), FUNCTION(counters_open),  FUNCTION(counters_switch),
-    FUNCTION(counters_read),     FUNCTION(stream_open),    FUNCTION(stream_next),
-    FUNCTION(stream_descriptor), FUNCTION(tracepoint_id),  {0},
+    FUNCTION(recording_open),
+    FUNCTION(recording_next),
+    FUNCTION(recording_columns),
+    FUNCTION(recording_outcome),
+    FUNCTION(counters_open),
+    FUNCTION(counters_switch),
+    FUNCTION(counters_read),
+    FUNCTION(stream_open),
+    FUNCTION(stream_next),
+    FUNCTION(stream_descriptor),
+    FUNCTION(stream_has_ended),
+    FUNCTION(tracepoint_id),
+    {0},
 };
 
 static PyModuleDef definition = {

@@ -14,7 +14,8 @@ typedef PyObject *Function(PyObject *module, PyObject *arguments);
 Function native_recording_open, native_recording_next, native_recording_columns,
     native_recording_outcome;
 Function native_counters_open, native_counters_switch, native_counters_read;
-Function native_stream_open, native_stream_next, native_stream_descriptor, native_tracepoint_id;
+Function native_stream_open, native_stream_next, native_stream_descriptor, native_stream_has_ended,
+    native_tracepoint_id;
 
 /* Raises perch.Error, and frees the message. It is NULL. */
 PyObject *raise_error(PyObject *module, char *message);
@@ -26,7 +27,10 @@ PyObject *fields_of(const perch_record *record);
 typedef struct {
     perch_recording *recording;
     PyObject *frame_type, *made;
+    bool may_wait;
 } Reading;
+
+const perch_record *reading_next(const Reading *reading);
 
 /* A new reference to a tuple of frames. */
 PyObject *reading_stack(const Reading *reading, const perch_stack *stack);

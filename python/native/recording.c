@@ -1,6 +1,8 @@
 /* A pass over a recording has a capsule to itself, so other threads may run while it reads. */
 #include "native.h"
 
+#include <sys/stat.h>
+
 static void reading_free(Reading *reading)
 {
     perch_recording_close(reading->recording);
@@ -25,11 +27,13 @@ PyObject *native_recording_open(PyObject *module, PyObject *arguments)
     if (!reading)
         return PyErr_NoMemory();
     char *error;
+    struct stat status;
     PyThreadState *thread = PyEval_SaveThread();
     perch_recording *recording = perch_recording_open(
         path, (forces ? PERCH_FORCE : 0) | (has_lines ? PERCH_LINES : 0), &error);
     PyEval_RestoreThread(thread);
-    *reading = (Reading){recording, Py_NewRef(frame_type), PyDict_New()};
+    *reading = (Reading){recording, Py_NewRef(frame_type), PyDict_New(),
+                         stat(path, &status) != 0 || S_ISFIFO(status.st_mode)};
     PyObject *capsule = !recording      ? raise_error(module, error)
                         : reading->made ? PyCapsule_New(reading, RECORDING, destroy)
                                         : NULL;
@@ -75,6 +79,16 @@ PyObject *reading_stack(const Reading *reading, const perch_stack *stack)
     return made_once(reading, stack, make_stack);
 }
 
+/* Taking the lock back from a busy thread costs milliseconds, so only a pipe lets go of it. */
+const perch_record *reading_next(const Reading *reading)
+{
+    PyThreadState *thread = reading->may_wait ? PyEval_SaveThread() : NULL;
+    const perch_record *sample = perch_recording_next(reading->recording);
+    if (thread)
+        PyEval_RestoreThread(thread);
+    return sample;
+}
+
 static const Reading *reading_in(PyObject *arguments)
 {
     PyObject *capsule;
@@ -87,9 +101,7 @@ PyObject *native_recording_next(PyObject *Py_UNUSED(module), PyObject *arguments
     const Reading *reading = reading_in(arguments);
     if (!reading)
         return NULL;
-    PyThreadState *thread = PyEval_SaveThread();
-    const perch_record *sample = perch_recording_next(reading->recording);
-    PyEval_RestoreThread(thread);
+    const perch_record *sample = reading_next(reading);
     if (!sample)
         Py_RETURN_NONE;
     const perch_stack *stack = perch_record_stack(sample);

@@ -55,6 +55,10 @@ def count(event: str, /, *more: str) -> Iterator[Counts]:
     """Counts events, named as for `perch stat -e`, in this thread and all that the block starts."""
     counters = _native.counters_open(",".join((event, *more)))
     counts = Counts(counters)
+    if _native.counters_read(counters, len(counts)):
+        raise ValueError(
+            "two of these events have one name (give one another, as in cs/name=mine/)"
+        )
     _native.counters_switch(counters, True)
     try:
         yield counts

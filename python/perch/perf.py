@@ -7,6 +7,7 @@ import collections
 import ctypes
 import os
 import select
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -151,15 +152,17 @@ class evlist:
                 self._waiting[cpu].append(record)
 
     def poll(self, timeout: int = -1) -> int:
-        """Waits so many milliseconds at most. Returns how many CPUs have records."""
-        if not any(self._waiting.values()):
+        """Returns how many CPUs have records: 0 after `timeout` ms, or once all threads have exited."""
+        deadline = time.monotonic() + timeout / 1000
+        while not any(self._waiting.values()):
             self._collect()
-        if not any(self._waiting.values()):
+            live = [stream for stream in self._streams() if not _native.stream_has_ended(stream)]
             poller = select.poll()
-            for stream in self._streams():
+            for stream in live:
                 poller.register(_native.stream_descriptor(stream), select.POLLIN)
-            poller.poll(timeout)
-            self._collect()
+            left = max(1000 * (deadline - time.monotonic()), 0) if timeout >= 0 else None
+            if any(self._waiting.values()) or not live or not poller.poll(left):
+                break
         return sum(map(bool, self._waiting.values()))
 
     def read_on_cpu(self, cpu: int, sample_id_all: bool = True) -> event | None:

@@ -15,6 +15,7 @@ struct perch_counters {
     Counters open;
     GArray *named;
     perch_count count;
+    pid_t owner; /* a forked child has the same descriptors */
 };
 
 static bool prepare(perch_counters *counters, GError **error)
@@ -42,6 +43,7 @@ perch_counters *perch_counters_open(const char *events, char **error)
     Target target = {0};
     perch_counters *counters = g_new0(perch_counters, 1);
     counters->named = ARRAY_OF(Named);
+    counters->owner = getpid();
     event_list_init(&counters->events);
     const bool is_open =
         event_list_parse(&counters->events, events, PARSE_USUAL, &cause) &&
@@ -57,12 +59,14 @@ perch_counters *perch_counters_open(const char *events, char **error)
 
 void perch_counters_start(perch_counters *counters)
 {
-    counters_resume(&counters->open);
+    if (getpid() == counters->owner)
+        counters_resume(&counters->open);
 }
 
 void perch_counters_stop(perch_counters *counters)
 {
-    counters_stop(&counters->open);
+    if (getpid() == counters->owner)
+        counters_stop(&counters->open);
 }
 
 /* On a hybrid processor, a name is an event on each kind of core, and their running times add up.

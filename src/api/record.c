@@ -69,9 +69,9 @@ static void add_field(GArray *fields, const TraceField *field, Bytes raw)
                             1);
         return;
     }
-    bytes = field->is_string ? trace_field_text(field, raw) : bytes;
+    bytes = field->is_text ? trace_field_text(field, raw) : bytes;
     g_array_append_vals(fields,
-                        &(perch_field){field->name, field->is_string ? PERCH_TEXT : PERCH_BYTES,
+                        &(perch_field){field->name, field->is_text ? PERCH_TEXT : PERCH_BYTES,
                                        .data = (const char *)bytes.data, bytes.size},
                         1);
 }
@@ -84,8 +84,7 @@ static void add_record_fields(GArray *fields, const Record *record)
              layouts[i].type == record->type && each->name; each++)
             add_field(fields,
                       &(TraceField){each->name, each->offset, each->size,
-                                    .is_signed = each->size == sizeof(i32),
-                                    .is_string = !each->size},
+                                    .is_signed = each->size == sizeof(i32), .is_text = !each->size},
                       (Bytes){body.at, cursor_left(&body)});
 }
 

@@ -33,9 +33,10 @@ bool stream_start(perch_stream *stream, GError **error)
     if (!(stream->rings = rings_open(&stream->counters, &sizes, error)))
         return false;
     bool is_watched = (stream->poller = epoll_create1(EPOLL_CLOEXEC)) >= 0;
-    FOR_EACH(Ring, ring, stream->rings)
-        is_watched = is_watched && epoll_ctl(stream->poller, EPOLL_CTL_ADD, ring->fd,
-                                             &(struct epoll_event){EPOLLIN, {.fd = ring->fd}}) == 0;
+    FOR_EACH(Descriptor, each, stream->counters.descriptors)
+        is_watched = is_watched && epoll_ctl(stream->poller, EPOLL_CTL_ADD, each->fd,
+                                             &(struct epoll_event){EPOLLIN, {.fd = each->fd}}) == 0;
+    stream->live = stream->counters.descriptors->len;
     if (!is_watched)
         return fail(error, "cannot watch the events' buffers: %s", g_strerror(errno));
     FOR_EACH_POINTER(EventSpec, spec, stream->events.specs)
@@ -80,15 +81,14 @@ static bool drain(perch_stream *stream)
     return stream->arrivals->len;
 }
 
-/* False if the time has run out, or a signal came. A ring whose thread has exited is always ready.
- */
-static bool wait_for_more(const perch_stream *stream, int timeout)
+/* False if the time has run out, or a signal came. */
+static bool wait_for_more(perch_stream *stream, int timeout)
 {
     struct epoll_event ready[EVENTS_PER_WAIT];
     const int count = epoll_wait(stream->poller, ready, EVENTS_PER_WAIT, timeout);
     for (int i = 0; i < count; i++)
         if (ready[i].events & EPOLLHUP)
-            epoll_ctl(stream->poller, EPOLL_CTL_DEL, ready[i].data.fd, NULL);
+            stream->live -= epoll_ctl(stream->poller, EPOLL_CTL_DEL, ready[i].data.fd, NULL) == 0;
     return count > 0;
 }
 
@@ -98,7 +98,7 @@ const perch_record *perch_stream_next(perch_stream *stream, int timeout)
     while (stream->taken == stream->arrivals->len && !drain(stream)) {
         const i64 left = (deadline - g_get_monotonic_time() + G_TIME_SPAN_MILLISECOND - 1) /
                          G_TIME_SPAN_MILLISECOND;
-        if (!wait_for_more(stream, timeout < 0 ? -1 : (int)MAX(left, 0)))
+        if (!stream->live || !wait_for_more(stream, timeout < 0 ? -1 : (int)MAX(left, 0)))
             return NULL;
     }
     const Arrival *next = &g_array_index(stream->arrivals, Arrival, stream->taken++);
@@ -110,6 +110,11 @@ const perch_record *perch_stream_next(perch_stream *stream, int timeout)
     return record_hand_out(
         &stream->hand, &next->record, &stream->sample, event->name,
         next->spec->tracepoint ? trace_formats_find(stream->formats, event->attr.config) : NULL);
+}
+
+bool perch_stream_has_ended(const perch_stream *stream)
+{
+    return !stream->live && !stream->arrivals->len;
 }
 
 int perch_stream_descriptor(const perch_stream *stream)

@@ -10,6 +10,7 @@ struct perch_stream {
     Counters counters;
     GArray *rings;
     int poller;
+    guint live; /* how many of its descriptors have threads that still run */
     InternTable *specs_by_id;
     GBytes *tracing_data;
     TraceFormats *formats;

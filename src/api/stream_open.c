@@ -12,6 +12,10 @@
 
 #define OCCASION (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
 
+#define UNREACHABLE                                                      \
+    (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_READ | PERF_SAMPLE_STACK_USER | \
+     PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_AUX)
+
 static perch_stream *started(perch_stream *stream, bool is_open, GError **cause, char **error)
 {
     if (is_open && stream_start(stream, cause))
@@ -24,9 +28,9 @@ static bool check_suits(const perch_stream *stream, GError **error)
 {
     FOR_EACH_POINTER(EventSpec, spec, stream->events.specs)
         if (spec->event.is_traced || spec->event.attr.flags & ATTR_WRITE_BACKWARD ||
-            spec->sampling.call_graph || spec->reads_values)
+            spec->event.attr.sample_type & UNREACHABLE)
             return fail(error,
-                        "%s: a stream has no stacks, counter values, hardware traces or "
+                        "%s: a stream has no stacks, registers, counter values, hardware traces or "
                         "overwritten buffers (use perch record)",
                         spec->event.name);
     return true;
@@ -103,6 +107,8 @@ static EventSpec *add_spec(EventList *events, const struct perf_event_attr *give
 /* Of many threads, some may have exited since they were listed. */
 static bool open_at(Counters *counters, EventSpec *spec, Site site, bool starts, GError **error)
 {
+    if (spec->event.attr.flags & ATTR_INHERIT && site.cpu < 0)
+        return fail(error, "an event with 'inherit' needs a list of CPUs");
     const Descriptor descriptor = {event_open(&spec->event.attr, site, -1), spec, site,
                                    .leads = starts};
     if (descriptor.fd < 0)
@@ -119,7 +125,11 @@ perch_stream *perch_stream_open_attr(const struct perf_event_attr *attr, const i
     perch_stream *stream = stream_new();
     EventSpec *spec = add_spec(&stream->events, attr);
     stream->counters = (Counters){ARRAY_OF(Descriptor), .is_embedded = true};
-    bool is_open = check_suits(stream, &cause);
+    bool is_open =
+        check_suits(stream, &cause) &&
+        (!attr->disabled || attr->enable_on_exec ||
+         fail(&cause,
+              "nothing would start this event (clear 'disabled', or set 'enable_on_exec')"));
     for (size_t i = 0; is_open && i < tid_count * cpu_count; i++)
         is_open = open_at(&stream->counters, spec, (Site){tids[i / cpu_count], cpus[i % cpu_count]},
                           !attr->disabled, &cause);

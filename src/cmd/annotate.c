@@ -126,6 +126,7 @@ static bool run(Invocation *invocation, GError **error)
         !interface_choose(invocation, &settings.browses, TEXT_OPTIONS, error))
         return false;
     settings.code.name = settings.code.name ?: word;
+    settings.shows_samples &= !invocation_has_any(invocation, "show-total-period");
     settings.code.layout.style.measure.unit = settings.shows_samples   ? UNIT_SAMPLES
                                               : settings.shows_periods ? UNIT_PERIOD
                                                                        : UNIT_PERCENT;

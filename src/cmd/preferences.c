@@ -15,7 +15,9 @@ static const struct {
         key, commands, "--no-" option, "false" \
     }
     SWITCH("report.children", "report", "children"),
-    SWITCH("report.group", "report", "group"),
+    {"report.group", "report", NULL,
+     "true"}, /* --group would also join events that are in no group */
+    {"report.group", "report", "--no-group", "false"},
     {"report.percent-limit", "report", "--percent-limit="},
     {"report.sort_order", "report", "--sort="},
     SWITCH("top.children", "top", "children"),
@@ -25,10 +27,6 @@ static const struct {
     {"call-graph.sort-key", "report", "--call-graph="},
     {"call-graph.print-limit", "report", "--call-graph=0.5,"},
     {"call-graph.threshold", "report", "--call-graph="},
-    {"record.build-id", "record", "--buildid-mmap", "mmap"},
-    {"record.build-id", "record", "--buildid-mmap", "cache"},
-    {"record.build-id", "record", "--no-buildid-cache", "no-cache"},
-    {"record.build-id", "record", "--no-buildid", "skip"},
     {"annotate.objdump", VIEWS, "--objdump="},
     {"annotate.disassembler_style", VIEWS, "--disassembler-style="},
     {"annotate.hide_src_code", VIEWS, "--no-source", "true"},
@@ -47,6 +45,7 @@ static const struct {
     {"diff.compute", "diff", "--compute="},
     /* These have code of their own. */
     {"buildid.dir", ""},
+    {"record.build-id", ""},
     {"call-graph.record-mode", ""},
     {"call-graph.dump-size", ""},
 };
@@ -175,9 +174,6 @@ void preferences_apply(const Invocation *invocation, void *settings)
                 key, value);
         is_understood = false;
     }
-    if (invocation->command == &command_record &&
-        g_strcmp0(g_getenv(CACHE_VARIABLE), "/dev/null") == 0)
-        give_option(invocation, settings, "buildid.dir", "--no-buildid-cache");
 }
 
 void preferences_choose_stacks(const Invocation *invocation, StackOptions *stacks)
@@ -197,4 +193,16 @@ void preferences_choose_stacks(const Invocation *invocation, StackOptions *stack
     else
         terminal_say("warning: the setting call-graph.record-mode is ignored: %s",
                      refusal->message);
+}
+
+void preferences_fit_recording(const Invocation *invocation, RecordOptions *options)
+{
+    static const char *const values[] = {"cache", "mmap", "no-cache", "skip", NULL};
+    const char *value = preference(invocation->preferences, "record.build-id") ?: "cache";
+    if (!g_strv_contains(values, value))
+        terminal_say("warning: the setting record.build-id is ignored: it cannot be '%s'", value);
+    options->sampling.omits_build_ids |= str_equal(value, "skip");
+    options->skips_cache |=
+        str_equal(value, "no-cache") || g_strcmp0(g_getenv(CACHE_VARIABLE), "/dev/null") == 0;
+    preferences_choose_stacks(invocation, &options->sampling.stacks);
 }

@@ -1,7 +1,7 @@
 /* What the user's configuration asks of the commands. */
 #pragma once
 
-#include "capture/sample_parts.h"
+#include "capture/recorder.h"
 #include "cmd/command.h"
 #include "system/config_file.h"
 
@@ -23,3 +23,5 @@ void preferences_begin(Invocation *invocation);
 void preferences_apply(const Invocation *invocation, void *settings);
 /* Settles what a bare -g means. */
 void preferences_choose_stacks(const Invocation *invocation, StackOptions *stacks);
+/* That, and what becomes of build ids, for every command that records. */
+void preferences_fit_recording(const Invocation *invocation, RecordOptions *options);

@@ -206,7 +206,7 @@ bool record_run_parsed(Invocation *invocation, RecordSettings *settings, const R
                        GError **error)
 {
     RecordOptions *options = &settings->record;
-    preferences_choose_stacks(invocation, &options->sampling.stacks);
+    preferences_fit_recording(invocation, options);
     if (preset->is_wide && !invocation_has_any(invocation, "all-cpus pid tid uid cpu per-thread"))
         options->watch.target.all_cpus = true;
     options->sampling.switches |= preset->needs_arrivals && !options->watch.target.all_cpus;

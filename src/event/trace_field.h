@@ -10,6 +10,7 @@ typedef struct {
     u32 offset, size;
     bool swap;
     bool is_signed, is_address, is_array, is_string;
+    bool is_text;                 /* a string of char, where one of u8 may as well be an address */
     bool is_dynamic, is_relative; /* it holds the place and length of the real data */
 } TraceField;
 

@@ -32,6 +32,7 @@ static bool read_declaration(char *text, Arena *arena, TraceField *field)
     field->is_array = has_brackets || field->is_dynamic;
     field->is_string =
         has_brackets && (strstr(text, "char") || strstr(text, "u8") || strstr(text, "s8"));
+    field->is_text = has_brackets && strstr(text, "char") && !strstr(text, "unsigned");
     /* The kernel keeps addresses and flags in unsigned longs. */
     field->is_address = strchr(text, '*') || (strstr(text, "long") && !field->is_signed);
     return *field->name && *text;

@@ -48,8 +48,9 @@ static bool add_part(Reader *reader, char *path, bool force, GError **error)
 
     if (!is_open)
         return fail(error, "cannot open %s: %s%s", path, g_strerror(cause),
-                    cause == ENOENT ? " (make a recording with 'perch record', or name another)"
-                                    : "");
+                    cause == ENOENT   ? " (make a recording with 'perch record', or name another)"
+                    : cause == EACCES ? " (if it was recorded with sudo, read it with sudo too)"
+                                      : "");
     if (!force && !str_equal(path, "-") && !file_owner_is_trusted(&status))
         return fail(error, NOT_OWNED, path);
     if (reader->parts->len == 1) {

@@ -129,13 +129,24 @@ static void write_chain(const Messenger *messenger, Desk *desk, Worker *worker)
     text_char(desk->out, ']');
 }
 
+/* As in perf, bytes that are printable up to a final NUL are a string. */
+static bool is_only_text(const TraceField *field, Bytes raw)
+{
+    const Bytes bytes = trace_field_bytes(field, raw);
+    const size_t length = trace_field_text(field, raw).size;
+    for (size_t i = 0; i < length; i++)
+        if (!g_ascii_isprint(bytes.data[i]))
+            return false;
+    return length && length + 1 == bytes.size;
+}
+
 static void write_field(Desk *desk, const TraceField *field, Bytes raw)
 {
     if (trace_field_is_number(field) && field->is_signed) {
         json_text_number(desk->out, (i64)trace_field_number(field, raw));
     } else if (trace_field_is_number(field) || !field->name) {
         json_text_count(desk->out, trace_field_number(field, raw));
-    } else if (field->is_string) {
+    } else if (field->is_text || (field->is_string && is_only_text(field, raw))) {
         trace_field_print(field, raw, desk->scratch);
         write_scratch(desk);
     } else {
