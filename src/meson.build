@@ -111,6 +111,7 @@ core_sources = files(
   'binary/jit_lines.c',
   'binary/jit_map.c',
   'binary/keep.c',
+  'binary/kernel_list.c',
   'binary/kernel_symbols.c',
   'binary/markers.c',
   'binary/plt.c',

@@ -120,17 +120,50 @@ static int compare_heaviest_first(const void *a, const void *b)
     return COMPARE(((const Fork *)b)->node.total.period, ((const Fork *)a)->node.total.period);
 }
 
+static u64 least_for_children(const CallTrees *trees, const CallNode *node)
+{
+    return trees->options->type == GRAPH_FRACTAL
+               ? graph_least_period(trees->options, node->total.period - node->own.period)
+               : trees->least_period;
+}
+
+/* Most of a tree is runs without forks. Going along each trail in turn finds them far sooner. */
+static CallNode *follow_common_run(CallTrees *trees, CallNode *node, Trail *trails, u32 count)
+{
+    const ptrdiff_t direction = trees->direction;
+    u32 length = count ? trails->left : 0;
+    for (const Trail *trail = trails + 1; length && trail < trails + count; trail++) {
+        const u32 most = MIN(length, trail->left);
+        for (length = 0; length < most && trees->labels[trail->place[length * direction]] ==
+                                              trees->labels[trails->place[length * direction]];)
+            length++;
+    }
+    if (!length || node->total.period < least_for_children(trees, node))
+        return node;
+    CallNode *run = arena_new(&trees->nodes, CallNode, length);
+    for (u32 i = 0; i < length; node = &run[i++]) {
+        run[i] =
+            (CallNode){profile_place(trees->profile, trails->place[i * direction]), node->total};
+        node->children = &run[i];
+        node->child_count = 1;
+    }
+    for (Trail *trail = trails; trail < trails + count; trail++) {
+        trail->place += length * direction;
+        trail->left -= length;
+    }
+    return node;
+}
+
 /* A loop along the heaviest path, as that can be deeper than our own stack allows. */
 static void grow(CallTrees *trees, CallNode *node, Trail *trails, u32 count)
 {
     while (node) {
+        node = follow_common_run(trees, node, trails, count);
         g_autoptr(GArray) forks = find_forks(trees, node, trails, count);
         share_out(trees, forks, trails, count);
         g_array_sort(forks, compare_heaviest_first);
 
-        u64 least = trees->least_period;
-        if (trees->options->type == GRAPH_FRACTAL)
-            least = graph_least_period(trees->options, node->total.period - node->own.period);
+        const u64 least = least_for_children(trees, node);
         node->children = arena_new(&trees->nodes, CallNode, forks->len);
         FOR_EACH(Fork, fork, forks) {
             if (fork->node.total.period < least)

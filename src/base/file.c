@@ -38,6 +38,13 @@ GBytes *file_map_part(int fd, u64 offset, size_t size)
                                       g_memdup2(&region, sizeof region));
 }
 
+void file_release_pages(Bytes mapped)
+{
+    const size_t lead = (uintptr_t)mapped.data % (size_t)getpagesize();
+    if (mapped.size)
+        madvise((void *)(mapped.data - lead), lead + mapped.size, MADV_DONTNEED);
+}
+
 GBytes *file_map(const char *path, struct stat *status)
 {
     if (stat(path, status) != 0 || !S_ISREG(status->st_mode))

@@ -17,6 +17,9 @@ int file_open_in_root(int root, const char *path, int flags);
 
 /* Maps part of an open file; `offset` need not be aligned. NULL, with errno, on failure. */
 GBytes *file_map_part(int fd, u64 offset, size_t size);
+/* Gives up the memory of some mapped bytes, which come back from the file if they are read again.
+ * It would wipe any other memory. */
+void file_release_pages(Bytes mapped);
 /* Reads to the end, which is all that files in /proc allow. A NUL follows the bytes. */
 GBytes *file_read_at(int folder, const char *path);
 /* A small file's text, less the space around it; NULL, with errno, on failure. */

@@ -76,6 +76,7 @@ void binary_free(Binary *binary)
         g_bytes_unref(source->content);
     g_array_unref(contents->sources);
     g_clear_pointer(&contents->symbols, symbol_table_free);
+    g_clear_pointer(&contents->kernel_list, kernel_list_free);
     g_clear_pointer(&contents->embedded, elf_file_free);
     g_clear_pointer(&contents->debug, elf_file_free);
     g_clear_pointer(&contents->file, elf_file_free);
@@ -205,7 +206,7 @@ static void read_names(const Binary *binary)
         name_by_path(binary);
     else if (kind == BINARY_KERNEL || kind == BINARY_MODULE || kind == BINARY_GUEST_KERNEL)
         kernel_symbols_read(binary);
-    if (contents->symbols || !contents->file)
+    if (contents->symbols || contents->kernel_list || !contents->file)
         return;
 
     read_elf_symbols(contents);
@@ -242,6 +243,8 @@ static Symbol *symbol_covering(const BinaryContents *contents, u64 address)
         JitFunction *function = jit_dump_function(contents->jit_dump, address);
         return function ? &function->symbol : NULL;
     }
+    if (contents->kernel_list)
+        return kernel_list_find(contents->kernel_list, address);
     if (contents->jit_map)
         return jit_map_find(contents->jit_map, address);
     return contents->symbols ? symbol_table_find(contents->symbols, address) : NULL;

@@ -7,6 +7,7 @@
 #include "binary/debug_info.h"
 #include "binary/jit_dump.h"
 #include "binary/jit_map.h"
+#include "binary/kernel_list.h"
 
 typedef enum { GLOBALS_NONE, GLOBALS_OUTSIDE_FUNCTIONS, GLOBALS_ALL } GlobalsRead;
 
@@ -21,6 +22,7 @@ typedef struct BinaryContents {
     ElfFile *embedded; /* MiniDebugInfo */
     u64 bias;          /* in the kernel: run-time address less symbol address */
     SymbolTable *symbols;
+    KernelList *kernel_list; /* in place of those */
     JitMap *jit_map;
     JitDump *jit_dump;
     GBytes *offered;    /* a JIT file, as a live session last read it */

@@ -77,6 +77,7 @@ ElfFile *elf_file_open(const char *path)
     if (file) {
         file->path = g_strdup(path);
         file->status = status;
+        file->is_mapped = true;
     }
     return file;
 }
@@ -163,8 +164,11 @@ Bytes elf_section_read(const ElfFile *file, ElfSection *section)
     Bytes stored = stored_bytes(file, section->header.sh_offset, section->header.sh_size);
     if (!(section->header.sh_flags & SHF_COMPRESSED) && !has_old_compression(section))
         return stored;
-    if (!section->inflated)
+    if (!section->inflated) {
         section->inflated = inflate_section(file, section, stored);
+        if (file->is_mapped)
+            file_release_pages(stored);
+    }
     return bytes_view(section->inflated);
 }
 

@@ -18,6 +18,7 @@ typedef struct {
     char *path; /* NULL for an image that is not a file */
     struct stat status;
     GBytes *bytes;
+    bool is_mapped;
     Elf *elf;
     GElf_Ehdr header;
     bool swap;

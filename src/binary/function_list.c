@@ -93,6 +93,8 @@ void function_list_add_symbols(Program *program)
     const BinaryContents *contents = program->binary->contents;
     add_table(program, program->file, SHT_DYNSYM);
     add_table(program, contents->embedded ?: program->named, SHT_SYMTAB);
+    if (!contents->symbols)
+        return;
     FOR_EACH(Symbol, symbol, symbol_table_symbols(contents->symbols))
         if (symbol->is_plt_stub && symbol->raw_name.size)
             add_symbol(program, symbol->raw_name,

@@ -12,10 +12,10 @@
 
 #include <fcntl.h>
 
-enum { LONGEST_KERNEL_FUNCTION = 1 << 20, LAST_SYMBOL_SIZE = 4096 };
+enum { LAST_SYMBOL_SIZE = 4096, RELEASE_STEP = 512 << 10 };
 
 typedef struct {
-    SymbolTable *symbols;
+    KernelList *symbols;
     GBytes *text;       /* which the symbols hold */
     u64 anchor_address; /* 0 if absent or hidden */
     u64 lowest;
@@ -24,20 +24,25 @@ typedef struct {
 
 static void listing_clear(Listing *listing)
 {
-    g_clear_pointer(&listing->symbols, symbol_table_free);
+    g_clear_pointer(&listing->symbols, kernel_list_free);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Listing, listing_clear)
 
 /* The symbols of the kernel proper, or of the one module. Takes over `text`, which may be NULL. */
-static Listing read_listing(const Binary *binary, GBytes *text)
+static Listing read_any_listing(const Binary *binary, GBytes *text, bool is_mapped)
 {
     const BinaryIdentity *identity = &binary->identity;
     const char *module = identity->kind == BINARY_MODULE ? binary->short_name : "";
-    Listing listing = {symbol_table_new(), text, .lowest = UINT64_MAX};
-    Symbol last = {0};
+    Listing listing = {kernel_list_new(text, *module ? LONGEST_KERNEL_FUNCTION : LAST_SYMBOL_SIZE),
+                       text, .lowest = UINT64_MAX};
+    const u8 *unreleased = bytes_view(text).data;
     KallsymsLine line;
     for (Cursor rest = cursor_over(bytes_view(text), false); kallsyms_next(&rest, &line);) {
+        if (is_mapped && rest.at - unreleased > RELEASE_STEP) {
+            file_release_pages((Bytes){unreleased, RELEASE_STEP});
+            unreleased += RELEASE_STEP;
+        }
         if (!line.address ||
             (identity->kind != BINARY_GUEST_KERNEL && !bytes_equal_string(line.module, module)))
             continue;
@@ -47,18 +52,16 @@ static Listing read_listing(const Binary *binary, GBytes *text)
         if (!strchr(*module ? "tTwW" : "tTwWdDbB", line.type) || line.name.data[0] == '$')
             continue;
         listing.lowest = MIN(listing.lowest, line.address);
-        if (last.start && last.start != line.address) /* of aliases, perf shows the last */
-            symbol_table_add(listing.symbols, &last);
-        last =
-            (Symbol){.raw_name = line.name, .start = line.address, .size = LONGEST_KERNEL_FUNCTION};
+        kernel_list_add(listing.symbols, line.address, line.name);
     }
-    last.size = *module ? last.size : LAST_SYMBOL_SIZE;
-    if (last.start)
-        symbol_table_add(listing.symbols, &last);
-    if (text)
-        symbol_table_hold(listing.symbols, text);
+    kernel_list_seal(listing.symbols);
     g_bytes_unref(text);
     return listing;
+}
+
+static Listing read_listing(const Binary *binary, GBytes *text)
+{
+    return read_any_listing(binary, text, false);
 }
 
 /* All modules share one list, which is not the one that the cache has for the kernel. */
@@ -81,9 +84,12 @@ static Listing read_cached_listing(const Binary *binary)
     const BuildId *id = &binary->contents->options->kernel_build_id;
     g_autofree char *path = build_cache_path(binary->contents->options->cache, id, CACHED_KALLSYMS);
     struct stat status;
-    return read_listing(binary, archived_listing(binary)
-                                    ?: id->size ? file_map(path, &status)
-                                                : NULL);
+    GBytes *archived = archived_listing(binary);
+    return read_any_listing(binary,
+                            archived
+                                ?: id->size ? file_map(path, &status)
+                                            : NULL,
+                            !archived);
 }
 
 static void adopt(const Binary *binary, Listing *listing)
@@ -91,9 +97,8 @@ static void adopt(const Binary *binary, Listing *listing)
     BuildId key;
     const char *item = archived_as(binary, &key);
     sources_note(binary, &key, item, listing->text);
-    symbol_table_seal(listing->symbols);
     binary->contents->is_listed = true;
-    binary->contents->symbols = g_steal_pointer(&listing->symbols);
+    binary->contents->kernel_list = g_steal_pointer(&listing->symbols);
     if (binary->identity.anchor_address && listing->anchor_address)
         binary->contents->bias = binary->identity.anchor_address - listing->anchor_address;
 }
@@ -194,8 +199,7 @@ static void read_guest(const Binary *binary)
     if (listing.lowest == UINT64_MAX)
         binary_set_trouble(binary, "its symbols are unknown (give --guestkallsyms a copy of the "
                                    "guest's /proc/kallsyms, made as root)");
-    symbol_table_seal(listing.symbols);
-    binary->contents->symbols = g_steal_pointer(&listing.symbols);
+    binary->contents->kernel_list = g_steal_pointer(&listing.symbols);
 }
 
 void kernel_symbols_read(const Binary *binary)

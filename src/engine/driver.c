@@ -4,7 +4,7 @@
 #include "engine/merger.h"
 #include "engine/source.h"
 
-enum { SLICE_SIZE = 128, PARCEL_SIZE = 128 * SLICE_SIZE };
+enum { SLICE_SIZE = 96, PARCEL_SIZE = 64 * SLICE_SIZE };
 
 typedef struct {
     Session *session;

@@ -4,7 +4,7 @@
 
 #include <errno.h>
 
-enum { MAPPED_BLOCK = 4 << 20, FILLED_BLOCK = 1 << 20 };
+enum { MAPPED_BLOCK = 512 << 10, SKIMMED_BLOCK = 4 << 20, FILLED_BLOCK = 1 << 20 };
 
 void stream_init_mapped(Stream *stream, int fd, u64 start, u64 limit)
 {
@@ -46,9 +46,14 @@ static void replace_block(Stream *stream, GBytes *block, size_t filled)
 
 static void map_block(Stream *stream, size_t wanted)
 {
-    size_t size = MIN(stream->limit - stream->offset, MAX(wanted, MAPPED_BLOCK));
+    size_t size = MIN(stream->limit - stream->offset,
+                      MAX(wanted, stream->is_skimmed ? SKIMMED_BLOCK : MAPPED_BLOCK));
     if (size <= stream_left(stream))
         return;
+    /* Its records may wait for two more rounds, which on many CPUs is hundreds of megabytes. Where
+     * they are only skimmed, mapping them twice would add a sixth to the time. */
+    if (!stream->is_skimmed)
+        file_release_pages(bytes_view(stream->block));
     GBytes *block = file_map_part(stream->fd, stream->offset, size);
     if (block)
         replace_block(stream, block, size);

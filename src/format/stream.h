@@ -16,8 +16,9 @@ typedef struct {
 
     enum { STREAM_MAPPED, STREAM_PIPED, STREAM_INFLATED } kind;
     int fd;
-    u64 limit;     /* mapped: where to stop */
-    u8 *space_end; /* otherwise: how far the block can be filled */
+    u64 limit;       /* mapped: where to stop */
+    bool is_skimmed; /* mapped: most of its bytes are stack copies, of which little is read */
+    u8 *space_end;   /* otherwise: how far the block can be filled */
     ZSTD_DStream *inflater;
     ZSTD_inBuffer compressed;
 } Stream;

@@ -9,14 +9,34 @@ struct FrameTexts {
     bool full_source_path;
     InternTable *table;
     GString *scratch;
+    TextStore *store; /* NULL: its own arena */
     Arena arena;
 };
 
-FrameTexts *frame_texts_new(const Catalog *catalog, bool full_source_path)
+void text_store_init(TextStore *store)
+{
+    *store = (TextStore){PTHREAD_MUTEX_INITIALIZER, intern_table_new(0)};
+}
+
+void text_store_clear(TextStore *store)
+{
+    intern_table_free(store->texts);
+}
+
+static Bytes store_text(FrameTexts *texts, const GString *text)
+{
+    TextStore *store = texts->store;
+    if (!store)
+        return (Bytes){arena_copy(&texts->arena, text->str, text->len), text->len};
+    LOCK_SCOPE(&store->lock);
+    return intern_key(store->texts, intern(store->texts, text->str, text->len));
+}
+
+FrameTexts *frame_texts_new(const Catalog *catalog, bool full_source_path, TextStore *store)
 {
     FrameTexts *texts = g_new(FrameTexts, 1);
     *texts = (FrameTexts){catalog, full_source_path, intern_table_new(sizeof(FrameText)),
-                          .scratch = g_string_new(NULL)};
+                          .scratch = g_string_new(NULL), store};
     return texts;
 }
 
@@ -88,6 +108,6 @@ const FrameText *frame_texts_get(FrameTexts *texts, Frame frame, Shown shown, Fr
         write_stack_lines(texts, frame, location, shown, out);
     else
         write_name(texts, &place, shown, form, out);
-    *known = (FrameText){location, {arena_copy(&texts->arena, out->str, out->len), out->len}};
+    *known = (FrameText){location, store_text(texts, out)};
     return known;
 }

@@ -2,6 +2,8 @@
  */
 #pragma once
 
+#include "base/intern.h"
+#include "base/lock.h"
 #include "binary/catalog.h"
 #include "field/script_fields.h"
 #include "field/subject.h"
@@ -18,7 +20,18 @@ typedef struct {
     Bytes text;
 } FrameText;
 
-FrameTexts *frame_texts_new(const Catalog *catalog, bool full_source_path);
+/* Holds each text once, for all the workers. */
+typedef struct {
+    pthread_mutex_t lock;
+    InternTable *texts;
+} TextStore;
+
+void text_store_init(TextStore *store);
+void text_store_clear(TextStore *store);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TextStore, text_store_clear)
+
+/* One that works alone needs no store. */
+FrameTexts *frame_texts_new(const Catalog *catalog, bool full_source_path, TextStore *store);
 void frame_texts_free(FrameTexts *texts);
 
 const FrameText *frame_texts_get(FrameTexts *texts, Frame frame, Shown shown, FrameForm form);

@@ -283,11 +283,13 @@ void script_text_write(Session *session, const ScriptLayout *layout, const Filte
     const unsigned workers = pool_size(session->pool);
     g_autoptr(GArray) events = ARRAY_OF(EventLayout);
     g_array_set_clear_func(events, event_layout_clear);
+    g_auto(TextStore) store;
+    text_store_init(&store);
     g_autofree Desk *desks = g_new(Desk, workers);
     for (unsigned i = 0; i < workers; i++)
-        desks[i] =
-            (Desk){g_string_new(NULL), frame_texts_new(session->catalog, layout->full_source_path),
-                   g_new(Frame, STACK_CAPACITY)};
+        desks[i] = (Desk){g_string_new(NULL),
+                          frame_texts_new(session->catalog, layout->full_source_path, &store),
+                          g_new(Frame, STACK_CAPACITY)};
 
     Script script = {session, layout, filter, terminal, events, desks};
     bool shows_other_records = memchr(layout->shown_records, true, sizeof layout->shown_records);

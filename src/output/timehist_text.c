@@ -263,7 +263,7 @@ bool timehist_write(const SchedView *view, const TimehistOptions *options, GErro
                          options,
                          .cpu_count = sched_cpu_count(view->session),
                          out,
-                         .frame_texts = frame_texts_new(view->session->catalog, false),
+                         .frame_texts = frame_texts_new(view->session->catalog, false, NULL),
                          frames,
                          callers};
     catalog_set_detail(view->session->catalog, DETAIL_SYMBOLS);

@@ -18,7 +18,7 @@ TraceStacks *trace_stacks_new(const Session *session, u64 most_frames)
 {
     TraceStacks *stacks = g_new0(TraceStacks, 1);
     stacks->catalog = session->catalog;
-    stacks->texts = frame_texts_new(session->catalog, false);
+    stacks->texts = frame_texts_new(session->catalog, false, NULL);
     stacks->most_frames = most_frames ?: STACK_CAPACITY;
     catalog_set_detail(session->catalog,
                        DETAIL_SYMBOLS |

@@ -1,0 +1,18 @@
+/* Symbols that stay in kallsyms' text until they are hit. There are over 100,000, and few are. */
+#pragma once
+
+#include "binary/symbol.h"
+
+typedef struct KernelList KernelList;
+
+/* The last symbol is taken to have `last_size`. */
+KernelList *kernel_list_new(GBytes *text, u64 last_size);
+void kernel_list_free(KernelList *list);
+
+/* `name` is in the text. Of aliases that are added in a row, the last stays, as in perf. */
+void kernel_list_add(KernelList *list, u64 address, Bytes name);
+void kernel_list_seal(KernelList *list);
+
+Symbol *kernel_list_find(KernelList *list, u64 address);
+
+enum { LONGEST_KERNEL_FUNCTION = 1 << 20 };
