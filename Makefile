@@ -2,6 +2,7 @@
 PREFIX ?= /usr/local
 CMD ?= build/bench/workload 2
 SERVICE ?= $(or $(wildcard ../shared/bench/service.cc),bench/workload.cc)
+SECONDS ?= 1800
 GUESTS ?= x86-64 arm64
 TABLES ?= $(or $(XDG_DATA_HOME),$(HOME)/.local/share)/perch/events
 
@@ -9,7 +10,7 @@ TABLES ?= $(or $(XDG_DATA_HOME),$(HOME)/.local/share)/perch/events
 unexport CMD
 profile: export PROFILE_COMMAND := $(value CMD)
 
-.PHONY: all profile event-tables test test-guest lint bench picture install dist deb clean
+.PHONY: all profile event-tables test test-guest fuzz lint bench picture install dist deb clean
 
 all:
 	@scripts/install-packages build
@@ -31,6 +32,10 @@ test: all
 test-guest: all
 	@scripts/install-packages test guests $(GUESTS:%=guest-%)
 	@GUESTS='$(GUESTS)' scripts/test-guest
+
+fuzz:
+	@scripts/install-packages build fuzz
+	@scripts/fuzz $(SECONDS) $(TARGETS)
 
 lint:
 	@scripts/install-packages build lint
@@ -60,7 +65,7 @@ deb:
 	@scripts/build-deb
 
 clean:
-	rm -rf build build-asan build-tsan build-deb build-arm64 build-guests build-tables node_modules
+	rm -rf build build-asan build-tsan build-deb build-fuzz build-arm64 build-guests build-tables node_modules
 
 node_modules: package-lock.json
 	npm ci --loglevel=error

@@ -78,15 +78,19 @@ subdir('python')
 subdir('web')
 subdir('jvmti')
 
-perch = executable(
-  'perch',
-  program_sources,
-  page_source,
-  script_host_source,
-  pprof_sources,
-  dependencies: [core, dependency('libprotobuf-c'), dependency('ncursesw', include_type: 'system')],
-  install: true,
+front_libraries = [core, dependency('libprotobuf-c'), dependency('ncursesw', include_type: 'system')]
+program = declare_dependency(
+  link_with: static_library(
+    'program',
+    program_sources,
+    page_source,
+    script_host_source,
+    pprof_sources,
+    dependencies: front_libraries,
+  ),
+  dependencies: front_libraries,
 )
+perch = executable('perch', 'src/cmd/main.c', dependencies: program, install: true)
 # With this folder first in PATH, programs that run perf get perch.
 install_symlink(
   'perf',
@@ -131,4 +135,5 @@ foreach example : ['count', 'read', 'watch']
     link_with: libperch,
   )
 endforeach
+subdir('tests/fuzz')
 subdir('tests/unit')

@@ -71,6 +71,7 @@ def test_which_file(perch):
     "content, cause",
     [
         (b"[a]\n\nb c\n", ":3: skipped"),
+        (b"[a]\nb = c\\\n", ":2: skipped"),
         (b"a = b", ":1: skipped"),
         (b'[a]\nb = "c', ":2: skipped"),
         (b"[a\nb=\\", ":1: skipped"),
@@ -153,3 +154,9 @@ def test_events_that_are_in_no_group_stay_apart(perch):
     recording.write()
     perch("config", "report.group=true")
     assert perch("report").count("# Samples:") == 2
+
+
+def test_a_carriage_return_does_not_end_a_comment(perch):
+    CONFIG.write_bytes(b"[diff] # was\rorder = 9\n")
+    perch("config", "diff.order=1")
+    assert perch("config") == "diff.order=1\n"

@@ -9,6 +9,7 @@ import pytest
 import perfdata as pd
 from perfdata import Event, Recording
 from support import content
+from tracepoints import FORMATS, Traced, conversation
 
 READERS = ["report", "script", "evlist", "buildid-list"]
 
@@ -152,3 +153,29 @@ def test_tracepoint_data_is_checked_before_it_is_believed(
 def test_a_name_cannot_pass_for_another_field(perch):
     path = traced('"name=%s number=%d", REC->name, REC->number', b"x number=1", 42)
     assert perch.lines("report", "-F", "number", "-i", path) == ["42"]
+
+
+@pytest.mark.parametrize(
+    "printed", ['"%d", 1 % 0, __print_symbolic(REC->pid, { 1 / 0, "x" })', '"%d", REC->pid[']
+)
+def test_a_print_format_that_its_parser_cannot_survive(perch, monkeypatch, printed):
+    monkeypatch.setitem(FORMATS, "odd:one", ("int pid", printed))
+    recording = Traced(["odd:one", "kvm:kvm_exit"])
+    recording.hit("one", 1, 100, pid=7)
+    recording.hit("kvm_exit", 2, 100, exit_reason=12)
+    recording.write()
+    odd, usual = perch.lines("script", "-F", "trace")
+    assert odd.endswith("pid=7") and usual == "reason HLT rip 0x0"
+
+
+def test_a_format_whose_fields_are_cut_short(perch):
+    Path("perf.data").write_bytes(
+        conversation().as_file().replace(b"prev_comm[16]", b"prev_comm[\x016]")
+    )
+    assert "no readable format for sched:sched_switch" in perch.run("script").stderr
+
+
+def test_an_architecture_that_is_not_text(perch, recording):
+    recording.arch = b"\xff\xff86"
+    recording.write()
+    assert len(perch.lines("script")) == 10

@@ -21,7 +21,7 @@ for name in read count watch; do
 done
 ./read | grep -c '< leaf < middle' | sed 's/^/stacks /'
 ./count
-./watch cpu-clock 0
+sleep 1 & ./watch cpu-clock $!
 unset LD_LIBRARY_PATH
 {sys.executable} -c 'import perch; print("python", len(list(perch.open())))'
 cd "$PREFIX"
@@ -54,6 +54,7 @@ def workshop(tmp_path_factory):
     quick = {
         "CCACHE_DIR": str(tmp_path_factory.mktemp("ccache")),
         "MESON_OPTIONS": "-Db_lto=false -Doptimization=0 -Ddebug=false",
+        "DEB_CFLAGS_APPEND": "-Og -g0 -fno-lto",  # the least that hardening needs
         "URL": folder.as_uri(),
     }
     return lambda script, home: run("bash", "-ec", script, home=home, env=quick, timeout=900).stdout
@@ -123,7 +124,8 @@ print(total > 0, counts["task-clock"] > 0, perf.cpu_map("1"), perch.__file__)
     text = workshop(
         f"""{sys.executable} -m venv --system-site-packages --without-pip venv
         venv/bin/python -m pip install -q --no-index --no-build-isolation "git+$URL" \\
-          --config-settings=setup-args=-Doptimization=0
+          --config-settings=setup-args=-Doptimization=0 \\
+          --config-settings=setup-args=-Db_lto=false
         venv/bin/python use.py
         venv/bin/python -m mypy --strict use.py
         ldd venv/lib/*/site-packages/perch/_native.abi3.so""",

@@ -161,7 +161,6 @@ def test_samples_do_not_pass_to_later_code_and_its_name_outlives_it(perch):
     assert int(re.search(r"(\d+) +\[\.\] second", last)[1]) < before
 
 
-@pytest.mark.threaded
 def test_what_has_exited_is_let_go(perch):
     """Each program is a new file, and is deleted once it has run."""
     perch.compile("chain", PROGRAMS / "chain.c", "-DMILLISECONDS=3")

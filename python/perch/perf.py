@@ -152,7 +152,7 @@ class evlist:
                 self._waiting[cpu].append(record)
 
     def poll(self, timeout: int = -1) -> int:
-        """Returns how many CPUs have records: 0 after `timeout` ms, or once all threads have exited."""
+        """How many CPUs have records: 0 after `timeout` ms, or once all threads have exited."""
         deadline = time.monotonic() + timeout / 1000
         while not any(self._waiting.values()):
             self._collect()

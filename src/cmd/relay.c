@@ -30,7 +30,7 @@ static void *read_records(void *context)
     Relay *relay = run->relay;
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", run->records[READ_END]);
     relay->input.session.path = path;
-    relay->input.is_live = true;
+    relay->input.is_live = relay->input.session.is_own = true;
     g_autoptr(Session) session = input_open(run->invocation, &relay->input, &run->error);
     if (session && relay->read(relay->context, session, &run->error))
         input_finish(run->invocation, &relay->input, session);

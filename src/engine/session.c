@@ -30,10 +30,13 @@ void session_update_header(Session *session)
         reader_update_header(session->reader);
     const Header *header = session->header;
     GBytes *tracing_data = header->features[FEATURE_TRACING_DATA];
-    if (tracing_data && !session->formats)
+    if (tracing_data && !session->formats) {
         session->formats = trace_formats_new(
             bytes_view(tracing_data),
             session->options.skips_print_formats ? NULL : name_kernel_address, session);
+        if (session->reader && !session->options.is_own)
+            trace_formats_distrust(session->formats);
+    }
 
     g_array_set_size(session->census.events, header->events->len);
     g_ptr_array_set_size(session->tracepoints, 0);
@@ -111,7 +114,9 @@ static const char *machine_of(const Header *header)
 {
     struct utsname host;
     uname(&host);
-    return header_string(header, FEATURE_ARCH) ?: g_intern_string(host.machine);
+    g_autoptr(GString) name = g_string_new(NULL);
+    text_untrusted(name, header_string(header, FEATURE_ARCH) ?: host.machine);
+    return g_intern_string(name->str);
 }
 
 static Reader *open_reader(const SessionOptions *options, Bundle **bundle, GError **error)

@@ -15,6 +15,7 @@ typedef struct {
     unsigned threads; /* 0: as many as there are CPUs */
     u64 max_stack;    /* 0: no limit */
     bool skips_traces, guesses_previous;
+    bool is_own;              /* this process is making it, and is not to fork */
     bool skips_print_formats; /* so tracepoints print as plain fields */
     ProgressFunction *progress;
     void *progress_context;

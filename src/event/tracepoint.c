@@ -5,12 +5,10 @@
 #include "base/text.h"
 #include "event/trace_guard.h"
 #include "event/trace_layout.h"
+#include "event/trace_trial.h"
 #include "event/tracing_data.h"
 
 #include <traceevent/event-parse.h>
-
-/* libtraceevent parses by recursion. */
-enum { LONGEST_FORMAT = 1 << 17 };
 
 typedef struct {
     const TraceFormatText *source; /* NULL once it has been parsed */
@@ -23,6 +21,7 @@ struct TraceFormats {
     Arena arena;
     KernelNamer *namer;
     void *namer_context;
+    GArray *verdicts; /* of the trial; NULL if they need none */
 
     pthread_mutex_t lock; /* over the rest, which is for libtraceevent */
     struct tep_handle *tep;
@@ -94,6 +93,12 @@ TraceFormats *trace_formats_new(Bytes tracing_data, KernelNamer *namer, void *co
     return formats;
 }
 
+void trace_formats_distrust(TraceFormats *formats)
+{
+    if (formats->namer)
+        formats->verdicts = trace_trial_run(formats->tep, &formats->data);
+}
+
 void trace_formats_free(TraceFormats *formats)
 {
     FOR_EACH_POINTER(Slot, slot, intern_values(formats->slots)) {
@@ -104,6 +109,7 @@ void trace_formats_free(TraceFormats *formats)
     }
     intern_table_free(formats->slots);
     g_array_unref(formats->data.formats);
+    g_clear_pointer(&formats->verdicts, g_array_unref);
     arena_clear(&formats->arena);
     trace_seq_destroy(&formats->text);
     tep_free(formats->tep);
@@ -138,7 +144,8 @@ static void parse(TraceFormats *formats, const TraceFormatText *source, Tracepoi
                            &formats->arena, &layout))
         return;
     tracepoint->name = g_strconcat(source->system, ":", layout.name, NULL);
-    if (formats->namer)
+    const ptrdiff_t index = source - (const TraceFormatText *)formats->data.formats->data;
+    if (formats->namer && (!formats->verdicts || g_array_index(formats->verdicts, bool, index)))
         compile_printer(formats, source, tracepoint);
 }
 

@@ -3,6 +3,9 @@
 
 #include "base/types.h"
 
+/* libtraceevent parses by recursion. */
+enum { LONGEST_FORMAT = 1 << 17 };
+
 typedef struct {
     const char *system;
     Bytes text;

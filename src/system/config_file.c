@@ -58,7 +58,7 @@ static bool take_escape(Parser *parser, GString *value)
     static const char letters[] = "ntb\\\"", meanings[] = "\n\t\b\\\"";
     parser->at += g_str_has_prefix(parser->at, "\r\n");
     const char *letter = *parser->at ? strchr(letters, *parser->at) : NULL;
-    if (!letter && *parser->at != '\n')
+    if (!letter && (*parser->at != '\n' || !parser->at[1]))
         return false;
     if (letter)
         text_char(value, meanings[letter - letters]);
@@ -118,7 +118,8 @@ static void parse(ConfigFile *file)
         const bool is_empty = is_at_end_of_line(&parser);
         if (!is_empty && take_entry(&parser, &entry)) {
             entry.value_end = (size_t)(parser.at - text);
-            entry.line_end = entry.value_end + strcspn(parser.at, "\r\n");
+            entry.line_end = entry.value_end + strcspn(parser.at, "\n");
+            entry.line_end -= entry.line_end > entry.value_end && text[entry.line_end - 1] == '\r';
             g_array_append_val(file->entries, entry);
             continue;
         }

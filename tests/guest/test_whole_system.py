@@ -130,13 +130,14 @@ def test_cgroups(guest):
 
 
 def test_a_user(guest):
-    script = f"""cd $(mktemp -d); chmod 755 .; cp ~/known .; mkfifo -m 666 alice bob done
+    script = f"""cd $(mktemp -d); chmod 755 .; cp ~/known .
+        mkfifo -m 666 alice bob alice.done bob.done
         for user in alice bob; do
-            serve="while echo >done && read calls <$user; do ./known \\$calls; done"
+            serve="while echo >$user.done && read calls <$user; do ./known \\$calls; done"
             setpriv --reuid=$user sh -c "$serve" >/dev/null 2>&1 &
-            read x <done
+            read x <$user.done
         done
-        work='echo 400 >alice; read x <done; echo 40 >bob; read x <done'
+        work='echo 400 >alice; read x <alice.done; echo 40 >bob; read x <bob.done'
         perch record -u alice -e {EACH_FOURTH} -o ~/perf.data sh -c "$work"
         perch stat -j -u $(id -u bob) -e {EACH_FOURTH} sh -c "$work" 2>&1"""
     assert stat_rows(guest.shell(script))[0]["value"] == 10

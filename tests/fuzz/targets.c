@@ -1,0 +1,251 @@
+#include "targets.h"
+
+#include "base/file.h"
+#include "binary/jit_dump.h"
+#include "binary/jit_map.h"
+#include "cmd/command.h"
+#include "event/formula.h"
+#include "event/parse.h"
+#include "format/spe.h"
+#include "probe/point.h"
+#include "system/config_file.h"
+#include "unwind/expression.h"
+
+#include <fcntl.h>
+#include <sanitizer/lsan_interface.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+/* The bytes as a file, until it is cleared. */
+typedef struct {
+    int fd;
+    char path[32];
+} Scratch;
+
+static Scratch scratch_of(Bytes input)
+{
+    Scratch file = {memfd_create("input", 0)};
+    g_assert_true(file_write_all(file.fd, input.data, input.size));
+    g_snprintf(file.path, sizeof file.path, "/proc/self/fd/%d", file.fd);
+    return file;
+}
+
+static void scratch_clear(Scratch *file)
+{
+    close(file->fd);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scratch, scratch_clear)
+
+static char *text_of(Bytes input)
+{
+    return g_strndup(input.size ? (const char *)input.data : "", input.size);
+}
+
+/* The last byte chooses the command. */
+static void fuzz_recording(Bytes input)
+{
+    static const char *const readers[] = {
+        "script --header -I --show-task-events --show-mmap-events --show-switch-events",
+        "report --stdio",
+        "report --stdio -g fractal --hierarchy",
+        "report --json -s pid,trace,time",
+        "report -D",
+        "report --wall --stdio",
+        "report --html -",
+        "data convert --to-json -",
+        "data convert --to-pprof -",
+        "data convert --to-firefox -",
+        "data convert --to-trace -",
+        "data convert --to-svg -",
+        "evlist -v",
+        "buildid-list -H",
+        "stat report -o /dev/null",
+        "trace -S -o /dev/null",
+        "sched latency",
+        "sched timehist -wS",
+        "sched map",
+        "lock contention",
+        "kmem stat --slab --page --caller",
+        "kvm stat report",
+        "mem report --stdio",
+        "c2c report --stdio",
+        "inject -o /dev/null",
+    };
+    if (!input.size--)
+        return;
+    g_auto(Scratch) file = scratch_of(input);
+    g_autofree char *line = g_strdup_printf(
+        "perch %s -i %s", readers[input.data[input.size] % G_N_ELEMENTS(readers)], file.path);
+    g_auto(GStrv) words = g_strsplit(line, " ", -1);
+    g_autofree char **reordered = g_memdup2(words, (g_strv_length(words) + 1) * sizeof *words);
+    g_autoptr(GPtrArray) given = g_ptr_array_new();
+    g_autoptr(GPtrArray) preferences = g_ptr_array_new();
+    auto_fd nowhere = open("/dev/null", O_WRONLY);
+    Invocation invocation = {command_find(commands, words[1], NULL),
+                             words,
+                             reordered + 1,
+                             given,
+                             .preferences = preferences,
+                             .terminal = {.has_written = true, .fd = nowhere}};
+    g_autoptr(GError) error = NULL;
+    invocation.command->run(&invocation, &error);
+    g_assert_cmpint(invocation.status, !=, STATUS_USAGE);
+    if (invocation.terminal.fd != nowhere && invocation.terminal.fd > STDERR_FILENO)
+        close(invocation.terminal.fd);
+}
+
+static void fuzz_events(Bytes input)
+{
+    g_autofree char *text = text_of(input);
+    g_autoptr(GError) error = NULL;
+    g_auto(EventList) list;
+    event_list_init(&list);
+    /* A folder without tracepoints, which every hint would otherwise list. */
+    list.lexicon.tracefs = open("/dev", O_PATH);
+    g_assert_true(event_list_parse(&list, text, PARSE_USUAL, &error) == !error);
+}
+
+static const Formula *look_up(FormulaScope *scope, const char *function, const char *name,
+                              G_GNUC_UNUSED GError **error)
+{
+    return function ? formula_number(scope, (double)strlen(name))
+                    : formula_event(scope, *name == 'a' ? "a" : "b");
+}
+
+static double value_of(G_GNUC_UNUSED const void *context, const char *event)
+{
+    return *event == 'a';
+}
+
+static void fuzz_metric(Bytes input)
+{
+    g_autofree char *text = text_of(input);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) events = g_ptr_array_new();
+    g_auto(Arena) arena = {0};
+    const Formula *formula = formula_parse(text, &(FormulaScope){look_up, &arena}, &error);
+    g_assert_true(!formula != !error);
+    if (formula) {
+        formula_list_events(formula, events);
+        formula_evaluate(formula, value_of, NULL);
+    }
+}
+
+static void fuzz_probe(Bytes input)
+{
+    g_autofree char *text = text_of(input);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GArray) functions = ARRAY_OF(FunctionCopy);
+    g_array_append_vals(functions,
+                        (FunctionCopy[]){{"main", "main"}, {"a::operator+", "_ZN1aplEi"}}, 2);
+    g_auto(ProbePoint) point = {0};
+    g_assert_true(probe_point_parse(&point, text, &(Program){.functions = functions}, &error) ==
+                  !error);
+}
+
+static void fuzz_jitdump(Bytes input)
+{
+    g_autoptr(GBytes) bytes = g_bytes_new(input.data, input.size);
+    JitDump *dump = jit_dump_parse(bytes);
+    if (!dump)
+        return;
+    Scope scopes[DEEPEST_INLINING];
+    bool is_reused;
+    FOR_EACH(JitPlacement, placement, dump->placements) {
+        jit_dump_sole_offset(dump, placement->address, placement->time, &is_reused);
+        jit_dump_locate(dump, placement->offset + placement->size / 2, true, scopes);
+    }
+    FOR_EACH(JitFunction, function, dump->functions)
+        g_array_unref(jit_lines_read(function->lines));
+    jit_dump_free(dump);
+}
+
+static void fuzz_jit_map(Bytes input)
+{
+    g_autoptr(GBytes) text = g_bytes_new(input.data, input.size);
+    g_auto(Arena) arena = {0};
+    unsigned bad_lines = 0;
+    JitMap *map = jit_map_parse(text, &bad_lines);
+    for (unsigned bit = 0; bit < 64; bit++) {
+        Symbol *symbol = jit_map_find(map, BIT(bit));
+        if (symbol) {
+            symbol_set_name(symbol, &arena, true);
+            g_assert_true(g_utf8_validate(symbol->name, -1, NULL));
+        }
+    }
+    jit_map_free(map);
+}
+
+static void fuzz_expression(Bytes input)
+{
+    g_autoptr(GArray) operations = ARRAY_OF(CfiOperation);
+    for (Cursor in = cursor_over(input, false);
+         cursor_left(&in) && operations->len < G_MAXUINT16;) {
+        CfiOperation operation = {cursor_u8(&in), .offset = 3 * (u64)operations->len};
+        operation.first = cursor_u64(&in);
+        operation.second = cursor_u64(&in);
+        g_array_append_val(operations, operation);
+    }
+    const MachineState state = {
+        {0, 8, G_MAXUINT64, BIT(63)}, 0xff, input, .word_size = input.size % 2 ? 4 : 8};
+    u64 result;
+    expression_evaluate(&(CfiRule){.operation_count = (u16)operations->len,
+                                   .operations = (CfiOperation *)operations->data},
+                        &state, 16, &result);
+}
+
+static void fuzz_spe(Bytes input)
+{
+    SpeOperation operation;
+    Cursor packets = cursor_over(input, false);
+    for (SpeResult result; (result = spe_next(&packets, &operation)) != SPE_ENDED;)
+        if (result == SPE_WHOLE)
+            spe_data_source(&operation, input.size % 2);
+}
+
+static void fuzz_archive(Bytes input)
+{
+    g_auto(Scratch) file = scratch_of(input);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Bundle) bundle = bundle_is_at(file.path) ? bundle_open(file.path, &error) : NULL;
+    g_bytes_unref(bundle_find(bundle, &(BuildId){{0xab}, 1}, "elf"));
+}
+
+/* What is set in a file that is whole must be read back. */
+static void fuzz_config(Bytes input)
+{
+    g_auto(Scratch) scratch = scratch_of(input);
+    g_autoptr(ConfigFile) file = config_file_read(scratch.path, NULL);
+    g_autofree char *value = text_of(input);
+    if (!file || file->bad_line)
+        return;
+    g_assert_true(config_file_set(file, "a.b", value, NULL));
+    g_assert_cmpstr(config_file_find(file, "a.b")->value, ==, value);
+}
+
+/* It leaks tokens of a format that it cannot parse. */
+const char *__lsan_default_suppressions(void) // NOLINT(bugprone-reserved-identifier)
+{
+    return "leak:libtraceevent.so";
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const struct {
+        const char *name;
+        void (*run)(Bytes input);
+    } targets[] = {
+        {"recording", fuzz_recording},   {"events", fuzz_events},   {"metric", fuzz_metric},
+        {"probe", fuzz_probe},           {"jitdump", fuzz_jitdump}, {"jit-map", fuzz_jit_map},
+        {"expression", fuzz_expression}, {"spe", fuzz_spe},         {"archive", fuzz_archive},
+        {"config", fuzz_config},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
+        if (g_strcmp0(getenv("FUZZ_TARGET"), targets[i].name) == 0) {
+            targets[i].run((Bytes){data, size});
+            return 0;
+        }
+    }
+    g_error("FUZZ_TARGET names no target");
+}

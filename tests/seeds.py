@@ -1,0 +1,131 @@
+"""What the fuzzers start from.  usage: seeds.py FOLDER"""
+
+import gzip
+import io
+import struct
+import sys
+import tarfile
+from pathlib import Path
+
+import accesses
+import perfdata as pd
+from jitdump import Jitdump
+from tracepoints import FORMATS, Traced
+
+READERS = 25  # of tests/fuzz/targets.c
+
+
+def sampled(order):
+    fields = "identifier ip tid time cpu period read chain raw branches user_regs stack"
+    events = [
+        pd.Event("cpu-clock", fields, 1, register_mask=0x1C0),
+        pd.Event("offcpu-time", fields, 2),
+    ]
+    recording = pd.Recording(events, order)
+    recording.features[pd.GROUPS] = (
+        recording.pack("I", 1) + recording.string("g") + recording.pack("II", 0, 2)
+    )
+    accesses.start(recording)
+    for time in range(1, 4):
+        places = dict(ip=accesses.CODE, chain=[pd.IN_USER, accesses.CODE, accesses.CODE + time])
+        state = dict(branches=[(1, 2, 0, 3)], user_regs=[8, 8, accesses.CODE], stack=bytes(16))
+        recording.sample(time % 2, time=time, read=[time], raw=b"raw", **places, **state)
+        recording.round()
+    return recording
+
+
+def traced(*systems):
+    recording = Traced([name for name in FORMATS if name.startswith(systems)])
+    for moment, event in enumerate(recording.events * 2):
+        layout = recording.layout(event.name)[4:]
+        values = {
+            name: {"text": b"/a", "comm": "a", "args": [1], "bytes": b"a"}.get(kind, 1)
+            for kind, name in layout
+        }
+        recording.hit(event.name.split(":")[1], moment, 1, **values)
+    return recording
+
+
+OPERATIONS = accesses.operation(
+    accesses.CODE, accesses.HEAP, origin=9, tid=100, ticks=5, physical=64
+) + accesses.operation(accesses.CODE)
+
+
+def recordings():
+    spe = accesses.traced()
+    accesses.add_packets(spe, 0, OPERATIONS)
+    loads = accesses.sampled(
+        "loads",
+        [(tid, 0, tid, 9, accesses.LOAD | accesses.HITM | accesses.L3) for tid in (100, 101)],
+    )
+    files = [
+        each.as_file()
+        for each in (sampled("<"), sampled(">"), spe, loads, traced("sched"), traced("lock", "kvm"))
+    ]
+    files += [
+        traced("raw", "sys", "probe").as_pipe(),
+        traced("kmem").as_file(),
+        sampled("<").as_pipe(pd.COMPRESSED),
+    ]
+    return [file + bytes([reader]) for file in files for reader in range(READERS)]
+
+
+def jitdump(order):
+    dump = Jitdump(order)
+    dump.load(1, 0x1000, "JS:*f a.js:1", size=32, lines=[(0, b"a.js", 3), (16, b"b.js", 4)])
+    dump.move(2, 0x1000, 0x2000, 0)
+    return dump.data
+
+
+def archive():
+    content = io.BytesIO()
+    with tarfile.open(fileobj=content, mode="w") as tar:
+        for name in "perf.data", "app/ab/elf":
+            member = tarfile.TarInfo(name)
+            member.size = 4
+            tar.addfile(member, io.BytesIO(b"PERF"))
+    return content.getvalue()[:3072]
+
+
+def texts(lines):
+    return [line.strip().encode() for line in lines.splitlines()]
+
+
+SEEDS = {
+    "recording": recordings,
+    "events": lambda: texts(
+        """{cycles,instructions:u}:S,r1a:kpp,L1-dcache-load-misses
+        software/config=1,name='a b',period=9/u,mem:0x1000/8:rw,duration_time
+        cpu-clock/call-graph=dwarf,stack-size=64/,sched:sched_switch"""
+    ),
+    "metric": lambda: texts(
+        r"""max(a, 1e3) / (b - 2 * a) if #smt_on > 0 else d_ratio(a, cpu@b\,c\=1@)
+        has_event(a) | b & !a ^ source_count(a) % -3"""
+    ),
+    "probe": lambda: texts(
+        """group:name=main@a.c:12 x=p->y.z[1]:string $retval
+        a::operator++4%return
+        %libc:setjmp
+        a.c;x = *"""
+    ),
+    "jitdump": lambda: [jitdump("<"), jitdump(">")],
+    "jit-map": lambda: [b"0x1000 20 _ZN1a1bEv\r\n1010 ffff LazyCompile:*f a.js:1\n"],
+    "expression": lambda: [
+        b"".join(struct.pack("=BQQ", atom, 3, 1) for atom in (0x71, 0x06, 0x31, 0x1B, 0x12, 0x28))
+    ],
+    "spe": lambda: [OPERATIONS],
+    "archive": lambda: [archive(), gzip.compress(archive(), mtime=0)],
+    "config": lambda: [b'# x\n[a]\n\tb = "c;" \\\n d # e\n[f "g"] h\r\n'],
+}
+
+
+def write(target, folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(SEEDS[target]()):
+        (folder / str(number)).write_bytes(seed)
+    return sorted(folder.iterdir())
+
+
+if __name__ == "__main__":
+    for name in SEEDS:
+        write(name, Path(sys.argv[1], name))

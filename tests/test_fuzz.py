@@ -1,0 +1,18 @@
+"""A short run of each fuzzer, under the sanitizers."""
+
+import pytest
+
+import seeds
+from support import ROOT, run
+
+FUZZ = ROOT / "build-asan/tests/fuzz/fuzz"
+
+
+@pytest.mark.parametrize("target", seeds.SEEDS)
+def test_seeded_mutations(tmp_path, target):
+    files = seeds.write(target, tmp_path / "seeds")
+    rounds = (1000 if target in ("recording", "events", "archive") else 10000) // len(files)
+    env = {"FUZZ_TARGET": target, "PERCH_THREADS": "1"}
+    assert run(FUZZ, rounds, *files, home=tmp_path, env=env).stdout.endswith(
+        f"{rounds * len(files)}\n"
+    )
