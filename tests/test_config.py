@@ -156,7 +156,8 @@ def test_events_that_are_in_no_group_stay_apart(perch):
     assert perch("report").count("# Samples:") == 2
 
 
-def test_a_carriage_return_does_not_end_a_comment(perch):
-    CONFIG.write_bytes(b"[diff] # was\rorder = 9\n")
+@pytest.mark.parametrize("text", [b"[diff] # was\rorder = 9\n", b"[diff][other]\n"])
+def test_a_new_key_lands_in_its_section(perch, text):
+    CONFIG.write_bytes(text)
     perch("config", "diff.order=1")
     assert perch("config") == "diff.order=1\n"

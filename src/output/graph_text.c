@@ -51,7 +51,7 @@ static void write_branches(const GraphPage *page, const CallNode *node, GString 
     const u64 total = is_fractal ? rest.period : page->total;
     const size_t width = indent->len;
 
-    for (const CallNode *child = node->children; child < node->children + count; child++) {
+    for (const CallNode *child = node->children; child - node->children < count; child++) {
         rest = (Weight){rest.samples - child->total.samples, rest.period - child->total.period};
         bool is_last = child + 1 == node->children + count && !(is_fractal && rest.samples);
         start_branch(page, indent, is_last, child->total, total);

@@ -118,7 +118,11 @@ static void parse(ConfigFile *file)
         const bool is_empty = is_at_end_of_line(&parser);
         if (!is_empty && take_entry(&parser, &entry)) {
             entry.value_end = (size_t)(parser.at - text);
-            entry.line_end = entry.value_end + strcspn(parser.at, "\n");
+            skip_blanks(&parser);
+            /* Another entry may follow a heading on its line. */
+            entry.line_end = is_at_end_of_line(&parser)
+                                 ? (size_t)(strchrnul(parser.at, '\n') - text)
+                                 : entry.value_end;
             entry.line_end -= entry.line_end > entry.value_end && text[entry.line_end - 1] == '\r';
             g_array_append_val(file->entries, entry);
             continue;
