@@ -233,7 +233,8 @@ bool config_file_set(ConfigFile *file, const char *key, const char *value, GErro
     if (!old)
         g_string_append_printf(added, "%s\t", newline);
     write_setting(added, dot + 1, value);
-    text_add(added, old || neighbour ? "" : newline);
+    const bool has_line_end = neighbour && strchr("\r\n", file->text->str[neighbour->line_end]);
+    text_add(added, old || has_line_end ? "" : newline);
     if (old)
         g_string_erase(file->text, (gssize)old->start, (gssize)(old->value_end - old->start));
     g_string_insert(file->text,
