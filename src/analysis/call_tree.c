@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "field/place_text.h"
 
+enum { TREES_PER_WORKER = 32 };
+
 /* What is left of a path. */
 typedef struct {
     const u32 *place;
@@ -18,15 +20,28 @@ typedef struct {
     CallNode node;
 } Fork;
 
-struct CallTrees {
+/* What one worker builds with. */
+typedef struct {
     const Profile *profile;
     const GraphOptions *options;
-    u32 *labels;  /* by place: equal for places that the graph does not tell apart */
+    const u32 *labels;
     u32 *fork_of; /* by label, plus one; zeros between uses */
     GArray *trails, *spare;
     int direction;
     u64 least_period;
     Arena nodes;
+} Grower;
+
+struct CallTrees {
+    Pool *pool;
+    u32 *labels;     /* by place: equal for places that the graph does not tell apart */
+    Grower *growers; /* by worker */
+
+    /* The trees that were built together: those of `rows`, from `first` on. */
+    const GPtrArray *rows;
+    guint first;
+    u64 whole;
+    GPtrArray *roots;
 };
 
 static void write_label(const Place *place, const GraphOptions *options, GString *out)
@@ -38,42 +53,59 @@ static void write_label(const Place *place, const GraphOptions *options, GString
         text_hex(out, frame_shown_offset(place->frame), 0);
 }
 
-CallTrees *call_trees_new(const Histogram *histogram)
+static u32 *label_places(const Profile *profile, const GraphOptions *options, u32 *count)
 {
-    const GArray *places = histogram->profile->places;
-    const GraphOptions *options = &histogram->query->options.graph;
-    CallTrees *trees = g_new(CallTrees, 1);
-    *trees = (CallTrees){
-        .profile = histogram->profile,
-        .options = options,
-        .labels = g_new(u32, places->len),
-        .fork_of = g_new0(u32, places->len + 1),
-        .trails = g_array_new(false, false, sizeof(Trail)),
-        .spare = g_array_new(false, false, sizeof(Trail)),
-        .direction = options->order == ORDER_CALLER ? -1 : 1,
-    };
+    u32 *labels = g_new(u32, profile->places->len);
     g_autoptr(InternTable) numbers = intern_table_new(sizeof(u32));
     g_autoptr(GString) label = g_string_new(NULL);
-    for (u32 i = 0; i < places->len; i++) {
-        write_label(profile_place(trees->profile, i), options, g_string_truncate(label, 0));
+    for (u32 i = 0; i < profile->places->len; i++) {
+        write_label(profile_place(profile, i), options, g_string_truncate(label, 0));
         u32 *number = intern(numbers, label->str, label->len);
-        trees->labels[i] = *number = *number ?: intern_values(numbers)->len;
+        labels[i] = *number = *number ?: intern_values(numbers)->len;
     }
+    *count = intern_values(numbers)->len;
+    return labels;
+}
+
+CallTrees *call_trees_new(const Histogram *histogram)
+{
+    const Profile *profile = histogram->profile;
+    const GraphOptions *options = &histogram->query->options.graph;
+    Pool *pool = profile->session->pool;
+    u32 label_count;
+    CallTrees *trees = g_new(CallTrees, 1);
+    *trees = (CallTrees){pool, label_places(profile, options, &label_count),
+                         g_new(Grower, pool_size(pool)), .roots = g_ptr_array_new()};
+    for (unsigned i = 0; i < pool_size(pool); i++)
+        trees->growers[i] = (Grower){
+            .profile = profile,
+            .options = options,
+            .labels = trees->labels,
+            .fork_of = g_new0(u32, label_count + 1),
+            .trails = g_array_new(false, false, sizeof(Trail)),
+            .spare = g_array_new(false, false, sizeof(Trail)),
+            .direction = options->order == ORDER_CALLER ? -1 : 1,
+        };
     return trees;
 }
 
 void call_trees_free(CallTrees *trees)
 {
+    for (Grower *grower = trees->growers; grower < trees->growers + pool_size(trees->pool);
+         grower++) {
+        g_free(grower->fork_of);
+        g_array_unref(grower->trails);
+        g_array_unref(grower->spare);
+        arena_clear(&grower->nodes);
+    }
+    g_free(trees->growers);
     g_free(trees->labels);
-    g_free(trees->fork_of);
-    g_array_unref(trees->trails);
-    g_array_unref(trees->spare);
-    arena_clear(&trees->nodes);
+    g_ptr_array_unref(trees->roots);
     g_free(trees);
 }
 
 /* Sums the trails by where they go next; those that end are the node's own. */
-static GArray *find_forks(CallTrees *trees, CallNode *node, const Trail *trails, u32 count)
+static GArray *find_forks(Grower *grower, CallNode *node, const Trail *trails, u32 count)
 {
     GArray *forks = ARRAY_OF(Fork);
     for (const Trail *trail = trails; trail < trails + count; trail++) {
@@ -81,14 +113,14 @@ static GArray *find_forks(CallTrees *trees, CallNode *node, const Trail *trails,
             weight_add(&node->own, trail->weight);
             continue;
         }
-        u32 label = trees->labels[*trail->place];
-        if (!trees->fork_of[label]) {
+        u32 label = grower->labels[*trail->place];
+        if (!grower->fork_of[label]) {
             g_array_append_vals(
-                forks, &(Fork){label, .node.place = profile_place(trees->profile, *trail->place)},
+                forks, &(Fork){label, .node.place = profile_place(grower->profile, *trail->place)},
                 1);
-            trees->fork_of[label] = forks->len;
+            grower->fork_of[label] = forks->len;
         }
-        Fork *fork = &g_array_index(forks, Fork, trees->fork_of[label] - 1);
+        Fork *fork = &g_array_index(forks, Fork, grower->fork_of[label] - 1);
         fork->count++;
         weight_add(&fork->node.total, trail->weight);
     }
@@ -96,9 +128,9 @@ static GArray *find_forks(CallTrees *trees, CallNode *node, const Trail *trails,
 }
 
 /* Moves each trail one step on, and rearranges them so that each fork's are together. */
-static void share_out(CallTrees *trees, GArray *forks, Trail *trails, u32 count)
+static void share_out(Grower *grower, GArray *forks, Trail *trails, u32 count)
 {
-    Trail *spare = memcpy(trees->spare->data, trails, count * sizeof *trails);
+    Trail *spare = memcpy(grower->spare->data, trails, count * sizeof *trails);
     FOR_EACH(Fork, fork, forks) {
         fork->trails = trails;
         trails += fork->count;
@@ -107,12 +139,13 @@ static void share_out(CallTrees *trees, GArray *forks, Trail *trails, u32 count)
     for (const Trail *trail = spare; trail < spare + count; trail++) {
         if (!trail->left)
             continue;
-        Fork *fork = &g_array_index(forks, Fork, trees->fork_of[trees->labels[*trail->place]] - 1);
+        Fork *fork =
+            &g_array_index(forks, Fork, grower->fork_of[grower->labels[*trail->place]] - 1);
         fork->trails[fork->count++] =
-            (Trail){trail->place + trees->direction, trail->left - 1, trail->weight};
+            (Trail){trail->place + grower->direction, trail->left - 1, trail->weight};
     }
     FOR_EACH(Fork, fork, forks)
-        trees->fork_of[fork->label] = 0;
+        grower->fork_of[fork->label] = 0;
 }
 
 static int compare_heaviest_first(const void *a, const void *b)
@@ -120,30 +153,30 @@ static int compare_heaviest_first(const void *a, const void *b)
     return COMPARE(((const Fork *)b)->node.total.period, ((const Fork *)a)->node.total.period);
 }
 
-static u64 least_for_children(const CallTrees *trees, const CallNode *node)
+static u64 least_for_children(const Grower *grower, const CallNode *node)
 {
-    return trees->options->type == GRAPH_FRACTAL
-               ? graph_least_period(trees->options, node->total.period - node->own.period)
-               : trees->least_period;
+    return grower->options->type == GRAPH_FRACTAL
+               ? graph_least_period(grower->options, node->total.period - node->own.period)
+               : grower->least_period;
 }
 
 /* Most of a tree is runs without forks. Going along each trail in turn finds them far sooner. */
-static CallNode *follow_common_run(CallTrees *trees, CallNode *node, Trail *trails, u32 count)
+static CallNode *follow_common_run(Grower *grower, CallNode *node, Trail *trails, u32 count)
 {
-    const ptrdiff_t direction = trees->direction;
+    const ptrdiff_t direction = grower->direction;
     u32 length = count ? trails->left : 0;
     for (const Trail *trail = trails + 1; length && trail < trails + count; trail++) {
         const u32 most = MIN(length, trail->left);
-        for (length = 0; length < most && trees->labels[trail->place[length * direction]] ==
-                                              trees->labels[trails->place[length * direction]];)
+        for (length = 0; length < most && grower->labels[trail->place[length * direction]] ==
+                                              grower->labels[trails->place[length * direction]];)
             length++;
     }
-    if (!length || node->total.period < least_for_children(trees, node))
+    if (!length || node->total.period < least_for_children(grower, node))
         return node;
-    CallNode *run = arena_new(&trees->nodes, CallNode, length);
+    CallNode *run = arena_new(&grower->nodes, CallNode, length);
     for (u32 i = 0; i < length; node = &run[i++]) {
         run[i] =
-            (CallNode){profile_place(trees->profile, trails->place[i * direction]), node->total};
+            (CallNode){profile_place(grower->profile, trails->place[i * direction]), node->total};
         node->children = &run[i];
         node->child_count = 1;
     }
@@ -155,23 +188,23 @@ static CallNode *follow_common_run(CallTrees *trees, CallNode *node, Trail *trai
 }
 
 /* A loop along the heaviest path, as that can be deeper than our own stack allows. */
-static void grow(CallTrees *trees, CallNode *node, Trail *trails, u32 count)
+static void grow(Grower *grower, CallNode *node, Trail *trails, u32 count)
 {
     while (node) {
-        node = follow_common_run(trees, node, trails, count);
-        g_autoptr(GArray) forks = find_forks(trees, node, trails, count);
-        share_out(trees, forks, trails, count);
+        node = follow_common_run(grower, node, trails, count);
+        g_autoptr(GArray) forks = find_forks(grower, node, trails, count);
+        share_out(grower, forks, trails, count);
         g_array_sort(forks, compare_heaviest_first);
 
-        const u64 least = least_for_children(trees, node);
-        node->children = arena_new(&trees->nodes, CallNode, forks->len);
+        const u64 least = least_for_children(grower, node);
+        node->children = arena_new(&grower->nodes, CallNode, forks->len);
         FOR_EACH(Fork, fork, forks) {
             if (fork->node.total.period < least)
                 break;
             CallNode *child = &node->children[node->child_count++];
             *child = fork->node;
             if (child != node->children) {
-                grow(trees, child, fork->trails, fork->count);
+                grow(grower, child, fork->trails, fork->count);
             } else {
                 trails = fork->trails;
                 count = fork->count;
@@ -181,31 +214,53 @@ static void grow(CallTrees *trees, CallNode *node, Trail *trails, u32 count)
     }
 }
 
-const CallNode *call_trees_add(CallTrees *trees, const Row *row, u64 whole)
+static CallNode *build(Grower *grower, const Row *row, u64 whole)
 {
-    CallNode *root = arena_new(&trees->nodes, CallNode, 1);
-    trees->least_period = graph_least_period(trees->options, whole);
-    if (!row->paths || (trees->options->type != GRAPH_FRACTAL &&
-                        row->counts[0].of[METRIC_CHILDREN] < trees->least_period))
+    CallNode *root = arena_new(&grower->nodes, CallNode, 1);
+    grower->least_period = graph_least_period(grower->options, whole);
+    if (!row->paths || (grower->options->type != GRAPH_FRACTAL &&
+                        row->counts[0].of[METRIC_CHILDREN] < grower->least_period))
         return root;
 
-    g_array_set_size(trees->trails, row->paths->len);
-    g_array_set_size(trees->spare, row->paths->len);
-    Trail *trail = (Trail *)trees->trails->data;
+    g_array_set_size(grower->trails, row->paths->len);
+    g_array_set_size(grower->spare, row->paths->len);
+    Trail *trail = (Trail *)grower->trails->data;
     FOR_EACH(Path, path, row->paths) {
-        const Tally *tally = trees->profile->tallies->pdata[path->tally];
-        u32 length = trees->direction < 0 ? path->start : tally->place_count - path->start;
+        const Tally *tally = grower->profile->tallies->pdata[path->tally];
+        u32 length = grower->direction < 0 ? path->start : tally->place_count - path->start;
         *trail = (Trail){&tally->places[path->start], length, {tally->samples, tally->period}};
         weight_add(&root->total, trail++->weight);
     }
-    grow(trees, root, (Trail *)trees->trails->data, row->paths->len);
+    grow(grower, root, (Trail *)grower->trails->data, row->paths->len);
     return root;
 }
 
-const CallNode *call_trees_build(CallTrees *trees, const Table *table, const Row *row)
+const CallNode *call_trees_add(CallTrees *trees, const Row *row, u64 whole)
 {
-    arena_clear(&trees->nodes);
-    return call_trees_add(trees, row, table->totals[0]);
+    return build(trees->growers, row, whole);
+}
+
+static void build_in_turn(void *context, size_t index, unsigned worker)
+{
+    CallTrees *trees = context;
+    trees->roots->pdata[index] =
+        build(&trees->growers[worker], trees->rows->pdata[trees->first + index], trees->whole);
+}
+
+const CallNode *call_trees_build(CallTrees *trees, const Table *table, const GPtrArray *rows,
+                                 guint index)
+{
+    if (rows != trees->rows || index - trees->first >= trees->roots->len) {
+        const unsigned workers = pool_size(trees->pool);
+        for (unsigned i = 0; i < workers; i++)
+            arena_clear(&trees->growers[i].nodes);
+        trees->rows = rows;
+        trees->first = index;
+        trees->whole = table->totals[0];
+        g_ptr_array_set_size(trees->roots, (int)MIN(rows->len - index, TREES_PER_WORKER * workers));
+        pool_run(trees->pool, build_in_turn, trees, trees->roots->len);
+    }
+    return trees->roots->pdata[index - trees->first];
 }
 
 const CallNode *call_walk_next(CallWalk *walk, const CallNode *root)

@@ -18,8 +18,9 @@ typedef struct CallTrees CallTrees;
 CallTrees *call_trees_new(const Histogram *histogram);
 void call_trees_free(CallTrees *trees);
 
-/* Valid until the next call. */
-const CallNode *call_trees_build(CallTrees *trees, const Table *table, const Row *row);
+/* Valid until the next call. Ask in order: all the workers build those of the next rows too. */
+const CallNode *call_trees_build(CallTrees *trees, const Table *table, const GPtrArray *rows,
+                                 guint index);
 
 /* Valid until call_trees_build, or the end. The threshold is a share of `whole`. */
 const CallNode *call_trees_add(CallTrees *trees, const Row *row, u64 whole);

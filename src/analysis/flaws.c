@@ -1,16 +1,18 @@
 #include "analysis/flaws.h"
 
-static void add(GArray *flaws, Flaw flaw)
+InternTable *flaws_new(void)
 {
-    FOR_EACH(Flaw, known, flaws) {
-        if (known->kind == flaw.kind && known->cut == flaw.cut &&
-            known->certainty == flaw.certainty && known->binary == flaw.binary) {
-            known->samples += flaw.samples;
-            known->period += flaw.period;
-            return;
-        }
-    }
-    g_array_append_val(flaws, flaw);
+    return intern_table_new(sizeof(Flaw));
+}
+
+static void add(InternTable *flaws, Flaw flaw)
+{
+    const u64 key[] = {(uintptr_t)flaw.binary, flaw.kind | flaw.cut << 8 | flaw.certainty << 16};
+    Flaw *known = intern(flaws, key, sizeof key);
+    flaw.event = known->event ?: flaw.event;
+    flaw.samples += known->samples;
+    flaw.period += known->period;
+    *known = flaw;
 }
 
 static const Binary *last_binary(const Profile *profile, const Tally *tally)
@@ -22,7 +24,7 @@ static const Binary *last_binary(const Profile *profile, const Tally *tally)
                : binary;
 }
 
-void flaws_add(GArray *flaws, const Profile *profile, const Tally *tally, bool has_names)
+void flaws_add(InternTable *flaws, const Profile *profile, const Tally *tally, bool has_names)
 {
     const GPtrArray *events = profile->session->header->events;
     const Event *event = events->pdata[tally->context->event];
@@ -59,9 +61,14 @@ static int compare_largest_first(const void *a, const void *b)
     return COMPARE(((const Flaw *)b)->period, ((const Flaw *)a)->period);
 }
 
-void flaws_sort(GArray *flaws)
+GArray *flaws_finish(InternTable *flaws)
 {
-    g_array_sort(flaws, compare_largest_first);
+    GArray *list = ARRAY_OF(Flaw);
+    FOR_EACH_POINTER(Flaw, flaw, intern_values(flaws))
+        g_array_append_vals(list, flaw, 1);
+    g_array_sort(list, compare_largest_first);
+    intern_table_free(flaws);
+    return list;
 }
 
 static char *why_copy_fell_short(const Attr *attr)

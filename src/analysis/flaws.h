@@ -13,9 +13,11 @@ typedef struct {
     u64 samples, period;
 } Flaw;
 
+InternTable *flaws_new(void);
 /* `has_names` if they were looked for. */
-void flaws_add(GArray *flaws, const Profile *profile, const Tally *tally, bool has_names);
-void flaws_sort(GArray *flaws);
+void flaws_add(InternTable *flaws, const Profile *profile, const Tally *tally, bool has_names);
+/* Frees the table, and lists its Flaws, largest first. */
+GArray *flaws_finish(InternTable *flaws);
 
 /* The cause, and in brackets what to do about it. */
 char *flaw_reason(const Flaw *flaw);

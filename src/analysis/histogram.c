@@ -52,7 +52,7 @@ static void make_tables(Builder *builder)
         u32 leader = joins_first ? 0 : group == CHOICE_NO || clock ? event->index : event->leader;
         if (!builder->table_of[leader]) {
             builder->table_of[leader] = g_memdup2(&(Table){.events = g_ptr_array_new(),
-                                                           .flaws = ARRAY_OF(Flaw),
+                                                           .gathered_flaws = flaws_new(),
                                                            .tallies = g_ptr_array_new(),
                                                            .rows = g_ptr_array_new()},
                                                   sizeof(Table));
@@ -214,7 +214,7 @@ static void add_tallies(Builder *builder)
                 tally->period;
             if (tally->datum)
                 table->period_by_certainty[tally->datum->access->certainty] += tally->period;
-            flaws_add(table->flaws, builder->profile, tally,
+            flaws_add(table->gathered_flaws, builder->profile, tally,
                       builder->query->detail & DETAIL_SYMBOLS);
         }
     }
@@ -251,7 +251,7 @@ Histogram *histogram_new(const Profile *profile, const Query *query)
             histogram->table_of[event] = NULL;
     for (guint i = histogram->tables->len; i-- > 0;) {
         Table *table = histogram->tables->pdata[i];
-        flaws_sort(table->flaws);
+        table->flaws = flaws_finish(g_steal_pointer(&table->gathered_flaws));
         if (table->samples)
             rows_arrange(histogram, table, table->rows);
         else

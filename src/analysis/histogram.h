@@ -49,7 +49,7 @@ typedef struct {
     GArray *flaws;      /* Flaw, largest first */
     GPtrArray *tallies; /* those of its first event that are selected */
     GPtrArray *rows;
-    InternTable *rows_by_key;
+    InternTable *rows_by_key, *gathered_flaws;
 } Table;
 
 typedef struct {

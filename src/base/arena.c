@@ -33,6 +33,16 @@ char *arena_string(Arena *arena, const char *text, size_t length)
     return memcpy(arena_alloc(arena, length + 1), text, length);
 }
 
+void arena_adopt(Arena *arena, Arena *other)
+{
+    struct ArenaBlock **end = &other->blocks;
+    while (*end)
+        end = &(*end)->next;
+    *end = arena->blocks;
+    arena->blocks = other->blocks;
+    *other = (Arena){0};
+}
+
 void arena_clear(Arena *arena)
 {
     while (arena->blocks) {

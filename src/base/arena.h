@@ -14,6 +14,8 @@ typedef struct {
 void *arena_alloc(Arena *arena, size_t size);
 void *arena_copy(Arena *arena, const void *data, size_t size);
 char *arena_string(Arena *arena, const char *text, size_t length);
+/* Takes over all that is in another, which is left empty. */
+void arena_adopt(Arena *arena, Arena *other);
 void arena_clear(Arena *arena);
 
 #define arena_new(arena, Type, count) ((Type *)arena_alloc(arena, sizeof(Type) * (count)))

@@ -5,21 +5,76 @@
  */
 #pragma once
 
-#include "base/types.h"
+#include "base/arena.h"
+#include "base/cursor.h"
 
-typedef struct InternTable InternTable;
+typedef struct {
+    u64 hash;
+    u8 *value; /* its key's size is just before it, and its key just after */
+} InternSlot;
+
+/* Only in the open so that looking up a key of known size takes no call. */
+typedef struct InternTable {
+    InternSlot *slots; /* open addressing, at most half full */
+    size_t mask;
+    size_t value_size;
+    GPtrArray *values;
+    Arena entries;
+} InternTable;
 
 InternTable *intern_table_new(size_t value_size);
 void intern_table_free(InternTable *table);
 
-/* The key's value, which starts as zeros. */
-void *intern(InternTable *table, const void *key, size_t size);
-/* The same, but NULL for a new key. Any number of threads may look at once. */
-void *intern_find(const InternTable *table, const void *key, size_t size);
-
 /* Every value, in order of arrival. */
-GPtrArray *intern_values(const InternTable *table);
+static inline GPtrArray *intern_values(const InternTable *table)
+{
+    return table->values;
+}
+
 /* The key of a value; it is aligned to 8 bytes and followed by a NUL. */
-Bytes intern_key(const InternTable *table, const void *value);
+static inline Bytes intern_key(const InternTable *table, const void *value)
+{
+    return (Bytes){(const u8 *)value + table->value_size, ((const u64 *)value)[-1]};
+}
+
+u64 intern_hash_bytes(const void *key, size_t size);
+void *intern_add(InternTable *table, InternSlot *slot, u64 hash, Bytes key);
+
+ALWAYS_INLINE u64 intern_hash(const void *key, size_t size)
+{
+    if (size % sizeof(u64) || size > 3 * sizeof(u64))
+        return intern_hash_bytes(key, size);
+    u64 hash = size;
+    for (size_t at = 0; at < size; at += sizeof(u64)) {
+        hash = (hash ^ load_u64((const u8 *)key + at, false)) * GOLDEN_RATIO;
+        hash ^= hash >> 32;
+    }
+    return __builtin_bswap64(hash * GOLDEN_RATIO); /* a product's best bits are its highest */
+}
+
+ALWAYS_INLINE InternSlot *intern_slot(const InternTable *table, u64 hash, const void *key,
+                                      size_t size)
+{
+    for (size_t i = hash;; i++) {
+        InternSlot *slot = &table->slots[i & table->mask];
+        if (!slot->value || (slot->hash == hash && intern_key(table, slot->value).size == size &&
+                             memcmp(intern_key(table, slot->value).data, key, size) == 0))
+            return slot;
+    }
+}
+
+/* The key's value, which starts as zeros. */
+ALWAYS_INLINE void *intern(InternTable *table, const void *key, size_t size)
+{
+    const u64 hash = intern_hash(key, size);
+    InternSlot *slot = intern_slot(table, hash, key, size);
+    return G_LIKELY(slot->value) ? slot->value : intern_add(table, slot, hash, (Bytes){key, size});
+}
+
+/* The same, but NULL for a new key. Any number of threads may look at once. */
+ALWAYS_INLINE void *intern_find(const InternTable *table, const void *key, size_t size)
+{
+    return intern_slot(table, intern_hash(key, size), key, size)->value;
+}
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(InternTable, intern_table_free)

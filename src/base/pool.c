@@ -20,7 +20,7 @@ struct Pool {
 };
 
 /* Called, and returns, with the lock held. */
-static void work(Pool *pool, unsigned worker)
+static void pool_work(Pool *pool, unsigned worker)
 {
     while (pool->started < pool->count) {
         size_t index = pool->started++;
@@ -37,7 +37,7 @@ static void *help(void *argument)
     Helper *helper = argument;
     Pool *pool = helper->pool;
     LOCK_SCOPE(&pool->lock);
-    while (work(pool, helper->number), !pool->closing)
+    while (pool_work(pool, helper->number), !pool->closing)
         pthread_cond_wait(&pool->has_work, &pool->lock);
     return NULL;
 }
@@ -91,7 +91,7 @@ void pool_start(Pool *pool, PoolTask *task, void *context, size_t count)
 void pool_finish(Pool *pool)
 {
     LOCK_SCOPE(&pool->lock);
-    work(pool, 0);
+    pool_work(pool, 0);
     while (pool->ended < pool->count)
         pthread_cond_wait(&pool->is_done, &pool->lock);
 }

@@ -17,6 +17,8 @@ typedef int64_t i64;
 #define BIT(n) (UINT64_C(1) << (n))
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_SECOND UINT64_C(1000000000)
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15) /* multiplying by it scatters numbers */
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define HOST_IS_BIG_ENDIAN (G_BYTE_ORDER == G_BIG_ENDIAN)
 
 /* An option that may be left to perch. */

@@ -1,5 +1,7 @@
 #include "engine/naming.h"
 
+enum { RUN = 512 }; /* tallies in a task */
+
 typedef struct {
     Frame frame;
     const Location *location;
@@ -52,42 +54,49 @@ static void add_places(GArray *places, DistinctFrame *distinct)
     }
 }
 
-static void list_places(Tally *tally, DistinctFrame *const *frames, bool expands_inlines,
-                        Arena *arena)
+typedef struct {
+    const GPtrArray *tallies;
+    const InternTable *frames;
+    bool expands_inlines;
+    Arena *arenas; /* by worker */
+} Listing;
+
+static void list_places(const Listing *listing, Tally *tally, GArray *scratch, Arena *arena)
 {
-    const size_t count = tally->frame_count;
-    size_t total = 1;
-    for (size_t i = 1; i < count; i++)
-        total += expands_inlines ? frames[i]->location->depth : 1;
-    u32 *places = arena_new(arena, u32, total);
-    tally->places = places;
-    tally->place_count = (u32)total;
-    for (size_t i = 0; i < count; i++) {
-        u32 depth = i && expands_inlines ? frames[i]->location->depth : 1;
-        for (u32 level = 0; level < depth; level++)
-            *places++ = frames[i]->first_place + (depth > 1) + level;
+    u32 count = 0;
+    for (u32 i = 0; i < tally->frame_count; i++) {
+        const DistinctFrame *frame = intern_find(listing->frames, &tally->frames[i], sizeof(Frame));
+        const u32 depth = i && listing->expands_inlines ? frame->location->depth : 1;
+        for (u32 level = 0; level < depth; level++, count++)
+            *ARRAY_SLOT(u32, scratch, count) = frame->first_place + (depth > 1) + level;
     }
+    tally->places = arena_copy(arena, scratch->data, count * sizeof(u32));
+    tally->place_count = count;
+}
+
+static void list_run(void *context, size_t index, unsigned worker)
+{
+    const Listing *listing = context;
+    g_autoptr(GArray) scratch = ARRAY_OF(u32);
+    for (size_t i = index * RUN; i < MIN((index + 1) * RUN, listing->tallies->len); i++)
+        list_places(listing, listing->tallies->pdata[i], scratch, &listing->arenas[worker]);
 }
 
 void profile_name_places(Profile *profile, bool expands_inlines)
 {
-    g_autoptr(InternTable) distinct_frames = intern_table_new(sizeof(DistinctFrame));
-    g_autoptr(GPtrArray) every_frame = g_ptr_array_new();
-    FOR_EACH_POINTER(Tally, tally, profile->tallies) {
-        const Frame *frames = tally->frames;
-        for (size_t i = 0; i < tally->frame_count; i++) {
-            DistinctFrame *distinct = intern(distinct_frames, &frames[i], sizeof(Frame));
-            distinct->frame = frames[i];
-            g_ptr_array_add(every_frame, distinct);
-        }
-    }
-    locate_all(profile->session, intern_values(distinct_frames));
-    FOR_EACH_POINTER(DistinctFrame, distinct, intern_values(distinct_frames))
+    g_autoptr(InternTable) frames = intern_table_new(sizeof(DistinctFrame));
+    FOR_EACH_POINTER(Tally, tally, profile->tallies)
+        for (const Frame *frame = tally->frames; frame < tally->frames + tally->frame_count;
+             frame++)
+            ((DistinctFrame *)intern(frames, frame, sizeof *frame))->frame = *frame;
+    locate_all(profile->session, intern_values(frames));
+    FOR_EACH_POINTER(DistinctFrame, distinct, intern_values(frames))
         add_places(profile->places, distinct);
 
-    DistinctFrame **next = (DistinctFrame **)every_frame->pdata;
-    FOR_EACH_POINTER(Tally, tally, profile->tallies) {
-        list_places(tally, next, expands_inlines, &profile->arena);
-        next += tally->frame_count;
-    }
+    Pool *pool = profile->session->pool;
+    g_autofree Arena *arenas = g_new0(Arena, pool_size(pool));
+    pool_run(pool, list_run, &(Listing){profile->tallies, frames, expands_inlines, arenas},
+             (profile->tallies->len + RUN - 1) / RUN);
+    for (unsigned i = 0; i < pool_size(pool); i++)
+        arena_adopt(&profile->arena, &arenas[i]);
 }

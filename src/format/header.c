@@ -48,27 +48,27 @@ const Event *header_event_by_id(const Header *header, u64 id)
 static u64 id_in_record(const Record *record, const Attr *attr)
 {
     const u64 type = attr->sample_type;
-    bool is_sample = record->type == PERF_RECORD_SAMPLE;
-    if (!(type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)) ||
-        (!is_sample && (record->type >= RECORD_ATTR || !(attr->flags & ATTR_SAMPLE_ID_ALL))))
+    if (!(type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)))
         return 0;
-
-    u64 between = is_sample ? PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR
-                            : PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
-    size_t gap = type & PERF_SAMPLE_IDENTIFIER
-                     ? 0
-                     : sizeof(u64) * (size_t)__builtin_popcountll(type & between);
+    const u64 others = type & PERF_SAMPLE_IDENTIFIER ? 0 : type;
+    if (record->type == PERF_RECORD_SAMPLE)
+        return record_word(record, !!(others & PERF_SAMPLE_IP) + !!(others & PERF_SAMPLE_TID) +
+                                       !!(others & PERF_SAMPLE_TIME) +
+                                       !!(others & PERF_SAMPLE_ADDR));
+    if (record->type >= RECORD_ATTR || !(attr->flags & ATTR_SAMPLE_ID_ALL))
+        return 0;
+    const size_t from_end = 1 + !!(others & PERF_SAMPLE_STREAM_ID) + !!(others & PERF_SAMPLE_CPU);
     Cursor body = record_body(record);
-    cursor_skip(&body, is_sample ? gap : cursor_left(&body) - gap - sizeof(u64));
+    cursor_skip(&body, cursor_left(&body) - from_end * sizeof(u64));
     return cursor_u64(&body);
 }
 
-const Event *header_event_of(const Header *header, const Record *record)
+const Event *header_event_among_many(const Header *header, const Record *record)
 {
     if (!header->events->len)
         return NULL;
     const Event *first = header->events->pdata[0];
-    u64 id = header->events->len == 1 ? 0 : id_in_record(record, &first->attr);
+    const u64 id = id_in_record(record, &first->attr);
     return id ? find_event(header, id) : first;
 }
 

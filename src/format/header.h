@@ -34,8 +34,15 @@ bool header_is_extended_by(const Header *header, const Record *record);
 bool header_extend(Header *header, const Record *record, GBytes *payload);
 
 const Event *header_event_by_id(const Header *header, u64 id);
+const Event *header_event_among_many(const Header *header, const Record *record);
+
 /* The event that wrote a record; NULL if it carries an id that no event has. */
-const Event *header_event_of(const Header *header, const Record *record);
+static inline const Event *header_event_of(const Header *header, const Record *record)
+{
+    return header->events->len == 1 ? header->events->pdata[0]
+                                    : header_event_among_many(header, record);
+}
+
 /* The union of the events' sample types. */
 u64 header_sample_type(const Header *header);
 

@@ -29,6 +29,7 @@ static inline FrameResult frame(Stream *stream, bool swap, u64 offset, FramedRec
     next->block = stream->block;
     next->was_compressed = stream->kind == STREAM_INFLATED;
     stream_advance(stream, next->record.size);
+    stream_prefetch(stream);
     return FRAME_WHOLE;
 }
 

@@ -40,6 +40,13 @@ static inline Cursor record_body(const Record *record)
                     false};
 }
 
+/* One of the 64-bit words of its body; 0 if it is too short. */
+static inline u64 record_word(const Record *record, size_t index)
+{
+    const size_t at = RECORD_HEADER_SIZE + index * sizeof(u64);
+    return at + sizeof(u64) <= record->size ? load_u64(record->bytes + at, record->swap) : 0;
+}
+
 static inline u8 record_cpu_mode(const Record *record)
 {
     return record->misc & PERF_RECORD_MISC_CPUMODE_MASK;

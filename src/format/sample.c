@@ -154,16 +154,11 @@ void sample_decode_trailer(const Record *record, const Event *event, Sample *sam
     sample->cpu = decode_cpu(&trailer, type);
 }
 
-u64 record_time(const Record *record, const Event *event)
+u64 trailer_time(const Record *record, const Event *event)
 {
-    const u64 type = event->attr.sample_type;
-    bool is_sample = record->type == PERF_RECORD_SAMPLE;
-    Cursor fields = is_sample ? record_body(record) : trailer_of(record, event);
-    word_if(&fields, is_sample && type & PERF_SAMPLE_IDENTIFIER);
-    word_if(&fields, is_sample && type & PERF_SAMPLE_IP);
-    word_if(&fields, type & PERF_SAMPLE_TID);
-    u64 time = word_if(&fields, type & PERF_SAMPLE_TIME);
-    return time == UINT64_MAX ? 0 : time;
+    Cursor trailer = trailer_of(record, event);
+    word_if(&trailer, event->attr.sample_type & PERF_SAMPLE_TID);
+    return word_if(&trailer, event->attr.sample_type & PERF_SAMPLE_TIME);
 }
 
 /* A bit-field of a branch's flags, given as a little-endian compiler places it. */

@@ -45,8 +45,20 @@ bool sample_decode(const Record *record, const Event *event, Sample *sample);
 /* The thread, time and CPU that end a kernel record other than a sample. */
 void sample_decode_trailer(const Record *record, const Event *event, Sample *sample);
 size_t sample_trailer_size(const Event *event);
+u64 trailer_time(const Record *record, const Event *event);
+
 /* Only the time, of any record; 0 if it has none. */
-u64 record_time(const Record *record, const Event *event);
+static inline u64 record_time(const Record *record, const Event *event)
+{
+    const u64 type = event->attr.sample_type;
+    u64 time = 0;
+    if (G_UNLIKELY(record->type != PERF_RECORD_SAMPLE))
+        time = trailer_time(record, event);
+    else if (type & PERF_SAMPLE_TIME)
+        time = record_word(record, !!(type & PERF_SAMPLE_IDENTIFIER) + !!(type & PERF_SAMPLE_IP) +
+                                       !!(type & PERF_SAMPLE_TID));
+    return time == UINT64_MAX ? 0 : time;
+}
 
 static inline Cut sample_cut(const Sample *sample)
 {

@@ -51,5 +51,16 @@ static inline void stream_advance(Stream *stream, size_t size)
     stream->offset += size;
 }
 
+/* Each record tells where the next is, so a scan would otherwise wait on memory for every one. */
+static inline void stream_prefetch(const Stream *stream)
+{
+    enum { AHEAD = 2048, CACHE_LINE = 64 };
+    if (stream_left(stream) > AHEAD + 2 * CACHE_LINE) {
+        __builtin_prefetch(stream->at + AHEAD);
+        __builtin_prefetch(stream->at + AHEAD + CACHE_LINE);
+        __builtin_prefetch(stream->at + AHEAD + CACHE_LINE + CACHE_LINE);
+    }
+}
+
 /* Steps over any number of bytes; false if there are fewer. */
 bool stream_skip(Stream *stream, u64 size);

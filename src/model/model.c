@@ -174,8 +174,8 @@ void model_mark_binaries(const Model *model, bool *is_used)
 /* Pieces of shared memory have one name and one Binary, so inodes spread them far apart. */
 static u64 shared_origin(const MmapRecord *mmap)
 {
-    const u64 golden_ratio = 0x9e3779b97f4a7c15, page = 4096;
-    return (mmap->inode ^ (u64)mmap->minor << 44) * golden_ratio & -page;
+    const u64 page = 4096;
+    return (mmap->inode ^ (u64)mmap->minor << 44) * GOLDEN_RATIO & -page;
 }
 
 static void map(Model *model, Space *space, const MmapRecord *mmap, const Binary *binary,

@@ -66,7 +66,8 @@ static json_t *rows_array(const Document *document, const GPtrArray *rows)
 {
     const Query *query = document->query;
     json_t *array = json_array();
-    FOR_EACH_POINTER(Row, row, rows) {
+    for (guint index = 0; index < rows->len; index++) {
+        const Row *row = rows->pdata[index];
         json_t *keys = json_object(), *counts = json_array();
         for (u32 i = 0; i < query->keys->len && (!query->options.hierarchy || i <= row->level); i++)
             add_key(document, row, &g_array_index(query->keys, Field, i), keys);
@@ -76,7 +77,7 @@ static json_t *rows_array(const Document *document, const GPtrArray *rows)
         if (row->children) {
             json_object_set_new(object, "rows", rows_array(document, row->children));
         } else if (document->trees) {
-            const CallNode *root = call_trees_build(document->trees, document->table, row);
+            const CallNode *root = call_trees_build(document->trees, document->table, rows, index);
             json_object_set_new(object, "call_graph", nodes_array(document, root));
         }
         json_array_append_new(array, object);

@@ -73,7 +73,7 @@ static void write_gap_before_level(const Page *page)
         text_repeat(page->out, ' ', GAP + LEVEL_INDENT * ((i64)page->query->keys->len - 1));
 }
 
-static void write_graph(const Page *page, const Row *row)
+static void write_graph(const Page *page, const Row *row, const CallNode *root)
 {
     const ReportOptions *options = &page->query->options;
     bool starts_with_symbol =
@@ -86,13 +86,14 @@ static void write_graph(const Page *page, const Row *row)
         .terminal = page->terminal,
         .out = page->out,
     };
-    graph_text_write(&graph, call_trees_build(page->trees, page->table, row));
+    graph_text_write(&graph, root);
 }
 
 static void write_rows(const Page *page, const GPtrArray *rows)
 {
     const char *separator = page->layout->separator;
-    FOR_EACH_POINTER(Row, row, rows) {
+    for (guint i = 0; i < rows->len; i++) {
+        const Row *row = rows->pdata[i];
         text_repeat(page->out, ' ', separator ? 0 : GAP + LEVEL_INDENT * (i64)row->level);
         const char *between = "";
         FOR_EACH(Column, column, page->columns) {
@@ -111,7 +112,7 @@ static void write_rows(const Page *page, const GPtrArray *rows)
         if (row->children)
             write_rows(page, row->children);
         else if (page->trees)
-            write_graph(page, row);
+            write_graph(page, row, call_trees_build(page->trees, page->table, rows, i));
         if (!terminal_write_if_full(page->terminal, page->out))
             return;
     }
