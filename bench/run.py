@@ -9,19 +9,14 @@ import shutil
 import statistics
 import subprocess
 import sys
-import threading
-import time
 from pathlib import Path
-from typing import NamedTuple
 
+import endurance
+import serial
+import shapes
 import stacks
 import views
-
-ROOT = Path(__file__).resolve().parent.parent
-FOLDER = ROOT / "build/bench"
-PERCH = str(ROOT / "build/perch")
-RUNS = 3
-PATIENCE_SECONDS = 60.0
+from timing import FOLDER, PATIENCE_SECONDS, PERCH, ROOT, RUNS, best, is_stale, measure, perf_record
 
 CLOCK = ["-e", "cpu-clock"]
 DWARF = [*CLOCK, "--call-graph", "dwarf", "-F"]
@@ -54,54 +49,25 @@ EXPORTS = {
     "pprof": "data convert --to-pprof",
     "html": "report --html",
 }
-ALL = [*TASKS, *STARTS, *EXPORTS, "browser", "top", "trace", "stacks"]
-
-
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float
+ALL = [
+    *TASKS,
+    *STARTS,
+    *EXPORTS,
+    *shapes.TASKS,
+    "serial",
+    "browser",
+    "endurance",
+    "trace",
+    "stacks",
+]
 
 
 def recording(name: str) -> str:
-    """Makes the recording, unless it is newer than the programs that it is of."""
     path = FOLDER / f"{name}.data"
-    if not path.exists() or path.stat().st_mtime < (FOLDER / "workload").stat().st_mtime:
+    if is_stale(path):
         print(f"recording {path.name}", file=sys.stderr)
-        # perf mounts tracefs by itself, so it gets a namespace of its own.
-        record = ["unshare", "-m", "perf", "record", "-q", "-m", "4096", "-o", "unfinished"]
-        subprocess.run(
-            [*record, *RECORDINGS[name]], cwd=FOLDER, stdout=subprocess.DEVNULL, check=True
-        )
-        (FOLDER / "unfinished").rename(path)
+        perf_record(path.name, RECORDINGS[name])
     return str(path)
-
-
-def measure(words: list[str], patience: float) -> Cost | None:
-    """One run's time and peak memory; None if it failed or was stopped."""
-    environment = {name: value for name, value in os.environ.items() if name != "DEBUGINFOD_URLS"}
-    start = time.perf_counter()
-    nowhere = subprocess.DEVNULL
-    process = subprocess.Popen(
-        words, env=environment, stdin=nowhere, stdout=nowhere, stderr=nowhere
-    )
-    timer = threading.Timer(patience, process.kill)
-    timer.start()
-    _, process.returncode, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
-    timer.cancel()
-    return None if process.returncode else Cost(seconds, usage.ru_maxrss / 1024)
-
-
-def best(tools: list[str], arguments: list[str]) -> Cost | None:
-    """The fastest run of any of the tools. A run is stopped once it has lost."""
-    fastest: Cost | None = None
-    for tool in tools * RUNS:
-        cost = measure([tool, *arguments], fastest.seconds if fastest else PATIENCE_SECONDS)
-        if cost and (not fastest or cost < fastest):
-            fastest = cost
-        if not fastest and tool == tools[-1]:
-            break
-    return fastest
 
 
 def compare_times(names: list[str], perfs: list[str]) -> None:
@@ -187,14 +153,20 @@ def main(names: list[str]) -> None:
         sys.exit(f"cannot find {absent[0]}; install perf, or name it in PERF")
     if timed := [name for name in names if name in TASKS or name in STARTS]:
         compare_times(timed, perfs)
+    if hard := [name for name in names if name in shapes.TASKS]:
+        shapes.compare(hard, perfs)
+    if "serial" in names:
+        serial.measure(
+            {name: [*words.split(), "-i", recording(data)] for name, (words, data) in TASKS.items()}
+        )
     if exports := [name for name in names if name in EXPORTS]:
         compare_exports(exports)
     if "html" in names:
         views.time_page(FOLDER / "export.html")
     if "browser" in names:
         views.compare_browsers(PERCH, {name: recording(name) for name in ("flat", "fp")})
-    if "top" in names:
-        views.compare_tops(PERCH)
+    if "endurance" in names:
+        endurance.watch()
     if "trace" in names:
         compare_tracers()
     if "stacks" in names:

@@ -1,16 +1,13 @@
-"""How soon the interactive views answer, and whether top's memory grows."""
+"""How soon the interactive views answer."""
 
 import fcntl
 import importlib
 import os
 import pty
-import re
 import select
 import signal
 import struct
-import subprocess
 import sys
-import tempfile
 import termios
 import time
 from pathlib import Path
@@ -26,9 +23,6 @@ KEYS = {
     "zoom into a thread": "t",
     "flame graph": "g",
 }
-# Each round runs new files, which are then deleted.
-CHURN = "i=0; while i=$((i+1)); do cp /bin/ls $i; ./$i -l /usr/lib | sort | wc; rm $i; done"
-TOP_SECONDS = (60, 120, 180)
 
 
 def time_to_draw(screen: int, wanted: bytes = b"") -> float:
@@ -85,32 +79,3 @@ def time_page(path: Path) -> None:
             page.Page(driver, path)
             times.append(time.perf_counter() - start)
     print(f"A new Chromium has drawn the page after {min(times):.2f} s.\n")
-
-
-def own_megabytes(pid: int) -> float:
-    found = re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-    return int(found[1]) / 1024 if found else 0
-
-
-def compare_tops(perch: str) -> None:
-    print("| top | " + " | ".join(f"After {seconds} s" for seconds in TOP_SECONDS) + " |")
-    print("|---|" + "--:|" * len(TOP_SECONDS))
-    for tool in perch, "perf":
-        with tempfile.TemporaryDirectory() as folder:
-            load = subprocess.Popen(
-                ["sh", "-c", CHURN], cwd=folder, stdout=subprocess.DEVNULL, start_new_session=True
-            )
-            words = [tool, "top", "--stdio", "-g", "-d", "1", "-p", str(load.pid)]
-            # perf mounts tracefs by itself, and stops when its input ends.
-            with subprocess.Popen(
-                ["unshare", "-m", *words], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL
-            ) as top:
-                sizes = []
-                for before, seconds in zip((0, *TOP_SECONDS), TOP_SECONDS):
-                    time.sleep(seconds - before)
-                    sizes.append(f"{own_megabytes(top.pid):.0f} MB")
-                top.kill()
-            os.killpg(load.pid, signal.SIGKILL)
-            load.wait()
-        print(f"| {Path(tool).name} | {' | '.join(sizes)} |", flush=True)
-    print()
