@@ -1,6 +1,5 @@
 #include "capture/counts_file.h"
 
-#include "base/error.h"
 #include "capture/describe.h"
 #include "event/tracing_data.h"
 #include "format/packing.h"

@@ -23,8 +23,7 @@ static void pack_kernel_mmap(GByteArray *records, const Event *event, MmapRecord
 void describe_kernel(const Event *event, GByteArray *records)
 {
     g_autoptr(GPtrArray) modules = host_modules();
-    /* Finding the true end would mean reading all of kallsyms, which takes longer than `record
-     * true`. */
+    /* Finding the true end would mean reading all of kallsyms, which is slow. */
     u64 start = kallsyms_host_text_start(), end = start ? UINT64_MAX : 0;
     FOR_EACH_POINTER(HostModule, module, modules)
         end = module->start > start ? MIN(end, module->start) : end;

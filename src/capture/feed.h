@@ -30,6 +30,6 @@ typedef struct {
 bool feed_open(Feed *feed, const FeedOptions *options, GPtrArray *specs, GError **error);
 void feed_close(Feed *feed);
 
-/* What has come since the last call, which it lasts until the next. It does not wait. If the state
- * is not WATCH_GOING, there will be no more. */
+/* What has come since the last call, valid until the next. It does not wait. If the state is not
+ * WATCH_GOING, there will be no more. */
 Bytes feed_take(Feed *feed, WatchState *state);

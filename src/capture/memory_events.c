@@ -22,7 +22,7 @@ static bool may_see_kernel(void)
            host_is_capable(CAP_SYS_ADMIN);
 }
 
-/* With a comma before them, if the tag has some already. */
+/* A tag that is offered again, as on each kind of core, gathers the events of all. */
 G_GNUC_PRINTF(4, 5)
 static void offer(GArray *offered, const char *tag, u64 operations, const char *format, ...)
 {

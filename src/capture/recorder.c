@@ -136,8 +136,7 @@ static bool is_large_enough(const Recorder *recorder)
     return recorder->options->max_size && recorder->size >= recorder->options->max_size;
 }
 
-/* The present is described first, so that it has every process that the new file's samples are of.
- */
+/* The present is described first, so that it has every process of the new file's samples. */
 static bool switch_file(Recorder *recorder, GError **error)
 {
     g_autoptr(GByteArray) present = g_byte_array_new();

@@ -17,8 +17,7 @@ typedef struct {
 
 typedef struct Refinery Refinery;
 
-/* `present` are the records that the file starts with. Takes over the earlier file's, if there is
- * one. */
+/* `present` are the records that the file starts with. Takes over `earlier`, if any. */
 Refinery *refinery_new(const RefineryOptions *options, Bytes present, Refinery *earlier);
 void refinery_free(Refinery *refinery);
 

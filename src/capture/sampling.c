@@ -198,8 +198,8 @@ static bool fit_traces(GPtrArray *specs, const SamplingOptions *options, GError 
         Attr *attr = &((Event *)specs->pdata[i])->attr;
         attr->flags &= ~ATTR_USE_CLOCKID;
         attr->clockid = 0;
-        attr->sample_type |=
-            PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER; /* perf adds events as it decodes */
+        /* perf adds events as it decodes. */
+        attr->sample_type |= PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
     }
     return true;
 }

@@ -1,5 +1,4 @@
-/* The processes of a recording in progress: their mappings as the records tell, and the files
- * behind those. */
+/* The processes of a recording in progress: their mappings, and the files behind those. */
 #pragma once
 
 #include "capture/holdings.h"

@@ -106,8 +106,7 @@ static Bytes refine(const Spool *spool, GByteArray *records)
                                   : bytes_in(records);
 }
 
-/* The waits that go on are written whatever the limit, since the rest would mislead without them.
- */
+/* Waits that go on are written whatever the limit, since the rest would mislead without them. */
 static bool finish_file(Spool *spool, GError **error)
 {
     Writer *writer = spool->outlet.writer;

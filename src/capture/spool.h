@@ -1,5 +1,4 @@
-/* The bounded queue between the rings and the file, so that a slow disk or compressor loses no
- * samples. */
+/* The bounded queue between the rings and the file, so that a slow disk loses no samples. */
 #pragma once
 
 #include "capture/refinery.h"

@@ -1,5 +1,4 @@
-/* The events as a recording has them, once their stacks are unwound and their switches are waits.
- */
+/* The events as a recording has them, once stacks are unwound and switches are waits. */
 #pragma once
 
 #include "capture/sampling.h"

@@ -1,5 +1,4 @@
-/* What the recorder and the kernel say of threads that stop and start running, as turns for Waits.
- */
+/* What the recorder and the kernel say of threads that stop and start, as turns for Waits. */
 #pragma once
 
 #include "capture/waits.h"

@@ -142,8 +142,8 @@ static void drain_samples(Tap *tap, Ring *ring, GByteArray *queue, double load)
 {
     Trimming trimming = {tap, load < 0.5 ? SIZE_MAX : SHORTENED_COPY};
     const guint start = queue->len;
-    const u64 aux_head =
-        ring->aux ? ring_aux_head(ring) : 0; /* first, so that its switches precede it */
+    /* Read first, so that its switches precede it. */
+    const u64 aux_head = ring->aux ? ring_aux_head(ring) : 0;
     if (tap->arch && ring->kind == RING_SAMPLES)
         ring_drain_through(ring, copy_trimmed, &trimming, queue);
     else
@@ -157,8 +157,7 @@ static void drain_samples(Tap *tap, Ring *ring, GByteArray *queue, double load)
 }
 
 /* Side records come first, for readers that go by the order in the file. They come again before
- * samples can leave the queue, so that those have every mapping that they need. Returns their size.
- */
+ * samples can leave the queue, so that those have all their mappings. Returns their size. */
 static size_t drain_rings(Tap *tap, Spool *spool, bool with_overwritten)
 {
     size_t side_size = tap_drain_side(tap, spool_queue(spool));

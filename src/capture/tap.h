@@ -1,5 +1,4 @@
-/* The kernel's side of a recording: it draws records from the rings, and keeps count of what is
- * lost. */
+/* The kernel's side of a recording: it draws records from the rings, and counts what is lost. */
 #pragma once
 
 #include "capture/spool.h"
@@ -11,9 +10,8 @@
 typedef struct {
     const Watch *watch;
     const GPtrArray *specs;
-    Header header; /* the events by their ids, as the kernel has them */
-    const Arch
-        *arch; /* NULL unless some copies of the stack are to be unwound, and need not stay whole */
+    Header header;    /* the events by their ids, as the kernel has them */
+    const Arch *arch; /* NULL unless stack copies are to be unwound, and so may be trimmed */
     StackTops *tops;
     GArray *rings;
     u64 rest;             /* how long the side rings are not to be polled for */

@@ -24,7 +24,7 @@ typedef enum {
 typedef struct {
     ListedKind kind;
     const char *name, *alias, *pmu, *topic, *brief, *details, *unit;
-    const char *definition; /* an event's terms, a metric's formula, or a group's metrics */
+    const char *definition; /* an event's terms, a PMU's names for them, or a metric's formula */
     Attr attr;              /* of a generic event */
     bool is_deprecated;
 } Listed;

@@ -33,8 +33,8 @@ typedef struct {
     ToolEvent tool;
     WaitKind wait; /* if its samples are to be made into lengths of time */
     SamplingTerms sampling;
-    bool names_levels, names_guests, names_cpus,
-        names_itself; /* so they are not perch's to change */
+    /* The user chose these, so they are not perch's to change. */
+    bool names_levels, names_guests, names_cpus, names_itself;
     bool wants_most_precision, reads_values, is_weak, needs_slots;
     bool is_unsupported, was_denied_kernel; /* found when it is opened */
 } EventSpec;

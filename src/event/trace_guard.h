@@ -1,5 +1,4 @@
-/* libtraceevent believes the lengths, indexes and divisors in an event's data. These are checked
- * first. */
+/* Checks of the lengths, indexes and divisors in an event's data, which libtraceevent believes. */
 #pragma once
 
 #include "event/trace_expression.h"

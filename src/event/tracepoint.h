@@ -21,8 +21,7 @@ typedef const char *KernelNamer(void *context, u64 address, u64 *start);
 
 /* `tracing_data` must outlive the result. Without a `namer`, no print format is read. */
 TraceFormats *trace_formats_new(Bytes tracing_data, KernelNamer *namer, void *context);
-/* For those of a file, before any is asked for. One that cannot be parsed prints as plain fields.
- */
+/* For a file's, before any is asked for. One that cannot be parsed prints as plain fields. */
 void trace_formats_distrust(TraceFormats *formats);
 void trace_formats_free(TraceFormats *formats);
 u32 trace_formats_page_size(const TraceFormats *formats);

@@ -1,5 +1,7 @@
 #include "kernel/priority.h"
 
+#include "base/error.h"
+
 #include <errno.h>
 #include <sched.h>
 #include <sys/syscall.h>

@@ -1,12 +1,9 @@
-/* How soon the thread that drains the rings gets a CPU. Its children and new threads keep the
- * usual. */
+/* How soon the thread that drains the rings gets a CPU. What it starts keeps the usual. */
 #pragma once
 
-#include "base/error.h"
 #include "base/types.h"
 
-/* A short time slice, which since Linux 6.12 lets it go ahead of busy threads and needs no rights.
- */
+/* A short time slice, which needs no rights. From Linux 6.12 it goes ahead of busy threads. */
 void priority_ask_for_prompt_wakeups(void);
 
 /* SCHED_FIFO. */

@@ -74,8 +74,7 @@ static void append_reversed(Bytes newest_first, GByteArray *out)
 /* The head moves down, and the newest record is at it. */
 static void drain_backwards(Ring *ring, GByteArray *out)
 {
-    /* Pausing loses samples, so it is done only when the kernel may be writing over what is read.
-     */
+    /* Pausing loses samples, so it is only for when the kernel may overwrite what is read. */
     const bool pauses = ring->taken_to - head_of(ring) > ring->size / 2;
     if (pauses)
         ioctl(ring->fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 1);

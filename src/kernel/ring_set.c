@@ -104,8 +104,7 @@ static int map_all(const GArray *rings, const RingSizes *sizes)
 static bool shrink(RingSizes *sizes)
 {
     const bool samples_can = sizes->samples / 2 >= sizes->least_samples;
-    /* Copies of the stack fill a small ring in milliseconds, where urgent side records do not wait.
-     */
+    /* Stack copies fill a small ring in milliseconds, whereas urgent side records do not wait. */
     const bool is_side_first =
         sizes->side >= sizes->samples ||
         (sizes->holds_copies && sizes->side_is_urgent && sizes->samples <= SMALL_RING);

@@ -1,5 +1,4 @@
-/* The command being profiled. It is forked first and held, so that events can be attached before it
- * runs. */
+/* The command to profile. It is forked and held, so that events are attached before it runs. */
 #pragma once
 
 #include "base/types.h"
@@ -11,13 +10,11 @@ typedef struct {
     char *const *words;
     pid_t pid; /* 0 once it has been waited for */
     int channel;
-    int status; /* as a shell would give it: 128 + N for a signal, 127 or 126 if it could not be run
-                 */
+    int status;          /* as a shell's: 128 + N for a signal, 127 or 126 if it could not be run */
     struct rusage usage; /* once it has been waited for */
 } Workload;
 
-/* It will have these signals blocked. With `spares_stdout`, what it prints goes to standard error.
- */
+/* It will have these signals blocked. With `spares_stdout`, it prints to standard error. */
 bool workload_prepare(Workload *workload, char *const *words, const sigset_t *blocked,
                       bool spares_stdout, GError **error);
 /* Lets it go, and returns once it has been executed or has failed to be. */

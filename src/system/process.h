@@ -34,8 +34,7 @@ void process_add_cpu_times(pid_t pid, u64 *user, u64 *system);
 /* In nanoseconds since 1970; 0 if there is no such process. */
 u64 process_started_at(pid_t pid);
 
-/* Where a thread that is blocked left its own code. This, and the next, need the right to trace it.
- */
+/* Where a blocked thread left its own code. This, and the next, need the right to trace it. */
 bool thread_blocked_at(pid_t tid, u64 *sp, u64 *ip);
 
 /* As much as can be read from that address on. */
