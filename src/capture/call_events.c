@@ -3,9 +3,8 @@
 #include "base/file.h"
 #include "probe/registry.h"
 #include "probe/temporary.h"
+#include "system/host.h"
 #include "system/tracefs.h"
-
-#include <sys/utsname.h>
 
 /* The kernel takes a filter of at most a page. */
 enum { LONGEST_FILTER = 3000 };
@@ -124,10 +123,8 @@ static bool select_path_probe(const Choosing *choosing)
 bool call_events_select(Selection *selection, const CallEventOptions *options, bool *has_strings,
                         GError **error)
 {
-    struct utsname host;
-    uname(&host);
-    g_autoptr(SyscallTable) native = syscall_table_new(host.machine, false);
-    g_autoptr(SyscallTable) compat = syscall_table_new(host.machine, true);
+    g_autoptr(SyscallTable) native = syscall_table_new(host_machine(), false);
+    g_autoptr(SyscallTable) compat = syscall_table_new(host_machine(), true);
     auto_fd tracefs = tracefs_open(error);
     if (tracefs < 0)
         return false;

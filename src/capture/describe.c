@@ -9,7 +9,6 @@
 #include "system/sysfs.h"
 
 #include <sys/mman.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 static void pack_kernel_mmap(GByteArray *records, const Event *event, MmapRecord mmap)
@@ -112,16 +111,14 @@ static void set_nodes(Writer *writer)
 
 void describe_host(Writer *writer, char *const *command_line, const GPtrArray *pmus)
 {
-    struct utsname system;
-    uname(&system);
     g_autofree char *processor = host_property("/proc/cpuinfo", "model name");
     const u32 cpus[] = {(u32)sysconf(_SC_NPROCESSORS_CONF), (u32)sysconf(_SC_NPROCESSORS_ONLN)};
     const u64 memory_kib = (u64)sysconf(_SC_PHYS_PAGES) * (u64)getpagesize() / 1024;
 
-    set_string(writer, FEATURE_HOSTNAME, system.nodename);
-    set_string(writer, FEATURE_OS_RELEASE, system.release);
+    set_string(writer, FEATURE_HOSTNAME, host_name());
+    set_string(writer, FEATURE_OS_RELEASE, host_release());
     set_string(writer, FEATURE_VERSION, "perch " PERCH_VERSION);
-    set_string(writer, FEATURE_ARCH, system.machine);
+    set_string(writer, FEATURE_ARCH, host_machine());
     set_string(writer, FEATURE_CPU_DESCRIPTION, processor);
     writer_set_feature(writer, FEATURE_CPU_COUNT, g_bytes_new(cpus, sizeof cpus));
     writer_set_feature(writer, FEATURE_TOTAL_MEMORY, g_bytes_new(&memory_kib, sizeof memory_kib));

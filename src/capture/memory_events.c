@@ -7,7 +7,6 @@
 #include "system/sysfs.h"
 
 #include <errno.h>
-#include <linux/capability.h>
 
 enum { USUAL_LATENCY = 30, LEAST_IBS_LATENCY = 128, MOST_IBS_LATENCY = 2048 };
 
@@ -18,8 +17,7 @@ enum { USUAL_LATENCY = 30, LEAST_IBS_LATENCY = 128, MOST_IBS_LATENCY = 2048 };
 
 static bool may_see_kernel(void)
 {
-    return host_kernel_setting("perf_event_paranoid", 2) < 2 || host_is_capable(CAP_PERFMON) ||
-           host_is_capable(CAP_SYS_ADMIN);
+    return host_paranoia() < 2 || host_is_privileged();
 }
 
 /* A tag that is offered again, as on each kind of core, gathers the events of all. */

@@ -1,12 +1,11 @@
 #include "capture/running.h"
 
-#include "base/file.h"
 #include "binary/hold.h"
 #include "format/packing.h"
 #include "system/process.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 typedef struct {
     bool is_read;
@@ -24,12 +23,11 @@ static BuildId read_build_id(const MmapRecord *mmap)
     return file ? file->build_id : (BuildId){0};
 }
 
-/* `tid` is a live thread, since a main thread that has exited shows no mappings. */
+/* `tid` is a live thread. */
 static void describe_mappings(pid_t pid, pid_t tid, const Event *event, InternTable *build_ids,
                               GByteArray *out)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/maps", pid, tid);
-    g_autofree char *text = file_read_text(AT_FDCWD, path);
+    g_autofree char *text = process_read_maps(pid, tid);
     MmapRecord mmap;
     for (char *rest = text; process_next_mapping(&rest, &mmap);) {
         if (!(mmap.protection & PROT_EXEC) &&

@@ -4,8 +4,6 @@
 #include "format/abi.h"
 #include "system/host.h"
 
-#include <sys/utsname.h>
-
 enum { DEFAULT_STACK_COPY = 8192 };
 
 static u16 deepest_chain(void)
@@ -16,10 +14,8 @@ static u16 deepest_chain(void)
 
 const Arch *host_arch(GError **error)
 {
-    struct utsname host;
-    uname(&host);
-    return arch_named(host.machine, false)
-               ?: fail_null(error, "perch does not know the registers of %s", host.machine);
+    return arch_named(host_machine(), false)
+               ?: fail_null(error, "perch does not know the registers of %s", host_machine());
 }
 
 static bool check_limits(const StackOptions *options, GError **error)

@@ -1,14 +1,12 @@
 #include "capture/scene.h"
 
-#include "base/file.h"
 #include "binary/hold.h"
 #include "capture/text_copy.h"
 #include "model/changes.h"
+#include "system/host.h"
 #include "system/process.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/utsname.h>
 
 /* A loader may make its memory executable before it has filled it. */
 enum { LOOKS_FOR_A_COPY = 16, STEPS_OF_A_COPY = 3 };
@@ -25,21 +23,19 @@ typedef struct {
 void scene_init(Scene *scene, const Header *header, NamingOptions naming,
                 const HoldingOptions *options)
 {
-    struct utsname host;
-    uname(&host);
     naming.is_recording = true;
-    naming.hostname = g_intern_string(host.nodename);
-    naming.os_release = g_intern_string(host.release);
+    naming.hostname = host_name();
+    naming.os_release = host_release();
     Catalog *catalog = catalog_new(&naming);
     *scene = (Scene){header,
                      header->events->pdata[0],
                      catalog,
-                     model_new(catalog, arch_name_is_64_bit(host.machine)),
+                     model_new(catalog, arch_name_is_64_bit(host_machine())),
                      .holdings = holdings_new(catalog, options),
                      .changes = changes_new(),
                      .most_applied = HISTORY_KEPT,
                      .suspects = ARRAY_OF(Suspect)};
-    stack_reader_init(&scene->stacks, scene->model, catalog, host.machine);
+    stack_reader_init(&scene->stacks, scene->model, catalog, host_machine());
 }
 
 void scene_clear(Scene *scene)
@@ -95,8 +91,8 @@ void scene_open(Scene *scene, Bytes present, const Scene *earlier)
     Cursor rest = cursor_over(present, false);
     for (Record record; record_next(&rest, &record);)
         hear(scene, &record);
-    FOR_EACH_POINTER(Binary, binary, catalog_binaries(scene->catalog))
-        if (earlier)
+    if (earlier)
+        FOR_EACH_POINTER(Binary, binary, catalog_binaries(scene->catalog))
             binary_inherit(binary, catalog_binaries(earlier->catalog));
 }
 
@@ -185,8 +181,7 @@ void scene_advance(Scene *scene, Bytes records, GByteArray *out)
 
 static GArray *mapped_ranges(i32 pid)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/maps", pid);
-    g_autofree char *text = file_read_text(AT_FDCWD, path);
+    g_autofree char *text = process_read_maps(pid, pid);
     g_autoptr(GArray) ranges = ARRAY_OF(AddressRange);
     MmapRecord mmap;
     for (char *rest = text; process_next_mapping(&rest, &mmap);)

@@ -1,12 +1,12 @@
 #include "event/syscall_choice.h"
 
+#include "base/error.h"
 #include "base/nearest.h"
 #include "event/parse.h"
 #include "event/syscall_signature.h"
+#include "system/host.h"
 
-#include "base/error.h"
 #include <fnmatch.h>
-#include <sys/utsname.h>
 
 /* For all the calls that take a path, or other text. */
 static bool is_group(const char *pattern)
@@ -22,10 +22,8 @@ static GPtrArray *known_names(void)
     g_autofree GStrv described = syscall_signature_names();
     for (char **name = described; *name; name++)
         g_ptr_array_add(names, *name);
-    struct utsname host;
-    uname(&host);
     for (int is_compat = 0; is_compat < 2; is_compat++) {
-        g_autoptr(SyscallTable) table = syscall_table_new(host.machine, is_compat);
+        g_autoptr(SyscallTable) table = syscall_table_new(host_machine(), is_compat);
         for (u32 number = 0; number < USUAL_SYSCALLS; number++)
             g_ptr_array_add(names, g_strdup(syscall_table_find(table, number)->name));
     }

@@ -38,9 +38,9 @@ static Need need_of(const Attr *attr, Site site)
 
 static bool explain_denial(const EventSpec *spec, Site site, GError **error)
 {
-    const i64 paranoia = host_kernel_setting("perf_event_paranoid", OWN_CODE);
+    const i64 paranoia = host_paranoia();
     const bool is_admin = host_is_capable(CAP_SYS_ADMIN);
-    const bool is_privileged = is_admin || host_is_capable(CAP_PERFMON);
+    const bool is_privileged = host_is_privileged();
     const int simplest = event_probe((Attr){PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY});
     const Need need = need_of(&spec->event.attr, site);
     ThreadStatus thread;
@@ -55,15 +55,14 @@ static bool explain_denial(const EventSpec *spec, Site site, GError **error)
                     thread.pid, thread.user);
     if (!is_privileged && need.level == NEVER)
         return fail(error, "%s needs the capability CAP_PERFMON (run perch with sudo)", need.deed);
+    const int enough = is_privileged ? OWN_CODE : MAX(need.level, RAW_TRACEPOINTS);
     /* Debian's levels above 2 yield only to CAP_SYS_ADMIN. */
     if (paranoia > need.level && (!is_privileged || (!is_admin && simplest && paranoia > OWN_CODE)))
         return fail(error,
                     "kernel.perf_event_paranoid is %" PRId64
                     ", and %s needs %d or less (sudo sysctl kernel.perf_event_paranoid=%d, or run "
                     "perch with sudo)",
-                    paranoia, need.deed,
-                    is_privileged ? OWN_CODE : MAX(need.level, RAW_TRACEPOINTS),
-                    is_privileged ? OWN_CODE : MAX(need.level, RAW_TRACEPOINTS));
+                    paranoia, need.deed, enough, enough);
     if (!is_privileged && !simplest)
         return fail(error, "%s needs the capability CAP_PERFMON (run perch with sudo)",
                     site.tid > 0 && !event_probe(spec->event.attr)

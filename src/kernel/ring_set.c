@@ -17,8 +17,7 @@ u64 rings_allowance(void)
 {
     struct rlimit limit;
     getrlimit(RLIMIT_MEMLOCK, &limit);
-    if (host_is_capable(CAP_IPC_LOCK) || limit.rlim_cur == RLIM_INFINITY ||
-        host_kernel_setting("perf_event_paranoid", 0) < 0)
+    if (host_is_capable(CAP_IPC_LOCK) || limit.rlim_cur == RLIM_INFINITY || host_paranoia() < 0)
         return UINT64_MAX;
     return limit.rlim_cur + ((u64)host_kernel_setting("perf_event_mlock_kb", 0) << 10) *
                                 (u64)sysconf(_SC_NPROCESSORS_ONLN);

@@ -4,38 +4,74 @@
 
 #include <fcntl.h>
 #include <link.h>
+#include <linux/capability.h>
 #include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/utsname.h>
 
-static GStrv read_lines(const char *path)
+static struct utsname system_names(void)
 {
-    g_autofree char *text = NULL;
-    return g_strsplit(g_file_get_contents(path, &text, NULL, NULL) ? text : "", "\n", -1);
+    struct utsname names;
+    uname(&names);
+    return names;
 }
 
+const char *host_name(void)
+{
+    return g_intern_string(system_names().nodename);
+}
+
+const char *host_release(void)
+{
+    return g_intern_string(system_names().release);
+}
+
+const char *host_machine(void)
+{
+    return g_intern_string(system_names().machine);
+}
+
+/* It reads no further than it must, as the kernel composes /proc/cpuinfo one CPU at a time. */
 char *host_property(const char *path, const char *key)
 {
-    g_auto(GStrv) lines = read_lines(path);
-    for (char **line = lines; *line; line++) {
-        g_auto(GStrv) sides = g_strsplit(*line, ":", 2);
-        if (sides[0] && sides[1] && str_equal(g_strstrip(sides[0]), key))
-            return g_strdup(g_strstrip(sides[1]));
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return NULL;
+    char *line = NULL, *value = NULL;
+    for (size_t room = 0; !value && getline(&line, &room, file) > 0;) {
+        char *rest = line, *name = strsep(&rest, ":");
+        if (rest && str_equal(g_strstrip(name), key))
+            value = g_strdup(g_strstrip(rest));
     }
-    return NULL;
+    free(line);
+    fclose(file);
+    return value;
 }
 
 i64 host_kernel_setting(const char *name, i64 otherwise)
 {
     g_autofree char *path = g_build_filename("/proc/sys/kernel", name, NULL);
-    g_auto(GStrv) lines = read_lines(path);
-    return lines[0] ? g_ascii_strtoll(lines[0], NULL, 10) : otherwise;
+    g_autofree char *text = file_read_text(AT_FDCWD, path);
+    return text && *text ? g_ascii_strtoll(text, NULL, 10) : otherwise;
+}
+
+i64 host_paranoia(void)
+{
+    enum { KERNEL_DEFAULT = 2 };
+    return host_kernel_setting("perf_event_paranoid", KERNEL_DEFAULT);
 }
 
 bool host_is_capable(unsigned capability)
 {
     g_autofree char *mask = host_property("/proc/self/status", "CapEff");
     return mask && g_ascii_strtoull(mask, NULL, 16) & BIT(capability);
+}
+
+bool host_is_privileged(void)
+{
+    return host_is_capable(CAP_PERFMON) || host_is_capable(CAP_SYS_ADMIN);
 }
 
 unsigned host_usable_cpus(void)
@@ -62,12 +98,16 @@ BuildId host_module_build_id(const char *name)
     return read_build_id(notes);
 }
 
+static GStrv read_lines(const char *path)
+{
+    g_autofree char *text = file_read_text(AT_FDCWD, path);
+    return g_strsplit(text ?: "", "\n", -1);
+}
+
 /* From module name to path. Names have underscores where their files may have dashes. */
 static GHashTable *module_paths(void)
 {
-    struct utsname system;
-    uname(&system);
-    g_autofree char *folder = g_build_filename("/lib/modules", system.release, NULL);
+    g_autofree char *folder = g_build_filename("/lib/modules", host_release(), NULL);
     g_autofree char *index = g_build_filename(folder, "modules.dep", NULL);
     g_auto(GStrv) lines = read_lines(index);
     GHashTable *paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);

@@ -10,12 +10,21 @@ typedef struct {
     BuildId build_id;
 } HostModule;
 
+/* As uname gives them. The strings are interned. */
+const char *host_name(void);
+const char *host_release(void);
+const char *host_machine(void);
+
 /* The value of the first "key : value" line in a file such as /proc/cpuinfo, or NULL. */
 char *host_property(const char *path, const char *key);
 /* A number from /proc/sys/kernel. */
 i64 host_kernel_setting(const char *name, i64 otherwise);
+/* kernel.perf_event_paranoid. */
+i64 host_paranoia(void);
 /* Whether this process has one of the CAP_... rights. */
 bool host_is_capable(unsigned capability);
+/* Whether it has a right that lifts the paranoia. */
+bool host_is_privileged(void);
 /* How many CPUs this process may run on. */
 unsigned host_usable_cpus(void);
 

@@ -1,9 +1,9 @@
 #include "system/process.h"
 
+#include "base/error.h"
 #include "base/file.h"
 #include "base/quantity.h"
 
-#include "base/error.h"
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -43,6 +43,24 @@ GArray *process_children(pid_t pid)
             g_array_append_val(children, child);
     }
     return children;
+}
+
+GArray *process_ids_parse(const char *text, const char *kind, GError **error)
+{
+    g_autoptr(GArray) ids = ARRAY_OF(pid_t);
+    /* pgrep puts newlines between ids, and pidof spaces. */
+    g_auto(GStrv) words = g_strsplit_set(text, ", \t\n", -1);
+    for (char **word = words; *word; word++) {
+        guint64 number;
+        if (!**word)
+            continue;
+        if (!g_ascii_string_to_unsigned(*word, 10, 1, G_MAXINT, &number, NULL))
+            return fail_null(error, "'%s' is not a %s id (a list looks like 1234,5678)", *word,
+                             kind);
+        g_array_append_vals(ids, &(pid_t){(pid_t)number}, 1);
+    }
+    g_array_sort(ids, compare_ints);
+    return ids->len ? g_steal_pointer(&ids) : fail_null(error, "the list of %s ids is empty", kind);
 }
 
 /* Counted from the end of the name, which may hold anything. */
@@ -89,24 +107,6 @@ static const char *value_of(const char *status, const char *key)
     return line ? line + strlen(key) : "";
 }
 
-GArray *process_ids_parse(const char *text, const char *kind, GError **error)
-{
-    g_autoptr(GArray) ids = ARRAY_OF(pid_t);
-    /* pgrep puts newlines between ids, and pidof spaces. */
-    g_auto(GStrv) words = g_strsplit_set(text, ", \t\n", -1);
-    for (char **word = words; *word; word++) {
-        guint64 number;
-        if (!**word)
-            continue;
-        if (!g_ascii_string_to_unsigned(*word, 10, 1, G_MAXINT, &number, NULL))
-            return fail_null(error, "'%s' is not a %s id (a list looks like 1234,5678)", *word,
-                             kind);
-        g_array_append_vals(ids, &(pid_t){(pid_t)number}, 1);
-    }
-    g_array_sort(ids, compare_ints);
-    return ids->len ? g_steal_pointer(&ids) : fail_null(error, "the list of %s ids is empty", kind);
-}
-
 bool thread_status(pid_t tid, ThreadStatus *status)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/status", tid, tid);
@@ -150,6 +150,12 @@ GBytes *process_read_memory(pid_t pid, u64 address, size_t size)
     void *bytes = g_malloc(size);
     const ssize_t got = pread(memory, bytes, size, (off_t)address);
     return g_bytes_new_take(bytes, (size_t)MAX(got, 0));
+}
+
+char *process_read_maps(pid_t pid, pid_t tid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/maps", pid, tid);
+    return file_read_text(AT_FDCWD, path);
 }
 
 /* A line is "start-end rwxp offset major:minor inode   path". */

@@ -40,5 +40,7 @@ bool thread_blocked_at(pid_t tid, u64 *sp, u64 *ip);
 /* As much as can be read from that address on. */
 GBytes *process_read_memory(pid_t pid, u64 address, size_t size);
 
-/* Steps through the text of /proc/PID/maps, which it cuts into pieces. */
+/* NULL on failure. A main thread that has exited shows no mappings, so another may be named. */
+char *process_read_maps(pid_t pid, pid_t tid);
+/* Steps through that text, which it cuts into pieces. */
 bool process_next_mapping(char **maps, MmapRecord *mapping);
