@@ -12,6 +12,7 @@ static bool parse_cpu(char *text, guint64 *cpu)
 GArray *cpu_list_parse(const char *text, GError **error)
 {
     g_autofree bool *listed = g_new0(bool, MOST_CPUS);
+    int end = 0;
     g_auto(GStrv) ranges = g_strsplit(text, ",", -1);
     for (char **range = ranges; *range; range++) {
         if (!*g_strstrip(*range))
@@ -22,9 +23,10 @@ GArray *cpu_list_parse(const char *text, GError **error)
             return fail_null(
                 error, "'%s' is not a CPU or a range of CPUs (a list looks like 0,2-3)", *range);
         memset(listed + first, true, last - first + 1);
+        end = MAX(end, (int)last + 1);
     }
     g_autoptr(GArray) cpus = ARRAY_OF(int);
-    for (int cpu = 0; cpu < MOST_CPUS; cpu++)
+    for (int cpu = 0; cpu < end; cpu++)
         if (listed[cpu])
             g_array_append_val(cpus, cpu);
     return cpus->len ? g_steal_pointer(&cpus) : fail_null(error, "the list of CPUs is empty");
@@ -40,7 +42,7 @@ GArray *cpu_list_online(GError **error)
 
 bool cpu_list_has(const GArray *cpus, int cpu)
 {
-    return bsearch(&cpu, cpus->data, cpus->len, sizeof cpu, compare_ints);
+    return cpus->len && bsearch(&cpu, cpus->data, cpus->len, sizeof cpu, compare_ints);
 }
 
 GArray *cpu_list_common(const GArray *a, const GArray *b)

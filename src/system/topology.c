@@ -13,10 +13,12 @@ static void assign_nodes(GArray *places)
     FOR_EACH_POINTER(char, name, names) {
         g_autofree char *list = sysfs_text("devices/system/node/%s/cpulist", name);
         g_autoptr(GArray) cpus = list ? cpu_list_parse(list, NULL) : NULL;
-        for (guint cpu = 0; cpus && cpu < places->len; cpu++)
-            if (cpu_list_has(cpus, (int)cpu))
-                g_array_index(places, CpuPlace, cpu).node =
-                    (i32)g_ascii_strtoll(name + strlen("node"), NULL, 10);
+        if (!cpus)
+            continue;
+        const i32 node = (i32)g_ascii_strtoll(name + strlen("node"), NULL, 10);
+        FOR_EACH(int, cpu, cpus)
+            if ((guint)*cpu < places->len)
+                g_array_index(places, CpuPlace, *cpu).node = node;
     }
 }
 
