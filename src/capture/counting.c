@@ -18,7 +18,7 @@ static void read_times(const Watch *watch, u64 origin, CountSet *counts)
 {
     const Workload *command = &watch->workload;
     const u64 clock = watch_clock(watch);
-    counts->clock = clock - MIN(origin, clock);
+    counts->clock = time_between(origin, clock);
     counts->time_on = watch_time_on(watch, clock);
     counts->is_last = watch->state != WATCH_GOING;
     counts->has_usage = watch->target.kind == TARGET_COMMAND;

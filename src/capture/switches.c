@@ -32,7 +32,7 @@ void switches_note_thread(GByteArray *out, pid_t pid, pid_t tid, u64 time)
 
 void switches_note_pause(GByteArray *out, u64 since, u64 until)
 {
-    pack_note(out, NOTE_OF_PAUSE, &(Sample){.time = since, .period = until - MIN(since, until)});
+    pack_note(out, NOTE_OF_PAUSE, &(Sample){.time = since, .period = time_between(since, until)});
 }
 
 bool switches_is_thread_note(const Record *record, Sample *sample)

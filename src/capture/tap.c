@@ -50,7 +50,7 @@ bool tap_open(Tap *tap, const Watch *watch, const GPtrArray *specs, TapOptions o
     sizes.side_is_urgent = options.is_prompt;
     if (!(tap->rings = rings_open(&watch->counters, &sizes, error)))
         return false;
-    counters_start(&watch->counters, true);
+    counters_start_tracker(&watch->counters);
     return true;
 }
 

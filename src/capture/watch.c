@@ -87,7 +87,7 @@ bool watch_start(Watch *watch, GError **error)
     watch->started_at = watch->turned_at = now(watch);
     watch->on_since = is_on ? watch->started_at : 0;
     if (is_on)
-        counters_start(&watch->counters, false);
+        counters_start(&watch->counters);
     watch->has_started = !watch->workload.pid || workload_start(&watch->workload, error);
     watch->failed_to_execute = !watch->has_started;
     return watch->has_started;
@@ -156,7 +156,7 @@ static bool sleep_until(const Watch *watch, u64 deadline, const GArray *rings)
         waits[FIRST_RING + i] =
             (struct pollfd){ring->is_silent || ring->is_resting ? -1 : ring->fd, POLLIN};
     }
-    const u64 time = watch_clock(watch), ns = MIN(deadline - MIN(deadline, time), LONGEST_SLEEP);
+    const u64 time = watch_clock(watch), ns = MIN(time_between(time, deadline), LONGEST_SLEEP);
     ppoll(waits, FIRST_RING + ring_count,
           &(struct timespec){(time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)}, NULL);
     for (guint i = 0; i < ring_count; i++)

@@ -62,9 +62,14 @@ bool counters_switch(const Counters *counters, const char *name, bool on)
     return switch_surely(counters, (Choosing){name}, on);
 }
 
-void counters_start(const Counters *counters, bool is_tracker)
+void counters_start(const Counters *counters)
 {
-    switch_surely(counters, (Choosing){.of_tracker = is_tracker, .leaves_exec = true}, true);
+    switch_surely(counters, (Choosing){.leaves_exec = true}, true);
+}
+
+void counters_start_tracker(const Counters *counters)
+{
+    switch_surely(counters, (Choosing){.of_tracker = true, .leaves_exec = true}, true);
 }
 
 bool counters_any_on(const Counters *counters)

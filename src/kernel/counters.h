@@ -32,8 +32,9 @@ typedef struct {
 /* Starts or stops the groups that have an event of that name, or with NULL all. The tracker is not
  * among them. False if there are none. */
 bool counters_switch(const Counters *counters, const char *name, bool on);
-/* Starts what will not start by itself when the command is executed. */
-void counters_start(const Counters *counters, bool is_tracker);
+/* These leave alone what will start by itself when the command is executed. */
+void counters_start(const Counters *counters);
+void counters_start_tracker(const Counters *counters);
 bool counters_any_on(const Counters *counters);
 /* For the ends of a measurement. They do not wait for a fork that is under way. */
 void counters_resume(const Counters *counters);

@@ -114,10 +114,12 @@ static bool explain_lack(const EventSpec *spec, int cause, GError **error)
 
 bool obstacle_is_cgroup(const EventSpec *spec, Site site, int cause)
 {
+    if (!spec->cgroup || cause != ENOENT)
+        return false;
     const Attr nothing = {PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY,
                           .flags = ATTR_DISABLED};
-    auto_fd fd = spec->cgroup && cause == ENOENT ? event_open(&nothing, site, -1) : -1;
-    return spec->cgroup && cause == ENOENT && fd < 0;
+    auto_fd fd = event_open(&nothing, site, -1);
+    return fd < 0;
 }
 
 bool obstacle_explain(const EventSpec *spec, Site site, int cause, GError **error)

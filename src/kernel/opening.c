@@ -228,19 +228,16 @@ static bool attach(Opener *opener, Target *target, pid_t command, GError **error
     for (unsigned attempt = 1;; attempt++) {
         if (!open_all(opener, error))
             return false;
-        Target later = *target;
-        later.threads = g_array_ref(target->threads);
-        unsigned newcomers = may_grow ? target_find_threads(&later, command) : 0;
-        g_autoptr(GArray) threads = later.threads;
-        if (!newcomers || attempt == MOST_ATTEMPTS || g_get_monotonic_time() > give_up) {
-            if (newcomers)
-                opener->warn(
-                    "note: %u thread%s started while perch was attaching, and may be missed",
-                    newcomers, plural(newcomers));
+        g_autoptr(GArray) threads = may_grow ? target_list_threads(target, command) : NULL;
+        const unsigned newcomers = threads ? target_count_newcomers(target, threads) : 0;
+        if (!newcomers)
+            return true;
+        if (attempt == MOST_ATTEMPTS || g_get_monotonic_time() > give_up) {
+            opener->warn("note: %u thread%s started while perch was attaching, and may be missed",
+                         newcomers, plural(newcomers));
             return true;
         }
-        g_array_unref(target->threads);
-        target->threads = g_steal_pointer(&threads);
+        target_set_threads(target, g_steal_pointer(&threads));
     }
 }
 
@@ -306,7 +303,7 @@ bool counters_open(Counters *counters, const OpenRequest *request, Target *targe
     Opener opener = {counters, request, target, warn};
     if (!request->is_embedded)
         allow_more_files(&counters->file_limit);
-    target_find_threads(target, command);
+    target_set_threads(target, target_list_threads(target, command));
     if (!check_any_left(&opener, error) || !check_each_has_a_cpu(&opener, error) ||
         !attach(&opener, target, command, error) || !check_any_left(&opener, error))
         return false;

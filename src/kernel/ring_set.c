@@ -57,6 +57,15 @@ static Ring open_holder(const Descriptor *descriptor, RingKind kind, const RingS
                   .is_silent = kind == RING_OVERWRITTEN};
 }
 
+static RingKind kind_for(const Counters *counters, const EventSpec *spec)
+{
+    if (spec == counters->tracker)
+        return RING_SIDE;
+    if (spec->event.is_traced)
+        return RING_TRACED;
+    return spec->event.attr.flags & ATTR_WRITE_BACKWARD ? RING_OVERWRITTEN : RING_SAMPLES;
+}
+
 /* Fills `outputs` with the holder for each descriptor: -1 if its thread has gone, or it is one. */
 static bool open_holders(const Counters *counters, const RingSizes *sizes, GArray *rings,
                          GArray *outputs, GError **error)
@@ -64,16 +73,13 @@ static bool open_holders(const Counters *counters, const RingSizes *sizes, GArra
     g_autoptr(InternTable) known = intern_table_new(sizeof(Ring));
     FOR_EACH(Descriptor, descriptor, counters->descriptors) {
         const Site site = descriptor->site;
-        const RingKind kind = descriptor->spec == counters->tracker ? RING_SIDE
-                              : descriptor->spec->event.is_traced   ? RING_TRACED
-                              : descriptor->spec->event.attr.flags & ATTR_WRITE_BACKWARD
-                                  ? RING_OVERWRITTEN
-                                  : RING_SAMPLES;
+        const RingKind kind = kind_for(counters, descriptor->spec);
         const int key[] = {(int)kind, site.cpu, site.cpu < 0 ? site.tid : 0};
         Ring *ring = intern_find(known, key, sizeof key);
         const bool holds_its_own = !ring && kind == RING_TRACED;
         if (!ring) {
-            *(ring = intern(known, key, sizeof key)) = open_holder(descriptor, kind, sizes);
+            ring = intern(known, key, sizeof key);
+            *ring = open_holder(descriptor, kind, sizes);
             if (ring->fd >= 0)
                 g_array_append_val(rings, *ring);
             else if (errno == EMFILE)
@@ -89,15 +95,12 @@ static bool open_holders(const Counters *counters, const RingSizes *sizes, GArra
 /* Returns 0, or the errno. */
 static int map_all(const GArray *rings, const RingSizes *sizes)
 {
-    int cause = 0;
+    const size_t aux_size = MAX(sizes->samples, 2 * (size_t)getpagesize());
     FOR_EACH(Ring, ring, rings)
-        cause = cause
-                    ?: ring_map(ring, size_of(ring->kind, sizes)) &&
-                           (ring->kind != RING_TRACED ||
-                            ring_map_aux(ring, MAX(sizes->samples, 2 * (size_t)getpagesize())))
-                       ? 0
-                       : errno;
-    return cause;
+        if (!ring_map(ring, size_of(ring->kind, sizes)) ||
+            (ring->kind == RING_TRACED && !ring_map_aux(ring, aux_size)))
+            return errno;
+    return 0;
 }
 
 static bool shrink(RingSizes *sizes)

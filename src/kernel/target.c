@@ -4,7 +4,6 @@
 #include "system/cpu_list.h"
 
 #include <pwd.h>
-#include <stdlib.h>
 
 static bool is_running(pid_t id, bool is_process)
 {
@@ -97,29 +96,39 @@ static GArray *candidate_threads(const Target *target, pid_t command)
     return tids;
 }
 
-static int compare_with_thread(const void *tid, const void *thread)
-{
-    return COMPARE(*(const pid_t *)tid, ((const ThreadStatus *)thread)->tid);
-}
-
-unsigned target_find_threads(Target *target, pid_t command)
+GArray *target_list_threads(const Target *target, pid_t command)
 {
     g_autoptr(GArray) tids = candidate_threads(target, command);
-    g_autoptr(GArray) before = target->threads;
-    target->threads = ARRAY_OF(ThreadStatus);
-    unsigned newcomers = 0;
+    GArray *threads = ARRAY_OF(ThreadStatus);
     pid_t previous = 0;
     FOR_EACH(pid_t, tid, tids) {
         ThreadStatus status;
         if (*tid == previous || !thread_status(*tid, &status) || status.has_exited ||
             (target->kind == TARGET_USER && status.user != target->user))
             continue;
-        newcomers += !before->len ||
-                     !bsearch(tid, before->data, before->len, sizeof status, compare_with_thread);
-        g_array_append_val(target->threads, status);
+        g_array_append_val(threads, status);
         previous = *tid;
     }
-    return newcomers;
+    return threads;
+}
+
+void target_set_threads(Target *target, GArray *threads)
+{
+    g_array_unref(target->threads);
+    target->threads = threads;
+}
+
+static int compare_tids(const void *a, const void *b)
+{
+    return COMPARE(((const ThreadStatus *)a)->tid, ((const ThreadStatus *)b)->tid);
+}
+
+unsigned target_count_newcomers(const Target *target, const GArray *threads)
+{
+    unsigned count = 0;
+    FOR_EACH(ThreadStatus, thread, threads)
+        count += !g_array_binary_search(target->threads, thread, compare_tids, NULL);
+    return count;
 }
 
 bool target_has_exited(const Target *target)

@@ -29,9 +29,12 @@ typedef struct {
 bool target_init(Target *target, const TargetOptions *options, bool has_command, GError **error);
 void target_clear(Target *target);
 
-/* Lists the threads that are running now, and returns how many were not listed before. `command` is
- * the process that has been forked for the command. */
-unsigned target_find_threads(Target *target, pid_t command);
+/* The ThreadStatus of each thread that is running now. `command` is the command's process. */
+GArray *target_list_threads(const Target *target, pid_t command);
+/* Takes over such a list. */
+void target_set_threads(Target *target, GArray *threads);
+/* How many in such a list the target does not have. */
+unsigned target_count_newcomers(const Target *target, const GArray *threads);
 
 /* Whether all that -p and -t named has exited. */
 bool target_has_exited(const Target *target);
