@@ -21,7 +21,8 @@ static u64 count_of(const char *letters, char letter)
 
 bool modifiers_check(const char *letters, size_t *offset, GError **error)
 {
-    char stray = letters[ *offset = strspn(letters, SUPPORTED ":")];
+    *offset = strspn(letters, SUPPORTED ":");
+    const char stray = letters[*offset];
     if (stray == 'b' || stray == 'R')
         return fail(error, "the modifier '%c' (%s) is not supported", stray,
                     stray == 'b' ? "counting through BPF" : "retire latency");
@@ -57,7 +58,7 @@ void modifiers_apply(const char *letters, EventSpec *spec)
 
     const u64 precision = spec->wants_most_precision ? MOST_PRECISION : count_of(letters, 'p');
     /* PMUs outside the cores cannot tell guests from the host, and refuse to try. */
-    const bool hides_guests = !sides && (!spec->pmu || spec->pmu->is_core);
+    const bool hides_guests = !sides && !event_spec_is_outside_cores(spec);
     spec->event.attr.flags |=
         all_but(ATTR_EXCLUDE_LEVELS, levels) |
         all_but(ATTR_EXCLUDE_GUEST | ATTR_EXCLUDE_HOST, sides) |

@@ -1,6 +1,8 @@
 /* Intel's own metric files write "a / b", and list what the letters stand for. */
 #include "event/vendor_entry.h"
 
+#include "base/text.h"
+
 /* Intel's names for what the kernel's tables write otherwise. */
 static const struct {
     const char *intel, *kernel;
@@ -94,7 +96,7 @@ char *perfmon_formula(const json_t *metric)
 {
     GString *out = g_string_new(NULL);
     for (const char *at = entry_text(metric, "Formula"); *at;) {
-        size_t size = strspn(at, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.") ?: 1;
+        size_t size = strspn(at, NAME_CHARACTERS ".") ?: 1;
         g_autofree char *word = g_strndup(at, size);
         add_operand(out, meaning_in(json_object_get(metric, "Events"), word)
                              ?: meaning_in(json_object_get(metric, "Constants"), word) ?: word);

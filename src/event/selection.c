@@ -23,10 +23,16 @@ static const SelectionStep *step_at(const Selection *selection, guint index)
     return &g_array_index(selection->steps, SelectionStep, index);
 }
 
+static bool names_events(const SelectionStep *step)
+{
+    return step->kind == STEP_EVENTS || step->kind == STEP_PROBE ||
+           step->kind == STEP_LIBPFM_EVENTS;
+}
+
 bool selection_has_events(const Selection *selection)
 {
     for (guint i = 0; i < step_count(selection); i++)
-        if (step_at(selection, i)->kind <= STEP_LIBPFM_EVENTS)
+        if (names_events(step_at(selection, i)))
             return true;
     return false;
 }
@@ -83,7 +89,7 @@ bool selection_begin(const Selection *selection, EventList *list, GError **error
     bool is_right = true;
     for (guint i = 0; i < step_count(selection) && is_right; i++) {
         const SelectionStep *step = step_at(selection, i);
-        if (step->kind <= STEP_LIBPFM_EVENTS) {
+        if (names_events(step)) {
             latest = list->specs->len;
             is_right = event_list_parse(
                 list, step->text,
@@ -96,6 +102,29 @@ bool selection_begin(const Selection *selection, EventList *list, GError **error
         }
     }
     return is_right;
+}
+
+static void choose_guests(const Selection *selection, EventSpec *spec)
+{
+    if (!selection->wants_guests || spec->names_guests || spec->tracepoint ||
+        event_spec_is_outside_cores(spec))
+        return;
+    spec->event.attr.flags &= ~ATTR_EXCLUDE_GUEST;
+    spec->event.attr.flags |= selection->only_guests ? ATTR_EXCLUDE_HOST : 0;
+    spec->names_guests = true;
+}
+
+static bool choose_levels(const Selection *selection, EventSpec *spec, GError **error)
+{
+    const bool only_user = selection->only_user;
+    if (!only_user && !selection->only_kernel)
+        return true;
+    if (spec->event.attr.flags & (only_user ? ATTR_EXCLUDE_USER : ATTR_EXCLUDE_KERNEL))
+        return fail(error, "--all-%s contradicts %s", only_user ? "user" : "kernel",
+                    spec->event.name);
+    spec->event.attr.flags |= only_user ? ATTR_EXCLUDE_KERNEL : ATTR_EXCLUDE_USER;
+    spec->names_levels = true;
+    return true;
 }
 
 bool selection_finish(const Selection *selection, EventList *list, GError **error)
@@ -115,21 +144,9 @@ bool selection_finish(const Selection *selection, EventList *list, GError **erro
         if (spec->cgroup != leader->cgroup)
             return fail(error, "%s and %s are in one group, so must have one cgroup",
                         leader->event.name, spec->event.name);
-        if (selection->wants_guests && !spec->names_guests && !spec->tracepoint &&
-            (!spec->pmu || spec->pmu->is_core)) {
-            spec->event.attr.flags &= ~ATTR_EXCLUDE_GUEST;
-            spec->event.attr.flags |= selection->only_guests ? ATTR_EXCLUDE_HOST : 0;
-            spec->names_guests = true;
-        }
-        if (selection->only_user || selection->only_kernel) {
-            if (spec->event.attr.flags &
-                (selection->only_user ? ATTR_EXCLUDE_USER : ATTR_EXCLUDE_KERNEL))
-                return fail(error, "--all-%s contradicts %s",
-                            selection->only_user ? "user" : "kernel", spec->event.name);
-            spec->event.attr.flags |=
-                selection->only_user ? ATTR_EXCLUDE_KERNEL : ATTR_EXCLUDE_USER;
-            spec->names_levels = true;
-        }
+        choose_guests(selection, spec);
+        if (!choose_levels(selection, spec, error))
+            return false;
     }
     return true;
 }

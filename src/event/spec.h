@@ -57,10 +57,16 @@ static inline bool event_spec_is_in_core(const EventSpec *spec)
     return spec->pmu && spec->pmu->is_core;
 }
 
+/* Whether a PMU other than the cores' has it. The kernel's own kinds of event are in neither. */
+static inline bool event_spec_is_outside_cores(const EventSpec *spec)
+{
+    return spec->pmu && !spec->pmu->is_core;
+}
+
 /* Whether it counts for the whole machine, whatever the target. */
 static inline bool event_spec_is_uncore(const EventSpec *spec)
 {
-    return spec->pmu && !spec->pmu->is_core && spec->pmu->cpus && !pmu_traces(spec->pmu);
+    return event_spec_is_outside_cores(spec) && spec->pmu->cpus && !pmu_traces(spec->pmu);
 }
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EventSpec, event_spec_free)

@@ -38,8 +38,8 @@ SyscallTable *syscall_table_new(const char *machine, bool is_compat)
             arch = (is_compat ? machines[i].compat : NULL) ?: machines[i].native;
     SyscallTable *table = g_new(SyscallTable, 1);
     *table = (SyscallTable){arch, .family = family_of(machine),
-                            !strstr(arch, "64") && !str_equal(arch, "s390x"),
-                            intern_table_new(sizeof(Syscall))};
+                            .is_32_bit = !strstr(arch, "64") && !str_equal(arch, "s390x"),
+                            .calls = intern_table_new(sizeof(Syscall))};
     void *library = library_load(SECCOMP_LIBRARY);
     if (library) {
         table->token = FIND(library, seccomp_arch_resolve_name)(arch);

@@ -139,7 +139,8 @@ static void compile_printer(TraceFormats *formats, const TraceFormatText *source
 static void parse(TraceFormats *formats, const TraceFormatText *source, Tracepoint *tracepoint)
 {
     TraceLayout layout = {NULL, ARRAY_OF(TraceField), ARRAY_OF(TraceField)};
-    *tracepoint = (Tracepoint){.fields = layout.own, layout.common, formats};
+    *tracepoint =
+        (Tracepoint){.fields = layout.own, .common_fields = layout.common, .formats = formats};
     if (!trace_layout_read(source->text, formats->data.big_endian != HOST_IS_BIG_ENDIAN,
                            &formats->arena, &layout))
         return;

@@ -22,12 +22,12 @@ static void read_formats(Cursor *cursor, const char *system, GArray *formats)
     }
 }
 
-bool tracing_data_read(Bytes bytes, TracingData *data)
+void tracing_data_read(Bytes bytes, TracingData *data)
 {
     *data = (TracingData){.formats = ARRAY_OF(TraceFormatText)};
     Cursor cursor = cursor_over(bytes, false);
     if (!bytes_equal_string(cursor_bytes(&cursor, strlen(MAGIC)), MAGIC))
-        return false;
+        return;
     cursor_string(&cursor); /* the version */
     data->big_endian = cursor_u8(&cursor);
     data->long_size = cursor_u8(&cursor) == 4 ? 4 : 8;
@@ -42,7 +42,6 @@ bool tracing_data_read(Bytes bytes, TracingData *data)
         read_formats(&cursor, cursor_string(&cursor), data->formats);
     cursor_skip(&cursor, cursor_u32(&cursor)); /* kallsyms, long since left empty */
     data->print_strings = cursor_bytes(&cursor, cursor_u32(&cursor));
-    return !cursor.overrun;
 }
 
 static void pack_text(GByteArray *out, const char *text)

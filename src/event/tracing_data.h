@@ -20,8 +20,8 @@ typedef struct {
     Bytes print_strings; /* the kernel's constant strings, by address */
 } TracingData;
 
-/* Reads as much as is whole, and is false if that is not all. Either way, free `formats`. */
-bool tracing_data_read(Bytes bytes, TracingData *data);
+/* Reads as much as is whole. The caller frees `formats`. */
+void tracing_data_read(Bytes bytes, TracingData *data);
 
 /* For the tracepoints among some EventSpecs; NULL if there are none. */
 GBytes *tracing_data_collect(const GPtrArray *specs, int tracefs);

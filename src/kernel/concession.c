@@ -96,7 +96,7 @@ bool concede(EventSpec *spec, EventSpec *leader, Site site, int *cause, Teller *
     if (*cause == ENOENT && site.cpu >= 0 && concede_kind_of_core(attr))
         return true;
     /* A PMU outside the cores cannot leave the kernel out, so the denial was the real obstacle. */
-    if (*cause == EINVAL && spec->was_denied_kernel && spec->pmu && !spec->pmu->is_core) {
+    if (*cause == EINVAL && spec->was_denied_kernel && event_spec_is_outside_cores(spec)) {
         attr->flags &= ~ATTR_EXCLUDE_LEVELS;
         *cause = EACCES;
     }

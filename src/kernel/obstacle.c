@@ -104,7 +104,7 @@ static bool explain_lack(const EventSpec *spec, int cause, GError **error)
         return fail(error, "the processor cannot watch that (use a length of 1, 2, 4 or 8, an "
                            "address aligned to it, and w, rw or x)");
     if (attr->period && (event_spec_is_uncore(spec) || cause == EOPNOTSUPP ||
-                         (spec->pmu && !spec->pmu->is_core && cause == EINVAL)))
+                         (event_spec_is_outside_cores(spec) && cause == EINVAL)))
         return fail(error,
                     "it can be counted, but not sampled (use perch stat, or sample -e cpu-clock)");
     if (cause == ENOENT)
