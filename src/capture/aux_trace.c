@@ -1,8 +1,8 @@
 #include "capture/aux_trace.h"
 
+#include "capture/describe.h"
 #include "format/packing.h"
 #include "format/spe.h"
-#include "system/cpu_id.h"
 
 enum { LARGEST_CHUNK = 60 << 10, LONGEST_OPERATION = 2048 };
 
@@ -25,28 +25,26 @@ static void pack_tick_rate(const struct perf_event_mmap_page *page, GByteArray *
     pack_record_end(out, start, NULL);
 }
 
-static void set_features(Writer *writer)
+const Event *aux_trace_event(const GPtrArray *events)
 {
-    g_autofree char *core_id = cpu_id(0);
-    GByteArray *payload = g_byte_array_new();
-    pack_feature_string(payload, core_id ?: "");
-    writer_set_feature(writer, FEATURE_CPU_ID, g_byte_array_free_to_bytes(payload));
-    /* The writer fills in this index at the end. */
-    writer_set_feature(writer, FEATURE_AUXTRACE, g_bytes_new(&(u64){0}, sizeof(u64)));
+    FOR_EACH_POINTER(Event, event, events)
+        if (event->is_traced)
+            return event;
+    return NULL;
 }
 
 void aux_trace_describe(const GArray *rings, const GPtrArray *events, Writer *writer,
                         GByteArray *records)
 {
     const Ring *ring = NULL;
-    const Event *event = NULL;
+    const Event *event = aux_trace_event(events);
     FOR_EACH(Ring, other, rings)
         ring = other->aux ? other : ring;
-    FOR_EACH_POINTER(Event, other, events)
-        event = event ?: other->is_traced ? other : NULL;
     if (!ring || !event)
         return;
-    set_features(writer);
+    describe_cpu_id(writer);
+    /* The writer fills in this index at the end. */
+    writer_set_feature(writer, FEATURE_AUXTRACE, g_bytes_new(&(u64){0}, sizeof(u64)));
     pack_tick_rate(ring->control, records);
     const size_t start = pack_record_start(records, RECORD_AUXTRACE_INFO, 0);
     pack_bytes(records, (const u32[]){AUXTRACE_ARM_SPE, 0}, sizeof(u64));

@@ -8,6 +8,9 @@
 #include "format/writer.h"
 #include "kernel/ring.h"
 
+/* The first that is traced; or NULL. */
+const Event *aux_trace_event(const GPtrArray *events);
+
 /* Tells readers what the data is, and how to tell its time. */
 void aux_trace_describe(const GArray *rings, const GPtrArray *events, Writer *writer,
                         GByteArray *records);

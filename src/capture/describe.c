@@ -3,43 +3,12 @@
 #include "event/pmu.h"
 #include "format/packing.h"
 #include "kernel/clock.h"
+#include "system/cpu_id.h"
 #include "system/cpu_list.h"
 #include "system/host.h"
-#include "system/kallsyms.h"
 #include "system/sysfs.h"
 
-#include <sys/mman.h>
 #include <unistd.h>
-
-static void pack_kernel_mmap(GByteArray *records, const Event *event, MmapRecord mmap)
-{
-    mmap.pid = -1;
-    mmap.protection = PROT_READ | PROT_EXEC;
-    mmap.flags = MAP_PRIVATE;
-    pack_mmap(records, event, &mmap, PERF_RECORD_MISC_KERNEL);
-}
-
-void describe_kernel(const Event *event, GByteArray *records)
-{
-    g_autoptr(GPtrArray) modules = host_modules();
-    /* Finding the true end would mean reading all of kallsyms, which is slow. */
-    u64 start = kallsyms_host_text_start(), end = start ? UINT64_MAX : 0;
-    FOR_EACH_POINTER(HostModule, module, modules)
-        end = module->start > start ? MIN(end, module->start) : end;
-    pack_kernel_mmap(records, event,
-                     (MmapRecord){.start = start,
-                                  .size = end - start,
-                                  .file_offset = start,
-                                  .build_id = host_kernel_build_id(),
-                                  .path = KERNEL_NAME KERNEL_ANCHOR});
-    FOR_EACH_POINTER(HostModule, module, modules)
-        if (module->start)
-            pack_kernel_mmap(records, event,
-                             (MmapRecord){.start = module->start,
-                                          .size = module->size,
-                                          .build_id = module->build_id,
-                                          .path = module->path});
-}
 
 static void set_string(Writer *writer, Feature feature, const char *text)
 {
@@ -48,6 +17,12 @@ static void set_string(Writer *writer, Feature feature, const char *text)
     GByteArray *payload = g_byte_array_new();
     pack_feature_string(payload, text);
     writer_set_feature(writer, feature, g_byte_array_free_to_bytes(payload));
+}
+
+void describe_cpu_id(Writer *writer)
+{
+    g_autofree char *id = cpu_id(0);
+    set_string(writer, FEATURE_CPU_ID, id ?: "");
 }
 
 static void set_command_line(Writer *writer, char *const *words)

@@ -1,13 +1,13 @@
-/* What a recording must be told about this machine, since the kernel's own records do not say. */
+/* The features that tell a recording's readers of this machine. */
 #pragma once
 
 #include "format/writer.h"
 
-/* Records of where the kernel and its modules are, shaped for `event`. */
-void describe_kernel(const Event *event, GByteArray *records);
-
 /* `command_line` is perch's own. */
 void describe_host(Writer *writer, char *const *command_line, const GPtrArray *pmus);
+
+/* Which processor it is, for those who decode its traces. */
+void describe_cpu_id(Writer *writer);
 
 /* One reading of the recording's clock beside the time of day, so that either gives the other. */
 void describe_clock(Writer *writer, i32 clock);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/thread.h"
+#include "capture/aux_trace.h"
 #include "capture/present.h"
 #include "kernel/priority.h"
 
@@ -31,9 +32,9 @@ bool feed_open(Feed *feed, const FeedOptions *options, GPtrArray *specs, GError 
                    .spool = spool_new(),
                    .present = g_byte_array_new(),
                    .taken = g_byte_array_new()};
-    FOR_EACH_POINTER(Event, event, specs)
-        if (event->is_traced)
-            return fail(error, "%s cannot be shown live (use perch record)", event->name);
+    const Event *traced = aux_trace_event(specs);
+    if (traced)
+        return fail(error, "%s cannot be shown live (use perch record)", traced->name);
     file_survive_truncation();
     if (!watch_open(&feed->watch, &options->watch, error) ||
         !watch_attach(&feed->watch, (OpenRequest){specs, feed->tracker, .on_each_cpu = true},

@@ -1,6 +1,5 @@
 #include "capture/present.h"
 
-#include "capture/describe.h"
 #include "capture/running.h"
 #include "format/packing.h"
 
@@ -12,7 +11,7 @@ void present_describe(Tap *tap, Spool *spool, GByteArray *records, GByteArray *m
     FOR_EACH_POINTER(Event, event, tap->specs)
         has_kernel |= !(event->attr.flags & ATTR_EXCLUDE_KERNEL);
     if (has_kernel)
-        describe_kernel(first, records);
+        running_describe_kernel(first, records);
     if (watch->target.kind == TARGET_COMMAND && !watch->has_started) {
         const pid_t held = watch->workload.pid;
         pack_comm(records, first, &(CommRecord){held, held, "perf-exec"});
@@ -21,7 +20,7 @@ void present_describe(Tap *tap, Spool *spool, GByteArray *records, GByteArray *m
     g_autoptr(InternTable) build_ids = running_build_ids_new();
     g_autoptr(GArray) pids = tap_processes(tap);
     FOR_EACH(pid_t, pid, pids) {
-        running_describe(*pid, first, build_ids, records);
+        running_describe_process(*pid, first, build_ids, records);
         if (spool)
             tap_drain(tap, spool);
         else

@@ -13,20 +13,17 @@
 
 #define BEAT_INTERVAL (20 * NS_PER_MS)
 
-static bool any_event(const Recorder *recorder, u64 flag, bool is_set)
+static bool overwrites(const Recorder *recorder)
 {
     FOR_EACH_POINTER(Event, event, recorder->events->specs)
-        if ((bool)(event->attr.flags & flag) == is_set)
+        if (event->attr.flags & ATTR_WRITE_BACKWARD)
             return true;
     return false;
 }
 
 static bool has_traces(const Recorder *recorder)
 {
-    FOR_EACH_POINTER(Event, event, recorder->events->specs)
-        if (event->is_traced)
-            return true;
-    return false;
+    return aux_trace_event(recorder->events->specs);
 }
 
 static bool blame_file(const Recorder *recorder, GError **error)
@@ -43,7 +40,7 @@ static HoldingOptions holding_options(const Recorder *recorder)
     const bool is_kept = destination->is_regular || destination->form == FORM_PIPE;
     return (HoldingOptions){{lists && destination->is_regular,
                              lists && is_kept && !options->skips_cache, options->cache_limit},
-                            any_event(recorder, ATTR_WRITE_BACKWARD, true),
+                            .has_late_samples = overwrites(recorder),
                             .has_unseen_samples = has_traces(recorder)};
 }
 
@@ -84,7 +81,7 @@ static bool begin_file(Recorder *recorder, GByteArray *present, const GByteArray
                                recorder->waits, holding_options(recorder)},
             bytes_in(present), recorder->refinery);
     /* Samples that wait in an overwritten ring are older than any round could allow. */
-    const bool marks_rounds = !any_event(recorder, ATTR_WRITE_BACKWARD, true);
+    const bool marks_rounds = !overwrites(recorder);
     const u64 room =
         options->max_size ? options->max_size - MIN(recorder->size, options->max_size) : UINT64_MAX;
     recorder->spool = recorder->spool ?: spool_new();

@@ -1,4 +1,5 @@
-/* Records of the processes that were running before a recording, or one of its files, began. */
+/* Records of what was running before a recording, or one of its files, began. They are such as
+ * `event` would have given. */
 #pragma once
 
 #include "base/intern.h"
@@ -6,8 +7,12 @@
 
 #include <sys/types.h>
 
-/* Appends records of its threads and mappings, such as `event` would have given from its birth.
- * False if it has gone. `build_ids` saves reading a file for each process that maps it. */
-bool running_describe(pid_t pid, const Event *event, InternTable *build_ids, GByteArray *out);
+/* Where the kernel and its modules are. */
+void running_describe_kernel(const Event *event, GByteArray *records);
+
+/* Its threads and mappings, unless it has gone. `build_ids` saves reading a file for each process
+ * that maps it. */
+void running_describe_process(pid_t pid, const Event *event, InternTable *build_ids,
+                              GByteArray *out);
 
 InternTable *running_build_ids_new(void);
