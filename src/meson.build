@@ -190,6 +190,7 @@ core_sources = files(
   'capture/switches.c',
   'capture/tap.c',
   'capture/text_copy.c',
+  'capture/tracker.c',
   'capture/trial.c',
   'capture/turns.c',
   'capture/wait_events.c',

@@ -28,20 +28,15 @@ static void *drain(void *argument)
 
 bool feed_open(Feed *feed, const FeedOptions *options, GPtrArray *specs, GError **error)
 {
-    *feed = (Feed){.tracker = sampling_tracker(specs, &options->sampling),
-                   .spool = spool_new(),
-                   .present = g_byte_array_new(),
-                   .taken = g_byte_array_new()};
+    *feed =
+        (Feed){.spool = spool_new(), .present = g_byte_array_new(), .taken = g_byte_array_new()};
     const Event *traced = aux_trace_event(specs);
     if (traced)
         return fail(error, "%s cannot be shown live (use perch record)", traced->name);
     file_survive_truncation();
     if (!watch_open(&feed->watch, &options->watch, error) ||
-        !watch_attach(&feed->watch, (OpenRequest){specs, feed->tracker, .on_each_cpu = true},
-                      error))
-        return false;
-    sampling_merge_tracker(feed->tracker, specs->pdata[0]);
-    if (!tap_open(&feed->tap, &feed->watch, specs, (TapOptions){options->ring_size}, error))
+        !tap_open(&feed->tap, &feed->watch, specs,
+                  (TapOptions){&options->sampling, options->ring_size}, error))
         return false;
     FOR_EACH_POINTER(Event, event, feed->tap.header.events) {
         const Event *chosen = specs->pdata[event->index];
@@ -78,7 +73,6 @@ void feed_close(Feed *feed)
     spool_close(feed->spool, &(Haul){0}, NULL);
     tap_close(&feed->tap);
     watch_close(&feed->watch);
-    event_spec_free(feed->tracker);
     g_byte_array_unref(feed->present);
     g_byte_array_unref(feed->taken);
 }

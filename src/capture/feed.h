@@ -16,7 +16,6 @@ typedef struct {
 typedef struct {
     Watch watch;
     Tap tap; /* but for its header, the thread's own */
-    EventSpec *tracker;
     Spool *spool;
     GByteArray *present; /* records of what was running already */
     GByteArray *taken;

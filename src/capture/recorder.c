@@ -223,13 +223,7 @@ static bool begin(Recorder *recorder, GError **error)
 {
     const RecordOptions *options = recorder->options;
     GPtrArray *specs = recorder->events->specs;
-    recorder->tracker = sampling_tracker(specs, &options->sampling);
-    const OpenRequest request = {specs, recorder->tracker,
-                                 .on_each_cpu = !options->watch.target.per_thread};
-    if (!watch_attach(&recorder->watch, request, error))
-        return false;
-    sampling_merge_tracker(recorder->tracker, specs->pdata[0]);
-    const TapOptions tap = {options->ring_size,
+    const TapOptions tap = {&options->sampling, options->ring_size,
                             rotation_is_on(&options->rotation) || options->sampling.measures_waits,
                             needs_refinery(recorder)};
     if (!tap_open(&recorder->tap, &recorder->watch, specs, tap, error))
@@ -267,9 +261,7 @@ void recorder_clear(Recorder *recorder)
     g_clear_pointer(&recorder->stored, g_ptr_array_unref);
     destination_clear(&recorder->destination);
     tap_close(&recorder->tap);
-    if (recorder->watch.options)
-        watch_close(&recorder->watch);
+    watch_close(&recorder->watch);
     rotation_clear(&recorder->rotation);
     g_bytes_unref(recorder->tracing_data);
-    event_spec_free(recorder->tracker);
 }

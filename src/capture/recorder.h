@@ -25,7 +25,6 @@ typedef struct {
 typedef struct {
     const RecordOptions *options;
     EventList *events;
-    EventSpec *tracker;
     GPtrArray *stored; /* the events as the files have them */
     Waits *waits;
     GBytes *tracing_data;

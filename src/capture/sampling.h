@@ -28,8 +28,3 @@ u64 sampling_frequency_limit(void);
 void sampling_substitute_clock(EventList *events, Teller *warn);
 
 bool sampling_configure(GPtrArray *specs, const SamplingOptions *options, GError **error);
-
-/* The event that reports mappings, names and forks. Its records look like those of the first. */
-EventSpec *sampling_tracker(const GPtrArray *specs, const SamplingOptions *options);
-/* Once both are open, makes the tracker a part of the first event, as recordings have it. */
-void sampling_merge_tracker(const EventSpec *tracker, Event *first);

@@ -4,6 +4,7 @@
 #include "capture/ring_sizes.h"
 #include "capture/sample_parts.h"
 #include "capture/switches.h"
+#include "capture/tracker.h"
 #include "format/packing.h"
 #include "format/sample_edit.h"
 #include "kernel/clock.h"
@@ -21,15 +22,13 @@ enum {
 #define SHORTEST_REST NS_PER_MS
 #define LONGEST_REST (8 * NS_PER_MS)
 
-bool tap_open(Tap *tap, const Watch *watch, const GPtrArray *specs, TapOptions options,
-              GError **error)
+static bool attach(Tap *tap, Watch *watch, GPtrArray *specs, GError **error)
 {
-    *tap = (Tap){watch,
-                 specs,
-                 .told_lost = g_array_set_size(ARRAY_OF(u64), specs->len),
-                 .tops = g_new0(StackTops, 1),
-                 .notes = g_byte_array_new(),
-                 .prune_at = FIRST_PRUNING};
+    const OpenRequest request = {specs, tap->tracker,
+                                 .on_each_cpu = !watch->options->target.per_thread};
+    if (!watch_attach(watch, request, error))
+        return false;
+    tracker_merge(tap->tracker, specs->pdata[0]);
     header_init(&tap->header);
     FOR_EACH_POINTER(Event, event, specs) {
         header_add_event(
@@ -42,6 +41,20 @@ bool tap_open(Tap *tap, const Watch *watch, const GPtrArray *specs, TapOptions o
     FOR_EACH(Descriptor, descriptor, watch->counters.descriptors)
         if (descriptor->spec->wait == WAIT_FOR_CPU)
             tap->switches = descriptor;
+    return true;
+}
+
+bool tap_open(Tap *tap, Watch *watch, GPtrArray *specs, TapOptions options, GError **error)
+{
+    *tap = (Tap){watch,
+                 specs,
+                 tracker_new(specs, options.sampling),
+                 .told_lost = g_array_set_size(ARRAY_OF(u64), specs->len),
+                 .tops = g_new0(StackTops, 1),
+                 .notes = g_byte_array_new(),
+                 .prune_at = FIRST_PRUNING};
+    if (!attach(tap, watch, specs, error))
+        return false;
     if (options.follows && watch->target.kind != TARGET_CPUS)
         tap->followed = g_hash_table_new(NULL, NULL);
     RingSizes sizes;
@@ -63,6 +76,7 @@ void tap_close(Tap *tap)
     g_clear_pointer(&tap->tops, g_free);
     g_clear_pointer(&tap->notes, g_byte_array_unref);
     g_clear_pointer(&tap->told_lost, g_array_unref);
+    g_clear_pointer(&tap->tracker, event_spec_free);
 }
 
 static gboolean has_gone(void *pid, G_GNUC_UNUSED void *value, G_GNUC_UNUSED void *context)

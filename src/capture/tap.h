@@ -1,6 +1,7 @@
 /* The kernel's side of a recording: it draws records from the rings, and counts what is lost. */
 #pragma once
 
+#include "capture/sampling.h"
 #include "capture/spool.h"
 #include "capture/watch.h"
 #include "format/header.h"
@@ -10,6 +11,7 @@
 typedef struct {
     const Watch *watch;
     const GPtrArray *specs;
+    EventSpec *tracker;
     Header header;    /* the events by their ids, as the kernel has them */
     const Arch *arch; /* NULL unless stack copies are to be unwound, and so may be trimmed */
     StackTops *tops;
@@ -28,14 +30,14 @@ typedef struct {
 } Tap;
 
 typedef struct {
+    const SamplingOptions *sampling;
     u64 ring_size;  /* 0: one that suits the events */
     bool follows;   /* the processes that the target starts are remembered */
     bool is_prompt; /* a new mapping is heard of at once */
 } TapOptions;
 
-/* Maps the rings and starts the tracker. */
-bool tap_open(Tap *tap, const Watch *watch, const GPtrArray *specs, TapOptions options,
-              GError **error);
+/* Attaches the watch, maps the rings and starts the tracker. Close it, even if this fails. */
+bool tap_open(Tap *tap, Watch *watch, GPtrArray *specs, TapOptions options, GError **error);
 void tap_close(Tap *tap);
 
 /* Returns how many bytes there were. */

@@ -19,6 +19,8 @@ bool watch_open(Watch *watch, const WatchOptions *options, GError **error)
 
 void watch_close(Watch *watch)
 {
+    if (!watch->options)
+        return;
     watch_detach(watch);
     signals_release(&watch->signals);
     control_close(&watch->control);

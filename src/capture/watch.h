@@ -41,7 +41,7 @@ typedef struct {
     u64 time_on, turned_at, ended_at;
 } Watch;
 
-/* Close it, whether or not this succeeds. */
+/* Close it, whether or not this succeeds. A zeroed one may be closed too. */
 bool watch_open(Watch *watch, const WatchOptions *options, GError **error);
 void watch_close(Watch *watch);
 
