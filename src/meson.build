@@ -179,6 +179,7 @@ core_sources = files(
   'capture/recorder.c',
   'capture/refinery.c',
   'capture/ring_sizes.c',
+  'capture/roster.c',
   'capture/rotation.c',
   'capture/running.c',
   'capture/sample_parts.c',

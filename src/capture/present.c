@@ -18,7 +18,7 @@ void present_describe(Tap *tap, Spool *spool, GByteArray *records, GByteArray *m
         return;
     }
     g_autoptr(InternTable) build_ids = running_build_ids_new();
-    g_autoptr(GArray) pids = tap_processes(tap);
+    g_autoptr(GArray) pids = roster_list(tap->roster);
     FOR_EACH(pid_t, pid, pids) {
         running_describe_process(*pid, first, build_ids, records);
         if (spool)

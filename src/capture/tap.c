@@ -9,10 +9,7 @@
 #include "format/sample_edit.h"
 #include "kernel/clock.h"
 
-#include <errno.h>
-
 enum {
-    FIRST_PRUNING = 1024,
     LEAST_RESTING_RING = 64 << 10,
     SHORTENED_COPY = 2048,
 };
@@ -52,11 +49,9 @@ bool tap_open(Tap *tap, Watch *watch, GPtrArray *specs, TapOptions options, GErr
                  .told_lost = g_array_set_size(ARRAY_OF(u64), specs->len),
                  .tops = g_new0(StackTops, 1),
                  .notes = g_byte_array_new(),
-                 .prune_at = FIRST_PRUNING};
+                 .roster = roster_new(watch, options.follows)};
     if (!attach(tap, watch, specs, error))
         return false;
-    if (options.follows && watch->target.kind != TARGET_CPUS)
-        tap->followed = g_hash_table_new(NULL, NULL);
     RingSizes sizes;
     if (!ring_sizes_choose(watch, specs, options.ring_size, &sizes, error))
         return false;
@@ -72,26 +67,11 @@ void tap_close(Tap *tap)
     if (tap->header.events)
         header_clear(&tap->header);
     g_clear_pointer(&tap->rings, g_array_unref);
-    g_clear_pointer(&tap->followed, g_hash_table_unref);
+    g_clear_pointer(&tap->roster, roster_free);
     g_clear_pointer(&tap->tops, g_free);
     g_clear_pointer(&tap->notes, g_byte_array_unref);
     g_clear_pointer(&tap->told_lost, g_array_unref);
     g_clear_pointer(&tap->tracker, event_spec_free);
-}
-
-static gboolean has_gone(void *pid, G_GNUC_UNUSED void *value, G_GNUC_UNUSED void *context)
-{
-    return kill(GPOINTER_TO_INT(pid), 0) != 0 && errno == ESRCH;
-}
-
-/* An exit record will not do for forgetting one, as a process can outlive its main thread. */
-static void follow(Tap *tap, pid_t pid)
-{
-    g_hash_table_add(tap->followed, GINT_TO_POINTER(pid));
-    if (g_hash_table_size(tap->followed) < tap->prune_at)
-        return;
-    g_hash_table_foreach_remove(tap->followed, has_gone, NULL);
-    tap->prune_at = FIRST_PRUNING + 2 * g_hash_table_size(tap->followed);
 }
 
 size_t tap_drain_side(Tap *tap, GByteArray *out)
@@ -102,8 +82,8 @@ size_t tap_drain_side(Tap *tap, GByteArray *out)
     LostRecord lost;
     Cursor rest = cursor_over(bytes_from(out, start), false);
     for (Record record; record_next(&rest, &record);) {
-        if (record.type == PERF_RECORD_FORK && tap->followed && record_decode_task(&record, &task))
-            follow(tap, task.pid);
+        if (record.type == PERF_RECORD_FORK && record_decode_task(&record, &task))
+            roster_see_fork(tap->roster, task.pid);
         if (record.type == PERF_RECORD_LOST && record_decode_lost(&record, &lost)) {
             const u16 mark = MISC_LOST_SIDE_RECORDS;
             memcpy((u8 *)record.bytes + offsetof(struct perf_event_header, misc), &mark,
@@ -254,31 +234,4 @@ void tap_drain_all(Tap *tap, Spool *spool)
     drain_rings(tap, spool, true);
     add_losses(tap, spool_queue(spool));
     spool_end_round(spool, true);
-}
-
-/* A child that was forked before the tracker started has the events, but no record of its birth. */
-static void add_family(GHashTable *set, pid_t pid, bool with_children)
-{
-    if (!g_hash_table_add(set, GINT_TO_POINTER(pid)) || !with_children)
-        return;
-    g_autoptr(GArray) children = process_children(pid);
-    FOR_EACH(pid_t, child, children)
-        add_family(set, *child, true);
-}
-
-GArray *tap_processes(const Tap *tap)
-{
-    const Watch *watch = tap->watch;
-    if (watch->target.kind == TARGET_CPUS)
-        return process_ids();
-    g_autoptr(GHashTable) set =
-        tap->followed ? g_hash_table_ref(tap->followed) : g_hash_table_new(NULL, NULL);
-    FOR_EACH(ThreadStatus, thread, watch->target.threads)
-        add_family(set, thread->pid, watch->target.inherits && !watch->has_started);
-    GArray *pids = ARRAY_OF(pid_t);
-    g_autoptr(GList) keys = g_hash_table_get_keys(set);
-    for (GList *key = keys; key; key = key->next)
-        g_array_append_vals(pids, &(pid_t){GPOINTER_TO_INT(key->data)}, 1);
-    g_array_sort(pids, compare_ints);
-    return pids;
 }

@@ -1,6 +1,7 @@
 /* The kernel's side of a recording: it draws records from the rings, and counts what is lost. */
 #pragma once
 
+#include "capture/roster.h"
 #include "capture/sampling.h"
 #include "capture/spool.h"
 #include "capture/watch.h"
@@ -16,9 +17,8 @@ typedef struct {
     const Arch *arch; /* NULL unless stack copies are to be unwound, and so may be trimmed */
     StackTops *tops;
     GArray *rings;
-    u64 rest;             /* how long the side rings are not to be polled for */
-    GHashTable *followed; /* the ids of the target's processes; NULL if they are not needed */
-    guint prune_at;
+    u64 rest; /* how long the side rings are not to be polled for */
+    Roster *roster;
     const Descriptor *switches; /* one of the event that waits are made from, if there is one */
     bool hears_switches, is_losing_switches;
     u64 loss_ended_at; /* 0 once the threads have been noted anew */
@@ -49,6 +49,3 @@ u64 tap_interval(const Tap *tap);
 
 /* What ends a file: the overwritten rings too, and records of what was lost since the last time. */
 void tap_drain_all(Tap *tap, Spool *spool);
-
-/* The pid_t of each process that is being recorded, or may be. */
-GArray *tap_processes(const Tap *tap);

@@ -16,7 +16,7 @@ static void note_threads(const Tap *tap, u64 time, GByteArray *notes)
             switches_note_thread(notes, thread->pid, thread->tid, time);
         return;
     }
-    g_autoptr(GArray) pids = is_listed ? g_array_ref(target->pids) : tap_processes(tap);
+    g_autoptr(GArray) pids = is_listed ? g_array_ref(target->pids) : roster_list(tap->roster);
     FOR_EACH(pid_t, pid, pids) {
         g_autoptr(GArray) tids = process_thread_ids(*pid);
         FOR_EACH(pid_t, tid, tids)
