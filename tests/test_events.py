@@ -2,11 +2,12 @@
 
 import random
 import re
+import subprocess
 
 import pytest
 
 from machines import attrs, code, describe, machine, pmu
-from support import EACH_CALL, EACH_FOURTH, PROGRAMS, content, symbols
+from support import EACH_CALL, EACH_FOURTH, PROGRAMS, background, content, symbols
 
 
 def parse(perch, events, *options, on=None):
@@ -207,6 +208,15 @@ def test_globs_and_filters(perch, known):
     assert perch.counts(*filtered, known) == {EACH_CALL: 1000, EACH_FOURTH: 25}
     perch("record", *filtered, "--exclude-perf", known)
     assert perch("script").count("getpgid") == 25
+
+
+@pytest.mark.parametrize("option", ["", "--exclude-perf"])
+def test_top_can_leave_out_the_thread_that_drains_its_rings(perch, option):
+    """It watches itself, and that thread alone polls."""
+    watching = f"top --stdio -d 0.2 -s comm -p $$ -e syscalls:sys_enter_ppoll {option}"
+    with background("sh", "-c", f"exec {perch.path} {watching}", stdout=subprocess.PIPE) as top:
+        shown = b"".join(top.stdout.readline() for _ in range(15)).decode()
+    assert "PerfTop" in shown and bool(re.search(r"% +perch", shown)) != bool(option)
 
 
 def test_tracepoints_carry_their_period_and_only_their_formats(perch, perf, known):

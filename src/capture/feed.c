@@ -12,9 +12,6 @@ static void *drain(void *argument)
 {
     Feed *feed = argument;
     Watch *watch = &feed->watch;
-    sigset_t all;
-    thread_fill_signals(&all);
-    pthread_sigmask(SIG_BLOCK, &all, NULL);
     priority_ask_for_prompt_wakeups();
     while (!feed->is_to_stop &&
            watch_wait(watch, watch_clock(watch) + MIN(tap_interval(&feed->tap), ROUND_INTERVAL),
@@ -47,7 +44,7 @@ bool feed_open(Feed *feed, const FeedOptions *options, GPtrArray *specs, GError 
     present_describe(&feed->tap, feed->spool, feed->present, NULL);
     if (!watch_start(&feed->watch, error))
         return false;
-    const int cause = pthread_create(&feed->thread, NULL, drain, feed);
+    const int cause = thread_start(&feed->thread, drain, feed);
     feed->has_thread = cause == 0;
     return feed->has_thread || fail(error, "cannot start a thread: %s", g_strerror(cause));
 }
