@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/thread.h"
+#include "capture/aux_trace.h"
 #include "capture/present.h"
 #include "kernel/priority.h"
 
@@ -11,9 +12,6 @@ static void *drain(void *argument)
 {
     Feed *feed = argument;
     Watch *watch = &feed->watch;
-    sigset_t all;
-    thread_fill_signals(&all);
-    pthread_sigmask(SIG_BLOCK, &all, NULL);
     priority_ask_for_prompt_wakeups();
     while (!feed->is_to_stop &&
            watch_wait(watch, watch_clock(watch) + MIN(tap_interval(&feed->tap), ROUND_INTERVAL),
@@ -27,20 +25,15 @@ static void *drain(void *argument)
 
 bool feed_open(Feed *feed, const FeedOptions *options, GPtrArray *specs, GError **error)
 {
-    *feed = (Feed){.tracker = sampling_tracker(specs, &options->sampling),
-                   .spool = spool_new(),
-                   .present = g_byte_array_new(),
-                   .taken = g_byte_array_new()};
-    FOR_EACH_POINTER(Event, event, specs)
-        if (event->is_traced)
-            return fail(error, "%s cannot be shown live (use perch record)", event->name);
+    *feed =
+        (Feed){.spool = spool_new(), .present = g_byte_array_new(), .taken = g_byte_array_new()};
+    const Event *traced = aux_trace_event(specs);
+    if (traced)
+        return fail(error, "%s cannot be shown live (use perch record)", traced->name);
     file_survive_truncation();
     if (!watch_open(&feed->watch, &options->watch, error) ||
-        !watch_attach(&feed->watch, (OpenRequest){specs, feed->tracker, .on_each_cpu = true},
-                      error))
-        return false;
-    sampling_merge_tracker(feed->tracker, specs->pdata[0]);
-    if (!tap_open(&feed->tap, &feed->watch, specs, (TapOptions){options->ring_size}, error))
+        !tap_open(&feed->tap, &feed->watch, specs,
+                  (TapOptions){&options->sampling, options->ring_size}, error))
         return false;
     FOR_EACH_POINTER(Event, event, feed->tap.header.events) {
         const Event *chosen = specs->pdata[event->index];
@@ -51,7 +44,7 @@ bool feed_open(Feed *feed, const FeedOptions *options, GPtrArray *specs, GError 
     present_describe(&feed->tap, feed->spool, feed->present, NULL);
     if (!watch_start(&feed->watch, error))
         return false;
-    const int cause = pthread_create(&feed->thread, NULL, drain, feed);
+    const int cause = thread_start(&feed->thread, drain, feed);
     feed->has_thread = cause == 0;
     return feed->has_thread || fail(error, "cannot start a thread: %s", g_strerror(cause));
 }
@@ -77,7 +70,6 @@ void feed_close(Feed *feed)
     spool_close(feed->spool, &(Haul){0}, NULL);
     tap_close(&feed->tap);
     watch_close(&feed->watch);
-    event_spec_free(feed->tracker);
     g_byte_array_unref(feed->present);
     g_byte_array_unref(feed->taken);
 }

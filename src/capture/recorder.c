@@ -13,20 +13,17 @@
 
 #define BEAT_INTERVAL (20 * NS_PER_MS)
 
-static bool any_event(const Recorder *recorder, u64 flag, bool is_set)
+static bool overwrites(const Recorder *recorder)
 {
     FOR_EACH_POINTER(Event, event, recorder->events->specs)
-        if ((bool)(event->attr.flags & flag) == is_set)
+        if (event->attr.flags & ATTR_WRITE_BACKWARD)
             return true;
     return false;
 }
 
 static bool has_traces(const Recorder *recorder)
 {
-    FOR_EACH_POINTER(Event, event, recorder->events->specs)
-        if (event->is_traced)
-            return true;
-    return false;
+    return aux_trace_event(recorder->events->specs);
 }
 
 static bool blame_file(const Recorder *recorder, GError **error)
@@ -43,7 +40,7 @@ static HoldingOptions holding_options(const Recorder *recorder)
     const bool is_kept = destination->is_regular || destination->form == FORM_PIPE;
     return (HoldingOptions){{lists && destination->is_regular,
                              lists && is_kept && !options->skips_cache, options->cache_limit},
-                            any_event(recorder, ATTR_WRITE_BACKWARD, true),
+                            .has_late_samples = overwrites(recorder),
                             .has_unseen_samples = has_traces(recorder)};
 }
 
@@ -84,7 +81,7 @@ static bool begin_file(Recorder *recorder, GByteArray *present, const GByteArray
                                recorder->waits, holding_options(recorder)},
             bytes_in(present), recorder->refinery);
     /* Samples that wait in an overwritten ring are older than any round could allow. */
-    const bool marks_rounds = !any_event(recorder, ATTR_WRITE_BACKWARD, true);
+    const bool marks_rounds = !overwrites(recorder);
     const u64 room =
         options->max_size ? options->max_size - MIN(recorder->size, options->max_size) : UINT64_MAX;
     recorder->spool = recorder->spool ?: spool_new();
@@ -136,8 +133,7 @@ static bool is_large_enough(const Recorder *recorder)
     return recorder->options->max_size && recorder->size >= recorder->options->max_size;
 }
 
-/* The present is described first, so that it has every process that the new file's samples are of.
- */
+/* The present is described first, so that it has every process of the new file's samples. */
 static bool switch_file(Recorder *recorder, GError **error)
 {
     g_autoptr(GByteArray) present = g_byte_array_new();
@@ -227,13 +223,7 @@ static bool begin(Recorder *recorder, GError **error)
 {
     const RecordOptions *options = recorder->options;
     GPtrArray *specs = recorder->events->specs;
-    recorder->tracker = sampling_tracker(specs, &options->sampling);
-    const OpenRequest request = {specs, recorder->tracker,
-                                 .on_each_cpu = !options->watch.target.per_thread};
-    if (!watch_attach(&recorder->watch, request, error))
-        return false;
-    sampling_merge_tracker(recorder->tracker, specs->pdata[0]);
-    const TapOptions tap = {options->ring_size,
+    const TapOptions tap = {&options->sampling, options->ring_size,
                             rotation_is_on(&options->rotation) || options->sampling.measures_waits,
                             needs_refinery(recorder)};
     if (!tap_open(&recorder->tap, &recorder->watch, specs, tap, error))
@@ -271,9 +261,7 @@ void recorder_clear(Recorder *recorder)
     g_clear_pointer(&recorder->stored, g_ptr_array_unref);
     destination_clear(&recorder->destination);
     tap_close(&recorder->tap);
-    if (recorder->watch.options)
-        watch_close(&recorder->watch);
+    watch_close(&recorder->watch);
     rotation_clear(&recorder->rotation);
     g_bytes_unref(recorder->tracing_data);
-    event_spec_free(recorder->tracker);
 }

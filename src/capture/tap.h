@@ -1,7 +1,8 @@
-/* The kernel's side of a recording: it draws records from the rings, and keeps count of what is
- * lost. */
+/* The kernel's side of a recording: it draws records from the rings, and counts what is lost. */
 #pragma once
 
+#include "capture/roster.h"
+#include "capture/sampling.h"
 #include "capture/spool.h"
 #include "capture/watch.h"
 #include "format/header.h"
@@ -11,14 +12,13 @@
 typedef struct {
     const Watch *watch;
     const GPtrArray *specs;
-    Header header; /* the events by their ids, as the kernel has them */
-    const Arch
-        *arch; /* NULL unless some copies of the stack are to be unwound, and need not stay whole */
+    EventSpec *tracker;
+    Header header;    /* the events by their ids, as the kernel has them */
+    const Arch *arch; /* NULL unless stack copies are to be unwound, and so may be trimmed */
     StackTops *tops;
     GArray *rings;
-    u64 rest;             /* how long the side rings are not to be polled for */
-    GHashTable *followed; /* the ids of the target's processes; NULL if they are not needed */
-    guint prune_at;
+    u64 rest; /* how long the side rings are not to be polled for */
+    Roster *roster;
     const Descriptor *switches; /* one of the event that waits are made from, if there is one */
     bool hears_switches, is_losing_switches;
     u64 loss_ended_at; /* 0 once the threads have been noted anew */
@@ -30,14 +30,14 @@ typedef struct {
 } Tap;
 
 typedef struct {
+    const SamplingOptions *sampling;
     u64 ring_size;  /* 0: one that suits the events */
     bool follows;   /* the processes that the target starts are remembered */
     bool is_prompt; /* a new mapping is heard of at once */
 } TapOptions;
 
-/* Maps the rings and starts the tracker. */
-bool tap_open(Tap *tap, const Watch *watch, const GPtrArray *specs, TapOptions options,
-              GError **error);
+/* Attaches the watch, maps the rings and starts the tracker. Close it, even if this fails. */
+bool tap_open(Tap *tap, Watch *watch, GPtrArray *specs, TapOptions options, GError **error);
 void tap_close(Tap *tap);
 
 /* Returns how many bytes there were. */
@@ -49,6 +49,3 @@ u64 tap_interval(const Tap *tap);
 
 /* What ends a file: the overwritten rings too, and records of what was lost since the last time. */
 void tap_drain_all(Tap *tap, Spool *spool);
-
-/* The pid_t of each process that is being recorded, or may be. */
-GArray *tap_processes(const Tap *tap);

@@ -38,9 +38,9 @@ static Need need_of(const Attr *attr, Site site)
 
 static bool explain_denial(const EventSpec *spec, Site site, GError **error)
 {
-    const i64 paranoia = host_kernel_setting("perf_event_paranoid", OWN_CODE);
+    const i64 paranoia = host_paranoia();
     const bool is_admin = host_is_capable(CAP_SYS_ADMIN);
-    const bool is_privileged = is_admin || host_is_capable(CAP_PERFMON);
+    const bool is_privileged = host_is_privileged();
     const int simplest = event_probe((Attr){PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY});
     const Need need = need_of(&spec->event.attr, site);
     ThreadStatus thread;
@@ -55,15 +55,14 @@ static bool explain_denial(const EventSpec *spec, Site site, GError **error)
                     thread.pid, thread.user);
     if (!is_privileged && need.level == NEVER)
         return fail(error, "%s needs the capability CAP_PERFMON (run perch with sudo)", need.deed);
+    const int enough = is_privileged ? OWN_CODE : MAX(need.level, RAW_TRACEPOINTS);
     /* Debian's levels above 2 yield only to CAP_SYS_ADMIN. */
     if (paranoia > need.level && (!is_privileged || (!is_admin && simplest && paranoia > OWN_CODE)))
         return fail(error,
                     "kernel.perf_event_paranoid is %" PRId64
                     ", and %s needs %d or less (sudo sysctl kernel.perf_event_paranoid=%d, or run "
                     "perch with sudo)",
-                    paranoia, need.deed,
-                    is_privileged ? OWN_CODE : MAX(need.level, RAW_TRACEPOINTS),
-                    is_privileged ? OWN_CODE : MAX(need.level, RAW_TRACEPOINTS));
+                    paranoia, need.deed, enough, enough);
     if (!is_privileged && !simplest)
         return fail(error, "%s needs the capability CAP_PERFMON (run perch with sudo)",
                     site.tid > 0 && !event_probe(spec->event.attr)
@@ -105,7 +104,7 @@ static bool explain_lack(const EventSpec *spec, int cause, GError **error)
         return fail(error, "the processor cannot watch that (use a length of 1, 2, 4 or 8, an "
                            "address aligned to it, and w, rw or x)");
     if (attr->period && (event_spec_is_uncore(spec) || cause == EOPNOTSUPP ||
-                         (spec->pmu && !spec->pmu->is_core && cause == EINVAL)))
+                         (event_spec_is_outside_cores(spec) && cause == EINVAL)))
         return fail(error,
                     "it can be counted, but not sampled (use perch stat, or sample -e cpu-clock)");
     if (cause == ENOENT)
@@ -115,10 +114,12 @@ static bool explain_lack(const EventSpec *spec, int cause, GError **error)
 
 bool obstacle_is_cgroup(const EventSpec *spec, Site site, int cause)
 {
+    if (!spec->cgroup || cause != ENOENT)
+        return false;
     const Attr nothing = {PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY,
                           .flags = ATTR_DISABLED};
-    auto_fd fd = spec->cgroup && cause == ENOENT ? event_open(&nothing, site, -1) : -1;
-    return spec->cgroup && cause == ENOENT && fd < 0;
+    auto_fd fd = event_open(&nothing, site, -1);
+    return fd < 0;
 }
 
 bool obstacle_explain(const EventSpec *spec, Site site, int cause, GError **error)
