@@ -1,6 +1,7 @@
 #include "base/pool.h"
 
 #include "base/lock.h"
+#include "base/thread.h"
 
 typedef struct {
     Pool *pool;
@@ -36,6 +37,7 @@ static void *help(void *argument)
 {
     Helper *helper = argument;
     Pool *pool = helper->pool;
+    thread_allow_broken_pipe();
     LOCK_SCOPE(&pool->lock);
     while (pool_work(pool, helper->number), !pool->closing)
         pthread_cond_wait(&pool->has_work, &pool->lock);
@@ -55,7 +57,7 @@ Pool *pool_new(unsigned workers)
     for (pool->size = 1; pool->size < workers; pool->size++) {
         Helper *helper = &pool->helpers[pool->size];
         *helper = (Helper){.pool = pool, .number = pool->size};
-        if (pthread_create(&helper->thread, NULL, help, helper) != 0)
+        if (thread_start(&helper->thread, help, helper) != 0)
             break;
     }
     return pool;

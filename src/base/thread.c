@@ -8,20 +8,15 @@ enum { NAME_SIZE = 16 };
 
 #define NAME_FORMAT "perch:%d"
 
-/* A fault that is blocked kills the process, whatever its handler: see file_survive_truncation. */
-void thread_fill_signals(sigset_t *signals)
-{
-    sigfillset(signals);
-    sigdelset(signals, SIGBUS);
-    sigdelset(signals, SIGSEGV);
-}
-
 int thread_start(pthread_t *thread, void *(*work)(void *), void *context)
 {
     char name[NAME_SIZE], own_name[NAME_SIZE];
     g_snprintf(name, sizeof name, NAME_FORMAT, getpid());
     sigset_t all, blocked;
-    thread_fill_signals(&all);
+    sigfillset(&all);
+    /* A fault that is blocked is fatal, whatever its handler: see file_survive_truncation. */
+    sigdelset(&all, SIGBUS);
+    sigdelset(&all, SIGSEGV);
     /* It is born with both, so it is never seen without them. */
     prctl(PR_GET_NAME, own_name);
     prctl(PR_SET_NAME, name);
@@ -30,6 +25,14 @@ int thread_start(pthread_t *thread, void *(*work)(void *), void *context)
     pthread_sigmask(SIG_SETMASK, &blocked, NULL);
     prctl(PR_SET_NAME, own_name);
     return cause;
+}
+
+void thread_allow_broken_pipe(void)
+{
+    sigset_t broken;
+    sigemptyset(&broken);
+    sigaddset(&broken, SIGPIPE);
+    pthread_sigmask(SIG_UNBLOCK, &broken, NULL);
 }
 
 char *thread_exclusion_filter(void)

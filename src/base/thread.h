@@ -1,17 +1,14 @@
-/* Threads that work while events are on have a name by which a tracepoint's filter can tell them.
- */
+/* Threads with a name by which a tracepoint's filter can leave them out. */
 #pragma once
 
 #include "base/types.h"
 
 #include <pthread.h>
-#include <signal.h>
-
-/* All that a thread may block. */
-void thread_fill_signals(sigset_t *signals);
 
 /* As pthread_create. The thread takes no signals, and those that it starts have its name too. */
 int thread_start(pthread_t *thread, void *(*work)(void *), void *context);
+/* For one that writes output: a reader that has gone then ends the program, as it would main. */
+void thread_allow_broken_pipe(void);
 
 /* A filter that leaves out those threads and the main one. */
 char *thread_exclusion_filter(void);

@@ -2,7 +2,7 @@
 
 typedef struct {
     Batch rest;
-    Delivery next;
+    Delivery next; /* only its moment and position, until the lane first leads */
 } Lane;
 
 struct Merger {
@@ -38,9 +38,9 @@ static inline bool is_before(const Lane *a, const Lane *b)
 void merger_add(Merger *merger, const GArray *batches)
 {
     FOR_EACH(Batch, batch, batches) {
-        Lane *lane = g_new0(Lane, 1);
-        lane->rest = *batch;
-        batch_take(&lane->rest, merger->header, &lane->next);
+        /* Reading it now would bring the pages of a whole round into memory. */
+        Lane *lane = g_new(Lane, 1);
+        *lane = (Lane){*batch, {.moment = batch->moment, .position = batch->position}};
         size_t at = merger->heap->len;
         g_ptr_array_add(merger->heap, lane);
         Lane **lanes = (Lane **)merger->heap->pdata;
@@ -70,13 +70,14 @@ bool merger_take(Merger *merger, u64 horizon, guint most, Parcel *parcel)
         Lane *lane = heap->len ? heap->pdata[0] : NULL;
         if (!lane || (lane->next.moment >= horizon && horizon != UINT64_MAX))
             return false;
+        if (G_UNLIKELY(!lane->next.record.bytes))
+            batch_take(&lane->rest, merger->header, &lane->next);
         if (merger->settler)
             settler_add(merger->settler, &lane->next, parcel);
         else
             g_array_append_val(parcel->deliveries, lane->next);
         if (!batch_take(&lane->rest, merger->header, &lane->next)) {
-            /* Parcels are finished with in order, so the last to use a block can keep it for all.
-             */
+            /* Parcels end in order, so the last to use a block can keep it for all. */
             g_ptr_array_add(parcel->blocks, lane->rest.block);
             g_free(g_ptr_array_steal_index_fast(heap, 0));
         }
