@@ -362,6 +362,7 @@ program_sources = files(
   'cmd/inject.c',
   'cmd/input.c',
   'cmd/interface.c',
+  'cmd/invocation.c',
   'cmd/kmem.c',
   'cmd/kvm.c',
   'cmd/list.c',

@@ -118,14 +118,11 @@ static bool run(Invocation *invocation, GError **error)
     Settings settings = {INPUT_DEFAULTS, .code.annotation = &settings.annotation};
     if (!invocation_parse(invocation, &settings, error))
         return false;
-    const char *word = settings.code.name ? NULL : *invocation->words;
-    if (invocation->words[word != NULL])
-        return fail(error, "unexpected argument '%s'", invocation->words[word != NULL]) ||
-               invocation_is_wrong(invocation);
-    if (!invocation_excludes(invocation, "show-nr-samples", "show-total-period", error) ||
+    if (!invocation_limit_operands(invocation, settings.code.name ? 0 : 1, error) ||
+        !invocation_excludes(invocation, "show-nr-samples", "show-total-period", error) ||
         !interface_choose(invocation, &settings.browses, TEXT_OPTIONS, error))
         return false;
-    settings.code.name = settings.code.name ?: word;
+    settings.code.name = settings.code.name ?: *invocation->words;
     settings.shows_samples &= !invocation_has_any(invocation, "show-total-period");
     settings.code.layout.style.measure.unit = settings.shows_samples   ? UNIT_SAMPLES
                                               : settings.shows_periods ? UNIT_PERIOD

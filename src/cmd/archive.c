@@ -42,11 +42,9 @@ static bool run(Invocation *invocation, GError **error)
 {
     Settings settings = {.input = INPUT_DEFAULTS};
     const char **path = &settings.input.session.path;
-    if (!invocation_parse(invocation, &settings, error))
+    if (!invocation_parse(invocation, &settings, error) ||
+        !invocation_limit_operands(invocation, *path ? 0 : 1, error))
         return false;
-    char **extra = invocation->words + (*invocation->words && !*path);
-    if (*extra)
-        return fail(error, "unexpected argument '%s'", *extra) || invocation_is_wrong(invocation);
     *path = *path ?: *invocation->words ?: "perf.data";
     g_autoptr(Session) session = input_open(invocation, &settings.input, error);
     if (!session)

@@ -148,8 +148,7 @@ static bool run(Invocation *invocation, GError **error)
         return false;
     if (!settings.added && !settings.updated && !settings.removed && !settings.purged &&
         !settings.purges_all && !settings.trims && !settings.lists && !settings.input.session.path)
-        return fail(error, "say what to do, such as --list or --add FILE") ||
-               invocation_is_wrong(invocation);
+        return fail_usage(invocation, error, "say what to do, such as --list or --add FILE");
 
     g_autofree char *root = build_cache_root();
     const Cache cache = {root, settings.is_verbose ? terminal_say : tell_nobody};

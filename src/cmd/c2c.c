@@ -125,7 +125,7 @@ static bool run_report(Invocation *invocation, GError **error)
 }
 
 static const Command *const subcommands[] = {
-    &(const Command){"c2c record", "[[--] COMMAND [ARGUMENT...]]",
+    &(const Command){"c2c record", WORKLOAD_OPERANDS,
                      "Record memory accesses, or without such hardware estimate them",
                      c2c_record_options, true, memory_record_run},
     &(const Command){"c2c report", NULL, "Show the contended cache lines, and who is on each side",

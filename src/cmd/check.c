@@ -14,7 +14,7 @@ static bool run_feature(Invocation *invocation, GError **error)
     g_autofree char *list = g_strjoinv(",", invocation->words);
     g_auto(GStrv) names = g_strsplit(list, ",", -1);
     if (!*names)
-        return fail(error, "name a feature") || invocation_is_wrong(invocation);
+        return fail_usage(invocation, error, "name a feature");
     g_autoptr(GString) out = g_string_new(NULL);
     for (char **name = names; *name && !*error; name++)
         if (!feature_check(g_strstrip(*name), out, error))

@@ -1,9 +1,7 @@
 #include "cmd/command.h"
 
 #include "base/error.h"
-#include "base/text.h"
 #include "cmd/examples.h"
-#include "cmd/preferences.h"
 
 const Command *const commands[] = {
     &command_record,        &command_report,  &command_top,    &command_annotate,
@@ -92,118 +90,4 @@ void command_write_help(const Command *command, GString *out)
                                command->name);
         command_write_list(command->subcommands, out);
     }
-}
-
-/* It is false, as the command is to go no further. */
-static bool show_help(Invocation *invocation)
-{
-    g_autoptr(GString) help = g_string_new(NULL);
-    command_write_help(invocation->command, help);
-    terminal_write(&invocation->terminal, help);
-    return false;
-}
-
-bool invocation_parse(Invocation *invocation, void *settings, GError **error)
-{
-    const Command *command = invocation->command;
-    if (invocation->preferred != command)
-        preferences_apply(invocation, settings);
-    invocation->preferred = command;
-    OptionsResult result =
-        options_parse(command->options, settings, command->runs_a_command || command->subcommands,
-                      &invocation->words, invocation->given, error);
-    if (result == OPTIONS_WANT_HELP)
-        return show_help(invocation);
-    if (result == OPTIONS_PARSED && *invocation->words && !command->operands)
-        error_set(error, "unexpected argument '%s'", *invocation->words);
-    else if (result == OPTIONS_PARSED)
-        return true;
-    return invocation_is_wrong(invocation);
-}
-
-bool invocation_run_subcommand(Invocation *invocation, void *settings, GError **error)
-{
-    if (!invocation_parse(invocation, settings, error))
-        return false;
-    const char *name = *invocation->words;
-    const Command *chosen = name ? command_find(invocation->command->subcommands, name, error)
-                                 : fail_null(error, "give a subcommand");
-    if (!chosen)
-        return invocation_is_wrong(invocation);
-    invocation->command = chosen;
-    invocation->settings = settings;
-    return chosen->run(invocation, error);
-}
-
-static const Command *subcommand_at(const Command *family, char *const *word)
-{
-    static const char *const before_paths[] = {"-i", "-o", "--input", "--output", NULL};
-    return g_strv_contains(before_paths, word[-1]) ? NULL
-                                                   : command_find(family->subcommands, *word, NULL);
-}
-
-bool invocation_hand_over(Invocation *invocation, GError **error)
-{
-    const Command *family = invocation->command;
-    char **words = invocation->words, **name = words + 1;
-    while (*name && words[1][0] == '-' && !subcommand_at(family, name))
-        name++;
-    if (!*name && (g_strv_contains((const char *const *)words, "-h") ||
-                   g_strv_contains((const char *const *)words, "--help")))
-        return show_help(invocation);
-    const Command *chosen = *name ? command_find(family->subcommands, *name, error)
-                                  : fail_null(error, "give a subcommand");
-    if (!chosen)
-        return invocation_is_wrong(invocation);
-    /* The words are also the command line that a recording keeps. */
-    g_autofree char **others = g_new0(char *, g_strv_length(words));
-    for (char **other = others; *words; words++)
-        if (words != name)
-            *other++ = *words;
-    invocation->words = others;
-    invocation->command = chosen;
-    return chosen->run(invocation, error);
-}
-
-bool invocation_is_wrong(Invocation *invocation)
-{
-    invocation->status = STATUS_USAGE;
-    return false;
-}
-
-bool invocation_has_any(const Invocation *invocation, const char *names)
-{
-    g_auto(GStrv) listed = g_strsplit(names, " ", -1);
-    FOR_EACH_POINTER(char, name, invocation->given)
-        if (g_strv_contains((const char *const *)listed, name))
-            return true;
-    return false;
-}
-
-static bool check_company(Invocation *invocation, const char *mode, const char *names,
-                          bool are_allowed, GError **error)
-{
-    if (!invocation_has_any(invocation, mode))
-        return true;
-    g_auto(GStrv) listed = g_strsplit(names, " ", -1);
-    FOR_EACH_POINTER(char, name, invocation->given) {
-        if (!str_equal(name, mode) &&
-            g_strv_contains((const char *const *)listed, name) != are_allowed) {
-            invocation->status = STATUS_USAGE;
-            return fail(error, "--%s and --%s cannot be used together", mode, name);
-        }
-    }
-    return true;
-}
-
-bool invocation_excludes(Invocation *invocation, const char *mode, const char *names,
-                         GError **error)
-{
-    return check_company(invocation, mode, names, false, error);
-}
-
-bool invocation_allows_only(Invocation *invocation, const char *mode, const char *names,
-                            GError **error)
-{
-    return check_company(invocation, mode, names, true, error);
 }

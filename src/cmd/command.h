@@ -5,6 +5,7 @@
 #include "output/terminal.h"
 
 #define PERCH_USAGE "perch [--no-pager] [--buildid-dir DIR] COMMAND [OPTION...]"
+#define WORKLOAD_OPERANDS "[[--] COMMAND [ARGUMENT...]]"
 
 enum { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_USAGE = 2 };
 
@@ -41,8 +42,7 @@ typedef struct Command {
 extern const Command command_record, command_report, command_top, command_annotate, command_script,
     command_diff, command_data, command_stat, command_list, command_test, command_evlist,
     command_buildid_list, command_buildid_cache, command_archive, command_inject, command_version,
-    command_help;
-extern const Command command_probe, command_trace, command_sched, command_lock, command_kmem,
+    command_help, command_probe, command_trace, command_sched, command_lock, command_kmem,
     command_kvm, command_mem, command_c2c, command_config, command_check;
 
 /* Every command, then NULL. */
@@ -51,8 +51,7 @@ extern const Command *const commands[];
 /* By its name, or by a start of it that no other has. */
 const Command *command_find(const Command *const *list, const char *name, GError **error);
 
-/* False if the command is to go no further: on an error, or, with none set, after showing its help.
- */
+/* False if the command is to go no further: on an error, or after showing its help. */
 bool invocation_parse(Invocation *invocation, void *settings, GError **error);
 
 /* Parses a family's own options, and runs the subcommand that comes next. */
@@ -72,6 +71,11 @@ bool invocation_allows_only(Invocation *invocation, const char *mode, const char
 
 /* Marks the error as one of usage. It is false. */
 bool invocation_is_wrong(Invocation *invocation);
+/* As fail, for such an error. */
+#define fail_usage(invocation, ...) (error_set(__VA_ARGS__), invocation_is_wrong(invocation))
+
+/* Refuses any words beyond so many. */
+bool invocation_limit_operands(Invocation *invocation, guint most, GError **error);
 
 /* The last word of its name. */
 const char *command_word(const Command *command);

@@ -62,13 +62,13 @@ static bool run(Invocation *invocation, GError **error)
         !invocation_excludes(invocation, "user", "system", error))
         return false;
     if (settings.lists && *invocation->words)
-        return fail(error, "--list takes no keys") || invocation_is_wrong(invocation);
+        return fail_usage(invocation, error, "--list takes no keys");
     const ConfigScope scopes =
         (settings.is_user ? 0 : SCOPE_SYSTEM) | (settings.is_system ? 0 : SCOPE_USER);
     for (char **word = invocation->words; *word; word++)
         if (!memchr(*word, '.', strcspn(*word, "=")))
-            return fail(error, "'%s' is not a key such as report.children, or KEY=VALUE", *word) ||
-                   invocation_is_wrong(invocation);
+            return fail_usage(invocation, error,
+                              "'%s' is not a key such as report.children, or KEY=VALUE", *word);
     if (!store(invocation->words, scopes, error))
         return false;
 

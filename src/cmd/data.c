@@ -186,8 +186,8 @@ static bool run(Invocation *invocation, GError **error)
     if (!invocation_parse(invocation, &settings, error))
         return false;
     if (g_strcmp0(*invocation->words, "convert") != 0 || invocation->words[1])
-        return fail(error, "the only subcommand is 'convert', and it takes only options") ||
-               invocation_is_wrong(invocation);
+        return fail_usage(invocation, error,
+                          "the only subcommand is 'convert', and it takes only options");
     const Format *format = choose_format(invocation, &settings, error);
     if (!format)
         return invocation_is_wrong(invocation);

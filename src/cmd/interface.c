@@ -31,8 +31,7 @@ bool interface_fit_graph(Invocation *invocation, Choice *browses, const GraphOpt
     if (graph->type != GRAPH_FLAT && graph->type != GRAPH_FOLDED)
         return true;
     if (*browses == CHOICE_YES)
-        return fail(error, "--tui cannot show flat or folded call graphs") ||
-               invocation_is_wrong(invocation);
+        return fail_usage(invocation, error, "--tui cannot show flat or folded call graphs");
     *browses = CHOICE_NO;
     return true;
 }

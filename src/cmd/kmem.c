@@ -118,7 +118,7 @@ static bool run_record(Invocation *invocation, GError **error)
 }
 
 static const Command *const subcommands[] = {
-    &(const Command){"kmem record", "[[--] COMMAND [ARGUMENT...]]",
+    &(const Command){"kmem record", WORKLOAD_OPERANDS,
                      "Record the kernel's allocations; it takes record's options", record_options,
                      .run = run_record},
     &(const Command){"kmem stat", NULL,

@@ -212,13 +212,13 @@ static bool run_stat_live(Invocation *invocation, GError **error)
 static const Option no_options[] = {OPTIONS_END};
 
 static const Command *const stat_subcommands[] = {
-    &(const Command){"kvm stat record", "[[--] COMMAND [ARGUMENT...]]",
+    &(const Command){"kvm stat record", WORKLOAD_OPERANDS,
                      "Record the exits from guests; it takes record's options", record_options,
                      .run = run_stat_record},
     &(const Command){"kvm stat report", NULL, "Show why guests exited, and for how long",
                      report_options, .run = run_stat_report},
-    &(const Command){"kvm stat live", "[[--] COMMAND [ARGUMENT...]]", "Show that as it happens",
-                     live_options, true, run_stat_live},
+    &(const Command){"kvm stat live", WORKLOAD_OPERANDS, "Show that as it happens", live_options,
+                     true, run_stat_live},
     NULL,
 };
 
@@ -226,7 +226,7 @@ static const Command *const stat_subcommands[] = {
 static bool run_stat(Invocation *invocation, GError **error)
 {
     const char *next = invocation->words[1];
-    if (next && !str_equal(next, "-h") && !str_equal(next, "--help") &&
+    if (next && !word_asks_for_help(next) &&
         (strlen(next) < 3 || !command_find(stat_subcommands, next, NULL)))
         return run_as(invocation, &command_stat, NULL, NULL, error);
     return settle_sides(invocation, error) &&

@@ -191,7 +191,7 @@ static bool run_contention(Invocation *invocation, GError **error)
     if (settings->is_live)
         return show_live(invocation, settings, error);
     if (*invocation->words || target->all_cpus)
-        return fail(error, "a command, or -a, needs -b") || invocation_is_wrong(invocation);
+        return fail_usage(invocation, error, "a command, or -a, needs -b");
     settings->input.filter = (FilterOptions){
         .pids = target->pids, target->tids, .cpus = target->cpus, settings->input.filter.time};
     return show_recording(invocation, settings, error);
@@ -230,12 +230,12 @@ static bool run_record(Invocation *invocation, GError **error)
 }
 
 static const Command *const subcommands[] = {
-    &(const Command){"lock record", "[[--] COMMAND [ARGUMENT...]]",
+    &(const Command){"lock record", WORKLOAD_OPERANDS,
                      "Record waits for the kernel's locks; it takes record's options",
                      record_options, .run = run_record},
     &(const Command){"lock report", NULL, "Show the waits for each lock", report_options,
                      .run = run_report},
-    &(const Command){"lock contention", "[[--] COMMAND [ARGUMENT...]]",
+    &(const Command){"lock contention", WORKLOAD_OPERANDS,
                      "Show the waits by caller, lock or thread", contention_options, true,
                      run_contention},
     &(const Command){"lock info", NULL, "List the threads that waited, and the locks", info_options,

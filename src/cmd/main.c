@@ -2,12 +2,9 @@
 
 static const char *command_name(const char *word)
 {
-    if (!word || str_equal(word, "--help") || str_equal(word, "-h") ||
-        str_equal(word, "--list-cmds"))
+    if (!word || word_asks_for_help(word) || str_equal(word, "--list-cmds"))
         return "help";
-    return str_equal(word, "--version") || str_equal(word, "-v") || str_equal(word, "-vv")
-               ? "version"
-               : word;
+    return word_is_among(word, "--version -v -vv") ? "version" : word;
 }
 
 /* Those that come before the command's name. */

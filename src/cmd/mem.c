@@ -41,7 +41,7 @@ static bool run_report(Invocation *invocation, GError **error)
 }
 
 static const Command *const subcommands[] = {
-    &(const Command){"mem record", "[[--] COMMAND [ARGUMENT...]]",
+    &(const Command){"mem record", WORKLOAD_OPERANDS,
                      "Record memory accesses, or without such hardware estimate them",
                      mem_record_options, true, memory_record_run},
     &(const Command){"mem report", "[SYMBOL-FILTER]",

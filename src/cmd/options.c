@@ -273,3 +273,14 @@ void options_write_help(const Option *table, GString *out)
         g_string_append_printf(out, "%s\n", option->help);
     }
 }
+
+bool word_is_among(const char *word, const char *list)
+{
+    g_auto(GStrv) listed = g_strsplit(list, " ", -1);
+    return g_strv_contains((const char *const *)listed, word);
+}
+
+bool word_asks_for_help(const char *word)
+{
+    return word && word_is_among(word, "-h --help");
+}

@@ -58,3 +58,8 @@ bool option_can_be_negated(const Option *option);
 /* "-s, --sort KEYS" */
 void option_write_syntax(const Option *option, GString *out);
 void options_write_help(const Option *table, GString *out);
+
+/* Lists of options' or commands' names are one string, with spaces between. */
+bool word_is_among(const char *word, const char *list);
+/* `word` may be NULL. */
+bool word_asks_for_help(const char *word);

@@ -146,18 +146,12 @@ static void give_option(const Invocation *invocation, void *settings, const char
                      refusal->message);
 }
 
-static bool is_for(const char *list, const Command *command)
-{
-    g_auto(GStrv) names = g_strsplit(list, " ", -1);
-    return g_strv_contains((const char *const *)names, command->name);
-}
-
 void preferences_apply(const Invocation *invocation, void *settings)
 {
     bool is_understood = false;
     for (size_t i = 0; i < G_N_ELEMENTS(meanings); i++) {
         const char *key = meanings[i].key, *value = preference(invocation->preferences, key);
-        if (!value || !is_for(meanings[i].commands, invocation->command))
+        if (!value || !word_is_among(invocation->command->name, meanings[i].commands))
             continue;
         if (!meanings[i].value || str_equal(meanings[i].value, as_switch(value))) {
             g_autofree char *option =
@@ -197,9 +191,8 @@ void preferences_choose_stacks(const Invocation *invocation, StackOptions *stack
 
 void preferences_fit_recording(const Invocation *invocation, RecordOptions *options)
 {
-    static const char *const values[] = {"cache", "mmap", "no-cache", "skip", NULL};
     const char *value = preference(invocation->preferences, "record.build-id") ?: "cache";
-    if (!g_strv_contains(values, value))
+    if (!word_is_among(value, "cache mmap no-cache skip"))
         terminal_say("warning: the setting record.build-id is ignored: it cannot be '%s'", value);
     options->sampling.omits_build_ids |= str_equal(value, "skip");
     options->skips_cache |=

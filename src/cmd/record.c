@@ -261,17 +261,13 @@ static void add_words(const char *const *added, GPtrArray *words)
 bool record_run_preset(Invocation *invocation, const RecordPreset *preset, GError **error)
 {
     g_autoptr(GPtrArray) words = POINTERS_FREED_BY(g_free);
-    g_auto(GStrv) allowed = g_strsplit(preset->earlier_options ?: "", " ", -1);
     FOR_EACH_POINTER(char, given, invocation->given)
-        if (!g_strv_contains((const char *const *)allowed, given))
-            return fail(error,
-                        "--%s does not come before 'record', whose own options come after it",
-                        given) ||
-                   invocation_is_wrong(invocation);
+        if (!word_is_among(given, preset->earlier_options ?: ""))
+            return fail_usage(invocation, error,
+                              "--%s does not come before 'record', whose own options come after it",
+                              given);
     g_ptr_array_add(words, g_strdup(*invocation->words));
-    const char *next = invocation->words[1];
-    const bool wants_help = next && (str_equal(next, "-h") || str_equal(next, "--help"));
-    if (preset->tracepoints && !wants_help) {
+    if (preset->tracepoints && !word_asks_for_help(invocation->words[1])) {
         g_autofree char *names = record_find_tracepoints(preset->tracepoints, error);
         if (!names)
             return false;
@@ -287,7 +283,7 @@ bool record_run_preset(Invocation *invocation, const RecordPreset *preset, GErro
 
 const Command command_record = {
     .name = "record",
-    .operands = "[[--] COMMAND [ARGUMENT...]]",
+    .operands = WORKLOAD_OPERANDS,
     .summary = "Record the profile of a command, a process or the system in perf.data",
     .options = record_options,
     .runs_a_command = true,

@@ -136,9 +136,8 @@ static bool check_options(Invocation *invocation, ReportSettings *settings, GErr
 {
     const guint most_words =
         !settings->page.path && !settings->page.opens && !settings->dumps_accesses;
-    if (g_strv_length(invocation->words) > most_words)
-        return fail(error, "unexpected argument '%s'", invocation->words[most_words]);
-    return invocation_allows_only(invocation, "stats", RAW_VIEW_OPTIONS, error) &&
+    return invocation_limit_operands(invocation, most_words, error) &&
+           invocation_allows_only(invocation, "stats", RAW_VIEW_OPTIONS, error) &&
            invocation_allows_only(
                invocation, "dump-raw-samples",
                RAW_VIEW_OPTIONS

@@ -221,7 +221,7 @@ static bool run_record(Invocation *invocation, GError **error)
 }
 
 static const Command *const subcommands[] = {
-    &(const Command){"sched record", "[[--] COMMAND [ARGUMENT...]]",
+    &(const Command){"sched record", WORKLOAD_OPERANDS,
                      "Record the scheduler's events; it takes record's options", record_options,
                      .run = run_record},
     &(const Command){"sched latency", NULL, "Show how long tasks waited for a CPU", latency_options,

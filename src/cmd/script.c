@@ -89,11 +89,11 @@ static bool check_operands(Invocation *invocation, Settings *settings, GError **
         if (!parse_script(&settings->script, *invocation->words++, error))
             return false;
     } else if (word && !settings->script) {
-        return fail(error,
-                    "unexpected argument '%s' (perch has no scripts of its own: name a file with "
-                    "-s)",
-                    word) ||
-               invocation_is_wrong(invocation);
+        return fail_usage(
+            invocation, error,
+            "unexpected argument '%s' (perch has no scripts of its own: name a file with "
+            "-s)",
+            word);
     }
     return invocation_excludes(invocation, "script", "gen-script " TEXT_OPTIONS, error) &&
            invocation_allows_only(invocation, "gen-script", "input force", error);

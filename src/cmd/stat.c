@@ -289,7 +289,7 @@ static bool run(Invocation *invocation, GError **error)
 
 const Command command_stat = {
     .name = "stat",
-    .operands = "[record | report] [[--] COMMAND [ARGUMENT...]]",
+    .operands = "[record | report] " WORKLOAD_OPERANDS,
     .summary = "Count events in a command, a process or the system",
     .options = options,
     .runs_a_command = true,

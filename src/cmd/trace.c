@@ -209,7 +209,7 @@ static bool run(Invocation *invocation, GError **error)
 
 const Command command_trace = {
     .name = "trace",
-    .operands = "[record [OPTION...]] [[--] COMMAND [ARGUMENT...]]",
+    .operands = "[record [OPTION...]] " WORKLOAD_OPERANDS,
     .summary = "Show system calls and other events as they happen",
     .options = options,
     .runs_a_command = true,

@@ -173,8 +173,7 @@ static bool add_recorded_events(const void *context, Selection *selection, Recor
 bool trace_record(Invocation *invocation, const TraceSettings *settings, GError **error)
 {
     if (selection_has_events(&settings->selection))
-        return fail(error, "events other than system calls come after 'record'") ||
-               invocation_is_wrong(invocation);
+        return fail_usage(invocation, error, "events other than system calls come after 'record'");
     return record_run_preset(
         invocation,
         &(RecordPreset){.add_events = add_recorded_events, settings, "event expr pf syscalls"},
