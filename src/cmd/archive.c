@@ -16,7 +16,7 @@ static const Option options[] = {
     {.offset = AT(input), .include = file_options},
     {'o', "output", "FILE", "write to FILE (default: RECORDING.tar.zst)", AT(output), option_text},
     {.offset = AT(input), .include = search_options},
-    {0, "all", NULL, "no effect: the recording is always in it", 0, option_without_effect},
+    NO_EFFECT("all", NULL, "the recording is always in it"),
     OPTIONS_END,
 };
 

@@ -10,11 +10,16 @@
 
 #define AT(member) offsetof(InputSettings, member)
 
+const Option force_options[] = {
+    {'f', "force", NULL, "read files that belong to another user", AT(session.naming.force),
+     option_flag},
+    OPTIONS_END,
+};
+
 const Option file_options[] = {
     {'i', "input", "FILE", "the recording (default: perf.data, or a pipe on standard input)",
      AT(session.path), option_text},
-    {'f', "force", NULL, "read files that belong to another user", AT(session.naming.force),
-     option_flag},
+    {.include = force_options},
     OPTIONS_END,
 };
 
@@ -39,6 +44,12 @@ const Option filter_options[] = {
     {'C', "cpu", "LIST", "only samples from these CPUs, such as 0,2-3", AT(filter.cpus),
      option_text},
     {0, "time", "RANGES", "only samples in START,END (seconds), or in 10%/2 or 0%-10%",
+     AT(filter.time), option_text},
+    OPTIONS_END,
+};
+
+const Option event_time_options[] = {
+    {0, "time", "RANGES", "only events in START,END (seconds), or in 10%/2 or 0%-10%",
      AT(filter.time), option_text},
     OPTIONS_END,
 };

@@ -24,17 +24,19 @@ typedef struct {
     "input force header show-info stdio quiet inline demangle symfs kallsyms vmlinux " \
     "ignore-vmlinux"
 
-/* -i and -f. */
-extern const Option file_options[];
+/* -f; and that with -i. */
+extern const Option force_options[], file_options[];
 /* Where to find binaries and the kernel's symbols. */
 extern const Option search_options[];
 /* Which samples to take, but for --dsos, whose letter varies. */
 extern const Option filter_options[];
+/* --time, for the commands that read tracepoints. */
+extern const Option event_time_options[];
 /* How to show frames. */
 extern const Option naming_options[];
 /* How to estimate data addresses. */
 extern const Option estimate_options[];
-/* All those but the last, and the header's. */
+/* What report and script share: the file, filter, naming and search options, and the header's. */
 extern const Option analysis_options[];
 
 /* The recording that -i names; else standard input, if that is a pipe; else perf.data. */

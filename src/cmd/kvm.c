@@ -61,8 +61,7 @@ static const Option exit_options[] = {
 static const Option report_options[] = {
     {.include = exit_options},
     {'p', "pid", "LIST", "only these processes", AT(input.filter.pids), option_text},
-    {0, "time", "RANGES", "only events in START,END (seconds), or in 10%/2 or 0%-10%",
-     AT(input.filter.time), option_text},
+    {.offset = AT(input), .include = event_time_options},
     {.offset = AT(input), .include = file_options},
     OPTIONS_END,
 };
@@ -75,8 +74,7 @@ static const Option live_options[] = {
      AT(record.watch.target.all_cpus), option_flag},
     {'d', "display", "SECONDS", "the time between tables (default: 1)", AT(refresh_seconds),
      option_count},
-    {'m', "mmap-pages", "SIZE", "the buffer for each CPU, in pages or as a size such as 8M",
-     AT(record.ring_size), option_ring_size},
+    {.offset = AT(record.ring_size), .include = ring_options},
     NO_EFFECT("proc-map-timeout", "MS", "perch reads every mapping"),
     OPTIONS_END,
 };

@@ -56,8 +56,7 @@ static const Option table_choices[] = {
     {'F', "field", "KEYS", "show only these of them", AT(layout.figures), parse_figures},
     {'t', "threads", NULL, "a row for each thread", AT(by_thread), option_flag},
     {'E', "entries", "N", "show only so many rows", AT(layout.most_rows), option_count},
-    {0, "time", "RANGES", "only events in START,END (seconds), or in 10%/2 or 0%-10%",
-     AT(input.filter.time), option_text},
+    {.offset = AT(input), .include = event_time_options},
     {0, "json", NULL, "print JSON", AT(layout.is_json), option_flag},
     OPTIONS_END,
 };

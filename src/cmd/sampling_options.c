@@ -9,7 +9,7 @@
 enum { LARGEST_RING = 1 << 30 };
 
 /* Pages, or bytes with a unit; rounded up to what the kernel takes. */
-bool option_ring_size(void *target, const char *text, GError **error)
+static bool parse_ring_size(void *target, const char *text, GError **error)
 {
     u64 size, page = (u64)getpagesize();
     if (!size_parse(text, page, &size, NULL) || size > LARGEST_RING)
@@ -18,6 +18,12 @@ bool option_ring_size(void *target, const char *text, GError **error)
     *(u64 *)target = MAX(BIT(g_bit_storage(size - 1)), page);
     return true;
 }
+
+const Option ring_options[] = {
+    {'m', "mmap-pages", "SIZE", "the buffer for each CPU, in pages or as a size such as 8M", 0,
+     parse_ring_size},
+    OPTIONS_END,
+};
 
 static bool parse_frequency(void *target, const char *text, GError **error)
 {

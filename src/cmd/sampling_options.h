@@ -6,4 +6,5 @@
 /* Over SamplingOptions: the rate and the branches; and those with all the rest. */
 extern const Option basic_sampling_options[], sampling_options[];
 
-OptionParser option_ring_size; /* u64, in bytes */
+/* -m, over a u64 of bytes. */
+extern const Option ring_options[];

@@ -55,8 +55,7 @@ static const Option common_options[] = {
 
 static const Option view_options[] = {
     {.include = common_options},
-    {0, "time", "RANGES", "only events in START,END (seconds), or in 10%/2 or 0%-10%",
-     AT(input.filter.time), option_text},
+    {.offset = AT(input), .include = event_time_options},
     {0, "json", NULL, "print JSON", AT(is_json), option_flag},
     OPTIONS_END,
 };

@@ -54,8 +54,7 @@ static const Option options[] = {
      option_flag},
     {0, "metric-no-merge", NULL, "do not share events between metrics",
      AT(choice.metrics.avoids_sharing), option_flag},
-    {0, "metric-no-threshold", NULL, "no effect: perch applies no thresholds", 0,
-     option_without_effect},
+    NO_EFFECT("metric-no-threshold", NULL, "perch applies no thresholds"),
     {0, "cputype", "KIND", "use only one kind of core, such as core or atom", AT(choice.core_kind),
      option_text},
     {0, "for-each-cgroup", "LIST", "count in each of these cgroups, or of those that match",
@@ -82,7 +81,7 @@ static const Option options[] = {
      AT(output.view.style.omits_summary_label), option_flag},
     {.offset = AT(output), .include = stat_output_options},
     {'v', "verbose", NULL, "show what the kernel is asked for", AT(verbosity), option_repeated},
-    {0, "no-affinity", NULL, "no effect: perch does not pin itself", 0, option_without_effect},
+    NO_EFFECT("no-affinity", NULL, "perch does not pin itself"),
     OPTIONS_END,
 };
 
