@@ -6,3 +6,5 @@
 /* Returns BuildIdRecords, each once. A recording with no table of them is read to find what was
  * hit. */
 GArray *build_ids_list(Session *session, bool only_hit);
+/* Those of them that the cache at `root` lacks. */
+GArray *build_ids_uncached(Session *session, const char *root);

@@ -225,6 +225,27 @@ static int compare_lines(const void *left, const void *right)
     return COMPARE(b->traffic.weight, a->traffic.weight) ?: COMPARE(b->traffic.samples, a->traffic.samples) ?: COMPARE(a->address, b->address);
 }
 
+bool sharing_is_estimated(const Header *header)
+{
+    FOR_EACH_POINTER(Event, event, header->events)
+        if (event_is_estimated(event))
+            return true;
+    return false;
+}
+
+bool sharing_check_recording(const Session *session, GError **error)
+{
+    FOR_EACH_POINTER(Event, event, session->header->events)
+        if (event_is_estimated(event) && !(event->attr.sample_type & PERF_SAMPLE_CPU))
+            return fail(error,
+                        "%s does not say which CPU each sample was on, which an estimate of "
+                        "contention needs (make one with 'perch c2c record')",
+                        reader_path(session->reader));
+    return sharing_is_estimated(session->header) || query_can_show_sharing(session->header) ||
+           fail(error, "%s has no memory accesses (make one with 'perch c2c record')",
+                reader_path(session->reader));
+}
+
 static void complete_options(Sharing *sharing)
 {
     const Session *session = sharing->profile->session;
@@ -237,8 +258,7 @@ static void complete_options(Sharing *sharing)
     if (!options->side_keys.count)
         options->side_keys = (KeyList){{SIDE_BY_TID, SIDE_BY_LINE}, 2};
     sharing->line_size = CACHE_LINE_SIZE << options->pairs_lines;
-    FOR_EACH_POINTER(Event, event, session->header->events)
-        sharing->is_estimate |= event_is_estimated(event);
+    sharing->is_estimate = sharing_is_estimated(session->header);
 }
 
 Sharing *sharing_new(const Profile *profile, const Query *query, const SharingOptions *options)

@@ -70,6 +70,11 @@ typedef struct {
     ((Extras){NEEDS_ACCESS | NEEDS_COMM | NEEDS_CPU | NEEDS_WEIGHT, \
               DETAIL_SYMBOLS | DETAIL_INLINES | DETAIL_LINES, .hits = true})
 
+/* Whether its accesses are worked out from registers, and not measured. */
+bool sharing_is_estimated(const Header *header);
+/* False, with the reason, if the recording cannot show contention. */
+bool sharing_check_recording(const Session *session, GError **error);
+
 Sharing *sharing_new(const Profile *profile, const Query *query, const SharingOptions *options);
 void sharing_free(Sharing *sharing);
 

@@ -57,25 +57,6 @@ static const Option options[] = {
     OPTIONS_END,
 };
 
-static bool has_functions(const Histogram *histogram, const CodeReport *code, GError **error)
-{
-    const char *name = code->name;
-    bool has_smaller = false;
-    FOR_EACH_POINTER(Table, table, histogram->tables) {
-        g_autoptr(GPtrArray) functions = hot_functions_called(histogram, table, name);
-        const HotFunction *hottest = functions->len ? functions->pdata[0] : NULL;
-        if (hottest && percent_of(hottest->period, table->totals[0]) >= code->percent_limit)
-            return true;
-        has_smaller |= hottest != NULL;
-    }
-    if (has_smaller)
-        return fail(error, "--percent-limit leaves no function to show");
-    return name
-               ? fail(error,
-                      "no sample is in a function called '%s' (perch report lists the names)", name)
-               : fail(error, "none of the samples asked for is in a function with a name");
-}
-
 static void print(Invocation *invocation, Settings *settings, const Histogram *histogram)
 {
     settings->code.layout.is_quiet = settings->input.is_quiet;
@@ -103,7 +84,7 @@ static bool annotate(Invocation *invocation, Settings *settings, Session *sessio
     g_auto(Study) study;
     if (!study_run(&study, session, &settings->input.filter, &report, error) ||
         !input_has_samples(session, study.histogram, error) ||
-        !has_functions(study.histogram, &settings->code, error))
+        !code_report_check(study.histogram, &settings->code, error))
         return false;
     if (settings->browses == CHOICE_NO)
         print(invocation, settings, study.histogram);

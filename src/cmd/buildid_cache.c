@@ -1,8 +1,8 @@
 #include "analysis/build_ids.h"
-#include "base/text.h"
 #include "binary/build_cache.h"
 #include "binary/keep.h"
 #include "cmd/input.h"
+#include "output/build_list_text.h"
 
 #include <stdlib.h>
 
@@ -111,36 +111,6 @@ static bool trim(const Cache *cache, GError **error)
     return true;
 }
 
-static void list(const Cache *cache, bool with_sizes, GString *out)
-{
-    g_autoptr(GArray) entries = build_cache_list(cache->root);
-    FOR_EACH(CacheEntry, entry, entries) {
-        text_untrusted(out, entry->id);
-        if (with_sizes)
-            g_string_append_printf(out, " %12" PRIu64 " %-9s", entry->size,
-                                   entry->used_at ? "trimmable" : "kept");
-        text_char(out, ' ');
-        text_untrusted(out, entry->name);
-        text_char(out, '\n');
-    }
-}
-
-static void list_missing(const Cache *cache, Session *session, GString *out)
-{
-    static const char *const items[] = {CACHED_ELF, CACHED_VDSO, CACHED_KALLSYMS, CACHED_JIT};
-    g_autoptr(GArray) entries = build_ids_list(session, false);
-    FOR_EACH(BuildIdRecord, entry, entries) {
-        bool is_cached = false;
-        for (size_t i = 0; i < G_N_ELEMENTS(items); i++)
-            is_cached |= build_is_cached(cache->root, &entry->id, items[i]);
-        if (is_cached)
-            continue;
-        g_string_append_printf(out, "%s ", build_id_text(&entry->id).hex);
-        text_untrusted(out, entry->path);
-        text_char(out, '\n');
-    }
-}
-
 static bool run(Invocation *invocation, GError **error)
 {
     Settings settings = {.input.session.naming.ignores_jit_dumps = true};
@@ -166,9 +136,11 @@ static bool run(Invocation *invocation, GError **error)
     if (settings.input.session.path && !session)
         return false;
     if (settings.lists)
-        list(&cache, settings.is_verbose, text);
-    if (session)
-        list_missing(&cache, session, text);
+        build_cache_text_write(root, settings.is_verbose, text);
+    if (session) {
+        g_autoptr(GArray) missing = build_ids_uncached(session, root);
+        build_ids_text_write(missing, 0, text);
+    }
     terminal_write(&invocation->terminal, text);
     return !session || input_finish(invocation, &settings.input, session);
 }

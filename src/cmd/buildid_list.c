@@ -1,8 +1,8 @@
 #include "analysis/build_ids.h"
 #include "base/error.h"
-#include "base/text.h"
 #include "binary/elf_file.h"
 #include "cmd/input.h"
+#include "output/build_list_text.h"
 #include "system/host.h"
 
 typedef struct {
@@ -45,11 +45,7 @@ static bool run(Invocation *invocation, GError **error)
         return false;
     g_autoptr(GArray) entries = build_ids_list(session, settings.only_hit);
     g_autoptr(GString) text = g_string_new(NULL);
-    FOR_EACH(BuildIdRecord, entry, entries) {
-        g_string_append_printf(text, "%-*s ", 2 * BUILD_ID_MAX, build_id_text(&entry->id).hex);
-        text_untrusted(text, entry->path);
-        text_char(text, '\n');
-    }
+    build_ids_text_write(entries, 2 * BUILD_ID_MAX, text);
     terminal_write(&invocation->terminal, text);
     return input_finish(invocation, &settings.input, session);
 }

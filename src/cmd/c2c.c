@@ -62,8 +62,10 @@ static const Option report_options[] = {
 static bool show(Invocation *invocation, Settings *settings, Session *session, GError **error)
 {
     ReportOptions options = {.memory.is_on = true, .inlines = true, .extras = SHARING_EXTRAS};
-    options = settings->browses == CHOICE_YES ? lens_options(options) : options;
-    options.sort = settings->browses == CHOICE_YES ? NULL : "op";
+    if (settings->browses == CHOICE_YES)
+        options = lens_options(options);
+    else
+        options.sort = "op";
     options.graph.type = GRAPH_NONE;
     g_auto(Study) study;
     if (!study_run(&study, session, &settings->input.filter, &options, error) ||
@@ -90,21 +92,10 @@ static bool show(Invocation *invocation, Settings *settings, Session *session, G
 
 static bool check_recording(const Invocation *invocation, const Session *session, GError **error)
 {
-    bool is_estimate = false;
-    FOR_EACH_POINTER(Event, event, session->header->events) {
-        is_estimate |= event_is_estimated(event);
-        if (event_is_estimated(event) && !(event->attr.sample_type & PERF_SAMPLE_CPU))
-            return fail(error,
-                        "%s does not say which CPU each sample was on, which an estimate of "
-                        "contention needs (make one with 'perch c2c record')",
-                        reader_path(session->reader));
-    }
-    if (is_estimate && invocation_has_any(invocation, "display"))
-        return fail(error, "--display: this recording is an estimate, which knows no snoops, and "
-                           "is ranked by time");
-    return is_estimate || query_can_show_sharing(session->header) ||
-           fail(error, "%s has no memory accesses (make one with 'perch c2c record')",
-                reader_path(session->reader));
+    return sharing_check_recording(session, error) &&
+           (!sharing_is_estimated(session->header) || !invocation_has_any(invocation, "display") ||
+            fail(error, "--display: this recording is an estimate, which knows no snoops, and is "
+                        "ranked by time"));
 }
 
 static bool run_report(Invocation *invocation, GError **error)

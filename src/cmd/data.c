@@ -16,8 +16,6 @@ typedef struct {
     u64 shortest_slice;
 } Settings;
 
-typedef enum { ONE_EVENT, ONE_WITH_LENGTHS, ALL_EVENTS } Room;
-
 typedef struct {
     const char *option;
     FormatWriter *write;
@@ -84,43 +82,6 @@ static const Option options[] = {
     OPTIONS_END,
 };
 
-static GPtrArray *choose_tables(const Histogram *histogram, const char *wanted, Room room,
-                                GError **error)
-{
-    g_autoptr(GPtrArray) tables = g_ptr_array_new();
-    if (wanted) {
-        g_ptr_array_add(tables, histogram_find_table(histogram, wanted, error));
-        return tables->pdata[0] ? g_steal_pointer(&tables) : NULL;
-    }
-    bool is_taken = false; /* the room for one */
-    FOR_EACH_POINTER(Table, table, histogram->tables) {
-        const bool needs_it =
-            room == ONE_EVENT || (room == ONE_WITH_LENGTHS && table_has_lengths(table));
-        if (!needs_it || !is_taken)
-            g_ptr_array_add(tables, table);
-        is_taken |= needs_it;
-    }
-    return g_steal_pointer(&tables);
-}
-
-static void tell_of_other_events(const Histogram *histogram, GPtrArray *tables, Teller *tell)
-{
-    const GPtrArray *events = histogram->profile->session->header->events;
-    g_autofree bool *has_samples = g_new0(bool, events->len);
-    FOR_EACH_POINTER(Tally, tally, histogram->profile->tallies)
-        has_samples[tally->context->event] = true;
-    g_autoptr(GString) names = g_string_new(NULL);
-    FOR_EACH_POINTER(Event, event, events) {
-        const Table *table = histogram->table_of[event->index];
-        /* Wall-clock time makes no table of the other events. */
-        if (table ? !g_ptr_array_find(tables, table, NULL)
-                  : histogram->query->clock && has_samples[event->index])
-            g_string_append_printf(names, names->len ? ", %s" : "%s", event->name);
-    }
-    if (names->len)
-        tell("note: this leaves out %s (--event chooses one)", names->str);
-}
-
 static bool convert_profile(const Settings *settings, const Format *format, Session *session,
                             Terminal *terminal, GError **error)
 {
@@ -138,13 +99,13 @@ static bool convert_profile(const Settings *settings, const Format *format, Sess
         !input_has_samples(session, study.histogram, error))
         return false;
     g_autoptr(GPtrArray) tables =
-        choose_tables(study.histogram, settings->event, format->room, error);
+        conversion_choose_tables(study.histogram, settings->event, format->room, error);
     if (!tables)
         return false;
     const Table *table = tables->pdata[0];
     Teller *tell = settings->input.is_quiet ? tell_nobody : terminal_say;
     if (!settings->event && settings->wall != CHOICE_YES)
-        tell_of_other_events(study.histogram, tables, tell);
+        conversion_tell_of_left_out(study.histogram, tables, tell);
     format->write(&(Conversion){study.histogram, tables, table,
                                 choice_or(settings->counts_samples, table_is_uniform(table)),
                                 settings->shortest_slice, study.stays, tell, terminal});

@@ -74,10 +74,10 @@ static bool run_stat(Invocation *invocation, GError **error)
         return false;
     g_auto(Allocations) allocations;
     allocations_read(&allocations, session, &filter);
-    if (!layout->shows_slabs && !layout->shows_pages)
-        *(allocations.pages.is_recorded && !allocations.slabs.is_recorded ? &layout->shows_pages
-                                                                          : &layout->shows_slabs) =
-            true;
+    if (!layout->shows_slabs && !layout->shows_pages) {
+        layout->shows_pages = allocations.pages.is_recorded && !allocations.slabs.is_recorded;
+        layout->shows_slabs = !layout->shows_pages;
+    }
     const char *lacking = layout->shows_slabs && !allocations.slabs.is_recorded   ? "slab"
                           : layout->shows_pages && !allocations.pages.is_recorded ? "page"
                                                                                   : NULL;

@@ -4,6 +4,7 @@
 #include "capture/ring_sizes.h"
 #include "output/attr_text.h"
 #include "probe/passing.h"
+#include "system/tracefs.h"
 
 #include <stdio.h>
 
@@ -189,4 +190,23 @@ void measuring_show_attrs(const GPtrArray *specs)
         fprintf(stderr, "%s%s: %s\n", event->leader == event->index ? "" : "  ", event->name,
                 text->str);
     }
+}
+
+char *measuring_find_tracepoints(const char *const *wanted, GError **error)
+{
+    auto_fd tracefs = tracefs_open(error);
+    if (tracefs < 0)
+        return NULL;
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (size_t i = 0; wanted[i]; i++) {
+        g_autofree char *name = tracefs_find_first(tracefs, wanted[i]);
+        if (name)
+            g_string_append_printf(names, i ? ",%s" : "%s", name);
+        else if (i == 0)
+            return fail_null(error, "this kernel lacks the tracepoint %.*s%s",
+                             (int)strcspn(wanted[i], "|"), wanted[i],
+                             g_str_has_prefix(wanted[i], "kvm:") ? " (is its kvm module loaded?)"
+                                                                 : "");
+    }
+    return g_strdup(names->str);
 }

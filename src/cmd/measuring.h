@@ -37,3 +37,6 @@ const char *measuring_output_path(const char *given);
 
 /* For -v: each event's attr, on standard error. */
 void measuring_show_attrs(const GPtrArray *specs);
+
+/* Those that this kernel has, with commas between. "a|b" is a, or else b. The first is a must. */
+char *measuring_find_tracepoints(const char *const *wanted, GError **error);

@@ -1,6 +1,5 @@
 #include "cmd/record.h"
 
-#include "base/file.h"
 #include "base/quantity.h"
 #include "binary/build_cache.h"
 #include "capture/recorder.h"
@@ -10,7 +9,6 @@
 #include "cmd/sampling_options.h"
 #include "kernel/priority.h"
 #include "output/warnings.h"
-#include "system/tracefs.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -232,25 +230,6 @@ static bool run(Invocation *invocation, GError **error)
     return parse_and_record(invocation, &(RecordPreset){0}, error);
 }
 
-char *record_find_tracepoints(const char *const *wanted, GError **error)
-{
-    auto_fd tracefs = tracefs_open(error);
-    if (tracefs < 0)
-        return NULL;
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (size_t i = 0; wanted[i]; i++) {
-        g_autofree char *name = tracefs_find_first(tracefs, wanted[i]);
-        if (name)
-            g_string_append_printf(names, i ? ",%s" : "%s", name);
-        else if (i == 0)
-            return fail_null(error, "this kernel lacks the tracepoint %.*s%s",
-                             (int)strcspn(wanted[i], "|"), wanted[i],
-                             g_str_has_prefix(wanted[i], "kvm:") ? " (is its kvm module loaded?)"
-                                                                 : "");
-    }
-    return g_strdup(names->str);
-}
-
 static void add_words(const char *const *added, GPtrArray *words)
 {
     for (; added && *added; added++)
@@ -267,7 +246,7 @@ bool record_run_preset(Invocation *invocation, const RecordPreset *preset, GErro
                               given);
     g_ptr_array_add(words, g_strdup(*invocation->words));
     if (preset->tracepoints && !word_asks_for_help(invocation->words[1])) {
-        g_autofree char *names = record_find_tracepoints(preset->tracepoints, error);
+        g_autofree char *names = measuring_find_tracepoints(preset->tracepoints, error);
         if (!names)
             return false;
         g_ptr_array_add(words, g_strconcat("--event=", names, NULL));

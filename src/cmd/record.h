@@ -7,10 +7,9 @@
 
 /* Each list ends in NULL, or is NULL. */
 typedef struct {
-    /* Those that this kernel has are recorded. "a|b" is a, or else b. The first is a must. */
-    const char *const *tracepoints;
-    const char *const *words; /* options, which come before the user's */
-    bool is_wide;             /* -a, unless the user names a target or says --no-all-cpus */
+    const char *const *tracepoints; /* as for measuring_find_tracepoints */
+    const char *const *words;       /* options, which come before the user's */
+    bool is_wide;                   /* -a, unless the user names a target or says --no-all-cpus */
     bool needs_arrivals; /* --switch-events, without -a: sched_switch then tells only of leaving */
     /* If set, it adds more, after the user's. */
     bool (*add_events)(const void *context, Selection *selection, RecordOptions *record,
@@ -28,9 +27,6 @@ typedef struct {
 } RecordSettings;
 
 extern const Option record_options[];
-
-/* Those of a preset's that this kernel has, with commas between. */
-char *record_find_tracepoints(const char *const *wanted, GError **error);
 
 /* The words after the subcommand's name are record's. */
 bool record_run_preset(Invocation *invocation, const RecordPreset *preset, GError **error);

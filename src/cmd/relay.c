@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/thread.h"
 #include "cmd/measuring.h"
-#include "cmd/record.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,7 +19,7 @@ typedef struct {
 
 bool relay_add_tracepoints(EventList *events, const char *const *wanted, GError **error)
 {
-    g_autofree char *names = record_find_tracepoints(wanted, error);
+    g_autofree char *names = measuring_find_tracepoints(wanted, error);
     return names && event_list_parse(events, names, PARSE_USUAL, error);
 }
 

@@ -16,5 +16,5 @@ typedef struct {
 /* The status is the command's, if there is one. */
 bool relay_run(Invocation *invocation, Relay *relay, GError **error);
 
-/* Adds those of the tracepoints that this kernel has, as a RecordPreset names them. */
+/* Adds what measuring_find_tracepoints finds. */
 bool relay_add_tracepoints(EventList *events, const char *const *wanted, GError **error);

@@ -2,7 +2,7 @@
 #include "capture/counting.h"
 #include "capture/counts_file.h"
 #include "cmd/measuring.h"
-#include "cmd/stat_output.h"
+#include "cmd/stat_report.h"
 #include "system/topology.h"
 
 #include <unistd.h>

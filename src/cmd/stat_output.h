@@ -20,6 +20,3 @@ extern const Option stat_output_options[];
 
 bool stat_output_open(Invocation *invocation, StatOutput *output, GError **error);
 void stat_output_close(StatOutput *output);
-
-/* `stat report`. The invocation's words start with "report". */
-bool stat_report_run(Invocation *invocation, StatOutput *output, GError **error);

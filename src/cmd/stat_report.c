@@ -1,6 +1,7 @@
+#include "cmd/stat_report.h"
+
 #include "capture/counts_file.h"
 #include "cmd/input.h"
-#include "cmd/stat_output.h"
 #include "format/topology.h"
 
 typedef struct {

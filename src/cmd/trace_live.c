@@ -1,19 +1,17 @@
 #include "cmd/trace_live.h"
 
 #include "base/thread.h"
+#include "capture/bystanders.h"
 #include "capture/call_events.h"
 #include "cmd/measuring.h"
 #include "cmd/record.h"
 #include "cmd/relay.h"
 
-/* Each lengthens the kernel's filter. */
-enum { MOST_HIDDEN_THREADS = 40 };
-
 typedef struct {
     const TraceSettings *settings;
     Terminal *terminal;
     TracingOptions tracing;
-} Live;
+} LiveTrace;
 
 static bool select_calls(Selection *selection, const CallEventOptions *options, Teller *tell,
                          GError **error)
@@ -40,31 +38,9 @@ static void select_faults(Selection *selection, const TraceSettings *settings,
     }
 }
 
-/* To show a line, the terminal makes calls of its own, and so on without end. */
-static void hide_ancestors(GArray *hidden, Teller *tell)
+static bool can_see_itself(const WatchOptions *watch)
 {
-    g_autoptr(GString) names = g_string_new(NULL);
-    ThreadStatus status = {.parent = getppid()};
-    while (status.parent > 1 && thread_status(status.parent, &status)) {
-        g_array_append_val(hidden, status.pid);
-        g_string_append_printf(names, "%s%s (%d)", names->len ? ", " : "", status.comm, status.pid);
-    }
-    if (names->len)
-        tell("note: leaving out %s, which this output goes through (or use -o)", names->str);
-}
-
-static char *exclusion_filter(const GArray *hidden)
-{
-    g_autofree char *own = thread_exclusion_filter();
-    GString *filter = g_string_new(own);
-    guint count = 0;
-    FOR_EACH(pid_t, pid, hidden) {
-        g_autoptr(GArray) tids = process_thread_ids(*pid);
-        FOR_EACH(pid_t, tid, tids)
-            if (*pid != getpid() && count++ < MOST_HIDDEN_THREADS)
-                g_string_append_printf(filter, "&&common_pid!=%d", *tid);
-    }
-    return g_string_free(filter, false);
+    return measuring_is_wide(watch) || watch->target.user;
 }
 
 /* Unless all of a process's threads are seen all the time, it may close a file unseen. */
@@ -75,12 +51,13 @@ static bool sees_whole_processes(const WatchOptions *watch)
            !watch->delay.starts_off && !watch->control;
 }
 
-static bool choose_events(TraceSettings *settings, Live *live, EventList *events, GError **error)
+static bool choose_events(TraceSettings *settings, LiveTrace *live, EventList *events,
+                          GError **error)
 {
     const TraceLayout *layout = &settings->layout;
     const WatchOptions *watch = &settings->record.watch;
-    const bool can_see_itself = measuring_is_wide(watch) || watch->target.user;
-    g_autofree char *filter = can_see_itself ? exclusion_filter(live->tracing.hidden_pids) : NULL;
+    g_autofree char *filter =
+        can_see_itself(watch) ? bystanders_filter(live->tracing.hidden_pids) : NULL;
     if (!selection_begin(&settings->selection, events, error))
         return false;
     live->tracing.own_events = events->specs->len;
@@ -108,7 +85,7 @@ static bool choose_events(TraceSettings *settings, Live *live, EventList *events
 
 static bool show(void *context, Session *session, GError **error)
 {
-    const Live *live = context;
+    const LiveTrace *live = context;
     return trace_text_write(session, &live->tracing, &live->settings->layout, live->terminal,
                             error);
 }
@@ -130,17 +107,17 @@ bool trace_live(Invocation *invocation, TraceSettings *settings, GError **error)
     g_array_append_vals(hidden, &(pid_t){getpid()}, 1);
     if (measuring_is_wide(watch) && layout->shows_lines && !settings->output &&
         isatty(STDERR_FILENO))
-        hide_ancestors(hidden, watch->tell);
+        bystanders_add_ancestors(hidden, watch->tell);
     g_array_sort(hidden, compare_ints);
 
     g_auto(Tracees) tracees;
     tracees_init(&tracees);
-    Live live = {settings,
-                 &invocation->terminal,
-                 {&tracees, .names_descriptors = layout->shows_lines && sees_whole_processes(watch),
-                  hidden}};
-    if (live.tracing.names_descriptors &&
-        (pids || !(measuring_is_wide(watch) || watch->target.user)))
+    LiveTrace live = {settings,
+                      &invocation->terminal,
+                      {&tracees,
+                       .names_descriptors = layout->shows_lines && sees_whole_processes(watch),
+                       hidden}};
+    if (live.tracing.names_descriptors && (pids || !can_see_itself(watch)))
         tracees_expect(&tracees, pids);
     StackOptions *stacks = &settings->record.sampling.stacks;
     if (!stacks->method &&
@@ -161,12 +138,11 @@ static bool add_recorded_events(const void *context, Selection *selection, Recor
 {
     const TraceSettings *settings = context;
     g_autofree char *filter = thread_exclusion_filter();
-    const bool can_see_itself = measuring_is_wide(&record->watch) || record->watch.target.user;
     select_faults(selection, settings, &record->sampling);
     return settings->traces_calls == CHOICE_NO ||
            select_calls(selection,
                         &(CallEventOptions){&settings->layout.calls, true, true,
-                                            can_see_itself ? filter : NULL},
+                                            can_see_itself(&record->watch) ? filter : NULL},
                         record->watch.tell, error);
 }
 

@@ -71,6 +71,25 @@ static u64 write_table(Jobs batch, const GPtrArray *functions, InternTable *fail
     return shown;
 }
 
+bool code_report_check(const Histogram *histogram, const CodeReport *report, GError **error)
+{
+    const char *name = report->name;
+    bool has_smaller = false;
+    FOR_EACH_POINTER(Table, table, histogram->tables) {
+        g_autoptr(GPtrArray) functions = hot_functions_called(histogram, table, name);
+        const HotFunction *hottest = functions->len ? functions->pdata[0] : NULL;
+        if (hottest && percent_of(hottest->period, table->totals[0]) >= report->percent_limit)
+            return true;
+        has_smaller |= hottest != NULL;
+    }
+    if (has_smaller)
+        return fail(error, "--percent-limit leaves no function to show");
+    return name
+               ? fail(error,
+                      "no sample is in a function called '%s' (perch report lists the names)", name)
+               : fail(error, "none of the samples asked for is in a function with a name");
+}
+
 CodeOutcome code_report_write(const Histogram *histogram, const CodeReport *report,
                               Terminal *terminal)
 {

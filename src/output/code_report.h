@@ -16,6 +16,9 @@ typedef struct {
     GPtrArray *failures; /* a line for each binary, and cause, that functions were left out for */
 } CodeOutcome;
 
+/* False, with the reason, if it would have no function to show. */
+bool code_report_check(const Histogram *histogram, const CodeReport *report, GError **error);
+
 /* Clear the outcome. */
 CodeOutcome code_report_write(const Histogram *histogram, const CodeReport *report,
                               Terminal *terminal);

@@ -23,6 +23,14 @@ static inline bool table_has_lengths(const Table *table)
     return table_is_of_time(table) || event_interval(table_event(table));
 }
 
+/* How many events' tables a format can hold. */
+typedef enum { ONE_EVENT, ONE_WITH_LENGTHS, ALL_EVENTS } Room;
+
+/* The table of the event `wanted`; or with NULL, the first that there is room for. */
+GPtrArray *conversion_choose_tables(const Histogram *histogram, const char *wanted, Room room,
+                                    GError **error);
+void conversion_tell_of_left_out(const Histogram *histogram, GPtrArray *tables, Teller *tell);
+
 typedef void FormatWriter(const Conversion *conversion);
 
 FormatWriter folded_write, flame_svg_write, pprof_write;
