@@ -259,7 +259,6 @@ program_sources = files(
   'analysis/sched_latency.c',
   'analysis/sched_summary.c',
   'analysis/schedule.c',
-  'analysis/schedule_read.c',
   'analysis/sharing.c',
   'analysis/source_file.c',
   'analysis/stack_tree.c',

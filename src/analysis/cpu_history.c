@@ -24,8 +24,7 @@ const Visitor *cpu_history_init(CpuHistory *history, const Session *session, con
         return NULL;
     history->stays = ARRAY_OF(Stay);
     schedule_init(&history->schedule, session);
-    history->reading = (ScheduleReading){&history->schedule, filter, listen, history};
-    history->visitor = schedule_visitor(&history->reading);
+    history->visitor = schedule_visitor(&history->schedule, filter, listen, history);
     return &history->visitor;
 }
 
@@ -41,10 +40,10 @@ const GArray *cpu_history_finish(CpuHistory *history)
     FOR_EACH(SchedCpu, cpu, history->schedule.cpus) {
         const Task *task = cpu->current;
         if (task && schedule_follows(&history->schedule, task) &&
-            filter_admits(history->reading.filter, &(Sample){.pid = task->pid,
-                                                             .tid = task->tid,
-                                                             .cpu = task->cpu,
-                                                             .time = history->last}) &&
+            filter_admits(history->schedule.filter, &(Sample){.pid = task->pid,
+                                                              .tid = task->tid,
+                                                              .cpu = task->cpu,
+                                                              .time = history->last}) &&
             cpu == &g_array_index(history->schedule.cpus, SchedCpu, task->cpu))
             add_stay(history, task, (TaskState){0});
     }

@@ -17,7 +17,6 @@ typedef struct {
 /* It points into itself, and so must stay where it is. */
 typedef struct {
     Schedule schedule;
-    ScheduleReading reading;
     Visitor visitor;
     GArray *stays; /* in order of their starts, once finished */
     u64 last;

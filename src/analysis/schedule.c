@@ -77,6 +77,12 @@ static void learn_of_current(Schedule *schedule, Task *task, const Sample *sampl
                     bytes_of_string(model_raw_comm(schedule->session->model, comm)));
 }
 
+static void tell(const Schedule *schedule, const SchedEvent *event)
+{
+    if (filter_admits(schedule->filter, &event->worker->sample))
+        schedule->listener(schedule->context, event);
+}
+
 static void arrive(Schedule *schedule, Task *task, SchedEvent event)
 {
     SchedCpu *cpu = &g_array_index(schedule->cpus, SchedCpu, event.cpu);
@@ -99,7 +105,7 @@ static void arrive(Schedule *schedule, Task *task, SchedEvent event)
     cpu->current = task;
     event.kind = SCHED_ARRIVAL;
     event.task = task;
-    schedule->listener(schedule->context, &event);
+    tell(schedule, &event);
 }
 
 static void leave(Schedule *schedule, Task *task, const SchedEvent *event)
@@ -109,7 +115,7 @@ static void leave(Schedule *schedule, Task *task, const SchedEvent *event)
         task->turn = (Turn){0};
     schedule->switches++;
     schedule->gaps += current && !task->turn.start;
-    schedule->listener(schedule->context, event);
+    tell(schedule, event);
     const bool is_ready = state_is_runnable(event->state) && !task_is_idle(task);
     task->turn = (Turn){event->time, event->state, .ready_at = is_ready ? event->time : 0};
     task->cpu = (i32)event->cpu;
@@ -134,16 +140,17 @@ static bool has_cpu(Schedule *schedule, const Sample *sample)
     return true;
 }
 
-void schedule_add(Schedule *schedule, u32 index, const Sample *sample, const char *comm,
-                  Worker *worker)
+static void add_sample(Schedule *schedule, Worker *worker)
 {
-    const SchedFormat *format = &g_array_index(schedule->formats, SchedFormat, index);
+    const Sample *sample = &worker->sample;
+    const SchedFormat *format =
+        &g_array_index(schedule->formats, SchedFormat, worker->delivery->event->index);
     const Bytes raw = sample->raw;
     if (!format->kind || !raw.size || !has_cpu(schedule, sample))
         return;
     Task *other = find_task(schedule, &format->other, sample, false);
     if (format->kind != SCHED_SWITCH)
-        learn_of_current(schedule, other, sample, comm);
+        learn_of_current(schedule, other, sample, worker->stacks.thread.comm);
     Task *task = find_task(schedule, &format->task, sample, format->kind == SCHED_FORK);
     SchedEvent event = {format->kind, sample->time, (u32)sample->cpu,
                         task,         other,        .worker = worker};
@@ -170,11 +177,13 @@ void schedule_add(Schedule *schedule, u32 index, const Sample *sample, const cha
     } else {
         task->parent = other->tid;
     }
-    schedule->listener(schedule->context, &event);
+    tell(schedule, &event);
 }
 
-void schedule_add_arrival(Schedule *schedule, const Sample *trailer, Worker *worker)
+/* From a PERF_RECORD_SWITCH, which tells of arrivals where only some threads are recorded. */
+static void add_arrival(Schedule *schedule, Worker *worker)
 {
+    const Sample *trailer = &worker->sample;
     schedule->is_partial = true;
     Task **known = intern_find(schedule->by_sampled_tid, &trailer->tid, sizeof trailer->tid);
     /* A new thread has had no sample of its own yet. */
@@ -182,4 +191,48 @@ void schedule_add_arrival(Schedule *schedule, const Sample *trailer, Worker *wor
     if (known && !(*known)->has_exited && !(*known)->turn.start && has_cpu(schedule, trailer))
         arrive(schedule, *known,
                (SchedEvent){.time = trailer->time, .cpu = (u32)trailer->cpu, .worker = worker});
+}
+
+static void prepare(void *context)
+{
+    Schedule *schedule = context;
+    g_array_unref(schedule->formats);
+    schedule->formats = sched_formats_new(schedule->session);
+}
+
+static void visit(void *schedule, Worker *worker)
+{
+    const Record *record = &worker->delivery->record;
+    if (record->type == PERF_RECORD_SAMPLE)
+        add_sample(schedule, worker);
+    else if (record->type == PERF_RECORD_SWITCH && !(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
+        add_arrival(schedule, worker);
+}
+
+Visitor schedule_visitor(Schedule *schedule, const Filter *filter, SchedListener *listener,
+                         void *context)
+{
+    schedule->filter = filter;
+    schedule->listener = listener;
+    schedule->context = context;
+    return (Visitor){schedule,
+                     visit,
+                     .wants_every_record = true,
+                     .wants_unsettled = true,
+                     .is_sequential = true,
+                     .prepare = prepare};
+}
+
+bool schedule_read(Schedule *schedule, Session *session, const Filter *filter,
+                   SchedListener *listener, void *context, GError **error)
+{
+    if (!sched_has_switches(session))
+        return fail(error,
+                    "%s has no sched:sched_switch events with times and CPUs (make one with "
+                    "'perch sched record')",
+                    reader_path(session->reader));
+    const Visitor visitor = schedule_visitor(schedule, filter, listener, context);
+    drive_ordered(session, &visitor);
+    schedule->context = NULL;
+    return true;
 }

@@ -60,6 +60,7 @@ typedef struct {
     bool has_runtimes;
     bool is_partial; /* only some threads were recorded */
 
+    const Filter *filter;
     SchedListener *listener;
     void *context;
     GArray *formats;
@@ -79,20 +80,8 @@ bool schedule_read(Schedule *schedule, Session *session, const Filter *filter,
                    SchedListener *listener, void *context, GError **error);
 
 /* The same, for a pass that does more. */
-typedef struct {
-    Schedule *schedule;
-    const Filter *filter;
-    SchedListener *listener;
-    void *context;
-} ScheduleReading;
-
-Visitor schedule_visitor(ScheduleReading *reading);
-
-/* Samples come in time order, once the listener is set. */
-void schedule_add(Schedule *schedule, u32 index, const Sample *sample, const char *comm,
-                  Worker *worker);
-/* From a PERF_RECORD_SWITCH, which tells of arrivals where only some threads are recorded. */
-void schedule_add_arrival(Schedule *schedule, const Sample *trailer, Worker *worker);
+Visitor schedule_visitor(Schedule *schedule, const Filter *filter, SchedListener *listener,
+                         void *context);
 
 /* Others are seen only in passing, as they wake a recorded thread or take its place. */
 static inline bool schedule_follows(const Schedule *schedule, const Task *task)
