@@ -1,7 +1,7 @@
 #include "analysis/count_rows.h"
 
 typedef struct {
-    const Portion *part;
+    const Part *part;
     u32 line;
 } Spot;
 
@@ -27,7 +27,7 @@ static void add_rows(GArray *rows, const Ledger *ledger, Spot spot, const GPtrAr
         line,
         cell,
         .value = cell_value(cell) * line->spec->scale,
-        .spread = cell->value.mean > 0 ? 100 * spread_error(&cell->value) / cell->value.mean : 0,
+        .spread = cell->value.mean > 0 ? 100 * average_error(&cell->value) / cell->value.mean : 0,
         .running_share = cell->running < cell->enabled ? 100 * cell->running / cell->enabled : 100,
         .running = (u64)MIN(cell->running / ledger->duration.count, 0x1p63),
     };
@@ -64,7 +64,7 @@ GArray *count_rows(const Ledger *ledger, const GPtrArray *metrics, bool hides_ze
 {
     g_autoptr(GPtrArray) parts = ledger_parts(ledger);
     g_autoptr(GArray) spots = ARRAY_OF(Spot);
-    FOR_EACH_POINTER(Portion, part, parts) {
+    FOR_EACH_POINTER(Part, part, parts) {
         for (Spot spot = {part, 0}; spot.line < ledger->lines->len; spot.line++) {
             const bool is_absent = !g_array_index(ledger->lines, Line, spot.line).is_supported;
             if ((is_absent || part->cells[spot.line].is_present) &&

@@ -4,7 +4,7 @@
 #include "analysis/figures.h"
 
 typedef struct {
-    const Portion *part;
+    const Part *part;
     const Line *line;
     const Cell *cell;
     double value;                 /* in the event's unit; NaN if it was not counted */

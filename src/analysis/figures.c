@@ -53,7 +53,7 @@ static bool are_comparable(const EventSpec *a, const EventSpec *b)
 }
 
 /* `whole` is NULL for a clock. One in the same group is preferred. */
-static double partner_value(const Ledger *ledger, const Portion *part, const EventSpec *spec,
+static double partner_value(const Ledger *ledger, const Part *part, const EventSpec *spec,
                             const Generic *whole)
 {
     double value = NAN;
@@ -78,7 +78,7 @@ static Figure rate_figure(double per_second)
 }
 
 /* It has no unit if the event is not one of those that have a ratio. */
-static Figure ratio_figure(const Ledger *ledger, const Portion *part, const EventSpec *spec,
+static Figure ratio_figure(const Ledger *ledger, const Part *part, const EventSpec *spec,
                            double value)
 {
     if (attr_is_clock(&spec->event.attr))
@@ -94,7 +94,7 @@ static Figure ratio_figure(const Ledger *ledger, const Portion *part, const Even
     return (Figure){is_percentage ? 100 * quotient : quotient, 2, is_percentage, ratio->unit};
 }
 
-bool figure_for_line(const Ledger *ledger, const Portion *part, u32 line, Figure *figure)
+bool figure_for_line(const Ledger *ledger, const Part *part, u32 line, Figure *figure)
 {
     const EventSpec *spec = g_array_index(ledger->lines, Line, line).spec;
     const double value = cell_value(&part->cells[line]);
@@ -106,7 +106,7 @@ bool figure_for_line(const Ledger *ledger, const Portion *part, u32 line, Figure
 
 typedef struct {
     const Ledger *ledger;
-    const Portion *part;
+    const Part *part;
     const ChosenMetric *metric;
 } Scene;
 
@@ -131,7 +131,7 @@ static double operand_value(const void *context, const char *event)
     return sum;
 }
 
-Figure figure_for_metric(const Ledger *ledger, const Portion *part, const ChosenMetric *metric)
+Figure figure_for_metric(const Ledger *ledger, const Part *part, const ChosenMetric *metric)
 {
     const VendorMetric *definition = metric->definition;
     const double value =
@@ -140,7 +140,7 @@ Figure figure_for_metric(const Ledger *ledger, const Portion *part, const Chosen
                     .name = definition->name, .subject = metric->cgroup ?: definition->pmu};
 }
 
-GArray *figures_of_part(const Ledger *ledger, const Portion *part, const GPtrArray *metrics)
+GArray *figures_of_part(const Ledger *ledger, const Part *part, const GPtrArray *metrics)
 {
     GArray *figures = ARRAY_OF(Figure);
     for (guint i = 0; metrics && i < metrics->len; i++) {

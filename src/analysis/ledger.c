@@ -14,16 +14,16 @@ typedef struct {
     bool takes_turns_by_core;
 } Sum;
 
-void spread_add(Spread *spread, double value)
+void average_add(Average *average, double value)
 {
-    const double before = value - spread->mean;
-    spread->mean += before / ++spread->count;
-    spread->squares += before * (value - spread->mean);
+    const double before = value - average->mean;
+    average->mean += before / ++average->count;
+    average->squares += before * (value - average->mean);
 }
 
-double spread_error(const Spread *spread)
+double average_error(const Average *average)
 {
-    return spread->count > 1 ? sqrt(spread->squares / (spread->count - 1) / spread->count) : 0;
+    return average->count > 1 ? sqrt(average->squares / (average->count - 1) / average->count) : 0;
 }
 
 double cell_value(const Cell *cell)
@@ -42,7 +42,7 @@ Ledger *ledger_new(const LedgerOptions *options, const CountSet *counts)
 {
     Ledger *ledger = g_new(Ledger, 1);
     *ledger = (Ledger){*options, ARRAY_OF(Line), g_new(u32, counts->specs->len),
-                       intern_table_new(sizeof(Portion)), ARRAY_OF(double)};
+                       intern_table_new(sizeof(Part)), ARRAY_OF(double)};
     g_autoptr(GHashTable) firsts = g_hash_table_new(NULL, NULL);
     FOR_EACH_POINTER(EventSpec, spec, counts->specs) {
         const EventSpec *first = g_hash_table_lookup(firsts, GUINT_TO_POINTER(spec->origin));
@@ -66,7 +66,7 @@ Ledger *ledger_new(const LedgerOptions *options, const CountSet *counts)
 void ledger_free(Ledger *ledger)
 {
     g_autoptr(GPtrArray) parts = ledger_parts(ledger);
-    FOR_EACH_POINTER(Portion, part, parts) {
+    FOR_EACH_POINTER(Part, part, parts) {
         g_free(part->label);
         g_free(part->cells);
     }
@@ -95,7 +95,7 @@ static char *label_of(Split split, const i32 key[3], const ThreadStatus *thread)
     return g_string_free(label, false);
 }
 
-static Portion *part_of(Ledger *ledger, const CountSet *counts, const Count *count)
+static Part *part_of(Ledger *ledger, const CountSet *counts, const Count *count)
 {
     const Split split = ledger->options.split;
     const GArray *places = ledger->options.places;
@@ -115,10 +115,10 @@ static Portion *part_of(Ledger *ledger, const CountSet *counts, const Count *cou
         [SPLIT_NODE] = {place.node},
         [SPLIT_THREAD] = {thread->tid},
     };
-    Portion *part = intern(ledger->parts, keys[split], sizeof keys[split]);
+    Part *part = intern(ledger->parts, keys[split], sizeof keys[split]);
     if (!part->label) {
-        *part = (Portion){.label = label_of(split, keys[split], thread),
-                          .cells = g_new0(Cell, ledger->lines->len)};
+        *part = (Part){.label = label_of(split, keys[split], thread),
+                       .cells = g_new0(Cell, ledger->lines->len)};
         memcpy(part->key, keys[split], sizeof part->key);
     }
     return part;
@@ -147,7 +147,7 @@ static void settle(const Ledger *ledger, Sum *sum)
     cell->running += sum->running;
     /* If it was never even due to run, there was nothing to count. */
     if (sum->running > 0 || sum->enabled == 0)
-        spread_add(&cell->value, ledger->options.scales ? sum->scaled : sum->raw);
+        average_add(&cell->value, ledger->options.scales ? sum->scaled : sum->raw);
 }
 
 void ledger_add(Ledger *ledger, const CountSet *counts, const CountSet *before)
@@ -180,12 +180,12 @@ void ledger_add(Ledger *ledger, const CountSet *counts, const CountSet *before)
     const double duration =
         (double)(counts->time_on - (before ? MIN(before->time_on, counts->time_on) : 0));
     g_array_append_val(ledger->durations, duration);
-    spread_add(&ledger->duration, duration);
+    average_add(&ledger->duration, duration);
 }
 
 static int compare_parts(const void *a, const void *b)
 {
-    const i32 *first = (*(Portion *const *)a)->key, *second = (*(Portion *const *)b)->key;
+    const i32 *first = (*(Part *const *)a)->key, *second = (*(Part *const *)b)->key;
     return COMPARE(first[0], second[0]) ?: COMPARE(first[1], second[1]) ?: COMPARE(first[2], second[2]);
 }
 

@@ -24,11 +24,11 @@ typedef struct {
 /* A quantity over several runs. */
 typedef struct {
     double count, mean, squares;
-} Spread;
+} Average;
 
-void spread_add(Spread *spread, double value);
+void average_add(Average *average, double value);
 /* The standard error of the mean. */
-double spread_error(const Spread *spread);
+double average_error(const Average *average);
 
 typedef struct {
     const EventSpec *spec; /* the first */
@@ -38,7 +38,7 @@ typedef struct {
 } Line;
 
 typedef struct {
-    Spread value;            /* before the event's own scale */
+    Average value;           /* before the event's own scale */
     double enabled, running; /* of all the runs */
     unsigned cpu_count;
     bool is_present;
@@ -48,7 +48,7 @@ typedef struct {
     i32 key[3];
     char *label;
     Cell *cells; /* for each line */
-} Portion;
+} Part;
 
 typedef struct {
     LedgerOptions options;
@@ -56,7 +56,7 @@ typedef struct {
     u32 *line_of_event;
     InternTable *parts;
     GArray *durations; /* double: the nanoseconds of each run */
-    Spread duration;
+    Average duration;
 } Ledger;
 
 /* The counts give the lines their names, so the events must have been opened. */

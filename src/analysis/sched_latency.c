@@ -1,6 +1,9 @@
 #include "analysis/sched_latency.h"
 
-const char *const latency_key_names[LATENCY_KEYS + 1] = {"avg", "max", "switch", "runtime", "pid"};
+const char *const latency_key_names[LATENCY_KEYS + 1] = {
+    [LATENCY_AVERAGE] = "avg",     [LATENCY_MOST] = "max", [LATENCY_SWITCHES] = "switch",
+    [LATENCY_RUNTIME] = "runtime", [LATENCY_TID] = "pid",
+};
 
 static void row_clear(void *row)
 {

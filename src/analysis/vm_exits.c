@@ -2,14 +2,24 @@
 
 #include "engine/trace_pass.h"
 
-const char *const exit_grouping_names[] = {"vmexit", "mmio", "ioport", NULL};
-const char *const exit_key_names[] = {
-    "sample|percent_sample", "time|mean_t", "percent_time", "max_t", "min_t", NULL};
+const char *const exit_grouping_names[] = {
+    [EXITS_BY_REASON] = "vmexit", [EXITS_BY_ADDRESS] = "mmio", [EXITS_BY_PORT] = "ioport", NULL};
+const char *const exit_key_names[EXIT_KEYS + 1] = {
+    [EXIT_COUNT] = "sample|percent_sample",
+    [EXIT_MEAN] = "time|mean_t",
+    [EXIT_TOTAL] = "percent_time",
+    [EXIT_MOST] = "max_t",
+    [EXIT_LEAST] = "min_t",
+};
 
 enum { GUEST_LEAVES, GUEST_GOES_ON, MEMORY_IS_USED, PORT_IS_USED };
 enum { VCPU, WHAT, HOW };
 enum { MMIO_READ = 1, MMIO_WRITE = 2 };
 
+/* By grouping, the kind of hit that makes a row. */
+static const int counted[] = {GUEST_LEAVES, MEMORY_IS_USED, PORT_IS_USED};
+
+/* In the order of their kinds. */
 static const TraceWish wishes[] = {
     {"kvm:kvm_exit", GUEST_LEAVES, {"vcpu_id", "exit_reason|esr_ec|trap", "isa|ret"}},
     {"kvm:kvm_entry", GUEST_GOES_ON, {"vcpu_id"}},
@@ -62,7 +72,6 @@ static ExitRow *count(const VmExits *exits, const Vcpu *vcpu, const TraceHit *hi
 /* A write is told of before it is handled, and a read after. */
 static void visit(void *context, const TraceHit *hit)
 {
-    static const int counted[] = {GUEST_LEAVES, MEMORY_IS_USED, PORT_IS_USED};
     const VmExits *exits = context;
     const u64 time = hit->sample->time;
     Vcpu *vcpu = intern(exits->vcpus, &hit->task, sizeof hit->task);
@@ -117,7 +126,7 @@ bool vm_exits_read(VmExits *exits, Session *session, const Filter *filter,
 {
     *exits = (VmExits){session, options, intern_table_new(sizeof(ExitRow)),
                        intern_table_new(sizeof(Vcpu))};
-    const char *needed = wishes[options->grouping ? options->grouping + 1 : 0].tracepoint;
+    const char *needed = wishes[counted[options->grouping]].tracepoint;
     if (!session_has_tracepoint(session, needed))
         return fail(error, "%s has no %s events (make one with 'perch kvm stat record')",
                     reader_path(session->reader), needed);

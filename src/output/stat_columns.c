@@ -38,7 +38,7 @@ static void add_cell(const StatBlock *block, const char *text, int width, GStrin
 }
 
 /* With no part, it is the heading. */
-static void write_line(const StatBlock *block, const Portion *part, const GArray *figures,
+static void write_line(const StatBlock *block, const Part *part, const GArray *figures,
                        GString *out)
 {
     g_autoptr(GPtrArray) titles = titles_of(figures);
@@ -61,7 +61,7 @@ static void write_line(const StatBlock *block, const Portion *part, const GArray
     text_char(out, '\n');
 }
 
-static void write_object(const StatBlock *block, const Portion *part, const GArray *figures,
+static void write_object(const StatBlock *block, const Part *part, const GArray *figures,
                          GString *out)
 {
     g_autoptr(GPtrArray) titles = titles_of(figures);
@@ -74,7 +74,7 @@ static void write_object(const StatBlock *block, const Portion *part, const GArr
 void stat_columns_write(const StatBlock *block, bool with_heading, GString *out)
 {
     g_autoptr(GPtrArray) parts = ledger_parts(block->ledger);
-    FOR_EACH_POINTER(Portion, part, parts) {
+    FOR_EACH_POINTER(Part, part, parts) {
         g_autoptr(GArray) figures = figures_of_part(block->ledger, part, block->metrics);
         if (with_heading && !block->style->is_json && part == parts->pdata[0])
             write_line(block, NULL, figures, out);

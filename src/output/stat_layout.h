@@ -51,7 +51,7 @@ void stat_json_write(const StatBlock *block, GString *out);
 
 /* Their pieces. */
 void stat_csv_add_text(GString *out, const char *text, const char *separator);
-void stat_json_open(const StatBlock *block, const Portion *part, GString *out);
+void stat_json_open(const StatBlock *block, const Part *part, GString *out);
 void stat_json_add_number(GString *out, const char *key, double number, int decimals);
 
 /* Only the figures, in any of the three. */

@@ -127,7 +127,7 @@ static void add_count(const StatBlock *block, const CountRow *row, GString *out)
     stat_json_add_number(out, "pcnt-running", row->running_share, 2);
 }
 
-void stat_json_open(const StatBlock *block, const Portion *part, GString *out)
+void stat_json_open(const StatBlock *block, const Part *part, GString *out)
 {
     const Split split = block->ledger->options.split;
     text_char(out, '{');

@@ -140,14 +140,14 @@ static void write_table(const Ledger *ledger, GString *out)
 
 static void write_times(const StatBlock *block, const CountSet *last, GString *out)
 {
-    const Spread *duration = &block->ledger->duration;
+    const Average *duration = &block->ledger->duration;
     if (block->style->shows_table)
         write_table(block->ledger, out);
     g_string_append_printf(out, "%18.9f ", duration->mean / NS_PER_SECOND);
     if (block->has_spread) {
         g_string_append_printf(out, "+- %.9f seconds time elapsed  ( +-%6.2f%% )\n",
-                               spread_error(duration) / NS_PER_SECOND,
-                               duration->mean > 0 ? 100 * spread_error(duration) / duration->mean
+                               average_error(duration) / NS_PER_SECOND,
+                               duration->mean > 0 ? 100 * average_error(duration) / duration->mean
                                                   : 0);
         return;
     }
