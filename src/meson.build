@@ -344,6 +344,7 @@ program_sources = files(
   'tui/sharing_view.c',
   'tui/table_view.c',
   'tui/ticker.c',
+  'tui/view.c',
   'cmd/annotate.c',
   'cmd/annotation_options.c',
   'cmd/archive.c',

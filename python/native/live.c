@@ -6,12 +6,6 @@
 #define COUNTERS "perch.counters"
 #define STREAM "perch.stream"
 
-static void *handle_in(PyObject *arguments, const char *kind)
-{
-    PyObject *capsule = PyTuple_GetItem(arguments, 0);
-    return capsule ? PyCapsule_GetPointer(capsule, kind) : NULL;
-}
-
 static void destroy_counters(PyObject *capsule)
 {
     perch_counters_close(PyCapsule_GetPointer(capsule, COUNTERS));

@@ -9,6 +9,12 @@ PyObject *raise_error(PyObject *module, char *message)
     return NULL;
 }
 
+void *handle_in(PyObject *arguments, const char *kind)
+{
+    PyObject *capsule = PyTuple_GetItem(arguments, 0);
+    return capsule ? PyCapsule_GetPointer(capsule, kind) : NULL;
+}
+
 static PyObject *value_of(const perch_field *field)
 {
     switch (field->kind) {

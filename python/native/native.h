@@ -20,6 +20,9 @@ Function native_stream_open, native_stream_next, native_stream_descriptor, nativ
 /* Raises perch.Error, and frees the message. It is NULL. */
 PyObject *raise_error(PyObject *module, char *message);
 
+/* What is in the capsule that is the first argument; NULL, with an exception, on failure. */
+void *handle_in(PyObject *arguments, const char *kind);
+
 /* A dict, by name. */
 PyObject *fields_of(const perch_record *record);
 

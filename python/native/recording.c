@@ -89,16 +89,9 @@ const perch_record *reading_next(const Reading *reading)
     return sample;
 }
 
-static const Reading *reading_in(PyObject *arguments)
-{
-    PyObject *capsule;
-    return PyArg_ParseTuple(arguments, "O", &capsule) ? PyCapsule_GetPointer(capsule, RECORDING)
-                                                      : NULL;
-}
-
 PyObject *native_recording_next(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    const Reading *reading = reading_in(arguments);
+    const Reading *reading = handle_in(arguments, RECORDING);
     if (!reading)
         return NULL;
     const perch_record *sample = reading_next(reading);
@@ -117,7 +110,7 @@ PyObject *native_recording_next(PyObject *Py_UNUSED(module), PyObject *arguments
 
 PyObject *native_recording_outcome(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    const Reading *reading = reading_in(arguments);
+    const Reading *reading = handle_in(arguments, RECORDING);
     return reading ? Py_BuildValue("Kz", perch_recording_lost(reading->recording),
                                    perch_recording_damage(reading->recording))
                    : NULL;

@@ -1,6 +1,5 @@
 #include "analysis/allocations.h"
 
-#include "base/text.h"
 #include "engine/trace_pass.h"
 #include "system/cpu_list.h"
 

@@ -1,7 +1,5 @@
 #include "analysis/annotation.h"
 
-#include "base/text.h"
-
 /* A jump within the function names it again, unless that would fill the line. */
 enum { LONGEST_REPEATED_NAME = 32 };
 

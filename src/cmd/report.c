@@ -8,7 +8,6 @@
 #include "cmd/interface.h"
 #include "cmd/table_options.h"
 #include "engine/driver.h"
-#include "field/time_ranges.h"
 #include "output/access_dump.h"
 #include "output/record_text.h"
 #include "output/report_json.h"

@@ -1,11 +1,12 @@
 #include "output/chrome_cpus.h"
 
 #include "analysis/cpu_history.h"
+#include "output/chrome_event.h"
 #include "output/json_text.h"
 #include "output/task_text.h"
 
 /* The rows are threads of a process that cannot exist, as its id is past the kernel's highest. */
-enum { CPUS_PID = 1 << 23, US_DECIMALS = 3 };
+enum { CPUS_PID = 1 << 23 };
 
 typedef struct {
     GString *out;
@@ -15,13 +16,7 @@ typedef struct {
 
 static void begin_event(GString *out, char phase, u32 cpu, u64 time)
 {
-    text_add(out, out->len && out->str[out->len - 1] == '[' ? "\n{\"ph\":\"" : ",\n{\"ph\":\"");
-    text_char(out, phase);
-    text_add(out, "\",\"pid\":");
-    text_unsigned(out, CPUS_PID, 0);
-    text_add(out, ",\"tid\":");
-    text_unsigned(out, CPUS_PID + cpu, 0);
-    text_add(out, ",\"ts\":");
+    chrome_event_begin(out, phase, CPUS_PID, CPUS_PID + cpu);
     json_text_time(out, time, US_DECIMALS);
 }
 

@@ -6,9 +6,10 @@
 #include "analysis/timeline.h"
 #include "field/place_text.h"
 #include "output/chrome_cpus.h"
+#include "output/chrome_event.h"
 #include "output/json_text.h"
 
-enum { US_DECIMALS = 3, MICROSECOND = 1000, MEGABYTE = 1000 * 1000 };
+enum { MICROSECOND = 1000, MEGABYTE = 1000 * 1000 };
 /* In bytes. Chrome's viewer holds a whole trace in one string. */
 enum { VIEWER_LIMIT = 256 * MEGABYTE, INNER_SLICE_BUDGET = 200 * MEGABYTE, SLICE_OVERHEAD = 70 };
 
@@ -139,15 +140,8 @@ static void choose_shortest(Tracer *tracer, const Table *table, const GPtrArray 
 /* Returns where it starts, for end_event. The time is to follow. */
 static size_t begin_event(Tracer *tracer, char phase, const Lane *lane)
 {
-    GString *out = tracer->out;
-    const size_t start = out->len;
-    text_add(out, tracer->size ? ",\n{\"ph\":\"" : "\n{\"ph\":\"");
-    text_char(out, phase);
-    text_add(out, "\",\"pid\":");
-    text_signed(out, lane->pid, 0);
-    text_add(out, ",\"tid\":");
-    text_signed(out, lane->tid, 0);
-    text_add(out, ",\"ts\":");
+    const size_t start = tracer->out->len;
+    chrome_event_begin(tracer->out, phase, lane->pid, lane->tid);
     return start;
 }
 

@@ -1,6 +1,5 @@
 #include "output/formats.h"
 
-#include "base/text.h"
 #include "field/place_text.h"
 #include "output/compression.h"
 

@@ -21,7 +21,8 @@ const char *sharing_access_name(const Traffic *traffic)
                               : "write";
 }
 
-GPtrArray *sharing_data_names(const SharedLine *line)
+/* Each once. Free only the array. */
+static GPtrArray *data_names(const SharedLine *line)
 {
     GPtrArray *names = g_ptr_array_new();
     FOR_EACH(Side, side, line->sides) {
@@ -34,7 +35,7 @@ GPtrArray *sharing_data_names(const SharedLine *line)
 
 static void write_data_names(const SharedLine *line, GString *out)
 {
-    g_autoptr(GPtrArray) names = sharing_data_names(line);
+    g_autoptr(GPtrArray) names = data_names(line);
     for (guint i = 0; i < MIN(names->len, MOST_NAMES); i++)
         g_string_append_printf(out, i ? ", %s" : "%s", (const char *)names->pdata[i]);
     if (names->len > MOST_NAMES)

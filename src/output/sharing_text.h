@@ -19,7 +19,5 @@ GPtrArray *sharing_side_rows(const Sharing *sharing, const SharedLine *line,
 void sharing_write_summary(const Sharing *sharing, GString *out);
 void sharing_write_verdict(const Sharing *sharing, const SharedLine *line, GString *out);
 
-/* The names of what is in a line, each once. Free only the array. */
-GPtrArray *sharing_data_names(const SharedLine *line);
 /* "read", "write", "read, write" or "locked". */
 const char *sharing_access_name(const Traffic *traffic);

@@ -1,5 +1,6 @@
 #include "output/vm_exit_text.h"
 
+#include "analysis/histogram.h"
 #include "output/json_text.h"
 
 enum { NAME_WIDTH = 20 };
@@ -7,11 +8,6 @@ enum { NAME_WIDTH = 20 };
 static double microseconds(u64 ns)
 {
     return (double)ns / 1000;
-}
-
-static double share(u64 part, u64 whole)
-{
-    return whole ? 100 * (double)part / (double)whole : 0;
 }
 
 void vm_exit_text_write(const VmExits *exits, const char *pids, GString *out)
@@ -37,7 +33,7 @@ void vm_exit_text_write(const VmExits *exits, const char *pids, GString *out)
     FOR_EACH_POINTER(ExitRow, row, rows)
         g_string_append_printf(
             out, "%*s %10" PRIu64 " %8.2f%% %8.2f%% %9.2fus %9.2fus %9.2fus ( +-%7.2f%% )\n", width,
-            row->name, row->count, share(row->count, count), share(row->time.total, time),
+            row->name, row->count, percent_of(row->count, count), percent_of(row->time.total, time),
             microseconds(row->time.least), microseconds(row->time.most),
             microseconds(spread_mean(&row->time)), spread_error(&row->time));
     g_string_append_printf(out,

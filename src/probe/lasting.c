@@ -19,7 +19,7 @@ bool lasting_probes_add(int tracefs, ProbePlan *plan, GError **error)
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    const bool is_added = probe_plan_carry_out(plan, 0, add, &tracefs, error);
+    const bool is_added = probe_plan_carry_out(plan, add, &tracefs, error);
     for (guint i = 0; !is_added && i < plan->definitions->len; i++) {
         const ProbeDefinition *definition = plan->definitions->pdata[i];
         probe_registry_remove(tracefs, definition->group, definition->event);

@@ -1,6 +1,5 @@
 #include "probe/passing.h"
 
-#include "probe/matching.h"
 #include "probe/plan.h"
 
 /* As many as a wildcard can give before removing them takes minutes. */
@@ -53,7 +52,7 @@ static bool add_in(const char *file, Adding *adding, const char *spec, Teller *t
                     temporary_probes_added(adding->probes));
     g_autoptr(ProbeSubject) subject = probe_subject_open(&(SubjectOptions){file}, error);
     return subject && probe_plan_add(&plan, subject, spec, error) &&
-           probe_plan_carry_out(&plan, 0, add, adding, error);
+           probe_plan_carry_out(&plan, add, adding, error);
 }
 
 char *probe_in_passing(TemporaryProbes *probes, const char *spec, const char *program, Teller *tell,

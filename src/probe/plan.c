@@ -195,12 +195,11 @@ bool probe_plan_add(ProbePlan *plan, const ProbeSubject *subject, const char *sp
                          subject->name);
 }
 
-bool probe_plan_carry_out(ProbePlan *plan, guint first, ProbeAdder *add, void *context,
-                          GError **error)
+bool probe_plan_carry_out(ProbePlan *plan, ProbeAdder *add, void *context, GError **error)
 {
     g_autoptr(GError) refusal = NULL;
     guint refused = 0;
-    for (guint next = first; next < plan->definitions->len;) {
+    for (guint next = 0; next < plan->definitions->len;) {
         const bool is_dispensable =
             g_hash_table_remove(plan->dispensable, plan->definitions->pdata[next]);
         if (add(context, plan->definitions->pdata[next],
@@ -216,7 +215,7 @@ bool probe_plan_carry_out(ProbePlan *plan, guint first, ProbeAdder *add, void *c
             return false;
         }
     }
-    if (refused && plan->definitions->len == first)
+    if (refused && !plan->definitions->len)
         return fail(error, "%s", refusal->message);
     if (refused)
         plan->options.tell("warning: left out %u place%s; for one, %s", refused, plural(refused),

@@ -28,10 +28,10 @@ void probe_plan_clear(ProbePlan *plan);
 
 bool probe_plan_add(ProbePlan *plan, const ProbeSubject *subject, const char *spec, GError **error);
 
-/* Has `add` put each definition from `first` on in place. One that may be refused, and is, is
- * dropped. On failure, only those that were added remain. */
 typedef bool ProbeAdder(void *context, const ProbeDefinition *definition, GError **error);
-bool probe_plan_carry_out(ProbePlan *plan, guint first, ProbeAdder *add, void *context,
-                          GError **error);
+
+/* Has `add` put each definition in place. One that may be refused, and is, is dropped. On failure,
+ * only those that were added remain. */
+bool probe_plan_carry_out(ProbePlan *plan, ProbeAdder *add, void *context, GError **error);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProbePlan, probe_plan_clear)

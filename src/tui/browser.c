@@ -4,8 +4,7 @@
 #include "kernel/clock.h"
 #include "output/pace_text.h"
 #include "output/report_heading.h"
-#include "output/short_name.h"
-#include "tui/actions.h"
+#include "output/warnings.h"
 #include "tui/keys.h"
 
 /* The first picture of a live profile is not waited for. */
@@ -39,6 +38,14 @@ void browser_pop(Browser *browser)
         g_ptr_array_remove_index(browser->views, browser->views->len - 1);
     else
         browser->is_over = true;
+}
+
+GPtrArray *browser_warnings(const Browser *browser)
+{
+    const Table *table = lens_table(&browser->lens);
+    GPtrArray *warnings = table ? table_notes(table) : POINTERS_FREED_BY(g_free);
+    g_ptr_array_extend_and_steal(warnings, warnings_list(browser_session(browser), false));
+    return warnings;
 }
 
 void browser_renew_views(Browser *browser)

@@ -2,7 +2,6 @@
 #include "output/code_text.h"
 #include "output/jump_arrows.h"
 #include "output/short_name.h"
-#include "tui/actions.h"
 #include "tui/dialogs.h"
 #include "tui/scroller.h"
 
@@ -147,9 +146,7 @@ static void draw(View *base, Browser *browser, Area area)
     line_paint(&line, STYLE_STRONG);
     text_add(line.text, rest);
     screen_draw(browser->screen, area, 0, &line, STYLE_PLAIN, 0);
-    scroller_draw(&view->scroller, browser->screen,
-                  (Area){area.x, area.y + 1, area.width, MAX(area.height - 1, 0)}, write_line,
-                  view);
+    scroller_draw(&view->scroller, browser->screen, area_below(area, 1), write_line, view);
 }
 
 /* Where the instruction is from, and through which inlined calls. */

@@ -1,7 +1,5 @@
 #include "tui/outline.h"
 
-#include "base/text.h"
-
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 

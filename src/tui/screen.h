@@ -31,6 +31,12 @@ typedef struct {
     int x, y, width, height;
 } Area;
 
+/* What is left under its first rows. */
+static inline Area area_below(Area area, int rows)
+{
+    return (Area){area.x, area.y + rows, area.width, MAX(area.height - rows, 0)};
+}
+
 /* Whether standard output is a terminal that can be drawn on, and has a keyboard. */
 bool screen_is_usable(GError **error);
 Screen *screen_open(GError **error);

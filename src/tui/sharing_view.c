@@ -46,10 +46,7 @@ static void draw(View *base, Browser *browser, Area area)
     screen_draw(browser->screen, area, 0, &line, STYLE_PLAIN, 0);
     line_add(line_restart(&line), view->rows->len ? view->rows->pdata[0] : "", STYLE_STRONG);
     screen_draw(browser->screen, area, 1, &line, STYLE_PLAIN, view->scroller.left);
-    scroller_draw(
-        &view->scroller, browser->screen,
-        (Area){area.x, area.y + LINES_ABOVE, area.width, MAX(area.height - LINES_ABOVE, 0)},
-        write_row, view);
+    scroller_draw(&view->scroller, browser->screen, area_below(area, LINES_ABOVE), write_row, view);
 }
 
 static Pointed pointed(const View *base, G_GNUC_UNUSED const Browser *browser)

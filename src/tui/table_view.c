@@ -156,7 +156,7 @@ static void draw(View *base, Browser *browser, Area area)
     if (!view->hides_headings && view->outline.table) {
         write_headings(view, &line);
         screen_draw(browser->screen, area, 0, &line, STYLE_PLAIN, view->scroller.left);
-        area = (Area){area.x, area.y + 1, area.width, MAX(area.height - 1, 0)};
+        area = area_below(area, 1);
     }
     scroller_draw(&view->scroller, browser->screen, area, write_line, view);
 }

@@ -94,6 +94,17 @@ Area browser_draw(Browser *browser);
 /* For a dialog, behind which a live profile stands still. */
 Key browser_wait_for_key(Browser *browser);
 
+/* Those of the recording and of the table in sight, as paragraphs. */
+GPtrArray *browser_warnings(const Browser *browser);
+
+/* Writes a file in the current folder. Between `stem` and `suffix` goes the first free number. */
+void browser_save(Browser *browser, const char *stem, const char *suffix, const GString *text);
+
+/* Appends a function's name and its binary's, so that `out` is at most that wide. */
+void describe_function(const Place *place, int width, GString *out);
+/* Stacks are of a group's first event, and this says so. */
+void describe_lead_event(const Browser *browser, GString *out);
+
 static inline const Session *browser_session(const Browser *browser)
 {
     return browser->lens.profile->session;
