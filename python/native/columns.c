@@ -72,8 +72,7 @@ static bool resize(Table *table, size_t room)
     return true;
 }
 
-/* Equal names at different addresses get one code. NULL on failure; else the reference is borrowed.
- */
+/* Equal names at different addresses get one code. The reference is borrowed; NULL on failure. */
 static PyObject *new_code(Column *column, PyObject *key, PyObject *label)
 {
     OWNED *next = label ? PyLong_FromSsize_t(PyDict_Size(column->codes_by_label)) : NULL;

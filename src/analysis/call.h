@@ -9,8 +9,8 @@ typedef struct {
     const Syscall *syscall; /* NULL: there is none */
     u64 start, end;         /* 0 where it was not seen */
     u64 arguments[MOST_ARGUMENTS];
-    char *
-        texts[MOST_ARGUMENTS]; /* untrusted GRefStrings, or NULL: strings, and descriptors' files */
+    /* Strings, and descriptors' files: untrusted GRefStrings, or NULL. */
+    char *texts[MOST_ARGUMENTS];
     i64 result;
     i32 cpu;
 } Call;

@@ -1,5 +1,4 @@
-/* A flame graph: a table's stacks as a tree, with sums, and with siblings in order of their names.
- */
+/* A flame graph: a table's stacks as a tree, with sums, and siblings in order of their names. */
 #pragma once
 
 #include "analysis/histogram.h"

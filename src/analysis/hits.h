@@ -3,9 +3,7 @@
 
 #include "engine/session.h"
 
-/* Reads the whole recording, and asks each place's name in as much detail as the catalog is set
- * for.
- */
+/* Reads the whole recording, and names each place in the catalog's present detail. */
 GPtrArray *hits_binaries(Session *session);
 
 /* Reads it in the same way, and returns the KeptFiles that a report in full detail draws on. */

@@ -186,7 +186,9 @@ void ledger_add(Ledger *ledger, const CountSet *counts, const CountSet *before)
 static int compare_parts(const void *a, const void *b)
 {
     const i32 *first = (*(Part *const *)a)->key, *second = (*(Part *const *)b)->key;
-    return COMPARE(first[0], second[0]) ?: COMPARE(first[1], second[1]) ?: COMPARE(first[2], second[2]);
+    int order = COMPARE(first[0], second[0]);
+    order = order ?: COMPARE(first[1], second[1]);
+    return order ?: COMPARE(first[2], second[2]);
 }
 
 GPtrArray *ledger_parts(const Ledger *ledger)

@@ -4,9 +4,8 @@
 
 const char lock_functions[] =
     "*queued_*_lock_slowpath _raw_* do_raw_* mutex_lock* __mutex_lock* *ww_mutex_lock* "
-    "rwsem_down_* "
-    "down down_read* down_write* down_interruptible down_killable down_timeout *__down* "
-    "*rt_mutex_*lock* rtlock_slowlock* rt_spin_lock* rt_read_lock rt_write_lock *rwbase_* "
+    "rwsem_down_* down down_read* down_write* down_interruptible down_killable down_timeout "
+    "*__down* *rt_mutex_*lock* rtlock_slowlock* rt_spin_lock* rt_read_lock rt_write_lock *rwbase_* "
     "*percpu_down_* percpu_rwsem_wait lock_contended lock_acquire*";
 
 enum { SPIN = 1, READ = 2, WRITE = 4, REAL_TIME = 8, PER_CPU = 16, MUTEX = 32 };

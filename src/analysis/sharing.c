@@ -161,7 +161,9 @@ static bool is_new(InternTable *seen, const void *owner, i32 number)
 static int compare_sides(const void *left, const void *right)
 {
     const Side *a = left, *b = right;
-    return COMPARE(a->offset, b->offset) ?: COMPARE(b->traffic.weight, a->traffic.weight) ?: COMPARE(b->traffic.samples, a->traffic.samples);
+    int order = COMPARE(a->offset, b->offset);
+    order = order ?: COMPARE(b->traffic.weight, a->traffic.weight);
+    return order ?: COMPARE(b->traffic.samples, a->traffic.samples);
 }
 
 static void find_sides(const Sharing *sharing, SharedLine *line, const GArray *touches)
@@ -222,7 +224,9 @@ static void add_line(Sharing *sharing, const Candidate *candidate)
 static int compare_lines(const void *left, const void *right)
 {
     const SharedLine *a = left, *b = right;
-    return COMPARE(b->traffic.weight, a->traffic.weight) ?: COMPARE(b->traffic.samples, a->traffic.samples) ?: COMPARE(a->address, b->address);
+    int order = COMPARE(b->traffic.weight, a->traffic.weight);
+    order = order ?: COMPARE(b->traffic.samples, a->traffic.samples);
+    return order ?: COMPARE(a->address, b->address);
 }
 
 bool sharing_is_estimated(const Header *header)

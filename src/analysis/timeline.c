@@ -12,7 +12,9 @@ static void lane_free(Lane *lane)
 static int compare_lanes(const void *left, const void *right)
 {
     const Lane *a = *(Lane *const *)left, *b = *(Lane *const *)right;
-    return COMPARE(a->pid, b->pid) ?: COMPARE(a->tid != a->pid, b->tid != b->pid) ?: COMPARE(a->tid, b->tid);
+    int order = COMPARE(a->pid, b->pid);
+    order = order ?: COMPARE(a->tid != a->pid, b->tid != b->pid);
+    return order ?: COMPARE(a->tid, b->tid);
 }
 
 static int compare_hits(const void *left, const void *right)

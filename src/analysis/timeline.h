@@ -5,10 +5,9 @@
 
 typedef struct Lane {
     i32 pid, tid;
-    char *name;   /* the last that it had */
-    GArray *hits; /* at least one */
-    const struct Lane
-        *process; /* the first of its process, which is the main thread if that is there */
+    char *name;                 /* the last that it had */
+    GArray *hits;               /* at least one */
+    const struct Lane *process; /* its main thread if that is there, or else the first */
 } Lane;
 
 /* What the profile must have been collected with. */

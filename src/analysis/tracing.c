@@ -137,8 +137,7 @@ static void leave(const Tracing *tracing, const Plan *plan, Tracee *tracee, Work
 {
     const Sample *sample = &worker->sample;
     Call *call = &tracee->call;
-    /* After a signal handler, or a call that seccomp refused, the kernel has forgotten the number.
-     */
+    /* After a signal handler, or a call that seccomp refused, the kernel has lost the number. */
     const bool is_nameless = (i32)trace_field_number(&plan->number, sample->raw) == -1;
     const Syscall *syscall = syscall_of(tracing, plan, tracee, sample->raw);
     if (call->syscall && call->syscall != syscall && !is_nameless && !call->syscall->executes)

@@ -69,8 +69,7 @@ void perch_counters_stop(perch_counters *counters)
         counters_stop(&counters->open);
 }
 
-/* On a hybrid processor, a name is an event on each kind of core, and their running times add up.
- */
+/* On a hybrid processor, a name is an event on each kind of core, whose running times add up. */
 const perch_count *perch_counters_read(perch_counters *counters, size_t index)
 {
     if (index >= counters->named->len)

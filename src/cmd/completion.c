@@ -74,8 +74,7 @@ static void offer_values(Offer to, const Command *command, const Option *option)
         offer_each(&to, g_strdup("live, fp, dwarf, lbr"));
 }
 
-/* The option whose value comes after this word, or after its equals sign. In -ge, it is the last.
- */
+/* The option whose value follows this word, or its equals sign. In -ge, it is the last. */
 static const Option *option_before_value(const GArray *options, const char *word)
 {
     const size_t size = strcspn(word, "=");

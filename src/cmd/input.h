@@ -18,8 +18,7 @@ typedef struct {
         .session.naming.demangle = true, .inlines = true, .fetches = true \
     }
 
-/* With -D or --stats, every record is taken as it is. Options that choose or arrange are refused.
- */
+/* -D and --stats take every record as it is, so options that choose or arrange are refused. */
 #define RAW_VIEW_OPTIONS                                                               \
     "input force header show-info stdio quiet inline demangle symfs kallsyms vmlinux " \
     "ignore-vmlinux"

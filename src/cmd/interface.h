@@ -7,8 +7,7 @@
 /* --stdio and --tui, over a Choice: whether the browser is wanted. */
 extern const Option interface_options[];
 
-/* Decides, if the user has not. `text_options` are those that only text has, with spaces between.
- */
+/* Decides, if the user has not. `text_options` lists those that only text has. */
 bool interface_choose(Invocation *invocation, Choice *browses, const char *text_options,
                       GError **error);
 

@@ -94,15 +94,11 @@ static bool run_stat(Invocation *invocation, GError **error)
 
 static bool run_record(Invocation *invocation, GError **error)
 {
-    static const char *const tracepoints[] = {"kmem:mm_page_alloc",
-                                              "kmem:mm_page_free", /* the rest are for slabs */
-                                              "kmem:kmalloc",
-                                              "kmem:kmalloc_node",
-                                              "kmem:kmem_cache_alloc",
-                                              "kmem:kmem_cache_alloc_node",
-                                              "kmem:kfree",
-                                              "kmem:kmem_cache_free",
-                                              NULL};
+    /* The first two are of pages, and the rest of slabs. */
+    static const char *const tracepoints[] = {
+        "kmem:mm_page_alloc", "kmem:mm_page_free",     "kmem:kmalloc",
+        "kmem:kmalloc_node",  "kmem:kmem_cache_alloc", "kmem:kmem_cache_alloc_node",
+        "kmem:kfree",         "kmem:kmem_cache_free",  NULL};
     const char *const of_pages[] = {tracepoints[0], tracepoints[1], NULL};
     /* A page's call site is known only from its stack. */
     static const char *const with_stacks[] = {"--call-graph=fp", NULL};

@@ -1,9 +1,9 @@
 #include "cmd/options.h"
 
 #include "base/error.h"
+#include "base/quantity.h"
 #include "base/text.h"
 
-#include "base/quantity.h"
 #include <errno.h>
 #include <getopt.h>
 #include <unistd.h>

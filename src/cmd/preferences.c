@@ -15,8 +15,8 @@ static const struct {
         key, commands, "--no-" option, "false" \
     }
     SWITCH("report.children", "report", "children"),
-    {"report.group", "report", NULL,
-     "true"}, /* --group would also join events that are in no group */
+    /* --group would also join events that are in no group */
+    {"report.group", "report", NULL, "true"},
     {"report.group", "report", "--no-group", "false"},
     {"report.percent-limit", "report", "--percent-limit="},
     {"report.sort_order", "report", "--sort="},

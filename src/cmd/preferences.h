@@ -7,8 +7,7 @@
 
 typedef enum { SCOPE_SYSTEM = 1, SCOPE_USER = 2 } ConfigScope;
 
-/* The files in those scopes, the one that wins last; or only PERF_CONFIG's, if it is all of them.
- */
+/* The files in those scopes, the winner last. For both scopes, PERF_CONFIG takes their place. */
 GPtrArray *preferences_paths(ConfigScope scopes);
 /* Returns ConfigFiles. Sets `*is_whole` if nothing had to be skipped, and else warns. */
 GPtrArray *preferences_read(ConfigScope scopes, bool *is_whole);

@@ -20,8 +20,7 @@ static bool parse_quantum(void *target, const char *text, GError **error)
 
 #define TEXT_OPTIONS                                                                    \
     "json html gtk stats dump-raw-samples header header-only show-info dump-raw-trace " \
-    "field-separator stdio-color "                                                      \
-    "quiet"
+    "field-separator stdio-color quiet"
 
 #define AT(member) offsetof(ReportSettings, member)
 

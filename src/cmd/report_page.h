@@ -15,9 +15,8 @@ typedef struct {
 /* The options that bear on a page, which has controls of its own for the rest. */
 #define PAGE_OPTIONS                                                                         \
     "html gtk stdio input force comms pid tid symbols dsos cpu time hide-unresolved inline " \
-    "demangle "                                                                              \
-    "max-stack symfs kallsyms vmlinux ignore-vmlinux quiet wall source prefix prefix-strip " \
-    "objdump disassembler-style mem-mode type guess-previous"
+    "demangle max-stack symfs kallsyms vmlinux ignore-vmlinux quiet wall source prefix "     \
+    "prefix-strip objdump disassembler-style mem-mode type guess-previous"
 
 bool report_page(Invocation *invocation, Session *session, const InputSettings *input,
                  const ReportOptions *report, const AnnotationOptions *annotation,

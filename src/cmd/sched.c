@@ -239,7 +239,6 @@ static const Command *const subcommands[] = {
 static bool run(Invocation *invocation, GError **error)
 {
     Settings settings = {.input = INPUT_DEFAULTS,
-
                          .timehist = {.shows_stacks = true, .most_frames = 5},
                          .repeats = 10};
     const bool is_done = invocation_run_subcommand(invocation, &settings, error);

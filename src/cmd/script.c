@@ -76,10 +76,8 @@ static void show_related_records(bool *shown)
 /* They shape what perch itself prints. */
 #define TEXT_OPTIONS                                                                          \
     "fields hide-call-graph full-source-path ns header-only dump-raw-trace show-task-events " \
-    "show-mmap-events "                                                                       \
-    "show-switch-events show-namespace-events show-cgroup-events show-lost-events "           \
-    "show-round-events show-bpf-events "                                                      \
-    "show-text-poke-events"
+    "show-mmap-events show-switch-events show-namespace-events show-cgroup-events "           \
+    "show-lost-events show-round-events show-bpf-events show-text-poke-events"
 
 static bool check_operands(Invocation *invocation, Settings *settings, GError **error)
 {

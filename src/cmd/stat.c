@@ -158,8 +158,7 @@ static bool take_counts(void *context, const CountSet *counts, GError **error)
 static bool run_once(Invocation *invocation, Settings *settings, Watch *watch, GPtrArray *specs,
                      GError **error)
 {
-    /* Not at the end of a run: the kernel is slow to close tracepoints, and the counts come first.
-     */
+    /* Not at the end of a run: tracepoints are slow to close, and the counts come first. */
     watch_detach(watch);
     if (!run_hook(watch, settings->before_each, error))
         return false;

@@ -3,8 +3,7 @@
 
 #include "field/subject.h"
 
-/* Columns that are sums over samples. The others are keys: they decide which samples share a row.
- */
+/* Columns that are sums over samples. The others are keys, which decide what shares a row. */
 typedef enum {
     METRIC_NONE,
     METRIC_CHILDREN,

@@ -56,8 +56,7 @@ static inline const Location *frame_locate(Frame *frame, const Catalog *catalog)
     return binary_locate(binary, frame_code_offset(*frame));
 }
 
-/* Where a sample itself is counted: in the function that was really called, at the innermost line.
- */
+/* A sample itself counts in the function that was really called, at the innermost line. */
 static inline Place place_of_sample(Frame frame, const Location *location)
 {
     return (Place){

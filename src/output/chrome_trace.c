@@ -59,8 +59,7 @@ static void end_slice(Tracer *tracer)
         tracer->inner_size += SLICE_OVERHEAD + slice->name->len;
 }
 
-/* Ends the slices that `node` is not in, and begins those that it is. A parent's number is lower.
- */
+/* Ends the slices that `node` is not in, and begins those it is. A parent's number is lower. */
 static void move_to(Tracer *tracer, u32 node)
 {
     GArray *entered = g_array_set_size(tracer->entered, 0);

@@ -110,8 +110,7 @@ static const char *cell_text(const Sheet *sheet, const Column *column, const Cha
     return cell->str;
 }
 
-/* Without a change, it is the line of headers. A mark takes the first of the spaces after a value.
- */
+/* With no change, it is the heading. A mark takes the first of the spaces after a value. */
 static void write_line(const Sheet *sheet, const Change *change)
 {
     const TextLayout *layout = &sheet->layout->text;

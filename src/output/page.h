@@ -1,5 +1,4 @@
-/* A profile as one web page. The page itself is in web/, and web/data.d.ts says what it is given.
- */
+/* A profile as one web page. The page is in web/, and web/data.d.ts says what it is given. */
 #pragma once
 
 #include "analysis/annotation.h"

@@ -11,7 +11,6 @@ void table_title_write(const Query *query, const Table *table, GString *out);
 /* How much of the time an estimate of memory accesses could place. */
 void estimate_write_shares(const u64 by_certainty[CERTAINTY_COUNT], GString *out);
 
-/* A paragraph for each way in which much of a table is flawed: a sum, then a line for each cause.
- */
+/* A paragraph for each common kind of flaw in a table: a sum, then a line for each cause. */
 GPtrArray *table_notes(const Table *table);
 void table_notes_write(const Table *table, const char *margin, GString *out);

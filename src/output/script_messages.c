@@ -16,8 +16,7 @@ typedef struct {
     u64 key;
 } ToldFrame;
 
-/* What each worker writes with. The frames that a run of samples is the first to use go before it.
- */
+/* What each worker writes with. New frames are sent before the samples that use them. */
 typedef struct {
     GString *out, *frames_out, *scratch;
     InternTable *frames, *comms;

@@ -12,6 +12,5 @@
 /* All that comes before the first sample. */
 void script_messages_open(const Session *session, Terminal *pipe);
 
-/* Inlined calls are frames of their own if `inlines` says so, or else where the stack was copied.
- */
+/* Inlined calls are frames if `inlines` says so, or if unset, where the stack was copied. */
 void script_messages_write(Session *session, const Filter *filter, Choice inlines, Terminal *pipe);

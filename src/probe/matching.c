@@ -56,7 +56,10 @@ static void add_other_copies(const Program *program, GArray *matches)
 static int compare_matches(const void *left, const void *right)
 {
     const Match *a = left, *b = right;
-    return COMPARE(a->function->entry, b->function->entry) ?: COMPARE(a->function->kind, b->function->kind) ?: COMPARE(strspn(a->name, "_"), strspn(b->name, "_")) ?: COMPARE(strlen(a->name), strlen(b->name));
+    int order = COMPARE(a->function->entry, b->function->entry);
+    order = order ?: COMPARE(a->function->kind, b->function->kind);
+    order = order ?: COMPARE(strspn(a->name, "_"), strspn(b->name, "_"));
+    return order ?: COMPARE(strlen(a->name), strlen(b->name));
 }
 
 /* Of the aliases of one symbol, the plainest stays. Inlined copies may well share an address. */

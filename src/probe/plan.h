@@ -18,8 +18,8 @@ typedef struct {
     PlanOptions options;
     GPtrArray *definitions;
     GHashTable *existing, *taken; /* names */
-    GHashTable *
-        dispensable; /* definitions that are one of many in the kernel, which refuses some places */
+    /* Definitions that are one of many in the kernel, which refuses some places. */
+    GHashTable *dispensable;
 } ProbePlan;
 
 /* `existing` has the ProbeDefinitions whose names are not to be used, or is NULL. */

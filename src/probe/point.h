@@ -14,8 +14,7 @@ typedef struct {
     GStrv arguments;
 } ProbePoint;
 
-/* A C++ name may have any character in it, so it takes the program's names to tell where one ends.
- */
+/* A C++ name may have any character in it, so only the program's names tell where one ends. */
 bool probe_point_parse(ProbePoint *point, const char *text, const Program *program, GError **error);
 void probe_point_clear(ProbePoint *point);
 

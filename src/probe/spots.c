@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
-
 #include "binary/instructions.h"
+
 #include <fnmatch.h>
 
 enum { LONGEST_HINT = 400 };

@@ -1,9 +1,9 @@
 #include "probe/subject.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "system/kallsyms.h"
 
-#include "base/text.h"
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>

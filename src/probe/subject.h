@@ -28,8 +28,7 @@ void probe_subject_free(ProbeSubject *subject);
 /* Tries the current folder, the PATH, and the folders of libraries. NULL if it is in none. */
 char *probe_file_find(const char *typed);
 
-/* `function` matters only if it is known by its symbol alone. NULL if no code is there at run time.
- */
+/* `function` matters only if it has just a symbol. NULL if no code is there at run time. */
 char *probe_subject_place(const ProbeSubject *subject, const FunctionCopy *function, u64 address);
 /* The start of a fetch from a fixed address, for a probe at `site`. */
 void probe_subject_write_address(const ProbeSubject *subject, const CodeSite *site, u64 address,

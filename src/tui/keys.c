@@ -98,8 +98,7 @@ static const Binding common_bindings[] = {
     {0},
 };
 
-/* Those that apply just now, the view's own first. Of two with a label, the first hides the other.
- */
+/* Those that apply now, the view's own first. Of two with one label, the first wins. */
 static GPtrArray *bindings_of(Browser *browser)
 {
     const ViewClass *class = browser_view(browser)->class;

@@ -34,8 +34,7 @@ typedef struct {
     bool is_open;
 } Pointed;
 
-/* When the lens changes, what a view points to is freed. Then only `update` and `free` are called.
- */
+/* A change of lens frees what a view points to. Then only `update` and `free` are called. */
 typedef struct {
     const Binding *bindings;
     bool is_of_rows; /* the keys that narrow a profile apply */
