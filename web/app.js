@@ -100,7 +100,7 @@ class App {
     const { flame } = this.panels;
     if (store.state.query) store.update({ query: "" });
     else if (store.state.tab === "flame" && flame.zoomed.parent) flame.zoomTo(flame.tree.root);
-    else store.update({ range: null, threads: new Set() });
+    else store.clearSelection();
   }
 }
 

@@ -52,7 +52,7 @@ class CpuPainter {
     this.paintAxis();
     canvas.setHeight(schedule.lanes.length * CPU_HEIGHT);
     const context = canvas.begin();
-    const [first, end] = canvas.rowsInView(CPU_HEIGHT, schedule.lanes.length);
+    const [first, end] = rowsInView(canvas.scroller, CPU_HEIGHT, schedule.lanes.length);
     context.font = palette.font;
     /** @type {number[]} */
     const woken = [];
@@ -94,7 +94,7 @@ class CpuPainter {
     const { task, tasks, waker } = schedule.stays;
     const palette = store.palette();
     const top = lane * CPU_HEIGHT + (CPU_HEIGHT - STAY_HEIGHT) / 2;
-    const tids = new Set([...store.state.threads].map((thread) => store.data.threads[thread].tid));
+    const tids = store.selectedTids();
     canvas.fill(palette.raised, CPU_LABEL_WIDTH, top, canvas.width, STAY_HEIGHT);
     const stays = schedule.lanes[lane];
     let paintedTo = 0;

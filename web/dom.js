@@ -122,3 +122,14 @@ function clamp(value, least, most) {
 function revealRow(scroller, top, height) {
   scroller.scrollTop = clamp(scroller.scrollTop, top + height - scroller.clientHeight, top);
 }
+
+/**
+ * The first row in view, and the one after the last.
+ * @param {HTMLElement} scroller
+ * @param {number} rowHeight
+ * @param {number} rowCount
+ */
+function rowsInView({ scrollTop, clientHeight }, rowHeight, rowCount) {
+  const end = Math.min(rowCount, Math.ceil((scrollTop + clientHeight) / rowHeight));
+  return [Math.max(0, Math.floor(scrollTop / rowHeight)), end];
+}

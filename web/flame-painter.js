@@ -92,7 +92,7 @@ class FlamePainter {
     canvas.setHeight(rows.length * FRAME_HEIGHT);
     const context = canvas.begin();
     context.font = palette.font;
-    const [first, end] = canvas.rowsInView(FRAME_HEIGHT, rows.length);
+    const [first, end] = rowsInView(canvas.scroller, FRAME_HEIGHT, rows.length);
     for (let depth = first; depth < end; depth++) {
       for (const crowd of rows[depth].crowds) this.paintCrowd(crowd, depth * FRAME_HEIGHT);
       for (const box of rows[depth].boxes) {
@@ -226,12 +226,4 @@ class FlamePainter {
       FRAME_HEIGHT - 1 - weight,
     );
   }
-}
-
-/**
- * @param {StackSums} sums
- * @param {Int32Array} stacks
- */
-function shareIn(sums, stacks) {
-  return shareOf(sumOver(stacks, sums.weight), sums.total);
 }

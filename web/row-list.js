@@ -81,9 +81,7 @@ class RowList {
 
   /** Rows that stay in view are kept, and so is any text that is selected in them. */
   refresh() {
-    const { scrollTop, clientHeight } = this.scroller;
-    const first = Math.max(0, Math.floor(scrollTop / this.rowHeight));
-    const end = Math.min(this.count, Math.ceil((scrollTop + clientHeight) / this.rowHeight));
+    const [first, end] = rowsInView(this.scroller, this.rowHeight, this.count);
     for (const [index, row] of this.shown) {
       if (index >= first && index < end) continue;
       row.remove();

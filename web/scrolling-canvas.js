@@ -43,17 +43,6 @@ class ScrollingCanvas {
   }
 
   /**
-   * The first row in view, and the one after the last.
-   * @param {number} rowHeight
-   * @param {number} rowCount
-   */
-  rowsInView(rowHeight, rowCount) {
-    const { scrollTop, clientHeight } = this.scroller;
-    const end = Math.min(rowCount, Math.ceil((scrollTop + clientHeight) / rowHeight));
-    return [Math.max(0, Math.floor(scrollTop / rowHeight)), end];
-  }
-
-  /**
    * Where the pointer is in the drawing.
    * @param {MouseEvent} event
    */

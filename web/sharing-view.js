@@ -63,7 +63,7 @@ class SharingView {
     return element(
       "div",
       "row",
-      withShare(element("span", "number meter", formatShare(share)), share),
+      shareCell(share),
       element("span", "wide", SHARING_KINDS[line.sharing][0]),
       element("span", "wide", line.address),
       element("span", "number", COUNT_FORMAT.format(line.samples)),
@@ -103,11 +103,11 @@ class SharingView {
     const side = line.sides[index];
     const share = shareOf(side.percent, line.percent);
     const thread = side.tid === undefined ? side.pid : `${side.comm ?? ""} ${side.tid}`;
-    const source = side.file ? `${side.file.split("/").pop()}:${side.line}` : side.dso;
+    const source = side.file ? `${baseName(side.file)}:${side.line}` : side.dso;
     return element(
       "div",
       "row",
-      withShare(element("span", "number meter", formatShare(share)), share),
+      shareCell(share),
       element("span", "number", `0x${side.offset.toString(16)}`),
       this.byteMap(side),
       element("span", "name clipped", side.data),

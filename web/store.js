@@ -80,6 +80,14 @@ class Store {
     this.onChange();
   }
 
+  clearSelection() {
+    this.update({ range: null, threads: new Set() });
+  }
+
+  selectedTids() {
+    return new Set([...this.state.threads].map((thread) => this.data.threads[thread].tid));
+  }
+
   /** @returns {View} */
   get view() {
     return this.data.views[this.state.view];

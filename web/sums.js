@@ -157,10 +157,18 @@ function markStacks({ starts, functions }, isMarked) {
 }
 
 /**
+ * @param {StackSums} sums
+ * @param {Int32Array} stacks
+ */
+function shareIn(sums, stacks) {
+  return shareOf(sumOver(stacks, sums.weight), sums.total);
+}
+
+/**
  * The standard error of the change of some stacks' share, from sampling alone.
  * @param {StackSums} before
  * @param {StackSums} after
- * @param {Parameters<typeof shareIn>[1]} stacks
+ * @param {Int32Array} stacks
  */
 function errorOfChange(before, after, stacks) {
   const [m, n] = [before.sampleCount, after.sampleCount];

@@ -9,7 +9,7 @@ class TimelineBar {
   constructor(store, scale) {
     this.store = store;
     this.scale = scale;
-    byId("clear-selection").onclick = () => store.update({ range: null, threads: new Set() });
+    byId("clear-selection").onclick = () => store.clearSelection();
     byId("fold-timeline").onclick = () => this.setOpen(Boolean(byId("tracks").hidden));
   }
 
@@ -58,10 +58,7 @@ class TimelineBar {
       const to = formatTimestamp(this.scale, range.to * this.scale.slotNs - 1);
       options.push(`--time ${from},${to}`);
     }
-    if (threads.size) {
-      const tids = new Set([...threads].map((thread) => this.store.data.threads[thread].tid));
-      options.push(`--tid ${[...tids].join(",")}`);
-    }
+    if (threads.size) options.push(`--tid ${[...this.store.selectedTids()].join(",")}`);
     return options.join(" ");
   }
 }

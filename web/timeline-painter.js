@@ -82,7 +82,7 @@ class TimelinePainter {
     this.threads.setHeight(height);
     this.paintOverview();
     this.threads.begin();
-    const [first, end] = this.threads.rowsInView(LANE_HEIGHT, this.lanes().length);
+    const [first, end] = rowsInView(this.threads.scroller, LANE_HEIGHT, this.lanes().length);
     for (let index = first; index < end; index++) this.paintLane(index, index === cursor?.lane);
     this.paintRange(this.overview, AXIS_HEIGHT, OVERVIEW_HEIGHT, cursor?.slot);
     this.paintRange(this.threads, first * LANE_HEIGHT, end * LANE_HEIGHT, cursor?.slot);

@@ -45,7 +45,7 @@ class Timeline {
       PageDown: () => this.moveToLane(this.cursor.lane + 10),
       " ": () => this.toggleLane(this.cursor.lane),
       Enter: () => this.selectNamesakes(this.cursor.lane),
-      Escape: () => store.update({ range: null, threads: new Set() }),
+      Escape: () => store.clearSelection(),
     });
   }
 
