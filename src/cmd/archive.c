@@ -16,7 +16,7 @@ static const Option options[] = {
     {.offset = AT(input), .include = file_options},
     {'o', "output", "FILE", "write to FILE (default: RECORDING.tar.zst)", AT(output), option_text},
     {.offset = AT(input), .include = search_options},
-    {0, "all", NULL, "no effect: the recording is always in it", 0, option_without_effect},
+    NO_EFFECT("all", NULL, "the recording is always in it"),
     OPTIONS_END,
 };
 
@@ -42,11 +42,9 @@ static bool run(Invocation *invocation, GError **error)
 {
     Settings settings = {.input = INPUT_DEFAULTS};
     const char **path = &settings.input.session.path;
-    if (!invocation_parse(invocation, &settings, error))
+    if (!invocation_parse(invocation, &settings, error) ||
+        !invocation_limit_operands(invocation, *path ? 0 : 1, error))
         return false;
-    char **extra = invocation->words + (*invocation->words && !*path);
-    if (*extra)
-        return fail(error, "unexpected argument '%s'", *extra) || invocation_is_wrong(invocation);
     *path = *path ?: *invocation->words ?: "perf.data";
     g_autoptr(Session) session = input_open(invocation, &settings.input, error);
     if (!session)

@@ -56,8 +56,7 @@ static const Option options[] = {
     {0, "live", NULL, "only rows with memory that was not freed, the most first",
      AT(layout.only_live), option_flag},
     {0, "raw-ip", NULL, "show call sites as addresses", AT(layout.shows_addresses), option_flag},
-    {0, "time", "RANGES", "only events in START,END (seconds), or in 10%/2 or 0%-10%",
-     AT(input.filter.time), option_text},
+    {.offset = AT(input), .include = event_time_options},
     {0, "json", NULL, "print JSON", AT(layout.is_json), option_flag},
     {.offset = AT(input), .include = search_options},
     OPTIONS_END,
@@ -75,10 +74,10 @@ static bool run_stat(Invocation *invocation, GError **error)
         return false;
     g_auto(Allocations) allocations;
     allocations_read(&allocations, session, &filter);
-    if (!layout->shows_slabs && !layout->shows_pages)
-        *(allocations.pages.is_recorded && !allocations.slabs.is_recorded ? &layout->shows_pages
-                                                                          : &layout->shows_slabs) =
-            true;
+    if (!layout->shows_slabs && !layout->shows_pages) {
+        layout->shows_pages = allocations.pages.is_recorded && !allocations.slabs.is_recorded;
+        layout->shows_slabs = !layout->shows_pages;
+    }
     const char *lacking = layout->shows_slabs && !allocations.slabs.is_recorded   ? "slab"
                           : layout->shows_pages && !allocations.pages.is_recorded ? "page"
                                                                                   : NULL;
@@ -95,15 +94,11 @@ static bool run_stat(Invocation *invocation, GError **error)
 
 static bool run_record(Invocation *invocation, GError **error)
 {
-    static const char *const tracepoints[] = {"kmem:mm_page_alloc",
-                                              "kmem:mm_page_free", /* the rest are for slabs */
-                                              "kmem:kmalloc",
-                                              "kmem:kmalloc_node",
-                                              "kmem:kmem_cache_alloc",
-                                              "kmem:kmem_cache_alloc_node",
-                                              "kmem:kfree",
-                                              "kmem:kmem_cache_free",
-                                              NULL};
+    /* The first two are of pages, and the rest of slabs. */
+    static const char *const tracepoints[] = {
+        "kmem:mm_page_alloc", "kmem:mm_page_free",     "kmem:kmalloc",
+        "kmem:kmalloc_node",  "kmem:kmem_cache_alloc", "kmem:kmem_cache_alloc_node",
+        "kmem:kfree",         "kmem:kmem_cache_free",  NULL};
     const char *const of_pages[] = {tracepoints[0], tracepoints[1], NULL};
     /* A page's call site is known only from its stack. */
     static const char *const with_stacks[] = {"--call-graph=fp", NULL};
@@ -118,7 +113,7 @@ static bool run_record(Invocation *invocation, GError **error)
 }
 
 static const Command *const subcommands[] = {
-    &(const Command){"kmem record", "[[--] COMMAND [ARGUMENT...]]",
+    &(const Command){"kmem record", WORKLOAD_OPERANDS,
                      "Record the kernel's allocations; it takes record's options", record_options,
                      .run = run_record},
     &(const Command){"kmem stat", NULL,

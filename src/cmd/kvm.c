@@ -61,8 +61,7 @@ static const Option exit_options[] = {
 static const Option report_options[] = {
     {.include = exit_options},
     {'p', "pid", "LIST", "only these processes", AT(input.filter.pids), option_text},
-    {0, "time", "RANGES", "only events in START,END (seconds), or in 10%/2 or 0%-10%",
-     AT(input.filter.time), option_text},
+    {.offset = AT(input), .include = event_time_options},
     {.offset = AT(input), .include = file_options},
     OPTIONS_END,
 };
@@ -75,8 +74,7 @@ static const Option live_options[] = {
      AT(record.watch.target.all_cpus), option_flag},
     {'d', "display", "SECONDS", "the time between tables (default: 1)", AT(refresh_seconds),
      option_count},
-    {'m', "mmap-pages", "SIZE", "the buffer for each CPU, in pages or as a size such as 8M",
-     AT(record.ring_size), option_ring_size},
+    {.offset = AT(record.ring_size), .include = ring_options},
     NO_EFFECT("proc-map-timeout", "MS", "perch reads every mapping"),
     OPTIONS_END,
 };
@@ -212,13 +210,13 @@ static bool run_stat_live(Invocation *invocation, GError **error)
 static const Option no_options[] = {OPTIONS_END};
 
 static const Command *const stat_subcommands[] = {
-    &(const Command){"kvm stat record", "[[--] COMMAND [ARGUMENT...]]",
+    &(const Command){"kvm stat record", WORKLOAD_OPERANDS,
                      "Record the exits from guests; it takes record's options", record_options,
                      .run = run_stat_record},
     &(const Command){"kvm stat report", NULL, "Show why guests exited, and for how long",
                      report_options, .run = run_stat_report},
-    &(const Command){"kvm stat live", "[[--] COMMAND [ARGUMENT...]]", "Show that as it happens",
-                     live_options, true, run_stat_live},
+    &(const Command){"kvm stat live", WORKLOAD_OPERANDS, "Show that as it happens", live_options,
+                     true, run_stat_live},
     NULL,
 };
 
@@ -226,7 +224,7 @@ static const Command *const stat_subcommands[] = {
 static bool run_stat(Invocation *invocation, GError **error)
 {
     const char *next = invocation->words[1];
-    if (next && !str_equal(next, "-h") && !str_equal(next, "--help") &&
+    if (next && !word_asks_for_help(next) &&
         (strlen(next) < 3 || !command_find(stat_subcommands, next, NULL)))
         return run_as(invocation, &command_stat, NULL, NULL, error);
     return settle_sides(invocation, error) &&

@@ -1,6 +1,5 @@
 #include "cmd/record.h"
 
-#include "base/file.h"
 #include "base/quantity.h"
 #include "binary/build_cache.h"
 #include "capture/recorder.h"
@@ -10,7 +9,6 @@
 #include "cmd/sampling_options.h"
 #include "kernel/priority.h"
 #include "output/warnings.h"
-#include "system/tracefs.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -61,8 +59,7 @@ const Option record_options[] = {
      AT(record.rotation.most_files), option_count},
     {0, "timestamp-filename", NULL, "add the time to the file's name", AT(record.stamps_name),
      option_flag},
-    {'m', "mmap-pages", "SIZE", "the buffer for each CPU, in pages or as a size such as 8M",
-     AT(record.ring_size), option_ring_size},
+    {.offset = AT(record.ring_size), .include = ring_options},
     {0, "no-buffering", NULL, "write each sample at once", AT(record.sampling.wakes_at_once),
      option_flag},
     {'r', "realtime", "PRIORITY", "drain the buffers at this SCHED_FIFO priority", AT(priority),
@@ -233,25 +230,6 @@ static bool run(Invocation *invocation, GError **error)
     return parse_and_record(invocation, &(RecordPreset){0}, error);
 }
 
-char *record_find_tracepoints(const char *const *wanted, GError **error)
-{
-    auto_fd tracefs = tracefs_open(error);
-    if (tracefs < 0)
-        return NULL;
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (size_t i = 0; wanted[i]; i++) {
-        g_autofree char *name = tracefs_find_first(tracefs, wanted[i]);
-        if (name)
-            g_string_append_printf(names, i ? ",%s" : "%s", name);
-        else if (i == 0)
-            return fail_null(error, "this kernel lacks the tracepoint %.*s%s",
-                             (int)strcspn(wanted[i], "|"), wanted[i],
-                             g_str_has_prefix(wanted[i], "kvm:") ? " (is its kvm module loaded?)"
-                                                                 : "");
-    }
-    return g_strdup(names->str);
-}
-
 static void add_words(const char *const *added, GPtrArray *words)
 {
     for (; added && *added; added++)
@@ -261,18 +239,14 @@ static void add_words(const char *const *added, GPtrArray *words)
 bool record_run_preset(Invocation *invocation, const RecordPreset *preset, GError **error)
 {
     g_autoptr(GPtrArray) words = POINTERS_FREED_BY(g_free);
-    g_auto(GStrv) allowed = g_strsplit(preset->earlier_options ?: "", " ", -1);
     FOR_EACH_POINTER(char, given, invocation->given)
-        if (!g_strv_contains((const char *const *)allowed, given))
-            return fail(error,
-                        "--%s does not come before 'record', whose own options come after it",
-                        given) ||
-                   invocation_is_wrong(invocation);
+        if (!word_is_among(given, preset->earlier_options ?: ""))
+            return fail_usage(invocation, error,
+                              "--%s does not come before 'record', whose own options come after it",
+                              given);
     g_ptr_array_add(words, g_strdup(*invocation->words));
-    const char *next = invocation->words[1];
-    const bool wants_help = next && (str_equal(next, "-h") || str_equal(next, "--help"));
-    if (preset->tracepoints && !wants_help) {
-        g_autofree char *names = record_find_tracepoints(preset->tracepoints, error);
+    if (preset->tracepoints && !word_asks_for_help(invocation->words[1])) {
+        g_autofree char *names = measuring_find_tracepoints(preset->tracepoints, error);
         if (!names)
             return false;
         g_ptr_array_add(words, g_strconcat("--event=", names, NULL));
@@ -287,7 +261,7 @@ bool record_run_preset(Invocation *invocation, const RecordPreset *preset, GErro
 
 const Command command_record = {
     .name = "record",
-    .operands = "[[--] COMMAND [ARGUMENT...]]",
+    .operands = WORKLOAD_OPERANDS,
     .summary = "Record the profile of a command, a process or the system in perf.data",
     .options = record_options,
     .runs_a_command = true,

@@ -8,7 +8,6 @@
 #include "cmd/interface.h"
 #include "cmd/table_options.h"
 #include "engine/driver.h"
-#include "field/time_ranges.h"
 #include "output/access_dump.h"
 #include "output/record_text.h"
 #include "output/report_json.h"
@@ -21,8 +20,7 @@ static bool parse_quantum(void *target, const char *text, GError **error)
 
 #define TEXT_OPTIONS                                                                    \
     "json html gtk stats dump-raw-samples header header-only show-info dump-raw-trace " \
-    "field-separator stdio-color "                                                      \
-    "quiet"
+    "field-separator stdio-color quiet"
 
 #define AT(member) offsetof(ReportSettings, member)
 
@@ -136,9 +134,8 @@ static bool check_options(Invocation *invocation, ReportSettings *settings, GErr
 {
     const guint most_words =
         !settings->page.path && !settings->page.opens && !settings->dumps_accesses;
-    if (g_strv_length(invocation->words) > most_words)
-        return fail(error, "unexpected argument '%s'", invocation->words[most_words]);
-    return invocation_allows_only(invocation, "stats", RAW_VIEW_OPTIONS, error) &&
+    return invocation_limit_operands(invocation, most_words, error) &&
+           invocation_allows_only(invocation, "stats", RAW_VIEW_OPTIONS, error) &&
            invocation_allows_only(
                invocation, "dump-raw-samples",
                RAW_VIEW_OPTIONS

@@ -55,8 +55,7 @@ static const Option common_options[] = {
 
 static const Option view_options[] = {
     {.include = common_options},
-    {0, "time", "RANGES", "only events in START,END (seconds), or in 10%/2 or 0%-10%",
-     AT(input.filter.time), option_text},
+    {.offset = AT(input), .include = event_time_options},
     {0, "json", NULL, "print JSON", AT(is_json), option_flag},
     OPTIONS_END,
 };
@@ -221,7 +220,7 @@ static bool run_record(Invocation *invocation, GError **error)
 }
 
 static const Command *const subcommands[] = {
-    &(const Command){"sched record", "[[--] COMMAND [ARGUMENT...]]",
+    &(const Command){"sched record", WORKLOAD_OPERANDS,
                      "Record the scheduler's events; it takes record's options", record_options,
                      .run = run_record},
     &(const Command){"sched latency", NULL, "Show how long tasks waited for a CPU", latency_options,
@@ -240,7 +239,6 @@ static const Command *const subcommands[] = {
 static bool run(Invocation *invocation, GError **error)
 {
     Settings settings = {.input = INPUT_DEFAULTS,
-
                          .timehist = {.shows_stacks = true, .most_frames = 5},
                          .repeats = 10};
     const bool is_done = invocation_run_subcommand(invocation, &settings, error);

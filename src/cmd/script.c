@@ -76,10 +76,8 @@ static void show_related_records(bool *shown)
 /* They shape what perch itself prints. */
 #define TEXT_OPTIONS                                                                          \
     "fields hide-call-graph full-source-path ns header-only dump-raw-trace show-task-events " \
-    "show-mmap-events "                                                                       \
-    "show-switch-events show-namespace-events show-cgroup-events show-lost-events "           \
-    "show-round-events show-bpf-events "                                                      \
-    "show-text-poke-events"
+    "show-mmap-events show-switch-events show-namespace-events show-cgroup-events "           \
+    "show-lost-events show-round-events show-bpf-events show-text-poke-events"
 
 static bool check_operands(Invocation *invocation, Settings *settings, GError **error)
 {
@@ -89,11 +87,11 @@ static bool check_operands(Invocation *invocation, Settings *settings, GError **
         if (!parse_script(&settings->script, *invocation->words++, error))
             return false;
     } else if (word && !settings->script) {
-        return fail(error,
-                    "unexpected argument '%s' (perch has no scripts of its own: name a file with "
-                    "-s)",
-                    word) ||
-               invocation_is_wrong(invocation);
+        return fail_usage(
+            invocation, error,
+            "unexpected argument '%s' (perch has no scripts of its own: name a file with "
+            "-s)",
+            word);
     }
     return invocation_excludes(invocation, "script", "gen-script " TEXT_OPTIONS, error) &&
            invocation_allows_only(invocation, "gen-script", "input force", error);

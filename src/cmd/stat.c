@@ -2,7 +2,7 @@
 #include "capture/counting.h"
 #include "capture/counts_file.h"
 #include "cmd/measuring.h"
-#include "cmd/stat_output.h"
+#include "cmd/stat_report.h"
 #include "system/topology.h"
 
 #include <unistd.h>
@@ -54,8 +54,7 @@ static const Option options[] = {
      option_flag},
     {0, "metric-no-merge", NULL, "do not share events between metrics",
      AT(choice.metrics.avoids_sharing), option_flag},
-    {0, "metric-no-threshold", NULL, "no effect: perch applies no thresholds", 0,
-     option_without_effect},
+    NO_EFFECT("metric-no-threshold", NULL, "perch applies no thresholds"),
     {0, "cputype", "KIND", "use only one kind of core, such as core or atom", AT(choice.core_kind),
      option_text},
     {0, "for-each-cgroup", "LIST", "count in each of these cgroups, or of those that match",
@@ -82,7 +81,7 @@ static const Option options[] = {
      AT(output.view.style.omits_summary_label), option_flag},
     {.offset = AT(output), .include = stat_output_options},
     {'v', "verbose", NULL, "show what the kernel is asked for", AT(verbosity), option_repeated},
-    {0, "no-affinity", NULL, "no effect: perch does not pin itself", 0, option_without_effect},
+    NO_EFFECT("no-affinity", NULL, "perch does not pin itself"),
     OPTIONS_END,
 };
 
@@ -159,8 +158,7 @@ static bool take_counts(void *context, const CountSet *counts, GError **error)
 static bool run_once(Invocation *invocation, Settings *settings, Watch *watch, GPtrArray *specs,
                      GError **error)
 {
-    /* Not at the end of a run: the kernel is slow to close tracepoints, and the counts come first.
-     */
+    /* Not at the end of a run: tracepoints are slow to close, and the counts come first. */
     watch_detach(watch);
     if (!run_hook(watch, settings->before_each, error))
         return false;
@@ -289,7 +287,7 @@ static bool run(Invocation *invocation, GError **error)
 
 const Command command_stat = {
     .name = "stat",
-    .operands = "[record | report] [[--] COMMAND [ARGUMENT...]]",
+    .operands = "[record | report] " WORKLOAD_OPERANDS,
     .summary = "Count events in a command, a process or the system",
     .options = options,
     .runs_a_command = true,

@@ -67,8 +67,7 @@ static const Option options[] = {
      option_flag},
     {'i', "input", "FILE", "show a recording, and trace nothing", AT(input.session.path),
      option_text},
-    {'f', "force", NULL, "read files that belong to another user", AT(input.session.naming.force),
-     option_flag},
+    {.offset = AT(input), .include = force_options},
     {.offset = AT(record.watch.target), .include = subject_options},
     {.offset = AT(record.watch), .include = timing_options},
     {0, "filter-pids", "LIST", "leave out these processes", AT(hidden_pids), option_text},
@@ -103,8 +102,7 @@ static const Option options[] = {
     {0, "show-cpu", NULL, "show each event's CPU", AT(layout.shows_cpu), option_flag},
     {0, "libtraceevent_print", NULL, "show tracepoints as their own formats do",
      AT(layout.uses_print_format), option_flag},
-    {'m', "mmap-pages", "SIZE", "the buffer for each CPU, in pages or as a size such as 8M",
-     AT(record.ring_size), option_ring_size},
+    {.offset = AT(record.ring_size), .include = ring_options},
     {'q', "quiet", NULL, "give no notes, and warn only of damage", AT(input.is_quiet), option_flag},
     NO_EFFECT("sort-events", NULL, "events are always in order"),
     NO_EFFECT("proc-map-timeout", "MS", "perch reads every mapping"),
@@ -209,7 +207,7 @@ static bool run(Invocation *invocation, GError **error)
 
 const Command command_trace = {
     .name = "trace",
-    .operands = "[record [OPTION...]] [[--] COMMAND [ARGUMENT...]]",
+    .operands = "[record [OPTION...]] " WORKLOAD_OPERANDS,
     .summary = "Show system calls and other events as they happen",
     .options = options,
     .runs_a_command = true,
