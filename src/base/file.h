@@ -1,14 +1,21 @@
 /* Files whose paths come from a recording, and so may name anything. */
 #pragma once
 
-#include "base/types.h"
+#include "base/error.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Maps a regular file. NULL for anything else: opening a FIFO would hang, and a device might act.
- */
+/* A descriptor that only names the file (O_PATH). No link or ".." leads out of /proc/PID/root. */
+int file_find(const char *path);
+/* Opens what file_find finds, if it is a regular file: a FIFO would hang, and a device might act.
+ * `status` is zeros if nothing is there. */
+int file_open_regular(const char *path, struct stat *status);
+/* Maps such a file. NULL, with errno, on failure: EFBIG if it has over 1 GiB of holes. */
 GBytes *file_map(const char *path, struct stat *status);
+/* Trades a mapping, which changes if its file is written over, for a copy, if it is small enough.
+ */
+GBytes *file_snapshot(GBytes *mapped, u64 most);
 /* Makes a mapped file that someone shortens read as zeros, where it would have been fatal. */
 void file_survive_truncation(void);
 
@@ -26,6 +33,8 @@ GBytes *file_read_at(int folder, const char *path);
 char *file_read_text(int folder, const char *path);
 /* The names in a folder, in order, with numbers compared as numbers; none on failure. */
 GPtrArray *file_list(int folder, const char *path);
+/* Refuses a link or FIFO that another user has left where output is to go. */
+bool file_check_output(const char *path, GError **error);
 /* False, with errno, if not everything was written. */
 bool file_write_all(int fd, const void *data, size_t size);
 
@@ -44,12 +53,31 @@ static inline bool file_owner_is_trusted(const struct stat *status)
     return status->st_uid == 0 || status->st_uid == geteuid();
 }
 
+/* The same, or to whoever ran sudo. */
+bool file_owner_is_caller(const struct stat *status);
+
+static inline bool file_is_same(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
 #define NOT_OWNED "%s is not owned by the current user or root (use -f to read it anyway)"
 
 static inline bool file_is_pipe(int fd)
 {
     struct stat status;
     return fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode);
+}
+
+typedef struct {
+    char text[sizeof "/proc/self/fd/-2147483648"];
+} FdPath;
+
+static inline FdPath fd_path(int fd)
+{
+    FdPath path;
+    g_snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", fd);
+    return path;
 }
 
 static inline void fd_close(int *fd)

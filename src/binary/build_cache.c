@@ -64,18 +64,35 @@ static bool make_entry(const char *root, const KeptFile *file, GError **error)
            fail(error, "cannot make %s: %s", entry, g_strerror(errno));
 }
 
-bool build_cache_add(const char *root, const KeptFile *file, const char *original, GError **error)
+/* Its owner could have put links in it that lead anywhere. */
+static bool check_owner(const char *root, GError **error)
+{
+    struct stat link, folder;
+    return lstat(root, &link) != 0 || stat(root, &folder) != 0 ||
+           (file_owner_is_caller(&link) && file_owner_is_caller(&folder)) ||
+           fail(error, "%s is another user's (set PERF_BUILDID_DIR to another folder)", root);
+}
+
+static bool check_room(const char *root, u64 size, GError **error)
+{
+    return build_cache_room(root) >= size + ROOM_LEFT ||
+           fail(error, "there is too little room in %s (set PERF_BUILDID_DIR to another folder)",
+                root);
+}
+
+bool build_cache_add(const char *root, const KeptFile *file, int original, GError **error)
 {
     const Bytes content = bytes_view(file->content);
-    if (build_cache_room(root) < (original ? 0 : content.size) + ROOM_LEFT)
-        return fail(
-            error, "there is too little room in %s (set PERF_BUILDID_DIR to another folder)", root);
-    if (!make_entry(root, file, error))
+    if (!check_owner(root, error) || !check_room(root, original < 0 ? content.size : 0, error) ||
+        !make_entry(root, file, error))
         return false;
     g_autofree char *path = build_cache_path(root, &file->id, file->item);
     unlink(path);
+    if (original >= 0 &&
+        linkat(AT_FDCWD, fd_path(original).text, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0)
+        return true;
     /* Private, since a copy of kallsyms shows where the kernel is. */
-    return (original && linkat(AT_FDCWD, original, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0) ||
+    return check_room(root, content.size, error) &&
            g_file_set_contents_full(
                path, (const char *)content.data, (gssize)content.size,
                G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0600, error);

@@ -2,7 +2,8 @@
  */
 #pragma once
 
-#include "format/bundle.h"
+#include "base/error.h"
+#include "format/kept_file.h"
 
 #define CACHED_ELF "elf"
 #define CACHED_DEBUG "debug"
@@ -20,9 +21,9 @@ char *build_cache_root(void);
  * file. */
 char *build_cache_path(const char *root, const BuildId *id, const char *item);
 
-/* `original`, if not NULL, is a file to link to in place of a copy. If the build is new to the
+/* `original`, unless it is -1, is a file to link to in place of a copy. If the build is new to the
  * cache, it is marked as one that build_cache_trim may remove. */
-bool build_cache_add(const char *root, const KeptFile *file, const char *original, GError **error);
+bool build_cache_add(const char *root, const KeptFile *file, int original, GError **error);
 
 /* How many bytes are free where it is, or would be made. */
 u64 build_cache_room(const char *root);

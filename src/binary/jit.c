@@ -1,96 +1,12 @@
 #include "binary/jit.h"
 
-#include "base/file.h"
-#include "binary/build_cache.h"
 #include "binary/contents.h"
-#include "binary/search.h"
-#include "binary/sources.h"
+#include "binary/jit_source.h"
 #include "system/process.h"
-
-static GBytes *read_at_path(const Binary *binary)
-{
-    const NamingOptions *options = binary->contents->options;
-    const u64 inode = binary->identity.inode;
-    g_autofree char *path = search_under_symfs(options, binary->identity.path);
-    struct stat status;
-    g_autoptr(GBytes) content = file_map(path, &status);
-    if (content && !options->force && !file_owner_is_trusted(&status))
-        binary_set_trouble(
-            binary, "it is not owned by the current user or root (use -f to read it anyway)");
-    else if (content && !options->symfs && search_is_foreign(options))
-        binary_set_trouble(
-            binary, "the recording is from another machine (--symfs / uses the file anyway)");
-    else if (content && !options->symfs && inode && (u32)inode != (u32)status.st_ino)
-        binary_set_trouble(
-            binary, "the file there is not the one that was recorded (--symfs / uses it anyway)");
-    else if (!content && binary->identity.kind == BINARY_JIT_DUMP)
-        binary_set_trouble(binary, "it cannot be read (give --symfs a folder that holds a copy)");
-    else
-        return g_steal_pointer(&content);
-    return NULL;
-}
-
-/* A recording that comes through a pipe may be ahead of what its program has written. */
-static bool may_grow(const Binary *binary)
-{
-    const NamingOptions *options = binary->contents->options;
-    ThreadStatus status;
-    return options->is_streamed && !search_is_foreign(options) &&
-           thread_status(binary->identity.pid, &status) && !status.has_exited;
-}
-
-/* Whether the process that was recorded runs still, so that its number is not another's. */
-static bool runs_still(const Binary *binary)
-{
-    const NamingOptions *options = binary->contents->options;
-    const u64 started_at = process_started_at(binary->identity.pid);
-    return started_at && started_at < options->ended_at && !search_is_foreign(options);
-}
-
-/* A program that outlived the recording may since have written out more, or, asked by jcmd, all
- * anew. Lines that it added may be of later code at the same addresses, so the copy's get the last
- * word. */
-static GBytes *read_kept(const Binary *binary)
-{
-    const NamingOptions *options = binary->contents->options;
-    const BuildId *id = &binary->identity.build_id;
-    g_autofree char *cached = build_cache_path(options->cache, id, CACHED_JIT);
-    g_autofree char *path = search_under_symfs(options, binary->identity.path);
-    struct stat status;
-    g_autoptr(GBytes) kept = build_id_is_stand_in(id) ? file_map(cached, &status) : NULL;
-    g_autoptr(GBytes) later = kept ? file_map(path, &status) : NULL;
-    const Bytes copy = bytes_view(kept);
-    const bool is_map = binary->identity.kind == BINARY_JIT;
-    if (!later || !(options->force || file_owner_is_trusted(&status)))
-        return g_steal_pointer(&kept);
-    if (!bytes_equal(bytes_slice(bytes_view(later), 0, copy.size), copy))
-        return is_map && runs_still(binary) ? g_steal_pointer(&later) : g_steal_pointer(&kept);
-    if (!is_map || g_bytes_get_size(later) == copy.size)
-        return g_steal_pointer(&later);
-
-    const u8 *last_newline = copy.size ? memrchr(copy.data, '\n', copy.size) : NULL;
-    GByteArray *both = g_bytes_unref_to_array(g_steal_pointer(&later));
-    g_byte_array_append(both, (const u8 *)"\n", 1);
-    g_byte_array_append(both, copy.data, last_newline ? (guint)(last_newline - copy.data) : 0);
-    return g_byte_array_free_to_bytes(both);
-}
-
-static GBytes *read_file(const Binary *binary)
-{
-    if (binary->contents->offered)
-        return g_bytes_ref(binary->contents->offered);
-    const BuildId key = sources_key(binary);
-    GBytes *content = sources_find(binary, &key, CACHED_JIT) ?: read_kept(binary) ?: read_at_path(binary);
-    sources_note(binary, &key, CACHED_JIT, content);
-    if (content && may_grow(binary))
-        binary_set_trouble(binary, "it was read while its program still ran, so later code has no "
-                                   "names (record to a file, and not a pipe)");
-    return content;
-}
 
 void jit_read_map(const Binary *code)
 {
-    g_autoptr(GBytes) text = read_file(code);
+    g_autoptr(GBytes) text = jit_source_read(code);
     unsigned bad_lines = 0;
     if (text)
         code->contents->jit_map = jit_map_parse(text, &bad_lines);
@@ -107,7 +23,7 @@ static JitDump *read_dump(const Binary *dump)
     if (contents->is_open)
         return contents->jit_dump;
     contents->is_open = true;
-    g_autoptr(GBytes) bytes = read_file(dump);
+    g_autoptr(GBytes) bytes = jit_source_read(dump);
     const JitDump *parsed = contents->jit_dump = bytes ? jit_dump_parse(bytes) : NULL;
     if (contents->trouble)
         return contents->jit_dump;
@@ -138,7 +54,8 @@ const GArray *jit_adopt_dump(const Binary *code, const Binary *dump)
         return NULL;
     code->contents->dump = dump;
     LOCK_SCOPE(&contents->lock);
-    const JitDump *parsed = contents->options->is_live || may_grow(dump) ? NULL : read_dump(dump);
+    const JitDump *parsed =
+        contents->options->is_live || jit_source_may_grow(dump) ? NULL : read_dump(dump);
     contents->is_timed = parsed && !parsed->has_own_clock && contents->options->has_monotonic_clock;
     return contents->is_timed ? parsed->placements : NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "base/overlay.h"
+#include "format/jitdump.h"
 
 struct JitMap {
     GBytes *text;
@@ -41,7 +42,8 @@ JitMap *jit_map_parse(GBytes *text, unsigned *bad_lines)
         if (!cursor_left(&line))
             continue;
         Symbol symbol = {0};
-        if (!parse_hex(&line, &symbol.start) || !parse_hex(&line, &symbol.size)) {
+        if (!parse_hex(&line, &symbol.start) || !parse_hex(&line, &symbol.size) ||
+            cursor_left(&line) > JIT_LONGEST_NAME) {
             ++*bad_lines;
             continue;
         }

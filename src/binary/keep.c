@@ -35,10 +35,30 @@ static bool was_written_over(const ElfFile *file)
            timespec_ns(now.st_mtim) != timespec_ns(file->status.st_mtim);
 }
 
+/* A large file is linked, if its path still leads to it. Not so one that others could then rewrite
+ * in the cache, or that would stay set-id after its upgrade. */
+static int open_for_linking(const ElfFile *file)
+{
+    struct stat now;
+    if (!file->path || !file->build_id.size || g_bytes_get_size(file->bytes) < LEAST_LINKED)
+        return -1;
+    int fd = file_find(file->path);
+    if (fd >= 0 && (fstat(fd, &now) != 0 || !file_is_same(&now, &file->status) ||
+                    !file_owner_is_caller(&now) || now.st_mode & (S_ISUID | S_ISGID | S_IWOTH)))
+        fd_close(&fd);
+    return fd;
+}
+
+static bool keep_file(const char *root, const KeptFile *kept, const ElfFile *file, GError **error)
+{
+    auto_fd original = open_for_linking(file);
+    return build_cache_add(root, kept, original, error);
+}
+
 static bool keep_kernel(const char *root, KeptFile *kept, GError **error)
 {
     g_autoptr(GBytes) list = kept->content = file_read_at(AT_FDCWD, HOST_KALLSYMS);
-    return !list || build_cache_add(root, kept, NULL, error);
+    return !list || build_cache_add(root, kept, -1, error);
 }
 
 bool binary_keep(const Binary *binary, Keeping *keeping, GError **error)
@@ -57,11 +77,9 @@ bool binary_keep(const Binary *binary, Keeping *keeping, GError **error)
                      : identity->kind == BINARY_VDSO ? CACHED_VDSO
                                                      : CACHED_ELF,
                      file ? file->bytes : NULL};
-    const bool links = file && file->build_id.size && g_bytes_get_size(file->bytes) >= LEAST_LINKED;
     keeping->is_new = !build_is_cached(root, &kept.id, kept.item);
     if (keeping->is_new &&
-        !(is_kernel ? keep_kernel(root, &kept, error)
-                    : build_cache_add(root, &kept, links ? file->path : NULL, error)))
+        !(is_kernel ? keep_kernel(root, &kept, error) : keep_file(root, &kept, file, error)))
         return false;
     build_cache_touch(root, &kept.id);
     keeping->id = kept.id;
@@ -101,7 +119,7 @@ bool file_keep(const char *root, const char *path, bool replaces, BuildId *id, G
     g_autoptr(ElfFile) cached = replaces ? NULL : elf_file_open(cached_path);
     if ((!cached || !elf_file_is_build(cached, id) ||
          cached->status.st_size < file->status.st_size) &&
-        !build_cache_add(root, &kept, NULL, error))
+        !build_cache_add(root, &kept, -1, error))
         return false;
     build_cache_pin(root, id);
     return true;

@@ -180,6 +180,12 @@ static ElfFile *search_vmlinux(const Binary *binary)
     return first_of_build(paths, id, has_debug_content);
 }
 
+static bool is_too_sparse(const char *path)
+{
+    g_autoptr(GBytes) content = file_map(path, &(struct stat){0});
+    return !content && errno == EFBIG;
+}
+
 static ElfFile *explain_absence(const Binary *binary)
 {
     const BinaryIdentity *identity = &binary->identity;
@@ -190,6 +196,8 @@ static ElfFile *explain_absence(const Binary *binary)
     else if (was_on_disk && !binary->contents->trouble && access(path, R_OK) != 0)
         binary_set_trouble(binary, "%s (give --symfs a folder that holds a copy)",
                            strerrordesc_np(errno));
+    else if (was_on_disk && !binary->contents->trouble && is_too_sparse(path))
+        binary_set_trouble(binary, "it has over 1 GiB of holes");
     return NULL;
 }
 

@@ -9,6 +9,13 @@
 
 enum { RNGLISTS_HEADER_SIZE = 12 };
 
+/* The path may lead to any file, and what is noted goes into archives. */
+static ElfFile *open_package(const char *path)
+{
+    g_autoptr(ElfFile) file = elf_file_open(path);
+    return file && elf_file_section(file, ".debug_cu_index") ? g_steal_pointer(&file) : NULL;
+}
+
 ElfFile *split_package_open(const Binary *binary, const ElfFile *debug_file)
 {
     g_autofree char *path = search_under_symfs(binary->contents->options, binary->identity.path);
@@ -16,7 +23,7 @@ ElfFile *split_package_open(const Binary *binary, const ElfFile *debug_file)
     g_autofree char *beside_debug_file = g_strconcat(debug_file->path ?: path, ".dwp", NULL);
     const BuildId key = sources_key(binary);
     return sources_note_elf(binary, &key, CACHED_PACKAGE,
-                            sources_find_elf(binary, &key, CACHED_PACKAGE) ?: elf_file_open(beside_binary) ?: elf_file_open(beside_debug_file));
+                            sources_find_elf(binary, &key, CACHED_PACKAGE) ?: open_package(beside_binary) ?: open_package(beside_debug_file));
 }
 
 static Bytes *package_column(DwarfImage *image, u32 kind, bool is_standard)
@@ -75,7 +82,7 @@ static const char *string_of(Dwarf_Die *entry, unsigned name)
 }
 
 /* Where the compiler left it, or else beside the binary. */
-static ElfFile *open_own_file(const Binary *binary, Dwarf_Die *skeleton, u64 id)
+static ElfFile *open_own_file(const Binary *binary, Dwarf_Die *skeleton, const BuildId *key)
 {
     const NamingOptions *options = binary->contents->options;
     const char *name =
@@ -89,10 +96,7 @@ static ElfFile *open_own_file(const Binary *binary, Dwarf_Die *skeleton, u64 id)
     g_autofree char *folder = g_path_get_dirname(binary_path);
     g_autofree char *base_name = g_path_get_basename(name);
     g_autofree char *second = g_build_filename(folder, base_name, NULL);
-    const u64 big_endian_id = GUINT64_TO_BE(id);
-    const BuildId key = build_id_from((Bytes){(const u8 *)&big_endian_id, sizeof id});
-    return sources_note_elf(binary, &key, CACHED_UNIT,
-                            sources_find_elf(binary, &key, CACHED_UNIT) ?: elf_file_open(first) ?: elf_file_open(second));
+    return sources_find_elf(binary, key, CACHED_UNIT) ?: elf_file_open(first) ?: elf_file_open(second);
 }
 
 /* The part of one of the main file's sections that the skeleton sets aside for its body. */
@@ -122,10 +126,12 @@ SplitUnit *split_unit_open(const Binary *binary, const DwarfImage *main, Dwarf_D
 {
     u64 id = 0;
     dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, NULL, &id, NULL, NULL);
+    const u64 big_endian_id = GUINT64_TO_BE(id);
+    const BuildId key = build_id_from((Bytes){(const u8 *)&big_endian_id, sizeof id});
     SplitUnit *unit = g_new0(SplitUnit, 1);
     DwarfImage *image = &unit->image;
     bool is_packaged = package && take_from_package(image, package, id);
-    if (!is_packaged && (unit->own_file = open_own_file(binary, skeleton, id)))
+    if (!is_packaged && (unit->own_file = open_own_file(binary, skeleton, &key)))
         dwarf_image_fill(image, unit->own_file, DWARF_RANGES, ".dwo");
 
     image->sections[DWARF_ADDR] =
@@ -134,8 +140,10 @@ SplitUnit *split_unit_open(const Binary *binary, const DwarfImage *main, Dwarf_D
                                              DW_AT_GNU_ranges_base, DW_AT_GNU_ranges_base);
     dwarf_lowpc(skeleton, &unit->base);
     if (image->sections[DWARF_INFO].size && dwarf_image_open(image, unit->own_file ?: package) &&
-        find_root(unit, id))
+        find_root(unit, id)) {
+        sources_note_elf(binary, &key, CACHED_UNIT, unit->own_file);
         return unit;
+    }
     split_unit_free(unit);
     return NULL;
 }

@@ -11,9 +11,10 @@
 static bool open_fifo(const char *path, int *fd, GError **error)
 {
     struct stat status;
-    if (stat(path, &status) == 0 && !S_ISFIFO(status.st_mode))
+    auto_fd found = file_find(path);
+    if (found >= 0 && fstat(found, &status) == 0 && !S_ISFIFO(status.st_mode))
         return fail(error, "--control: %s is not a FIFO (make one with mkfifo)", path);
-    *fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    *fd = found < 0 ? -1 : open(fd_path(found).text, O_RDWR | O_NONBLOCK | O_CLOEXEC);
     return *fd >= 0 || fail(error, "--control: cannot open %s: %s (make a FIFO with mkfifo)", path,
                             g_strerror(errno));
 }

@@ -25,6 +25,13 @@ static char *hidden_template(const char *path)
     return g_build_filename(folder, ".perch-XXXXXX", NULL);
 }
 
+/* The owner is asked again, since a link may have been made just after file_check_output. */
+static bool is_callers_link(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISLNK(status.st_mode) && file_owner_is_caller(&status);
+}
+
 bool destination_open(Destination *destination, const char *path, GError **error)
 {
     struct stat status;
@@ -32,12 +39,13 @@ bool destination_open(Destination *destination, const char *path, GError **error
     *destination = (Destination){.fd = -1, .is_regular = !exists || S_ISREG(status.st_mode)};
     if (str_equal(path, "-"))
         return open_standard_output(destination, error);
+    if (!file_check_output(path, error))
+        return false;
     if (exists && S_ISFIFO(status.st_mode))
         destination->form = FORM_PIPE;
     /* It is the file that is to be replaced, and never a link to it, such as /dev/stdout. */
-    destination->path = destination->is_regular && g_file_test(path, G_FILE_TEST_IS_SYMLINK)
-                            ? realpath(path, NULL)
-                            : g_strdup(path);
+    destination->path =
+        destination->is_regular && is_callers_link(path) ? realpath(path, NULL) : g_strdup(path);
     if (!destination->path)
         return fail(error, "cannot follow the link %s: %s", path, g_strerror(errno));
     g_autofree char *temporary =

@@ -105,8 +105,8 @@ void holdings_see_places(Holdings *holdings, const Stack *places)
 static void keep_jit_files(Holdings *holdings, JitFiles *files, u64 most)
 {
     jit_files_look(files);
-    keeper_add_jit_file(holdings->keeper, files->code, jit_files_read(files, files->code, most));
-    keeper_add_jit_file(holdings->keeper, files->dump, jit_files_read(files, files->dump, most));
+    keeper_add_jit_file(holdings->keeper, files->code, jit_files_map(files, files->code, most));
+    keeper_add_jit_file(holdings->keeper, files->dump, jit_files_map(files, files->dump, most));
 }
 
 void holdings_catch_up(Holdings *holdings)
@@ -158,10 +158,10 @@ void holdings_mark_binaries(const Holdings *holdings, bool *is_used)
 GBytes *holdings_finish(Holdings *holdings, bool is_last)
 {
     holdings_catch_up(holdings);
-    g_autoptr(GList) running = g_hash_table_get_values(holdings->jit_files);
-    for (GList *link = running; link; link = link->next)
-        if (is_hit(holdings, ((JitFiles *)link->data)->code))
-            keep_jit_files(holdings, link->data, is_last ? UINT64_MAX : LARGEST_AT_A_SWITCH);
+    g_autoptr(GPtrArray) running = all_jit_files(holdings);
+    FOR_EACH_POINTER(JitFiles, files, running)
+        if (is_hit(holdings, files->code))
+            keep_jit_files(holdings, files, is_last ? UINT64_MAX : LARGEST_AT_A_SWITCH);
 
     const GArray *stand_ins = keeper_finish(holdings->keeper);
     if (!holdings->options.keeping.lists_build_ids)

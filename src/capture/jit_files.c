@@ -2,11 +2,10 @@
 
 #include "base/file.h"
 #include "binary/jit.h"
+#include "binary/jit_source.h"
 #include "system/process.h"
 
 #include <fcntl.h>
-
-enum { LARGEST_IN_MEMORY = 256 << 20 };
 
 static int open_root(pid_t pid)
 {
@@ -14,13 +13,14 @@ static int open_root(pid_t pid)
     return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
-/* The process chooses what is at these paths, and must not have perch copy another user's file. So
- * they are opened as mere paths, and read only if they pass. */
+/* The process chooses what is at these paths, and must not have perch copy a file that it could not
+ * read itself. So they are opened as mere paths, and read only if they pass. */
 static int accept_file(const JitFiles *files, int fd)
 {
     struct stat status;
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) ||
-        (status.st_uid != files->user && !file_owner_is_trusted(&status)))
+        (status.st_uid != files->user &&
+         !(file_owner_is_trusted(&status) && status.st_mode & S_IROTH)))
         fd_close(&fd);
     return fd;
 }
@@ -81,18 +81,19 @@ void jit_files_add_dump(JitFiles *files, const Binary *dump, const MmapRecord *m
     files->dump = dump;
 }
 
-GBytes *jit_files_read(const JitFiles *files, const Binary *which, u64 most)
+GBytes *jit_files_map(const JitFiles *files, const Binary *which, u64 most)
 {
-    g_autofree char *path = g_strdup_printf(
-        "/proc/self/fd/%d", which == files->code ? files->map_file : files->dump_file);
-    struct stat status;
-    g_autoptr(GBytes) mapped = which ? file_map(path, &status) : NULL;
-    const Bytes content = bytes_view(mapped);
-    if (!content.size || content.size > most)
-        return NULL;
-    /* A mapping would change if the file were written over. */
-    return content.size > LARGEST_IN_MEMORY ? g_steal_pointer(&mapped)
-                                            : g_bytes_new(content.data, content.size);
+    const int fd = which == files->code ? files->map_file : files->dump_file;
+    g_autoptr(GBytes) mapped = which ? file_map(fd_path(fd).text, &(struct stat){0}) : NULL;
+    const size_t size = bytes_view(mapped).size;
+    return size && size <= MIN(most, jit_largest_file(which)) ? g_steal_pointer(&mapped) : NULL;
+}
+
+static void offer(const JitFiles *files, const Binary *which)
+{
+    if (which)
+        jit_offer(which,
+                  file_snapshot(jit_files_map(files, which, UINT64_MAX), JIT_LARGEST_COPIED));
 }
 
 static u64 size_of(int fd)
@@ -108,8 +109,6 @@ void jit_files_offer(JitFiles *files)
     if (size == files->offered_size)
         return;
     files->offered_size = size;
-    if (files->dump)
-        jit_offer(files->dump, jit_files_read(files, files->dump, UINT64_MAX));
-    if (files->code)
-        jit_offer(files->code, jit_files_read(files, files->code, UINT64_MAX));
+    offer(files, files->dump);
+    offer(files, files->code);
 }

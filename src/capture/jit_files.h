@@ -21,8 +21,8 @@ void jit_files_free(JitFiles *files);
 void jit_files_look(JitFiles *files);
 void jit_files_add_dump(JitFiles *files, const Binary *dump, const MmapRecord *mapping);
 
-/* What the map or the dump holds now; NULL if it is not held, or is larger than `most`. */
-GBytes *jit_files_read(const JitFiles *files, const Binary *which, u64 most);
+/* Maps the map or the dump; NULL if it is not held, or is larger than `most`. */
+GBytes *jit_files_map(const JitFiles *files, const Binary *which, u64 most);
 
 /* Gives the binaries what the files hold now, if that has changed. Their Locations are then freed.
  */

@@ -1,17 +1,19 @@
 #include "capture/keeper.h"
 
 #include "base/arena.h"
+#include "base/file.h"
 #include "base/lock.h"
 #include "base/thread.h"
 #include "binary/build_cache.h"
 #include "binary/keep.h"
 #include "kernel/clock.h"
 
-enum { AMPLE_ROOM = 1 << 30 };
+enum { AMPLE_ROOM = 1 << 30, MOST_IN_MEMORY = 256 << 20 };
 
 typedef struct {
     const Binary *binary;
     GBytes *content; /* of a JIT's file */
+    u64 memory;      /* that is set aside for a copy of that */
 } Job;
 
 struct Keeper {
@@ -25,13 +27,14 @@ struct Keeper {
     pthread_cond_t has_changed;
     GArray *jobs;
     guint taken;
+    u64 memory_left;
     bool is_closing;
 
     /* The thread's own. */
     GArray *stand_ins;
     Arena arena;
     bool has_added;
-    GError *trouble; /* the first, after which the cache is left alone */
+    GError *trouble; /* the first; one file that cannot be kept must not cost the others */
 };
 
 static void add_stand_in(Keeper *keeper, const Binary *binary, BuildId id)
@@ -42,12 +45,17 @@ static void add_stand_in(Keeper *keeper, const Binary *binary, BuildId id)
     g_array_append_val(keeper->stand_ins, entry);
 }
 
+static GError **first_trouble(Keeper *keeper)
+{
+    return keeper->trouble ? NULL : &keeper->trouble;
+}
+
 static void keep_binary(Keeper *keeper, const Binary *binary)
 {
     const KeepingOptions *options = &keeper->options;
     Keeping keeping = {binary_build_id(binary)};
-    if (options->caches && !keeper->trouble && (keeping.id.size || options->lists_build_ids))
-        binary_keep(binary, &keeping, &keeper->trouble);
+    if (options->caches && (keeping.id.size || options->lists_build_ids))
+        binary_keep(binary, &keeping, first_trouble(keeper));
     keeper->has_added |= keeping.is_new;
     if (keeping.id.size && !binary->identity.build_id.size && binary->identity.kind == BINARY_FILE)
         add_stand_in(keeper, binary, keeping.id);
@@ -58,7 +66,7 @@ static void keep_jit_file(Keeper *keeper, const Binary *binary, GBytes *content)
     const KeptFile kept = {build_id_stand_in(bytes_view(content)), binary->identity.path,
                            CACHED_JIT, content};
     if (!build_is_cached(keeper->cache, &kept.id, kept.item) &&
-        !build_cache_add(keeper->cache, &kept, NULL, &keeper->trouble))
+        !build_cache_add(keeper->cache, &kept, -1, first_trouble(keeper)))
         return;
     build_cache_touch(keeper->cache, &kept.id);
     keeper->has_added = true;
@@ -81,11 +89,14 @@ static bool take_job(Keeper *keeper, Job *job)
 static void *do_jobs(void *argument)
 {
     Keeper *keeper = argument;
-    for (Job job; take_job(keeper, &job); g_bytes_unref(job.content)) {
-        if (!job.content)
-            keep_binary(keeper, job.binary);
-        else if (!keeper->trouble)
+    for (Job job; take_job(keeper, &job);) {
+        if (job.content)
             keep_jit_file(keeper, job.binary, job.content);
+        else
+            keep_binary(keeper, job.binary);
+        g_bytes_unref(job.content);
+        LOCK_SCOPE(&keeper->lock);
+        keeper->memory_left += job.memory;
     }
     return NULL;
 }
@@ -99,6 +110,7 @@ Keeper *keeper_new(const KeepingOptions *options)
                        .lock = PTHREAD_MUTEX_INITIALIZER,
                        .has_changed = PTHREAD_COND_INITIALIZER,
                        .jobs = ARRAY_OF(Job),
+                       .memory_left = MOST_IN_MEMORY,
                        .stand_ins = ARRAY_OF(BuildIdRecord)};
     keeper->has_thread = thread_start(&keeper->thread, do_jobs, keeper) == 0;
     return keeper;
@@ -140,10 +152,21 @@ void keeper_add_binary(Keeper *keeper, const Binary *binary)
     add_job(keeper, (Job){binary});
 }
 
-void keeper_add_jit_file(Keeper *keeper, const Binary *binary, GBytes *content)
+/* Returns `size`, or 0 if the jobs that wait have left too little. */
+static u64 reserve_memory(Keeper *keeper, u64 size)
 {
-    if (content)
-        add_job(keeper, (Job){binary, content});
+    LOCK_SCOPE(&keeper->lock);
+    const u64 reserved = size <= keeper->memory_left ? size : 0;
+    keeper->memory_left -= reserved;
+    return reserved;
+}
+
+void keeper_add_jit_file(Keeper *keeper, const Binary *binary, GBytes *mapped)
+{
+    if (!mapped)
+        return;
+    const u64 memory = reserve_memory(keeper, g_bytes_get_size(mapped));
+    add_job(keeper, (Job){binary, file_snapshot(mapped, memory), memory});
 }
 
 const GArray *keeper_finish(Keeper *keeper)

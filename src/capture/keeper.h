@@ -19,8 +19,8 @@ void keeper_free(Keeper *keeper);
 
 void keeper_add_binary(Keeper *keeper, const Binary *binary);
 
-/* Takes over `content`, which may be NULL. */
-void keeper_add_jit_file(Keeper *keeper, const Binary *binary, GBytes *content);
+/* Takes over `mapped`, which may be NULL. */
+void keeper_add_jit_file(Keeper *keeper, const Binary *binary, GBytes *mapped);
 
 /* Waits for all that was added, and trims the cache. Returns the BuildIdRecords of its stand-ins.
  */

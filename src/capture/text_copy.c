@@ -8,7 +8,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-enum { COMPARED_AT_ONCE = 1 << 20 };
+enum { COMPARED_AT_ONCE = 1 << 20, MOST_SEGMENTS = 64 /* each is tried with each */ };
 
 /* Beside anonymous memory, there are files of hugetlbfs, which their makers delete at once. */
 static bool may_be_copy(const MmapRecord *mapping)
@@ -52,7 +52,7 @@ static bool holds_code(const ElfFile *file, u64 bias, MmapRecord *copy)
 static bool is_copy_of(const MmapRecord *neighbour, MmapRecord *copy)
 {
     g_autoptr(ElfFile) file = neighbour->inode ? mapped_file_open(neighbour) : NULL;
-    if (!file)
+    if (!file || file->segments->len > MOST_SEGMENTS)
         return false;
     FOR_EACH(GElf_Phdr, segment, file->segments) {
         const u64 address = neighbour->file_offset - segment->p_offset + segment->p_vaddr;

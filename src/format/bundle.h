@@ -1,20 +1,8 @@
 /* An archive of a recording and the files that name it: a tar, laid out like the build-id cache. */
 #pragma once
 
-#include "base/build_id.h"
 #include "base/error.h"
-
-/* One file of a build, as the cache and archives keep it. */
-typedef struct {
-    BuildId id;
-    const char *name; /* the binary's path in recordings */
-    const char *item; /* which of its files, such as "elf" */
-    GBytes *content;
-} KeptFile;
-
-/* The folder of a build's files, NAME/ID, and the link to it, .build-id/xx/yyyy; both relative. */
-char *kept_folder(const KeptFile *file);
-char *kept_link(const BuildId *id);
+#include "format/kept_file.h"
 
 /* The end of `name` chooses the compression. `files` are KeptFiles. */
 bool bundle_write(int fd, const char *name, int recording, const GArray *files, GError **error);

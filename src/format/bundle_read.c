@@ -3,7 +3,16 @@
 #include "base/cursor.h"
 #include "base/file.h"
 
-enum { TAR_MAGIC_OFFSET = 257, MOST_MEMBERS = 1 << 20 };
+#include <sys/statvfs.h>
+
+enum {
+    TAR_MAGIC_OFFSET = 257,
+    MOST_MEMBERS = 1 << 18,
+    LONGEST_KEY = 128,
+    MOST_INFLATION = 4096,      /* copies of a stack that hardly changes come to some hundreds */
+    ALWAYS_ALLOWED = 256 << 20, /* however small the archive */
+    ROOM_LEFT = 16 << 20,
+};
 
 typedef struct {
     u64 offset, size;
@@ -21,9 +30,10 @@ static bool has_at(Bytes bytes, size_t offset, const char *magic)
 
 bool bundle_is_at(const char *path)
 {
-    struct stat status;
-    g_autoptr(GBytes) file = file_map(path, &status);
-    const Bytes start = bytes_view(file);
+    u8 block[512];
+    auto_fd fd = file_open_regular(path, &(struct stat){0});
+    const ssize_t got = fd < 0 ? 0 : read(fd, block, sizeof block);
+    const Bytes start = {block, (size_t)MAX(got, 0)};
     return has_at(start, 0, "\x28\xb5\x2f\xfd") || has_at(start, 0, "BZh") ||
            has_at(start, 0, "\x1f\x8b") || has_at(start, 0, "\3757zXZ") ||
            (has_at(start, TAR_MAGIC_OFFSET, "ustar") && !has_at(start, 0, "PERF"));
@@ -40,7 +50,7 @@ static bool unpack_member(Bundle *bundle, const Tar *tar, struct archive_entry *
 {
     const struct stat *status = FIND(tar->library, archive_entry_stat)(entry);
     const char *key = tar_key_of(FIND(tar->library, archive_entry_pathname)(entry) ?: "");
-    if (!S_ISREG(status->st_mode))
+    if (!S_ISREG(status->st_mode) || strlen(key) > LONGEST_KEY)
         return true;
     if (str_equal(key, RECORDING_NAME) || g_str_has_suffix(key, "/" RECORDING_NAME))
         return lseek(bundle->recording, 0, SEEK_CUR) > 0 ||
@@ -59,6 +69,41 @@ static bool unpack_member(Bundle *bundle, const Tar *tar, struct archive_entry *
     return true;
 }
 
+static bool has_room(int fd, u64 size)
+{
+    struct statvfs system;
+    return fstatvfs(fd, &system) != 0 || !system.f_blocks ||
+           (u64)system.f_bavail * system.f_frsize >= size + ROOM_LEFT;
+}
+
+/* A member is judged by the size that it declares, holes and all, before any of it is inflated. */
+static bool unpack(Bundle *bundle, const Tar *tar, u64 packed_size, GError **error)
+{
+    const u64 most =
+        MAX(MIN(packed_size, INT64_MAX / MOST_INFLATION) * MOST_INFLATION, ALWAYS_ALLOWED);
+    u64 declared = 0;
+    struct archive_entry *entry;
+    for (u32 count = 0;; count++) {
+        const int result = CALL(tar, archive_read_next_header, &entry);
+        if (result != ARCHIVE_OK)
+            return result == ARCHIVE_EOF || tar_fail(tar, error);
+        if (count == MOST_MEMBERS)
+            return fail(error, "it has over %d files", MOST_MEMBERS);
+        const u64 size = (u64)FIND(tar->library, archive_entry_size)(entry);
+        const u64 so_far = MAX(declared, (u64)CALL(tar, archive_filter_bytes, 0));
+        if (size > most || (declared = so_far + size) > most)
+            return fail(error,
+                        "it would unpack to over %d times its size (if you trust it, unpack "
+                        "it into ~/.debug, and give -i the recording)",
+                        MOST_INFLATION);
+        if (!has_room(bundle->others, size))
+            return fail(error, "there is too little room in %s (set TMPDIR to another folder)",
+                        g_get_tmp_dir());
+        if (!unpack_member(bundle, tar, entry))
+            return tar_fail(tar, error);
+    }
+}
+
 static GBytes *member(const Bundle *bundle, const char *key)
 {
     const Extent *extent = g_hash_table_lookup(bundle->extents, key);
@@ -68,11 +113,15 @@ static GBytes *member(const Bundle *bundle, const char *key)
 static bool check_sums(const Bundle *bundle, size_t recording_size, GError **error)
 {
     g_autoptr(GBytes) sums = member(bundle, SUMS_NAME);
+    g_autoptr(GHashTable) checked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    u32 count = 0;
     for (Cursor lines = cursor_over(bytes_view(sums), false); cursor_left(&lines);) {
         const Bytes line = cursor_line(&lines);
+        if (++count > MOST_MEMBERS || line.size > sizeof(BuildIdText) + LONGEST_KEY)
+            return fail(error, "it is damaged: " SUMS_NAME " is not a list of sums");
         g_autofree char *sum = g_strndup((const char *)line.data, line.size);
         char *key = strchr(sum, ' ');
-        if (!key)
+        if (!key || !g_hash_table_add(checked, g_strdup(key)))
             continue;
         *key++ = '\0';
         g_autoptr(GBytes) content = str_equal(key, RECORDING_NAME)
@@ -89,6 +138,10 @@ Bundle *bundle_open(const char *path, GError **error)
 {
     g_autoptr(Bundle) bundle = g_new(Bundle, 1);
     *bundle = (Bundle){-1, -1, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    struct stat status;
+    auto_fd fd = file_open_regular(path, &status);
+    if (fd < 0)
+        return fail_null(error, "%s", g_strerror(errno));
     g_auto(Tar) tar = {0};
     if (!tar_load(&tar, error) || !open_nameless(&bundle->recording, error) ||
         !open_nameless(&bundle->others, error))
@@ -100,21 +153,13 @@ Bundle *bundle_open(const char *path, GError **error)
     CALL(&tar, archive_read_support_filter_xz);
     CALL(&tar, archive_read_support_format_tar);
 
-    int result = CALL(&tar, archive_read_open_filename, path, TAR_PIECE_SIZE);
-    if (result != ARCHIVE_OK)
+    if (CALL(&tar, archive_read_open_fd, fd, TAR_PIECE_SIZE) != ARCHIVE_OK)
         return fail_null(error, "it is neither a recording nor an archive that can be read (if it "
                                 "is a compressed recording, uncompress it first)");
-    struct archive_entry *entry;
-    while ((result = CALL(&tar, archive_read_next_header, &entry)) == ARCHIVE_OK) {
-        if (g_hash_table_size(bundle->extents) == MOST_MEMBERS)
-            return fail_null(error, "it has over %d files", MOST_MEMBERS);
-        if (!unpack_member(bundle, &tar, entry))
-            break;
-    }
-    if (result != ARCHIVE_EOF) {
-        tar_fail(&tar, error);
+    if (CALL(&tar, archive_filter_count) > 2) /* the file itself counts as one */
+        return fail_null(error, "it is compressed more than once (uncompress it first)");
+    if (!unpack(bundle, &tar, (u64)status.st_size, error))
         return NULL;
-    }
     const off_t recording_size = lseek(bundle->recording, 0, SEEK_END);
     if (recording_size <= 0)
         return fail_null(error, "it has no " RECORDING_NAME " (if perf archive made it, unpack it "

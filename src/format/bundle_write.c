@@ -3,18 +3,6 @@
 #include "base/cursor.h"
 #include "base/file.h"
 
-char *kept_folder(const KeptFile *file)
-{
-    g_autofree char *inside = g_canonicalize_filename(file->name, "/");
-    return g_build_filename(inside + strspn(inside, "/"), build_id_text(&file->id).hex, NULL);
-}
-
-char *kept_link(const BuildId *id)
-{
-    const BuildIdText text = build_id_text(id);
-    return g_strdup_printf(".build-id/%.2s/%s", text.hex, text.hex + 2);
-}
-
 /* A link, if it has a target. */
 static bool add_member(const Tar *tar, const char *path, const char *target, Bytes content,
                        time_t modified)

@@ -6,7 +6,7 @@
  * is where perf once put the code. */
 #define V8_SIGNATURE 0xDEADBEEFU
 
-enum { SPOILT_BY_FREE = 16 };
+enum { SPOILT_BY_FREE = 16, MOST_LINES = 1 << 20 /* of a function; and its inlined methods */ };
 
 #define SAME_FILE "\xff"
 
@@ -27,6 +27,15 @@ bool jitdump_open(Jitdump *dump, Bytes bytes)
     return magic == JITDUMP_MAGIC && size >= JITDUMP_HEADER_SIZE && !dump->rest.overrun;
 }
 
+static const char *read_name(Cursor *cursor)
+{
+    const char *name = cursor_string(cursor);
+    if (strnlen(name, JIT_LONGEST_NAME + 1) <= JIT_LONGEST_NAME)
+        return name;
+    cursor_fail(cursor);
+    return "";
+}
+
 static bool read_placement(Jitdump *dump, Cursor body, JitRecord *record)
 {
     cursor_skip(&body, 2 * sizeof(u32) + sizeof(u64)); /* the thread, and the address once more */
@@ -35,7 +44,7 @@ static bool read_placement(Jitdump *dump, Cursor body, JitRecord *record)
     record->size = cursor_u64(&body);
     record->number = cursor_u64(&body);
     if (record->type == JITDUMP_LOAD) {
-        record->name = cursor_string(&body);
+        record->name = read_name(&body);
         /* Any padding is before the code, as perf reads it. */
         cursor_skip(&body, cursor_left(&body) - MIN(record->size, cursor_left(&body)));
         record->code = cursor_bytes(&body, record->size);
@@ -90,7 +99,7 @@ static Bytes read_file_name(Cursor *entries, Bytes script)
     if (script.size < sizeof(u64) || !written.size || written.data[script.size] ||
         !memchr(written.data, 0, MIN(spoilt, sizeof(u64))) ||
         memcmp(written.data + spoilt, script.data + spoilt, script.size - spoilt) != 0)
-        return bytes_of_string(cursor_string(entries));
+        return bytes_of_string(read_name(entries));
     cursor_skip(entries, written.size);
     return script;
 }
@@ -100,7 +109,7 @@ static GArray *read_entries(JitLines *lines)
     GArray *entries = ARRAY_OF(JitLine);
     const Bytes script = script_of(lines->v8_name);
     Bytes file = bytes_of_string("");
-    for (u64 count = cursor_u64(&lines->entries); count; count--) {
+    for (u64 count = cursor_u64(&lines->entries); count && count <= MOST_LINES; count--) {
         JitLine entry = {.offset = cursor_u64(&lines->entries) - lines->base};
         entry.line = cursor_u32(&lines->entries);
         cursor_u32(&lines->entries); /* the column */
@@ -126,14 +135,14 @@ static void add_inlined_calls(Cursor rest, u32 entry, GArray *calls)
                             JITDUMP_INLINES_MARK))
         return;
     g_autoptr(GArray) methods = ARRAY_OF(JitCall);
-    for (u32 count = cursor_u32(&rest); count && !rest.overrun; count--) {
-        JitCall method = {cursor_string(&rest)};
-        method.file = bytes_of_string(cursor_string(&rest));
+    for (u32 count = cursor_u32(&rest); count && count <= MOST_LINES && !rest.overrun; count--) {
+        JitCall method = {read_name(&rest)};
+        method.file = bytes_of_string(read_name(&rest));
         g_array_append_val(methods, method);
     }
     for (u32 i = 0; i < entry; i++)
         cursor_skip(&rest, (u64)cursor_u32(&rest) * 2 * sizeof(u32));
-    for (u32 depth = cursor_u32(&rest); depth; depth--) {
+    for (u32 depth = cursor_u32(&rest); depth && depth <= MOST_LINES; depth--) {
         const u32 method = cursor_u32(&rest), line = cursor_u32(&rest);
         if (rest.overrun || method >= methods->len) {
             g_array_set_size(calls, 0);

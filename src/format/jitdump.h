@@ -4,6 +4,9 @@
 #include "base/cursor.h"
 #include "format/jitdump_abi.h"
 
+/* Of a function or a source file, in a map too. V8 cuts its own at 4 KiB. */
+enum { JIT_LONGEST_NAME = 64 << 10 };
+
 typedef struct {
     Cursor rest;
     u32 machine; /* EM_... */

@@ -1,0 +1,16 @@
+/* The layout that the build-id cache and archives share. */
+#pragma once
+
+#include "base/build_id.h"
+
+/* One file of a build, as the cache and archives keep it. */
+typedef struct {
+    BuildId id;
+    const char *name; /* the binary's path in recordings */
+    const char *item; /* which of its files, such as "elf" */
+    GBytes *content;
+} KeptFile;
+
+/* The folder of a build's files, NAME/ID, and the link to it, .build-id/xx/yyyy; both relative. */
+char *kept_folder(const KeptFile *file);
+char *kept_link(const BuildId *id);
