@@ -7,6 +7,7 @@ core_sources = files(
   'base/key_list.c',
   'base/nearest.c',
   'base/orphan.c',
+  'base/output_path.c',
   'base/overlay.c',
   'base/pool.c',
   'base/quantity.c',

@@ -389,7 +389,7 @@ def test_the_locale_changes_nothing(perch, tree):
         ("convert --to-folded out -e cycles", "'cycles' has no samples here, but these have: cpu-"),
         ("convert --to-folded out -i absent", "absent"),
         ("convert --to-folded absent/out", "cannot create absent/out: No such file"),
-        ("convert --to-folded tmp", "cannot create tmp: Is a directory"),
+        ("convert --to-folded tmp", "cannot write tmp: Is a directory"),
         ("convert --to-folded perf.data", "perf.data is a recording, and would be lost"),
     ],
 )

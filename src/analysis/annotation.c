@@ -96,10 +96,12 @@ static void describe_instructions(const Annotator *annotator, const GArray *disa
 
 static void add_notes(Annotation *annotation, u64 recorded_at)
 {
-    const char *missing = NULL;
+    const char *missing = NULL, *withheld = NULL;
     unsigned missing_count = 0;
     FOR_EACH_POINTER(SourceFile, file, annotation->files) {
-        if (!file->text && !missing_count++)
+        if (file->is_withheld)
+            withheld = withheld ?: file->path;
+        else if (!file->text && !missing_count++)
             missing = file->path;
         if (recorded_at && file->modified > recorded_at)
             g_ptr_array_add(annotation->notes,
@@ -113,6 +115,9 @@ static void add_notes(Annotation *annotation, u64 recorded_at)
         g_ptr_array_add(annotation->notes,
                         g_strdup_printf("cannot find %s%s (give --prefix and --prefix-strip)",
                                         missing, others ?: ""));
+    if (withheld)
+        g_ptr_array_add(annotation->notes,
+                        g_strdup_printf("%s is private (use -f to show it anyway)", withheld));
     if (!annotation->files->len)
         g_ptr_array_add(annotation->notes,
                         g_strdup("it has no source lines (build it with -g, or install its debug "
@@ -141,6 +146,7 @@ Annotation *annotation_new(const Session *session, const Binary *binary, const S
     const bool reads_source = choice_or(options->source, true);
     SourceSearch search = options->search;
     search.symfs = session->options.naming.symfs;
+    search.is_forced = session->options.naming.force;
     g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
     describe_instructions(&(Annotator){annotation, binary, reads_source ? &search : NULL, files},
                           disassembled);

@@ -25,6 +25,10 @@ SourceFile *source_file_open(const char *path, const SourceSearch *search)
     const Bytes text = bytes_view(mapped);
     if (!text.size || text.size > LARGEST_SOURCE)
         return file;
+    /* A program's author may name any file as its source, and may later see the page. */
+    file->is_withheld = geteuid() == 0 && !(status.st_mode & S_IROTH) && !search->is_forced;
+    if (file->is_withheld)
+        return file;
     /* A copy, as it may be edited while it is on the screen. */
     file->text = g_bytes_new(text.data, text.size);
     file->modified = timespec_ns(status.st_mtim);

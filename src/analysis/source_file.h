@@ -8,14 +8,16 @@ typedef struct {
     const char *prefix; /* goes before what is left */
     u64 strip;          /* how many of its leading folders to leave out */
     const char *symfs;
+    bool is_forced; /* to show root a file that others may not read */
 } SourceSearch;
 
 typedef struct {
     const char *path; /* as it was asked for */
     u32 number;       /* the caller's own */
-    GBytes *text;     /* NULL if it was not found */
+    GBytes *text;     /* NULL if it was not found, or is withheld */
     GArray *starts;   /* size_t: of each line, and then the end */
     u64 modified;
+    bool is_withheld;
 } SourceFile;
 
 /* Never NULL. A NULL `search` does not look. */

@@ -212,16 +212,6 @@ u32 file_generation(const char *path)
     return ioctl(fd, FS_IOC_GETVERSION, &generation) == 0 ? generation.written : 0;
 }
 
-bool file_check_output(const char *path, GError **error)
-{
-    struct stat status;
-    if (lstat(path, &status) != 0 || S_ISREG(status.st_mode) || S_ISDIR(status.st_mode) ||
-        S_ISCHR(status.st_mode) || file_owner_is_caller(&status))
-        return true;
-    return fail(error, "%s is another user's %s (remove it, or give another name)", path,
-                S_ISLNK(status.st_mode) ? "link" : "special file");
-}
-
 bool file_owner_is_caller(const struct stat *status)
 {
     guint64 caller;

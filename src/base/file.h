@@ -13,8 +13,7 @@ int file_find(const char *path);
 int file_open_regular(const char *path, struct stat *status);
 /* Maps such a file. NULL, with errno, on failure: EFBIG if it has over 1 GiB of holes. */
 GBytes *file_map(const char *path, struct stat *status);
-/* Trades a mapping, which changes if its file is written over, for a copy, if it is small enough.
- */
+/* Trades a mapping, which changes if its file is written over, for a copy of up to `most`. */
 GBytes *file_snapshot(GBytes *mapped, u64 most);
 /* Makes a mapped file that someone shortens read as zeros, where it would have been fatal. */
 void file_survive_truncation(void);
@@ -33,13 +32,10 @@ GBytes *file_read_at(int folder, const char *path);
 char *file_read_text(int folder, const char *path);
 /* The names in a folder, in order, with numbers compared as numbers; none on failure. */
 GPtrArray *file_list(int folder, const char *path);
-/* Refuses a link or FIFO that another user has left where output is to go. */
-bool file_check_output(const char *path, GError **error);
 /* False, with errno, if not everything was written. */
 bool file_write_all(int fd, const void *data, size_t size);
 
-/* What tells apart the files that have had one inode number; 0 where the file system does not say.
- */
+/* What tells apart the files that have had one inode number; 0 if that is not known. */
 u32 file_generation(const char *path);
 
 static inline u64 timespec_ns(struct timespec time)

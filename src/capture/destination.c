@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/output_path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -25,13 +26,6 @@ static char *hidden_template(const char *path)
     return g_build_filename(folder, ".perch-XXXXXX", NULL);
 }
 
-/* The owner is asked again, since a link may have been made just after file_check_output. */
-static bool is_callers_link(const char *path)
-{
-    struct stat status;
-    return lstat(path, &status) == 0 && S_ISLNK(status.st_mode) && file_owner_is_caller(&status);
-}
-
 bool destination_open(Destination *destination, const char *path, GError **error)
 {
     struct stat status;
@@ -39,19 +33,18 @@ bool destination_open(Destination *destination, const char *path, GError **error
     *destination = (Destination){.fd = -1, .is_regular = !exists || S_ISREG(status.st_mode)};
     if (str_equal(path, "-"))
         return open_standard_output(destination, error);
-    if (!file_check_output(path, error))
+    if (!output_path_check(path, error))
         return false;
     if (exists && S_ISFIFO(status.st_mode))
         destination->form = FORM_PIPE;
     /* It is the file that is to be replaced, and never a link to it, such as /dev/stdout. */
-    destination->path =
-        destination->is_regular && is_callers_link(path) ? realpath(path, NULL) : g_strdup(path);
+    destination->path = destination->is_regular ? output_path_resolve(path) : g_strdup(path);
     if (!destination->path)
         return fail(error, "cannot follow the link %s: %s", path, g_strerror(errno));
-    g_autofree char *temporary =
-        destination->is_regular ? hidden_template(destination->path) : NULL;
-    destination->fd = temporary ? g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0600)
-                                : open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    if (!destination->is_regular)
+        return (destination->fd = output_path_open(path, 0, error)) >= 0;
+    g_autofree char *temporary = hidden_template(destination->path);
+    destination->fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0600);
     if (destination->fd < 0)
         return fail(error, "cannot create %s: %s", path, g_strerror(errno));
     destination->temporary = g_steal_pointer(&temporary);

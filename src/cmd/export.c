@@ -1,6 +1,7 @@
 #include "cmd/export.h"
 
 #include "base/file.h"
+#include "base/output_path.h"
 #include "format/bundle.h"
 #include "format/reader.h"
 
@@ -16,6 +17,21 @@ static bool is_recording(const char *path)
     return reader || bundle;
 }
 
+/* A file without a name leaves nothing behind if perch is killed. NFS has no such thing. */
+static int open_temporary(Export *export, int mode, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(export->path);
+    export->temporary =
+        g_strdup_printf("%s/.perch-%08x%08x", folder, g_random_int(), g_random_int());
+    int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+    export->is_nameless = fd >= 0;
+    if (fd < 0)
+        fd = open(export->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+    if (fd < 0)
+        error_set(error, "cannot create %s: %s", export->path, g_strerror(errno));
+    return fd;
+}
+
 bool export_open(Export *export, Invocation *invocation, const char *path, bool is_binary,
                  GError **error)
 {
@@ -25,26 +41,18 @@ bool export_open(Export *export, Invocation *invocation, const char *path, bool 
                fail(error, "this format is not for a terminal (give a file, or a pipe)");
     struct stat status;
     const bool exists = stat(path, &status) == 0, is_regular = !exists || S_ISREG(status.st_mode);
+    if (!output_path_check(path, error))
+        return false;
     if (exists && is_regular && is_recording(path))
         return fail(error, "%s is a recording, and would be lost (give another name)", path);
 
-    /* It is the file that is to be replaced, and never a link to it. */
-    export->path = (exists && is_regular ? realpath(path, NULL) : NULL) ?: g_strdup(path);
-    g_autofree char *folder = g_path_get_dirname(export->path);
+    export->path = (is_regular ? output_path_resolve(path) : NULL) ?: g_strdup(path);
     /* It is as private as a recording, unless its owner has shared the file that it replaces. */
     const int mode = exists && status.st_uid == geteuid() ? (int)status.st_mode & 0666 : 0600;
-    if (is_regular)
-        export->temporary =
-            g_strdup_printf("%s/.perch-%08x%08x", folder, g_random_int(), g_random_int());
-    /* A file without a name leaves nothing behind if perch is killed. NFS has no such thing. */
-    int fd = is_regular ? open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode)
-                        : open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-    export->is_nameless = is_regular && fd >= 0;
-    if (is_regular && fd < 0)
-        fd = open(export->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+    const int fd =
+        is_regular ? open_temporary(export, mode, error) : output_path_open(path, 0, error);
     if (fd < 0)
-        return fail(error, "cannot create %s: %s", path, g_strerror(errno));
-
+        return false;
     export->own = (Terminal){.has_written = true, .fd = fd};
     export->terminal = &export->own;
     return true;
@@ -55,9 +63,9 @@ bool export_finish(Export *export, GError **error)
     if (export->terminal != &export->own)
         return true;
     int cause = export->own.write_error;
-    g_autofree char *own = g_strdup_printf("/proc/self/fd/%d", export->own.fd);
     if (!cause && export->is_nameless &&
-        linkat(AT_FDCWD, own, AT_FDCWD, export->temporary, AT_SYMLINK_FOLLOW) != 0)
+        linkat(AT_FDCWD, fd_path(export->own.fd).text, AT_FDCWD, export->temporary,
+               AT_SYMLINK_FOLLOW) != 0)
         cause = errno;
     if (!cause && export->temporary && rename(export->temporary, export->path) != 0)
         cause = errno;

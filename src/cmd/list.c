@@ -1,5 +1,6 @@
 #include "analysis/event_search.h"
 #include "base/file.h"
+#include "base/output_path.h"
 #include "cmd/command.h"
 #include "output/listing_text.h"
 
@@ -55,9 +56,9 @@ static bool account_for_gaps(const Settings *settings, Lexicon *lexicon, bool ha
 
 static bool write_file(const char *path, const GString *text, GError **error)
 {
-    auto_fd fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    return (fd >= 0 && file_write_all(fd, text->str, text->len)) ||
-           fail(error, "cannot write %s: %s", path, g_strerror(errno));
+    auto_fd fd = output_path_open(path, O_CREAT | O_TRUNC, error);
+    return fd >= 0 && (file_write_all(fd, text->str, text->len) ||
+                       fail(error, "cannot write %s: %s", path, g_strerror(errno)));
 }
 
 static bool run(Invocation *invocation, GError **error)

@@ -1,3 +1,4 @@
+#include "base/file.h"
 #include "cmd/preferences.h"
 
 static const char *command_name(const char *word)
@@ -20,8 +21,21 @@ static void take_options(Invocation *invocation)
     }
 }
 
+/* GLib would dump core when an allocation fails. */
+static void exit_if_out_of_memory(const char *domain, GLogLevelFlags level, const char *message,
+                                  void *context)
+{
+    static const char text[] = "perch: out of memory (raise ulimit -v, or set PERCH_THREADS=1)\n";
+    if (strstr(message, "failed to allocate")) {
+        file_write_all(STDERR_FILENO, text, strlen(text));
+        _exit(STATUS_FAILED);
+    }
+    g_log_default_handler(domain, level, message, context);
+}
+
 int main(G_GNUC_UNUSED int argc, char **argv)
 {
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, exit_if_out_of_memory, NULL);
     /* Parsing reorders the words, and a recording keeps them as they were typed. */
     g_auto(GStrv) command_line = g_strdupv(argv);
     g_autoptr(GPtrArray) given = g_ptr_array_new();

@@ -1,6 +1,7 @@
 #include "cmd/stat_output.h"
 
 #include "base/file.h"
+#include "base/output_path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -67,13 +68,14 @@ const Option stat_output_options[] = {
 static bool open_file(StatOutput *output, GError **error)
 {
     StatView *view = &output->view;
-    view->fd = open(output->path,
-                    O_WRONLY | O_CREAT | O_CLOEXEC | (output->appends ? O_APPEND : O_TRUNC), 0666);
+    view->fd =
+        output_path_open(output->path, O_CREAT | (output->appends ? O_APPEND : O_TRUNC), error);
+    if (view->fd < 0)
+        return false;
     char date[32];
     g_autofree char *heading =
         g_strdup_printf("# started on %s\n", ctime_r(&(time_t){time(NULL)}, date));
-    return (view->fd >= 0 &&
-            (view->style.is_json || file_write_all(view->fd, heading, strlen(heading)))) ||
+    return view->style.is_json || file_write_all(view->fd, heading, strlen(heading)) ||
            fail(error, "cannot write %s: %s", output->path, g_strerror(errno));
 }
 

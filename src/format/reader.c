@@ -84,8 +84,7 @@ static bool take_aux_data(Reader *reader, Stream *stream, FramedRecord *next)
     return is_whole;
 }
 
-/* Ends the current file, noting why if it ended badly. The next file of a directory may be sound.
- */
+/* Ends the current file, noting why if it ended badly. A directory's next file may be sound. */
 static void end_part(Reader *reader, const char *damage, u64 offset)
 {
     if (damage)
@@ -116,7 +115,8 @@ static inline bool frame_next(Reader *reader, FramedRecord *next)
                 return true;
             reader->is_inflating = false;
             if (result == FRAME_IMPOSSIBLE || reader->inner.failure)
-                end_part(reader, "its compressed data is corrupt", reader->compressed_offset);
+                end_part(reader, reader->inner.failure ?: "its compressed data is corrupt",
+                         reader->compressed_offset);
             continue;
         }
         u64 offset = reader->outer.offset;

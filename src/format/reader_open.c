@@ -38,9 +38,11 @@ static bool read_file_header(Reader *reader, GError **error)
 
 static bool add_part(Reader *reader, char *path, bool force, GError **error)
 {
-    Part part = {path, str_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC),
-                 0, 0};
+    /* Another user's FIFO is refused like any file of theirs, and not waited for. */
     struct stat status;
+    const bool is_foreign = !force && stat(path, &status) == 0 && !file_owner_is_trusted(&status);
+    const int flags = O_RDONLY | O_CLOEXEC | (is_foreign ? O_NONBLOCK : 0);
+    Part part = {path, str_equal(path, "-") ? dup(STDIN_FILENO) : open(path, flags), 0, 0};
     bool is_open = part.fd >= 0 && fstat(part.fd, &status) == 0;
     int cause = errno;
     part.end = is_open ? (u64)status.st_size : 0;

@@ -3,8 +3,21 @@
 #include "base/file.h"
 
 #include <errno.h>
+#include <stdatomic.h>
+#include <sys/resource.h>
 
 enum { MAPPED_BLOCK = 512 << 10, SKIMMED_BLOCK = 4 << 20, FILLED_BLOCK = 1 << 20 };
+
+/* Blocks outlive their stream, and any thread may free one. */
+struct Allowance {
+    atomic_size_t left;
+};
+
+typedef struct {
+    Allowance *allowance;
+    size_t size;
+    u8 space[];
+} FilledBlock;
 
 void stream_init_mapped(Stream *stream, int fd, u64 start, u64 limit)
 {
@@ -25,6 +38,8 @@ void stream_init_inflated(Stream *stream)
 void stream_clear(Stream *stream)
 {
     g_bytes_unref(stream->block);
+    if (stream->allowance)
+        g_atomic_rc_box_release(stream->allowance);
     ZSTD_freeDStream(stream->inflater);
     *stream = (Stream){0};
 }
@@ -61,17 +76,44 @@ static void map_block(Stream *stream, size_t wanted)
         stream->failure = g_strerror(errno);
 }
 
+static Allowance *allowance_new(void)
+{
+    struct rlimit cap = {RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &cap);
+    const u64 memory = (u64)sysconf(_SC_PHYS_PAGES) * (u64)getpagesize();
+    Allowance *allowance = g_atomic_rc_box_new(Allowance);
+    atomic_init(&allowance->left, MIN(memory, cap.rlim_cur) / 2);
+    return allowance;
+}
+
+static void filled_block_free(void *data)
+{
+    FilledBlock *block = data;
+    block->allowance->left += block->size;
+    g_atomic_rc_box_release(block->allowance);
+    g_free(block);
+}
+
 /* Moves the unread bytes to a new block, unless this one has room for `wanted` of them. */
 static void make_room(Stream *stream, size_t wanted)
 {
     if ((size_t)(stream->space_end - stream->at) >= wanted)
         return;
-    size_t capacity = MAX(wanted, FILLED_BLOCK), unread = stream_left(stream);
-    u8 *space = g_malloc(capacity);
+    const size_t size = MAX(wanted, FILLED_BLOCK), unread = stream_left(stream);
+    stream->allowance = stream->allowance ?: allowance_new();
+    if (stream->allowance->left < size) {
+        stream->failure = "records that wait for their turn have filled half of the memory, so "
+                          "the rest needs more of it";
+        return;
+    }
+    stream->allowance->left -= size;
+    FilledBlock *block = g_malloc(sizeof *block + size);
+    *block = (FilledBlock){g_atomic_rc_box_acquire(stream->allowance), size};
     if (unread)
-        memcpy(space, stream->at, unread);
-    replace_block(stream, g_bytes_new_take(space, capacity), unread);
-    stream->space_end = space + capacity;
+        memcpy(block->space, stream->at, unread);
+    replace_block(stream, g_bytes_new_with_free_func(block->space, size, filled_block_free, block),
+                  unread);
+    stream->space_end = block->space + size;
 }
 
 static size_t read_into(Stream *stream, void *space, size_t size)

@@ -8,6 +8,8 @@
 
 #include <zstd.h>
 
+typedef struct Allowance Allowance;
+
 typedef struct {
     const u8 *at, *end; /* the unread part of the block */
     GBytes *block;
@@ -16,9 +18,10 @@ typedef struct {
 
     enum { STREAM_MAPPED, STREAM_PIPED, STREAM_INFLATED } kind;
     int fd;
-    u64 limit;       /* mapped: where to stop */
-    bool is_skimmed; /* mapped: most of its bytes are stack copies, of which little is read */
-    u8 *space_end;   /* otherwise: how far the block can be filled */
+    u64 limit;            /* mapped: where to stop */
+    bool is_skimmed;      /* mapped: most of its bytes are stack copies, of which little is read */
+    u8 *space_end;        /* otherwise: how far the block can be filled */
+    Allowance *allowance; /* and how much memory its blocks may yet take */
     ZSTD_DStream *inflater;
     ZSTD_inBuffer compressed;
 } Stream;

@@ -1,6 +1,7 @@
 #include "output/terminal.h"
 
 #include "base/file.h"
+#include "base/output_path.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -71,11 +72,10 @@ static void start_writing(Terminal *terminal)
 
 bool terminal_redirect(Terminal *terminal, const char *path, GError **error)
 {
-    terminal->fd = path ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666)
-                        : STDERR_FILENO;
+    terminal->fd = path ? output_path_open(path, O_CREAT | O_TRUNC, error) : STDERR_FILENO;
     terminal->has_written = true;
     terminal->progress_due = G_MAXINT64;
-    return terminal->fd >= 0 || fail(error, "cannot create %s: %s", path, g_strerror(errno));
+    return terminal->fd >= 0;
 }
 
 static void crop(Terminal *terminal, GString *text)

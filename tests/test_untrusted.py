@@ -1,0 +1,280 @@
+"""Root beside untrusted programs: their files, links and archives do no harm, and limits hold."""
+
+import io
+import os
+import shutil
+import tarfile
+import tempfile
+from pathlib import Path
+
+import pytest
+import zstandard
+
+import perfdata as pd
+from jitdump import Jitdump
+from perfdata import Event, Recording
+from support import PROGRAMS, run
+
+NOBODY = 65534
+CHAIN = PROGRAMS / "chain.c"
+CODE = 0x10000
+BRIEF = "-DMILLISECONDS=100"
+
+
+def capped(perch, *words, **options):
+    """Runs perch in 2 GiB of address space, which is less than a sanitizer reserves."""
+    cap = ["prlimit", f"--as={2 << 30}"] * (perch.build.name == "build")
+    return run(*cap, perch.path, *words, **options)
+
+
+def sampled(path):
+    """A recording of one sample, in a file or in a JIT's code."""
+    recording = Recording()
+    recording.comm("app")
+    recording.mmap(path, CODE, 0x1000)
+    recording.sample(ip=CODE + 1, time=5)
+    return recording
+
+
+@pytest.fixture
+def jit_map(perch):
+    """Where the map of perf.data's process is, under --symfs ."""
+    os.mkdir("tmp")
+    sampled("//anon").write()
+    return Path("tmp/perf-100.map")
+
+
+def naming(perch, *words):
+    return capped(perch, "script", "-F", "ip,sym", "--symfs", ".", *words)
+
+
+WRITERS = [
+    "record -e cpu-clock -o OUT true",
+    "stat -e task-clock -o OUT true",
+    "trace -o OUT true",
+    "list -o OUT sw",
+    "inject -i perf.data -o OUT",
+    "archive -o OUT",
+    "report --html OUT",
+    "data convert --to-folded OUT",
+]
+
+
+@pytest.mark.parametrize("command", WRITERS)
+def test_output_follows_only_the_callers_own_link(perch, command):
+    sampled("/bin/app").write()
+    Path("precious").write_text("precious")
+    os.symlink("precious", "OUT")
+    os.lchown("OUT", NOBODY, NOBODY)
+    assert "OUT is another user's link" in perch.refusal(*command.split())
+    assert Path("precious").read_text() == "precious"
+
+    perch(*command.split(), env={"SUDO_UID": str(NOBODY)})
+    assert Path("OUT").is_symlink() and Path("precious").read_bytes() != b"precious"
+
+    os.remove("OUT")
+    os.mkfifo("OUT")
+    os.chown("OUT", NOBODY, NOBODY)
+    assert "OUT is another user's special file" in perch.refusal(*command.split())
+
+
+def test_another_users_fifo_is_no_recording_to_wait_for(perch):
+    os.mkfifo("perf.data")
+    os.chown("perf.data", NOBODY, NOBODY)
+    assert "not owned" in perch.refusal("report")
+
+
+@pytest.mark.parametrize("kind", ["fifo", "folder", "/dev/zero", "/proc/self/mem", "loop"])
+@pytest.mark.parametrize("name", ["app", "jit-100.dump", "tmp/perf-100.map"])
+def test_only_plain_files_are_read(perch, jit_map, name, kind):
+    makers = {"fifo": os.mkfifo, "folder": os.mkdir, "loop": lambda at: os.symlink(at, at)}
+    makers.get(kind, lambda at: os.symlink(kind, at))(perch.home / name)
+    sampled("//anon" if name.endswith("map") else f"/{name}").write()
+    assert "[unknown]" in naming(perch).stdout
+
+
+def test_a_link_to_roots_map_is_its_makers(perch, jit_map):
+    Path("real").write_text(f"{CODE:x} 10 secret\n")
+    jit_map.symlink_to("../real")
+    os.lchown(jit_map, NOBODY, NOBODY)
+    result = naming(perch)
+    assert "secret" not in result.stdout and "not owned" in result.stderr
+    assert "secret" in naming(perch, "-f").stdout
+
+
+@pytest.fixture
+def outside():
+    """A folder whose path does not go through /tmp."""
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+        yield Path(folder)
+
+
+@pytest.mark.parametrize("link", ["{outside}", "../../../../../../../../../..{outside}"])
+def test_a_link_does_not_lead_out_of_a_container(perch, outside, link):
+    (outside / "perf-1.map").write_text("0 7fffffffffff secret\n")
+    os.mkdir("jail")
+    os.symlink(link.format(outside=outside), "jail/tmp")
+    perch.compile("jail/app", PROGRAMS / "generated.c", "-static")
+    words = ["unshare", "-pf", "chroot", "jail", "/app"]
+    perch.record(*words)
+    assert "secret" not in perch("script") and ".map" not in perch("buildid-cache", "-l")
+
+    # The same link leads to the map once that is inside.
+    shutil.copytree(outside, f"jail/{outside}")
+    perch.record(*words)
+    assert "secret" in perch("script")
+
+
+def test_a_hollow_binary_is_not_read(perch):
+    perch.compile("app", CHAIN, BRIEF, "-Wl,--build-id=none")
+    os.truncate("app", 1 << 40)
+    perch.record("./app")
+    assert "over 1 GiB of holes" in capped(perch, "report").stderr
+    assert "/app" not in perch("buildid-cache", "-l")
+
+
+def test_the_limits_of_a_map(perch, jit_map):
+    line = f"{CODE:x} 10 "
+    jit_map.write_text(line + "n" * 65535)
+    assert "n" * 1000 in naming(perch).stdout
+    jit_map.write_text(line + "n" * 70000)
+    assert "[unknown]" in naming(perch).stdout
+    jit_map.write_text("1 1 f\n" * (2**23 + 1))
+    assert "over 8388608 pieces of code" in naming(perch).stderr
+    os.truncate(jit_map, 1 << 40)
+    assert "too large" in naming(perch).stderr
+
+
+def test_the_limits_of_a_dump(perch):
+    recording = Recording([Event(flags="sample_id_all use_clockid", clock=1)])
+    recording.mmap("/jit-100.dump", 0x1000, 0x1000, time=1)
+    recording.mmap("//anon", CODE, 0x1000, time=2)
+    recording.sample(ip=CODE, time=5)
+    recording.write()
+    for length, expected in (65536, "n" * 1000), (65537, "[unknown]"):
+        dump = Jitdump()
+        dump.load(3, CODE, "n" * length)
+        Path("jit-100.dump").write_bytes(dump.data)
+        assert expected in naming(perch).stdout
+    os.truncate("jit-100.dump", 1 << 40)
+    assert "too large" in naming(perch).stderr
+
+
+def test_counts_that_a_recording_only_claims(perch):
+    recording = sampled("/bin/app")
+    whole = recording.as_file()
+    attrs_size, ids_size = 32, recording.data_offset - 8
+    for offset in attrs_size, ids_size:
+        claim = recording.words([144 << 28])
+        Path("claims").write_bytes(whole[:offset] + claim + whole[offset + 8 :])
+        os.truncate("claims", 1 << 36)
+        assert "claims" in capped(perch, "report", "-i", "claims", status=1).stderr
+
+
+def write_inflating(recording, filler, megabytes):
+    """One sample, and then so much of a record, compressed to next to nothing."""
+    stream = zstandard.ZstdCompressor(level=1).compressobj()
+    megabyte = filler * (2**20 // len(filler))
+    pieces = [stream.compress(recording.data())]
+    pieces += [stream.compress(megabyte) for _ in range(megabytes)] + [stream.flush()]
+    records = [recording.framed(pd.COMPRESSED, piece) for piece in pieces if piece]
+    Path("perf.data").write_bytes(recording.as_file(records))
+
+
+@pytest.mark.optimised_only
+def test_what_must_wait_in_memory_has_a_limit(perch):
+    recording = sampled("/bin/app")
+    write_inflating(recording, recording.framed(pd.FINISHED_INIT, bytes(65520)), 2200)
+    result = capped(perch, "script", "-F", "ip", status=1)
+    assert result.stdout.split() == [f"{CODE + 1:x}"] and "half of the memory" in result.stderr
+    assert "100.00%" in capped(perch, "report").stdout
+
+
+@pytest.mark.optimised_only
+def test_memory_that_runs_out_is_told_of(perch):
+    recording = sampled("/bin/app")
+    write_inflating(recording, recording.records[1], 400)
+    words = ["prlimit", f"--as={300 << 20}", perch.path, "report"]
+    assert "out of memory" in run(*words, env={"PERCH_THREADS": "1"}, status=1).stderr
+
+
+def pack(path, members, mode="w"):
+    """A tar of a recording, and of (name, text or a link's target as a Path)."""
+    with tarfile.open(path, mode) as archive:
+        for name, content in [*members, ("perf.data", sampled("/bin/app").as_file())]:
+            member = tarfile.TarInfo(name)
+            if isinstance(content, Path):
+                member.type, member.linkname = tarfile.SYMTYPE, str(content)
+                archive.addfile(member)
+            else:
+                member.size = len(content)
+                archive.addfile(member, io.BytesIO(content))
+
+
+def test_an_archive_writes_nothing_by_name(perch):
+    os.makedirs("work/tmp")
+    members = [("../escaped", b"x"), (str(perch.home / "absolute"), b"x")]
+    members += [("link", perch.home), ("link/through", b"x"), ("perf.data", Path("/etc/passwd"))]
+    pack("p.tar", members)
+    before = set(perch.home.rglob("*"))
+    result = perch("script", "-F", "ip", "-i", "p.tar", env={"TMPDIR": "work/tmp"})
+    assert result.split() == [f"{CODE + 1:x}"] and set(perch.home.rglob("*")) == before
+
+
+def test_the_limits_of_an_archive(perch):
+    def refusal(path):
+        return capped(perch, "report", "-i", path, status=1).stderr
+
+    with open("hollow", "wb") as hollow:
+        hollow.truncate(1 << 40)
+    run("tar", "cSf", "bomb.tar", "hollow")
+    assert "over 4096 times its size" in refusal("bomb.tar")
+
+    Path("many.zst").write_bytes(zstandard.compress(tarfile.TarInfo("a").tobuf() * (2**18 + 1)))
+    assert "over 262144 files" in refusal("many.zst")
+
+    pack("twice", [], "w:gz")
+    run("gzip", "twice")
+    assert "compressed more than once" in refusal("twice.gz")
+
+
+def test_a_path_cannot_lead_among_the_caches_links(perch):
+    os.makedirs("jail/.build-id")
+    perch.compile("jail/.build-id/app", CHAIN, BRIEF, "-static")
+    perch.record("chroot", "jail", "/.build-id/app")
+    shutil.rmtree("jail")
+    assert not Path(".debug/.build-id/app").exists()
+    assert perch.rows()[0]["keys"]["symbol"] == "leaf"
+
+
+def test_another_users_cache_is_not_written_to(perch):
+    perch.compile("app", CHAIN, BRIEF)
+    os.mkdir(".debug")
+    os.chown(".debug", NOBODY, NOBODY)
+    assert "is another user's" in perch.run("record", "-e", "cpu-clock:u", "./app").stderr
+    assert not os.listdir(".debug") and perch.rows()[0]["keys"]["symbol"] == "leaf"
+
+
+def test_root_shows_private_source_only_when_forced(perch):
+    shutil.copy(CHAIN, "private.c")
+    os.chmod("private.c", 0o600)
+    perch.compile("app", "private.c", BRIEF)
+    perch.record("./app")
+    text = perch("annotate", "--stdio", "leaf")
+    assert "private.c is private (use -f" in text and "line: " not in text
+    assert "line: " in perch("annotate", "--stdio", "-f", "leaf")
+
+
+def test_what_holds_a_recording_is_private_whatever_the_umask(perch):
+    perch.compile("app", CHAIN, BRIEF)
+    for command in [
+        "record -e cpu-clock:u -o perf.data ./app",
+        "record -e cpu-clock:u -o series --switch-output=50ms ./app",
+        "stat record -e task-clock -o stat.data true",
+        "inject -b -i perf.data -o injected",
+        "archive",
+        "report --html page.html",
+    ]:
+        perch(*command.split(), umask=0)
+    made = [path for path in perch.home.iterdir() if path.name != "app"]
+    assert len(made) > 6 and [path for path in made if path.stat().st_mode & 0o077] == []
