@@ -44,8 +44,7 @@ typedef struct perch_field {
 /* A tracepoint's fields, or those of a record that is no sample; NULL after the last. */
 const perch_field *perch_record_field(const perch_record *record, size_t index);
 
-/* Frames and stacks are valid until the recording is closed. Those of one place have one address.
- */
+/* Frames and stacks last until the recording is closed. Those of one place have one address. */
 typedef struct perch_frame {
     const char *function; /* NULL if unknown */
     const char *binary;

@@ -115,8 +115,7 @@ static Subject subject_of(const Profile *profile, const Tally *tally, u32 place,
                      1};
 }
 
-/* Fields are asked once for each pair of a context and a place, however many stacks have that pair.
- */
+/* Fields are asked once for each pair of a context and a place, however many stacks have it. */
 static inline Row *row_for_place(Builder *builder, const Tally *tally, const void *context,
                                  u32 place)
 {

@@ -82,11 +82,6 @@ static inline bool table_is_of_time(const Table *table)
     return attr_is_clock(&table_event(table)->attr) || event_wait_kind(table_event(table));
 }
 
-static inline double percent_of(u64 part, u64 whole)
-{
-    return whole ? 100.0 * (double)part / (double)whole : 0;
-}
-
 static inline bool metric_is_share(Metric metric)
 {
     return metric < METRIC_SAMPLES;

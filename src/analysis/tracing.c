@@ -2,7 +2,6 @@
 
 #include "capture/call_events.h"
 #include "engine/driver.h"
-#include "system/cpu_list.h"
 
 typedef enum {
     EVENT_OTHER,
@@ -177,7 +176,8 @@ static void visit_sample(const Tracing *tracing, Worker *worker)
 {
     const Sample *sample = &worker->sample;
     const Plan *plan = &g_array_index(tracing->plans, Plan, worker->event->index);
-    if (tracing->options->hidden_pids && cpu_list_has(tracing->options->hidden_pids, sample->pid))
+    if (tracing->options->hidden_pids &&
+        sorted_ints_have(tracing->options->hidden_pids, sample->pid))
         return;
     /* Those of other PID namespaces all have the id 0, so they go by the kernel's own, negated. */
     const i32 outer = sample->tid > 0 || !plan->tid.name

@@ -46,9 +46,7 @@ static void finish(perch_recording *recording)
     g_autoptr(GPtrArray) damage = session_damage(recording->session);
     g_ptr_array_add(damage, NULL);
     g_autofree char *all = g_strjoinv("; ", (char **)damage->pdata);
-    g_autoptr(GString) safe = g_string_new(NULL);
-    text_untrusted(safe, all);
-    recording->damage = safe->len ? g_strdup(safe->str) : NULL;
+    recording->damage = *all ? text_dup_printable(all) : NULL;
 }
 
 const perch_record *perch_recording_next(perch_recording *recording)

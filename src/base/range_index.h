@@ -1,5 +1,4 @@
-/* Address ranges that may nest, such as symbols or inlined calls. Add them all, seal, then look up.
- */
+/* Address ranges that may nest, such as symbols or inlined calls. Add, seal, then look up. */
 #pragma once
 
 #include "base/types.h"

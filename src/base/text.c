@@ -123,6 +123,13 @@ void text_untrusted(GString *out, const char *text)
     text_untrusted_bytes(out, text, strlen(text));
 }
 
+char *text_dup_printable(const char *untrusted)
+{
+    GString *safe = g_string_new(NULL);
+    text_untrusted(safe, untrusted);
+    return g_string_free(safe, false);
+}
+
 const char *text_printable(Arena *arena, const char *untrusted)
 {
     g_autoptr(GString) safe = g_string_new(NULL);

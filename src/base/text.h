@@ -1,5 +1,4 @@
-/* Appending to a GString without printf, which would be most of `script`'s time. No locale applies.
- */
+/* Appending to a GString without a locale, or printf, which would be most of `script`'s time. */
 #pragma once
 
 #include "base/arena.h"
@@ -57,6 +56,7 @@ void text_milliseconds(GString *out, u64 ns, int width);
 /* Text from a profiled program: control characters and invalid UTF-8 become \xNN. */
 void text_untrusted_bytes(GString *out, const char *text, size_t size);
 void text_untrusted(GString *out, const char *text);
+char *text_dup_printable(const char *untrusted);
 const char *text_printable(Arena *arena, const char *untrusted);
 
 static inline const char *plural(u64 count)

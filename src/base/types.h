@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef uint8_t u8;
@@ -80,6 +81,11 @@ static inline u64 time_between(u64 earlier, u64 later)
     return later - MIN(earlier, later);
 }
 
+static inline double percent_of(u64 part, u64 whole)
+{
+    return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
 /* -1, 0 or 1, for comparison functions. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
@@ -105,6 +111,11 @@ static inline u64 time_between(u64 earlier, u64 later)
 static inline int compare_ints(const void *a, const void *b)
 {
     return COMPARE(*(const int *)a, *(const int *)b);
+}
+
+static inline bool sorted_ints_have(const GArray *ints, int value)
+{
+    return ints->len && bsearch(&value, ints->data, ints->len, sizeof value, compare_ints);
 }
 
 /* A stable sort, for arrays that mostly arrive in order. */

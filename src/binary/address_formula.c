@@ -160,8 +160,7 @@ static u8 result_of(Derivation *derivation, int moment, int number)
     return step(derivation, (FormulaStep){operation, bits, left, right});
 }
 
-/* The instructions that are certain to have run just before, and to have done only what they say.
- */
+/* The instructions that are certain to have run just before, and done only what they say. */
 static void look_back(Derivation *derivation, InstructionReader *reader, const Binary *binary)
 {
     for (Instruction *earlier = derivation->ran + 1; earlier < derivation->ran + LONGEST_LOOK_BACK;

@@ -298,8 +298,7 @@ const Location *binary_locate(const Binary *binary, u64 offset)
     return *known;
 }
 
-/* A call that never returns may end a function that has no symbol, just where a named one starts.
- */
+/* A call that never returns may end a function without a symbol, just where a named one starts. */
 static bool may_follow_call(const ElfFile *file, u64 offset)
 {
     Bytes before = bytes_slice(bytes_view(file->bytes), offset - 6, 6);

@@ -1,5 +1,4 @@
-/* perf's store of profiled binaries by build id, normally ~/.debug. Both tools read and add to it.
- */
+/* perf's store of binaries by build id, normally ~/.debug. Both tools read and add to it. */
 #pragma once
 
 #include "base/error.h"

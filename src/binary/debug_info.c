@@ -138,8 +138,7 @@ static Scope call_site(DebugInfo *info, DebugUnit *unit, InlinedCall *call)
                    entry_number(&call->entry, DW_AT_call_line)};
 }
 
-/* Copies of a function share one Symbol. The line tells apart those with one name, such as lambdas.
- */
+/* Copies of a function share one Symbol. The line tells apart namesakes, such as lambdas. */
 const Symbol *debug_info_function(DebugInfo *info, Dwarf_Die *entry)
 {
     const char *name = entry_string(entry, DW_AT_linkage_name) ?: entry_string(entry, DW_AT_MIPS_linkage_name) ?: entry_string(entry, DW_AT_name);

@@ -188,8 +188,7 @@ static bool mark_joined(const Outline *outline, u64 address)
     return start && *start >= START_JOINED;
 }
 
-/* A switch has a table of addresses, or of distances from the table. A case may be in a cold part.
- */
+/* A switch's table has addresses, or distances from the table. A case may be in a cold part. */
 static bool mark_table(const Survey *survey, u64 table, size_t size)
 {
     Cursor entries = bytes_at(survey->file, table);

@@ -18,8 +18,7 @@ GBytes *jit_code_at(const Binary *binary, u64 offset, size_t size);
  * binary's Locations are freed, so offer a dump's process its map too. */
 void jit_offer(const Binary *binary, GBytes *content);
 
-/* The dump that has the only function to have been at an address since a time, and where; or NULL.
- */
+/* The dump with the only function to have been at an address since a time, and where; or NULL. */
 const Binary *jit_find_dumped(const Binary *code, u64 address, u64 since, u64 *offset);
 
 /* The rest is for binary.c. */

@@ -21,8 +21,7 @@ static void add_move(JitDump *dump, const JitRecord *move, const JitPlacement *l
     g_array_append_vals(dump->placements, placements, G_N_ELEMENTS(placements));
 }
 
-/* This can be told of Java's methods, which either all set one up or leave some caller's in place.
- */
+/* It can be told of Java's methods, which all set one up, or all leave a caller's in place. */
 static bool lacks_frame_pointer(const JitDump *dump, const JitRecord *load)
 {
     static const char mov_rsp_to_rbp[] = {0x48, (char)0x8b, (char)0xec};

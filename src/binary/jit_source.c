@@ -13,8 +13,7 @@
 enum { MOST_ENTRIES = 1 << 23 };
 #define TOO_LARGE "it is too large (a map may have 1 GiB and a dump 2 GiB, with 1 GiB of holes)"
 
-/* Anyone can make a link in /tmp to a file of root's, so it is the link's owner that counts first.
- */
+/* Anyone can make a link in /tmp to a file of root's, so the link's owner counts too. */
 static bool is_trusted(const struct stat *entry, const struct stat *file)
 {
     return file_owner_is_trusted(entry) && file_owner_is_trusted(file) &&

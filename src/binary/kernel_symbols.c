@@ -175,8 +175,7 @@ static bool is_loaded_now(const Binary *module)
     return !module->identity.build_id.size || build_id_equal(&loaded, &module->identity.build_id);
 }
 
-/* Never from the cache's list, which may be of an earlier build of the module at the same address.
- */
+/* Never from the cache's list, which may be of the module's earlier build at that address. */
 static void read_module(const Binary *binary)
 {
     const BinaryIdentity *identity = &binary->identity;

@@ -9,6 +9,5 @@
  */
 void kernel_symbols_read(const Binary *binary);
 
-/* Where a listed symbol's address is in the kernel that now runs; 0 unless that is the same build.
- */
+/* Where a listed symbol's address is in the running kernel; 0 unless that is the same build. */
 u64 kernel_running_address(const Binary *binary, u64 address);

@@ -36,8 +36,7 @@ GArray *markers_list(const Program *program)
     return markers;
 }
 
-/* From any width's name to the kernel's: "eax" and "al" are "ax", "r8d" is "r8", and "w3" is "x3".
- */
+/* From any width's name to the kernel's: "eax" and "al" are "ax", "r8d" is "r8", "w3" is "x3". */
 static char *whole_register(const char *name)
 {
     if (name[0] == 'w' || name[0] == 'x')

@@ -13,7 +13,6 @@
 #include "binary/instructions.h"
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/utsname.h>
 
 enum { MOST_ORIGINS = 16 };
 
@@ -83,9 +82,7 @@ Program *program_open_kernel(const char *module, bool is_offline, const NamingOp
                              GError **error)
 {
     NamingOptions own = *options;
-    struct utsname host;
-    uname(&host);
-    own.os_release = g_intern_string(host.release);
+    own.os_release = host_release();
     g_autoptr(Program) program = program_new(&own);
     program->is_kernel = true;
     if (is_offline && own.vmlinux)

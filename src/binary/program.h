@@ -36,8 +36,7 @@ typedef struct {
     DebugUnit *unit;  /* with `scope`: NULL without debug information */
     Dwarf_Die *scope; /* of the function, or the inlined copy, whose variables it sees */
     bool is_entry;
-    /* If it is a prologue's last instruction: the place that it is about to fill, from a register.
-     */
+    /* If it is a prologue's last instruction: the place that it will fill from a register. */
     struct {
         bool is_due;
         int base, source; /* the second is -1 if probes cannot read it */

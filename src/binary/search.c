@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <libdeflate.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #define DEBUG_ROOT "/usr/lib/debug"
@@ -20,17 +19,13 @@ char *search_under_symfs(const NamingOptions *options, const char *path)
 
 bool search_is_recording_host(const NamingOptions *options)
 {
-    struct utsname host;
-    uname(&host);
-    return g_strcmp0(options->hostname, host.nodename) == 0 &&
-           g_strcmp0(options->os_release, host.release) == 0;
+    return g_strcmp0(options->hostname, host_name()) == 0 &&
+           g_strcmp0(options->os_release, host_release()) == 0;
 }
 
 bool search_is_foreign(const NamingOptions *options)
 {
-    struct utsname host;
-    uname(&host);
-    return options->hostname && !str_equal(options->hostname, host.nodename);
+    return options->hostname && !str_equal(options->hostname, host_name());
 }
 
 G_GNUC_PRINTF(3, 4)
@@ -43,8 +38,7 @@ static void add_path(GPtrArray *paths, const NamingOptions *options, const char 
     g_ptr_array_add(paths, search_under_symfs(options, path));
 }
 
-/* The places that know a file by its build id: perf's cache, and the distribution's debug packages.
- */
+/* The places that know a file by its build id: perf's cache, and the debug packages. */
 static void add_build_id_paths(GPtrArray *paths, const NamingOptions *options, const BuildId *id,
                                const char *item, const char *suffix)
 {

@@ -6,8 +6,7 @@
 
 char *search_under_symfs(const NamingOptions *options, const char *path);
 
-/* Whether the recording says that it was made under the kernel release and host name now running.
- */
+/* Whether the recording has this machine's host name and kernel release. */
 bool search_is_recording_host(const NamingOptions *options);
 
 /* Whether it says that it was made under another host name. */

@@ -138,8 +138,7 @@ bool part_enter_element(TypePart *part, u64 index)
     return true;
 }
 
-/* The insides of std::atomic and pthread_mutex_t, and a Rust tuple's, mean nothing to their users.
- */
+/* The insides of std::atomic and pthread_mutex_t, and a Rust tuple's, mean nothing to users. */
 static bool is_reserved(const char *name)
 {
     return name[0] == '_' && (name[1] == '_' || g_ascii_isupper(name[1]));

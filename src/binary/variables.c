@@ -31,8 +31,7 @@ static void add_variable(Listing *listing, Dwarf_Die *entry, bool is_global)
     }
 }
 
-/* The innermost come first, as they hide others. So do those of which nothing is left in this copy.
- */
+/* The innermost come first, as they hide others. So do those that this copy has lost. */
 static void add_scope(Listing *listing, Dwarf_Die *scope, unsigned depth)
 {
     FOR_EACH_CHILD(block, scope)

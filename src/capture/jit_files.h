@@ -24,6 +24,5 @@ void jit_files_add_dump(JitFiles *files, const Binary *dump, const MmapRecord *m
 /* Maps the map or the dump; NULL if it is not held, or is larger than `most`. */
 GBytes *jit_files_map(const JitFiles *files, const Binary *which, u64 most);
 
-/* Gives the binaries what the files hold now, if that has changed. Their Locations are then freed.
- */
+/* Gives the binaries what the files hold now, if that has changed. This frees Locations. */
 void jit_files_offer(JitFiles *files);

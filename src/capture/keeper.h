@@ -22,8 +22,7 @@ void keeper_add_binary(Keeper *keeper, const Binary *binary);
 /* Takes over `mapped`, which may be NULL. */
 void keeper_add_jit_file(Keeper *keeper, const Binary *binary, GBytes *mapped);
 
-/* Waits for all that was added, and trims the cache. Returns the BuildIdRecords of its stand-ins.
- */
+/* Waits for all that was added, and trims the cache. Returns its stand-ins' BuildIdRecords. */
 const GArray *keeper_finish(Keeper *keeper);
 
 /* After that, why the cache could not be written; or NULL. */

@@ -72,8 +72,7 @@ static bool is_copy_of(const MmapRecord *neighbour, MmapRecord *copy)
 
 bool text_copies_describe(pid_t pid, const Event *event, u64 time, GByteArray *out)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/maps", pid);
-    g_autofree char *text = file_read_text(AT_FDCWD, path);
+    g_autofree char *text = process_read_maps(pid, pid);
     g_autoptr(GArray) mappings = ARRAY_OF(MmapRecord);
     MmapRecord next;
     for (char *rest = text; process_next_mapping(&rest, &next);) {

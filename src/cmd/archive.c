@@ -1,4 +1,5 @@
 #include "analysis/hits.h"
+#include "base/file.h"
 #include "capture/destination.h"
 #include "cmd/input.h"
 
@@ -55,7 +56,7 @@ static bool run(Invocation *invocation, GError **error)
 
     struct stat recording, existing;
     if (settings.output && stat(*path, &recording) == 0 && stat(settings.output, &existing) == 0 &&
-        recording.st_ino == existing.st_ino && recording.st_dev == existing.st_dev)
+        file_is_same(&recording, &existing))
         return fail(error, "%s is the recording itself (give -o another name)", settings.output);
     if (settings.output && g_str_has_suffix(settings.output, ".zip"))
         return fail(error, "an archive is a tar (end its name with .tar, .zst, .gz, .bz2 or .xz)");

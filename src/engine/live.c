@@ -208,8 +208,7 @@ static void add_faded(Live *live, const Profile *earlier, const bool *is_replace
     }
 }
 
-/* An address in JIT code may be another function's by the next refresh. A place in its dump stays.
- */
+/* A JIT address may be another function's by the next refresh. A place in its dump stays. */
 static void add_fresh(Live *live, const Profile *fresh)
 {
     const Catalog *catalog = live->scene.catalog;

@@ -29,8 +29,7 @@ typedef struct {
     const Frame *frames; /* in the order of the places, of which one may make several */
     u32 frame_count;
     u32 number;
-    /* Numbers of places: the sample's own, then its stack, innermost first, or its branch's target.
-     */
+    /* Places: the sample's own, then its stack, innermost first, or its branch's target. */
     const u32 *places;
     u32 place_count;
 } Tally;

@@ -6,8 +6,6 @@
 #include "system/host.h"
 #include "unwind/arch.h"
 
-#include <sys/utsname.h>
-
 /* Past this, more workers mostly fill more caches. */
 enum { MOST_THREADS_BY_DEFAULT = 16 };
 
@@ -108,15 +106,12 @@ static Catalog *open_catalog(const Reader *reader, NamingOptions naming)
     return catalog;
 }
 
-/* A cut file has lost its features. If it is not from a machine like this one, no binary will fit.
- */
+/* A cut file has lost its features. Unless it is from a machine like this, no binary fits. */
 static const char *machine_of(const Header *header)
 {
-    struct utsname host;
-    uname(&host);
-    g_autoptr(GString) name = g_string_new(NULL);
-    text_untrusted(name, header_string(header, FEATURE_ARCH) ?: host.machine);
-    return g_intern_string(name->str);
+    g_autofree char *name =
+        text_dup_printable(header_string(header, FEATURE_ARCH) ?: host_machine());
+    return g_intern_string(name);
 }
 
 static Reader *open_reader(const SessionOptions *options, Bundle **bundle, GError **error)

@@ -40,8 +40,7 @@ static inline Frame worker_access(Worker *worker, Access *access)
     return own;
 }
 
-/* The stack as it is to be shown. The arrays have room for STACK_CAPACITY; the second may be NULL.
- */
+/* The stack as it is to be shown. The arrays hold STACK_CAPACITY; the second may be NULL. */
 Stack worker_stack(Worker *worker, Frame *frames, u64 *addresses);
 
 /* Fills the stack with every place in the code that the sample tells of. */

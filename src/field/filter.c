@@ -104,7 +104,7 @@ bool filter_admits(const Filter *filter, const Sample *sample)
             ? filter->hide_guests
             : filter->hide_host)
         return false;
-    if (filter->cpus && !cpu_list_has(filter->cpus, sample->cpu))
+    if (filter->cpus && !sorted_ints_have(filter->cpus, sample->cpu))
         return false;
     if (!filter->times)
         return true;

@@ -25,8 +25,7 @@ void event_set_name(Event *event, const char *name, size_t most);
 /* The kind of wait that a recorded event's periods are the lengths of, if any. */
 WaitKind event_wait_kind(const Event *event);
 
-/* The nanoseconds of running time between an event's samples; 0 if that is not how it is sampled.
- */
+/* The nanoseconds of running time between an event's samples; 0 if it is not sampled so. */
 u64 event_interval(const Event *event);
 
 /* The index after the last member of the group that `leader` leads. */

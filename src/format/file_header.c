@@ -78,8 +78,7 @@ bool header_read_events(Header *header, int fd, u64 file_size, GError **error)
     return header->events->len || fail(error, "it lists no events");
 }
 
-/* The bitmap is made of the writer's longs. That matters if they are big-endian and 32 bits wide.
- */
+/* The bitmap is of the writer's longs, which matters if they are big-endian and 32 bits wide. */
 static void read_feature_bitmap(const Header *header, Cursor fields, u64 bitmap[FEATURE_COUNT / 64])
 {
     for (size_t i = 0; i < FEATURE_COUNT / 64; i++)

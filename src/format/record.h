@@ -65,8 +65,7 @@ typedef struct {
     u64 start, size, file_offset;
     u32 major, minor;
     u64 inode;
-    u64 generation; /* the kernel's is 32 bits; above them, perch marks a file that was written over
-                     */
+    u64 generation;   /* above the kernel's 32 bits, perch marks a file that was written over */
     BuildId build_id; /* in place of the device and inode */
     u32 protection, flags;
     const char *path;

@@ -56,7 +56,7 @@ static int open_at(Opener *opener, Group group, Site site, u32 thread)
     for (u32 i = 0; i < group.count; i++) {
         EventSpec *spec = group.members[i];
         if (spec->is_unsupported || spec->tool ||
-            (site.cpu >= 0 && spec->cpus && !cpu_list_has(spec->cpus, site.cpu)))
+            (site.cpu >= 0 && spec->cpus && !sorted_ints_have(spec->cpus, site.cpu)))
             continue;
         set_life_cycle(opener, spec, leader.spec ?: spec);
         Descriptor descriptor = {event_open(&spec->event.attr, site, leader.fd),

@@ -44,7 +44,7 @@ static bool choose_cpus(Target *target, const char *text, GError **error)
         !(target->cpus = text ? cpu_list_parse(text, error) : g_array_ref(target->online)))
         return false;
     FOR_EACH(int, cpu, target->cpus)
-        if (!cpu_list_has(target->online, *cpu))
+        if (!sorted_ints_have(target->online, *cpu))
             return fail(error, "CPU %d is offline or absent (lscpu lists those online)", *cpu);
     return true;
 }

@@ -1,5 +1,4 @@
-/* A place in the code, as plain integers that are the same in every process that maps the binary.
- */
+/* A place in the code, as integers that are the same in every process that maps the binary. */
 #pragma once
 
 #include "base/types.h"
@@ -18,8 +17,7 @@ typedef struct {
     u16 cpu_mode; /* PERF_RECORD_MISC_KERNEL and so on */
 } Frame;
 
-/* A return address may belong to the next line or even the next function. The call is just before.
- */
+/* A return address may belong to the next line or function. The call is just before. */
 static inline u64 frame_code_offset(Frame frame)
 {
     return frame.offset - (frame.kind != FRAME_EXACT);

@@ -260,8 +260,7 @@ static bool apply_fork(Model *model, const Record *record, u64 moment)
     if (!record_decode_task(record, &task))
         return false;
     const Thread *parent = current_thread(model, task.parent_pid, task.parent_tid);
-    /* A fork that the recorder made up, for a process already running, has mmap records to follow.
-     */
+    /* Mappings follow a fork that the recorder made up for a process already running. */
     bool inherits = !(record->misc & PERF_RECORD_MISC_FORK_EXEC);
     Space *space = task.pid != task.tid
                        ? current_thread(model, task.pid, task.pid)->space

@@ -36,7 +36,7 @@ static void write_thread(const CallSummary *summary, const ThreadTotals *thread,
     if (summary->is_by_thread)
         g_string_append_printf(out, " %s (%d), %" PRIu64 " events, %.1f%%",
                                thread->comm ?: "[unknown]", ABS(thread->tid), thread->events,
-                               100.0 * (double)thread->events / (double)summary->events);
+                               percent_of(thread->events, summary->events));
     else
         g_string_append_printf(out, " total, %" PRIu64 " events", thread->events);
     if (thread->major_faults)

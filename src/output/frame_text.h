@@ -1,5 +1,4 @@
-/* How `script` writes a frame. Each worker keeps the text of those it has met, and only copies it.
- */
+/* How `script` writes a frame. Each worker keeps the text of those it has met, to copy. */
 #pragma once
 
 #include "base/intern.h"

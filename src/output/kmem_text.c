@@ -123,8 +123,7 @@ static void write_slab_summary(const Allocator *slabs, GString *out)
                            "Internal fragmentation: %f%%\n"
                            "Cross CPU allocations: %" PRIu64 "/%" PRIu64 "\n",
                            slabs->requested, allocated, slabs->freed.bytes,
-                           allocated - slabs->freed.bytes, wasted,
-                           wasted ? 100 * (double)wasted / (double)allocated : 0,
+                           allocated - slabs->freed.bytes, wasted, percent_of(wasted, allocated),
                            slabs->on_other_nodes, slabs->allocated.count);
     if (slabs->failed.count)
         g_string_append_printf(out, "Failed allocations: %" PRIu64 "\n", slabs->failed.count);

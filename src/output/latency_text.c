@@ -47,7 +47,7 @@ static void write_histogram(const u64 *counts, Buckets buckets, GString *out)
         text_add(out, " to ");
         length_write(i + 1 < BUCKET_COUNT ? bucket_start(buckets, i + 1) : UNKNOWN_LENGTH, 9, out);
         g_string_append_printf(out, " |%9" PRIu64 " |", counts[i]);
-        text_percent(out, 100.0 * (double)counts[i] / (double)total, 8);
+        text_percent(out, percent_of(counts[i], total), 8);
         text_add(out, counts[i] ? " | " : " |");
         text_repeat(out, '#', (i64)((counts[i] * BAR_WIDTH + most - 1) / most));
         text_char(out, '\n');

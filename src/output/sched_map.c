@@ -1,6 +1,5 @@
 #include "output/sched_text.h"
 #include "output/task_text.h"
-#include "system/cpu_list.h"
 
 #define TASK_COLOUR "\033[34m"
 #define CPU_COLOUR "\033[41m"
@@ -33,7 +32,7 @@ static bool is_wanted(const Map *map, const Task *task)
 
 static bool has_column(const Map *map, u32 cpu)
 {
-    return !map->options->cpus || cpu_list_has(map->options->cpus, (int)cpu);
+    return !map->options->cpus || sorted_ints_have(map->options->cpus, (int)cpu);
 }
 
 /* A0 to Z0, then A1, and so on. */
@@ -56,7 +55,7 @@ static void write_cell(Map *map, u32 cpu, bool has_switched)
     const MapOptions *options = map->options;
     const Task *task = *ARRAY_SLOT(const Task *, map->running, cpu);
     const char *colour = NULL;
-    if (options->coloured_cpus && cpu_list_has(options->coloured_cpus, (int)cpu))
+    if (options->coloured_cpus && sorted_ints_have(options->coloured_cpus, (int)cpu))
         colour = CPU_COLOUR;
     if (task && options->coloured_tasks &&
         (filter_selects_thread(options->coloured_tasks, task->comm, task->pid, task->tid) ||

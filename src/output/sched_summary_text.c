@@ -64,8 +64,7 @@ static void write_cpus(const SchedSummary *summary, GString *out)
             continue;
         g_string_append_printf(out, "    CPU %2u idle for ", i);
         text_milliseconds(out, cpu->idle, 10);
-        g_string_append_printf(out, "  msec  (%6.2f%%)\n",
-                               100.0 * (double)cpu->idle / (double)MAX(span, 1));
+        g_string_append_printf(out, "  msec  (%6.2f%%)\n", percent_of(cpu->idle, span));
     }
 }
 

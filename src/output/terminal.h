@@ -26,8 +26,7 @@ bool terminal_redirect(Terminal *terminal, const char *path, GError **error);
 bool terminal_write(Terminal *terminal, GString *text);
 /* The same, if there is enough to be worth a system call. */
 bool terminal_write_if_full(Terminal *terminal, GString *text);
-/* Waits for the pager. False, with a message, if output was lost other than to a reader that left.
- */
+/* Waits for the pager. False, with a message, if output was lost, unless its reader left. */
 bool terminal_close(Terminal *terminal);
 
 /* A ProgressFunction over a Terminal. It shows nothing for quick work, or where standard error is

@@ -2,7 +2,6 @@
 #include "output/sched_summary_text.h"
 #include "output/sched_text.h"
 #include "output/task_text.h"
-#include "system/cpu_list.h"
 
 enum { NAME_WIDTH = 30, LENGTH_WIDTH = 9, PRIORITY_WIDTH = 8, NEXT_WIDTH = 26 };
 
@@ -202,7 +201,7 @@ static bool is_selected(const Timehist *timehist, const Task *task)
 {
     const GArray *priorities = timehist->options->priorities;
     return filter_selects_thread(timehist->view->filter, task->comm, task->pid, task->tid) &&
-           (!priorities || cpu_list_has(priorities, task->priority));
+           (!priorities || sorted_ints_have(priorities, task->priority));
 }
 
 static bool is_shown(const Timehist *timehist, const SchedEvent *event)

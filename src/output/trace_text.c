@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "output/trace_event_text.h"
-#include "system/cpu_list.h"
 
 #include <fnmatch.h>
 
@@ -28,8 +27,8 @@ static bool admits_thread(const View *view, const Tracee *tracee)
 {
     const TraceLayout *layout = view->layout;
     return view->is_on && !is_full(view) &&
-           (!layout->pids || cpu_list_has(layout->pids, tracee->pid)) &&
-           (!layout->tids || cpu_list_has(layout->tids, tracee->tid));
+           (!layout->pids || sorted_ints_have(layout->pids, tracee->pid)) &&
+           (!layout->tids || sorted_ints_have(layout->tids, tracee->tid));
 }
 
 static Choice verdict_on(const View *view, const void *subject)

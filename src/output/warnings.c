@@ -12,9 +12,7 @@ G_GNUC_PRINTF(2, 3) static void add(GPtrArray *list, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    GString *safe = g_string_new(NULL);
-    text_untrusted(safe, message);
-    g_ptr_array_add(list, g_string_free(safe, false));
+    g_ptr_array_add(list, text_dup_printable(message));
 }
 
 static void add_binaries(GPtrArray *list, const Catalog *catalog)

@@ -7,13 +7,6 @@
 
 #include <fcntl.h>
 
-static char *printable(const char *text)
-{
-    GString *safe = g_string_new(NULL);
-    text_untrusted(safe, text);
-    return g_string_free(safe, false);
-}
-
 static char *with_offset(const char *name, u64 offset)
 {
     return offset ? g_strdup_printf("%s+%" PRIu64, name, offset) : g_strdup(name);
@@ -31,7 +24,7 @@ static void describe_user(ProbeDescription *description, const char *place, Cata
         is_lost ? NULL
                 : binary_locate(catalog_add(catalog, (BinaryIdentity){BINARY_FILE, path}), offset);
     const Symbol *symbol = location ? location_function(location) : NULL;
-    description->file = printable(path);
+    description->file = text_dup_printable(path);
     description->place = symbol ? with_offset(symbol->name, location->address - symbol->start)
                                 : g_strdup_printf("%#" PRIx64, offset);
     if (location && location->scopes->file) {
@@ -73,7 +66,7 @@ static char *argument_names(const char *arguments)
     for (char **word = words; *word; word++)
         *strchrnul(*word, '=') = '\0';
     g_autofree char *names = g_strjoinv(" ", words);
-    return printable(names);
+    return text_dup_printable(names);
 }
 
 static void description_clear(ProbeDescription *description)

@@ -58,8 +58,7 @@ static int open_file(const SubjectOptions *options, const char *root, GError **e
 static bool is_file_of(const char *path, int fd)
 {
     struct stat named, opened;
-    return stat(path, &named) == 0 && fstat(fd, &opened) == 0 && named.st_ino == opened.st_ino &&
-           named.st_dev == opened.st_dev;
+    return stat(path, &named) == 0 && fstat(fd, &opened) == 0 && file_is_same(&named, &opened);
 }
 
 static bool open_user_file(ProbeSubject *subject, const SubjectOptions *options,

@@ -40,16 +40,11 @@ GArray *cpu_list_online(GError **error)
     return cpu_list_parse(text, error);
 }
 
-bool cpu_list_has(const GArray *cpus, int cpu)
-{
-    return cpus->len && bsearch(&cpu, cpus->data, cpus->len, sizeof cpu, compare_ints);
-}
-
 GArray *cpu_list_common(const GArray *a, const GArray *b)
 {
     GArray *common = ARRAY_OF(int);
     FOR_EACH(int, cpu, a ?: b)
-        if (!a || !b || cpu_list_has(b, *cpu))
+        if (!a || !b || sorted_ints_have(b, *cpu))
             g_array_append_val(common, *cpu);
     return common;
 }

@@ -8,6 +8,5 @@ enum { MOST_CPUS = 1 << 16 };
 /* Returns ints, ascending and without repeats. */
 GArray *cpu_list_parse(const char *text, GError **error);
 GArray *cpu_list_online(GError **error);
-bool cpu_list_has(const GArray *cpus, int cpu);
 /* One of the two may be NULL, for every CPU. */
 GArray *cpu_list_common(const GArray *a, const GArray *b);

@@ -46,8 +46,7 @@ static inline Frame stack_reader_own_frame(StackReader *reader, const Sample *sa
 /* For an address that does not say whose it is: a branch's end, or data. */
 Frame stack_reader_frame_anywhere(StackReader *reader, u64 address);
 
-/* Fills an empty stack with at least one frame. `user_chain` is the part that the kernel deferred.
- */
+/* Fills an empty stack with at least one frame. `user_chain` is what the kernel deferred. */
 void stack_reader_read(StackReader *reader, const Attr *attr, const Sample *sample,
                        Words user_chain, Stack *stack);
 

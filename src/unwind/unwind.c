@@ -30,8 +30,7 @@ static inline bool apply_rule(const Walk *walk, const CfiRule *rule, u64 cfa, u6
     switch (rule->kind) {
     case CFI_AT_CFA: {
         u64 address = cfa + (u64)rule->offset;
-        /* In an epilogue the rule still names a slot that has been popped back into its register.
-         */
+        /* In an epilogue the rule still names a slot that has been popped. */
         if (G_UNLIKELY(address < state->stack_start))
             return state_register(state, rule->target, value) &&
                    rule->target != walk->arch->return_register;

@@ -1,5 +1,4 @@
-/* Preloaded, it answers for hardware events as AMD's driver does, and samples the clock for them.
- */
+/* Preloaded, it answers for hardware events as AMD's driver does, and samples the clock. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
