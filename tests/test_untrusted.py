@@ -13,7 +13,7 @@ import zstandard
 import perfdata as pd
 from jitdump import Jitdump
 from perfdata import Event, Recording
-from support import PROGRAMS, run
+from support import PROGRAMS, ordinary_user, run
 
 NOBODY = 65534
 CHAIN = PROGRAMS / "chain.c"
@@ -76,6 +76,13 @@ def test_output_follows_only_the_callers_own_link(perch, command):
     os.mkfifo("OUT")
     os.chown("OUT", NOBODY, NOBODY)
     assert "OUT is another user's special file" in perch.refusal(*command.split())
+
+
+@pytest.mark.optimised_only
+def test_the_systems_links_serve_in_a_user_namespace(perch):
+    with ordinary_user(perch) as (user, theirs):
+        listing = "unshare -Ur ./perch list -o /dev/stdout sw | cat"
+        assert "cpu-clock" in run(*user, "sh", "-c", listing, home=theirs.home).stdout
 
 
 def test_another_users_fifo_is_no_recording_to_wait_for(perch):
@@ -191,6 +198,19 @@ def test_what_must_wait_in_memory_has_a_limit(perch):
 
 
 @pytest.mark.optimised_only
+def test_a_folders_files_share_that_limit(perch):
+    recording = sampled("/bin/app")
+    os.mkdir("folder")
+    filler = recording.framed(pd.FINISHED_INIT, bytes(65520)) * 1600
+    for number in range(4):
+        Path(f"folder/data.{number}").write_bytes(recording.data([filler], pd.COMPRESSED))
+    recording.features[24] = recording.words([1])
+    recording.write("folder/data")
+    words = ["prlimit", f"--as={400 << 20}", perch.path, "script", "-i", "folder"]
+    assert "half of the memory" in run(*words, env={"PERCH_THREADS": "1"}, status=1).stderr
+
+
+@pytest.mark.optimised_only
 def test_memory_that_runs_out_is_told_of(perch):
     recording = sampled("/bin/app")
     write_inflating(recording, recording.records[1], 400)
@@ -247,12 +267,19 @@ def test_a_path_cannot_lead_among_the_caches_links(perch):
     assert perch.rows()[0]["keys"]["symbol"] == "leaf"
 
 
-def test_another_users_cache_is_not_written_to(perch):
+def test_another_users_cache_is_not_changed(perch):
+    def listing():
+        return {path: path.lstat().st_mtime_ns for path in Path(".debug").rglob("*")}
+
     perch.compile("app", CHAIN, BRIEF)
-    os.mkdir(".debug")
+    perch.record("./app")
+    perch.compile("app", CHAIN, BRIEF, "-DOTHER", "-O1")
     os.chown(".debug", NOBODY, NOBODY)
-    assert "is another user's" in perch.run("record", "-e", "cpu-clock:u", "./app").stderr
-    assert not os.listdir(".debug") and perch.rows()[0]["keys"]["symbol"] == "leaf"
+    before = listing()
+    result = perch.run("record", "-e", "cpu-clock:u", "./app", env={"PERCH_CACHE_LIMIT": "1K"})
+    assert "is another user's" in result.stderr
+    assert "is another user's" in perch.refusal("buildid-cache", "--purge-all")
+    assert listing() == before and perch.rows()[0]["keys"]["symbol"] == "leaf"
 
 
 def test_root_shows_private_source_only_when_forced(perch):
@@ -263,6 +290,21 @@ def test_root_shows_private_source_only_when_forced(perch):
     text = perch("annotate", "--stdio", "leaf")
     assert "private.c is private (use -f" in text and "line: " not in text
     assert "line: " in perch("annotate", "--stdio", "-f", "leaf")
+
+    Path("private.c").write_text("\n" * (2**24 + 1))
+    assert "is too long to show" in capped(perch, "annotate", "--stdio", "-f", "leaf").stdout
+
+
+def test_ctrl_c_reaches_every_objdump(perch):
+    perch.compile("app", PROGRAMS / "tree.c")
+    perch.record("./app")
+    spy = "import os, signal, sys\nwith open('masks', 'a') as masks:\n"
+    spy += "    print(len(signal.pthread_sigmask(signal.SIG_BLOCK, [])), file=masks)\n"
+    Path("spy").write_text(f"#!/usr/bin/python3\n{spy}os.execvp('objdump', sys.argv)\n")
+    os.chmod("spy", 0o755)
+    perch("report", "--html", "page", "--objdump", "./spy", env={"PERCH_THREADS": "4"})
+    masks = Path("masks").read_text().split()
+    assert len(masks) > 1 and set(masks) == {"0"}
 
 
 def test_what_holds_a_recording_is_private_whatever_the_umask(perch):

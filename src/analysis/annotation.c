@@ -96,11 +96,12 @@ static void describe_instructions(const Annotator *annotator, const GArray *disa
 
 static void add_notes(Annotation *annotation, u64 recorded_at)
 {
-    const char *missing = NULL, *withheld = NULL;
+    const SourceFile *refused = NULL;
+    const char *missing = NULL;
     unsigned missing_count = 0;
     FOR_EACH_POINTER(SourceFile, file, annotation->files) {
-        if (file->is_withheld)
-            withheld = withheld ?: file->path;
+        if (file->refusal)
+            refused = refused ?: file;
         else if (!file->text && !missing_count++)
             missing = file->path;
         if (recorded_at && file->modified > recorded_at)
@@ -115,9 +116,9 @@ static void add_notes(Annotation *annotation, u64 recorded_at)
         g_ptr_array_add(annotation->notes,
                         g_strdup_printf("cannot find %s%s (give --prefix and --prefix-strip)",
                                         missing, others ?: ""));
-    if (withheld)
+    if (refused)
         g_ptr_array_add(annotation->notes,
-                        g_strdup_printf("%s is private (use -f to show it anyway)", withheld));
+                        g_strdup_printf("%s %s", refused->path, refused->refusal));
     if (!annotation->files->len)
         g_ptr_array_add(annotation->notes,
                         g_strdup("it has no source lines (build it with -g, or install its debug "

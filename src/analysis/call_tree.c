@@ -3,7 +3,9 @@
 #include "base/text.h"
 #include "field/place_text.h"
 
-enum { TREES_PER_WORKER = 32 };
+#include <stdatomic.h>
+
+enum { TREES_PER_WORKER = 32, BYTES_PER_WORKER = 2 << 20, FIRST_STRETCH = 16 };
 
 /* What is left of a path. */
 typedef struct {
@@ -41,7 +43,8 @@ struct CallTrees {
     const GPtrArray *rows;
     guint first;
     u64 whole;
-    GPtrArray *roots;
+    GPtrArray *roots; /* NULL for those that there was no room for */
+    atomic_size_t size;
 };
 
 static void write_label(const Place *place, const GraphOptions *options, GString *out)
@@ -160,17 +163,33 @@ static u64 least_for_children(const Grower *grower, const CallNode *node)
                : grower->least_period;
 }
 
-/* Most of a tree is runs without forks. Going along each trail in turn finds them far sooner. */
+/* How far all the trails agree, given that they do up to `from`. */
+static u32 agreement(const Grower *grower, const Trail *trails, u32 count, u32 from, u32 to)
+{
+    const ptrdiff_t direction = grower->direction;
+    const u32 *labels = grower->labels;
+    for (const Trail *trail = trails; to > from && trail < trails + count; trail++) {
+        const u32 most = MIN(to, trail->left);
+        const ptrdiff_t lowest = direction > 0 ? from : 1 - (ptrdiff_t)to;
+        if (most == to &&
+            !memcmp(trail->place + lowest, trails->place + lowest, (to - from) * sizeof(u32)))
+            continue;
+        for (to = from; to < most && labels[trail->place[to * direction]] ==
+                                         labels[trails->place[to * direction]];)
+            to++;
+    }
+    return to;
+}
+
+/* Most of a tree is runs without forks. Going along each trail in turn finds them far sooner, in
+ * stretches that double, since the very last trail may be the one that turns off early. */
 static CallNode *follow_common_run(Grower *grower, CallNode *node, Trail *trails, u32 count)
 {
     const ptrdiff_t direction = grower->direction;
-    u32 length = count ? trails->left : 0;
-    for (const Trail *trail = trails + 1; length && trail < trails + count; trail++) {
-        const u32 most = MIN(length, trail->left);
-        for (length = 0; length < most && grower->labels[trail->place[length * direction]] ==
-                                              grower->labels[trails->place[length * direction]];)
-            length++;
-    }
+    u32 length = 0;
+    for (u32 end = FIRST_STRETCH;
+         count && (length = agreement(grower, trails, count, length, end)) == end;)
+        end *= 2;
     if (!length || node->total.period < least_for_children(grower, node))
         return node;
     CallNode *run = arena_new(&grower->nodes, CallNode, length);
@@ -243,19 +262,25 @@ const CallNode *call_trees_add(CallTrees *trees, const Row *row, u64 whole)
 static void build_in_turn(void *context, size_t index, unsigned worker)
 {
     CallTrees *trees = context;
+    Grower *grower = &trees->growers[worker];
+    const size_t size_before = grower->nodes.total;
+    const bool has_room = !index || trees->size < (size_t)BYTES_PER_WORKER * pool_size(trees->pool);
     trees->roots->pdata[index] =
-        build(&trees->growers[worker], trees->rows->pdata[trees->first + index], trees->whole);
+        has_room ? build(grower, trees->rows->pdata[trees->first + index], trees->whole) : NULL;
+    trees->size += grower->nodes.total - size_before;
 }
 
 const CallNode *call_trees_build(CallTrees *trees, const Table *table, const GPtrArray *rows,
                                  guint index)
 {
-    if (rows != trees->rows || index - trees->first >= trees->roots->len) {
+    if (rows != trees->rows || index - trees->first >= trees->roots->len ||
+        !trees->roots->pdata[index - trees->first]) {
         const unsigned workers = pool_size(trees->pool);
         for (unsigned i = 0; i < workers; i++)
             arena_clear(&trees->growers[i].nodes);
         trees->rows = rows;
         trees->first = index;
+        trees->size = 0;
         trees->whole = table->totals[0];
         g_ptr_array_set_size(trees->roots, (int)MIN(rows->len - index, TREES_PER_WORKER * workers));
         pool_run(trees->pool, build_in_turn, trees, trees->roots->len);

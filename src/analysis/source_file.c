@@ -4,7 +4,7 @@
 #include "base/text.h"
 
 /* Minified scripts have lines of megabytes. */
-enum { LARGEST_SOURCE = 256 << 20, LONGEST_LINE = 400, TAB_WIDTH = 8 };
+enum { LARGEST_SOURCE = 256 << 20, MOST_LINES = 1 << 24, LONGEST_LINE = 400, TAB_WIDTH = 8 };
 
 static GBytes *find(const char *path, const SourceSearch *search, struct stat *status)
 {
@@ -16,29 +16,41 @@ static GBytes *find(const char *path, const SourceSearch *search, struct stat *s
     return file_map(moved, status) ?: file_map(path, status);
 }
 
+static bool find_lines(Bytes text, GArray *starts)
+{
+    u32 start = 0;
+    while (start < text.size && starts->len < MOST_LINES) {
+        g_array_append_val(starts, start);
+        const u8 *end = memchr(text.data + start, '\n', text.size - start);
+        start = (u32)(end ? (size_t)(end - text.data) + 1 : text.size);
+    }
+    g_array_append_val(starts, start);
+    return start == text.size;
+}
+
 SourceFile *source_file_open(const char *path, const SourceSearch *search)
 {
     SourceFile *file = g_new(SourceFile, 1);
-    *file = (SourceFile){g_strdup(path), .starts = ARRAY_OF(size_t)};
+    *file = (SourceFile){g_strdup(path), .starts = ARRAY_OF(u32)};
     struct stat status;
     g_autoptr(GBytes) mapped = search ? find(path, search, &status) : NULL;
     const Bytes text = bytes_view(mapped);
-    if (!text.size || text.size > LARGEST_SOURCE)
+    if (!text.size)
         return file;
     /* A program's author may name any file as its source, and may later see the page. */
-    file->is_withheld = geteuid() == 0 && !(status.st_mode & S_IROTH) && !search->is_forced;
-    if (file->is_withheld)
+    if (geteuid() == 0 && !(status.st_mode & S_IROTH) && !search->is_forced) {
+        file->refusal = "is private (use -f to show it anyway)";
         return file;
-    /* A copy, as it may be edited while it is on the screen. */
-    file->text = g_bytes_new(text.data, text.size);
-    file->modified = timespec_ns(status.st_mtim);
-    const u8 *copy = g_bytes_get_data(file->text, NULL);
-    for (size_t start = 0; start < text.size;) {
-        g_array_append_val(file->starts, start);
-        const u8 *end = memchr(copy + start, '\n', text.size - start);
-        start = end ? (size_t)(end - copy) + 1 : text.size;
     }
-    g_array_append_val(file->starts, text.size);
+    /* A copy, as it may be edited while it is on the screen. */
+    g_autoptr(GBytes) copy = text.size <= LARGEST_SOURCE ? g_bytes_new(text.data, text.size) : NULL;
+    if (!copy || !find_lines(bytes_view(copy), file->starts)) {
+        g_array_set_size(file->starts, 0);
+        file->refusal = "is too long to show";
+        return file;
+    }
+    file->text = g_steal_pointer(&copy);
+    file->modified = timespec_ns(status.st_mtim);
     return file;
 }
 
@@ -54,7 +66,8 @@ bool source_file_write_line(const SourceFile *file, u32 line, GString *out)
 {
     if (!line || line >= file->starts->len)
         return false;
-    const size_t *bounds = &g_array_index(file->starts, size_t, line - 1), start = out->len;
+    const u32 *bounds = &g_array_index(file->starts, u32, line - 1);
+    const size_t start = out->len;
     const char *at = (const char *)g_bytes_get_data(file->text, NULL) + bounds[0];
     const char *end = at + (bounds[1] - bounds[0]);
     while (end > at && g_ascii_isspace(end[-1]))

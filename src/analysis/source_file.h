@@ -14,10 +14,10 @@ typedef struct {
 typedef struct {
     const char *path; /* as it was asked for */
     u32 number;       /* the caller's own */
-    GBytes *text;     /* NULL if it was not found, or is withheld */
-    GArray *starts;   /* size_t: of each line, and then the end */
+    GBytes *text;     /* NULL if it was not found, or is refused */
+    GArray *starts;   /* u32: of each line, and then the end */
     u64 modified;
-    bool is_withheld;
+    const char *refusal; /* why it has no text, if it was found */
 } SourceFile;
 
 /* Never NULL. A NULL `search` does not look. */

@@ -35,6 +35,13 @@ void thread_allow_broken_pipe(void)
     pthread_sigmask(SIG_UNBLOCK, &broken, NULL);
 }
 
+void thread_allow_signals(G_GNUC_UNUSED void *context)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    pthread_sigmask(SIG_SETMASK, &none, NULL);
+}
+
 char *thread_exclusion_filter(void)
 {
     return g_strdup_printf("common_pid != %d && COMM != \"" NAME_FORMAT "\"", getpid(), getpid());

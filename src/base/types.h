@@ -22,6 +22,8 @@ typedef int64_t i64;
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define HOST_IS_BIG_ENDIAN (G_BYTE_ORDER == G_BIG_ENDIAN)
 
+enum { MOST_CPUS = 1 << 16 };
+
 /* An option that may be left to perch. */
 typedef enum { CHOICE_UNSET, CHOICE_NO, CHOICE_YES } Choice;
 

@@ -64,8 +64,7 @@ static bool make_entry(const char *root, const KeptFile *file, GError **error)
            fail(error, "cannot make %s: %s", entry, g_strerror(errno));
 }
 
-/* Its owner could have put links in it that lead anywhere. */
-static bool check_owner(const char *root, GError **error)
+bool build_cache_check_owner(const char *root, GError **error)
 {
     struct stat link, folder;
     return lstat(root, &link) != 0 || stat(root, &folder) != 0 ||
@@ -83,8 +82,7 @@ static bool check_room(const char *root, u64 size, GError **error)
 bool build_cache_add(const char *root, const KeptFile *file, int original, GError **error)
 {
     const Bytes content = bytes_view(file->content);
-    if (!check_owner(root, error) || !check_room(root, original < 0 ? content.size : 0, error) ||
-        !make_entry(root, file, error))
+    if (!check_room(root, original < 0 ? content.size : 0, error) || !make_entry(root, file, error))
         return false;
     g_autofree char *path = build_cache_path(root, &file->id, file->item);
     unlink(path);
@@ -136,7 +134,7 @@ static void survey(CacheEntry *entry)
 /* A link that leads out of the cache, or to what is not a build's folder, is no entry. */
 static void add_entry(GArray *entries, const char *root, const char *start, const char *rest)
 {
-    g_autofree char *link = g_build_filename(root, ".build-id", start, rest, NULL);
+    g_autofree char *link = g_build_filename(root, KEPT_LINKS, start, rest, NULL);
     g_autofree char *id = g_strconcat(start, rest, NULL);
     g_autofree char *folder = realpath(link, NULL);
     if (!folder || !g_str_has_prefix(folder, root) || folder[strlen(root)] != '/' ||
@@ -154,7 +152,7 @@ GArray *build_cache_list(const char *root)
     GArray *entries = ARRAY_OF(CacheEntry);
     g_array_set_clear_func(entries, entry_clear);
     g_autofree char *real_root = realpath(root, NULL);
-    g_autofree char *links_path = g_build_filename(root, ".build-id", NULL);
+    g_autofree char *links_path = g_build_filename(root, KEPT_LINKS, NULL);
     auto_fd links = open(links_path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     g_autoptr(GPtrArray) starts = file_list(links, ".");
     FOR_EACH_POINTER(char, start, starts) {

@@ -15,6 +15,8 @@
 #define CACHED_UNIT "dwo"
 
 char *build_cache_root(void);
+/* Ask before any change: another user could have put links in it that lead anywhere. */
+bool build_cache_check_owner(const char *root, GError **error);
 
 /* Where the `item` of a build would be. With a NULL item, the entry itself: once, that was the
  * file. */

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "base/thread.h"
 
 #include <errno.h>
 #include <gelf.h>
@@ -81,8 +82,8 @@ static char *run_objdump(const Disassembler *disassembler, const Code *code, GEr
     g_autofree char *text = NULL, *complaint = NULL;
     int status;
     if (!g_spawn_sync(NULL, (char **)words, NULL,
-                      G_SPAWN_SEARCH_PATH | G_SPAWN_LEAVE_DESCRIPTORS_OPEN, NULL, NULL, &text,
-                      &complaint, &status, NULL))
+                      G_SPAWN_SEARCH_PATH | G_SPAWN_LEAVE_DESCRIPTORS_OPEN, thread_allow_signals,
+                      NULL, &text, &complaint, &status, NULL))
         return fail_null(error, "cannot run %s (install binutils, or give --objdump)", program);
     if (status)
         return fail_null(error,

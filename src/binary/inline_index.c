@@ -20,9 +20,15 @@ static bool is_discarded(Dwarf_Die *function)
     return dwarf_lowpc(function, &start) == 0 && (start <= 1 || start >= (Dwarf_Addr)-2);
 }
 
-static void walk(InlineIndex *index, Dwarf_Die *parent, const SplitUnit *split, u32 caller,
-                 unsigned depth)
+typedef struct {
+    InlineIndex index;
+    const SplitUnit *split;
+    bool has_code_in_types;
+} Walk;
+
+static void walk_children(Walk *walk, Dwarf_Die *parent, u32 caller, unsigned depth)
 {
+    InlineIndex *index = &walk->index;
     Dwarf_Die entry;
     if (depth == DEEPEST_NESTING || dwarf_child(parent, &entry) != 0)
         return;
@@ -31,8 +37,8 @@ static void walk(InlineIndex *index, Dwarf_Die *parent, const SplitUnit *split, 
         case DW_TAG_inlined_subroutine: {
             u32 number = index->calls->len;
             g_array_append_vals(index->calls, &(InlinedCall){entry, caller, NULL}, 1);
-            add_entry_ranges(index->ranges, &entry, split, number);
-            walk(index, &entry, split, number, depth + 1);
+            add_entry_ranges(index->ranges, &entry, walk->split, number);
+            walk_children(walk, &entry, number, depth + 1);
             break;
         }
         case DW_TAG_subprogram:
@@ -40,19 +46,22 @@ static void walk(InlineIndex *index, Dwarf_Die *parent, const SplitUnit *split, 
                 break;
             if (dwarf_hasattr(&entry, DW_AT_low_pc) || dwarf_hasattr(&entry, DW_AT_ranges))
                 g_array_append_val(index->functions, entry);
-            walk(index, &entry, split, RANGE_NONE, depth + 1);
+            walk_children(walk, &entry, RANGE_NONE, depth + 1);
             break;
-        /* Any of these can hold a function: gcc puts a lambda's inside its closure type. */
         case DW_TAG_lexical_block:
         case DW_TAG_try_block:
         case DW_TAG_catch_block:
         case DW_TAG_namespace:
         case DW_TAG_module:
+            walk_children(walk, &entry, caller, depth + 1);
+            break;
+        /* gcc puts a lambda's function inside its closure type. */
         case DW_TAG_class_type:
         case DW_TAG_structure_type:
         case DW_TAG_union_type:
         case DW_TAG_enumeration_type:
-            walk(index, &entry, split, caller, depth + 1);
+            if (walk->has_code_in_types)
+                walk_children(walk, &entry, caller, depth + 1);
             break;
         default:
             break;
@@ -62,10 +71,13 @@ static void walk(InlineIndex *index, Dwarf_Die *parent, const SplitUnit *split, 
 
 InlineIndex inline_index_build(Dwarf_Die *root, const SplitUnit *split)
 {
-    InlineIndex index = {ARRAY_OF(InlinedCall), range_index_new(), ARRAY_OF(Dwarf_Die)};
-    walk(&index, root, split, RANGE_NONE, 0);
-    range_index_seal(index.ranges);
-    return index;
+    /* Members of types are most of a kernel's entries. */
+    const int language = dwarf_srclang(root);
+    const bool is_c = language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11;
+    Walk walk = {{ARRAY_OF(InlinedCall), range_index_new(), ARRAY_OF(Dwarf_Die)}, split, !is_c};
+    walk_children(&walk, root, RANGE_NONE, 0);
+    range_index_seal(walk.index.ranges);
+    return walk.index;
 }
 
 void inline_index_clear(InlineIndex *index)

@@ -5,7 +5,6 @@
 struct SymbolTable {
     GArray *symbols;
     RangeIndex *ranges;
-    GBytes *names;
 };
 
 SymbolTable *symbol_table_new(void)
@@ -20,13 +19,7 @@ void symbol_table_free(SymbolTable *table)
 {
     g_array_unref(table->symbols);
     g_array_unref(table->ranges);
-    g_bytes_unref(table->names);
     g_free(table);
-}
-
-void symbol_table_hold(SymbolTable *table, GBytes *names)
-{
-    table->names = g_bytes_ref(names);
 }
 
 void symbol_table_add(SymbolTable *table, const Symbol *symbol)

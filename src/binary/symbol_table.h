@@ -10,9 +10,6 @@ enum { RANK_LOCAL = 1, RANK_GLOBAL = 2, RANK_SIZED = 4, RANK_PLT_STUB = 8 };
 SymbolTable *symbol_table_new(void);
 void symbol_table_free(SymbolTable *table);
 
-/* Keeps the bytes that raw names point into for as long as the table. */
-void symbol_table_hold(SymbolTable *table, GBytes *names);
-
 /* A symbol without RANK_SIZED ends where the next one starts, if that is before its `size`. */
 void symbol_table_add(SymbolTable *table, const Symbol *symbol);
 void symbol_table_seal(SymbolTable *table);

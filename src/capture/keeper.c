@@ -112,6 +112,8 @@ Keeper *keeper_new(const KeepingOptions *options)
                        .jobs = ARRAY_OF(Job),
                        .memory_left = MOST_IN_MEMORY,
                        .stand_ins = ARRAY_OF(BuildIdRecord)};
+    keeper->options.caches =
+        options->caches && build_cache_check_owner(keeper->cache, &keeper->trouble);
     keeper->has_thread = thread_start(&keeper->thread, do_jobs, keeper) == 0;
     return keeper;
 }
@@ -163,8 +165,10 @@ static u64 reserve_memory(Keeper *keeper, u64 size)
 
 void keeper_add_jit_file(Keeper *keeper, const Binary *binary, GBytes *mapped)
 {
-    if (!mapped)
+    if (!mapped || !keeper->options.caches) {
+        g_bytes_unref(mapped);
         return;
+    }
     const u64 memory = reserve_memory(keeper, g_bytes_get_size(mapped));
     add_job(keeper, (Job){binary, file_snapshot(mapped, memory), memory});
 }

@@ -116,13 +116,15 @@ static bool run(Invocation *invocation, GError **error)
     Settings settings = {.input.session.naming.ignores_jit_dumps = true};
     if (!invocation_parse(invocation, &settings, error))
         return false;
-    if (!settings.added && !settings.updated && !settings.removed && !settings.purged &&
-        !settings.purges_all && !settings.trims && !settings.lists && !settings.input.session.path)
+    const bool changes = settings.added || settings.updated || settings.removed ||
+                         settings.purged || settings.purges_all || settings.trims;
+    if (!changes && !settings.lists && !settings.input.session.path)
         return fail_usage(invocation, error, "say what to do, such as --list or --add FILE");
 
     g_autofree char *root = build_cache_root();
     const Cache cache = {root, settings.is_verbose ? terminal_say : tell_nobody};
-    if (!change_each(&cache, settings.removed, remove_build, error) ||
+    if ((changes && !build_cache_check_owner(root, error)) ||
+        !change_each(&cache, settings.removed, remove_build, error) ||
         !change_each(&cache, settings.purged, purge, error) ||
         (settings.purges_all && !remove_matching(&cache, NULL, NULL, NULL, error)) ||
         !change_each(&cache, settings.added, add, error) ||

@@ -1,6 +1,8 @@
 #include "base/file.h"
 #include "cmd/preferences.h"
 
+#include <jansson.h>
+
 static const char *command_name(const char *word)
 {
     if (!word || word_asks_for_help(word) || str_equal(word, "--list-cmds"))
@@ -36,6 +38,7 @@ static void exit_if_out_of_memory(const char *domain, GLogLevelFlags level, cons
 int main(G_GNUC_UNUSED int argc, char **argv)
 {
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, exit_if_out_of_memory, NULL);
+    json_set_alloc_funcs(g_malloc, g_free); /* or it would leave out what it has no room for */
     /* Parsing reorders the words, and a recording keeps them as they were typed. */
     g_auto(GStrv) command_line = g_strdupv(argv);
     g_autoptr(GPtrArray) given = g_ptr_array_new();

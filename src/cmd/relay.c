@@ -27,8 +27,8 @@ static void *read_records(void *context)
 {
     Run *run = context;
     Relay *relay = run->relay;
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", run->records[READ_END]);
-    relay->input.session.path = path;
+    const FdPath path = fd_path(run->records[READ_END]);
+    relay->input.session.path = path.text;
     relay->input.is_live = relay->input.session.is_own = true;
     g_autoptr(Session) session = input_open(run->invocation, &relay->input, &run->error);
     if (session && relay->read(relay->context, session, &run->error))
@@ -48,8 +48,8 @@ static bool record_for_reader(Run *run, GError **error)
     const int cause = thread_start(&reader, read_records, run);
     if (cause)
         return fail(error, "cannot start a thread: %s", g_strerror(cause));
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", run->records[WRITE_END]);
-    run->relay->record.path = path;
+    const FdPath path = fd_path(run->records[WRITE_END]);
+    run->relay->record.path = path.text;
     Recorder recorder;
     const bool is_recorded =
         recorder_run(&recorder, &run->relay->record, run->relay->events, error);

@@ -2,7 +2,6 @@
 
 #include <limits.h>
 
-#define LINKS ".build-id"
 enum { LONGEST_NAME = PATH_MAX / 2 }; /* which leaves room for the cache's own path */
 
 /* A program chooses its own path, which may be too long, or lead among other builds' links. */
@@ -14,7 +13,7 @@ static bool can_name_folder(const char *name)
             return false;
         part += length;
     }
-    return strlen(name) <= LONGEST_NAME && !g_str_has_prefix(name, LINKS);
+    return strlen(name) <= LONGEST_NAME && !g_str_has_prefix(name, KEPT_LINKS);
 }
 
 char *kept_folder(const KeptFile *file)
@@ -28,5 +27,5 @@ char *kept_folder(const KeptFile *file)
 char *kept_link(const BuildId *id)
 {
     const BuildIdText text = build_id_text(id);
-    return g_strdup_printf(LINKS "/%.2s/%s", text.hex, text.hex + 2);
+    return g_strdup_printf(KEPT_LINKS "/%.2s/%s", text.hex, text.hex + 2);
 }

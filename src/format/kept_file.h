@@ -3,6 +3,8 @@
 
 #include "base/build_id.h"
 
+#define KEPT_LINKS ".build-id"
+
 /* One file of a build, as the cache and archives keep it. */
 typedef struct {
     BuildId id;

@@ -10,7 +10,7 @@ void reader_start_part(Reader *reader, u32 index)
     stream_init_mapped(&reader->outer, part->fd, part->start, part->end);
     reader->outer.is_skimmed = header_sample_type(&reader->header) & PERF_SAMPLE_STACK_USER;
     stream_clear(&reader->inner);
-    stream_init_inflated(&reader->inner);
+    stream_init_inflated(&reader->inner, reader->allowance);
     reader->is_inflating = reader->has_ended = false;
 }
 

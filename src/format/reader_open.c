@@ -92,7 +92,7 @@ static bool read_header(Reader *reader, GError **error)
 {
     reader_start_part(reader, 0);
     if (!reader->is_seekable)
-        stream_init_piped(&reader->outer, current_part(reader)->fd);
+        stream_init_piped(&reader->outer, current_part(reader)->fd, reader->allowance);
     stream_need(&reader->outer, PIPE_HEADER_SIZE);
     if (!header_identify(&reader->header, (Bytes){reader->outer.at, stream_left(&reader->outer)}))
         return fail(error, "%s",
@@ -124,6 +124,7 @@ static Reader *open_named(const char *path, const char *name, bool force, GError
     header_init(&reader->header);
     reader->path = g_strdup(name);
     reader->parts = ARRAY_OF(Part);
+    reader->allowance = allowance_new();
     reader->read_ahead = ARRAY_OF(FramedRecord);
     reader->is_directory = g_file_test(path, G_FILE_TEST_IS_DIR);
 
@@ -155,8 +156,7 @@ Reader *reader_open(const char *path, bool force, GError **error)
 
 Reader *reader_open_descriptor(int fd, const char *name, GError **error)
 {
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
-    return open_named(path, name, true, error);
+    return open_named(fd_path(fd).text, name, true, error);
 }
 
 void reader_free(Reader *reader)
@@ -169,6 +169,7 @@ void reader_free(Reader *reader)
     }
     g_array_unref(reader->read_ahead);
     g_array_unref(reader->parts);
+    g_atomic_rc_box_release(reader->allowance);
     g_clear_pointer(&reader->spe, spe_trace_free);
     g_bytes_unref(reader->detached);
     g_bytes_unref(reader->extension_payload);

@@ -22,6 +22,7 @@ struct Reader {
     bool is_inflating;     /* `inner` may have more to give */
     u64 compressed_offset; /* of the record that it was last fed */
     GBytes *detached;      /* the last record that had a payload */
+    Allowance *allowance;
     Damage damage;
 
     GArray *read_ahead; /* FramedRecord: a pipe's first records, kept for the caller */

@@ -181,7 +181,6 @@ Branch sample_branch(const Sample *sample, u32 index)
         .aborted = branch_field(flags, big_endian, 3, 1),
         .cycles = (u16)branch_field(flags, big_endian, 4, 16),
         .type = (u8)branch_field(flags, big_endian, 20, 4),
-        .speculation = (u8)branch_field(flags, big_endian, 24, 2),
     };
 }
 

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     u64 from, to;
     u16 cycles;
-    u8 type, speculation;
+    u8 type;
     bool mispredicted, predicted, in_transaction, aborted;
 } Branch;
 

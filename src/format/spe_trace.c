@@ -4,12 +4,7 @@
 #include "format/sample_edit.h"
 #include "format/spe.h"
 
-enum {
-    MOST_WAITING = 64 << 20,
-    BLOCK_SIZE = 128 << 10,
-    ARM_IMPLEMENTER = 0x41,
-    MOST_CPUS = 1 << 16
-};
+enum { MOST_WAITING = 64 << 20, BLOCK_SIZE = 128 << 10, ARM_IMPLEMENTER = 0x41 };
 
 #define DECODED_FIELDS                                                               \
     (PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC | \

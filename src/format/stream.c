@@ -8,7 +8,7 @@
 
 enum { MAPPED_BLOCK = 512 << 10, SKIMMED_BLOCK = 4 << 20, FILLED_BLOCK = 1 << 20 };
 
-/* Blocks outlive their stream, and any thread may free one. */
+/* Any thread may free a block. */
 struct Allowance {
     atomic_size_t left;
 };
@@ -25,21 +25,19 @@ void stream_init_mapped(Stream *stream, int fd, u64 start, u64 limit)
         (Stream){.kind = STREAM_MAPPED, .fd = fd, .offset = start, .limit = MAX(start, limit)};
 }
 
-void stream_init_piped(Stream *stream, int fd)
+void stream_init_piped(Stream *stream, int fd, Allowance *allowance)
 {
-    *stream = (Stream){.kind = STREAM_PIPED, .fd = fd};
+    *stream = (Stream){.kind = STREAM_PIPED, .fd = fd, .allowance = allowance};
 }
 
-void stream_init_inflated(Stream *stream)
+void stream_init_inflated(Stream *stream, Allowance *allowance)
 {
-    *stream = (Stream){.kind = STREAM_INFLATED};
+    *stream = (Stream){.kind = STREAM_INFLATED, .allowance = allowance};
 }
 
 void stream_clear(Stream *stream)
 {
     g_bytes_unref(stream->block);
-    if (stream->allowance)
-        g_atomic_rc_box_release(stream->allowance);
     ZSTD_freeDStream(stream->inflater);
     *stream = (Stream){0};
 }
@@ -76,7 +74,7 @@ static void map_block(Stream *stream, size_t wanted)
         stream->failure = g_strerror(errno);
 }
 
-static Allowance *allowance_new(void)
+Allowance *allowance_new(void)
 {
     struct rlimit cap = {RLIM_INFINITY};
     getrlimit(RLIMIT_AS, &cap);
@@ -100,7 +98,6 @@ static void make_room(Stream *stream, size_t wanted)
     if ((size_t)(stream->space_end - stream->at) >= wanted)
         return;
     const size_t size = MAX(wanted, FILLED_BLOCK), unread = stream_left(stream);
-    stream->allowance = stream->allowance ?: allowance_new();
     if (stream->allowance->left < size) {
         stream->failure = "records that wait for their turn have filled half of the memory, so "
                           "the rest needs more of it";

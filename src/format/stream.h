@@ -8,7 +8,9 @@
 
 #include <zstd.h>
 
+/* How much memory some streams' blocks may yet take. Free it with g_atomic_rc_box_release. */
 typedef struct Allowance Allowance;
+Allowance *allowance_new(void);
 
 typedef struct {
     const u8 *at, *end; /* the unread part of the block */
@@ -18,18 +20,18 @@ typedef struct {
 
     enum { STREAM_MAPPED, STREAM_PIPED, STREAM_INFLATED } kind;
     int fd;
-    u64 limit;            /* mapped: where to stop */
-    bool is_skimmed;      /* mapped: most of its bytes are stack copies, of which little is read */
-    u8 *space_end;        /* otherwise: how far the block can be filled */
-    Allowance *allowance; /* and how much memory its blocks may yet take */
+    u64 limit;       /* mapped: where to stop */
+    bool is_skimmed; /* mapped: most of its bytes are stack copies, of which little is read */
+    u8 *space_end;   /* otherwise: how far the block can be filled */
+    Allowance *allowance;
     ZSTD_DStream *inflater;
     ZSTD_inBuffer compressed;
 } Stream;
 
 /* The stream does not own `fd`. */
 void stream_init_mapped(Stream *stream, int fd, u64 start, u64 limit);
-void stream_init_piped(Stream *stream, int fd);
-void stream_init_inflated(Stream *stream);
+void stream_init_piped(Stream *stream, int fd, Allowance *allowance);
+void stream_init_inflated(Stream *stream, Allowance *allowance);
 void stream_clear(Stream *stream);
 
 /* Gives an inflated stream more to read, once it has run dry. The bytes are not copied. */

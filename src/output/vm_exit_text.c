@@ -1,6 +1,5 @@
 #include "output/vm_exit_text.h"
 
-#include "analysis/histogram.h"
 #include "output/json_text.h"
 
 enum { NAME_WIDTH = 20 };

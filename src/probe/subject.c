@@ -70,7 +70,7 @@ static bool open_user_file(ProbeSubject *subject, const SubjectOptions *options,
     if ((subject->fd = open_file(options, root, error)) < 0)
         return false;
     /* The file may have been deleted, or be in a container. And the kernel takes no spaces. */
-    g_autofree char *held = g_strdup_printf("/proc/self/fd/%d", subject->fd);
+    g_autofree char *held = g_strdup(fd_path(subject->fd).text);
     g_autofree char *real = g_file_read_link(held, NULL);
     g_autofree char *inside = g_strconcat(root, real, NULL);
     const char *path = real && is_file_of(real, subject->fd) ? real

@@ -3,8 +3,6 @@
 
 #include "base/types.h"
 
-enum { MOST_CPUS = 1 << 16 };
-
 /* Returns ints, ascending and without repeats. */
 GArray *cpu_list_parse(const char *text, GError **error);
 GArray *cpu_list_online(GError **error);
