@@ -16,6 +16,11 @@ def pytest_configure():
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
+def pytest_collection_modifyitems(items):
+    """The slowest file goes first, so that no worker is left with it at the end."""
+    items.sort(key=lambda item: item.path.name != "test_install.py")
+
+
 def pytest_generate_tests(metafunc):
     """Every test that runs perch runs each build of it."""
     if "perch" in metafunc.fixturenames:

@@ -29,12 +29,16 @@ def script(perch, code, *words, **options):
 @pytest.fixture(scope="module")
 def calls(recorder):
     code = """if True:
-        import threading, time
+        import ctypes, os, threading, time
         def fail():
             for _ in range(20):
                 try: open("/absent")
                 except OSError: time.sleep(0.001)
-        for _ in range(3): threading.Thread(target=fail).start()"""
+        for _ in range(3): threading.Thread(target=fail).start()
+        # A FUTEX_WAIT, which the threads make only if they happen to meet.
+        futex = {"x86_64": 202, "aarch64": 98}[os.uname().machine]
+        word, patience = (ctypes.c_int * 1)(), (ctypes.c_long * 2)(0, 1000000)
+        ctypes.CDLL(None).syscall(futex, word, 0, 0, patience)"""
     events = "raw_syscalls:*,syscalls:sys_enter_futex,syscalls:sys_exit_futex"
     recorder("record", "-e", events, "-o", "calls", sys.executable, "-c", code)
     return recorder.home / "calls"

@@ -142,7 +142,7 @@ GBytes *file_map(const char *path, struct stat *status)
 GBytes *file_snapshot(GBytes *mapped, u64 most)
 {
     const Bytes content = bytes_view(mapped);
-    void *copy = content.size <= most ? g_try_malloc(content.size) : NULL;
+    void *copy = content.data && content.size <= most ? g_try_malloc(content.size) : NULL;
     if (!copy)
         return mapped;
     memcpy(copy, content.data, content.size);

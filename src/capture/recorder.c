@@ -128,20 +128,22 @@ static bool finish_file(Recorder *recorder, Spool *next, GError **error)
     return recorder->final_path;
 }
 
-static bool is_large_enough(const Recorder *recorder)
+static bool is_near_limit(const Recorder *recorder, u64 margin)
 {
-    return recorder->options->max_size && recorder->size >= recorder->options->max_size;
+    const u64 limit = recorder->options->max_size;
+    return limit && recorder->size + margin >= limit;
 }
 
 /* The present is described first, so that it has every process of the new file's samples. */
-static bool switch_file(Recorder *recorder, GError **error)
+static bool switch_file(Recorder *recorder, u64 size_at_start, GError **error)
 {
     g_autoptr(GByteArray) present = g_byte_array_new();
     g_autoptr(GByteArray) meanwhile = recorder->tap.echo = g_byte_array_new();
     present_describe(&recorder->tap, recorder->spool, present, meanwhile);
     if (!finish_file(recorder, spool_new(), error))
         return false;
-    if (is_large_enough(recorder))
+    /* A file with no room for samples must not push out one that has some. */
+    if (is_near_limit(recorder, 2 * size_at_start))
         return spool_close(g_steal_pointer(&recorder->spool), &recorder->haul, error);
     g_autofree char *path = g_strdup(recorder->destination.path);
     destination_clear(&recorder->destination);
@@ -192,7 +194,7 @@ static bool copy_until_the_end(Recorder *recorder, GError **error)
     while (copy_a_round(recorder, switch_at)) {
         if (!is_due_to_switch(recorder, size_at_start, &switch_at))
             continue;
-        if (!switch_file(recorder, error))
+        if (!switch_file(recorder, size_at_start, error))
             return false;
         if (!recorder->spool)
             break;
@@ -202,9 +204,10 @@ static bool copy_until_the_end(Recorder *recorder, GError **error)
     /* A reader that has stopped reading must not make perch deaf to Ctrl-C. */
     if (recorder->destination.form == FORM_PIPE && watch->state == WATCH_INTERRUPTED)
         signals_release(&watch->signals);
-    if (recorder->spool && !finish_file(recorder, NULL, error))
+    const bool has_open_file = recorder->spool;
+    if (has_open_file && !finish_file(recorder, NULL, error))
         return false;
-    if (is_large_enough(recorder))
+    if (!has_open_file || is_near_limit(recorder, 0))
         options->watch.tell("stopped, as the recording has reached --max-size");
     return true;
 }

@@ -25,7 +25,7 @@ G_GNUC_PRINTF(2, 3) static void line(Section *section, const char *format, ...)
 }
 
 /* Reads a count, and loops that often or until the bytes run out. */
-#define REPEAT(index, in)                                                                         \
+#define FOR_EACH_COUNTED(index, in)                                                               \
     for (u32 index = 0, index##_count = cursor_u32(in); index < index##_count && cursor_left(in); \
          index++)
 
@@ -54,7 +54,7 @@ static void write_memory(Section *section)
 static void write_command_line(Section *section)
 {
     g_autoptr(GString) words = g_string_new(NULL);
-    REPEAT(i, &section->in)
+    FOR_EACH_COUNTED(i, &section->in)
         g_string_append_printf(words, "%s ", feature_string(&section->in));
     line(section, "cmdline : %s", words->str);
 }
@@ -75,13 +75,13 @@ static void write_events(Section *section)
 static void write_cpu_topology(Section *section)
 {
     Cursor *in = &section->in, count = header_feature(section->header, FEATURE_CPU_COUNT);
-    REPEAT(i, in)
+    FOR_EACH_COUNTED(i, in)
         line(section, "sibling sockets : %s", feature_string(in));
-    REPEAT(i, in)
+    FOR_EACH_COUNTED(i, in)
         line(section, "sibling threads : %s", feature_string(in));
     u32 cpus = cursor_u32(&count);
     Cursor places = cursor_split(in, 2 * sizeof(u32) * cpus);
-    REPEAT(i, in)
+    FOR_EACH_COUNTED(i, in)
         line(section, "sibling dies    : %s", feature_string(in));
     for (u32 cpu = 0; cursor_left(&places); cpu++) {
         i32 core = (i32)cursor_u32(&places), socket = (i32)cursor_u32(&places),
@@ -96,7 +96,7 @@ static void write_cpu_topology(Section *section)
 static void write_numa_topology(Section *section)
 {
     Cursor *in = &section->in;
-    REPEAT(i, in) {
+    FOR_EACH_COUNTED(i, in) {
         u32 node = cursor_u32(in);
         u64 total = cursor_u64(in), unused = cursor_u64(in);
         line(section, "node%u meminfo  : total = %" PRIu64 " kB, free = %" PRIu64 " kB", node,
@@ -108,7 +108,7 @@ static void write_numa_topology(Section *section)
 static void write_pmu_mappings(Section *section)
 {
     g_autoptr(GString) list = g_string_new(NULL);
-    REPEAT(i, &section->in) {
+    FOR_EACH_COUNTED(i, &section->in) {
         u32 type = cursor_u32(&section->in);
         g_string_append_printf(list, "%s%s = %u", i ? ", " : "", feature_string(&section->in),
                                type);
@@ -132,7 +132,7 @@ static void write_caches(Section *section)
     Cursor *in = &section->in;
     cursor_u32(in); /* the version */
     line(section, "CPU cache info:");
-    REPEAT(i, in) {
+    FOR_EACH_COUNTED(i, in) {
         u32 level = cursor_u32(in);
         cursor_skip(in, 3 * sizeof(u32)); /* line size, sets and ways */
         const char *type = feature_string(in), *size = feature_string(in);
@@ -200,7 +200,7 @@ static void write_cpu_capabilities(Section *section)
 
 static void write_pmu_capabilities(Section *section)
 {
-    REPEAT(i, &section->in)
+    FOR_EACH_COUNTED(i, &section->in)
         write_capabilities(section, cursor_u32(&section->in), NULL);
 }
 
@@ -224,7 +224,7 @@ static void write_clock(Section *section)
 static void write_hybrid_topology(Section *section)
 {
     line(section, "hybrid cpu system:");
-    REPEAT(i, &section->in) {
+    FOR_EACH_COUNTED(i, &section->in) {
         const char *pmu = feature_string(&section->in);
         line(section, "%s cpu list : %s", pmu, feature_string(&section->in));
     }
