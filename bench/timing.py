@@ -12,6 +12,7 @@ FOLDER = ROOT / "build/bench"
 PERCH = str(ROOT / "build/perch")
 RUNS = 3
 PATIENCE_SECONDS = 60.0
+LONG_SECONDS = 5.0  # a run this long is not repeated
 
 
 class Cost(NamedTuple):
@@ -51,6 +52,6 @@ def best(tools: list[str], arguments: list[str]) -> Cost | None:
         cost = measure([tool, *arguments], fastest.seconds if fastest else PATIENCE_SECONDS)
         if cost and (not fastest or cost < fastest):
             fastest = cost
-        if not fastest and tool == tools[-1]:
+        if tool == tools[-1] and (not fastest or fastest.seconds > LONG_SECONDS):
             break
     return fastest

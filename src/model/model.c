@@ -141,8 +141,7 @@ Model *model_of_present(const Model *model, u64 moment, RangeFinder *find_mapped
             g_hash_table_contains(copies, thread->space))
             continue;
         Space *copy = new_space(present, thread->space->pid, NULL, 0);
-        const bool is_crowded =
-            thread->space->mappings && g_tree_nnodes(thread->space->mappings) > MANY_MAPPINGS;
+        const bool is_crowded = space_piece_count(thread->space) > MANY_MAPPINGS;
         g_autoptr(GArray) mapped = is_crowded ? find_mapped(copy->pid) : NULL;
         *size += space_copy_latest(copy, &present->arena, thread->space, mapped, moment);
         g_hash_table_insert(copies, thread->space, copy);

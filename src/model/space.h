@@ -13,9 +13,15 @@ typedef struct {
     u64 start, end; /* as it was made; space_map sets these */
 } Mapping;
 
+typedef struct {
+    const struct Listed *newest;
+    u32 count;
+    Overlay *overlay; /* NULL while they are few: it takes four times the memory of the list */
+} Mappings;
+
 typedef struct Space {
-    Overlay *mappings; /* NULL until it has one of its own */
-    Overlay *jit_code; /* what a dump says is inside its JIT mappings, however those change */
+    Mappings mappings;
+    Mappings jit_code; /* what a dump says is inside its JIT mappings, however those change */
     const struct Space *parent; /* shows through, as it was at the fork */
     u64 forked_at;
     i32 pid;
@@ -42,6 +48,8 @@ typedef struct {
  * that are really `mapped`, in order, it leaves out all else that is from before `moment`. */
 u64 space_copy_latest(Space *space, Arena *arena, const Space *from, const GArray *mapped,
                       u64 moment);
+/* How many pieces its own mappings are in at the end of time; 0 if they are few. */
+u64 space_piece_count(const Space *space);
 /* Sets `is_used` for the binaries that are in it at the end of time. */
 void space_mark_binaries(const Space *space, bool *is_used);
 void space_clear(Space *space);

@@ -5,7 +5,7 @@
 #include "base/range_index.h"
 #include "model/locator.h"
 
-enum { SEED = 1, ROUNDS = 100, ITEMS = 40, ADDRESSES = 120 };
+enum { SEED = 1, ROUNDS = 100, ITEMS = 40, ADDRESSES = 120, MOST_MAPPINGS = 300 };
 
 static u64 below(GRand *random, int limit)
 {
@@ -56,35 +56,37 @@ static void test_range_index_finds_the_innermost(void)
 
 /* Mapping i is made at moment i. The first two thirds are the parent's, which forks halfway through
  * its own. */
-static u32 slow_lookup(const u64 *starts, const u64 *sizes, u64 address, u64 moment)
+static u32 slow_lookup(const u64 *starts, const u64 *sizes, u32 count, u64 address, u64 moment)
 {
-    for (u32 i = ITEMS; i-- > 0;) {
-        bool is_visible = i < 2 * ITEMS / 3 ? i <= ITEMS / 3 : i <= moment;
+    for (u32 i = count; i-- > 0;) {
+        bool is_visible = i < 2 * count / 3 ? i <= count / 3 : i <= moment;
         if (is_visible && address - starts[i] < sizes[i])
             return i + 1;
     }
     return 0;
 }
 
+/* From spaces that are short lists to those that need overlays. */
 static void test_locator_sees_mappings_as_they_were(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
-    for (int round = 0; round < ROUNDS; round++) {
+    for (u32 count = 3; count <= MOST_MAPPINGS; count += 3) {
         Arena arena = {0};
-        Space parent = {0}, child = {.parent = &parent, .forked_at = ITEMS / 3};
-        u64 starts[ITEMS], sizes[ITEMS];
-        for (u32 i = 0; i < ITEMS; i++) {
+        Space parent = {0}, child = {.parent = &parent, .forked_at = count / 3};
+        u64 starts[MOST_MAPPINGS], sizes[MOST_MAPPINGS];
+        for (u32 i = 0; i < count; i++) {
             starts[i] = below(random, ADDRESSES);
             sizes[i] = below(random, 25);
-            space_map(i < 2 * ITEMS / 3 ? &parent : &child, &arena, starts[i], sizes[i],
+            space_map(i < 2 * count / 3 ? &parent : &child, &arena, starts[i], sizes[i],
                       &(Mapping){.since = i, .binary = i + 1});
         }
         Locator locator = {.process = &child};
         for (int question = 0; question < 1000; question++) {
             u64 address = below(random, ADDRESSES);
-            locator.moment = ITEMS / 3 + below(random, ITEMS);
+            locator.moment = count / 3 + below(random, (int)count);
             Frame frame = locator_frame(&locator, PERF_RECORD_MISC_USER, address, FRAME_EXACT);
-            g_assert_cmpuint(frame.binary, ==, slow_lookup(starts, sizes, address, locator.moment));
+            g_assert_cmpuint(frame.binary, ==,
+                             slow_lookup(starts, sizes, count, address, locator.moment));
         }
         space_clear(&parent);
         space_clear(&child);
