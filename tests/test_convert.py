@@ -399,6 +399,13 @@ def test_refusals_name_the_cause_and_leave_no_file(perch, recording, words, caus
     assert Path("perf.data").read_bytes() == recording.as_file()
 
 
+@pytest.mark.optimised_only
+def test_a_file_is_written_where_there_is_no_proc(perch, recording):
+    script = f"mount -t tmpfs none /proc && {perch.path} data convert --to-folded out"
+    run("unshare", "-m", "sh", "-c", script, home=perch.home)
+    assert Path("out").read_text() == perch("data", "convert", "--to-folded", "-")
+
+
 @every_format
 def test_failure_is_told_and_keeps_the_earlier_file(perch, recording, kind):
     command = ["data", "convert", f"--to-{kind}"]

@@ -17,16 +17,19 @@ static bool is_recording(const char *path)
     return reader || bundle;
 }
 
-/* A file without a name leaves nothing behind if perch is killed. NFS has no such thing. */
+/* A file without a name leaves nothing behind if perch is killed. NFS has no such thing, and
+ * only /proc can name one later. */
 static int open_temporary(Export *export, int mode, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(export->path);
     export->temporary =
         g_strdup_printf("%s/.perch-%08x%08x", folder, g_random_int(), g_random_int());
     int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
-    export->is_nameless = fd >= 0;
-    if (fd < 0)
+    export->is_nameless = fd >= 0 && access(fd_path(fd).text, F_OK) == 0;
+    if (!export->is_nameless) {
+        fd_close(&fd);
         fd = open(export->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+    }
     if (fd < 0)
         error_set(error, "cannot create %s: %s", export->path, g_strerror(errno));
     return fd;
