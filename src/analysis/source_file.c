@@ -1,6 +1,6 @@
 #include "analysis/source_file.h"
 
-#include "base/file.h"
+#include "base/suspect_file.h"
 #include "base/text.h"
 
 /* Minified scripts have lines of megabytes. */

@@ -1,6 +1,6 @@
 #include "binary/elf_file.h"
 
-#include "base/file.h"
+#include "base/suspect_file.h"
 
 #include <libdeflate.h>
 #include <lzma.h>

@@ -1,6 +1,6 @@
 #include "binary/jit_source.h"
 
-#include "base/file.h"
+#include "base/suspect_file.h"
 #include "binary/build_cache.h"
 #include "binary/contents.h"
 #include "binary/search.h"

@@ -16,10 +16,3 @@ bool binary_keep(const Binary *binary, Keeping *keeping, GError **error);
 
 /* Whether the cache has a sound copy of that file of the build. */
 bool build_is_cached(const char *root, const BuildId *id, const char *item);
-
-/* Adds a file that a user names, for good. With `replaces`, it takes the place of the build's
- * earlier one. */
-bool file_keep(const char *root, const char *path, bool replaces, BuildId *id, GError **error);
-
-/* The build id of a file that a user names. */
-bool file_build_id(const char *path, BuildId *id, GError **error);

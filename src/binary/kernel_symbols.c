@@ -1,6 +1,6 @@
 #include "binary/kernel_symbols.h"
 
-#include "base/file.h"
+#include "base/suspect_file.h"
 #include "binary/build_cache.h"
 #include "binary/contents.h"
 #include "binary/elf_symbols.h"

@@ -1,6 +1,6 @@
 #include "binary/search.h"
 
-#include "base/file.h"
+#include "base/suspect_file.h"
 #include "binary/build_cache.h"
 #include "binary/contents.h"
 #include "binary/sources.h"

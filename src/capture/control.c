@@ -1,7 +1,7 @@
 #include "capture/control.h"
 
 #include "base/error.h"
-#include "base/file.h"
+#include "base/suspect_file.h"
 
 #include <errno.h>
 #include <fcntl.h>

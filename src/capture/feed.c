@@ -1,6 +1,6 @@
 #include "capture/feed.h"
 
-#include "base/file.h"
+#include "base/suspect_file.h"
 #include "base/thread.h"
 #include "capture/aux_trace.h"
 #include "capture/present.h"

@@ -1,6 +1,6 @@
 #include "capture/jit_files.h"
 
-#include "base/file.h"
+#include "base/suspect_file.h"
 #include "binary/jit.h"
 #include "binary/jit_source.h"
 #include "system/process.h"

@@ -1,8 +1,8 @@
 #include "capture/keeper.h"
 
 #include "base/arena.h"
-#include "base/file.h"
 #include "base/lock.h"
+#include "base/suspect_file.h"
 #include "base/thread.h"
 #include "binary/build_cache.h"
 #include "binary/keep.h"

@@ -1,6 +1,6 @@
 #include "capture/recorder.h"
 
-#include "base/file.h"
+#include "base/suspect_file.h"
 #include "capture/aux_trace.h"
 #include "capture/describe.h"
 #include "capture/present.h"

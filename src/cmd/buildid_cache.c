@@ -1,6 +1,6 @@
 #include "analysis/build_ids.h"
 #include "binary/build_cache.h"
-#include "binary/keep.h"
+#include "binary/given_file.h"
 #include "cmd/input.h"
 #include "output/build_list_text.h"
 
@@ -43,7 +43,7 @@ typedef bool Change(const Cache *cache, const char *path, GError **error);
 static bool keep(const Cache *cache, const char *path, bool replaces, GError **error)
 {
     BuildId id;
-    if (!file_keep(cache->root, path, replaces, &id, error))
+    if (!given_file_keep(cache->root, path, replaces, &id, error))
         return false;
     cache->tell("added %s %s", build_id_text(&id).hex, path);
     return true;
@@ -81,7 +81,7 @@ static bool remove_matching(const Cache *cache, const char *id, const char *name
 static bool remove_build(const Cache *cache, const char *path, GError **error)
 {
     BuildId id;
-    return file_build_id(path, &id, error) &&
+    return given_file_build_id(path, &id, error) &&
            remove_matching(cache, build_id_text(&id).hex, NULL, path, error);
 }
 

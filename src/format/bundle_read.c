@@ -1,7 +1,7 @@
 #include "format/tar.h"
 
 #include "base/cursor.h"
-#include "base/file.h"
+#include "base/suspect_file.h"
 
 #include <sys/statvfs.h>
 

@@ -1,7 +1,7 @@
 #include "probe/spots.h"
 
-#include "base/file.h"
 #include "base/quantity.h"
+#include "base/suspect_file.h"
 #include "base/text.h"
 #include "binary/instructions.h"
 

@@ -1,6 +1,6 @@
 #include "probe/subject.h"
 
-#include "base/file.h"
+#include "base/suspect_file.h"
 #include "base/text.h"
 #include "system/kallsyms.h"
 

@@ -1,0 +1,10 @@
+/* A binary that a user names for the build-id cache. */
+#pragma once
+
+#include "base/build_id.h"
+#include "base/error.h"
+
+/* Adds it for good. With `replaces`, it takes the place of the build's earlier file. */
+bool given_file_keep(const char *root, const char *path, bool replaces, BuildId *id,
+                     GError **error);
+bool given_file_build_id(const char *path, BuildId *id, GError **error);
