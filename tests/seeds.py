@@ -77,14 +77,16 @@ def jitdump(order):
     return dump.data
 
 
-def archive():
+def archive(*more):
+    members = ("perf.data", b"PERF"), ("app/ab/elf", b"ELF"), *more
     content = io.BytesIO()
     with tarfile.open(fileobj=content, mode="w") as tar:
-        for name in "perf.data", "app/ab/elf":
+        for name, data in members:
             member = tarfile.TarInfo(name)
-            member.size = 4
-            tar.addfile(member, io.BytesIO(b"PERF"))
-    return content.getvalue()[:3072]
+            member.size = len(data)
+            tar.addfile(member, io.BytesIO(data))
+        end = tar.offset + 2 * tarfile.BLOCKSIZE
+    return content.getvalue()[:end]
 
 
 def texts(lines):
@@ -114,7 +116,11 @@ SEEDS = {
         b"".join(struct.pack("=BQQ", atom, 3, 1) for atom in (0x71, 0x06, 0x31, 0x1B, 0x12, 0x28))
     ],
     "spe": lambda: [OPERATIONS],
-    "archive": lambda: [archive(), gzip.compress(archive(), mtime=0)],
+    "archive": lambda: [
+        archive(("long" * 30 + "/cd/elf", b"")),
+        archive(("perch.sums", b"00 absent/elf\n00 ab/elf\n00 perf.data\n")),
+        gzip.compress(archive(), mtime=0),
+    ],
     "config": lambda: [b'# x\n[a]\n\tb = "c;" \\\n d # e\n[f "g"] h\r\n'],
 }
 

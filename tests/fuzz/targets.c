@@ -204,9 +204,26 @@ static void fuzz_spe(Bytes input)
             spe_data_source(&operation, input.size % 2);
 }
 
+/* Otherwise libarchive would refuse every changed header before perch saw it. */
+static void mend_tar_checksums(u8 *data, size_t size)
+{
+    enum { BLOCK = 512, SUM_OFFSET = 148, SUM_SIZE = 8, MAGIC_OFFSET = 257 };
+    for (; size >= BLOCK; data += BLOCK, size -= BLOCK) {
+        if (memcmp(data + MAGIC_OFFSET, "ustar", strlen("ustar")) != 0)
+            continue;
+        memset(data + SUM_OFFSET, ' ', SUM_SIZE);
+        unsigned sum = 0;
+        for (size_t i = 0; i < BLOCK; i++)
+            sum += data[i];
+        g_snprintf((char *)data + SUM_OFFSET, SUM_SIZE - 1, "%06o", sum);
+    }
+}
+
 static void fuzz_archive(Bytes input)
 {
-    g_auto(Scratch) file = scratch_of(input);
+    g_autofree u8 *mended = g_memdup2(input.data, input.size);
+    mend_tar_checksums(mended, input.size);
+    g_auto(Scratch) file = scratch_of((Bytes){mended, input.size});
     g_autoptr(GError) error = NULL;
     g_autoptr(Bundle) bundle = bundle_is_at(file.path) ? bundle_open(file.path, &error) : NULL;
     g_bytes_unref(bundle_find(bundle, &(BuildId){{0xab}, 1}, "elf"));
