@@ -35,15 +35,11 @@ USED = r"(?s)script ran\nperf version .*stacks [1-9]\d+\ntask-clock \d+\n.*pytho
 def workshop(tmp_path_factory):
     """Runs a command, which may build. What is compiled once is not compiled again."""
     folder = tmp_path_factory.mktemp("install")
-    for (
-        name
-    ) in (
-        "Makefile LICENSE README.md meson.build meson_options.txt pyproject.toml .gitignore".split()
-    ):
+    files = "Makefile LICENSE README.md meson.build meson_options.txt pyproject.toml .gitignore"
+    folders = "completion debian docs examples include jvmti python scripts src tests web"
+    for name in files.split():
         shutil.copy(ROOT / name, folder)
-    for (
-        name
-    ) in "completion debian docs examples include jvmti python scripts src tests web".split():
+    for name in folders.split():
         shutil.copytree(ROOT / name, folder / name)
     run(
         "sh",
@@ -53,6 +49,7 @@ def workshop(tmp_path_factory):
     )
     quick = {
         "CCACHE_DIR": str(tmp_path_factory.mktemp("ccache")),
+        "CCACHE_DEPEND": "1",  # or it preprocesses each new file twice
         "MESON_OPTIONS": "-Db_lto=false -Doptimization=0 -Ddebug=false",
         "DEB_CFLAGS_APPEND": "-Og -g0 -fno-lto",  # the least that hardening needs
         "URL": folder.as_uri(),
@@ -88,7 +85,7 @@ def test_from_the_source_archive(workshop, tmp_path):
 
 def test_the_debian_package(workshop, tmp_path):
     workshop(
-        """git clone -q "$URL" clone; make -C clone deb
+        """git clone -q "$URL" clone; CCACHE_DISABLE=1 make -C clone deb
         mv clone/build-deb/perch_*.deb perch.deb; rm -r clone""",
         tmp_path,
     )
@@ -123,6 +120,7 @@ print(total > 0, counts["task-clock"] > 0, perf.cpu_map("1"), perch.__file__)
     )
     text = workshop(
         f"""{sys.executable} -m venv --system-site-packages --without-pip venv
+        export CCACHE_DISABLE=1
         venv/bin/python -m pip install -q --no-index --no-build-isolation "git+$URL" \\
           --config-settings=setup-args=-Doptimization=0 \\
           --config-settings=setup-args=-Db_lto=false
