@@ -16,3 +16,8 @@ def test_seeded_mutations(tmp_path, target):
     assert run(FUZZ, rounds, *files, home=tmp_path, env=env).stdout.endswith(
         f"{rounds * len(files)}\n"
     )
+
+
+def test_thousands_of_names_are_no_leak(tmp_path):
+    (tmp_path / "names").write_text(",".join(f"software/name=n{i}/" for i in range(2100)))
+    assert run(FUZZ, 0, "names", home=tmp_path, env={"FUZZ_TARGET": "events"}).stdout == "0\n"

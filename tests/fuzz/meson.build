@@ -4,6 +4,6 @@ executable(
   'targets.c',
   is_guided ? [] : 'replay.c',
   dependencies: program,
-  link_args: is_guided ? '-fsanitize=fuzzer' : [],
+  link_args: ['-Wl,--wrap=g_intern_string', is_guided ? '-fsanitize=fuzzer' : []],
   build_by_default: false,
 )

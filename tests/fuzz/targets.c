@@ -247,6 +247,23 @@ const char *__lsan_default_suppressions(void) // NOLINT(bugprone-reserved-identi
     return "leak:libtraceevent.so";
 }
 
+/* In place of GLib's, which abandons its table on purpose each time that it grows. A suppression
+ * cannot name that leak, as GLib has no frame pointers. */
+// NOLINTBEGIN(bugprone-reserved-identifier)
+typeof(g_intern_string) __wrap_g_intern_string;
+
+const char *__wrap_g_intern_string(const char *string)
+{
+    static GMutex lock;
+    static GStringChunk *strings;
+    g_mutex_lock(&lock);
+    strings = strings ?: g_string_chunk_new(4096);
+    const char *interned = string ? g_string_chunk_insert_const(strings, string) : NULL;
+    g_mutex_unlock(&lock);
+    return interned;
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const struct {
