@@ -240,7 +240,9 @@ def test_a_real_pebs_recording(perch):
     # Debian's perf has older words for the levels.
     keys = ["-i", path, "-s", KEYS if "PERF" in os.environ else KEYS.replace("mem,", "")]
     rows = report(perch, "-f", *keys)
-    assert len(rows) == 14 and sorted(rows) == sorted(perfs_rows(*keys))
+    # Else perf names the recorded kernel's addresses from the running one.
+    judged = perfs_rows("--kallsyms", "/dev/null", *keys)
+    assert len(rows) == 14 and sorted(rows) == sorted(judged)
 
 
 def test_recordings_without_accesses_are_refused(perch):
