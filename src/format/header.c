@@ -127,16 +127,18 @@ bool header_sample_times(const Header *header, u64 *first, u64 *last)
     return !times.overrun && *last && *first <= *last;
 }
 
-/* A copy of a file has a later time stamp, so what is inside it counts for more. */
 GPtrArray *header_command_line(const Header *header)
 {
-    GPtrArray *words = g_ptr_array_new_null_terminated(1, NULL, true);
+    GPtrArray *words = g_ptr_array_new();
     Cursor list = header_feature(header, FEATURE_COMMAND_LINE);
     for (u32 left = cursor_u32(&list); left && cursor_left(&list); left--)
         g_ptr_array_add(words, (char *)feature_string(&list));
+    g_ptr_array_add(words, NULL);
+    words->len--; /* so that it is also a GStrv */
     return words;
 }
 
+/* A copy of a file has a later time stamp, so what is inside it counts for more. */
 u64 header_ended_at(const Header *header)
 {
     Cursor clock = header_feature(header, FEATURE_CLOCK_DATA);

@@ -1,0 +1,8 @@
+library_sources += files(
+  'counters.c',
+  'frames.c',
+  'record.c',
+  'recording.c',
+  'stream.c',
+  'stream_open.c',
+)

@@ -1,0 +1,18 @@
+core_sources += files(
+  'arena.c',
+  'build_id.c',
+  'error.c',
+  'file.c',
+  'intern.c',
+  'key_list.c',
+  'nearest.c',
+  'orphan.c',
+  'output_path.c',
+  'overlay.c',
+  'pool.c',
+  'quantity.c',
+  'range_index.c',
+  'suspect_file.c',
+  'text.c',
+  'thread.c',
+)

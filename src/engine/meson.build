@@ -1,0 +1,15 @@
+core_sources += files(
+  'access_reader.c',
+  'counter.c',
+  'data_naming.c',
+  'driver.c',
+  'live.c',
+  'merger.c',
+  'naming.c',
+  'profile.c',
+  'session.c',
+  'settle.c',
+  'source.c',
+  'trace_pass.c',
+  'worker.c',
+)

@@ -1,0 +1,6 @@
+core_sources += files(
+  'changes.c',
+  'mapped.c',
+  'model.c',
+  'space.c',
+)

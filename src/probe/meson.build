@@ -1,0 +1,15 @@
+core_sources += files(
+  'arguments.c',
+  'definition.c',
+  'description.c',
+  'lasting.c',
+  'matching.c',
+  'name_filter.c',
+  'passing.c',
+  'plan.c',
+  'point.c',
+  'registry.c',
+  'spots.c',
+  'subject.c',
+  'temporary.c',
+)

@@ -1,0 +1,12 @@
+core_sources += files(
+  'cgroup.c',
+  'config_file.c',
+  'cpu_id.c',
+  'cpu_list.c',
+  'host.c',
+  'kallsyms.c',
+  'process.c',
+  'sysfs.c',
+  'topology.c',
+  'tracefs.c',
+)

@@ -1,0 +1,16 @@
+program_sources += files(
+  'actions.c',
+  'browser.c',
+  'code_view.c',
+  'dialogs.c',
+  'flame_view.c',
+  'keyboard.c',
+  'keys.c',
+  'outline.c',
+  'screen.c',
+  'scroller.c',
+  'sharing_view.c',
+  'table_view.c',
+  'ticker.c',
+  'view.c',
+)
