@@ -298,6 +298,16 @@ const Location *binary_locate(const Binary *binary, u64 offset)
     return *known;
 }
 
+u32 binary_start_line(const Location *location, u32 level)
+{
+    BinaryContents *contents = location->binary->contents;
+    Symbol *symbol = (Symbol *)location->scopes[level].symbol;
+    LOCK_SCOPE(&contents->lock);
+    if (symbol && !symbol->line && !symbol->is_inlined && contents->debug_info)
+        symbol->line = debug_info_start_line(contents->debug_info, location->address);
+    return symbol ? symbol->line : 0;
+}
+
 /* A call that never returns may end a function without a symbol, just where a named one starts. */
 static bool may_follow_call(const ElfFile *file, u64 offset)
 {

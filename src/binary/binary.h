@@ -128,6 +128,9 @@ static inline const Symbol *location_sampled_function(const Location *location)
                                                               : location_function(location);
 }
 
+/* The line on which the function of one of its scopes starts; 0 if that is not known. */
+u32 binary_start_line(const Location *location, u32 level);
+
 /* Why a binary that was asked about has no names, if the user can do something about it. */
 const char *binary_trouble(const Binary *binary);
 

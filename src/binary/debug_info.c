@@ -149,7 +149,8 @@ const Symbol *debug_info_function(DebugInfo *info, Dwarf_Die *entry)
     text_bytes(key, &line, sizeof line);
     Symbol *symbol = intern(info->functions, key->str, key->len);
     if (!symbol->name) {
-        *symbol = (Symbol){.raw_name = {(const u8 *)name, strlen(name)}, .is_inlined = true};
+        *symbol = (Symbol){
+            .raw_name = {(const u8 *)name, strlen(name)}, .line = line, .is_inlined = true};
         symbol_set_name(symbol, info->arena, info->options->demangle);
     }
     return symbol;
@@ -167,6 +168,28 @@ const InlineIndex *debug_info_inlines(DebugInfo *info, DebugUnit *unit)
         unit->inlines = inline_index_build(debug_unit_body(unit), unit->body);
     }
     return &unit->inlines;
+}
+
+static bool entry_covers(Dwarf_Die *entry, const SplitUnit *split, u64 address)
+{
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t next = 0;
+         (next = split_unit_ranges(split, entry, next, &base, &start, &end)) > 0;)
+        if (address >= start && address < end)
+            return true;
+    return false;
+}
+
+u32 debug_info_start_line(DebugInfo *info, u64 address)
+{
+    DebugUnit *unit = debug_info_unit_at(info, address);
+    if (!unit)
+        return 0;
+    const InlineIndex *index = debug_info_inlines(info, unit);
+    FOR_EACH(Dwarf_Die, function, index->functions)
+        if (entry_covers(function, unit->body, address))
+            return entry_number(function, DW_AT_decl_line);
+    return 0;
 }
 
 u32 debug_info_locate(DebugInfo *info, u64 address, Scope scopes[DEEPEST_INLINING])

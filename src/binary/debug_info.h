@@ -22,6 +22,9 @@ void debug_info_free(DebugInfo *info);
 /* Fills in a Location's scopes, but for the symbol of the last, and returns how many there are. */
 u32 debug_info_locate(DebugInfo *info, u64 address, Scope scopes[DEEPEST_INLINING]);
 
+/* Where the function that holds an address is declared; 0 if that is not known. */
+u32 debug_info_start_line(DebugInfo *info, u64 address);
+
 GArray *debug_info_units(DebugInfo *info);
 /* NULL if there is none. */
 DebugUnit *debug_info_unit_at(DebugInfo *info, u64 address);

@@ -7,7 +7,8 @@ typedef struct {
     const char *name; /* demangled and safe to print; set when the symbol is first hit */
     Bytes raw_name;   /* ends at a NUL or at `size`, whichever comes first */
     u64 start, size;
-    u8 rank; /* among names for one address, the highest wins */
+    u32 line; /* where its source starts, once that is known */
+    u8 rank;  /* among names for one address, the highest wins */
     bool is_plt_stub;
     bool is_inlined; /* known only from debug information, with no start or size */
 } Symbol;
