@@ -25,8 +25,11 @@ typedef enum {
     DWARF_SECTION_COUNT,
 } DwarfSection;
 
+typedef struct DwarfImageFile DwarfImageFile;
+
 typedef struct {
     Bytes sections[DWARF_SECTION_COUNT]; /* filled by the caller, and not copied */
+    DwarfImageFile *file;
     Elf *elf;
     Dwarf *dwarf;
 } DwarfImage;
