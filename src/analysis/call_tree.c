@@ -310,7 +310,7 @@ void call_node_write(const CallNode *node, const Query *query, GString *out)
     const Symbol *symbol = place->scope.symbol;
     if (!symbol) {
         text_add(out, place->frame.offset ? "0x" : "");
-        text_hex(out, frame_shown_offset(place->frame), 0);
+        text_hex(out, place_unnamed_offset(place), 0);
         return;
     }
     text_add(out, symbol->name);

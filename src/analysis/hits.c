@@ -53,6 +53,6 @@ GArray *hits_sources(Session *session)
     g_ptr_array_unref(hits_binaries(session));
     GArray *files = ARRAY_OF(KeptFile);
     FOR_EACH_POINTER(Binary, binary, catalog_binaries(session->catalog))
-        g_array_append_vals(files, binary_sources(binary)->data, binary_sources(binary)->len);
+        binary_list_sources(binary, files);
     return files;
 }

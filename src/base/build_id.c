@@ -1,6 +1,6 @@
 #include "base/build_id.h"
 
-#include "base/cursor.h"
+#include "base/elf_note.h"
 
 #include <elf.h>
 
@@ -19,16 +19,7 @@ BuildId build_id_from(Bytes bytes)
 
 BuildId build_id_from_notes(Bytes notes, bool swap)
 {
-    for (Cursor cursor = cursor_over(notes, swap); cursor_left(&cursor);) {
-        u32 name_size = cursor_u32(&cursor), size = cursor_u32(&cursor), type = cursor_u32(&cursor);
-        Bytes name = cursor_bytes(&cursor, name_size);
-        cursor_skip(&cursor, -name_size % 4);
-        Bytes content = cursor_bytes(&cursor, size);
-        cursor_skip(&cursor, -size % 4);
-        if (type == NT_GNU_BUILD_ID && name.size == 4 && memcmp(name.data, "GNU", 4) == 0)
-            return build_id_from(content);
-    }
-    return (BuildId){0};
+    return build_id_from(note_find(notes, swap, "GNU", NT_GNU_BUILD_ID));
 }
 
 bool build_id_equal(const BuildId *a, const BuildId *b)

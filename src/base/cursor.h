@@ -135,6 +135,19 @@ static inline u64 cursor_u64(Cursor *cursor)
     return cursor_unsigned(cursor, 8);
 }
 
+/* Seven bits at a time, the lowest first. */
+static inline u64 cursor_leb128(Cursor *cursor)
+{
+    u64 value = 0;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+        const u8 byte = cursor_u8(cursor);
+        value |= (u64)(byte & 0x7f) << shift;
+        if (!(byte & 0x80))
+            break;
+    }
+    return value;
+}
+
 /* `count` items of `width` words each. */
 static inline Words cursor_words(Cursor *cursor, u64 count, unsigned width)
 {

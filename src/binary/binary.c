@@ -1,8 +1,11 @@
 #include "binary/binary.h"
 
 #include "base/text.h"
+#include "binary/call_instruction.h"
 #include "binary/contents.h"
+#include "binary/eh_frame.h"
 #include "binary/elf_symbols.h"
+#include "binary/go_symbols.h"
 #include "binary/jit.h"
 #include "binary/kernel_symbols.h"
 #include "binary/plt.h"
@@ -35,8 +38,9 @@ static char *short_name(const BinaryIdentity *identity)
 BuildId binary_identity_key(const BinaryIdentity *identity)
 {
     g_autofree char *text =
-        g_strdup_printf("%" PRIu64 " %" PRIu64 " %" PRIu64 " %d %s", identity->device,
-                        identity->inode, identity->generation, identity->pid, identity->path);
+        g_strdup_printf("%" PRIu64 " %" PRIu64 " %" PRIu64 " %d %s%s", identity->device,
+                        identity->inode, identity->generation, identity->pid, identity->path,
+                        build_id_text(&identity->build_id).hex);
     return build_id_stand_in(bytes_of_string(text));
 }
 
@@ -70,6 +74,9 @@ void binary_free(Binary *binary)
     g_clear_pointer(&contents->globals, intern_table_free);
     g_clear_pointer(&contents->debug_info, debug_info_free);
     g_clear_pointer(&contents->all_debug_info, debug_info_free);
+    g_clear_pointer(&contents->go_names, intern_table_free);
+    g_clear_pointer(&contents->go_table, go_table_free);
+    g_clear_pointer(&contents->fde_ranges, g_array_unref);
     g_clear_pointer(&contents->jit_map, jit_map_free);
     g_clear_pointer(&contents->jit_dump, jit_dump_free);
     FOR_EACH(KeptFile, source, contents->sources)
@@ -135,11 +142,6 @@ const char *binary_why_unnamed(const Binary *binary)
     }
 }
 
-const GArray *binary_sources(const Binary *binary)
-{
-    return binary->contents->sources;
-}
-
 /* The lock must be held. */
 static void binary_open(const Binary *binary)
 {
@@ -165,6 +167,51 @@ const ElfFile *binary_file(const Binary *binary)
     LOCK_SCOPE(&binary->contents->lock);
     binary_open(binary);
     return binary->contents->file;
+}
+
+Bytes binary_image(const Binary *binary)
+{
+    const ElfFile *file = binary_is_file(binary) ? binary_file(binary) : NULL;
+    return bytes_view(file ? file->bytes : NULL);
+}
+
+const GoTable *binary_open_go_table(const Binary *binary)
+{
+    BinaryContents *contents = binary->contents;
+    if (contents->file && !contents->has_sought_go_table) {
+        contents->has_sought_go_table = true;
+        contents->go_table = go_table_open(contents->file);
+    }
+    return contents->go_table;
+}
+
+const GoTable *binary_go_table(const Binary *binary)
+{
+    LOCK_SCOPE(&binary->contents->lock);
+    binary_open(binary);
+    return binary_open_go_table(binary);
+}
+
+/* The lock must be held. */
+static FileRange function_range(const Binary *binary, u64 offset)
+{
+    BinaryContents *contents = binary->contents;
+    if (!binary_is_file(binary) || !contents->file)
+        return (FileRange){0};
+    GoFunction go;
+    if (binary_open_go_table(binary) && go_table_function(contents->go_table, offset, &go))
+        return (FileRange){go.start, go.start + go.size};
+    if (!contents->fde_ranges)
+        contents->fde_ranges = eh_frame_functions(contents->file);
+    return eh_frame_find(contents->fde_ranges, offset);
+}
+
+FileRange binary_function_range(const Binary *binary, u64 offset)
+{
+    if (!binary_image(binary).size)
+        return (FileRange){0};
+    LOCK_SCOPE(&binary->contents->lock);
+    return function_range(binary, offset);
 }
 
 static void read_elf_symbols(BinaryContents *contents)
@@ -206,14 +253,8 @@ static void read_names(const Binary *binary)
         name_by_path(binary);
     else if (kind == BINARY_KERNEL || kind == BINARY_MODULE || kind == BINARY_GUEST_KERNEL)
         kernel_symbols_read(binary);
-    if (contents->symbols || contents->kernel_list || !contents->file)
-        return;
-
-    read_elf_symbols(contents);
-    Detail detail = contents->options->detail;
-    /* A module's DWARF would need its relocations applied. */
-    if (detail & (DETAIL_INLINES | DETAIL_LINES) && kind != BINARY_MODULE)
-        contents->debug_info = debug_info_open(contents->debug ?: contents->file, binary, detail);
+    if (!contents->symbols && !contents->kernel_list && contents->file)
+        read_elf_symbols(contents);
 }
 
 void binary_read_names(const Binary *binary)
@@ -225,12 +266,25 @@ void binary_read_names(const Binary *binary)
     }
 }
 
+DebugInfo *binary_debug_info(const Binary *binary)
+{
+    BinaryContents *contents = binary->contents;
+    const Detail detail = contents->options->detail;
+    /* A module's DWARF would need its relocations applied. */
+    if (!contents->has_sought_dwarf && contents->file && !contents->is_listed &&
+        detail & (DETAIL_INLINES | DETAIL_LINES) && binary->identity.kind != BINARY_MODULE) {
+        contents->has_sought_dwarf = true;
+        contents->debug_info = debug_info_open(contents->debug ?: contents->file, binary, detail);
+    }
+    return contents->debug_info;
+}
+
 /* Lines are slow to read, so a view that may never want them starts without. */
 DebugInfo *binary_all_debug_info(const Binary *binary)
 {
     BinaryContents *contents = binary->contents;
     if (contents->options->detail == ALL_DETAIL)
-        return contents->debug_info;
+        return binary_debug_info(binary);
     if (!contents->all_debug_info && contents->file && !contents->is_listed)
         contents->all_debug_info =
             debug_info_open(contents->debug ?: contents->file, binary, ALL_DETAIL);
@@ -253,35 +307,45 @@ static Symbol *symbol_covering(const BinaryContents *contents, u64 address)
 const Symbol *binary_find_symbol(const Binary *binary, u64 address)
 {
     BinaryContents *contents = binary->contents;
-    Symbol *symbol = symbol_covering(contents, address);
+    Symbol *symbol = go_symbol_at(binary, address) ?: symbol_covering(contents, address);
     if (symbol && !symbol->name)
         symbol_set_name(symbol, &contents->arena, contents->options->demangle);
     return symbol;
 }
 
+/* Fills in a Location's scopes, but for the symbol of the last, and returns how many there are. */
+static u32 find_scopes(const Binary *binary, u64 address, Scope scopes[DEEPEST_INLINING])
+{
+    const BinaryContents *contents = binary->contents;
+    const NamingOptions *options = contents->options;
+    if (contents->jit_dump && (options->wants_jit_inlines || options->detail & DETAIL_LINES))
+        return jit_dump_locate(contents->jit_dump, address, options->wants_jit_inlines, scopes);
+    const u32 depth = go_locate(binary, address, options->detail, scopes);
+    DebugInfo *info = depth ? NULL : binary_debug_info(binary);
+    return info ? debug_info_locate(info, address, scopes) : MAX(depth, 1);
+}
+
 static const Location *locate(const Binary *binary, u64 offset)
 {
     BinaryContents *contents = binary->contents;
-    const NamingOptions *options = contents->options;
     binary_read_names(binary);
     const Location *dumped = contents->dump ? jit_locate_untimed(contents->dump, offset) : NULL;
     if (dumped)
         return dumped;
     u64 address = offset - contents->bias;
-    bool is_placed = !binary_is_file(binary) ||
-                     (contents->file && elf_file_address_of(contents->file, offset, &address));
-    const Symbol *symbol = is_placed ? binary_find_symbol(binary, address) : NULL;
+    const bool is_placed =
+        !binary_is_file(binary) ||
+        (contents->file && elf_file_address_of(contents->file, offset, &address));
+    const bool has_names = is_placed && contents->has_names;
+    const Symbol *symbol = has_names ? binary_find_symbol(binary, address) : NULL;
 
     Scope scopes[DEEPEST_INLINING];
     scopes[0] = (Scope){0};
-    u32 depth = 1;
-    if (is_placed && contents->debug_info)
-        depth = debug_info_locate(contents->debug_info, address, scopes);
-    else if (contents->jit_dump && (options->wants_jit_inlines || options->detail & DETAIL_LINES))
-        depth = jit_dump_locate(contents->jit_dump, address, options->wants_jit_inlines, scopes);
+    const u32 depth = has_names ? find_scopes(binary, address, scopes) : 1;
     scopes[depth - 1].symbol = symbol;
     Location *location = arena_alloc(&contents->arena, sizeof *location + depth * sizeof(Scope));
-    *location = (Location){binary, address, depth};
+    *location = (Location){binary, address,
+                           has_names && !symbol ? function_range(binary, offset).start : 0, depth};
     memcpy(location->scopes, scopes, depth * sizeof(Scope));
     return location;
 }
@@ -309,24 +373,11 @@ u32 binary_start_line(const Location *location, u32 level)
 }
 
 /* A call that never returns may end a function without a symbol, just where a named one starts. */
-static bool may_follow_call(const ElfFile *file, u64 offset)
-{
-    Bytes before = bytes_slice(bytes_view(file->bytes), offset - 6, 6);
-    switch (before.size ? file->header.e_machine : EM_NONE) {
-    case EM_X86_64:
-    case EM_386:
-        return before.data[1] == 0xe8 || (before.data[0] == 0xff && before.data[1] == 0x15);
-    case EM_AARCH64:
-        return before.data[5] >> 2 == 0x25;
-    default:
-        return true;
-    }
-}
-
 bool binary_return_is_planted(const Binary *binary, u64 offset)
 {
     if (!binary_is_file(binary) || location_function(binary_locate(binary, offset - 1)))
         return false;
+    const ElfFile *file = binary->contents->file;
     return location_function(binary_locate(binary, offset)) &&
-           !may_follow_call(binary->contents->file, offset);
+           call_before(bytes_view(file->bytes), file->header.e_machine, offset).kind == CALL_NONE;
 }

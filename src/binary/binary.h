@@ -66,6 +66,8 @@ typedef struct {
     u64 start, size;    /* in the kernel: where it was mapped */
     const char *anchor; /* of the kernel proper: a symbol, and where that was */
     u64 anchor_address;
+    BuildId copy_id;  /* that it is cached under, where another file had taken its build id */
+    i64 clock_offset; /* of a dump: how far its process's time namespace is ahead */
 } BinaryIdentity;
 
 typedef struct {
@@ -77,15 +79,17 @@ typedef struct {
 
 typedef struct {
     const Binary *binary;
-    u64 address;    /* in the terms of its symbols */
-    u32 depth;      /* at least 1 */
-    Scope scopes[]; /* inlined calls, innermost first, and last the function that holds them */
+    u64 address;       /* in the terms of its symbols */
+    u64 unnamed_start; /* where its function has no name, but known bounds: the offset of that */
+    u32 depth;         /* at least 1 */
+    Scope scopes[];    /* inlined calls, innermost first, and last the function that holds them */
 } Location;
 
-/* A hash of what tells a file from others where there is no build id. Recordings store it. */
+/* A hash of what tells a file from others in one recording. Recordings store it. */
 BuildId binary_identity_key(const BinaryIdentity *identity);
 
-/* The name under which a recording lists the id of such a file's copy in the cache. It is an entry
+/* The name under which a recording lists the id of a file's copy in the cache, if that is not its
+ * build id. It is an entry
  * of the usual list, since perf inject crashes on a feature that it does not know. */
 #define STAND_IN_PREFIX "[kept:"
 char *binary_stand_in_path(const BinaryIdentity *identity);
@@ -107,6 +111,16 @@ static inline bool binary_is_jit(const Binary *binary)
 
 /* Never NULL, and valid for as long as the binary. */
 const Location *binary_locate(const Binary *binary, u64 offset);
+
+/* All of the file that ran; none if that is not at hand, or it is no file. */
+Bytes binary_image(const Binary *binary);
+
+/* The function at an offset in a file, by Go's table or .eh_frame, and so without reading any
+ * symbols. An empty range if neither has it. */
+FileRange binary_function_range(const Binary *binary, u64 offset);
+
+/* NULL unless Go linked it. */
+const struct GoTable *binary_go_table(const Binary *binary);
 
 /*
  * Whether a return address was put on the stack by something other than a call: the kernel, for a
@@ -137,5 +151,5 @@ const char *binary_trouble(const Binary *binary);
 /* Why an address in it that was asked about has no name, and what to do. Never NULL. */
 const char *binary_why_unnamed(const Binary *binary);
 
-/* The KeptFiles that its names have come from so far. */
-const GArray *binary_sources(const Binary *binary);
+/* Adds the KeptFiles that its names have come from so far. */
+void binary_list_sources(const Binary *binary, GArray *files);

@@ -94,11 +94,13 @@ static bool is_same(const BinaryIdentity *a, const BinaryIdentity *b)
             (a->device == b->device && a->inode == b->inode && a->generation == b->generation));
 }
 
-static Binary *find_or_make(Catalog *catalog, PathEntry *entry, const BinaryIdentity *identity)
+static Binary *find_or_make(Catalog *catalog, PathEntry *entry, BinaryIdentity *identity)
 {
     for (GSList *link = entry->binaries; link; link = link->next)
         if (is_same(&((Binary *)link->data)->identity, identity))
             return link->data;
+    if (identity->build_id.size)
+        identity->copy_id = stand_in_for(catalog, identity);
     Binary *binary;
     if (catalog->vacant->len) {
         binary = g_ptr_array_steal_index(catalog->vacant, catalog->vacant->len - 1);

@@ -2,6 +2,7 @@
 
 #include "binary/contents.h"
 #include "binary/dwarf_image.h"
+#include "binary/elf_symbols.h"
 #include "binary/plt.h"
 
 #include <dwarf.h>
@@ -37,7 +38,7 @@ void cfi_reader_free(CfiReader *reader)
     g_free(reader);
 }
 
-/* Go, and C built without unwind tables, keep their rules with the debug information. */
+/* Older Go, and C built without unwind tables, keep their rules with the debug information. */
 static Dwarf_CFI *debug_frame(CfiReader *reader)
 {
     if (!reader->has_tried_debug_frame) {
@@ -79,6 +80,14 @@ static CfiRule register_rule(const Dwarf_Op *operations, size_t count, Arena *ar
     return expression_rule(operations, count - is_value, is_value, arena);
 }
 
+const CfiRow *cfi_row_copy(const CfiRow *row, const CfiRule *rules, Arena *arena)
+{
+    CfiRow *copy = arena_alloc(arena, sizeof *row + row->rule_count * sizeof *rules);
+    *copy = *row;
+    memcpy(copy->rules, rules, row->rule_count * sizeof *rules);
+    return copy;
+}
+
 static const CfiRow *copy_row(Dwarf_Frame *frame, unsigned registers, Arena *arena)
 {
     CfiRow row = {0};
@@ -111,10 +120,7 @@ static const CfiRow *copy_row(Dwarf_Frame *frame, unsigned registers, Arena *are
         rules[row.rule_count] = register_rule(operations, count, arena);
         rules[row.rule_count++].target = (u8)target;
     }
-    CfiRow *kept = arena_alloc(arena, sizeof row + row.rule_count * sizeof(CfiRule));
-    *kept = row;
-    memcpy(kept->rules, rules, row.rule_count * sizeof(CfiRule));
-    return kept;
+    return cfi_row_copy(&row, rules, arena);
 }
 
 static Dwarf_Frame *frame_at(CfiReader *reader, u64 offset)
@@ -134,12 +140,6 @@ const CfiRow *cfi_reader_row(CfiReader *reader, u64 offset, unsigned registers, 
     return frame ? copy_row(frame, registers, arena) : NULL;
 }
 
-bool cfi_reader_has_row(CfiReader *reader, u64 offset)
-{
-    g_autofree Dwarf_Frame *frame = frame_at(reader, offset);
-    return frame;
-}
-
 bool cfi_reader_is_in_stub(const CfiReader *reader, u64 offset)
 {
     u64 address;
@@ -154,7 +154,24 @@ bool cfi_reader_is_at_entry(const CfiReader *reader, u64 offset)
            address - entry < ENTRY_CODE_SIZE;
 }
 
-Bytes cfi_reader_code(const CfiReader *reader, u64 offset, size_t size)
+FileRange cfi_reader_symbol(const CfiReader *reader, u64 offset)
 {
-    return bytes_slice(bytes_view(reader->file->bytes), offset, size);
+    u64 address;
+    if (!elf_file_address_of(reader->file, offset, &address))
+        return (FileRange){0};
+    const ElfSymbols symbols = elf_symbols_open_fullest(reader->file);
+    GElf_Sym entry;
+    Bytes name;
+    for (size_t i = 0; elf_symbols_get(&symbols, i, &entry, &name); i++) {
+        const u64 within = address - entry.st_value;
+        if (GELF_ST_TYPE(entry.st_info) == STT_FUNC && within < entry.st_size && name.size &&
+            !g_strstr_len((const char *)name.data, (gssize)name.size, ".cold"))
+            return (FileRange){offset - within, offset - within + entry.st_size};
+    }
+    return (FileRange){0};
+}
+
+Bytes cfi_reader_image(const CfiReader *reader)
+{
+    return bytes_view(reader->file->bytes);
 }

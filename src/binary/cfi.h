@@ -32,6 +32,9 @@ typedef struct {
     CfiRule rules[]; /* a register that has none is unchanged */
 } CfiRow;
 
+/* The row, with its `rule_count` rules from elsewhere. */
+const CfiRow *cfi_row_copy(const CfiRow *row, const CfiRule *rules, Arena *arena);
+
 /* Each thread has its own reader of a binary, and so takes no lock. */
 typedef struct CfiReader CfiReader;
 
@@ -42,11 +45,12 @@ void cfi_reader_free(CfiReader *reader);
 /* The rules for registers 0 to `registers` - 1 at a file offset, put in `arena`; NULL if there are
  * none. */
 const CfiRow *cfi_reader_row(CfiReader *reader, u64 offset, unsigned registers, Arena *arena);
-bool cfi_reader_has_row(CfiReader *reader, u64 offset);
 
 /* Whether the offset is in a PLT stub, with the stack as its caller left it. */
 bool cfi_reader_is_in_stub(const CfiReader *reader, u64 offset);
 /* Whether it is in the first few instructions of the program. */
 bool cfi_reader_is_at_entry(const CfiReader *reader, u64 offset);
-/* Bytes of the file; none if it has fewer. */
-Bytes cfi_reader_code(const CfiReader *reader, u64 offset, size_t size);
+/* The bounds of the function that it is in, if a symbol gives them and calls lead to its start. */
+FileRange cfi_reader_symbol(const CfiReader *reader, u64 offset);
+/* All of the file. */
+Bytes cfi_reader_image(const CfiReader *reader);

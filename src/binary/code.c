@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "binary/contents.h"
+#include "binary/go_symbols.h"
 #include "binary/kernel_symbols.h"
 
 #include <fcntl.h>
@@ -115,6 +116,7 @@ u32 code_scopes_at(const Binary *binary, u64 address, Scope scopes[DEEPEST_INLIN
     scopes[0] = (Scope){0};
     if (binary->contents->jit_dump)
         return jit_dump_locate(binary->contents->jit_dump, address, true, scopes);
-    DebugInfo *info = binary_all_debug_info(binary);
-    return info ? debug_info_locate(info, address, scopes) : 1;
+    const u32 depth = go_locate(binary, address, DETAIL_INLINES | DETAIL_LINES, scopes);
+    DebugInfo *info = depth ? NULL : binary_all_debug_info(binary);
+    return info ? debug_info_locate(info, address, scopes) : MAX(depth, 1);
 }

@@ -5,6 +5,7 @@
 #include "base/lock.h"
 #include "binary/binary.h"
 #include "binary/debug_info.h"
+#include "binary/go_table.h"
 #include "binary/jit_dump.h"
 #include "binary/jit_map.h"
 #include "binary/kernel_list.h"
@@ -14,7 +15,7 @@ typedef enum { GLOBALS_NONE, GLOBALS_OUTSIDE_FUNCTIONS, GLOBALS_ALL } GlobalsRea
 typedef struct BinaryContents {
     const NamingOptions *options;
     pthread_mutex_t lock; /* over everything below; elfutils has none of its own */
-    bool is_open, has_sought_debug, has_names;
+    bool is_open, has_sought_debug, has_names, has_sought_dwarf, has_sought_go_table;
     bool is_stripped;
     bool is_listed;    /* its symbols are from kallsyms */
     ElfFile *file;     /* the one that ran */
@@ -23,6 +24,9 @@ typedef struct BinaryContents {
     u64 bias;          /* in the kernel: run-time address less symbol address */
     SymbolTable *symbols;
     KernelList *kernel_list; /* in place of those */
+    GoTable *go_table;       /* before those, and before DWARF */
+    InternTable *go_names;
+    GArray *fde_ranges; /* FileRange */
     JitMap *jit_map;
     JitDump *jit_dump;
     GBytes *offered;    /* a JIT file, as a live session last read it */
@@ -46,6 +50,13 @@ const ElfFile *binary_debug_file(const Binary *binary);
 
 /* Reads its symbols, if they are wanted and have not been. The lock must be held. */
 void binary_read_names(const Binary *binary);
+
+/* Its DWARF, in the detail that is wanted, once its symbols are read; or NULL. The lock must be
+ * held. */
+DebugInfo *binary_debug_info(const Binary *binary);
+
+/* NULL unless its file is open, and is Go's. The lock must be held. */
+const GoTable *binary_open_go_table(const Binary *binary);
 
 /* Its DWARF in full detail, once its symbols are read; or NULL. The lock must be held. */
 DebugInfo *binary_all_debug_info(const Binary *binary);

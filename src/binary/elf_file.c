@@ -1,6 +1,7 @@
 #include "binary/elf_file.h"
 
 #include "base/suspect_file.h"
+#include "binary/implied_sections.h"
 
 #include <libdeflate.h>
 #include <lzma.h>
@@ -67,6 +68,8 @@ ElfFile *elf_file_from_bytes(GBytes *bytes)
     file->swap = (file->header.e_ident[EI_DATA] == ELFDATA2MSB) != HOST_IS_BIG_ENDIAN;
     read_sections(file);
     read_segments(file);
+    if (file->sections->len == 1)
+        implied_sections_add(file);
     return g_steal_pointer(&file);
 }
 
@@ -125,6 +128,15 @@ ElfSection *elf_file_section_at(const ElfFile *file, size_t index)
                                                 : NULL;
 }
 
+ElfSection *elf_file_section_of_address(const ElfFile *file, u64 address)
+{
+    FOR_EACH(ElfSection, section, file->sections)
+        if (section->header.sh_flags & SHF_ALLOC &&
+            address - section->header.sh_addr < section->header.sh_size)
+            return section;
+    return NULL;
+}
+
 static GBytes *inflate(u32 method, Cursor in, u64 size)
 {
     g_autofree u8 *out = size / MOST_INFLATION <= cursor_left(&in) ? g_try_malloc(size) : NULL;
@@ -148,7 +160,7 @@ static GBytes *inflate_section(const ElfFile *file, const ElfSection *section, B
         u64 size = cursor_u64(&in);
         return inflate(ELFCOMPRESS_ZLIB, in, size);
     }
-    size_t word = file->header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
+    const size_t word = elf_file_word_size(file);
     Cursor in = cursor_over(stored, file->swap);
     u32 method = cursor_u32(&in);
     cursor_skip(&in, word - sizeof method);
@@ -177,6 +189,15 @@ Bytes elf_file_read(const ElfFile *file, const char *section_name)
     return elf_section_read(file, elf_file_section(file, section_name));
 }
 
+Elf_Data *elf_section_entries(const ElfFile *file, const ElfSection *section)
+{
+    const GElf_Shdr *header = &section->header;
+    return section->handle
+               ? elf_getdata(section->handle, NULL)
+               : elf_getdata_rawchunk(file->elf, (i64)header->sh_offset, header->sh_size,
+                                      header->sh_type == SHT_RELA ? ELF_T_RELA : ELF_T_SYM);
+}
+
 bool elf_file_address_of(const ElfFile *file, u64 offset, u64 *address)
 {
     FOR_EACH(GElf_Phdr, segment, file->segments) {
@@ -199,6 +220,16 @@ bool elf_file_offset_of(const ElfFile *file, u64 address, u64 *offset)
     return false;
 }
 
+Bytes elf_file_bytes_at(const ElfFile *file, u64 address)
+{
+    FOR_EACH(GElf_Phdr, segment, file->segments) {
+        const u64 within = address - segment->p_vaddr;
+        if (within < segment->p_filesz)
+            return stored_bytes(file, segment->p_offset + within, segment->p_filesz - within);
+    }
+    return (Bytes){0};
+}
+
 BuildId elf_file_id(const ElfFile *file)
 {
     return file->build_id.size ? file->build_id : build_id_stand_in(bytes_view(file->bytes));
@@ -206,7 +237,8 @@ BuildId elf_file_id(const ElfFile *file)
 
 bool elf_file_is_build(const ElfFile *file, const BuildId *id)
 {
-    const BuildId own = build_id_is_stand_in(id) ? elf_file_id(file) : file->build_id;
+    const BuildId own =
+        build_id_is_stand_in(id) ? build_id_stand_in(bytes_view(file->bytes)) : file->build_id;
     return build_id_equal(&own, id);
 }
 

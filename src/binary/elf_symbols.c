@@ -4,8 +4,14 @@ ElfSymbols elf_symbols_open(const ElfFile *file, const ElfSection *section)
 {
     if (!section)
         return (ElfSymbols){0};
-    return (ElfSymbols){elf_getdata(section->handle, NULL),
+    return (ElfSymbols){elf_section_entries(file, section),
                         elf_section_read(file, elf_file_section_at(file, section->header.sh_link))};
+}
+
+ElfSymbols elf_symbols_open_fullest(const ElfFile *file)
+{
+    return elf_symbols_open(file, elf_file_section_of_type(file, SHT_SYMTAB)
+                                      ?: elf_file_section_of_type(file, SHT_DYNSYM));
 }
 
 bool elf_symbols_get(const ElfSymbols *symbols, size_t index, GElf_Sym *symbol, Bytes *name)
@@ -39,14 +45,21 @@ static bool names_something(const ElfFile *file, const GElf_Sym *entry, const El
     }
 }
 
+static const ElfSection *section_of(const ElfFile *file, const GElf_Sym *entry)
+{
+    if (entry->st_shndx == SHN_UNDEF || entry->st_shndx >= SHN_LORESERVE)
+        return NULL;
+    return file->has_implied_sections ? elf_file_section_of_address(file, entry->st_value)
+                                      : elf_file_section_at(file, entry->st_shndx);
+}
+
 bool elf_symbols_add(SymbolTable *table, const ElfFile *file, u32 type)
 {
     ElfSymbols symbols = elf_symbols_open(file, elf_file_section_of_type(file, type));
     GElf_Sym entry;
     Bytes name;
     for (size_t i = 0; elf_symbols_get(&symbols, i, &entry, &name); i++) {
-        const ElfSection *section =
-            entry.st_shndx < SHN_LORESERVE ? elf_file_section_at(file, entry.st_shndx) : NULL;
+        const ElfSection *section = section_of(file, &entry);
         if (!name.data || !section || !names_something(file, &entry, section, name))
             continue;
         bool is_thumb = file->header.e_machine == EM_ARM && GELF_ST_TYPE(entry.st_info) == STT_FUNC;
@@ -69,8 +82,7 @@ bool elf_symbols_add(SymbolTable *table, const ElfFile *file, u32 type)
 
 bool elf_symbols_address_of(const ElfFile *file, const char *wanted, u64 *address)
 {
-    ElfSymbols symbols = elf_symbols_open(file, elf_file_section_of_type(file, SHT_SYMTAB)
-                                                    ?: elf_file_section_of_type(file, SHT_DYNSYM));
+    ElfSymbols symbols = elf_symbols_open_fullest(file);
     GElf_Sym entry;
     Bytes name;
     for (size_t i = 0; elf_symbols_get(&symbols, i, &entry, &name); i++) {

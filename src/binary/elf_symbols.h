@@ -11,6 +11,8 @@ typedef struct {
 } ElfSymbols;
 
 ElfSymbols elf_symbols_open(const ElfFile *file, const ElfSection *section);
+/* Its own table, or if it is stripped, the dynamic one. */
+ElfSymbols elf_symbols_open_fullest(const ElfFile *file);
 /* False past the last one. */
 bool elf_symbols_get(const ElfSymbols *symbols, size_t index, GElf_Sym *symbol, Bytes *name);
 

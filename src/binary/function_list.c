@@ -1,6 +1,7 @@
 #include "binary/function_list.h"
 
 #include "binary/contents.h"
+#include "binary/demangling.h"
 #include "binary/elf_symbols.h"
 #include "system/kallsyms.h"
 
@@ -35,7 +36,7 @@ static void add_symbol(Program *program, Bytes name, FunctionCopy function)
     const size_t whole = length_before(raw, fragment_marks, G_N_ELEMENTS(fragment_marks));
     g_autofree char *stem =
         g_strndup(raw, MIN(whole, length_before(raw, copy_marks, G_N_ELEMENTS(copy_marks))));
-    g_autofree char *readable = symbol_demangle(stem, false);
+    g_autofree char *readable = demangle(stem, false);
     const char *shown = readable ?: stem;
     function.raw = raw;
     function.name =
@@ -50,7 +51,7 @@ static GHashTable *version_names(const ElfFile *file)
 {
     GHashTable *names = g_hash_table_new(NULL, NULL);
     const ElfSection *section = elf_file_section_of_type(file, SHT_GNU_verdef);
-    Elf_Data *data = section ? elf_getdata(section->handle, NULL) : NULL;
+    Elf_Data *data = section ? elf_section_entries(file, section) : NULL;
     GElf_Verdef version;
     GElf_Verdaux name;
     for (u64 at = 0; data && at <= INT_MAX && gelf_getverdef(data, (int)at, &version);

@@ -26,6 +26,17 @@ bool build_is_cached(const char *root, const BuildId *id, const char *item)
     return file && elf_file_is_build(file, id);
 }
 
+/* Patching, stripping or rewriting a file leaves its build id as it was. */
+static BuildId id_to_keep_under(const char *root, const ElfFile *file)
+{
+    g_autofree char *path = build_cache_path(root, &file->build_id, CACHED_ELF);
+    g_autoptr(ElfFile) cached = file->build_id.size ? elf_file_open(path) : NULL;
+    const bool is_taken = cached && elf_file_is_build(cached, &file->build_id) &&
+                          !file_is_same(&cached->status, &file->status) &&
+                          !g_bytes_equal(cached->bytes, file->bytes);
+    return is_taken ? build_id_stand_in(bytes_view(file->bytes)) : elf_file_id(file);
+}
+
 static bool was_written_over(const ElfFile *file)
 {
     struct stat now;
@@ -38,7 +49,7 @@ static bool was_written_over(const ElfFile *file)
 static int open_for_linking(const ElfFile *file)
 {
     struct stat now;
-    if (!file->path || !file->build_id.size || g_bytes_get_size(file->bytes) < LEAST_LINKED)
+    if (!file->path || g_bytes_get_size(file->bytes) < LEAST_LINKED)
         return -1;
     int fd = file_find(file->path);
     if (fd >= 0 && (fstat(fd, &now) != 0 || !file_is_same(&now, &file->status) ||
@@ -49,7 +60,7 @@ static int open_for_linking(const ElfFile *file)
 
 static bool keep_file(const char *root, const KeptFile *kept, const ElfFile *file, GError **error)
 {
-    auto_fd original = open_for_linking(file);
+    auto_fd original = build_id_is_stand_in(&kept->id) ? -1 : open_for_linking(file);
     return build_cache_add(root, kept, original, error);
 }
 
@@ -70,11 +81,11 @@ bool binary_keep(const Binary *binary, Keeping *keeping, GError **error)
                   : !file || was_written_over(file))
         return true;
 
-    KeptFile kept = {file ? elf_file_id(file) : identity->build_id, identity->path,
-                     is_kernel                       ? CACHED_KALLSYMS
-                     : identity->kind == BINARY_VDSO ? CACHED_VDSO
-                                                     : CACHED_ELF,
-                     file ? file->bytes : NULL};
+    KeptFile kept = {identity->build_id, identity->path, CACHED_KALLSYMS};
+    if (identity->kind == BINARY_VDSO && file)
+        kept = (KeptFile){elf_file_id(file), identity->path, CACHED_VDSO, file->bytes};
+    else if (file)
+        kept = (KeptFile){id_to_keep_under(root, file), identity->path, CACHED_ELF, file->bytes};
     keeping->is_new = !build_is_cached(root, &kept.id, kept.item);
     if (keeping->is_new &&
         !(is_kernel ? keep_kernel(root, &kept, error) : keep_file(root, &kept, file, error)))

@@ -1,5 +1,6 @@
 #include "binary/markers.h"
 
+#include "base/elf_note.h"
 #include "binary/elf_symbols.h"
 #include "binary/whereabouts.h"
 
@@ -11,15 +12,11 @@ GArray *markers_list(const Program *program)
     GArray *markers = ARRAY_OF(Marker);
     if (!file)
         return markers;
-    const size_t word = file->header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
+    const size_t word = elf_file_word_size(file);
     const ElfSection *base = elf_file_section(file, ".stapsdt.base");
-    for (Cursor notes = cursor_over(elf_file_read(file, ".note.stapsdt"), file->swap);
-         cursor_left(&notes);) {
-        const u64 name_size = cursor_u32(&notes), size = cursor_u32(&notes),
-                  type = cursor_u32(&notes);
-        cursor_skip(&notes, name_size + -name_size % 4);
-        Cursor note = cursor_split(&notes, size);
-        cursor_skip(&notes, -size % 4);
+    Cursor notes = cursor_over(elf_file_read(file, ".note.stapsdt"), file->swap);
+    for (Note found; note_next(&notes, &found);) {
+        Cursor note = found.content;
         Marker marker = {.address = cursor_unsigned(&note, word)};
         /* A tool such as prelink may have moved everything since. */
         const u64 linked_base = cursor_unsigned(&note, word),
@@ -30,7 +27,7 @@ GArray *markers_list(const Program *program)
         marker.provider = cursor_string(&note);
         marker.name = cursor_string(&note);
         marker.operands = cursor_string(&note);
-        if (type == NOTE_OF_MARKER && !note.overrun)
+        if (found.type == NOTE_OF_MARKER && !note.overrun)
             g_array_append_val(markers, marker);
     }
     return markers;

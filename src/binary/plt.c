@@ -21,9 +21,7 @@ static bool holds_stubs(const ElfSection *section)
 
 static void find_resolvers(Stubs *stubs, const ElfFile *named)
 {
-    ElfSymbols symbols =
-        elf_symbols_open(named, elf_file_section_of_type(named, SHT_SYMTAB)
-                                    ?: elf_file_section_of_type(named, SHT_DYNSYM));
+    ElfSymbols symbols = elf_symbols_open_fullest(named);
     GElf_Sym entry;
     Bytes name;
     for (size_t i = 0; elf_symbols_get(&symbols, i, &entry, &name); i++) {
@@ -52,7 +50,7 @@ static void find_targets(Stubs *stubs, const ElfSection *section)
 {
     ElfSymbols symbols =
         elf_symbols_open(stubs->file, elf_file_section_at(stubs->file, section->header.sh_link));
-    Elf_Data *entries = elf_getdata(section->handle, NULL);
+    Elf_Data *entries = elf_section_entries(stubs->file, section);
     bool is_lazy = g_str_has_suffix(section->name, ".plt");
     GElf_Rela relocation;
     for (int i = 0; entries && get_relocation(section, entries, i, &relocation); i++) {

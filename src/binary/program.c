@@ -54,7 +54,7 @@ static bool read_file(Program *program, const char *path, GError **error)
     program->named = contents->debug && elf_file_section_of_type(contents->debug, SHT_SYMTAB)
                          ? contents->debug
                          : file;
-    program->debug = contents->debug_info;
+    program->debug = binary_debug_info(binary);
     program->cfi = cfi_reader_new(binary, file->header.e_machine);
     function_list_add_symbols(program);
     if (program->debug && catalog_detail(program->catalog) & DETAIL_INLINES)

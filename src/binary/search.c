@@ -73,6 +73,11 @@ static ElfFile *fetch(const Binary *binary, FetchKind kind, const BuildId *id)
     return file && elf_file_is_build(file, id) ? g_steal_pointer(&file) : NULL;
 }
 
+static bool has_changed_since(const NamingOptions *options, struct timespec change)
+{
+    return options->ended_at && timespec_ns(change) > options->ended_at;
+}
+
 /* With no build id to go by, the file at the recorded path is believed unless something says
  * otherwise. */
 static const char *reason_to_doubt(const Binary *binary, const ElfFile *file)
@@ -89,11 +94,32 @@ static const char *reason_to_doubt(const Binary *binary, const ElfFile *file)
     if (!is_same_inode && search_is_foreign(options))
         return "the recording is from another machine and has no build id for it";
     /* Linking a file into the cache changes its ctime, but only one with a build id is linked. */
-    u64 changed_at = timespec_ns(file->build_id.size ? file->status.st_mtim : file->status.st_ctim);
     if ((identity->inode && !is_same_inode) ||
-        (options->ended_at && changed_at > options->ended_at))
+        has_changed_since(options,
+                          file->build_id.size ? file->status.st_mtim : file->status.st_ctim))
         return "it has changed since the recording, which has no build id for it";
     return NULL;
+}
+
+static ElfFile *open_cached(const NamingOptions *options, const BuildId *id)
+{
+    g_autofree char *path = build_cache_path(options->cache, id, CACHED_ELF);
+    g_autoptr(ElfFile) file = elf_file_open(path);
+    return file && elf_file_is_build(file, id) ? g_steal_pointer(&file) : NULL;
+}
+
+/* For a file that was not the only one with its build id. Takes over `at_path`. */
+static ElfFile *find_copy(const Binary *binary, ElfFile *at_path)
+{
+    const BuildId *copy_id = &binary->identity.copy_id;
+    g_autoptr(ElfFile) offered = at_path;
+    ElfFile *file = offered && elf_file_is_build(offered, copy_id)
+                        ? g_steal_pointer(&offered)
+                        : open_cached(binary->contents->options, copy_id);
+    if (!file && offered)
+        binary_set_trouble(binary, "the file there is not the one that was recorded (give --symfs "
+                                   "a folder that holds that one)");
+    return file;
 }
 
 static ElfFile *search_by_path(const Binary *binary)
@@ -108,8 +134,14 @@ static ElfFile *search_by_path(const Binary *binary)
             binary_set_trouble(binary, "%s (--symfs / uses the file anyway)", doubt);
         return doubt ? NULL : g_steal_pointer(&at_path);
     }
-    if (at_path && elf_file_is_build(at_path, id))
+    const bool is_build = at_path && elf_file_is_build(at_path, id);
+    /* It may have been patched or rewritten since, which leaves its build id as it was. */
+    if (is_build && (options->symfs || !has_changed_since(options, at_path->status.st_ctim)))
         return g_steal_pointer(&at_path);
+    if (binary->identity.copy_id.size)
+        return find_copy(binary, g_steal_pointer(&at_path));
+    if (is_build)
+        return open_cached(options, id) ?: g_steal_pointer(&at_path);
 
     g_autoptr(GPtrArray) paths = POINTERS_FREED_BY(g_free);
     add_build_id_paths(paths, options, id, CACHED_ELF, "");
@@ -253,6 +285,22 @@ static ElfFile *follow_debuglink(const Binary *binary, const ElfFile *file)
     return NULL;
 }
 
+static int richness(const ElfFile *file)
+{
+    return elf_file_section(file, ".debug_info") ? 2 : has_debug_content(file);
+}
+
+/* The file that ran may be a stripped copy in the cache, and the build be whole at its path now. */
+static ElfFile *unstripped_at_path(const Binary *binary, const ElfFile *file)
+{
+    g_autofree char *path = search_under_symfs(binary->contents->options, binary->identity.path);
+    const bool is_elsewhere = file->build_id.size && g_strcmp0(file->path, path) != 0;
+    g_autoptr(ElfFile) other = is_elsewhere ? elf_file_open(path) : NULL;
+    return other && elf_file_is_build(other, &file->build_id) && richness(other) > richness(file)
+               ? g_steal_pointer(&other)
+               : NULL;
+}
+
 ElfFile *search_debug_file(const Binary *binary, const ElfFile *file)
 {
     const NamingOptions *options = binary->contents->options;
@@ -269,7 +317,7 @@ ElfFile *search_debug_file(const Binary *binary, const ElfFile *file)
     const BuildId key = sources_key(binary);
     ElfFile *debug = sources_find_elf(binary, &key, CACHED_DEBUG)
                          ?: first_of_build(paths, &file->build_id, has_debug_content)
-                         ?: follow_debuglink(binary, file);
+                         ?: follow_debuglink(binary, file) ?: unstripped_at_path(binary, file);
     const bool is_worth_fetching =
         binary->identity.kind == BINARY_FILE &&
         (options->detail & (DETAIL_INLINES | DETAIL_LINES) || !has_debug_content(file));

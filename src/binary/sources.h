@@ -5,7 +5,8 @@
 #include "binary/binary.h"
 #include "binary/elf_file.h"
 
-/* What an archive has the binary's own files under: its build id, or a hash of its identity. */
+/* What an archive has the binary's own files under: what the cache has them under, or a hash of
+ * its identity. That hash also serves the second of two files that share a build id. */
 BuildId sources_key(const Binary *binary);
 
 /* From the archive that is being read, if there is one. */

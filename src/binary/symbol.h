@@ -22,6 +22,4 @@ typedef struct {
 
 enum { DEEPEST_INLINING = 512 };
 
-void symbol_set_name(Symbol *symbol, Arena *arena, bool demangle);
-/* NULL unless it is a C++ or Rust name. */
-char *symbol_demangle(const char *name, bool with_parameters);
+void symbol_set_name(Symbol *symbol, Arena *arena, bool demangles);

@@ -57,7 +57,8 @@ static void keep_binary(Keeper *keeper, const Binary *binary)
     if (options->caches && (keeping.id.size || options->lists_build_ids))
         binary_keep(binary, &keeping, first_trouble(keeper));
     keeper->has_added |= keeping.is_new;
-    if (keeping.id.size && !binary->identity.build_id.size && binary->identity.kind == BINARY_FILE)
+    if (keeping.id.size && !build_id_equal(&keeping.id, &binary->identity.build_id) &&
+        binary->identity.kind == BINARY_FILE)
         add_stand_in(keeper, binary, keeping.id);
 }
 

@@ -1,5 +1,7 @@
 #include "engine/worker.h"
 
+#include "unwind/precise_leaf.h"
+
 Worker *worker_new(const Session *session, unsigned number)
 {
     Worker *worker = g_new0(Worker, 1);
@@ -42,7 +44,7 @@ bool worker_take(Worker *worker, const Delivery *delivery)
     return true;
 }
 
-Stack worker_stack(Worker *worker, Frame *frames, u64 *addresses)
+Stack worker_recorded_stack(Worker *worker, Frame *frames, u64 *addresses)
 {
     const Attr *attr = &worker->delivery->event->attr;
     Stack stack = {
@@ -52,6 +54,14 @@ Stack worker_stack(Worker *worker, Frame *frames, u64 *addresses)
     if (stack.cut &&
         (attr_was_unwound(attr) || (attr_is_to_be_unwound(attr) && !worker->session->reader)))
         stack_push(&stack, (Frame){0, CUT_MARK, FRAME_EXACT, PERF_RECORD_MISC_USER}, 0);
+    return stack;
+}
+
+Stack worker_stack(Worker *worker, Frame *frames, u64 *addresses)
+{
+    Stack stack = worker_recorded_stack(worker, frames, addresses);
+    if (worker->delivery->event->attr.flags & ATTR_PRECISE && worker->sample.ip)
+        precise_leaf_place(&worker->stacks, worker_sample_frame(worker), worker->sample.ip, &stack);
     return stack;
 }
 

@@ -40,7 +40,9 @@ static inline Frame worker_access(Worker *worker, Access *access)
     return own;
 }
 
-/* The stack as it is to be shown. The arrays hold STACK_CAPACITY; the second may be NULL. */
+/* The stack at the interrupt. The arrays hold STACK_CAPACITY; the second may be NULL. */
+Stack worker_recorded_stack(Worker *worker, Frame *frames, u64 *addresses);
+/* The same, but that of a precise sample starts with the sample's own frame. */
 Stack worker_stack(Worker *worker, Frame *frames, u64 *addresses);
 
 /* Fills the stack with every place in the code that the sample tells of. */

@@ -80,7 +80,9 @@ static void write_place(const Place *place, const FieldStyle *style, bool with_o
     const Symbol *symbol = place->scope.symbol;
     place_write_mode(place, style->is_bare, out);
     if (!symbol) {
-        g_string_append_printf(out, "0x%016" PRIx64, frame_shown_offset(place->frame));
+        g_string_append_printf(out, "0x%016" PRIx64,
+                               with_offset ? frame_shown_offset(place->frame)
+                                           : place_unnamed_offset(place));
         return;
     }
     text_add(out, symbol->name);

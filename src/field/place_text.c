@@ -71,9 +71,9 @@ void place_write_mode(const Place *place, bool is_bare, GString *out)
 void place_write_function_identity(const Place *place, GString *out)
 {
     u64 identity[2] = {(uintptr_t)place->scope.symbol};
-    if (!place->scope.symbol) { /* each unnamed address stands alone */
+    if (!place->scope.symbol) {
         identity[0] = place->frame.binary;
-        identity[1] = frame_shown_offset(place->frame);
+        identity[1] = place_unnamed_offset(place);
     }
     text_bytes(out, identity, sizeof identity);
 }

@@ -65,6 +65,12 @@ static inline Place place_of_sample(Frame frame, const Location *location)
         {location_sampled_function(location), location->scopes[0].file, location->scopes[0].line}};
 }
 
+/* What stands for a function without a name: where it starts, or else the place itself. */
+static inline u64 place_unnamed_offset(const Place *place)
+{
+    return place->location->unnamed_start ?: frame_shown_offset(place->frame);
+}
+
 /* How far into the function that was really called. There must be one. */
 static inline u64 place_symbol_offset(const Place *place)
 {

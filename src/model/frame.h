@@ -17,6 +17,12 @@ typedef struct {
     u16 cpu_mode; /* PERF_RECORD_MISC_KERNEL and so on */
 } Frame;
 
+/* Stands for callers that are missing from the middle of a stack. */
+static inline Frame frame_of_gap(u16 cpu_mode)
+{
+    return (Frame){.cpu_mode = cpu_mode};
+}
+
 /* A return address may belong to the next line or function. The call is just before. */
 static inline u64 frame_code_offset(Frame frame)
 {

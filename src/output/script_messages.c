@@ -117,8 +117,9 @@ static void write_chain(const Messenger *messenger, Desk *desk, Worker *worker)
 {
     const Attr *attr = &worker->delivery->event->attr;
     const bool inlines = choice_or(messenger->inlines, attr_copies_stacks(attr));
-    const Stack stack =
-        attr_has_stacks(attr) ? worker_stack(worker, desk->stack, desk->addresses) : (Stack){0};
+    const Stack stack = attr_has_stacks(attr)
+                            ? worker_recorded_stack(worker, desk->stack, desk->addresses)
+                            : (Stack){0};
     worker->census.cut_stacks += stack.cut != CUT_NONE;
     json_text_add(desk->out, "[");
     for (u32 i = 0; i < stack.depth; i++) {

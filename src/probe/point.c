@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "binary/demangling.h"
 #include "probe/definition.h"
 
 #define SPACES " \t\n"
@@ -34,7 +35,7 @@ static size_t name_length(const FunctionCopy *function, const char *text)
     const bool has_parameters = *text == *function->name &&
                                 g_str_has_prefix(text, function->name) &&
                                 text[strlen(function->name)] == '(';
-    g_autofree char *signature = has_parameters ? symbol_demangle(function->raw, true) : NULL;
+    g_autofree char *signature = has_parameters ? demangle(function->raw, true) : NULL;
     if (signature && strstr(signature, " [clone "))
         *strstr(signature, " [clone ") = '\0';
     return whole_prefix(text, signature ?: function->name) ?: whole_prefix(text, function->raw);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "binary/cfi.h"
+#include "unwind/effect.h"
 
 /* Instructions, with any one byte N between the two parts. */
 typedef struct {
@@ -23,13 +24,12 @@ typedef struct {
     unsigned register_count;
     u8 sp, fp;
     u8 return_register;
+    u64 callee_saved; /* a bit for each */
 
     bool call_pushes;      /* else a call leaves the return address in `return_register` */
     u64 code_address_mask; /* strips a signature from a return address */
 
-    /* The ways of setting up a frame pointer. With none, every function that calls has one. */
-    const Bytes *fp_setups;
-    unsigned fp_setup_count;
+    Effect (*effect_of)(Bytes code);
 
     /* Code with no rules that is about to return: after dropping N bytes of stack, as in Python's
      * trampolines; and, unless register 0 says that it is the child, from the C library's clone. */
@@ -37,11 +37,20 @@ typedef struct {
 
     /* Code with no rules, or wrong ones, that returns from a signal handler. */
     Bytes sigreturn_code;
-    u32 sigreturn_registers; /* where it finds them, in DWARF order then the ip, above the stack
-                                pointer */
+    u8 syscall_size;           /* of the instruction that it ends with */
+    u32 sigreturn_registers;   /* where it finds them, above the stack pointer */
+    const u8 *sigreturn_slots; /* by DWARF number; NULL if they are in that order */
+    u8 sigreturn_ip_slot;
+
+    Bytes context_start; /* the code that makecontext has a fiber return to */
 } Arch;
 
 extern const Arch arch_x86_64, arch_i386, arch_arm64;
+
+static inline Effect arch_effect_at(const Arch *arch, Bytes file, u64 offset)
+{
+    return arch->effect_of(bytes_slice(file, offset, file.size - offset));
+}
 
 /* By the name that uname gives; NULL for a machine that perch cannot unwind. */
 const Arch *arch_named(const char *name, bool is_32_bit_process);

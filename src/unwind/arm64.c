@@ -39,7 +39,11 @@ const Arch arch_arm64 = {
     .sp = SP,
     .fp = FP,
     .return_register = LR,
+    .callee_saved = BIT(LR) - BIT(19),
     .code_address_mask = BIT(48) - 1,
+    .effect_of = effect_of_arm64,
     .sigreturn_code = {sigreturn_code, sizeof sigreturn_code},
+    .syscall_size = 4,
     .sigreturn_registers = SIGINFO_SIZE + MCONTEXT_OFFSET + 8,
+    .sigreturn_ip_slot = PC,
 };

@@ -1,71 +1,87 @@
 #include "unwind/kernel_chain.h"
 
-#include "unwind/machine_state.h"
+#include "unwind/go_stacks.h"
 
-static const CfiRule *saved_slot(const CfiRow *row, unsigned number)
+u32 kernel_chain_user_start(const Sample *sample)
 {
-    for (const CfiRule *rule = row->rules; rule < row->rules + row->rule_count; rule++)
-        if (rule->target == number && rule->kind == CFI_AT_CFA)
-            return rule;
-    return NULL;
-}
-
-/* Whether the frame pointer is at the caller's, with the return address just above. On arm64 the
- * rules seldom mention it, and a function that saves that pair has made a frame record. */
-static bool keeps_frame_record(const Arch *arch, const CfiRow *row, i64 *from_cfa)
-{
-    const CfiRule *fp = saved_slot(row, arch->fp), *link = saved_slot(row, row->return_register);
-    if (!fp || !link || link->offset != fp->offset + arch->word_size)
-        return false;
-    *from_cfa = fp->offset;
-    return !arch->call_pushes || (row->cfa.kind == CFI_REGISTER_PLUS && row->cfa.base == arch->fp &&
-                                  row->cfa.offset == -fp->offset);
+    for (u32 index = 1; index < sample->chain.count; index++)
+        if (words_at(sample->chain, index - 1) == PERF_CONTEXT_USER)
+            return index;
+    return 0;
 }
 
 /* Retraces the kernel's walk through the copy. Returns the index in the chain of the return address
  * that it read at `record`, or 0 if it never came there. */
-static u32 index_of_record(const Arch *arch, const Sample *sample, u64 record)
+static u32 index_of_record(const Walk *walk, u64 record)
 {
-    const Words chain = sample->chain;
-    MachineState copy = {.stack = sample->stack, .swap = chain.swap};
+    const Arch *arch = walk->arch;
+    const Words chain = walk->sample->chain;
+    u32 index = kernel_chain_user_start(walk->sample);
     u64 at, link;
-    if (!sample_register(&sample->user_registers, arch->sampled_as[arch->sp], &copy.stack_start) ||
-        !sample_register(&sample->user_registers, arch->sampled_as[arch->fp], &at))
+    if (!index++ ||
+        !sample_register(&walk->sample->user_registers, arch->sampled_as[arch->fp], &at))
         return 0;
-    u32 index = 0;
-    while (index < chain.count && words_at(chain, index) != PERF_CONTEXT_USER)
-        index++;
-    /* After the marker comes the instruction pointer. */
-    for (index += 2; index < chain.count && at != record; index++)
-        if (!state_load(&copy, at + arch->word_size, arch->word_size, &link) ||
+    for (; index < chain.count && at != record; index++)
+        if (!state_load(&walk->state, at + arch->word_size, arch->word_size, &link) ||
             (link ^ words_at(chain, index)) & arch->code_address_mask ||
-            !state_load(&copy, at, arch->word_size, &at))
+            !state_load(&walk->state, at, arch->word_size, &at))
             return 0;
     return index < chain.count ? index : 0;
 }
 
-void kernel_chain_follow(const Arch *arch, const Sample *sample, Meeting meeting, RuleCache *rules,
-                         Locator *locator, Stack *stack)
+/* Go keeps some frame records below the stack pointer, where the copy has none. But a switch of
+ * stacks is in the chain only once, and the kernel read its caller next. */
+static u32 index_after_switch(const Walk *walk, u64 address)
 {
-    const Step *step = meeting.step;
-    i64 from_cfa;
-    if (step->kind != STEP_BY_FRAME_POINTER &&
-        (step->kind != STEP_BY_ROW || !keeps_frame_record(arch, step->row, &from_cfa) ||
-         meeting.cfa + (u64)from_cfa != meeting.fp))
-        return;
-    for (u32 i = index_of_record(arch, sample, meeting.fp); i && i < sample->chain.count; i++) {
-        const u64 address = words_at(sample->chain, i) & arch->code_address_mask;
-        const Mapping *mapping = locator_mapping(locator, PERF_RECORD_MISC_USER, address - 1);
-        if (!mapping || !mapping->is_executable)
-            return;
-        const Frame frame = frame_in(mapping, PERF_RECORD_MISC_USER, address, FRAME_UNWOUND);
-        stack_push(stack, frame, address);
-        step = rule_cache_step(rules, arch, frame);
-        if (step->kind == STEP_NONE || (step->kind == STEP_BY_ROW && step->row->is_outermost))
-            stack->cut = CUT_NONE;
-        if (!stack->cut ||
-            (step->kind != STEP_BY_FRAME_POINTER &&
-             (step->kind != STEP_BY_ROW || !keeps_frame_record(arch, step->row, &from_cfa))))
-            return;
+    const Words chain = walk->sample->chain;
+    const u32 start = kernel_chain_user_start(walk->sample);
+    for (u32 index = start + 1; start && index + 1 < chain.count; index++)
+        if (words_at(chain, index) == address)
+            return index + 1;
+    return 0;
+}
+
+static u32 index_of_caller(const Walk *walk, const Step *step)
+{
+    if (step->kind == STEP_GO_SWITCH || step->kind == STEP_GO_CALLBACK)
+        return index_of_record(walk, walk->callee_fp) ?: index_after_switch(walk, walk->ip);
+    const bool has_fp_in_use =
+        step->kind == STEP_BY_ROW
+            ? walk_was_at_record(walk, step) || step->is_frameless_go
+            : step->kind == STEP_BY_FRAME_POINTER && walk->stack->cut == CUT_BY_COPY_SIZE;
+    return has_fp_in_use ? index_of_record(walk, walk->callee_fp) : 0;
+}
+
+static bool is_root(const Step *step)
+{
+    return step->kind == STEP_NONE || step->kind == STEP_PLANTED || step->kind == STEP_GO_DEPART ||
+           (step->kind == STEP_BY_ROW && step->row->is_outermost);
+}
+
+bool kernel_chain_follow(const Walk *walk, const Step *step)
+{
+    const Words chain = walk->sample->chain;
+    const bool is_from_callback = step->kind == STEP_GO_CALLBACK;
+    for (u32 i = index_of_caller(walk, step); i && i < chain.count; i++) {
+        const u64 address = words_at(chain, i) & walk->arch->code_address_mask;
+        Frame frame;
+        if (!walk_frame_at(walk, address, FRAME_UNWOUND, &frame))
+            return false;
+        const Step *next = walk_step_of(walk, frame);
+        if (next->follows_no_call || !go_accept_record(walk, step, frame, address))
+            return false;
+        frame.kind = step_is_never_called_from(next) ? FRAME_EXACT : frame.kind;
+        stack_push(walk->stack, frame, address);
+        step = next;
+        if (is_root(step)) {
+            walk->stack->cut = CUT_NONE;
+            return false;
+        }
+        if (is_from_callback && step->kind == STEP_GO_SWITCH)
+            return true;
+        if (!step->has_frame_record && !step->is_frameless_go &&
+            step->kind != STEP_BY_FRAME_POINTER)
+            return false;
     }
+    return false;
 }

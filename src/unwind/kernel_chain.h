@@ -1,18 +1,14 @@
-/* Going on past the copy of a stack, by the chain of frame pointers that the kernel followed. */
+/* Going on where the copy of a stack does not, by the frame pointers that the kernel followed. */
 #pragma once
 
-#include "format/sample.h"
-#include "model/locator.h"
-#include "model/stack.h"
-#include "unwind/rule_cache.h"
+#include "unwind/walk.h"
 
-/* The last frame that the copy led to. */
-typedef struct {
-    const Step *step;
-    u64 fp, cfa; /* the CFA is 0 for code that has no rules */
-} Meeting;
+/* The index in the sample's chain of the user's instruction pointer; 0 if it has none. */
+u32 kernel_chain_user_start(const Sample *sample);
 
-/* If the kernel's walk passed through that very frame, pushes its callers for as long as each is
- * known to keep a frame pointer. Clears `stack->cut` if that leads to the root. */
-void kernel_chain_follow(const Arch *arch, const Sample *sample, Meeting meeting, RuleCache *rules,
-                         Locator *locator, Stack *stack);
+/*
+ * If the kernel's walk passed through the very frame that `step` is from, pushes its callers for as
+ * long as each is known to keep a frame pointer. Clears the stack's `cut` if that leads to the
+ * root. From a callback of Go's, it also stops at the call into C, and only then returns true.
+ */
+bool kernel_chain_follow(const Walk *walk, const Step *step);

@@ -1,10 +1,10 @@
 #include "unwind/rule_cache.h"
 
 #include "base/intern.h"
+#include "binary/call_instruction.h"
 #include "binary/jit.h"
-
-/* Few functions are shorter than the first, or longer than the second. */
-enum { SHORTEST_FUNCTION = 8, LONGEST_FUNCTION = 64 << 10 };
+#include "unwind/derived_rules.h"
+#include "unwind/go_steps.h"
 
 typedef struct {
     bool is_opened;
@@ -15,6 +15,8 @@ struct RuleCache {
     const Catalog *catalog;
     InternTable *steps;   /* by Frame */
     InternTable *readers; /* by binary */
+    InternTable *memos;
+    CallProofs *proofs;
     Arena rows;
 };
 
@@ -23,7 +25,9 @@ RuleCache *rule_cache_new(const Catalog *catalog)
     RuleCache *cache = g_new(RuleCache, 1);
     *cache = (RuleCache){.catalog = catalog,
                          .steps = intern_table_new(sizeof(Step)),
-                         .readers = intern_table_new(sizeof(ReaderSlot))};
+                         .readers = intern_table_new(sizeof(ReaderSlot)),
+                         .memos = intern_table_new(sizeof(u32)),
+                         .proofs = call_proofs_new(catalog)};
     return cache;
 }
 
@@ -33,6 +37,8 @@ void rule_cache_free(RuleCache *cache)
         g_clear_pointer(&slot->reader, cfi_reader_free);
     intern_table_free(cache->readers);
     intern_table_free(cache->steps);
+    intern_table_free(cache->memos);
+    call_proofs_free(cache->proofs);
     arena_clear(&cache->rows);
     g_free(cache);
 }
@@ -44,12 +50,6 @@ static CfiReader *reader_for(RuleCache *cache, const Arch *arch, const Binary *b
     if (!slot->is_opened)
         *slot = (ReaderSlot){true, cfi_reader_new(binary, arch->machine)};
     return slot->reader;
-}
-
-static bool is_sigreturn(const CfiReader *reader, const Arch *arch, u64 offset)
-{
-    Bytes code = cfi_reader_code(reader, offset, arch->sigreturn_code.size);
-    return code.size && bytes_equal(code, arch->sigreturn_code);
 }
 
 static size_t pattern_size(const CodePattern *pattern)
@@ -65,66 +65,131 @@ static bool pattern_matches(const CodePattern *pattern, Bytes code)
                        pattern->after);
 }
 
-/* Code without rules may show by its very next instructions where it returns to. */
-static Step step_without_rules(const Arch *arch, Bytes code)
+/* A JIT's code keeps a frame pointer, unless its very next instructions return. */
+static Step step_in_jit_code(const Arch *arch, const Binary *binary, Frame frame)
 {
     const CodePattern *epilogue = &arch->drop_and_return;
+    g_autoptr(GBytes) bytes =
+        epilogue->before.size ? jit_code_at(binary, frame.offset, pattern_size(epilogue)) : NULL;
+    const Bytes code = bytes_view(bytes);
     if (pattern_matches(epilogue, code) && code.data[epilogue->before.size] <= G_MAXINT8)
-        return (Step){STEP_FROM_STUB, code.data[epilogue->before.size]};
-    return (Step){.kind = STEP_BY_FRAME_POINTER};
+        return (Step){STEP_FROM_STUB, .dropped = code.data[epilogue->before.size]};
+    return (Step){STEP_BY_FRAME_POINTER};
 }
 
-/* Whether a frame pointer is set up anywhere earlier in this stretch of code without rules. If not,
- * the register is some caller's, and following it would skip all the calls between. */
-static bool follows_fp_setup(CfiReader *reader, const Arch *arch, u64 offset)
+static bool has_code_at(Bytes file, u64 offset, Bytes code)
 {
-    for (u64 back = 1; back <= MIN(offset, LONGEST_FUNCTION); back++) {
-        for (const Bytes *setup = arch->fp_setups; setup < arch->fp_setups + arch->fp_setup_count;
-             setup++)
-            if (setup->size <= back &&
-                bytes_equal(cfi_reader_code(reader, offset - back, setup->size), *setup))
-                return !cfi_reader_has_row(reader, offset - back);
-        if (back % SHORTEST_FUNCTION == 0 && cfi_reader_has_row(reader, offset - back))
-            return false;
+    return code.size && bytes_equal(bytes_slice(file, offset, code.size), code);
+}
+
+/* Whether it is at that code's system call, or in it. */
+static bool is_inside_sigreturn(const Arch *arch, Bytes file, Frame frame)
+{
+    const Bytes code = arch->sigreturn_code;
+    return frame.kind == FRAME_EXACT &&
+           (has_code_at(file, frame.offset - code.size, code) ||
+            has_code_at(file, frame.offset - code.size + arch->syscall_size, code));
+}
+
+static const CfiRule *saved_slot(const CfiRow *row, unsigned number)
+{
+    for (const CfiRule *rule = row->rules; rule < row->rules + row->rule_count; rule++)
+        if (rule->target == number && rule->kind == CFI_AT_CFA)
+            return rule;
+    return NULL;
+}
+
+/* On arm64 the rules seldom mention the frame pointer, and a function that saves it beside the
+ * return address has made a frame record. */
+static Step step_by_row(const Arch *arch, const CfiRow *row)
+{
+    Step step = {STEP_BY_ROW, .row = row};
+    const CfiRule *fp = saved_slot(row, arch->fp), *link = saved_slot(row, row->return_register);
+    if (fp && link && link->offset == fp->offset + arch->word_size) {
+        step.record_from_cfa = (i32)fp->offset;
+        step.has_frame_record =
+            !arch->call_pushes || (row->cfa.kind == CFI_REGISTER_PLUS &&
+                                   row->cfa.base == arch->fp && row->cfa.offset == -fp->offset);
     }
-    return false;
+    return step;
+}
+
+static Step step_without_rules(RuleCache *cache, const Arch *arch, const CfiReader *reader,
+                               Frame frame)
+{
+    const Bytes file = cfi_reader_image(reader);
+    const u64 offset = frame_code_offset(frame);
+    /* The dynamic linker's _start has no rule to say that it is outermost. */
+    if (cfi_reader_is_at_entry(reader, offset))
+        return (Step){STEP_NONE};
+    /* lld and mold write no rules for their stubs. */
+    if (frame.kind == FRAME_EXACT && cfi_reader_is_in_stub(reader, offset))
+        return (Step){STEP_FROM_STUB};
+    if (is_inside_sigreturn(arch, file, frame))
+        return (Step){STEP_FROM_SIGNAL};
+    const CodePattern *clone = &arch->return_from_clone;
+    if (frame.kind == FRAME_EXACT &&
+        pattern_matches(clone, bytes_slice(file, frame.offset, pattern_size(clone))))
+        return (Step){STEP_FROM_CLONE};
+
+    const DerivedRules derived = derive_from_returns(arch, file, frame, &cache->rows);
+    const CfiRow *row = derived.row
+                            ?: derive_from_start(arch, file, frame,
+                                                 cfi_reader_symbol(reader, offset), &cache->rows);
+    Step step = row ? step_by_row(arch, row) : (Step){STEP_UNKNOWN};
+    step.is_derived = row;
+    step.never_returns = derived.never_returns;
+    return step;
+}
+
+/* By chance, the function before glibc's __start_context may end in a call. */
+static bool follows_call(const Arch *arch, Bytes file, u64 offset)
+{
+    const size_t endbr_size = 4;
+    return call_before(file, arch->machine, offset).kind != CALL_NONE &&
+           !has_code_at(file, offset, arch->context_start) &&
+           !has_code_at(file, offset + endbr_size, arch->context_start);
+}
+
+static Step step_in_file(RuleCache *cache, const Arch *arch, const Binary *binary,
+                         CfiReader *reader, Frame frame)
+{
+    const Bytes file = cfi_reader_image(reader);
+    const u64 offset = frame_code_offset(frame);
+    const bool is_suspect = frame.kind != FRAME_EXACT && !follows_call(arch, file, frame.offset);
+    if (has_code_at(file, frame.offset, arch->sigreturn_code))
+        return (Step){STEP_FROM_SIGNAL};
+
+    const GoTable *go_table = binary_go_table(binary);
+    GoFunction go;
+    if (go_table && go_table_function(go_table, offset, &go)) {
+        if (is_inside_sigreturn(arch, file, frame))
+            return (Step){STEP_FROM_SIGNAL};
+        Step step = go_step(arch, file, go_table, &go, frame, &cache->rows);
+        step.follows_no_call = step.is_no_caller = is_suspect && step.kind != STEP_NONE;
+        return step;
+    }
+
+    const CfiRow *row = cfi_reader_row(reader, offset, arch->register_count, &cache->rows);
+    if (!is_suspect || (row && (row->is_signal_frame || row->is_outermost)))
+        return row ? step_by_row(arch, row) : step_without_rules(cache, arch, reader, frame);
+    frame.kind = FRAME_EXACT;
+    if (derive_from_returns(arch, file, frame, &cache->rows).never_returns)
+        return (Step){STEP_PLANTED};
+    /* Some code pushes a label of its own and jumps. A function's address is only a pointer. */
+    Step step = row ? step_by_row(arch, row) : (Step){STEP_UNKNOWN};
+    step.follows_no_call = true;
+    step.is_no_caller = !row || binary_function_range(binary, frame.offset).start == frame.offset;
+    return step;
 }
 
 static Step work_out(RuleCache *cache, const Arch *arch, Frame frame)
 {
     const Binary *binary = catalog_binary(cache->catalog, frame.binary);
-    const size_t epilogue_size = pattern_size(&arch->drop_and_return);
-    if (binary_is_jit(binary)) {
-        g_autoptr(GBytes) code = arch->drop_and_return.before.size
-                                     ? jit_code_at(binary, frame.offset, epilogue_size)
-                                     : NULL;
-        return step_without_rules(arch, bytes_view(code));
-    }
+    if (binary_is_jit(binary))
+        return step_in_jit_code(arch, binary, frame);
     CfiReader *reader = reader_for(cache, arch, binary);
-    if (!reader)
-        return (Step){.kind = STEP_BLIND};
-    if (is_sigreturn(reader, arch, frame.offset))
-        return (Step){.kind = STEP_FROM_SIGNAL};
-    u64 offset = frame_code_offset(frame);
-    const CfiRow *row = cfi_reader_row(reader, offset, arch->register_count, &cache->rows);
-    if (row)
-        return (Step){STEP_BY_ROW, .row = row};
-    /* The dynamic linker's _start has no rule to say that it is outermost. */
-    if (cfi_reader_is_at_entry(reader, offset))
-        return (Step){.kind = STEP_NONE};
-    /* lld and mold write no rules for their stubs. */
-    if (frame.kind == FRAME_EXACT && cfi_reader_is_in_stub(reader, offset))
-        return (Step){.kind = STEP_FROM_STUB};
-    const CodePattern *clone = &arch->return_from_clone;
-    if (frame.kind == FRAME_EXACT &&
-        pattern_matches(clone, cfi_reader_code(reader, frame.offset, pattern_size(clone))))
-        return (Step){.kind = STEP_FROM_CLONE};
-    const Step step =
-        step_without_rules(arch, cfi_reader_code(reader, frame.offset, epilogue_size));
-    return step.kind == STEP_BY_FRAME_POINTER && arch->fp_setups &&
-                   !follows_fp_setup(reader, arch, frame.offset)
-               ? (Step){.kind = STEP_UNKNOWN}
-               : step;
+    return reader ? step_in_file(cache, arch, binary, reader, frame) : (Step){STEP_BLIND};
 }
 
 const Step *rule_cache_step(RuleCache *cache, const Arch *arch, Frame frame)
@@ -135,4 +200,14 @@ const Step *rule_cache_step(RuleCache *cache, const Arch *arch, Frame frame)
     if (G_UNLIKELY(!step->kind))
         *step = work_out(cache, arch, frame);
     return step;
+}
+
+CallProofs *rule_cache_proofs(const RuleCache *cache)
+{
+    return cache->proofs;
+}
+
+u32 *rule_cache_memo(RuleCache *cache, const void *key, size_t size)
+{
+    return intern(cache->memos, key, size);
 }

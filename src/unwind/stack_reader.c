@@ -124,7 +124,7 @@ void stack_reader_read(StackReader *reader, const Attr *attr, const Sample *samp
         push_open_calls(locator, sample, stack);
     } else if (abi && arch) {
         push_chain(locator, sample->chain, mode, 0, stack);
-        unwind_sample(arch, sample, reader->rules, locator, stack);
+        unwind_sample(arch, attr, sample, reader->rules, locator, stack);
         if (stack->cut == CUT_BY_COPY_SIZE &&
             (!sample->stack.size || sample->stack.size + COPY_SLACK < attr->sample_stack_user))
             stack->cut = CUT_UNCOPIED;

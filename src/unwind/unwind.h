@@ -7,5 +7,5 @@
 #include "unwind/rule_cache.h"
 
 /* Pushes the user's frames. It stops rather than guesses, and says why in `stack->cut`. */
-void unwind_sample(const Arch *arch, const Sample *sample, RuleCache *rules, Locator *locator,
-                   Stack *stack);
+void unwind_sample(const Arch *arch, const Attr *attr, const Sample *sample, RuleCache *rules,
+                   Locator *locator, Stack *stack);

@@ -43,10 +43,10 @@ static const u8 dwarf_order_32[] = {AX, CX, DX, BX, SP, BP, SI, DI, IP};
         (const u8 *)(text), sizeof(text) - 1 \
     }
 
-/* mov %rsp,%rbp in its two encodings; and lea N(%rsp),%rbp, which Go used until 1.21. */
-static const Bytes fp_setups_64[] = {CODE("\x48\x89\xe5"), CODE("\x48\x8b\xec"),
-                                     CODE("\x48\x8d\x6c\x24"), CODE("\x48\x8d\xac\x24")};
-static const Bytes fp_setups_32[] = {CODE("\x89\xe5"), CODE("\x8b\xec")};
+/* A ucontext has its flags, a link and a stack_t, and then the registers. */
+enum { MCONTEXT_OFFSET = 40, MCONTEXT_IP = 16 };
+static const u8 mcontext_slots[] = {13, 12, 14, 11, 9, 8, 10, 15,         0,
+                                    1,  2,  3,  4,  5, 6, 7,  MCONTEXT_IP};
 
 const Arch arch_x86_64 = {
     .machine = EM_X86_64,
@@ -60,13 +60,19 @@ const Arch arch_x86_64 = {
     .sp = 7,
     .fp = 6,
     .return_register = 16,
+    .callee_saved = BIT(3) | BIT(6) | BIT(12) | BIT(13) | BIT(14) | BIT(15),
     .call_pushes = true,
     .code_address_mask = UINT64_MAX,
-    .fp_setups = fp_setups_64,
-    .fp_setup_count = G_N_ELEMENTS(fp_setups_64),
+    .effect_of = effect_of_x86_64,
     .drop_and_return = {CODE("\x48\x83\xc4"), CODE("\xc3")}, /* add $N,%rsp; ret */
     /* test %rax,%rax; jl N; je 1; ret */
     .return_from_clone = {CODE("\x48\x85\xc0\x7c"), CODE("\x74\x01\xc3")},
+    .sigreturn_code = CODE("\x48\xc7\xc0\x0f\0\0\0\x0f\x05"), /* mov $15,%rax; syscall */
+    .syscall_size = 2,
+    .sigreturn_registers = MCONTEXT_OFFSET,
+    .sigreturn_slots = mcontext_slots,
+    .sigreturn_ip_slot = MCONTEXT_IP,
+    .context_start = CODE("\x48\x89\xdc\x48\x8b\x3c\x24"), /* mov %rbx,%rsp; mov (%rsp),%rdi */
 };
 
 const Arch arch_i386 = {
@@ -81,8 +87,8 @@ const Arch arch_i386 = {
     .sp = 4,
     .fp = 5,
     .return_register = 8,
+    .callee_saved = BIT(3) | BIT(5) | BIT(6) | BIT(7),
     .call_pushes = true,
     .code_address_mask = G_MAXUINT32,
-    .fp_setups = fp_setups_32,
-    .fp_setup_count = G_N_ELEMENTS(fp_setups_32),
+    .effect_of = effect_of_i386,
 };

@@ -1,0 +1,7 @@
+/* From the names that compilers give symbols to those in the source. */
+#pragma once
+
+#include "base/types.h"
+
+/* NULL unless it is a C++, Rust or OCaml name. */
+char *demangle(const char *name, bool with_parameters);

@@ -1,0 +1,142 @@
+#include "unwind/code_paths.h"
+
+enum { MOST_INSTRUCTIONS = 20000, LARGEST_OFFSET = 1 << 30 };
+
+static Value register_plus(const Path *path, u8 number, i32 addend)
+{
+    const Value value = number == NO_REGISTER ? (Value){0} : path->registers[number];
+    const i64 offset = (i64)value.offset + addend;
+    if (addend && (value.kind != VALUE_SUM || ABS(offset) > LARGEST_OFFSET))
+        return (Value){0};
+    return (Value){value.kind, value.base, (i32)offset};
+}
+
+Value path_load(const Path *path, Value address)
+{
+    if (address.kind != VALUE_SUM)
+        return (Value){0};
+    for (const struct Slot *slot = path->slots; slot < path->slots + path->slot_count; slot++)
+        if (value_equal(slot->address, address))
+            return slot->content;
+    return (Value){VALUE_STORED, address.base, address.offset};
+}
+
+/* Registers are saved first, so only locals find no room. */
+static void store(Path *path, Value address, Value content)
+{
+    u8 index = 0;
+    while (index < path->slot_count && !value_equal(path->slots[index].address, address))
+        index++;
+    if (address.kind != VALUE_SUM || index == MOST_SLOTS)
+        return;
+    path->slots[index] = (struct Slot){address, content};
+    path->slot_count = MAX(path->slot_count, index + 1);
+}
+
+static void forget(Path *path, u64 registers)
+{
+    for (unsigned number = 0; number < CFI_MOST_REGISTERS; number++)
+        if (registers & BIT(number))
+            path->registers[number] = (Value){0};
+}
+
+static void apply(Path *path, const Effect *effect)
+{
+    for (const Move *move = effect->moves; move < effect->moves + effect->move_count; move++) {
+        const Value sum = register_plus(path, move->base, move->offset);
+        if (move->kind == MOVE_STORE)
+            store(path, sum, register_plus(path, move->operand, 0));
+        else if (move->operand != NO_REGISTER)
+            path->registers[move->operand] = move->kind == MOVE_LOAD ? path_load(path, sum) : sum;
+    }
+    forget(path, effect->written);
+}
+
+static void pass_call(const Arch *arch, Path *path)
+{
+    const Value sp = path->registers[arch->sp];
+    if (!path->has_called || sp.base != path->highest_call.base ||
+        sp.offset > path->highest_call.offset)
+        path->highest_call = sp;
+    path->has_called = true;
+    forget(path, ~(arch->callee_saved | BIT(arch->sp)));
+}
+
+static void go_on(CodePaths *paths, Path *path, u64 offset)
+{
+    path->offset = offset;
+    if (file_range_has(paths->bounds, offset))
+        g_array_append_vals(paths->pending[path->has_called], path, 1);
+}
+
+void code_paths_init(CodePaths *paths, const Arch *arch, Bytes file, FileRange bounds, u64 offset,
+                     bool after_call)
+{
+    *paths = (CodePaths){arch,
+                         file,
+                         bounds,
+                         {ARRAY_OF(Path), ARRAY_OF(Path)},
+                         g_hash_table_new(NULL, NULL),
+                         MOST_INSTRUCTIONS};
+    Path path = {0};
+    for (unsigned number = 0; number < arch->register_count; number++)
+        path.registers[number] = (Value){VALUE_SUM, (u8)number};
+    if (after_call)
+        pass_call(arch, &path);
+    go_on(paths, &path, offset);
+}
+
+void code_paths_clear(CodePaths *paths)
+{
+    g_array_unref(paths->pending[0]);
+    g_array_unref(paths->pending[1]);
+    g_hash_table_unref(paths->visited);
+}
+
+static bool is_first_visit(CodePaths *paths, const Path *path)
+{
+    const Value sp = path->registers[paths->arch->sp];
+    void *place = GSIZE_TO_POINTER(path->offset), *earlier;
+    void *summary = GUINT_TO_POINTER((u32)sp.offset << 8 | sp.base << 2 | sp.kind);
+    if (!g_hash_table_lookup_extended(paths->visited, place, NULL, &earlier))
+        return g_hash_table_insert(paths->visited, place, summary);
+    paths->sp_varies |= !path->has_called && earlier != summary &&
+                        (GPOINTER_TO_UINT(earlier) & 0xff) == (GPOINTER_TO_UINT(summary) & 0xff);
+    return false;
+}
+
+static bool take_pending(CodePaths *paths, Path *path)
+{
+    GArray *pending = paths->pending[!paths->pending[0]->len];
+    if (!pending->len)
+        return false;
+    *path = g_array_index(pending, Path, pending->len - 1);
+    g_array_set_size(pending, pending->len - 1);
+    return true;
+}
+
+bool code_paths_next(CodePaths *paths, Path *path, Effect *effect)
+{
+    do {
+        if (!paths->budget || !take_pending(paths, path)) {
+            paths->is_partial |= !paths->budget;
+            return false;
+        }
+    } while (!is_first_visit(paths, path));
+    paths->budget--;
+    *effect = arch_effect_at(paths->arch, paths->file, path->offset);
+    paths->is_partial |= !effect->size || effect->control == CONTROL_COMPUTED_JUMP;
+    if (!effect->size)
+        return true;
+
+    Path after = *path;
+    apply(&after, effect);
+    if (effect->control == CONTROL_CALL)
+        pass_call(paths->arch, &after);
+    if (effect->control == CONTROL_BRANCH || effect->control == CONTROL_JUMP)
+        go_on(paths, &after, path->offset + (u64)effect->target);
+    if (effect->control == CONTROL_NEXT || effect->control == CONTROL_BRANCH ||
+        effect->control == CONTROL_CALL)
+        go_on(paths, &after, path->offset + effect->size);
+    return true;
+}

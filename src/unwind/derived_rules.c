@@ -1,0 +1,221 @@
+#include "unwind/derived_rules.h"
+
+#include "unwind/code_paths.h"
+
+enum {
+    STACK_ALIGNMENT = 16,
+    LONGEST_FUNCTION = 16 << 10,
+    LONGEST_PREAMBLE = 8, /* instructions, before a function makes room on the stack */
+    MOST_STARTS_TRIED = 16,
+};
+
+typedef struct {
+    CfiRow row;
+    CfiRule rules[CFI_MOST_REGISTERS];
+} Draft;
+
+static void add_rule(Draft *draft, CfiRule rule)
+{
+    draft->rules[draft->row.rule_count++] = rule;
+}
+
+static const CfiRow *finish(const Draft *draft, Arena *arena)
+{
+    return cfi_row_copy(&draft->row, draft->rules, arena);
+}
+
+static i32 pushed_by_call(const Arch *arch)
+{
+    return arch->call_pushes ? (i32)arch->word_size : 0;
+}
+
+static Draft start_draft(const Arch *arch, u8 base, i64 offset)
+{
+    Draft draft = {{{CFI_REGISTER_PLUS, .base = base, .offset = offset}, arch->return_register}};
+    if (arch->call_pushes)
+        add_rule(&draft,
+                 (CfiRule){CFI_AT_CFA, arch->return_register, .offset = -pushed_by_call(arch)});
+    return draft;
+}
+
+/* The registers that a caller counts on, and the one that holds the return address. */
+static bool is_restored(const Arch *arch, unsigned number)
+{
+    return arch->callee_saved & BIT(number) ||
+           (!arch->call_pushes && number == arch->return_register);
+}
+
+static CfiRule lost_register(u8 number)
+{
+    return (CfiRule){CFI_REGISTER_PLUS, number, NO_REGISTER};
+}
+
+/* After a call that never returns, a path runs into the next function, and comes to its return with
+ * the stack just as it was at the call. A true return has first dropped its own frame. */
+static bool is_own_return(const Arch *arch, const Path *path)
+{
+    const Value sp = path->registers[arch->sp], call = path->highest_call;
+    if (sp.kind != VALUE_SUM ||
+        (path->has_called && call.kind && call.base == sp.base && call.offset >= sp.offset))
+        return false;
+    return arch->call_pushes
+               ? value_equal(path_load(path, sp), (Value){VALUE_STORED, sp.base, sp.offset})
+               : path->registers[arch->return_register].kind != VALUE_UNKNOWN;
+}
+
+static Draft rules_at_return(const Arch *arch, const Path *path)
+{
+    const Value sp = path->registers[arch->sp];
+    Draft draft = start_draft(arch, sp.base, sp.offset + pushed_by_call(arch));
+    for (u8 number = 0; number < arch->register_count; number++) {
+        const Value value = path->registers[number];
+        if (!is_restored(arch, number) || value_equal(value, (Value){VALUE_SUM, number}))
+            continue;
+        if (value.kind == VALUE_SUM)
+            add_rule(&draft,
+                     (CfiRule){CFI_REGISTER_PLUS, number, value.base, .offset = value.offset});
+        else if (value.kind == VALUE_STORED && value.base == sp.base)
+            add_rule(&draft,
+                     (CfiRule){CFI_AT_CFA, number, .offset = value.offset - draft.row.cfa.offset});
+        else
+            add_rule(&draft, lost_register(number));
+    }
+    return draft;
+}
+
+DerivedRules derive_from_returns(const Arch *arch, Bytes file, Frame frame, Arena *arena)
+{
+    g_auto(CodePaths) paths;
+    code_paths_init(&paths, arch, file, (FileRange){0, file.size}, frame.offset,
+                    frame.kind != FRAME_EXACT);
+    Path path, first;
+    bool returns = false, may_return = false;
+    for (Effect effect; code_paths_next(&paths, &path, &effect);) {
+        if (returns && path.has_called && !first.has_called)
+            break; /* the paths without calls are proof enough */
+        if (effect.control != CONTROL_RETURN && effect.control != CONTROL_STUB_JUMP)
+            continue;
+        const Value sp = path.registers[arch->sp];
+        may_return |= sp.kind != VALUE_SUM;
+        if (!is_own_return(arch, &path))
+            continue;
+        if (!returns)
+            first = path;
+        else if (first.registers[arch->sp].base == sp.base &&
+                 first.registers[arch->sp].offset != sp.offset)
+            return (DerivedRules){0};
+        returns = true;
+    }
+    if (!returns || paths.sp_varies)
+        return (DerivedRules){.never_returns = !returns && !may_return && !paths.is_partial};
+    const Draft draft = rules_at_return(arch, &first);
+    return (DerivedRules){finish(&draft, arena)};
+}
+
+static bool is_stack_address(const Arch *arch, Value value)
+{
+    return value.kind == VALUE_SUM && value.base == arch->sp && value.offset <= 0;
+}
+
+static CfiRule where_saved(const Arch *arch, const Path *path, u8 number)
+{
+    const Value own = {VALUE_SUM, number};
+    for (const struct Slot *slot = path->slots; slot < path->slots + path->slot_count; slot++)
+        if (value_equal(slot->content, own) && is_stack_address(arch, slot->address))
+            return (CfiRule){CFI_AT_CFA, number,
+                             .offset = slot->address.offset - pushed_by_call(arch)};
+    return value_equal(path->registers[number], own) ? (CfiRule){CFI_REGISTER_PLUS, number, number}
+                                                     : lost_register(number);
+}
+
+static bool has_frame_record(const Arch *arch, const Path *path)
+{
+    const Value fp = path->registers[arch->fp];
+    return is_stack_address(arch, fp) &&
+           value_equal(path_load(path, fp), (Value){VALUE_SUM, arch->fp});
+}
+
+/* Without a symbol, a start is believed only if it leads to a frame of the shape that the ABI asks
+ * for. One in the middle of the function leads to no frame at all. */
+static bool is_whole_frame(const Arch *arch, const Path *path, Frame frame)
+{
+    const Value sp = path->registers[arch->sp];
+    return has_frame_record(arch, path) ||
+           (frame.kind != FRAME_EXACT && sp.offset < 0 &&
+            (pushed_by_call(arch) - sp.offset) % STACK_ALIGNMENT == 0);
+}
+
+static const CfiRow *rules_since(const Arch *arch, Bytes file, Frame frame, FileRange function,
+                                 bool is_guess, Arena *arena)
+{
+    g_auto(CodePaths) paths;
+    code_paths_init(&paths, arch, file, function, function.start, false);
+    Path path;
+    Effect effect;
+    bool is_reached = false;
+    while (!is_reached && code_paths_next(&paths, &path, &effect))
+        is_reached = frame.kind == FRAME_EXACT ? path.offset == frame.offset
+                                               : effect.control == CONTROL_CALL &&
+                                                     path.offset + effect.size == frame.offset;
+    if (!is_reached || (is_guess && !is_whole_frame(arch, &path, frame)))
+        return NULL;
+    const u8 base = has_frame_record(arch, &path) ? arch->fp : arch->sp;
+    /* The rest of the code may show a loop that pushes. */
+    for (Path later; base == arch->sp && code_paths_next(&paths, &later, &effect);)
+        continue;
+    if (!is_stack_address(arch, path.registers[base]) || (base == arch->sp && paths.sp_varies))
+        return NULL;
+    if (frame.kind != FRAME_EXACT && !arch->call_pushes)
+        path.registers[arch->return_register] = (Value){0};
+    Draft draft = start_draft(arch, base, pushed_by_call(arch) - path.registers[base].offset);
+    for (u8 number = 0; number < arch->register_count; number++)
+        if (is_restored(arch, number))
+            add_rule(&draft, where_saved(arch, &path, number));
+    return finish(&draft, arena);
+}
+
+static bool lowers_sp(const Arch *arch, const Effect *effect)
+{
+    for (const Move *move = effect->moves; move < effect->moves + effect->move_count; move++)
+        if (move->kind == MOVE_SUM && move->operand == arch->sp && move->offset < 0)
+            return true;
+    return false;
+}
+
+/* Where nothing runs in from above, and room is soon made on the stack. Begun at any byte, the
+ * reading of x86 code falls into step within a few instructions. */
+static GArray *likely_starts(const Arch *arch, Bytes file, u64 end)
+{
+    GArray *starts = ARRAY_OF(u64);
+    u64 start = 0;
+    unsigned since_start = LONGEST_PREAMBLE;
+    for (u64 at = end - MIN(end, LONGEST_FUNCTION); at < end;) {
+        const Effect effect = arch_effect_at(arch, file, at);
+        at += effect.size ?: 1;
+        if (since_start < LONGEST_PREAMBLE && lowers_sp(arch, &effect)) {
+            g_array_append_val(starts, start);
+            since_start = LONGEST_PREAMBLE;
+        } else if (effect.control != CONTROL_NEXT && effect.control != CONTROL_BRANCH) {
+            start = at;
+            since_start = 0;
+        } else {
+            since_start += effect.move_count || effect.written; /* padding does not count */
+        }
+    }
+    return starts;
+}
+
+const CfiRow *derive_from_start(const Arch *arch, Bytes file, Frame frame, FileRange function,
+                                Arena *arena)
+{
+    if (function.end)
+        return rules_since(arch, file, frame, function, false, arena);
+    g_autoptr(GArray) starts = likely_starts(arch, file, frame.offset);
+    const CfiRow *row = NULL;
+    for (guint tried = 0; !row && tried < MIN(starts->len, MOST_STARTS_TRIED); tried++) {
+        const u64 start = g_array_index(starts, u64, starts->len - 1 - tried);
+        row = rules_since(arch, file, frame, (FileRange){start, frame.offset + LONGEST_FUNCTION},
+                          true, arena);
+    }
+    return row;
+}

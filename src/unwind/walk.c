@@ -1,0 +1,125 @@
+#include "unwind/walk.h"
+
+#include "unwind/expression.h"
+
+static inline bool load_word(const Walk *walk, u64 address, u64 *value)
+{
+    return state_load(&walk->state, address, walk->state.word_size, value);
+}
+
+static inline bool apply_rule(const Walk *walk, const CfiRule *rule, u64 cfa, u64 *value)
+{
+    const MachineState *state = &walk->state;
+    switch (rule->kind) {
+    case CFI_AT_CFA: {
+        u64 address = cfa + (u64)rule->offset;
+        /* In an epilogue the rule still names a slot that has been popped. */
+        if (G_UNLIKELY(address < state->stack_start))
+            return state_register(state, rule->target, value) &&
+                   rule->target != walk->arch->return_register;
+        return load_word(walk, address, value);
+    }
+    case CFI_REGISTER_PLUS:
+        if (!state_register(state, rule->base, value))
+            return false;
+        *value += (u64)rule->offset;
+        return true;
+    case CFI_AT_EXPRESSION:
+        return expression_evaluate(rule, state, cfa, value) && load_word(walk, *value, value);
+    default:
+        return expression_evaluate(rule, state, cfa, value);
+    }
+}
+
+/*
+ * On arm64 a frame pointer does not tell where the caller's stack pointer was. But if the caller
+ * saved a frame record too, the frame pointer points at that, and the rule says how far the CFA is
+ * from it.
+ */
+static bool cfa_from_frame_record(const Walk *walk, const CfiRow *row, u64 *cfa)
+{
+    for (const CfiRule *rule = row->rules; rule < row->rules + row->rule_count; rule++) {
+        if (rule->target == walk->arch->fp && rule->kind == CFI_AT_CFA &&
+            state_register(&walk->state, rule->target, cfa)) {
+            *cfa -= (u64)rule->offset;
+            return !walk->arch->call_pushes;
+        }
+    }
+    return false;
+}
+
+Outcome walk_by_row(Walk *walk, const CfiRow *row)
+{
+    MachineState *state = &walk->state;
+    u64 cfa;
+    if (row->is_outermost)
+        return CALLER_NONE;
+    if (!apply_rule(walk, &row->cfa, 0, &cfa) && !cfa_from_frame_record(walk, row, &cfa))
+        return CALLER_LOST;
+    walk->cfa = cfa;
+
+    /* Every rule speaks of this frame's registers, so none is changed until all have been read. */
+    u64 values[CFI_MOST_REGISTERS], found = 0, restored = 0;
+    for (unsigned i = 0; i < row->rule_count; i++) {
+        values[i] = 0;
+        found |= (u64)apply_rule(walk, &row->rules[i], cfa, &values[i]) << i;
+    }
+    state_set(state, walk->arch->sp, cfa, true);
+    for (unsigned i = 0; i < row->rule_count; i++) {
+        state_set(state, row->rules[i].target, values[i], found >> i & 1);
+        restored |= BIT(row->rules[i].target);
+    }
+    /* Only a function that has made no call can still have its return address in the register. */
+    bool may_be_live = walk->is_innermost && !walk->arch->call_pushes;
+    if ((!(restored & BIT(row->return_register)) && !may_be_live) ||
+        !state_register(state, row->return_register, &walk->ip))
+        return CALLER_LOST;
+    return row->is_signal_frame ? CALLER_INTERRUPTED : CALLER_FOUND;
+}
+
+Outcome walk_from_stub(Walk *walk, u32 dropped)
+{
+    const Arch *arch = walk->arch;
+    MachineState *state = &walk->state;
+    if (!arch->call_pushes)
+        return state_register(state, arch->return_register, &walk->ip) ? CALLER_FOUND : CALLER_LOST;
+    state->values[arch->sp] += dropped;
+    bool is_found = load_word(walk, state->values[arch->sp], &walk->ip);
+    state->values[arch->sp] += arch->word_size;
+    return is_found ? CALLER_FOUND : CALLER_LOST;
+}
+
+Outcome walk_from_signal(Walk *walk)
+{
+    const Arch *arch = walk->arch;
+    u64 saved, value = 0;
+    if (!state_register(&walk->state, arch->sp, &saved))
+        return CALLER_LOST;
+    saved += arch->sigreturn_registers;
+    for (unsigned number = 0; number < arch->register_count; number++) {
+        const u64 slot = arch->sigreturn_slots ? arch->sigreturn_slots[number] : number;
+        const bool is_known = load_word(walk, saved + slot * arch->word_size, &value);
+        state_set(&walk->state, number, value, is_known);
+    }
+    return load_word(walk, saved + (u64)arch->sigreturn_ip_slot * arch->word_size, &walk->ip)
+               ? CALLER_INTERRUPTED
+               : CALLER_LOST;
+}
+
+Outcome walk_by_frame_pointer(Walk *walk)
+{
+    const Arch *arch = walk->arch;
+    MachineState *state = &walk->state;
+    u64 record, caller_record;
+    /* The ABI ends a chain of frame records so. A register that was just 0 is no such sign. */
+    if (walk->has_fp_of_record && !state->values[arch->fp])
+        return CALLER_NONE;
+    if (!state_register(state, arch->fp, &record) || record % arch->word_size ||
+        record < state->values[arch->sp] || !load_word(walk, record, &caller_record) ||
+        !load_word(walk, record + arch->word_size, &walk->ip) || !walk->ip)
+        return CALLER_LOST;
+    state->known = 0; /* nothing says where the other registers were saved */
+    state_set(state, arch->fp, caller_record, true);
+    state_set(state, arch->sp, record + 2 * (u64)arch->word_size, arch->call_pushes);
+    return CALLER_FOUND;
+}

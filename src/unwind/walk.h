@@ -1,0 +1,58 @@
+/* One sample's stack as it is being unwound, and the ways of going from a frame to its caller. */
+#pragma once
+
+#include "format/sample.h"
+#include "model/locator.h"
+#include "model/stack.h"
+#include "unwind/machine_state.h"
+#include "unwind/rule_cache.h"
+
+typedef enum { CALLER_FOUND, CALLER_INTERRUPTED, CALLER_NONE, CALLER_LOST } Outcome;
+
+typedef struct {
+    const Arch *arch;
+    const Sample *sample;
+    RuleCache *rules;
+    Locator *locator;
+    Stack *stack; /* its last frame is the one being stepped from */
+
+    MachineState state;
+    u64 ip;
+    bool is_innermost; /* or interrupted by a signal: any register may be live */
+    bool has_fp_of_record;
+    /* The frame that the last step started from. */
+    u64 callee_sp, callee_fp;
+    u64 cfa; /* 0 unless a rule gave it */
+} Walk;
+
+/* Each leaves the caller's registers in `state`, and its address in `ip`. */
+Outcome walk_by_row(Walk *walk, const CfiRow *row);
+Outcome walk_from_stub(Walk *walk, u32 dropped);
+Outcome walk_from_signal(Walk *walk);
+Outcome walk_by_frame_pointer(Walk *walk);
+
+/* The frame at an address of the user's; false unless that is in code. */
+static inline bool walk_frame_at(const Walk *walk, u64 address, FrameKind kind, Frame *frame)
+{
+    const Mapping *mapping =
+        locator_mapping(walk->locator, PERF_RECORD_MISC_USER, address - (kind != FRAME_EXACT));
+    *frame = frame_in(mapping, PERF_RECORD_MISC_USER, address, kind);
+    return mapping && mapping->is_executable;
+}
+
+static inline const Step *walk_step_of(const Walk *walk, Frame frame)
+{
+    return rule_cache_step(walk->rules, walk->arch, frame);
+}
+
+/* Whether the frame last stepped from had its frame pointer at its own frame record. */
+static inline bool walk_was_at_record(const Walk *walk, const Step *step)
+{
+    return step->has_frame_record && walk->cfa + (u64)step->record_from_cfa == walk->callee_fp;
+}
+
+static inline CallVerdict walk_verdict_on(const Walk *walk, Frame caller)
+{
+    return call_verdict(rule_cache_proofs(walk->rules), walk->arch, caller,
+                        walk->stack->frames[walk->stack->depth - 1]);
+}
