@@ -135,38 +135,10 @@ def test_it_is_not_followed_through_code_that_keeps_no_frame_pointer(perch, flag
 
 
 @x86_only
-def test_code_without_rules_is_blamed_by_name(perch):
-    perch.compile("app", PROGRAMS / "chain.c", "-g0", "-fno-asynchronous-unwind-tables")
-    perch.record("-g", "./app")
-    assert share(perch.stacks(), r"^leaf;\[truncated\];$") > 85
-    assert re.search(r"% in app: that code has no unwind rules", heading(perch("report")))
-
-
-@x86_only
 def test_through_a_trampoline_like_pythons(perch):
     perch.compile("app", PROGRAMS / "trampoline.c")
     perch.record("-g", "./app")
     assert share(perch.stacks("--no-inline"), r"^work;\[unknown\];main;.*_start;$") > 50
-
-
-@x86_only
-@pytest.mark.parametrize("method", ["live", "dwarf"])
-def test_a_callers_frame_pointer_is_not_taken_for_one_of_code_without_rules(perch, method):
-    (perch.home / "leaf.s").write_text(
-        ".globl leaf\n.type leaf,@function\nleaf: dec %rdi\njnz leaf\nret\n.size leaf,.-leaf\n"
-        '.section .note.GNU-stack,"",@progbits\n'
-    )
-    (perch.home / "app.c").write_text(
-        """#include "spin.h"
-        void leaf(long);
-        FRAME static void inner(void) { REPEAT(80, leaf(200)); }
-        FRAME static void outer(int n) { volatile char room[n]; room[0] = 0; inner(); sink++; }
-        int main(int argc, char **argv) { outer(argc); return 0; }"""
-    )
-    perch.compile("app", "app.c", "leaf.s")
-    perch.record("--call-graph", method, "./app")
-    stacks = perch.stacks("--no-inline")
-    assert share(stacks, r"^leaf;(\[truncated\];)?$") > 50 and not share(stacks, "^leaf;main")
 
 
 def test_stacks_stay_whole_when_the_recorder_forgets_the_past(perch):

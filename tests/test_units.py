@@ -5,7 +5,7 @@ import pytest
 from support import ROOT, run
 
 
-@pytest.mark.parametrize("suite", ["expression", "format", "ranges", "text"])
+@pytest.mark.parametrize("suite", ["derived-rules", "expression", "format", "ranges", "text"])
 def test_units(perch, suite):
     output = run(perch.build / "tests/unit/unit-tests", "-p", f"/{suite}").stdout
     assert f"ok 1 /{suite}/" in output

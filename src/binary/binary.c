@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "binary/call_instruction.h"
 #include "binary/contents.h"
+#include "binary/effect.h"
 #include "binary/eh_frame.h"
 #include "binary/elf_symbols.h"
 #include "binary/go_symbols.h"
@@ -304,13 +305,34 @@ static Symbol *symbol_covering(const BinaryContents *contents, u64 address)
     return contents->symbols ? symbol_table_find(contents->symbols, address) : NULL;
 }
 
+/* Assembly may give a function no size. In a stripped file, the next symbol is then no bound: the
+ * functions between have lost theirs. */
+static void bound_by_code(const Binary *binary, Symbol *symbol)
+{
+    const ElfFile *file = binary->contents->file;
+    Bytes code = elf_file_bytes_at(file, symbol->start);
+    u64 offset = 0;
+    elf_file_offset_of(file, symbol->start, &offset);
+    const FileRange fde = function_range(binary, offset);
+    code.size = MIN(code.size, symbol->size);
+    symbol->size = fde.end ? MIN(symbol->size, fde.end - offset)
+                           : effect_function_size(code, file->header.e_machine);
+}
+
 const Symbol *binary_find_symbol(const Binary *binary, u64 address)
 {
     BinaryContents *contents = binary->contents;
     Symbol *symbol = go_symbol_at(binary, address) ?: symbol_covering(contents, address);
-    if (symbol && !symbol->name)
+    if (!symbol)
+        return NULL;
+    const bool needs_bound =
+        contents->is_stripped && !contents->embedded && !(symbol->rank & RANK_SIZED);
+    if (!symbol->name) {
         symbol_set_name(symbol, &contents->arena, contents->options->demangle);
-    return symbol;
+        if (needs_bound)
+            bound_by_code(binary, symbol);
+    }
+    return needs_bound && address - symbol->start >= symbol->size ? NULL : symbol;
 }
 
 /* Fills in a Location's scopes, but for the symbol of the last, and returns how many there are. */

@@ -56,6 +56,11 @@ Detail catalog_detail(const Catalog *catalog)
     return catalog->options.detail;
 }
 
+bool catalog_is_recording(const Catalog *catalog)
+{
+    return catalog->options.is_recording;
+}
+
 bool catalog_names_guests(const Catalog *catalog)
 {
     return catalog->options.names_guests;

@@ -11,6 +11,9 @@ core_sources += files(
   'demangling.c',
   'disassembly.c',
   'dwarf_image.c',
+  'effect.c',
+  'effect_arm64.c',
+  'effect_x86.c',
   'eh_frame.c',
   'elf_file.c',
   'elf_symbols.c',
@@ -47,4 +50,5 @@ core_sources += files(
   'variable_type.c',
   'variables.c',
   'whereabouts.c',
+  'x86_encoding.c',
 )

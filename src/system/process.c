@@ -143,6 +143,18 @@ bool thread_blocked_at(pid_t tid, u64 *sp, u64 *ip)
     return count > 2 && number_parse(words[count - 2], sp) && number_parse(words[count - 1], ip);
 }
 
+/* A line is "CLOCK SECONDS NANOSECONDS". Early kernels give the clock's number. */
+i64 process_clock_offset(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/timens_offsets", pid);
+    g_autofree char *text = file_read_text(AT_FDCWD, path);
+    char *at = text ? strchr(text, ' ') : NULL; /* the monotonic clock is the first */
+    if (!at)
+        return 0;
+    const u64 seconds = (u64)g_ascii_strtoll(at, &at, 10);
+    return (i64)(seconds * NS_PER_SECOND + g_ascii_strtoull(at, NULL, 10));
+}
+
 GBytes *process_read_memory(pid_t pid, u64 address, size_t size)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/mem", pid);

@@ -44,3 +44,6 @@ GBytes *process_read_memory(pid_t pid, u64 address, size_t size);
 char *process_read_maps(pid_t pid, pid_t tid);
 /* Steps through that text, which it cuts into pieces. */
 bool process_next_mapping(char **maps, MmapRecord *mapping);
+
+/* How many nanoseconds its time namespace puts the monotonic clock ahead of the kernel's. */
+i64 process_clock_offset(pid_t pid);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "binary/cfi.h"
-#include "unwind/effect.h"
+#include "binary/effect.h"
 
 /* Instructions, with any one byte N between the two parts. */
 typedef struct {
@@ -24,12 +24,11 @@ typedef struct {
     unsigned register_count;
     u8 sp, fp;
     u8 return_register;
+    u8 go_g;          /* where Go keeps the running goroutine; 0 if it is in no register */
     u64 callee_saved; /* a bit for each */
 
     bool call_pushes;      /* else a call leaves the return address in `return_register` */
     u64 code_address_mask; /* strips a signature from a return address */
-
-    Effect (*effect_of)(Bytes code);
 
     /* Code with no rules that is about to return: after dropping N bytes of stack, as in Python's
      * trampolines; and, unless register 0 says that it is the child, from the C library's clone. */
@@ -49,7 +48,7 @@ extern const Arch arch_x86_64, arch_i386, arch_arm64;
 
 static inline Effect arch_effect_at(const Arch *arch, Bytes file, u64 offset)
 {
-    return arch->effect_of(bytes_slice(file, offset, file.size - offset));
+    return effect_at(file, arch->machine, offset);
 }
 
 /* By the name that uname gives; NULL for a machine that perch cannot unwind. */

@@ -3,6 +3,7 @@
 #include "base/intern.h"
 #include "binary/call_instruction.h"
 #include "binary/go_table.h"
+#include "unwind/code_paths.h"
 
 enum { LONGEST_FUNCTION = 1 << 20, X86_CALL = 0xe8, X86_CALL_SIZE = 5 };
 
@@ -23,7 +24,6 @@ struct CallProofs {
     InternTable *answers;
 };
 
-/* A function, or where its bounds are not known, none. */
 typedef struct {
     const Binary *binary;
     Bytes file;
@@ -43,16 +43,15 @@ void call_proofs_free(CallProofs *proofs)
     g_free(proofs);
 }
 
-static Function function_at(const Binary *binary, u64 offset)
-{
-    const FileRange range = binary_function_range(binary, offset);
-    return (Function){binary, binary_image(binary),
-                      range.end - range.start <= LONGEST_FUNCTION ? range : (FileRange){0}};
-}
-
+/* Without known bounds, it is taken to be no more than that instruction. */
 static Function function_of(const CallProofs *proofs, Frame frame)
 {
-    return function_at(catalog_binary(proofs->catalog, frame.binary), frame_code_offset(frame));
+    const Binary *binary = catalog_binary(proofs->catalog, frame.binary);
+    const FileRange range = binary_function_range(binary, frame_code_offset(frame));
+    return (Function){binary, binary_image(binary),
+                      range.end && range.end - range.start <= LONGEST_FUNCTION
+                          ? range
+                          : (FileRange){frame.offset, frame.offset + 1}};
 }
 
 static bool holds(const Function *function, const Binary *binary, u64 offset)
@@ -64,24 +63,17 @@ static bool holds(const Function *function, const Binary *binary, u64 offset)
 static CallVerdict verdict_on_target(const Arch *arch, const Binary *binary, u64 target,
                                      const Function *callee)
 {
-    if (holds(callee, binary, target))
-        return CALL_PROVEN;
-    const Function called = function_at(binary, target);
-    CallVerdict verdict = called.range.end && callee->range.end ? CALL_RULED_OUT : CALL_POSSIBLE;
-    for (u64 at = target; at < called.range.end;) {
-        const Effect effect = arch_effect_at(arch, called.file, at);
-        const u64 next = at + (u64)effect.target;
-        const bool jumps = effect.control == CONTROL_JUMP || effect.control == CONTROL_BRANCH;
-        if (!effect.size)
-            return CALL_POSSIBLE;
-        if (jumps && holds(callee, binary, next))
+    const Bytes file = binary_image(binary);
+    g_auto(CodePaths) paths;
+    code_paths_init(&paths, arch, file, (FileRange){0, file.size}, target, false);
+    bool leaves_file = false;
+    Path path;
+    for (Effect effect; code_paths_next(&paths, &path, &effect);) {
+        if (holds(callee, binary, path.offset))
             return CALL_PROVEN;
-        if (effect.control == CONTROL_COMPUTED_JUMP || effect.control == CONTROL_STUB_JUMP ||
-            (jumps && !file_range_has(called.range, next)))
-            verdict = CALL_POSSIBLE;
-        at += effect.size;
+        leaves_file |= effect.control == CONTROL_STUB_JUMP;
     }
-    return verdict;
+    return leaves_file || paths.is_partial ? CALL_POSSIBLE : CALL_RULED_OUT;
 }
 
 static CallVerdict find_verdict(const CallProofs *proofs, const Arch *arch, Frame caller,
@@ -107,27 +99,29 @@ CallVerdict call_verdict(CallProofs *proofs, const Arch *arch, Frame caller, Fra
     return (CallVerdict)answer->value;
 }
 
-/* Only the nearest call can have been to another binary, or through a pointer. */
+/* Only the nearest call is believed to have gone by way of a stub, a pointer or a jump. */
 static bool find_preceding(const CallProofs *proofs, const Arch *arch, Frame caller, Frame callee)
 {
     const Function function = function_of(proofs, caller), wanted = function_of(proofs, callee);
-    bool nearest_may_be = false;
+    CallInstruction nearest = {CALL_NONE};
     for (u64 at = function.range.start; at < MIN(function.range.end, caller.offset);) {
         const Effect effect = arch_effect_at(arch, function.file, at);
         if (!effect.size)
             return false;
         if (effect.control == CONTROL_CALL) {
-            const CallVerdict verdict =
-                effect.target
-                    ? verdict_on_target(arch, function.binary, at + (u64)effect.target, &wanted)
-                    : CALL_BY_POINTER;
-            if (verdict == CALL_PROVEN)
+            nearest = (CallInstruction){effect.target ? CALL_DIRECT : CALL_INDIRECT,
+                                        at + (u64)effect.target};
+            if (effect.target && holds(&wanted, function.binary, nearest.target))
                 return true;
-            nearest_may_be = verdict != CALL_RULED_OUT && caller.binary != callee.binary;
         }
         at += effect.size;
     }
-    return nearest_may_be;
+    const CallVerdict verdict =
+        nearest.kind == CALL_DIRECT
+            ? verdict_on_target(arch, function.binary, nearest.target, &wanted)
+        : nearest.kind == CALL_INDIRECT ? CALL_BY_POINTER
+                                        : CALL_RULED_OUT;
+    return verdict == CALL_PROVEN || (verdict != CALL_RULED_OUT && caller.binary != callee.binary);
 }
 
 bool call_precedes(CallProofs *proofs, const Arch *arch, Frame caller, Frame callee)

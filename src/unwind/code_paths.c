@@ -55,9 +55,10 @@ static void apply(Path *path, const Effect *effect)
 static void pass_call(const Arch *arch, Path *path)
 {
     const Value sp = path->registers[arch->sp];
-    if (!path->has_called || sp.base != path->highest_call.base ||
-        sp.offset > path->highest_call.offset)
-        path->highest_call = sp;
+    Value *highest = &path->highest_call;
+    if (sp.kind == VALUE_SUM &&
+        (!highest->kind || (sp.base == highest->base && sp.offset > highest->offset)))
+        *highest = sp;
     path->has_called = true;
     forget(path, ~(arch->callee_saved | BIT(arch->sp)));
 }
@@ -135,8 +136,13 @@ bool code_paths_next(CodePaths *paths, Path *path, Effect *effect)
         pass_call(paths->arch, &after);
     if (effect->control == CONTROL_BRANCH || effect->control == CONTROL_JUMP)
         go_on(paths, &after, path->offset + (u64)effect->target);
-    if (effect->control == CONTROL_NEXT || effect->control == CONTROL_BRANCH ||
-        effect->control == CONTROL_CALL)
+    if (effect_goes_on(effect))
         go_on(paths, &after, path->offset + effect->size);
     return true;
+}
+
+void code_paths_end_at_call(CodePaths *paths, const Path *call, const Effect *effect)
+{
+    if (file_range_has(paths->bounds, call->offset + effect->size))
+        g_array_set_size(paths->pending[1], paths->pending[1]->len - 1);
 }

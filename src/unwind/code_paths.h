@@ -51,6 +51,8 @@ void code_paths_clear(CodePaths *paths);
 
 /* Each instruction that can be reached, once. */
 bool code_paths_next(CodePaths *paths, Path *path, Effect *effect);
+/* For the instruction just given, if it is a call that is not to be passed. */
+void code_paths_end_at_call(CodePaths *paths, const Path *call, const Effect *effect);
 
 /* What a path would read at an address. */
 Value path_load(const Path *path, Value address);

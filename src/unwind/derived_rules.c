@@ -145,23 +145,45 @@ static bool is_whole_frame(const Arch *arch, const Path *path, Frame frame)
             (pushed_by_call(arch) - sp.offset) % STACK_ALIGNMENT == 0);
 }
 
+static bool surely_returns(const Arch *arch, Bytes file, u64 function)
+{
+    g_auto(CodePaths) paths;
+    code_paths_init(&paths, arch, file, (FileRange){0, file.size}, function, false);
+    Path path;
+    for (Effect effect; code_paths_next(&paths, &path, &effect);)
+        if (effect.control == CONTROL_RETURN && is_own_return(arch, &path))
+            return true;
+    return false;
+}
+
+/* Cold parts of many functions lie side by side, and each ends in a call that never returns. So
+ * without a symbol's bounds, a path passes only the calls that do. */
+static bool find_path(CodePaths *paths, Frame frame, bool is_guess, Path *path)
+{
+    for (Effect effect; code_paths_next(paths, path, &effect);) {
+        const bool is_call = effect.control == CONTROL_CALL;
+        if (frame.kind == FRAME_EXACT ? path->offset == frame.offset
+                                      : is_call && path->offset + effect.size == frame.offset)
+            return true;
+        if (is_guess && is_call && effect.target &&
+            !surely_returns(paths->arch, paths->file, path->offset + (u64)effect.target))
+            code_paths_end_at_call(paths, path, &effect);
+    }
+    return false;
+}
+
 static const CfiRow *rules_since(const Arch *arch, Bytes file, Frame frame, FileRange function,
                                  bool is_guess, Arena *arena)
 {
     g_auto(CodePaths) paths;
     code_paths_init(&paths, arch, file, function, function.start, false);
     Path path;
-    Effect effect;
-    bool is_reached = false;
-    while (!is_reached && code_paths_next(&paths, &path, &effect))
-        is_reached = frame.kind == FRAME_EXACT ? path.offset == frame.offset
-                                               : effect.control == CONTROL_CALL &&
-                                                     path.offset + effect.size == frame.offset;
-    if (!is_reached || (is_guess && !is_whole_frame(arch, &path, frame)))
+    if (!find_path(&paths, frame, is_guess, &path) ||
+        (is_guess && !is_whole_frame(arch, &path, frame)))
         return NULL;
     const u8 base = has_frame_record(arch, &path) ? arch->fp : arch->sp;
     /* The rest of the code may show a loop that pushes. */
-    for (Path later; base == arch->sp && code_paths_next(&paths, &later, &effect);)
+    for (Path later; base == arch->sp && code_paths_next(&paths, &later, &(Effect){0});)
         continue;
     if (!is_stack_address(arch, path.registers[base]) || (base == arch->sp && paths.sp_varies))
         return NULL;

@@ -32,6 +32,19 @@ static bool is_about_to_save_fp(const Arch *arch, Bytes file, Frame frame)
            next.moves->operand == arch->fp && next.moves->base == arch->sp;
 }
 
+/* In some releases, crosscall2 sets the frame pointer in its prologue, and again by hand. */
+static bool has_second_record(const Arch *arch, Bytes file, const GoFunction *function, Frame frame)
+{
+    unsigned count = 0;
+    for (u64 at = function->start; at < frame.offset;) {
+        const Effect effect = arch_effect_at(arch, file, at);
+        count += effect.move_count == 1 && effect.moves->kind == MOVE_SUM &&
+                 effect.moves->operand == arch->fp && effect.moves->base == arch->sp;
+        at += effect.size ?: function->size;
+    }
+    return count > 1;
+}
+
 Step go_step(const Arch *arch, Bytes file, const GoTable *table, const GoFunction *function,
              Frame frame, Arena *arena)
 {
@@ -65,6 +78,9 @@ Step go_step(const Arch *arch, Bytes file, const GoTable *table, const GoFunctio
     }
     step.is_frameless_go = !size && word == sizeof(u64) && arch->call_pushes && !is_faked;
     step.is_go_stand_in = IS_ONE_OF(function, "systemstack_switch");
+    step.calls_c = IS_ONE_OF(function, "asmcgocall");
+    step.extra_records =
+        str_equal(function->name, "crosscall2") && has_second_record(arch, file, function, frame);
     step.row = cfi_row_copy(&row, rules, arena);
     return step;
 }

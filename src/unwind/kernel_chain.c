@@ -58,11 +58,11 @@ static bool is_root(const Step *step)
            (step->kind == STEP_BY_ROW && step->row->is_outermost);
 }
 
-bool kernel_chain_follow(const Walk *walk, const Step *step)
+/* `index` is that of the caller of the frame that `step` is from. */
+static bool follow(const Walk *walk, const Step *step, Words chain, u32 index)
 {
-    const Words chain = walk->sample->chain;
     const bool is_from_callback = step->kind == STEP_GO_CALLBACK;
-    for (u32 i = index_of_caller(walk, step); i && i < chain.count; i++) {
+    for (u32 i = index; i < chain.count; i += 1 + step->extra_records) {
         const u64 address = words_at(chain, i) & walk->arch->code_address_mask;
         Frame frame;
         if (!walk_frame_at(walk, address, FRAME_UNWOUND, &frame))
@@ -84,4 +84,21 @@ bool kernel_chain_follow(const Walk *walk, const Step *step)
             return false;
     }
     return false;
+}
+
+static Words chain_from_process(const Walk *walk)
+{
+    CgoSample sample = {walk->sample->tid, walk->sample->time, .fp = walk->callee_fp};
+    return walk->cgo_calls && walk->arch->go_g &&
+                   state_register(&walk->state, walk->arch->go_g, &sample.g)
+               ? cgo_calls_chain(walk->cgo_calls, &sample)
+               : (Words){0};
+}
+
+bool kernel_chain_follow(const Walk *walk, const Step *step)
+{
+    const u32 index = index_of_caller(walk, step);
+    if (index)
+        return follow(walk, step, walk->sample->chain, index);
+    return step->calls_c && follow(walk, step, chain_from_process(walk), 0);
 }

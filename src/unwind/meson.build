@@ -2,10 +2,9 @@ core_sources += files(
   'arch.c',
   'arm64.c',
   'call_proofs.c',
+  'cgo_calls.c',
   'code_paths.c',
   'derived_rules.c',
-  'effect_arm64.c',
-  'effect_x86.c',
   'expression.c',
   'go_stacks.c',
   'go_steps.c',
@@ -16,5 +15,4 @@ core_sources += files(
   'unwind.c',
   'walk.c',
   'x86.c',
-  'x86_encoding.c',
 )

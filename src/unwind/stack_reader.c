@@ -3,6 +3,8 @@
 #include "binary/jit.h"
 #include "unwind/unwind.h"
 
+#include <time.h>
+
 /* To fit a sample into a record, the kernel may take this much off the largest copies. */
 enum { COPY_SLACK = 4096 };
 
@@ -12,13 +14,15 @@ void stack_reader_init(StackReader *reader, const Model *model, const Catalog *c
     *reader = (StackReader){model,
                             catalog,
                             {arch_named(machine, false), arch_named(machine, true)},
-                            rule_cache_new(catalog)};
+                            rule_cache_new(catalog),
+                            catalog_is_recording(catalog) ? cgo_calls_new() : NULL};
     stack_reader_forget(reader);
 }
 
 void stack_reader_clear(StackReader *reader)
 {
     g_clear_pointer(&reader->rules, rule_cache_free);
+    g_clear_pointer(&reader->cgo_calls, cgo_calls_free);
 }
 
 void stack_reader_forget(StackReader *reader)
@@ -110,6 +114,11 @@ static void cut_at_jit_code(const StackReader *reader, u32 dump, Stack *stack)
     }
 }
 
+static bool has_monotonic_times(const Attr *attr)
+{
+    return attr->flags & ATTR_USE_CLOCKID && attr->clockid == CLOCK_MONOTONIC;
+}
+
 void stack_reader_read(StackReader *reader, const Attr *attr, const Sample *sample,
                        Words user_chain, Stack *stack)
 {
@@ -124,7 +133,9 @@ void stack_reader_read(StackReader *reader, const Attr *attr, const Sample *samp
         push_open_calls(locator, sample, stack);
     } else if (abi && arch) {
         push_chain(locator, sample->chain, mode, 0, stack);
-        unwind_sample(arch, attr, sample, reader->rules, locator, stack);
+        unwind_sample(&(Walk){arch, sample, reader->rules, locator,
+                              has_monotonic_times(attr) ? reader->cgo_calls : NULL, stack},
+                      attr);
         if (stack->cut == CUT_BY_COPY_SIZE &&
             (!sample->stack.size || sample->stack.size + COPY_SLACK < attr->sample_stack_user))
             stack->cut = CUT_UNCOPIED;

@@ -4,6 +4,7 @@
 #include "format/sample.h"
 #include "model/locator.h"
 #include "model/stack.h"
+#include "unwind/cgo_calls.h"
 #include "unwind/rule_cache.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     const Catalog *catalog;
     const Arch *arch[2]; /* for 64-bit and for 32-bit processes */
     RuleCache *rules;
+    CgoCalls *cgo_calls; /* only while recording */
     ThreadView thread;
     i32 pid, tid; /* that `thread` is of */
     Locator locator;

@@ -28,6 +28,8 @@ typedef struct {
     bool never_returns;    /* known only of code without rules */
     bool follows_no_call;  /* as a return address, it is suspect */
     bool is_no_caller;     /* and surely wrong */
+    bool calls_c;          /* it is Go's asmcgocall */
+    u8 extra_records;      /* below the true one, with no return address */
     u8 dropped;
     i32 record_from_cfa;
     const CfiRow *row;

@@ -141,8 +141,8 @@ static const Step *find_caller(const Walk *walk, const Step *step, Outcome outco
         return NULL;
     if (G_UNLIKELY(step_is_never_called_from(next)))
         frame->kind = FRAME_EXACT;
-    else if (doubts && !is_interrupted && step->kind == STEP_BY_ROW && next->kind != STEP_NONE &&
-             walk_verdict_on(walk, *frame) == CALL_RULED_OUT)
+    else if ((doubts || step->is_derived) && !is_interrupted && step->kind == STEP_BY_ROW &&
+             next->kind != STEP_NONE && walk_verdict_on(walk, *frame) == CALL_RULED_OUT)
         return NULL;
     return next;
 }
@@ -212,14 +212,13 @@ static void walk_precise_sample(const Walk *start)
     }
 }
 
-void unwind_sample(const Arch *arch, const Attr *attr, const Sample *sample, RuleCache *rules,
-                   Locator *locator, Stack *stack)
+void unwind_sample(Walk *walk, const Attr *attr)
 {
-    Walk walk = {arch, sample, rules, locator, stack, .is_innermost = true};
-    if (!load_registers(&walk))
+    walk->is_innermost = true;
+    if (!load_registers(walk))
         return;
-    if (attr->flags & ATTR_PRECISE && walk.ip == sample->ip)
-        walk_precise_sample(&walk);
+    if (attr->flags & ATTR_PRECISE && walk->ip == walk->sample->ip)
+        walk_precise_sample(walk);
     else
-        walk_stack(&walk, false);
+        walk_stack(walk, false);
 }

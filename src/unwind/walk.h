@@ -4,6 +4,7 @@
 #include "format/sample.h"
 #include "model/locator.h"
 #include "model/stack.h"
+#include "unwind/cgo_calls.h"
 #include "unwind/machine_state.h"
 #include "unwind/rule_cache.h"
 
@@ -14,7 +15,8 @@ typedef struct {
     const Sample *sample;
     RuleCache *rules;
     Locator *locator;
-    Stack *stack; /* its last frame is the one being stepped from */
+    CgoCalls *cgo_calls; /* NULL unless the process can be asked about the sample's time */
+    Stack *stack;        /* its last frame is the one being stepped from */
 
     MachineState state;
     u64 ip;

@@ -60,10 +60,10 @@ const Arch arch_x86_64 = {
     .sp = 7,
     .fp = 6,
     .return_register = 16,
+    .go_g = 14,
     .callee_saved = BIT(3) | BIT(6) | BIT(12) | BIT(13) | BIT(14) | BIT(15),
     .call_pushes = true,
     .code_address_mask = UINT64_MAX,
-    .effect_of = effect_of_x86_64,
     .drop_and_return = {CODE("\x48\x83\xc4"), CODE("\xc3")}, /* add $N,%rsp; ret */
     /* test %rax,%rax; jl N; je 1; ret */
     .return_from_clone = {CODE("\x48\x85\xc0\x7c"), CODE("\x74\x01\xc3")},
@@ -90,5 +90,4 @@ const Arch arch_i386 = {
     .callee_saved = BIT(3) | BIT(5) | BIT(6) | BIT(7),
     .call_pushes = true,
     .code_address_mask = G_MAXUINT32,
-    .effect_of = effect_of_i386,
 };

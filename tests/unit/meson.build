@@ -1,6 +1,6 @@
 executable(
   'unit-tests',
-  files('main.c', 'expression.c', 'format.c', 'ranges.c', 'text.c'),
+  files('main.c', 'derived_rules.c', 'expression.c', 'format.c', 'ranges.c', 'text.c'),
   dependencies: core,
   build_by_default: false,
 )

@@ -1,4 +1,4 @@
-#include "unwind/effect.h"
+#include "binary/effect.h"
 
 /* The number 31 is the stack pointer as a base, and zero as most other operands. */
 enum { SP = 31 };

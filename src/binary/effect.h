@@ -37,7 +37,21 @@ typedef struct {
     u64 written;   /* a bit for each register that gets some other value */
 } Effect;
 
-/* Each reads the instruction at the start of `code`. */
+/* `machine` is an EM_ number. */
+Effect effect_at(Bytes file, unsigned machine, u64 offset);
+
+/* Whether the next instruction can follow it. */
+static inline bool effect_goes_on(const Effect *effect)
+{
+    return effect->control == CONTROL_NEXT || effect->control == CONTROL_BRANCH ||
+           effect->control == CONTROL_CALL;
+}
+
+/* How much of some code the function at its start takes: up to where nothing leads further. */
+u64 effect_function_size(Bytes code, unsigned machine);
+
+/* The rest is for the decoders. Each reads the instruction at the start of `code`. */
+
 Effect effect_of_x86_64(Bytes code);
 Effect effect_of_i386(Bytes code);
 Effect effect_of_arm64(Bytes code);

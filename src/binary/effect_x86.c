@@ -1,6 +1,6 @@
-#include "unwind/effect.h"
+#include "binary/effect.h"
 
-#include "unwind/x86_encoding.h"
+#include "binary/x86_encoding.h"
 
 typedef struct {
     X86Instruction is;

@@ -1,4 +1,4 @@
-#include "unwind/x86_encoding.h"
+#include "binary/x86_encoding.h"
 
 /*
  * By opcode, 16 to a line. A form is:

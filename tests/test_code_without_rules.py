@@ -1,0 +1,126 @@
+"""Stacks through assembly, musl and other code that has no unwind rules, and stacks of fibers."""
+
+import json
+import re
+
+import pytest
+
+from support import PROGRAMS, heading, run, share, x86_only
+
+NO_RULES = ["-g0", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables"]
+CALLS = "^leaf;middle;outer;main;"
+
+
+@pytest.fixture(scope="module", params=["dwarf", "live"])
+def by_hand(recorder, request):
+    recorder.compile("app", PROGRAMS / "no_rules.c", PROGRAMS / "no_rules.s")
+    return recorder.record("--call-graph", request.param, "./app", output=request.param)
+
+
+@x86_only
+@pytest.mark.parametrize(
+    "comm, calls",
+    [(name, name) for name in ("plain", "pushes", "realigns", "dispatches")]
+    + [("relays", "pushes;relays")],
+)
+def test_assembly_has_the_caller_that_its_code_proves(perch, by_hand, comm, calls):
+    stacks = perch.stacks("--no-inline", "-i", by_hand, comm=comm)
+    assert share(stacks, f"^{calls};middle;outer;main;.*_start;$") > 85
+    assert not share(stacks, f"{comm};(?!middle;)")
+
+
+@x86_only
+def test_assembly_that_proves_none_is_cut_and_blamed(perch, by_hand):
+    stacks = perch.stacks("--no-inline", "-i", by_hand, comm="hides")
+    assert share(stacks, r"^hides;(\[truncated\];)?$") > 85
+    assert not share(stacks, "hides;(outer|main)")
+    report = perch("report", "-i", by_hand, "--comms", "hides")
+    assert re.search("% in app: that code has no unwind rules", heading(report))
+
+
+@x86_only
+@pytest.mark.parametrize(
+    "comm, entry",
+    [
+        ("makecontext", "__start_context"),
+        ("by-jump", "start_by_jump"),
+        ("by-call", "start_by_call"),
+    ],
+)
+def test_a_fibers_stack_is_whole_at_its_entry(perch, by_hand, comm, entry):
+    stacks = perch.stacks("--no-inline", "-i", by_hand, comm=comm)
+    assert share(stacks, f"^work;fiber;{entry};$") > 85
+    cut = json.loads(perch("report", "--json", "-i", by_hand))["tables"][0]["cut_stacks"]
+    assert cut <= len(perch.stacks("-i", by_hand, comm="hides")) + 5
+
+
+@pytest.mark.parametrize(
+    "flags", ["-O0", "-O2", "-Os -fno-omit-frame-pointer", pytest.param("-m32", marks=x86_only)]
+)
+def test_compiled_code_without_rules(perch, flags):
+    perch.compile("app", PROGRAMS / "chain.c", *NO_RULES, *flags.split())
+    perch.record("-g", "./app")
+    assert share(perch.stacks("--no-inline"), CALLS + ".*_start;$") > 85
+
+
+def test_stripped_code_without_rules(perch):
+    perch.compile("app", PROGRAMS / "chain.c", *NO_RULES, "-s")
+    perch.record("-g", "./app")
+    assert share(perch.stacks(), r"^(\[unknown\];){4}__libc_start_call_main;") > 85
+
+
+MUSL = """#include "spin.h"
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+static char buffer[4096];
+FRAME static void fill(const char *name) {
+    prctl(PR_SET_NAME, name);
+    for (long end = cpu_milliseconds() + 60; cpu_milliseconds() < end;)
+        for (int i = 0; i < 5000; i++) memset(buffer, sink++, sizeof buffer);
+}
+FRAME static void *in_thread(void *unused) { fill("thread"); return unused; }
+FRAME static void handler(int number) { fill("signal"); sink += number; }
+int main(void) {
+    pthread_t thread;
+    fill("main");
+    pthread_create(&thread, NULL, in_thread, NULL);
+    pthread_join(thread, NULL);
+    signal(SIGUSR1, handler);
+    raise(SIGUSR1);
+    return 0;
+}"""
+
+
+@x86_only
+@pytest.mark.parametrize("link", ["-pie", "-static"])
+def test_stacks_on_musl_are_whole(perch, link):
+    (perch.home / "app.c").write_text(MUSL)
+    perch.compile("app", "app.c", "-fno-builtin", link, compiler="musl-gcc")
+    perch.record("-g", "./app")
+    for comm, calls in {
+        "main": "main;.*_start;",
+        "thread": r"in_thread;[^;]+;(__clone|\[unknown\]);",
+        "signal": "handler;.*raise;main;.*_start;",
+    }.items():
+        assert share(perch.stacks("--no-inline", comm=comm), f"^memset;fill;{calls}$") > 60, comm
+    assert share(perch.stacks(), "truncated") < 2
+
+
+@x86_only
+def test_a_function_pointer_on_the_stack_is_no_caller(perch):
+    """Its rules forget the push, so they lead to the address of a function."""
+    (perch.home / "wrong.s").write_text(
+        ".globl wrong\n.type wrong,@function\nwrong: .cfi_startproc\npush %rsi\n"
+        "1: dec %rdi\njnz 1b\npop %rsi\nret\n.cfi_endproc\n.size wrong,.-wrong\n"
+        '.section .note.GNU-stack,"",@progbits\n'
+    )
+    (perch.home / "app.c").write_text(
+        """#include "spin.h"
+        void wrong(long, long (*)(void));
+        int main(void) { REPEAT(80, wrong(500, cpu_milliseconds)); return 0; }"""
+    )
+    run("gcc", "-O2", "-falign-functions=64", "-I", PROGRAMS, "app.c", "wrong.s", "-o", "app")
+    perch.record("-g", "./app")
+    assert share(perch.stacks(), r"^wrong;\[truncated\];$") > 70

@@ -1,0 +1,85 @@
+/* Rules worked out from a real library's code, against those that its compiler wrote. */
+#include "suites.h"
+
+#include "binary/catalog.h"
+#include "binary/eh_frame.h"
+#include "system/host.h"
+#include "unwind/derived_rules.h"
+
+#include <dlfcn.h>
+
+enum { FUNCTIONS_APART = 5, INSTRUCTIONS_APART = 7 };
+
+typedef struct {
+    unsigned right, wrong, unproved;
+} Score;
+
+static void judge(Score *score, const CfiRow *derived, const CfiRow *written, u64 offset)
+{
+    if (!derived || derived->cfa.base != written->cfa.base) {
+        score->unproved += !derived;
+    } else if (derived->cfa.offset == written->cfa.offset) {
+        score->right++;
+    } else {
+        score->wrong++;
+        g_test_message("at %" PRIx64 ": %" PRIi64 " for %" PRIi64, offset, derived->cfa.offset,
+                       written->cfa.offset);
+    }
+}
+
+/* glibc's own rules are wrong in some of its assembly. */
+static void assert_nearly_perfect(Score score, unsigned percent_proved)
+{
+    g_test_message("%u right, %u wrong, %u unproved", score.right, score.wrong, score.unproved);
+    g_assert_cmpuint(score.right, >, 500);
+    g_assert_cmpuint(score.wrong * 500, <, score.right);
+    g_assert_cmpuint(score.unproved * 100, <,
+                     (score.right + score.unproved) * (100 - percent_proved));
+}
+
+static void test_against_a_compilers_rules(void)
+{
+    Dl_info libc;
+    g_assert_true(dladdr(dlsym(RTLD_DEFAULT, "fopen"), &libc));
+    const char *path = g_getenv("LIBRARY") ?: libc.dli_fname;
+    const Arch *arch = arch_named(g_getenv("MACHINE") ?: host_machine(), false);
+    Catalog *catalog = catalog_new(&(NamingOptions){0});
+    const Binary *binary = catalog_add(catalog, (BinaryIdentity){BINARY_FILE, path});
+    CfiReader *reader = cfi_reader_new(binary, arch->machine);
+    g_autoptr(ElfFile) elf = elf_file_open(path);
+    g_autoptr(GArray) functions = eh_frame_functions(elf);
+    g_auto(Arena) arena = {0};
+    const Bytes file = cfi_reader_image(reader);
+
+    Score leaves = {0}, callers = {0};
+    for (guint i = 0, count = 0; i < functions->len; i += FUNCTIONS_APART) {
+        const FileRange function = g_array_index(functions, FileRange, i);
+        bool is_reached = true;
+        for (u64 at = function.start; at < function.end;) {
+            const Effect effect = arch_effect_at(arch, file, at);
+            const bool is_call = effect.control == CONTROL_CALL;
+            const Frame frame = {at + (is_call ? effect.size : 0),
+                                 .kind = is_call ? FRAME_UNWOUND : FRAME_EXACT};
+            const CfiRow *written = cfi_reader_row(reader, at, arch->register_count, &arena);
+            /* What follows a jump or a call may be padding, of which the rules say anything. */
+            is_reached |= effect.move_count || effect.written;
+            if (written && written->cfa.kind == CFI_REGISTER_PLUS &&
+                (is_call || (is_reached && ++count % INSTRUCTIONS_APART == 0)))
+                judge(is_call ? &callers : &leaves,
+                      derive_from_returns(arch, file, frame, &arena).row
+                          ?: derive_from_start(arch, file, frame, (FileRange){0}, &arena),
+                      written, frame.offset);
+            is_reached &= effect.control <= CONTROL_BRANCH;
+            at += effect.size ?: function.end;
+        }
+    }
+    assert_nearly_perfect(leaves, 90);
+    assert_nearly_perfect(callers, 85);
+    cfi_reader_free(reader);
+    catalog_free(catalog);
+}
+
+void add_derived_rule_tests(void)
+{
+    g_test_add_func("/derived-rules/against-a-compilers", test_against_a_compilers_rules);
+}
