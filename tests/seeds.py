@@ -9,6 +9,7 @@ from pathlib import Path
 
 import accesses
 import perfdata as pd
+from go_binary import go_binary
 from jitdump import Jitdump
 from tracepoints import FORMATS, Traced
 
@@ -115,6 +116,7 @@ SEEDS = {
     "expression": lambda: [
         b"".join(struct.pack("=BQQ", atom, 3, 1) for atom in (0x71, 0x06, 0x31, 0x1B, 0x12, 0x28))
     ],
+    "binary": lambda: [go_binary()],
     "spe": lambda: [OPERATIONS],
     "archive": lambda: [
         archive(("long" * 30 + "/cd/elf", b"")),

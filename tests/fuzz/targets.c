@@ -1,6 +1,9 @@
 #include "targets.h"
 
 #include "base/file.h"
+#include "binary/eh_frame.h"
+#include "binary/elf_symbols.h"
+#include "binary/go_table.h"
 #include "binary/jit_dump.h"
 #include "binary/jit_map.h"
 #include "cmd/command.h"
@@ -9,7 +12,9 @@
 #include "format/spe.h"
 #include "probe/point.h"
 #include "system/config_file.h"
+#include "unwind/derived_rules.h"
 #include "unwind/expression.h"
+#include "unwind/go_steps.h"
 
 #include <fcntl.h>
 #include <sanitizer/lsan_interface.h>
@@ -195,6 +200,37 @@ static void fuzz_expression(Bytes input)
                         &state, 16, &result);
 }
 
+static void read_go_function(const GoTable *table, Bytes file, Frame frame, Arena *arena)
+{
+    GoFunction function;
+    GoScope scopes[DEEPEST_INLINING];
+    if (go_table_function(table, frame.offset, &function)) {
+        go_scopes(table, &function, frame.offset, scopes, G_N_ELEMENTS(scopes));
+        go_step(&arch_x86_64, file, table, &function, frame, arena);
+    }
+}
+
+/* What perch parses by itself in an ELF file: Go's table, .eh_frame, the dynamic table and code. */
+static void fuzz_binary(Bytes input)
+{
+    g_autoptr(ElfFile) file = elf_file_from_bytes(g_bytes_new(input.data, input.size));
+    if (!file)
+        return;
+    g_auto(Arena) arena = {0};
+    g_autoptr(SymbolTable) symbols = symbol_table_new();
+    elf_symbols_add(symbols, file, SHT_DYNSYM);
+    g_array_unref(eh_frame_functions(file));
+    GoTable *table = go_table_open(file);
+    const Frame frame = {(table ? go_table_text(table).start : input.size / 2) + input.size % 16};
+    if (table)
+        read_go_function(table, input, frame, &arena);
+    go_table_free(table);
+    const Arch *arches[] = {&arch_x86_64, &arch_i386, &arch_arm64};
+    const Arch *arch = arches[input.size % G_N_ELEMENTS(arches)];
+    derive_from_returns(arch, input, frame, &arena);
+    derive_from_start(arch, input, frame, (FileRange){0}, &arena);
+}
+
 static void fuzz_spe(Bytes input)
 {
     SpeOperation operation;
@@ -272,8 +308,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     } targets[] = {
         {"recording", fuzz_recording},   {"events", fuzz_events},   {"metric", fuzz_metric},
         {"probe", fuzz_probe},           {"jitdump", fuzz_jitdump}, {"jit-map", fuzz_jit_map},
-        {"expression", fuzz_expression}, {"spe", fuzz_spe},         {"archive", fuzz_archive},
-        {"config", fuzz_config},
+        {"expression", fuzz_expression}, {"spe", fuzz_spe},         {"binary", fuzz_binary},
+        {"archive", fuzz_archive},       {"config", fuzz_config},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
         if (g_strcmp0(getenv("FUZZ_TARGET"), targets[i].name) == 0) {
