@@ -3,6 +3,7 @@
 #include "binary/contents.h"
 #include "binary/dwarf_image.h"
 #include "binary/elf_symbols.h"
+#include "binary/go_module.h"
 #include "binary/plt.h"
 
 #include <dwarf.h>
@@ -169,6 +170,11 @@ FileRange cfi_reader_symbol(const CfiReader *reader, u64 offset)
             return (FileRange){offset - within, offset - within + entry.st_size};
     }
     return (FileRange){0};
+}
+
+bool cfi_reader_is_of_go(const CfiReader *reader)
+{
+    return go_linked(reader->file);
 }
 
 Bytes cfi_reader_image(const CfiReader *reader)

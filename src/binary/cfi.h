@@ -52,5 +52,7 @@ bool cfi_reader_is_in_stub(const CfiReader *reader, u64 offset);
 bool cfi_reader_is_at_entry(const CfiReader *reader, u64 offset);
 /* The bounds of the function that it is in, if a symbol gives them and calls lead to its start. */
 FileRange cfi_reader_symbol(const CfiReader *reader, u64 offset);
+/* Whether Go linked it. Its rules are then wrong wherever the runtime changes stacks. */
+bool cfi_reader_is_of_go(const CfiReader *reader);
 /* All of the file. */
 Bytes cfi_reader_image(const CfiReader *reader);

@@ -7,7 +7,7 @@ enum { FIELD_MAX_PC = 21, FIELD_TEXT, FIRST_LATER_FIELD = 38, HEADER_NAMES_OFFSE
 
 enum { NOTE_GO_BUILD_ID = 4 };
 
-static bool is_go(const ElfFile *file)
+bool go_linked(const ElfFile *file)
 {
     FOR_EACH(ElfSection, section, file->sections)
         if (str_equal(section->name, ".go.buildinfo") ||
@@ -82,7 +82,7 @@ static bool search_segment(const ElfFile *file, const GElf_Phdr *segment, GoModu
 /* By what points at it, since an external linker merges the table's section into another. */
 bool go_module_find(const ElfFile *file, GoModule *module)
 {
-    if (!is_go(file))
+    if (!go_linked(file))
         return false;
     for (guint i = file->segments->len; i--;) {
         const GElf_Phdr *segment = &g_array_index(file->segments, GElf_Phdr, i);

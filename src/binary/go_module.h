@@ -15,5 +15,7 @@ typedef struct {
 #define GO_PCLNTAB_1_18 0xfffffff0
 #define GO_PCLNTAB_1_20 0xfffffff1
 
+bool go_linked(const ElfFile *file);
+
 /* False unless the file was linked by Go 1.18 or later. */
 bool go_module_find(const ElfFile *file, GoModule *module);

@@ -137,7 +137,7 @@ static Step step_without_rules(RuleCache *cache, const Arch *arch, const CfiRead
                             ?: derive_from_start(arch, file, frame,
                                                  cfi_reader_symbol(reader, offset), &cache->rows);
     Step step = row ? step_by_row(arch, row) : (Step){STEP_UNKNOWN};
-    step.is_derived = row;
+    step.is_doubtful = row;
     step.never_returns = derived.never_returns;
     return step;
 }
@@ -171,8 +171,13 @@ static Step step_in_file(RuleCache *cache, const Arch *arch, const Binary *binar
     }
 
     const CfiRow *row = cfi_reader_row(reader, offset, arch->register_count, &cache->rows);
-    if (!is_suspect || (row && (row->is_signal_frame || row->is_outermost)))
-        return row ? step_by_row(arch, row) : step_without_rules(cache, arch, reader, frame);
+    if (!is_suspect && !row)
+        return step_without_rules(cache, arch, reader, frame);
+    if (!is_suspect || (row && (row->is_signal_frame || row->is_outermost))) {
+        Step step = step_by_row(arch, row);
+        step.is_doubtful = !go_table && cfi_reader_is_of_go(reader);
+        return step;
+    }
     frame.kind = FRAME_EXACT;
     if (derive_from_returns(arch, file, frame, &cache->rows).never_returns)
         return (Step){STEP_PLANTED};

@@ -24,7 +24,7 @@ typedef struct {
     bool has_frame_record; /* the caller's frame pointer and the return address, side by side */
     bool is_frameless_go;  /* the frame pointer is still the caller's */
     bool is_go_stand_in;   /* it is never run, but stands for a switch of stacks */
-    bool is_derived;       /* the row was worked out from the code */
+    bool is_doubtful;      /* the row is not to be trusted alone, as when it is derived from code */
     bool never_returns;    /* known only of code without rules */
     bool follows_no_call;  /* as a return address, it is suspect */
     bool is_no_caller;     /* and surely wrong */

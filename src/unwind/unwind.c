@@ -62,10 +62,10 @@ static Outcome take_noted_step(Walk *walk, const Step *step)
     walk->cfa = 0;
     state_register(&walk->state, walk->arch->fp, &walk->callee_fp);
     const Outcome outcome = take_step(walk, step);
-    walk->has_fp_of_record = (step->kind == STEP_BY_FRAME_POINTER || step->is_derived) &&
+    walk->has_fp_of_record = (step->kind == STEP_BY_FRAME_POINTER || step->is_doubtful) &&
                              walk->state.values[walk->arch->fp] != walk->callee_fp;
     walk->ip &= walk->arch->code_address_mask;
-    return outcome == CALLER_FOUND && !walk->ip && !step->is_derived ? CALLER_NONE : outcome;
+    return outcome == CALLER_FOUND && !walk->ip && !step->is_doubtful ? CALLER_NONE : outcome;
 }
 
 static bool is_in_copy(const Walk *walk, u64 address)
@@ -90,7 +90,7 @@ static Cut why_lost(const Walk *walk, const Step *step)
                    ? CUT_BY_COPY_SIZE
                    : CUT_WITHOUT_RULES;
     case STEP_BY_ROW:
-        if (step->is_derived && walk->cfa - walk->callee_sp > LARGEST_LIKELY_FRAME)
+        if (step->is_doubtful && walk->cfa - walk->callee_sp > LARGEST_LIKELY_FRAME)
             return CUT_WITHOUT_RULES;
         return walk->cfa > copy_end || (step->row->is_signal_frame && !walk->cfa) ? CUT_BY_COPY_SIZE
                                                                                   : CUT_ASTRAY;
@@ -137,11 +137,11 @@ static const Step *find_caller(const Walk *walk, const Step *step, Outcome outco
         return NULL;
     const Step *next = walk_step_of(walk, *frame);
     if (G_UNLIKELY(next->follows_no_call) &&
-        (next->is_no_caller || step->kind != STEP_BY_ROW || step->is_derived))
+        (next->is_no_caller || step->kind != STEP_BY_ROW || step->is_doubtful))
         return NULL;
     if (G_UNLIKELY(step_is_never_called_from(next)))
         frame->kind = FRAME_EXACT;
-    else if ((doubts || step->is_derived) && !is_interrupted && step->kind == STEP_BY_ROW &&
+    else if ((doubts || step->is_doubtful) && !is_interrupted && step->kind == STEP_BY_ROW &&
              next->kind != STEP_NONE && walk_verdict_on(walk, *frame) == CALL_RULED_OUT)
         return NULL;
     return next;
@@ -163,7 +163,7 @@ static void walk_stack(Walk *walk, bool doubts)
             return;
         const Step *next = find_caller(walk, step, outcome, doubts, &frame);
         if (!next) {
-            const bool lacks_rules = step->kind == STEP_BY_FRAME_POINTER || step->is_derived;
+            const bool lacks_rules = step->kind == STEP_BY_FRAME_POINTER || step->is_doubtful;
             stack->cut = began_its_stack(walk, step) ? CUT_NONE
                          : lacks_rules               ? CUT_WITHOUT_RULES
                                                      : CUT_ASTRAY;
