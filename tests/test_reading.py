@@ -27,6 +27,24 @@ TWO_EVENTS = [f"app 100 5 {('one', 'two')[i % 2]}: {0x1000 + i:x} (/bin/app)" fo
 TWO_EVENTS += [":101 101 5 two: 1027 (/bin/app)"]
 
 
+@pytest.mark.parametrize(
+    "kind, flags, precision, name",
+    [
+        (0, "exclude_guest", 0, "cycles:H"),
+        (0, "", 0, "cycles:HG"),
+        (0, "exclude_guest exclude_kernel", 0, "cycles:uhH"),
+        (0, "", 2, "cycles:pp"),
+        (1, "exclude_guest", 0, "cpu-clock"),
+    ],
+)
+def test_an_event_without_a_name_is_named_for_what_it_counts(perch, kind, flags, precision, name):
+    recording = Recording([Event("", type=kind, flags=flags, precision=precision)])
+    recording.sample()
+    assert perch.lines("script", "-F", "event", "-i", "-", input=recording.as_pipe()) == [
+        f"{name}:"
+    ]
+
+
 @orders
 @pytest.mark.parametrize("compression", [None, pd.COMPRESSED, pd.COMPRESSED2])
 def test_every_form_gives_the_same_samples(perch, order, compression):

@@ -142,8 +142,12 @@ char *event_name_from_attr(const Attr *attr)
                                flags & ATTR_EXCLUDE_USER ? "" : "u",
                                flags & ATTR_EXCLUDE_HV ? "" : "h");
     g_string_append_len(modifiers, "ppp", attr_precision(attr));
-    /* A bare name leaves guests out. One with other modifiers does not. */
-    if (flags & ATTR_EXCLUDE_HOST || (bool)(flags & ATTR_EXCLUDE_GUEST) == (modifiers->len > 0))
+    /* Whether a bare name counts guests depends on the version of perf, so it says which. Only
+     * hardware leaves them out, so a software event needs no H alone. */
+    const bool names_sides = flags & ATTR_EXCLUDE_GUEST
+                                 ? modifiers->len || attr->type != PERF_TYPE_SOFTWARE
+                                 : !modifiers->len;
+    if (flags & ATTR_EXCLUDE_HOST || names_sides)
         g_string_append_printf(modifiers, "%s%s", flags & ATTR_EXCLUDE_HOST ? "" : "H",
                                flags & ATTR_EXCLUDE_GUEST ? "" : "G");
     g_autofree char *base = base_name(attr);
