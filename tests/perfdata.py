@@ -11,6 +11,7 @@ weight_struct""".split()
 FLAG_BITS = {
     "inherit": 1,
     "exclude_kernel": 5,
+    "freq": 10,
     "sample_id_all": 18,
     "exclude_guest": 20,
     "use_clockid": 25,

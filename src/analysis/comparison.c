@@ -8,6 +8,13 @@
 /* A recording that is shorter than this share of the baseline is taken to be of faster code. */
 #define SHORTER 0.98
 
+/* An event for one kind of core is like one for any, but not like one for another kind. */
+static bool is_same_config(const Attr *a, const Attr *b)
+{
+    return a->config == config_without_pmu(b) || b->config == config_without_pmu(a) ||
+           a->config == b->config;
+}
+
 static bool is_same_event(const Event *a, const Event *b)
 {
     /* The numbers of tracepoints, and of PMUs that the kernel finds, change with each boot. */
@@ -17,7 +24,7 @@ static bool is_same_event(const Event *a, const Event *b)
         return false;
     return (attr_is_clock(&a->attr) && attr_is_clock(&b->attr)) ||
            (has_fixed_number && !event_wait_kind(a) && a->attr.type == b->attr.type &&
-            a->attr.config == b->attr.config);
+            is_same_config(&a->attr, &b->attr));
 }
 
 static const Table *table_named(const Histogram *histogram, const char *name)

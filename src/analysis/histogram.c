@@ -36,17 +36,52 @@ static void table_free(Table *table)
     g_free(table);
 }
 
+/* Whether it is that name, but for terms and modifiers. */
+static bool is_short_for(const char *wanted, const char *name)
+{
+    const size_t length = strlen(wanted) - g_str_has_suffix(wanted, "/");
+    return strncmp(name, wanted, length) == 0 && strchr(":/,", name[length]);
+}
+
+static bool is_short_for_any(const char *wanted, const GPtrArray *events)
+{
+    FOR_EACH_POINTER(Event, event, events)
+        if (is_short_for(wanted, event->name))
+            return true;
+    return false;
+}
+
+/* To name one kind of core's part of an event is to ask for the parts. */
+static void find_logical_events(Histogram *histogram)
+{
+    const GPtrArray *recorded = histogram->profile->session->header->events;
+    const ReportOptions *options = &histogram->query->options;
+    logical_events_init(&histogram->logical, recorded, options->hybrid_merge != CHOICE_NO);
+    if (options->event && !is_short_for_any(options->event, histogram->logical.all) &&
+        is_short_for_any(options->event, recorded)) {
+        logical_events_clear(&histogram->logical);
+        logical_events_init(&histogram->logical, recorded, false);
+    }
+}
+
 static void make_tables(Builder *builder)
 {
     const GPtrArray *events = builder->profile->session->header->events;
+    const LogicalEvents *logical = &builder->histogram->logical;
     const Choice group = builder->query->options.group;
     const Event *clock = builder->query->clock;
     bool has_groups = false;
     FOR_EACH_POINTER(Event, event, events)
         has_groups |= event->leader != event->index;
 
-    FOR_EACH_POINTER(Event, event, events) {
-        if (clock && event != clock)
+    FOR_EACH_POINTER(Event, recorded, events) {
+        const Event *event = logical_event(logical, recorded);
+        if (event->index != recorded->index) {
+            builder->table_of[recorded->index] = builder->table_of[event->index];
+            builder->member_of[recorded->index] = builder->member_of[event->index];
+            continue;
+        }
+        if (clock && recorded != clock)
             continue;
         bool joins_first = group == CHOICE_YES && !has_groups && !attr_is_dummy(&event->attr);
         u32 leader = joins_first ? 0 : group == CHOICE_NO || clock ? event->index : event->leader;
@@ -60,7 +95,7 @@ static void make_tables(Builder *builder)
         }
         Table *table = builder->table_of[event->index] = builder->table_of[leader];
         builder->member_of[event->index] = table->events->len;
-        g_ptr_array_add(table->events, event);
+        g_ptr_array_add(table->events, (void *)event);
     }
     FOR_EACH_POINTER(Event, event, events)
         if (clock && event_wait_kind(event))
@@ -203,6 +238,8 @@ static void add_tallies(Builder *builder)
             add_tally(builder, table, tally);
         if (is_shown || !builder->query->options.relative) {
             const u32 member = builder->member_of[tally->context->event];
+            weight_add(&builder->histogram->weight_of[tally->context->event],
+                       (Weight){tally->samples, tally->period});
             table->totals[member] += tally->period;
             table->total_samples[member] += tally->samples;
             table->squares += tally->squares;
@@ -223,8 +260,13 @@ Histogram *histogram_new(const Profile *profile, const Query *query)
 {
     Histogram *histogram = g_new(Histogram, 1);
     const guint events = profile->session->header->events->len;
-    *histogram = (Histogram){profile, query, POINTERS_FREED_BY(table_free), g_new0(Table *, events),
-                             g_new0(u32, events)};
+    *histogram = (Histogram){profile,
+                             query,
+                             POINTERS_FREED_BY(table_free),
+                             g_new0(Table *, events),
+                             g_new0(u32, events),
+                             g_new0(Weight, events)};
+    find_logical_events(histogram);
     g_autofree struct RecentRow *recent = g_new0(struct RecentRow, profile->places->len);
     g_autoptr(InternTable) contexts = intern_table_new(0);
     g_autoptr(InternTable) rows_by_place = intern_table_new(sizeof(Row *));
@@ -272,13 +314,25 @@ Table *histogram_find_table(const Histogram *histogram, const char *wanted, GErr
         const char *name = table_name(histogram, table);
         if (str_equal(name, wanted))
             return table;
-        if (!alike && g_str_has_prefix(name, wanted) && strchr(":/", name[strlen(wanted)]))
+        if (!alike && is_short_for(wanted, name))
             alike = table;
         g_string_append_printf(names, names->len ? ", %s" : "%s", name);
     }
     return alike
                ?: fail_null(error, "--event: '%s' has no samples here, but these have: %s", wanted,
                             names->str);
+}
+
+GPtrArray *histogram_parts(const Histogram *histogram, const Event *event)
+{
+    const GPtrArray *recorded = histogram->profile->session->header->events;
+    GPtrArray *parts = g_ptr_array_new();
+    if (event == recorded->pdata[event->index])
+        return parts;
+    FOR_EACH_POINTER(Event, part, recorded)
+        if (logical_event(&histogram->logical, part) == event)
+            g_ptr_array_add(parts, part);
+    return parts;
 }
 
 bool table_is_uniform(const Table *table)
@@ -297,6 +351,8 @@ void histogram_free(Histogram *histogram)
     g_ptr_array_unref(histogram->tables);
     g_free(histogram->table_of);
     g_free(histogram->member_of);
+    g_free(histogram->weight_of);
+    logical_events_clear(&histogram->logical);
     arena_clear(&histogram->arena);
     g_free(histogram);
 }

@@ -3,6 +3,7 @@
 
 #include "analysis/flaws.h"
 #include "analysis/query.h"
+#include "event/logical.h"
 
 typedef struct {
     u64 samples, period;
@@ -37,7 +38,7 @@ typedef struct Row {
     Counts counts[]; /* one for each of the table's events */
 } Row;
 
-/* One event, or a group of them side by side. */
+/* One logical event, or a group of them side by side. */
 typedef struct {
     GPtrArray *events;
     u64 *totals;        /* for each event, the period that is 100% */
@@ -56,8 +57,10 @@ typedef struct {
     const Profile *profile;
     const Query *query;
     GPtrArray *tables; /* only those with samples */
-    Table **table_of;  /* by event; NULL if it has none */
-    u32 *member_of;    /* by event: its place in its table */
+    Table **table_of;  /* by recorded event; NULL if it has none */
+    u32 *member_of;    /* by recorded event: its place in its table */
+    Weight *weight_of; /* by recorded event: its part of its table's total */
+    LogicalEvents logical;
     Arena arena;
 } Histogram;
 
@@ -72,6 +75,9 @@ static inline const Event *table_event(const Table *table)
 const char *table_name(const Histogram *histogram, const Table *table);
 /* By its name, which may lack its modifiers. The error is for an option --event. */
 Table *histogram_find_table(const Histogram *histogram, const char *wanted, GError **error);
+
+/* The recorded events that one of a table's is the sum of; none if it was recorded as it is. */
+GPtrArray *histogram_parts(const Histogram *histogram, const Event *event);
 
 /* Whether all its selected samples have one period, so that counting them is as good. */
 bool table_is_uniform(const Table *table);

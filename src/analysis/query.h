@@ -39,7 +39,9 @@ typedef struct {
     const char *usual_keys; /* for ordinary samples, if not report's */
     const char *symbol_filter;
     bool may_search_cells; /* for that text, if no key is a function */
+    const char *event;     /* the name of the only one that will be shown; NULL: any */
     Choice children, group, branches;
+    Choice hybrid_merge; /* whether an event is the sum over the kinds of core; by default it is */
     bool hierarchy, inlines, raw_trace, relative, wall;
     bool show_samples, show_period, show_modes;
     double percent_limit;

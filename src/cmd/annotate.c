@@ -10,7 +10,8 @@ typedef struct {
     InputSettings input;
     AnnotationOptions annotation;
     CodeReport code;
-    Choice group, colour, browses;
+    ReportOptions report;
+    Choice colour, browses;
     bool shows_samples, shows_periods, skips_missing;
 } Settings;
 
@@ -31,8 +32,9 @@ static const Option options[] = {
      AT(code.percent_limit), option_percent},
     {0, "skip-missing", NULL, "say nothing of functions whose code is not at hand",
      AT(skips_missing), option_flag},
-    {0, "group", NULL, "show events side by side (default for a recorded group)", AT(group),
+    {0, "group", NULL, "show events side by side (default for a recorded group)", AT(report.group),
      option_choice},
+    {.offset = AT(report), .include = hybrid_options},
     {'n', "show-nr-samples", NULL, "show sample counts, in place of shares", AT(shows_samples),
      option_flag},
     {0, "show-total-period", NULL, "show event counts, in place of shares", AT(shows_periods),
@@ -73,9 +75,11 @@ static void print(Invocation *invocation, Settings *settings, const Histogram *h
 
 static bool annotate(Invocation *invocation, Settings *settings, Session *session, GError **error)
 {
+    settle_hybrid_merge(invocation, &settings->report);
     const ReportOptions report = {"dso,symbol",
                                   .children = CHOICE_NO,
-                                  .group = settings->group,
+                                  .group = settings->report.group,
+                                  .hybrid_merge = settings->report.hybrid_merge,
                                   .branches = CHOICE_NO,
                                   .graph.type = GRAPH_NONE,
                                   .percent_limit = settings->code.percent_limit,

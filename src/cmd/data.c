@@ -2,6 +2,7 @@
 #include "base/quantity.h"
 #include "cmd/export.h"
 #include "cmd/input.h"
+#include "cmd/table_options.h"
 #include "output/formats.h"
 #include "output/samples_json.h"
 #include "output/warnings.h"
@@ -11,7 +12,7 @@ enum { TO_JSON, TO_FOLDED, TO_SVG, TO_PPROF, TO_FIREFOX, TO_TRACE, FORMAT_COUNT 
 typedef struct {
     InputSettings input;
     const char *paths[FORMAT_COUNT];
-    const char *event;
+    ReportOptions report;
     Choice counts_samples, wall;
     u64 shortest_slice;
 } Settings;
@@ -27,7 +28,7 @@ typedef struct {
 #define THREAD_NEEDS (NEEDS_COMM | NEEDS_PID | NEEDS_TID)
 
 static const Format formats[] = {
-    [TO_JSON] = {"to-json", NULL, "event weight wall inline min-slice"},
+    [TO_JSON] = {"to-json", NULL, "event hybrid-merge weight wall inline min-slice"},
     [TO_FOLDED] = {"to-folded", folded_write, "min-slice"},
     [TO_SVG] = {"to-svg", flame_svg_write, "weight min-slice"},
     [TO_PPROF] =
@@ -65,7 +66,8 @@ static const Option options[] = {
     {0, "to-firefox", "FILE", "for the Firefox Profiler", AT(paths[TO_FIREFOX]), option_text},
     {0, "to-trace", "FILE", "for Perfetto and Chrome", AT(paths[TO_TRACE]), option_text},
     {'e', "event", "NAME", "only this event (default: the first, or all if the format allows)",
-     AT(event), option_text},
+     AT(report.event), option_text},
+    {.offset = AT(report), .include = hybrid_options},
     {0, "wall", NULL, "running and waiting together, from record --off-cpu", AT(wall),
      option_choice},
     {0, "weight", "UNIT", "samples or period (default: samples, if all have one period)",
@@ -89,22 +91,24 @@ static bool convert_profile(const Settings *settings, const Format *format, Sess
     if (is_timeline && !(header_sample_type(session->header) & PERF_SAMPLE_TIME))
         return fail(error, "--%s: the samples of this recording have no times", format->option);
     ReportOptions report = study_options_for_stacks((ReportOptions){
+        .event = settings->report.event,
+        .hybrid_merge = settings->report.hybrid_merge,
         .inlines = settings->input.inlines,
-        .wall = choice_or(settings->wall, format == &formats[TO_TRACE] && !settings->event &&
+        .wall = choice_or(settings->wall, format == &formats[TO_TRACE] && !settings->report.event &&
                                               query_can_show_wall(session->header)),
         .extras = format->extras});
-    report.extras.stays = format == &formats[TO_TRACE] && !settings->event;
+    report.extras.stays = format == &formats[TO_TRACE] && !settings->report.event;
     g_auto(Study) study;
     if (!study_run(&study, session, &settings->input.filter, &report, error) ||
         !input_has_samples(session, study.histogram, error))
         return false;
     g_autoptr(GPtrArray) tables =
-        conversion_choose_tables(study.histogram, settings->event, format->room, error);
+        conversion_choose_tables(study.histogram, settings->report.event, format->room, error);
     if (!tables)
         return false;
     const Table *table = tables->pdata[0];
     Teller *tell = settings->input.is_quiet ? tell_nobody : terminal_say;
-    if (!settings->event && settings->wall != CHOICE_YES)
+    if (!settings->report.event && settings->wall != CHOICE_YES)
         conversion_tell_of_left_out(study.histogram, tables, tell);
     format->write(&(Conversion){study.histogram, tables, table,
                                 choice_or(settings->counts_samples, table_is_uniform(table)),

@@ -55,6 +55,7 @@ static const Option options[] = {
     {'o', "order", "N", "sort by this recording's column; the baseline is 0 (default: 1)",
      AT(compare.order), option_number},
     {'e', "event", "NAME", "compare only this event", AT(compare.event), option_text},
+    {.offset = AT(report), .include = hybrid_options},
     {'b', "baseline-only", NULL, "only rows that the baseline has", AT(compare.baseline_only),
      option_flag},
     {'p', "period", NULL, "add columns of event counts", AT(layout.shows_periods), option_flag},
@@ -171,6 +172,7 @@ static bool run(Invocation *invocation, GError **error)
     const char *const *paths = given > 1 ? (const char *const *)invocation->words : defaults;
     if (!check_options(invocation, &settings, MAX(given, 2), error))
         return invocation_is_wrong(invocation);
+    settings.report.event = settings.compare.event;
     settings.report.inlines = settings.input.inlines;
     settings.report.extras = (Extras){.detail = DETAIL_SYMBOLS, .stacks = settings.page_path};
     settings.report.relative |= settings.page_path != NULL;

@@ -84,6 +84,7 @@ static bool show_report(Invocation *invocation, ReportSettings *settings, Sessio
 {
     const InputSettings *input = &settings->input;
     ReportOptions *report = &settings->report;
+    settle_hybrid_merge(invocation, report);
     report->inlines = input->inlines;
     report->style = (FieldStyle){.full_source_path = input->full_source_path,
                                  .nanoseconds = input->nanoseconds};

@@ -16,7 +16,7 @@ typedef struct {
 #define PAGE_OPTIONS                                                                         \
     "html gtk stdio input force comms pid tid symbols dsos cpu time hide-unresolved inline " \
     "demangle max-stack symfs kallsyms vmlinux ignore-vmlinux quiet wall source prefix "     \
-    "prefix-strip objdump disassembler-style mem-mode type guess-previous"
+    "prefix-strip objdump disassembler-style mem-mode type guess-previous hybrid-merge"
 
 bool report_page(Invocation *invocation, Session *session, const InputSettings *input,
                  const ReportOptions *report, const AnnotationOptions *annotation,

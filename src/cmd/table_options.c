@@ -1,6 +1,5 @@
 #include "cmd/table_options.h"
 
-#include "analysis/query.h"
 #include "base/error.h"
 
 #include <unistd.h>
@@ -56,6 +55,18 @@ bool option_widths(void *target, const char *text, GError **error)
 
 #define AT(member) offsetof(ReportOptions, member)
 
+const Option hybrid_options[] = {
+    {0, "hybrid-merge", NULL, "sum an event over all kinds of core (default; or --no-hybrid-merge)",
+     AT(hybrid_merge), option_choice},
+    OPTIONS_END,
+};
+
+void settle_hybrid_merge(const Invocation *invocation, ReportOptions *options)
+{
+    if (options->group == CHOICE_NO && invocation_has_any(invocation, "group"))
+        options->hybrid_merge = options->hybrid_merge ?: CHOICE_NO;
+}
+
 const Option table_options[] = {
     {'s', "sort", "KEYS", "make a row for each combination of these", AT(sort), option_text},
     {0, "children", NULL, "count callees' time in their callers (default; or --no-children)",
@@ -66,6 +77,7 @@ const Option table_options[] = {
     {0, "raw-trace", NULL, "show tracepoint fields as they are stored", AT(raw_trace), option_flag},
     {0, "group-sort-idx", "N", "sort by this event of a group; the first is 0", AT(sorted_member),
      option_number},
+    {.include = hybrid_options},
     {0, "percent-limit", "PERCENT", "leave out rows with a smaller share", AT(percent_limit),
      option_percent},
     {0, "percentage", "MODE", "shares of all samples (absolute) or of the filtered ones (relative)",

@@ -1,10 +1,15 @@
 /* The options that shape a table of rows, for report and top, and parsers that others share. */
 #pragma once
 
-#include "cmd/options.h"
+#include "analysis/query.h"
+#include "cmd/command.h"
 
 /* Over a ReportOptions. */
-extern const Option table_options[];
+extern const Option table_options[], hybrid_options[];
+
+/* A --no-group that was typed asks for each event as it was recorded, so for each kind of core's.
+ */
+void settle_hybrid_merge(const Invocation *invocation, ReportOptions *options);
 
 OptionParser option_graph;      /* GraphOptions */
 OptionParser option_percentage; /* bool: whether it is relative */

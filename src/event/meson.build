@@ -4,6 +4,7 @@ core_sources += files(
   'groups.c',
   'lexicon.c',
   'listing.c',
+  'logical.c',
   'lookup.c',
   'metrics.c',
   'modifiers.c',

@@ -162,7 +162,7 @@ static void write_slice(Tracer *tracer, const Lane *lane, const Slice *slice)
     end_event(tracer, start);
 }
 
-static void write_instant(Tracer *tracer, const Lane *lane, const Hit *hit)
+static void write_instant(Tracer *tracer, const Table *table, const Lane *lane, const Hit *hit)
 {
     const Tally *tally = hit->tally;
     const Tracepoint *tracepoint =
@@ -173,8 +173,8 @@ static void write_instant(Tracer *tracer, const Lane *lane, const Hit *hit)
     const size_t start = begin_event(tracer, 'i', lane);
     json_text_time(tracer->out, hit->time, US_DECIMALS);
     json_text_members(tracer->out,
-                      json_pack("{ss ss s{ss ss*}}", "s", "t", "name",
-                                profile_event(tracer->profile, tally)->name, "args", "function",
+                      json_pack("{ss ss s{ss ss*}}", "s", "t", "name", table_event(table)->name,
+                                "args", "function",
                                 stack_tree_function_at(tracer->tree, tally->places[0])->name,
                                 "fields", tracepoint ? fields->str : NULL));
     end_event(tracer, start);
@@ -228,7 +228,7 @@ static void write_table(Tracer *tracer, const Table *table)
                 write_slice(tracer, lane, slice);
         } else {
             FOR_EACH(Hit, hit, lane->hits)
-                write_instant(tracer, lane, hit);
+                write_instant(tracer, table, lane, hit);
         }
     }
 }

@@ -21,12 +21,13 @@ GPtrArray *conversion_choose_tables(const Histogram *histogram, const char *want
 
 void conversion_tell_of_left_out(const Histogram *histogram, GPtrArray *tables, Teller *tell)
 {
-    const GPtrArray *events = histogram->profile->session->header->events;
-    g_autofree bool *has_samples = g_new0(bool, events->len);
-    FOR_EACH_POINTER(Tally, tally, histogram->profile->tallies)
-        has_samples[tally->context->event] = true;
+    const Profile *profile = histogram->profile;
+    g_autofree bool *has_samples = g_new0(bool, profile->session->header->events->len);
+    FOR_EACH_POINTER(Tally, tally, profile->tallies)
+        has_samples[logical_event(&histogram->logical, profile_event(profile, tally))->index] =
+            true;
     g_autoptr(GString) names = g_string_new(NULL);
-    FOR_EACH_POINTER(Event, event, events) {
+    FOR_EACH_POINTER(Event, event, histogram->logical.all) {
         const Table *table = histogram->table_of[event->index];
         /* Wall-clock time makes no table of the other events. */
         if (table ? !g_ptr_array_find(tables, table, NULL)

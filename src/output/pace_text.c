@@ -25,9 +25,9 @@ static void write_share(const char *name, u64 part, u64 whole, GString *out)
         g_ascii_formatd(digits, sizeof digits, "%5.1f", percent_of(part, whole)));
 }
 
-void pace_write_heading(Pace pace, const Session *session, const char *target, GString *out)
+void pace_write_heading(Pace pace, const Session *session, const GPtrArray *events,
+                        const char *target, GString *out)
 {
-    const GPtrArray *events = session->header->events;
     const Event *first = events->pdata[0];
     g_string_append_printf(out, "\n   PerfTop:%8" PRIu64 " irqs/sec", rate_of(pace));
     write_share("kernel", pace.kernel_samples, pace.samples, out);

@@ -7,4 +7,5 @@
 void pace_write_briefly(Pace pace, GString *out);
 
 /* The heading of perf's top --stdio. `target` is such as "all, 4 CPUs". */
-void pace_write_heading(Pace pace, const Session *session, const char *target, GString *out);
+void pace_write_heading(Pace pace, const Session *session, const GPtrArray *events,
+                        const char *target, GString *out);

@@ -136,6 +136,9 @@ void page_data_add_view(PageData *page, const Histogram *histogram, const Table 
     g_autoptr(GPtrArray) paragraphs = table_notes(table);
     FOR_EACH_POINTER(char, paragraph, paragraphs)
         json_array_append_new(notes, json_string(paragraph));
+    g_autoptr(GString) parts = g_string_new(NULL);
+    event_parts_write(histogram, table_event(table), parts);
+    add_detail(page, "Kinds of core", comparison ? "after" : NULL, parts->str);
     append(page, "views",
            json_pack("{ss ss so so so?}", "name", table_name(histogram, table), "unit",
                      table_is_of_time(table) ? "ns" : "events", "series", series, "notes", notes,

@@ -158,8 +158,30 @@ static void write_sort_order(const Query *query, GString *out)
     text_add(out, query->keys->len ? "\n" : "");
 }
 
-void table_heading_write(const Query *query, const Table *table, GString *out)
+void event_parts_write(const Histogram *histogram, const Event *event, GString *out)
 {
+    g_autoptr(GPtrArray) parts = histogram_parts(histogram, event);
+    const u64 whole = histogram->table_of[event->index]->totals[histogram->member_of[event->index]];
+    FOR_EACH_POINTER(Event, part, parts) {
+        text_add(out, part == parts->pdata[0] ? "" : ", ");
+        text_percent(out, percent_of(histogram->weight_of[part->index].period, whole), 0);
+        g_string_append_printf(out, " %s", part->name);
+    }
+}
+
+static void write_kinds_of_core(const Histogram *histogram, const Table *table, GString *out)
+{
+    FOR_EACH_POINTER(Event, event, table->events) {
+        g_autoptr(GString) parts = g_string_new(NULL);
+        event_parts_write(histogram, event, parts);
+        if (parts->len)
+            g_string_append_printf(out, "# Kinds of core: %s\n", parts->str);
+    }
+}
+
+void table_heading_write(const Histogram *histogram, const Table *table, GString *out)
+{
+    const Query *query = histogram->query;
     text_add(out, "# ");
     write_sample_count(out, table->samples);
     if (query->clock) {
@@ -169,6 +191,7 @@ void table_heading_write(const Query *query, const Table *table, GString *out)
         write_event_names(out, table);
         write_weight(query, table, g_string_append(out, "\n# "));
         text_char(out, '\n');
+        write_kinds_of_core(histogram, table, out);
         if (query->options.memory.is_on)
             write_sort_order(query, out);
     }

@@ -5,6 +5,7 @@
 #include "output/json_text.h"
 
 typedef struct {
+    const Histogram *histogram;
     const Query *query;
     const Table *table;
     CallTrees *trees;
@@ -104,15 +105,30 @@ static json_t *flaws_array(const Table *table)
     return array;
 }
 
+/* NULL unless the event is a sum over kinds of core. */
+static json_t *parts_array(const Histogram *histogram, const Event *event)
+{
+    g_autoptr(GPtrArray) parts = histogram_parts(histogram, event);
+    json_t *array = parts->len ? json_array() : NULL;
+    FOR_EACH_POINTER(Event, part, parts) {
+        const Weight weight = histogram->weight_of[part->index];
+        json_array_append_new(array, json_pack("{ss so so}", "name", part->name, "samples",
+                                               json_count(weight.samples), "period",
+                                               json_count(weight.period)));
+    }
+    return array;
+}
+
 static json_t *table_object(const Document *document)
 {
     const Table *table = document->table;
     json_t *events = json_array();
     for (guint member = 0; member < table->events->len; member++) {
         const Event *event = table->events->pdata[member];
-        json_array_append_new(events, json_pack("{ss so}", "name",
+        json_array_append_new(events, json_pack("{ss so so*}", "name",
                                                 document->query->clock ? "wall-clock" : event->name,
-                                                "period", json_count(table->totals[member])));
+                                                "period", json_count(table->totals[member]),
+                                                "parts", parts_array(document->histogram, event)));
     }
     const bool is_estimate =
         document->query->is_of_accesses && event_is_estimated(table_event(table));
@@ -128,8 +144,8 @@ void report_json_write(const Histogram *histogram, Terminal *terminal)
     g_autoptr(CallTrees) trees = histogram->query->has_graphs ? call_trees_new(histogram) : NULL;
     json_t *tables = json_array();
     FOR_EACH_POINTER(Table, table, histogram->tables)
-        json_array_append_new(tables,
-                              table_object(&(Document){histogram->query, table, trees, text}));
+        json_array_append_new(
+            tables, table_object(&(Document){histogram, histogram->query, table, trees, text}));
     json_t *root =
         json_pack("{so so}", "lost_samples",
                   json_count(census_lost(&histogram->profile->session->census)), "tables", tables);

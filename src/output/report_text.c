@@ -9,6 +9,7 @@
 enum { GAP = 2, LEVEL_INDENT = 3 };
 
 typedef struct {
+    const Histogram *histogram;
     const Query *query;
     const TextLayout *layout;
     Terminal *terminal;
@@ -143,7 +144,7 @@ static void write_column_headers(const Page *page, bool as_dots)
 
 static void write_table_heading(const Page *page)
 {
-    table_heading_write(page->query, page->table, page->out);
+    table_heading_write(page->histogram, page->table, page->out);
     write_column_headers(page, false);
     if (!page->layout->separator) {
         write_column_headers(page, true);
@@ -159,7 +160,8 @@ void report_text_write(const Histogram *histogram, const TextLayout *layout, Ter
         report_heading_write(histogram, out);
     FOR_EACH_POINTER(Table, table, histogram->tables) {
         g_autoptr(GArray) columns = columns_new(histogram, table, layout->widths);
-        const Page page = {histogram->query, layout, terminal, out, trees, table, columns};
+        const Page page = {histogram, histogram->query, layout, terminal, out, trees,
+                           table,     columns};
         if (!layout->is_quiet)
             write_table_heading(&page);
         else if (layout->introduce)

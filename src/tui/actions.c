@@ -38,6 +38,7 @@ static void choose_thread(Browser *browser)
     threads.options = (ReportOptions){"comm",
                                       .children = CHOICE_NO,
                                       .group = shown.group,
+                                      .hybrid_merge = shown.hybrid_merge,
                                       .branches = shown.branches,
                                       .relative = shown.relative,
                                       .wall = shown.wall,
@@ -135,6 +136,13 @@ void turn_grouping(Browser *browser)
 {
     browser->lens.options.group =
         lens_table(&browser->lens)->events->len > 1 ? CHOICE_NO : CHOICE_YES;
+    browser_refocus(browser);
+}
+
+void turn_hybrid_merge(Browser *browser)
+{
+    Choice *merges = &browser->lens.options.hybrid_merge;
+    *merges = *merges == CHOICE_NO ? CHOICE_YES : CHOICE_NO;
     browser_refocus(browser);
 }
 

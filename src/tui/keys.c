@@ -28,6 +28,13 @@ static bool can_group(const Browser *browser)
     return table && !browser->lens.options.wall && (table->events->len > 1 || has_events(browser));
 }
 
+static bool is_hybrid(const Browser *browser)
+{
+    g_auto(LogicalEvents) logical;
+    logical_events_init(&logical, browser_session(browser)->header->events, true);
+    return logical.merged->len;
+}
+
 static bool has_waits(const Browser *browser)
 {
     return lens_can_show_wall(&browser->lens);
@@ -79,6 +86,7 @@ static const Binding row_bindings[] = {
     {KEYS(PRESS_TAB, PRESS_BACK_TAB), "Tab", "the next event; with Shift, the one before",
      turn_event, "event", has_events},
     {KEYS('G'), "G", "events side by side, or apart", turn_grouping, NULL, can_group},
+    {KEYS('M'), "M", "kinds of core together, or apart", turn_hybrid_merge, "cores", is_hybrid},
     {KEYS('m'), "m", "a menu", offer_menu},
     {KEYS(PRESS_ENTER), "Enter", "the same", offer_menu},
     {0},

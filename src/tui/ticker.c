@@ -16,9 +16,9 @@
 #define WRAP_AGAIN "\033[?7h"
 enum { HEADING_LINES = 5, ROWS_WITHOUT_A_TERMINAL = 20 };
 
-static u64 rows_that_fit(const Session *session, int height)
+static u64 rows_that_fit(const GPtrArray *events, int height)
 {
-    const int tables = (int)session->header->events->len;
+    const int tables = (int)events->len;
     return height ? (u64)MAX((height - HEADING_LINES) / tables - 2 * (tables > 1), 1)
                   : ROWS_WITHOUT_A_TERMINAL;
 }
@@ -26,7 +26,7 @@ static u64 rows_that_fit(const Session *session, int height)
 static void introduce(const Histogram *histogram, const Table *table, GString *out)
 {
     text_char(out, '\n');
-    if (histogram->profile->session->header->events->len > 1) {
+    if (histogram->logical.all->len > 1) {
         table_title_write(histogram->query, table, out);
         text_char(out, '\n');
     }
@@ -49,15 +49,17 @@ static void print(const BrowserOptions *options, Lens *lens, const char *target,
                   Terminal *terminal)
 {
     const Session *session = lens->profile->session;
+    g_auto(LogicalEvents) logical;
+    logical_events_init(&logical, session->header->events, lens->options.hybrid_merge != CHOICE_NO);
     struct winsize size = {0};
     ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
     lens->options.most_rows =
-        options->query->options.most_rows ?: rows_that_fit(session, size.ws_row);
+        options->query->options.most_rows ?: rows_that_fit(logical.all, size.ws_row);
     lens_focus(lens);
     g_autoptr(GString) out = g_string_new(size.ws_row ? CLEAR_AND_STOP_WRAPPING : "");
     terminal->crops = size.ws_row && !options->query->options.most_rows;
     terminal->lines_left = size.ws_row - 1U;
-    pace_write_heading(live_pace(options->live), session, target, out);
+    pace_write_heading(live_pace(options->live), session, logical.all, target, out);
     terminal_write(terminal, out);
     if (!options->starts_in_code || !print_code(options, lens->histogram, terminal)) {
         terminal_write(terminal,
