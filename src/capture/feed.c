@@ -67,7 +67,7 @@ void feed_close(Feed *feed)
         feed_take(feed, &state);
     if (feed->has_thread)
         pthread_join(feed->thread, NULL);
-    spool_close(feed->spool, &(Haul){0}, NULL);
+    spool_close(feed->spool, NULL);
     tap_close(&feed->tap);
     watch_close(&feed->watch);
     g_byte_array_unref(feed->present);

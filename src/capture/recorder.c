@@ -85,8 +85,9 @@ static bool begin_file(Recorder *recorder, GByteArray *present, const GByteArray
     const u64 room =
         options->max_size ? options->max_size - MIN(recorder->size, options->max_size) : UINT64_MAX;
     recorder->spool = recorder->spool ?: spool_new();
-    spool_start(recorder->spool, (SpoolOutlet){writer, recorder->refinery, marks_rounds, room,
-                                               has_traces(recorder)});
+    spool_start(recorder->spool,
+                (SpoolOutlet){writer, recorder->refinery, marks_rounds, room, has_traces(recorder),
+                              &recorder->tap.header, &recorder->census});
     return true;
 }
 
@@ -105,7 +106,7 @@ static bool close_spool(Recorder *recorder, Spool *next, GError **error)
         turns_note(&recorder->tap);
         tap_drain(&recorder->tap, next);
     }
-    return spool_close(spool, &recorder->haul, error);
+    return spool_close(spool, error);
 }
 
 static bool finish_file(Recorder *recorder, Spool *next, GError **error)
@@ -144,7 +145,7 @@ static bool switch_file(Recorder *recorder, u64 size_at_start, GError **error)
         return false;
     /* A file with no room for samples must not push out one that has some. */
     if (is_near_limit(recorder, 2 * size_at_start))
-        return spool_close(g_steal_pointer(&recorder->spool), &recorder->haul, error);
+        return spool_close(g_steal_pointer(&recorder->spool), error);
     g_autofree char *path = g_strdup(recorder->destination.path);
     destination_clear(&recorder->destination);
     return destination_open(&recorder->destination, path, error) &&
@@ -183,6 +184,15 @@ static bool copy_a_round(Recorder *recorder, u64 deadline)
            !(options->reader_has_enough && *options->reader_has_enough);
 }
 
+/* The tap knows of every loss, including those that no record had room to tell of. */
+static void finish_census(Recorder *recorder)
+{
+    Census *census = &recorder->census;
+    census->lost_samples = recorder->tap.lost_samples;
+    census->lost_side_records = recorder->tap.lost_side_records;
+    census->last_rate_limit = sampling_frequency_limit();
+}
+
 static bool copy_until_the_end(Recorder *recorder, GError **error)
 {
     const RecordOptions *options = recorder->options;
@@ -207,6 +217,7 @@ static bool copy_until_the_end(Recorder *recorder, GError **error)
     const bool has_open_file = recorder->spool;
     if (has_open_file && !finish_file(recorder, NULL, error))
         return false;
+    finish_census(recorder);
     if (!has_open_file || is_near_limit(recorder, 0))
         options->watch.tell("stopped, as the recording has reached --max-size");
     return true;
@@ -231,6 +242,8 @@ static bool begin(Recorder *recorder, GError **error)
                             needs_refinery(recorder)};
     if (!tap_open(&recorder->tap, &recorder->watch, specs, tap, error))
         return false;
+    census_init(&recorder->census, specs->len);
+    recorder->census.first_rate_limit = sampling_frequency_limit();
     recorder->stored = stored_events_new(specs, &options->sampling);
     recorder->waits = options->sampling.measures_waits ? waits_new(recorder->stored) : NULL;
     recorder->tracing_data = tracing_data_collect(specs, recorder->events->lexicon.tracefs);
@@ -257,11 +270,12 @@ bool recorder_run(Recorder *recorder, const RecordOptions *options, EventList *e
 void recorder_clear(Recorder *recorder)
 {
     if (recorder->spool)
-        spool_close(recorder->spool, &recorder->haul, NULL);
+        spool_close(recorder->spool, NULL);
     g_clear_pointer(&recorder->refinery, refinery_free);
     g_clear_pointer(&recorder->waits, waits_free);
     g_clear_pointer(&recorder->writer, writer_free);
     g_clear_pointer(&recorder->stored, g_ptr_array_unref);
+    census_clear(&recorder->census);
     destination_clear(&recorder->destination);
     tap_close(&recorder->tap);
     watch_close(&recorder->watch);

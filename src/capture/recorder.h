@@ -38,7 +38,7 @@ typedef struct {
     Spool *spool;
     const char *final_path;
     /* Of all the files. */
-    Haul haul;
+    Census census;
     u64 size;
     bool has_cache_failed;
 } Recorder;

@@ -14,7 +14,6 @@ enum { MOST_QUEUED = 128 << 20, WORTH_WAKING = 1 << 20, PIECE_SIZE = 256 << 10 }
 struct Spool {
     SpoolOutlet outlet;
     bool shrinks;
-    Haul haul; /* the thread's own */
     pthread_t thread;
     bool has_thread, has_taker;
 
@@ -55,17 +54,13 @@ void spool_take(Spool *spool, GByteArray **taken)
     swap_queue(spool, taken);
 }
 
-/* Whole records from the start of `rest`, until there are `enough` bytes, counted into the haul. */
-static Bytes take_piece(Cursor *rest, u64 enough, Haul *haul)
+/* Whole records from the start of `rest`, until there are `enough` bytes. They are counted. */
+static Bytes take_piece(const SpoolOutlet *outlet, Cursor *rest, u64 enough)
 {
     const u8 *start = rest->at;
-    LostRecord lost;
-    for (Record record; (u64)(rest->at - start) < enough && record_next(rest, &record);) {
-        haul->samples += record.type == PERF_RECORD_SAMPLE;
-        if (record.type == PERF_RECORD_LOST && !(record.misc & MISC_LOST_SIDE_RECORDS) &&
-            record_decode_lost(&record, &lost))
-            haul->lost_records += lost.count;
-    }
+    for (Record record; (u64)(rest->at - start) < enough && record_next(rest, &record);)
+        census_add(outlet->census, outlet->header, &record,
+                   event_of_record(outlet->header, &record));
     return (Bytes){start, (size_t)(rest->at - start)};
 }
 
@@ -90,7 +85,7 @@ static bool write_records(Spool *spool, Bytes records, bool ends_round, GError *
     while (cursor_left(&rest) && room_left(spool))
         if (!(spool->outlet.has_traces ? aux_trace_write : writer_add)(
                 spool->outlet.writer,
-                take_piece(&rest, MIN(room_left(spool), PIECE_SIZE), &spool->haul), error))
+                take_piece(&spool->outlet, &rest, MIN(room_left(spool), PIECE_SIZE)), error))
             return false;
     g_autoptr(GByteArray) ending = g_byte_array_new();
     keep_essentials(rest, ending);
@@ -114,7 +109,7 @@ static bool finish_file(Spool *spool, GError **error)
     if (!refinery)
         return writer_finish(writer, error);
     Cursor last = cursor_over(refinery_flush(refinery, spool->ended_at), false);
-    return writer_add(writer, take_piece(&last, UINT64_MAX, &spool->haul), error) &&
+    return writer_add(writer, take_piece(&spool->outlet, &last, UINT64_MAX), error) &&
            refinery_finish(refinery, spool->is_last, writer, error);
 }
 
@@ -226,7 +221,7 @@ bool spool_has_stopped(Spool *spool)
     return spool->has_stopped;
 }
 
-bool spool_close(Spool *spool, Haul *haul, GError **error)
+bool spool_close(Spool *spool, GError **error)
 {
     pthread_mutex_lock(&spool->lock);
     spool->is_closing = true;
@@ -235,8 +230,6 @@ bool spool_close(Spool *spool, Haul *haul, GError **error)
     if (spool->has_thread)
         pthread_join(spool->thread, NULL);
 
-    haul->samples += spool->haul.samples;
-    haul->lost_records += spool->haul.lost_records;
     bool is_written = !spool->error;
     if (spool->error)
         g_propagate_error(error, spool->error);

@@ -2,15 +2,10 @@
 #pragma once
 
 #include "capture/refinery.h"
+#include "event/census.h"
 #include "format/writer.h"
 
 typedef struct Spool Spool;
-
-/* What has gone through. */
-typedef struct {
-    u64 samples;
-    u64 lost_records; /* as the kernel told when a ring of samples was full */
-} Haul;
 
 typedef struct {
     Writer *writer;
@@ -19,6 +14,8 @@ typedef struct {
                            before */
     u64 most_bytes;     /* once the file has so many, no more samples or switches are written */
     bool has_traces;
+    const Header *header; /* the events by their ids */
+    Census *census;       /* of what is written */
 } SpoolOutlet;
 
 /* It takes records at once, and without limit until it is started. */
@@ -50,5 +47,5 @@ bool spool_is_full(Spool *spool);
 void spool_end(Spool *spool, u64 time, bool is_last);
 bool spool_has_stopped(Spool *spool);
 
-/* Waits for the thread, adds to the haul, and frees the spool. */
-bool spool_close(Spool *spool, Haul *haul, GError **error);
+/* Waits for the thread, and frees the spool. */
+bool spool_close(Spool *spool, GError **error);

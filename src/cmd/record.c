@@ -9,6 +9,7 @@
 #include "cmd/sampling_options.h"
 #include "kernel/priority.h"
 #include "output/warnings.h"
+#include "system/host.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -146,13 +147,14 @@ static bool choose_events(const RecordSettings *settings, EventList *events, GEr
 
 static void tell_summary(const RecordOptions *record, const Recorder *recorder)
 {
-    warnings_tell_of_losses(&(Census){.lost_records = recorder->haul.lost_records,
-                                      .lost_samples = recorder->tap.lost_samples,
-                                      .lost_side_records = recorder->tap.lost_side_records});
+    const Census *census = &recorder->census;
+    g_autoptr(GArray) throttled = census_throttled(census, recorder->stored, host_release());
+    warnings_tell_of_losses(census, throttled);
     const bool is_series = rotation_is_on(&record->rotation);
     fprintf(stderr, "[ perch record: Captured and wrote %.3f MB %s%s (%" PRIu64 " samples)",
             (double)recorder->size / (1 << 20), is_series ? record->path : recorder->final_path,
-            is_series ? ".<timestamp>" : "", recorder->haul.samples + recorder->tap.traced_samples);
+            is_series ? ".<timestamp>" : "",
+            census->records[PERF_RECORD_SAMPLE] + recorder->tap.traced_samples);
     if (record->compression_level)
         fprintf(stderr, ", compressed (ratio is %.3f)", writer_compression_ratio(recorder->writer));
     fputs(" ]\n", stderr);

@@ -29,13 +29,6 @@ typedef struct {
     Words user_chain;
 } Delivery;
 
-/* A record whose id is unknown is still read, on the first event's terms, unless it is a sample. */
-static inline const Event *event_of_record(const Header *header, const Record *record)
-{
-    const Event *event = header_event_of(header, record);
-    return event || record->type == PERF_RECORD_SAMPLE ? event : header->events->pdata[0];
-}
-
 static inline u64 moment_of_record(const Record *record, const Event *event, u64 previous)
 {
     return event && record->type < RECORD_ATTR ? record_time(record, event) : previous;

@@ -20,6 +20,7 @@ struct Live {
     Counter counter;
     Profile *profile;
     Pace pace, gathering;
+    Throttled throttled; /* of all events, until the last refresh */
     u64 refreshed_at, skipped_until, position;
     GRand *chance;
 };
@@ -36,6 +37,7 @@ Live *live_open(const FeedOptions *feed, const SessionOptions *session, GPtrArra
     naming.is_live = naming.has_monotonic_clock = true;
     scene_init(&live->scene, header, naming, &(HoldingOptions){.is_live = true});
     live->session = session_new_live(session, header, live->scene.catalog, live->scene.model);
+    live->session->census.first_rate_limit = sampling_frequency_limit();
     live->worker.session = live->session;
     live->chance = g_rand_new_with_seed(0);
     live->refreshed_at = clock_now(CLOCK_MONOTONIC);
@@ -73,33 +75,17 @@ void live_begin(Live *live, const ProfileQuery *query)
     scene_open(&live->scene, bytes_in(live->feed.present), NULL);
 }
 
-static void count_sample(Live *live, const Record *record)
+static void count_sample(Live *live, const Record *record, const Event *event)
 {
     Worker *worker = &live->worker;
-    const Event *event = header_event_of(live->session->header, record);
     const Delivery delivery = {*record, event, event ? record_time(record, event) : 0,
                                live->position++};
     if (!worker_take(worker, &delivery))
         return;
     counter_add(&live->counter, worker);
-    live->session->census.records[PERF_RECORD_SAMPLE]++;
     live->gathering.samples++;
     live->gathering.kernel_samples += record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL;
     live->gathering.exact_samples += (record->misc & PERF_RECORD_MISC_EXACT_IP) != 0;
-}
-
-static void count_loss(Live *live, const Record *record)
-{
-    Census *census = &live->session->census;
-    LostRecord lost;
-    if (!record_decode_lost(record, &lost))
-        return;
-    if (record->misc & MISC_LOST_SIDE_RECORDS) {
-        census->lost_side_records += lost.count;
-    } else {
-        census->lost_records += lost.count;
-        live->gathering.lost += lost.count;
-    }
 }
 
 static WatchState take_round(Live *live, bool counts)
@@ -111,13 +97,17 @@ static WatchState take_round(Live *live, bool counts)
 
     /* The scene's reader is lent, since the scene knows when its rules are out of date. */
     live->worker.stacks = live->scene.stacks;
+    const Header *header = live->session->header;
+    Census *census = &live->session->census;
+    const u64 lost_before = census->lost_records;
     Cursor rest = cursor_over(records, false);
     for (Record record; record_next(&rest, &record);) {
+        const Event *event = event_of_record(header, &record);
+        census_add(census, header, &record, event);
         if (record.type == PERF_RECORD_SAMPLE && counts)
-            count_sample(live, &record);
-        else if (record.type == PERF_RECORD_LOST)
-            count_loss(live, &record);
+            count_sample(live, &record, event);
     }
+    live->gathering.lost += census->lost_records - lost_before;
     return state;
 }
 
@@ -229,6 +219,21 @@ static void add_fresh(Live *live, const Profile *fresh)
     }
 }
 
+/* The share of the time since the last call for which events were throttled. */
+static double measure_throttling(Live *live)
+{
+    g_autoptr(GArray) list = session_throttled(live->session);
+    Throttled all = {0};
+    FOR_EACH(Throttled, throttled, list) {
+        all.stopped_ns += throttled->stopped_ns;
+        all.sampled_ns += throttled->sampled_ns;
+    }
+    const Throttled recent = {.stopped_ns = all.stopped_ns - live->throttled.stopped_ns,
+                              .sampled_ns = all.sampled_ns - live->throttled.sampled_ns};
+    live->throttled = all;
+    return throttled_has_share(&recent) ? throttled_percent(&recent) : 0;
+}
+
 const Profile *live_refresh(Live *live, bool keeps_history)
 {
     Session *session = live->session;
@@ -252,6 +257,8 @@ const Profile *live_refresh(Live *live, bool keeps_history)
     const u64 now = clock_now(CLOCK_MONOTONIC);
     live->pace = live->gathering;
     live->pace.ns = now - MAX(live->refreshed_at, live->skipped_until);
+    live->pace.throttled_percent = measure_throttling(live);
+    session->census.last_rate_limit = sampling_frequency_limit();
     live->gathering = (Pace){0};
     live->refreshed_at = now;
     return live->profile;

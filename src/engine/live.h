@@ -15,6 +15,7 @@ enum { LIVE_POLL_MS = 50 };
 /* Of the time between the last two refreshes. */
 typedef struct {
     u64 ns, samples, kernel_samples, exact_samples, lost;
+    double throttled_percent; /* an estimate */
 } Pace;
 
 /* `tracefs` is where the formats of any tracepoints are. */

@@ -71,6 +71,13 @@ GPtrArray *session_damage(const Session *session)
     return list;
 }
 
+GArray *session_throttled(const Session *session)
+{
+    return census_throttled(&session->census, session->header->events,
+                            session->reader ? header_string(session->header, FEATURE_OS_RELEASE)
+                                            : host_release());
+}
+
 bool session_has_tracepoint(const Session *session, const char *name)
 {
     FOR_EACH_POINTER(const Tracepoint, tracepoint, session->tracepoints)
@@ -136,9 +143,9 @@ static Session *session_new(const SessionOptions *options, const Header *header)
         .header = header,
         .machine = machine_of(header),
         .tracepoints = g_ptr_array_new(),
-        .census.events = ARRAY_OF(EventCensus),
         .pool = pool_new(options->threads ?: MIN(host_usable_cpus(), MOST_THREADS_BY_DEFAULT)),
     };
+    census_init(&session->census, 0);
     return session;
 }
 
@@ -176,7 +183,7 @@ Session *session_open(const SessionOptions *options, GError **error)
 void session_free(Session *session)
 {
     pool_free(session->pool);
-    g_array_unref(session->census.events);
+    census_clear(&session->census);
     g_ptr_array_unref(session->tracepoints);
     g_clear_pointer(&session->formats, trace_formats_free);
     if (session->reader) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/pool.h"
-#include "engine/census.h"
+#include "event/census.h"
 #include "event/tracepoint.h"
 #include "format/reader.h"
 #include "model/model.h"
@@ -53,6 +53,9 @@ static inline void session_progress(const Session *session, const char *task, do
 
 /* What has been found wrong with the recording so far, as sentences. */
 GPtrArray *session_damage(const Session *session);
+
+/* A Throttled for each event that has been so far. */
+GArray *session_throttled(const Session *session);
 
 bool session_has_tracepoint(const Session *session, const char *name);
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/batch.h"
-#include "engine/census.h"
+#include "event/census.h"
 
 /* Deliveries, with references to whatever they point into. */
 typedef struct {

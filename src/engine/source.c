@@ -78,37 +78,11 @@ static inline void add_to_batch(Source *source, const FramedRecord *next, u64 mo
     open->last_moment = moment;
 }
 
-static void count_other(Census *census, const Record *record, const Event *event)
-{
-    LostRecord lost;
-    Cursor body = record_body(record);
-    u32 type = record_is_tracing_data(record) ? RECORD_TRACING_DATA : record->type;
-    ++*(record_type_name(type) ? &census->records[type] : &census->unknown_records);
-    if (record->type == RECORD_AUXTRACE)
-        census->aux_bytes += cursor_u64(&body);
-    if (record->type == PERF_RECORD_AUX && cursor_words(&body, 2, 1).data)
-        census->aux_overflows += (cursor_u64(&body) & PERF_AUX_FLAG_TRUNCATED) != 0;
-    if (record->type == PERF_RECORD_LOST && record_decode_lost(record, &lost))
-        *(record->misc & MISC_LOST_SIDE_RECORDS ? &census->lost_side_records
-                                                : &census->lost_records) += lost.count;
-    if (record->type == PERF_RECORD_LOST_SAMPLES && record_decode_lost(record, &lost)) {
-        census->lost_samples += lost.count;
-        census_of(census, event)->lost += lost.count;
-    }
-}
-
 static inline void take_note(Source *source, const Record *record, const Event *event, u64 moment)
 {
-    Census *census = &source->session->census;
-    if (G_LIKELY(record->type == PERF_RECORD_SAMPLE)) {
-        census->records[PERF_RECORD_SAMPLE]++;
-        if (event)
-            census_of(census, event)->samples++;
-        else
-            census_add_malformed(census, 1, record->offset);
+    census_add(&source->session->census, source->session->header, record, event);
+    if (G_LIKELY(record->type == PERF_RECORD_SAMPLE))
         return;
-    }
-    count_other(census, record, event);
     /* A build id is true from the start, whenever it is told. */
     if (model_wants(record))
         changes_add(source->changes, record, record->type == RECORD_BUILD_ID ? 0 : moment);

@@ -1,4 +1,5 @@
 core_sources += files(
+  'census.c',
   'constants.c',
   'formula.c',
   'groups.c',
@@ -22,6 +23,7 @@ core_sources += files(
   'syscall_table.c',
   'syscall_values.c',
   'terms.c',
+  'throttling.c',
   'trace_expression.c',
   'trace_field.c',
   'trace_guard.c',

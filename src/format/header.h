@@ -43,6 +43,13 @@ static inline const Event *header_event_of(const Header *header, const Record *r
                                     : header_event_among_many(header, record);
 }
 
+/* A record whose id is unknown is still read, on the first event's terms, unless it is a sample. */
+static inline const Event *event_of_record(const Header *header, const Record *record)
+{
+    const Event *event = header_event_of(header, record);
+    return event || record->type == PERF_RECORD_SAMPLE ? event : header->events->pdata[0];
+}
+
 /* The union of the events' sample types. */
 u64 header_sample_type(const Header *header);
 

@@ -121,6 +121,16 @@ bool record_decode_lost(const Record *record, LostRecord *lost)
     return !body.overrun;
 }
 
+bool record_decode_throttle(const Record *record, ThrottleRecord *throttle)
+{
+    Cursor body = record_body(record);
+    throttle->stops = record->type == PERF_RECORD_THROTTLE;
+    throttle->time = cursor_u64(&body);
+    throttle->id = cursor_u64(&body);
+    throttle->stream = cursor_u64(&body);
+    return !body.overrun;
+}
+
 bool record_decode_deferred(const Record *record, DeferredRecord *deferred)
 {
     Cursor body = record_body(record);

@@ -94,6 +94,13 @@ typedef struct {
     u64 count;
 } LostRecord;
 
+/* THROTTLE or UNTHROTTLE. */
+typedef struct {
+    bool stops;
+    u64 time;
+    u64 id, stream; /* they differ in an event that a thread has inherited */
+} ThrottleRecord;
+
 /* The user part of call chains that the kernel left until the thread was leaving it. */
 typedef struct {
     u64 cookie;
@@ -112,6 +119,7 @@ bool record_decode_comm(const Record *record, CommRecord *comm);
 bool record_decode_task(const Record *record, TaskRecord *task);
 bool record_decode_ksymbol(const Record *record, KsymbolRecord *symbol);
 bool record_decode_lost(const Record *record, LostRecord *lost);
+bool record_decode_throttle(const Record *record, ThrottleRecord *throttle);
 bool record_decode_deferred(const Record *record, DeferredRecord *deferred);
 bool record_decode_build_id(const Record *record, BuildIdRecord *entry);
 

@@ -58,6 +58,7 @@ program_sources += files(
   'stat_view.c',
   'task_text.c',
   'terminal.c',
+  'throttle_text.c',
   'timehist_text.c',
   'trace_event_text.c',
   'trace_text.c',

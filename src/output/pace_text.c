@@ -2,6 +2,7 @@
 
 #include "analysis/histogram.h"
 #include "base/text.h"
+#include "output/throttle_text.h"
 
 enum { RULE_WIDTH = 79 };
 
@@ -15,6 +16,9 @@ void pace_write_briefly(Pace pace, GString *out)
     g_string_append_printf(out, ", %" PRIu64 " a second", rate_of(pace));
     if (pace.lost)
         g_string_append_printf(out, ", %" PRIu64 " lost", pace.lost);
+    if (pace.throttled_percent >= LEAST_THROTTLED_PERCENT)
+        g_string_append_printf(out, ", about %d%% throttled",
+                               rounded_share(pace.throttled_percent));
 }
 
 static void write_share(const char *name, u64 part, u64 whole, GString *out)
@@ -38,6 +42,9 @@ void pace_write_heading(Pace pace, const Session *session, const GPtrArray *even
     FOR_EACH_POINTER(Event, event, events)
         g_string_append_printf(out, "%s%s", event == first ? "" : "/", event->name);
     g_string_append_printf(out, "],  (%s)\n", target);
+    if (pace.throttled_percent >= LEAST_THROTTLED_PERCENT)
+        g_string_append_printf(out, "   Throttled: an estimated %d%% was not sampled\n",
+                               rounded_share(pace.throttled_percent));
     text_repeat(out, '-', RULE_WIDTH);
     text_char(out, '\n');
 }

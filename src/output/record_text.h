@@ -1,7 +1,7 @@
 /* Records other than samples, each as one line that starts "PERF_RECORD_". */
 #pragma once
 
-#include "engine/census.h"
+#include "event/census.h"
 #include "format/header.h"
 
 void record_text_write(const Record *record, GString *out);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "field/place_text.h"
+#include "output/throttle_text.h"
 #include "output/warnings.h"
 
 /* A few samples of nearly every recording are of a thread's first or last moments. */
@@ -22,6 +23,13 @@ void report_heading_write(const Histogram *histogram, GString *out)
         text_add(out, "#  ");
         text_percent(out, percent_of(lost, lost + census->records[PERF_RECORD_SAMPLE]), 7);
         g_string_append_printf(out, " of all: %s\n", warnings_why_lost(census));
+    }
+    g_autoptr(GArray) throttled = session_throttled(histogram->profile->session);
+    FOR_EACH(Throttled, event, throttled) {
+        if (throttled_matters(event)) {
+            throttled_write(event, g_string_append(out, "# "));
+            text_char(out, '\n');
+        }
     }
     text_add(out, "#\n");
 }

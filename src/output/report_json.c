@@ -138,6 +138,26 @@ static json_t *table_object(const Document *document)
                      "rows", rows_array(document, table->rows));
 }
 
+static json_t *count_if_known(u64 count)
+{
+    return count ? json_count(count) : NULL;
+}
+
+static json_t *throttled_array(const Session *session)
+{
+    json_t *array = json_array();
+    g_autoptr(GArray) throttled = session_throttled(session);
+    FOR_EACH(Throttled, event, throttled)
+        json_array_append_new(
+            array,
+            json_pack("{ss so so? so? so?}", "event", event->name, "times",
+                      json_count(event->times), "estimated_percent",
+                      throttled_has_share(event) ? json_real(throttled_percent(event)) : NULL,
+                      "first_rate", count_if_known(event->first_rate), "last_rate",
+                      count_if_known(event->last_rate)));
+    return array;
+}
+
 void report_json_write(const Histogram *histogram, Terminal *terminal)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -146,9 +166,10 @@ void report_json_write(const Histogram *histogram, Terminal *terminal)
     FOR_EACH_POINTER(Table, table, histogram->tables)
         json_array_append_new(
             tables, table_object(&(Document){histogram, histogram->query, table, trees, text}));
+    const Session *session = histogram->profile->session;
     json_t *root =
-        json_pack("{so so}", "lost_samples",
-                  json_count(census_lost(&histogram->profile->session->census)), "tables", tables);
+        json_pack("{so so so}", "lost_samples", json_count(census_lost(&session->census)),
+                  "throttled", throttled_array(session), "tables", tables);
     json_text_document(text, root);
     terminal_write(terminal, text);
 }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "output/report_heading.h"
 #include "output/terminal.h"
+#include "output/throttle_text.h"
 
 enum { MOST_BINARIES_NAMED = 5 };
 
@@ -48,10 +49,27 @@ static void add_losses(GPtrArray *list, const Census *census)
             census->lost_side_records == 1 ? "was" : "were");
 }
 
+static void add_throttling(GPtrArray *list, const Census *census, const GArray *throttled)
+{
+    if (census->last_rate_limit && census->last_rate_limit < census->first_rate_limit)
+        add(list,
+            "note: kernel.perf_event_max_sample_rate fell from %" PRIu64 " to %" PRIu64
+            " meanwhile; the kernel lowers it when samples take too long",
+            census->first_rate_limit, census->last_rate_limit);
+    FOR_EACH(Throttled, event, throttled) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        throttled_write(event, text);
+        if (throttled_matters(event))
+            add(list, "warning: %s", text->str);
+    }
+}
+
 static void add_skips(GPtrArray *list, const Session *session)
 {
     const Census *census = &session->census;
+    g_autoptr(GArray) throttled = session_throttled(session);
     add_losses(list, census);
+    add_throttling(list, census, throttled);
     if (census->cut_stacks)
         add(list, "note: %" PRIu64 " stack%s cut short of the thread's first function",
             census->cut_stacks, census->cut_stacks == 1 ? " is" : "s are");
@@ -101,10 +119,11 @@ static void tell_and_free(GPtrArray *list)
     g_ptr_array_unref(list);
 }
 
-void warnings_tell_of_losses(const Census *census)
+void warnings_tell_of_losses(const Census *census, const GArray *throttled)
 {
     GPtrArray *list = POINTERS_FREED_BY(g_free);
     add_losses(list, census);
+    add_throttling(list, census, throttled);
     tell_and_free(list);
 }
 

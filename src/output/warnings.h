@@ -8,7 +8,8 @@ GPtrArray *warnings_list(const Session *session, bool is_quiet);
 
 /* Prints them. False if the recording is damaged. */
 bool warnings_tell(const Session *session, bool is_quiet);
-void warnings_tell_of_losses(const Census *census);
+/* Only those of samples that were lost, or that throttling kept from being taken. */
+void warnings_tell_of_losses(const Census *census, const GArray *throttled);
 /* For a result that has no heading to say it in. */
 void warnings_tell_of_flaws(const Table *table);
 
