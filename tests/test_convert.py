@@ -197,8 +197,49 @@ def test_weights_are_periods_where_periods_differ(perch, kind):
     assert converted(perch, kind) == {("a",): 2, ("b",): 1}
     assert converted(perch, kind, "--weight", "period") == {("a",): 14, ("b",): 7}
     write([(["a"], {"period": 1}), (["a"], {"period": 3}), (["b"], {"period": 90})], [FAULTS])
-    assert converted(perch, kind) == {("a",): 4, ("b",): 90}
+    unit = 94 / 3 if kind == "firefox" else 1
+    assert converted(perch, kind) == pytest.approx({("a",): 4 / unit, ("b",): 90 / unit}, abs=1e-5)
     assert converted(perch, kind, "--weight", "samples") == {("a",): 2, ("b",): 1}
+
+
+def test_firefox_is_not_told_that_cycles_are_samples(perch):
+    periods = [1000, 3000, 8000]
+    write([([f"f{n}"], {"period": n}) for n in periods], [Event("cycles", FIELDS, type=0)])
+
+    def weights():
+        profile = json_of("firefox")
+        samples, meta = profile["threads"][0]["samples"], profile["meta"]
+        assert samples["weightType"] == "samples" and samples["threadCPUDelta"] == periods
+        assert meta["sampleUnits"]["threadCPUDelta"] == "variable CPU cycles"
+        return samples["weight"], meta["extra"][0]["entries"][0]["value"]
+
+    assert convert(perch, "firefox") == "" and weights() == ([0.25, 0.75, 2], "4000 of cycles")
+    assert "will call samples" in convert(perch, "firefox", "--weight", "period")
+    assert weights() == (periods, "1 of cycles")
+
+
+def test_pprof_has_the_period(perch):
+    def period(*options):
+        convert(perch, "pprof", *options)
+        return re.search(
+            r"PeriodType: (.*)\nPeriod: (\d+)", formats.pprof("pprof", "-raw")
+        ).groups()
+
+    faults = [(["faults"], {"event": 1, "period": n}) for n in (10, 30)]
+    waits = [(["nap"], {"event": 2, "period": 50 * MILLISECOND})]
+    write([(["runs"], {})] + faults + waits, [CLOCK, FAULTS, SLEEPS])
+    assert period() == ("cpu-clock nanoseconds", "1000000")
+    assert period("-e", "page-faults") == ("page-faults count", "20")
+    assert period("--wall") == ("wall-clock nanoseconds", "1000000")
+
+
+def test_pprof_has_the_lines_on_which_functions_start(perch, tree):
+    convert(perch, "pprof", "-i", tree)
+    found = re.findall(r"(\w+) \S*/tree\.c:\d+(?::\d+)? s=(\d+)", formats.pprof("pprof", "-raw"))
+    source = (PROGRAMS / "tree.c").read_text().splitlines()
+    assert {"main", "leaf", "core"} <= dict(found).keys()  # the last is inlined
+    for name, line in found:
+        assert re.match(rf"\w.* {name}\(.*\)$", source[int(line) - 1])
 
 
 def test_several_events(perch):

@@ -112,7 +112,8 @@ static bool convert_profile(const Settings *settings, const Format *format, Sess
         conversion_tell_of_left_out(study.histogram, tables, tell);
     format->write(&(Conversion){study.histogram, tables, table,
                                 choice_or(settings->counts_samples, table_is_uniform(table)),
-                                settings->shortest_slice, study.stays, tell, terminal});
+                                settings->counts_samples == CHOICE_NO, settings->shortest_slice,
+                                study.stays, tell, terminal});
     if (!settings->input.is_quiet)
         warnings_tell_of_flaws(table);
     return true;

@@ -5,7 +5,13 @@
 #include "analysis/timeline.h"
 #include "output/json_text.h"
 
-enum { PROCESSED_VERSION = 49, GECKO_VERSION = 24, LIBRARY_RESOURCE = 1, MS_DECIMALS = 6 };
+enum {
+    PROCESSED_VERSION = 49,
+    GECKO_VERSION = 24,
+    LIBRARY_RESOURCE = 1,
+    MS_DECIMALS = 6,
+    WEIGHT_DECIMALS = 6
+};
 
 /* Each thread has tables of its own, of the things that it uses. */
 typedef struct {
@@ -88,6 +94,32 @@ static void end_table(GString *out, size_t length, const char *const (*columns)[
 #define END_TABLE(out, length, ...) \
     end_table(out, length, (const char *const[][2]){__VA_ARGS__, {0}})
 
+static bool is_of_cycles(const Table *table)
+{
+    const Attr *attr = &table_event(table)->attr;
+    return attr->type == PERF_TYPE_HARDWARE && config_without_pmu(attr) == PERF_COUNT_HW_CPU_CYCLES;
+}
+
+static u64 millionths_of_mean(const Table *table, u64 period)
+{
+    const double share = (double)MIN(period, table->period) / (double)MAX(table->period, 1);
+    return (u64)(share * (double)table->samples * 1e6 + 0.5);
+}
+
+/* The format has units only for samples, time and bytes. So unless the user wants them as they are,
+ * other periods are measured in samples of the mean period: shares and the total are both true. */
+static void write_weight(const Conversion *conversion, u64 period, GString *out)
+{
+    if (conversion->counts_samples)
+        json_text_count(out, 1);
+    else if (table_is_of_time(conversion->table))
+        json_text_time(out, period, MS_DECIMALS);
+    else if (conversion->wants_periods)
+        json_text_count(out, period);
+    else
+        json_text_time(out, millionths_of_mean(conversion->table, period), WEIGHT_DECIMALS);
+}
+
 static void write_samples(Transcript *transcript, const Lane *lane)
 {
     const Conversion *conversion = transcript->conversion;
@@ -105,18 +137,14 @@ static void write_samples(Transcript *transcript, const Lane *lane)
         json_text_time(out, time - transcript->start, MS_DECIMALS);
     }
     /* Without this, a thread is drawn as busy all the way from one sample to the next. */
-    if (table_is_of_time(conversion->table)) {
+    if (table_is_of_time(conversion->table) || is_of_cycles(conversion->table)) {
         JSON_COLUMN(out, "threadCPUDelta", i, count) {
             const bool waits = event_wait_kind(profile_event(transcript->profile, hits[i].tally));
             json_text_count(out, waits ? 0 : hits[i].period);
         }
     }
-    JSON_COLUMN(out, "weight", i, count) {
-        if (weighs_time)
-            json_text_time(out, hits[i].period, MS_DECIMALS);
-        else
-            json_text_count(out, conversion->counts_samples ? 1 : hits[i].period);
-    }
+    JSON_COLUMN(out, "weight", i, count)
+        write_weight(conversion, hits[i].period, out);
     text_add(out, weighs_time ? ",\"weightType\":\"tracing-ms\"}" : ",\"weightType\":\"samples\"}");
 }
 
@@ -214,6 +242,18 @@ static void write_thread(Transcript *transcript, const Lane *lane)
     subset_empty(&transcript->binaries);
 }
 
+/* For the panel of more information: what the call tree's "samples" stand for. */
+static json_t *extra_array(const Conversion *conversion)
+{
+    const Table *table = conversion->table;
+    if (table_is_of_time(table))
+        return json_array();
+    const u64 each = conversion->wants_periods ? 1 : table->period / table->samples;
+    return json_pack("[{ss s[{ss ss so}]}]", "label", "Weights", "entries", "label",
+                     "One sample stands for", "format", "string", "value",
+                     json_sprintf("%" PRIu64 " of %s", each, table_event(table)->name));
+}
+
 static json_t *meta_object(const Transcript *transcript, u64 end)
 {
     static const char *const categories[][2] = {[CODE_USER] = {"User", "yellow"},
@@ -229,7 +269,7 @@ static json_t *meta_object(const Transcript *transcript, u64 end)
     const u64 ended_at = header_ended_at(transcript->profile->session->header);
     /* Without its end, the profile would stop where its last wait starts. */
     const double length = (double)(end - transcript->start + interval) / NS_PER_MS;
-    return json_pack("{si si ss sf sf si sf si si sb sb sb so s[] s{ss ss ss}}", "version",
+    return json_pack("{si si ss sf sf si sf si si sb sb sb so s[] so s{ss ss ss}}", "version",
                      GECKO_VERSION, "preprocessedProfileVersion", PROCESSED_VERSION, "product",
                      table_name(conversion->histogram, conversion->table), "interval",
                      (double)interval / NS_PER_MS, "startTime",
@@ -237,7 +277,9 @@ static json_t *meta_object(const Transcript *transcript, u64 end)
                      "profilingStartTime", 0, "profilingEndTime", length, "processType", 0,
                      "stackwalk", 1, "symbolicated", true, "usesOnlyOneStackType", true,
                      "sourceCodeIsNotOnSearchfox", true, "categories", list, "markerSchema",
-                     "sampleUnits", "time", "ms", "eventDelay", "ms", "threadCPUDelta", "ns");
+                     "extra", extra_array(conversion), "sampleUnits", "time", "ms", "eventDelay",
+                     "ms", "threadCPUDelta",
+                     is_of_cycles(conversion->table) ? "variable CPU cycles" : "ns");
 }
 
 static void write_libraries(const Transcript *transcript)
@@ -285,6 +327,10 @@ void firefox_write(const Conversion *conversion)
     write_libraries(&transcript);
     text_add(out, "}\n");
     terminal_write(conversion->terminal, out);
+    if (conversion->wants_periods && !table_is_of_time(conversion->table))
+        conversion->tell(
+            "note: the weights are counts of %s, which the Firefox Profiler will call samples",
+            table_event(conversion->table)->name);
     subset_clear(&transcript.nodes);
     subset_clear(&transcript.functions);
     subset_clear(&transcript.binaries);

@@ -11,6 +11,7 @@ typedef struct {
     const GPtrArray *tables;    /* as many as the format has room for */
     const Table *table;         /* the first of them */
     bool counts_samples;        /* rather than periods, where there is room for one number */
+    bool wants_periods;         /* the user said so */
     u64 shortest_slice;         /* of a trace, in nanoseconds; or SLICES_THAT_FIT */
     const GArray *stays;        /* on the CPUs, for a trace; or NULL */
     Teller *tell;

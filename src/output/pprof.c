@@ -54,14 +54,16 @@ static u64 mapping_id(Packer *packer, const Binary *binary)
     return mapping->id = enlist(packer->mappings, mapping);
 }
 
-static u64 function_id(Packer *packer, const Scope *scope)
+static u64 function_id(Packer *packer, const Location *location, u32 level)
 {
+    const Scope *scope = &location->scopes[level];
     const void *key[] = {scope->symbol, scope->file};
     u64 *id = intern(packer->function_ids, key, sizeof key);
     if (!*id) {
         Pprof__Function *function = MESSAGE(packer, Pprof__Function, PPROF__FUNCTION__INIT);
         function->name = string(packer, scope->symbol->name);
         function->file = string(packer, scope->file ?: "");
+        function->start_line = binary_start_line(location, level);
         *id = function->id = enlist(packer->functions, function);
     }
     return *id;
@@ -77,12 +79,12 @@ static u64 location_id(Packer *packer, u32 number)
     location->mapping = mapping_id(packer, found->binary);
     location->address = frame_code_offset(place->frame);
     location->lines = arena_new(&packer->arena, Pprof__Line *, found->depth);
-    for (const Scope *scope = found->scopes; scope < found->scopes + found->depth; scope++) {
-        if (!scope->symbol)
+    for (u32 level = 0; level < found->depth; level++) {
+        if (!found->scopes[level].symbol)
             continue;
         Pprof__Line *line = MESSAGE(packer, Pprof__Line, PPROF__LINE__INIT);
-        line->function = function_id(packer, scope);
-        line->line = scope->line;
+        line->function = function_id(packer, found, level);
+        line->line = found->scopes[level].line;
         location->lines[location->n_lines++] = line;
     }
     return packer->location_of[number] = location->id = enlist(packer->locations, location);
@@ -164,6 +166,16 @@ static void add_main_mapping(Packer *packer)
         mapping_id(packer, main);
 }
 
+/* With a frequency, the mean. Waits are not sampled, so they have no part in it. */
+static u64 usual_period(const Conversion *conversion)
+{
+    const Event *clock = conversion->histogram->query->clock;
+    const Table *table = conversion->table;
+    const Weight all = clock ? conversion->histogram->weight_of[clock->index]
+                             : (Weight){table->samples, table->period};
+    return all.period / MAX(all.samples, 1);
+}
+
 /* It takes the list's items over as they are. */
 #define SET_LIST(message, packer, list) \
     ((message).n_##list = (packer).list->len, (message).list = (void *)(packer).list->pdata)
@@ -189,6 +201,8 @@ void pprof_write(const Conversion *conversion)
     Pprof__Profile message = PPROF__PROFILE__INIT;
     message.default_sample_type =
         string(&packer, table_name(conversion->histogram, conversion->table));
+    message.period_type = packer.types->pdata[1]; /* the first event's, after its samples' */
+    message.period = (i64)MIN(usual_period(conversion), INT64_MAX);
     u64 first, last;
     if (header_sample_times(header, &first, &last)) {
         /* pprof divides by it, to say how busy the program was. */
