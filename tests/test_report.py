@@ -158,7 +158,7 @@ def test_json_layout(perch, report):
     counts = {"samples": 1, "period": 30, "overhead": 30.0, "overhead_children": 30.0}
     document = json.loads(text)
     table = document["tables"].pop()
-    assert document == {"lost_samples": 0, "tables": []}
+    assert document == {"lost_samples": 0, "throttled": [], "tables": []}
     assert table.pop("rows")[1] == {
         "keys": {"tid": 100, "symbol": "work"},
         "counts": [counts],

@@ -8,10 +8,9 @@ from pathlib import Path
 import pytest
 
 from page import Page, chromium, errors
-from perfdata import GROUPS, RELEASE, Event, Recording
+from perfdata import GROUPS, RELEASE, THROTTLE, UNTHROTTLE, Event, Recording
 from support import ROOT, background, run, wait_until
 
-THROTTLE, UNTHROTTLE = 5, 6
 MS = 10**6
 FIELDS = "identifier ip tid time"
 LIMIT = "/proc/sys/kernel/perf_event_max_sample_rate"
