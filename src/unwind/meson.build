@@ -1,10 +1,18 @@
 core_sources += files(
   'arch.c',
   'arm64.c',
+  'call_proofs.c',
+  'cgo_calls.c',
+  'code_paths.c',
+  'derived_rules.c',
   'expression.c',
+  'go_stacks.c',
+  'go_steps.c',
   'kernel_chain.c',
+  'precise_leaf.c',
   'rule_cache.c',
   'stack_reader.c',
   'unwind.c',
+  'walk.c',
   'x86.c',
 )
