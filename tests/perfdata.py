@@ -11,6 +11,7 @@ weight_struct""".split()
 FLAG_BITS = {
     "inherit": 1,
     "exclude_kernel": 5,
+    "freq": 10,
     "sample_id_all": 18,
     "exclude_guest": 20,
     "use_clockid": 25,
@@ -23,7 +24,7 @@ KERNEL, USER = 1, 2
 IN_KERNEL, IN_USER, DEFERRED = 2**64 - 128, 2**64 - 512, 2**64 - 640
 MMAP, LOST, COMM, EXIT, FORK, SAMPLE, MMAP2, KSYMBOL, DEFERRED_CHAIN = 1, 2, 3, 4, 7, 9, 10, 17, 22
 ATTR, TRACING_DATA, ROUND, AUXTRACE, FEATURE, COMPRESSED, COMPRESSED2 = 64, 66, 68, 71, 80, 81, 83
-FINISHED_INIT = 82
+THROTTLE, UNTHROTTLE, FINISHED_INIT = 5, 6, 82
 TRACING, BUILD_IDS, HOSTNAME, RELEASE, ARCH, EVENT_DESC, GROUPS, TIMES = 1, 2, 3, 4, 6, 12, 17, 21
 
 
