@@ -24,6 +24,15 @@ static const Binary *last_binary(const Profile *profile, const Tally *tally)
                : binary;
 }
 
+/* The frame that a gap follows; NULL if the stack has none. */
+static const Frame *frame_before_gap(const Tally *tally)
+{
+    for (u32 i = 2; i + 1 < tally->frame_count; i++)
+        if (frame_is_gap(tally->frames[i]))
+            return &tally->frames[i - 1];
+    return NULL;
+}
+
 void flaws_add(InternTable *flaws, const Profile *profile, const Tally *tally, bool has_names)
 {
     const GPtrArray *events = profile->session->header->events;
@@ -44,6 +53,14 @@ void flaws_add(InternTable *flaws, const Profile *profile, const Tally *tally, b
                           tally->samples, tally->period});
     if (has_names && !own->scope.symbol) {
         flaw.binary = own->location->binary;
+        add(flaws, flaw);
+    }
+    const Frame *before_gap = frame_before_gap(tally);
+    if (before_gap) {
+        const bool is_of_skid = before_gap == &tally->frames[1] && event->attr.flags & ATTR_PRECISE;
+        flaw.kind = FLAW_GAP;
+        flaw.binary =
+            is_of_skid ? NULL : catalog_binary(profile->session->catalog, before_gap->binary);
         add(flaws, flaw);
     }
     if (cut) {
@@ -92,17 +109,23 @@ static const char *why_cut(const Flaw *flaw)
         return "the stack could not be copied, as when a thread starts, exits or faults on it, or "
                "was asleep before the recording";
     case CUT_WITHOUT_RULES:
-        return binary_is_jit(flaw->binary) ? "that code has no unwind rules or frame pointers "
-                                             "(give java -XX:+PreserveFramePointer)"
-                                           : "that code has no unwind rules or frame pointers "
-                                             "(build it with -fasynchronous-unwind-tables)";
+        return binary_is_jit(flaw->binary)
+                   ? "that code has no unwind rules or frame pointers "
+                     "(give java -XX:+PreserveFramePointer)"
+                   : "that code has no unwind rules, and its instructions "
+                     "prove no caller (build it with -fasynchronous-unwind-tables)";
     case CUT_WITHOUT_FILE:
         if (attr_was_unwound(&flaw->event->attr))
             return "its unwind rules could not be read while recording (record as root)";
         return binary_trouble(flaw->binary) ?: "it has no file to take unwind rules from";
     case CUT_ASTRAY:
-        return "its unwind rules lead to no caller, as on a coroutine's or a signal handler's own "
-               "stack";
+        if (flaw->event->attr.flags & ATTR_PRECISE)
+            return "a precise sample's address is older than its stack, so the unwind rules lead "
+                   "to "
+                   "no caller (record an event without :p)";
+        return "they go on in another stack, as from a signal handler's own or from C that Go "
+               "called, or the unwind rules lead to no caller (build C with "
+               "-fno-omit-frame-pointer, and record with -g)";
     default:
         return attr_was_unwound(&flaw->event->attr) ? "they have more frames than a record can hold"
                                                     : "they reach the kernel's limit on depth "
@@ -137,6 +160,12 @@ char *flaw_reason(const Flaw *flaw)
         return g_strdup(why_addressless(flaw->certainty));
     if (flaw->kind == FLAW_UNNAMED)
         return g_strdup(binary_why_unnamed(flaw->binary));
+    if (flaw->kind == FLAW_GAP)
+        return g_strdup(flaw->binary
+                            ? "its C code calls Go back, and keeps no frame pointers (build "
+                              "it with -fno-omit-frame-pointer)"
+                            : "the function had returned by the time that its stack was "
+                              "taken (record an event without :p)");
     if (flaw->kind == FLAW_CUT)
         return flaw->cut == CUT_BY_COPY_SIZE ? why_copy_fell_short(&flaw->event->attr)
                                              : g_strdup(why_cut(flaw));

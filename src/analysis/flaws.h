@@ -4,7 +4,7 @@
 #include "engine/profile.h"
 
 typedef struct {
-    enum { FLAW_UNNAMED, FLAW_CUT, FLAW_STACKLESS, FLAW_ADDRESSLESS } kind;
+    enum { FLAW_UNNAMED, FLAW_CUT, FLAW_GAP, FLAW_STACKLESS, FLAW_ADDRESSLESS } kind;
     Cut cut;
     Certainty certainty;
     const Binary

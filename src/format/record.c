@@ -153,10 +153,21 @@ bool record_decode_build_id(const Record *record, BuildIdRecord *entry)
     return !body.overrun;
 }
 
+enum { MMAP2_FILE_OFFSET_AT = 32, MMAP2_GENERATION_AT = 56, MMAP2_FLAGS_AT = 68 };
+
+void record_set_file_offset(const Record *record, u64 offset)
+{
+    memcpy((u8 *)record->bytes + MMAP2_FILE_OFFSET_AT, &offset, sizeof offset);
+}
+
+void record_set_mapping_flags(const Record *record, u32 flags)
+{
+    memcpy((u8 *)record->bytes + MMAP2_FLAGS_AT, &flags, sizeof flags);
+}
+
 void record_set_generation(const Record *record, u64 generation)
 {
-    enum { GENERATION_OFFSET = 56 };
-    memcpy((u8 *)record->bytes + GENERATION_OFFSET, &generation, sizeof generation);
+    memcpy((u8 *)record->bytes + MMAP2_GENERATION_AT, &generation, sizeof generation);
 }
 
 bool record_tells_of_lost_samples(const Record *record)

@@ -126,6 +126,8 @@ bool record_decode_build_id(const Record *record, BuildIdRecord *entry);
 /* A LOST record may instead be of mappings, or be a live recording's beat, which counts none. */
 bool record_tells_of_lost_samples(const Record *record);
 
-/* Of an MMAP2 record without a build id, in this machine's byte order, that lies in writable
- * memory. */
+/* These rewrite an MMAP2 record, in this machine's byte order, that lies in writable memory. One
+ * with a build id has no generation. */
+void record_set_file_offset(const Record *record, u64 offset);
+void record_set_mapping_flags(const Record *record, u32 flags);
 void record_set_generation(const Record *record, u64 generation);

@@ -23,6 +23,11 @@ static inline Frame frame_of_gap(u16 cpu_mode)
     return (Frame){.cpu_mode = cpu_mode};
 }
 
+static inline bool frame_is_gap(Frame frame)
+{
+    return !frame.binary && !frame.offset;
+}
+
 /* A return address may belong to the next line or function. The call is just before. */
 static inline u64 frame_code_offset(Frame frame)
 {

@@ -114,6 +114,7 @@ GPtrArray *table_notes(const Table *table)
     GPtrArray *notes = POINTERS_FREED_BY(g_free);
     add_flaws(notes, table, FLAW_UNNAMED, "Samples without a name");
     add_flaws(notes, table, FLAW_CUT, "Stacks cut short");
+    add_flaws(notes, table, FLAW_GAP, "Stacks that lack some callers in their middle");
     add_flaws(notes, table, FLAW_STACKLESS, "Waits without a stack");
     add_flaws(notes, table, FLAW_ADDRESSLESS, "Samples whose data address is unknown");
     return notes;

@@ -90,6 +90,7 @@ static json_t *flaws_array(const Table *table)
 {
     static const char *const kinds[] = {[FLAW_UNNAMED] = "unnamed",
                                         [FLAW_CUT] = "cut",
+                                        [FLAW_GAP] = "gap",
                                         [FLAW_STACKLESS] = "stackless",
                                         [FLAW_ADDRESSLESS] = "addressless"};
     json_t *array = json_array();
