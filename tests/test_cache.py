@@ -1,10 +1,14 @@
 """The build-id cache, archives, and debuginfod."""
 
 import contextlib
+import http.server
 import os
 import shutil
+import signal
 import socket
 import tarfile
+import threading
+from pathlib import Path
 
 import pytest
 
@@ -269,6 +273,85 @@ def test_a_silent_server_is_given_up_on(perch):
         result = perch.run("report", env={"DEBUGINFOD_URLS": url, "DEBUGINFOD_MAXTIME": "1"})
     assert result.stderr.count("gave up on debuginfod after 1 s") == 1
     assert "it is stripped" in heading(result.stdout)
+
+
+class DebugFileHandler(http.server.BaseHTTPRequestHandler):
+    """Serves app's debug file in the way that the server's `conduct` says."""
+
+    def do_GET(self):
+        server, conduct = self.server, self.server.conduct
+        if self.path != server.wanted:
+            return self.send_error(404)
+        server.requests += 1
+        if conduct == "lacks it":
+            return self.send_error(404)
+        if conduct != "says nothing":
+            self.send_response(200)
+            self.send_header("Content-Length", len(server.content))
+            self.end_headers()
+            self.wfile.write(server.content[: None if conduct == "sends it" else 1000])
+        if conduct in ("says nothing", "stalls"):
+            with contextlib.suppress(ConnectionError):
+                self.rfile.read()  # until the client leaves
+
+
+@pytest.fixture
+def file_server(perch):
+    stripped_app(perch)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), DebugFileHandler) as server:
+        server.wanted = f"/buildid/{build_id('app')}/debuginfo"
+        server.content = Path("debug/app.debug").read_bytes()
+        server.requests = 0
+        server.env = {"DEBUGINFOD_URLS": f"http://127.0.0.1:{server.server_port}"}
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server
+        server.shutdown()
+
+
+def is_named_once_it_is_sent(perch, server):
+    server.conduct = "sends it"
+    return "core (inlined)" in perch("script", "-F", "ip,sym", env=server.env)
+
+
+@pytest.mark.parametrize(
+    "conduct, warning",
+    [
+        ("says nothing", "gave up on debuginfod after 2 s"),
+        ("stalls", "gave up on debuginfod after 2 s"),
+        ("hangs up", "cannot fetch the debug file of app: Connection reset"),
+    ],
+)
+def test_a_failed_download_is_tried_again(perch, file_server, conduct, warning):
+    file_server.conduct = conduct
+    assert warning in perch.run("report", env={**file_server.env, "DEBUGINFOD_MAXTIME": "2"}).stderr
+    assert is_named_once_it_is_sent(perch, file_server)
+
+
+@pytest.mark.optimised_only
+@pytest.mark.parametrize("variable", ["DEBUGINFOD_CACHE_PATH", "XDG_CACHE_HOME", None])
+def test_a_failed_download_is_forgotten_wherever_the_cache_is(perch, file_server, variable):
+    os.mkdir("elsewhere" if variable else ".debuginfod_client_cache")
+    file_server.env.update({variable: str(perch.home / "elsewhere")} if variable else {})
+    file_server.conduct = "hangs up"
+    perch("report", env=file_server.env)
+    assert is_named_once_it_is_sent(perch, file_server)
+
+
+@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_download_is_tried_again(perch, file_server, interruption):
+    file_server.conduct = "stalls"
+    with perch.background("report", env=file_server.env) as process:
+        wait_until(lambda: file_server.requests)
+        process.send_signal(interruption)
+        assert process.wait(20) == -interruption
+    assert is_named_once_it_is_sent(perch, file_server)
+
+
+def test_what_the_server_lacks_is_asked_for_once(perch, file_server):
+    file_server.conduct = "lacks it"
+    for _ in range(2):
+        assert "warning" not in perch.run("report", env=file_server.env).stderr
+    assert file_server.requests == 1
 
 
 def test_recording_never_fetches(perch):

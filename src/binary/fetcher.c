@@ -5,6 +5,7 @@
 
 #include <elfutils/debuginfod.h>
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { USUAL_LIMIT_SECONDS = 30 };
@@ -75,9 +76,47 @@ static bool connect_client(Fetcher *fetcher, void *library)
     }
     if (!fetcher->client) {
         fetcher->has_given_up = true;
-        fetcher->tell("warning: DEBUGINFOD_URLS needs libdebuginfod (install libdebuginfod1)");
+        fetcher->tell("warning: DEBUGINFOD_URLS needs libdebuginfod (install " DEBUGINFOD_LIBRARY
+                      ")");
     }
     return fetcher->client;
+}
+
+/* Where debuginfod-client-config(7) says that it is. The library has no call that tells. */
+static char *cache_folder(void)
+{
+    const char *given = g_getenv(DEBUGINFOD_CACHE_PATH_ENV_VAR), *base = g_getenv("XDG_CACHE_HOME"),
+               *home = g_getenv("HOME") ?: "/";
+    if (given && *given)
+        return g_strdup(given);
+    g_autofree char *older = g_build_filename(home, ".debuginfod_client_cache", NULL);
+    if (g_file_test(older, G_FILE_TEST_EXISTS))
+        return g_steal_pointer(&older);
+    return base && *base ? g_build_filename(base, "debuginfod_client", NULL)
+                         : g_build_filename(home, ".cache", "debuginfod_client", NULL);
+}
+
+/*
+ * An empty file in the cache stands for "no server has it", for ten minutes. libdebuginfod also
+ * leaves one when a transfer breaks off, and before 0.194 when it is cancelled.
+ */
+static void forget_miss(FetchKind kind, const BuildId *id)
+{
+    g_autofree char *folder = cache_folder();
+    g_autofree char *path = g_build_filename(
+        folder, build_id_text(id).hex, kind == FETCH_BINARY ? "executable" : "debuginfo", NULL);
+    struct stat status;
+    if (lstat(path, &status) == 0 && !status.st_size)
+        unlink(path);
+}
+
+/* The library says ENOENT of much else. It has a URL only once a server has begun to send. */
+static int cause_of_failure(const Fetcher *fetcher, void *library, int reported)
+{
+    if (is_out_of_time(fetcher))
+        return ETIME;
+    return reported == ENOENT && FIND(library, debuginfod_get_url)(fetcher->client) ? ECONNRESET
+                                                                                    : reported;
 }
 
 static void judge_failure(Fetcher *fetcher, int cause)
@@ -112,10 +151,14 @@ char *fetcher_get(Fetcher *fetcher, FetchKind kind, const BuildId *id, const cha
                                          : FIND(library, debuginfod_find_debuginfo))(
         fetcher->client, id->bytes, id->size, &path);
     fetcher->progress(fetcher->progress_context, NULL, 1);
-    if (fd >= 0)
+    if (fd >= 0) {
         close(fd);
-    else
-        judge_failure(fetcher, -fd);
+    } else {
+        const int cause = cause_of_failure(fetcher, library, -fd);
+        if (cause != ENOENT)
+            forget_miss(kind, id);
+        judge_failure(fetcher, cause);
+    }
     fetcher->spent += g_get_monotonic_time() - fetcher->started_at;
     return fd >= 0 ? path : NULL;
 }
