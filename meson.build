@@ -3,7 +3,7 @@ project(
   'c',
   version: '0.1.0',
   license: 'Apache-2.0',
-  meson_version: '>= 1.0',
+  meson_version: '>= 0.61',
   default_options: ['c_std=gnu17', 'warning_level=2', 'optimization=2', 'debug=true', 'b_lto=true'],
 )
 
@@ -12,6 +12,9 @@ for_wheel = get_option('wheel')
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-DPERCH_VERSION="@0@"'.format(meson.project_version()),
+  # The oldest GLib that perch builds with. The compiler warns of anything newer.
+  '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68',
+  '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68',
   # Nothing of libperch's can be replaced from outside, so its code is as fast as the program's.
   '-fno-semantic-interposition',
   '-Wshadow',
@@ -23,29 +26,45 @@ add_project_arguments(
   language: 'c',
 )
 
+# Debian keeps demangle.h in this folder, and Fedora in the one above.
+iberty_headers = ['-idirafter', meson.get_external_property('sys_root', '') + '/usr/include/libiberty']
+traceevent = dependency('libtraceevent', include_type: 'system')
 libraries = [
   dependency('threads'),
-  dependency('glib-2.0', version: '>= 2.74', include_type: 'system'),
+  dependency('glib-2.0', version: '>= 2.68', include_type: 'system'),
   dependency('libelf'),
-  dependency('libdw'),
-  dependency('libtraceevent', include_type: 'system'),
+  dependency('libdw', version: '>= 0.186'),
+  traceevent,
   dependency('libzstd'),
   dependency('liblzma'),
-  dependency('libdeflate'),
   dependency('jansson'),
-  dependency('libxxhash').partial_dependency(compile_args: true),
+  dependency('libxxhash', version: '>= 0.8').partial_dependency(compile_args: true),
   cc.find_library('m'),
-  cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
+  # These two may come without a file for pkg-config.
+  cc.find_library('deflate', has_headers: 'libdeflate.h'),
+  declare_dependency(
+    dependencies: cc.find_library('iberty', has_headers: 'demangle.h', header_args: iberty_headers),
+    compile_args: iberty_headers,
+  ),
 ]
 
 # Loaded only when they are needed: see base/library.h.
 foreach header : ['perfmon/pfmlib_perf_event.h', 'elfutils/debuginfod.h', 'archive.h', 'seccomp.h']
   cc.has_header(header, required: true)
 endforeach
-# Each minor version of Zydis has its own layout of structures.
-zydis = cc.get_define('ZYDIS_VERSION', prefix: '#include <Zydis/Zydis.h>').split('0x')[1]
+
+# Zydis 3 has another interface. A later one must be loaded by its own soname, as structures differ.
+has_zydis = cc.has_header_symbol('Zydis/Zydis.h', 'ZydisDecoderDecodeFull', required: get_option('zydis'))
+zydis_library = 'NULL'
+if has_zydis
+  path = run_command(cc.cmd_array(), '-print-file-name=libZydis.so', check: true).stdout().strip()
+  tags = run_command('readelf', '--dynamic', path, check: true, env: {'LC_ALL': 'C'}).stdout()
+  zydis_library = '"@0@"'.format(tags.split('soname: [')[1].split(']')[0])
+endif
 add_project_arguments(
-  '-DZYDIS_LIBRARY="libZydis.so.@0@.@1@"'.format(zydis.substring(0, 4).to_int(), zydis.substring(4, 8).to_int()),
+  '-DHAS_ZYDIS=@0@'.format(has_zydis.to_int()),
+  '-DZYDIS_LIBRARY=' + zydis_library,
+  '-DHAS_TEP_LOG_LEVEL=@0@'.format(traceevent.version().version_compare('>= 1.3').to_int()),
   language: 'c',
 )
 
@@ -111,9 +130,10 @@ install_subdir('docs', install_dir: data / 'doc/perch', strip_directory: true)
 install_subdir('examples', install_dir: data / 'doc/perch')
 install_data('completion/perch.bash', install_dir: data / 'bash-completion/completions', rename: 'perch')
 install_data('completion/perch.fish', install_dir: data / 'fish/vendor_completions.d')
+is_debians = get_option('prefix') == '/usr' and import('fs').exists('/etc/debian_version')
 install_data(
   'completion/perch.zsh',
-  install_dir: data / 'zsh' / (get_option('prefix') == '/usr' ? 'vendor-completions' : 'site-functions'),
+  install_dir: data / 'zsh' / (is_debians ? 'vendor-completions' : 'site-functions'),
   rename: '_perch',
 )
 

@@ -19,7 +19,10 @@ endif
 
 wanted = get_option('python').disable_auto_if(meson.is_cross_build())
 python = import('python').find_installation(required: for_wheel ? true : wanted)
-if not python.found()
+if not python.found() or wanted.require(
+  python.language_version().version_compare('>= 3.10'),
+  error_message: 'the package needs Python 3.10',
+).disabled()
   subdir_done()
 endif
 python_headers = python.dependency(required: for_wheel ? true : wanted, include_type: 'system')

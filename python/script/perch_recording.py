@@ -1,5 +1,7 @@
 """What perch has told of the recording: its machine, its events, and the frames met so far."""
 
+from __future__ import annotations  # for Python 3.9
+
 import re
 from dataclasses import dataclass
 from typing import Any

@@ -3,7 +3,7 @@
 
 #include <dlfcn.h>
 
-/* ZYDIS_LIBRARY comes from the build. */
+/* ZYDIS_LIBRARY comes from the build, and is NULL unless HAS_ZYDIS. */
 #define ARCHIVE_LIBRARY "libarchive.so.13"
 #define DEBUGINFOD_LIBRARY "libdebuginfod.so.1"
 #define PFM_LIBRARY "libpfm.so.4"

@@ -1,5 +1,6 @@
 #include "binary/access_rule.h"
 
+#include "binary/address_derivation.h"
 #include "binary/contents.h"
 
 enum { LONGEST_LOOK_AHEAD = 4, LONGEST_LOOP = 16 };

@@ -6,6 +6,7 @@
 
 #include "binary/address_formula.h"
 #include "binary/certainty.h"
+#include "binary/instructions.h"
 
 typedef struct {
     Certainty certainty;

@@ -1,9 +1,26 @@
 /* How to get the address that an x86-64 instruction touches from the registers of a sample. */
 #pragma once
 
-#include "binary/instructions.h"
+#include "base/types.h"
 
 enum { MOST_FORMULA_STEPS = 48, FORMULA_REGISTERS = 17 /* as DWARF numbers them, with the ip */ };
+
+typedef enum {
+    STEP_CONSTANT,
+    STEP_REGISTER,
+    STEP_NARROW,
+    STEP_EXTEND_SIGN, /* from `constant` bits */
+    STEP_ADD,
+    STEP_SUBTRACT,
+    STEP_MULTIPLY,
+    STEP_MULTIPLY_HIGH,
+    STEP_AND,
+    STEP_OR,
+    STEP_XOR,
+    STEP_SHIFT_LEFT,
+    STEP_SHIFT_RIGHT,
+    STEP_SHIFT_RIGHT_SIGNED,
+} FormulaOperation;
 
 typedef struct {
     u8 operation;
@@ -17,14 +34,5 @@ typedef struct {
     FormulaStep steps[MOST_FORMULA_STEPS];
     u8 count;
 } AddressFormula;
-
-/*
- * The sample is at `instruction`, or if that `has_run`, just after it. It may then have overwritten
- * its own registers, which are worked out again from the straight code before it. False if they
- * cannot be.
- */
-bool address_formula_derive(AddressFormula *formula, InstructionReader *reader,
-                            const Binary *binary, const Instruction *instruction,
-                            const ZydisDecodedOperand *memory, bool has_run);
 
 u64 address_formula_evaluate(const AddressFormula *formula, const u64 registers[FORMULA_REGISTERS]);

@@ -1,4 +1,4 @@
-#include "binary/instructions.h"
+#include "binary/decoded_instruction.h"
 
 #include "base/library.h"
 #include "binary/contents.h"
@@ -40,6 +40,11 @@ void instruction_reader_free(InstructionReader *reader)
     g_free(reader);
 }
 
+const char *instruction_reader_lack(const InstructionReader *reader)
+{
+    return reader->decode ? NULL : "install " ZYDIS_LIBRARY;
+}
+
 int instruction_register(ZydisRegister part)
 {
     /* Each width has them in the order of their encodings, but the bytes have four more. */
@@ -47,9 +52,13 @@ int instruction_register(ZydisRegister part)
                                                8, 9, 10, 11, 12, 13, 14, 15};
     if (part >= ZYDIS_REGISTER_AL && part <= ZYDIS_REGISTER_R15B)
         return numbers[part - (part < ZYDIS_REGISTER_AH ? ZYDIS_REGISTER_AL : ZYDIS_REGISTER_AH)];
-    return part >= ZYDIS_REGISTER_AX && part <= ZYDIS_REGISTER_R15
-               ? numbers[(part - ZYDIS_REGISTER_AX) % REGISTER_COUNT]
-               : -1;
+    /* Since Zydis 5, APX's registers lie between the widths. */
+    static const ZydisRegister firsts[] = {ZYDIS_REGISTER_AX, ZYDIS_REGISTER_EAX,
+                                           ZYDIS_REGISTER_RAX};
+    for (size_t i = 0; i < G_N_ELEMENTS(firsts); i++)
+        if (part >= firsts[i] && part < firsts[i] + REGISTER_COUNT)
+            return numbers[part - firsts[i]];
+    return -1;
 }
 
 bool instruction_falls_through(const Instruction *instruction)
@@ -284,4 +293,20 @@ bool instruction_before(InstructionReader *reader, const Binary *binary, u64 add
         continue;
     return outline && instruction_at(reader, binary, outline->start + at, instruction) &&
            instruction->address + instruction->is.length == address;
+}
+
+bool instruction_store_before_join(InstructionReader *reader, const Binary *binary, u64 address,
+                                   StoreInstruction *store)
+{
+    Instruction last;
+    const ZydisDecodedOperand *to = &last.operands[0], *from = &last.operands[1];
+    if (instruction_start_at(reader, binary, address) != START_JOINED ||
+        !instruction_before(reader, binary, address, &last) ||
+        to->type != ZYDIS_OPERAND_TYPE_MEMORY)
+        return false;
+    *store = (StoreInstruction){
+        last.address, instruction_register(to->mem.base),
+        from->type == ZYDIS_OPERAND_TYPE_REGISTER ? instruction_register(from->reg.value) : -1,
+        to->mem.disp.value};
+    return true;
 }

@@ -6,18 +6,13 @@
 
 #include "binary/binary.h"
 
-#include <Zydis/Zydis.h>
-
-typedef struct {
-    u64 address;
-    ZydisDecodedInstruction is;
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-} Instruction;
-
 typedef struct InstructionReader InstructionReader;
 
 InstructionReader *instruction_reader_new(void);
 void instruction_reader_free(InstructionReader *reader);
+
+/* NULL, or else what the user must do before any instruction can be decoded. */
+const char *instruction_reader_lack(const InstructionReader *reader);
 
 typedef enum {
     START_UNKNOWN, /* there is no such code at hand, or it is for another processor */
@@ -29,20 +24,15 @@ typedef enum {
 
 Start instruction_start_at(InstructionReader *reader, const Binary *binary, u64 address);
 
-/* These two are for an address at which one starts, and the second not for a function's first. */
-bool instruction_at(InstructionReader *reader, const Binary *binary, u64 address,
-                    Instruction *instruction);
-bool instruction_before(InstructionReader *reader, const Binary *binary, u64 address,
-                        Instruction *instruction);
+/* An instruction that writes to `base` + `offset`. Registers have DWARF's numbers. */
+typedef struct {
+    u64 address;
+    int base, source; /* -1 for anything but a general register */
+    i64 offset;
+} StoreInstruction;
 
-/* Whether the next instruction can follow at once, with no other code run between. */
-bool instruction_falls_through(const Instruction *instruction);
-/* 0 unless it is a jump to a fixed address. */
-u64 instruction_jump_target(const Instruction *instruction);
-/* `number` is as below. */
-bool instruction_writes(const Instruction *instruction, int number);
-
-/* The 64-bit general register that one is part of, as DWARF numbers it; -1 for any other. */
-int instruction_register(ZydisRegister part);
+/* False unless such an instruction ends at `address`, and code joins there. */
+bool instruction_store_before_join(InstructionReader *reader, const Binary *binary, u64 address,
+                                   StoreInstruction *store);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(InstructionReader, instruction_reader_free)

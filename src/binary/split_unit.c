@@ -9,6 +9,9 @@
 
 enum { RNGLISTS_HEADER_SIZE = 12 };
 
+/* DWARF's DW_SECT_ numbers, which the dwarf.h of elfutils 0.186 lacks. */
+enum { COLUMN_INFO = 1, COLUMN_ABBREV = 3, COLUMN_STR_OFFSETS = 6, COLUMN_RNGLISTS = 8 };
+
 /* The path may lead to any file, and what is noted goes into archives. */
 static ElfFile *open_package(const char *path)
 {
@@ -29,13 +32,13 @@ ElfFile *split_package_open(const Binary *binary, const ElfFile *debug_file)
 static Bytes *package_column(DwarfImage *image, u32 kind, bool is_standard)
 {
     switch (kind) {
-    case DW_SECT_INFO:
+    case COLUMN_INFO:
         return &image->sections[DWARF_INFO];
-    case DW_SECT_ABBREV:
+    case COLUMN_ABBREV:
         return &image->sections[DWARF_ABBREV];
-    case DW_SECT_STR_OFFSETS:
+    case COLUMN_STR_OFFSETS:
         return &image->sections[DWARF_STR_OFFSETS];
-    case DW_SECT_RNGLISTS: /* GNU's earlier format has macros under this number */
+    case COLUMN_RNGLISTS: /* GNU's earlier format has macros under this number */
         return is_standard ? &image->sections[DWARF_RNGLISTS] : NULL;
     default:
         return NULL;
@@ -50,7 +53,7 @@ static bool take_from_package(DwarfImage *image, const ElfFile *package, u64 id)
     u64 columns = cursor_u32(&index), units = cursor_u32(&index), slots = cursor_u32(&index);
     Bytes ids = cursor_bytes(&index, 8 * slots), rows = cursor_bytes(&index, 4 * slots);
     Cursor kinds = cursor_split(&index, 4 * columns);
-    if (index.overrun || columns > DW_SECT_RNGLISTS)
+    if (index.overrun || columns > COLUMN_RNGLISTS)
         return false;
     Cursor offsets = cursor_split(&index, 4 * columns * units),
            sizes = cursor_split(&index, 4 * columns * units);

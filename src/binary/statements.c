@@ -133,19 +133,12 @@ void statements_add(GArray *statements, const Program *program, DebugUnit *unit,
 /* A probe at the head of a loop would be hit at each turn. */
 static void step_out_of_loop(const Program *program, CodeSite *site)
 {
-    Instruction last;
-    if (instruction_start_at(program->instructions, program->binary, site->address) !=
-            START_JOINED ||
-        !instruction_before(program->instructions, program->binary, site->address, &last))
-        return;
-    const ZydisDecodedOperand *to = &last.operands[0], *from = &last.operands[1];
-    if (to->type != ZYDIS_OPERAND_TYPE_MEMORY)
+    StoreInstruction last;
+    if (!instruction_store_before_join(program->instructions, program->binary, site->address,
+                                       &last))
         return;
     site->address = last.address;
-    site->store = (typeof(site->store)){
-        true, instruction_register(to->mem.base),
-        from->type == ZYDIS_OPERAND_TYPE_REGISTER ? instruction_register(from->reg.value) : -1,
-        to->mem.disp.value};
+    site->store = (typeof(site->store)){true, last.base, last.source, last.offset};
 }
 
 CodeSite site_after_prologue(const Program *program, CodeSite entry)

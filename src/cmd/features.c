@@ -43,7 +43,7 @@ static const BuildFeature features[] = {
     {"syscall_table", "HAVE_SYSCALL_TABLE_SUPPORT", true, SECCOMP_LIBRARY},
     {"zlib", "HAVE_ZLIB_SUPPORT", true},
     {"zstd", "HAVE_ZSTD_SUPPORT", true},
-    {"zydis", "HAVE_ZYDIS_SUPPORT", true, ZYDIS_LIBRARY},
+    {"zydis", "HAVE_ZYDIS_SUPPORT", HAS_ZYDIS, ZYDIS_LIBRARY},
 };
 
 static bool write_feature(const BuildFeature *feature, GString *out)

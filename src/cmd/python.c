@@ -13,7 +13,8 @@ extern const unsigned script_host_size;
 
 enum { MESSAGES_FD = 3, ARCHIVE_FD = 4, KILLED = 128 };
 
-bool python_start(Python *python, const char *const *words, bool is_live, GError **error)
+bool python_start(Python *python, const char *script, char *const *words, bool is_live,
+                  GError **error)
 {
     int ends[2];
     auto_fd archive = memfd_create("perch-script", MFD_CLOEXEC);
@@ -23,13 +24,14 @@ bool python_start(Python *python, const char *const *words, bool is_live, GError
     auto_fd messages = ends[0];
     *python = (Python){.pipe = {.has_written = true, .fd = ends[1]}};
 
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "python3", "/proc/self/fd/4", "3", is_live ? "live" : "file",
-                            NULL);
-    g_strv_builder_addv(builder, (const char **)words);
-    g_auto(GStrv) command = g_strv_builder_end(builder);
+    const char *host[] = {
+        "python3", "/proc/self/fd/4", "3", is_live ? "live" : "file", script ? "run" : "generate",
+        script};
+    g_autoptr(GArray) command = g_array_new(true, false, sizeof(char *));
+    g_array_append_vals(command, host, G_N_ELEMENTS(host) - !script);
+    g_array_append_vals(command, words, g_strv_length((char **)words));
     if (!g_spawn_async_with_pipes_and_fds(
-            NULL, (const char *const *)command, NULL,
+            NULL, (const char *const *)command->data, NULL,
             G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CHILD_INHERITS_STDIN, NULL,
             NULL, -1, -1, -1, (const int[]){messages, archive},
             (const int[]){MESSAGES_FD, ARCHIVE_FD}, 2, &python->pid, NULL, NULL, NULL, NULL)) {

@@ -8,7 +8,11 @@ typedef struct {
     Terminal pipe; /* for output/script_messages.h */
 } Python;
 
-/* `words` are the task and its arguments. `is_live` says that the recording is still being made. */
-bool python_start(Python *python, const char *const *words, bool is_live, GError **error);
+/*
+ * Runs `script` with the arguments `words`, or without a script, writes one to start from.
+ * `is_live` says that the recording is still being made.
+ */
+bool python_start(Python *python, const char *script, char *const *words, bool is_live,
+                  GError **error);
 /* Waits for it, and returns its exit status. */
 int python_finish(Python *python);

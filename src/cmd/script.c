@@ -100,12 +100,8 @@ static bool check_operands(Invocation *invocation, Settings *settings, GError **
 static bool run_python(Invocation *invocation, const Settings *settings, Session *session,
                        const Filter *filter, GError **error)
 {
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, settings->script ? "run" : "generate", settings->script, NULL);
-    g_strv_builder_addv(builder, (const char **)invocation->words);
-    g_auto(GStrv) words = g_strv_builder_end(builder);
     Python python;
-    if (!python_start(&python, (const char *const *)words,
+    if (!python_start(&python, settings->script, invocation->words,
                       file_is_pipe(reader_descriptor(session->reader)), error))
         return false;
     const Choice inlines = !invocation_has_any(invocation, "inline") ? CHOICE_UNSET

@@ -19,7 +19,7 @@ TraceField trace_field_from(const struct tep_format_field *parsed, bool swap)
         .is_array = parsed->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC),
         .is_string = parsed->flags & TEP_FIELD_IS_STRING,
         .is_dynamic = parsed->flags & TEP_FIELD_IS_DYNAMIC,
-        .is_relative = parsed->flags & TEP_FIELD_IS_RELATIVE,
+        .is_relative = g_str_has_prefix(parsed->type, "__rel_loc"), /* a flag only since 1.5 */
     };
 }
 

@@ -35,7 +35,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tar, tar_clear)
 static inline bool tar_load(Tar *tar, GError **error)
 {
     tar->library = library_load(ARCHIVE_LIBRARY);
-    return tar->library || fail(error, "archives need libarchive (install libarchive13)");
+    return tar->library || fail(error, "archives need libarchive (install " ARCHIVE_LIBRARY ")");
 }
 
 static inline bool tar_fail(const Tar *tar, GError **error)

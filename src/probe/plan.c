@@ -152,6 +152,13 @@ static bool add_spots(Planning *planning, const GArray *spots, GError **error)
     for (guint i = 0; i < spots->len; i++)
         fetches_init(&g_array_index(all, Fetches, i), planning->subject, planning->point,
                      &g_array_index(spots, Spot, i));
+    /* Only the code tells whether the prologue ends at the head of a loop. */
+    for (guint i = 0; i < spots->len; i++)
+        if (g_array_index(all, Fetches, i).site.address !=
+                g_array_index(spots, Spot, i).site.address &&
+            !probe_check_decoder(planning->subject->program, "an argument of unoptimised code",
+                                 error))
+            return false;
     if (!check_arguments(planning, all, error))
         return false;
     /* Those that have every argument come first, and so get the plain name. */

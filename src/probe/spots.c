@@ -174,9 +174,18 @@ static bool find_address(const ProbeSubject *subject, const ProbePoint *point, G
     return !point->is_return || check_return(subject, error);
 }
 
+bool probe_check_decoder(const Program *program, const char *purpose, GError **error)
+{
+    const char *lack = instruction_reader_lack(program->instructions);
+    return !lack || program->file->header.e_machine != EM_X86_64 ||
+           fail(error, "%s needs Zydis (%s, or probe a line)", purpose, lack);
+}
+
 /* The kernel checks this of its own code, but would let a program crash. */
 static bool check_boundaries(const Program *program, const GArray *spots, GError **error)
 {
+    if (!probe_check_decoder(program, "an offset or address", error))
+        return false;
     FOR_EACH(Spot, spot, spots) {
         u64 back = 0;
         while (instruction_start_at(program->instructions, program->binary,

@@ -15,3 +15,6 @@ typedef struct {
 /* Never empty. It tells of copies that cannot be probed as was asked. */
 GArray *probe_spots(const ProbeSubject *subject, const ProbePoint *point, const char *source_root,
                     Teller *tell, GError **error);
+
+/* Refuses `purpose` if the program is for x86-64, and its instructions cannot be decoded. */
+bool probe_check_decoder(const Program *program, const char *purpose, GError **error);
