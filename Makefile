@@ -10,7 +10,7 @@ TABLES ?= $(or $(XDG_DATA_HOME),$(HOME)/.local/share)/perch/events
 unexport CMD
 profile: export PROFILE_COMMAND := $(value CMD)
 
-.PHONY: all profile event-tables test test-guest fuzz lint bench picture install dist deb clean
+.PHONY: all profile event-tables test test-newest test-guest fuzz lint bench picture install dist deb clean
 
 all:
 	@scripts/install-packages build
@@ -28,6 +28,10 @@ test: all
 	@test -d build-tables || scripts/fetch-event-tables build-tables
 	@$(MAKE) -s node_modules
 	@scripts/test
+
+test-newest:
+	@scripts/install-packages build test
+	@scripts/test-newest
 
 test-guest: all
 	@scripts/install-packages test guests $(GUESTS:%=guest-%)
@@ -65,7 +69,7 @@ deb:
 	@scripts/build-deb
 
 clean:
-	rm -rf build build-asan build-tsan build-deb build-fuzz build-arm64 build-guests build-tables node_modules
+	rm -rf build build-asan build-tsan build-deb build-fuzz build-newest build-arm64 build-guests build-tables node_modules
 
 node_modules: package-lock.json
 	npm ci --loglevel=error
