@@ -32,6 +32,6 @@ if not for_wheel
   pprof_sources = custom_target(
     input: 'output/pprof.proto',
     output: ['pprof.pb-c.c', 'pprof.pb-c.h'],
-    command: [find_program('protoc-c'), '-I', meson.current_source_dir() / 'output', '--c_out=@OUTDIR@', 'pprof.proto'],
+    command: [find_program('protoc-c', 'protoc'), '-I', meson.current_source_dir() / 'output', '--c_out=@OUTDIR@', 'pprof.proto'],
   )
 endif

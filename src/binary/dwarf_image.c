@@ -65,7 +65,7 @@ static bool point_at(Elf_Data *data, Bytes content)
 static bool add_section(Elf *elf, DwarfSection kind, Bytes content)
 {
     Elf_Scn *section = elf_getscn(elf, FIRST_DWARF_INDEX + kind);
-    GElf_Shdr header = {.sh_name = offsetof(DwarfImageFile, names) + (1 + kind) * NAME_SIZE,
+    GElf_Shdr header = {.sh_name = offsetof(DwarfImageFile, names) + (1 + kind) * sizeof *names,
                         .sh_type = SHT_PROGBITS};
     return gelf_update_shdr(section, &header) && point_at(elf_getdata(section, NULL), content) &&
            point_at(elf_rawdata(section, NULL), content);
