@@ -8,6 +8,7 @@ subdir('system')
 subdir('event')
 subdir('kernel')
 subdir('binary')
+core_sources += files('binary/address_derivation.c')
 subdir('model')
 subdir('unwind')
 subdir('field')
@@ -31,6 +32,6 @@ if not for_wheel
   pprof_sources = custom_target(
     input: 'output/pprof.proto',
     output: ['pprof.pb-c.c', 'pprof.pb-c.h'],
-    command: [find_program('protoc-c'), '-I', meson.current_source_dir() / 'output', '--c_out=@OUTDIR@', 'pprof.proto'],
+    command: [find_program('protoc-c', 'protoc'), '-I', meson.current_source_dir() / 'output', '--c_out=@OUTDIR@', 'pprof.proto'],
   )
 endif
