@@ -10,6 +10,10 @@ from support import PROGRAMS, ROOT, Perch, run
 from tmux import terminal
 
 
+def pytest_addoption(parser):
+    parser.addoption("--build", help="the one build folder to test, in place of the usual ones")
+
+
 def pytest_configure():
     """Under nohup, or in a shell's background, what the tests start would ignore these."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -26,9 +30,9 @@ def pytest_generate_tests(metafunc):
     if "perch" in metafunc.fixturenames:
         marks = {mark.name for mark in metafunc.definition.iter_markers()}
         builds = ["build"] if "optimised_only" in marks else ["build", "build-asan"]
-        metafunc.parametrize(
-            "perch", builds + ["build-tsan"] * ("threaded" in marks), indirect=True
-        )
+        builds += ["build-tsan"] * ("threaded" in marks)
+        chosen = metafunc.config.getoption("build")
+        metafunc.parametrize("perch", [chosen] if chosen else builds, indirect=True)
 
 
 @pytest.fixture
@@ -79,9 +83,9 @@ def browse(perch):
 
 
 @pytest.fixture(scope="module")
-def recorder(tmp_path_factory):
+def recorder(tmp_path_factory, pytestconfig):
     """The optimised perch, in a folder for what a module's tests share."""
-    return Perch("build", tmp_path_factory.mktemp("shared"))
+    return Perch(pytestconfig.getoption("build") or "build", tmp_path_factory.mktemp("shared"))
 
 
 @pytest.fixture(scope="module")

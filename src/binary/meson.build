@@ -1,5 +1,4 @@
 core_sources += files(
-  'access_rule.c',
   'address_formula.c',
   'binary.c',
   'build_cache.c',
@@ -28,7 +27,6 @@ core_sources += files(
   'id_list.c',
   'implied_sections.c',
   'inline_index.c',
-  'instructions.c',
   'jit.c',
   'jit_dump.c',
   'jit_elf.c',
@@ -52,3 +50,8 @@ core_sources += files(
   'whereabouts.c',
   'x86_encoding.c',
 )
+if has_zydis
+  core_sources += files('access_rule.c', 'address_derivation.c', 'instructions.c')
+else
+  core_sources += files('without_zydis.c')
+endif
