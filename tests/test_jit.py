@@ -376,3 +376,47 @@ def test_a_map_that_a_jvm_writes_as_its_container_ends(perch, java):
         "-g", "unshare", "-mpf", "--mount-proc", "sh", "-c", inside, "sh", *words, "Work", "4000"
     )
     assert share(perch.stacks(), r"^[^;]*Work.crunch.*JavaCalls::call") > 50
+
+
+@pytest.fixture(scope="module")
+def code_in_files(recorder):
+    return recorder.compile(
+        "jit", PROGRAMS / "code_in_files.c", "-D_GNU_SOURCE", "-I", ROOT / "src"
+    )
+
+
+def shares_of_jit_code(perch):
+    """Its list is removed first, so that the names are from the copy."""
+    os.remove(os.path.realpath("list"))
+    stacks = [name + ";" for name in names(perch("script", "-F", "ip,sym"))]
+    return share(stacks, "^earlier;"), share(stacks, "^replace;")
+
+
+@x86_only
+@pytest.mark.parametrize("file", ["memfd", "deleted", "named"])
+@pytest.mark.parametrize("sharing", ["shared", "private"])
+@pytest.mark.parametrize("kind", ["map", "dump"])
+def test_code_that_is_run_from_a_file(perch, code_in_files, file, sharing, kind):
+    perch.record(code_in_files, file, sharing, kind)
+    assert sum(shares_of_jit_code(perch)) > 85
+
+
+@x86_only
+@pytest.mark.parametrize("seconds", [86400, -100])
+def test_a_dump_from_a_time_namespace(perch, code_in_files, seconds):
+    perch.record(
+        "unshare", "-Tf", f"--monotonic={seconds}", code_in_files, "memfd", "shared", "dump"
+    )
+    assert all(35 < percent < 65 for percent in shares_of_jit_code(perch))
+
+
+def test_a_dump_on_a_clock_that_is_shifted_by_an_unknown_amount(perch):
+    day = 86400 * 10**9
+    dump = Jitdump()
+    dump.data = dump.data[:24] + dump.pack("2Q", day, 0)
+    for time, address, name in (10, 0, "first"), (10, 0x100, "steady"), (30, 0, "second"):
+        dump.load(day + time, CODE + address, name, time + address)
+    record_of(perch, dump, [(20, CODE), (25, CODE + 0x110)])
+    result = perch.run("script", "-F", "ip,sym")
+    assert names(result.stdout) == ["[unknown]", "steady"]
+    assert "time namespace" in result.stderr

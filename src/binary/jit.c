@@ -24,7 +24,9 @@ static JitDump *read_dump(const Binary *dump)
         return contents->jit_dump;
     contents->is_open = true;
     g_autoptr(GBytes) bytes = jit_source_read(dump);
-    const JitDump *parsed = contents->jit_dump = bytes ? jit_dump_parse(bytes) : NULL;
+    JitDump *parsed = contents->jit_dump = bytes ? jit_dump_parse(bytes) : NULL;
+    if (parsed)
+        jit_dump_shift(parsed, dump->identity.clock_offset);
     if (contents->trouble)
         return contents->jit_dump;
     if (bytes && !parsed)
@@ -47,16 +49,35 @@ static JitDump *read_dump(const Binary *dump)
     return contents->jit_dump;
 }
 
-const GArray *jit_adopt_dump(const Binary *code, const Binary *dump)
+/* perf does not note a time namespace. But a dump is mapped as it is opened, and code soon follows.
+ */
+static bool is_on_shifted_clock(const JitDump *dump, u64 mapped_at)
+{
+    if (!mapped_at || !dump->placements->len)
+        return false;
+    const u64 earliest = mapped_at - NS_PER_SECOND;
+    return dump->opened_at - earliest > 2 * NS_PER_SECOND &&
+           g_array_index(dump->placements, JitPlacement, 0).time - earliest > 60 * NS_PER_SECOND;
+}
+
+const GArray *jit_adopt_dump(const Binary *code, const Binary *dump, u64 mapped_at)
 {
     BinaryContents *contents = dump->contents;
     if (contents->options->ignores_jit_dumps)
         return NULL;
+    const bool is_new = code->contents->dump != dump;
     code->contents->dump = dump;
     LOCK_SCOPE(&contents->lock);
-    const JitDump *parsed =
+    JitDump *parsed =
         contents->options->is_live || jit_source_may_grow(dump) ? NULL : read_dump(dump);
     contents->is_timed = parsed && !parsed->has_own_clock && contents->options->has_monotonic_clock;
+    if (contents->is_timed && is_new && is_on_shifted_clock(parsed, mapped_at)) {
+        parsed->has_own_clock = true;
+        contents->is_timed = false;
+        binary_set_trouble(dump,
+                           "its clock is not the recording's, as in a time namespace, so "
+                           "addresses that it used twice are left unnamed (record with perch)");
+    }
     return contents->is_timed ? parsed->placements : NULL;
 }
 

@@ -6,7 +6,7 @@
 
 /* Tells a process's JIT code of its dump. Returns the dump's JitPlacements, if their times can be
  * set beside the samples'. Otherwise NULL, and `code` takes from it what names it can. */
-const GArray *jit_adopt_dump(const Binary *code, const Binary *dump);
+const GArray *jit_adopt_dump(const Binary *code, const Binary *dump, u64 mapped_at);
 
 /* The contents of a dump that an address has been located in. */
 const JitDump *jit_dump_of(const Binary *dump);

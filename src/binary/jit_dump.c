@@ -41,6 +41,7 @@ JitDump *jit_dump_parse(GBytes *bytes)
     *dump = (JitDump){g_bytes_ref(bytes),
                       file.machine,
                       file.has_own_clock,
+                      .opened_at = file.opened_at,
                       .functions = ARRAY_OF(JitFunction),
                       .placements = ARRAY_OF(JitPlacement),
                       .indexes = g_new0(JitIndexes, 1)};
@@ -82,6 +83,13 @@ void jit_dump_free(JitDump *dump)
     g_array_unref(dump->placements);
     g_bytes_unref(dump->bytes);
     g_free(dump);
+}
+
+void jit_dump_shift(JitDump *dump, i64 clock_offset)
+{
+    dump->opened_at -= (u64)clock_offset;
+    FOR_EACH(JitPlacement, placement, dump->placements)
+        placement->time -= (u64)clock_offset;
 }
 
 static int compare_to_function(const void *offset, const void *function)

@@ -30,6 +30,7 @@ typedef struct JitDump {
     GBytes *bytes;
     u32 machine;
     bool has_own_clock, is_damaged, is_cut;
+    u64 opened_at;
     GArray *functions, *placements;
     struct JitIndexes *indexes;
 } JitDump;
@@ -37,6 +38,9 @@ typedef struct JitDump {
 /* NULL if the bytes are not a jitdump. */
 JitDump *jit_dump_parse(GBytes *bytes);
 void jit_dump_free(JitDump *dump);
+
+/* Takes its times back to the clock of the kernel, from that of a time namespace. */
+void jit_dump_shift(JitDump *dump, i64 clock_offset);
 
 /* NULL between functions. */
 JitFunction *jit_dump_function(const JitDump *dump, u64 offset);

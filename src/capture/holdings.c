@@ -82,6 +82,14 @@ bool holdings_see_mapping(Holdings *holdings, const Binary *binary, const MmapRe
     return is_late;
 }
 
+bool holdings_is_jit_code(const Holdings *holdings, const Binary *binary, const MmapRecord *mapping)
+{
+    return binary->identity.kind == BINARY_FILE && !mapping->build_id.size &&
+           mapping->path[0] == '/' && !binary_has_file(binary) &&
+           jit_files_may_name(
+               g_hash_table_lookup(holdings->jit_files, GINT_TO_POINTER(mapping->pid)), mapping);
+}
+
 void holdings_see_exit(Holdings *holdings, pid_t pid)
 {
     void *files;

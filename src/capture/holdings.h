@@ -21,6 +21,9 @@ void holdings_free(Holdings *holdings);
  * vain is now at hand. */
 bool holdings_see_mapping(Holdings *holdings, const Binary *binary, const MmapRecord *mapping,
                           bool is_new);
+/* For a mapping that has been seen: whether it is of a file that a JIT runs its code from. */
+bool holdings_is_jit_code(const Holdings *holdings, const Binary *binary,
+                          const MmapRecord *mapping);
 void holdings_see_exit(Holdings *holdings, pid_t pid);
 void holdings_see_places(Holdings *holdings, const Stack *places);
 

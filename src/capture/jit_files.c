@@ -6,6 +6,7 @@
 #include "system/process.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 
 static int open_root(pid_t pid)
 {
@@ -58,6 +59,16 @@ void jit_files_look(JitFiles *files)
         fd_close(&files->map_file);
         files->map_file = found;
     }
+}
+
+bool jit_files_may_name(const JitFiles *known, const MmapRecord *mapping)
+{
+    if (mapping->flags & MAP_SHARED || (known && (known->map_file >= 0 || known->dump)))
+        return true;
+    JitFiles *files = jit_files_new(mapping->pid);
+    const bool has_map = files && files->map_file >= 0;
+    g_clear_pointer(&files, jit_files_free);
+    return has_map;
 }
 
 static int if_mapped(int fd, const MmapRecord *mapping)

@@ -3,6 +3,7 @@
 #include "binary/hold.h"
 #include "capture/text_copy.h"
 #include "model/changes.h"
+#include "model/mapped.h"
 #include "system/host.h"
 #include "system/process.h"
 
@@ -70,12 +71,18 @@ static void hold_files(Scene *scene, const Record *record, u64 time)
         holdings_see_exit(scene->holdings, task.pid);
     if (!decode_code_mapping(record, &mmap))
         return;
+    if (mapped_is_jit_dump(&mmap))
+        record_set_file_offset(record, mmap.file_offset = (u64)process_clock_offset(mmap.pid));
     const u64 mark = binary_rewrite_mark(model_binary_of(scene->model, &mmap), &mmap);
     if (mark)
         record_set_generation(record, mmap.generation |= mark << 32);
     if (holdings_see_mapping(scene->holdings, model_binary_of(scene->model, &mmap), &mmap,
                              time != 0))
         scene_forget_rules(scene);
+    if (holdings_is_jit_code(scene->holdings, model_binary_of(scene->model, &mmap), &mmap)) {
+        record_set_mapping_flags(record, mmap.flags |= MAPPING_OF_JIT_CODE);
+        holdings_see_mapping(scene->holdings, model_binary_of(scene->model, &mmap), &mmap, false);
+    }
 }
 
 static void hear(Scene *scene, const Record *record)

@@ -96,6 +96,8 @@ typedef enum {
 #define MISC_BUILD_ID_HAS_SIZE BIT(15)
 /* perch's mark on a LOST record that stands for mmap, comm and fork records, and not samples. */
 #define MISC_LOST_SIDE_RECORDS BIT(13)
+/* perch's mark, in the flags of an MMAP2 record, on a file that holds a JIT's code. */
+#define MAPPING_OF_JIT_CODE BIT(30)
 /* Why a stack stops short of its thread's first function. A sample that perch unwound while
  * recording has this in three bits of `misc`. */
 typedef enum {

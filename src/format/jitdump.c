@@ -21,7 +21,8 @@ bool jitdump_open(Jitdump *dump, Bytes bytes)
     if (cursor_u32(&header) == V8_SIGNATURE)
         dump->line_bias = dump->machine == EM_386 || dump->machine == EM_ARM ? sizeof(Elf32_Ehdr)
                                                                              : sizeof(Elf64_Ehdr);
-    cursor_skip(&header, sizeof(u32) + sizeof(u64)); /* the pid and the time */
+    cursor_u32(&header); /* the pid */
+    dump->opened_at = cursor_u64(&header);
     dump->has_own_clock = cursor_u64(&header) & JITDUMP_HAS_OWN_CLOCK;
     cursor_skip(&dump->rest, size);
     return magic == JITDUMP_MAGIC && size >= JITDUMP_HEADER_SIZE && !dump->rest.overrun;

@@ -9,7 +9,8 @@ enum { JIT_LONGEST_NAME = 64 << 10 };
 
 typedef struct {
     Cursor rest;
-    u32 machine; /* EM_... */
+    u32 machine;   /* EM_... */
+    u64 opened_at; /* on any clock, as writers differ */
     bool has_own_clock;
     bool is_damaged, is_cut;
     u64 line_bias;

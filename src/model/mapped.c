@@ -12,12 +12,20 @@ static bool is_plain_memory(const char *path)
     return false;
 }
 
-/* A JIT maps its dump so that the recording will have the path. */
-static bool is_jit_dump(const MmapRecord *mmap)
+bool mapped_is_jit_dump(const MmapRecord *mmap)
 {
     const char *name = strrchr(mmap->path, '/') ?: "";
     return mmap->protection & PROT_EXEC && g_str_has_prefix(name, "/jit-") &&
            (g_str_has_suffix(name, ".dump") || g_str_has_suffix(name, ".dump" DELETED_SUFFIX));
+}
+
+/* .NET and Erlang write code through one view of a file, and run it through another. Where the
+ * recorder has not looked at the file, only one that has no name is taken for such. */
+static bool is_jit_code_in_file(const MmapRecord *mmap)
+{
+    return mmap->flags & MAPPING_OF_JIT_CODE || (mmap->flags & MAP_SHARED && !mmap->build_id.size &&
+                                                 (g_str_has_prefix(mmap->path, "/memfd:") ||
+                                                  g_str_has_suffix(mmap->path, DELETED_SUFFIX)));
 }
 
 BinaryIdentity mapped_jit_code(i32 pid, JitMapPath jit_path)
@@ -32,22 +40,22 @@ BinaryIdentity mapped_in_process(const MmapRecord *mmap, bool is_64_bit_kernel, 
     if (is_plain_memory(mmap->path))
         return is_code ? mapped_jit_code(mmap->pid, jit_path)
                        : (BinaryIdentity){.kind = BINARY_MEMORY, .path = mmap->path};
-    /* .NET and Erlang write code through one view of such a file, and run it through another. */
-    if (is_code && mmap->flags & MAP_SHARED && g_str_has_prefix(mmap->path, "/memfd:"))
+    const bool is_dump = mapped_is_jit_dump(mmap);
+    if (is_code && !is_dump && is_jit_code_in_file(mmap))
         return mapped_jit_code(mmap->pid, jit_path);
     if (str_equal(mmap->path, VDSO_NAME)) {
         bool is_compatibility = is_64_bit_kernel && mmap->start <= G_MAXUINT32;
         return (BinaryIdentity){BINARY_VDSO, is_compatibility ? "[vdso32]" : VDSO_NAME,
                                 .build_id = mmap->build_id};
     }
-    const bool is_dump = is_jit_dump(mmap);
     return (BinaryIdentity){is_dump ? BINARY_JIT_DUMP : BINARY_FILE,
                             mmap->path,
                             mmap->build_id,
                             (u64)mmap->major << 32 | mmap->minor,
                             mmap->inode,
                             mmap->generation,
-                            is_dump ? mmap->pid : 0};
+                            is_dump ? mmap->pid : 0,
+                            .clock_offset = is_dump ? (i64)mmap->file_offset : 0};
 }
 
 bool mapped_in_kernel(MmapRecord *mmap, BinaryIdentity *identity)

@@ -193,11 +193,11 @@ static void map(Model *model, Space *space, const MmapRecord *mmap, const Binary
     space_map(space, &model->arena, mmap->start, mmap->size, &mapping);
 }
 
-static void map_dumped_code(Model *model, Space *space, const Binary *dump)
+static void map_dumped_code(Model *model, Space *space, const Binary *dump, u64 moment)
 {
     JitMapPath jit_path;
     const GArray *placements = jit_adopt_dump(
-        catalog_add(model->catalog, mapped_jit_code(dump->identity.pid, jit_path)), dump);
+        catalog_add(model->catalog, mapped_jit_code(dump->identity.pid, jit_path)), dump, moment);
     if (!placements || space->dump == dump->index)
         return;
     space->dump = dump->index;
@@ -227,7 +227,7 @@ static bool apply_mmap(Model *model, const Record *record, u64 moment)
         Space *space = current_thread(model, mmap.pid, mmap.tid)->space;
         map(model, space, &mmap, binary, moment);
         if (binary->identity.kind == BINARY_JIT_DUMP)
-            map_dumped_code(model, space, binary);
+            map_dumped_code(model, space, binary, moment);
     }
     return true;
 }
