@@ -137,7 +137,7 @@ def machine(name):
 
 def attrs(text):
     """(name, whether it is a group's member, attr) for each event that -v has shown."""
-    found = re.findall(r"(?m)^(  )?(\S+): ((?:type|config|exclude_|pinned|\{ ).*)$", text)
+    found = re.findall(r"(?m)^(  )?(\S+): ((?:type|config|sample_|exclude_|pinned|\{ ).*)$", text)
     return [
         (name, bool(indent), dict(re.findall(r"(\w+)(?: })?: ([^ ,]+)", fields)))
         for indent, name, fields in found

@@ -113,7 +113,7 @@ def test_a_hybrid_processor_gets_a_group_for_each_kind_of_core(perch):
     "events", ["topdown-retiring,topdown-fe-bound", "{cycles,topdown-retiring,slots}"]
 )
 def test_topdown_events_are_led_by_slots(perch, events):
-    found = parse(perch, events, on="sapphire")
+    found = attrs(perch.run("stat", "-v", "-e", events, "true", env=machine("sapphire")).stderr)
     assert [(name, is_member) for name, is_member, _ in found[:2]] == [
         ("slots", False),
         ("topdown-retiring", True),

@@ -1,6 +1,7 @@
 #include "capture/sampling.h"
 
 #include "capture/wait_events.h"
+#include "event/groups.h"
 #include "event/names.h"
 #include "kernel/syscall.h"
 #include "system/host.h"
@@ -22,7 +23,11 @@ static bool has_cycles(const Lexicon *lexicon)
 const char *sampling_default_event(const Lexicon *lexicon, const SamplingOptions *options)
 {
     /* Waits can be set only beside other lengths of time. */
-    return !options->measures_waits && has_cycles(lexicon) ? "cycles:P" : "cpu-clock";
+    if (options->measures_waits || !has_cycles(lexicon))
+        return "cpu-clock";
+    /* A precise address is from before the interrupt, at which the kernel reads the stack. Even
+     * with LBR, the kernel's own part is read then. */
+    return options->stacks.method ? "cycles" : "cycles:P";
 }
 
 void sampling_substitute_clock(EventList *events, Teller *warn)
@@ -142,30 +147,74 @@ static bool set_fields(EventSpec *spec, const SamplingOptions *options, GError *
     return set_stacks(spec, options, error);
 }
 
-/* With :S on a group, only its leader samples, and each sample has every member's count. */
-static bool set_sampling(EventSpec *spec, const EventSpec *leader, const SamplingOptions *options,
+static bool set_sampling(EventSpec *spec, bool reads_group, const SamplingOptions *options,
                          GError **error)
 {
     Attr *attr = &spec->event.attr;
-    attr->read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST;
-    if (spec != leader && leader->reads_values) {
-        /* Readers lay out a member's share of a sample as its leader's. */
-        attr->sample_type = leader->event.attr.sample_type &
-                            ~(u64)(PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER |
-                                   PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_STACK_USER);
-        attr->sample_max_stack = leader->event.attr.sample_max_stack;
-        attr->read_format = leader->event.attr.read_format;
-        return true;
-    }
     if (spec->reads_values) {
         attr->sample_type |= PERF_SAMPLE_READ;
         attr->read_format |=
-            (spec->event.group_name ? PERF_FORMAT_GROUP : 0) |
+            (reads_group ? PERF_FORMAT_GROUP : 0) |
             (options->running_time ? PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING
                                    : 0);
     }
-    set_rate(spec, options);
-    return set_fields(spec, options, error);
+    const SamplingOptions own = spec->wait ? wait_event_options(spec, options) : *options;
+    set_rate(spec, &own);
+    if (set_fields(spec, &own, error))
+        return true;
+    g_prefix_error(error, "%s: ", spec->event.name);
+    return false;
+}
+
+static void set_counting(EventSpec *spec, const EventSpec *sampler)
+{
+    Attr *attr = &spec->event.attr;
+    const Attr *sampled = &sampler->event.attr;
+    /* Readers lay out a member's share of a sample as the sampler's. */
+    attr->sample_type =
+        sampled->sample_type & ~(u64)(PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER |
+                                      PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_STACK_USER);
+    attr->sample_max_stack = sampled->sample_max_stack;
+    attr->read_format = sampled->read_format;
+    /* x86 refuses precision to an event that does not sample. */
+    attr->flags &= ~ATTR_PRECISE;
+}
+
+/* With :S on a group, one member samples, and each sample has every member's count. */
+static bool set_group(GPtrArray *specs, u32 first, const SamplingOptions *options, GError **error)
+{
+    const u32 end = event_group_end(specs, first);
+    EventSpec *leader = specs->pdata[first], *sampler = event_group_sampler(specs, first);
+    const EventSpec *second = end > first + 1 ? specs->pdata[first + 1] : NULL;
+    if (second && sampler && (leader->reads_values || sampler->reads_values)) {
+        leader->reads_values = sampler->reads_values = true;
+        if (!set_sampling(sampler, true, options, error))
+            return false;
+        for (u32 i = first; i < end; i++)
+            if (specs->pdata[i] != sampler)
+                set_counting(specs->pdata[i], sampler);
+        return true;
+    }
+    if (second && second->needs_slots)
+        return fail(error,
+                    "%s can be counted, but not sampled (use perch stat, or let another event's "
+                    "samples read it: -e '{cycles,%s}:S')",
+                    second->event.name, second->typed);
+    for (u32 i = first; i < end; i++)
+        if (!set_sampling(specs->pdata[i], false, options, error))
+            return false;
+    return true;
+}
+
+static bool check_suits_waits(const GPtrArray *specs, GError **error)
+{
+    FOR_EACH_POINTER(Event, event, specs) {
+        const bool overwrites = event->attr.flags & ATTR_WRITE_BACKWARD;
+        if (overwrites || !(event->attr.sample_type & PERF_SAMPLE_TIME))
+            return fail(error, "--off-cpu and %s cannot be used together",
+                        overwrites ? "overwritten buffers" : "samples without times");
+    }
+    return true;
 }
 
 /* Its packets are stamped by a counter, which can be set only against the kernel's own clock. They
@@ -179,11 +228,12 @@ static bool fit_traces(GPtrArray *specs, const SamplingOptions *options, GError 
             continue;
         const char *obstacle = options->frequency || spec->sampling.frequency
                                    ? "a frequency (use -c)"
-                               : attr_has_stacks(attr)             ? "stacks"
-                               : attr->flags & ATTR_WRITE_BACKWARD ? "--overwrite"
-                               : options->measures_waits           ? "--off-cpu"
-                               : options->clock != CLOCK_MONOTONIC ? "--clockid"
-                                                                   : NULL;
+                               : attr->sample_type & PERF_SAMPLE_READ ? "the modifier S"
+                               : attr_has_stacks(attr)                ? "stacks"
+                               : attr->flags & ATTR_WRITE_BACKWARD    ? "--overwrite"
+                               : options->measures_waits              ? "--off-cpu"
+                               : options->clock != CLOCK_MONOTONIC    ? "--clockid"
+                                                                      : NULL;
         if (obstacle)
             return fail(error, "%s cannot be recorded with %s", spec->event.name, obstacle);
         attr->period = attr->flags & ATTR_FREQ ? USUAL_TRACE_PERIOD : attr->period;
@@ -212,6 +262,7 @@ bool sampling_configure(GPtrArray *specs, const SamplingOptions *options, GError
         if (spec->tool)
             return fail(error, "%s cannot be sampled (use it with perch stat)", spec->event.name);
         attr->sample_type = specs->len > 1 ? PERF_SAMPLE_IDENTIFIER : 0;
+        attr->read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST;
         attr->clockid = options->clock;
         attr->wakeup = options->wakes_at_once;
         /* Each kind of core has the first event of its own, but a thread has them all. */
@@ -222,16 +273,10 @@ bool sampling_configure(GPtrArray *specs, const SamplingOptions *options, GError
             ATTR_SAMPLE_ID_ALL | ATTR_USE_CLOCKID |
             (choice_or(spec->sampling.overwrite, options->overwrites) ? ATTR_WRITE_BACKWARD : 0) |
             (options->switches && tells_of_switches ? ATTR_CONTEXT_SWITCH : 0);
-        const SamplingOptions own = spec->wait ? wait_event_options(spec, options) : *options;
-        if (!set_sampling(spec, specs->pdata[spec->event.leader], &own, error)) {
-            g_prefix_error(error, "%s: ", spec->event.name);
-            return false;
-        }
-        if (options->measures_waits &&
-            (!(attr->sample_type & PERF_SAMPLE_TIME) || attr->flags & ATTR_WRITE_BACKWARD))
-            return fail(error, "--off-cpu and %s cannot be used together",
-                        attr->flags & ATTR_WRITE_BACKWARD ? "overwritten buffers"
-                                                          : "samples without times");
     }
-    return fit_traces(specs, options, error);
+    for (u32 leader = 0; leader < specs->len; leader = event_group_end(specs, leader))
+        if (!set_group(specs, leader, options, error))
+            return false;
+    return (!options->measures_waits || check_suits_waits(specs, error)) &&
+           fit_traces(specs, options, error);
 }

@@ -3,24 +3,32 @@
 /* On Intel's cores since Ice Lake, the "topdown" events are shares of the "slots" counter. They
  * work only in a group that it leads. */
 enum { CODE_AND_MASK = 0xffff, SLOTS = 0x400, FIRST_TOPDOWN = 0x8000, LAST_TOPDOWN = 0x8700 };
+/* Since Sapphire Rapids, loads can be sampled only in a group behind this event. */
+enum { LOADS_AUX = 0x8203 };
 
-static bool is_on_core_with_slots(const EventSpec *spec)
+static bool is_on_core_with(const EventSpec *spec, const char *name)
 {
-    Alias slots;
+    Alias alias;
     return event_spec_is_in_core(spec) && !attr_is_generic(&spec->event.attr) &&
-           pmu_alias(spec->pmu, "slots", &slots);
+           pmu_alias(spec->pmu, name, &alias);
 }
 
 static bool is_slots(const EventSpec *spec)
 {
-    return (spec->event.attr.config & CODE_AND_MASK) == SLOTS && is_on_core_with_slots(spec);
+    return (spec->event.attr.config & CODE_AND_MASK) == SLOTS && is_on_core_with(spec, "slots");
+}
+
+static bool is_loads_aux(const EventSpec *spec)
+{
+    return (spec->event.attr.config & CODE_AND_MASK) == LOADS_AUX &&
+           is_on_core_with(spec, "mem-loads-aux");
 }
 
 static bool is_topdown(const EventSpec *spec)
 {
     u64 code = spec->event.attr.config & CODE_AND_MASK;
     return !(u8)code && code >= FIRST_TOPDOWN && code <= LAST_TOPDOWN &&
-           is_on_core_with_slots(spec);
+           is_on_core_with(spec, "slots");
 }
 
 /* A software event can join any group. */
@@ -72,6 +80,9 @@ static void add_members(EventList *list, GPtrArray *members, const Pmu *pmu, con
         has_topdown |= is_topdown(member);
     if (has_topdown) {
         g_ptr_array_sort(members, compare_places);
+        /* There is one counter for it, and --group brings one with each -e. */
+        while (is_slots(members->pdata[0]) && is_slots(members->pdata[1]))
+            g_ptr_array_remove_index(members, 1);
         if (!is_slots(members->pdata[0]))
             add_slots_like(list, members->pdata[0]);
     }
@@ -127,6 +138,17 @@ void event_list_add_singly(EventList *list, const GPtrArray *specs, GPtrArray *t
         else
             append(list, spec, list->specs->len);
     }
+}
+
+EventSpec *event_group_sampler(const GPtrArray *specs, u32 leader)
+{
+    const u32 end = event_group_end(specs, leader);
+    u32 first = leader;
+    for (u32 i = leader + 1; i < end; i++)
+        if (((const EventSpec *)specs->pdata[i])->needs_slots)
+            first = i + 1;
+    first += first + 1 < end && is_loads_aux(specs->pdata[first]);
+    return first < end ? specs->pdata[first] : NULL;
 }
 
 bool event_group_dissolve(GPtrArray *specs, u32 leader)

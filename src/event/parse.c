@@ -18,6 +18,15 @@ void event_list_clear(EventList *list)
     lexicon_clear(&list->lexicon);
 }
 
+static bool check_is_read(const EventSpec *spec, const Lexicon *lexicon, GError **error)
+{
+    const char *trace = pmus_unread_trace(lexicon->pmus, &spec->event.attr);
+    return !trace || fail(error,
+                          "%s gives %s, which perch does not record (use perf record for that, or "
+                          "sample with -e cycles, and -b for the last branches)",
+                          spec->typed, trace);
+}
+
 static bool resolve_item(ResolveContext *context, const ItemSyntax *item, GPtrArray *found,
                          GError **error)
 {
@@ -29,6 +38,9 @@ static bool resolve_item(ResolveContext *context, const ItemSyntax *item, GPtrAr
     }
     for (const EventSyntax *event = item->events; event; event = event->next)
         if (!event_resolve(context, event, found, error))
+            return false;
+    FOR_EACH_POINTER(EventSpec, spec, found)
+        if (!check_is_read(spec, context->lexicon, error))
             return false;
     return true;
 }

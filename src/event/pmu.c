@@ -44,6 +44,31 @@ GPtrArray *pmus_load(void)
     return pmus;
 }
 
+const char *pmus_unread_trace(const GPtrArray *pmus, const Attr *attr)
+{
+    /* sysfs does not say which PMUs have an AUX area. */
+    static const struct {
+        const char *pattern, *trace;
+        u64 config; /* of the one event that traces, which is also a raw event; 0: all do */
+    } tracers[] = {
+        {"intel_pt", "an Intel Processor Trace"},
+        {"intel_bts", "an Intel Branch Trace Store trace"},
+        {"cs_etm", "a CoreSight trace"},
+        {"hisi_ptt*", "a trace of PCIe packets"},
+        {"vpa_dtl", "a Dispatch Trace Log"},
+        {"cpum_sf", "diagnostic samples in an AUX area", 0xbd000},
+    };
+    FOR_EACH_POINTER(Pmu, pmu, pmus) {
+        if (attr->type != pmu->type && attr->type != PERF_TYPE_RAW)
+            continue;
+        for (size_t i = 0; i < G_N_ELEMENTS(tracers); i++)
+            if ((tracers[i].config ? attr->config == tracers[i].config : attr->type == pmu->type) &&
+                fnmatch(tracers[i].pattern, pmu->name, 0) == 0)
+                return tracers[i].trace;
+    }
+    return NULL;
+}
+
 /* As in "uncore_imc_0", "imx8_ddr0" and "arm_smmu_ff88840". */
 static bool is_instance_suffix(const char *suffix)
 {

@@ -28,6 +28,9 @@ static inline bool pmu_traces(const Pmu *pmu)
     return g_str_has_prefix(pmu->name, "arm_spe");
 }
 
+/* What an event writes to an AUX area, if that is something that perch cannot read; or NULL. */
+const char *pmus_unread_trace(const GPtrArray *pmus, const Attr *attr);
+
 /* A pattern may be a glob, and may leave out "uncore_" and the number of an instance. */
 bool pmu_matches(const Pmu *pmu, const char *pattern);
 

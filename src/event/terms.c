@@ -4,7 +4,7 @@
 #include "base/quantity.h"
 #include "system/cpu_list.h"
 
-typedef enum { NUMBER, TEXT, SWITCH, OPPOSITE, NAME, CPUS, UNSUPPORTED } TermKind;
+typedef enum { NUMBER, TEXT, SWITCH, OPPOSITE, NAME, CPUS, UNSUPPORTED, OF_TRACES } TermKind;
 
 #define SAMPLING(member) offsetof(EventSpec, sampling.member)
 
@@ -31,9 +31,9 @@ static const struct CommonTerm {
     {"nr", UNSUPPORTED},
     {"metric-id", UNSUPPORTED},
     {"ratio-to-prev", UNSUPPORTED},
-    {"aux-output", UNSUPPORTED},
-    {"aux-action", UNSUPPORTED},
-    {"aux-sample-size", UNSUPPORTED},
+    {"aux-output", OF_TRACES},
+    {"aux-action", OF_TRACES},
+    {"aux-sample-size", OF_TRACES},
     {0},
 };
 
@@ -56,7 +56,7 @@ void terms_offer(const Pmu *pmu, Nearest *nearest)
     FOR_EACH_POINTER(char, name, formats)
         nearest_offer(nearest, name);
     for (const struct CommonTerm *term = common_terms; term->name; term++)
-        if (term->kind != UNSUPPORTED)
+        if (term->kind < UNSUPPORTED)
             nearest_offer(nearest, term->name);
     nearest_offer(nearest, "config");
 }
@@ -91,6 +91,11 @@ static bool apply_common(const struct CommonTerm *common, const Term *term, Even
     u64 number;
     if (common->kind == UNSUPPORTED)
         return fail(error, "the term '%s' is not supported", common->name);
+    if (common->kind == OF_TRACES)
+        return fail(error,
+                    "the term '%s' is not supported: it ties an event to a hardware trace (leave "
+                    "it out, or use perf record)",
+                    common->name);
     if (common->kind == SWITCH || common->kind == OPPOSITE) {
         if (!number_of(term, &number, error))
             return false;

@@ -100,10 +100,16 @@ CounterReading descriptor_read(const Descriptor *descriptor)
     CounterReading reading = {.value = cursor_u64(&in)};
     reading.enabled = format & PERF_FORMAT_TOTAL_TIME_ENABLED ? cursor_u64(&in) : 0;
     reading.running = format & PERF_FORMAT_TOTAL_TIME_RUNNING ? cursor_u64(&in) : 0;
-    if (format & PERF_FORMAT_GROUP) /* the first word was a count, and the leader comes next */
-        reading.value = cursor_u64(&in);
-    cursor_skip(&in, format & PERF_FORMAT_ID ? sizeof(u64) : 0);
-    reading.lost = format & PERF_FORMAT_LOST ? cursor_u64(&in) : 0;
+    /* For a group, the first word was a count. Every member follows, the leader first. */
+    const bool is_group = format & PERF_FORMAT_GROUP;
+    u64 id, own_id = 0;
+    if (is_group && !descriptor->leads)
+        ioctl(descriptor->fd, PERF_EVENT_IOC_ID, &own_id);
+    do {
+        reading.value = is_group ? cursor_u64(&in) : reading.value;
+        id = format & PERF_FORMAT_ID ? cursor_u64(&in) : 0;
+        reading.lost = format & PERF_FORMAT_LOST ? cursor_u64(&in) : 0;
+    } while (own_id && id != own_id && !in.overrun);
     return reading;
 }
 

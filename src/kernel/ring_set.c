@@ -36,22 +36,41 @@ static void ring_clear(void *ring)
 }
 
 /*
- * A ring belongs to an event, and stops waking its reader when that event's thread exits. So each
- * is held by an idle event, on perch itself wherever the kernel allows that. Only an event that
- * traces can hold an AUX area.
+ * Before Linux 6.2, a thread's groups that have a hardware event are in a context apart from its
+ * others, and a thread's ring serves only one context. Returns that event, if there is one.
  */
-static Ring open_holder(const Descriptor *descriptor, RingKind kind, const RingSizes *sizes)
+static const Attr *hardware_of_group(const Descriptor *leader, const Descriptor *end)
+{
+    for (const Descriptor *member = leader; member < end && (member == leader || !member->leads);
+         member++) {
+        const Attr *attr = &member->spec->event.attr;
+        if (attr_is_generic(attr) || attr->type == PERF_TYPE_RAW ||
+            event_spec_is_in_core(member->spec))
+            return attr;
+    }
+    return NULL;
+}
+
+/*
+ * A ring belongs to an event, and stops waking its reader when that event's thread exits. So each
+ * is held by an idle event, on perch itself wherever the kernel allows that. It is a copy of
+ * `hardware`, if that is given. Only an event that traces can hold an AUX area.
+ */
+static Ring open_holder(const Descriptor *descriptor, const Attr *hardware, RingKind kind,
+                        const RingSizes *sizes)
 {
     if (kind == RING_TRACED)
         return (Ring){fcntl(descriptor->fd, F_DUPFD_CLOEXEC, 0), kind, .site = descriptor->site};
     const Attr *like = &descriptor->spec->event.attr;
-    const Attr holder = {
-        PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .clockid = like->clockid,
-        .wakeup = (kind == RING_SIDE ? sizes->side_is_urgent : sizes->samples_are_urgent)
-                      ? 1
-                      : (u32)size_of(kind, sizes) / 4,
-        .flags = ATTR_DISABLED | ATTR_WATERMARK | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV |
-                 (like->flags & (ATTR_USE_CLOCKID | ATTR_WRITE_BACKWARD))};
+    Attr holder = hardware ? *hardware
+                           : (Attr){PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY,
+                                    .flags = ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV};
+    holder.clockid = like->clockid;
+    holder.wakeup = (kind == RING_SIDE ? sizes->side_is_urgent : sizes->samples_are_urgent)
+                        ? 1
+                        : (u32)size_of(kind, sizes) / 4;
+    holder.flags = (holder.flags & ~(ATTR_ENABLE_ON_EXEC | ATTR_WRITE_BACKWARD)) | ATTR_DISABLED |
+                   ATTR_WATERMARK | (like->flags & (ATTR_USE_CLOCKID | ATTR_WRITE_BACKWARD));
     const Site site = descriptor->site;
     return (Ring){event_open(&holder, site.cpu < 0 ? site : (Site){0, site.cpu}, -1), kind,
                   .is_silent = kind == RING_OVERWRITTEN};
@@ -71,15 +90,18 @@ static bool open_holders(const Counters *counters, const RingSizes *sizes, GArra
                          GArray *outputs, GError **error)
 {
     g_autoptr(InternTable) known = intern_table_new(sizeof(Ring));
+    const Attr *hardware = NULL;
     FOR_EACH(Descriptor, descriptor, counters->descriptors) {
         const Site site = descriptor->site;
+        if (descriptor->leads)
+            hardware = site.cpu < 0 ? hardware_of_group(descriptor, descriptor_end) : NULL;
         const RingKind kind = kind_for(counters, descriptor->spec);
-        const int key[] = {(int)kind, site.cpu, site.cpu < 0 ? site.tid : 0};
+        const int key[] = {(int)kind, site.cpu, site.cpu < 0 ? site.tid : 0, hardware != NULL};
         Ring *ring = intern_find(known, key, sizeof key);
         const bool holds_its_own = !ring && kind == RING_TRACED;
         if (!ring) {
             ring = intern(known, key, sizeof key);
-            *ring = open_holder(descriptor, kind, sizes);
+            *ring = open_holder(descriptor, hardware, kind, sizes);
             if (ring->fd >= 0)
                 g_array_append_val(rings, *ring);
             else if (errno == EMFILE)
