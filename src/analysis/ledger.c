@@ -103,7 +103,7 @@ static Part *part_of(Ledger *ledger, const CountSet *counts, const Count *count)
     const int cpu =
         count->cpu >= 0 ? count->cpu : MAX(g_array_index(counts->counts, Count, 0).cpu, 0);
     const CpuPlace place = places && (guint)cpu < places->len ? g_array_index(places, CpuPlace, cpu)
-                                                              : (CpuPlace){-1, -1, -1, -1};
+                                                              : (CpuPlace){-1, -1, -1, .node = -1};
     const ThreadStatus *thread = split == SPLIT_THREAD && counts->threads->len
                                      ? &g_array_index(counts->threads, ThreadStatus, count->thread)
                                      : &(ThreadStatus){0};

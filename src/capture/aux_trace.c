@@ -1,6 +1,5 @@
 #include "capture/aux_trace.h"
 
-#include "capture/describe.h"
 #include "format/packing.h"
 #include "format/spe.h"
 
@@ -42,7 +41,6 @@ void aux_trace_describe(const GArray *rings, const GPtrArray *events, Writer *wr
         ring = other->aux ? other : ring;
     if (!ring || !event)
         return;
-    describe_cpu_id(writer);
     /* The writer fills in this index at the end. */
     writer_set_feature(writer, FEATURE_AUXTRACE, g_bytes_new(&(u64){0}, sizeof(u64)));
     pack_tick_rate(ring->control, records);

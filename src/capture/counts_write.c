@@ -4,7 +4,6 @@
 #include "event/tracing_data.h"
 #include "format/packing.h"
 #include "system/process.h"
-#include "system/topology.h"
 
 enum { THREADS_IN_A_RECORD = 2048, CPUS_IN_A_RECORD = 32000 };
 
@@ -107,14 +106,12 @@ static void pack_round(const CountsWriter *file, const CountSet *counts, GByteAr
 
 static bool begin(CountsWriter *file, const CountSet *counts, GByteArray *records, GError **error)
 {
-    g_autoptr(GArray) places = topology_of_host();
     file->events = events_for_file(counts->specs);
     file->writer = writer_new(file->destination.fd, file->destination.form, file->events, 0);
     describe_host(file->writer, file->command_line, file->lexicon->pmus);
     /* perf will not open a file that has tracepoints without their formats. */
     writer_set_feature(file->writer, FEATURE_TRACING_DATA,
                        tracing_data_collect(counts->specs, file->lexicon->tracefs));
-    writer_set_feature(file->writer, FEATURE_CPU_TOPOLOGY, topology_pack(places));
     writer_set_feature(file->writer, FEATURE_STAT, g_bytes_new(NULL, 0));
     pack_setting(file, counts, records);
     return writer_begin(file->writer, error);

@@ -6,8 +6,5 @@
 /* `command_line` is perch's own. */
 void describe_host(Writer *writer, char *const *command_line, const GPtrArray *pmus);
 
-/* Which processor it is, for those who decode its traces. */
-void describe_cpu_id(Writer *writer);
-
 /* One reading of the recording's clock beside the time of day, so that either gives the other. */
 void describe_clock(Writer *writer, i32 clock);

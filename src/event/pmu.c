@@ -128,6 +128,16 @@ GPtrArray *pmu_alias_names(const Pmu *pmu)
     return names;
 }
 
+GPtrArray *pmu_capability_names(const Pmu *pmu)
+{
+    return sysfs_list(DEVICES "/%s/caps", pmu->name);
+}
+
+char *pmu_capability(const Pmu *pmu, const char *name)
+{
+    return sysfs_text(DEVICES "/%s/caps/%s", pmu->name, name);
+}
+
 bool pmu_has_format(const Pmu *pmu, const char *term)
 {
     g_autofree char *format = sysfs_text(DEVICES "/%s/format/%s", pmu->name, term);

@@ -37,6 +37,10 @@ bool pmu_matches(const Pmu *pmu, const char *pattern);
 bool pmu_alias(const Pmu *pmu, const char *name, Alias *alias);
 GPtrArray *pmu_alias_names(const Pmu *pmu);
 
+GPtrArray *pmu_capability_names(const Pmu *pmu);
+/* NULL if it lacks that one. */
+char *pmu_capability(const Pmu *pmu, const char *name);
+
 bool pmu_has_format(const Pmu *pmu, const char *term);
 GPtrArray *pmu_format_names(const Pmu *pmu);
 /* Puts a value into the bits that the term's format names. */

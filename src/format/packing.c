@@ -30,6 +30,12 @@ void pack_feature_string(GByteArray *out, const char *text)
     pack_padded(out, text, FEATURE_STRING_ALIGNMENT);
 }
 
+void pack_short_feature_string(GByteArray *out, const char *text)
+{
+    pack_u32(out, (u32)padded_size(text, sizeof(u32)));
+    pack_padded(out, text, sizeof(u32));
+}
+
 size_t pack_record_start(GByteArray *out, u32 type, u16 misc)
 {
     struct perf_event_header header = {type, misc, sizeof header};
@@ -79,6 +85,16 @@ void pack_mmap(GByteArray *out, const Event *event, const MmapRecord *mmap, u16 
     pack_u32(out, mmap->protection);
     pack_u32(out, mmap->flags);
     pack_padded(out, strlen(mmap->path) < PATH_MAX ? mmap->path : "//toolong", sizeof(u64));
+    pack_record_end(out, start, event);
+}
+
+void pack_ksymbol(GByteArray *out, const Event *event, const KsymbolRecord *symbol)
+{
+    size_t start = pack_record_start(out, PERF_RECORD_KSYMBOL, 0);
+    pack_u64(out, symbol->start);
+    pack_u32(out, symbol->size);
+    pack_bytes(out, (const u16[]){symbol->type, symbol->flags}, 2 * sizeof(u16));
+    pack_padded(out, symbol->name, sizeof(u64));
     pack_record_end(out, start, event);
 }
 

@@ -23,6 +23,8 @@ void pack_zeros(GByteArray *out, size_t size);
 
 /* A string inside a feature; see feature_string. */
 void pack_feature_string(GByteArray *out, const char *text);
+/* The same with less padding, for a feature of many strings that must fit in one record. */
+void pack_short_feature_string(GByteArray *out, const char *text);
 /* An entry of the build id feature, or with RECORD_BUILD_ID a record. */
 void pack_build_id(GByteArray *out, u32 type, const BuildIdRecord *entry);
 
@@ -33,6 +35,7 @@ void pack_record_end(GByteArray *out, size_t start, const Event *trailer_like);
 
 /* Records for what existed before the recording began. */
 void pack_mmap(GByteArray *out, const Event *event, const MmapRecord *mmap, u16 cpu_mode);
+void pack_ksymbol(GByteArray *out, const Event *event, const KsymbolRecord *symbol);
 void pack_comm(GByteArray *out, const Event *event, const CommRecord *comm);
 void pack_fork(GByteArray *out, const Event *event, const TaskRecord *task);
 

@@ -145,12 +145,18 @@ void preamble_pack_ending(const Preamble *preamble, GByteArray *out)
     pack_features(preamble, preamble->data_offset + preamble->data_size, placed_at, out);
 }
 
-static void pack_feature_record(u64 feature, Bytes payload, GByteArray *out)
+static void pack_feature_records(const Preamble *preamble, bool are_empty, GByteArray *out)
 {
-    size_t start = pack_record_start(out, RECORD_FEATURE, 0);
-    pack_u64(out, feature);
-    pack_bytes(out, payload.data, payload.size);
-    pack_record_end(out, start, NULL);
+    for (Feature feature = FEATURE_HOSTNAME; feature < FEATURE_COUNT; feature++) {
+        const Bytes payload = bytes_view(preamble->features[feature]);
+        if (!preamble->features[feature] || (payload.size == 0) != are_empty ||
+            payload.size + sizeof(u64) > LARGEST_BODY)
+            continue;
+        size_t start = pack_record_start(out, RECORD_FEATURE, 0);
+        pack_u64(out, feature);
+        pack_bytes(out, payload.data, payload.size);
+        pack_record_end(out, start, NULL);
+    }
 }
 
 /* It is too large for a record, so it follows one. */
@@ -182,11 +188,9 @@ bool preamble_pack_pipe(const Preamble *preamble, GByteArray *out, GError **erro
         pack_ids(event, most_ids, out);
         pack_record_end(out, start, NULL);
     }
-    for (Feature feature = FEATURE_HOSTNAME; feature < FEATURE_COUNT; feature++) {
-        Bytes payload = bytes_view(preamble->features[feature]);
-        if (preamble->features[feature] && payload.size + sizeof(u64) <= LARGEST_BODY)
-            pack_feature_record(feature, payload, out);
-    }
+    /* perf 7 takes an empty feature for the end of them, so those go last. */
+    pack_feature_records(preamble, false, out);
+    pack_feature_records(preamble, true, out);
     FOR_EACH_POINTER(Event, event, preamble->events)
         pack_event_update(out, event, EVENT_UPDATE_NAME, bytes_of_string(event->name));
     if (preamble->features[FEATURE_TRACING_DATA])

@@ -77,12 +77,15 @@ static void write_cpu_topology(Section *section)
     Cursor *in = &section->in, count = header_feature(section->header, FEATURE_CPU_COUNT);
     FOR_EACH_COUNTED(i, in)
         line(section, "sibling sockets : %s", feature_string(in));
+    Cursor threads = *in;
     FOR_EACH_COUNTED(i, in)
-        line(section, "sibling threads : %s", feature_string(in));
+        feature_string(in);
     u32 cpus = cursor_u32(&count);
     Cursor places = cursor_split(in, 2 * sizeof(u32) * cpus);
     FOR_EACH_COUNTED(i, in)
         line(section, "sibling dies    : %s", feature_string(in));
+    FOR_EACH_COUNTED(i, &threads)
+        line(section, "sibling threads : %s", feature_string(&threads));
     for (u32 cpu = 0; cursor_left(&places); cpu++) {
         i32 core = (i32)cursor_u32(&places), socket = (i32)cursor_u32(&places),
             die = (i32)cursor_u32(in);

@@ -1,4 +1,5 @@
 core_sources += files(
+  'caches.c',
   'cgroup.c',
   'config_file.c',
   'cpu_id.c',

@@ -22,18 +22,68 @@ static void assign_nodes(GArray *places)
     }
 }
 
+static GArray *read_cpus(const char *name)
+{
+    g_autofree char *text = sysfs_text("devices/system/cpu/%s", name);
+    return text ? cpu_list_parse(text, NULL) : NULL;
+}
+
+/* Gives a member of one CPU's place to the others in its list, which saves reading it for them. */
+static void share(GArray *places, int cpu, const char *list, size_t offset, size_t size)
+{
+    g_autofree char *text = sysfs_text(TOPOLOGY "%s", cpu, list);
+    g_autoptr(GArray) siblings = text ? cpu_list_parse(text, NULL) : NULL;
+    CpuPlace *all = (CpuPlace *)places->data;
+    if (!siblings)
+        return;
+    FOR_EACH(int, sibling, siblings)
+        if (*sibling > cpu && (guint)*sibling < places->len)
+            memcpy((u8 *)&all[*sibling] + offset, (u8 *)&all[cpu] + offset, size);
+}
+
+static i32 read_id(int cpu, const char *name)
+{
+    return (i32)MAX(sysfs_number(0, TOPOLOGY "%s", cpu, name), 0);
+}
+
+static void read_place(GArray *places, int cpu, bool has_threads)
+{
+    CpuPlace *place = &g_array_index(places, CpuPlace, cpu);
+    if (place->socket < 0) {
+        place->socket = read_id(cpu, "physical_package_id");
+        share(places, cpu, "core_siblings_list", offsetof(CpuPlace, socket), sizeof(i32));
+    }
+    if (place->die < 0) {
+        const i64 die = sysfs_number(-1, TOPOLOGY "die_id", cpu);
+        place->die = (i32)MAX(die, 0);
+        /* Without dies, as on Arm, the socket is one. */
+        share(places, cpu, die < 0 ? "core_siblings_list" : "die_cpus_list",
+              offsetof(CpuPlace, die), sizeof(i32));
+    }
+    if (place->core < 0) {
+        place->core = read_id(cpu, "core_id");
+        place->first_thread = cpu;
+        if (has_threads)
+            share(places, cpu, "thread_siblings_list", offsetof(CpuPlace, core), 2 * sizeof(i32));
+    }
+}
+
 GArray *topology_of_host(void)
 {
+    g_autoptr(GArray) online = read_cpus("online");
+    g_autoptr(GArray) present = read_cpus("present");
+    const GArray *all = present ?: online;
+    const int count =
+        all ? g_array_index(all, int, all->len - 1) + 1 : (int)sysconf(_SC_NPROCESSORS_CONF);
     GArray *places = ARRAY_OF(CpuPlace);
-    for (int cpu = 0, count = (int)sysconf(_SC_NPROCESSORS_CONF); cpu < count; cpu++) {
-        i64 die = sysfs_number(0, TOPOLOGY "die_id", cpu);
-        CpuPlace place = {
-            .socket = (i32)sysfs_number(-1, TOPOLOGY "physical_package_id", cpu),
-            .die = (i32)MAX(die, 0),
-            .core = (i32)sysfs_number(-1, TOPOLOGY "core_id", cpu),
-        };
-        g_array_append_val(places, place);
-    }
+    for (int cpu = 0; cpu < count; cpu++)
+        g_array_append_vals(places, &(CpuPlace){-1, -1, -1}, 1);
+    g_autofree char *threading = sysfs_text("devices/system/cpu/smt/control");
+    const bool has_threads = !g_strv_contains(
+        (const char *const[]){"off", "forceoff", "notsupported", NULL}, threading ?: "");
+    for (int cpu = 0; cpu < count; cpu++)
+        if (!online || sorted_ints_have(online, cpu))
+            read_place(places, cpu, has_threads);
     assign_nodes(places);
     return places;
 }

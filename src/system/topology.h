@@ -3,5 +3,5 @@
 
 #include "format/topology.h"
 
-/* Returns a CpuPlace for each CPU that the machine can have. */
+/* Returns a CpuPlace for each CPU that is present, online or not. */
 GArray *topology_of_host(void);
