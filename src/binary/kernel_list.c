@@ -2,6 +2,9 @@
 
 #include "base/intern.h"
 
+/* The list has no sizes. After the last symbol's page comes a guard page, and then other code. */
+enum { LONGEST_KERNEL_FUNCTION = 1 << 20, LAST_SYMBOL_SIZE = 4096 };
+
 typedef struct {
     u64 address;
     u32 name_at, name_size;
@@ -10,16 +13,15 @@ typedef struct {
 struct KernelList {
     GBytes *text;
     Bytes bytes;
-    u64 last_size;
     GArray *entries;
     InternTable *symbols; /* by entry */
 };
 
-KernelList *kernel_list_new(GBytes *text, u64 last_size)
+KernelList *kernel_list_new(GBytes *text)
 {
     KernelList *list = g_new(KernelList, 1);
     *list =
-        (KernelList){text ? g_bytes_ref(text) : NULL, bytes_view(text), last_size,
+        (KernelList){text ? g_bytes_ref(text) : NULL, bytes_view(text),
                      g_array_new(false, false, sizeof(Entry)), intern_table_new(sizeof(Symbol))};
     return list;
 }
@@ -71,7 +73,7 @@ Symbol *kernel_list_find(KernelList *list, u64 address)
     const Entry *entry = &entries[next - 1];
     const u64 size = next < list->entries->len
                          ? MIN(entries[next].address - entry->address, LONGEST_KERNEL_FUNCTION)
-                         : list->last_size;
+                         : LAST_SYMBOL_SIZE;
     if (address - entry->address >= size)
         return NULL;
     Symbol *symbol = intern(list->symbols, &next, sizeof next);

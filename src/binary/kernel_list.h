@@ -5,8 +5,7 @@
 
 typedef struct KernelList KernelList;
 
-/* The last symbol is taken to have `last_size`. */
-KernelList *kernel_list_new(GBytes *text, u64 last_size);
+KernelList *kernel_list_new(GBytes *text);
 void kernel_list_free(KernelList *list);
 
 /* `name` is in the text. Of aliases that are added in a row, the last stays, as in perf. */
@@ -14,5 +13,3 @@ void kernel_list_add(KernelList *list, u64 address, Bytes name);
 void kernel_list_seal(KernelList *list);
 
 Symbol *kernel_list_find(KernelList *list, u64 address);
-
-enum { LONGEST_KERNEL_FUNCTION = 1 << 20 };

@@ -4,15 +4,17 @@
 #include "binary/build_cache.h"
 #include "binary/contents.h"
 #include "binary/elf_symbols.h"
+#include "binary/keep.h"
 #include "binary/search.h"
 #include "binary/sources.h"
 #include "format/abi.h"
 #include "system/host.h"
 #include "system/kallsyms.h"
+#include "system/modules.h"
 
 #include <fcntl.h>
 
-enum { LAST_SYMBOL_SIZE = 4096, RELEASE_STEP = 512 << 10 };
+enum { SMALLEST_PAGE = 4096, RELEASE_STEP = 512 << 10 };
 
 typedef struct {
     KernelList *symbols;
@@ -34,8 +36,8 @@ static Listing read_any_listing(const Binary *binary, GBytes *text, bool is_mapp
 {
     const BinaryIdentity *identity = &binary->identity;
     const char *module = identity->kind == BINARY_MODULE ? binary->short_name : "";
-    Listing listing = {kernel_list_new(text, *module ? LONGEST_KERNEL_FUNCTION : LAST_SYMBOL_SIZE),
-                       text, .lowest = UINT64_MAX};
+    const char *anchor = *module ? KERNEL_ANCHOR : identity->anchor;
+    Listing listing = {kernel_list_new(text), text, .lowest = UINT64_MAX};
     const u8 *unreleased = bytes_view(text).data;
     KallsymsLine line;
     for (Cursor rest = cursor_over(bytes_view(text), false); kallsyms_next(&rest, &line);) {
@@ -46,7 +48,7 @@ static Listing read_any_listing(const Binary *binary, GBytes *text, bool is_mapp
         if (!line.address ||
             (identity->kind != BINARY_GUEST_KERNEL && !bytes_equal_string(line.module, module)))
             continue;
-        if (identity->anchor && bytes_equal_string(line.name, identity->anchor))
+        if (anchor && bytes_equal_string(line.name, anchor))
             listing.anchor_address = line.address;
         listing.ends_with_mapping |= line.address == identity->start + identity->size;
         if (!strchr(*module ? "tTwW" : "tTwWdDbB", line.type) || line.name.data[0] == '$')
@@ -64,24 +66,14 @@ static Listing read_listing(const Binary *binary, GBytes *text)
     return read_any_listing(binary, text, false);
 }
 
-/* All modules share one list, which is not the one that the cache has for the kernel. */
-static const char *archived_as(const Binary *binary, BuildId *key)
-{
-    const bool is_module = binary->identity.kind == BINARY_MODULE;
-    *key = is_module ? build_id_stand_in(bytes_of_string(CACHED_MODULES)) : sources_key(binary);
-    return is_module ? CACHED_MODULES : CACHED_KALLSYMS;
-}
-
 static GBytes *archived_listing(const Binary *binary)
 {
-    BuildId key;
-    const char *item = archived_as(binary, &key);
-    return sources_find(binary, &key, item);
+    const BuildId key = sources_key(binary);
+    return sources_find(binary, &key, CACHED_KALLSYMS);
 }
 
-static Listing read_cached_listing(const Binary *binary)
+static Listing read_cached_listing(const Binary *binary, const BuildId *id)
 {
-    const BuildId *id = &binary->contents->options->kernel_build_id;
     g_autofree char *path = build_cache_path(binary->contents->options->cache, id, CACHED_KALLSYMS);
     struct stat status;
     GBytes *archived = archived_listing(binary);
@@ -92,15 +84,20 @@ static Listing read_cached_listing(const Binary *binary)
                             !archived);
 }
 
+/* Where the listing's anchor was when the recording was made. */
+static u64 recorded_anchor(const BinaryIdentity *identity)
+{
+    return identity->kind == BINARY_MODULE ? identity->start : identity->anchor_address;
+}
+
 static void adopt(const Binary *binary, Listing *listing)
 {
-    BuildId key;
-    const char *item = archived_as(binary, &key);
-    sources_note(binary, &key, item, listing->text);
+    const BuildId key = sources_key(binary);
+    sources_note(binary, &key, CACHED_KALLSYMS, listing->text);
     binary->contents->is_listed = true;
     binary->contents->kernel_list = g_steal_pointer(&listing->symbols);
-    if (binary->identity.anchor_address && listing->anchor_address)
-        binary->contents->bias = binary->identity.anchor_address - listing->anchor_address;
+    if (recorded_anchor(&binary->identity) && listing->anchor_address)
+        binary->contents->bias = recorded_anchor(&binary->identity) - listing->anchor_address;
 }
 
 static bool is_running_build(const NamingOptions *options)
@@ -121,7 +118,7 @@ static bool adopt_kernel_listing(const Binary *binary)
 {
     const NamingOptions *options = binary->contents->options;
     /* The kernel takes ten times longer to print its list than we do to read a copy. */
-    g_auto(Listing) cached = read_cached_listing(binary);
+    g_auto(Listing) cached = read_cached_listing(binary, &options->kernel_build_id);
     if (cached.anchor_address) {
         adopt(binary, &cached);
         return true;
@@ -163,32 +160,95 @@ static void read_kernel(const Binary *binary)
     }
 }
 
-static bool is_loaded_now(const Binary *module)
-{
-    const NamingOptions *options = module->contents->options;
-    if (!(options->kernel_build_id.size ? is_running_build(options)
-                                        : search_is_recording_host(options)))
-        return false;
-    g_autofree char *name =
-        g_strndup(module->short_name + 1, strcspn(module->short_name + 1, "]/"));
-    BuildId loaded = host_module_build_id(name);
-    return !module->identity.build_id.size || build_id_equal(&loaded, &module->identity.build_id);
-}
-
-/* Never from the cache's list, which may be of the module's earlier build at that address. */
-static void read_module(const Binary *binary)
+/* The module as it is loaded now, if that is known to be the recorded build; or else zeros. */
+static Module find_loaded(const Binary *binary)
 {
     const BinaryIdentity *identity = &binary->identity;
-    const char *given = binary->contents->options->kallsyms;
-    GBytes *text = given ? file_read_at(AT_FDCWD, given) : archived_listing(binary);
-    if (!text && !given && is_loaded_now(binary))
-        text = file_read_at(AT_FDCWD, HOST_KALLSYMS);
+    const NamingOptions *options = binary->contents->options;
+    if (!(options->kernel_build_id.size ? is_running_build(options)
+                                        : search_is_recording_host(options)))
+        return (Module){0};
+    g_autofree char *name =
+        g_strndup(binary->short_name + 1, strcspn(binary->short_name + 1, "]/"));
+    const BuildId id = module_build_id(name);
+    g_autoptr(GArray) modules = modules_loaded();
+    FOR_EACH(Module, module, modules)
+        if (str_equal(module->name, name) &&
+            (identity->build_id.size ? build_id_equal(&id, &identity->build_id)
+                                     : module->start == identity->start))
+            return *module;
+    return (Module){0};
+}
+
+/* The module's lines of kallsyms, after an anchor that says where it is; NULL if it has gone. */
+static GBytes *list_loaded(const Binary *binary)
+{
+    const Module module = find_loaded(binary);
+    g_autoptr(GBytes) all = module.start ? file_read_at(AT_FDCWD, HOST_KALLSYMS) : NULL;
+    if (!all || find_loaded(binary).start != module.start)
+        return NULL;
+    GString *own = g_string_new(NULL);
+    g_string_printf(own, "%" PRIx64 " A " KERNEL_ANCHOR "\t%s\n", module.start, binary->short_name);
+    KallsymsLine line;
+    for (Cursor rest = cursor_over(bytes_view(all), false); kallsyms_next(&rest, &line);)
+        if (bytes_equal_string(line.module, binary->short_name) &&
+            line.address - module.start < module.size)
+            g_string_append_printf(own, "%" PRIx64 " %c %.*s\t%s\n", line.address, line.type,
+                                   (int)line.name.size, line.name.data, binary->short_name);
+    return g_string_free_to_bytes(own);
+}
+
+/* One with an anchor is of the recorded build, which moves by whole pages. Any other must show the
+ * module where it was. */
+static bool adopt_module_listing(const Binary *binary, Listing *listing)
+{
+    const BinaryIdentity *identity = &binary->identity;
+    if ((identity->start - listing->anchor_address) % SMALLEST_PAGE)
+        listing->anchor_address = 0;
+    if (!listing->anchor_address &&
+        listing->lowest - identity->start >= MIN(identity->size, SMALLEST_PAGE))
+        return false;
+    adopt(binary, listing);
+    return true;
+}
+
+static bool adopt_module_text(const Binary *binary, GBytes *text)
+{
     g_auto(Listing) listing = read_listing(binary, text);
-    bool is_where_it_was = listing.lowest - identity->start < MIN(identity->size, LAST_SYMBOL_SIZE);
-    if (is_where_it_was)
-        adopt(binary, &listing);
-    else
-        binary->contents->bias = identity->start;
+    return adopt_module_listing(binary, &listing);
+}
+
+/* Never from the kernel's cached list, which may have another build of the module at that address.
+ * Older archives have one list for all modules. */
+static bool find_module_listing(const Binary *binary)
+{
+    const char *given = binary->contents->options->kallsyms;
+    if (given)
+        return adopt_module_text(binary, file_read_at(AT_FDCWD, given));
+    const BuildId shared = build_id_stand_in(bytes_of_string(CACHED_MODULES));
+    g_auto(Listing) cached = read_cached_listing(binary, &binary->identity.build_id);
+    return adopt_module_listing(binary, &cached) ||
+           adopt_module_text(binary, sources_find(binary, &shared, CACHED_MODULES)) ||
+           adopt_module_text(binary, list_loaded(binary));
+}
+
+static void read_module(const Binary *binary)
+{
+    if (!find_module_listing(binary))
+        binary->contents->bias = binary->identity.start;
+}
+
+bool kernel_symbols_keep_module(const Binary *binary, GError **error)
+{
+    const BinaryIdentity *identity = &binary->identity;
+    const char *root = binary->contents->options->cache;
+    if (!identity->build_id.size || build_is_cached(root, &identity->build_id, CACHED_KALLSYMS))
+        return true;
+    g_autoptr(GBytes) list = list_loaded(binary);
+    return !list ||
+           build_cache_add(root,
+                           &(KeptFile){identity->build_id, identity->path, CACHED_KALLSYMS, list},
+                           -1, error);
 }
 
 static void read_guest(const Binary *binary)
@@ -209,15 +269,21 @@ void kernel_symbols_read(const Binary *binary)
                              : read_guest)(binary);
 }
 
-u64 kernel_running_address(const Binary *binary, u64 address)
+static u64 running_anchor(const Binary *binary)
 {
     const BinaryIdentity *identity = &binary->identity;
     const NamingOptions *options = binary->contents->options;
     if (identity->kind == BINARY_MODULE)
-        return !options->kallsyms && !options->bundle && is_loaded_now(binary) ? address : 0;
-    if (identity->kind != BINARY_KERNEL || !is_running_build(options) ||
-        !identity->anchor_address || g_strcmp0(identity->anchor, KERNEL_ANCHOR) != 0)
-        return 0;
-    const u64 anchor = kallsyms_host_text_start();
-    return anchor ? address + binary->contents->bias - identity->anchor_address + anchor : 0;
+        return !options->kallsyms && !options->bundle ? find_loaded(binary).start : 0;
+    return identity->kind == BINARY_KERNEL && is_running_build(options) &&
+                   identity->anchor_address && g_strcmp0(identity->anchor, KERNEL_ANCHOR) == 0
+               ? kallsyms_host_text_start()
+               : 0;
+}
+
+u64 kernel_running_address(const Binary *binary, u64 address)
+{
+    const u64 anchor = running_anchor(binary);
+    return anchor ? address + binary->contents->bias - recorded_anchor(&binary->identity) + anchor
+                  : 0;
 }

@@ -1,6 +1,7 @@
 /* Names for the kernel and its modules, which sit at new addresses after every boot. */
 #pragma once
 
+#include "base/error.h"
 #include "binary/binary.h"
 
 /*
@@ -8,6 +9,9 @@
  * take them from. With neither, it stays unnamed. The lock must be held.
  */
 void kernel_symbols_read(const Binary *binary);
+
+/* Adds a loaded module's symbols to the cache, under its own build id, unless they are there. */
+bool kernel_symbols_keep_module(const Binary *binary, GError **error);
 
 /* Where a listed symbol's address is in the running kernel; 0 unless that is the same build. */
 u64 kernel_running_address(const Binary *binary, u64 address);

@@ -15,6 +15,7 @@ core_sources += files(
   'holdings.c',
   'jit_files.c',
   'keeper.c',
+  'kernel_code.c',
   'memory_events.c',
   'present.c',
   'recorder.c',

@@ -7,11 +7,8 @@ void present_describe(Tap *tap, Spool *spool, GByteArray *records, GByteArray *m
 {
     const Watch *watch = tap->watch;
     const Event *first = tap->specs->pdata[0];
-    bool has_kernel = false;
-    FOR_EACH_POINTER(Event, event, tap->specs)
-        has_kernel |= !(event->attr.flags & ATTR_EXCLUDE_KERNEL);
-    if (has_kernel)
-        running_describe_kernel(first, records);
+    if (tap->kernel_code)
+        kernel_code_describe(tap->kernel_code, records);
     if (watch->target.kind == TARGET_COMMAND && !watch->has_started) {
         const pid_t held = watch->workload.pid;
         pack_comm(records, first, &(CommRecord){held, held, "perf-exec"});

@@ -2,8 +2,6 @@
 
 #include "binary/hold.h"
 #include "format/packing.h"
-#include "system/host.h"
-#include "system/kallsyms.h"
 #include "system/process.h"
 
 #include <sys/mman.h>
@@ -13,36 +11,6 @@ typedef struct {
     bool is_read;
     BuildId id;
 } KnownFile;
-
-static void pack_kernel_mmap(GByteArray *records, const Event *event, MmapRecord mmap)
-{
-    mmap.pid = -1;
-    mmap.protection = PROT_READ | PROT_EXEC;
-    mmap.flags = MAP_PRIVATE;
-    pack_mmap(records, event, &mmap, PERF_RECORD_MISC_KERNEL);
-}
-
-void running_describe_kernel(const Event *event, GByteArray *records)
-{
-    g_autoptr(GPtrArray) modules = host_modules();
-    /* Finding the true end would mean reading all of kallsyms, which is slow. */
-    u64 start = kallsyms_host_text_start(), end = start ? UINT64_MAX : 0;
-    FOR_EACH_POINTER(HostModule, module, modules)
-        end = module->start > start ? MIN(end, module->start) : end;
-    pack_kernel_mmap(records, event,
-                     (MmapRecord){.start = start,
-                                  .size = end - start,
-                                  .file_offset = start,
-                                  .build_id = host_kernel_build_id(),
-                                  .path = KERNEL_NAME KERNEL_ANCHOR});
-    FOR_EACH_POINTER(HostModule, module, modules)
-        if (module->start)
-            pack_kernel_mmap(records, event,
-                             (MmapRecord){.start = module->start,
-                                          .size = module->size,
-                                          .build_id = module->build_id,
-                                          .path = module->path});
-}
 
 InternTable *running_build_ids_new(void)
 {

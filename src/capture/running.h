@@ -7,9 +7,6 @@
 
 #include <sys/types.h>
 
-/* Where the kernel and its modules are. */
-void running_describe_kernel(const Event *event, GByteArray *records);
-
 /* Its threads and mappings, unless it has gone. `build_ids` saves reading a file for each process
  * that maps it. */
 void running_describe_process(pid_t pid, const Event *event, InternTable *build_ids,

@@ -59,6 +59,10 @@ bool tap_open(Tap *tap, Watch *watch, GPtrArray *specs, TapOptions options, GErr
     if (!(tap->rings = rings_open(&watch->counters, &sizes, error)))
         return false;
     counters_start_tracker(&watch->counters);
+    if (tracker_needs_kernel_code(specs))
+        tap->kernel_code = kernel_code_new(
+            specs->pdata[0], (KernelCodeOptions){.lists_bpf = !options.sampling->omits_bpf,
+                                                 .hears_all = watch->target.kind == TARGET_CPUS});
     return true;
 }
 
@@ -68,10 +72,19 @@ void tap_close(Tap *tap)
         header_clear(&tap->header);
     g_clear_pointer(&tap->rings, g_array_unref);
     g_clear_pointer(&tap->roster, roster_free);
+    g_clear_pointer(&tap->kernel_code, kernel_code_free);
     g_clear_pointer(&tap->tops, g_free);
     g_clear_pointer(&tap->notes, g_byte_array_unref);
     g_clear_pointer(&tap->told_lost, g_array_unref);
     g_clear_pointer(&tap->tracker, event_spec_free);
+}
+
+/* Returns how many bytes of side records `out` has from `start` on. */
+static size_t echo_side(Tap *tap, const GByteArray *out, guint start)
+{
+    if (tap->echo)
+        g_byte_array_append(tap->echo, out->data + start, out->len - start);
+    return out->len - start;
 }
 
 size_t tap_drain_side(Tap *tap, GByteArray *out)
@@ -80,10 +93,14 @@ size_t tap_drain_side(Tap *tap, GByteArray *out)
     rings_drain(tap->rings, RING_SIDE, out);
     TaskRecord task;
     LostRecord lost;
+    KsymbolRecord symbol;
     Cursor rest = cursor_over(bytes_from(out, start), false);
     for (Record record; record_next(&rest, &record);) {
         if (record.type == PERF_RECORD_FORK && record_decode_task(&record, &task))
             roster_see_fork(tap->roster, task.pid);
+        if (record.type == PERF_RECORD_KSYMBOL && tap->kernel_code &&
+            record_decode_ksymbol(&record, &symbol))
+            kernel_code_hear(tap->kernel_code, &symbol);
         if (record.type == PERF_RECORD_LOST && record_decode_lost(&record, &lost)) {
             const u16 mark = MISC_LOST_SIDE_RECORDS;
             memcpy((u8 *)record.bytes + offsetof(struct perf_event_header, misc), &mark,
@@ -91,9 +108,15 @@ size_t tap_drain_side(Tap *tap, GByteArray *out)
             tap->lost_side_records += lost.count;
         }
     }
-    if (tap->echo)
-        g_byte_array_append(tap->echo, out->data + start, out->len - start);
-    return out->len - start;
+    return echo_side(tap, out, start);
+}
+
+static size_t follow_kernel_code(Tap *tap, GByteArray *out)
+{
+    const guint start = out->len;
+    if (tap->kernel_code)
+        kernel_code_follow(tap->kernel_code, out);
+    return echo_side(tap, out, start);
 }
 
 typedef struct {
@@ -155,6 +178,7 @@ static void drain_samples(Tap *tap, Ring *ring, GByteArray *queue, double load)
 static size_t drain_rings(Tap *tap, Spool *spool, bool with_overwritten)
 {
     size_t side_size = tap_drain_side(tap, spool_queue(spool));
+    side_size += follow_kernel_code(tap, spool_queue(spool));
     pack_bytes(spool_queue(spool), tap->notes->data, tap->notes->len);
     g_byte_array_set_size(tap->notes, 0);
     tap->is_losing_switches = false;
@@ -184,7 +208,8 @@ static void rest_side_rings(Tap *tap, size_t side_size)
 
 u64 tap_interval(const Tap *tap)
 {
-    return tap->notes->len || tap->loss_ended_at ? 0 : tap->rest ?: DRAIN_INTERVAL;
+    const u64 longest = tap->kernel_code ? kernel_code_interval(tap->kernel_code) : UINT64_MAX;
+    return tap->notes->len || tap->loss_ended_at ? 0 : MIN(tap->rest ?: DRAIN_INTERVAL, longest);
 }
 
 bool tap_drain(Tap *tap, Spool *spool)

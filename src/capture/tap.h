@@ -1,6 +1,7 @@
 /* The kernel's side of a recording: it draws records from the rings, and counts what is lost. */
 #pragma once
 
+#include "capture/kernel_code.h"
 #include "capture/roster.h"
 #include "capture/sampling.h"
 #include "capture/spool.h"
@@ -19,6 +20,7 @@ typedef struct {
     GArray *rings;
     u64 rest; /* how long the side rings are not to be polled for */
     Roster *roster;
+    KernelCode *kernel_code;    /* NULL unless the kernel is sampled */
     const Descriptor *switches; /* one of the event that waits are made from, if there is one */
     bool hears_switches, is_losing_switches;
     u64 loss_ended_at; /* 0 once the threads have been noted anew */

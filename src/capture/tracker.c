@@ -4,6 +4,14 @@
     (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 #define ALWAYS_TRACKED (ATTR_MMAP | ATTR_MMAP2 | ATTR_COMM | ATTR_COMM_EXEC | ATTR_TASK)
 
+bool tracker_needs_kernel_code(const GPtrArray *specs)
+{
+    FOR_EACH_POINTER(Event, event, specs)
+        if (!(event->attr.flags & ATTR_EXCLUDE_KERNEL))
+            return true;
+    return false;
+}
+
 EventSpec *tracker_new(const GPtrArray *specs, const SamplingOptions *options)
 {
     const EventSpec *first = specs->pdata[0];
@@ -28,6 +36,7 @@ EventSpec *tracker_new(const GPtrArray *specs, const SamplingOptions *options)
                  (first->event.attr.flags & ATTR_USE_CLOCKID) | ATTR_EXCLUDE_KERNEL |
                  ATTR_EXCLUDE_HV | (wants_data ? ATTR_MMAP_DATA : 0) |
                  (options->omits_build_ids ? 0 : ATTR_BUILD_ID) |
+                 (tracker_needs_kernel_code(specs) ? ATTR_KSYMBOL : 0) |
                  (options->namespaces ? ATTR_NAMESPACES : 0),
     });
     tracker->sampling.inherit = inherit;
@@ -38,7 +47,8 @@ EventSpec *tracker_new(const GPtrArray *specs, const SamplingOptions *options)
 
 void tracker_merge(const EventSpec *tracker, Event *first)
 {
-    first->attr.flags |= tracker->event.attr.flags &
-                         (ALWAYS_TRACKED | ATTR_MMAP_DATA | ATTR_BUILD_ID | ATTR_NAMESPACES);
+    first->attr.flags |=
+        tracker->event.attr.flags &
+        (ALWAYS_TRACKED | ATTR_MMAP_DATA | ATTR_BUILD_ID | ATTR_NAMESPACES | ATTR_KSYMBOL);
     g_array_append_vals(first->ids, tracker->event.ids->data, tracker->event.ids->len);
 }

@@ -1,7 +1,11 @@
-/* The event that reports mappings, names and forks, into rings of its own. */
+/* The event that reports mappings, names, forks and the kernel's new code, into rings of its own.
+ */
 #pragma once
 
 #include "capture/sampling.h"
+
+/* Whether any of the events samples the kernel. */
+bool tracker_needs_kernel_code(const GPtrArray *specs);
 
 /* Its records look like those of the first of `specs`. */
 EventSpec *tracker_new(const GPtrArray *specs, const SamplingOptions *options);

@@ -8,7 +8,8 @@ static bool is_too_new(Attr attr)
     return event_probe(attr) == EINVAL;
 }
 
-/* Counts of lost samples came with Linux 6.0, and build ids in mmap records with 5.12. */
+/* Counts of lost samples came with Linux 6.0, build ids in mmap records with 5.12, and ksymbol
+ * records with 5.1. */
 static bool drop_what_is_too_new(Attr *attr)
 {
     const Attr before = *attr;
@@ -16,6 +17,8 @@ static bool drop_what_is_too_new(Attr *attr)
         attr->read_format &= ~(u64)PERF_FORMAT_LOST;
     if (is_too_new((Attr){.flags = ATTR_BUILD_ID}))
         attr->flags &= ~ATTR_BUILD_ID;
+    if (is_too_new((Attr){.flags = ATTR_KSYMBOL}))
+        attr->flags &= ~ATTR_KSYMBOL;
     return attr->read_format != before.read_format || attr->flags != before.flags;
 }
 
@@ -32,6 +35,11 @@ static bool concede_to_denial(EventSpec *spec)
         attr->flags |= ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV;
         spec->was_denied_kernel = true;
         event_spec_mark(spec, "u");
+        return true;
+    }
+    /* Those records show the kernel's addresses. */
+    if (attr->flags & ATTR_KSYMBOL) {
+        attr->flags &= ~ATTR_KSYMBOL;
         return true;
     }
     if (!(attr->sample_type & PERF_SAMPLE_CALLCHAIN) || attr->flags & ATTR_EXCLUDE_CALLCHAIN_KERNEL)

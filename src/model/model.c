@@ -4,10 +4,11 @@
 #include "base/text.h"
 #include "binary/jit.h"
 #include "model/mapped.h"
+#include "system/kallsyms.h"
 
 #include <sys/mman.h>
 
-enum { MANY_MAPPINGS = 500 };
+enum { MANY_MAPPINGS = 500, SMALLEST_PAGE = 4096, USUAL_TRAMPOLINE = 256 };
 
 typedef struct Name {
     u64 since;
@@ -213,6 +214,29 @@ const Binary *model_binary_of(Model *model, const MmapRecord *mmap)
     return catalog_add(model->catalog, mapped_in_process(mmap, model->is_64_bit, jit_path));
 }
 
+/*
+ * Since Linux 6.4, a module's size also counts its data, which lies elsewhere. Since 6.8, a BPF
+ * trampoline is still said to fill a page, but is packed among programs. So either ends where other
+ * code starts.
+ */
+static u64 size_before_other_code(const Model *model, u64 start, u64 size, u64 moment)
+{
+    for (u64 address = start; address - start < size && address != UINT64_MAX;) {
+        const MappingSpan span = space_find(&model->kernel, address, moment);
+        if (span.mapping && span.mapping->binary && span.mapping->start > start)
+            return address - start;
+        address = span.end;
+    }
+    return size;
+}
+
+static void map_in_kernel(Model *model, MmapRecord mmap, const BinaryIdentity *identity, u64 moment)
+{
+    if (identity->kind != BINARY_KERNEL && !g_str_has_prefix(identity->path, BPF_PROGRAM_PREFIX))
+        mmap.size = size_before_other_code(model, mmap.start, mmap.size, moment);
+    map(model, &model->kernel, &mmap, catalog_add(model->catalog, *identity), moment);
+}
+
 static bool apply_mmap(Model *model, const Record *record, u64 moment)
 {
     MmapRecord mmap;
@@ -221,7 +245,7 @@ static bool apply_mmap(Model *model, const Record *record, u64 moment)
     BinaryIdentity identity;
     if (record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL) {
         if (mapped_in_kernel(&mmap, &identity))
-            map(model, &model->kernel, &mmap, catalog_add(model->catalog, identity), moment);
+            map_in_kernel(model, mmap, &identity, moment);
     } else if (record_cpu_mode(record) != PERF_RECORD_MISC_GUEST_KERNEL) {
         const Binary *binary = model_binary_of(model, &mmap);
         Space *space = current_thread(model, mmap.pid, mmap.tid)->space;
@@ -270,17 +294,44 @@ static bool apply_fork(Model *model, const Record *record, u64 moment)
     return true;
 }
 
+/* What has since been put in a part of its range stays. */
+static void unmap_in_kernel(Model *model, const KsymbolRecord *code, u64 moment)
+{
+    const Mapping *first = space_find(&model->kernel, code->start, moment).mapping;
+    const Binary *binary = first ? catalog_binary(model->catalog, first->binary) : NULL;
+    if (!binary || binary->identity.start != code->start ||
+        !str_equal(binary->short_name, code->name))
+        return;
+    for (u64 address = code->start; address - code->start < binary->identity.size;) {
+        const MappingSpan span = space_find(&model->kernel, address, moment);
+        if (span.mapping && span.mapping->binary == binary->index)
+            space_map(&model->kernel, &model->arena, address, span.end - address,
+                      &(Mapping){.since = moment, .binary = UNKNOWN_BINARY});
+        if ((address = span.end) == UINT64_MAX)
+            break;
+    }
+}
+
+/* Classic filters, such as seccomp's, are packed there too, and nothing tells where. */
+static bool is_packed_trampoline(const KsymbolRecord *code)
+{
+    return code->start % SMALLEST_PAGE && (g_str_has_prefix(code->name, "bpf_trampoline_") ||
+                                           g_str_has_prefix(code->name, "bpf__"));
+}
+
 static bool apply_ksymbol(Model *model, const Record *record, u64 moment)
 {
     KsymbolRecord code;
     if (!record_decode_ksymbol(record, &code))
         return false;
-    BinaryIdentity identity = {BINARY_KERNEL_CODE, code.name, .start = code.start,
-                               .size = code.size};
-    if (!(code.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER))
-        map(model, &model->kernel,
-            &(MmapRecord){.start = code.start, .size = code.size, .protection = PROT_EXEC},
-            catalog_add(model->catalog, identity), moment);
+    const u64 size = is_packed_trampoline(&code) ? MIN(code.size, USUAL_TRAMPOLINE) : code.size;
+    if (code.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
+        unmap_in_kernel(model, &code, moment);
+    else
+        map_in_kernel(
+            model, (MmapRecord){.start = code.start, .size = size, .protection = PROT_EXEC},
+            &(BinaryIdentity){BINARY_KERNEL_CODE, code.name, .start = code.start, .size = size},
+            moment);
     return true;
 }
 

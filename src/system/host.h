@@ -3,13 +3,6 @@
 
 #include "base/build_id.h"
 
-typedef struct {
-    char *name;
-    char *path; /* of its .ko file; "[name]" if that is not known */
-    u64 start, size;
-    BuildId build_id;
-} HostModule;
-
 /* As uname gives them. The strings are interned. */
 const char *host_name(void);
 const char *host_release(void);
@@ -29,7 +22,5 @@ bool host_is_privileged(void);
 unsigned host_usable_cpus(void);
 
 BuildId host_kernel_build_id(void);
-BuildId host_module_build_id(const char *name);
-GPtrArray *host_modules(void);
 /* The ELF image that the kernel maps into every process of this word size. */
 Bytes host_vdso(void);

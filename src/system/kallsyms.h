@@ -6,6 +6,8 @@
 #define HOST_KALLSYMS "/proc/kallsyms"
 /* The start of the kernel's code. Every architecture lists it, which is not so of _text. */
 #define KERNEL_ANCHOR "_stext"
+/* What the names of BPF programs' functions start with, and no trampoline's does. */
+#define BPF_PROGRAM_PREFIX "bpf_prog_"
 
 typedef struct {
     u64 address;

@@ -1,4 +1,5 @@
 core_sources += files(
+  'bpf_programs.c',
   'caches.c',
   'cgroup.c',
   'config_file.c',
@@ -6,6 +7,7 @@ core_sources += files(
   'cpu_list.c',
   'host.c',
   'kallsyms.c',
+  'modules.c',
   'process.c',
   'sysfs.c',
   'topology.c',

@@ -42,6 +42,18 @@ int tracefs_open(GError **error)
     return -1;
 }
 
+static bool has_content(const char *path)
+{
+    auto_fd fd = open(path, O_RDONLY | O_CLOEXEC);
+    return fd >= 0 && read(fd, &(char){0}, 1) == 1;
+}
+
+bool tracefs_hooks_functions(void)
+{
+    return has_content(USUAL_PLACE "/kprobe_events") ||
+           has_content(USUAL_PLACE "/enabled_functions");
+}
+
 GPtrArray *tracefs_find_events(int tracefs, const char *systems, const char *names)
 {
     GPtrArray *found = POINTERS_FREED_BY(g_free);

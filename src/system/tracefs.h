@@ -17,3 +17,6 @@ char *tracefs_find_first(int tracefs, const char *names);
 
 /* A file of the tracepoint "system:name", such as "id" or "format"; NULL, with errno, if absent. */
 GBytes *tracefs_read_event_file(int tracefs, const char *tracepoint, const char *file);
+
+/* Whether there are kprobes, or ftrace has hooked any function. False where it is not mounted. */
+bool tracefs_hooks_functions(void);

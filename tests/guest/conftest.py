@@ -7,9 +7,11 @@ from machine import KINDS, Machine
 def pytest_generate_tests(metafunc):
     """A test runs each build that its guest has, and gets the mark that picks that guest."""
     sanitized = [] if metafunc.definition.get_closest_marker("optimised_only") else ["build-asan"]
-    for guest, builds in {"x86_64": ["build", *sanitized], "arm64": ["build-arm64"]}.items():
+    native = (pytest.mark.x86_64, ["build", *sanitized])
+    guests = {"x86_64": native, "recent": native, "arm64": (pytest.mark.arm64, ["build-arm64"])}
+    for guest, (mark, builds) in guests.items():
         if guest in metafunc.fixturenames:
-            marked = [pytest.param(build, marks=getattr(pytest.mark, guest)) for build in builds]
+            marked = [pytest.param(build, marks=mark) for build in builds]
             metafunc.parametrize(guest, marked, indirect=True)
 
 
@@ -39,6 +41,12 @@ def x86_64(request, machines, tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def recent(request, machines, tmp_path, monkeypatch):
+    """The same under Linux 6.12, which lays out modules and BPF trampolines in newer ways."""
+    yield from visit(Guest(machines["x86-64-recent"], request.param, tmp_path), monkeypatch)
+
+
+@pytest.fixture
 def arm64(request, machines, tmp_path, monkeypatch):
-    """The same, in the arm64 guest."""
+    """perch in the arm64 guest."""
     yield from visit(Arm64Guest(machines["arm64"], request.param, tmp_path), monkeypatch)

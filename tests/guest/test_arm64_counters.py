@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from machines import describe, pmu, write_tree
-from support import PROGRAMS
+from support import PROGRAMS, share
 
 INSTRUCTIONS = Path(__file__).with_name("instructions.c")
 
@@ -28,6 +28,35 @@ def test_the_default_event_is_cycles(arm64):
     arm64("record", "./app")
     assert arm64.lines("evlist") == ["cycles:P"]
     assert arm64.rows()[0]["keys"]["symbol"] == "leaf"
+
+
+def test_the_default_event_with_stacks_is_not_precise(arm64):
+    arm64.compile("app", PROGRAMS / "chain.c")
+    arm64("record", "-g", "./app")
+    assert arm64.lines("evlist") == ["cycles"]
+    assert share(arm64.stacks("--no-inline"), "^leaf;middle;outer;main;") > 70
+
+
+def test_a_threads_hardware_and_software_events(arm64):
+    arm64.compile("app", INSTRUCTIONS)
+    arm64("record", "--per-thread", "-e", "cycles:u,cpu-clock:u", "-c", "200000", "./app")
+    lines = map(str.split, arm64.lines("script", "-F", "event,ip,sym"))
+    samples = Counter((event, function) for event, _, function in lines)
+    assert samples["cycles:u:", "more"] == pytest.approx(150, rel=0.05)
+    assert samples["cpu-clock:u:", "more"] == pytest.approx(150, rel=0.3)
+
+
+def test_the_header_has_the_processor(arm64):
+    arm64("record", "true")
+    arm64.shell("perf record --no-bpf-event -o theirs true")
+    ours, theirs = (
+        re.findall(
+            r"(?m)^# (?:cpuid|sibling [st]| L\d).*",
+            arm64.shell(f"perf report --header-only -I -i {name}"),
+        )
+        for name in ("perf.data", "theirs")
+    )
+    assert ours == theirs and "# cpuid : 0x00000000410fd08" in ours[0]
 
 
 def test_counting(arm64):
