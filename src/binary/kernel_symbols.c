@@ -226,7 +226,9 @@ static bool find_module_listing(const Binary *binary)
     if (given)
         return adopt_module_text(binary, file_read_at(AT_FDCWD, given));
     const BuildId shared = build_id_stand_in(bytes_of_string(CACHED_MODULES));
-    g_auto(Listing) cached = read_cached_listing(binary, &binary->identity.build_id);
+    /* Its file, if that can be read, also has its code. */
+    g_auto(Listing) cached = read_cached_listing(
+        binary, binary->contents->file ? &(BuildId){0} : &binary->identity.build_id);
     return adopt_module_listing(binary, &cached) ||
            adopt_module_text(binary, sources_find(binary, &shared, CACHED_MODULES)) ||
            adopt_module_text(binary, list_loaded(binary));
@@ -242,7 +244,8 @@ bool kernel_symbols_keep_module(const Binary *binary, GError **error)
 {
     const BinaryIdentity *identity = &binary->identity;
     const char *root = binary->contents->options->cache;
-    if (!identity->build_id.size || build_is_cached(root, &identity->build_id, CACHED_KALLSYMS))
+    if (!identity->build_id.size || binary_file(binary) ||
+        build_is_cached(root, &identity->build_id, CACHED_KALLSYMS))
         return true;
     g_autoptr(GBytes) list = list_loaded(binary);
     return !list ||

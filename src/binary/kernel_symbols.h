@@ -10,7 +10,8 @@
  */
 void kernel_symbols_read(const Binary *binary);
 
-/* Adds a loaded module's symbols to the cache, under its own build id, unless they are there. */
+/* Adds a loaded module's symbols to the cache, under its own build id, unless they are there or its
+ * file can be read. */
 bool kernel_symbols_keep_module(const Binary *binary, GError **error);
 
 /* Where a listed symbol's address is in the running kernel; 0 unless that is the same build. */

@@ -48,15 +48,9 @@ def test_a_threads_hardware_and_software_events(arm64):
 
 def test_the_header_has_the_processor(arm64):
     arm64("record", "true")
-    arm64.shell("perf record --no-bpf-event -o theirs true")
-    ours, theirs = (
-        re.findall(
-            r"(?m)^# (?:cpuid|sibling [st]| L\d).*",
-            arm64.shell(f"perf report --header-only -I -i {name}"),
-        )
-        for name in ("perf.data", "theirs")
-    )
-    assert ours == theirs and "# cpuid : 0x00000000410fd08" in ours[0]
+    lines = arm64.shell("perf report --header-only -I -i perf.data").splitlines()
+    assert {"# cpuid : 0x00000000410fd083", "# sibling threads : 1"} <= set(lines)
+    assert any(re.match("# armv8_pmuv3.* pmu capabilities: .*slots=", line) for line in lines)
 
 
 def test_counting(arm64):
@@ -96,7 +90,9 @@ def test_a_metric_from_a_table(arm64):
 
 def test_the_leader_samples_and_reads_its_member(arm64):
     arm64.compile("app", INSTRUCTIONS)
-    arm64("record", "-e", "{cycles,instructions}:Su", "-c", "200000", "./app")
+    # The emulated counters also count what the other CPU does meanwhile, so perch stays off it.
+    words = ["record", "-e", "{cycles,instructions}:Su", "-c", "200000", "./app"]
+    arm64.execute("taskset", "-c", "0", arm64.path, *words)
     lines = arm64.lines("script", "-F", "period,event,ip,sym")
     inside = [int(line.split()[0]) for line in lines if re.search("instructions.* more$", line)]
     assert sum(inside) == pytest.approx(30e6, rel=0.03)

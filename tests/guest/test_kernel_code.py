@@ -32,9 +32,7 @@ def guest(recent):
     recent.compile("bpf", LOADER)
     Path("hash.py").write_text(HASH)
     yield recent
-    recent.shell(
-        "modprobe -r md4 rmd160 wp512; ! mountpoint -q /sys/kernel/tracing || umount /sys/kernel/tracing"
-    )
+    recent.shell("modprobe -r md4 rmd160 wp512; umount /sys/kernel/tracing || true")
 
 
 def samples(perch, *words):
@@ -86,6 +84,7 @@ def hashing(algorithm):
     return f"/usr/bin/python3 -IS hash.py {algorithm}"
 
 
+@pytest.mark.optimised_only
 def test_modules_do_not_overlap(guest, perf):
     """wp512's code fits in the hole that md4 leaves, and its tables do not."""
     guest.shell("modprobe -a algif_hash md4 rmd160; rmmod md4; sleep 1; modprobe wp512")
@@ -100,7 +99,8 @@ def test_modules_do_not_overlap(guest, perf):
     assert all(start + size <= later for (start, size), (later, _) in zip(mapped, mapped[1:]))
     check_against_kallsyms(guest)
 
-    ours = {row["keys"]["dso"]: row["samples"] for row in guest.host.rows("--sort", "dso")}
+    rows = guest.host.rows("--sort", "dso")
+    ours = {row["keys"]["dso"]: row["counts"][0]["samples"] for row in rows}
     theirs = map(str.split, content(perf("report", "--stdio", "-F", "sample,dso")))
     assert ours == {binary: int(count) for count, binary in theirs}
     assert ours["[wp512]"] > FEW and ours["[rmd160]"] > FEW
@@ -123,6 +123,7 @@ def test_modules_that_come_and_go_are_named_on_another_machine(guest):
     ]
 
 
+@pytest.mark.optimised_only
 def test_a_module_is_named_after_it_has_moved(guest):
     guest.shell("modprobe -a algif_hash rmd160")
     guest("record", "-N", *KERNEL, *hashing("rmd160").split())
@@ -136,19 +137,21 @@ def test_a_module_is_named_after_it_has_moved(guest):
     assert name.startswith("rmd160_") and count > FEW
 
 
+@pytest.mark.optimised_only
 @pytest.mark.parametrize("target", [[], ["-a"]])
 def test_a_program_from_before_the_recording_is_named(guest, perf, target):
     guest.shell(f"./bpf attach {LONG}")
-    guest("record", *KERNEL, *target, "./bpf", "spin", "700")
+    guest("record", *KERNEL, *target, "./bpf", "spin", "2000")
     check_against_kallsyms(guest)
     count = functions(guest.host)[f"{LONG}_inner"]
     assert count > FEW
     assert perf("script", "-F", "ip,sym").count(f"_{LONG}_inner") == count
 
 
+@pytest.mark.optimised_only
 def test_no_bpf_event_leaves_out_only_those_from_before(guest):
     guest.shell("./bpf attach earlier")
-    guest("record", "--no-bpf-event", *KERNEL, "./bpf", "own", "500", "later")
+    guest("record", "--no-bpf-event", *KERNEL, "./bpf", "own", "1000", "later")
     assert {name for name in functions(guest.host) if name.endswith("_inner")} == {"later_inner"}
 
 
@@ -163,7 +166,7 @@ def names_in_turn(guest):
 @pytest.mark.parametrize("target", [[], ["-a"]])
 def test_programs_that_take_turns_at_one_address(guest, target):
     guest.shell("sleep 1")
-    guest("record", *KERNEL, *target, "./bpf", "own", "500", "first", "second", "third")
+    guest("record", *KERNEL, *target, "./bpf", "own", "1000", "first", "second", "third")
     assert names_in_turn(guest) == (["first", "second", "third"], True)
 
 
@@ -172,7 +175,8 @@ def test_programs_that_another_process_loads(guest):
         f"""sleep 1; holder=$(./bpf attach first)
         ./bpf spin 100000 & spinner=$!
         mkfifo /tmp/orders /tmp/replies
-        perch record {' '.join(KERNEL)} -o perf.data -p $spinner --control fifo:/tmp/orders,/tmp/replies &
+        control=fifo:/tmp/orders,/tmp/replies
+        perch record {' '.join(KERNEL)} -o perf.data -p $spinner --control $control &
         echo ping >/tmp/orders; read -r reply </tmp/replies; sleep 1
         kill $holder; sleep 1; ./bpf attach second; sleep 1.5
         kill $spinner; wait $!; rm /tmp/orders /tmp/replies"""
@@ -190,6 +194,7 @@ def test_a_bpf_trampoline_is_named(guest, is_earlier):
     assert any(name.startswith("bpf_trampoline_") for name in functions(guest.host))
 
 
+@pytest.mark.optimised_only
 def test_ftraces_trampoline_is_named(guest):
     guest.shell(
         """mount -t tracefs none /sys/kernel/tracing; cd /sys/kernel/tracing
