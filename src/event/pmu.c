@@ -44,6 +44,31 @@ GPtrArray *pmus_load(void)
     return pmus;
 }
 
+const char *pmus_unread_trace(const GPtrArray *pmus, const Attr *attr)
+{
+    /* sysfs does not say which PMUs have an AUX area. */
+    static const struct {
+        const char *pattern, *trace;
+        u64 config; /* of the one event that traces, which is also a raw event; 0: all do */
+    } tracers[] = {
+        {"intel_pt", "an Intel Processor Trace"},
+        {"intel_bts", "an Intel Branch Trace Store trace"},
+        {"cs_etm", "a CoreSight trace"},
+        {"hisi_ptt*", "a trace of PCIe packets"},
+        {"vpa_dtl", "a Dispatch Trace Log"},
+        {"cpum_sf", "diagnostic samples in an AUX area", 0xbd000},
+    };
+    FOR_EACH_POINTER(Pmu, pmu, pmus) {
+        if (attr->type != pmu->type && attr->type != PERF_TYPE_RAW)
+            continue;
+        for (size_t i = 0; i < G_N_ELEMENTS(tracers); i++)
+            if ((tracers[i].config ? attr->config == tracers[i].config : attr->type == pmu->type) &&
+                fnmatch(tracers[i].pattern, pmu->name, 0) == 0)
+                return tracers[i].trace;
+    }
+    return NULL;
+}
+
 /* As in "uncore_imc_0", "imx8_ddr0" and "arm_smmu_ff88840". */
 static bool is_instance_suffix(const char *suffix)
 {
@@ -101,6 +126,16 @@ GPtrArray *pmu_alias_names(const Pmu *pmu)
         if (is_detail(names->pdata[i]))
             g_ptr_array_remove_index(names, i);
     return names;
+}
+
+GPtrArray *pmu_capability_names(const Pmu *pmu)
+{
+    return sysfs_list(DEVICES "/%s/caps", pmu->name);
+}
+
+char *pmu_capability(const Pmu *pmu, const char *name)
+{
+    return sysfs_text(DEVICES "/%s/caps/%s", pmu->name, name);
 }
 
 bool pmu_has_format(const Pmu *pmu, const char *term)

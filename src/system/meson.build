@@ -1,10 +1,13 @@
 core_sources += files(
+  'bpf_programs.c',
+  'caches.c',
   'cgroup.c',
   'config_file.c',
   'cpu_id.c',
   'cpu_list.c',
   'host.c',
   'kallsyms.c',
+  'modules.c',
   'process.c',
   'sysfs.c',
   'topology.c',

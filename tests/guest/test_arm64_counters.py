@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from machines import describe, pmu, write_tree
-from support import PROGRAMS
+from support import PROGRAMS, share
 
 INSTRUCTIONS = Path(__file__).with_name("instructions.c")
 
@@ -28,6 +28,29 @@ def test_the_default_event_is_cycles(arm64):
     arm64("record", "./app")
     assert arm64.lines("evlist") == ["cycles:P"]
     assert arm64.rows()[0]["keys"]["symbol"] == "leaf"
+
+
+def test_the_default_event_with_stacks_is_not_precise(arm64):
+    arm64.compile("app", PROGRAMS / "chain.c")
+    arm64("record", "-g", "./app")
+    assert arm64.lines("evlist") == ["cycles"]
+    assert share(arm64.stacks("--no-inline"), "^leaf;middle;outer;main;") > 70
+
+
+def test_a_threads_hardware_and_software_events(arm64):
+    arm64.compile("app", INSTRUCTIONS)
+    arm64("record", "--per-thread", "-e", "cycles:u,cpu-clock:u", "-c", "200000", "./app")
+    lines = map(str.split, arm64.lines("script", "-F", "event,ip,sym"))
+    samples = Counter((event, function) for event, _, function in lines)
+    assert samples["cycles:u:", "more"] == pytest.approx(150, rel=0.05)
+    assert samples["cpu-clock:u:", "more"] == pytest.approx(150, rel=0.3)
+
+
+def test_the_header_has_the_processor(arm64):
+    arm64("record", "true")
+    lines = arm64.shell("perf report --header-only -I -i perf.data").splitlines()
+    assert {"# cpuid : 0x00000000410fd083", "# sibling threads : 1"} <= set(lines)
+    assert any(re.match("# armv8_pmuv3.* pmu capabilities: .*slots=", line) for line in lines)
 
 
 def test_counting(arm64):
@@ -67,7 +90,9 @@ def test_a_metric_from_a_table(arm64):
 
 def test_the_leader_samples_and_reads_its_member(arm64):
     arm64.compile("app", INSTRUCTIONS)
-    arm64("record", "-e", "{cycles,instructions}:Su", "-c", "200000", "./app")
+    # The emulated counters also count what the other CPU does meanwhile, so perch stays off it.
+    words = ["record", "-e", "{cycles,instructions}:Su", "-c", "200000", "./app"]
+    arm64.execute("taskset", "-c", "0", arm64.path, *words)
     lines = arm64.lines("script", "-F", "period,event,ip,sym")
     inside = [int(line.split()[0]) for line in lines if re.search("instructions.* more$", line)]
     assert sum(inside) == pytest.approx(30e6, rel=0.03)
