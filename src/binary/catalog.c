@@ -129,7 +129,10 @@ const Binary *catalog_add(Catalog *catalog, BinaryIdentity identity)
         identity.build_id = entry->expected;
     if (identity.kind == BINARY_KERNEL)
         catalog->options.kernel_build_id = identity.build_id;
-    const Binary *binary = find_or_make(catalog, entry, &identity);
+    Binary *binary = find_or_make(catalog, entry, &identity);
+    /* perf shows a module's path only if the recording lists a build id under it. */
+    if (identity.kind == BINARY_MODULE && !entry->expected.size)
+        binary->long_name = binary->short_name;
     g_array_index(catalog->is_recent, bool, binary->index) = true;
     return binary;
 }

@@ -6,6 +6,7 @@
 #include "base/thread.h"
 #include "binary/build_cache.h"
 #include "binary/keep.h"
+#include "binary/kernel_symbols.h"
 #include "kernel/clock.h"
 
 enum { AMPLE_ROOM = 1 << 30, MOST_IN_MEMORY = 256 << 20 };
@@ -56,6 +57,8 @@ static void keep_binary(Keeper *keeper, const Binary *binary)
     Keeping keeping = {binary_build_id(binary)};
     if (options->caches && (keeping.id.size || options->lists_build_ids))
         binary_keep(binary, &keeping, first_trouble(keeper));
+    if (options->caches && binary->identity.kind == BINARY_MODULE)
+        kernel_symbols_keep_module(binary, first_trouble(keeper));
     keeper->has_added |= keeping.is_new;
     if (keeping.id.size && !build_id_equal(&keeping.id, &binary->identity.build_id) &&
         binary->identity.kind == BINARY_FILE)
