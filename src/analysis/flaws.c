@@ -33,13 +33,20 @@ static const Frame *frame_before_gap(const Tally *tally)
     return NULL;
 }
 
+/* In a group that is read, one member takes the samples, and the others have no period. */
+static const Event *sampler_of(const GPtrArray *events, const Event *event)
+{
+    if (event->attr.sample_type & PERF_SAMPLE_READ && !event->attr.period)
+        FOR_EACH_POINTER(Event, member, events)
+            if (member->leader == event->leader && member->attr.period)
+                return member;
+    return event;
+}
+
 void flaws_add(InternTable *flaws, const Profile *profile, const Tally *tally, bool has_names)
 {
-    const GPtrArray *events = profile->session->header->events;
-    const Event *event = events->pdata[tally->context->event];
-    if (event->attr.sample_type & PERF_SAMPLE_READ &&
-        !event->attr.period) /* its leader took the sample */
-        event = events->pdata[event->leader];
+    const Event *event =
+        sampler_of(profile->session->header->events, profile_event(profile, tally));
     const Place *own = profile_place(profile, tally->places[0]);
     const Cut cut = tally->context->cut;
     Flaw flaw = {.event = event, .samples = tally->samples, .period = tally->period};

@@ -67,12 +67,17 @@ static u64 period_for(const EventSpec *spec, const SamplingOptions *options)
     return spec->sampling.usual_period;
 }
 
+u64 sampling_wanted_frequency(const EventSpec *spec, const SamplingOptions *options)
+{
+    return period_for(spec, options) ? 0 : spec->sampling.frequency ?: options->frequency ?: DEFAULT_FREQUENCY;
+}
+
 static void set_rate(EventSpec *spec, const SamplingOptions *options)
 {
     Attr *attr = &spec->event.attr;
-    const u64 period = period_for(spec, options),
-              frequency = spec->sampling.frequency ?: options->frequency;
-    attr->period = period ?: MIN(frequency ?: DEFAULT_FREQUENCY, sampling_frequency_limit());
+    const u64 period = period_for(spec, options);
+    attr->period =
+        period ?: MIN(sampling_wanted_frequency(spec, options), sampling_frequency_limit());
     attr->flags |= period ? 0 : ATTR_FREQ;
     /* Asked for the period of each sample, the kernel samples every software event, whatever the
      * period is. */

@@ -23,6 +23,8 @@ typedef struct {
 const char *sampling_default_event(const Lexicon *lexicon, const SamplingOptions *options);
 /* The most samples a second that the kernel allows just now. */
 u64 sampling_frequency_limit(void);
+/* What the event would be sampled at but for that; 0 if it has a period instead. */
+u64 sampling_wanted_frequency(const EventSpec *spec, const SamplingOptions *options);
 
 /* Where there are no hardware counters, samples the clock in place of cycles, as perf does. */
 void sampling_substitute_clock(EventList *events, Teller *warn);

@@ -166,12 +166,14 @@ bool measuring_check_frequency(const GPtrArray *specs, const SamplingOptions *sa
                                Teller *warn, GError **error)
 {
     const u64 limit = sampling_frequency_limit();
-    u64 highest = sampling->frequency;
-    FOR_EACH_POINTER(EventSpec, spec, specs)
-        highest = MAX(highest, spec->sampling.frequency);
-    if (highest > limit && !warn)
+    u64 asked = sampling->frequency, wanted = asked;
+    FOR_EACH_POINTER(EventSpec, spec, specs) {
+        asked = MAX(asked, spec->sampling.frequency);
+        wanted = MAX(wanted, sampling_wanted_frequency(spec, sampling));
+    }
+    if (asked > limit && !warn)
         return fail(error, "kernel.perf_event_max_sample_rate allows only %" PRIu64 " Hz", limit);
-    if (highest > limit)
+    if (wanted > limit && warn)
         warn("warning: sampling at %" PRIu64 " Hz, which is kernel.perf_event_max_sample_rate",
              limit);
     return true;

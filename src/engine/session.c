@@ -9,12 +9,28 @@
 /* Past this, more workers mostly fill more caches. */
 enum { MOST_THREADS_BY_DEFAULT = 16 };
 
+/* libtraceevent asks without a time, so an address that two modules have had is nobody's. */
+static const Binary *sole_kernel_binary(const Session *session, u64 address)
+{
+    const Binary *sole = catalog_binary(session->catalog, UNKNOWN_BINARY), *none = sole;
+    for (u64 until = UINT64_MAX; until;) {
+        const Mapping *mapping =
+            space_find(model_kernel(session->model), address, until - 1).mapping;
+        const Binary *binary = mapping ? catalog_binary(session->catalog, mapping->binary) : none;
+        /* The kernel's own range may be said to reach over its modules. */
+        if (sole != none && binary != none && binary != sole &&
+            binary->identity.kind != BINARY_KERNEL)
+            return none;
+        sole = sole == none ? binary : sole;
+        until = mapping ? mapping->since : 0;
+    }
+    return sole;
+}
+
 static const char *name_kernel_address(void *context, u64 address, u64 *start)
 {
     const Session *session = context;
-    const Mapping *mapping = space_find(model_kernel(session->model), address, UINT64_MAX).mapping;
-    const Location *location =
-        binary_locate(catalog_binary(session->catalog, mapping ? mapping->binary : 0), address);
+    const Location *location = binary_locate(sole_kernel_binary(session, address), address);
     const Symbol *function = location_function(location);
     if (!function)
         return NULL;

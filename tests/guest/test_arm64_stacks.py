@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import PROGRAMS, share
+from support import PROGRAMS, ROOT, run, share
 
 CHAIN = PROGRAMS / "chain.c"
 CALLS = "^leaf;middle;outer;main;"
@@ -72,3 +72,14 @@ def test_awkward_stacks_are_whole(arm64, method):
         "child": "^work;in_child;main;",
     }.items():
         assert share(arm64.stacks("--no-inline", comm=comm), pattern) > 85, comm
+
+
+def test_gos_stacks_are_whole(arm64):
+    env = {"GOCACHE": str(ROOT / "build/go-cache"), "GOARCH": "arm64"}
+    build = ["go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", arm64.home / "app", "."]
+    run("env", "-C", PROGRAMS / "go_service", *build, env=env, timeout=600)
+    arm64.shell("ip link set lo up")
+    record(arm64, "live", "./app", "300ms")
+    stacks = [stack for stack in arm64.stacks("--no-inline") if "systemstack" not in stack]
+    assert share(stacks, r"runtime\.(goexit|mcall|mstart|morestack|rt0_go);$") > 97
+    assert share(stacks, r"^main\.score;(main\.descend;){41}main\.handle\.func1;") > 5
