@@ -53,3 +53,8 @@ def test_top_says_so(guest):
     shares = re.findall(r"Throttled: an estimated (\d+)% was not sampled", text)
     assert int(shares[1]) == pytest.approx(78, abs=8)  # 2,000 of 10,000 samples a second are taken
     assert "warning: cycles:u was throttled" in text
+
+
+def test_a_limit_below_the_default_rate_is_told(guest):
+    assert "warning: sampling at 2000 Hz" in guest.run("record", "true").stderr
+    assert "warning" not in guest.run("record", "-c", "10000000", "true").stderr
