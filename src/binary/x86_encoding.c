@@ -91,7 +91,7 @@ static char form_of(const Decoder *decoder, u16 opcode)
 {
     const u8 map = opcode >> 8, row = opcode >> 4 & 15;
     if (map > 1)
-        return row == 15 ? 'g' : opcode >= 0x314 && opcode <= 0x317 ? 'e' : 'm';
+        return (char)(row == 15 ? 'g' : opcode >= 0x314 && opcode <= 0x317 ? 'e' : 'm');
     /* Mask registers' operations, and movq between vector registers. */
     if (map && ((decoder->is_vector && (row == 4 || row == 9)) ||
                 (opcode == 0x17e && decoder->has_repeat)))

@@ -10,18 +10,20 @@ enum {
 };
 
 typedef struct {
-    CfiRow row;
+    CfiRule cfa;
+    u8 count;
     CfiRule rules[CFI_MOST_REGISTERS];
 } Draft;
 
 static void add_rule(Draft *draft, CfiRule rule)
 {
-    draft->rules[draft->row.rule_count++] = rule;
+    draft->rules[draft->count++] = rule;
 }
 
-static const CfiRow *finish(const Draft *draft, Arena *arena)
+static const CfiRow *finish(const Arch *arch, const Draft *draft, Arena *arena)
 {
-    return cfi_row_copy(&draft->row, draft->rules, arena);
+    return cfi_row_copy(&(CfiRow){draft->cfa, arch->return_register, .rule_count = draft->count},
+                        draft->rules, arena);
 }
 
 static i32 pushed_by_call(const Arch *arch)
@@ -31,7 +33,7 @@ static i32 pushed_by_call(const Arch *arch)
 
 static Draft start_draft(const Arch *arch, u8 base, i64 offset)
 {
-    Draft draft = {{{CFI_REGISTER_PLUS, .base = base, .offset = offset}, arch->return_register}};
+    Draft draft = {{CFI_REGISTER_PLUS, .base = base, .offset = offset}};
     if (arch->call_pushes)
         add_rule(&draft,
                  (CfiRule){CFI_AT_CFA, arch->return_register, .offset = -pushed_by_call(arch)});
@@ -76,7 +78,7 @@ static Draft rules_at_return(const Arch *arch, const Path *path)
                      (CfiRule){CFI_REGISTER_PLUS, number, value.base, .offset = value.offset});
         else if (value.kind == VALUE_STORED && value.base == sp.base)
             add_rule(&draft,
-                     (CfiRule){CFI_AT_CFA, number, .offset = value.offset - draft.row.cfa.offset});
+                     (CfiRule){CFI_AT_CFA, number, .offset = value.offset - draft.cfa.offset});
         else
             add_rule(&draft, lost_register(number));
     }
@@ -109,7 +111,7 @@ DerivedRules derive_from_returns(const Arch *arch, Bytes file, Frame frame, Aren
     if (!returns || paths.sp_varies)
         return (DerivedRules){.never_returns = !returns && !may_return && !paths.is_partial};
     const Draft draft = rules_at_return(arch, &first);
-    return (DerivedRules){finish(&draft, arena)};
+    return (DerivedRules){finish(arch, &draft, arena)};
 }
 
 static bool is_stack_address(const Arch *arch, Value value)
@@ -193,7 +195,7 @@ static const CfiRow *rules_since(const Arch *arch, Bytes file, Frame frame, File
     for (u8 number = 0; number < arch->register_count; number++)
         if (is_restored(arch, number))
             add_rule(&draft, where_saved(arch, &path, number));
-    return finish(&draft, arena);
+    return finish(arch, &draft, arena);
 }
 
 static bool lowers_sp(const Arch *arch, const Effect *effect)

@@ -11,7 +11,7 @@
 enum { FUNCTIONS_APART = 5, INSTRUCTIONS_APART = 7 };
 
 typedef struct {
-    unsigned right, wrong, unproved;
+    u64 right, wrong, unproved;
 } Score;
 
 static void judge(Score *score, const CfiRow *derived, const CfiRow *written, u64 offset)
@@ -30,7 +30,8 @@ static void judge(Score *score, const CfiRow *derived, const CfiRow *written, u6
 /* glibc's own rules are wrong in some of its assembly. */
 static void assert_nearly_perfect(Score score, unsigned percent_proved)
 {
-    g_test_message("%u right, %u wrong, %u unproved", score.right, score.wrong, score.unproved);
+    g_test_message("%" PRIu64 " right, %" PRIu64 " wrong, %" PRIu64 " unproved", score.right,
+                   score.wrong, score.unproved);
     g_assert_cmpuint(score.right, >, 500);
     g_assert_cmpuint(score.wrong * 500, <, score.right);
     g_assert_cmpuint(score.unproved * 100, <,
