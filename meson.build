@@ -54,13 +54,18 @@ foreach header : ['perfmon/pfmlib_perf_event.h', 'elfutils/debuginfod.h', 'archi
 endforeach
 
 # Zydis 3 has another interface. A later one must be loaded by its own soname, as structures differ.
-has_zydis = cc.has_header_symbol('Zydis/Zydis.h', 'ZydisDecoderDecodeFull', required: get_option('zydis'))
 zydis_library = 'NULL'
-if has_zydis
+if cc.has_header_symbol('Zydis/Zydis.h', 'ZydisDecoderDecodeFull', required: get_option('zydis'))
+  # The compiler looks in /usr/local for headers, but not for libraries.
   path = run_command(cc.cmd_array(), '-print-file-name=libZydis.so', check: true).stdout().strip()
-  tags = run_command('readelf', '--dynamic', path, check: true, env: {'LC_ALL': 'C'}).stdout()
-  zydis_library = '"@0@"'.format(tags.split('soname: [')[1].split(']')[0])
+  paths = [path, '/usr/local/lib/libZydis.so', '/usr/local/lib64/libZydis.so']
+  tags = run_command('readelf', '--dynamic', paths, check: false, env: {'LC_ALL': 'C'}).stdout()
+  if tags.contains('soname: [')
+    zydis_library = '"@0@"'.format(tags.split('soname: [')[1].split(']')[0])
+  endif
 endif
+has_zydis = zydis_library != 'NULL'
+assert(has_zydis or not get_option('zydis').enabled(), 'Zydis must be a shared library')
 add_project_arguments(
   '-DHAS_ZYDIS=@0@'.format(has_zydis.to_int()),
   '-DZYDIS_LIBRARY=' + zydis_library,

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support import PROGRAMS, heading, run, share, x86_only
+from support import PROGRAMS, heading, share, x86_only
 
 NO_RULES = ["-g0", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables"]
 CALLS = "^leaf;middle;outer;main;"
@@ -109,8 +109,9 @@ def test_stacks_on_musl_are_whole(perch, link):
 
 
 @x86_only
-def test_a_function_pointer_on_the_stack_is_no_caller(perch):
-    """Its rules forget the push, so they lead to the address of a function."""
+@pytest.mark.parametrize("pushed", ["cpu_milliseconds", "die", "0"])
+def test_a_pointer_on_the_stack_is_no_caller(perch, pushed):
+    """Its rules forget the push, so they lead to that."""
     (perch.home / "wrong.s").write_text(
         ".globl wrong\n.type wrong,@function\nwrong: .cfi_startproc\npush %rsi\n"
         "1: dec %rdi\njnz 1b\npop %rsi\nret\n.cfi_endproc\n.size wrong,.-wrong\n"
@@ -119,8 +120,38 @@ def test_a_function_pointer_on_the_stack_is_no_caller(perch):
     (perch.home / "app.c").write_text(
         """#include "spin.h"
         void wrong(long, long (*)(void));
-        int main(void) { REPEAT(80, wrong(500, cpu_milliseconds)); return 0; }"""
+        long die(void) { __builtin_abort(); }
+        int main(void) { REPEAT(80, wrong(500, PUSHED)); return 0; }"""
     )
-    run("gcc", "-O2", "-falign-functions=64", "-I", PROGRAMS, "app.c", "wrong.s", "-o", "app")
+    perch.compile("app", "-falign-functions=64", f"-DPUSHED={pushed}", "app.c", "wrong.s")
     perch.record("-g", "./app")
     assert share(perch.stacks(), r"^wrong;\[truncated\];$") > 70
+
+
+INTERPRETER = """#include "spin.h"
+FRAME void operate(int k) { for (int i = 0; i < 20; i++) sink += i * k; }
+FRAME long interpret(const char *code, long rounds) {
+    long a = 0;
+    for (const char *pc = code;;)
+        switch (*pc++) {
+        case 0: a += sink; break;
+        case 1: operate(1); break;
+        case 2: a ^= sink; operate(2); break;
+        case 3: sink = a; break;
+        case 4: a *= 3; break;
+        case 5: pc = rounds-- ? code : pc; break;
+        case 6: return a;
+        default: __builtin_unreachable();
+        }
+}
+int main(void) { REPEAT(80, sink += interpret("\\0\\1\\2\\3\\4\\5\\6", 5)); return 0; }"""
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("flags", ["", "-fno-omit-frame-pointer", "-fno-omit-frame-pointer -s"])
+def test_the_cases_of_a_switch(perch, compiler, flags):
+    (perch.home / "app.c").write_text(INTERPRETER)
+    perch.compile("app", "app.c", *NO_RULES, *flags.split(), compiler=compiler)
+    perch.record("-g", "./app")
+    calls = r"(\[unknown\];){2,3}" if "-s" in flags else "(operate;)?interpret;main;"
+    assert share(perch.stacks("--no-inline"), f"^{calls}__libc_start_call_main;") > 85

@@ -76,7 +76,7 @@ def test_a_services_stacks_are_whole_and_true(perch, service, disassembly, kind)
         for root in roots
     )
     # A signal, or the start of a goroutine, makes a frame that no call did.
-    unmade = re.compile("sigreturn|asyncPreempt$|goexit$")
+    unmade = re.compile("sigreturn|sigpanic|asyncPreempt$|goexit$")
     false_calls = [
         (callee_name, caller_name)
         for chain in chains

@@ -332,3 +332,28 @@ def test_real_recordings(perch, name, event):
     assert tables(perch, "-f", "-i", path) == [[(event, sum(periods))]]
     perch("data", "convert", "-f", "-i", path, "--to-folded", "folded", "--weight", "period")
     assert formats.read_folded("folded").total() == sum(periods)
+
+
+def test_what_samples_a_group_comes_before_slots(perch):
+    """Only the big cores have slots, so an output that led with it would lack the small ones."""
+    read = FIELDS + " read"
+    events = [
+        Event("cpu_core/slots/", read, type=CORE, config=0x400, period=0),
+        Event("cpu_core/cycles/", read, type=0, config=CORE << 32),
+        Event("cpu_atom/cycles/", read, type=0, config=ATOM << 32),
+    ]
+    samples = [([name], {"event": n, "read": [7]}) for n, name in enumerate(["-", "big", "small"])]
+    recording = write(samples, numbered(events))
+    group = recording.string("{anon_group}") + recording.pack("II", 0, 2)
+    recording.features[GROUPS] = recording.pack("I", 1) + group
+    recording.write()
+    assert [name for name, _ in tables(perch)[0]] == ["cycles", "cpu_core/slots/"]
+    folded = perch("data", "convert", *HERE, "--to-folded", "-")
+    assert re.findall(r";(\S+) ", folded) == ["big", "small"]
+
+
+def test_diff_says_which_kind_of_core_it_leaves_out(perch):
+    both_kinds(path="hybrid")
+    write(samples_of({("main", "big"): 5}), [generic("cycles", 0)], path="plain", pid=200)
+    said = perch.run("diff", *HERE, "--no-hybrid-merge", "plain", "hybrid").stderr
+    assert "cpu_core/cycles/P is left out" in said

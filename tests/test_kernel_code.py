@@ -136,3 +136,11 @@ def test_the_kernels_cached_symbols_name_nothing_outside_it(perch):
 def test_ksymbol_records_are_asked_for_with_the_kernel(perch, event, is_asked):
     perch("record", "-e", event, "true")
     assert ("ksymbol: 1" in perch("evlist", "-v")) == is_asked
+
+
+def test_before_linux_6_4_a_modules_last_function_reaches_to_its_end(perch):
+    Path("list").write_text(listing((0, "first", "curve"), (0x800, "last", "curve")))
+    recording = Kernel()
+    recording.features[pd.RELEASE] = recording.string("6.1.0-13-amd64")
+    recording.module("curve", 0, 0x9000)
+    assert recording.names(perch, [(1, 0x4800)], "--kallsyms", "list") == [("last", "[curve]")]

@@ -119,3 +119,9 @@ def test_a_leaf_that_has_returned_is_put_under_its_own_callers(perch, stepped, s
     stacks = ["".join(f"{f.get('symbol', '?')};" for f in s["callchain"]) for s in samples]
     right = sum(up_to_main(stack) == precise.calls for stack, (precise, _) in zip(stacks, pairs))
     assert 100 * right / len(pairs) >= least
+
+
+def test_a_part_of_the_stack_that_was_left_out_is_no_gap(perch):
+    read_zeros = "dd if=/dev/zero of=/dev/null bs=1M count=3000".split()
+    perch("record", "-e", "cpu-clock:p", "--user-callchains", "--call-graph", "fp", *read_zeros)
+    assert "in their middle" not in perch("report")

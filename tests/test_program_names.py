@@ -58,6 +58,8 @@ def test_names_made_to_exhaust_the_demangler_stay_as_they_are(perch):
     digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
     doubling = "_Z1fI1aIiiE" + "".join(f"S0_IS{n}_S{n}_E" for n in digits[1:]) + "Evv"
     assert demangled(perch, deep, doubling) == [deep, doubling]
+    square = "_ZN1AIFv" + ("PFv" + "1aIiE" * 200 + "RT_" * 200 + "E") * 40 + "EE1fEv"
+    assert demangled(perch, square) == [square]
 
 
 def strip_section_headers(path):
@@ -95,6 +97,11 @@ def test_stripped_code_has_a_row_for_each_function(perch, has_section_headers):
     assert rows("symbol") == {leaf: 3, middle: 2}
     assert sorted(rows("symoff")) == [leaf + 1, leaf + 9, leaf + 20, middle, middle + 4]
     assert "without a name: 5 " in heading(perch("report", "-i", recording))
+    assert len(perch.rows("-i", recording, "--symbols", f"0x{middle:016x}")) == 1
+    folded = perch("data", "convert", "-i", recording, "--to-folded", "-")
+    assert f";app+{leaf:#x} 3" in folded and f";app+{middle:#x} 2" in folded
+    perch("data", "convert", "-f", "-i", recording, "--to-pprof", "pprof")
+    assert f" app+{leaf:#x}\n" in run("go", "tool", "pprof", "-top", "pprof").stdout
 
 
 @x86_only
@@ -173,3 +180,11 @@ def test_a_stripped_build_is_named_from_a_whole_one_put_in_its_place(perch):
     perch.record("-g", "./stripped")
     os.rename("built", "stripped")
     assert share(perch.stacks("--no-inline"), CALLS) > 85
+
+
+def test_a_change_of_mode_does_not_bring_in_another_file_of_the_build(perch):
+    calls = make_variant(perch, "renamed")
+    perch.record("./built")
+    perch.record("-g", "-N", "./renamed")
+    os.chmod("renamed", 0o750)
+    assert share(perch.stacks("--no-inline"), calls) > 85

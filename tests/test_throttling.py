@@ -234,3 +234,10 @@ def test_a_real_recording(perch):
         pytest.skip("the corpus of public recordings is not here")
     said = perch.run("script", "-f", "-F", "tid", "-i", path).stderr
     assert re.search("throttled 926 times, to 4000 samples a second, so an estimated 3% of", said)
+
+
+@pytest.mark.parametrize("samples, is_told", [(500, True), (20000, False)])
+def test_a_stop_that_never_ends_matters_only_if_a_tick_would(perch, samples, is_told):
+    recording = Recording([clock()])
+    Stream(recording).sample(samples).stop(0)
+    assert ("throttled" in perch("report", "-i", recording.write())) == is_told

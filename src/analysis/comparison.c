@@ -191,6 +191,26 @@ static void add_contrast(Comparison *comparison, const Table *baseline)
     g_array_append_val(comparison->contrasts, contrast);
 }
 
+static bool is_compared(const Comparison *comparison, size_t recording, const Table *table)
+{
+    FOR_EACH(Contrast, contrast, comparison->contrasts)
+        if (contrast->tables[recording] == table)
+            return true;
+    return false;
+}
+
+/* Split by kind of core, a recording has several tables for one of a plain baseline's. */
+static void note_other_kinds(Comparison *comparison, size_t recording)
+{
+    FOR_EACH_POINTER(Table, table, comparison->histograms[recording]->tables) {
+        bool is_wanted = false;
+        FOR_EACH(Contrast, contrast, comparison->contrasts)
+            is_wanted |= is_same_event(table_event(contrast->tables[0]), table_event(table));
+        if (is_wanted && !is_compared(comparison, recording, table))
+            g_ptr_array_add(comparison->left_out, (void *)table_event(table));
+    }
+}
+
 Comparison *comparison_new(const Histogram *const *histograms, size_t count,
                            const CompareOptions *options, GError **error)
 {
@@ -211,6 +231,8 @@ Comparison *comparison_new(const Histogram *const *histograms, size_t count,
     FOR_EACH_POINTER(Table, table, histograms[0]->tables)
         if (!chosen || table == chosen)
             add_contrast(comparison, table);
+    for (size_t i = 1; !chosen && i < count; i++)
+        note_other_kinds(comparison, i);
     guint rows = 0;
     FOR_EACH(Contrast, contrast, comparison->contrasts)
         rows += intern_values(contrast->changes_by_key)->len;

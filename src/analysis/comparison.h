@@ -44,7 +44,7 @@ typedef struct {
     CompareOptions options;
     Kinship *kinship;
     GArray *contrasts;
-    GPtrArray *left_out; /* the baseline's Events of which no other has samples */
+    GPtrArray *left_out; /* Events that have no counterpart */
     Arena arena;
 } Comparison;
 

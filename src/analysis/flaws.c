@@ -33,20 +33,10 @@ static const Frame *frame_before_gap(const Tally *tally)
     return NULL;
 }
 
-/* In a group that is read, one member takes the samples, and the others have no period. */
-static const Event *sampler_of(const GPtrArray *events, const Event *event)
-{
-    if (event->attr.sample_type & PERF_SAMPLE_READ && !event->attr.period)
-        FOR_EACH_POINTER(Event, member, events)
-            if (member->leader == event->leader && member->attr.period)
-                return member;
-    return event;
-}
-
 void flaws_add(InternTable *flaws, const Profile *profile, const Tally *tally, bool has_names)
 {
     const Event *event =
-        sampler_of(profile->session->header->events, profile_event(profile, tally));
+        event_sampler(profile->session->header->events, profile_event(profile, tally));
     const Place *own = profile_place(profile, tally->places[0]);
     const Cut cut = tally->context->cut;
     Flaw flaw = {.event = event, .samples = tally->samples, .period = tally->period};
@@ -106,6 +96,21 @@ static char *why_copy_fell_short(const Attr *attr)
         attr->sample_stack_user, attr_was_unwound(attr) ? "live" : "dwarf", LARGEST_STACK_COPY);
 }
 
+static const char *why_astray(const Flaw *flaw)
+{
+    const Attr *attr = &flaw->event->attr;
+    if (binary_is_file(flaw->binary) && binary_go_table(flaw->binary))
+        return attr_was_unwound(attr) ? "they go on in another of Go's stacks, where frame "
+                                        "pointers do not lead (C that "
+                                        "Go calls must keep them, in every library that it uses)"
+                                      : "they go on in another of Go's stacks (record with -g)";
+    if (attr->flags & ATTR_PRECISE)
+        return "the unwind rules lead to no caller, as when a precise address is older than its "
+               "stack (record an event without :p)";
+    return "its unwind rules lead to no caller, or to another stack, as from a signal handler's "
+           "own";
+}
+
 static const char *why_cut(const Flaw *flaw)
 {
     switch (flaw->cut) {
@@ -126,13 +131,7 @@ static const char *why_cut(const Flaw *flaw)
             return "its unwind rules could not be read while recording (record as root)";
         return binary_trouble(flaw->binary) ?: "it has no file to take unwind rules from";
     case CUT_ASTRAY:
-        if (flaw->event->attr.flags & ATTR_PRECISE)
-            return "a precise sample's address is older than its stack, so the unwind rules lead "
-                   "to "
-                   "no caller (record an event without :p)";
-        return "they go on in another stack, as from a signal handler's own or from C that Go "
-               "called, or the unwind rules lead to no caller (build C with "
-               "-fno-omit-frame-pointer, and record with -g)";
+        return why_astray(flaw);
     default:
         return attr_was_unwound(&flaw->event->attr) ? "they have more frames than a record can hold"
                                                     : "they reach the kernel's limit on depth "

@@ -64,6 +64,21 @@ static void find_logical_events(Histogram *histogram)
     }
 }
 
+/* What samples a group comes before a leader that only counts, such as `slots`, which only one kind
+ * of core has. */
+static GPtrArray *in_order_shown(const GPtrArray *events)
+{
+    GPtrArray *order = g_ptr_array_new();
+    FOR_EACH_POINTER(Event, event, events) {
+        const Event *first = event_sampler(events, events->pdata[event->leader]);
+        if (event->leader == event->index)
+            g_ptr_array_add(order, (void *)first);
+        if (event != first)
+            g_ptr_array_add(order, event);
+    }
+    return order;
+}
+
 static void make_tables(Builder *builder)
 {
     const GPtrArray *events = builder->profile->session->header->events;
@@ -74,7 +89,8 @@ static void make_tables(Builder *builder)
     FOR_EACH_POINTER(Event, event, events)
         has_groups |= event->leader != event->index;
 
-    FOR_EACH_POINTER(Event, recorded, events) {
+    g_autoptr(GPtrArray) order = in_order_shown(events);
+    FOR_EACH_POINTER(Event, recorded, order) {
         const Event *event = logical_event(logical, recorded);
         if (event->index != recorded->index) {
             builder->table_of[recorded->index] = builder->table_of[event->index];
@@ -86,7 +102,9 @@ static void make_tables(Builder *builder)
         bool joins_first = group == CHOICE_YES && !has_groups && !attr_is_dummy(&event->attr);
         u32 leader = joins_first ? 0 : group == CHOICE_NO || clock ? event->index : event->leader;
         if (!builder->table_of[leader]) {
+            const Event *named = events->pdata[leader];
             builder->table_of[leader] = g_memdup2(&(Table){.events = g_ptr_array_new(),
+                                                           .group_name = named->group_name,
                                                            .gathered_flaws = flaws_new(),
                                                            .tallies = g_ptr_array_new(),
                                                            .rows = g_ptr_array_new()},

@@ -41,6 +41,7 @@ typedef struct Row {
 /* One logical event, or a group of them side by side. */
 typedef struct {
     GPtrArray *events;
+    const char *group_name;
     u64 *totals;        /* for each event, the period that is 100% */
     u64 *total_samples; /* and the samples */
     u64 samples, period, cut_samples;

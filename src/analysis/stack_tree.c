@@ -63,7 +63,9 @@ const Function *stack_tree_function_at(StackTree *tree, u32 number)
     const char *file = family ?: binary->short_name;
 
     g_autoptr(GString) key = g_string_new(NULL);
-    if (!symbol)
+    if (!symbol && !family && place->location->unnamed_start)
+        location_write_unnamed(place->location, key);
+    else if (!symbol)
         g_string_append_printf(key, *file == '[' ? "%s" : "[%s]", file);
     else if (family)
         kinship_write_function(symbol->name, key);

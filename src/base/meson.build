@@ -3,6 +3,7 @@ core_sources += files(
   'build_id.c',
   'error.c',
   'file.c',
+  'file_range.c',
   'intern.c',
   'key_list.c',
   'nearest.c',

@@ -38,16 +38,6 @@ typedef struct {
     size_t size;
 } Bytes;
 
-/* Offsets in a file. `end` is not part of it. */
-typedef struct {
-    u64 start, end;
-} FileRange;
-
-static inline bool file_range_has(FileRange range, u64 offset)
-{
-    return offset >= range.start && offset < range.end;
-}
-
 static inline Bytes bytes_view(GBytes *owner)
 {
     Bytes view = {0};

@@ -204,7 +204,7 @@ static FileRange function_range(const Binary *binary, u64 offset)
         return (FileRange){go.start, go.start + go.size};
     if (!contents->fde_ranges)
         contents->fde_ranges = eh_frame_functions(contents->file);
-    return eh_frame_find(contents->fde_ranges, offset);
+    return file_ranges_find(contents->fde_ranges, offset);
 }
 
 FileRange binary_function_range(const Binary *binary, u64 offset)

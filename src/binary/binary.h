@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/build_id.h"
+#include "base/file_range.h"
 #include "binary/fetcher.h"
 #include "binary/symbol.h"
 #include "format/bundle.h"

@@ -17,6 +17,7 @@ struct CfiReader {
     Dwarf_CFI *eh_frame;
     bool has_tried_debug_frame;
     DwarfImage debug_frame;
+    GArray *functions; /* FileRange, by its symbols; made on first use */
 };
 
 CfiReader *cfi_reader_new(const Binary *binary, unsigned machine)
@@ -34,6 +35,7 @@ CfiReader *cfi_reader_new(const Binary *binary, unsigned machine)
 void cfi_reader_free(CfiReader *reader)
 {
     dwarf_image_clear(&reader->debug_frame);
+    g_clear_pointer(&reader->functions, g_array_unref);
     dwarf_cfi_end(reader->eh_frame);
     elf_file_free(reader->file);
     g_free(reader);
@@ -155,21 +157,27 @@ bool cfi_reader_is_at_entry(const CfiReader *reader, u64 offset)
            address - entry < ENTRY_CODE_SIZE;
 }
 
-FileRange cfi_reader_symbol(const CfiReader *reader, u64 offset)
+static GArray *list_functions(const ElfFile *file)
 {
-    u64 address;
-    if (!elf_file_address_of(reader->file, offset, &address))
-        return (FileRange){0};
-    const ElfSymbols symbols = elf_symbols_open_fullest(reader->file);
+    GArray *functions = ARRAY_OF(FileRange);
+    const ElfSymbols symbols = elf_symbols_open_fullest(file);
     GElf_Sym entry;
     Bytes name;
-    for (size_t i = 0; elf_symbols_get(&symbols, i, &entry, &name); i++) {
-        const u64 within = address - entry.st_value;
-        if (GELF_ST_TYPE(entry.st_info) == STT_FUNC && within < entry.st_size && name.size &&
-            !g_strstr_len((const char *)name.data, (gssize)name.size, ".cold"))
-            return (FileRange){offset - within, offset - within + entry.st_size};
-    }
-    return (FileRange){0};
+    u64 start;
+    for (size_t i = 0; elf_symbols_get(&symbols, i, &entry, &name); i++)
+        if (GELF_ST_TYPE(entry.st_info) == STT_FUNC && entry.st_size && name.size &&
+            !g_strstr_len((const char *)name.data, (gssize)name.size, ".cold") &&
+            elf_file_offset_of(file, entry.st_value, &start))
+            g_array_append_vals(functions, &(FileRange){start, start + entry.st_size}, 1);
+    file_ranges_sort(functions);
+    return functions;
+}
+
+FileRange cfi_reader_symbol(CfiReader *reader, u64 offset)
+{
+    if (!reader->functions)
+        reader->functions = list_functions(reader->file);
+    return file_ranges_find(reader->functions, offset);
 }
 
 bool cfi_reader_is_of_go(const CfiReader *reader)

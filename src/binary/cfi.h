@@ -51,7 +51,7 @@ bool cfi_reader_is_in_stub(const CfiReader *reader, u64 offset);
 /* Whether it is in the first few instructions of the program. */
 bool cfi_reader_is_at_entry(const CfiReader *reader, u64 offset);
 /* The bounds of the function that it is in, if a symbol gives them and calls lead to its start. */
-FileRange cfi_reader_symbol(const CfiReader *reader, u64 offset);
+FileRange cfi_reader_symbol(CfiReader *reader, u64 offset);
 /* Whether Go linked it. Its rules are then wrong wherever the runtime changes stacks. */
 bool cfi_reader_is_of_go(const CfiReader *reader);
 /* All of the file. */

@@ -10,6 +10,8 @@ enum {
     /* libiberty keeps its whole parse on the stack, and trusts an ordinary one with this much. */
     LONGEST_ON_ANY_STACK = DEMANGLE_RECURSION_LIMIT / 2,
     STACK_PER_CHARACTER = 2 << 10,
+    STACK_PER_PAIR = 64, /* of a template and a reference to a template's parameter */
+    LARGEST_STACK = 1 << 30,
 };
 
 typedef struct {
@@ -36,8 +38,22 @@ static void *run_demangler(void *context)
     return NULL;
 }
 
-static void run_on_large_stack(CxxName *name, size_t size)
+/* Letters in identifiers are counted too, so this errs on the large side. */
+static u64 stack_needed(const char *mangled)
 {
+    u64 length = 0, templates = 0, references = 0;
+    for (const char *at = mangled; *at; at++, length++) {
+        templates += *at == 'I';
+        references += (*at == 'R' || *at == 'O') && (at[1] == 'T' || at[1] == 'S');
+    }
+    return length * STACK_PER_CHARACTER + templates * references * STACK_PER_PAIR;
+}
+
+static void run_on_large_stack(CxxName *name)
+{
+    const u64 size = stack_needed(name->mangled);
+    if (size > LARGEST_STACK)
+        return;
     pthread_attr_t attributes;
     pthread_t thread;
     pthread_attr_init(&attributes);
@@ -56,7 +72,7 @@ static char *demangle_cxx(const char *mangled, bool with_parameters)
     if (length <= LONGEST_ON_ANY_STACK)
         run_demangler(&name);
     else if (length <= LONGEST_MANGLED)
-        run_on_large_stack(&name, length * STACK_PER_CHARACTER);
+        run_on_large_stack(&name);
     return g_string_free(name.readable, !name.is_done);
 }
 

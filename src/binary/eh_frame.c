@@ -56,11 +56,6 @@ static u8 address_encoding(const Section *section, Cursor cie)
     return cie.overrun ? DW_EH_PE_omit : DW_EH_PE_absptr;
 }
 
-static int compare_starts(const void *a, const void *b)
-{
-    return COMPARE(((const FileRange *)a)->start, ((const FileRange *)b)->start);
-}
-
 GArray *eh_frame_functions(const ElfFile *file)
 {
     GArray *functions = ARRAY_OF(FileRange);
@@ -87,23 +82,8 @@ GArray *eh_frame_functions(const ElfFile *file)
         if (!entry.overrun && size && elf_file_offset_of(file, address, &start))
             g_array_append_vals(functions, &(FileRange){start, start + size}, 1);
     }
-    array_sort_if_needed(functions, compare_starts);
+    file_ranges_sort(functions);
     return functions;
-}
-
-static int compare_to_range(const void *offset, const void *range)
-{
-    const u64 wanted = *(const u64 *)offset;
-    return wanted < ((const FileRange *)range)->start ? -1
-                                                      : wanted >= ((const FileRange *)range)->end;
-}
-
-FileRange eh_frame_find(const GArray *functions, u64 offset)
-{
-    const FileRange *found = functions->len ? bsearch(&offset, functions->data, functions->len,
-                                                      sizeof(FileRange), compare_to_range)
-                                            : NULL;
-    return found ? *found : (FileRange){0};
 }
 
 u64 eh_frame_address(const ElfFile *file, Bytes header, u64 header_address)

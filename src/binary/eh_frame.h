@@ -6,8 +6,5 @@
 /* Returns FileRanges, in order. */
 GArray *eh_frame_functions(const ElfFile *file);
 
-/* An empty range if none of them has the offset. */
-FileRange eh_frame_find(const GArray *functions, u64 offset);
-
 /* From the contents of .eh_frame_hdr and its address, that of .eh_frame; 0 if it does not say. */
 u64 eh_frame_address(const ElfFile *file, Bytes header, u64 header_address);

@@ -3,6 +3,7 @@
 
 #include "base/build_id.h"
 #include "base/cursor.h"
+#include "base/file_range.h"
 
 #include <gelf.h>
 #include <sys/stat.h>

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "binary/contents.h"
 
-/* All that is made of one string in the table, or of one function. */
+/* The Symbol made for a name in the table, or the printable form of a path in it. */
 typedef struct {
     Symbol symbol;
     const char *path;

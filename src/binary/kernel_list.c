@@ -2,8 +2,7 @@
 
 #include "base/intern.h"
 
-/* The list has no sizes. After the last symbol's page comes a guard page, and then other code. */
-enum { LONGEST_KERNEL_FUNCTION = 1 << 20, LAST_SYMBOL_SIZE = 4096 };
+enum { LONGEST_KERNEL_FUNCTION = 1 << 20 }; /* the list has no sizes */
 
 typedef struct {
     u64 address;
@@ -15,6 +14,7 @@ struct KernelList {
     Bytes bytes;
     GArray *entries;
     InternTable *symbols; /* by entry */
+    u64 last_size;
 };
 
 KernelList *kernel_list_new(GBytes *text)
@@ -52,8 +52,9 @@ static int compare_entries(const void *a, const void *b)
     return COMPARE(((const Entry *)a)->address, ((const Entry *)b)->address);
 }
 
-void kernel_list_seal(KernelList *list)
+void kernel_list_seal(KernelList *list, u64 last_size)
 {
+    list->last_size = last_size ?: LONGEST_KERNEL_FUNCTION;
     array_sort_if_needed(list->entries, compare_entries);
 }
 
@@ -73,7 +74,7 @@ Symbol *kernel_list_find(KernelList *list, u64 address)
     const Entry *entry = &entries[next - 1];
     const u64 size = next < list->entries->len
                          ? MIN(entries[next].address - entry->address, LONGEST_KERNEL_FUNCTION)
-                         : LAST_SYMBOL_SIZE;
+                         : list->last_size;
     if (address - entry->address >= size)
         return NULL;
     Symbol *symbol = intern(list->symbols, &next, sizeof next);

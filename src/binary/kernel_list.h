@@ -10,6 +10,7 @@ void kernel_list_free(KernelList *list);
 
 /* `name` is in the text. Of aliases that are added in a row, the last stays, as in perf. */
 void kernel_list_add(KernelList *list, u64 address, Bytes name);
-void kernel_list_seal(KernelList *list);
+/* `last_size` is how far the last symbol reaches; 0 if the mapping bounds it. */
+void kernel_list_seal(KernelList *list, u64 last_size);
 
 Symbol *kernel_list_find(KernelList *list, u64 address);

@@ -14,7 +14,7 @@
 
 #include <fcntl.h>
 
-enum { SMALLEST_PAGE = 4096, RELEASE_STEP = 512 << 10 };
+enum { RELEASE_STEP = 512 << 10 };
 
 typedef struct {
     KernelList *symbols;
@@ -30,6 +30,13 @@ static void listing_clear(Listing *listing)
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Listing, listing_clear)
+
+/* Since Linux 6.4, the size of a module reaches past its text, and over code that has no name. */
+static bool may_be_scattered(const Binary *module)
+{
+    const char *release = module->contents->options->os_release;
+    return !release || strverscmp(release, "6.4") >= 0;
+}
 
 /* The symbols of the kernel proper, or of the one module. Takes over `text`, which may be NULL. */
 static Listing read_any_listing(const Binary *binary, GBytes *text, bool is_mapped)
@@ -56,7 +63,7 @@ static Listing read_any_listing(const Binary *binary, GBytes *text, bool is_mapp
         listing.lowest = MIN(listing.lowest, line.address);
         kernel_list_add(listing.symbols, line.address, line.name);
     }
-    kernel_list_seal(listing.symbols);
+    kernel_list_seal(listing.symbols, *module && may_be_scattered(binary) ? SMALLEST_PAGE : 0);
     g_bytes_unref(text);
     return listing;
 }
@@ -180,12 +187,11 @@ static Module find_loaded(const Binary *binary)
     return (Module){0};
 }
 
-/* The module's lines of kallsyms, after an anchor that says where it is; NULL if it has gone. */
-static GBytes *list_loaded(const Binary *binary)
+/* The module's lines of all that kallsyms has, after an anchor that says where it is. `module` is
+ * from before that was read. NULL if it has gone. */
+static GBytes *extract_lines(const Binary *binary, Module module, GBytes *all)
 {
-    const Module module = find_loaded(binary);
-    g_autoptr(GBytes) all = module.start ? file_read_at(AT_FDCWD, HOST_KALLSYMS) : NULL;
-    if (!all || find_loaded(binary).start != module.start)
+    if (!all || !module.start || find_loaded(binary).start != module.start)
         return NULL;
     GString *own = g_string_new(NULL);
     g_string_printf(own, "%" PRIx64 " A " KERNEL_ANCHOR "\t%s\n", module.start, binary->short_name);
@@ -198,8 +204,16 @@ static GBytes *list_loaded(const Binary *binary)
     return g_string_free_to_bytes(own);
 }
 
-/* One with an anchor is of the recorded build, which moves by whole pages. Any other must show the
- * module where it was. */
+static GBytes *list_loaded(const Binary *binary)
+{
+    const Module module = find_loaded(binary);
+    g_autoptr(GBytes) all = module.start ? file_read_at(AT_FDCWD, HOST_KALLSYMS) : NULL;
+    return extract_lines(binary, module, all);
+}
+
+/* A list that perch kept says where the module was then, and so can be shifted to where it was
+ * recorded. A plain kallsyms is used only if the module's first symbol is at the recorded address.
+ */
 static bool adopt_module_listing(const Binary *binary, Listing *listing)
 {
     const BinaryIdentity *identity = &binary->identity;
@@ -240,18 +254,32 @@ static void read_module(const Binary *binary)
         binary->contents->bias = binary->identity.start;
 }
 
-bool kernel_symbols_keep_module(const Binary *binary, GError **error)
+static bool needs_list(const Binary *module)
 {
-    const BinaryIdentity *identity = &binary->identity;
-    const char *root = binary->contents->options->cache;
-    if (!identity->build_id.size || binary_file(binary) ||
-        build_is_cached(root, &identity->build_id, CACHED_KALLSYMS))
-        return true;
-    g_autoptr(GBytes) list = list_loaded(binary);
-    return !list ||
-           build_cache_add(root,
-                           &(KeptFile){identity->build_id, identity->path, CACHED_KALLSYMS, list},
-                           -1, error);
+    const BuildId *id = &module->identity.build_id;
+    return id->size && !binary_file(module) &&
+           !build_is_cached(module->contents->options->cache, id, CACHED_KALLSYMS);
+}
+
+bool kernel_symbols_keep_modules(const GPtrArray *modules, GError **error)
+{
+    g_autofree Module *loaded = g_new0(Module, modules->len);
+    bool needs_any = false;
+    for (guint i = 0; i < modules->len; i++) {
+        if (needs_list(modules->pdata[i]))
+            loaded[i] = find_loaded(modules->pdata[i]);
+        needs_any |= loaded[i].start != 0;
+    }
+    g_autoptr(GBytes) all = needs_any ? file_read_at(AT_FDCWD, HOST_KALLSYMS) : NULL;
+    for (guint i = 0; i < modules->len; i++) {
+        const Binary *module = modules->pdata[i];
+        g_autoptr(GBytes) list = extract_lines(module, loaded[i], all);
+        const KeptFile kept = {module->identity.build_id, module->identity.path, CACHED_KALLSYMS,
+                               list};
+        if (list && !build_cache_add(module->contents->options->cache, &kept, -1, error))
+            return false;
+    }
+    return true;
 }
 
 static void read_guest(const Binary *binary)

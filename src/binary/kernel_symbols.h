@@ -10,9 +10,9 @@
  */
 void kernel_symbols_read(const Binary *binary);
 
-/* Adds a loaded module's symbols to the cache, under its own build id, unless they are there or its
- * file can be read. */
-bool kernel_symbols_keep_module(const Binary *binary, GError **error);
+/* Adds the symbols of loaded modules to the cache, each under its own build id, unless they are
+ * there or its file can be read. */
+bool kernel_symbols_keep_modules(const GPtrArray *modules, GError **error);
 
 /* Where a listed symbol's address is in the running kernel; 0 unless that is the same build. */
 u64 kernel_running_address(const Binary *binary, u64 address);

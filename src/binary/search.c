@@ -4,6 +4,7 @@
 #include "binary/build_cache.h"
 #include "binary/contents.h"
 #include "binary/sources.h"
+#include "format/abi.h"
 #include "system/host.h"
 
 #include <errno.h>
@@ -78,6 +79,12 @@ static bool has_changed_since(const NamingOptions *options, struct timespec chan
     return options->ended_at && timespec_ns(change) > options->ended_at;
 }
 
+/* The kernel stamps files by a clock that is up to a tick behind. */
+static bool may_have_changed(const NamingOptions *options, struct timespec change)
+{
+    return options->ended_at && timespec_ns(change) + 2 * (u64)LONGEST_TICK > options->ended_at;
+}
+
 /* With no build id to go by, the file at the recorded path is believed unless something says
  * otherwise. */
 static const char *reason_to_doubt(const Binary *binary, const ElfFile *file)
@@ -108,6 +115,14 @@ static ElfFile *open_cached(const NamingOptions *options, const BuildId *id)
     return file && elf_file_is_build(file, id) ? g_steal_pointer(&file) : NULL;
 }
 
+static bool was_cached_from_path(const Binary *binary)
+{
+    g_autofree char *folder =
+        kept_folder(&(KeptFile){binary->identity.build_id, binary->identity.path});
+    g_autofree char *path = g_build_filename(binary->contents->options->cache, folder, NULL);
+    return g_file_test(path, G_FILE_TEST_IS_DIR);
+}
+
 /* For a file that was not the only one with its build id. Takes over `at_path`. */
 static ElfFile *find_copy(const Binary *binary, ElfFile *at_path)
 {
@@ -136,10 +151,13 @@ static ElfFile *search_by_path(const Binary *binary)
     }
     const bool is_build = at_path && elf_file_is_build(at_path, id);
     /* It may have been patched or rewritten since, which leaves its build id as it was. */
-    if (is_build && (options->symfs || !has_changed_since(options, at_path->status.st_ctim)))
+    if (is_build && (options->symfs || !may_have_changed(options, at_path->status.st_ctim)))
         return g_steal_pointer(&at_path);
     if (binary->identity.copy_id.size)
         return find_copy(binary, g_steal_pointer(&at_path));
+    if (is_build && !may_have_changed(options, at_path->status.st_mtim) &&
+        !was_cached_from_path(binary))
+        return g_steal_pointer(&at_path); /* only its mode or its links are new */
     if (is_build)
         return open_cached(options, id) ?: g_steal_pointer(&at_path);
 

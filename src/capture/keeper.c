@@ -33,6 +33,7 @@ struct Keeper {
 
     /* The thread's own. */
     GArray *stand_ins;
+    GPtrArray *modules; /* they wait for a pause, and then share one reading of kallsyms */
     Arena arena;
     bool has_added;
     GError *trouble; /* the first; one file that cannot be kept must not cost the others */
@@ -58,7 +59,7 @@ static void keep_binary(Keeper *keeper, const Binary *binary)
     if (options->caches && (keeping.id.size || options->lists_build_ids))
         binary_keep(binary, &keeping, first_trouble(keeper));
     if (options->caches && binary->identity.kind == BINARY_MODULE)
-        kernel_symbols_keep_module(binary, first_trouble(keeper));
+        g_ptr_array_add(keeper->modules, (void *)binary);
     keeper->has_added |= keeping.is_new;
     if (keeping.id.size && !build_id_equal(&keeping.id, &binary->identity.build_id) &&
         binary->identity.kind == BINARY_FILE)
@@ -90,6 +91,14 @@ static bool take_job(Keeper *keeper, Job *job)
     return true;
 }
 
+/* True if no other waits. */
+static bool finish_job(Keeper *keeper, const Job *job)
+{
+    LOCK_SCOPE(&keeper->lock);
+    keeper->memory_left += job->memory;
+    return keeper->taken == keeper->jobs->len;
+}
+
 static void *do_jobs(void *argument)
 {
     Keeper *keeper = argument;
@@ -99,8 +108,10 @@ static void *do_jobs(void *argument)
         else
             keep_binary(keeper, job.binary);
         g_bytes_unref(job.content);
-        LOCK_SCOPE(&keeper->lock);
-        keeper->memory_left += job.memory;
+        if (finish_job(keeper, &job) && keeper->modules->len) {
+            kernel_symbols_keep_modules(keeper->modules, first_trouble(keeper));
+            g_ptr_array_set_size(keeper->modules, 0);
+        }
     }
     return NULL;
 }
@@ -115,7 +126,8 @@ Keeper *keeper_new(const KeepingOptions *options)
                        .has_changed = PTHREAD_COND_INITIALIZER,
                        .jobs = ARRAY_OF(Job),
                        .memory_left = MOST_IN_MEMORY,
-                       .stand_ins = ARRAY_OF(BuildIdRecord)};
+                       .stand_ins = ARRAY_OF(BuildIdRecord),
+                       .modules = g_ptr_array_new()};
     keeper->options.caches =
         options->caches && build_cache_check_owner(keeper->cache, &keeper->trouble);
     keeper->has_thread = thread_start(&keeper->thread, do_jobs, keeper) == 0;
@@ -141,6 +153,7 @@ void keeper_free(Keeper *keeper)
     g_free(keeper->cache);
     g_array_unref(keeper->jobs);
     g_array_unref(keeper->stand_ins);
+    g_ptr_array_unref(keeper->modules);
     arena_clear(&keeper->arena);
     g_clear_error(&keeper->trouble);
     g_free(keeper);

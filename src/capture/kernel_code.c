@@ -14,7 +14,7 @@
 #include <sys/mman.h>
 
 /* Rounds can come thousands of times a second, and reading the lists takes a while. */
-#define LEAST_PAUSE (20 * NS_PER_MS)
+#define LEAST_PAUSE (100 * NS_PER_MS)
 
 /* A module, a function of a BPF program, or a trampoline. */
 typedef struct {

@@ -7,8 +7,7 @@
 /* Over a ReportOptions. */
 extern const Option table_options[], hybrid_options[];
 
-/* A --no-group that was typed asks for each event as it was recorded, so for each kind of core's.
- */
+/* A typed --no-group asks for each recorded event, and so for each kind of core. */
 void settle_hybrid_merge(const Invocation *invocation, ReportOptions *options);
 
 OptionParser option_graph;      /* GraphOptions */

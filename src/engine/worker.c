@@ -60,7 +60,13 @@ Stack worker_recorded_stack(Worker *worker, Frame *frames, u64 *addresses)
 Stack worker_stack(Worker *worker, Frame *frames, u64 *addresses)
 {
     Stack stack = worker_recorded_stack(worker, frames, addresses);
-    if (worker->delivery->event->attr.flags & ATTR_PRECISE && worker->sample.ip)
+    const u64 flags = worker->delivery->event->attr.flags;
+    const bool is_of_user =
+        (worker->sample.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
+    const bool lacks_own_part =
+        is_of_user ? flags & ATTR_EXCLUDE_CALLCHAIN_USER && !worker->sample.stack.size
+                   : flags & ATTR_EXCLUDE_CALLCHAIN_KERNEL;
+    if (flags & ATTR_PRECISE && worker->sample.ip && !lacks_own_part)
         precise_leaf_place(&worker->stacks, worker_sample_frame(worker), worker->sample.ip, &stack);
     return stack;
 }

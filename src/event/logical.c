@@ -47,8 +47,7 @@ static char *name_without_pmu(const Event *event)
     return g_strconcat(terms, *modifiers && !strchr(terms, ':') ? ":" : "", modifiers, NULL);
 }
 
-/* What parts have in common. Kinds of core differ in precision, so the attr speaks for modifiers.
- */
+/* The name without PMU or modifiers, as parts may differ in precision, and the modes counted. */
 static void write_identity(const Event *event, GString *out)
 {
     g_autofree char *name = name_without_pmu(event);

@@ -151,8 +151,9 @@ char *event_name_from_attr(const Attr *attr)
         g_string_append_printf(modifiers, "%s%s", flags & ATTR_EXCLUDE_HOST ? "" : "H",
                                flags & ATTR_EXCLUDE_GUEST ? "" : "G");
     g_autofree char *base = base_name(attr);
-    return g_strconcat(base, modifiers->len && attr->type != PERF_TYPE_TRACEPOINT ? ":" : NULL,
-                       modifiers->str, NULL);
+    if (!modifiers->len || attr->type == PERF_TYPE_TRACEPOINT)
+        return g_steal_pointer(&base);
+    return g_strconcat(base, g_str_has_suffix(base, "/") ? "" : ":", modifiers->str, NULL);
 }
 
 bool event_name_is_foreign(const char *name, const Attr *attr)

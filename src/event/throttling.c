@@ -2,7 +2,7 @@
 
 /* A thread that exits while it is throttled leaves its stream unended for good. */
 enum { MOST_UNENDED = 1 << 16 };
-enum { LONGEST_TICK = 10 * NS_PER_MS, SHORTEST_CLOCK_PERIOD = 10000 };
+enum { SHORTEST_CLOCK_PERIOD = 10000 };
 
 /* Timer interrupts come a little late. */
 static u64 slack(u64 tick)

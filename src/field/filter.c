@@ -126,10 +126,19 @@ bool filter_selects_thread(const Filter *filter, const char *comm, i32 pid, i32 
            allows(filter->pids, GINT_TO_POINTER(pid)) && allows(filter->tids, GINT_TO_POINTER(tid));
 }
 
+/* By the offset that its row shows. */
+static bool lists_unnamed(GHashTable *symbols, const Location *location)
+{
+    char row[sizeof "0x" + 2 * sizeof(u64)];
+    g_snprintf(row, sizeof row, "0x%016" PRIx64, location->unnamed_start);
+    return location->unnamed_start && g_hash_table_contains(symbols, row);
+}
+
 bool filter_selects_place(const Filter *filter, const Location *location)
 {
     const Symbol *function = location_sampled_function(location);
-    if (!function ? filter->symbols || filter->hide_unresolved
+    if (!function ? filter->hide_unresolved ||
+                        (filter->symbols && !lists_unnamed(filter->symbols, location))
                   : !allows(filter->symbols, function->name))
         return false;
     return allows(filter->dsos, location->binary->short_name) ||

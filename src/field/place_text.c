@@ -30,6 +30,12 @@ void place_write_offset(const Place *place, GString *out)
                            frame_shown_offset(place->frame));
 }
 
+void location_write_unnamed(const Location *location, GString *out)
+{
+    g_string_append_printf(out, "%s+0x%" PRIx64, location->binary->short_name,
+                           location->unnamed_start);
+}
+
 void place_write_line(const Place *place, bool full_path, GString *out)
 {
     const Symbol *function = location_function(place->location);

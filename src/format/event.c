@@ -60,3 +60,12 @@ WaitKind event_wait_kind(const Event *event)
            : g_strcmp0(event->name, QUEUE_EVENT_NAME) == 0 ? WAIT_FOR_CPU
                                                            : WAIT_NONE;
 }
+
+const Event *event_sampler(const GPtrArray *events, const Event *event)
+{
+    if (event->attr.sample_type & PERF_SAMPLE_READ && !event->attr.period)
+        FOR_EACH_POINTER(Event, member, events)
+            if (member->leader == event->leader && member->attr.period)
+                return member;
+    return event;
+}

@@ -30,3 +30,6 @@ u64 event_interval(const Event *event);
 
 /* The index after the last member of the group that `leader` leads. */
 u32 event_group_end(const GPtrArray *events, u32 leader);
+
+/* The event that takes its samples: itself, unless another member of its group reads it. */
+const Event *event_sampler(const GPtrArray *events, const Event *event);

@@ -8,7 +8,7 @@
 
 #include <sys/mman.h>
 
-enum { MANY_MAPPINGS = 500, SMALLEST_PAGE = 4096, USUAL_TRAMPOLINE = 256 };
+enum { MANY_MAPPINGS = 500, USUAL_TRAMPOLINE = 256 };
 
 typedef struct Name {
     u64 since;

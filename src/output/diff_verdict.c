@@ -9,7 +9,7 @@ enum { FEW_SAMPLES = 100 };
 void diff_tell_of_left_out(const Comparison *comparison)
 {
     FOR_EACH_POINTER(Event, event, comparison->left_out)
-        terminal_say("warning: %s is left out, since only the baseline has samples of it",
+        terminal_say("warning: %s is left out, since no other recording has a table to match it",
                      event->name);
 }
 

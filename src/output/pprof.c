@@ -57,11 +57,15 @@ static u64 mapping_id(Packer *packer, const Binary *binary)
 static u64 function_id(Packer *packer, const Location *location, u32 level)
 {
     const Scope *scope = &location->scopes[level];
-    const void *key[] = {scope->symbol, scope->file};
+    const u64 key[] = {(uintptr_t)scope->symbol ?: (uintptr_t)location->binary,
+                       (uintptr_t)scope->file, scope->symbol ? 0 : location->unnamed_start};
     u64 *id = intern(packer->function_ids, key, sizeof key);
     if (!*id) {
         Pprof__Function *function = MESSAGE(packer, Pprof__Function, PPROF__FUNCTION__INIT);
-        function->name = string(packer, scope->symbol->name);
+        g_autoptr(GString) name = g_string_new(scope->symbol ? scope->symbol->name : NULL);
+        if (!scope->symbol)
+            location_write_unnamed(location, name);
+        function->name = string(packer, name->str);
         function->file = string(packer, scope->file ?: "");
         function->start_line = binary_start_line(location, level);
         *id = function->id = enlist(packer->functions, function);
@@ -80,7 +84,7 @@ static u64 location_id(Packer *packer, u32 number)
     location->address = frame_code_offset(place->frame);
     location->lines = arena_new(&packer->arena, Pprof__Line *, found->depth);
     for (u32 level = 0; level < found->depth; level++) {
-        if (!found->scopes[level].symbol)
+        if (!found->scopes[level].symbol && !found->unnamed_start)
             continue;
         Pprof__Line *line = MESSAGE(packer, Pprof__Line, PPROF__LINE__INIT);
         line->function = function_id(packer, found, level);

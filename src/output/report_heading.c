@@ -44,15 +44,14 @@ static void write_sample_count(GString *out, u64 count)
 
 static void write_event_names(GString *out, const Table *table)
 {
-    const Event *leader = table->events->pdata[0];
-    const char *group = table->events->len > 1 ? leader->group_name : NULL;
+    const char *group = table->events->len > 1 ? table->group_name : NULL;
     text_add(out, table->events->len > 1 ? " of events '" : " of event '");
     if (group) {
         text_untrusted(out, *group ? group : "anon group");
         text_add(out, " { ");
     }
     FOR_EACH_POINTER(Event, event, table->events)
-        g_string_append_printf(out, "%s%s", event == leader ? "" : ", ", event->name);
+        g_string_append_printf(out, "%s%s", event == table_event(table) ? "" : ", ", event->name);
     text_add(out, group ? " }'" : "'");
 }
 

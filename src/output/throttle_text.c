@@ -4,8 +4,11 @@
 
 bool throttled_matters(const Throttled *throttled)
 {
-    return !throttled_has_share(throttled) ||
-           throttled_percent(throttled) >= LEAST_THROTTLED_PERCENT;
+    /* No stop outlasts a tick. */
+    const double most_ns = (double)throttled->times * LONGEST_TICK;
+    return throttled_has_share(throttled)
+               ? throttled_percent(throttled) >= LEAST_THROTTLED_PERCENT
+               : 100 * most_ns >= LEAST_THROTTLED_PERCENT * throttled->sampled_ns;
 }
 
 void throttled_write(const Throttled *throttled, GString *out)

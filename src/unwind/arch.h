@@ -4,6 +4,8 @@
 #include "binary/cfi.h"
 #include "binary/effect.h"
 
+enum { STACK_ALIGNMENT = 16 }; /* at a call, in each ABI that perch knows */
+
 /* Instructions, with any one byte N between the two parts. */
 typedef struct {
     Bytes before, after;

@@ -78,7 +78,7 @@ void code_paths_init(CodePaths *paths, const Arch *arch, Bytes file, FileRange b
                          bounds,
                          {ARRAY_OF(Path), ARRAY_OF(Path)},
                          g_hash_table_new(NULL, NULL),
-                         MOST_INSTRUCTIONS};
+                         .budget = MOST_INSTRUCTIONS};
     Path path = {0};
     for (unsigned number = 0; number < arch->register_count; number++)
         path.registers[number] = (Value){VALUE_SUM, (u8)number};
@@ -129,6 +129,11 @@ bool code_paths_next(CodePaths *paths, Path *path, Effect *effect)
     paths->is_partial |= !effect->size || effect->control == CONTROL_COMPUTED_JUMP;
     if (!effect->size)
         return true;
+    const u8 sp = paths->arch->sp;
+    if (effect->control == CONTROL_COMPUTED_JUMP &&
+        (!paths->dispatch.offset ||
+         path->registers[sp].offset < paths->dispatch.registers[sp].offset))
+        paths->dispatch = *path;
 
     Path after = *path;
     apply(&after, effect);
@@ -139,6 +144,13 @@ bool code_paths_next(CodePaths *paths, Path *path, Effect *effect)
     if (effect_goes_on(effect))
         go_on(paths, &after, path->offset + effect->size);
     return true;
+}
+
+void code_paths_resume(CodePaths *paths, u64 offset)
+{
+    Path path = paths->dispatch;
+    path.has_called = false;
+    go_on(paths, &path, offset);
 }
 
 void code_paths_end_at_call(CodePaths *paths, const Path *call, const Effect *effect)

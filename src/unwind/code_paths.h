@@ -39,6 +39,8 @@ typedef struct {
     FileRange bounds;
     GArray *pending[2]; /* Path: those without a call, which go first; and the others */
     GHashTable *visited;
+    Path dispatch; /* at the computed jump with the largest frame; its offset is 0 if there is none
+                    */
     unsigned budget; /* in instructions */
     bool is_partial; /* some path could not be followed */
     bool sp_varies;  /* two paths without calls came to one place with different stack pointers */
@@ -51,6 +53,10 @@ void code_paths_clear(CodePaths *paths);
 
 /* Each instruction that can be reached, once. */
 bool code_paths_next(CodePaths *paths, Path *path, Effect *effect);
+/* Once all paths have ended, goes on as if the `dispatch` had led to `offset`, as to a case of a
+ * switch. */
+void code_paths_resume(CodePaths *paths, u64 offset);
+
 /* For the instruction just given, if it is a call that is not to be passed. */
 void code_paths_end_at_call(CodePaths *paths, const Path *call, const Effect *effect);
 

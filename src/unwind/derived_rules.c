@@ -3,7 +3,6 @@
 #include "unwind/code_paths.h"
 
 enum {
-    STACK_ALIGNMENT = 16,
     LONGEST_FUNCTION = 16 << 10,
     LONGEST_PREAMBLE = 8, /* instructions, before a function makes room on the stack */
     MOST_STARTS_TRIED = 16,
@@ -174,19 +173,41 @@ static bool find_path(CodePaths *paths, Frame frame, bool is_guess, Path *path)
     return false;
 }
 
+/* The start of the straight run of code that a frame is in. */
+static u64 block_start(const CodePaths *paths, Frame frame)
+{
+    u64 start = paths->bounds.start;
+    for (u64 at = start; at < frame.offset;) {
+        const Effect effect = arch_effect_at(paths->arch, paths->file, at);
+        at += effect.size ?: 1;
+        start = effect_goes_on(&effect) ? start : at;
+    }
+    return start;
+}
+
 static const CfiRow *rules_since(const Arch *arch, Bytes file, Frame frame, FileRange function,
                                  bool is_guess, Arena *arena)
 {
     g_auto(CodePaths) paths;
     code_paths_init(&paths, arch, file, function, function.start, false);
     Path path;
-    if (!find_path(&paths, frame, is_guess, &path) ||
-        (is_guess && !is_whole_frame(arch, &path, frame)))
+    const bool is_in_case = !find_path(&paths, frame, is_guess, &path);
+    if (is_in_case) {
+        if (!paths.dispatch.offset)
+            return NULL;
+        code_paths_resume(&paths, block_start(&paths, frame));
+        if (!find_path(&paths, frame, false, &path))
+            return NULL;
+    }
+    /* The rest of the code may show a loop that pushes, or that the case is another function. */
+    Path later;
+    for (Effect effect; code_paths_next(&paths, &later, &effect);)
+        if (is_in_case && effect.control == CONTROL_RETURN && !later.has_called &&
+            !value_equal(later.registers[arch->sp], (Value){VALUE_SUM, arch->sp}))
+            return NULL;
+    if (is_guess && !is_whole_frame(arch, &path, frame))
         return NULL;
     const u8 base = has_frame_record(arch, &path) ? arch->fp : arch->sp;
-    /* The rest of the code may show a loop that pushes. */
-    for (Path later; base == arch->sp && code_paths_next(&paths, &later, &(Effect){0});)
-        continue;
     if (!is_stack_address(arch, path.registers[base]) || (base == arch->sp && paths.sp_varies))
         return NULL;
     if (frame.kind != FRAME_EXACT && !arch->call_pushes)

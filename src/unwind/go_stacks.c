@@ -13,7 +13,8 @@ static bool has_not_switched(Walk *walk, const Step *step)
     return verdict == CALL_PROVEN && (walk->is_innermost || !step->has_frame_record);
 }
 
-/* It may have moved the stack pointer within one stack, and then its record is in the copy. */
+/* If it was on the system stack already, it has only realigned that, and its record is in the copy.
+ */
 static bool follows_record(Walk *walk, const Step *step)
 {
     Frame caller;

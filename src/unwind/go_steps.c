@@ -73,7 +73,7 @@ Step go_step(const Arch *arch, Bytes file, const GoTable *table, const GoFunctio
     /* Go keeps frame pointers only on 64-bit processors. */
     if (size && word == sizeof(u64) && !is_about_to_save_fp(arch, file, frame)) {
         step.record_from_cfa = (i32)(return_slot - word);
-        step.has_frame_record = !is_faked;
+        step.has_frame_record = true;
         rules[row.rule_count++] = (CfiRule){CFI_AT_CFA, arch->fp, .offset = step.record_from_cfa};
     }
     step.is_frameless_go = !size && word == sizeof(u64) && arch->call_pushes && !is_faked;

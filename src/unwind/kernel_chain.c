@@ -58,6 +58,13 @@ static bool is_root(const Step *step)
            (step->kind == STEP_BY_ROW && step->row->is_outermost);
 }
 
+/* Such a function may have been struck before it had made its frame record. */
+static bool is_from_interrupted(const Walk *walk, const Step *step)
+{
+    return step->has_frame_record &&
+           walk->stack->frames[walk->stack->depth - 1].kind == FRAME_EXACT;
+}
+
 /* `index` is that of the caller of the frame that `step` is from. */
 static bool follow(const Walk *walk, const Step *step, Words chain, u32 index)
 {
@@ -65,10 +72,13 @@ static bool follow(const Walk *walk, const Step *step, Words chain, u32 index)
     for (u32 i = index; i < chain.count; i += 1 + step->extra_records) {
         const u64 address = words_at(chain, i) & walk->arch->code_address_mask;
         Frame frame;
-        if (!walk_frame_at(walk, address, FRAME_UNWOUND, &frame))
+        const bool was_interrupted = step->row && step->row->is_signal_frame;
+        if (!walk_frame_at(walk, address, was_interrupted ? FRAME_EXACT : FRAME_UNWOUND, &frame))
             return false;
         const Step *next = walk_step_of(walk, frame);
-        if (next->follows_no_call || !go_accept_record(walk, step, frame, address))
+        if (next->follows_no_call || !go_accept_record(walk, step, frame, address) ||
+            (i > index && is_from_interrupted(walk, step) &&
+             walk_verdict_on(walk, frame) < CALL_BY_POINTER))
             return false;
         frame.kind = step_is_never_called_from(next) ? FRAME_EXACT : frame.kind;
         stack_push(walk->stack, frame, address);

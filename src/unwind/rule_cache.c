@@ -114,8 +114,7 @@ static Step step_by_row(const Arch *arch, const CfiRow *row)
     return step;
 }
 
-static Step step_without_rules(RuleCache *cache, const Arch *arch, const CfiReader *reader,
-                               Frame frame)
+static Step step_without_rules(RuleCache *cache, const Arch *arch, CfiReader *reader, Frame frame)
 {
     const Bytes file = cfi_reader_image(reader);
     const u64 offset = frame_code_offset(frame);

@@ -26,8 +26,8 @@ typedef struct {
     bool is_go_stand_in;   /* it is never run, but stands for a switch of stacks */
     bool is_doubtful;      /* the row is not to be trusted alone, as when it is derived from code */
     bool never_returns;    /* known only of code without rules */
-    bool follows_no_call;  /* as a return address, it is suspect */
-    bool is_no_caller;     /* and surely wrong */
+    bool follows_no_call;  /* it is a return address, but no call comes before it */
+    bool is_no_caller;     /* nor is it a label that code might push by hand */
     bool calls_c;          /* it is Go's asmcgocall */
     u8 extra_records;      /* below the true one, with no return address */
     u8 dropped;

@@ -55,6 +55,13 @@ static Outcome take_step(Walk *walk, const Step *step)
     }
 }
 
+/* Whoever makes a stack aligns it. Rules that forget a push lead to a slot that is not so. */
+static bool may_be_at_entry(const Walk *walk)
+{
+    return walk->arch->word_size < sizeof(u64) ||
+           walk->state.values[walk->arch->sp] % STACK_ALIGNMENT == 0;
+}
+
 static Outcome take_noted_step(Walk *walk, const Step *step)
 {
     walk->callee_sp = walk->state.values[walk->arch->sp];
@@ -65,7 +72,9 @@ static Outcome take_noted_step(Walk *walk, const Step *step)
     walk->has_fp_of_record = (step->kind == STEP_BY_FRAME_POINTER || step->is_doubtful) &&
                              walk->state.values[walk->arch->fp] != walk->callee_fp;
     walk->ip &= walk->arch->code_address_mask;
-    return outcome == CALLER_FOUND && !walk->ip && !step->is_doubtful ? CALLER_NONE : outcome;
+    return outcome == CALLER_FOUND && !walk->ip && !step->is_doubtful && may_be_at_entry(walk)
+               ? CALLER_NONE
+               : outcome;
 }
 
 static bool is_in_copy(const Walk *walk, u64 address)
@@ -138,6 +147,8 @@ static const Step *find_caller(const Walk *walk, const Step *step, Outcome outco
     const Step *next = walk_step_of(walk, *frame);
     if (G_UNLIKELY(next->follows_no_call) &&
         (next->is_no_caller || step->kind != STEP_BY_ROW || step->is_doubtful))
+        return NULL;
+    if (G_UNLIKELY(next->kind == STEP_PLANTED) && !may_be_at_entry(walk))
         return NULL;
     if (G_UNLIKELY(step_is_never_called_from(next)))
         frame->kind = FRAME_EXACT;

@@ -45,12 +45,18 @@ func descend(depth int) int {
 	return descend(depth-1) + 1
 }
 
+//go:noinline
+func nameOf(o *order) (name string) {
+	defer func() { recover() }()
+	return o.Name
+}
+
 func handle(w http.ResponseWriter, r *http.Request) {
 	var o order
 	if json.NewDecoder(r.Body).Decode(&o) != nil {
 		os.Exit(1)
 	}
-	keys := []string{}
+	keys := []string{nameOf(nil)}
 	for key := range o.Items {
 		keys = append(keys, key)
 	}
