@@ -2,9 +2,8 @@
 
 /* No interrupt is so late that more calls than this are made in between. */
 enum { MOST_CALLS_IN_SKID = 3 };
-/* Code without names or bounds is taken for one function, if it is as near as this. */
-enum { NEAR = 128 };
 
+/* Where a binary has neither names nor bounds, nothing tells its functions apart. */
 static bool is_in_same_function(const Catalog *catalog, Frame own, Frame other)
 {
     if (own.binary != other.binary)
@@ -14,9 +13,7 @@ static bool is_in_same_function(const Catalog *catalog, Frame own, Frame other)
     const Location *b = binary_locate(binary, frame_code_offset(other));
     if (location_function(a) || location_function(b))
         return location_function(a) == location_function(b);
-    if (a->unnamed_start || b->unnamed_start)
-        return a->unnamed_start == b->unnamed_start;
-    return other.offset - own.offset + NEAR <= 2 * (u64)NEAR;
+    return a->unnamed_start == b->unnamed_start;
 }
 
 typedef enum { RELATION_NONE = 1, RELATION_SAME_FUNCTION, RELATION_CALLER } Relation;
