@@ -420,3 +420,15 @@ def test_a_dump_on_a_clock_that_is_shifted_by_an_unknown_amount(perch):
     result = perch.run("script", "-F", "ip,sym")
     assert names(result.stdout) == ["[unknown]", "steady"]
     assert "time namespace" in result.stderr
+
+
+@x86_only
+@pytest.mark.parametrize("kind, shares", [("map", (100, 0)), ("dump", (50, 50))])
+def test_attaching_to_such_code_in_a_time_namespace(perch, code_in_files, kind, shares):
+    words = ["unshare", "-Tf", "--monotonic=86400", code_in_files, "named", "private", kind, "go"]
+    with background(*words):
+        wait_until(Path("ready").exists)
+        pid = re.search(r"\d+", os.readlink("list"))[0]
+        until_gone = f"touch go; while [ -e /proc/{pid} ]; do sleep 0.02; done"
+        perch.record("-p", pid, "--", "sh", "-c", until_gone)
+    assert shares_of_jit_code(perch) == pytest.approx(shares, abs=15)

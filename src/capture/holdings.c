@@ -84,10 +84,10 @@ bool holdings_see_mapping(Holdings *holdings, const Binary *binary, const MmapRe
 
 bool holdings_is_jit_code(const Holdings *holdings, const Binary *binary, const MmapRecord *mapping)
 {
+    const JitFiles *files = g_hash_table_lookup(holdings->jit_files, GINT_TO_POINTER(mapping->pid));
     return binary->identity.kind == BINARY_FILE && !mapping->build_id.size &&
            mapping->path[0] == '/' && !binary_has_file(binary) &&
-           jit_files_may_name(
-               g_hash_table_lookup(holdings->jit_files, GINT_TO_POINTER(mapping->pid)), mapping);
+           jit_files_may_name(mapping, files && files->dump);
 }
 
 void holdings_see_exit(Holdings *holdings, pid_t pid)

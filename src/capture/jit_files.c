@@ -61,9 +61,9 @@ void jit_files_look(JitFiles *files)
     }
 }
 
-bool jit_files_may_name(const JitFiles *known, const MmapRecord *mapping)
+bool jit_files_may_name(const MmapRecord *mapping, bool has_dump)
 {
-    if (mapping->flags & MAP_SHARED || (known && (known->map_file >= 0 || known->dump)))
+    if (mapping->flags & MAP_SHARED || has_dump)
         return true;
     JitFiles *files = jit_files_new(mapping->pid);
     const bool has_map = files && files->map_file >= 0;

@@ -22,8 +22,8 @@ void jit_files_look(JitFiles *files);
 void jit_files_add_dump(JitFiles *files, const Binary *dump, const MmapRecord *mapping);
 
 /* Whether code that is run from a file which is not ELF is a JIT's: that file is shared, or its
- * process has a map or a dump. `known` may be NULL. */
-bool jit_files_may_name(const JitFiles *known, const MmapRecord *mapping);
+ * process has a map or a dump. */
+bool jit_files_may_name(const MmapRecord *mapping, bool has_dump);
 
 /* Maps the map or the dump; NULL if it is not held, or is larger than `most`. */
 GBytes *jit_files_map(const JitFiles *files, const Binary *which, u64 most);

@@ -1,14 +1,16 @@
 #include "capture/running.h"
 
 #include "binary/hold.h"
+#include "capture/jit_files.h"
 #include "format/packing.h"
+#include "model/mapped.h"
 #include "system/process.h"
 
 #include <sys/mman.h>
 #include <sys/stat.h>
 
 typedef struct {
-    bool is_read;
+    bool is_read, is_elf;
     BuildId id;
 } KnownFile;
 
@@ -17,10 +19,17 @@ InternTable *running_build_ids_new(void)
     return intern_table_new(sizeof(KnownFile));
 }
 
-static BuildId read_build_id(const MmapRecord *mmap)
+static const KnownFile *know_file(InternTable *files, const MmapRecord *mmap)
 {
-    g_autoptr(ElfFile) file = mapped_file_open(mmap);
-    return file ? file->build_id : (BuildId){0};
+    const u64 key[] = {mmap->major, mmap->minor, mmap->inode};
+    KnownFile *known = intern(files, key, sizeof key);
+    if (!known->is_read) {
+        g_autoptr(ElfFile) file = mapped_file_open(mmap);
+        known->is_read = true;
+        known->is_elf = file;
+        known->id = file ? file->build_id : (BuildId){0};
+    }
+    return known;
 }
 
 /* `tid` is a live thread. */
@@ -28,6 +37,7 @@ static void describe_mappings(pid_t pid, pid_t tid, const Event *event, InternTa
                               GByteArray *out)
 {
     g_autofree char *text = process_read_maps(pid, tid);
+    const bool has_dump = text && g_pattern_match_simple("*/jit-*.dump*", text);
     MmapRecord mmap;
     for (char *rest = text; process_next_mapping(&rest, &mmap);) {
         if (!(mmap.protection & PROT_EXEC) &&
@@ -35,13 +45,13 @@ static void describe_mappings(pid_t pid, pid_t tid, const Event *event, InternTa
             continue;
         mmap.pid = pid;
         mmap.tid = tid;
-        if (mmap.inode && event->attr.flags & ATTR_BUILD_ID) {
-            const u64 key[] = {mmap.major, mmap.minor, mmap.inode};
-            KnownFile *file = intern(build_ids, key, sizeof key);
-            if (!file->is_read)
-                *file = (KnownFile){true, read_build_id(&mmap)};
-            mmap.build_id = file->id;
-        }
+        if (mmap.inode && event->attr.flags & ATTR_BUILD_ID)
+            mmap.build_id = know_file(build_ids, &mmap)->id;
+        if (mapped_is_jit_dump(&mmap))
+            mmap.file_offset = (u64)process_clock_offset(pid);
+        else if (mmap.inode && mmap.protection & PROT_EXEC &&
+                 !know_file(build_ids, &mmap)->is_elf && jit_files_may_name(&mmap, has_dump))
+            mmap.flags |= MAPPING_OF_JIT_CODE;
         mmap.tid = pid;
         pack_mmap(out, event, &mmap, PERF_RECORD_MISC_USER);
     }

@@ -63,11 +63,11 @@ static void pass_call(const Arch *arch, Path *path)
     forget(path, ~(arch->callee_saved | BIT(arch->sp)));
 }
 
-static void go_on(CodePaths *paths, Path *path, u64 offset)
+static void go_on(CodePaths *paths, Path *path, u64 offset, bool is_after_call)
 {
     path->offset = offset;
     if (file_range_has(paths->bounds, offset))
-        g_array_append_vals(paths->pending[path->has_called], path, 1);
+        g_array_append_vals(paths->pending[is_after_call], path, 1);
 }
 
 void code_paths_init(CodePaths *paths, const Arch *arch, Bytes file, FileRange bounds, u64 offset,
@@ -84,7 +84,7 @@ void code_paths_init(CodePaths *paths, const Arch *arch, Bytes file, FileRange b
         path.registers[number] = (Value){VALUE_SUM, (u8)number};
     if (after_call)
         pass_call(arch, &path);
-    go_on(paths, &path, offset);
+    go_on(paths, &path, offset, false);
 }
 
 void code_paths_clear(CodePaths *paths)
@@ -111,8 +111,9 @@ static bool take_pending(CodePaths *paths, Path *path)
     GArray *pending = paths->pending[!paths->pending[0]->len];
     if (!pending->len)
         return false;
-    *path = g_array_index(pending, Path, pending->len - 1);
-    g_array_set_size(pending, pending->len - 1);
+    const guint index = pending == paths->pending[0] ? pending->len - 1 : 0;
+    *path = g_array_index(pending, Path, index);
+    g_array_remove_index(pending, index);
     return true;
 }
 
@@ -140,9 +141,9 @@ bool code_paths_next(CodePaths *paths, Path *path, Effect *effect)
     if (effect->control == CONTROL_CALL)
         pass_call(paths->arch, &after);
     if (effect->control == CONTROL_BRANCH || effect->control == CONTROL_JUMP)
-        go_on(paths, &after, path->offset + (u64)effect->target);
+        go_on(paths, &after, path->offset + (u64)effect->target, false);
     if (effect_goes_on(effect))
-        go_on(paths, &after, path->offset + effect->size);
+        go_on(paths, &after, path->offset + effect->size, effect->control == CONTROL_CALL);
     return true;
 }
 
@@ -150,7 +151,7 @@ void code_paths_resume(CodePaths *paths, u64 offset)
 {
     Path path = paths->dispatch;
     path.has_called = false;
-    go_on(paths, &path, offset);
+    go_on(paths, &path, offset, false);
 }
 
 void code_paths_end_at_call(CodePaths *paths, const Path *call, const Effect *effect)

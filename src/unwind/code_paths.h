@@ -37,7 +37,7 @@ typedef struct {
     const Arch *arch;
     Bytes file;
     FileRange bounds;
-    GArray *pending[2]; /* Path: those without a call, which go first; and the others */
+    GArray *pending[2]; /* Path: a stack, and a queue of those that have just passed a call */
     GHashTable *visited;
     Path dispatch; /* at the computed jump with the largest frame; its offset is 0 if there is none
                     */
@@ -51,7 +51,7 @@ void code_paths_init(CodePaths *paths, const Arch *arch, Bytes file, FileRange b
                      bool after_call);
 void code_paths_clear(CodePaths *paths);
 
-/* Each instruction that can be reached, once. */
+/* Each instruction that can be reached, once, by a path with the fewest calls. */
 bool code_paths_next(CodePaths *paths, Path *path, Effect *effect);
 /* Once all paths have ended, goes on as if the `dispatch` had led to `offset`, as to a case of a
  * switch. */

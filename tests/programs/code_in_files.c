@@ -1,5 +1,6 @@
 /* A JIT that runs its code from a file, and names it in a map or a dump.
- * usage: code_in_files memfd|deleted|named shared|private map|dump */
+ * usage: code_in_files memfd|deleted|named shared|private map|dump [FILE]
+ * With FILE, it makes "ready" and waits for that before it runs any code. */
 #include "spin.h"
 
 #include "format/jitdump_abi.h"
@@ -54,7 +55,7 @@ static void run_as(const char name[8], void *code, FILE *list, int is_dump)
 
 int main(int count, char **words)
 {
-    if (count != 4)
+    if (count < 4)
         return 2;
     const int is_dump = strcmp(words[3], "dump") == 0;
     FILE *list = open_list(is_dump);
@@ -66,6 +67,10 @@ int main(int count, char **words)
         return 1;
     void *code = mmap(NULL, 4096, PROT_READ | PROT_EXEC,
                       strcmp(words[2], "shared") == 0 ? MAP_SHARED : MAP_PRIVATE, file, 0);
+    if (count > 4)
+        close(creat("ready", 0600));
+    while (count > 4 && access(words[4], F_OK) != 0)
+        usleep(1000);
     run_as("earlier", code, list, is_dump);
     if (is_dump)
         run_as("replace", code, list, is_dump);
