@@ -164,9 +164,13 @@ def test_samples_do_not_pass_to_later_code_and_its_name_outlives_it(perch):
 def test_what_has_exited_is_let_go(perch):
     """Each program is a new file, and is deleted once it has run."""
     perch.compile("chain", PROGRAMS / "chain.c", "-DMILLISECONDS=3")
-    script = "i=0; while i=$((i+1)); do cp chain run$i; ./run$i; rm run$i; done"
+    # A child from before top attached has no events, and so its exit is never heard of.
+    script = "until [ -e go ]; do :; done; "
+    script += "i=0; while i=$((i+1)); do cp chain run$i; ./run$i; rm run$i; done"
     with background("sh", "-c", script, home=perch.home) as shell:
         with top(perch, *QUICK, "-p", shell.pid, "-z") as live:
+            live.until("PerfTop")
+            Path("go").touch()
             first = int(live.until(r"run(\d+) \[\.\] leaf")[1])
             while int(live.until(r"run(\d+) \[\.\] leaf")[1]) < first + 700:
                 pass
