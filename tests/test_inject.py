@@ -50,7 +50,8 @@ def test_build_ids_of_what_was_hit(perch, perf, app, form):
 def test_a_failure_leaves_the_output_alone(perch):
     recording = Recording(order=">")
     recording.sample(time=1)
-    (perch.home / "out").write_text("earlier")
+    earlier = Recording().as_file()
+    (perch.home / "out").write_bytes(earlier)
     assert "other byte order" in perch.refusal("inject", "-i", recording.write(), "-o", "out")
     assert sorted(os.listdir()) == ["out", "perf.data"]
-    assert (perch.home / "out").read_text() == "earlier"
+    assert (perch.home / "out").read_bytes() == earlier

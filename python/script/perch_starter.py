@@ -6,7 +6,6 @@ import textwrap
 
 from perch_recording import Event, identifier, recording
 
-PATH = "perf-script.py"
 COMMON = """event_name context common_cpu common_secs common_nsecs common_pid common_comm
 common_callchain""".split()
 
@@ -67,10 +66,7 @@ def handler(event: Event) -> str:
 def write_starter() -> None:
     events = {event.tracepoint: event for event in recording.events.values() if event.tracepoint}
     try:
-        with open(PATH, "x", encoding="ascii") as script:
+        with open(sys.stdout.fileno(), "w", encoding="ascii", closefd=False) as script:
             script.write(OPENING + "".join(map(handler, events.values())))
-    except FileExistsError:
-        sys.exit(f"perch: {PATH} is there already (move it away first)")
     except OSError as error:
-        sys.exit(f"perch: cannot write {PATH}: {error.strerror}")
-    print(f"generated Python script: {PATH}", file=sys.stderr)
+        sys.exit(f"perch: cannot write the script: {error.strerror}")

@@ -146,7 +146,7 @@ bool injection_write(Session *session, const InjectionOptions *options, int fd, 
     catalog_set_detail(session->catalog, options->jit_folder ? DETAIL_SYMBOLS : 0);
     g_autoptr(Writer) writer = writer_new(fd, form, header->events, 0);
     g_autoptr(JitInjection) jit =
-        options->jit_folder ? jit_injection_new(options->jit_folder) : NULL;
+        options->jit_folder ? jit_injection_new(options->jit_folder, options->jit_flags) : NULL;
     g_autofree Frame *frames = g_new(Frame, STACK_CAPACITY);
     g_autofree u64 *addresses = g_new(u64, STACK_CAPACITY);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);

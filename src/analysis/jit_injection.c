@@ -14,17 +14,18 @@ typedef struct {
 
 struct JitInjection {
     char *folder;
+    OutputFlags output_flags;
     GArray *files;
     GHashTable *file_numbers; /* from a dump to its place in `files`, plus one */
     GHashTable *told; /* from a pid to an Overlay of Tolds, and of NULLs for other mappings */
     Arena arena;
 };
 
-JitInjection *jit_injection_new(const char *folder)
+JitInjection *jit_injection_new(const char *folder, OutputFlags flags)
 {
     JitInjection *injection = g_new(JitInjection, 1);
     *injection =
-        (JitInjection){g_canonicalize_filename(folder, NULL), ARRAY_OF(BuildIdRecord),
+        (JitInjection){g_canonicalize_filename(folder, NULL), flags, ARRAY_OF(BuildIdRecord),
                        g_hash_table_new(NULL, NULL),
                        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_tree_unref)};
     return injection;
@@ -73,9 +74,10 @@ static const BuildIdRecord *file_of(JitInjection *injection, const Binary *dump,
         g_autofree char *name =
             g_strdup_printf("jit-%d-%.8s.so", dump->identity.pid, build_id_text(&file.id).hex);
         g_autofree char *path = g_build_filename(injection->folder, name, NULL);
-        const Bytes content = bytes_view(image);
-        if (!g_file_set_contents_full(path, (const char *)content.data, (gssize)content.size,
-                                      G_FILE_SET_CONTENTS_CONSISTENT, 0600, error))
+        if (!output_file_write(path,
+                               &(OutputKind){"an ELF file", "\\x7f"
+                                                            "ELF"},
+                               injection->output_flags, bytes_view(image), error))
             return NULL;
         file.path = arena_string(&injection->arena, path, strlen(path));
         number = g_array_append_val(injection->files, file)->len;

@@ -1,12 +1,13 @@
 /* Records that map JIT code from ELF files, each made just before a sample needs it. */
 #pragma once
 
+#include "base/output_file.h"
 #include "engine/worker.h"
 
 typedef struct JitInjection JitInjection;
 
 /* The files are made in `folder`, one for each dump that is hit. */
-JitInjection *jit_injection_new(const char *folder);
+JitInjection *jit_injection_new(const char *folder, OutputFlags flags);
 void jit_injection_free(JitInjection *injection);
 
 /* Takes records in order. False for one that the files replace. */

@@ -38,8 +38,8 @@ SourceFile *source_file_open(const char *path, const SourceSearch *search)
     if (!text.size)
         return file;
     /* A program's author may name any file as its source, and may later see the page. */
-    if (geteuid() == 0 && !(status.st_mode & S_IROTH) && !search->is_forced) {
-        file->refusal = "is private (use -f to show it anyway)";
+    if (geteuid() == 0 && !(status.st_mode & S_IROTH) && !search->shows_private) {
+        file->refusal = "is private (use --private-source to show it anyway)";
         return file;
     }
     /* A copy, as it may be edited while it is on the screen. */

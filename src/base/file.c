@@ -4,41 +4,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 enum { READ_SIZE = 1 << 16 };
-
-typedef struct {
-    void *start;
-    size_t size;
-} Region;
-
-static void region_free(void *data)
-{
-    Region *region = data;
-    munmap(region->start, region->size);
-    g_free(region);
-}
-
-GBytes *file_map_part(int fd, u64 offset, size_t size)
-{
-    if (!size)
-        return g_bytes_new(NULL, 0);
-    size_t lead = offset % (size_t)getpagesize();
-    Region region = {mmap(NULL, lead + size, PROT_READ, MAP_PRIVATE, fd, (off_t)(offset - lead)),
-                     lead + size};
-    if (region.start == MAP_FAILED)
-        return NULL;
-    return g_bytes_new_with_free_func((u8 *)region.start + lead, size, region_free,
-                                      g_memdup2(&region, sizeof region));
-}
-
-void file_release_pages(Bytes mapped)
-{
-    const size_t lead = (uintptr_t)mapped.data % (size_t)getpagesize();
-    if (mapped.size)
-        madvise((void *)(mapped.data - lead), lead + mapped.size, MADV_DONTNEED);
-}
 
 GBytes *file_read_at(int folder, const char *path)
 {

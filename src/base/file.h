@@ -6,11 +6,22 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Maps part of an open file; `offset` need not be aligned. NULL, with errno, on failure. */
+/* The program maps files (file_mapped.c), and libperch copies them (file_copied.c). */
+
+/* Part of an open file; `offset` need not be aligned. NULL, with errno, on failure. The caller must
+ * find out whether the file has changed. */
 GBytes *file_map_part(int fd, u64 offset, size_t size);
-/* Gives up the memory of some mapped bytes, which come back from the file if they are read again.
- * It would wipe any other memory. */
+/* All of one whose status is known. See CHANGED_FILE_LOG. */
+GBytes *file_map_whole(int fd, const char *path, struct stat *status);
+/* Gives up the memory of some of those bytes, if they can come back from the file. It would wipe
+ * any other memory. */
 void file_release_pages(Bytes mapped);
+
+/* The domain of GLib's log that tells of a mapped file that has changed: as a message, as soon as
+ * zeros are read in place of what it has lost; and as information, when a whole one is unmapped. */
+#define CHANGED_FILE_LOG "perch-changed-file"
+#define FILE_HAS_CHANGED "shrank or changed while it was being read"
+
 /* Reads to the end, which is all that files in /proc allow. A NUL follows the bytes. */
 GBytes *file_read_at(int folder, const char *path);
 /* A small file's text, less the space around it; NULL, with errno, on failure. */
@@ -37,6 +48,14 @@ bool file_owner_is_caller(const struct stat *status);
 static inline bool file_is_same(const struct stat *a, const struct stat *b)
 {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* Of two looks at one file. Adding to a file that `may_grow` changes nothing that was there. */
+static inline bool file_was_rewritten(const struct stat *before, const struct stat *now,
+                                      bool may_grow)
+{
+    return now->st_size < before->st_size ||
+           (!may_grow && timespec_ns(now->st_mtim) != timespec_ns(before->st_mtim));
 }
 
 #define NOT_OWNED "%s is not owned by the current user or root (use -f to read it anyway)"

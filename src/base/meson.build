@@ -8,7 +8,8 @@ core_sources += files(
   'key_list.c',
   'nearest.c',
   'orphan.c',
-  'output_path.c',
+  'output_file.c',
+  'output_target.c',
   'overlay.c',
   'pool.c',
   'quantity.c',
@@ -17,3 +18,6 @@ core_sources += files(
   'text.c',
   'thread.c',
 )
+program_sources += files('file_mapped.c')
+copied_files_source = files('file_copied.c')
+library_sources += copied_files_source

@@ -7,9 +7,7 @@
 #include <linux/fs.h>
 #include <linux/magic.h>
 #include <linux/openat2.h>
-#include <signal.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 
@@ -102,7 +100,7 @@ GBytes *file_map(const char *path, struct stat *status)
         errno = EFBIG;
         return NULL;
     }
-    return file_map_part(fd, 0, (size_t)status->st_size);
+    return file_map_whole(fd, path, status);
 }
 
 GBytes *file_snapshot(GBytes *mapped, u64 most)
@@ -114,20 +112,6 @@ GBytes *file_snapshot(GBytes *mapped, u64 most)
     memcpy(copy, content.data, content.size);
     g_bytes_unref(mapped);
     return g_bytes_new_take(copy, content.size);
-}
-
-static void map_zeros(int number, siginfo_t *fault, G_GNUC_UNUSED void *context)
-{
-    const size_t page = (size_t)getpagesize();
-    if (fault->si_code != BUS_ADRERR ||
-        mmap((u8 *)fault->si_addr - (uintptr_t)fault->si_addr % page, page, PROT_READ,
-             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED)
-        sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-}
-
-void file_survive_truncation(void)
-{
-    sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = map_zeros, .sa_flags = SA_SIGINFO}, NULL);
 }
 
 u32 file_generation(const char *path)

@@ -12,7 +12,8 @@ int file_open_regular(const char *path, struct stat *status);
 GBytes *file_map(const char *path, struct stat *status);
 /* Trades a mapping, which changes if its file is written over, for a copy of up to `most`. */
 GBytes *file_snapshot(GBytes *mapped, u64 most);
-/* Makes a mapped file that someone shortens read as zeros, where it would have been fatal. */
+/* Makes a mapped file that someone shortens read as zeros, and tells
+ * CHANGED_FILE_LOG. Only the program has it. */
 void file_survive_truncation(void);
 
 /* Opens a path as a process with that root would, so that no link leads out of it. */

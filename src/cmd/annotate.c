@@ -94,7 +94,8 @@ static bool annotate(Invocation *invocation, Settings *settings, Session *sessio
         print(invocation, settings, study.histogram);
     return settings->browses == CHOICE_NO ||
            browser_run(&(BrowserOptions){&study.query, study.profile, NULL, &settings->annotation,
-                                         settings->code.layout.style, true, settings->code.name},
+                                         settings->code.layout.style, true, settings->code.name,
+                                         .terminal = &invocation->terminal},
                        error);
 }
 

@@ -10,6 +10,8 @@ const Option annotation_options[] = {
     {0, "prefix", "DIR", "look for source files under DIR", AT(search.prefix), option_text},
     {0, "prefix-strip", "N", "and leave out the first N folders of their paths", AT(search.strip),
      option_number},
+    {0, "private-source", NULL, "as root, also show source files that others may not read",
+     AT(search.shows_private), option_flag},
     {0, "objdump", "PROGRAM", "disassemble with this objdump", AT(disassembler.objdump),
      option_text},
     {'M', "disassembler-style", "STYLE", "give objdump this -M, such as intel",

@@ -1,10 +1,6 @@
 #include "analysis/hits.h"
 #include "base/file.h"
-#include "capture/destination.h"
 #include "cmd/input.h"
-
-#include <errno.h>
-#include <sys/stat.h>
 
 typedef struct {
     InputSettings input;
@@ -16,6 +12,7 @@ typedef struct {
 static const Option options[] = {
     {.offset = AT(input), .include = file_options},
     {'o', "output", "FILE", "write to FILE (default: RECORDING.tar.zst)", AT(output), option_text},
+    {.include = clobber_options},
     {.offset = AT(input), .include = search_options},
     NO_EFFECT("all", NULL, "the recording is always in it"),
     OPTIONS_END,
@@ -29,10 +26,27 @@ static char *usual_name(const char *recording)
                        NULL);
 }
 
-static bool write_archive(Session *session, const Destination *output, GError **error)
+static bool open_archive(Invocation *invocation, OutputFile *output, const char *path,
+                         GError **error)
+{
+    static const OutputKind archive = {"an archive of a recording", NULL, bundle_holds_recording,
+                                       .keeps_old = true};
+    if (!str_equal(path, "-"))
+        return output_file_open(output, path, &archive, invocation_output_flags(invocation), error);
+    return isatty(STDOUT_FILENO)
+               ? fail(error, "an archive is not for a terminal (give -o a file, or a pipe)")
+               : output_file_adopt(output, STDOUT_FILENO, "standard output", error);
+}
+
+static bool write_archive(Session *session, const OutputFile *output, GError **error)
 {
     g_autoptr(GArray) files = hits_sources(session);
     if (!bundle_write(output->fd, output->path, reader_descriptor(session->reader), files, error)) {
+        /* The kernel gives no fault for a mapped file that has shrunk, but only an error. */
+        if (reader_has_changed(session->reader)) {
+            g_clear_error(error);
+            error_set(error, "%s " FILE_HAS_CHANGED, reader_path(session->reader));
+        }
         g_prefix_error(error, "cannot write %s: ", output->path);
         return false;
     }
@@ -54,17 +68,13 @@ static bool run(Invocation *invocation, GError **error)
         return fail(error, "%s is not one file (make it one with 'perch inject -o FILE')",
                     reader_path(session->reader));
 
-    struct stat recording, existing;
-    if (settings.output && stat(*path, &recording) == 0 && stat(settings.output, &existing) == 0 &&
-        file_is_same(&recording, &existing))
-        return fail(error, "%s is the recording itself (give -o another name)", settings.output);
     if (settings.output && g_str_has_suffix(settings.output, ".zip"))
         return fail(error, "an archive is a tar (end its name with .tar, .zst, .gz, .bz2 or .xz)");
 
     g_autofree char *usual = usual_name(*path);
-    g_auto(Destination) output = {.fd = -1};
-    if (!destination_open(&output, settings.output ?: usual, error) ||
-        !write_archive(session, &output, error) || !destination_commit(&output, error))
+    g_auto(OutputFile) output = {0};
+    if (!open_archive(invocation, &output, settings.output ?: usual, error) ||
+        !write_archive(session, &output, error) || !invocation_publish(invocation, &output, error))
         return false;
     input_finish(invocation, &settings.input, session);
     if (output.is_regular)

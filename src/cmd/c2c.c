@@ -54,6 +54,8 @@ static const Option report_options[] = {
     {.offset = AT(browses), .include = interface_options},
     {0, "json", NULL, "print JSON", AT(wants_json), option_flag},
     {0, "html", "FILE", "write a web page", AT(page.path), option_text},
+    {.offset = AT(input), .include = shared_file_options},
+    {.offset = AT(page), .include = page_options},
     {.offset = AT(annotation), .include = annotation_options},
     {.offset = AT(input), .include = search_options},
     OPTIONS_END,
@@ -74,10 +76,11 @@ static bool show(Invocation *invocation, Settings *settings, Session *session, G
     g_autoptr(Sharing) sharing = sharing_new(study.profile, &study.query, &settings->page.sharing);
     settings->layout.shows_source = settings->annotation.source != CHOICE_NO;
     if (settings->browses == CHOICE_YES)
-        return browser_run(
-            &(BrowserOptions){&study.query, study.profile, .annotation = &settings->annotation,
-                              .sharing = sharing, .sharing_layout = settings->layout},
-            error);
+        return browser_run(&(BrowserOptions){&study.query, study.profile,
+                                             .annotation = &settings->annotation,
+                                             .sharing = sharing, .sharing_layout = settings->layout,
+                                             .terminal = &invocation->terminal},
+                           error);
     g_autoptr(GString) out = g_string_new(NULL);
     if (settings->wants_json)
         json_text_document(out, sharing_json(sharing));

@@ -45,6 +45,9 @@ extern const Command command_record, command_report, command_top, command_annota
     command_help, command_probe, command_trace, command_sched, command_lock, command_kmem,
     command_kvm, command_mem, command_c2c, command_config, command_check;
 
+/* --clobber, for each command that writes a file. */
+extern const Option clobber_options[];
+
 /* Every command, then NULL. */
 extern const Command *const commands[];
 
@@ -62,6 +65,12 @@ bool invocation_hand_over(Invocation *invocation, GError **error);
 
 /* Whether any option in a list that has spaces between was given. */
 bool invocation_has_any(const Invocation *invocation, const char *names);
+
+/* What --clobber asks for. */
+OutputFlags invocation_output_flags(const Invocation *invocation);
+
+/* Publishes an output, unless an input changed while it was being read. */
+bool invocation_publish(const Invocation *invocation, OutputFile *file, GError **error);
 
 /* If the option `mode` was given, refuses those in such a list, or all but those. */
 bool invocation_excludes(Invocation *invocation, const char *mode, const char *names,

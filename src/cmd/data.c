@@ -7,6 +7,8 @@
 #include "output/samples_json.h"
 #include "output/warnings.h"
 
+#include <unistd.h>
+
 enum { TO_JSON, TO_FOLDED, TO_SVG, TO_PPROF, TO_FIREFOX, TO_TRACE, FORMAT_COUNT };
 
 typedef struct {
@@ -19,6 +21,7 @@ typedef struct {
 
 typedef struct {
     const char *option;
+    const OutputKind *kind;
     FormatWriter *write;
     const char *refused; /* options */
     Extras extras;
@@ -28,13 +31,20 @@ typedef struct {
 #define THREAD_NEEDS (NEEDS_COMM | NEEDS_PID | NEEDS_TID)
 
 static const Format formats[] = {
-    [TO_JSON] = {"to-json", NULL, "event hybrid-merge weight wall inline min-slice"},
-    [TO_FOLDED] = {"to-folded", folded_write, "min-slice"},
-    [TO_SVG] = {"to-svg", flame_svg_write, "weight min-slice"},
-    [TO_PPROF] =
-        {"to-pprof", pprof_write, "weight min-slice", {THREAD_NEEDS, DETAIL_LINES}, ALL_EVENTS},
-    [TO_FIREFOX] = {"to-firefox", firefox_write, "min-slice", {THREAD_NEEDS, .hits = true}},
+    [TO_JSON] = {"to-json", &kind_samples_json, NULL,
+                 "event hybrid-merge weight wall inline min-slice"},
+    [TO_FOLDED] = {"to-folded", &kind_folded, folded_write, "min-slice"},
+    [TO_SVG] = {"to-svg", &kind_flame_svg, flame_svg_write, "weight min-slice"},
+    [TO_PPROF] = {"to-pprof",
+                  &kind_pprof,
+                  pprof_write,
+                  "weight min-slice",
+                  {THREAD_NEEDS, DETAIL_LINES},
+                  ALL_EVENTS},
+    [TO_FIREFOX] =
+        {"to-firefox", &kind_firefox, firefox_write, "min-slice", {THREAD_NEEDS, .hits = true}},
     [TO_TRACE] = {"to-trace",
+                  &kind_chrome_trace,
                   chrome_trace_write,
                   "weight",
                   {THREAD_NEEDS | NEEDS_RAW, .hits = true},
@@ -65,6 +75,7 @@ static const Option options[] = {
     {0, "to-pprof", "FILE", "for pprof", AT(paths[TO_PPROF]), option_text},
     {0, "to-firefox", "FILE", "for the Firefox Profiler", AT(paths[TO_FIREFOX]), option_text},
     {0, "to-trace", "FILE", "for Perfetto and Chrome", AT(paths[TO_TRACE]), option_text},
+    {.offset = AT(input), .include = shared_file_options},
     {'e', "event", "NAME", "only this event (default: the first, or all if the format allows)",
      AT(report.event), option_text},
     {.offset = AT(report), .include = hybrid_options},
@@ -157,11 +168,12 @@ static bool run(Invocation *invocation, GError **error)
     const Format *format = choose_format(invocation, &settings, error);
     if (!format)
         return invocation_is_wrong(invocation);
+    const char *path = settings.paths[format - formats];
+    if (format == &formats[TO_PPROF] && str_equal(path, "-") && isatty(STDOUT_FILENO))
+        return fail(error, "this format is not for a terminal (give a file, or a pipe)");
     g_autoptr(Session) session = input_open(invocation, &settings.input, error);
     g_auto(Export) export = {0};
-    return session &&
-           export_open(&export, invocation, settings.paths[format - formats],
-                       format == &formats[TO_PPROF], error) &&
+    return session && export_open(&export, invocation, path, format->kind, error) &&
            (format->write ? convert_profile(&settings, format, session, export.terminal, error)
                           : convert_samples(&settings, session, export.terminal, error)) &&
            export_finish(&export, error) && input_finish(invocation, &settings.input, session);

@@ -12,6 +12,7 @@ static const Option options[] = {
     {0, "man", "DIR", "write the manual pages there", offsetof(Settings, manual), option_text},
     {0, "complete", NULL, "for shells: what the last of the words after -- could be",
      offsetof(Settings, completes), option_flag},
+    {.include = clobber_options},
     OPTIONS_END,
 };
 
@@ -42,11 +43,11 @@ static bool run(Invocation *invocation, GError **error)
 {
     Settings settings = {0};
     if (!invocation_parse(invocation, &settings, error) ||
-        !invocation_allows_only(invocation, "man", "", error) ||
+        !invocation_allows_only(invocation, "man", "clobber", error) ||
         !invocation_allows_only(invocation, "complete", "", error))
         return false;
     if (settings.manual)
-        return manual_write(settings.manual, error);
+        return manual_write(settings.manual, invocation_output_flags(invocation), error);
     g_autoptr(GString) text = g_string_new(NULL);
     if (settings.lists)
         for (const Command *const *each = commands; *each; each++)

@@ -14,6 +14,7 @@ typedef struct {
 static const Option options[] = {
     {.offset = AT(input), .include = file_options},
     {'o', "output", "FILE", "write to FILE (default: standard output)", AT(output), option_text},
+    {.include = clobber_options},
     {'j', "jit", NULL, "map JIT code from ELF files, which are made beside the output",
      AT(converts_jit_code), option_flag},
     {'b', "build-ids", NULL, "add the build ids of the binaries that were hit",
@@ -31,16 +32,20 @@ static bool run(Invocation *invocation, GError **error)
         return false;
     settings.input.session.naming.ignores_jit_dumps = !settings.converts_jit_code;
     g_autoptr(Session) session = input_open(invocation, &settings.input, error);
-    g_auto(Destination) output = {.fd = -1};
-    if (!session || !destination_open(&output, settings.output, error))
+    g_auto(Destination) output = {0};
+    if (!session ||
+        !destination_create(&output, settings.output, invocation_output_flags(invocation), error))
         return false;
-    g_autofree char *folder = g_path_get_dirname(output.is_regular ? output.path : ".");
+    g_autofree char *folder = g_path_get_dirname(output.file.is_regular ? output.file.path : ".");
     settings.injection.jit_folder = settings.converts_jit_code ? folder : NULL;
-    if (!injection_write(session, &settings.injection, output.fd, output.form, error)) {
-        g_prefix_error(error, "cannot copy %s to %s: ", reader_path(session->reader), output.path);
+    settings.injection.jit_flags = invocation_output_flags(invocation);
+    if (!injection_write(session, &settings.injection, output.file.fd, output.form, error)) {
+        g_prefix_error(error, "cannot copy %s to %s: ", reader_path(session->reader),
+                       output.file.path);
         return false;
     }
-    return destination_commit(&output, error) && input_finish(invocation, &settings.input, session);
+    return invocation_publish(invocation, &output.file, error) &&
+           input_finish(invocation, &settings.input, session);
 }
 
 const Command command_inject = {

@@ -70,6 +70,13 @@ const Option estimate_options[] = {
     OPTIONS_END,
 };
 
+const Option shared_file_options[] = {
+    {0, "with-arguments", NULL, "put the whole command line in the page, or in --to-json's file",
+     AT(session.shows_arguments), option_flag},
+    {.include = clobber_options},
+    OPTIONS_END,
+};
+
 const Option analysis_options[] = {
     {.include = file_options},
     {.include = filter_options},
@@ -143,6 +150,7 @@ Session *input_open(Invocation *invocation, InputSettings *settings, GError **er
     if (settings->fetches)
         options->tell = settings->is_quiet ? tell_nobody : terminal_say;
     input_take_sides(invocation, settings);
+    invocation->terminal.is_live = settings->session.is_own;
     options->progress = settings->is_live ? NULL : terminal_progress;
     options->progress_context = &invocation->terminal;
     return options->threads || read_thread_count(&options->threads, error)

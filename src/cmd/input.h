@@ -35,6 +35,8 @@ extern const Option event_time_options[];
 extern const Option naming_options[];
 /* How to estimate data addresses. */
 extern const Option estimate_options[];
+/* For the commands that write a file to be shared. */
+extern const Option shared_file_options[];
 /* What report and script share: the file, filter, naming and search options, and the header's. */
 extern const Option analysis_options[];
 

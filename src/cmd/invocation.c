@@ -95,6 +95,22 @@ bool invocation_has_any(const Invocation *invocation, const char *names)
     return false;
 }
 
+const Option clobber_options[] = {
+    {0, "clobber", NULL, "let the output replace a file of another kind", 0, option_noted},
+    OPTIONS_END,
+};
+
+OutputFlags invocation_output_flags(const Invocation *invocation)
+{
+    return invocation_has_any(invocation, "clobber") ? OUTPUT_CLOBBERS : 0;
+}
+
+bool invocation_publish(const Invocation *invocation, OutputFile *file, GError **error)
+{
+    const char *change = invocation->terminal.changed_input;
+    return change ? fail(error, "%s", change) : output_file_publish(file, error);
+}
+
 static bool check_company(Invocation *invocation, const char *mode, const char *names,
                           bool are_allowed, GError **error)
 {

@@ -1,11 +1,6 @@
 #include "analysis/event_search.h"
-#include "base/file.h"
-#include "base/output_path.h"
-#include "cmd/command.h"
+#include "cmd/export.h"
 #include "output/listing_text.h"
-
-#include <errno.h>
-#include <fcntl.h>
 
 typedef struct {
     EventSearch search;
@@ -27,6 +22,7 @@ static const Option options[] = {
     {'j', "json", NULL, "write JSON", AT(layout.is_json), option_flag},
     {0, "raw-dump", NULL, "write only the names, on one line", AT(layout.is_raw), option_flag},
     {'o', "output", "FILE", "write to FILE", AT(path), option_text},
+    {.include = clobber_options},
     OPTIONS_END,
 };
 
@@ -54,13 +50,6 @@ static bool account_for_gaps(const Settings *settings, Lexicon *lexicon, bool ha
     return true;
 }
 
-static bool write_file(const char *path, const GString *text, GError **error)
-{
-    auto_fd fd = output_path_open(path, O_CREAT | O_TRUNC, error);
-    return fd >= 0 && (file_write_all(fd, text->str, text->len) ||
-                       fail(error, "cannot write %s: %s", path, g_strerror(errno)));
-}
-
 static bool run(Invocation *invocation, GError **error)
 {
     Settings settings = {.layout.shows_briefs = true};
@@ -74,10 +63,12 @@ static bool run(Invocation *invocation, GError **error)
     g_autoptr(GString) text = g_string_new(NULL);
     settings.layout.tracefs = lexicon.tracefs;
     listing_text_write(found, &settings.layout, text);
-    if (settings.path && !write_file(settings.path, text, error))
+    g_auto(Export) export = {0};
+    if (!export_open(&export, invocation, settings.path, &kind_event_list, error))
         return false;
-    if (!settings.path)
-        terminal_write(&invocation->terminal, text);
+    terminal_write(export.terminal, text);
+    if (!export_finish(&export, error))
+        return false;
     terminal_close(&invocation->terminal);
     return account_for_gaps(&settings, &lexicon, found->len, error);
 }

@@ -1,5 +1,6 @@
 #include "analysis/lock_kinds.h"
 #include "base/text.h"
+#include "cmd/export.h"
 #include "cmd/measuring.h"
 #include "cmd/record.h"
 #include "cmd/relay.h"
@@ -16,6 +17,7 @@ typedef struct {
     ContentionOptions contention;
     LockLayout layout;
     const char *output;
+    Export export;
     unsigned verbosity;
     bool by_thread, by_lock, by_name, is_live;
 } Settings;
@@ -38,6 +40,7 @@ static bool parse_types(void *target, const char *text, GError **error)
 static const Option common_options[] = {
     {.offset = AT(input), .include = file_options},
     {0, "output", "FILE", "write the table to FILE", AT(output), option_text},
+    {.include = clobber_options},
     {'q', "quiet", NULL, "print only the rows, and warn only of damage", AT(input.is_quiet),
      option_flag},
     {'v', "verbose", NULL, "tell callers apart by their stacks, and show those", AT(verbosity),
@@ -107,8 +110,7 @@ static bool write_table(void *context, Session *session, GError **error)
     g_auto(Filter) filter = {0};
     g_auto(Contention) contention = {0};
     if (!filter_init(&filter, &settings->input.filter, session->header, error) ||
-        !contention_read(&contention, session, &filter, &settings->contention, error) ||
-        (settings->output && !terminal_redirect(terminal, settings->output, error)))
+        !contention_read(&contention, session, &filter, &settings->contention, error))
         return false;
     g_autoptr(GString) out = g_string_new(NULL);
     settings->layout.omits_heading = settings->input.is_quiet;
@@ -116,7 +118,7 @@ static bool write_table(void *context, Session *session, GError **error)
         lock_table_write(&contention, &settings->layout, out);
     else
         lock_list_write(&contention, out);
-    terminal_write(terminal, out);
+    terminal_write(settings->export.terminal, out);
     const u64 untimed = contention.unended + contention.unbegun;
     if (untimed && settings->layout.figures.count && !settings->input.is_quiet &&
         terminal_close(terminal))
@@ -124,6 +126,12 @@ static bool write_table(void *context, Session *session, GError **error)
                      " wait%s of which only one end was recorded",
                      untimed, plural(untimed));
     return true;
+}
+
+static bool open_output(Invocation *invocation, Settings *settings, GError **error)
+{
+    return export_open(&settings->export, invocation, settings->output,
+                       settings->input.is_quiet ? &kind_lock_rows : &kind_locks, error);
 }
 
 static bool show_recording(Invocation *invocation, Settings *settings, GError **error)
@@ -157,7 +165,8 @@ static bool run_report(Invocation *invocation, GError **error)
 {
     Settings *settings = invocation->settings;
     if (!invocation_parse(invocation, settings, error) ||
-        !invocation_excludes(invocation, "threads", "combine-locks", error))
+        !invocation_excludes(invocation, "threads", "combine-locks", error) ||
+        !open_output(invocation, settings, error))
         return false;
     settings->contention.grouping = settings->by_thread ? BY_WAITER
                                     : settings->by_name ? BY_LOCK_NAME
@@ -179,7 +188,8 @@ static bool run_contention(Invocation *invocation, GError **error)
         !invocation_excludes(invocation, "threads", "lock-addr verbose max-stack stack-skip",
                              error) ||
         !invocation_excludes(invocation, "lock-addr", "verbose max-stack stack-skip", error) ||
-        !invocation_excludes(invocation, "use-bpf", "input time", error))
+        !invocation_excludes(invocation, "use-bpf", "input time", error) ||
+        !open_output(invocation, settings, error))
         return false;
     options->grouping = settings->by_thread ? BY_WAITER : settings->by_lock ? BY_LOCK : BY_CALLER;
     options->most_frames = settings->verbosity ? options->most_frames ?: USUAL_FRAMES : 0;
@@ -199,7 +209,7 @@ static bool run_contention(Invocation *invocation, GError **error)
 static bool run_info(Invocation *invocation, GError **error)
 {
     Settings *settings = invocation->settings;
-    if (!invocation_parse(invocation, settings, error))
+    if (!invocation_parse(invocation, settings, error) || !open_output(invocation, settings, error))
         return false;
     const bool lists_both = settings->by_thread == settings->by_lock;
     if (lists_both && str_equal(input_path(settings->input.session.path), "-"))
@@ -211,7 +221,6 @@ static bool run_info(Invocation *invocation, GError **error)
             return false;
         if (!lists_both)
             return input_finish(invocation, &settings->input, session);
-        settings->output = NULL;
     }
     settings->contention.grouping = BY_LOCK;
     return show_recording(invocation, settings, error);
@@ -247,7 +256,9 @@ static const Command *const subcommands[] = {
 static bool run(Invocation *invocation, GError **error)
 {
     Settings settings = {invocation, INPUT_DEFAULTS};
-    const bool is_done = invocation_run_subcommand(invocation, &settings, error);
+    const bool is_done = invocation_run_subcommand(invocation, &settings, error) &&
+                         export_finish(&settings.export, error);
+    export_clear(&settings.export);
     g_strfreev(settings.contention.locks);
     g_strfreev(settings.contention.stack_parts);
     return is_done;

@@ -1,7 +1,8 @@
-#include "base/file.h"
+#include "base/suspect_file.h"
 #include "cmd/preferences.h"
 
 #include <jansson.h>
+#include <stdatomic.h>
 
 static const char *command_name(const char *word)
 {
@@ -35,6 +36,18 @@ static void exit_if_out_of_memory(const char *domain, GLogLevelFlags level, cons
     g_log_default_handler(domain, level, message, context);
 }
 
+/* The recorder holds a binary long after it has read it, so a mere change to one does no harm. */
+static void note_changed_input(G_GNUC_UNUSED const char *domain, GLogLevelFlags level,
+                               const char *message, void *context)
+{
+    Invocation *invocation = context;
+    if (level & G_LOG_LEVEL_INFO && invocation->command == &command_record)
+        return;
+    char *none = NULL, *copy = g_strdup(message);
+    if (!atomic_compare_exchange_strong(&invocation->terminal.changed_input, &none, copy))
+        g_free(copy);
+}
+
 int main(G_GNUC_UNUSED int argc, char **argv)
 {
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, exit_if_out_of_memory, NULL);
@@ -45,6 +58,9 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     Invocation invocation = {
         .command_line = command_line, .given = given, .words = argv[0] ? argv + 1 : argv};
     take_options(&invocation);
+    g_log_set_handler(CHANGED_FILE_LOG, G_LOG_LEVEL_MESSAGE | G_LOG_LEVEL_INFO, note_changed_input,
+                      &invocation);
+    file_survive_truncation();
 
     g_autoptr(GError) error = NULL;
     invocation.command = command_find(commands, command_name(*invocation.words), &error);
@@ -66,6 +82,12 @@ int main(G_GNUC_UNUSED int argc, char **argv)
 
     invocation.command->run(&invocation, &error);
     bool is_written = terminal_close(&invocation.terminal);
+    output_file_clear(&invocation.terminal.file);
+    g_autofree char *change = invocation.terminal.changed_input;
+    if (change) {
+        g_clear_error(&error);
+        error_set(&error, "%s, so the result cannot be trusted (run it again)", change);
+    }
     g_autofree char *see_help = g_strdup_printf(" (see 'perch help %s')", invocation.command->name);
     if (error)
         terminal_say_error(error, invocation.status == STATUS_USAGE ? see_help : "");

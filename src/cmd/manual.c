@@ -113,25 +113,28 @@ static void write_overview(GString *out)
                   "perch is installed in, from\n.IR start.md .\n");
 }
 
-static bool save(const char *folder, const char *page, GString *text, GError **error)
+static bool save(const char *folder, const char *page, GString *text, OutputFlags flags,
+                 GError **error)
 {
+    static const OutputKind manual_page = {"a manual page", "\\.TH ", .is_public = true};
     g_autofree char *path = g_strdup_printf("%s/%s.1", folder, page);
-    const bool is_saved = g_file_set_contents(path, text->str, (gssize)text->len, error);
+    const bool is_saved =
+        output_file_write(path, &manual_page, flags, bytes_of_string(text->str), error);
     g_string_truncate(text, 0);
     return is_saved;
 }
 
-bool manual_write(const char *folder, GError **error)
+bool manual_write(const char *folder, OutputFlags flags, GError **error)
 {
     if (g_mkdir_with_parents(folder, 0777) != 0)
         return fail(error, "cannot make %s: %s", folder, g_strerror(errno));
     g_autoptr(GString) text = g_string_new(NULL);
     write_overview(text);
-    bool is_saved = save(folder, "perch", text, error);
+    bool is_saved = save(folder, "perch", text, flags, error);
     for (const Command *const *each = commands; is_saved && *each; each++) {
         g_autofree char *page = g_strconcat("perch-", (*each)->name, NULL);
         write_command(text, page, *each);
-        is_saved = save(folder, page, text, error);
+        is_saved = save(folder, page, text, flags, error);
     }
     return is_saved;
 }

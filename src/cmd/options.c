@@ -79,6 +79,12 @@ bool option_existing_path(void *target, const char *value, GError **error)
     return access(value, R_OK) == 0 || fail(error, "cannot read %s: %s", value, g_strerror(errno));
 }
 
+bool option_noted(G_GNUC_UNUSED void *target, G_GNUC_UNUSED const char *value,
+                  G_GNUC_UNUSED GError **error)
+{
+    return true;
+}
+
 bool option_without_effect(G_GNUC_UNUSED void *target, G_GNUC_UNUSED const char *value,
                            G_GNUC_UNUSED GError **error)
 {

@@ -29,6 +29,7 @@ OptionParser option_repeated;      /* unsigned: how many times it was given */
 OptionParser option_list;          /* GPtrArray *, of each value */
 OptionParser option_words;         /* GStrv, from a list with commas */
 OptionParser option_existing_path; /* const char * */
+OptionParser option_noted;         /* no target: it is only among those that were given */
 /* For an option that cannot change the result. The docs list these. */
 OptionParser option_without_effect;
 

@@ -13,7 +13,7 @@ extern const unsigned script_host_size;
 
 enum { MESSAGES_FD = 3, ARCHIVE_FD = 4, KILLED = 128 };
 
-bool python_start(Python *python, const char *script, char *const *words, bool is_live,
+bool python_start(Python *python, const char *script, char *const *words, bool is_live, int output,
                   GError **error)
 {
     int ends[2];
@@ -33,7 +33,7 @@ bool python_start(Python *python, const char *script, char *const *words, bool i
     if (!g_spawn_async_with_pipes_and_fds(
             NULL, (const char *const *)command->data, NULL,
             G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CHILD_INHERITS_STDIN, NULL,
-            NULL, -1, -1, -1, (const int[]){messages, archive},
+            NULL, -1, output, -1, (const int[]){messages, archive},
             (const int[]){MESSAGES_FD, ARCHIVE_FD}, 2, &python->pid, NULL, NULL, NULL, NULL)) {
         fd_close(&python->pipe.fd);
         return fail(error,

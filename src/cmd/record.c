@@ -47,6 +47,7 @@ const Option record_options[] = {
      option_flag},
     {'o', "output", "FILE", "write to FILE, or with - to standard output (default: perf.data)",
      AT(record.path), option_text},
+    {.include = clobber_options},
     {'z', "compression-level", "[=N]", "compress with zstd, at level N (default: 1)",
      AT(record.compression_level), parse_compression},
     {0, "max-size", "SIZE", "stop when the recording is this large", AT(record.max_size),
@@ -164,7 +165,7 @@ static void tell_summary(const RecordOptions *record, const Recorder *recorder)
 static void conclude(const RecordSettings *settings, const Recorder *recorder)
 {
     const RecordOptions *record = &settings->record;
-    if (recorder->destination.is_regular && !rotation_is_on(&record->rotation) &&
+    if (recorder->destination.file.is_regular && !rotation_is_on(&record->rotation) &&
         access(recorder->final_path, F_OK) != 0)
         terminal_say("warning: %s was moved or removed while it was being recorded",
                      recorder->final_path);

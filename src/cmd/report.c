@@ -57,6 +57,8 @@ const Option report_options[] = {
     {0, "html", "FILE", "write a web page, with a flame graph and a timeline", AT(page.path),
      option_text},
     {0, "gtk", NULL, "write that page, and open it", AT(page.opens), option_flag},
+    {.offset = AT(input), .include = shared_file_options},
+    {.offset = AT(page), .include = page_options},
     {.offset = AT(annotation), .include = annotation_options},
     {.offset = AT(code_style), .include = code_style_options},
     {0, "stats", NULL, "count the records of each type", AT(shows_stats), option_flag},
@@ -111,7 +113,8 @@ static bool show_report(Invocation *invocation, ReportSettings *settings, Sessio
         report_text_write(study.histogram, &settings->layout, &invocation->terminal);
     else
         return browser_run(&(BrowserOptions){&study.query, study.profile, settings->layout.widths,
-                                             &settings->annotation, settings->code_style},
+                                             &settings->annotation, settings->code_style,
+                                             .terminal = &invocation->terminal},
                            error);
     return true;
 }

@@ -5,11 +5,17 @@
 #include "cmd/export.h"
 #include "output/page.h"
 
-/* The browser reads it after perch has gone, so it stays, in a folder that only this user sees. */
-static char *temporary_page(GError **error)
+const Option page_options[] = {
+    {0, "with-source", NULL, "put the source of the hottest functions in the page",
+     offsetof(PageSettings, has_source), option_flag},
+    OPTIONS_END,
+};
+
+/* The browser reads it after perch has gone, so it stays. */
+static char *temporary_page(void)
 {
-    g_autofree char *folder = g_dir_make_tmp("perch-XXXXXX", error);
-    return folder ? g_build_filename(folder, "profile.html", NULL) : NULL;
+    g_autofree char *unique = g_uuid_string_random();
+    return g_strdup_printf("%s/perch-%s.html", g_get_tmp_dir(), unique);
 }
 
 static bool open_in_browser(const char *path, GError **error)
@@ -48,7 +54,9 @@ static bool write_page(Session *session, const InputSettings *input, const Repor
     g_autoptr(Histogram) wall = options.wall ? histogram_new(study.profile, &wall_query) : NULL;
     g_autoptr(Sharing) sharing =
         shows_sharing ? sharing_new(study.profile, &study.query, &settings->sharing) : NULL;
-    page_write(study.histogram, &(PageExtras){wall, study.stays, sharing}, annotation, terminal);
+    AnnotationOptions listing = *annotation;
+    listing.source = settings->has_source || listing.source == CHOICE_YES ? CHOICE_YES : CHOICE_NO;
+    page_write(study.histogram, &(PageExtras){wall, study.stays, sharing}, &listing, terminal);
     return true;
 }
 
@@ -58,9 +66,9 @@ bool report_page(Invocation *invocation, Session *session, const InputSettings *
 {
     if (settings->opens && g_strcmp0(settings->path, "-") == 0)
         return fail(error, "--gtk needs a file to open, and not standard output");
-    g_autofree char *path = settings->path ? g_strdup(settings->path) : temporary_page(error);
+    g_autofree char *path = settings->path ? g_strdup(settings->path) : temporary_page();
     g_auto(Export) export = {0};
-    if (!path || !export_open(&export, invocation, path, false, error) ||
+    if (!export_open(&export, invocation, path, &kind_page, error) ||
         !write_page(session, input, report, annotation, settings, export.terminal, error) ||
         !export_finish(&export, error))
         return false;

@@ -46,6 +46,7 @@ const Option script_options[] = {
     {'s', "script", "FILE", "hand the samples to this Python script", AT(script), parse_script},
     {'g', "gen-script", "python", "write perf-script.py, with a handler for each event",
      AT(writes_starter), parse_language},
+    {.include = clobber_options},
     {0, "dsos", "LIST", "only samples in these binaries", AT(input.filter.dsos), option_text},
     {.offset = AT(input), .include = analysis_options},
     {0, "show-task-events", NULL, "also print fork, comm and exit records",
@@ -74,6 +75,9 @@ static void show_related_records(bool *shown)
 }
 
 /* They shape what perch itself prints. */
+#include <stdio.h>
+
+#define STARTER_PATH "perf-script.py"
 #define TEXT_OPTIONS                                                                          \
     "fields hide-call-graph full-source-path ns header-only dump-raw-trace show-task-events " \
     "show-mmap-events show-switch-events show-namespace-events show-cgroup-events "           \
@@ -94,15 +98,21 @@ static bool check_operands(Invocation *invocation, Settings *settings, GError **
             word);
     }
     return invocation_excludes(invocation, "script", "gen-script " TEXT_OPTIONS, error) &&
-           invocation_allows_only(invocation, "gen-script", "input force", error);
+           invocation_allows_only(invocation, "gen-script", "input force clobber", error);
 }
 
 static bool run_python(Invocation *invocation, const Settings *settings, Session *session,
                        const Filter *filter, GError **error)
 {
+    /* Its user goes on to edit it, so it never replaces another. */
+    static const OutputKind starter_kind = {.is_public = true};
+    g_auto(OutputFile) starter = {.fd = -1};
+    if (!settings->script && !output_file_open(&starter, STARTER_PATH, &starter_kind,
+                                               invocation_output_flags(invocation), error))
+        return false;
     Python python;
     if (!python_start(&python, settings->script, invocation->words,
-                      file_is_pipe(reader_descriptor(session->reader)), error))
+                      file_is_pipe(reader_descriptor(session->reader)), starter.fd, error))
         return false;
     const Choice inlines = !invocation_has_any(invocation, "inline") ? CHOICE_UNSET
                            : settings->input.inlines                 ? CHOICE_YES
@@ -111,6 +121,11 @@ static bool run_python(Invocation *invocation, const Settings *settings, Session
     if (settings->script)
         script_messages_write(session, filter, inlines, &python.pipe);
     invocation->status = python_finish(&python);
+    if (settings->script || invocation->status)
+        return true;
+    if (!invocation_publish(invocation, &starter, error))
+        return false;
+    fputs("generated Python script: " STARTER_PATH "\n", stderr);
     return true;
 }
 

@@ -151,7 +151,7 @@ static bool take_counts(void *context, const CountSet *counts, GError **error)
     if (series->watch->was_interrupted && settings->output.view.total)
         return true;
     return (!settings->stores || counts_writer_add(&settings->store, counts, error)) &&
-           stat_view_add(&settings->output.view, counts, error);
+           stat_output_add(&settings->output, counts, error);
 }
 
 /* The status is that of the last run that failed. */
@@ -197,7 +197,8 @@ static bool open_store(Invocation *invocation, Settings *settings, GError **erro
         (StatConfig){{stored[ledger->split], settings->counting.interval_ms, ledger->scales}};
     settings->store.command_line = invocation->command_line;
     settings->watch.spares_stdout = str_equal(path, "-");
-    return destination_open(&settings->store.destination, path, error);
+    return destination_create(&settings->store.destination, path,
+                              invocation_output_flags(invocation) | OUTPUT_GROWS, error);
 }
 
 static bool measure(Invocation *invocation, Settings *settings, Watch *watch, GError **error)
@@ -268,10 +269,8 @@ static bool parse_record(Invocation *invocation, Settings *settings, GError **er
 static bool run(Invocation *invocation, GError **error)
 {
     g_autoptr(GPtrArray) metric_names = g_ptr_array_new();
-    Settings settings = {.choice.metrics.names = metric_names,
-                         .output = STAT_OUTPUT_DEFAULTS,
-                         .runs = 1,
-                         .store.destination.fd = -1};
+    Settings settings = {
+        .choice.metrics.names = metric_names, .output = STAT_OUTPUT_DEFAULTS, .runs = 1};
     bool is_done = invocation_parse(invocation, &settings, error);
     if (is_done && comes_next(invocation, "report"))
         is_done = stat_report_run(invocation, &settings.output, error);

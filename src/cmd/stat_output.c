@@ -1,7 +1,7 @@
 #include "cmd/stat_output.h"
 
 #include "base/file.h"
-#include "base/output_path.h"
+#include "output/file_kinds.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -60,23 +60,24 @@ const Option stat_output_options[] = {
      AT(view.style.groups_digits), option_flag},
     {'o', "output", "FILE", "write to FILE, and not to standard error", AT(path), option_text},
     {0, "append", NULL, "add to that file", AT(appends), option_flag},
+    {.include = clobber_options},
     {0, "log-fd", "N", "write to this descriptor", AT(log_fd), option_text},
     {'q', "quiet", NULL, "print only errors", AT(is_quiet), option_flag},
     OPTIONS_END,
 };
 
-static bool open_file(StatOutput *output, GError **error)
+static bool open_file(Invocation *invocation, StatOutput *output, GError **error)
 {
-    StatView *view = &output->view;
-    view->fd =
-        output_path_open(output->path, O_CREAT | (output->appends ? O_APPEND : O_TRUNC), error);
-    if (view->fd < 0)
-        return false;
+    const OutputFlags flags =
+        invocation_output_flags(invocation) | OUTPUT_GROWS | (output->appends ? OUTPUT_APPENDS : 0);
     char date[32];
-    g_autofree char *heading =
-        g_strdup_printf("# started on %s\n", ctime_r(&(time_t){time(NULL)}, date));
-    return view->style.is_json || file_write_all(view->fd, heading, strlen(heading)) ||
-           fail(error, "cannot write %s: %s", output->path, g_strerror(errno));
+    ctime_r(&(time_t){time(NULL)}, date);
+    output->heading =
+        output->view.style.is_json ? NULL : g_strdup_printf("# started on %s\n", date);
+    if (!output_file_open(&output->file, output->path, &kind_counts, flags, error))
+        return false;
+    output->view.fd = output->file.fd;
+    return true;
 }
 
 bool stat_output_open(Invocation *invocation, StatOutput *output, GError **error)
@@ -91,7 +92,7 @@ bool stat_output_open(Invocation *invocation, StatOutput *output, GError **error
     if (output->is_quiet)
         return true;
     if (output->path && !str_equal(output->path, "-"))
-        return open_file(output, error);
+        return open_file(invocation, output, error);
     guint64 number = STDERR_FILENO;
     if (!output->log_fd ||
         g_ascii_string_to_unsigned(output->log_fd, 10, 0, G_MAXINT, &number, NULL))
@@ -102,8 +103,20 @@ bool stat_output_open(Invocation *invocation, StatOutput *output, GError **error
                 output->log_fd);
 }
 
+bool stat_output_add(StatOutput *output, const CountSet *counts, GError **error)
+{
+    g_autofree char *heading = g_steal_pointer(&output->heading);
+    return (!output->file.path || output_file_publish(&output->file, error)) &&
+           (!heading || file_write_all(output->file.fd, heading, strlen(heading)) ||
+            fail(error, "cannot write %s: %s", output->path, g_strerror(errno))) &&
+           stat_view_add(&output->view, counts, error);
+}
+
 void stat_output_close(StatOutput *output)
 {
     stat_view_clear(&output->view);
-    fd_close(&output->view.fd);
+    if (!output->file.path)
+        fd_close(&output->view.fd);
+    output_file_clear(&output->file);
+    g_clear_pointer(&output->heading, g_free);
 }

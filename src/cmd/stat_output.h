@@ -6,6 +6,8 @@
 
 typedef struct {
     StatView view;
+    OutputFile file;
+    char *heading; /* of the file, until it is written */
     const char *path, *log_fd;
     bool appends, is_quiet;
     Choice scales;
@@ -19,4 +21,6 @@ typedef struct {
 extern const Option stat_output_options[];
 
 bool stat_output_open(Invocation *invocation, StatOutput *output, GError **error);
+/* Shows the counts. The file takes the place of an earlier one with the first of them. */
+bool stat_output_add(StatOutput *output, const CountSet *counts, GError **error);
 void stat_output_close(StatOutput *output);

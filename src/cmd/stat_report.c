@@ -68,7 +68,8 @@ static bool show(void *context, const CountSet *counts, GError **error)
     Settings *settings = context;
     StatView *view = &settings->output.view;
     const bool is_shown = (settings->has_begun || begin(settings, counts, error)) &&
-                          stat_view_add(view, counts, error) && stat_view_finish(view, error);
+                          stat_output_add(&settings->output, counts, error) &&
+                          stat_view_finish(view, error);
     g_clear_pointer(&view->total, ledger_free);
     return is_shown;
 }

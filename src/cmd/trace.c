@@ -73,6 +73,7 @@ static const Option options[] = {
     {0, "filter-pids", "LIST", "leave out these processes", AT(hidden_pids), option_text},
     {'o', "output", "FILE", "write to FILE (default: standard error; with -i, standard output)",
      AT(output), option_text},
+    {.include = clobber_options},
     {'s', "summary", NULL, "show only a summary of each thread's calls", AT(only_summary),
      option_flag},
     {'S', "with-summary", NULL, "show the calls, and then that", AT(with_summary), option_flag},
@@ -155,8 +156,7 @@ static bool read_recording(Invocation *invocation, TraceSettings *settings, GErr
     layout->tids = tids;
     layout->events = patterns->len || syscall_choice_is_made(&layout->calls) ? patterns : NULL;
     g_autoptr(Session) session = *error ? NULL : input_open(invocation, &settings->input, error);
-    if (!session ||
-        (settings->output && !terminal_redirect(&invocation->terminal, settings->output, error)))
+    if (!session || (settings->output && !trace_redirect(invocation, settings, error)))
         return false;
     if (!(header_sample_type(session->header) & (PERF_SAMPLE_RAW | PERF_SAMPLE_ADDR)))
         return fail(error,

@@ -6,6 +6,7 @@
 #include "cmd/measuring.h"
 #include "cmd/record.h"
 #include "cmd/relay.h"
+#include "output/file_kinds.h"
 
 typedef struct {
     const TraceSettings *settings;
@@ -90,6 +91,12 @@ static bool show(void *context, Session *session, GError **error)
                             error);
 }
 
+bool trace_redirect(Invocation *invocation, const TraceSettings *settings, GError **error)
+{
+    return terminal_redirect(&invocation->terminal, settings->output, &kind_calls,
+                             invocation_output_flags(invocation) | OUTPUT_GROWS, error);
+}
+
 bool trace_live(Invocation *invocation, TraceSettings *settings, GError **error)
 {
     WatchOptions *watch = &settings->record.watch;
@@ -128,7 +135,7 @@ bool trace_live(Invocation *invocation, TraceSettings *settings, GError **error)
     g_auto(EventList) events;
     event_list_init(&events);
     return choose_events(settings, &live, &events, error) &&
-           terminal_redirect(&invocation->terminal, settings->output, error) &&
+           trace_redirect(invocation, settings, error) &&
            relay_run(invocation, &(Relay){settings->record, &events, settings->input, show, &live},
                      error);
 }

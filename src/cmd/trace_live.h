@@ -17,6 +17,9 @@ typedef struct {
     bool minor_faults, major_faults, only_summary, with_summary;
 } TraceSettings;
 
+/* Sends the output to the file of -o, or else to standard error. */
+bool trace_redirect(Invocation *invocation, const TraceSettings *settings, GError **error);
+
 bool trace_live(Invocation *invocation, TraceSettings *settings, GError **error);
 
 /* The next word is "record". */

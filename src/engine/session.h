@@ -15,6 +15,7 @@ typedef struct {
     unsigned threads; /* 0: as many as there are CPUs */
     u64 max_stack;    /* 0: no limit */
     bool skips_traces, guesses_previous;
+    bool shows_arguments;     /* in files that are made to be shared */
     bool is_own;              /* this process is making it, and is not to fork */
     bool skips_print_formats; /* so tracepoints print as plain fields */
     ProgressFunction *progress;

@@ -12,6 +12,9 @@ typedef struct Bundle Bundle;
 /* Whether the file starts as an archive does. */
 bool bundle_is_at(const char *path);
 
+/* Whether its first member is a recording, or a build as in perf's archives. */
+bool bundle_holds_recording(const char *path);
+
 /* Unpacks it into temporary files that have no names, and so go when perch does. */
 Bundle *bundle_open(const char *path, GError **error);
 void bundle_free(Bundle *bundle);

@@ -134,6 +134,29 @@ static bool check_sums(const Bundle *bundle, size_t recording_size, GError **err
     return true;
 }
 
+static bool begin_reading(Tar *tar, int fd)
+{
+    tar->archive = FIND(tar->library, archive_read_new)();
+    CALL(tar, archive_read_support_filter_zstd);
+    CALL(tar, archive_read_support_filter_bzip2);
+    CALL(tar, archive_read_support_filter_gzip);
+    CALL(tar, archive_read_support_filter_xz);
+    CALL(tar, archive_read_support_format_tar);
+    return CALL(tar, archive_read_open_fd, fd, TAR_PIECE_SIZE) == ARCHIVE_OK;
+}
+
+bool bundle_holds_recording(const char *path)
+{
+    auto_fd fd = file_open_regular(path, &(struct stat){0});
+    g_auto(Tar) tar = {0};
+    struct archive_entry *entry;
+    if (fd < 0 || !tar_load(&tar, NULL) || !begin_reading(&tar, fd) ||
+        CALL(&tar, archive_read_next_header, &entry) != ARCHIVE_OK)
+        return false;
+    const char *first = FIND(tar.library, archive_entry_pathname)(entry) ?: "";
+    return str_equal(first, RECORDING_NAME) || g_str_has_prefix(first, ".build-id/");
+}
+
 Bundle *bundle_open(const char *path, GError **error)
 {
     g_autoptr(Bundle) bundle = g_new(Bundle, 1);
@@ -146,14 +169,7 @@ Bundle *bundle_open(const char *path, GError **error)
     if (!tar_load(&tar, error) || !open_nameless(&bundle->recording, error) ||
         !open_nameless(&bundle->others, error))
         return NULL;
-    tar.archive = FIND(tar.library, archive_read_new)();
-    CALL(&tar, archive_read_support_filter_zstd);
-    CALL(&tar, archive_read_support_filter_bzip2);
-    CALL(&tar, archive_read_support_filter_gzip);
-    CALL(&tar, archive_read_support_filter_xz);
-    CALL(&tar, archive_read_support_format_tar);
-
-    if (CALL(&tar, archive_read_open_fd, fd, TAR_PIECE_SIZE) != ARCHIVE_OK)
+    if (!begin_reading(&tar, fd))
         return fail_null(error, "it is neither a recording nor an archive that can be read (if it "
                                 "is a compressed recording, uncompress it first)");
     if (CALL(&tar, archive_filter_count) > 2) /* the file itself counts as one */

@@ -1,5 +1,6 @@
 #include "format/reader_state.h"
 
+#include "base/file.h"
 enum { LONGEST_TRACING_DATA = 256 << 20, MOST_READ_AHEAD = 1 << 20, LONGEST_AUX_DATA = 1 << 30 };
 
 void reader_start_part(Reader *reader, u32 index)
@@ -251,9 +252,30 @@ double reader_progress(const Reader *reader)
     return reader->is_seekable && total ? (double)done / (double)total : -1;
 }
 
+static const Damage *find_change(const Reader *reader)
+{
+    struct stat now;
+    FOR_EACH(Part, part, reader->parts) {
+        if (S_ISREG(part->status.st_mode) && fstat(part->fd, &now) == 0 &&
+            file_was_rewritten(&part->status, &now, !reader->is_finished)) {
+            part->change =
+                (Damage){"it " FILE_HAS_CHANGED, reader->is_directory ? part->path : reader->path,
+                         now.st_size < part->status.st_size ? (u64)now.st_size : 0};
+            return &part->change;
+        }
+    }
+    return NULL;
+}
+
+bool reader_has_changed(const Reader *reader)
+{
+    return find_change(reader);
+}
+
+/* A change is the cause of whatever else seems to be wrong. */
 const Damage *reader_damage(const Reader *reader)
 {
-    return &reader->damage;
+    return find_change(reader) ?: &reader->damage;
 }
 
 bool reader_decodes_trace(const Reader *reader)

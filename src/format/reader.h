@@ -48,6 +48,8 @@ void reader_rewind(Reader *reader);
 /* From 0 to 1; negative if the length is unknown. */
 double reader_progress(const Reader *reader);
 const Damage *reader_damage(const Reader *reader);
+/* Whether that is because a file has shrunk, or been written over, since it was opened. */
+bool reader_has_changed(const Reader *reader);
 
 /* Whether its AUX data is Arm SPE's, which comes as samples, later than the rounds allow. */
 bool reader_decodes_trace(const Reader *reader);

@@ -33,6 +33,7 @@ static bool read_file_header(Reader *reader, GError **error)
         note_damage(reader, "the recorder did not finish it", file_size);
         part->end = file_size;
     }
+    reader->is_finished = !reader->damage.what;
     return true;
 }
 
@@ -46,6 +47,7 @@ static bool add_part(Reader *reader, char *path, bool force, GError **error)
     bool is_open = part.fd >= 0 && fstat(part.fd, &status) == 0;
     int cause = errno;
     part.end = is_open ? (u64)status.st_size : 0;
+    part.status = is_open ? status : part.status;
     g_array_append_val(reader->parts, part);
 
     if (!is_open)

@@ -5,11 +5,15 @@
 #include "format/spe_trace.h"
 #include "format/stream.h"
 
+#include <sys/stat.h>
+
 /* The records of one file. A recording in directory form has several. */
 typedef struct {
     char *path;
     int fd;
     u64 start, end;
+    struct stat status; /* when it was opened */
+    Damage change;
 } Part;
 
 struct Reader {
@@ -18,6 +22,7 @@ struct Reader {
     GArray *parts;
     u32 part;
     bool is_seekable, is_directory, has_ended;
+    bool is_finished;      /* so no recorder is adding to it */
     Stream outer, inner;   /* the file, and what its compressed records hold */
     bool is_inflating;     /* `inner` may have more to give */
     u64 compressed_offset; /* of the record that it was last fed */

@@ -1,5 +1,7 @@
 #include "output/compression.h"
 
+#include "base/cursor.h"
+
 #include <libdeflate.h>
 
 GString *compress_bytes(Bytes bytes, Wrapping wrapping, int level)
@@ -11,4 +13,18 @@ GString *compress_bytes(Bytes bytes, Wrapping wrapping, int level)
                           compressor, bytes.data, bytes.size, out->str, out->allocated_len));
     libdeflate_free_compressor(compressor);
     return out;
+}
+
+GBytes *gunzip_bytes(Bytes bytes)
+{
+    enum { MOST_INFLATION = 1032 };
+    if (bytes.size < sizeof(u32))
+        return NULL;
+    const u32 size = load_u32(bytes.data + bytes.size - sizeof size, HOST_IS_BIG_ENDIAN);
+    g_autofree u8 *out = size / MOST_INFLATION <= bytes.size ? g_try_malloc(size) : NULL;
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    const bool is_whole = out && libdeflate_gzip_decompress(inflater, bytes.data, bytes.size, out,
+                                                            size, NULL) == LIBDEFLATE_SUCCESS;
+    libdeflate_free_decompressor(inflater);
+    return is_whole ? g_bytes_new_take(g_steal_pointer(&out), size) : NULL;
 }

@@ -1,4 +1,4 @@
-/* Compressing a whole result at once. */
+/* Compressing or inflating a whole result at once. */
 #pragma once
 
 #include "base/types.h"
@@ -6,3 +6,5 @@
 typedef enum { WRAP_ZLIB, WRAP_GZIP } Wrapping;
 
 GString *compress_bytes(Bytes bytes, Wrapping wrapping, int level);
+/* NULL unless it is one whole gzip stream. */
+GBytes *gunzip_bytes(Bytes bytes);

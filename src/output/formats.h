@@ -35,5 +35,6 @@ void conversion_tell_of_left_out(const Histogram *histogram, GPtrArray *tables, 
 typedef void FormatWriter(const Conversion *conversion);
 
 FormatWriter folded_write, flame_svg_write, pprof_write;
+bool pprof_is_at(const char *path);
 /* These need a profile with TIMELINE_EXTRAS. */
 FormatWriter firefox_write, chrome_trace_write;

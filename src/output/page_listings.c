@@ -50,7 +50,7 @@ static void annotate(void *context, size_t index, G_GNUC_UNUSED unsigned worker)
                                          listing->hot->symbol, choosing->options, &listing->error);
 }
 
-static json_t *notes_of(const PageListing *listing)
+static json_t *notes_of(const PageListing *listing, const AnnotationOptions *options)
 {
     json_t *notes = json_array();
     if (listing->error)
@@ -58,6 +58,9 @@ static json_t *notes_of(const PageListing *listing)
     else
         FOR_EACH_POINTER(char, note, listing->annotation->notes)
             json_array_append_new(notes, json_string(note));
+    if (!listing->error && options->source == CHOICE_NO)
+        json_array_append_new(notes,
+                              json_string("the source text is left out (--with-source adds it)"));
     if (listing->has_namesakes)
         json_array_append_new(notes, json_string("this is the hottest of several with its name"));
     return notes;
@@ -156,7 +159,7 @@ void page_listings_add(PageData *page, const GArray *views, const AnnotationOpti
     FOR_EACH(PageListing, listing, listings) {
         json_text_add(out, "{");
         json_text_members(out, json_pack("{si so so}", "function", (int)listing->function->number,
-                                         "notes", notes_of(listing), "files",
+                                         "notes", notes_of(listing, options), "files",
                                          files_of(listing->annotation)));
         write_instructions(listing->annotation, out);
         JSON_COLUMN(out, "weights", i, views->len)

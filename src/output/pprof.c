@@ -1,5 +1,6 @@
 #include "output/formats.h"
 
+#include "base/suspect_file.h"
 #include "field/place_text.h"
 #include "output/compression.h"
 
@@ -228,4 +229,16 @@ void pprof_write(const Conversion *conversion)
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_ptr_array_unref(*lists[i]);
     arena_clear(&packer.arena);
+}
+
+bool pprof_is_at(const char *path)
+{
+    g_autoptr(GBytes) packed = file_map(path, &(struct stat){0});
+    g_autoptr(GBytes) content = gunzip_bytes(bytes_view(packed));
+    const Bytes bytes = bytes_view(content);
+    Pprof__Profile *message = content ? pprof__profile__unpack(NULL, bytes.size, bytes.data) : NULL;
+    const bool is_profile = message && message->n_types && message->n_strings;
+    if (message)
+        pprof__profile__free_unpacked(message, NULL);
+    return is_profile;
 }

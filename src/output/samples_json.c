@@ -1,6 +1,7 @@
 #include "output/samples_json.h"
 
 #include "engine/driver.h"
+#include "output/command_text.h"
 #include "output/json_text.h"
 
 typedef struct {
@@ -184,8 +185,9 @@ static void write_feature(GString *out, const Header *header, const char *key, F
     write_string(out, header_string(header, feature) ?: "");
 }
 
-static void write_headers(const Header *header, GString *out)
+static void write_headers(const Session *session, GString *out)
 {
+    const Header *header = session->header;
     Cursor clock = header_feature(header, FEATURE_CLOCK_DATA);
     cursor_u32(&clock); /* the version */
     const u32 clock_id = cursor_u32(&clock);
@@ -217,10 +219,10 @@ static void write_headers(const Header *header, GString *out)
     write_feature(out, header, "perf-version", FEATURE_VERSION);
     write_key(out, 2, "cmdline");
     text_char(out, '[');
-    g_autoptr(GPtrArray) words = header_command_line(header);
-    for (guint i = 0; i < words->len; i++) {
+    g_auto(GStrv) words = command_text_words(session);
+    for (guint i = 0; words[i]; i++) {
         text_add(out, i ? ",\n\t\t\t" : "\n\t\t\t");
-        write_string(out, words->pdata[i]);
+        write_string(out, words[i]);
     }
     text_add(out, "\n\t\t]");
 }
@@ -228,7 +230,7 @@ static void write_headers(const Header *header, GString *out)
 bool samples_json_write(Session *session, const Filter *filter, Terminal *terminal)
 {
     g_autoptr(GString) out = g_string_new("{\n\t\"linux-perf-json-version\": 1,\n\t\"headers\": {");
-    write_headers(session->header, out);
+    write_headers(session, out);
     text_add(out, "\n\t},\n\t\"samples\": [");
 
     const unsigned workers = pool_size(session->pool);

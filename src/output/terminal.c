@@ -1,11 +1,9 @@
 #include "output/terminal.h"
 
 #include "base/file.h"
-#include "base/output_path.h"
 #include "base/text.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
@@ -70,12 +68,25 @@ static void start_writing(Terminal *terminal)
         start_pager(terminal);
 }
 
-bool terminal_redirect(Terminal *terminal, const char *path, GError **error)
+bool terminal_redirect(Terminal *terminal, const char *path, const OutputKind *kind,
+                       OutputFlags flags, GError **error)
 {
-    terminal->fd = path ? output_path_open(path, O_CREAT | O_TRUNC, error) : STDERR_FILENO;
+    if (path && !output_file_open(&terminal->file, path, kind, flags, error))
+        return false;
+    terminal->fd = path ? terminal->file.fd : STDERR_FILENO;
     terminal->has_written = true;
     terminal->progress_due = G_MAXINT64;
-    return terminal->fd >= 0;
+    return true;
+}
+
+static void publish(Terminal *terminal)
+{
+    g_autoptr(GError) error = NULL;
+    if (output_file_publish(&terminal->file, &error))
+        return;
+    terminal_say_error(error, "");
+    terminal->write_error = EIO;
+    terminal->has_failed = true;
 }
 
 static void crop(Terminal *terminal, GString *text)
@@ -88,10 +99,14 @@ static void crop(Terminal *terminal, GString *text)
 
 bool terminal_write(Terminal *terminal, GString *text)
 {
+    if (terminal->changed_input && !terminal->is_live)
+        terminal->write_error = terminal->write_error ?: EPIPE;
     if (terminal->crops)
         crop(terminal, text);
-    if (text->len && !terminal->has_written)
+    if (text->len && !terminal->has_written && !terminal->write_error)
         start_writing(terminal);
+    if (terminal->file.flags & OUTPUT_GROWS && !terminal->write_error)
+        publish(terminal);
     if (!terminal->write_error && !file_write_all(terminal->fd, text->str, text->len))
         terminal->write_error = errno;
     g_string_truncate(text, 0);

@@ -1,8 +1,8 @@
 /* Standard output and error as a person meets them: the pager, progress, and messages. */
 #pragma once
 
-#include "base/error.h"
 #include "base/lock.h"
+#include "base/output_file.h"
 
 /* Zeroed, it is ready. */
 typedef struct {
@@ -11,16 +11,23 @@ typedef struct {
     unsigned lines_left;
     bool has_written;
     int fd;
+    OutputFile file; /* if it is redirected to one */
     GPid pager;
     int write_error;
     bool has_failed;
+    /* Says which input changed while it was being read. Any thread may set it, once. Nothing more
+     * is then written, unless it is live: no program that is being traced may end the trace. */
+    char *_Atomic changed_input;
+    bool is_live;
     pthread_mutex_t lock; /* over the progress, of which any thread may tell */
     i64 progress_due;     /* in GLib's monotonic time */
     bool shows_progress;
 } Terminal;
 
-/* Sends the output to a file, or with NULL to standard error. */
-bool terminal_redirect(Terminal *terminal, const char *path, GError **error);
+/* Sends the output to a file, or with NULL to standard error. One that grows is published by the
+ * first write. */
+bool terminal_redirect(Terminal *terminal, const char *path, const OutputKind *kind,
+                       OutputFlags flags, GError **error);
 
 /* Writes and empties `text`, through a pager if a person is reading. False once nobody is. */
 bool terminal_write(Terminal *terminal, GString *text);

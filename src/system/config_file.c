@@ -1,11 +1,11 @@
 #include "system/config_file.h"
 
 #include "base/file.h"
+#include "base/output_file.h"
 #include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 
 #define BLANKS " \t\r"
 #define KEY_CHARACTERS NAME_CHARACTERS "-"
@@ -246,17 +246,12 @@ bool config_file_set(ConfigFile *file, const char *key, const char *value, GErro
     return true;
 }
 
-/* A link to it stays one, and a failure leaves the old text. */
 bool config_file_write(const ConfigFile *file, GError **error)
 {
-    g_autofree char *real = realpath(file->path, NULL);
-    struct stat status = {.st_mode = S_IFREG | 0666};
-    if (real && stat(real, &status) == 0 && !S_ISREG(status.st_mode))
+    /* Any text may be replaced, as the new text has all of it. */
+    static const OutputKind settings = {"a file of settings", .is_public = true};
+    struct stat status;
+    if (stat(file->path, &status) == 0 && !S_ISREG(status.st_mode))
         return fail(error, "%s is not a file", file->path);
-    if (g_file_set_contents_full(real ?: file->path, file->text->str, (gssize)file->text->len,
-                                 G_FILE_SET_CONTENTS_CONSISTENT,
-                                 (int)(status.st_mode & ACCESSPERMS), error))
-        return true;
-    g_prefix_error(error, "cannot write %s: ", file->path);
-    return false;
+    return output_file_write(file->path, &settings, 0, bytes_of_string(file->text->str), error);
 }

@@ -179,7 +179,9 @@ static bool follow(Browser *browser, bool stands_still)
 /* Returns PRESS_NONE only when the screen is out of date. */
 static Key wait_for_key(Browser *browser, bool stands_still)
 {
-    screen_show(browser->screen);
+    browser->is_over |= browser->options.terminal && browser->options.terminal->changed_input;
+    if (!browser->is_over)
+        screen_show(browser->screen);
     while (!browser->is_over) {
         const bool is_live = browser->options.live;
         const Key key = screen_read_key(browser->screen, is_live ? LIVE_POLL_MS : -1);

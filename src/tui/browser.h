@@ -4,6 +4,7 @@
 #include "engine/live.h"
 #include "output/code_lines.h"
 #include "output/sharing_text.h"
+#include "output/terminal.h"
 
 #define WAITING_FOR_CODE "The function to annotate has no samples yet."
 #define NO_ROWS "Nothing passes the filters."
@@ -18,6 +19,7 @@ typedef struct {
     const char *first_function; /* whose code that is; NULL: the hottest */
     const Sharing *sharing;     /* if set, it starts with these cache lines */
     SharingLayout sharing_layout;
+    const Terminal *terminal; /* if set, it ends once that says that an input has changed */
 
     Live *live;
     u64 refresh_ns;

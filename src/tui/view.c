@@ -1,25 +1,23 @@
 /* What several views do alike. */
 #include "tui/view.h"
 
-#include "base/file.h"
+#include "base/output_file.h"
 #include "output/short_name.h"
 
-#include <errno.h>
-#include <fcntl.h>
+#include <sys/stat.h>
 
 void browser_save(Browser *browser, const char *stem, const char *suffix, const GString *text)
 {
-    for (unsigned number = 0;; number++) {
-        g_autofree char *path = g_strdup_printf("%s.%u%s", stem, number, suffix);
-        auto_fd fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (fd >= 0 && file_write_all(fd, text->str, text->len))
-            browser_say(browser, "Wrote %s.", path);
-        else if (errno != EEXIST)
-            browser_say(browser, "Cannot write %s: %s.", path, g_strerror(errno));
-        else
-            continue;
-        return;
+    g_autofree char *path = NULL;
+    for (unsigned number = 0; !path || lstat(path, &(struct stat){0}) == 0; number++) {
+        g_free(path);
+        path = g_strdup_printf("%s.%u%s", stem, number, suffix);
     }
+    g_autoptr(GError) error = NULL;
+    if (output_file_write(path, &(OutputKind){0}, 0, bytes_of_string(text->str), &error))
+        browser_say(browser, "Wrote %s.", path);
+    else
+        browser_say(browser, "%c%s.", g_ascii_toupper(*error->message), error->message + 1);
 }
 
 void describe_function(const Place *place, int width, GString *out)

@@ -1,6 +1,7 @@
 executable(
   'unit-tests',
   files('main.c', 'derived_rules.c', 'expression.c', 'format.c', 'ranges.c', 'text.c'),
+  copied_files_source,
   dependencies: core,
   build_by_default: false,
 )
