@@ -1,6 +1,5 @@
 #include "capture/refinery.h"
 
-#include "capture/scene.h"
 #include "capture/sleeper.h"
 #include "capture/switches.h"
 #include "format/packing.h"
@@ -45,6 +44,11 @@ void refinery_free(Refinery *refinery)
     g_bytes_unref(refinery->present);
     g_byte_array_unref(refinery->out);
     g_free(refinery);
+}
+
+Scene *refinery_scene(Refinery *refinery)
+{
+    return &refinery->scene;
 }
 
 bool refinery_rewrites(const Refinery *refinery)

@@ -2,7 +2,7 @@
  * what is hit is kept. It runs behind the spool's queue. */
 #pragma once
 
-#include "capture/holdings.h"
+#include "capture/scene.h"
 #include "capture/stack_tops.h"
 #include "capture/waits.h"
 #include "format/writer.h"
@@ -20,6 +20,8 @@ typedef struct Refinery Refinery;
 /* `present` are the records that the file starts with. Takes over `earlier`, if any. */
 Refinery *refinery_new(const RefineryOptions *options, Bytes present, Refinery *earlier);
 void refinery_free(Refinery *refinery);
+
+Scene *refinery_scene(Refinery *refinery);
 
 /* Whether what comes out is much smaller than what goes in. */
 bool refinery_rewrites(const Refinery *refinery);
