@@ -79,36 +79,13 @@ def test_noise_is_not_a_change_and_a_slower_function_is(perch, seed):
     assert re.fullmatch(r"\S+ \+\S+\* f1", first) and not [row for row in others if "*" in row]
 
 
-def test_the_status_for_ci(perch):
-    words = recordings(OLD, NEW)
-    message = perch.run("diff", *words, "--fail-above", "20", status=3).stderr
-    assert "sort went from 30.00% to 60.00% of cpu-clock" in message and "added" not in message
-    message = perch.run("diff", *words, "--fail-above", "31").stderr
-    assert "all of cpu-clock grew by 100%" in message and "sort" not in message
-    assert perch.run("diff", *recordings({"a": 3, "b": 3}, {"a": 5, "b": 1}), "--fail-above", "1")
-
-
-def test_making_one_function_faster_does_not_fail_the_others(perch):
+def test_making_one_function_faster_shows_it_first(perch):
     words = recordings({"a": 500, "b": 500}, {"a": 500, "b": 100})
-    assert "its own count has hardly grown" in perch.run("diff", *words, "--fail-above", "1").stderr
     assert rows(perch, *words)[0] == "50.00% -33.33%* b"
 
 
-def test_rows_that_are_not_shown_are_judged(perch):
-    words = recordings({"a": 500}, {"a": 500, "new": 500})
-    assert "new went" in perch.run("diff", *words, "-b", "--fail-above", "2", status=3).stderr
-
-
-def test_a_faster_machine_hides_no_slower_function(perch):
-    words = recordings(dict.fromkeys("abcde", 8000), {**dict.fromkeys("abcd", 6400), "e": 7700})
-    assert "e went" in perch.run("diff", *words, "--fail-above", "1", status=3).stderr
-
-
-def test_only_counts_show_that_everything_is_slower(perch):
-    words = [*recordings({"a": 500}, {"a": 1000}), "--fail-above", "1"]
-    result = perch.run("diff", *words)
-    assert "(+100%)" in result.stdout and "all of cpu-clock grew by 100%" in result.stderr
-    assert "a went" in perch.run("diff", *words, "-c", "ratio", status=3).stderr
+def test_the_heading_shows_that_everything_is_slower(perch):
+    assert "(+100%)" in perch("diff", *recordings({"a": 500}, {"a": 1000}))
 
 
 def test_one_long_wait_is_one_sample(perch):
@@ -152,7 +129,7 @@ def test_each_event_is_compared_with_its_like(perch):
 
 def test_hostile_names_stay_text(perch):
     name = "\x1b[2J\udcff,x"
-    assert r"[.] \x1b[2J\xff.x,no" in perch("diff", "-t", ",", *recordings({name: 1}, {name: 1}))
+    assert r"[.] \x1b[2J\xff\x2cx,no" in perch("diff", "-t", ",", *recordings({name: 1}, {name: 1}))
 
 
 @pytest.mark.parametrize(
@@ -162,6 +139,9 @@ def test_hostile_names_stay_text(perch):
         ("-c wdiff", "wdiff"),
         ("-o 2", "from 0 to 1"),
         ("--html page -c ratio", "cannot be used together"),
+        ("--baselines 1", "needs --fail-above"),
+        ("--fail-above 5 --baselines 2", "a further recording"),
+        ("--fail-above -1", "0 or more"),
         ("absent", "absent"),
         ("-S absent", "no samples of those asked for"),
         ("-e absent", "these have: cpu-clock"),

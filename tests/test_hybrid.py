@@ -235,6 +235,7 @@ def test_diff(perch):
     ]
     assert rows("plain", "hybrid")[0] == "75.00% -45.00% [.] big"
     assert rows("-e", "cpu_core/cycles/", "hybrid", "plain")[0] == "60.00% -35.00% [.] shared"
+    assert rows("-e", "cpu_core", "plain", "hybrid")[1] == "25.00% +35.00% [.] shared"
     apart = perch("diff", *HERE, "--no-hybrid-merge", "hybrid", "hybrid")
     assert re.findall("# Event '(.*)'", apart) == ["cpu_atom/cycles/P", "cpu_core/cycles/P"]
 

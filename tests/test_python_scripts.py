@@ -168,3 +168,8 @@ def test_a_live_pipe(perch, known):
         r"getppid +300\n",
         run("sh", "-c", line, perch.path, known, DEBIANS / "syscall-counts.py").stdout,
     )
+
+
+def test_the_average_of_add_stats_is_the_mean(perch, calls):
+    code = "import Util\nd = {}\nfor v in 10, 20, 30, 100: Util.add_stats(d, 0, v)\nprint(d[0])"
+    assert script(perch, code, "-i", calls).stdout == "(10, 100, 40.0, 4)\n"

@@ -97,7 +97,7 @@ CASES = {
     "FLAT -F period --time 50%/2": ["20"],
     "FLAT -F period --time 0%-10%,90%-100%": ["55"],
     "FLAT -s comm,sym -t , --tid 101": [
-        "15.00%,helper,[.] map<int. int>::find",
+        "15.00%,helper,[.] map<int\\x2c int>::find",
         f"5.00%,helper,{BARE}",
     ],
     "FLAT -s comm -w 0,3": ["80.00% app", "20.00% hel"],
@@ -204,7 +204,7 @@ def test_hostile_names_stay_text(perch, command):
         assert r"a\x0ab\x1b[2J\xff" in text
 
 
-def test_only_a_slight_row_of_an_outgrown_name_is_cropped(perch):
+def test_no_command_is_cropped(perch):
     recording = start([Event()])
     for time, (name, period) in enumerate(
         [("a-brief-launcher", 1), ("launcher", 99), ("app", 900)], 1
@@ -214,7 +214,7 @@ def test_only_a_slight_row_of_an_outgrown_name_is_cropped(perch):
     assert perch.lines("report", "-F", "period,comm", "-i", recording.write()) == [
         "900 app",
         "99 launcher",
-        "1 a-brief-",
+        "1 a-brief-launcher",
     ]
     assert "1,a-brief-launcher" in perch.lines("report", "-F", "period,comm", "-t", ",")
 

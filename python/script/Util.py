@@ -33,9 +33,10 @@ def nsecs_str(nsecs: int) -> str:
 
 
 def add_stats(dict: Any, key: Any, value: float) -> None:
-    """Keeps (least, most, average, count). As in perf, the latest value is half the average."""
+    """Keeps (least, most, average, count)."""
     least, most, average, count = dict[key] if key in dict else (value, value, value, 0)
-    dict[key] = min(least, value), max(most, value), (average + value) / 2, count + 1
+    count += 1
+    dict[key] = min(least, value), max(most, value), average + (value - average) / count, count
 
 
 def clear_term() -> None:

@@ -313,7 +313,7 @@ void call_node_write(const CallNode *node, const Query *query, GString *out)
         text_hex(out, place_unnamed_offset(place), 0);
         return;
     }
-    text_add(out, symbol->name);
+    text_add(out, place_function_name(place));
     if (query->options.graph.key != KEY_FUNCTION && place->scope.file) {
         text_char(out, ' ');
         place_write_line(place, query->options.style.full_source_path, out);

@@ -35,11 +35,14 @@ static const Table *table_named(const Histogram *histogram, const char *name)
     return NULL;
 }
 
-/* One of the very same name; or else one that counts the same, and is no other's namesake. */
+/* One of the very same name; or else one that counts the same, and is no other's namesake. The one
+ * that was `wanted` goes before both. */
 static const Table *counterpart(const Histogram *baseline, const Histogram *histogram,
-                                const Event *event)
+                                const Event *event, const char *wanted)
 {
-    const Table *found = table_named(histogram, event->name);
+    const Table *found = wanted ? histogram_find_table(histogram, wanted, NULL) : NULL;
+    if (!found || !is_same_event(event, table_event(found)))
+        found = table_named(histogram, event->name);
     FOR_EACH_POINTER(Table, table, histogram->tables)
         if (!found && is_same_event(event, table_event(table)) &&
             !table_named(baseline, table_event(table)->name))
@@ -48,17 +51,14 @@ static const Table *counterpart(const Histogram *baseline, const Histogram *hist
 }
 
 /* A cell as every build would have it. No address stays the same, so unnamed code is one row. */
-static void write_cell(const Comparison *comparison, const Field *field, const Row *row,
-                       const char *cell, GString *out)
+static void write_cell(const Field *field, const Row *row, const FieldStyle *style, GString *out)
 {
     const Place *place = field_place(field, &row->subject);
-    if (g_str_has_prefix(field->name, "dso")) {
-        text_add(out, kinship_binary(comparison->kinship, place->location->binary));
-    } else if (field->write_identity) {
-        g_string_append_printf(out, "[%c] ", place_mode_letter(place));
-        kinship_write_function(place->scope.symbol ? place->scope.symbol->name : "[unknown]", out);
+    if (field->write_identity) {
+        place_write_mode(place, false, out);
+        text_add(out, place->scope.symbol ? place_function_name(place) : "[unknown]");
     } else {
-        text_add(out, cell);
+        field->write(field, &row->subject, style, out);
     }
 }
 
@@ -67,7 +67,8 @@ static Change *change_for(Comparison *comparison, const Contrast *contrast, cons
 {
     g_autoptr(GString) key = g_string_new(NULL);
     for (guint i = 0; i < keys->len; i++) {
-        write_cell(comparison, &g_array_index(keys, Field, i), row, row->cells[i], key);
+        write_cell(&g_array_index(keys, Field, i), row,
+                   &comparison->histograms[0]->query->options.style, key);
         text_char(key, '\0');
     }
     Change *change = intern(contrast->changes_by_key, key->str, key->len);
@@ -172,7 +173,7 @@ static void add_contrast(Comparison *comparison, const Table *baseline)
     contrast.tables[0] = baseline;
     for (size_t i = 1; i < count; i++) {
         contrast.tables[i] = counterpart(comparison->histograms[0], comparison->histograms[i],
-                                         table_event(baseline));
+                                         table_event(baseline), comparison->options.event);
         has_counterpart |= contrast.tables[i] != NULL;
     }
     if (!has_counterpart) {
@@ -211,21 +212,29 @@ static void note_other_kinds(Comparison *comparison, size_t recording)
     }
 }
 
+/* The baseline may have it under another name, as a plain processor has one kind of core's. */
+static const Table *chosen_table(const Comparison *comparison, GError **error)
+{
+    const Histogram *baseline = comparison->histograms[0];
+    const char *wanted = comparison->options.event;
+    const Table *chosen = histogram_find_table(baseline, wanted, NULL);
+    for (size_t i = 1; !chosen && i < comparison->count; i++) {
+        const Table *later = histogram_find_table(comparison->histograms[i], wanted, NULL);
+        chosen = later ? counterpart(comparison->histograms[i], baseline, table_event(later), NULL)
+                       : NULL;
+    }
+    return chosen ?: histogram_find_table(baseline, wanted, error);
+}
+
 Comparison *comparison_new(const Histogram *const *histograms, size_t count,
                            const CompareOptions *options, GError **error)
 {
-    g_autofree const Profile **profiles = g_new(const Profile *, count);
-    for (size_t i = 0; i < count; i++) {
-        profiles[i] = histograms[i]->profile;
+    for (size_t i = 0; i < count; i++)
         if (histograms[i]->query->keys->len != histograms[0]->query->keys->len)
             return fail_null(error, "--sort: the recordings do not have the same fields");
-    }
     g_autoptr(Comparison) comparison = g_new(Comparison, 1);
-    *comparison = (Comparison){histograms,         count,
-                               *options,           kinship_new(profiles, count),
-                               ARRAY_OF(Contrast), g_ptr_array_new()};
-    const Table *chosen =
-        options->event ? histogram_find_table(histograms[0], options->event, error) : NULL;
+    *comparison = (Comparison){histograms, count, *options, ARRAY_OF(Contrast), g_ptr_array_new()};
+    const Table *chosen = options->event ? chosen_table(comparison, error) : NULL;
     if (options->event && !chosen)
         return NULL;
     FOR_EACH_POINTER(Table, table, histograms[0]->tables)
@@ -254,7 +263,6 @@ void comparison_free(Comparison *comparison)
     }
     g_array_unref(comparison->contrasts);
     g_ptr_array_unref(comparison->left_out);
-    kinship_free(comparison->kinship);
     arena_clear(&comparison->arena);
     g_free(comparison);
 }

@@ -1,7 +1,6 @@
 /* The rows of several recordings, side by side. The first recording is the baseline. */
 #pragma once
 
-#include "analysis/kinship.h"
 #include "analysis/noise.h"
 
 typedef struct {
@@ -42,13 +41,12 @@ typedef struct {
     const Histogram *const *histograms;
     size_t count;
     CompareOptions options;
-    Kinship *kinship;
     GArray *contrasts;
     GPtrArray *left_out; /* Events that have no counterpart */
     Arena arena;
 } Comparison;
 
-/* The histograms have the same keys, and no groups. */
+/* The histograms have the same keys, no groups, and names that have been aligned. */
 Comparison *comparison_new(const Histogram *const *histograms, size_t count,
                            const CompareOptions *options, GError **error);
 void comparison_free(Comparison *comparison);

@@ -1,20 +1,30 @@
-/* The verdict of diff --fail-above: which rows have become slower. */
+/* The verdict of diff --fail-above: what costs more than it did. */
 #pragma once
 
 #include "analysis/comparison.h"
 
 typedef struct {
+    double percent;   /* the most that anything may grow by */
+    size_t baselines; /* 0: each recording is judged against the first. Or else so many are reruns
+                         of the baseline, and the others are reruns of the change */
+} Gate;
+
+typedef struct {
     const Contrast *contrast;
-    const Change *change;
     size_t recording;
-    bool is_real; /* and not only that the rest shrank, or that the recording is shorter */
+    const char *name; /* NULL: the whole */
+    bool has_callees;
+    u64 before, after;
+    i64 own_rise; /* without callees */
 } Growth;
 
-/*
- * The rows that rose by more than noise, and by more than so many points of the baseline's whole.
- * That is of their shares, or where the comparison is of counts, of those.
- */
-GArray *growths_find(const Comparison *comparison, double points);
+/* The whole, and then each function, that grew by more than the gate allows and than noise. Causes
+ * come before their callers. Where the rows are not of functions, they take their place. The names
+ * are put in `arena`. */
+GArray *growths_find(const Comparison *comparison, Gate gate, Arena *arena);
+
+/* The percentage by which the whole must grow for that to be told from noise. */
+double growth_least_seen(const Table *baseline);
 
 /* Time spent waiting for a CPU says how busy the machine was, so it is judged only by request. */
 static inline bool contrast_is_judged(const Comparison *comparison, const Contrast *contrast)

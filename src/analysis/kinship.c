@@ -1,58 +1,18 @@
 #include "analysis/kinship.h"
 
-#include "base/text.h"
-
-struct Kinship {
-    GHashTable *renamed; /* from a Binary to the name of the baseline's build of it */
-};
+#include "binary/definitions.h"
+#include "field/namesakes.h"
 
 /* All that one recording has under one binary's name. */
 typedef struct {
     const char *name;
-    GHashTable *functions; /* the names of those that were hit */
-    GHashTable *binaries;
+    GHashTable *functions;    /* the names of those that were hit */
+    const char *earlier_name; /* of the baseline's build of it, if that differs */
 } Family;
-
-static size_t suffix_length(const char *text)
-{
-    static const char *const words[] = {"constprop",  "isra",     "part",
-                                        "cold",       "lto_priv", "llvm",
-                                        "localalias", "__uniq",   "specialized"};
-    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
-        if (g_str_has_prefix(text + 1, words[i]) && strchr(".", text[1 + strlen(words[i])]))
-            return 1 + strlen(words[i]);
-    const size_t digits = strspn(text + 1, "0123456789");
-    return digits ? 1 + digits : 0;
-}
-
-/* Whether all the rest is like ".isra.0.cold". */
-static bool is_all_suffixes(const char *text)
-{
-    if (g_ascii_isdigit(text[1]))
-        return false;
-    for (size_t length; *text == '.' && (length = suffix_length(text));)
-        text += length;
-    return !*text;
-}
-
-void kinship_write_function(const char *name, GString *out)
-{
-    const char *end = strchrnul(name, '.');
-    while (*end && (end == name || !is_all_suffixes(end)))
-        end = strchrnul(end + 1, '.');
-    text_bytes(out, name, (size_t)(end - name));
-}
-
-/* A JIT's files are named after its process. */
-static const char *plain_name(const Binary *binary)
-{
-    return binary_is_jit(binary) ? "[JIT]" : binary->short_name;
-}
 
 static void family_free(Family *family)
 {
     g_hash_table_unref(family->functions);
-    g_hash_table_unref(family->binaries);
     g_free(family);
 }
 
@@ -64,22 +24,19 @@ static GHashTable *families_of(const Profile *profile)
         const Binary *binary = place->location->binary;
         if (binary->identity.kind != BINARY_FILE)
             continue;
-        Family *family = g_hash_table_lookup(families, binary->short_name);
+        Family *family = g_hash_table_lookup(families, place_binary_name(place));
         if (!family) {
             family = g_new(Family, 1);
-            *family = (Family){binary->short_name,
-                               g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                               g_hash_table_new(NULL, NULL)};
+            *family = (Family){place_binary_name(place),
+                               g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
             g_hash_table_insert(families, (char *)family->name, family);
         }
-        g_hash_table_add(family->binaries, (void *)binary);
         const Symbol *function = location_function(place->location);
         /* Programs that have nothing else in common have these. */
         if (!function || function->is_plt_stub || str_equal(function->name, "_start"))
             continue;
-        GString *name = g_string_new(NULL);
-        kinship_write_function(function->name, name);
-        g_hash_table_add(family->functions, g_string_free(name, false));
+        g_hash_table_add(family->functions,
+                         g_strndup(function->name, function_stem_length(function->name)));
     }
     return families;
 }
@@ -115,39 +72,40 @@ static const Family *earlier_build(const Family *family, GHashTable *baseline, G
     return best;
 }
 
-static void match_renamed(Kinship *kinship, GHashTable *baseline, GHashTable *later)
+static void match_renamed(Profile *profile, GHashTable *baseline)
 {
-    GHashTableIter families, binaries;
+    g_autoptr(GHashTable) later = families_of(profile);
+    GHashTableIter families;
     g_hash_table_iter_init(&families, later);
     for (Family *family; g_hash_table_iter_next(&families, NULL, (void **)&family);) {
         const Family *earlier = g_hash_table_contains(baseline, family->name)
                                     ? NULL
                                     : earlier_build(family, baseline, later);
-        g_hash_table_iter_init(&binaries, family->binaries);
-        for (void *binary; earlier && g_hash_table_iter_next(&binaries, &binary, NULL);)
-            g_hash_table_insert(kinship->renamed, binary, (char *)earlier->name);
+        family->earlier_name = earlier ? earlier->name : NULL;
+    }
+    FOR_EACH(Place, place, profile->places) {
+        const Family *family = g_hash_table_lookup(later, place_binary_name(place));
+        if (family && family->earlier_name)
+            place->names.binary = family->earlier_name;
     }
 }
 
-Kinship *kinship_new(const Profile *const *profiles, size_t count)
+void kinship_align_names(Profile *const *profiles, size_t count)
 {
-    Kinship *kinship = g_new(Kinship, 1);
-    kinship->renamed = g_hash_table_new(NULL, NULL);
+    g_autofree GArray **places = g_new(GArray *, count);
+    for (size_t i = 0; i < count; i++)
+        places[i] = profiles[i]->places;
+    const PlaceSets sets = {places, count, &profiles[0]->arena};
+    namesakes_name_binaries(&sets);
     g_autoptr(GHashTable) baseline = families_of(profiles[0]);
-    for (size_t i = 1; i < count; i++) {
-        g_autoptr(GHashTable) later = families_of(profiles[i]);
-        match_renamed(kinship, baseline, later);
+    for (size_t i = 0; i < count; i++) {
+        if (i)
+            match_renamed(profiles[i], baseline);
+        /* A JIT's files are named after its process. */
+        FOR_EACH(Place, place, places[i])
+            if (binary_is_jit(place->location->binary))
+                place->names.binary = "[JIT]";
     }
-    return kinship;
-}
-
-void kinship_free(Kinship *kinship)
-{
-    g_hash_table_unref(kinship->renamed);
-    g_free(kinship);
-}
-
-const char *kinship_binary(const Kinship *kinship, const Binary *binary)
-{
-    return g_hash_table_lookup(kinship->renamed, binary) ?: plain_name(binary);
+    namesakes_name_files(&sets);
+    namesakes_name_functions(&sets);
 }

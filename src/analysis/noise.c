@@ -30,7 +30,7 @@ static double effective_samples(Portion portion)
     return (double)portion.whole.period / ((1 - share) * grain(portion) + share * rest);
 }
 
-static bool is_unlikely(double difference, double error, size_t tests)
+bool noise_rules_out(double difference, double error, size_t tests)
 {
     return erfc(fabs(difference) / error / G_SQRT2) * (double)tests < FALSE_ALARM_RATE;
 }
@@ -47,6 +47,17 @@ double noise_of_shares(Portion before, Portion after)
     return sqrt(pooled * (100 - pooled) * (1 / m + 1 / n));
 }
 
+static double noise_of_weighted(Portion before, Portion after, double u, double v)
+{
+    return sqrt(u * u * (double)before.part.period * grain(before) +
+                v * v * (double)after.part.period * grain(after));
+}
+
+double noise_of_counts(Portion before, Portion after)
+{
+    return noise_of_weighted(before, after, 1, 1);
+}
+
 bool noise_allows_test(Portion before, Portion after)
 {
     return before.part.samples + after.part.samples >= FEWEST_SAMPLES;
@@ -57,7 +68,7 @@ bool shares_differ(Portion before, Portion after, size_t tests)
     const double a = portion_percent(before), b = portion_percent(after);
     /* The ratio of the odds is how much slower the row became, if all else stayed the same. */
     return noise_allows_test(before, after) && is_notable(a * (100 - b), b * (100 - a)) &&
-           is_unlikely(b - a, noise_of_shares(before, after), tests);
+           noise_rules_out(b - a, noise_of_shares(before, after), tests);
 }
 
 bool counts_differ(Portion before, Portion after, const i64 factors[2], size_t tests)
@@ -65,5 +76,5 @@ bool counts_differ(Portion before, Portion after, const i64 factors[2], size_t t
     const double u = (double)factors[0], v = (double)factors[1];
     const double a = u * (double)before.part.period, b = v * (double)after.part.period;
     return noise_allows_test(before, after) && is_notable(a, b) &&
-           is_unlikely(b - a, sqrt(a * u * grain(before) + b * v * grain(after)), tests);
+           noise_rules_out(b - a, noise_of_weighted(before, after, u, v), tests);
 }

@@ -304,7 +304,7 @@ bool query_shows_place(const Query *query, const Place *place)
     const Symbol *symbol = place->scope.symbol;
     const char *wanted = query->searches_cells ? NULL : query->options.symbol_filter;
     return is_in_binary(&query->options.zoom, place) &&
-           (symbol ? !wanted || strstr(symbol->name, wanted)
+           (symbol ? !wanted || strstr(place_function_name(place), wanted)
                    : !wanted && !query->profile.filter->hide_unresolved);
 }
 

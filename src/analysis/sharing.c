@@ -119,8 +119,11 @@ static Place users_place(const Profile *profile, const Tally *tally)
     Place place = *profile_place(profile, tally->places[0]);
     for (u32 level = place.location->depth; level--;) {
         const Scope *scope = &place.location->scopes[level];
-        if (scope->file && !is_library_header(scope->file))
+        if (scope->file && !is_library_header(scope->file)) {
+            const u32 number = tally->places[0] + (place.location->depth > 1) + level;
             place.scope = (Scope){place.scope.symbol, scope->file, scope->line};
+            place.names.file = profile_place(profile, number)->names.file;
+        }
     }
     return place;
 }

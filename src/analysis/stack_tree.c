@@ -10,7 +10,7 @@ StackTree *stack_tree_new(const Profile *profile, TreeShape shape)
                         .functions_by_name = intern_table_new(sizeof(Function)),
                         .nodes_by_call = intern_table_new(sizeof(u32))};
     tree->functions = intern_values(tree->functions_by_name);
-    stack_tree_turn_to(tree, profile, NULL);
+    stack_tree_turn_to(tree, profile);
     return tree;
 }
 
@@ -23,12 +23,11 @@ void stack_tree_free(StackTree *tree)
     g_free(tree);
 }
 
-void stack_tree_turn_to(StackTree *tree, const Profile *profile, const Kinship *kinship)
+void stack_tree_turn_to(StackTree *tree, const Profile *profile)
 {
     g_free(tree->function_of);
     tree->function_of = g_new0(const Function *, profile->places->len);
     tree->profile = profile;
-    tree->kinship = kinship;
 }
 
 /* The key starts with the name, and a NUL. */
@@ -59,20 +58,18 @@ const Function *stack_tree_function_at(StackTree *tree, u32 number)
     const Place *place = profile_place(tree->profile, number);
     const Symbol *symbol = place->scope.symbol;
     const Binary *binary = place->location->binary;
-    const char *family = tree->kinship ? kinship_binary(tree->kinship, binary) : NULL;
-    const char *file = family ?: binary->short_name;
+    const bool spans_builds = tree->shape.spans_builds;
+    const char *file = place_binary_name(place);
 
     g_autoptr(GString) key = g_string_new(NULL);
-    if (!symbol && !family && place->location->unnamed_start)
-        location_write_unnamed(place->location, key);
-    else if (!symbol)
-        g_string_append_printf(key, *file == '[' ? "%s" : "[%s]", file);
-    else if (family)
-        kinship_write_function(symbol->name, key);
+    if (symbol)
+        text_add(key, place_function_name(place));
+    else if (!spans_builds && place->location->unnamed_start)
+        g_string_append_printf(key, "%s+0x%" PRIx64, file, place->location->unnamed_start);
     else
-        text_add(key, symbol->name);
+        g_string_append_printf(key, *file == '[' ? "%s" : "[%s]", file);
     text_bytes(key, (const char[]){'\0', (char)(symbol && symbol->is_inlined)}, 2);
-    text_add(key, family ?: binary->long_name);
+    text_add(key, spans_builds ? file : binary->long_name);
     return tree->function_of[number] = function_for(tree, key, place, kind_of(place));
 }
 

@@ -1,11 +1,10 @@
 /*
  * Stacks as a tree of names, which is what flame graphs and other tools want. Code is told apart by
- * its name and binary alone, so a JIT's versions of a method are one, as are two builds of a
+ * the names of its places alone, so a JIT's versions of a method are one, as are two builds of a
  * function. All of a binary's unnamed code is one too.
  */
 #pragma once
 
-#include "analysis/kinship.h"
 #include "engine/profile.h"
 
 typedef enum { CODE_USER, CODE_KERNEL, CODE_JIT, CODE_UNNAMED, CODE_THREAD } CodeKind;
@@ -27,6 +26,7 @@ enum { ROOT_NODE }; /* stands for no function */
 typedef struct {
     bool is_inverted;        /* the innermost frames are next to the root */
     bool starts_with_thread; /* its name is the outermost frame */
+    bool spans_builds;       /* of several recordings, in which no path or offset stays the same */
 } TreeShape;
 
 typedef struct {
@@ -34,7 +34,6 @@ typedef struct {
     GPtrArray *functions;
     GArray *nodes;
     const Profile *profile;
-    const Kinship *kinship;
     const Function **function_of; /* by place, as they are met */
     InternTable *functions_by_name, *nodes_by_call;
 } StackTree;
@@ -42,8 +41,8 @@ typedef struct {
 StackTree *stack_tree_new(const Profile *profile, TreeShape shape);
 void stack_tree_free(StackTree *tree);
 
-/* Says whose tallies are to follow. With a kinship, names are those that its builds share. */
-void stack_tree_turn_to(StackTree *tree, const Profile *profile, const Kinship *kinship);
+/* Says whose tallies are to follow. */
+void stack_tree_turn_to(StackTree *tree, const Profile *profile);
 
 /* Returns the node that the tally's stack ends in. */
 u32 stack_tree_add(StackTree *tree, const Tally *tally);

@@ -11,6 +11,7 @@ core_sources += files(
   'output_file.c',
   'output_target.c',
   'overlay.c',
+  'path_tails.c',
   'pool.c',
   'quantity.c',
   'range_index.c',

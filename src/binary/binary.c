@@ -75,6 +75,7 @@ void binary_free(Binary *binary)
     g_clear_pointer(&contents->globals, intern_table_free);
     g_clear_pointer(&contents->debug_info, debug_info_free);
     g_clear_pointer(&contents->all_debug_info, debug_info_free);
+    g_clear_pointer(&contents->definitions, definitions_free);
     g_clear_pointer(&contents->go_names, intern_table_free);
     g_clear_pointer(&contents->go_table, go_table_free);
     g_clear_pointer(&contents->fde_ranges, g_array_unref);

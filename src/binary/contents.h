@@ -5,6 +5,7 @@
 #include "base/lock.h"
 #include "binary/binary.h"
 #include "binary/debug_info.h"
+#include "binary/definitions.h"
 #include "binary/go_table.h"
 #include "binary/jit_dump.h"
 #include "binary/jit_map.h"
@@ -26,7 +27,8 @@ typedef struct BinaryContents {
     KernelList *kernel_list; /* in place of those */
     GoTable *go_table;       /* before those, and before DWARF */
     InternTable *go_names;
-    GArray *fde_ranges; /* FileRange */
+    Definitions *definitions; /* read once two functions have one name */
+    GArray *fde_ranges;       /* FileRange */
     JitMap *jit_map;
     JitDump *jit_dump;
     GBytes *offered;    /* a JIT file, as a live session last read it */

@@ -84,3 +84,11 @@ Symbol *kernel_list_find(KernelList *list, u64 address)
                            size};
     return symbol;
 }
+
+void kernel_list_visit(const KernelList *list,
+                       void (*visit)(void *context, u64 address, Bytes name), void *context)
+{
+    FOR_EACH(Entry, entry, list->entries)
+        visit(context, entry->address,
+              (Bytes){list->bytes.data + entry->name_at, entry->name_size});
+}

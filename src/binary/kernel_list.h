@@ -14,3 +14,5 @@ void kernel_list_add(KernelList *list, u64 address, Bytes name);
 void kernel_list_seal(KernelList *list, u64 last_size);
 
 Symbol *kernel_list_find(KernelList *list, u64 address);
+void kernel_list_visit(const KernelList *list,
+                       void (*visit)(void *context, u64 address, Bytes name), void *context);

@@ -7,6 +7,7 @@ core_sources += files(
   'cfi.c',
   'code.c',
   'debug_info.c',
+  'definitions.c',
   'demangling.c',
   'disassembly.c',
   'dwarf_image.c',

@@ -1,3 +1,4 @@
+#include "analysis/kinship.h"
 #include "analysis/study.h"
 #include "cmd/export.h"
 #include "cmd/input.h"
@@ -15,6 +16,7 @@ typedef struct {
     DiffLayout layout;
     const char *page_path;
     double most_growth; /* negative: any */
+    u64 baselines;
 } Settings;
 
 typedef struct {
@@ -47,6 +49,15 @@ static bool parse_computation(void *target, const char *text, GError **error)
     return fail(error, "'%s' is not supported (use delta-abs, delta, ratio or wdiff:W1,W2)", text);
 }
 
+/* Growth has no bound of 100. */
+static bool parse_growth(void *target, const char *text, GError **error)
+{
+    char *end;
+    const double percent = *(double *)target = g_ascii_strtod(text, &end);
+    return (end != text && (!*end || str_equal(end, "%")) && percent >= 0) ||
+           fail(error, "'%s' is not a percentage of 0 or more", text);
+}
+
 #define AT(member) offsetof(Settings, member)
 
 static const Option options[] = {
@@ -68,8 +79,11 @@ static const Option options[] = {
     {'t', "field-separator", "TEXT", "put this between columns, and do not pad them",
      AT(layout.text.separator), option_separator},
     {0, "fail-above", "PERCENT",
-     "exit with 3 if a share grew by more points than this, and than noise", AT(most_growth),
-     option_percent},
+     "exit with 3 if the whole, or a function with its callees, grew by more", AT(most_growth),
+     parse_growth},
+    {0, "baselines", "N",
+     "for --fail-above: the first N are reruns of the baseline, and the rest of the change",
+     AT(baselines), option_number},
     {0, "html", "FILE", "write a web page, with a differential flame graph", AT(page_path),
      option_text},
     {'d', "dsos", "LIST", "only samples in these binaries", AT(input.filter.dsos), option_text},
@@ -145,6 +159,8 @@ static bool check_options(Invocation *invocation, const Settings *settings, guin
 {
     if (settings->compare.order >= count)
         return fail(error, "--order: the recordings are numbered from 0 to %u", count - 1);
+    if (settings->baselines && (settings->most_growth < 0 || settings->baselines >= count))
+        return fail(error, "--baselines needs --fail-above, and a further recording to judge");
     g_auto(GStrv) ranges = g_strsplit(settings->input.filter.time ?: "", ":", -1);
     if (g_strv_length(ranges) > count)
         return fail(error, "--time has ranges for more than %u recordings", count);
@@ -174,7 +190,10 @@ static bool run(Invocation *invocation, GError **error)
         return invocation_is_wrong(invocation);
     settings.report.event = settings.compare.event;
     settings.report.inlines = settings.input.inlines;
-    settings.report.extras = (Extras){.detail = DETAIL_SYMBOLS, .stacks = settings.page_path};
+    const bool is_gated = settings.most_growth >= 0;
+    settings.report.extras = (Extras){
+        .detail = DETAIL_SYMBOLS | (is_gated && settings.input.inlines ? DETAIL_INLINES : 0),
+        .stacks = settings.page_path || is_gated};
     settings.report.relative |= settings.page_path != NULL;
 
     g_autoptr(GPtrArray) recordings = POINTERS_FREED_BY(recording_free);
@@ -182,8 +201,12 @@ static bool run(Invocation *invocation, GError **error)
     for (; *paths; paths++)
         if (!read_recording(invocation, &settings, *paths, recordings, error))
             return false;
-    FOR_EACH_POINTER(Recording, recording, recordings)
+    g_autoptr(GPtrArray) profiles = g_ptr_array_new();
+    FOR_EACH_POINTER(Recording, recording, recordings) {
         g_ptr_array_add(histograms, recording->study.histogram);
+        g_ptr_array_add(profiles, recording->study.profile);
+    }
+    kinship_align_names((Profile *const *)profiles->pdata, profiles->len);
     g_autoptr(Comparison) comparison = comparison_new((const Histogram *const *)histograms->pdata,
                                                       histograms->len, &settings.compare, error);
     if (!comparison || !show(invocation, &settings, comparison, error))
@@ -191,7 +214,8 @@ static bool run(Invocation *invocation, GError **error)
     diff_tell_of_left_out(comparison);
     FOR_EACH_POINTER(Recording, recording, recordings)
         input_finish(invocation, &settings.input, recording->session);
-    if (settings.most_growth >= 0 && diff_tell_of_growth(comparison, settings.most_growth))
+    if (is_gated &&
+        diff_tell_of_growth(comparison, (Gate){settings.most_growth, settings.baselines}))
         invocation->status = invocation->status ?: STATUS_GROWN;
     return true;
 }

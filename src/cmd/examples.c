@@ -21,7 +21,7 @@ static const struct {
     {"script -s perf-script.py", "run one"},
     {"diff", "perf.data.old against perf.data"},
     {"diff --html change.html old new", "a differential flame graph"},
-    {"diff --fail-above 2 old new", "for CI"},
+    {"diff --fail-above 20 old new", "for CI"},
     {"data convert --to-svg flame.svg", "a flame graph"},
     {"data convert --to-pprof cpu.pb.gz", "for go tool pprof"},
     {"data convert --to-folded -", "folded stacks"},

@@ -1,5 +1,7 @@
 #include "engine/naming.h"
 
+#include "field/namesakes.h"
+
 enum { RUN = 512 }; /* tallies in a task */
 
 typedef struct {
@@ -92,6 +94,10 @@ void profile_name_places(Profile *profile, bool expands_inlines)
     locate_all(profile->session, intern_values(frames));
     FOR_EACH_POINTER(DistinctFrame, distinct, intern_values(frames))
         add_places(profile->places, distinct);
+    const PlaceSets own = {&profile->places, 1, &profile->arena};
+    namesakes_name_binaries(&own);
+    namesakes_name_files(&own);
+    namesakes_name_functions(&own);
 
     Pool *pool = profile->session->pool;
     g_autofree Arena *arenas = g_new0(Arena, pool_size(pool));

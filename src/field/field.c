@@ -72,7 +72,7 @@ WRITER(write_state)
 
 WRITER(write_dso)
 {
-    text_add(out, field_place(field, subject)->location->binary->short_name);
+    text_add(out, place_binary_name(field_place(field, subject)));
 }
 
 static void write_place(const Place *place, const FieldStyle *style, bool with_offset, GString *out)
@@ -85,7 +85,7 @@ static void write_place(const Place *place, const FieldStyle *style, bool with_o
                                            : place_unnamed_offset(place));
         return;
     }
-    text_add(out, symbol->name);
+    text_add(out, place_function_name(place));
     if (with_offset && location_function(place->location))
         g_string_append_printf(out, "+0x%" PRIx64, place_symbol_offset(place));
     if (symbol->is_inlined)

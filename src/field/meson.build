@@ -3,6 +3,7 @@ core_sources += files(
   'filter.c',
   'list.c',
   'memory_fields.c',
+  'namesakes.c',
   'place_text.c',
   'script_fields.c',
   'source_text.c',

@@ -20,13 +20,13 @@ const char *wait_kind_name(WaitKind kind)
 void place_write_file(const Place *place, bool full_path, GString *out)
 {
     const char *file = place->scope.file ?: "[unknown]";
-    const char *slash = full_path ? NULL : strrchr(file, '/');
-    text_add(out, slash ? slash + 1 : file);
+    const char *slash = strrchr(file, '/');
+    text_add(out, full_path ? file : place->names.file ?: slash ? slash + 1 : file);
 }
 
 void place_write_offset(const Place *place, GString *out)
 {
-    g_string_append_printf(out, "%s[%" PRIx64 "]", place->location->binary->short_name,
+    g_string_append_printf(out, "%s[%" PRIx64 "]", place_binary_name(place),
                            frame_shown_offset(place->frame));
 }
 
@@ -44,7 +44,8 @@ void place_write_line(const Place *place, bool full_path, GString *out)
         text_char(out, ':');
         text_unsigned(out, place->scope.line, 0);
     } else if (function) {
-        text_add(out, function->name);
+        text_add(out,
+                 function == place->scope.symbol ? place_function_name(place) : function->name);
         text_char(out, '+');
         text_unsigned(out, place_symbol_offset(place), 0);
     } else {

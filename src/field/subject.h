@@ -45,7 +45,21 @@ typedef struct {
     Frame frame;
     const Location *location;
     Scope scope;
+    struct {
+        const char *function, *file, *binary;
+    } names; /* that tell it from its namesakes in a profile; NULL: the usual one will do */
 } Place;
+
+/* It must have a symbol. */
+static inline const char *place_function_name(const Place *place)
+{
+    return place->names.function ?: place->scope.symbol->name;
+}
+
+static inline const char *place_binary_name(const Place *place)
+{
+    return place->names.binary ?: place->location->binary->short_name;
+}
 
 /* A return address that turns out not to follow a call is made an exact one. */
 static inline const Location *frame_locate(Frame *frame, const Catalog *catalog)

@@ -1,32 +1,17 @@
 #include "output/columns.h"
 
 #include "base/text.h"
-#include "output/short_name.h"
-#include "output/warmth.h"
 
 enum { SHARE_WIDTH = 8, COUNT_WIDTH = 12 };
 
-/*
- * perf sizes the Command column by the names that threads ended with, and so crops the "perf-exec"
- * of a sample or two. We lay it out the same, but crop only rows too small to matter.
- */
-static bool may_be_cropped(const Model *model, const Table *table, const Column *column,
-                           const Row *row)
-{
-    return str_equal(column->field->name, "comm") &&
-           model_comm_was_outgrown(model, row->subject.context->comm) &&
-           percent_of(row->counts[0].of[METRIC_CHILDREN], table->totals[0]) < WARM_PERCENT;
-}
-
-static int needed_width(const Model *model, const Table *table, const Column *column)
+static int needed_width(const Table *table, const Column *column)
 {
     const Metric metric = column->field->metric;
     if (metric)
         return (metric_is_share(metric) ? SHARE_WIDTH : COUNT_WIDTH) * (int)table->events->len;
     int width = text_width(column->header);
     FOR_EACH_POINTER(Row, row, table->rows)
-        if (!may_be_cropped(model, table, column, row))
-            width = MAX(width, text_width(row->cells[column->key]));
+        width = MAX(width, text_width(row->cells[column->key]));
     return width;
 }
 
@@ -50,8 +35,7 @@ GArray *columns_new(const Histogram *histogram, const Table *table, const GArray
             .key = field_list_find(query->keys, field)};
         if (widths && columns->len < widths->len)
             column.width = g_array_index(widths, int, columns->len);
-        column.width =
-            column.width ?: needed_width(histogram->profile->session->model, table, &column);
+        column.width = column.width ?: needed_width(table, &column);
         g_array_append_val(columns, column);
     }
     return columns;
@@ -66,12 +50,27 @@ char *columns_level_names(const Query *query)
     return g_string_free(names, false);
 }
 
-void column_write_fitted(const char *text, int width, GString *out)
+/* A symbol keeps its "[k] ", though it may lose its start. */
+static int mode_length(const char *cell)
 {
-    /* A symbol keeps its "[k] ", though it may lose its start. */
-    const int mode = text[0] == '[' && text[1] && g_str_has_prefix(text + 2, "] ") ? 4 : 0;
+    return cell[0] == '[' && cell[1] && g_str_has_prefix(cell + 2, "] ") ? 4 : 0;
+}
+
+void columns_add_names(const Query *query, const GPtrArray *rows, ShortNames *names)
+{
+    FOR_EACH_POINTER(Row, row, rows) {
+        for (guint key = 0; key < query->keys->len; key++)
+            short_names_add(names, row->cells[key] + mode_length(row->cells[key]));
+        if (row->children)
+            columns_add_names(query, row->children, names);
+    }
+}
+
+void column_write_fitted(ShortNames *names, const char *text, int width, GString *out)
+{
+    const int mode = mode_length(text);
     text_bytes(out, text, (size_t)mode);
-    short_name_write(text + mode, MAX(width, LEAST_NAME_WIDTH) - mode, "…", out);
+    short_names_write(names, text + mode, width - mode, out);
 }
 
 double column_warmth(const Column *column, const Table *table, const Row *row, u32 member)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/histogram.h"
+#include "output/short_name.h"
 
 enum { LEAST_NAME_WIDTH = 24 };
 
@@ -19,8 +20,9 @@ GArray *columns_new(const Histogram *histogram, const Table *table, const GArray
 /* The heading of that one. */
 char *columns_level_names(const Query *query);
 
-/* A cell in at most so many columns, unless that is too few to tell names apart. */
-void column_write_fitted(const char *text, int width, GString *out);
+/* Makes known the cells that a shortened one must not look like. */
+void columns_add_names(const Query *query, const GPtrArray *rows, ShortNames *names);
+void column_write_fitted(ShortNames *names, const char *text, int width, GString *out);
 
 /* What a metric's column has for one of the table's events. */
 void column_write_metric(const Column *column, const Table *table, const Row *row, u32 member,

@@ -7,8 +7,8 @@ enum { BEFORE, AFTER };
 static const Profile *turn_to(PageData *page, const Comparison *comparison, size_t recording)
 {
     const Profile *profile = comparison->histograms[recording]->profile;
-    if (page->tree->profile != profile || !page->tree->kinship)
-        stack_tree_turn_to(page->tree, profile, comparison->kinship);
+    if (page->tree->profile != profile)
+        stack_tree_turn_to(page->tree, profile);
     return profile;
 }
 
@@ -52,6 +52,7 @@ void diff_page_write(const Comparison *comparison, Terminal *terminal)
                         reader_path(after->profile->session->reader));
     g_auto(PageData) page;
     page_data_init(&page, before->profile, title);
+    page.tree->shape.spans_builds = true;
     page_data_add_thread(&page, 0, 0, "all");
     FOR_EACH(Contrast, contrast, comparison->contrasts) {
         json_t *baseline = add_series(&page, comparison, contrast, BEFORE);

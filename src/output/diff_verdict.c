@@ -1,10 +1,9 @@
 #include "output/diff_verdict.h"
 
-#include "analysis/growth.h"
 #include "base/text.h"
 #include "output/terminal.h"
 
-enum { FEW_SAMPLES = 100 };
+enum { MOST_TOLD = 10 };
 
 void diff_tell_of_left_out(const Comparison *comparison)
 {
@@ -13,51 +12,45 @@ void diff_tell_of_left_out(const Comparison *comparison)
                      event->name);
 }
 
+static void write_amount(const Table *table, u64 period, GString *out)
+{
+    if (table_is_of_time(table))
+        g_string_append_printf(out, "%" PRIu64 ".%" PRIu64 " ms", period / NS_PER_MS,
+                               period % NS_PER_MS / (NS_PER_MS / 10));
+    else
+        text_unsigned(out, period, 0);
+}
+
 static void tell_of_growth(const Comparison *comparison, const Growth *growth)
 {
-    const Change *change = growth->change;
-    g_autoptr(GString) text = g_string_new(growth->is_real ? "--fail-above:" : "note:");
-    for (guint key = 0; key < comparison->histograms[0]->query->keys->len; key++)
-        g_string_append_printf(text, " %s", change->cells[key]);
-    const Portion portions[] = {change->sides[0].portion, change->sides[growth->recording].portion};
-    for (size_t i = 0; i < G_N_ELEMENTS(portions); i++) {
-        text_add(text, i ? " to " : " went from ");
-        if (comparison->options.computation.kind <= BY_DELTA)
-            text_percent(text, portion_percent(portions[i]), 0);
-        else
-            text_unsigned(text, portions[i].part.period, 0);
-    }
-    terminal_say("%s of %s%s", text->str, table_event(growth->contrast->tables[0])->name,
-                 growth->is_real ? "" : ", but passes, since its own count has hardly grown");
+    const Table *table = growth->contrast->tables[0];
+    g_autoptr(GString) text = g_string_new(growth->name ?: "the whole");
+    text_add(text, growth->has_callees ? ", with its callees, went from " : " went from ");
+    write_amount(table, growth->before, text);
+    text_add(text, " to ");
+    write_amount(table, growth->after, text);
+    g_string_append_printf(text, " of %s", table_event(table)->name);
+    if (growth->before)
+        g_string_append_printf(text, " (%+.0f%%)", percent_of(growth->after, growth->before) - 100);
+    if (comparison->count > 2)
+        g_string_append_printf(text, " in recording %zu", growth->recording);
+    terminal_say("--fail-above: %s", text->str);
 }
 
-/* What a pass does not rule out. */
-static void tell_of_doubts(const Comparison *comparison, const Contrast *contrast, double points)
+bool diff_tell_of_growth(const Comparison *comparison, Gate gate)
 {
-    const char *event = table_event(contrast->tables[0])->name;
-    for (size_t i = 0; i < comparison->count; i++) {
-        const double change = contrast_change_of_whole(contrast, i);
-        if (contrast->tables[i] && contrast->tables[i]->samples < FEW_SAMPLES)
-            terminal_say(
-                "warning: recording %zu has too few samples of %s to show any but a great change",
-                i, event);
-        else if (change > points && comparison->options.computation.kind <= BY_DELTA)
-            terminal_say(
-                "note: all of %s grew by %.0f%%, which shares do not show (-c ratio judges counts)",
-                event, change);
+    g_auto(Arena) names = {0};
+    g_autoptr(GArray) growths = growths_find(comparison, gate, &names);
+    for (guint i = 0; i < MIN(growths->len, MOST_TOLD); i++)
+        tell_of_growth(comparison, &g_array_index(growths, Growth, i));
+    if (growths->len > MOST_TOLD)
+        terminal_say("--fail-above: and %u more", growths->len - MOST_TOLD);
+    FOR_EACH(Contrast, contrast, comparison->contrasts) {
+        const double least = growth_least_seen(contrast->tables[0]);
+        if (!growths->len && contrast_is_judged(comparison, contrast) && least > gate.percent)
+            terminal_say("warning: the baseline has too few samples of %s to show a change of "
+                         "under %.0f%% (record for longer, or with a higher -F)",
+                         table_event(contrast->tables[0])->name, least);
     }
-}
-
-bool diff_tell_of_growth(const Comparison *comparison, double points)
-{
-    g_autoptr(GArray) growths = growths_find(comparison, points);
-    bool has_grown = false;
-    FOR_EACH(Growth, growth, growths) {
-        tell_of_growth(comparison, growth);
-        has_grown |= growth->is_real;
-    }
-    FOR_EACH(Contrast, contrast, comparison->contrasts)
-        if (!has_grown && contrast_is_judged(comparison, contrast))
-            tell_of_doubts(comparison, contrast, points);
-    return has_grown;
+    return growths->len;
 }

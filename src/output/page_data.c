@@ -145,11 +145,11 @@ void page_data_add_view(PageData *page, const Histogram *histogram, const Table 
                      "comparison", comparison));
 }
 
-static u32 binary_number(PageData *page, GHashTable *numbers, const Binary *binary)
+static u32 binary_number(PageData *page, GHashTable *numbers, const Place *place)
 {
-    const Kinship *kinship = page->tree->kinship;
-    const char *name = kinship ? kinship_binary(kinship, binary) : binary->short_name;
-    const char *key = kinship ? name : binary->long_name;
+    const Binary *binary = place->location->binary;
+    const char *name = place_binary_name(place);
+    const char *key = page->tree->shape.spans_builds ? name : binary->long_name;
     void *number;
     if (!g_hash_table_lookup_extended(numbers, key, NULL, &number)) {
         number = GUINT_TO_POINTER(append(
@@ -169,7 +169,7 @@ static void write_functions(PageData *page, GString *out)
     JSON_COLUMN(out, "name", i, count)
         json_text_value(out, json_string(functions[i]->name));
     JSON_COLUMN(out, "binary", i, count)
-        json_text_number(out, binary_number(page, binaries, functions[i]->place->location->binary));
+        json_text_number(out, binary_number(page, binaries, functions[i]->place));
     JSON_COLUMN(out, "kind", i, count)
         json_text_add(out, kinds[functions[i]->kind]);
     JSON_COLUMN(out, "inlined", i, count)

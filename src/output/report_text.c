@@ -17,13 +17,19 @@ typedef struct {
     CallTrees *trees;
     const Table *table;
     GArray *columns;
+    ShortNames *names;
 } Page;
 
 void separated_cell_write(const char *text, const char *separator, GString *out)
 {
-    g_auto(GStrv) parts = g_strsplit(text + strspn(text, " "), separator, -1);
-    g_autofree char *without = g_strjoinv(".", parts);
-    text_add(out, without);
+    text += strspn(text, " ");
+    for (const char *found; *separator && (found = strstr(text, separator));
+         text = found + strlen(separator)) {
+        text_bytes(out, text, (size_t)(found - text));
+        for (const char *at = separator; *at; at++)
+            g_string_append_printf(out, "\\x%02x", (u8)*at);
+    }
+    text_add(out, text);
 }
 
 static void write_cell(const Page *page, const Column *column, const char *text)
@@ -39,7 +45,8 @@ static void write_cell(const Page *page, const Column *column, const char *text)
         int room = page->layout->width - GAP;
         for (const Column *before = first; before < column; before++)
             room -= before->width + GAP;
-        column_write_fitted(text, MIN(room, column->width), page->out);
+        column_write_fitted(page->names, text, MAX(MIN(room, column->width), LEAST_NAME_WIDTH),
+                            page->out);
         return;
     }
     bool is_too_long =
@@ -160,8 +167,11 @@ void report_text_write(const Histogram *histogram, const TextLayout *layout, Ter
         report_heading_write(histogram, out);
     FOR_EACH_POINTER(Table, table, histogram->tables) {
         g_autoptr(GArray) columns = columns_new(histogram, table, layout->widths);
+        g_autoptr(ShortNames) names = short_names_new("…");
+        if (layout->width)
+            columns_add_names(histogram->query, table->rows, names);
         const Page page = {histogram, histogram->query, layout, terminal, out, trees,
-                           table,     columns};
+                           table,     columns,          names};
         if (!layout->is_quiet)
             write_table_heading(&page);
         else if (layout->introduce)

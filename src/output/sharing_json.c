@@ -42,11 +42,11 @@ static json_t *side_object(const Sharing *sharing, const Side *side)
         json_object_update_new(object,
                                json_pack("{si ss?}", "tid", context->tid, "comm", context->comm));
     if (by_code || sharing_splits_by(sharing, SIDE_BY_BINARY))
-        json_object_set_new(object, "dso", json_string(place->location->binary->short_name));
+        json_object_set_new(object, "dso", json_string(place_binary_name(place)));
     if (by_code)
         json_object_update_new(
             object, json_pack("{so ss? ss? so}", "code", json_address(place->location->address),
-                              "symbol", place->scope.symbol ? place->scope.symbol->name : NULL,
+                              "symbol", place->scope.symbol ? place_function_name(place) : NULL,
                               "file", place->scope.file, "line",
                               place->scope.file ? json_count(place->scope.line) : json_null()));
     json_object_update_new(object, traffic_object(sharing, &side->traffic));

@@ -73,7 +73,7 @@ GPtrArray *sharing_line_rows(const Sharing *sharing)
 }
 
 static void add_code(const Sharing *sharing, const Side *side, const SharingLayout *layout,
-                     Grid *grid)
+                     ShortNames *names, Grid *grid)
 {
     const Place *place = &side->place;
     const bool by_code = sharing_splits_by_code(sharing);
@@ -81,15 +81,15 @@ static void add_code(const Sharing *sharing, const Side *side, const SharingLayo
         place_write_line(place, layout->full_source_path, grid_text(grid, "Source:Line"));
     if (by_code) {
         GString *cell = grid_text(grid, "Symbol");
-        short_name_write(place->scope.symbol ? place->scope.symbol->name : "",
-                         layout->shows_whole_symbols ? G_MAXINT : SYMBOL_WIDTH, "...", cell);
+        short_names_write(names, place->scope.symbol ? place_function_name(place) : "",
+                          layout->shows_whole_symbols ? G_MAXINT : SYMBOL_WIDTH, cell);
         if (place->scope.symbol && sharing_splits_by(sharing, SIDE_BY_INSTRUCTION))
             g_string_append_printf(cell, "+0x%" PRIx64, place_symbol_offset(place));
         else if (!place->scope.symbol)
             g_string_printf(cell, "0x%" PRIx64, place->frame.offset);
     }
     if (by_code || sharing_splits_by(sharing, SIDE_BY_BINARY))
-        text_add(grid_text(grid, "Shared Object"), place->location->binary->short_name);
+        text_add(grid_text(grid, "Shared Object"), place_binary_name(place));
 }
 
 GPtrArray *sharing_side_rows(const Sharing *sharing, const SharedLine *line,
@@ -97,6 +97,10 @@ GPtrArray *sharing_side_rows(const Sharing *sharing, const SharedLine *line,
 {
     g_auto(Grid) grid;
     grid_init(&grid);
+    g_autoptr(ShortNames) names = short_names_new("...");
+    FOR_EACH(Side, side, line->sides)
+        if (side->place.scope.symbol)
+            short_names_add(names, place_function_name(&side->place));
     FOR_EACH(Side, side, line->sides) {
         const Context *context = side->tally->context;
         text_percent(grid_figure(&grid, "Of line"),
@@ -114,7 +118,7 @@ GPtrArray *sharing_side_rows(const Sharing *sharing, const SharedLine *line,
         if (sharing_splits_by(sharing, SIDE_BY_TID))
             g_string_printf(grid_text(&grid, "Tid:Command"), "%d:%s", context->tid,
                             context->comm ?: "");
-        add_code(sharing, side, layout, &grid);
+        add_code(sharing, side, layout, names, &grid);
         grid_end_row(&grid);
     }
     return grid_lines(&grid);

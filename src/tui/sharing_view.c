@@ -67,8 +67,8 @@ static void describe(const View *base, const Browser *browser, GString *out)
     if (place) {
         place_write_line(place, false, out);
         g_string_append_printf(out, " in %s",
-                               place->scope.symbol ? place->scope.symbol->name
-                                                   : place->location->binary->short_name);
+                               place->scope.symbol ? place_function_name(place)
+                                                   : place_binary_name(place));
     } else if (!view->line && pointed_line(view)) {
         sharing_write_verdict(view->sharing, pointed_line(view), out);
     }

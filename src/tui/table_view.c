@@ -1,7 +1,6 @@
 /* A report's rows, which open to their call graphs. */
 #include "output/columns.h"
 #include "output/graph_text.h"
-#include "output/short_name.h"
 #include "tui/actions.h"
 #include "tui/outline.h"
 #include "tui/scroller.h"
@@ -12,6 +11,7 @@ typedef struct {
     View view;
     Outline outline;
     GArray *columns;
+    ShortNames *names;
     Scroller scroller;
     u64 cursor_id;   /* 0: the cursor stays on the first line, whatever that becomes */
     int width;       /* that lines are fitted to */
@@ -39,7 +39,9 @@ static void place_cursor(TableView *view, int index)
 
 static void write_name(const TableView *view, const char *name, Line *line)
 {
-    column_write_fitted(name, view->width - text_width(line->text->str), line->text);
+    column_write_fitted(view->names, name,
+                        MAX(view->width - text_width(line->text->str), LEAST_NAME_WIDTH),
+                        line->text);
 }
 
 static void write_cell(const TableView *view, const Column *column, const char *text, Line *line)
@@ -52,7 +54,7 @@ static void write_cell(const TableView *view, const Column *column, const char *
     }
     const int width = field->metric ? column->width : MIN(column->width, view->widest_cell);
     g_autoptr(GString) fitted = g_string_new(NULL);
-    short_name_write(text, width, "…", fitted);
+    column_write_fitted(view->names, text, width, fitted);
     text_padded(line->text, fitted->str, field->metric || field->is_right_aligned ? width : -width);
     text_add(line->text, "  ");
 }
@@ -94,7 +96,7 @@ static void write_frame(const TableView *view, const OutlineLine *at, Line *line
     g_autoptr(GString) name = g_string_new(NULL);
     call_node_write(at->node, query_of(view), name);
     if (view->shows_binaries)
-        g_string_append_printf(name, " %s", at->node->place->location->binary->short_name);
+        g_string_append_printf(name, " %s", place_binary_name(at->node->place));
     write_name(view, name->str, line);
 }
 
@@ -128,6 +130,10 @@ static void update(View *base, Browser *browser)
     g_array_unref(view->columns);
     view->columns = table ? columns_new(browser->lens.histogram, table, browser->options.widths)
                           : ARRAY_OF(Column);
+    short_names_free(view->names);
+    view->names = short_names_new("…");
+    if (table)
+        columns_add_names(query_of(view), table->rows, view->names);
     place_cursor(view, view->cursor_id ? outline_find(&view->outline, view->cursor_id) : 0);
 }
 
@@ -321,6 +327,7 @@ static void table_view_free(View *base)
     TableView *view = (TableView *)base;
     outline_clear(&view->outline);
     g_array_unref(view->columns);
+    short_names_free(view->names);
     g_free(view);
 }
 
@@ -329,7 +336,7 @@ View *table_view_new(void)
     static const ViewClass class = {bindings, true, update,  draw,
                                     describe, move, pointed, table_view_free};
     TableView *view = g_new(TableView, 1);
-    *view = (TableView){{&class}, .columns = ARRAY_OF(Column)};
+    *view = (TableView){{&class}, .columns = ARRAY_OF(Column), short_names_new("…")};
     outline_init(&view->outline);
     return &view->view;
 }
