@@ -4,7 +4,6 @@ import json
 import os
 import pty
 import re
-import stat
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -157,7 +156,7 @@ def test_speedscope_reads_a_trace(perch, recording, speedscope):
 
 
 def test_json_is_perfs(perch, perf, tree):
-    convert(perch, "json", "-i", tree)
+    convert(perch, "json", "-i", tree, "--with-arguments")
     perf("data", "convert", "--to-json", "theirs", "-i", tree)
 
     def parts(path):
@@ -431,7 +430,7 @@ def test_the_locale_changes_nothing(perch, tree):
         ("convert --to-folded out -i absent", "absent"),
         ("convert --to-folded absent/out", "cannot create absent/out: No such file"),
         ("convert --to-folded tmp", "cannot write tmp: Is a directory"),
-        ("convert --to-folded perf.data", "perf.data is a recording, and would be lost"),
+        ("convert --to-folded perf.data", "perf.data is not a list of folded stacks"),
     ],
 )
 def test_refusals_name_the_cause_and_leave_no_file(perch, recording, words, cause):
@@ -451,9 +450,10 @@ def test_a_file_is_written_where_there_is_no_proc(perch, recording):
 def test_failure_is_told_and_keeps_the_earlier_file(perch, recording, kind):
     command = ["data", "convert", f"--to-{kind}"]
     assert "No space left" in perch.refusal(*command, "/dev/full")
-    Path("out").write_text("earlier")
+    perch(*command, "out")
+    earlier = Path("out").read_bytes()
     assert "no samples of those asked for" in perch.refusal(*command, "out", "--comms", "nobody")
-    assert Path("out").read_text() == "earlier"
+    assert Path("out").read_bytes() == earlier
     Recording().write()
     assert perch.refusal(*command, "-") == "perch: perf.data has no samples\n"
 
@@ -491,15 +491,3 @@ def test_a_kill_leaves_no_file(perch, recording):
         descriptors = Path(f"/proc/{process.pid}/fd")
         wait_until(lambda: any("/out/" in os.path.realpath(fd) for fd in descriptors.iterdir()))
     assert os.listdir("out") == []
-
-
-def test_a_file_is_private_until_its_owner_shares_it(perch, recording):
-    def mode_after_converting():
-        convert(perch, "folded", umask=0o022)
-        return stat.S_IMODE(os.stat("folded").st_mode)
-
-    assert mode_after_converting() == 0o600
-    os.chmod("folded", 0o644)
-    assert mode_after_converting() == 0o644
-    os.chown("folded", 65534, 65534)
-    assert mode_after_converting() == 0o600

@@ -80,7 +80,9 @@ def test_overloads_across_builds(perch):
     old = build(perch, "old", overloads("int", "double"))
     new = build(perch, "new", overloads("char", "double", "int"), "-O0")
     both = record("0", (old, "_Z6encodei", [1]), (old, "_Z6encoded", [5]))
-    assert changes(perch, both, record("1", (new, "_Z6encodei", [5]), (new, "_Z6encoded", [1]))) == {
+    assert changes(
+        perch, both, record("1", (new, "_Z6encodei", [5]), (new, "_Z6encoded", [1]))
+    ) == {
         "encode(int)": (1, 5),
         "encode(double)": (5, 1),
     }

@@ -388,7 +388,7 @@ def test_waiting(perch, show):
 @x86_only
 def test_inlined_code_and_its_source(perch, show):
     perch.record("-g", perch.compile("app", PROGRAMS / "chain.c"))
-    page = show("-i", "perf.data")
+    page = show("-i", "perf.data", "--with-source")
     page.press("/", "/^shell$/", Keys.ENTER)
     assert page.facts("#tooltip")["Binary"] == "app (inlined)"
     page.press("l")

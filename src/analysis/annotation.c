@@ -147,7 +147,6 @@ Annotation *annotation_new(const Session *session, const Binary *binary, const S
     const bool reads_source = choice_or(options->source, true);
     SourceSearch search = options->search;
     search.symfs = session->options.naming.symfs;
-    search.is_forced = session->options.naming.force;
     g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
     describe_instructions(&(Annotator){annotation, binary, reads_source ? &search : NULL, files},
                           disassembled);

@@ -107,7 +107,7 @@ static void pack_round(const CountsWriter *file, const CountSet *counts, GByteAr
 static bool begin(CountsWriter *file, const CountSet *counts, GByteArray *records, GError **error)
 {
     file->events = events_for_file(counts->specs);
-    file->writer = writer_new(file->destination.fd, file->destination.form, file->events, 0);
+    file->writer = writer_new(file->destination.file.fd, file->destination.form, file->events, 0);
     describe_host(file->writer, file->command_line, file->lexicon->pmus);
     /* perf will not open a file that has tracepoints without their formats. */
     writer_set_feature(file->writer, FEATURE_TRACING_DATA,
@@ -124,8 +124,8 @@ bool counts_writer_add(CountsWriter *file, const CountSet *counts, GError **erro
     pack_round(file, counts, records);
     if (is_written && writer_add_plain(file->writer, bytes_in(records), error) &&
         (!counts->is_last || writer_finish(file->writer, error)))
-        return destination_commit(&file->destination, error);
-    g_prefix_error(error, "cannot write %s: ", file->destination.path);
+        return output_file_publish(&file->destination.file, error);
+    g_prefix_error(error, "cannot write %s: ", file->destination.file.path);
     return false;
 }
 
@@ -133,5 +133,5 @@ void counts_writer_clear(CountsWriter *file)
 {
     g_clear_pointer(&file->writer, writer_free);
     g_clear_pointer(&file->events, g_ptr_array_unref);
-    destination_clear(&file->destination);
+    output_file_clear(&file->destination.file);
 }

@@ -99,6 +99,7 @@ static const Option options[] = {
     {.offset = AT(input), .include = naming_options},
     {.offset = AT(input), .include = search_options},
     {.offset = AT(input), .include = force_options},
+    {.offset = AT(input), .include = shared_file_options},
     NO_EFFECT("stdio", NULL, "diff has no browser"),
     {'q', "quiet", NULL, "print only the rows, and warn only of damage", AT(input.is_quiet),
      option_flag},
@@ -148,7 +149,7 @@ static bool show(Invocation *invocation, Settings *settings, const Comparison *c
         return true;
     }
     g_auto(Export) export = {0};
-    if (!export_open(&export, invocation, settings->page_path, false, error))
+    if (!export_open(&export, invocation, settings->page_path, &kind_page, error))
         return false;
     diff_page_write(comparison, export.terminal);
     return export_finish(&export, error);

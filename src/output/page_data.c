@@ -1,6 +1,7 @@
 #include "output/page_data.h"
 
 #include "field/place_text.h"
+#include "output/command_text.h"
 #include "output/compression.h"
 #include "output/report_heading.h"
 #include "output/warnings.h"
@@ -59,8 +60,8 @@ void page_data_describe(PageData *page, const Session *session, const char *labe
     g_autoptr(GDateTime) end =
         ended_at ? g_date_time_new_from_unix_utc((i64)(ended_at / NS_PER_SECOND)) : NULL;
     g_autofree char *date = end ? g_date_time_format(end, "%F %T UTC") : NULL;
-    g_autoptr(GPtrArray) words = header_command_line(header);
-    g_autofree char *command = g_strjoinv(" ", (char **)words->pdata);
+    g_auto(GStrv) words = command_text_words(session);
+    g_autofree char *command = g_strjoinv(" ", words);
     Cursor counts = header_feature(header, FEATURE_CPU_COUNT);
     cursor_u32(&counts); /* those that are available */
     const u32 online = cursor_u32(&counts);
