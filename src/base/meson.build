@@ -15,6 +15,7 @@ core_sources += files(
   'pool.c',
   'quantity.c',
   'range_index.c',
+  'resources.c',
   'suspect_file.c',
   'text.c',
   'thread.c',

@@ -1,6 +1,5 @@
 #include "capture/feed.h"
 
-#include "base/suspect_file.h"
 #include "base/thread.h"
 #include "capture/aux_trace.h"
 #include "capture/present.h"
@@ -30,7 +29,6 @@ bool feed_open(Feed *feed, const FeedOptions *options, GPtrArray *specs, GError 
     const Event *traced = aux_trace_event(specs);
     if (traced)
         return fail(error, "%s cannot be shown live (use perch record)", traced->name);
-    file_survive_truncation();
     if (!watch_open(&feed->watch, &options->watch, error) ||
         !tap_open(&feed->tap, &feed->watch, specs,
                   (TapOptions){&options->sampling, options->ring_size}, error))

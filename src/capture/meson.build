@@ -1,6 +1,7 @@
 core_sources += files(
   'abilities.c',
   'aux_trace.c',
+  'backlog.c',
   'bystanders.c',
   'call_events.c',
   'control.c',
@@ -17,8 +18,10 @@ core_sources += files(
   'keeper.c',
   'kernel_code.c',
   'memory_events.c',
+  'needed_records.c',
   'present.c',
   'recorder.c',
+  'recovery.c',
   'refinery.c',
   'ring_sizes.c',
   'roster.c',

@@ -15,7 +15,9 @@ void present_describe(Tap *tap, Spool *spool, GByteArray *records, GByteArray *m
         return;
     }
     g_autoptr(InternTable) build_ids = running_build_ids_new();
-    g_autoptr(GArray) pids = roster_list(tap->roster);
+    /* A child that was forked before the tracker started has the events, but no record of that. */
+    g_autoptr(GArray) pids =
+        watch->has_started ? roster_list(tap->roster) : roster_search(tap->roster);
     FOR_EACH(pid_t, pid, pids) {
         running_describe_process(*pid, first, build_ids, records);
         if (spool)

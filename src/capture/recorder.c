@@ -1,6 +1,5 @@
 #include "capture/recorder.h"
 
-#include "base/suspect_file.h"
 #include "capture/aux_trace.h"
 #include "capture/describe.h"
 #include "capture/present.h"
@@ -28,7 +27,7 @@ static bool has_traces(const Recorder *recorder)
 
 static bool blame_file(const Recorder *recorder, GError **error)
 {
-    g_prefix_error(error, "cannot write %s: ", recorder->destination.path);
+    g_prefix_error(error, "cannot write %s: ", recorder->destination.file.path);
     return false;
 }
 
@@ -37,8 +36,8 @@ static HoldingOptions holding_options(const Recorder *recorder)
     const RecordOptions *options = recorder->options;
     const Destination *destination = &recorder->destination;
     const bool lists = !options->sampling.omits_build_ids;
-    const bool is_kept = destination->is_regular || destination->form == FORM_PIPE;
-    return (HoldingOptions){{lists && destination->is_regular,
+    const bool is_kept = destination->file.is_regular || destination->form == FORM_PIPE;
+    return (HoldingOptions){{lists && destination->file.is_regular,
                              lists && is_kept && !options->skips_cache, options->cache_limit},
                             .has_late_samples = overwrites(recorder),
                             .has_unseen_samples = has_traces(recorder)};
@@ -60,7 +59,7 @@ static bool begin_file(Recorder *recorder, GByteArray *present, const GByteArray
     const RecordOptions *options = recorder->options;
     g_clear_pointer(&recorder->writer, writer_free);
     Writer *writer = recorder->writer =
-        writer_new(recorder->destination.fd, recorder->destination.form, recorder->stored,
+        writer_new(recorder->destination.file.fd, recorder->destination.form, recorder->stored,
                    options->compression_level);
     describe_host(writer, options->command_line, recorder->events->lexicon.pmus);
     if (has_traces(recorder))
@@ -84,10 +83,15 @@ static bool begin_file(Recorder *recorder, GByteArray *present, const GByteArray
     const bool marks_rounds = !overwrites(recorder);
     const u64 room =
         options->max_size ? options->max_size - MIN(recorder->size, options->max_size) : UINT64_MAX;
+    g_clear_pointer(&recorder->backlog, backlog_free);
+    if (recorder->tap.has_backlog) {
+        recorder->backlog = backlog_new(recorder->events->specs->pdata[0]);
+        backlog_add_written(recorder->backlog, bytes_in(present));
+    }
     recorder->spool = recorder->spool ?: spool_new();
     spool_start(recorder->spool,
                 (SpoolOutlet){writer, recorder->refinery, marks_rounds, room, has_traces(recorder),
-                              &recorder->tap.header, &recorder->census});
+                              &recorder->tap.header, &recorder->census, recorder->backlog});
     return true;
 }
 
@@ -122,7 +126,7 @@ static bool finish_file(Recorder *recorder, Spool *next, GError **error)
     recorder->final_path = options->path;
     if (!rotation_is_on(&options->rotation) && !options->stamps_name)
         return true;
-    recorder->final_path = rotation_retire(&recorder->rotation, recorder->destination.path,
+    recorder->final_path = rotation_retire(&recorder->rotation, recorder->destination.file.path,
                                            options->rotation.most_files, error);
     if (recorder->final_path && rotation_is_on(&options->rotation))
         options->tell_of_file(recorder->final_path);
@@ -133,6 +137,12 @@ static bool is_near_limit(const Recorder *recorder, u64 margin)
 {
     const u64 limit = recorder->options->max_size;
     return limit && recorder->size + margin >= limit;
+}
+
+static bool open_destination(Recorder *recorder, const char *path, GError **error)
+{
+    return destination_create(&recorder->destination, path,
+                              recorder->options->output_flags | OUTPUT_GROWS, error);
 }
 
 /* The present is described first, so that it has every process of the new file's samples. */
@@ -146,11 +156,11 @@ static bool switch_file(Recorder *recorder, u64 size_at_start, GError **error)
     /* A file with no room for samples must not push out one that has some. */
     if (is_near_limit(recorder, 2 * size_at_start))
         return spool_close(g_steal_pointer(&recorder->spool), error);
-    g_autofree char *path = g_strdup(recorder->destination.path);
-    destination_clear(&recorder->destination);
-    return destination_open(&recorder->destination, path, error) &&
+    g_autofree char *path = g_strdup(recorder->destination.file.path);
+    output_file_clear(&recorder->destination.file);
+    return open_destination(recorder, path, error) &&
            begin_file(recorder, present, meanwhile, error) &&
-           destination_commit(&recorder->destination, error);
+           output_file_publish(&recorder->destination.file, error);
 }
 
 static bool is_due_to_switch(Recorder *recorder, u64 size_at_start, u64 *switch_at)
@@ -226,10 +236,10 @@ static bool copy_until_the_end(Recorder *recorder, GError **error)
 static bool check_destination(const Recorder *recorder, GError **error)
 {
     const RecordOptions *options = recorder->options;
-    return recorder->destination.is_regular ||
+    return recorder->destination.file.is_regular ||
            !(rotation_is_on(&options->rotation) || options->stamps_name) ||
            fail(error, "%s cannot be renamed or switched, as it is not a file (give -o one)",
-                recorder->destination.path);
+                recorder->destination.file.path);
 }
 
 /* The tracker runs before /proc is read, and the events only after, so nothing falls between. */
@@ -237,9 +247,7 @@ static bool begin(Recorder *recorder, GError **error)
 {
     const RecordOptions *options = recorder->options;
     GPtrArray *specs = recorder->events->specs;
-    const TapOptions tap = {&options->sampling, options->ring_size,
-                            rotation_is_on(&options->rotation) || options->sampling.measures_waits,
-                            needs_refinery(recorder)};
+    const TapOptions tap = {&options->sampling, options->ring_size, needs_refinery(recorder)};
     if (!tap_open(&recorder->tap, &recorder->watch, specs, tap, error))
         return false;
     census_init(&recorder->census, specs->len);
@@ -257,14 +265,13 @@ static bool begin(Recorder *recorder, GError **error)
 bool recorder_run(Recorder *recorder, const RecordOptions *options, EventList *events,
                   GError **error)
 {
-    *recorder = (Recorder){options, events, .destination.fd = -1};
-    file_survive_truncation();
+    *recorder = (Recorder){options, events};
     /* Before signals are held, since opening a FIFO waits for its reader. */
-    return destination_open(&recorder->destination, options->path, error) &&
-           check_destination(recorder, error) &&
+    return open_destination(recorder, options->path, error) && check_destination(recorder, error) &&
            watch_open(&recorder->watch, &options->watch, error) && begin(recorder, error) &&
            watch_start(&recorder->watch, error) &&
-           destination_commit(&recorder->destination, error) && copy_until_the_end(recorder, error);
+           output_file_publish(&recorder->destination.file, error) &&
+           copy_until_the_end(recorder, error);
 }
 
 void recorder_clear(Recorder *recorder)
@@ -272,11 +279,12 @@ void recorder_clear(Recorder *recorder)
     if (recorder->spool)
         spool_close(recorder->spool, NULL);
     g_clear_pointer(&recorder->refinery, refinery_free);
+    g_clear_pointer(&recorder->backlog, backlog_free);
     g_clear_pointer(&recorder->waits, waits_free);
     g_clear_pointer(&recorder->writer, writer_free);
     g_clear_pointer(&recorder->stored, g_ptr_array_unref);
     census_clear(&recorder->census);
-    destination_clear(&recorder->destination);
+    output_file_clear(&recorder->destination.file);
     tap_close(&recorder->tap);
     watch_close(&recorder->watch);
     rotation_clear(&recorder->rotation);

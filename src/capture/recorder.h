@@ -12,6 +12,7 @@ typedef struct {
     SamplingOptions sampling;
     RotationOptions rotation;
     const char *path;
+    OutputFlags output_flags;
     u64 ring_size, max_size; /* 0: not given */
     int compression_level;
     bool stamps_name, skips_cache;
@@ -35,6 +36,7 @@ typedef struct {
     Destination destination;
     Writer *writer;
     Refinery *refinery; /* NULL if there is nothing for it to do */
+    Backlog *backlog;   /* NULL unless it is a flight recorder */
     Spool *spool;
     const char *final_path;
     /* Of all the files. */

@@ -2,18 +2,23 @@
 
 #include "base/error.h"
 #include "base/lock.h"
+#include "base/resources.h"
 #include "base/thread.h"
 #include "capture/aux_trace.h"
 #include "format/packing.h"
 #include "kernel/clock.h"
 
-enum { MOST_QUEUED = 128 << 20, WORTH_WAKING = 1 << 20, PIECE_SIZE = 256 << 10 };
+enum { MOST_QUEUED = 128 << 20, LEAST_QUEUED = 1 << 20, QUEUES_IN_THE_MEMORY = 16 };
+enum { WORTH_WAKING = 1 << 20, PIECE_SIZE = 256 << 10 };
 
 #define LONGEST_DEFERRAL (50 * NS_PER_MS)
+/* The refinery may have records of its own, though the kernel has none. */
+#define LONGEST_IDLING (250 * NS_PER_MS)
 
 struct Spool {
     SpoolOutlet outlet;
     bool shrinks;
+    u64 most_queued;
     pthread_t thread;
     bool has_thread, has_taker;
 
@@ -39,12 +44,14 @@ static bool take_queued(Spool *spool, GByteArray **taken, bool *ends_round)
     LOCK_SCOPE(&spool->lock);
     spool->written = writer_file_size(spool->outlet.writer);
     spool->being_written = 0;
-    while (!spool->queued->len && !spool->is_closing)
-        pthread_cond_wait(&spool->has_changed, &spool->lock);
+    const u64 limit = clock_now(CLOCK_MONOTONIC) + LONGEST_IDLING;
+    const struct timespec until = {(time_t)(limit / NS_PER_SECOND), (long)(limit % NS_PER_SECOND)};
+    for (int cause = 0; !cause && !spool->queued->len && !spool->is_closing;)
+        cause = pthread_cond_timedwait(&spool->has_changed, &spool->lock, &until);
     swap_queue(spool, taken);
-    *ends_round = !spool->is_in_round;
     spool->being_written = (*taken)->len;
-    return spool->being_written;
+    *ends_round = !spool->is_in_round && spool->being_written;
+    return spool->being_written || !spool->is_closing;
 }
 
 void spool_take(Spool *spool, GByteArray **taken)
@@ -81,6 +88,8 @@ static void keep_essentials(Cursor rest, GByteArray *out)
 
 static bool write_records(Spool *spool, Bytes records, bool ends_round, GError **error)
 {
+    if (!records.size && !ends_round)
+        return true;
     Cursor rest = cursor_over(records, false);
     while (cursor_left(&rest) && room_left(spool))
         if (!(spool->outlet.has_traces ? aux_trace_write : writer_add)(
@@ -97,8 +106,10 @@ static bool write_records(Spool *spool, Bytes records, bool ends_round, GError *
 
 static Bytes refine(const Spool *spool, GByteArray *records)
 {
-    return spool->outlet.refinery ? refinery_run(spool->outlet.refinery, records)
-                                  : bytes_in(records);
+    Refinery *refinery = spool->outlet.refinery;
+    Backlog *backlog = spool->outlet.backlog;
+    const Bytes refined = refinery ? refinery_run(refinery, records) : bytes_in(records);
+    return backlog ? backlog_filter(backlog, refined) : refined;
 }
 
 /* Waits that go on are written whatever the limit, since the rest would mislead without them. */
@@ -120,7 +131,8 @@ static void *write_queued(void *argument)
     GError *error = NULL;
     /* The first turn, with no records, is for the processes that are running already. */
     bool ends_round = false;
-    while (write_records(spool, refine(spool, taken), ends_round, &error)) {
+    writer_checkpoint(spool->outlet.writer, &error);
+    while (!error && write_records(spool, refine(spool, taken), ends_round, &error)) {
         g_byte_array_set_size(taken, 0);
         if (!take_queued(spool, &taken, &ends_round))
             break;
@@ -138,9 +150,15 @@ static void *write_queued(void *argument)
 Spool *spool_new(void)
 {
     Spool *spool = g_new(Spool, 1);
-    *spool = (Spool){.lock = PTHREAD_MUTEX_INITIALIZER,
-                     .has_changed = PTHREAD_COND_INITIALIZER,
+    /* The queue is held up to three times: as it fills, as it is refined, and as the result. */
+    const u64 share = resources_memory() / QUEUES_IN_THE_MEMORY;
+    *spool = (Spool){.most_queued = CLAMP(share, LEAST_QUEUED, MOST_QUEUED),
+                     .lock = PTHREAD_MUTEX_INITIALIZER,
                      .queued = g_byte_array_new()};
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&spool->has_changed, &monotonic);
     return spool;
 }
 
@@ -169,7 +187,7 @@ bool spool_begin_round(Spool *spool)
 
 GByteArray *spool_queue(Spool *spool)
 {
-    while (spool->queued->len >= MOST_QUEUED && (spool->has_thread || spool->has_taker) &&
+    while (spool->queued->len >= spool->most_queued && (spool->has_thread || spool->has_taker) &&
            !spool->has_stopped) {
         pthread_cond_broadcast(&spool->has_changed);
         pthread_cond_wait(&spool->has_changed, &spool->lock);
@@ -179,7 +197,7 @@ GByteArray *spool_queue(Spool *spool)
 
 double spool_load(const Spool *spool)
 {
-    return (double)spool->queued->len / MOST_QUEUED;
+    return (double)spool->queued->len / (double)spool->most_queued;
 }
 
 void spool_end_round(Spool *spool, bool is_urgent)

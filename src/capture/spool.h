@@ -1,6 +1,7 @@
 /* The bounded queue between the rings and the file, so that a slow disk loses no samples. */
 #pragma once
 
+#include "capture/backlog.h"
 #include "capture/refinery.h"
 #include "event/census.h"
 #include "format/writer.h"
@@ -16,6 +17,7 @@ typedef struct {
     bool has_traces;
     const Header *header; /* the events by their ids */
     Census *census;       /* of what is written */
+    Backlog *backlog;     /* may be NULL */
 } SpoolOutlet;
 
 /* It takes records at once, and without limit until it is started. */

@@ -1,6 +1,8 @@
 #include "capture/tap.h"
 
+#include "base/resources.h"
 #include "capture/aux_trace.h"
+#include "capture/backlog.h"
 #include "capture/ring_sizes.h"
 #include "capture/sample_parts.h"
 #include "capture/switches.h"
@@ -12,6 +14,9 @@
 enum {
     LEAST_RESTING_RING = 64 << 10,
     SHORTENED_COPY = 2048,
+    SMALL_RING = 512 << 10,
+    RINGS_IN_THE_MEMORY = 16,
+    LEAST_BETWEEN_PEEKS = 1 << 20,
 };
 
 /* This bounds what a kill can lose. */
@@ -41,6 +46,26 @@ static bool attach(Tap *tap, Watch *watch, GPtrArray *specs, GError **error)
     return true;
 }
 
+/* A cgroup is not charged for the rings, but each is copied whole. */
+static void fit_to_memory(RingSizes *sizes)
+{
+    const u64 most =
+        sizes->samples > SMALL_RING ? resources_memory() / RINGS_IN_THE_MEMORY : SMALL_RING;
+    while (sizes->samples > MAX(most, SMALL_RING) && sizes->samples / 2 >= sizes->least_samples)
+        sizes->samples /= 2;
+}
+
+static bool can_have_backlog(const Tap *tap)
+{
+    FOR_EACH(Ring, ring, tap->rings)
+        if (ring->kind != RING_SIDE && ring->kind != RING_OVERWRITTEN)
+            return false;
+    FOR_EACH_POINTER(Event, event, tap->specs)
+        if (!(event->attr.sample_type & PERF_SAMPLE_TID))
+            return false;
+    return header_is_timed(&tap->header);
+}
+
 bool tap_open(Tap *tap, Watch *watch, GPtrArray *specs, TapOptions options, GError **error)
 {
     *tap = (Tap){watch,
@@ -49,15 +74,19 @@ bool tap_open(Tap *tap, Watch *watch, GPtrArray *specs, TapOptions options, GErr
                  .told_lost = g_array_set_size(ARRAY_OF(u64), specs->len),
                  .tops = g_new0(StackTops, 1),
                  .notes = g_byte_array_new(),
-                 .roster = roster_new(watch, options.follows)};
+                 .roster = roster_new(watch),
+                 .until_peeking = LEAST_BETWEEN_PEEKS};
     if (!attach(tap, watch, specs, error))
         return false;
     RingSizes sizes;
     if (!ring_sizes_choose(watch, specs, options.ring_size, &sizes, error))
         return false;
+    fit_to_memory(&sizes);
     sizes.side_is_urgent = options.is_prompt;
     if (!(tap->rings = rings_open(&watch->counters, &sizes, error)))
         return false;
+    tap->has_backlog = can_have_backlog(tap);
+    tap->recovery = recovery_new(&tap->header, specs->pdata[0], tap->roster);
     counters_start_tracker(&watch->counters);
     if (tracker_needs_kernel_code(specs))
         tap->kernel_code = kernel_code_new(
@@ -71,6 +100,7 @@ void tap_close(Tap *tap)
     if (tap->header.events)
         header_clear(&tap->header);
     g_clear_pointer(&tap->rings, g_array_unref);
+    g_clear_pointer(&tap->recovery, recovery_free);
     g_clear_pointer(&tap->roster, roster_free);
     g_clear_pointer(&tap->kernel_code, kernel_code_free);
     g_clear_pointer(&tap->tops, g_free);
@@ -87,10 +117,19 @@ static size_t echo_side(Tap *tap, const GByteArray *out, guint start)
     return out->len - start;
 }
 
-size_t tap_drain_side(Tap *tap, GByteArray *out)
+static void drain_side_rings(void *context, GByteArray *out)
 {
+    Tap *tap = context;
     const guint start = out->len;
-    rings_drain(tap->rings, RING_SIDE, out);
+    FOR_EACH(Ring, ring, tap->rings) {
+        if (ring->kind != RING_SIDE)
+            continue;
+        const guint before = out->len;
+        ring_drain(ring, out);
+        if (ring->was_full)
+            recovery_see_full_ring(tap->recovery, bytes_from(out, before));
+        ring->was_full = false;
+    }
     TaskRecord task;
     LostRecord lost;
     KsymbolRecord symbol;
@@ -102,12 +141,18 @@ size_t tap_drain_side(Tap *tap, GByteArray *out)
             record_decode_ksymbol(&record, &symbol))
             kernel_code_hear(tap->kernel_code, &symbol);
         if (record.type == PERF_RECORD_LOST && record_decode_lost(&record, &lost)) {
-            const u16 mark = MISC_LOST_SIDE_RECORDS;
-            memcpy((u8 *)record.bytes + offsetof(struct perf_event_header, misc), &mark,
-                   sizeof mark);
+            record_set_misc(&record, MISC_LOST_SIDE_RECORDS);
             tap->lost_side_records += lost.count;
         }
     }
+}
+
+size_t tap_drain_side(Tap *tap, GByteArray *out)
+{
+    const guint start = out->len;
+    drain_side_rings(tap, out);
+    recovery_close_gap(tap->recovery, drain_side_rings, tap, out);
+    recovery_describe_orphans(tap->recovery, out);
     return echo_side(tap, out, start);
 }
 
@@ -165,6 +210,7 @@ static void drain_samples(Tap *tap, Ring *ring, GByteArray *queue, double load)
         ring_drain_through(ring, copy_trimmed, &trimming, queue);
     else
         ring_drain(ring, queue);
+    recovery_see_samples(tap->recovery, bytes_from(queue, start));
     if (ring->aux)
         tap->traced_samples +=
             aux_trace_drain(ring, (u32)(ring - (Ring *)tap->rings->data), aux_head, queue);
@@ -212,12 +258,44 @@ u64 tap_interval(const Tap *tap)
     return tap->notes->len || tap->loss_ended_at ? 0 : MIN(tap->rest ?: DRAIN_INTERVAL, longest);
 }
 
+static void note_sample(void *header, const Record *record, GByteArray *out)
+{
+    const Event *event = header_event_of(header, record);
+    if (event)
+        backlog_note_sample(out, record, event);
+}
+
+/* Tells the backlog which samples there still are. Returns the size of the notes. */
+static u64 peek(Tap *tap, Spool *spool)
+{
+    u64 size = 0;
+    FOR_EACH(Ring, ring, tap->rings) {
+        if (ring->kind != RING_OVERWRITTEN)
+            continue;
+        GByteArray *queue = spool_queue(spool);
+        const guint start = queue->len;
+        ring_peek(ring, note_sample, &tap->header, queue);
+        size += queue->len - start;
+    }
+    return size;
+}
+
+static void peek_if_due(Tap *tap, Spool *spool, size_t side_size)
+{
+    tap->until_peeking -= MIN(side_size, tap->until_peeking);
+    if (!tap->has_backlog || tap->until_peeking)
+        return;
+    tap->until_peeking = LEAST_BETWEEN_PEEKS + peek(tap, spool);
+    backlog_note_end_of_samples(spool_queue(spool));
+}
+
 bool tap_drain(Tap *tap, Spool *spool)
 {
     if (!spool_begin_round(spool))
         return false;
     const bool has_notes = tap->notes->len;
     const size_t side_size = drain_rings(tap, spool, false);
+    peek_if_due(tap, spool, side_size);
     rest_side_rings(tap, side_size);
     spool_end_round(spool, has_notes || side_size || !tap->arch ||
                                ((const Event *)tap->specs->pdata[0])->attr.wakeup);
@@ -256,6 +334,10 @@ void tap_drain_all(Tap *tap, Spool *spool)
 {
     if (!spool_begin_round(spool))
         return;
+    if (tap->has_backlog) {
+        peek(tap, spool);
+        backlog_note_release(spool_queue(spool));
+    }
     drain_rings(tap, spool, true);
     add_losses(tap, spool_queue(spool));
     spool_end_round(spool, true);

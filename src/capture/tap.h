@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/kernel_code.h"
+#include "capture/recovery.h"
 #include "capture/roster.h"
 #include "capture/sampling.h"
 #include "capture/spool.h"
@@ -20,6 +21,7 @@ typedef struct {
     GArray *rings;
     u64 rest; /* how long the side rings are not to be polled for */
     Roster *roster;
+    Recovery *recovery;
     KernelCode *kernel_code;    /* NULL unless the kernel is sampled */
     const Descriptor *switches; /* one of the event that waits are made from, if there is one */
     bool hears_switches, is_losing_switches;
@@ -29,12 +31,13 @@ typedef struct {
     GArray *told_lost; /* u64, for each event: the samples that earlier files were told of */
     u64 lost_samples, lost_side_records;
     u64 traced_samples;
+    bool has_backlog;  /* every sample waits in an overwritten ring, so side records may wait too */
+    u64 until_peeking; /* how many more bytes of those it takes to note the rings' samples again */
 } Tap;
 
 typedef struct {
     const SamplingOptions *sampling;
     u64 ring_size;  /* 0: one that suits the events */
-    bool follows;   /* the processes that the target starts are remembered */
     bool is_prompt; /* a new mapping is heard of at once */
 } TapOptions;
 

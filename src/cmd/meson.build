@@ -27,6 +27,7 @@ program_sources += files(
   'manual.c',
   'measuring.c',
   'mem.c',
+  'memory_guard.c',
   'memory_record.c',
   'options.c',
   'preferences.c',

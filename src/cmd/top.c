@@ -4,6 +4,7 @@
 #include "cmd/input.h"
 #include "cmd/interface.h"
 #include "cmd/measuring.h"
+#include "cmd/memory_guard.h"
 #include "cmd/preferences.h"
 #include "cmd/sampling_options.h"
 #include "cmd/table_options.h"
@@ -140,6 +141,7 @@ static bool show(Invocation *invocation, Settings *settings, GError **error)
     if (!choose_events(settings, &events, error) ||
         (settings->priority && !priority_take_realtime(settings->priority, error)))
         return false;
+    memory_guard_start();
     g_autoptr(Live) live = live_open(&settings->feed, &settings->input.session, events.specs,
                                      events.lexicon.tracefs, error);
     Session *session = live ? live_session(live) : NULL;

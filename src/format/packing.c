@@ -117,12 +117,24 @@ void pack_fork(GByteArray *out, const Event *event, const TaskRecord *task)
     pack_record_end(out, start, event);
 }
 
-void pack_stamp(GByteArray *out, const Event *event, u64 time)
+static void stamp(u8 *end, const Event *event, u64 time)
 {
     const u64 type = event->attr.sample_type;
-    u8 *trailer = out->data + out->len - sample_trailer_size(event);
+    u8 *trailer = end - sample_trailer_size(event);
     if (type & PERF_SAMPLE_TIME && event->attr.flags & ATTR_SAMPLE_ID_ALL)
         memcpy(trailer + (type & PERF_SAMPLE_TID ? sizeof(u64) : 0), &time, sizeof time);
+}
+
+void pack_stamp(GByteArray *out, const Event *event, u64 time)
+{
+    stamp(out->data + out->len, event, time);
+}
+
+void pack_stamp_all(GByteArray *out, guint start, const Event *event, u64 time)
+{
+    Cursor rest = cursor_over(bytes_from(out, start), false);
+    for (Record record; record_next(&rest, &record);)
+        stamp((u8 *)rest.at, event, time);
 }
 
 static void end_with_id(GByteArray *out, size_t start, const Event *event)
@@ -139,22 +151,28 @@ void pack_lost_samples(GByteArray *out, const Event *event, u64 count)
     end_with_id(out, start, event);
 }
 
-static void pack_lost(GByteArray *out, const Event *event, u16 misc, u64 count)
+static void pack_lost(GByteArray *out, const Event *event, u16 misc, LostRecord lost)
 {
     size_t start = pack_record_start(out, PERF_RECORD_LOST, misc);
-    pack_u64(out, 0); /* the id */
-    pack_u64(out, count);
+    pack_u64(out, lost.id);
+    pack_u64(out, lost.count);
     end_with_id(out, start, event);
 }
 
 void pack_lost_side_records(GByteArray *out, const Event *event, u64 count)
 {
-    pack_lost(out, event, MISC_LOST_SIDE_RECORDS, count);
+    pack_lost(out, event, MISC_LOST_SIDE_RECORDS, (LostRecord){.count = count});
+}
+
+void pack_gap(GByteArray *out, const Event *event, u64 since, u64 until)
+{
+    pack_lost(out, event, MISC_LOST_SIDE_RECORDS, (LostRecord){.id = since});
+    pack_stamp(out, event, until);
 }
 
 void pack_beat(GByteArray *out, const Event *event, u64 time)
 {
-    pack_lost(out, event, 0, 0);
+    pack_lost(out, event, 0, (LostRecord){0});
     pack_stamp(out, event, time);
 }
 

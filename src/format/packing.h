@@ -42,8 +42,13 @@ void pack_fork(GByteArray *out, const Event *event, const TaskRecord *task);
 /* Gives the last record, which has a trailer of zeros, a time. */
 void pack_stamp(GByteArray *out, const Event *event, u64 time);
 
+/* The same for all from `start` on. */
+void pack_stamp_all(GByteArray *out, guint start, const Event *event, u64 time);
+
 void pack_lost_samples(GByteArray *out, const Event *event, u64 count);
 void pack_lost_side_records(GByteArray *out, const Event *event, u64 count);
+/* See record_decode_gap. */
+void pack_gap(GByteArray *out, const Event *event, u64 since, u64 until);
 /* A LOST record that counts none. It tells a live reader how late it is. */
 void pack_beat(GByteArray *out, const Event *event, u64 time);
 /* A NUL follows the value. */

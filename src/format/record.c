@@ -170,6 +170,22 @@ void record_set_generation(const Record *record, u64 generation)
     memcpy((u8 *)record->bytes + MMAP2_GENERATION_AT, &generation, sizeof generation);
 }
 
+void record_set_misc(const Record *record, u16 misc)
+{
+    memcpy((u8 *)record->bytes + offsetof(struct perf_event_header, misc), &misc, sizeof misc);
+}
+
+/* It counts no loss, as the kernel's own records do that, and has its start in place of an id. */
+bool record_decode_gap(const Record *record, u64 *since)
+{
+    LostRecord lost;
+    if (record->type != PERF_RECORD_LOST || !(record->misc & MISC_LOST_SIDE_RECORDS) ||
+        !record_decode_lost(record, &lost) || lost.count)
+        return false;
+    *since = lost.id;
+    return true;
+}
+
 bool record_tells_of_lost_samples(const Record *record)
 {
     LostRecord lost;

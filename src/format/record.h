@@ -126,6 +126,13 @@ bool record_decode_build_id(const Record *record, BuildIdRecord *entry);
 /* A LOST record may instead be of mappings, or be a live recording's beat, which counts none. */
 bool record_tells_of_lost_samples(const Record *record);
 
+/* Whether it marks the end of a gap, in which side records were lost. Records with the same time
+ * follow, and describe what was then running. */
+bool record_decode_gap(const Record *record, u64 *since);
+
+/* For a record in this machine's byte order, that lies in writable memory. */
+void record_set_misc(const Record *record, u16 misc);
+
 /* These rewrite an MMAP2 record, in this machine's byte order, that lies in writable memory. One
  * with a build id has no generation. */
 void record_set_file_offset(const Record *record, u64 offset);

@@ -161,6 +161,21 @@ u64 trailer_time(const Record *record, const Event *event)
     return word_if(&trailer, event->attr.sample_type & PERF_SAMPLE_TIME);
 }
 
+ThreadId record_thread(const Record *record, const Event *event)
+{
+    const u64 type = event->attr.sample_type;
+    Cursor fields = record_body(record);
+    if (record->type == PERF_RECORD_SAMPLE) {
+        word_if(&fields, type & PERF_SAMPLE_IDENTIFIER);
+        word_if(&fields, type & PERF_SAMPLE_IP);
+    } else {
+        fields = trailer_of(record, event);
+    }
+    Sample sample;
+    decode_thread(&fields, fields.overrun ? 0 : type, &sample);
+    return (ThreadId){sample.pid, sample.tid};
+}
+
 /* A bit-field of a branch's flags, given as a little-endian compiler places it. */
 static unsigned branch_field(u64 flags, bool big_endian, unsigned shift, unsigned width)
 {

@@ -60,6 +60,13 @@ static inline u64 record_time(const Record *record, const Event *event)
     return time == UINT64_MAX ? 0 : time;
 }
 
+typedef struct {
+    i32 pid, tid;
+} ThreadId;
+
+/* Only the thread, of any record; -1 if it has none. */
+ThreadId record_thread(const Record *record, const Event *event);
+
 static inline Cut sample_cut(const Sample *sample)
 {
     return (sample->misc & MISC_CUT_MASK) >> MISC_CUT_SHIFT;

@@ -1,10 +1,10 @@
 #include "format/stream.h"
 
 #include "base/file.h"
+#include "base/resources.h"
 
 #include <errno.h>
 #include <stdatomic.h>
-#include <sys/resource.h>
 
 enum { MAPPED_BLOCK = 512 << 10, SKIMMED_BLOCK = 4 << 20, FILLED_BLOCK = 1 << 20 };
 
@@ -76,11 +76,8 @@ static void map_block(Stream *stream, size_t wanted)
 
 Allowance *allowance_new(void)
 {
-    struct rlimit cap = {RLIM_INFINITY};
-    getrlimit(RLIMIT_AS, &cap);
-    const u64 memory = (u64)sysconf(_SC_PHYS_PAGES) * (u64)getpagesize();
     Allowance *allowance = g_atomic_rc_box_new(Allowance);
-    atomic_init(&allowance->left, MIN(memory, cap.rlim_cur) / 2);
+    atomic_init(&allowance->left, MIN(resources_memory() / 2, SIZE_MAX));
     return allowance;
 }
 

@@ -1,5 +1,6 @@
 #include "kernel/ring.h"
 
+#include <limits.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -40,9 +41,13 @@ static u64 head_of(const Ring *ring)
 
 static void release_to(Ring *ring, u64 tail)
 {
-    enum { SMALL_RECORD = 128 }; /* with the record of earlier losses that must go before it */
-    ring->was_full |= head_of(ring) - ring->control->data_tail + SMALL_RECORD > ring->size;
+    /* Each with the record of earlier losses that must go before it. */
+    enum { SMALL_RECORD = 128, LARGEST_SIDE_RECORD = PATH_MAX + 256 };
+    const u64 before = ring->control->data_tail;
     __atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
+    const u64 wanted =
+        ring->kind == RING_SIDE ? MIN(LARGEST_SIDE_RECORD, ring->size / 2) : SMALL_RECORD;
+    ring->was_full |= head_of(ring) - before + wanted > ring->size;
 }
 
 static void copy_around(Bytes area, u64 position, size_t size, GByteArray *out)
@@ -114,6 +119,23 @@ void ring_drain_through(Ring *ring, RecordCopier *copy, void *context, GByteArra
         copy(context, &record, out);
         tail += record.size;
         release_to(ring, tail);
+    }
+}
+
+void ring_peek(const Ring *ring, RecordCopier *copy, void *context, GByteArray *out)
+{
+    enum { START = 128 };
+    const u64 head = head_of(ring), size = MIN(ring->taken_to - head, ring->size);
+    g_autoptr(GByteArray) start = g_byte_array_new();
+    for (u64 at = 0; at < size;) {
+        copy_out(ring, head + at, START, g_byte_array_set_size(start, 0));
+        Record record = record_at(start->data, false, 0);
+        at += record.size;
+        /* The kernel goes on writing over the oldest. */
+        if (record.size < RECORD_HEADER_SIZE || at + (head - head_of(ring)) > ring->size)
+            break;
+        record.size = MIN(record.size, START);
+        copy(context, &record, out);
     }
 }
 

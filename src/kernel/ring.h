@@ -17,7 +17,8 @@ typedef struct {
     RingKind kind;
     bool is_silent;  /* not worth polling: it is overwritten, or its thread has exited */
     bool is_resting; /* not to be polled just now */
-    bool was_full;   /* it has had no room for even a small record. Its reader clears this */
+    bool was_full;   /* it has had no room for a small sample, or for some side record. Its reader
+                        clears this */
     struct perf_event_mmap_page *control;
     size_t size;  /* of the data, a power of two */
     u64 taken_to; /* where an overwritten ring's head was when it was last drained */
@@ -37,6 +38,9 @@ void ring_drain(Ring *ring, GByteArray *out);
 /* The same, but `copy` appends what it will of each. */
 typedef void RecordCopier(void *context, const Record *record, GByteArray *out);
 void ring_drain_through(Ring *ring, RecordCopier *copy, void *context, GByteArray *out);
+
+/* Gives it the start of each record in an overwritten ring, newest first. They stay there. */
+void ring_peek(const Ring *ring, RecordCopier *copy, void *context, GByteArray *out);
 
 u64 ring_aux_head(const Ring *ring);
 /* Appends the AUX area's bytes up to `head`, and returns where they started. */

@@ -43,8 +43,8 @@ static void add_losses(GPtrArray *list, const Census *census)
             lost, lost == 1 ? " was" : "s were", census->lost_records ? "a larger -m or " : "");
     if (census->lost_side_records)
         add(list,
-            "warning: %" PRIu64 " record%s of mappings and threads %s lost, so some names "
-            "may be missing or wrong (record with a larger -m)",
+            "warning: %" PRIu64 " record%s of mappings and threads %s lost, so some samples "
+            "may have no names (record with a larger -m)",
             census->lost_side_records, plural(census->lost_side_records),
             census->lost_side_records == 1 ? "was" : "were");
 }

@@ -1,6 +1,7 @@
 #include "system/host.h"
 
 #include "base/file.h"
+#include "base/resources.h"
 
 #include <fcntl.h>
 #include <link.h>
@@ -77,8 +78,11 @@ bool host_is_privileged(void)
 unsigned host_usable_cpus(void)
 {
     cpu_set_t cpus;
-    return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (unsigned)CPU_COUNT(&cpus)
-                                                         : g_get_num_processors();
+    const unsigned allowed = sched_getaffinity(0, sizeof cpus, &cpus) == 0
+                                 ? (unsigned)CPU_COUNT(&cpus)
+                                 : g_get_num_processors();
+    const unsigned quota = resources_cpu_quota();
+    return MIN(allowed, quota);
 }
 
 BuildId host_kernel_build_id(void)
