@@ -22,7 +22,14 @@ typedef struct Thread {
     const Name *name;
     Space *space;
     const struct Thread *earlier;
+    u32 next_gap;    /* from that one's start on, it is out of date */
+    bool is_resumed; /* it is what is known after a gap, and may have had any name before */
 } Thread;
+
+/* A time in which records were lost. */
+typedef struct {
+    u64 since, until;
+} Gap;
 
 typedef Thread *LatestThread;
 
@@ -39,6 +46,7 @@ struct Model {
     InternTable *facts;   /* from a printable name's address to its CommFacts */
     Space kernel, *guest_kernel;
     GPtrArray *spaces;
+    GArray *gaps;
     Arena arena;
 };
 
@@ -53,21 +61,51 @@ static Space *new_space(Model *model, i32 pid, const Space *parent, u64 moment)
 static Thread *start_thread(Model *model, i32 tid, Space *space, u64 moment)
 {
     Thread **latest = intern(model->threads, &tid, sizeof tid);
-    *latest =
-        arena_copy(&model->arena, &(Thread){.since = moment, .space = space, .earlier = *latest},
-                   sizeof(Thread));
+    *latest = arena_copy(
+        &model->arena,
+        &(Thread){
+            .since = moment, .space = space, .earlier = *latest, .next_gap = model->gaps->len},
+        sizeof(Thread));
     return *latest;
 }
 
-/* A thread that was running before the recording is first heard of when it does something. */
+/* When it may have done something that was not recorded. The idle thread never does. */
+static u64 known_until(const Model *model, const Thread *thread)
+{
+    return thread->next_gap < model->gaps->len && thread->space->pid
+               ? g_array_index(model->gaps, Gap, thread->next_gap).since
+               : UINT64_MAX;
+}
+
+/* A thread that was running before the recording is first heard of when it does something. One that
+ * was running before a gap starts afresh. */
 static Thread *current_thread(Model *model, i32 pid, i32 tid)
 {
     Thread **latest = intern_find(model->threads, &tid, sizeof tid);
-    if (latest)
+    const u64 since = latest ? known_until(model, *latest) : 0;
+    if (since == UINT64_MAX)
         return *latest;
-    return start_thread(
-        model, tid,
-        pid == tid ? new_space(model, pid, NULL, 0) : current_thread(model, pid, pid)->space, 0);
+    Thread *thread = start_thread(model, tid,
+                                  pid == tid ? new_space(model, pid, NULL, 0)
+                                             : current_thread(model, pid, pid)->space,
+                                  since);
+    thread->is_resumed = model->gaps->len;
+    return thread;
+}
+
+bool model_ends_gap(const Model *model, u64 moment)
+{
+    return moment && model->gaps->len &&
+           g_array_index(model->gaps, Gap, model->gaps->len - 1).until == moment;
+}
+
+/* What is the same on both sides of a gap is taken to have been so in it. This gives the earlier
+ * side for a record of the later one, and otherwise nothing. */
+static ThreadView view_before_gap(const Model *model, const Thread *thread, i32 tid, u64 moment)
+{
+    return thread->is_resumed && thread->since && model_ends_gap(model, moment)
+               ? model_thread(model, thread->space->pid, tid, thread->since - 1)
+               : (ThreadView){0};
 }
 
 static CommFacts *facts_of(const Model *model, const char *comm)
@@ -113,6 +151,7 @@ Model *model_new(Catalog *catalog, bool is_64_bit)
         .comms = intern_table_new(sizeof(char *)),
         .facts = intern_table_new(sizeof(CommFacts)),
         .spaces = POINTERS_FREED_BY(space_clear),
+        .gaps = ARRAY_OF(Gap),
     };
     rename_thread(model, current_thread(model, 0, 0), model_comm(model, "swapper"), 0);
     if (catalog_names_guests(catalog))
@@ -123,6 +162,7 @@ Model *model_new(Catalog *catalog, bool is_64_bit)
 void model_free(Model *model)
 {
     g_ptr_array_unref(model->spaces);
+    g_array_unref(model->gaps);
     space_clear(&model->kernel);
     intern_table_free(model->threads);
     intern_table_free(model->comms);
@@ -139,6 +179,7 @@ Model *model_of_present(const Model *model, u64 moment, RangeFinder *find_mapped
     FOR_EACH_POINTER(LatestThread, latest, intern_values(model->threads)) {
         const Thread *thread = *latest;
         if ((thread->exited_at && thread->exited_at < moment) ||
+            known_until(model, thread) != UINT64_MAX ||
             g_hash_table_contains(copies, thread->space))
             continue;
         Space *copy = new_space(present, thread->space->pid, NULL, 0);
@@ -152,7 +193,8 @@ Model *model_of_present(const Model *model, u64 moment, RangeFinder *find_mapped
         const i32 tid = *(const i32 *)intern_key(model->threads, latest).data;
         Space *copy = g_hash_table_lookup(copies, (*latest)->space);
         const u64 exited_at = (*latest)->exited_at;
-        if (copy && (copy->pid == tid || !exited_at || exited_at >= moment)) {
+        if (copy && known_until(model, *latest) == UINT64_MAX &&
+            (copy->pid == tid || !exited_at || exited_at >= moment)) {
             Thread *thread = start_thread(present, tid, copy, 0);
             thread->exited_at = exited_at;
             if ((*latest)->name)
@@ -237,6 +279,22 @@ static void map_in_kernel(Model *model, MmapRecord mmap, const BinaryIdentity *i
     map(model, &model->kernel, &mmap, catalog_add(model->catalog, *identity), moment);
 }
 
+static bool was_mapped(const Model *model, const ThreadView *view, u64 moment,
+                       const MmapRecord *mmap, const Binary *binary)
+{
+    const Mapping *mapping = space_find(view->space, mmap->start, moment).mapping;
+    if (!mapping || !binary_is_file(binary))
+        return mapping &&
+               (mapping->is_jit ? binary_is_jit(binary) : mapping->binary == binary->index);
+    /* /proc does not give the inode's generation. */
+    const BinaryIdentity *then = &catalog_binary(model->catalog, mapping->binary)->identity,
+                         *now = &binary->identity;
+    const u64 file_offset = now->kind == BINARY_FILE ? mmap->file_offset : 0;
+    return mapping->to_offset == file_offset - mmap->start &&
+           (then == now ||
+            (now->inode && then->inode == now->inode && str_equal(then->path, now->path)));
+}
+
 static bool apply_mmap(Model *model, const Record *record, u64 moment)
 {
     MmapRecord mmap;
@@ -248,8 +306,12 @@ static bool apply_mmap(Model *model, const Record *record, u64 moment)
             map_in_kernel(model, mmap, &identity, moment);
     } else if (record_cpu_mode(record) != PERF_RECORD_MISC_GUEST_KERNEL) {
         const Binary *binary = model_binary_of(model, &mmap);
-        Space *space = current_thread(model, mmap.pid, mmap.tid)->space;
-        map(model, space, &mmap, binary, moment);
+        const Thread *thread = current_thread(model, mmap.pid, mmap.tid);
+        const ThreadView before = view_before_gap(model, thread, mmap.tid, moment);
+        const bool is_unchanged =
+            before.space && was_mapped(model, &before, thread->since - 1, &mmap, binary);
+        Space *space = thread->space;
+        map(model, space, &mmap, binary, is_unchanged ? thread->since : moment);
         if (binary->identity.kind == BINARY_JIT_DUMP)
             map_dumped_code(model, space, binary, moment);
     }
@@ -263,7 +325,9 @@ static bool apply_comm(Model *model, const Record *record, u64 moment)
     if (!record_decode_comm(record, &comm))
         return false;
     Thread *thread = current_thread(model, comm.pid, comm.tid);
-    rename_thread(model, thread, model_comm(model, comm.name), moment);
+    const char *name = model_comm(model, comm.name);
+    const bool is_unchanged = view_before_gap(model, thread, comm.tid, moment).comm == name;
+    rename_thread(model, thread, name, is_unchanged ? thread->since : moment);
     thread->exited_at = 0; /* its id is taken over by another thread that executes a program */
     return true;
 }
@@ -282,6 +346,11 @@ static bool apply_fork(Model *model, const Record *record, u64 moment)
     TaskRecord task;
     if (!record_decode_task(record, &task))
         return false;
+    /* An earlier holder of the id, whose birth was lost, must not pass for this one. */
+    if (model->gaps->len)
+        current_thread(model, task.pid, task.tid);
+    if (model_ends_gap(model, moment))
+        return true;
     const Thread *parent = current_thread(model, task.parent_pid, task.parent_tid);
     /* Mappings follow a fork that the recorder made up for a process already running. */
     bool inherits = !(record->misc & PERF_RECORD_MISC_FORK_EXEC);
@@ -345,11 +414,27 @@ static bool apply_build_id(Model *model, const Record *record)
     return true;
 }
 
+static bool apply_gap(Model *model, const Record *record, u64 moment)
+{
+    u64 since;
+    if (!record_decode_gap(record, &since))
+        return false;
+    const u64 earliest =
+        model->gaps->len ? g_array_index(model->gaps, Gap, model->gaps->len - 1).until : 0;
+    /* The record at `since` is the last that was not lost. Without times there is only the order.
+     */
+    const Gap gap = {since ? MIN(MAX(since, earliest), moment - 1) + 1 : moment, moment};
+    g_array_append_val(model->gaps, gap);
+    return true;
+}
+
 bool model_wants(const Record *record)
 {
-    u32 type = record->type;
+    const u32 type = record->type;
+    u64 since;
     return type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2 || type == PERF_RECORD_COMM ||
-           type == PERF_RECORD_FORK || type == PERF_RECORD_KSYMBOL || type == RECORD_BUILD_ID;
+           type == PERF_RECORD_FORK || type == PERF_RECORD_KSYMBOL || type == RECORD_BUILD_ID ||
+           record_decode_gap(record, &since);
 }
 
 bool model_apply(Model *model, const Record *record, u64 moment)
@@ -363,6 +448,8 @@ bool model_apply(Model *model, const Record *record, u64 moment)
         return apply_exit(model, record, moment);
     case PERF_RECORD_KSYMBOL:
         return apply_ksymbol(model, record, moment);
+    case PERF_RECORD_LOST:
+        return apply_gap(model, record, moment);
     case RECORD_BUILD_ID:
         return apply_build_id(model, record);
     default:
@@ -376,10 +463,16 @@ static const Thread *thread_at(const Model *model, i32 tid, u64 moment, ThreadVi
     const Thread *thread = latest ? *latest : NULL;
     for (; thread && thread->since > moment && thread->earlier; thread = thread->earlier)
         view->until = MIN(view->until, thread->since);
-    if (thread) {
-        view->since = thread->earlier ? thread->since : 0;
-        view->space = thread->space;
+    if (!thread)
+        return NULL;
+    const u64 until = known_until(model, thread);
+    view->since = MAX(view->since, thread->earlier ? thread->since : 0);
+    if (moment >= until && until != UINT64_MAX) {
+        view->since = MAX(view->since, until);
+        return NULL;
     }
+    view->until = MIN(view->until, until);
+    view->space = thread->space;
     return thread;
 }
 
@@ -393,7 +486,7 @@ ThreadView model_thread(const Model *model, i32 pid, i32 tid, u64 moment)
     }
     const Name *name = thread->name;
     for (; name && name->since > moment; name = name->earlier) {
-        view.first_comm = name->text;
+        view.first_comm = thread->is_resumed ? NULL : name->text;
         view.until = MIN(view.until, name->since);
     }
     if (name) {

@@ -36,6 +36,9 @@ bool model_wants(const Record *record);
 /* Records come in time order. False if one is damaged. */
 bool model_apply(Model *model, const Record *record, u64 moment);
 
+/* Whether records of that moment describe what was running after some were lost. */
+bool model_ends_gap(const Model *model, u64 moment);
+
 /* What a process's mapping is of, whether or not its record has been applied. */
 const Binary *model_binary_of(Model *model, const MmapRecord *mmap);
 

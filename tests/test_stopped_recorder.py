@@ -1,0 +1,148 @@
+"""A recorder that is stopped while its target goes on, so that the buffers overflow."""
+
+import contextlib
+import os
+import re
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support import EACH_CALL, EACH_FOURTH, PROGRAMS, background, content, wait_until
+
+PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+
+
+@pytest.fixture(scope="module")
+def twins(recorder):
+    """Their code is at the same addresses."""
+    return [
+        recorder.compile(name, PROGRAMS / "turncoat.c", "-no-pie", f"-DNAME=in_{name}")
+        for name in ("first", "second")
+    ]
+
+
+def state(pid):
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+
+
+class Run:
+    """programs/turncoat.c, on one CPU and under a recorder that answers pings."""
+
+    def __init__(self, tool):
+        self.tool = tool
+        assert tool.stdout.read(1)
+        self.orders, self.replies = open("orders", "wb", 0), open("replies", "rb", 0)
+
+    def do(self, orders):
+        for order in orders:
+            self.tool.stdin.write(order.encode())
+            assert self.tool.stdout.read(1)
+
+    def catch_up(self):
+        """The rings are drained between two answers."""
+        for _ in range(3):
+            self.orders.write(b"ping\n")
+            assert self.replies.read(5) == b"ack\n\0"
+
+    def while_stopped(self, orders):
+        self.catch_up()
+        self.tool.send_signal(signal.SIGSTOP)
+        wait_until(lambda: state(self.tool.pid) == "T")
+        self.do(orders)
+        self.tool.send_signal(signal.SIGCONT)
+        self.catch_up()
+
+
+@contextlib.contextmanager
+def recording(perch, twins, *options):
+    os.mkfifo("orders")
+    os.mkfifo("replies")
+    words = ["record", "-o", "perf.data", "--control", "fifo:orders,replies", "-e", EACH_CALL]
+    words += ["--call-graph", "dwarf,1024", *options, "taskset", "-c", "0", *twins]
+    with perch.background(*words, stderr=subprocess.PIPE, **PIPES) as tool:
+        run = Run(tool)
+        with run.orders, run.replies:
+            yield run
+            run.orders.write(b"stop\n")
+            assert tool.wait(60) == 0
+    assert re.search(r"\d+ records of mappings and threads were lost", perch.run("script").stderr)
+
+
+def names(perch):
+    """Each sample's thread, and the program's function that is in its stack."""
+    samples = perch("script", "--no-inline", "-F", "comm,ip,sym").strip().split("\n\n")
+    found = [(text.split()[0], re.search(r"in_\w+|$", text)[0]) for text in samples]
+    return [("" if comm[0] == ":" else comm, function) for comm, function in found]
+
+
+FIRST, SECOND, NEITHER = ("first", "in_first"), ("second", "in_second"), ("", "")
+
+
+@pytest.mark.threaded
+@pytest.mark.parametrize("options", [[], ["--overwrite"]])
+def test_a_lost_exec_gives_no_wrong_name_and_names_come_back(perch, twins, options):
+    with recording(perch, twins, *options) as run:
+        run.do("w")
+        run.while_stopped("mwxw")
+        run.do("w")
+    assert names(perch) == [FIRST, NEITHER, NEITHER, SECOND]
+    rows = perch.lines("report", "--no-children", "-g", "none", "-s", "comm")
+    assert {"25.00% first", "25.00% second"} < set(rows)
+
+
+def test_perf_reads_the_names_that_came_back(perch, perf, twins):
+    with recording(perch, twins) as run:
+        run.while_stopped("mx")
+        run.do("w")
+    assert content(perf("script", "-F", "trace:comm")) == ["second"]
+
+
+@pytest.mark.parametrize("options", [[], ["--overwrite"]])
+def test_what_did_not_change_keeps_its_names_throughout(perch, twins, options):
+    with recording(perch, twins, *options) as run:
+        run.while_stopped("wmw")
+        run.while_stopped("mw")
+        run.do("mmmw")
+    assert names(perch) == [FIRST] * 4
+
+
+def test_a_daemon_that_was_born_meanwhile_gets_its_names(perch, twins):
+    with recording(perch, twins) as run:
+        run.while_stopped("moxw")
+        run.do("w")
+    assert names(perch) == [NEITHER, SECOND]
+
+
+def test_every_sample_is_written_or_counted(perch, known):
+    script = f"kill -STOP $PPID; {known} 400000; kill -CONT $PPID; {known} 400"
+    log = perch.run("record", "-m", "64K", "-e", EACH_FOURTH, "sh", "-c", script).stderr
+    lost = int(re.search(r"(\d+) samples were lost", log)[1])
+    assert lost > 90000 and lost + len(perch.lines("script", "-F", "tid")) == 100100
+    assert f"Total Lost Samples: {lost}\n" in perch("report")
+
+
+def test_top_takes_no_name_from_before_a_lost_exec(perch, twins):
+    with background("taskset", "-c", "0", *twins, **PIPES) as program:
+
+        def do(orders):
+            for order in orders:
+                program.stdin.write(order.encode())
+                assert program.stdout.read(1)
+
+        def shows(name):
+            do("w")
+            return re.search(rf"% +{name}\b", Path("top").read_text())
+
+        assert program.stdout.read(1)
+        words = ["top", "--stdio", "-z", "-d", "0.1", "-s", "comm", "-e", EACH_CALL]
+        with open("top", "w") as out, perch.background(
+            *words, "-p", program.pid, stdout=out
+        ) as top:
+            wait_until(lambda: shows("first"))
+            top.send_signal(signal.SIGSTOP)
+            wait_until(lambda: all(state(t) == "T" for t in os.listdir(f"/proc/{top.pid}/task")))
+            do("mx")
+            top.send_signal(signal.SIGCONT)
+            wait_until(lambda: shows("second"))
