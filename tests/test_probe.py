@@ -78,6 +78,24 @@ def test_arguments(perch, compiler, flags):
     assert re.fullmatch(r'sale\(arg1: 12, arg2: \d+, arg3: -5, name_string: "pears"\)', found[-1])
 
 
+def test_signed_bit_fields_and_halves_of_registers(perch):
+    Path("bits.c").write_text(
+        """struct flags { unsigned plain : 3; int small : 5; long wide : 40; };
+        struct pair { int first, second; };
+        __attribute__((noipa)) int take(struct flags *f, struct pair p) { return f->small + p.second; }
+        int main(void) { return !take(&(struct flags){7, -3, -5}, (struct pair){1, -20}); }"""
+    )
+    program = perch.compile("bits", "bits.c")
+    spec = "take f->plain f->small f->wide p.second p.second:s32 f->small:u %si:u8"
+    shown = "plain: 7, small: -3, wide: -5, second: -20, second_s32: -20, small_u: 29, arg7: 1"
+    if os.uname().machine != "x86_64":
+        spec = spec.replace("%si", "%x1")
+    assert hits(perch, [spec], program) == [f"take({shown})"]
+    perch("record", "--probe", spec, program)
+    fields = shown.replace(": ", "=").replace(",", "")
+    assert re.fullmatch(rf"\(\w+\) {fields}", perch("script", "-F", "trace").strip())
+
+
 def test_ways_to_name_a_place(perch, app):
     def place(spec):
         (line,) = perch.lines("probe", "-x", app, "-D", spec)

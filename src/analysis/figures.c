@@ -53,19 +53,30 @@ static bool are_comparable(const EventSpec *a, const EventSpec *b)
 }
 
 /* `whole` is NULL for a clock. One in the same group is preferred. */
-static double partner_value(const Ledger *ledger, const Part *part, const EventSpec *spec,
-                            const Generic *whole)
+static const Cell *partner_of(const Ledger *ledger, const Part *part, const EventSpec *spec,
+                              const Generic *whole)
 {
-    double value = NAN;
+    const Cell *found = NULL;
     for (u32 i = 0; i < ledger->lines->len; i++) {
         const EventSpec *other = g_array_index(ledger->lines, Line, i).spec;
         const bool fits = whole ? is(other, *whole) && are_comparable(spec, other)
                                 : attr_is_clock(&other->event.attr);
-        if (fits && other->cgroup == spec->cgroup &&
-            (isnan(value) || other->event.leader == spec->event.leader))
-            value = cell_value(&part->cells[i]);
+        if (fits && other->cgroup == spec->cgroup && !isnan(cell_value(&part->cells[i])) &&
+            (!found || other->event.leader == spec->event.leader))
+            found = &part->cells[i];
     }
-    return value;
+    return found;
+}
+
+/* A kind of core's rate is over the time that was spent on that kind. */
+static double per_nanosecond(const Ledger *ledger, const Part *part, u32 index)
+{
+    const Line *line = &g_array_index(ledger->lines, Line, index);
+    const Cell *cell = &part->cells[index], *clock = partner_of(ledger, part, line->spec, NULL);
+    if (!clock)
+        return NAN;
+    return cell_value(cell) / cell_value(clock) /
+           (line->is_of_kinds ? MIN(cell->due / clock->due, 1) : 1);
 }
 
 static Figure rate_figure(double per_second)
@@ -78,18 +89,19 @@ static Figure rate_figure(double per_second)
 }
 
 /* It has no unit if the event is not one of those that have a ratio. */
-static Figure ratio_figure(const Ledger *ledger, const Part *part, const EventSpec *spec,
-                           double value)
+static Figure ratio_figure(const Ledger *ledger, const Part *part, u32 line)
 {
+    const EventSpec *spec = g_array_index(ledger->lines, Line, line).spec;
+    const double value = cell_value(&part->cells[line]);
     if (attr_is_clock(&spec->event.attr))
         return (Figure){value / ledger->duration.mean, 3, .unit = "CPUs utilized"};
     if (is(spec, (Generic)HARDWARE(CPU_CYCLES)))
-        return (Figure){value / partner_value(ledger, part, spec, NULL), 3, .unit = "GHz"};
+        return (Figure){per_nanosecond(ledger, part, line), 3, .unit = "GHz"};
     const struct Ratio *ratio = ratios;
     while (ratio->unit && !is(spec, ratio->part))
         ratio++;
-    const double quotient =
-        ratio->unit ? value / partner_value(ledger, part, spec, &ratio->whole) : NAN;
+    const Cell *whole = ratio->unit ? partner_of(ledger, part, spec, &ratio->whole) : NULL;
+    const double quotient = whole ? value / cell_value(whole) : NAN;
     const bool is_percentage = ratio != ratios;
     return (Figure){is_percentage ? 100 * quotient : quotient, 2, is_percentage, ratio->unit};
 }
@@ -97,10 +109,9 @@ static Figure ratio_figure(const Ledger *ledger, const Part *part, const EventSp
 bool figure_for_line(const Ledger *ledger, const Part *part, u32 line, Figure *figure)
 {
     const EventSpec *spec = g_array_index(ledger->lines, Line, line).spec;
-    const double value = cell_value(&part->cells[line]);
-    *figure = ratio_figure(ledger, part, spec, value);
+    *figure = ratio_figure(ledger, part, line);
     if (!isfinite(figure->value) && !(spec->unit && *spec->unit))
-        *figure = rate_figure(value / partner_value(ledger, part, spec, NULL) * NS_PER_SECOND);
+        *figure = rate_figure(per_nanosecond(ledger, part, line) * NS_PER_SECOND);
     return isfinite(figure->value);
 }
 
@@ -149,7 +160,7 @@ GArray *figures_of_part(const Ledger *ledger, const Part *part, const GPtrArray 
     }
     for (u32 i = 0; !(metrics && metrics->len) && i < ledger->lines->len; i++) {
         const Line *line = &g_array_index(ledger->lines, Line, i);
-        Figure figure = ratio_figure(ledger, part, line->spec, cell_value(&part->cells[i]));
+        Figure figure = ratio_figure(ledger, part, i);
         figure.value = isfinite(figure.value) ? figure.value : NAN;
         figure.subject = line->spec->cgroup ?: line->name;
         if (figure.unit && line->is_supported)

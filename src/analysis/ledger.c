@@ -1,17 +1,19 @@
 #include "analysis/ledger.h"
 
 #include "base/text.h"
+#include "event/core_time.h"
 #include "format/topology.h"
 #include "system/process.h"
 
 #include <math.h>
 
+#define NO_LINE G_MAXUINT32
+
 /* One run's share of a cell. */
 typedef struct {
     Cell *cell;
-    double scaled, raw, enabled, running;
+    double scaled, raw, enabled, due, running;
     unsigned cpu_count;
-    bool takes_turns_by_core;
 } Sum;
 
 void average_add(Average *average, double value)
@@ -45,6 +47,9 @@ Ledger *ledger_new(const LedgerOptions *options, const CountSet *counts)
                        intern_table_new(sizeof(Part)), ARRAY_OF(double)};
     g_autoptr(GHashTable) firsts = g_hash_table_new(NULL, NULL);
     FOR_EACH_POINTER(EventSpec, spec, counts->specs) {
+        ledger->line_of_event[spec->event.index] = NO_LINE;
+        if (core_timer_pmu(spec->event.name))
+            continue;
         const EventSpec *first = g_hash_table_lookup(firsts, GUINT_TO_POINTER(spec->origin));
         const bool is_shared = first && shares_line(options, spec, first);
         const u32 index =
@@ -58,6 +63,7 @@ Ledger *ledger_new(const LedgerOptions *options, const CountSet *counts)
         line->name =
             is_shared && !str_equal(spec->event.name, first->event.name) ? spec->typed : line->name;
         line->spec_count += !spec->is_unsupported;
+        line->is_of_kinds |= event_core_kind(counts->specs, spec) != NULL;
         line->is_supported |= !spec->is_unsupported;
     }
     return ledger;
@@ -124,52 +130,91 @@ static Part *part_of(Ledger *ledger, const CountSet *counts, const Count *count)
     return part;
 }
 
-static void add_count(Sum *sum, const Count *count, const Count *before)
+static Count count_since(const CountSet *counts, const CountSet *before, guint index)
 {
-    const double value = (double)(count->value - MIN(before->value, count->value));
-    const double enabled = (double)(count->enabled - MIN(before->enabled, count->enabled));
-    const double running = (double)(count->running - MIN(before->running, count->running));
-    sum->raw += value;
-    sum->scaled += running > 0 && running < enabled ? value * enabled / running : value;
-    sum->enabled += enabled;
-    sum->running += running;
+    Count count = g_array_index(counts->counts, Count, index);
+    if (!before || index >= before->counts->len)
+        return count;
+    const Count *earlier = &g_array_index(before->counts, Count, index);
+    count.value -= count.spec->is_gauge ? 0 : MIN(earlier->value, count.value);
+    count.enabled -= MIN(earlier->enabled, count.enabled);
+    count.running -= MIN(earlier->running, count.running);
+    return count;
 }
 
-static void settle(const Ledger *ledger, Sum *sum)
+typedef struct {
+    GArray *times, *indexes;
+} ThreadTimes;
+
+/* For each count, how long its event was due to run. */
+static double *times_due(const CountSet *counts, const CountSet *before)
+{
+    double *due = g_new(double, counts->counts->len);
+    g_autoptr(InternTable) threads = intern_table_new(sizeof(ThreadTimes));
+    for (guint i = 0; i < counts->counts->len; i++) {
+        const Count count = count_since(counts, before, i);
+        const Event *event = &count.spec->event;
+        const CoreTime time = {count.cpu < 0 ? event_core_kind(counts->specs, count.spec) : NULL,
+                               event->leader == event->index, (double)count.enabled,
+                               (double)count.running};
+        due[i] = time.enabled;
+        if (!time.kind)
+            continue;
+        ThreadTimes *own = intern(threads, &count.thread, sizeof count.thread);
+        if (!own->times)
+            *own = (ThreadTimes){ARRAY_OF(CoreTime), ARRAY_OF(guint)};
+        g_array_append_val(own->times, time);
+        g_array_append_val(own->indexes, i);
+    }
+    FOR_EACH_POINTER(ThreadTimes, own, intern_values(threads)) {
+        core_times_settle(own->times);
+        for (guint i = 0; i < own->times->len; i++)
+            due[g_array_index(own->indexes, guint, i)] = g_array_index(own->times, CoreTime, i).due;
+        g_array_unref(own->times);
+        g_array_unref(own->indexes);
+    }
+    return due;
+}
+
+static void add_count(Sum *sum, const Line *line, const Count *count, double due)
+{
+    const double value = (double)count->value, running = (double)count->running;
+    sum->raw += value;
+    sum->scaled += running > 0 && running < due ? value * due / running : value;
+    /* The events of the kinds share a thread's time. */
+    sum->enabled += (double)count->enabled /
+                    (count->cpu < 0 && line->is_of_kinds ? MAX(line->spec_count, 1) : 1);
+    sum->due += due;
+    sum->running += running;
+    sum->cpu_count += count->spec == line->spec;
+}
+
+static void settle(const Ledger *ledger, const Sum *sum)
 {
     Cell *cell = sum->cell;
-    /* A thread is on one kind of core or another, so the events of the kinds share its time. */
-    if (sum->takes_turns_by_core && sum->running > 0)
-        sum->scaled = sum->raw * MAX(sum->enabled / sum->running, 1);
     cell->is_present = true;
     cell->cpu_count = sum->cpu_count;
     cell->enabled += sum->enabled;
+    cell->due += sum->due;
     cell->running += sum->running;
     /* If it was never even due to run, there was nothing to count. */
-    if (sum->running > 0 || sum->enabled == 0)
+    if (sum->running > 0 || sum->due == 0)
         average_add(&cell->value, ledger->options.scales ? sum->scaled : sum->raw);
 }
 
 void ledger_add(Ledger *ledger, const CountSet *counts, const CountSet *before)
 {
     g_autoptr(InternTable) sums = intern_table_new(sizeof(Sum));
+    g_autofree double *due = times_due(counts, before);
     for (guint i = 0; i < counts->counts->len; i++) {
-        Count count = g_array_index(counts->counts, Count, i);
-        Count earlier = before && i < before->counts->len ? g_array_index(before->counts, Count, i)
-                                                          : (Count){0};
-        earlier.value = count.spec->is_gauge ? 0 : earlier.value;
+        const Count count = count_since(counts, before, i);
         const u32 index = ledger->line_of_event[count.spec->event.index];
-        const Line *line = &g_array_index(ledger->lines, Line, index);
+        if (index == NO_LINE)
+            continue;
         Cell *cell = &part_of(ledger, counts, &count)->cells[index];
         Sum *sum = intern(sums, (const void *)&cell, sizeof(Cell *));
         sum->cell = cell;
-        sum->cpu_count += count.spec == line->spec;
-        if (count.cpu < 0 && line->spec_count > 1) {
-            sum->takes_turns_by_core = true;
-            count.enabled /= line->spec_count;
-            earlier.enabled /= line->spec_count;
-        }
-        add_count(sum, &count, &earlier);
+        add_count(sum, &g_array_index(ledger->lines, Line, index), &count, due[i]);
     }
     const GPtrArray *all = intern_values(sums);
     FOR_EACH_POINTER(Sum, sum, all)

@@ -35,11 +35,13 @@ typedef struct {
     const char *name;
     unsigned spec_count;
     bool is_supported;
+    bool is_of_kinds; /* of core: it counts on only some of them, or is the sum over them */
 } Line;
 
 typedef struct {
     Average value;           /* before the event's own scale */
     double enabled, running; /* of all the runs */
+    double due;              /* how much of `enabled` was on its kind of core */
     unsigned cpu_count;
     bool is_present;
 } Cell;

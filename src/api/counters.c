@@ -1,5 +1,5 @@
 #include "api/failure.h"
-#include "event/parse.h"
+#include "event/core_time.h"
 #include "kernel/opening.h"
 
 #include <perch.h>
@@ -21,13 +21,15 @@ struct perch_counters {
 static bool prepare(perch_counters *counters, GError **error)
 {
     g_autoptr(GHashTable) origins = g_hash_table_new(NULL, NULL);
+    core_timers_add(&counters->events);
     FOR_EACH_POINTER(EventSpec, spec, counters->events.specs) {
         if (spec->tool || event_spec_is_uncore(spec))
             return fail(error, "%s cannot be counted for a thread (use it with perch stat)",
                         spec->typed);
         spec->event.attr.read_format =
             PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-        if (g_hash_table_add(origins, GUINT_TO_POINTER(spec->origin)))
+        if (!core_timer_pmu(spec->event.name) &&
+            g_hash_table_add(origins, GUINT_TO_POINTER(spec->origin)))
             g_array_append_vals(
                 counters->named,
                 &(Named){spec->tracepoint ? g_intern_string(spec->event.name) : spec->typed,
@@ -69,7 +71,13 @@ void perch_counters_stop(perch_counters *counters)
         counters_stop(&counters->open);
 }
 
-/* On a hybrid processor, a name is an event on each kind of core, whose running times add up. */
+static long double scaled(u64 value, double due, double running)
+{
+    return running > 0 && running < due ? (long double)value * due / running : value;
+}
+
+/* On a hybrid processor, a name is an event on each kind of core, and each is scaled to the time
+ * that the thread was on its kind. */
 const perch_count *perch_counters_read(perch_counters *counters, size_t index)
 {
     if (index >= counters->named->len)
@@ -77,18 +85,37 @@ const perch_count *perch_counters_read(perch_counters *counters, size_t index)
     perch_count *count = &counters->count;
     const Named *named = &g_array_index(counters->named, Named, index);
     *count = (perch_count){named->name};
+    g_autoptr(GArray) times = ARRAY_OF(CoreTime);
+    g_autoptr(GArray) values = ARRAY_OF(u64);
+    long double sum = 0;
     FOR_EACH(Descriptor, descriptor, counters->open.descriptors) {
-        if (descriptor->spec->origin != named->origin)
+        const Pmu *kind = event_core_kind(counters->events.specs, descriptor->spec);
+        const bool is_wanted = descriptor->spec->origin == named->origin;
+        if (!is_wanted && !kind)
             continue;
         const CounterReading reading = descriptor_read(descriptor);
-        count->value += reading.value;
+        if (kind) {
+            g_array_append_vals(times,
+                                &(CoreTime){kind, descriptor->leads, (double)reading.enabled,
+                                            (double)reading.running},
+                                1);
+            g_array_append_vals(values, &(u64){is_wanted ? reading.value : 0}, 1);
+        } else {
+            sum += scaled(reading.value, (double)reading.enabled, (double)reading.running);
+        }
+        if (!is_wanted)
+            continue;
         count->running += reading.running;
         count->enabled = MAX(count->enabled, reading.enabled);
         count->is_user_only |= descriptor->spec->was_denied_kernel;
     }
+    core_times_settle(times);
+    for (guint i = 0; i < times->len; i++) {
+        const CoreTime *time = &g_array_index(times, CoreTime, i);
+        sum += scaled(g_array_index(values, u64, i), time->due, time->running);
+    }
     count->running = MIN(count->running, count->enabled);
-    if (count->running && count->running < count->enabled)
-        count->value = (u64)((long double)count->value * count->enabled / count->running + 0.5L);
+    count->value = (u64)(sum + 0.5L);
     return count;
 }
 

@@ -1,5 +1,6 @@
 #include "capture/count_choice.h"
 
+#include "event/core_time.h"
 #include "kernel/syscall.h"
 #include "system/cgroup.h"
 
@@ -84,5 +85,9 @@ GPtrArray *count_choice_apply(const CountChoice *choice, bool of_whole_cpus, Eve
         if (!add_round(choice, of_whole_cpus, cgroups ? g_intern_string(cgroups->pdata[i]) : NULL,
                        list, metrics, error))
             return NULL;
-    return selection_finish(&choice->selection, list, error) ? g_steal_pointer(&metrics) : NULL;
+    if (!selection_finish(&choice->selection, list, error))
+        return NULL;
+    if (!of_whole_cpus)
+        core_timers_add(list);
+    return g_steal_pointer(&metrics);
 }

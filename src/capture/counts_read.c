@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "event/core_time.h"
+#include "event/logical.h"
 #include "event/names.h"
 #include "system/cpu_list.h"
 #include "system/process.h"
@@ -17,43 +19,97 @@ typedef struct {
     InternTable *slots; /* from an event, CPU and thread to its place in the counts, plus one */
 } Replay;
 
+/* The PMU of an event's kind of core, made from its name; or NULL. */
+static const Pmu *recover_kind(const Header *header, const Event *event, InternTable *kinds)
+{
+    const char *name = core_timer_pmu(event->name) ?: event->name, *slash = strchr(name, '/');
+    if (name == event->name && !event_names_core_kind(event))
+        return NULL;
+    /* One that the user renamed has the kind of another with the same PMU in its attr. */
+    for (guint i = 0; !slash && i < header->events->len; i++) {
+        const Event *other = header->events->pdata[i];
+        if (other->name && attr_is_generic(&other->attr) &&
+            !((other->attr.config ^ event->attr.config) >> PERF_PMU_TYPE_SHIFT) &&
+            strchr(other->name, '/'))
+            return recover_kind(header, other, kinds);
+    }
+    g_autofree char *key =
+        slash ? g_strndup(name, (size_t)(slash - name))
+              : g_strdup_printf("%" PRIu64, event->attr.config >> PERF_PMU_TYPE_SHIFT);
+    Pmu *kind = intern(kinds, key, strlen(key));
+    /* Arm's PMUs have such names on processors of one kind too. */
+    *kind = (Pmu){(char *)intern_key(kinds, kind).data, .is_core = true,
+                  .is_one_kind = g_str_has_prefix(key, "cpu_") || !slash};
+    return kind;
+}
+
 /* A file does not say which events were one name on several PMUs, but their names show it:
  * "cpu_atom/cycles/" is "cycles", and "uncore_imc_1/reads/" is "uncore_imc/reads/". */
 static void recover_typed_name(EventSpec *spec)
 {
-    static const Pmu some_core = {"cpu_", .is_core = true};
     const char *name = spec->event.name, *slash = strchr(name, '/'), *end = slash;
     while (end && end > name && g_ascii_isdigit(end[-1]))
         end--;
+    const char *cgroup = strchrnul(name, ' '), *last = memrchr(name, '/', (size_t)(cgroup - name));
     g_autofree char *typed = NULL;
-    if (slash && g_str_has_prefix(name, "cpu_")) {
-        const char *modifiers = strrchr(name, '/') + 1;
-        typed = g_strdup_printf("%.*s%s%s", (int)MAX(modifiers - slash - 2, 0), slash + 1,
-                                *modifiers ? ":" : "", modifiers);
-        spec->pmu = &some_core;
-    } else if (end != slash && end > name && end[-1] == '_') {
+    if (last && spec->pmu)
+        typed = g_strdup_printf("%.*s%s%s", (int)MAX(last - slash - 1, 0), slash + 1,
+                                last + 1 < cgroup ? ":" : "", last + 1);
+    else if (last && end != slash && end > name && end[-1] == '_')
         typed = g_strdup_printf("%.*s%s", (int)(end - 1 - name), name, slash);
-    }
     spec->typed = g_intern_string(typed ?: name);
 }
 
-static GPtrArray *specs_of(const Header *header)
+/* Whether the command line has that very instance, as in "imc_1/reads/". */
+static bool was_named_apart(const EventSpec *spec, const char *command)
+{
+    const char *name = spec->event.name, *slash = strchr(name, '/');
+    if (spec->pmu || str_equal(name, spec->typed))
+        return false;
+    name += g_str_has_prefix(name, "uncore_") && slash - name > (int)strlen("uncore_")
+                ? strlen("uncore_")
+                : 0;
+    g_autofree char *start = g_strndup(name, (size_t)(slash + 1 - name) + strcspn(slash + 1, "/"));
+    return strstr(command, start);
+}
+
+/* An event may be asked for twice. Each PMU's second then goes with the others' second. */
+static void recover_origins(GPtrArray *specs, const Header *header)
+{
+    g_autoptr(GPtrArray) words = header_command_line(header);
+    g_autofree char *command = g_strjoinv(" ", (char **)words->pdata);
+    g_autoptr(GHashTable) apart = g_hash_table_new(NULL, NULL);
+    FOR_EACH_POINTER(EventSpec, spec, specs)
+        if (was_named_apart(spec, command))
+            g_hash_table_add(apart, (char *)spec->typed);
+    g_autoptr(InternTable) repeats = intern_table_new(sizeof(u64));
+    g_autoptr(InternTable) firsts = intern_table_new(sizeof(u32));
+    FOR_EACH_POINTER(EventSpec, spec, specs) {
+        u64 *repeat = intern(repeats, spec->event.name, strlen(spec->event.name));
+        const u64 key[] = {(uintptr_t)spec->typed, (*repeat)++};
+        u32 *first = intern(firsts, key, sizeof key);
+        *first =
+            *first && !g_hash_table_contains(apart, spec->typed) ? *first : spec->event.index + 1;
+        spec->origin = *first - 1;
+    }
+}
+
+static GPtrArray *specs_of(const Header *header, InternTable *kinds)
 {
     GPtrArray *specs = POINTERS_FREED_BY(event_spec_free);
-    const EventSpec *previous = NULL;
     FOR_EACH_POINTER(Event, event, header->events) {
         EventSpec *spec = event_spec_new(&event->attr);
         spec->event.name = g_strdup(event->name) ?: event_name_from_attr(&event->attr);
         spec->event.index = spec->event.leader = event->index;
+        spec->pmu = recover_kind(header, &spec->event, kinds);
         recover_typed_name(spec);
-        const bool is_next_instance = previous && previous->typed == spec->typed &&
-                                      !str_equal(previous->event.name, spec->event.name);
-        spec->origin = is_next_instance ? previous->origin : event->index;
         spec->is_unsupported = true; /* until it has a count */
         event_spec_give_usual_unit(spec);
         g_ptr_array_add(specs, spec);
-        previous = spec;
     }
+    FOR_EACH_POINTER(Pmu, kind, intern_values(kinds))
+        kind->is_one_kind |= intern_values(kinds)->len > 1;
+    recover_origins(specs, header);
     return specs;
 }
 
@@ -159,7 +215,8 @@ static bool replay_records(Replay *replay, Reader *reader, CountsVisitor *visit,
 bool counts_read(Reader *reader, StatConfig *config, CountsVisitor *visit, void *context,
                  GError **error)
 {
-    g_autoptr(GPtrArray) specs = specs_of(reader_header(reader));
+    g_autoptr(InternTable) kinds = intern_table_new(sizeof(Pmu));
+    g_autoptr(GPtrArray) specs = specs_of(reader_header(reader), kinds);
     g_autoptr(GArray) threads = ARRAY_OF(ThreadStatus);
     g_autoptr(GArray) counts = ARRAY_OF(Count);
     g_autoptr(InternTable) slots = intern_table_new(sizeof(guint));

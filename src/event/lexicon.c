@@ -8,6 +8,8 @@ void lexicon_init(Lexicon *lexicon)
     *lexicon = (Lexicon){.pmus = pmus_load(), .tracefs = -1};
     FOR_EACH_POINTER(Pmu, pmu, lexicon->pmus)
         lexicon->core_count += pmu->is_core;
+    FOR_EACH_POINTER(Pmu, pmu, lexicon->pmus)
+        pmu->is_one_kind = pmu->is_core && lexicon->core_count > 1;
 }
 
 void lexicon_clear(Lexicon *lexicon)

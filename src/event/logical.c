@@ -21,7 +21,7 @@ static u32 *pmus_of_groups(const GPtrArray *events)
     return pmus;
 }
 
-static bool starts_with_core_pmu(const Event *event)
+bool event_names_core_kind(const Event *event)
 {
     static const char *const families[] = {"cpu_", "armv7_", "armv8_", "armv9_", "apple_"};
     for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
@@ -34,7 +34,7 @@ static bool starts_with_core_pmu(const Event *event)
 static char *name_without_pmu(const Event *event)
 {
     const char *open = strchr(event->name, '/'), *close = strrchr(event->name, '/');
-    if (open == close || !starts_with_core_pmu(event))
+    if (open == close || !event_names_core_kind(event))
         return g_strdup(event->name);
     g_autofree char *terms = g_strndup(open + 1, (size_t)(close - open - 1));
     const size_t head = strcspn(terms, ",=");

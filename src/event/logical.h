@@ -30,3 +30,6 @@ static inline u64 config_without_pmu(const Attr *attr)
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LogicalEvents, logical_events_clear)
+
+/* Whether its name or its attr says that it is of one kind of core. */
+bool event_names_core_kind(const Event *event);

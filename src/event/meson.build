@@ -1,6 +1,7 @@
 core_sources += files(
   'census.c',
   'constants.c',
+  'core_time.c',
   'formula.c',
   'groups.c',
   'lexicon.c',
@@ -16,6 +17,7 @@ core_sources += files(
   'pmu.c',
   'resolve.c',
   'selection.c',
+  'signed_bits.c',
   'spec.c',
   'syntax.c',
   'syscall_choice.c',

@@ -10,6 +10,7 @@ typedef struct {
     /* For a core PMU, the CPUs of its kind. For another, those to read it from: it then counts
      * for the whole machine, and cannot follow a thread. NULL: any. */
     GArray *cpus;
+    bool is_one_kind; /* of the several kinds of core of a hybrid processor */
 } Pmu;
 
 /* A name for some terms, from sysfs or from a vendor's table. The unit is interned. */

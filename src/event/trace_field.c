@@ -43,7 +43,7 @@ u64 trace_field_number(const TraceField *field, Bytes raw)
     if (!bytes.size || !trace_field_is_number(field))
         return 0;
     u64 value = load_unsigned(bytes.data, bytes.size, field->swap);
-    return field->is_signed ? sign_extend(value, 8 * field->size) : value;
+    return field->is_signed ? sign_extend(value, field->bits ?: 8 * field->size) : value;
 }
 
 Bytes trace_field_text(const TraceField *field, Bytes raw)

@@ -12,6 +12,7 @@ typedef struct {
     bool is_signed, is_address, is_array, is_string;
     bool is_text;                 /* a string of char, where one of u8 may as well be an address */
     bool is_dynamic, is_relative; /* it holds the place and length of the real data */
+    u8 bits;                      /* of a signed number that has fewer than its size holds; or 0 */
 } TraceField;
 
 TraceField trace_field_from(const struct tep_format_field *parsed, bool swap);

@@ -1,6 +1,7 @@
 #include "event/trace_layout.h"
 
 #include "base/text.h"
+#include "event/signed_bits.h"
 
 enum { DECLARATION, OFFSET, SIZE, SIGNED, MOST_PARTS };
 
@@ -82,10 +83,10 @@ bool trace_layout_read(Bytes format, bool swap, Arena *arena, TraceLayout *layou
             continue;
         if (!*line)
             fields = layout->own;
-        else if (read_field(line, arena, &field))
-            g_array_append_val(fields, field);
-        else
+        else if (!read_field(line, arena, &field))
             return false;
+        else if (!signed_bits_apply(field.name, fields))
+            g_array_append_val(fields, field);
     }
     return false;
 }

@@ -3,6 +3,7 @@
 #include "base/intern.h"
 #include "base/lock.h"
 #include "base/text.h"
+#include "event/signed_bits.h"
 #include "event/trace_guard.h"
 #include "event/trace_layout.h"
 #include "event/trace_trial.h"
@@ -163,7 +164,8 @@ static void parse(TraceFormats *formats, const TraceFormatText *source, Tracepoi
         return;
     tracepoint->name = g_strconcat(source->system, ":", layout.name, NULL);
     const ptrdiff_t index = source - (const TraceFormatText *)formats->data.formats->data;
-    if (formats->namer && (!formats->verdicts || g_array_index(formats->verdicts, bool, index)))
+    if (formats->namer && !signed_bits_are_in(layout.own) &&
+        (!formats->verdicts || g_array_index(formats->verdicts, bool, index)))
         compile_printer(formats, source, tracepoint);
 }
 
@@ -217,10 +219,14 @@ static void print_fields(const Tracepoint *tracepoint, Bytes raw, GString *out)
     const char *separator = "";
     FOR_EACH(TraceField, field, tracepoint->fields) {
         text_add(out, separator);
+        separator = " ";
+        if (str_equal(field->name, "__probe_ip")) { /* as the kernel prints it */
+            g_string_append_printf(out, "(%" PRIx64 ")", trace_field_number(field, raw));
+            continue;
+        }
         text_untrusted(out, field->name);
         text_char(out, '=');
         trace_field_print(field, raw, out);
-        separator = " ";
     }
 }
 

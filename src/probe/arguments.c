@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "binary/variable_type.h"
 #include "binary/variables.h"
+#include "event/signed_bits.h"
 
 enum { LONGEST_ARGUMENT_NAME = 32 };
 
@@ -12,6 +13,7 @@ typedef struct {
     Fetches *fetches;
     GPtrArray *names;
     bool needs_frame;
+    u32 marks; /* how many of the names are not those of arguments */
 } Writing;
 
 /* The kernel keeps a few names for fields of its own. */
@@ -33,9 +35,15 @@ static void add(Writing *writing, const char *wanted, const char *fetch, const c
     g_string_append_printf(fetches->signature, "%s:%s ", name, type);
 }
 
+/* "s", "u" or "x", with or without a number of bits. */
+static bool is_integer_type(const char *type)
+{
+    return *type && strchr("sux", *type) && !type[1 + strspn(type + 1, G_CSET_DIGITS)];
+}
+
 static char *type_text(const Route *route, const char *asked, char otherwise)
 {
-    if (*asked && (asked[1] || !strchr("sux", *asked)))
+    if (*asked && (!is_integer_type(asked) || (asked[1] && !route->bit_count)))
         return g_strdup(asked);
     if (route->bit_count)
         return g_strdup_printf("b%u@%u/%u", route->bit_count, route->bit_offset, 8 * route->size);
@@ -92,6 +100,11 @@ static bool add_variable(Writing *writing, const char *name, const char *express
     g_autofree char *own_name = default_name(expression, type),
                     *own_type = type_text(&route, type, 'x');
     add_route(writing, name ?: own_name, &route, own_type, is_in_user_memory);
+    if (route.bit_count && (*type ? is_integer_type(type) && *type == 's' : route.is_signed)) {
+        g_autofree char *mark = signed_bits_mark(route.bit_count, writing->names->len);
+        add_route(writing, mark, &route, "u8", is_in_user_memory);
+        writing->marks++;
+    }
     return true;
 }
 
@@ -134,7 +147,8 @@ static bool add_typed(Writing *writing, const char *typed, GError **error)
     if (is_all || (is_variable && writing->subject->kind == PROBE_USER))
         return probe_lacks_debug(writing->subject, "finding a variable", error);
     g_autofree char *own_name =
-        is_variable ? default_name(value, type) : g_strdup_printf("arg%u", writing->names->len + 1);
+        is_variable ? default_name(value, type)
+                    : g_strdup_printf("arg%u", writing->names->len - writing->marks + 1);
     add(writing, name ?: own_name, value, type);
     return true;
 }
