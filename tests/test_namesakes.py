@@ -66,6 +66,10 @@ def test_overloads_in_every_view(perch):
     path = record("old.data", (program, "_Z6encodei", [3]), (program, "_Z6encoded", [5]))
     assert counts(perch, path, "symbol") == {"encode(int)": 3, "encode(double)": 5}
     assert "---encode(int)" in perch("report", "-i", path)
+    assert [row["keys"]["symbol"] for row in perch.rows("-i", path, "-S", "encode(int)")] == [
+        "encode(int)"
+    ]
+    assert perch("annotate", "-i", path, "--stdio", "encode(int)").count("samples") == 1
     folded = perch("data", "convert", "-i", path, "--weight", "samples", "--to-folded", "-")
     assert folded == "app;encode(double) 5\napp;encode(int) 3\n"
     for option in "--to-svg", "--to-firefox":
@@ -88,6 +92,9 @@ def test_overloads_across_builds(perch):
     }
     each = record("0", (old, "_Z6encodei", [2])), record("1", (new, "_Z6encoded", [3]))
     assert changes(perch, *each) == {"encode(int)": (2, 0), "encode(double)": (0, 3)}
+    assert perch.lines("diff", *each, "-S", "encode(int)", "-s", "sym") == [
+        "100.00% -100.00% [.] encode(int)"
+    ]
 
 
 @pytest.mark.optimised_only
@@ -163,6 +170,9 @@ def test_binaries_of_one_name(perch):
     one, two = (build(perch, name, {"a.c": static("f")}) for name in ("one", "two"))
     path = record("0", (one, "f", [1]), (two, "f", [2]))
     assert counts(perch, path, "dso") == {"one/app": 1, "two/app": 2}
+    assert len(perch.rows("-i", path, "-d", "two/app")) == 1
+    folded = perch("data", "convert", "-i", path, "--weight", "samples", "--to-folded", "-")
+    assert sorted(folded.splitlines()) == ["app;f (one/app) 1", "app;f (two/app) 2"]
     later = record("1", (two, "f", [5]))
     assert changes(perch, path, later, key="dso") == {"one/app": (1, 0), "two/app": (2, 5)}
 

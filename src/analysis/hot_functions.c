@@ -71,7 +71,10 @@ static bool is_called(const HotFunction *function, const Profile *profile, const
 {
     g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
     FOR_EACH_POINTER(Tally, tally, function->tallies) {
-        const Location *location = profile_place(profile, tally->places[0])->location;
+        const Place *place = profile_place(profile, tally->places[0]);
+        const Location *location = place->location;
+        if (place->names.function && str_equal(place->names.function, name))
+            return true;
         for (const Scope *scope = location->scopes; scope < location->scopes + location->depth;
              scope++)
             if (scope->symbol && g_hash_table_add(tried, (void *)scope->symbol) &&

@@ -286,6 +286,18 @@ static bool zoom_selects(const ReportOptions *options, const Profile *profile, c
            (!zoom->has_tid || zoom->tid == context->tid);
 }
 
+/* A filter may also have the name that tells it from its namesakes. */
+static bool selects_place(const Filter *filter, const Place *place)
+{
+    Filter rest = *filter;
+    if (rest.symbols && place->names.function &&
+        g_hash_table_contains(rest.symbols, place->names.function))
+        rest.symbols = NULL;
+    if (rest.dsos && place->names.binary && g_hash_table_contains(rest.dsos, place->names.binary))
+        rest.dsos = NULL;
+    return filter_selects_place(&rest, place->location);
+}
+
 bool query_selects(const Query *query, const Profile *profile, const Tally *tally)
 {
     const Filter *filter = query->profile.filter;
@@ -294,9 +306,9 @@ bool query_selects(const Query *query, const Profile *profile, const Tally *tall
     return !(query->is_of_accesses && tally->datum->access->certainty == ADDRESS_NONE) &&
            zoom_selects(&query->options, profile, tally) &&
            filter_selects_thread(filter, context->comm, context->pid, context->tid) &&
-           (filter_selects_place(filter, own->location) ||
+           (selects_place(filter, own) ||
             (query->profile.needs & NEEDS_BRANCH &&
-             filter_selects_place(filter, profile_place(profile, tally->places[1])->location)));
+             selects_place(filter, profile_place(profile, tally->places[1]))));
 }
 
 bool query_shows_place(const Query *query, const Place *place)

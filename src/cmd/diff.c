@@ -139,6 +139,23 @@ static bool read_recording(Invocation *invocation, const Settings *settings, con
            input_has_samples(recording->session, recording->study.histogram, error);
 }
 
+static void align(GPtrArray *recordings, GPtrArray *histograms)
+{
+    g_autoptr(GPtrArray) profiles = g_ptr_array_new();
+    FOR_EACH_POINTER(Recording, recording, recordings)
+        g_ptr_array_add(profiles, recording->study.profile);
+    kinship_align_names((Profile *const *)profiles->pdata, profiles->len);
+    FOR_EACH_POINTER(Recording, recording, recordings) {
+        Study *study = &recording->study;
+        /* Filters are to know the names that the rows now have. */
+        if (study->filter.symbols || study->filter.dsos) {
+            histogram_free(study->histogram);
+            study->histogram = histogram_new(study->profile, &study->query);
+        }
+        g_ptr_array_add(histograms, study->histogram);
+    }
+}
+
 static bool show(Invocation *invocation, Settings *settings, const Comparison *comparison,
                  GError **error)
 {
@@ -202,12 +219,7 @@ static bool run(Invocation *invocation, GError **error)
     for (; *paths; paths++)
         if (!read_recording(invocation, &settings, *paths, recordings, error))
             return false;
-    g_autoptr(GPtrArray) profiles = g_ptr_array_new();
-    FOR_EACH_POINTER(Recording, recording, recordings) {
-        g_ptr_array_add(histograms, recording->study.histogram);
-        g_ptr_array_add(profiles, recording->study.profile);
-    }
-    kinship_align_names((Profile *const *)profiles->pdata, profiles->len);
+    align(recordings, histograms);
     g_autoptr(Comparison) comparison = comparison_new((const Histogram *const *)histograms->pdata,
                                                       histograms->len, &settings.compare, error);
     if (!comparison || !show(invocation, &settings, comparison, error))

@@ -11,6 +11,27 @@ static void join_final_number(char *name)
         *space = '_';
 }
 
+static const char *binary_of(const Flame *flame, u32 node)
+{
+    const Function *function = stack_tree_function(flame->tree, node);
+    return function->kind < CODE_JIT ? place_binary_name(function->place) : NULL;
+}
+
+/* Readers know a frame only by its name, so they would merge it with a sibling from another binary.
+ * Siblings are in order of name. */
+static bool *find_namesakes(const Flame *flame)
+{
+    bool *has_namesake = g_new0(bool, flame->tree->nodes->len);
+    for (u32 node = ROOT_NODE + 1; node < flame->tree->nodes->len; node++) {
+        const u32 next = flame->nodes[node].next_sibling;
+        if (next && binary_of(flame, node) && binary_of(flame, next) &&
+            str_equal(flame_name(flame, node), flame_name(flame, next)) &&
+            !str_equal(binary_of(flame, node), binary_of(flame, next)))
+            has_namesake[node] = has_namesake[next] = true;
+    }
+    return has_namesake;
+}
+
 void folded_write(const Conversion *conversion)
 {
     g_autoptr(Flame) flame = flame_new(conversion->histogram->profile, conversion->table,
@@ -19,10 +40,13 @@ void folded_write(const Conversion *conversion)
     g_autoptr(GString) path = g_string_new(NULL);
     /* By depth, how much of the path leads to a node's parent. */
     g_autofree size_t *lengths = g_new0(size_t, flame->tree->nodes->len + 1);
+    g_autofree bool *has_namesake = find_namesakes(flame);
     for (u32 node = ROOT_NODE; (node = flame_next(flame, ROOT_NODE, node, false));) {
         const FlameNode *sums = &flame->nodes[node];
         const size_t start = g_string_truncate(path, lengths[sums->depth])->len;
         text_add(path, flame_name(flame, node));
+        if (has_namesake[node])
+            g_string_append_printf(path, " (%s)", binary_of(flame, node));
         g_strdelimit(path->str + start, ";", ':');
         if (stack_tree_function(flame->tree, node)->kind != CODE_THREAD)
             join_final_number(path->str + start);
