@@ -167,7 +167,7 @@ def test_intels_layout(perch):
     env = own_tables(files, pmus)
     assert encode(perch, "a.b", env) == {(10, 0x201, 0), (4, 0x10000003, 0)}
     assert encode(perch, "ocr.x,unc_x", env) == {(4, 0x12A, 0x10001), (20, 0xC817FE00000135, 0)}
-    (_, _, first), (_, _, second) = attrs(
+    (_, _, first), (_, _, second), _timer_of_other_kind = attrs(
         perch.run("stat", "-v", "-M", "m", "true", env=env).stderr
     )
     assert code(first) == (4, 0x1040003, 0) and "exclude_user" in first and code(second)[1] == 0x12A
