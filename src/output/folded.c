@@ -11,10 +11,13 @@ static void join_final_number(char *name)
         *space = '_';
 }
 
+/* Whether the loader's entry point is sampled too is chance, which must not rename every stack. */
 static const char *binary_of(const Flame *flame, u32 node)
 {
     const Function *function = stack_tree_function(flame->tree, node);
-    return function->kind < CODE_JIT ? place_binary_name(function->place) : NULL;
+    return function->kind < CODE_JIT && !str_equal(function->name, "_start")
+               ? place_binary_name(function->place)
+               : NULL;
 }
 
 /* Readers know a frame only by its name, so they would merge it with a sibling from another binary.
