@@ -123,7 +123,10 @@ SEEDS = {
         archive(("perch.sums", b"00 absent/elf\n00 ab/elf\n00 perf.data\n")),
         gzip.compress(archive(), mtime=0),
     ],
-    "config": lambda: [b'# x\n[a]\n\tb = "c;" \\\n d # e\n[f "g"] h\r\n'],
+    "config": lambda: [
+        b'# x\n[a]\n\tb = "c;" \\\n d # e\n[f "g"] h\r\n\0' + setting
+        for setting in (b"a.b\0new", b"a.other\0 x;", b"f.g.h\0", b'new.key\0"\n')
+    ],
 }
 
 

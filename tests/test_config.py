@@ -161,3 +161,10 @@ def test_a_new_key_lands_in_its_section(perch, text):
     CONFIG.write_bytes(text)
     perch("config", "diff.order=1")
     assert perch("config") == "diff.order=1\n"
+
+
+def test_a_setting_is_not_added_where_a_wrong_line_would_swallow_it(perch):
+    text = "[report]\n\tchildren = true\n\tsort_order = sym \\\n"
+    (perch.home / ".perfconfig").write_text(text)
+    assert "mend line 3" in perch.refusal("config", "top.children=false")
+    assert (perch.home / ".perfconfig").read_text() == text

@@ -254,7 +254,11 @@ bool output_file_write(const char *path, const OutputKind *kind, OutputFlags fla
                        GError **error)
 {
     g_auto(OutputFile) file = {0};
-    return output_file_open(&file, path, kind, flags, error) &&
-           (file_write_all(file.fd, content.data, content.size) || cannot("write", &file, error)) &&
-           output_file_publish(&file, error);
+    if (!output_file_open(&file, path, kind, flags, error))
+        return false;
+    /* Or a power cut could leave an empty file in place of the old one. */
+    if (!file_write_all(file.fd, content.data, content.size) ||
+        (file.is_regular && fdatasync(file.fd) != 0))
+        return cannot("write", &file, error);
+    return output_file_publish(&file, error);
 }

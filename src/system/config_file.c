@@ -216,6 +216,17 @@ static const ConfigEntry *end_of_section(const ConfigFile *file, const char *sec
     return last;
 }
 
+/* Every setting but those of one key, as text to compare. */
+static char *other_settings(const ConfigFile *file, const char *key)
+{
+    GString *all = g_string_new(NULL);
+    FOR_EACH(ConfigEntry, entry, file->entries)
+        if (entry->value && g_ascii_strcasecmp(entry->key, key) != 0)
+            g_string_append_printf(all, "%s %zu %s", entry->key, strlen(entry->value),
+                                   entry->value);
+    return g_string_free(all, false);
+}
+
 bool config_file_set(ConfigFile *file, const char *key, const char *value, GError **error)
 {
     const char *dot = strrchr(key, '.');
@@ -235,6 +246,7 @@ bool config_file_set(ConfigFile *file, const char *key, const char *value, GErro
     write_setting(added, dot + 1, value);
     const bool has_line_end = neighbour && strchr("\r\n", file->text->str[neighbour->line_end]);
     text_add(added, old || has_line_end ? "" : newline);
+    g_autofree char *others = other_settings(file, key);
     if (old)
         g_string_erase(file->text, (gssize)old->start, (gssize)(old->value_end - old->start));
     g_string_insert(file->text,
@@ -243,7 +255,13 @@ bool config_file_set(ConfigFile *file, const char *key, const char *value, GErro
                                 : -1,
                     added->str);
     parse(file);
-    return true;
+
+    /* A wrong line can swallow what is added after it, as one that ends in a backslash does. */
+    const ConfigEntry *set = config_file_find(file, key);
+    g_autofree char *others_now = other_settings(file, key);
+    return (set && str_equal(set->value, value) && str_equal(others, others_now)) ||
+           fail(error, "cannot set %s without changing other settings (mend line %u of %s first)",
+                key, file->bad_line, file->path);
 }
 
 bool config_file_write(const ConfigFile *file, GError **error)

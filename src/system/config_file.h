@@ -26,7 +26,8 @@ void config_file_free(ConfigFile *file);
 /* The last entry of that key, in either case; or NULL. */
 const ConfigEntry *config_file_find(const ConfigFile *file, const char *key);
 
-/* Changes the text, and leaves all the rest of it as it was. */
+/* Changes the text, and leaves all the rest of it as it was. After a failure, it is not to be
+ * written. */
 bool config_file_set(ConfigFile *file, const char *key, const char *value, GError **error);
 bool config_file_write(const ConfigFile *file, GError **error);
 

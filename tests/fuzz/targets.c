@@ -265,16 +265,53 @@ static void fuzz_archive(Bytes input)
     g_bytes_unref(bundle_find(bundle, &(BuildId){{0xab}, 1}, "elf"));
 }
 
-/* What is set in a file that is whole must be read back. */
+/* The last value of each key. */
+static GHashTable *settings_of(const ConfigFile *file)
+{
+    GHashTable *values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    FOR_EACH(ConfigEntry, entry, file->entries)
+        if (entry->value)
+            g_hash_table_insert(values, g_ascii_strdown(entry->key, -1), g_strdup(entry->value));
+    return values;
+}
+
+/* What is set must be read back from the rewritten file, and every other setting must stay. */
+static void check_setting(const char *path, const char *key, const char *value)
+{
+    g_autoptr(ConfigFile) file = config_file_read(path, NULL);
+    g_autoptr(GHashTable) expected = settings_of(file);
+    g_autoptr(GError) error = NULL;
+    const bool was_whole = !file->bad_line;
+    if (!config_file_set(file, key, value, &error)) {
+        g_assert_true(!was_whole || strstr(error->message, "is not a key"));
+        return;
+    }
+    g_hash_table_insert(expected, g_ascii_strdown(key, -1), g_strdup(value));
+    g_assert_true(config_file_write(file, NULL));
+
+    g_autoptr(ConfigFile) rewritten = config_file_read(path, NULL);
+    g_autoptr(GHashTable) found = settings_of(rewritten);
+    g_assert_true(!was_whole || !rewritten->bad_line);
+    g_assert_cmpuint(g_hash_table_size(found), ==, g_hash_table_size(expected));
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, expected);
+    for (void *name, *text; g_hash_table_iter_next(&each, &name, &text);)
+        g_assert_cmpstr(g_hash_table_lookup(found, name), ==, text);
+}
+
+/* The input is a file, a key and a value, with a NUL after each. */
 static void fuzz_config(Bytes input)
 {
-    g_auto(Scratch) scratch = scratch_of(input);
-    g_autoptr(ConfigFile) file = config_file_read(scratch.path, NULL);
-    g_autofree char *value = text_of(input);
-    if (!file || file->bad_line)
-        return;
-    g_assert_true(config_file_set(file, "a.b", value, NULL));
-    g_assert_cmpstr(config_file_find(file, "a.b")->value, ==, value);
+    g_autofree char *padded = g_malloc0(input.size + 3);
+    if (input.size)
+        memcpy(padded, input.data, input.size);
+    const char *key = padded + strlen(padded) + 1, *value = key + strlen(key) + 1;
+    /* It has a name, so that it is replaced as a real one is. */
+    g_autofree char *path = NULL;
+    auto_fd fd = g_file_open_tmp("perch-config-XXXXXX", &path, NULL);
+    g_assert_true(file_write_all(fd, padded, strlen(padded)));
+    check_setting(path, key, value);
+    unlink(path);
 }
 
 /* It leaks tokens of a format that it cannot parse. */
