@@ -165,6 +165,28 @@ def test_a_32_bit_program(perch):
     )
 
 
+@x86_only
+def test_32_bit_calls_by_a_64_bit_program(perch):
+    Path("mixed.c").write_text(
+        """#include <unistd.h>
+        static void call(long number, long bx) {
+            __asm__ volatile("int $0x80" : "+a"(number) : "b"(bx), "c"(0L), "S"(0L), "D"(0L)
+                             : "r8", "r9", "r10", "r11", "memory");
+        }
+        int main(void) { call(6, 77); call(20, 0); close(78); }"""
+    )
+    app = perch.compile("mixed", "mixed.c")
+    perch("trace", "record", "-o", "perf.data", app)
+    for text in (
+        trace(perch, app),
+        trace(perch, "--max-stack", "1", app),
+        perch("trace", "-i", "perf.data"),
+    ):
+        first, second, third = shown(text)[-4:-1]
+        assert first.startswith("close(fd: 77) = -1 EBADF") and third.startswith("close(fd: 78)")
+        assert re.fullmatch(r"getpid\(\) = \d+", second)
+
+
 @machines
 @pytest.mark.parametrize("source", ["syscalls:sys_enter_openat", "probe:vfs_getname"])
 def test_another_machines_recording(perch, machine, source):

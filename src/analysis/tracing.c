@@ -29,7 +29,8 @@ typedef struct {
     const TraceListener *listener;
     SyscallTable *tables[2]; /* the second is for 32-bit programs */
     GArray *plans;           /* by event */
-    bool is_64_bit;
+    bool is_64_bit, is_x86_64;
+    bool *returns_by_cx; /* the syscall instruction was seen to leave its address there */
 } Tracing;
 
 /* A string "__NAME_val" is a copy of what the field NAME points at. */
@@ -103,18 +104,46 @@ static void abandon_call(const Tracing *tracing, Tracee *tracee)
         tell_call(tracing, tracee, NULL);
 }
 
-static const Syscall *syscall_of(const Tracing *tracing, const Plan *plan, const Tracee *tracee,
-                                 Bytes raw)
+/* The kernel takes the arguments of int $0x80 from bx and cx, and those of the syscall instruction
+ * from di and si. Where these are equal, cx tells: syscall overwrites it, unless FRED is on. */
+static bool came_by_interrupt(const Tracing *tracing, const Plan *plan, const Sample *sample)
 {
-    return syscall_table_find(tracing->tables[tracee->process->is_compat],
-                              (u32)trace_field_number(&plan->number, raw));
+    const SampleRegisters *registers = &sample->user_registers;
+    u64 cx, si, di, ip;
+    if (!tracing->is_x86_64 || !sample_register(registers, CALL_CX, &cx) ||
+        !sample_register(registers, CALL_SI, &si) || !sample_register(registers, CALL_DI, &di) ||
+        !sample_register(registers, CALL_IP, &ip))
+        return false;
+    if (plan->part == EVENT_LEAVES)
+        return *tracing->returns_by_cx && cx != ip;
+    Cursor values = cursor_over(trace_field_bytes(&plan->values, sample->raw), plan->values.swap);
+    const u64 first = cursor_u64(&values), second = cursor_u64(&values);
+    if (first != di || second != si)
+        return true;
+    *tracing->returns_by_cx |= cx == ip;
+    return *tracing->returns_by_cx && cx != ip && second == cx;
+}
+
+static const Syscall *syscall_of(const Tracing *tracing, const Plan *plan, const Tracee *tracee,
+                                 const Sample *sample)
+{
+    const u32 number = (u32)trace_field_number(&plan->number, sample->raw);
+    const Syscall *usual = syscall_table_find(tracing->tables[tracee->process->is_compat], number),
+                  *begun = tracee->call.syscall;
+    const bool ends = plan->part == EVENT_LEAVES;
+    /* The registers are those of the new program by the end of an exec. */
+    if (tracee->process->is_compat || (ends && (usual == begun || usual->executes)))
+        return usual;
+    return (ends && begun && begun->is_32_bit) || came_by_interrupt(tracing, plan, sample)
+               ? syscall_table_find(tracing->tables[true], number)
+               : usual;
 }
 
 static void enter(const Tracing *tracing, const Plan *plan, Tracee *tracee, const Sample *sample)
 {
     abandon_call(tracing, tracee);
     Call *call = &tracee->call;
-    const Syscall *syscall = syscall_of(tracing, plan, tracee, sample->raw);
+    const Syscall *syscall = syscall_of(tracing, plan, tracee, sample);
     *call = (Call){syscall, sample->time, .cpu = sample->cpu};
     Cursor values = cursor_over(trace_field_bytes(&plan->values, sample->raw), plan->values.swap);
     const size_t size =
@@ -138,7 +167,7 @@ static void leave(const Tracing *tracing, const Plan *plan, Tracee *tracee, Work
     Call *call = &tracee->call;
     /* After a signal handler, or a call that seccomp refused, the kernel has lost the number. */
     const bool is_nameless = (i32)trace_field_number(&plan->number, sample->raw) == -1;
-    const Syscall *syscall = syscall_of(tracing, plan, tracee, sample->raw);
+    const Syscall *syscall = syscall_of(tracing, plan, tracee, sample);
     if (call->syscall && call->syscall != syscall && !is_nameless && !call->syscall->executes)
         abandon_call(tracing, tracee);
     if (!call->syscall && (is_nameless || syscall->never_returns))
@@ -246,8 +275,14 @@ void tracing_run(Session *session, const TracingOptions *options, const TraceLis
     g_autoptr(SyscallTable) native = syscall_table_new(session->machine, false);
     g_autoptr(SyscallTable) compat = syscall_table_new(session->machine, true);
     g_autoptr(GArray) plans = ARRAY_OF(Plan);
-    Tracing tracing = {session,          options, listener,
-                       {native, compat}, plans,   arch_name_is_64_bit(session->machine)};
+    Tracing tracing = {session,
+                       options,
+                       listener,
+                       {native, compat},
+                       plans,
+                       arch_name_is_64_bit(session->machine),
+                       str_equal(session->machine, "x86_64"),
+                       &(bool){false}};
     drive_ordered(session, &(Visitor){&tracing, visit, flush, .wants_every_record = true,
                                       .is_sequential = true, .prepare = prepare});
     abandon_all_calls(&tracing);

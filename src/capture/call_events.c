@@ -139,6 +139,13 @@ bool call_events_select(Selection *selection, const CallEventOptions *options, b
     return true;
 }
 
+u64 call_events_registers(void)
+{
+    return str_equal(host_machine(), "x86_64")
+               ? BIT(CALL_CX) | BIT(CALL_SI) | BIT(CALL_DI) | BIT(CALL_IP)
+               : 0;
+}
+
 bool call_event_brings_strings(const char *tracepoint)
 {
     return g_str_has_prefix(tracepoint, "syscalls:sys_enter_") ||

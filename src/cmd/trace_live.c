@@ -14,15 +14,17 @@ typedef struct {
     TracingOptions tracing;
 } LiveTrace;
 
-static bool select_calls(Selection *selection, const CallEventOptions *options, Teller *tell,
-                         GError **error)
+static bool select_calls(Selection *selection, const CallEventOptions *options,
+                         RecordOptions *record, GError **error)
 {
     bool has_strings;
     if (!call_events_select(selection, options, &has_strings, error))
         return false;
+    record->sampling.user_registers |= call_events_registers();
     if (!has_strings)
-        tell("note: paths are shown as addresses, as capturing them takes Linux 6.19, or kprobes "
-             "and root");
+        record->watch.tell(
+            "note: paths are shown as addresses, as capturing them takes Linux 6.19, or kprobes "
+            "and root");
     return true;
 }
 
@@ -76,7 +78,7 @@ static bool choose_events(TraceSettings *settings, LiveTrace *live, EventList *e
          select_calls(&added,
                       &(CallEventOptions){&layout->calls, layout->shows_lines,
                                           live->tracing.names_descriptors, filter},
-                      watch->tell, error)) &&
+                      &settings->record, error)) &&
         selection_begin(&added, events, error) &&
         selection_finish(&settings->selection, events, error);
     settings->selection.probes = added.probes;
@@ -150,7 +152,7 @@ static bool add_recorded_events(const void *context, Selection *selection, Recor
            select_calls(selection,
                         &(CallEventOptions){&settings->layout.calls, true, true,
                                             can_see_itself(&record->watch) ? filter : NULL},
-                        record->watch.tell, error);
+                        record, error);
 }
 
 bool trace_record(Invocation *invocation, const TraceSettings *settings, GError **error)
