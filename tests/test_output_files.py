@@ -117,11 +117,24 @@ def test_a_file_that_comes_during_the_run_is_kept(perch):
     assert Path("out").read_text() == "mine\n"
 
 
-def test_a_failed_run_leaves_the_earlier_output(perch):
-    perch(*words(f"{STAT} -o OUT true"))
+def test_a_recording_that_its_command_removes_is_put_back(perch):
+    script = "until rm out; do :; done 2>/dev/null"
+    assert "put back" in perch.run(*words(f"{RECORD} -o OUT sh -c"), script).stderr
+    assert perch("evlist", "-i", "out") == "cpu-clock:u\n" and mode("out") == 0o600
+
+
+@pytest.mark.parametrize("command", [STAT, "trace"])
+def test_a_failed_run_leaves_the_earlier_output(perch, command):
+    perch(*words(f"{command} -o OUT true"))
     earlier = Path("out").read_text()
-    perch(*words(f"{STAT} -o OUT ./absent"), status=range(1, 256))
+    perch(*words(f"{command} -o OUT ./absent"), status=range(1, 256))
     assert Path("out").read_text() == earlier and not litter()
+
+
+def test_an_empty_trace_replaces_the_earlier_one(perch):
+    perch(*words("trace -o OUT true"))
+    perch(*words("trace -e reboot -o OUT true"))
+    assert os.path.getsize("out") == 0
 
 
 @pytest.mark.parametrize("command", [f"{STAT} -o OUT true", "data convert --to-folded OUT"])

@@ -8,7 +8,6 @@ typedef struct {
     const char *prefix; /* goes before what is left */
     u64 strip;          /* how many of its leading folders to leave out */
     const char *symfs;
-    bool is_forced;
     bool shows_private; /* to show root a file that others may not read */
 } SourceSearch;
 

@@ -240,6 +240,13 @@ bool output_file_publish(OutputFile *file, GError **error)
     return file->is_published;
 }
 
+bool output_file_restore(OutputFile *file, GError **error)
+{
+    file->method = PUBLISH_COPY;
+    file->is_published = false;
+    return output_file_publish(file, error);
+}
+
 void output_file_clear(OutputFile *file)
 {
     if (!file->path)

@@ -49,10 +49,12 @@ bool output_file_open(OutputFile *file, const char *path, const OutputKind *kind
 bool output_file_adopt(OutputFile *file, int fd, const char *name, GError **error);
 /* Gives the file its name. It does nothing the second time. */
 bool output_file_publish(OutputFile *file, GError **error);
+/* Publishes a copy of a file that was removed after it was published. */
+bool output_file_restore(OutputFile *file, GError **error);
 /* Leaves nothing behind if it was never published. */
 void output_file_clear(OutputFile *file);
 
-/* All of those at once. */
+/* Opens, writes and publishes. */
 bool output_file_write(const char *path, const OutputKind *kind, OutputFlags flags, Bytes content,
                        GError **error);
 

@@ -14,9 +14,6 @@ bool destination_create(Destination *destination, const char *path, OutputFlags 
                     : !output_file_open(file, path, &recording, flags, error))
         return false;
     destination->form = is_standard || file_is_pipe(file->fd) ? FORM_PIPE : FORM_FILE;
-    destination->path = file->path;
-    destination->fd = file->fd;
-    destination->is_regular = file->is_regular;
     return !is_standard || !isatty(file->fd) ||
            fail(error, "a recording is not for a terminal (pipe it into 'perch report', or give -o "
                        "a file)");

@@ -1,6 +1,7 @@
 #include "analysis/hits.h"
-#include "base/file.h"
 #include "cmd/input.h"
+
+#include <unistd.h>
 
 typedef struct {
     InputSettings input;
@@ -41,16 +42,11 @@ static bool open_archive(Invocation *invocation, OutputFile *output, const char 
 static bool write_archive(Session *session, const OutputFile *output, GError **error)
 {
     g_autoptr(GArray) files = hits_sources(session);
-    if (!bundle_write(output->fd, output->path, reader_descriptor(session->reader), files, error)) {
-        /* The kernel gives no fault for a mapped file that has shrunk, but only an error. */
-        if (reader_has_changed(session->reader)) {
-            g_clear_error(error);
-            error_set(error, "%s " FILE_HAS_CHANGED, reader_path(session->reader));
-        }
-        g_prefix_error(error, "cannot write %s: ", output->path);
-        return false;
-    }
-    return true;
+    g_autoptr(GError) cause = NULL;
+    bundle_write(output->fd, output->path, reader_descriptor(session->reader), files, &cause);
+    /* Writing from a mapped file that has shrunk gives no fault, but an error that misleads. */
+    return input_is_unchanged(session, error) &&
+           (!cause || fail(error, "cannot write %s: %s", output->path, cause->message));
 }
 
 static bool run(Invocation *invocation, GError **error)

@@ -176,7 +176,8 @@ static bool run(Invocation *invocation, GError **error)
     return session && export_open(&export, invocation, path, format->kind, error) &&
            (format->write ? convert_profile(&settings, format, session, export.terminal, error)
                           : convert_samples(&settings, session, export.terminal, error)) &&
-           export_finish(&export, error) && input_finish(invocation, &settings.input, session);
+           input_is_unchanged(session, error) && export_finish(&export, error) &&
+           input_finish(invocation, &settings.input, session);
 }
 
 const Command command_data = {

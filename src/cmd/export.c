@@ -7,8 +7,8 @@ bool export_open(Export *export, Invocation *invocation, const char *path, const
 {
     const bool is_file = path && !str_equal(path, "-");
     *export = (Export){is_file ? &export->own : &invocation->terminal, .invocation = invocation};
-    return !is_file || terminal_redirect(&export->own, path, kind ?: &kind_page,
-                                         invocation_output_flags(invocation), error);
+    return !is_file ||
+           terminal_redirect(&export->own, path, kind, invocation_output_flags(invocation), error);
 }
 
 bool export_finish(Export *export, GError **error)

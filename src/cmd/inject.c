@@ -25,6 +25,24 @@ static const Option options[] = {
     OPTIONS_END,
 };
 
+static bool inject(Invocation *invocation, Settings *settings, Session *session,
+                   Destination *output, GError **error)
+{
+    if (!destination_create(output, settings->output, invocation_output_flags(invocation), error))
+        return false;
+    g_autofree char *folder = g_path_get_dirname(output->file.is_regular ? output->file.path : ".");
+    settings->injection.jit_folder = settings->converts_jit_code ? folder : NULL;
+    settings->injection.jit_flags = invocation_output_flags(invocation);
+    if (!injection_write(session, &settings->injection, output->file.fd, output->form, error)) {
+        g_prefix_error(error, "cannot copy %s to %s: ", reader_path(session->reader),
+                       output->file.path);
+        return false;
+    }
+    return input_is_unchanged(session, error) &&
+           invocation_publish(invocation, &output->file, error) &&
+           input_finish(invocation, &settings->input, session);
+}
+
 static bool run(Invocation *invocation, GError **error)
 {
     Settings settings = {.input.session.threads = 1, .output = "-"};
@@ -32,20 +50,10 @@ static bool run(Invocation *invocation, GError **error)
         return false;
     settings.input.session.naming.ignores_jit_dumps = !settings.converts_jit_code;
     g_autoptr(Session) session = input_open(invocation, &settings.input, error);
-    g_auto(Destination) output = {0};
-    if (!session ||
-        !destination_create(&output, settings.output, invocation_output_flags(invocation), error))
-        return false;
-    g_autofree char *folder = g_path_get_dirname(output.file.is_regular ? output.file.path : ".");
-    settings.injection.jit_folder = settings.converts_jit_code ? folder : NULL;
-    settings.injection.jit_flags = invocation_output_flags(invocation);
-    if (!injection_write(session, &settings.injection, output.file.fd, output.form, error)) {
-        g_prefix_error(error, "cannot copy %s to %s: ", reader_path(session->reader),
-                       output.file.path);
-        return false;
-    }
-    return invocation_publish(invocation, &output.file, error) &&
-           input_finish(invocation, &settings.input, session);
+    Destination output = {0};
+    const bool is_done = session && inject(invocation, &settings, session, &output, error);
+    output_file_clear(&output.file);
+    return is_done;
 }
 
 const Command command_inject = {

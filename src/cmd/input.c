@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "cmd/memory_guard.h"
 #include "output/dump_text.h"
 #include "output/header_text.h"
 #include "output/warnings.h"
@@ -151,6 +152,7 @@ Session *input_open(Invocation *invocation, InputSettings *settings, GError **er
         options->tell = settings->is_quiet ? tell_nobody : terminal_say;
     input_take_sides(invocation, settings);
     invocation->terminal.is_live = settings->session.is_own;
+    memory_guard_start();
     options->progress = settings->is_live ? NULL : terminal_progress;
     options->progress_context = &invocation->terminal;
     return options->threads || read_thread_count(&options->threads, error)
@@ -179,6 +181,12 @@ bool input_lacks_samples(const Session *session, GError **error)
 {
     return fail(error, "%s has no samples%s", reader_path(session->reader),
                 session->census.records[PERF_RECORD_SAMPLE] ? " of those asked for" : "");
+}
+
+bool input_is_unchanged(const Session *session, GError **error)
+{
+    return !reader_has_changed(session->reader) ||
+           fail(error, "%s " FILE_HAS_CHANGED, reader_path(session->reader));
 }
 
 bool input_finish(Invocation *invocation, const InputSettings *settings, const Session *session)

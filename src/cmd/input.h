@@ -54,5 +54,8 @@ bool input_has_samples(const Session *session, const Histogram *histogram, GErro
 /* Always fails. */
 bool input_lacks_samples(const Session *session, GError **error);
 
+/* False if the recording has been written over, so that nothing made from it is to be kept. */
+bool input_is_unchanged(const Session *session, GError **error);
+
 /* Ends the output, then gives the warnings. Damage fails the command. */
 bool input_finish(Invocation *invocation, const InputSettings *settings, const Session *session);

@@ -12,6 +12,7 @@
 #include "system/host.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { HIGHEST_COMPRESSION = 22 };
@@ -162,15 +163,29 @@ static void tell_summary(const RecordOptions *record, const Recorder *recorder)
     fputs(" ]\n", stderr);
 }
 
-static void conclude(const RecordSettings *settings, const Recorder *recorder)
+/* A command that cleans its folder takes the recording with it, which is still open here. */
+static bool put_back(OutputFile *file, const char *path, Teller *tell, GError **error)
+{
+    struct stat status;
+    if (fstat(file->fd, &status) == 0 && !status.st_nlink && str_equal(path, file->path)) {
+        tell("note: %s was removed while it was being recorded, and is put back", path);
+        return output_file_restore(file, error);
+    }
+    if (access(path, F_OK) != 0)
+        terminal_say("note: %s was moved while it was being recorded", path);
+    return true;
+}
+
+static bool conclude(const RecordSettings *settings, Recorder *recorder, GError **error)
 {
     const RecordOptions *record = &settings->record;
-    if (recorder->destination.file.is_regular && !rotation_is_on(&record->rotation) &&
-        access(recorder->final_path, F_OK) != 0)
-        terminal_say("warning: %s was moved or removed while it was being recorded",
-                     recorder->final_path);
+    OutputFile *file = &recorder->destination.file;
+    if (file->is_regular && !rotation_is_on(&record->rotation) &&
+        !put_back(file, recorder->final_path, record->watch.tell, error))
+        return false;
     if (!settings->is_quiet)
         tell_summary(record, recorder);
+    return true;
 }
 
 static bool record(Invocation *invocation, const RecordSettings *settings, GError **error)
@@ -188,9 +203,8 @@ static bool record(Invocation *invocation, const RecordSettings *settings, GErro
         return false;
 
     Recorder recorder;
-    bool is_recorded = recorder_run(&recorder, &settings->record, &events, error);
-    if (is_recorded)
-        conclude(settings, &recorder);
+    bool is_recorded = recorder_run(&recorder, &settings->record, &events, error) &&
+                       conclude(settings, &recorder, error);
     recorder_clear(&recorder);
     if (is_recorded || recorder.watch.failed_to_execute)
         invocation->status = watch_status(&recorder.watch);
@@ -207,6 +221,7 @@ bool record_run_parsed(Invocation *invocation, RecordSettings *settings, const R
                        GError **error)
 {
     RecordOptions *options = &settings->record;
+    options->output_flags = invocation_output_flags(invocation);
     preferences_fit_recording(invocation, options);
     if (preset->is_wide && !invocation_has_any(invocation, "all-cpus pid tid uid cpu per-thread"))
         options->watch.target.all_cpus = true;

@@ -70,7 +70,7 @@ bool report_page(Invocation *invocation, Session *session, const InputSettings *
     g_auto(Export) export = {0};
     if (!export_open(&export, invocation, path, &kind_page, error) ||
         !write_page(session, input, report, annotation, settings, export.terminal, error) ||
-        !export_finish(&export, error))
+        !input_is_unchanged(session, error) || !export_finish(&export, error))
         return false;
     if (!settings->path && !input->is_quiet)
         terminal_say("opening %s", path);

@@ -200,6 +200,10 @@ static bool run(Invocation *invocation, GError **error)
         is_done = (settle(invocation, &settings, error) || invocation_is_wrong(invocation)) &&
                   (settings.input.session.path ? read_recording : trace_live)(invocation, &settings,
                                                                               error);
+    /* A trace without a line replaces the earlier one too. */
+    Terminal *terminal = &invocation->terminal;
+    if (is_done && terminal->file.path && !terminal->write_error)
+        is_done = output_file_publish(&terminal->file, error);
     syscall_choice_clear(&settings.layout.calls);
     measuring_clear(&settings.selection);
     return is_done;

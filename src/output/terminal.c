@@ -79,6 +79,13 @@ bool terminal_redirect(Terminal *terminal, const char *path, const OutputKind *k
     return true;
 }
 
+/* An earlier file stays until there is something to put in its place. */
+static bool is_due(const OutputFile *file, const GString *text)
+{
+    return file->flags & OUTPUT_GROWS && !file->is_published &&
+           (text->len || access(file->path, F_OK) != 0);
+}
+
 static void publish(Terminal *terminal)
 {
     g_autoptr(GError) error = NULL;
@@ -105,7 +112,7 @@ bool terminal_write(Terminal *terminal, GString *text)
         crop(terminal, text);
     if (text->len && !terminal->has_written && !terminal->write_error)
         start_writing(terminal);
-    if (terminal->file.flags & OUTPUT_GROWS && !terminal->write_error)
+    if (is_due(&terminal->file, text) && !terminal->write_error)
         publish(terminal);
     if (!terminal->write_error && !file_write_all(terminal->fd, text->str, text->len))
         terminal->write_error = errno;

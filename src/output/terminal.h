@@ -25,7 +25,7 @@ typedef struct {
 } Terminal;
 
 /* Sends the output to a file, or with NULL to standard error. One that grows is published by the
- * first write. */
+ * first write, or else by the caller. */
 bool terminal_redirect(Terminal *terminal, const char *path, const OutputKind *kind,
                        OutputFlags flags, GError **error);
 
