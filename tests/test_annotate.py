@@ -1,5 +1,6 @@
 """annotate, as text and in the browser, with samples put on chosen instructions."""
 
+import os
 import re
 import shutil
 from pathlib import Path
@@ -126,6 +127,16 @@ def test_source_that_has_moved(perch, addresses):
     assert "cannot find" in text and "--prefix" in text and ": helper.h:3\n" in text
     strip = len(perch.home.parts)
     assert "12345;" in perch("annotate", "--prefix", "elsewhere", "--prefix-strip", strip, "work")
+
+
+def test_source_that_was_edited_is_not_shown(perch):
+    shutil.copy(PROGRAMS / "chain.c", "chain.c")
+    perch.record(perch.compile("app", perch.home / "chain.c", "-DMILLISECONDS=30"))
+    assert "SPIN" in perch("annotate", "leaf")
+    os.utime("chain.c", (2**32, 2**32))
+    text = perch("annotate", "leaf")
+    assert "SPIN" not in text and "chain.c is newer" in text and re.search(r"chain.c:\d", text)
+    assert "SPIN" in perch("annotate", "--prefix", "/", "leaf")
 
 
 def test_arrows_lead_from_a_jump_to_its_target(perch, addresses):

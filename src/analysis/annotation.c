@@ -8,6 +8,7 @@ typedef struct {
     const Binary *binary;
     const SourceSearch *search;
     GHashTable *files; /* by path */
+    u64 recorded_at;   /* 0 if unknown */
 } Annotator;
 
 /* The instruction that has the byte at an offset. */
@@ -22,12 +23,24 @@ static u32 instruction_at(const Annotation *annotation, u64 offset)
     return low;
 }
 
+/* Its lines may have moved. A copy that the user points at is new too, but is taken on trust. */
+static void refuse_if_newer(const Annotator *annotator, SourceFile *file)
+{
+    if (!file->text || !annotator->recorded_at || file->modified <= annotator->recorded_at ||
+        annotator->search->prefix || annotator->search->symfs)
+        return;
+    g_clear_pointer(&file->text, g_bytes_unref);
+    g_array_set_size(file->starts, 0);
+    file->refusal = "is newer than the recording (if its lines are the same, give --prefix /)";
+}
+
 static const SourceFile *file_at(const Annotator *annotator, const char *path)
 {
     SourceFile *file = path ? g_hash_table_lookup(annotator->files, path) : NULL;
     if (file || !path)
         return file;
     file = source_file_open(path, annotator->search);
+    refuse_if_newer(annotator, file);
     file->number = annotator->annotation->files->len;
     g_ptr_array_add(annotator->annotation->files, file);
     g_hash_table_insert(annotator->files, (char *)file->path, file);
@@ -94,7 +107,7 @@ static void describe_instructions(const Annotator *annotator, const GArray *disa
     }
 }
 
-static void add_notes(Annotation *annotation, u64 recorded_at)
+static void add_notes(Annotation *annotation)
 {
     const SourceFile *refused = NULL;
     const char *missing = NULL;
@@ -104,11 +117,6 @@ static void add_notes(Annotation *annotation, u64 recorded_at)
             refused = refused ?: file;
         else if (!file->text && !missing_count++)
             missing = file->path;
-        if (recorded_at && file->modified > recorded_at)
-            g_ptr_array_add(annotation->notes,
-                            g_strdup_printf("%s is newer than the recording, so its lines may be "
-                                            "the wrong ones",
-                                            file->path));
     }
     g_autofree char *others =
         missing_count > 1 ? g_strdup_printf(" and %u more", missing_count - 1) : NULL;
@@ -148,10 +156,11 @@ Annotation *annotation_new(const Session *session, const Binary *binary, const S
     SourceSearch search = options->search;
     search.symfs = session->options.naming.symfs;
     g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
-    describe_instructions(&(Annotator){annotation, binary, reads_source ? &search : NULL, files},
+    describe_instructions(&(Annotator){annotation, binary, reads_source ? &search : NULL, files,
+                                       header_ended_at(session->header)},
                           disassembled);
     if (reads_source)
-        add_notes(annotation, header_ended_at(session->header));
+        add_notes(annotation);
     return g_steal_pointer(&annotation);
 }
 
