@@ -211,7 +211,7 @@ def test_archives_that_are_no_use_say_why(perch):
         (perch.home / "plain.tar").read_bytes().replace(b"middle", b"muddle")
     )
     assert "is not as it was packed" in perch.refusal("report", "-i", "altered")
-    assert "the recording itself" in perch.refusal("archive", "-o", "./perf.data")
+    assert "perf.data is not an archive" in perch.refusal("archive", "-o", "./perf.data")
     run("tar", "czf", "only.tgz", "app")
     assert "it has no perf.data" in perch.refusal("report", "-i", "only.tgz")
     run("gzip", "-k", "perf.data")

@@ -268,7 +268,8 @@ def test_a_map_outlives_its_file_and_gains_from_it(perch, mapper):
         return perch.rows()[0]["keys"]["symbol"]
 
     for kept, later, expected in [
-        (f"{first}{start} 10 stale\n", f"{first}{start} 10 anew\n", "anew"),
+        (f"{first}{start} 10 stale\n", f"{first}{start} 10 anew\n", f"0x{start:0>16}"),
+        (first, f"{start} 10 anew\n", "anew"),
         (f"{first}{start} 10 then\n", f"{first}{start} 10 then\n{start} 10 since\n", "then"),
         (first, f"{first}{start} 10 written late\n", "written late"),
     ]:
@@ -288,7 +289,7 @@ def test_a_map_outlives_its_file_and_gains_from_it(perch, mapper):
 def test_a_map_that_may_yet_grow_is_told_of(perch, mapper):
     pid, path, start = mapper
     Path(path).write_text(f"{start} 10 spin\n")
-    pipeline = f"{perch.path} record -q -e cpu-clock:u -p {pid} sleep 0.1 | {perch.path} script"
+    pipeline = f"{perch.path} record -Nq -e cpu-clock:u -p {pid} sleep 0.1 | {perch.path} script"
     result = run("sh", "-c", pipeline)
     assert " spin" in result.stdout and "read while its program still ran" in result.stderr
 

@@ -249,7 +249,7 @@ def test_plt_stubs_are_named_and_unwound(perch, flags):
     assert named > 0 and len(in_stubs) - named <= 1  # one may fall in the code that runs once
 
 
-def test_the_later_line_of_a_jit_map_wins(perch):
+def test_where_lines_of_a_jit_map_overlap_neither_wins(perch):
     os.mkdir("tmp")
     Path("tmp/perf-100.map").write_bytes(
         b"1000 100 old code\r\n0x0000000000001040 0x20 new code \n\nnonsense\n2000 10 no newline"
@@ -258,13 +258,13 @@ def test_the_later_line_of_a_jit_map_wins(perch):
     recording.mmap("//anon", 0x1000, 0x2000)
     addresses = [0x103F, 0x1040, 0x1060, 0x1100, 0x2000]
     names, warning = names_at(perch, recording, addresses, "--symfs", ".")
-    assert names == ["old code", "new code", "old code", "[unknown]", "no newline"]
+    assert names == ["old code", "[unknown]", "old code", "[unknown]", "no newline"]
     assert "1 of its lines" in warning
 
     os.chown("tmp/perf-100.map", 12345, 12345)
     names, warning = names_at(perch, recording, [], "--symfs", ".")
     assert set(names) == {"[unknown]"} and "not owned" in warning
-    assert "new code" in names_at(perch, recording, [], "--symfs", ".", "-f")[0]
+    assert "old code" in names_at(perch, recording, [], "--symfs", ".", "-f")[0]
 
 
 TEXT, MODULE = 0xFFFFFFFF9A000000, 0xFFFFFFFFC0000000

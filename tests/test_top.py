@@ -150,7 +150,7 @@ def test_a_dump_that_grows(perch, java):
 
 
 @x86_only
-def test_samples_do_not_pass_to_later_code_and_its_name_outlives_it(perch):
+def test_samples_do_not_pass_to_later_code_and_names_outlive_it(perch):
     with background(perch.compile("shifty", PROGRAMS / "shifty.c"), home=perch.home) as process:
         with top(perch, *QUICK, "-d", "1", "-p", process.pid, "-n", "-s", "sym") as live:
             before = int(live.until(r"% (\d{4}) \[\.\] first")[1])
@@ -158,7 +158,8 @@ def test_samples_do_not_pass_to_later_code_and_its_name_outlives_it(perch):
             Path("turn").touch()
             last = live.process.stdout.read().split("PerfTop")[-1]
     Path(f"/tmp/perf-{process.pid}.map").unlink()
-    assert int(re.search(r"(\d+) +\[\.\] second", last)[1]) < before
+    counts = {name: int(count) for count, name in re.findall(r"(\d+) +\[\.\] (\w+)", last)}
+    assert counts["first"] > before / 2 and counts.get("second", 0) < before
 
 
 def test_what_has_exited_is_let_go(perch):

@@ -69,8 +69,9 @@ def test_output_follows_only_the_callers_own_link(perch, command):
     assert "OUT is another user's link" in perch.refusal(*command.split())
     assert Path("precious").read_text() == "precious"
 
+    os.truncate("precious", 0)
     perch(*command.split(), env={"SUDO_UID": str(NOBODY)})
-    assert Path("OUT").is_symlink() and Path("precious").read_bytes() != b"precious"
+    assert Path("OUT").is_symlink() and Path("precious").read_bytes()
 
     os.remove("OUT")
     os.mkfifo("OUT")
@@ -119,6 +120,7 @@ def outside():
 @pytest.mark.parametrize("link", ["{outside}", "../../../../../../../../../..{outside}"])
 def test_a_link_does_not_lead_out_of_a_container(perch, outside, link):
     (outside / "perf-1.map").write_text("0 7fffffffffff secret\n")
+    os.utime(outside / "perf-1.map", (2**32, 2**32))  # so that it is not an earlier process's
     os.mkdir("jail")
     os.symlink(link.format(outside=outside), "jail/tmp")
     perch.compile("jail/app", PROGRAMS / "generated.c", "-static")
@@ -288,11 +290,12 @@ def test_root_shows_private_source_only_when_forced(perch):
     perch.compile("app", "private.c", BRIEF)
     perch.record("./app")
     text = perch("annotate", "--stdio", "leaf")
-    assert "private.c is private (use -f" in text and "line: " not in text
-    assert "line: " in perch("annotate", "--stdio", "-f", "leaf")
+    assert "private.c is private (use --private-source" in text and "line: " not in text
+    assert "line: " in perch("annotate", "--stdio", "--private-source", "leaf")
 
     Path("private.c").write_text("\n" * (2**24 + 1))
-    assert "is too long to show" in capped(perch, "annotate", "--stdio", "-f", "leaf").stdout
+    result = capped(perch, "annotate", "--stdio", "--private-source", "leaf")
+    assert "is too long to show" in result.stdout
 
 
 def test_ctrl_c_reaches_every_objdump(perch):

@@ -3,7 +3,6 @@
 #include "analysis/hits.h"
 #include "binary/build_cache.h"
 #include "binary/id_list.h"
-#include "binary/keep.h"
 
 GArray *build_ids_list(Session *session, bool only_hit)
 {
@@ -18,7 +17,7 @@ static bool is_cached(const char *root, const BuildId *id)
 {
     static const char *const items[] = {CACHED_ELF, CACHED_VDSO, CACHED_KALLSYMS, CACHED_JIT};
     for (size_t i = 0; i < G_N_ELEMENTS(items); i++)
-        if (build_is_cached(root, id, items[i]))
+        if (build_cache_has(root, id, items[i]))
             return true;
     return false;
 }
@@ -28,7 +27,7 @@ GArray *build_ids_uncached(Session *session, const char *root)
     g_autoptr(GArray) all = build_ids_list(session, false);
     GArray *missing = ARRAY_OF(BuildIdRecord);
     FOR_EACH(BuildIdRecord, record, all)
-        if (!is_cached(root, &record->id))
+        if (!build_id_is_of_nothing(&record->id) && !is_cached(root, &record->id))
             g_array_append_vals(missing, record, 1);
     return missing;
 }

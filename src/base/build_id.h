@@ -25,3 +25,7 @@ BuildIdText build_id_text(const BuildId *id);
 /* What stands in for the build id of a file that has none: a hash, with a mark that says so. */
 BuildId build_id_stand_in(Bytes content);
 bool build_id_is_stand_in(const BuildId *id);
+
+/* The stand-in of a file that is known to be lost, or never to have been, so that none fits it. */
+BuildId build_id_of_nothing(void);
+bool build_id_is_of_nothing(const BuildId *id);

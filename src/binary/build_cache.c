@@ -7,14 +7,17 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/statvfs.h>
 
 /* An empty file in the folder of a build that perch added, as new as the build's last use. */
 #define OWN_MARK "perch"
 /* perf adds this whenever it caches a binary, even one that was there already. */
 #define PERF_MARK "probes"
-#define ROOM_LEFT (UINT64_C(1) << 20) /* for the end of a recording on the same disk */
-#define USUAL_LIMIT (UINT64_C(2) << 30)
+#define LOCK_FILE "perch.lock"
+
+/* A fiftieth of the disk is left for others, such as a recording there, within these bounds. */
+enum { RESERVE_DIVISOR = 50, LEAST_RESERVE = 1 << 20, MOST_RESERVE = 256 << 20 };
 
 char *build_cache_root(void)
 {
@@ -29,13 +32,43 @@ char *build_cache_path(const char *root, const BuildId *id, const char *item)
     return g_build_filename(root, link, item, NULL);
 }
 
+ElfFile *build_cache_open(const char *root, const BuildId *id, const char *item)
+{
+    g_autofree char *path = build_cache_path(root, id, item);
+    g_autoptr(ElfFile) file = elf_file_open(path);
+    return file && elf_file_is_build(file, id) ? g_steal_pointer(&file) : NULL;
+}
+
+bool build_cache_has(const char *root, const BuildId *id, const char *item)
+{
+    g_autofree char *path = build_cache_path(root, id, item);
+    if (str_equal(item, CACHED_KALLSYMS) || str_equal(item, CACHED_JIT))
+        return g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    g_autoptr(ElfFile) file = build_cache_open(root, id, item);
+    return file;
+}
+
 u64 build_cache_room(const char *root)
 {
     struct statvfs status;
     g_autofree char *above = g_path_get_dirname(root);
-    if (statvfs(root, &status) == 0)
-        return status.f_blocks ? (u64)status.f_bavail * status.f_frsize : UINT64_MAX;
-    return str_equal(above, root) ? 0 : build_cache_room(above);
+    if (statvfs(root, &status) != 0)
+        return str_equal(above, root) ? 0 : build_cache_room(above);
+    const u64 available = (u64)status.f_bavail * status.f_frsize,
+              share = (u64)status.f_blocks * status.f_frsize / RESERVE_DIVISOR,
+              reserve = CLAMP(share, LEAST_RESERVE, MOST_RESERVE);
+    return status.f_blocks ? available - MIN(available, reserve) : UINT64_MAX;
+}
+
+/* Held while folders and links change, since removing one build removes the empty folders that
+ * another is about to use. It is never held during a copy. -1 where there are no locks. */
+static int lock_cache(const char *root)
+{
+    g_autofree char *path = g_build_filename(root, KEPT_LINKS, LOCK_FILE, NULL);
+    const int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+    while (fd >= 0 && flock(fd, LOCK_EX) != 0 && errno == EINTR)
+        continue;
+    return fd;
 }
 
 static bool make_folder(const char *path, GError **error)
@@ -72,28 +105,43 @@ bool build_cache_check_owner(const char *root, GError **error)
            fail(error, "%s is another user's (set PERF_BUILDID_DIR to another folder)", root);
 }
 
-static bool check_room(const char *root, u64 size, GError **error)
+bool build_cache_begin(const char *root, CacheDraft *draft, GError **error)
 {
-    return build_cache_room(root) >= size + ROOM_LEFT ||
-           fail(error, "there is too little room in %s (set PERF_BUILDID_DIR to another folder)",
-                root);
+    g_autofree char *links = g_build_filename(root, KEPT_LINKS, NULL);
+    return make_folder(links, error) && cache_draft_open(draft, links, error);
 }
 
-bool build_cache_add(const char *root, const KeptFile *file, int original, GError **error)
+bool build_cache_write(const char *root, const CacheDraft *draft, u64 offset, Bytes bytes,
+                       GError **error)
 {
-    const Bytes content = bytes_view(file->content);
-    if (!check_room(root, original < 0 ? content.size : 0, error) || !make_entry(root, file, error))
-        return false;
+    if (build_cache_room(root) < bytes.size)
+        return fail(error,
+                    "there is too little room in %s (run perch buildid-cache --trim, or set "
+                    "PERF_BUILDID_DIR to another folder)",
+                    root);
+    return (lseek(draft->fd, (off_t)offset, SEEK_SET) >= 0 &&
+            file_write_all(draft->fd, bytes.data, bytes.size)) ||
+           fail(error, "cannot write in %s: %s", root, g_strerror(errno));
+}
+
+bool build_cache_enter(const char *root, const KeptFile *file, CacheDraft *draft, bool replaces,
+                       GError **error)
+{
     g_autofree char *path = build_cache_path(root, &file->id, file->item);
-    unlink(path);
-    if (original >= 0 &&
-        linkat(AT_FDCWD, fd_path(original).text, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0)
-        return true;
-    /* Private, since a copy of kallsyms shows where the kernel is. */
-    return check_room(root, content.size, error) &&
-           g_file_set_contents_full(
-               path, (const char *)content.data, (gssize)content.size,
-               G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0600, error);
+    G_GNUC_UNUSED auto_fd lock = lock_cache(root);
+    if (!make_entry(root, file, error) ||
+        ((replaces || access(path, F_OK) != 0) && !cache_draft_place(draft, path, error)))
+        return false;
+    build_cache_touch(root, &file->id);
+    return true;
+}
+
+bool build_cache_add(const char *root, const KeptFile *file, GError **error)
+{
+    g_auto(CacheDraft) draft = NO_CACHE_DRAFT;
+    return build_cache_begin(root, &draft, error) &&
+           build_cache_write(root, &draft, 0, bytes_view(file->content), error) &&
+           build_cache_enter(root, file, &draft, true, error);
 }
 
 void build_cache_touch(const char *root, const BuildId *id)
@@ -164,13 +212,16 @@ GArray *build_cache_list(const char *root)
     return entries;
 }
 
-bool build_cache_remove(const CacheEntry *entry, GError **error)
+bool build_cache_remove(const char *root, const CacheEntry *entry, GError **error)
 {
+    G_GNUC_UNUSED auto_fd lock = lock_cache(root);
     auto_fd folder = open(entry->folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
     g_autoptr(GPtrArray) names = file_list(folder, ".");
     FOR_EACH_POINTER(char, name, names)
         unlinkat(folder, name, 0);
-    if (remove(entry->folder) != 0 || unlink(entry->link) != 0)
+    /* Another command may have removed it since it was listed. */
+    if ((remove(entry->folder) != 0 && errno != ENOENT) ||
+        (unlink(entry->link) != 0 && errno != ENOENT))
         return fail(error, "cannot remove %s: %s", entry->folder, g_strerror(errno));
     /* The root is never empty, as it has the folder of links. */
     g_autofree char *above = g_strdup(entry->folder);
@@ -183,7 +234,7 @@ bool build_cache_remove(const CacheEntry *entry, GError **error)
 bool build_cache_limit(u64 *limit, GError **error)
 {
     const char *text = g_getenv("PERCH_CACHE_LIMIT");
-    *limit = g_strcmp0(text, "0") == 0 ? 0 : USUAL_LIMIT;
+    *limit = g_strcmp0(text, "0") == 0 ? 0 : NO_CACHE_LIMIT;
     return !text || !*text || !*limit || size_parse(text, 1, limit, NULL) ||
            fail(error, "PERCH_CACHE_LIMIT must be a size such as 500M, not '%s'", text);
 }
@@ -193,15 +244,19 @@ static int compare_last_use(const void *a, const void *b)
     return COMPARE(((const CacheEntry *)a)->used_at, ((const CacheEntry *)b)->used_at);
 }
 
-void build_cache_trim(const char *root, u64 limit, u64 spared_since)
+CacheTrim build_cache_trim(const char *root, u64 limit, u64 spared_since)
 {
     g_autoptr(GArray) entries = build_cache_list(root);
     g_array_sort(entries, compare_last_use);
-    u64 total = 0;
+    CacheTrim trim = {0};
     FOR_EACH(CacheEntry, entry, entries)
-        total += entry->used_at ? entry->size : 0;
-    FOR_EACH(CacheEntry, entry, entries)
-        if (total > limit && entry->used_at && entry->used_at < spared_since &&
-            build_cache_remove(entry, NULL))
-            total -= entry->size;
+        trim.size += entry->used_at ? entry->size : 0;
+    FOR_EACH(CacheEntry, entry, entries) {
+        if (trim.size > limit && entry->used_at && entry->used_at < spared_since &&
+            build_cache_remove(root, entry, NULL)) {
+            trim.size -= entry->size;
+            trim.removed++;
+        }
+    }
+    return trim;
 }

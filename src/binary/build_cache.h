@@ -1,7 +1,8 @@
 /* perf's store of binaries by build id, normally ~/.debug. Both tools read and add to it. */
 #pragma once
 
-#include "base/error.h"
+#include "binary/cache_draft.h"
+#include "binary/elf_file.h"
 #include "format/kept_file.h"
 
 #define CACHED_ELF "elf"
@@ -22,11 +23,23 @@ bool build_cache_check_owner(const char *root, GError **error);
  * file. */
 char *build_cache_path(const char *root, const BuildId *id, const char *item);
 
-/* `original`, unless it is -1, is a file to link to in place of a copy. If the build is new to the
- * cache, it is marked as one that build_cache_trim may remove. */
-bool build_cache_add(const char *root, const KeptFile *file, int original, GError **error);
+/* NULL unless the cache has that ELF file of the build, and it is still of that build. */
+ElfFile *build_cache_open(const char *root, const BuildId *id, const char *item);
+/* Whether it has a sound copy of any kind of item. */
+bool build_cache_has(const char *root, const BuildId *id, const char *item);
 
-/* How many bytes are free where it is, or would be made. */
+/* If the build is new to the cache, it is marked as one that build_cache_trim may remove. */
+bool build_cache_add(const char *root, const KeptFile *file, GError **error);
+
+/* The same in steps. Writing fails where it would leave the disk all but full. */
+bool build_cache_begin(const char *root, CacheDraft *draft, GError **error);
+bool build_cache_write(const char *root, const CacheDraft *draft, u64 offset, Bytes bytes,
+                       GError **error);
+/* `file` needs no content. Unless it `replaces`, a file that another command has entered stays. */
+bool build_cache_enter(const char *root, const KeptFile *file, CacheDraft *draft, bool replaces,
+                       GError **error);
+
+/* How many bytes it may still take where it is, or would be made. */
 u64 build_cache_room(const char *root);
 
 /* Puts a build last in line for removal, or takes it out of that line for good. */
@@ -42,11 +55,19 @@ typedef struct {
 
 /* Returns CacheEntries. */
 GArray *build_cache_list(const char *root);
-bool build_cache_remove(const CacheEntry *entry, GError **error);
+bool build_cache_remove(const char *root, const CacheEntry *entry, GError **error);
 
-/* From PERCH_CACHE_LIMIT. */
+#define NO_CACHE_LIMIT UINT64_MAX
+#define USUAL_CACHE_SIZE (UINT64_C(2) << 30)
+
+/* From PERCH_CACHE_LIMIT; NO_CACHE_LIMIT if that is not set. */
 bool build_cache_limit(u64 *limit, GError **error);
+
+typedef struct {
+    u32 removed; /* builds */
+    u64 size;    /* of the marked ones that are left */
+} CacheTrim;
 
 /* Removes marked builds, those unused for longest first, until they take at most `limit` bytes or
  * have all been used since that time. */
-void build_cache_trim(const char *root, u64 limit, u64 spared_since);
+CacheTrim build_cache_trim(const char *root, u64 limit, u64 spared_since);

@@ -2,11 +2,13 @@
 
 #include "base/intern.h"
 #include "binary/build_cache.h"
+#include "binary/contents.h"
 #include "format/abi.h"
 
 typedef struct {
     BuildId expected;
     GSList *binaries; /* those known to have had this path */
+    Binary *awaiting; /* for the path of a stand-in: the binary that it would be for */
 } PathEntry;
 
 struct Catalog {
@@ -66,7 +68,26 @@ bool catalog_names_guests(const Catalog *catalog)
     return catalog->options.names_guests;
 }
 
-void catalog_expect(Catalog *catalog, const char *path, const BuildId *id, bool is_kernel)
+/* A recording that is killed or piped tells of a stand-in only after the mapping. If the binary has
+ * been sought in vain by then, it is sought again; the Locations that were given out stay. */
+static void take_stand_in(Binary *binary, const BuildId *id)
+{
+    BinaryIdentity *identity = &binary->identity;
+    BinaryContents *contents = binary->contents;
+    const bool has_own_id = identity->build_id.size && !build_id_is_stand_in(&identity->build_id) &&
+                            build_id_is_stand_in(id);
+    BuildId *place = has_own_id ? &identity->copy_id : &identity->build_id;
+    if (build_id_equal(place, id))
+        return;
+    *place = *id;
+    if (contents->file || contents->jit_dump)
+        return;
+    contents->is_open = contents->has_names = false;
+    g_clear_pointer(&contents->trouble, g_free);
+    g_clear_pointer(&contents->locations, intern_table_free);
+}
+
+const Binary *catalog_expect(Catalog *catalog, const char *path, const BuildId *id, bool is_kernel)
 {
     /* The kernel is listed under the path of its vmlinux, if the recorder had one. */
     if (is_kernel && !strstr(path, ".ko") &&
@@ -82,6 +103,9 @@ void catalog_expect(Catalog *catalog, const char *path, const BuildId *id, bool 
         if (!binary->identity.build_id.size)
             binary->identity.build_id = *id;
     }
+    if (entry->awaiting)
+        take_stand_in(entry->awaiting, id);
+    return entry->awaiting;
 }
 
 static BuildId stand_in_for(const Catalog *catalog, const BinaryIdentity *identity)
@@ -119,8 +143,16 @@ static Binary *find_or_make(Catalog *catalog, PathEntry *entry, BinaryIdentity *
     return binary;
 }
 
+static void await_stand_in(Catalog *catalog, const BinaryIdentity *recorded, Binary *binary)
+{
+    g_autofree char *path = binary_stand_in_path(recorded);
+    ((PathEntry *)intern(catalog->paths, path, strlen(path)))->awaiting = binary;
+}
+
 const Binary *catalog_add(Catalog *catalog, BinaryIdentity identity)
 {
+    const BinaryIdentity recorded = identity;
+    const guint count = catalog->binaries->len;
     PathEntry *entry = intern(catalog->paths, identity.path, strlen(identity.path));
     if (!identity.build_id.size)
         identity.build_id = stand_in_for(catalog, &identity);
@@ -130,6 +162,9 @@ const Binary *catalog_add(Catalog *catalog, BinaryIdentity identity)
     if (identity.kind == BINARY_KERNEL)
         catalog->options.kernel_build_id = identity.build_id;
     Binary *binary = find_or_make(catalog, entry, &identity);
+    if (binary->index >= count && !catalog->options.is_recording &&
+        (identity.kind == BINARY_FILE || binary_is_jit(binary)))
+        await_stand_in(catalog, &recorded, binary);
     /* perf shows a module's path only if the recording lists a build id under it. */
     if (identity.kind == BINARY_MODULE && !entry->expected.size)
         binary->long_name = binary->short_name;

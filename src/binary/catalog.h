@@ -17,8 +17,9 @@ Detail catalog_detail(const Catalog *catalog);
 bool catalog_is_recording(const Catalog *catalog);
 bool catalog_names_guests(const Catalog *catalog);
 
-/* The build id that the recording gives for a path, for mappings that do not carry their own. */
-void catalog_expect(Catalog *catalog, const char *path, const BuildId *id, bool is_kernel);
+/* The build id that the recording gives for a path, for mappings that do not carry their own.
+ * Returns the binary, if there is one already, that it is a stand-in for. */
+const Binary *catalog_expect(Catalog *catalog, const char *path, const BuildId *id, bool is_kernel);
 
 /* Finds or adds a binary. No other thread may be using the catalog. */
 const Binary *catalog_add(Catalog *catalog, BinaryIdentity identity);

@@ -59,8 +59,10 @@ __attribute__((constructor)) static void start_libelf(void)
 ElfFile *elf_file_from_bytes(GBytes *bytes)
 {
     g_autoptr(ElfFile) file = g_new(ElfFile, 1);
-    *file = (ElfFile){
-        .bytes = bytes, .sections = ARRAY_OF(ElfSection), .segments = ARRAY_OF(GElf_Phdr)};
+    *file = (ElfFile){.held = -1,
+                      .bytes = bytes,
+                      .sections = ARRAY_OF(ElfSection),
+                      .segments = ARRAY_OF(GElf_Phdr)};
     Bytes image = bytes_view(bytes);
     file->elf = image.size ? elf_memory((char *)image.data, image.size) : NULL;
     if (!file->elf || !gelf_getehdr(file->elf, &file->header))
@@ -93,6 +95,7 @@ void elf_file_free(ElfFile *file)
     g_array_unref(file->segments);
     elf_end(file->elf);
     g_bytes_unref(file->bytes);
+    fd_close(&file->held);
     g_free(file->path);
     g_free(file);
 }

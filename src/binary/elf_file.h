@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     char *path; /* NULL for an image that is not a file */
     struct stat status;
+    int held; /* a descriptor that tells whether it has been written over; or -1 */
     GBytes *bytes;
     bool is_mapped;
     Elf *elf;

@@ -36,11 +36,9 @@ bool given_file_keep(const char *root, const char *path, bool replaces, BuildId 
     const KeptFile kept = { *id = file->build_id, name ?: path,
                             is_only_debug ? CACHED_DEBUG : CACHED_ELF, file->bytes};
     /* A smaller file of the same build has been stripped. */
-    g_autofree char *cached_path = build_cache_path(root, id, kept.item);
-    g_autoptr(ElfFile) cached = replaces ? NULL : elf_file_open(cached_path);
-    if ((!cached || !elf_file_is_build(cached, id) ||
-         cached->status.st_size < file->status.st_size) &&
-        !build_cache_add(root, &kept, -1, error))
+    g_autoptr(ElfFile) cached = replaces ? NULL : build_cache_open(root, id, kept.item);
+    if ((!cached || cached->status.st_size < file->status.st_size) &&
+        !build_cache_add(root, &kept, error))
         return false;
     build_cache_pin(root, id);
     return true;

@@ -1,52 +1,67 @@
 #include "binary/hold.h"
 
-#include "base/file.h"
+#include "base/suspect_file.h"
 #include "binary/contents.h"
 #include "format/abi.h"
 #include "system/process.h"
 
-enum { LARGEST_IN_MEMORY = 64 << 20 };
+#include <linux/magic.h>
+#include <sys/sysmacros.h>
+#include <sys/vfs.h>
+
+enum { LARGEST_IN_MEMORY = 64 << 20, SECONDS_OF_A_DAY = 24 * 60 * 60 };
+
+/* Each tmpfs numbers its files from 1, and tells no generation. Other file systems may show another
+ * device than their mappings do. */
+static bool is_on_another_tmpfs(const ElfFile *file, const MmapRecord *mapping)
+{
+    struct statfs system;
+    return file->status.st_dev != makedev(mapping->major, mapping->minor) &&
+           statfs(file->path, &system) == 0 && system.f_type == TMPFS_MAGIC;
+}
 
 /* Takes over `path`. */
-static ElfFile *open_if_same(char *path, const BinaryIdentity *identity)
+static ElfFile *open_if_same(char *path, const MmapRecord *mapping)
 {
     g_autoptr(ElfFile) file = elf_file_open(path);
     g_free(path);
     const bool is_same =
         file &&
-        (identity->build_id.size ? elf_file_is_build(file, &identity->build_id)
-                                 : elf_file_is_inode(file, identity->inode, identity->generation));
+        (mapping->build_id.size ? elf_file_is_build(file, &mapping->build_id)
+                                : elf_file_is_inode(file, mapping->inode, mapping->generation) &&
+                                      !is_on_another_tmpfs(file, mapping));
     return is_same ? g_steal_pointer(&file) : NULL;
 }
 
 /* A file that was deleted is in map_files, which is for root alone, and in exe if it is the
  * program.
  */
-static ElfFile *open_through(pid_t tid, const MmapRecord *mapping, const BinaryIdentity *identity)
+static ElfFile *open_through(pid_t tid, const MmapRecord *mapping)
 {
-    return open_if_same(g_strdup_printf("/proc/%d/root%s", tid, mapping->path), identity)
+    return open_if_same(g_strdup_printf("/proc/%d/root%s", tid, mapping->path), mapping)
                ?: open_if_same(g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid,
-                                               mapping->start, mapping->start + mapping->size), identity)
-               ?: open_if_same(g_strdup_printf("/proc/%d/exe", tid), identity);
+                                               mapping->start, mapping->start + mapping->size), mapping)
+               ?: open_if_same(g_strdup_printf("/proc/%d/exe", tid), mapping);
 }
 
 ElfFile *mapped_file_open(const MmapRecord *mapping)
 {
-    const BinaryIdentity identity = {
-        .build_id = mapping->build_id, .inode = mapping->inode, .generation = mapping->generation};
     /* With only an inode number to go by, the process's own root is the safer guess. */
-    return (identity.build_id.size ? open_if_same(g_strdup(mapping->path), &identity) : NULL)
-               ?: open_through(mapping->tid, mapping, &identity)
-               ?: (mapping->pid == mapping->tid ? NULL : open_through(mapping->pid, mapping, &identity))
-               ?: open_if_same(g_strdup(mapping->path), &identity);
+    return (mapping->build_id.size ? open_if_same(g_strdup(mapping->path), mapping) : NULL)
+               ?: open_through(mapping->tid, mapping)
+               ?: (mapping->pid == mapping->tid ? NULL : open_through(mapping->pid, mapping))
+               ?: open_if_same(g_strdup(mapping->path), mapping);
 }
 
 /* Packages are upgraded by renaming, and the root is never unmounted. */
 static bool is_installed(const ElfFile *file, const char *path)
 {
+    static const char *const folders[] = {"/usr/lib", "/usr/bin/", "/usr/sbin/", "/lib"};
     struct stat root;
-    return (g_str_has_prefix(path, "/usr/") || g_str_has_prefix(path, "/lib")) &&
-           stat("/", &root) == 0 && root.st_dev == file->status.st_dev;
+    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
+        if (g_str_has_prefix(path, folders[i]))
+            return stat("/", &root) == 0 && root.st_dev == file->status.st_dev;
+    return false;
 }
 
 /* Takes over `bytes`. */
@@ -58,30 +73,74 @@ static ElfFile *file_like(const ElfFile *original, GBytes *bytes)
     return file;
 }
 
-bool binary_hold(const Binary *binary, const MmapRecord *mapping, u64 *allowance)
+/* A mapping would change if the file were written over, and would keep its mount busy. Takes over
+ * `file`. */
+static ElfFile *secure(ElfFile *file, u64 *allowance)
+{
+    const Bytes mapped = bytes_view(file->bytes);
+    struct stat status;
+    if (mapped.size > MIN(*allowance, LARGEST_IN_MEMORY)) {
+        file->held = file_open_regular(file->path, &status);
+        if (!file_is_same(&status, &file->status))
+            fd_close(&file->held);
+        return file;
+    }
+    *allowance -= mapped.size;
+    ElfFile *copy = file_like(file, g_bytes_new(mapped.data, mapped.size));
+    elf_file_free(file);
+    return copy;
+}
+
+bool binary_hold(const Binary *binary, const MmapRecord *mapping, int candidate, u64 *allowance)
 {
     BinaryContents *contents = binary->contents;
     LOCK_SCOPE(&contents->lock);
     if (contents->file)
         return false;
-    contents->file =
+    ElfFile *file =
         binary->identity.kind == BINARY_VDSO
             ? elf_file_from_bytes(process_read_memory(mapping->pid, mapping->start, mapping->size))
-            : mapped_file_open(mapping);
-    if (!contents->file)
+        : candidate >= 0 ? open_if_same(g_strdup(fd_path(candidate).text), mapping)
+                         : mapped_file_open(mapping);
+    if (file && file->path && !is_installed(file, mapping->path))
+        file = secure(file, allowance);
+    if (!file)
         return false;
-    /* A mapping would change if the file were written over, and would keep its mount busy. */
-    const Bytes mapped = bytes_view(contents->file->bytes);
-    if (mapped.size <= MIN(*allowance, LARGEST_IN_MEMORY) &&
-        !is_installed(contents->file, mapping->path)) {
-        *allowance -= mapped.size;
-        ElfFile *copy = file_like(contents->file, g_bytes_new(mapped.data, mapped.size));
-        elf_file_free(contents->file);
-        contents->file = copy;
+    if (candidate >= 0 && file->path) {
+        g_free(file->path);
+        file->path = g_strdup(mapping->path);
     }
+    contents->file = file;
     const bool was_sought = contents->is_open;
     contents->is_open = true;
     return was_sought;
+}
+
+bool binary_is_held(const Binary *binary)
+{
+    LOCK_SCOPE(&binary->contents->lock);
+    return binary->contents->file;
+}
+
+u64 binary_size_in_memory(const Binary *binary)
+{
+    LOCK_SCOPE(&binary->contents->lock);
+    const ElfFile *file = binary->contents->file;
+    return file && !file->is_mapped ? g_bytes_get_size(file->bytes) : 0;
+}
+
+bool binary_is_too_large_to_hold(const Binary *binary)
+{
+    LOCK_SCOPE(&binary->contents->lock);
+    const ElfFile *file = binary->contents->file;
+    return file && g_bytes_get_size(file->bytes) > LARGEST_IN_MEMORY;
+}
+
+bool binary_may_change(const Binary *binary)
+{
+    LOCK_SCOPE(&binary->contents->lock);
+    const ElfFile *file = binary->contents->file;
+    return file && file->held >= 0 && file->status.st_mtime > time(NULL) - SECONDS_OF_A_DAY;
 }
 
 void binary_inherit(const Binary *binary, const GPtrArray *earlier)

@@ -8,9 +8,17 @@
 /* The very file that a running process has mapped, wherever that is now; or NULL. */
 ElfFile *mapped_file_open(const MmapRecord *mapping);
 
-/* Gives the binary that file. It may be copied into memory, at the cost of `*allowance`. True if
- * the binary had been found to have none. */
-bool binary_hold(const Binary *binary, const MmapRecord *mapping, u64 *allowance);
+/* Gives the binary that file, or with a `candidate` other than -1 that one, if it is the same. It
+ * may be copied into memory, at the cost of `*allowance`. True if the binary had been found to have
+ * none. */
+bool binary_hold(const Binary *binary, const MmapRecord *mapping, int candidate, u64 *allowance);
+bool binary_is_held(const Binary *binary);
+/* How much its copy in memory takes; 0 if it is only held open. */
+u64 binary_size_in_memory(const Binary *binary);
+bool binary_is_too_large_to_hold(const Binary *binary);
+
+/* Whether its file is only held open, and is so new that it may soon be built again. */
+bool binary_may_change(const Binary *binary);
 
 /* Gives it the file from among those of an earlier recording, if it has been deleted since. */
 void binary_inherit(const Binary *binary, const GPtrArray *earlier);

@@ -4,16 +4,59 @@
 #include "binary/jit_source.h"
 #include "system/process.h"
 
+static JitMap *map_of(const Binary *code)
+{
+    BinaryContents *contents = code->contents;
+    return contents->jit_map = contents->jit_map ?: jit_map_new();
+}
+
 void jit_read_map(const Binary *code)
 {
-    g_autoptr(GBytes) text = jit_source_read(code);
-    unsigned bad_lines = 0;
-    if (text)
-        code->contents->jit_map = jit_map_parse(text, &bad_lines);
-    if (bad_lines)
+    JitMap *map = map_of(code);
+    if (map->is_read || map->is_disowned)
+        return;
+    map->is_read = true;
+    map->read_as = code->identity.build_id;
+    map->may_grow = jit_source_may_grow(code);
+    g_autoptr(GBytes) content = jit_source_read(code);
+    if (content)
+        jit_map_read(map, content, code->contents->options->has_monotonic_clock);
+    if (map->bad_lines)
         binary_set_trouble(
             code, "%u of its lines are not 'START SIZE name', in hexadecimal, and were skipped",
-            bad_lines);
+            map->bad_lines);
+}
+
+const GArray *jit_adopt_map(const Binary *code, u64 forked_at)
+{
+    const BuildId *id = &code->identity.build_id;
+    if (code->contents->options->is_recording || build_id_is_of_nothing(id))
+        return NULL;
+    LOCK_SCOPE(&code->contents->lock);
+    JitMap *map = map_of(code);
+    /* A process that was not seen to start may be one that is known already. */
+    map->is_disowned |= map->is_adopted && forked_at && forked_at != map->forked_at;
+    map->is_adopted = true;
+    map->forked_at = forked_at ?: map->forked_at;
+    /* Only the recorder's copy has times, and it keeps only what was hit. */
+    if (id->size)
+        jit_read_map(code);
+    return map->placements;
+}
+
+void jit_renew_map(const Binary *code)
+{
+    BinaryContents *contents = code->contents;
+    LOCK_SCOPE(&contents->lock);
+    JitMap *map = map_of(code);
+    /* It may have been read where its program wrote it. */
+    if (map->is_read && !map->is_log && !build_id_equal(&map->read_as, &code->identity.build_id)) {
+        jit_map_forget(map);
+        map->is_read = false;
+    }
+    map->is_read &= !map->may_grow;
+    if (!map->is_read)
+        g_clear_pointer(&contents->locations, intern_table_free);
 }
 
 /* The lock must be held. */
@@ -38,8 +81,8 @@ static JitDump *read_dump(const Binary *dump)
     else if (parsed && parsed->is_damaged)
         binary_set_trouble(dump, "some of its records are damaged, and were skipped");
     else if (parsed && parsed->is_cut && !contents->options->is_live)
-        binary_set_trouble(dump, "it ends inside a record, so later code has no name, or that of "
-                                 "the code before it (let its program exit by itself)");
+        binary_set_trouble(dump, "it ends inside a record, so later code has no name "
+                                 "(let its program exit by itself)");
     else if (parsed && parsed->has_own_clock)
         binary_set_trouble(dump, "its times are the processor's own, so addresses that it used "
                                  "twice are left unnamed (have it use the monotonic clock)");
@@ -114,19 +157,27 @@ void jit_offer(const Binary *binary, GBytes *content)
     binary->contents->offered = content;
 }
 
-const Binary *jit_find_dumped(const Binary *code, u64 address, u64 since, u64 *offset)
+const Binary *jit_settle(const Binary *code, u64 address, u64 since, u64 *offset)
 {
-    const Binary *dump = code->contents->dump;
+    BinaryContents *contents = code->contents;
     bool is_reused;
-    return dump && (*offset = sole_offset(dump, address, since, &is_reused)) ? dump : NULL;
+    if (contents->dump && (*offset = sole_offset(contents->dump, address, since, &is_reused)))
+        return contents->dump;
+    if (code->identity.kind != BINARY_JIT)
+        return NULL;
+    LOCK_SCOPE(&contents->lock);
+    jit_read_map(code);
+    *offset = jit_map_offset_since(contents->jit_map, address, since);
+    return *offset == address ? NULL : code;
 }
 
-/* An offset of 0 has no name, and keeps a map's last word on a reused address from being taken. */
-const Location *jit_locate_untimed(const Binary *dump, u64 address)
+/* An offset of 0 has no name. It is for a reused address that the map cannot place either. */
+const Location *jit_locate_untimed(const Binary *dump, u64 offset)
 {
     bool is_reused = false;
-    const u64 offset = sole_offset(dump, address, 0, &is_reused);
-    return offset || is_reused ? binary_locate(dump, offset) : NULL;
+    const u64 dumped = sole_offset(dump, jit_offset_address(offset), 0, &is_reused);
+    return dumped || (is_reused && !jit_offset_has_layer(offset)) ? binary_locate(dump, dumped)
+                                                                  : NULL;
 }
 
 const char *jit_why_unnamed(const Binary *code)
@@ -138,7 +189,15 @@ const char *jit_why_unnamed(const Binary *code)
     if (contents->dump)
         return binary_trouble(contents->dump)
                    ?: "its dump does not list one function for that code at that time";
-    return contents->jit_map
+    const JitMap *map = contents->jit_map;
+    if (map && map->is_disowned)
+        return "several processes had that number, and one map cannot name them all (record with "
+               "perch)";
+    if (map && map->has_reuse)
+        return map->is_timed ? "its map does not list one function for that code at that time"
+                             : "its map does not list that code, or lists several functions there "
+                               "and has no times (record with perch, and its cache)";
+    return map && !jit_map_is_empty(map)
                ? "its map does not list that code"
                : "the program made this code, and wrote no map or dump of it (give node "
                  "--perf-prof, or java -agentpath:libperch-jvmti.so)";

@@ -1,6 +1,7 @@
 /* The functions of a jitdump file. Each has a range of offsets that no other ever has. */
 #pragma once
 
+#include "binary/jit_offset.h"
 #include "binary/symbol.h"
 #include "format/jitdump.h"
 
@@ -20,11 +21,6 @@ typedef struct {
     JitLines lines;
     bool lacks_frame_pointer; /* as far as is known */
 } JitFunction;
-
-/* From this time on, a function is at this address. With an offset of 0, it has left. */
-typedef struct {
-    u64 time, address, size, offset;
-} JitPlacement;
 
 typedef struct JitDump {
     GBytes *bytes;

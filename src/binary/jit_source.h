@@ -6,9 +6,9 @@
 /* A larger file is left mapped, and so changes if its program writes over it. */
 enum { JIT_LARGEST_COPIED = 256 << 20 };
 
-static inline u64 jit_largest_file(const Binary *binary)
+static inline u64 jit_largest_file(bool is_map)
 {
-    return (u64)(binary->identity.kind == BINARY_JIT_DUMP ? 2 : 1) << 30;
+    return (u64)(is_map ? 1 : 2) << 30;
 }
 
 /* NULL, perhaps with the binary's trouble set. Its lock must be held. */

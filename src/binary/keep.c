@@ -1,13 +1,16 @@
 #include "binary/keep.h"
 
-#include "base/suspect_file.h"
+#include "base/file.h"
 #include "binary/build_cache.h"
 #include "binary/contents.h"
 #include "system/kallsyms.h"
 
 #include <fcntl.h>
+#include <linux/fs.h>
+#include <signal.h>
+#include <sys/ioctl.h>
 
-enum { LEAST_LINKED = 256 << 20 };
+enum { USUAL_KALLSYMS = 16 << 20 };
 
 BuildId binary_build_id(const Binary *binary)
 {
@@ -16,81 +19,112 @@ BuildId binary_build_id(const Binary *binary)
     return file ? file->build_id : build_id_is_stand_in(recorded) ? (BuildId){0} : *recorded;
 }
 
-/* A cached file that is a hard link changes if the original is written over. */
-bool build_is_cached(const char *root, const BuildId *id, const char *item)
-{
-    g_autofree char *path = build_cache_path(root, id, item);
-    if (str_equal(item, CACHED_KALLSYMS) || build_id_is_stand_in(id))
-        return g_file_test(path, G_FILE_TEST_IS_REGULAR);
-    g_autoptr(ElfFile) file = elf_file_open(path);
-    return file && elf_file_is_build(file, id);
-}
-
-/* Patching, stripping or rewriting a file leaves its build id as it was. */
-static BuildId id_to_keep_under(const char *root, const ElfFile *file)
-{
-    g_autofree char *path = build_cache_path(root, &file->build_id, CACHED_ELF);
-    g_autoptr(ElfFile) cached = file->build_id.size ? elf_file_open(path) : NULL;
-    const bool is_taken = cached && elf_file_is_build(cached, &file->build_id) &&
-                          !file_is_same(&cached->status, &file->status) &&
-                          !g_bytes_equal(cached->bytes, file->bytes);
-    return is_taken ? build_id_stand_in(bytes_view(file->bytes)) : elf_file_id(file);
-}
-
-static bool was_written_over(const ElfFile *file)
+/* One that is held in memory has neither a descriptor nor a path. */
+static bool check_unchanged(const Binary *binary, const ElfFile *file, GError **error)
 {
     struct stat now;
-    return file->path && stat(file->path, &now) == 0 && now.st_ino == file->status.st_ino &&
-           timespec_ns(now.st_mtim) != timespec_ns(file->status.st_mtim);
+    const bool is_known = file->held >= 0 ? fstat(file->held, &now) == 0
+                                          : file->path && stat(binary->identity.path, &now) == 0;
+    return !is_known || !file_is_same(&now, &file->status) ||
+           !file_was_rewritten(&file->status, &now, false) ||
+           fail(error, "%s was written over too soon", binary->long_name);
 }
 
-/* A large file is linked, if its path still leads to it. Not so one that others could then rewrite
- * in the cache, or that would stay set-id after its upgrade. */
-static int open_for_linking(const ElfFile *file)
+static bool write_copy(const char *root, const ElfFile *file, CacheDraft *draft, GError **error)
 {
-    struct stat now;
-    if (!file->path || g_bytes_get_size(file->bytes) < LEAST_LINKED)
-        return -1;
-    int fd = file_find(file->path);
-    if (fd >= 0 && (fstat(fd, &now) != 0 || !file_is_same(&now, &file->status) ||
-                    !file_owner_is_caller(&now) || now.st_mode & (S_ISUID | S_ISGID | S_IWOTH)))
-        fd_close(&fd);
-    return fd;
+    return build_cache_begin(root, draft, error) &&
+           (ioctl(draft->fd, FICLONE, file->held) == 0 ||
+            build_cache_write(root, draft, 0, bytes_view(file->bytes), error));
 }
 
-static bool keep_file(const char *root, const KeptFile *kept, const ElfFile *file, GError **error)
+typedef enum { COPY_MISSING, COPY_UNSOUND, COPY_OF_ANOTHER, COPY_SOUND } CopyState;
+
+/* Patching, stripping or rewriting a file leaves its build id as it was. And perf caches a hard
+ * link, which changes with the original. */
+static CopyState state_of_copy(const char *root, const KeptFile *kept, const ElfFile *file)
 {
-    auto_fd original = build_id_is_stand_in(&kept->id) ? -1 : open_for_linking(file);
-    return build_cache_add(root, kept, original, error);
+    g_autofree char *path = build_cache_path(root, &kept->id, kept->item);
+    if (access(path, F_OK) != 0)
+        return COPY_MISSING;
+    g_autoptr(ElfFile) cached = build_cache_open(root, &kept->id, kept->item);
+    if (!cached)
+        return COPY_UNSOUND;
+    if (str_equal(kept->item, CACHED_ELF) && !file_is_same(&cached->status, &file->status) &&
+        !g_bytes_equal(cached->bytes, file->bytes))
+        return build_id_is_stand_in(&kept->id) ? COPY_UNSOUND : COPY_OF_ANOTHER;
+    return cached->status.st_nlink > 1 ? COPY_UNSOUND : COPY_SOUND;
 }
 
-static bool keep_kernel(const char *root, KeptFile *kept, GError **error)
+static bool keep_file(const Binary *binary, const ElfFile *file, u64 largest, Keeping *keeping,
+                      GError **error)
 {
-    g_autoptr(GBytes) list = kept->content = file_read_at(AT_FDCWD, HOST_KALLSYMS);
-    return !list || build_cache_add(root, kept, -1, error);
-}
-
-bool binary_keep(const Binary *binary, Keeping *keeping, GError **error)
-{
-    const BinaryIdentity *identity = &binary->identity;
     const char *root = binary->contents->options->cache;
-    const bool is_kernel = identity->kind == BINARY_KERNEL;
-    const ElfFile *file = is_kernel ? NULL : binary_file(binary);
-    *keeping = (Keeping){0};
-    if (is_kernel ? !identity->anchor_address || !identity->build_id.size
-                  : !file || was_written_over(file))
-        return true;
-
-    KeptFile kept = {identity->build_id, identity->path, CACHED_KALLSYMS};
-    if (identity->kind == BINARY_VDSO && file)
-        kept = (KeptFile){elf_file_id(file), identity->path, CACHED_VDSO, file->bytes};
-    else if (file)
-        kept = (KeptFile){id_to_keep_under(root, file), identity->path, CACHED_ELF, file->bytes};
-    keeping->is_new = !build_is_cached(root, &kept.id, kept.item);
-    if (keeping->is_new &&
-        !(is_kernel ? keep_kernel(root, &kept, error) : keep_file(root, &kept, file, error)))
-        return false;
-    build_cache_touch(root, &kept.id);
+    KeptFile kept = {elf_file_id(file), binary->identity.path,
+                     binary->identity.kind == BINARY_VDSO ? CACHED_VDSO : CACHED_ELF};
+    CopyState state = state_of_copy(root, &kept, file);
+    /* A second turn is for when another recorder has just cached another file with this id. */
+    for (unsigned turn = 0; state != COPY_SOUND && turn < 2; turn++) {
+        if (state == COPY_OF_ANOTHER) {
+            kept.id = build_id_stand_in(bytes_view(file->bytes));
+            state = state_of_copy(root, &kept, file);
+        }
+        keeping->id = kept.id;
+        keeping->is_due = state != COPY_SOUND && g_bytes_get_size(file->bytes) > largest;
+        if (state == COPY_SOUND || keeping->is_due)
+            break;
+        g_auto(CacheDraft) draft = NO_CACHE_DRAFT;
+        if (!write_copy(root, file, &draft, error) || !check_unchanged(binary, file, error) ||
+            !build_cache_enter(root, &kept, &draft, state == COPY_UNSOUND, error))
+            return false;
+        keeping->is_new = true;
+        state = draft.is_placed ? COPY_SOUND : state_of_copy(root, &kept, file);
+    }
     keeping->id = kept.id;
+    keeping->item = keeping->is_due ? NULL : kept.item;
+    build_cache_touch(root, &kept.id);
     return true;
+}
+
+/* With a lease, whoever opens the file to write over it waits until the copy is made. The kernel
+ * tells of that by a signal, so one is chosen that does nothing. */
+static bool keep_leased_file(const Binary *binary, const ElfFile *file, u64 largest,
+                             Keeping *keeping, GError **error)
+{
+    const bool is_leased = file->held >= 0 && fcntl(file->held, F_SETSIG, SIGURG) == 0 &&
+                           fcntl(file->held, F_SETLEASE, F_RDLCK) == 0;
+    const bool is_kept =
+        check_unchanged(binary, file, error) && keep_file(binary, file, largest, keeping, error);
+    /* Without a build id, what is at its path now would be taken for it. */
+    if (!check_unchanged(binary, file, NULL) && !keeping->item)
+        *keeping = (Keeping){file->build_id.size ? file->build_id : build_id_of_nothing()};
+    if (is_leased)
+        fcntl(file->held, F_SETLEASE, F_UNLCK);
+    return is_kept;
+}
+
+static bool keep_kernel(const Binary *binary, u64 largest, Keeping *keeping, GError **error)
+{
+    const char *root = binary->contents->options->cache;
+    const BinaryIdentity *identity = &binary->identity;
+    if (!identity->anchor_address || !identity->build_id.size)
+        return true;
+    const bool is_cached = build_cache_has(root, &identity->build_id, CACHED_KALLSYMS);
+    *keeping = (Keeping){identity->build_id, .is_due = !is_cached && largest < USUAL_KALLSYMS};
+    g_autoptr(GBytes) list =
+        is_cached || keeping->is_due ? NULL : file_read_at(AT_FDCWD, HOST_KALLSYMS);
+    if (list && !build_cache_add(
+                    root, &(KeptFile){keeping->id, identity->path, CACHED_KALLSYMS, list}, error))
+        return false;
+    keeping->is_new = list;
+    keeping->item = is_cached || list ? CACHED_KALLSYMS : NULL;
+    return true;
+}
+
+bool binary_keep(const Binary *binary, u64 largest, Keeping *keeping, GError **error)
+{
+    *keeping = (Keeping){0};
+    if (binary->identity.kind == BINARY_KERNEL)
+        return keep_kernel(binary, largest, keeping, error);
+    const ElfFile *file = binary_file(binary);
+    return !file || keep_leased_file(binary, file, largest, keeping, error);
 }

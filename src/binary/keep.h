@@ -7,12 +7,11 @@
 BuildId binary_build_id(const Binary *binary);
 
 typedef struct {
-    BuildId id; /* that it is in the cache under, which may be a stand-in; none if it is not */
-    bool is_new;
+    BuildId id; /* that it is kept under, which may be a stand-in; none if it is not at hand */
+    const char *item; /* NULL unless it is in the cache */
+    bool is_new, is_due;
 } Keeping;
 
-/* Adds it to the build-id cache, unless it is there already or is not at hand. */
-bool binary_keep(const Binary *binary, Keeping *keeping, GError **error);
-
-/* Whether the cache has a sound copy of that file of the build. */
-bool build_is_cached(const char *root, const BuildId *id, const char *item);
+/* Adds it to the build-id cache, unless it is there already or is not at hand. One that is over
+ * `largest` is only said to be due. */
+bool binary_keep(const Binary *binary, u64 largest, Keeping *keeping, GError **error);

@@ -258,7 +258,7 @@ static bool needs_list(const Binary *module)
 {
     const BuildId *id = &module->identity.build_id;
     return id->size && !binary_file(module) &&
-           !build_is_cached(module->contents->options->cache, id, CACHED_KALLSYMS);
+           !build_cache_has(module->contents->options->cache, id, CACHED_KALLSYMS);
 }
 
 bool kernel_symbols_keep_modules(const GPtrArray *modules, GError **error)
@@ -276,7 +276,7 @@ bool kernel_symbols_keep_modules(const GPtrArray *modules, GError **error)
         g_autoptr(GBytes) list = extract_lines(module, loaded[i], all);
         const KeptFile kept = {module->identity.build_id, module->identity.path, CACHED_KALLSYMS,
                                list};
-        if (list && !build_cache_add(module->contents->options->cache, &kept, -1, error))
+        if (list && !build_cache_add(module->contents->options->cache, &kept, error))
             return false;
     }
     return true;

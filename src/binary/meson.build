@@ -2,6 +2,7 @@ core_sources += files(
   'address_formula.c',
   'binary.c',
   'build_cache.c',
+  'cache_draft.c',
   'call_instruction.c',
   'catalog.c',
   'cfi.c',

@@ -100,19 +100,12 @@ static const char *reason_to_doubt(const Binary *binary, const ElfFile *file)
     bool is_same_inode = elf_file_is_inode(file, identity->inode, identity->generation);
     if (!is_same_inode && search_is_foreign(options))
         return "the recording is from another machine and has no build id for it";
-    /* Linking a file into the cache changes its ctime, but only one with a build id is linked. */
+    /* perf links a file into the cache, which changes its ctime, but only one with a build id. */
     if ((identity->inode && !is_same_inode) ||
         has_changed_since(options,
                           file->build_id.size ? file->status.st_mtim : file->status.st_ctim))
         return "it has changed since the recording, which has no build id for it";
     return NULL;
-}
-
-static ElfFile *open_cached(const NamingOptions *options, const BuildId *id)
-{
-    g_autofree char *path = build_cache_path(options->cache, id, CACHED_ELF);
-    g_autoptr(ElfFile) file = elf_file_open(path);
-    return file && elf_file_is_build(file, id) ? g_steal_pointer(&file) : NULL;
 }
 
 static bool was_cached_from_path(const Binary *binary)
@@ -130,7 +123,7 @@ static ElfFile *find_copy(const Binary *binary, ElfFile *at_path)
     g_autoptr(ElfFile) offered = at_path;
     ElfFile *file = offered && elf_file_is_build(offered, copy_id)
                         ? g_steal_pointer(&offered)
-                        : open_cached(binary->contents->options, copy_id);
+                        : build_cache_open(binary->contents->options->cache, copy_id, CACHED_ELF);
     if (!file && offered)
         binary_set_trouble(binary, "the file there is not the one that was recorded (give --symfs "
                                    "a folder that holds that one)");
@@ -159,7 +152,7 @@ static ElfFile *search_by_path(const Binary *binary)
         !was_cached_from_path(binary))
         return g_steal_pointer(&at_path); /* only its mode or its links are new */
     if (is_build)
-        return open_cached(options, id) ?: g_steal_pointer(&at_path);
+        return build_cache_open(options->cache, id, CACHED_ELF) ?: g_steal_pointer(&at_path);
 
     g_autoptr(GPtrArray) paths = POINTERS_FREED_BY(g_free);
     add_build_id_paths(paths, options, id, CACHED_ELF, "");

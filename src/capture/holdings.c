@@ -1,38 +1,60 @@
 #include "capture/holdings.h"
 
+#include "base/file.h"
+#include "base/resources.h"
 #include "binary/hold.h"
 #include "binary/id_list.h"
 #include "capture/jit_files.h"
+#include "capture/jit_follower.h"
+#include "capture/roots.h"
 #include "format/abi.h"
 
 #include <sys/mman.h>
 
-enum { MOST_IN_MEMORY = 256 << 20, LARGEST_AT_A_SWITCH = 64 << 20 };
+enum { MOST_IN_MEMORY = 256 << 20, PART_OF_THE_MEMORY = 8 };
+
+/* For a copy that the reader of a pipe may need before the next samples. */
+#define LONGEST_WAIT NS_PER_SECOND
+
+typedef struct {
+    bool is_hit, is_kept;
+} Use;
 
 struct Holdings {
     const Catalog *catalog;
     HoldingOptions options;
     Keeper *keeper;
-    u64 memory_left;
-    GArray *is_hit;        /* bool, by binary */
-    GPtrArray *hit;        /* in order of their first hits */
-    guint caught_up;       /* of those, how many have been seen to */
-    GHashTable *jit_files; /* by pid */
-    GPtrArray *left_behind;
+    JitFollower *jit;
+    Roots *roots;
+    u64 allowance, memory_left;
+    GArray *uses;    /* by binary */
+    GPtrArray *hit;  /* in order of their first hits */
+    guint caught_up; /* of those, how many have been seen to */
+    bool is_awaited; /* a file has gone to the keeper since the last round */
 };
+
+/* A pipe has no list at its end. */
+static bool is_piped(const HoldingOptions *options)
+{
+    return options->keeping.caches && !options->keeping.lists_build_ids;
+}
 
 Holdings *holdings_new(const Catalog *catalog, const HoldingOptions *options)
 {
+    const u64 share = options->is_live ? 0 : resources_memory() / PART_OF_THE_MEMORY,
+              allowance = MIN(share, MOST_IN_MEMORY);
     Holdings *holdings = g_new(Holdings, 1);
     *holdings = (Holdings){
         catalog,
         *options,
         keeper_new(&options->keeping),
-        options->is_live ? 0 : MOST_IN_MEMORY,
-        .is_hit = ARRAY_OF(bool),
+        jit_follower_new(
+            (FollowingOptions){options->is_live, is_piped(options), options->has_late_samples}),
+        roots_new(),
+        allowance,
+        allowance,
+        .uses = ARRAY_OF(Use),
         .hit = g_ptr_array_new(),
-        .jit_files = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)jit_files_free),
-        .left_behind = POINTERS_FREED_BY(jit_files_free),
     };
     return holdings;
 }
@@ -40,138 +62,174 @@ Holdings *holdings_new(const Catalog *catalog, const HoldingOptions *options)
 void holdings_free(Holdings *holdings)
 {
     keeper_free(holdings->keeper);
-    g_array_unref(holdings->is_hit);
+    jit_follower_free(holdings->jit);
+    roots_free(holdings->roots);
+    g_array_unref(holdings->uses);
     g_ptr_array_unref(holdings->hit);
-    g_hash_table_unref(holdings->jit_files);
-    g_ptr_array_unref(holdings->left_behind);
     g_free(holdings);
 }
 
-static bool is_hit(const Holdings *holdings, const Binary *binary)
+void holdings_succeed(Holdings *holdings, Holdings *earlier)
 {
-    return binary && binary->index < holdings->is_hit->len &&
-           g_array_index(holdings->is_hit, bool, binary->index);
+    const Holdings fresh = *holdings;
+    holdings->jit = earlier->jit;
+    holdings->roots = earlier->roots;
+    earlier->jit = fresh.jit;
+    earlier->roots = fresh.roots;
+    jit_follower_forget_binaries(holdings->jit);
+    roots_forget_binaries(holdings->roots);
+    keeper_succeed(holdings->keeper, earlier->keeper);
 }
 
-static void hold_jit_file(Holdings *holdings, const Binary *binary, const MmapRecord *mapping)
+static Use *use_of(Holdings *holdings, const Binary *binary)
 {
-    JitFiles *files = g_hash_table_lookup(holdings->jit_files, GINT_TO_POINTER(mapping->pid));
-    if (!files && (files = jit_files_new(mapping->pid)))
-        g_hash_table_insert(holdings->jit_files, GINT_TO_POINTER(mapping->pid), files);
-    if (files && binary->identity.kind == BINARY_JIT_DUMP)
-        jit_files_add_dump(files, binary, mapping);
-    else if (files)
-        files->code = binary;
+    return ARRAY_SLOT(Use, holdings->uses, binary->index);
+}
+
+static void keep(Holdings *holdings, const Binary *binary)
+{
+    use_of(holdings, binary)->is_kept = true;
+    holdings->is_awaited |= binary_is_file(binary);
+    keeper_add_binary(holdings->keeper, binary);
+}
+
+static bool hold(Holdings *holdings, const Binary *binary, const MmapRecord *mapping,
+                 u64 *allowance)
+{
+    bool is_late = binary_hold(binary, mapping, -1, allowance);
+    for (unsigned tried = 0; !binary_is_held(binary) && binary->identity.kind == BINARY_FILE &&
+                             !g_str_has_suffix(mapping->path, DELETED_SUFFIX);) {
+        auto_fd found = roots_find(holdings->roots, binary, mapping, &tried);
+        if (found < 0)
+            break;
+        is_late = binary_hold(binary, mapping, found, allowance);
+    }
+    return is_late;
 }
 
 bool holdings_see_mapping(Holdings *holdings, const Binary *binary, const MmapRecord *mapping,
                           bool is_new)
 {
-    const KeepingOptions *options = &holdings->options.keeping;
-    if (holdings->options.has_unseen_samples && mapping->protection & PROT_EXEC)
+    const HoldingOptions *options = &holdings->options;
+    const bool caches = keeper_caches(holdings->keeper);
+    roots_see(holdings->roots, mapping->pid);
+    if (options->has_unseen_samples && mapping->protection & PROT_EXEC)
         holdings_see_places(holdings, &(Stack){&(Frame){.binary = binary->index}, .depth = 1});
-    if (binary_is_jit(binary) &&
-        (holdings->options.is_live || (options->caches && options->lists_build_ids)))
-        hold_jit_file(holdings, binary, mapping);
+    if (binary_is_jit(binary) && (options->is_live || caches))
+        jit_follower_see_mapping(holdings->jit, binary, mapping, is_new);
     /* A 64-bit program's vdso is the same as perch's own. */
     if (!binary_is_file(binary) || str_equal(binary->identity.path, VDSO_NAME))
         return false;
-    const bool is_late = binary_hold(binary, mapping, is_new ? &holdings->memory_left : &(u64){0});
-    if (is_late && is_hit(holdings, binary))
-        keeper_add_binary(holdings->keeper, binary);
+    const bool is_late =
+        hold(holdings, binary, mapping, is_new ? &holdings->memory_left : &(u64){0});
+    /* By the time that its first sample is heard of, it may have been rebuilt. */
+    const bool is_at_risk =
+        is_new ? binary_is_too_large_to_hold(binary) : options->has_late_samples;
+    if (use_of(holdings, binary)->is_kept ? is_late
+                                          : caches && is_at_risk && binary_may_change(binary))
+        keep(holdings, binary);
     return is_late;
 }
 
 bool holdings_is_jit_code(const Holdings *holdings, const Binary *binary, const MmapRecord *mapping)
 {
-    const JitFiles *files = g_hash_table_lookup(holdings->jit_files, GINT_TO_POINTER(mapping->pid));
     return binary->identity.kind == BINARY_FILE && !mapping->build_id.size &&
            mapping->path[0] == '/' && !binary_has_file(binary) &&
-           jit_files_may_name(mapping, files && files->dump);
+           jit_files_may_name(mapping, jit_follower_has_dump(holdings->jit, mapping->pid));
+}
+
+u32 holdings_jit_predecessors(const Holdings *holdings, pid_t pid)
+{
+    return jit_follower_predecessors(holdings->jit, pid);
+}
+
+void holdings_see_fork(Holdings *holdings, pid_t pid, pid_t parent)
+{
+    roots_see_fork(holdings->roots, pid, parent);
+    jit_follower_see_fork(holdings->jit, pid);
 }
 
 void holdings_see_exit(Holdings *holdings, pid_t pid)
 {
-    void *files;
-    if (g_hash_table_steal_extended(holdings->jit_files, GINT_TO_POINTER(pid), NULL, &files))
-        g_ptr_array_add(holdings->left_behind, files);
+    roots_see_exit(holdings->roots, pid);
+    jit_follower_see_exit(holdings->jit, pid);
+}
+
+void holdings_end_round(Holdings *holdings)
+{
+    roots_end_round(holdings->roots);
 }
 
 void holdings_see_places(Holdings *holdings, const Stack *places)
 {
-    if (G_UNLIKELY(holdings->is_hit->len < catalog_binaries(holdings->catalog)->len))
-        g_array_set_size(holdings->is_hit, catalog_binaries(holdings->catalog)->len);
+    if (G_UNLIKELY(holdings->uses->len < catalog_binaries(holdings->catalog)->len))
+        g_array_set_size(holdings->uses, catalog_binaries(holdings->catalog)->len);
     for (const Frame *frame = places->frames; frame < places->frames + places->depth; frame++) {
-        bool *is_hit = &g_array_index(holdings->is_hit, bool, frame->binary);
-        if (G_UNLIKELY(!*is_hit))
+        Use *use = &g_array_index(holdings->uses, Use, frame->binary);
+        if (G_UNLIKELY(!use->is_hit))
             g_ptr_array_add(holdings->hit,
                             (void *)catalog_binary(holdings->catalog, frame->binary));
-        *is_hit = true;
+        use->is_hit = true;
     }
 }
 
-static void keep_jit_files(Holdings *holdings, JitFiles *files, u64 most)
+static void hear_of_copy(void *keeper, const Binary *binary, BuildId id)
 {
-    jit_files_look(files);
-    keeper_add_jit_file(holdings->keeper, files->code, jit_files_map(files, files->code, most));
-    keeper_add_jit_file(holdings->keeper, files->dump, jit_files_map(files, files->dump, most));
+    keeper_add_stand_in(keeper, binary, id);
+}
+
+static void catch_up(Holdings *holdings, bool is_end)
+{
+    while (holdings->caught_up < holdings->hit->len) {
+        const Binary *binary = holdings->hit->pdata[holdings->caught_up++];
+        if (binary_is_jit(binary))
+            jit_follower_see_hit(holdings->jit, binary);
+        else if (!use_of(holdings, binary)->is_kept)
+            keep(holdings, binary);
+    }
+    jit_follower_catch_up(holdings->jit, is_end, hear_of_copy, holdings->keeper);
 }
 
 void holdings_catch_up(Holdings *holdings)
 {
-    while (holdings->caught_up < holdings->hit->len) {
-        const Binary *binary = holdings->hit->pdata[holdings->caught_up++];
-        JitFiles *files =
-            g_hash_table_lookup(holdings->jit_files, GINT_TO_POINTER(binary->identity.pid));
-        if (files)
-            jit_files_look(files);
-        else
-            keeper_add_binary(holdings->keeper, binary);
-    }
-
-    /* The next process in a container may have the same number, and write over them. */
-    FOR_EACH_POINTER(JitFiles, files, holdings->left_behind)
-        if (is_hit(holdings, files->code) || holdings->options.has_late_samples)
-            keep_jit_files(holdings, files, UINT64_MAX);
-    g_ptr_array_set_size(holdings->left_behind, 0);
+    catch_up(holdings, false);
 }
 
-static GPtrArray *all_jit_files(const Holdings *holdings)
+void holdings_take_records(Holdings *holdings, bool is_end, GByteArray *out)
 {
-    GPtrArray *all = g_ptr_array_new();
-    GHashTableIter running;
-    g_hash_table_iter_init(&running, holdings->jit_files);
-    for (void *files; g_hash_table_iter_next(&running, NULL, &files);)
-        g_ptr_array_add(all, files);
-    g_ptr_array_extend(all, holdings->left_behind, NULL, NULL);
-    return all;
+    if (is_piped(&holdings->options) && is_end)
+        catch_up(holdings, true);
+    if (is_piped(&holdings->options) && (is_end || holdings->is_awaited))
+        keeper_await(holdings->keeper, is_end ? UINT64_MAX : LONGEST_WAIT);
+    holdings->is_awaited = false;
+    keeper_take_records(holdings->keeper, out);
 }
 
 void holdings_offer_jit_files(Holdings *holdings, const bool *is_hit)
 {
-    g_autoptr(GPtrArray) all = all_jit_files(holdings);
-    FOR_EACH_POINTER(JitFiles, files, all)
-        if (is_hit && files->code && is_hit[files->code->index])
-            jit_files_offer(files);
-    g_ptr_array_set_size(holdings->left_behind, 0);
+    jit_follower_offer(holdings->jit, is_hit);
 }
 
 void holdings_mark_binaries(const Holdings *holdings, bool *is_used)
 {
-    g_autoptr(GPtrArray) all = all_jit_files(holdings);
-    FOR_EACH_POINTER(JitFiles, files, all)
-        is_used[(files->code ?: files->dump)->index] = true;
+    jit_follower_mark_binaries(holdings->jit, is_used);
+    for (guint i = 0; i < holdings->uses->len; i++)
+        is_used[i] |= g_array_index(holdings->uses, Use, i).is_kept;
 }
 
-GBytes *holdings_finish(Holdings *holdings, bool is_last)
+void holdings_see_retirement(Holdings *holdings)
 {
-    holdings_catch_up(holdings);
-    g_autoptr(GPtrArray) running = all_jit_files(holdings);
-    FOR_EACH_POINTER(JitFiles, files, running)
-        if (is_hit(holdings, files->code))
-            keep_jit_files(holdings, files, is_last ? UINT64_MAX : LARGEST_AT_A_SWITCH);
+    roots_forget_binaries(holdings->roots);
+    u64 in_use = 0;
+    FOR_EACH_POINTER(Binary, binary, catalog_binaries(holdings->catalog))
+        in_use += binary_size_in_memory(binary);
+    holdings->memory_left = holdings->allowance - MIN(in_use, holdings->allowance);
+}
 
-    const GArray *stand_ins = keeper_finish(holdings->keeper);
+GBytes *holdings_finish(Holdings *holdings, G_GNUC_UNUSED bool is_last)
+{
+    catch_up(holdings, true);
+    const GArray *stand_ins = keeper_finish(holdings->keeper, jit_follower_trouble(holdings->jit));
     if (!holdings->options.keeping.lists_build_ids)
         return NULL;
     g_autoptr(GArray) list = id_list_of(holdings->hit);

@@ -2,19 +2,24 @@
 
 #include "base/arena.h"
 #include "base/lock.h"
-#include "base/suspect_file.h"
+#include "base/text.h"
 #include "base/thread.h"
 #include "binary/build_cache.h"
 #include "binary/keep.h"
 #include "binary/kernel_symbols.h"
+#include "format/packing.h"
 #include "kernel/clock.h"
 
-enum { AMPLE_ROOM = 1 << 30, MOST_IN_MEMORY = 256 << 20 };
+#include <errno.h>
+#include <unistd.h>
+
+/* With less room, a file that would take much of it waits for the end, as the recording may be on
+ * the same disk. */
+enum { AMPLE_ROOM = 1 << 30, SMALL_PART = 16 };
 
 typedef struct {
     const Binary *binary;
-    GBytes *content; /* of a JIT's file */
-    u64 memory;      /* that is set aside for a copy of that */
+    Keeping keeping;
 } Job;
 
 struct Keeper {
@@ -26,25 +31,48 @@ struct Keeper {
 
     pthread_mutex_t lock;
     pthread_cond_t has_changed;
-    GArray *jobs;
-    guint taken;
-    u64 memory_left;
-    bool is_closing;
+    GPtrArray *queue;
+    guint taken, finished;
+    bool is_closing, has_added;
+    GArray *stand_ins;
+    GHashTable *listed; /* from a binary to its place in `stand_ins`, plus one */
+    GByteArray *records;
+    Arena arena;
 
     /* The thread's own. */
-    GArray *stand_ins;
+    GArray *done;       /* Job */
     GPtrArray *modules; /* they wait for a pause, and then share one reading of kallsyms */
-    Arena arena;
-    bool has_added;
+    guint modules_kept;
     GError *trouble; /* the first; one file that cannot be kept must not cost the others */
 };
 
 static void add_stand_in(Keeper *keeper, const Binary *binary, BuildId id)
 {
-    g_autofree char *path = binary_stand_in_path(&binary->identity);
-    const BuildIdRecord entry = {id, PERF_RECORD_MISC_USER,
-                                 arena_string(&keeper->arena, path, strlen(path))};
-    g_array_append_val(keeper->stand_ins, entry);
+    LOCK_SCOPE(&keeper->lock);
+    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(keeper->listed, binary));
+    if (!number) {
+        g_autofree char *path = binary_stand_in_path(&binary->identity);
+        const BuildIdRecord entry = {id, PERF_RECORD_MISC_USER,
+                                     arena_string(&keeper->arena, path, strlen(path))};
+        number = g_array_append_val(keeper->stand_ins, entry)->len;
+        g_hash_table_insert(keeper->listed, (void *)binary, GUINT_TO_POINTER(number));
+    }
+    BuildIdRecord *entry = &g_array_index(keeper->stand_ins, BuildIdRecord, number - 1);
+    entry->id = id;
+    pack_build_id(keeper->records, RECORD_BUILD_ID, entry);
+}
+
+static void note_addition(Keeper *keeper)
+{
+    LOCK_SCOPE(&keeper->lock);
+    keeper->has_added = true;
+}
+
+void keeper_add_stand_in(Keeper *keeper, const Binary *binary, BuildId id)
+{
+    add_stand_in(keeper, binary, id);
+    if (!build_id_is_of_nothing(&id))
+        note_addition(keeper);
 }
 
 static GError **first_trouble(Keeper *keeper)
@@ -52,65 +80,50 @@ static GError **first_trouble(Keeper *keeper)
     return keeper->trouble ? NULL : &keeper->trouble;
 }
 
-static void keep_binary(Keeper *keeper, const Binary *binary)
+static void do_job(Keeper *keeper, Job *job, u64 largest)
 {
-    const KeepingOptions *options = &keeper->options;
-    Keeping keeping = {binary_build_id(binary)};
-    if (options->caches && (keeping.id.size || options->lists_build_ids))
-        binary_keep(binary, &keeping, first_trouble(keeper));
-    if (options->caches && binary->identity.kind == BINARY_MODULE)
-        g_ptr_array_add(keeper->modules, (void *)binary);
-    keeper->has_added |= keeping.is_new;
-    if (keeping.id.size && !build_id_equal(&keeping.id, &binary->identity.build_id) &&
-        binary->identity.kind == BINARY_FILE)
-        add_stand_in(keeper, binary, keeping.id);
+    const Binary *binary = job->binary;
+    const BuildId before = job->keeping.id;
+    Keeping *keeping = &job->keeping;
+    *keeping = (Keeping){binary_build_id(binary)};
+    if (keeper->options.caches)
+        binary_keep(binary, largest, keeping, first_trouble(keeper));
+    if (keeping->is_new)
+        note_addition(keeper);
+    if (keeping->id.size && !build_id_equal(&keeping->id, &binary->identity.build_id) &&
+        !build_id_equal(&keeping->id, &before) && binary->identity.kind == BINARY_FILE)
+        add_stand_in(keeper, binary, keeping->id);
 }
 
-static void keep_jit_file(Keeper *keeper, const Binary *binary, GBytes *content)
+static const Binary *take_binary(Keeper *keeper)
 {
-    const KeptFile kept = {build_id_stand_in(bytes_view(content)), binary->identity.path,
-                           CACHED_JIT, content};
-    if (!build_is_cached(keeper->cache, &kept.id, kept.item) &&
-        !build_cache_add(keeper->cache, &kept, -1, first_trouble(keeper)))
-        return;
-    build_cache_touch(keeper->cache, &kept.id);
-    keeper->has_added = true;
-    add_stand_in(keeper, binary, kept.id);
-}
-
-/* Unless there is ample room, jobs wait for the end, as the recording may be on the same disk. */
-static bool take_job(Keeper *keeper, Job *job)
-{
-    const bool has_room = build_cache_room(keeper->cache) > AMPLE_ROOM;
     LOCK_SCOPE(&keeper->lock);
-    while ((keeper->taken == keeper->jobs->len || !has_room) && !keeper->is_closing)
+    while (keeper->taken == keeper->queue->len && !keeper->is_closing)
         pthread_cond_wait(&keeper->has_changed, &keeper->lock);
-    if (keeper->taken == keeper->jobs->len)
-        return false;
-    *job = g_array_index(keeper->jobs, Job, keeper->taken++);
-    return true;
+    return keeper->taken < keeper->queue->len ? keeper->queue->pdata[keeper->taken++] : NULL;
 }
 
 /* True if no other waits. */
-static bool finish_job(Keeper *keeper, const Job *job)
+static bool finish_job(Keeper *keeper)
 {
     LOCK_SCOPE(&keeper->lock);
-    keeper->memory_left += job->memory;
-    return keeper->taken == keeper->jobs->len;
+    keeper->finished = keeper->taken;
+    pthread_cond_broadcast(&keeper->has_changed);
+    return keeper->taken == keeper->queue->len;
 }
 
 static void *do_jobs(void *argument)
 {
     Keeper *keeper = argument;
-    for (Job job; take_job(keeper, &job);) {
-        if (job.content)
-            keep_jit_file(keeper, job.binary, job.content);
-        else
-            keep_binary(keeper, job.binary);
-        g_bytes_unref(job.content);
-        if (finish_job(keeper, &job) && keeper->modules->len) {
+    for (Job job = {0}; (job.binary = take_binary(keeper)); job = (Job){0}) {
+        const u64 room = build_cache_room(keeper->cache);
+        do_job(keeper, &job, room > AMPLE_ROOM ? UINT64_MAX : room / SMALL_PART);
+        g_array_append_val(keeper->done, job);
+        if (keeper->options.caches && job.binary->identity.kind == BINARY_MODULE)
+            g_ptr_array_add(keeper->modules, (void *)job.binary);
+        if (finish_job(keeper) && keeper->modules->len > keeper->modules_kept) {
             kernel_symbols_keep_modules(keeper->modules, first_trouble(keeper));
-            g_ptr_array_set_size(keeper->modules, 0);
+            keeper->modules_kept = keeper->modules->len;
         }
     }
     return NULL;
@@ -124,9 +137,11 @@ Keeper *keeper_new(const KeepingOptions *options)
                        clock_now(CLOCK_REALTIME),
                        .lock = PTHREAD_MUTEX_INITIALIZER,
                        .has_changed = PTHREAD_COND_INITIALIZER,
-                       .jobs = ARRAY_OF(Job),
-                       .memory_left = MOST_IN_MEMORY,
+                       .queue = g_ptr_array_new(),
                        .stand_ins = ARRAY_OF(BuildIdRecord),
+                       .listed = g_hash_table_new(NULL, NULL),
+                       .records = g_byte_array_new(),
+                       .done = ARRAY_OF(Job),
                        .modules = g_ptr_array_new()};
     keeper->options.caches =
         options->caches && build_cache_check_owner(keeper->cache, &keeper->trouble);
@@ -135,11 +150,11 @@ Keeper *keeper_new(const KeepingOptions *options)
 }
 
 /* Without a thread, the jobs have waited until now. */
-static void await_jobs(Keeper *keeper)
+static void close_queue(Keeper *keeper)
 {
     pthread_mutex_lock(&keeper->lock);
     keeper->is_closing = true;
-    pthread_cond_signal(&keeper->has_changed);
+    pthread_cond_broadcast(&keeper->has_changed);
     pthread_mutex_unlock(&keeper->lock);
     if (keeper->has_thread)
         pthread_join(keeper->thread, NULL);
@@ -149,52 +164,101 @@ static void await_jobs(Keeper *keeper)
 
 void keeper_free(Keeper *keeper)
 {
-    await_jobs(keeper);
+    close_queue(keeper);
     g_free(keeper->cache);
-    g_array_unref(keeper->jobs);
+    g_ptr_array_unref(keeper->queue);
     g_array_unref(keeper->stand_ins);
+    g_hash_table_unref(keeper->listed);
+    g_byte_array_unref(keeper->records);
+    g_array_unref(keeper->done);
     g_ptr_array_unref(keeper->modules);
     arena_clear(&keeper->arena);
     g_clear_error(&keeper->trouble);
     g_free(keeper);
 }
 
-static void add_job(Keeper *keeper, Job job)
+bool keeper_caches(const Keeper *keeper)
 {
-    LOCK_SCOPE(&keeper->lock);
-    g_array_append_val(keeper->jobs, job);
-    pthread_cond_signal(&keeper->has_changed);
+    return keeper->options.caches;
+}
+
+void keeper_succeed(Keeper *keeper, const Keeper *earlier)
+{
+    keeper->began_at = earlier->began_at;
 }
 
 void keeper_add_binary(Keeper *keeper, const Binary *binary)
 {
-    add_job(keeper, (Job){binary});
-}
-
-/* Returns `size`, or 0 if the jobs that wait have left too little. */
-static u64 reserve_memory(Keeper *keeper, u64 size)
-{
     LOCK_SCOPE(&keeper->lock);
-    const u64 reserved = size <= keeper->memory_left ? size : 0;
-    keeper->memory_left -= reserved;
-    return reserved;
+    g_ptr_array_add(keeper->queue, (void *)binary);
+    pthread_cond_broadcast(&keeper->has_changed);
 }
 
-void keeper_add_jit_file(Keeper *keeper, const Binary *binary, GBytes *mapped)
+void keeper_await(Keeper *keeper, u64 longest)
 {
-    if (!mapped || !keeper->options.caches) {
-        g_bytes_unref(mapped);
+    if (longest == UINT64_MAX) {
+        close_queue(keeper);
         return;
     }
-    const u64 memory = reserve_memory(keeper, g_bytes_get_size(mapped));
-    add_job(keeper, (Job){binary, file_snapshot(mapped, memory), memory});
+    const u64 until = clock_now(CLOCK_REALTIME) + longest;
+    const struct timespec deadline = {(time_t)(until / NS_PER_SECOND),
+                                      (long)(until % NS_PER_SECOND)};
+    LOCK_SCOPE(&keeper->lock);
+    while (keeper->has_thread && keeper->finished < keeper->queue->len &&
+           pthread_cond_timedwait(&keeper->has_changed, &keeper->lock, &deadline) != ETIMEDOUT)
+        continue;
 }
 
-const GArray *keeper_finish(Keeper *keeper)
+void keeper_take_records(Keeper *keeper, GByteArray *out)
 {
-    await_jobs(keeper);
+    LOCK_SCOPE(&keeper->lock);
+    pack_bytes(out, keeper->records->data, keeper->records->len);
+    g_byte_array_set_size(keeper->records, 0);
+}
+
+/* Some have waited for the end, and another command may have removed others meanwhile. */
+static void keep_what_is_missing(Keeper *keeper)
+{
+    FOR_EACH(Job, job, keeper->done) {
+        Keeping *keeping = &job->keeping;
+        g_autofree char *path =
+            keeping->item ? build_cache_path(keeper->cache, &keeping->id, keeping->item) : NULL;
+        keeping->is_due |= path && access(path, F_OK) != 0;
+    }
+    FOR_EACH(Job, job, keeper->done)
+        if (job->keeping.is_due)
+            do_job(keeper, job, UINT64_MAX);
+    if (keeper->modules->len)
+        kernel_symbols_keep_modules(keeper->modules, first_trouble(keeper));
+}
+
+/* Recordings get moved and copied, so nothing shows that a build is no longer needed. Only a limit
+ * that the user has set removes any. */
+static void apply_limit(Keeper *keeper)
+{
+    const u64 limit = keeper->options.cache_limit;
+    const CacheTrim trim = build_cache_trim(keeper->cache, limit, keeper->began_at);
+    if (trim.removed)
+        error_set(first_trouble(keeper),
+                  "removed %u build%s that older recordings may need from %s, to keep it within "
+                  "PERCH_CACHE_LIMIT",
+                  trim.removed, plural(trim.removed), keeper->cache);
+    else if (limit == NO_CACHE_LIMIT && trim.size > USUAL_CACHE_SIZE)
+        error_set(first_trouble(keeper),
+                  "%s holds %.1f GiB of binaries for recordings' names (perch buildid-cache --trim "
+                  "removes the oldest, and PERCH_CACHE_LIMIT has record do so)",
+                  keeper->cache, (double)trim.size / (1 << 30));
+}
+
+const GArray *keeper_finish(Keeper *keeper, const GError *other_trouble)
+{
+    close_queue(keeper);
+    keep_what_is_missing(keeper);
+    if (other_trouble && !keeper->trouble)
+        keeper->trouble = g_error_copy(other_trouble);
+    g_prefix_error(&keeper->trouble, "not all binaries were cached: ");
     if (keeper->has_added)
-        build_cache_trim(keeper->cache, keeper->options.cache_limit, keeper->began_at);
+        apply_limit(keeper);
     return keeper->stand_ins;
 }
 

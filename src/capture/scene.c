@@ -49,16 +49,37 @@ void scene_clear(Scene *scene)
     catalog_free(scene->catalog);
 }
 
-void scene_forget_rules(Scene *scene)
+static void forget_rules(Scene *scene)
 {
     rule_cache_free(scene->stacks.rules);
     scene->stacks.rules = rule_cache_new(scene->catalog);
+}
+
+void scene_retire_binaries(Scene *scene, bool *is_used)
+{
+    holdings_mark_binaries(scene->holdings, is_used);
+    if (!catalog_retire(scene->catalog, is_used))
+        return;
+    holdings_see_retirement(scene->holdings);
+    forget_rules(scene);
 }
 
 static bool decode_code_mapping(const Record *record, MmapRecord *mmap)
 {
     return record->type == PERF_RECORD_MMAP2 && record_cpu_mode(record) == PERF_RECORD_MISC_USER &&
            record_decode_mmap(record, mmap) && mmap->protection & PROT_EXEC;
+}
+
+/* A process's map is named after its number, which a later process may have too. */
+static const Binary *mark_if_successor(Scene *scene, const Record *record, MmapRecord *mmap)
+{
+    const Binary *binary = model_binary_of(scene->model, mmap);
+    const u64 count =
+        binary_is_jit(binary) ? holdings_jit_predecessors(scene->holdings, mmap->pid) : 0;
+    if (!count)
+        return binary;
+    record_set_generation(record, mmap->generation = (u32)mmap->generation | count << 32);
+    return model_binary_of(scene->model, mmap);
 }
 
 /* Files are taken hold of at once, since their process may not be there when their turn comes. */
@@ -69,6 +90,9 @@ static void hold_files(Scene *scene, const Record *record, u64 time)
     if (record->type == PERF_RECORD_EXIT && record_decode_task(record, &task) &&
         task.pid == task.tid)
         holdings_see_exit(scene->holdings, task.pid);
+    if (record->type == PERF_RECORD_FORK && !(record->misc & PERF_RECORD_MISC_FORK_EXEC) &&
+        record_decode_task(record, &task) && task.pid == task.tid)
+        holdings_see_fork(scene->holdings, task.pid, task.parent_pid);
     if (!decode_code_mapping(record, &mmap))
         return;
     if (mapped_is_jit_dump(&mmap))
@@ -76,12 +100,13 @@ static void hold_files(Scene *scene, const Record *record, u64 time)
     const u64 mark = binary_rewrite_mark(model_binary_of(scene->model, &mmap), &mmap);
     if (mark)
         record_set_generation(record, mmap.generation |= mark << 32);
-    if (holdings_see_mapping(scene->holdings, model_binary_of(scene->model, &mmap), &mmap,
+    if (holdings_see_mapping(scene->holdings, mark_if_successor(scene, record, &mmap), &mmap,
                              time != 0))
-        scene_forget_rules(scene);
+        forget_rules(scene);
     if (holdings_is_jit_code(scene->holdings, model_binary_of(scene->model, &mmap), &mmap)) {
         record_set_mapping_flags(record, mmap.flags |= MAPPING_OF_JIT_CODE);
-        holdings_see_mapping(scene->holdings, model_binary_of(scene->model, &mmap), &mmap, false);
+        holdings_see_mapping(scene->holdings, mark_if_successor(scene, record, &mmap), &mmap,
+                             time != 0);
     }
 }
 
@@ -95,6 +120,8 @@ static void hear(Scene *scene, const Record *record)
 
 void scene_open(Scene *scene, Bytes present, const Scene *earlier)
 {
+    if (earlier)
+        holdings_succeed(scene->holdings, earlier->holdings);
     Cursor rest = cursor_over(present, false);
     for (Record record; record_next(&rest, &record);)
         hear(scene, &record);
@@ -141,7 +168,8 @@ static void apply(void *context, const Record *record, u64 moment)
     const bool may_be_copy =
         binary->identity.kind == BINARY_JIT ||
         (g_str_has_suffix(mmap.path, DELETED_SUFFIX) && !binary_has_file(binary));
-    if (may_be_copy && (!moment || covers_code_of_file(scene, space, mmap.start, moment)))
+    if (may_be_copy && (!moment || model_ends_gap(scene->model, moment) ||
+                        covers_code_of_file(scene, space, mmap.start, moment)))
         suspect(scene, mmap.pid, moment);
 }
 
@@ -163,6 +191,16 @@ static void look_for_copies(Scene *scene, u64 earliest, GByteArray *out)
     }
 }
 
+typedef struct {
+    Record record;
+    u64 time;
+} TimedRecord;
+
+static int compare_times(const void *a, const void *b)
+{
+    return COMPARE(((const TimedRecord *)a)->time, ((const TimedRecord *)b)->time);
+}
+
 /*
  * A ring's records may be drained a round after later ones of another's. But whatever came before a
  * sample is here with it, and so is whatever came before an earlier round's records.
@@ -171,16 +209,24 @@ void scene_advance(Scene *scene, Bytes records, GByteArray *out)
 {
     const u64 latest_two_before = scene->latest_before;
     u64 settled = scene->latest_before = scene->latest;
+    g_autoptr(GArray) others = ARRAY_OF(TimedRecord);
     Cursor rest = cursor_over(records, false);
     for (Record record; record_next(&rest, &record);) {
         const Event *event = header_event_of(scene->header, &record);
         const u64 time = event ? record_time(&record, event) : 0;
         scene->latest = MAX(scene->latest, time);
-        if (record.type == PERF_RECORD_SAMPLE)
+        u64 since;
+        if (record.type == PERF_RECORD_SAMPLE || record_decode_gap(&record, &since))
             settled = MAX(settled, time ?: UINT64_MAX);
-        else
-            hear(scene, &record);
+        if (record.type != PERF_RECORD_SAMPLE &&
+            (model_wants(&record) || record.type == PERF_RECORD_EXIT))
+            g_array_append_vals(others, &(TimedRecord){record, time}, 1);
     }
+    /* A process's fork may be in a later ring than its mappings. */
+    array_sort_if_needed(others, compare_times);
+    FOR_EACH(TimedRecord, other, others)
+        hear(scene, &other->record);
+    holdings_end_round(scene->holdings);
     changes_apply(scene->changes, settled, apply, scene);
     look_for_copies(scene, latest_two_before, out);
     stack_reader_forget(&scene->stacks);
@@ -206,6 +252,40 @@ Model *scene_forget_past(Scene *scene)
     scene->most_applied = HISTORY_KEPT + kept;
     scene->applied = 0;
     return past;
+}
+
+void scene_keep_past(Scene *scene)
+{
+    scene->most_applied = UINT64_MAX;
+}
+
+static void apply_again(void *model, const Record *record, u64 moment)
+{
+    model_apply(model, record, moment);
+}
+
+void scene_recall(Scene *scene, Bytes records, u64 settled)
+{
+    model_free(scene->model);
+    scene->stacks.model = scene->model =
+        model_new(scene->catalog, arch_name_is_64_bit(host_machine()));
+    stack_reader_forget(&scene->stacks);
+    g_array_set_size(scene->changes, 0);
+    Cursor rest = cursor_over(records, false);
+    MmapRecord mmap;
+    for (Record record; record_next(&rest, &record);) {
+        if (model_wants(&record))
+            changes_add(scene->changes, &record, record_time(&record, scene->first));
+        /* The catalog spares what has been looked up. */
+        if (decode_code_mapping(&record, &mmap))
+            model_binary_of(scene->model, &mmap);
+    }
+    changes_apply(scene->changes, settled, apply_again, scene->model);
+
+    g_autofree bool *is_used = g_new(bool, catalog_binaries(scene->catalog)->len);
+    FOR_EACH_POINTER(Binary, binary, catalog_binaries(scene->catalog))
+        is_used[binary->index] = binary_is_jit(binary);
+    scene_retire_binaries(scene, is_used);
 }
 
 void scene_tidy(Scene *scene)

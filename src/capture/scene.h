@@ -32,7 +32,13 @@ void scene_advance(Scene *scene, Bytes records, GByteArray *out);
 /* For after those samples: caches what they hit, and now and then forgets the past. */
 void scene_tidy(Scene *scene);
 
+/* For a flight recorder, whose samples may be of any age. The first stops that forgetting. The
+ * second forgets all but these records, and the files that only the rest had. None up to `settled`
+ * is still to come. */
+void scene_keep_past(Scene *scene);
+void scene_recall(Scene *scene, Bytes records, u64 settled);
+
 /* Forgets it now. Returns the model that had it, for the caller to free. */
 Model *scene_forget_past(Scene *scene);
-/* For when a binary's number has come to stand for other code. */
-void scene_forget_rules(Scene *scene);
+/* Frees the binaries that are neither `is_used`, by index, nor in its own use. */
+void scene_retire_binaries(Scene *scene, bool *is_used);

@@ -1,4 +1,5 @@
 #include "analysis/build_ids.h"
+#include "base/text.h"
 #include "binary/build_cache.h"
 #include "binary/given_file.h"
 #include "cmd/input.h"
@@ -68,7 +69,7 @@ static bool remove_matching(const Cache *cache, const char *id, const char *name
     FOR_EACH(CacheEntry, entry, entries) {
         if ((id && !str_equal(entry->id, id)) || (name && !str_equal(entry->name, name)))
             continue;
-        if (!build_cache_remove(entry, error))
+        if (!build_cache_remove(cache->root, entry, error))
             return false;
         cache->tell("removed %s %s", entry->id, entry->name);
         is_found = true;
@@ -107,7 +108,9 @@ static bool trim(const Cache *cache, GError **error)
     u64 limit;
     if (!build_cache_limit(&limit, error))
         return false;
-    build_cache_trim(cache->root, limit, UINT64_MAX);
+    const CacheTrim done = build_cache_trim(
+        cache->root, limit == NO_CACHE_LIMIT ? USUAL_CACHE_SIZE : limit, UINT64_MAX);
+    cache->tell("removed %u build%s", done.removed, plural(done.removed));
     return true;
 }
 

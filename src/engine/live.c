@@ -132,11 +132,9 @@ static void forget_past(Live *live)
         model_free(past);
     g_autofree bool *is_used = g_new0(bool, catalog_binaries(scene->catalog)->len);
     model_mark_binaries(scene->model, is_used);
-    holdings_mark_binaries(scene->holdings, is_used);
     if (live->profile)
         mark_binaries(live->profile, is_used);
-    if (catalog_retire(scene->catalog, is_used))
-        scene_forget_rules(scene);
+    scene_retire_binaries(scene, is_used);
 }
 
 WatchState live_skip(Live *live)
@@ -152,42 +150,20 @@ WatchState live_skip(Live *live)
     return state;
 }
 
-/*
- * Has JIT files read again where they have grown. Returns which of the last profile's places, which
- * are no longer to be used, were of code that a map now says is another's.
- */
-static bool *renew_jit_code(Live *live, const Profile *fresh)
+/* Has JIT files read again where they have grown. The last profile's places are then of no use. */
+static void renew_jit_code(Live *live, const Profile *fresh)
 {
-    const Catalog *catalog = live->scene.catalog;
-    const GArray *places = (live->profile ?: fresh)->places;
-    g_autoptr(GPtrArray) names = POINTERS_FREED_BY(g_free);
-    FOR_EACH(Place, place, places) {
-        const bool is_mapped =
-            place->location->binary->identity.kind == BINARY_JIT && place->scope.symbol;
-        g_ptr_array_add(names, is_mapped ? g_strdup(place->scope.symbol->name) : NULL);
-    }
-    g_autofree bool *is_hit = g_new0(bool, catalog_binaries(catalog)->len);
+    g_autofree bool *is_hit = g_new0(bool, catalog_binaries(live->scene.catalog)->len);
     mark_binaries(fresh, is_hit);
     holdings_offer_jit_files(live->scene.holdings, is_hit);
-
-    bool *is_replaced = g_new(bool, places->len);
-    for (guint i = 0; i < places->len; i++) {
-        Frame frame = g_array_index(places, Place, i).frame;
-        const Symbol *now =
-            names->pdata[i] ? location_function(frame_locate(&frame, catalog)) : NULL;
-        is_replaced[i] = g_strcmp0(names->pdata[i], now ? now->name : NULL) != 0;
-    }
-    return is_replaced;
 }
 
 /* Samples are dropped whole and by chance, so that small tallies fade at the same rate, and end. */
-static void add_faded(Live *live, const Profile *earlier, const bool *is_replaced)
+static void add_faded(Live *live, const Profile *earlier)
 {
     const Model *from = live->session->model;
     FOR_EACH_POINTER(Tally, tally, earlier->tallies) {
-        u64 kept = (tally->samples * EIGHTHS_KEPT + g_rand_int(live->chance) % 8) / 8;
-        for (u32 i = 0; i < tally->place_count; i++)
-            kept = is_replaced[tally->places[i]] ? 0 : kept;
+        const u64 kept = (tally->samples * EIGHTHS_KEPT + g_rand_int(live->chance) % 8) / 8;
         const double period = (double)tally->period * (double)kept / (double)tally->samples;
         Context context = *tally->context;
         if (context.comm)
@@ -198,7 +174,7 @@ static void add_faded(Live *live, const Profile *earlier, const bool *is_replace
     }
 }
 
-/* A JIT address may be another function's by the next refresh. A place in its dump stays. */
+/* A JIT address may be another function's by the next refresh. A settled offset stays. */
 static void add_fresh(Live *live, const Profile *fresh)
 {
     const Catalog *catalog = live->scene.catalog;
@@ -207,10 +183,10 @@ static void add_fresh(Live *live, const Profile *fresh)
         for (Frame *frame = frames; frame < frames + tally->frame_count; frame++) {
             const u64 address = frame_code_offset(*frame);
             u64 offset;
-            const Binary *dump = jit_find_dumped(catalog_binary(catalog, frame->binary), address,
-                                                 live->refreshed_at, &offset);
-            if (dump)
-                *frame = (Frame){frame->offset + offset - address, dump->index, frame->kind,
+            const Binary *binary = jit_settle(catalog_binary(catalog, frame->binary), address,
+                                              live->refreshed_at, &offset);
+            if (binary)
+                *frame = (Frame){frame->offset + offset - address, binary->index, frame->kind,
                                  frame->cpu_mode};
         }
         Tally settled = *tally;
@@ -238,9 +214,9 @@ const Profile *live_refresh(Live *live, bool keeps_history)
 {
     Session *session = live->session;
     g_autoptr(Profile) fresh = counter_take_profile(&live->counter, session);
-    g_autofree bool *is_replaced = renew_jit_code(live, fresh);
+    renew_jit_code(live, fresh);
     if (live->profile && keeps_history)
-        add_faded(live, live->profile, is_replaced);
+        add_faded(live, live->profile);
     g_clear_pointer(&live->profile, profile_free);
     if (session->model != live->scene.model)
         model_free(session->model);

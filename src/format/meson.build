@@ -5,6 +5,7 @@ core_sources += files(
   'event.c',
   'file_header.c',
   'header.c',
+  'jit_map_log.c',
   'jitdump.c',
   'kept_file.c',
   'packing.c',

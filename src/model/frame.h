@@ -1,7 +1,7 @@
 /* A place in the code, as integers that are the same in every process that maps the binary. */
 #pragma once
 
-#include "base/types.h"
+#include "binary/jit_offset.h"
 
 typedef enum {
     FRAME_EXACT,   /* the instruction that was about to run */
@@ -36,5 +36,6 @@ static inline u64 frame_code_offset(Frame frame)
 
 static inline u64 frame_shown_offset(Frame frame)
 {
-    return frame.offset - (frame.kind == FRAME_UNWOUND);
+    return (frame.binary ? jit_offset_address(frame.offset) : frame.offset) -
+           (frame.kind == FRAME_UNWOUND);
 }

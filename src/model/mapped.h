@@ -10,7 +10,7 @@ typedef char JitMapPath[sizeof "/tmp/perf--2147483648.map"];
 bool mapped_is_jit_dump(const MmapRecord *mmap);
 
 /* The results may point at `jit_path`. */
-BinaryIdentity mapped_jit_code(i32 pid, JitMapPath jit_path);
+BinaryIdentity mapped_jit_code(i32 pid, u64 generation, JitMapPath jit_path);
 BinaryIdentity mapped_in_process(const MmapRecord *mmap, bool is_64_bit_kernel,
                                  JitMapPath jit_path);
 

@@ -2,7 +2,7 @@
 
 #include "base/intern.h"
 #include "base/text.h"
-#include "binary/jit.h"
+#include "model/jit_code.h"
 #include "model/mapped.h"
 #include "system/kallsyms.h"
 
@@ -236,20 +236,6 @@ static void map(Model *model, Space *space, const MmapRecord *mmap, const Binary
     space_map(space, &model->arena, mmap->start, mmap->size, &mapping);
 }
 
-static void map_dumped_code(Model *model, Space *space, const Binary *dump, u64 moment)
-{
-    JitMapPath jit_path;
-    const GArray *placements = jit_adopt_dump(
-        catalog_add(model->catalog, mapped_jit_code(dump->identity.pid, jit_path)), dump, moment);
-    if (!placements || space->dump == dump->index)
-        return;
-    space->dump = dump->index;
-    FOR_EACH(JitPlacement, code, placements)
-        space_map_jit_code(space, &model->arena, code->address, code->size,
-                           &(Mapping){code->time, code->offset - code->address,
-                                      code->offset ? dump->index : 0, true, true});
-}
-
 const Binary *model_binary_of(Model *model, const MmapRecord *mmap)
 {
     JitMapPath jit_path;
@@ -312,8 +298,8 @@ static bool apply_mmap(Model *model, const Record *record, u64 moment)
             before.space && was_mapped(model, &before, thread->since - 1, &mmap, binary);
         Space *space = thread->space;
         map(model, space, &mmap, binary, is_unchanged ? thread->since : moment);
-        if (binary->identity.kind == BINARY_JIT_DUMP)
-            map_dumped_code(model, space, binary, moment);
+        if (binary_is_jit(binary))
+            jit_code_see_mapping(space, &model->arena, model->catalog, binary, moment);
     }
     return true;
 }
@@ -409,8 +395,11 @@ static bool apply_build_id(Model *model, const Record *record)
     BuildIdRecord entry;
     if (!record_decode_build_id(record, &entry))
         return false;
-    catalog_expect(model->catalog, entry.path, &entry.id,
-                   entry.cpu_mode == PERF_RECORD_MISC_KERNEL);
+    const Binary *known = catalog_expect(model->catalog, entry.path, &entry.id,
+                                         entry.cpu_mode == PERF_RECORD_MISC_KERNEL);
+    if (known && binary_is_jit(known))
+        jit_code_see_copy(current_thread(model, known->identity.pid, known->identity.pid)->space,
+                          &model->arena, model->catalog, known);
     return true;
 }
 

@@ -21,11 +21,13 @@ typedef struct {
 
 typedef struct Space {
     Mappings mappings;
-    Mappings jit_code; /* what a dump says is inside its JIT mappings, however those change */
+    Mappings
+        jit_code; /* what a dump or map says is inside its JIT mappings, however those change */
     const struct Space *parent; /* shows through, as it was at the fork */
     u64 forked_at;
     i32 pid;
-    u32 dump; /* the last binary that `jit_code` came from */
+    u32 dump, map;      /* the last binaries that `jit_code` came from */
+    u32 map_placements; /* how many of the map's it has */
 } Space;
 
 /* An answer, with the addresses and moments for which it is the same. */

@@ -1,0 +1,21 @@
+/* A file on its way into the cache. It has no name there until it is entered, so a writer that is
+ * killed, or fills the disk, leaves nothing behind. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct {
+    int fd;
+    char *path; /* only on a file system that has no nameless files */
+    bool is_placed;
+} CacheDraft;
+
+#define NO_CACHE_DRAFT ((CacheDraft){.fd = -1})
+
+/* Only its owner can read it. `folder` must exist. */
+bool cache_draft_open(CacheDraft *draft, const char *folder, GError **error);
+/* Puts it at `path` in one step, in place of what is there. It stays open. */
+bool cache_draft_place(CacheDraft *draft, const char *path, GError **error);
+void cache_draft_clear(CacheDraft *draft);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CacheDraft, cache_draft_clear)

@@ -1,0 +1,28 @@
+/* The recorder's copy of a JIT map. A map has no times, so the copy tells when each part came. */
+#pragma once
+
+#include "base/cursor.h"
+
+enum {
+    MAP_LOG_ANEW = 1 << 0,     /* the map was written over, and this is its start */
+    MAP_LOG_STALE = 1 << 1,    /* these lines are from before the process started */
+    MAP_LOG_MID_LINE = 1 << 2, /* the map stood with half a line, so its writer has a buffer */
+    MAP_LOG_UNENDED = 1 << 3,  /* a last line without its newline; any more of it comes again */
+    MAP_LOG_EXITED = 1 << 4,
+};
+
+typedef struct {
+    u64 after, by; /* on the monotonic clock: the text was written between these */
+    u32 flags;
+    Bytes text; /* whole lines; may be empty */
+} MapLogEntry;
+
+/* What a log starts with. */
+Bytes map_log_magic(void);
+/* Appends what comes before an entry's text. */
+void map_log_pack_header(GByteArray *out, const MapLogEntry *entry);
+
+/* False if the bytes are not a log. */
+bool map_log_open(Cursor *entries, Bytes bytes);
+/* False, with the cursor unmoved, at the end or at an entry that is not whole. */
+bool map_log_next(Cursor *entries, MapLogEntry *entry);
