@@ -202,6 +202,7 @@ Bytes refinery_run(Refinery *refinery, GByteArray *records)
         see_times_of_waits(refinery, start);
     }
     scene_tidy(&refinery->scene);
+    holdings_take_records(refinery->scene.holdings, false, out);
     return bytes_in(refinery->rewrites ? out : g_byte_array_append(records, out->data, out->len));
 }
 
@@ -211,6 +212,7 @@ Bytes refinery_flush(Refinery *refinery, u64 time)
     if (refinery->options.waits)
         waits_cut(refinery->options.waits, time, out);
     see_times_of_waits(refinery, 0);
+    holdings_take_records(refinery->scene.holdings, true, out);
     return bytes_in(out);
 }
 
