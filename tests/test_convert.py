@@ -22,6 +22,7 @@ from support import PROGRAMS, build_id, environment, marked_line, run, wait_unti
 optimised_only = pytest.mark.optimised_only
 FORMATS = ["json", "folded", "svg", "pprof", "firefox", "trace"]
 every_format = pytest.mark.parametrize("kind", FORMATS)
+UNIT_NOTE = "perch: note: the numbers are samples of cpu-clock, of 1000000 ns each\n"
 FIND = "map<int, pair<int, int> >::find"
 APP = {("main", "work"): 3, ("main", "work", "work", "leaf"): 5}
 HELPER = {("main", FIND, "leaf"): 2, ("main", FIND): 1}
@@ -81,7 +82,7 @@ def speedscope():
 
 @every_format
 def test_every_format_has_every_stack(perch, recording, kind):
-    assert convert(perch, kind) == ""
+    assert convert(perch, kind) == (UNIT_NOTE if kind == "folded" else "")
     assert read(kind) == {**APP, **HELPER}
 
 
@@ -193,12 +194,23 @@ def test_threads_are_told_apart(perch, recording):
 @pytest.mark.parametrize("kind", ["folded", "firefox"])
 def test_weights_are_periods_where_periods_differ(perch, kind):
     write([(["a"], {"period": 7}), (["a"], {"period": 7}), (["b"], {"period": 7})], [FAULTS])
-    assert converted(perch, kind) == {("a",): 2, ("b",): 1}
+    each = 7 if kind == "folded" else 1
+    assert converted(perch, kind) == {("a",): 2 * each, ("b",): each}
     assert converted(perch, kind, "--weight", "period") == {("a",): 14, ("b",): 7}
     write([(["a"], {"period": 1}), (["a"], {"period": 3}), (["b"], {"period": 90})], [FAULTS])
     unit = 94 / 3 if kind == "firefox" else 1
     assert converted(perch, kind) == pytest.approx({("a",): 4 / unit, ("b",): 90 / unit}, abs=1e-5)
     assert converted(perch, kind, "--weight", "samples") == {("a",): 2, ("b",): 1}
+
+
+def test_the_unit_of_folded_stacks_is_the_events_and_is_said(perch):
+    for periods in [1, 1, 1], [1, 2]:
+        write([(["a"], {"period": period * MILLISECOND}) for period in periods])
+        assert convert(perch, "folded") == UNIT_NOTE
+        assert read("folded") == {("a",): 3}
+        write([(["a"], {"period": period * 10}) for period in periods], [FAULTS])
+        assert "counts of page-faults" in convert(perch, "folded")
+        assert read("folded") == {("a",): 30}
 
 
 def test_firefox_is_not_told_that_cycles_are_samples(perch):
@@ -245,7 +257,8 @@ def test_several_events(perch):
     write([(["runs"], {}), (["faults"], {"event": 1, "period": 5})], [CLOCK, FAULTS])
     for kind in "folded", "svg", "firefox":
         assert "leaves out page-faults" in convert(perch, kind) and read(kind) == {("runs",): 1}
-        assert convert(perch, kind, "-e", "page-faults") == "" and read(kind) == {("faults",): 1}
+        assert "leaves out" not in convert(perch, kind, "-e", "page-faults")
+        assert read(kind) == {("faults",): 5 if kind == "folded" else 1}
     assert convert(perch, "folded", "--quiet") == ""
     for kind in "json", "pprof", "trace":
         assert convert(perch, kind) == ""
@@ -387,7 +400,8 @@ def test_speedscope_loses_nothing_to_hostile_names(perch, hostile, speedscope):
 @every_format
 def test_pipes(perch, recording, kind):
     command = f'"$0" data convert --symfs . --to-{kind} - | cat >{kind}'
-    assert run("sh", "-c", command, perch.path, input=recording.as_pipe()).stderr == ""
+    said = run("sh", "-c", command, perch.path, input=recording.as_pipe()).stderr
+    assert said == (UNIT_NOTE if kind == "folded" else "")
     assert read(kind) == {**APP, **HELPER}
 
 

@@ -190,6 +190,9 @@ def test_exports(perch, kind):
     def convert(*options):
         said = perch.run("data", "convert", f"--to-{kind}", kind, *HERE, *options).stderr
         stacks = getattr(formats, f"read_{kind}")(kind)
+        if kind == "folded":  # in cycles, which it says
+            stacks = {stack: count / 50 for stack, count in stacks.items()}
+            said = re.sub(".*the numbers are counts of .*cycles.*\n", "", said)
         return {stack[-1]: count for stack, count in stacks.items()}, said
 
     both_kinds()

@@ -1,5 +1,6 @@
 """Functions, files and binaries that share a name stay apart, and names that differ look so."""
 
+import gzip
 import re
 from pathlib import Path
 
@@ -72,6 +73,8 @@ def test_overloads_in_every_view(perch):
     assert perch("annotate", "-i", path, "--stdio", "encode(int)").count("samples") == 1
     folded = perch("data", "convert", "-i", path, "--weight", "samples", "--to-folded", "-")
     assert folded == "app;encode(double) 5\napp;encode(int) 3\n"
+    perch("data", "convert", "-i", path, "--to-pprof", "out.pb.gz")
+    assert b"encode(int)" in gzip.decompress(Path("out.pb.gz").read_bytes())
     for option in "--to-svg", "--to-firefox":
         text = perch("data", "convert", "-i", path, option, "-")
         assert "encode(int)" in text and "encode(double)" in text

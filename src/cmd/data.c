@@ -81,7 +81,8 @@ static const Option options[] = {
     {.offset = AT(report), .include = hybrid_options},
     {0, "wall", NULL, "running and waiting together, from record --off-cpu", AT(wall),
      option_choice},
-    {0, "weight", "UNIT", "samples or period (default: samples, if all have one period)",
+    {0, "weight", "UNIT",
+     "samples or period (default for folded stacks: samples of a CPU clock, or else period)",
      AT(counts_samples), parse_weight},
     {0, "min-slice", "TIME",
      "leave shorter calls out of a trace (default: so that viewers open it)", AT(shortest_slice),
@@ -123,7 +124,8 @@ static bool convert_profile(const Settings *settings, const Format *format, Sess
         conversion_tell_of_left_out(study.histogram, tables, tell);
     format->write(&(Conversion){study.histogram, tables, table,
                                 choice_or(settings->counts_samples, table_is_uniform(table)),
-                                settings->counts_samples == CHOICE_NO, settings->shortest_slice,
+                                settings->counts_samples == CHOICE_NO,
+                                settings->counts_samples == CHOICE_YES, settings->shortest_slice,
                                 study.stays, tell, terminal});
     if (!settings->input.is_quiet)
         warnings_tell_of_flaws(table);

@@ -35,10 +35,29 @@ static bool *find_namesakes(const Flame *flame)
     return has_namesake;
 }
 
+/* How much of the event counts as 1. The event decides, and not what its samples happen to be. */
+static u64 choose_unit(const Conversion *conversion)
+{
+    const Event *event = table_event(conversion->table);
+    const char *name = table_name(conversion->histogram, conversion->table);
+    const bool is_cpu_time = attr_is_clock(&event->attr) && !conversion->histogram->query->clock;
+    const u64 interval = is_cpu_time && !conversion->wants_periods ? event_interval(event) : 0;
+    if (conversion->wants_samples)
+        conversion->tell("note: the numbers are samples of %s", name);
+    else if (interval)
+        conversion->tell("note: the numbers are samples of %s, of %" PRIu64 " ns each", name,
+                         interval);
+    else
+        conversion->tell("note: the numbers are %s of %s",
+                         table_is_of_time(conversion->table) ? "nanoseconds" : "counts", name);
+    return interval ?: 1;
+}
+
 void folded_write(const Conversion *conversion)
 {
     g_autoptr(Flame) flame = flame_new(conversion->histogram->profile, conversion->table,
                                        (TreeShape){.starts_with_thread = true});
+    const u64 unit = choose_unit(conversion);
     g_autoptr(GString) out = g_string_new(NULL);
     g_autoptr(GString) path = g_string_new(NULL);
     /* By depth, how much of the path leads to a node's parent. */
@@ -59,7 +78,11 @@ void folded_write(const Conversion *conversion)
             continue;
         text_bytes(out, path->str, path->len - 1);
         text_char(out, ' ');
-        text_unsigned(out, conversion->counts_samples ? sums->own.samples : sums->own.period, 0);
+        text_unsigned(out,
+                      conversion->wants_samples
+                          ? sums->own.samples
+                          : sums->own.period / unit + (2 * (sums->own.period % unit) >= unit),
+                      0);
         text_char(out, '\n');
         if (!terminal_write_if_full(conversion->terminal, out))
             return;

@@ -7,13 +7,13 @@
 #define SLICES_THAT_FIT UINT64_MAX
 
 typedef struct {
-    const Histogram *histogram; /* of single events */
-    const GPtrArray *tables;    /* as many as the format has room for */
-    const Table *table;         /* the first of them */
-    bool counts_samples;        /* rather than periods, where there is room for one number */
-    bool wants_periods;         /* the user said so */
-    u64 shortest_slice;         /* of a trace, in nanoseconds; or SLICES_THAT_FIT */
-    const GArray *stays;        /* on the CPUs, for a trace; or NULL */
+    const Histogram *histogram;        /* of single events */
+    const GPtrArray *tables;           /* as many as the format has room for */
+    const Table *table;                /* the first of them */
+    bool counts_samples;               /* rather than periods, where there is room for one number */
+    bool wants_periods, wants_samples; /* the user said so */
+    u64 shortest_slice;                /* of a trace, in nanoseconds; or SLICES_THAT_FIT */
+    const GArray *stays;               /* on the CPUs, for a trace; or NULL */
     Teller *tell;
     Terminal *terminal;
 } Conversion;

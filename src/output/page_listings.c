@@ -27,7 +27,8 @@ static const Function *function_of(PageData *page, const HotFunction *hot)
                                   profile_outermost_place(page->tree->profile, tally->places[0]));
 }
 
-/* The page knows functions by name, so of a JIT's versions or of overloads it has the hottest. */
+/* The page knows functions by name, so of a JIT's versions or of a compiler's copies it has the
+ * hottest. */
 static void choose(Choosing *choosing, const HotFunction *hot, const Function *function)
 {
     FOR_EACH(PageListing, listing, choosing->listings) {

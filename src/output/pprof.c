@@ -55,15 +55,26 @@ static u64 mapping_id(Packer *packer, const Binary *binary)
     return mapping->id = enlist(packer->mappings, mapping);
 }
 
-static u64 function_id(Packer *packer, const Location *location, u32 level)
+/* A location's scopes have places of their own, in a row, at or just after `place`. */
+static const char *name_at(const Place *place, u32 level)
 {
+    const Location *location = place->location;
+    const Place *scoped = place + level + (place->scope.symbol != location->scopes[0].symbol);
+    return scoped->scope.symbol == location->scopes[level].symbol
+               ? place_function_name(scoped)
+               : location->scopes[level].symbol->name;
+}
+
+static u64 function_id(Packer *packer, const Place *place, u32 level)
+{
+    const Location *location = place->location;
     const Scope *scope = &location->scopes[level];
     const u64 key[] = {(uintptr_t)scope->symbol ?: (uintptr_t)location->binary,
                        (uintptr_t)scope->file, scope->symbol ? 0 : location->unnamed_start};
     u64 *id = intern(packer->function_ids, key, sizeof key);
     if (!*id) {
         Pprof__Function *function = MESSAGE(packer, Pprof__Function, PPROF__FUNCTION__INIT);
-        g_autoptr(GString) name = g_string_new(scope->symbol ? scope->symbol->name : NULL);
+        g_autoptr(GString) name = g_string_new(scope->symbol ? name_at(place, level) : NULL);
         if (!scope->symbol)
             location_write_unnamed(location, name);
         function->name = string(packer, name->str);
@@ -88,7 +99,7 @@ static u64 location_id(Packer *packer, u32 number)
         if (!found->scopes[level].symbol && !found->unnamed_start)
             continue;
         Pprof__Line *line = MESSAGE(packer, Pprof__Line, PPROF__LINE__INIT);
-        line->function = function_id(packer, found, level);
+        line->function = function_id(packer, place, level);
         line->line = found->scopes[level].line;
         location->lines[location->n_lines++] = line;
     }
