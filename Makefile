@@ -10,7 +10,7 @@ TABLES ?= $(or $(XDG_DATA_HOME),$(HOME)/.local/share)/perch/events
 unexport CMD
 profile: export PROFILE_COMMAND := $(value CMD)
 
-.PHONY: all profile event-tables test test-newest test-guest fuzz lint bench picture install dist deb clean
+.PHONY: all profile event-tables test test-newest test-guest test-stress fuzz lint bench picture install dist deb clean
 
 all:
 	@scripts/install-packages build
@@ -36,6 +36,10 @@ test-newest:
 test-guest: all
 	@scripts/install-packages test guests $(GUESTS:%=guest-%)
 	@GUESTS='$(GUESTS)' scripts/test-guest
+
+test-stress: all
+	@scripts/install-packages test
+	@scripts/as-profiler /usr/bin/python3 -m pytest tests/stress -n 0 --build=build
 
 fuzz:
 	@scripts/install-packages build fuzz

@@ -87,6 +87,8 @@ static bool begin_file(Recorder *recorder, GByteArray *present, const GByteArray
     if (recorder->tap.has_backlog) {
         recorder->backlog = backlog_new(recorder->events->specs->pdata[0]);
         backlog_add_written(recorder->backlog, bytes_in(present));
+        if (recorder->refinery)
+            scene_keep_past(refinery_scene(recorder->refinery));
     }
     recorder->spool = recorder->spool ?: spool_new();
     spool_start(recorder->spool,
@@ -120,7 +122,7 @@ static bool finish_file(Recorder *recorder, Spool *next, GError **error)
         return blame_file(recorder, error);
     const GError *trouble = recorder->refinery ? refinery_cache_trouble(recorder->refinery) : NULL;
     if (trouble && !recorder->has_cache_failed)
-        options->watch.tell("warning: not all binaries were cached: %s", trouble->message);
+        options->watch.tell("warning: %s", trouble->message);
     recorder->has_cache_failed |= trouble != NULL;
     recorder->size += writer_file_size(recorder->writer);
     recorder->final_path = options->path;

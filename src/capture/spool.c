@@ -109,7 +109,14 @@ static Bytes refine(const Spool *spool, GByteArray *records)
     Refinery *refinery = spool->outlet.refinery;
     Backlog *backlog = spool->outlet.backlog;
     const Bytes refined = refinery ? refinery_run(refinery, records) : bytes_in(records);
-    return backlog ? backlog_filter(backlog, refined) : refined;
+    if (!backlog)
+        return refined;
+    const Bytes due = backlog_filter(backlog, refined);
+    Bytes left;
+    u64 settled;
+    if (refinery && backlog_was_pruned(backlog, &left, &settled))
+        scene_recall(refinery_scene(refinery), left, settled);
+    return due;
 }
 
 /* Waits that go on are written whatever the limit, since the rest would mislead without them. */
@@ -153,8 +160,13 @@ Spool *spool_new(void)
     /* The queue is held up to three times: as it fills, as it is refined, and as the result. */
     const u64 share = resources_memory() / QUEUES_IN_THE_MEMORY;
     *spool = (Spool){.most_queued = CLAMP(share, LEAST_QUEUED, MOST_QUEUED),
-                     .lock = PTHREAD_MUTEX_INITIALIZER,
                      .queued = g_byte_array_new()};
+    /* The ring reader must not wait for a writer that is itself waiting for a CPU. */
+    pthread_mutexattr_t lending;
+    pthread_mutexattr_init(&lending);
+    pthread_mutexattr_setprotocol(&lending, PTHREAD_PRIO_INHERIT);
+    if (pthread_mutex_init(&spool->lock, &lending) != 0)
+        pthread_mutex_init(&spool->lock, NULL);
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);

@@ -10,6 +10,9 @@
 #include "format/packing.h"
 #include "format/sample_edit.h"
 #include "kernel/clock.h"
+#include "kernel/priority.h"
+
+#include <sched.h>
 
 enum {
     LEAST_RESTING_RING = 64 << 10,
@@ -289,8 +292,23 @@ static void peek_if_due(Tap *tap, Spool *spool, size_t side_size)
     backlog_note_end_of_samples(spool_queue(spool));
 }
 
+/* A ring wakes its reader when it is a quarter full. Among thousands of busy threads, no fair share
+ * of a CPU lets it keep up. So it takes the lowest real-time priority, if that is allowed and the
+ * user has not chosen otherwise. */
+static void hurry_if_behind(Tap *tap)
+{
+    if (tap->has_fallen_behind)
+        return;
+    FOR_EACH(Ring, ring, tap->rings)
+        tap->has_fallen_behind |= ring_is_half_full(ring);
+    if (tap->has_fallen_behind && getpriority(PRIO_PROCESS, 0) <= 0 &&
+        (sched_getscheduler(0) & ~SCHED_RESET_ON_FORK) == SCHED_OTHER)
+        priority_take_realtime(1, NULL);
+}
+
 bool tap_drain(Tap *tap, Spool *spool)
 {
+    hurry_if_behind(tap);
     if (!spool_begin_round(spool))
         return false;
     const bool has_notes = tap->notes->len;

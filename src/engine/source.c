@@ -1,5 +1,6 @@
 #include "engine/source.h"
 
+#include "base/resources.h"
 #include "model/changes.h"
 
 enum { BATCH_SIZE = 128 << 10, WINDOW_SIZE = 4 << 20, MOST_HELD_WITHOUT_ROUNDS = 64 << 20 };
@@ -173,6 +174,11 @@ static void continue_model_pass(Source *source)
     source->has_ended = false;
 }
 
+static bool holds_too_much(const Source *source)
+{
+    return source->position > MOST_HELD_WITHOUT_ROUNDS || source->position > resources_memory() / 4;
+}
+
 bool source_commit(Source *source, GArray *ready)
 {
     Session *session = source->session;
@@ -182,8 +188,8 @@ bool source_commit(Source *source, GArray *ready)
 
     bool is_waiting_for_rounds =
         source->is_timed && !source->has_rounds && source->pass == PASS_ONLY && !source->has_ended;
-    if (source->pass == PASS_MODEL || (is_waiting_for_rounds && source->may_read_twice &&
-                                       source->position > MOST_HELD_WITHOUT_ROUNDS)) {
+    if (source->pass == PASS_MODEL ||
+        (is_waiting_for_rounds && source->may_read_twice && holds_too_much(source))) {
         continue_model_pass(source);
     } else if (!is_waiting_for_rounds) {
         if (source->has_ended || !source->is_timed)

@@ -12,7 +12,7 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 
-enum { MOST_ATTEMPTS = 3, MOST_GROUP_ATTEMPTS = 12, PATIENCE_MICROSECONDS = 300000 };
+enum { LEAST_ATTEMPTS = 3, MOST_GROUP_ATTEMPTS = 12, PATIENCE_MICROSECONDS = 2000000 };
 
 typedef struct {
     Counters *counters;
@@ -228,11 +228,11 @@ static bool attach(Opener *opener, Target *target, pid_t command, GError **error
     for (unsigned attempt = 1;; attempt++) {
         if (!open_all(opener, error))
             return false;
-        g_autoptr(GArray) threads = may_grow ? target_list_threads(target, command) : NULL;
+        g_autoptr(GArray) threads = may_grow ? target_relist_threads(target, command) : NULL;
         const unsigned newcomers = threads ? target_count_newcomers(target, threads) : 0;
         if (!newcomers)
             return true;
-        if (attempt == MOST_ATTEMPTS || g_get_monotonic_time() > give_up) {
+        if (attempt >= LEAST_ATTEMPTS && g_get_monotonic_time() > give_up) {
             opener->warn("note: %u thread%s started while perch was attaching, and may be missed",
                          newcomers, plural(newcomers));
             return true;

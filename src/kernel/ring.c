@@ -39,6 +39,12 @@ static u64 head_of(const Ring *ring)
     return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 }
 
+bool ring_is_half_full(const Ring *ring)
+{
+    return ring->kind != RING_OVERWRITTEN &&
+           head_of(ring) - ring->control->data_tail > ring->size / 2;
+}
+
 static void release_to(Ring *ring, u64 tail)
 {
     /* Each with the record of earlier losses that must go before it. */

@@ -32,6 +32,8 @@ bool ring_map(Ring *ring, size_t size);
 bool ring_map_aux(Ring *ring, size_t size);
 void ring_unmap(Ring *ring);
 
+bool ring_is_half_full(const Ring *ring);
+
 /* Appends the records that have come since the last time, oldest first. */
 void ring_drain(Ring *ring, GByteArray *out);
 

@@ -96,15 +96,24 @@ static GArray *candidate_threads(const Target *target, pid_t command)
     return tids;
 }
 
-GArray *target_list_threads(const Target *target, pid_t command)
+static int compare_tids(const void *a, const void *b)
+{
+    return COMPARE(((const ThreadStatus *)a)->tid, ((const ThreadStatus *)b)->tid);
+}
+
+/* `known` may be NULL. */
+static GArray *list_threads(const Target *target, pid_t command, GArray *known)
 {
     g_autoptr(GArray) tids = candidate_threads(target, command);
     GArray *threads = ARRAY_OF(ThreadStatus);
     pid_t previous = 0;
     FOR_EACH(pid_t, tid, tids) {
-        ThreadStatus status;
-        if (*tid == previous || !thread_status(*tid, &status) || status.has_exited ||
-            (target->kind == TARGET_USER && status.user != target->user))
+        ThreadStatus status = {.tid = *tid};
+        guint at;
+        if (known && g_array_binary_search(known, &status, compare_tids, &at))
+            status = g_array_index(known, ThreadStatus, at);
+        if (*tid == previous || (!status.pid && !thread_status(*tid, &status)) ||
+            status.has_exited || (target->kind == TARGET_USER && status.user != target->user))
             continue;
         g_array_append_val(threads, status);
         previous = *tid;
@@ -112,15 +121,20 @@ GArray *target_list_threads(const Target *target, pid_t command)
     return threads;
 }
 
+GArray *target_list_threads(const Target *target, pid_t command)
+{
+    return list_threads(target, command, NULL);
+}
+
+GArray *target_relist_threads(const Target *target, pid_t command)
+{
+    return list_threads(target, command, target->threads);
+}
+
 void target_set_threads(Target *target, GArray *threads)
 {
     g_array_unref(target->threads);
     target->threads = threads;
-}
-
-static int compare_tids(const void *a, const void *b)
-{
-    return COMPARE(((const ThreadStatus *)a)->tid, ((const ThreadStatus *)b)->tid);
 }
 
 unsigned target_count_newcomers(const Target *target, const GArray *threads)

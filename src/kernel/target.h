@@ -31,6 +31,8 @@ void target_clear(Target *target);
 
 /* The ThreadStatus of each thread that is running now. `command` is the command's process. */
 GArray *target_list_threads(const Target *target, pid_t command);
+/* The same, but quickly: those that the target has are not read again. */
+GArray *target_relist_threads(const Target *target, pid_t command);
 /* Takes over such a list. */
 void target_set_threads(Target *target, GArray *threads);
 /* How many in such a list the target does not have. */

@@ -1,0 +1,31 @@
+"""Recordings that take much memory to read."""
+
+from pathlib import Path
+
+import zstandard
+
+import perfdata as pd
+
+
+def write_inflating(path, filler, megabytes):
+    """One sample, and then so much of the filler, compressed and without rounds."""
+    recording = pd.Recording()
+    recording.sample(ip=0x1000, time=1)
+    record = filler(recording)
+    megabyte = record * ((1 << 20) // len(record))
+    stream = zstandard.ZstdCompressor().compressobj()
+    pieces = [stream.compress(recording.data())]
+    pieces += [stream.compress(megabyte) for _ in range(megabytes)] + [stream.flush()]
+    records = [recording.framed(pd.COMPRESSED, piece) for piece in pieces if piece]
+    Path(path).write_bytes(recording.as_file(records))
+
+
+def marker(recording):
+    """It waits for its turn, and is then forgotten."""
+    return recording.framed(pd.FINISHED_INIT, bytes(65520))
+
+
+def mapping(recording):
+    """It is remembered."""
+    recording.mmap("/bin/app", 0x1000, 0x1000, time=2)
+    return recording.records.pop()
