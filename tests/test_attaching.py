@@ -199,3 +199,12 @@ def test_without_a_command_it_ends_with_its_target_or_a_signal(perch, start, com
 )
 def test_refusals(perch, words, message):
     assert message in perch.refusal("record", *words, "true")
+
+
+def test_a_child_from_before_the_attach_is_left_out(perch):
+    """It has no events, so `top` would never hear of its exit."""
+    with background("sh", "-c", "sleep 60 & echo $!; wait", **PIPES) as parent:
+        child = int(parent.stdout.readline())
+        perch("record", "-p", parent.pid, "true")
+    text = perch("script", "--show-task-events")
+    assert f":{parent.pid}/{parent.pid}" in text and f":{child}/{child}" not in text

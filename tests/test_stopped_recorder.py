@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support import EACH_CALL, EACH_FOURTH, PROGRAMS, background, content, wait_until
+from support import EACH_CALL, EACH_FOURTH, PROGRAMS, background, content, run, wait_until, x86_only
 
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
 
@@ -62,10 +62,10 @@ def recording(perch, twins, *options):
     words = ["record", "-o", "perf.data", "--control", "fifo:orders,replies", "-e", EACH_CALL]
     words += ["--call-graph", "dwarf,1024", *options, "taskset", "-c", "0", *twins]
     with perch.background(*words, stderr=subprocess.PIPE, **PIPES) as tool:
-        run = Run(tool)
-        with run.orders, run.replies:
-            yield run
-            run.orders.write(b"stop\n")
+        live = Run(tool)
+        with live.orders, live.replies:
+            yield live
+            live.orders.write(b"stop\n")
             assert tool.wait(60) == 0
     assert re.search(r"\d+ records of mappings and threads were lost", perch.run("script").stderr)
 
@@ -83,35 +83,54 @@ FIRST, SECOND, NEITHER = ("first", "in_first"), ("second", "in_second"), ("", ""
 @pytest.mark.threaded
 @pytest.mark.parametrize("options", [[], ["--overwrite"]])
 def test_a_lost_exec_gives_no_wrong_name_and_names_come_back(perch, twins, options):
-    with recording(perch, twins, *options) as run:
-        run.do("w")
-        run.while_stopped("mwxw")
-        run.do("w")
+    with recording(perch, twins, *options) as live:
+        live.do("w")
+        live.while_stopped("mwxw")
+        live.do("w")
     assert names(perch) == [FIRST, NEITHER, NEITHER, SECOND]
     rows = perch.lines("report", "--no-children", "-g", "none", "-s", "comm")
     assert {"25.00% first", "25.00% second"} < set(rows)
 
 
 def test_perf_reads_the_names_that_came_back(perch, perf, twins):
-    with recording(perch, twins) as run:
-        run.while_stopped("mx")
-        run.do("w")
+    with recording(perch, twins) as live:
+        live.while_stopped("mx")
+        live.do("w")
     assert content(perf("script", "-F", "trace:comm")) == ["second"]
 
 
 @pytest.mark.parametrize("options", [[], ["--overwrite"]])
 def test_what_did_not_change_keeps_its_names_throughout(perch, twins, options):
-    with recording(perch, twins, *options) as run:
-        run.while_stopped("wmw")
-        run.while_stopped("mw")
-        run.do("mmmw")
+    with recording(perch, twins, *options) as live:
+        live.while_stopped("wmw")
+        live.while_stopped("mw")
+        live.do("mmmw")
     assert names(perch) == [FIRST] * 4
 
 
+@x86_only
+def test_generated_code_keeps_its_names(perch, twins):
+    with recording(perch, twins) as live:
+        live.do("j")
+        live.while_stopped("mj")
+        live.do("j")
+    os.unlink(f"/tmp/perf-{perch.lines('script', '-G', '-F', 'pid')[0]}.map")
+    assert names(perch) == [("first", "in_generated")] * 3
+
+
+def test_once_it_is_behind_it_outranks_its_target(perch, twins):
+    if os.nice(0) > 0 or run("chrt", "-f", "1", "true", status=(0, 1)).returncode:
+        pytest.skip("needs the right to a real-time priority, and no niceness")
+    with recording(perch, twins) as live:
+        assert os.sched_getparam(live.tool.pid).sched_priority == 0
+        live.while_stopped("m")
+        assert os.sched_getparam(live.tool.pid).sched_priority == 1
+
+
 def test_a_daemon_that_was_born_meanwhile_gets_its_names(perch, twins):
-    with recording(perch, twins) as run:
-        run.while_stopped("moxw")
-        run.do("w")
+    with recording(perch, twins) as live:
+        live.while_stopped("moxw")
+        live.do("w")
     assert names(perch) == [NEITHER, SECOND]
 
 

@@ -301,9 +301,11 @@ static void hurry_if_behind(Tap *tap)
         return;
     FOR_EACH(Ring, ring, tap->rings)
         tap->has_fallen_behind |= ring_is_half_full(ring);
-    if (tap->has_fallen_behind && getpriority(PRIO_PROCESS, 0) <= 0 &&
-        (sched_getscheduler(0) & ~SCHED_RESET_ON_FORK) == SCHED_OTHER)
-        priority_take_realtime(1, NULL);
+    struct rlimit burst; /* past it, a real-time thread is killed */
+    tap->is_hurrying = tap->has_fallen_behind && getpriority(PRIO_PROCESS, 0) <= 0 &&
+                       (sched_getscheduler(0) & ~SCHED_RESET_ON_FORK) == SCHED_OTHER &&
+                       getrlimit(RLIMIT_RTTIME, &burst) == 0 && burst.rlim_cur == RLIM_INFINITY &&
+                       priority_take_realtime(1, NULL);
 }
 
 bool tap_drain(Tap *tap, Spool *spool)
@@ -359,4 +361,6 @@ void tap_drain_all(Tap *tap, Spool *spool)
     drain_rings(tap, spool, true);
     add_losses(tap, spool_queue(spool));
     spool_end_round(spool, true);
+    if (tap->is_hurrying && tap->watch->state != WATCH_GOING)
+        sched_setscheduler(0, SCHED_OTHER | SCHED_RESET_ON_FORK, &(struct sched_param){0});
 }

@@ -31,7 +31,7 @@ typedef struct {
     GArray *told_lost; /* u64, for each event: the samples that earlier files were told of */
     u64 lost_samples, lost_side_records;
     u64 traced_samples;
-    bool has_fallen_behind;
+    bool has_fallen_behind, is_hurrying;
     bool has_backlog;  /* every sample waits in an overwritten ring, so side records may wait too */
     u64 until_peeking; /* how many more bytes of those it takes to note the rings' samples again */
 } Tap;
