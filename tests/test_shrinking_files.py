@@ -75,6 +75,17 @@ def test_a_jit_map(perch, shrinker, left):
     assert re.search(CAUSE.format("perf-100.map"), result.stderr)
 
 
+@pytest.mark.optimised_only
+def test_the_recorder_goes_on_to_its_end(perch, shrinker):
+    code = ["-shared", "-fPIC", "-g3", PROGRAMS / "chain.c", "-Dmain=enter"]
+    Path("app.c").write_text("int enter(void); int main(void) { return enter(); }")
+    perch.compile("app", "app.c", perch.compile("lib.so", *code))
+    env = shrinker("lib.so", to=1 << 14)  # the code stays, and the section headers go
+    result = perch.run("record", "-e", "cpu-clock:u", "-g", "./app", env=env, status=1)
+    assert re.search(CAUSE.format("lib.so"), result.stderr)
+    assert len(perch.stacks()) > 30
+
+
 def test_a_recording_that_is_written_over_with_as_much(perch):
     whole = long_recording()
     with perch.background("script", stdout=-1, stderr=-1) as script:

@@ -170,8 +170,8 @@ static void fuzz_jit_map(Bytes input)
 {
     g_autoptr(GBytes) text = g_bytes_new(input.data, input.size);
     g_auto(Arena) arena = {0};
-    unsigned bad_lines = 0;
-    JitMap *map = jit_map_parse(text, &bad_lines);
+    JitMap *map = jit_map_new();
+    jit_map_read(map, text, true);
     for (unsigned bit = 0; bit < 64; bit++) {
         Symbol *symbol = jit_map_find(map, BIT(bit));
         if (symbol) {
