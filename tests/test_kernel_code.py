@@ -95,6 +95,14 @@ def test_a_trampoline_does_not_have_the_page_that_it_claims(perch):
     ]
 
 
+@pytest.mark.parametrize("start", [0x40, 0x1000])
+def test_a_filter_right_after_a_trampoline_does_not_get_its_name(perch, start):
+    recording = Kernel()
+    recording.ksymbol("bpf_trampoline_1", start, 0x1000, time=10)
+    names = recording.names(perch, [(11, start + 0x7F), (12, start + 0x80)])
+    assert [name for name, _ in names] == ["bpf_trampoline_1", "[unknown]"]
+
+
 def test_a_module_may_take_the_place_of_two_others(perch):
     recording = Kernel()
     recording.module("one", 0, 0x2000)

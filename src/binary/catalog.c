@@ -68,6 +68,11 @@ bool catalog_names_guests(const Catalog *catalog)
     return catalog->options.names_guests;
 }
 
+const char *catalog_kernel_release(const Catalog *catalog)
+{
+    return catalog->options.os_release;
+}
+
 /* A recording that is killed or piped tells of a stand-in only after the mapping. If the binary has
  * been sought in vain by then, it is sought again; the Locations that were given out stay. */
 static void take_stand_in(Binary *binary, const BuildId *id)

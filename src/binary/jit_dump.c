@@ -7,6 +7,8 @@
 #include <elf.h>
 #include <stdlib.h>
 
+#define ALL_ADDRESSES BIT(JIT_ADDRESS_BITS)
+
 typedef struct JitIndexes {
     Overlay *by_address;  /* of JitPlacements, whatever their times; made on first use */
     InternTable *inlined; /* a Symbol for each name */
@@ -30,6 +32,34 @@ static bool lacks_frame_pointer(const JitDump *dump, const JitRecord *load)
            memmem(lines->at, cursor_left(lines), JITDUMP_INLINES_MARK,
                   strlen(JITDUMP_INLINES_MARK)) &&
            !memmem(load->code.data, load->code.size, mov_rsp_to_rbp, sizeof mov_rsp_to_rbp);
+}
+
+static int compare_addresses(const void *a, const void *b)
+{
+    return COMPARE(((const JitPlacement *)a)->address, ((const JitPlacement *)b)->address);
+}
+
+static bool has_overlaps(GArray *placements)
+{
+    g_autoptr(GArray) sorted = g_array_copy(placements);
+    g_array_sort(sorted, compare_addresses);
+    const JitPlacement *all = (const JitPlacement *)sorted->data;
+    for (guint i = 1; i < sorted->len; i++)
+        if (all[i].address - all[i - 1].address < all[i - 1].size)
+            return true;
+    return false;
+}
+
+/* Code whose record is cut has no name, and what was there before must not lend it one. A few more
+ * records may have been lost with it. If the program reuses addresses, those may be anywhere. */
+static void add_cut_code(JitDump *dump, const Jitdump *file, u64 offset)
+{
+    const JitPlacement cut = {file->latest, file->cut_address, file->cut_size ?: 1, offset};
+    if (cut.address && cut.address < ALL_ADDRESSES && cut.size <= UINT32_MAX)
+        g_array_append_val(dump->placements, cut);
+    if (has_overlaps(dump->placements))
+        g_array_append_vals(dump->placements, &(JitPlacement){cut.time, 0, ALL_ADDRESSES, offset},
+                            1);
 }
 
 JitDump *jit_dump_parse(GBytes *bytes)
@@ -67,6 +97,8 @@ JitDump *jit_dump_parse(GBytes *bytes)
             offset = jit_offset_after(&function.symbol);
         }
     }
+    if (file.is_cut)
+        add_cut_code(dump, &file, offset);
     dump->is_damaged = file.is_damaged;
     dump->is_cut = file.is_cut;
     return dump;
@@ -139,7 +171,7 @@ u64 jit_dump_sole_offset(JitDump *dump, u64 address, u64 since, bool *is_reused)
     if (!indexes->by_address) {
         indexes->by_address = overlay_new();
         FOR_EACH(JitPlacement, code, dump->placements)
-            if (code->offset)
+            if (code->offset && code->size != ALL_ADDRESSES)
                 overlay_paint(indexes->by_address, &indexes->arena, code->address,
                               code->address + code->size, code);
     }

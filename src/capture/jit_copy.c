@@ -182,6 +182,13 @@ bool jit_copy_update(JitCopy *copy, int original)
     return copy->size > size_before;
 }
 
+void jit_copy_anticipate(JitCopy *copy, u64 offset, Bytes bytes)
+{
+    if (offset == (u64)copy->seen.st_size && offset <= copy->size &&
+        offset + bytes.size > copy->size)
+        put(copy, offset, bytes);
+}
+
 /* A buffer is written out in whole blocks. Any other end is the end of the line. */
 static u32 end_map(JitCopy *copy, int original)
 {

@@ -33,6 +33,9 @@ void jit_copy_free(JitCopy *copy);
  * several calls. */
 bool jit_copy_update(JitCopy *copy, int original);
 
+/* For a dump, whose writer has yet to write these bytes at that offset. */
+void jit_copy_anticipate(JitCopy *copy, u64 offset, Bytes bytes);
+
 /* Takes in all of it, for the end of a recording or of the process. */
 void jit_copy_complete(JitCopy *copy, int original, bool has_exited);
 

@@ -8,6 +8,8 @@
 #include "binary/jit_source.h"
 #include "capture/jit_copy.h"
 #include "capture/jit_files.h"
+#include "capture/stdio_buffer.h"
+#include "format/packing.h"
 #include "kernel/clock.h"
 #include "system/process.h"
 
@@ -28,7 +30,9 @@ typedef struct {
 typedef struct {
     JitFiles files;
     Followed map, dump;
-    u64 started_at, dump_inode, offered_size;
+    StdioBuffer *unflushed; /* of the dump; or NULL */
+    bool has_sought_buffer;
+    u64 started_at, dump_inode, offered_map, offered_dump;
     u64 grew_at, searched_at;
     bool is_watched; /* by the thread */
     bool is_wanted;  /* it has been hit, in any file of a series */
@@ -57,7 +61,26 @@ static void process_free(JitProcess *process)
     jit_files_close(&process->files);
     g_clear_pointer(&process->map.copy, jit_copy_free);
     g_clear_pointer(&process->dump.copy, jit_copy_free);
+    g_clear_pointer(&process->unflushed, stdio_buffer_free);
     g_free(process);
+}
+
+static GBytes *read_unflushed(JitProcess *process, u64 *offset)
+{
+    const JitFiles *files = &process->files;
+    if (!process->has_sought_buffer && !process->has_exited)
+        process->unflushed = stdio_buffer_find(files->pid, files->dump_file);
+    process->has_sought_buffer = true;
+    return process->unflushed ? stdio_buffer_read(process->unflushed, files->dump_file, offset)
+                              : NULL;
+}
+
+static void copy_unflushed(JitProcess *process)
+{
+    u64 offset;
+    g_autoptr(GBytes) bytes = read_unflushed(process, &offset);
+    if (bytes)
+        jit_copy_anticipate(process->dump.copy, offset, bytes_view(bytes));
 }
 
 /* Returns how soon it wants another look. */
@@ -71,10 +94,13 @@ static u64 look_at(JitProcess *process, u64 now)
         jit_files_look(files);
     if (jit_copy_update(process->map.copy, files->map_file))
         process->grew_at = now;
-    if (process->is_wanted && process->dump.copy &&
-        jit_copy_update(process->dump.copy, files->dump_file))
-        return SHORT_PAUSE;
-    return now - process->grew_at < LATELY || (process->is_wanted && files->map_file >= 0)
+    if (process->is_wanted && process->dump.copy) {
+        if (jit_copy_update(process->dump.copy, files->dump_file))
+            process->grew_at = now;
+        copy_unflushed(process);
+    }
+    return now - process->grew_at < LATELY ||
+                   (process->is_wanted && (files->map_file >= 0 || process->unflushed))
                ? SHORT_PAUSE
                : LONG_PAUSE;
 }
@@ -246,6 +272,9 @@ static void add_dump(JitFollower *follower, JitProcess *process, const Binary *d
     if (process->dump.copy && process->dump.copy->id.size)
         jit_copy_complete(process->dump.copy, process->files.dump_file, true);
     g_clear_pointer(&process->dump.copy, jit_copy_free);
+    g_clear_pointer(&process->unflushed, stdio_buffer_free);
+    process->has_sought_buffer = false;
+    process->offered_dump = 0;
     jit_files_add_dump(&process->files, mapping);
     process->dump_inode = mapping->inode;
     process->dump = (Followed){dump, jit_copy_new(follower->cache, dump->identity.path, false, 0)};
@@ -331,8 +360,7 @@ typedef struct {
     void *context;
 } CatchingUp;
 
-static void keep(const CatchingUp *turn, const JitProcess *process, Followed *followed,
-                 int original)
+static void keep(const CatchingUp *turn, JitProcess *process, Followed *followed, int original)
 {
     JitFollower *follower = turn->follower;
     JitCopy *copy = followed->copy;
@@ -344,6 +372,8 @@ static void keep(const CatchingUp *turn, const JitProcess *process, Followed *fo
         jit_copy_complete(copy, original, process->has_exited);
     else if (is_awaited && original >= 0)
         jit_copy_update(copy, original);
+    if (turn->is_end && !copy->is_map)
+        copy_unflushed(process);
     if (is_last || !copy->id.size)
         jit_copy_enter(copy);
     if (copy->trouble && !follower->trouble)
@@ -377,22 +407,38 @@ void jit_follower_catch_up(JitFollower *follower, bool is_end, CopyListener *tel
     drop_exited(follower);
 }
 
+/* `unflushed`, which may be NULL, follows the first `size` bytes. */
+static GBytes *read_dump(const JitProcess *process, u64 size, GBytes *unflushed)
+{
+    g_autoptr(GBytes) mapped =
+        size && size <= jit_largest_file(false)
+            ? file_map(fd_path(process->files.dump_file).text, &(struct stat){0})
+            : NULL;
+    if (!unflushed || bytes_view(mapped).size != size || size > JIT_LARGEST_COPIED)
+        return file_snapshot(g_steal_pointer(&mapped), JIT_LARGEST_COPIED);
+    GByteArray *all = g_byte_array_sized_new((guint)(size + g_bytes_get_size(unflushed)));
+    pack_bytes(all, bytes_view(mapped).data, size);
+    pack_bytes(all, bytes_view(unflushed).data, g_bytes_get_size(unflushed));
+    return g_byte_array_free_to_bytes(all);
+}
+
 static void offer(JitProcess *process)
 {
     JitCopy *log = process->map.copy;
     struct stat status;
     jit_files_look(&process->files);
     jit_copy_update(log, process->files.map_file);
-    const u64 dump_size = fstat(process->files.dump_file, &status) == 0 ? (u64)status.st_size : 0;
-    if (log->size + dump_size == process->offered_size)
+    u64 dump_size = fstat(process->files.dump_file, &status) == 0 ? (u64)status.st_size : 0;
+    g_autoptr(GBytes) unflushed = process->dump.binary ? read_unflushed(process, &dump_size) : NULL;
+    /* Places that were settled in the unflushed part must stay, even if it cannot be read again. */
+    const u64 whole_size = dump_size + bytes_view(unflushed).size;
+    if (whole_size <= process->offered_dump && log->size == process->offered_map)
         return;
-    process->offered_size = log->size + dump_size;
-    if (process->dump.binary)
-        jit_offer(process->dump.binary,
-                  dump_size && dump_size <= jit_largest_file(false)
-                      ? file_snapshot(file_map(fd_path(process->files.dump_file).text, &status),
-                                      JIT_LARGEST_COPIED)
-                      : NULL);
+    if (process->dump.binary && whole_size > process->offered_dump) {
+        jit_offer(process->dump.binary, read_dump(process, dump_size, unflushed));
+        process->offered_dump = whole_size;
+    }
+    process->offered_map = log->size;
     jit_offer(process->map.binary, log->size ? g_bytes_new(log->memory->data, log->size) : NULL);
 }
 

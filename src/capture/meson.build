@@ -35,6 +35,7 @@ core_sources += files(
   'scene.c',
   'sleeper.c',
   'spool.c',
+  'stdio_buffer.c',
   'stored_events.c',
   'switches.c',
   'tap.c',

@@ -57,16 +57,42 @@ static bool read_placement(Jitdump *dump, Cursor body, JitRecord *record)
     return !body.overrun && record->size <= UINT64_MAX - record->address;
 }
 
+static bool is_all_zeros(Cursor bytes)
+{
+    while (cursor_left(&bytes))
+        if (cursor_u8(&bytes))
+            return false;
+    return true;
+}
+
+/* `body` is as much as there is. */
+static void read_cut_record(Jitdump *dump, u32 type, Cursor body)
+{
+    dump->is_cut = true;
+    if (type == JITDUMP_LINES) {
+        dump->cut_address = cursor_u64(&body);
+    } else if (type == JITDUMP_LOAD) {
+        cursor_skip(&body, 2 * sizeof(u32) + sizeof(u64));
+        dump->cut_address = cursor_u64(&body);
+        dump->cut_size = cursor_u64(&body);
+    }
+    if (!dump->cut_address && dump->lines.at)
+        dump->cut_address = dump->lines_address;
+}
+
 bool jitdump_next(Jitdump *dump, JitRecord *record)
 {
     while (cursor_left(&dump->rest) >= JITDUMP_RECORD_HEADER_SIZE) {
         const u32 type = cursor_u32(&dump->rest), size = cursor_u32(&dump->rest);
         *record = (JitRecord){type, cursor_u64(&dump->rest)};
+        dump->latest = record->time;
         /* A writer that grows its file in steps leaves zeros at the end. */
         dump->is_damaged |= size && size < JITDUMP_RECORD_HEADER_SIZE;
+        const Cursor left = dump->rest;
         Cursor body = cursor_split(&dump->rest, (u64)size - JITDUMP_RECORD_HEADER_SIZE);
         if (body.overrun) {
-            dump->is_cut = size >= JITDUMP_RECORD_HEADER_SIZE;
+            if (size >= JITDUMP_RECORD_HEADER_SIZE)
+                read_cut_record(dump, type, left);
             return false;
         }
         if (type == JITDUMP_LINES) {
@@ -78,6 +104,8 @@ bool jitdump_next(Jitdump *dump, JitRecord *record)
             dump->is_damaged = true;
         }
     }
+    if (!is_all_zeros(dump->rest)) /* it ends inside a record's header */
+        read_cut_record(dump, JITDUMP_MOVE, (Cursor){0});
     return false;
 }
 

@@ -16,6 +16,9 @@ typedef struct {
     u64 line_bias;
     u64 lines_address; /* the last record of lines, which is for the load that follows */
     Cursor lines;
+    /* What the cut end tells of the code that was being listed. Either may be 0. */
+    u64 cut_address, cut_size;
+    u64 latest; /* the time of the last record whose header is whole */
 } Jitdump;
 
 /* The source of a stretch of code, which ends where the next one starts. */

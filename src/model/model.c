@@ -8,7 +8,7 @@
 
 #include <sys/mman.h>
 
-enum { MANY_MAPPINGS = 500, USUAL_TRAMPOLINE = 256 };
+enum { MANY_MAPPINGS = 500, SMALLEST_TRAMPOLINE = 128 };
 
 typedef struct Name {
     u64 since;
@@ -367,11 +367,14 @@ static void unmap_in_kernel(Model *model, const KsymbolRecord *code, u64 moment)
     }
 }
 
-/* Classic filters, such as seccomp's, are packed there too, and nothing tells where. */
-static bool is_packed_trampoline(const KsymbolRecord *code)
+/* Since Linux 6.8 they are packed among classic filters, such as seccomp's, and nothing tells where
+ * either ends. They are laid out in pieces of 64 bytes, and the smallest takes two. */
+static bool is_packed_trampoline(const Model *model, const KsymbolRecord *code)
 {
-    return code->start % SMALLEST_PAGE && (g_str_has_prefix(code->name, "bpf_trampoline_") ||
-                                           g_str_has_prefix(code->name, "bpf__"));
+    const char *release = catalog_kernel_release(model->catalog);
+    return (code->start % SMALLEST_PAGE || !release || strverscmp(release, "6.8") >= 0) &&
+           (g_str_has_prefix(code->name, "bpf_trampoline_") ||
+            g_str_has_prefix(code->name, "bpf__"));
 }
 
 static bool apply_ksymbol(Model *model, const Record *record, u64 moment)
@@ -379,7 +382,8 @@ static bool apply_ksymbol(Model *model, const Record *record, u64 moment)
     KsymbolRecord code;
     if (!record_decode_ksymbol(record, &code))
         return false;
-    const u64 size = is_packed_trampoline(&code) ? MIN(code.size, USUAL_TRAMPOLINE) : code.size;
+    const u64 size =
+        is_packed_trampoline(model, &code) ? MIN(code.size, SMALLEST_TRAMPOLINE) : code.size;
     if (code.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
         unmap_in_kernel(model, &code, moment);
     else

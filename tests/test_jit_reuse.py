@@ -1,0 +1,178 @@
+"""Addresses that a JIT uses again, and numbers that processes do. No sample gets another's name."""
+
+import collections
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+from jitdump import Jitdump
+from perfdata import Event, Recording
+from support import PROGRAMS, background, content, heading, run, wait_until, x86_only
+
+pytestmark = x86_only
+RECORD = ["record", "-q", "-e", "cpu-clock:u", "-F", "1000"]
+FIELDS = ["-F", "comm,ip,sym,symoff"]
+NAMES = ["one", "two", "three"]
+
+
+@pytest.fixture(scope="module")
+def reuse(recorder):
+    return recorder.compile("reuse", PROGRAMS / "reuse.c")
+
+
+@pytest.fixture(autouse=True)
+def no_map_is_left(perch):
+    yield
+    if os.path.islink(perch.home / "list"):
+        (perch.home / "list").resolve().unlink(missing_ok=True)
+
+
+def named(text):
+    """How many samples in the program's code each function got. All must have been its own."""
+    counts = collections.Counter()
+    for comm, name in re.findall(r"(\w+)\s+1000000\w (\[unknown\]|\w+(?=\+0x\w\b))", text):
+        assert name in (comm, "[unknown]")
+        counts[name] += 1
+    return counts
+
+
+def are_all_named(text, names=NAMES):
+    counts = named(text)
+    return all(counts[name] > 40 for name in names)
+
+
+@pytest.mark.threaded
+@pytest.mark.parametrize("options", ["", "-g", "-z", "--overwrite"])
+def test_each_sample_has_the_name_of_its_time(perch, perf, reuse, options):
+    perch(*RECORD, "-o", "perf.data", *options.split(), reuse, "prompt", *NAMES)
+    assert "three" in perf("script", "-F", "comm,ip,sym")
+    os.remove(os.readlink("list"))
+    assert are_all_named(perch("script", *FIELDS, "--max-stack", "1"))
+    rows = {row["keys"]["symbol"] for row in perch.rows("-s", "sym")}
+    assert rows >= set(NAMES)
+
+
+def test_an_archive_has_the_times(perch, reuse):
+    perch(*RECORD, "-o", "perf.data", reuse, "prompt", *NAMES)
+    perch("archive")
+    perch("buildid-cache", "-P")
+    assert are_all_named(perch("script", *FIELDS, "-i", "perf.data.tar.zst"))
+
+
+@pytest.mark.parametrize("writer", ["buffered", "rewritten"])
+def test_lines_that_come_after_their_code(perch, reuse, writer):
+    perch(*RECORD, "-o", "perf.data", reuse, writer, *NAMES)
+    counts = named(perch("script", *FIELDS))
+    assert counts["three"] > 40 and counts["[unknown]"] > 40
+    assert "does not list one function for that code at that time" in heading(perch("report"))
+
+
+@pytest.mark.parametrize(
+    "form", ["| {perch} script {fields}", ">saved; {perch} script {fields} -i saved"]
+)
+def test_through_a_pipe(perch, reuse, form):
+    then = form.format(perch=perch.path, fields=" ".join(FIELDS))
+    command = f"{perch.path} {' '.join(RECORD)} -o - {reuse} prompt {' '.join(NAMES)} {then}"
+    result = run("sh", "-c", command)
+    assert are_all_named(result.stdout) and result.stderr == ""
+
+
+def test_after_the_recorder_is_killed(perch, reuse):
+    with perch.background(*RECORD, "-o", "perf.data", reuse, "prompt", *NAMES, "-") as recorder:
+        wait_until(lambda: os.path.exists("waiting"))
+        wait_until(lambda: perch("script", "-F", "comm", status=(0, 1, 3)).count("three") > 150)
+        recorder.kill()
+    os.remove(os.readlink("list"))
+    assert are_all_named(perch("script", *FIELDS, status=(0, 1, 3)))
+
+
+def test_the_files_of_a_series_share_one_copy(perch, reuse):
+    perch(*RECORD, "-o", "perf.data", "--switch-output=100ms", reuse, "prompt", *NAMES)
+    os.remove(os.readlink("list"))
+    files = sorted(perch.home.glob("perf.data.*"))
+    assert are_all_named("".join(perch("script", *FIELDS, "-i", file) for file in files))
+    assert len(files) > 2 and perch("buildid-cache", "-l").count(".map") == 1
+
+
+def test_without_times_a_reused_address_has_no_name(perch, perf, reuse):
+    perf(*RECORD, "--no-bpf-event", "-o", "perf.data", reuse, "prompt", "one", "two")
+    assert set(named(perch("script", *FIELDS))) == {"[unknown]"}
+    assert "lists several functions there and has no times" in heading(perch("report"))
+
+
+def test_lines_that_are_added_after_the_recording(perch, reuse):
+    with background(reuse, "prompt", "one", "-", "two", "-") as program:
+        wait_until(lambda: os.path.exists("waiting"))
+        perch(*RECORD, "-o", "perf.data", "-p", program.pid, "sleep", "0.3")
+        Path("go").touch()
+        program.wait()
+    assert are_all_named(perch("script", *FIELDS), ["one"])
+
+
+def test_two_processes_with_one_number(perch, perf, reuse):
+    again = "echo 99 >/proc/sys/kernel/ns_last_pid"
+    both = f"{again}; {reuse} prompt one; {again}; {reuse} prompt two; true"
+    inside = ["unshare", "-pf", "--mount-proc", "sh", "-ec"]
+    script = f'"$0" script {" ".join(FIELDS)}'
+    record = f'"$0" {" ".join(RECORD)} -o perf.data sh -c "{both}"; {script}'
+    assert are_all_named(run(*inside, record, perch.path).stdout, ["one", "two"])
+    assert os.readlink("list") == "/tmp/perf-100.map"
+
+
+def test_one_map_for_two_processes_names_neither(perch):
+    os.mkdir("tmp")
+    Path("tmp/perf-100.map").write_text("1000 10 of_the_second\n")
+    recording = Recording()
+    for time in 10, 20:
+        recording.fork(100, 1, time=time)
+        recording.mmap("//anon", 0x1000, 0x1000, time=time + 1)
+        recording.sample(time=time + 2, ip=0x1000)
+    report = perch("report", "--symfs", ".", "-i", recording.write())
+    assert "of_the_second" not in report and "several processes had that number" in report
+
+
+def test_top_keeps_the_samples_of_earlier_code(perch, reuse):
+    with background(reuse, "prompt", "one", "-", "two", "three") as program:
+        wait_until(lambda: os.path.exists("waiting"))
+        top = ["top", "--stdio", "-e", "cpu-clock:u", "-d", "0.1", "-s", "comm,sym"]
+        with open("out", "w") as out, perch.background(*top, "-p", program.pid, stdout=out) as live:
+            wait_until(lambda: Path("out").read_text().count("[.] one") > 2)
+            Path("go").touch()
+            program.wait()
+            live.wait()
+    text = Path("out").read_text()
+    rows = re.findall(r"(\w+) +\[\.\] (one|two|three)", text)
+    assert all(comm == name for comm, name in rows)
+    assert re.search(r"\[\.\] (two|three)[\s\S]*\[\.\] one", text)
+
+
+@pytest.mark.parametrize(
+    "lines, kept", [([], 60), ([(0, b"a.js", 1)], 30), ([(0, b"a.js", 1)], 80)]
+)
+def test_code_whose_record_is_cut_does_not_get_the_name_before(perch, lines, kept):
+    dump = Jitdump()
+    dump.load(10, 0x10000, "before")
+    whole = len(dump.data)
+    dump.load(30, 0x10000, "newest", 1, lines=lines)
+    Path("jit-100.dump").write_bytes(dump.data[: whole + kept])
+    recording = Recording([Event(flags="sample_id_all use_clockid", clock=1)])
+    recording.mmap(perch.home / "jit-100.dump", 0x1000, 0x1000, time=1)
+    recording.mmap("//anon", 0x10000, 0x1000, time=2)
+    for time in 20, 40:
+        recording.sample(time=time, ip=0x10010)
+    shown = perch("script", "-F", "ip,sym", "-i", recording.write())
+    assert content(shown) == ["10010 before", "10010 [unknown]"]
+
+
+@pytest.mark.parametrize("flag", ["--perf-basic-prof", "--perf-prof"])
+def test_node_that_reuses_its_code_and_is_killed(perch, flag):
+    """Only what is in its buffer tells of the last function in its dump."""
+    node = ["node", "--expose-gc", "--no-turbo-inlining", flag, PROGRAMS / "churn.js"]
+    perch(*RECORD, "-o", "perf.data", *node, status=(0, 128 + 9, -9))
+    result = perch.run("script", "-F", "comm,pid,ip,sym")
+    Path(f"/tmp/perf-{result.stdout.split()[1]}.map").unlink(missing_ok=True)
+    pairs = re.findall(r"(?m)^ *(turn\d+) .*\W(turn\d+)_", result.stdout)
+    assert all(comm == name for comm, name in pairs)
+    assert len(set(pairs)) > 5 and ("turn11", "turn11") in pairs and result.stderr == ""
