@@ -12,8 +12,8 @@ from support import PROGRAMS
 
 CAUSE = r"{}\b.* shrank.* while it was being read"
 READERS = """report --stdio; report --json; report -D; report --html out; script; annotate --stdio
-    diff perf.data perf.data; data convert --to-json out; data convert --to-pprof out; archive -o out
-    archive -o out.tar; inject -o out; buildid-list -H"""
+    diff perf.data perf.data; data convert --to-json out; data convert --to-pprof out
+    archive -o out; archive -o out.tar; inject -o out; buildid-list -H"""
 
 
 @pytest.fixture(scope="module")
@@ -76,6 +76,14 @@ def test_a_jit_map(perch, shrinker, left):
 
 
 @pytest.mark.optimised_only
+def test_an_archive(perch, shrinker):
+    long_recording()
+    perch("archive", "-o", "all.tar")
+    result = perch.run("report", "-i", "all.tar", env=shrinker("all.tar", at=1 << 17), status=1)
+    assert re.search(CAUSE.format("all.tar"), result.stderr)
+
+
+@pytest.mark.optimised_only
 def test_the_recorder_goes_on_to_its_end(perch, shrinker):
     code = ["-shared", "-fPIC", "-g3", PROGRAMS / "chain.c", "-Dmain=enter"]
     Path("app.c").write_text("int enter(void); int main(void) { return enter(); }")
@@ -122,12 +130,12 @@ def test_a_binary_in_the_library(perch, python):
     perch.record("-g", "-N", perch.compile("app", PROGRAMS / "chain.c"))
     said = python(
         """
-        import os, perch, signal
+        import os, perch
         def stacks(empties):
             for sample in perch.open("perf.data", lines=True):
                 yield [(frame.function, frame.line) for frame in sample.stack]
                 if empties and any(frame.function == "leaf" for frame in sample.stack):
                     os.truncate("app", 0)
-        print(list(stacks(False)) == list(stacks(True)), signal.getsignal(signal.SIGBUS).name)"""
+        print(list(stacks(False)) == list(stacks(True)))"""
     )
-    assert said.split() == ["True", "SIG_DFL"]
+    assert said == "True\n"

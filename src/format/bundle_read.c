@@ -174,7 +174,13 @@ Bundle *bundle_open(const char *path, GError **error)
                                 "is a compressed recording, uncompress it first)");
     if (CALL(&tar, archive_filter_count) > 2) /* the file itself counts as one */
         return fail_null(error, "it is compressed more than once (uncompress it first)");
-    if (!unpack(bundle, &tar, (u64)status.st_size, error))
+    const bool is_unpacked = unpack(bundle, &tar, (u64)status.st_size, error);
+    struct stat now;
+    if (fstat(fd, &now) == 0 && file_was_rewritten(&status, &now, false)) {
+        g_clear_error(error);
+        return fail_null(error, "it " FILE_HAS_CHANGED);
+    }
+    if (!is_unpacked)
         return NULL;
     const off_t recording_size = lseek(bundle->recording, 0, SEEK_END);
     if (recording_size <= 0)

@@ -96,8 +96,7 @@ static void fuzz_recording(Bytes input)
     g_autoptr(GError) error = NULL;
     invocation.command->run(&invocation, &error);
     g_assert_cmpint(invocation.status, !=, STATUS_USAGE);
-    if (invocation.terminal.fd != nowhere && invocation.terminal.fd > STDERR_FILENO)
-        close(invocation.terminal.fd);
+    output_file_clear(&invocation.terminal.file);
 }
 
 static void fuzz_events(Bytes input)

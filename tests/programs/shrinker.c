@@ -1,5 +1,5 @@
 /* Preloaded, it cuts the file $SHRINK to $SHRINK_TO bytes just after $SHRINK_AT bytes or more of it
- * are mapped at once. */
+ * are mapped or asked for at once. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -7,19 +7,28 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static void shrink(int fd, size_t size)
+{
+    struct stat used, chosen;
+    if (fd >= 0 && size >= (size_t)atol(getenv("SHRINK_AT")) && fstat(fd, &used) == 0 &&
+        stat(getenv("SHRINK"), &chosen) == 0 && used.st_ino == chosen.st_ino &&
+        truncate(getenv("SHRINK"), atol(getenv("SHRINK_TO"))) != 0)
+        abort();
+}
+
 void *mmap64(void *hint, size_t size, int protection, int flags, int fd, off64_t offset)
 {
     typeof(mmap64) *real = dlsym(RTLD_NEXT, "mmap64");
     void *start = real(hint, size, protection, flags, fd, offset);
-    struct stat mapped, chosen;
-    if (fd >= 0 && size >= (size_t)atol(getenv("SHRINK_AT")) && fstat(fd, &mapped) == 0 &&
-        stat(getenv("SHRINK"), &chosen) == 0 && mapped.st_ino == chosen.st_ino &&
-        truncate(getenv("SHRINK"), atol(getenv("SHRINK_TO"))) != 0)
-        abort();
+    shrink(fd, size);
     return start;
 }
 
-void *mmap(void *hint, size_t size, int protection, int flags, int fd, off_t offset)
+ssize_t read(int fd, void *space, size_t size)
 {
-    return mmap64(hint, size, protection, flags, fd, offset);
+    typeof(read) *real = dlsym(RTLD_NEXT, "read");
+    const ssize_t got = real(fd, space, size);
+    if (got > 0)
+        shrink(fd, size);
+    return got;
 }
