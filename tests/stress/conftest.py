@@ -12,7 +12,7 @@ def capped():
     with contextlib.ExitStack() as stack:
         yield lambda megabytes: [
             *stack.enter_context(memory_cgroup(megabytes)).enter,
-            *["prlimit", "--nproc=20000", "nice"],
+            *["prlimit", "--nproc=20000", "nice", "-n", "2"],
         ]
 
 

@@ -4,19 +4,18 @@ import collections
 import glob
 import os
 import re
-import signal
 from pathlib import Path
 
 import pytest
 
-from support import EACH_FOURTH, background, run
+from support import EACH_FOURTH, PROGRAMS, background, run
 
 PROCESSES = 100000
 LONG = {"timeout": 1800}
 
 
 def test_recording_and_reporting_them(perch, capped, spawner):
-    words = ["record", "-g", "-e", EACH_FOURTH, spawner, PROCESSES]
+    words = ["record", "--call-graph", "live", "-e", EACH_FOURTH, spawner, PROCESSES]
     log = run(*capped(96), perch.path, *words, **LONG).stderr
     lost = int((re.search(r"(\d+) samples? w", log) or [0, 0])[1])
     script = ["script", "--no-inline", "--max-stack", "2", "-F", "comm,ip,sym"]
@@ -60,11 +59,11 @@ def test_the_flight_recorder_lets_go_of_programs_that_have_no_samples(perch, cap
 
 def test_a_recorder_that_is_stopped_again_and_again(perch, capped, spawner):
     """The two programs have their code at the same addresses, and process ids are used again."""
-    source = Path(__file__).parent.parent / "programs/spawner.c"
+    source = PROGRAMS / "spawner.c"
     for name in ("one", "two"):
         perch.compile(name, source, "-no-pie", f"-Dbrief=in_{name}")
-    script = f"""for i in 1 2 3 4 5 6; do
-        ./one 300; kill -{signal.SIGSTOP} $PPID; ./two 3000; ./one 3000; kill -{signal.SIGCONT} $PPID
+    script = """for i in 1 2 3 4 5 6; do
+        ./one 300; kill -STOP $PPID; ./two 3000; ./one 3000; kill -CONT $PPID
         sleep 1; ./two 300; done"""
     words = ["record", "--call-graph", "dwarf,256", "-e", EACH_FOURTH, "sh", "-c", script]
     log = run(*capped(256), perch.path, *words, **LONG).stderr
