@@ -141,8 +141,9 @@ def test_a_library_that_is_emptied_while_it_is_held(perch):
     perch.compile("app", "app.c", "./lib.so")
     with background("./app", stdin=-1, stdout=-1) as app:
         app.stdout.readline()
-        perch.record("-g", "-p", app.pid, "sh", "-c", f"echo >/proc/{app.pid}/fd/0; exec sleep 30")
-    assert len(perch.stacks()) > 30
+        start = ["sh", "-c", f"echo >/proc/{app.pid}/fd/0; exec sleep 30"]
+        said = perch.run("record", "-e", "cpu-clock:u", "-g", "-p", app.pid, *start, status=(0, 1))
+    assert len(perch.stacks()) > 30 and ("lib.so shrank" in said.stderr) == bool(said.returncode)
 
 
 @pytest.mark.parametrize("flags", ["-pie", "-no-pie", "-fuse-ld=lld"])

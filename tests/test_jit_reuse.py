@@ -166,6 +166,13 @@ def test_code_whose_record_is_cut_does_not_get_the_name_before(perch, lines, kep
     assert content(shown) == ["10010 before", "10010 [unknown]"]
 
 
+def turns_named(text):
+    """How many of churn.js's functions have samples. The last must, and none another's."""
+    pairs = set(re.findall(r"(?m)^ *(turn\d+) .*\W(turn\d+)_", text))
+    assert all(comm == name for comm, name in pairs) and ("turn11", "turn11") in pairs
+    return len(pairs)
+
+
 @pytest.mark.parametrize("flag", ["--perf-basic-prof", "--perf-prof"])
 def test_node_that_reuses_its_code_and_is_killed(perch, flag):
     """Only what is in its buffer tells of the last function in its dump."""
@@ -173,6 +180,19 @@ def test_node_that_reuses_its_code_and_is_killed(perch, flag):
     perch(*RECORD, "-o", "perf.data", *node, status=(0, 128 + 9, -9))
     result = perch.run("script", "-F", "comm,pid,ip,sym")
     Path(f"/tmp/perf-{result.stdout.split()[1]}.map").unlink(missing_ok=True)
-    pairs = re.findall(r"(?m)^ *(turn\d+) .*\W(turn\d+)_", result.stdout)
-    assert all(comm == name for comm, name in pairs)
-    assert len(set(pairs)) > 5 and ("turn11", "turn11") in pairs and result.stderr == ""
+    assert turns_named(result.stdout) > 5 and result.stderr == ""
+
+
+def test_a_dump_that_grows_behind_a_pipe(perch):
+    node = f"node --expose-gc --no-turbo-inlining --perf-prof {PROGRAMS}/churn.js"
+    record = f"{perch.path} {' '.join(RECORD)} -o - {node}"
+    result = run("sh", "-c", f"{record} | {perch.path} script -F comm,ip,sym")
+    assert turns_named(result.stdout) > 5 and "warning" not in result.stderr
+
+
+def test_a_flight_recorder_caches_no_map_without_samples(perch, reuse):
+    script = f"{reuse} prompt; rm $(readlink list); {reuse} prompt one"
+    perch(*RECORD, "-o", "perf.data", "--overwrite", "sh", "-c", script)
+    os.remove(os.readlink("list"))
+    assert are_all_named(perch("script", *FIELDS), ["one"])
+    assert perch("buildid-cache", "-l").count(".map") == 1

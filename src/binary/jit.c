@@ -59,6 +59,34 @@ void jit_renew_map(const Binary *code)
         g_clear_pointer(&contents->locations, intern_table_free);
 }
 
+/* Whether a pipe's recorder has a copy that may grow, and will tell when it does. */
+static bool is_followed_by_recorder(const Binary *dump)
+{
+    return dump->identity.build_id.size && jit_source_may_grow(dump);
+}
+
+void jit_renew_dump(const Binary *dump)
+{
+    BinaryContents *contents = dump->contents;
+    LOCK_SCOPE(&contents->lock);
+    if (!contents->is_timed || !contents->jit_dump->is_growing)
+        return;
+    g_autoptr(GBytes) longer = jit_source_read(dump);
+    jit_dump_extend(contents->jit_dump, bytes_view(longer));
+}
+
+bool jit_was_read_first(const Binary *dump, const Symbol *function)
+{
+    LOCK_SCOPE(&dump->contents->lock);
+    const GArray *first = dump->contents->jit_dump->functions;
+    if (first->len &&
+        function->start <= g_array_index(first, JitFunction, first->len - 1).symbol.start)
+        return true;
+    binary_set_trouble(dump, "it was converted while its program still ran, so later code has no "
+                             "names (record to a file, and not a pipe)");
+    return false;
+}
+
 /* The lock must be held. */
 static JitDump *read_dump(const Binary *dump)
 {
@@ -66,10 +94,13 @@ static JitDump *read_dump(const Binary *dump)
     if (contents->is_open)
         return contents->jit_dump;
     contents->is_open = true;
+    const bool is_followed = is_followed_by_recorder(dump);
     g_autoptr(GBytes) bytes = jit_source_read(dump);
     JitDump *parsed = contents->jit_dump = bytes ? jit_dump_parse(bytes) : NULL;
     if (parsed)
         jit_dump_shift(parsed, dump->identity.clock_offset);
+    if (parsed && is_followed)
+        jit_dump_expect_more(parsed);
     if (contents->trouble)
         return contents->jit_dump;
     if (bytes && !parsed)
@@ -111,8 +142,9 @@ const GArray *jit_adopt_dump(const Binary *code, const Binary *dump, u64 mapped_
     const bool is_new = code->contents->dump != dump;
     code->contents->dump = dump;
     LOCK_SCOPE(&contents->lock);
-    JitDump *parsed =
-        contents->options->is_live || jit_source_may_grow(dump) ? NULL : read_dump(dump);
+    const bool is_to_wait =
+        contents->options->is_live || (!dump->identity.build_id.size && jit_source_may_grow(dump));
+    JitDump *parsed = is_to_wait ? NULL : read_dump(dump);
     contents->is_timed = parsed && !parsed->has_own_clock && contents->options->has_monotonic_clock;
     if (contents->is_timed && is_new && is_on_shifted_clock(parsed, mapped_at)) {
         parsed->has_own_clock = true;

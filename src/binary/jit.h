@@ -14,6 +14,9 @@ void jit_renew_map(const Binary *code);
 /* Tells a process's JIT code of its dump. Returns the dump's JitPlacements, if their times can be
  * set beside the samples'. Otherwise NULL, and `code` takes from it what names it can. */
 const GArray *jit_adopt_dump(const Binary *code, const Binary *dump, u64 mapped_at);
+void jit_renew_dump(const Binary *dump);
+/* False, with the dump's trouble set, for a function that a renewal has added. */
+bool jit_was_read_first(const Binary *dump, const Symbol *function);
 
 /* The contents of a dump that an address has been located in. */
 const JitDump *jit_dump_of(const Binary *dump);

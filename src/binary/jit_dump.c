@@ -14,6 +14,13 @@ typedef struct JitIndexes {
     InternTable *inlined; /* a Symbol for each name */
     InternTable *files;   /* the printable form of each */
     Arena arena;
+
+    Jitdump file;           /* as it was opened */
+    InternTable *by_number; /* the JitPlacement of each function's load */
+    GPtrArray *later;       /* arrays of JitFunctions, so that none ever moves */
+    u64 read, next_offset;  /* in the file, and for the next function */
+    guint whole_placements; /* those that are not of a cut end */
+    i64 clock_offset;
 } JitIndexes;
 
 static void add_move(JitDump *dump, const JitRecord *move, const JitPlacement *loaded)
@@ -62,6 +69,34 @@ static void add_cut_code(JitDump *dump, const Jitdump *file, u64 offset)
                             1);
 }
 
+/* Adds the functions of whole records to that array. */
+static void add_records(JitDump *dump, Jitdump *file, GArray *functions)
+{
+    JitIndexes *indexes = dump->indexes;
+    const u8 *taken = file->rest.at;
+    for (JitRecord record; jitdump_next(file, &record); taken = file->rest.at) {
+        indexes->read += (u64)(file->rest.at - taken);
+        record.time -= (u64)indexes->clock_offset;
+        JitPlacement *loaded = intern(indexes->by_number, &record.number, sizeof record.number);
+        if (record.type == JITDUMP_MOVE) {
+            add_move(dump, &record, loaded);
+        } else if (record.size) {
+            const u64 offset = indexes->next_offset;
+            const JitFunction function = {
+                {.raw_name = bytes_of_string(record.name), .start = offset, .size = record.size},
+                record.code,
+                record.address,
+                record.lines,
+                lacks_frame_pointer(dump, &record)};
+            *loaded = (JitPlacement){record.time, record.address, record.size, offset};
+            g_array_append_val(functions, function);
+            g_array_append_val(dump->placements, *loaded);
+            indexes->next_offset = jit_offset_after(&function.symbol);
+        }
+    }
+    indexes->whole_placements = dump->placements->len;
+}
+
 JitDump *jit_dump_parse(GBytes *bytes)
 {
     Jitdump file;
@@ -75,30 +110,16 @@ JitDump *jit_dump_parse(GBytes *bytes)
                       .functions = ARRAY_OF(JitFunction),
                       .placements = ARRAY_OF(JitPlacement),
                       .indexes = g_new0(JitIndexes, 1)};
-    dump->indexes->inlined = intern_table_new(sizeof(Symbol));
-    dump->indexes->files = intern_table_new(sizeof(char *));
-
-    g_autoptr(InternTable) by_number = intern_table_new(sizeof(JitPlacement));
-    u64 offset = JIT_FIRST_OFFSET;
-    for (JitRecord record; jitdump_next(&file, &record);) {
-        JitPlacement *loaded = intern(by_number, &record.number, sizeof record.number);
-        if (record.type == JITDUMP_MOVE) {
-            add_move(dump, &record, loaded);
-        } else if (record.size) {
-            const JitFunction function = {
-                {.raw_name = bytes_of_string(record.name), .start = offset, .size = record.size},
-                record.code,
-                record.address,
-                record.lines,
-                lacks_frame_pointer(dump, &record)};
-            *loaded = (JitPlacement){record.time, record.address, record.size, offset};
-            g_array_append_val(dump->functions, function);
-            g_array_append_val(dump->placements, *loaded);
-            offset = jit_offset_after(&function.symbol);
-        }
-    }
+    *dump->indexes = (JitIndexes){.inlined = intern_table_new(sizeof(Symbol)),
+                                  .files = intern_table_new(sizeof(char *)),
+                                  .file = file,
+                                  .by_number = intern_table_new(sizeof(JitPlacement)),
+                                  .later = POINTERS_FREED_BY(g_array_unref),
+                                  .read = g_bytes_get_size(bytes) - cursor_left(&file.rest),
+                                  .next_offset = JIT_FIRST_OFFSET};
+    add_records(dump, &file, dump->functions);
     if (file.is_cut)
-        add_cut_code(dump, &file, offset);
+        add_cut_code(dump, &file, dump->indexes->next_offset);
     dump->is_damaged = file.is_damaged;
     dump->is_cut = file.is_cut;
     return dump;
@@ -109,6 +130,8 @@ void jit_dump_free(JitDump *dump)
     g_clear_pointer(&dump->indexes->by_address, g_tree_unref);
     intern_table_free(dump->indexes->inlined);
     intern_table_free(dump->indexes->files);
+    intern_table_free(dump->indexes->by_number);
+    g_ptr_array_unref(dump->indexes->later);
     arena_clear(&dump->indexes->arena);
     g_free(dump->indexes);
     g_array_unref(dump->functions);
@@ -119,9 +142,33 @@ void jit_dump_free(JitDump *dump)
 
 void jit_dump_shift(JitDump *dump, i64 clock_offset)
 {
+    dump->indexes->clock_offset = clock_offset;
     dump->opened_at -= (u64)clock_offset;
     FOR_EACH(JitPlacement, placement, dump->placements)
         placement->time -= (u64)clock_offset;
+}
+
+void jit_dump_expect_more(JitDump *dump)
+{
+    g_array_set_size(dump->placements, dump->indexes->whole_placements);
+    dump->is_cut = false;
+    dump->is_growing = true;
+}
+
+void jit_dump_extend(JitDump *dump, Bytes longer)
+{
+    JitIndexes *indexes = dump->indexes;
+    if (longer.size <= indexes->read)
+        return;
+    const size_t size = longer.size - indexes->read;
+    Jitdump file = indexes->file;
+    file.rest =
+        cursor_over((Bytes){arena_copy(&indexes->arena, longer.data + indexes->read, size), size},
+                    file.rest.swap);
+    g_autoptr(GArray) functions = ARRAY_OF(JitFunction);
+    add_records(dump, &file, functions);
+    if (functions->len)
+        g_ptr_array_add(indexes->later, g_steal_pointer(&functions));
 }
 
 static int compare_to_function(const void *offset, const void *function)
@@ -134,7 +181,16 @@ static int compare_to_function(const void *offset, const void *function)
 
 JitFunction *jit_dump_function(const JitDump *dump, u64 offset)
 {
-    const GArray *all = dump->functions;
+    const GPtrArray *later = dump->indexes->later;
+    guint next = 0;
+    for (guint high = later->len; next < high;) {
+        const guint middle = next + (high - next) / 2;
+        if (g_array_index((GArray *)later->pdata[middle], JitFunction, 0).symbol.start <= offset)
+            next = middle + 1;
+        else
+            high = middle;
+    }
+    const GArray *all = next ? later->pdata[next - 1] : dump->functions;
     return all->len
                ? bsearch(&offset, all->data, all->len, sizeof(JitFunction), compare_to_function)
                : NULL;

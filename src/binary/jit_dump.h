@@ -25,7 +25,7 @@ typedef struct {
 typedef struct JitDump {
     GBytes *bytes;
     u32 machine;
-    bool has_own_clock, is_damaged, is_cut;
+    bool has_own_clock, is_damaged, is_cut, is_growing;
     u64 opened_at;
     GArray *functions, *placements;
     struct JitIndexes *indexes;
@@ -37,6 +37,11 @@ void jit_dump_free(JitDump *dump);
 
 /* Takes its times back to the clock of the kernel, from that of a time namespace. */
 void jit_dump_shift(JitDump *dump, i64 clock_offset);
+
+/* For one that is read as it grows: its end is then not taken to be cut. */
+void jit_dump_expect_more(JitDump *dump);
+/* Takes in the records that a longer copy of it has. They add placements, but not `functions`. */
+void jit_dump_extend(JitDump *dump, Bytes longer);
 
 /* NULL between functions. */
 JitFunction *jit_dump_function(const JitDump *dump, u64 offset);

@@ -134,7 +134,7 @@ static GBytes *extend_log(const Binary *binary, GBytes *log, Cursor entries, Byt
 }
 
 /* A program that outlived the recording may since have written out more, or, asked by jcmd, all
- * anew. While a pipe's recorder still adds to a log, that has it all. */
+ * anew. While a pipe's recorder still adds to its copy, that has it all. */
 static GBytes *read_kept(const Binary *binary)
 {
     const NamingOptions *options = binary->contents->options;
@@ -144,7 +144,7 @@ static GBytes *read_kept(const Binary *binary)
     g_autoptr(GBytes) kept = build_id_is_stand_in(id) ? file_map(cached, &status) : NULL;
     Cursor entries;
     const bool is_log = is_map(binary) && map_log_open(&entries, bytes_view(kept));
-    if (!kept || (is_log && jit_source_may_grow(binary)))
+    if (!kept || jit_source_may_grow(binary))
         return g_steal_pointer(&kept);
     g_autoptr(GBytes) later = read_original(binary, &status, &(const char *){NULL});
     if (!later || is_of_successor(binary, &status))
@@ -184,14 +184,15 @@ static GBytes *find(const Binary *binary)
     }
     if (build_id_is_of_nothing(&key))
         return content;
-    content = content ?: read_kept(binary) ?: read_at_path(binary);
-    const bool may_grow = content && jit_source_may_grow(binary);
-    if (may_grow && map_log_open(&(Cursor){0}, bytes_view(content)))
+    content = content ?: read_kept(binary);
+    const bool may_grow = jit_source_may_grow(binary);
+    if (content && may_grow)
         return content; /* it is read again whenever the recorder adds to it */
+    content = content ?: read_at_path(binary);
     sources_note(binary, &key, CACHED_JIT, content);
-    if (may_grow)
+    if (content && may_grow)
         binary_set_trouble(binary, "it was read while its program still ran, so later code has no "
-                                   "names (record to a file, and not a pipe)");
+                                   "names (record to a file, or with the cache)");
     return content;
 }
 

@@ -214,12 +214,14 @@ void holdings_mark_binaries(const Holdings *holdings, bool *is_used)
 {
     jit_follower_mark_binaries(holdings->jit, is_used);
     for (guint i = 0; i < holdings->uses->len; i++)
-        is_used[i] |= g_array_index(holdings->uses, Use, i).is_kept;
+        is_used[i] |= g_array_index(holdings->uses, Use, i).is_kept ||
+                      g_array_index(holdings->uses, Use, i).is_hit;
 }
 
 void holdings_see_retirement(Holdings *holdings)
 {
     roots_forget_binaries(holdings->roots);
+    jit_follower_see_retirement(holdings->jit);
     u64 in_use = 0;
     FOR_EACH_POINTER(Binary, binary, catalog_binaries(holdings->catalog))
         in_use += binary_size_in_memory(binary);

@@ -45,6 +45,7 @@ struct JitFollower {
     GHashTable *running;      /* JitProcess, by pid */
     GHashTable *predecessors; /* by pid: twice their number, and one more once this has JIT code */
     GPtrArray *pending;       /* those that are hit or exiting; it owns those that have exited */
+    GPtrArray *parked;        /* those that have exited, and whose samples may be yet to come */
     GError *trouble;
     pthread_t thread;
     bool has_thread;
@@ -134,6 +135,7 @@ JitFollower *jit_follower_new(FollowingOptions options)
                               g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)process_free),
                               g_hash_table_new(NULL, NULL),
                               g_ptr_array_new(),
+                              POINTERS_FREED_BY(process_free),
                               .lock = PTHREAD_MUTEX_INITIALIZER,
                               .watched = g_ptr_array_new()};
     pthread_condattr_t monotonic;
@@ -155,6 +157,7 @@ void jit_follower_free(JitFollower *follower)
         if (process->has_exited)
             process_free(process);
     g_ptr_array_unref(follower->pending);
+    g_ptr_array_unref(follower->parked);
     g_ptr_array_unref(follower->watched);
     g_hash_table_unref(follower->running);
     g_hash_table_unref(follower->predecessors);
@@ -190,6 +193,7 @@ void jit_follower_forget_binaries(JitFollower *follower)
 {
     g_autoptr(GPtrArray) all = all_processes(follower);
     g_ptr_array_set_size(follower->pending, 0);
+    g_ptr_array_set_size(follower->parked, 0);
     g_hash_table_remove_all(follower->predecessors);
     FOR_EACH_POINTER(JitProcess, process, all) {
         process->map.binary = process->dump.binary = NULL;
@@ -304,7 +308,7 @@ bool jit_follower_has_dump(const JitFollower *follower, pid_t pid)
     return running(follower, pid) && running(follower, pid)->dump.binary;
 }
 
-static JitProcess *process_of(const JitFollower *follower, const Binary *code)
+static JitProcess *process_of(JitFollower *follower, const Binary *code)
 {
     JitProcess *process = running(follower, code->identity.pid);
     if (process && process->map.binary == code)
@@ -312,6 +316,13 @@ static JitProcess *process_of(const JitFollower *follower, const Binary *code)
     FOR_EACH_POINTER(JitProcess, exited, follower->pending)
         if (exited->map.binary == code)
             return exited;
+    for (guint i = 0; i < follower->parked->len; i++) {
+        process = follower->parked->pdata[i];
+        if (process->map.binary == code) {
+            g_ptr_array_add(follower->pending, g_ptr_array_steal_index_fast(follower->parked, i));
+            return process;
+        }
+    }
     return NULL;
 }
 
@@ -346,11 +357,42 @@ static void notice_exits(JitFollower *follower)
             end_process(follower, process);
 }
 
+/* Its copies have no place in the cache unless it turns out to have been hit. */
+static void park(JitFollower *follower, JitProcess *process)
+{
+    jit_files_look(&process->files);
+    jit_copy_complete(process->map.copy, process->files.map_file, true);
+    if (process->dump.copy)
+        jit_copy_complete(process->dump.copy, process->files.dump_file, true);
+    jit_files_close(&process->files);
+    g_clear_pointer(&process->unflushed, stdio_buffer_free);
+    g_ptr_array_add(follower->parked, process);
+}
+
+static bool is_to_be_parked(const JitFollower *follower, const JitProcess *process)
+{
+    return follower->options.has_late_samples && !process->is_hit && process->map.binary;
+}
+
 static void drop_exited(JitFollower *follower)
 {
-    for (guint i = follower->pending->len; i--;)
-        if (((JitProcess *)follower->pending->pdata[i])->has_exited)
-            process_free(g_ptr_array_remove_index_fast(follower->pending, i));
+    for (guint i = follower->pending->len; i--;) {
+        JitProcess *process = follower->pending->pdata[i];
+        if (!process->has_exited)
+            continue;
+        g_ptr_array_remove_index_fast(follower->pending, i);
+        if (is_to_be_parked(follower, process))
+            park(follower, process);
+        else
+            process_free(process);
+    }
+}
+
+void jit_follower_see_retirement(JitFollower *follower)
+{
+    for (guint i = follower->parked->len; i--;)
+        if (!binary_is_jit(((JitProcess *)follower->parked->pdata[i])->map.binary))
+            g_ptr_array_remove_index_fast(follower->parked, i);
 }
 
 typedef struct {
@@ -367,12 +409,12 @@ static void keep(const CatchingUp *turn, JitProcess *process, Followed *followed
     if (!copy || (!followed->binary && !copy->id.size))
         return;
     const bool is_last = turn->is_end || process->has_exited;
-    const bool is_awaited = !followed->told_size || (follower->options.is_piped && copy->is_map);
+    const bool is_awaited = !followed->told_size || follower->options.is_piped;
     if (is_last)
         jit_copy_complete(copy, original, process->has_exited);
     else if (is_awaited && original >= 0)
         jit_copy_update(copy, original);
-    if (turn->is_end && !copy->is_map)
+    if ((turn->is_end || is_awaited) && !copy->is_map)
         copy_unflushed(process);
     if (is_last || !copy->id.size)
         jit_copy_enter(copy);
@@ -397,7 +439,7 @@ void jit_follower_catch_up(JitFollower *follower, bool is_end, CopyListener *tel
     notice_exits(follower);
     LOCK_SCOPE(&follower->lock);
     FOR_EACH_POINTER(JitProcess, process, follower->pending) {
-        if (!process->is_wanted)
+        if (!process->is_wanted || (follower->options.has_late_samples && !process->is_hit))
             continue;
         if (is_end || process->has_exited)
             jit_files_look(&process->files);
@@ -456,7 +498,8 @@ void jit_follower_mark_binaries(const JitFollower *follower, bool *is_used)
 {
     g_autoptr(GPtrArray) all = all_processes(follower);
     FOR_EACH_POINTER(JitProcess, process, all)
-        is_used[(process->map.binary ?: process->dump.binary)->index] = true;
+        if (process->map.binary || process->dump.binary)
+            is_used[(process->map.binary ?: process->dump.binary)->index] = true;
 }
 
 const GError *jit_follower_trouble(const JitFollower *follower)

@@ -39,6 +39,8 @@ void jit_follower_catch_up(JitFollower *follower, bool is_end, CopyListener *tel
  * hold now. That frees Locations. `is_hit` may be NULL. */
 void jit_follower_offer(JitFollower *follower, const bool *is_hit);
 void jit_follower_mark_binaries(const JitFollower *follower, bool *is_used);
+/* Lets go of the exited processes whose binaries the catalog has just freed. */
+void jit_follower_see_retirement(JitFollower *follower);
 
 /* The first thing that kept a file from the cache; or NULL. */
 const GError *jit_follower_trouble(const JitFollower *follower);

@@ -282,9 +282,7 @@ void scene_recall(Scene *scene, Bytes records, u64 settled)
     }
     changes_apply(scene->changes, settled, apply_again, scene->model);
 
-    g_autofree bool *is_used = g_new(bool, catalog_binaries(scene->catalog)->len);
-    FOR_EACH_POINTER(Binary, binary, catalog_binaries(scene->catalog))
-        is_used[binary->index] = binary_is_jit(binary);
+    g_autofree bool *is_used = g_new0(bool, catalog_binaries(scene->catalog)->len);
     scene_retire_binaries(scene, is_used);
 }
 

@@ -33,10 +33,11 @@ static void map_dumped_code(Space *space, Arena *arena, Catalog *catalog, const 
         catalog, mapped_jit_code(dump->identity.pid, dump->identity.generation, jit_path));
     map_listed_code(space, arena, code);
     const GArray *placements = jit_adopt_dump(code, dump, moment);
-    if (placements && space->dump != dump->index) {
-        space->dump = dump->index;
-        paint(space, arena, dump, placements, 0);
-    }
+    if (!placements)
+        return;
+    paint(space, arena, dump, placements, space->dump == dump->index ? space->dump_placements : 0);
+    space->dump = dump->index;
+    space->dump_placements = placements->len;
 }
 
 void jit_code_see_mapping(Space *space, Arena *arena, Catalog *catalog, const Binary *binary,
@@ -51,6 +52,7 @@ void jit_code_see_mapping(Space *space, Arena *arena, Catalog *catalog, const Bi
 void jit_code_see_copy(Space *space, Arena *arena, Catalog *catalog, const Binary *binary)
 {
     if (binary->identity.kind == BINARY_JIT_DUMP) {
+        jit_renew_dump(binary);
         map_dumped_code(space, arena, catalog, binary, 0);
     } else if (space->map == binary->index) {
         jit_renew_map(binary);

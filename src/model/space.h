@@ -26,8 +26,8 @@ typedef struct Space {
     const struct Space *parent; /* shows through, as it was at the fork */
     u64 forked_at;
     i32 pid;
-    u32 dump, map;      /* the last binaries that `jit_code` came from */
-    u32 map_placements; /* how many of the map's it has */
+    u32 dump, map;                       /* the last binaries that `jit_code` came from */
+    u32 dump_placements, map_placements; /* how many of theirs it has */
 } Space;
 
 /* An answer, with the addresses and moments for which it is the same. */

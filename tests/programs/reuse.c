@@ -20,11 +20,15 @@ int main(int count, char **words)
     snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
     FILE *map = fopen(path, "w");
     unlink("list");
-    if (count < 3 || symlink(path, "list") != 0)
+    if (count < 2 || symlink(path, "list") != 0)
         return 2;
     void (*code)(void) = mmap((void *)0x10000000, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
     memcpy(code, loop, sizeof loop);
+    if (count == 2) {
+        fputs("1000 10 never run\n", map);
+        usleep(100000);
+    }
     for (char **name = words + 2; *name; name++) {
         if (strcmp(*name, "-") == 0) {
             close(creat("waiting", 0600));
