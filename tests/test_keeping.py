@@ -1,4 +1,4 @@
-"""Names outlive short lives, killed and piped recordings, rebuilds, and other users of the cache."""
+"""Names outlive short lives, killed and piped recordings, rebuilds, and a shared cache."""
 
 import os
 import shutil

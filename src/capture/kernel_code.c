@@ -243,6 +243,11 @@ void kernel_code_hear(KernelCode *code, const KsymbolRecord *symbol)
         add(code, &(Piece){symbol->start, symbol->size, g_strdup(symbol->name), symbol->type});
 }
 
+void kernel_code_hear_of_loss(KernelCode *code)
+{
+    code->options.hears_all = false;
+}
+
 /* Without a clock of its own choice, perch cannot stamp records. */
 static bool can_follow(const KernelCode *code)
 {

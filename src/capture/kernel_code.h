@@ -25,6 +25,9 @@ void kernel_code_describe(const KernelCode *code, GByteArray *out);
 /* Takes note of a record from the kernel. */
 void kernel_code_hear(KernelCode *code, const KsymbolRecord *symbol);
 
+/* Some of those were lost, so from now on the lists are read too. */
+void kernel_code_hear_of_loss(KernelCode *code);
+
 /* To be called once in each round. Adds records of what else has come or gone. */
 void kernel_code_follow(KernelCode *code, GByteArray *out);
 /* The longest that the next round should wait. */

@@ -59,11 +59,9 @@ StdioBuffer *stdio_buffer_find(pid_t pid, int file)
         return NULL;
     for (unsigned i = 0; i < MOST_STREAMS && at && read_at(memory, at, &stream, sizeof stream);
          i++, at = (uintptr_t)stream._chain) {
-        if (is_descriptor_of(pid, stream._fileno, file)) {
-            const StdioBuffer found = {memory, at, stream._fileno};
-            memory = -1;
-            return g_memdup2(&found, sizeof found);
-        }
+        if (is_descriptor_of(pid, stream._fileno, file))
+            return g_memdup2(&(StdioBuffer){fcntl(memory, F_DUPFD_CLOEXEC, 0), at, stream._fileno},
+                             sizeof(StdioBuffer));
     }
     return NULL;
 }
