@@ -134,6 +134,12 @@ def test_a_daemon_that_was_born_meanwhile_gets_its_names(perch, twins):
     assert names(perch) == [NEITHER, SECOND]
 
 
+def test_a_killed_recording_tells_of_the_loss(perch, twins):
+    script = f"kill -STOP $PPID; echo m | {twins[0]}; kill -CONT $PPID; while :; do :; done"
+    with perch.background("record", "-o", "perf.data", "taskset", "-c", "0", "sh", "-c", script):
+        wait_until(lambda: "mappings and threads" in perch.run("script", status=1).stderr)
+
+
 def test_every_sample_is_written_or_counted(perch, known):
     script = f"kill -STOP $PPID; {known} 400000; kill -CONT $PPID; {known} 400"
     log = perch.run("record", "-m", "64K", "-e", EACH_FOURTH, "sh", "-c", script).stderr

@@ -52,12 +52,14 @@ static u64 kernel_time(const Attr *attr)
     return clock_now(attr->clockid) - (u64)shift;
 }
 
-static void describe(const Recovery *recovery, pid_t pid, u64 time, InternTable *build_ids,
-                     GByteArray *out)
+static void note_execs(Bytes records, GHashTable *pids)
 {
-    const guint start = out->len;
-    running_describe_process(pid, recovery->first, build_ids, out);
-    pack_stamp_all(out, start, recovery->first, time);
+    CommRecord comm;
+    Cursor rest = cursor_over(records, false);
+    for (Record record; record_next(&rest, &record);)
+        if (record.type == PERF_RECORD_COMM && record.misc & PERF_RECORD_MISC_COMM_EXEC &&
+            record_decode_comm(&record, &comm))
+            g_hash_table_add(pids, GINT_TO_POINTER(comm.pid));
 }
 
 void recovery_close_gap(Recovery *recovery, SideDrainer *drain, void *context, GByteArray *out)
@@ -70,9 +72,19 @@ void recovery_close_gap(Recovery *recovery, SideDrainer *drain, void *context, G
     recovery->has_had_gap = true;
     g_autoptr(InternTable) build_ids = running_build_ids_new();
     g_autoptr(GArray) pids = roster_search(recovery->roster);
+    g_autoptr(GHashTable) executed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GByteArray) description = g_byte_array_new();
     FOR_EACH(pid_t, pid, pids) {
-        describe(recovery, *pid, until, build_ids, out);
+        running_describe_process(*pid, recovery->first, build_ids,
+                                 g_byte_array_set_size(description, 0));
+        const guint start = out->len;
         drain(context, out);
+        note_execs(bytes_from(out, start), executed);
+        /* /proc may have shown its new program, of which the kernel's own records tell. */
+        if (g_hash_table_contains(executed, GINT_TO_POINTER(*pid)))
+            continue;
+        pack_stamp_all(description, 0, recovery->first, until);
+        pack_bytes(out, description->data, description->len);
     }
 }
 
@@ -97,8 +109,12 @@ void recovery_describe_orphans(Recovery *recovery, GByteArray *out)
     g_autoptr(GList) keys = g_hash_table_get_keys(recovery->unheard);
     for (GList *key = keys; key; key = key->next) {
         const pid_t pid = GPOINTER_TO_INT(key->data);
-        if (!roster_has(recovery->roster, pid))
-            describe(recovery, pid, kernel_time(&recovery->first->attr), build_ids, out);
+        if (roster_has(recovery->roster, pid))
+            continue;
+        const guint start = out->len;
+        const u64 now = kernel_time(&recovery->first->attr);
+        running_describe_process(pid, recovery->first, build_ids, out);
+        pack_stamp_all(out, start, recovery->first, now);
         roster_see_fork(recovery->roster, pid);
     }
     g_hash_table_remove_all(recovery->unheard);

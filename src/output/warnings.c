@@ -47,6 +47,10 @@ static void add_losses(GPtrArray *list, const Census *census)
             "may have no names (record with a larger -m)",
             census->lost_side_records, plural(census->lost_side_records),
             census->lost_side_records == 1 ? "was" : "were");
+    else if (census->gaps) /* the kernel tells how many only with a later record */
+        add(list,
+            "warning: the buffer for records of mappings and threads was full, so some samples "
+            "may have no names (record with a larger -m)");
 }
 
 static void add_throttling(GPtrArray *list, const Census *census, const GArray *throttled)
