@@ -176,7 +176,8 @@ def has_events_open(pid):
 def test_without_a_command_it_ends_with_its_target_or_a_signal(perch, start, command, ending):
     crowd = start(0)
     with perch.background(command, "-e", "cs", "-o", "out", "-p", crowd.pid) as tool:
-        wait_until(lambda: os.path.exists("out") and has_events_open(tool.pid))
+        wait_until(lambda: has_events_open(tool.pid))
+        wait_until(lambda: command == "stat" or os.path.exists("out"))
         if ending == "exit":
             crowd.process.stdin.close()
         else:

@@ -131,6 +131,8 @@ static void drain_side_rings(void *context, GByteArray *out)
         ring_drain(ring, out);
         if (ring->was_full)
             recovery_see_full_ring(tap->recovery, bytes_from(out, before));
+        if (ring->was_full && tap->kernel_code)
+            kernel_code_hear_of_loss(tap->kernel_code);
         ring->was_full = false;
     }
     TaskRecord task;
