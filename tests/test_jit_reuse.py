@@ -2,6 +2,7 @@
 
 import collections
 import os
+import random
 import re
 from pathlib import Path
 
@@ -196,3 +197,27 @@ def test_a_flight_recorder_caches_no_map_without_samples(perch, reuse):
     os.remove(os.readlink("list"))
     assert are_all_named(perch("script", *FIELDS), ["one"])
     assert perch("buildid-cache", "-l").count(".map") == 1
+
+
+def test_the_map_of_an_earlier_process_with_that_number_is_not_used(perch):
+    perch.compile("app", PROGRAMS / "generated.c", "-static")
+    os.makedirs("jail/tmp")
+    os.rename("app", "jail/app")
+    Path("jail/tmp/perf-1.map").write_text("0 7fffffffffff stale\n")
+    os.utime("jail/tmp/perf-1.map", (1, 1))
+    perch.record("unshare", "-pf", "chroot", "jail", "/app")
+    report = perch("report")
+    assert "stale" not in report and "wrote no map or dump" in report
+
+
+def test_no_damage_to_the_copy_of_a_map_does_harm(perch, reuse):
+    perch("record", "-e", "cpu-clock:u", "-F", "100", "-o", "perf.data", reuse, "rewritten", *NAMES)
+    (copy,) = Path(".debug").glob("tmp/*/*/jit")
+    whole, samples = copy.read_bytes(), len(perch.lines("script"))
+    generator = random.Random(1)
+    for _ in range(25):
+        data = bytearray(whole)
+        for _ in range(3):
+            data[generator.randrange(8, len(data))] = generator.choice(b"\0\1\x1f\xff f\n")
+        copy.write_bytes(data[: generator.choice([len(data), generator.randrange(len(data))])])
+        assert len(perch.lines("script")) == samples

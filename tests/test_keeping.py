@@ -261,3 +261,13 @@ def test_a_full_cache_disk(perch):
     assert int(result.stdout.split()[1]) >= 1000
     run("sh", "-c", "cp app same; mv same app")
     assert named(perch) > 30
+
+
+@pytest.mark.optimised_only
+def test_where_a_draft_needs_a_name_an_abandoned_one_is_removed(perch):
+    perch.compile("app", CHAIN)
+    os.makedirs(".debug/.build-id")
+    Path(".debug/.build-id/perch-draft.abcdef").write_text("half a file")
+    without_proc = 'mount -t tmpfs none /proc; exec "$@"'
+    run("unshare", "-m", "sh", "-ec", without_proc, "sh", perch.path, "buildid-cache", "-a", "app")
+    assert cached(perch) == {"app"} and not list(Path(".debug").rglob("perch-draft.*"))
