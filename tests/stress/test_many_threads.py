@@ -14,7 +14,7 @@ from support import EACH_CALL, PROGRAMS, background, run, stat_rows, wait_until
 
 THREADS = 10000
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
-METHODS = {"flat": [], "stacks": ["-g"], "waits": ["--off-cpu"]}
+METHODS = {"flat": [], "stacks": ["--call-graph", "live"], "waits": ["--off-cpu"]}
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +50,7 @@ def check_recording(perch, cap, log, method, threads):
     assert {call[0] for call in calls if call[0][0] != ":"} == {"member"}
     assert "mappings and threads" in log or not any(call[0][0] == ":" for call in calls)
     report = run(*cap, perch.path, "report", "--stdio", "-s", "tid,sym").stdout
-    assert method == "flat" or "take_part" in report
+    assert {"flat": "syscall", "stacks": "take_part", "waits": "barrier_wait"}[method] in report
     run(*cap, perch.path, "report", "--html", "page.html")
     assert os.path.getsize("page.html") < 10 << 20
 
@@ -83,7 +83,7 @@ def test_counting_them(perch, capped, throng):
 def test_watching_them(perch, capped, throng, attachable):
     cap = capped(1024)
     with waiting(*cap, throng, attachable) as (pid, one_round, pipes), open("top", "w") as out:
-        words = ["top", "--stdio", "-d", "0.5", "-g", "-s", "comm,sym", "-p", pid]
+        words = ["top", "--stdio", "-d", "0.5", "-g", "-s", "comm,sym", "-E", "500", "-p", pid]
         with background(*cap, perch.path, *words, stdout=out) as top:
             wait_until(lambda: "PerfTop" in Path("top").read_text())
             run(*one_round, pass_fds=pipes)
