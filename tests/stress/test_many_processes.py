@@ -46,10 +46,10 @@ def test_the_flight_recorder_stays_small(perch, capped, spawner, options):
 
 
 def test_the_flight_recorder_lets_go_of_programs_that_have_no_samples(perch, capped, spawner):
-    """Each is a new file of 200 kB, which is deleted once it has run."""
+    """Each is a new file of 200 kB, which is deleted soon after it has run."""
     Path("padding").write_bytes(bytes(200000))
     script = f"""cat {spawner} padding >program; chmod +x program; mkdir new
-        for i in $(seq 3000); do cp program new/$i; new/$i; rm new/$i; done
+        for i in $(seq 3000); do cp program new/$i; new/$i; rm -f new/$((i - 100)); done
         grep RssAnon /proc/$PPID/status >memory; grep -c /new/ /proc/$PPID/maps >mapped; :"""
     words = ["record", "--overwrite", "-m", "4K", "-e", EACH_FOURTH, "sh", "-c", script]
     run(*capped(2048), perch.path, *words, **LONG)
