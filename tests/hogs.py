@@ -7,13 +7,14 @@ import zstandard
 import perfdata as pd
 
 
-def write_inflating(path, filler, megabytes):
-    """One sample, and then so much of the filler, compressed and without rounds."""
-    recording = pd.Recording()
-    recording.sample(ip=0x1000, time=1)
+def write_inflating(path, filler, megabytes, recording=None):
+    """The recording, or one sample, and then so much filler, compressed and without rounds."""
+    if not recording:
+        recording = pd.Recording()
+        recording.sample(ip=0x1000, time=1)
     record = filler(recording)
     megabyte = record * ((1 << 20) // len(record))
-    stream = zstandard.ZstdCompressor().compressobj()
+    stream = zstandard.ZstdCompressor(level=1).compressobj()
     pieces = [stream.compress(recording.data())]
     pieces += [stream.compress(megabyte) for _ in range(megabytes)] + [stream.flush()]
     records = [recording.framed(pd.COMPRESSED, piece) for piece in pieces if piece]

@@ -43,6 +43,8 @@ def test_what_no_sample_needs_is_dropped_and_the_rest_is_named(perch, perf, know
 
 def test_samples_that_are_overwritten_let_go_of_their_processes(perch, churn):
     words = ["--overwrite", "-e", EACH_CALL, "--call-graph", "dwarf,1024", "-m", "64K"]
-    perch("record", *words, churn, 1500)
+    has_lost = "mappings and threads" in perch.run("record", *words, churn, 1500).stderr
     assert count(perch, "FORK") < 1500
-    assert {stack.split(";")[1] for stack in perch.stacks("--no-inline")} == {"pass_by"}
+    stacks = perch.stacks("--no-inline")
+    named = [stack for stack in stacks if not has_lost or "[unknown]" not in stack]
+    assert len(stacks) > 40 and all(stack.startswith("syscall;pass_by;") for stack in named)

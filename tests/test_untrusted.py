@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 import zstandard
 
+import hogs
 import perfdata as pd
 from jitdump import Jitdump
 from perfdata import Event, Recording
@@ -180,20 +181,10 @@ def test_counts_that_a_recording_only_claims(perch):
         assert "claims" in capped(perch, "report", "-i", "claims", status=1).stderr
 
 
-def write_inflating(recording, filler, megabytes):
-    """One sample, and then so much of a record, compressed to next to nothing."""
-    stream = zstandard.ZstdCompressor(level=1).compressobj()
-    megabyte = filler * (2**20 // len(filler))
-    pieces = [stream.compress(recording.data())]
-    pieces += [stream.compress(megabyte) for _ in range(megabytes)] + [stream.flush()]
-    records = [recording.framed(pd.COMPRESSED, piece) for piece in pieces if piece]
-    Path("perf.data").write_bytes(recording.as_file(records))
-
-
 @pytest.mark.optimised_only
 def test_what_must_wait_in_memory_has_a_limit(perch):
     recording = sampled("/bin/app")
-    write_inflating(recording, recording.framed(pd.FINISHED_INIT, bytes(65520)), 2200)
+    hogs.write_inflating("perf.data", hogs.marker, 2200, recording)
     result = capped(perch, "script", "-F", "ip", status=1)
     assert result.stdout.split() == [f"{CODE + 1:x}"] and "half of the memory" in result.stderr
     assert "100.00%" in capped(perch, "report").stdout
@@ -215,7 +206,7 @@ def test_a_folders_files_share_that_limit(perch):
 @pytest.mark.optimised_only
 def test_memory_that_runs_out_is_told_of(perch):
     recording = sampled("/bin/app")
-    write_inflating(recording, recording.records[1], 400)
+    hogs.write_inflating("perf.data", lambda _: recording.records[1], 400, recording)
     words = ["prlimit", f"--as={300 << 20}", perch.path, "report"]
     assert "out of memory" in run(*words, env={"PERCH_THREADS": "1"}, status=1).stderr
 
