@@ -97,14 +97,19 @@ void filter_clear(Filter *filter)
     g_clear_pointer(&filter->times, g_array_unref);
 }
 
-bool filter_admits(const Filter *filter, const Sample *sample)
+bool filter_admits_at_some_time(const Filter *filter, const Sample *sample)
 {
     const u16 mode = sample->misc & PERF_RECORD_MISC_CPUMODE_MASK;
     if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER
             ? filter->hide_guests
             : filter->hide_host)
         return false;
-    if (filter->cpus && !sorted_ints_have(filter->cpus, sample->cpu))
+    return !filter->cpus || sorted_ints_have(filter->cpus, sample->cpu);
+}
+
+bool filter_admits(const Filter *filter, const Sample *sample)
+{
+    if (!filter_admits_at_some_time(filter, sample))
         return false;
     if (!filter->times)
         return true;
@@ -112,6 +117,21 @@ bool filter_admits(const Filter *filter, const Sample *sample)
         if (range->first <= sample->time && sample->time <= range->last)
             return true;
     return false;
+}
+
+bool filter_admits_part(const Filter *filter, const Event *event, Sample *sample)
+{
+    if (!filter->times || !event_wait_kind(event) || sample->period > sample->time)
+        return filter_admits(filter, sample);
+    const u64 end = sample->time, start = end - sample->period;
+    sample->period = 0;
+    FOR_EACH(TimeRange, range, filter->times) {
+        const u64 part_end = MIN(end, time_range_end(range)),
+                  part = time_between(MAX(start, range->first), part_end);
+        sample->period += part;
+        sample->time = part ? part_end : sample->time;
+    }
+    return sample->period && filter_admits_at_some_time(filter, sample);
 }
 
 static bool allows(GHashTable *set, const void *item)

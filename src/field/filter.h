@@ -25,6 +25,10 @@ void filter_clear(Filter *filter);
 
 /* By CPU, time and side. What this leaves out is as if never recorded: it is in no total. */
 bool filter_admits(const Filter *filter, const Sample *sample);
+/* The same, but a wait is shortened to what is inside the ranges of time. */
+bool filter_admits_part(const Filter *filter, const Event *event, Sample *sample);
+/* By CPU and side alone. */
+bool filter_admits_at_some_time(const Filter *filter, const Sample *sample);
 /* By thread, and by the place of the sample itself. */
 bool filter_selects_thread(const Filter *filter, const char *comm, i32 pid, i32 tid);
 bool filter_selects_place(const Filter *filter, const Location *location);

@@ -53,6 +53,23 @@ static bool parse_percentages(const char *text, TimeRange whole, TimeRange *rang
     return true;
 }
 
+static int compare_starts(const void *a, const void *b)
+{
+    return COMPARE(((const TimeRange *)a)->first, ((const TimeRange *)b)->first);
+}
+
+static GArray *merged(GArray *ranges)
+{
+    g_array_sort(ranges, compare_starts);
+    TimeRange *kept = &g_array_index(ranges, TimeRange, 0);
+    FOR_EACH(TimeRange, range, ranges) {
+        if (range->first > time_range_end(kept))
+            *++kept = *range;
+        kept->last = MAX(kept->last, range->last);
+    }
+    return g_array_set_size(ranges, (guint)(kept + 1 - (TimeRange *)ranges->data));
+}
+
 GArray *time_ranges_parse(const char *text, const Header *header, GError **error)
 {
     TimeRange whole, range;
@@ -73,5 +90,6 @@ GArray *time_ranges_parse(const char *text, const Header *header, GError **error
                 *item);
         g_array_append_val(ranges, range);
     }
-    return ranges->len ? g_steal_pointer(&ranges) : fail_null(error, "--time: no range is given");
+    return ranges->len ? merged(g_steal_pointer(&ranges))
+                       : fail_null(error, "--time: no range is given");
 }

@@ -7,5 +7,10 @@ typedef struct {
     u64 first, last; /* both inside */
 } TimeRange;
 
-/* Returns TimeRanges. */
+static inline u64 time_range_end(const TimeRange *range)
+{
+    return range->last + (range->last < UINT64_MAX);
+}
+
+/* Returns TimeRanges that are in order, and do not overlap. */
 GArray *time_ranges_parse(const char *text, const Header *header, GError **error);

@@ -136,7 +136,7 @@ static void visit(void *context, Worker *worker)
     const Sample *sample = &worker->sample;
     const char *comm = worker->stacks.thread.comm;
     Desk *desk = &converter->desks[worker->number];
-    if (!filter_admits(converter->filter, sample) ||
+    if (!filter_admits_part(converter->filter, worker->event, &worker->sample) ||
         !filter_selects_thread(converter->filter, comm, sample->pid, sample->tid) ||
         !filter_selects_place(
             converter->filter,

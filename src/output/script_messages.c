@@ -301,11 +301,13 @@ static void visit(void *context, Worker *worker)
     const Messenger *messenger = context;
     const Sample *sample = &worker->sample;
     Desk *desk = &messenger->desks[worker->number];
-    if (!filter_admits(messenger->filter, sample) ||
+    const bool is_sample = worker->delivery->record.type == PERF_RECORD_SAMPLE;
+    if (!(is_sample ? filter_admits_part(messenger->filter, worker->event, &worker->sample)
+                    : filter_admits(messenger->filter, sample)) ||
         !filter_selects_thread(messenger->filter, worker->stacks.thread.comm, sample->pid,
                                sample->tid))
         return;
-    if (worker->delivery->record.type == PERF_RECORD_SAMPLE)
+    if (is_sample)
         write_sample(messenger, desk, worker);
     else
         write_other(worker, desk->out);

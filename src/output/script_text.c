@@ -248,7 +248,7 @@ static void visit(void *context, Worker *worker)
     const Filter *filter = script->filter;
 
     if (record->type == PERF_RECORD_SAMPLE) {
-        if (layout->shown && filter_admits(filter, sample) &&
+        if (layout->shown && filter_admits_part(filter, worker->event, &worker->sample) &&
             filter_selects_thread(filter, worker->stacks.thread.comm, sample->pid, sample->tid) &&
             (!filter_looks_at_places(filter) ||
              filter_selects_place(
