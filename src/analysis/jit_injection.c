@@ -97,6 +97,8 @@ static bool serve_place(JitInjection *injection, const Worker *worker, const Loc
     const Told *before = patch.top ? patch.top->item : NULL;
     const Symbol *function =
         location->binary->identity.kind == BINARY_JIT_DUMP ? location_function(location) : NULL;
+    if (function && !jit_was_read_first(location->binary, function))
+        function = NULL;
     const u64 start = function ? address - (location->address - function->start) : patch.start;
     if (before ? before->function == function && before->start == start : !function)
         return true;
