@@ -15,6 +15,8 @@ from support import PROGRAMS, build_id, content, environment, run, share
 
 CHAIN = PROGRAMS / "chain.c"
 
+EARLIER = "PERFILE2, as a recording starts"
+
 
 def attr(perch, *options):
     perch("record", *options, "true")
@@ -181,15 +183,15 @@ def test_the_workload_keeps_its_input_arguments_and_descriptors(perch):
     ],
 )
 def test_a_failed_start_leaves_the_earlier_recording(perch, words, status, cause):
-    Path("perf.data").write_text("earlier")
+    Path("perf.data").write_text(EARLIER)
     assert cause in perch.run("record", *words.split(), status=status).stderr
-    assert os.listdir() == ["perf.data"] and Path("perf.data").read_text() == "earlier"
+    assert os.listdir() == ["perf.data"] and Path("perf.data").read_text() == EARLIER
 
 
 def test_the_earlier_recording_is_kept_as_old(perch):
-    Path("perf.data").write_text("earlier")
+    Path("perf.data").write_text(EARLIER)
     perch("record", "true")
-    assert Path("perf.data.old").read_text() == "earlier"
+    assert Path("perf.data.old").read_text() == EARLIER
 
 
 @pytest.mark.threaded
@@ -268,10 +270,10 @@ def test_an_ordinary_user_gets_what_the_kernel_allows(perch):
 
 
 def test_a_link_is_followed_and_not_replaced(perch):
-    Path("target").write_text("earlier")
+    Path("target").write_text(EARLIER)
     os.symlink("target", "perf.data")
     perch("record", "-e", "cs", "true")
-    assert os.readlink("perf.data") == "target" and Path("target.old").read_text() == "earlier"
+    assert os.readlink("perf.data") == "target" and Path("target.old").read_text() == EARLIER
     assert perch("evlist") == "cs\n"
 
 

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+import invented
+from invented import CLOCK, MILLISECOND, SLEEPS, START
 from support import PROGRAMS, background, heading, ordinary_user, run, share, wait_until
 
 
@@ -24,7 +26,7 @@ def milliseconds(perch, *words):
 
 
 def is_near(measured, slept):
-    """A busy machine is slow to give a thread that has woken a CPU, which counts as sleep."""
+    """A busy host is slow to run the timer."""
     return slept - 5 < measured < slept + 100
 
 
@@ -67,6 +69,120 @@ def test_waiting_for_a_cpu_is_not_sleeping(perch, waits):
     }
     assert ("sleeping", "compute") not in time
     assert milliseconds(perch)["runnable"] > 1.5 * time["running", "compute"] > 750
+
+
+@pytest.fixture(scope="module")
+def starved(recorder):
+    return recorder.compile("starved", PROGRAMS / "starved.c")
+
+
+def check_starvation(perch, output, *words):
+    slept, passed = map(float, output.split())
+    time = milliseconds(perch, "--comms", "starved", *words)
+    assert time["sleeping"] == pytest.approx(slept, abs=0.15 * (passed - slept) + 10)
+    assert time["runnable"] >= 0.8 * (passed - slept) - 10
+
+
+@pytest.mark.threaded
+@pytest.mark.parametrize("mode", ["naps", "pipe"])
+def test_from_its_wakeup_on_a_thread_waits_for_a_cpu(perch, starved, mode):
+    check_starvation(perch, perch("record", "--off-cpu", "-F", "100", starved, mode))
+    times = [float(line.strip(" :")) for line in perch.lines("script", "--ns", "-G", "-F", "time")]
+    assert times == sorted(times)
+
+
+@pytest.mark.optimised_only
+def test_without_privilege_the_statistics_place_the_wakeups(perch, perf, starved):
+    with ordinary_user(perch) as (user, theirs):
+        shutil.copy(starved, theirs.home)
+        words = ["./perch", "record", "--off-cpu", "./starved", "naps"]
+        check_starvation(theirs, run(*user, *words, home=theirs.home).stdout, "-f")
+        log = run("perf", "script", "-f", "-F", "time", home=theirs.home).stderr
+        assert "out of order" not in log
+
+
+@pytest.mark.optimised_only
+def test_a_thread_that_exits_soon_after_a_late_start_waited_for_a_cpu(perch):
+    """A real-time thread keeps the CPU from it, and its statistics go when it exits."""
+    (perch.home / "app.c").write_text(
+        """#define _GNU_SOURCE
+        #include <pthread.h>
+        #include <sched.h>
+        #include <sys/prctl.h>
+        #include <time.h>
+        #include <unistd.h>
+        static void *nap(void *unused) {
+            prctl(PR_SET_NAME, "napper");
+            sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0});
+            usleep(100000);
+            return unused;
+        }
+        int main(void) {
+            cpu_set_t one = {0};
+            CPU_SET(sched_getcpu(), &one);
+            sched_setaffinity(0, sizeof one, &one);
+            pthread_t thread;
+            pthread_create(&thread, NULL, nap, NULL);
+            usleep(50000);
+            if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){1}) != 0) return 1;
+            while (clock() < 400000);
+            return pthread_join(thread, NULL);
+        }"""
+    )
+    perch("record", "--off-cpu", "-F", "100", perch.compile("app", "app.c", "-pthread"))
+    time = milliseconds(perch, "--comms", "napper")
+    assert time["sleeping"] < 250 and time["runnable"] > 200
+
+
+def test_a_new_thread_waits_for_its_first_time_on_a_cpu(perch):
+    script = "for i in 1 2 3 4 5 6 7 8; do : & done; wait"
+    perch("record", "--off-cpu", "taskset", "-c", "0", "sh", "-c", script)
+    (table,) = json.loads(perch("report", "--wall", "--json", "-g", "none"))["tables"]
+    assert [flaw["samples"] for flaw in table["flaws"] if "not yet run" in flaw["reason"]] == [8]
+
+
+def one_wait():
+    """Running from 1.000 to 1.010, asleep until 1.110, and running until 1.120."""
+    running = [(["work"], {"time": START + ms * MILLISECOND}) for ms in (0, 10, 120)]
+    wait = (["nap"], {"event": 1, "time": START + 110 * MILLISECOND, "period": 100 * MILLISECOND})
+    invented.write([*running[:2], wait, running[2]], (CLOCK, SLEEPS))
+
+
+@pytest.mark.parametrize(
+    "ranges, part",
+    [
+        ("1.05,1.06", 10),
+        (",1.03", 20),
+        ("1.1,", 10),
+        ("1.02,1.03 1.1,1.2", 20),
+        ("1.02,1.05 1.04,1.06", 40),
+        ("1.111,", 0),
+    ],
+)
+def test_a_range_of_time_cuts_waits_at_its_edges(perch, ranges, part):
+    one_wait()
+    assert milliseconds(perch, "--time", ranges)["sleeping"] == pytest.approx(part, abs=1e-4)
+    lines = perch.lines("script", "--time", ranges, "-G", "-F", "period,event")
+    periods = [int(line.split()[0]) / 1e6 for line in lines if "offcpu" in line]
+    assert sum(periods) == pytest.approx(part, abs=1e-4)
+
+
+def test_a_wait_is_shared_among_the_steps_of_the_key_time(perch):
+    one_wait()
+    rows = perch.rows("--wall", "--no-children", "-s", "time,state", "--time-quantum", "50ms")
+    assert {
+        row["keys"]["time"] - START: row["counts"][0]["period"] / MILLISECOND
+        for row in rows
+        if row["keys"]["state"] == "sleeping"
+    } == {0: 40, 50 * MILLISECOND: 50, 100 * MILLISECOND: 10}
+
+
+def test_percentages_of_time_start_where_the_first_wait_does(perch, waits):
+    with background(waits, "1", "60000") as process:
+        wait_until(lambda: asleep(process))
+        perch("record", "--off-cpu", "-p", process.pid, "sleep", "0.2")
+    whole = milliseconds(perch)["sleeping"]
+    assert milliseconds(perch, "--time", "25%/2")["sleeping"] == pytest.approx(whole / 4)
 
 
 def asleep(process):

@@ -7,7 +7,8 @@ InternTable *flaws_new(void)
 
 static void add(InternTable *flaws, Flaw flaw)
 {
-    const u64 key[] = {(uintptr_t)flaw.binary, flaw.kind | flaw.cut << 8 | flaw.certainty << 16};
+    const u64 key[] = {(uintptr_t)flaw.binary, flaw.kind | flaw.cut << 8 | flaw.certainty << 16,
+                       flaw.wakeup | flaw.lacks_frame_pointers << 8};
     Flaw *known = intern(flaws, key, sizeof key);
     flaw.event = known->event ?: flaw.event;
     flaw.samples += known->samples;
@@ -38,10 +39,14 @@ void flaws_add(InternTable *flaws, const Profile *profile, const Tally *tally, b
     const Event *event =
         event_sampler(profile->session->header->events, profile_event(profile, tally));
     const Place *own = profile_place(profile, tally->places[0]);
-    const Cut cut = tally->context->cut;
+    const Cut cut = tally->cut;
     Flaw flaw = {.event = event, .samples = tally->samples, .period = tally->period};
+    const Wakeup wakeup = event_wait_kind(event) ? tally->context->wakeup : WAKEUP_KNOWN;
+    if (wakeup == WAKEUP_ESTIMATED || wakeup == WAKEUP_UNKNOWN)
+        add(flaws, (Flaw){FLAW_WAKEUP, .event = event, tally->samples, tally->period, wakeup});
     if (event_wait_kind(event) && !own->frame.binary && !own->frame.offset) {
         flaw.kind = FLAW_STACKLESS;
+        flaw.wakeup = wakeup == WAKEUP_AT_BIRTH ? wakeup : WAKEUP_KNOWN;
         add(flaws, flaw);
         return;
     }
@@ -51,6 +56,13 @@ void flaws_add(InternTable *flaws, const Profile *profile, const Tally *tally, b
     if (has_names && !own->scope.symbol) {
         flaw.binary = own->location->binary;
         add(flaws, flaw);
+    }
+    if (tally->broken_at && cut != CUT_BY_DEPTH) {
+        flaw.kind = cut ? FLAW_CUT : FLAW_GAP;
+        flaw.binary = profile_place(profile, tally->places[tally->broken_at])->location->binary;
+        flaw.lacks_frame_pointers = true;
+        add(flaws, flaw);
+        return;
     }
     const Frame *before_gap = frame_before_gap(tally);
     if (before_gap) {
@@ -133,6 +145,8 @@ static const char *why_cut(const Flaw *flaw)
     case CUT_ASTRAY:
         return why_astray(flaw);
     default:
+        if (attr_has_branch_calls(&flaw->event->attr))
+            return "the processor remembers only the latest calls (record with -g)";
         return attr_was_unwound(&flaw->event->attr) ? "they have more frames than a record can hold"
                                                     : "they reach the kernel's limit on depth "
                                                       "(record with --call-graph live, or raise "
@@ -166,6 +180,14 @@ char *flaw_reason(const Flaw *flaw)
         return g_strdup(why_addressless(flaw->certainty));
     if (flaw->kind == FLAW_UNNAMED)
         return g_strdup(binary_why_unnamed(flaw->binary));
+    if (flaw->lacks_frame_pointers)
+        return g_strdup("a function there had no frame pointer (record with perch record -g)");
+    if (flaw->kind == FLAW_WAKEUP)
+        return g_strdup(flaw->wakeup == WAKEUP_ESTIMATED
+                            ? "the thread's total is known, and is divided equally among its "
+                              "latest sleeps (record with -a, as root, to see each)"
+                            : "the thread's statistics could not be read, as when it exits at "
+                              "once, so a part may be waiting for a CPU (record with -a, as root)");
     if (flaw->kind == FLAW_GAP)
         return g_strdup(flaw->binary
                             ? "its C code calls Go back, and keeps no frame pointers (build "
@@ -175,6 +197,8 @@ char *flaw_reason(const Flaw *flaw)
     if (flaw->kind == FLAW_CUT)
         return flaw->cut == CUT_BY_COPY_SIZE ? why_copy_fell_short(&flaw->event->attr)
                                              : g_strdup(why_cut(flaw));
+    if (flaw->wakeup == WAKEUP_AT_BIRTH)
+        return g_strdup("they are of new threads, which had not yet run");
     return g_strdup(attr_has_stacks(&flaw->event->attr)
                         ? "their samples were lost, or they began before the recording in a thread "
                           "that may not be traced (record as root, or with a larger -m)"

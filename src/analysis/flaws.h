@@ -4,13 +4,15 @@
 #include "engine/profile.h"
 
 typedef struct {
-    enum { FLAW_UNNAMED, FLAW_CUT, FLAW_GAP, FLAW_STACKLESS, FLAW_ADDRESSLESS } kind;
+    enum { FLAW_UNNAMED, FLAW_CUT, FLAW_GAP, FLAW_STACKLESS, FLAW_WAKEUP, FLAW_ADDRESSLESS } kind;
     Cut cut;
     Certainty certainty;
     const Binary
         *binary; /* that the samples, or their last frames, are in; NULL if that is not the cause */
     const Event *event;
     u64 samples, period;
+    Wakeup wakeup;
+    bool lacks_frame_pointers;
 } Flaw;
 
 InternTable *flaws_new(void);

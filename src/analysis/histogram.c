@@ -263,7 +263,7 @@ static void add_tallies(Builder *builder)
             table->squares += tally->squares;
             table->samples += tally->samples;
             table->period += tally->period;
-            table->cut_samples += tally->context->cut ? tally->samples : 0;
+            table->cut_samples += tally->cut ? tally->samples : 0;
             table->period_by_wait[event_wait_kind(profile_event(builder->profile, tally))] +=
                 tally->period;
             if (tally->datum)

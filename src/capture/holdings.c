@@ -228,7 +228,7 @@ void holdings_see_retirement(Holdings *holdings)
     holdings->memory_left = holdings->allowance - MIN(in_use, holdings->allowance);
 }
 
-GBytes *holdings_finish(Holdings *holdings, G_GNUC_UNUSED bool is_last)
+GBytes *holdings_finish(Holdings *holdings)
 {
     catch_up(holdings, true);
     const GArray *stand_ins = keeper_finish(holdings->keeper, jit_follower_trouble(holdings->jit));

@@ -50,7 +50,7 @@ void holdings_mark_binaries(const Holdings *holdings, bool *is_used);
 void holdings_see_retirement(Holdings *holdings);
 
 /* Caches the rest, and returns the recording's list of build ids, or NULL. */
-GBytes *holdings_finish(Holdings *holdings, bool is_last);
+GBytes *holdings_finish(Holdings *holdings);
 
 /* What the user must know of the cache; or NULL. */
 const GError *holdings_trouble(const Holdings *holdings);

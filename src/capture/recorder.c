@@ -5,6 +5,7 @@
 #include "capture/present.h"
 #include "capture/stored_events.h"
 #include "capture/turns.h"
+#include "capture/wait_events.h"
 #include "event/tracing_data.h"
 #include "format/packing.h"
 #include "kernel/clock.h"
@@ -106,7 +107,7 @@ static bool close_spool(Recorder *recorder, Spool *next, GError **error)
     tap_drain_all(&recorder->tap, spool);
     recorder->tap.echo = NULL;
     recorder->spool = next;
-    spool_end(spool, ended_at, !next);
+    spool_end(spool, ended_at);
     while (next && !spool_has_stopped(spool) && spool_load(next) < 1 &&
            watch_wait(watch, watch_clock(watch) + NS_PER_MS, recorder->tap.rings)) {
         turns_note(&recorder->tap);
@@ -255,7 +256,11 @@ static bool begin(Recorder *recorder, GError **error)
     census_init(&recorder->census, specs->len);
     recorder->census.first_rate_limit = sampling_frequency_limit();
     recorder->stored = stored_events_new(specs, &options->sampling);
-    recorder->waits = options->sampling.measures_waits ? waits_new(recorder->stored) : NULL;
+    recorder->waits =
+        options->sampling.measures_waits
+            ? waits_new(recorder->stored, wait_events_wakeups(recorder->tap.switches,
+                                                              recorder->events->lexicon.tracefs))
+            : NULL;
     recorder->tracing_data = tracing_data_collect(specs, recorder->events->lexicon.tracefs);
 
     g_autoptr(GByteArray) present = g_byte_array_new();

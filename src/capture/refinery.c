@@ -16,6 +16,7 @@ struct Refinery {
     Refinery *earlier; /* likewise */
     GByteArray *out;
     u64 first_sample, last_sample;
+    u64 marked, released; /* the latest times at the ends of the last two rounds */
     Frame frames[STACK_CAPACITY];
     u64 addresses[STACK_CAPACITY];
     u64 chain[WORDS_PER_FRAME * STACK_CAPACITY];
@@ -130,7 +131,10 @@ static bool take_sample(Refinery *refinery, const Record *record, const Event *e
     if (!sample_decode(record, event, &sample))
         return false;
     if (refinery->options.waits && event_wait_kind(stored)) {
-        add_stack_of_wait(refinery, &event->attr, &sample);
+        if (event_wait_kind(stored) == WAIT_ASLEEP)
+            add_stack_of_wait(refinery, &event->attr, &sample);
+        else
+            waits_add(refinery->options.waits, TURN_WOKEN, &sample);
         return true;
     }
     see_time(refinery, sample.time);
@@ -146,6 +150,7 @@ static void take_thread_note(Refinery *refinery, Sample *sample)
 {
     static const Attr copying = {.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER};
     g_auto(Sleeper) sleeper = {0};
+    waits_add(refinery->options.waits, TURN_WATCHED, sample);
     if (!sleeper_sample(&sleeper, refinery->scene.stacks.arch[0], sample))
         return;
     sample->misc = misc_with_cut(0, CUT_UNCOPIED);
@@ -182,8 +187,13 @@ static void see_times_of_waits(Refinery *refinery, guint start)
 {
     const GByteArray *out = refinery->out;
     Cursor waits = cursor_over(bytes_from(out, start), false);
-    for (Record record; record_next(&waits, &record);)
-        see_time(refinery, record_time(&record, header_event_of(refinery->options.raw, &record)));
+    Sample sample;
+    for (Record record; record_next(&waits, &record);) {
+        const Event *event = header_event_of(refinery->options.raw, &record);
+        sample_decode(&record, refinery->options.stored->pdata[event->index], &sample);
+        see_time(refinery, sample.time - sample.period);
+        see_time(refinery, sample.time);
+    }
 }
 
 Bytes refinery_run(Refinery *refinery, GByteArray *records)
@@ -206,6 +216,20 @@ Bytes refinery_run(Refinery *refinery, GByteArray *records)
     return bytes_in(refinery->rewrites ? out : g_byte_array_append(records, out->data, out->len));
 }
 
+/* At the end of a round, readers pass on all that is no later than the round before. */
+bool refinery_end_round(Refinery *refinery)
+{
+    const Waits *waits = refinery->options.waits;
+    if (!waits)
+        return true;
+    const u64 latest = MAX(refinery->scene.latest, refinery->last_sample);
+    if (refinery->released == latest || waits_earliest_pending(waits) < refinery->marked)
+        return false;
+    refinery->released = refinery->marked;
+    refinery->marked = latest;
+    return true;
+}
+
 Bytes refinery_flush(Refinery *refinery, u64 time)
 {
     GByteArray *out = g_byte_array_set_size(refinery->out, 0);
@@ -217,14 +241,13 @@ Bytes refinery_flush(Refinery *refinery, u64 time)
 }
 
 /* The file is made whole first, as filling the cache takes a while. */
-bool refinery_finish(Refinery *refinery, bool is_last, Writer *writer, GError **error)
+bool refinery_finish(Refinery *refinery, Writer *writer, GError **error)
 {
     if (!writer_finish(writer, error))
         return false;
     const u64 times[] = {MIN(refinery->first_sample, refinery->last_sample), refinery->last_sample};
     writer_set_feature(writer, FEATURE_SAMPLE_TIME, g_bytes_new(times, sizeof times));
-    writer_set_feature(writer, FEATURE_BUILD_ID,
-                       holdings_finish(refinery->scene.holdings, is_last));
+    writer_set_feature(writer, FEATURE_BUILD_ID, holdings_finish(refinery->scene.holdings));
     if (writer_finish(writer, error))
         return true;
     /* The longer table has overwritten the old one, for which there is still room. */

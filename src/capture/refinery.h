@@ -30,11 +30,14 @@ bool refinery_rewrites(const Refinery *refinery);
  * the file, which last until the next call. */
 Bytes refinery_run(Refinery *refinery, GByteArray *records);
 
+/* Whether the file may say that a round has ended. A wait is written only some time after it. */
+bool refinery_end_round(Refinery *refinery);
+
 /* Returns the last records of a file that ends at `time`. */
 Bytes refinery_flush(Refinery *refinery, u64 time);
 
 /* Finishes the file, and caches what is left to cache. */
-bool refinery_finish(Refinery *refinery, bool is_last, Writer *writer, GError **error);
+bool refinery_finish(Refinery *refinery, Writer *writer, GError **error);
 
 /* What kept something from the cache, which does the recording no harm; or NULL. */
 const GError *refinery_cache_trouble(const Refinery *refinery);

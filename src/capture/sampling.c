@@ -11,6 +11,7 @@ enum {
     LEAST_LIVE_COPY = 16 << 10,
     LARGEST_LIVE_COPY = 32 << 10,
     RING_FILLS_PER_SECOND = 16,
+    MOST_UNWOUND_PER_SECOND = 128000,
     USUAL_TRACE_PERIOD = 4096,
 };
 
@@ -67,9 +68,21 @@ static u64 period_for(const EventSpec *spec, const SamplingOptions *options)
     return spec->sampling.usual_period;
 }
 
+/* One thread reads and unwinds the stacks of all CPUs. */
+static u64 default_frequency(const SamplingOptions *options)
+{
+    const bool unwinds = (options->stacks.method == STACKS_ANY && host_arch(NULL)) ||
+                         options->stacks.method == STACKS_LIVE;
+    return unwinds && options->busy_cpus
+               ? CLAMP(MOST_UNWOUND_PER_SECOND / options->busy_cpus, 1, DEFAULT_FREQUENCY)
+               : DEFAULT_FREQUENCY;
+}
+
 u64 sampling_wanted_frequency(const EventSpec *spec, const SamplingOptions *options)
 {
-    return period_for(spec, options) ? 0 : spec->sampling.frequency ?: options->frequency ?: DEFAULT_FREQUENCY;
+    if (period_for(spec, options))
+        return 0;
+    return spec->sampling.frequency ?: options->frequency ?: default_frequency(options);
 }
 
 static void set_rate(EventSpec *spec, const SamplingOptions *options)
@@ -84,24 +97,17 @@ static void set_rate(EventSpec *spec, const SamplingOptions *options)
     attr->sample_type |= period > 1 ? 0 : PERF_SAMPLE_PERIOD;
 }
 
-/* Copies of the stack would swamp the rings of an event that takes every hit, or of a whole system,
- * and leave a flight recorder room for few samples. */
-static bool suits_live(const EventSpec *spec, const SamplingOptions *options)
+/* The kernel sets aside room for a whole copy, however little of it the stack fills. Hits can come
+ * at any rate, and a flight recorder's samples stay in the ring. */
+static u64 live_copy_size(const EventSpec *spec, const SamplingOptions *options)
 {
     const Attr *attr = &spec->event.attr;
-    const bool takes_hits =
-        spec->tracepoint || attr->type == PERF_TYPE_BREAKPOINT ||
-        (attr->period == 1 && !(attr->flags & ATTR_FREQ) && !attr_is_clock(attr));
-    return options->is_of_few_threads && (spec->wait || !takes_hits) && !attr_is_dummy(attr) &&
-           !(attr->flags & ATTR_WRITE_BACKWARD) && host_arch(NULL);
-}
-
-/* The kernel sets aside room for a whole copy, however little of it the stack fills. */
-static u64 live_copy_size(const Attr *attr, const SamplingOptions *options)
-{
-    const u64 rate = attr->flags & ATTR_FREQ ? attr->period
-                     : attr_is_clock(attr)   ? NS_PER_SECOND / attr->period
-                                             : DEFAULT_FREQUENCY;
+    const bool is_unbounded =
+        (attr_takes_every_hit(attr) && !spec->wait) || attr->flags & ATTR_WRITE_BACKWARD;
+    const u64 rate = is_unbounded              ? UINT64_MAX
+                     : attr->flags & ATTR_FREQ ? attr->period
+                     : attr_is_clock(attr)     ? NS_PER_SECOND / attr->period
+                                               : DEFAULT_FREQUENCY;
     const u64 affordable = options->likely_ring_size * RING_FILLS_PER_SECOND / MAX(rate, 1);
     return MIN(CLAMP(affordable & -4096, LEAST_LIVE_COPY, LARGEST_LIVE_COPY),
                options->likely_ring_size / 4);
@@ -125,10 +131,11 @@ static bool set_stacks(EventSpec *spec, const SamplingOptions *options, GError *
     if (stacks.method && options->only_kernel_stacks)
         stacks.method = STACKS_FRAME_POINTER;
     if (stacks.method == STACKS_ANY)
-        stacks.method =
-            suits_live(spec, options) && !stacks.max_depth ? STACKS_LIVE : STACKS_FRAME_POINTER;
+        stacks.method = host_arch(NULL) && !attr_is_dummy(attr) && !stacks.max_depth
+                            ? STACKS_LIVE
+                            : STACKS_FRAME_POINTER;
     if (stacks.method == STACKS_LIVE && !stacks.copy_size)
-        stacks.copy_size = live_copy_size(attr, options);
+        stacks.copy_size = live_copy_size(spec, options);
     return stack_options_apply(&stacks, attr, error);
 }
 

@@ -26,7 +26,7 @@ struct Spool {
     pthread_cond_t has_changed;
     GByteArray *queued;
     u64 written, being_written, woken_at, ended_at;
-    bool is_in_round, is_closing, finishes, is_last, has_stopped;
+    bool is_in_round, is_closing, finishes, has_stopped;
     GError *error;
 };
 
@@ -98,7 +98,8 @@ static bool write_records(Spool *spool, Bytes records, bool ends_round, GError *
             return false;
     g_autoptr(GByteArray) ending = g_byte_array_new();
     keep_essentials(rest, ending);
-    if (ends_round && spool->outlet.marks_rounds)
+    if (ends_round && spool->outlet.marks_rounds &&
+        (!spool->outlet.refinery || refinery_end_round(spool->outlet.refinery)))
         pack_marker(ending, RECORD_FINISHED_ROUND);
     return writer_add_plain(spool->outlet.writer, bytes_in(ending), error) &&
            writer_checkpoint(spool->outlet.writer, error);
@@ -128,7 +129,7 @@ static bool finish_file(Spool *spool, GError **error)
         return writer_finish(writer, error);
     Cursor last = cursor_over(refinery_flush(refinery, spool->ended_at), false);
     return writer_add(writer, take_piece(&spool->outlet, &last, UINT64_MAX), error) &&
-           refinery_finish(refinery, spool->is_last, writer, error);
+           refinery_finish(refinery, writer, error);
 }
 
 static void *write_queued(void *argument)
@@ -236,11 +237,10 @@ bool spool_is_full(Spool *spool)
     return spool->written >= spool->outlet.most_bytes;
 }
 
-void spool_end(Spool *spool, u64 time, bool is_last)
+void spool_end(Spool *spool, u64 time)
 {
     LOCK_SCOPE(&spool->lock);
     spool->is_closing = spool->finishes = true;
-    spool->is_last = is_last;
     spool->ended_at = time;
     pthread_cond_broadcast(&spool->has_changed);
 }

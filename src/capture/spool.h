@@ -46,7 +46,7 @@ u64 spool_size(Spool *spool);
 bool spool_is_full(Spool *spool);
 
 /* Has the thread write what is left, and finish a file that ends at `time`. It does not wait. */
-void spool_end(Spool *spool, u64 time, bool is_last);
+void spool_end(Spool *spool, u64 time);
 bool spool_has_stopped(Spool *spool);
 
 /* Waits for the thread, and frees the spool. */

@@ -1,8 +1,10 @@
 #include "capture/switches.h"
 
 #include "format/packing.h"
+#include "system/schedstat.h"
 
-enum { NOTE_OF_THREAD = 1 << 20, NOTE_OF_PAUSE };
+enum { NOTE_OF_THREAD = 1 << 20, NOTE_OF_PAUSE, NOTE_OF_ROUND };
+enum { KTHREADD = 2 }; /* the parent of the kernel's own threads */
 
 static void pack_note(GByteArray *out, u32 type, const Sample *content)
 {
@@ -35,6 +37,11 @@ void switches_note_pause(GByteArray *out, u64 since, u64 until)
     pack_note(out, NOTE_OF_PAUSE, &(Sample){.time = since, .period = time_between(since, until)});
 }
 
+void switches_note_round(GByteArray *out, u64 time)
+{
+    pack_note(out, NOTE_OF_ROUND, &(Sample){.time = time});
+}
+
 bool switches_is_thread_note(const Record *record, Sample *sample)
 {
     if (record->type == NOTE_OF_THREAD)
@@ -59,6 +66,9 @@ bool switches_take(Waits *waits, const Record *record, const Event *event, bool 
         sample = read_note(record);
         waits_add(waits, TURN_PAUSE, &sample);
         return true;
+    case NOTE_OF_ROUND:
+        waits_see_round(waits, read_note(record).time);
+        return true;
     case PERF_RECORD_SWITCH:
     case PERF_RECORD_SWITCH_CPU_WIDE:
         if (is_of_waits)
@@ -66,12 +76,18 @@ bool switches_take(Waits *waits, const Record *record, const Event *event, bool 
         return is_of_waits;
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT:
-        sample.tid = record_decode_task(record, &task) ? task.tid : 0;
+        if (!record_decode_task(record, &task))
+            return false;
+        sample.pid = task.pid;
+        sample.tid = task.tid;
         waits_add(waits, record->type == PERF_RECORD_FORK ? TURN_BORN : TURN_EXITED, &sample);
+        if (record->type == PERF_RECORD_FORK && task.parent_pid == KTHREADD &&
+            schedstat_ids_are_global())
+            waits_add(waits, TURN_IGNORED, &sample);
         return false;
-    case PERF_RECORD_COMM: /* a thread that executes a program takes its main thread's id */
+    case PERF_RECORD_COMM:
         if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
-            waits_add(waits, TURN_BORN, &sample);
+            waits_add(waits, TURN_EXECUTED, &sample);
         return false;
     default:
         return false;

@@ -11,6 +11,9 @@ void switches_note_thread(GByteArray *out, pid_t pid, pid_t tid, u64 time);
 /* That they were turned off, or that switches were lost, for at least that stretch of time. */
 void switches_note_pause(GByteArray *out, u64 since, u64 until);
 
+/* That the rings are about to be drained, so that time passes even while every thread sleeps. */
+void switches_note_round(GByteArray *out, u64 time);
+
 /* If the record is a note of a thread, gives that and the time. */
 bool switches_is_thread_note(const Record *record, Sample *sample);
 

@@ -6,6 +6,7 @@
 #include "capture/ring_sizes.h"
 #include "capture/sample_parts.h"
 #include "capture/switches.h"
+#include "capture/thread_poll.h"
 #include "capture/tracker.h"
 #include "format/packing.h"
 #include "format/sample_edit.h"
@@ -260,7 +261,8 @@ static void rest_side_rings(Tap *tap, size_t side_size)
 u64 tap_interval(const Tap *tap)
 {
     const u64 longest = tap->kernel_code ? kernel_code_interval(tap->kernel_code) : UINT64_MAX;
-    return tap->notes->len || tap->loss_ended_at ? 0 : MIN(tap->rest ?: DRAIN_INTERVAL, longest);
+    const u64 usual = tap->hears_switches ? POLL_INTERVAL : DRAIN_INTERVAL;
+    return tap->notes->len || tap->loss_ended_at ? 0 : MIN(tap->rest ?: usual, longest);
 }
 
 static void note_sample(void *header, const Record *record, GByteArray *out)

@@ -28,6 +28,8 @@ void turns_note(Tap *tap)
 {
     const Watch *watch = tap->watch;
     const Descriptor *switches = tap->switches;
+    if (tap->hears_switches)
+        switches_note_round(tap->notes, clock_now(switches->spec->event.attr.clockid));
     if (tap->loss_ended_at && !tap->is_losing_switches) {
         if (tap->hears_switches)
             note_threads(tap, tap->loss_ended_at, tap->notes);

@@ -2,8 +2,13 @@
 #pragma once
 
 #include "capture/sampling.h"
+#include "capture/waits.h"
+#include "kernel/counters.h"
 
-void wait_events_add(EventList *events, Teller *warn);
+void wait_events_add(EventList *events, i32 clock, Teller *warn);
+
+/* `switches` is one of the second event's descriptors. */
+Wakeups wait_events_wakeups(const Descriptor *switches, int tracefs);
 
 /* Those of the options that apply to one of them. */
 SamplingOptions wait_event_options(const EventSpec *spec, const SamplingOptions *options);

@@ -4,6 +4,7 @@
 #include "capture/ring_sizes.h"
 #include "output/attr_text.h"
 #include "probe/passing.h"
+#include "system/cpu_list.h"
 #include "system/tracefs.h"
 
 #include <stdio.h>
@@ -147,8 +148,9 @@ void measuring_fit_sampling(WatchOptions *options, u64 ring_size, SamplingOption
     if (target->tids && !target->pids && !target->inherit)
         target->inherit = CHOICE_NO;
     sampling->fields |= is_wide ? PERF_SAMPLE_CPU : 0;
-    sampling->is_of_few_threads =
-        !target->all_cpus && !target->user && (!is_wide || target->pids || target->tids);
+    g_autoptr(GArray) cpus = target->cpus ? cpu_list_parse(target->cpus, NULL) : NULL;
+    if (target->all_cpus || target->user || (is_wide && !target->pids && !target->tids))
+        sampling->busy_cpus = cpus ? cpus->len : (u32)sysconf(_SC_NPROCESSORS_ONLN);
     sampling->likely_ring_size = ring_sizes_likely(ring_size);
 }
 

@@ -142,7 +142,7 @@ static bool choose_events(const RecordSettings *settings, EventList *events, GEr
     if (!settings->is_dry_run)
         sampling_substitute_clock(events, tell);
     if (settings->record.sampling.measures_waits)
-        wait_events_add(events, tell);
+        wait_events_add(events, settings->record.sampling.clock, tell);
     return measuring_check_frequency(events->specs, &settings->record.sampling,
                                      settings->is_strict ? NULL : tell, error) &&
            sampling_configure(events->specs, &settings->record.sampling, error);

@@ -1,5 +1,10 @@
 #include "engine/counter.h"
 
+#include "field/time_ranges.h"
+
+/* Of one wait, for the key `time`. That is a day of the usual quantum. */
+enum { MOST_PIECES = 1 << 20 };
+
 /* Only as much of a key is hashed as is in use: its frames, then its raw data. */
 typedef struct TallyKey {
     Context context;
@@ -42,6 +47,7 @@ static inline void set_context(Context *context, const Worker *worker, const Pro
     context->weight = needs & NEEDS_WEIGHT ? sample->weight : 0;
     context->event = (u16)worker->event->index;
     context->cut = 0;
+    context->wakeup = (sample->misc & MISC_WAKEUP_MASK) >> MISC_WAKEUP_SHIFT;
     context->pid = needs & NEEDS_PID ? sample->pid : 0;
     context->tid = needs & NEEDS_TID || (needs & NEEDS_COMM && !comm) ? sample->tid : 0;
     context->cpu = needs & NEEDS_CPU ? sample->cpu : 0;
@@ -74,13 +80,11 @@ static void count_branches(Counter *counter, Worker *worker)
     }
 }
 
-void counter_add(Counter *counter, Worker *worker)
+static inline void count_sample(Counter *counter, Worker *worker)
 {
     const ProfileQuery *query = counter->query;
     const Sample *sample = &worker->sample;
     TallyKey *key = counter->key;
-    if (query->filter && !filter_admits(query->filter, sample))
-        return;
     set_context(&key->context, worker, query);
     if (query->needs & NEEDS_BRANCH) {
         count_branches(counter, worker);
@@ -105,12 +109,53 @@ void counter_add(Counter *counter, Worker *worker)
     Stack stack = {0};
     if (query->with_stacks && attr_has_stacks(&worker->delivery->event->attr))
         stack = worker_stack(worker, &key->frames[1], NULL);
-    key->context.cut = (u16)stack.cut;
+    key->context.cut = (u8)stack.cut;
     const Tally *tally =
         count(counter, 1 + stack.depth, raw,
               &(Tally){1, period, worker->delivery->position, (double)period * (double)period});
     if (counter->hits)
         g_array_append_vals(counter->hits, &(Hit){sample->time, period, tally}, 1);
+}
+
+/* `sample` becomes each piece of the wait from `start` to `end` in turn. Its time is that of the
+ * piece's last nanosecond, which puts it in the right quantum. */
+static void count_stretch(Counter *counter, Worker *worker, u64 start, u64 end)
+{
+    const ProfileQuery *query = counter->query;
+    const u64 quantum = query->needs & NEEDS_TIME ? query->time_quantum : UINT64_MAX;
+    for (u32 pieces = 1; start < end; pieces++) {
+        const u64 room = pieces < MOST_PIECES ? quantum - start % quantum : UINT64_MAX;
+        worker->sample.period = MIN(end - start, room);
+        start += worker->sample.period;
+        worker->sample.time = start - (query->needs & NEEDS_TIME && start % quantum == 0);
+        count_sample(counter, worker);
+    }
+}
+
+/* A wait counts where it lasted, and not just where it ended. */
+static void count_wait(Counter *counter, Worker *worker)
+{
+    const Filter *filter = counter->query->filter;
+    const u64 end = worker->sample.time, start = time_between(worker->sample.period, end);
+    if (!filter || !filter->times) {
+        count_stretch(counter, worker, start, end);
+        return;
+    }
+    FOR_EACH(TimeRange, range, filter->times)
+        count_stretch(counter, worker, MAX(start, range->first), MIN(end, time_range_end(range)));
+}
+
+void counter_add(Counter *counter, Worker *worker)
+{
+    const ProfileQuery *query = counter->query;
+    const Filter *filter = query->filter;
+    if (G_UNLIKELY((filter && filter->times) || query->needs & NEEDS_TIME) &&
+        event_wait_kind(worker->event) && worker->sample.period <= worker->sample.time) {
+        if (!filter || filter_admits_at_some_time(filter, &worker->sample))
+            count_wait(counter, worker);
+    } else if (!filter || filter_admits(filter, &worker->sample)) {
+        count_sample(counter, worker);
+    }
 }
 
 void counter_merge(Counter *counter, Counter *other)
@@ -156,6 +201,7 @@ Profile *counter_take_profile(Counter *counter, const Session *session)
         const TallyKey *key = (const TallyKey *)bytes.data;
         const size_t raw_at = bytes.size - key->context.raw_size;
         tally->context = &key->context;
+        tally->cut = key->context.cut;
         tally->frames = key->frames;
         tally->frame_count = (u32)((raw_at - offsetof(TallyKey, frames)) / sizeof(Frame));
         tally->raw = bytes_slice(bytes, raw_at, key->context.raw_size);

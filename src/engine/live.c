@@ -3,6 +3,7 @@
 #include "binary/jit.h"
 #include "capture/scene.h"
 #include "engine/counter.h"
+#include "engine/frame_pointers.h"
 #include "engine/naming.h"
 #include "event/tracing_data.h"
 #include "kernel/clock.h"
@@ -227,6 +228,7 @@ const Profile *live_refresh(Live *live, bool keeps_history)
     add_fresh(live, fresh);
     live->profile = counter_take_profile(&live->counter, session);
     profile_name_places(live->profile, !(live->counter.query->needs & NEEDS_BRANCH));
+    profile_check_chains(live->profile, live->counter.query);
     if (live->scene.applied)
         forget_past(live);
 

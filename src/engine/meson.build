@@ -3,6 +3,7 @@ core_sources += files(
   'counter.c',
   'data_naming.c',
   'driver.c',
+  'frame_pointers.c',
   'live.c',
   'merger.c',
   'naming.c',

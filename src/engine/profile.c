@@ -2,6 +2,7 @@
 
 #include "engine/counter.h"
 #include "engine/data_naming.h"
+#include "engine/frame_pointers.h"
 #include "engine/naming.h"
 
 static void count_sample(void *counters, Worker *worker)
@@ -39,6 +40,7 @@ Profile *profile_collect(Session *session, const ProfileQuery *query)
     Profile *profile = counter_take_profile(counters, session);
     counter_clear(counters);
     profile_name_places(profile, !(query->needs & NEEDS_BRANCH));
+    profile_check_chains(profile, query);
     if (query->needs & NEEDS_ACCESS)
         profile_name_data(profile);
     session_progress(session, NULL, 1);

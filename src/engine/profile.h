@@ -32,6 +32,8 @@ typedef struct {
     /* Places: the sample's own, then its stack, innermost first, or its branch's target. */
     const u32 *places;
     u32 place_count;
+    u32 broken_at; /* the first of them whose function keeps no frame pointer, if that matters */
+    Cut cut;
 } Tally;
 
 /* One sample, for what is drawn against time. */

@@ -34,7 +34,8 @@ typedef struct {
     u64 time;
     u64 weight;
     u16 event;
-    u16 cut; /* why the stack stops short, if it does */
+    u8 cut;    /* why the stack stops short, if it does */
+    u8 wakeup; /* a Wakeup */
     i32 pid, tid, cpu;
     u32 raw_size;
     u16 branch_cycles, branch_flags;

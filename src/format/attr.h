@@ -87,6 +87,11 @@ static inline bool attr_is_clock(const Attr *attr)
     return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
 }
 
+static inline bool attr_takes_every_hit(const Attr *attr)
+{
+    return attr->period == 1 && !(attr->flags & ATTR_FREQ) && !attr_is_clock(attr);
+}
+
 /* Switches and migrations, which happen only in the kernel. */
 static inline bool attr_is_of_scheduler(const Attr *attr)
 {

@@ -16,6 +16,15 @@ typedef struct Event {
 /* What a thread that is not running is waiting for. */
 typedef enum { WAIT_NONE, WAIT_ASLEEP, WAIT_FOR_CPU, WAIT_KINDS } WaitKind;
 
+/* How well it is known where a wait's sleep ended. Its sample has this in two bits of `misc`. */
+typedef enum {
+    WAKEUP_KNOWN,
+    WAKEUP_ESTIMATED, /* of a wait for a CPU: only the total of the thread's latest is known */
+    WAKEUP_UNKNOWN,   /* of a sleep: a part of it may have been a wait for a CPU */
+    WAKEUP_AT_BIRTH,  /* of a new thread's wait for a CPU, which has no stack yet */
+} Wakeup;
+enum { MISC_WAKEUP_SHIFT = 12, MISC_WAKEUP_MASK = 3 << MISC_WAKEUP_SHIFT };
+
 Event *event_new(const Attr *attr);
 void event_free(Event *event);
 /* Frees what an event holds, and not the event. */

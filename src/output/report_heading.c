@@ -115,6 +115,7 @@ GPtrArray *table_notes(const Table *table)
     add_flaws(notes, table, FLAW_CUT, "Stacks cut short");
     add_flaws(notes, table, FLAW_GAP, "Stacks that lack some callers in their middle");
     add_flaws(notes, table, FLAW_STACKLESS, "Waits without a stack");
+    add_flaws(notes, table, FLAW_WAKEUP, "Waits whose wake-up was not seen");
     add_flaws(notes, table, FLAW_ADDRESSLESS, "Samples whose data address is unknown");
     return notes;
 }

@@ -88,11 +88,10 @@ static json_t *rows_array(const Document *document, const GPtrArray *rows)
 
 static json_t *flaws_array(const Table *table)
 {
-    static const char *const kinds[] = {[FLAW_UNNAMED] = "unnamed",
-                                        [FLAW_CUT] = "cut",
-                                        [FLAW_GAP] = "gap",
-                                        [FLAW_STACKLESS] = "stackless",
-                                        [FLAW_ADDRESSLESS] = "addressless"};
+    static const char *const kinds[] = {
+        [FLAW_UNNAMED] = "unnamed", [FLAW_CUT] = "cut",
+        [FLAW_GAP] = "gap",         [FLAW_STACKLESS] = "stackless",
+        [FLAW_WAKEUP] = "wakeup",   [FLAW_ADDRESSLESS] = "addressless"};
     json_t *array = json_array();
     g_auto(Arena) arena = {0};
     FOR_EACH(Flaw, flaw, table->flaws) {

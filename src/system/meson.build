@@ -9,6 +9,7 @@ core_sources += files(
   'kallsyms.c',
   'modules.c',
   'process.c',
+  'schedstat.c',
   'sysfs.c',
   'topology.c',
   'tracefs.c',

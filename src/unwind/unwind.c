@@ -150,10 +150,14 @@ static const Step *find_caller(const Walk *walk, const Step *step, Outcome outco
         return NULL;
     if (G_UNLIKELY(next->kind == STEP_PLANTED) && !may_be_at_entry(walk))
         return NULL;
+    /* A JIT's function that keeps no frame pointer leads to its caller's caller. */
+    const bool is_in_doubt = step->kind == STEP_BY_ROW
+                                 ? doubts || step->is_doubtful
+                                 : step->kind == STEP_BY_FRAME_POINTER && next->kind == STEP_BY_ROW;
     if (G_UNLIKELY(step_is_never_called_from(next)))
         frame->kind = FRAME_EXACT;
-    else if ((doubts || step->is_doubtful) && !is_interrupted && step->kind == STEP_BY_ROW &&
-             next->kind != STEP_NONE && walk_verdict_on(walk, *frame) == CALL_RULED_OUT)
+    else if (is_in_doubt && !is_interrupted && next->kind != STEP_NONE &&
+             walk_verdict_on(walk, *frame) == CALL_RULED_OUT)
         return NULL;
     return next;
 }

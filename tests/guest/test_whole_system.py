@@ -1,6 +1,7 @@
 """Targets that a build machine must not lend: whole CPUs, cgroups and users."""
 
 import glob
+import json
 import re
 
 import pytest
@@ -184,6 +185,25 @@ def test_waits_of_the_whole_system(x86_64):
     }
     assert 0.5 <= asleep["app"] < 1.5 and asleep["idler"] >= 2
     assert not [comm for comm in asleep if comm.startswith(("swapper", "kworker", "rcu"))]
+
+
+def test_the_whole_system_shows_every_wakeup(x86_64):
+    x86_64.compile("starved", PROGRAMS / "starved.c")
+    output = x86_64("record", "-a", "--off-cpu", "-F", "50", "./starved", "naps")
+    slept, passed = map(float, output.split())
+    words = ["--wall", "--json", "--no-children", "-s", "state", "--comms", "starved"]
+    (table,) = json.loads(x86_64("report", *words))["tables"]
+    time = {row["keys"]["state"]: row["counts"][0]["period"] / 1e6 for row in table["rows"]}
+    assert time["runnable"] > 0.6 * (passed - slept) and time["sleeping"] < slept + passed / 4
+    assert "wakeup" not in [flaw["kind"] for flaw in table["flaws"]]
+
+
+@pytest.mark.parametrize("words", ["-a", "-a --overwrite", "-C 0,1", "-u root"])
+def test_wide_stacks_need_no_frame_pointers(x86_64, words):
+    x86_64.compile("app", PROGRAMS / "chain.c", "-DMILLISECONDS=100000")
+    x86_64.shell("./app >/dev/null 2>&1 & sleep 1")
+    x86_64("record", "-g", "-F", "200", *words.split(), "sleep", "1")
+    assert share(x86_64.stacks("--no-inline", comm="app"), "leaf;middle;outer;main;") > 80
 
 
 @pytest.mark.parametrize(

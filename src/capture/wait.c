@@ -1,0 +1,28 @@
+#include "capture/wait.h"
+
+#include "format/sample_edit.h"
+
+static void write_part(const WaitWriter *writer, const Wait *wait, WaitKind kind, u64 start,
+                       u64 end, Wakeup wakeup)
+{
+    if (end <= start)
+        return;
+    const Bytes chain = bytes_view(wait->chain);
+    Sample sample = {wait->pid,
+                     wait->tid,
+                     wait->cpu,
+                     misc_with_cut(PERF_RECORD_MISC_USER | wakeup << MISC_WAKEUP_SHIFT, wait->cut),
+                     .time = end,
+                     .period = end - start,
+                     .chain = {chain.data, (u32)(chain.size / sizeof(u64))}};
+    sample.ip = sample.chain.count > 1 ? words_at(sample.chain, 1) : 0;
+    sample_pack_plain(writer->out, writer->events[kind], &sample);
+}
+
+void wait_write(const WaitWriter *writer, const Wait *wait, u64 woken_at, Wakeup wakeup)
+{
+    write_part(writer, wait, WAIT_ASLEEP, wait->start, woken_at,
+               wakeup == WAKEUP_UNKNOWN ? wakeup : WAKEUP_KNOWN);
+    write_part(writer, wait, WAIT_FOR_CPU, woken_at, wait->end,
+               wakeup == WAKEUP_UNKNOWN ? WAKEUP_KNOWN : wakeup);
+}
