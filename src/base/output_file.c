@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/output_target.h"
+#include "base/thread.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -195,6 +196,25 @@ static bool give_temporary_name(OutputFile *file, const struct stat *old)
     return !old || take_after(file, copied < 0 ? file->fd : copied, old);
 }
 
+static void *close_last_reference(void *fd)
+{
+    close(GPOINTER_TO_INT(fd));
+    return NULL;
+}
+
+void output_file_remove(const char *path)
+{
+    const int held = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    if (held < 0)
+        return;
+    unlink(path);
+    pthread_t thread;
+    if (thread_start(&thread, close_last_reference, GINT_TO_POINTER(held)) == 0)
+        pthread_detach(thread);
+    else
+        close(held);
+}
+
 static bool publish_by_renaming(OutputFile *file, GError **error)
 {
     struct stat old;
@@ -205,7 +225,10 @@ static bool publish_by_renaming(OutputFile *file, GError **error)
     if (!give_temporary_name(file, exists ? &old : NULL))
         return cannot("write", file, error);
     g_autofree char *kept = g_strconcat(file->path, ".old", NULL);
-    if (file->kind->keeps_old && exists && old.st_size && rename(file->path, kept) != 0)
+    const bool keeps = file->kind->keeps_old && exists && old.st_size;
+    if (keeps)
+        output_file_remove(kept);
+    if (keeps && rename(file->path, kept) != 0)
         return fail(error, "cannot keep the earlier %s as %s: %s", file->path, kept,
                     g_strerror(errno));
     if (rename(file->temporary, file->path) != 0)

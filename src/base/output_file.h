@@ -54,6 +54,9 @@ bool output_file_restore(OutputFile *file, GError **error);
 /* Leaves nothing behind if it was never published. */
 void output_file_clear(OutputFile *file);
 
+/* Another thread waits for its blocks to be freed, which can take longer than a ring lasts. */
+void output_file_remove(const char *path);
+
 /* Opens, writes and publishes. */
 bool output_file_write(const char *path, const OutputKind *kind, OutputFlags flags, Bytes content,
                        GError **error);

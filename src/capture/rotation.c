@@ -1,6 +1,6 @@
 #include "capture/rotation.h"
 
-#include "base/error.h"
+#include "base/output_file.h"
 #include "base/quantity.h"
 
 #include <errno.h>
@@ -48,7 +48,7 @@ const char *rotation_retire(Rotation *rotation, const char *path, u64 most_files
     if (rotation->kept.length > (most_files ?: 1)) {
         g_autofree char *oldest = g_queue_pop_head(&rotation->kept);
         if (most_files)
-            unlink(oldest);
+            output_file_remove(oldest);
     }
     return name;
 }

@@ -11,7 +11,7 @@
 #include <linux/capability.h>
 #include <sys/ioctl.h>
 
-enum { LEAST_SIDE = 16 << 10, SMALL_RING = 512 << 10 };
+enum { LEAST_SIDE = 16 << 10, SMALL_RING = 512 << 10, HIGHEST_WATERMARK = 4 << 20 };
 
 u64 rings_allowance(void)
 {
@@ -68,7 +68,7 @@ static Ring open_holder(const Descriptor *descriptor, const Attr *hardware, Ring
     holder.clockid = like->clockid;
     holder.wakeup = (kind == RING_SIDE ? sizes->side_is_urgent : sizes->samples_are_urgent)
                         ? 1
-                        : (u32)size_of(kind, sizes) / 4;
+                        : (u32)MIN(size_of(kind, sizes) / 4, HIGHEST_WATERMARK);
     holder.flags = (holder.flags & ~(ATTR_ENABLE_ON_EXEC | ATTR_WRITE_BACKWARD)) | ATTR_DISABLED |
                    ATTR_WATERMARK | (like->flags & (ATTR_USE_CLOCKID | ATTR_WRITE_BACKWARD));
     const Site site = descriptor->site;
