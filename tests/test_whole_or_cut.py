@@ -40,9 +40,9 @@ def test_the_default_rate_is_shared_among_many_cpus(perch):
     assert rate("-g", "-C", "0-255", "-F", "2000") == 2000
 
 
-def flawed(perch, kind):
+def flawed(perch, kind, *words):
     """The percentage of samples with that kind of flaw, in each binary."""
-    (table,) = json.loads(perch("report", "--json", "-g", "none"))["tables"]
+    (table,) = json.loads(perch("report", "--json", "-g", "none", *words))["tables"]
     flaws = [flaw for flaw in table["flaws"] if flaw["kind"] == kind]
     if kind == "cut":
         assert table["cut_stacks"] == sum(flaw["samples"] for flaw in flaws)
@@ -63,6 +63,24 @@ def test_frame_pointers_through_code_without_them_are_cut(perch):
 def test_frame_pointers_are_whole_though_the_c_library_has_none(perch):
     record_chain(perch, "-O0", "-fno-omit-frame-pointer")
     assert sum(flawed(perch, "cut").values()) + sum(flawed(perch, "gap").values()) < 15
+
+
+@pytest.mark.parametrize(
+    "start", ["std::thread(work, nullptr).join()", "run_in_pthread()", "work(0)"]
+)
+def test_a_chain_is_whole_at_the_unnamed_start_of_a_thread(perch, start):
+    (perch.home / "app.cc").write_text(
+        """#include <thread>
+        volatile long sink;
+        void *work(void *unused) { while (sink++ < 30000000); return unused; }
+        void run_in_pthread() { pthread_t t; pthread_create(&t, 0, work, 0); pthread_join(t, 0); }
+        int main() { %s; }"""
+        % start
+    )
+    perch.compile("app", "app.cc", "-O0", "-fno-omit-frame-pointer", "-s", compiler="g++")
+    perch("record", "-e", "cpu-clock:u", "--call-graph", "fp", "./app")
+    assert share(perch.stacks("--symfs", "."), "start_thread|__libc_start") == 0
+    assert sum(flawed(perch, "cut", "--symfs", ".").values()) < 15
 
 
 def test_a_function_that_hides_its_caller_leaves_a_gap(perch):

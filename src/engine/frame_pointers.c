@@ -3,6 +3,7 @@
 #include "unwind/rule_cache.h"
 
 enum { RUN = 512 }; /* places or tallies in a task */
+enum { SMALL_FUNCTION = 64 };
 
 typedef enum { KEEPS_FRAME_POINTER, LACKS_FRAME_POINTER, STARTS_THREAD } Role;
 
@@ -19,26 +20,55 @@ static bool is_followed_by_kernel(const Attr *attr)
            !(attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER);
 }
 
-/* A C library may have no frame pointers where the program has. Nothing of note calls these. */
-static bool starts_thread(const Place *place, const Step *step)
+/* Without their symbols, the functions that start threads are known by their shapes: the C
+ * library's never return, and that of std::thread makes a few calls and no more. */
+static bool is_unnamed_thread_start(const Arch *arch, RuleCache *rules, const Place *place)
 {
-    static const char *const names[] = {
-        "main",         "__libc_start_call_main", "__libc_start_main",
-        "start_thread", "runtime.goexit",         NULL};
+    const Binary *binary = place->location->binary;
+    const bool is_of_c = g_str_has_prefix(binary->short_name, "libc.so"),
+               is_of_cxx = g_str_has_prefix(binary->short_name, "libstdc++.so");
+    const Frame frame = place->frame;
+    if (!(is_of_c || is_of_cxx) || frame.kind == FRAME_EXACT ||
+        call_verdict(rule_cache_proofs(rules), arch, frame, frame) != CALL_BY_POINTER)
+        return false;
+    const FileRange function = binary_function_range(binary, frame_code_offset(frame));
+    if (is_of_cxx)
+        return function.end > function.start && function.end - function.start <= SMALL_FUNCTION;
+    Effect effect = {0};
+    for (u64 at = function.start; at < function.end; at += effect.size) {
+        effect = arch_effect_at(arch, binary_image(binary), at);
+        if (!effect.size || effect.control == CONTROL_RETURN)
+            return false;
+    }
+    return function.end > function.start;
+}
+
+/* A library may have no frame pointers where the program has. Nothing of note calls these. */
+static bool starts_thread(const Arch *arch, RuleCache *rules, const Place *place, const Step *step)
+{
+    static const char *const names[] = {"main",
+                                        "__libc_start_call_main",
+                                        "__libc_start_main",
+                                        "start_thread",
+                                        "execute_native_thread_routine",
+                                        "runtime.goexit",
+                                        NULL};
     const Symbol *function = location_sampled_function(place->location);
     return step->kind == STEP_NONE || step->kind == STEP_PLANTED || step->kind == STEP_GO_DEPART ||
            (step->kind == STEP_BY_ROW && step->row->is_outermost) ||
-           (function && g_strv_contains(names, function->name));
+           (function ? g_strv_contains(names, function->name)
+                     : is_unnamed_thread_start(arch, rules, place));
 }
 
 static Role role_of(const Check *check, RuleCache *rules, const Place *place)
 {
     if (place->frame.cpu_mode != PERF_RECORD_MISC_USER || !binary_is_file(place->location->binary))
         return KEEPS_FRAME_POINTER;
-    const Step *step = rule_cache_step(rules, check->arches[0], place->frame);
-    if (step->kind == STEP_BLIND && check->arches[1])
-        step = rule_cache_step(rules, check->arches[1], place->frame);
-    if (starts_thread(place, step))
+    const Arch *arch = check->arches[0];
+    if (check->arches[1] && rule_cache_step(rules, arch, place->frame)->kind == STEP_BLIND)
+        arch = check->arches[1];
+    const Step *step = rule_cache_step(rules, arch, place->frame);
+    if (starts_thread(arch, rules, place, step))
         return STARTS_THREAD;
     const bool is_judged = step->kind == STEP_BY_ROW || step->kind == STEP_FROM_STUB;
     return is_judged && !step->has_frame_record ? LACKS_FRAME_POINTER : KEEPS_FRAME_POINTER;
@@ -56,15 +86,15 @@ static void find_roles(void *context, size_t index, unsigned worker)
 
 static void check_chain(const Check *check, Tally *tally, bool is_of_hardware)
 {
-    bool is_whole = false, has_user_part = false;
+    bool is_whole = false, lacks_any = false;
     for (u32 i = 1; i < tally->place_count && !is_whole; i++) {
         const Role role = check->roles[tally->places[i]];
         is_whole = role == STARTS_THREAD;
         if (role == LACKS_FRAME_POINTER && !is_of_hardware)
             tally->broken_at = tally->broken_at ?: i;
-        has_user_part |= role == LACKS_FRAME_POINTER;
+        lacks_any |= role == LACKS_FRAME_POINTER;
     }
-    if (!is_whole && has_user_part && !tally->cut)
+    if (!is_whole && lacks_any && !tally->cut)
         tally->cut = is_of_hardware ? CUT_BY_DEPTH : CUT_WITHOUT_RULES;
 }
 
