@@ -8,6 +8,8 @@
 
 /* Some names are in every compilation unit, and each look at DWARF reads a unit's lines. */
 enum { MOST_LOOKED_UP = 64 };
+/* Indexing the kernel's list costs about as much as so many scans of it, and a report needs few. */
+enum { MOST_SCANS = 24 };
 
 /* One symbol of a function. */
 typedef struct Definition {
@@ -23,11 +25,13 @@ typedef struct Definition {
 
 typedef struct {
     Definition *first, *last;
+    bool is_scanned;
 } Namesakes;
 
 struct Definitions {
     InternTable *by_stem; /* by its hash, so as not to copy every name */
     Arena arena;
+    u32 scans; /* of the kernel's list */
 };
 
 static const char *const copy_marks[] = {".constprop",  ".isra",        ".part", ".cold",
@@ -127,9 +131,30 @@ static void add(Definitions *definitions, const Definition *definition)
     namesakes->last = added;
 }
 
-static void add_listed(void *definitions, u64 address, Bytes name)
+typedef struct {
+    Definitions *definitions;
+    Bytes stem; /* empty: all that have not been scanned for */
+} Scan;
+
+static void add_listed(void *context, u64 address, Bytes name)
 {
-    add(definitions, &(Definition){name, address});
+    const Scan *scan = context;
+    const Bytes stem = scan->stem;
+    if (stem.size
+            ? bytes_equal(bytes_slice(name, 0, stem.size), stem) && stem_of(name).size == stem.size
+            : !namesakes_of(scan->definitions, name)->is_scanned)
+        add(scan->definitions, &(Definition){name, address});
+}
+
+static void scan_kernel_list(Definitions *definitions, const KernelList *list, Bytes name)
+{
+    Namesakes *namesakes = namesakes_of(definitions, name);
+    if (namesakes->is_scanned || definitions->scans > MOST_SCANS || !name.size)
+        return;
+    const bool takes_all = ++definitions->scans > MOST_SCANS;
+    kernel_list_visit(list, add_listed,
+                      &(Scan){definitions, takes_all ? (Bytes){0} : stem_of(name)});
+    namesakes->is_scanned = true;
 }
 
 /* Link-time optimisation makes units of its own. */
@@ -166,8 +191,8 @@ static Definitions *definitions_of(BinaryContents *contents)
     Definitions *definitions = contents->definitions = g_new(Definitions, 1);
     *definitions = (Definitions){intern_table_new(sizeof(Namesakes))};
     if (contents->kernel_list)
-        kernel_list_visit(contents->kernel_list, add_listed, definitions);
-    else if (contents->debug && elf_file_section_of_type(contents->debug, SHT_SYMTAB))
+        return definitions;
+    if (contents->debug && elf_file_section_of_type(contents->debug, SHT_SYMTAB))
         add_table(definitions, contents->debug);
     else if (contents->file)
         add_table(definitions, contents->file);
@@ -218,8 +243,7 @@ static u32 find_owners(Definition *first)
     Definition *global = NULL;
     u32 count = 0;
     for (int are_copies = 0; are_copies <= 1; are_copies++) {
-        FOR_EACH_DEFINITION(each, first)
-        {
+        FOR_EACH_DEFINITION(each, first) {
             if (is_copy(each) != are_copies)
                 continue;
             const u32 number = (*(u32 *)intern_in_unit(counts, each->name, each->unit, 0))++;
@@ -246,22 +270,20 @@ static const char *file_at(const Binary *binary, u64 address, u32 outward)
  * is of a static function or of the global one. */
 static void find_owners_by_file(const Binary *binary, Definition *first)
 {
-    FOR_EACH_DEFINITION(each, first)
-    {
+    FOR_EACH_DEFINITION(each, first) {
         const char *file = file_at(binary, each->start, 0);
         g_autofree char *plain = file ? g_canonicalize_filename(file, "/") : NULL;
         each->file = file ? text_printable(&binary->contents->arena, plain + (*file != '/')) : NULL;
     }
-    FOR_EACH_DEFINITION(each, first)
-    {
+    FOR_EACH_DEFINITION(each, first) {
         Definition *owner = NULL;
         FOR_EACH_DEFINITION(other, each->file ? first : NULL)
-        if (g_strcmp0(other->file, each->file) == 0 && (!owner || other->is_global))
-            owner = other;
+            if (g_strcmp0(other->file, each->file) == 0 && (!owner || other->is_global))
+                owner = other;
         each->owner = owner ?: each->owner;
     }
     FOR_EACH_DEFINITION(each, first)
-    each->owner = each->owner->owner;
+        each->owner = each->owner->owner;
 }
 
 static void write_file(const Definition *owner, PathTails *tails, GString *out)
@@ -282,24 +304,22 @@ static void name_owners(Definition *first, Arena *arena)
 {
     typedef struct {
         u32 all, named;
-    } Bearers;
+    } Counts;
     g_autoptr(PathTails) tails = path_tails_new();
-    g_autoptr(InternTable) by_file = intern_table_new(sizeof(Bearers));
+    g_autoptr(InternTable) by_file = intern_table_new(sizeof(Counts));
     g_autoptr(GString) text = g_string_new(NULL);
     FOR_EACH_DEFINITION(each, first)
-    if (each->owner == each && each->file)
-        path_tails_add(tails, 0, each->file);
-    FOR_EACH_DEFINITION(each, first)
-    {
+        if (each->owner == each && each->file)
+            path_tails_add(tails, 0, each->file);
+    FOR_EACH_DEFINITION(each, first) {
         write_file(each, tails, text);
-        ((Bearers *)intern(by_file, text->str, text->len))->all += each->owner == each;
+        ((Counts *)intern(by_file, text->str, text->len))->all += each->owner == each;
     }
-    FOR_EACH_DEFINITION(each, first)
-    {
+    FOR_EACH_DEFINITION(each, first) {
         write_file(each, tails, text);
-        Bearers *bearers = intern(by_file, text->str, text->len);
-        if (each->owner == each && bearers->all > 1)
-            g_string_append_printf(text, "%s#%u", text->len ? " " : "", ++bearers->named);
+        Counts *counts = intern(by_file, text->str, text->len);
+        if (each->owner == each && counts->all > 1)
+            g_string_append_printf(text, "%s#%u", text->len ? " " : "", ++counts->named);
         each->source = arena_string(arena, text->str, text->len);
     }
 }
@@ -308,13 +328,14 @@ static void name_owners(Definition *first, Arena *arena)
 static Definition *settled_namesakes(const Binary *binary, const Symbol *function)
 {
     Definitions *definitions = definitions_of(binary->contents);
+    if (binary->contents->kernel_list)
+        scan_kernel_list(definitions, binary->contents->kernel_list, raw_name_of(function));
     Definition *first = namesakes_of(definitions, raw_name_of(function))->first;
     if (!first || first->owner)
         return first;
     const u32 functions = find_owners(first);
     u32 all = 0, whole = 0;
-    FOR_EACH_DEFINITION(each, first)
-    {
+    FOR_EACH_DEFINITION(each, first) {
         all++;
         whole += !memmem(each->name.data, each->name.size, ".cold", strlen(".cold"));
     }
@@ -328,8 +349,8 @@ const char *binary_function_source(const Binary *binary, const Symbol *function)
 {
     LOCK_SCOPE(&binary->contents->lock);
     FOR_EACH_DEFINITION(each, settled_namesakes(binary, function))
-    if (each->start == function->start)
-        return each->owner->source;
+        if (each->start == function->start)
+            return each->owner->source;
     return "";
 }
 
@@ -337,8 +358,8 @@ bool binary_defines(const Binary *binary, const Symbol *function, const char *so
 {
     LOCK_SCOPE(&binary->contents->lock);
     FOR_EACH_DEFINITION(each, settled_namesakes(binary, function))
-    if (!source || str_equal(each->owner->source, source))
-        return true;
+        if (!source || str_equal(each->owner->source, source))
+            return true;
     return false;
 }
 

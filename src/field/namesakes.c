@@ -31,8 +31,7 @@ static void name_by_tails(const PlaceSets *sets, bool are_binaries)
     g_autoptr(PathTails) tails = path_tails_new();
     g_autoptr(InternTable) known = intern_table_new(sizeof(Pathed));
     g_autoptr(InternTable) builds = intern_table_new(sizeof(char *));
-    FOR_EACH_PLACE(place, set, sets)
-    {
+    FOR_EACH_PLACE(place, set, sets) {
         const Binary *binary = place->location->binary;
         const void *key = are_binaries ? (const void *)binary : place->scope.file;
         if (are_binaries ? binary->identity.kind != BINARY_FILE : !key)
@@ -46,8 +45,7 @@ static void name_by_tails(const PlaceSets *sets, bool are_binaries)
         const char *tail = path_tails_find(tails, entry->path);
         entry->tail = tail ? arena_string(sets->arena, tail, strlen(tail)) : NULL;
     }
-    FOR_EACH_PLACE(place, set, sets)
-    {
+    FOR_EACH_PLACE(place, set, sets) {
         const void *key = are_binaries ? (const void *)place->location->binary : place->scope.file;
         const Pathed *entry = intern_find(known, (const void *)&key, sizeof key);
         *(are_binaries ? &place->names.binary : &place->names.file) = entry ? entry->tail : NULL;
@@ -65,17 +63,17 @@ void namesakes_name_files(const PlaceSets *sets)
 }
 
 /* A symbol that was hit. */
-typedef struct Bearer {
+typedef struct Namesake {
     const Symbol *symbol;
     const Location *location;
     size_t set;
-    struct Bearer *next;            /* of the same name */
+    struct Namesake *next;          /* of the same name */
     const char *signature, *source; /* NULL: not known, or of no use */
     bool is_unmatched;
     const char *name;
-} Bearer;
+} Namesake;
 
-#define FOR_EACH_BEARER(each, first) for (Bearer *each = (first); each; each = each->next)
+#define FOR_EACH_NAMESAKE(each, first) for (Namesake *each = (first); each; each = each->next)
 
 static const char *keep(Arena *arena, char *text)
 {
@@ -88,38 +86,37 @@ static bool are_same(const char *a, const char *b)
     return g_strcmp0(a, b) == 0;
 }
 
-static bool may_share_source(const Bearer *a, const Bearer *b)
+static bool may_share_source(const Namesake *a, const Namesake *b)
 {
     return a != b && a->symbol->is_inlined == b->symbol->is_inlined &&
            are_same(a->signature, b->signature);
 }
 
 /* Within one build, a line tells apart inlined functions at no cost. Only a file outlasts edits. */
-static const char *find_source(const PlaceSets *sets, Bearer *first, const Bearer *bearer)
+static const char *find_source(const PlaceSets *sets, Namesake *first, const Namesake *namesake)
 {
-    const Symbol *symbol = bearer->symbol;
+    const Symbol *symbol = namesake->symbol;
     const bool is_compared = sets->count > 1;
     bool has_like = is_compared && !symbol->is_inlined;
-    for (Bearer *a = first; a && !has_like; a = a->next)
-        has_like = may_share_source(a, bearer);
+    for (Namesake *a = first; a && !has_like; a = a->next)
+        has_like = may_share_source(a, namesake);
     if (!has_like)
         return NULL;
     if (!symbol->is_inlined)
-        return binary_function_source(bearer->location->binary, symbol);
+        return binary_function_source(namesake->location->binary, symbol);
     if (!is_compared)
-        return bearer->signature ? NULL
-                                 : keep(sets->arena, g_strdup_printf("line %u", symbol->line));
-    const char *file = location_inlined_file(bearer->location, symbol);
+        return namesake->signature ? NULL
+                                   : keep(sets->arena, g_strdup_printf("line %u", symbol->line));
+    const char *file = location_inlined_file(namesake->location, symbol);
     return file ? keep(sets->arena, g_path_get_basename(file)) : NULL;
 }
 
 /* Whether some recording has two inlined functions of the name. If none has, one that differs in
  * its file has only been moved. */
-static bool has_inlined_pair(Bearer *first)
+static bool has_inlined_pair(Namesake *first)
 {
-    const Bearer *previous = NULL;
-    FOR_EACH_BEARER(each, first)
-    {
+    const Namesake *previous = NULL;
+    FOR_EACH_NAMESAKE(each, first) {
         if (!each->symbol->is_inlined)
             continue;
         if (previous && previous->set == each->set)
@@ -129,25 +126,25 @@ static bool has_inlined_pair(Bearer *first)
     return false;
 }
 
-static void mark_unmatched(Bearer *first, size_t later)
+static void mark_unmatched(Namesake *first, size_t later)
 {
     const Binary *builds[2] = {0};
-    FOR_EACH_BEARER(each, first)
-    if (!each->set || each->set == later)
-        builds[each->set == later] = each->location->binary;
-    FOR_EACH_BEARER(each, first)
-    each->is_unmatched = builds[0] && builds[1] && (!each->set || each->set == later) &&
-                         !each->symbol->is_inlined &&
-                         !binary_defines(builds[each->set != later], each->symbol, each->source);
+    FOR_EACH_NAMESAKE(each, first)
+        if (!each->set || each->set == later)
+            builds[each->set == later] = each->location->binary;
+    FOR_EACH_NAMESAKE(each, first)
+        each->is_unmatched =
+            builds[0] && builds[1] && (!each->set || each->set == later) &&
+            !each->symbol->is_inlined &&
+            !binary_defines(builds[each->set != later], each->symbol, each->source);
 }
 
 /* One of a set's unmatched symbols, if they are all of one function. With `like`, only those that
  * have its signature count. */
-static Bearer *sole_unmatched(Bearer *first, size_t set, const Bearer *like)
+static Namesake *sole_unmatched(Namesake *first, size_t set, const Namesake *like)
 {
-    Bearer *found = NULL;
-    FOR_EACH_BEARER(each, first)
-    {
+    Namesake *found = NULL;
+    FOR_EACH_NAMESAKE(each, first) {
         if (!each->is_unmatched || each->set != set ||
             (like && !are_same(each->signature, like->signature)))
             continue;
@@ -159,12 +156,11 @@ static Bearer *sole_unmatched(Bearer *first, size_t set, const Bearer *like)
     return found;
 }
 
-static void match_sole(Bearer *first, size_t later, const Bearer *like)
+static void match_sole(Namesake *first, size_t later, const Namesake *like)
 {
-    const Bearer *old = sole_unmatched(first, 0, like), *new = sole_unmatched(first, later, like);
+    const Namesake *old = sole_unmatched(first, 0, like), *new = sole_unmatched(first, later, like);
     const char *signature = like ? like->signature : NULL;
-    FOR_EACH_BEARER(each, old && new ? first : NULL)
-    {
+    FOR_EACH_NAMESAKE(each, old && new ? first : NULL) {
         if (!each->is_unmatched || (like && !are_same(each->signature, signature)))
             continue;
         each->is_unmatched = false;
@@ -175,38 +171,36 @@ static void match_sole(Bearer *first, size_t later, const Bearer *like)
 
 /* Where each build has just one function of the name that the other lacks, that has moved to
  * another file, or has changed its parameters. */
-static void match_changed(Bearer *first, size_t later)
+static void match_changed(Namesake *first, size_t later)
 {
     mark_unmatched(first, later);
-    FOR_EACH_BEARER(each, first)
-    if (each->is_unmatched)
-        match_sole(first, later, each);
+    FOR_EACH_NAMESAKE(each, first)
+        if (each->is_unmatched)
+            match_sole(first, later, each);
     match_sole(first, later, NULL);
 }
 
-static void tell_apart(const PlaceSets *sets, Bearer *first)
+static void tell_apart(const PlaceSets *sets, Namesake *first)
 {
     const char *some_signature = NULL;
     bool are_overloaded = false;
-    FOR_EACH_BEARER(each, first)
-    each->signature = keep(sets->arena, function_signature(each->symbol));
+    FOR_EACH_NAMESAKE(each, first)
+        each->signature = keep(sets->arena, function_signature(each->symbol));
     const bool tells_inlined = has_inlined_pair(first);
-    FOR_EACH_BEARER(each, first)
-    if (tells_inlined || !each->symbol->is_inlined)
-        each->source = find_source(sets, first, each);
+    FOR_EACH_NAMESAKE(each, first)
+        if (tells_inlined || !each->symbol->is_inlined)
+            each->source = find_source(sets, first, each);
     for (size_t later = 1; later < sets->count; later++)
         match_changed(first, later);
-    FOR_EACH_BEARER(each, first)
-    {
+    FOR_EACH_NAMESAKE(each, first) {
         some_signature = some_signature ?: each->signature;
         are_overloaded |= each->signature && !str_equal(each->signature, some_signature);
     }
-    FOR_EACH_BEARER(each, first)
-    {
+    FOR_EACH_NAMESAKE(each, first) {
         bool needs_source = false;
-        FOR_EACH_BEARER(other, each->source && *each->source ? first : NULL)
-        needs_source = needs_source || (other->source && may_share_source(each, other) &&
-                                        !str_equal(each->source, other->source));
+        FOR_EACH_NAMESAKE(other, each->source && *each->source ? first : NULL)
+            needs_source = needs_source || (other->source && may_share_source(each, other) &&
+                                            !str_equal(each->source, other->source));
         if (are_overloaded && each->signature)
             each->name = each->signature;
         if (needs_source)
@@ -214,44 +208,43 @@ static void tell_apart(const PlaceSets *sets, Bearer *first)
     }
 }
 
-static void enlist(const PlaceSets *sets, InternTable *by_name, Bearer *bearer, const Place *place,
-                   GString *key)
+static void enlist(const PlaceSets *sets, InternTable *by_name, Namesake *namesake,
+                   const Place *place, GString *key)
 {
-    const char *name = bearer->name = bearer->symbol->name;
+    const char *name = namesake->name = namesake->symbol->name;
     const size_t length = sets->count > 1 ? function_stem_length(name) : strlen(name);
     if (name[length])
-        bearer->name = arena_string(sets->arena, name, length);
-    if (!function_can_have_namesakes(place->location->binary, bearer->symbol))
+        namesake->name = arena_string(sets->arena, name, length);
+    if (!function_can_have_namesakes(place->location->binary, namesake->symbol))
         return;
     g_string_assign(key, place_binary_name(place));
     text_char(key, '\0');
     text_bytes(key, name, length);
-    Bearer *head = intern(by_name, key->str, key->len);
-    bearer->next = head->next;
-    head->next = bearer;
+    Namesake *head = intern(by_name, key->str, key->len);
+    namesake->next = head->next;
+    head->next = namesake;
 }
 
 void namesakes_name_functions(const PlaceSets *sets)
 {
-    g_autoptr(InternTable) bearers = intern_table_new(sizeof(Bearer));
-    g_autoptr(InternTable) by_name = intern_table_new(sizeof(Bearer)); /* only heads of lists */
+    g_autoptr(InternTable) by_symbol = intern_table_new(sizeof(Namesake));
+    g_autoptr(InternTable) by_name = intern_table_new(sizeof(Namesake)); /* only heads of lists */
     g_autoptr(GString) key = g_string_new(NULL);
-    FOR_EACH_PLACE(place, set, sets)
-    {
+    FOR_EACH_PLACE(place, set, sets) {
         const Symbol *symbol = place->scope.symbol;
-        Bearer *bearer = symbol ? intern(bearers, (const void *)&symbol, sizeof(Symbol *)) : NULL;
-        if (bearer && !bearer->symbol) {
-            *bearer = (Bearer){symbol, place->location, set};
-            enlist(sets, by_name, bearer, place, key);
+        Namesake *namesake =
+            symbol ? intern(by_symbol, (const void *)&symbol, sizeof(Symbol *)) : NULL;
+        if (namesake && !namesake->symbol) {
+            *namesake = (Namesake){symbol, place->location, set};
+            enlist(sets, by_name, namesake, place, key);
         }
     }
-    FOR_EACH_POINTER(Bearer, head, intern_values(by_name))
+    FOR_EACH_POINTER(Namesake, head, intern_values(by_name))
         if (head->next->next)
             tell_apart(sets, head->next);
-    FOR_EACH_PLACE(place, set, sets)
-    {
-        const Bearer *bearer =
-            intern_find(bearers, (const void *)&place->scope.symbol, sizeof(Symbol *));
-        place->names.function = bearer ? bearer->name : NULL;
+    FOR_EACH_PLACE(place, set, sets) {
+        const Namesake *namesake =
+            intern_find(by_symbol, (const void *)&place->scope.symbol, sizeof(Symbol *));
+        place->names.function = namesake ? namesake->name : NULL;
     }
 }
