@@ -5,7 +5,9 @@ import re
 import shutil
 import signal
 import stat
+import sys
 import tarfile
+import zlib
 from pathlib import Path
 
 import pytest
@@ -104,6 +106,17 @@ def test_another_tools_archive_or_gzip_file_is_kept(perch):
         archive.add("tmp")
     for command in "archive -o OUT", "data convert --to-pprof OUT":
         assert "would be lost" in perch.refusal(*words(command, "sources.tar.gz"))
+
+
+def test_a_large_gzip_file_is_refused_by_its_start(perch):
+    packer = zlib.compressobj(1, wbits=zlib.MAX_WBITS | 16)
+    packed = b"".join(packer.compress(bytes(1 << 20)) for _ in range(256)) + packer.flush()
+    Path("big.gz").write_bytes(packed)
+    measure = """import resource, subprocess, sys
+assert subprocess.run(sys.argv[1:]).returncode == 1
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
+    command = words("data convert --to-pprof OUT", "big.gz")
+    assert int(run(sys.executable, "-c", measure, perch.path, *command).stdout) < 200 << 10
 
 
 def test_an_old_file_that_is_no_recording_is_kept(perch):
@@ -234,3 +247,53 @@ def test_what_the_browser_saves_is_private(browse):
     screen.shows("leaf")
     screen.press("P").shows("Wrote")
     assert mode("perf.hist.0") == 0o600
+
+
+@pytest.mark.parametrize("command", [STAT, f"{STAT} -I 10", "trace -e exit_group"])
+def test_what_the_workload_adds_to_the_same_file_is_kept(perch, command):
+    script = f"{perch.path} {command} -o log -- sh -c 'echo first; sleep .05; echo last' >>log"
+    run("sh", "-ec", script)
+    text = Path("log").read_text()
+    assert "first\n" in text and "last\n" in text and re.search("task-clock|exit_group", text)
+
+
+def test_what_the_workload_adds_to_an_earlier_output_is_kept(perch):
+    perch(*words(f"{STAT} -o OUT true"))
+    perch(*words(f"{STAT} -o OUT sh -c"), "echo mine >>out")
+    assert re.search(r"(?s)\nmine\n# started.*task-clock", Path("out").read_text())
+
+
+def test_an_empty_file_that_is_filled_during_an_export_is_kept(perch):
+    Path("out").touch()
+    piped = write(samples_of({("main", "leaf"): 20000})).as_pipe()
+    with perch.background(*words("data convert --to-folded OUT"), stdin=-1) as running:
+        running.stdin.write(piped[:-8])  # more than a pipe holds, so the output is open by now
+        running.stdin.flush()
+        Path("out").write_text(PRECIOUS)
+        running.communicate(piped[-8:])
+    assert running.returncode == 1 and Path("out").read_text() == PRECIOUS
+
+
+@pytest.mark.parametrize(
+    "command, text",
+    [
+        ("data convert --to-folded OUT", "a;b 1\na;c 2\na;d 3\nand my notes\n"),
+        ("data convert --to-folded OUT", "cd a; exit 1\n" * 3),
+        ("data convert --to-folded OUT", "x = 1;y = 2\n" * 3),
+        (f"{STAT} -o OUT true", "{}\n"),
+        (f"{STAT} -o OUT true", '{"name" : "x", "version" : "1.0"}\n'),
+        (f"{STAT} -o OUT true", '{"width" : 3, "scale" : 1.5}\n'),
+        (f"{STAT} --append -o OUT true", "#!/bin/sh\ntrue\n"),
+    ],
+)
+def test_a_file_that_only_resembles_an_output_is_kept(perch, command, text):
+    Path("out").write_text(text)
+    assert "--clobber" in perch.refusal(*words(command))
+    assert Path("out").read_text() == text
+
+
+def test_nothing_is_appended_to_an_executable(perch):
+    Path("out").write_text("echo hello\n")
+    Path("out").chmod(0o755)
+    assert "is a program" in perch.refusal(*words(f"{STAT} --append -o OUT true"))
+    assert mode("out") == 0o755

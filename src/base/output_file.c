@@ -63,8 +63,11 @@ static int open_existing(const OutputFile *file)
 {
     const bool follows =
         g_str_has_prefix(file->path, "/proc/") || output_target_descriptor(file->path) >= 0;
+    /* The workload's output may go to the same file. */
+    const bool appends =
+        file->flags & OUTPUT_APPENDS || (file->flags & OUTPUT_GROWS && !file->kind->keeps_old);
     return open(file->path, O_WRONLY | O_CLOEXEC | O_NOCTTY | (follows ? 0 : O_NOFOLLOW) |
-                                (file->flags & OUTPUT_APPENDS ? O_APPEND : 0));
+                                (appends ? O_APPEND : 0));
 }
 
 /* Only its owner can, and whoever else offers a file to write to has chosen its mode. */
@@ -132,6 +135,7 @@ bool output_file_open(OutputFile *file, const char *path, const OutputKind *kind
     if (!file->path || !output_target_check(file->path, kind, flags, error))
         return false;
     const bool exists = stat(file->path, &old) == 0;
+    file->found = exists ? old : (struct stat){0};
     file->is_regular = !exists || S_ISREG(old.st_mode);
     if (!file->is_regular)
         return (file->fd = open_existing(file)) >= 0 || cannot("write", file, error);
@@ -237,15 +241,44 @@ static bool publish_by_renaming(OutputFile *file, GError **error)
     return true;
 }
 
+static bool was_written_meanwhile(const OutputFile *file)
+{
+    struct stat now;
+    return stat(file->path, &now) == 0 && file_is_same(&now, &file->found) && now.st_size &&
+           (now.st_size != file->found.st_size ||
+            timespec_ns(now.st_mtim) != timespec_ns(file->found.st_mtim));
+}
+
+/* Nothing has been written yet, and the caller may have a copy of the descriptor's number. */
+static bool turn_to_appending(OutputFile *file)
+{
+    auto_fd fd = open_existing(file);
+    if (fd < 0 || dup3(fd, file->fd, O_CLOEXEC) < 0)
+        return false;
+    file->method = PUBLISH_IN_PLACE;
+    file->flags |= OUTPUT_APPENDS;
+    return true;
+}
+
 static bool publish(OutputFile *file, GError **error)
 {
+    const bool may_lose = !file->kind->keeps_old || file->target >= 0;
+    if (may_lose && !(file->flags & OUTPUT_APPENDS) && was_written_meanwhile(file)) {
+        if (!(file->flags & (OUTPUT_GROWS | OUTPUT_CLOBBERS)))
+            return fail(error,
+                        "something else has written to %s meanwhile, which would be lost (give "
+                        "another name, or --clobber)",
+                        file->path);
+        if (file->flags & OUTPUT_GROWS && !turn_to_appending(file))
+            return cannot("write", file, error);
+    }
     if (file->target >= 0)
         return copy_in_place(file) || cannot("write", file, error);
     if (file->method != PUBLISH_IN_PLACE)
         return publish_by_renaming(file, error);
     make_private(file, file->fd);
-    return file->kind->keeps_old || file->flags & OUTPUT_APPENDS || ftruncate(file->fd, 0) == 0 ||
-           cannot("write", file, error);
+    return file->kind->keeps_old || file->flags & OUTPUT_APPENDS || !file->found.st_size ||
+           ftruncate(file->fd, 0) == 0 || cannot("write", file, error);
 }
 
 bool output_file_publish(OutputFile *file, GError **error)

@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 
+#include <sys/stat.h>
+
 typedef struct {
     const char *name; /* as in "main.c is not a recording"; NULL if it replaces nothing */
     /* A file is of this kind if its start matches the regular expression, and the function agrees.
@@ -40,6 +42,7 @@ typedef struct {
     } method;
     char *temporary;
     int target;
+    struct stat found; /* what had the name when it was opened; zeros if nothing */
 } OutputFile;
 
 /* Refuses a file of another kind, and a link or FIFO that another user may have left there. */
@@ -47,7 +50,8 @@ bool output_file_open(OutputFile *file, const char *path, const OutputKind *kind
                       GError **error);
 /* Writes to a copy of a descriptor. `name` is for messages. */
 bool output_file_adopt(OutputFile *file, int fd, const char *name, GError **error);
-/* Gives the file its name. It does nothing the second time. */
+/* Gives the file its name. It does nothing the second time. If another program has written to the
+ * earlier file since the opening, one that grows is added to that, and any other is refused. */
 bool output_file_publish(OutputFile *file, GError **error);
 /* Publishes a copy of a file that was removed after it was published. */
 bool output_file_restore(OutputFile *file, GError **error);

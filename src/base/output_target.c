@@ -98,6 +98,11 @@ static bool check_kind(const char *path, const OutputKind *kind, OutputFlags fla
     const Bytes start = bytes_view(content);
     if (!start.size)
         return true;
+    /* On some file systems every file is executable. */
+    if (flags & OUTPUT_APPENDS &&
+        (matches("#!", start) ||
+         (status.st_mode & S_IXUSR && !(kind->start && matches(kind->start, start)))))
+        return fail(error, "%s is a program, and would be spoilt " HOW_TO_FORCE, path);
     /* A log may have its owner's lines too, and appending loses none of them. */
     if (flags & OUTPUT_APPENDS)
         return !memchr(start.data, 0, start.size) ||

@@ -28,3 +28,16 @@ GBytes *gunzip_bytes(Bytes bytes)
     libdeflate_free_decompressor(inflater);
     return is_whole ? g_bytes_new_take(g_steal_pointer(&out), size) : NULL;
 }
+
+/* libdeflate has no streams, but fills its buffer in order until a block or a match does not fit.
+ */
+GBytes *gunzip_start(Bytes bytes, size_t size)
+{
+    enum { LONGEST_STORED_BLOCK = 1 << 16 };
+    u8 *out = g_malloc0(size + LONGEST_STORED_BLOCK);
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    libdeflate_gzip_decompress(inflater, bytes.data, bytes.size, out, size + LONGEST_STORED_BLOCK,
+                               &(size_t){0});
+    libdeflate_free_decompressor(inflater);
+    return g_bytes_new_take(out, size);
+}

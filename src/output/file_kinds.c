@@ -2,8 +2,6 @@
 
 #include "output/formats.h"
 
-#define FOLDED_LINE "(?:[^\\n;]*+;[^\\n]* \\d+\\n)"
-
 #define LOCK_TABLE                                                                   \
     "# output: | +(Name +)?(acquired|contended|(avg|total|max|min) wait)\\b"         \
     "| Thread ID: comm\\n|Address of instance: |\\{\\s*\"lost_samples\": ?\\d+,\\s*" \
@@ -13,7 +11,7 @@ const OutputKind kind_page = {"a page of perch's", "<!doctype html>(?s:.*?)<titl
 
 const OutputKind kind_samples_json = {"an export of samples", "\\{\\s*\"linux-perf-json-version\""};
 
-const OutputKind kind_folded = {"a list of folded stacks", FOLDED_LINE "{3}|" FOLDED_LINE "+\\z"};
+const OutputKind kind_folded = {"a list of folded stacks", NULL, folded_is_at};
 
 const OutputKind kind_flame_svg = {"a flame graph of perch's",
                                    "<\\?xml .*\\n<svg .*\\n<style>g:hover rect "};
@@ -25,8 +23,11 @@ const OutputKind kind_firefox = {"a profile for the Firefox Profiler",
 
 const OutputKind kind_chrome_trace = {"a trace for Perfetto", "\\{\"traceEvents\":\\[\\n"};
 
+/* A row of --metric-only has no fixed keys, but ends in a figure with six decimals. */
 const OutputKind kind_counts = {"an output of perch stat",
-                                "# started on |\\{(\"[^\"\\n]*\" : .*)?\\}\\n"};
+                                "# started on |\\{(\".*, )?\"(counter|metric)-value\" : .*\\}\\n"
+                                "|\\{(\"[a-z-]+\" : (\"[^\"\\n]*\"|[\\d.]+), ){0,3}"
+                                "(\"[^\"\\n]*\" : (-?\\d+\\.\\d{6}|null)(, |(?=\\})))+\\}\\n"};
 
 const OutputKind kind_calls = {
     "an output of perch trace",

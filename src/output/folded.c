@@ -1,6 +1,7 @@
 #include "output/formats.h"
 
 #include "analysis/flame.h"
+#include "base/suspect_file.h"
 #include "base/text.h"
 
 /* Readers take a line that ends in two numbers for a comparison of two profiles. */
@@ -88,4 +89,26 @@ void folded_write(const Conversion *conversion)
             return;
     }
     terminal_write(conversion->terminal, out);
+}
+
+/* "thread;frame;frame 12". Code and prose have a space after a semicolon, or end in "= 12". */
+static bool is_stack(Bytes line)
+{
+    size_t end = line.size;
+    while (end && g_ascii_isdigit(line.data[end - 1]))
+        end--;
+    if (end == line.size || end < 2 || line.data[--end] != ' ')
+        return false;
+    const Bytes stack = bytes_slice(line, 0, end);
+    return memchr(stack.data, ';', end) && !memmem(line.data, end + 1, "; ", 2) &&
+           !bytes_equal_string(bytes_slice(stack, end - 2, 2), " =");
+}
+
+bool folded_is_at(const char *path)
+{
+    g_autoptr(GBytes) content = file_map(path, &(struct stat){0});
+    for (Cursor in = cursor_over(bytes_view(content), false); cursor_left(&in);)
+        if (!is_stack(cursor_line(&in)))
+            return false;
+    return content;
 }

@@ -36,5 +36,6 @@ typedef void FormatWriter(const Conversion *conversion);
 
 FormatWriter folded_write, flame_svg_write, pprof_write;
 bool pprof_is_at(const char *path);
+bool folded_is_at(const char *path);
 /* These need a profile with TIMELINE_EXTRAS. */
 FormatWriter firefox_write, chrome_trace_write;

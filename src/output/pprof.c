@@ -242,9 +242,27 @@ void pprof_write(const Conversion *conversion)
     arena_clear(&packer.arena);
 }
 
+/* Whether its first fields are such as a profile has. Another file may inflate to gigabytes. */
+static bool starts_like_profile(Bytes packed)
+{
+    enum { EXAMINED_SIZE = 1 << 12, FIELDS = 4, LAST_FIELD = 15, NUMBER = 0, WITH_LENGTH = 2 };
+    g_autoptr(GBytes) start = gunzip_start(packed, EXAMINED_SIZE);
+    Cursor in = cursor_over(bytes_view(start), false);
+    for (unsigned i = 0; i < FIELDS && cursor_left(&in); i++) {
+        const u8 tag = cursor_u8(&in), field = tag >> 3, type = tag & 7;
+        if (!field || field > LAST_FIELD || (type != NUMBER && type != WITH_LENGTH))
+            return false;
+        const u64 value = cursor_leb128(&in);
+        cursor_skip(&in, type == WITH_LENGTH ? value : 0);
+    }
+    return true;
+}
+
 bool pprof_is_at(const char *path)
 {
     g_autoptr(GBytes) packed = file_map(path, &(struct stat){0});
+    if (!starts_like_profile(bytes_view(packed)))
+        return false;
     g_autoptr(GBytes) content = gunzip_bytes(bytes_view(packed));
     const Bytes bytes = bytes_view(content);
     Pprof__Profile *message = content ? pprof__profile__unpack(NULL, bytes.size, bytes.data) : NULL;

@@ -64,6 +64,8 @@ static void write_line(const StatBlock *block, const Part *part, const GArray *f
 static void write_object(const StatBlock *block, const Part *part, const GArray *figures,
                          GString *out)
 {
+    if (!figures->len)
+        return;
     g_autoptr(GPtrArray) titles = titles_of(figures);
     stat_json_open(block, part, out);
     for (guint i = 0; i < figures->len; i++)
