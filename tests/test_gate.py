@@ -135,3 +135,15 @@ def test_a_function_that_is_now_inlined_is_still_itself(perch):
 
     assert gate(200, 0) == ""
     assert "step in app went" in gate(400, 3)
+
+
+def test_a_function_that_is_most_of_a_whole_that_passes(perch):
+    assert tripped(perch, {"big": 2900, "small": 300}, {"big": 3530, "small": 300}) == ["big"]
+
+
+@pytest.mark.parametrize("before, after", [(68, 109), (130, 182), (310, 390)])
+def test_what_only_noise_clears_is_inconclusive(perch, before, after):
+    assert not tripped(perch, {"big": 3000, "small": before}, {"big": 3000, "small": after})
+    said = perch.run("diff", "--symfs", ".", "0.data", "1.data", "--fail-above", "20").stderr
+    assert re.search(r"small in .* may be sampling noise\n.*inconclusive.*longer", said)
+    assert "big" not in said

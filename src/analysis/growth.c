@@ -96,7 +96,7 @@ static void add_recording(const Judge *judge, size_t recording)
 {
     FOR_EACH_POINTER(Tally, tally, judge->contrast->tables[recording]->tallies) {
         add_cost(&judge->whole->costs[recording], tally, true);
-        judge->cut[recording] += tally->context->cut ? tally->period : 0;
+        judge->cut[recording] += tally->cut ? tally->period : 0;
     }
     bool is_by_function = false;
     FOR_EACH(Field, key, judge->comparison->histograms[0]->query->keys)
@@ -136,8 +136,20 @@ static bool is_over(const Judge *judge, double before, double after)
     return after > before * (1 + judge->gate.percent / 100);
 }
 
-static bool part_has_grown(const Judge *judge, const Item *item, size_t old, size_t new,
-                           size_t tests)
+typedef enum { PASSES, INCONCLUSIVE, FAILS } Verdict;
+
+static Verdict verdict_on_whole(const Judge *judge, size_t old, size_t new)
+{
+    const Portion before = portion_of(judge, judge->whole, old),
+                  after = portion_of(judge, judge->whole, new);
+    const double a = (double)before.part.period, b = (double)after.part.period;
+    if (!is_over(judge, a, b))
+        return PASSES;
+    return b - a > ERRORS_OF_WHOLE * noise_of_counts(before, after) ? FAILS : INCONCLUSIVE;
+}
+
+static Verdict verdict_on_part(const Judge *judge, const Item *item, size_t old, size_t new,
+                               size_t tests)
 {
     const Portion before = portion_of(judge, item, old), after = portion_of(judge, item, new);
     const double rise = (double)after.part.period - (double)before.part.period;
@@ -146,36 +158,37 @@ static bool part_has_grown(const Judge *judge, const Item *item, size_t old, siz
         judge->has_callees ? MAX((double)judge->cut[old] - (double)judge->cut[new], 0) : 0;
     const double certain = MAX((double)after.part.period - regained, (double)item->costs[new].own);
     if (portion_percent(after) < LEAST_PERCENT ||
-        !is_over(judge, (double)before.part.period, certain) ||
-        !noise_rules_out(rise, noise_of_counts(before, after), tests) ||
-        !noise_allows_test(before, after))
-        return false;
-    /* What only kept pace with all the rest is the whole's to answer for. */
-    const double gain = portion_percent(after) - portion_percent(before);
-    if (gain <= 0 || !noise_rules_out(gain, noise_of_shares(before, after), tests))
-        return false;
-    if (portion_percent(before) >= LEAST_PERCENT / 2)
-        return true;
+        !is_over(judge, (double)before.part.period, certain))
+        return PASSES;
     /* One that hardly ran before may be new, or have taken over another's work. */
-    return (before.part.samples || was_in_baseline(judge, item->place)) &&
-           (double)after.whole.period - (double)before.whole.period >= rise / 2;
-}
-
-static bool whole_has_grown(const Judge *judge, size_t old, size_t new)
-{
-    const Portion before = portion_of(judge, judge->whole, old),
-                  after = portion_of(judge, judge->whole, new);
-    const double a = (double)before.part.period, b = (double)after.part.period;
-    return is_over(judge, a, b) && b - a > ERRORS_OF_WHOLE * noise_of_counts(before, after);
+    if (portion_percent(before) < LEAST_PERCENT / 2 &&
+        ((double)after.whole.period - (double)before.whole.period < rise / 2 ||
+         !(before.part.samples || was_in_baseline(judge, item->place))))
+        return PASSES;
+    /* What only kept pace with all the rest is the whole's to answer for. But the share of what is
+     * most of the whole can hardly grow, so if the whole passes, its count alone decides. */
+    const double gain = portion_percent(after) - portion_percent(before);
+    const bool needs_gain =
+        portion_percent(before) <= 50 || verdict_on_whole(judge, old, new) == FAILS;
+    if (needs_gain && gain <= 0)
+        return PASSES;
+    return noise_allows_test(before, after) &&
+                   noise_rules_out(rise, noise_of_counts(before, after), tests) &&
+                   (!needs_gain || noise_rules_out(gain, noise_of_shares(before, after), tests))
+               ? FAILS
+               : INCONCLUSIVE;
 }
 
 static void judge_item(const Judge *judge, const Item *item, size_t from, size_t to, size_t tests)
 {
     const size_t old = fastest(judge, item, 0, judge->gate.baselines ?: 1),
                  new = fastest(judge, item, from, to);
+    if (new == to)
+        return;
     const bool is_whole = item == judge->whole;
-    if (new == to || !(is_whole ? whole_has_grown(judge, old, new)
-                                : part_has_grown(judge, item, old, new, tests)))
+    const Verdict verdict = is_whole ? verdict_on_whole(judge, old, new)
+                                     : verdict_on_part(judge, item, old, new, tests);
+    if (verdict == PASSES)
         return;
     const Cost *before = &item->costs[old], *after = &item->costs[new];
     const Bytes name = is_whole ? (Bytes){0} : intern_key(judge->items, item);
@@ -186,7 +199,8 @@ static void judge_item(const Judge *judge, const Item *item, size_t from, size_t
         after->own < after->all.period,
         before->all.period,
         after->all.period,
-        (i64)(after->own - before->own)};
+        (i64)(after->own - before->own),
+        verdict == FAILS};
     g_array_append_val(judge->growths, growth);
 }
 

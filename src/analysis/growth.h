@@ -15,10 +15,11 @@ typedef struct {
     const char *name; /* NULL: the whole */
     bool has_callees;
     u64 before, after;
-    i64 own_rise; /* without callees */
+    i64 own_rise;    /* without callees */
+    bool is_certain; /* or else sampling noise could explain it */
 } Growth;
 
-/* The whole, and then each function, that grew by more than the gate allows and than noise. Causes
+/* The whole, and then each function, that grew by more than the gate allows. Causes
  * come before their callers. Where the rows are not of functions, they take their place. The names
  * are put in `arena`. */
 GArray *growths_find(const Comparison *comparison, Gate gate, Arena *arena);

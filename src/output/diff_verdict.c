@@ -34,23 +34,40 @@ static void tell_of_growth(const Comparison *comparison, const Growth *growth)
         g_string_append_printf(text, " (%+.0f%%)", percent_of(growth->after, growth->before) - 100);
     if (comparison->count > 2)
         g_string_append_printf(text, " in recording %zu", growth->recording);
-    terminal_say("--fail-above: %s", text->str);
+    if (growth->is_certain)
+        terminal_say("--fail-above: %s", text->str);
+    else
+        terminal_say("warning: %s, which may be sampling noise", text->str);
+}
+
+/* Returns how many there are. */
+static guint tell_of_growths(const Comparison *comparison, const GArray *growths, bool are_certain)
+{
+    guint count = 0;
+    FOR_EACH(Growth, growth, growths)
+        if (growth->is_certain == are_certain && count++ < MOST_TOLD)
+            tell_of_growth(comparison, growth);
+    if (count > MOST_TOLD)
+        terminal_say("%s: and %u more", are_certain ? "--fail-above" : "warning",
+                     count - MOST_TOLD);
+    return count;
 }
 
 bool diff_tell_of_growth(const Comparison *comparison, Gate gate)
 {
     g_auto(Arena) names = {0};
     g_autoptr(GArray) growths = growths_find(comparison, gate, &names);
-    for (guint i = 0; i < MIN(growths->len, MOST_TOLD); i++)
-        tell_of_growth(comparison, &g_array_index(growths, Growth, i));
-    if (growths->len > MOST_TOLD)
-        terminal_say("--fail-above: and %u more", growths->len - MOST_TOLD);
+    if (tell_of_growths(comparison, growths, true))
+        return true;
+    if (tell_of_growths(comparison, growths, false))
+        terminal_say("warning: --fail-above is inconclusive, and passes (record both sides for "
+                     "longer, or with a higher -F)");
     FOR_EACH(Contrast, contrast, comparison->contrasts) {
         const double least = growth_least_seen(contrast->tables[0]);
-        if (!growths->len && contrast_is_judged(comparison, contrast) && least > gate.percent)
+        if (contrast_is_judged(comparison, contrast) && least > gate.percent)
             terminal_say("warning: the baseline has too few samples of %s to show a change of "
                          "under %.0f%% (record for longer, or with a higher -F)",
                          table_event(contrast->tables[0])->name, least);
     }
-    return growths->len;
+    return false;
 }
