@@ -73,3 +73,10 @@ def test_stored_instances_are_added_up_as_they_were_live(perch, events, expected
     live = perch.stat("record", "-e", events, "true", env=env)
     assert [row["event"] for row in live] == expected
     assert stored(perch) == [(row["event"], row["value"]) for row in live]
+
+
+@pytest.mark.optimised_only
+@pytest.mark.parametrize("events", ["{cpu_core/cycles/,page-faults}", "{cycles,page-faults}"])
+def test_a_stored_software_event_keeps_its_groups_kind_of_core(perch, hybrid, events):
+    live = perch.stat("record", "-e", events, "true", env=hybrid)
+    assert stored(perch) == [(row["event"], row["value"]) for row in live]

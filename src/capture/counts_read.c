@@ -100,7 +100,8 @@ static GPtrArray *specs_of(const Header *header, InternTable *kinds)
     FOR_EACH_POINTER(Event, event, header->events) {
         EventSpec *spec = event_spec_new(&event->attr);
         spec->event.name = g_strdup(event->name) ?: event_name_from_attr(&event->attr);
-        spec->event.index = spec->event.leader = event->index;
+        spec->event.index = event->index;
+        spec->event.leader = event->leader;
         spec->pmu = recover_kind(header, &spec->event, kinds);
         recover_typed_name(spec);
         spec->is_unsupported = true; /* until it has a count */

@@ -13,7 +13,12 @@ static GPtrArray *events_for_file(const GPtrArray *specs)
     GPtrArray *events = POINTERS_FREED_BY(event_free);
     FOR_EACH_POINTER(EventSpec, spec, specs) {
         Event *event = event_new(&spec->event.attr);
-        event->index = event->leader = events->len;
+        event->index = events->len;
+        /* Its group decides on which kind of core a software event counts. */
+        event->leader = spec->event.leader;
+        if (event->leader == event->index &&
+            event_group_end(specs, event->index) > event->index + 1)
+            event->group_name = g_strdup(spec->event.group_name ?: "");
         /* The format has no place for a cgroup. */
         event->name = g_strjoin(" ", spec->event.name, spec->cgroup, NULL);
         g_array_append_vals(event->ids, &(u64){event->index + 1}, 1);
