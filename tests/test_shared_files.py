@@ -50,6 +50,13 @@ def test_arguments(perch, app, command):
         assert SECRET in output(perch, writer, "--with-arguments"), writer
 
 
+def test_no_setting_puts_source_in_the_page(perch, app):
+    perch.record(app)
+    (perch.home / ".perfconfig").write_text("[annotate]\nhide_src_code = false\n")
+    assert SOURCE not in output(perch, "report --html")
+    assert SOURCE in output(perch, "report --html", "--with-source")
+
+
 def test_json_says_what_its_command_line_lacks(perch, app):
     perch.record(app, SECRET)
     words = json.loads(perch("data", "convert", "--to-json", "-"))["headers"]["cmdline"]

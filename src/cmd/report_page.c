@@ -54,9 +54,7 @@ static bool write_page(Session *session, const InputSettings *input, const Repor
     g_autoptr(Histogram) wall = options.wall ? histogram_new(study.profile, &wall_query) : NULL;
     g_autoptr(Sharing) sharing =
         shows_sharing ? sharing_new(study.profile, &study.query, &settings->sharing) : NULL;
-    AnnotationOptions listing = *annotation;
-    listing.source = settings->has_source || listing.source == CHOICE_YES ? CHOICE_YES : CHOICE_NO;
-    page_write(study.histogram, &(PageExtras){wall, study.stays, sharing}, &listing, terminal);
+    page_write(study.histogram, &(PageExtras){wall, study.stays, sharing}, annotation, terminal);
     return true;
 }
 
@@ -67,9 +65,13 @@ bool report_page(Invocation *invocation, Session *session, const InputSettings *
     if (settings->opens && g_strcmp0(settings->path, "-") == 0)
         return fail(error, "--gtk needs a file to open, and not standard output");
     g_autofree char *path = settings->path ? g_strdup(settings->path) : temporary_page();
+    /* A page is for sending around, so only the command line can put source in it. */
+    AnnotationOptions listing = *annotation;
+    const bool is_asked = listing.source == CHOICE_YES && invocation_has_any(invocation, "source");
+    listing.source = settings->has_source || is_asked ? CHOICE_YES : CHOICE_NO;
     g_auto(Export) export = {0};
     if (!export_open(&export, invocation, path, &kind_page, error) ||
-        !write_page(session, input, report, annotation, settings, export.terminal, error) ||
+        !write_page(session, input, report, &listing, settings, export.terminal, error) ||
         !input_is_unchanged(session, error) || !export_finish(&export, error))
         return false;
     if (!settings->path && !input->is_quiet)
