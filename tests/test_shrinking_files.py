@@ -103,6 +103,15 @@ def test_a_recording_that_is_written_over_with_as_much(perch):
     assert script.returncode == 1 and re.search(CAUSE.format("perf.data"), errors)
 
 
+def test_a_change_is_told_once(perch):
+    long_recording()
+    with perch.background("script", stdout=-1, stderr=-1) as script:
+        script.stdout.read(1)
+        os.utime("perf.data", (1, 1))
+        errors = script.communicate()[1].decode()
+    assert len(errors.splitlines()) == 1 and "incomplete" not in errors and script.returncode == 1
+
+
 def test_the_browser_leaves_with_the_cause(perch, browse, app):
     screen = browse("report --symfs root --no-children -g none 2>errors", stays=False)
     screen.shows("leaf")

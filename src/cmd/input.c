@@ -192,7 +192,11 @@ bool input_is_unchanged(const Session *session, GError **error)
 bool input_finish(Invocation *invocation, const InputSettings *settings, const Session *session)
 {
     terminal_close(&invocation->terminal);
-    if (!warnings_tell(session, settings->is_quiet || invocation->terminal.write_error))
+    /* That is the cause of whatever else seems wrong, and main tells it, once. */
+    if (session->reader && reader_has_changed(session->reader))
+        g_log(CHANGED_FILE_LOG, G_LOG_LEVEL_MESSAGE, "%s " FILE_HAS_CHANGED,
+              reader_path(session->reader));
+    else if (!warnings_tell(session, settings->is_quiet || invocation->terminal.write_error))
         invocation->status = STATUS_FAILED;
     return true;
 }

@@ -74,6 +74,12 @@ GPtrArray *session_damage(const Session *session)
         return list;
     const Census *census = &session->census;
     const Damage *damage = reader_damage(session->reader);
+    if (reader_has_changed(session->reader)) {
+        g_ptr_array_add(list,
+                        g_strdup_printf("%s " FILE_HAS_CHANGED ", so the result cannot be trusted",
+                                        damage->path));
+        return list;
+    }
     if (census->malformed)
         g_ptr_array_add(list,
                         g_strdup_printf("%s is damaged: skipped %" PRIu64
