@@ -139,6 +139,29 @@ def test_source_that_was_edited_is_not_shown(perch):
     assert "SPIN" in perch("annotate", "--prefix", "/", "leaf")
 
 
+def test_source_that_was_edited_before_the_recording(perch):
+    shutil.copy(PROGRAMS / "chain.c", "chain.c")
+    app = perch.compile("app", perch.home / "chain.c", "-DMILLISECONDS=30")
+    built = (os.stat(app).st_mtime_ns - 10**10) | 1
+    os.utime(app, ns=(built, built))
+    perch.record(app)
+    text = perch("annotate", "leaf")
+    assert "SPIN" not in text and "chain.c is newer than the binary" in text
+    os.utime(app, (1, 1))  # as a package might have it
+    assert "SPIN" in perch("annotate", "leaf")
+
+
+def test_a_sum_of_the_source_decides(perch):
+    source = perch.home / "chain.c"
+    shutil.copy(PROGRAMS / "chain.c", source)
+    perch.record(perch.compile("app", source, "-DMILLISECONDS=30", "-gdwarf-5", compiler="clang"))
+    os.utime(source, (2**32, 2**32))
+    assert "SPIN" in perch("annotate", "leaf")
+    source.write_text("\n" + source.read_text())
+    os.utime(source, (1, 1))
+    assert "chain.c is not what was compiled" in perch("annotate", "leaf")
+
+
 def test_arrows_lead_from_a_jump_to_its_target(perch, addresses):
     lines = perch("annotate", "--stdio2", "--no-source", "work").splitlines()
     end = next(n for n, line in enumerate(lines) if "↑ jne" in line)

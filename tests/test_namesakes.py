@@ -9,7 +9,7 @@ import pytest
 from invented import samples_of, write
 from page import Page, chromium
 from perfdata import IN_USER, Event, Recording
-from support import run
+from support import ROOT, run, symbols
 from tmux import terminal
 
 KEPT = "__attribute__((noipa))"
@@ -151,6 +151,114 @@ def test_rusts_hashes_do_not_count(perch):
         return record(f"{folder}.data", (build(perch, folder, {"a.c": static(name)}), name, [2]))
 
     assert changes(perch, hashed("old", "0"), hashed("new", "f")) == {"app::work": (2, 2)}
+
+
+def rusty(perch, folder: str, digits: str, flag: str, hits: list[int]) -> str:
+    """As from rustc: symbols that differ only in their hashes, and fuller names in DWARF."""
+    names = [f"_ZN3app4work17h{digit}123456789abcdefE" for digit in digits]
+    text = "\n".join(
+        f'void {instance}(void) asm("{name}"); {KEPT} void {instance}(void) {{ sink++; }}'
+        for instance, name in zip(["work_u32", "work_f64"], names)
+    )
+    program = build(perch, folder, {"a.c": text}, flag)
+    return record(f"{folder}.data", *((program, name, [n]) for name, n in zip(names, hits)))
+
+
+def test_rusts_instances(perch):
+    old, new = rusty(perch, "old", "01", "-g", [1, 2]), rusty(perch, "new", "32", "-g", [3, 4])
+    assert counts(perch, old, "symbol") == {"app::work_u32": 1, "app::work_f64": 2}
+    assert changes(perch, old, new) == {"app::work_u32": (1, 3), "app::work_f64": (2, 4)}
+    assert len(perch.lines("script", "-i", old, "-G", "-S", "app::work::h1123456789abcdef")) == 2
+
+
+def test_rusts_instances_without_debug_information(perch):
+    old = rusty(perch, "old", "01", "-g0", [1, 2])
+    assert changes(perch, old, rusty(perch, "same", "01", "-g", [3, 4])) == {
+        "app::work::h0123456789abcdef": (1, 3),
+        "app::work::h1123456789abcdef": (2, 4),
+    }
+    assert changes(perch, old, rusty(perch, "new", "32", "-g0", [3, 4])) == {"app::work": (3, 7)}
+
+
+@pytest.mark.optimised_only
+def test_gos_instances(perch):
+    Path("m.go").write_text(
+        """package main
+//go:noinline
+func G[T uint32 | uint64](v T) T { return v * v }
+func main() { println(G(uint32(1)), G(uint64(1))) }"""
+    )
+    env = {"GOCACHE": str(ROOT / "build/go-cache")}
+    run("go", "build", "-o", "app", "m.go", home=perch.home, env=env, timeout=600)
+    instances = starts(Path("app"), r"main\.G\[go\.shape.*")
+
+    def compare() -> dict[str, tuple[int, int]]:
+        for path, hits in ("0", [1, 2]), ("1", [3, 4]):
+            recording = Recording([Event()])
+            recording.mmap(perch.home / "app", BASE, 0x100000)
+            for start, count in zip(instances, hits, strict=True):
+                for _ in range(count):
+                    recording.sample(ip=start, time=1, period=1)
+            recording.write(path)
+        return changes(perch, "0", "1")
+
+    found = compare()
+    assert sorted(found.values()) == [(1, 3), (2, 4)] and all("uint" in name for name in found)
+    run("strip", "app")
+    assert sorted(compare().values()) == [(1, 3), (2, 4)]
+
+
+ONE, TWO = 'asm volatile("one: nop");', 'asm volatile("two: nop");'
+INLINED = {
+    "lambdas": {
+        "a.cc": f"void f() {{ auto a = [] {{ {ONE} }};\n auto b = [] {{ {TWO} }}; a(); b(); }}"
+    },
+    "lambdas on a line": {"a.cc": f"void f() {{ [] {{ {ONE} }}(); [] {{ {TWO} }}(); }}"},
+    "overloads": {
+        "a.cc": f"static void e(int) {{ {ONE} }}\nstatic void e(long) {{ {TWO} }}\n"
+        "void f() { e(1); e(1L); }"
+    },
+    "files of one name": {
+        "a/util.c": f"static void e(void) {{ {ONE} }} void f(void) {{ e(); }}",
+        "b/util.c": f"\nstatic void e(void) {{ {TWO} }} void g(void) {{ e(); }}",
+    },
+}
+
+
+@pytest.mark.parametrize("case", INLINED)
+def test_inlined_namesakes(perch, case):
+    for folder, lead, hits in ("old", "", (200, 800)), ("new", "\n\n\n", (800, 200)):
+        program = build(perch, folder, {name: lead + text for name, text in INLINED[case].items()})
+        at = symbols(program)
+        run("objcopy", "-N", "one", "-N", "two", program)
+        recording = Recording([Event(fields="ip tid time period chain")])
+        recording.mmap(program, BASE, 0x2000)
+        for ip in [at["one"]] * hits[0] + [at["two"]] * hits[1]:
+            recording.sample(ip=ip, chain=[IN_USER, ip], time=1, period=1)
+        recording.write(f"{folder}.data")
+    folded = perch("data", "convert", "-i", "old.data", "--to-folded", "-")
+    assert len({line.split(";")[-1].rsplit(" ", 1)[0] for line in folded.splitlines()}) == 2
+    said = perch.run("diff", "old.data", "new.data", "--fail-above", "20", status=3).stderr
+    assert re.search(r"(operator\(\)|e) \(.*(#1|a/util.c)\) in app went from .*\+300%", said)
+
+
+def test_views_of_samples_take_the_names_of_namesakes(perch):
+    sources = {"a/util.c": static("f"), "b/util.c": static("f")} | overloads("int", "double")
+    program = build(perch, "old", sources)
+    path = record("0", (program, "f", [1, 2]), (program, "_Z6encode.", [3, 3]))
+    for name, count in ("f (a/util.c)", 1), ("f (b/util.c)", 2), ("encode(int)", 3):
+        assert len(perch.lines("script", "-i", path, "-G", "-S", name)) == count
+        text = perch("data", "convert", "-i", path, "--symbols", name, "--to-json", "-")
+        assert text.count('"callchain"') == count
+    assert len(perch.lines("script", "-i", path, "-G", "--dsos", "old/app")) == 9
+
+
+def test_builds_with_and_without_debug_information(perch):
+    sources = {"a/util.c": static("f"), "b/util.c": static("f")}
+    full = record("0", (build(perch, "old", sources), "f", [1, 2]))
+    bare = record("1", (build(perch, "new", sources, "-g0"), "f", [3, 4]))
+    assert changes(perch, full, bare) == {"f (a/util.c)": (1, 3), "f (b/util.c)": (2, 4)}
+    assert changes(perch, bare, full) == {"f (a/util.c)": (3, 1), "f (b/util.c)": (4, 2)}
 
 
 def test_files_of_one_name(perch):

@@ -3,6 +3,8 @@
 /* A jump within the function names it again, unless that would fill the line. */
 enum { LONGEST_REPEATED_NAME = 32 };
 
+#define HOW_TO_SHOW "(if its lines are the same, give --prefix /)"
+
 typedef struct {
     Annotation *annotation;
     const Binary *binary;
@@ -23,24 +25,47 @@ static u32 instruction_at(const Annotation *annotation, u64 offset)
     return low;
 }
 
-/* Its lines may have moved. A copy that the user points at is new too, but is taken on trust. */
-static void refuse_if_newer(const Annotator *annotator, SourceFile *file)
+static bool has_digest(GBytes *text, Bytes digest)
 {
-    if (!file->text || !annotator->recorded_at || file->modified <= annotator->recorded_at ||
-        annotator->search->prefix || annotator->search->symfs)
+    g_autofree char *found = g_compute_checksum_for_bytes(G_CHECKSUM_MD5, text);
+    g_autoptr(GString) wanted = g_string_new(NULL);
+    for (size_t i = 0; i < digest.size; i++)
+        g_string_append_printf(wanted, "%02x", digest.data[i]);
+    return str_equal(found, wanted->str);
+}
+
+/* Why its lines may have moved since the build; or NULL. A checkout makes every file new, so times
+ * count only where the compiler left no sum. */
+static const char *find_change(const Annotator *annotator, const SourceFile *file, u64 address)
+{
+    const Bytes digest = code_source_digest(annotator->binary, address, file->path);
+    if (digest.size)
+        return has_digest(file->text, digest) ? NULL : "is not what was compiled " HOW_TO_SHOW;
+    if (annotator->recorded_at && file->modified > annotator->recorded_at)
+        return "is newer than the recording " HOW_TO_SHOW;
+    const u64 built_by = code_built_by(annotator->binary);
+    return built_by && file->modified > built_by ? "is newer than the binary " HOW_TO_SHOW : NULL;
+}
+
+/* A copy that the user points at is taken on trust. */
+static void refuse_if_changed(const Annotator *annotator, SourceFile *file, u64 address)
+{
+    if (!file->text || annotator->search->prefix || annotator->search->symfs)
+        return;
+    file->refusal = find_change(annotator, file, address);
+    if (!file->refusal)
         return;
     g_clear_pointer(&file->text, g_bytes_unref);
     g_array_set_size(file->starts, 0);
-    file->refusal = "is newer than the recording (if its lines are the same, give --prefix /)";
 }
 
-static const SourceFile *file_at(const Annotator *annotator, const char *path)
+static const SourceFile *file_at(const Annotator *annotator, const char *path, u64 address)
 {
     SourceFile *file = path ? g_hash_table_lookup(annotator->files, path) : NULL;
     if (file || !path)
         return file;
     file = source_file_open(path, annotator->search);
-    refuse_if_newer(annotator, file);
+    refuse_if_changed(annotator, file, address);
     file->number = annotator->annotation->files->len;
     g_ptr_array_add(annotator->annotation->files, file);
     g_hash_table_insert(annotator->files, (char *)file->path, file);
@@ -58,9 +83,10 @@ static void trace_origins(const Annotator *annotator, Instruction *instruction)
         const Scope *scope = &scopes[level];
         const char *name =
             level + 1 < depth && scope->symbol ? scope->symbol->name : annotation->name;
-        origins[level] =
-            (Origin){g_string_chunk_insert_const(annotation->names, name),
-                     file_at(annotator, scope->line ? scope->file : NULL), scope->line};
+        origins[level] = (Origin){
+            g_string_chunk_insert_const(annotation->names, name),
+            file_at(annotator, scope->line ? scope->file : NULL, annotation->start + offset),
+            scope->line};
     }
     instruction->depth = depth;
     instruction->from = origins;

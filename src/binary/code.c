@@ -120,3 +120,27 @@ u32 code_scopes_at(const Binary *binary, u64 address, Scope scopes[DEEPEST_INLIN
     DebugInfo *info = depth ? NULL : binary_all_debug_info(binary);
     return info ? debug_info_locate(info, address, scopes) : MAX(depth, 1);
 }
+
+Bytes code_source_digest(const Binary *binary, u64 address, const char *path)
+{
+    LOCK_SCOPE(&binary->contents->lock);
+    DebugInfo *info = binary->contents->all_debug_info ?: binary->contents->debug_info;
+    return info ? debug_info_digest(info, address, path) : (Bytes){0};
+}
+
+u64 code_built_by(const Binary *binary)
+{
+    const ElfFile *file = binary->identity.kind == BINARY_FILE ? binary_file(binary) : NULL;
+    if (!file || !file->path)
+        return 0;
+    /* A copy in the cache is younger than its original, which may still be there. */
+    g_autoptr(ElfFile) original =
+        file->build_id.size && !str_equal(file->path, binary->identity.path)
+            ? elf_file_open(binary->identity.path)
+            : NULL;
+    const struct stat *status = original && elf_file_is_build(original, &file->build_id)
+                                    ? &original->status
+                                    : &file->status;
+    /* Packages and archives set whole seconds, often from before the build. */
+    return timespec_ns(status->st_mtim.tv_nsec ? status->st_mtim : status->st_ctim);
+}

@@ -23,4 +23,10 @@ const Symbol *code_symbol_at(const Binary *binary, u64 address, u64 *offset);
  * The last has no symbol. */
 u32 code_scopes_at(const Binary *binary, u64 address, Scope scopes[DEEPEST_INLINING]);
 
+/* The MD5 sum that the compiler took of a file in the scopes at an address; or no bytes. */
+Bytes code_source_digest(const Binary *binary, u64 address, const char *path);
+
+/* A time by which it had been built, in nanoseconds since 1970; 0 if none is known. */
+u64 code_built_by(const Binary *binary);
+
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Code, code_clear)

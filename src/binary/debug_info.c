@@ -2,7 +2,9 @@
 
 #include "base/text.h"
 #include "binary/contents.h"
+#include "binary/declaration.h"
 #include "binary/search.h"
+#include "binary/source_digests.h"
 
 struct DebugInfo {
     const Binary *binary;
@@ -10,6 +12,7 @@ struct DebugInfo {
     Detail detail;
     Arena *arena;
     DwarfImage main, shared;
+    bool swap;
     ElfFile *shared_file, *package;
     GArray *units;
     RangeIndex *unit_ranges;
@@ -55,6 +58,7 @@ DebugInfo *debug_info_open(const ElfFile *file, const Binary *binary, Detail det
         .binary = binary,
         .options = binary->contents->options,
         .detail = detail,
+        .swap = file->swap,
         .arena = &binary->contents->arena,
         .units = ARRAY_OF(DebugUnit),
         .unit_ranges = range_index_new(),
@@ -141,16 +145,23 @@ static Scope call_site(DebugInfo *info, DebugUnit *unit, InlinedCall *call)
 /* Copies of a function share one Symbol. The line tells apart namesakes, such as lambdas. */
 const Symbol *debug_info_function(DebugInfo *info, Dwarf_Die *entry)
 {
-    const char *name = entry_string(entry, DW_AT_linkage_name) ?: entry_string(entry, DW_AT_MIPS_linkage_name) ?: entry_string(entry, DW_AT_name);
+    const char *linked =
+        entry_string(entry, DW_AT_linkage_name) ?: entry_string(entry, DW_AT_MIPS_linkage_name);
+    const char *name = linked ?: entry_string(entry, DW_AT_name);
     if (!name)
         return NULL;
-    u32 line = entry_number(entry, DW_AT_decl_line);
+    Dwarf_Die site = declaration_site(entry);
+    const u32 line = entry_number(&site, DW_AT_decl_line),
+              column = linked ? 0 : entry_number(&site, DW_AT_decl_column);
     g_autoptr(GString) key = g_string_new(name);
     text_bytes(key, &line, sizeof line);
+    text_bytes(key, &column, sizeof column);
     Symbol *symbol = intern(info->functions, key->str, key->len);
     if (!symbol->name) {
-        *symbol = (Symbol){
-            .raw_name = {(const u8 *)name, strlen(name)}, .line = line, .is_inlined = true};
+        *symbol = (Symbol){.raw_name = {(const u8 *)name, strlen(name)},
+                           .line = line,
+                           .is_inlined = true,
+                           .column = column <= UINT8_MAX ? (u8)column : 0};
         symbol_set_name(symbol, info->arena, info->options->demangle);
     }
     return symbol;
@@ -180,16 +191,45 @@ static bool entry_covers(Dwarf_Die *entry, const SplitUnit *split, u64 address)
     return false;
 }
 
-u32 debug_info_start_line(DebugInfo *info, u64 address)
+Dwarf_Die *debug_info_entry_at(DebugInfo *info, u64 address, const Symbol *inlined)
 {
     DebugUnit *unit = debug_info_unit_at(info, address);
     if (!unit)
-        return 0;
+        return NULL;
     const InlineIndex *index = debug_info_inlines(info, unit);
+    if (inlined) {
+        InlinedCall *call = inline_index_find(index, address);
+        while (call && call->symbol != inlined)
+            call = inline_index_caller(index, call);
+        return call ? &call->entry : NULL;
+    }
     FOR_EACH(Dwarf_Die, function, index->functions)
         if (entry_covers(function, unit->body, address))
-            return entry_number(function, DW_AT_decl_line);
-    return 0;
+            return function;
+    return NULL;
+}
+
+u32 debug_info_start_line(DebugInfo *info, u64 address)
+{
+    Dwarf_Die *function = debug_info_entry_at(info, address, NULL);
+    return function ? entry_number(function, DW_AT_decl_line) : 0;
+}
+
+Bytes debug_info_digest(DebugInfo *info, u64 address, const char *path)
+{
+    DebugUnit *unit = debug_info_unit_at(info, address);
+    Dwarf_Files *files;
+    size_t count;
+    if (!unit || dwarf_getsrcfiles(&unit->root, &files, &count) != 0)
+        return (Bytes){0};
+    for (size_t i = 0; i < count; i++) {
+        if (g_strcmp0(debug_info_path(info, unit, dwarf_filesrc(files, i, NULL, NULL)), path) != 0)
+            continue;
+        Cursor table = cursor_over(info->main.sections[DWARF_LINE], info->swap);
+        cursor_skip(&table, entry_number(&unit->root, DW_AT_stmt_list));
+        return line_table_digest(table, i);
+    }
+    return (Bytes){0};
 }
 
 u32 debug_info_locate(DebugInfo *info, u64 address, Scope scopes[DEEPEST_INLINING])

@@ -25,6 +25,13 @@ u32 debug_info_locate(DebugInfo *info, u64 address, Scope scopes[DEEPEST_INLININ
 /* Where the function that holds an address is declared; 0 if that is not known. */
 u32 debug_info_start_line(DebugInfo *info, u64 address);
 
+/* The entry of the function that holds an address, or of the call there that debug_info_locate gave
+ * as `inlined`; or NULL. */
+Dwarf_Die *debug_info_entry_at(DebugInfo *info, u64 address, const Symbol *inlined);
+
+/* The MD5 sum of a source file of the unit at an address; no bytes if it has none. */
+Bytes debug_info_digest(DebugInfo *info, u64 address, const char *path);
+
 GArray *debug_info_units(DebugInfo *info);
 /* NULL if there is none. */
 DebugUnit *debug_info_unit_at(DebugInfo *info, u64 address);

@@ -3,6 +3,7 @@
 #include "base/path_tails.h"
 #include "base/text.h"
 #include "binary/contents.h"
+#include "binary/declaration.h"
 #include "binary/demangling.h"
 #include "binary/elf_symbols.h"
 
@@ -21,6 +22,7 @@ typedef struct Definition {
     struct Definition *next;  /* with the same stem */
     struct Definition *owner; /* stands for all the copies of its function */
     const char *file, *source;
+    const char *linked_source; /* what `source` is without debug information */
 } Definition;
 
 typedef struct {
@@ -89,25 +91,77 @@ static Bytes stem_of(Bytes name)
     return (Bytes){name.data, function_stem_length(text)};
 }
 
-/* The older form ends in "17h", sixteen digits and "E". */
-static bool is_rust(Bytes name)
+/* Rust's older symbols end in "17h", sixteen digits and "E". Returns the "h", or NULL. */
+static const char *rust_hash(const Symbol *function)
 {
+    const Bytes name = raw_name_of(function);
     if (!is_mangled(name))
-        return bytes_equal_string(bytes_slice(name, 0, 2), "_R");
+        return NULL;
     const u8 *hash = name.data, *end = name.data + name.size;
     for (; (hash = memmem(hash, (size_t)(end - hash), "17h", 3)) && end - hash >= 20; hash++)
         if (hash[19] == 'E' && strspn((const char *)hash + 3, "0123456789abcdef") == 16)
-            return true;
-    return false;
+            return (const char *)hash + 2;
+    return NULL;
 }
 
+char *function_hashed_name(const Symbol *function)
+{
+    const char *hash = is_mangled(bytes_of_string(function->name)) ? NULL : rust_hash(function);
+    return hash ? g_strdup_printf("%s::%.17s", function->name, hash) : NULL;
+}
+
+/* The names of Rust's newer symbols have all that tells them apart. */
 bool function_can_have_namesakes(const Binary *binary, const Symbol *function)
 {
-    return !binary_is_jit(binary) && !function->is_plt_stub && !is_rust(raw_name_of(function));
+    return !binary_is_jit(binary) && !function->is_plt_stub &&
+           !bytes_equal_string(bytes_slice(raw_name_of(function), 0, 2), "_R");
 }
 
-char *function_signature(const Symbol *function)
+/* The lock must be held. */
+static Dwarf_Die *entry_of(const Location *location, const Symbol *function)
 {
+    const Binary *binary = location->binary;
+    DebugInfo *info = binary->contents->debug_info;
+    if (!info && !function->is_inlined && binary->identity.kind != BINARY_MODULE)
+        info = binary_all_debug_info(binary);
+    return info ? debug_info_entry_at(info, location->address,
+                                      function->is_inlined ? function : NULL)
+                : NULL;
+}
+
+static char *rust_signature(const Location *location, const Symbol *function)
+{
+    LOCK_SCOPE(&location->binary->contents->lock);
+    Dwarf_Die *entry = entry_of(location, function);
+    return entry ? declaration_rust_name(entry, function->name) : NULL;
+}
+
+/* Go's own table may leave out an instance's types, which its ELF symbol has. */
+static char *go_signature(const Binary *binary, const Symbol *function)
+{
+    LOCK_SCOPE(&binary->contents->lock);
+    const ElfFile *file = binary->contents->debug ?: binary->contents->file;
+    if (!file || function->is_inlined)
+        return NULL;
+    const ElfSymbols symbols = elf_symbols_open_fullest(file);
+    GElf_Sym entry;
+    Bytes name;
+    for (u32 i = 0; elf_symbols_get(&symbols, i, &entry, &name); i++) {
+        if (entry.st_value != function->start || GELF_ST_TYPE(entry.st_info) != STT_FUNC ||
+            !entry.st_size)
+            continue;
+        g_autofree char *text = g_strndup((const char *)name.data, name.size);
+        return text ? text_dup_printable(text) : NULL;
+    }
+    return NULL;
+}
+
+char *function_signature(const Location *location, const Symbol *function)
+{
+    if (strstr(function->name, GO_ELIDED_TYPES))
+        return go_signature(location->binary, function);
+    if (rust_hash(function) && !is_mangled(bytes_of_string(function->name)))
+        return rust_signature(location, function);
     const Bytes stem = stem_of(raw_name_of(function));
     if (!is_mangled(stem) || is_mangled(bytes_of_string(function->name)))
         return NULL;
@@ -184,6 +238,14 @@ static void add_table(Definitions *definitions, const ElfFile *file)
     }
 }
 
+static void add_go_instances(Definitions *definitions, const GoTable *table)
+{
+    GoFunction function;
+    for (u64 i = 0; i < go_table_function_count(table); i++)
+        if (go_table_nth_function(table, i, &function) && strstr(function.name, GO_ELIDED_TYPES))
+            add(definitions, &(Definition){bytes_of_string(function.name), function.address});
+}
+
 static Definitions *definitions_of(BinaryContents *contents)
 {
     if (contents->definitions)
@@ -198,6 +260,8 @@ static Definitions *definitions_of(BinaryContents *contents)
         add_table(definitions, contents->file);
     if (contents->embedded)
         add_table(definitions, contents->embedded);
+    if (contents->go_table)
+        add_go_instances(definitions, contents->go_table);
     return definitions;
 }
 
@@ -339,9 +403,14 @@ static Definition *settled_namesakes(const Binary *binary, const Symbol *functio
         all++;
         whole += !memmem(each->name.data, each->name.size, ".cold", strlen(".cold"));
     }
-    if ((is_mangled(first->name) ? functions : whole) > 1 && all <= MOST_LOOKED_UP)
-        find_owners_by_file(binary, first);
     name_owners(first, &definitions->arena);
+    FOR_EACH_DEFINITION(each, first)
+        each->linked_source = each->owner->source;
+    if ((is_mangled(first->name) ? functions : whole) > 1 && all <= MOST_LOOKED_UP &&
+        !strstr(function->name, GO_ELIDED_TYPES)) {
+        find_owners_by_file(binary, first);
+        name_owners(first, &definitions->arena);
+    }
     return first;
 }
 
@@ -354,11 +423,21 @@ const char *binary_function_source(const Binary *binary, const Symbol *function)
     return "";
 }
 
+const char *binary_function_linked_source(const Binary *binary, const Symbol *function)
+{
+    LOCK_SCOPE(&binary->contents->lock);
+    FOR_EACH_DEFINITION(each, settled_namesakes(binary, function))
+        if (each->start == function->start)
+            return each->linked_source;
+    return "";
+}
+
 bool binary_defines(const Binary *binary, const Symbol *function, const char *source)
 {
     LOCK_SCOPE(&binary->contents->lock);
     FOR_EACH_DEFINITION(each, settled_namesakes(binary, function))
-        if (!source || str_equal(each->owner->source, source))
+        if (!source || str_equal(each->owner->source, source) ||
+            str_equal(each->linked_source, source))
             return true;
     return false;
 }
@@ -370,4 +449,11 @@ const char *location_inlined_file(const Location *location, const Symbol *functi
         if (location->scopes[level].symbol == function)
             return file_at(location->binary, location->address, location->depth - 1 - level);
     return NULL;
+}
+
+char *location_inlined_place(const Location *location, const Symbol *function)
+{
+    LOCK_SCOPE(&location->binary->contents->lock);
+    Dwarf_Die *entry = entry_of(location, function);
+    return entry ? declaration_place(entry) : NULL;
 }

@@ -201,6 +201,16 @@ FileRange go_table_text(const GoTable *table)
     return table->text;
 }
 
+u64 go_table_function_count(const GoTable *table)
+{
+    return table->function_count;
+}
+
+bool go_table_nth_function(const GoTable *table, u64 number, GoFunction *function)
+{
+    return number < table->function_count && read_function(table, number, function);
+}
+
 bool go_table_function(const GoTable *table, u64 offset, GoFunction *function)
 {
     if (!file_range_has(table->text, offset))

@@ -32,6 +32,9 @@ void go_table_free(GoTable *table);
 /* All of Go's code. */
 FileRange go_table_text(const GoTable *table);
 
+u64 go_table_function_count(const GoTable *table);
+/* In the order of their addresses. False for one that is not Go's. */
+bool go_table_nth_function(const GoTable *table, u64 number, GoFunction *function);
 bool go_table_function(const GoTable *table, u64 offset, GoFunction *function);
 
 /* How far the stack pointer is below where it was at the function's start. */

@@ -11,6 +11,7 @@ typedef struct {
     u8 rank;  /* among names for one address, the highest wins */
     bool is_plt_stub;
     bool is_inlined; /* known only from debug information, with no start or size */
+    u8 column;       /* on its line, if it is inlined; 0 if it is not known or does not fit */
 } Symbol;
 
 /* One function that an address is inside, and where in its source. */

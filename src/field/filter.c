@@ -1,10 +1,18 @@
 #include "field/filter.h"
 
 #include "base/error.h"
+#include "base/lock.h"
+#include "field/namesakes.h"
 #include "field/time_ranges.h"
 #include "system/cpu_list.h"
 
 #define FILE_PREFIX "file://"
+
+/* Whether `symbols` has a function under a longer name, by Symbol. Workers share it. */
+typedef struct Verdicts {
+    pthread_mutex_t lock;
+    GHashTable *by_symbol;
+} Verdicts;
 
 static bool add_lines(GHashTable *set, const char *path, GError **error)
 {
@@ -63,6 +71,23 @@ static bool parse_ids(const char *option, const char *text, GHashTable **ids, GE
     return true;
 }
 
+static gboolean may_name_namesake(void *name, G_GNUC_UNUSED void *value,
+                                  G_GNUC_UNUSED void *context)
+{
+    return strpbrk(name, "([{<") || strstr(name, "::h");
+}
+
+static bool parse_symbols(const char *text, Filter *filter, GError **error)
+{
+    if (!parse_set(text, &filter->symbols, error))
+        return false;
+    if (text && g_hash_table_find(filter->symbols, may_name_namesake, NULL)) {
+        filter->verdicts = g_new(Verdicts, 1);
+        *filter->verdicts = (Verdicts){PTHREAD_MUTEX_INITIALIZER, g_hash_table_new(NULL, NULL)};
+    }
+    return true;
+}
+
 bool filter_init(Filter *filter, const FilterOptions *options, const Header *header, GError **error)
 {
     *filter = (Filter){
@@ -80,7 +105,7 @@ bool filter_init(Filter *filter, const FilterOptions *options, const Header *hea
         return fail(error, "--time: the samples of this recording have no times");
     return parse_set(options->comms, &filter->comms, error) &&
            parse_set(options->dsos, &filter->dsos, error) &&
-           parse_set(options->symbols, &filter->symbols, error) &&
+           parse_symbols(options->symbols, filter, error) &&
            parse_ids("--pid", options->pids, &filter->pids, error) &&
            parse_ids("--tid", options->tids, &filter->tids, error) &&
            (!options->cpus || (filter->cpus = cpu_list_parse(options->cpus, error))) &&
@@ -93,6 +118,9 @@ void filter_clear(Filter *filter)
                            &filter->symbols};
     for (size_t i = 0; i < G_N_ELEMENTS(sets); i++)
         g_clear_pointer(sets[i], g_hash_table_unref);
+    if (filter->verdicts)
+        g_hash_table_unref(filter->verdicts->by_symbol);
+    g_clear_pointer(&filter->verdicts, g_free);
     g_clear_pointer(&filter->cpus, g_array_unref);
     g_clear_pointer(&filter->times, g_array_unref);
 }
@@ -163,6 +191,40 @@ bool filter_selects_place(const Filter *filter, const Location *location)
         return false;
     return allows(filter->dsos, location->binary->short_name) ||
            allows(filter->dsos, location->binary->long_name);
+}
+
+static bool lists_namesake(const Filter *filter, const Location *location, const Symbol *function)
+{
+    LOCK_SCOPE(&filter->verdicts->lock);
+    void *verdict;
+    if (!g_hash_table_lookup_extended(filter->verdicts->by_symbol, function, NULL, &verdict)) {
+        verdict = GINT_TO_POINTER(namesake_is_among(filter->symbols, location, function));
+        g_hash_table_insert(filter->verdicts->by_symbol, (void *)function, verdict);
+    }
+    return verdict;
+}
+
+/* As in "v2/libfoo.so". */
+static bool lists_tail(GHashTable *set, const char *path)
+{
+    for (const char *slash = path; (slash = strchr(slash, '/')); slash++)
+        if (g_hash_table_contains(set, slash + 1))
+            return true;
+    return false;
+}
+
+bool filter_selects_sampled(const Filter *filter, const Location *location)
+{
+    if (filter_selects_place(filter, location))
+        return true;
+    Filter rest = *filter;
+    const Symbol *function = location_sampled_function(location);
+    if (rest.dsos && lists_tail(rest.dsos, location->binary->long_name))
+        rest.dsos = NULL;
+    if (rest.verdicts && function && lists_namesake(filter, location, function))
+        rest.symbols = NULL;
+    return (rest.dsos != filter->dsos || rest.symbols != filter->symbols) &&
+           filter_selects_place(&rest, location);
 }
 
 const char *filter_sole_item(GHashTable *set)

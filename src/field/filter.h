@@ -16,6 +16,7 @@ typedef struct {
     GArray *cpus, *times;
     bool hide_unresolved, hide_host, hide_guests;
     Needs needs;
+    struct Verdicts *verdicts; /* NULL unless `symbols` may have the name of a namesake */
     Detail detail;
 } Filter;
 
@@ -32,6 +33,8 @@ bool filter_admits_at_some_time(const Filter *filter, const Sample *sample);
 /* By thread, and by the place of the sample itself. */
 bool filter_selects_thread(const Filter *filter, const char *comm, i32 pid, i32 tid);
 bool filter_selects_place(const Filter *filter, const Location *location);
+/* The same, for a view that has no profile to name namesakes in, but takes their names too. */
+bool filter_selects_sampled(const Filter *filter, const Location *location);
 
 static inline bool filter_looks_at_places(const Filter *filter)
 {

@@ -69,6 +69,7 @@ typedef struct Namesake {
     size_t set;
     struct Namesake *next;          /* of the same name */
     const char *signature, *source; /* NULL: not known, or of no use */
+    const char *file;               /* of an inlined one, in a comparison */
     bool is_unmatched;
     const char *name;
 } Namesake;
@@ -92,8 +93,35 @@ static bool may_share_source(const Namesake *a, const Namesake *b)
            are_same(a->signature, b->signature);
 }
 
-/* Within one build, a line tells apart inlined functions at no cost. Only a file outlasts edits. */
-static const char *find_source(const PlaceSets *sets, Namesake *first, const Namesake *namesake)
+static char *line_of(const Symbol *symbol, bool with_column)
+{
+    return with_column ? g_strdup_printf("line %u:%u", symbol->line, symbol->column)
+                       : g_strdup_printf("line %u", symbol->line);
+}
+
+static bool shares_line(Namesake *first, const Namesake *namesake)
+{
+    FOR_EACH_NAMESAKE(each, first)
+        if (may_share_source(each, namesake) && each->symbol->line == namesake->symbol->line)
+            return true;
+    return false;
+}
+
+static char *inlined_source(const Namesake *namesake, PathTails *tails)
+{
+    if (!namesake->file)
+        return NULL;
+    const char *tail = path_tails_find(tails, namesake->file);
+    g_autofree char *file = tail ? g_strdup(tail) : g_path_get_basename(namesake->file);
+    g_autofree char *place =
+        namesake->signature ? NULL : location_inlined_place(namesake->location, namesake->symbol);
+    return g_strconcat(file, place && *place ? " " : NULL, place, NULL);
+}
+
+/* Within one build, a line tells apart inlined functions at no cost, but it does not outlast edits.
+ */
+static const char *find_source(const PlaceSets *sets, Namesake *first, const Namesake *namesake,
+                               PathTails *tails)
 {
     const Symbol *symbol = namesake->symbol;
     const bool is_compared = sets->count > 1;
@@ -104,11 +132,10 @@ static const char *find_source(const PlaceSets *sets, Namesake *first, const Nam
         return NULL;
     if (!symbol->is_inlined)
         return binary_function_source(namesake->location->binary, symbol);
-    if (!is_compared)
-        return namesake->signature ? NULL
-                                   : keep(sets->arena, g_strdup_printf("line %u", symbol->line));
-    const char *file = location_inlined_file(namesake->location, symbol);
-    return file ? keep(sets->arena, g_path_get_basename(file)) : NULL;
+    if (is_compared)
+        return keep(sets->arena, inlined_source(namesake, tails));
+    return namesake->signature ? NULL
+                               : keep(sets->arena, line_of(symbol, shares_line(first, namesake)));
 }
 
 /* Whether some recording has two inlined functions of the name. If none has, one that differs in
@@ -124,6 +151,36 @@ static bool has_inlined_pair(Namesake *first)
         previous = each;
     }
     return false;
+}
+
+static void find_sources(const PlaceSets *sets, Namesake *first)
+{
+    const bool tells_inlined = has_inlined_pair(first);
+    g_autoptr(PathTails) tails = path_tails_new();
+    FOR_EACH_NAMESAKE(each, tells_inlined && sets->count > 1 ? first : NULL) {
+        const char *file =
+            each->symbol->is_inlined ? location_inlined_file(each->location, each->symbol) : NULL;
+        each->file = file ? keep(sets->arena, g_canonicalize_filename(file, "/")) : NULL;
+        if (file)
+            path_tails_add(tails, each->set, each->file);
+    }
+    FOR_EACH_NAMESAKE(each, first)
+        if (tells_inlined || !each->symbol->is_inlined)
+            each->source = find_source(sets, first, each, tails);
+}
+
+/* A build without debug information takes the fuller sources of one that has it. */
+static void match_linked(Namesake *first)
+{
+    FOR_EACH_NAMESAKE(each, first) {
+        if (each->symbol->is_inlined || !each->source)
+            continue;
+        const char *linked = binary_function_linked_source(each->location->binary, each->symbol);
+        FOR_EACH_NAMESAKE(other, str_equal(linked, each->source) ? NULL : first)
+            if (other->set != each->set && may_share_source(each, other) &&
+                are_same(other->source, linked))
+                other->source = each->source;
+    }
 }
 
 static void mark_unmatched(Namesake *first, size_t later)
@@ -180,18 +237,46 @@ static void match_changed(Namesake *first, size_t later)
     match_sole(first, later, NULL);
 }
 
+/* A Rust function's signature has all that tells it apart. If one has no debug information, all go
+ * by their hashes, but a hash that another build lacks tells nothing. */
+static void settle_rust(const PlaceSets *sets, Namesake *first)
+{
+    bool needs_hashes = false;
+    FOR_EACH_NAMESAKE(each, first)
+        needs_hashes |= !each->signature;
+    FOR_EACH_NAMESAKE(each, needs_hashes ? first : NULL)
+        each->signature = keep(sets->arena, function_hashed_name(each->symbol));
+    for (size_t later = 1; later < sets->count; later++) {
+        match_changed(first, later);
+        FOR_EACH_NAMESAKE(each, needs_hashes ? first : NULL)
+            each->signature = each->is_unmatched ? NULL : each->signature;
+    }
+}
+
+static void settle_others(const PlaceSets *sets, Namesake *first)
+{
+    bool lacks_go_types = false;
+    FOR_EACH_NAMESAKE(each, first)
+        lacks_go_types |= !each->signature && !each->symbol->is_inlined &&
+                          strstr(each->symbol->name, GO_ELIDED_TYPES);
+    /* Then all builds go by the order of the instances. */
+    FOR_EACH_NAMESAKE(each, lacks_go_types ? first : NULL)
+        each->signature = NULL;
+    find_sources(sets, first);
+    if (sets->count > 1)
+        match_linked(first);
+    for (size_t later = 1; later < sets->count; later++)
+        match_changed(first, later);
+}
+
 static void tell_apart(const PlaceSets *sets, Namesake *first)
 {
     const char *some_signature = NULL;
     bool are_overloaded = false;
     FOR_EACH_NAMESAKE(each, first)
-        each->signature = keep(sets->arena, function_signature(each->symbol));
-    const bool tells_inlined = has_inlined_pair(first);
-    FOR_EACH_NAMESAKE(each, first)
-        if (tells_inlined || !each->symbol->is_inlined)
-            each->source = find_source(sets, first, each);
-    for (size_t later = 1; later < sets->count; later++)
-        match_changed(first, later);
+        each->signature = keep(sets->arena, function_signature(each->location, each->symbol));
+    g_autofree char *hashed = function_hashed_name(first->symbol);
+    (hashed ? settle_rust : settle_others)(sets, first);
     FOR_EACH_NAMESAKE(each, first) {
         some_signature = some_signature ?: each->signature;
         are_overloaded |= each->signature && !str_equal(each->signature, some_signature);
@@ -247,4 +332,23 @@ void namesakes_name_functions(const PlaceSets *sets)
             intern_find(by_symbol, (const void *)&place->scope.symbol, sizeof(Symbol *));
         place->names.function = namesake ? namesake->name : NULL;
     }
+}
+
+static bool has_name(GHashTable *names, const char *name, const char *source)
+{
+    if (!name)
+        return false;
+    g_autofree char *sourced = g_strdup_printf("%s (%s)", name, source);
+    return g_hash_table_contains(names, name) || g_hash_table_contains(names, sourced);
+}
+
+bool namesake_is_among(GHashTable *names, const Location *location, const Symbol *function)
+{
+    if (!function_can_have_namesakes(location->binary, function))
+        return false;
+    const char *source = binary_function_source(location->binary, function);
+    g_autofree char *signature = function_signature(location, function);
+    g_autofree char *hashed = function_hashed_name(function);
+    return has_name(names, function->name, source) || has_name(names, signature, source) ||
+           has_name(names, hashed, source);
 }

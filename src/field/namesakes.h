@@ -18,3 +18,7 @@ void namesakes_name_binaries(const PlaceSets *sets);
 void namesakes_name_files(const PlaceSets *sets);
 /* Only functions whose binaries have one name are namesakes. */
 void namesakes_name_functions(const PlaceSets *sets);
+
+/* For views of samples, which have no places: whether a set has any name that the location's
+ * function could be given. It is slow. */
+bool namesake_is_among(GHashTable *names, const Location *location, const Symbol *function);

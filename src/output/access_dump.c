@@ -58,7 +58,7 @@ static void visit(void *context, Worker *worker)
     Frame own = worker_access(worker, &access);
     const Location *location = frame_locate(&own, worker->session->catalog);
     if (!access_is_wanted(&access, worker->event, dump->mode->operations) ||
-        !filter_selects_place(dump->filter, location))
+        !filter_selects_sampled(dump->filter, location))
         return;
     dump->unknown += access.certainty > ADDRESS_NONE;
     if (access_has_address(&access))

@@ -138,7 +138,7 @@ static void visit(void *context, Worker *worker)
     Desk *desk = &converter->desks[worker->number];
     if (!filter_admits_part(converter->filter, worker->event, &worker->sample) ||
         !filter_selects_thread(converter->filter, comm, sample->pid, sample->tid) ||
-        !filter_selects_place(
+        !filter_selects_sampled(
             converter->filter,
             members_of(desk, session->catalog, worker_sample_frame(worker))->location))
         return;

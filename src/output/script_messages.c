@@ -252,7 +252,7 @@ static void write_sample(const Messenger *messenger, Desk *desk, Worker *worker)
 {
     const Sample *sample = &worker->sample;
     const ToldFrame *own = tell_frame(desk, worker, worker_sample_frame(worker), false);
-    if (!filter_selects_place(messenger->filter, own->location))
+    if (!filter_selects_sampled(messenger->filter, own->location))
         return;
     GString *out = desk->out;
     json_text_add(out, "[\"sample\"");

@@ -251,7 +251,7 @@ static void visit(void *context, Worker *worker)
         if (layout->shown && filter_admits_part(filter, worker->event, &worker->sample) &&
             filter_selects_thread(filter, worker->stacks.thread.comm, sample->pid, sample->tid) &&
             (!filter_looks_at_places(filter) ||
-             filter_selects_place(
+             filter_selects_sampled(
                  filter,
                  frame_texts_get(desk->frame_texts, worker_sample_frame(worker), 0, FRAME_AS_NAME)
                      ->location)))
