@@ -50,7 +50,8 @@ static const char *find_change(const Annotator *annotator, const SourceFile *fil
 /* A copy that the user points at is taken on trust. */
 static void refuse_if_changed(const Annotator *annotator, SourceFile *file, u64 address)
 {
-    if (!file->text || annotator->search->prefix || annotator->search->symfs)
+    const SourceSearch *search = annotator->search;
+    if (!search || !file->text || search->prefix || search->symfs)
         return;
     file->refusal = find_change(annotator, file, address);
     if (!file->refusal)

@@ -99,9 +99,8 @@ static bool is_stack(Bytes line)
         end--;
     if (end == line.size || end < 2 || line.data[--end] != ' ')
         return false;
-    const Bytes stack = bytes_slice(line, 0, end);
-    return memchr(stack.data, ';', end) && !memmem(line.data, end + 1, "; ", 2) &&
-           !bytes_equal_string(bytes_slice(stack, end - 2, 2), " =");
+    return memchr(line.data, ';', end) && !memmem(line.data, end + 1, "; ", 2) &&
+           !bytes_equal_string(bytes_slice(line, end - 2, 2), " =");
 }
 
 bool folded_is_at(const char *path)
