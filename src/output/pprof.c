@@ -121,7 +121,7 @@ static void add_sample(Packer *packer, const Tally *tally, size_t column, bool h
     enum { MOST_LABELS = 4 };
     const Context *context = tally->context;
     Pprof__Sample *sample = MESSAGE(packer, Pprof__Sample, PPROF__SAMPLE__INIT);
-    sample->locations = arena_new(&packer->arena, u64, tally->frame_count);
+    sample->locations = arena_new(&packer->arena, u64, tally->place_count);
     for (u32 i = tally_innermost(tally); i < tally->place_count;
          i += profile_place(packer->profile, tally->places[i])->location->depth)
         sample->locations[sample->n_locations++] = location_id(packer, tally->places[i]);
