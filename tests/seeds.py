@@ -78,6 +78,24 @@ def jitdump(order):
     return dump.data
 
 
+def map_log():
+    """The recorder's copy of a map, with an entry of each kind."""
+    anew, stale, mid_line, unended, exited, replaced, unwatched = (1 << bit for bit in range(7))
+    entries = [
+        (stale, b"1000 20 old\n"),
+        (0, b"1000 20 first\n2000 40 other\n"),
+        (replaced, b"1000 20 -\n3000 20 -\n"),
+        (mid_line | unwatched, b""),
+        (anew, b"1000 10 JS:*second\n"),
+        (unended, b"ff0 30 third"),
+        (exited | mid_line, b""),
+    ]
+    return b"\0PERCHM1" + b"".join(
+        struct.pack("<QQII", 10**9 * turn, 10**9 * turn + 10**6, flags, len(text)) + text
+        for turn, (flags, text) in enumerate(entries, 1)
+    )
+
+
 def archive(*more):
     members = ("perf.data", b"PERF"), ("app/ab/elf", b"ELF"), *more
     content = io.BytesIO()
@@ -112,7 +130,7 @@ SEEDS = {
         a.c;x = *"""
     ),
     "jitdump": lambda: [jitdump("<"), jitdump(">")],
-    "jit-map": lambda: [b"0x1000 20 _ZN1a1bEv\r\n1010 ffff LazyCompile:*f a.js:1\n"],
+    "jit-map": lambda: [b"0x1000 20 _ZN1a1bEv\r\n1010 ffff LazyCompile:*f a.js:1\n", map_log()],
     "expression": lambda: [
         b"".join(struct.pack("=BQQ", atom, 3, 1) for atom in (0x71, 0x06, 0x31, 0x1B, 0x12, 0x28))
     ],

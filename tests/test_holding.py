@@ -69,6 +69,46 @@ def test_a_binary_that_is_rebuilt_meanwhile(perch, build_id, change):
     assert share(stacks[-200:], "^impostor;middle;outer;main;") > 85
 
 
+def versions_named(perch, script):
+    """Runs two builds by turns from one inode, and gives the function that each run was put in."""
+    for name in "first", "second":
+        flags = ["-Wl,--build-id=none", f"-Dleaf={name}", "-DMILLISECONDS=100"]
+        perch.compile(name, CHAIN, *flags)
+    said = perch.run("record", "-e", "cpu-clock:u", "sh", "-c", script + "; exit 7", status=7)
+    runs = {}
+    for pid, name in re.findall(
+        r"(\d+) +\w+ (\S+) \(.*/app\)", perch("script", "-F", "pid,ip,sym,dso")
+    ):
+        runs.setdefault(pid, set()).add(name)
+    return ["".join(names & {"first", "second"}) for names in runs.values()], said.stderr
+
+
+@pytest.mark.parametrize("copy", ["cp $v app", "cp -p $v app", "cat $v >app; chmod +x app"])
+def test_a_file_without_an_id_that_is_written_over_by_turns(perch, copy):
+    names, _ = versions_named(perch, f"for v in first second first; do {copy}; ./app; done")
+    assert names == ["first", "second", "first"]
+
+
+@pytest.mark.parametrize("end, last", [("true", "first"), ("rm app", "")])
+def test_a_version_that_was_gone_before_the_recorder_looked(perch, end, last):
+    turns = "for v in second first; do cp -p $v app; ./app; done"
+    script = f"cp first app; ./app; kill -STOP $PPID; {turns}; {end}; kill -CONT $PPID"
+    names, said = versions_named(perch, script)
+    assert names == ["first", "", last] and "app was written over or removed too soon" in said
+    assert "written over before the recorder" in heading(perch("report")) or not last
+
+
+@pytest.mark.optimised_only
+def test_a_program_that_is_emptied_as_the_recorder_opens_it(perch):
+    shrinker = perch.compile("shrinker.so", "-shared", "-fPIC", PROGRAMS / "shrinker.c")
+    perch.compile("app", CHAIN, "-DMILLISECONDS=50")
+    env = {"LD_PRELOAD": str(shrinker), "SHRINK": "app", "SHRINK_TO": "0", "SHRINK_AT": "0"}
+    script = "kill -STOP $PPID; ./app; kill -CONT $PPID; exit 7"
+    command = ["env", "-u", "LD_PRELOAD", "sh", "-c", script]
+    said = perch.run("record", "-e", "cpu-clock:u", *command, env=env, status=7).stderr
+    assert re.search("warning: .*app shrank", said) and "result cannot be trusted" not in said
+
+
 @either_id
 def test_a_service_whose_file_was_upgraded(perch, build_id):
     perch.compile("service", CHAIN, build_id, "-DMILLISECONDS=60000")
@@ -142,8 +182,8 @@ def test_a_library_that_is_emptied_while_it_is_held(perch):
     with background("./app", stdin=-1, stdout=-1) as app:
         app.stdout.readline()
         start = ["sh", "-c", f"echo >/proc/{app.pid}/fd/0; exec sleep 30"]
-        said = perch.run("record", "-e", "cpu-clock:u", "-g", "-p", app.pid, *start, status=(0, 1))
-    assert len(perch.stacks()) > 30 and ("lib.so shrank" in said.stderr) == bool(said.returncode)
+        said = perch.run("record", "-e", "cpu-clock:u", "-g", "-p", app.pid, *start)
+    assert len(perch.stacks()) > 30 and "result cannot be trusted" not in said.stderr
 
 
 @pytest.mark.parametrize("flags", ["-pie", "-no-pie", "-fuse-ld=lld"])

@@ -4,6 +4,7 @@ import collections
 import os
 import random
 import re
+import struct
 from pathlib import Path
 
 import pytest
@@ -68,6 +69,40 @@ def test_lines_that_come_after_their_code(perch, reuse, writer):
     counts = named(perch("script", *FIELDS))
     assert counts["three"] > 40 and counts["[unknown]"] > 40
     assert "does not list one function for that code at that time" in heading(perch("report"))
+
+
+@pytest.mark.threaded
+@pytest.mark.parametrize("writer, listed", [("once", "two"), ("early", "one")])
+def test_a_map_that_is_written_once_names_only_the_code_of_then(perch, reuse, writer, listed):
+    perch(*RECORD, "-o", "perf.data", reuse, writer, "one", "two")
+    counts = named(perch("script", *FIELDS))
+    assert counts[listed] > 250 and counts["[unknown]"] > 250
+    assert "give node --perf-prof" in heading(perch("report"))
+
+
+def map_log(*entries):
+    return b"\0PERCHM1" + b"".join(
+        struct.pack("<QQII", after, by, flags, len(text)) + text
+        for after, by, flags, text in entries
+    )
+
+
+def test_a_late_map_of_code_that_could_not_be_watched(perch, reuse):
+    perch(*RECORD, "-o", "perf.data", reuse, "prompt", "one")
+    (copy,) = Path(".debug").glob("tmp/*/*/jit")
+    copy.write_bytes(map_log((1, 2, 0, b"10000000 10 one\n"), (0, 0, 1 << 6, b"")))
+    assert "its names are uncertain" in perch.run("report").stderr
+
+
+@pytest.mark.parametrize("kind, is_named", [(b"JS:*", True), (b"", False)])
+def test_only_v8_is_known_to_list_code_before_it_runs(perch, reuse, kind, is_named):
+    perch(*RECORD, "-o", "perf.data", reuse, "prompt", "one")
+    times = re.findall(r"(\d+)\.(\d{9}): +1000000\w\b", perch("script", "--ns", "-F", "time,ip"))
+    last = int("".join(times[-1]))
+    (copy,) = Path(".debug").glob("tmp/*/*/jit")
+    line = b"10000000 10 " + kind
+    copy.write_bytes(map_log((1, 2, 0, line + b"one\n"), (last + 1, last + 2, 0, line + b"two\n")))
+    assert (not re.search(r"1000000\w \[unknown", perch("script", "-F", "ip,sym"))) == is_named
 
 
 @pytest.mark.parametrize(

@@ -162,7 +162,8 @@ const Binary *catalog_add(Catalog *catalog, BinaryIdentity identity)
     if (!identity.build_id.size)
         identity.build_id = stand_in_for(catalog, &identity);
     /* Where the kernel gave what ids there were, one listed for this path is another file's. */
-    if (!identity.build_id.size && !(catalog->options.mappings_have_build_ids && identity.inode))
+    if (!identity.build_id.size && !generation_is_lost(identity.generation) &&
+        !(catalog->options.mappings_have_build_ids && identity.inode))
         identity.build_id = entry->expected;
     if (identity.kind == BINARY_KERNEL)
         catalog->options.kernel_build_id = identity.build_id;

@@ -6,6 +6,7 @@
 #include "binary/binary.h"
 #include "binary/debug_info.h"
 #include "binary/definitions.h"
+#include "binary/file_version.h"
 #include "binary/go_table.h"
 #include "binary/jit_dump.h"
 #include "binary/jit_map.h"
@@ -39,7 +40,8 @@ typedef struct BinaryContents {
     InternTable *locations;    /* by offset */
     InternTable *globals;      /* their entries, by address */
     GlobalsRead globals_read;
-    GArray *sources; /* KeptFile */
+    FileVersions versions; /* while recording, of a file that has no build id */
+    GArray *sources;       /* KeptFile */
     char *trouble;
     Arena arena;
 } BinaryContents;

@@ -3,7 +3,6 @@
 #include "base/suspect_file.h"
 #include "binary/contents.h"
 #include "format/abi.h"
-#include "system/process.h"
 
 #include <linux/magic.h>
 #include <sys/sysmacros.h>
@@ -30,7 +29,12 @@ static ElfFile *open_if_same(char *path, const MmapRecord *mapping)
         (mapping->build_id.size ? elf_file_is_build(file, &mapping->build_id)
                                 : elf_file_is_inode(file, mapping->inode, mapping->generation) &&
                                       !is_on_another_tmpfs(file, mapping));
-    return is_same ? g_steal_pointer(&file) : NULL;
+    if (!is_same)
+        return NULL;
+    /* Its path may lead through a process that is about to go. */
+    struct stat status;
+    file->held = file_open_regular(file->path, &status);
+    return file->held >= 0 && file_is_same(&status, &file->status) ? g_steal_pointer(&file) : NULL;
 }
 
 /* A file that was deleted is in map_files, which is for root alone, and in exe if it is the
@@ -53,6 +57,16 @@ ElfFile *mapped_file_open(const MmapRecord *mapping)
                ?: open_if_same(g_strdup(mapping->path), mapping);
 }
 
+ElfFile *mapped_file_open_candidate(const MmapRecord *mapping, int candidate)
+{
+    ElfFile *file = open_if_same(g_strdup(fd_path(candidate).text), mapping);
+    if (file) {
+        g_free(file->path);
+        file->path = g_strdup(mapping->path);
+    }
+    return file;
+}
+
 /* Packages are upgraded by renaming, and the root is never unmounted. */
 static bool is_installed(const ElfFile *file, const char *path)
 {
@@ -73,42 +87,65 @@ static ElfFile *file_like(const ElfFile *original, GBytes *bytes)
     return file;
 }
 
-/* A mapping would change if the file were written over, and would keep its mount busy. Takes over
- * `file`. */
-static ElfFile *secure(ElfFile *file, u64 *allowance)
+static bool is_unchanged(const ElfFile *file)
 {
-    const Bytes mapped = bytes_view(file->bytes);
-    struct stat status;
-    if (mapped.size > MIN(*allowance, LARGEST_IN_MEMORY)) {
-        file->held = file_open_regular(file->path, &status);
-        if (!file_is_same(&status, &file->status))
-            fd_close(&file->held);
-        return file;
-    }
-    *allowance -= mapped.size;
-    ElfFile *copy = file_like(file, g_bytes_new(mapped.data, mapped.size));
-    elf_file_free(file);
-    return copy;
+    struct stat now;
+    return fstat(file->held, &now) == 0 && now.st_size == file->status.st_size &&
+           timespec_ns(now.st_mtim) == timespec_ns(file->status.st_mtim) &&
+           (!now.st_nlink || timespec_ns(now.st_ctim) == timespec_ns(file->status.st_ctim));
 }
 
-bool binary_hold(const Binary *binary, const MmapRecord *mapping, int candidate, u64 *allowance)
+/* Its build id is at the start, and its section headers are written last. */
+static bool is_half_written(const ElfFile *file)
+{
+    return file->header.e_shoff >= (u64)file->status.st_size &&
+           file->status.st_mtime >= time(NULL) - 1;
+}
+
+/* Read, since its mapping faults if it is emptied meanwhile. */
+static ElfFile *copy_of(const ElfFile *file)
+{
+    const size_t size = g_bytes_get_size(file->bytes);
+    g_autofree u8 *data = g_malloc(size);
+    for (size_t done = 0; done < size;) {
+        const ssize_t count = pread(file->held, data + done, size - done, (off_t)done);
+        if (count <= 0)
+            return NULL;
+        done += (size_t)count;
+    }
+    return is_unchanged(file) ? file_like(file, g_bytes_new_take(g_steal_pointer(&data), size))
+                              : NULL;
+}
+
+/* A mapping would change if the file were written over, and would keep its mount busy. */
+ElfFile *mapped_file_secure(ElfFile *file, const MmapRecord *mapping, u64 allowance)
+{
+    g_autoptr(ElfFile) mapped = file;
+    if (!file || is_half_written(file))
+        return NULL;
+    if (is_installed(file, mapping->path)) {
+        fd_close(&file->held);
+        return g_steal_pointer(&mapped);
+    }
+    if (g_bytes_get_size(file->bytes) > MIN(allowance, LARGEST_IN_MEMORY))
+        return g_steal_pointer(&mapped);
+    /* A new link or mode also spoils a copy, but only one. */
+    ElfFile *copy = copy_of(file);
+    struct stat now;
+    if (copy || !file->build_id.size || fstat(file->held, &now) != 0 ||
+        file_was_rewritten(&file->status, &now, false))
+        return copy;
+    file->status = now;
+    return copy_of(file);
+}
+
+bool binary_hold(const Binary *binary, ElfFile *file)
 {
     BinaryContents *contents = binary->contents;
     LOCK_SCOPE(&contents->lock);
-    if (contents->file)
+    if (contents->file) {
+        g_clear_pointer(&file, elf_file_free);
         return false;
-    ElfFile *file =
-        binary->identity.kind == BINARY_VDSO
-            ? elf_file_from_bytes(process_read_memory(mapping->pid, mapping->start, mapping->size))
-        : candidate >= 0 ? open_if_same(g_strdup(fd_path(candidate).text), mapping)
-                         : mapped_file_open(mapping);
-    if (file && file->path && !is_installed(file, mapping->path))
-        file = secure(file, allowance);
-    if (!file)
-        return false;
-    if (candidate >= 0 && file->path) {
-        g_free(file->path);
-        file->path = g_strdup(mapping->path);
     }
     contents->file = file;
     const bool was_sought = contents->is_open;
@@ -160,15 +197,11 @@ void binary_inherit(const Binary *binary, const GPtrArray *earlier)
     }
 }
 
-u32 binary_rewrite_mark(const Binary *binary, const MmapRecord *mapping)
+FileVersions *binary_versions(const Binary *binary)
 {
-    LOCK_SCOPE(&binary->contents->lock);
-    const ElfFile *held = binary->contents->file;
-    if (!held || binary->identity.kind != BINARY_FILE || binary->identity.build_id.size)
-        return 0;
-    g_autoptr(ElfFile) now = mapped_file_open(mapping);
-    const u64 modified = timespec_ns((now ?: held)->status.st_mtim);
-    return modified == timespec_ns(held->status.st_mtim) ? 0 : (u32)(modified ^ modified >> 32) | 1;
+    return binary->identity.kind == BINARY_FILE && !binary->identity.build_id.size
+               ? &binary->contents->versions
+               : NULL;
 }
 
 bool binary_has_file(const Binary *binary)

@@ -2,16 +2,21 @@
 #pragma once
 
 #include "binary/binary.h"
-#include "binary/elf_file.h"
+#include "binary/file_version.h"
 #include "format/record.h"
 
 /* The very file that a running process has mapped, wherever that is now; or NULL. */
 ElfFile *mapped_file_open(const MmapRecord *mapping);
 
-/* Gives the binary that file, or with a `candidate` other than -1 that one, if it is the same. It
- * may be copied into memory, at the cost of `*allowance`. True if the binary had been found to have
- * none. */
-bool binary_hold(const Binary *binary, const MmapRecord *mapping, int candidate, u64 *allowance);
+/* The file that a descriptor names, if it is that one; or NULL. */
+ElfFile *mapped_file_open_candidate(const MmapRecord *mapping, int candidate);
+
+/* Takes over such a file, which may be NULL, and returns one that is fit to hold: a copy in memory,
+ * if `allowance` has room for it. NULL if it is being written. */
+ElfFile *mapped_file_secure(ElfFile *file, const MmapRecord *mapping, u64 allowance);
+
+/* Gives the binary that file, and takes it over. True if it had been found to have none. */
+bool binary_hold(const Binary *binary, ElfFile *file);
 bool binary_is_held(const Binary *binary);
 /* How much its copy in memory takes; 0 if it is only held open. */
 u64 binary_size_in_memory(const Binary *binary);
@@ -23,9 +28,8 @@ bool binary_may_change(const Binary *binary);
 /* Gives it the file from among those of an earlier recording, if it has been deleted since. */
 void binary_inherit(const Binary *binary, const GPtrArray *earlier);
 
-/* For a held binary that has no build id: 0 if the mapping is of the same contents, and otherwise a
- * number that tells these from others that its inode has had. */
-u32 binary_rewrite_mark(const Binary *binary, const MmapRecord *mapping);
+/* NULL unless it is a file that has no build id. Only for the thread that holds files. */
+FileVersions *binary_versions(const Binary *binary);
 
 /* Whether it is an ELF file that is at hand. */
 bool binary_has_file(const Binary *binary);

@@ -25,6 +25,9 @@ void jit_read_map(const Binary *code)
         binary_set_trouble(
             code, "%u of its lines are not 'START SIZE name', in hexadecimal, and were skipped",
             map->bad_lines);
+    else if (map->is_uncertain)
+        binary_set_trouble(code, "its names are uncertain, as it lists the code of one moment, and "
+                                 "that code could not be watched (have the runtime write a dump)");
 }
 
 const GArray *jit_adopt_map(const Binary *code, u64 forked_at)
@@ -226,7 +229,8 @@ const char *jit_why_unnamed(const Binary *code)
         return "several processes had that number, and one map cannot name them all (record with "
                "perch)";
     if (map && map->has_reuse)
-        return map->is_timed ? "its map does not list one function for that code at that time"
+        return map->is_timed ? "its map does not list one function for that code at that time "
+                               "(give node --perf-prof, or java -agentpath:libperch-jvmti.so)"
                              : "its map does not list that code, or lists several functions there "
                                "and has no times (record with perch, and its cache)";
     return map && !jit_map_is_empty(map)

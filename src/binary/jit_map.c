@@ -30,7 +30,7 @@ typedef struct JitLineIndex {
     Overlay *lines;
     Arena arena;
     size_t read; /* bytes of the log */
-    bool has_buffer, is_rewritten, is_in_rewrite;
+    bool has_buffer, is_rewritten, is_in_rewrite, is_of_v8, is_unwatched;
     u32 bursts;
     u64 grew_after, grew_by, burst_after, earlier_burst_after;
 } JitLineIndex;
@@ -152,12 +152,28 @@ static void add_lines(JitMap *map, Bytes text, Window window)
 
 static bool is_growth(const MapLogEntry *entry)
 {
-    return !(entry->flags & MAP_LOG_STALE) && (entry->text.size || entry->flags & MAP_LOG_ANEW);
+    return !(entry->flags & (MAP_LOG_STALE | MAP_LOG_REPLACED)) &&
+           (entry->text.size || entry->flags & MAP_LOG_ANEW);
 }
 
 static bool starts_burst(const MapLogEntry *entry, u64 grew_by)
 {
     return !grew_by || entry->flags & MAP_LOG_ANEW || time_between(grew_by, entry->by) > BURST_GAP;
+}
+
+/* V8 writes a line before its code can run. Its names say what kind of code they are of. */
+static bool has_line_of_v8(Bytes text)
+{
+    static const char *const kinds[] = {" JS:~", " JS:*", " JS:^", " LazyCompile:"};
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        if (text.size && memmem(text.data, text.size, kinds[i], strlen(kinds[i])))
+            return true;
+    return false;
+}
+
+static bool has_steady_writer(const JitLineIndex *index)
+{
+    return (index->is_of_v8 || index->bursts >= BURSTS_OF_A_STEADY_WRITER) && !index->is_rewritten;
 }
 
 /* Finds how the map is written. Returns when its process was last seen to run, if it has exited,
@@ -168,8 +184,10 @@ static u64 survey(JitLineIndex *index, Cursor entries)
     for (MapLogEntry entry; map_log_next(&entries, &entry);) {
         index->has_buffer |= (entry.flags & MAP_LOG_MID_LINE) != 0;
         exited_after = entry.flags & MAP_LOG_EXITED ? entry.after : exited_after;
+        index->is_unwatched |= (entry.flags & MAP_LOG_UNWATCHED) != 0;
         if (!is_growth(&entry))
             continue;
+        index->is_of_v8 = index->is_of_v8 || has_line_of_v8(entry.text);
         index->is_rewritten |= grew_by && entry.flags & MAP_LOG_ANEW;
         index->bursts += starts_burst(&entry, grew_by);
         grew_by = entry.by;
@@ -198,8 +216,39 @@ static Window window_of(JitLineIndex *index, const MapLogEntry *entry, u64 exite
         index->bursts >= BURSTS_OF_A_STEADY_WRITER && !index->is_rewritten && !is_late;
     index->grew_after = entry->after;
     index->grew_by = entry->by;
-    return (Window){time_between(USUAL_DELAY, after), entry->by,
+    const bool is_prompt = index->is_of_v8 && !index->is_rewritten && !is_late;
+    return (Window){time_between(is_prompt ? 0 : USUAL_DELAY, after), entry->by,
                     is_steady ? time_between(LONGEST_DELAY, after) : 0};
+}
+
+/* A line names only the code that was there when it was written. */
+static void replace_code(JitMap *map, u64 start, u64 end, const MapLogEntry *entry)
+{
+    for (u64 address = start; address < end;) {
+        const Patch patch = overlay_find(map->index->lines, address);
+        const Line *line = line_of(patch.top);
+        const u64 until = MIN(patch.end, end);
+        if (line && line->by < entry->after) {
+            place(map, entry->after, address, until, JIT_UNPLACED);
+        } else if (!line || !beneath(patch.top, address)) {
+            place(map, 0, address, until, JIT_UNPLACED);
+            place(map, entry->by, address, until, 0);
+        }
+        map->has_reuse |= line != NULL;
+        address = until;
+    }
+}
+
+static void add_replacements(JitMap *map, const MapLogEntry *entry)
+{
+    if (has_steady_writer(map->index) && !map->index->has_buffer)
+        return;
+    for (Cursor rest = cursor_over(entry->text, false); cursor_left(&rest);) {
+        Cursor line = cursor_over(cursor_line(&rest), false);
+        u64 start, size;
+        if (parse_hex(&line, &start) && parse_hex(&line, &size))
+            replace_code(map, start, start + size, entry);
+    }
 }
 
 static void add_entries(JitMap *map, Cursor *entries)
@@ -209,10 +258,13 @@ static void add_entries(JitMap *map, Cursor *entries)
     for (MapLogEntry entry; map_log_next(entries, &entry);) {
         if (is_growth(&entry))
             add_lines(map, entry.text, window_of(index, &entry, exited_after));
+        if (entry.flags & MAP_LOG_REPLACED)
+            add_replacements(map, &entry);
         /* The lines that its buffer still held may have been of any address. */
         if (entry.flags & MAP_LOG_EXITED && entry.flags & MAP_LOG_MID_LINE && map->has_reuse)
             place(map, index->grew_after, 1, UINT64_MAX, JIT_UNPLACED);
     }
+    map->is_uncertain = index->is_unwatched && !has_steady_writer(index);
 }
 
 void jit_map_read(JitMap *map, GBytes *content, bool heeds_times)

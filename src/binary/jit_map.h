@@ -9,6 +9,7 @@ typedef struct JitMap {
     GArray *placements; /* of the code that its address alone does not name; later ones cover */
     unsigned bad_lines; /* neither blank nor of that form */
     bool is_log, is_timed, has_reuse;
+    bool is_uncertain; /* its lines came late, and the code could not be watched until then */
     struct JitLineIndex *index;
 
     /* For the owner. */

@@ -125,6 +125,8 @@ bool binary_keep(const Binary *binary, u64 largest, Keeping *keeping, GError **e
     *keeping = (Keeping){0};
     if (binary->identity.kind == BINARY_KERNEL)
         return keep_kernel(binary, largest, keeping, error);
+    if (generation_is_lost(binary->identity.generation))
+        return fail(error, "%s was written over or removed too soon", binary->long_name);
     const ElfFile *file = binary_file(binary);
     return !file || keep_leased_file(binary, file, largest, keeping, error);
 }

@@ -20,6 +20,7 @@ core_sources += files(
   'elf_file.c',
   'elf_symbols.c',
   'fetcher.c',
+  'file_version.c',
   'function_list.c',
   'given_file.c',
   'globals.c',

@@ -93,6 +93,8 @@ static const char *reason_to_doubt(const Binary *binary, const ElfFile *file)
     const BinaryIdentity *identity = &binary->identity;
     if (options->symfs)
         return NULL;
+    if (generation_is_lost(identity->generation))
+        return "it was written over before the recorder could copy it, and has no build id";
     /* perf inject makes these after the recording, and makes up their generation. */
     if (g_str_has_prefix(binary->short_name, "jitted-") &&
         elf_file_is_inode(file, identity->inode, 0))

@@ -4,20 +4,23 @@
 #include "base/resources.h"
 #include "binary/hold.h"
 #include "binary/id_list.h"
+#include "capture/code_watch.h"
 #include "capture/jit_files.h"
 #include "capture/jit_follower.h"
 #include "capture/roots.h"
 #include "format/abi.h"
+#include "kernel/clock.h"
+#include "system/process.h"
 
 #include <sys/mman.h>
 
-enum { MOST_IN_MEMORY = 256 << 20, PART_OF_THE_MEMORY = 8 };
+enum { MOST_IN_MEMORY = 256 << 20, PART_OF_THE_MEMORY = 8, WATCHED_SLOTS = 1024 };
 
 /* For a copy that the reader of a pipe may need before the next samples. */
 #define LONGEST_WAIT NS_PER_SECOND
 
 typedef struct {
-    bool is_hit, is_kept;
+    bool is_hit, is_kept, is_jit_code;
 } Use;
 
 struct Holdings {
@@ -31,6 +34,10 @@ struct Holdings {
     GPtrArray *hit;  /* in order of their first hits */
     guint caught_up; /* of those, how many have been seen to */
     bool is_awaited; /* a file has gone to the keeper since the last round */
+    struct {
+        u64 block;
+        u32 binary;
+    } watched[WATCHED_SLOTS]; /* JIT code that the follower has lately been told of */
 };
 
 /* A pipe has no list at its end. */
@@ -50,7 +57,7 @@ Holdings *holdings_new(const Catalog *catalog, const HoldingOptions *options)
         keeper_new(&options->keeping),
         jit_follower_new(
             (FollowingOptions){options->is_live, is_piped(options), options->has_late_samples}),
-        roots_new(),
+        roots_new(options->containers),
         allowance,
         allowance,
         .uses = ARRAY_OF(Use),
@@ -93,22 +100,68 @@ static void keep(Holdings *holdings, const Binary *binary)
     keeper_add_binary(holdings->keeper, binary);
 }
 
-static bool hold(Holdings *holdings, const Binary *binary, const MmapRecord *mapping,
-                 u64 *allowance)
+/* With `once_for`, each container is searched for that binary only once. */
+static ElfFile *open_mapped(Holdings *holdings, const Binary *once_for, const MmapRecord *mapping)
 {
-    bool is_late = binary_hold(binary, mapping, -1, allowance);
-    for (unsigned tried = 0; !binary_is_held(binary) && binary->identity.kind == BINARY_FILE &&
-                             !g_str_has_suffix(mapping->path, DELETED_SUFFIX);) {
-        auto_fd found = roots_find(holdings->roots, binary, mapping, &tried);
+    ElfFile *file = mapped_file_open(mapping);
+    for (unsigned tried = 0; !file && !g_str_has_suffix(mapping->path, DELETED_SUFFIX);) {
+        auto_fd found = roots_find(holdings->roots, once_for, mapping, &tried);
         if (found < 0)
             break;
-        is_late = binary_hold(binary, mapping, found, allowance);
+        file = mapped_file_open_candidate(mapping, found);
     }
-    return is_late;
+    return file;
+}
+
+static ElfFile *secure(const Holdings *holdings, ElfFile *file, const MmapRecord *mapping,
+                       bool is_new)
+{
+    return mapped_file_secure(file, mapping, is_new ? holdings->memory_left : 0);
+}
+
+MappedVersion holdings_find_version(Holdings *holdings, const Binary *binary,
+                                    const MmapRecord *mapping, MappingTimes times, bool is_new)
+{
+    FileVersions *versions = binary_versions(binary);
+    FileVersion *latest = &versions->latest;
+    if (file_versions_cover(versions, times))
+        return (MappedVersion){latest->mark};
+    roots_see(holdings->roots, mapping->pid);
+    const u64 now = clock_now(CLOCK_REALTIME);
+    g_autoptr(ElfFile) file = open_mapped(holdings, latest->seen_at ? NULL : binary, mapping);
+    if (!file)
+        return (MappedVersion){file_versions_miss(versions, mapping, times)};
+    if (holdings->options.fresh_file_at && !file->build_id.size &&
+        time_between(timespec_ns(file->status.st_ctim), now) < NS_PER_SECOND)
+        *holdings->options.fresh_file_at = clock_now(CLOCK_MONOTONIC);
+    file_versions_see(versions, file, now);
+    const bool is_had =
+        latest->is_held || (file = secure(holdings, g_steal_pointer(&file), mapping, is_new));
+    if (!is_had || !file_versions_fit(versions, mapping, times))
+        return (MappedVersion){MARK_OF_LOST_VERSION};
+    const bool was_held = latest->is_held;
+    latest->is_held = true;
+    return (MappedVersion){latest->mark, was_held ? NULL : g_steal_pointer(&file)};
+}
+
+static bool hold(Holdings *holdings, const Binary *binary, const MmapRecord *mapping,
+                 ElfFile *version, bool is_new)
+{
+    ElfFile *file = version;
+    if (!binary_versions(binary) && !binary_is_held(binary))
+        file = binary->identity.kind == BINARY_VDSO
+                   ? elf_file_from_bytes(
+                         process_read_memory(mapping->pid, mapping->start, mapping->size))
+                   : secure(holdings, open_mapped(holdings, binary, mapping), mapping, is_new);
+    if (!file)
+        return false;
+    if (!file->is_mapped)
+        holdings->memory_left -= MIN(holdings->memory_left, g_bytes_get_size(file->bytes));
+    return binary_hold(binary, file);
 }
 
 bool holdings_see_mapping(Holdings *holdings, const Binary *binary, const MmapRecord *mapping,
-                          bool is_new)
+                          ElfFile *version, bool is_new)
 {
     const HoldingOptions *options = &holdings->options;
     const bool caches = keeper_caches(holdings->keeper);
@@ -120,8 +173,7 @@ bool holdings_see_mapping(Holdings *holdings, const Binary *binary, const MmapRe
     /* A 64-bit program's vdso is the same as perch's own. */
     if (!binary_is_file(binary) || str_equal(binary->identity.path, VDSO_NAME))
         return false;
-    const bool is_late =
-        hold(holdings, binary, mapping, is_new ? &holdings->memory_left : &(u64){0});
+    const bool is_late = hold(holdings, binary, mapping, version, is_new);
     /* By the time that its first sample is heard of, it may have been rebuilt. */
     const bool is_at_risk =
         is_new ? binary_is_too_large_to_hold(binary) : options->has_late_samples;
@@ -160,16 +212,31 @@ void holdings_end_round(Holdings *holdings)
     roots_end_round(holdings->roots);
 }
 
+static void see_jit_address(Holdings *holdings, const Frame *frame)
+{
+    const u64 block = frame->offset / CODE_WATCH_BLOCK;
+    typeof(*holdings->watched) *slot = &holdings->watched[(block + frame->binary) % WATCHED_SLOTS];
+    if (slot->block == block && slot->binary == frame->binary)
+        return;
+    *slot = (typeof(*slot)){block, frame->binary};
+    jit_follower_see_address(holdings->jit, catalog_binary(holdings->catalog, frame->binary),
+                             frame->offset);
+}
+
 void holdings_see_places(Holdings *holdings, const Stack *places)
 {
     if (G_UNLIKELY(holdings->uses->len < catalog_binaries(holdings->catalog)->len))
         g_array_set_size(holdings->uses, catalog_binaries(holdings->catalog)->len);
     for (const Frame *frame = places->frames; frame < places->frames + places->depth; frame++) {
         Use *use = &g_array_index(holdings->uses, Use, frame->binary);
-        if (G_UNLIKELY(!use->is_hit))
-            g_ptr_array_add(holdings->hit,
-                            (void *)catalog_binary(holdings->catalog, frame->binary));
-        use->is_hit = true;
+        if (G_UNLIKELY(!use->is_hit)) {
+            const Binary *binary = catalog_binary(holdings->catalog, frame->binary);
+            g_ptr_array_add(holdings->hit, (void *)binary);
+            use->is_hit = true;
+            use->is_jit_code = binary->identity.kind == BINARY_JIT;
+        }
+        if (use->is_jit_code && frame->offset)
+            see_jit_address(holdings, frame);
     }
 }
 

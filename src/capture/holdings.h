@@ -2,6 +2,8 @@
 #pragma once
 
 #include "binary/catalog.h"
+#include "binary/file_version.h"
+#include "capture/containers.h"
 #include "capture/keeper.h"
 #include "model/stack.h"
 
@@ -10,6 +12,9 @@ typedef struct {
     bool has_late_samples;   /* which may come long after their process has gone */
     bool is_live;            /* names are wanted as it goes on, and nothing is kept for later */
     bool has_unseen_samples; /* so that any code may have been hit */
+    Containers *containers;  /* or NULL */
+    _Atomic u64
+        *fresh_file_at; /* or NULL. Set to when one was mapped that may soon be written over */
 } HoldingOptions;
 
 typedef struct Holdings Holdings;
@@ -20,10 +25,19 @@ void holdings_free(Holdings *holdings);
 /* For the next file of a series, before anything is seen. */
 void holdings_succeed(Holdings *holdings, Holdings *earlier);
 
-/* `is_new` unless it was there before the file began. True if a binary that had been looked for in
- * vain is now at hand. */
+typedef struct {
+    u32 mark;
+    ElfFile *file; /* NULL if it is held already, or is not to be had */
+} MappedVersion;
+
+/* For a binary that has versions: which of them was mapped. `is_new` is as below. */
+MappedVersion holdings_find_version(Holdings *holdings, const Binary *binary,
+                                    const MmapRecord *mapping, MappingTimes times, bool is_new);
+
+/* `is_new` unless it was there before the file began. It takes over `version`, which is for a
+ * binary that has versions. True if a binary that had been looked for in vain is now at hand. */
 bool holdings_see_mapping(Holdings *holdings, const Binary *binary, const MmapRecord *mapping,
-                          bool is_new);
+                          ElfFile *version, bool is_new);
 /* For a mapping that has been seen: whether it is of a file that a JIT runs its code from. */
 bool holdings_is_jit_code(const Holdings *holdings, const Binary *binary,
                           const MmapRecord *mapping);

@@ -4,7 +4,6 @@
 #include "binary/build_cache.h"
 #include "binary/jit_source.h"
 #include "format/abi.h"
-#include "format/jit_map_log.h"
 #include "format/jitdump_abi.h"
 #include "kernel/clock.h"
 
@@ -48,15 +47,19 @@ static bool put(JitCopy *copy, u64 offset, Bytes bytes)
     return true;
 }
 
-static void log_entry(JitCopy *copy, u64 by, u32 flags, Bytes text)
+void jit_copy_note(JitCopy *copy, const MapLogEntry *entry)
 {
     g_autoptr(GByteArray) header = g_byte_array_new();
     if (!copy->size)
         g_byte_array_append(header, map_log_magic().data, (guint)map_log_magic().size);
-    map_log_pack_header(header,
-                        &(MapLogEntry){copy->looked_at, MAX(by, copy->looked_at), flags, text});
-    if (put(copy, copy->size, bytes_in(header)) && text.size)
-        put(copy, copy->size, text);
+    map_log_pack_header(header, entry);
+    if (put(copy, copy->size, bytes_in(header)) && entry->text.size)
+        put(copy, copy->size, entry->text);
+}
+
+static void log_entry(JitCopy *copy, u64 by, u32 flags, Bytes text)
+{
+    jit_copy_note(copy, &(MapLogEntry){copy->looked_at, MAX(by, copy->looked_at), flags, text});
 }
 
 /* Read, and not mapped, since its program may empty it at any moment. NULL if it is too short. */

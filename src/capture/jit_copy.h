@@ -4,6 +4,7 @@
 
 #include "base/build_id.h"
 #include "binary/cache_draft.h"
+#include "format/jit_map_log.h"
 
 #include <sys/stat.h>
 
@@ -32,6 +33,9 @@ void jit_copy_free(JitCopy *copy);
 /* Takes in what is new in `original`, which may be -1. True if there was any. A large dump takes
  * several calls. */
 bool jit_copy_update(JitCopy *copy, int original);
+
+/* For a map that is not empty: adds an entry that is not of its lines. */
+void jit_copy_note(JitCopy *copy, const MapLogEntry *entry);
 
 /* For a dump, whose writer has yet to write these bytes at that offset. */
 void jit_copy_anticipate(JitCopy *copy, u64 offset, Bytes bytes);

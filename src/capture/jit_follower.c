@@ -6,6 +6,7 @@
 #include "binary/build_cache.h"
 #include "binary/jit.h"
 #include "binary/jit_source.h"
+#include "capture/code_watch.h"
 #include "capture/jit_copy.h"
 #include "capture/jit_files.h"
 #include "capture/stdio_buffer.h"
@@ -19,6 +20,8 @@
 #define SHORT_PAUSE (5 * NS_PER_MS)
 /* For a process that has no map yet, or has not been hit and has lately added nothing. */
 #define LONG_PAUSE (100 * NS_PER_MS)
+/* The code of a map that is still growing is not watched, as its lines tell more. */
+#define QUIET_MAP NS_PER_SECOND
 #define LATELY (2 * NS_PER_SECOND)
 
 typedef struct {
@@ -32,8 +35,9 @@ typedef struct {
     Followed map, dump;
     StdioBuffer *unflushed; /* of the dump; or NULL */
     bool has_sought_buffer;
+    CodeWatch *code; /* or NULL */
     u64 started_at, dump_inode, offered_map, offered_dump;
-    u64 grew_at, searched_at;
+    u64 grew_at, map_grew_at, searched_at;
     bool is_watched; /* by the thread */
     bool is_wanted;  /* it has been hit, in any file of a series */
     bool is_hit, is_exiting, has_exited;
@@ -63,6 +67,7 @@ static void process_free(JitProcess *process)
     g_clear_pointer(&process->map.copy, jit_copy_free);
     g_clear_pointer(&process->dump.copy, jit_copy_free);
     g_clear_pointer(&process->unflushed, stdio_buffer_free);
+    g_clear_pointer(&process->code, code_watch_free);
     g_free(process);
 }
 
@@ -84,6 +89,13 @@ static void copy_unflushed(JitProcess *process)
         jit_copy_anticipate(process->dump.copy, offset, bytes_view(bytes));
 }
 
+/* A process that never writes a map gets no copy of one. */
+static void note_replaced_code(JitProcess *process)
+{
+    if (process->code && process->map.copy->size)
+        code_watch_tell(process->code, process->map.copy);
+}
+
 /* Returns how soon it wants another look. */
 static u64 look_at(JitProcess *process, u64 now)
 {
@@ -94,13 +106,18 @@ static u64 look_at(JitProcess *process, u64 now)
     if (is_slow_turn || files->map_file < 0)
         jit_files_look(files);
     if (jit_copy_update(process->map.copy, files->map_file))
-        process->grew_at = now;
+        process->grew_at = process->map_grew_at = now;
+    const bool watches_code =
+        process->code && !process->dump.copy && now - process->map_grew_at >= QUIET_MAP;
+    if (watches_code)
+        code_watch_look(process->code);
+    note_replaced_code(process);
     if (process->is_wanted && process->dump.copy) {
         if (jit_copy_update(process->dump.copy, files->dump_file))
             process->grew_at = now;
         copy_unflushed(process);
     }
-    return now - process->grew_at < LATELY ||
+    return now - process->grew_at < LATELY || watches_code ||
                    (process->is_wanted && (files->map_file >= 0 || process->unflushed))
                ? SHORT_PAUSE
                : LONG_PAUSE;
@@ -338,6 +355,16 @@ void jit_follower_see_hit(JitFollower *follower, const Binary *code)
     watch(follower, process);
 }
 
+void jit_follower_see_address(JitFollower *follower, const Binary *code, u64 address)
+{
+    JitProcess *process = running(follower, code->identity.pid);
+    if (!process || process->map.binary != code || process->dump.copy || follower->options.is_live)
+        return;
+    LOCK_SCOPE(&follower->lock);
+    process->code = process->code ?: code_watch_new(process->files.pid);
+    code_watch_add(process->code, address);
+}
+
 void jit_follower_see_exit(JitFollower *follower, pid_t pid)
 {
     JitProcess *process = running(follower, pid);
@@ -414,6 +441,7 @@ static void keep(const CatchingUp *turn, JitProcess *process, Followed *followed
         jit_copy_complete(copy, original, process->has_exited);
     else if (is_awaited && original >= 0)
         jit_copy_update(copy, original);
+    note_replaced_code(process);
     if ((turn->is_end || is_awaited) && !copy->is_map)
         copy_unflushed(process);
     if (is_last || !copy->id.size)

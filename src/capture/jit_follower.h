@@ -29,6 +29,8 @@ void jit_follower_see_mapping(JitFollower *follower, const Binary *binary,
                               const MmapRecord *mapping, bool is_new);
 bool jit_follower_has_dump(const JitFollower *follower, pid_t pid);
 void jit_follower_see_hit(JitFollower *follower, const Binary *code);
+/* Has the code around an address watched, in case its map comes late. */
+void jit_follower_see_address(JitFollower *follower, const Binary *code, u64 address);
 void jit_follower_see_exit(JitFollower *follower, pid_t pid);
 
 /* Caches the files of the code that has been hit, and lets go of processes that have exited. At

@@ -4,6 +4,8 @@ core_sources += files(
   'backlog.c',
   'bystanders.c',
   'call_events.c',
+  'code_watch.c',
+  'containers.c',
   'control.c',
   'count_choice.c',
   'counting.c',

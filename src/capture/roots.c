@@ -19,9 +19,7 @@ enum { ROUNDS_KEPT = 2 };
 
 /* It holds the mount namespace, and no folder, which would keep its mount from being unmounted. */
 typedef struct Root {
-    int space; /* -1 for perch's own */
-    ino_t space_inode;
-    char *path; /* in there */
+    Abode abode;
     struct Root *outer;
     unsigned depth;
     GHashTable *sought; /* binaries */
@@ -33,6 +31,7 @@ typedef struct {
 } Resident;
 
 struct Roots {
+    Containers *containers;
     ino_t own_space;
     GHashTable *residents; /* by pid; without those that have perch's own root */
     u64 round, swept_at;
@@ -42,8 +41,7 @@ struct Roots {
 static void root_clear(void *item)
 {
     Root *root = item;
-    fd_close(&root->space);
-    g_free(root->path);
+    abode_clear(&root->abode);
     g_hash_table_unref(root->sought);
     if (root->outer)
         g_rc_box_release_full(root->outer, root_clear);
@@ -55,11 +53,10 @@ static void resident_free(void *item)
     g_free(item);
 }
 
-Roots *roots_new(void)
+Roots *roots_new(Containers *containers)
 {
     Roots *roots = g_new(Roots, 1);
-    struct stat own;
-    *roots = (Roots){stat("/proc/self/ns/mnt", &own) == 0 ? own.st_ino : 0,
+    *roots = (Roots){containers, abode_own_space(),
                      g_hash_table_new_full(NULL, NULL, NULL, resident_free), .round = 1};
     return roots;
 }
@@ -95,33 +92,34 @@ static void settle(Roots *roots, pid_t pid, Root *root)
         g_hash_table_remove(roots->residents, GINT_TO_POINTER(pid));
 }
 
+/* Takes over `abode`. */
+static void move_in(Roots *roots, pid_t pid, Abode abode)
+{
+    Root *before = root_of(roots, pid);
+    if (abode.space_inode == roots->own_space && str_equal(abode.path, "/")) {
+        settle(roots, pid, NULL);
+    } else if (!before || before->abode.space_inode != abode.space_inode ||
+               !str_equal(before->abode.path, abode.path)) {
+        Root *outer = before && before->depth == DEEPEST_NESTING ? before->outer : before;
+        Root root = {abode, outer ? g_rc_box_acquire(outer) : NULL, outer ? outer->depth + 1 : 1,
+                     g_hash_table_new(NULL, NULL)};
+        settle(roots, pid, g_rc_box_dup(sizeof root, &root));
+        return;
+    }
+    abode_clear(&abode);
+}
+
 void roots_see(Roots *roots, pid_t pid)
 {
     pid_t *recent = &roots->recent[(unsigned)pid % RECENT_SLOTS];
     if (*recent == pid)
         return;
     *recent = pid;
-    g_autofree char *space_link = g_strdup_printf("/proc/%d/ns/mnt", pid);
-    g_autofree char *root_link = g_strdup_printf("/proc/%d/root", pid);
-    auto_fd space = open(space_link, O_RDONLY | O_CLOEXEC);
-    g_autofree char *path = space < 0 ? NULL : g_file_read_link(root_link, NULL);
-    struct stat status;
-    if (!path || fstat(space, &status) != 0)
-        return;
-    Root *before = root_of(roots, pid);
-    const bool is_own_space = status.st_ino == roots->own_space;
-    if (is_own_space && str_equal(path, "/")) {
-        settle(roots, pid, NULL);
-    } else if (!before || before->space_inode != status.st_ino || !str_equal(before->path, path)) {
-        Root *outer = before && before->depth == DEEPEST_NESTING ? before->outer : before;
-        Root root = {is_own_space ? -1 : fcntl(space, F_DUPFD_CLOEXEC, 0),
-                     status.st_ino,
-                     g_steal_pointer(&path),
-                     outer ? g_rc_box_acquire(outer) : NULL,
-                     outer ? outer->depth + 1 : 1,
-                     g_hash_table_new(NULL, NULL)};
-        settle(roots, pid, g_rc_box_dup(sizeof root, &root));
-    }
+    Abode abode;
+    while (roots->containers && containers_take(roots->containers, pid, &abode))
+        move_in(roots, pid, abode);
+    if (abode_find(&abode, pid, roots->own_space))
+        move_in(roots, pid, abode);
 }
 
 void roots_see_fork(Roots *roots, pid_t pid, pid_t parent)
@@ -187,11 +185,11 @@ static int open_top_of_space(void *argument)
 static int open_top(const Root *root)
 {
     int top = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC), status = 1;
-    if (root->space < 0 || top < 0)
+    if (root->abode.space < 0 || top < 0)
         return top;
     g_autofree u8 *stack = g_malloc(HELPER_STACK);
-    const pid_t child =
-        clone(open_top_of_space, stack + HELPER_STACK, CLONE_FILES, &(Errand){root->space, top});
+    const pid_t child = clone(open_top_of_space, stack + HELPER_STACK, CLONE_FILES,
+                              &(Errand){root->abode.space, top});
     if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, __WCLONE)) < 0 || status)
         fd_close(&top);
     return top;
@@ -204,8 +202,10 @@ int roots_find(Roots *roots, const Binary *binary, const MmapRecord *mapping, un
         root = root->outer;
     for (; root; root = root->outer) {
         ++*tried;
-        auto_fd top = g_hash_table_add(root->sought, (void *)binary) ? open_top(root) : -1;
-        auto_fd folder = top < 0 ? -1 : file_open_in_root(top, root->path, O_PATH | O_DIRECTORY);
+        auto_fd top =
+            !binary || g_hash_table_add(root->sought, (void *)binary) ? open_top(root) : -1;
+        auto_fd folder =
+            top < 0 ? -1 : file_open_in_root(top, root->abode.path, O_PATH | O_DIRECTORY);
         const int found = folder < 0 ? -1 : file_open_in_root(folder, mapping->path, O_PATH);
         if (found >= 0)
             return found;

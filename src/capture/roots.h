@@ -5,11 +5,13 @@
 #pragma once
 
 #include "binary/binary.h"
+#include "capture/containers.h"
 #include "format/record.h"
 
 typedef struct Roots Roots;
 
-Roots *roots_new(void);
+/* `containers` may be NULL. */
+Roots *roots_new(Containers *containers);
 void roots_free(Roots *roots);
 
 /* For when the binaries that have been sought are no more. */
@@ -23,5 +25,5 @@ void roots_see_exit(Roots *roots, pid_t pid);
 void roots_end_round(Roots *roots);
 
 /* An O_PATH descriptor of the file that a process, now gone, may have mapped; -1 if there are no
- * more. `*tried` starts at 0. A binary is sought only once in each place. */
+ * more. `*tried` starts at 0. A `binary`, unless NULL, is sought only once in each place. */
 int roots_find(Roots *roots, const Binary *binary, const MmapRecord *mapping, unsigned *tried);

@@ -2,6 +2,7 @@
 
 #include "binary/hold.h"
 #include "capture/text_copy.h"
+#include "kernel/clock.h"
 #include "model/changes.h"
 #include "model/mapped.h"
 #include "system/host.h"
@@ -35,7 +36,8 @@ void scene_init(Scene *scene, const Header *header, NamingOptions naming,
                      .holdings = holdings_new(catalog, options),
                      .changes = changes_new(),
                      .most_applied = HISTORY_KEPT,
-                     .suspects = ARRAY_OF(Suspect)};
+                     .suspects = ARRAY_OF(Suspect),
+                     .clock_offset = process_clock_offset(getpid())};
     stack_reader_init(&scene->stacks, scene->model, catalog, host_machine());
 }
 
@@ -82,8 +84,22 @@ static const Binary *mark_if_successor(Scene *scene, const Record *record, MmapR
     return model_binary_of(scene->model, mmap);
 }
 
-/* Files are taken hold of at once, since their process may not be there when their turn comes. */
-static void hold_files(Scene *scene, const Record *record, u64 time)
+/* From the records' clock to the one that stamps files. */
+static MappingTimes times_of(const Scene *scene, u64 since, u64 until)
+{
+    const Attr *attr = &scene->first->attr;
+    if (!since || !(attr->flags & ATTR_USE_CLOCKID))
+        return (MappingTimes){0};
+    const bool is_shifted = attr->clockid != CLOCK_REALTIME && attr->clockid != CLOCK_TAI;
+    const u64 now = clock_now(attr->clockid) - (is_shifted ? (u64)scene->clock_offset : 0),
+              time_of_day = clock_now(CLOCK_REALTIME);
+    return (MappingTimes){time_of_day - time_between(since, now),
+                          time_of_day - time_between(until, now)};
+}
+
+/* Files are taken hold of at once, since their process may not be there when their turn comes. That
+ * is known to have run on `until` some time. */
+static void hold_files(Scene *scene, const Record *record, u64 time, u64 until)
 {
     TaskRecord task;
     MmapRecord mmap;
@@ -97,23 +113,29 @@ static void hold_files(Scene *scene, const Record *record, u64 time)
         return;
     if (mapped_is_jit_dump(&mmap))
         record_set_file_offset(record, mmap.file_offset = (u64)process_clock_offset(mmap.pid));
-    const u64 mark = binary_rewrite_mark(model_binary_of(scene->model, &mmap), &mmap);
-    if (mark)
-        record_set_generation(record, mmap.generation |= mark << 32);
+    const Binary *binary = model_binary_of(scene->model, &mmap);
+    const u64 generation = mmap.generation;
+    MappedVersion version = {0};
+    if (binary_versions(binary))
+        version = holdings_find_version(scene->holdings, binary, &mmap,
+                                        times_of(scene, time, until), time != 0);
+    if (version.mark)
+        record_set_generation(record, mmap.generation = (u32)generation | (u64)version.mark << 32);
     if (holdings_see_mapping(scene->holdings, mark_if_successor(scene, record, &mmap), &mmap,
-                             time != 0))
+                             version.file, time != 0))
         forget_rules(scene);
     if (holdings_is_jit_code(scene->holdings, model_binary_of(scene->model, &mmap), &mmap)) {
+        record_set_generation(record, mmap.generation = generation);
         record_set_mapping_flags(record, mmap.flags |= MAPPING_OF_JIT_CODE);
-        holdings_see_mapping(scene->holdings, mark_if_successor(scene, record, &mmap), &mmap,
+        holdings_see_mapping(scene->holdings, mark_if_successor(scene, record, &mmap), &mmap, NULL,
                              time != 0);
     }
 }
 
-static void hear(Scene *scene, const Record *record)
+static void hear(Scene *scene, const Record *record, u64 until)
 {
     const u64 time = record_time(record, scene->first);
-    hold_files(scene, record, time);
+    hold_files(scene, record, time, until);
     if (model_wants(record) || record->type == PERF_RECORD_EXIT)
         changes_add(scene->changes, record, time);
 }
@@ -124,7 +146,7 @@ void scene_open(Scene *scene, Bytes present, const Scene *earlier)
         holdings_succeed(scene->holdings, earlier->holdings);
     Cursor rest = cursor_over(present, false);
     for (Record record; record_next(&rest, &record);)
-        hear(scene, &record);
+        hear(scene, &record, 0);
     if (earlier)
         FOR_EACH_POINTER(Binary, binary, catalog_binaries(scene->catalog))
             binary_inherit(binary, catalog_binaries(earlier->catalog));
@@ -186,7 +208,7 @@ static void look_for_copies(Scene *scene, u64 earliest, GByteArray *out)
     Cursor found = cursor_over(bytes_from(out, start), false);
     for (Record record; record_next(&found, &record);) {
         const u64 time = record_time(&record, scene->first);
-        hold_files(scene, &record, time);
+        hold_files(scene, &record, time, time);
         model_apply(scene->model, &record, time);
     }
 }
@@ -194,11 +216,34 @@ static void look_for_copies(Scene *scene, u64 earliest, GByteArray *out)
 typedef struct {
     Record record;
     u64 time;
+    u64 until; /* of a mapping: its program had not ended by then */
 } TimedRecord;
 
 static int compare_times(const void *a, const void *b)
 {
     return COMPARE(((const TimedRecord *)a)->time, ((const TimedRecord *)b)->time);
+}
+
+/* The records are in order. */
+static void find_ends(GArray *records, u64 latest)
+{
+    g_autoptr(GHashTable) ends = g_hash_table_new(NULL, NULL);
+    TaskRecord task;
+    CommRecord comm;
+    MmapRecord mmap;
+    for (guint i = records->len; i--;) {
+        TimedRecord *each = &g_array_index(records, TimedRecord, i);
+        const Record *record = &each->record;
+        if (record->type == PERF_RECORD_EXIT && record_decode_task(record, &task))
+            g_hash_table_insert(ends, GINT_TO_POINTER(task.tid), each);
+        if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC &&
+            record_decode_comm(record, &comm))
+            g_hash_table_insert(ends, GINT_TO_POINTER(comm.tid), each);
+        if (!decode_code_mapping(record, &mmap) || mmap.build_id.size)
+            continue;
+        const TimedRecord *end = g_hash_table_lookup(ends, GINT_TO_POINTER(mmap.tid));
+        each->until = end ? end->time : latest;
+    }
 }
 
 /*
@@ -224,8 +269,9 @@ void scene_advance(Scene *scene, Bytes records, GByteArray *out)
     }
     /* A process's fork may be in a later ring than its mappings. */
     array_sort_if_needed(others, compare_times);
+    find_ends(others, scene->latest);
     FOR_EACH(TimedRecord, other, others)
-        hear(scene, &other->record);
+        hear(scene, &other->record, other->until);
     holdings_end_round(scene->holdings);
     changes_apply(scene->changes, settled, apply, scene);
     look_for_copies(scene, latest_two_before, out);

@@ -15,6 +15,7 @@ typedef struct {
     GArray *changes;           /* records that wait their turn */
     u64 applied, most_applied; /* since the model was last cut down */
     GArray *suspects;          /* processes that may have copied their code */
+    i64 clock_offset;          /* of perch's own time namespace */
     u64 latest, latest_before; /* times, at the ends of the last rounds */
 } Scene;
 

@@ -25,6 +25,7 @@ enum {
 
 /* This bounds what a kill can lose. */
 #define DRAIN_INTERVAL (250 * NS_PER_MS)
+#define LATELY (10 * NS_PER_SECOND)
 #define SHORTEST_REST NS_PER_MS
 #define LONGEST_REST (8 * NS_PER_MS)
 
@@ -78,6 +79,8 @@ bool tap_open(Tap *tap, Watch *watch, GPtrArray *specs, TapOptions options, GErr
                  .told_lost = g_array_set_size(ARRAY_OF(u64), specs->len),
                  .tops = g_new0(StackTops, 1),
                  .notes = g_byte_array_new(),
+                 .containers = options.is_prompt ? containers_new() : NULL,
+                 .fresh_file_at = g_new0(_Atomic u64, 1),
                  .roster = roster_new(watch),
                  .until_peeking = LEAST_BETWEEN_PEEKS};
     if (!attach(tap, watch, specs, error))
@@ -105,6 +108,8 @@ void tap_close(Tap *tap)
         header_clear(&tap->header);
     g_clear_pointer(&tap->rings, g_array_unref);
     g_clear_pointer(&tap->recovery, recovery_free);
+    g_clear_pointer(&tap->containers, containers_free);
+    g_free((void *)g_steal_pointer(&tap->fresh_file_at));
     g_clear_pointer(&tap->roster, roster_free);
     g_clear_pointer(&tap->kernel_code, kernel_code_free);
     g_clear_pointer(&tap->tops, g_free);
@@ -137,12 +142,16 @@ static void drain_side_rings(void *context, GByteArray *out)
         ring->was_full = false;
     }
     TaskRecord task;
+    CommRecord comm;
     LostRecord lost;
     KsymbolRecord symbol;
     Cursor rest = cursor_over(bytes_from(out, start), false);
     for (Record record; record_next(&rest, &record);) {
         if (record.type == PERF_RECORD_FORK && record_decode_task(&record, &task))
             roster_see_fork(tap->roster, task.pid);
+        if (record.type == PERF_RECORD_COMM && record.misc & PERF_RECORD_MISC_COMM_EXEC &&
+            tap->containers && record_decode_comm(&record, &comm))
+            containers_see_exec(tap->containers, comm.pid);
         if (record.type == PERF_RECORD_KSYMBOL && tap->kernel_code &&
             record_decode_ksymbol(&record, &symbol))
             kernel_code_hear(tap->kernel_code, &symbol);
@@ -246,14 +255,24 @@ static size_t drain_rings(Tap *tap, Spool *spool, bool with_overwritten)
     return side_size;
 }
 
+/* A container, or one version of a file, can come and go within a rest. */
+static bool expects_brief_files(Tap *tap)
+{
+    const u64 made_at = tap->containers ? containers_end_round(tap->containers) : 0,
+              fresh_at = *tap->fresh_file_at, latest = MAX(made_at, fresh_at);
+    return latest && clock_now(CLOCK_MONOTONIC) - latest < LATELY;
+}
+
 /* A storm of forks and mappings must not wake perch for each, unless it could fill the rings. */
 static void rest_side_rings(Tap *tap, size_t side_size)
 {
     const u64 longer = CLAMP(2 * tap->rest, SHORTEST_REST, LONGEST_REST);
+    const bool may_rest = !expects_brief_files(tap);
     tap->rest = 0;
     FOR_EACH(Ring, ring, tap->rings) {
-        ring->is_resting = ring->kind == RING_SIDE && ring->size >= LEAST_RESTING_RING &&
-                           side_size && side_size < ring->size / 8;
+        ring->is_resting = may_rest && ring->kind == RING_SIDE &&
+                           ring->size >= LEAST_RESTING_RING && side_size &&
+                           side_size < ring->size / 8;
         tap->rest = ring->is_resting ? longer : tap->rest;
     }
 }

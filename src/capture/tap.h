@@ -1,6 +1,7 @@
 /* The kernel's side of a recording: it draws records from the rings, and counts what is lost. */
 #pragma once
 
+#include "capture/containers.h"
 #include "capture/kernel_code.h"
 #include "capture/recovery.h"
 #include "capture/roster.h"
@@ -19,7 +20,9 @@ typedef struct {
     const Arch *arch; /* NULL unless stack copies are to be unwound, and so may be trimmed */
     StackTops *tops;
     GArray *rings;
-    u64 rest; /* how long the side rings are not to be polled for */
+    u64 rest;                   /* how long the side rings are not to be polled for */
+    Containers *containers;     /* NULL unless it is prompt */
+    _Atomic u64 *fresh_file_at; /* see HoldingOptions */
     Roster *roster;
     Recovery *recovery;
     KernelCode *kernel_code;    /* NULL unless the kernel is sampled */

@@ -26,6 +26,8 @@ typedef struct {
     const GPtrArray *preferences;    /* ConfigFiles */
     const struct Command *preferred; /* the last that they were given to */
     Terminal terminal;
+    bool is_watching;           /* running programs, whose files are theirs to change */
+    char *_Atomic changed_file; /* says which of those did, while it was being read */
     int status; /* for when `run` returns without an error, or with one and a status of its own */
 } Invocation;
 

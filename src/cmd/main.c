@@ -36,15 +36,19 @@ static void exit_if_out_of_memory(const char *domain, GLogLevelFlags level, cons
     g_log_default_handler(domain, level, message, context);
 }
 
-/* The recorder holds a binary long after it has read it, so a mere change to one does no harm. */
+/* A file of a program that is being watched costs only its own names. And `record` holds a binary
+ * long after it has read it, so a mere change to one does no harm there. */
 static void note_changed_input(G_GNUC_UNUSED const char *domain, GLogLevelFlags level,
                                const char *message, void *context)
 {
     Invocation *invocation = context;
-    if (level & G_LOG_LEVEL_INFO && invocation->command == &command_record)
+    const bool is_top = invocation->command == &command_top;
+    if (level & G_LOG_LEVEL_INFO && invocation->is_watching && !invocation->terminal.is_live)
         return;
+    char *_Atomic *first = invocation->is_watching || is_top ? &invocation->changed_file
+                                                             : &invocation->terminal.changed_input;
     char *none = NULL, *copy = g_strdup(message);
-    if (!atomic_compare_exchange_strong(&invocation->terminal.changed_input, &none, copy))
+    if (!atomic_compare_exchange_strong(first, &none, copy))
         g_free(copy);
 }
 
@@ -83,6 +87,9 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     invocation.command->run(&invocation, &error);
     bool is_written = terminal_close(&invocation.terminal);
     output_file_clear(&invocation.terminal.file);
+    g_autofree char *changed_file = invocation.changed_file;
+    if (changed_file)
+        terminal_say("warning: %s, so its names and its callers cannot be trusted", changed_file);
     g_autofree char *change = invocation.terminal.changed_input;
     if (change) {
         g_clear_error(&error);

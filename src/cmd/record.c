@@ -202,6 +202,7 @@ static bool record(Invocation *invocation, const RecordSettings *settings, GErro
     if (settings->priority && !priority_take_realtime(settings->priority, error))
         return false;
 
+    invocation->is_watching = true;
     Recorder recorder;
     bool is_recorded = recorder_run(&recorder, &settings->record, &events, error) &&
                        conclude(settings, &recorder, error);

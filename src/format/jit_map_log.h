@@ -9,6 +9,8 @@ enum {
     MAP_LOG_MID_LINE = 1 << 2, /* the map stood with half a line, so its writer has a buffer */
     MAP_LOG_UNENDED = 1 << 3,  /* a last line without its newline; any more of it comes again */
     MAP_LOG_EXITED = 1 << 4,
+    MAP_LOG_REPLACED = 1 << 5,  /* the lines are "START SIZE -", where code was written over */
+    MAP_LOG_UNWATCHED = 1 << 6, /* some code could not be watched for that */
 };
 
 typedef struct {

@@ -1,6 +1,7 @@
 /* A JIT that runs one function after another at one address. Its thread has the name of the one
  * that runs. It first makes "list", a link to its map.
- * usage: reuse prompt|buffered|rewritten NAME...
+ * usage: reuse prompt|buffered|rewritten|once|early NAME...
+ * With "once" and "early" each has other code, and only the last or the first is listed.
  * A name of "-" makes "waiting", and runs on until "go" is there. */
 #include "spin.h"
 
@@ -37,6 +38,19 @@ int main(int count, char **words)
             continue;
         }
         prctl(PR_SET_NAME, *name);
+        if (strcmp(words[1], "once") == 0 || strcmp(words[1], "early") == 0) {
+            unsigned char *bytes = (unsigned char *)code;
+            memset(bytes + sizeof loop, (int)(name - words), 64 - sizeof loop);
+            const int is_early = strcmp(words[1], "early") == 0;
+            if (is_early && name == words + 2)
+                dprintf(fileno(map), "%lx 40 %s\n", (unsigned long)code, *name);
+            REPEAT(is_early && name == words + 2 ? 1500 : 600, code());
+            bytes[1]++; /* a patch, which leaves it the same function */
+            REPEAT(100, code());
+            if (!is_early && !name[1])
+                dprintf(fileno(map), "%lx 40 %s\n", (unsigned long)code, *name);
+            continue;
+        }
         if (strcmp(words[1], "prompt") != 0)
             REPEAT(50, code());
         if (strcmp(words[1], "rewritten") == 0)
