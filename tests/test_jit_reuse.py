@@ -169,6 +169,20 @@ def test_one_map_for_two_processes_names_neither(perch):
     assert "of_the_second" not in report and "several processes had that number" in report
 
 
+def test_top_with_samples_that_come_after_the_next_line(perch, reuse):
+    """It refreshes more often than it drains its rings."""
+    top = ["top", "--stdio", "-e", "cpu-clock:u", "-d", "0.01", "-z", "-s", "comm,sym"]
+    with background(reuse, "prompt", "one", "-", *NAMES[1:], *NAMES) as program:
+        wait_until(lambda: os.path.exists("waiting"))
+        with open("out", "w") as out, perch.background(*top, "-p", program.pid, stdout=out) as live:
+            wait_until(lambda: "[.] one" in Path("out").read_text())
+            Path("go").touch()
+            program.wait()
+            live.wait()
+    rows = re.findall(r"(\w+) +\[\.\] (one|two|three)", Path("out").read_text())
+    assert all(comm == name for comm, name in rows)
+
+
 def test_top_keeps_the_samples_of_earlier_code(perch, reuse):
     with background(reuse, "prompt", "one", "-", "two", "three") as program:
         wait_until(lambda: os.path.exists("waiting"))

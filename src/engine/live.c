@@ -23,6 +23,7 @@ struct Live {
     Pace pace, gathering;
     Throttled throttled; /* of all events, until the last refresh */
     u64 refreshed_at, skipped_until, position;
+    u64 fresh_since; /* a sample may wait in its ring until after a refresh */
     GRand *chance;
 };
 
@@ -73,6 +74,7 @@ Pace live_pace(const Live *live)
 void live_begin(Live *live, const ProfileQuery *query)
 {
     counter_init(&live->counter, query);
+    live->fresh_since = UINT64_MAX;
     scene_open(&live->scene, bytes_in(live->feed.present), NULL);
 }
 
@@ -84,6 +86,8 @@ static void count_sample(Live *live, const Record *record, const Event *event)
     if (!worker_take(worker, &delivery))
         return;
     counter_add(&live->counter, worker);
+    if (delivery.moment)
+        live->fresh_since = MIN(live->fresh_since, delivery.moment);
     live->gathering.samples++;
     live->gathering.kernel_samples += record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL;
     live->gathering.exact_samples += (record->misc & PERF_RECORD_MISC_EXACT_IP) != 0;
@@ -185,7 +189,7 @@ static void add_fresh(Live *live, const Profile *fresh)
             const u64 address = frame_code_offset(*frame);
             u64 offset;
             const Binary *binary = jit_settle(catalog_binary(catalog, frame->binary), address,
-                                              live->refreshed_at, &offset);
+                                              MIN(live->fresh_since, live->refreshed_at), &offset);
             if (binary)
                 *frame = (Frame){frame->offset + offset - address, binary->index, frame->kind,
                                  frame->cpu_mode};
@@ -226,6 +230,7 @@ const Profile *live_refresh(Live *live, bool keeps_history)
     Binary *unknown = (Binary *)catalog_binary(session->catalog, UNKNOWN_BINARY);
     binary_renew(unknown, &unknown->identity); /* its addresses are without number */
     add_fresh(live, fresh);
+    live->fresh_since = UINT64_MAX;
     live->profile = counter_take_profile(&live->counter, session);
     profile_name_places(live->profile, !(live->counter.query->needs & NEEDS_BRANCH));
     profile_check_chains(live->profile, live->counter.query);
