@@ -134,6 +134,13 @@ def test_a_thread_that_exits_soon_after_a_late_start_waited_for_a_cpu(perch):
     assert time["sleeping"] < 250 and time["runnable"] > 200
 
 
+@pytest.mark.optimised_only
+def test_short_processes_on_a_crowded_cpu_sleep_no_longer_than_they_ask(perch, waits):
+    script = f"for i in $(seq 40); do {waits} 3 5 & done; wait"
+    perch("record", "--off-cpu", "-F", "100", "taskset", "-c", "0", "sh", "-c", script)
+    assert milliseconds(perch, "--comms", "waits")["sleeping"] < 2 * 40 * 5
+
+
 def test_a_new_thread_waits_for_its_first_time_on_a_cpu(perch):
     script = "for i in 1 2 3 4 5 6 7 8; do : & done; wait"
     perch("record", "--off-cpu", "taskset", "-c", "0", "sh", "-c", script)

@@ -38,6 +38,7 @@ def test_the_default_rate_is_shared_among_many_cpus(perch):
     assert rate("-g", "-C", "0-31") == rate("-C", "0-255") == 4000
     assert rate("-g", "-C", "0-255") == 500
     assert rate("-g", "-C", "0-255", "-F", "2000") == 2000
+    assert (rate("-g", "--overwrite", "true"), rate("--overwrite", "true")) == (1000, 4000)
 
 
 def flawed(perch, kind, *words):
@@ -57,6 +58,7 @@ def record_chain(perch, *flags):
 def test_frame_pointers_through_code_without_them_are_cut(perch):
     record_chain(perch)
     assert flawed(perch, "cut")["app"] > 80
+    assert "app;[truncated];" in perch("data", "convert", "--to-folded", "-")
     assert "in app: a function there had no frame pointer" in heading(perch("report", "--stdio"))
 
 
@@ -97,6 +99,8 @@ def test_a_function_that_hides_its_caller_leaves_a_gap(perch):
     perch("record", "-e", "cpu-clock:u", "--call-graph", "fp", "./app")
     assert share(perch.stacks(), "leaf;outer;main;") > 80
     assert flawed(perch, "gap")["app"] > 80
+    assert ";main;outer;[unknown];leaf " in perch("data", "convert", "--to-folded", "-")
+    assert not flawed(perch, "cut", "--max-stack", "2").get("app")
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="it has x86-64's instructions")

@@ -187,7 +187,8 @@ char *flaw_reason(const Flaw *flaw)
                             ? "the thread's total is known, and is divided equally among its "
                               "latest sleeps (record with -a, as root, to see each)"
                             : "the thread's statistics could not be read, as when it exits at "
-                              "once, so a part may be waiting for a CPU (record with -a, as root)");
+                              "once, so its wait for a CPU is taken from other threads' (record "
+                              "with -a, as root)");
     if (flaw->kind == FLAW_GAP)
         return g_strdup(flaw->binary
                             ? "its C code calls Go back, and keeps no frame pointers (build "

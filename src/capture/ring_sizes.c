@@ -1,5 +1,7 @@
 #include "capture/ring_sizes.h"
 
+#include "base/resources.h"
+
 #include <unistd.h>
 
 enum {
@@ -22,9 +24,10 @@ static bool needs_largest_ring(const Attr *attr)
 
 static u64 most_for_all_rings(size_t wanted)
 {
-    const u64 memory = (u64)sysconf(_SC_PHYS_PAGES) * (u64)getpagesize();
-    return wanted == LARGEST_RING ? MIN(memory / PARTS_OF_MEMORY, MOST_FOR_LARGEST_RINGS)
-                                  : MOST_FOR_ALL_RINGS;
+    if (wanted < LARGEST_RING)
+        return MOST_FOR_ALL_RINGS;
+    const u64 share = resources_memory() / PARTS_OF_MEMORY;
+    return CLAMP(share, MOST_FOR_ALL_RINGS, MOST_FOR_LARGEST_RINGS);
 }
 
 u64 ring_sizes_likely(u64 asked)

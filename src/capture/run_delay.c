@@ -3,12 +3,14 @@
 /* A wake-up that is known to within this part of its wait counts as known. */
 enum { NEGLIGIBLE_PART = 10 };
 
-void run_delay_add(RunDelay *delay, Wait *wait, const WaitWriter *writer)
+void run_delay_add(RunDelay *delay, Wait *wait, WaitWriter *writer)
 {
     wait->awake_at = MIN(wait->awake_at, wait->end);
     wait->asleep_at = MIN(wait->asleep_at, wait->awake_at);
     delay->accounted += wait->end - wait->awake_at;
     if (!wait_uncertainty(wait)) {
+        if (wait->awake_at == wait->start && !wait->is_of_preemption)
+            wait_learn_delay(writer, wait->end - wait->start);
         wait_write(writer, wait, wait->awake_at, wait->is_first ? WAKEUP_AT_BIRTH : WAKEUP_KNOWN);
         wait_clear(wait);
         return;
@@ -24,13 +26,15 @@ void run_delay_clear(RunDelay *delay)
     g_clear_pointer(&delay->held, g_array_unref);
 }
 
-void run_delay_give_up(RunDelay *delay, const WaitWriter *writer)
+void run_delay_give_up(RunDelay *delay, WaitWriter *writer)
 {
     if (delay->held)
         FOR_EACH(Wait, wait, delay->held) {
             const bool matters =
                 wait_uncertainty(wait) > (wait->end - wait->start) / NEGLIGIBLE_PART;
-            wait_write(writer, wait, wait->awake_at, matters ? WAKEUP_UNKNOWN : WAKEUP_KNOWN);
+            const u64 rest = time_between(wait->end - wait->awake_at, writer->usual_delay);
+            wait_write(writer, wait, wait->awake_at - MIN(rest, wait_uncertainty(wait)),
+                       matters ? WAKEUP_UNKNOWN : WAKEUP_KNOWN);
         }
     run_delay_clear(delay);
     delay->is_known = false;
@@ -52,7 +56,7 @@ static int compare_uncertainties(const void *a, const void *b)
 
 /* The wait for a CPU does not depend on how long the sleep was, so each has an equal part, or as
  * much of one as fits. */
-static void divide_equally(RunDelay *delay, u64 rest, const WaitWriter *writer)
+static void divide_equally(RunDelay *delay, u64 rest, WaitWriter *writer)
 {
     const Wakeup wakeup = have_one_stack(delay->held) ? WAKEUP_KNOWN : WAKEUP_ESTIMATED;
     g_array_sort(delay->held, compare_uncertainties);
@@ -62,12 +66,13 @@ static void divide_equally(RunDelay *delay, u64 rest, const WaitWriter *writer)
         left--;
         rest -= part;
         delay->accounted += part;
+        wait_learn_delay(writer, wait->end - wait->awake_at + part);
         wait_write(writer, wait, wait->awake_at - part, wakeup);
     }
     run_delay_clear(delay);
 }
 
-void run_delay_divide(RunDelay *delay, u64 sum, bool is_queued, const WaitWriter *writer)
+void run_delay_divide(RunDelay *delay, u64 sum, bool is_queued, WaitWriter *writer)
 {
     if (!delay->is_known)
         run_delay_give_up(delay, writer);

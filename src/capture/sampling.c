@@ -8,7 +8,10 @@
 
 enum {
     DEFAULT_FREQUENCY = 4000,
+    OVERWRITING_FREQUENCY = 1000,
     LEAST_LIVE_COPY = 16 << 10,
+    SMALL_RING = 8 << 20,
+    COPY_IN_SMALL_RING = 8 << 10,
     LARGEST_LIVE_COPY = 32 << 10,
     RING_FILLS_PER_SECOND = 16,
     MOST_UNWOUND_PER_SECOND = 128000,
@@ -68,14 +71,15 @@ static u64 period_for(const EventSpec *spec, const SamplingOptions *options)
     return spec->sampling.usual_period;
 }
 
-/* One thread reads and unwinds the stacks of all CPUs. */
+/* One thread reads and unwinds the stacks of all CPUs, and a flight recorder holds whole copies. */
 static u64 default_frequency(const SamplingOptions *options)
 {
     const bool unwinds = (options->stacks.method == STACKS_ANY && host_arch(NULL)) ||
                          options->stacks.method == STACKS_LIVE;
-    return unwinds && options->busy_cpus
-               ? CLAMP(MOST_UNWOUND_PER_SECOND / options->busy_cpus, 1, DEFAULT_FREQUENCY)
-               : DEFAULT_FREQUENCY;
+    if (!unwinds)
+        return DEFAULT_FREQUENCY;
+    const u64 most = options->overwrites ? OVERWRITING_FREQUENCY : DEFAULT_FREQUENCY;
+    return CLAMP(MOST_UNWOUND_PER_SECOND / MAX(options->busy_cpus, 1), 1, most);
 }
 
 u64 sampling_wanted_frequency(const EventSpec *spec, const SamplingOptions *options)
@@ -104,6 +108,8 @@ static u64 live_copy_size(const EventSpec *spec, const SamplingOptions *options)
     const Attr *attr = &spec->event.attr;
     const bool is_unbounded =
         (attr_takes_every_hit(attr) && !spec->wait) || attr->flags & ATTR_WRITE_BACKWARD;
+    if (is_unbounded && options->likely_ring_size < SMALL_RING)
+        return MIN(COPY_IN_SMALL_RING, options->likely_ring_size / 4);
     const u64 rate = is_unbounded              ? UINT64_MAX
                      : attr->flags & ATTR_FREQ ? attr->period
                      : attr_is_clock(attr)     ? NS_PER_SECOND / attr->period

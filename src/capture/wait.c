@@ -2,6 +2,8 @@
 
 #include "format/sample_edit.h"
 
+enum { DELAYS_REMEMBERED = 16 };
+
 static void write_part(const WaitWriter *writer, const Wait *wait, WaitKind kind, u64 start,
                        u64 end, Wakeup wakeup)
 {
@@ -23,6 +25,10 @@ void wait_write(const WaitWriter *writer, const Wait *wait, u64 woken_at, Wakeup
 {
     write_part(writer, wait, WAIT_ASLEEP, wait->start, woken_at,
                wakeup == WAKEUP_UNKNOWN ? wakeup : WAKEUP_KNOWN);
-    write_part(writer, wait, WAIT_FOR_CPU, woken_at, wait->end,
-               wakeup == WAKEUP_UNKNOWN ? WAKEUP_KNOWN : wakeup);
+    write_part(writer, wait, WAIT_FOR_CPU, woken_at, wait->end, wakeup);
+}
+
+void wait_learn_delay(WaitWriter *writer, u64 delay)
+{
+    writer->usual_delay += delay / DELAYS_REMEMBERED - writer->usual_delay / DELAYS_REMEMBERED;
 }

@@ -118,6 +118,7 @@ static void begin_wait(Thread *thread, const Turn *turn, bool is_asleep)
                    turn->pid,
                    turn->tid,
                    turn->cpu,
+                   .is_of_preemption = turn->kind == TURN_PREEMPTED,
                    .cut = wait->chain ? wait->cut : CUT_NONE,
                    wait->chain};
     thread->state = IS_WAITING;
@@ -134,7 +135,7 @@ static bool may_be_asleep(const Thread *thread)
 }
 
 /* Writes the part of a wait up to `time`. The rest is a wait of its own. */
-static void split_wait(const Waits *waits, Thread *thread, u64 time)
+static void split_wait(Waits *waits, Thread *thread, u64 time)
 {
     Wait *rest = &thread->wait, part = *rest;
     if (thread->state != IS_WAITING || time <= rest->start)
@@ -148,7 +149,7 @@ static void split_wait(const Waits *waits, Thread *thread, u64 time)
     rest->awake_at = MAX(rest->awake_at, time);
 }
 
-static void end_wait(const Waits *waits, Thread *thread, u64 time)
+static void end_wait(Waits *waits, Thread *thread, u64 time)
 {
     Wait *wait = &thread->wait;
     const bool has_waited =
@@ -164,7 +165,7 @@ static void end_wait(const Waits *waits, Thread *thread, u64 time)
     thread->state = IS_RUNNING;
 }
 
-static void take_reading(const Waits *waits, Thread *thread, const Turn *turn)
+static void take_reading(Waits *waits, Thread *thread, const Turn *turn)
 {
     const ThreadReading *reading = &turn->reading;
     const bool is_runnable = reading->state == THREAD_RUNNABLE;
@@ -187,7 +188,7 @@ static void take_reading(const Waits *waits, Thread *thread, const Turn *turn)
     }
 }
 
-static void take_turn(const Waits *waits, Thread *thread, Turn *turn)
+static void take_turn(Waits *waits, Thread *thread, Turn *turn)
 {
     if (turn->kind == TURN_STATE || turn->kind == TURN_STATISTICS) {
         take_reading(waits, thread, turn);

@@ -5,6 +5,7 @@
 #include "base/thread.h"
 #include "cmd/command.h"
 #include "kernel/priority.h"
+#include "tui/screen.h"
 
 #include <fcntl.h>
 
@@ -38,6 +39,7 @@ static void *guard(void *limits)
     /* If others have filled the group, perch's leaving would not help. */
     for (; room > margin || own_memory() <= margin; room = memory_limits_room(limits))
         g_usleep(CLAMP(room / BYTES_IN_A_MICROSECOND, SHORTEST_MICROSECONDS, LONGEST_MICROSECONDS));
+    screen_abandon();
     file_write_all(STDERR_FILENO, text, strlen(text));
     _exit(STATUS_FAILED);
 }

@@ -81,7 +81,7 @@ const Option basic_sampling_options[] = {
 
 const Option sampling_options[] = {
     {.include = basic_sampling_options},
-    {'g', NULL, NULL, "record stacks: live for a command, -p or -t, and otherwise fp", AT(stacks),
+    {'g', NULL, NULL, "record stacks, unwound live: they need no frame pointers", AT(stacks),
      parse_stacks},
     {0, "call-graph", "METHOD", "record stacks by live[,BYTES], fp[,DEPTH], dwarf[,BYTES] or lbr",
      AT(stacks), parse_stacks},

@@ -60,7 +60,7 @@ static const Option options[] = {
     {.offset = AT(selection), .include = selection_options},
     {.offset = AT(feed.watch.target), .include = target_options},
     {.offset = AT(feed.sampling), .include = basic_sampling_options},
-    {'g', NULL, NULL, "show call graphs: unwound live for -p or -t, and otherwise by fp", 0,
+    {'g', NULL, NULL, "show call graphs, unwound live: they need no frame pointers", 0,
      parse_stacks},
     {0, "call-graph", "LIST", "the same, with record's METHOD, and then report's LIST", 0,
      parse_stacks},

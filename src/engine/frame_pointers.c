@@ -11,7 +11,9 @@ typedef struct {
     Profile *profile;
     const Arch *arches[2];
     RuleCache **rules; /* by worker */
+    Arena *arenas;     /* likewise */
     u8 *roles;         /* by place */
+    u32 gap, cut_mark; /* places */
 } Check;
 
 static bool is_followed_by_kernel(const Attr *attr)
@@ -34,7 +36,7 @@ static bool is_unnamed_thread_start(const Arch *arch, RuleCache *rules, const Pl
     const FileRange function = binary_function_range(binary, frame_code_offset(frame));
     if (is_of_cxx)
         return function.end > function.start && function.end - function.start <= SMALL_FUNCTION;
-    Effect effect = {0};
+    Effect effect;
     for (u64 at = function.start; at < function.end; at += effect.size) {
         effect = arch_effect_at(arch, binary_image(binary), at);
         if (!effect.size || effect.control == CONTROL_RETURN)
@@ -84,21 +86,54 @@ static void find_roles(void *context, size_t index, unsigned worker)
         check->roles[i] = role_of(check, *rules, profile_place(profile, i));
 }
 
-static void check_chain(const Check *check, Tally *tally, bool is_of_hardware)
+/* Whether the next of a tally's places is the function that this one is inlined in. */
+static bool is_inlined_in_next(const Profile *profile, const u32 *place)
 {
-    bool is_whole = false, lacks_any = false;
-    for (u32 i = 1; i < tally->place_count && !is_whole; i++) {
-        const Role role = check->roles[tally->places[i]];
-        is_whole = role == STARTS_THREAD;
-        if (role == LACKS_FRAME_POINTER && !is_of_hardware)
-            tally->broken_at = tally->broken_at ?: i;
-        lacks_any |= role == LACKS_FRAME_POINTER;
-    }
-    if (!is_whole && lacks_any && !tally->cut)
-        tally->cut = is_of_hardware ? CUT_BY_DEPTH : CUT_WITHOUT_RULES;
+    return place[1] == place[0] + 1 &&
+           profile_place(profile, place[0])->location ==
+               profile_place(profile, place[1])->location &&
+           profile_place(profile, place[0])->frame.kind ==
+               profile_place(profile, place[1])->frame.kind;
 }
 
-static void check_chains(void *context, size_t index, G_GNUC_UNUSED unsigned worker)
+/* Only the places before `end` can hide a caller. */
+static void mark_chain(const Check *check, Tally *tally, u32 end, u32 most_gaps, Arena *arena)
+{
+    u32 *marked = arena_new(arena, u32, tally->place_count + most_gaps + 1), count = 0;
+    for (u32 i = 0; i < tally->place_count; i++) {
+        marked[count++] = tally->places[i];
+        if (most_gaps && i && i + 1 < end &&
+            check->roles[tally->places[i]] == LACKS_FRAME_POINTER &&
+            !is_inlined_in_next(check->profile, &tally->places[i]))
+            marked[count++] = check->gap;
+    }
+    if (tally->cut)
+        marked[count++] = check->cut_mark;
+    tally->places = marked;
+    tally->place_count = count;
+}
+
+static void check_chain(const Check *check, Tally *tally, bool is_of_hardware, Arena *arena)
+{
+    u32 end = 1, first = 0, lacking = 0;
+    bool is_whole = false;
+    for (; end < tally->place_count && !is_whole; end++) {
+        const Role role = check->roles[tally->places[end]];
+        is_whole = role == STARTS_THREAD;
+        if (role == LACKS_FRAME_POINTER && !lacking++)
+            first = end;
+    }
+    if (!lacking)
+        return;
+    const bool was_cut_on_request =
+        tally->frame_count - 1 == check->profile->session->options.max_stack;
+    if (!is_whole && !was_cut_on_request && !tally->cut)
+        tally->cut = is_of_hardware ? CUT_BY_DEPTH : CUT_WITHOUT_RULES;
+    tally->broken_at = is_of_hardware ? 0 : first;
+    mark_chain(check, tally, end, is_of_hardware ? 0 : lacking, arena);
+}
+
+static void check_chains(void *context, size_t index, unsigned worker)
 {
     const Check *check = context;
     const Profile *profile = check->profile;
@@ -107,8 +142,14 @@ static void check_chains(void *context, size_t index, G_GNUC_UNUSED unsigned wor
         const Attr *attr =
             &event_sampler(profile->session->header->events, profile_event(profile, tally))->attr;
         if (attr_has_branch_calls(attr) || is_followed_by_kernel(attr))
-            check_chain(check, tally, attr_has_branch_calls(attr));
+            check_chain(check, tally, attr_has_branch_calls(attr), &check->arenas[worker]);
     }
+}
+
+static u32 add_place(Profile *profile, Frame frame)
+{
+    const Place place = place_of_sample(frame, frame_locate(&frame, profile->session->catalog));
+    return g_array_append_val(profile->places, place)->len - 1;
 }
 
 void profile_check_chains(Profile *profile, const ProfileQuery *query)
@@ -122,10 +163,17 @@ void profile_check_chains(Profile *profile, const ProfileQuery *query)
         return;
     const unsigned workers = pool_size(session->pool);
     g_autofree RuleCache **rules = g_new0(RuleCache *, workers);
+    g_autofree Arena *arenas = g_new0(Arena, workers);
+    const u32 gap = add_place(profile, frame_of_gap(PERF_RECORD_MISC_USER)),
+              cut_mark =
+                  add_place(profile, (Frame){0, CUT_MARK, FRAME_EXACT, PERF_RECORD_MISC_USER});
     g_autofree u8 *roles = g_malloc(profile->places->len);
-    Check check = {profile, {arch, arch_named(session->machine, true)}, rules, roles};
+    Check check = {profile, {arch, arch_named(session->machine, true)}, rules, arenas, roles, gap,
+                   cut_mark};
     pool_run(session->pool, find_roles, &check, (profile->places->len + RUN - 1) / RUN);
     pool_run(session->pool, check_chains, &check, (profile->tallies->len + RUN - 1) / RUN);
-    for (unsigned i = 0; i < workers; i++)
+    for (unsigned i = 0; i < workers; i++) {
         g_clear_pointer(&rules[i], rule_cache_free);
+        arena_adopt(&profile->arena, &arenas[i]);
+    }
 }

@@ -6,5 +6,6 @@
 
 #include "engine/profile.h"
 
-/* Sets each named tally's `cut` and `broken_at`. Chains are left as they were recorded. */
+/* Sets each named tally's `cut` and `broken_at`. Its places gain a gap where a caller is hidden,
+ * and a mark where it is cut. */
 void profile_check_chains(Profile *profile, const ProfileQuery *query);

@@ -20,7 +20,7 @@ typedef enum { WAIT_NONE, WAIT_ASLEEP, WAIT_FOR_CPU, WAIT_KINDS } WaitKind;
 typedef enum {
     WAKEUP_KNOWN,
     WAKEUP_ESTIMATED, /* of a wait for a CPU: only the total of the thread's latest is known */
-    WAKEUP_UNKNOWN,   /* of a sleep: a part of it may have been a wait for a CPU */
+    WAKEUP_UNKNOWN,   /* of both parts: they are divided as other threads' were */
     WAKEUP_AT_BIRTH,  /* of a new thread's wait for a CPU, which has no stack yet */
 } Wakeup;
 enum { MISC_WAKEUP_SHIFT = 12, MISC_WAKEUP_MASK = 3 << MISC_WAKEUP_SHIFT };

@@ -102,6 +102,12 @@ Screen *screen_open(GError **error)
     return g_steal_pointer(&screen);
 }
 
+void screen_abandon(void)
+{
+    if (stdscr && !isendwin())
+        endwin();
+}
+
 void screen_close(Screen *screen)
 {
     if (screen->curses) {

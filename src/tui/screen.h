@@ -41,6 +41,8 @@ static inline Area area_below(Area area, int rows)
 bool screen_is_usable(GError **error);
 Screen *screen_open(GError **error);
 void screen_close(Screen *screen);
+/* Puts the terminal back, if a screen has it, for a program that is about to exit at once. */
+void screen_abandon(void);
 
 /* Starts a new picture, and says how large it is. */
 Area screen_begin(Screen *screen);
