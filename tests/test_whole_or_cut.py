@@ -120,3 +120,12 @@ def test_jit_code_without_a_frame_pointer_hides_no_caller(perch):
     stacks = perch.stacks()
     assert not [stack for stack in stacks if "outer;" in stack and "hidden;" not in stack]
     assert share(stacks, r"\[truncated\]") > 80
+
+
+def test_lost_hits_name_the_lighter_method(perch, hits):
+    script = f"kill -STOP $PPID; {hits}; kill -CONT $PPID; sleep 0.1; {hits}"
+    log = perch.run(
+        "record", "-g", "-m", "16", "-e", "faults", "-c", "1", "sh", "-c", script
+    ).stderr
+    assert "lost while recording (record with a larger -m, or with --call-graph fp)" in log
+    assert "with --call-graph fp" in heading(perch("report", "--stdio"))

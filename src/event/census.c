@@ -44,6 +44,9 @@ void census_add_other(Census *census, const Header *header, const Record *record
     if (record->type == PERF_RECORD_LOST && record_decode_lost(record, &lost))
         *(record->misc & MISC_LOST_SIDE_RECORDS ? &census->lost_side_records
                                                 : &census->lost_records) += lost.count;
+    census->lost_copies_of_hits |= record->type == PERF_RECORD_LOST && event &&
+                                   event->attr.sample_stack_user &&
+                                   attr_takes_every_hit(&event->attr);
     census->gaps += record_decode_gap(record, &(u64){0});
     if (record->type == PERF_RECORD_LOST_SAMPLES && record_decode_lost(record, &lost)) {
         census->lost_samples += lost.count;

@@ -12,10 +12,11 @@ typedef struct {
 typedef struct {
     u64 records[RECORD_TYPE_COUNT];
     u64 unknown_records;
-    u64 lost_records;      /* as the kernel told when a ring was full */
-    u64 lost_samples;      /* as counted for each event; mostly the same losses again */
-    u64 lost_side_records; /* of mappings and threads */
-    u64 gaps;              /* times that their buffer was full */
+    u64 lost_records;         /* as the kernel told when a ring was full */
+    u64 lost_samples;         /* as counted for each event; mostly the same losses again */
+    bool lost_copies_of_hits; /* of an event that copies the stack at every hit */
+    u64 lost_side_records;    /* of mappings and threads */
+    u64 gaps;                 /* times that their buffer was full */
     u64 aux_bytes, aux_overflows;
     u64 cut_stacks; /* of those printed one by one; a report counts its own */
     u64 malformed, first_malformed_offset; /* too short, or with an id that is no event's */

@@ -22,7 +22,8 @@ void report_heading_write(const Histogram *histogram, GString *out)
     if (lost) {
         text_add(out, "#  ");
         text_percent(out, percent_of(lost, lost + census->records[PERF_RECORD_SAMPLE]), 7);
-        g_string_append_printf(out, " of all: %s\n", warnings_why_lost(census));
+        g_autofree char *why = warnings_why_lost(census);
+        g_string_append_printf(out, " of all: %s\n", why);
     }
     g_autoptr(GArray) throttled = session_throttled(histogram->profile->session);
     FOR_EACH(Throttled, event, throttled) {

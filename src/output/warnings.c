@@ -28,19 +28,27 @@ static void add_binaries(GPtrArray *list, const Catalog *catalog)
         add(list, "warning: names are missing from %u more binaries", count - MOST_BINARIES_NAMED);
 }
 
-/* The kernel leaves a record where a ring was full. It also drops samples for other reasons. */
-const char *warnings_why_lost(const Census *census)
+static const char *cure_for_losses(const Census *census)
 {
-    return census->lost_records ? "the buffers were full (record with a larger -m or a lower -F)"
-                                : "the kernel dropped them (record with a lower -F)";
+    return census->lost_copies_of_hits ? "record with a larger -m, or with --call-graph fp"
+           : census->lost_records      ? "record with a larger -m or a lower -F"
+                                       : "record with a lower -F";
+}
+
+/* The kernel leaves a record where a ring was full. It also drops samples for other reasons. */
+char *warnings_why_lost(const Census *census)
+{
+    return g_strdup_printf(
+        "%s (%s)", census->lost_records ? "the buffers were full" : "the kernel dropped them",
+        cure_for_losses(census));
 }
 
 static void add_losses(GPtrArray *list, const Census *census)
 {
     u64 lost = census_lost(census);
     if (lost)
-        add(list, "warning: %" PRIu64 " sample%s lost while recording (record with %sa lower -F)",
-            lost, lost == 1 ? " was" : "s were", census->lost_records ? "a larger -m or " : "");
+        add(list, "warning: %" PRIu64 " sample%s lost while recording (%s)", lost,
+            lost == 1 ? " was" : "s were", cure_for_losses(census));
     if (census->lost_side_records)
         add(list,
             "warning: %" PRIu64 " record%s of mappings and threads %s lost, so some samples "

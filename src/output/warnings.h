@@ -14,4 +14,4 @@ void warnings_tell_of_losses(const Census *census, const GArray *throttled);
 void warnings_tell_of_flaws(const Table *table);
 
 /* The cause of lost samples, and in brackets what to do about it. */
-const char *warnings_why_lost(const Census *census);
+char *warnings_why_lost(const Census *census);
