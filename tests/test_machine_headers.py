@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -127,9 +128,14 @@ def test_a_large_machine_takes_few_reads_and_fits_in_a_pipe(perch):
         "# cpu pmu capabilities: max_precise=2",
     } <= set(lines)
 
-    opens = ["-e", "syscalls:sys_enter_openat"]
-    count = perch.counts(*opens, perch.path, *COMMANDS[0], "-o", "counted", "true", env=env)
-    assert count[opens[1]] < 600
+    def opens():
+        event, command = "syscalls:sys_enter_openat", [*COMMANDS[0], "-o", "counted", "true"]
+        return perch.counts("-e", event, perch.path, *command, env=env)[event]
+
+    of_large = opens()
+    shutil.rmtree("sys/devices/system")
+    describe_cpus([[[0]], [[1]]], [])
+    assert of_large - opens() < 530  # about two for each CPU
 
 
 @x86_only

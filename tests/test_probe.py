@@ -82,7 +82,9 @@ def test_signed_bit_fields_and_halves_of_registers(perch):
     Path("bits.c").write_text(
         """struct flags { unsigned plain : 3; int small : 5; long wide : 40; };
         struct pair { int first, second; };
-        __attribute__((noipa)) int take(struct flags *f, struct pair p) { return f->small + p.second; }
+        __attribute__((noipa)) int take(struct flags *f, struct pair p) {
+            return f->small + p.second;
+        }
         int main(void) { return !take(&(struct flags){7, -3, -5}, (struct pair){1, -20}); }"""
     )
     program = perch.compile("bits", "bits.c")
