@@ -30,15 +30,21 @@ def test_every_hit_has_its_whole_stack(perch, hits, words):
     assert sum(CALLERS in stack for stack in perch.stacks("--no-inline")) >= 100
 
 
-def test_the_default_rate_is_shared_among_many_cpus(perch):
-    def rate(*words):
-        log = perch.run("record", "--dry-run", "-v", "-e", "cpu-clock", *words).stderr
-        return int(log.split("sample_freq }: ")[1].split(",")[0])
+def rate(perch, *words):
+    log = perch.run("record", "--dry-run", "-v", "-e", "cpu-clock", *words).stderr
+    return int(log.split("sample_freq }: ")[1].split(",")[0])
 
-    assert rate("-g", "-C", "0-31") == rate("-C", "0-255") == 4000
-    assert rate("-g", "-C", "0-255") == 500
-    assert rate("-g", "-C", "0-255", "-F", "2000") == 2000
-    assert (rate("-g", "--overwrite", "true"), rate("--overwrite", "true")) == (1000, 4000)
+
+def test_the_default_rate_is_shared_among_many_cpus(perch):
+    assert rate(perch, "-g", "-C", "0-31") == rate(perch, "-C", "0-255") == 4000
+    assert rate(perch, "-g", "-C", "0-255") == 500
+    assert rate(perch, "-g", "-C", "0-255", "-F", "2000") == 2000
+
+
+def test_a_flight_recorders_rate_lets_its_buffers_hold_seconds(perch):
+    assert rate(perch, "--overwrite", "true") == 4000
+    assert rate(perch, "-g", "--overwrite", "-m", "64M", "true") == 1000
+    assert rate(perch, "-g", "--overwrite", "-m", "4M", "true") == 256
 
 
 def flawed(perch, kind, *words):

@@ -8,7 +8,8 @@
 
 enum {
     DEFAULT_FREQUENCY = 4000,
-    OVERWRITING_FREQUENCY = 1000,
+    LEAST_OVERWRITING_FREQUENCY = 100,
+    MOST_OVERWRITING_FREQUENCY = 1000,
     LEAST_LIVE_COPY = 16 << 10,
     SMALL_RING = 8 << 20,
     COPY_IN_SMALL_RING = 8 << 10,
@@ -78,7 +79,10 @@ static u64 default_frequency(const SamplingOptions *options)
                          options->stacks.method == STACKS_LIVE;
     if (!unwinds)
         return DEFAULT_FREQUENCY;
-    const u64 most = options->overwrites ? OVERWRITING_FREQUENCY : DEFAULT_FREQUENCY;
+    const u64 copies = options->likely_ring_size / LEAST_LIVE_COPY;
+    const u64 most = options->overwrites
+                         ? CLAMP(copies, LEAST_OVERWRITING_FREQUENCY, MOST_OVERWRITING_FREQUENCY)
+                         : DEFAULT_FREQUENCY;
     return CLAMP(MOST_UNWOUND_PER_SECOND / MAX(options->busy_cpus, 1), 1, most);
 }
 
