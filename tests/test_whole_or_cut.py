@@ -106,6 +106,7 @@ def test_a_function_that_hides_its_caller_leaves_a_gap(perch):
     assert share(perch.stacks(), "leaf;outer;main;") > 80
     assert flawed(perch, "gap")["app"] > 80
     assert ";main;outer;[unknown];leaf " in perch("data", "convert", "--to-folded", "-")
+    assert "[unknown]" in [row["keys"]["symbol"] for row in perch.rows("-s", "sym")]
     assert not flawed(perch, "cut", "--max-stack", "2").get("app")
 
 

@@ -167,6 +167,8 @@ void profile_check_chains(Profile *profile, const ProfileQuery *query)
     const u32 gap = add_place(profile, frame_of_gap(PERF_RECORD_MISC_USER)),
               cut_mark =
                   add_place(profile, (Frame){0, CUT_MARK, FRAME_EXACT, PERF_RECORD_MISC_USER});
+    static const Symbol hidden_callers = {.name = "[unknown]"};
+    g_array_index(profile->places, Place, gap).scope.symbol = &hidden_callers;
     g_autofree u8 *roles = g_malloc(profile->places->len);
     Check check = {profile, {arch, arch_named(session->machine, true)}, rules, arenas, roles, gap,
                    cut_mark};
