@@ -25,6 +25,20 @@ def test_a_container_that_is_gone(perch, build_id, method):
     assert share(perch.stacks("--no-inline", comm="app"), CALLS) > 85
 
 
+def test_a_container_that_is_gone_before_its_records_leave_the_queue(perch):
+    """Nobody reads the pipe until then, so only the ring reader runs."""
+    perch.compile("filler", CHAIN, "-DMILLISECONDS=700")
+    perch.compile("app", CHAIN, "-DMILLISECONDS=100")
+    os.mkdir("box")
+    inside = "mount -t tmpfs none box && mv app box/ && box/app"
+    script = f"./filler; unshare -mpf sh -c '{inside}'; touch done"
+    record = ["record", "-e", "cpu-clock:u", "-F", "10000", "-g", "-o", "-", "sh", "-c", script]
+    with perch.background(*record, stdout=-1) as recorder:
+        wait_until(lambda: os.path.exists("done"))
+        (perch.home / "perf.data").write_bytes(recorder.stdout.read())
+    assert "leaf" in perch("script", "-F", "ip,sym", "--comms", "app")
+
+
 def test_a_chroot_with_another_file_at_the_same_path_outside(perch):
     os.makedirs("jail/usr/bin")
     perch.compile("jail/usr/bin/env", CHAIN, "-static", "-DMILLISECONDS=200")

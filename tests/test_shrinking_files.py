@@ -89,7 +89,7 @@ def test_the_recorder_goes_on_to_its_end(perch, shrinker):
     Path("app.c").write_text("int enter(void); int main(void) { return enter(); }")
     perch.compile("app", "app.c", perch.compile("lib.so", *code))
     env = shrinker("lib.so", to=1 << 14)  # the code stays, and the section headers go
-    result = perch.run("record", "-e", "cpu-clock:u", "-g", "./app", env=env, status=1)
+    result = perch.run("record", "-e", "cpu-clock:u", "-g", "./app", env=env)
     assert re.search(CAUSE.format("lib.so"), result.stderr)
     assert len(perch.stacks()) > 30
 

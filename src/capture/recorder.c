@@ -41,7 +41,9 @@ static HoldingOptions holding_options(const Recorder *recorder)
     return (HoldingOptions){{lists && destination->file.is_regular,
                              lists && is_kept && !options->skips_cache, options->cache_limit},
                             .has_late_samples = overwrites(recorder),
-                            .has_unseen_samples = has_traces(recorder)};
+                            .has_unseen_samples = has_traces(recorder),
+                            .containers = recorder->tap.containers,
+                            .fresh_file_at = recorder->tap.fresh_file_at};
 }
 
 static bool needs_refinery(const Recorder *recorder)
