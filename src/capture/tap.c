@@ -324,6 +324,10 @@ static void hurry_if_behind(Tap *tap)
         return;
     FOR_EACH(Ring, ring, tap->rings)
         tap->has_fallen_behind |= ring_is_half_full(ring);
+    /* With a copy of the stack for each hit, a ring may go from half full to full at once. */
+    FOR_EACH_POINTER(EventSpec, spec, tap->specs)
+        tap->has_fallen_behind |= !spec->wait && attr_is_to_be_unwound(&spec->event.attr) &&
+                                  attr_takes_every_hit(&spec->event.attr);
     struct rlimit burst; /* past it, a real-time thread is killed */
     tap->is_hurrying = tap->has_fallen_behind && getpriority(PRIO_PROCESS, 0) <= 0 &&
                        (sched_getscheduler(0) & ~SCHED_RESET_ON_FORK) == SCHED_OTHER &&
