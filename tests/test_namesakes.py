@@ -31,9 +31,9 @@ def starts(program: Path, pattern: str) -> list[int]:
     return [int(line[0], 16) for line in lines if re.fullmatch(pattern, line[-1])]
 
 
-def record(path: str, *hits: tuple[Path, str, list[int]]) -> str:
+def record(path: str, *hits: tuple[Path, str, list[int]], more: str = "") -> str:
     """For each program, so many samples in each of the functions that match."""
-    recording = Recording([Event(fields="ip tid time period chain")])
+    recording = Recording([Event(fields=f"ip tid time period {more}")])
     for pid, (program, pattern, counts) in enumerate(hits, 100):
         recording.comm("app", pid=pid)
         recording.mmap(program, BASE, 0x2000, pid=pid)
@@ -66,7 +66,9 @@ def test_overloads_in_every_view(perch):
     program = build(perch, "old", overloads("int", "double"))
     path = record("old.data", (program, "_Z6encodei", [3]), (program, "_Z6encoded", [5]))
     assert counts(perch, path, "symbol") == {"encode(int)": 3, "encode(double)": 5}
-    assert "---encode(int)" in perch("report", "-i", path)
+    hits = (program, "_Z6encode[id]", [3, 5])
+    graph = perch("report", "-i", record("chains.data", hits, more="chain"))
+    assert re.search(r"(?m)^ +encode\(int\)$", graph)
     assert [row["keys"]["symbol"] for row in perch.rows("-i", path, "-S", "encode(int)")] == [
         "encode(int)"
     ]
