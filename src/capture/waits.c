@@ -32,6 +32,7 @@ typedef struct {
         HAS_EXITED, /* at the end of `wait` */
     } state;
     bool is_unreadable;
+    bool was_woken_early; /* before it had been switched out */
     Wait wait;
     RunDelay delay;
 } Thread;
@@ -154,9 +155,9 @@ static void end_wait(Waits *waits, Thread *thread, u64 time)
     Wait *wait = &thread->wait;
     const bool has_waited =
         (thread->state == IS_WAITING || is_tentative(thread)) && time >= wait->start;
-    /* It was woken while it was still being switched out. */
     if (waits->wakeups.sees_all && may_be_asleep(thread))
-        wait->awake_at = wait->start;
+        wait->asleep_at = wait->awake_at = thread->was_woken_early ? wait->start : time;
+    thread->was_woken_early = false;
     wait->end = time;
     if (has_waited)
         run_delay_add(&thread->delay, wait, &waits->writer);
@@ -240,6 +241,8 @@ static void take_turn(Waits *waits, Thread *thread, Turn *turn)
         if (may_be_asleep(thread)) {
             thread->wait.awake_at = turn->time;
             split_wait(waits, thread, turn->time);
+        } else {
+            thread->was_woken_early = true;
         }
         break;
     default:
