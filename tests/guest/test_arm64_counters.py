@@ -39,7 +39,7 @@ def test_the_default_event_with_stacks_is_not_precise(arm64):
 
 def test_a_threads_hardware_and_software_events(arm64):
     arm64.compile("app", INSTRUCTIONS)
-    arm64("record", "--per-thread", "-e", "cycles:u,cpu-clock:u", "-c", "200000", "./app")
+    arm64.shell("taskset -c 0 perch record --per-thread -e cycles:u,cpu-clock:u -c 200000 ./app")
     lines = map(str.split, arm64.lines("script", "-F", "event,ip,sym"))
     samples = Counter((event, function) for event, _, function in lines)
     assert samples["cycles:u:", "more"] == pytest.approx(150, rel=0.05)

@@ -223,5 +223,5 @@ def test_top(guest, target, expected):
         taskset -c 1 ./second >/dev/null 2>&1 &
         until grep -q second /proc/$!/comm; do sleep 0.1; done
         perch top {target} -F 200 -d 0.5 -E 100 -s comm,sym |
-            awk '{{print}} /early/ && ++n > 5 {{exit}}'"""
+            awk '{{print}} /] early/ && ++n > 5 {{exit}}'"""
     assert set(re.findall(r"(\w+) +\[\.\] early", guest.shell(script))) == expected
