@@ -17,7 +17,12 @@ BOOT_SECONDS = 180
 # The emulator, the console's device, and the folder that is /usr.
 KINDS = {
     "x86-64": ("qemu-system-x86_64 -cpu max -smp 2", "ttyS0", "/usr"),
-    "x86-64-recent": ("qemu-system-x86_64 -cpu max -smp 2", "ttyS0", "/usr"),
+    # With a thread for each CPU, QEMU may run an int3 that this kernel has already patched away.
+    "x86-64-recent": (
+        "qemu-system-x86_64 -cpu max -smp 2 -accel tcg,thread=single",
+        "ttyS0",
+        "/usr",
+    ),
     # Without -icount, the emulated PMU has no instructions event.
     "arm64": (
         "qemu-system-aarch64 -M virt -cpu cortex-a72 -smp 2 -icount shift=0",
