@@ -114,7 +114,7 @@ program = declare_dependency(
   ),
   dependencies: front_libraries,
 )
-perch = executable('perch', 'src/cmd/main.c', dependencies: program, install: true)
+perch = executable('perch', 'src/commands/main.c', dependencies: program, install: true)
 # With this folder first in PATH, programs that run perf get perch.
 install_symlink(
   'perf',

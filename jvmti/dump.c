@@ -1,6 +1,6 @@
 #include "dump.h"
 
-#include "format/jitdump_abi.h"
+#include "perfdata/jit/jitdump_abi.h"
 
 #include <elf.h>
 #include <fcntl.h>

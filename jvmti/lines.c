@@ -1,8 +1,8 @@
 #include "lines.h"
 
 #include "dump.h"
-#include "format/jitdump_abi.h"
 #include "method.h"
+#include "perfdata/jit/jitdump_abi.h"
 
 #include <jvmticmlr.h>
 #include <stdlib.h>

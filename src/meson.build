@@ -3,22 +3,22 @@ core_sources = []
 library_sources = []
 program_sources = []
 subdir('base')
-subdir('format')
+subdir('perfdata')
 subdir('system')
-subdir('event')
+subdir('events')
 subdir('kernel')
-subdir('binary')
-subdir('model')
+subdir('symbols')
+subdir('process')
 subdir('unwind')
-subdir('field')
 subdir('probe')
-subdir('capture')
+subdir('fields')
+subdir('record')
 subdir('engine')
-subdir('analysis')
-subdir('output')
-subdir('tui')
-subdir('api')
-subdir('cmd')
+subdir('profile')
+subdir('ui')
+subdir('cli')
+subdir('commands')
+subdir('libperch')
 
 core = declare_dependency(
   link_with: static_library('core', core_sources, dependencies: libraries),
@@ -26,11 +26,11 @@ core = declare_dependency(
   dependencies: libraries,
 )
 
-exports = meson.current_source_dir() / 'api/libperch.map'
+exports = meson.current_source_dir() / 'libperch/libperch.map'
 if not for_wheel
   pprof_sources = custom_target(
-    input: 'output/pprof.proto',
+    input: 'ui/export/pprof.proto',
     output: ['pprof.pb-c.c', 'pprof.pb-c.h'],
-    command: [find_program('protoc-c', 'protoc'), '-I', meson.current_source_dir() / 'output', '--c_out=@OUTDIR@', 'pprof.proto'],
+    command: [find_program('protoc-c', 'protoc'), '-I', meson.current_source_dir() / 'ui/export', '--c_out=@OUTDIR@', 'pprof.proto'],
   )
 endif

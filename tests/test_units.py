@@ -14,14 +14,14 @@ def test_units(perch, suite):
 @pytest.mark.parametrize(
     "line, fault",
     [
-        ('#include "model/model.h"', "includes model/"),
+        ('#include "process/model.h"', "includes process/"),
         ("#include <gelf.h>", "uses elfutils"),
         ('    printf("x");', "prints"),
         ("static int count = 0;", "mutable global"),
     ],
 )
 def test_the_layer_check_catches(tmp_path, line, fault):
-    (tmp_path / "format").mkdir()
-    (tmp_path / "format/a.c").write_text(f'#include "base/types.h"\n{line}\n')
+    (tmp_path / "perfdata").mkdir()
+    (tmp_path / "perfdata/a.c").write_text(f'#include "base/types.h"\n{line}\n')
     message = run("/usr/bin/python3", ROOT / "scripts/check_layers.py", tmp_path, status=1).stderr
     assert "a.c:2" in message and fault in message and "a.c:1" not in message

@@ -2,24 +2,24 @@ core_sources += files(
   'arena.c',
   'build_id.c',
   'error.c',
-  'file.c',
-  'file_range.c',
   'intern.c',
   'key_list.c',
-  'nearest.c',
-  'orphan.c',
-  'output_file.c',
-  'output_target.c',
-  'overlay.c',
   'path_tails.c',
-  'pool.c',
   'quantity.c',
-  'range_index.c',
-  'resources.c',
-  'suspect_file.c',
+  'suggestion.c',
   'text.c',
-  'thread.c',
+  'file/file.c',
+  'file/output_file.c',
+  'file/output_target.c',
+  'file/untrusted_file.c',
+  'os/cleanup_process.c',
+  'os/resources.c',
+  'os/thread.c',
+  'os/thread_pool.c',
+  'ranges/file_range.c',
+  'ranges/range_index.c',
+  'ranges/range_overlay.c',
 )
-program_sources += files('file_mapped.c')
-copied_files_source = files('file_copied.c')
+program_sources += files('file/file_mapped.c')
+copied_files_source = files('file/file_copied.c')
 library_sources += copied_files_source

@@ -1,6 +1,6 @@
 #include "engine/access_reader.h"
 
-#include "binary/access_rule.h"
+#include "symbols/instructions/access_rule.h"
 
 enum { MOST_SEGMENTS = 8, LARGEST_GUARD = 1 << 20 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/intern.h"
-#include "field/datum.h"
+#include "fields/memory_access.h"
 #include "unwind/stack_reader.h"
 
 /* Zeroed, it is ready. */

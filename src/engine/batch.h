@@ -1,8 +1,8 @@
 /* Records that lie side by side in memory, in time order. A batch is one worker's unit of work. */
 #pragma once
 
-#include "format/header.h"
-#include "format/sample.h"
+#include "perfdata/header.h"
+#include "perfdata/sample.h"
 
 /*
  * A record's moment is its time. In a recording without times it is its position, which is the
@@ -23,7 +23,7 @@ typedef struct {
     const Event *event; /* NULL only for a sample that no event owns */
     u64 moment, position;
 
-    /* What engine/settle.h has worked out from other records. */
+    /* What engine/sample_completion.h has worked out from other records. */
     const Event *counted; /* if set, the sample is this event's, with this period */
     u64 period;
     Words user_chain;

@@ -2,7 +2,7 @@
  * file. */
 #pragma once
 
-#include "engine/settle.h"
+#include "engine/sample_completion.h"
 
 typedef struct Merger Merger;
 

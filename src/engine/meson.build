@@ -1,16 +1,10 @@
 core_sources += files(
   'access_reader.c',
-  'counter.c',
-  'data_naming.c',
   'driver.c',
-  'frame_pointers.c',
-  'live.c',
   'merger.c',
-  'naming.c',
-  'profile.c',
+  'sample_completion.c',
   'session.c',
-  'settle.c',
   'source.c',
-  'trace_pass.c',
+  'tracepoint_pass.c',
   'worker.c',
 )

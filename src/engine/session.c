@@ -1,10 +1,10 @@
 #include "engine/session.h"
 
-#include "base/file.h"
+#include "base/file/file.h"
 #include "base/text.h"
-#include "event/names.h"
+#include "events/names.h"
 #include "system/host.h"
-#include "unwind/arch.h"
+#include "unwind/arch/arch.h"
 
 /* Past this, more workers mostly fill more caches. */
 enum { MOST_THREADS_BY_DEFAULT = 16 };

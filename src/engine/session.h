@@ -1,11 +1,11 @@
 /* One recording, or a live feed, opened for analysis, with everything that is learnt from it. */
 #pragma once
 
-#include "base/pool.h"
-#include "event/census.h"
-#include "event/tracepoint.h"
-#include "format/reader.h"
-#include "model/model.h"
+#include "base/os/thread_pool.h"
+#include "events/record_stats.h"
+#include "events/tracepoint/tracepoint.h"
+#include "perfdata/io/reader.h"
+#include "process/model.h"
 
 enum { MOST_THREADS = 256 };
 

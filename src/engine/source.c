@@ -1,7 +1,7 @@
 #include "engine/source.h"
 
-#include "base/resources.h"
-#include "model/changes.h"
+#include "base/os/resources.h"
+#include "process/pending_records.h"
 
 enum { BATCH_SIZE = 128 << 10, WINDOW_SIZE = 4 << 20, MOST_HELD_WITHOUT_ROUNDS = 64 << 20 };
 

@@ -1,7 +1,7 @@
 #include "kernel/clock.h"
 
 #include "base/error.h"
-#include "base/file.h"
+#include "base/file/file.h"
 
 #include <time.h>
 

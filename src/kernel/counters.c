@@ -1,7 +1,7 @@
 #include "kernel/counters.h"
 
-#include "base/file.h"
-#include "base/orphan.h"
+#include "base/file/file.h"
+#include "base/os/cleanup_process.h"
 #include "kernel/clock.h"
 
 #include <sys/ioctl.h>

@@ -1,8 +1,8 @@
 /* Events that are open on a target: a descriptor for each event, thread and CPU. */
 #pragma once
 
-#include "event/spec.h"
-#include "kernel/syscall.h"
+#include "events/spec.h"
+#include "kernel/perf_event_open.h"
 
 #include <sys/resource.h>
 

@@ -1,9 +1,9 @@
 /* A buffer that the kernel writes records into. */
 #pragma once
 
-#include "format/abi.h"
-#include "format/record.h"
-#include "kernel/syscall.h"
+#include "kernel/perf_event_open.h"
+#include "perfdata/abi.h"
+#include "perfdata/record.h"
 
 typedef enum {
     RING_SIDE,        /* mmap, comm and fork records, which no flood of samples may crowd out */

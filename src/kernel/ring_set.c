@@ -1,9 +1,9 @@
 #include "kernel/ring_set.h"
 
 #include "base/error.h"
-#include "base/file.h"
+#include "base/file/file.h"
 #include "base/intern.h"
-#include "kernel/obstacle.h"
+#include "kernel/open_error.h"
 #include "system/host.h"
 
 #include <errno.h>

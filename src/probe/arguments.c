@@ -1,9 +1,9 @@
 #include "probe/arguments.h"
 
 #include "base/text.h"
-#include "binary/variable_type.h"
-#include "binary/variables.h"
-#include "event/signed_bits.h"
+#include "events/tracepoint/signed_bits.h"
+#include "symbols/dwarf/variable_type.h"
+#include "symbols/program/variables.h"
 
 enum { LONGEST_ARGUMENT_NAME = 32 };
 

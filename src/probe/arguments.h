@@ -1,7 +1,7 @@
 /* From the arguments that a user names to what the kernel is to fetch at one place. */
 #pragma once
 
-#include "probe/spots.h"
+#include "probe/sites.h"
 
 typedef struct {
     CodeSite site;       /* after the prologue, if they are not there before */

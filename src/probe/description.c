@@ -1,8 +1,8 @@
 #include "probe/description.h"
 
-#include "base/file.h"
+#include "base/file/file.h"
 #include "base/text.h"
-#include "binary/catalog.h"
+#include "symbols/catalog.h"
 #include "system/kallsyms.h"
 
 #include <fcntl.h>

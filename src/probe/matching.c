@@ -1,6 +1,6 @@
 #include "probe/matching.h"
 
-#include "base/nearest.h"
+#include "base/suggestion.h"
 
 #include <fnmatch.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "probe/point.h"
-#include "probe/subject.h"
+#include "probe/target.h"
 
 /* One copy, under the name that it was found by. */
 typedef struct {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "probe/subject.h"
+#include "probe/target.h"
 
 enum { USUAL_MOST_PROBES = 128 };
 

@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "binary/demangling.h"
 #include "probe/definition.h"
+#include "symbols/demangle.h"
 
 #define SPACES " \t\n"
 #define NAME_ENDS SPACES ":+%;@"

@@ -1,7 +1,7 @@
 /* What a user types to name places: [[GROUP:]EVENT=]POINT [ARGUMENT...]. */
 #pragma once
 
-#include "binary/program.h"
+#include "symbols/program/program.h"
 
 typedef struct {
     char *group, *event;

@@ -1,8 +1,8 @@
 #include "probe/temporary.h"
 
 #include "base/error.h"
-#include "base/file.h"
-#include "base/orphan.h"
+#include "base/file/file.h"
+#include "base/os/cleanup_process.h"
 #include "probe/registry.h"
 #include "system/tracefs.h"
 

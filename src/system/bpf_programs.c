@@ -1,7 +1,7 @@
 #include "system/bpf_programs.h"
 
 #include "base/cursor.h"
-#include "base/file.h"
+#include "base/file/file.h"
 
 #include <errno.h>
 #include <linux/bpf.h>

@@ -1,7 +1,7 @@
 /* The processor's caches, as sysfs describes them. */
 #pragma once
 
-#include "format/topology.h"
+#include "perfdata/topology.h"
 
 /* Returns CpuCaches, by level. `kinds` has a list of CPUs for each kind of core, if there are
  * several. */

@@ -1,7 +1,7 @@
 #include "system/config_file.h"
 
-#include "base/file.h"
-#include "base/output_file.h"
+#include "base/file/file.h"
+#include "base/file/output_file.h"
 #include "base/text.h"
 
 #include <errno.h>

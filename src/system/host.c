@@ -1,7 +1,7 @@
 #include "system/host.h"
 
-#include "base/file.h"
-#include "base/resources.h"
+#include "base/file/file.h"
+#include "base/os/resources.h"
 
 #include <fcntl.h>
 #include <link.h>

@@ -1,6 +1,6 @@
 #include "system/modules.h"
 
-#include "base/file.h"
+#include "base/file/file.h"
 #include "system/host.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "system/process.h"
 
 #include "base/error.h"
-#include "base/file.h"
+#include "base/file/file.h"
 #include "base/quantity.h"
 
 #include <fcntl.h>

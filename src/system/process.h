@@ -1,7 +1,7 @@
 /* Running processes, as /proc shows them. Any of them may be gone a moment later. */
 #pragma once
 
-#include "format/record.h"
+#include "perfdata/record.h"
 
 #include <sys/types.h>
 

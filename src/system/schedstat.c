@@ -1,6 +1,6 @@
 #include "system/schedstat.h"
 
-#include "base/file.h"
+#include "base/file/file.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

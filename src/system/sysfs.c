@@ -1,6 +1,6 @@
 #include "system/sysfs.h"
 
-#include "base/file.h"
+#include "base/file/file.h"
 
 #include <fcntl.h>
 

@@ -1,7 +1,7 @@
 #include "system/tracefs.h"
 
 #include "base/error.h"
-#include "base/file.h"
+#include "base/file/file.h"
 
 #include <errno.h>
 #include <fcntl.h>

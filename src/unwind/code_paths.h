@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "unwind/arch.h"
+#include "unwind/arch/arch.h"
 
 typedef struct {
     u8 kind; /* a ValueKind */

@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "model/frame.h"
-#include "unwind/arch.h"
+#include "process/frame.h"
+#include "unwind/arch/arch.h"
 
 typedef struct {
     const CfiRow *row; /* NULL unless the code proves it */

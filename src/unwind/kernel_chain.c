@@ -1,6 +1,6 @@
 #include "unwind/kernel_chain.h"
 
-#include "unwind/go_stacks.h"
+#include "unwind/go/go_stacks.h"
 
 u32 kernel_chain_user_start(const Sample *sample)
 {

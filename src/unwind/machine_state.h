@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "binary/cfi.h"
+#include "symbols/dwarf/cfi.h"
 
 typedef struct {
     u64 values[CFI_MOST_REGISTERS]; /* by DWARF number */

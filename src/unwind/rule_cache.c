@@ -1,10 +1,10 @@
 #include "unwind/rule_cache.h"
 
 #include "base/intern.h"
-#include "binary/call_instruction.h"
-#include "binary/jit.h"
+#include "symbols/instructions/call_instruction.h"
+#include "symbols/jit/jit.h"
 #include "unwind/derived_rules.h"
-#include "unwind/go_steps.h"
+#include "unwind/go/go_steps.h"
 
 typedef struct {
     bool is_opened;

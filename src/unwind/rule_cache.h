@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "unwind/call_proofs.h"
+#include "unwind/call_check.h"
 #include "unwind/step.h"
 
 typedef struct RuleCache RuleCache;

@@ -1,6 +1,6 @@
 #include "unwind/stack_reader.h"
 
-#include "binary/jit.h"
+#include "symbols/jit/jit.h"
 #include "unwind/unwind.h"
 
 #include <time.h>

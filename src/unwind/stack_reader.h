@@ -1,10 +1,10 @@
 /* One thread's means of turning samples into frames, whichever kind of stack they have. */
 #pragma once
 
-#include "format/sample.h"
-#include "model/locator.h"
-#include "model/stack.h"
-#include "unwind/cgo_calls.h"
+#include "perfdata/sample.h"
+#include "process/locator.h"
+#include "process/stack.h"
+#include "unwind/go/cgo_calls.h"
 #include "unwind/rule_cache.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* How to get from a frame to its caller's. */
 #pragma once
 
-#include "binary/cfi.h"
+#include "symbols/dwarf/cfi.h"
 
 typedef enum {
     STEP_BY_ROW = 1,

@@ -1,6 +1,6 @@
 #include "unwind/unwind.h"
 
-#include "unwind/go_stacks.h"
+#include "unwind/go/go_stacks.h"
 #include "unwind/kernel_chain.h"
 
 /* A frame pointer that is further up than this is taken for some other number. */

@@ -1,10 +1,10 @@
 /* One sample's stack as it is being unwound, and the ways of going from a frame to its caller. */
 #pragma once
 
-#include "format/sample.h"
-#include "model/locator.h"
-#include "model/stack.h"
-#include "unwind/cgo_calls.h"
+#include "perfdata/sample.h"
+#include "process/locator.h"
+#include "process/stack.h"
+#include "unwind/go/cgo_calls.h"
 #include "unwind/machine_state.h"
 #include "unwind/rule_cache.h"
 

@@ -3,7 +3,7 @@
  * With FILE, it makes "ready" and waits for that before it runs any code. */
 #include "spin.h"
 
-#include "format/jitdump_abi.h"
+#include "perfdata/jit/jitdump_abi.h"
 
 #include <fcntl.h>
 #include <stdint.h>

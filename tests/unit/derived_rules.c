@@ -1,8 +1,8 @@
 /* Rules worked out from a real library's code, against those that its compiler wrote. */
 #include "suites.h"
 
-#include "binary/catalog.h"
-#include "binary/eh_frame.h"
+#include "symbols/catalog.h"
+#include "symbols/elf/eh_frame.h"
 #include "system/host.h"
 #include "unwind/derived_rules.h"
 

@@ -1,9 +1,9 @@
 #include "suites.h"
 
-#include "base/file.h"
-#include "format/packing.h"
-#include "format/reader.h"
-#include "format/writer.h"
+#include "base/file/file.h"
+#include "perfdata/io/reader.h"
+#include "perfdata/io/writer.h"
+#include "perfdata/pack.h"
 
 static void test_attr_is_as_short_as_it_can_be(void)
 {

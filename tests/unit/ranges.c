@@ -2,8 +2,8 @@
 #include "suites.h"
 
 #include "base/intern.h"
-#include "base/range_index.h"
-#include "model/locator.h"
+#include "base/ranges/range_index.h"
+#include "process/locator.h"
 
 enum { SEED = 1, ROUNDS = 100, ITEMS = 40, ADDRESSES = 120, MOST_MAPPINGS = 300 };
 

@@ -1,8 +1,0 @@
-/* Which binaries and functions of several recordings are builds of the same code. */
-#pragma once
-
-#include "engine/profile.h"
-
-/* Gives their places names that are the same just where the code is. The first is the baseline, and
- * holds the names. */
-void kinship_align_names(Profile *const *profiles, size_t count);

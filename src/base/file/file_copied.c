@@ -1,0 +1,46 @@
+/* libperch's way to read large files: copied. A mapped one that shrinks raises SIGBUS, and a
+ * library may not handle signals. */
+#include "base/file/file.h"
+
+#include <errno.h>
+
+enum { MOST_ATTEMPTS = 3 };
+
+GBytes *file_map_part(int fd, u64 offset, size_t size)
+{
+    g_autofree u8 *copy = g_try_malloc(size);
+    if (size && !copy) {
+        errno = ENOMEM;
+        return NULL;
+    }
+    for (size_t done = 0; done < size;) {
+        const ssize_t got =
+            TEMP_FAILURE_RETRY(pread(fd, copy + done, size - done, (off_t)(offset + done)));
+        if (got <= 0) {
+            errno = got ? errno : ENODATA;
+            return NULL;
+        }
+        done += (size_t)got;
+    }
+    return g_bytes_new_take(g_steal_pointer(&copy), size);
+}
+
+/* A file that is written anew meanwhile is read again, so that the copy is of one version. */
+GBytes *file_map_whole(int fd, G_GNUC_UNUSED const char *path, struct stat *status)
+{
+    const off_t allowed = status->st_size;
+    for (unsigned attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+        const struct stat before = *status;
+        g_autoptr(GBytes) copy = file_map_part(fd, 0, (size_t)MIN(before.st_size, allowed));
+        if ((!copy && errno != ENODATA) || fstat(fd, status) != 0)
+            return NULL;
+        if (copy && !file_was_rewritten(&before, status, status->st_size > before.st_size))
+            return g_steal_pointer(&copy);
+    }
+    errno = ENODATA;
+    return NULL;
+}
+
+void file_release_pages(G_GNUC_UNUSED Bytes mapped)
+{
+}

@@ -1,0 +1,68 @@
+#include "base/os/cleanup_process.h"
+
+#include "base/file/file.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+static void close_between(int first, int end)
+{
+    struct rlimit limit;
+    if (first >= end || close_range((unsigned)first, (unsigned)end - 1, 0) == 0 ||
+        getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return;
+    for (int fd = first; fd < end && (rlim_t)fd < limit.rlim_cur; fd++) /* before Linux 5.9 */
+        close(fd);
+}
+
+/* An inherited pipe would keep its reader waiting, and an inherited event would stay busy. */
+static void close_all_but(const GArray *ascending)
+{
+    int first = 0;
+    FOR_EACH(int, fd, ascending) {
+        close_between(first, *fd);
+        first = *fd + 1;
+    }
+    close_between(first, INT_MAX);
+}
+
+static void wait_for_end(int lifeline)
+{
+    char nothing;
+    if (chdir("/") == 0 && send(lifeline, "", 1, MSG_NOSIGNAL) == 1)
+        TEMP_FAILURE_RETRY(read(lifeline, &nothing, 1));
+}
+
+int orphan_start(const char *name, const GArray *kept, void (*work)(const void *context),
+                 const void *context)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return -1;
+    g_autoptr(GArray) all_kept = g_array_append_val(g_array_copy((GArray *)kept), ends[1]);
+    g_array_sort(all_kept, compare_ints);
+    const pid_t parent = fork();
+    if (parent == 0) {
+        sigset_t all;
+        sigfillset(&all);
+        sigprocmask(SIG_SETMASK, &all, NULL);
+        prctl(PR_SET_NAME, name); /* so that `killall perch` spares it */
+        close_all_but(all_kept);
+        if (setsid() >= 0 && fork() == 0) {
+            wait_for_end(ends[1]);
+            work(context);
+        }
+        _exit(0);
+    }
+    close(ends[1]);
+    if (parent > 0)
+        TEMP_FAILURE_RETRY(waitpid(parent, NULL, 0));
+    char ready;
+    if (TEMP_FAILURE_RETRY(read(ends[0], &ready, 1)) != 1)
+        fd_close(&ends[0]);
+    return ends[0];
+}

@@ -1,0 +1,203 @@
+#include "base/os/resources.h"
+
+#include "base/file/file.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/sysinfo.h>
+
+#define NO_LIMIT UINT64_MAX
+
+typedef struct {
+    char *folder;
+    u64 limit;
+    bool is_v1;
+} MemoryLimit;
+
+struct MemoryLimits {
+    GArray *groups; /* MemoryLimit */
+};
+
+static bool list_has(const char *list, const char *word)
+{
+    g_auto(GStrv) words = g_strsplit(list, ",", -1);
+    return g_strv_contains((const char *const *)words, word);
+}
+
+/* A line is "NUMBER:CONTROLLERS:PATH". Version 2's names none, and has those that no other has. */
+static char *own_group(const char *controller, bool *is_v1)
+{
+    g_autofree char *text = file_read_text(AT_FDCWD, "/proc/self/cgroup");
+    const char *unified = NULL;
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+        strsep(&line, ":");
+        const char *controllers = strsep(&line, ":");
+        if ((*is_v1 = line && list_has(controllers, controller)))
+            return g_strdup(line);
+        if (line && !*controllers)
+            unified = line;
+    }
+    return g_strdup(unified);
+}
+
+/* A container has only a part of the hierarchy mounted. NULL if the group is not in that part. */
+static const char *path_below(const char *group, const char *root)
+{
+    const size_t length = str_equal(root, "/") ? 0 : strlen(root);
+    return strncmp(group, root, length) == 0 && (!group[length] || group[length] == '/')
+               ? group + length
+               : NULL;
+}
+
+/* The folders of its group and of those above it, as far up as they are mounted. */
+static GPtrArray *group_folders(const char *controller, bool *is_v1)
+{
+    enum { ROOT = 3, MOUNT_POINT, OWN_FIELDS };
+    GPtrArray *folders = POINTERS_FREED_BY(g_free);
+    g_autofree char *group = own_group(controller, is_v1);
+    g_autofree char *mounts = group ? file_read_text(AT_FDCWD, "/proc/self/mountinfo") : NULL;
+    for (char *rest = mounts, *line; !folders->len && (line = strsep(&rest, "\n"));) {
+        const char *kind = strstr(line, *is_v1 ? " - cgroup " : " - cgroup2 ");
+        if (!kind || (*is_v1 && !list_has(strrchr(kind, ' ') + 1, controller)))
+            continue;
+        g_auto(GStrv) fields = g_strsplit(line, " ", OWN_FIELDS + 1);
+        if (g_strv_length(fields) <= OWN_FIELDS)
+            continue;
+        g_autofree char *root = g_strcompress(fields[ROOT]);
+        g_autofree char *top = g_strcompress(fields[MOUNT_POINT]);
+        g_autofree char *path = g_strdup(path_below(group, root));
+        for (char *end = path ? path + strlen(path) : NULL; end; end = strrchr(path, '/')) {
+            *end = '\0';
+            if (!str_equal(path, "/"))
+                g_ptr_array_add(folders, g_strconcat(top, path, NULL));
+        }
+    }
+    return folders;
+}
+
+static char *read_in(const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return file_read_text(AT_FDCWD, path);
+}
+
+/* "max", -1 and a missing file all give `otherwise`. */
+static u64 number_in(const char *folder, const char *name, u64 otherwise)
+{
+    g_autofree char *text = read_in(folder, name);
+    return text && g_ascii_isdigit(*text) ? g_ascii_strtoull(text, NULL, 10) : otherwise;
+}
+
+static u64 machine_memory(void)
+{
+    return (u64)sysconf(_SC_PHYS_PAGES) * (u64)getpagesize();
+}
+
+static void memory_limit_clear(void *limit)
+{
+    g_free(((MemoryLimit *)limit)->folder);
+}
+
+MemoryLimits *memory_limits_find(void)
+{
+    bool is_v1 = false;
+    g_autoptr(GPtrArray) folders = group_folders("memory", &is_v1);
+    g_autoptr(GArray) groups = ARRAY_OF(MemoryLimit);
+    g_array_set_clear_func(groups, memory_limit_clear);
+    FOR_EACH_POINTER(char, folder, folders) {
+        /* Above memory.high nothing is killed, but each allocation is put to sleep. */
+        const u64 high = is_v1 ? NO_LIMIT : number_in(folder, "memory.high", NO_LIMIT);
+        const u64 most =
+            number_in(folder, is_v1 ? "memory.limit_in_bytes" : "memory.max", NO_LIMIT);
+        if (MIN(high, most) < machine_memory())
+            g_array_append_vals(groups, &(MemoryLimit){g_strdup(folder), MIN(high, most), is_v1},
+                                1);
+    }
+    if (!groups->len)
+        return NULL;
+    MemoryLimits *limits = g_new(MemoryLimits, 1);
+    limits->groups = g_steal_pointer(&groups);
+    return limits;
+}
+
+void memory_limits_free(MemoryLimits *limits)
+{
+    g_array_unref(limits->groups);
+    g_free(limits);
+}
+
+static u64 less(u64 whole, u64 part)
+{
+    return whole - MIN(part, whole);
+}
+
+static u64 reclaimable(const MemoryLimit *group)
+{
+    static const char *const keys[] = {"\ninactive_file ", "\nactive_file ", "\nslab_reclaimable ",
+                                       NULL};
+    static const char *const v1_keys[] = {"\ntotal_inactive_file ", "\ntotal_active_file ", NULL};
+    g_autofree char *text = read_in(group->folder, "memory.stat");
+    u64 sum = 0;
+    for (const char *const *key = group->is_v1 ? v1_keys : keys; *key; key++) {
+        const char *line = strstr(text ?: "", *key);
+        sum += line ? g_ascii_strtoull(line + strlen(*key), NULL, 10) : 0;
+    }
+    /* Version 1 does not tell cached folder entries, which are most of this, from the rest. */
+    return sum + (group->is_v1 ? number_in(group->folder, "memory.kmem.usage_in_bytes", 0) / 2 : 0);
+}
+
+static u64 swap_room(const MemoryLimit *group, u64 used)
+{
+    struct sysinfo machine;
+    if (sysinfo(&machine) != 0 || !machine.freeswap)
+        return 0;
+    const char *folder = group->folder;
+    /* Version 1 limits and counts the sum of memory and swap. */
+    const u64 room =
+        group->is_v1
+            ? less(less(number_in(folder, "memory.memsw.limit_in_bytes", NO_LIMIT), group->limit),
+                   less(number_in(folder, "memory.memsw.usage_in_bytes", 0), used))
+            : less(number_in(folder, "memory.swap.max", NO_LIMIT),
+                   number_in(folder, "memory.swap.current", 0));
+    return MIN(room, (u64)machine.freeswap * machine.mem_unit);
+}
+
+u64 memory_limits_room(const MemoryLimits *limits)
+{
+    u64 room = NO_LIMIT;
+    FOR_EACH(MemoryLimit, group, limits->groups) {
+        const u64 used =
+            number_in(group->folder, group->is_v1 ? "memory.usage_in_bytes" : "memory.current", 0);
+        const u64 own = less(group->limit, less(used, reclaimable(group))) + swap_room(group, used);
+        room = MIN(room, own);
+    }
+    return room;
+}
+
+u64 resources_memory(void)
+{
+    struct rlimit cap = {RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &cap);
+    MemoryLimits *limits = memory_limits_find();
+    const u64 room = limits ? memory_limits_room(limits) : NO_LIMIT;
+    g_clear_pointer(&limits, memory_limits_free);
+    return MIN(MIN(room, cap.rlim_cur), machine_memory());
+}
+
+unsigned resources_cpu_quota(void)
+{
+    bool is_v1 = false;
+    g_autoptr(GPtrArray) folders = group_folders("cpu", &is_v1);
+    u64 cpus = UINT_MAX;
+    FOR_EACH_POINTER(char, folder, folders) {
+        const u64 quota = number_in(folder, is_v1 ? "cpu.cfs_quota_us" : "cpu.max", 0);
+        if (!quota)
+            continue;
+        /* cpu.max is "QUOTA PERIOD". */
+        g_autofree char *text = read_in(folder, is_v1 ? "cpu.cfs_period_us" : "cpu.max");
+        const u64 period = text ? g_ascii_strtoull(strchr(text, ' ') ?: text, NULL, 10) : 0;
+        if (period)
+            cpus = MIN(cpus, (quota + period - 1) / period);
+    }
+    return (unsigned)cpus;
+}

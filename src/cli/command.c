@@ -1,0 +1,83 @@
+#include "cli/command.h"
+
+#include "base/error.h"
+#include "cli/examples.h"
+
+/* perf's commands that perch lacks, and what comes nearest. */
+static const struct {
+    const char *name, *advice;
+} lacking[] = {
+    {"bench", "perch measures programs, and has no benchmarks of the kernel"},
+    {"daemon", "see 'perch record --switch-output'"},
+    {"ftrace", "see 'perch trace' and 'perch probe'"},
+    {"iostat", "see 'perch stat -a' with the uncore events of 'perch list'"},
+    {"kallsyms", "see 'perch probe --funcs'"},
+    {"kwork", "see 'perch record -a' with the irq and workqueue tracepoints"},
+    {"timechart", "see 'perch sched record', and then 'perch report --html'"},
+};
+
+const char *command_word(const Command *command)
+{
+    const char *space = strrchr(command->name, ' ');
+    return space ? space + 1 : command->name;
+}
+
+const Command *command_find(const Command *const *list, const char *name, GError **error)
+{
+    const bool is_family = list != commands;
+    const Command *found = NULL;
+    unsigned count = 0;
+    g_autoptr(GString) matches = g_string_new(NULL);
+    for (; *list; list++) {
+        const char *word = command_word(*list);
+        if (str_equal(word, name))
+            return *list;
+        if (*name && g_str_has_prefix(word, name)) {
+            found = *list;
+            g_string_append_printf(matches, count++ ? " or %s" : "%s", word);
+        }
+    }
+    if (count > 1)
+        return fail_null(error, "'%s' could be %s", name, matches->str);
+    if (!found && is_family)
+        return fail_null(error, "'%s' is not one of its subcommands", name);
+    if (*name == '-')
+        return fail_null(
+            error, "the option %s is not supported before a command (see 'perch help')", name);
+    for (size_t i = 0; !found && i < G_N_ELEMENTS(lacking); i++)
+        if (str_equal(lacking[i].name, name))
+            return fail_null(error, "perf's command '%s' is not in perch (%s)", name,
+                             lacking[i].advice);
+    return found ?: fail_null(error, "'%s' is not a perch command (see 'perch help')", name);
+}
+
+void command_write_list(const Command *const *list, GString *out)
+{
+    for (; *list; list++)
+        g_string_append_printf(out, "  %-14s%s\n", command_word(*list), (*list)->summary);
+}
+
+static bool has_options(const Command *command)
+{
+    return command->options->parse || command->options->include;
+}
+
+void command_write_usage(const Command *command, GString *out)
+{
+    g_string_append_printf(out, "perch %s%s%s%s", command->name,
+                           has_options(command) ? " [OPTION...]" : "", command->operands ? " " : "",
+                           command->operands ?: "");
+}
+
+void command_write_help(const Command *command, GString *out)
+{
+    command_write_usage(command, g_string_append(out, "usage: "));
+    examples_write(command->name, g_string_append(out, "\n\n"));
+    g_string_append_printf(out, "\n%s.\n%s", command->summary, has_options(command) ? "\n" : "");
+    options_write_help(command->options, out);
+    if (command->subcommands) {
+        g_string_append_printf(out, "\nSubcommands ('perch help %s NAME' has their options):\n",
+                               command->name);
+        command_write_list(command->subcommands, out);
+    }
+}

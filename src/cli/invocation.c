@@ -1,0 +1,136 @@
+/* One run of a command: parsing its words, and checking the options that were given. */
+#include "cli/command.h"
+
+#include "cli/preferences.h"
+
+/* It is false, as the command is to go no further. */
+static bool show_help(Invocation *invocation)
+{
+    g_autoptr(GString) help = g_string_new(NULL);
+    command_write_help(invocation->command, help);
+    terminal_write(&invocation->terminal, help);
+    return false;
+}
+
+bool invocation_parse(Invocation *invocation, void *settings, GError **error)
+{
+    const Command *command = invocation->command;
+    if (invocation->preferred != command)
+        preferences_apply(invocation, settings);
+    invocation->preferred = command;
+    OptionsResult result =
+        options_parse(command->options, settings, command->runs_a_command || command->subcommands,
+                      &invocation->words, invocation->given, error);
+    if (result == OPTIONS_WANT_HELP)
+        return show_help(invocation);
+    if (result == OPTIONS_WRONG)
+        return invocation_is_wrong(invocation);
+    return command->operands || invocation_limit_operands(invocation, 0, error);
+}
+
+/* `name` may be NULL. False, as an error of usage, if it is not one of the family's. */
+static bool turn_to_subcommand(Invocation *invocation, const char *name, GError **error)
+{
+    const Command *chosen = name ? command_find(invocation->command->subcommands, name, error)
+                                 : fail_null(error, "give a subcommand");
+    if (!chosen)
+        return invocation_is_wrong(invocation);
+    invocation->command = chosen;
+    return true;
+}
+
+bool invocation_run_subcommand(Invocation *invocation, void *settings, GError **error)
+{
+    if (!invocation_parse(invocation, settings, error) ||
+        !turn_to_subcommand(invocation, *invocation->words, error))
+        return false;
+    invocation->settings = settings;
+    return invocation->command->run(invocation, error);
+}
+
+static const Command *subcommand_at(const Command *family, char *const *word)
+{
+    return word_is_among(word[-1], "-i -o --input --output")
+               ? NULL
+               : command_find(family->subcommands, *word, NULL);
+}
+
+bool invocation_hand_over(Invocation *invocation, GError **error)
+{
+    const Command *family = invocation->command;
+    char **words = invocation->words, **name = words + 1;
+    while (*name && words[1][0] == '-' && !subcommand_at(family, name))
+        name++;
+    if (!*name && (g_strv_contains((const char *const *)words, "-h") ||
+                   g_strv_contains((const char *const *)words, "--help")))
+        return show_help(invocation);
+    if (!turn_to_subcommand(invocation, *name, error))
+        return false;
+    /* The words are also the command line that a recording keeps. */
+    g_autofree char **others = g_new0(char *, g_strv_length(words));
+    for (char **other = others; *words; words++)
+        if (words != name)
+            *other++ = *words;
+    invocation->words = others;
+    return invocation->command->run(invocation, error);
+}
+
+bool invocation_is_wrong(Invocation *invocation)
+{
+    invocation->status = STATUS_USAGE;
+    return false;
+}
+
+bool invocation_limit_operands(Invocation *invocation, guint most, GError **error)
+{
+    return g_strv_length(invocation->words) <= most ||
+           fail_usage(invocation, error, "unexpected argument '%s'", invocation->words[most]);
+}
+
+bool invocation_has_any(const Invocation *invocation, const char *names)
+{
+    FOR_EACH_POINTER(char, name, invocation->given)
+        if (word_is_among(name, names))
+            return true;
+    return false;
+}
+
+const Option clobber_options[] = {
+    {0, "clobber", NULL, "let the output replace a file of another kind", 0, option_noted},
+    OPTIONS_END,
+};
+
+OutputFlags invocation_output_flags(const Invocation *invocation)
+{
+    return invocation_has_any(invocation, "clobber") ? OUTPUT_CLOBBERS : 0;
+}
+
+bool invocation_publish(const Invocation *invocation, OutputFile *file, GError **error)
+{
+    const char *change = invocation->terminal.changed_input;
+    return change ? fail(error, "%s", change) : output_file_publish(file, error);
+}
+
+static bool check_company(Invocation *invocation, const char *mode, const char *names,
+                          bool are_allowed, GError **error)
+{
+    if (!invocation_has_any(invocation, mode))
+        return true;
+    FOR_EACH_POINTER(char, name, invocation->given)
+        if (!str_equal(name, mode) && word_is_among(name, names) != are_allowed)
+            return fail_usage(invocation, error, "--%s and --%s cannot be used together", mode,
+                              name);
+    return true;
+}
+
+bool invocation_excludes(Invocation *invocation, const char *mode, const char *names,
+                         GError **error)
+{
+    return check_company(invocation, mode, names, false, error);
+}
+
+bool invocation_allows_only(Invocation *invocation, const char *mode, const char *names,
+                            GError **error)
+{
+    return check_company(invocation, mode, names, true, error);
+}

@@ -1,0 +1,18 @@
+program_sources += files(
+  'command.c',
+  'completion.c',
+  'examples.c',
+  'invocation.c',
+  'live_session.c',
+  'manual.c',
+  'memory_guard.c',
+  'options.c',
+  'preferences.c',
+  'result_file.c',
+  'shared_options/annotation_options.c',
+  'shared_options/input.c',
+  'shared_options/interface.c',
+  'shared_options/measuring.c',
+  'shared_options/sampling_options.c',
+  'shared_options/table_options.c',
+)

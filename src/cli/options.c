@@ -1,0 +1,292 @@
+#include "cli/options.h"
+
+#include "base/error.h"
+#include "base/quantity.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <unistd.h>
+
+enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 32 };
+
+/* What a switch is given for --no-NAME. It is told from anything typed by its address. */
+static const char negated[] = "no";
+
+bool option_flag(void *target, const char *value, G_GNUC_UNUSED GError **error)
+{
+    *(bool *)target = value != negated;
+    return true;
+}
+
+bool option_choice(void *target, const char *value, G_GNUC_UNUSED GError **error)
+{
+    *(Choice *)target = value == negated ? CHOICE_NO : CHOICE_YES;
+    return true;
+}
+
+bool option_against(void *target, G_GNUC_UNUSED const char *value, G_GNUC_UNUSED GError **error)
+{
+    *(Choice *)target = CHOICE_NO;
+    return true;
+}
+
+bool option_text(void *target, const char *value, G_GNUC_UNUSED GError **error)
+{
+    *(const char **)target = value;
+    return true;
+}
+
+bool option_count(void *target, const char *value, GError **error)
+{
+    return g_ascii_string_to_unsigned(value, 10, 1, G_MAXINT64, target, NULL) ||
+           fail(error, "'%s' is not a whole number above zero", value);
+}
+
+bool option_number(void *target, const char *value, GError **error)
+{
+    return g_ascii_string_to_unsigned(value, 10, 0, G_MAXINT64, target, NULL) ||
+           fail(error, "'%s' is not a whole number", value);
+}
+
+bool option_percent(void *target, const char *value, GError **error)
+{
+    return percent_parse(value, target, error);
+}
+
+bool option_repeated(void *target, G_GNUC_UNUSED const char *value, G_GNUC_UNUSED GError **error)
+{
+    ++*(unsigned *)target;
+    return true;
+}
+
+bool option_list(void *target, const char *value, G_GNUC_UNUSED GError **error)
+{
+    g_ptr_array_add(*(GPtrArray **)target, (char *)value);
+    return true;
+}
+
+bool option_words(void *target, const char *value, G_GNUC_UNUSED GError **error)
+{
+    g_strfreev(*(GStrv *)target);
+    *(GStrv *)target = g_strsplit(value, ",", -1);
+    return true;
+}
+
+bool option_existing_path(void *target, const char *value, GError **error)
+{
+    *(const char **)target = value;
+    return access(value, R_OK) == 0 || fail(error, "cannot read %s: %s", value, g_strerror(errno));
+}
+
+bool option_noted(G_GNUC_UNUSED void *target, G_GNUC_UNUSED const char *value,
+                  G_GNUC_UNUSED GError **error)
+{
+    return true;
+}
+
+bool option_without_effect(G_GNUC_UNUSED void *target, G_GNUC_UNUSED const char *value,
+                           G_GNUC_UNUSED GError **error)
+{
+    return true;
+}
+
+/* A command that includes another's options can give their names and letters new meanings. */
+static void add_unless_hidden(GArray *options, Option option)
+{
+    FOR_EACH(Option, earlier, options) {
+        if (option.name && earlier->name && str_equal(option.name, earlier->name))
+            return;
+        if (option.letter == earlier->letter)
+            option.letter = 0;
+    }
+    g_array_append_val(options, option);
+}
+
+static void flatten(const Option *table, size_t base, GArray *options)
+{
+    for (; table->parse || table->include; table++) {
+        Option option = *table;
+        option.offset += base;
+        if (option.include)
+            flatten(option.include, option.offset, options);
+        else
+            add_unless_hidden(options, option);
+    }
+}
+
+GArray *options_flatten(const Option *table)
+{
+    GArray *options = ARRAY_OF(Option);
+    flatten(table, 0, options);
+    return options;
+}
+
+bool option_has_optional_value(const Option *option)
+{
+    return option->value && option->value[0] == '[';
+}
+
+bool option_can_be_negated(const Option *option)
+{
+    return option->name && !g_str_has_prefix(option->name, "no-") &&
+           (option->parse == option_flag || option->parse == option_choice);
+}
+
+/* The table as getopt_long wants it. A long option's code holds its index, and whether it is
+ * negated. */
+typedef struct {
+    GString *letters;
+    GArray *names;
+    GStringChunk *storage;
+} Syntax;
+
+static Syntax syntax_of(const GArray *options, bool precedes_command)
+{
+    Syntax syntax = {g_string_new(precedes_command ? "+:h" : ":h"),
+                     g_array_new(true, true, sizeof(struct option)), g_string_chunk_new(256)};
+    g_array_append_vals(syntax.names, &(struct option){"help", no_argument, NULL, 'h'}, 1);
+    int code = FIRST_LONG_CODE;
+    FOR_EACH(Option, option, options) {
+        int colons = !option->value                      ? no_argument
+                     : option_has_optional_value(option) ? optional_argument
+                                                         : required_argument;
+        if (option->letter)
+            g_string_append_printf(syntax.letters, "%c%.*s", option->letter, colons, "::");
+        if (option->name)
+            g_array_append_vals(syntax.names, &(struct option){option->name, colons, NULL, code},
+                                1);
+        if (option_can_be_negated(option)) {
+            g_autofree char *name = g_strconcat("no-", option->name, NULL);
+            g_array_append_vals(syntax.names,
+                                &(struct option){g_string_chunk_insert(syntax.storage, name),
+                                                 no_argument, NULL, code + 1},
+                                1);
+        }
+        code += 2;
+    }
+    return syntax;
+}
+
+static void syntax_clear(Syntax *syntax)
+{
+    g_string_free(syntax->letters, true);
+    g_array_unref(syntax->names);
+    g_string_chunk_free(syntax->storage);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Syntax, syntax_clear)
+
+static const Option *option_for_code(const GArray *options, int code)
+{
+    if (code >= FIRST_LONG_CODE)
+        return &g_array_index(options, Option, (code - FIRST_LONG_CODE) / 2);
+    FOR_EACH(Option, option, options)
+        if (option->letter == code)
+            return option;
+    return NULL;
+}
+
+static void explain_refusal(int code, const char *word, const Syntax *syntax, GError **error)
+{
+    g_autofree char *typed = optopt && optopt < FIRST_LONG_CODE
+                                 ? g_strdup_printf("-%c", optopt)
+                                 : g_strndup(word, strcspn(word, "="));
+    g_autoptr(GString) matches = g_string_new(NULL);
+    FOR_EACH(struct option, name, syntax->names)
+        if (g_str_has_prefix(typed, "--") && g_str_has_prefix(name->name, typed + 2))
+            g_string_append_printf(matches, "%s--%s", matches->len ? ", " : "", name->name);
+    if (code == ':')
+        error_set(error, "%s needs a value", typed);
+    else if (optopt >= FIRST_LONG_CODE)
+        error_set(error, "%s takes no value", typed);
+    else if (matches->len)
+        error_set(error, "%s could be any of %s", typed, matches->str);
+    else
+        error_set(error, "the option %s is not supported", typed);
+}
+
+static bool apply(const Option *option, void *target, const char *value, GError **error)
+{
+    if (!option->mask)
+        return option->parse(target, value, error);
+    u64 *bits = target;
+    *bits = value == negated ? *bits & ~option->mask : *bits | option->mask;
+    return true;
+}
+
+OptionsResult options_parse(const Option *table, void *settings, bool precedes_command,
+                            char ***words, GPtrArray *given, GError **error)
+{
+    g_autoptr(GArray) options = options_flatten(table);
+    g_auto(Syntax) syntax = syntax_of(options, precedes_command);
+    char **argv = *words;
+    const int argc = (int)g_strv_length(argv);
+
+    optind = 0;
+    for (int code; (code = getopt_long(argc, argv, syntax.letters->str,
+                                       (struct option *)syntax.names->data, NULL)) != -1;) {
+        if (code == 'h')
+            return OPTIONS_WANT_HELP;
+        const Option *option = option_for_code(options, code);
+        if (!option) {
+            explain_refusal(code, argv[optind - 1], &syntax, error);
+            return OPTIONS_WRONG;
+        }
+        if (option->name && option->parse != option_without_effect)
+            g_ptr_array_add(given, (char *)option->name);
+        const char *value = code >= FIRST_LONG_CODE && code % 2 ? negated : optarg;
+        if (option_has_optional_value(option) && value &&
+            value[0] == '=') /* as in cargo flamegraph's -z=3 */
+            value++;
+        else if (option_has_optional_value(option) && !value && !precedes_command && argv[optind] &&
+                 argv[optind][0] != '-')
+            value = argv[optind++];
+        if (!apply(option, (u8 *)settings + option->offset, value, error)) {
+            if (code < FIRST_LONG_CODE)
+                g_prefix_error(error, "-%c: ", code);
+            else
+                g_prefix_error(error, "--%s: ", option->name);
+            return OPTIONS_WRONG;
+        }
+    }
+    *words = argv + optind;
+    return OPTIONS_PARSED;
+}
+
+void option_write_syntax(const Option *option, GString *out)
+{
+    if (option->letter)
+        g_string_append_printf(out, "-%c%s", option->letter, option->name ? ", " : "");
+    if (option->name)
+        g_string_append_printf(out, "--%s", option->name);
+    if (option->value)
+        g_string_append_printf(out, "%s%s", g_str_has_prefix(option->value, "[=") ? "" : " ",
+                               option->value);
+}
+
+void options_write_help(const Option *table, GString *out)
+{
+    g_autoptr(GArray) options = options_flatten(table);
+    FOR_EACH(Option, option, options) {
+        size_t start = out->len;
+        option_write_syntax(option, g_string_append(out, option->letter ? "  " : "      "));
+        if (out->len - start >= HELP_COLUMN - 1) {
+            text_char(out, '\n');
+            start = out->len;
+        }
+        text_align(out, start, -HELP_COLUMN);
+        g_string_append_printf(out, "%s\n", option->help);
+    }
+}
+
+bool word_is_among(const char *word, const char *list)
+{
+    g_auto(GStrv) listed = g_strsplit(list, " ", -1);
+    return g_strv_contains((const char *const *)listed, word);
+}
+
+bool word_asks_for_help(const char *word)
+{
+    return word && word_is_among(word, "-h --help");
+}

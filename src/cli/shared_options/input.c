@@ -1,0 +1,202 @@
+#include "cli/shared_options/input.h"
+
+#include "base/error.h"
+#include "base/file/file.h"
+#include "cli/memory_guard.h"
+#include "ui/recording/dump_text.h"
+#include "ui/recording/header_text.h"
+#include "ui/warnings.h"
+
+#include <signal.h>
+
+#define AT(member) offsetof(InputSettings, member)
+
+const Option force_options[] = {
+    {'f', "force", NULL, "read files that belong to another user", AT(session.naming.force),
+     option_flag},
+    OPTIONS_END,
+};
+
+const Option file_options[] = {
+    {'i', "input", "FILE", "the recording (default: perf.data, or a pipe on standard input)",
+     AT(session.path), option_text},
+    {.include = force_options},
+    OPTIONS_END,
+};
+
+const Option search_options[] = {
+    {0, "symfs", "DIR", "look for binaries under DIR", AT(session.naming.symfs),
+     option_existing_path},
+    {0, "kallsyms", "FILE", "take the kernel's symbols from this list", AT(session.naming.kallsyms),
+     option_existing_path},
+    {'k', "vmlinux", "FILE", "take them from this image", AT(session.naming.vmlinux),
+     option_existing_path},
+    {0, "ignore-vmlinux", NULL, "use no kernel image", AT(session.naming.ignore_vmlinux),
+     option_flag},
+    OPTIONS_END,
+};
+
+const Option filter_options[] = {
+    {'c', "comms", "LIST", "only samples of threads with these names", AT(filter.comms),
+     option_text},
+    {0, "pid", "LIST", "only samples of these processes", AT(filter.pids), option_text},
+    {0, "tid", "LIST", "only samples of these threads", AT(filter.tids), option_text},
+    {'S', "symbols", "LIST", "only samples in these functions", AT(filter.symbols), option_text},
+    {'C', "cpu", "LIST", "only samples from these CPUs, such as 0,2-3", AT(filter.cpus),
+     option_text},
+    {0, "time", "RANGES", "only samples in START,END (seconds), or in 10%/2 or 0%-10%",
+     AT(filter.time), option_text},
+    OPTIONS_END,
+};
+
+const Option event_time_options[] = {
+    {0, "time", "RANGES", "only events in START,END (seconds), or in 10%/2 or 0%-10%",
+     AT(filter.time), option_text},
+    OPTIONS_END,
+};
+
+const Option naming_options[] = {
+    {0, "inline", NULL, "show inlined functions in stacks (default; or --no-inline)", AT(inlines),
+     option_flag},
+    {0, "demangle", NULL, "demangle C++ and Rust names (default; or --no-demangle)",
+     AT(session.naming.demangle), option_flag},
+    {0, "max-stack", "N", "use only the innermost N frames (default: all)", AT(session.max_stack),
+     option_count},
+    OPTIONS_END,
+};
+
+const Option estimate_options[] = {
+    {0, "guess-previous", NULL, "in an estimate, take no sample to have come by a jump",
+     AT(session.guesses_previous), option_flag},
+    OPTIONS_END,
+};
+
+const Option shared_file_options[] = {
+    {0, "with-arguments", NULL, "put the whole command line in the page, or in --to-json's file",
+     AT(session.shows_arguments), option_flag},
+    {.include = clobber_options},
+    OPTIONS_END,
+};
+
+const Option analysis_options[] = {
+    {.include = file_options},
+    {.include = filter_options},
+    {.include = naming_options},
+    {0, "full-source-path", NULL, "show source files with their folders", AT(full_source_path),
+     option_flag},
+    {0, "ns", NULL, "show times to the nanosecond", AT(nanoseconds), option_flag},
+    {.include = search_options},
+    {0, "header", NULL, "first show how and where it was recorded", AT(shows_header), option_flag},
+    {0, "header-only", NULL, "show only that", AT(shows_only_header), option_flag},
+    {'I', "show-info", NULL, "add the machine's topology to the header", AT(shows_topology),
+     option_flag},
+    {'D', "dump-raw-trace", NULL, "show every record, in hexadecimal and decoded", AT(dumps),
+     option_flag},
+    {0, "no-itrace", NULL, "do not decode Arm SPE's packets", AT(session.skips_traces),
+     option_flag},
+    OPTIONS_END,
+};
+
+static bool read_thread_count(unsigned *threads, GError **error)
+{
+    const char *text = g_getenv("PERCH_THREADS");
+    guint64 count = 0;
+    if (text && *text && !g_ascii_string_to_unsigned(text, 10, 1, MOST_THREADS, &count, NULL))
+        return fail(error, "PERCH_THREADS must be from 1 to %d, not '%s'", MOST_THREADS, text);
+    *threads = (unsigned)count;
+    return true;
+}
+
+static void do_nothing(G_GNUC_UNUSED int signal)
+{
+}
+
+/* Ctrl-C on `record | report` is for the recorder, whose end is then waited for. A second is for
+ * us. */
+static void outlast_interrupt(void)
+{
+    struct sigaction once = {.sa_handler = do_nothing, .sa_flags = SA_RESTART | SA_RESETHAND},
+                     before;
+    if (sigaction(SIGINT, &once, &before) == 0 && before.sa_handler == SIG_IGN)
+        sigaction(SIGINT, &before, NULL);
+}
+
+const char *input_path(const char *given)
+{
+    return given ?: file_is_pipe(STDIN_FILENO) ? "-" : "perf.data";
+}
+
+void input_take_sides(const Invocation *invocation, InputSettings *settings)
+{
+    const Sides *sides = invocation->sides;
+    if (!sides)
+        return;
+    settings->filter.hide_host = sides->hides_host;
+    settings->filter.hide_guests = sides->hides_guests;
+    settings->session.naming.names_guests = true;
+    settings->session.naming.guest_kallsyms = sides->guest_kallsyms;
+}
+
+Session *input_open(Invocation *invocation, InputSettings *settings, GError **error)
+{
+    SessionOptions *options = &settings->session;
+    if (settings->dumps &&
+        !invocation_allows_only(invocation, "dump-raw-trace", RAW_VIEW_OPTIONS, error))
+        return NULL;
+    options->path = input_path(options->path);
+    options->skips_traces |= settings->dumps;
+    if (str_equal(options->path, "-") && file_is_pipe(STDIN_FILENO))
+        outlast_interrupt();
+    options->naming.wants_jit_inlines = settings->inlines;
+    if (settings->fetches)
+        options->tell = settings->is_quiet ? tell_nobody : terminal_say;
+    input_take_sides(invocation, settings);
+    invocation->terminal.is_live = settings->session.is_own;
+    memory_guard_start();
+    options->progress = settings->is_live ? NULL : terminal_progress;
+    options->progress_context = &invocation->terminal;
+    return options->threads || read_thread_count(&options->threads, error)
+               ? session_open(options, error)
+               : NULL;
+}
+
+bool input_show_preamble(Invocation *invocation, const InputSettings *settings, Session *session)
+{
+    if (settings->shows_header || settings->shows_only_header || settings->shows_topology) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        header_text_write(session->header, settings->shows_topology, text);
+        terminal_write(&invocation->terminal, text);
+    }
+    if (settings->dumps && !settings->shows_only_header)
+        dump_text_write(session, &invocation->terminal);
+    return !settings->dumps && !settings->shows_only_header;
+}
+
+bool input_has_samples(const Session *session, const Histogram *histogram, GError **error)
+{
+    return histogram->tables->len || input_lacks_samples(session, error);
+}
+
+bool input_lacks_samples(const Session *session, GError **error)
+{
+    return fail(error, "%s has no samples%s", reader_path(session->reader),
+                session->census.records[PERF_RECORD_SAMPLE] ? " of those asked for" : "");
+}
+
+bool input_is_unchanged(const Session *session, GError **error)
+{
+    return !reader_has_changed(session->reader) ||
+           fail(error, "%s " FILE_HAS_CHANGED, reader_path(session->reader));
+}
+
+bool input_finish(Invocation *invocation, const InputSettings *settings, const Session *session)
+{
+    terminal_close(&invocation->terminal);
+    /* That is the cause of whatever else seems wrong, and main tells it, once. */
+    if (session->reader && reader_has_changed(session->reader))
+        g_log(CHANGED_FILE_LOG, G_LOG_LEVEL_MESSAGE, "%s " FILE_HAS_CHANGED,
+              reader_path(session->reader));
+    else if (!warnings_tell(session, settings->is_quiet || invocation->terminal.write_error))
+        invocation->status = STATUS_FAILED;
+    return true;
+}

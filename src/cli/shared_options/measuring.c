@@ -1,0 +1,216 @@
+#include "cli/shared_options/measuring.h"
+
+#include "base/file/file.h"
+#include "probe/probe_option.h"
+#include "record/ring_sizes.h"
+#include "system/cpu_list.h"
+#include "system/tracefs.h"
+#include "ui/recording/attr_text.h"
+
+#include <stdio.h>
+
+bool option_events(void *selection, const char *text, G_GNUC_UNUSED GError **error)
+{
+    selection_add(selection, (SelectionStep){STEP_EVENTS, text});
+    return true;
+}
+
+#define STEP_PARSER(name, step_kind)                                                  \
+    static bool name(void *selection, const char *text, G_GNUC_UNUSED GError **error) \
+    {                                                                                 \
+        selection_add(selection, (SelectionStep){step_kind, text});                   \
+        return true;                                                                  \
+    }
+
+STEP_PARSER(add_libpfm_events, STEP_LIBPFM_EVENTS)
+STEP_PARSER(add_probe, STEP_PROBE)
+STEP_PARSER(add_filter, STEP_FILTER)
+STEP_PARSER(exclude_self, STEP_EXCLUDE_SELF)
+STEP_PARSER(add_cgroups, STEP_CGROUPS)
+
+const Option refining_options[] = {
+    {0, "probe", "SPEC", "a probe that lasts as long as perch: [FILE] POINT [ARGUMENT...]", 0,
+     add_probe},
+    {0, "filter", "EXPRESSION", "only hits of the last -e's tracepoints for which this holds", 0,
+     add_filter},
+    {'G', "cgroup", "LIST", "limit the events so far to a cgroup, or each to its own", 0,
+     add_cgroups},
+    OPTIONS_END,
+};
+
+const Option selection_options[] = {
+    {'e', "event", "LIST", "the events, which 'perch list' names; may be repeated", 0,
+     option_events},
+    {0, "pfm-events", "LIST", "events as libpfm4 names them", 0, add_libpfm_events},
+    {.include = refining_options},
+    {0, "exclude-perf", NULL, "no hits of the last -e's tracepoints by perch itself", 0,
+     exclude_self},
+    {0, "group", NULL, "put all the events in one group", offsetof(Selection, groups_all),
+     option_flag},
+    {0, "all-user", NULL, "measure only user code", offsetof(Selection, only_user), option_flag},
+    {0, "all-kernel", NULL, "measure only the kernel", offsetof(Selection, only_kernel),
+     option_flag},
+    OPTIONS_END,
+};
+
+static bool parse_delay(void *target, const char *text, GError **error)
+{
+    return delay_parse(text, target, error);
+}
+
+#define AT(member) offsetof(TargetOptions, member)
+
+const Option subject_options[] = {
+    {'p', "pid", "LIST", "measure these running processes", AT(pids), option_text},
+    {'t', "tid", "LIST", "measure these running threads", AT(tids), option_text},
+    {'u', "uid", "USER", "measure all of this user's threads", AT(user), option_text},
+    {'a', "all-cpus", NULL, "measure the whole system (default, with no command)", AT(all_cpus),
+     option_flag},
+    {'C', "cpu", "LIST", "measure these CPUs, such as 0,2-3", AT(cpus), option_text},
+    {0, "inherit", NULL, "follow new threads and children (default)", AT(inherit), option_choice},
+    OPTIONS_END,
+};
+
+const Option target_options[] = {
+    {.include = subject_options},
+    {'i', NULL, NULL, "the same as --no-inherit", AT(inherit), option_against},
+    OPTIONS_END,
+};
+
+const Option timing_options[] = {
+    {'D', "delay", "MS", "start after MS, during ranges such as 10-20, or with -1 when told",
+     offsetof(WatchOptions, delay), parse_delay},
+    {0, "control", "CHANNEL", "take orders from fifo:ORDERS[,REPLIES] or fd:N[,M]",
+     offsetof(WatchOptions, control), option_text},
+    OPTIONS_END,
+};
+
+const Option watch_options[] = {
+    {.offset = offsetof(WatchOptions, target), .include = target_options},
+    {.include = timing_options},
+    OPTIONS_END,
+};
+
+/* Where a probe that names no file is looked for, before the kernel. */
+static char *measured_program(const WatchOptions *options)
+{
+    const char *ids = options->target.pids ?: options->target.tids;
+    return ids ? g_strdup_printf("/proc/%" PRIu64 "/exe", g_ascii_strtoull(ids, NULL, 10))
+           : *options->command ? g_find_program_in_path(*options->command)
+                               : NULL;
+}
+
+static bool add_probes(Selection *selection, const WatchOptions *options, GError **error)
+{
+    FOR_EACH(SelectionStep, step, selection->steps) {
+        if (step->kind != STEP_PROBE)
+            continue;
+        selection->probes = selection->probes ?: temporary_probes_new();
+        g_autofree char *program = measured_program(options);
+        g_autofree char *events =
+            probe_in_passing(selection->probes, step->text, program, options->tell, error);
+        if (!events)
+            return false;
+        step->text = g_intern_string(events);
+    }
+    return true;
+}
+
+bool measuring_settle(const Invocation *invocation, Selection *selection, bool is_quiet,
+                      WatchOptions *options, GError **error)
+{
+    TargetOptions *target = &options->target;
+    options->command = invocation->words;
+    options->tell = is_quiet ? tell_nobody : terminal_say;
+    target->all_cpus |= selection_has_cgroups(selection) && !target->pids && !target->tids;
+    selection->wants_guests = invocation->sides && !invocation->sides->hides_guests;
+    selection->only_guests = invocation->sides && invocation->sides->hides_host;
+    return !selection->steps || add_probes(selection, options, error);
+}
+
+void measuring_clear(Selection *selection)
+{
+    g_clear_pointer(&selection->probes, temporary_probes_free);
+    selection_clear(selection);
+}
+
+bool measuring_is_wide(const WatchOptions *options)
+{
+    const TargetOptions *target = &options->target;
+    return target->all_cpus || target->cpus ||
+           !(*options->command || target->pids || target->tids || target->user);
+}
+
+void measuring_fit_sampling(WatchOptions *options, u64 ring_size, SamplingOptions *sampling)
+{
+    TargetOptions *target = &options->target;
+    const bool is_wide = measuring_is_wide(options);
+    if (target->tids && !target->pids && !target->inherit)
+        target->inherit = CHOICE_NO;
+    sampling->fields |= is_wide ? PERF_SAMPLE_CPU : 0;
+    g_autoptr(GArray) cpus = target->cpus ? cpu_list_parse(target->cpus, NULL) : NULL;
+    if (target->all_cpus || target->user || (is_wide && !target->pids && !target->tids))
+        sampling->busy_cpus = cpus ? cpus->len : (u32)sysconf(_SC_NPROCESSORS_ONLN);
+    sampling->likely_ring_size = ring_sizes_likely(ring_size);
+}
+
+bool measuring_choose_sampled(const Selection *selection, const SamplingOptions *sampling,
+                              EventList *events, GError **error)
+{
+    return selection_begin(selection, events, error) &&
+           (events->specs->len ||
+            event_list_parse(events, sampling_default_event(&events->lexicon, sampling),
+                             PARSE_USUAL, error)) &&
+           selection_finish(selection, events, error);
+}
+
+bool measuring_check_frequency(const GPtrArray *specs, const SamplingOptions *sampling,
+                               Teller *warn, GError **error)
+{
+    const u64 limit = sampling_frequency_limit();
+    u64 asked = sampling->frequency, wanted = asked;
+    FOR_EACH_POINTER(EventSpec, spec, specs) {
+        asked = MAX(asked, spec->sampling.frequency);
+        wanted = MAX(wanted, sampling_wanted_frequency(spec, sampling));
+    }
+    if (asked > limit && !warn)
+        return fail(error, "kernel.perf_event_max_sample_rate allows only %" PRIu64 " Hz", limit);
+    if (wanted > limit && warn)
+        warn("warning: sampling at %" PRIu64 " Hz, which is kernel.perf_event_max_sample_rate",
+             limit);
+    return true;
+}
+
+const char *measuring_output_path(const char *given)
+{
+    return given ?: file_is_pipe(STDOUT_FILENO) ? "-" : "perf.data";
+}
+
+void measuring_show_attrs(const GPtrArray *specs)
+{
+    FOR_EACH_POINTER(Event, event, specs) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        attr_text_write(&event->attr, ": ", text);
+        fprintf(stderr, "%s%s: %s\n", event->leader == event->index ? "" : "  ", event->name,
+                text->str);
+    }
+}
+
+char *measuring_find_tracepoints(const char *const *wanted, GError **error)
+{
+    auto_fd tracefs = tracefs_open(error);
+    if (tracefs < 0)
+        return NULL;
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (size_t i = 0; wanted[i]; i++) {
+        g_autofree char *name = tracefs_find_first(tracefs, wanted[i]);
+        if (name)
+            g_string_append_printf(names, i ? ",%s" : "%s", name);
+        else if (i == 0)
+            return fail_null(error, "this kernel lacks the tracepoint %.*s%s",
+                             (int)strcspn(wanted[i], "|"), wanted[i],
+                             g_str_has_prefix(wanted[i], "kvm:") ? " (is its kvm module loaded?)"
+                                                                 : "");
+    }
+    return g_strdup(names->str);
+}

@@ -1,0 +1,86 @@
+#include "cli/shared_options/table_options.h"
+
+#include "base/error.h"
+
+#include <unistd.h>
+
+enum { WIDEST_COLUMN = 4096 };
+
+bool option_graph(void *target, const char *text, GError **error)
+{
+    return !text || graph_options_parse(target, text, error);
+}
+
+bool option_percentage(void *is_relative, const char *text, GError **error)
+{
+    *(bool *)is_relative = str_equal(text, "relative");
+    return *(bool *)is_relative || str_equal(text, "absolute") ||
+           fail(error, "'%s' is neither relative nor absolute", text);
+}
+
+bool option_colour(void *target, const char *text, GError **error)
+{
+    Choice *choice = target;
+    *choice = !text || str_equal(text, "always") ? CHOICE_YES
+              : str_equal(text, "never")         ? CHOICE_NO
+                                                 : CHOICE_UNSET;
+    return *choice || str_equal(text, "auto") ||
+           fail(error, "'%s' is not always, never or auto", text);
+}
+
+bool colour_is_wanted(Choice choice)
+{
+    return choice_or(choice, isatty(STDOUT_FILENO) && !g_getenv("NO_COLOR"));
+}
+
+bool option_separator(void *target, const char *text, GError **error)
+{
+    *(const char **)target = str_equal(text, "\\t") ? "\t" : text;
+    return (*text && !strchr(text, '.')) ||
+           fail(error, "the separator cannot be empty, or hold a '.', which replaces it in names");
+}
+
+bool option_widths(void *target, const char *text, GError **error)
+{
+    GArray *widths = g_array_set_size(*(GArray **)target, 0);
+    g_auto(GStrv) items = g_strsplit(text, ",", -1);
+    for (char **item = items; *item; item++) {
+        guint64 width;
+        if (!g_ascii_string_to_unsigned(g_strstrip(*item), 10, 0, WIDEST_COLUMN, &width, NULL))
+            return fail(error, "'%s' is not a width from 0 to %d", *item, WIDEST_COLUMN);
+        g_array_append_vals(widths, &(int){(int)width}, 1);
+    }
+    return true;
+}
+
+#define AT(member) offsetof(ReportOptions, member)
+
+const Option hybrid_options[] = {
+    {0, "hybrid-merge", NULL, "sum an event over all kinds of core (default; or --no-hybrid-merge)",
+     AT(hybrid_merge), option_choice},
+    OPTIONS_END,
+};
+
+void settle_hybrid_merge(const Invocation *invocation, ReportOptions *options)
+{
+    if (options->group == CHOICE_NO && invocation_has_any(invocation, "group"))
+        options->hybrid_merge = options->hybrid_merge ?: CHOICE_NO;
+}
+
+const Option table_options[] = {
+    {'s', "sort", "KEYS", "make a row for each combination of these", AT(sort), option_text},
+    {0, "children", NULL, "count callees' time in their callers (default; or --no-children)",
+     AT(children), option_choice},
+    {'n', "show-nr-samples", NULL, "add a column of sample counts", AT(show_samples), option_flag},
+    {0, "show-total-period", NULL, "add a column of event counts", AT(show_period), option_flag},
+    {'H', "hierarchy", NULL, "nest the rows, one level for each key", AT(hierarchy), option_flag},
+    {0, "raw-trace", NULL, "show tracepoint fields as they are stored", AT(raw_trace), option_flag},
+    {0, "group-sort-idx", "N", "sort by this event of a group; the first is 0", AT(sorted_member),
+     option_number},
+    {.include = hybrid_options},
+    {0, "percent-limit", "PERCENT", "leave out rows with a smaller share", AT(percent_limit),
+     option_percent},
+    {0, "percentage", "MODE", "shares of all samples (absolute) or of the filtered ones (relative)",
+     AT(relative), option_percentage},
+    OPTIONS_END,
+};

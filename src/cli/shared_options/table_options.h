@@ -1,0 +1,20 @@
+/* The options that shape a table of rows, for report and top, and parsers that others share. */
+#pragma once
+
+#include "cli/command.h"
+#include "profile/query.h"
+
+/* Over a ReportOptions. */
+extern const Option table_options[], hybrid_options[];
+
+/* A typed --no-group asks for each recorded event, and so for each kind of core. */
+void settle_hybrid_merge(const Invocation *invocation, ReportOptions *options);
+
+OptionParser option_graph;      /* GraphOptions */
+OptionParser option_percentage; /* bool: whether it is relative */
+OptionParser option_separator;  /* const char * */
+OptionParser option_colour;     /* Choice */
+OptionParser option_widths;     /* GArray *, of int */
+
+/* Whether text on standard output is to be coloured. */
+bool colour_is_wanted(Choice choice);

@@ -1,9 +1,0 @@
-/* For the subcommands that are `script` by another name. */
-#pragma once
-
-#include "cmd/input.h"
-
-extern const Option script_options[];
-
-/* The options start as `given` has them. */
-bool script_run(Invocation *invocation, const InputSettings *given, GError **error);

@@ -1,0 +1,129 @@
+#include "cli/shared_options/annotation_options.h"
+#include "cli/shared_options/input.h"
+#include "cli/shared_options/interface.h"
+#include "cli/shared_options/table_options.h"
+#include "profile/loaded_profile.h"
+#include "ui/annotation/code_report.h"
+#include "ui/tui/browser.h"
+
+typedef struct {
+    InputSettings input;
+    AnnotationOptions annotation;
+    CodeReport code;
+    ReportOptions report;
+    Choice colour, browses;
+    bool shows_samples, shows_periods, skips_missing;
+} Settings;
+
+#define TEXT_OPTIONS "stdio2 print-line stdio-color"
+#define AT(member) offsetof(Settings, member)
+
+static const Option options[] = {
+    {'s', "symbol", "NAME", "only this function, and those that it is inlined in", AT(code.name),
+     option_text},
+    {'d', "dsos", "LIST", "only functions in these binaries", AT(input.filter.dsos), option_text},
+    {'C', "cpu", "LIST", "only samples from these CPUs, such as 0,2-3", AT(input.filter.cpus),
+     option_text},
+    {0, "comms", "LIST", "only samples of threads with these names", AT(input.filter.comms),
+     option_text},
+    {0, "time", "RANGES", "only samples at these times, as in report", AT(input.filter.time),
+     option_text},
+    {0, "percent-limit", "PERCENT", "leave out functions with a smaller share",
+     AT(code.percent_limit), option_percent},
+    {0, "skip-missing", NULL, "say nothing of functions whose code is not at hand",
+     AT(skips_missing), option_flag},
+    {0, "group", NULL, "show events side by side (default for a recorded group)", AT(report.group),
+     option_choice},
+    {.offset = AT(report), .include = hybrid_options},
+    {'n', "show-nr-samples", NULL, "show sample counts, in place of shares", AT(shows_samples),
+     option_flag},
+    {0, "show-total-period", NULL, "show event counts, in place of shares", AT(shows_periods),
+     option_flag},
+    {.offset = AT(code.layout.style), .include = code_style_options},
+    {'l', "print-line", NULL, "first list the hottest source lines", AT(code.layout.sums_lines),
+     option_flag},
+    {'P', "full-paths", NULL, "show files with their folders", AT(code.layout.style.full_paths),
+     option_flag},
+    {.offset = AT(annotation), .include = annotation_options},
+    {.offset = AT(input), .include = file_options},
+    {.offset = AT(input), .include = search_options},
+    {0, "demangle", NULL, "demangle C++ and Rust names (default; or --no-demangle)",
+     AT(input.session.naming.demangle), option_flag},
+    {.offset = AT(browses), .include = interface_options},
+    {0, "stdio2", NULL, "print text as the browser shows it, with arrows for jumps",
+     AT(code.layout.has_gutter), option_flag},
+    {0, "stdio-color", "[WHEN]", "colour the shares: always, never or auto", AT(colour),
+     option_colour},
+    {'q', "quiet", NULL, "print no notes, and warn only of damage", AT(input.is_quiet),
+     option_flag},
+    OPTIONS_END,
+};
+
+static void print(Invocation *invocation, Settings *settings, const Histogram *histogram)
+{
+    settings->code.layout.is_quiet = settings->input.is_quiet;
+    settings->code.layout.uses_colour = colour_is_wanted(settings->colour);
+    g_auto(CodeOutcome) outcome =
+        code_report_write(histogram, &settings->code, &invocation->terminal);
+    terminal_close(&invocation->terminal);
+    const bool has_failed = outcome.failures->len && !outcome.shown && !settings->skips_missing;
+    if (has_failed || (!settings->skips_missing && !settings->input.is_quiet))
+        FOR_EACH_POINTER(char, failure, outcome.failures)
+            terminal_say("%s%s", has_failed ? "" : "warning: ", failure);
+    invocation->status = has_failed ? STATUS_FAILED : STATUS_OK;
+}
+
+static bool annotate(Invocation *invocation, Settings *settings, Session *session, GError **error)
+{
+    settle_hybrid_merge(invocation, &settings->report);
+    const ReportOptions report = {"dso,symbol",
+                                  .children = CHOICE_NO,
+                                  .group = settings->report.group,
+                                  .hybrid_merge = settings->report.hybrid_merge,
+                                  .branches = CHOICE_NO,
+                                  .graph.type = GRAPH_NONE,
+                                  .percent_limit = settings->code.percent_limit,
+                                  .extras = {NEEDS_COMM, settings->code.name ? DETAIL_INLINES : 0,
+                                             .stacks = settings->browses == CHOICE_YES}};
+    g_auto(Study) study;
+    if (!study_run(&study, session, &settings->input.filter, &report, error) ||
+        !input_has_samples(session, study.histogram, error) ||
+        !code_report_check(study.histogram, &settings->code, error))
+        return false;
+    if (settings->browses == CHOICE_NO)
+        print(invocation, settings, study.histogram);
+    return settings->browses == CHOICE_NO ||
+           browser_run(&(BrowserOptions){&study.query, study.profile, NULL, &settings->annotation,
+                                         settings->code.layout.style, true, settings->code.name,
+                                         .terminal = &invocation->terminal},
+                       error);
+}
+
+static bool run(Invocation *invocation, GError **error)
+{
+    Settings settings = {INPUT_DEFAULTS, .code.annotation = &settings.annotation};
+    if (!invocation_parse(invocation, &settings, error))
+        return false;
+    if (!invocation_limit_operands(invocation, settings.code.name ? 0 : 1, error) ||
+        !invocation_excludes(invocation, "show-nr-samples", "show-total-period", error) ||
+        !interface_choose(invocation, &settings.browses, TEXT_OPTIONS, error))
+        return false;
+    settings.code.name = settings.code.name ?: *invocation->words;
+    settings.shows_samples &= !invocation_has_any(invocation, "show-total-period");
+    settings.code.layout.style.measure.unit = settings.shows_samples   ? UNIT_SAMPLES
+                                              : settings.shows_periods ? UNIT_PERIOD
+                                                                       : UNIT_PERCENT;
+    g_autoptr(Session) session = input_open(invocation, &settings.input, error);
+    if (!session)
+        return false;
+    const bool is_annotated = annotate(invocation, &settings, session, error);
+    return input_finish(invocation, &settings.input, session) && is_annotated;
+}
+
+const Command command_annotate = {
+    .name = "annotate",
+    .operands = "[FUNCTION]",
+    .summary = "Show hot functions' source and instructions, with their shares",
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,87 @@
+#include "cli/shared_options/input.h"
+#include "profile/binaries/hit_binaries.h"
+
+#include <unistd.h>
+
+typedef struct {
+    InputSettings input;
+    const char *output;
+} Settings;
+
+#define AT(member) offsetof(Settings, member)
+
+static const Option options[] = {
+    {.offset = AT(input), .include = file_options},
+    {'o', "output", "FILE", "write to FILE (default: RECORDING.tar.zst)", AT(output), option_text},
+    {.include = clobber_options},
+    {.offset = AT(input), .include = search_options},
+    NO_EFFECT("all", NULL, "the recording is always in it"),
+    OPTIONS_END,
+};
+
+/* Scripts that call it perf expect perf's name, though bzip2 takes thirty times as long. */
+static char *usual_name(const char *recording)
+{
+    return g_strconcat(recording,
+                       str_equal(program_invocation_short_name, "perf") ? ".tar.bz2" : ".tar.zst",
+                       NULL);
+}
+
+static bool open_archive(Invocation *invocation, OutputFile *output, const char *path,
+                         GError **error)
+{
+    static const OutputKind archive = {"an archive of a recording", NULL, bundle_holds_recording,
+                                       .keeps_old = true};
+    if (!str_equal(path, "-"))
+        return output_file_open(output, path, &archive, invocation_output_flags(invocation), error);
+    return isatty(STDOUT_FILENO)
+               ? fail(error, "an archive is not for a terminal (give -o a file, or a pipe)")
+               : output_file_adopt(output, STDOUT_FILENO, "standard output", error);
+}
+
+static bool write_archive(Session *session, const OutputFile *output, GError **error)
+{
+    g_autoptr(GArray) files = hits_sources(session);
+    g_autoptr(GError) cause = NULL;
+    bundle_write(output->fd, output->path, reader_descriptor(session->reader), files, &cause);
+    /* Writing from a mapped file that has shrunk gives no fault, but an error that misleads. */
+    return input_is_unchanged(session, error) &&
+           (!cause || fail(error, "cannot write %s: %s", output->path, cause->message));
+}
+
+static bool run(Invocation *invocation, GError **error)
+{
+    Settings settings = {.input = INPUT_DEFAULTS};
+    const char **path = &settings.input.session.path;
+    if (!invocation_parse(invocation, &settings, error) ||
+        !invocation_limit_operands(invocation, *path ? 0 : 1, error))
+        return false;
+    *path = *path ?: *invocation->words ?: "perf.data";
+    g_autoptr(Session) session = input_open(invocation, &settings.input, error);
+    if (!session)
+        return false;
+    if (!g_file_test(*path, G_FILE_TEST_IS_REGULAR))
+        return fail(error, "%s is not one file (make it one with 'perch inject -o FILE')",
+                    reader_path(session->reader));
+
+    if (settings.output && g_str_has_suffix(settings.output, ".zip"))
+        return fail(error, "an archive is a tar (end its name with .tar, .zst, .gz, .bz2 or .xz)");
+
+    g_autofree char *usual = usual_name(*path);
+    g_auto(OutputFile) output = {0};
+    if (!open_archive(invocation, &output, settings.output ?: usual, error) ||
+        !write_archive(session, &output, error) || !invocation_publish(invocation, &output, error))
+        return false;
+    input_finish(invocation, &settings.input, session);
+    if (output.is_regular)
+        terminal_say("wrote %s, which -i opens on any machine", output.path);
+    return true;
+}
+
+const Command command_archive = {
+    .name = "archive",
+    .operands = "[RECORDING]",
+    .summary = "Pack a recording with every file that its names come from",
+    .options = options,
+    .run = run,
+};

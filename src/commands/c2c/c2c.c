@@ -1,0 +1,143 @@
+#include "cli/shared_options/annotation_options.h"
+#include "cli/shared_options/interface.h"
+#include "commands/mem/memory_record.h"
+#include "commands/report/report_page.h"
+#include "profile/histogram_view.h"
+#include "profile/loaded_profile.h"
+#include "ui/report/false_sharing_json.h"
+#include "ui/tui/browser.h"
+#include "ui/warnings.h"
+
+typedef struct {
+    InputSettings input;
+    SharingLayout layout;
+    AnnotationOptions annotation;
+    PageSettings page; /* which has the SharingOptions */
+    Choice browses;
+    bool wants_json;
+} Settings;
+
+static bool parse_snoop(void *target, const char *text, GError **error)
+{
+    KeyList *list = target;
+    *list = (KeyList){0};
+    return key_list_parse(list, text, snoop_kind_names, error) &&
+           (list->count == 1 || fail(error, "give one of tot, lcl, rmt and peer"));
+}
+
+static bool parse_side_keys(void *target, const char *text, GError **error)
+{
+    return key_list_parse(target, text, side_key_names, error);
+}
+
+#define AT(member) offsetof(Settings, member)
+
+static const Option report_options[] = {
+    {.offset = AT(input), .include = file_options},
+    {'c', "coalesce", "KEYS",
+     "split each offset by pid, tid, iaddr, srcline or dso (default: tid,srcline)",
+     AT(page.sharing.side_keys), parse_side_keys},
+    {'d', "display", "KIND", "rank by tot, lcl or rmt HITMs, or by peer snoops",
+     AT(page.sharing.snoop), parse_snoop},
+    {0, "show-all", NULL, "every line that two threads touched, contended or not",
+     AT(page.sharing.shows_all), option_flag},
+    {0, "double-cl", NULL, "take pairs of lines as one, as some prefetchers do",
+     AT(page.sharing.pairs_lines), option_flag},
+    {0, "full-symbols", NULL, "do not shorten functions' names", AT(layout.shows_whole_symbols),
+     option_flag},
+    {0, "full-source-path", NULL, "show source files with their folders",
+     AT(layout.full_source_path), option_flag},
+    {0, "time", "RANGES", "only samples in START,END (seconds), or in 10%/2 or 0%-10%",
+     AT(input.filter.time), option_text},
+    {.offset = AT(input), .include = estimate_options},
+    {0, "stats", NULL, "print only the totals", AT(layout.only_totals), option_flag},
+    {.offset = AT(browses), .include = interface_options},
+    {0, "json", NULL, "print JSON", AT(wants_json), option_flag},
+    {0, "html", "FILE", "write a web page", AT(page.path), option_text},
+    {.offset = AT(input), .include = shared_file_options},
+    {.offset = AT(page), .include = page_options},
+    {.offset = AT(annotation), .include = annotation_options},
+    {.offset = AT(input), .include = search_options},
+    OPTIONS_END,
+};
+
+static bool show(Invocation *invocation, Settings *settings, Session *session, GError **error)
+{
+    ReportOptions options = {.memory.is_on = true, .inlines = true, .extras = SHARING_EXTRAS};
+    if (settings->browses == CHOICE_YES)
+        options = lens_options(options);
+    else
+        options.sort = "op";
+    options.graph.type = GRAPH_NONE;
+    g_auto(Study) study;
+    if (!study_run(&study, session, &settings->input.filter, &options, error) ||
+        (!settings->wants_json && !input_has_samples(session, study.histogram, error)))
+        return false;
+    g_autoptr(Sharing) sharing = sharing_new(study.profile, &study.query, &settings->page.sharing);
+    settings->layout.shows_source = settings->annotation.source != CHOICE_NO;
+    if (settings->browses == CHOICE_YES)
+        return browser_run(&(BrowserOptions){&study.query, study.profile,
+                                             .annotation = &settings->annotation,
+                                             .sharing = sharing, .sharing_layout = settings->layout,
+                                             .terminal = &invocation->terminal},
+                           error);
+    g_autoptr(GString) out = g_string_new(NULL);
+    if (settings->wants_json)
+        json_text_document(out, sharing_json(sharing));
+    else
+        sharing_text_write(sharing, &settings->layout, out);
+    terminal_write(&invocation->terminal, out);
+    if (!settings->wants_json)
+        FOR_EACH_POINTER(Table, table, study.histogram->tables)
+            warnings_tell_of_flaws(table);
+    return true;
+}
+
+static bool check_recording(const Invocation *invocation, const Session *session, GError **error)
+{
+    return sharing_check_recording(session, error) &&
+           (!sharing_is_estimated(session->header) || !invocation_has_any(invocation, "display") ||
+            fail(error, "--display: this recording is an estimate, which knows no snoops, and is "
+                        "ranked by time"));
+}
+
+static bool run_report(Invocation *invocation, GError **error)
+{
+    Settings settings = {INPUT_DEFAULTS, .page.shows_sharing = true};
+    if (!invocation_parse(invocation, &settings, error) ||
+        !invocation_excludes(invocation, "json", "stats html source", error) ||
+        !invocation_excludes(invocation, "html", "stats full-source-path", error) ||
+        !interface_choose(invocation, &settings.browses, "json html stats", error))
+        return false;
+    g_autoptr(Session) session = input_open(invocation, &settings.input, error);
+    return session && check_recording(invocation, session, error) &&
+           (settings.page.path ? report_page(invocation, session, &settings.input,
+                                             &(ReportOptions){.inlines = true},
+                                             &settings.annotation, &settings.page, error)
+                               : show(invocation, &settings, session, error)) &&
+           input_finish(invocation, &settings.input, session);
+}
+
+static const Command *const subcommands[] = {
+    &(const Command){"c2c record", WORKLOAD_OPERANDS,
+                     "Record memory accesses, or without such hardware estimate them",
+                     c2c_record_options, true, memory_record_run},
+    &(const Command){"c2c report", NULL, "Show the contended cache lines, and who is on each side",
+                     report_options, .run = run_report},
+    NULL,
+};
+
+/* Only for the help, as the subcommands parse whatever comes before them. */
+static const Option options[] = {
+    {'v', "verbose", NULL, "for record: show the events", 0, option_repeated},
+    OPTIONS_END,
+};
+
+const Command command_c2c = {
+    .name = "c2c",
+    .operands = "SUBCOMMAND",
+    .summary = "Find cache lines that threads contend for, and false sharing",
+    .options = options,
+    .run = invocation_hand_over,
+    .subcommands = subcommands,
+};

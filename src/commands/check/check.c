@@ -1,0 +1,40 @@
+#include "cli/command.h"
+#include "commands/version/features.h"
+
+static const Option options[] = {
+    {'q', "quiet", NULL, "only set the exit status", 0, option_flag},
+    OPTIONS_END,
+};
+
+static bool run_feature(Invocation *invocation, GError **error)
+{
+    bool is_quiet = false;
+    if (!invocation_parse(invocation, &is_quiet, error))
+        return false;
+    g_autofree char *list = g_strjoinv(",", invocation->words);
+    g_auto(GStrv) names = g_strsplit(list, ",", -1);
+    if (!*names)
+        return fail_usage(invocation, error, "name a feature");
+    g_autoptr(GString) out = g_string_new(NULL);
+    for (char **name = names; *name && !*error; name++)
+        if (!feature_check(g_strstrip(*name), out, error))
+            invocation->status = STATUS_FAILED;
+    invocation->terminal.avoids_pager = true;
+    return is_quiet || terminal_write(&invocation->terminal, out);
+}
+
+static const Command *const subcommands[] = {
+    &(const Command){"check feature", "NAME[,NAME...]",
+                     "Say whether perch has these features here, and fail unless it has all",
+                     options, .run = run_feature},
+    NULL,
+};
+
+const Command command_check = {
+    .name = "check",
+    .operands = "SUBCOMMAND",
+    .summary = "Say whether perch has a feature",
+    .options = options,
+    .run = invocation_hand_over,
+    .subcommands = subcommands,
+};

@@ -1,0 +1,242 @@
+#include "cli/result_file.h"
+#include "cli/shared_options/input.h"
+#include "cli/shared_options/table_options.h"
+#include "commands/diff/diff_text.h"
+#include "commands/diff/name_alignment.h"
+#include "commands/diff/regression_text.h"
+#include "profile/loaded_profile.h"
+#include "ui/page/diff_page.h"
+
+enum { STATUS_GROWN = 3, LARGEST_FACTOR = 1000000000 };
+
+typedef struct {
+    InputSettings input;
+    ReportOptions report;
+    CompareOptions compare;
+    DiffLayout layout;
+    const char *page_path;
+    double most_growth; /* negative: any */
+    u64 baselines;
+} Settings;
+
+typedef struct {
+    Session *session;
+    Study study;
+} Recording;
+
+static bool parse_factors(i64 factors[2], const char *text, GError **error)
+{
+    g_auto(GStrv) items = g_strsplit(text, ",", -1);
+    bool is_valid = g_strv_length(items) == 2;
+    for (int i = 0; is_valid && i < 2; i++)
+        is_valid = g_ascii_string_to_signed(g_strstrip(items[i]), 10, 1, LARGEST_FACTOR,
+                                            &factors[i], NULL);
+    return is_valid || fail(error, "wdiff needs two whole weights above zero, as in wdiff:1,2");
+}
+
+static bool parse_computation(void *target, const char *text, GError **error)
+{
+    static const char *const names[] = {"delta-abs", "delta", "ratio"};
+    Computation *computation = target;
+    for (unsigned kind = 0; kind < G_N_ELEMENTS(names); kind++) {
+        *computation = (Computation){kind, {1, 1}};
+        if (str_equal(text, names[kind]))
+            return true;
+    }
+    computation->kind = BY_WEIGHTED_DIFFERENCE;
+    if (g_str_has_prefix(text, "wdiff"))
+        return parse_factors(computation->factors, text[5] == ':' ? text + 6 : "", error);
+    return fail(error, "'%s' is not supported (use delta-abs, delta, ratio or wdiff:W1,W2)", text);
+}
+
+/* Growth has no bound of 100. */
+static bool parse_growth(void *target, const char *text, GError **error)
+{
+    char *end;
+    const double percent = *(double *)target = g_ascii_strtod(text, &end);
+    return (end != text && (!*end || str_equal(end, "%")) && percent >= 0) ||
+           fail(error, "'%s' is not a percentage of 0 or more", text);
+}
+
+#define AT(member) offsetof(Settings, member)
+
+static const Option options[] = {
+    {'c', "compute", "HOW", "delta-abs (the default), delta, ratio or wdiff:W1,W2",
+     AT(compare.computation), parse_computation},
+    {'o', "order", "N", "sort by this recording's column; the baseline is 0 (default: 1)",
+     AT(compare.order), option_number},
+    {'e', "event", "NAME", "compare only this event", AT(compare.event), option_text},
+    {.offset = AT(report), .include = hybrid_options},
+    {'b', "baseline-only", NULL, "only rows that the baseline has", AT(compare.baseline_only),
+     option_flag},
+    {'p', "period", NULL, "add columns of event counts", AT(layout.shows_periods), option_flag},
+    {'F', "formula", NULL, "show how each value is worked out", AT(layout.shows_formula),
+     option_flag},
+    {'s', "sort", "KEYS", "make a row for each combination of these (default: dso,symbol)",
+     AT(report.sort), option_text},
+    {0, "percentage", "MODE", "shares of all samples (absolute) or of the filtered ones (relative)",
+     AT(report.relative), option_percentage},
+    {'t', "field-separator", "TEXT", "put this between columns, and do not pad them",
+     AT(layout.text.separator), option_separator},
+    {0, "fail-above", "PERCENT",
+     "exit with 3 if the whole, or a function with its callees, grew by more", AT(most_growth),
+     parse_growth},
+    {0, "baselines", "N",
+     "for --fail-above: the first N are reruns of the baseline, and the rest of the change",
+     AT(baselines), option_number},
+    {0, "html", "FILE", "write a web page, with a differential flame graph", AT(page_path),
+     option_text},
+    {'d', "dsos", "LIST", "only samples in these binaries", AT(input.filter.dsos), option_text},
+    {'C', "comms", "LIST", "only samples of threads with these names", AT(input.filter.comms),
+     option_text},
+    {'S', "symbols", "LIST", "only samples in these functions", AT(input.filter.symbols),
+     option_text},
+    {0, "pid", "LIST", "only samples of these processes", AT(input.filter.pids), option_text},
+    {0, "tid", "LIST", "only samples of these threads", AT(input.filter.tids), option_text},
+    {0, "cpu", "LIST", "only samples from these CPUs", AT(input.filter.cpus), option_text},
+    {0, "time", "RANGES", "as in report; ':' separates those of each recording",
+     AT(input.filter.time), option_text},
+    {.offset = AT(input), .include = naming_options},
+    {.offset = AT(input), .include = search_options},
+    {.offset = AT(input), .include = force_options},
+    {.offset = AT(input), .include = shared_file_options},
+    NO_EFFECT("stdio", NULL, "diff has no browser"),
+    {'q', "quiet", NULL, "print only the rows, and warn only of damage", AT(input.is_quiet),
+     option_flag},
+    OPTIONS_END,
+};
+
+static void recording_free(Recording *recording)
+{
+    study_clear(&recording->study);
+    g_clear_pointer(&recording->session, session_free);
+    g_free(recording);
+}
+
+/* A share of the time, such as 10%/1, means the same in each. */
+static char *ranges_for(const char *all, guint recording)
+{
+    g_auto(GStrv) parts = g_strsplit(all ?: "", ":", -1);
+    const guint count = g_strv_length(parts);
+    const char *own = count == 1 && strchr(*parts, '%') ? *parts
+                      : recording < count               ? parts[recording]
+                                                        : "";
+    return *own ? g_strdup(own) : NULL;
+}
+
+static bool read_recording(Invocation *invocation, const Settings *settings, const char *path,
+                           GPtrArray *recordings, GError **error)
+{
+    InputSettings input = settings->input;
+    g_autofree char *ranges = ranges_for(input.filter.time, recordings->len);
+    input.session.path = path;
+    input.filter.time = ranges;
+    Recording *recording = g_new0(Recording, 1);
+    g_ptr_array_add(recordings, recording);
+    return (recording->session = input_open(invocation, &input, error)) &&
+           study_run(&recording->study, recording->session, &input.filter, &settings->report,
+                     error) &&
+           input_has_samples(recording->session, recording->study.histogram, error);
+}
+
+static void align(GPtrArray *recordings, GPtrArray *histograms)
+{
+    g_autoptr(GPtrArray) profiles = g_ptr_array_new();
+    FOR_EACH_POINTER(Recording, recording, recordings)
+        g_ptr_array_add(profiles, recording->study.profile);
+    kinship_align_names((Profile *const *)profiles->pdata, profiles->len);
+    FOR_EACH_POINTER(Recording, recording, recordings) {
+        Study *study = &recording->study;
+        /* Filters are to know the names that the rows now have. */
+        if (study->filter.symbols || study->filter.dsos) {
+            histogram_free(study->histogram);
+            study->histogram = histogram_new(study->profile, &study->query);
+        }
+        g_ptr_array_add(histograms, study->histogram);
+    }
+}
+
+static bool show(Invocation *invocation, Settings *settings, const Comparison *comparison,
+                 GError **error)
+{
+    if (!settings->page_path) {
+        settings->layout.text.is_quiet = settings->input.is_quiet;
+        settings->layout.text.uses_colour = colour_is_wanted(CHOICE_UNSET);
+        diff_text_write(comparison, &settings->layout, &invocation->terminal);
+        return true;
+    }
+    g_auto(Export) export = {0};
+    if (!export_open(&export, invocation, settings->page_path, &kind_page, error))
+        return false;
+    diff_page_write(comparison, export.terminal);
+    return export_finish(&export, error);
+}
+
+static bool check_options(Invocation *invocation, const Settings *settings, guint count,
+                          GError **error)
+{
+    if (settings->compare.order >= count)
+        return fail(error, "--order: the recordings are numbered from 0 to %u", count - 1);
+    if (settings->baselines && (settings->most_growth < 0 || settings->baselines >= count))
+        return fail(error, "--baselines needs --fail-above, and a further recording to judge");
+    g_auto(GStrv) ranges = g_strsplit(settings->input.filter.time ?: "", ":", -1);
+    if (g_strv_length(ranges) > count)
+        return fail(error, "--time has ranges for more than %u recordings", count);
+    if (settings->page_path && count > 2)
+        return fail(error, "--html compares only two recordings");
+    return invocation_excludes(
+        invocation, "html",
+        "compute order baseline-only period formula sort percentage field-separator", error);
+}
+
+static bool run(Invocation *invocation, GError **error)
+{
+    Settings settings = {INPUT_DEFAULTS,
+                         {.sort = "dso,symbol",
+                          .children = CHOICE_NO,
+                          .group = CHOICE_NO,
+                          .branches = CHOICE_NO,
+                          .graph.type = GRAPH_NONE},
+                         .compare = {.computation.factors = {1, 1}, .order = 1},
+                         .most_growth = -1};
+    if (!invocation_parse(invocation, &settings, error))
+        return false;
+    const guint given = g_strv_length(invocation->words);
+    const char *defaults[] = {"perf.data.old", given ? *invocation->words : "perf.data", NULL};
+    const char *const *paths = given > 1 ? (const char *const *)invocation->words : defaults;
+    if (!check_options(invocation, &settings, MAX(given, 2), error))
+        return invocation_is_wrong(invocation);
+    settings.report.event = settings.compare.event;
+    settings.report.inlines = settings.input.inlines;
+    const bool is_gated = settings.most_growth >= 0;
+    settings.report.extras = (Extras){
+        .detail = DETAIL_SYMBOLS | (is_gated && settings.input.inlines ? DETAIL_INLINES : 0),
+        .stacks = settings.page_path || is_gated};
+    settings.report.relative |= settings.page_path != NULL;
+
+    g_autoptr(GPtrArray) recordings = POINTERS_FREED_BY(recording_free);
+    g_autoptr(GPtrArray) histograms = g_ptr_array_new();
+    for (; *paths; paths++)
+        if (!read_recording(invocation, &settings, *paths, recordings, error))
+            return false;
+    align(recordings, histograms);
+    g_autoptr(Comparison) comparison = comparison_new((const Histogram *const *)histograms->pdata,
+                                                      histograms->len, &settings.compare, error);
+    if (!comparison || !show(invocation, &settings, comparison, error))
+        return false;
+    diff_tell_of_left_out(comparison);
+    FOR_EACH_POINTER(Recording, recording, recordings)
+        input_finish(invocation, &settings.input, recording->session);
+    if (is_gated &&
+        diff_tell_of_growth(comparison, (Gate){settings.most_growth, settings.baselines}))
+        invocation->status = invocation->status ?: STATUS_GROWN;
+    return true;
+}
+
+const Command command_diff = {
+    .name = "diff",
+    .operands = "[[BASELINE] RECORDING...]",
+    .summary = "Compare recordings, and say which changes are more than noise",
+    .options = options,
+    .run = run,
+};

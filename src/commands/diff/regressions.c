@@ -1,0 +1,270 @@
+#include "commands/diff/regressions.h"
+
+#include "base/text.h"
+#include "symbols/function_identity.h"
+
+#include <math.h>
+
+/* Of the whole, that a function must have in order to matter. */
+#define LEAST_PERCENT 2.0
+/* The whole is one test, and its count varies less than a sample of it would. */
+#define ERRORS_OF_WHOLE 2.0
+
+typedef struct {
+    Weight all; /* with callees */
+    double squares;
+    u64 own;
+    u32 last_tally; /* plus one: a stack counts once, however often it passes through */
+} Cost;
+
+/* A function, a row or the whole. */
+typedef struct {
+    const Place *place; /* one of a function's */
+    Cost costs[];       /* by recording */
+} Item;
+
+typedef struct {
+    const Comparison *comparison;
+    const Contrast *contrast;
+    Gate gate;
+    bool has_callees;
+    InternTable *items; /* by name */
+    Item *whole;
+    u64 *cut; /* by recording: the period of the stacks that lack callers */
+    GArray *growths;
+    Arena *arena;
+} Judge;
+
+static void add_cost(Cost *cost, const Tally *tally, bool is_own)
+{
+    if (cost->last_tally == tally->number + 1)
+        return;
+    cost->last_tally = tally->number + 1;
+    weight_add(&cost->all, (Weight){tally->samples, tally->period});
+    cost->squares += tally->squares;
+    cost->own += is_own ? tally->period : 0;
+}
+
+/* Inlined or not, it is one function, since the next build may choose otherwise. */
+static Item *function_at(const Judge *judge, const Place *place)
+{
+    g_autofree char *name =
+        g_strdup_printf("%s in %s", place->scope.symbol ? place_function_name(place) : "[unknown]",
+                        place_binary_name(place));
+    Item *item = intern(judge->items, name, strlen(name));
+    item->place = place;
+    return item;
+}
+
+static void add_functions(const Judge *judge, size_t recording)
+{
+    const Profile *profile = judge->comparison->histograms[recording]->profile;
+    g_autofree Item **item_of = g_new0(Item *, profile->places->len);
+    FOR_EACH_POINTER(Tally, tally, judge->contrast->tables[recording]->tallies) {
+        /* The sample's own place is followed by those of the calls that are inlined there. */
+        const u32 own = tally->places[0], outermost = profile_outermost_place(profile, own);
+        const u32 levels = MAX(outermost - own, 1);
+        for (u32 i = 0; i < levels + (judge->has_callees ? tally->place_count - 1 : 0); i++) {
+            const u32 number =
+                i < levels ? outermost + 1 - levels + i : tally->places[1 + i - levels];
+            const Place *place = profile_place(profile, number);
+            if (place->frame.binary == CUT_MARK || (i && frame_is_gap(place->frame)))
+                continue;
+            item_of[number] = item_of[number] ?: function_at(judge, place);
+            add_cost(&item_of[number]->costs[recording], tally, !i);
+        }
+    }
+}
+
+static void add_rows(const Judge *judge, size_t recording)
+{
+    const guint keys = judge->comparison->histograms[0]->query->keys->len;
+    g_autoptr(GString) name = g_string_new(NULL);
+    FOR_EACH_POINTER(Change, change, intern_values(judge->contrast->changes_by_key)) {
+        g_string_truncate(name, 0);
+        for (guint key = 0; key < keys; key++)
+            g_string_append_printf(name, key ? " %s" : "%s", change->cells[key]);
+        const Portion portion = change->sides[recording].portion;
+        Cost *cost = &((Item *)intern(judge->items, name->str, name->len))->costs[recording];
+        weight_add(&cost->all, portion.part);
+        cost->squares += portion.part_squares;
+        cost->own += portion.part.period;
+    }
+}
+
+static void add_recording(const Judge *judge, size_t recording)
+{
+    FOR_EACH_POINTER(Tally, tally, judge->contrast->tables[recording]->tallies) {
+        add_cost(&judge->whole->costs[recording], tally, true);
+        judge->cut[recording] += tally->cut ? tally->period : 0;
+    }
+    bool is_by_function = false;
+    FOR_EACH(Field, key, judge->comparison->histograms[0]->query->keys)
+        is_by_function |= key->write_identity != NULL;
+    (is_by_function ? add_functions : add_rows)(judge, recording);
+}
+
+static Portion portion_of(const Judge *judge, const Item *item, size_t recording)
+{
+    const Cost *part = &item->costs[recording], *whole = &judge->whole->costs[recording];
+    return (Portion){part->all, whole->all, part->squares, whole->squares};
+}
+
+/* Other work on the machine only ever adds time, so of reruns the fastest is the truest. */
+static size_t fastest(const Judge *judge, const Item *item, size_t from, size_t to)
+{
+    size_t best = to;
+    for (size_t i = from; i < to; i++)
+        if (judge->contrast->tables[i] &&
+            (best == to || item->costs[i].all.period < item->costs[best].all.period))
+            best = i;
+    return best;
+}
+
+static bool was_in_baseline(const Judge *judge, const Place *place)
+{
+    if (!place || !place->scope.symbol)
+        return false;
+    FOR_EACH(Place, earlier, judge->comparison->histograms[0]->profile->places)
+        if (str_equal(place_binary_name(earlier), place_binary_name(place)))
+            return binary_defines(earlier->location->binary, place->scope.symbol, NULL);
+    return false;
+}
+
+static bool is_over(const Judge *judge, double before, double after)
+{
+    return after > before * (1 + judge->gate.percent / 100);
+}
+
+typedef enum { PASSES, INCONCLUSIVE, FAILS } Verdict;
+
+static Verdict verdict_on_whole(const Judge *judge, size_t old, size_t new)
+{
+    const Portion before = portion_of(judge, judge->whole, old),
+                  after = portion_of(judge, judge->whole, new);
+    const double a = (double)before.part.period, b = (double)after.part.period;
+    if (!is_over(judge, a, b))
+        return PASSES;
+    return b - a > ERRORS_OF_WHOLE * noise_of_counts(before, after) ? FAILS : INCONCLUSIVE;
+}
+
+static Verdict verdict_on_part(const Judge *judge, const Item *item, size_t old, size_t new,
+                               size_t tests)
+{
+    const Portion before = portion_of(judge, item, old), after = portion_of(judge, item, new);
+    const double rise = (double)after.part.period - (double)before.part.period;
+    /* A caller may only have been missing from more of the baseline's stacks. */
+    const double regained =
+        judge->has_callees ? MAX((double)judge->cut[old] - (double)judge->cut[new], 0) : 0;
+    const double certain = MAX((double)after.part.period - regained, (double)item->costs[new].own);
+    if (portion_percent(after) < LEAST_PERCENT ||
+        !is_over(judge, (double)before.part.period, certain))
+        return PASSES;
+    /* One that hardly ran before may be new, or have taken over another's work. */
+    if (portion_percent(before) < LEAST_PERCENT / 2 &&
+        ((double)after.whole.period - (double)before.whole.period < rise / 2 ||
+         !(before.part.samples || was_in_baseline(judge, item->place))))
+        return PASSES;
+    /* What only kept pace with all the rest is the whole's to answer for. But the share of what is
+     * most of the whole can hardly grow, so if the whole passes, its count alone decides. */
+    const double gain = portion_percent(after) - portion_percent(before);
+    const bool needs_gain =
+        portion_percent(before) <= 50 || verdict_on_whole(judge, old, new) == FAILS;
+    if (needs_gain && gain <= 0)
+        return PASSES;
+    return noise_allows_test(before, after) &&
+                   noise_rules_out(rise, noise_of_counts(before, after), tests) &&
+                   (!needs_gain || noise_rules_out(gain, noise_of_shares(before, after), tests))
+               ? FAILS
+               : INCONCLUSIVE;
+}
+
+static void judge_item(const Judge *judge, const Item *item, size_t from, size_t to, size_t tests)
+{
+    const size_t old = fastest(judge, item, 0, judge->gate.baselines ?: 1),
+                 new = fastest(judge, item, from, to);
+    if (new == to)
+        return;
+    const bool is_whole = item == judge->whole;
+    const Verdict verdict = is_whole ? verdict_on_whole(judge, old, new)
+                                     : verdict_on_part(judge, item, old, new, tests);
+    if (verdict == PASSES)
+        return;
+    const Cost *before = &item->costs[old], *after = &item->costs[new];
+    const Bytes name = is_whole ? (Bytes){0} : intern_key(judge->items, item);
+    const Growth growth = {
+        judge->contrast,
+        new,
+        is_whole ? NULL : arena_string(judge->arena, (const char *)name.data, name.size),
+        after->own < after->all.period,
+        before->all.period,
+        after->all.period,
+        (i64)(after->own - before->own),
+        verdict == FAILS};
+    g_array_append_val(judge->growths, growth);
+}
+
+/* A caller grows by as much as its callee, but by a smaller percentage. */
+static int compare_growths(const void *left, const void *right)
+{
+    const Growth *a = left, *b = right;
+    const double x = (double)a->after - (double)a->before, y = (double)b->after - (double)b->before;
+    return COMPARE(y * y / (double)b->after, x * x / (double)a->after)
+               ?: COMPARE(b->own_rise, a->own_rise);
+}
+
+static void judge_runs(const Judge *judge, size_t from, size_t to)
+{
+    size_t tests = 1;
+    const size_t some = fastest(judge, judge->whole, from, to);
+    FOR_EACH_POINTER(Item, item, intern_values(judge->items))
+        tests += some < to && portion_percent(portion_of(judge, item, some)) >= LEAST_PERCENT;
+    judge_item(judge, judge->whole, from, to, tests);
+    const guint first = judge->growths->len;
+    FOR_EACH_POINTER(Item, item, intern_values(judge->items))
+        judge_item(judge, item, from, to, tests);
+    if (judge->growths->len > first)
+        qsort(&g_array_index(judge->growths, Growth, first), judge->growths->len - first,
+              sizeof(Growth), compare_growths);
+}
+
+static bool all_have_stacks(const Comparison *comparison, const Contrast *contrast)
+{
+    for (size_t i = 0; i < comparison->count; i++)
+        if (contrast->tables[i] && !attr_has_stacks(&table_event(contrast->tables[i])->attr))
+            return false;
+    return true;
+}
+
+GArray *growths_find(const Comparison *comparison, Gate gate, Arena *arena)
+{
+    GArray *growths = ARRAY_OF(Growth);
+    const size_t count = comparison->count, size = sizeof(Item) + count * sizeof(Cost);
+    FOR_EACH(Contrast, contrast, comparison->contrasts) {
+        if (!contrast_is_judged(comparison, contrast))
+            continue;
+        g_autoptr(InternTable) items = intern_table_new(size);
+        const Judge judge = {comparison,
+                             contrast,
+                             gate,
+                             all_have_stacks(comparison, contrast),
+                             items,
+                             arena_alloc(arena, size),
+                             arena_new(arena, u64, count),
+                             growths,
+                             arena};
+        for (size_t i = 0; i < count; i++)
+            if (contrast->tables[i])
+                add_recording(&judge, i);
+        if (gate.baselines)
+            judge_runs(&judge, gate.baselines, count);
+        for (size_t i = 1; !gate.baselines && i < count; i++)
+            judge_runs(&judge, i, i + 1);
+    }
+    return growths;
+}
+
+double growth_least_seen(const Table *baseline)
+{
+    return 100 * ERRORS_OF_WHOLE * sqrt(2 * baseline->squares) / (double)MAX(baseline->period, 1);
+}

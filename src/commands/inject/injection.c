@@ -1,0 +1,163 @@
+#include "commands/inject/injection.h"
+
+#include "commands/inject/jit_injection.h"
+#include "engine/driver.h"
+#include "perfdata/pack.h"
+#include "symbols/build_id_list.h"
+
+enum { WORTH_WRITING = 1 << 20 };
+
+#define HAS_AUX_DATA "it has hardware trace (AUX) data, which perch cannot copy"
+
+typedef struct {
+    const InjectionOptions *options;
+    Session *session;
+    Writer *writer;
+    bool is_pipe;
+    JitInjection *jit;
+    Stack places;
+    GHashTable *seen; /* binaries */
+    GArray *build_ids;
+    GByteArray *out;
+    GError *error;
+} Injection;
+
+/* A pipe has no list at its end, so each is told before it is needed. */
+static void add_build_id(Injection *injection, const BuildIdRecord *entry)
+{
+    if (injection->is_pipe)
+        pack_build_id(injection->out, RECORD_BUILD_ID, entry);
+    else
+        g_array_append_vals(injection->build_ids, entry, 1);
+}
+
+static void see_binary(Injection *injection, u32 index)
+{
+    const Binary *binary = catalog_binary(injection->session->catalog, index);
+    if (!g_hash_table_add(injection->seen, (void *)binary))
+        return;
+    const BuildIdRecord entry = id_list_entry(binary);
+    if (entry.id.size)
+        add_build_id(injection, &entry);
+}
+
+/* The model is ahead of the visits, so these come in good time. */
+static void see_all_binaries(Injection *injection)
+{
+    const GPtrArray *all = catalog_binaries(injection->session->catalog);
+    for (u32 i = g_hash_table_size(injection->seen); i < all->len; i++)
+        see_binary(injection, i);
+}
+
+static void serve_sample(Injection *injection, Worker *worker)
+{
+    Stack *places = &injection->places;
+    if (injection->options->adds_build_ids || injection->jit)
+        worker_places(worker, places);
+    for (u32 i = 0; injection->options->adds_build_ids && i < places->depth; i++)
+        see_binary(injection, places->frames[i].binary);
+    if (injection->jit)
+        jit_injection_serve(injection->jit, worker, places, injection->out, &injection->error);
+}
+
+/* The writer makes these afresh, or has no use for them. */
+static bool is_of_container(const Header *header, const Record *record)
+{
+    return record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2 ||
+           (header_is_extended_by(header, record) && record->type != RECORD_EVENT_UPDATE);
+}
+
+static void visit(void *context, Worker *worker)
+{
+    Injection *injection = context;
+    const Record *record = &worker->delivery->record;
+    if (injection->error || is_of_container(worker->session->header, record))
+        return;
+    if (injection->options->adds_all_build_ids)
+        see_all_binaries(injection);
+    if (record->type == RECORD_AUXTRACE)
+        error_set(&injection->error, HAS_AUX_DATA);
+    else if (record->type == PERF_RECORD_SAMPLE)
+        serve_sample(injection, worker);
+    else if (injection->jit && !jit_injection_follow(injection->jit, worker))
+        return;
+    pack_bytes(injection->out, record->bytes, record->size);
+}
+
+static bool write_out(Injection *injection)
+{
+    if (!injection->error)
+        writer_add_plain(injection->writer, bytes_in(injection->out), &injection->error);
+    g_byte_array_set_size(injection->out, 0);
+    return !injection->error;
+}
+
+static bool flush(void *context, G_GNUC_UNUSED Worker *worker)
+{
+    Injection *injection = context;
+    return (injection->out->len < WORTH_WRITING && !injection->error) || write_out(injection);
+}
+
+static void copy_features(const Header *header, Writer *writer)
+{
+    for (Feature feature = 0; feature < FEATURE_COUNT; feature++)
+        if (header->features[feature] && feature != FEATURE_EVENT_DESC &&
+            feature != FEATURE_GROUP_DESC && feature != FEATURE_COMPRESSED &&
+            feature != FEATURE_DIRECTORY && feature != FEATURE_BUILD_ID)
+            writer_set_feature(writer, feature, g_bytes_ref(header->features[feature]));
+}
+
+static void copy(Injection *injection)
+{
+    const Header *header = injection->session->header;
+    const guint event_count = header->events->len;
+    g_autoptr(GArray) listed = header_build_ids(header);
+    copy_features(header, injection->writer);
+    if (!writer_begin(injection->writer, &injection->error))
+        return;
+    FOR_EACH(BuildIdRecord, entry, listed)
+        add_build_id(injection, entry);
+    drive_ordered(
+        injection->session,
+        &(Visitor){injection, visit, flush, .wants_every_record = true, .wants_unsettled = true});
+    if (!injection->error && header->events->len != event_count)
+        error_set(&injection->error, "it names some of its events only after its first sample");
+    if (!write_out(injection))
+        return;
+
+    if (injection->jit)
+        g_array_append_vals(injection->build_ids, jit_injection_files(injection->jit)->data,
+                            jit_injection_files(injection->jit)->len);
+    g_autoptr(GArray) list = id_list_without_repeats(injection->build_ids);
+    if (list->len)
+        writer_set_feature(injection->writer, FEATURE_BUILD_ID, id_list_pack(list));
+    writer_finish(injection->writer, &injection->error);
+}
+
+bool injection_write(Session *session, const InjectionOptions *options, int fd, RecordingForm form,
+                     GError **error)
+{
+    const Header *header = session->header;
+    if (header->swap)
+        return fail(error,
+                    "it is in the other byte order (use a machine like the one that made it)");
+    if (header->features[FEATURE_AUXTRACE] || reader_decodes_trace(session->reader))
+        return fail(error, HAS_AUX_DATA);
+    catalog_set_detail(session->catalog, options->jit_folder ? DETAIL_SYMBOLS : 0);
+    g_autoptr(Writer) writer = writer_new(fd, form, header->events, 0);
+    g_autoptr(JitInjection) jit =
+        options->jit_folder ? jit_injection_new(options->jit_folder, options->jit_flags) : NULL;
+    g_autofree Frame *frames = g_new(Frame, STACK_CAPACITY);
+    g_autofree u64 *addresses = g_new(u64, STACK_CAPACITY);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) build_ids = ARRAY_OF(BuildIdRecord);
+    g_autoptr(GByteArray) out = g_byte_array_new();
+    Injection injection = {
+        options, session,   writer, form == FORM_PIPE, jit, {frames, addresses, STACK_CAPACITY},
+        seen,    build_ids, out};
+    copy(&injection);
+    session_progress(session, NULL, 1);
+    if (injection.error)
+        g_propagate_error(error, injection.error);
+    return !injection.error;
+}

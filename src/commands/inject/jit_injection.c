@@ -1,0 +1,143 @@
+#include "commands/inject/jit_injection.h"
+
+#include "perfdata/pack.h"
+#include "symbols/jit/jit.h"
+#include "symbols/jit/jit_elf.h"
+
+#include <sys/mman.h>
+
+/* A function where a reader of the records so far believes it to be. */
+typedef struct {
+    const Symbol *function;
+    u64 start;
+} Told;
+
+struct JitInjection {
+    char *folder;
+    OutputFlags output_flags;
+    GArray *files;
+    GHashTable *file_numbers; /* from a dump to its place in `files`, plus one */
+    GHashTable *told; /* from a pid to an Overlay of Tolds, and of NULLs for other mappings */
+    Arena arena;
+};
+
+JitInjection *jit_injection_new(const char *folder, OutputFlags flags)
+{
+    JitInjection *injection = g_new(JitInjection, 1);
+    *injection =
+        (JitInjection){g_canonicalize_filename(folder, NULL), flags, ARRAY_OF(BuildIdRecord),
+                       g_hash_table_new(NULL, NULL),
+                       g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_tree_unref)};
+    return injection;
+}
+
+void jit_injection_free(JitInjection *injection)
+{
+    g_free(injection->folder);
+    g_array_unref(injection->files);
+    g_hash_table_unref(injection->file_numbers);
+    g_hash_table_unref(injection->told);
+    arena_clear(&injection->arena);
+    g_free(injection);
+}
+
+const GArray *jit_injection_files(const JitInjection *injection)
+{
+    return injection->files;
+}
+
+bool jit_injection_follow(JitInjection *injection, const Worker *worker)
+{
+    const Record *record = &worker->delivery->record;
+    TaskRecord task;
+    MmapRecord mmap;
+    if (record->type == PERF_RECORD_FORK && record_decode_task(record, &task) &&
+        task.pid == task.tid)
+        g_hash_table_remove(injection->told, GINT_TO_POINTER(task.pid));
+    if ((record->type != PERF_RECORD_MMAP && record->type != PERF_RECORD_MMAP2) ||
+        record_cpu_mode(record) != PERF_RECORD_MISC_USER || !record_decode_mmap(record, &mmap))
+        return true;
+    Overlay *told = g_hash_table_lookup(injection->told, GINT_TO_POINTER(mmap.pid));
+    if (told)
+        overlay_paint(told, &injection->arena, mmap.start, mmap.start + mmap.size, NULL);
+    const Binary *binary = model_binary_of(worker->session->model, &mmap);
+    return binary->identity.kind != BINARY_JIT_DUMP || !jit_dump_of(binary);
+}
+
+/* The name has some of the id, so that a later, longer dump does not take this one's place. */
+static const BuildIdRecord *file_of(JitInjection *injection, const Binary *dump, GError **error)
+{
+    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(injection->file_numbers, dump));
+    if (!number) {
+        BuildIdRecord file = {.cpu_mode = PERF_RECORD_MISC_USER};
+        g_autoptr(GBytes) image = jit_elf_pack(jit_dump_of(dump), &file.id);
+        g_autofree char *name =
+            g_strdup_printf("jit-%d-%.8s.so", dump->identity.pid, build_id_text(&file.id).hex);
+        g_autofree char *path = g_build_filename(injection->folder, name, NULL);
+        if (!output_file_write(path,
+                               &(OutputKind){"an ELF file", "\\x7f"
+                                                            "ELF"},
+                               injection->output_flags, bytes_view(image), error))
+            return NULL;
+        file.path = arena_string(&injection->arena, path, strlen(path));
+        number = g_array_append_val(injection->files, file)->len;
+        g_hash_table_insert(injection->file_numbers, (void *)dump, GUINT_TO_POINTER(number));
+    }
+    return &g_array_index(injection->files, BuildIdRecord, number - 1);
+}
+
+static bool serve_place(JitInjection *injection, const Worker *worker, const Location *location,
+                        u64 address, GByteArray *out, GError **error)
+{
+    const Sample *sample = &worker->sample;
+    Overlay *told = g_hash_table_lookup(injection->told, GINT_TO_POINTER(sample->pid));
+    if (!told)
+        g_hash_table_insert(injection->told, GINT_TO_POINTER(sample->pid), told = overlay_new());
+    const Patch patch = overlay_find(told, address);
+    const Told *before = patch.top ? patch.top->item : NULL;
+    const Symbol *function =
+        location->binary->identity.kind == BINARY_JIT_DUMP ? location_function(location) : NULL;
+    if (function && !jit_was_read_first(location->binary, function))
+        function = NULL;
+    const u64 start = function ? address - (location->address - function->start) : patch.start;
+    if (before ? before->function == function && before->start == start : !function)
+        return true;
+
+    /* Code that has gone leaves plain memory. */
+    MmapRecord mmap = {sample->pid,
+                       sample->tid,
+                       start,
+                       function ? function->size : patch.end - start,
+                       .protection = PROT_READ | PROT_EXEC,
+                       .flags = MAP_PRIVATE,
+                       .path = "//anon"};
+    if (function) {
+        const BuildIdRecord *file = file_of(injection, location->binary, error);
+        if (!file)
+            return false;
+        mmap.file_offset = function->start;
+        mmap.build_id = file->id;
+        mmap.path = file->path;
+    }
+    overlay_paint(told, &injection->arena, start, start + mmap.size,
+                  function ? arena_copy(&injection->arena, &(Told){function, start}, sizeof(Told))
+                           : NULL);
+    const Event *first = worker->session->header->events->pdata[0];
+    pack_mmap(out, first, &mmap, PERF_RECORD_MISC_USER);
+    pack_stamp(out, first, sample->time);
+    return true;
+}
+
+bool jit_injection_serve(JitInjection *injection, const Worker *worker, const Stack *places,
+                         GByteArray *out, GError **error)
+{
+    for (u32 i = 0; i < places->depth; i++) {
+        const Frame frame = places->frames[i];
+        const Binary *binary = catalog_binary(worker->session->catalog, frame.binary);
+        if (binary_is_jit(binary) &&
+            !serve_place(injection, worker, binary_locate(binary, frame_code_offset(frame)),
+                         places->addresses[i] - (frame.kind != FRAME_EXACT), out, error))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,5 @@
+program_sources += files(
+  'inject.c',
+  'injection.c',
+  'jit_injection.c',
+)

@@ -1,0 +1,271 @@
+#include "commands/kmem/allocations.h"
+
+#include "engine/tracepoint_pass.h"
+#include "system/cpu_list.h"
+
+const char *const kmem_key_names[KMEM_KEYS + 1] = {
+    "bytes", "hit", "live", "pingpong", "frag", "order", "migtype", "gfp", "ptr|page", "callsite"};
+
+static const char page_functions[] =
+    "*alloc_pages* *alloc_frozen_pages* *folio_alloc* *alloc_folio* *alloc_page_* *get_free_page* "
+    "get_zeroed_page* *alloc_zeroed_movable_folio* get_page_from_freelist";
+
+enum { SLAB_ALLOCATES, SLAB_FREES, PAGE_ALLOCATES, PAGE_FREES };
+enum { POINTER, CALL_SITE, REQUESTED, ALLOCATED, NODE };
+enum { FRAME, ORDER, FLAGS, MOBILITY };
+
+#define SLAB_FIELDS                                            \
+    {                                                          \
+        "ptr", "call_site", "bytes_req", "bytes_alloc", "node" \
+    }
+#define PAGE_FIELDS                                     \
+    {                                                   \
+        "pfn|page", "order", "gfp_flags", "migratetype" \
+    }
+
+static const TraceWish wishes[] = {
+    {"kmem:kmalloc", SLAB_ALLOCATES, SLAB_FIELDS},
+    {"kmem:kmalloc_node", SLAB_ALLOCATES, SLAB_FIELDS},
+    {"kmem:kmem_cache_alloc", SLAB_ALLOCATES, SLAB_FIELDS},
+    {"kmem:kmem_cache_alloc_node", SLAB_ALLOCATES, SLAB_FIELDS},
+    {"kmem:kfree", SLAB_FREES, SLAB_FIELDS},
+    {"kmem:kmem_cache_free", SLAB_FREES, SLAB_FIELDS},
+    {"kmem:mm_page_alloc", PAGE_ALLOCATES, PAGE_FIELDS},
+    {"kmem:mm_page_free", PAGE_FREES, PAGE_FIELDS},
+    {0},
+};
+
+/* What kmalloc gives for no bytes. */
+enum { LAST_EMPTY_POINTER = 16 };
+
+typedef struct {
+    KmemRow row;
+    KmemRow *holder; /* the call site's row, while the latest allocation here is live */
+    u64 bytes;
+    i32 cpu;
+} Address;
+
+static void release(Allocator *allocator, Address *address, bool is_elsewhere)
+{
+    KmemRow *rows[] = {&address->row, g_steal_pointer(&address->holder)};
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        rows[i]->figures[KMEM_LIVE_HITS]--;
+        rows[i]->figures[KMEM_LIVE_BYTES] -= address->bytes;
+        rows[i]->figures[KMEM_FREED_ELSEWHERE] += is_elsewhere;
+    }
+    allocator->freed.count++;
+    allocator->freed.bytes += address->bytes;
+}
+
+static void add_to_row(KmemRow *row, const KmemRow *one)
+{
+    for (KmemFigure figure = 0; figure < KMEM_FIGURES; figure++) {
+        const bool is_label = figure >= KMEM_ORDER && figure <= KMEM_SITE;
+        row->figures[figure] = one->figures[figure] + (is_label ? 0 : row->figures[figure]);
+    }
+    row->site = one->site;
+    row->flags = one->flags;
+}
+
+static void allocate(Allocator *allocator, KmemRow one, i32 cpu)
+{
+    u64 *figures = one.figures;
+    figures[KMEM_HITS] = figures[KMEM_LIVE_HITS] = 1;
+    figures[KMEM_LIVE_BYTES] = figures[KMEM_BYTES];
+    figures[KMEM_SITE] = one.site ? one.site->address : 0;
+    Address *address = intern(allocator->addresses, &figures[KMEM_ADDRESS], sizeof(u64));
+    if (address->holder) /* bulk frees have no tracepoint */
+        release(allocator, address, false);
+
+    const u64 key[] = {figures[KMEM_SITE], figures[KMEM_ORDER], figures[KMEM_MOBILITY],
+                       figures[KMEM_FLAGS]};
+    address->holder = intern(allocator->sites, key, sizeof key);
+    address->bytes = figures[KMEM_BYTES];
+    address->cpu = cpu;
+    add_to_row(address->holder, &one);
+    add_to_row(&address->row, &one);
+    allocator->allocated.count++;
+    allocator->allocated.bytes += figures[KMEM_BYTES];
+    allocator->requested += figures[KMEM_REQUESTED];
+}
+
+static void note_free(Allocator *allocator, u64 place, u64 bytes, i32 cpu)
+{
+    Address *address = intern_find(allocator->addresses, &place, sizeof place);
+    if (address && address->holder) {
+        release(allocator, address, cpu != address->cpu);
+    } else {
+        allocator->freed_only.count++;
+        allocator->freed_only.bytes += bytes;
+    }
+}
+
+static bool is_on_other_node(const Allocations *allocations, const TraceHit *hit)
+{
+    const int node = hit->fields[NODE].name ? (int)hit_number(hit, NODE) : -1;
+    const guint cpu = (guint)hit->sample->cpu;
+    const int own =
+        cpu < allocations->nodes->len ? g_array_index(allocations->nodes, int, cpu) : -1;
+    return node >= 0 && own >= 0 && node != own;
+}
+
+static void visit_slab(Allocations *allocations, const TraceHit *hit)
+{
+    Allocator *slabs = &allocations->slabs;
+    const u64 pointer = hit_number(hit, POINTER), requested = hit_number(hit, REQUESTED);
+    if (pointer <= LAST_EMPTY_POINTER) {
+        slabs->failed.count += !pointer && hit->kind == SLAB_ALLOCATES;
+        slabs->failed.bytes += pointer ? 0 : requested;
+    } else if (hit->kind == SLAB_FREES) {
+        note_free(slabs, pointer, 0, hit->sample->cpu);
+    } else {
+        slabs->on_other_nodes += is_on_other_node(allocations, hit);
+        allocate(
+            slabs,
+            (KmemRow){{[KMEM_ADDRESS] = pointer,
+                       [KMEM_REQUESTED] = requested,
+                       [KMEM_BYTES] = hit_number(hit, ALLOCATED)},
+                      call_sites_at(allocations->sites, hit->worker, hit_number(hit, CALL_SITE))},
+            hit->sample->cpu);
+    }
+}
+
+static const char *flag_names(Allocations *allocations, const TraceHit *hit)
+{
+    const u64 flags = hit_number(hit, FLAGS);
+    const char **names = intern(allocations->flag_names, &flags, sizeof flags);
+    if (!*names) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        if (hit->fields[FLAGS].name)
+            tracepoint_print_field(hit->tracepoint, &hit->fields[FLAGS], hit->sample->raw, text);
+        *names = arena_string(&allocations->arena, text->str, text->len);
+    }
+    return *names;
+}
+
+static bool has_failed(const TraceHit *hit)
+{
+    const TraceField *field = &hit->fields[FRAME];
+    if (!field->name || !trace_field_is_number(field))
+        return true;
+    const u64 frame = sign_extend(hit_number(hit, FRAME), 8 * field->size);
+    return frame == (str_equal(field->name, "pfn") ? UINT64_MAX : 0);
+}
+
+static void visit_page(Allocations *allocations, const TraceHit *hit)
+{
+    Allocator *pages = &allocations->pages;
+    const u64 order = MIN(hit_number(hit, ORDER), MOST_ORDERS - 1),
+              bytes = allocations->page_size << order;
+    const u64 mobility = MIN(hit_number(hit, MOBILITY), MOBILITIES - 1);
+    if (hit->kind == PAGE_FREES) {
+        note_free(pages, hit_number(hit, FRAME), bytes, hit->sample->cpu);
+    } else if (has_failed(hit)) {
+        pages->failed.count++;
+        pages->failed.bytes += bytes;
+    } else {
+        const GPtrArray *stack = call_sites_of_stack(allocations->sites, hit->worker);
+        pages->by_order[order][mobility]++;
+        allocate(pages,
+                 (KmemRow){{[KMEM_ADDRESS] = hit_number(hit, FRAME),
+                            [KMEM_REQUESTED] = bytes,
+                            [KMEM_BYTES] = bytes,
+                            [KMEM_ORDER] = order,
+                            [KMEM_MOBILITY] = mobility,
+                            [KMEM_FLAGS] = hit_number(hit, FLAGS)},
+                           stack->len ? stack->pdata[0] : NULL,
+                           flag_names(allocations, hit)},
+                 hit->sample->cpu);
+    }
+}
+
+static void visit(void *context, const TraceHit *hit)
+{
+    if (!hit->is_selected)
+        return;
+    (hit->kind <= SLAB_FREES ? visit_slab : visit_page)(context, hit);
+}
+
+static GArray *nodes_by_cpu(const Header *header)
+{
+    GArray *nodes = ARRAY_OF(int);
+    Cursor in = header_feature(header, FEATURE_NUMA_TOPOLOGY);
+    for (u32 count = cursor_u32(&in); count && !in.overrun; count--) {
+        const int node = (int)cursor_u32(&in);
+        cursor_skip(&in, 2 * sizeof(u64)); /* its memory */
+        g_autoptr(GArray) cpus = cpu_list_parse(feature_string(&in), NULL) ?: ARRAY_OF(int);
+        FOR_EACH(int, cpu, cpus) {
+            while (nodes->len <= (guint)*cpu)
+                g_array_append_vals(nodes, &(int){-1}, 1);
+            g_array_index(nodes, int, *cpu) = node;
+        }
+    }
+    return nodes;
+}
+
+static GPtrArray *finished_rows(const InternTable *table)
+{
+    GPtrArray *rows = g_ptr_array_copy(intern_values(table), NULL, NULL);
+    FOR_EACH_POINTER(KmemRow, row, rows) {
+        const u64 bytes = row->figures[KMEM_BYTES],
+                  wasted = bytes - MIN(bytes, row->figures[KMEM_REQUESTED]);
+        row->figures[KMEM_WASTE] = wasted ? (u64)(1e6 * (double)wasted / (double)bytes + 0.5) : 0;
+    }
+    return rows;
+}
+
+void allocations_read(Allocations *allocations, Session *session, const Filter *filter)
+{
+    *allocations = (Allocations){.session = session,
+                                 session->formats ? trace_formats_page_size(session->formats) : 0,
+                                 nodes_by_cpu(session->header),
+                                 call_sites_new(session, page_functions),
+                                 intern_table_new(sizeof(char *))};
+    Allocator *both[] = {&allocations->slabs, &allocations->pages};
+    for (const TraceWish *wish = wishes; wish->tracepoint; wish++)
+        both[wish->kind > SLAB_FREES]->is_recorded |=
+            session_has_tracepoint(session, wish->tracepoint);
+    for (size_t i = 0; i < G_N_ELEMENTS(both); i++) {
+        both[i]->sites = intern_table_new(sizeof(KmemRow));
+        both[i]->addresses = intern_table_new(sizeof(Address));
+    }
+    trace_pass_run(session, &(TracePass){wishes, filter, allocations, visit});
+    for (size_t i = 0; i < G_N_ELEMENTS(both); i++) {
+        both[i]->by_site = finished_rows(both[i]->sites);
+        both[i]->by_address = finished_rows(both[i]->addresses);
+    }
+}
+
+static void allocator_clear(Allocator *allocator)
+{
+    g_ptr_array_unref(allocator->by_site);
+    g_ptr_array_unref(allocator->by_address);
+    intern_table_free(allocator->sites);
+    intern_table_free(allocator->addresses);
+}
+
+void allocations_clear(Allocations *allocations)
+{
+    allocator_clear(&allocations->slabs);
+    allocator_clear(&allocations->pages);
+    g_array_unref(allocations->nodes);
+    call_sites_free(allocations->sites);
+    intern_table_free(allocations->flag_names);
+    arena_clear(&allocations->arena);
+}
+
+static int compare_rows(const void *a, const void *b, void *order)
+{
+    return key_list_compare(order, (*(KmemRow *const *)a)->figures,
+                            (*(KmemRow *const *)b)->figures);
+}
+
+void kmem_rows_arrange(GPtrArray *rows, const KeyList *order, bool only_live)
+{
+    guint kept = 0;
+    FOR_EACH_POINTER(KmemRow, row, rows)
+        if (!only_live || row->figures[KMEM_LIVE_HITS])
+            rows->pdata[kept++] = row;
+    g_ptr_array_set_size(rows, (int)kept);
+    g_ptr_array_sort_with_data(rows, compare_rows, (void *)order);
+}

@@ -1,0 +1,5 @@
+program_sources += files(
+  'allocations.c',
+  'kmem.c',
+  'kmem_text.c',
+)

@@ -1,0 +1,265 @@
+#include "cli/live_session.h"
+#include "cli/shared_options/measuring.h"
+#include "cli/shared_options/sampling_options.h"
+#include "commands/kvm/vm_exit_text.h"
+#include "commands/record/record.h"
+
+typedef struct {
+    Invocation *invocation;
+    Choice host, guest;
+    Sides sides;
+    const char *output;
+    InputSettings input;
+    RecordOptions record;
+    ExitOptions exits;
+    u64 refresh_seconds;
+    bool is_json;
+} Settings;
+
+static const char *const tracepoints[] = {"kvm:kvm_exit", "kvm:kvm_entry", "kvm:kvm_mmio",
+                                          "kvm:kvm_pio", NULL};
+
+static bool parse_grouping(void *target, const char *text, GError **error)
+{
+    KeyList list = {0};
+    if (!key_list_parse(&list, text, exit_grouping_names, error))
+        return false;
+    *(ExitGrouping *)target = list.keys[0];
+    return list.count == 1 || fail(error, "give one of vmexit, mmio and ioport");
+}
+
+static bool parse_order(void *target, const char *text, GError **error)
+{
+    return key_list_parse(target, text, exit_key_names, error);
+}
+
+#define AT(member) offsetof(Settings, member)
+
+static const Option options[] = {
+    {0, "guest", NULL, "samples of guests (default; or --no-guest)", AT(guest), option_choice},
+    {0, "host", NULL, "samples of the host too", AT(host), option_choice},
+    {0, "guestkallsyms", "FILE", "a copy of the guest's /proc/kallsyms", AT(sides.guest_kallsyms),
+     option_existing_path},
+    NO_EFFECT("guestmodules", "FILE", "that list has the modules' symbols"),
+    {'i', "input", "FILE", "the recording to read (default: perf.data.guest, .kvm or .host)",
+     AT(input.session.path), option_text},
+    {'o', "output", "FILE", "the recording to write (default: the same)", AT(output), option_text},
+    OPTIONS_END,
+};
+
+static const Option exit_options[] = {
+    {0, "event", "KIND", "count by vmexit (default), mmio or ioport", AT(exits.grouping),
+     parse_grouping},
+    {0, "vcpu", "N", "only this virtual CPU", AT(exits.vcpu), option_number},
+    {'k', "key", "KEYS", "order by sample, time, percent_time, max_t or min_t", AT(exits.order),
+     parse_order},
+    {0, "json", NULL, "print JSON", AT(is_json), option_flag},
+    NO_EFFECT("stdio", NULL, "it is always text"),
+    OPTIONS_END,
+};
+
+static const Option report_options[] = {
+    {.include = exit_options},
+    {'p', "pid", "LIST", "only these processes", AT(input.filter.pids), option_text},
+    {.offset = AT(input), .include = event_time_options},
+    {.offset = AT(input), .include = file_options},
+    OPTIONS_END,
+};
+
+static const Option live_options[] = {
+    {.include = exit_options},
+    {'p', "pid", "LIST", "measure these running processes", AT(record.watch.target.pids),
+     option_text},
+    {'a', "all-cpus", NULL, "measure the whole system (default, with no command)",
+     AT(record.watch.target.all_cpus), option_flag},
+    {'d', "display", "SECONDS", "the time between tables (default: 1)", AT(refresh_seconds),
+     option_count},
+    {.offset = AT(record.ring_size), .include = ring_options},
+    NO_EFFECT("proc-map-timeout", "MS", "perch reads every mapping"),
+    OPTIONS_END,
+};
+
+static bool settle_sides(Invocation *invocation, GError **error)
+{
+    Settings *settings = invocation->settings;
+    Sides *sides = &settings->sides;
+    sides->hides_host = !choice_or(settings->host, false);
+    sides->hides_guests = !choice_or(settings->guest, true);
+    const char *usual = sides->hides_host     ? "perf.data.guest"
+                        : sides->hides_guests ? "perf.data.host"
+                                              : "perf.data.kvm";
+    settings->output = settings->output ?: usual;
+    settings->input.session.path = settings->input.session.path ?: usual;
+    return !sides->hides_host || !sides->hides_guests || fail(error, "--no-guest needs --host");
+}
+
+/* Runs one of the usual commands, with an option before the user's. */
+static bool run_as(Invocation *invocation, const Command *command, const char *option,
+                   const char *const *value, GError **error)
+{
+    if (!settle_sides(invocation, error))
+        return false;
+    g_autoptr(GPtrArray) words = g_ptr_array_new();
+    g_autofree char *first = option ? g_strconcat(option, *value, NULL) : NULL;
+    g_ptr_array_add(words, *invocation->words);
+    if (first)
+        g_ptr_array_add(words, first);
+    do
+        g_ptr_array_add(words, *++invocation->words);
+    while (*invocation->words);
+    invocation->words = (char **)words->pdata;
+    invocation->command = command;
+    invocation->sides = &((Settings *)invocation->settings)->sides;
+    return command->run(invocation, error);
+}
+
+static bool run_record(Invocation *invocation, GError **error)
+{
+    return run_as(invocation, &command_record,
+                  "--output=", &((Settings *)invocation->settings)->output, error);
+}
+
+static bool run_report(Invocation *invocation, GError **error)
+{
+    return run_as(invocation, &command_report,
+                  "--input=", &((Settings *)invocation->settings)->input.session.path, error);
+}
+
+static bool run_buildid_list(Invocation *invocation, GError **error)
+{
+    return run_as(invocation, &command_buildid_list,
+                  "--input=", &((Settings *)invocation->settings)->input.session.path, error);
+}
+
+static bool run_top(Invocation *invocation, GError **error)
+{
+    return run_as(invocation, &command_top, NULL, NULL, error);
+}
+
+static bool run_diff(Invocation *invocation, GError **error)
+{
+    return run_as(invocation, &command_diff, NULL, NULL, error);
+}
+
+static bool run_stat_record(Invocation *invocation, GError **error)
+{
+    g_autofree char *output =
+        g_strconcat("--output=", ((Settings *)invocation->settings)->output, NULL);
+    return record_run_preset(invocation,
+                             &(RecordPreset){tracepoints, (const char *[]){output, NULL},
+                                             .earlier_options = "output host guest"},
+                             error);
+}
+
+static bool write_exits(void *context, const VmExits *exits)
+{
+    const Settings *settings = context;
+    const bool clears = exits->options->refresh && !settings->is_json && isatty(STDOUT_FILENO);
+    g_autoptr(GString) out = g_string_new(clears ? "\033[H\033[2J" : "");
+    if (settings->is_json)
+        vm_exit_json_write(exits, out);
+    else
+        vm_exit_text_write(exits, settings->input.filter.pids ?: settings->record.watch.target.pids,
+                           out);
+    return terminal_write(&settings->invocation->terminal, out);
+}
+
+static bool show_exits(void *context, Session *session, GError **error)
+{
+    const Settings *settings = context;
+    g_auto(Filter) filter = {0};
+    if (!filter_init(&filter, &settings->input.filter, session->header, error))
+        return false;
+    g_auto(VmExits) exits;
+    if (!vm_exits_read(&exits, session, &filter, &settings->exits, error))
+        return false;
+    if (!settings->exits.refresh && !settings->is_json && !intern_values(exits.rows)->len)
+        return fail(error,
+                    "%s has no such exits from a guest (record one that is running, with -p or -a)",
+                    reader_path(session->reader));
+    write_exits(context, &exits);
+    return true;
+}
+
+static bool run_stat_report(Invocation *invocation, GError **error)
+{
+    Settings *settings = invocation->settings;
+    if (!invocation_parse(invocation, settings, error))
+        return false;
+    g_autoptr(Session) session = input_open(invocation, &settings->input, error);
+    return session && show_exits(settings, session, error) &&
+           input_finish(invocation, &settings->input, session);
+}
+
+static bool run_stat_live(Invocation *invocation, GError **error)
+{
+    Settings *settings = invocation->settings;
+    if (!invocation_parse(invocation, settings, error))
+        return false;
+    settings->exits.refresh = write_exits;
+    settings->exits.context = settings;
+    settings->exits.refresh_ns = MIN(settings->refresh_seconds, G_MAXUINT32) * NS_PER_SECOND;
+    g_auto(EventList) events;
+    event_list_init(&events);
+    Relay relay = {settings->record, &events, INPUT_DEFAULTS, show_exits, settings};
+    return measuring_settle(invocation, &(Selection){0}, false, &relay.record.watch, error) &&
+           relay_add_tracepoints(&events, tracepoints, error) &&
+           relay_run(invocation, &relay, error);
+}
+
+static const Option no_options[] = {OPTIONS_END};
+
+static const Command *const stat_subcommands[] = {
+    &(const Command){"kvm stat record", WORKLOAD_OPERANDS,
+                     "Record the exits from guests; it takes record's options", record_options,
+                     .run = run_stat_record},
+    &(const Command){"kvm stat report", NULL, "Show why guests exited, and for how long",
+                     report_options, .run = run_stat_report},
+    &(const Command){"kvm stat live", WORKLOAD_OPERANDS, "Show that as it happens", live_options,
+                     true, run_stat_live},
+    NULL,
+};
+
+/* As in perf, anything but those three is for `stat`. */
+static bool run_stat(Invocation *invocation, GError **error)
+{
+    const char *next = invocation->words[1];
+    if (next && !word_asks_for_help(next) &&
+        (strlen(next) < 3 || !command_find(stat_subcommands, next, NULL)))
+        return run_as(invocation, &command_stat, NULL, NULL, error);
+    return settle_sides(invocation, error) &&
+           invocation_run_subcommand(invocation, invocation->settings, error);
+}
+
+static const Command *const subcommands[] = {
+    &(const Command){"kvm record", NULL, "Sample guests; it takes record's options", no_options,
+                     .run = run_record},
+    &(const Command){"kvm report", NULL, "Show those samples; it takes report's options",
+                     no_options, .run = run_report},
+    &(const Command){"kvm top", NULL, "Show them as they come; it takes top's options", no_options,
+                     .run = run_top},
+    &(const Command){"kvm diff", NULL, "Compare recordings of guests; it takes diff's options",
+                     no_options, .run = run_diff},
+    &(const Command){"kvm buildid-list", NULL, "List a recording's build ids", no_options,
+                     .run = run_buildid_list},
+    &(const Command){"kvm stat", "SUBCOMMAND",
+                     "Record and show the exits from guests; or else count, as stat does",
+                     no_options, .run = run_stat, stat_subcommands},
+    NULL,
+};
+
+static bool run(Invocation *invocation, GError **error)
+{
+    Settings settings = {invocation, .input = INPUT_DEFAULTS, .exits.vcpu = -1,
+                         .refresh_seconds = 1};
+    return invocation_run_subcommand(invocation, &settings, error);
+}
+
+const Command command_kvm = {
+    .name = "kvm",
+    .operands = "SUBCOMMAND",
+    .summary = "Profile virtual machines from their host",
+    .options = options,
+    .run = run,
+    .subcommands = subcommands,
+};

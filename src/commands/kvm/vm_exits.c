@@ -1,0 +1,164 @@
+#include "commands/kvm/vm_exits.h"
+
+#include "engine/tracepoint_pass.h"
+
+const char *const exit_grouping_names[] = {
+    [EXITS_BY_REASON] = "vmexit", [EXITS_BY_ADDRESS] = "mmio", [EXITS_BY_PORT] = "ioport", NULL};
+const char *const exit_key_names[EXIT_KEYS + 1] = {
+    [EXIT_COUNT] = "sample|percent_sample",
+    [EXIT_MEAN] = "time|mean_t",
+    [EXIT_TOTAL] = "percent_time",
+    [EXIT_MOST] = "max_t",
+    [EXIT_LEAST] = "min_t",
+};
+
+enum { GUEST_LEAVES, GUEST_GOES_ON, MEMORY_IS_USED, PORT_IS_USED };
+enum { VCPU, WHAT, HOW };
+enum { MMIO_READ = 1, MMIO_WRITE = 2 };
+
+/* By grouping, the kind of hit that makes a row. */
+static const int counted[] = {GUEST_LEAVES, MEMORY_IS_USED, PORT_IS_USED};
+
+/* In the order of their kinds. */
+static const TraceWish wishes[] = {
+    {"kvm:kvm_exit", GUEST_LEAVES, {"vcpu_id", "exit_reason|esr_ec|trap", "isa|ret"}},
+    {"kvm:kvm_entry", GUEST_GOES_ON, {"vcpu_id"}},
+    {"kvm:kvm_mmio", MEMORY_IS_USED, {"", "gpa", "type"}},
+    {"kvm:kvm_pio", PORT_IS_USED, {"", "port", "rw"}},
+    {0},
+};
+
+typedef struct {
+    bool has_id;
+    i64 id;
+    u64 left_at;  /* 0 while it is in the guest, or if that is unknown */
+    ExitRow *row; /* of what is being handled */
+    u64 since;
+} Vcpu;
+
+/* The format has the names. x86 prints "reason NAME rip", and arm64 "KIND: HSR_EC: 0x1 (CLASS)". */
+static void name_reason(const TraceHit *hit, ExitRow *row)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    tracepoint_print(hit->tracepoint, hit->sample->raw, text);
+    g_autoptr(GRegex) pattern =
+        g_regex_new("(?|reason (.+?) rip|^TRAP: .*?\\((\\w+)\\)|^(\\w+): HSR_EC)", 0, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *name = g_regex_match(pattern, text->str, 0, &match)
+                                ? g_match_info_fetch(match, 1)
+                                : g_strdup_printf("0x%" PRIx64, hit_number(hit, WHAT));
+    g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS " _-|", '?');
+    g_strlcpy(row->name, name, sizeof row->name);
+}
+
+static ExitRow *count(const VmExits *exits, const Vcpu *vcpu, const TraceHit *hit)
+{
+    if (!hit->is_selected ||
+        (exits->options->vcpu >= 0 && (!vcpu->has_id || vcpu->id != exits->options->vcpu)))
+        return NULL;
+    const u64 key[] = {hit_number(hit, WHAT), hit_number(hit, HOW)};
+    ExitRow *row = intern(exits->rows, key, sizeof key);
+    if (!*row->name && hit->kind == GUEST_LEAVES)
+        name_reason(hit, row);
+    else if (!*row->name)
+        g_snprintf(row->name, sizeof row->name, "0x%" PRIx64 ":%s", key[0],
+                   hit->kind == PORT_IS_USED ? (key[1] ? "POUT" : "PIN")
+                   : key[1] == MMIO_WRITE    ? "W"
+                                             : "R");
+    row->count++;
+    return row;
+}
+
+/* A write is told of before it is handled, and a read after. */
+static void visit(void *context, const TraceHit *hit)
+{
+    const VmExits *exits = context;
+    const u64 time = hit->sample->time;
+    Vcpu *vcpu = intern(exits->vcpus, &hit->task, sizeof hit->task);
+    if (hit->fields[VCPU].name) {
+        vcpu->has_id = true;
+        vcpu->id = (i64)hit_number(hit, VCPU);
+    }
+    if (hit->kind == GUEST_GOES_ON && vcpu->row)
+        spread_add(&vcpu->row->time, time_between(vcpu->since, time));
+    if (hit->kind == GUEST_GOES_ON || hit->kind == GUEST_LEAVES) {
+        vcpu->row = NULL;
+        vcpu->left_at = hit->kind == GUEST_LEAVES ? time : 0;
+    }
+    if (hit->kind != counted[exits->options->grouping])
+        return;
+    if (hit->kind != MEMORY_IS_USED || hit_number(hit, HOW) == MMIO_WRITE) {
+        vcpu->row = count(exits, vcpu, hit);
+        vcpu->since = time;
+    } else if (hit_number(hit, HOW) == MMIO_READ) {
+        ExitRow *row = count(exits, vcpu, hit);
+        if (row && vcpu->left_at)
+            spread_add(&row->time, time_between(vcpu->left_at, time));
+    }
+}
+
+static void forget_exits(void *context)
+{
+    FOR_EACH_POINTER(Vcpu, vcpu, intern_values(((VmExits *)context)->vcpus))
+        *vcpu = (Vcpu){vcpu->has_id, vcpu->id};
+}
+
+static bool note_time(void *context, u64 time)
+{
+    VmExits *exits = context;
+    const ExitOptions *options = exits->options;
+    if (!options->refresh || time < exits->refresh_at)
+        return true;
+    const bool is_first = !exits->refresh_at;
+    exits->refresh_at = time + options->refresh_ns;
+    if (is_first)
+        return true;
+    const bool goes_on = options->refresh(options->context, exits);
+    FOR_EACH_POINTER(ExitRow, row, intern_values(exits->rows)) {
+        row->count = 0;
+        row->time = (Spread){0};
+    }
+    return goes_on;
+}
+
+bool vm_exits_read(VmExits *exits, Session *session, const Filter *filter,
+                   const ExitOptions *options, GError **error)
+{
+    *exits = (VmExits){session, options, intern_table_new(sizeof(ExitRow)),
+                       intern_table_new(sizeof(Vcpu))};
+    const char *needed = wishes[counted[options->grouping]].tracepoint;
+    if (!session_has_tracepoint(session, needed))
+        return fail(error, "%s has no %s events (make one with 'perch kvm stat record')",
+                    reader_path(session->reader), needed);
+    trace_pass_run(session, &(TracePass){wishes, filter, exits, visit, forget_exits, note_time});
+    return true;
+}
+
+void vm_exits_clear(VmExits *exits)
+{
+    intern_table_free(exits->rows);
+    intern_table_free(exits->vcpus);
+}
+
+#define FIGURES(row)                                                                  \
+    {                                                                                 \
+        (row)->count, spread_mean(&(row)->time), (row)->time.total, (row)->time.most, \
+            (row)->time.least                                                         \
+    }
+
+static int compare_rows(const void *a, const void *b, void *order)
+{
+    const ExitRow *one = *(ExitRow *const *)a, *other = *(ExitRow *const *)b;
+    return key_list_compare(order, (const u64[])FIGURES(one), (const u64[])FIGURES(other))
+               ?: COMPARE(other->count, one->count);
+}
+
+GPtrArray *vm_exits_sorted(const VmExits *exits)
+{
+    GPtrArray *rows = g_ptr_array_new();
+    FOR_EACH_POINTER(ExitRow, row, intern_values(exits->rows))
+        if (row->count || row->time.count)
+            g_ptr_array_add(rows, row);
+    g_ptr_array_sort_with_data(rows, compare_rows, (void *)&exits->options->order);
+    return rows;
+}

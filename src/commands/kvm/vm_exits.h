@@ -1,0 +1,49 @@
+/* Why virtual CPUs left their guests, and for how long. */
+#pragma once
+
+#include "base/key_list.h"
+#include "base/stats.h"
+#include "engine/session.h"
+#include "fields/filter.h"
+
+typedef enum { EXITS_BY_REASON, EXITS_BY_ADDRESS, EXITS_BY_PORT } ExitGrouping;
+
+typedef enum { EXIT_COUNT, EXIT_MEAN, EXIT_TOTAL, EXIT_MOST, EXIT_LEAST, EXIT_KEYS } ExitKey;
+
+extern const char *const exit_grouping_names[], *const exit_key_names[];
+
+typedef struct {
+    char name[64];
+    u64 count;
+    Spread time; /* of those after which the guest was seen to go on */
+} ExitRow;
+
+typedef struct VmExits VmExits;
+
+typedef struct {
+    ExitGrouping grouping;
+    KeyList order;
+    i64 vcpu; /* -1: all */
+    /* If set, it is called so often in a live recording, and the rows then start anew. False ends
+     * the reading. */
+    bool (*refresh)(void *context, const VmExits *exits);
+    void *context;
+    u64 refresh_ns;
+} ExitOptions;
+
+struct VmExits {
+    const Session *session;
+    const ExitOptions *options;
+    InternTable *rows, *vcpus;
+    u64 refresh_at;
+};
+
+/* Clear it, whether or not this succeeds. */
+bool vm_exits_read(VmExits *exits, Session *session, const Filter *filter,
+                   const ExitOptions *options, GError **error);
+void vm_exits_clear(VmExits *exits);
+
+/* The ExitRows that have anything, in order. */
+GPtrArray *vm_exits_sorted(const VmExits *exits);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VmExits, vm_exits_clear)

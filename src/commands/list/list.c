@@ -1,0 +1,82 @@
+#include "cli/result_file.h"
+#include "commands/list/event_search.h"
+#include "commands/list/listing_text.h"
+
+typedef struct {
+    EventSearch search;
+    ListingLayout layout;
+    const char *path;
+} Settings;
+
+#define AT(member) offsetof(Settings, member)
+
+static const Option options[] = {
+    {'d', "desc", NULL, "show short descriptions (default; or --no-desc)", AT(layout.shows_briefs),
+     option_flag},
+    {'v', "long-desc", NULL, "show long descriptions", AT(layout.shows_details), option_flag},
+    {0, "details", NULL, "show encodings, formulas, and tracepoints' fields",
+     AT(layout.shows_definitions), option_flag},
+    {0, "deprecated", NULL, "include events that the vendor has deprecated",
+     AT(search.includes_deprecated), option_flag},
+    {0, "unit", "PMU", "only this PMU's events", AT(search.pmu), option_text},
+    {'j', "json", NULL, "write JSON", AT(layout.is_json), option_flag},
+    {0, "raw-dump", NULL, "write only the names, on one line", AT(layout.is_raw), option_flag},
+    {'o', "output", "FILE", "write to FILE", AT(path), option_text},
+    {.include = clobber_options},
+    OPTIONS_END,
+};
+
+/* What could not be read is an error only if nothing else was found. */
+static bool account_for_gaps(const Settings *settings, Lexicon *lexicon, bool has_found,
+                             GError **error)
+{
+    const u64 kinds = event_search_kinds(&settings->search);
+    g_autoptr(GError) gap = NULL;
+    if (kinds & LISTED_FROM_TABLES && !lexicon_table(lexicon, error))
+        return false;
+    if (kinds & BIT(LISTED_TRACEPOINT) && lexicon_tracefs(lexicon, &gap) < 0) {
+        if (!has_found)
+            return fail(error, "%s", gap->message);
+        terminal_say("note: %s", gap->message);
+    }
+    if (has_found)
+        return true;
+    if (!(kinds & ~LISTED_FROM_TABLES) && !lexicon->table->metrics->len)
+        terminal_say("note: " NO_TABLES_ADVICE);
+    else if (!(kinds & ~(BIT(LISTED_HARDWARE) | BIT(LISTED_CACHE))))
+        terminal_say("note: this machine has no such hardware counters ('perch test' says more)");
+    else
+        terminal_say("note: no event matches");
+    return true;
+}
+
+static bool run(Invocation *invocation, GError **error)
+{
+    Settings settings = {.layout.shows_briefs = true};
+    if (!invocation_parse(invocation, &settings, error) ||
+        !invocation_excludes(invocation, "json", "raw-dump", error))
+        return false;
+    settings.search.words = invocation->words;
+    g_auto(Lexicon) lexicon;
+    lexicon_init(&lexicon);
+    g_autoptr(GArray) found = event_search(&settings.search, &lexicon);
+    g_autoptr(GString) text = g_string_new(NULL);
+    settings.layout.tracefs = lexicon.tracefs;
+    listing_text_write(found, &settings.layout, text);
+    g_auto(Export) export = {0};
+    if (!export_open(&export, invocation, settings.path, &kind_event_list, error))
+        return false;
+    terminal_write(export.terminal, text);
+    if (!export_finish(&export, error))
+        return false;
+    terminal_close(&invocation->terminal);
+    return account_for_gaps(&settings, &lexicon, found->len, error);
+}
+
+const Command command_list = {
+    .name = "list",
+    .operands = "[hw | sw | cache | pmu | tracepoint | metric | metricgroup | PATTERN]...",
+    .summary = "List the events and metrics of this machine",
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,6 @@
+program_sources += files(
+  'contention.c',
+  'lock.c',
+  'lock_text.c',
+  'lock_types.c',
+)

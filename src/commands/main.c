@@ -1,0 +1,102 @@
+#include "base/file/untrusted_file.h"
+#include "cli/preferences.h"
+
+#include <jansson.h>
+#include <stdatomic.h>
+
+static const char *command_name(const char *word)
+{
+    if (!word || word_asks_for_help(word) || str_equal(word, "--list-cmds"))
+        return "help";
+    return word_is_among(word, "--version -v -vv") ? "version" : word;
+}
+
+/* Those that come before the command's name. */
+static void take_options(Invocation *invocation)
+{
+    for (const char *word; (word = *invocation->words); invocation->words++) {
+        if (str_equal(word, "--no-pager"))
+            invocation->terminal.avoids_pager = true;
+        else if (str_equal(word, "--buildid-dir") && invocation->words[1])
+            g_setenv("PERF_BUILDID_DIR", *++invocation->words, true);
+        else
+            return;
+    }
+}
+
+/* GLib would dump core when an allocation fails. */
+static void exit_if_out_of_memory(const char *domain, GLogLevelFlags level, const char *message,
+                                  void *context)
+{
+    static const char text[] = "perch: out of memory (raise ulimit -v, or set PERCH_THREADS=1)\n";
+    if (strstr(message, "failed to allocate")) {
+        file_write_all(STDERR_FILENO, text, strlen(text));
+        _exit(STATUS_FAILED);
+    }
+    g_log_default_handler(domain, level, message, context);
+}
+
+/* A file of a program that is being watched costs only its own names. And `record` holds a binary
+ * long after it has read it, so a mere change to one does no harm there. */
+static void note_changed_input(G_GNUC_UNUSED const char *domain, GLogLevelFlags level,
+                               const char *message, void *context)
+{
+    Invocation *invocation = context;
+    const bool is_top = invocation->command == &command_top;
+    if (level & G_LOG_LEVEL_INFO && invocation->is_watching && !invocation->terminal.is_live)
+        return;
+    char *_Atomic *first = invocation->is_watching || is_top ? &invocation->changed_file
+                                                             : &invocation->terminal.changed_input;
+    char *none = NULL, *copy = g_strdup(message);
+    if (!atomic_compare_exchange_strong(first, &none, copy))
+        g_free(copy);
+}
+
+int main(G_GNUC_UNUSED int argc, char **argv)
+{
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, exit_if_out_of_memory, NULL);
+    json_set_alloc_funcs(g_malloc, g_free); /* or it would leave out what it has no room for */
+    /* Parsing reorders the words, and a recording keeps them as they were typed. */
+    g_auto(GStrv) command_line = g_strdupv(argv);
+    g_autoptr(GPtrArray) given = g_ptr_array_new();
+    Invocation invocation = {
+        .command_line = command_line, .given = given, .words = argv[0] ? argv + 1 : argv};
+    take_options(&invocation);
+    g_log_set_handler(CHANGED_FILE_LOG, G_LOG_LEVEL_MESSAGE | G_LOG_LEVEL_INFO, note_changed_input,
+                      &invocation);
+    file_survive_truncation();
+
+    g_autoptr(GError) error = NULL;
+    invocation.command = command_find(commands, command_name(*invocation.words), &error);
+    if (!invocation.command) {
+        terminal_say("%s", error->message);
+        return STATUS_USAGE;
+    }
+    char help[] = "help", *only_help[] = {help, *invocation.words, NULL};
+    if (!*invocation.words || str_equal(*invocation.words, "--list-cmds"))
+        invocation.words = only_help;
+
+    bool is_whole;
+    const bool has_preferences =
+        invocation.command != &command_config && invocation.command != &command_help;
+    g_autoptr(GPtrArray) preferences =
+        preferences_read(has_preferences ? SCOPE_SYSTEM | SCOPE_USER : 0, &is_whole);
+    invocation.preferences = preferences;
+    preferences_begin(&invocation);
+
+    invocation.command->run(&invocation, &error);
+    bool is_written = terminal_close(&invocation.terminal);
+    output_file_clear(&invocation.terminal.file);
+    g_autofree char *changed_file = invocation.changed_file;
+    if (changed_file)
+        terminal_say("warning: %s, so its names and its callers cannot be trusted", changed_file);
+    g_autofree char *change = invocation.terminal.changed_input;
+    if (change) {
+        g_clear_error(&error);
+        error_set(&error, "%s, so the result cannot be trusted (run it again)", change);
+    }
+    g_autofree char *see_help = g_strdup_printf(" (see 'perch help %s')", invocation.command->name);
+    if (error)
+        terminal_say_error(error, invocation.status == STATUS_USAGE ? see_help : "");
+    return invocation.status ?: error || !is_written ? STATUS_FAILED : STATUS_OK;
+}

@@ -1,0 +1,4 @@
+program_sources += files(
+  'mem.c',
+  'memory_record.c',
+)

@@ -1,0 +1,38 @@
+# Every command, in the order of `perch help`. Each is a folder that defines command_NAME.
+commands = [
+  'record',
+  'report',
+  'top',
+  'annotate',
+  'script',
+  'diff',
+  'data',
+  'stat',
+  'trace',
+  'probe',
+  'sched',
+  'lock',
+  'kmem',
+  'kvm',
+  'mem',
+  'c2c',
+  'list',
+  'test',
+  'evlist',
+  'buildid_list',
+  'buildid_cache',
+  'archive',
+  'inject',
+  'config',
+  'check',
+  'version',
+  'help',
+]
+
+calls = []
+foreach name : commands
+  subdir(name)
+  calls += 'X(@0@)'.format(name)
+endforeach
+configure_file(output: 'command_names.h', configuration: {'FOR_EACH_COMMAND(X)': ' '.join(calls)})
+program_sources += files('commands.c')

@@ -1,0 +1,4 @@
+program_sources += files(
+  'probe.c',
+  'probe_text.c',
+)

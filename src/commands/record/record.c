@@ -1,0 +1,289 @@
+#include "commands/record/record.h"
+
+#include "base/quantity.h"
+#include "cli/preferences.h"
+#include "cli/shared_options/measuring.h"
+#include "cli/shared_options/sampling_options.h"
+#include "kernel/priority.h"
+#include "record/off_cpu/wait_events.h"
+#include "record/recorder.h"
+#include "symbols/cache/build_id_cache.h"
+#include "system/host.h"
+#include "ui/warnings.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { HIGHEST_COMPRESSION = 22 };
+
+static bool parse_compression(void *level, const char *text, GError **error)
+{
+    guint64 number = 1;
+    if (text && !g_ascii_string_to_unsigned(text, 10, 0, HIGHEST_COMPRESSION, &number, NULL))
+        return fail(error, "'%s' is not a level from 1 to %d", text, HIGHEST_COMPRESSION);
+    *(int *)level = (int)number;
+    return true;
+}
+
+static bool parse_size(void *target, const char *text, GError **error)
+{
+    return size_parse(text, 1, target, error);
+}
+
+static bool parse_rotation(void *target, const char *text, GError **error)
+{
+    return rotation_parse(text, target, error);
+}
+
+#define AT(member) offsetof(RecordSettings, member)
+
+const Option record_options[] = {
+    {.offset = AT(selection), .include = selection_options},
+    {.offset = AT(record.watch), .include = watch_options},
+    {0, "per-thread", NULL, "use a buffer for each thread, and follow no new ones",
+     AT(record.watch.target.per_thread), option_flag},
+    {.offset = AT(record.sampling), .include = sampling_options},
+    {0, "strict-freq", NULL, "fail, rather than sample less often than -F says", AT(is_strict),
+     option_flag},
+    {'o', "output", "FILE", "write to FILE, or with - to standard output (default: perf.data)",
+     AT(record.path), option_text},
+    {.include = clobber_options},
+    {'z', "compression-level", "[=N]", "compress with zstd, at level N (default: 1)",
+     AT(record.compression_level), parse_compression},
+    {0, "max-size", "SIZE", "stop when the recording is this large", AT(record.max_size),
+     parse_size},
+    {0, "overwrite", NULL, "keep only the latest samples, until a switch or the end",
+     AT(record.sampling.overwrites), option_flag},
+    {0, "switch-output", "[=WHEN]",
+     "start a new file on 'signal' (SIGUSR2), at a size, or after a time", AT(record.rotation),
+     parse_rotation},
+    {0, "switch-max-files", "N", "keep only the last N of those files",
+     AT(record.rotation.most_files), option_count},
+    {0, "timestamp-filename", NULL, "add the time to the file's name", AT(record.stamps_name),
+     option_flag},
+    {.offset = AT(record.ring_size), .include = ring_options},
+    {0, "no-buffering", NULL, "write each sample at once", AT(record.sampling.wakes_at_once),
+     option_flag},
+    {'r', "realtime", "PRIORITY", "drain the buffers at this SCHED_FIFO priority", AT(priority),
+     option_count},
+    {'B', "no-buildid", NULL, "store no build ids, and cache no binaries",
+     AT(record.sampling.omits_build_ids), option_flag},
+    {'N', "no-buildid-cache", NULL, "cache no binaries", AT(record.skips_cache), option_flag},
+    {0, "no-bpf-event", NULL, "do not list the BPF programs and trampolines that are loaded",
+     AT(record.sampling.omits_bpf), option_flag},
+    {'q', "quiet", NULL, "print only errors", AT(is_quiet), option_flag},
+    {'v', "verbose", NULL, "show what the kernel is asked for", AT(verbosity), option_repeated},
+    {0, "dry-run", NULL, "only check the options and events", AT(is_dry_run), option_flag},
+    NO_EFFECT("aio", "[=N]", "perch always writes in the background"),
+    NO_EFFECT("affinity", "MODE", "perch does not pin itself"),
+    NO_EFFECT("mmap-flush", "SIZE", "perch drains whatever there is"),
+    NO_EFFECT("buildid-mmap", NULL, "mappings always have build ids"),
+    NO_EFFECT("proc-map-timeout", "MS", "perch reads every mapping"),
+    NO_EFFECT("num-thread-synthesize", "N", "one thread describes the running processes"),
+    OPTIONS_END,
+};
+
+static void tell_of_file(const char *path)
+{
+    fprintf(stderr, "[ perch record: Dump %s ]\n", path);
+}
+
+static void tell_of_no_file(G_GNUC_UNUSED const char *path)
+{
+}
+
+static bool settle_waits(Invocation *invocation, SamplingOptions *sampling, GError **error)
+{
+    if (!sampling->measures_waits)
+        return true;
+    sampling->stacks.method = sampling->stacks.method ?: STACKS_ANY;
+    /* With either of these, the end of a wait could go unseen. */
+    return invocation_excludes(invocation, "off-cpu", "cpu cgroup", error);
+}
+
+static bool settle(Invocation *invocation, RecordSettings *settings, GError **error)
+{
+    RecordOptions *record = &settings->record;
+    TargetOptions *target = &record->watch.target;
+    record->tell_of_file = settings->is_quiet ? tell_of_no_file : tell_of_file;
+    record->path = measuring_output_path(record->path);
+    record->watch.spares_stdout = str_equal(record->path, "-");
+
+    const bool is_wide = measuring_is_wide(&record->watch);
+    if (is_wide && target->per_thread)
+        record->watch.tell("warning: --per-thread does not apply to whole CPUs");
+    target->per_thread &= !is_wide;
+    if (target->per_thread && target->inherit == CHOICE_YES)
+        return fail(error, "--per-thread and --inherit cannot be used together");
+    if (target->per_thread)
+        target->inherit = CHOICE_NO;
+    record->sampling.per_thread = target->per_thread;
+    record->watch.takes_snapshots = rotation_is_on(&record->rotation);
+    record->watch.takes_snapshot_signal = record->rotation.on_signal;
+    measuring_fit_sampling(&record->watch, record->ring_size, &record->sampling);
+
+    if (record->rotation.most_files && !rotation_is_on(&record->rotation))
+        return fail(error, "--switch-max-files needs --switch-output");
+    if (record->rotation.size && record->sampling.overwrites)
+        return fail(error, "--overwrite writes no samples until a switch, so that cannot be by "
+                           "size (use a signal or a time)");
+    if (record->max_size && record->sampling.overwrites)
+        return fail(error, "--max-size would cut off the latest samples, which --overwrite is for "
+                           "(limit them with -m)");
+    return settle_waits(invocation, &record->sampling, error);
+}
+
+static bool choose_events(const RecordSettings *settings, EventList *events, GError **error)
+{
+    Teller *tell = settings->record.watch.tell;
+    if (!measuring_choose_sampled(&settings->selection, &settings->record.sampling, events, error))
+        return false;
+    if (!settings->is_dry_run)
+        sampling_substitute_clock(events, tell);
+    if (settings->record.sampling.measures_waits)
+        wait_events_add(events, settings->record.sampling.clock, tell);
+    return measuring_check_frequency(events->specs, &settings->record.sampling,
+                                     settings->is_strict ? NULL : tell, error) &&
+           sampling_configure(events->specs, &settings->record.sampling, error);
+}
+
+static void tell_summary(const RecordOptions *record, const Recorder *recorder)
+{
+    const Census *census = &recorder->census;
+    g_autoptr(GArray) throttled = census_throttled(census, recorder->stored, host_release());
+    warnings_tell_of_losses(census, throttled);
+    const bool is_series = rotation_is_on(&record->rotation);
+    fprintf(stderr, "[ perch record: Captured and wrote %.3f MB %s%s (%" PRIu64 " samples)",
+            (double)recorder->size / (1 << 20), is_series ? record->path : recorder->final_path,
+            is_series ? ".<timestamp>" : "",
+            census->records[PERF_RECORD_SAMPLE] + recorder->tap.traced_samples);
+    if (record->compression_level)
+        fprintf(stderr, ", compressed (ratio is %.3f)", writer_compression_ratio(recorder->writer));
+    fputs(" ]\n", stderr);
+}
+
+/* A command that cleans its folder takes the recording with it, which is still open here. */
+static bool put_back(OutputFile *file, const char *path, Teller *tell, GError **error)
+{
+    struct stat status;
+    if (fstat(file->fd, &status) == 0 && !status.st_nlink && str_equal(path, file->path)) {
+        tell("note: %s was removed while it was being recorded, and is put back", path);
+        return output_file_restore(file, error);
+    }
+    if (access(path, F_OK) != 0)
+        terminal_say("note: %s was moved while it was being recorded", path);
+    return true;
+}
+
+static bool conclude(const RecordSettings *settings, Recorder *recorder, GError **error)
+{
+    const RecordOptions *record = &settings->record;
+    OutputFile *file = &recorder->destination.file;
+    if (file->is_regular && !rotation_is_on(&record->rotation) &&
+        !put_back(file, recorder->final_path, record->watch.tell, error))
+        return false;
+    if (!settings->is_quiet)
+        tell_summary(record, recorder);
+    return true;
+}
+
+static bool record(Invocation *invocation, const RecordSettings *settings, GError **error)
+{
+    g_auto(EventList) events;
+    event_list_init(&events);
+    if (!choose_events(settings, &events, error))
+        return false;
+    if (settings->verbosity)
+        measuring_show_attrs(events.specs);
+    if (settings->is_dry_run)
+        return true;
+
+    if (settings->priority && !priority_take_realtime(settings->priority, error))
+        return false;
+
+    invocation->is_watching = true;
+    Recorder recorder;
+    bool is_recorded = recorder_run(&recorder, &settings->record, &events, error) &&
+                       conclude(settings, &recorder, error);
+    recorder_clear(&recorder);
+    if (is_recorded || recorder.watch.failed_to_execute)
+        invocation->status = watch_status(&recorder.watch);
+    return is_recorded;
+}
+
+RecordSettings record_usual_settings(const Invocation *invocation)
+{
+    return (RecordSettings){
+        {.sampling.clock = CLOCK_MONOTONIC, .command_line = invocation->command_line}};
+}
+
+bool record_run_parsed(Invocation *invocation, RecordSettings *settings, const RecordPreset *preset,
+                       GError **error)
+{
+    RecordOptions *options = &settings->record;
+    options->output_flags = invocation_output_flags(invocation);
+    preferences_fit_recording(invocation, options);
+    if (preset->is_wide && !invocation_has_any(invocation, "all-cpus pid tid uid cpu per-thread"))
+        options->watch.target.all_cpus = true;
+    options->sampling.switches |= preset->needs_arrivals && !options->watch.target.all_cpus;
+    return build_cache_limit(&options->cache_limit, error) &&
+           measuring_settle(invocation, &settings->selection, settings->is_quiet, &options->watch,
+                            error) &&
+           (!preset->add_events ||
+            preset->add_events(preset->context, &settings->selection, options, error)) &&
+           (settle(invocation, settings, error) || invocation_is_wrong(invocation)) &&
+           record(invocation, settings, error);
+}
+
+static bool parse_and_record(Invocation *invocation, const RecordPreset *preset, GError **error)
+{
+    RecordSettings settings = record_usual_settings(invocation);
+    const bool is_recorded = invocation_parse(invocation, &settings, error) &&
+                             record_run_parsed(invocation, &settings, preset, error);
+    measuring_clear(&settings.selection);
+    return is_recorded;
+}
+
+static bool run(Invocation *invocation, GError **error)
+{
+    return parse_and_record(invocation, &(RecordPreset){0}, error);
+}
+
+static void add_words(const char *const *added, GPtrArray *words)
+{
+    for (; added && *added; added++)
+        g_ptr_array_add(words, g_strdup(*added));
+}
+
+bool record_run_preset(Invocation *invocation, const RecordPreset *preset, GError **error)
+{
+    g_autoptr(GPtrArray) words = POINTERS_FREED_BY(g_free);
+    FOR_EACH_POINTER(char, given, invocation->given)
+        if (!word_is_among(given, preset->earlier_options ?: ""))
+            return fail_usage(invocation, error,
+                              "--%s does not come before 'record', whose own options come after it",
+                              given);
+    g_ptr_array_add(words, g_strdup(*invocation->words));
+    if (preset->tracepoints && !word_asks_for_help(invocation->words[1])) {
+        g_autofree char *names = measuring_find_tracepoints(preset->tracepoints, error);
+        if (!names)
+            return false;
+        g_ptr_array_add(words, g_strconcat("--event=", names, NULL));
+    }
+    add_words(preset->words, words);
+    add_words((const char *const *)invocation->words + 1, words);
+    g_ptr_array_add(words, NULL);
+    invocation->words = (char **)words->pdata;
+    invocation->command = &command_record;
+    return parse_and_record(invocation, preset, error);
+}
+
+const Command command_record = {
+    .name = "record",
+    .operands = WORKLOAD_OPERANDS,
+    .summary = "Record the profile of a command, a process or the system in perf.data",
+    .options = record_options,
+    .runs_a_command = true,
+    .run = run,
+};

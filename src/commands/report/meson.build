@@ -1,0 +1,5 @@
+program_sources += files(
+  'access_dump.c',
+  'report.c',
+  'report_page.c',
+)

@@ -1,0 +1,192 @@
+#include "commands/report/report.h"
+
+#include "base/error.h"
+#include "base/quantity.h"
+#include "base/text.h"
+#include "cli/shared_options/interface.h"
+#include "cli/shared_options/table_options.h"
+#include "commands/report/access_dump.h"
+#include "engine/driver.h"
+#include "profile/histogram_view.h"
+#include "profile/loaded_profile.h"
+#include "ui/recording/record_text.h"
+#include "ui/report/report_json.h"
+#include "ui/tui/browser.h"
+
+static bool parse_quantum(void *target, const char *text, GError **error)
+{
+    return duration_parse(text, target, error);
+}
+
+#define TEXT_OPTIONS                                                                    \
+    "json html gtk stats dump-raw-samples header header-only show-info dump-raw-trace " \
+    "field-separator stdio-color quiet"
+
+#define AT(member) offsetof(ReportSettings, member)
+
+const Option report_options[] = {
+    {.offset = AT(report), .include = table_options},
+    {'F', "fields", "KEYS", "show these columns; with a leading +, as well as the usual ones",
+     AT(report.fields), option_text},
+    {'g', "call-graph", "[LIST]",
+     "any of graph|fractal|flat|folded|none, THRESHOLD[,LIMIT], caller|callee, "
+     "function|address|srcline and percent|period|count",
+     AT(report.graph), option_graph},
+    {'G', "inverted", NULL, "start call graphs from the caller", AT(is_inverted), option_flag},
+    {0, "show-cpu-utilization", NULL, "add columns for the kernel's and the user's shares",
+     AT(report.show_modes), option_flag},
+    {0, "group", NULL, "show events side by side (default for a recorded group)", AT(report.group),
+     option_choice},
+    {0, "wall", NULL, "show running and waiting together, from record --off-cpu", AT(report.wall),
+     option_flag},
+    {0, "mem-mode", NULL, "show memory accesses, weighed by their latency", AT(report.memory.is_on),
+     option_flag},
+    {.offset = AT(input), .include = estimate_options},
+    {'b', "branch-stack", NULL, "count sampled branches (default where they were recorded)",
+     AT(report.branches), option_choice},
+    {0, "time-quantum", "TIME", "the step of the key 'time' (default: 100ms)",
+     AT(report.time_quantum), parse_quantum},
+    {'d', "dsos", "LIST", "only samples in these binaries", AT(input.filter.dsos), option_text},
+    {0, "symbol-filter", "TEXT", "only rows whose function's name contains this",
+     AT(report.symbol_filter), option_text},
+    {'U', "hide-unresolved", NULL, "only rows whose function is known",
+     AT(input.filter.hide_unresolved), option_flag},
+    {.offset = AT(input), .include = analysis_options},
+    {.offset = AT(browses), .include = interface_options},
+    {0, "json", NULL, "print JSON", AT(wants_json), option_flag},
+    {0, "html", "FILE", "write a web page, with a flame graph and a timeline", AT(page.path),
+     option_text},
+    {0, "gtk", NULL, "write that page, and open it", AT(page.opens), option_flag},
+    {.offset = AT(input), .include = shared_file_options},
+    {.offset = AT(page), .include = page_options},
+    {.offset = AT(annotation), .include = annotation_options},
+    {.offset = AT(code_style), .include = code_style_options},
+    {0, "stats", NULL, "count the records of each type", AT(shows_stats), option_flag},
+    {'t', "field-separator", "TEXT", "put this between columns, and do not pad them",
+     AT(layout.separator), option_separator},
+    {'w', "column-widths", "LIST", "fix the widths of the columns; 0 leaves one free",
+     AT(layout.widths), option_widths},
+    {0, "stdio-color", "[WHEN]", "colour the shares: always, never or auto", AT(colour),
+     option_colour},
+    {'q', "quiet", NULL, "print only the rows, and warn only of damage", AT(input.is_quiet),
+     option_flag},
+    OPTIONS_END,
+};
+
+static void show_stats(Invocation *invocation, Session *session)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    drive_unordered(session, &(Visitor){0});
+    census_text_write(&session->census, session->header, text);
+    terminal_write(&invocation->terminal, text);
+}
+
+static bool show_report(Invocation *invocation, ReportSettings *settings, Session *session,
+                        GError **error)
+{
+    const InputSettings *input = &settings->input;
+    ReportOptions *report = &settings->report;
+    settle_hybrid_merge(invocation, report);
+    report->inlines = input->inlines;
+    report->style = (FieldStyle){.full_source_path = input->full_source_path,
+                                 .nanoseconds = input->nanoseconds};
+    report->graph.order = settings->is_inverted ? ORDER_CALLER : report->graph.order;
+    report->symbol_filter = *invocation->words ?: report->symbol_filter;
+    settings->layout.is_quiet = input->is_quiet;
+    settings->layout.uses_colour = colour_is_wanted(settings->colour);
+
+    if (settings->page.path || settings->page.opens)
+        return report_page(invocation, session, input, report, &settings->annotation,
+                           &settings->page, error);
+
+    g_auto(Study) study;
+    g_autoptr(GError) emptiness = NULL;
+    if (settings->browses == CHOICE_YES)
+        *report = lens_options(*report);
+    if (!study_run(&study, session, &input->filter, report, error))
+        return false;
+    if (settings->wants_json)
+        report_json_write(study.histogram, &invocation->terminal);
+    else if (!input_has_samples(session, study.histogram, &emptiness))
+        terminal_say("%s", emptiness->message);
+    else if (settings->browses == CHOICE_NO)
+        report_text_write(study.histogram, &settings->layout, &invocation->terminal);
+    else
+        return browser_run(&(BrowserOptions){&study.query, study.profile, settings->layout.widths,
+                                             &settings->annotation, settings->code_style,
+                                             .terminal = &invocation->terminal},
+                           error);
+    return true;
+}
+
+static bool dump_accesses(Invocation *invocation, const ReportSettings *settings, Session *session,
+                          GError **error)
+{
+    g_auto(Filter) filter = {0};
+    if (!query_check_accesses(session, error) ||
+        !filter_init(&filter, &settings->input.filter, session->header, error))
+        return false;
+    const u64 unknown = access_dump_write(session, &filter, &settings->report.memory,
+                                          settings->layout.separator, &invocation->terminal);
+    if (unknown && !settings->input.is_quiet)
+        terminal_say("note: left out %" PRIu64 " estimated sample%s whose address is unknown",
+                     unknown, plural(unknown));
+    return true;
+}
+
+static bool check_options(Invocation *invocation, ReportSettings *settings, GError **error)
+{
+    const guint most_words =
+        !settings->page.path && !settings->page.opens && !settings->dumps_accesses;
+    return invocation_limit_operands(invocation, most_words, error) &&
+           invocation_allows_only(invocation, "stats", RAW_VIEW_OPTIONS, error) &&
+           invocation_allows_only(
+               invocation, "dump-raw-samples",
+               RAW_VIEW_OPTIONS
+               " guess-previous type phys-data data-page-size field-separator hide-unresolved "
+               "comms pid tid symbols dsos cpu time",
+               error) &&
+           invocation_excludes(
+               invocation, "json",
+               "header header-only show-info field-separator column-widths stdio-color", error) &&
+           invocation_allows_only(invocation, "html", PAGE_OPTIONS, error) &&
+           invocation_allows_only(invocation, "gtk", PAGE_OPTIONS, error) &&
+           invocation_excludes(invocation, "wall", "group branch-stack", error) &&
+           invocation_excludes(invocation, "field-separator", "column-widths", error) &&
+           interface_fit_graph(invocation, &settings->browses, &settings->report.graph, error) &&
+           interface_choose(invocation, &settings->browses, TEXT_OPTIONS, error);
+}
+
+bool report_run(Invocation *invocation, ReportSettings *settings, GError **error)
+{
+    g_autoptr(GArray) widths = ARRAY_OF(int);
+    settings->layout.widths = widths;
+    InputSettings *input = &settings->input;
+    if (!invocation_parse(invocation, settings, error) ||
+        !check_options(invocation, settings, error))
+        return false;
+    g_autoptr(Session) session = input_open(invocation, input, error);
+    if (!session)
+        return false;
+    if (input_show_preamble(invocation, input, session)) {
+        if (settings->shows_stats)
+            show_stats(invocation, session);
+        else if (settings->dumps_accesses ? !dump_accesses(invocation, settings, session, error)
+                                          : !show_report(invocation, settings, session, error))
+            return false;
+    }
+    return input_finish(invocation, input, session);
+}
+
+static bool run(Invocation *invocation, GError **error)
+{
+    return report_run(invocation, &(ReportSettings){INPUT_DEFAULTS}, error);
+}
+
+const Command command_report = {
+    .name = "report",
+    .operands = "[SYMBOL-FILTER]",
+    .summary = "Show where a recording's time went",
+    .options = report_options,
+    .run = run,
+};

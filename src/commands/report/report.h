@@ -1,0 +1,24 @@
+/* For `mem report`, which is `report` with some more options. */
+#pragma once
+
+#include "cli/shared_options/annotation_options.h"
+#include "commands/report/report_page.h"
+#include "ui/annotation/code_lines.h"
+#include "ui/report/report_text.h"
+
+typedef struct {
+    InputSettings input;
+    ReportOptions report;
+    TextLayout layout;
+    AnnotationOptions annotation;
+    PageSettings page;
+    CodeStyle code_style;
+    Choice colour, browses;
+    bool is_inverted, shows_stats, wants_json;
+    bool dumps_accesses;
+} ReportSettings;
+
+extern const Option report_options[];
+
+/* Parses the command's options into the settings, and shows the report. */
+bool report_run(Invocation *invocation, ReportSettings *settings, GError **error);

@@ -1,0 +1,80 @@
+#include "commands/report/report_page.h"
+
+#include "cli/result_file.h"
+#include "profile/loaded_profile.h"
+#include "profile/timeline.h"
+#include "ui/page/page.h"
+
+const Option page_options[] = {
+    {0, "with-source", NULL, "put the source of the hottest functions in the page",
+     offsetof(PageSettings, has_source), option_flag},
+    OPTIONS_END,
+};
+
+/* The browser reads it after perch has gone, so it stays. */
+static char *temporary_page(void)
+{
+    g_autofree char *unique = g_uuid_string_random();
+    return g_strdup_printf("%s/perch-%s.html", g_get_tmp_dir(), unique);
+}
+
+static bool open_in_browser(const char *path, GError **error)
+{
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    const char *words[] = {"xdg-open", absolute, NULL};
+    int status;
+    return (g_spawn_sync(NULL, (char **)words, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL,
+                         &status, NULL) &&
+            status == 0) ||
+           fail(error, "wrote %s, but xdg-open could not open it (open it in a browser yourself)",
+                absolute);
+}
+
+static bool write_page(Session *session, const InputSettings *input, const ReportOptions *report,
+                       const AnnotationOptions *annotation, const PageSettings *settings,
+                       Terminal *terminal, GError **error)
+{
+    ReportOptions options = *report;
+    const bool shows_sharing =
+        settings->shows_sharing ||
+        (query_can_show_sharing(session->header) && !query_can_show_wall(session->header));
+    options.extras = extras_union(TIMELINE_EXTRAS, shows_sharing ? SHARING_EXTRAS : (Extras){0});
+    options.extras.stays = true;
+    options = study_options_for_stacks(options);
+    options.wall = false;
+    g_auto(Study) study;
+    if (!study_run(&study, session, &input->filter, &options, error) ||
+        !input_has_samples(session, study.histogram, error))
+        return false;
+
+    g_auto(Query) wall_query = {0};
+    options.wall = report->wall || query_can_show_wall(session->header);
+    if (options.wall && !query_init(&wall_query, &options, &study.filter, session, error))
+        return false;
+    g_autoptr(Histogram) wall = options.wall ? histogram_new(study.profile, &wall_query) : NULL;
+    g_autoptr(Sharing) sharing =
+        shows_sharing ? sharing_new(study.profile, &study.query, &settings->sharing) : NULL;
+    page_write(study.histogram, &(PageExtras){wall, study.stays, sharing}, annotation, terminal);
+    return true;
+}
+
+bool report_page(Invocation *invocation, Session *session, const InputSettings *input,
+                 const ReportOptions *report, const AnnotationOptions *annotation,
+                 const PageSettings *settings, GError **error)
+{
+    if (settings->opens && g_strcmp0(settings->path, "-") == 0)
+        return fail(error, "--gtk needs a file to open, and not standard output");
+    g_autofree char *path = settings->path ? g_strdup(settings->path) : temporary_page();
+    /* A page is for sending around, so only the command line can put source in it. */
+    AnnotationOptions listing = *annotation;
+    const bool is_asked = listing.source == CHOICE_YES && invocation_has_any(invocation, "source");
+    listing.source = settings->has_source || is_asked ? CHOICE_YES : CHOICE_NO;
+    g_auto(Export) export = {0};
+    if (!export_open(&export, invocation, path, &kind_page, error) ||
+        !write_page(session, input, report, &listing, settings, export.terminal, error) ||
+        !input_is_unchanged(session, error) || !export_finish(&export, error))
+        return false;
+    if (!settings->path && !input->is_quiet)
+        terminal_say("opening %s", path);
+    return !settings->opens || open_in_browser(path, error);
+}

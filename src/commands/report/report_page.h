@@ -1,0 +1,26 @@
+/* report --html and --gtk. */
+#pragma once
+
+#include "cli/shared_options/input.h"
+#include "profile/annotation/annotation.h"
+#include "profile/false_sharing/false_sharing.h"
+
+typedef struct {
+    const char *path; /* NULL: a temporary file */
+    bool opens, has_source;
+    bool shows_sharing; /* even if it was not recorded for that */
+    SharingOptions sharing;
+} PageSettings;
+
+/* The options that bear on a page, which has controls of its own for the rest. */
+#define PAGE_OPTIONS                                                                     \
+    "html gtk clobber with-arguments with-source private-source "                        \
+    "stdio input force comms pid tid symbols dsos cpu time hide-unresolved inline "      \
+    "demangle max-stack symfs kallsyms vmlinux ignore-vmlinux quiet wall source prefix " \
+    "prefix-strip objdump disassembler-style mem-mode type guess-previous hybrid-merge"
+
+extern const Option page_options[];
+
+bool report_page(Invocation *invocation, Session *session, const InputSettings *input,
+                 const ReportOptions *report, const AnnotationOptions *annotation,
+                 const PageSettings *settings, GError **error);

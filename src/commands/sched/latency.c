@@ -1,0 +1,117 @@
+#include "commands/sched/latency.h"
+
+const char *const latency_key_names[LATENCY_KEYS + 1] = {
+    [LATENCY_AVERAGE] = "avg",     [LATENCY_MOST] = "max", [LATENCY_SWITCHES] = "switch",
+    [LATENCY_RUNTIME] = "runtime", [LATENCY_TID] = "pid",
+};
+
+static void row_clear(void *row)
+{
+    g_clear_pointer(&((LatencyRow *)row)->delays, g_array_unref);
+}
+
+GArray *latency_rows_new(void)
+{
+    GArray *rows = ARRAY_OF(LatencyRow);
+    g_array_set_clear_func(rows, row_clear);
+    return rows;
+}
+
+void latency_listen(void *context, const SchedEvent *event)
+{
+    GArray *rows = context;
+    const Task *task = event->task;
+    if (task_is_idle(task) || event->kind == SCHED_FORK || event->kind == SCHED_MIGRATION ||
+        event->kind == SCHED_WAKEUP)
+        return;
+    LatencyRow *row = ARRAY_SLOT(LatencyRow, rows, task->number);
+    row->task = task;
+    row->task_count = 1;
+    row->runtime += event->runtime;
+    if (event->kind == SCHED_SWITCH && task->turn.start)
+        row->on_cpu += time_between(task->turn.start, event->time);
+    if (event->kind != SCHED_ARRIVAL)
+        return;
+    row->switches++;
+    const u64 delay = turn_delay(&task->turn);
+    if (delay == UNKNOWN_LENGTH)
+        return;
+    if (!row->delay.count || delay > row->delay.most)
+        row->longest_start = task->turn.ready_at;
+    spread_add(&row->delay, delay);
+    row->delays = g_array_append_val(row->delays ?: ARRAY_OF(u64), delay);
+}
+
+static void merge_row(LatencyRow *row, LatencyRow *other)
+{
+    row->task_count++;
+    row->runtime += other->runtime;
+    row->switches += other->switches;
+    if (!row->delay.count || other->delay.most > row->delay.most)
+        row->longest_start = other->longest_start;
+    spread_merge(&row->delay, &other->delay);
+    if (other->delays)
+        row->delays = g_array_append_vals(row->delays ?: ARRAY_OF(u64), other->delays->data,
+                                          other->delays->len);
+    other->task = NULL;
+}
+
+#define FIGURES(row)                                                                    \
+    {                                                                                   \
+        spread_mean(&(row)->delay), (row)->delay.most, (row)->switches, (row)->runtime, \
+            (u64)(row)->task->tid                                                       \
+    }
+
+static int compare_rows(const void *left, const void *right, void *order)
+{
+    const LatencyRow *a = left, *b = right;
+    return a->task && b->task
+               ? key_list_compare(order, (const u64[])FIGURES(a), (const u64[])FIGURES(b))
+               : COMPARE(!a->task, !b->task);
+}
+
+static int compare_delays(const void *a, const void *b)
+{
+    return COMPARE(*(const u64 *)a, *(const u64 *)b);
+}
+
+static void sort_delays(void *rows, size_t index, G_GNUC_UNUSED unsigned worker)
+{
+    GArray *delays = g_array_index((GArray *)rows, LatencyRow, index).delays;
+    if (delays)
+        g_array_sort(delays, compare_delays);
+}
+
+void latency_finish(GArray *rows, const Schedule *schedule, const LatencyOptions *options)
+{
+    g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
+    guint count = 0;
+    FOR_EACH(LatencyRow, row, rows) {
+        if (!row->task || !schedule_follows(schedule, row->task)) {
+            row->task = NULL;
+            continue;
+        }
+        /* A task may be charged from another CPU, by one that was not recorded. */
+        row->runtime = schedule->has_runtimes && !schedule->is_partial ? row->runtime : row->on_cpu;
+        LatencyRow *namesake =
+            options->by_thread ? NULL : g_hash_table_lookup(by_name, row->task->comm);
+        if (namesake)
+            merge_row(namesake, row);
+        else
+            g_hash_table_insert(by_name, (char *)row->task->comm, row);
+        count += !namesake;
+    }
+    KeyList order = options->order;
+    for (LatencyKey key = 0; key < LATENCY_KEYS; key++)
+        key_list_add(&order, key);
+    g_array_sort_with_data(rows, compare_rows, &order);
+    g_array_set_size(rows, count);
+    pool_run(schedule->session->pool, sort_delays, rows, count);
+}
+
+u64 latency_percentile(const LatencyRow *row, unsigned percent)
+{
+    return row->delays
+               ? g_array_index(row->delays, u64, ((u64)row->delays->len * percent + 99) / 100 - 1)
+               : 0;
+}

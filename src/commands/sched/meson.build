@@ -1,0 +1,12 @@
+program_sources += files(
+  'latency.c',
+  'latency_text.c',
+  'map_text.c',
+  'replay.c',
+  'replay_plan.c',
+  'replay_text.c',
+  'sched.c',
+  'summary.c',
+  'summary_text.c',
+  'timehist_text.c',
+)

@@ -1,0 +1,100 @@
+#include "commands/sched/replay_plan.h"
+
+static void role_clear(void *role)
+{
+    g_clear_pointer(&((Role *)role)->deeds, g_array_unref);
+}
+
+void replay_plan_init(ReplayPlan *plan)
+{
+    *plan = (ReplayPlan){ARRAY_OF(Role)};
+    g_array_set_clear_func(plan->roles, role_clear);
+}
+
+void replay_plan_clear(ReplayPlan *plan)
+{
+    g_array_unref(plan->roles);
+}
+
+static Role *role_of(ReplayPlan *plan, const Task *task)
+{
+    Role *role = ARRAY_SLOT(Role, plan->roles, task->number);
+    if (!role->task)
+        *role = (Role){task, ARRAY_OF(Deed), plan->first};
+    return role;
+}
+
+static void add_deed(ReplayPlan *plan, Role *role, Deed deed)
+{
+    Deed *last = role->deeds->len ? &g_array_index(role->deeds, Deed, role->deeds->len - 1) : NULL;
+    plan->run += deed.kind == DEED_RUN ? deed.value : 0;
+    /* Where it is preempted is for the scheduler to decide again. */
+    if (last && last->kind == deed.kind && deed.kind <= DEED_SLEEP) {
+        last->value += deed.value;
+    } else if (deed.value) {
+        g_array_append_val(role->deeds, deed);
+    }
+}
+
+static void pass_time(ReplayPlan *plan, Role *role, u64 until)
+{
+    add_deed(plan, role,
+             (Deed){role->is_running ? DEED_RUN : DEED_SLEEP,
+                    .value = time_between(role->planned_until, until)});
+    role->planned_until = MAX(role->planned_until, until);
+}
+
+static void add_wakeup(ReplayPlan *plan, const SchedEvent *event)
+{
+    const Turn *turn = &event->task->turn;
+    if (turn->start || turn->waking.time != event->time || turn->waking.task != event->other)
+        return;
+    const u64 signal = role_of(plan, event->task)->signal = ++plan->signals;
+    Role *waker = role_of(plan, event->other);
+    pass_time(plan, waker, event->time);
+    add_deed(plan, waker, (Deed){DEED_WAKE, event->task->number, signal});
+}
+
+static void add_arrival(ReplayPlan *plan, const SchedEvent *event)
+{
+    Role *role = role_of(plan, event->task);
+    role->is_running = false;
+    if (role->signal)
+        add_deed(plan, role, (Deed){DEED_WAIT, .value = role->signal});
+    else
+        pass_time(plan, role, event->task->turn.ready_at ?: event->time);
+    *role = (Role){role->task, role->deeds, event->time, .is_running = true};
+}
+
+void replay_plan_listen(void *context, const SchedEvent *event)
+{
+    ReplayPlan *plan = context;
+    plan->first = plan->first ?: event->time;
+    plan->last = event->time;
+    if (task_is_idle(event->task))
+        return;
+    if (event->kind == SCHED_WAKEUP) {
+        add_wakeup(plan, event);
+    } else if (event->kind == SCHED_ARRIVAL) {
+        add_arrival(plan, event);
+    } else if (event->kind == SCHED_SWITCH) {
+        Role *role = role_of(plan, event->task);
+        role->is_running &= event->task->turn.start != 0;
+        pass_time(plan, role, event->time);
+        role->is_running = false;
+    }
+}
+
+void replay_plan_finish(ReplayPlan *plan, const Schedule *schedule)
+{
+    FOR_EACH(Role, role, plan->roles) {
+        if (!role->task)
+            continue;
+        if (!schedule_follows(schedule, role->task))
+            g_array_set_size(role->deeds, 0);
+        else if (role->is_running && role->task->turn.start)
+            pass_time(plan, role, plan->last);
+        for (guint i = 0; i < role->deeds->len; i++)
+            plan->counts[g_array_index(role->deeds, Deed, i).kind]++;
+    }
+}

@@ -1,0 +1,43 @@
+/* What each task of a recording did, as deeds that a thread can do again. */
+#pragma once
+
+#include "profile/sched/schedule.h"
+
+typedef enum {
+    DEED_RUN,   /* for so many nanoseconds of CPU time */
+    DEED_SLEEP, /* for so many nanoseconds: what woke it was an interrupt, or is not known */
+    DEED_WAIT,  /* for the signal of that number */
+    DEED_WAKE,  /* gives that signal */
+    DEED_KINDS,
+} DeedKind;
+
+typedef struct {
+    DeedKind kind;
+    u32 target; /* of DEED_WAKE: the task that waits */
+    u64 value;
+} Deed;
+
+typedef struct {
+    const Task *task; /* NULL if it does nothing */
+    GArray *deeds;
+    u64 planned_until; /* the time in the recording that its deeds have reached */
+    u64 signal;        /* what will end its present sleep; 0 if nothing yet */
+    bool is_running;
+} Role;
+
+typedef struct {
+    GArray *roles; /* by task */
+    u64 counts[DEED_KINDS];
+    u64 signals; /* they are numbered from 1 */
+    u64 first, last, run;
+} ReplayPlan;
+
+void replay_plan_init(ReplayPlan *plan);
+void replay_plan_clear(ReplayPlan *plan);
+
+/* A SchedListener, over a plan. */
+void replay_plan_listen(void *context, const SchedEvent *event);
+/* Ends the turns that were going on when the recording ended. */
+void replay_plan_finish(ReplayPlan *plan, const Schedule *schedule);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReplayPlan, replay_plan_clear)

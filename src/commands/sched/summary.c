@@ -1,0 +1,79 @@
+#include "commands/sched/summary.h"
+
+void sched_summary_init(SchedSummary *summary, bool is_of_idleness)
+{
+    *summary = (SchedSummary){is_of_idleness, ARRAY_OF(TaskSummary), ARRAY_OF(CpuSummary)};
+}
+
+void sched_summary_clear(SchedSummary *summary)
+{
+    g_array_unref(summary->tasks);
+    g_array_unref(summary->cpus);
+}
+
+static TaskSummary *count_switch(SchedSummary *summary, const Task *task)
+{
+    TaskSummary *row = ARRAY_SLOT(TaskSummary, summary->tasks, task->number);
+    row->task = task;
+    row->switches++;
+    return row;
+}
+
+static void add_turn(SchedSummary *summary, const Task *task, u64 end)
+{
+    const Turn *turn = &task->turn;
+    TaskSummary *row = count_switch(summary, task);
+    if (!turn->start)
+        return;
+    spread_add(&row->run, time_between(turn->start, end));
+    row->migrations += turn->is_on_other_cpu;
+    row->delayed += turn->ready_at ? turn_delay(turn) : 0;
+    if (turn->left_at)
+        *(state_is_runnable(turn->left_as)  ? &row->preempted
+          : turn->left_as.letters[0] == 'D' ? &row->uninterruptible
+                                            : &row->asleep) +=
+            time_between(turn->left_at, turn->start);
+}
+
+static void end_idleness(SchedSummary *summary, CpuSummary *cpu, u64 end)
+{
+    const u64 length = time_between(cpu->last, end);
+    cpu->idle += length;
+    if (summary->is_of_idleness && cpu->idle_after)
+        spread_add(&count_switch(summary, cpu->idle_after)->run, length);
+}
+
+void sched_summary_add(SchedSummary *summary, const SchedEvent *event, bool is_selected)
+{
+    CpuSummary *cpu = ARRAY_SLOT(CpuSummary, summary->cpus, event->cpu);
+    summary->first = summary->first ?: event->time;
+    summary->last = event->time;
+    /* What leaves a CPU at its first switch has been there all along. */
+    cpu->last = cpu->last ?: summary->first;
+    if (task_is_idle(event->task) && (cpu->is_idle || !cpu->switches))
+        end_idleness(summary, cpu, event->time);
+    else if (is_selected && !summary->is_of_idleness && !task_is_idle(event->task))
+        add_turn(summary, event->task, event->time);
+    cpu->switches++;
+    cpu->last = event->time;
+    cpu->is_idle = task_is_idle(event->other);
+    cpu->idle_after = is_selected ? event->task : NULL;
+}
+
+static int compare_tasks(const void *left, const void *right)
+{
+    const Task *a = ((const TaskSummary *)left)->task, *b = ((const TaskSummary *)right)->task;
+    return a && b ? COMPARE(a->tid, b->tid) : COMPARE(!a, !b);
+}
+
+void sched_summary_finish(SchedSummary *summary)
+{
+    FOR_EACH(CpuSummary, cpu, summary->cpus)
+        if (cpu->is_idle)
+            end_idleness(summary, cpu, summary->last);
+    guint count = 0;
+    FOR_EACH(TaskSummary, row, summary->tasks)
+        count += row->task != NULL;
+    g_array_sort(summary->tasks, compare_tasks);
+    g_array_set_size(summary->tasks, count);
+}

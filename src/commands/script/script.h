@@ -1,0 +1,9 @@
+/* For the subcommands that are `script` by another name. */
+#pragma once
+
+#include "cli/shared_options/input.h"
+
+extern const Option script_options[];
+
+/* The options start as `given` has them. */
+bool script_run(Invocation *invocation, const InputSettings *given, GError **error);

@@ -1,0 +1,244 @@
+#include "commands/stat/aggregation.h"
+
+#include "base/text.h"
+#include "events/core_time.h"
+#include "perfdata/topology.h"
+#include "system/process.h"
+
+#include <math.h>
+
+#define NO_LINE G_MAXUINT32
+
+/* One run's share of a cell. */
+typedef struct {
+    Cell *cell;
+    double scaled, raw, enabled, due, running;
+    unsigned cpu_count;
+} Sum;
+
+void average_add(Average *average, double value)
+{
+    const double before = value - average->mean;
+    average->mean += before / ++average->count;
+    average->squares += before * (value - average->mean);
+}
+
+double average_error(const Average *average)
+{
+    return average->count > 1 ? sqrt(average->squares / (average->count - 1) / average->count) : 0;
+}
+
+double cell_value(const Cell *cell)
+{
+    return cell->running > 0 ? cell->value.mean : NAN;
+}
+
+static bool shares_line(const LedgerOptions *options, const EventSpec *spec, const EventSpec *first)
+{
+    if (str_equal(spec->event.name, first->event.name))
+        return true;
+    return event_spec_is_in_core(spec) ? options->merges_core_kinds : !options->keeps_pmus_apart;
+}
+
+Ledger *ledger_new(const LedgerOptions *options, const CountSet *counts)
+{
+    Ledger *ledger = g_new(Ledger, 1);
+    *ledger = (Ledger){*options, ARRAY_OF(Line), g_new(u32, counts->specs->len),
+                       intern_table_new(sizeof(Part)), ARRAY_OF(double)};
+    g_autoptr(GHashTable) firsts = g_hash_table_new(NULL, NULL);
+    FOR_EACH_POINTER(EventSpec, spec, counts->specs) {
+        ledger->line_of_event[spec->event.index] = NO_LINE;
+        if (core_timer_pmu(spec->event.name))
+            continue;
+        const EventSpec *first = g_hash_table_lookup(firsts, GUINT_TO_POINTER(spec->origin));
+        const bool is_shared = first && shares_line(options, spec, first);
+        const u32 index =
+            is_shared ? ledger->line_of_event[first->event.index] : ledger->lines->len;
+        if (!is_shared)
+            g_array_append_vals(ledger->lines, &(Line){spec, spec->event.name}, 1);
+        if (!first)
+            g_hash_table_insert(firsts, GUINT_TO_POINTER(spec->origin), spec);
+        Line *line = &g_array_index(ledger->lines, Line, index);
+        ledger->line_of_event[spec->event.index] = index;
+        line->name =
+            is_shared && !str_equal(spec->event.name, first->event.name) ? spec->typed : line->name;
+        line->spec_count += !spec->is_unsupported;
+        line->is_of_kinds |= event_core_kind(counts->specs, spec) != NULL;
+        line->is_supported |= !spec->is_unsupported;
+    }
+    return ledger;
+}
+
+void ledger_free(Ledger *ledger)
+{
+    g_autoptr(GPtrArray) parts = ledger_parts(ledger);
+    FOR_EACH_POINTER(Part, part, parts) {
+        g_free(part->label);
+        g_free(part->cells);
+    }
+    intern_table_free(ledger->parts);
+    g_array_unref(ledger->durations);
+    g_array_unref(ledger->lines);
+    g_free(ledger->line_of_event);
+    g_free(ledger);
+}
+
+static char *label_of(Split split, const i32 key[3], const ThreadStatus *thread)
+{
+    if (split == SPLIT_CORE)
+        return g_strdup_printf("S%d-D%d-C%d", key[0], key[1], key[2]);
+    if (split == SPLIT_DIE)
+        return g_strdup_printf("S%d-D%d", key[0], key[1]);
+    if (split != SPLIT_THREAD)
+        return g_strdup_printf("%s%d",
+                               split == SPLIT_SOCKET ? "S"
+                               : split == SPLIT_NODE ? "N"
+                                                     : "CPU",
+                               key[0]);
+    GString *label = g_string_new(NULL);
+    text_untrusted(label, thread->comm);
+    g_string_append_printf(label, "-%d", thread->tid);
+    return g_string_free(label, false);
+}
+
+static Part *part_of(Ledger *ledger, const CountSet *counts, const Count *count)
+{
+    const Split split = ledger->options.split;
+    const GArray *places = ledger->options.places;
+    /* What has no CPU of its own, such as the duration, goes with the first count. */
+    const int cpu =
+        count->cpu >= 0 ? count->cpu : MAX(g_array_index(counts->counts, Count, 0).cpu, 0);
+    const CpuPlace place = places && (guint)cpu < places->len ? g_array_index(places, CpuPlace, cpu)
+                                                              : (CpuPlace){-1, -1, -1, .node = -1};
+    const ThreadStatus *thread = split == SPLIT_THREAD && counts->threads->len
+                                     ? &g_array_index(counts->threads, ThreadStatus, count->thread)
+                                     : &(ThreadStatus){0};
+    const i32 keys[][3] = {
+        [SPLIT_CPU] = {cpu},
+        [SPLIT_CORE] = {place.socket, place.die, place.core},
+        [SPLIT_DIE] = {place.socket, place.die},
+        [SPLIT_SOCKET] = {place.socket},
+        [SPLIT_NODE] = {place.node},
+        [SPLIT_THREAD] = {thread->tid},
+    };
+    Part *part = intern(ledger->parts, keys[split], sizeof keys[split]);
+    if (!part->label) {
+        *part = (Part){.label = label_of(split, keys[split], thread),
+                       .cells = g_new0(Cell, ledger->lines->len)};
+        memcpy(part->key, keys[split], sizeof part->key);
+    }
+    return part;
+}
+
+static Count count_since(const CountSet *counts, const CountSet *before, guint index)
+{
+    Count count = g_array_index(counts->counts, Count, index);
+    if (!before || index >= before->counts->len)
+        return count;
+    const Count *earlier = &g_array_index(before->counts, Count, index);
+    count.value -= count.spec->is_gauge ? 0 : MIN(earlier->value, count.value);
+    count.enabled -= MIN(earlier->enabled, count.enabled);
+    count.running -= MIN(earlier->running, count.running);
+    return count;
+}
+
+typedef struct {
+    GArray *times, *indexes;
+} ThreadTimes;
+
+/* For each count, how long its event was due to run. */
+static double *times_due(const CountSet *counts, const CountSet *before)
+{
+    double *due = g_new(double, counts->counts->len);
+    g_autoptr(InternTable) threads = intern_table_new(sizeof(ThreadTimes));
+    for (guint i = 0; i < counts->counts->len; i++) {
+        const Count count = count_since(counts, before, i);
+        const Event *event = &count.spec->event;
+        const CoreTime time = {count.cpu < 0 ? event_core_kind(counts->specs, count.spec) : NULL,
+                               event->leader == event->index, (double)count.enabled,
+                               (double)count.running};
+        due[i] = time.enabled;
+        if (!time.kind)
+            continue;
+        ThreadTimes *own = intern(threads, &count.thread, sizeof count.thread);
+        if (!own->times)
+            *own = (ThreadTimes){ARRAY_OF(CoreTime), ARRAY_OF(guint)};
+        g_array_append_val(own->times, time);
+        g_array_append_val(own->indexes, i);
+    }
+    FOR_EACH_POINTER(ThreadTimes, own, intern_values(threads)) {
+        core_times_settle(own->times);
+        for (guint i = 0; i < own->times->len; i++)
+            due[g_array_index(own->indexes, guint, i)] = g_array_index(own->times, CoreTime, i).due;
+        g_array_unref(own->times);
+        g_array_unref(own->indexes);
+    }
+    return due;
+}
+
+static void add_count(Sum *sum, const Line *line, const Count *count, double due)
+{
+    const double value = (double)count->value, running = (double)count->running;
+    sum->raw += value;
+    sum->scaled += running > 0 && running < due ? value * due / running : value;
+    /* The events of the kinds share a thread's time. */
+    sum->enabled += (double)count->enabled /
+                    (count->cpu < 0 && line->is_of_kinds ? MAX(line->spec_count, 1) : 1);
+    sum->due += due;
+    sum->running += running;
+    sum->cpu_count += count->spec == line->spec;
+}
+
+static void settle(const Ledger *ledger, const Sum *sum)
+{
+    Cell *cell = sum->cell;
+    cell->is_present = true;
+    cell->cpu_count = sum->cpu_count;
+    cell->enabled += sum->enabled;
+    cell->due += sum->due;
+    cell->running += sum->running;
+    /* If it was never even due to run, there was nothing to count. */
+    if (sum->running > 0 || sum->due == 0)
+        average_add(&cell->value, ledger->options.scales ? sum->scaled : sum->raw);
+}
+
+void ledger_add(Ledger *ledger, const CountSet *counts, const CountSet *before)
+{
+    g_autoptr(InternTable) sums = intern_table_new(sizeof(Sum));
+    g_autofree double *due = times_due(counts, before);
+    for (guint i = 0; i < counts->counts->len; i++) {
+        const Count count = count_since(counts, before, i);
+        const u32 index = ledger->line_of_event[count.spec->event.index];
+        if (index == NO_LINE)
+            continue;
+        Cell *cell = &part_of(ledger, counts, &count)->cells[index];
+        Sum *sum = intern(sums, (const void *)&cell, sizeof(Cell *));
+        sum->cell = cell;
+        add_count(sum, &g_array_index(ledger->lines, Line, index), &count, due[i]);
+    }
+    const GPtrArray *all = intern_values(sums);
+    FOR_EACH_POINTER(Sum, sum, all)
+        settle(ledger, sum);
+    if (!counts->counts->len && ledger->options.split == SPLIT_NONE)
+        part_of(ledger, counts, &(Count){0});
+
+    const double duration =
+        (double)(counts->time_on - (before ? MIN(before->time_on, counts->time_on) : 0));
+    g_array_append_val(ledger->durations, duration);
+    average_add(&ledger->duration, duration);
+}
+
+static int compare_parts(const void *a, const void *b)
+{
+    const i32 *first = (*(Part *const *)a)->key, *second = (*(Part *const *)b)->key;
+    int order = COMPARE(first[0], second[0]);
+    order = order ?: COMPARE(first[1], second[1]);
+    return order ?: COMPARE(first[2], second[2]);
+}
+
+GPtrArray *ledger_parts(const Ledger *ledger)
+{
+    GPtrArray *parts = g_ptr_array_copy(intern_values(ledger->parts), NULL, NULL);
+    g_ptr_array_sort(parts, compare_parts);
+    return parts;
+}

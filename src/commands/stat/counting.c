@@ -1,0 +1,84 @@
+#include "commands/stat/counting.h"
+
+static u64 timeval_ns(struct timeval time)
+{
+    return (u64)time.tv_sec * NS_PER_SECOND + (u64)time.tv_usec * 1000;
+}
+
+/* A running command's times take a walk through /proc, which most intervals can do without. */
+static bool shows_usage(const CountSet *counts)
+{
+    FOR_EACH_POINTER(EventSpec, spec, counts->specs)
+        if (spec->tool == TOOL_USER_TIME || spec->tool == TOOL_SYSTEM_TIME)
+            return true;
+    return counts->is_last;
+}
+
+static void read_times(const Watch *watch, u64 origin, CountSet *counts)
+{
+    const Workload *command = &watch->workload;
+    const u64 clock = watch_clock(watch);
+    counts->clock = time_between(origin, clock);
+    counts->time_on = watch_time_on(watch, clock);
+    counts->is_last = watch->state != WATCH_GOING;
+    counts->has_usage = watch->target.kind == TARGET_COMMAND;
+    counts->user_time = timeval_ns(command->usage.ru_utime);
+    counts->system_time = timeval_ns(command->usage.ru_stime);
+    if (counts->has_usage && command->pid && shows_usage(counts))
+        process_add_cpu_times(command->pid, &counts->user_time, &counts->system_time);
+}
+
+/* `origin` is the time on the watch's clock that the counts' own starts from. */
+static void read_counts(const Watch *watch, u64 origin, CountSet *counts)
+{
+    g_array_set_size(counts->counts, 0);
+    FOR_EACH(Descriptor, descriptor, watch->counters.descriptors) {
+        const CounterReading reading = descriptor_read(descriptor);
+        Count count = {descriptor->spec, descriptor->site.cpu, descriptor->thread,
+                       reading.value,    reading.enabled,      reading.running};
+        g_array_append_val(counts->counts, count);
+    }
+    read_times(watch, origin, counts);
+    FOR_EACH_POINTER(EventSpec, spec, counts->specs) {
+        const u64 values[] = {[TOOL_DURATION] = counts->time_on,
+                              [TOOL_USER_TIME] = counts->user_time,
+                              [TOOL_SYSTEM_TIME] = counts->system_time};
+        const u64 time = spec->tool == TOOL_DURATION || counts->has_usage ? counts->time_on : 0;
+        if (spec->tool)
+            g_array_append_vals(counts->counts,
+                                &(Count){spec, -1, 0, values[spec->tool], time, time}, 1);
+    }
+}
+
+bool counting_run(Watch *watch, GPtrArray *specs, const CountingOptions *options,
+                  CountsVisitor *visit, void *context, GError **error)
+{
+    FOR_EACH_POINTER(Event, event, specs) {
+        event->attr.sample_type = PERF_SAMPLE_IDENTIFIER;
+        event->attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+    }
+    if (!watch_attach(watch, (OpenRequest){specs, .allows_absence = true}, error) ||
+        !watch_start(watch, error))
+        return false;
+
+    g_autoptr(GArray) storage = ARRAY_OF(Count);
+    CountSet counts = {specs, watch->target.threads, storage};
+    /* Intervals and the time limit begin when a delay is over. */
+    const u64 origin = watch->options->delay.turns[0], interval = options->interval_ms * NS_PER_MS;
+    const u64 end = options->timeout_ms ? origin + options->timeout_ms * NS_PER_MS : NO_DEADLINE;
+    u64 due = interval ? origin + interval : NO_DEADLINE;
+    for (u64 shown = 0; watch_wait(watch, MIN(due, end), NULL);) {
+        const u64 now = watch_clock(watch);
+        if (now >= end || (now >= due && ++shown == options->interval_count)) {
+            watch_end(watch, WATCH_ENOUGH);
+        } else if (interval && now >= due) {
+            read_counts(watch, origin, &counts);
+            if (!visit(context, &counts, error))
+                return false;
+            due = origin + ((watch_clock(watch) - origin) / interval + 1) * interval;
+        }
+    }
+    watch_end_command(watch);
+    read_counts(watch, origin, &counts);
+    return visit(context, &counts, error);
+}

@@ -1,0 +1,13 @@
+/* One run of `stat`. */
+#pragma once
+
+#include "commands/stat/counts.h"
+#include "kernel/target/measurement.h"
+
+typedef struct {
+    u64 interval_ms, interval_count, timeout_ms; /* 0: not given */
+} CountingOptions;
+
+/* Visits the counts after each interval and at the end. The watch is left to be detached. */
+bool counting_run(Watch *watch, GPtrArray *specs, const CountingOptions *options,
+                  CountsVisitor *visit, void *context, GError **error);

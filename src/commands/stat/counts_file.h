@@ -1,0 +1,36 @@
+/* Counts in a perf.data file, for `stat record` and `stat report`. */
+#pragma once
+
+#include "commands/stat/counts.h"
+#include "events/event_sources.h"
+#include "perfdata/io/reader.h"
+#include "record/destination.h"
+
+/* The numbers that perf gives to -A, no option, --per-socket and --per-die. The rest have changed
+ * between its versions. */
+typedef enum { STORED_BY_CPU, STORED_AS_ONE, STORED_BY_SOCKET, STORED_BY_DIE } StoredSplit;
+
+enum { STAT_CONFIG_SPLIT, STAT_CONFIG_INTERVAL, STAT_CONFIG_SCALES, STAT_CONFIG_COUNT };
+enum { STAT_ROUND_INTERVAL, STAT_ROUND_LAST };
+
+/* How the counts were to be shown, by STAT_CONFIG_. */
+typedef struct {
+    u64 of[STAT_CONFIG_COUNT];
+} StatConfig;
+
+typedef struct {
+    StatConfig config;
+    char *const *command_line;
+    const Lexicon *lexicon;
+    Destination destination;
+    GPtrArray *events; /* as the file has them */
+    Writer *writer;
+} CountsWriter;
+
+/* The first four members are the caller's to set. The file is finished with the last counts. */
+bool counts_writer_add(CountsWriter *file, const CountSet *counts, GError **error);
+void counts_writer_clear(CountsWriter *file);
+
+/* Visits each round of counts. `config` is filled in before the first. */
+bool counts_read(Reader *reader, StatConfig *config, CountsVisitor *visit, void *context,
+                 GError **error);

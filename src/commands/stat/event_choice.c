@@ -1,0 +1,93 @@
+#include "commands/stat/event_choice.h"
+
+#include "events/core_time.h"
+#include "kernel/perf_event_open.h"
+#include "system/cgroup.h"
+
+/* Few processors have these, so where they are absent they are not mentioned. */
+static bool add_stalls(EventList *list, GError **error)
+{
+    const Attr frontend = {PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_STALLED_CYCLES_FRONTEND};
+    const Attr backend = {PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_STALLED_CYCLES_BACKEND};
+    return (event_probe(frontend) ||
+            event_list_parse(list, "stalled-cycles-frontend", PARSE_USUAL, error)) &&
+           (event_probe(backend) ||
+            event_list_parse(list, "stalled-cycles-backend", PARSE_USUAL, error));
+}
+
+static bool add_defaults(EventList *list, bool of_whole_cpus, GError **error)
+{
+    return event_list_parse(list, of_whole_cpus ? "cpu-clock" : "task-clock", PARSE_USUAL, error) &&
+           event_list_parse(list, "context-switches,cpu-migrations,page-faults,cycles", PARSE_USUAL,
+                            error) &&
+           add_stalls(list, error) &&
+           event_list_parse(list, "instructions,branches,branch-misses", PARSE_USUAL, error);
+}
+
+static bool add_details(EventList *list, unsigned detail, GError **error)
+{
+    static const char *const levels[] = {
+        "L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
+        ("L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,iTLB-loads,"
+         "iTLB-load-misses"),
+        "L1-dcache-prefetches,L1-dcache-prefetch-misses",
+    };
+    for (size_t i = 0; i < MIN(detail, G_N_ELEMENTS(levels)); i++)
+        if (!event_list_parse(list, levels[i], PARSE_USUAL, error))
+            return false;
+    return true;
+}
+
+static bool choose_core_kind(const char *kind, Lexicon *lexicon, GError **error)
+{
+    g_autofree char *name = g_strconcat("cpu_", kind, NULL);
+    FOR_EACH_POINTER(Pmu, pmu, lexicon->pmus)
+        if (pmu->is_core && (str_equal(pmu->name, kind) || str_equal(pmu->name, name)))
+            lexicon->only_core = pmu->name;
+    return lexicon->only_core ||
+           fail(error, "--cputype: this machine has no cores of the kind '%s'", kind);
+}
+
+/* One round of the events and metrics that were asked for. `cgroup` may be NULL. */
+static bool add_round(const CountChoice *choice, bool of_whole_cpus, const char *cgroup,
+                      EventList *list, GPtrArray *metrics, GError **error)
+{
+    const guint first = list->specs->len;
+    const bool wants_defaults = !selection_has_events(&choice->selection) &&
+                                !choice->metrics.names->len && !choice->metrics.topdown_level &&
+                                !choice->counts_nothing;
+    if (!selection_begin(&choice->selection, list, error) ||
+        (wants_defaults && !add_defaults(list, of_whole_cpus, error)) ||
+        !add_details(list, choice->detail, error))
+        return false;
+    GPtrArray *added = metrics_choose(&choice->metrics, list, error);
+    if (!added)
+        return false;
+    FOR_EACH_POINTER(ChosenMetric, metric, added)
+        metric->cgroup = cgroup;
+    g_ptr_array_extend_and_steal(metrics, added);
+    for (guint i = first; cgroup && i < list->specs->len; i++)
+        ((EventSpec *)list->specs->pdata[i])->cgroup = cgroup;
+    return true;
+}
+
+GPtrArray *count_choice_apply(const CountChoice *choice, bool of_whole_cpus, EventList *list,
+                              GError **error)
+{
+    g_autoptr(GPtrArray) metrics = POINTERS_FREED_BY(chosen_metric_free);
+    if (choice->core_kind && !choose_core_kind(choice->core_kind, &list->lexicon, error))
+        return NULL;
+    g_autoptr(GPtrArray) cgroups =
+        choice->each_cgroup ? cgroups_named(choice->each_cgroup, error) : NULL;
+    if (choice->each_cgroup && !cgroups)
+        return NULL;
+    for (guint i = 0; i < (cgroups ? cgroups->len : 1); i++)
+        if (!add_round(choice, of_whole_cpus, cgroups ? g_intern_string(cgroups->pdata[i]) : NULL,
+                       list, metrics, error))
+            return NULL;
+    if (!selection_finish(&choice->selection, list, error))
+        return NULL;
+    if (!of_whole_cpus)
+        core_timers_add(list);
+    return g_steal_pointer(&metrics);
+}

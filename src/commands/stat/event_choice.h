@@ -1,0 +1,17 @@
+/* What `stat` counts: the events named or the default ones, with those of -d and of metrics. */
+#pragma once
+
+#include "events/metrics/metrics.h"
+#include "events/selection.h"
+
+typedef struct {
+    Selection selection;
+    MetricOptions metrics;
+    unsigned detail;
+    const char *core_kind, *each_cgroup;
+    bool counts_nothing;
+} CountChoice;
+
+/* Adds the events to the list, and returns the ChosenMetrics. */
+GPtrArray *count_choice_apply(const CountChoice *choice, bool of_whole_cpus, EventList *list,
+                              GError **error);

@@ -1,0 +1,16 @@
+program_sources += files(
+  'aggregation.c',
+  'count_rows.c',
+  'counting.c',
+  'counts_read.c',
+  'counts_write.c',
+  'derived_metrics.c',
+  'event_choice.c',
+  'metric_only.c',
+  'stat.c',
+  'stat_csv_json.c',
+  'stat_output.c',
+  'stat_report.c',
+  'stat_text.c',
+  'stat_view.c',
+)

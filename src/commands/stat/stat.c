@@ -1,0 +1,294 @@
+#include "cli/shared_options/measuring.h"
+#include "commands/stat/counting.h"
+#include "commands/stat/counts_file.h"
+#include "commands/stat/event_choice.h"
+#include "commands/stat/stat_report.h"
+#include "system/topology.h"
+
+#include <unistd.h>
+
+typedef struct {
+    CountChoice choice;
+    WatchOptions watch;
+    CountingOptions counting;
+    StatOutput output;
+    u64 runs; /* 0: until interrupted */
+    unsigned verbosity;
+    const char *before_each, *after_each;
+    bool syncs, stores;
+    const char *store_path;
+    CountsWriter store;
+} Settings;
+
+static bool parse_runs(void *target, const char *text, GError **error)
+{
+    *(u64 *)target = 0;
+    return str_equal(text, "0") || option_count(target, text, error);
+}
+
+static bool parse_milliseconds(void *target, const char *text, GError **error)
+{
+    return g_ascii_string_to_unsigned(text, 10, 1, G_MAXUINT32, target, NULL) ||
+           fail(error, "'%s' is not a whole number of milliseconds above zero", text);
+}
+
+static bool parse_topdown(void *level, G_GNUC_UNUSED const char *text, G_GNUC_UNUSED GError **error)
+{
+    *(u64 *)level = *(u64 *)level ?: 1;
+    return true;
+}
+
+#define AT(member) offsetof(Settings, member)
+
+static const Option options[] = {
+    {.offset = AT(choice.selection), .include = selection_options},
+    {'d', "detailed", NULL, "add cache events; repeat it for more", AT(choice.detail),
+     option_repeated},
+    {'M', "metrics", "LIST", "work out these metrics, or groups of them", AT(choice.metrics.names),
+     option_list},
+    {0, "topdown", NULL, "work out the vendor's top-down metrics", AT(choice.metrics.topdown_level),
+     parse_topdown},
+    {0, "td-level", "N", "to this level (default: 1)", AT(choice.metrics.topdown_level),
+     option_count},
+    {0, "metric-no-group", NULL, "do not group a metric's events", AT(choice.metrics.avoids_groups),
+     option_flag},
+    {0, "metric-no-merge", NULL, "do not share events between metrics",
+     AT(choice.metrics.avoids_sharing), option_flag},
+    NO_EFFECT("metric-no-threshold", NULL, "perch applies no thresholds"),
+    {0, "cputype", "KIND", "use only one kind of core, such as core or atom", AT(choice.core_kind),
+     option_text},
+    {0, "for-each-cgroup", "LIST", "count in each of these cgroups, or of those that match",
+     AT(choice.each_cgroup), option_text},
+    {'n', "null", NULL, "count nothing, and only take the time", AT(choice.counts_nothing),
+     option_flag},
+    {.offset = AT(watch), .include = watch_options},
+    {0, "timeout", "MS", "stop after this long", AT(counting.timeout_ms), parse_milliseconds},
+    {'r', "repeat", "N", "run N times, or with 0 until interrupted, and show the spread", AT(runs),
+     parse_runs},
+    {0, "table", NULL, "show the time of each of those runs", AT(output.view.style.shows_table),
+     option_flag},
+    {0, "pre", "COMMAND", "run this before each run", AT(before_each), option_text},
+    {0, "post", "COMMAND", "run this after each run", AT(after_each), option_text},
+    {'S', "sync", NULL, "flush the file systems before each run", AT(syncs), option_flag},
+    {'I', "interval-print", "MS", "show the counts this often", AT(counting.interval_ms),
+     parse_milliseconds},
+    {0, "interval-count", "N", "stop after N intervals", AT(counting.interval_count), option_count},
+    {0, "interval-clear", NULL, "clear the screen before each", AT(output.view.clears_screen),
+     option_flag},
+    {0, "summary", NULL, "show the totals after the last", AT(output.view.shows_summary),
+     option_flag},
+    {0, "no-csv-summary", NULL, "in CSV, do not start those with 'summary'",
+     AT(output.view.style.omits_summary_label), option_flag},
+    {.offset = AT(output), .include = stat_output_options},
+    {'v', "verbose", NULL, "show what the kernel is asked for", AT(verbosity), option_repeated},
+    NO_EFFECT("no-affinity", NULL, "perch does not pin itself"),
+    OPTIONS_END,
+};
+
+static bool check(Invocation *invocation, const Settings *settings, GError **error)
+{
+    const TargetOptions *target = &settings->watch.target;
+    const Split split = settings->output.view.ledger.split;
+    const bool has_threads = target->pids || target->tids || target->user;
+    const bool has_cpus = !has_threads && (target->all_cpus || target->cpus || !*invocation->words);
+    if (target->cpus && (has_threads || split == SPLIT_THREAD))
+        return fail(error, "-C cannot be used with threads, which are counted wherever they run");
+    if (split == SPLIT_THREAD && !has_threads && !has_cpus)
+        return fail(error, "--per-thread needs threads that are running: give -p, -t, -u or -a");
+    if (split != SPLIT_NONE && split != SPLIT_THREAD && !has_cpus)
+        return fail(error, "only whole CPUs can be split that way: give -a or -C");
+    if (settings->runs != 1 &&
+        (!*invocation->words || settings->stores || settings->counting.interval_ms))
+        return fail(error, "--repeat needs a command, and cannot be used with -I or 'stat record'");
+    if ((settings->counting.interval_count || settings->output.view.clears_screen) &&
+        !settings->counting.interval_ms)
+        return fail(error, "--interval-count and --interval-clear need -I");
+    if (settings->output.view.style.shows_table && settings->runs == 1)
+        return fail(error, "--table needs --repeat");
+    if (settings->stores && settings->choice.counts_nothing)
+        return fail(error, "'stat record' has nothing to store with --null");
+    return invocation_excludes(invocation, "null", "event detailed metrics topdown td-level",
+                               error) &&
+           invocation_excludes(invocation, "for-each-cgroup", "cgroup pid tid uid", error);
+}
+
+static char *subject_of(const WatchOptions *watch, TargetKind kind)
+{
+    const TargetOptions *target = &watch->target;
+    g_autofree char *command = g_strjoinv(" ", (char **)watch->command);
+    return kind == TARGET_COMMAND ? g_strdup_printf("'%s'", command)
+           : target->pids         ? g_strdup_printf("process id '%s'", target->pids)
+           : target->tids         ? g_strdup_printf("thread id '%s'", target->tids)
+           : target->user         ? g_strdup_printf("user '%s'", target->user)
+           : target->cpus         ? g_strdup_printf("'CPU(s) %s'", target->cpus)
+                                  : g_strdup("'system wide'");
+}
+
+static bool run_hook(const Watch *watch, const char *command, GError **error)
+{
+    const char *const words[] = {"/bin/sh", "-c", command, NULL};
+    Workload hook;
+    if (!command)
+        return true;
+    bool has_run = workload_prepare(&hook, (char *const *)words, &watch->signals.blocked_before,
+                                    watch->options->spares_stdout, error) &&
+                   workload_start(&hook, error);
+    workload_finish(&hook);
+    return has_run &&
+           (!hook.status || fail(error, "'%s' failed, with status %d", command, hook.status));
+}
+
+typedef struct {
+    Settings *settings;
+    const Watch *watch;
+} Series;
+
+static bool take_counts(void *context, const CountSet *counts, GError **error)
+{
+    const Series *series = context;
+    Settings *settings = series->settings;
+    /* A run that was cut short would spoil the mean of the whole ones. */
+    if (series->watch->was_interrupted && settings->output.view.total)
+        return true;
+    return (!settings->stores || counts_writer_add(&settings->store, counts, error)) &&
+           stat_output_add(&settings->output, counts, error);
+}
+
+/* The status is that of the last run that failed. */
+static bool run_once(Invocation *invocation, Settings *settings, Watch *watch, GPtrArray *specs,
+                     GError **error)
+{
+    /* Not at the end of a run: tracepoints are slow to close, and the counts come first. */
+    watch_detach(watch);
+    if (!run_hook(watch, settings->before_each, error))
+        return false;
+    if (settings->syncs)
+        sync();
+    const bool is_counted = counting_run(watch, specs, &settings->counting, take_counts,
+                                         &(Series){settings, watch}, error);
+    if (watch->failed_to_execute)
+        watch_detach(watch);
+    if (is_counted || watch->failed_to_execute)
+        invocation->status = watch_status(watch) ?: invocation->status;
+    return is_counted && run_hook(watch, settings->after_each, error);
+}
+
+/* The runs that were finished are shown, whatever becomes of a later one. */
+static bool run_all(Invocation *invocation, Settings *settings, Watch *watch, GPtrArray *specs,
+                    GError **error)
+{
+    bool is_well = true;
+    for (u64 run = 0;
+         is_well && (!settings->runs || run < settings->runs) && !watch->was_interrupted; run++)
+        is_well = run_once(invocation, settings, watch, specs, error);
+    return stat_view_finish(&settings->output.view, is_well ? error : NULL) && is_well;
+}
+
+static bool open_store(Invocation *invocation, Settings *settings, GError **error)
+{
+    static const StoredSplit stored[] = {
+        [SPLIT_NONE] = STORED_AS_ONE,      [SPLIT_CPU] = STORED_BY_CPU,
+        [SPLIT_CORE] = STORED_AS_ONE,      [SPLIT_DIE] = STORED_BY_DIE,
+        [SPLIT_SOCKET] = STORED_BY_SOCKET, [SPLIT_NODE] = STORED_AS_ONE,
+        [SPLIT_THREAD] = STORED_AS_ONE};
+    const LedgerOptions *ledger = &settings->output.view.ledger;
+    const char *path = measuring_output_path(settings->store_path);
+    settings->store.config =
+        (StatConfig){{stored[ledger->split], settings->counting.interval_ms, ledger->scales}};
+    settings->store.command_line = invocation->command_line;
+    settings->watch.spares_stdout = str_equal(path, "-");
+    return destination_create(&settings->store.destination, path,
+                              invocation_output_flags(invocation) | OUTPUT_GROWS, error);
+}
+
+static bool measure(Invocation *invocation, Settings *settings, Watch *watch, GError **error)
+{
+    settings->choice.metrics.warn = settings->watch.tell;
+    settings->choice.metrics.counts_whole_cores =
+        watch->target.kind == TARGET_CPUS && !settings->watch.target.cpus;
+    g_auto(EventList) events;
+    event_list_init(&events);
+    g_autoptr(GPtrArray) metrics =
+        count_choice_apply(&settings->choice, watch->target.kind == TARGET_CPUS, &events, error);
+    if (!metrics)
+        return false;
+    if (settings->verbosity)
+        measuring_show_attrs(events.specs);
+    StatView *view = &settings->output.view;
+    g_autoptr(GArray) places = view->ledger.split ? topology_of_host() : NULL;
+    g_autofree char *subject = subject_of(&settings->watch, watch->target.kind);
+    view->ledger.places = places;
+    view->subject = subject;
+    view->metrics = metrics;
+    view->by_interval = settings->counting.interval_ms;
+    view->is_repeated = settings->runs != 1;
+    view->style.hides_zeros |= watch->target.kind == TARGET_ALL_THREADS;
+    settings->store.lexicon = &events.lexicon;
+    return stat_output_open(invocation, &settings->output, error) &&
+           (!settings->stores || open_store(invocation, settings, error)) &&
+           run_all(invocation, settings, watch, events.specs, error);
+}
+
+static bool count(Invocation *invocation, Settings *settings, GError **error)
+{
+    if (!measuring_settle(invocation, &settings->choice.selection, settings->output.is_quiet,
+                          &settings->watch, error))
+        return false;
+    settings->watch.target.per_thread = settings->output.view.ledger.split == SPLIT_THREAD;
+    settings->watch.target.all_cpus |= settings->choice.each_cgroup != NULL;
+    settings->watch.outlasts_interrupt = true;
+    if (!check(invocation, settings, error))
+        return invocation_is_wrong(invocation);
+    Watch watch;
+    bool is_counted =
+        watch_open(&watch, &settings->watch, error) && measure(invocation, settings, &watch, error);
+    watch_close(&watch);
+    return is_counted;
+}
+
+/* As in perf, "rec" and "rep" will do. After "--", the word is a program's name. */
+static bool comes_next(const Invocation *invocation, const char *subcommand)
+{
+    const char *word = *invocation->words;
+    return word && strlen(word) > 2 && g_str_has_prefix(subcommand, word) &&
+           !str_equal(invocation->words[-1], "--");
+}
+
+/* After "record", -o names the recording. */
+static bool parse_record(Invocation *invocation, Settings *settings, GError **error)
+{
+    const char *text_path = g_steal_pointer(&settings->output.path);
+    if (!invocation_parse(invocation, settings, error))
+        return false;
+    settings->stores = true;
+    settings->store_path = settings->output.path;
+    settings->output.path = text_path;
+    return true;
+}
+
+static bool run(Invocation *invocation, GError **error)
+{
+    g_autoptr(GPtrArray) metric_names = g_ptr_array_new();
+    Settings settings = {
+        .choice.metrics.names = metric_names, .output = STAT_OUTPUT_DEFAULTS, .runs = 1};
+    bool is_done = invocation_parse(invocation, &settings, error);
+    if (is_done && comes_next(invocation, "report"))
+        is_done = stat_report_run(invocation, &settings.output, error);
+    else if (is_done)
+        is_done =
+            (!comes_next(invocation, "record") || parse_record(invocation, &settings, error)) &&
+            count(invocation, &settings, error);
+    counts_writer_clear(&settings.store);
+    stat_output_close(&settings.output);
+    measuring_clear(&settings.choice.selection);
+    return is_done;
+}
+
+const Command command_stat = {
+    .name = "stat",
+    .operands = "[record | report] " WORKLOAD_OPERANDS,
+    .summary = "Count events in a command, a process or the system",
+    .options = options,
+    .runs_a_command = true,
+    .run = run,
+};

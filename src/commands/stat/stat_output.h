@@ -1,0 +1,26 @@
+/* How counts are shown, for `stat` and for `stat report`. */
+#pragma once
+
+#include "cli/command.h"
+#include "commands/stat/stat_view.h"
+
+typedef struct {
+    StatView view;
+    OutputFile file;
+    char *heading; /* of the file, until it is written */
+    const char *path, *log_fd;
+    bool appends, is_quiet;
+    Choice scales;
+} StatOutput;
+
+#define STAT_OUTPUT_DEFAULTS                             \
+    {                                                    \
+        .view = {.fd = -1, .style.groups_digits = true } \
+    }
+
+extern const Option stat_output_options[];
+
+bool stat_output_open(Invocation *invocation, StatOutput *output, GError **error);
+/* Shows the counts. The file takes the place of an earlier one with the first of them. */
+bool stat_output_add(StatOutput *output, const CountSet *counts, GError **error);
+void stat_output_close(StatOutput *output);

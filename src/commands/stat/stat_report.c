@@ -1,0 +1,101 @@
+#include "commands/stat/stat_report.h"
+
+#include "cli/shared_options/input.h"
+#include "commands/stat/counts_file.h"
+#include "perfdata/topology.h"
+
+typedef struct {
+    InputSettings input;
+    StatOutput output;
+    StatConfig config;
+    const GPtrArray *words; /* the command line that made the file */
+    bool has_begun;
+} Settings;
+
+static const Option options[] = {
+    {.offset = offsetof(Settings, input), .include = file_options},
+    {.offset = offsetof(Settings, output), .include = stat_output_options},
+    OPTIONS_END,
+};
+
+static const Command command_stat_report = {
+    .name = "stat report",
+    .summary = "Show the counts that 'perch stat record' stored",
+    .options = options,
+};
+
+static Split recorded_split(const Settings *settings)
+{
+    static const Split stored[] = {[STORED_BY_CPU] = SPLIT_CPU,
+                                   [STORED_AS_ONE] = SPLIT_NONE,
+                                   [STORED_BY_SOCKET] = SPLIT_SOCKET,
+                                   [STORED_BY_DIE] = SPLIT_DIE};
+    /* These two have no number that every perf agrees on. */
+    for (char **word = (char **)settings->words->pdata; *word && !str_equal(*word, "--"); word++)
+        if (str_equal(*word, "--per-core") || str_equal(*word, "--per-thread"))
+            return str_equal(*word, "--per-core") ? SPLIT_CORE : SPLIT_THREAD;
+    const u64 number = settings->config.of[STAT_CONFIG_SPLIT];
+    return number < G_N_ELEMENTS(stored) ? stored[number] : SPLIT_NONE;
+}
+
+static const char *obstacle_to(Split split, const LedgerOptions *ledger, const CountSet *counts)
+{
+    if (split == SPLIT_THREAD)
+        return counts->threads->len ? NULL : "it counted whole CPUs, not threads";
+    if (split != SPLIT_NONE && counts->threads->len)
+        return "it counted threads, not whole CPUs";
+    if (split == SPLIT_NODE || (split > SPLIT_CPU && !ledger->places->len))
+        return "it does not say where its CPUs are";
+    return NULL;
+}
+
+static bool begin(Settings *settings, const CountSet *counts, GError **error)
+{
+    LedgerOptions *ledger = &settings->output.view.ledger;
+    const char *obstacle = obstacle_to(ledger->split, ledger, counts);
+    if (obstacle)
+        return fail(error, "the recording cannot be split that way: %s", obstacle);
+    if (!ledger->split && !obstacle_to(recorded_split(settings), ledger, counts))
+        ledger->split = recorded_split(settings);
+    ledger->scales = choice_or(settings->output.scales, settings->config.of[STAT_CONFIG_SCALES]);
+    settings->output.view.by_interval = !counts->is_last;
+    settings->has_begun = true;
+    return true;
+}
+
+static bool show(void *context, const CountSet *counts, GError **error)
+{
+    Settings *settings = context;
+    StatView *view = &settings->output.view;
+    const bool is_shown = (settings->has_begun || begin(settings, counts, error)) &&
+                          stat_output_add(&settings->output, counts, error) &&
+                          stat_view_finish(view, error);
+    g_clear_pointer(&view->total, ledger_free);
+    return is_shown;
+}
+
+static bool report(Invocation *invocation, Settings *settings, GError **error)
+{
+    const SessionOptions *input = &settings->input.session;
+    g_autoptr(Reader) reader = reader_open(input_path(input->path), input->naming.force, error);
+    if (!reader || !stat_output_open(invocation, &settings->output, error))
+        return false;
+    g_autoptr(GPtrArray) words = header_command_line(reader_header(reader));
+    g_autoptr(GArray) places = topology_read(reader_header(reader));
+    g_autofree char *command = g_strjoinv(" ", (char **)words->pdata);
+    g_autofree char *subject = g_strdup_printf("'%s'", command);
+    settings->words = words;
+    settings->output.view.ledger.places = places;
+    settings->output.view.subject = subject;
+    return counts_read(reader, &settings->config, show, settings, error);
+}
+
+bool stat_report_run(Invocation *invocation, StatOutput *output, GError **error)
+{
+    Settings settings = {.output = *output};
+    invocation->command = &command_stat_report;
+    bool is_shown =
+        invocation_parse(invocation, &settings, error) && report(invocation, &settings, error);
+    *output = settings.output;
+    return is_shown;
+}

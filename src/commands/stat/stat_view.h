@@ -1,0 +1,23 @@
+/* Shows counts as they come: each interval at once, or all the runs at the end. */
+#pragma once
+
+#include "commands/stat/stat_layout.h"
+
+typedef struct {
+    LedgerOptions ledger;
+    StatStyle style;
+    int fd;
+    const char *subject;
+    const GPtrArray *metrics;
+    bool by_interval, shows_summary, clears_screen, is_repeated;
+
+    Ledger *total;
+    CountSet previous;
+    unsigned interval_count;
+} StatView;
+
+/* The members before `total` are the caller's to set. */
+bool stat_view_add(StatView *view, const CountSet *counts, GError **error);
+/* The events must still be there. */
+bool stat_view_finish(StatView *view, GError **error);
+void stat_view_clear(StatView *view);

@@ -1,0 +1,5 @@
+program_sources += files(
+  'capabilities.c',
+  'self_measurement.c',
+  'test.c',
+)

@@ -1,0 +1,30 @@
+/* Measures a few lines of perch's own code, the way that `record` and `stat` would any other. */
+#pragma once
+
+#include "record/attrs/sampling.h"
+
+typedef struct {
+    const char *events;
+    const SamplingOptions *sampling; /* NULL: only count */
+    const char *cgroup;
+    bool of_whole_cpus;
+    void (*work)(void);
+} Trial;
+
+typedef enum {
+    SEEN_ANY,
+    SEEN_IN_KERNEL,
+    SEEN_WITH_STACK_COPY,
+    SEEN_WITH_BRANCHES,
+    SEEN_EXACT,
+    SEEN_KIND_COUNT
+} Seen;
+
+/* Of the first event. Only samples of perch's own thread are heeded. */
+typedef struct {
+    u64 count;
+    u64 samples[SEEN_KIND_COUNT];
+    size_t ring_size;
+} TrialResult;
+
+bool trial_run(const Trial *trial, TrialResult *result, GError **error);

@@ -1,0 +1,5 @@
+program_sources += files(
+  'keyboard.c',
+  'top.c',
+  'top_stdio.c',
+)

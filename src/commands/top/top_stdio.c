@@ -1,0 +1,96 @@
+#include "commands/top/top_stdio.h"
+
+#include "base/text.h"
+#include "commands/top/keyboard.h"
+#include "kernel/clock.h"
+#include "profile/histogram_view.h"
+#include "ui/annotation/code_report.h"
+#include "ui/report/report_heading.h"
+#include "ui/report/report_text.h"
+#include "ui/report/sample_rate_text.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define CLEAR_AND_STOP_WRAPPING "\033[H\033[2J\033[?7l"
+#define WRAP_AGAIN "\033[?7h"
+enum { HEADING_LINES = 5, ROWS_WITHOUT_A_TERMINAL = 20 };
+
+static u64 rows_that_fit(const GPtrArray *events, int height)
+{
+    const int tables = (int)events->len;
+    return height ? (u64)MAX((height - HEADING_LINES) / tables - 2 * (tables > 1), 1)
+                  : ROWS_WITHOUT_A_TERMINAL;
+}
+
+static void introduce(const Histogram *histogram, const Table *table, GString *out)
+{
+    text_char(out, '\n');
+    if (histogram->logical.all->len > 1) {
+        table_title_write(histogram->query, table, out);
+        text_char(out, '\n');
+    }
+    text_add(out, table->rows->len ? "" : NO_ROWS "\n");
+}
+
+/* False if the function has no samples as yet. */
+static bool print_code(const BrowserOptions *options, const Histogram *histogram,
+                       Terminal *terminal)
+{
+    const CodeReport report = {
+        options->first_function, 0, options->annotation, {options->code_style}};
+    g_auto(CodeOutcome) outcome = code_report_write(histogram, &report, terminal);
+    FOR_EACH_POINTER(char, failure, outcome.failures)
+        terminal_say("%s", failure);
+    return outcome.shown;
+}
+
+static void print(const BrowserOptions *options, Lens *lens, const char *target, bool uses_colour,
+                  Terminal *terminal)
+{
+    const Session *session = lens->profile->session;
+    g_auto(LogicalEvents) logical;
+    logical_events_init(&logical, session->header->events, lens->options.hybrid_merge != CHOICE_NO);
+    struct winsize size = {0};
+    ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+    lens->options.most_rows =
+        options->query->options.most_rows ?: rows_that_fit(logical.all, size.ws_row);
+    lens_focus(lens);
+    g_autoptr(GString) out = g_string_new(size.ws_row ? CLEAR_AND_STOP_WRAPPING : "");
+    terminal->crops = size.ws_row && !options->query->options.most_rows;
+    terminal->lines_left = size.ws_row - 1U;
+    pace_write_heading(live_pace(options->live), session, logical.all, target, out);
+    terminal_write(terminal, out);
+    if (!options->starts_in_code || !print_code(options, lens->histogram, terminal)) {
+        terminal_write(terminal,
+                       g_string_append(out, options->starts_in_code ? WAITING_FOR_CODE "\n" : ""));
+        report_text_write(
+            lens->histogram,
+            &(TextLayout){NULL, options->widths, true, uses_colour, size.ws_col, introduce},
+            terminal);
+    }
+    terminal->crops = false;
+    terminal_write(terminal, g_string_append(out, size.ws_row ? WRAP_AGAIN : ""));
+}
+
+void ticker_run(const BrowserOptions *options, const char *target, bool uses_colour,
+                Terminal *terminal)
+{
+    g_auto(Lens) lens;
+    g_auto(Keyboard) keyboard;
+    lens_init(&lens, options->query);
+    keyboard_open(&keyboard);
+    terminal->avoids_pager = true;
+    for (WatchState state = WATCH_GOING; state == WATCH_GOING && !terminal->write_error;) {
+        const u64 due = clock_now(CLOCK_MONOTONIC) + options->refresh_ns;
+        while (state == WATCH_GOING && clock_now(CLOCK_MONOTONIC) < due) {
+            if (keyboard_read(&keyboard, LIVE_POLL_MS) == 'q')
+                return;
+            state = live_catch_up(options->live);
+        }
+        if (state == WATCH_INTERRUPTED)
+            return;
+        lens.profile = live_refresh(options->live, !options->forgets);
+        print(options, &lens, target, uses_colour, terminal);
+    }
+}

@@ -1,0 +1,116 @@
+#include "commands/trace/call_summary.h"
+
+static void thread_totals_free(ThreadTotals *totals)
+{
+    FOR_EACH(CallTotals, call, totals->calls)
+        g_clear_pointer(&call->error_counts, g_array_unref);
+    g_array_unref(totals->calls);
+    g_hash_table_unref(totals->by_syscall);
+    g_free(totals);
+}
+
+void call_summary_init(CallSummary *summary, bool is_by_thread)
+{
+    *summary = (CallSummary){is_by_thread, POINTERS_FREED_BY(thread_totals_free)};
+}
+
+void call_summary_clear(CallSummary *summary)
+{
+    g_ptr_array_unref(summary->threads);
+}
+
+static ThreadTotals *totals_of(CallSummary *summary, Tracee *tracee, u64 events)
+{
+    if (!tracee->summary && (summary->is_by_thread || !summary->threads->len))
+        g_ptr_array_add(summary->threads, g_memdup2(&(ThreadTotals){tracee->pid, tracee->tid,
+                                                                    .calls = ARRAY_OF(CallTotals),
+                                                                    g_hash_table_new(NULL, NULL)},
+                                                    sizeof(ThreadTotals)));
+    ThreadTotals *totals = tracee->summary =
+        tracee->summary ?: summary->threads->pdata[summary->threads->len - 1];
+    totals->comm = tracee->comm;
+    totals->events += events;
+    summary->events += events;
+    return totals;
+}
+
+/* A 32-bit program's calls are added to the others of their names. */
+static CallTotals *call_totals_of(ThreadTotals *totals, const Syscall *syscall)
+{
+    guint place = GPOINTER_TO_UINT(g_hash_table_lookup(totals->by_syscall, syscall));
+    if (G_UNLIKELY(!place)) {
+        const char *name = g_intern_string(syscall->name);
+        while (place < totals->calls->len &&
+               g_array_index(totals->calls, CallTotals, place).name != name)
+            place++;
+        ARRAY_SLOT(CallTotals, totals->calls, place)->name = name;
+        g_hash_table_insert(totals->by_syscall, (void *)syscall, GUINT_TO_POINTER(++place));
+    }
+    return &g_array_index(totals->calls, CallTotals, place - 1);
+}
+
+static void count_error(CallTotals *totals, const Call *call)
+{
+    const u32 number = call_errno(call);
+    totals->errors++;
+    totals->error_counts = totals->error_counts ?: ARRAY_OF(ErrorCount);
+    FOR_EACH(ErrorCount, known, totals->error_counts) {
+        if (known->number == number) {
+            known->count++;
+            return;
+        }
+    }
+    g_array_append_vals(totals->error_counts,
+                        &(ErrorCount){number, errno_name(number, call->syscall->family), 1}, 1);
+}
+
+void call_summary_add_call(CallSummary *summary, Tracee *tracee)
+{
+    const Call *call = &tracee->call;
+    ThreadTotals *thread = totals_of(summary, tracee, call_is_whole(call) ? 2 : 1);
+    /* A new thread returns from its parent's call. */
+    if (!call->start && !call->result &&
+        (strstr(call->syscall->name, "clone") || strstr(call->syscall->name, "fork")))
+        return;
+    CallTotals *totals = call_totals_of(thread, call->syscall);
+    totals->calls++;
+    if (call_is_whole(call))
+        spread_add(&totals->time, time_between(call->start, call->end));
+    if (call_errno(call))
+        count_error(totals, call);
+}
+
+void call_summary_add_event(CallSummary *summary, Tracee *tracee, Happening happening,
+                            const Worker *worker)
+{
+    ThreadTotals *totals = totals_of(summary, tracee, happening != HAPPENS_RUNTIME);
+    totals->minor_faults += happening == HAPPENS_MINOR_FAULT;
+    totals->major_faults += happening == HAPPENS_MAJOR_FAULT;
+    if (happening != HAPPENS_RUNTIME)
+        return;
+    /* One CPU may settle the account of what runs on another. */
+    const Tracepoint *tracepoint = session_tracepoint(worker->session, worker->event->index);
+    const TraceField fields[] = {tracepoint_field(tracepoint, "runtime"),
+                                 tracepoint_field(tracepoint, "pid"),
+                                 tracepoint_field(tracepoint, "common_pid")};
+    const Bytes raw = worker->sample.raw;
+    if (trace_field_number(&fields[1], raw) == trace_field_number(&fields[2], raw))
+        totals->runtime += trace_field_number(&fields[0], raw);
+}
+
+static int compare_calls(const void *a, const void *b)
+{
+    return COMPARE(((const CallTotals *)b)->time.total, ((const CallTotals *)a)->time.total);
+}
+
+static int compare_threads(const void *a, const void *b)
+{
+    return COMPARE((*(ThreadTotals *const *)a)->events, (*(ThreadTotals *const *)b)->events);
+}
+
+void call_summary_finish(CallSummary *summary)
+{
+    FOR_EACH_POINTER(ThreadTotals, totals, summary->threads)
+        g_array_sort(totals->calls, compare_calls);
+    g_ptr_array_sort(summary->threads, compare_threads);
+}

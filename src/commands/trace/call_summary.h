@@ -1,0 +1,43 @@
+/* How often each system call was made, and how long it took. */
+#pragma once
+
+#include "base/stats.h"
+#include "commands/trace/tracing.h"
+
+typedef struct {
+    u32 number;
+    const char *name; /* NULL if it is unknown */
+    u64 count;
+} ErrorCount;
+
+typedef struct {
+    const char *name; /* interned */
+    u64 calls, errors;
+    Spread time;          /* of those of which both ends were seen */
+    GArray *error_counts; /* may be NULL */
+} CallTotals;
+
+typedef struct {
+    i32 pid, tid;
+    const char *comm; /* NULL if it is unknown */
+    u64 events, minor_faults, major_faults, runtime;
+    GArray *calls;          /* CallTotals */
+    GHashTable *by_syscall; /* their places, counted from 1 */
+} ThreadTotals;
+
+typedef struct {
+    bool is_by_thread; /* or else there is one ThreadTotals for them all */
+    GPtrArray *threads;
+    u64 events;
+} CallSummary;
+
+void call_summary_init(CallSummary *summary, bool is_by_thread);
+void call_summary_clear(CallSummary *summary);
+
+void call_summary_add_call(CallSummary *summary, Tracee *tracee);
+void call_summary_add_event(CallSummary *summary, Tracee *tracee, Happening happening,
+                            const Worker *worker);
+/* Puts the busiest thread last, and each one's longest calls first. */
+void call_summary_finish(CallSummary *summary);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CallSummary, call_summary_clear)

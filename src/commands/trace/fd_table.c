@@ -1,0 +1,142 @@
+#include "commands/trace/fd_table.h"
+
+#include "base/file/file.h"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+
+typedef struct {
+    char *name; /* a GRefString */
+    bool closes_on_exec;
+} OpenFile;
+
+static void open_file_free(void *file)
+{
+    g_ref_string_release(((OpenFile *)file)->name);
+    g_free(file);
+}
+
+Descriptors *descriptors_new(void)
+{
+    return g_hash_table_new_full(NULL, NULL, NULL, open_file_free);
+}
+
+static OpenFile *find(Descriptors *descriptors, i64 fd)
+{
+    return g_hash_table_lookup(descriptors, GINT_TO_POINTER((i32)fd));
+}
+
+/* `name` may be NULL. */
+static void set(Descriptors *descriptors, i64 fd, char *name, bool closes_on_exec)
+{
+    if (name)
+        g_hash_table_insert(
+            descriptors, GINT_TO_POINTER((i32)fd),
+            g_memdup2(&(OpenFile){g_ref_string_acquire(name), closes_on_exec}, sizeof(OpenFile)));
+    else
+        g_hash_table_remove(descriptors, GINT_TO_POINTER((i32)fd));
+}
+
+char *descriptors_name(Descriptors *descriptors, i32 fd)
+{
+    const OpenFile *file = find(descriptors, fd);
+    return file ? file->name : NULL;
+}
+
+static void copy_into(void *fd, void *file, void *copy)
+{
+    set(copy, GPOINTER_TO_INT(fd), ((OpenFile *)file)->name, ((OpenFile *)file)->closes_on_exec);
+}
+
+Descriptors *descriptors_copy(Descriptors *descriptors)
+{
+    Descriptors *copy = descriptors_new();
+    g_hash_table_foreach(descriptors, copy_into, copy);
+    return copy;
+}
+
+Descriptors *descriptors_of_process(pid_t pid, bool only_inherited)
+{
+    Descriptors *descriptors = descriptors_new();
+    g_autofree char *folder = g_strdup_printf("/proc/%d/fd", pid);
+    g_autoptr(GPtrArray) numbers = file_list(AT_FDCWD, folder);
+    FOR_EACH_POINTER(char, number, numbers) {
+        const int fd = (int)g_ascii_strtoll(number, NULL, 10);
+        g_autofree char *link = g_build_filename(folder, number, NULL);
+        g_autofree char *target = g_file_read_link(link, NULL);
+        g_autoptr(GRefString) name = target ? g_ref_string_new(target) : NULL;
+        /* Another process's flags are not known, so its files are forgotten if it executes. */
+        if (!only_inherited || fcntl(fd, F_GETFD) == 0)
+            set(descriptors, fd, name, !only_inherited);
+    }
+    return descriptors;
+}
+
+static gboolean differs_in(void *fd, void *file, void *other)
+{
+    return g_strcmp0(((OpenFile *)file)->name, descriptors_name(other, GPOINTER_TO_INT(fd))) != 0;
+}
+
+void descriptors_keep_common(Descriptors *descriptors, Descriptors *other)
+{
+    g_hash_table_foreach_remove(descriptors, differs_in, other);
+}
+
+static gboolean is_in_range(void *fd, G_GNUC_UNUSED void *file, void *arguments)
+{
+    const u64 *range = arguments;
+    return GPOINTER_TO_UINT(fd) >= (u32)range[0] && GPOINTER_TO_UINT(fd) <= (u32)range[1];
+}
+
+void descriptors_note_start(Descriptors *descriptors, const Call *call)
+{
+    if (call->syscall->role == ROLE_CLOSES)
+        set(descriptors, (i32)call->arguments[0], NULL, false);
+    else if (call->syscall->role == ROLE_CLOSES_RANGE)
+        g_hash_table_foreach_remove(descriptors, is_in_range, (void *)call->arguments);
+}
+
+static void note_opening(Descriptors *descriptors, const Call *call)
+{
+    const Syscall *syscall = call->syscall;
+    const u32 at = syscall->parameters[0].notation == AS_FD;
+    const char *path = call->texts[at];
+    const bool is_relative = at && path && path[0] != '/' && (i32)call->arguments[0] != AT_FDCWD;
+    g_autofree char *whole = !is_relative     ? g_strdup(path)
+                             : call->texts[0] ? g_build_filename(call->texts[0], path, NULL)
+                                              : NULL;
+    g_autoptr(GRefString) name = whole ? g_ref_string_new(whole) : NULL;
+    const bool has_flags = syscall->parameters[at + 1].notation == AS_WORDS;
+    set(descriptors, call->result, name, !has_flags || call->arguments[at + 1] & O_CLOEXEC);
+}
+
+void descriptors_note_end(Descriptors *descriptors, const Call *call)
+{
+    const Role role = call->syscall->role;
+    if (!role || call->result < 0)
+        return;
+    const u32 command = (u32)call->arguments[1];
+    OpenFile *file = call->start ? find(descriptors, (i32)call->arguments[0]) : NULL;
+    if (role == ROLE_OPENS)
+        note_opening(descriptors, call);
+    else if (role == ROLE_COPIES)
+        set(descriptors, call->result, call->texts[0],
+            call->syscall->parameter_count > 2 && call->arguments[2]);
+    else if (role == ROLE_FCNTL && call->start &&
+             (command == F_DUPFD || command == F_DUPFD_CLOEXEC))
+        set(descriptors, call->result, call->texts[0], command == F_DUPFD_CLOEXEC);
+    else if (file && role == ROLE_FCNTL && command == F_SETFD)
+        file->closes_on_exec = call->arguments[2] & FD_CLOEXEC;
+    else if (file && role == ROLE_IOCTL && command == FIOCLEX)
+        file->closes_on_exec = true;
+}
+
+static gboolean closes_on_exec(G_GNUC_UNUSED void *fd, void *file, G_GNUC_UNUSED void *context)
+{
+    return ((OpenFile *)file)->closes_on_exec;
+}
+
+void descriptors_note_exec(Descriptors *descriptors)
+{
+    g_hash_table_foreach_remove(descriptors, closes_on_exec, NULL);
+}

@@ -1,0 +1,14 @@
+program_sources += files(
+  'call_summary.c',
+  'call_summary_text.c',
+  'call_text.c',
+  'excluded_processes.c',
+  'fd_table.c',
+  'syscall_events.c',
+  'trace.c',
+  'trace_event_text.c',
+  'trace_live.c',
+  'trace_text.c',
+  'tracees.c',
+  'tracing.c',
+)

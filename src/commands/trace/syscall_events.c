@@ -1,0 +1,153 @@
+#include "commands/trace/syscall_events.h"
+
+#include "base/file/file.h"
+#include "probe/registry.h"
+#include "probe/temporary.h"
+#include "system/host.h"
+#include "system/tracefs.h"
+
+/* The kernel takes a filter of at most a page. */
+enum { LONGEST_FILTER = 3000 };
+
+/* Only the end of a call has its stack. */
+#define NO_STACK "/call-graph=no/"
+
+typedef struct {
+    Selection *selection;
+    const CallEventOptions *options;
+    SyscallTable *native, *compat;
+    int tracefs;
+    bool follows_descriptors;
+} Choosing;
+
+static void select_events(const Choosing *choosing, const char *events, const char *own_filter)
+{
+    const char *filters[] = {own_filter, choosing->options->filter};
+    selection_add(choosing->selection, (SelectionStep){STEP_EVENTS, g_intern_string(events)});
+    for (size_t i = 0; i < G_N_ELEMENTS(filters); i++)
+        if (filters[i])
+            selection_add(choosing->selection,
+                          (SelectionStep){STEP_FILTER, g_intern_string(filters[i])});
+}
+
+static bool is_needed(const Choosing *choosing, const Syscall *syscall)
+{
+    return syscall_choice_has(choosing->options->choice, syscall) ||
+           (choosing->follows_descriptors && syscall->role);
+}
+
+static bool number_is_needed(const Choosing *choosing, u32 number)
+{
+    return is_needed(choosing, syscall_table_find(choosing->native, number)) ||
+           is_needed(choosing, syscall_table_find(choosing->compat, number));
+}
+
+/* It may let more through than is wanted. NULL: everything. */
+static char *number_filter(const Choosing *choosing)
+{
+    g_autoptr(GString) filter = g_string_new(NULL);
+    g_string_printf(filter, "id >= %d", USUAL_SYSCALLS);
+    for (u32 first = 0, end; first < USUAL_SYSCALLS; first = end + 1) {
+        for (end = first; end < USUAL_SYSCALLS && number_is_needed(choosing, end);)
+            end++;
+        if (end == first + 1)
+            g_string_append_printf(filter, "||id==%u", first);
+        else if (end > first)
+            g_string_append_printf(filter, "||(id>=%u&&id<%u)", first, end);
+    }
+    return filter->len <= LONGEST_FILTER ? g_strdup(filter->str) : NULL;
+}
+
+static bool any_needed_takes(const Choosing *choosing, Notation notation)
+{
+    for (u32 number = 0; number < USUAL_SYSCALLS; number++) {
+        const Syscall *syscall = syscall_table_find(choosing->native, number);
+        if (is_needed(choosing, syscall) && syscall_takes(syscall, notation))
+            return true;
+    }
+    return false;
+}
+
+static bool has_string_field(int tracefs, const char *tracepoint)
+{
+    g_autoptr(GBytes) format = tracefs_read_event_file(tracefs, tracepoint, "format");
+    return format && strstr(g_bytes_get_data(format, NULL), "__data_loc char[] __");
+}
+
+/* From Linux 6.19, a call's own tracepoint copies its strings. */
+static bool select_string_tracepoints(const Choosing *choosing)
+{
+    g_autoptr(GString) events = g_string_new(NULL);
+    for (u32 number = 0; number < USUAL_SYSCALLS; number++) {
+        const Syscall *syscall = syscall_table_find(choosing->native, number);
+        if (!syscall_takes(syscall, AS_TEXT) || !is_needed(choosing, syscall))
+            continue;
+        const char *name = str_equal(syscall->name, "umount2") ? "umount" : syscall->name;
+        g_autofree char *names =
+            g_strdup_printf("syscalls:sys_enter_%s|syscalls:sys_enter_new%s", name, name);
+        g_autofree char *found = tracefs_find_first(choosing->tracefs, names);
+        if (found && has_string_field(choosing->tracefs, found))
+            g_string_append_printf(events, events->len ? ",%s" NO_STACK : "%s" NO_STACK, found);
+    }
+    if (events->len)
+        select_events(choosing, events->str, NULL);
+    return events->len;
+}
+
+/* getname_flags returns the kernel's copy of a path, and then where that was copied from. Its
+ * callers may instead call what the compiler split off from it. */
+static bool select_path_probe(const Choosing *choosing)
+{
+    static const char *const functions[] = {"getname_flags", "getname_flags.part.0", "getname"};
+    if (!probe_registry_check(choosing->tracefs, PROBE_KERNEL, NULL))
+        return false;
+    Selection *selection = choosing->selection;
+    selection->probes = selection->probes ?: temporary_probes_new();
+    g_autofree char *arguments =
+        g_strdup_printf("pathname=+0(+0($retval)):string uptr=+%zu($retval)", sizeof(long));
+    g_autofree char *event = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
+        g_autofree char *added =
+            temporary_probes_add(selection->probes,
+                                 &(ProbeDefinition){PROBE_KERNEL, true, NULL, "vfs_getname",
+                                                    (char *)functions[i], arguments},
+                                 NULL);
+        if (added && !event)
+            event = g_strconcat(added, NO_STACK, NULL);
+    }
+    if (event)
+        select_events(choosing, event, NULL);
+    return event;
+}
+
+bool call_events_select(Selection *selection, const CallEventOptions *options, bool *has_strings,
+                        GError **error)
+{
+    g_autoptr(SyscallTable) native = syscall_table_new(host_machine(), false);
+    g_autoptr(SyscallTable) compat = syscall_table_new(host_machine(), true);
+    auto_fd tracefs = tracefs_open(error);
+    if (tracefs < 0)
+        return false;
+    Choosing choosing = {selection, options, native, compat, tracefs};
+    choosing.follows_descriptors =
+        options->follows_descriptors && any_needed_takes(&choosing, AS_FD);
+    g_autofree char *numbers =
+        syscall_choice_is_made(options->choice) ? number_filter(&choosing) : NULL;
+    select_events(&choosing, "raw_syscalls:sys_enter" NO_STACK ",raw_syscalls:sys_exit", numbers);
+    *has_strings = !options->wants_strings || !any_needed_takes(&choosing, AS_TEXT) ||
+                   select_string_tracepoints(&choosing) || select_path_probe(&choosing);
+    return true;
+}
+
+u64 call_events_registers(void)
+{
+    return str_equal(host_machine(), "x86_64")
+               ? BIT(CALL_CX) | BIT(CALL_SI) | BIT(CALL_DI) | BIT(CALL_IP)
+               : 0;
+}
+
+bool call_event_brings_strings(const char *tracepoint)
+{
+    return g_str_has_prefix(tracepoint, "syscalls:sys_enter_") ||
+           strstr(tracepoint, ":vfs_getname");
+}

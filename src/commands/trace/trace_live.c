@@ -1,0 +1,166 @@
+#include "commands/trace/trace_live.h"
+
+#include "base/os/thread.h"
+#include "cli/live_session.h"
+#include "cli/shared_options/measuring.h"
+#include "commands/record/record.h"
+#include "commands/trace/excluded_processes.h"
+#include "commands/trace/syscall_events.h"
+#include "ui/file_kinds.h"
+
+typedef struct {
+    const TraceSettings *settings;
+    Terminal *terminal;
+    TracingOptions tracing;
+} LiveTrace;
+
+static bool select_calls(Selection *selection, const CallEventOptions *options,
+                         RecordOptions *record, GError **error)
+{
+    bool has_strings;
+    if (!call_events_select(selection, options, &has_strings, error))
+        return false;
+    record->sampling.user_registers |= call_events_registers();
+    if (!has_strings)
+        record->watch.tell(
+            "note: paths are shown as addresses, as capturing them takes Linux 6.19, or kprobes "
+            "and root");
+    return true;
+}
+
+static void select_faults(Selection *selection, const TraceSettings *settings,
+                          SamplingOptions *sampling)
+{
+    if (settings->minor_faults)
+        selection_add(selection, (SelectionStep){STEP_EVENTS, "minor-faults/period=1/"});
+    if (settings->major_faults)
+        selection_add(selection, (SelectionStep){STEP_EVENTS, "major-faults/period=1/"});
+    if (settings->minor_faults || settings->major_faults) {
+        sampling->fields |= PERF_SAMPLE_ADDR;
+        sampling->data_mappings = true;
+    }
+}
+
+static bool can_see_itself(const WatchOptions *watch)
+{
+    return measuring_is_wide(watch) || watch->target.user;
+}
+
+/* Unless all of a process's threads are seen all the time, it may close a file unseen. */
+static bool sees_whole_processes(const WatchOptions *watch)
+{
+    const TargetOptions *target = &watch->target;
+    return !target->tids && !target->cpus && target->inherit != CHOICE_NO &&
+           !watch->delay.starts_off && !watch->control;
+}
+
+static bool choose_events(TraceSettings *settings, LiveTrace *live, EventList *events,
+                          GError **error)
+{
+    const TraceLayout *layout = &settings->layout;
+    const WatchOptions *watch = &settings->record.watch;
+    g_autofree char *filter =
+        can_see_itself(watch) ? bystanders_filter(live->tracing.hidden_pids) : NULL;
+    if (!selection_begin(&settings->selection, events, error))
+        return false;
+    live->tracing.own_events = events->specs->len;
+    FOR_EACH_POINTER(EventSpec, spec, events->specs)
+        if (filter && spec->tracepoint)
+            event_spec_add_filter(spec, filter);
+
+    Selection added = {.probes = settings->selection.probes};
+    select_faults(&added, settings, &settings->record.sampling);
+    if (layout->summary.shows_runtime)
+        selection_add(&added,
+                      (SelectionStep){STEP_EVENTS, "sched:sched_stat_runtime/call-graph=no/"});
+    const bool is_chosen =
+        (layout->hides_calls ||
+         select_calls(&added,
+                      &(CallEventOptions){&layout->calls, layout->shows_lines,
+                                          live->tracing.names_descriptors, filter},
+                      &settings->record, error)) &&
+        selection_begin(&added, events, error) &&
+        selection_finish(&settings->selection, events, error);
+    settings->selection.probes = added.probes;
+    selection_clear(&added);
+    return is_chosen;
+}
+
+static bool show(void *context, Session *session, GError **error)
+{
+    const LiveTrace *live = context;
+    return trace_text_write(session, &live->tracing, &live->settings->layout, live->terminal,
+                            error);
+}
+
+bool trace_redirect(Invocation *invocation, const TraceSettings *settings, GError **error)
+{
+    return terminal_redirect(&invocation->terminal, settings->output, &kind_calls,
+                             invocation_output_flags(invocation) | OUTPUT_GROWS, error);
+}
+
+bool trace_live(Invocation *invocation, TraceSettings *settings, GError **error)
+{
+    WatchOptions *watch = &settings->record.watch;
+    const TraceLayout *layout = &settings->layout;
+    if (!measuring_settle(invocation, &settings->selection, settings->input.is_quiet, watch, error))
+        return false;
+    g_autoptr(GArray) hidden = settings->hidden_pids
+                                   ? process_ids_parse(settings->hidden_pids, "process", error)
+                                   : ARRAY_OF(pid_t);
+    g_autoptr(GArray) pids = hidden && watch->target.pids
+                                 ? process_ids_parse(watch->target.pids, "process", error)
+                                 : NULL;
+    if (!hidden || *error)
+        return invocation_is_wrong(invocation);
+    g_array_append_vals(hidden, &(pid_t){getpid()}, 1);
+    if (measuring_is_wide(watch) && layout->shows_lines && !settings->output &&
+        isatty(STDERR_FILENO))
+        bystanders_add_ancestors(hidden, watch->tell);
+    g_array_sort(hidden, compare_ints);
+
+    g_auto(Tracees) tracees;
+    tracees_init(&tracees);
+    LiveTrace live = {settings,
+                      &invocation->terminal,
+                      {&tracees,
+                       .names_descriptors = layout->shows_lines && sees_whole_processes(watch),
+                       hidden}};
+    if (live.tracing.names_descriptors && (pids || !can_see_itself(watch)))
+        tracees_expect(&tracees, pids);
+    StackOptions *stacks = &settings->record.sampling.stacks;
+    if (!stacks->method &&
+        (layout->most_frames || layout->least_frames || layout->shows_kernel_stacks))
+        stacks->method = host_arch(NULL) ? STACKS_LIVE : STACKS_FRAME_POINTER;
+    settings->record.sampling.fields |= PERF_SAMPLE_CPU;
+
+    g_auto(EventList) events;
+    event_list_init(&events);
+    return choose_events(settings, &live, &events, error) &&
+           trace_redirect(invocation, settings, error) &&
+           relay_run(invocation, &(Relay){settings->record, &events, settings->input, show, &live},
+                     error);
+}
+
+static bool add_recorded_events(const void *context, Selection *selection, RecordOptions *record,
+                                GError **error)
+{
+    const TraceSettings *settings = context;
+    g_autofree char *filter = thread_exclusion_filter();
+    select_faults(selection, settings, &record->sampling);
+    return settings->traces_calls == CHOICE_NO ||
+           select_calls(selection,
+                        &(CallEventOptions){&settings->layout.calls, true, true,
+                                            can_see_itself(&record->watch) ? filter : NULL},
+                        record, error);
+}
+
+bool trace_record(Invocation *invocation, const TraceSettings *settings, GError **error)
+{
+    if (selection_has_events(&settings->selection))
+        return fail_usage(invocation, error, "events other than system calls come after 'record'");
+    return record_run_preset(
+        invocation,
+        &(RecordPreset){.add_events = add_recorded_events, settings, "event expr pf syscalls"},
+        error);
+}

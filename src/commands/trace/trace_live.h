@@ -1,0 +1,26 @@
+/* The two ways in which `trace` measures. */
+#pragma once
+
+#include "cli/shared_options/input.h"
+#include "commands/trace/trace_text.h"
+#include "events/selection.h"
+#include "record/recorder.h"
+
+typedef struct {
+    InputSettings input;
+    RecordOptions record;
+    Selection selection;
+    TraceLayout layout;
+    Choice traces_calls;
+    const char *output, *hidden_pids;
+    int faults_of_no_kind; /* how often -F had no value */
+    bool minor_faults, major_faults, only_summary, with_summary;
+} TraceSettings;
+
+/* Sends the output to the file of -o, or else to standard error. */
+bool trace_redirect(Invocation *invocation, const TraceSettings *settings, GError **error);
+
+bool trace_live(Invocation *invocation, TraceSettings *settings, GError **error);
+
+/* The next word is "record". */
+bool trace_record(Invocation *invocation, const TraceSettings *settings, GError **error);

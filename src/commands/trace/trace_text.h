@@ -1,0 +1,28 @@
+/* What `trace` prints: a line for each call or other event, and a summary. */
+#pragma once
+
+#include "commands/trace/call_text.h"
+#include "events/syscalls/syscall_filter.h"
+#include "ui/terminal.h"
+
+typedef struct {
+    /* What to show. */
+    SyscallChoice calls;
+    GPtrArray *events; /* shell patterns for the other events; NULL: all */
+    bool hides_calls, only_failures;
+    u64 least_duration;
+    u64 most_lines; /* 0: no limit */
+    const char *switch_on, *switch_off;
+    bool shows_switches;
+    GArray *pids, *tids; /* int, ascending; NULL: any */
+
+    /* How. */
+    bool shows_lines, shows_summary, summarises_threads;
+    bool shows_comm, shows_cpu, shows_full_time, uses_print_format;
+    bool shows_kernel_stacks; /* of calls; other events always have them */
+    u64 least_frames, most_frames;
+    SummaryLayout summary;
+} TraceLayout;
+
+bool trace_text_write(Session *session, const TracingOptions *options, const TraceLayout *layout,
+                      Terminal *terminal, GError **error);

@@ -1,0 +1,77 @@
+#include "commands/version/features.h"
+
+#include "base/error.h"
+#include "base/library.h"
+
+typedef struct {
+    const char *name, *macro;
+    bool is_built;
+    const char *library, *program; /* that it needs at run time */
+} BuildFeature;
+
+/* Clients ask after a library to learn of an ability, so the answer is of the ability. */
+static const BuildFeature features[] = {
+    {"aio", "HAVE_AIO_SUPPORT"},
+    {"babeltrace2-ctf-writer", "HAVE_BABELTRACE2_CTF_WRITER_SUPPORT"},
+    {"bpf", "HAVE_LIBBPF_SUPPORT"},
+    {"bpf_skeletons", "HAVE_BPF_SKEL"},
+    {"debuginfod", "HAVE_DEBUGINFOD_SUPPORT", true, DEBUGINFOD_LIBRARY},
+    {"dwarf", "HAVE_LIBDW_SUPPORT", true},
+    {"dwarf_getlocations", "HAVE_LIBDW_SUPPORT", true},
+    {"dwarf-unwind", "HAVE_DWARF_UNWIND_SUPPORT", true},
+    {"get_cpuid", "HAVE_AUXTRACE_SUPPORT"},
+    {"glibc", "HAVE_GLIBC_SUPPORT", true},
+    {"libarchive", "HAVE_LIBARCHIVE_SUPPORT", true, ARCHIVE_LIBRARY},
+    {"libbfd", "HAVE_LIBBFD_SUPPORT"},
+    {"libbpf-strings", "HAVE_LIBBPF_STRINGS_SUPPORT"},
+    {"libcapstone", "HAVE_LIBCAPSTONE_SUPPORT"},
+    {"libcrypto", "HAVE_LIBCRYPTO_SUPPORT"},
+    {"libdw-dwarf-unwind", "HAVE_LIBDW_SUPPORT", true},
+    {"libelf", "HAVE_LIBELF_SUPPORT", true},
+    {"libLLVM", "HAVE_LIBLLVM_SUPPORT"},
+    {"libnuma", "HAVE_LIBNUMA_SUPPORT"},
+    {"libopencsd", "HAVE_CSTRACE_SUPPORT"},
+    {"libperl", "HAVE_LIBPERL_SUPPORT"},
+    {"libpfm4", "HAVE_LIBPFM", true, PFM_LIBRARY},
+    {"libpython", "HAVE_LIBPYTHON_SUPPORT", true, .program = "python3"},
+    {"libslang", "HAVE_SLANG_SUPPORT"},
+    {"libtraceevent", "HAVE_LIBTRACEEVENT", true},
+    {"libunwind", "HAVE_LIBUNWIND_SUPPORT"},
+    {"lzma", "HAVE_LZMA_SUPPORT", true},
+    {"numa_num_possible_cpus", "HAVE_LIBNUMA_SUPPORT"},
+    {"rust", "HAVE_RUST_SUPPORT"},
+    {"syscall_table", "HAVE_SYSCALL_TABLE_SUPPORT", true, SECCOMP_LIBRARY},
+    {"zlib", "HAVE_ZLIB_SUPPORT", true},
+    {"zstd", "HAVE_ZSTD_SUPPORT", true},
+    {"zydis", "HAVE_ZYDIS_SUPPORT", HAS_ZYDIS, ZYDIS_LIBRARY},
+};
+
+static bool write_feature(const BuildFeature *feature, GString *out)
+{
+    g_autofree char *program = feature->program ? g_find_program_in_path(feature->program) : NULL;
+    const char *missing = feature->library && !library_load(feature->library) ? feature->library
+                          : program                                           ? NULL
+                                                                              : feature->program;
+    const bool is_on = feature->is_built && !missing;
+    g_string_append_printf(out, "%22s: [ %s ]  # %s", feature->name, is_on ? "on " : "OFF",
+                           feature->macro);
+    if (missing)
+        g_string_append_printf(out, " ( tip: install %s )", missing);
+    g_string_append_c(out, '\n');
+    return is_on;
+}
+
+void features_write(GString *out)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(features); i++)
+        write_feature(&features[i], out);
+}
+
+bool feature_check(const char *name, GString *out, GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(features); i++)
+        if (g_ascii_strcasecmp(name, features[i].name) == 0 ||
+            g_ascii_strcasecmp(name, features[i].macro) == 0)
+            return write_feature(&features[i], out);
+    return fail(error, "unknown feature '%s' (see 'perch version --build-options')", name);
+}

@@ -1,0 +1,4 @@
+program_sources += files(
+  'features.c',
+  'version.c',
+)

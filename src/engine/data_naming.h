@@ -1,6 +1,0 @@
-/* Gives each tally of a profile that has accesses its Datum. */
-#pragma once
-
-#include "engine/profile.h"
-
-void profile_name_data(Profile *profile);

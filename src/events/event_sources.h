@@ -1,0 +1,27 @@
+/* Where events' names come from on this machine. What is slow to read waits until it is needed. */
+#pragma once
+
+#include "events/pmu.h"
+#include "events/tables/vendor_table.h"
+
+typedef struct {
+    GPtrArray *pmus;
+    unsigned core_count;   /* the first so many are the cores': more than one, if it is hybrid */
+    const char *only_core; /* the one that names are looked up on; NULL: all */
+    VendorTable *table;
+    int tracefs;
+    Arena listed; /* the strings of listings */
+} Lexicon;
+
+void lexicon_init(Lexicon *lexicon);
+void lexicon_clear(Lexicon *lexicon);
+
+/* Empty if there are no tables for this processor; NULL if they are damaged. */
+const VendorTable *lexicon_table(Lexicon *lexicon, GError **error);
+/* -1 on failure. */
+int lexicon_tracefs(Lexicon *lexicon, GError **error);
+
+/* From sysfs, or from the vendor's table if that has been read. */
+bool lexicon_alias(const Lexicon *lexicon, const Pmu *pmu, const char *name, Alias *alias);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lexicon, lexicon_clear)

@@ -1,0 +1,197 @@
+#include "events/listing.h"
+
+#include "events/names.h"
+#include "events/spec.h"
+#include "events/tables/pfm.h"
+#include "system/tracefs.h"
+
+typedef struct {
+    GArray *entries;
+    Arena *strings;
+} Listing;
+
+/* Takes over `text`. */
+static const char *keep(const Listing *list, char *text)
+{
+    g_autofree char *owned = text;
+    return arena_string(list->strings, owned, strlen(owned));
+}
+
+static void add(const Listing *list, Listed entry)
+{
+    g_array_append_val(list->entries, entry);
+}
+
+static const char *description_of(const char *name)
+{
+    static const char *const descriptions[][2] = {
+        {"cycles", "Processor cycles while not idle"},
+        {"instructions", "Instructions completed"},
+        {"cache-references", "Accesses to the cache, usually its last level"},
+        {"cache-misses", "Those of the cache references that missed"},
+        {"branches", "Branch instructions completed"},
+        {"branch-misses", "Branches that were predicted wrongly"},
+        {"bus-cycles", "Cycles of the bus clock"},
+        {"stalled-cycles-frontend", "Cycles in which no instruction was ready to issue"},
+        {"stalled-cycles-backend", "Cycles in which instructions waited for data or a unit"},
+        {"ref-cycles", "Cycles at a fixed rate, whatever the processor's frequency"},
+        {"cpu-clock", "Time on a CPU, by that CPU's timer"},
+        {"task-clock", "Time on a CPU, by the thread's own clock"},
+        {"page-faults", "Page faults of both kinds"},
+        {"context-switches", "Times that a thread left its CPU"},
+        {"cpu-migrations", "Times that a thread moved to another CPU"},
+        {"minor-faults", "Page faults that needed no I/O"},
+        {"major-faults", "Page faults that waited for I/O"},
+        {"alignment-faults", "Unaligned accesses that the kernel put right"},
+        {"emulation-faults", "Instructions that the kernel emulated"},
+        {"dummy", "Counts nothing; for recording only mappings, forks and switches"},
+        {"bpf-output", "What BPF programs write"},
+        {"cgroup-switches", "Context switches to a thread of another cgroup"},
+        {"duration_time", "Time by the wall clock, for stat"},
+        {"user_time", "The command's time in user code, for stat"},
+        {"system_time", "The command's time in the kernel, for stat"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(descriptions); i++)
+        if (str_equal(descriptions[i][0], name))
+            return descriptions[i][1];
+    return NULL;
+}
+
+static void add_standard(const Listing *list)
+{
+    for (const NamedEvent *event = named_events; event->name; event++)
+        add(list, (Listed){event->type == PERF_TYPE_HARDWARE ? LISTED_HARDWARE : LISTED_SOFTWARE,
+                           event->name, event->alias, .brief = description_of(event->name),
+                           .attr = {event->type, .config = event->config}});
+    for (ToolEvent tool = TOOL_NONE + 1; tool < TOOL_COUNT; tool++)
+        add(list, (Listed){LISTED_TOOL, tool_event_names[tool], .unit = "ns",
+                           .brief = description_of(tool_event_names[tool])});
+    for (u64 cache = 0; cache < PERF_COUNT_HW_CACHE_MAX; cache++) {
+        for (u64 i = 0; i < (u64)PERF_COUNT_HW_CACHE_OP_MAX * 2; i++) {
+            u64 config = CACHE_CONFIG(cache, i / 2, i % 2);
+            add(list, (Listed){LISTED_CACHE, keep(list, cache_event_name(config)),
+                               .attr = {PERF_TYPE_HW_CACHE, .config = config}});
+        }
+    }
+}
+
+static void add_aliases(const Listing *list, const Pmu *pmu)
+{
+    g_autoptr(GPtrArray) names = pmu_alias_names(pmu);
+    Alias alias;
+    FOR_EACH_POINTER(char, name, names)
+        if (pmu_alias(pmu, name, &alias))
+            add(list, (Listed){LISTED_PMU, keep(list, g_strdup_printf("%s/%s/", pmu->name, name)),
+                               keep(list, g_strdup(name)), pmu->name, .unit = alias.unit,
+                               .definition = alias.terms});
+}
+
+static void add_form(const Listing *list, const Pmu *pmu)
+{
+    g_autoptr(GPtrArray) terms = pmu_format_names(pmu);
+    if (!terms->len)
+        return;
+    g_ptr_array_add(terms, NULL);
+    add(list, (Listed){LISTED_FORM, keep(list, g_strconcat(pmu->name, "/TERM=VALUE,.../", NULL)),
+                       .pmu = pmu->name,
+                       .definition = keep(list, g_strjoinv(", ", (char **)terms->pdata))});
+}
+
+static const Pmu *first_fitting(const Lexicon *lexicon, const char *pattern)
+{
+    FOR_EACH_POINTER(Pmu, pmu, lexicon->pmus)
+        if (pmu_matches(pmu, pattern))
+            return pmu;
+    return NULL;
+}
+
+static void add_from_libpfm(void *list, const char *name, const char *description)
+{
+    add(list, (Listed){LISTED_VENDOR, keep(list, g_ascii_strdown(name, -1)), .pmu = "cpu",
+                       .topic = "libpfm4", .brief = description});
+}
+
+static void add_vendor_events(const Listing *list, const Lexicon *lexicon, const VendorTable *table)
+{
+    if (!table->events->len && lexicon->core_count)
+        pfm_visit(add_from_libpfm, (void *)list);
+    FOR_EACH_POINTER(VendorEvent, event, table->events) {
+        const Pmu *pmu = first_fitting(lexicon, event->pmu);
+        if (pmu)
+            add(list, (Listed){LISTED_VENDOR, event->name, NULL, pmu->name, event->topic,
+                               event->brief, event->details, event->alias.unit, event->alias.terms,
+                               .is_deprecated = event->is_deprecated});
+    }
+}
+
+static void add_metrics(const Listing *list, const VendorTable *table)
+{
+    g_autoptr(GHashTable) groups = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    FOR_EACH_POINTER(VendorMetric, metric, table->metrics) {
+        add(list, (Listed){LISTED_METRIC, metric->name, NULL, metric->pmu, metric->groups,
+                           metric->brief, metric->details, metric->unit, metric->formula});
+        g_auto(GStrv) names = g_strsplit(metric->groups, ";", -1);
+        for (char **name = names; *name; name++) {
+            char *key = (char *)g_intern_string(*name), *before = g_hash_table_lookup(groups, key);
+            if (*key)
+                g_hash_table_insert(
+                    groups, key, g_strconcat(before ?: "", before ? ", " : "", metric->name, NULL));
+        }
+    }
+    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(groups), (GCompareFunc)strcmp);
+    for (GList *name = names; name; name = name->next)
+        add(list, (Listed){LISTED_METRIC_GROUP, name->data,
+                           .brief = keep(list, g_strdup(g_hash_table_lookup(groups, name->data)))});
+}
+
+static int compare_kinds(const void *a, const void *b)
+{
+    return COMPARE(((const Listed *)a)->kind, ((const Listed *)b)->kind);
+}
+
+GArray *listing_collect(Lexicon *lexicon, u64 kinds)
+{
+    g_autoptr(GArray) entries = ARRAY_OF(Listed);
+    const Listing *all = &(Listing){entries, &lexicon->listed};
+    add_standard(all);
+    add(all,
+        (Listed){LISTED_FORM, "rNNN", .brief = "A hardware event, by its code in hexadecimal"});
+    add(all, (Listed){LISTED_FORM, "mem:ADDRESS[/LENGTH][:rwx]", .brief = "A hardware breakpoint"});
+    FOR_EACH_POINTER(Pmu, pmu, lexicon->pmus) {
+        add_aliases(all, pmu);
+        add_form(all, pmu);
+    }
+    if (kinds & LISTED_FROM_TABLES && lexicon_table(lexicon, NULL)) {
+        add_vendor_events(all, lexicon, lexicon->table);
+        add_metrics(all, lexicon->table);
+    }
+    if (kinds & BIT(LISTED_TRACEPOINT) && lexicon_tracefs(lexicon, NULL) >= 0) {
+        g_autoptr(GPtrArray) names = tracefs_find_events(lexicon->tracefs, "*", "*");
+        FOR_EACH_POINTER(char, name, names)
+            add(all, (Listed){LISTED_TRACEPOINT, keep(all, g_strdup(name))});
+    }
+    GArray *list = ARRAY_OF(Listed);
+    FOR_EACH(Listed, entry, entries)
+        if (kinds & BIT(entry->kind))
+            g_array_append_vals(list, entry, 1);
+    g_array_sort(list, compare_kinds);
+    return list;
+}
+
+void listing_offer(Lexicon *lexicon, Nearest *nearest)
+{
+    g_autoptr(GArray) list =
+        listing_collect(lexicon, (BIT(LISTED_FORM) - 1) | BIT(LISTED_TRACEPOINT));
+    FOR_EACH(Listed, entry, list) {
+        nearest_offer(nearest, entry->name);
+        nearest_offer(nearest, entry->alias ?: entry->name);
+    }
+}
+
+void listing_offer_on(Lexicon *lexicon, const Pmu *pmu, Nearest *nearest)
+{
+    g_autoptr(GArray) list = listing_collect(lexicon, BIT(LISTED_PMU) | BIT(LISTED_VENDOR));
+    FOR_EACH(Listed, entry, list)
+        if (pmu_matches(pmu, entry->pmu))
+            nearest_offer(nearest, entry->alias ?: entry->name);
+}

@@ -1,0 +1,37 @@
+/* Every name that -e and -M take on this machine. */
+#pragma once
+
+#include "base/suggestion.h"
+#include "events/event_sources.h"
+
+typedef enum {
+    LISTED_HARDWARE,
+    LISTED_SOFTWARE,
+    LISTED_TOOL,
+    LISTED_CACHE,
+    LISTED_PMU,
+    LISTED_VENDOR,
+    LISTED_FORM, /* not a name, but a way to write events */
+    LISTED_TRACEPOINT,
+    LISTED_METRIC,
+    LISTED_METRIC_GROUP,
+    LISTED_KIND_COUNT,
+} ListedKind;
+
+#define LISTED_FROM_TABLES (BIT(LISTED_VENDOR) | BIT(LISTED_METRIC) | BIT(LISTED_METRIC_GROUP))
+
+/* Any string but the name may be NULL. They last as long as the lexicon. */
+typedef struct {
+    ListedKind kind;
+    const char *name, *alias, *pmu, *topic, *brief, *details, *unit;
+    const char *definition; /* an event's terms, a PMU's names for them, or a metric's formula */
+    Attr attr;              /* of a generic event */
+    bool is_deprecated;
+} Listed;
+
+/* Returns Listed, by kind. `kinds` has a bit for each. What cannot be read is left out. */
+GArray *listing_collect(Lexicon *lexicon, u64 kinds);
+
+/* Offer the names of all events, or of one PMU's. */
+void listing_offer(Lexicon *lexicon, Nearest *nearest);
+void listing_offer_on(Lexicon *lexicon, const Pmu *pmu, Nearest *nearest);

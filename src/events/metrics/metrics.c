@@ -1,0 +1,259 @@
+#include "events/metrics/metrics.h"
+
+#include "base/suggestion.h"
+#include "events/metrics/constants.h"
+#include "system/cpu_id.h"
+
+typedef struct {
+    FormulaScope scope; /* first, so that the scope leads here */
+    const MetricOptions *options;
+    EventList *list;
+    const VendorMetric *outermost, *innermost;
+} Chooser;
+
+void chosen_metric_free(ChosenMetric *metric)
+{
+    g_ptr_array_unref(metric->events);
+    g_array_unref(metric->origins);
+    arena_clear(&metric->arena);
+    g_free(metric);
+}
+
+/* AMD's tables have metrics that are named after their own event. */
+static const VendorMetric *find_other_metric(const Chooser *chooser, const char *name)
+{
+    const VendorMetric *found = NULL;
+    FOR_EACH_POINTER(VendorMetric, metric, chooser->list->lexicon.table->metrics)
+        if (metric != chooser->innermost && g_ascii_strcasecmp(metric->name, name) == 0 &&
+            (!found || str_equal(metric->pmu, chooser->outermost->pmu)))
+            found = metric;
+    return found;
+}
+
+static const Formula *expand(Chooser *chooser, const VendorMetric *metric, GError **error)
+{
+    const VendorMetric *outer = chooser->innermost;
+    chooser->innermost = metric;
+    const Formula *formula = formula_parse(metric->formula, &chooser->scope, error);
+    chooser->innermost = outer;
+    return formula;
+}
+
+static const Formula *look_up(FormulaScope *scope, const char *function, const char *name,
+                              GError **error)
+{
+    Chooser *chooser = (Chooser *)scope;
+    double number;
+    if (!function) {
+        const VendorMetric *other = find_other_metric(chooser, name);
+        return other ? expand(chooser, other, error) : formula_event(scope, name);
+    }
+    if (str_equal(function, "has_event")) {
+        number = event_list_try(chooser->list, name) > 0;
+    } else if (str_equal(function, "source_count")) {
+        number = event_list_try(chooser->list, name);
+    } else if (str_equal(function, "strcmp_cpuid_str")) {
+        g_autofree char *id = cpu_id(0);
+        number = id && cpu_id_matches(name, id);
+    } else if (!str_equal(function, "#")) {
+        return fail_null(error, "unknown function '%s'", function);
+    } else if (!constant_value(name, &chooser->list->lexicon, chooser->options->counts_whole_cores,
+                               &number)) {
+        return fail_null(error, "unknown constant '#%s'", name);
+    }
+    return formula_number(scope, number);
+}
+
+static bool is_grouped(const MetricOptions *options, const ChosenMetric *metric)
+{
+    return !options->avoids_groups && !metric->definition->avoids_groups;
+}
+
+static const u32 *origin_in(const ChosenMetric *metric, const char *event)
+{
+    guint index;
+    return g_ptr_array_find(metric->events, event, &index) && index < metric->origins->len
+               ? &g_array_index(metric->origins, u32, index)
+               : NULL;
+}
+
+static bool may_share(const MetricOptions *options, const ChosenMetric *metric,
+                      const ChosenMetric *other)
+{
+    if (options->avoids_sharing || !str_equal(metric->definition->pmu, other->definition->pmu))
+        return false;
+    /* Its counts are to come from the same stretches of time, so from one group. */
+    for (guint i = 0; is_grouped(options, metric) && i < metric->events->len; i++)
+        if (!is_grouped(options, other) || !origin_in(other, metric->events->pdata[i]))
+            return false;
+    return true;
+}
+
+static const u32 *shared_origin(const MetricOptions *options, const GPtrArray *metrics,
+                                const ChosenMetric *metric, const char *event)
+{
+    FOR_EACH_POINTER(ChosenMetric, other, metrics)
+        if (other != metric && origin_in(other, event) && may_share(options, metric, other))
+            return origin_in(other, event);
+    return NULL;
+}
+
+static u32 added_origin(const EventList *list, guint first, const char *event)
+{
+    while (first < list->specs->len && ((EventSpec *)list->specs->pdata[first])->typed != event)
+        first++;
+    return first < list->specs->len ? ((EventSpec *)list->specs->pdata[first])->origin : UINT32_MAX;
+}
+
+static bool add_events(const MetricOptions *options, EventList *list, const GPtrArray *metrics,
+                       ChosenMetric *metric, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    FOR_EACH_POINTER(char, event, metric->events)
+        if (!shared_origin(options, metrics, metric, event))
+            g_string_append_printf(text, text->len ? ",%s" : "%s", event);
+    if (text->len && is_grouped(options, metric))
+        g_string_append(g_string_prepend(text, "{"), "}:W");
+    const guint first = list->specs->len;
+    if (text->len && !event_list_parse(list, text->str, PARSE_USUAL, error))
+        return false;
+    FOR_EACH_POINTER(char, event, metric->events) {
+        const u32 *shared = shared_origin(options, metrics, metric, event);
+        u32 origin = shared ? *shared : added_origin(list, first, event);
+        g_array_append_val(metric->origins, origin);
+    }
+    return true;
+}
+
+static bool parse_formula(const MetricOptions *options, EventList *list,
+                          G_GNUC_UNUSED const GPtrArray *metrics, ChosenMetric *metric,
+                          GError **error)
+{
+    Chooser chooser = {{look_up, &metric->arena}, options, list, metric->definition};
+    if (!(metric->formula = expand(&chooser, metric->definition, error)))
+        return false;
+    formula_list_events(metric->formula, metric->events);
+    if (!metric->events->len) /* it needs a line to be shown on */
+        g_ptr_array_add(metric->events, (char *)g_intern_string(tool_event_names[TOOL_DURATION]));
+    return true;
+}
+
+static bool is_named(const VendorMetric *metric, const char *name, Nearest *nearest)
+{
+    g_autofree char *all = g_strconcat(metric->name, ";", metric->groups, NULL);
+    g_auto(GStrv) names = g_strsplit(all, ";", -1);
+    for (char **own = names; *own; own++) {
+        if (**own && g_ascii_strcasecmp(*own, name) == 0)
+            return true;
+        if (nearest)
+            nearest_offer(nearest, *own);
+    }
+    return false;
+}
+
+static bool refuse(const VendorTable *table, const char *name, GError **error)
+{
+    Nearest nearest = {name};
+    FOR_EACH_POINTER(VendorMetric, metric, table->metrics)
+        is_named(metric, name, &nearest);
+    g_autofree char *hint = nearest_hint(&nearest, " (see 'perch list metric')");
+    if (!table->metrics->len && !table->events->len)
+        return fail(error, NO_TABLES_ADVICE);
+    return fail(error, "unknown metric '%s'%s", name, hint);
+}
+
+static bool add_named(const Lexicon *lexicon, const char *name, GPtrArray *metrics)
+{
+    bool is_known = false;
+    FOR_EACH_POINTER(VendorMetric, definition, lexicon->table->metrics) {
+        if (!is_named(definition, name, NULL) ||
+            (lexicon->only_core && g_str_has_prefix(definition->pmu, "cpu_") &&
+             !str_equal(definition->pmu, lexicon->only_core)))
+            continue;
+        ChosenMetric *chosen = NULL;
+        FOR_EACH_POINTER(ChosenMetric, metric, metrics)
+            chosen = metric->definition == definition ? metric : chosen;
+        if (!chosen) {
+            chosen = g_new(ChosenMetric, 1);
+            *chosen = (ChosenMetric){definition, NULL, g_ptr_array_new(), ARRAY_OF(u32)};
+            g_ptr_array_add(metrics, chosen);
+        }
+        chosen->is_named |= g_ascii_strcasecmp(definition->name, name) == 0;
+        is_known = true;
+    }
+    return is_known;
+}
+
+static bool add_topdown(const Lexicon *lexicon, u64 level, GPtrArray *metrics, GError **error)
+{
+    /* As Intel, Arm and AMD call them. */
+    const char *const prefixes[] = {"TopdownL", "Topdown_L", "PipelineL"};
+    bool is_known = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
+        g_autofree char *name = g_strdup_printf("%s%" PRIu64, prefixes[i], level);
+        is_known |= add_named(lexicon, name, metrics);
+    }
+    if (!lexicon->table->metrics->len)
+        return fail(error, NO_TABLES_ADVICE);
+    return is_known ||
+           fail(error, "this processor's tables have no top-down metrics of level %" PRIu64, level);
+}
+
+static int compare_needs(const void *a, const void *b)
+{
+    return COMPARE((*(ChosenMetric *const *)b)->events->len,
+                   (*(ChosenMetric *const *)a)->events->len);
+}
+
+typedef bool MetricStep(const MetricOptions *options, EventList *list, const GPtrArray *metrics,
+                        ChosenMetric *metric, GError **error);
+
+static bool take_step(MetricStep *step, const MetricOptions *options, EventList *list,
+                      GPtrArray *metrics, GError **error)
+{
+    Lexicon *lexicon = &list->lexicon;
+    const char *only_core = lexicon->only_core;
+    for (guint i = 0; i < metrics->len;) {
+        ChosenMetric *metric = metrics->pdata[i];
+        g_autoptr(GError) trouble = NULL;
+        /* A metric of one kind of core means that kind's events. */
+        if (g_str_has_prefix(metric->definition->pmu, "cpu_"))
+            lexicon->only_core = metric->definition->pmu;
+        const bool is_done = step(options, list, metrics, metric, &trouble);
+        lexicon->only_core = only_core;
+        if (is_done) {
+            i++;
+        } else if (metric->is_named || metrics->len == 1) {
+            g_propagate_prefixed_error(error, g_steal_pointer(&trouble),
+                                       "cannot measure %s: ", metric->definition->name);
+            return false;
+        } else {
+            options->warn("warning: left out %s: %.*s", metric->definition->name,
+                          (int)strcspn(trouble->message, "\n"), trouble->message);
+            g_ptr_array_remove_index(metrics, i);
+        }
+    }
+    return true;
+}
+
+GPtrArray *metrics_choose(const MetricOptions *options, EventList *list, GError **error)
+{
+    Lexicon *lexicon = &list->lexicon;
+    g_autoptr(GPtrArray) metrics = POINTERS_FREED_BY(chosen_metric_free);
+    FOR_EACH_POINTER(char, text, options->names) {
+        g_auto(GStrv) names = g_strsplit(*text ? text : " ", ",", -1);
+        for (char **name = names; *name; name++)
+            if (!lexicon_table(lexicon, error) ||
+                !(add_named(lexicon, g_strstrip(*name), metrics) ||
+                  refuse(lexicon->table, *name, error)))
+                return NULL;
+    }
+    for (u64 level = 1; level <= options->topdown_level; level++)
+        if (!lexicon_table(lexicon, error) || !add_topdown(lexicon, level, metrics, error))
+            return NULL;
+    if (!take_step(parse_formula, options, list, metrics, error))
+        return NULL;
+    /* The largest groups come first, so that smaller ones can be found within them. */
+    g_ptr_array_sort(metrics, compare_needs);
+    return take_step(add_events, options, list, metrics, error) ? g_steal_pointer(&metrics) : NULL;
+}

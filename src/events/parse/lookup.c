@@ -1,0 +1,251 @@
+#include "events/parse/lookup.h"
+
+#include "base/error.h"
+#include "base/quantity.h"
+#include "events/listing.h"
+#include "events/names.h"
+#include "events/parse/modifiers.h"
+#include "events/parse/terms.h"
+#include "events/tables/pfm.h"
+#include "system/tracefs.h"
+
+#include <linux/hw_breakpoint.h>
+
+/* What the kernel wants as the length of a breakpoint on code. */
+#if defined(__aarch64__)
+#define CODE_BREAKPOINT_LENGTH HW_BREAKPOINT_LEN_4
+#else
+#define CODE_BREAKPOINT_LENGTH sizeof(long)
+#endif
+
+static const char *after_colon(const char *text)
+{
+    const char *colon = strchrnul(text, ':');
+    return colon + (*colon == ':');
+}
+
+static EventSpec *add(Resolver *resolver, const Attr *attr, const Pmu *pmu)
+{
+    EventSpec *spec = event_spec_new(attr);
+    spec->pmu = pmu;
+    g_ptr_array_add(resolver->found, spec);
+    return spec;
+}
+
+static bool is_wanted(const Resolver *resolver, const Pmu *pmu)
+{
+    const char *only = resolver->lexicon->only_core;
+    return !pmu->is_core || !only || pmu_matches(pmu, only);
+}
+
+/* On a hybrid processor, an event must say which kind of core it is for. */
+static void add_on_core(Resolver *resolver, Attr attr, const Pmu *pmu)
+{
+    if (resolver->lexicon->core_count > 1 && attr_is_generic(&attr))
+        attr.config |= (u64)pmu->type << PERF_PMU_TYPE_SHIFT;
+    else if (attr.type == PERF_TYPE_RAW)
+        attr.type = pmu->type;
+    add(resolver, &attr, pmu);
+}
+
+static void add_standard(Resolver *resolver, const Attr *attr)
+{
+    if (!resolver->lexicon->core_count || !(attr_is_generic(attr) || attr->type == PERF_TYPE_RAW)) {
+        add(resolver, attr, NULL);
+        return;
+    }
+    FOR_EACH_POINTER(Pmu, pmu, resolver->lexicon->pmus)
+        if (pmu->is_core && is_wanted(resolver, pmu))
+            add_on_core(resolver, *attr, pmu);
+}
+
+/* Adds nothing if the PMU has no such event. */
+static bool add_alias(Resolver *resolver, const Pmu *pmu, const char *name)
+{
+    Alias alias;
+    return !lexicon_alias(resolver->lexicon, pmu, name, &alias) ||
+           alias_apply(&alias, resolver->event->terms, add(resolver, &(Attr){pmu->type}, pmu),
+                       resolver->lexicon, resolver->error);
+}
+
+/* On the PMUs that fit the pattern. Tables are slow to read, so sysfs is tried alone first. */
+static bool add_aliases(Resolver *resolver, const char *pattern, const char *name)
+{
+    FOR_EACH_POINTER(Pmu, pmu, resolver->lexicon->pmus)
+        if (pmu_matches(pmu, pattern) && is_wanted(resolver, pmu) &&
+            !add_alias(resolver, pmu, name))
+            return false;
+    return resolver->found->len || resolver->lexicon->table ||
+           (lexicon_table(resolver->lexicon, resolver->error) &&
+            add_aliases(resolver, pattern, name));
+}
+
+static bool add_from_libpfm(Resolver *resolver)
+{
+    /* Its own attributes follow colons too, and its "e" is not ours. */
+    const char *name = resolver->event->name.text, *last = strrchr(name, ':');
+    const char *end = last && !last[1 + strspn(last + 1, "ukpP")] ? last : strchr(name, '\0');
+    g_autofree char *bare = g_strndup(name, (size_t)(end - name));
+    PfmEncoding code;
+    if (!pfm_encode(bare, &code))
+        return false;
+    Attr attr = {code.type, .config = code.config, .config1 = code.config1, .config2 = code.config2,
+                 .flags = (code.excludes_user ? ATTR_EXCLUDE_USER : 0) |
+                          (code.excludes_kernel ? ATTR_EXCLUDE_KERNEL : 0)};
+    EventSpec *spec = add(resolver, &attr, NULL);
+    FOR_EACH_POINTER(Pmu, pmu, resolver->lexicon->pmus)
+        spec->pmu = pmu->type == code.type ? pmu : spec->pmu;
+    resolver->modifiers = end;
+    return true;
+}
+
+/* "mem:ADDRESS[/LENGTH][:ACCESS]" */
+static bool add_breakpoint(Resolver *resolver)
+{
+    const char *place = after_colon(resolver->event->name.text), *access = after_colon(place);
+    g_autofree char *range = g_strndup(place, strcspn(place, ":"));
+    char *length = range, *address = strsep(&length, "/");
+    size_t letters = strspn(access, "rwx");
+    Attr attr = {PERF_TYPE_BREAKPOINT};
+    for (size_t i = 0; i < letters; i++)
+        attr.bp_type |= access[i] == 'r'   ? HW_BREAKPOINT_R
+                        : access[i] == 'w' ? HW_BREAKPOINT_W
+                                           : HW_BREAKPOINT_X;
+    attr.bp_type = attr.bp_type ?: HW_BREAKPOINT_RW;
+    attr.config2 = attr.bp_type == HW_BREAKPOINT_X ? CODE_BREAKPOINT_LENGTH : HW_BREAKPOINT_LEN_4;
+    resolver->blame += strlen("mem:");
+    if (!number_parse(address, &attr.config1) || (length && !number_parse(length, &attr.config2)))
+        return fail(resolver->error, "a breakpoint looks like mem:0x4010/8:w");
+    add(resolver, &attr, NULL);
+    resolver->modifiers = access + letters;
+    return true;
+}
+
+static bool add_tracepoints(Resolver *resolver)
+{
+    const char *rest = after_colon(resolver->event->name.text);
+    g_autofree char *name = g_strndup(rest, strcspn(rest, ":"));
+    int tracefs = lexicon_tracefs(resolver->lexicon, resolver->error);
+    if (tracefs < 0)
+        return false;
+    g_autoptr(GPtrArray) names = tracefs_find_events(tracefs, resolver->head, name);
+    FOR_EACH_POINTER(char, full_name, names) {
+        g_autoptr(GBytes) id = tracefs_read_event_file(tracefs, full_name, "id");
+        if (!id)
+            return fail(resolver->error, "no permission to look up %s (run perch with sudo)",
+                        full_name);
+        Attr attr = {PERF_TYPE_TRACEPOINT,
+                     .config = g_ascii_strtoull(g_bytes_get_data(id, NULL), NULL, 10)};
+        add(resolver, &attr, NULL)->tracepoint = g_intern_string(full_name);
+        resolver->modifiers = after_colon(rest);
+    }
+    return true;
+}
+
+static bool add_tool_event(Resolver *resolver)
+{
+    for (ToolEvent tool = TOOL_NONE + 1; tool < TOOL_COUNT; tool++) {
+        if (str_equal(resolver->head, tool_event_names[tool])) {
+            EventSpec *spec =
+                add(resolver, &(Attr){PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY}, NULL);
+            spec->tool = tool;
+            spec->unit = "ns";
+        }
+    }
+    return resolver->found->len;
+}
+
+static bool refuse_name(Resolver *resolver)
+{
+    const EventSyntax *event = resolver->event;
+    const char *rest = after_colon(event->name.text);
+    const bool is_pair = !modifiers_are_plausible(rest);
+    g_autofree char *name =
+        g_strndup(event->name.text, is_pair ? (size_t)(strchrnul(rest, ':') - event->name.text)
+                                            : strlen(resolver->head));
+    Nearest nearest = {name};
+    listing_offer(resolver->lexicon, &nearest);
+    for (guint i = 0; event->inside.text && i < resolver->lexicon->pmus->len; i++)
+        nearest_offer(&nearest, ((Pmu *)resolver->lexicon->pmus->pdata[i])->name);
+    bool wants_cores = !resolver->lexicon->core_count &&
+                       (str_equal(name, "cpu") || (!is_pair && strchr(name, '.')));
+    g_autofree char *hint = nearest_hint(&nearest, " (see 'perch list')");
+    return fail(resolver->error, "unknown %s '%s'%s",
+                event->inside.text ? "PMU or event"
+                : is_pair          ? "tracepoint"
+                                   : "event",
+                name, wants_cores ? " (this machine has no hardware counters)" : hint);
+}
+
+static bool add_named(Resolver *resolver)
+{
+    const char *rest = after_colon(resolver->event->name.text);
+    Attr attr = {0};
+    resolver->modifiers = rest;
+    if (resolver->context->only_libpfm)
+        return add_from_libpfm(resolver) ||
+               fail(resolver->error, "libpfm4 has no event '%s' for this processor",
+                    resolver->event->name.text);
+    if (event_name_lookup(resolver->head, &attr)) {
+        add_standard(resolver, &attr);
+        return true;
+    }
+    if (add_tool_event(resolver))
+        return true;
+
+    /* Were tracefs closed to us, that matters only if this is no other kind of event. */
+    g_autoptr(GError) closed = NULL;
+    if (!modifiers_are_plausible(rest) && lexicon_tracefs(resolver->lexicon, &closed) >= 0 &&
+        !add_tracepoints(resolver))
+        return false;
+    if (!resolver->found->len && !add_aliases(resolver, "*", resolver->head))
+        return false;
+    if (resolver->found->len ||
+        (!resolver->lexicon->table->events->len && add_from_libpfm(resolver)))
+        return true;
+    return closed ? fail(resolver->error, "%s", closed->message) : refuse_name(resolver);
+}
+
+static bool refuse_term(Resolver *resolver, const Pmu *pmu)
+{
+    Nearest nearest = {resolver->named_term->name.text};
+    terms_offer(pmu, &nearest);
+    listing_offer_on(resolver->lexicon, pmu, &nearest);
+    g_autofree char *hint = nearest_hint(&nearest, " (see 'perch list')");
+    return fail(resolver->error, "%s has no event or term '%s'%s", pmu->name, nearest.typed, hint);
+}
+
+/* "pmu/terms/", where one of the terms may be an event's name. */
+static bool add_on_pmus(Resolver *resolver, const Pmu *first)
+{
+    const char *pattern = resolver->event->name.text;
+    const Term *named = resolver->event->terms;
+    while (named && term_is_setting(named, first))
+        named = named->next;
+    resolver->named_term = named;
+    resolver->blame = named ? named->name.at : resolver->blame;
+
+    Attr attr = {0};
+    const bool is_standard = named && event_name_lookup(named->name.text, &attr);
+    FOR_EACH_POINTER(Pmu, pmu, resolver->lexicon->pmus) {
+        if (!pmu_matches(pmu, pattern))
+            continue;
+        if (!named || (is_standard && (attr.type == PERF_TYPE_RAW || attr.type == pmu->type)))
+            add(resolver, &(Attr){pmu->type, .config = attr.config}, pmu);
+        else if (is_standard && attr_is_generic(&attr) && pmu->is_core)
+            add_on_core(resolver, attr, pmu);
+    }
+    return resolver->found->len || !named ||
+           (add_aliases(resolver, pattern, named->name.text) &&
+            (resolver->found->len || refuse_term(resolver, first)));
+}
+
+bool event_look_up(Resolver *resolver)
+{
+    if (g_str_has_prefix(resolver->event->name.text, "mem:"))
+        return add_breakpoint(resolver);
+    FOR_EACH_POINTER(Pmu, pmu, resolver->lexicon->pmus)
+        if (resolver->event->inside.text && pmu_matches(pmu, resolver->event->name.text))
+            return add_on_pmus(resolver, pmu);
+    return add_named(resolver);
+}

@@ -1,0 +1,11 @@
+/* The letters after an event's name. */
+#pragma once
+
+#include "events/spec.h"
+
+/* Whether every letter is one that perf knows. */
+bool modifiers_are_plausible(const char *letters);
+/* On failure, `*offset` is that of the letter at fault. */
+bool modifiers_check(const char *letters, size_t *offset, GError **error);
+/* An event's own letters and its group's, together, and checked. */
+void modifiers_apply(const char *letters, EventSpec *spec);

@@ -1,0 +1,93 @@
+#include "events/parse/parse.h"
+
+#include "base/error.h"
+#include "events/groups.h"
+#include "events/parse/modifiers.h"
+#include "events/parse/resolve.h"
+#include "perfdata/header.h"
+
+void event_list_init(EventList *list)
+{
+    *list = (EventList){POINTERS_FREED_BY(event_spec_free)};
+    lexicon_init(&list->lexicon);
+}
+
+void event_list_clear(EventList *list)
+{
+    g_clear_pointer(&list->specs, g_ptr_array_unref);
+    lexicon_clear(&list->lexicon);
+}
+
+static bool check_is_read(const EventSpec *spec, const Lexicon *lexicon, GError **error)
+{
+    const char *trace = pmus_unread_trace(lexicon->pmus, &spec->event.attr);
+    return !trace || fail(error,
+                          "%s gives %s, which perch does not record (use perf record for that, or "
+                          "sample with -e cycles, and -b for the last branches)",
+                          spec->typed, trace);
+}
+
+static bool resolve_item(ResolveContext *context, const ItemSyntax *item, GPtrArray *found,
+                         GError **error)
+{
+    size_t offset;
+    context->group_modifiers = item->modifiers.text ?: "";
+    if (!modifiers_check(context->group_modifiers, &offset, error)) {
+        error_point_at(error, context->text, item->modifiers.at + offset);
+        return false;
+    }
+    for (const EventSyntax *event = item->events; event; event = event->next)
+        if (!event_resolve(context, event, found, error))
+            return false;
+    FOR_EACH_POINTER(EventSpec, spec, found)
+        if (!check_is_read(spec, context->lexicon, error))
+            return false;
+    return true;
+}
+
+static bool add_items(EventList *list, const char *text, ParseMode mode, GError **error)
+{
+    g_auto(Arena) arena = {0};
+    ResolveContext context = {&list->lexicon, text, .only_libpfm = mode == PARSE_ONLY_LIBPFM,
+                              .origin_count = &list->origin_count};
+    g_autoptr(GPtrArray) topdown = POINTERS_FREED_BY(event_spec_free);
+    const ItemSyntax *items = syntax_parse_list(text, &arena, error);
+    for (const ItemSyntax *item = items; item; item = item->next) {
+        g_autoptr(GPtrArray) found = POINTERS_FREED_BY(event_spec_free);
+        if (!resolve_item(&context, item, found, error))
+            return false;
+        if (item->name.text)
+            event_list_add_group(list, found, item->name.text);
+        else
+            event_list_add_singly(list, found, topdown);
+        if (list->specs->len > MOST_EVENTS)
+            return fail(error, "there are over %d events", MOST_EVENTS);
+    }
+    event_list_add_group(list, topdown, "");
+    return items;
+}
+
+bool event_list_parse(EventList *list, const char *text, ParseMode mode, GError **error)
+{
+    const guint before = list->specs->len;
+    const bool is_parsed = add_items(list, text, mode, error);
+    if (!is_parsed)
+        g_ptr_array_set_size(list->specs, (gint)before);
+    return is_parsed;
+}
+
+unsigned event_list_try(EventList *list, const char *text)
+{
+    const guint before = list->specs->len;
+    unsigned count =
+        event_list_parse(list, text, PARSE_USUAL, NULL) ? list->specs->len - before : 0;
+    g_ptr_array_set_size(list->specs, (gint)before);
+    return count;
+}
+
+void event_list_group_all(EventList *list)
+{
+    g_autoptr(GPtrArray) members = list->specs;
+    list->specs = POINTERS_FREED_BY(event_spec_free);
+    event_list_add_group(list, members, "");
+}

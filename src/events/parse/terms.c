@@ -1,0 +1,172 @@
+#include "events/parse/terms.h"
+
+#include "base/error.h"
+#include "base/quantity.h"
+#include "system/cpu_list.h"
+
+typedef enum { NUMBER, TEXT, SWITCH, OPPOSITE, NAME, CPUS, UNSUPPORTED, OF_TRACES } TermKind;
+
+#define SAMPLING(member) offsetof(EventSpec, sampling.member)
+
+/* The terms that any event may have. */
+static const struct CommonTerm {
+    const char *name;
+    TermKind kind;
+    size_t offset;
+} common_terms[] = {
+    {"period", NUMBER, SAMPLING(period)},
+    {"freq", NUMBER, SAMPLING(frequency)},
+    {"stack-size", NUMBER, SAMPLING(stack_size)},
+    {"max-stack", NUMBER, SAMPLING(max_stack)},
+    {"call-graph", TEXT, SAMPLING(call_graph)},
+    {"branch_type", TEXT, SAMPLING(branch_filter)},
+    {"time", SWITCH, SAMPLING(time)},
+    {"inherit", SWITCH, SAMPLING(inherit)},
+    {"no-inherit", OPPOSITE, SAMPLING(inherit)},
+    {"overwrite", SWITCH, SAMPLING(overwrite)},
+    {"no-overwrite", OPPOSITE, SAMPLING(overwrite)},
+    {"name", NAME},
+    {"cpu", CPUS},
+    {"percore", UNSUPPORTED},
+    {"nr", UNSUPPORTED},
+    {"metric-id", UNSUPPORTED},
+    {"ratio-to-prev", UNSUPPORTED},
+    {"aux-output", OF_TRACES},
+    {"aux-action", OF_TRACES},
+    {"aux-sample-size", OF_TRACES},
+    {0},
+};
+
+static const struct CommonTerm *find_common(const char *name)
+{
+    for (const struct CommonTerm *term = common_terms; term->name; term++)
+        if (str_equal(term->name, name))
+            return term;
+    return NULL;
+}
+
+bool term_is_setting(const Term *term, const Pmu *pmu)
+{
+    return term->value.text || find_common(term->name.text) || pmu_has_format(pmu, term->name.text);
+}
+
+void terms_offer(const Pmu *pmu, Nearest *nearest)
+{
+    g_autoptr(GPtrArray) formats = pmu ? pmu_format_names(pmu) : g_ptr_array_new();
+    FOR_EACH_POINTER(char, name, formats)
+        nearest_offer(nearest, name);
+    for (const struct CommonTerm *term = common_terms; term->name; term++)
+        if (term->kind < UNSUPPORTED)
+            nearest_offer(nearest, term->name);
+    nearest_offer(nearest, "config");
+}
+
+/* A term without a value is 1. */
+static bool number_of(const Term *term, u64 *number, GError **error)
+{
+    return number_parse(term->value.text ?: "1", number) ||
+           fail(error, "%s takes a number, not '%s'", term->name.text, term->value.text);
+}
+
+/* CPUs, or the PMU whose CPUs are meant. The term may be repeated. */
+static bool add_cpus(const char *value, EventSpec *spec, const Lexicon *lexicon, GError **error)
+{
+    g_autoptr(GArray) cpus = NULL;
+    FOR_EACH_POINTER(Pmu, pmu, lexicon->pmus)
+        if (!cpus && pmu->cpus && str_equal(pmu->name, value))
+            cpus = g_array_copy(pmu->cpus);
+    if (!cpus && !(cpus = cpu_list_parse(value, error)))
+        return false;
+    spec->cpus = g_array_append_vals(spec->cpus ?: ARRAY_OF(int), cpus->data, cpus->len);
+    spec->names_cpus = true;
+    g_array_sort(spec->cpus, compare_ints);
+    return true;
+}
+
+static bool apply_common(const struct CommonTerm *common, const Term *term, EventSpec *spec,
+                         const Lexicon *lexicon, GError **error)
+{
+    const char *value = term->value.text;
+    void *target = (u8 *)spec + common->offset;
+    u64 number;
+    if (common->kind == UNSUPPORTED)
+        return fail(error, "the term '%s' is not supported", common->name);
+    if (common->kind == OF_TRACES)
+        return fail(error,
+                    "the term '%s' is not supported: it ties an event to a hardware trace (leave "
+                    "it out, or use perf record)",
+                    common->name);
+    if (common->kind == SWITCH || common->kind == OPPOSITE) {
+        if (!number_of(term, &number, error))
+            return false;
+        *(Choice *)target = (number != 0) == (common->kind == SWITCH) ? CHOICE_YES : CHOICE_NO;
+        return true;
+    }
+    if (!value)
+        return fail(error, "the term '%s' needs a value, as in %s=...", common->name, common->name);
+    if (common->kind == NUMBER)
+        return number_of(term, target, error);
+    if (common->kind == CPUS)
+        return add_cpus(value, spec, lexicon, error);
+    spec->names_itself |= common->kind == NAME;
+    if (common->kind == NAME)
+        event_set_name(&spec->event, value, strlen(value));
+    else
+        *(const char **)target = g_intern_string(value);
+    return true;
+}
+
+bool term_apply(const Term *term, EventSpec *spec, const Lexicon *lexicon, GError **error)
+{
+    const char *name = term->name.text;
+    Attr *attr = &spec->event.attr;
+    u64 number, *word = attr_config_word(attr, name);
+    if (spec->pmu && pmu_has_format(spec->pmu, name)) {
+        if (attr_is_generic(attr))
+            return fail(error,
+                        "'%s' cannot change a generic event (give the event's code, as in "
+                        "%s/event=0x3c,%s=1/)",
+                        name, spec->pmu->name, name);
+        return number_of(term, &number, error) && pmu_encode(spec->pmu, name, number, attr, error);
+    }
+    if (word)
+        return number_of(term, word, error);
+    if (find_common(name))
+        return apply_common(find_common(name), term, spec, lexicon, error);
+    Nearest nearest = {name};
+    terms_offer(spec->pmu, &nearest);
+    g_autofree char *hint = nearest_hint(&nearest, " ('perch list --details' shows a PMU's terms)");
+    return fail(error, "unknown term '%s'%s%s%s", name, spec->pmu ? " for " : "",
+                spec->pmu ? spec->pmu->name : "", hint);
+}
+
+static bool is_given(const Term *given, const char *name)
+{
+    while (given && !str_equal(given->name.text, name))
+        given = given->next;
+    return given;
+}
+
+bool alias_apply(const Alias *alias, const Term *given, EventSpec *spec, const Lexicon *lexicon,
+                 GError **error)
+{
+    g_auto(Arena) arena = {0};
+    Term *terms;
+    if (!syntax_parse_terms(alias->terms, &arena, &terms, NULL))
+        return fail(error, "cannot read this event's definition, '%s'", alias->terms);
+    for (const Term *term = terms; term; term = term->next) {
+        bool is_open = g_strcmp0(term->value.text, "?") == 0;
+        if (is_open && !is_given(given, term->name.text))
+            return fail(error, "this event needs a value for '%s'", term->name.text);
+        if (!is_open && !term_apply(term, spec, lexicon, error)) {
+            g_prefix_error(error, "this event is defined as %s, but: ", alias->terms);
+            return false;
+        }
+    }
+    spec->sampling.usual_period = spec->sampling.period;
+    spec->sampling.period = 0;
+    spec->unit = alias->unit;
+    spec->scale = alias->scale;
+    spec->is_gauge = alias->is_gauge;
+    return true;
+}

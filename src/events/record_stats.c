@@ -1,0 +1,107 @@
+#include "events/record_stats.h"
+
+#include "events/logical.h"
+
+static void event_census_clear(void *census)
+{
+    throttling_clear(&((EventCensus *)census)->throttling);
+}
+
+void census_init(Census *census, guint events)
+{
+    *census = (Census){.events = g_array_set_size(ARRAY_OF(EventCensus), events)};
+    g_array_set_clear_func(census->events, event_census_clear);
+}
+
+void census_clear(Census *census)
+{
+    g_clear_pointer(&census->events, g_array_unref);
+}
+
+static void add_throttle(Census *census, const Header *header, const Record *record,
+                         const Event *event)
+{
+    ThrottleRecord throttle;
+    if (!record_decode_throttle(record, &throttle)) {
+        census_add_malformed(census, 1, record->offset);
+        return;
+    }
+    EventCensus *own = census_of(census, header_event_by_id(header, throttle.id) ?: event);
+    throttling_add(&own->throttling, &throttle, own->samples);
+}
+
+void census_add_other(Census *census, const Header *header, const Record *record,
+                      const Event *event)
+{
+    LostRecord lost;
+    Cursor body = record_body(record);
+    u32 type = record_is_tracing_data(record) ? RECORD_TRACING_DATA : record->type;
+    ++*(record_type_name(type) ? &census->records[type] : &census->unknown_records);
+    if (record->type == RECORD_AUXTRACE)
+        census->aux_bytes += cursor_u64(&body);
+    if (record->type == PERF_RECORD_AUX && cursor_words(&body, 2, 1).data)
+        census->aux_overflows += (cursor_u64(&body) & PERF_AUX_FLAG_TRUNCATED) != 0;
+    if (record->type == PERF_RECORD_LOST && record_decode_lost(record, &lost))
+        *(record->misc & MISC_LOST_SIDE_RECORDS ? &census->lost_side_records
+                                                : &census->lost_records) += lost.count;
+    census->lost_copies_of_hits |= record->type == PERF_RECORD_LOST && event &&
+                                   event->attr.sample_stack_user &&
+                                   attr_takes_every_hit(&event->attr);
+    census->gaps += record_decode_gap(record, &(u64){0});
+    if (record->type == PERF_RECORD_LOST_SAMPLES && record_decode_lost(record, &lost)) {
+        census->lost_samples += lost.count;
+        census_of(census, event)->lost += lost.count;
+    }
+    if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE)
+        add_throttle(census, header, record, event);
+}
+
+/* Since Linux 6.16, a group is throttled as a whole, and only its leader has records of that. */
+static bool throttles_groups(const char *release)
+{
+    return release && strverscmp(release, "6.16") >= 0;
+}
+
+static void add_part(Throttled *sum, const Census *census, const Event *event, const Event *leader)
+{
+    const EventCensus *own = census_of(census, event);
+    const EventCensus *stopped = own->throttling.times ? own : census_of(census, leader);
+    sum->times += stopped->throttling.times;
+    sum->stopped_ns += throttling_stopped_ns(&stopped->throttling);
+    const double sampled_ns = throttling_sampled_ns(&own->throttling, event, own->samples);
+    sum->sampled_ns += sampled_ns > 0 || stopped == own
+                           ? sampled_ns
+                           : throttling_sampled_ns(&stopped->throttling, leader, stopped->samples);
+    if (own->throttling.first_rate) {
+        sum->first_rate = MAX(sum->first_rate, own->throttling.first_rate);
+        sum->last_rate = MIN(sum->last_rate ?: UINT64_MAX, own->throttling.last_rate);
+    }
+}
+
+static void throttled_clear(void *throttled)
+{
+    g_free(((Throttled *)throttled)->name);
+}
+
+GArray *census_throttled(const Census *census, const GPtrArray *events, const char *release)
+{
+    GArray *list = ARRAY_OF(Throttled);
+    g_array_set_clear_func(list, throttled_clear);
+    if (!census->records[PERF_RECORD_THROTTLE])
+        return list;
+    g_auto(LogicalEvents) logical;
+    logical_events_init(&logical, events, true);
+    g_autofree Throttled *sums = g_new0(Throttled, events->len);
+    FOR_EACH_POINTER(Event, event, events)
+        if (event->attr.period && census_of(census, event)->samples)
+            add_part(&sums[logical_event(&logical, event)->index], census, event,
+                     throttles_groups(release) ? events->pdata[event->leader] : event);
+    FOR_EACH_POINTER(Event, event, logical.all) {
+        Throttled *sum = &sums[event->index];
+        if (sum->times) {
+            sum->name = g_strdup(event->name);
+            g_array_append_vals(list, sum, 1);
+        }
+    }
+    return list;
+}

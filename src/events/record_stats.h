@@ -1,0 +1,86 @@
+/* What a pass over a recording met, including all that it could not use. */
+#pragma once
+
+#include "events/throttling.h"
+#include "perfdata/header.h"
+
+typedef struct {
+    u64 samples, lost;
+    Throttling throttling;
+} EventCensus;
+
+typedef struct {
+    u64 records[RECORD_TYPE_COUNT];
+    u64 unknown_records;
+    u64 lost_records;         /* as the kernel told when a ring was full */
+    u64 lost_samples;         /* as counted for each event; mostly the same losses again */
+    bool lost_copies_of_hits; /* of an event that copies the stack at every hit */
+    u64 lost_side_records;    /* of mappings and threads */
+    u64 gaps;                 /* times that their buffer was full */
+    u64 aux_bytes, aux_overflows;
+    u64 cut_stacks; /* of those printed one by one; a report counts its own */
+    u64 malformed, first_malformed_offset; /* too short, or with an id that is no event's */
+    GArray *events;                        /* EventCensus */
+    /* kernel.perf_event_max_sample_rate, where this process is the one that samples; or 0. */
+    u64 first_rate_limit, last_rate_limit;
+} Census;
+
+/* How a logical event was throttled. Times are estimates, and 0 where the records do not tell. */
+typedef struct {
+    char *name;
+    u64 times;
+    double stopped_ns, sampled_ns;
+    u64 first_rate, last_rate; /* that a stream was held to, in samples a second; or 0 */
+} Throttled;
+
+void census_init(Census *census, guint events);
+void census_clear(Census *census);
+
+static inline EventCensus *census_of(const Census *census, const Event *event)
+{
+    return &g_array_index(census->events, EventCensus, event->index);
+}
+
+static inline u64 census_lost(const Census *census)
+{
+    return MAX(census->lost_records, census->lost_samples);
+}
+
+static inline void census_add_malformed(Census *census, u64 count, u64 offset)
+{
+    if (count && (!census->malformed || offset < census->first_malformed_offset))
+        census->first_malformed_offset = offset;
+    census->malformed += count;
+}
+
+void census_add_other(Census *census, const Header *header, const Record *record,
+                      const Event *event);
+
+/* `event` is NULL only for a sample that no event owns. */
+static inline void census_add(Census *census, const Header *header, const Record *record,
+                              const Event *event)
+{
+    if (G_UNLIKELY(record->type != PERF_RECORD_SAMPLE)) {
+        census_add_other(census, header, record, event);
+        return;
+    }
+    census->records[PERF_RECORD_SAMPLE]++;
+    if (event)
+        census_of(census, event)->samples++;
+    else
+        census_add_malformed(census, 1, record->offset);
+}
+
+/* A Throttled for each event that was. `release` is the kernel's, or NULL. */
+GArray *census_throttled(const Census *census, const GPtrArray *events, const char *release);
+
+static inline bool throttled_has_share(const Throttled *throttled)
+{
+    return throttled->stopped_ns > 0 && throttled->sampled_ns > 0;
+}
+
+/* How much of the event went unsampled, if that is known. */
+static inline double throttled_percent(const Throttled *throttled)
+{
+    return 100 * throttled->stopped_ns / (throttled->stopped_ns + throttled->sampled_ns);
+}

@@ -1,0 +1,152 @@
+#include "events/selection.h"
+
+#include "base/error.h"
+#include "base/os/thread.h"
+
+void selection_add(Selection *selection, SelectionStep step)
+{
+    selection->steps = g_array_append_val(selection->steps ?: ARRAY_OF(SelectionStep), step);
+}
+
+void selection_clear(Selection *selection)
+{
+    g_clear_pointer(&selection->steps, g_array_unref);
+}
+
+static guint step_count(const Selection *selection)
+{
+    return selection->steps ? selection->steps->len : 0;
+}
+
+static const SelectionStep *step_at(const Selection *selection, guint index)
+{
+    return &g_array_index(selection->steps, SelectionStep, index);
+}
+
+static bool names_events(const SelectionStep *step)
+{
+    return step->kind == STEP_EVENTS || step->kind == STEP_PROBE ||
+           step->kind == STEP_LIBPFM_EVENTS;
+}
+
+bool selection_has_events(const Selection *selection)
+{
+    for (guint i = 0; i < step_count(selection); i++)
+        if (names_events(step_at(selection, i)))
+            return true;
+    return false;
+}
+
+bool selection_has_cgroups(const Selection *selection)
+{
+    for (guint i = 0; i < step_count(selection); i++)
+        if (step_at(selection, i)->kind == STEP_CGROUPS)
+            return true;
+    return false;
+}
+
+static bool add_filter(EventList *list, guint first, const char *filter, GError **error)
+{
+    if (first == list->specs->len)
+        return fail(error, "a filter must follow the -e that names its tracepoints");
+    for (guint i = first; i < list->specs->len; i++) {
+        EventSpec *spec = list->specs->pdata[i];
+        if (!spec->tracepoint)
+            return fail(error,
+                        "%s cannot be filtered, as it is not a tracepoint (give the tracepoints an "
+                        "-e of their own)",
+                        spec->event.name);
+        event_spec_add_filter(spec, filter);
+    }
+    return true;
+}
+
+/* One name is for all the events that have none yet. Several are for one event each. */
+static bool assign_cgroups(EventList *list, const char *text, GError **error)
+{
+    g_auto(GStrv) names = g_strsplit(text, ",", -1);
+    const guint count = g_strv_length(names);
+    g_autoptr(GHashTable) positions = g_hash_table_new(NULL, NULL);
+    FOR_EACH_POINTER(EventSpec, spec, list->specs) {
+        void *origin = GUINT_TO_POINTER(spec->origin);
+        if (spec->cgroup)
+            continue;
+        if (!g_hash_table_contains(positions, origin))
+            g_hash_table_insert(positions, origin, GUINT_TO_POINTER(g_hash_table_size(positions)));
+        guint position = count == 1 ? 0 : GPOINTER_TO_UINT(g_hash_table_lookup(positions, origin));
+        spec->cgroup = position < count ? g_intern_string(names[position]) : NULL;
+    }
+    return g_hash_table_size(positions) >= count ||
+           fail(error,
+                "-G %s names more cgroups than there are events for (each takes the next event)",
+                text);
+}
+
+bool selection_begin(const Selection *selection, EventList *list, GError **error)
+{
+    g_autofree char *not_self = thread_exclusion_filter();
+    guint latest = list->specs->len;
+    bool is_right = true;
+    for (guint i = 0; i < step_count(selection) && is_right; i++) {
+        const SelectionStep *step = step_at(selection, i);
+        if (names_events(step)) {
+            latest = list->specs->len;
+            is_right = event_list_parse(
+                list, step->text,
+                step->kind == STEP_LIBPFM_EVENTS ? PARSE_ONLY_LIBPFM : PARSE_USUAL, error);
+        } else if (step->kind != STEP_CGROUPS) {
+            is_right =
+                add_filter(list, latest, step->kind == STEP_FILTER ? step->text : not_self, error);
+        } else if (list->specs->len) {
+            is_right = assign_cgroups(list, step->text, error);
+        }
+    }
+    return is_right;
+}
+
+static void choose_guests(const Selection *selection, EventSpec *spec)
+{
+    if (!selection->wants_guests || spec->names_guests || spec->tracepoint ||
+        event_spec_is_outside_cores(spec))
+        return;
+    spec->event.attr.flags &= ~ATTR_EXCLUDE_GUEST;
+    spec->event.attr.flags |= selection->only_guests ? ATTR_EXCLUDE_HOST : 0;
+    spec->names_guests = true;
+}
+
+static bool choose_levels(const Selection *selection, EventSpec *spec, GError **error)
+{
+    const bool only_user = selection->only_user;
+    if (!only_user && !selection->only_kernel)
+        return true;
+    if (spec->event.attr.flags & (only_user ? ATTR_EXCLUDE_USER : ATTR_EXCLUDE_KERNEL))
+        return fail(error, "--all-%s contradicts %s", only_user ? "user" : "kernel",
+                    spec->event.name);
+    spec->event.attr.flags |= only_user ? ATTR_EXCLUDE_KERNEL : ATTR_EXCLUDE_USER;
+    spec->names_levels = true;
+    return true;
+}
+
+bool selection_finish(const Selection *selection, EventList *list, GError **error)
+{
+    if (selection->only_user && selection->only_kernel)
+        return fail(error, "--all-user and --all-kernel cannot be used together");
+    /* Cgroups that come before any event are for them all. */
+    for (guint i = 0; i < step_count(selection) && step_at(selection, i)->kind == STEP_CGROUPS; i++)
+        if (!assign_cgroups(list, step_at(selection, i)->text, error))
+            return false;
+    if (selection->groups_all)
+        event_list_group_all(list);
+    FOR_EACH_POINTER(EventSpec, spec, list->specs) {
+        const EventSpec *leader = list->specs->pdata[spec->event.leader];
+        if (spec->tool || (spec->cgroup && !*spec->cgroup))
+            spec->cgroup = NULL;
+        if (spec->cgroup != leader->cgroup)
+            return fail(error, "%s and %s are in one group, so must have one cgroup",
+                        leader->event.name, spec->event.name);
+        choose_guests(selection, spec);
+        if (!choose_levels(selection, spec, error))
+            return false;
+    }
+    return true;
+}

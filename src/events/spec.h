@@ -1,0 +1,72 @@
+/* An event as it was asked for: what a recording will say of it, and what else opening it takes. */
+#pragma once
+
+#include "events/pmu.h"
+#include "perfdata/event.h"
+
+/* Events that `stat` measures by itself. */
+typedef enum { TOOL_NONE, TOOL_DURATION, TOOL_USER_TIME, TOOL_SYSTEM_TIME, TOOL_COUNT } ToolEvent;
+
+extern const char *const tool_event_names[TOOL_COUNT];
+
+/* What an event's own terms say of sampling. Zeros leave it to the command's options. */
+typedef struct {
+    u64 period, frequency, stack_size, max_stack;
+    u64 usual_period; /* the vendor's advice, for when nothing else says */
+    const char *call_graph, *branch_filter;
+    Choice time, inherit, overwrite;
+} SamplingTerms;
+
+/* Its strings are interned. */
+typedef struct {
+    Event event; /* first, so that a list of specs is also a list of events */
+    /* One name may stand for an event on each of several PMUs. Those share these two. */
+    u32 origin;
+    const char *typed;
+
+    const Pmu *pmu; /* NULL for the kernel's own kinds of event */
+    GArray *cpus;   /* the only ones that it can be opened on; NULL: any */
+    const char *tracepoint, *filter, *cgroup;
+    const char *unit;
+    double scale;
+    bool is_gauge;
+    ToolEvent tool;
+    WaitKind wait; /* if its samples are to be made into lengths of time */
+    SamplingTerms sampling;
+    /* The user chose these, so they are not perch's to change. */
+    bool names_levels, names_guests, names_cpus, names_itself;
+    bool wants_most_precision, reads_values, is_weak, needs_slots;
+    bool is_unsupported, was_denied_kernel; /* found when it is opened */
+} EventSpec;
+
+EventSpec *event_spec_new(const Attr *attr);
+EventSpec *event_spec_copy(const EventSpec *spec);
+void event_spec_free(EventSpec *spec);
+
+/* The clocks count nanoseconds, and are shown in milliseconds. */
+void event_spec_give_usual_unit(EventSpec *spec);
+/* Leaves it only those of its CPUs that are also among these, if there are any such lists. */
+void event_spec_confine(EventSpec *spec, const GArray *cpus);
+/* For a tracepoint: it must hold as well as any earlier one. */
+void event_spec_add_filter(EventSpec *spec, const char *filter);
+/* Shows in its names that it now has these modifiers too. */
+void event_spec_mark(EventSpec *spec, const char *modifiers);
+
+static inline bool event_spec_is_in_core(const EventSpec *spec)
+{
+    return spec->pmu && spec->pmu->is_core;
+}
+
+/* Whether a PMU other than the cores' has it. The kernel's own kinds of event are in neither. */
+static inline bool event_spec_is_outside_cores(const EventSpec *spec)
+{
+    return spec->pmu && !spec->pmu->is_core;
+}
+
+/* Whether it counts for the whole machine, whatever the target. */
+static inline bool event_spec_is_uncore(const EventSpec *spec)
+{
+    return event_spec_is_outside_cores(spec) && spec->pmu->cpus && !pmu_traces(spec->pmu);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(EventSpec, event_spec_free)

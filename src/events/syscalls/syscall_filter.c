@@ -1,0 +1,110 @@
+#include "events/syscalls/syscall_filter.h"
+
+#include "base/error.h"
+#include "base/suggestion.h"
+#include "events/parse/parse.h"
+#include "events/syscalls/syscall_signature.h"
+#include "system/host.h"
+
+#include <fnmatch.h>
+
+/* For all the calls that take a path, or other text. */
+static bool is_group(const char *pattern)
+{
+    return str_equal(pattern, "file") || str_equal(pattern, "%file") ||
+           str_equal(pattern, "string");
+}
+
+/* This machine's, and the usual ones of others, since a recording may be from anywhere. */
+static GPtrArray *known_names(void)
+{
+    GPtrArray *names = POINTERS_FREED_BY(g_free);
+    g_autofree GStrv described = syscall_signature_names();
+    for (char **name = described; *name; name++)
+        g_ptr_array_add(names, *name);
+    for (int is_compat = 0; is_compat < 2; is_compat++) {
+        g_autoptr(SyscallTable) table = syscall_table_new(host_machine(), is_compat);
+        for (u32 number = 0; number < USUAL_SYSCALLS; number++)
+            g_ptr_array_add(names, g_strdup(syscall_table_find(table, number)->name));
+    }
+    return names;
+}
+
+static bool names_a_call(const GPtrArray *names, const char *pattern)
+{
+    FOR_EACH_POINTER(char, name, names)
+        if (fnmatch(pattern, name, 0) == 0)
+            return true;
+    return is_group(pattern);
+}
+
+static bool check_event(const GPtrArray *names, const char *item, GError **error)
+{
+    g_auto(EventList) events;
+    event_list_init(&events);
+    if (strpbrk(item, ":/{") || event_list_try(&events, item))
+        return true;
+    Nearest nearest = {item};
+    FOR_EACH_POINTER(char, name, names)
+        nearest_offer(&nearest, name);
+    g_autofree char *hint = nearest_hint(&nearest, "");
+    return fail(error, "'%s' is neither a system call nor an event%s", item, hint);
+}
+
+/* An event's terms, and a group's members, have commas between them too. */
+static size_t item_length(const char *text)
+{
+    size_t length = 0;
+    for (bool in_terms = false, in_group = false;
+         text[length] && (text[length] != ',' || in_terms || in_group); length++) {
+        in_terms ^= text[length] == '/';
+        in_group = text[length] == '{' || (in_group && text[length] != '}');
+    }
+    return length;
+}
+
+char *syscall_choice_add(SyscallChoice *choice, const char *list, GError **error)
+{
+    g_autoptr(GPtrArray) names = known_names();
+    g_autoptr(GString) rest = g_string_new(NULL);
+    list += g_str_has_prefix(list, "trace=") ? strlen("trace=") : 0; /* as strace has it */
+    for (bool negates = false; *list; list += item_length(list), list += *list == ',') {
+        g_autofree char *whole = g_strstrip(g_strndup(list, item_length(list)));
+        const char *item = whole + strspn(whole, "\\!");
+        negates |= item != whole;
+        if (names_a_call(names, item)) {
+            GPtrArray **patterns = negates ? &choice->unwanted : &choice->wanted;
+            *patterns = *patterns ?: POINTERS_FREED_BY(g_free);
+            g_ptr_array_add(*patterns, g_strdup(item));
+        } else if (*item) {
+            if (!check_event(names, item, error))
+                return NULL;
+            if (item != whole)
+                return fail_null(error, "'%s' cannot be left out, as it is not a system call",
+                                 item);
+            g_string_append_printf(rest, rest->len ? ",%s" : "%s", item);
+        }
+    }
+    return g_strdup(rest->str);
+}
+
+void syscall_choice_clear(SyscallChoice *choice)
+{
+    g_clear_pointer(&choice->wanted, g_ptr_array_unref);
+    g_clear_pointer(&choice->unwanted, g_ptr_array_unref);
+}
+
+static bool matches_any(const GPtrArray *patterns, const Syscall *syscall)
+{
+    FOR_EACH_POINTER(char, pattern, patterns)
+        if (is_group(pattern) ? syscall_takes(syscall, AS_TEXT)
+                              : fnmatch(pattern, syscall->name, 0) == 0)
+            return true;
+    return false;
+}
+
+bool syscall_choice_has(const SyscallChoice *choice, const Syscall *syscall)
+{
+    return (!choice->wanted || matches_any(choice->wanted, syscall)) &&
+           !(choice->unwanted && matches_any(choice->unwanted, syscall));
+}

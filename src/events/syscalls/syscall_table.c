@@ -1,0 +1,179 @@
+#include "events/syscalls/syscall_table.h"
+
+#include "base/intern.h"
+#include "base/library.h"
+#include "events/syscalls/syscall_signature.h"
+
+#include <seccomp.h>
+#include <stdlib.h>
+
+struct SyscallTable {
+    const char *arch; /* as libseccomp names it */
+    u32 token;        /* 0 if it does not know it */
+    typeof(seccomp_syscall_resolve_num_arch) *resolve;
+    Family family;
+    bool is_32_bit;
+    InternTable *calls;
+    Arena arena;
+};
+
+static const struct {
+    const char *pattern, *native, *compat;
+} machines[] = {
+    {"x86_64", "x86_64", "x86"},
+    {"i?86", "x86"},
+    {"aarch64*", "aarch64", "arm"},
+    {"arm64", "aarch64", "arm"},
+    {"arm*", "arm"},
+    {"ppc64*", "ppc64", "ppc"},
+    {"s390x", "s390x", "s390"},
+    {"loongarch64", "riscv64"}, /* which has the same numbers */
+};
+
+SyscallTable *syscall_table_new(const char *machine, bool is_compat)
+{
+    const char *arch = g_intern_string(machine);
+    for (size_t i = G_N_ELEMENTS(machines); i--;)
+        if (g_pattern_match_simple(machines[i].pattern, machine))
+            arch = (is_compat ? machines[i].compat : NULL) ?: machines[i].native;
+    SyscallTable *table = g_new(SyscallTable, 1);
+    *table = (SyscallTable){arch, .family = family_of(machine),
+                            .is_32_bit = !strstr(arch, "64") && !str_equal(arch, "s390x"),
+                            .calls = intern_table_new(sizeof(Syscall))};
+    void *library = library_load(SECCOMP_LIBRARY);
+    if (library) {
+        table->token = FIND(library, seccomp_arch_resolve_name)(arch);
+        table->resolve = FIND(library, seccomp_syscall_resolve_num_arch);
+    }
+    return table;
+}
+
+void syscall_table_free(SyscallTable *table)
+{
+    intern_table_free(table->calls);
+    arena_clear(&table->arena);
+    g_free(table);
+}
+
+/* Those that the library may be too old for. New calls have one number everywhere. */
+static const char *recent_name(const SyscallTable *table, u32 number)
+{
+    enum { FIRST = 451, X86_URETPROBE = 335 };
+    static const char *const names[] = {
+        "cachestat",         "fchmodat2",         "map_shadow_stack", "futex_wake",
+        "futex_wait",        "futex_requeue",     "statmount",        "listmount",
+        "lsm_get_self_attr", "lsm_set_self_attr", "lsm_list_modules", "mseal",
+        "setxattrat",        "getxattrat",        "listxattrat",      "removexattrat",
+        "open_tree_attr",    "file_getattr",      "file_setattr",     "listns"};
+    if (str_equal(table->arch, "x86_64") && number - X86_URETPROBE < 2)
+        return number == X86_URETPROBE ? "uretprobe" : "uprobe";
+    return table->family != FAMILY_OTHER && number - FIRST < G_N_ELEMENTS(names)
+               ? names[number - FIRST]
+               : NULL;
+}
+
+static const char *signature_of(const SyscallTable *table, const char *name)
+{
+    static const char *const suffixes[] = {"", "_time64", "64", "32"};
+    if (str_equal(name, "clone") && !str_equal(table->arch, "x86_64"))
+        return g_str_has_prefix(table->arch, "s390")
+                   ? NULL
+                   : " clone_flags:clone newsp parent_tidptr tls child_tidptr";
+    /* Some machines pass the arguments of these in memory. */
+    if ((str_equal(name, "mmap") || str_equal(name, "select")) &&
+        (table->is_32_bit || str_equal(table->arch, "s390x")))
+        return NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+        g_autofree char *stem = g_str_has_suffix(name, suffixes[i])
+                                    ? g_strndup(name, strlen(name) - strlen(suffixes[i]))
+                                    : NULL;
+        const char *text = stem ? syscall_signature_text(stem) : NULL;
+        if (text)
+            return text;
+    }
+    return NULL;
+}
+
+static Parameter parameter_of(SyscallTable *table, const char *word)
+{
+    static const char *const notations[AS_WORDS] = {
+        "", "fd", "text", "int", "uint", "long", "size", "wide", "hex", "octal", "status"};
+    const size_t length = strcspn(word, ":");
+    const char *kind = word + length + (word[length] != '\0');
+    Parameter parameter = {arena_string(&table->arena, word, length)};
+    while (parameter.notation < AS_WORDS && !str_equal(kind, notations[parameter.notation]))
+        parameter.notation++;
+    if (parameter.notation == AS_WORDS &&
+        !(parameter.words = vocabulary_new(kind, table->family, &table->arena)))
+        parameter.notation = AS_HEX;
+    return parameter;
+}
+
+static void set_parameters(SyscallTable *table, Syscall *syscall)
+{
+    static const char *const unnamed[MOST_ARGUMENTS] = {"arg0", "arg1", "arg2",
+                                                        "arg3", "arg4", "arg5"};
+    const char *signature = signature_of(table, syscall->name);
+    g_auto(GStrv) words = g_strsplit(signature ?: "", " ", -1);
+    bool is_in_step = signature;
+    for (char **word = words; *word && is_in_step; word++) {
+        syscall->returns_address |= str_equal(*word, "=");
+        if (!**word || syscall->returns_address)
+            continue;
+        const Parameter parameter = parameter_of(table, *word);
+        /* It then takes two registers, and on some machines a third is skipped. */
+        is_in_step = parameter.notation != AS_WIDE || !table->is_32_bit;
+        if (is_in_step)
+            syscall->parameters[syscall->parameter_count++] = parameter;
+    }
+    for (; !is_in_step && syscall->parameter_count < MOST_ARGUMENTS; syscall->parameter_count++)
+        syscall->parameters[syscall->parameter_count] =
+            (Parameter){unnamed[syscall->parameter_count]};
+}
+
+static bool is_among(const char *name, const char *list)
+{
+    g_auto(GStrv) names = g_strsplit(list, " ", -1);
+    return g_strv_contains((const char *const *)names, name);
+}
+
+static void describe(SyscallTable *table, u32 number, Syscall *syscall)
+{
+    static const char *const roles[] = {[ROLE_NONE] = "",
+                                        [ROLE_OPENS] = "open openat openat2 creat",
+                                        [ROLE_CLOSES] = "close",
+                                        [ROLE_CLOSES_RANGE] = "close_range",
+                                        [ROLE_COPIES] = "dup dup2 dup3",
+                                        [ROLE_FCNTL] = "fcntl fcntl64",
+                                        [ROLE_IOCTL] = "ioctl"};
+    char *resolved =
+        table->token && number <= G_MAXINT ? table->resolve(table->token, (int)number) : NULL;
+    const char *known = resolved ?: recent_name(table, number);
+    g_autofree char *name = known ? g_strdup(known) : g_strdup_printf("syscall_%d", (i32)number);
+    *syscall = (Syscall){arena_string(&table->arena, name, strlen(name)),
+                         .family = table->family,
+                         .is_known = known,
+                         .is_32_bit = table->is_32_bit,
+                         .never_returns = is_among(name, "exit exit_group rt_sigreturn sigreturn"),
+                         .executes = is_among(name, "execve execveat")};
+    free(resolved);
+    for (Role role = 0; role < G_N_ELEMENTS(roles); role++)
+        syscall->role = is_among(name, roles[role]) ? role : syscall->role;
+    set_parameters(table, syscall);
+}
+
+const Syscall *syscall_table_find(SyscallTable *table, u32 number)
+{
+    Syscall *syscall = intern(table->calls, &number, sizeof number);
+    if (G_UNLIKELY(!syscall->name))
+        describe(table, number, syscall);
+    return syscall;
+}
+
+bool syscall_takes(const Syscall *syscall, Notation notation)
+{
+    for (u32 i = 0; i < syscall->parameter_count; i++)
+        if (syscall->parameters[i].notation == notation)
+            return true;
+    return false;
+}

@@ -1,0 +1,215 @@
+#include "events/syscalls/syscall_values.h"
+
+#include "base/text.h"
+
+#include <errno.h>
+
+enum { USUAL = FAMILY_GENERIC | FAMILY_ARM | FAMILY_POWER, EVERY = USUAL | FAMILY_OTHER };
+
+#define ALL_BITS 0xffffffff
+#define OPEN_FLAGS(varying)                                             \
+    "0x40=CREAT EXCL NOCTTY TRUNC APPEND NONBLOCK DSYNC ASYNC " varying \
+    " NOATIME CLOEXEC SYNC PATH TMPFILE"
+#define MAP_FLAGS(varying) \
+    "0x10=FIXED ANONYMOUS " varying " 0x8000=POPULATE NONBLOCK STACK HUGETLB SYNC FIXED_NOREPLACE"
+#define SIGNALS                                                                                 \
+    "1=HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT " \
+    "STOP TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS"
+#define DESCRIPTOR_FLAGS "0x800=NONBLOCK 0x80000=CLOEXEC"
+
+/* The bits of the mask hold one of the choices, and the rest are flags. Unless it says otherwise, a
+ * choice is one more than the last, from 0, and a flag twice the last, from 1. */
+static const struct Source {
+    const char *name;
+    unsigned families;
+    u32 mask;
+    const char *choices, *flags;
+} sources[] = {
+    {"access", EVERY, 0, "F", "X W R"},
+    {"arch_prctl", EVERY, ALL_BITS,
+     "0x1001=SET_GS SET_FS GET_FS GET_GS 0x1011=GET_CPUID SET_CPUID"},
+    {"at", EVERY, 0, "",
+     "0x100=SYMLINK_NOFOLLOW REMOVEDIR SYMLINK_FOLLOW NO_AUTOMOUNT EMPTY_PATH STATX_FORCE_SYNC "
+     "STATX_DONT_SYNC RECURSIVE"},
+    {"at_access", EVERY, 0, "", "0x100=SYMLINK_NOFOLLOW EACCESS 0x1000=EMPTY_PATH"},
+    {"clock", EVERY, ALL_BITS,
+     "REALTIME MONOTONIC PROCESS_CPUTIME_ID THREAD_CPUTIME_ID MONOTONIC_RAW REALTIME_COARSE "
+     "MONOTONIC_COARSE BOOTTIME REALTIME_ALARM BOOTTIME_ALARM 11=TAI"},
+    {"clone", USUAL, 0xff, "17=SIGCHLD 0x80=NEWTIME",
+     "0x100=VM FS FILES SIGHAND PIDFD PTRACE VFORK PARENT THREAD NEWNS SYSVSEM SETTLS "
+     "PARENT_SETTID CHILD_CLEARTID DETACHED UNTRACED CHILD_SETTID NEWCGROUP NEWUTS NEWIPC NEWUSER "
+     "NEWPID NEWNET IO"},
+    {"descriptor", USUAL, 0, "", DESCRIPTOR_FLAGS},
+    {"epoll", EVERY, ALL_BITS, "1=ADD DEL MOD"},
+    {"fadvise", USUAL, ALL_BITS, "NORMAL RANDOM SEQUENTIAL WILLNEED DONTNEED NOREUSE"},
+    {"family", EVERY, ALL_BITS,
+     "UNSPEC LOCAL INET 10=INET6 15=KEY NETLINK PACKET 21=RDS 29=CAN TIPC BLUETOOTH 38=ALG NFC "
+     "VSOCK 44=XDP"},
+    {"fcntl", USUAL, ALL_BITS,
+     "DUPFD GETFD SETFD GETFL SETFL GETLK SETLK SETLKW SETOWN GETOWN SETSIG GETSIG GETLK64 SETLK64 "
+     "SETLKW64 SETOWN_EX GETOWN_EX 36=OFD_GETLK OFD_SETLK OFD_SETLKW 1024=SETLEASE GETLEASE NOTIFY "
+     "1030=DUPFD_CLOEXEC SETPIPE_SZ GETPIPE_SZ ADD_SEALS GET_SEALS"},
+    {"flock", EVERY, 0, "", "SH EX NB UN"},
+    {"futex", EVERY, 0x7f,
+     "WAIT WAKE FD REQUEUE CMP_REQUEUE WAKE_OP LOCK_PI UNLOCK_PI TRYLOCK_PI WAIT_BITSET "
+     "WAKE_BITSET WAIT_REQUEUE_PI CMP_REQUEUE_PI LOCK_PI2",
+     "0x80=PRIVATE_FLAG CLOCK_REALTIME"},
+    {"ioctl", FAMILY_GENERIC | FAMILY_ARM, ALL_BITS,
+     "0x5401=TCGETS TCSETS TCSETSW TCSETSF 0x540b=TCFLSH 0x540e=TIOCSCTTY TIOCGPGRP TIOCSPGRP "
+     "TIOCOUTQ TIOCSTI TIOCGWINSZ TIOCSWINSZ 0x541b=FIONREAD 0x5421=FIONBIO TIOCNOTTY "
+     "0x5450=FIONCLEX FIOCLEX FIOASYNC 0x40049409=FICLONE 0x802c542a=TCGETS2"},
+    {"madvise", USUAL, ALL_BITS,
+     "NORMAL RANDOM SEQUENTIAL WILLNEED DONTNEED 8=FREE REMOVE DONTFORK DOFORK MERGEABLE "
+     "UNMERGEABLE HUGEPAGE NOHUGEPAGE DONTDUMP DODUMP WIPEONFORK KEEPONFORK COLD PAGEOUT "
+     "POPULATE_READ POPULATE_WRITE DONTNEED_LOCKED COLLAPSE 102=GUARD_INSTALL GUARD_REMOVE"},
+    {"map", FAMILY_GENERIC | FAMILY_ARM, 0xf, "1=SHARED PRIVATE SHARED_VALIDATE 8=DROPPABLE",
+     MAP_FLAGS("32BIT 0x100=GROWSDOWN 0x800=DENYWRITE EXECUTABLE LOCKED NORESERVE")},
+    {"map", FAMILY_POWER, 0xf, "1=SHARED PRIVATE SHARED_VALIDATE 8=DROPPABLE",
+     MAP_FLAGS("NORESERVE LOCKED GROWSDOWN 0x800=DENYWRITE EXECUTABLE")},
+    {"memfd", EVERY, 0, "", "CLOEXEC ALLOW_SEALING HUGETLB NOEXEC_SEAL EXEC"},
+    {"message", EVERY, 0, "",
+     "OOB PEEK DONTROUTE CTRUNC PROBE TRUNC DONTWAIT EOR WAITALL FIN SYN CONFIRM RST ERRQUEUE "
+     "NOSIGNAL MORE WAITFORONE 0x4000000=ZEROCOPY 0x20000000=FASTOPEN CMSG_CLOEXEC"},
+    {"mount", EVERY, 0, "",
+     "RDONLY NOSUID NODEV NOEXEC SYNCHRONOUS REMOUNT MANDLOCK DIRSYNC NOSYMFOLLOW 0x400=NOATIME "
+     "NODIRATIME BIND MOVE REC SILENT POSIXACL UNBINDABLE PRIVATE SLAVE SHARED RELATIME "
+     "0x1000000=STRICTATIME LAZYTIME"},
+    {"msync", USUAL, 0, "", "ASYNC INVALIDATE SYNC"},
+    {"open", FAMILY_GENERIC, 3, "RDONLY WRONLY RDWR",
+     OPEN_FLAGS("DIRECT LARGEFILE DIRECTORY NOFOLLOW")},
+    {"open", FAMILY_ARM, 3, "RDONLY WRONLY RDWR",
+     OPEN_FLAGS("DIRECTORY NOFOLLOW DIRECT LARGEFILE")},
+    {"open", FAMILY_POWER, 3, "RDONLY WRONLY RDWR",
+     OPEN_FLAGS("DIRECTORY NOFOLLOW LARGEFILE DIRECT")},
+    {"policy", EVERY, 0xff, "NORMAL FIFO RR BATCH 5=IDLE DEADLINE EXT", "0x40000000=RESET_ON_FORK"},
+    {"prctl", EVERY, ALL_BITS,
+     "1=SET_PDEATHSIG GET_PDEATHSIG GET_DUMPABLE SET_DUMPABLE 7=GET_KEEPCAPS SET_KEEPCAPS "
+     "15=SET_NAME GET_NAME 21=GET_SECCOMP SET_SECCOMP CAPBSET_READ CAPBSET_DROP 27=GET_SECUREBITS "
+     "SET_SECUREBITS SET_TIMERSLACK GET_TIMERSLACK 35=SET_MM SET_CHILD_SUBREAPER "
+     "GET_CHILD_SUBREAPER SET_NO_NEW_PRIVS GET_NO_NEW_PRIVS GET_TID_ADDRESS SET_THP_DISABLE "
+     "GET_THP_DISABLE 47=CAP_AMBIENT 0x53564d41=SET_VMA 0x59616d61=SET_PTRACER"},
+    {"protection", EVERY, 0, "NONE", "READ WRITE EXEC 0x1000000=GROWSDOWN GROWSUP"},
+    {"random", EVERY, 0, "", "NONBLOCK RANDOM INSECURE"},
+    {"remap", EVERY, 0, "", "MAYMOVE FIXED DONTUNMAP"},
+    {"rename", EVERY, 0, "", "NOREPLACE EXCHANGE WHITEOUT"},
+    {"resource", USUAL, ALL_BITS,
+     "CPU FSIZE DATA STACK CORE RSS NPROC NOFILE MEMLOCK AS LOCKS SIGPENDING MSGQUEUE NICE RTPRIO "
+     "RTTIME"},
+    {"shutdown", EVERY, ALL_BITS, "RD WR RDWR"},
+    {"sigmask", USUAL, ALL_BITS, "BLOCK UNBLOCK SETMASK"},
+    {"signal", USUAL, ALL_BITS, SIGNALS},
+    {"socket", USUAL, 0xf, "1=STREAM DGRAM RAW RDM SEQPACKET DCCP 10=PACKET", DESCRIPTOR_FLAGS},
+    {"timer", EVERY, 0, "", "ABSTIME"},
+    {"wait", EVERY, 0, "",
+     "NOHANG UNTRACED EXITED CONTINUED 0x1000000=NOWAIT 0x20000000=NOTHREAD ALL CLONE"},
+    {"whence", EVERY, ALL_BITS, "SET CUR END DATA HOLE"},
+};
+
+typedef struct {
+    u32 value;
+    const char *name; /* NULL ends a list */
+} Word;
+
+struct Vocabulary {
+    u32 mask;
+    const Word *choices, *flags;
+};
+
+Family family_of(const char *machine)
+{
+    static const struct {
+        const char *pattern;
+        Family family;
+    } known[] = {{"x86_64", FAMILY_GENERIC},     {"i?86", FAMILY_GENERIC},
+                 {"riscv*", FAMILY_GENERIC},     {"s390*", FAMILY_GENERIC},
+                 {"loongarch*", FAMILY_GENERIC}, {"aarch64*", FAMILY_ARM},
+                 {"arm*", FAMILY_ARM},           {"ppc*", FAMILY_POWER}};
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
+        if (g_pattern_match_simple(known[i].pattern, machine))
+            return known[i].family;
+    return FAMILY_OTHER;
+}
+
+static const Word *words_of(const char *text, bool are_flags, Arena *arena)
+{
+    g_auto(GStrv) items = g_strsplit(text ?: "", " ", -1);
+    Word *words = arena_new(arena, Word, g_strv_length(items) + 1);
+    u32 value = are_flags;
+    for (size_t i = 0; items[i]; i++, value = are_flags ? 2 * value : value + 1) {
+        const char *equals = strchr(items[i], '='), *name = equals ? equals + 1 : items[i];
+        value = equals ? (u32)g_ascii_strtoull(items[i], NULL, 0) : value;
+        words[i] = (Word){value, arena_string(arena, name, strlen(name))};
+    }
+    return words;
+}
+
+const Vocabulary *vocabulary_new(const char *name, Family family, Arena *arena)
+{
+    for (const struct Source *source = sources; source < sources + G_N_ELEMENTS(sources); source++)
+        if (source->families & family && str_equal(source->name, name))
+            return arena_copy(arena,
+                              &(Vocabulary){source->mask, words_of(source->choices, false, arena),
+                                            words_of(source->flags, true, arena)},
+                              sizeof(Vocabulary));
+    return NULL;
+}
+
+bool vocabulary_names_zero(const Vocabulary *vocabulary)
+{
+    return vocabulary->choices->name && !vocabulary->choices->value;
+}
+
+static void write_word(const char *word, size_t start, GString *out)
+{
+    if (out->len > start)
+        text_char(out, '|');
+    text_add(out, word);
+}
+
+void vocabulary_write(const Vocabulary *vocabulary, u32 value, GString *out)
+{
+    const size_t start = out->len;
+    /* With no mask, the one choice is the name for no flags. */
+    const u32 mask = vocabulary->mask ?: ALL_BITS;
+    for (const Word *choice = vocabulary->choices; choice->name && out->len == start; choice++) {
+        if ((value & mask) == choice->value) {
+            text_add(out, choice->name);
+            value &= ~mask;
+        }
+    }
+    for (const Word *flag = vocabulary->flags; flag->name; flag++) {
+        if (value & flag->value)
+            write_word(flag->name, start, out);
+        value &= ~flag->value;
+    }
+    if (value || out->len == start) {
+        write_word("0x", start, out);
+        text_hex(out, value, 0);
+    }
+}
+
+/* A process never sees these: the kernel starts the call again, or makes them EINTR. */
+static const char *restart_name(u32 number)
+{
+    static const char *const names[] = {"ERESTARTSYS", "ERESTARTNOINTR", "ERESTARTNOHAND", NULL,
+                                        "ERESTART_RESTARTBLOCK"};
+    enum { FIRST = 512 };
+    return number - FIRST < G_N_ELEMENTS(names) ? names[number - FIRST] : NULL;
+}
+
+static bool is_as_here(u32 number, Family family)
+{
+    return family != FAMILY_OTHER || number <= ERANGE;
+}
+
+const char *errno_name(u32 number, Family family)
+{
+    return restart_name(number) ?: is_as_here(number, family) ? strerrorname_np((int)number) : NULL;
+}
+
+const char *errno_meaning(u32 number, Family family)
+{
+    return restart_name(number)         ? "Interrupted by a signal"
+           : is_as_here(number, family) ? strerrordesc_np((int)number)
+                                        : NULL;
+}

@@ -1,0 +1,80 @@
+#include "events/tracepoint/trace_field.h"
+
+#include "base/text.h"
+
+#include <traceevent/event-parse.h>
+
+TraceField trace_field_from(const struct tep_format_field *parsed, bool swap)
+{
+    return (TraceField){
+        .name = parsed->name,
+        .offset = (u32)parsed->offset,
+        .size = (u32)parsed->size,
+        .swap = swap,
+        .is_signed = parsed->flags & TEP_FIELD_IS_SIGNED,
+        /* The kernel keeps addresses and flags in unsigned longs. */
+        .is_address =
+            parsed->flags & TEP_FIELD_IS_POINTER ||
+            (parsed->flags & (TEP_FIELD_IS_LONG | TEP_FIELD_IS_SIGNED)) == TEP_FIELD_IS_LONG,
+        .is_array = parsed->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC),
+        .is_string = parsed->flags & TEP_FIELD_IS_STRING,
+        .is_dynamic = parsed->flags & TEP_FIELD_IS_DYNAMIC,
+        .is_relative = g_str_has_prefix(parsed->type, "__rel_loc"), /* a flag only since 1.5 */
+    };
+}
+
+Bytes trace_field_bytes(const TraceField *field, Bytes raw)
+{
+    if (!field->size) /* a flexible array */
+        return bytes_slice(raw, field->offset, raw.size - field->offset);
+    Bytes bytes = bytes_slice(raw, field->offset, field->size);
+    if (!field->is_dynamic)
+        return bytes;
+    if (bytes.size != sizeof(u32))
+        return (Bytes){0};
+    u32 place = load_u32(bytes.data, field->swap);
+    u64 base = field->is_relative ? (u64)field->offset + field->size : 0;
+    return bytes_slice(raw, base + (place & 0xffff), place >> 16);
+}
+
+u64 trace_field_number(const TraceField *field, Bytes raw)
+{
+    Bytes bytes = bytes_slice(raw, field->offset, field->size);
+    if (!bytes.size || !trace_field_is_number(field))
+        return 0;
+    u64 value = load_unsigned(bytes.data, bytes.size, field->swap);
+    return field->is_signed ? sign_extend(value, field->bits ?: 8 * field->size) : value;
+}
+
+Bytes trace_field_text(const TraceField *field, Bytes raw)
+{
+    const Bytes bytes = trace_field_bytes(field, raw);
+    return bytes.size ? (Bytes){bytes.data, strnlen((const char *)bytes.data, bytes.size)}
+                      : bytes_of_string("");
+}
+
+void trace_field_print(const TraceField *field, Bytes raw, GString *out)
+{
+    if (trace_field_is_number(field)) {
+        u64 value = trace_field_number(field, raw);
+        if (field->is_address) {
+            text_add(out, "0x");
+            text_hex(out, value, 0);
+        } else if (field->is_signed) {
+            text_signed(out, (i64)value, 0);
+        } else {
+            text_unsigned(out, value, 0);
+        }
+        return;
+    }
+    if (field->is_string) {
+        const Bytes text = trace_field_text(field, raw);
+        text_untrusted_bytes(out, (const char *)text.data, text.size);
+        return;
+    }
+    const Bytes bytes = trace_field_bytes(field, raw);
+    text_add(out, "ARRAY[");
+    for (size_t i = 0; i < bytes.size; i++)
+        g_string_append_printf(out, i ? ", %02x" : "%02x", bytes.data[i]);
+    text_char(out, ']');
+}

@@ -1,0 +1,92 @@
+#include "events/tracepoint/trace_layout.h"
+
+#include "base/text.h"
+#include "events/tracepoint/signed_bits.h"
+
+enum { DECLARATION, OFFSET, SIZE, SIGNED, MOST_PARTS };
+
+/* As in "size:4". */
+static bool read_number(const char *part, const char *label, u32 *number)
+{
+    guint64 value = 0;
+    part += strspn(part, " \t");
+    const bool is_read =
+        g_str_has_prefix(part, label) &&
+        g_ascii_string_to_unsigned(part + strlen(label), 10, 0, G_MAXINT32, &value, NULL);
+    *number = (u32)value;
+    return is_read;
+}
+
+/* "int pid", "char comm[16]" or "__data_loc char[] path". Leaves the type in it. */
+static bool read_declaration(char *text, Arena *arena, TraceField *field)
+{
+    const bool has_brackets = strchr(text, '[');
+    if (has_brackets && g_str_has_suffix(text, "]"))
+        *strchr(text, '[') = '\0';
+    char *name = text + strlen(g_strchomp(text));
+    while (name > text && strchr(NAME_CHARACTERS, name[-1]))
+        name--;
+    field->name = arena_string(arena, name, strlen(name));
+    *name = '\0';
+    field->is_relative = g_str_has_prefix(text, "__rel_loc");
+    field->is_dynamic = field->is_relative || g_str_has_prefix(text, "__data_loc");
+    field->is_array = has_brackets || field->is_dynamic;
+    field->is_string =
+        has_brackets && (strstr(text, "char") || strstr(text, "u8") || strstr(text, "s8"));
+    field->is_text = has_brackets && strstr(text, "char") && !strstr(text, "unsigned");
+    /* The kernel keeps addresses and flags in unsigned longs. */
+    field->is_address = strchr(text, '*') || (strstr(text, "long") && !field->is_signed);
+    return *field->name && *text;
+}
+
+/* "field:DECLARATION; offset:8; size:4; signed:1;", where old kernels lack the last. */
+static bool read_field(const char *line, Arena *arena, TraceField *field)
+{
+    g_auto(GStrv) parts = g_strsplit(line, ";", MOST_PARTS + 1);
+    u32 is_signed = 0;
+    if (!g_str_has_prefix(line, "field") || !strchr(parts[DECLARATION], ':') ||
+        g_strv_length(parts) < MOST_PARTS ||
+        !read_number(parts[OFFSET], "offset:", &field->offset) ||
+        !read_number(parts[SIZE], "size:", &field->size) ||
+        (*parts[SIGNED] && !read_number(parts[SIGNED], "signed:", &is_signed)))
+        return false;
+    field->is_signed = is_signed;
+    return read_declaration(g_strchug(strchr(parts[DECLARATION], ':') + 1), arena, field);
+}
+
+static bool is_plain(Bytes line)
+{
+    for (size_t i = 0; i < line.size; i++)
+        if (!g_ascii_isprint(line.data[i]) && line.data[i] != '\t')
+            return false;
+    return true;
+}
+
+bool trace_layout_read(Bytes format, bool swap, Arena *arena, TraceLayout *layout)
+{
+    static const char *const heading[] = {"name: ", "ID: ", "format:"};
+    GArray *fields = layout->common;
+    Cursor text = cursor_over(format, false);
+    for (size_t number = 0; cursor_left(&text); number++) {
+        const Bytes bytes = cursor_line(&text);
+        g_autofree char *line = g_strstrip(g_strndup((const char *)bytes.data, bytes.size));
+        TraceField field = {.swap = swap};
+        if (g_str_has_prefix(line, "print fmt:"))
+            return fields == layout->own;
+        if (!is_plain(bytes) ||
+            (number < G_N_ELEMENTS(heading) && !g_str_has_prefix(line, heading[number])))
+            return false;
+        if (number == 0)
+            layout->name =
+                arena_string(arena, line + strlen(*heading), strlen(line) - strlen(*heading));
+        if (number < G_N_ELEMENTS(heading))
+            continue;
+        if (!*line)
+            fields = layout->own;
+        else if (!read_field(line, arena, &field))
+            return false;
+        else if (!signed_bits_apply(field.name, fields))
+            g_array_append_val(fields, field);
+    }
+    return false;
+}

@@ -1,0 +1,13 @@
+/*
+ * A tracepoint's print format, compiled. libtraceevent prints on one thread at a microsecond an
+ * event; this takes the usual formats off its hands.
+ */
+#pragma once
+
+#include "events/tracepoint/trace_expression.h"
+
+typedef struct TracePrinter TracePrinter;
+
+/* NULL if the format needs libtraceevent. */
+const TracePrinter *trace_printer_compile(const TraceCompiler *compiler);
+void trace_printer_run(const TracePrinter *printer, Bytes raw, GString *out);

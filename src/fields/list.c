@@ -1,0 +1,76 @@
+#include "fields/list.h"
+
+#include "base/error.h"
+
+u32 field_list_find(const GArray *list, const Field *field)
+{
+    u32 index = 0;
+    FOR_EACH(Field, other, list) {
+        if (str_equal(other->name, field->name) && other->trace_field == field->trace_field &&
+            other->event == field->event)
+            break;
+        index++;
+    }
+    return index;
+}
+
+void field_list_add(GArray *list, const Field *field)
+{
+    if (!field_list_has(list, field))
+        g_array_append_vals(list, field, 1);
+}
+
+/* An event is picked by part of its name, or by "%N", counting from 1. */
+static bool is_picked(const Event *event, const char *pattern)
+{
+    if (pattern[0] == '%')
+        return g_ascii_strtoull(pattern + 1, NULL, 10) == event->index + 1;
+    return strstr(event->name, pattern);
+}
+
+/* "[EVENT.]FIELD[/raw]", where the field may be "*". False if no event has it. */
+static bool add_trace_fields(GArray *list, const char *text, const FieldScope *scope)
+{
+    bool is_raw = g_str_has_suffix(text, "/raw");
+    g_autofree char *pattern = g_strndup(text, strlen(text) - (is_raw ? strlen("/raw") : 0));
+    char *dot = strrchr(pattern, '.');
+    const char *name = dot ? dot + 1 : pattern;
+    bool wants_all = str_equal(name, "*") || str_equal(name, "trace_fields");
+    if (dot)
+        *dot = '\0';
+
+    bool is_found = false;
+    FOR_EACH_POINTER(Event, event, scope->events) {
+        const Tracepoint *tracepoint = scope->tracepoints->pdata[event->index];
+        if (!tracepoint || (dot && !is_picked(event, pattern)))
+            continue;
+        FOR_EACH(TraceField, trace_field, tracepoint->fields) {
+            if (!wants_all && !str_equal(trace_field->name, name))
+                continue;
+            Field field = field_for_trace_field(event->index, trace_field, is_raw || scope->is_raw);
+            field_list_add(list, &field);
+            is_found = true;
+        }
+    }
+    return is_found;
+}
+
+bool field_list_parse(GArray *list, const char *text, const FieldScope *scope, GError **error)
+{
+    g_auto(GStrv) names = g_strsplit_set(text, ", ", -1);
+    for (char **name = names; *name; name++) {
+        const Field *field = field_named(*name);
+        bool is_exact = field && str_equal(field->name, *name);
+        if (!**name || (!is_exact && add_trace_fields(list, *name, scope)))
+            continue;
+        if (!field) {
+            g_autofree char *known = field_names();
+            return fail(error,
+                        "unknown key '%s'. The keys are %s, trace_fields, and the fields of "
+                        "recorded tracepoints",
+                        *name, known);
+        }
+        field_list_add(list, field);
+    }
+    return true;
+}

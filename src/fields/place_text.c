@@ -1,0 +1,86 @@
+#include "fields/place_text.h"
+
+#include "base/text.h"
+
+void comm_write(const char *comm, i32 tid, GString *out)
+{
+    if (comm) {
+        text_add(out, comm);
+    } else {
+        text_char(out, ':');
+        text_signed(out, tid, 0);
+    }
+}
+
+const char *wait_kind_name(WaitKind kind)
+{
+    return kind == WAIT_ASLEEP ? "sleeping" : kind == WAIT_FOR_CPU ? "runnable" : "running";
+}
+
+void place_write_file(const Place *place, bool full_path, GString *out)
+{
+    const char *file = place->scope.file ?: "[unknown]";
+    const char *slash = strrchr(file, '/');
+    text_add(out, full_path ? file : place->names.file ?: slash ? slash + 1 : file);
+}
+
+void place_write_offset(const Place *place, GString *out)
+{
+    g_string_append_printf(out, "%s[%" PRIx64 "]", place_binary_name(place),
+                           frame_shown_offset(place->frame));
+}
+
+void location_write_unnamed(const Location *location, GString *out)
+{
+    g_string_append_printf(out, "%s+0x%" PRIx64, location->binary->short_name,
+                           location->unnamed_start);
+}
+
+void place_write_line(const Place *place, bool full_path, GString *out)
+{
+    const Symbol *function = location_function(place->location);
+    if (place->scope.file) {
+        place_write_file(place, full_path, out);
+        text_char(out, ':');
+        text_unsigned(out, place->scope.line, 0);
+    } else if (function) {
+        text_add(out,
+                 function == place->scope.symbol ? place_function_name(place) : function->name);
+        text_char(out, '+');
+        text_unsigned(out, place_symbol_offset(place), 0);
+    } else {
+        place_write_offset(place, out);
+    }
+}
+
+char place_mode_letter(const Place *place)
+{
+    switch (place->frame.cpu_mode) {
+    case PERF_RECORD_MISC_KERNEL:
+        return 'k';
+    case PERF_RECORD_MISC_USER:
+        return '.';
+    case PERF_RECORD_MISC_GUEST_KERNEL:
+        return 'g';
+    case PERF_RECORD_MISC_GUEST_USER:
+        return 'u';
+    default:
+        return 'H';
+    }
+}
+
+void place_write_mode(const Place *place, bool is_bare, GString *out)
+{
+    if (!is_bare)
+        text_bytes(out, (const char[]){'[', place_mode_letter(place), ']', ' '}, 4);
+}
+
+void place_write_function_identity(const Place *place, GString *out)
+{
+    u64 identity[2] = {(uintptr_t)place->scope.symbol};
+    if (!place->scope.symbol) {
+        identity[0] = place->frame.binary;
+        identity[1] = place_unnamed_offset(place);
+    }
+    text_bytes(out, identity, sizeof identity);
+}

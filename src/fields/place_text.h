@@ -1,0 +1,28 @@
+/* The ways in which threads and places are written, wherever they are shown. */
+#pragma once
+
+#include "fields/subject.h"
+
+/* The thread's name, or ":TID". */
+void comm_write(const char *comm, i32 tid, GString *out);
+
+/* "running", "sleeping" or "runnable". */
+const char *wait_kind_name(WaitKind kind);
+
+/* "file.c:12"; without debug information, "function+offset"; without that, "binary[offset]". */
+void place_write_line(const Place *place, bool full_path, GString *out);
+void place_write_file(const Place *place, bool full_path, GString *out);
+
+/* "binary[offset]" */
+void place_write_offset(const Place *place, GString *out);
+
+/* "binary+0x1129", for a location that has an `unnamed_start`. */
+void location_write_unnamed(const Location *location, GString *out);
+
+/* The letter between the brackets of "[k] schedule". */
+char place_mode_letter(const Place *place);
+/* All of that "[k] ", unless the value is wanted bare. */
+void place_write_mode(const Place *place, bool is_bare, GString *out);
+
+/* Bytes that are equal for two places only if they are in the same function. */
+void place_write_function_identity(const Place *place, GString *out);

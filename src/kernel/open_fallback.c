@@ -1,0 +1,119 @@
+#include "kernel/open_fallback.h"
+
+#include <errno.h>
+
+static bool is_too_new(Attr attr)
+{
+    attr.type = PERF_TYPE_SOFTWARE;
+    return event_probe(attr) == EINVAL;
+}
+
+/* Counts of lost samples came with Linux 6.0, build ids in mmap records with 5.12, and ksymbol
+ * records with 5.1. */
+static bool drop_what_is_too_new(Attr *attr)
+{
+    const Attr before = *attr;
+    if (is_too_new((Attr){.read_format = PERF_FORMAT_LOST}))
+        attr->read_format &= ~(u64)PERF_FORMAT_LOST;
+    if (is_too_new((Attr){.flags = ATTR_BUILD_ID}))
+        attr->flags &= ~ATTR_BUILD_ID;
+    if (is_too_new((Attr){.flags = ATTR_KSYMBOL}))
+        attr->flags &= ~ATTR_KSYMBOL;
+    return attr->read_format != before.read_format || attr->flags != before.flags;
+}
+
+/* These count nothing in user code. */
+static bool is_only_in_kernel(const EventSpec *spec)
+{
+    return spec->tracepoint || (spec->event.attr.period && attr_is_of_scheduler(&spec->event.attr));
+}
+
+static bool concede_to_denial(EventSpec *spec)
+{
+    Attr *attr = &spec->event.attr;
+    if (!spec->names_levels && !(attr->flags & ATTR_EXCLUDE_LEVELS) && !is_only_in_kernel(spec)) {
+        attr->flags |= ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV;
+        spec->was_denied_kernel = true;
+        event_spec_mark(spec, "u");
+        return true;
+    }
+    /* Those records show the kernel's addresses. */
+    if (attr->flags & ATTR_KSYMBOL) {
+        attr->flags &= ~ATTR_KSYMBOL;
+        return true;
+    }
+    if (!(attr->sample_type & PERF_SAMPLE_CALLCHAIN) || attr->flags & ATTR_EXCLUDE_CALLCHAIN_KERNEL)
+        return false;
+    attr->flags |= ATTR_EXCLUDE_CALLCHAIN_KERNEL;
+    return true;
+}
+
+static bool concede_inheritance(const Attr *attr, EventSpec *leader, Teller *warn)
+{
+    const Attr both = {.flags = ATTR_INHERIT, .sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID};
+    if (!(attr->flags & ATTR_INHERIT) || !(attr->sample_type & PERF_SAMPLE_READ) ||
+        !is_too_new(both))
+        return false;
+    warn("warning: new threads and children are not followed, as :S can do that only from Linux "
+         "6.12");
+    leader->sampling.inherit = CHOICE_NO;
+    return true;
+}
+
+/* AMD's precise sampling, for one, cannot tell guests from the host. */
+static bool concede_guests(EventSpec *spec)
+{
+    if (spec->names_guests || !(spec->event.attr.flags & ATTR_EXCLUDE_GUEST))
+        return false;
+    spec->event.attr.flags &= ~ATTR_EXCLUDE_GUEST;
+    return true;
+}
+
+/* The next level starts again without guests. */
+static bool concede_precision(EventSpec *spec)
+{
+    Attr *attr = &spec->event.attr;
+    if (!spec->wants_most_precision || !attr_precision(attr))
+        return false;
+    attr->flags -= BIT(ATTR_PRECISE_SHIFT);
+    attr->flags |= !spec->names_guests && event_spec_is_in_core(spec) ? ATTR_EXCLUDE_GUEST : 0;
+    return true;
+}
+
+/* Before Linux 6.6, Arm's drivers refuse an event that names its PMU. On one CPU, it need not. */
+static bool concede_kind_of_core(Attr *attr)
+{
+    if (!attr_is_generic(attr) || attr->config <= PERF_HW_EVENT_MASK)
+        return false;
+    attr->config &= PERF_HW_EVENT_MASK;
+    return true;
+}
+
+bool concede(EventSpec *spec, EventSpec *leader, Site site, int *cause, Teller *warn)
+{
+    Attr *attr = &spec->event.attr;
+    if (is_denial(*cause))
+        return concede_to_denial(spec);
+    const bool is_invalid = *cause == EINVAL || *cause == EOPNOTSUPP;
+    if (is_invalid && (drop_what_is_too_new(attr) || concede_inheritance(attr, leader, warn) ||
+                       concede_guests(spec)))
+        return true;
+    /* AMD's driver says ENOENT of an event that it cannot sample precisely. */
+    if ((is_invalid || *cause == ENOENT) && concede_precision(spec))
+        return true;
+    if (*cause == ENOENT && site.cpu >= 0 && concede_kind_of_core(attr))
+        return true;
+    /* A PMU outside the cores cannot leave the kernel out, so the denial was the real obstacle. */
+    if (*cause == EINVAL && spec->was_denied_kernel && event_spec_is_outside_cores(spec)) {
+        attr->flags &= ~ATTR_EXCLUDE_LEVELS;
+        *cause = EACCES;
+    }
+    return false;
+}
+
+bool means_absence(const EventSpec *spec, int cause)
+{
+    return spec->event.attr.type != PERF_TYPE_BREAKPOINT &&
+           (cause == ENOENT || cause == EOPNOTSUPP || cause == ENODEV || cause == ENXIO ||
+            cause == EINVAL);
+}

@@ -1,0 +1,12 @@
+/* What perch gives up, of what the user did not ask for, when the kernel refuses an event. */
+#pragma once
+
+#include "base/error.h"
+#include "events/spec.h"
+#include "kernel/perf_event_open.h"
+
+/* False if nothing is left to give. `*cause`, the errno, is then the one to explain. */
+bool concede(EventSpec *spec, EventSpec *leader, Site site, int *cause, Teller *warn);
+
+/* Whether a refusal only means that this machine cannot count the event. */
+bool means_absence(const EventSpec *spec, int cause);

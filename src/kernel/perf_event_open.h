@@ -1,0 +1,24 @@
+/* perf_event_open, and what it tells of this machine. */
+#pragma once
+
+#include "perfdata/attr.h"
+
+#include <sys/types.h>
+
+typedef struct {
+    pid_t tid; /* 0: perch itself; -1: whatever runs on the CPU; or a cgroup's descriptor */
+    int cpu;   /* -1: wherever the thread runs */
+    bool is_cgroup;
+} Site;
+
+#define OWN_THREAD ((Site){0, -1})
+
+/* `leader` is a descriptor, or -1. Returns -1, with errno, on failure. */
+int event_open(const Attr *attr, Site site, int leader);
+
+/* Why the kernel would refuse the event even on perch's own user code; 0 if it would not. */
+int event_probe(Attr attr);
+
+bool is_denial(int cause);
+/* Whether this machine has the event at all, permission aside. */
+bool event_exists(const Attr *attr);

@@ -1,0 +1,68 @@
+#include "kernel/target/control.h"
+
+#include "base/error.h"
+#include "base/file/untrusted_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+
+/* Open for writing as well, a FIFO neither waits for the other side nor ends when that leaves. */
+static bool open_fifo(const char *path, int *fd, GError **error)
+{
+    struct stat status;
+    auto_fd found = file_find(path);
+    if (found >= 0 && fstat(found, &status) == 0 && !S_ISFIFO(status.st_mode))
+        return fail(error, "--control: %s is not a FIFO (make one with mkfifo)", path);
+    *fd = found < 0 ? -1 : open(fd_path(found).text, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    return *fd >= 0 || fail(error, "--control: cannot open %s: %s (make a FIFO with mkfifo)", path,
+                            g_strerror(errno));
+}
+
+static bool adopt_descriptor(const char *text, int *fd, GError **error)
+{
+    guint64 number;
+    if (g_ascii_string_to_unsigned(text, 10, 0, G_MAXINT, &number, NULL))
+        *fd = fcntl((int)number, F_DUPFD_CLOEXEC, 0);
+    return *fd >= 0 || fail(error, "--control: '%s' is not an open descriptor", text);
+}
+
+bool control_open(Control *control, const char *text, GError **error)
+{
+    const bool are_fifos = g_str_has_prefix(text, "fifo:");
+    g_auto(GStrv) names =
+        g_strsplit(are_fifos || g_str_has_prefix(text, "fd:") ? strchr(text, ':') + 1 : "", ",", 2);
+    bool (*open_end)(const char *, int *, GError **) = are_fifos ? open_fifo : adopt_descriptor;
+    if (!names[0])
+        return fail(error, "--control takes fifo:ORDERS[,REPLIES] or fd:ORDERS[,REPLIES], not '%s'",
+                    text);
+    return open_end(names[0], &control->orders, error) &&
+           (!names[1] || !*names[1] || open_end(names[1], &control->replies, error));
+}
+
+void control_close(Control *control)
+{
+    fd_close(&control->orders);
+    fd_close(&control->replies);
+}
+
+/* Some programs end an order with a newline, some with a NUL, and some with nothing. */
+GStrv control_read(Control *control)
+{
+    char text[PIPE_BUF + 1];
+    ssize_t size = read(control->orders, text, PIPE_BUF);
+    if (size == 0 || (size < 0 && errno != EAGAIN))
+        fd_close(&control->orders);
+    for (ssize_t i = 0; i < size; i++)
+        if (!text[i])
+            text[i] = '\n';
+    text[MAX(size, 0)] = '\0';
+    return g_strsplit(text, "\n", -1);
+}
+
+/* With its NUL, which programs written for perf wait for. */
+void control_acknowledge(const Control *control)
+{
+    if (control->replies >= 0)
+        file_write_all(control->replies, "ack\n", sizeof "ack\n");
+}

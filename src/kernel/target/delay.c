@@ -1,0 +1,25 @@
+#include "kernel/target/delay.h"
+
+#include "base/error.h"
+
+bool delay_parse(const char *text, Delay *delay, GError **error)
+{
+    *delay = (Delay){.starts_off = !str_equal(text, "0")};
+    if (!delay->starts_off || str_equal(text, "-1"))
+        return true;
+    const char *at = text;
+    for (u64 previous = 0; g_ascii_isdigit(*at) && delay->turn_count < MOST_TURNS; at++) {
+        u64 ms = g_ascii_strtoull(at, (char **)&at, 10);
+        if (ms < previous || ms > G_MAXUINT32)
+            break;
+        delay->turns[delay->turn_count++] = (previous = ms) * NS_PER_MS;
+        if (!*at)
+            return true;
+        if (*at != (delay->turn_count % 2 ? '-' : ','))
+            break;
+    }
+    return fail(
+        error,
+        "'%s' is not a number of milliseconds, -1, or up to %d rising ranges such as 10-20,30-40",
+        text, MOST_TURNS / 2);
+}

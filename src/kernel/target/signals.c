@@ -1,0 +1,46 @@
+#include "kernel/target/signals.h"
+
+#include "base/error.h"
+#include "base/file/file.h"
+
+#include <errno.h>
+#include <sys/signalfd.h>
+
+bool signals_hold(Signals *signals, GError **error)
+{
+    const int always[] = {SIGCHLD, SIGINT, SIGTERM, SIGUSR2, SIGPIPE, SIGXFSZ};
+    sigset_t held;
+    sigemptyset(&held);
+    for (size_t i = 0; i < G_N_ELEMENTS(always); i++)
+        sigaddset(&held, always[i]);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* as under nohup */
+        sigaddset(&held, SIGHUP);
+    signals->fd = signalfd(-1, &held, SFD_CLOEXEC | SFD_NONBLOCK);
+    if (signals->fd < 0)
+        return fail(error, "cannot wait for signals: %s", g_strerror(errno));
+    pthread_sigmask(SIG_BLOCK, &held, &signals->blocked_before);
+    return true;
+}
+
+SignalNews signals_take(const Signals *signals)
+{
+    SignalNews news = {0};
+    struct signalfd_siginfo signal;
+    while (read(signals->fd, &signal, sizeof signal) == sizeof signal) {
+        news.to_stop |=
+            signal.ssi_signo == SIGINT || signal.ssi_signo == SIGTERM || signal.ssi_signo == SIGHUP;
+        news.is_from_terminal |= signal.ssi_signo == SIGINT && signal.ssi_code == SI_KERNEL;
+        news.to_snapshot |= signal.ssi_signo == SIGUSR2;
+    }
+    return news;
+}
+
+void signals_release(Signals *signals)
+{
+    if (signals->fd < 0)
+        return;
+    signals_take(signals);
+    fd_close(&signals->fd);
+    pthread_sigmask(SIG_SETMASK, &signals->blocked_before, NULL);
+}

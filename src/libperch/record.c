@@ -1,0 +1,112 @@
+#include "libperch/record.h"
+
+enum { MOST_RECORD_FIELDS = 10 };
+
+/* How the kernel's other records start. A size of 0 is for a string. */
+static const struct {
+    u32 type;
+    struct {
+        const char *name;
+        u8 offset, size;
+    } fields[MOST_RECORD_FIELDS];
+} layouts[] = {
+    {PERF_RECORD_COMM, {{"pid", 0, 4}, {"tid", 4, 4}, {"comm", 8}}},
+    {PERF_RECORD_FORK,
+     {{"pid", 0, 4}, {"ppid", 4, 4}, {"tid", 8, 4}, {"ptid", 12, 4}, {"time", 16, 8}}},
+    {PERF_RECORD_EXIT,
+     {{"pid", 0, 4}, {"ppid", 4, 4}, {"tid", 8, 4}, {"ptid", 12, 4}, {"time", 16, 8}}},
+    {PERF_RECORD_MMAP,
+     {{"pid", 0, 4},
+      {"tid", 4, 4},
+      {"start", 8, 8},
+      {"len", 16, 8},
+      {"pgoff", 24, 8},
+      {"filename", 32}}},
+    {PERF_RECORD_MMAP2,
+     {{"pid", 0, 4},
+      {"tid", 4, 4},
+      {"start", 8, 8},
+      {"len", 16, 8},
+      {"pgoff", 24, 8},
+      {"prot", 56, 4},
+      {"flags", 60, 4},
+      {"filename", 64}}},
+    {PERF_RECORD_LOST, {{"id", 0, 8}, {"lost", 8, 8}}},
+    {PERF_RECORD_LOST_SAMPLES, {{"lost", 0, 8}}},
+    {PERF_RECORD_THROTTLE, {{"time", 0, 8}, {"id", 8, 8}, {"stream_id", 16, 8}}},
+    {PERF_RECORD_UNTHROTTLE, {{"time", 0, 8}, {"id", 8, 8}, {"stream_id", 16, 8}}},
+    {PERF_RECORD_READ, {{"pid", 0, 4}, {"tid", 4, 4}}},
+    {PERF_RECORD_SWITCH_CPU_WIDE, {{"next_prev_pid", 0, 4}, {"next_prev_tid", 4, 4}}},
+};
+
+const perch_record *record_hand_out(RecordInHand *hand, const Record *record, const Sample *sample,
+                                    const char *event, const Tracepoint *tracepoint)
+{
+    hand->public = (perch_record){
+        record->type,   record->misc,   event,        NULL,       sample->pid,
+        sample->tid,    sample->cpu,    sample->time, sample->ip, sample->address,
+        sample->period, sample->weight, sample->id,
+    };
+    hand->record = *record;
+    hand->sample = sample;
+    hand->tracepoint = record->type == PERF_RECORD_SAMPLE ? tracepoint : NULL;
+    if (hand->fields->len)
+        g_array_set_size(hand->fields, 0);
+    return &hand->public;
+}
+
+/* One that does not fit in the record is left out. */
+static void add_field(GArray *fields, const TraceField *field, Bytes raw)
+{
+    Bytes bytes = trace_field_bytes(field, raw);
+    if (!bytes.data)
+        return;
+    if (trace_field_is_number(field)) {
+        g_array_append_vals(fields,
+                            &(perch_field){field->name,
+                                           field->is_signed ? PERCH_SIGNED : PERCH_UNSIGNED,
+                                           trace_field_number(field, raw)},
+                            1);
+        return;
+    }
+    bytes = field->is_text ? trace_field_text(field, raw) : bytes;
+    g_array_append_vals(fields,
+                        &(perch_field){field->name, field->is_text ? PERCH_TEXT : PERCH_BYTES,
+                                       .data = (const char *)bytes.data, bytes.size},
+                        1);
+}
+
+static void add_record_fields(GArray *fields, const Record *record)
+{
+    const Cursor body = record_body(record);
+    for (size_t i = 0; i < G_N_ELEMENTS(layouts); i++)
+        for (typeof(&layouts->fields[0]) each = layouts[i].fields;
+             layouts[i].type == record->type && each->name; each++)
+            add_field(fields,
+                      &(TraceField){each->name, each->offset, each->size,
+                                    .is_signed = each->size == sizeof(i32), .is_text = !each->size},
+                      (Bytes){body.at, cursor_left(&body)});
+}
+
+const perch_field *perch_record_field(const perch_record *record, size_t index)
+{
+    const RecordInHand *hand = (const RecordInHand *)record;
+    if (!hand->fields->len && hand->tracepoint)
+        FOR_EACH(TraceField, field, hand->tracepoint->fields)
+            add_field(hand->fields, field, hand->sample->raw);
+    else if (!hand->fields->len)
+        add_record_fields(hand->fields, &hand->record);
+    return index < hand->fields->len ? &g_array_index(hand->fields, perch_field, index) : NULL;
+}
+
+const perch_frame *perch_record_frame(const perch_record *record)
+{
+    const RecordInHand *hand = (const RecordInHand *)record;
+    return hand->frames ? frames_of_sample(hand->frames, hand->worker) : NULL;
+}
+
+const perch_stack *perch_record_stack(const perch_record *record)
+{
+    const RecordInHand *hand = (const RecordInHand *)record;
+    return hand->frames ? frames_of_stack(hand->frames, hand->worker) : NULL;
+}

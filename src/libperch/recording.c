@@ -1,0 +1,95 @@
+#include "engine/driver.h"
+#include "libperch/failure.h"
+#include "libperch/record.h"
+
+struct perch_recording {
+    char *path;
+    Session *session;
+    Sequence *sequence; /* NULL after the last sample */
+    RecordInHand hand;
+    GArray *event_names; /* by event; a pipe may rename one */
+    char *damage;
+};
+
+perch_recording *perch_recording_open(const char *path, unsigned flags, char **error)
+{
+    GError *cause = NULL;
+    g_autofree char *kept_path = g_strdup(path);
+    const SessionOptions options = {
+        kept_path,
+        {.demangle = true, .force = flags & PERCH_FORCE, .wants_jit_inlines = true},
+        .threads = 1,
+        .skips_print_formats = true};
+    Session *session =
+        flags & ~(PERCH_FORCE | PERCH_LINES)
+            ? fail_null(&cause, "this version of libperch does not know the flags 0x%x", flags)
+            : session_open(&options, &cause);
+    if (!session)
+        return hand_over_failure(cause, error);
+    catalog_set_detail(session->catalog,
+                       DETAIL_SYMBOLS | DETAIL_INLINES | (flags & PERCH_LINES ? DETAIL_LINES : 0));
+    perch_recording *recording = g_new(perch_recording, 1);
+    *recording = (perch_recording){
+        g_steal_pointer(&kept_path),
+        session,
+        sequence_new(session),
+        {.frames = frames_new(session->catalog, flags & PERCH_LINES),
+         .fields = ARRAY_OF(perch_field)},
+        ARRAY_OF(const char *),
+    };
+    return recording;
+}
+
+static void finish(perch_recording *recording)
+{
+    g_clear_pointer(&recording->sequence, sequence_free);
+    g_autoptr(GPtrArray) damage = session_damage(recording->session);
+    g_ptr_array_add(damage, NULL);
+    g_autofree char *all = g_strjoinv("; ", (char **)damage->pdata);
+    recording->damage = *all ? text_dup_printable(all) : NULL;
+}
+
+const perch_record *perch_recording_next(perch_recording *recording)
+{
+    Worker *worker = recording->sequence ? sequence_next(recording->sequence) : NULL;
+    if (!worker) {
+        if (recording->sequence)
+            finish(recording);
+        return NULL;
+    }
+    const Event *event = worker->event;
+    const char **name = ARRAY_SLOT(const char *, recording->event_names, event->index);
+    *name = *name ?: g_intern_string(event->name);
+    RecordInHand *hand = &recording->hand;
+    record_hand_out(hand, &worker->delivery->record, &worker->sample, *name,
+                    event == worker->delivery->event
+                        ? session_tracepoint(recording->session, event->index)
+                        : NULL);
+    hand->worker = worker;
+    hand->public.comm = worker->stacks.thread.comm;
+    return &hand->public;
+}
+
+uint64_t perch_recording_lost(const perch_recording *recording)
+{
+    return census_lost(&recording->session->census);
+}
+
+const char *perch_recording_damage(const perch_recording *recording)
+{
+    return recording->damage;
+}
+
+void perch_recording_close(perch_recording *recording)
+{
+    if (!recording)
+        return;
+    g_clear_pointer(&recording->sequence, sequence_free);
+    frames_free(recording->hand.frames);
+    g_array_unref(recording->hand.fields);
+    g_array_unref(recording->event_names);
+    session_free(recording->session);
+    g_free(recording->damage);
+    g_free(recording->path);
+    g_free(recording);
+}

@@ -1,0 +1,139 @@
+/* The two ways to say what a stream is of. */
+#include "base/file/file.h"
+#include "events/names.h"
+#include "kernel/open_error.h"
+#include "kernel/open_events.h"
+#include "libperch/failure.h"
+#include "libperch/stream.h"
+#include "record/attrs/sampling.h"
+#include "system/tracefs.h"
+
+#include <errno.h>
+
+#define OCCASION (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
+
+#define UNREACHABLE                                                      \
+    (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_READ | PERF_SAMPLE_STACK_USER | \
+     PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_AUX)
+
+static perch_stream *started(perch_stream *stream, bool is_open, GError **cause, char **error)
+{
+    if (is_open && stream_start(stream, cause))
+        return stream;
+    perch_stream_close(stream);
+    return hand_over_failure(*cause, error);
+}
+
+static bool check_suits(const perch_stream *stream, GError **error)
+{
+    FOR_EACH_POINTER(EventSpec, spec, stream->events.specs)
+        if (spec->event.is_traced || spec->event.attr.flags & ATTR_WRITE_BACKWARD ||
+            spec->event.attr.sample_type & UNREACHABLE)
+            return fail(error,
+                        "%s: a stream has no stacks, registers, counter values, hardware traces or "
+                        "overwritten buffers (use perch record)",
+                        spec->event.name);
+    return true;
+}
+
+perch_stream *perch_stream_open(const char *events, int pid, char **error)
+{
+    GError *cause = NULL;
+    Target target = {0};
+    g_autofree char *pids = pid == -1 ? NULL : g_strdup_printf("%d", pid ?: getpid());
+    perch_stream *stream = stream_new();
+    const bool is_open =
+        event_list_parse(&stream->events, events, PARSE_USUAL, &cause) &&
+        sampling_configure(
+            stream->events.specs,
+            &(SamplingOptions){.fields = OCCASION | PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ADDR,
+                               .clock = CLOCK_MONOTONIC},
+            &cause) &&
+        check_suits(stream, &cause) &&
+        target_init(&target, &(TargetOptions){pids}, false, &cause) &&
+        counters_open(
+            &stream->counters,
+            &(OpenRequest){stream->events.specs, .on_each_cpu = true, .is_embedded = true}, &target,
+            0, tell_nobody, &cause);
+    target_clear(&target);
+    return started(stream, is_open, &cause, error);
+}
+
+static i64 id_of(int tracefs, const char *tracepoint)
+{
+    g_autoptr(GBytes) id = tracefs_read_event_file(tracefs, tracepoint, "id");
+    return id ? g_ascii_strtoll(g_bytes_get_data(id, NULL), NULL, 10) : -1;
+}
+
+int64_t perch_tracepoint_id(const char *name, char **error)
+{
+    GError *cause = NULL;
+    auto_fd tracefs = tracefs_open(&cause);
+    const i64 id = tracefs < 0 ? -1 : id_of(tracefs, name);
+    if (id < 0 && !cause)
+        error_set(&cause, "there is no tracepoint '%s' (see 'perch list tracepoint')", name);
+    if (cause)
+        hand_over_failure(cause, error);
+    return id;
+}
+
+/* NULL if tracefs does not say. Its records then have no fields. */
+static const char *tracepoint_numbered(Lexicon *lexicon, u64 id)
+{
+    const int tracefs = lexicon_tracefs(lexicon, NULL);
+    g_autoptr(GPtrArray) names =
+        tracefs < 0 ? g_ptr_array_new() : tracefs_find_events(tracefs, "*", "*");
+    FOR_EACH_POINTER(char, name, names)
+        if (id_of(tracefs, name) == (i64)id)
+            return g_intern_string(name);
+    return NULL;
+}
+
+static EventSpec *add_spec(EventList *events, const struct perf_event_attr *given)
+{
+    Attr attr = attr_decode(
+        cursor_over((Bytes){(const u8 *)given, given->size ?: PERF_ATTR_SIZE_VER0}, false));
+    attr.flags |= ATTR_DISABLED | ATTR_SAMPLE_ID_ALL;
+    attr.sample_type |= OCCASION;
+    EventSpec *spec = event_spec_new(&attr);
+    if (attr.type == PERF_TYPE_TRACEPOINT)
+        spec->tracepoint = tracepoint_numbered(&events->lexicon, attr.config);
+    spec->event.name = spec->tracepoint ? g_strdup(spec->tracepoint) : event_name_from_attr(&attr);
+    spec->typed = g_intern_string(spec->event.name);
+    g_ptr_array_add(events->specs, spec);
+    return spec;
+}
+
+/* Of many threads, some may have exited since they were listed. */
+static bool open_at(Counters *counters, EventSpec *spec, Site site, bool starts, GError **error)
+{
+    if (spec->event.attr.flags & ATTR_INHERIT && site.cpu < 0)
+        return fail(error, "an event with 'inherit' needs a list of CPUs");
+    const Descriptor descriptor = {event_open(&spec->event.attr, site, -1), spec, site,
+                                   .leads = starts};
+    if (descriptor.fd < 0)
+        return errno == ESRCH || obstacle_explain(spec, site, errno, error);
+    g_array_append_val(counters->descriptors, descriptor);
+    return true;
+}
+
+perch_stream *perch_stream_open_attr(const struct perf_event_attr *attr, const int *tids,
+                                     size_t tid_count, const int *cpus, size_t cpu_count,
+                                     char **error)
+{
+    GError *cause = NULL;
+    perch_stream *stream = stream_new();
+    EventSpec *spec = add_spec(&stream->events, attr);
+    stream->counters = (Counters){ARRAY_OF(Descriptor), .is_embedded = true};
+    bool is_open =
+        check_suits(stream, &cause) &&
+        (!attr->disabled || attr->enable_on_exec ||
+         fail(&cause,
+              "nothing would start this event (clear 'disabled', or set 'enable_on_exec')"));
+    for (size_t i = 0; is_open && i < tid_count * cpu_count; i++)
+        is_open = open_at(&stream->counters, spec, (Site){tids[i / cpu_count], cpus[i % cpu_count]},
+                          !attr->disabled, &cause);
+    is_open = is_open && (stream->counters.descriptors->len ||
+                          fail(&cause, "none of those threads is running"));
+    return started(stream, is_open, &cause, error);
+}

@@ -1,7 +1,0 @@
-core_sources += files(
-  'changes.c',
-  'jit_code.c',
-  'mapped.c',
-  'model.c',
-  'space.c',
-)

@@ -1,9 +1,0 @@
-/* mem report -D: a line for each access, in time order. */
-#pragma once
-
-#include "analysis/query.h"
-#include "output/terminal.h"
-
-/* `separator` may be NULL. Returns how many were left out, as their addresses are unknown. */
-u64 access_dump_write(Session *session, const Filter *filter, const MemoryMode *mode,
-                      const char *separator, Terminal *terminal);

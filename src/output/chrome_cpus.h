@@ -1,7 +1,0 @@
-/* A trace's rows for the CPUs: a slice for each stay, and an arrow for each wake-up. */
-#pragma once
-
-#include "output/terminal.h"
-
-/* Adds events to a JSON array. Returns how many bytes they took. */
-u64 chrome_cpus_write(const GArray *stays, GString *out, Terminal *terminal);

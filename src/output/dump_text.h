@@ -1,7 +1,0 @@
-/* Every record, in time order, in hexadecimal and decoded: -D. */
-#pragma once
-
-#include "engine/session.h"
-#include "output/terminal.h"
-
-void dump_text_write(Session *session, Terminal *terminal);

@@ -1,7 +1,0 @@
-/* What a recording says of itself and its machine, for --header. */
-#pragma once
-
-#include "format/header.h"
-
-/* `with_topology` adds the features that grow with the size of the machine. */
-void header_text_write(const Header *header, bool with_topology, GString *out);

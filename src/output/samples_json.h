@@ -1,9 +1,0 @@
-/* Every sample, in the layout of perf's `data convert --to-json`. */
-#pragma once
-
-#include "engine/session.h"
-#include "field/filter.h"
-#include "output/terminal.h"
-
-/* Writes nothing, and returns false, if the filter leaves no sample. */
-bool samples_json_write(Session *session, const Filter *filter, Terminal *terminal);

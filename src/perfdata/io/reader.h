@@ -1,0 +1,59 @@
+/* The records of a recording in any form, in file order, with compression undone. */
+#pragma once
+
+#include "perfdata/header.h"
+
+typedef struct Reader Reader;
+
+/* The first thing found wrong with a recording. */
+typedef struct {
+    const char *what; /* NULL: nothing */
+    const char *path;
+    u64 offset;
+} Damage;
+
+/* A record, and what must be held to keep it beyond the next one. */
+typedef struct {
+    Record record;
+    GBytes *block;
+    bool was_compressed; /* or decoded: it is nowhere in the file as it is */
+} FramedRecord;
+
+/* "-" is standard input. Without `force`, the file must belong to this user or to root. */
+Reader *reader_open(const char *path, bool force, GError **error);
+/* The recording in an open file, which messages call `name`. */
+Reader *reader_open_descriptor(int fd, const char *name, GError **error);
+void reader_free(Reader *reader);
+
+const Header *reader_header(const Reader *reader);
+const char *reader_path(const Reader *reader);
+/* Of its first file. It stays the reader's. */
+int reader_descriptor(const Reader *reader);
+bool reader_is_directory(const Reader *reader);
+
+/* False at the end of the records, or where damage hides the rest. */
+bool reader_next(Reader *reader, FramedRecord *next);
+
+/*
+ * Whether the record just read adds to the header, and adding it. These are apart so that the
+ * caller can wait until no other thread is looking at the header. reader_open has already added
+ * those before a pipe's first sample.
+ */
+bool reader_header_is_behind(const Reader *reader);
+void reader_update_header(Reader *reader);
+
+bool reader_can_rewind(const Reader *reader);
+void reader_rewind(Reader *reader);
+
+/* From 0 to 1; negative if the length is unknown. */
+double reader_progress(const Reader *reader);
+const Damage *reader_damage(const Reader *reader);
+/* Whether that is because a file has shrunk, or been written over, since it was opened. */
+bool reader_has_changed(const Reader *reader);
+
+/* Whether its AUX data is Arm SPE's, which comes as samples, later than the rounds allow. */
+bool reader_decodes_trace(const Reader *reader);
+void reader_skip_trace(Reader *reader);
+u64 reader_broken_operations(const Reader *reader);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, reader_free)

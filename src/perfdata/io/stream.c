@@ -1,0 +1,159 @@
+#include "perfdata/io/stream.h"
+
+#include "base/file/file.h"
+#include "base/os/resources.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+
+enum { MAPPED_BLOCK = 512 << 10, SKIMMED_BLOCK = 4 << 20, FILLED_BLOCK = 1 << 20 };
+
+/* Any thread may free a block. */
+struct Allowance {
+    atomic_size_t left;
+};
+
+typedef struct {
+    Allowance *allowance;
+    size_t size;
+    u8 space[];
+} FilledBlock;
+
+void stream_init_mapped(Stream *stream, int fd, u64 start, u64 limit)
+{
+    *stream =
+        (Stream){.kind = STREAM_MAPPED, .fd = fd, .offset = start, .limit = MAX(start, limit)};
+}
+
+void stream_init_piped(Stream *stream, int fd, Allowance *allowance)
+{
+    *stream = (Stream){.kind = STREAM_PIPED, .fd = fd, .allowance = allowance};
+}
+
+void stream_init_inflated(Stream *stream, Allowance *allowance)
+{
+    *stream = (Stream){.kind = STREAM_INFLATED, .allowance = allowance};
+}
+
+void stream_clear(Stream *stream)
+{
+    g_bytes_unref(stream->block);
+    ZSTD_freeDStream(stream->inflater);
+    *stream = (Stream){0};
+}
+
+void stream_feed(Stream *stream, Bytes compressed)
+{
+    if (!stream->inflater)
+        stream->inflater = ZSTD_createDStream();
+    stream->compressed = (ZSTD_inBuffer){compressed.data, compressed.size, 0};
+}
+
+static void replace_block(Stream *stream, GBytes *block, size_t filled)
+{
+    g_bytes_unref(stream->block);
+    stream->block = block;
+    stream->at = g_bytes_get_data(block, NULL);
+    stream->end = stream->at + filled;
+}
+
+static void map_block(Stream *stream, size_t wanted)
+{
+    size_t size = MIN(stream->limit - stream->offset,
+                      MAX(wanted, stream->is_skimmed ? SKIMMED_BLOCK : MAPPED_BLOCK));
+    if (size <= stream_left(stream))
+        return;
+    /* Its records may wait for two more rounds, which on many CPUs is hundreds of megabytes. Where
+     * they are only skimmed, mapping them twice would add a sixth to the time. */
+    if (!stream->is_skimmed)
+        file_release_pages(bytes_view(stream->block));
+    GBytes *block = file_map_part(stream->fd, stream->offset, size);
+    if (block)
+        replace_block(stream, block, size);
+    else
+        stream->failure = g_strerror(errno);
+}
+
+Allowance *allowance_new(void)
+{
+    Allowance *allowance = g_atomic_rc_box_new(Allowance);
+    atomic_init(&allowance->left, MIN(resources_memory() / 2, SIZE_MAX));
+    return allowance;
+}
+
+static void filled_block_free(void *data)
+{
+    FilledBlock *block = data;
+    block->allowance->left += block->size;
+    g_atomic_rc_box_release(block->allowance);
+    g_free(block);
+}
+
+/* Moves the unread bytes to a new block, unless this one has room for `wanted` of them. */
+static void make_room(Stream *stream, size_t wanted)
+{
+    if ((size_t)(stream->space_end - stream->at) >= wanted)
+        return;
+    const size_t size = MAX(wanted, FILLED_BLOCK), unread = stream_left(stream);
+    if (stream->allowance->left < size) {
+        stream->failure = "records that wait for their turn have filled half of the memory, so "
+                          "the rest needs more of it";
+        return;
+    }
+    stream->allowance->left -= size;
+    FilledBlock *block = g_malloc(sizeof *block + size);
+    *block = (FilledBlock){g_atomic_rc_box_acquire(stream->allowance), size};
+    if (unread)
+        memcpy(block->space, stream->at, unread);
+    replace_block(stream, g_bytes_new_with_free_func(block->space, size, filled_block_free, block),
+                  unread);
+    stream->space_end = block->space + size;
+}
+
+static size_t read_into(Stream *stream, void *space, size_t size)
+{
+    ssize_t got = TEMP_FAILURE_RETRY(read(stream->fd, space, size));
+    if (got < 0)
+        stream->failure = g_strerror(errno);
+    return got < 0 ? 0 : (size_t)got;
+}
+
+static size_t inflate_into(Stream *stream, void *space, size_t size)
+{
+    ZSTD_outBuffer out = {space, size, 0};
+    /* With no input left, one call still collects what did not fit last time. */
+    do {
+        size_t result = ZSTD_decompressStream(stream->inflater, &out, &stream->compressed);
+        if (ZSTD_isError(result))
+            stream->failure = "its compressed data is corrupt";
+    } while (!out.pos && !stream->failure && stream->compressed.pos < stream->compressed.size);
+    return out.pos;
+}
+
+bool stream_refill(Stream *stream, size_t size)
+{
+    if (stream->kind == STREAM_MAPPED) {
+        map_block(stream, size);
+        return stream_left(stream) >= size;
+    }
+    make_room(stream, size);
+    while (stream_left(stream) < size && !stream->failure) {
+        size_t room = (size_t)(stream->space_end - stream->end);
+        size_t got = (stream->kind == STREAM_PIPED ? read_into : inflate_into)(
+            stream, stream->space_end - room, room);
+        if (!got)
+            break;
+        stream->end += got;
+    }
+    return stream_left(stream) >= size;
+}
+
+bool stream_skip(Stream *stream, u64 size)
+{
+    while (size && stream_need(stream, 1)) {
+        size_t step = MIN(size, stream_left(stream));
+        stream_advance(stream, step);
+        size -= step;
+    }
+    return size == 0;
+}

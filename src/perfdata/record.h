@@ -1,0 +1,140 @@
+/* One record of a recording, and the contents of those that are not samples. */
+#pragma once
+
+#include "base/build_id.h"
+#include "perfdata/attr.h"
+
+typedef struct {
+    const u8 *bytes; /* all of it, header included */
+    u64 offset;      /* in its file; for a record that was compressed, that of the outer one */
+    u32 type;
+    u16 misc;
+    u16 size;
+    bool swap;
+} Record;
+
+/* At least RECORD_HEADER_SIZE bytes must be there; the caller checks `size`. */
+static inline Record record_at(const u8 *bytes, bool swap, u64 offset)
+{
+    return (Record){
+        bytes, offset, load_u32(bytes, swap), load_u16(bytes + 4, swap), load_u16(bytes + 6, swap),
+        swap};
+}
+
+/* Steps through records that lie end to end. False at the end, or at one that is not whole. */
+static inline bool record_next(Cursor *records, Record *record)
+{
+    if (cursor_left(records) < RECORD_HEADER_SIZE) {
+        cursor_skip(records, cursor_left(records));
+        return false;
+    }
+    *record = record_at(records->at, records->swap, 0);
+    if (record->size < RECORD_HEADER_SIZE)
+        cursor_fail(records);
+    return cursor_bytes(records, record->size).size >= RECORD_HEADER_SIZE;
+}
+
+static inline Cursor record_body(const Record *record)
+{
+    return (Cursor){record->bytes + RECORD_HEADER_SIZE, record->bytes + record->size, record->swap,
+                    false};
+}
+
+/* One of the 64-bit words of its body; 0 if it is too short. */
+static inline u64 record_word(const Record *record, size_t index)
+{
+    const size_t at = RECORD_HEADER_SIZE + index * sizeof(u64);
+    return at + sizeof(u64) <= record->size ? load_u64(record->bytes + at, record->swap) : 0;
+}
+
+static inline u8 record_cpu_mode(const Record *record)
+{
+    return record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+}
+
+static inline bool record_is_tracing_data(const Record *record)
+{
+    return record->type == RECORD_TRACING_DATA || record->type == RECORD_SIMPLEPERF_TRACING_DATA;
+}
+
+/* "MMAP2" and so on; NULL for a type that perch does not know. */
+const char *record_type_name(u32 type);
+
+typedef struct {
+    i32 pid, tid;
+    u64 start, size, file_offset;
+    u32 major, minor;
+    u64 inode;
+    u64 generation;   /* above the kernel's 32 bits, perch marks a file that was written over */
+    BuildId build_id; /* in place of the device and inode */
+    u32 protection, flags;
+    const char *path;
+} MmapRecord;
+
+typedef struct {
+    i32 pid, tid;
+    const char *name;
+} CommRecord;
+
+/* FORK or EXIT. */
+typedef struct {
+    i32 pid, parent_pid, tid, parent_tid;
+} TaskRecord;
+
+/* Code that the kernel made, such as a BPF program. */
+typedef struct {
+    u64 start;
+    u32 size;
+    u16 type, flags;
+    const char *name;
+} KsymbolRecord;
+
+typedef struct {
+    u64 id; /* LOST_SAMPLES has none */
+    u64 count;
+} LostRecord;
+
+/* THROTTLE or UNTHROTTLE. */
+typedef struct {
+    bool stops;
+    u64 time;
+    u64 id, stream; /* they differ in an event that a thread has inherited */
+} ThrottleRecord;
+
+/* The user part of call chains that the kernel left until the thread was leaving it. */
+typedef struct {
+    u64 cookie;
+    Words chain;
+} DeferredRecord;
+
+typedef struct {
+    BuildId id;
+    u8 cpu_mode;
+    const char *path;
+} BuildIdRecord;
+
+/* Each is false if the record is too short for what it claims. Strings point into the record. */
+bool record_decode_mmap(const Record *record, MmapRecord *mmap);
+bool record_decode_comm(const Record *record, CommRecord *comm);
+bool record_decode_task(const Record *record, TaskRecord *task);
+bool record_decode_ksymbol(const Record *record, KsymbolRecord *symbol);
+bool record_decode_lost(const Record *record, LostRecord *lost);
+bool record_decode_throttle(const Record *record, ThrottleRecord *throttle);
+bool record_decode_deferred(const Record *record, DeferredRecord *deferred);
+bool record_decode_build_id(const Record *record, BuildIdRecord *entry);
+
+/* A LOST record may instead be of mappings, or be a live recording's beat, which counts none. */
+bool record_tells_of_lost_samples(const Record *record);
+
+/* Whether it marks the end of a gap, in which side records were lost. Records with the same time
+ * follow, and describe what was then running. */
+bool record_decode_gap(const Record *record, u64 *since);
+
+/* For a record in this machine's byte order, that lies in writable memory. */
+void record_set_misc(const Record *record, u16 misc);
+
+/* These rewrite an MMAP2 record, in this machine's byte order, that lies in writable memory. One
+ * with a build id has no generation. */
+void record_set_file_offset(const Record *record, u64 offset);
+void record_set_mapping_flags(const Record *record, u32 flags);
+void record_set_generation(const Record *record, u64 generation);

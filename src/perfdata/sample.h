@@ -1,0 +1,87 @@
+/* The fields of a sample. What is large stays in the record, and is pointed at. */
+#pragma once
+
+#include "perfdata/event.h"
+#include "perfdata/record.h"
+
+#define TRAILER_FIELDS                                                             \
+    (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
+     PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+
+typedef struct {
+    u64 abi; /* PERF_SAMPLE_REGS_ABI_NONE in a kernel thread */
+    u64 mask;
+    Words values; /* one for each bit of the mask */
+} SampleRegisters;
+
+typedef struct {
+    u64 from, to;
+    u16 cycles;
+    u8 type;
+    bool mispredicted, predicted, in_transaction, aborted;
+} Branch;
+
+typedef struct {
+    u64 id, value;
+} CounterValue;
+
+typedef struct {
+    i32 pid, tid, cpu; /* -1 if not recorded */
+    u16 misc;
+    u16 instruction_latency, retire_latency;
+    u64 ip, time, address, id, period;
+    u64 weight, data_source, transaction, physical_address, cgroup;
+    u64 data_page_size, code_page_size;
+    Words counters; /* see sample_counter */
+    Words chain;
+    Words branches; /* see sample_branch */
+    Bytes raw;
+    Bytes stack; /* the valid part, starting at the user's stack pointer */
+    SampleRegisters user_registers, interrupt_registers;
+} Sample;
+
+/* False if the record is too short for the fields that its event promises. */
+bool sample_decode(const Record *record, const Event *event, Sample *sample);
+/* The thread, time and CPU that end a kernel record other than a sample. */
+void sample_decode_trailer(const Record *record, const Event *event, Sample *sample);
+size_t sample_trailer_size(const Event *event);
+u64 trailer_time(const Record *record, const Event *event);
+
+/* Only the time, of any record; 0 if it has none. */
+static inline u64 record_time(const Record *record, const Event *event)
+{
+    const u64 type = event->attr.sample_type;
+    u64 time = 0;
+    if (G_UNLIKELY(record->type != PERF_RECORD_SAMPLE))
+        time = trailer_time(record, event);
+    else if (type & PERF_SAMPLE_TIME)
+        time = record_word(record, !!(type & PERF_SAMPLE_IDENTIFIER) + !!(type & PERF_SAMPLE_IP) +
+                                       !!(type & PERF_SAMPLE_TID));
+    return time == UINT64_MAX ? 0 : time;
+}
+
+typedef struct {
+    i32 pid, tid;
+} ThreadId;
+
+/* Only the thread, of any record; -1 if it has none. */
+ThreadId record_thread(const Record *record, const Event *event);
+
+static inline Cut sample_cut(const Sample *sample)
+{
+    return (sample->misc & MISC_CUT_MASK) >> MISC_CUT_SHIFT;
+}
+
+static inline u32 sample_branch_count(const Sample *sample)
+{
+    return sample->branches.count / 3;
+}
+
+Branch sample_branch(const Sample *sample, u32 index);
+
+/* The values of PERF_SAMPLE_READ: one, or one for each member of the group. */
+u32 sample_counter_count(const Sample *sample, const Event *event);
+CounterValue sample_counter(const Sample *sample, const Event *event, u32 index);
+
+/* `number` is the architecture's bit in the mask. */
+bool sample_register(const SampleRegisters *registers, unsigned number, u64 *value);

@@ -1,0 +1,91 @@
+#include "perfdata/sample_edit.h"
+
+#include "perfdata/pack.h"
+
+static void pack_between(GByteArray *out, const u8 *start, const u8 *end)
+{
+    pack_bytes(out, start, (size_t)(end - start));
+}
+
+/* The copy is its size, its bytes, and, unless there are none, how many of them are used. */
+static const u8 *copy_start(const Sample *sample)
+{
+    return sample->stack.data - sizeof(u64);
+}
+
+static const u8 *copy_end(const Sample *sample)
+{
+    const u64 size = load_u64(copy_start(sample), false);
+    return sample->stack.data + size + (size ? sizeof(u64) : 0);
+}
+
+void sample_pack_trimmed(GByteArray *out, const Record *record, const Sample *sample, size_t most)
+{
+    const size_t size = MIN(sample->stack.size, most) & -sizeof(u64);
+    const size_t start = pack_record_start(
+        out, record->type,
+        misc_with_cut(record->misc, sample->stack.size > most ? CUT_BY_OVERLOAD : CUT_NONE));
+    pack_between(out, record_body(record).at, copy_start(sample));
+    pack_u64(out, size);
+    pack_bytes(out, sample->stack.data, size);
+    if (size)
+        pack_u64(out, size);
+    pack_between(out, copy_end(sample), record_body(record).end);
+    pack_record_end(out, start, NULL);
+}
+
+size_t sample_chain_room(const Record *record, const Sample *sample)
+{
+    const size_t rest = record->size - (size_t)(copy_end(sample) - copy_start(sample));
+    return (RECORD_MAX_SIZE - rest) / sizeof(u64) + sample->chain.count;
+}
+
+static void pack_chain(GByteArray *out, Words chain)
+{
+    pack_u64(out, chain.count);
+    pack_bytes(out, chain.data, chain.count * sizeof(u64));
+}
+
+void sample_pack_unwound(GByteArray *out, const Record *record, const Sample *sample,
+                         const Attr *stored, Words chain, Cut cut)
+{
+    const size_t dropped_words =
+        stored->sample_type & PERF_SAMPLE_REGS_USER ? 0 : 1 + sample->user_registers.values.count;
+    const size_t start = pack_record_start(out, record->type, misc_with_cut(record->misc, cut));
+    pack_between(out, record_body(record).at, sample->chain.data - sizeof(u64));
+    pack_chain(out, chain);
+    pack_between(out, sample->chain.data + sample->chain.count * sizeof(u64),
+                 copy_start(sample) - dropped_words * sizeof(u64));
+    pack_between(out, copy_end(sample), record_body(record).end);
+    pack_record_end(out, start, NULL);
+}
+
+static void pack_if(GByteArray *out, bool is_present, u64 value)
+{
+    if (is_present)
+        pack_u64(out, value);
+}
+
+void sample_pack_plain(GByteArray *out, const Event *event, const Sample *sample)
+{
+    const u64 type = event->attr.sample_type,
+              id = event->ids->len ? g_array_index(event->ids, u64, 0) : 0;
+    const size_t start = pack_record_start(out, PERF_RECORD_SAMPLE, sample->misc);
+    pack_if(out, type & PERF_SAMPLE_IDENTIFIER, id);
+    pack_if(out, type & PERF_SAMPLE_IP, sample->ip);
+    if (type & PERF_SAMPLE_TID)
+        pack_bytes(out, (const i32[]){sample->pid, sample->tid}, sizeof(u64));
+    pack_if(out, type & PERF_SAMPLE_TIME, sample->time);
+    pack_if(out, type & PERF_SAMPLE_ADDR, sample->address);
+    pack_if(out, type & PERF_SAMPLE_ID, id);
+    pack_if(out, type & PERF_SAMPLE_STREAM_ID, id);
+    if (type & PERF_SAMPLE_CPU)
+        pack_bytes(out, (const i32[]){sample->cpu, 0}, sizeof(u64));
+    pack_if(out, type & PERF_SAMPLE_PERIOD, sample->period);
+    if (type & PERF_SAMPLE_CALLCHAIN)
+        pack_chain(out, sample->chain);
+    pack_if(out, type & PERF_SAMPLE_WEIGHT, sample->weight);
+    pack_if(out, type & PERF_SAMPLE_DATA_SRC, sample->data_source);
+    pack_if(out, type & PERF_SAMPLE_PHYS_ADDR, sample->physical_address);
+    pack_record_end(out, start, NULL);
+}

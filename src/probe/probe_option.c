@@ -1,0 +1,76 @@
+#include "probe/probe_option.h"
+
+#include "probe/plan.h"
+
+/* As many as a wildcard can give before removing them takes minutes. */
+enum { MOST_PASSING_PROBES = 1024 };
+
+static bool is_elf(const char *path)
+{
+    g_autoptr(ElfFile) file = path ? elf_file_open(path) : NULL;
+    return file;
+}
+
+/* "./server parse" and "libc.so.6:malloc" start with a file; "src/main.c:12" and "sleep seconds" do
+ * not. */
+static char *take_file(const char **spec)
+{
+    const char *start = *spec + strspn(*spec, " \t");
+    for (const char *end = start; *(end += strcspn(end, ": \t")); end++) {
+        g_autofree char *typed = g_strndup(start, (size_t)(end - start));
+        g_autofree char *path =
+            strpbrk(typed, "/.") || g_str_has_prefix(typed, "lib") ? probe_file_find(typed) : NULL;
+        if (is_elf(path)) {
+            *spec = end + 1;
+            return g_steal_pointer(&path);
+        }
+    }
+    return NULL;
+}
+
+typedef struct {
+    TemporaryProbes *probes;
+    GString *events;
+} Adding;
+
+/* It is shown under the name that `perch probe` would have given it. */
+static bool add(void *context, const ProbeDefinition *definition, GError **error)
+{
+    const Adding *adding = context;
+    g_autofree char *added = temporary_probes_add(adding->probes, definition, error);
+    g_autofree char *shown = probe_definition_name(definition);
+    g_autofree char *event = added ? g_strdup_printf("%s/name='%s'/", added, shown) : NULL;
+    if (event && !strstr(adding->events->str, event))
+        g_string_append_printf(adding->events, "%s%s", adding->events->len ? "," : "", event);
+    return added;
+}
+
+static bool add_in(const char *file, Adding *adding, const char *spec, Teller *tell, GError **error)
+{
+    g_auto(ProbePlan) plan;
+    probe_plan_init(&plan, &(PlanOptions){MOST_PASSING_PROBES, NULL, true, true, tell},
+                    temporary_probes_added(adding->probes));
+    g_autoptr(ProbeSubject) subject = probe_subject_open(&(SubjectOptions){file}, error);
+    return subject && probe_plan_add(&plan, subject, spec, error) &&
+           probe_plan_carry_out(&plan, add, adding, error);
+}
+
+char *probe_in_passing(TemporaryProbes *probes, const char *spec, const char *program, Teller *tell,
+                       GError **error)
+{
+    g_autoptr(GString) events = g_string_new(NULL);
+    Adding adding = {probes, events};
+    g_autofree char *file = take_file(&spec);
+    const char *first = file ?: is_elf(program) ? program : NULL;
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GError) kernel_failure = NULL;
+    if (add_in(first, &adding, spec, tell, &failure))
+        return g_strdup(events->str);
+    if (first && !file && failure->code == ERROR_NOT_FOUND &&
+        add_in(NULL, &adding, spec, tell, &kernel_failure))
+        return g_strdup(events->str);
+    const bool is_in_kernel = kernel_failure && kernel_failure->code != ERROR_NOT_FOUND;
+    g_propagate_prefixed_error(error, g_error_copy(is_in_kernel ? kernel_failure : failure),
+                               "--probe: ");
+    return NULL;
+}

@@ -1,0 +1,163 @@
+#include "probe/target.h"
+
+#include "base/file/untrusted_file.h"
+#include "base/text.h"
+#include "system/kallsyms.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+
+/* "libc" is libc.so.6; libc.so, if there is one, is a script for the linker. */
+static char *library_in(const char *folder, const char *name)
+{
+    g_autofree char *versioned = g_strconcat(name, strstr(name, ".so") ? "." : ".so.", NULL);
+    g_autoptr(GPtrArray) names = file_list(AT_FDCWD, folder);
+    const char *found = NULL;
+    FOR_EACH_POINTER(char, each, names)
+        if (g_str_has_prefix(each, versioned) ? !found || str_equal(found, name)
+                                              : str_equal(each, name))
+            found = each;
+    return found ? g_build_filename(folder, found, NULL) : NULL;
+}
+
+static char *find_library(const char *name)
+{
+    void *self = dlopen(NULL, RTLD_LAZY);
+    Dl_serinfo sizes;
+    dlinfo(self, RTLD_DI_SERINFOSIZE, &sizes);
+    g_autofree Dl_serinfo *folders = g_malloc(sizes.dls_size);
+    *folders = sizes;
+    dlinfo(self, RTLD_DI_SERINFO, folders);
+    char *path = NULL;
+    for (const Dl_serpath *folder = folders->dls_serpath; !path && sizes.dls_cnt--; folder++)
+        path = library_in(folder->dls_name, name);
+    return path;
+}
+
+char *probe_file_find(const char *typed)
+{
+    if (g_file_test(typed, G_FILE_TEST_IS_REGULAR))
+        return g_strdup(typed);
+    return strchr(typed, '/') ? NULL : g_find_program_in_path(typed) ?: find_library(typed);
+}
+
+static int open_file(const SubjectOptions *options, const char *root, GError **error)
+{
+    auto_fd folder = options->namespace_pid ? open(root, O_PATH | O_CLOEXEC) : -1;
+    g_autofree char *path = options->namespace_pid ? NULL : probe_file_find(options->file);
+    const int fd = !options->namespace_pid ? open(path ?: options->file, O_PATH | O_CLOEXEC)
+                   : folder >= 0           ? file_open_in_root(folder, options->file, O_PATH)
+                                           : -1;
+    if (fd < 0)
+        error_set(error, "cannot open %s%s: %s", root,
+                  options->namespace_pid && folder < 0 ? "" : options->file, g_strerror(errno));
+    return fd;
+}
+
+static bool is_file_of(const char *path, int fd)
+{
+    struct stat named, opened;
+    return stat(path, &named) == 0 && fstat(fd, &opened) == 0 && file_is_same(&named, &opened);
+}
+
+static bool open_user_file(ProbeSubject *subject, const SubjectOptions *options,
+                           const NamingOptions *naming, GError **error)
+{
+    g_autofree char *root = options->namespace_pid
+                                ? g_strdup_printf("/proc/%" PRIu64 "/root", options->namespace_pid)
+                                : g_strdup("");
+    if ((subject->fd = open_file(options, root, error)) < 0)
+        return false;
+    /* The file may have been deleted, or be in a container. And the kernel takes no spaces. */
+    g_autofree char *held = g_strdup(fd_path(subject->fd).text);
+    g_autofree char *real = g_file_read_link(held, NULL);
+    g_autofree char *inside = g_strconcat(root, real, NULL);
+    const char *path = real && is_file_of(real, subject->fd) ? real
+                       : is_file_of(inside, subject->fd)     ? inside
+                                                             : held;
+    subject->path = g_strdup(strpbrk(path, " \t\n\v\f\r#") ? held : path);
+    g_autofree char *name = g_path_get_basename(real ?: options->file);
+    subject->name = g_intern_string(name);
+    subject->group = g_strdup_printf(
+        "probe_%.*s",
+        (int)MIN(strspn(name, NAME_CHARACTERS), LONGEST_PROBE_NAME - strlen("probe_")), name);
+    return (subject->program = program_open(path, naming, error));
+}
+
+ProbeSubject *probe_subject_open(const SubjectOptions *options, GError **error)
+{
+    const NamingOptions naming = {.vmlinux = options->vmlinux,
+                                  .demangle = true,
+                                  .fetcher = options->fetcher,
+                                  .detail = DETAIL_SYMBOLS | DETAIL_LINES | DETAIL_VARIABLES |
+                                            (options->skips_inlined ? 0 : DETAIL_INLINES)};
+    g_autoptr(ProbeSubject) subject = g_new(ProbeSubject, 1);
+    *subject = (ProbeSubject){.kind = options->file ? PROBE_USER : PROBE_KERNEL,
+                              .name = options->module ?: "the kernel",
+                              .fd = -1};
+    if (options->file)
+        return open_user_file(subject, options, &naming, error) ? g_steal_pointer(&subject) : NULL;
+    g_autofree char *module =
+        options->module ? g_strdelimit(g_strdup(options->module), "-", '_') : NULL;
+    subject->group = g_strdup("probe");
+    subject->program = program_open_kernel(module, options->is_offline, &naming, error);
+    return subject->program ? g_steal_pointer(&subject) : NULL;
+}
+
+void probe_subject_free(ProbeSubject *subject)
+{
+    g_clear_pointer(&subject->program, program_free);
+    fd_close(&subject->fd);
+    g_free(subject->group);
+    g_free(subject->path);
+    g_free(subject);
+}
+
+static bool has_namesake(const Program *program, const FunctionCopy *function)
+{
+    FOR_EACH(FunctionCopy, other, program->functions)
+        if (other->entry != function->entry && str_equal(other->raw, function->raw) &&
+            (!function->module || other->module == function->module))
+            return true;
+    return false;
+}
+
+static char *kernel_place(const Program *program, const FunctionCopy *function, u64 address)
+{
+    const bool is_listed = function && (function->module || !program->file);
+    /* What lies outside is freed once the kernel has started. */
+    if (!(is_listed && function->module) && program->text_end &&
+        (address < program->text_start || address >= program->text_end))
+        return NULL;
+    if (is_listed && !has_namesake(program, function))
+        return g_strdup_printf("%s%s%s+%" PRIu64, function->module ?: "",
+                               function->module ? ":" : "", function->raw,
+                               address - function->entry);
+    if (is_listed && function->module)
+        return g_strdup_printf("%#" PRIx64, address);
+    return g_strdup_printf(KERNEL_ANCHOR "+%" PRIu64, address - program->text_start);
+}
+
+char *probe_subject_place(const ProbeSubject *subject, const FunctionCopy *function, u64 address)
+{
+    u64 offset;
+    if (subject->kind == PROBE_KERNEL)
+        return kernel_place(subject->program, function, address);
+    return elf_file_offset_of(subject->program->file, address, &offset)
+               ? g_strdup_printf("%s:%#" PRIx64, subject->path, offset)
+               : NULL;
+}
+
+void probe_subject_write_address(const ProbeSubject *subject, const CodeSite *site, u64 address,
+                                 GString *out)
+{
+    /* The kernel goes by the distance from the probe, so this need not be a place in the file. */
+    u64 offset = 0;
+    if (subject->kind == PROBE_USER &&
+        elf_file_offset_of(subject->program->file, site->address, &offset))
+        g_string_append_printf(out, "@+%" PRIi64, (i64)(address - site->address + offset));
+    else
+        g_string_append_printf(out, "@" KERNEL_ANCHOR "%+" PRIi64,
+                               (i64)(address - subject->program->text_start));
+}

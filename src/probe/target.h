@@ -1,0 +1,37 @@
+/* What probes are put in, and how the kernel is told of a place there. */
+#pragma once
+
+#include "probe/definition.h"
+#include "symbols/program/fetch_arg.h"
+#include "symbols/program/statements.h"
+
+typedef struct {
+    const char *file; /* a path, or the name of a program or library; NULL for the kernel */
+    const char *module, *vmlinux;
+    u64 namespace_pid; /* of the process whose view of the files counts */
+    bool skips_inlined, is_offline;
+    Fetcher *fetcher;
+} SubjectOptions;
+
+typedef struct {
+    Program *program;
+    ProbeKind kind;
+    const char *name; /* for messages */
+    char *group;      /* for events that are given none */
+    char *path;       /* as the kernel can take it */
+    int fd;
+} ProbeSubject;
+
+ProbeSubject *probe_subject_open(const SubjectOptions *options, GError **error);
+void probe_subject_free(ProbeSubject *subject);
+
+/* Tries the current folder, the PATH, and the folders of libraries. NULL if it is in none. */
+char *probe_file_find(const char *typed);
+
+/* `function` matters only if it has just a symbol. NULL if no code is there at run time. */
+char *probe_subject_place(const ProbeSubject *subject, const FunctionCopy *function, u64 address);
+/* The start of a fetch from a fixed address, for a probe at `site`. */
+void probe_subject_write_address(const ProbeSubject *subject, const CodeSite *site, u64 address,
+                                 GString *out);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProbeSubject, probe_subject_free)

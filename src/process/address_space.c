@@ -1,0 +1,149 @@
+#include "process/address_space.h"
+
+enum { MOST_WITHOUT_OVERLAY = 64 };
+
+typedef struct Listed {
+    Mapping mapping;
+    const struct Listed *earlier;
+} Listed;
+
+static void paint_oldest_first(Overlay *overlay, Arena *arena, const Listed *listed)
+{
+    if (listed->earlier)
+        paint_oldest_first(overlay, arena, listed->earlier);
+    overlay_paint(overlay, arena, listed->mapping.start, listed->mapping.end, &listed->mapping);
+}
+
+static void add(Mappings *mappings, Arena *arena, u64 start, u64 size, const Mapping *mapping)
+{
+    const u64 end = size > UINT64_MAX - start ? UINT64_MAX : start + size;
+    if (start == end)
+        return;
+    Listed *listed = arena_copy(arena, &(Listed){*mapping, mappings->newest}, sizeof *listed);
+    listed->mapping.start = start;
+    listed->mapping.end = end;
+    mappings->newest = listed;
+    if (mappings->overlay)
+        overlay_paint(mappings->overlay, arena, start, end, &listed->mapping);
+    else if (++mappings->count > MOST_WITHOUT_OVERLAY)
+        paint_oldest_first(mappings->overlay = overlay_new(), arena, listed);
+}
+
+void space_map(Space *space, Arena *arena, u64 start, u64 size, const Mapping *mapping)
+{
+    add(&space->mappings, arena, start, size, mapping);
+}
+
+void space_map_jit_code(Space *space, Arena *arena, u64 start, u64 size, const Mapping *mapping)
+{
+    add(&space->jit_code, arena, start, size, mapping);
+}
+
+/* Whether a mapping of the address was there yet. If not, the span ends when it comes. */
+static bool was_there(const Mapping *mapping, u64 moment, MappingSpan *span)
+{
+    if (mapping->since > moment)
+        span->until = MIN(span->until, mapping->since);
+    return mapping->since <= moment;
+}
+
+static const Mapping *find_in_list(const Listed *listed, u64 address, u64 moment, MappingSpan *span)
+{
+    for (; listed; listed = listed->earlier) {
+        const Mapping *mapping = &listed->mapping;
+        if (mapping->end <= address) {
+            span->start = MAX(span->start, mapping->end);
+        } else if (mapping->start > address) {
+            span->end = MIN(span->end, mapping->start);
+        } else {
+            span->start = MAX(span->start, mapping->start);
+            span->end = MIN(span->end, mapping->end);
+            if (was_there(mapping, moment, span))
+                return mapping;
+        }
+    }
+    return NULL;
+}
+
+static const Mapping *find_in_overlay(Overlay *overlay, u64 address, u64 moment, MappingSpan *span)
+{
+    for (Patch patch = overlay_find(overlay, address);;
+         patch = layer_find_beneath(patch.top, address)) {
+        span->start = MAX(span->start, patch.start);
+        span->end = MIN(span->end, patch.end);
+        if (!patch.top || was_there(patch.top->item, moment, span))
+            return patch.top ? patch.top->item : NULL;
+    }
+}
+
+/* Narrows the span to where and when the answer is the same. */
+static const Mapping *find(const Space *space, bool in_jit_code, u64 address, u64 moment,
+                           MappingSpan *span)
+{
+    for (bool is_own = true; space;
+         moment = space->forked_at, space = space->parent, is_own = false) {
+        const Mappings *mappings = in_jit_code ? &space->jit_code : &space->mappings;
+        const u64 until = span->until;
+        const Mapping *mapping = mappings->overlay
+                                     ? find_in_overlay(mappings->overlay, address, moment, span)
+                                     : find_in_list(mappings->newest, address, moment, span);
+        if (!is_own)
+            span->until = until; /* what a parent does after the fork is nothing to its child */
+        else if (mapping)
+            span->since = MAX(span->since, mapping->since);
+        if (mapping)
+            return mapping;
+    }
+    return NULL;
+}
+
+MappingSpan space_find(const Space *space, u64 address, u64 moment)
+{
+    MappingSpan span = {.end = UINT64_MAX, .until = UINT64_MAX};
+    const Mapping *mapping = find(space, false, address, moment, &span);
+    const Mapping *code =
+        mapping && mapping->is_jit ? find(space, true, address, moment, &span) : NULL;
+    span.mapping = code && code->binary ? code : mapping;
+    return span;
+}
+
+u64 space_copy_latest(Space *space, Arena *arena, const Space *from, const GArray *mapped,
+                      u64 moment)
+{
+    u64 count = 0;
+    guint next = 0;
+    for (u64 address = 0; address != UINT64_MAX;) {
+        const MappingSpan span = space_find(from, address, UINT64_MAX);
+        const AddressRange *ranges = mapped ? (const AddressRange *)mapped->data : NULL;
+        while (ranges && next < mapped->len && ranges[next].end <= address)
+            next++;
+        const bool is_there = !ranges || (next < mapped->len && ranges[next].start < span.end);
+        if (span.mapping && (is_there || span.mapping->since >= moment)) {
+            space_map(space, arena, address, span.end - address, span.mapping);
+            count++;
+        }
+        address = span.end;
+    }
+    return count;
+}
+
+u64 space_piece_count(const Space *space)
+{
+    return space->mappings.overlay ? (u64)g_tree_nnodes(space->mappings.overlay) : 0;
+}
+
+void space_mark_binaries(const Space *space, bool *is_used)
+{
+    for (u64 address = 0; address != UINT64_MAX;) {
+        const MappingSpan span = space_find(space, address, UINT64_MAX);
+        if (span.mapping)
+            is_used[span.mapping->binary] = true;
+        address = span.end;
+    }
+}
+
+void space_clear(Space *space)
+{
+    g_clear_pointer(&space->mappings.overlay, g_tree_unref);
+    g_clear_pointer(&space->jit_code.overlay, g_tree_unref);
+}

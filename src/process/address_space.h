@@ -1,0 +1,57 @@
+/* An address space over time. Nothing records an unmapping: a mapping lasts until another covers
+ * it. */
+#pragma once
+
+#include "base/ranges/range_overlay.h"
+
+typedef struct {
+    u64 since;
+    u64 to_offset; /* what turns an address in it into an offset in its binary */
+    u32 binary;
+    bool is_executable, is_jit, is_shared, is_inaccessible;
+    u64 to_shared;  /* the same, into a number that is alike in each process that shares it */
+    u64 start, end; /* as it was made; space_map sets these */
+} Mapping;
+
+typedef struct {
+    const struct Listed *newest;
+    u32 count;
+    Overlay *overlay; /* NULL while they are few: it takes four times the memory of the list */
+} Mappings;
+
+typedef struct Space {
+    Mappings mappings;
+    Mappings
+        jit_code; /* what a dump or map says is inside its JIT mappings, however those change */
+    const struct Space *parent; /* shows through, as it was at the fork */
+    u64 forked_at;
+    i32 pid;
+    u32 dump, map;                       /* the last binaries that `jit_code` came from */
+    u32 dump_placements, map_placements; /* how many of theirs it has */
+} Space;
+
+/* An answer, with the addresses and moments for which it is the same. */
+typedef struct {
+    const Mapping *mapping; /* NULL: nothing was there */
+    u64 start, end;
+    u64 since, until;
+} MappingSpan;
+
+void space_map(Space *space, Arena *arena, u64 start, u64 size, const Mapping *mapping);
+/* A mapping of binary 0 says that the code has gone. */
+void space_map_jit_code(Space *space, Arena *arena, u64 start, u64 size, const Mapping *mapping);
+MappingSpan space_find(const Space *space, u64 address, u64 moment);
+
+typedef struct {
+    u64 start, end;
+} AddressRange;
+
+/* Maps what is in `from` at the end of time, and returns how many pieces that is. With the ranges
+ * that are really `mapped`, in order, it leaves out all else that is from before `moment`. */
+u64 space_copy_latest(Space *space, Arena *arena, const Space *from, const GArray *mapped,
+                      u64 moment);
+/* How many pieces its own mappings are in at the end of time; 0 if they are few. */
+u64 space_piece_count(const Space *space);
+/* Sets `is_used` for the binaries that are in it at the end of time. */
+void space_mark_binaries(const Space *space, bool *is_used);
+void space_clear(Space *space);

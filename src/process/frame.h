@@ -1,0 +1,41 @@
+/* A place in the code, as integers that are the same in every process that maps the binary. */
+#pragma once
+
+#include "symbols/jit/jit_offset.h"
+
+typedef enum {
+    FRAME_EXACT,   /* the instruction that was about to run */
+    FRAME_RETURN,  /* a return address from the kernel's chain */
+    FRAME_UNWOUND, /* a return address that perch found; perf prints these already lowered */
+} FrameKind;
+
+/* Has no padding, so that stacks can be hashed and compared as bytes. */
+typedef struct {
+    u64 offset; /* see BinaryKind */
+    u32 binary; /* its number in the catalog */
+    u16 kind;
+    u16 cpu_mode; /* PERF_RECORD_MISC_KERNEL and so on */
+} Frame;
+
+/* Stands for callers that are missing from the middle of a stack. */
+static inline Frame frame_of_gap(u16 cpu_mode)
+{
+    return (Frame){.cpu_mode = cpu_mode};
+}
+
+static inline bool frame_is_gap(Frame frame)
+{
+    return !frame.binary && !frame.offset;
+}
+
+/* A return address may belong to the next line or function. The call is just before. */
+static inline u64 frame_code_offset(Frame frame)
+{
+    return frame.offset - (frame.kind != FRAME_EXACT);
+}
+
+static inline u64 frame_shown_offset(Frame frame)
+{
+    return (frame.binary ? jit_offset_address(frame.offset) : frame.offset) -
+           (frame.kind == FRAME_UNWOUND);
+}

@@ -1,0 +1,51 @@
+/* Turns addresses into frames. Each worker has one, which remembers recent answers. */
+#pragma once
+
+#include "process/frame.h"
+#include "process/model.h"
+
+enum { LOCATOR_SLOTS = 256 };
+
+typedef struct {
+    const Space *kernel, *guest_kernel;
+    const Space *process; /* of the sample in hand; may be NULL */
+    u64 moment;
+    struct LocatorSlot {
+        const Space *space;
+        MappingSpan span;
+    } slots[LOCATOR_SLOTS];
+} Locator;
+
+/* To be called whenever the model has changed. */
+static inline void locator_reset(Locator *locator, const Model *model)
+{
+    *locator = (Locator){model_kernel(model), model_guest_kernel(model)};
+}
+
+static inline const Mapping *locator_mapping(Locator *locator, u16 cpu_mode, u64 address)
+{
+    const Space *space = cpu_mode == PERF_RECORD_MISC_USER           ? locator->process
+                         : cpu_mode == PERF_RECORD_MISC_KERNEL       ? locator->kernel
+                         : cpu_mode == PERF_RECORD_MISC_GUEST_KERNEL ? locator->guest_kernel
+                                                                     : NULL;
+    struct LocatorSlot *slot =
+        &locator->slots[(address >> 16 ^ (uintptr_t)space >> 4) % LOCATOR_SLOTS];
+    const MappingSpan *span = &slot->span;
+    if (G_UNLIKELY(slot->space != space || address < span->start || address >= span->end ||
+                   locator->moment < span->since || locator->moment >= span->until))
+        *slot = (struct LocatorSlot){space, space_find(space, address, locator->moment)};
+    return span->mapping;
+}
+
+static inline Frame frame_in(const Mapping *mapping, u16 cpu_mode, u64 address, FrameKind kind)
+{
+    if (!mapping)
+        return (Frame){address, 0, FRAME_EXACT, cpu_mode};
+    return (Frame){address + mapping->to_offset, mapping->binary, kind, cpu_mode};
+}
+
+static inline Frame locator_frame(Locator *locator, u16 cpu_mode, u64 address, FrameKind kind)
+{
+    return frame_in(locator_mapping(locator, cpu_mode, address - (kind != FRAME_EXACT)), cpu_mode,
+                    address, kind);
+}

@@ -1,0 +1,80 @@
+#include "process/mmap_identity.h"
+
+#include "symbols/jit/jit.h"
+
+#include <sys/mman.h>
+
+static bool is_plain_memory(const char *path)
+{
+    static const char *const prefixes[] = {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
+                                           "[stack", "[heap]",    "[anon:"};
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(path, prefixes[i]))
+            return true;
+    return false;
+}
+
+bool mapped_is_jit_dump(const MmapRecord *mmap)
+{
+    const char *name = strrchr(mmap->path, '/') ?: "";
+    return mmap->protection & PROT_EXEC && g_str_has_prefix(name, "/jit-") &&
+           (g_str_has_suffix(name, ".dump") || g_str_has_suffix(name, ".dump" DELETED_SUFFIX));
+}
+
+/* .NET and Erlang write code through one view of a file, and run it through another. Where the
+ * recorder has not looked at the file, only one that has no name is taken for such. */
+static bool is_jit_code_in_file(const MmapRecord *mmap)
+{
+    return mmap->flags & MAPPING_OF_JIT_CODE || (mmap->flags & MAP_SHARED && !mmap->build_id.size &&
+                                                 (g_str_has_prefix(mmap->path, "/memfd:") ||
+                                                  g_str_has_suffix(mmap->path, DELETED_SUFFIX)));
+}
+
+BinaryIdentity mapped_jit_code(i32 pid, u64 generation, JitMapPath jit_path)
+{
+    g_snprintf(jit_path, sizeof(JitMapPath), JIT_MAP_PATH, pid);
+    return (BinaryIdentity){BINARY_JIT, jit_path, .generation = generation >> 32 << 32, .pid = pid};
+}
+
+BinaryIdentity mapped_in_process(const MmapRecord *mmap, bool is_64_bit_kernel, JitMapPath jit_path)
+{
+    const bool is_code = mmap->protection & PROT_EXEC;
+    if (is_plain_memory(mmap->path))
+        return is_code ? mapped_jit_code(mmap->pid, mmap->generation, jit_path)
+                       : (BinaryIdentity){.kind = BINARY_MEMORY, .path = mmap->path};
+    const bool is_dump = mapped_is_jit_dump(mmap);
+    if (is_code && !is_dump && is_jit_code_in_file(mmap))
+        return mapped_jit_code(mmap->pid, mmap->generation, jit_path);
+    if (str_equal(mmap->path, VDSO_NAME)) {
+        bool is_compatibility = is_64_bit_kernel && mmap->start <= G_MAXUINT32;
+        return (BinaryIdentity){BINARY_VDSO, is_compatibility ? "[vdso32]" : VDSO_NAME,
+                                .build_id = mmap->build_id};
+    }
+    return (BinaryIdentity){is_dump ? BINARY_JIT_DUMP : BINARY_FILE,
+                            mmap->path,
+                            mmap->build_id,
+                            (u64)mmap->major << 32 | mmap->minor,
+                            mmap->inode,
+                            mmap->generation,
+                            is_dump ? mmap->pid : 0,
+                            .clock_offset = is_dump ? (i64)mmap->file_offset : 0};
+}
+
+bool mapped_in_kernel(MmapRecord *mmap, BinaryIdentity *identity)
+{
+    mmap->protection = PROT_EXEC;
+    *identity = (BinaryIdentity){BINARY_MODULE, mmap->path, mmap->build_id, .start = mmap->start,
+                                 .size = mmap->size};
+    if (!g_str_has_prefix(mmap->path, "[kernel.kallsyms"))
+        return mmap->path[0] == '/' || mmap->path[0] == '[';
+
+    /* The name goes on with a symbol, whose address stands in for the file offset. */
+    identity->kind = BINARY_KERNEL;
+    identity->path = KERNEL_NAME;
+    identity->anchor =
+        g_str_has_prefix(mmap->path, KERNEL_NAME) ? mmap->path + strlen(KERNEL_NAME) : "";
+    identity->anchor_address = mmap->file_offset;
+    if (!mmap->start && !mmap->size) /* the recorder was not allowed to know */
+        mmap->size = UINT64_MAX;
+    return true;
+}

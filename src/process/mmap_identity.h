@@ -1,0 +1,18 @@
+/* What an mmap record's name says was mapped. */
+#pragma once
+
+#include "perfdata/record.h"
+#include "symbols/binary.h"
+
+typedef char JitMapPath[sizeof "/tmp/perf--2147483648.map"];
+
+/* A JIT maps its dump so that the recording will have the path. */
+bool mapped_is_jit_dump(const MmapRecord *mmap);
+
+/* The results may point at `jit_path`. */
+BinaryIdentity mapped_jit_code(i32 pid, u64 generation, JitMapPath jit_path);
+BinaryIdentity mapped_in_process(const MmapRecord *mmap, bool is_64_bit_kernel,
+                                 JitMapPath jit_path);
+
+/* False for what is neither the kernel nor a module. May widen the mapping. */
+bool mapped_in_kernel(MmapRecord *mmap, BinaryIdentity *identity);

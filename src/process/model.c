@@ -1,0 +1,510 @@
+#include "process/model.h"
+
+#include "base/intern.h"
+#include "base/text.h"
+#include "process/jit_code.h"
+#include "process/mmap_identity.h"
+#include "system/kallsyms.h"
+
+#include <sys/mman.h>
+
+enum { MANY_MAPPINGS = 500, SMALLEST_TRAMPOLINE = 128 };
+
+typedef struct Name {
+    u64 since;
+    const char *text;
+    const struct Name *earlier;
+} Name;
+
+/* One holder of a thread id. */
+typedef struct Thread {
+    u64 since, exited_at;
+    const Name *name;
+    Space *space;
+    const struct Thread *earlier;
+    u32 next_gap;    /* from that one's start on, it is out of date */
+    bool is_resumed; /* it is what is known after a gap, and may have had any name before */
+} Thread;
+
+/* A time in which records were lost. */
+typedef struct {
+    u64 since, until;
+} Gap;
+
+typedef Thread *LatestThread;
+
+typedef struct {
+    const char *raw;
+    u32 bearers; /* how many threads have it as their last */
+} CommFacts;
+
+struct Model {
+    Catalog *catalog;
+    bool is_64_bit;
+    InternTable *threads; /* from a tid to its LatestThread */
+    InternTable *comms;   /* from a raw name to the printable one */
+    InternTable *facts;   /* from a printable name's address to its CommFacts */
+    Space kernel, *guest_kernel;
+    GPtrArray *spaces;
+    GArray *gaps;
+    Arena arena;
+};
+
+static Space *new_space(Model *model, i32 pid, const Space *parent, u64 moment)
+{
+    Space *space = arena_copy(
+        &model->arena, &(Space){.parent = parent, .forked_at = moment, .pid = pid}, sizeof(Space));
+    g_ptr_array_add(model->spaces, space);
+    return space;
+}
+
+static Thread *start_thread(Model *model, i32 tid, Space *space, u64 moment)
+{
+    Thread **latest = intern(model->threads, &tid, sizeof tid);
+    *latest = arena_copy(
+        &model->arena,
+        &(Thread){
+            .since = moment, .space = space, .earlier = *latest, .next_gap = model->gaps->len},
+        sizeof(Thread));
+    return *latest;
+}
+
+/* When it may have done something that was not recorded. The idle thread never does. */
+static u64 known_until(const Model *model, const Thread *thread)
+{
+    return thread->next_gap < model->gaps->len && thread->space->pid
+               ? g_array_index(model->gaps, Gap, thread->next_gap).since
+               : UINT64_MAX;
+}
+
+/* A thread that was running before the recording is first heard of when it does something. One that
+ * was running before a gap starts afresh. */
+static Thread *current_thread(Model *model, i32 pid, i32 tid)
+{
+    Thread **latest = intern_find(model->threads, &tid, sizeof tid);
+    const u64 since = latest ? known_until(model, *latest) : 0;
+    if (since == UINT64_MAX)
+        return *latest;
+    Thread *thread = start_thread(model, tid,
+                                  pid == tid ? new_space(model, pid, NULL, 0)
+                                             : current_thread(model, pid, pid)->space,
+                                  since);
+    thread->is_resumed = model->gaps->len;
+    return thread;
+}
+
+bool model_ends_gap(const Model *model, u64 moment)
+{
+    return moment && model->gaps->len &&
+           g_array_index(model->gaps, Gap, model->gaps->len - 1).until == moment;
+}
+
+/* What is the same on both sides of a gap is taken to have been so in it. This gives the earlier
+ * side for a record of the later one, and otherwise nothing. */
+static ThreadView view_before_gap(const Model *model, const Thread *thread, i32 tid, u64 moment)
+{
+    return thread->is_resumed && thread->since && model_ends_gap(model, moment)
+               ? model_thread(model, thread->space->pid, tid, thread->since - 1)
+               : (ThreadView){0};
+}
+
+static CommFacts *facts_of(const Model *model, const char *comm)
+{
+    return intern_find(model->facts, (const void *)&comm, sizeof comm);
+}
+
+static void rename_thread(Model *model, Thread *thread, const char *text, u64 moment)
+{
+    if (thread->name)
+        facts_of(model, thread->name->text)->bearers--;
+    facts_of(model, text)->bearers++;
+    thread->name = arena_copy(&model->arena, &(Name){moment, text, thread->name}, sizeof(Name));
+}
+
+const char *model_comm(Model *model, const char *raw)
+{
+    const char **comm = intern(model->comms, raw, strlen(raw));
+    if (!*comm) {
+        *comm = text_printable(&model->arena, raw);
+        CommFacts *facts = intern(model->facts, (const void *)comm, sizeof *comm);
+        facts->raw = (const char *)intern_key(model->comms, (const void *)comm).data;
+    }
+    return *comm;
+}
+
+static void map_guest_kernel(Model *model)
+{
+    const Binary *binary = catalog_add(
+        model->catalog, (BinaryIdentity){BINARY_GUEST_KERNEL, "[guest.kernel.kallsyms]"});
+    model->guest_kernel = new_space(model, -1, NULL, 0);
+    space_map(model->guest_kernel, &model->arena, 0, UINT64_MAX,
+              &(Mapping){.binary = binary->index, .is_executable = true});
+}
+
+Model *model_new(Catalog *catalog, bool is_64_bit)
+{
+    Model *model = g_new(Model, 1);
+    *model = (Model){
+        .catalog = catalog,
+        .is_64_bit = is_64_bit,
+        .threads = intern_table_new(sizeof(Thread *)),
+        .comms = intern_table_new(sizeof(char *)),
+        .facts = intern_table_new(sizeof(CommFacts)),
+        .spaces = POINTERS_FREED_BY(space_clear),
+        .gaps = ARRAY_OF(Gap),
+    };
+    rename_thread(model, current_thread(model, 0, 0), model_comm(model, "swapper"), 0);
+    if (catalog_names_guests(catalog))
+        map_guest_kernel(model);
+    return model;
+}
+
+void model_free(Model *model)
+{
+    g_ptr_array_unref(model->spaces);
+    g_array_unref(model->gaps);
+    space_clear(&model->kernel);
+    intern_table_free(model->threads);
+    intern_table_free(model->comms);
+    intern_table_free(model->facts);
+    arena_clear(&model->arena);
+    g_free(model);
+}
+
+Model *model_of_present(const Model *model, u64 moment, RangeFinder *find_mapped, u64 *size)
+{
+    Model *present = model_new(model->catalog, model->is_64_bit);
+    g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
+    *size = space_copy_latest(&present->kernel, &present->arena, &model->kernel, NULL, 0);
+    FOR_EACH_POINTER(LatestThread, latest, intern_values(model->threads)) {
+        const Thread *thread = *latest;
+        if ((thread->exited_at && thread->exited_at < moment) ||
+            known_until(model, thread) != UINT64_MAX ||
+            g_hash_table_contains(copies, thread->space))
+            continue;
+        Space *copy = new_space(present, thread->space->pid, NULL, 0);
+        const bool is_crowded = space_piece_count(thread->space) > MANY_MAPPINGS;
+        g_autoptr(GArray) mapped = is_crowded ? find_mapped(copy->pid) : NULL;
+        *size += space_copy_latest(copy, &present->arena, thread->space, mapped, moment);
+        g_hash_table_insert(copies, thread->space, copy);
+    }
+    /* A main thread that has exited is still how its process's new threads find their mappings. */
+    FOR_EACH_POINTER(LatestThread, latest, intern_values(model->threads)) {
+        const i32 tid = *(const i32 *)intern_key(model->threads, latest).data;
+        Space *copy = g_hash_table_lookup(copies, (*latest)->space);
+        const u64 exited_at = (*latest)->exited_at;
+        if (copy && known_until(model, *latest) == UINT64_MAX &&
+            (copy->pid == tid || !exited_at || exited_at >= moment)) {
+            Thread *thread = start_thread(present, tid, copy, 0);
+            thread->exited_at = exited_at;
+            if ((*latest)->name)
+                rename_thread(present, thread,
+                              model_comm(present, model_raw_comm(model, (*latest)->name->text)), 0);
+            ++*size;
+        }
+    }
+    return present;
+}
+
+void model_mark_binaries(const Model *model, bool *is_used)
+{
+    space_mark_binaries(&model->kernel, is_used);
+    FOR_EACH_POINTER(Space, space, model->spaces)
+        space_mark_binaries(space, is_used);
+}
+
+/* Pieces of shared memory have one name and one Binary, so inodes spread them far apart. */
+static u64 shared_origin(const MmapRecord *mmap)
+{
+    const u64 page = 4096;
+    return (mmap->inode ^ (u64)mmap->minor << 44) * GOLDEN_RATIO & -page;
+}
+
+static void map(Model *model, Space *space, const MmapRecord *mmap, const Binary *binary,
+                u64 moment)
+{
+    const BinaryIdentity *identity = &binary->identity;
+    u64 file_offset = identity->kind == BINARY_FILE ? mmap->file_offset : 0;
+    Mapping mapping = {moment,
+                       binary_is_file(binary) ? file_offset - mmap->start : 0,
+                       binary->index,
+                       mmap->protection & PROT_EXEC,
+                       identity->kind == BINARY_JIT,
+                       mmap->flags & MAP_SHARED,
+                       mmap->flags && !mmap->protection,
+                       shared_origin(mmap) + mmap->file_offset - mmap->start};
+    space_map(space, &model->arena, mmap->start, mmap->size, &mapping);
+}
+
+const Binary *model_binary_of(Model *model, const MmapRecord *mmap)
+{
+    JitMapPath jit_path;
+    return catalog_add(model->catalog, mapped_in_process(mmap, model->is_64_bit, jit_path));
+}
+
+/*
+ * Since Linux 6.4, a module's size also counts its data, which lies elsewhere. Since 6.8, a BPF
+ * trampoline is still said to fill a page, but is packed among programs. So either ends where other
+ * code starts.
+ */
+static u64 size_before_other_code(const Model *model, u64 start, u64 size, u64 moment)
+{
+    for (u64 address = start; address - start < size && address != UINT64_MAX;) {
+        const MappingSpan span = space_find(&model->kernel, address, moment);
+        if (span.mapping && span.mapping->binary && span.mapping->start > start)
+            return address - start;
+        address = span.end;
+    }
+    return size;
+}
+
+static void map_in_kernel(Model *model, MmapRecord mmap, const BinaryIdentity *identity, u64 moment)
+{
+    if (identity->kind != BINARY_KERNEL && !g_str_has_prefix(identity->path, BPF_PROGRAM_PREFIX))
+        mmap.size = size_before_other_code(model, mmap.start, mmap.size, moment);
+    map(model, &model->kernel, &mmap, catalog_add(model->catalog, *identity), moment);
+}
+
+static bool was_mapped(const Model *model, const ThreadView *view, u64 moment,
+                       const MmapRecord *mmap, const Binary *binary)
+{
+    const Mapping *mapping = space_find(view->space, mmap->start, moment).mapping;
+    if (!mapping || !binary_is_file(binary))
+        return mapping &&
+               (mapping->is_jit ? binary_is_jit(binary) : mapping->binary == binary->index);
+    /* /proc does not give the inode's generation. */
+    const BinaryIdentity *then = &catalog_binary(model->catalog, mapping->binary)->identity,
+                         *now = &binary->identity;
+    const u64 file_offset = now->kind == BINARY_FILE ? mmap->file_offset : 0;
+    return mapping->to_offset == file_offset - mmap->start &&
+           (then == now ||
+            (now->inode && then->inode == now->inode && str_equal(then->path, now->path)));
+}
+
+static bool apply_mmap(Model *model, const Record *record, u64 moment)
+{
+    MmapRecord mmap;
+    if (!record_decode_mmap(record, &mmap))
+        return false;
+    BinaryIdentity identity;
+    if (record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL) {
+        if (mapped_in_kernel(&mmap, &identity))
+            map_in_kernel(model, mmap, &identity, moment);
+    } else if (record_cpu_mode(record) != PERF_RECORD_MISC_GUEST_KERNEL) {
+        const Binary *binary = model_binary_of(model, &mmap);
+        const Thread *thread = current_thread(model, mmap.pid, mmap.tid);
+        const ThreadView before = view_before_gap(model, thread, mmap.tid, moment);
+        const bool is_unchanged =
+            before.space && was_mapped(model, &before, thread->since - 1, &mmap, binary);
+        Space *space = thread->space;
+        map(model, space, &mmap, binary, is_unchanged ? thread->since : moment);
+        if (binary_is_jit(binary))
+            jit_code_see_mapping(space, &model->arena, model->catalog, binary, moment);
+    }
+    return true;
+}
+
+/* An exec keeps the old mappings, as samples in the kernel's part of it still return to them. */
+static bool apply_comm(Model *model, const Record *record, u64 moment)
+{
+    CommRecord comm;
+    if (!record_decode_comm(record, &comm))
+        return false;
+    Thread *thread = current_thread(model, comm.pid, comm.tid);
+    const char *name = model_comm(model, comm.name);
+    const bool is_unchanged = view_before_gap(model, thread, comm.tid, moment).comm == name;
+    rename_thread(model, thread, name, is_unchanged ? thread->since : moment);
+    thread->exited_at = 0; /* its id is taken over by another thread that executes a program */
+    return true;
+}
+
+static bool apply_exit(Model *model, const Record *record, u64 moment)
+{
+    TaskRecord task;
+    if (!record_decode_task(record, &task))
+        return false;
+    current_thread(model, task.pid, task.tid)->exited_at = moment;
+    return true;
+}
+
+static bool apply_fork(Model *model, const Record *record, u64 moment)
+{
+    TaskRecord task;
+    if (!record_decode_task(record, &task))
+        return false;
+    /* An earlier holder of the id, whose birth was lost, must not pass for this one. */
+    if (model->gaps->len)
+        current_thread(model, task.pid, task.tid);
+    if (model_ends_gap(model, moment))
+        return true;
+    const Thread *parent = current_thread(model, task.parent_pid, task.parent_tid);
+    /* Mappings follow a fork that the recorder made up for a process already running. */
+    bool inherits = !(record->misc & PERF_RECORD_MISC_FORK_EXEC);
+    Space *space = task.pid != task.tid
+                       ? current_thread(model, task.pid, task.pid)->space
+                       : new_space(model, task.pid, inherits ? parent->space : NULL, moment);
+    Thread *child = start_thread(model, task.tid, space, moment);
+    if (parent->name)
+        rename_thread(model, child, parent->name->text, 0);
+    return true;
+}
+
+/* What has since been put in a part of its range stays. */
+static void unmap_in_kernel(Model *model, const KsymbolRecord *code, u64 moment)
+{
+    const Mapping *first = space_find(&model->kernel, code->start, moment).mapping;
+    const Binary *binary = first ? catalog_binary(model->catalog, first->binary) : NULL;
+    if (!binary || binary->identity.start != code->start ||
+        !str_equal(binary->short_name, code->name))
+        return;
+    for (u64 address = code->start; address - code->start < binary->identity.size;) {
+        const MappingSpan span = space_find(&model->kernel, address, moment);
+        if (span.mapping && span.mapping->binary == binary->index)
+            space_map(&model->kernel, &model->arena, address, span.end - address,
+                      &(Mapping){.since = moment, .binary = UNKNOWN_BINARY});
+        if ((address = span.end) == UINT64_MAX)
+            break;
+    }
+}
+
+/* Since Linux 6.8 they are packed among classic filters, such as seccomp's, and nothing tells where
+ * either ends. They are laid out in pieces of 64 bytes, and the smallest takes two. */
+static bool is_packed_trampoline(const Model *model, const KsymbolRecord *code)
+{
+    const char *release = catalog_kernel_release(model->catalog);
+    return (code->start % SMALLEST_PAGE || !release || strverscmp(release, "6.8") >= 0) &&
+           (g_str_has_prefix(code->name, "bpf_trampoline_") ||
+            g_str_has_prefix(code->name, "bpf__"));
+}
+
+static bool apply_ksymbol(Model *model, const Record *record, u64 moment)
+{
+    KsymbolRecord code;
+    if (!record_decode_ksymbol(record, &code))
+        return false;
+    const u64 size =
+        is_packed_trampoline(model, &code) ? MIN(code.size, SMALLEST_TRAMPOLINE) : code.size;
+    if (code.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
+        unmap_in_kernel(model, &code, moment);
+    else
+        map_in_kernel(
+            model, (MmapRecord){.start = code.start, .size = size, .protection = PROT_EXEC},
+            &(BinaryIdentity){BINARY_KERNEL_CODE, code.name, .start = code.start, .size = size},
+            moment);
+    return true;
+}
+
+static bool apply_build_id(Model *model, const Record *record)
+{
+    BuildIdRecord entry;
+    if (!record_decode_build_id(record, &entry))
+        return false;
+    const Binary *known = catalog_expect(model->catalog, entry.path, &entry.id,
+                                         entry.cpu_mode == PERF_RECORD_MISC_KERNEL);
+    if (known && binary_is_jit(known))
+        jit_code_see_copy(current_thread(model, known->identity.pid, known->identity.pid)->space,
+                          &model->arena, model->catalog, known);
+    return true;
+}
+
+static bool apply_gap(Model *model, const Record *record, u64 moment)
+{
+    u64 since;
+    if (!record_decode_gap(record, &since))
+        return false;
+    const u64 earliest =
+        model->gaps->len ? g_array_index(model->gaps, Gap, model->gaps->len - 1).until : 0;
+    /* The record at `since` is the last that was not lost. Without times there is only the order.
+     */
+    const Gap gap = {since ? MIN(MAX(since, earliest), moment - 1) + 1 : moment, moment};
+    g_array_append_val(model->gaps, gap);
+    return true;
+}
+
+bool model_wants(const Record *record)
+{
+    const u32 type = record->type;
+    u64 since;
+    return type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2 || type == PERF_RECORD_COMM ||
+           type == PERF_RECORD_FORK || type == PERF_RECORD_KSYMBOL || type == RECORD_BUILD_ID ||
+           record_decode_gap(record, &since);
+}
+
+bool model_apply(Model *model, const Record *record, u64 moment)
+{
+    switch (record->type) {
+    case PERF_RECORD_COMM:
+        return apply_comm(model, record, moment);
+    case PERF_RECORD_FORK:
+        return apply_fork(model, record, moment);
+    case PERF_RECORD_EXIT:
+        return apply_exit(model, record, moment);
+    case PERF_RECORD_KSYMBOL:
+        return apply_ksymbol(model, record, moment);
+    case PERF_RECORD_LOST:
+        return apply_gap(model, record, moment);
+    case RECORD_BUILD_ID:
+        return apply_build_id(model, record);
+    default:
+        return apply_mmap(model, record, moment);
+    }
+}
+
+static const Thread *thread_at(const Model *model, i32 tid, u64 moment, ThreadView *view)
+{
+    Thread **latest = intern_find(model->threads, &tid, sizeof tid);
+    const Thread *thread = latest ? *latest : NULL;
+    for (; thread && thread->since > moment && thread->earlier; thread = thread->earlier)
+        view->until = MIN(view->until, thread->since);
+    if (!thread)
+        return NULL;
+    const u64 until = known_until(model, thread);
+    view->since = MAX(view->since, thread->earlier ? thread->since : 0);
+    if (moment >= until && until != UINT64_MAX) {
+        view->since = MAX(view->since, until);
+        return NULL;
+    }
+    view->until = MIN(view->until, until);
+    view->space = thread->space;
+    return thread;
+}
+
+ThreadView model_thread(const Model *model, i32 pid, i32 tid, u64 moment)
+{
+    ThreadView view = {.until = UINT64_MAX};
+    const Thread *thread = thread_at(model, tid, moment, &view);
+    if (!thread) {
+        thread_at(model, pid, moment, &view);
+        return view;
+    }
+    const Name *name = thread->name;
+    for (; name && name->since > moment; name = name->earlier) {
+        view.first_comm = thread->is_resumed ? NULL : name->text;
+        view.until = MIN(view.until, name->since);
+    }
+    if (name) {
+        view.comm = name->text;
+        view.since = MAX(view.since, name->since);
+    }
+    return view;
+}
+
+bool model_comm_was_outgrown(const Model *model, const char *comm)
+{
+    return comm && !facts_of(model, comm)->bearers;
+}
+
+const char *model_raw_comm(const Model *model, const char *comm)
+{
+    return facts_of(model, comm)->raw;
+}
+
+const Space *model_kernel(const Model *model)
+{
+    return &model->kernel;
+}
+
+const Space *model_guest_kernel(const Model *model)
+{
+    return model->guest_kernel;
+}

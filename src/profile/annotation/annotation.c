@@ -1,0 +1,219 @@
+#include "profile/annotation/annotation.h"
+
+/* A jump within the function names it again, unless that would fill the line. */
+enum { LONGEST_REPEATED_NAME = 32 };
+
+#define HOW_TO_SHOW "(if its lines are the same, give --prefix /)"
+
+typedef struct {
+    Annotation *annotation;
+    const Binary *binary;
+    const SourceSearch *search;
+    GHashTable *files; /* by path */
+    u64 recorded_at;   /* 0 if unknown */
+} Annotator;
+
+/* The instruction that has the byte at an offset. */
+static u32 instruction_at(const Annotation *annotation, u64 offset)
+{
+    u32 low = 0, high = annotation->instructions->len;
+    while (high - low > 1) {
+        const u32 middle = low + (high - low) / 2;
+        const u64 start = annotation_instruction(annotation, middle)->address;
+        *(start - annotation->code.address <= offset ? &low : &high) = middle;
+    }
+    return low;
+}
+
+static bool has_digest(GBytes *text, Bytes digest)
+{
+    g_autofree char *found = g_compute_checksum_for_bytes(G_CHECKSUM_MD5, text);
+    g_autoptr(GString) wanted = g_string_new(NULL);
+    for (size_t i = 0; i < digest.size; i++)
+        g_string_append_printf(wanted, "%02x", digest.data[i]);
+    return str_equal(found, wanted->str);
+}
+
+/* Why its lines may have moved since the build; or NULL. A checkout makes every file new, so times
+ * count only where the compiler left no sum. */
+static const char *find_change(const Annotator *annotator, const SourceFile *file, u64 address)
+{
+    const Bytes digest = code_source_digest(annotator->binary, address, file->path);
+    if (digest.size)
+        return has_digest(file->text, digest) ? NULL : "is not what was compiled " HOW_TO_SHOW;
+    if (annotator->recorded_at && file->modified > annotator->recorded_at)
+        return "is newer than the recording " HOW_TO_SHOW;
+    const u64 built_by = code_built_by(annotator->binary);
+    return built_by && file->modified > built_by ? "is newer than the binary " HOW_TO_SHOW : NULL;
+}
+
+/* A copy that the user points at is taken on trust. */
+static void refuse_if_changed(const Annotator *annotator, SourceFile *file, u64 address)
+{
+    const SourceSearch *search = annotator->search;
+    if (!search || !file->text || search->prefix || search->symfs)
+        return;
+    file->refusal = find_change(annotator, file, address);
+    if (!file->refusal)
+        return;
+    g_clear_pointer(&file->text, g_bytes_unref);
+    g_array_set_size(file->starts, 0);
+}
+
+static const SourceFile *file_at(const Annotator *annotator, const char *path, u64 address)
+{
+    SourceFile *file = path ? g_hash_table_lookup(annotator->files, path) : NULL;
+    if (file || !path)
+        return file;
+    file = source_file_open(path, annotator->search);
+    refuse_if_changed(annotator, file, address);
+    file->number = annotator->annotation->files->len;
+    g_ptr_array_add(annotator->annotation->files, file);
+    g_hash_table_insert(annotator->files, (char *)file->path, file);
+    return file;
+}
+
+static void trace_origins(const Annotator *annotator, Instruction *instruction)
+{
+    Annotation *annotation = annotator->annotation;
+    Scope scopes[DEEPEST_INLINING];
+    const u64 offset = instruction->address - annotation->code.address;
+    const u32 depth = code_scopes_at(annotator->binary, annotation->start + offset, scopes);
+    Origin *origins = arena_new(&annotation->arena, Origin, depth);
+    for (u32 level = 0; level < depth; level++) {
+        const Scope *scope = &scopes[level];
+        const char *name =
+            level + 1 < depth && scope->symbol ? scope->symbol->name : annotation->name;
+        origins[level] = (Origin){
+            g_string_chunk_insert_const(annotation->names, name),
+            file_at(annotator, scope->line ? scope->file : NULL, annotation->start + offset),
+            scope->line};
+    }
+    instruction->depth = depth;
+    instruction->from = origins;
+}
+
+static void follow_reference(const Annotator *annotator, Instruction *instruction, u64 address)
+{
+    Annotation *annotation = annotator->annotation;
+    u64 offset = address - annotation->code.address;
+    const char *name = strlen(annotation->name) > LONGEST_REPEATED_NAME ? "" : annotation->name;
+    if (offset < g_bytes_get_size(annotation->code.bytes)) {
+        if (instruction->flow == FLOW_JUMP)
+            instruction->target = instruction_at(annotation, offset);
+    } else {
+        const Symbol *symbol = code_symbol_at(annotator->binary, address, &offset);
+        if (!symbol)
+            return;
+        name = symbol->name;
+        instruction->callee = instruction->flow && !strchr(instruction->text, '#') ? address : 0;
+    }
+    g_autofree char *text =
+        offset || !*name ? g_strdup_printf("%s <%s+0x%" PRIx64 ">", instruction->text, name, offset)
+                         : g_strdup_printf("%s <%s>", instruction->text, name);
+    instruction->text = arena_string(&annotation->arena, text, strlen(text));
+}
+
+static void describe_instructions(const Annotator *annotator, const GArray *disassembled)
+{
+    Annotation *annotation = annotator->annotation;
+    const Bytes code = bytes_view(annotation->code.bytes);
+    FOR_EACH(Disassembled, one, disassembled) {
+        const u64 offset = one->address - annotation->code.address;
+        const u64 size = one + 1 == one_end ? code.size - offset : one[1].address - one->address;
+        Instruction instruction = {one->address, one->text, bytes_slice(code, offset, size),
+                                   one->flow, NO_INSTRUCTION};
+        trace_origins(annotator, &instruction);
+        g_array_append_val(annotation->instructions, instruction);
+    }
+    Instruction *instruction = (Instruction *)annotation->instructions->data;
+    FOR_EACH(Disassembled, one, disassembled) {
+        if (one->reference)
+            follow_reference(annotator, instruction, one->reference);
+        instruction++;
+    }
+}
+
+static void add_notes(Annotation *annotation)
+{
+    const SourceFile *refused = NULL;
+    const char *missing = NULL;
+    unsigned missing_count = 0;
+    FOR_EACH_POINTER(SourceFile, file, annotation->files) {
+        if (file->refusal)
+            refused = refused ?: file;
+        else if (!file->text && !missing_count++)
+            missing = file->path;
+    }
+    g_autofree char *others =
+        missing_count > 1 ? g_strdup_printf(" and %u more", missing_count - 1) : NULL;
+    if (missing)
+        g_ptr_array_add(annotation->notes,
+                        g_strdup_printf("cannot find %s%s (give --prefix and --prefix-strip)",
+                                        missing, others ?: ""));
+    if (refused)
+        g_ptr_array_add(annotation->notes,
+                        g_strdup_printf("%s %s", refused->path, refused->refusal));
+    if (!annotation->files->len)
+        g_ptr_array_add(annotation->notes,
+                        g_strdup("it has no source lines (build it with -g, or install its debug "
+                                 "symbols)"));
+}
+
+Annotation *annotation_new(const Session *session, const Binary *binary, const Symbol *function,
+                           const AnnotationOptions *options, GError **error)
+{
+    g_autoptr(Annotation) annotation = g_new(Annotation, 1);
+    GStringChunk *names = g_string_chunk_new(4096);
+    *annotation = (Annotation){g_string_chunk_insert_const(names, function->name),
+                               g_string_chunk_insert(names, binary->short_name),
+                               g_string_chunk_insert(names, binary->long_name),
+                               function->start,
+                               ARRAY_OF(Instruction),
+                               POINTERS_FREED_BY(source_file_free),
+                               POINTERS_FREED_BY(g_free),
+                               .names = names};
+    g_autoptr(GArray) disassembled =
+        code_read(&annotation->code, binary, function, error)
+            ? disassemble(&options->disassembler, &annotation->code, &annotation->arena, error)
+            : NULL;
+    if (!disassembled)
+        return NULL;
+    const bool reads_source = choice_or(options->source, true);
+    SourceSearch search = options->search;
+    search.symfs = session->options.naming.symfs;
+    g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
+    describe_instructions(&(Annotator){annotation, binary, reads_source ? &search : NULL, files,
+                                       header_ended_at(session->header)},
+                          disassembled);
+    if (reads_source)
+        add_notes(annotation);
+    return g_steal_pointer(&annotation);
+}
+
+void annotation_free(Annotation *annotation)
+{
+    g_array_unref(annotation->instructions);
+    g_ptr_array_unref(annotation->files);
+    g_ptr_array_unref(annotation->notes);
+    code_clear(&annotation->code);
+    arena_clear(&annotation->arena);
+    g_string_chunk_free(annotation->names);
+    g_free(annotation);
+}
+
+const HotFunction *annotation_find(const Annotation *annotation, const GPtrArray *functions)
+{
+    FOR_EACH_POINTER(HotFunction, function, functions)
+        if (function->symbol->start == annotation->start &&
+            function->symbol->size == g_bytes_get_size(annotation->code.bytes) &&
+            str_equal(function->symbol->name, annotation->name) &&
+            str_equal(function->binary->long_name, annotation->binary_path))
+            return function;
+    return NULL;
+}
+
+u32 annotation_instruction_at(const Annotation *annotation, u64 address)
+{
+    return instruction_at(annotation, address - annotation->start);
+}

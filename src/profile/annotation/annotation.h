@@ -1,0 +1,61 @@
+/* A function's instructions, with where each came from and where it leads. It holds on to no binary
+ * or profile, so a live view can keep it. */
+#pragma once
+
+#include "profile/annotation/hot_functions.h"
+#include "profile/annotation/source_file.h"
+#include "symbols/instructions/disassembly.h"
+
+#define NO_INSTRUCTION G_MAXUINT32
+
+typedef struct {
+    Disassembler disassembler;
+    SourceSearch search;
+    Choice source;
+} AnnotationOptions;
+
+typedef struct {
+    const char *function;   /* one pointer for equal names */
+    const SourceFile *file; /* NULL: unknown */
+    u32 line;
+} Origin;
+
+typedef struct {
+    u64 address;
+    const char *text;
+    Bytes bytes;
+    Flow flow;
+    u32 target;         /* the instruction that it jumps to */
+    u64 callee;         /* where it calls or jumps to, in another function; or 0 */
+    u32 depth;          /* at least 1 */
+    const Origin *from; /* inlined calls, innermost first, and last the function itself */
+} Instruction;
+
+typedef struct {
+    const char *name, *binary_name, *binary_path;
+    u64 start; /* of its symbol */
+    GArray *instructions;
+    GPtrArray *files; /* SourceFiles, by their numbers */
+    GPtrArray *notes; /* what the user should know of its source */
+    Code code;
+    Arena arena;
+    GStringChunk *names;
+} Annotation;
+
+/* Any thread may call it. */
+Annotation *annotation_new(const Session *session, const Binary *binary, const Symbol *function,
+                           const AnnotationOptions *options, GError **error);
+void annotation_free(Annotation *annotation);
+
+static inline const Instruction *annotation_instruction(const Annotation *annotation, u32 index)
+{
+    return &g_array_index(annotation->instructions, Instruction, index);
+}
+
+/* The one among a table's hot functions that it is of; or NULL. */
+const HotFunction *annotation_find(const Annotation *annotation, const GPtrArray *functions);
+
+/* The instruction that has the byte at an address, in the terms of the binary's symbols. */
+u32 annotation_instruction_at(const Annotation *annotation, u64 address);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Annotation, annotation_free)

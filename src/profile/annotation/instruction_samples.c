@@ -1,0 +1,87 @@
+#include "profile/annotation/instruction_samples.h"
+
+Heat *heat_new(const Annotation *annotation, const HotFunction *function,
+               const Histogram *histogram, const Table *table)
+{
+    const size_t members = table->events->len;
+    Heat *heat = g_new(Heat, 1);
+    *heat = (Heat){(u32)members, g_new0(Weight, members), g_new(Weight, members),
+                   g_new0(Weight, annotation->instructions->len * members)};
+    for (size_t member = 0; member < members; member++)
+        heat->of_table[member] = (Weight){table->total_samples[member], table->totals[member]};
+    if (!function)
+        return heat;
+    FOR_EACH_POINTER(Tally, tally, function->tallies) {
+        const u64 address = profile_place(histogram->profile, tally->places[0])->location->address;
+        const u32 member = histogram->member_of[tally->context->event];
+        const Weight weight = {tally->samples, tally->period};
+        weight_add(&heat->of_instructions[annotation_instruction_at(annotation, address) * members +
+                                          member],
+                   weight);
+        weight_add(&heat->of_function[member], weight);
+    }
+    return heat;
+}
+
+void heat_free(Heat *heat)
+{
+    g_free(heat->of_function);
+    g_free(heat->of_table);
+    g_free(heat->of_instructions);
+    g_free(heat);
+}
+
+double heat_percent(const Heat *heat, Weight weight, u32 member, const Measure *measure)
+{
+    const Weight whole = (measure->is_global ? heat->of_table : heat->of_function)[member];
+    return measure->counts_hits ? percent_of(weight.samples, whole.samples)
+                                : percent_of(weight.period, whole.period);
+}
+
+static int compare_instructions(const void *left, const void *right, void *context)
+{
+    const Heat *heat = context;
+    const u32 a = *(const u32 *)left, b = *(const u32 *)right;
+    int order = 0;
+    for (u32 member = 0; !order && member < heat->members; member++)
+        order = COMPARE(heat_at(heat, b, member).period, heat_at(heat, a, member).period);
+    return order;
+}
+
+GArray *heat_ranking(const Heat *heat, const Annotation *annotation)
+{
+    GArray *ranking = ARRAY_OF(u32);
+    for (u32 i = 0; i < annotation->instructions->len; i++) {
+        u64 samples = 0;
+        for (u32 member = 0; member < heat->members; member++)
+            samples += heat_at(heat, i, member).samples;
+        if (samples)
+            g_array_append_val(ranking, i);
+    }
+    g_array_sort_with_data(ranking, compare_instructions, (void *)heat);
+    return ranking;
+}
+
+static int compare_lines(const void *a, const void *b)
+{
+    return COMPARE(((const HotLine *)b)->weight.period, ((const HotLine *)a)->weight.period);
+}
+
+GArray *heat_by_line(const Heat *heat, const Annotation *annotation)
+{
+    g_autoptr(InternTable) by_line = intern_table_new(sizeof(HotLine));
+    for (u32 i = 0; i < annotation->instructions->len; i++) {
+        const Origin *origin = annotation_instruction(annotation, i)->from;
+        if (!origin->file || !heat_at(heat, i, 0).samples)
+            continue;
+        const u32 key[] = {origin->file->number, origin->line};
+        HotLine *line = intern(by_line, key, sizeof key);
+        line->origin = origin;
+        weight_add(&line->weight, heat_at(heat, i, 0));
+    }
+    GArray *lines = ARRAY_OF(HotLine);
+    FOR_EACH_POINTER(HotLine, line, intern_values(by_line))
+        g_array_append_vals(lines, line, 1);
+    g_array_sort(lines, compare_lines);
+    return lines;
+}

@@ -1,0 +1,59 @@
+/* How a function's samples fall on its instructions. */
+#pragma once
+
+#include "profile/annotation/annotation.h"
+
+typedef struct {
+    enum { UNIT_PERCENT, UNIT_SAMPLES, UNIT_PERIOD } unit;
+    bool is_global;   /* shares are of the whole table, and not of the function */
+    bool counts_hits; /* shares are of samples, and not of their periods */
+} Measure;
+
+enum { KINDS_OF_SHARE = 4 };
+
+static inline void measure_turn_share(Measure *measure)
+{
+    measure->is_global ^= measure->counts_hits;
+    measure->counts_hits = !measure->counts_hits;
+}
+
+/* Each array has a Weight for each of a table's events. */
+typedef struct {
+    u32 members;
+    Weight *of_function, *of_table;
+    Weight *of_instructions;
+} Heat;
+
+/* `function` may be NULL, if it has no samples. */
+Heat *heat_new(const Annotation *annotation, const HotFunction *function,
+               const Histogram *histogram, const Table *table);
+void heat_free(Heat *heat);
+
+static inline Weight heat_at(const Heat *heat, u32 instruction, u32 member)
+{
+    return heat->of_instructions[(size_t)instruction * heat->members + member];
+}
+
+/* The function's, of all the table's events. */
+static inline u64 heat_samples(const Heat *heat)
+{
+    u64 samples = 0;
+    for (u32 member = 0; member < heat->members; member++)
+        samples += heat->of_function[member].samples;
+    return samples;
+}
+
+double heat_percent(const Heat *heat, Weight weight, u32 member, const Measure *measure);
+
+/* The instructions that have samples, as u32, hottest first. */
+GArray *heat_ranking(const Heat *heat, const Annotation *annotation);
+
+typedef struct {
+    const Origin *origin;
+    Weight weight; /* of the first event */
+} HotLine;
+
+/* The source lines that have samples, hottest first. */
+GArray *heat_by_line(const Heat *heat, const Annotation *annotation);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Heat, heat_free)

@@ -1,0 +1,181 @@
+#include "profile/collect/frame_pointers.h"
+
+#include "unwind/rule_cache.h"
+
+enum { RUN = 512 }; /* places or tallies in a task */
+enum { SMALL_FUNCTION = 64 };
+
+typedef enum { KEEPS_FRAME_POINTER, LACKS_FRAME_POINTER, STARTS_THREAD } Role;
+
+typedef struct {
+    Profile *profile;
+    const Arch *arches[2];
+    RuleCache **rules; /* by worker */
+    Arena *arenas;     /* likewise */
+    u8 *roles;         /* by place */
+    u32 gap, cut_mark; /* places */
+} Check;
+
+static bool is_followed_by_kernel(const Attr *attr)
+{
+    return attr->sample_type & PERF_SAMPLE_CALLCHAIN && !attr->sample_stack_user &&
+           !(attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER);
+}
+
+/* Without their symbols, the functions that start threads are known by their shapes: the C
+ * library's never return, and that of std::thread makes a few calls and no more. */
+static bool is_unnamed_thread_start(const Arch *arch, RuleCache *rules, const Place *place)
+{
+    const Binary *binary = place->location->binary;
+    const bool is_of_c = g_str_has_prefix(binary->short_name, "libc.so"),
+               is_of_cxx = g_str_has_prefix(binary->short_name, "libstdc++.so");
+    const Frame frame = place->frame;
+    if (!(is_of_c || is_of_cxx) || frame.kind == FRAME_EXACT ||
+        call_verdict(rule_cache_proofs(rules), arch, frame, frame) != CALL_BY_POINTER)
+        return false;
+    const FileRange function = binary_function_range(binary, frame_code_offset(frame));
+    if (is_of_cxx)
+        return function.end > function.start && function.end - function.start <= SMALL_FUNCTION;
+    Effect effect;
+    for (u64 at = function.start; at < function.end; at += effect.size) {
+        effect = arch_effect_at(arch, binary_image(binary), at);
+        if (!effect.size || effect.control == CONTROL_RETURN)
+            return false;
+    }
+    return function.end > function.start;
+}
+
+/* A library may have no frame pointers where the program has. Nothing of note calls these. */
+static bool starts_thread(const Arch *arch, RuleCache *rules, const Place *place, const Step *step)
+{
+    static const char *const names[] = {"main",
+                                        "__libc_start_call_main",
+                                        "__libc_start_main",
+                                        "start_thread",
+                                        "execute_native_thread_routine",
+                                        "runtime.goexit",
+                                        NULL};
+    const Symbol *function = location_sampled_function(place->location);
+    return step->kind == STEP_NONE || step->kind == STEP_PLANTED || step->kind == STEP_GO_DEPART ||
+           (step->kind == STEP_BY_ROW && step->row->is_outermost) ||
+           (function ? g_strv_contains(names, function->name)
+                     : is_unnamed_thread_start(arch, rules, place));
+}
+
+static Role role_of(const Check *check, RuleCache *rules, const Place *place)
+{
+    if (place->frame.cpu_mode != PERF_RECORD_MISC_USER || !binary_is_file(place->location->binary))
+        return KEEPS_FRAME_POINTER;
+    const Arch *arch = check->arches[0];
+    if (check->arches[1] && rule_cache_step(rules, arch, place->frame)->kind == STEP_BLIND)
+        arch = check->arches[1];
+    const Step *step = rule_cache_step(rules, arch, place->frame);
+    if (starts_thread(arch, rules, place, step))
+        return STARTS_THREAD;
+    const bool is_judged = step->kind == STEP_BY_ROW || step->kind == STEP_FROM_STUB;
+    return is_judged && !step->has_frame_record ? LACKS_FRAME_POINTER : KEEPS_FRAME_POINTER;
+}
+
+static void find_roles(void *context, size_t index, unsigned worker)
+{
+    const Check *check = context;
+    const Profile *profile = check->profile;
+    RuleCache **rules = &check->rules[worker];
+    *rules = *rules ?: rule_cache_new(profile->session->catalog);
+    for (u32 i = (u32)index * RUN; i < MIN((index + 1) * RUN, profile->places->len); i++)
+        check->roles[i] = role_of(check, *rules, profile_place(profile, i));
+}
+
+/* Whether the next of a tally's places is the function that this one is inlined in. */
+static bool is_inlined_in_next(const Profile *profile, const u32 *place)
+{
+    return place[1] == place[0] + 1 &&
+           profile_place(profile, place[0])->location ==
+               profile_place(profile, place[1])->location &&
+           profile_place(profile, place[0])->frame.kind ==
+               profile_place(profile, place[1])->frame.kind;
+}
+
+/* Only the places before `end` can hide a caller. */
+static void mark_chain(const Check *check, Tally *tally, u32 end, u32 most_gaps, Arena *arena)
+{
+    u32 *marked = arena_new(arena, u32, tally->place_count + most_gaps + 1), count = 0;
+    for (u32 i = 0; i < tally->place_count; i++) {
+        marked[count++] = tally->places[i];
+        if (most_gaps && i && i + 1 < end &&
+            check->roles[tally->places[i]] == LACKS_FRAME_POINTER &&
+            !is_inlined_in_next(check->profile, &tally->places[i]))
+            marked[count++] = check->gap;
+    }
+    if (tally->cut)
+        marked[count++] = check->cut_mark;
+    tally->places = marked;
+    tally->place_count = count;
+}
+
+static void check_chain(const Check *check, Tally *tally, bool is_of_hardware, Arena *arena)
+{
+    u32 end = 1, first = 0, lacking = 0;
+    bool is_whole = false;
+    for (; end < tally->place_count && !is_whole; end++) {
+        const Role role = check->roles[tally->places[end]];
+        is_whole = role == STARTS_THREAD;
+        if (role == LACKS_FRAME_POINTER && !lacking++)
+            first = end;
+    }
+    if (!lacking)
+        return;
+    const bool was_cut_on_request =
+        tally->frame_count - 1 == check->profile->session->options.max_stack;
+    if (!is_whole && !was_cut_on_request && !tally->cut)
+        tally->cut = is_of_hardware ? CUT_BY_DEPTH : CUT_WITHOUT_RULES;
+    tally->broken_at = is_of_hardware ? 0 : first;
+    mark_chain(check, tally, end, is_of_hardware ? 0 : lacking, arena);
+}
+
+static void check_chains(void *context, size_t index, unsigned worker)
+{
+    const Check *check = context;
+    const Profile *profile = check->profile;
+    for (size_t i = index * RUN; i < MIN((index + 1) * RUN, profile->tallies->len); i++) {
+        Tally *tally = profile->tallies->pdata[i];
+        const Attr *attr =
+            &event_sampler(profile->session->header->events, profile_event(profile, tally))->attr;
+        if (attr_has_branch_calls(attr) || is_followed_by_kernel(attr))
+            check_chain(check, tally, attr_has_branch_calls(attr), &check->arenas[worker]);
+    }
+}
+
+static u32 add_place(Profile *profile, Frame frame)
+{
+    const Place place = place_of_sample(frame, frame_locate(&frame, profile->session->catalog));
+    return g_array_append_val(profile->places, place)->len - 1;
+}
+
+void profile_check_chains(Profile *profile, const ProfileQuery *query)
+{
+    const Session *session = profile->session;
+    bool has_chains = false;
+    FOR_EACH_POINTER(Event, event, session->header->events)
+        has_chains |= is_followed_by_kernel(&event->attr) || attr_has_branch_calls(&event->attr);
+    const Arch *arch = arch_named(session->machine, false);
+    if (!has_chains || !arch || !query->with_stacks || query->needs & NEEDS_BRANCH)
+        return;
+    const unsigned workers = pool_size(session->pool);
+    g_autofree RuleCache **rules = g_new0(RuleCache *, workers);
+    g_autofree Arena *arenas = g_new0(Arena, workers);
+    const u32 gap = add_place(profile, frame_of_gap(PERF_RECORD_MISC_USER)),
+              cut_mark =
+                  add_place(profile, (Frame){0, CUT_MARK, FRAME_EXACT, PERF_RECORD_MISC_USER});
+    static const Symbol hidden_callers = {.name = "[unknown]"};
+    g_array_index(profile->places, Place, gap).scope.symbol = &hidden_callers;
+    g_autofree u8 *roles = g_malloc(profile->places->len);
+    Check check = {profile, {arch, arch_named(session->machine, true)}, rules, arenas, roles, gap,
+                   cut_mark};
+    pool_run(session->pool, find_roles, &check, (profile->places->len + RUN - 1) / RUN);
+    pool_run(session->pool, check_chains, &check, (profile->tallies->len + RUN - 1) / RUN);
+    for (unsigned i = 0; i < workers; i++) {
+        g_clear_pointer(&rules[i], rule_cache_free);
+        arena_adopt(&profile->arena, &arenas[i]);
+    }
+}

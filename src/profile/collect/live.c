@@ -1,0 +1,248 @@
+#include "profile/collect/live.h"
+
+#include "events/tracepoint/tracing_data.h"
+#include "kernel/clock.h"
+#include "profile/collect/frame_pointers.h"
+#include "profile/collect/naming.h"
+#include "profile/collect/tally_table.h"
+#include "record/side_band/live_processes.h"
+#include "symbols/jit/jit.h"
+
+/* So many eighths of the samples outlast a refresh, as in perf. */
+enum { EIGHTHS_KEPT = 7 };
+/* In records. A view that stands still has no refresh to forget them at. */
+enum { MOST_SKIPPED = 20000 };
+
+struct Live {
+    Feed feed;
+    Scene scene;
+    Session *session; /* its model is the one that the profile's names are from */
+    Worker worker;
+    Counter counter;
+    Profile *profile;
+    Pace pace, gathering;
+    Throttled throttled; /* of all events, until the last refresh */
+    u64 refreshed_at, skipped_until, position;
+    u64 fresh_since; /* a sample may wait in its ring until after a refresh */
+    GRand *chance;
+};
+
+Live *live_open(const FeedOptions *feed, const SessionOptions *session, GPtrArray *specs,
+                int tracefs, GError **error)
+{
+    g_autoptr(Live) live = g_new0(Live, 1);
+    if (!feed_open(&live->feed, feed, specs, error))
+        return NULL;
+    Header *header = &live->feed.tap.header;
+    header->features[FEATURE_TRACING_DATA] = tracing_data_collect(specs, tracefs);
+    NamingOptions naming = session->naming;
+    naming.is_live = naming.has_monotonic_clock = true;
+    scene_init(&live->scene, header, naming, &(HoldingOptions){.is_live = true});
+    live->session = session_new_live(session, header, live->scene.catalog, live->scene.model);
+    live->session->census.first_rate_limit = sampling_frequency_limit();
+    live->worker.session = live->session;
+    live->chance = g_rand_new_with_seed(0);
+    live->refreshed_at = clock_now(CLOCK_MONOTONIC);
+    return g_steal_pointer(&live);
+}
+
+void live_free(Live *live)
+{
+    if (live->session) {
+        counter_clear(&live->counter);
+        g_clear_pointer(&live->profile, profile_free);
+        if (live->session->model != live->scene.model)
+            model_free(live->session->model);
+        session_free(live->session);
+        scene_clear(&live->scene);
+        g_rand_free(live->chance);
+    }
+    feed_close(&live->feed);
+    g_free(live);
+}
+
+Session *live_session(const Live *live)
+{
+    return live->session;
+}
+
+Pace live_pace(const Live *live)
+{
+    return live->pace;
+}
+
+void live_begin(Live *live, const ProfileQuery *query)
+{
+    counter_init(&live->counter, query);
+    live->fresh_since = UINT64_MAX;
+    scene_open(&live->scene, bytes_in(live->feed.present), NULL);
+}
+
+static void count_sample(Live *live, const Record *record, const Event *event)
+{
+    Worker *worker = &live->worker;
+    const Delivery delivery = {*record, event, event ? record_time(record, event) : 0,
+                               live->position++};
+    if (!worker_take(worker, &delivery))
+        return;
+    counter_add(&live->counter, worker);
+    if (delivery.moment)
+        live->fresh_since = MIN(live->fresh_since, delivery.moment);
+    live->gathering.samples++;
+    live->gathering.kernel_samples += record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL;
+    live->gathering.exact_samples += (record->misc & PERF_RECORD_MISC_EXACT_IP) != 0;
+}
+
+static WatchState take_round(Live *live, bool counts)
+{
+    WatchState state;
+    const Bytes records = feed_take(&live->feed, &state);
+    g_autoptr(GByteArray) found = g_byte_array_new();
+    scene_advance(&live->scene, records, found);
+
+    /* The scene's reader is lent, since the scene knows when its rules are out of date. */
+    live->worker.stacks = live->scene.stacks;
+    const Header *header = live->session->header;
+    Census *census = &live->session->census;
+    const u64 lost_before = census->lost_records;
+    Cursor rest = cursor_over(records, false);
+    for (Record record; record_next(&rest, &record);) {
+        const Event *event = event_of_record(header, &record);
+        census_add(census, header, &record, event);
+        if (record.type == PERF_RECORD_SAMPLE && counts)
+            count_sample(live, &record, event);
+    }
+    live->gathering.lost += census->lost_records - lost_before;
+    return state;
+}
+
+WatchState live_catch_up(Live *live)
+{
+    return take_round(live, true);
+}
+
+static void mark_binaries(const Profile *profile, bool *is_used)
+{
+    FOR_EACH_POINTER(Tally, tally, profile->tallies)
+        for (u32 i = 0; i < tally->frame_count; i++)
+            is_used[tally->frames[i].binary] = true;
+}
+
+/* Nothing may have been counted since the profile was made. */
+static void forget_past(Live *live)
+{
+    Scene *scene = &live->scene;
+    Model *past = scene_forget_past(scene);
+    if (past != live->session->model)
+        model_free(past);
+    g_autofree bool *is_used = g_new0(bool, catalog_binaries(scene->catalog)->len);
+    model_mark_binaries(scene->model, is_used);
+    if (live->profile)
+        mark_binaries(live->profile, is_used);
+    scene_retire_binaries(scene, is_used);
+}
+
+WatchState live_skip(Live *live)
+{
+    const WatchState state = take_round(live, false);
+    holdings_offer_jit_files(live->scene.holdings, NULL);
+    live->skipped_until = clock_now(CLOCK_MONOTONIC);
+    live->gathering = (Pace){0};
+    if (live->scene.applied > MOST_SKIPPED) {
+        profile_free(counter_take_profile(&live->counter, live->session));
+        forget_past(live);
+    }
+    return state;
+}
+
+/* Has JIT files read again where they have grown. The last profile's places are then of no use. */
+static void renew_jit_code(Live *live, const Profile *fresh)
+{
+    g_autofree bool *is_hit = g_new0(bool, catalog_binaries(live->scene.catalog)->len);
+    mark_binaries(fresh, is_hit);
+    holdings_offer_jit_files(live->scene.holdings, is_hit);
+}
+
+/* Samples are dropped whole and by chance, so that small tallies fade at the same rate, and end. */
+static void add_faded(Live *live, const Profile *earlier)
+{
+    const Model *from = live->session->model;
+    FOR_EACH_POINTER(Tally, tally, earlier->tallies) {
+        const u64 kept = (tally->samples * EIGHTHS_KEPT + g_rand_int(live->chance) % 8) / 8;
+        const double period = (double)tally->period * (double)kept / (double)tally->samples;
+        Context context = *tally->context;
+        if (context.comm)
+            context.comm = model_comm(live->scene.model, model_raw_comm(from, context.comm));
+        if (kept)
+            counter_add_like(&live->counter, tally, &context,
+                             &(Tally){kept, (u64)period, tally->first});
+    }
+}
+
+/* A JIT address may be another function's by the next refresh. A settled offset stays. */
+static void add_fresh(Live *live, const Profile *fresh)
+{
+    const Catalog *catalog = live->scene.catalog;
+    FOR_EACH_POINTER(Tally, tally, fresh->tallies) {
+        g_autofree Frame *frames = g_memdup2(tally->frames, tally->frame_count * sizeof(Frame));
+        for (Frame *frame = frames; frame < frames + tally->frame_count; frame++) {
+            const u64 address = frame_code_offset(*frame);
+            u64 offset;
+            const Binary *binary = jit_settle(catalog_binary(catalog, frame->binary), address,
+                                              MIN(live->fresh_since, live->refreshed_at), &offset);
+            if (binary)
+                *frame = (Frame){frame->offset + offset - address, binary->index, frame->kind,
+                                 frame->cpu_mode};
+        }
+        Tally settled = *tally;
+        settled.frames = frames;
+        counter_add_like(&live->counter, &settled, tally->context, tally);
+    }
+}
+
+/* The share of the time since the last call for which events were throttled. */
+static double measure_throttling(Live *live)
+{
+    g_autoptr(GArray) list = session_throttled(live->session);
+    Throttled all = {0};
+    FOR_EACH(Throttled, throttled, list) {
+        all.stopped_ns += throttled->stopped_ns;
+        all.sampled_ns += throttled->sampled_ns;
+    }
+    const Throttled recent = {.stopped_ns = all.stopped_ns - live->throttled.stopped_ns,
+                              .sampled_ns = all.sampled_ns - live->throttled.sampled_ns};
+    live->throttled = all;
+    return throttled_has_share(&recent) ? throttled_percent(&recent) : 0;
+}
+
+const Profile *live_refresh(Live *live, bool keeps_history)
+{
+    Session *session = live->session;
+    g_autoptr(Profile) fresh = counter_take_profile(&live->counter, session);
+    renew_jit_code(live, fresh);
+    if (live->profile && keeps_history)
+        add_faded(live, live->profile);
+    g_clear_pointer(&live->profile, profile_free);
+    if (session->model != live->scene.model)
+        model_free(session->model);
+    session->model = live->scene.model;
+
+    Binary *unknown = (Binary *)catalog_binary(session->catalog, UNKNOWN_BINARY);
+    binary_renew(unknown, &unknown->identity); /* its addresses are without number */
+    add_fresh(live, fresh);
+    live->fresh_since = UINT64_MAX;
+    live->profile = counter_take_profile(&live->counter, session);
+    profile_name_places(live->profile, !(live->counter.query->needs & NEEDS_BRANCH));
+    profile_check_chains(live->profile, live->counter.query);
+    if (live->scene.applied)
+        forget_past(live);
+
+    const u64 now = clock_now(CLOCK_MONOTONIC);
+    live->pace = live->gathering;
+    live->pace.ns = now - MAX(live->refreshed_at, live->skipped_until);
+    live->pace.throttled_percent = measure_throttling(live);
+    session->census.last_rate_limit = sampling_frequency_limit();
+    live->gathering = (Pace){0};
+    live->refreshed_at = now;
+    return live->profile;
+}

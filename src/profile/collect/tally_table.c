@@ -1,0 +1,213 @@
+#include "profile/collect/tally_table.h"
+
+#include "fields/time_ranges.h"
+
+/* Of one wait, for the key `time`. That is a day of the usual quantum. */
+enum { MOST_PIECES = 1 << 20 };
+
+/* Only as much of a key is hashed as is in use: its frames, then its raw data. */
+typedef struct TallyKey {
+    Context context;
+    Frame frames[1 + STACK_CAPACITY + RECORD_MAX_SIZE / sizeof(Frame) + 1];
+} TallyKey;
+
+void counter_init(Counter *counter, const ProfileQuery *query)
+{
+    *counter = (Counter){query, intern_table_new(sizeof(Tally)),
+                         query->with_hits ? g_array_new(false, false, sizeof(Hit)) : NULL,
+                         g_new(TallyKey, 1)};
+}
+
+void counter_clear(Counter *counter)
+{
+    g_clear_pointer(&counter->tallies, intern_table_free);
+    g_clear_pointer(&counter->hits, g_array_unref);
+    g_clear_pointer(&counter->key, g_free);
+}
+
+static inline Tally *tally_add(Tally *tally, const Tally *more)
+{
+    tally->first = tally->samples ? MIN(tally->first, more->first) : more->first;
+    tally->samples += more->samples;
+    tally->period += more->period;
+    tally->squares += more->squares;
+    return tally;
+}
+
+/* Field by field, in place: copying a struct just built stalls the processor for a tenth of the
+ * run. */
+static inline void set_context(Context *context, const Worker *worker, const ProfileQuery *query)
+{
+    const Sample *sample = &worker->sample;
+    const Needs needs = query->needs;
+    /* Samples from before a thread was named belong with its others. */
+    const char *comm = worker->stacks.thread.comm ?: worker->stacks.thread.first_comm;
+    context->comm = needs & NEEDS_COMM ? comm : NULL;
+    context->time = needs & NEEDS_TIME ? sample->time - sample->time % query->time_quantum : 0;
+    context->weight = needs & NEEDS_WEIGHT ? sample->weight : 0;
+    context->event = (u16)worker->event->index;
+    context->cut = 0;
+    context->wakeup = (sample->misc & MISC_WAKEUP_MASK) >> MISC_WAKEUP_SHIFT;
+    context->pid = needs & NEEDS_PID ? sample->pid : 0;
+    context->tid = needs & NEEDS_TID || (needs & NEEDS_COMM && !comm) ? sample->tid : 0;
+    context->cpu = needs & NEEDS_CPU ? sample->cpu : 0;
+    context->raw_size = needs & NEEDS_RAW ? (u32)sample->raw.size : 0;
+    context->branch_cycles = context->branch_flags = 0;
+}
+
+static inline Tally *count(Counter *counter, size_t frames, Bytes raw, const Tally *weight)
+{
+    TallyKey *key = counter->key;
+    const size_t size = offsetof(TallyKey, frames) + frames * sizeof(Frame) + key->context.raw_size;
+    if (key->context.raw_size)
+        memcpy(&key->frames[frames], raw.data, key->context.raw_size);
+    return tally_add(intern(counter->tallies, key, size), weight);
+}
+
+static void count_branches(Counter *counter, Worker *worker)
+{
+    TallyKey *key = counter->key;
+    for (u32 i = 0; i < sample_branch_count(&worker->sample); i++) {
+        Branch branch = sample_branch(&worker->sample, i);
+        key->context.branch_cycles = branch.cycles;
+        key->context.branch_flags = (branch.mispredicted ? BRANCH_MISPREDICTED : 0) |
+                                    (branch.predicted ? BRANCH_PREDICTED : 0) |
+                                    (branch.in_transaction ? BRANCH_IN_TRANSACTION : 0) |
+                                    (branch.aborted ? BRANCH_ABORTED : 0);
+        key->frames[0] = stack_reader_frame_anywhere(&worker->stacks, branch.from);
+        key->frames[1] = stack_reader_frame_anywhere(&worker->stacks, branch.to);
+        count(counter, 2, worker->sample.raw, &(Tally){1, 1, worker->delivery->position + i, 1});
+    }
+}
+
+static inline void count_sample(Counter *counter, Worker *worker)
+{
+    const ProfileQuery *query = counter->query;
+    const Sample *sample = &worker->sample;
+    TallyKey *key = counter->key;
+    set_context(&key->context, worker, query);
+    if (query->needs & NEEDS_BRANCH) {
+        count_branches(counter, worker);
+        return;
+    }
+    Access access;
+    Bytes raw = sample->raw;
+    u64 period = sample->period;
+    if (G_LIKELY(!(query->needs & NEEDS_ACCESS))) {
+        key->frames[0] = worker_sample_frame(worker);
+    } else {
+        key->frames[0] = worker_access(worker, &access);
+        if (!access_is_wanted(&access, worker->event, query->operations)) {
+            if (query->is_of_accesses)
+                return;
+            access = (Access){.certainty = ADDRESS_NONE};
+        }
+        raw = (Bytes){(const u8 *)&access, key->context.raw_size = sizeof access};
+        if (query->weighs_latency && access.certainty == ADDRESS_MEASURED)
+            period = MAX(sample->weight, 1);
+    }
+    Stack stack = {0};
+    if (query->with_stacks && attr_has_stacks(&worker->delivery->event->attr))
+        stack = worker_stack(worker, &key->frames[1], NULL);
+    key->context.cut = (u8)stack.cut;
+    const Tally *tally =
+        count(counter, 1 + stack.depth, raw,
+              &(Tally){1, period, worker->delivery->position, (double)period * (double)period});
+    if (counter->hits)
+        g_array_append_vals(counter->hits, &(Hit){sample->time, period, tally}, 1);
+}
+
+/* `sample` becomes each piece of the wait from `start` to `end` in turn. Its time is that of the
+ * piece's last nanosecond, which puts it in the right quantum. */
+static void count_stretch(Counter *counter, Worker *worker, u64 start, u64 end)
+{
+    const ProfileQuery *query = counter->query;
+    const u64 quantum = query->needs & NEEDS_TIME ? query->time_quantum : UINT64_MAX;
+    for (u32 pieces = 1; start < end; pieces++) {
+        const u64 room = pieces < MOST_PIECES ? quantum - start % quantum : UINT64_MAX;
+        worker->sample.period = MIN(end - start, room);
+        start += worker->sample.period;
+        worker->sample.time = start - (query->needs & NEEDS_TIME && start % quantum == 0);
+        count_sample(counter, worker);
+    }
+}
+
+/* A wait counts where it lasted, and not just where it ended. */
+static void count_wait(Counter *counter, Worker *worker)
+{
+    const Filter *filter = counter->query->filter;
+    const u64 end = worker->sample.time, start = time_between(worker->sample.period, end);
+    if (!filter || !filter->times) {
+        count_stretch(counter, worker, start, end);
+        return;
+    }
+    FOR_EACH(TimeRange, range, filter->times)
+        count_stretch(counter, worker, MAX(start, range->first), MIN(end, time_range_end(range)));
+}
+
+void counter_add(Counter *counter, Worker *worker)
+{
+    const ProfileQuery *query = counter->query;
+    const Filter *filter = query->filter;
+    if (G_UNLIKELY((filter && filter->times) || query->needs & NEEDS_TIME) &&
+        event_wait_kind(worker->event) && worker->sample.period <= worker->sample.time) {
+        if (!filter || filter_admits_at_some_time(filter, &worker->sample))
+            count_wait(counter, worker);
+    } else if (!filter || filter_admits(filter, &worker->sample)) {
+        count_sample(counter, worker);
+    }
+}
+
+void counter_merge(Counter *counter, Counter *other)
+{
+    const GPtrArray *tallies = intern_values(other->tallies);
+    g_autofree const Tally **merged = g_new(const Tally *, tallies->len);
+    u32 number = 0;
+    FOR_EACH_POINTER(Tally, tally, tallies) {
+        const Bytes key = intern_key(other->tallies, tally);
+        tally->number = number++;
+        merged[tally->number] = tally_add(intern(counter->tallies, key.data, key.size), tally);
+    }
+    if (other->hits) {
+        FOR_EACH(Hit, hit, other->hits)
+            hit->tally = merged[hit->tally->number];
+        g_array_append_vals(counter->hits, other->hits->data, other->hits->len);
+    }
+    counter_clear(other);
+}
+
+void counter_add_like(Counter *counter, const Tally *like, const Context *context,
+                      const Tally *weight)
+{
+    counter->key->context = *context;
+    memcpy(counter->key->frames, like->frames, like->frame_count * sizeof(Frame));
+    count(counter, like->frame_count, like->raw, weight);
+}
+
+static int compare_first_seen(const void *left, const void *right)
+{
+    const Tally *a = *(Tally *const *)left, *b = *(Tally *const *)right;
+    return COMPARE(a->first, b->first) ?: COMPARE(a->context->event, b->context->event);
+}
+
+Profile *counter_take_profile(Counter *counter, const Session *session)
+{
+    Profile *profile = g_new(Profile, 1);
+    *profile = (Profile){session, intern_values(counter->tallies), ARRAY_OF(Place),
+                         g_steal_pointer(&counter->hits), counter->tallies};
+    counter->tallies = intern_table_new(sizeof(Tally));
+    FOR_EACH_POINTER(Tally, tally, profile->tallies) {
+        const Bytes bytes = intern_key(profile->table, tally);
+        const TallyKey *key = (const TallyKey *)bytes.data;
+        const size_t raw_at = bytes.size - key->context.raw_size;
+        tally->context = &key->context;
+        tally->cut = key->context.cut;
+        tally->frames = key->frames;
+        tally->frame_count = (u32)((raw_at - offsetof(TallyKey, frames)) / sizeof(Frame));
+        tally->raw = bytes_slice(bytes, raw_at, key->context.raw_size);
+    }
+    g_ptr_array_sort(profile->tallies, compare_first_seen);
+    for (u32 number = 0; number < profile->tallies->len; number++)
+        ((Tally *)profile->tallies->pdata[number])->number = number;
+    return profile;
+}

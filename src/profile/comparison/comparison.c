@@ -1,0 +1,283 @@
+#include "profile/comparison/comparison.h"
+
+#include "base/text.h"
+#include "fields/place_text.h"
+
+#include <math.h>
+
+/* A recording that is shorter than this share of the baseline is taken to be of faster code. */
+#define SHORTER 0.98
+
+/* An event for one kind of core is like one for any, but not like one for another kind. */
+static bool is_same_config(const Attr *a, const Attr *b)
+{
+    return a->config == config_without_pmu(b) || b->config == config_without_pmu(a) ||
+           a->config == b->config;
+}
+
+static bool is_same_event(const Event *a, const Event *b)
+{
+    /* The numbers of tracepoints, and of PMUs that the kernel finds, change with each boot. */
+    const bool has_fixed_number =
+        a->attr.type < PERF_TYPE_MAX && a->attr.type != PERF_TYPE_TRACEPOINT;
+    if ((a->attr.flags ^ b->attr.flags) & (ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL))
+        return false;
+    return (attr_is_clock(&a->attr) && attr_is_clock(&b->attr)) ||
+           (has_fixed_number && !event_wait_kind(a) && a->attr.type == b->attr.type &&
+            is_same_config(&a->attr, &b->attr));
+}
+
+static const Table *table_named(const Histogram *histogram, const char *name)
+{
+    FOR_EACH_POINTER(Table, table, histogram->tables)
+        if (str_equal(table_event(table)->name, name))
+            return table;
+    return NULL;
+}
+
+/* One of the very same name; or else one that counts the same, and is no other's namesake. The one
+ * that was `wanted` goes before both. */
+static const Table *counterpart(const Histogram *baseline, const Histogram *histogram,
+                                const Event *event, const char *wanted)
+{
+    const Table *found = wanted ? histogram_find_table(histogram, wanted, NULL) : NULL;
+    if (!found || !is_same_event(event, table_event(found)))
+        found = table_named(histogram, event->name);
+    FOR_EACH_POINTER(Table, table, histogram->tables)
+        if (!found && is_same_event(event, table_event(table)) &&
+            !table_named(baseline, table_event(table)->name))
+            found = table;
+    return found;
+}
+
+/* A cell as every build would have it. No address stays the same, so unnamed code is one row. */
+static void write_cell(const Field *field, const Row *row, const FieldStyle *style, GString *out)
+{
+    const Place *place = field_place(field, &row->subject);
+    if (field->write_identity) {
+        place_write_mode(place, false, out);
+        text_add(out, place->scope.symbol ? place_function_name(place) : "[unknown]");
+    } else {
+        field->write(field, &row->subject, style, out);
+    }
+}
+
+static Change *change_for(Comparison *comparison, const Contrast *contrast, const GArray *keys,
+                          const Row *row)
+{
+    g_autoptr(GString) key = g_string_new(NULL);
+    for (guint i = 0; i < keys->len; i++) {
+        write_cell(&g_array_index(keys, Field, i), row,
+                   &comparison->histograms[0]->query->options.style, key);
+        text_char(key, '\0');
+    }
+    Change *change = intern(contrast->changes_by_key, key->str, key->len);
+    if (!change->cells) {
+        const char *cell = (const char *)intern_key(contrast->changes_by_key, change).data;
+        change->cells = arena_new(&comparison->arena, const char *, keys->len);
+        for (guint i = 0; i < keys->len; i++, cell += strlen(cell) + 1)
+            change->cells[i] = cell;
+    }
+    return change;
+}
+
+static void gather(Comparison *comparison, const Contrast *contrast, size_t recording)
+{
+    const GArray *keys = comparison->histograms[recording]->query->keys;
+    FOR_EACH_POINTER(Row, row, contrast->tables[recording]->rows) {
+        Side *side = &change_for(comparison, contrast, keys, row)->sides[recording];
+        const u64 *counts = row->counts[0].of;
+        weight_add(&side->portion.part, (Weight){counts[METRIC_SAMPLES], counts[METRIC_SELF]});
+        side->portion.part_squares += row->counts[0].squares;
+        side->place = row->subject.place;
+    }
+}
+
+static double compute(const Computation *computation, Portion before, Portion after)
+{
+    const double a = (double)before.part.period, b = (double)after.part.period;
+    switch (computation->kind) {
+    case BY_RATIO:
+        return before.part.period ? b / a : NAN;
+    case BY_WEIGHTED_DIFFERENCE:
+        return b * (double)computation->factors[1] - a * (double)computation->factors[0];
+    default:
+        return portion_percent(after) - portion_percent(before);
+    }
+}
+
+static void judge(const Comparison *comparison, const Contrast *contrast, size_t recording)
+{
+    const Computation *computation = &comparison->options.computation;
+    const Table *table = contrast->tables[recording];
+    size_t tests = 0;
+    FOR_EACH_POINTER(Change, change, intern_values(contrast->changes_by_key))
+        tests += noise_allows_test(change->sides[0].portion, change->sides[recording].portion);
+    contrast->tests[recording] = tests;
+    FOR_EACH_POINTER(Change, change, intern_values(contrast->changes_by_key)) {
+        Side *side = &change->sides[recording];
+        side->value = NAN;
+        if (!table)
+            continue;
+        side->portion.whole = (Weight){table->samples, table->totals[0]};
+        side->portion.whole_squares = table->squares;
+        const Portion before = change->sides[0].portion, after = side->portion;
+        side->value = recording ? compute(computation, before, after) : portion_percent(after);
+        if (recording)
+            side->is_significant = computation->kind <= BY_DELTA
+                                       ? shares_differ(before, after, tests)
+                                       : counts_differ(before, after, computation->factors, tests);
+    }
+}
+
+/* What one row gains in share the others lose, and a large one may lose as much. Of two such that
+ * noise cannot tell apart, the cause is the one that moved as the whole did. */
+static double rank_by_size(const Change *change, size_t recording)
+{
+    const Side *side = &change->sides[recording];
+    const Portion before = change->sides[0].portion, after = side->portion;
+    if (!side->is_significant)
+        return fabs(side->value);
+    const bool has_shrunk = (double)after.whole.period < SHORTER * (double)before.whole.period;
+    return 100 + fabs(side->value) +
+           (has_shrunk == (side->value < 0) ? 2 * noise_of_shares(before, after) : 0);
+}
+
+static int compare_ranks(const void *left, const void *right)
+{
+    const Change *a = *(Change *const *)left, *b = *(Change *const *)right;
+    return COMPARE(b->is_first, a->is_first) ?: COMPARE(b->rank, a->rank);
+}
+
+static void arrange(const CompareOptions *options, Contrast *contrast)
+{
+    FOR_EACH_POINTER(Change, change, intern_values(contrast->changes_by_key)) {
+        const double rank = options->order && options->computation.kind == BY_DELTA_SIZE
+                                ? rank_by_size(change, options->order)
+                                : change->sides[options->order].value;
+        change->rank = isnan(rank) ? -INFINITY : rank;
+        /* The largest ratios are those of rows with a sample or two. */
+        change->is_first = options->computation.kind == BY_RATIO && !isnan(rank) &&
+                           change->sides[options->order].is_significant;
+        if (change->sides[0].place || !options->baseline_only)
+            g_ptr_array_add(contrast->changes, change);
+    }
+    g_ptr_array_sort(contrast->changes, compare_ranks);
+}
+
+static void add_contrast(Comparison *comparison, const Table *baseline)
+{
+    const size_t count = comparison->count;
+    Contrast contrast = {arena_new(&comparison->arena, const Table *, count)};
+    bool has_counterpart = false;
+    contrast.tables[0] = baseline;
+    for (size_t i = 1; i < count; i++) {
+        contrast.tables[i] = counterpart(comparison->histograms[0], comparison->histograms[i],
+                                         table_event(baseline), comparison->options.event);
+        has_counterpart |= contrast.tables[i] != NULL;
+    }
+    if (!has_counterpart) {
+        g_ptr_array_add(comparison->left_out, (void *)table_event(baseline));
+        return;
+    }
+    contrast.tests = arena_new(&comparison->arena, size_t, count);
+    contrast.changes = g_ptr_array_new();
+    contrast.changes_by_key = intern_table_new(sizeof(Change) + count * sizeof(Side));
+    for (size_t i = 0; i < count; i++)
+        if (contrast.tables[i])
+            gather(comparison, &contrast, i);
+    for (size_t i = 0; i < count; i++)
+        judge(comparison, &contrast, i);
+    arrange(&comparison->options, &contrast);
+    g_array_append_val(comparison->contrasts, contrast);
+}
+
+static bool is_compared(const Comparison *comparison, size_t recording, const Table *table)
+{
+    FOR_EACH(Contrast, contrast, comparison->contrasts)
+        if (contrast->tables[recording] == table)
+            return true;
+    return false;
+}
+
+/* Split by kind of core, a recording has several tables for one of a plain baseline's. */
+static void note_other_kinds(Comparison *comparison, size_t recording)
+{
+    FOR_EACH_POINTER(Table, table, comparison->histograms[recording]->tables) {
+        bool is_wanted = false;
+        FOR_EACH(Contrast, contrast, comparison->contrasts)
+            is_wanted |= is_same_event(table_event(contrast->tables[0]), table_event(table));
+        if (is_wanted && !is_compared(comparison, recording, table))
+            g_ptr_array_add(comparison->left_out, (void *)table_event(table));
+    }
+}
+
+/* The baseline may have it under another name, as a plain processor has one kind of core's. */
+static const Table *chosen_table(const Comparison *comparison, GError **error)
+{
+    const Histogram *baseline = comparison->histograms[0];
+    const char *wanted = comparison->options.event;
+    const Table *chosen = histogram_find_table(baseline, wanted, NULL);
+    for (size_t i = 1; !chosen && i < comparison->count; i++) {
+        const Table *later = histogram_find_table(comparison->histograms[i], wanted, NULL);
+        chosen = later ? counterpart(comparison->histograms[i], baseline, table_event(later), NULL)
+                       : NULL;
+    }
+    return chosen ?: histogram_find_table(baseline, wanted, error);
+}
+
+Comparison *comparison_new(const Histogram *const *histograms, size_t count,
+                           const CompareOptions *options, GError **error)
+{
+    for (size_t i = 0; i < count; i++)
+        if (histograms[i]->query->keys->len != histograms[0]->query->keys->len)
+            return fail_null(error, "--sort: the recordings do not have the same fields");
+    g_autoptr(Comparison) comparison = g_new(Comparison, 1);
+    *comparison = (Comparison){histograms, count, *options, ARRAY_OF(Contrast), g_ptr_array_new()};
+    const Table *chosen = options->event ? chosen_table(comparison, error) : NULL;
+    if (options->event && !chosen)
+        return NULL;
+    FOR_EACH_POINTER(Table, table, histograms[0]->tables)
+        if (!chosen || table == chosen)
+            add_contrast(comparison, table);
+    for (size_t i = 1; !chosen && i < count; i++)
+        note_other_kinds(comparison, i);
+    guint rows = 0;
+    FOR_EACH(Contrast, contrast, comparison->contrasts)
+        rows += intern_values(contrast->changes_by_key)->len;
+    if (comparison->contrasts->len && !rows)
+        return fail_null(error, "the recordings have no samples of those asked for");
+    return comparison->contrasts->len
+               ? g_steal_pointer(&comparison)
+               : fail_null(error,
+                           "the recordings have no event in common: one has %s, and another %s",
+                           table_event(chosen ?: histograms[0]->tables->pdata[0])->name,
+                           table_event(histograms[1]->tables->pdata[0])->name);
+}
+
+void comparison_free(Comparison *comparison)
+{
+    FOR_EACH(Contrast, contrast, comparison->contrasts) {
+        g_ptr_array_unref(contrast->changes);
+        intern_table_free(contrast->changes_by_key);
+    }
+    g_array_unref(comparison->contrasts);
+    g_ptr_array_unref(comparison->left_out);
+    arena_clear(&comparison->arena);
+    g_free(comparison);
+}
+
+double contrast_change_of_whole(const Contrast *contrast, size_t recording)
+{
+    Portion wholes[2];
+    for (size_t i = 0; i < 2; i++) {
+        const Table *table = contrast->tables[i ? recording : 0];
+        if (!table)
+            return 0;
+        const Weight all = {table->samples, table->totals[0]};
+        wholes[i] = (Portion){all, all, table->squares, table->squares};
+    }
+    return counts_differ(wholes[0], wholes[1], (const i64[]){1, 1}, 1)
+               ? percent_of(wholes[1].whole.period, wholes[0].whole.period) - 100
+               : 0;
+}

@@ -1,0 +1,307 @@
+#include "profile/false_sharing/false_sharing.h"
+
+#include "profile/false_sharing/access_conflicts.h"
+#include "profile/histogram.h"
+
+const char *const snoop_kind_names[] = {"tot", "lcl", "rmt", "peer", NULL};
+const char *const side_key_names[] = {"pid", "tid", "iaddr", "srcline", "dso", NULL};
+
+#define LEAST_PERCENT 0.05
+#define LEAST_MIXED_PERCENT 10.0
+/* How far apart two samples may be, and still show that their threads used a line together. */
+#define ESTIMATE_WINDOW (10 * NS_PER_MS)
+#define MEASURED_WINDOW NS_PER_SECOND
+/* One or two are as likely to be a line's first use, or chance. */
+enum { LEAST_ESTIMATED_WRITES = 3, LEAST_PERIODS_IN_WINDOW = 10 };
+
+/* A line that was touched at all. */
+typedef struct {
+    const Tally *first;
+    GArray *touches; /* NULL unless it may have been contended */
+} Candidate;
+
+static bool is_snoop(u64 source, SnoopKind kind)
+{
+    if (kind == SNOOP_PEER)
+        return source & SOURCE_FROM_PEER;
+    return source_hit_modified(source) &&
+           (kind == SNOOP_MODIFIED || source_is_remote(source) == (kind == SNOOP_REMOTE));
+}
+
+static bool was_snooped(const Sharing *sharing, const Access *access)
+{
+    return is_snoop(access->source, sharing->options.snoop.keys[0]);
+}
+
+static void add_accesses(Traffic *traffic, const Tally *tally, u64 count)
+{
+    const u64 source = tally->datum->access->source;
+    traffic->samples += count;
+    traffic->loads += source & SOURCE_READS ? count : 0;
+    traffic->load_cycles += source & SOURCE_READS ? count * tally->context->weight : 0;
+    traffic->stores += source & SOURCE_WRITES ? count : 0;
+    traffic->locked += source & SOURCE_LOCKS ? count : 0;
+    for (SnoopKind kind = 0; kind < SNOOP_KINDS; kind++)
+        traffic->snoops[kind] += is_snoop(source, kind) ? count : 0;
+}
+
+static void add_contention(const Sharing *sharing, Traffic *traffic, const Touch *touch)
+{
+    const Hit *hit = touch->sample;
+    if (sharing->is_estimate ? !touch->rival : !was_snooped(sharing, hit->tally->datum->access))
+        return;
+    traffic->contended++;
+    traffic->contended_writes += touch->writes;
+    traffic->on_same_bytes += touch->rival == RIVAL_ON_SAME_BYTES;
+    traffic->on_other_bytes += touch->rival == RIVAL_ON_OTHER_BYTES;
+    traffic->weight += sharing->is_estimate ? hit->period : 1;
+}
+
+/* Processes have the kernel's memory in common, and what they map as shared. */
+static Candidate *candidate_of(const Sharing *sharing, InternTable *candidates, const Tally *tally)
+{
+    const Access *access = tally->datum->access;
+    const bool is_kernels = (i64)access->address < 0;
+    const u64 key[] = {access->is_shared ? access->binary : 0,
+                       access->is_shared || is_kernels ? 0 : (u64)tally->context->pid,
+                       (access->is_shared ? access->shared_place : access->address) /
+                           sharing->line_size};
+    return intern(candidates, key, sizeof key);
+}
+
+/* Fills in each tally's line, or NULL, and the totals. */
+static void find_candidates(Sharing *sharing, const Query *query, InternTable *candidates,
+                            Candidate **line_of)
+{
+    FOR_EACH_POINTER(Tally, tally, sharing->profile->tallies) {
+        const Access *access = tally->datum->access;
+        if (event_is_estimated(profile_event(sharing->profile, tally)) != sharing->is_estimate)
+            continue;
+        sharing->period_by_certainty[access->certainty] += tally->period;
+        sharing->whole += sharing->is_estimate           ? tally->period
+                          : was_snooped(sharing, access) ? tally->samples
+                                                         : 0;
+        add_accesses(&sharing->traffic, tally, tally->samples);
+        if (!access_has_address(access) || !access->address ||
+            !query_selects(query, sharing->profile, tally))
+            continue;
+        Candidate *line = line_of[tally->number] = candidate_of(sharing, candidates, tally);
+        line->first = line->first ?: tally;
+        if (!line->touches &&
+            (line->first->context->tid != tally->context->tid || was_snooped(sharing, access)))
+            line->touches = ARRAY_OF(Touch);
+    }
+}
+
+/* Hardware does not tell an access's size, and sees for itself that another CPU had the line. */
+static Touch touch_of(const Sharing *sharing, const Hit *hit)
+{
+    const Context *context = hit->tally->context;
+    const Access *access = hit->tally->datum->access;
+    const u32 offset = (u32)(access->address % sharing->line_size);
+    return (Touch){hit->time,
+                   context->tid,
+                   sharing->is_estimate ? context->cpu : -1,
+                   offset,
+                   offset + MAX(access->size, 1),
+                   access_changes_memory(access),
+                   .sample = hit};
+}
+
+static bool is_library_header(const char *file)
+{
+    return g_str_has_prefix(file, "/usr/include/") || g_str_has_prefix(file, "/usr/lib/") ||
+           g_str_has_prefix(file, "/rustc/") || strstr(file, "/include/c++/");
+}
+
+static Place users_place(const Profile *profile, const Tally *tally)
+{
+    Place place = *profile_place(profile, tally->places[0]);
+    for (u32 level = place.location->depth; level--;) {
+        const Scope *scope = &place.location->scopes[level];
+        if (scope->file && !is_library_header(scope->file)) {
+            const u32 number = tally->places[0] + (place.location->depth > 1) + level;
+            place.scope = (Scope){place.scope.symbol, scope->file, scope->line};
+            place.names.file = profile_place(profile, number)->names.file;
+        }
+    }
+    return place;
+}
+
+static Side *side_of(const Sharing *sharing, InternTable *sides, const Touch *touch)
+{
+    const Tally *tally = ((const Hit *)touch->sample)->tally;
+    const Place place = users_place(sharing->profile, tally);
+    const bool by_code = sharing_splits_by_code(sharing);
+    const bool by_line =
+        by_code && place.scope.file && !sharing_splits_by(sharing, SIDE_BY_INSTRUCTION);
+    const u64 key[] = {
+        touch->from,
+        sharing_splits_by(sharing, SIDE_BY_PID) ? (u64)tally->context->pid : 0,
+        sharing_splits_by(sharing, SIDE_BY_TID) ? (u64)tally->context->tid : 0,
+        by_code || sharing_splits_by(sharing, SIDE_BY_BINARY) ? place.frame.binary : 0,
+        by_code ? (uintptr_t)place.scope.symbol : 0,
+        by_line ? (uintptr_t)place.scope.file : 0,
+        by_line   ? place.scope.line
+        : by_code ? place.frame.offset
+                  : 0,
+    };
+    Side *side = intern(sides, key, sizeof key);
+    if (!side->tally)
+        *side = (Side){tally, place, touch->from};
+    side->size = MAX(side->size, tally->datum->access->size);
+    return side;
+}
+
+static bool is_new(InternTable *seen, const void *owner, i32 number)
+{
+    bool *is_known = intern(seen, (const i64[]){(intptr_t)owner, number}, 2 * sizeof(i64));
+    const bool was_known = *is_known;
+    *is_known = true;
+    return !was_known;
+}
+
+static int compare_sides(const void *left, const void *right)
+{
+    const Side *a = left, *b = right;
+    int order = COMPARE(a->offset, b->offset);
+    order = order ?: COMPARE(b->traffic.weight, a->traffic.weight);
+    return order ?: COMPARE(b->traffic.samples, a->traffic.samples);
+}
+
+static void find_sides(const Sharing *sharing, SharedLine *line, const GArray *touches)
+{
+    g_autoptr(InternTable) sides = intern_table_new(sizeof(Side));
+    g_autoptr(InternTable) seen = intern_table_new(sizeof(bool));
+    FOR_EACH(Touch, touch, touches) {
+        const Tally *tally = ((const Hit *)touch->sample)->tally;
+        Side *side = side_of(sharing, sides, touch);
+        add_accesses(&side->traffic, tally, 1);
+        add_contention(sharing, &side->traffic, touch);
+        side->cpu_count += tally->context->cpu >= 0 && is_new(seen, side, tally->context->cpu);
+        line->thread_count += is_new(seen, line, touch->tid);
+    }
+    line->sides = ARRAY_OF(Side);
+    FOR_EACH_POINTER(Side, side, intern_values(sides))
+        g_array_append_vals(line->sides, side, 1);
+    g_array_sort(line->sides, compare_sides);
+}
+
+static SharingKind judge(const Sharing *sharing, const Traffic *traffic)
+{
+    const u64 explained = traffic->on_same_bytes + traffic->on_other_bytes;
+    if (!traffic->contended ||
+        (sharing->is_estimate && traffic->contended_writes < LEAST_ESTIMATED_WRITES))
+        return SHARING_NONE;
+    return (percent_of(traffic->on_other_bytes, explained) >= LEAST_MIXED_PERCENT ? SHARING_FALSE
+                                                                                  : 0) |
+           (percent_of(traffic->on_same_bytes, explained) >= LEAST_MIXED_PERCENT ? SHARING_TRUE
+                                                                                 : 0);
+}
+
+static void add_line(Sharing *sharing, const Candidate *candidate)
+{
+    const u64 period = candidate->first->period / candidate->first->samples;
+    rivalry_find(candidate->touches, sharing->is_estimate
+                                         ? MAX(ESTIMATE_WINDOW, LEAST_PERIODS_IN_WINDOW * period)
+                                         : MEASURED_WINDOW);
+    SharedLine line = {candidate->first->datum->access->address & -(u64)sharing->line_size};
+    FOR_EACH(Touch, touch, candidate->touches) {
+        add_accesses(&line.traffic, ((const Hit *)touch->sample)->tally, 1);
+        add_contention(sharing, &line.traffic, touch);
+    }
+    line.kind = judge(sharing, &line.traffic);
+    sharing->shared_count++;
+    if (line.kind != SHARING_NONE) {
+        sharing->traffic.contended += line.traffic.contended;
+        sharing->traffic.weight += line.traffic.weight;
+    }
+    if (sharing->options.shows_all ||
+        (line.kind != SHARING_NONE &&
+         percent_of(line.traffic.weight, sharing->whole) >= LEAST_PERCENT)) {
+        find_sides(sharing, &line, candidate->touches);
+        g_array_append_val(sharing->lines, line);
+    }
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+    const SharedLine *a = left, *b = right;
+    int order = COMPARE(b->traffic.weight, a->traffic.weight);
+    order = order ?: COMPARE(b->traffic.samples, a->traffic.samples);
+    return order ?: COMPARE(a->address, b->address);
+}
+
+bool sharing_is_estimated(const Header *header)
+{
+    FOR_EACH_POINTER(Event, event, header->events)
+        if (event_is_estimated(event))
+            return true;
+    return false;
+}
+
+bool sharing_check_recording(const Session *session, GError **error)
+{
+    FOR_EACH_POINTER(Event, event, session->header->events)
+        if (event_is_estimated(event) && !(event->attr.sample_type & PERF_SAMPLE_CPU))
+            return fail(error,
+                        "%s does not say which CPU each sample was on, which an estimate of "
+                        "contention needs (make one with 'perch c2c record')",
+                        reader_path(session->reader));
+    return sharing_is_estimated(session->header) || query_can_show_sharing(session->header) ||
+           fail(error, "%s has no memory accesses (make one with 'perch c2c record')",
+                reader_path(session->reader));
+}
+
+static void complete_options(Sharing *sharing)
+{
+    const Session *session = sharing->profile->session;
+    SharingOptions *options = &sharing->options;
+    /* Arm tells that a line came from another core, but not whether that had changed it. */
+    if (!options->snoop.count)
+        key_list_add(&options->snoop, arch_named(session->machine, false) == &arch_arm64
+                                          ? SNOOP_PEER
+                                          : SNOOP_MODIFIED);
+    if (!options->side_keys.count)
+        options->side_keys = (KeyList){{SIDE_BY_TID, SIDE_BY_LINE}, 2};
+    sharing->line_size = CACHE_LINE_SIZE << options->pairs_lines;
+    sharing->is_estimate = sharing_is_estimated(session->header);
+}
+
+Sharing *sharing_new(const Profile *profile, const Query *query, const SharingOptions *options)
+{
+    Sharing *sharing = g_new(Sharing, 1);
+    *sharing = (Sharing){profile, *options, .lines = ARRAY_OF(SharedLine)};
+    complete_options(sharing);
+    g_autoptr(InternTable) candidates = intern_table_new(sizeof(Candidate));
+    g_autofree Candidate **line_of = g_new0(Candidate *, profile->tallies->len);
+    find_candidates(sharing, query, candidates, line_of);
+    FOR_EACH(Hit, hit, profile->hits) {
+        const Candidate *line = line_of[hit->tally->number];
+        if (line && line->touches)
+            g_array_append_vals(line->touches, (Touch[]){touch_of(sharing, hit)}, 1);
+    }
+    FOR_EACH_POINTER(Candidate, candidate, intern_values(candidates)) {
+        if (candidate->touches)
+            add_line(sharing, candidate);
+        g_clear_pointer(&candidate->touches, g_array_unref);
+    }
+    g_array_sort(sharing->lines, compare_lines);
+    return sharing;
+}
+
+double sharing_unknown_percent(const Sharing *sharing)
+{
+    u64 unknown = 0;
+    for (Certainty certainty = ADDRESS_NONE + 1; certainty < CERTAINTY_COUNT; certainty++)
+        unknown += sharing->period_by_certainty[certainty];
+    return percent_of(unknown, sharing->whole);
+}
+
+void sharing_free(Sharing *sharing)
+{
+    FOR_EACH(SharedLine, line, sharing->lines)
+        g_array_unref(line->sides);
+    g_array_unref(sharing->lines);
+    g_free(sharing);
+}

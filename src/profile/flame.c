@@ -1,0 +1,81 @@
+#include "profile/flame.h"
+
+static int compare_functions(const void *left, const void *right)
+{
+    return strcmp((*(Function *const *)left)->name, (*(Function *const *)right)->name);
+}
+
+/* Names are compared once for each function, and not for each node. */
+static void link_by_name(Flame *flame)
+{
+    const StackTree *tree = flame->tree;
+    g_autofree u32 *first_of = g_new0(u32, tree->functions->len);
+    g_autofree u32 *next_alike = g_new(u32, tree->nodes->len);
+    for (u32 node = 1; node < tree->nodes->len; node++) {
+        u32 *first = &first_of[stack_tree_node(tree, node).function];
+        next_alike[node] = *first;
+        *first = node;
+    }
+    g_autoptr(GPtrArray) functions = g_ptr_array_copy(tree->functions, NULL, NULL);
+    g_ptr_array_sort(functions, compare_functions);
+    for (guint i = functions->len; i--;) {
+        const Function *function = functions->pdata[i];
+        for (u32 node = first_of[function->number]; node; node = next_alike[node]) {
+            FlameNode *parent = &flame->nodes[flame_parent(flame, node)];
+            flame->nodes[node].next_sibling = parent->first_child;
+            parent->first_child = node;
+        }
+    }
+}
+
+static void lay_out(Flame *flame)
+{
+    FlameNode *nodes = flame->nodes;
+    const u32 count = flame->tree->nodes->len;
+    for (u32 node = count; node--;) {
+        weight_add(&nodes[node].total, nodes[node].own);
+        if (node != ROOT_NODE)
+            weight_add(&nodes[flame_parent(flame, node)].total, nodes[node].total);
+    }
+    for (const FlameNode *parent = nodes; parent < nodes + count; parent++) {
+        u64 left = parent->left;
+        for (u32 child = parent->first_child; child; child = nodes[child].next_sibling) {
+            nodes[child].depth = parent->depth + 1;
+            nodes[child].left = left;
+            left += nodes[child].total.period;
+        }
+    }
+}
+
+Flame *flame_new(const Profile *profile, const Table *table, TreeShape shape)
+{
+    Flame *flame = g_new(Flame, 1);
+    flame->tree = stack_tree_new(profile, shape);
+    GArray *nodes = g_array_set_size(ARRAY_OF(FlameNode), 1);
+    FOR_EACH_POINTER(Tally, tally, table->tallies) {
+        const u32 node = stack_tree_add(flame->tree, tally);
+        g_array_set_size(nodes, flame->tree->nodes->len);
+        weight_add(&g_array_index(nodes, FlameNode, node).own,
+                   (Weight){tally->samples, tally->period});
+    }
+    flame->nodes = (FlameNode *)g_array_free(nodes, false);
+    link_by_name(flame);
+    lay_out(flame);
+    return flame;
+}
+
+void flame_free(Flame *flame)
+{
+    stack_tree_free(flame->tree);
+    g_free(flame->nodes);
+    g_free(flame);
+}
+
+u32 flame_next(const Flame *flame, u32 top, u32 node, bool skips)
+{
+    if (!skips && flame->nodes[node].first_child)
+        return flame->nodes[node].first_child;
+    while (node != top && !flame->nodes[node].next_sibling)
+        node = flame_parent(flame, node);
+    return node == top ? 0 : flame->nodes[node].next_sibling;
+}

@@ -1,0 +1,208 @@
+#include "profile/quality.h"
+
+InternTable *flaws_new(void)
+{
+    return intern_table_new(sizeof(Flaw));
+}
+
+static void add(InternTable *flaws, Flaw flaw)
+{
+    const u64 key[] = {(uintptr_t)flaw.binary, flaw.kind | flaw.cut << 8 | flaw.certainty << 16,
+                       flaw.wakeup | flaw.lacks_frame_pointers << 8};
+    Flaw *known = intern(flaws, key, sizeof key);
+    flaw.event = known->event ?: flaw.event;
+    flaw.samples += known->samples;
+    flaw.period += known->period;
+    *known = flaw;
+}
+
+static const Binary *last_binary(const Profile *profile, const Tally *tally)
+{
+    const Binary *binary =
+        profile_place(profile, tally->places[tally->place_count - 1])->location->binary;
+    return binary->index == CUT_MARK
+               ? profile_place(profile, tally->places[tally->place_count - 2])->location->binary
+               : binary;
+}
+
+/* The frame that a gap follows; NULL if the stack has none. */
+static const Frame *frame_before_gap(const Tally *tally)
+{
+    for (u32 i = 2; i + 1 < tally->frame_count; i++)
+        if (frame_is_gap(tally->frames[i]))
+            return &tally->frames[i - 1];
+    return NULL;
+}
+
+void flaws_add(InternTable *flaws, const Profile *profile, const Tally *tally, bool has_names)
+{
+    const Event *event =
+        event_sampler(profile->session->header->events, profile_event(profile, tally));
+    const Place *own = profile_place(profile, tally->places[0]);
+    const Cut cut = tally->cut;
+    Flaw flaw = {.event = event, .samples = tally->samples, .period = tally->period};
+    const Wakeup wakeup = event_wait_kind(event) ? tally->context->wakeup : WAKEUP_KNOWN;
+    if (wakeup == WAKEUP_ESTIMATED || wakeup == WAKEUP_UNKNOWN)
+        add(flaws, (Flaw){FLAW_WAKEUP, .event = event, tally->samples, tally->period, wakeup});
+    if (event_wait_kind(event) && !own->frame.binary && !own->frame.offset) {
+        flaw.kind = FLAW_STACKLESS;
+        flaw.wakeup = wakeup == WAKEUP_AT_BIRTH ? wakeup : WAKEUP_KNOWN;
+        add(flaws, flaw);
+        return;
+    }
+    if (tally->datum && tally->datum->access->certainty > ADDRESS_NONE)
+        add(flaws, (Flaw){FLAW_ADDRESSLESS, CUT_NONE, tally->datum->access->certainty, NULL, event,
+                          tally->samples, tally->period});
+    if (has_names && !own->scope.symbol) {
+        flaw.binary = own->location->binary;
+        add(flaws, flaw);
+    }
+    if (tally->broken_at && cut != CUT_BY_DEPTH) {
+        flaw.kind = cut ? FLAW_CUT : FLAW_GAP;
+        flaw.binary = profile_place(profile, tally->places[tally->broken_at])->location->binary;
+        flaw.lacks_frame_pointers = true;
+        add(flaws, flaw);
+        return;
+    }
+    const Frame *before_gap = frame_before_gap(tally);
+    if (before_gap) {
+        const bool is_of_skid = before_gap == &tally->frames[1] && event->attr.flags & ATTR_PRECISE;
+        flaw.kind = FLAW_GAP;
+        flaw.binary =
+            is_of_skid ? NULL : catalog_binary(profile->session->catalog, before_gap->binary);
+        add(flaws, flaw);
+    }
+    if (cut) {
+        const bool is_of_binary =
+            cut == CUT_WITHOUT_RULES || cut == CUT_WITHOUT_FILE || cut == CUT_ASTRAY;
+        flaw.kind = FLAW_CUT;
+        flaw.cut = cut;
+        flaw.binary = is_of_binary ? last_binary(profile, tally) : NULL;
+        add(flaws, flaw);
+    }
+}
+
+static int compare_largest_first(const void *a, const void *b)
+{
+    return COMPARE(((const Flaw *)b)->period, ((const Flaw *)a)->period);
+}
+
+GArray *flaws_finish(InternTable *flaws)
+{
+    GArray *list = ARRAY_OF(Flaw);
+    FOR_EACH_POINTER(Flaw, flaw, intern_values(flaws))
+        g_array_append_vals(list, flaw, 1);
+    g_array_sort(list, compare_largest_first);
+    intern_table_free(flaws);
+    return list;
+}
+
+static char *why_copy_fell_short(const Attr *attr)
+{
+    if (attr->sample_stack_user >= LARGEST_STACK_COPY)
+        return g_strdup(
+            "the stack copy is too small, and as large as the kernel allows (build with "
+            "-fno-omit-frame-pointer, and record with -g)");
+    return g_strdup_printf(
+        "the stack copy of %u bytes is too small (record with --call-graph %s,%d)",
+        attr->sample_stack_user, attr_was_unwound(attr) ? "live" : "dwarf", LARGEST_STACK_COPY);
+}
+
+static const char *why_astray(const Flaw *flaw)
+{
+    const Attr *attr = &flaw->event->attr;
+    if (binary_is_file(flaw->binary) && binary_go_table(flaw->binary))
+        return attr_was_unwound(attr) ? "they go on in another of Go's stacks, where frame "
+                                        "pointers do not lead (C that "
+                                        "Go calls must keep them, in every library that it uses)"
+                                      : "they go on in another of Go's stacks (record with -g)";
+    if (attr->flags & ATTR_PRECISE)
+        return "the unwind rules lead to no caller, as when a precise address is older than its "
+               "stack (record an event without :p)";
+    return "its unwind rules lead to no caller, or to another stack, as from a signal handler's "
+           "own";
+}
+
+static const char *why_cut(const Flaw *flaw)
+{
+    switch (flaw->cut) {
+    case CUT_BY_OVERLOAD:
+        return "the recorder fell behind, and shortened them so as to lose no sample (use a lower "
+               "-F)";
+    case CUT_UNCOPIED:
+        return "the stack could not be copied, as when a thread starts, exits or faults on it, or "
+               "was asleep before the recording";
+    case CUT_WITHOUT_RULES:
+        return binary_is_jit(flaw->binary)
+                   ? "that code has no unwind rules or frame pointers "
+                     "(give java -XX:+PreserveFramePointer)"
+                   : "that code has no unwind rules, and its instructions "
+                     "prove no caller (build it with -fasynchronous-unwind-tables)";
+    case CUT_WITHOUT_FILE:
+        if (attr_was_unwound(&flaw->event->attr))
+            return "its unwind rules could not be read while recording (record as root)";
+        return binary_trouble(flaw->binary) ?: "it has no file to take unwind rules from";
+    case CUT_ASTRAY:
+        return why_astray(flaw);
+    default:
+        if (attr_has_branch_calls(&flaw->event->attr))
+            return "the processor remembers only the latest calls (record with -g)";
+        return attr_was_unwound(&flaw->event->attr) ? "they have more frames than a record can hold"
+                                                    : "they reach the kernel's limit on depth "
+                                                      "(record with --call-graph live, or raise "
+                                                      "kernel.perf_event_max_stack)";
+    }
+}
+
+static const char *why_addressless(Certainty certainty)
+{
+    switch (certainty) {
+    case ADDRESS_OVERWRITTEN:
+        return "the instruction overwrote the register that held it, as in following a pointer";
+    case ADDRESS_WITHOUT_INDEX:
+        return "the instruction overwrote its index, so at most the array is known";
+    case ADDRESS_AFTER_JOIN:
+        return "a jump leads there too, so the previous instruction is uncertain (--guess-previous "
+               "takes the one above it)";
+    case ADDRESS_NOT_IN_REGISTERS:
+        return "the registers do not tell it, as with thread-local data";
+    case ADDRESS_IN_KERNEL:
+        return "they are in the kernel";
+    default:
+        return "the code cannot be read: it is a JIT's, or not x86-64, or its file or libZydis is "
+               "missing";
+    }
+}
+
+char *flaw_reason(const Flaw *flaw)
+{
+    if (flaw->kind == FLAW_ADDRESSLESS)
+        return g_strdup(why_addressless(flaw->certainty));
+    if (flaw->kind == FLAW_UNNAMED)
+        return g_strdup(binary_why_unnamed(flaw->binary));
+    if (flaw->lacks_frame_pointers)
+        return g_strdup("a function there had no frame pointer (record with perch record -g)");
+    if (flaw->kind == FLAW_WAKEUP)
+        return g_strdup(flaw->wakeup == WAKEUP_ESTIMATED
+                            ? "the thread's total is known, and is divided equally among its "
+                              "latest sleeps (record with -a, as root, to see each)"
+                            : "the thread's statistics could not be read, as when it exits at "
+                              "once, so its wait for a CPU is taken from other threads' (record "
+                              "with -a, as root)");
+    if (flaw->kind == FLAW_GAP)
+        return g_strdup(flaw->binary
+                            ? "its C code calls Go back, and keeps no frame pointers (build "
+                              "it with -fno-omit-frame-pointer)"
+                            : "the function had returned by the time that its stack was "
+                              "taken (record an event without :p)");
+    if (flaw->kind == FLAW_CUT)
+        return flaw->cut == CUT_BY_COPY_SIZE ? why_copy_fell_short(&flaw->event->attr)
+                                             : g_strdup(why_cut(flaw));
+    if (flaw->wakeup == WAKEUP_AT_BIRTH)
+        return g_strdup("they are of new threads, which had not yet run");
+    return g_strdup(attr_has_stacks(&flaw->event->attr)
+                        ? "their samples were lost, or they began before the recording in a thread "
+                          "that may not be traced (record as root, or with a larger -m)"
+                        : "the recorder was not allowed stacks at a switch (record as root, with "
+                          "CAP_PERFMON, or with kernel.perf_event_paranoid at 1)");
+}

@@ -1,0 +1,343 @@
+#include "profile/query.h"
+
+#include "base/error.h"
+
+#define DEFAULT_THRESHOLD 0.5
+#define DEFAULT_TIME_QUANTUM (100 * NS_PER_MS)
+
+typedef struct {
+    bool has_stacks, has_branches, has_only_tracepoints, has_estimates;
+} Contents;
+
+static Contents survey(const Session *session)
+{
+    Contents contents = {.has_only_tracepoints = true};
+    FOR_EACH_POINTER(Event, event, session->header->events) {
+        const Attr *attr = &event->attr;
+        if (attr_is_dummy(attr))
+            continue;
+        contents.has_estimates |= event_is_estimated(event);
+        contents.has_stacks |= attr_has_stacks(attr);
+        contents.has_branches |=
+            attr->sample_type & PERF_SAMPLE_BRANCH_STACK && !attr_has_branch_calls(attr);
+        contents.has_only_tracepoints &= session_tracepoint(session, event->index) != NULL;
+    }
+    return contents;
+}
+
+static const char *memory_keys(const MemoryMode *mode, bool are_estimated)
+{
+    g_autofree char *keys =
+        g_strconcat(are_estimated ? "symbol_daddr,op,symbol,dso,locked,mem,snoop,tlb"
+                                  : "local_weight,mem,symbol,dso,symbol_daddr,dso_daddr,snoop,tlb,"
+                                    "locked,blocked,local_ins_lat",
+                    mode->shows_physical_address ? ",phys_daddr" : "",
+                    mode->shows_page_size ? ",data_page_size" : "", NULL);
+    return g_intern_string(keys);
+}
+
+static const char *default_keys(const ReportOptions *options, Contents contents, bool by_branch)
+{
+    if (options->memory.is_on)
+        return memory_keys(&options->memory, contents.has_estimates);
+    if (options->wall)
+        return "state,comm,dso,symbol";
+    if (by_branch)
+        return "comm,dso_from,symbol_from,symbol_to,cycles";
+    if (contents.has_only_tracepoints)
+        return options->raw_trace ? "trace_fields" : "trace";
+    return options->usual_keys ?: "comm,dso,symbol";
+}
+
+/* A list that starts with "+" adds to the default one. */
+static bool is_whole_list(const char *list)
+{
+    return list && list[0] != '+';
+}
+
+static bool parse_list(GArray *list, const char *option, const char *text, const FieldScope *scope,
+                       GError **error)
+{
+    if (!text || field_list_parse(list, text + (text[0] == '+'), scope, error))
+        return true;
+    g_prefix_error(error, "%s: ", option);
+    return false;
+}
+
+static void add_metric_if(GArray *list, Metric metric, bool is_wanted)
+{
+    if (is_wanted)
+        field_list_add(list, field_for_metric(metric));
+}
+
+static void add_all(GArray *list, const GArray *more)
+{
+    FOR_EACH(Field, field, more)
+        field_list_add(list, field);
+}
+
+static bool choose_fields(Query *query, const char *defaults, const FieldScope *scope,
+                          GError **error)
+{
+    const ReportOptions *options = &query->options;
+    const bool columns_are_given = is_whole_list(options->fields);
+    g_autoptr(GArray) sort = ARRAY_OF(Field);
+    if (!is_whole_list(options->sort) && (options->sort || !columns_are_given))
+        field_list_parse(sort, defaults, scope, NULL);
+    if (!parse_list(sort, "--sort", options->sort, scope, error))
+        return false;
+
+    if (!columns_are_given) {
+        add_metric_if(query->columns, METRIC_CHILDREN, query->has_children);
+        add_metric_if(query->columns, METRIC_SELF, true);
+        if (!field_list_has(sort, field_for_metric(METRIC_SELF)))
+            add_all(query->order, query->columns);
+        add_metric_if(query->columns, METRIC_KERNEL, options->show_modes);
+        add_metric_if(query->columns, METRIC_USER, options->show_modes);
+        add_metric_if(query->columns, METRIC_SAMPLES, options->show_samples);
+        add_metric_if(query->columns, METRIC_PERIOD, options->show_period);
+    }
+    if (!parse_list(query->columns, "--fields", options->fields, scope, error))
+        return false;
+    add_all(query->columns, sort);
+    add_all(query->order, sort);
+    add_all(query->order, query->columns);
+    FOR_EACH(Field, field, query->order)
+        if (!field->metric)
+            field_list_add(query->keys, field);
+    return query->columns->len || fail(error, "--fields: the list is empty");
+}
+
+static bool check_fit(const Query *query, const Session *session, Contents contents, bool by_branch,
+                      GError **error)
+{
+    const ReportOptions *options = &query->options;
+    u64 sample_type = header_sample_type(session->header);
+    if (by_branch && !(sample_type & PERF_SAMPLE_BRANCH_STACK))
+        return fail(error, "--branch-stack: this recording has no branch stacks");
+    if (options->graph.wants_branches && contents.has_branches && query->has_graphs)
+        return fail(error, "-g branch: mixing branches into call graphs is not supported");
+    if (options->hierarchy && options->children == CHOICE_YES)
+        return fail(error, "--hierarchy and --children cannot be used together");
+    if (options->hierarchy && !query->keys->len)
+        return fail(error, "--hierarchy needs a key to sort on");
+    FOR_EACH(Field, key, query->keys) {
+        if (key->needs & NEEDS_BRANCH && !by_branch)
+            return fail(error,
+                        "the key '%s' needs a recording with branch stacks, and --branch-stack",
+                        key->name);
+        if (key->needs & NEEDS_CPU && !(sample_type & PERF_SAMPLE_CPU))
+            return fail(error, "the key 'cpu' needs samples that say which CPU they are from "
+                               "(record with --sample-cpu)");
+    }
+    return true;
+}
+
+static const Event *find_wall_clock(const Header *header, GError **error)
+{
+    const Event *clock = NULL;
+    bool has_waits = false;
+    FOR_EACH_POINTER(Event, event, header->events) {
+        has_waits |= event_wait_kind(event) != WAIT_NONE;
+        if (!clock && attr_is_clock(&event->attr))
+            clock = event;
+    }
+    if (!has_waits)
+        return fail_null(error, "--wall: the recording has no waits (record with --off-cpu)");
+    return clock
+               ?: fail_null(error, "--wall: no event of the recording measures running time "
+                                   "(record with -e cpu-clock)");
+}
+
+bool query_can_show_wall(const Header *header)
+{
+    return find_wall_clock(header, NULL);
+}
+
+bool query_can_show_sharing(const Header *header)
+{
+    const u64 wanted = PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
+    FOR_EACH_POINTER(Event, event, header->events)
+        if ((event->attr.sample_type & wanted) == wanted &&
+            event->attr.sample_type & PERF_SAMPLE_WEIGHT_TYPE)
+            return true;
+    return false;
+}
+
+bool query_check_accesses(const Session *session, GError **error)
+{
+    FOR_EACH_POINTER(Event, event, session->header->events)
+        if (session->reader &&
+            (event->attr.sample_type & PERF_SAMPLE_ADDR || event_is_estimated(event)))
+            return true;
+    return fail(error, "these samples have no data addresses (record with 'perch mem record' or "
+                       "'perch c2c record')");
+}
+
+static bool settle_accesses(Query *query, const Session *session, GError **error)
+{
+    const MemoryMode *mode = &query->options.memory;
+    ProfileQuery *profile = &query->profile;
+    query->is_of_accesses = mode->is_on;
+    FOR_EACH(Field, key, query->keys)
+        query->is_of_accesses |= (key->needs & NEEDS_ACCESS) != 0;
+    if (!query->is_of_accesses && !(profile->needs & NEEDS_ACCESS))
+        return true;
+    if (profile->needs & (NEEDS_RAW | NEEDS_BRANCH) || query->clock)
+        return fail(error,
+                    "memory accesses cannot be shown together with tracepoints, branches or waits");
+    /* Whose stack it is depends on the thread. */
+    profile->needs |= NEEDS_ACCESS | NEEDS_PID | NEEDS_TID;
+    profile->is_of_accesses = query->is_of_accesses;
+    profile->weighs_latency = mode->is_on;
+    profile->operations = mode->operations;
+    query->detail |= DETAIL_SYMBOLS;
+    return query_check_accesses(session, error);
+}
+
+/* Neither callers nor the leader that Intel's loads need are what such a report is read for. */
+static ReportOptions with_memory_defaults(ReportOptions options)
+{
+    if (options.memory.is_on) {
+        options.children = options.children ?: CHOICE_NO;
+        options.group = options.group ?: CHOICE_NO;
+        options.branches = options.branches ?: CHOICE_NO;
+    }
+    return options;
+}
+
+static void settle_graph(GraphOptions *graph, const ReportOptions *options, bool callers_first)
+{
+    if (graph->order == ORDER_UNSET)
+        graph->order = callers_first ? ORDER_CALLER : ORDER_CALLEE;
+    if (!graph->has_threshold)
+        graph->threshold = options->percent_limit > 0 ? options->percent_limit : DEFAULT_THRESHOLD;
+}
+
+bool query_init(Query *query, const ReportOptions *given, const Filter *filter,
+                const Session *session, GError **error)
+{
+    const ReportOptions completed = with_memory_defaults(*given), *options = &completed;
+    const Contents contents = survey(session);
+    const bool by_branch =
+        options->branches == CHOICE_YES ||
+        (options->branches == CHOICE_UNSET && contents.has_branches && !options->wall);
+    const bool uses_stacks = contents.has_stacks && !by_branch;
+    *query = (Query){
+        .options = *options,
+        .columns = ARRAY_OF(Field),
+        .order = ARRAY_OF(Field),
+        .keys = ARRAY_OF(Field),
+        .has_children = uses_stacks && options->children != CHOICE_NO && !options->hierarchy,
+        .has_graphs = uses_stacks && options->graph.type != GRAPH_NONE,
+    };
+    settle_graph(&query->options.graph, options, options->children != CHOICE_NO);
+    const FieldScope scope = {session->header->events, session->tracepoints, options->raw_trace};
+    if (!choose_fields(query, default_keys(options, contents, by_branch), &scope, error) ||
+        !check_fit(query, session, contents, by_branch, error) ||
+        (options->wall && !(query->clock = find_wall_clock(session->header, error))))
+        return false;
+
+    const Extras *extras = &options->extras;
+    query->profile =
+        (ProfileQuery){filter->needs | extras->needs | (by_branch ? NEEDS_BRANCH : 0),
+                       query->has_children || query->has_graphs || (uses_stacks && extras->stacks),
+                       extras->hits, options->time_quantum ?: DEFAULT_TIME_QUANTUM, filter};
+    query->detail = filter->detail | extras->detail | (options->symbol_filter ? DETAIL_SYMBOLS : 0);
+    query->searches_cells = options->symbol_filter && options->may_search_cells;
+    FOR_EACH(Field, key, query->keys) {
+        query->searches_cells &= !key->write_identity;
+        query->profile.needs |= key->needs;
+        /* A tracepoint may print a kernel address as a name. */
+        query->detail |= key->detail | (key->needs & NEEDS_RAW ? DETAIL_SYMBOLS : 0);
+    }
+    if (query->has_graphs)
+        query->detail |= DETAIL_SYMBOLS | (options->graph.key == KEY_FUNCTION ? 0 : DETAIL_LINES);
+    if (query->profile.with_stacks && query->detail && options->inlines)
+        query->detail |= DETAIL_INLINES;
+    return settle_accesses(query, session, error);
+}
+
+void query_clear(Query *query)
+{
+    g_clear_pointer(&query->columns, g_array_unref);
+    g_clear_pointer(&query->order, g_array_unref);
+    g_clear_pointer(&query->keys, g_array_unref);
+}
+
+static bool is_in_binary(const Zoom *zoom, const Place *place)
+{
+    return !zoom->binary || str_equal(zoom->binary, place->location->binary->long_name);
+}
+
+static bool zoom_selects(const ReportOptions *options, const Profile *profile, const Tally *tally)
+{
+    const Zoom *zoom = &options->zoom;
+    const Context *context = tally->context;
+    const Place *own = profile_place(profile, tally->places[0]);
+    /* Stacks that only pass through a binary count too, unless shares are to be of it alone. */
+    bool has_binary = false;
+    for (u32 i = 0; !has_binary && i < (options->relative ? 1 : tally->place_count); i++)
+        has_binary = is_in_binary(zoom, profile_place(profile, tally->places[i]));
+    return has_binary &&
+           !(own->frame.cpu_mode == PERF_RECORD_MISC_KERNEL ? zoom->hides_kernel
+                                                            : zoom->hides_user) &&
+           (!zoom->comm || g_strcmp0(zoom->comm, context->comm) == 0) &&
+           (!zoom->has_tid || zoom->tid == context->tid);
+}
+
+/* A filter may also have the name that tells it from its namesakes. */
+static bool selects_place(const Filter *filter, const Place *place)
+{
+    Filter rest = *filter;
+    if (rest.symbols && place->names.function &&
+        g_hash_table_contains(rest.symbols, place->names.function))
+        rest.symbols = NULL;
+    if (rest.dsos && place->names.binary && g_hash_table_contains(rest.dsos, place->names.binary))
+        rest.dsos = NULL;
+    return filter_selects_place(&rest, place->location);
+}
+
+bool query_selects(const Query *query, const Profile *profile, const Tally *tally)
+{
+    const Filter *filter = query->profile.filter;
+    const Context *context = tally->context;
+    const Place *own = profile_place(profile, tally->places[0]);
+    return !(query->is_of_accesses && tally->datum->access->certainty == ADDRESS_NONE) &&
+           zoom_selects(&query->options, profile, tally) &&
+           filter_selects_thread(filter, context->comm, context->pid, context->tid) &&
+           (selects_place(filter, own) ||
+            (query->profile.needs & NEEDS_BRANCH &&
+             selects_place(filter, profile_place(profile, tally->places[1]))));
+}
+
+bool query_shows_place(const Query *query, const Place *place)
+{
+    const Symbol *symbol = place->scope.symbol;
+    const char *wanted = query->searches_cells ? NULL : query->options.symbol_filter;
+    return is_in_binary(&query->options.zoom, place) &&
+           (symbol ? !wanted || strstr(place_function_name(place), wanted)
+                   : !wanted && !query->profile.filter->hide_unresolved);
+}
+
+const char *query_fixed_value(const Query *query, const Field *field)
+{
+    const Filter *filter = query->profile.filter;
+    if (query->options.hierarchy || field->trace_field)
+        return NULL;
+    if (str_equal(field->name, "comm"))
+        return filter_sole_item(filter->comms);
+    if (str_equal(field->name, "dso"))
+        return filter_sole_item(filter->dsos);
+    return str_equal(field->name, "symbol") ? filter_sole_item(filter->symbols) : NULL;
+}
+
+bool query_leaves_out(const Query *query, const Field *field)
+{
+    bool is_all_fixed = true;
+    FOR_EACH(Field, key, query->keys)
+        is_all_fixed &= query_fixed_value(query, key) != NULL;
+    /* Filters choose samples by their own place. With children, their callers have rows too. */
+    bool has_other_values = query->has_children && str_equal(field->name, "symbol");
+    return query_fixed_value(query, field) && !is_all_fixed && !has_other_values;
+}

@@ -1,0 +1,94 @@
+/* What a report is to show, worked out from the user's options and what was recorded. */
+#pragma once
+
+#include "fields/list.h"
+#include "profile/collect/profile.h"
+#include "profile/graph_options.h"
+
+/* What a browser has narrowed the view to. */
+typedef struct {
+    const char *comm; /* of the samples' threads; NULL: any */
+    i32 tid;
+    bool has_tid;
+    const char *binary; /* the long name of the rows' binary; NULL: any */
+    bool hides_kernel, hides_user;
+} Zoom;
+
+/* What a view will ask of the profile, beyond its columns. */
+typedef struct {
+    Needs needs;
+    Detail detail;
+    bool stacks, hits, stays;
+} Extras;
+
+static inline Extras extras_union(Extras a, Extras b)
+{
+    return (Extras){a.needs | b.needs, a.detail | b.detail, a.stacks || b.stacks, a.hits || b.hits,
+                    a.stays || b.stays};
+}
+
+/* For a report of memory accesses, which are weighed by their latency. */
+typedef struct {
+    bool is_on;
+    bool shows_physical_address, shows_page_size;
+    u64 operations; /* as a ProfileQuery has them */
+} MemoryMode;
+
+typedef struct {
+    const char *sort, *fields;
+    const char *usual_keys; /* for ordinary samples, if not report's */
+    const char *symbol_filter;
+    bool may_search_cells; /* for that text, if no key is a function */
+    const char *event;     /* the name of the only one that will be shown; NULL: any */
+    Choice children, group, branches;
+    Choice hybrid_merge; /* whether an event is the sum over the kinds of core; by default it is */
+    bool hierarchy, inlines, raw_trace, relative, wall;
+    bool show_samples, show_period, show_modes;
+    double percent_limit;
+    u64 least_samples, most_rows; /* 0: no limit */
+    u64 sorted_member;            /* the event of a group that orders the rows */
+    u64 time_quantum;
+    GraphOptions graph;
+    FieldStyle style;
+    MemoryMode memory;
+    Zoom zoom;
+    Extras extras;
+} ReportOptions;
+
+typedef struct {
+    ReportOptions options;
+    GArray *columns; /* Field, as shown */
+    GArray *order;   /* Field, as sorted on; has every column */
+    GArray *keys;    /* Field: those of `order` that are not metrics */
+    bool has_children, has_graphs, searches_cells;
+    bool is_of_accesses; /* a sample that touched no memory is in no row */
+    const Event *clock;  /* for the wall-clock view: the event that waits are added to */
+    ProfileQuery profile;
+    Detail detail;
+} Query;
+
+/* Whether the recording has both running time and waits, as the wall-clock view needs. */
+bool query_can_show_wall(const Header *header);
+
+/* Whether it was recorded for `mem` or `c2c`. */
+bool query_can_show_sharing(const Header *header);
+/* Whether it has data addresses at all, or the registers to estimate them from. */
+bool query_check_accesses(const Session *session, GError **error);
+
+/* `filter` must outlive the query. */
+bool query_init(Query *query, const ReportOptions *given, const Filter *filter,
+                const Session *session, GError **error);
+void query_clear(Query *query);
+
+/* Whether the filter and the zoom let a tally into the rows. */
+bool query_selects(const Query *query, const Profile *profile, const Tally *tally);
+
+/* Whether a place, of a tally that is let in, counts in a row. */
+bool query_shows_place(const Query *query, const Place *place);
+
+/* The one value that a filter asks of a field, or NULL. The heading tells it, and so its column may
+ * go. */
+const char *query_fixed_value(const Query *query, const Field *field);
+bool query_leaves_out(const Query *query, const Field *field);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Query, query_clear)

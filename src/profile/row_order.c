@@ -1,0 +1,96 @@
+#include "profile/row_order.h"
+
+typedef struct {
+    const Query *query;
+    const Table *table;
+} Ordering;
+
+static u32 sorted_member(const Query *query, const Table *table)
+{
+    const u64 wanted = query->options.sorted_member;
+    return wanted < table->events->len ? (u32)wanted : 0;
+}
+
+static bool is_shown(const Query *query, const Table *table, const Row *row)
+{
+    const ReportOptions *options = &query->options;
+    const u32 member = sorted_member(query, table);
+    const u64 *of = row->counts[member].of;
+    return of[METRIC_SAMPLES] >= options->least_samples &&
+           percent_of(of[query->has_children ? METRIC_CHILDREN : METRIC_SELF],
+                      table->totals[member]) >= options->percent_limit;
+}
+
+static bool has_text(const Query *query, const Row *row, const char *text)
+{
+    for (; row; row = row->parent)
+        for (u32 i = 0; i < query->keys->len; i++)
+            if (strstr(row->cells[i], text))
+                return true;
+    return false;
+}
+
+static void fill_cells(Histogram *histogram, Row *row, GString *scratch)
+{
+    const Query *query = histogram->query;
+    row->subject.samples = row->counts[0].of[METRIC_SAMPLES];
+    row->cells = arena_new(&histogram->arena, const char *, query->keys->len);
+    for (u32 i = 0; i < query->keys->len; i++) {
+        const Field *field = &g_array_index(query->keys, Field, i);
+        g_string_truncate(scratch, 0);
+        if (!query->options.hierarchy || i == row->level)
+            field->write(field, &row->subject, &query->options.style, scratch);
+        row->cells[i] = arena_string(&histogram->arena, scratch->str, scratch->len);
+    }
+}
+
+static int compare_metric(const Ordering *ordering, Metric metric, const Row *a, const Row *b)
+{
+    const Table *table = ordering->table;
+    const u32 first = sorted_member(ordering->query, table);
+    int order = COMPARE(b->counts[first].of[metric], a->counts[first].of[metric]);
+    for (u32 member = 0; !order && member < table->events->len; member++)
+        order = COMPARE(b->counts[member].of[metric], a->counts[member].of[metric]);
+    /* A caller goes above the callee that has all its time. */
+    return order ?: metric == METRIC_CHILDREN ? COMPARE(a->height, b->height) : 0;
+}
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+    const Ordering *ordering = context;
+    const Row *a = *(Row *const *)left, *b = *(Row *const *)right;
+    u32 key = 0;
+    FOR_EACH(Field, field, ordering->query->order) {
+        int order = 0;
+        if (field->metric)
+            order = compare_metric(ordering, field->metric, a, b);
+        else if (*a->cells[key] && field->number)
+            order = COMPARE(field->number(&a->subject), field->number(&b->subject));
+        else
+            order = strcmp(a->cells[key], b->cells[key]);
+        if (order)
+            return order;
+        key += !field->metric;
+    }
+    return 0;
+}
+
+void rows_arrange(Histogram *histogram, const Table *table, GPtrArray *rows)
+{
+    g_autoptr(GString) scratch = g_string_new(NULL);
+    const Query *query = histogram->query;
+    guint kept = 0;
+    FOR_EACH_POINTER(Row, row, rows) {
+        if (!is_shown(query, table, row))
+            continue;
+        fill_cells(histogram, row, scratch);
+        if (row->children)
+            rows_arrange(histogram, table, row->children);
+        if (!query->searches_cells || (row->children && row->children->len) ||
+            has_text(query, row, query->options.symbol_filter))
+            rows->pdata[kept++] = row;
+    }
+    g_ptr_array_set_size(rows, (int)kept);
+    g_ptr_array_sort_with_data(rows, compare_rows, &(Ordering){query, table});
+    g_ptr_array_set_size(rows, (int)MIN(kept, query->options.most_rows ?: kept));
+}

@@ -1,0 +1,27 @@
+/* The events that sample memory accesses on this machine, as `mem` and `c2c` choose them. */
+#pragma once
+
+#include "events/selection.h"
+#include "record/attrs/sampling.h"
+
+typedef struct {
+    u64 operations;    /* SOURCE_READS, SOURCE_WRITES, or 0 for both */
+    u64 least_latency; /* 0: the usual */
+} MemoryRequest;
+
+/* Its strings are interned. */
+typedef struct {
+    const char *tag; /* what -e calls it */
+    u64 operations;
+    const char *events; /* as record's -e takes them */
+} MemoryEvent;
+
+GArray *memory_events_offered(const MemoryRequest *request, const Selection *selection);
+
+/*
+ * Puts events in place of the tags among a selection's, or adds the usual ones if it has none, and
+ * asks for what their samples need. Unless it is a dry run, an estimate takes the place of hardware
+ * that the kernel refuses.
+ */
+bool memory_events_choose(const MemoryRequest *request, bool is_dry_run, Selection *selection,
+                          SamplingOptions *sampling, Teller *tell, GError **error);

@@ -1,0 +1,31 @@
+/* The larger things that a sample can hold, as users name them: stacks, branches and registers. */
+#pragma once
+
+#include "perfdata/attr.h"
+#include "unwind/arch/arch.h"
+
+typedef struct {
+    enum {
+        STACKS_NONE,
+        STACKS_FRAME_POINTER,
+        STACKS_DWARF,
+        STACKS_LBR,
+        STACKS_LIVE,
+        STACKS_ANY, /* whichever suits the event */
+    } method;
+    u64 copy_size; /* 0: the usual */
+    u64 max_depth; /* 0: the kernel's limit */
+} StackOptions;
+
+/* "live[,SIZE]", "fp[,DEPTH]", "dwarf[,SIZE]", "lbr" or "no". */
+bool stack_options_parse(StackOptions *options, const char *text, GError **error);
+bool stack_options_apply(const StackOptions *options, Attr *attr, GError **error);
+
+/* NULL unless perch knows this machine's registers. */
+const Arch *host_arch(GError **error);
+
+/* "any_call,u" and so on, as PERF_SAMPLE_BRANCH_ bits. */
+bool branch_filter_parse(const char *text, u64 *mask, GError **error);
+
+/* "ax,sp" and so on; all that there are, for NULL. */
+bool register_list_parse(const char *text, u64 *mask, GError **error);

@@ -1,0 +1,304 @@
+#include "record/attrs/sampling.h"
+
+#include "events/groups.h"
+#include "events/names.h"
+#include "kernel/perf_event_open.h"
+#include "record/off_cpu/wait_events.h"
+#include "system/host.h"
+
+enum {
+    DEFAULT_FREQUENCY = 4000,
+    LEAST_OVERWRITING_FREQUENCY = 100,
+    MOST_OVERWRITING_FREQUENCY = 1000,
+    LEAST_LIVE_COPY = 16 << 10,
+    SMALL_RING = 8 << 20,
+    COPY_IN_SMALL_RING = 8 << 10,
+    LARGEST_LIVE_COPY = 32 << 10,
+    RING_FILLS_PER_SECOND = 16,
+    MOST_UNWOUND_PER_SECOND = 128000,
+    USUAL_TRACE_PERIOD = 4096,
+};
+
+static bool has_cycles(const Lexicon *lexicon)
+{
+    Attr cycles = {PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES, .period = 1 << 20};
+    return lexicon->core_count && event_exists(&cycles);
+}
+
+const char *sampling_default_event(const Lexicon *lexicon, const SamplingOptions *options)
+{
+    /* Waits can be set only beside other lengths of time. */
+    if (options->measures_waits || !has_cycles(lexicon))
+        return "cpu-clock";
+    /* A precise address is from before the interrupt, at which the kernel reads the stack. Even
+     * with LBR, the kernel's own part is read then. */
+    return options->stacks.method ? "cycles" : "cycles:P";
+}
+
+void sampling_substitute_clock(EventList *events, Teller *warn)
+{
+    FOR_EACH_POINTER(EventSpec, spec, events->specs) {
+        Attr *attr = &spec->event.attr;
+        if (attr->type != PERF_TYPE_HARDWARE || attr->config != PERF_COUNT_HW_CPU_CYCLES ||
+            has_cycles(&events->lexicon))
+            continue;
+        attr->type = PERF_TYPE_SOFTWARE;
+        attr->config = PERF_COUNT_SW_CPU_CLOCK;
+        attr->flags &= ~ATTR_PRECISE;
+        g_autofree char *name = event_name_from_attr(
+            &(Attr){attr->type, .flags = attr->flags & ATTR_EXCLUDE_LEVELS ?: ATTR_EXCLUDE_GUEST});
+        warn("warning: this machine cannot sample %s, so perch samples %s", spec->event.name, name);
+        if (!spec->names_itself)
+            event_set_name(&spec->event, name, strlen(name));
+        spec->pmu = NULL;
+    }
+}
+
+u64 sampling_frequency_limit(void)
+{
+    return (u64)host_kernel_setting("perf_event_max_sample_rate", DEFAULT_FREQUENCY);
+}
+
+/* 0 if it is to be sampled at a frequency. */
+static u64 period_for(const EventSpec *spec, const SamplingOptions *options)
+{
+    const Attr *attr = &spec->event.attr;
+    if (spec->sampling.period || spec->sampling.frequency)
+        return spec->sampling.period;
+    if (options->period || options->frequency)
+        return options->period;
+    if (spec->tracepoint || attr->type == PERF_TYPE_BREAKPOINT || attr_is_dummy(attr))
+        return 1;
+    return spec->sampling.usual_period;
+}
+
+/* One thread reads and unwinds the stacks of all CPUs, and a flight recorder holds whole copies. */
+static u64 default_frequency(const SamplingOptions *options)
+{
+    const bool unwinds = (options->stacks.method == STACKS_ANY && host_arch(NULL)) ||
+                         options->stacks.method == STACKS_LIVE;
+    if (!unwinds)
+        return DEFAULT_FREQUENCY;
+    const u64 copies = options->likely_ring_size / LEAST_LIVE_COPY;
+    const u64 most = options->overwrites
+                         ? CLAMP(copies, LEAST_OVERWRITING_FREQUENCY, MOST_OVERWRITING_FREQUENCY)
+                         : DEFAULT_FREQUENCY;
+    return CLAMP(MOST_UNWOUND_PER_SECOND / MAX(options->busy_cpus, 1), 1, most);
+}
+
+u64 sampling_wanted_frequency(const EventSpec *spec, const SamplingOptions *options)
+{
+    if (period_for(spec, options))
+        return 0;
+    return spec->sampling.frequency ?: options->frequency ?: default_frequency(options);
+}
+
+static void set_rate(EventSpec *spec, const SamplingOptions *options)
+{
+    Attr *attr = &spec->event.attr;
+    const u64 period = period_for(spec, options);
+    attr->period =
+        period ?: MIN(sampling_wanted_frequency(spec, options), sampling_frequency_limit());
+    attr->flags |= period ? 0 : ATTR_FREQ;
+    /* Asked for the period of each sample, the kernel samples every software event, whatever the
+     * period is. */
+    attr->sample_type |= period > 1 ? 0 : PERF_SAMPLE_PERIOD;
+}
+
+/* The kernel sets aside room for a whole copy, however little of it the stack fills. Hits can come
+ * at any rate, and a flight recorder's samples stay in the ring. */
+static u64 live_copy_size(const EventSpec *spec, const SamplingOptions *options)
+{
+    const Attr *attr = &spec->event.attr;
+    const bool is_unbounded =
+        (attr_takes_every_hit(attr) && !spec->wait) || attr->flags & ATTR_WRITE_BACKWARD;
+    if (is_unbounded && options->likely_ring_size < SMALL_RING)
+        return MIN(COPY_IN_SMALL_RING, options->likely_ring_size / 4);
+    const u64 rate = is_unbounded              ? UINT64_MAX
+                     : attr->flags & ATTR_FREQ ? attr->period
+                     : attr_is_clock(attr)     ? NS_PER_SECOND / attr->period
+                                               : DEFAULT_FREQUENCY;
+    const u64 affordable = options->likely_ring_size * RING_FILLS_PER_SECOND / MAX(rate, 1);
+    return MIN(CLAMP(affordable & -4096, LEAST_LIVE_COPY, LARGEST_LIVE_COPY),
+               options->likely_ring_size / 4);
+}
+
+static bool set_stacks(EventSpec *spec, const SamplingOptions *options, GError **error)
+{
+    Attr *attr = &spec->event.attr;
+    const SamplingTerms *own = &spec->sampling;
+    StackOptions stacks = options->stacks;
+    if (own->call_graph && !stack_options_parse(&stacks, own->call_graph, error))
+        return false;
+    if (!own->call_graph && !stacks.method && own->max_stack)
+        stacks.method = STACKS_FRAME_POINTER;
+    stacks.copy_size = own->stack_size ?: stacks.copy_size;
+    stacks.max_depth = own->max_stack ?: stacks.max_depth;
+    if (stacks.method)
+        attr->flags |= (options->only_user_stacks ? ATTR_EXCLUDE_CALLCHAIN_KERNEL : 0) |
+                       (options->only_kernel_stacks ? ATTR_EXCLUDE_CALLCHAIN_USER : 0);
+    /* With no user's part wanted, there is nothing to copy. */
+    if (stacks.method && options->only_kernel_stacks)
+        stacks.method = STACKS_FRAME_POINTER;
+    if (stacks.method == STACKS_ANY)
+        stacks.method = host_arch(NULL) && !attr_is_dummy(attr) && !stacks.max_depth
+                            ? STACKS_LIVE
+                            : STACKS_FRAME_POINTER;
+    if (stacks.method == STACKS_LIVE && !stacks.copy_size)
+        stacks.copy_size = live_copy_size(spec, options);
+    return stack_options_apply(&stacks, attr, error);
+}
+
+static bool set_fields(EventSpec *spec, const SamplingOptions *options, GError **error)
+{
+    Attr *attr = &spec->event.attr;
+    const char *filter = spec->sampling.branch_filter;
+    attr->branch_sample_type = filter ? 0 : options->branches;
+    if (filter && !str_equal(filter, "no") &&
+        !branch_filter_parse(filter, &attr->branch_sample_type, error))
+        return false;
+    attr->sample_regs_user = options->user_registers;
+    attr->sample_regs_intr = options->interrupt_registers;
+    attr->sample_type |=
+        PERF_SAMPLE_IP | PERF_SAMPLE_TID | options->fields |
+        (choice_or(spec->sampling.time, choice_or(options->time, true)) ? PERF_SAMPLE_TIME : 0) |
+        (spec->tracepoint ? PERF_SAMPLE_RAW | PERF_SAMPLE_CPU : 0) |
+        (attr->branch_sample_type ? PERF_SAMPLE_BRANCH_STACK : 0) |
+        (attr->sample_regs_user ? PERF_SAMPLE_REGS_USER : 0) |
+        (attr->sample_regs_intr ? PERF_SAMPLE_REGS_INTR : 0);
+    return set_stacks(spec, options, error);
+}
+
+static bool set_sampling(EventSpec *spec, bool reads_group, const SamplingOptions *options,
+                         GError **error)
+{
+    Attr *attr = &spec->event.attr;
+    if (spec->reads_values) {
+        attr->sample_type |= PERF_SAMPLE_READ;
+        attr->read_format |=
+            (reads_group ? PERF_FORMAT_GROUP : 0) |
+            (options->running_time ? PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING
+                                   : 0);
+    }
+    const SamplingOptions own = spec->wait ? wait_event_options(spec, options) : *options;
+    set_rate(spec, &own);
+    if (set_fields(spec, &own, error))
+        return true;
+    g_prefix_error(error, "%s: ", spec->event.name);
+    return false;
+}
+
+static void set_counting(EventSpec *spec, const EventSpec *sampler)
+{
+    Attr *attr = &spec->event.attr;
+    const Attr *sampled = &sampler->event.attr;
+    /* Readers lay out a member's share of a sample as the sampler's. */
+    attr->sample_type =
+        sampled->sample_type & ~(u64)(PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER |
+                                      PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_STACK_USER);
+    attr->sample_max_stack = sampled->sample_max_stack;
+    attr->read_format = sampled->read_format;
+    /* x86 refuses precision to an event that does not sample. */
+    attr->flags &= ~ATTR_PRECISE;
+}
+
+/* With :S on a group, one member samples, and each sample has every member's count. */
+static bool set_group(GPtrArray *specs, u32 first, const SamplingOptions *options, GError **error)
+{
+    const u32 end = event_group_end(specs, first);
+    EventSpec *leader = specs->pdata[first], *sampler = event_group_sampler(specs, first);
+    const EventSpec *second = end > first + 1 ? specs->pdata[first + 1] : NULL;
+    if (second && sampler && (leader->reads_values || sampler->reads_values)) {
+        leader->reads_values = sampler->reads_values = true;
+        if (!set_sampling(sampler, true, options, error))
+            return false;
+        for (u32 i = first; i < end; i++)
+            if (specs->pdata[i] != sampler)
+                set_counting(specs->pdata[i], sampler);
+        return true;
+    }
+    if (second && second->needs_slots)
+        return fail(error,
+                    "%s can be counted, but not sampled (use perch stat, or let another event's "
+                    "samples read it: -e '{cycles,%s}:S')",
+                    second->event.name, second->typed);
+    for (u32 i = first; i < end; i++)
+        if (!set_sampling(specs->pdata[i], false, options, error))
+            return false;
+    return true;
+}
+
+static bool check_suits_waits(const GPtrArray *specs, GError **error)
+{
+    FOR_EACH_POINTER(Event, event, specs) {
+        const bool overwrites = event->attr.flags & ATTR_WRITE_BACKWARD;
+        if (overwrites || !(event->attr.sample_type & PERF_SAMPLE_TIME))
+            return fail(error, "--off-cpu and %s cannot be used together",
+                        overwrites ? "overwritten buffers" : "samples without times");
+    }
+    return true;
+}
+
+/* Its packets are stamped by a counter, which can be set only against the kernel's own clock. They
+ * are told to be a thread's by the switches on their CPU. */
+static bool fit_traces(GPtrArray *specs, const SamplingOptions *options, GError **error)
+{
+    bool has_any = false;
+    FOR_EACH_POINTER(EventSpec, spec, specs) {
+        Attr *attr = &spec->event.attr;
+        if (!(spec->event.is_traced = spec->pmu && pmu_traces(spec->pmu)))
+            continue;
+        const char *obstacle = options->frequency || spec->sampling.frequency
+                                   ? "a frequency (use -c)"
+                               : attr->sample_type & PERF_SAMPLE_READ ? "the modifier S"
+                               : attr_has_stacks(attr)                ? "stacks"
+                               : attr->flags & ATTR_WRITE_BACKWARD    ? "--overwrite"
+                               : options->measures_waits              ? "--off-cpu"
+                               : options->clock != CLOCK_MONOTONIC    ? "--clockid"
+                                                                      : NULL;
+        if (obstacle)
+            return fail(error, "%s cannot be recorded with %s", spec->event.name, obstacle);
+        attr->period = attr->flags & ATTR_FREQ ? USUAL_TRACE_PERIOD : attr->period;
+        attr->flags = (attr->flags & ~ATTR_FREQ) | ATTR_CONTEXT_SWITCH;
+        has_any = true;
+    }
+    for (guint i = 0; has_any && i < specs->len; i++) {
+        Attr *attr = &((Event *)specs->pdata[i])->attr;
+        attr->flags &= ~ATTR_USE_CLOCKID;
+        attr->clockid = 0;
+        /* perf adds events as it decodes. */
+        attr->sample_type |= PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
+    }
+    return true;
+}
+
+bool sampling_configure(GPtrArray *specs, const SamplingOptions *options, GError **error)
+{
+    if (options->frequency && options->period)
+        return fail(error, "-F and -c cannot be used together");
+    if (options->only_user_stacks && options->only_kernel_stacks)
+        return fail(error, "--user-callchains and --kernel-callchains cannot be used together");
+    const EventSpec *first = specs->pdata[0];
+    FOR_EACH_POINTER(EventSpec, spec, specs) {
+        Attr *attr = &spec->event.attr;
+        if (spec->tool)
+            return fail(error, "%s cannot be sampled (use it with perch stat)", spec->event.name);
+        attr->sample_type = specs->len > 1 ? PERF_SAMPLE_IDENTIFIER : 0;
+        attr->read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST;
+        attr->clockid = options->clock;
+        attr->wakeup = options->wakes_at_once;
+        /* Each kind of core has the first event of its own, but a thread has them all. */
+        const bool tells_of_switches =
+            options->per_thread ? spec == first : spec->origin == first->origin;
+        /* Switches can be as many as samples, so they share the samples' ring and their fate. */
+        attr->flags |=
+            ATTR_SAMPLE_ID_ALL | ATTR_USE_CLOCKID |
+            (choice_or(spec->sampling.overwrite, options->overwrites) ? ATTR_WRITE_BACKWARD : 0) |
+            (options->switches && tells_of_switches ? ATTR_CONTEXT_SWITCH : 0);
+    }
+    for (u32 leader = 0; leader < specs->len; leader = event_group_end(specs, leader))
+        if (!set_group(specs, leader, options, error))
+            return false;
+    return (!options->measures_waits || check_suits_waits(specs, error)) &&
+           fit_traces(specs, options, error);
+}

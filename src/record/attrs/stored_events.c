@@ -1,0 +1,30 @@
+#include "record/attrs/stored_events.h"
+
+static Attr stored_attr(const EventSpec *spec, const SamplingOptions *options)
+{
+    Attr attr = spec->event.attr;
+    if (attr_is_to_be_unwound(&attr)) {
+        const bool keeps_registers = options->user_registers && !spec->wait;
+        attr.sample_type &=
+            ~(u64)(PERF_SAMPLE_STACK_USER | (keeps_registers ? 0 : PERF_SAMPLE_REGS_USER));
+        attr.sample_regs_user = keeps_registers ? attr.sample_regs_user : 0;
+    }
+    attr.config = spec->wait ? PERF_COUNT_SW_BPF_OUTPUT : attr.config;
+    return attr;
+}
+
+GPtrArray *stored_events_new(const GPtrArray *specs, const SamplingOptions *options)
+{
+    GPtrArray *events = POINTERS_FREED_BY(event_free);
+    FOR_EACH_POINTER(EventSpec, spec, specs) {
+        Event event = spec->event;
+        /* Both kinds of wait get their stacks from the event before this one. */
+        event.attr =
+            stored_attr(spec->wait == WAIT_FOR_CPU ? specs->pdata[event.index - 1] : spec, options);
+        event.name = g_strdup(event.name);
+        event.group_name = g_strdup(event.group_name);
+        event.ids = g_array_ref(event.ids);
+        g_ptr_array_add(events, g_memdup2(&event, sizeof event));
+    }
+    return events;
+}

@@ -1,0 +1,244 @@
+#include "record/jit/jit_copy.h"
+
+#include "base/file/untrusted_file.h"
+#include "kernel/clock.h"
+#include "perfdata/abi.h"
+#include "perfdata/jit/jitdump_abi.h"
+#include "symbols/cache/build_id_cache.h"
+#include "symbols/jit/jit_source.h"
+
+#include <errno.h>
+
+enum { MARK_SIZE = 64 << 10, PIECE_OF_A_DUMP = 4 << 20, SMALLEST_BLOCK = 512 };
+
+/* The kernel stamps files by a clock that is up to a tick behind. */
+#define STAMP_ERROR (2 * (u64)LONGEST_TICK)
+
+JitCopy *jit_copy_new(const char *cache, const char *name, bool is_map, u64 started_at)
+{
+    JitCopy *copy = g_new(JitCopy, 1);
+    *copy = (JitCopy){cache,      g_strdup(name),         is_map,
+                      started_at, .file = NO_CACHE_DRAFT, .memory = g_byte_array_new()};
+    return copy;
+}
+
+void jit_copy_free(JitCopy *copy)
+{
+    g_free(copy->name);
+    cache_draft_clear(&copy->file);
+    g_byte_array_unref(copy->memory);
+    g_clear_error(&copy->trouble);
+    g_bytes_unref(copy->mark);
+    g_free(copy);
+}
+
+static bool put(JitCopy *copy, u64 offset, Bytes bytes)
+{
+    if (copy->trouble)
+        return false;
+    if (offset + bytes.size > jit_largest_file(copy->is_map))
+        return fail(&copy->trouble, "%s has grown too large", copy->name);
+    if (!copy->cache)
+        g_byte_array_append(copy->memory, bytes.data, (guint)bytes.size);
+    else if ((copy->file.fd < 0 && !build_cache_begin(copy->cache, &copy->file, &copy->trouble)) ||
+             !build_cache_write(copy->cache, &copy->file, offset, bytes, &copy->trouble))
+        return false;
+    copy->size = MAX(copy->size, offset + bytes.size);
+    return true;
+}
+
+void jit_copy_note(JitCopy *copy, const MapLogEntry *entry)
+{
+    g_autoptr(GByteArray) header = g_byte_array_new();
+    if (!copy->size)
+        g_byte_array_append(header, map_log_magic().data, (guint)map_log_magic().size);
+    map_log_pack_header(header, entry);
+    if (put(copy, copy->size, bytes_in(header)) && entry->text.size)
+        put(copy, copy->size, entry->text);
+}
+
+static void log_entry(JitCopy *copy, u64 by, u32 flags, Bytes text)
+{
+    jit_copy_note(copy, &(MapLogEntry){copy->looked_at, MAX(by, copy->looked_at), flags, text});
+}
+
+/* Read, and not mapped, since its program may empty it at any moment. NULL if it is too short. */
+static GBytes *read_part(int original, u64 offset, u64 size)
+{
+    auto_fd fd = file_open_regular(fd_path(original).text, &(struct stat){0});
+    g_autofree u8 *data = g_try_malloc(size + 1);
+    for (u64 done = 0; data && done < size;) {
+        const ssize_t count = pread(fd, data + done, size - done, (off_t)(offset + done));
+        if (count <= 0)
+            return NULL;
+        done += (u64)count;
+    }
+    return data ? g_bytes_new_take(g_steal_pointer(&data), size) : NULL;
+}
+
+static bool has_changed(const JitCopy *copy, const struct stat *now)
+{
+    return !file_is_same(now, &copy->seen) || now->st_size != copy->seen.st_size ||
+           timespec_ns(now->st_mtim) != timespec_ns(copy->seen.st_mtim);
+}
+
+static bool has_mark_at(const JitCopy *copy, int original, u64 offset)
+{
+    g_autoptr(GBytes) there = read_part(original, offset, bytes_view(copy->mark).size);
+    return there && bytes_equal(bytes_view(there), bytes_view(copy->mark));
+}
+
+static void set_mark(JitCopy *copy, Bytes older, Bytes newer)
+{
+    const size_t from_newer = MIN(newer.size, MARK_SIZE),
+                 from_older = MIN(older.size, MARK_SIZE - from_newer);
+    GByteArray *mark = g_byte_array_new();
+    if (from_older)
+        g_byte_array_append(mark, older.data + older.size - from_older, (guint)from_older);
+    if (from_newer)
+        g_byte_array_append(mark, newer.data + newer.size - from_newer, (guint)from_newer);
+    g_bytes_unref(copy->mark);
+    copy->mark = g_byte_array_free_to_bytes(mark);
+}
+
+/* On the monotonic clock: a time by which all that has been read of it was there. */
+static u64 written_by(int original)
+{
+    struct stat status;
+    const u64 now = clock_now(CLOCK_MONOTONIC), time_of_day = clock_now(CLOCK_REALTIME);
+    const u64 age = fstat(original, &status) == 0
+                        ? time_between(timespec_ns(status.st_mtim) + STAMP_ERROR, time_of_day)
+                        : 0;
+    return time_between(age, now) ?: 1;
+}
+
+/* False if it changed under the reading, and is to be read again. */
+static bool take_lines(JitCopy *copy, int original, const struct stat *status)
+{
+    const u64 size = (u64)status->st_size;
+    const bool is_anew =
+        copy->copied && (size < copy->copied ||
+                         !has_mark_at(copy, original, copy->copied - bytes_view(copy->mark).size));
+    const u64 from = is_anew ? 0 : copy->copied;
+    g_autoptr(GBytes) fresh = read_part(original, from, size - from);
+    if (!fresh)
+        return false;
+    Bytes lines = bytes_view(fresh);
+    const u8 *last_newline = lines.size ? memrchr(lines.data, '\n', lines.size) : NULL;
+    /* An earlier process with this number left it. */
+    const bool is_stale =
+        !copy->size && timespec_ns(status->st_mtim) + STAMP_ERROR < copy->started_at;
+    if (!is_stale)
+        lines.size = last_newline ? (size_t)(last_newline + 1 - lines.data) : 0;
+    if (is_anew || lines.size)
+        log_entry(copy, written_by(original),
+                  is_stale  ? MAP_LOG_STALE
+                  : is_anew ? MAP_LOG_ANEW
+                            : 0,
+                  lines);
+    set_mark(copy, is_anew ? (Bytes){0} : bytes_view(copy->mark), lines);
+    copy->copied = from + lines.size;
+    copy->is_mid_line = copy->copied < size;
+    return true;
+}
+
+/* A writer that grows its dump in steps leaves zeros at the end, and fills them in later. So they
+ * do not count as copied. False if there is more to take. */
+static bool take_records(JitCopy *copy, int original, const struct stat *status)
+{
+    const u64 size = (u64)status->st_size;
+    if (size < copy->copied || (copy->mark && !has_mark_at(copy, original, 0)))
+        return true; /* another program has written over it */
+    const u64 from = copy->copied - MIN(copy->copied, MARK_SIZE);
+    g_autoptr(GBytes) piece = read_part(original, from, MIN(size - from, PIECE_OF_A_DUMP));
+    Bytes bytes = bytes_view(piece);
+    const u64 end = from + bytes.size;
+    if (!bytes.size || !put(copy, from, bytes))
+        return true;
+    if (!copy->mark && bytes.size >= JITDUMP_HEADER_SIZE)
+        set_mark(copy, (Bytes){0}, bytes_slice(bytes, 0, JITDUMP_HEADER_SIZE));
+    while (bytes.size && !bytes.data[bytes.size - 1])
+        bytes.size--;
+    const bool has_advanced = from + bytes.size > copy->copied;
+    copy->copied = MAX(copy->copied, from + bytes.size);
+    return end == size || !has_advanced;
+}
+
+bool jit_copy_update(JitCopy *copy, int original)
+{
+    const u64 now = clock_now(CLOCK_MONOTONIC), size_before = copy->size;
+    struct stat status;
+    if (copy->trouble)
+        return false;
+    if (fstat(original, &status) == 0 && has_changed(copy, &status)) {
+        if ((u64)status.st_size > jit_largest_file(copy->is_map))
+            return fail(&copy->trouble, "%s has grown too large", copy->name);
+        if (!(copy->is_map ? take_lines : take_records)(copy, original, &status))
+            return !copy->is_map;
+        copy->seen = status;
+    } else if (copy->is_mid_line && !copy->has_told_mid_line) {
+        /* Only at the second look: any write can be caught halfway. */
+        copy->has_told_mid_line = true;
+        log_entry(copy, now, MAP_LOG_MID_LINE, (Bytes){0});
+    }
+    copy->looked_at = now;
+    return copy->size > size_before;
+}
+
+void jit_copy_anticipate(JitCopy *copy, u64 offset, Bytes bytes)
+{
+    if (offset == (u64)copy->seen.st_size && offset <= copy->size &&
+        offset + bytes.size > copy->size)
+        put(copy, offset, bytes);
+}
+
+/* A buffer is written out in whole blocks. Any other end is the end of the line. */
+static u32 end_map(JitCopy *copy, int original)
+{
+    const u64 size = (u64)copy->seen.st_size;
+    if (!copy->is_mid_line)
+        return 0;
+    if (size % SMALLEST_BLOCK == 0)
+        return MAP_LOG_MID_LINE;
+    g_autoptr(GBytes) rest = read_part(original, copy->copied, size - copy->copied);
+    log_entry(copy, written_by(original), MAP_LOG_UNENDED, bytes_view(rest));
+    return 0;
+}
+
+void jit_copy_complete(JitCopy *copy, int original, bool has_exited)
+{
+    /* A write within the same tick, or through a mapping, leaves the file's times as they were. */
+    copy->seen.st_ino = 0;
+    while (jit_copy_update(copy, original) && !copy->seen.st_ino)
+        continue;
+    const u32 flags = copy->is_map ? end_map(copy, original) : 0;
+    if (copy->is_map && copy->size)
+        log_entry(copy, copy->looked_at, flags | (has_exited ? MAP_LOG_EXITED : 0), (Bytes){0});
+}
+
+/* A file that has lost its last name cannot be given another. */
+static bool renew_file(JitCopy *copy)
+{
+    g_auto(CacheDraft) removed = copy->file;
+    g_autoptr(GBytes) content = file_map_part(removed.fd, 0, copy->size);
+    copy->file = NO_CACHE_DRAFT;
+    return content ? put(copy, 0, bytes_view(content))
+                   : fail(&copy->trouble, "cannot copy %s: %s", copy->name, g_strerror(errno));
+}
+
+void jit_copy_enter(JitCopy *copy)
+{
+    if (!copy->size || copy->trouble)
+        return;
+    if (copy->id.size && build_cache_has(copy->cache, &copy->id, CACHED_JIT)) {
+        build_cache_touch(copy->cache, &copy->id);
+        return;
+    }
+    if (copy->id.size && !renew_file(copy))
+        return;
+    g_autofree char *unique = g_uuid_string_random();
+    const KeptFile kept = {copy->id.size ? copy->id : build_id_stand_in(bytes_of_string(unique)),
+                           copy->name, CACHED_JIT};
+    if (build_cache_enter(copy->cache, &kept, &copy->file, true, &copy->trouble))
+        copy->id = kept.id;
+}

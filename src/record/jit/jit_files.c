@@ -1,0 +1,89 @@
+#include "record/jit/jit_files.h"
+
+#include "base/file/untrusted_file.h"
+#include "system/process.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+static int open_root(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/root", pid);
+    return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+/* The process chooses what is at these paths, and must not have perch copy a file that it could not
+ * read itself. So they are opened as mere paths, and read only if they pass. */
+static int accept_file(const JitFiles *files, int fd)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) ||
+        (status.st_uid != files->user &&
+         !(file_owner_is_trusted(&status) && status.st_mode & S_IROTH)))
+        fd_close(&fd);
+    return fd;
+}
+
+/* Its /tmp is held too, since a JVM may write its map only as it exits. */
+bool jit_files_open(JitFiles *files, pid_t pid)
+{
+    ThreadStatus status;
+    auto_fd root = open_root(pid);
+    if (root < 0 || !thread_status(pid, &status))
+        return false;
+    *files = (JitFiles){pid,         status.inner_pid,
+                        status.user, file_open_in_root(root, "/tmp", O_PATH | O_DIRECTORY),
+                        -1,          -1};
+    jit_files_look(files);
+    return true;
+}
+
+void jit_files_close(JitFiles *files)
+{
+    fd_close(&files->folder);
+    fd_close(&files->map_file);
+    fd_close(&files->dump_file);
+}
+
+void jit_files_look(JitFiles *files)
+{
+    g_autofree char *name = g_strdup_printf("perf-%d.map", files->inner_pid);
+    const int found =
+        accept_file(files, openat(files->folder, name, O_PATH | O_NOFOLLOW | O_CLOEXEC));
+    if (found >= 0) {
+        fd_close(&files->map_file);
+        files->map_file = found;
+    }
+}
+
+bool jit_files_may_name(const MmapRecord *mapping, bool has_dump)
+{
+    if (mapping->flags & MAP_SHARED || has_dump)
+        return true;
+    JitFiles files;
+    if (!jit_files_open(&files, mapping->pid))
+        return false;
+    const bool has_map = files.map_file >= 0;
+    jit_files_close(&files);
+    return has_map;
+}
+
+static int if_mapped(int fd, const MmapRecord *mapping)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0 || (u32)status.st_ino != (u32)mapping->inode)
+        fd_close(&fd);
+    return fd;
+}
+
+void jit_files_add_dump(JitFiles *files, const MmapRecord *mapping)
+{
+    auto_fd root = open_root(files->pid);
+    g_autofree char *exact = g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, files->pid,
+                                             mapping->start, mapping->start + mapping->size);
+    int found = if_mapped(file_open_in_root(root, mapping->path, O_PATH), mapping);
+    if (found < 0)
+        found = if_mapped(open(exact, O_PATH | O_CLOEXEC), mapping);
+    fd_close(&files->dump_file);
+    files->dump_file = accept_file(files, found);
+}

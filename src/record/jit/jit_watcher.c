@@ -1,0 +1,536 @@
+#include "record/jit/jit_watcher.h"
+
+#include "base/file/untrusted_file.h"
+#include "base/lock.h"
+#include "base/os/thread.h"
+#include "kernel/clock.h"
+#include "perfdata/pack.h"
+#include "record/jit/code_watch.h"
+#include "record/jit/jit_copy.h"
+#include "record/jit/jit_files.h"
+#include "record/jit/stdio_buffer.h"
+#include "symbols/cache/build_id_cache.h"
+#include "symbols/jit/jit.h"
+#include "symbols/jit/jit_source.h"
+#include "system/process.h"
+
+#include <time.h>
+
+/* Samples at a reused address have no name between two looks. */
+#define SHORT_PAUSE (5 * NS_PER_MS)
+/* For a process that has no map yet, or has not been hit and has lately added nothing. */
+#define LONG_PAUSE (100 * NS_PER_MS)
+/* The code of a map that is still growing is not watched, as its lines tell more. */
+#define QUIET_MAP NS_PER_SECOND
+#define LATELY (2 * NS_PER_SECOND)
+
+typedef struct {
+    const Binary *binary; /* NULL until it is mapped in this file of a series */
+    JitCopy *copy;
+    u64 told_size;
+} Followed;
+
+typedef struct {
+    JitFiles files;
+    Followed map, dump;
+    StdioBuffer *unflushed; /* of the dump; or NULL */
+    bool has_sought_buffer;
+    CodeWatch *code; /* or NULL */
+    u64 started_at, dump_inode, offered_map, offered_dump;
+    u64 grew_at, map_grew_at, searched_at;
+    bool is_watched; /* by the thread */
+    bool is_wanted;  /* it has been hit, in any file of a series */
+    bool is_hit, is_exiting, has_exited;
+} JitProcess;
+
+struct JitFollower {
+    FollowingOptions options;
+    char *cache;
+    GHashTable *running;      /* JitProcess, by pid */
+    GHashTable *predecessors; /* by pid: twice their number, and one more once this has JIT code */
+    GPtrArray *pending;       /* those that are hit or exiting; it owns those that have exited */
+    GPtrArray *parked;        /* those that have exited, and whose samples may be yet to come */
+    GError *trouble;
+    pthread_t thread;
+    bool has_thread;
+
+    pthread_mutex_t
+        lock; /* over what follows, and the files and copies of those that are watched */
+    pthread_cond_t has_changed;
+    GPtrArray *watched;
+    bool is_closing;
+};
+
+static void process_free(JitProcess *process)
+{
+    jit_files_close(&process->files);
+    g_clear_pointer(&process->map.copy, jit_copy_free);
+    g_clear_pointer(&process->dump.copy, jit_copy_free);
+    g_clear_pointer(&process->unflushed, stdio_buffer_free);
+    g_clear_pointer(&process->code, code_watch_free);
+    g_free(process);
+}
+
+static GBytes *read_unflushed(JitProcess *process, u64 *offset)
+{
+    const JitFiles *files = &process->files;
+    if (!process->has_sought_buffer && !process->has_exited)
+        process->unflushed = stdio_buffer_find(files->pid, files->dump_file);
+    process->has_sought_buffer = true;
+    return process->unflushed ? stdio_buffer_read(process->unflushed, files->dump_file, offset)
+                              : NULL;
+}
+
+static void copy_unflushed(JitProcess *process)
+{
+    u64 offset;
+    g_autoptr(GBytes) bytes = read_unflushed(process, &offset);
+    if (bytes)
+        jit_copy_anticipate(process->dump.copy, offset, bytes_view(bytes));
+}
+
+/* A process that never writes a map gets no copy of one. */
+static void note_replaced_code(JitProcess *process)
+{
+    if (process->code && process->map.copy->size)
+        code_watch_tell(process->code, process->map.copy);
+}
+
+/* Returns how soon it wants another look. */
+static u64 look_at(JitProcess *process, u64 now)
+{
+    JitFiles *files = &process->files;
+    const bool is_slow_turn = now - process->searched_at >= LONG_PAUSE;
+    if (is_slow_turn)
+        process->searched_at = now;
+    if (is_slow_turn || files->map_file < 0)
+        jit_files_look(files);
+    if (jit_copy_update(process->map.copy, files->map_file))
+        process->grew_at = process->map_grew_at = now;
+    const bool watches_code =
+        process->code && !process->dump.copy && now - process->map_grew_at >= QUIET_MAP;
+    if (watches_code)
+        code_watch_look(process->code);
+    note_replaced_code(process);
+    if (process->is_wanted && process->dump.copy) {
+        if (jit_copy_update(process->dump.copy, files->dump_file))
+            process->grew_at = now;
+        copy_unflushed(process);
+    }
+    return now - process->grew_at < LATELY || watches_code ||
+                   (process->is_wanted && (files->map_file >= 0 || process->unflushed))
+               ? SHORT_PAUSE
+               : LONG_PAUSE;
+}
+
+static void *watch_files(void *argument)
+{
+    JitFollower *follower = argument;
+    LOCK_SCOPE(&follower->lock);
+    while (!follower->is_closing) {
+        u64 pause = follower->watched->len ? LONG_PAUSE : 60 * NS_PER_SECOND;
+        const u64 began_at = clock_now(CLOCK_MONOTONIC);
+        FOR_EACH_POINTER(JitProcess, process, follower->watched) {
+            const u64 wanted = look_at(process, began_at);
+            pause = MIN(pause, wanted);
+        }
+        /* However many there are, the thread rests for most of the time. */
+        const u64 now = clock_now(CLOCK_MONOTONIC),
+                  until = now + MAX(pause, MIN(4 * (now - began_at), LONG_PAUSE));
+        pthread_cond_timedwait(
+            &follower->has_changed, &follower->lock,
+            &(struct timespec){(time_t)(until / NS_PER_SECOND), (long)(until % NS_PER_SECOND)});
+    }
+    return NULL;
+}
+
+JitFollower *jit_follower_new(FollowingOptions options)
+{
+    JitFollower *follower = g_new(JitFollower, 1);
+    *follower = (JitFollower){options,
+                              options.is_live ? NULL : build_cache_root(),
+                              g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)process_free),
+                              g_hash_table_new(NULL, NULL),
+                              g_ptr_array_new(),
+                              POINTERS_FREED_BY(process_free),
+                              .lock = PTHREAD_MUTEX_INITIALIZER,
+                              .watched = g_ptr_array_new()};
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&follower->has_changed, &monotonic);
+    return follower;
+}
+
+void jit_follower_free(JitFollower *follower)
+{
+    pthread_mutex_lock(&follower->lock);
+    follower->is_closing = true;
+    pthread_cond_signal(&follower->has_changed);
+    pthread_mutex_unlock(&follower->lock);
+    if (follower->has_thread)
+        pthread_join(follower->thread, NULL);
+    FOR_EACH_POINTER(JitProcess, process, follower->pending)
+        if (process->has_exited)
+            process_free(process);
+    g_ptr_array_unref(follower->pending);
+    g_ptr_array_unref(follower->parked);
+    g_ptr_array_unref(follower->watched);
+    g_hash_table_unref(follower->running);
+    g_hash_table_unref(follower->predecessors);
+    g_clear_error(&follower->trouble);
+    g_free(follower->cache);
+    g_free(follower);
+}
+
+static JitProcess *running(const JitFollower *follower, pid_t pid)
+{
+    return g_hash_table_lookup(follower->running, GINT_TO_POINTER(pid));
+}
+
+static GPtrArray *all_processes(const JitFollower *follower)
+{
+    GPtrArray *all = g_ptr_array_new();
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, follower->running);
+    for (void *process; g_hash_table_iter_next(&each, NULL, &process);)
+        g_ptr_array_add(all, process);
+    FOR_EACH_POINTER(JitProcess, process, follower->pending)
+        if (process->has_exited)
+            g_ptr_array_add(all, process);
+    return all;
+}
+
+static bool is_pending(const JitProcess *process)
+{
+    return process->is_hit || process->is_exiting;
+}
+
+void jit_follower_forget_binaries(JitFollower *follower)
+{
+    g_autoptr(GPtrArray) all = all_processes(follower);
+    g_ptr_array_set_size(follower->pending, 0);
+    g_ptr_array_set_size(follower->parked, 0);
+    g_hash_table_remove_all(follower->predecessors);
+    FOR_EACH_POINTER(JitProcess, process, all) {
+        process->map.binary = process->dump.binary = NULL;
+        process->map.told_size = process->dump.told_size = 0;
+        process->is_hit = false;
+        if (is_pending(process))
+            g_ptr_array_add(follower->pending, process);
+    }
+}
+
+/* Without a thread, the files are still read at the end. The lock must be held. */
+static void watch(JitFollower *follower, JitProcess *process)
+{
+    if (process->is_watched || process->has_exited || follower->options.is_live)
+        return;
+    process->is_watched = true;
+    process->grew_at = clock_now(CLOCK_MONOTONIC);
+    g_ptr_array_add(follower->watched, process);
+    follower->has_thread =
+        follower->has_thread || thread_start(&follower->thread, watch_files, follower) == 0;
+    pthread_cond_signal(&follower->has_changed);
+}
+
+/* The next process in a container may have the same number, and write over its files. */
+static void end_process(JitFollower *follower, JitProcess *process)
+{
+    LOCK_SCOPE(&follower->lock);
+    if (!is_pending(process))
+        g_ptr_array_add(follower->pending, process);
+    process->is_exiting = process->has_exited = true;
+    g_hash_table_steal(follower->running, GINT_TO_POINTER(process->files.pid));
+    if (process->is_watched)
+        g_ptr_array_remove_fast(follower->watched, process);
+}
+
+static u32 history_of(const JitFollower *follower, pid_t pid)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(follower->predecessors, GINT_TO_POINTER(pid)));
+}
+
+static void set_history(JitFollower *follower, pid_t pid, u32 history)
+{
+    g_hash_table_insert(follower->predecessors, GINT_TO_POINTER(pid), GUINT_TO_POINTER(history));
+}
+
+void jit_follower_see_fork(JitFollower *follower, pid_t pid)
+{
+    if (running(follower, pid))
+        end_process(follower, running(follower, pid));
+    if (history_of(follower, pid) % 2)
+        set_history(follower, pid, history_of(follower, pid) + 1);
+}
+
+u32 jit_follower_predecessors(const JitFollower *follower, pid_t pid)
+{
+    return history_of(follower, pid) / 2;
+}
+
+static JitProcess *add_process(JitFollower *follower, pid_t pid)
+{
+    JitFiles files;
+    if (!jit_files_open(&files, pid))
+        return NULL;
+    JitProcess *process = g_new(JitProcess, 1);
+    *process = (JitProcess){files, .started_at = process_started_at(pid),
+                            .is_wanted = follower->options.has_late_samples};
+    g_autofree char *name = g_strdup_printf(JIT_MAP_PATH, pid);
+    process->map.copy = jit_copy_new(follower->cache, name, true, process->started_at);
+    g_hash_table_insert(follower->running, GINT_TO_POINTER(pid), process);
+    return process;
+}
+
+static void add_dump(JitFollower *follower, JitProcess *process, const Binary *dump,
+                     const MmapRecord *mapping)
+{
+    const bool is_same = process->dump.copy && process->dump_inode == mapping->inode;
+    process->dump.binary = dump;
+    if (is_same)
+        return;
+    if (process->dump.copy && process->dump.copy->id.size)
+        jit_copy_complete(process->dump.copy, process->files.dump_file, true);
+    g_clear_pointer(&process->dump.copy, jit_copy_free);
+    g_clear_pointer(&process->unflushed, stdio_buffer_free);
+    process->has_sought_buffer = false;
+    process->offered_dump = 0;
+    jit_files_add_dump(&process->files, mapping);
+    process->dump_inode = mapping->inode;
+    process->dump = (Followed){dump, jit_copy_new(follower->cache, dump->identity.path, false, 0)};
+}
+
+void jit_follower_see_mapping(JitFollower *follower, const Binary *binary,
+                              const MmapRecord *mapping, bool is_new)
+{
+    JitProcess *process = running(follower, mapping->pid);
+    if (process && process->map.binary == binary)
+        return;
+    set_history(follower, mapping->pid, history_of(follower, mapping->pid) | 1);
+    if (!process && !(process = add_process(follower, mapping->pid)))
+        return;
+    LOCK_SCOPE(&follower->lock);
+    if (binary->identity.kind == BINARY_JIT_DUMP)
+        add_dump(follower, process, binary, mapping);
+    else
+        process->map.binary = binary;
+    /* One that was running already may have a long map, and never be hit. */
+    if (is_new || process->is_wanted)
+        watch(follower, process);
+}
+
+bool jit_follower_has_dump(const JitFollower *follower, pid_t pid)
+{
+    return running(follower, pid) && running(follower, pid)->dump.binary;
+}
+
+static JitProcess *process_of(JitFollower *follower, const Binary *code)
+{
+    JitProcess *process = running(follower, code->identity.pid);
+    if (process && process->map.binary == code)
+        return process;
+    FOR_EACH_POINTER(JitProcess, exited, follower->pending)
+        if (exited->map.binary == code)
+            return exited;
+    for (guint i = 0; i < follower->parked->len; i++) {
+        process = follower->parked->pdata[i];
+        if (process->map.binary == code) {
+            g_ptr_array_add(follower->pending, g_ptr_array_steal_index_fast(follower->parked, i));
+            return process;
+        }
+    }
+    return NULL;
+}
+
+void jit_follower_see_hit(JitFollower *follower, const Binary *code)
+{
+    JitProcess *process = process_of(follower, code);
+    if (!process)
+        return;
+    LOCK_SCOPE(&follower->lock);
+    if (!is_pending(process))
+        g_ptr_array_add(follower->pending, process);
+    process->is_hit = process->is_wanted = true;
+    watch(follower, process);
+}
+
+void jit_follower_see_address(JitFollower *follower, const Binary *code, u64 address)
+{
+    JitProcess *process = running(follower, code->identity.pid);
+    if (!process || process->map.binary != code || process->dump.copy || follower->options.is_live)
+        return;
+    LOCK_SCOPE(&follower->lock);
+    process->code = process->code ?: code_watch_new(process->files.pid);
+    code_watch_add(process->code, address);
+}
+
+void jit_follower_see_exit(JitFollower *follower, pid_t pid)
+{
+    JitProcess *process = running(follower, pid);
+    if (process && !is_pending(process))
+        g_ptr_array_add(follower->pending, process);
+    if (process)
+        process->is_exiting = true;
+}
+
+/* Other threads may outlive the main one. */
+static void notice_exits(JitFollower *follower)
+{
+    ThreadStatus status;
+    FOR_EACH_POINTER(JitProcess, process, follower->pending)
+        if (process->is_exiting && !process->has_exited &&
+            (!thread_status(process->files.pid, &status) || status.thread_count <= 1))
+            end_process(follower, process);
+}
+
+/* Its copies have no place in the cache unless it turns out to have been hit. */
+static void park(JitFollower *follower, JitProcess *process)
+{
+    jit_files_look(&process->files);
+    jit_copy_complete(process->map.copy, process->files.map_file, true);
+    if (process->dump.copy)
+        jit_copy_complete(process->dump.copy, process->files.dump_file, true);
+    jit_files_close(&process->files);
+    g_clear_pointer(&process->unflushed, stdio_buffer_free);
+    g_ptr_array_add(follower->parked, process);
+}
+
+static bool is_to_be_parked(const JitFollower *follower, const JitProcess *process)
+{
+    return follower->options.has_late_samples && !process->is_hit && process->map.binary;
+}
+
+static void drop_exited(JitFollower *follower)
+{
+    for (guint i = follower->pending->len; i--;) {
+        JitProcess *process = follower->pending->pdata[i];
+        if (!process->has_exited)
+            continue;
+        g_ptr_array_remove_index_fast(follower->pending, i);
+        if (is_to_be_parked(follower, process))
+            park(follower, process);
+        else
+            process_free(process);
+    }
+}
+
+void jit_follower_see_retirement(JitFollower *follower)
+{
+    for (guint i = follower->parked->len; i--;)
+        if (!binary_is_jit(((JitProcess *)follower->parked->pdata[i])->map.binary))
+            g_ptr_array_remove_index_fast(follower->parked, i);
+}
+
+typedef struct {
+    JitFollower *follower;
+    bool is_end;
+    CopyListener *tell;
+    void *context;
+} CatchingUp;
+
+static void keep(const CatchingUp *turn, JitProcess *process, Followed *followed, int original)
+{
+    JitFollower *follower = turn->follower;
+    JitCopy *copy = followed->copy;
+    if (!copy || (!followed->binary && !copy->id.size))
+        return;
+    const bool is_last = turn->is_end || process->has_exited;
+    const bool is_awaited = !followed->told_size || follower->options.is_piped;
+    if (is_last)
+        jit_copy_complete(copy, original, process->has_exited);
+    else if (is_awaited && original >= 0)
+        jit_copy_update(copy, original);
+    note_replaced_code(process);
+    if ((turn->is_end || is_awaited) && !copy->is_map)
+        copy_unflushed(process);
+    if (is_last || !copy->id.size)
+        jit_copy_enter(copy);
+    if (copy->trouble && !follower->trouble)
+        follower->trouble = g_error_copy(copy->trouble);
+    if (!followed->binary)
+        return;
+    if (copy->id.size && is_awaited && copy->size > followed->told_size) {
+        followed->told_size = copy->size;
+        turn->tell(turn->context, followed->binary, copy->id);
+    } else if (copy->is_map && process->has_exited && original < 0) {
+        /* Any map that comes to have its name will be another process's. */
+        turn->tell(turn->context, followed->binary, build_id_of_nothing());
+    }
+}
+
+void jit_follower_catch_up(JitFollower *follower, bool is_end, CopyListener *tell, void *context)
+{
+    if (!follower->pending->len)
+        return;
+    const CatchingUp turn = {follower, is_end, tell, context};
+    notice_exits(follower);
+    LOCK_SCOPE(&follower->lock);
+    FOR_EACH_POINTER(JitProcess, process, follower->pending) {
+        if (!process->is_wanted || (follower->options.has_late_samples && !process->is_hit))
+            continue;
+        if (is_end || process->has_exited)
+            jit_files_look(&process->files);
+        keep(&turn, process, &process->map, process->files.map_file);
+        keep(&turn, process, &process->dump, process->files.dump_file);
+    }
+    drop_exited(follower);
+}
+
+/* `unflushed`, which may be NULL, follows the first `size` bytes. */
+static GBytes *read_dump(const JitProcess *process, u64 size, GBytes *unflushed)
+{
+    g_autoptr(GBytes) mapped =
+        size && size <= jit_largest_file(false)
+            ? file_map(fd_path(process->files.dump_file).text, &(struct stat){0})
+            : NULL;
+    if (!unflushed || bytes_view(mapped).size != size || size > JIT_LARGEST_COPIED)
+        return file_snapshot(g_steal_pointer(&mapped), JIT_LARGEST_COPIED);
+    GByteArray *all = g_byte_array_sized_new((guint)(size + g_bytes_get_size(unflushed)));
+    pack_bytes(all, bytes_view(mapped).data, size);
+    pack_bytes(all, bytes_view(unflushed).data, g_bytes_get_size(unflushed));
+    return g_byte_array_free_to_bytes(all);
+}
+
+static void offer(JitProcess *process)
+{
+    JitCopy *log = process->map.copy;
+    struct stat status;
+    jit_files_look(&process->files);
+    jit_copy_update(log, process->files.map_file);
+    u64 dump_size = fstat(process->files.dump_file, &status) == 0 ? (u64)status.st_size : 0;
+    g_autoptr(GBytes) unflushed = process->dump.binary ? read_unflushed(process, &dump_size) : NULL;
+    /* Places that were settled in the unflushed part must stay, even if it cannot be read again. */
+    const u64 whole_size = dump_size + bytes_view(unflushed).size;
+    if (whole_size <= process->offered_dump && log->size == process->offered_map)
+        return;
+    if (process->dump.binary && whole_size > process->offered_dump) {
+        jit_offer(process->dump.binary, read_dump(process, dump_size, unflushed));
+        process->offered_dump = whole_size;
+    }
+    process->offered_map = log->size;
+    jit_offer(process->map.binary, log->size ? g_bytes_new(log->memory->data, log->size) : NULL);
+}
+
+void jit_follower_offer(JitFollower *follower, const bool *is_hit)
+{
+    notice_exits(follower);
+    g_autoptr(GPtrArray) all = all_processes(follower);
+    FOR_EACH_POINTER(JitProcess, process, all)
+        if (is_hit && process->map.binary && is_hit[process->map.binary->index])
+            offer(process);
+    drop_exited(follower);
+}
+
+void jit_follower_mark_binaries(const JitFollower *follower, bool *is_used)
+{
+    g_autoptr(GPtrArray) all = all_processes(follower);
+    FOR_EACH_POINTER(JitProcess, process, all)
+        if (process->map.binary || process->dump.binary)
+            is_used[(process->map.binary ?: process->dump.binary)->index] = true;
+}
+
+const GError *jit_follower_trouble(const JitFollower *follower)
+{
+    return follower->trouble;
+}

@@ -1,0 +1,25 @@
+#include "record/off_cpu/sleeping_thread.h"
+
+#include "perfdata/abi.h"
+#include "system/process.h"
+
+bool sleeper_sample(Sleeper *sleeper, const Arch *arch, Sample *sample)
+{
+    ThreadStatus status;
+    u64 sp, ip, later_sp, later_ip;
+    if (!thread_status(sample->tid, &status) || !status.is_asleep)
+        return false;
+    if (!arch || !thread_blocked_at(sample->tid, &sp, &ip))
+        return true;
+    /* On every processor that perch knows, the stack pointer is the lower-numbered. */
+    *sleeper = (Sleeper){{sp, ip}, process_read_memory(sample->tid, sp, LARGEST_STACK_COPY)};
+    sample->ip = ip;
+    sample->stack = bytes_view(sleeper->stack);
+    sample->user_registers =
+        (SampleRegisters){sp > G_MAXUINT32 ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_32,
+                          BIT(arch->sampled_as[arch->sp]) | BIT(arch->sampled_ip),
+                          {(const u8 *)sleeper->registers, 2}};
+    /* If it has moved, the copy may be torn, and the kernel has told of it anyway. */
+    return ip && thread_blocked_at(sample->tid, &later_sp, &later_ip) && later_sp == sp &&
+           later_ip == ip;
+}

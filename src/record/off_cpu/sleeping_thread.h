@@ -1,0 +1,21 @@
+/* A sample of a thread that is asleep, taken through /proc. */
+#pragma once
+
+#include "perfdata/sample.h"
+#include "unwind/arch/arch.h"
+
+typedef struct {
+    u64 registers[2];
+    GBytes *stack; /* NULL if it may not be read */
+} Sleeper;
+
+/* False unless the sample's thread is asleep in a program. If it has a stack, the sample points
+ * into the sleeper. `arch` may be NULL. */
+bool sleeper_sample(Sleeper *sleeper, const Arch *arch, Sample *sample);
+
+static inline void sleeper_clear(Sleeper *sleeper)
+{
+    g_bytes_unref(sleeper->stack);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sleeper, sleeper_clear)

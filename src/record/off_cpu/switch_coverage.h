@@ -1,0 +1,8 @@
+/* Telling the refinery when switches start and stop being recorded, so that waits are measured only
+ * between. */
+#pragma once
+
+#include "record/ring_reader.h"
+
+/* Leaves the tap notes, if that has changed since the last time, or a loss of them is over. */
+void turns_note(Tap *tap);

@@ -1,0 +1,95 @@
+#include "record/off_cpu/switches.h"
+
+#include "perfdata/pack.h"
+#include "system/schedstat.h"
+
+enum { NOTE_OF_THREAD = 1 << 20, NOTE_OF_PAUSE, NOTE_OF_ROUND };
+enum { KTHREADD = 2 }; /* the parent of the kernel's own threads */
+
+static void pack_note(GByteArray *out, u32 type, const Sample *content)
+{
+    const size_t start = pack_record_start(out, type, 0);
+    pack_u32(out, (u32)content->pid);
+    pack_u32(out, (u32)content->tid);
+    pack_u64(out, content->time);
+    pack_u64(out, content->period);
+    pack_record_end(out, start, NULL);
+}
+
+static Sample read_note(const Record *note)
+{
+    Cursor body = record_body(note);
+    Sample content = {.cpu = -1};
+    content.pid = (i32)cursor_u32(&body);
+    content.tid = (i32)cursor_u32(&body);
+    content.time = cursor_u64(&body);
+    content.period = cursor_u64(&body);
+    return content;
+}
+
+void switches_note_thread(GByteArray *out, pid_t pid, pid_t tid, u64 time)
+{
+    pack_note(out, NOTE_OF_THREAD, &(Sample){pid, tid, .time = time});
+}
+
+void switches_note_pause(GByteArray *out, u64 since, u64 until)
+{
+    pack_note(out, NOTE_OF_PAUSE, &(Sample){.time = since, .period = time_between(since, until)});
+}
+
+void switches_note_round(GByteArray *out, u64 time)
+{
+    pack_note(out, NOTE_OF_ROUND, &(Sample){.time = time});
+}
+
+bool switches_is_thread_note(const Record *record, Sample *sample)
+{
+    if (record->type == NOTE_OF_THREAD)
+        *sample = read_note(record);
+    return record->type == NOTE_OF_THREAD;
+}
+
+static TurnKind kind_of_switch(const Record *record)
+{
+    if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
+        return TURN_RUNNING;
+    return record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? TURN_PREEMPTED : TURN_ASLEEP;
+}
+
+bool switches_take(Waits *waits, const Record *record, const Event *event, bool is_of_waits)
+{
+    Sample sample;
+    TaskRecord task;
+    sample_decode_trailer(record, event, &sample);
+    switch (record->type) {
+    case NOTE_OF_PAUSE:
+        sample = read_note(record);
+        waits_add(waits, TURN_PAUSE, &sample);
+        return true;
+    case NOTE_OF_ROUND:
+        waits_see_round(waits, read_note(record).time);
+        return true;
+    case PERF_RECORD_SWITCH:
+    case PERF_RECORD_SWITCH_CPU_WIDE:
+        if (is_of_waits)
+            waits_add(waits, kind_of_switch(record), &sample);
+        return is_of_waits;
+    case PERF_RECORD_FORK:
+    case PERF_RECORD_EXIT:
+        if (!record_decode_task(record, &task))
+            return false;
+        sample.pid = task.pid;
+        sample.tid = task.tid;
+        waits_add(waits, record->type == PERF_RECORD_FORK ? TURN_BORN : TURN_EXITED, &sample);
+        if (record->type == PERF_RECORD_FORK && task.parent_pid == KTHREADD &&
+            schedstat_ids_are_global())
+            waits_add(waits, TURN_IGNORED, &sample);
+        return false;
+    case PERF_RECORD_COMM:
+        if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
+            waits_add(waits, TURN_EXECUTED, &sample);
+        return false;
+    default:
+        return false;
+    }
+}

@@ -1,0 +1,34 @@
+#include "record/off_cpu/wait.h"
+
+#include "perfdata/sample_edit.h"
+
+enum { DELAYS_REMEMBERED = 16 };
+
+static void write_part(const WaitWriter *writer, const Wait *wait, WaitKind kind, u64 start,
+                       u64 end, Wakeup wakeup)
+{
+    if (end <= start)
+        return;
+    const Bytes chain = bytes_view(wait->chain);
+    Sample sample = {wait->pid,
+                     wait->tid,
+                     wait->cpu,
+                     misc_with_cut(PERF_RECORD_MISC_USER | wakeup << MISC_WAKEUP_SHIFT, wait->cut),
+                     .time = end,
+                     .period = end - start,
+                     .chain = {chain.data, (u32)(chain.size / sizeof(u64))}};
+    sample.ip = sample.chain.count > 1 ? words_at(sample.chain, 1) : 0;
+    sample_pack_plain(writer->out, writer->events[kind], &sample);
+}
+
+void wait_write(const WaitWriter *writer, const Wait *wait, u64 woken_at, Wakeup wakeup)
+{
+    write_part(writer, wait, WAIT_ASLEEP, wait->start, woken_at,
+               wakeup == WAKEUP_UNKNOWN ? wakeup : WAKEUP_KNOWN);
+    write_part(writer, wait, WAIT_FOR_CPU, woken_at, wait->end, wakeup);
+}
+
+void wait_learn_delay(WaitWriter *writer, u64 delay)
+{
+    writer->usual_delay += delay / DELAYS_REMEMBERED - writer->usual_delay / DELAYS_REMEMBERED;
+}

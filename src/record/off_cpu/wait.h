@@ -1,0 +1,35 @@
+/* One stretch in which a thread is off the CPU: asleep until its wake-up, and then runnable. */
+#pragma once
+
+#include "perfdata/sample.h"
+
+typedef struct {
+    u64 start, end;
+    u64 asleep_at, awake_at; /* the wake-up is between these */
+    i32 pid, tid, cpu;
+    bool is_first; /* from the thread's birth */
+    bool is_of_preemption;
+    Cut cut;
+    GBytes *chain; /* NULL if its sample was lost, or could not be had */
+} Wait;
+
+/* Where finished waits go. */
+typedef struct {
+    const Event *events[WAIT_KINDS];
+    GByteArray *out;
+    u64 usual_delay; /* a moving mean of the measured waits for a CPU after wake-ups */
+} WaitWriter;
+
+/* Writes a sample for each part that has a length, with the time of that part's end. */
+void wait_write(const WaitWriter *writer, const Wait *wait, u64 woken_at, Wakeup wakeup);
+void wait_learn_delay(WaitWriter *writer, u64 delay);
+
+static inline u64 wait_uncertainty(const Wait *wait)
+{
+    return wait->awake_at - wait->asleep_at;
+}
+
+static inline void wait_clear(void *wait)
+{
+    g_clear_pointer(&((Wait *)wait)->chain, g_bytes_unref);
+}

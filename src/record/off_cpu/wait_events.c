@@ -1,0 +1,103 @@
+#include "record/off_cpu/wait_events.h"
+
+#include "base/file/file.h"
+#include "events/tracepoint/trace_layout.h"
+#include "perfdata/abi.h"
+#include "system/host.h"
+#include "system/schedstat.h"
+#include "system/tracefs.h"
+
+/* Unlike sched_wakeup, it is always hit in the waker, which may be a watched thread. */
+#define WAKEUP_TRACEPOINT "sched:sched_waking"
+
+static void add_wait_event(EventList *events, WaitKind kind, const char *name, Attr attr)
+{
+    EventSpec *spec = event_spec_new(&attr);
+    spec->event.index = spec->event.leader = events->specs->len;
+    spec->origin = events->origin_count++;
+    spec->typed = name;
+    spec->wait = kind;
+    spec->names_levels = true;
+    spec->sampling.period = 1;
+    event_set_name(&spec->event, name, strlen(name));
+    g_ptr_array_add(events->specs, spec);
+}
+
+static bool find_woken_field(int tracefs, TraceField *woken)
+{
+    g_autoptr(GBytes) format = tracefs_read_event_file(tracefs, WAKEUP_TRACEPOINT, "format");
+    g_autoptr(GArray) common = ARRAY_OF(TraceField), own = ARRAY_OF(TraceField);
+    g_auto(Arena) arena = {0};
+    trace_layout_read(bytes_view(format), false, &arena, &(TraceLayout){NULL, common, own});
+    FOR_EACH(TraceField, field, own)
+        if (str_equal(field->name, "pid")) {
+            *woken = *field;
+            woken->name = NULL;
+            return true;
+        }
+    return false;
+}
+
+/* False if this user may not record it, or could not tell whose its thread ids are. */
+static bool describe_wakeups(Lexicon *lexicon, Attr *attr)
+{
+    const int tracefs = schedstat_ids_are_global() ? lexicon_tracefs(lexicon, NULL) : -1;
+    TraceField woken;
+    if (tracefs < 0 || !find_woken_field(tracefs, &woken) ||
+        !(host_is_privileged() || host_paranoia() < 0))
+        return false;
+    g_autoptr(GBytes) id = tracefs_read_event_file(tracefs, WAKEUP_TRACEPOINT, "id");
+    if (id)
+        *attr = (Attr){PERF_TYPE_TRACEPOINT,
+                       .config = g_ascii_strtoull(g_bytes_get_data(id, NULL), NULL, 10)};
+    return id;
+}
+
+/* One samples each switch, for its stack. The other has the kernel tell of switches, and samples
+ * the wake-ups if it can. */
+void wait_events_add(EventList *events, i32 clock, Teller *warn)
+{
+    const Attr nothing = {PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY,
+                          .flags = ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV};
+    Attr switches = {PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CONTEXT_SWITCHES}, wakeups;
+    auto_fd trial = event_open(&switches, OWN_THREAD, -1);
+    if (trial < 0) {
+        warn("warning: waits will have their lengths but no stacks, which need root, CAP_PERFMON, "
+             "or kernel.perf_event_paranoid at 1 or less");
+        switches = nothing;
+    }
+    /* A tracepoint can have only a clock that is safe to read in an NMI. */
+    const bool suits_tracepoints = clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_RAW;
+    if (trial < 0 || !suits_tracepoints || !describe_wakeups(&events->lexicon, &wakeups))
+        wakeups = nothing;
+    wakeups.flags |= ATTR_CONTEXT_SWITCH;
+    add_wait_event(events, WAIT_ASLEEP, SLEEP_EVENT_NAME, switches);
+    add_wait_event(events, WAIT_FOR_CPU, QUEUE_EVENT_NAME, wakeups);
+}
+
+Wakeups wait_events_wakeups(const Descriptor *switches, int tracefs)
+{
+    Wakeups wakeups = {0};
+    if (switches && switches->spec->event.attr.type == PERF_TYPE_TRACEPOINT)
+        wakeups.sees_all = find_woken_field(tracefs, &wakeups.woken) && switches->site.tid < 0;
+    return wakeups;
+}
+
+/* A wait has the stack of the user's code, and none of the extras of other samples. */
+SamplingOptions wait_event_options(const EventSpec *spec, const SamplingOptions *options)
+{
+    SamplingOptions own = {.stacks = options->stacks,
+                           .fields = options->fields & PERF_SAMPLE_CPU,
+                           .only_user_stacks = true,
+                           .busy_cpus = options->busy_cpus,
+                           .likely_ring_size = options->likely_ring_size};
+    if (spec->event.attr.type == PERF_TYPE_TRACEPOINT)
+        own.fields |= PERF_SAMPLE_RAW;
+    if (!attr_is_of_scheduler(&spec->event.attr))
+        own.stacks.method = STACKS_NONE;
+    else if (own.stacks.method == STACKS_DWARF)
+        own.stacks.method = STACKS_LIVE;
+    else if (own.stacks.method == STACKS_LBR)
+        own.stacks.method = STACKS_ANY;
+    return own;
+}

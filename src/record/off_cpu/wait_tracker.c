@@ -1,0 +1,380 @@
+#include "record/off_cpu/wait_tracker.h"
+
+#include "record/off_cpu/run_delay.h"
+#include "record/off_cpu/thread_poll.h"
+
+/* A thread's last switches follow the record of its exit, and begin no wait. */
+#define EXIT_REMEMBERED NS_PER_SECOND
+
+typedef struct {
+    TurnKind kind;
+    u64 time;
+    i32 pid, tid, cpu;
+    Cut cut;
+    union {
+        GBytes *chain; /* TURN_STACK */
+        u64 length;    /* TURN_PAUSE */
+        ThreadReading reading;
+    };
+} Turn;
+
+typedef struct {
+    enum {
+        IS_UNSEEN,
+        IS_RUNNING,
+        IS_LEAVING, /* `wait` has only its stack */
+        IS_WAITING,
+        /* These two waits count only if they are seen to end. A new thread may not be watched,
+           and one that /proc calls runnable may be running. */
+        IS_NEW,
+        MAY_BE_QUEUED,
+        IS_IGNORED,
+        HAS_EXITED, /* at the end of `wait` */
+    } state;
+    bool is_unreadable;
+    bool was_woken_early; /* before it had been switched out */
+    Wait wait;
+    RunDelay delay;
+} Thread;
+
+struct Waits {
+    WaitWriter writer;
+    Wakeups wakeups;
+    GArray *turns;
+    GHashTable *threads;
+    GHashTable *to_poll; /* the pids, by tid, of threads that ran since their last reading */
+    PollBudget statistics_budget, states_budget;
+    u64 round_at, round_before, settled_at, unsure_until;
+};
+
+static void turn_clear(void *argument)
+{
+    Turn *turn = argument;
+    if (turn->kind == TURN_STACK)
+        g_clear_pointer(&turn->chain, g_bytes_unref);
+}
+
+static void thread_free(void *argument)
+{
+    Thread *thread = argument;
+    wait_clear(&thread->wait);
+    run_delay_clear(&thread->delay);
+    g_free(thread);
+}
+
+Waits *waits_new(const GPtrArray *events, Wakeups wakeups)
+{
+    Waits waits = {.wakeups = wakeups,
+                   .turns = ARRAY_OF(Turn),
+                   .threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free),
+                   .to_poll = g_hash_table_new(NULL, NULL)};
+    FOR_EACH_POINTER(Event, event, events)
+        waits.writer.events[event_wait_kind(event)] = event;
+    g_array_set_clear_func(waits.turns, turn_clear);
+    return g_memdup2(&waits, sizeof waits);
+}
+
+void waits_free(Waits *waits)
+{
+    g_array_unref(waits->turns);
+    g_hash_table_unref(waits->threads);
+    g_hash_table_unref(waits->to_poll);
+    g_free(waits);
+}
+
+void waits_add(Waits *waits, TurnKind kind, const Sample *sample)
+{
+    Turn turn = {kind, sample->time, sample->pid, sample->tid, sample->cpu};
+    if (kind == TURN_WOKEN)
+        turn.tid = (i32)trace_field_number(&waits->wakeups.woken, sample->raw);
+    /* An idle CPU is thread 0, and one that has been waited for is -1. */
+    if (turn.tid <= 0 && kind != TURN_PAUSE)
+        return;
+    if (kind == TURN_STACK) {
+        turn.cut = sample_cut(sample);
+        turn.chain = g_bytes_new(sample->chain.data, sample->chain.count * sizeof(u64));
+    }
+    if (kind == TURN_PAUSE)
+        turn.length = sample->period;
+    if (kind == TURN_WATCHED || (kind == TURN_RUNNING && !waits->wakeups.sees_all))
+        g_hash_table_insert(waits->to_poll, GINT_TO_POINTER(turn.tid), GINT_TO_POINTER(turn.pid));
+    g_array_append_val(waits->turns, turn);
+}
+
+void waits_see_round(Waits *waits, u64 time)
+{
+    waits->round_before = waits->round_at;
+    waits->round_at = time;
+}
+
+/* It keeps the stack only if that was taken for this very switch. */
+static void begin_wait(Thread *thread, const Turn *turn, bool is_asleep)
+{
+    Wait *wait = &thread->wait;
+    if (thread->state != IS_LEAVING)
+        wait_clear(wait);
+    *wait = (Wait){turn->time,
+                   .asleep_at = turn->time,
+                   .awake_at = is_asleep ? UINT64_MAX : turn->time,
+                   turn->pid,
+                   turn->tid,
+                   turn->cpu,
+                   .is_of_preemption = turn->kind == TURN_PREEMPTED,
+                   .cut = wait->chain ? wait->cut : CUT_NONE,
+                   wait->chain};
+    thread->state = IS_WAITING;
+}
+
+static bool is_tentative(const Thread *thread)
+{
+    return thread->state == IS_NEW || thread->state == MAY_BE_QUEUED;
+}
+
+static bool may_be_asleep(const Thread *thread)
+{
+    return thread->state == IS_WAITING && thread->wait.awake_at == UINT64_MAX;
+}
+
+/* Writes the part of a wait up to `time`. The rest is a wait of its own. */
+static void split_wait(Waits *waits, Thread *thread, u64 time)
+{
+    Wait *rest = &thread->wait, part = *rest;
+    if (thread->state != IS_WAITING || time <= rest->start)
+        return;
+    part.end = time;
+    part.chain = part.chain ? g_bytes_ref(part.chain) : NULL;
+    part.asleep_at = part.awake_at; /* the statistics tell nothing before the thread runs */
+    run_delay_add(&thread->delay, &part, &waits->writer);
+    rest->start = time;
+    rest->asleep_at = MAX(rest->asleep_at, time);
+    rest->awake_at = MAX(rest->awake_at, time);
+}
+
+static void end_wait(Waits *waits, Thread *thread, u64 time)
+{
+    Wait *wait = &thread->wait;
+    const bool has_waited =
+        (thread->state == IS_WAITING || is_tentative(thread)) && time >= wait->start;
+    if (waits->wakeups.sees_all && may_be_asleep(thread))
+        wait->asleep_at = wait->awake_at = thread->was_woken_early ? wait->start : time;
+    thread->was_woken_early = false;
+    wait->end = time;
+    if (has_waited)
+        run_delay_add(&thread->delay, wait, &waits->writer);
+    if (!has_waited || thread->state == MAY_BE_QUEUED) /* the statistics have more of it */
+        run_delay_give_up(&thread->delay, &waits->writer);
+    thread->state = IS_RUNNING;
+}
+
+static void take_reading(Waits *waits, Thread *thread, const Turn *turn)
+{
+    const ThreadReading *reading = &turn->reading;
+    const bool is_runnable = reading->state == THREAD_RUNNABLE;
+    thread->is_unreadable = reading->state == THREAD_UNREADABLE;
+    if (reading->state == THREAD_OF_KERNEL && thread->state != HAS_EXITED)
+        thread->state = IS_IGNORED;
+    if (may_be_asleep(thread) && !thread->is_unreadable && !waits->wakeups.sees_all)
+        *(is_runnable ? &thread->wait.awake_at : &thread->wait.asleep_at) = turn->time;
+    if (turn->kind == TURN_STATE)
+        return;
+    if (thread->state == IS_UNSEEN && is_runnable) {
+        begin_wait(thread, turn, false);
+        thread->state = MAY_BE_QUEUED;
+    }
+    if (reading->has_run_delay) {
+        run_delay_divide(&thread->delay, reading->run_delay,
+                         is_runnable && thread->state != IS_RUNNING, &waits->writer);
+    } else {
+        run_delay_give_up(&thread->delay, &waits->writer);
+    }
+}
+
+static void take_turn(Waits *waits, Thread *thread, Turn *turn)
+{
+    if (turn->kind == TURN_STATE || turn->kind == TURN_STATISTICS) {
+        take_reading(waits, thread, turn);
+        return;
+    }
+    const bool is_left_out = thread->state == HAS_EXITED || thread->state == IS_IGNORED;
+    if (is_left_out && turn->kind != TURN_BORN && turn->kind != TURN_EXECUTED &&
+        turn->kind != TURN_EXITED)
+        return;
+    switch (turn->kind) {
+    case TURN_BORN:
+        run_delay_give_up(&thread->delay, &waits->writer);
+        thread->delay = (RunDelay){.is_known = true};
+        thread->state = IS_UNSEEN;
+        begin_wait(thread, turn, false);
+        thread->wait.is_first = true;
+        thread->state = turn->time < waits->unsure_until ? IS_UNSEEN : IS_NEW;
+        break;
+    case TURN_WATCHED:
+        if (thread->state == IS_NEW) { /* it may have run since */
+            thread->state = IS_UNSEEN;
+            run_delay_give_up(&thread->delay, &waits->writer);
+        }
+        break;
+    case TURN_EXECUTED: /* a thread that executes a program takes its main thread's id */
+        if (is_left_out)
+            end_wait(waits, thread, turn->time);
+        break;
+    case TURN_EXITED:
+        thread->state = HAS_EXITED;
+        thread->wait.end = turn->time;
+        break;
+    case TURN_IGNORED:
+        thread->state = IS_IGNORED;
+        break;
+    case TURN_STACK:
+        wait_clear(&thread->wait);
+        thread->wait = (Wait){.cut = turn->cut, .chain = g_steal_pointer(&turn->chain)};
+        thread->state = IS_LEAVING;
+        break;
+    case TURN_ASLEEP:
+    case TURN_PREEMPTED:
+        if (turn->time < waits->unsure_until) /* its end may go unseen */
+            thread->state = IS_UNSEEN;
+        else
+            begin_wait(thread, turn, turn->kind == TURN_ASLEEP);
+        break;
+    case TURN_WOKEN:
+        if (may_be_asleep(thread)) {
+            thread->wait.awake_at = turn->time;
+            split_wait(waits, thread, turn->time);
+        } else {
+            thread->was_woken_early = true;
+        }
+        break;
+    default:
+        end_wait(waits, thread, turn->time);
+    }
+}
+
+#define FOR_EACH_THREAD(thread, waits)                   \
+    GHashTableIter iterator;                             \
+    g_hash_table_iter_init(&iterator, (waits)->threads); \
+    for (Thread * (thread); g_hash_table_iter_next(&iterator, NULL, (void **)&(thread));)
+
+static void pause_all(Waits *waits, const Turn *turn)
+{
+    waits->unsure_until = MAX(waits->unsure_until, turn->time + turn->length);
+    FOR_EACH_THREAD(thread, waits) {
+        split_wait(waits, thread, turn->time);
+        run_delay_give_up(&thread->delay, &waits->writer);
+    }
+    g_hash_table_remove_all(waits->threads);
+}
+
+static int compare_times(const void *a, const void *b)
+{
+    return COMPARE(((const Turn *)a)->time, ((const Turn *)b)->time);
+}
+
+static void take_turns_until(Waits *waits, u64 time)
+{
+    array_sort_if_needed(waits->turns, compare_times);
+    guint taken = 0;
+    for (; taken < waits->turns->len; taken++) {
+        Turn *turn = &g_array_index(waits->turns, Turn, taken);
+        if (turn->time > time)
+            break;
+        void *key = GINT_TO_POINTER(turn->tid);
+        Thread *thread = g_hash_table_lookup(waits->threads, key);
+        if (turn->kind == TURN_PAUSE)
+            pause_all(waits, turn);
+        else if (!thread && turn->kind != TURN_WOKEN && turn->kind != TURN_STATE)
+            g_hash_table_insert(waits->threads, key, thread = g_new0(Thread, 1));
+        if (thread)
+            take_turn(waits, thread, turn);
+    }
+    if (taken)
+        g_array_remove_range(waits->turns, 0, taken);
+    waits->settled_at = MAX(waits->settled_at, time);
+}
+
+static Turn poll_thread(const Waits *waits, TurnKind kind, i32 pid, i32 tid)
+{
+    const ThreadReading reading = thread_poll(
+        pid, tid, waits->writer.events[WAIT_ASLEEP]->attr.clockid, kind == TURN_STATISTICS);
+    return (Turn){kind, reading.time, pid, tid, -1, .reading = reading};
+}
+
+static void poll_those_that_ran(Waits *waits)
+{
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, waits->to_poll);
+    for (void *tid, *pid; g_hash_table_iter_next(&iterator, &tid, &pid);) {
+        const Turn turn =
+            poll_thread(waits, TURN_STATISTICS, GPOINTER_TO_INT(pid), GPOINTER_TO_INT(tid));
+        g_array_append_val(waits->turns, turn);
+    }
+    g_hash_table_remove_all(waits->to_poll);
+}
+
+static bool is_long_gone(const Waits *waits, const Thread *thread)
+{
+    if (thread->delay.held)
+        return false;
+    return thread->state == HAS_EXITED
+               ? thread->wait.end + EXIT_REMEMBERED < waits->settled_at
+               : thread->is_unreadable && (thread->state == IS_UNSEEN || is_tentative(thread));
+}
+
+/* A thread's statistics go when it does, and it may not run again before the recording ends. But
+ * its state shows that it has been woken. */
+static void poll_sleepers(Waits *waits)
+{
+    FOR_EACH_THREAD(thread, waits) {
+        if (is_long_gone(waits, thread)) {
+            g_hash_table_iter_remove(&iterator);
+        } else if (is_tentative(thread) || (may_be_asleep(thread) && !waits->wakeups.sees_all)) {
+            const Turn turn = poll_thread(waits, TURN_STATE, thread->wait.pid, thread->wait.tid);
+            g_array_append_val(waits->turns, turn);
+        }
+    }
+}
+
+void waits_settle(Waits *waits, u64 time, GByteArray *out)
+{
+    waits->writer.out = out;
+    if (poll_budget_begin(&waits->statistics_budget)) {
+        poll_those_that_ran(waits);
+        poll_budget_end(&waits->statistics_budget);
+    }
+    take_turns_until(waits, MAX(time, waits->round_before));
+    if (poll_budget_begin(&waits->states_budget)) {
+        poll_sleepers(waits);
+        poll_budget_end(&waits->states_budget);
+    }
+}
+
+u64 waits_earliest_pending(const Waits *waits)
+{
+    u64 earliest = waits->settled_at;
+    if (waits->wakeups.sees_all)
+        return earliest;
+    FOR_EACH_THREAD(thread, waits) {
+        if (thread->delay.held)
+            earliest = MIN(earliest, g_array_index(thread->delay.held, Wait, 0).asleep_at);
+        if (thread->state == IS_WAITING && wait_uncertainty(&thread->wait) &&
+            !thread->is_unreadable)
+            earliest = MIN(earliest, thread->wait.asleep_at);
+    }
+    return earliest;
+}
+
+void waits_cut(Waits *waits, u64 time, GByteArray *out)
+{
+    waits->writer.out = out;
+    take_turns_until(waits, time);
+    FOR_EACH_THREAD(thread, waits) {
+        if (thread->delay.held) {
+            const Wait *held = &g_array_index(thread->delay.held, Wait, 0);
+            Turn turn = poll_thread(waits, TURN_STATISTICS, held->pid, held->tid);
+            turn.time = time;
+            take_reading(waits, thread, &turn);
+            thread->delay.is_known = false; /* that reading is ahead of the turns */
+        }
+        split_wait(waits, thread, time);
+    }
+}

@@ -1,0 +1,56 @@
+/* Records a target into a file, a series of files, or a pipe. */
+#pragma once
+
+#include "record/attrs/sampling.h"
+#include "record/destination.h"
+#include "record/record_queue.h"
+#include "record/ring_reader.h"
+#include "record/rotation.h"
+
+typedef struct {
+    WatchOptions watch;
+    SamplingOptions sampling;
+    RotationOptions rotation;
+    const char *path;
+    OutputFlags output_flags;
+    u64 ring_size, max_size; /* 0: not given */
+    int compression_level;
+    bool stamps_name, skips_cache;
+    /* If set, a reader waits on each round, so they end often. Its having enough ends it all. */
+    const _Atomic bool *reader_has_enough;
+    u64 cache_limit;
+    char *const *command_line;
+    void (*tell_of_file)(const char *path); /* as each of a series is finished */
+} RecordOptions;
+
+typedef struct {
+    const RecordOptions *options;
+    EventList *events;
+    GPtrArray *stored; /* the events as the files have them */
+    Waits *waits;
+    GBytes *tracing_data;
+    Watch watch;
+    Tap tap;
+    Rotation rotation;
+    /* The file that is being written, or was written last. */
+    Destination destination;
+    Writer *writer;
+    Refinery *refinery; /* NULL if there is nothing for it to do */
+    Backlog *backlog;   /* NULL unless it is a flight recorder */
+    Spool *spool;
+    const char *final_path;
+    /* Of all the files. */
+    Census census;
+    u64 size;
+    bool has_cache_failed;
+} Recorder;
+
+/*
+ * The events have been through sampling_configure. Returns when the measurement has ended. On
+ * success the last file is whole. Clear the recorder either way.
+ */
+bool recorder_run(Recorder *recorder, const RecordOptions *options, EventList *events,
+                  GError **error);
+
+/* Ends the command if it still runs. The watch then has the status. */
+void recorder_clear(Recorder *recorder);

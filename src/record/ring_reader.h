@@ -1,0 +1,60 @@
+/* The kernel's side of a recording: it draws records from the rings, and counts what is lost. */
+#pragma once
+
+#include "kernel/ring_set.h"
+#include "kernel/target/measurement.h"
+#include "perfdata/header.h"
+#include "record/attrs/sampling.h"
+#include "record/binaries/containers.h"
+#include "record/record_queue.h"
+#include "record/side_band/kernel_code.h"
+#include "record/side_band/loss_recovery.h"
+#include "record/side_band/target_processes.h"
+#include "unwind/arch/arch.h"
+
+typedef struct {
+    const Watch *watch;
+    const GPtrArray *specs;
+    EventSpec *tracker;
+    Header header;    /* the events by their ids, as the kernel has them */
+    const Arch *arch; /* NULL unless stack copies are to be unwound, and so may be trimmed */
+    StackTops *tops;
+    GArray *rings;
+    u64 rest;                   /* how long the side rings are not to be polled for */
+    Containers *containers;     /* NULL unless it is prompt */
+    _Atomic u64 *fresh_file_at; /* see HoldingOptions */
+    Roster *roster;
+    Recovery *recovery;
+    KernelCode *kernel_code;    /* NULL unless the kernel is sampled */
+    const Descriptor *switches; /* one of the event that waits are made from, if there is one */
+    bool hears_switches, is_losing_switches;
+    u64 loss_ended_at; /* 0 once the threads have been noted anew */
+    GByteArray *notes; /* for the refinery, to go with the next round */
+    GByteArray *echo;  /* if set, side records are copied to it too */
+    GArray *told_lost; /* u64, for each event: the samples that earlier files were told of */
+    u64 lost_samples, lost_side_records;
+    u64 traced_samples;
+    bool has_fallen_behind, is_hurrying;
+    bool has_backlog;  /* every sample waits in an overwritten ring, so side records may wait too */
+    u64 until_peeking; /* how many more bytes of those it takes to note the rings' samples again */
+} Tap;
+
+typedef struct {
+    const SamplingOptions *sampling;
+    u64 ring_size;  /* 0: one that suits the events */
+    bool is_prompt; /* a new mapping is heard of at once */
+} TapOptions;
+
+/* Attaches the watch, maps the rings and starts the tracker. Close it, even if this fails. */
+bool tap_open(Tap *tap, Watch *watch, GPtrArray *specs, TapOptions options, GError **error);
+void tap_close(Tap *tap);
+
+/* Returns how many bytes there were. */
+size_t tap_drain_side(Tap *tap, GByteArray *out);
+/* One round, of all but the overwritten rings. False once writing has failed. */
+bool tap_drain(Tap *tap, Spool *spool);
+/* The longest that the next round may wait. */
+u64 tap_interval(const Tap *tap);
+
+/* What ends a file: the overwritten rings too, and records of what was lost since the last time. */
+void tap_drain_all(Tap *tap, Spool *spool);

@@ -1,0 +1,68 @@
+#include "record/ring_sizes.h"
+
+#include "base/os/resources.h"
+
+#include <unistd.h>
+
+enum {
+    USUAL_RING = 512 << 10,
+    BUSY_RING = 16 << 20,
+    LARGEST_RING = 64 << 20,
+    SIDE_RING = 256 << 10,
+    LEAST_RING = 16 << 10,
+    MOST_FOR_ALL_RINGS = 256 << 20,
+    MOST_FOR_LARGEST_RINGS = 1 << 30,
+    PARTS_OF_MEMORY = 16,
+};
+
+/* Each sample takes the room of a whole copy, and hits may come a microsecond apart. */
+static bool needs_largest_ring(const Attr *attr)
+{
+    return attr_is_to_be_unwound(attr) &&
+           (attr_takes_every_hit(attr) || attr->flags & ATTR_WRITE_BACKWARD);
+}
+
+static u64 most_for_all_rings(size_t wanted)
+{
+    if (wanted < LARGEST_RING)
+        return MOST_FOR_ALL_RINGS;
+    const u64 share = resources_memory() / PARTS_OF_MEMORY;
+    return CLAMP(share, MOST_FOR_ALL_RINGS, MOST_FOR_LARGEST_RINGS);
+}
+
+u64 ring_sizes_likely(u64 asked)
+{
+    const u64 each =
+        MIN(rings_allowance(), MOST_FOR_ALL_RINGS) / (u64)sysconf(_SC_NPROCESSORS_ONLN);
+    u64 size = BUSY_RING;
+    while (size > LEAST_RING && size > each)
+        size /= 2;
+    return asked ?: size;
+}
+
+bool ring_sizes_choose(const Watch *watch, const GPtrArray *specs, u64 asked, RingSizes *sizes,
+                       GError **error)
+{
+    const Target *target = &watch->target;
+    const bool is_per_thread = watch->options->target.per_thread;
+    size_t size = USUAL_RING, stack = 0;
+    FOR_EACH_POINTER(Event, event, specs) {
+        stack = MAX(stack, event->attr.sample_stack_user);
+        /* Stack copies, tracepoints and traces can fill a usual ring in milliseconds. */
+        if (event->attr.sample_type & (PERF_SAMPLE_STACK_USER | PERF_SAMPLE_RAW) ||
+            event->is_traced)
+            size = MAX(size, needs_largest_ring(&event->attr) ? LARGEST_RING : BUSY_RING);
+    }
+    if (asked && asked <= stack)
+        return fail(error, "-m: a buffer of %" PRIu64 " KiB cannot hold even one copy of the stack",
+                    asked >> 10);
+    const size_t least = MAX(LEAST_RING, 2 * stack),
+                 count = (is_per_thread ? target->threads : target->cpus)->len;
+    const u64 most = most_for_all_rings(size);
+    while (size > (is_per_thread ? 2 * least : USUAL_RING) && size * count > most)
+        size /= 2;
+    *sizes = (RingSizes){asked ?: size,
+                         is_per_thread ? MIN(size / 4, SIDE_RING) : MAX(SIDE_RING, asked / 8),
+                         asked ?: least, .holds_copies = stack > 0};
+    return true;
+}

@@ -1,0 +1,45 @@
+/* The processes of a recording in progress: their mappings, and the files behind those. */
+#pragma once
+
+#include "perfdata/header.h"
+#include "record/binaries/held_binaries.h"
+#include "unwind/stack_reader.h"
+
+typedef struct {
+    const Header *header; /* the events as the kernel has them */
+    const Event *first;   /* whose layout the records have */
+    Catalog *catalog;
+    Model *model;
+    StackReader stacks;
+    Holdings *holdings;
+    GArray *changes;           /* records that wait their turn */
+    u64 applied, most_applied; /* since the model was last cut down */
+    GArray *suspects;          /* processes that may have copied their code */
+    i64 clock_offset;          /* of perch's own time namespace */
+    u64 latest, latest_before; /* times, at the ends of the last rounds */
+} Scene;
+
+void scene_init(Scene *scene, const Header *header, NamingOptions naming,
+                const HoldingOptions *options);
+void scene_clear(Scene *scene);
+
+/* Hears the records that a file starts with. `earlier` is of the file before, or NULL. */
+void scene_open(Scene *scene, Bytes present, const Scene *earlier);
+
+/* Acts on a round of records, whose samples can then be read. One of a mapping may be amended where
+ * it lies. Appends records of any copies of code that come to light. */
+void scene_advance(Scene *scene, Bytes records, GByteArray *out);
+
+/* For after those samples: caches what they hit, and now and then forgets the past. */
+void scene_tidy(Scene *scene);
+
+/* For a flight recorder, whose samples may be of any age. The first stops that forgetting. The
+ * second forgets all but these records, and the files that only the rest had. None up to `settled`
+ * is still to come. */
+void scene_keep_past(Scene *scene);
+void scene_recall(Scene *scene, Bytes records, u64 settled);
+
+/* Forgets it now. Returns the model that had it, for the caller to free. */
+Model *scene_forget_past(Scene *scene);
+/* Frees the binaries that are neither `is_used`, by index, nor in its own use. */
+void scene_retire_binaries(Scene *scene, bool *is_used);

@@ -1,0 +1,121 @@
+#include "record/side_band/loss_recovery.h"
+
+#include "kernel/clock.h"
+#include "perfdata/pack.h"
+#include "perfdata/sample.h"
+#include "record/side_band/synthesize_process.h"
+
+#define NO_GAP UINT64_MAX
+
+struct Recovery {
+    const Header *header;
+    const Event *first;
+    Roster *roster;
+    u64 since; /* of the gap that is open */
+    bool has_had_gap;
+    GHashTable *unheard; /* pids that have samples, and are not on the roster */
+};
+
+Recovery *recovery_new(const Header *header, const Event *first, Roster *roster)
+{
+    Recovery *recovery = g_new(Recovery, 1);
+    *recovery = (Recovery){header, first, roster, NO_GAP, .unheard = g_hash_table_new(NULL, NULL)};
+    return recovery;
+}
+
+void recovery_free(Recovery *recovery)
+{
+    g_hash_table_unref(recovery->unheard);
+    g_free(recovery);
+}
+
+/* Small records may still fit after a large one is lost. A LOST record then comes before them,
+ * unless it is the ring's first, which is of an earlier gap. */
+void recovery_see_full_ring(Recovery *recovery, Bytes records)
+{
+    u64 since = 0;
+    Cursor rest = cursor_over(records, false);
+    for (Record record; record_next(&rest, &record);) {
+        if (record.type == PERF_RECORD_LOST && record.bytes != records.data)
+            break;
+        since = record_time(&record, recovery->first);
+    }
+    recovery->since = MIN(recovery->since, since);
+}
+
+/* As the kernel would stamp a record; 0 if that clock cannot be read from here. */
+static u64 kernel_time(const Attr *attr)
+{
+    if (!(attr->flags & ATTR_USE_CLOCKID))
+        return 0;
+    const i64 shift = attr->clockid == CLOCK_MONOTONIC ? process_clock_offset(getpid()) : 0;
+    return clock_now(attr->clockid) - (u64)shift;
+}
+
+static void note_execs(Bytes records, GHashTable *pids)
+{
+    CommRecord comm;
+    Cursor rest = cursor_over(records, false);
+    for (Record record; record_next(&rest, &record);)
+        if (record.type == PERF_RECORD_COMM && record.misc & PERF_RECORD_MISC_COMM_EXEC &&
+            record_decode_comm(&record, &comm))
+            g_hash_table_add(pids, GINT_TO_POINTER(comm.pid));
+}
+
+void recovery_close_gap(Recovery *recovery, SideDrainer *drain, void *context, GByteArray *out)
+{
+    if (recovery->since == NO_GAP)
+        return;
+    const u64 now = kernel_time(&recovery->first->attr), until = MAX(now, recovery->since + 1);
+    pack_gap(out, recovery->first, recovery->since, until);
+    recovery->since = NO_GAP;
+    recovery->has_had_gap = true;
+    g_autoptr(InternTable) build_ids = running_build_ids_new();
+    g_autoptr(GArray) pids = roster_search(recovery->roster);
+    g_autoptr(GHashTable) executed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GByteArray) description = g_byte_array_new();
+    FOR_EACH(pid_t, pid, pids) {
+        running_describe_process(*pid, recovery->first, build_ids,
+                                 g_byte_array_set_size(description, 0));
+        const guint start = out->len;
+        drain(context, out);
+        note_execs(bytes_from(out, start), executed);
+        /* /proc may have shown its new program, of which the kernel's own records tell. */
+        if (g_hash_table_contains(executed, GINT_TO_POINTER(*pid)))
+            continue;
+        pack_stamp_all(description, 0, recovery->first, until);
+        pack_bytes(out, description->data, description->len);
+    }
+}
+
+void recovery_see_samples(Recovery *recovery, Bytes records)
+{
+    if (!recovery->has_had_gap || roster_is_everyone(recovery->roster))
+        return;
+    Cursor rest = cursor_over(records, false);
+    for (Record record; record_next(&rest, &record);) {
+        const Event *event = header_event_of(recovery->header, &record);
+        const pid_t pid = event ? record_thread(&record, event).pid : -1;
+        if (pid > 0 && !roster_has(recovery->roster, pid))
+            g_hash_table_add(recovery->unheard, GINT_TO_POINTER(pid));
+    }
+}
+
+void recovery_describe_orphans(Recovery *recovery, GByteArray *out)
+{
+    if (!g_hash_table_size(recovery->unheard))
+        return;
+    g_autoptr(InternTable) build_ids = running_build_ids_new();
+    g_autoptr(GList) keys = g_hash_table_get_keys(recovery->unheard);
+    for (GList *key = keys; key; key = key->next) {
+        const pid_t pid = GPOINTER_TO_INT(key->data);
+        if (roster_has(recovery->roster, pid))
+            continue;
+        const guint start = out->len;
+        const u64 now = kernel_time(&recovery->first->attr);
+        running_describe_process(pid, recovery->first, build_ids, out);
+        pack_stamp_all(out, start, recovery->first, now);
+        roster_see_fork(recovery->roster, pid);
+    }
+    g_hash_table_remove_all(recovery->unheard);
+}

@@ -1,0 +1,262 @@
+#include "symbols/cache/build_id_cache.h"
+
+#include "base/file/file.h"
+#include "base/quantity.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/statvfs.h>
+
+/* An empty file in the folder of a build that perch added, as new as the build's last use. */
+#define OWN_MARK "perch"
+/* perf adds this whenever it caches a binary, even one that was there already. */
+#define PERF_MARK "probes"
+#define LOCK_FILE "perch.lock"
+
+/* A fiftieth of the disk is left for others, such as a recording there, within these bounds. */
+enum { RESERVE_DIVISOR = 50, LEAST_RESERVE = 1 << 20, MOST_RESERVE = 256 << 20 };
+
+char *build_cache_root(void)
+{
+    const char *chosen = g_getenv("PERF_BUILDID_DIR");
+    return chosen && *chosen ? g_strdup(chosen)
+                             : g_build_filename(g_get_home_dir(), ".debug", NULL);
+}
+
+char *build_cache_path(const char *root, const BuildId *id, const char *item)
+{
+    g_autofree char *link = kept_link(id);
+    return g_build_filename(root, link, item, NULL);
+}
+
+ElfFile *build_cache_open(const char *root, const BuildId *id, const char *item)
+{
+    g_autofree char *path = build_cache_path(root, id, item);
+    g_autoptr(ElfFile) file = elf_file_open(path);
+    return file && elf_file_is_build(file, id) ? g_steal_pointer(&file) : NULL;
+}
+
+bool build_cache_has(const char *root, const BuildId *id, const char *item)
+{
+    g_autofree char *path = build_cache_path(root, id, item);
+    if (str_equal(item, CACHED_KALLSYMS) || str_equal(item, CACHED_JIT))
+        return g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    g_autoptr(ElfFile) file = build_cache_open(root, id, item);
+    return file;
+}
+
+u64 build_cache_room(const char *root)
+{
+    struct statvfs status;
+    g_autofree char *above = g_path_get_dirname(root);
+    if (statvfs(root, &status) != 0)
+        return str_equal(above, root) ? 0 : build_cache_room(above);
+    const u64 available = (u64)status.f_bavail * status.f_frsize,
+              share = (u64)status.f_blocks * status.f_frsize / RESERVE_DIVISOR,
+              reserve = CLAMP(share, LEAST_RESERVE, MOST_RESERVE);
+    return status.f_blocks ? available - MIN(available, reserve) : UINT64_MAX;
+}
+
+/* Held while folders and links change, since removing one build removes the empty folders that
+ * another is about to use. It is never held during a copy. -1 where there are no locks. */
+static int lock_cache(const char *root)
+{
+    g_autofree char *path = g_build_filename(root, KEPT_LINKS, LOCK_FILE, NULL);
+    const int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+    while (fd >= 0 && flock(fd, LOCK_EX) != 0 && errno == EINTR)
+        continue;
+    return fd;
+}
+
+static bool make_folder(const char *path, GError **error)
+{
+    return g_mkdir_with_parents(path, 0700) == 0 ||
+           fail(error, "cannot make %s: %s", path, g_strerror(errno));
+}
+
+static bool make_entry(const char *root, const KeptFile *file, GError **error)
+{
+    g_autofree char *entry = build_cache_path(root, &file->id, NULL);
+    if (g_file_test(entry, G_FILE_TEST_IS_DIR))
+        return true;
+    g_autofree char *inside = kept_folder(file);
+    g_autofree char *folder = g_build_filename(root, inside, NULL);
+    g_autofree char *mark = g_build_filename(folder, OWN_MARK, NULL);
+    g_autofree char *target = g_build_filename("../..", inside, NULL);
+    g_autofree char *entry_folder = g_path_get_dirname(entry);
+    /* Nothing would show that perf, too, had come to rely on a kernel's symbols. */
+    const bool is_new = access(folder, F_OK) != 0 && !str_equal(file->item, CACHED_KALLSYMS);
+    if (!make_folder(folder, error) || !make_folder(entry_folder, error) ||
+        (is_new && !g_file_set_contents_full(mark, "", 0, G_FILE_SET_CONTENTS_NONE, 0600, error)))
+        return false;
+    unlink(entry);
+    return symlink(target, entry) == 0 || errno == EEXIST ||
+           fail(error, "cannot make %s: %s", entry, g_strerror(errno));
+}
+
+bool build_cache_check_owner(const char *root, GError **error)
+{
+    struct stat link, folder;
+    return lstat(root, &link) != 0 || stat(root, &folder) != 0 ||
+           (file_owner_is_caller(&link) && file_owner_is_caller(&folder)) ||
+           fail(error, "%s is another user's (set PERF_BUILDID_DIR to another folder)", root);
+}
+
+bool build_cache_begin(const char *root, CacheDraft *draft, GError **error)
+{
+    g_autofree char *links = g_build_filename(root, KEPT_LINKS, NULL);
+    return make_folder(links, error) && cache_draft_open(draft, links, error);
+}
+
+bool build_cache_write(const char *root, const CacheDraft *draft, u64 offset, Bytes bytes,
+                       GError **error)
+{
+    if (build_cache_room(root) < bytes.size)
+        return fail(error,
+                    "there is too little room in %s (run perch buildid-cache --trim, or set "
+                    "PERF_BUILDID_DIR to another folder)",
+                    root);
+    return (lseek(draft->fd, (off_t)offset, SEEK_SET) >= 0 &&
+            file_write_all(draft->fd, bytes.data, bytes.size)) ||
+           fail(error, "cannot write in %s: %s", root, g_strerror(errno));
+}
+
+bool build_cache_enter(const char *root, const KeptFile *file, CacheDraft *draft, bool replaces,
+                       GError **error)
+{
+    g_autofree char *path = build_cache_path(root, &file->id, file->item);
+    G_GNUC_UNUSED auto_fd lock = lock_cache(root);
+    if (!make_entry(root, file, error) ||
+        ((replaces || access(path, F_OK) != 0) && !cache_draft_place(draft, path, error)))
+        return false;
+    build_cache_touch(root, &file->id);
+    return true;
+}
+
+bool build_cache_add(const char *root, const KeptFile *file, GError **error)
+{
+    g_auto(CacheDraft) draft = NO_CACHE_DRAFT;
+    return build_cache_begin(root, &draft, error) &&
+           build_cache_write(root, &draft, 0, bytes_view(file->content), error) &&
+           build_cache_enter(root, file, &draft, true, error);
+}
+
+void build_cache_touch(const char *root, const BuildId *id)
+{
+    g_autofree char *mark = build_cache_path(root, id, OWN_MARK);
+    struct timespec now; /* the kernel's own stamp may be a tick behind */
+    clock_gettime(CLOCK_REALTIME, &now);
+    utimensat(AT_FDCWD, mark, (struct timespec[]){now, now}, 0);
+}
+
+void build_cache_pin(const char *root, const BuildId *id)
+{
+    g_autofree char *mark = build_cache_path(root, id, OWN_MARK);
+    unlink(mark);
+}
+
+static void entry_clear(void *item)
+{
+    CacheEntry *entry = item;
+    g_free(entry->id);
+    g_free(entry->name);
+    g_free(entry->link);
+    g_free(entry->folder);
+}
+
+static void survey(CacheEntry *entry)
+{
+    auto_fd folder = open(entry->folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    g_autoptr(GPtrArray) names = file_list(folder, ".");
+    struct stat status;
+    FOR_EACH_POINTER(char, name, names)
+        if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && status.st_nlink == 1)
+            entry->size += (u64)status.st_size;
+    if (fstatat(folder, OWN_MARK, &status, 0) == 0 && faccessat(folder, PERF_MARK, F_OK, 0) != 0)
+        entry->used_at = timespec_ns(status.st_mtim);
+}
+
+/* A link that leads out of the cache, or to what is not a build's folder, is no entry. */
+static void add_entry(GArray *entries, const char *root, const char *start, const char *rest)
+{
+    g_autofree char *link = g_build_filename(root, KEPT_LINKS, start, rest, NULL);
+    g_autofree char *id = g_strconcat(start, rest, NULL);
+    g_autofree char *folder = realpath(link, NULL);
+    if (!folder || !g_str_has_prefix(folder, root) || folder[strlen(root)] != '/' ||
+        !str_equal(strrchr(folder, '/') + 1, id))
+        return;
+    const char *inside = folder + strlen(root);
+    CacheEntry entry = {g_steal_pointer(&id), g_path_get_dirname(inside + (inside[1] == '[')),
+                        g_steal_pointer(&link), g_steal_pointer(&folder)};
+    survey(&entry);
+    g_array_append_val(entries, entry);
+}
+
+GArray *build_cache_list(const char *root)
+{
+    GArray *entries = ARRAY_OF(CacheEntry);
+    g_array_set_clear_func(entries, entry_clear);
+    g_autofree char *real_root = realpath(root, NULL);
+    g_autofree char *links_path = g_build_filename(root, KEPT_LINKS, NULL);
+    auto_fd links = open(links_path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    g_autoptr(GPtrArray) starts = file_list(links, ".");
+    FOR_EACH_POINTER(char, start, starts) {
+        g_autoptr(GPtrArray) rests = file_list(links, start);
+        FOR_EACH_POINTER(char, rest, rests)
+            if (real_root)
+                add_entry(entries, real_root, start, rest);
+    }
+    return entries;
+}
+
+bool build_cache_remove(const char *root, const CacheEntry *entry, GError **error)
+{
+    G_GNUC_UNUSED auto_fd lock = lock_cache(root);
+    auto_fd folder = open(entry->folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    g_autoptr(GPtrArray) names = file_list(folder, ".");
+    FOR_EACH_POINTER(char, name, names)
+        unlinkat(folder, name, 0);
+    /* Another command may have removed it since it was listed. */
+    if ((remove(entry->folder) != 0 && errno != ENOENT) ||
+        (unlink(entry->link) != 0 && errno != ENOENT))
+        return fail(error, "cannot remove %s: %s", entry->folder, g_strerror(errno));
+    /* The root is never empty, as it has the folder of links. */
+    g_autofree char *above = g_strdup(entry->folder);
+    do
+        *strrchr(above, '/') = '\0';
+    while (rmdir(above) == 0);
+    return true;
+}
+
+bool build_cache_limit(u64 *limit, GError **error)
+{
+    const char *text = g_getenv("PERCH_CACHE_LIMIT");
+    *limit = g_strcmp0(text, "0") == 0 ? 0 : NO_CACHE_LIMIT;
+    return !text || !*text || !*limit || size_parse(text, 1, limit, NULL) ||
+           fail(error, "PERCH_CACHE_LIMIT must be a size such as 500M, not '%s'", text);
+}
+
+static int compare_last_use(const void *a, const void *b)
+{
+    return COMPARE(((const CacheEntry *)a)->used_at, ((const CacheEntry *)b)->used_at);
+}
+
+CacheTrim build_cache_trim(const char *root, u64 limit, u64 spared_since)
+{
+    g_autoptr(GArray) entries = build_cache_list(root);
+    g_array_sort(entries, compare_last_use);
+    CacheTrim trim = {0};
+    FOR_EACH(CacheEntry, entry, entries)
+        trim.size += entry->used_at ? entry->size : 0;
+    FOR_EACH(CacheEntry, entry, entries) {
+        if (trim.size > limit && entry->used_at && entry->used_at < spared_since &&
+            build_cache_remove(root, entry, NULL)) {
+            trim.size -= entry->size;
+            trim.removed++;
+        }
+    }
+    return trim;
+}

@@ -1,0 +1,101 @@
+#include "symbols/cache/file_version.h"
+
+#include "base/file/file.h"
+
+#include <fcntl.h>
+#include <time.h>
+
+/* How long after its stamp a change may have come. The clock for stamps moves at each tick, and by
+ * whole ticks. Some file systems keep only seconds. */
+static u64 stamp_error(const struct stat *status)
+{
+    struct timespec tick = {0};
+    clock_getres(CLOCK_REALTIME_COARSE, &tick);
+    return 2 * timespec_ns(tick) + (status->st_ctim.tv_nsec ? 0 : NS_PER_SECOND);
+}
+
+/* Removing a file sets its ctime too. But `cp -p` puts the mtime back. */
+static u64 changed_at(const struct stat *status)
+{
+    return timespec_ns(status->st_nlink ? status->st_ctim : status->st_mtim);
+}
+
+static u64 settled_at(const struct stat *status)
+{
+    return changed_at(status) + stamp_error(status);
+}
+
+bool file_versions_cover(const FileVersions *versions, MappingTimes times)
+{
+    const FileVersion *latest = &versions->latest;
+    return latest->is_held && times.since <= latest->seen_at &&
+           settled_at(&latest->status) <= times.since;
+}
+
+static u64 birth_of(int fd)
+{
+    struct statx status;
+    return statx(fd, "", AT_EMPTY_PATH, STATX_BTIME, &status) == 0 && status.stx_mask & STATX_BTIME
+               ? (u64)status.stx_btime.tv_sec * NS_PER_SECOND + status.stx_btime.tv_nsec
+               : 0;
+}
+
+void file_versions_see(FileVersions *versions, const ElfFile *file, u64 now)
+{
+    FileVersion *latest = &versions->latest;
+    const struct stat *status = &file->status;
+    const bool is_first = !latest->seen_at;
+    const bool looks_same = !is_first && changed_at(status) == changed_at(&latest->status) &&
+                            status->st_size == latest->status.st_size;
+    /* A write just after a look may get the same stamp as one just before. */
+    if (looks_same && (latest->seen_at >= settled_at(status) || now < changed_at(status))) {
+        latest->seen_at = now;
+        return;
+    }
+    versions->is_rewritten |= !is_first && !looks_same;
+    const bool serves_all =
+        is_first && (!versions->missed_at || settled_at(status) <= versions->missed_at);
+    *latest = (FileVersion){*status, birth_of(file->held), now,
+                            serves_all ? 0 : (u32)(now ^ now >> 32) | 1};
+}
+
+/* The kernel lets nobody write to the file of a program that runs. */
+static bool is_running(const FileVersion *version, const MmapRecord *mapping, bool as_program)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/exe", mapping->tid);
+    struct stat program;
+    return stat(path, &program) == 0 && (!as_program || file_is_same(&program, &version->status));
+}
+
+bool file_versions_fit(FileVersions *versions, const MmapRecord *mapping, MappingTimes times)
+{
+    const FileVersion *latest = &versions->latest;
+    const u64 changed = changed_at(&latest->status), settled = settled_at(&latest->status);
+    /* A stamp in the future is from a file server's clock, and tells nothing. */
+    if (!times.since || settled <= times.since || changed > latest->seen_at + NS_PER_SECOND)
+        return true;
+    if (changed > times.since) {
+        const bool is_intact = is_running(latest, mapping, true);
+        versions->is_rewritten |= !is_intact;
+        return is_intact;
+    }
+    /* The stamp may be of a write just before the mapping, or just after a very short process. A
+     * new file is taken to have been written once. */
+    const bool is_new = !versions->is_rewritten && latest->born_at &&
+                        time_between(latest->born_at, changed) < NS_PER_SECOND;
+    return is_new || times.until >= settled || is_running(latest, mapping, false);
+}
+
+u32 file_versions_miss(FileVersions *versions, const MmapRecord *mapping, MappingTimes times)
+{
+    if (!times.since)
+        return versions->latest.is_held ? versions->latest.mark : 0;
+    /* It may be half written, and be taken for the file once it is whole. */
+    struct stat status;
+    if (versions->latest.seen_at ||
+        (stat(mapping->path, &status) == 0 && (u32)status.st_ino == (u32)mapping->inode &&
+         settled_at(&status) > times.since))
+        return MARK_OF_LOST_VERSION;
+    versions->missed_at = versions->missed_at ?: times.since;
+    return 0;
+}

@@ -1,0 +1,146 @@
+#include "symbols/code.h"
+
+#include "base/error.h"
+#include "base/file/file.h"
+#include "symbols/contents.h"
+#include "symbols/go/go_symbols.h"
+#include "symbols/kernel/kernel_symbols.h"
+
+#include <fcntl.h>
+
+#define KERNEL_MEMORY "/proc/kcore"
+enum { LONGEST_FUNCTION = 4 << 20 };
+
+static Code code_like(const GElf_Ehdr *header, u64 address, GBytes *bytes)
+{
+    return (Code){bytes,
+                  address,
+                  header->e_machine,
+                  header->e_flags,
+                  header->e_ident[EI_CLASS],
+                  header->e_ident[EI_DATA]};
+}
+
+/* Where in its file a segment has the whole of some code; or 0. */
+static u64 offset_in(const GElf_Phdr *segment, u64 address, u64 size)
+{
+    const u64 within = address - segment->p_vaddr;
+    return segment->p_type == PT_LOAD && within < segment->p_filesz &&
+                   size <= segment->p_filesz - within
+               ? segment->p_offset + within
+               : 0;
+}
+
+static bool read_from_file(Code *code, const ElfFile *file, const Symbol *function, GError **error)
+{
+    FOR_EACH(GElf_Phdr, segment, file->segments) {
+        const u64 offset = offset_in(segment, function->start, function->size);
+        const Bytes bytes = bytes_slice(bytes_view(file->bytes), offset, function->size);
+        if (offset && bytes.size) {
+            *code = code_like(&file->header, function->start, g_bytes_new(bytes.data, bytes.size));
+            return true;
+        }
+    }
+    return fail(error, "its file has its name, but not its code");
+}
+
+static bool read_from_dump(Code *code, const JitDump *dump, const Symbol *function)
+{
+    const JitFunction *listed = jit_dump_function(dump, function->start);
+    const bool is_32_bit = dump->machine == EM_386 || dump->machine == EM_ARM;
+    *code = (Code){g_bytes_new(listed->code.data, listed->code.size), listed->loaded_at,
+                   (u16)dump->machine, .class = is_32_bit ? ELFCLASS32 : ELFCLASS64,
+                   .byte_order = dump->machine == EM_S390 ? ELFDATA2MSB : ELFDATA2LSB};
+    return true;
+}
+
+static bool read_from_running_kernel(Code *code, const Binary *binary, const Symbol *function,
+                                     GError **error)
+{
+    const u64 address = kernel_running_address(binary, function->start);
+    auto_fd memory = address ? open(KERNEL_MEMORY, O_RDONLY | O_CLOEXEC) : -1;
+    Elf *elf = memory < 0 ? NULL : elf_begin(memory, ELF_C_READ, NULL);
+    GElf_Ehdr header;
+    GElf_Phdr segment;
+    for (int i = 0; !code->bytes && gelf_getehdr(elf, &header) && gelf_getphdr(elf, i, &segment);
+         i++) {
+        const u64 offset = offset_in(&segment, address, function->size);
+        g_autofree void *bytes = offset ? g_malloc(function->size) : NULL;
+        if (bytes && pread(memory, bytes, function->size, (off_t)offset) == (ssize_t)function->size)
+            *code = code_like(&header, function->start, g_bytes_new(bytes, function->size));
+    }
+    elf_end(elf);
+    return code->bytes ||
+           fail(error, "the kernel's code is not at hand (give --vmlinux, or run as root under the "
+                       "same kernel, if that has " KERNEL_MEMORY ")");
+}
+
+bool code_read(Code *code, const Binary *binary, const Symbol *function, GError **error)
+{
+    const BinaryContents *contents = binary->contents;
+    LOCK_SCOPE(&binary->contents->lock);
+    *code = (Code){0};
+    elf_version(EV_CURRENT);
+    if (function->size > LONGEST_FUNCTION)
+        return fail(error, "it is longer than %d MiB", LONGEST_FUNCTION >> 20);
+    if (contents->jit_dump)
+        return read_from_dump(code, contents->jit_dump, function);
+    if (binary_is_jit(binary))
+        return fail(error, "a JIT map has names, but no code (give node --perf-prof, or java "
+                           "-agentpath:libperch-jvmti.so)");
+    if (contents->is_listed)
+        return read_from_running_kernel(code, binary, function, error);
+    return contents->file ? read_from_file(code, contents->file, function, error)
+                          : fail(error, "no file has its code");
+}
+
+void code_clear(Code *code)
+{
+    g_clear_pointer(&code->bytes, g_bytes_unref);
+}
+
+const Symbol *code_symbol_at(const Binary *binary, u64 address, u64 *offset)
+{
+    const BinaryContents *contents = binary->contents;
+    LOCK_SCOPE(&binary->contents->lock);
+    if (contents->jit_dump)
+        address = jit_dump_sole_offset(contents->jit_dump, address, 0, &(bool){false});
+    const Symbol *symbol = binary_find_symbol(binary, address);
+    *offset = symbol ? address - symbol->start : 0;
+    return symbol;
+}
+
+u32 code_scopes_at(const Binary *binary, u64 address, Scope scopes[DEEPEST_INLINING])
+{
+    LOCK_SCOPE(&binary->contents->lock);
+    scopes[0] = (Scope){0};
+    if (binary->contents->jit_dump)
+        return jit_dump_locate(binary->contents->jit_dump, address, true, scopes);
+    const u32 depth = go_locate(binary, address, DETAIL_INLINES | DETAIL_LINES, scopes);
+    DebugInfo *info = depth ? NULL : binary_all_debug_info(binary);
+    return info ? debug_info_locate(info, address, scopes) : MAX(depth, 1);
+}
+
+Bytes code_source_digest(const Binary *binary, u64 address, const char *path)
+{
+    LOCK_SCOPE(&binary->contents->lock);
+    DebugInfo *info = binary->contents->all_debug_info ?: binary->contents->debug_info;
+    return info ? debug_info_digest(info, address, path) : (Bytes){0};
+}
+
+u64 code_built_by(const Binary *binary)
+{
+    const ElfFile *file = binary->identity.kind == BINARY_FILE ? binary_file(binary) : NULL;
+    if (!file || !file->path)
+        return 0;
+    /* A copy in the cache is younger than its original, which may still be there. */
+    g_autoptr(ElfFile) original =
+        file->build_id.size && !str_equal(file->path, binary->identity.path)
+            ? elf_file_open(binary->identity.path)
+            : NULL;
+    const struct stat *status = original && elf_file_is_build(original, &file->build_id)
+                                    ? &original->status
+                                    : &file->status;
+    /* Packages and archives set whole seconds, often from before the build. */
+    return timespec_ns(status->st_mtim.tv_nsec ? status->st_mtim : status->st_ctim);
+}

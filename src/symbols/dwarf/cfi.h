@@ -1,0 +1,58 @@
+/* A binary's call frame information: how to get from a function's registers to its caller's. */
+#pragma once
+
+#include "symbols/binary.h"
+
+enum { CFI_MOST_REGISTERS = 33 };
+
+typedef struct {
+    u8 atom; /* DW_OP_... */
+    u64 first, second;
+    u64 offset; /* in the expression, for branches */
+} CfiOperation;
+
+typedef struct {
+    enum {
+        CFI_AT_CFA,        /* saved at CFA + offset */
+        CFI_REGISTER_PLUS, /* the value of `base`, plus offset */
+        CFI_AT_EXPRESSION, /* saved at the address that the operations give */
+        CFI_IS_EXPRESSION, /* the value that they give */
+    } kind;
+    u8 target, base;
+    u16 operation_count;
+    i64 offset;
+    const CfiOperation *operations;
+} CfiRule;
+
+typedef struct {
+    CfiRule cfa; /* the canonical frame address: the stack pointer before the call */
+    u8 return_register;
+    bool is_outermost, is_signal_frame;
+    u8 rule_count;
+    CfiRule rules[]; /* a register that has none is unchanged */
+} CfiRow;
+
+/* The row, with its `rule_count` rules from elsewhere. */
+const CfiRow *cfi_row_copy(const CfiRow *row, const CfiRule *rules, Arena *arena);
+
+/* Each thread has its own reader of a binary, and so takes no lock. */
+typedef struct CfiReader CfiReader;
+
+/* NULL unless the binary's file is at hand and is for `machine` (EM_...). */
+CfiReader *cfi_reader_new(const Binary *binary, unsigned machine);
+void cfi_reader_free(CfiReader *reader);
+
+/* The rules for registers 0 to `registers` - 1 at a file offset, put in `arena`; NULL if there are
+ * none. */
+const CfiRow *cfi_reader_row(CfiReader *reader, u64 offset, unsigned registers, Arena *arena);
+
+/* Whether the offset is in a PLT stub, with the stack as its caller left it. */
+bool cfi_reader_is_in_stub(const CfiReader *reader, u64 offset);
+/* Whether it is in the first few instructions of the program. */
+bool cfi_reader_is_at_entry(const CfiReader *reader, u64 offset);
+/* The bounds of the function that it is in, if a symbol gives them and calls lead to its start. */
+FileRange cfi_reader_symbol(CfiReader *reader, u64 offset);
+/* Whether Go linked it. Its rules are then wrong wherever the runtime changes stacks. */
+bool cfi_reader_is_of_go(const CfiReader *reader);
+/* All of the file. */
+Bytes cfi_reader_image(const CfiReader *reader);

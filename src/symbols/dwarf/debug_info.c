@@ -1,0 +1,255 @@
+#include "symbols/dwarf/debug_info.h"
+
+#include "base/text.h"
+#include "symbols/contents.h"
+#include "symbols/dwarf/declaration.h"
+#include "symbols/dwarf/source_digests.h"
+#include "symbols/file_search.h"
+
+struct DebugInfo {
+    const Binary *binary;
+    const NamingOptions *options;
+    Detail detail;
+    Arena *arena;
+    DwarfImage main, shared;
+    bool swap;
+    ElfFile *shared_file, *package;
+    GArray *units;
+    RangeIndex *unit_ranges;
+    InternTable *functions; /* the Symbols of inlined functions */
+    InternTable *files;     /* from libdw's name to ours */
+};
+
+static bool open_image(const DebugInfo *info, DwarfImage *image, const ElfFile *file)
+{
+    dwarf_image_fill(image, file,
+                     info->detail & DETAIL_VARIABLES ? DWARF_FRAME
+                     : info->detail & DETAIL_LINES   ? DWARF_LOC
+                                                     : DWARF_LINE,
+                     "");
+    return dwarf_image_open(image, file);
+}
+
+/* From the units themselves, since clang writes no .debug_aranges. */
+static bool index_units(DebugInfo *info)
+{
+    bool has_skeletons = false;
+    DebugUnit unit = {0};
+    u8 type;
+    for (Dwarf_CU *cu = NULL;
+         dwarf_get_units(info->main.dwarf, cu, &cu, NULL, &type, &unit.root, NULL) == 0;) {
+        unit.is_skeleton = type == DW_UT_skeleton || dwarf_hasattr(&unit.root, DW_AT_GNU_dwo_name);
+        if (type != DW_UT_compile && !unit.is_skeleton)
+            continue;
+        has_skeletons |= unit.is_skeleton;
+        add_entry_ranges(info->unit_ranges, &unit.root, NULL, info->units->len);
+        g_array_append_val(info->units, unit);
+    }
+    range_index_seal(info->unit_ranges);
+    return has_skeletons;
+}
+
+DebugInfo *debug_info_open(const ElfFile *file, const Binary *binary, Detail detail)
+{
+    if (!elf_file_section(file, ".debug_info"))
+        return NULL;
+    DebugInfo *info = g_new(DebugInfo, 1);
+    *info = (DebugInfo){
+        .binary = binary,
+        .options = binary->contents->options,
+        .detail = detail,
+        .swap = file->swap,
+        .arena = &binary->contents->arena,
+        .units = ARRAY_OF(DebugUnit),
+        .unit_ranges = range_index_new(),
+        .functions = intern_table_new(sizeof(Symbol)),
+        .files = intern_table_new(sizeof(char *)),
+    };
+    if (!open_image(info, &info->main, file)) {
+        debug_info_free(info);
+        return NULL;
+    }
+    info->shared_file = search_shared_dwarf(binary, file);
+    if (info->shared_file && open_image(info, &info->shared, info->shared_file))
+        dwarf_setalt(info->main.dwarf, info->shared.dwarf);
+    if (index_units(info))
+        info->package = split_package_open(binary, file);
+    return info;
+}
+
+void debug_info_free(DebugInfo *info)
+{
+    FOR_EACH(DebugUnit, unit, info->units) {
+        inline_index_clear(&unit->inlines);
+        g_clear_pointer(&unit->body, split_unit_free);
+    }
+    g_array_unref(info->units);
+    g_array_unref(info->unit_ranges);
+    intern_table_free(info->functions);
+    intern_table_free(info->files);
+    dwarf_image_clear(&info->main);
+    dwarf_image_clear(&info->shared);
+    g_clear_pointer(&info->shared_file, elf_file_free);
+    g_clear_pointer(&info->package, elf_file_free);
+    g_free(info);
+}
+
+GArray *debug_info_units(DebugInfo *info)
+{
+    return info->units;
+}
+
+DebugUnit *debug_info_unit_at(DebugInfo *info, u64 address)
+{
+    const u32 number = range_index_find(info->unit_ranges, address);
+    return number == RANGE_NONE ? NULL : &g_array_index(info->units, DebugUnit, number);
+}
+
+const char *debug_info_path(DebugInfo *info, DebugUnit *unit, const char *name)
+{
+    if (!name)
+        return NULL;
+    const char **path = intern(info->files, (const void *)&name, sizeof name);
+    if (!*path) {
+        const char *folder = entry_string(&unit->root, DW_AT_comp_dir);
+        g_autofree char *joined =
+            folder && name[0] != '/' && (folder[0] == '/' || !g_str_has_prefix(name, folder))
+                ? g_build_filename(folder, name, NULL)
+                : NULL;
+        *path = text_printable(info->arena, joined ?: name);
+    }
+    return *path;
+}
+
+static Scope line_at(DebugInfo *info, DebugUnit *unit, u64 address)
+{
+    Dwarf_Line *row = dwarf_getsrc_die(&unit->root, address);
+    int line = 0;
+    if (!row || dwarf_lineno(row, &line) != 0)
+        return (Scope){0};
+    return (Scope){NULL, debug_info_path(info, unit, dwarf_linesrc(row, NULL, NULL)), (u32)line};
+}
+
+static Scope call_site(DebugInfo *info, DebugUnit *unit, InlinedCall *call)
+{
+    Dwarf_Files *files;
+    if (!dwarf_hasattr(&call->entry, DW_AT_call_file) ||
+        dwarf_getsrcfiles(&unit->root, &files, NULL) != 0)
+        return (Scope){0};
+    const char *name =
+        dwarf_filesrc(files, entry_number(&call->entry, DW_AT_call_file), NULL, NULL);
+    return (Scope){NULL, debug_info_path(info, unit, name),
+                   entry_number(&call->entry, DW_AT_call_line)};
+}
+
+/* Copies of a function share one Symbol. The line tells apart namesakes, such as lambdas. */
+const Symbol *debug_info_function(DebugInfo *info, Dwarf_Die *entry)
+{
+    const char *linked =
+        entry_string(entry, DW_AT_linkage_name) ?: entry_string(entry, DW_AT_MIPS_linkage_name);
+    const char *name = linked ?: entry_string(entry, DW_AT_name);
+    if (!name)
+        return NULL;
+    Dwarf_Die site = declaration_site(entry);
+    const u32 line = entry_number(&site, DW_AT_decl_line),
+              column = linked ? 0 : entry_number(&site, DW_AT_decl_column);
+    g_autoptr(GString) key = g_string_new(name);
+    text_bytes(key, &line, sizeof line);
+    text_bytes(key, &column, sizeof column);
+    Symbol *symbol = intern(info->functions, key->str, key->len);
+    if (!symbol->name) {
+        *symbol = (Symbol){.raw_name = {(const u8 *)name, strlen(name)},
+                           .line = line,
+                           .is_inlined = true,
+                           .column = column <= UINT8_MAX ? (u8)column : 0};
+        symbol_set_name(symbol, info->arena, info->options->demangle);
+    }
+    return symbol;
+}
+
+const InlineIndex *debug_info_inlines(DebugInfo *info, DebugUnit *unit)
+{
+    if (!unit->inlines.calls) {
+        if (unit->is_skeleton)
+            unit->body = split_unit_open(info->binary, &info->main, &unit->root, info->package);
+        if (unit->is_skeleton && !unit->body)
+            binary_set_trouble(
+                info->binary,
+                "inlined calls are missing, as no .dwo or .dwp file of this build was found");
+        unit->inlines = inline_index_build(debug_unit_body(unit), unit->body);
+    }
+    return &unit->inlines;
+}
+
+static bool entry_covers(Dwarf_Die *entry, const SplitUnit *split, u64 address)
+{
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t next = 0;
+         (next = split_unit_ranges(split, entry, next, &base, &start, &end)) > 0;)
+        if (address >= start && address < end)
+            return true;
+    return false;
+}
+
+Dwarf_Die *debug_info_entry_at(DebugInfo *info, u64 address, const Symbol *inlined)
+{
+    DebugUnit *unit = debug_info_unit_at(info, address);
+    if (!unit)
+        return NULL;
+    const InlineIndex *index = debug_info_inlines(info, unit);
+    if (inlined) {
+        InlinedCall *call = inline_index_find(index, address);
+        while (call && call->symbol != inlined)
+            call = inline_index_caller(index, call);
+        return call ? &call->entry : NULL;
+    }
+    FOR_EACH(Dwarf_Die, function, index->functions)
+        if (entry_covers(function, unit->body, address))
+            return function;
+    return NULL;
+}
+
+u32 debug_info_start_line(DebugInfo *info, u64 address)
+{
+    Dwarf_Die *function = debug_info_entry_at(info, address, NULL);
+    return function ? entry_number(function, DW_AT_decl_line) : 0;
+}
+
+Bytes debug_info_digest(DebugInfo *info, u64 address, const char *path)
+{
+    DebugUnit *unit = debug_info_unit_at(info, address);
+    Dwarf_Files *files;
+    size_t count;
+    if (!unit || dwarf_getsrcfiles(&unit->root, &files, &count) != 0)
+        return (Bytes){0};
+    for (size_t i = 0; i < count; i++) {
+        if (g_strcmp0(debug_info_path(info, unit, dwarf_filesrc(files, i, NULL, NULL)), path) != 0)
+            continue;
+        Cursor table = cursor_over(info->main.sections[DWARF_LINE], info->swap);
+        cursor_skip(&table, entry_number(&unit->root, DW_AT_stmt_list));
+        return line_table_digest(table, i);
+    }
+    return (Bytes){0};
+}
+
+u32 debug_info_locate(DebugInfo *info, u64 address, Scope scopes[DEEPEST_INLINING])
+{
+    const bool wants_lines = info->detail & DETAIL_LINES;
+    DebugUnit *unit = debug_info_unit_at(info, address);
+    scopes[0] = unit && wants_lines ? line_at(info, unit, address) : (Scope){0};
+    if (!unit || !(info->detail & DETAIL_INLINES))
+        return 1;
+
+    const InlineIndex *index = debug_info_inlines(info, unit);
+    u32 depth = 1;
+    for (InlinedCall *call = inline_index_find(index, address); call && depth < DEEPEST_INLINING;
+         call = inline_index_caller(index, call)) {
+        if (!call->symbol)
+            call->symbol = debug_info_function(info, &call->entry);
+        if (!call->symbol)
+            continue;
+        scopes[depth - 1].symbol = call->symbol;
+        scopes[depth++] = wants_lines ? call_site(info, unit, call) : (Scope){0};
+    }
+    return depth;
+}

@@ -1,0 +1,49 @@
+/* Source lines and inlined calls, from DWARF. A unit is read when an address in it is first asked
+ * about. */
+#pragma once
+
+#include "symbols/binary.h"
+#include "symbols/dwarf/die.h"
+#include "symbols/dwarf/inline_index.h"
+
+typedef struct DebugInfo DebugInfo;
+
+typedef struct {
+    Dwarf_Die root;
+    bool is_skeleton;
+    SplitUnit *body;
+    InlineIndex inlines; /* empty until first needed */
+} DebugUnit;
+
+/* NULL if `file` has no DWARF. */
+DebugInfo *debug_info_open(const ElfFile *file, const Binary *binary, Detail detail);
+void debug_info_free(DebugInfo *info);
+
+/* Fills in a Location's scopes, but for the symbol of the last, and returns how many there are. */
+u32 debug_info_locate(DebugInfo *info, u64 address, Scope scopes[DEEPEST_INLINING]);
+
+/* Where the function that holds an address is declared; 0 if that is not known. */
+u32 debug_info_start_line(DebugInfo *info, u64 address);
+
+/* The entry of the function that holds an address, or of the call there that debug_info_locate gave
+ * as `inlined`; or NULL. */
+Dwarf_Die *debug_info_entry_at(DebugInfo *info, u64 address, const Symbol *inlined);
+
+/* The MD5 sum of a source file of the unit at an address; no bytes if it has none. */
+Bytes debug_info_digest(DebugInfo *info, u64 address, const char *path);
+
+GArray *debug_info_units(DebugInfo *info);
+/* NULL if there is none. */
+DebugUnit *debug_info_unit_at(DebugInfo *info, u64 address);
+const InlineIndex *debug_info_inlines(DebugInfo *info, DebugUnit *unit);
+
+/* What holds its entries, once its inlined calls have been asked for. */
+static inline Dwarf_Die *debug_unit_body(DebugUnit *unit)
+{
+    return unit->body ? &unit->body->root : &unit->root;
+}
+
+/* From the name in a unit's table of files to a whole path that is safe to print. */
+const char *debug_info_path(DebugInfo *info, DebugUnit *unit, const char *name);
+/* NULL if the entry has no name. */
+const Symbol *debug_info_function(DebugInfo *info, Dwarf_Die *entry);

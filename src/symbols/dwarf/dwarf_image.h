@@ -1,0 +1,41 @@
+/*
+ * Hands libdw a choice of sections, as an ELF file that exists only in memory. That way it inflates
+ * nothing we do not need, opens no file behind our back, and can be given what it could not have
+ * found itself: zstd sections, and one unit's share of a .dwp.
+ */
+#pragma once
+
+#include "symbols/elf/elf_file.h"
+
+#include <elfutils/libdw.h>
+
+typedef enum {
+    DWARF_INFO,
+    DWARF_ABBREV,
+    DWARF_STR,
+    DWARF_STR_OFFSETS,
+    DWARF_RNGLISTS,
+    DWARF_RANGES,
+    DWARF_ADDR,
+    DWARF_LINE_STR,
+    DWARF_LINE,
+    DWARF_LOC,
+    DWARF_LOCLISTS,
+    DWARF_FRAME,
+    DWARF_SECTION_COUNT,
+} DwarfSection;
+
+typedef struct DwarfImageFile DwarfImageFile;
+
+typedef struct {
+    Bytes sections[DWARF_SECTION_COUNT]; /* filled by the caller, and not copied */
+    DwarfImageFile *file;
+    Elf *elf;
+    Dwarf *dwarf;
+} DwarfImage;
+
+/* Fills the sections before `end` from `file`, where their names have `suffix`. */
+void dwarf_image_fill(DwarfImage *image, const ElfFile *file, DwarfSection end, const char *suffix);
+/* `like` gives the word size, byte order and machine. */
+bool dwarf_image_open(DwarfImage *image, const ElfFile *like);
+void dwarf_image_clear(DwarfImage *image);

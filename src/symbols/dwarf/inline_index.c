@@ -1,0 +1,103 @@
+#include "symbols/dwarf/inline_index.h"
+
+#include <dwarf.h>
+
+enum { DEEPEST_NESTING = 1024 };
+
+void add_entry_ranges(RangeIndex *ranges, Dwarf_Die *entry, const SplitUnit *split, u32 item)
+{
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t next = 0;
+         (next = split_unit_ranges(split, entry, next, &base, &start, &end)) > 0;)
+        if (start > 1) /* linkers move discarded code to 0 or 1 */
+            range_index_add(ranges, start, end, item);
+}
+
+/* What a discarded function holds keeps small offsets from 0, which real code may have too. */
+static bool is_discarded(Dwarf_Die *function)
+{
+    Dwarf_Addr start;
+    return dwarf_lowpc(function, &start) == 0 && (start <= 1 || start >= (Dwarf_Addr)-2);
+}
+
+typedef struct {
+    InlineIndex index;
+    const SplitUnit *split;
+    bool has_code_in_types;
+} Walk;
+
+static void walk_children(Walk *walk, Dwarf_Die *parent, u32 caller, unsigned depth)
+{
+    InlineIndex *index = &walk->index;
+    Dwarf_Die entry;
+    if (depth == DEEPEST_NESTING || dwarf_child(parent, &entry) != 0)
+        return;
+    do {
+        switch (dwarf_tag(&entry)) {
+        case DW_TAG_inlined_subroutine: {
+            u32 number = index->calls->len;
+            g_array_append_vals(index->calls, &(InlinedCall){entry, caller, NULL}, 1);
+            add_entry_ranges(index->ranges, &entry, walk->split, number);
+            walk_children(walk, &entry, number, depth + 1);
+            break;
+        }
+        case DW_TAG_subprogram:
+            if (dwarf_hasattr(&entry, DW_AT_declaration) || is_discarded(&entry))
+                break;
+            if (dwarf_hasattr(&entry, DW_AT_low_pc) || dwarf_hasattr(&entry, DW_AT_ranges))
+                g_array_append_val(index->functions, entry);
+            walk_children(walk, &entry, RANGE_NONE, depth + 1);
+            break;
+        case DW_TAG_lexical_block:
+        case DW_TAG_try_block:
+        case DW_TAG_catch_block:
+        case DW_TAG_namespace:
+        case DW_TAG_module:
+            walk_children(walk, &entry, caller, depth + 1);
+            break;
+        /* gcc puts a lambda's function inside its closure type. */
+        case DW_TAG_class_type:
+        case DW_TAG_structure_type:
+        case DW_TAG_union_type:
+        case DW_TAG_enumeration_type:
+            if (walk->has_code_in_types)
+                walk_children(walk, &entry, caller, depth + 1);
+            break;
+        default:
+            break;
+        }
+    } while (dwarf_siblingof(&entry, &entry) == 0);
+}
+
+InlineIndex inline_index_build(Dwarf_Die *root, const SplitUnit *split)
+{
+    /* Members of types are most of a kernel's entries. */
+    const int language = dwarf_srclang(root);
+    const bool is_c = language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11;
+    Walk walk = {{ARRAY_OF(InlinedCall), range_index_new(), ARRAY_OF(Dwarf_Die)}, split, !is_c};
+    walk_children(&walk, root, RANGE_NONE, 0);
+    range_index_seal(walk.index.ranges);
+    return walk.index;
+}
+
+void inline_index_clear(InlineIndex *index)
+{
+    g_clear_pointer(&index->calls, g_array_unref);
+    g_clear_pointer(&index->ranges, g_array_unref);
+    g_clear_pointer(&index->functions, g_array_unref);
+}
+
+static InlinedCall *call_at(const InlineIndex *index, u32 number)
+{
+    return number == RANGE_NONE ? NULL : &g_array_index(index->calls, InlinedCall, number);
+}
+
+InlinedCall *inline_index_find(const InlineIndex *index, u64 address)
+{
+    return call_at(index, range_index_find(index->ranges, address));
+}
+
+InlinedCall *inline_index_caller(const InlineIndex *index, const InlinedCall *call)
+{
+    return call_at(index, call->caller);
+}

@@ -1,0 +1,25 @@
+/* The body of a unit built with -gsplit-dwarf, which is in a .dwo file or a .dwp package. */
+#pragma once
+
+#include "symbols/binary.h"
+#include "symbols/dwarf/dwarf_image.h"
+
+typedef struct {
+    DwarfImage image;
+    ElfFile *own_file; /* NULL if it came from the package */
+    Dwarf_Die root;
+    Dwarf_Addr base; /* the skeleton's, which libdw cannot see from here */
+    Dwarf_Half version;
+} SplitUnit;
+
+/* The .dwp beside a binary or its debug file, or NULL. */
+ElfFile *split_package_open(const Binary *binary, const ElfFile *debug_file);
+
+/* `main` holds the skeleton. NULL if no body with the skeleton's id is found. */
+SplitUnit *split_unit_open(const Binary *binary, const DwarfImage *main, Dwarf_Die *skeleton,
+                           const ElfFile *package);
+void split_unit_free(SplitUnit *unit);
+
+/* dwarf_ranges, for an entry of the unit; or with NULL, of one that is not split. */
+ptrdiff_t split_unit_ranges(const SplitUnit *unit, Dwarf_Die *entry, ptrdiff_t next,
+                            Dwarf_Addr *base, Dwarf_Addr *start, Dwarf_Addr *end);

@@ -1,0 +1,21 @@
+/* The symbols of an ELF file. Their names point into it. */
+#pragma once
+
+#include "symbols/elf/elf_file.h"
+#include "symbols/symbol_table.h"
+
+/* One symbol table section, ready to index. */
+typedef struct {
+    Elf_Data *entries;
+    Bytes names;
+} ElfSymbols;
+
+ElfSymbols elf_symbols_open(const ElfFile *file, const ElfSection *section);
+/* Its own table, or if it is stripped, the dynamic one. */
+ElfSymbols elf_symbols_open_fullest(const ElfFile *file);
+/* False past the last one. */
+bool elf_symbols_get(const ElfSymbols *symbols, size_t index, GElf_Sym *symbol, Bytes *name);
+
+/* Adds the table of type SHT_SYMTAB or SHT_DYNSYM; false if the file has none. */
+bool elf_symbols_add(SymbolTable *table, const ElfFile *file, u32 type);
+bool elf_symbols_address_of(const ElfFile *file, const char *name, u64 *address);

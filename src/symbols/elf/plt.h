@@ -1,0 +1,14 @@
+/*
+ * The stubs through which a binary calls other libraries. Linkers lay them out in different ways
+ * and orders, so each stub's own instructions are read to see which table slot it jumps through.
+ */
+#pragma once
+
+#include "symbols/elf/elf_file.h"
+#include "symbols/symbol_table.h"
+
+/* `named` is the file with the fullest symbols, perhaps `file` itself. */
+void plt_add_symbols(SymbolTable *table, const ElfFile *file, const ElfFile *named);
+
+/* Whether `address` is in a stub that has not yet touched the stack. */
+bool plt_is_at_entry(const ElfFile *file, u64 address);

@@ -1,0 +1,365 @@
+#include "symbols/file_search.h"
+
+#include "base/file/untrusted_file.h"
+#include "perfdata/abi.h"
+#include "symbols/archived_files.h"
+#include "symbols/cache/build_id_cache.h"
+#include "symbols/contents.h"
+#include "system/host.h"
+
+#include <errno.h>
+#include <libdeflate.h>
+#include <unistd.h>
+
+#define DEBUG_ROOT "/usr/lib/debug"
+
+char *search_under_symfs(const NamingOptions *options, const char *path)
+{
+    return options->symfs ? g_build_filename(options->symfs, path, NULL) : g_strdup(path);
+}
+
+bool search_is_recording_host(const NamingOptions *options)
+{
+    return g_strcmp0(options->hostname, host_name()) == 0 &&
+           g_strcmp0(options->os_release, host_release()) == 0;
+}
+
+bool search_is_foreign(const NamingOptions *options)
+{
+    return options->hostname && !str_equal(options->hostname, host_name());
+}
+
+G_GNUC_PRINTF(3, 4)
+static void add_path(GPtrArray *paths, const NamingOptions *options, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *path = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_ptr_array_add(paths, search_under_symfs(options, path));
+}
+
+/* The places that know a file by its build id: perf's cache, and the debug packages. */
+static void add_build_id_paths(GPtrArray *paths, const NamingOptions *options, const BuildId *id,
+                               const char *item, const char *suffix)
+{
+    BuildIdText text = build_id_text(id);
+    g_ptr_array_add(paths, build_cache_path(options->cache, id, item));
+    add_path(paths, options, DEBUG_ROOT "/.build-id/%.2s/%s%s", text.hex, text.hex + 2, suffix);
+    if (options->symfs)
+        add_path(paths, options, "/.debug/.build-id/%.2s/%s/%s", text.hex, text.hex + 2, item);
+}
+
+static bool has_debug_content(const ElfFile *file)
+{
+    return elf_file_section(file, ".debug_info") || elf_file_section_of_type(file, SHT_SYMTAB);
+}
+
+static ElfFile *first_of_build(const GPtrArray *paths, const BuildId *id,
+                               bool (*is_useful)(const ElfFile *))
+{
+    FOR_EACH_POINTER(char, path, paths) {
+        g_autoptr(ElfFile) file = elf_file_open(path);
+        if (file && elf_file_is_build(file, id) && (!is_useful || is_useful(file)))
+            return g_steal_pointer(&file);
+    }
+    return NULL;
+}
+
+static ElfFile *fetch(const Binary *binary, FetchKind kind, const BuildId *id)
+{
+    g_autofree char *path =
+        fetcher_get(binary->contents->options->fetcher, kind, id, binary->short_name);
+    g_autoptr(ElfFile) file = path ? elf_file_open(path) : NULL;
+    return file && elf_file_is_build(file, id) ? g_steal_pointer(&file) : NULL;
+}
+
+static bool has_changed_since(const NamingOptions *options, struct timespec change)
+{
+    return options->ended_at && timespec_ns(change) > options->ended_at;
+}
+
+/* The kernel stamps files by a clock that is up to a tick behind. */
+static bool may_have_changed(const NamingOptions *options, struct timespec change)
+{
+    return options->ended_at && timespec_ns(change) + 2 * (u64)LONGEST_TICK > options->ended_at;
+}
+
+/* With no build id to go by, the file at the recorded path is believed unless something says
+ * otherwise. */
+static const char *reason_to_doubt(const Binary *binary, const ElfFile *file)
+{
+    const NamingOptions *options = binary->contents->options;
+    const BinaryIdentity *identity = &binary->identity;
+    if (options->symfs)
+        return NULL;
+    if (generation_is_lost(identity->generation))
+        return "it was written over before the recorder could copy it, and has no build id";
+    /* perf inject makes these after the recording, and makes up their generation. */
+    if (g_str_has_prefix(binary->short_name, "jitted-") &&
+        elf_file_is_inode(file, identity->inode, 0))
+        return NULL;
+    bool is_same_inode = elf_file_is_inode(file, identity->inode, identity->generation);
+    if (!is_same_inode && search_is_foreign(options))
+        return "the recording is from another machine and has no build id for it";
+    /* perf links a file into the cache, which changes its ctime, but only one with a build id. */
+    if ((identity->inode && !is_same_inode) ||
+        has_changed_since(options,
+                          file->build_id.size ? file->status.st_mtim : file->status.st_ctim))
+        return "it has changed since the recording, which has no build id for it";
+    return NULL;
+}
+
+static bool was_cached_from_path(const Binary *binary)
+{
+    g_autofree char *folder =
+        kept_folder(&(KeptFile){binary->identity.build_id, binary->identity.path});
+    g_autofree char *path = g_build_filename(binary->contents->options->cache, folder, NULL);
+    return g_file_test(path, G_FILE_TEST_IS_DIR);
+}
+
+/* For a file that was not the only one with its build id. Takes over `at_path`. */
+static ElfFile *find_copy(const Binary *binary, ElfFile *at_path)
+{
+    const BuildId *copy_id = &binary->identity.copy_id;
+    g_autoptr(ElfFile) offered = at_path;
+    ElfFile *file = offered && elf_file_is_build(offered, copy_id)
+                        ? g_steal_pointer(&offered)
+                        : build_cache_open(binary->contents->options->cache, copy_id, CACHED_ELF);
+    if (!file && offered)
+        binary_set_trouble(binary, "the file there is not the one that was recorded (give --symfs "
+                                   "a folder that holds that one)");
+    return file;
+}
+
+static ElfFile *search_by_path(const Binary *binary)
+{
+    const NamingOptions *options = binary->contents->options;
+    const BuildId *id = &binary->identity.build_id;
+    g_autofree char *path = search_under_symfs(options, binary->identity.path);
+    g_autoptr(ElfFile) at_path = elf_file_open(path);
+    if (!id->size) {
+        const char *doubt = at_path ? reason_to_doubt(binary, at_path) : NULL;
+        if (doubt)
+            binary_set_trouble(binary, "%s (--symfs / uses the file anyway)", doubt);
+        return doubt ? NULL : g_steal_pointer(&at_path);
+    }
+    const bool is_build = at_path && elf_file_is_build(at_path, id);
+    /* It may have been patched or rewritten since, which leaves its build id as it was. */
+    if (is_build && (options->symfs || !may_have_changed(options, at_path->status.st_ctim)))
+        return g_steal_pointer(&at_path);
+    if (binary->identity.copy_id.size)
+        return find_copy(binary, g_steal_pointer(&at_path));
+    if (is_build && !may_have_changed(options, at_path->status.st_mtim) &&
+        !was_cached_from_path(binary))
+        return g_steal_pointer(&at_path); /* only its mode or its links are new */
+    if (is_build)
+        return build_cache_open(options->cache, id, CACHED_ELF) ?: g_steal_pointer(&at_path);
+
+    g_autoptr(GPtrArray) paths = POINTERS_FREED_BY(g_free);
+    add_build_id_paths(paths, options, id, CACHED_ELF, "");
+    g_ptr_array_add(paths, build_cache_path(options->cache, id, NULL));
+    ElfFile *file = first_of_build(paths, id, NULL);
+    if (!file && binary->identity.kind == BINARY_FILE)
+        file = fetch(binary, FETCH_BINARY, id);
+    if (!file && at_path && build_id_is_stand_in(id)) {
+        if (options->symfs)
+            return g_steal_pointer(&at_path);
+        binary_set_trouble(binary, "it has changed since the recording, which has no build id for "
+                                   "it (--symfs / uses the file anyway)");
+    } else if (!file && at_path)
+        binary_set_trouble(binary,
+                           "the file there is not the recorded build, %s (give --symfs a folder "
+                           "that holds that one)",
+                           build_id_text(id).hex);
+    return file;
+}
+
+static ElfFile *search_vdso(const Binary *binary)
+{
+    const NamingOptions *options = binary->contents->options;
+    const BuildId *id = &binary->identity.build_id;
+    Bytes image = host_vdso();
+    g_autoptr(ElfFile) own = elf_file_from_bytes(g_bytes_new(image.data, image.size));
+    if (!id->size)
+        return str_equal(binary->identity.path, "[vdso]") && search_is_recording_host(options)
+                   ? g_steal_pointer(&own)
+                   : NULL;
+    if (own && build_id_equal(&own->build_id, id))
+        return g_steal_pointer(&own);
+    g_autoptr(GPtrArray) paths = POINTERS_FREED_BY(g_free);
+    add_build_id_paths(paths, options, id, CACHED_VDSO, "");
+    return first_of_build(paths, id, NULL);
+}
+
+static ElfFile *search_vmlinux(const Binary *binary)
+{
+    const NamingOptions *options = binary->contents->options;
+    const BuildId *id = &binary->identity.build_id;
+    if (options->ignore_vmlinux || options->kallsyms)
+        return NULL;
+    if (options->vmlinux) {
+        g_autoptr(ElfFile) given = elf_file_open(options->vmlinux);
+        if (given && (!id->size || build_id_equal(&given->build_id, id)))
+            return g_steal_pointer(&given);
+        binary_set_trouble(binary, "%s is not %s", options->vmlinux,
+                           given ? "the build that was recorded" : "an ELF file");
+        return NULL;
+    }
+    if (!id->size)
+        return NULL;
+    g_autoptr(GPtrArray) paths = POINTERS_FREED_BY(g_free);
+    add_build_id_paths(paths, options, id, CACHED_ELF, ".debug");
+    if (options->os_release) {
+        add_path(paths, options, DEBUG_ROOT "/boot/vmlinux-%s", options->os_release);
+        add_path(paths, options, DEBUG_ROOT "/lib/modules/%s/vmlinux", options->os_release);
+        add_path(paths, options, "/lib/modules/%s/build/vmlinux", options->os_release);
+        add_path(paths, options, "/boot/vmlinux-%s", options->os_release);
+    }
+    return first_of_build(paths, id, has_debug_content);
+}
+
+static bool is_too_sparse(const char *path)
+{
+    g_autoptr(GBytes) content = file_map(path, &(struct stat){0});
+    return !content && errno == EFBIG;
+}
+
+static ElfFile *explain_absence(const Binary *binary)
+{
+    const BinaryIdentity *identity = &binary->identity;
+    g_autofree char *path = search_under_symfs(binary->contents->options, identity->path);
+    bool was_on_disk = identity->path[0] == '/' && !g_str_has_prefix(identity->path, "/memfd:");
+    if (identity->kind == BINARY_VDSO)
+        binary_set_trouble(binary, "no copy of that code of the kernel's is at hand");
+    else if (was_on_disk && !binary->contents->trouble && access(path, R_OK) != 0)
+        binary_set_trouble(binary, "%s (give --symfs a folder that holds a copy)",
+                           strerrordesc_np(errno));
+    else if (was_on_disk && !binary->contents->trouble && is_too_sparse(path))
+        binary_set_trouble(binary, "it has over 1 GiB of holes");
+    return NULL;
+}
+
+static ElfFile *search_outside_archive(const Binary *binary)
+{
+    switch (binary->identity.kind) {
+    case BINARY_FILE:
+        return search_by_path(binary) ?: explain_absence(binary);
+    case BINARY_MODULE:
+        return search_by_path(binary);
+    case BINARY_VDSO:
+        return search_vdso(binary) ?: explain_absence(binary);
+    case BINARY_KERNEL:
+        return search_vmlinux(binary);
+    default:
+        return NULL;
+    }
+}
+
+ElfFile *search_binary(const Binary *binary)
+{
+    const NamingOptions *options = binary->contents->options;
+    const BinaryKind kind = binary->identity.kind;
+    const BuildId key = sources_key(binary);
+    const char *item = kind == BINARY_VDSO ? CACHED_VDSO : CACHED_ELF;
+    const bool is_chosen =
+        kind == BINARY_KERNEL && (options->vmlinux || options->ignore_vmlinux || options->kallsyms);
+    return sources_note_elf(binary, &key, item,
+                            (is_chosen ? NULL : sources_find_elf(binary, &key, item))
+                                ?: search_outside_archive(binary));
+}
+
+static ElfFile *follow_debuglink(const Binary *binary, const ElfFile *file)
+{
+    const NamingOptions *options = binary->contents->options;
+    Cursor link = cursor_over(elf_file_read(file, ".gnu_debuglink"), file->swap);
+    const char *name = cursor_string(&link);
+    cursor_skip(&link, -(strlen(name) + 1) % 4);
+    u32 checksum = cursor_u32(&link);
+    if (link.overrun)
+        return NULL;
+
+    g_autofree char *folder = g_path_get_dirname(binary->identity.path);
+    g_autoptr(GPtrArray) paths = POINTERS_FREED_BY(g_free);
+    add_path(paths, options, "%s/%s", folder, name);
+    add_path(paths, options, "%s/.debug/%s", folder, name);
+    add_path(paths, options, DEBUG_ROOT "%s/%s", folder, name);
+    FOR_EACH_POINTER(char, path, paths) {
+        g_autoptr(ElfFile) debug = elf_file_open(path);
+        if (!debug || !has_debug_content(debug))
+            continue;
+        Bytes bytes = bytes_view(debug->bytes);
+        if (build_id_equal(&debug->build_id, &file->build_id) &&
+            libdeflate_crc32(0, bytes.data, bytes.size) == checksum)
+            return g_steal_pointer(&debug);
+        if (!g_bytes_equal(debug->bytes, file->bytes))
+            binary_set_trouble(binary, "its debug file is from another build, and was not used");
+    }
+    return NULL;
+}
+
+static int richness(const ElfFile *file)
+{
+    return elf_file_section(file, ".debug_info") ? 2 : has_debug_content(file);
+}
+
+/* The file that ran may be a stripped copy in the cache, and the build be whole at its path now. */
+static ElfFile *unstripped_at_path(const Binary *binary, const ElfFile *file)
+{
+    g_autofree char *path = search_under_symfs(binary->contents->options, binary->identity.path);
+    const bool is_elsewhere = file->build_id.size && g_strcmp0(file->path, path) != 0;
+    g_autoptr(ElfFile) other = is_elsewhere ? elf_file_open(path) : NULL;
+    return other && elf_file_is_build(other, &file->build_id) && richness(other) > richness(file)
+               ? g_steal_pointer(&other)
+               : NULL;
+}
+
+ElfFile *search_debug_file(const Binary *binary, const ElfFile *file)
+{
+    const NamingOptions *options = binary->contents->options;
+    if (elf_file_section(file, ".debug_info"))
+        return NULL;
+    g_autoptr(GPtrArray) paths = POINTERS_FREED_BY(g_free);
+    if (file->build_id.size) {
+        add_build_id_paths(paths, options, &file->build_id, CACHED_DEBUG, ".debug");
+        add_path(paths, options, DEBUG_ROOT "%s.debug", binary->identity.path);
+        /* The cache may hold the binary as it was before it was stripped. */
+        if (!has_debug_content(file))
+            g_ptr_array_add(paths, build_cache_path(options->cache, &file->build_id, CACHED_ELF));
+    }
+    const BuildId key = sources_key(binary);
+    ElfFile *debug = sources_find_elf(binary, &key, CACHED_DEBUG)
+                         ?: first_of_build(paths, &file->build_id, has_debug_content)
+                         ?: follow_debuglink(binary, file) ?: unstripped_at_path(binary, file);
+    const bool is_worth_fetching =
+        binary->identity.kind == BINARY_FILE &&
+        (options->detail & (DETAIL_INLINES | DETAIL_LINES) || !has_debug_content(file));
+    if (!debug && is_worth_fetching)
+        debug = fetch(binary, FETCH_DEBUG_FILE, &file->build_id);
+    return sources_note_elf(binary, &key, CACHED_DEBUG, debug);
+}
+
+ElfFile *search_shared_dwarf(const Binary *binary, const ElfFile *file)
+{
+    const NamingOptions *options = binary->contents->options;
+    Cursor link = cursor_over(elf_file_read(file, ".gnu_debugaltlink"), false);
+    const char *name = cursor_string(&link);
+    BuildId id = build_id_from(cursor_bytes(&link, cursor_left(&link)));
+    if (!id.size)
+        return NULL;
+
+    g_autoptr(GPtrArray) paths = POINTERS_FREED_BY(g_free);
+    if (g_path_is_absolute(name)) {
+        add_path(paths, options, "%s", name);
+    } else if (file->path) { /* relative to the file itself, rather than to a link to it */
+        g_autofree char *real = realpath(file->path, NULL);
+        g_autofree char *folder = g_path_get_dirname(real ?: file->path);
+        g_autofree char *recorded_folder = g_path_get_dirname(binary->identity.path);
+        g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+        add_path(paths, options, "%s/%s", recorded_folder, name);
+    }
+    add_build_id_paths(paths, options, &id, CACHED_DEBUG, ".debug");
+    return sources_note_elf(binary, &id, CACHED_DEBUG,
+                            sources_find_elf(binary, &id, CACHED_DEBUG)
+                                ?: first_of_build(paths, &id, NULL) ?: fetch(binary, FETCH_DEBUG_FILE, &id));
+}

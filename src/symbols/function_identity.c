@@ -1,0 +1,459 @@
+#include "symbols/function_identity.h"
+
+#include "base/path_tails.h"
+#include "base/text.h"
+#include "symbols/contents.h"
+#include "symbols/demangle.h"
+#include "symbols/dwarf/declaration.h"
+#include "symbols/elf/elf_symbols.h"
+
+/* Some names are in every compilation unit, and each look at DWARF reads a unit's lines. */
+enum { MOST_LOOKED_UP = 64 };
+/* Indexing the kernel's list costs about as much as so many scans of it, and a report needs few. */
+enum { MOST_SCANS = 24 };
+
+/* One symbol of a function. */
+typedef struct Definition {
+    Bytes name;
+    u64 start;
+    Bytes unit_name; /* as the symbol table has it, which is without folders */
+    u32 unit;        /* 0: not known */
+    bool is_global;
+    struct Definition *next;  /* with the same stem */
+    struct Definition *owner; /* stands for all the copies of its function */
+    const char *file, *source;
+    const char *linked_source; /* what `source` is without debug information */
+} Definition;
+
+typedef struct {
+    Definition *first, *last;
+    bool is_scanned;
+} Namesakes;
+
+struct Definitions {
+    InternTable *by_stem; /* by its hash, so as not to copy every name */
+    Arena arena;
+    u32 scans; /* of the kernel's list */
+};
+
+static const char *const copy_marks[] = {".constprop",  ".isra",        ".part", ".cold",
+                                         ".localalias", ".specialized", NULL};
+static const char *const unit_marks[] = {".lto_priv", ".llvm", ".__uniq", NULL};
+
+static size_t mark_length(const char *text, const char *const *marks)
+{
+    for (; *marks; marks++)
+        if (g_str_has_prefix(text, *marks) && strchr(".", text[strlen(*marks)]))
+            return strlen(*marks);
+    return 0;
+}
+
+static size_t suffix_length(const char *text)
+{
+    const size_t digits = strspn(text + 1, G_CSET_DIGITS);
+    return digits ? 1 + digits : mark_length(text, copy_marks) ?: mark_length(text, unit_marks);
+}
+
+static bool is_all_suffixes(const char *text)
+{
+    if (g_ascii_isdigit(text[1]))
+        return false;
+    for (size_t length; *text == '.' && (length = suffix_length(text));)
+        text += length;
+    return !*text;
+}
+
+static bool is_mangled(Bytes name)
+{
+    return bytes_equal_string(bytes_slice(name, 0, 2), "_Z");
+}
+
+size_t function_stem_length(const char *name)
+{
+    const char *end = strchrnul(name, '.');
+    while (*end && (end == name || !is_all_suffixes(end)))
+        end = strchrnul(end + 1, '.');
+    return (size_t)(end - name);
+}
+
+static Bytes raw_name_of(const Symbol *symbol)
+{
+    const Bytes name = symbol->raw_name;
+    return (Bytes){name.data, name.size ? strnlen((const char *)name.data, name.size) : 0};
+}
+
+static Bytes stem_of(Bytes name)
+{
+    const u8 *dot = name.size ? memchr(name.data, '.', name.size) : NULL;
+    if (!dot || is_mangled(name))
+        return dot ? (Bytes){name.data, (size_t)(dot - name.data)} : name;
+    g_autofree char *text = g_strndup((const char *)name.data, name.size);
+    return (Bytes){name.data, function_stem_length(text)};
+}
+
+/* Rust's older symbols end in "17h", sixteen digits and "E". Returns the "h", or NULL. */
+static const char *rust_hash(const Symbol *function)
+{
+    const Bytes name = raw_name_of(function);
+    if (!is_mangled(name))
+        return NULL;
+    const u8 *hash = name.data, *end = name.data + name.size;
+    for (; (hash = memmem(hash, (size_t)(end - hash), "17h", 3)) && end - hash >= 20; hash++)
+        if (hash[19] == 'E' && strspn((const char *)hash + 3, "0123456789abcdef") == 16)
+            return (const char *)hash + 2;
+    return NULL;
+}
+
+char *function_hashed_name(const Symbol *function)
+{
+    const char *hash = is_mangled(bytes_of_string(function->name)) ? NULL : rust_hash(function);
+    return hash ? g_strdup_printf("%s::%.17s", function->name, hash) : NULL;
+}
+
+/* The names of Rust's newer symbols have all that tells them apart. */
+bool function_can_have_namesakes(const Binary *binary, const Symbol *function)
+{
+    return !binary_is_jit(binary) && !function->is_plt_stub &&
+           !bytes_equal_string(bytes_slice(raw_name_of(function), 0, 2), "_R");
+}
+
+/* The lock must be held. */
+static Dwarf_Die *entry_of(const Location *location, const Symbol *function)
+{
+    const Binary *binary = location->binary;
+    DebugInfo *info = binary->contents->debug_info;
+    if (!info && !function->is_inlined && binary->identity.kind != BINARY_MODULE)
+        info = binary_all_debug_info(binary);
+    return info ? debug_info_entry_at(info, location->address,
+                                      function->is_inlined ? function : NULL)
+                : NULL;
+}
+
+static char *rust_signature(const Location *location, const Symbol *function)
+{
+    LOCK_SCOPE(&location->binary->contents->lock);
+    Dwarf_Die *entry = entry_of(location, function);
+    return entry ? declaration_rust_name(entry, function->name) : NULL;
+}
+
+/* Go's own table may leave out an instance's types, which its ELF symbol has. */
+static char *go_signature(const Binary *binary, const Symbol *function)
+{
+    LOCK_SCOPE(&binary->contents->lock);
+    const ElfFile *file = binary->contents->debug ?: binary->contents->file;
+    if (!file || function->is_inlined)
+        return NULL;
+    const ElfSymbols symbols = elf_symbols_open_fullest(file);
+    GElf_Sym entry;
+    Bytes name;
+    for (u32 i = 0; elf_symbols_get(&symbols, i, &entry, &name); i++) {
+        if (entry.st_value != function->start || GELF_ST_TYPE(entry.st_info) != STT_FUNC ||
+            !entry.st_size)
+            continue;
+        g_autofree char *text = g_strndup((const char *)name.data, name.size);
+        return text ? text_dup_printable(text) : NULL;
+    }
+    return NULL;
+}
+
+char *function_signature(const Location *location, const Symbol *function)
+{
+    if (strstr(function->name, GO_ELIDED_TYPES))
+        return go_signature(location->binary, function);
+    if (rust_hash(function) && !is_mangled(bytes_of_string(function->name)))
+        return rust_signature(location, function);
+    const Bytes stem = stem_of(raw_name_of(function));
+    if (!is_mangled(stem) || is_mangled(bytes_of_string(function->name)))
+        return NULL;
+    g_autofree char *mangled = g_strndup((const char *)stem.data, stem.size);
+    g_autofree char *readable = demangle(g_strdelimit(mangled, "@", '\0'), true);
+    return readable ? text_dup_printable(readable) : NULL;
+}
+
+static Namesakes *namesakes_of(Definitions *definitions, Bytes name)
+{
+    const Bytes stem = stem_of(name);
+    const u64 hash = intern_hash_bytes(stem.data, stem.size);
+    return intern(definitions->by_stem, &hash, sizeof hash);
+}
+
+static void add(Definitions *definitions, const Definition *definition)
+{
+    Namesakes *namesakes = namesakes_of(definitions, definition->name);
+    Definition *added = arena_copy(&definitions->arena, definition, sizeof *definition);
+    *(namesakes->last ? &namesakes->last->next : &namesakes->first) = added;
+    namesakes->last = added;
+}
+
+typedef struct {
+    Definitions *definitions;
+    Bytes stem; /* empty: all that have not been scanned for */
+} Scan;
+
+static void add_listed(void *context, u64 address, Bytes name)
+{
+    const Scan *scan = context;
+    const Bytes stem = scan->stem;
+    if (stem.size
+            ? bytes_equal(bytes_slice(name, 0, stem.size), stem) && stem_of(name).size == stem.size
+            : !namesakes_of(scan->definitions, name)->is_scanned)
+        add(scan->definitions, &(Definition){name, address});
+}
+
+static void scan_kernel_list(Definitions *definitions, const KernelList *list, Bytes name)
+{
+    Namesakes *namesakes = namesakes_of(definitions, name);
+    if (namesakes->is_scanned || definitions->scans > MOST_SCANS || !name.size)
+        return;
+    const bool takes_all = ++definitions->scans > MOST_SCANS;
+    kernel_list_visit(list, add_listed,
+                      &(Scan){definitions, takes_all ? (Bytes){0} : stem_of(name)});
+    namesakes->is_scanned = true;
+}
+
+/* Link-time optimisation makes units of its own. */
+static bool names_source(Bytes unit)
+{
+    return unit.size && unit.data[0] != '<' &&
+           !bytes_equal_string(bytes_slice(unit, unit.size - 2, 2), ".o");
+}
+
+/* Each unit's local symbols follow one that names it. */
+static void add_table(Definitions *definitions, const ElfFile *file)
+{
+    const ElfSymbols symbols = elf_symbols_open_fullest(file);
+    Definition unit = {0};
+    GElf_Sym entry;
+    Bytes name;
+    for (u32 i = 0; elf_symbols_get(&symbols, i, &entry, &name); i++) {
+        name = raw_name_of(&(Symbol){.raw_name = name});
+        const bool is_global = GELF_ST_BIND(entry.st_info) != STB_LOCAL;
+        if (GELF_ST_TYPE(entry.st_info) == STT_FILE)
+            unit = names_source(name) ? (Definition){.unit_name = name, i} : (Definition){0};
+        else if (GELF_ST_TYPE(entry.st_info) == STT_FUNC && entry.st_shndx != SHN_UNDEF &&
+                 name.size)
+            add(definitions, is_global
+                                 ? &(Definition){name, entry.st_value, .is_global = true}
+                                 : &(Definition){name, entry.st_value, unit.unit_name, unit.unit});
+    }
+}
+
+static void add_go_instances(Definitions *definitions, const GoTable *table)
+{
+    GoFunction function;
+    for (u64 i = 0; i < go_table_function_count(table); i++)
+        if (go_table_nth_function(table, i, &function) && strstr(function.name, GO_ELIDED_TYPES))
+            add(definitions, &(Definition){bytes_of_string(function.name), function.address});
+}
+
+static Definitions *definitions_of(BinaryContents *contents)
+{
+    if (contents->definitions)
+        return contents->definitions;
+    Definitions *definitions = contents->definitions = g_new(Definitions, 1);
+    *definitions = (Definitions){intern_table_new(sizeof(Namesakes))};
+    if (contents->kernel_list)
+        return definitions;
+    if (contents->debug && elf_file_section_of_type(contents->debug, SHT_SYMTAB))
+        add_table(definitions, contents->debug);
+    else if (contents->file)
+        add_table(definitions, contents->file);
+    if (contents->embedded)
+        add_table(definitions, contents->embedded);
+    if (contents->go_table)
+        add_go_instances(definitions, contents->go_table);
+    return definitions;
+}
+
+void definitions_free(Definitions *definitions)
+{
+    intern_table_free(definitions->by_stem);
+    arena_clear(&definitions->arena);
+    g_free(definitions);
+}
+
+#define FOR_EACH_DEFINITION(each, first) for (Definition *each = (first); each; each = each->next)
+
+/* The name of what it is a copy of: "f.lto_priv.1" for "f.lto_priv.1.cold". */
+static Bytes original_name(const Definition *definition)
+{
+    g_autofree char *text = g_strndup((const char *)definition->name.data, definition->name.size);
+    const char *end = text + stem_of(definition->name).size;
+    while (*end && !mark_length(end, copy_marks))
+        end = strchrnul(end + 1, '.');
+    return (Bytes){definition->name.data, (size_t)(end - text)};
+}
+
+static bool is_copy(const Definition *definition)
+{
+    return original_name(definition).size < definition->name.size;
+}
+
+static void *intern_in_unit(InternTable *table, Bytes name, u32 unit, u32 number)
+{
+    const u64 key[] = {intern_hash_bytes(name.data, name.size), unit, number};
+    return intern(table, key, sizeof key);
+}
+
+/*
+ * A copy belongs to the original in its unit, or else to the global function. Where units are not
+ * known, as in kallsyms, the second symbol of a name is of the second function. Returns how many
+ * functions there are.
+ */
+static u32 find_owners(Definition *first)
+{
+    g_autoptr(InternTable) counts = intern_table_new(sizeof(u32));
+    g_autoptr(InternTable) owners = intern_table_new(sizeof(Definition *));
+    Definition *global = NULL;
+    u32 count = 0;
+    for (int are_copies = 0; are_copies <= 1; are_copies++) {
+        FOR_EACH_DEFINITION(each, first) {
+            if (is_copy(each) != are_copies)
+                continue;
+            const u32 number = (*(u32 *)intern_in_unit(counts, each->name, each->unit, 0))++;
+            Definition **owner = intern_in_unit(owners, original_name(each), each->unit, number);
+            *owner = *owner ?: are_copies && global ? global : each;
+            each->owner = *owner;
+            global = global ?: each->is_global ? each : NULL;
+            count += each->owner == each;
+        }
+    }
+    return count;
+}
+
+/* `outward` counts from the function that holds the address to what is inlined there. */
+static const char *file_at(const Binary *binary, u64 address, u32 outward)
+{
+    DebugInfo *info = binary->identity.kind != BINARY_MODULE ? binary_all_debug_info(binary) : NULL;
+    Scope scopes[DEEPEST_INLINING];
+    const u32 depth = info ? debug_info_locate(info, address, scopes) : 0;
+    return outward < depth ? scopes[depth - 1 - outward].file : NULL;
+}
+
+/* Symbols cannot show that two units' functions are one from a header, nor in C whether "f.isra.0"
+ * is of a static function or of the global one. */
+static void find_owners_by_file(const Binary *binary, Definition *first)
+{
+    FOR_EACH_DEFINITION(each, first) {
+        const char *file = file_at(binary, each->start, 0);
+        g_autofree char *plain = file ? g_canonicalize_filename(file, "/") : NULL;
+        each->file = file ? text_printable(&binary->contents->arena, plain + (*file != '/')) : NULL;
+    }
+    FOR_EACH_DEFINITION(each, first) {
+        Definition *owner = NULL;
+        FOR_EACH_DEFINITION(other, each->file ? first : NULL)
+            if (g_strcmp0(other->file, each->file) == 0 && (!owner || other->is_global))
+                owner = other;
+        each->owner = owner ?: each->owner;
+    }
+    FOR_EACH_DEFINITION(each, first)
+        each->owner = each->owner->owner;
+}
+
+static void write_file(const Definition *owner, PathTails *tails, GString *out)
+{
+    g_string_truncate(out, 0);
+    if (owner->is_global)
+        return;
+    const char *tail = owner->file ? path_tails_find(tails, owner->file) : NULL;
+    if (owner->file)
+        text_add(out, tail ?: owner->file);
+    else if (owner->unit)
+        text_untrusted_bytes(out, (const char *)owner->unit_name.data, owner->unit_name.size);
+    const char *slash = tail ? NULL : strrchr(out->str, '/');
+    g_string_erase(out, 0, slash ? slash + 1 - out->str : 0);
+}
+
+static void name_owners(Definition *first, Arena *arena)
+{
+    typedef struct {
+        u32 all, named;
+    } Counts;
+    g_autoptr(PathTails) tails = path_tails_new();
+    g_autoptr(InternTable) by_file = intern_table_new(sizeof(Counts));
+    g_autoptr(GString) text = g_string_new(NULL);
+    FOR_EACH_DEFINITION(each, first)
+        if (each->owner == each && each->file)
+            path_tails_add(tails, 0, each->file);
+    FOR_EACH_DEFINITION(each, first) {
+        write_file(each, tails, text);
+        ((Counts *)intern(by_file, text->str, text->len))->all += each->owner == each;
+    }
+    FOR_EACH_DEFINITION(each, first) {
+        write_file(each, tails, text);
+        Counts *counts = intern(by_file, text->str, text->len);
+        if (each->owner == each && counts->all > 1)
+            g_string_append_printf(text, "%s#%u", text->len ? " " : "", ++counts->named);
+        each->source = arena_string(arena, text->str, text->len);
+    }
+}
+
+/* The first of those with the function's stem, each with an owner that has a source. */
+static Definition *settled_namesakes(const Binary *binary, const Symbol *function)
+{
+    Definitions *definitions = definitions_of(binary->contents);
+    if (binary->contents->kernel_list)
+        scan_kernel_list(definitions, binary->contents->kernel_list, raw_name_of(function));
+    Definition *first = namesakes_of(definitions, raw_name_of(function))->first;
+    if (!first || first->owner)
+        return first;
+    const u32 functions = find_owners(first);
+    u32 all = 0, whole = 0;
+    FOR_EACH_DEFINITION(each, first) {
+        all++;
+        whole += !memmem(each->name.data, each->name.size, ".cold", strlen(".cold"));
+    }
+    name_owners(first, &definitions->arena);
+    FOR_EACH_DEFINITION(each, first)
+        each->linked_source = each->owner->source;
+    if ((is_mangled(first->name) ? functions : whole) > 1 && all <= MOST_LOOKED_UP &&
+        !strstr(function->name, GO_ELIDED_TYPES)) {
+        find_owners_by_file(binary, first);
+        name_owners(first, &definitions->arena);
+    }
+    return first;
+}
+
+const char *binary_function_source(const Binary *binary, const Symbol *function)
+{
+    LOCK_SCOPE(&binary->contents->lock);
+    FOR_EACH_DEFINITION(each, settled_namesakes(binary, function))
+        if (each->start == function->start)
+            return each->owner->source;
+    return "";
+}
+
+const char *binary_function_linked_source(const Binary *binary, const Symbol *function)
+{
+    LOCK_SCOPE(&binary->contents->lock);
+    FOR_EACH_DEFINITION(each, settled_namesakes(binary, function))
+        if (each->start == function->start)
+            return each->linked_source;
+    return "";
+}
+
+bool binary_defines(const Binary *binary, const Symbol *function, const char *source)
+{
+    LOCK_SCOPE(&binary->contents->lock);
+    FOR_EACH_DEFINITION(each, settled_namesakes(binary, function))
+        if (!source || str_equal(each->owner->source, source) ||
+            str_equal(each->linked_source, source))
+            return true;
+    return false;
+}
+
+const char *location_inlined_file(const Location *location, const Symbol *function)
+{
+    LOCK_SCOPE(&location->binary->contents->lock);
+    for (u32 level = 0; level < location->depth; level++)
+        if (location->scopes[level].symbol == function)
+            return file_at(location->binary, location->address, location->depth - 1 - level);
+    return NULL;
+}
+
+char *location_inlined_place(const Location *location, const Symbol *function)
+{
+    LOCK_SCOPE(&location->binary->contents->lock);
+    Dwarf_Die *entry = entry_of(location, function);
+    return entry ? declaration_place(entry) : NULL;
+}

@@ -1,0 +1,167 @@
+#include "symbols/instructions/access_rule.h"
+
+#include "symbols/contents.h"
+#include "symbols/instructions/address_derivation.h"
+
+enum { LONGEST_LOOK_AHEAD = 4, LONGEST_LOOP = 16 };
+
+static bool is_repeated(const Instruction *instruction)
+{
+    return instruction->is.meta.category == ZYDIS_CATEGORY_STRINGOP &&
+           instruction->is.attributes &
+               (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE);
+}
+
+/* Those that name an address, but wait for nothing there. */
+static bool only_hints(const Instruction *instruction)
+{
+    const ZydisInstructionCategory category = instruction->is.meta.category;
+    return category == ZYDIS_CATEGORY_NOP || category == ZYDIS_CATEGORY_WIDENOP ||
+           category == ZYDIS_CATEGORY_PREFETCH;
+}
+
+/* Pushes, pops, calls and returns do not count. Of a copy's two, the first is its destination. */
+static const ZydisDecodedOperand *memory_operand(const Instruction *instruction)
+{
+    const unsigned count = is_repeated(instruction)  ? instruction->is.operand_count
+                           : only_hints(instruction) ? 0
+                                                     : instruction->is.operand_count_visible;
+    for (const ZydisDecodedOperand *operand = instruction->operands;
+         operand < instruction->operands + count; operand++)
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+            operand->mem.type != ZYDIS_MEMOP_TYPE_AGEN)
+            return operand;
+    return NULL;
+}
+
+/* Thread-local data, a vector of addresses, or a bit at any distance from the operand. */
+static bool needs_more_than_registers(const Instruction *instruction,
+                                      const ZydisDecodedOperand *memory)
+{
+    const ZydisMnemonic mnemonic = instruction->is.mnemonic;
+    const bool tests_bit = mnemonic == ZYDIS_MNEMONIC_BT || mnemonic == ZYDIS_MNEMONIC_BTC ||
+                           mnemonic == ZYDIS_MNEMONIC_BTR || mnemonic == ZYDIS_MNEMONIC_BTS;
+    return memory->mem.type != ZYDIS_MEMOP_TYPE_MEM || memory->mem.segment == ZYDIS_REGISTER_FS ||
+           memory->mem.segment == ZYDIS_REGISTER_GS ||
+           (tests_bit && instruction->operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER);
+}
+
+static u64 displacement(const Instruction *instruction, const ZydisDecodedOperand *memory)
+{
+    return (u64)memory->mem.disp.value + (memory->mem.base == ZYDIS_REGISTER_RIP
+                                              ? instruction->address + instruction->is.length
+                                              : 0);
+}
+
+/* `x++` may be three instructions, of which only the load is ever slow. */
+static bool is_written_back(InstructionReader *reader, const Binary *binary,
+                            const Instruction *load, const ZydisDecodedOperand *read)
+{
+    Instruction next = *load;
+    for (unsigned i = 0; i < LONGEST_LOOK_AHEAD; i++) {
+        if (next.is.meta.branch_type ||
+            instruction_writes(&next, instruction_register(read->mem.base)) ||
+            instruction_writes(&next, instruction_register(read->mem.index)) ||
+            !instruction_at(reader, binary, next.address + next.is.length, &next))
+            return false;
+        const ZydisDecodedOperand *memory = memory_operand(&next);
+        if (memory && memory->actions & ZYDIS_OPERAND_ACTION_WRITE &&
+            memory->mem.base == read->mem.base && memory->mem.index == read->mem.index &&
+            memory->mem.scale == read->mem.scale && memory->mem.segment == read->mem.segment &&
+            displacement(&next, memory) == displacement(load, read))
+            return true;
+    }
+    return false;
+}
+
+/*
+ * A `while` loop is entered by a jump to its test, which comes just after its body. A thread there
+ * has made the body's last access or has it ahead, and the address is the same if nothing on the
+ * way round changes its registers.
+ */
+static bool comes_round_to(InstructionReader *reader, const Binary *binary, Instruction next,
+                           const Instruction *access)
+{
+    const ZydisDecodedOperand *memory = memory_operand(access);
+    bool is_in_body = false;
+    for (unsigned i = 0; i < LONGEST_LOOP; i++) {
+        if (instruction_writes(&next, instruction_register(memory->mem.base)) ||
+            instruction_writes(&next, instruction_register(memory->mem.index)))
+            return false;
+        if (next.address == access->address)
+            return true;
+        const u64 target = instruction_jump_target(&next);
+        const bool goes_round = target && target <= access->address;
+        if (is_in_body ? next.is.meta.branch_type
+                       : !goes_round && (!instruction_falls_through(&next) ||
+                                         target == access->address + access->is.length))
+            return false;
+        is_in_body |= goes_round;
+        if (!instruction_at(reader, binary, goes_round ? target : next.address + next.is.length,
+                            &next))
+            return false;
+    }
+    return false;
+}
+
+/* A load often overwrites its index. What is left then says where the array is. */
+static bool find_array(AccessRule *rule, InstructionReader *reader, const Binary *binary,
+                       const Instruction *instruction, const ZydisDecodedOperand *memory)
+{
+    ZydisDecodedOperand without_index = *memory, without_base = *memory;
+    without_index.mem.index = without_base.mem.base = ZYDIS_REGISTER_NONE;
+    return memory->mem.index &&
+           (address_formula_derive(&rule->formula, reader, binary, instruction, &without_index,
+                                   true) ||
+            (memory->mem.scale == 1 && address_formula_derive(&rule->formula, reader, binary,
+                                                              instruction, &without_base, true)));
+}
+
+static Certainty describe(AccessRule *rule, InstructionReader *reader, const Binary *binary,
+                          const Instruction *instruction, bool has_run)
+{
+    const ZydisDecodedOperand *memory = memory_operand(instruction);
+    if (!memory)
+        return ADDRESS_NONE;
+    rule->back = has_run ? instruction->is.length : 0;
+    rule->size = (u8)CLAMP(memory->size / 8, 1, G_MAXUINT8);
+    rule->reads = memory->actions & ZYDIS_OPERAND_ACTION_MASK_READ;
+    rule->writes = memory->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
+    rule->locks = instruction->is.attributes & ZYDIS_ATTRIB_HAS_LOCK ||
+                  instruction->is.mnemonic == ZYDIS_MNEMONIC_XCHG;
+    rule->is_written_back = !rule->writes && is_written_back(reader, binary, instruction, memory);
+    if (needs_more_than_registers(instruction, memory))
+        return ADDRESS_NOT_IN_REGISTERS;
+    return address_formula_derive(&rule->formula, reader, binary, instruction, memory, has_run)
+               ? ADDRESS_ESTIMATED
+           : find_array(rule, reader, binary, instruction, memory) ? ADDRESS_WITHOUT_INDEX
+                                                                   : ADDRESS_OVERWRITTEN;
+}
+
+static Certainty choose(AccessRule *rule, InstructionReader *reader, const Binary *binary,
+                        u64 address, bool guesses)
+{
+    const Start start = instruction_start_at(reader, binary, address);
+    Instruction next, previous;
+    if (start < START_PLAIN || !instruction_at(reader, binary, address, &next))
+        return ADDRESS_WITHOUT_CODE;
+    /* A repeated instruction is interrupted in the middle, and then starts again. */
+    const bool follows_access = start != START_OF_FUNCTION && !is_repeated(&next) &&
+                                instruction_before(reader, binary, address, &previous) &&
+                                instruction_falls_through(&previous) && !is_repeated(&previous) &&
+                                memory_operand(&previous);
+    if (follows_access && start == START_JOINED && !guesses &&
+        !comes_round_to(reader, binary, next, &previous))
+        return ADDRESS_AFTER_JOIN;
+    return describe(rule, reader, binary, follows_access ? &previous : &next, follows_access);
+}
+
+void access_rule_derive(AccessRule *rule, InstructionReader *reader, const Binary *binary,
+                        u64 offset, bool guesses)
+{
+    const ElfFile *file = binary_is_file(binary) ? binary_file(binary) : NULL;
+    u64 address;
+    *rule = (AccessRule){ADDRESS_WITHOUT_CODE};
+    if (file && elf_file_address_of(file, offset, &address))
+        rule->certainty = choose(rule, reader, binary, address, guesses);
+}

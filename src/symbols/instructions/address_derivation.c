@@ -1,0 +1,173 @@
+#include "symbols/instructions/address_derivation.h"
+
+enum { LONGEST_LOOK_BACK = 16, DWARF_RDX = 1, DWARF_IP = FORMULA_REGISTERS - 1 };
+
+typedef struct {
+    AddressFormula *formula;
+    u64 sampled_at;
+    Instruction ran[LONGEST_LOOK_BACK]; /* the latest first */
+    int ran_count;
+    bool has_failed;
+} Derivation;
+
+/* What is asked about is as it was just before `ran[moment]`, or for this one, as sampled. */
+enum { NOW = -1 };
+
+static u8 give_up(Derivation *derivation)
+{
+    derivation->has_failed = true;
+    return 0;
+}
+
+static u8 step(Derivation *derivation, FormulaStep next)
+{
+    AddressFormula *formula = derivation->formula;
+    if (formula->count == MOST_FORMULA_STEPS)
+        return give_up(derivation);
+    formula->steps[formula->count] = next;
+    return formula->count++;
+}
+
+static u8 constant(Derivation *derivation, u64 value)
+{
+    return step(derivation, (FormulaStep){STEP_CONSTANT, 64, .constant = value});
+}
+
+static u8 result_of(Derivation *derivation, int moment, int number);
+
+static u8 register_value(Derivation *derivation, int moment, ZydisRegister part)
+{
+    const int number = instruction_register(part);
+    if (derivation->has_failed || number < 0 ||
+        (part >= ZYDIS_REGISTER_AH && part <= ZYDIS_REGISTER_BH))
+        return give_up(derivation);
+    bool has_changed = false;
+    for (int i = 0; i < derivation->ran_count; i++) {
+        if (!instruction_writes(&derivation->ran[i], number))
+            continue;
+        if (i > moment && has_changed)
+            return result_of(derivation, i, number);
+        has_changed |= i <= moment;
+    }
+    return has_changed
+               ? give_up(derivation)
+               : step(derivation, (FormulaStep){STEP_REGISTER, 64, .constant = (u64)number});
+}
+
+static u8 address_of(Derivation *derivation, int moment, const Instruction *instruction,
+                     const ZydisDecodedOperand *memory)
+{
+    const u8 bits = instruction->is.address_width;
+    const bool is_relative = memory->mem.base == ZYDIS_REGISTER_RIP;
+    const u64 past_sample = instruction->address + instruction->is.length - derivation->sampled_at;
+    u8 sum = constant(derivation, (u64)memory->mem.disp.value + (is_relative ? past_sample : 0));
+    if (memory->mem.base) {
+        const u8 base =
+            is_relative ? step(derivation, (FormulaStep){STEP_REGISTER, 64, .constant = DWARF_IP})
+                        : register_value(derivation, moment, memory->mem.base);
+        sum = step(derivation, (FormulaStep){STEP_ADD, bits, sum, base});
+    }
+    if (memory->mem.index) {
+        const u8 index = register_value(derivation, moment, memory->mem.index);
+        const u8 scale = constant(derivation, memory->mem.scale);
+        const u8 scaled = step(derivation, (FormulaStep){STEP_MULTIPLY, 64, index, scale});
+        sum = step(derivation, (FormulaStep){STEP_ADD, bits, sum, scaled});
+    }
+    return sum;
+}
+
+static u8 operand_value(Derivation *derivation, int moment, unsigned index)
+{
+    const Instruction *instruction = &derivation->ran[moment];
+    const ZydisDecodedOperand *operand = &instruction->operands[index];
+    if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+        return constant(derivation, operand->imm.value.u);
+    if (instruction->is.mnemonic == ZYDIS_MNEMONIC_LEA)
+        return address_of(derivation, moment, instruction, operand);
+    if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
+        return give_up(derivation);
+    const u8 whole = register_value(derivation, moment, operand->reg.value);
+    return operand->size == 64
+               ? whole
+               : step(derivation, (FormulaStep){STEP_NARROW, (u8)operand->size, whole});
+}
+
+/* STEP_CONSTANT if it is none that a formula can repeat. */
+static FormulaOperation operation_of(const Instruction *instruction)
+{
+    static const struct {
+        ZydisMnemonic mnemonic;
+        FormulaOperation operation;
+    } known[] = {
+        {ZYDIS_MNEMONIC_MOV, STEP_NARROW},
+        {ZYDIS_MNEMONIC_MOVZX, STEP_NARROW},
+        {ZYDIS_MNEMONIC_LEA, STEP_NARROW},
+        {ZYDIS_MNEMONIC_MOVSX, STEP_EXTEND_SIGN},
+        {ZYDIS_MNEMONIC_MOVSXD, STEP_EXTEND_SIGN},
+        {ZYDIS_MNEMONIC_CDQE, STEP_EXTEND_SIGN},
+        {ZYDIS_MNEMONIC_ADD, STEP_ADD},
+        {ZYDIS_MNEMONIC_SUB, STEP_SUBTRACT},
+        {ZYDIS_MNEMONIC_IMUL, STEP_MULTIPLY},
+        {ZYDIS_MNEMONIC_MUL, STEP_MULTIPLY_HIGH},
+        {ZYDIS_MNEMONIC_AND, STEP_AND},
+        {ZYDIS_MNEMONIC_OR, STEP_OR},
+        {ZYDIS_MNEMONIC_XOR, STEP_XOR},
+        {ZYDIS_MNEMONIC_SHL, STEP_SHIFT_LEFT},
+        {ZYDIS_MNEMONIC_SHR, STEP_SHIFT_RIGHT},
+        {ZYDIS_MNEMONIC_SAR, STEP_SHIFT_RIGHT_SIGNED},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
+        if (known[i].mnemonic == instruction->is.mnemonic)
+            return known[i].operation;
+    return STEP_CONSTANT;
+}
+
+/* What `ran[moment]` left in a register. */
+static u8 result_of(Derivation *derivation, int moment, int number)
+{
+    const Instruction *instruction = &derivation->ran[moment];
+    const ZydisDecodedOperand *operands = instruction->operands;
+    const FormulaOperation operation = operation_of(instruction);
+    const unsigned visible = instruction->is.operand_count_visible;
+    const u8 bits = (u8)operands->size;
+    /* A narrower result keeps some of the old value. Multiplying by rax is how compilers divide. */
+    if (!operation || bits < 32 || (operation == STEP_MULTIPLY && visible == 1) ||
+        (operation == STEP_MULTIPLY_HIGH && number != DWARF_RDX))
+        return give_up(derivation);
+    if (operation == STEP_NARROW || operation == STEP_EXTEND_SIGN)
+        return step(derivation, (FormulaStep){operation, bits, operand_value(derivation, moment, 1),
+                                              .constant = operands[1].size});
+    const unsigned first = visible == 3;
+    const u8 left = operand_value(derivation, moment, first);
+    const u8 right = operand_value(derivation, moment, first + 1);
+    return step(derivation, (FormulaStep){operation, bits, left, right});
+}
+
+/* The instructions that are certain to have run just before, and done only what they say. */
+static void look_back(Derivation *derivation, InstructionReader *reader, const Binary *binary)
+{
+    for (Instruction *earlier = derivation->ran + 1; earlier < derivation->ran + LONGEST_LOOK_BACK;
+         earlier++) {
+        const u64 address = earlier[-1].address;
+        if (instruction_start_at(reader, binary, address) != START_PLAIN ||
+            !instruction_before(reader, binary, address, earlier) ||
+            !instruction_falls_through(earlier))
+            return;
+        derivation->ran_count++;
+    }
+}
+
+bool address_formula_derive(AddressFormula *formula, InstructionReader *reader,
+                            const Binary *binary, const Instruction *instruction,
+                            const ZydisDecodedOperand *memory, bool has_run)
+{
+    Derivation derivation = {formula,
+                             instruction->address + (has_run ? instruction->is.length : 0),
+                             {*instruction},
+                             has_run};
+    formula->count = 0;
+    if (has_run)
+        look_back(&derivation, reader, binary);
+    address_of(&derivation, has_run ? 0 : NOW, instruction, memory);
+    return !derivation.has_failed;
+}

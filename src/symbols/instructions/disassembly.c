@@ -1,0 +1,168 @@
+#include "symbols/instructions/disassembly.h"
+
+#include "base/error.h"
+#include "base/file/file.h"
+#include "base/os/thread.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <gelf.h>
+#include <sys/mman.h>
+
+/* Mnemonics are matched by their starts. A space stands for the end of one. */
+typedef struct {
+    const char *comment;
+    const char *const *prefixes, *const *of_flow[FLOW_RETURN + 1];
+} Dialect;
+
+#define WORDS(...)        \
+    (const char *const[]) \
+    {                     \
+        __VA_ARGS__, NULL \
+    }
+
+static const Dialect x86 = {
+    "#",
+    WORDS("bnd ", "notrack ", "rep ", "repz ", "cs ", "ds ", "addr32 ", "data16 "),
+    {[FLOW_JUMP] = WORDS("j", "loop"), [FLOW_CALL] = WORDS("call"), [FLOW_RETURN] = WORDS("ret")},
+};
+
+static const Dialect arm64 = {
+    "//",
+    NULL,
+    {[FLOW_JUMP] = WORDS("b ", "b.", "br ", "cbz", "cbnz", "tbz", "tbnz"),
+     [FLOW_CALL] = WORDS("bl"),
+     [FLOW_RETURN] = WORDS("ret")},
+};
+
+static const Dialect *dialect_of(u16 machine)
+{
+    return machine == EM_X86_64 || machine == EM_386 ? &x86 : machine == EM_AARCH64 ? &arm64 : NULL;
+}
+
+static void add_section(Elf *elf, Bytes contents, GElf_Shdr header)
+{
+    Elf_Scn *section = elf_newscn(elf);
+    Elf_Data *data = elf_newdata(section);
+    if (!data)
+        return;
+    *data = (Elf_Data){(void *)contents.data, ELF_T_BYTE, EV_CURRENT, contents.size, .d_align = 1};
+    gelf_update_shdr(section, &header);
+}
+
+static bool write_image(int fd, const Code *code)
+{
+    static const char names[] = "\0.text";
+    Elf *elf = elf_begin(fd, ELF_C_WRITE, NULL);
+    GElf_Ehdr header = {{ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, code->class, code->byte_order},
+                        ET_EXEC,
+                        code->machine,
+                        EV_CURRENT,
+                        .e_flags = code->flags,
+                        .e_shstrndx = 2};
+    gelf_newehdr(elf, code->class);
+    add_section(elf, bytes_view(code->bytes),
+                (GElf_Shdr){1, SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR, code->address});
+    add_section(elf, (Bytes){(const u8 *)names, sizeof names}, (GElf_Shdr){0, SHT_STRTAB});
+    const bool is_written = gelf_update_ehdr(elf, &header) && elf_update(elf, ELF_C_WRITE) > 0;
+    elf_end(elf);
+    return is_written;
+}
+
+static char *run_objdump(const Disassembler *disassembler, const Code *code, GError **error)
+{
+    auto_fd image = memfd_create("code", 0);
+    if (image < 0 || !write_image(image, code))
+        return fail_null(error, "cannot hand its code to objdump: %s",
+                         image < 0 ? g_strerror(errno) : elf_errmsg(-1));
+    const char *program = disassembler->objdump ?: "objdump", *style = disassembler->style;
+    g_autofree char *path = g_strdup_printf("/dev/fd/%d", image);
+    const char *words[] = {program, "-d", "-z", "--no-show-raw-insn", path, style ? "-M" : NULL,
+                           style,   NULL};
+    g_autofree char *text = NULL, *complaint = NULL;
+    int status;
+    if (!g_spawn_sync(NULL, (char **)words, NULL,
+                      G_SPAWN_SEARCH_PATH | G_SPAWN_LEAVE_DESCRIPTORS_OPEN, thread_allow_signals,
+                      NULL, &text, &complaint, &status, NULL))
+        return fail_null(error, "cannot run %s (install binutils, or give --objdump)", program);
+    if (status)
+        return fail_null(error,
+                         "%s failed: %s (for another processor's code, install binutils-multiarch, "
+                         "or give --objdump)",
+                         program, g_strdelimit(g_strstrip(complaint), "\n", ' '));
+    return g_steal_pointer(&text);
+}
+
+static size_t match_length(const char *text, const char *const *words)
+{
+    for (; words && *words; words++)
+        if (g_str_has_prefix(text, *words))
+            return strlen(*words);
+    return 0;
+}
+
+static Flow flow_of(const Dialect *dialect, const char *text)
+{
+    for (size_t length; (length = match_length(text, dialect->prefixes));)
+        text += length + strspn(text + length, " ");
+    for (Flow flow = FLOW_JUMP; flow <= FLOW_RETURN; flow++)
+        if (match_length(text, dialect->of_flow[flow]))
+            return flow;
+    return FLOW_ON;
+}
+
+/* The last word, if it is a bare address, which then loses its "0x" as in objdump's usual form. */
+static u64 take_address(char *text)
+{
+    char *word = strrchr(text, ' '), *end = NULL;
+    const u64 address =
+        word && g_str_has_prefix(word, " 0x") ? g_ascii_strtoull(word, &end, 16) : 0;
+    if (!address || *end)
+        return 0;
+    memmove(word + 1, word + 3, strlen(word + 3) + 1);
+    return address;
+}
+
+static Disassembled parse_instruction(const Dialect *dialect, char *text, Arena *arena)
+{
+    Disassembled instruction = {0};
+    char *own_name = strstr(text, " <.text");
+    if (own_name)
+        *own_name = '\0';
+    g_strdelimit(g_strstrip(text), "\t", ' ');
+    if (dialect) {
+        char *comment = strstr(text, dialect->comment);
+        instruction.flow = flow_of(dialect, text);
+        if (comment && dialect == &arm64 && instruction.flow)
+            *comment = '\0'; /* which only gives a condition's other names */
+        if (instruction.flow || (comment && dialect == &x86))
+            instruction.reference = take_address(g_strchomp(text));
+    }
+    instruction.text = text_printable(arena, text);
+    return instruction;
+}
+
+GArray *disassemble(const Disassembler *disassembler, const Code *code, Arena *arena,
+                    GError **error)
+{
+    if (code->machine == EM_ARM && !disassembler->style)
+        return fail_null(error, "it may be Arm or Thumb code (give -M force-thumb, or -M "
+                                "no-force-thumb)");
+    g_autofree char *text = run_objdump(disassembler, code, error);
+    if (!text)
+        return NULL;
+    g_autoptr(GArray) instructions = ARRAY_OF(Disassembled);
+    u64 least = 0;
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+        char *end;
+        const u64 address = g_ascii_strtoull(line, &end, 16), offset = address - code->address;
+        if (end == line || *end != ':' || offset < least || offset >= g_bytes_get_size(code->bytes))
+            continue;
+        Disassembled instruction = parse_instruction(dialect_of(code->machine), end + 1, arena);
+        instruction.address = address;
+        g_array_append_val(instructions, instruction);
+        least = offset + 1;
+    }
+    return instructions->len ? g_steal_pointer(&instructions)
+                             : fail_null(error, "objdump printed no instructions");
+}

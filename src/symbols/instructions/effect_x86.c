@@ -1,0 +1,122 @@
+#include "symbols/instructions/effect.h"
+
+#include "symbols/instructions/x86_encoding.h"
+
+typedef struct {
+    X86Instruction is;
+    i32 word;
+    const u8 *numbers; /* DWARF's, by encoding */
+    Effect effect;
+} Reading;
+
+/* `operand` and `base` are encodings. */
+static void add(Reading *reading, Move move)
+{
+    move.operand = move.operand < X86_NO_BASE ? reading->numbers[move.operand] : NO_REGISTER;
+    move.base = move.base < X86_NO_BASE ? reading->numbers[move.base] : NO_REGISTER;
+    effect_add(&reading->effect, move);
+}
+
+static void push(Reading *reading, u8 source)
+{
+    add(reading, (Move){MOVE_STORE, source, X86_SP, -reading->word});
+    add(reading, (Move){MOVE_SUM, X86_SP, X86_SP, -reading->word});
+}
+
+static void pop(Reading *reading, u8 result)
+{
+    add(reading, (Move){MOVE_SUM, X86_SP, X86_SP, reading->word});
+    add(reading, (Move){MOVE_LOAD, result, X86_SP, -reading->word});
+}
+
+/* These two are false for an instruction that is not of their kind. */
+
+static bool add_stack_operation(Reading *reading)
+{
+    const X86Instruction *is = &reading->is;
+    const u8 operand = is->is_memory ? X86_NO_BASE : is->rm;
+    if ((is->opcode | 7) == 0x57) {
+        push(reading, is->reg);
+    } else if ((is->opcode | 7) == 0x5f) {
+        pop(reading, is->reg);
+    } else if (is->opcode == 0xff && (is->reg & 7) == 6) {
+        push(reading, operand);
+    } else if (is->opcode == 0x68 || is->opcode == 0x6a || is->opcode == 0x9c ||
+               (is->opcode == 0xe8 && !is->immediate)) { /* that call only asks where it is */
+        push(reading, X86_NO_BASE);
+    } else if (is->opcode == 0x8f || is->opcode == 0x9d) {
+        pop(reading, is->opcode == 0x8f ? operand : X86_NO_BASE);
+    } else if (is->opcode == 0xc9) { /* leave */
+        add(reading, (Move){MOVE_SUM, X86_SP, X86_BP});
+        pop(reading, X86_BP);
+    } else {
+        return false;
+    }
+    reading->effect.size = is->is_of_16_bits ? 0 : is->size;
+    return true;
+}
+
+static bool add_word_move(Reading *reading)
+{
+    const X86Instruction *is = &reading->is;
+    const u8 operation = is->reg & 7;
+    const bool has_constant = (is->opcode == 0x81 || is->opcode == 0x83) && !is->is_memory;
+    if (is->opcode == 0x89 && !is->is_memory)
+        add(reading, (Move){MOVE_SUM, is->rm, is->reg});
+    else if (is->opcode == 0x89)
+        add(reading, (Move){MOVE_STORE, is->reg, is->rm, is->displacement});
+    else if (is->opcode == 0x8b || is->opcode == 0x8d) /* mov, lea */
+        add(reading, (Move){is->opcode == 0x8b && is->is_memory ? MOVE_LOAD : MOVE_SUM, is->reg,
+                            is->rm, is->displacement});
+    else if (has_constant && (operation == 0 || operation == 5)) /* add, sub */
+        add(reading,
+            (Move){MOVE_SUM, is->rm, is->rm, (i32)(operation ? -is->immediate : is->immediate)});
+    else
+        return false;
+    return true;
+}
+
+static void set_control(Effect *effect, const X86Instruction *is)
+{
+    const u16 opcode = is->opcode;
+    if ((opcode | 15) == 0x7f || (opcode | 15) == 0x18f || (opcode | 3) == 0xe3)
+        effect->control = CONTROL_BRANCH;
+    else if (opcode == 0xe8 || opcode == 0xe9 || opcode == 0xeb)
+        effect->control = opcode == 0xe8 ? CONTROL_CALL : CONTROL_JUMP;
+    if (effect->control)
+        effect->target = is->size + is->immediate;
+    else if ((opcode | 1) == 0xc3)
+        effect->control = CONTROL_RETURN;
+    else if (opcode == 0xff && (is->reg & 6) == 2)
+        effect->control = CONTROL_CALL;
+    else if (opcode == 0xff && (is->reg & 6) == 4)
+        effect->control = is->rm == X86_IP ? CONTROL_STUB_JUMP : CONTROL_COMPUTED_JUMP;
+    else if (opcode == 0xcc || opcode == 0xf4 || opcode == 0x10b) /* int3, hlt, ud2 */
+        effect->control = CONTROL_TRAP;
+}
+
+static Effect effect_of(Bytes code, i32 word, const u8 *numbers)
+{
+    Reading reading = {x86_decode(code, word == sizeof(u64)), word, numbers};
+    reading.effect.size = reading.is.size;
+    if (!reading.is.size || add_stack_operation(&reading) ||
+        (reading.is.is_of_words && add_word_move(&reading)))
+        return reading.effect;
+    set_control(&reading.effect, &reading.is);
+    for (unsigned encoding = 0; encoding < X86_NO_BASE; encoding++)
+        if (reading.is.written & BIT(encoding))
+            reading.effect.written |= BIT(numbers[encoding]);
+    return reading.effect;
+}
+
+Effect effect_of_x86_64(Bytes code)
+{
+    static const u8 numbers[X86_NO_BASE] = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
+    return effect_of(code, sizeof(u64), numbers);
+}
+
+Effect effect_of_i386(Bytes code)
+{
+    static const u8 numbers[X86_NO_BASE] = {0, 1, 2, 3, 4, 5, 6, 7};
+    return effect_of(code, sizeof(u32), numbers);
+}

@@ -1,0 +1,36 @@
+/* For a build without Zydis, which some distributions lack: no instruction is known. */
+#include "symbols/instructions/access_rule.h"
+
+InstructionReader *instruction_reader_new(void)
+{
+    return NULL;
+}
+
+void instruction_reader_free(G_GNUC_UNUSED InstructionReader *reader)
+{
+}
+
+const char *instruction_reader_lack(G_GNUC_UNUSED const InstructionReader *reader)
+{
+    return "build perch with Zydis 4 or later";
+}
+
+Start instruction_start_at(G_GNUC_UNUSED InstructionReader *reader,
+                           G_GNUC_UNUSED const Binary *binary, G_GNUC_UNUSED u64 address)
+{
+    return START_UNKNOWN;
+}
+
+bool instruction_store_before_join(G_GNUC_UNUSED InstructionReader *reader,
+                                   G_GNUC_UNUSED const Binary *binary, G_GNUC_UNUSED u64 address,
+                                   G_GNUC_UNUSED StoreInstruction *store)
+{
+    return false;
+}
+
+void access_rule_derive(AccessRule *rule, G_GNUC_UNUSED InstructionReader *reader,
+                        G_GNUC_UNUSED const Binary *binary, G_GNUC_UNUSED u64 offset,
+                        G_GNUC_UNUSED bool guesses)
+{
+    *rule = (AccessRule){ADDRESS_WITHOUT_CODE};
+}

@@ -1,0 +1,240 @@
+#include "symbols/jit/jit.h"
+
+#include "symbols/contents.h"
+#include "symbols/jit/jit_source.h"
+#include "system/process.h"
+
+static JitMap *map_of(const Binary *code)
+{
+    BinaryContents *contents = code->contents;
+    return contents->jit_map = contents->jit_map ?: jit_map_new();
+}
+
+void jit_read_map(const Binary *code)
+{
+    JitMap *map = map_of(code);
+    if (map->is_read || map->is_disowned)
+        return;
+    map->is_read = true;
+    map->read_as = code->identity.build_id;
+    map->may_grow = jit_source_may_grow(code);
+    g_autoptr(GBytes) content = jit_source_read(code);
+    if (content)
+        jit_map_read(map, content, code->contents->options->has_monotonic_clock);
+    if (map->bad_lines)
+        binary_set_trouble(
+            code, "%u of its lines are not 'START SIZE name', in hexadecimal, and were skipped",
+            map->bad_lines);
+    else if (map->is_uncertain)
+        binary_set_trouble(code, "its names are uncertain, as it lists the code of one moment, and "
+                                 "that code could not be watched (have the runtime write a dump)");
+}
+
+const GArray *jit_adopt_map(const Binary *code, u64 forked_at)
+{
+    const BuildId *id = &code->identity.build_id;
+    if (code->contents->options->is_recording || build_id_is_of_nothing(id))
+        return NULL;
+    LOCK_SCOPE(&code->contents->lock);
+    JitMap *map = map_of(code);
+    /* A process that was not seen to start may be one that is known already. */
+    map->is_disowned |= map->is_adopted && forked_at && forked_at != map->forked_at;
+    map->is_adopted = true;
+    map->forked_at = forked_at ?: map->forked_at;
+    /* Only the recorder's copy has times, and it keeps only what was hit. */
+    if (id->size)
+        jit_read_map(code);
+    return map->placements;
+}
+
+void jit_renew_map(const Binary *code)
+{
+    BinaryContents *contents = code->contents;
+    LOCK_SCOPE(&contents->lock);
+    JitMap *map = map_of(code);
+    /* It may have been read where its program wrote it. */
+    if (map->is_read && !map->is_log && !build_id_equal(&map->read_as, &code->identity.build_id)) {
+        jit_map_forget(map);
+        map->is_read = false;
+    }
+    map->is_read &= !map->may_grow;
+    if (!map->is_read)
+        g_clear_pointer(&contents->locations, intern_table_free);
+}
+
+/* Whether a pipe's recorder has a copy that may grow, and will tell when it does. */
+static bool is_followed_by_recorder(const Binary *dump)
+{
+    return dump->identity.build_id.size && jit_source_may_grow(dump);
+}
+
+void jit_renew_dump(const Binary *dump)
+{
+    BinaryContents *contents = dump->contents;
+    LOCK_SCOPE(&contents->lock);
+    if (!contents->is_timed || !contents->jit_dump->is_growing)
+        return;
+    g_autoptr(GBytes) longer = jit_source_read(dump);
+    jit_dump_extend(contents->jit_dump, bytes_view(longer));
+}
+
+bool jit_was_read_first(const Binary *dump, const Symbol *function)
+{
+    LOCK_SCOPE(&dump->contents->lock);
+    const GArray *first = dump->contents->jit_dump->functions;
+    if (first->len &&
+        function->start <= g_array_index(first, JitFunction, first->len - 1).symbol.start)
+        return true;
+    binary_set_trouble(dump, "it was converted while its program still ran, so later code has no "
+                             "names (record to a file, and not a pipe)");
+    return false;
+}
+
+/* The lock must be held. */
+static JitDump *read_dump(const Binary *dump)
+{
+    BinaryContents *contents = dump->contents;
+    if (contents->is_open)
+        return contents->jit_dump;
+    contents->is_open = true;
+    const bool is_followed = is_followed_by_recorder(dump);
+    g_autoptr(GBytes) bytes = jit_source_read(dump);
+    JitDump *parsed = contents->jit_dump = bytes ? jit_dump_parse(bytes) : NULL;
+    if (parsed)
+        jit_dump_shift(parsed, dump->identity.clock_offset);
+    if (parsed && is_followed)
+        jit_dump_expect_more(parsed);
+    if (contents->trouble)
+        return contents->jit_dump;
+    if (bytes && !parsed)
+        binary_set_trouble(
+            dump, "%s",
+            g_bytes_get_size(bytes)
+                ? "it is not a jitdump"
+                : "it is empty, as its program has not written it out (let that exit by itself)");
+    else if (parsed && parsed->is_damaged)
+        binary_set_trouble(dump, "some of its records are damaged, and were skipped");
+    else if (parsed && parsed->is_cut && !contents->options->is_live)
+        binary_set_trouble(dump, "it ends inside a record, so later code has no name "
+                                 "(let its program exit by itself)");
+    else if (parsed && parsed->has_own_clock)
+        binary_set_trouble(dump, "its times are the processor's own, so addresses that it used "
+                                 "twice are left unnamed (have it use the monotonic clock)");
+    else if (parsed && !contents->options->has_monotonic_clock)
+        binary_set_trouble(dump, "the recording is on another clock, so addresses that were used "
+                                 "twice are left unnamed (record with -k mono)");
+    return contents->jit_dump;
+}
+
+/* perf does not note a time namespace. But a dump is mapped as it is opened, and code soon follows.
+ */
+static bool is_on_shifted_clock(const JitDump *dump, u64 mapped_at)
+{
+    if (!mapped_at || !dump->placements->len)
+        return false;
+    const u64 earliest = mapped_at - NS_PER_SECOND;
+    return dump->opened_at - earliest > 2 * NS_PER_SECOND &&
+           g_array_index(dump->placements, JitPlacement, 0).time - earliest > 60 * NS_PER_SECOND;
+}
+
+const GArray *jit_adopt_dump(const Binary *code, const Binary *dump, u64 mapped_at)
+{
+    BinaryContents *contents = dump->contents;
+    if (contents->options->ignores_jit_dumps)
+        return NULL;
+    const bool is_new = code->contents->dump != dump;
+    code->contents->dump = dump;
+    LOCK_SCOPE(&contents->lock);
+    const bool is_to_wait =
+        contents->options->is_live || (!dump->identity.build_id.size && jit_source_may_grow(dump));
+    JitDump *parsed = is_to_wait ? NULL : read_dump(dump);
+    contents->is_timed = parsed && !parsed->has_own_clock && contents->options->has_monotonic_clock;
+    if (contents->is_timed && is_new && is_on_shifted_clock(parsed, mapped_at)) {
+        parsed->has_own_clock = true;
+        contents->is_timed = false;
+        binary_set_trouble(dump,
+                           "its clock is not the recording's, as in a time namespace, so "
+                           "addresses that it used twice are left unnamed (record with perch)");
+    }
+    return contents->is_timed ? parsed->placements : NULL;
+}
+
+const JitDump *jit_dump_of(const Binary *dump)
+{
+    return dump->contents->jit_dump;
+}
+
+GBytes *jit_code_at(const Binary *binary, u64 offset, size_t size)
+{
+    const BinaryContents *contents = binary->contents;
+    if (contents->options->is_recording && binary->identity.kind == BINARY_JIT)
+        return process_read_memory(binary->identity.pid, offset, size);
+    const JitFunction *function =
+        contents->is_timed ? jit_dump_function(contents->jit_dump, offset) : NULL;
+    if (!function)
+        return NULL;
+    const Bytes code = bytes_slice(function->code, offset - function->symbol.start, size);
+    return g_bytes_new(code.data, code.size);
+}
+
+static u64 sole_offset(const Binary *dump, u64 address, u64 since, bool *is_reused)
+{
+    LOCK_SCOPE(&dump->contents->lock);
+    JitDump *parsed = dump->contents->is_timed ? NULL : read_dump(dump);
+    return parsed ? jit_dump_sole_offset(parsed, address, since, is_reused) : 0;
+}
+
+void jit_offer(const Binary *binary, GBytes *content)
+{
+    const Binary *dump = binary->contents->dump;
+    binary_renew((Binary *)binary, &binary->identity);
+    binary->contents->dump = dump;
+    binary->contents->offered = content;
+}
+
+const Binary *jit_settle(const Binary *code, u64 address, u64 since, u64 *offset)
+{
+    BinaryContents *contents = code->contents;
+    bool is_reused;
+    if (contents->dump && (*offset = sole_offset(contents->dump, address, since, &is_reused)))
+        return contents->dump;
+    if (code->identity.kind != BINARY_JIT)
+        return NULL;
+    LOCK_SCOPE(&contents->lock);
+    jit_read_map(code);
+    *offset = jit_map_offset_since(contents->jit_map, address, since);
+    return *offset == address ? NULL : code;
+}
+
+/* An offset of 0 has no name. It is for a reused address that the map cannot place either. */
+const Location *jit_locate_untimed(const Binary *dump, u64 offset)
+{
+    bool is_reused = false;
+    const u64 dumped = sole_offset(dump, jit_offset_address(offset), 0, &is_reused);
+    return dumped || (is_reused && !jit_offset_has_layer(offset)) ? binary_locate(dump, dumped)
+                                                                  : NULL;
+}
+
+const char *jit_why_unnamed(const Binary *code)
+{
+    const BinaryContents *contents = code->contents;
+    if (contents->dump && contents->options->is_live && !binary_trouble(contents->dump))
+        return "its dump does not list that code yet (node writes a dump in blocks, and the map of "
+               "--perf-basic-prof at once)";
+    if (contents->dump)
+        return binary_trouble(contents->dump)
+                   ?: "its dump does not list one function for that code at that time";
+    const JitMap *map = contents->jit_map;
+    if (map && map->is_disowned)
+        return "several processes had that number, and one map cannot name them all (record with "
+               "perch)";
+    if (map && map->has_reuse)
+        return map->is_timed ? "its map does not list one function for that code at that time "
+                               "(give node --perf-prof, or java -agentpath:libperch-jvmti.so)"
+                             : "its map does not list that code, or lists several functions there "
+                               "and has no times (record with perch, and its cache)";
+    return map && !jit_map_is_empty(map)
+               ? "its map does not list that code"
+               : "the program made this code, and wrote no map or dump of it (give node "
+                 "--perf-prof, or java -agentpath:libperch-jvmti.so)";
+}

@@ -1,0 +1,208 @@
+#include "symbols/jit/jit_source.h"
+
+#include "base/file/untrusted_file.h"
+#include "perfdata/jit/jit_map_log.h"
+#include "perfdata/jit/jitdump.h"
+#include "symbols/archived_files.h"
+#include "symbols/cache/build_id_cache.h"
+#include "symbols/contents.h"
+#include "symbols/file_search.h"
+#include "system/process.h"
+
+#include <errno.h>
+
+enum { MOST_ENTRIES = 1 << 23 };
+#define TOO_LARGE "it is too large (a map may have 1 GiB and a dump 2 GiB, with 1 GiB of holes)"
+
+static bool is_map(const Binary *binary)
+{
+    return binary->identity.kind == BINARY_JIT;
+}
+
+/* Anyone can make a link in /tmp to a file of root's, so the link's owner counts too. */
+static bool is_trusted(const struct stat *entry, const struct stat *file)
+{
+    return file_owner_is_trusted(entry) && file_owner_is_trusted(file) &&
+           (S_ISLNK(entry->st_mode) || file_is_same(entry, file));
+}
+
+/* What is now at the recorded path. `refusal` is set if there is a file, but it will not do. */
+static GBytes *read_original(const Binary *binary, struct stat *status, const char **refusal)
+{
+    const NamingOptions *options = binary->contents->options;
+    g_autofree char *path = search_under_symfs(options, binary->identity.path);
+    struct stat entry;
+    *refusal = NULL;
+    if (lstat(path, &entry) != 0)
+        return NULL;
+    g_autoptr(GBytes) mapped = file_map(path, status);
+    if ((!mapped && errno == EFBIG) || (u64)status->st_size > jit_largest_file(is_map(binary)))
+        *refusal = TOO_LARGE;
+    else if (!mapped && errno == ENOMEM)
+        *refusal = "there is too little memory to read it";
+    else if (mapped && !options->force && !is_trusted(&entry, status))
+        *refusal = "it is not owned by the current user or root (use -f to read it anyway)";
+    return *refusal ? NULL : file_snapshot(g_steal_pointer(&mapped), JIT_LARGEST_COPIED);
+}
+
+/* Whether a process that started after the recording has that number now, and has written the file.
+ */
+static bool is_of_successor(const Binary *binary, const struct stat *status)
+{
+    const u64 ended_at = binary->contents->options->ended_at,
+              started_at = ended_at ? process_started_at(binary->identity.pid) : 0;
+    return started_at > ended_at && timespec_ns(status->st_mtim) >= started_at;
+}
+
+static GBytes *read_at_path(const Binary *binary)
+{
+    const NamingOptions *options = binary->contents->options;
+    const u64 inode = binary->identity.inode;
+    struct stat status;
+    const char *refusal;
+    g_autoptr(GBytes) content = read_original(binary, &status, &refusal);
+    if (refusal)
+        binary_set_trouble(binary, "%s", refusal);
+    else if (content && !options->symfs && search_is_foreign(options))
+        binary_set_trouble(
+            binary, "the recording is from another machine (--symfs / uses the file anyway)");
+    else if (content && !options->symfs &&
+             (inode ? (u32)inode != (u32)status.st_ino : is_of_successor(binary, &status)))
+        binary_set_trouble(
+            binary, "the file there is not the one that was recorded (--symfs / uses it anyway)");
+    else if (!content && binary->identity.kind == BINARY_JIT_DUMP)
+        binary_set_trouble(binary, "it cannot be read (give --symfs a folder that holds a copy)");
+    else
+        return g_steal_pointer(&content);
+    return NULL;
+}
+
+bool jit_source_may_grow(const Binary *binary)
+{
+    const NamingOptions *options = binary->contents->options;
+    ThreadStatus status;
+    return options->is_streamed && !search_is_foreign(options) &&
+           thread_status(binary->identity.pid, &status) && !status.has_exited;
+}
+
+/* Whether the process that was recorded runs still, so that its number is not another's. */
+static bool runs_still(const Binary *binary)
+{
+    const NamingOptions *options = binary->contents->options;
+    const u64 started_at = process_started_at(binary->identity.pid);
+    return started_at && started_at < options->ended_at && !search_is_foreign(options);
+}
+
+static bool starts_with(Bytes whole, u64 offset, Bytes start)
+{
+    return bytes_equal(bytes_slice(whole, offset, start.size), start);
+}
+
+/* The parts may be large, and the first is all that is needed. */
+static GBytes *join(GBytes *first, Bytes second, Bytes third)
+{
+    const Bytes parts[] = {bytes_view(first), second, third};
+    u8 *all = g_try_malloc(parts[0].size + second.size + third.size), *end = all;
+    for (size_t i = 0; all && i < G_N_ELEMENTS(parts); i++)
+        end = parts[i].size ? mempcpy(end, parts[i].data, parts[i].size) : end;
+    return all ? g_bytes_new_take(all, (size_t)(end - all)) : g_bytes_ref(first);
+}
+
+/* Adds to the recorder's log what the map has gained since, at an unknown time. */
+static GBytes *extend_log(const Binary *binary, GBytes *log, Cursor entries, Bytes later)
+{
+    MapLogEntry last = {0};
+    u64 copied = 0;
+    bool is_anew = false;
+    for (MapLogEntry entry; map_log_next(&entries, &entry); last = entry) {
+        if (entry.flags & MAP_LOG_ANEW)
+            copied = is_anew = false;
+        if (!(entry.flags & MAP_LOG_UNENDED)) {
+            is_anew |= entry.text.size && !starts_with(later, copied, entry.text);
+            copied += entry.text.size;
+        }
+    }
+    if (last.flags & MAP_LOG_EXITED || (is_anew ? !runs_still(binary) : later.size == copied))
+        return g_bytes_ref(log);
+    const Bytes text = is_anew ? later : bytes_slice(later, copied, later.size - copied);
+    g_autoptr(GByteArray) header = g_byte_array_new();
+    map_log_pack_header(header,
+                        &(MapLogEntry){last.by, UINT64_MAX, is_anew ? MAP_LOG_ANEW : 0, text});
+    g_autoptr(GBytes) whole_entries =
+        g_bytes_new_from_bytes(log, 0, g_bytes_get_size(log) - cursor_left(&entries));
+    return join(whole_entries, bytes_in(header), text);
+}
+
+/* A program that outlived the recording may since have written out more, or, asked by jcmd, all
+ * anew. While a pipe's recorder still adds to its copy, that has it all. */
+static GBytes *read_kept(const Binary *binary)
+{
+    const NamingOptions *options = binary->contents->options;
+    const BuildId *id = &binary->identity.build_id;
+    g_autofree char *cached = build_cache_path(options->cache, id, CACHED_JIT);
+    struct stat status;
+    g_autoptr(GBytes) kept = build_id_is_stand_in(id) ? file_map(cached, &status) : NULL;
+    Cursor entries;
+    const bool is_log = is_map(binary) && map_log_open(&entries, bytes_view(kept));
+    if (!kept || jit_source_may_grow(binary))
+        return g_steal_pointer(&kept);
+    g_autoptr(GBytes) later = read_original(binary, &status, &(const char *){NULL});
+    if (!later || is_of_successor(binary, &status))
+        return g_steal_pointer(&kept);
+    if (is_log)
+        return extend_log(binary, kept, entries, bytes_view(later));
+    if (starts_with(bytes_view(later), 0, bytes_view(kept)))
+        return g_steal_pointer(&later);
+    return is_map(binary) && runs_still(binary)
+               ? join(kept, bytes_of_string("\n"), bytes_view(later))
+               : g_steal_pointer(&kept);
+}
+
+/* The rest of a file is small beside the tables that its entries need. */
+static bool has_too_many_entries(const Binary *binary, Bytes content)
+{
+    u32 count = 0;
+    Jitdump dump;
+    if (binary->identity.kind != BINARY_JIT_DUMP)
+        for (Cursor rest = cursor_over(content, false);
+             count <= MOST_ENTRIES && cursor_left(&rest);)
+            count += cursor_line(&rest).size > 0;
+    else if (jitdump_open(&dump, content))
+        for (JitRecord record; count <= MOST_ENTRIES && jitdump_next(&dump, &record);)
+            count++;
+    return count > MOST_ENTRIES;
+}
+
+static GBytes *find(const Binary *binary)
+{
+    const BuildId key = sources_key(binary);
+    GBytes *content = sources_find(binary, &key, CACHED_JIT);
+    if (content && g_bytes_get_size(content) > jit_largest_file(is_map(binary))) {
+        binary_set_trouble(binary, TOO_LARGE);
+        g_bytes_unref(content);
+        return NULL;
+    }
+    if (build_id_is_of_nothing(&key))
+        return content;
+    content = content ?: read_kept(binary);
+    const bool may_grow = jit_source_may_grow(binary);
+    if (content && may_grow)
+        return content; /* it is read again whenever the recorder adds to it */
+    content = content ?: read_at_path(binary);
+    sources_note(binary, &key, CACHED_JIT, content);
+    if (content && may_grow)
+        binary_set_trouble(binary, "it was read while its program still ran, so later code has no "
+                                   "names (record to a file, or with the cache)");
+    return content;
+}
+
+GBytes *jit_source_read(const Binary *binary)
+{
+    GBytes *offered = binary->contents->offered;
+    g_autoptr(GBytes) content = offered ? g_bytes_ref(offered) : find(binary);
+    const Bytes bytes = bytes_view(content);
+    if (bytes.size <= MOST_ENTRIES || !has_too_many_entries(binary, bytes))
+        return g_steal_pointer(&content);
+    binary_set_trouble(binary, "it lists over %d pieces of code", MOST_ENTRIES);
+    return NULL;
+}

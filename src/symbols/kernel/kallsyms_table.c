@@ -1,0 +1,94 @@
+#include "symbols/kernel/kallsyms_table.h"
+
+#include "base/intern.h"
+
+enum { LONGEST_KERNEL_FUNCTION = 1 << 20 }; /* the list has no sizes */
+
+typedef struct {
+    u64 address;
+    u32 name_at, name_size;
+} Entry;
+
+struct KernelList {
+    GBytes *text;
+    Bytes bytes;
+    GArray *entries;
+    InternTable *symbols; /* by entry */
+    u64 last_size;
+};
+
+KernelList *kernel_list_new(GBytes *text)
+{
+    KernelList *list = g_new(KernelList, 1);
+    *list =
+        (KernelList){text ? g_bytes_ref(text) : NULL, bytes_view(text),
+                     g_array_new(false, false, sizeof(Entry)), intern_table_new(sizeof(Symbol))};
+    return list;
+}
+
+void kernel_list_free(KernelList *list)
+{
+    g_bytes_unref(list->text);
+    g_array_unref(list->entries);
+    intern_table_free(list->symbols);
+    g_free(list);
+}
+
+void kernel_list_add(KernelList *list, u64 address, Bytes name)
+{
+    GArray *entries = list->entries;
+    const size_t at = (size_t)(name.data - list->bytes.data);
+    const Entry entry = {address, (u32)at, (u32)name.size};
+    if (at + name.size > G_MAXUINT32)
+        return;
+    if (entries->len && g_array_index(entries, Entry, entries->len - 1).address == address)
+        g_array_index(entries, Entry, entries->len - 1) = entry;
+    else
+        g_array_append_val(entries, entry);
+}
+
+static int compare_entries(const void *a, const void *b)
+{
+    return COMPARE(((const Entry *)a)->address, ((const Entry *)b)->address);
+}
+
+void kernel_list_seal(KernelList *list, u64 last_size)
+{
+    list->last_size = last_size ?: LONGEST_KERNEL_FUNCTION;
+    array_sort_if_needed(list->entries, compare_entries);
+}
+
+Symbol *kernel_list_find(KernelList *list, u64 address)
+{
+    const Entry *entries = (const Entry *)list->entries->data;
+    u32 next = 0;
+    for (u32 high = list->entries->len; next < high;) {
+        const u32 middle = next + (high - next) / 2;
+        if (entries[middle].address <= address)
+            next = middle + 1;
+        else
+            high = middle;
+    }
+    if (!next)
+        return NULL;
+    const Entry *entry = &entries[next - 1];
+    const u64 size = next < list->entries->len
+                         ? MIN(entries[next].address - entry->address, LONGEST_KERNEL_FUNCTION)
+                         : list->last_size;
+    if (address - entry->address >= size)
+        return NULL;
+    Symbol *symbol = intern(list->symbols, &next, sizeof next);
+    if (!symbol->size)
+        *symbol = (Symbol){.raw_name = {list->bytes.data + entry->name_at, entry->name_size},
+                           entry->address,
+                           size};
+    return symbol;
+}
+
+void kernel_list_visit(const KernelList *list,
+                       void (*visit)(void *context, u64 address, Bytes name), void *context)
+{
+    FOR_EACH(Entry, entry, list->entries)
+        visit(context, entry->address,
+              (Bytes){list->bytes.data + entry->name_at, entry->name_size});
+}

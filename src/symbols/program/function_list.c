@@ -1,0 +1,160 @@
+#include "symbols/program/function_list.h"
+
+#include "symbols/contents.h"
+#include "symbols/demangle.h"
+#include "symbols/elf/elf_symbols.h"
+#include "system/kallsyms.h"
+
+enum { VERSION_NUMBER = 0x7fff };
+
+/* What compilers put after the name of a function that they have reworked. */
+static const char *const fragment_marks[] = {".part.", ".cold"};
+static const char *const copy_marks[] = {".isra.", ".constprop.", ".lto_priv.",   ".localalias",
+                                         ".llvm.", ".__uniq.",    ".specialized."};
+
+static size_t length_before(const char *raw, const char *const *marks, size_t count)
+{
+    size_t length = strlen(raw);
+    for (size_t i = 0; i < count && strchr(raw, '.'); i++) {
+        const char *mark = strstr(raw, marks[i]);
+        const int next = mark ? mark[strlen(marks[i])] : 'x';
+        if (!next || next == '.' || g_ascii_isdigit(next))
+            length = MIN(length, (size_t)(mark - raw));
+    }
+    return length;
+}
+
+static void add_symbol(Program *program, Bytes name, FunctionCopy function)
+{
+    char *raw = arena_string(&program->arena, (const char *)name.data,
+                             strnlen((const char *)name.data, name.size));
+    char *version = strchr(raw, '@');
+    if (version) {
+        function.version = version + strspn(version, "@");
+        *version = '\0';
+    }
+    const size_t whole = length_before(raw, fragment_marks, G_N_ELEMENTS(fragment_marks));
+    g_autofree char *stem =
+        g_strndup(raw, MIN(whole, length_before(raw, copy_marks, G_N_ELEMENTS(copy_marks))));
+    g_autofree char *readable = demangle(stem, false);
+    const char *shown = readable ?: stem;
+    function.raw = raw;
+    function.name =
+        str_equal(shown, raw) ? raw : arena_string(&program->arena, shown, strlen(shown));
+    function.kind = raw[whole] ? FUNCTION_FRAGMENT : function.kind;
+    if (*raw)
+        g_array_append_val(program->functions, function);
+}
+
+/* By number. Those of what the file only imports are not among them. */
+static GHashTable *version_names(const ElfFile *file)
+{
+    GHashTable *names = g_hash_table_new(NULL, NULL);
+    const ElfSection *section = elf_file_section_of_type(file, SHT_GNU_verdef);
+    Elf_Data *data = section ? elf_section_entries(file, section) : NULL;
+    GElf_Verdef version;
+    GElf_Verdaux name;
+    for (u64 at = 0; data && at <= INT_MAX && gelf_getverdef(data, (int)at, &version);
+         at += version.vd_next) {
+        if (!(version.vd_flags & VER_FLG_BASE) && at + version.vd_aux <= INT_MAX &&
+            gelf_getverdaux(data, (int)(at + version.vd_aux), &name))
+            g_hash_table_insert(names, GUINT_TO_POINTER(version.vd_ndx),
+                                elf_strptr(file->elf, section->header.sh_link, name.vda_name));
+        if (!version.vd_next)
+            break;
+    }
+    return names;
+}
+
+static void add_table(Program *program, const ElfFile *file, u32 type)
+{
+    const ElfSymbols symbols = elf_symbols_open(file, elf_file_section_of_type(file, type));
+    g_autoptr(GHashTable) versions = version_names(file);
+    Cursor numbers = cursor_over(
+        elf_section_read(file, type == SHT_DYNSYM ? elf_file_section_of_type(file, SHT_GNU_versym)
+                                                  : NULL),
+        file->swap);
+    GElf_Sym entry;
+    Bytes name;
+    for (size_t i = 0; elf_symbols_get(&symbols, i, &entry, &name); i++) {
+        const unsigned kind = GELF_ST_TYPE(entry.st_info),
+                       number = cursor_u16(&numbers) & VERSION_NUMBER;
+        if (name.size && entry.st_shndx != SHN_UNDEF && (kind == STT_FUNC || kind == STT_GNU_IFUNC))
+            add_symbol(
+                program, name,
+                (FunctionCopy){.version = g_hash_table_lookup(versions, GUINT_TO_POINTER(number)),
+                               .kind = kind == STT_FUNC ? FUNCTION_PLAIN : FUNCTION_CHOOSER,
+                               .entry = entry.st_value,
+                               .size = entry.st_size});
+    }
+}
+
+void function_list_add_symbols(Program *program)
+{
+    const BinaryContents *contents = program->binary->contents;
+    add_table(program, program->file, SHT_DYNSYM);
+    add_table(program, contents->embedded ?: program->named, SHT_SYMTAB);
+    if (!contents->symbols)
+        return;
+    FOR_EACH(Symbol, symbol, symbol_table_symbols(contents->symbols))
+        if (symbol->is_plt_stub && symbol->raw_name.size)
+            add_symbol(program, symbol->raw_name,
+                       (FunctionCopy){.version = "plt",
+                                      .kind = FUNCTION_STUB,
+                                      .entry = symbol->start,
+                                      .size = symbol->size});
+}
+
+/* gcc may split a function in two, and then inline the rest back into the start. That call is said
+ * to be where the function is declared. */
+static bool is_rest_of_caller(const Program *program, DebugUnit *unit, InlinedCall *call, u64 entry)
+{
+    if (entry_number(&call->entry, DW_AT_call_line) != entry_number(&call->entry, DW_AT_decl_line))
+        return false;
+    InlinedCall *caller = inline_index_caller(&unit->inlines, call);
+    Dwarf_Die *around = caller ? &caller->entry : program_scope_at(program, unit, entry);
+    return around && scope_origin(around) == scope_origin(&call->entry);
+}
+
+void function_list_add_inlined(Program *program)
+{
+    FOR_EACH(DebugUnit, unit, debug_info_units(program->debug)) {
+        FOR_EACH(InlinedCall, call, debug_info_inlines(program->debug, unit)->calls) {
+            const Symbol *symbol = debug_info_function(program->debug, &call->entry);
+            const u64 entry = scope_entry(unit, &call->entry);
+            if (!symbol || !entry)
+                continue;
+            const FunctionCopy function = {symbol->name,
+                                           (const char *)symbol->raw_name.data,
+                                           .entry = entry,
+                                           .unit = unit,
+                                           .scope = &call->entry,
+                                           .kind = is_rest_of_caller(program, unit, call, entry)
+                                                       ? FUNCTION_FRAGMENT
+                                                       : FUNCTION_INLINED};
+            g_array_append_val(program->functions, function);
+        }
+    }
+}
+
+void function_list_add_listed(Program *program, Bytes listing, const char *module)
+{
+    const char *current = NULL;
+    KallsymsLine line;
+    for (Cursor rest = cursor_over(listing, false); kallsyms_next(&rest, &line);) {
+        const Bytes owner = bytes_slice(line.module, 1, line.module.size - 2);
+        if (!strchr("tTwW", line.type) ||
+            (module ? !bytes_equal_string(owner, module) : !owner.size && program->file))
+            continue;
+        if (owner.size && !(current && bytes_equal_string(owner, current)))
+            current = arena_string(&program->arena, (const char *)owner.data, owner.size);
+        if (bytes_equal_string(line.name, KERNEL_ANCHOR))
+            program->text_start = line.address;
+        else if (bytes_equal_string(line.name, "_etext"))
+            program->text_end = line.address;
+        else
+            add_symbol(
+                program, line.name,
+                (FunctionCopy){.module = owner.size ? current : NULL, .entry = line.address});
+    }
+}

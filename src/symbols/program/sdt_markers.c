@@ -1,0 +1,113 @@
+#include "symbols/program/sdt_markers.h"
+
+#include "base/elf_note.h"
+#include "symbols/elf/elf_symbols.h"
+#include "symbols/program/variable_location.h"
+
+enum { NOTE_OF_MARKER = 3 };
+
+GArray *markers_list(const Program *program)
+{
+    const ElfFile *file = program->file;
+    GArray *markers = ARRAY_OF(Marker);
+    if (!file)
+        return markers;
+    const size_t word = elf_file_word_size(file);
+    const ElfSection *base = elf_file_section(file, ".stapsdt.base");
+    Cursor notes = cursor_over(elf_file_read(file, ".note.stapsdt"), file->swap);
+    for (Note found; note_next(&notes, &found);) {
+        Cursor note = found.content;
+        Marker marker = {.address = cursor_unsigned(&note, word)};
+        /* A tool such as prelink may have moved everything since. */
+        const u64 linked_base = cursor_unsigned(&note, word),
+                  shift = base ? base->header.sh_addr - linked_base : 0;
+        marker.semaphore = cursor_unsigned(&note, word);
+        marker.semaphore += marker.semaphore ? shift : 0;
+        marker.address += shift;
+        marker.provider = cursor_string(&note);
+        marker.name = cursor_string(&note);
+        marker.operands = cursor_string(&note);
+        if (found.type == NOTE_OF_MARKER && !note.overrun)
+            g_array_append_val(markers, marker);
+    }
+    return markers;
+}
+
+/* From any width's name to the kernel's: "eax" and "al" are "ax", "r8d" is "r8", "w3" is "x3". */
+static char *whole_register(const char *name)
+{
+    if (name[0] == 'w' || name[0] == 'x')
+        return str_equal(name + 1, "30") ? g_strdup("lr") : g_strconcat("x", name + 1, NULL);
+    if (name[0] == 'r' && g_ascii_isdigit(name[1]))
+        return g_strndup(name, 1 + strspn(name + 1, G_CSET_DIGITS));
+    if (strlen(name) == 2 && name[1] == 'l')
+        return g_strdup_printf("%cx", name[0]);
+    return g_strndup(name + (name[0] == 'r' || name[0] == 'e'), 2);
+}
+
+static bool start_from_register(const Program *program, const char *name, Route *route)
+{
+    g_autofree char *whole = whole_register(name);
+    route->source = FROM_REGISTER;
+    for (const char *known;
+         (known = probe_register_name(program->file->header.e_machine, route->number));
+         route->number++)
+        if (str_equal(known, whole))
+            return true;
+    return false;
+}
+
+static bool parse_number(const char *text, i64 *number)
+{
+    char *end;
+    *number = g_ascii_strtoll(text, &end, 0);
+    return !*end;
+}
+
+/* Such as "table+8" or "8+table". */
+static bool start_from_symbol(const Program *program, const char *text, Route *route)
+{
+    g_auto(GStrv) terms = g_strsplit(text, "+", 2);
+    const int first = terms[0] && terms[1] && g_ascii_isdigit(terms[0][0]);
+    route->source = FROM_ADDRESS;
+    return terms[0] && parse_number(terms[!first] ?: "", &route->addend) &&
+           elf_symbols_address_of(program->named, terms[first], &route->number);
+}
+
+static bool parse_operand(const Program *program, char *text, Route *route)
+{
+    g_auto(GStrv) parts = g_strsplit_set(text, "[(,)]", -1);
+    const guint count = g_strv_length(parts);
+    i64 constant;
+    if (text[0] == '[') /* Arm's [sp, 16] */
+        return (count == 3 || count == 4) && start_from_register(program, parts[1], route) &&
+               parse_number(g_strdelimit(parts[2], "#", ' '), &route->addend) && route_load(route);
+    if (count == 3 && str_equal(parts[1], "%rip"))
+        return start_from_symbol(program, parts[0], route) && route_load(route);
+    if (count == 3) /* x86's 16(%rsp) */
+        return parts[1][0] == '%' && start_from_register(program, parts[1] + 1, route) &&
+               parse_number(parts[0], &route->addend) && route_load(route);
+    if (count == 1 && parse_number(text + (text[0] == '$'), &constant)) {
+        route->source = FROM_CONSTANT;
+        route->number = (u64)constant;
+        return true;
+    }
+    return count == 1 && start_from_register(program, text + (text[0] == '%'), route);
+}
+
+GArray *marker_operands(const Program *program, const Marker *marker)
+{
+    GArray *operands = ARRAY_OF(Route);
+    g_auto(GStrv) words = g_regex_split_simple("(?<!,) +", marker->operands, G_REGEX_RAW, 0);
+    for (char **word = words; *word; word++) {
+        char *end;
+        const i64 size = g_ascii_strtoll(*word, &end, 10);
+        Route route = {.size = (u32)(size < 0 ? -(u64)size : (u64)size), .is_signed = size < 0};
+        end += *end == 'f'; /* its bits will have to do */
+        if (*end != '@' || route.size > sizeof(u64) || !parse_operand(program, end + 1, &route))
+            route.size = 0;
+        if (**word)
+            g_array_append_val(operands, route);
+    }
+    return operands;
+}

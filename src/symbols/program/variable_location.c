@@ -1,0 +1,200 @@
+#include "symbols/program/variable_location.h"
+
+#include "symbols/elf/elf_symbols.h"
+
+enum { DW_OP_LAST_REGISTER = 31 };
+
+static const char *const x86_64_names[] = {"ax", "dx", "cx",  "bx",  "si",  "di",  "bp",  "sp",
+                                           "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15"};
+static const char *const i386_names[] = {"ax", "cx", "dx", "bx", "sp", "bp", "si", "di"};
+static const char *const arm64_names[] = {"x0",  "x1",  "x2",  "x3",  "x4",  "x5",  "x6",  "x7",
+                                          "x8",  "x9",  "x10", "x11", "x12", "x13", "x14", "x15",
+                                          "x16", "x17", "x18", "x19", "x20", "x21", "x22", "x23",
+                                          "x24", "x25", "x26", "x27", "x28", "x29", "lr",  "sp"};
+
+#define NAME_IN(names) (number < G_N_ELEMENTS(names) ? (names)[number] : NULL)
+
+const char *probe_register_name(unsigned machine, u64 number)
+{
+    return machine == EM_X86_64    ? NAME_IN(x86_64_names)
+           : machine == EM_386     ? NAME_IN(i386_names)
+           : machine == EM_AARCH64 ? NAME_IN(arm64_names)
+                                   : NULL;
+}
+
+typedef struct {
+    Program *program;
+    const CodeSite *site;
+    Dwarf_Attribute attribute;
+    Dwarf_Op *operations;
+    size_t count;
+    bool is_for_all_time; /* and not from a list */
+} Expression;
+
+static bool find_expression(Expression *expression, Dwarf_Die *entry, unsigned name)
+{
+    const CodeSite *site = expression->site;
+    Dwarf_Addr base, start, end;
+    if (!dwarf_attr(entry, name, &expression->attribute))
+        return false;
+    for (ptrdiff_t next = 0;
+         (next = dwarf_getlocations(&expression->attribute, next, &base, &start, &end,
+                                    &expression->operations, &expression->count)) > 0;) {
+        expression->is_for_all_time = end == (Dwarf_Addr)-1;
+        /* An empty range is for an inlined copy that has been entered, but has run nothing. */
+        if (site->address >= start &&
+            (site->address < end || (site->is_entry && site->address == end && start == end)))
+            return expression->count;
+    }
+    return false;
+}
+
+static bool is_register(const Dwarf_Op *operation, u64 *number)
+{
+    *number = operation->atom == DW_OP_regx ? operation->number : (u64)operation->atom - DW_OP_reg0;
+    return operation->atom == DW_OP_regx || *number <= DW_OP_LAST_REGISTER;
+}
+
+static bool find_frame_base(const Expression *variable, Route *route)
+{
+    Program *program = variable->program;
+    const CodeSite *site = variable->site;
+    Expression base = {program, site};
+    Dwarf_Die *function = program_scope_at(program, site->unit, site->address);
+    u64 offset;
+    if (!function || !find_expression(&base, function, DW_AT_frame_base) || base.count != 1)
+        return false;
+    if (base.operations->atom != DW_OP_call_frame_cfa) {
+        route->needs_frame = true;
+        return is_register(base.operations, &route->number);
+    }
+    const CfiRow *row =
+        elf_file_offset_of(program->file, site->address, &offset)
+            ? cfi_reader_row(program->cfi, offset, CFI_MOST_REGISTERS, &program->arena)
+            : NULL;
+    if (!row || row->cfa.kind != CFI_REGISTER_PLUS)
+        return false;
+    /* What lies above it, the caller put there. */
+    route->needs_frame = route->addend < 0;
+    route->number = row->cfa.base;
+    route->addend += row->cfa.offset;
+    return true;
+}
+
+static bool start_from_entry_value(Expression *expression, Dwarf_Op *operation, Route *route)
+{
+    const CodeSite *site = expression->site;
+    Dwarf_Attribute inner;
+    Dwarf_Op *operations;
+    size_t count;
+    return site_starts_function(site) &&
+           dwarf_getlocation_attr(&expression->attribute, operation, &inner) == 0 &&
+           dwarf_getlocation(&inner, &operations, &count) == 0 && count == 1 &&
+           is_register(operations, &route->number);
+}
+
+static bool start_from(Expression *expression, Dwarf_Op *operation, Route *route)
+{
+    Dwarf_Attribute indexed;
+    switch (operation->atom) {
+    case DW_OP_breg0 ... DW_OP_breg31:
+        *route = (Route){FROM_REGISTER, operation->atom - DW_OP_breg0,
+                         .addend = (i64)operation->number, .needs_frame = true};
+        return true;
+    case DW_OP_fbreg:
+        *route = (Route){FROM_REGISTER, .addend = (i64)operation->number};
+        return find_frame_base(expression, route);
+    case DW_OP_addr:
+        *route = (Route){FROM_ADDRESS, operation->number};
+        return operation->number;
+    case DW_OP_addrx:
+    case DW_OP_GNU_addr_index:
+        *route = (Route){FROM_ADDRESS};
+        return dwarf_getlocation_attr(&expression->attribute, operation, &indexed) == 0 &&
+               dwarf_formaddr(&indexed, &route->number) == 0 && route->number;
+    case DW_OP_lit0 ... DW_OP_lit31:
+        *route = (Route){FROM_CONSTANT, operation->atom - DW_OP_lit0};
+        return true;
+    case DW_OP_const1u ... DW_OP_consts:
+        *route = (Route){FROM_CONSTANT, operation->number};
+        return true;
+    case DW_OP_entry_value:
+    case DW_OP_GNU_entry_value:
+        *route = (Route){FROM_REGISTER};
+        return start_from_entry_value(expression, operation, route);
+    default:
+        return false;
+    }
+}
+
+/* Gives the value at that offset into one piece. */
+static bool evaluate(Expression *expression, Dwarf_Op *operations, size_t count, u64 offset,
+                     Route *route)
+{
+    *route = (Route){FROM_REGISTER};
+    bool is_value = count == 1 && is_register(operations, &route->number);
+    if (!is_value && !(count && start_from(expression, operations, route)))
+        return false;
+    for (size_t i = 1; i < count; i++) {
+        if (operations[i].atom == DW_OP_plus_uconst)
+            route->addend += (i64)operations[i].number;
+        else if (operations[i].atom == DW_OP_stack_value)
+            is_value = true;
+        else if (operations[i].atom != DW_OP_deref || !route_load(route))
+            return false;
+    }
+    route->needs_frame &= expression->is_for_all_time;
+    if (route->source == FROM_REGISTER &&
+        !probe_register_name(expression->program->file->header.e_machine, route->number))
+        return false;
+    if (is_value) {
+        route->bit_offset = (u32)(8 * offset);
+        return offset < sizeof(u64);
+    }
+    route->addend += (i64)offset;
+    const typeof(expression->site->store) *store = &expression->site->store;
+    const u64 into_store = (u64)(route->addend - store->offset);
+    if (!store->is_due || route->source != FROM_REGISTER || route->load_count ||
+        route->number != (u64)store->base || into_store > offset || into_store >= sizeof(u64))
+        return route_load(route);
+    *route = (Route){FROM_REGISTER, (u64)store->source, .bit_offset = (u32)(8 * into_store)};
+    return store->source >= 0;
+}
+
+static bool find_without_location(const Program *program, Dwarf_Die *variable, u64 offset,
+                                  Route *route)
+{
+    Dwarf_Attribute constant;
+    *route = (Route){FROM_CONSTANT};
+    if (dwarf_attr_integrate(variable, DW_AT_const_value, &constant))
+        return !offset && dwarf_formudata(&constant, &route->number) == 0;
+    *route = (Route){FROM_ADDRESS, .addend = (i64)offset};
+    const char *name =
+        entry_string(variable, DW_AT_linkage_name) ?: entry_string(variable, DW_AT_name);
+    return name && dwarf_hasattr(variable, DW_AT_external) &&
+           dwarf_hasattr(variable, DW_AT_declaration) &&
+           elf_symbols_address_of(program->named, name, &route->number) && route_load(route);
+}
+
+bool whereabouts_find(Program *program, const CodeSite *site, Dwarf_Die *variable, u64 offset,
+                      u64 size, Route *route)
+{
+    Expression expression = {program, site};
+    if (!dwarf_hasattr(variable, DW_AT_location))
+        return find_without_location(program, variable, offset, route);
+    if (!find_expression(&expression, variable, DW_AT_location))
+        return false;
+    size_t start = 0;
+    for (size_t end = 0; end < expression.count; end++) {
+        const Dwarf_Op *operation = &expression.operations[end];
+        if (operation->atom != DW_OP_piece)
+            continue;
+        if (offset < operation->number)
+            return size <= operation->number - offset &&
+                   evaluate(&expression, expression.operations + start, end - start, offset, route);
+        offset -= operation->number;
+        start = end + 1;
+    }
+    return evaluate(&expression, expression.operations + start, expression.count - start, offset,
+                    route);
+}

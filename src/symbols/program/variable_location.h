@@ -1,0 +1,13 @@
+/* Where a variable is at a site, by its location in DWARF. */
+#pragma once
+
+#include "symbols/program/fetch_arg.h"
+#include "symbols/program/statements.h"
+
+/* For `size` of its bytes, from `offset` on. False if they are not all in one place that the kernel
+ * can read. */
+bool whereabouts_find(Program *program, const CodeSite *site, Dwarf_Die *variable, u64 offset,
+                      u64 size, Route *route);
+
+/* The kernel's name for a register, by its number in DWARF; NULL if probes cannot read it. */
+const char *probe_register_name(unsigned machine, u64 number);

@@ -1,0 +1,207 @@
+#include "symbols/program/variables.h"
+
+#include "base/error.h"
+#include "base/suggestion.h"
+#include "base/text.h"
+#include "symbols/dwarf/variable_type.h"
+
+enum { DEEPEST_BLOCK = 256 };
+
+typedef struct {
+    const CodeSite *site;
+    GArray *variables;
+    GHashTable *numbers; /* by name, from 1 */
+} Listing;
+
+static void add_variable(Listing *listing, Dwarf_Die *entry, bool is_global)
+{
+    const int tag = dwarf_tag(entry);
+    const Variable variable = {entry_string(entry, DW_AT_name), *entry,
+                               tag == DW_TAG_formal_parameter, is_global};
+    if (!variable.name || (tag != DW_TAG_variable && !variable.is_parameter))
+        return;
+    const guint number = GPOINTER_TO_UINT(g_hash_table_lookup(listing->numbers, variable.name));
+    Variable *earlier = number ? &g_array_index(listing->variables, Variable, number - 1) : NULL;
+    if (!earlier) {
+        g_array_append_val(listing->variables, variable);
+        g_hash_table_insert(listing->numbers, (char *)variable.name,
+                            GUINT_TO_POINTER(listing->variables->len));
+    } else if (earlier->is_global && dwarf_hasattr(entry, DW_AT_location)) {
+        *earlier = variable; /* a definition, after a declaration */
+    }
+}
+
+/* The innermost come first, as they hide others. So do those that this copy has lost. */
+static void add_scope(Listing *listing, Dwarf_Die *scope, unsigned depth)
+{
+    FOR_EACH_CHILD(block, scope)
+        if (dwarf_tag(block) == DW_TAG_lexical_block && depth < DEEPEST_BLOCK &&
+            scope_holds(listing->site->unit, block, listing->site->address))
+            add_scope(listing, block, depth + 1);
+    FOR_EACH_CHILD(entry, scope)
+        add_variable(listing, entry, false);
+    Dwarf_Die origin;
+    if (entry_follow(scope, DW_AT_abstract_origin, &origin))
+        FOR_EACH_CHILD(entry, &origin)
+            add_variable(listing, entry, false);
+}
+
+GArray *variables_at(const CodeSite *site)
+{
+    g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    Listing listing = {site, ARRAY_OF(Variable), numbers};
+    add_scope(&listing, site->scope, 0);
+    FOR_EACH_CHILD(entry, debug_unit_body(site->unit))
+        add_variable(&listing, entry, true);
+    return listing.variables;
+}
+
+/* A walk along an expression. A variable may be in pieces, so where it is waits until it is known
+ * which part is wanted. */
+typedef struct {
+    Program *program;
+    const CodeSite *site;
+    const char *expression, *at;
+    Variable variable;
+    bool is_placed;
+    Route route;
+    TypePart part; /* of the variable, or of what the last pointer points at */
+} Walk;
+
+#define SO_FAR(walk) (int)((walk)->at - (walk)->expression), (walk)->expression
+
+static bool find_variable(Walk *walk, GError **error)
+{
+    g_autofree char *name = g_strndup(walk->at, strspn(walk->at, NAME_CHARACTERS));
+    g_autoptr(GArray) variables = variables_at(walk->site);
+    Nearest nearest = {name};
+    walk->at += strlen(name);
+    FOR_EACH(Variable, variable, variables) {
+        if (str_equal(variable->name, name)) {
+            walk->variable = *variable;
+            return type_of(&variable->entry, &walk->part.type) ||
+                   fail(error, "'%s' has no type", name);
+        }
+    }
+    FOR_EACH(Variable, variable, variables)
+        nearest_offer(&nearest, variable->name);
+    g_autofree char *hint = nearest_hint(&nearest, " (--vars lists those that are)");
+    return fail(error, "no variable '%s' is known there%s", name, hint);
+}
+
+static bool settle(Walk *walk, u64 size, GError **error)
+{
+    Route *route = &walk->route;
+    if (walk->is_placed)
+        route->loads[route->load_count - 1] += (i64)walk->part.offset;
+    else if (!whereabouts_find(walk->program, walk->site, &walk->variable.entry, walk->part.offset,
+                               size, route))
+        return fail(
+            error,
+            "'%s' is optimised away there, or is where probes cannot read (try another line)",
+            walk->variable.name);
+    walk->is_placed = true;
+    walk->part.offset = 0;
+    return true;
+}
+
+static bool follow_pointer(Walk *walk, GError **error)
+{
+    if (!settle(walk, type_size(&walk->part.type), error))
+        return false;
+    if (walk->route.load_count && walk->program->file->header.e_ident[EI_CLASS] == ELFCLASS32 &&
+        sizeof(long) > sizeof(u32))
+        return fail(error, "a 64-bit kernel cannot follow '%.*s', a 32-bit pointer in memory",
+                    SO_FAR(walk));
+    if (!type_of(&walk->part.type, &walk->part.type))
+        return fail(error, "'%.*s' points at void", SO_FAR(walk));
+    return (!walk->route.bit_offset && route_load(&walk->route)) ||
+           fail(error, "'%s' follows more pointers than a probe can", walk->expression);
+}
+
+static bool step_to_member(Walk *walk, const char *start, GError **error)
+{
+    g_autofree char *name = g_strndup(start, strspn(start, NAME_CHARACTERS));
+    while (type_is_pointer(&walk->part.type))
+        if (!follow_pointer(walk, error))
+            return false;
+    g_autoptr(GString) members = g_string_new(NULL);
+    if (!part_enter_member(&walk->part, name, members))
+        return fail(error, "'%.*s' has no member '%s' (%s%s)", SO_FAR(walk), name,
+                    members->len ? "it has " : "none is known", members->str);
+    walk->at = start + strlen(name);
+    return true;
+}
+
+static bool step_to_element(Walk *walk, GError **error)
+{
+    char *end;
+    const i64 index = g_ascii_strtoll(walk->at + 1, &end, 0);
+    if (end == walk->at + 1 || *end != ']')
+        return fail(error, "the index in '%s' must be a number", walk->expression);
+    if (type_is_pointer(&walk->part.type)) {
+        if (!follow_pointer(walk, error))
+            return false;
+        walk->part.offset = (u64)index * type_size(&walk->part.type);
+    } else if (!part_enter_element(&walk->part, (u64)index)) {
+        return fail(error, "'%.*s' is neither an array nor a pointer", SO_FAR(walk));
+    }
+    walk->at = end + 1;
+    return true;
+}
+
+static bool end_as_text(Walk *walk, GError **error)
+{
+    Dwarf_Die target;
+    const bool is_pointer = type_is_pointer(&walk->part.type);
+    const bool has_target = type_of(&walk->part.type, &target);
+    if ((!is_pointer && dwarf_tag(&walk->part.type) != DW_TAG_array_type) ||
+        (has_target && type_size(&target) != 1))
+        return fail(
+            error,
+            "'%s' is not a string, as it is neither an array of characters nor a pointer to them",
+            walk->expression);
+    if (is_pointer && has_target)
+        return follow_pointer(walk, error);
+    return settle(walk, 1, error) &&
+           ((is_pointer ? route_load(&walk->route) : walk->route.load_count) ||
+            fail(error, "'%s' is not in memory there", walk->expression));
+}
+
+static bool end_as_number(Walk *walk, GError **error)
+{
+    const TypePart *part = &walk->part;
+    Route *route = &walk->route;
+    u64 size = type_size(&walk->part.type);
+    if (!size || size > sizeof(u64) || (size & (size - 1)) ||
+        dwarf_tag(&walk->part.type) == DW_TAG_array_type)
+        return fail(error, "'%s' is not a number (name a member or an element, or add :string)",
+                    walk->expression);
+    if (!settle(walk, size, error))
+        return false;
+    route->is_signed = type_is_signed(&walk->part.type);
+    route->bit_offset += part->bit_offset;
+    route->bit_count = part->bit_count ?: route->bit_offset ? (u32)(8 * size) : 0;
+    route->size = route->bit_offset + route->bit_count > 8 * size ? sizeof(u64) : (u32)size;
+    return true;
+}
+
+bool variable_route(Program *program, const CodeSite *site, const char *expression, bool is_text,
+                    Route *route, GError **error)
+{
+    Walk walk = {program, site, expression, expression};
+    bool is_right = find_variable(&walk, error);
+    while (is_right && *walk.at)
+        is_right = *walk.at == '['   ? step_to_element(&walk, error)
+                   : *walk.at == '.' ? step_to_member(&walk, walk.at + 1, error)
+                   : g_str_has_prefix(walk.at, "->")
+                       ? step_to_member(&walk, walk.at + 2, error)
+                       : fail(error, "'%s' is not a variable followed by ->, . or [N]", expression);
+    if (!is_right || !(is_text ? end_as_text : end_as_number)(&walk, error))
+        return false;
+    *route = walk.route;
+    return route_can_be_fetched(route) ||
+           fail(error,
+                "'%s' would have to be computed there, which probes cannot do (try another line)",
+                expression);
+}

@@ -1,9 +1,0 @@
-/* A live profile as text, printed again at each refresh. */
-#pragma once
-
-#include "output/terminal.h"
-#include "tui/browser.h"
-
-/* Returns when the user or the profile's target leaves. `target` is for the heading. */
-void ticker_run(const BrowserOptions *options, const char *target, bool uses_colour,
-                Terminal *terminal);

@@ -1,0 +1,146 @@
+#include "ui/annotation/code_lines.h"
+
+#include "base/text.h"
+#include "ui/short_name.h"
+
+/* A short gap in the source is filled, so that it reads on. */
+enum { LONGEST_FILLED_GAP = 3, USUAL_INSTRUCTION_BYTES = 7, LONGEST_ORIGIN_NAME = 60 };
+
+static bool is_same_call(const Instruction *a, const Instruction *b)
+{
+    if (a->depth != b->depth || a->from->file != b->from->file)
+        return false;
+    for (u32 level = 0; level < a->depth; level++)
+        if (a->from[level].function != b->from[level].function ||
+            (level && a->from[level].line != b->from[level].line))
+            return false;
+    return true;
+}
+
+static void add_source(GArray *lines, const Annotation *annotation, u32 index,
+                       const Instruction *previous)
+{
+    const Instruction *instruction = annotation_instruction(annotation, index);
+    const Origin *origin = instruction->from;
+    u32 first = origin->line;
+    if (!previous || !is_same_call(previous, instruction))
+        g_array_append_vals(lines, &(CodeLine){LINE_ORIGIN, index}, 1);
+    else if (previous->from->line == origin->line)
+        return;
+    else if (origin->file->text && origin->line - previous->from->line - 1 <= LONGEST_FILLED_GAP)
+        first = previous->from->line + 1;
+    for (u64 number = first; number <= origin->line; number++)
+        g_array_append_vals(lines, &(CodeLine){LINE_SOURCE, index, (u32)number}, 1);
+}
+
+GArray *code_lines_new(const Annotation *annotation, const CodeStyle *style)
+{
+    GArray *lines = ARRAY_OF(CodeLine);
+    const Instruction *previous = NULL;
+    for (u32 i = 0; i < annotation->instructions->len; i++) {
+        const Instruction *instruction = annotation_instruction(annotation, i);
+        if (instruction->from->file && !style->hides_source) {
+            add_source(lines, annotation, i, previous);
+            previous = instruction;
+        }
+        g_array_append_vals(lines, &(CodeLine){LINE_INSTRUCTION, i}, 1);
+    }
+    return lines;
+}
+
+static void write_file(const SourceFile *file, const CodeStyle *style, GString *out)
+{
+    const char *slash = style->full_paths ? NULL : strrchr(file->path, '/');
+    text_add(out, slash ? slash + 1 : file->path);
+}
+
+void code_write_location(const Origin *origin, const CodeStyle *style, GString *out)
+{
+    write_file(origin->file, style, out);
+    g_string_append_printf(out, ":%u", origin->line);
+}
+
+static void write_origin(const Instruction *instruction, const CodeStyle *style, GString *out)
+{
+    const Origin *call = &instruction->from[instruction->depth - 1];
+    write_file(instruction->from->file, style, out);
+    text_add(out, ": ");
+    short_name_write(instruction->from->function, LONGEST_ORIGIN_NAME, "…", out);
+    if (instruction->depth > 1)
+        text_add(out, call->file ? ", inlined under " : ", inlined");
+    if (instruction->depth > 1 && call->file)
+        code_write_location(call, style, out);
+}
+
+static void write_instruction(const Instruction *instruction, const CodeStyle *style, GString *out)
+{
+    const size_t start = out->len;
+    if (style->shows_bytes) {
+        for (size_t i = 0; i < instruction->bytes.size; i++)
+            g_string_append_printf(out, "%02x ", instruction->bytes.data[i]);
+        text_align(out, start, -3 * USUAL_INSTRUCTION_BYTES);
+    }
+    text_add(out, instruction->text);
+    if (style->shows_locations && instruction->from->file) {
+        text_add(out, " // ");
+        code_write_location(instruction->from, style, out);
+    }
+}
+
+void code_line_write(const Annotation *annotation, const CodeLine *line, const CodeStyle *style,
+                     GString *out)
+{
+    const Instruction *instruction = annotation_instruction(annotation, line->instruction);
+    if (line->kind == LINE_INSTRUCTION) {
+        write_instruction(instruction, style, out);
+    } else if (line->kind == LINE_ORIGIN) {
+        write_origin(instruction, style, out);
+    } else if (!instruction->from->file->text) {
+        code_write_location(instruction->from, style, out);
+    } else {
+        text_unsigned(out, line->number, -4);
+        text_char(out, ' ');
+        source_file_write_line(instruction->from->file, line->number, out);
+    }
+}
+
+void code_write_address(const Annotation *annotation, u32 instruction, const CodeStyle *style,
+                        GString *out)
+{
+    const u64 base = style->shows_offsets ? annotation->code.address : 0;
+    const u64 last = annotation_instruction(annotation, annotation->instructions->len - 1)->address;
+    text_hex(out, annotation_instruction(annotation, instruction)->address - base,
+             (int)(g_bit_storage(last - base) + 3) / 4);
+}
+
+int measure_width(const Measure *measure)
+{
+    return measure->unit == UNIT_PERIOD ? 12 : 8;
+}
+
+const char *measure_heading(const Measure *measure)
+{
+    return (const char *[]){"Percent", "Samples", "Period"}[measure->unit];
+}
+
+const char *measure_share_name(const Measure *measure)
+{
+    static const char *const names[2][2] = {{"local period", "local hits"},
+                                            {"global period", "global hits"}};
+    return names[measure->is_global][measure->counts_hits];
+}
+
+double code_write_measure(const Heat *heat, u32 instruction, u32 member, const Measure *measure,
+                          GString *out)
+{
+    const Weight weight = heat_at(heat, instruction, member);
+    const double percent = heat_percent(heat, weight, member, measure);
+    if (measure->unit == UNIT_PERCENT) {
+        text_percent(out, percent, measure_width(measure) + 1);
+        g_string_truncate(out, out->len - 1);
+    } else {
+        text_unsigned(out, measure->unit == UNIT_PERIOD ? weight.period : weight.samples,
+                      measure_width(measure));
+    }
+    return percent;
+}

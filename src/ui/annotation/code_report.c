@@ -1,0 +1,119 @@
+#include "ui/annotation/code_report.h"
+
+/* Functions are annotated a few at a time, so that the first are soon on the screen. */
+enum { BATCH_FOR_A_WORKER = 8 };
+
+typedef struct {
+    const HotFunction *function;
+    GString *text;
+    GError *error;
+} Job;
+
+typedef struct {
+    const Histogram *histogram;
+    const Table *table;
+    const CodeReport *report;
+    Job *jobs;
+} Jobs;
+
+typedef struct {
+    const HotFunction *first;
+    u64 count;
+} Failure;
+
+static void annotate(void *context, size_t index, G_GNUC_UNUSED unsigned worker)
+{
+    const Jobs *batch = context;
+    Job *job = &batch->jobs[index];
+    g_autoptr(Annotation) annotation =
+        annotation_new(batch->histogram->profile->session, job->function->binary,
+                       job->function->symbol, batch->report->annotation, &job->error);
+    if (!annotation)
+        return;
+    g_autoptr(Heat) heat = heat_new(annotation, job->function, batch->histogram, batch->table);
+    CodeLayout layout = batch->report->layout;
+    layout.style.hides_source = batch->report->annotation->source == CHOICE_NO;
+    job->text = g_string_new(NULL);
+    code_text_write(annotation, heat, batch->histogram, batch->table, &layout, job->text);
+}
+
+static void note_failure(InternTable *failures, const Job *job)
+{
+    g_autofree char *cause =
+        g_strdup_printf("%s: %s", job->function->binary->short_name, job->error->message);
+    Failure *failure = intern(failures, cause, strlen(cause));
+    failure->first = failure->first ?: job->function;
+    failure->count++;
+}
+
+static u64 write_table(Jobs batch, const GPtrArray *functions, InternTable *failures,
+                       Terminal *terminal)
+{
+    Pool *pool = batch.histogram->profile->session->pool;
+    const guint most = BATCH_FOR_A_WORKER * pool_size(pool);
+    g_autofree Job *jobs = batch.jobs = g_new(Job, most);
+    u64 shown = 0;
+    for (guint done = 0; done < functions->len && !terminal->write_error; done += most) {
+        const guint count = MIN(most, functions->len - done);
+        for (guint i = 0; i < count; i++)
+            jobs[i] = (Job){functions->pdata[done + i]};
+        pool_run(pool, annotate, &batch, count);
+        for (Job *job = jobs; job < jobs + count; job++) {
+            g_autoptr(GString) text = job->text;
+            g_autoptr(GError) error = job->error;
+            if (error)
+                note_failure(failures, job);
+            else
+                terminal_write(terminal, text);
+            shown += !error;
+        }
+    }
+    return shown;
+}
+
+bool code_report_check(const Histogram *histogram, const CodeReport *report, GError **error)
+{
+    const char *name = report->name;
+    bool has_smaller = false;
+    FOR_EACH_POINTER(Table, table, histogram->tables) {
+        g_autoptr(GPtrArray) functions = hot_functions_called(histogram, table, name);
+        const HotFunction *hottest = functions->len ? functions->pdata[0] : NULL;
+        if (hottest && percent_of(hottest->period, table->totals[0]) >= report->percent_limit)
+            return true;
+        has_smaller |= hottest != NULL;
+    }
+    if (has_smaller)
+        return fail(error, "--percent-limit leaves no function to show");
+    return name
+               ? fail(error,
+                      "no sample is in a function called '%s' (perch report lists the names)", name)
+               : fail(error, "none of the samples asked for is in a function with a name");
+}
+
+CodeOutcome code_report_write(const Histogram *histogram, const CodeReport *report,
+                              Terminal *terminal)
+{
+    CodeOutcome outcome = {.failures = POINTERS_FREED_BY(g_free)};
+    g_autoptr(InternTable) failures = intern_table_new(sizeof(Failure));
+    g_autoptr(GPtrArray) lists = POINTERS_FREED_BY(g_ptr_array_unref);
+    FOR_EACH_POINTER(Table, table, histogram->tables) {
+        GPtrArray *functions = hot_functions_called(histogram, table, report->name);
+        g_ptr_array_add(lists, functions);
+        while (functions->len &&
+               percent_of(((HotFunction *)functions->pdata[functions->len - 1])->period,
+                          table->totals[0]) < report->percent_limit)
+            g_ptr_array_remove_index(functions, functions->len - 1);
+        outcome.shown +=
+            write_table((Jobs){histogram, table, report}, functions, failures, terminal);
+    }
+    FOR_EACH_POINTER(Failure, failure, intern_values(failures)) {
+        g_autofree char *others = failure->count > 1
+                                      ? g_strdup_printf(" and %" PRIu64 " more", failure->count - 1)
+                                      : NULL;
+        g_ptr_array_add(outcome.failures,
+                        g_strdup_printf("cannot annotate %s%s in %s", failure->first->symbol->name,
+                                        others ?: "",
+                                        (const char *)intern_key(failures, failure).data));
+    }
+    return outcome;
+}

@@ -1,0 +1,13 @@
+/* An annotated function, as text. */
+#pragma once
+
+#include "ui/annotation/code_lines.h"
+
+typedef struct {
+    CodeStyle style;
+    bool has_gutter; /* as in the browser. Otherwise the columns are those of perf's --stdio */
+    bool sums_lines, uses_colour, is_quiet;
+} CodeLayout;
+
+void code_text_write(const Annotation *annotation, const Heat *heat, const Histogram *histogram,
+                     const Table *table, const CodeLayout *layout, GString *out);

@@ -1,0 +1,30 @@
+/* The arrows that lead from a function's jumps to their targets, in a gutter beside its code. */
+#pragma once
+
+#include "profile/annotation/annotation.h"
+
+enum { MOST_LANES = 8 };
+
+/* All the jumps to one instruction share an arrow. */
+typedef struct {
+    u32 first, last; /* instructions */
+    u32 lane;        /* from the code outwards; MOST_LANES if there is no room for it */
+} Arrow;
+
+typedef struct {
+    const Annotation *annotation;
+    Arrow *arrow_to;           /* by instruction; `last` is 0 where there is none */
+    u8 (*strokes)[MOST_LANES]; /* by instruction */
+    u32 lanes;
+} JumpArrows;
+
+void jump_arrows_init(JumpArrows *arrows, const Annotation *annotation);
+void jump_arrows_clear(JumpArrows *arrows);
+
+/* The gutter beside an instruction, or beside a line that comes before it. */
+void jump_arrows_write(const JumpArrows *arrows, u32 instruction, bool is_before, GString *out);
+
+/* One of "↑", "↓", "→" and "←", for a jump, a call and a return; or a space. */
+const char *flow_mark(const Annotation *annotation, u32 index);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JumpArrows, jump_arrows_clear)

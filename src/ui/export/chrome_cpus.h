@@ -1,0 +1,7 @@
+/* A trace's rows for the CPUs: a slice for each stay, and an arrow for each wake-up. */
+#pragma once
+
+#include "ui/terminal.h"
+
+/* Adds events to a JSON array. Returns how many bytes they took. */
+u64 chrome_cpus_write(const GArray *stays, GString *out, Terminal *terminal);

@@ -1,0 +1,338 @@
+/* The Firefox Profiler's processed format. It upgrades old versions itself. */
+#include "ui/export/formats.h"
+
+#include "profile/stack_tree.h"
+#include "profile/timeline.h"
+#include "ui/json_text.h"
+
+enum {
+    PROCESSED_VERSION = 49,
+    GECKO_VERSION = 24,
+    LIBRARY_RESOURCE = 1,
+    MS_DECIMALS = 6,
+    WEIGHT_DECIMALS = 6
+};
+
+/* Each thread has tables of its own, of the things that it uses. */
+typedef struct {
+    GArray *used;  /* u32 */
+    u32 *place_of; /* plus one */
+} Subset;
+
+typedef struct {
+    const Conversion *conversion;
+    const Profile *profile;
+    StackTree *tree;
+    u32 *node_of; /* by tally */
+    Subset nodes, functions, binaries, all_binaries;
+    u64 start;
+    GString *out;
+} Transcript;
+
+static Subset subset_new(size_t size)
+{
+    return (Subset){ARRAY_OF(u32), g_new0(u32, size)};
+}
+
+static u32 subset_add(Subset *subset, u32 item)
+{
+    if (!subset->place_of[item])
+        subset->place_of[item] = g_array_append_val(subset->used, item)->len;
+    return subset->place_of[item] - 1;
+}
+
+static u32 subset_item(const Subset *subset, size_t place)
+{
+    return g_array_index(subset->used, u32, place);
+}
+
+static void subset_empty(Subset *subset)
+{
+    FOR_EACH(u32, item, subset->used)
+        subset->place_of[*item] = 0;
+    g_array_set_size(subset->used, 0);
+}
+
+static void subset_clear(Subset *subset)
+{
+    g_array_unref(subset->used);
+    g_free(subset->place_of);
+}
+
+/* A stack must come after its prefix. */
+static u32 add_stack(Transcript *transcript, u32 node)
+{
+    if (transcript->nodes.place_of[node])
+        return transcript->nodes.place_of[node] - 1;
+    g_autoptr(GArray) missing = ARRAY_OF(u32);
+    for (u32 up = node; up && !transcript->nodes.place_of[up];
+         up = stack_tree_node(transcript->tree, up).parent)
+        g_array_append_val(missing, up);
+    for (guint i = missing->len; i--;)
+        subset_add(&transcript->nodes, g_array_index(missing, u32, i));
+    return transcript->nodes.place_of[node] - 1;
+}
+
+static void begin_table(GString *out, const char *name, size_t length)
+{
+    json_text_separate(out);
+    g_string_append_printf(out, "\"%s\":{\"length\":%zu", name, length);
+}
+
+/* Ends a table with columns that have one value all the way down. */
+static void end_table(GString *out, size_t length, const char *const (*columns)[2])
+{
+    for (; **columns; columns++) {
+        g_string_append_printf(out, ",\"%s\":[", (*columns)[0]);
+        for (size_t i = 0; i < length; i++)
+            json_text_add(out, (*columns)[1]);
+        text_char(out, ']');
+    }
+    text_char(out, '}');
+}
+
+#define END_TABLE(out, length, ...) \
+    end_table(out, length, (const char *const[][2]){__VA_ARGS__, {0}})
+
+static bool is_of_cycles(const Table *table)
+{
+    const Attr *attr = &table_event(table)->attr;
+    return attr->type == PERF_TYPE_HARDWARE && config_without_pmu(attr) == PERF_COUNT_HW_CPU_CYCLES;
+}
+
+static u64 millionths_of_mean(const Table *table, u64 period)
+{
+    const double share = (double)MIN(period, table->period) / (double)MAX(table->period, 1);
+    return (u64)(share * (double)table->samples * 1e6 + 0.5);
+}
+
+/* The format has units only for samples, time and bytes. So unless the user wants them as they are,
+ * other periods are measured in samples of the mean period: shares and the total are both true. */
+static void write_weight(const Conversion *conversion, u64 period, GString *out)
+{
+    if (conversion->counts_samples)
+        json_text_count(out, 1);
+    else if (table_is_of_time(conversion->table))
+        json_text_time(out, period, MS_DECIMALS);
+    else if (conversion->wants_periods)
+        json_text_count(out, period);
+    else
+        json_text_time(out, millionths_of_mean(conversion->table, period), WEIGHT_DECIMALS);
+}
+
+static void write_samples(Transcript *transcript, const Lane *lane)
+{
+    const Conversion *conversion = transcript->conversion;
+    const bool weighs_time = !conversion->counts_samples && table_is_of_time(conversion->table);
+    const Hit *hits = (const Hit *)lane->hits->data;
+    const size_t count = lane->hits->len;
+    GString *out = transcript->out;
+    begin_table(out, "samples", count);
+    JSON_COLUMN(out, "stack", i, count)
+        json_text_number(out, add_stack(transcript, transcript->node_of[hits[i].tally->number]));
+    /* A sample is drawn from its time to that of the next, so a wait has the time of its start. */
+    u64 time = transcript->start;
+    JSON_COLUMN(out, "time", i, count) {
+        time = MAX(time, hit_start(transcript->profile, &hits[i]));
+        json_text_time(out, time - transcript->start, MS_DECIMALS);
+    }
+    /* Without this, a thread is drawn as busy all the way from one sample to the next. */
+    if (table_is_of_time(conversion->table) || is_of_cycles(conversion->table)) {
+        JSON_COLUMN(out, "threadCPUDelta", i, count) {
+            const bool waits = event_wait_kind(profile_event(transcript->profile, hits[i].tally));
+            json_text_count(out, waits ? 0 : hits[i].period);
+        }
+    }
+    JSON_COLUMN(out, "weight", i, count)
+        write_weight(conversion, hits[i].period, out);
+    text_add(out, weighs_time ? ",\"weightType\":\"tracing-ms\"}" : ",\"weightType\":\"samples\"}");
+}
+
+static void write_stacks(Transcript *transcript)
+{
+    const Subset *nodes = &transcript->nodes;
+    const size_t count = nodes->used->len;
+    GString *out = transcript->out;
+    begin_table(out, "stackTable", count);
+    JSON_COLUMN(out, "prefix", i, count) {
+        const u32 parent = stack_tree_node(transcript->tree, subset_item(nodes, i)).parent;
+        if (parent == ROOT_NODE)
+            json_text_add(out, "null");
+        else
+            json_text_number(out, nodes->place_of[parent] - 1);
+    }
+    JSON_COLUMN(out, "frame", i, count)
+        json_text_number(
+            out, subset_add(&transcript->functions,
+                            stack_tree_node(transcript->tree, subset_item(nodes, i)).function));
+    JSON_COLUMN(out, "category", i, count)
+        json_text_number(out, stack_tree_function(transcript->tree, subset_item(nodes, i))->kind);
+    END_TABLE(out, count, {"subcategory", "0"});
+}
+
+static const Function *function_at(const Transcript *transcript, size_t place)
+{
+    return transcript->tree->functions->pdata[subset_item(&transcript->functions, place)];
+}
+
+/* A frame is a function. The strings are the functions' names, and then the binaries'. */
+static void write_functions(Transcript *transcript)
+{
+    const size_t count = transcript->functions.used->len;
+    GString *out = transcript->out;
+    begin_table(out, "frameTable", count);
+    JSON_COLUMN(out, "func", i, count)
+        json_text_count(out, i);
+    JSON_COLUMN(out, "category", i, count)
+        json_text_number(out, function_at(transcript, i)->kind);
+    END_TABLE(out, count, {"address", "-1"}, {"inlineDepth", "0"}, {"subcategory", "0"},
+              {"nativeSymbol", "null"}, {"innerWindowID", "null"}, {"implementation", "null"},
+              {"line", "null"}, {"column", "null"});
+
+    begin_table(out, "funcTable", count);
+    JSON_COLUMN(out, "name", i, count)
+        json_text_count(out, i);
+    JSON_COLUMN(out, "resource", i, count)
+        json_text_number(out,
+                         subset_add(&transcript->binaries,
+                                    function_at(transcript, i)->place->location->binary->index));
+    END_TABLE(out, count, {"isJS", "false"}, {"relevantForJS", "false"}, {"fileName", "null"},
+              {"lineNumber", "null"}, {"columnNumber", "null"});
+
+    const size_t binaries = transcript->binaries.used->len;
+    begin_table(out, "resourceTable", binaries);
+    JSON_COLUMN(out, "lib", i, binaries)
+        json_text_number(
+            out, subset_add(&transcript->all_binaries, subset_item(&transcript->binaries, i)));
+    JSON_COLUMN(out, "name", i, binaries)
+        json_text_count(out, count + i);
+    JSON_COLUMN(out, "type", i, binaries)
+        json_text_number(out, LIBRARY_RESOURCE);
+    END_TABLE(out, binaries, {"host", "null"});
+
+    const Catalog *catalog = transcript->profile->session->catalog;
+    JSON_COLUMN(out, "stringArray", i, count + binaries)
+        json_text_value(
+            out, json_string(i < count ? function_at(transcript, i)->name
+                                       : catalog_binary(
+                                             catalog, subset_item(&transcript->binaries, i - count))
+                                             ->short_name));
+}
+
+static void write_thread(Transcript *transcript, const Lane *lane)
+{
+    GString *out = transcript->out;
+    text_char(out, '{');
+    json_text_members(out, json_pack("{ss ss so si sb ss si sn si sn s[]}", "name", lane->name,
+                                     "processName", lane->process->name, "pid",
+                                     json_sprintf("%d", lane->pid), "tid", lane->tid,
+                                     "isMainThread", lane->pid == lane->tid, "processType",
+                                     "default", "processStartupTime", 0, "processShutdownTime",
+                                     "registerTime", 0, "unregisterTime", "pausedRanges"));
+    write_samples(transcript, lane);
+    write_stacks(transcript);
+    write_functions(transcript);
+    begin_table(out, "markers", 0);
+    END_TABLE(out, 0, {"category"}, {"data"}, {"endTime"}, {"name"}, {"phase"}, {"startTime"});
+    begin_table(out, "nativeSymbols", 0);
+    END_TABLE(out, 0, {"address"}, {"functionSize"}, {"libIndex"}, {"name"});
+    text_char(out, '}');
+    subset_empty(&transcript->nodes);
+    subset_empty(&transcript->functions);
+    subset_empty(&transcript->binaries);
+}
+
+/* For the panel of more information: what the call tree's "samples" stand for. */
+static json_t *extra_array(const Conversion *conversion)
+{
+    const Table *table = conversion->table;
+    if (table_is_of_time(table))
+        return json_array();
+    const u64 each = conversion->wants_periods ? 1 : table->period / table->samples;
+    return json_pack("[{ss s[{ss ss so}]}]", "label", "Weights", "entries", "label",
+                     "One sample stands for", "format", "string", "value",
+                     json_sprintf("%" PRIu64 " of %s", each, table_event(table)->name));
+}
+
+static json_t *meta_object(const Transcript *transcript, u64 end)
+{
+    static const char *const categories[][2] = {[CODE_USER] = {"User", "yellow"},
+                                                [CODE_KERNEL] = {"Kernel", "orange"},
+                                                [CODE_JIT] = {"JIT", "green"},
+                                                [CODE_UNNAMED] = {"Other", "grey"}};
+    json_t *list = json_array();
+    for (size_t i = 0; i < G_N_ELEMENTS(categories); i++)
+        json_array_append_new(list, json_pack("{ss ss s[s]}", "name", categories[i][0], "color",
+                                              categories[i][1], "subcategories", "Other"));
+    const Conversion *conversion = transcript->conversion;
+    const u64 interval = event_interval(table_event(conversion->table)) ?: NS_PER_MS;
+    const u64 ended_at = header_ended_at(transcript->profile->session->header);
+    /* Without its end, the profile would stop where its last wait starts. */
+    const double length = (double)(end - transcript->start + interval) / NS_PER_MS;
+    return json_pack("{si si ss sf sf si sf si si sb sb sb so s[] so s{ss ss ss}}", "version",
+                     GECKO_VERSION, "preprocessedProfileVersion", PROCESSED_VERSION, "product",
+                     table_name(conversion->histogram, conversion->table), "interval",
+                     (double)interval / NS_PER_MS, "startTime",
+                     (double)(ended_at - MIN(end - transcript->start, ended_at)) / NS_PER_MS,
+                     "profilingStartTime", 0, "profilingEndTime", length, "processType", 0,
+                     "stackwalk", 1, "symbolicated", true, "usesOnlyOneStackType", true,
+                     "sourceCodeIsNotOnSearchfox", true, "categories", list, "markerSchema",
+                     "extra", extra_array(conversion), "sampleUnits", "time", "ms", "eventDelay",
+                     "ms", "threadCPUDelta",
+                     is_of_cycles(conversion->table) ? "variable CPU cycles" : "ns");
+}
+
+static void write_libraries(const Transcript *transcript)
+{
+    JSON_COLUMN(transcript->out, "libs", i, transcript->all_binaries.used->len) {
+        const Binary *binary = catalog_binary(transcript->profile->session->catalog,
+                                              subset_item(&transcript->all_binaries, i));
+        json_text_value(transcript->out,
+                        json_pack("{ss ss ss ss ss ss sn}", "name", binary->short_name, "path",
+                                  binary->long_name, "debugName", binary->short_name, "debugPath",
+                                  binary->long_name, "breakpadId", "", "arch", "", "codeId"));
+    }
+}
+
+void firefox_write(const Conversion *conversion)
+{
+    const Profile *profile = conversion->histogram->profile;
+    g_autoptr(StackTree) tree = stack_tree_new(profile, (TreeShape){0});
+    g_autofree u32 *node_of = g_new(u32, profile->tallies->len);
+    FOR_EACH_POINTER(Tally, tally, conversion->table->tallies)
+        node_of[tally->number] = stack_tree_add(tree, tally);
+    const size_t binaries = catalog_binaries(profile->session->catalog)->len;
+    g_autoptr(GString) out = g_string_new("{\"meta\":");
+    Transcript transcript = {conversion,
+                             profile,
+                             tree,
+                             node_of,
+                             subset_new(tree->nodes->len),
+                             subset_new(tree->functions->len),
+                             subset_new(binaries),
+                             subset_new(binaries),
+                             .out = out};
+    u64 end;
+    timeline_extent(profile, &transcript.start, &end);
+    json_text_value(out, meta_object(&transcript, end));
+
+    text_add(out, ",\"threads\":[");
+    g_autoptr(GPtrArray) lanes = timeline_new(profile, conversion->table);
+    FOR_EACH_POINTER(Lane, lane, lanes) {
+        text_add(out, lane == lanes->pdata[0] ? "" : ",");
+        write_thread(&transcript, lane);
+        terminal_write_if_full(conversion->terminal, out);
+    }
+    text_char(out, ']');
+    write_libraries(&transcript);
+    text_add(out, "}\n");
+    terminal_write(conversion->terminal, out);
+    if (conversion->wants_periods && !table_is_of_time(conversion->table))
+        conversion->tell(
+            "note: the weights are counts of %s, which the Firefox Profiler will call samples",
+            table_event(conversion->table)->name);
+    subset_clear(&transcript.nodes);
+    subset_clear(&transcript.functions);
+    subset_clear(&transcript.binaries);
+    subset_clear(&transcript.all_binaries);
+}

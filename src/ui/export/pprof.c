@@ -1,0 +1,273 @@
+#include "ui/export/formats.h"
+
+#include "base/file/untrusted_file.h"
+#include "fields/place_text.h"
+#include "ui/compression.h"
+
+#include <pprof.pb-c.h>
+
+enum { COMPRESSION_LEVEL = 1, VALUES_PER_EVENT = 2 };
+
+typedef struct {
+    const Profile *profile;
+    GHashTable *string_numbers;
+    GPtrArray *strings, *types, *samples, *mappings, *locations, *functions;
+    Pprof__Mapping **mapping_of; /* by binary */
+    u64 *location_of;            /* by the first of a frame's places */
+    InternTable *function_ids;
+    Arena arena;
+} Packer;
+
+#define MESSAGE(packer, Type, initial) \
+    ((Type *)arena_copy(&(packer)->arena, &(Type)initial, sizeof(Type)))
+
+/* Returns the item's id, which is its place counting from 1. */
+static u64 enlist(GPtrArray *list, void *item)
+{
+    g_ptr_array_add(list, item);
+    return list->len;
+}
+
+static i64 string(Packer *packer, const char *text)
+{
+    void *id = g_hash_table_lookup(packer->string_numbers, text);
+    if (!id) {
+        char *copy = arena_string(&packer->arena, text, strlen(text));
+        id = GSIZE_TO_POINTER(enlist(packer->strings, copy));
+        g_hash_table_insert(packer->string_numbers, copy, id);
+    }
+    return (i64)GPOINTER_TO_SIZE(id) - 1;
+}
+
+/* It is said to have every detail, or pprof would look for names in whatever is at that path. */
+static u64 mapping_id(Packer *packer, const Binary *binary)
+{
+    Pprof__Mapping **known = &packer->mapping_of[binary->index];
+    if (*known)
+        return (*known)->id;
+    Pprof__Mapping *mapping = *known = MESSAGE(packer, Pprof__Mapping, PPROF__MAPPING__INIT);
+    const BuildId *build = &binary->identity.build_id;
+    mapping->limit = UINT64_MAX;
+    mapping->path = string(packer, binary->long_name);
+    mapping->build_id = build_id_is_stand_in(build) ? 0 : string(packer, build_id_text(build).hex);
+    mapping->has_functions = mapping->has_files = mapping->has_lines = true;
+    mapping->has_inlined_frames = true;
+    return mapping->id = enlist(packer->mappings, mapping);
+}
+
+/* A location's scopes have places of their own, in a row, at or just after `place`. */
+static const char *name_at(const Place *place, u32 level)
+{
+    const Location *location = place->location;
+    const Place *scoped = place + level + (place->scope.symbol != location->scopes[0].symbol);
+    return scoped->scope.symbol == location->scopes[level].symbol
+               ? place_function_name(scoped)
+               : location->scopes[level].symbol->name;
+}
+
+static u64 function_id(Packer *packer, const Place *place, u32 level)
+{
+    const Location *location = place->location;
+    const Scope *scope = &location->scopes[level];
+    const u64 key[] = {(uintptr_t)scope->symbol ?: (uintptr_t)location->binary,
+                       (uintptr_t)scope->file, scope->symbol ? 0 : location->unnamed_start};
+    u64 *id = intern(packer->function_ids, key, sizeof key);
+    if (!*id) {
+        Pprof__Function *function = MESSAGE(packer, Pprof__Function, PPROF__FUNCTION__INIT);
+        g_autoptr(GString) name = g_string_new(scope->symbol ? name_at(place, level) : NULL);
+        if (!scope->symbol)
+            location_write_unnamed(location, name);
+        function->name = string(packer, name->str);
+        function->file = string(packer, scope->file ?: "");
+        function->start_line = binary_start_line(location, level);
+        *id = function->id = enlist(packer->functions, function);
+    }
+    return *id;
+}
+
+static u64 location_id(Packer *packer, u32 number)
+{
+    if (packer->location_of[number])
+        return packer->location_of[number];
+    const Place *place = profile_place(packer->profile, number);
+    const Location *found = place->location;
+    Pprof__Location *location = MESSAGE(packer, Pprof__Location, PPROF__LOCATION__INIT);
+    location->mapping = mapping_id(packer, found->binary);
+    location->address = frame_code_offset(place->frame);
+    location->lines = arena_new(&packer->arena, Pprof__Line *, found->depth);
+    for (u32 level = 0; level < found->depth; level++) {
+        if (!found->scopes[level].symbol && !found->unnamed_start)
+            continue;
+        Pprof__Line *line = MESSAGE(packer, Pprof__Line, PPROF__LINE__INIT);
+        line->function = function_id(packer, place, level);
+        line->line = found->scopes[level].line;
+        location->lines[location->n_lines++] = line;
+    }
+    return packer->location_of[number] = location->id = enlist(packer->locations, location);
+}
+
+static void add_label(Packer *packer, Pprof__Sample *sample, const char *key, const char *text,
+                      i64 number)
+{
+    Pprof__Label *label = MESSAGE(packer, Pprof__Label, PPROF__LABEL__INIT);
+    label->key = string(packer, key);
+    label->text = text ? string(packer, text) : 0;
+    label->number = number;
+    sample->labels[sample->n_labels++] = label;
+}
+
+static void add_sample(Packer *packer, const Tally *tally, size_t column, bool has_state)
+{
+    enum { MOST_LABELS = 4 };
+    const Context *context = tally->context;
+    Pprof__Sample *sample = MESSAGE(packer, Pprof__Sample, PPROF__SAMPLE__INIT);
+    sample->locations = arena_new(&packer->arena, u64, tally->place_count);
+    for (u32 i = tally_innermost(tally); i < tally->place_count;
+         i += profile_place(packer->profile, tally->places[i])->location->depth)
+        sample->locations[sample->n_locations++] = location_id(packer, tally->places[i]);
+    sample->n_values = packer->types->len;
+    sample->values = arena_new(&packer->arena, i64, sample->n_values);
+    sample->values[column] = (i64)tally->samples;
+    sample->values[column + 1] = (i64)MIN(tally->period, INT64_MAX);
+
+    g_autoptr(GString) comm = g_string_new(NULL);
+    comm_write(context->comm, context->tid, comm);
+    sample->labels = arena_new(&packer->arena, Pprof__Label *, MOST_LABELS);
+    add_label(packer, sample, "comm", comm->str, 0);
+    add_label(packer, sample, "pid", NULL, context->pid);
+    add_label(packer, sample, "tid", NULL, context->tid);
+    if (has_state)
+        add_label(packer, sample, "state",
+                  wait_kind_name(event_wait_kind(profile_event(packer->profile, tally))), 0);
+    enlist(packer->samples, sample);
+}
+
+static void add_type(Packer *packer, const char *name, const char *unit)
+{
+    Pprof__ValueType *type = MESSAGE(packer, Pprof__ValueType, PPROF__VALUE_TYPE__INIT);
+    type->type = string(packer, name);
+    type->unit = string(packer, unit);
+    enlist(packer->types, type);
+}
+
+static void add_tables(Packer *packer, const Conversion *conversion)
+{
+    const Histogram *histogram = conversion->histogram;
+    const GPtrArray *tables = conversion->tables;
+    FOR_EACH_POINTER(Table, table, tables) {
+        const char *name = table_name(histogram, table);
+        g_autofree char *counted = g_strconcat(name, "_samples", NULL);
+        add_type(packer, tables->len > 1 ? counted : "samples", "count");
+        add_type(packer, name, table_is_of_time(table) ? "nanoseconds" : "count");
+    }
+    for (size_t i = 0; i < tables->len; i++)
+        FOR_EACH_POINTER(Tally, tally, ((Table *)tables->pdata[i])->tallies)
+            add_sample(packer, tally, VALUES_PER_EVENT * i, histogram->query->clock);
+}
+
+/* pprof names a profile after its first mapping, which should thus be the program's. */
+static void add_main_mapping(Packer *packer)
+{
+    const GPtrArray *binaries = catalog_binaries(packer->profile->session->catalog);
+    g_autofree u64 *periods = g_new0(u64, binaries->len);
+    const Binary *main = NULL;
+    FOR_EACH_POINTER(Tally, tally, packer->profile->tallies) {
+        const Binary *binary = profile_place(packer->profile, tally->places[0])->location->binary;
+        periods[binary->index] += tally->period;
+        if (binary->identity.kind == BINARY_FILE && !strstr(binary->short_name, ".so") &&
+            (!main || periods[binary->index] > periods[main->index]))
+            main = binary;
+    }
+    if (main)
+        mapping_id(packer, main);
+}
+
+/* With a frequency, the mean. Waits are not sampled, so they have no part in it. */
+static u64 usual_period(const Conversion *conversion)
+{
+    const Event *clock = conversion->histogram->query->clock;
+    const Table *table = conversion->table;
+    const Weight all = clock ? conversion->histogram->weight_of[clock->index]
+                             : (Weight){table->samples, table->period};
+    return all.period / MAX(all.samples, 1);
+}
+
+/* It takes the list's items over as they are. */
+#define SET_LIST(message, packer, list) \
+    ((message).n_##list = (packer).list->len, (message).list = (void *)(packer).list->pdata)
+
+void pprof_write(const Conversion *conversion)
+{
+    const Profile *profile = conversion->histogram->profile;
+    const Header *header = profile->session->header;
+    g_autoptr(GHashTable) string_numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(InternTable) function_ids = intern_table_new(sizeof(u64));
+    g_autofree Pprof__Mapping **mapping_of =
+        g_new0(Pprof__Mapping *, catalog_binaries(profile->session->catalog)->len);
+    g_autofree u64 *location_of = g_new0(u64, profile->places->len);
+    Packer packer = {profile, string_numbers, .mapping_of = mapping_of, location_of, function_ids};
+    GPtrArray **lists[] = {&packer.strings,  &packer.types,     &packer.samples,
+                           &packer.mappings, &packer.locations, &packer.functions};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        *lists[i] = g_ptr_array_new();
+    string(&packer, "");
+    add_main_mapping(&packer);
+    add_tables(&packer, conversion);
+
+    Pprof__Profile message = PPROF__PROFILE__INIT;
+    message.default_sample_type =
+        string(&packer, table_name(conversion->histogram, conversion->table));
+    message.period_type = packer.types->pdata[1]; /* the first event's, after its samples' */
+    message.period = (i64)MIN(usual_period(conversion), INT64_MAX);
+    u64 first, last;
+    if (header_sample_times(header, &first, &last)) {
+        /* pprof divides by it, to say how busy the program was. */
+        if (!conversion->histogram->query->profile.filter->times)
+            message.duration_ns = (i64)(last - first);
+        message.time_ns =
+            (i64)(header_ended_at(header) - MIN(last - first, header_ended_at(header)));
+    }
+    SET_LIST(message, packer, strings);
+    SET_LIST(message, packer, types);
+    SET_LIST(message, packer, samples);
+    SET_LIST(message, packer, mappings);
+    SET_LIST(message, packer, locations);
+    SET_LIST(message, packer, functions);
+    u8 *packed = arena_alloc(&packer.arena, pprof__profile__get_packed_size(&message));
+    g_autoptr(GString) out = compress_bytes((Bytes){packed, pprof__profile__pack(&message, packed)},
+                                            WRAP_GZIP, COMPRESSION_LEVEL);
+    terminal_write(conversion->terminal, out);
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        g_ptr_array_unref(*lists[i]);
+    arena_clear(&packer.arena);
+}
+
+/* Whether its first fields are such as a profile has. Another file may inflate to gigabytes. */
+static bool starts_like_profile(Bytes packed)
+{
+    enum { EXAMINED_SIZE = 1 << 12, FIELDS = 4, LAST_FIELD = 15, NUMBER = 0, WITH_LENGTH = 2 };
+    g_autoptr(GBytes) start = gunzip_start(packed, EXAMINED_SIZE);
+    Cursor in = cursor_over(bytes_view(start), false);
+    for (unsigned i = 0; i < FIELDS && cursor_left(&in); i++) {
+        const u8 tag = cursor_u8(&in), field = tag >> 3, type = tag & 7;
+        if (!field || field > LAST_FIELD || (type != NUMBER && type != WITH_LENGTH))
+            return false;
+        const u64 value = cursor_leb128(&in);
+        cursor_skip(&in, type == WITH_LENGTH ? value : 0);
+    }
+    return true;
+}
+
+bool pprof_is_at(const char *path)
+{
+    g_autoptr(GBytes) packed = file_map(path, &(struct stat){0});
+    if (!starts_like_profile(bytes_view(packed)))
+        return false;
+    g_autoptr(GBytes) content = gunzip_bytes(bytes_view(packed));
+    const Bytes bytes = bytes_view(content);
+    Pprof__Profile *message = content ? pprof__profile__unpack(NULL, bytes.size, bytes.data) : NULL;
+    const bool is_profile = message && message->n_types && message->n_strings;
+    if (message)
+        pprof__profile__free_unpacked(message, NULL);
+    return is_profile;
+}

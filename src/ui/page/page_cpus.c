@@ -1,0 +1,53 @@
+#include "ui/page/page_cpus.h"
+
+#include "profile/sched/cpu_history.h"
+
+/* Some 3 MB of page. */
+enum { MOST_STAYS = 250000 };
+enum { NOT_WOKEN = -1, BY_INTERRUPT = -2 };
+
+typedef struct {
+    GArray *numbers; /* in the page, from 1; by task */
+    json_t *list;
+} Tasks;
+
+static i64 number_of(Tasks *tasks, const Task *task)
+{
+    u32 *number = ARRAY_SLOT(u32, tasks->numbers, task->number);
+    if (!*number) {
+        json_array_append_new(tasks->list,
+                              json_pack("{ss si}", "name", task->comm, "tid", task->tid));
+        *number = (u32)json_array_size(tasks->list);
+    }
+    return *number - 1;
+}
+
+void page_cpus_add(PageData *page, const GArray *stays, u64 start)
+{
+    const Stay *stay = (const Stay *)stays->data;
+    const size_t count = MIN(stays->len, MOST_STAYS);
+    g_autoptr(GArray) numbers = ARRAY_OF(u32);
+    Tasks tasks = {numbers, json_array()};
+    GString *out = g_string_assign(page->schedule, "{");
+    JSON_COLUMN(out, "gap", i, count)
+        json_text_number(out, (i64)(stay[i].start - (i ? stay[i - 1].start : start)));
+    JSON_COLUMN(out, "length", i, count)
+        json_text_count(out, stay[i].end - stay[i].start);
+    JSON_COLUMN(out, "cpu", i, count)
+        json_text_count(out, stay[i].cpu);
+    JSON_COLUMN(out, "task", i, count)
+        json_text_number(out, number_of(&tasks, stay[i].task));
+    JSON_COLUMN(out, "state", i, count)
+        json_text_value(out, json_string(stay[i].leaves_as.letters));
+    JSON_COLUMN(out, "delay", i, count)
+        json_text_number(out, (i64)stay[i].delay);
+    JSON_COLUMN(out, "waker", i, count)
+        json_text_number(out, stay[i].waking.task   ? number_of(&tasks, stay[i].waking.task)
+                              : stay[i].waking.time ? BY_INTERRUPT
+                                                    : NOT_WOKEN);
+    JSON_COLUMN(out, "wakerCpu", i, count)
+        json_text_count(out, stay[i].waking.cpu);
+    json_text_members(out, json_pack("{so sI}", "tasks", tasks.list, "omitted",
+                                     (json_int_t)(stays->len - count)));
+    text_char(out, '}');
+}

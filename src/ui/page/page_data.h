@@ -1,0 +1,42 @@
+/* The parts of a page's data that a profile and a comparison have in common. */
+#pragma once
+
+#include "profile/histogram.h"
+#include "profile/stack_tree.h"
+#include "ui/json_text.h"
+#include "ui/terminal.h"
+
+/* Some of a thread's weight, spread over `span` slots of time. */
+typedef struct {
+    u32 slot, stack, span;
+    Weight weight;
+} PageEntry;
+
+typedef struct {
+    StackTree *tree;
+    InternTable *stacks;
+    json_t *root; /* the members that are small */
+    GString *series, *listings, *schedule;
+    u32 series_count;
+} PageData;
+
+void page_data_init(PageData *page, const Profile *profile, const char *title);
+void page_data_clear(PageData *page);
+
+/* Adds a recording's details and warnings. `label` tells it from another, or is NULL. */
+void page_data_describe(PageData *page, const Session *session, const char *label);
+
+/* The number of a tally's stack. It is of the profile that the tree was last turned to. */
+u32 page_data_stack(PageData *page, const Tally *tally);
+
+/* These return the new item's number. The entries are sorted and merged. */
+u32 page_data_add_thread(PageData *page, i32 pid, i32 tid, const char *name);
+u32 page_data_add_series(PageData *page, u32 thread, WaitKind state, GArray *entries);
+
+/* Takes over the arrays. `comparison` may be NULL. */
+void page_data_add_view(PageData *page, const Histogram *histogram, const Table *table,
+                        json_t *series, json_t *comparison);
+
+void page_data_write(PageData *page, Terminal *terminal);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PageData, page_data_clear)

@@ -1,0 +1,95 @@
+#include "ui/recording/attr_text.h"
+
+#include "base/text.h"
+
+/* Each list is in the order of the bits. */
+#define SAMPLE_BITS                                                                       \
+    "IP TID TIME ADDR READ CALLCHAIN ID CPU PERIOD STREAM_ID RAW BRANCH_STACK REGS_USER " \
+    "STACK_USER WEIGHT DATA_SRC IDENTIFIER TRANSACTION REGS_INTR PHYS_ADDR AUX CGROUP "   \
+    "DATA_PAGE_SIZE CODE_PAGE_SIZE WEIGHT_STRUCT"
+#define READ_BITS "TOTAL_TIME_ENABLED TOTAL_TIME_RUNNING ID GROUP LOST"
+#define BRANCH_BITS                                                                         \
+    "USER KERNEL HV ANY ANY_CALL ANY_RETURN IND_CALL ABORT_TX IN_TX NO_TX COND CALL_STACK " \
+    "IND_JUMP CALL NO_FLAGS NO_CYCLES TYPE_SAVE HW_INDEX PRIV_SAVE COUNTERS"
+#define FLAG_BITS                                                                                 \
+    "disabled inherit pinned exclusive exclude_user exclude_kernel exclude_hv exclude_idle mmap " \
+    "comm freq inherit_stat enable_on_exec task watermark precise_ip precise_ip mmap_data "       \
+    "sample_id_all exclude_host exclude_guest exclude_callchain_kernel exclude_callchain_user "   \
+    "mmap2 comm_exec use_clockid context_switch write_backward namespaces ksymbol bpf_event "     \
+    "aux_output cgroup text_poke build_id inherit_thread remove_on_exec sigtrap defer_callchain " \
+    "defer_output"
+
+typedef struct {
+    GString *out;
+    const char *equals;
+    const char *separator;
+} List;
+
+static void start_item(List *list, const char *name)
+{
+    g_string_append_printf(list->out, "%s%s%s", list->separator, name, list->equals);
+    list->separator = ", ";
+}
+
+static void add_number(List *list, const char *name, u64 value)
+{
+    if (value) {
+        start_item(list, name);
+        text_unsigned(list->out, value, 0);
+    }
+}
+
+static void add_hex(List *list, const char *name, u64 value)
+{
+    if (value) {
+        start_item(list, name);
+        g_string_append_printf(list->out, "0x%" PRIx64, value);
+    }
+}
+
+static void add_bits(List *list, const char *name, u64 bits, const char *bit_names)
+{
+    if (!bits)
+        return;
+    start_item(list, name);
+    g_auto(GStrv) names = g_strsplit(bit_names, " ", -1);
+    for (unsigned bit = 0; names[bit]; bit++) {
+        if (bits & BIT(bit)) {
+            bits &= ~BIT(bit);
+            g_string_append_printf(list->out, "%s%s", names[bit], bits ? "|" : "");
+        }
+    }
+    if (bits)
+        g_string_append_printf(list->out, "0x%" PRIx64, bits);
+}
+
+void attr_text_write(const Attr *attr, const char *equals, GString *out)
+{
+    List list = {out, equals, ""};
+    add_number(&list, "type", attr->type);
+    add_number(&list, "size", attr->size);
+    add_hex(&list, "config", attr->config);
+    add_number(&list, "{ sample_period, sample_freq }", attr->period);
+    add_bits(&list, "sample_type", attr->sample_type, SAMPLE_BITS);
+    add_bits(&list, "read_format", attr->read_format, READ_BITS);
+    g_auto(GStrv) flags = g_strsplit(FLAG_BITS, " ", -1);
+    for (unsigned bit = 0; flags[bit]; bit++)
+        if (bit != ATTR_PRECISE_SHIFT + 1)
+            add_number(&list, flags[bit],
+                       bit == ATTR_PRECISE_SHIFT ? attr_precision(attr) : attr->flags >> bit & 1);
+    add_number(&list, "{ wakeup_events, wakeup_watermark }", attr->wakeup);
+    add_number(&list, "bp_type", attr->bp_type);
+    add_hex(&list, "{ bp_addr, config1 }", attr->config1);
+    add_hex(&list, "{ bp_len, config2 }", attr->config2);
+    add_bits(&list, "branch_sample_type", attr->branch_sample_type, BRANCH_BITS);
+    add_hex(&list, "sample_regs_user", attr->sample_regs_user);
+    add_number(&list, "sample_stack_user", attr->sample_stack_user);
+    add_number(&list, "clockid", (u32)attr->clockid);
+    add_hex(&list, "sample_regs_intr", attr->sample_regs_intr);
+    add_number(&list, "aux_watermark", attr->aux_watermark);
+    add_number(&list, "sample_max_stack", attr->sample_max_stack);
+    add_number(&list, "aux_sample_size", attr->aux_sample_size);
+    add_number(&list, "sig_data", attr->sig_data);
+    add_hex(&list, "config3", attr->config3);
+    add_hex(&list, "config4", attr->config4);
+}

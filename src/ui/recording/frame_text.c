@@ -1,0 +1,113 @@
+#include "ui/recording/frame_text.h"
+
+#include "base/intern.h"
+#include "base/text.h"
+#include "fields/place_text.h"
+
+struct FrameTexts {
+    const Catalog *catalog;
+    bool full_source_path;
+    InternTable *table;
+    GString *scratch;
+    TextStore *store; /* NULL: its own arena */
+    Arena arena;
+};
+
+void text_store_init(TextStore *store)
+{
+    *store = (TextStore){PTHREAD_MUTEX_INITIALIZER, intern_table_new(0)};
+}
+
+void text_store_clear(TextStore *store)
+{
+    intern_table_free(store->texts);
+}
+
+static Bytes store_text(FrameTexts *texts, const GString *text)
+{
+    TextStore *store = texts->store;
+    if (!store)
+        return (Bytes){arena_copy(&texts->arena, text->str, text->len), text->len};
+    LOCK_SCOPE(&store->lock);
+    return intern_key(store->texts, intern(store->texts, text->str, text->len));
+}
+
+FrameTexts *frame_texts_new(const Catalog *catalog, bool full_source_path, TextStore *store)
+{
+    FrameTexts *texts = g_new(FrameTexts, 1);
+    *texts = (FrameTexts){catalog, full_source_path, intern_table_new(sizeof(FrameText)),
+                          .scratch = g_string_new(NULL), store};
+    return texts;
+}
+
+void frame_texts_free(FrameTexts *texts)
+{
+    intern_table_free(texts->table);
+    g_string_free(texts->scratch, true);
+    arena_clear(&texts->arena);
+    g_free(texts);
+}
+
+static void write_name(const FrameTexts *texts, const Place *place, Shown shown, FrameForm form,
+                       GString *out)
+{
+    const Symbol *symbol = place->scope.symbol;
+    const bool is_inlined = symbol && symbol->is_inlined && form == FRAME_AS_STACK_LINES;
+    if (shown & SHOW_SYM) {
+        text_char(out, ' ');
+        text_add(out, symbol ? symbol->name : "[unknown]");
+        if (shown & SHOW_SYMOFF && location_function(place->location)) {
+            text_add(out, "+0x");
+            text_hex(out, place_symbol_offset(place), 0);
+        }
+    }
+    if (shown & SHOW_DSO && !is_inlined) {
+        text_add(out, " (");
+        text_add(out, place->location->binary->long_name);
+        if (shown & SHOW_DSOFF && place->frame.binary)
+            g_string_append_printf(out, "+0x%" PRIx64, frame_shown_offset(place->frame));
+        text_char(out, ')');
+    }
+    if (shown & SHOW_SRCLINE && place->frame.binary) {
+        text_add(out, "\n  ");
+        /* Scripts that fold stacks know these two forms. */
+        if (place->scope.file)
+            place_write_line(place, texts->full_source_path, out);
+        else
+            place_write_offset(place, out);
+    }
+    text_add(out, is_inlined ? " (inlined)" : "");
+}
+
+static void write_stack_lines(const FrameTexts *texts, Frame frame, const Location *location,
+                              Shown shown, GString *out)
+{
+    for (u32 level = 0; level < location->depth; level++) {
+        text_char(out, '\t');
+        text_hex(out, frame_shown_offset(frame), 16);
+        write_name(texts, &(Place){frame, location, location->scopes[level]}, shown,
+                   FRAME_AS_STACK_LINES, out);
+        text_char(out, '\n');
+    }
+}
+
+const FrameText *frame_texts_get(FrameTexts *texts, Frame frame, Shown shown, FrameForm form)
+{
+    const struct {
+        Frame frame;
+        u32 shown, form;
+    } key = {frame, shown, form};
+    FrameText *known = intern(texts->table, &key, sizeof key);
+    if (G_LIKELY(known->location))
+        return known;
+
+    GString *out = g_string_truncate(texts->scratch, 0);
+    const Location *location = frame_locate(&frame, texts->catalog);
+    Place place = place_of_sample(frame, location);
+    if (form == FRAME_AS_STACK_LINES)
+        write_stack_lines(texts, frame, location, shown, out);
+    else
+        write_name(texts, &place, shown, form, out);
+    *known = (FrameText){location, store_text(texts, out)};
+    return known;
+}

@@ -1,0 +1,36 @@
+/* How `script` writes a frame. Each worker keeps the text of those it has met, to copy. */
+#pragma once
+
+#include "base/intern.h"
+#include "base/lock.h"
+#include "fields/script_fields.h"
+#include "fields/subject.h"
+#include "symbols/catalog.h"
+
+typedef struct FrameTexts FrameTexts;
+
+typedef enum {
+    FRAME_AS_NAME,        /* " function+0x1f (binary)", after an address that the caller wrote */
+    FRAME_AS_STACK_LINES, /* a line for it, and one for each of its inlined calls */
+} FrameForm;
+
+typedef struct {
+    const Location *location;
+    Bytes text;
+} FrameText;
+
+/* Holds each text once, for all the workers. */
+typedef struct {
+    pthread_mutex_t lock;
+    InternTable *texts;
+} TextStore;
+
+void text_store_init(TextStore *store);
+void text_store_clear(TextStore *store);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TextStore, text_store_clear)
+
+/* One that works alone needs no store. */
+FrameTexts *frame_texts_new(const Catalog *catalog, bool full_source_path, TextStore *store);
+void frame_texts_free(FrameTexts *texts);
+
+const FrameText *frame_texts_get(FrameTexts *texts, Frame frame, Shown shown, FrameForm form);

@@ -1,0 +1,12 @@
+/* Records other than samples, each as one line that starts "PERF_RECORD_". */
+#pragma once
+
+#include "events/record_stats.h"
+#include "perfdata/header.h"
+
+void record_text_write(const Record *record, GString *out);
+/* The same, but the kernel's mappings are MMAP lines, whichever record holds them. */
+void record_text_write_for_script(const Record *record, GString *out);
+
+/* How many records there are of each type, for --stats. */
+void census_text_write(const Census *census, const Header *header, GString *out);

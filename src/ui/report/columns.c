@@ -1,0 +1,92 @@
+#include "ui/report/columns.h"
+
+#include "base/text.h"
+
+enum { SHARE_WIDTH = 8, COUNT_WIDTH = 12 };
+
+static int needed_width(const Table *table, const Column *column)
+{
+    const Metric metric = column->field->metric;
+    if (metric)
+        return (metric_is_share(metric) ? SHARE_WIDTH : COUNT_WIDTH) * (int)table->events->len;
+    int width = text_width(column->header);
+    FOR_EACH_POINTER(Row, row, table->rows)
+        width = MAX(width, text_width(row->cells[column->key]));
+    return width;
+}
+
+static bool is_in_table(const Query *query, const Table *table, const Field *field)
+{
+    FOR_EACH_POINTER(Event, event, table->events)
+        if (field_applies_to(field, event->index))
+            return !query_leaves_out(query, field);
+    return false;
+}
+
+GArray *columns_new(const Histogram *histogram, const Table *table, const GArray *widths)
+{
+    const Query *query = histogram->query;
+    GArray *columns = ARRAY_OF(Column);
+    FOR_EACH(Field, field, query->columns) {
+        if (!is_in_table(query, table, field) || (query->options.hierarchy && !field->metric))
+            continue;
+        Column column = {
+            field, field->metric == METRIC_SELF && query->has_children ? "Self" : field->header,
+            .key = field_list_find(query->keys, field)};
+        if (widths && columns->len < widths->len)
+            column.width = g_array_index(widths, int, columns->len);
+        column.width = column.width ?: needed_width(table, &column);
+        g_array_append_val(columns, column);
+    }
+    return columns;
+}
+
+char *columns_level_names(const Query *query)
+{
+    GString *names = g_string_new(NULL);
+    FOR_EACH(Field, key, query->keys)
+        g_string_append_printf(names, "%s%s", names->len ? " / " : "",
+                               key->header + strspn(key->header, " "));
+    return g_string_free(names, false);
+}
+
+/* A symbol keeps its "[k] ", though it may lose its start. */
+static int mode_length(const char *cell)
+{
+    return cell[0] == '[' && cell[1] && g_str_has_prefix(cell + 2, "] ") ? 4 : 0;
+}
+
+void columns_add_names(const Query *query, const GPtrArray *rows, ShortNames *names)
+{
+    FOR_EACH_POINTER(Row, row, rows) {
+        for (guint key = 0; key < query->keys->len; key++)
+            short_names_add(names, row->cells[key] + mode_length(row->cells[key]));
+        if (row->children)
+            columns_add_names(query, row->children, names);
+    }
+}
+
+void column_write_fitted(ShortNames *names, const char *text, int width, GString *out)
+{
+    const int mode = mode_length(text);
+    text_bytes(out, text, (size_t)mode);
+    short_names_write(names, text + mode, width - mode, out);
+}
+
+double column_warmth(const Column *column, const Table *table, const Row *row, u32 member)
+{
+    const Metric metric = column->field->metric;
+    return metric_is_share(metric)
+               ? percent_of(row->counts[member].of[metric], table->totals[member])
+               : 0;
+}
+
+void column_write_metric(const Column *column, const Table *table, const Row *row, u32 member,
+                         int width, GString *out)
+{
+    const Metric metric = column->field->metric;
+    if (metric_is_share(metric))
+        text_percent(out, column_warmth(column, table, row, member), width);
+    else
+        text_unsigned(out, row->counts[member].of[metric], width);
+}

@@ -1,0 +1,227 @@
+#include "ui/report/report_heading.h"
+
+#include "base/text.h"
+#include "fields/place_text.h"
+#include "ui/throttle_text.h"
+#include "ui/warnings.h"
+
+/* A few samples of nearly every recording are of a thread's first or last moments. */
+#define LEAST_FLAWED_PERCENT 1.0
+enum { MOST_REASONS = 4 };
+
+void report_heading_write(const Histogram *histogram, GString *out)
+{
+    const Census *census = &histogram->profile->session->census;
+    const u64 lost = census_lost(census);
+    FOR_EACH(Field, key, histogram->query->keys) {
+        const char *value = query_fixed_value(histogram->query, key);
+        if (value)
+            g_string_append_printf(out, "# %s: %s\n", key->name, value);
+    }
+    g_string_append_printf(out, "#\n# Total Lost Samples: %" PRIu64 "\n", lost);
+    if (lost) {
+        text_add(out, "#  ");
+        text_percent(out, percent_of(lost, lost + census->records[PERF_RECORD_SAMPLE]), 7);
+        g_autofree char *why = warnings_why_lost(census);
+        g_string_append_printf(out, " of all: %s\n", why);
+    }
+    g_autoptr(GArray) throttled = session_throttled(histogram->profile->session);
+    FOR_EACH(Throttled, event, throttled) {
+        if (throttled_matters(event)) {
+            throttled_write(event, g_string_append(out, "# "));
+            text_char(out, '\n');
+        }
+    }
+    text_add(out, "#\n");
+}
+
+static void write_sample_count(GString *out, u64 count)
+{
+    const char *unit = " KMG";
+    for (; count > 1000 && unit[1]; unit++)
+        count /= 1000;
+    g_string_append_printf(out, "Samples: %" PRIu64 "%c", count, *unit);
+}
+
+static void write_event_names(GString *out, const Table *table)
+{
+    const char *group = table->events->len > 1 ? table->group_name : NULL;
+    text_add(out, table->events->len > 1 ? " of events '" : " of event '");
+    if (group) {
+        text_untrusted(out, *group ? group : "anon group");
+        text_add(out, " { ");
+    }
+    FOR_EACH_POINTER(Event, event, table->events)
+        g_string_append_printf(out, "%s%s", event == table_event(table) ? "" : ", ", event->name);
+    text_add(out, group ? " }'" : "'");
+}
+
+static void write_seconds(GString *out, u64 ns)
+{
+    const u64 ms = (ns + NS_PER_MS / 2) / NS_PER_MS;
+    g_string_append_printf(out, "%" PRIu64 ".%03" PRIu64 " s", ms / 1000, ms % 1000);
+}
+
+static void write_wall_time(GString *out, const Event *clock, const Table *table)
+{
+    static const char *const meanings[WAIT_KINDS] = {"on a CPU", "blocked", "waiting for a CPU"};
+    text_add(out, "# Wall-clock time, summed over threads: ");
+    write_seconds(out, table->period);
+    for (WaitKind kind = WAIT_NONE; kind < WAIT_KINDS; kind++) {
+        text_add(out, "\n#  ");
+        text_percent(out, percent_of(table->period_by_wait[kind], table->period), 7);
+        g_string_append_printf(out, " %-8s  ", wait_kind_name(kind));
+        write_seconds(out, table->period_by_wait[kind]);
+        g_string_append_printf(out, " %s", meanings[kind]);
+        if (kind == WAIT_NONE && clock->attr.flags & ATTR_EXCLUDE_KERNEL)
+            text_add(out, ", not counting time in the kernel, which was not sampled");
+    }
+    text_char(out, '\n');
+}
+
+static void add_flaws(GPtrArray *notes, const Table *table, unsigned kind, const char *title)
+{
+    Flaw all = {0};
+    FOR_EACH(Flaw, flaw, table->flaws) {
+        all.samples += flaw->kind == kind ? flaw->samples : 0;
+        all.period += flaw->kind == kind ? flaw->period : 0;
+    }
+    if (percent_of(all.period, table->period) < LEAST_FLAWED_PERCENT)
+        return;
+    GString *out = g_string_new(NULL);
+    g_string_append_printf(out, "%s: %" PRIu64 " (", title, all.samples);
+    text_percent(out, percent_of(all.period, table->period), 0);
+    text_char(out, ')');
+    unsigned shown = 0;
+    FOR_EACH(Flaw, flaw, table->flaws) {
+        const double share = percent_of(flaw->period, table->period);
+        if (flaw->kind != kind || shown == MOST_REASONS || (shown && share < LEAST_FLAWED_PERCENT))
+            continue;
+        g_autofree char *reason = flaw_reason(flaw);
+        text_add(out, "\n ");
+        text_percent(out, share, 7);
+        if (flaw->binary)
+            g_string_append_printf(out, " in %s", flaw->binary->short_name);
+        text_add(out, ": ");
+        text_untrusted(out, reason);
+        shown++;
+    }
+    g_ptr_array_add(notes, g_string_free(out, false));
+}
+
+GPtrArray *table_notes(const Table *table)
+{
+    GPtrArray *notes = POINTERS_FREED_BY(g_free);
+    add_flaws(notes, table, FLAW_UNNAMED, "Samples without a name");
+    add_flaws(notes, table, FLAW_CUT, "Stacks cut short");
+    add_flaws(notes, table, FLAW_GAP, "Stacks that lack some callers in their middle");
+    add_flaws(notes, table, FLAW_STACKLESS, "Waits without a stack");
+    add_flaws(notes, table, FLAW_WAKEUP, "Waits whose wake-up was not seen");
+    add_flaws(notes, table, FLAW_ADDRESSLESS, "Samples whose data address is unknown");
+    return notes;
+}
+
+void table_notes_write(const Table *table, const char *margin, GString *out)
+{
+    g_autoptr(GPtrArray) notes = table_notes(table);
+    FOR_EACH_POINTER(char, note, notes) {
+        g_auto(GStrv) lines = g_strsplit(note, "\n", -1);
+        for (char **line = lines; *line; line++)
+            g_string_append_printf(out, "%s%s\n", margin, *line);
+    }
+}
+
+void estimate_write_shares(const u64 by_certainty[CERTAINTY_COUNT], GString *out)
+{
+    u64 all = 0;
+    for (Certainty certainty = ADDRESS_ESTIMATED; certainty < CERTAINTY_COUNT; certainty++)
+        all += by_certainty[certainty];
+    text_add(out, "Estimated from the clock, and weighted by time: ");
+    text_percent(out, percent_of(by_certainty[ADDRESS_ESTIMATED], all), 0);
+    text_add(out, " at known addresses, ");
+    text_percent(
+        out, percent_of(all - by_certainty[ADDRESS_ESTIMATED] - by_certainty[ADDRESS_NONE], all),
+        0);
+    text_add(out, " unknown, ");
+    text_percent(out, percent_of(by_certainty[ADDRESS_NONE], all), 0);
+    text_add(out, " at no access");
+}
+
+static void write_weight(const Query *query, const Table *table, GString *out)
+{
+    if (query->is_of_accesses && event_is_estimated(table_event(table)))
+        estimate_write_shares(table->period_by_certainty, out);
+    else
+        g_string_append_printf(out, "%s: %" PRIu64,
+                               query->profile.weighs_latency ? "Total weight "
+                                                             : "Event count (approx.)",
+                               table->period);
+}
+
+static void write_sort_order(const Query *query, GString *out)
+{
+    const char *before = "# Sort order   : ";
+    FOR_EACH(Field, key, query->keys) {
+        g_string_append_printf(out, "%s%s", before, key->name);
+        before = ",";
+    }
+    text_add(out, query->keys->len ? "\n" : "");
+}
+
+void event_parts_write(const Histogram *histogram, const Event *event, GString *out)
+{
+    g_autoptr(GPtrArray) parts = histogram_parts(histogram, event);
+    const u64 whole = histogram->table_of[event->index]->totals[histogram->member_of[event->index]];
+    FOR_EACH_POINTER(Event, part, parts) {
+        text_add(out, part == parts->pdata[0] ? "" : ", ");
+        text_percent(out, percent_of(histogram->weight_of[part->index].period, whole), 0);
+        g_string_append_printf(out, " %s", part->name);
+    }
+}
+
+static void write_kinds_of_core(const Histogram *histogram, const Table *table, GString *out)
+{
+    FOR_EACH_POINTER(Event, event, table->events) {
+        g_autoptr(GString) parts = g_string_new(NULL);
+        event_parts_write(histogram, event, parts);
+        if (parts->len)
+            g_string_append_printf(out, "# Kinds of core: %s\n", parts->str);
+    }
+}
+
+void table_heading_write(const Histogram *histogram, const Table *table, GString *out)
+{
+    const Query *query = histogram->query;
+    text_add(out, "# ");
+    write_sample_count(out, table->samples);
+    if (query->clock) {
+        text_add(out, " of running and waiting\n");
+        write_wall_time(out, query->clock, table);
+    } else {
+        write_event_names(out, table);
+        write_weight(query, table, g_string_append(out, "\n# "));
+        text_char(out, '\n');
+        write_kinds_of_core(histogram, table, out);
+        if (query->options.memory.is_on)
+            write_sort_order(query, out);
+    }
+    table_notes_write(table, "# ", out);
+    text_add(out, "#\n");
+}
+
+void table_title_write(const Query *query, const Table *table, GString *out)
+{
+    write_sample_count(out, table->samples);
+    if (!query->clock) {
+        write_event_names(out, table);
+        write_weight(query, table, g_string_append(out, ", "));
+        return;
+    }
+    text_add(out, ", Wall-clock time: ");
+    write_seconds(out, table->period);
+    for (WaitKind kind = WAIT_NONE; kind < WAIT_KINDS; kind++) {
+        text_add(out, ", ");
+        text_percent(out, percent_of(table->period_by_wait[kind], table->period), 0);
+        g_string_append_printf(out, " %s", wait_kind_name(kind));
+    }
+}

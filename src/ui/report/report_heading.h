@@ -1,0 +1,19 @@
+/* The comments above a report's rows: what was counted, and what is wrong with it. */
+#pragma once
+
+#include "profile/histogram.h"
+
+void report_heading_write(const Histogram *histogram, GString *out);
+void table_heading_write(const Histogram *histogram, const Table *table, GString *out);
+/* The gist of that, for one line. */
+void table_title_write(const Query *query, const Table *table, GString *out);
+
+/* Each kind of core's share of one of a table's events; nothing unless that is a sum of such. */
+void event_parts_write(const Histogram *histogram, const Event *event, GString *out);
+
+/* How much of the time an estimate of memory accesses could place. */
+void estimate_write_shares(const u64 by_certainty[CERTAINTY_COUNT], GString *out);
+
+/* A paragraph for each common kind of flaw in a table: a sum, then a line for each cause. */
+GPtrArray *table_notes(const Table *table);
+void table_notes_write(const Table *table, const char *margin, GString *out);

@@ -1,0 +1,284 @@
+#include "ui/tui/actions.h"
+
+#include "base/quantity.h"
+#include "fields/place_text.h"
+#include "ui/recording/header_text.h"
+#include "ui/short_name.h"
+#include "ui/tui/dialogs.h"
+
+enum { LONGEST_MENU_NAME = 60 };
+
+static Pointed pointed(Browser *browser)
+{
+    const View *view = browser_view(browser);
+    return view->class->pointed(view, browser);
+}
+
+static bool has_thread(const Zoom *zoom)
+{
+    return zoom->comm || zoom->has_tid;
+}
+
+static void set_thread(Browser *browser, const Context *thread, bool has_tid)
+{
+    Zoom *zoom = &browser->lens.options.zoom;
+    zoom->comm = thread ? lens_keep(&browser->lens, thread->comm) : NULL;
+    zoom->has_tid = thread && (has_tid || !thread->comm);
+    zoom->tid = thread ? thread->tid : 0;
+    browser_refocus(browser);
+}
+
+static void choose_thread(Browser *browser)
+{
+    g_auto(Lens) threads;
+    lens_init(&threads, &browser->lens.query);
+    threads.profile = browser->lens.profile;
+    threads.event = browser->lens.event;
+    const ReportOptions shown = threads.options;
+    threads.options = (ReportOptions){"comm",
+                                      .children = CHOICE_NO,
+                                      .group = shown.group,
+                                      .hybrid_merge = shown.hybrid_merge,
+                                      .branches = shown.branches,
+                                      .relative = shown.relative,
+                                      .wall = shown.wall,
+                                      .graph.type = GRAPH_NONE,
+                                      .zoom = shown.zoom};
+    lens_focus(&threads);
+    const Table *table = lens_table(&threads);
+    if (!table || !table->rows->len) {
+        browser_say(browser, "No thread has samples here.");
+        return;
+    }
+    g_autoptr(GPtrArray) choices = POINTERS_FREED_BY(g_free);
+    FOR_EACH_POINTER(Row, row, table->rows) {
+        GString *choice = g_string_new(NULL);
+        text_percent(choice, percent_of(row->counts[0].of[METRIC_SELF], table->totals[0]), 7);
+        g_string_append_printf(choice, "  %s", row->cells[0]);
+        g_ptr_array_add(choices, g_string_free(choice, false));
+    }
+    const int choice = dialog_choose(browser, choices);
+    if (choice >= 0)
+        set_thread(browser, ((Row *)table->rows->pdata[choice])->subject.context, false);
+}
+
+void zoom_thread(Browser *browser)
+{
+    const Pointed at = pointed(browser);
+    if (has_thread(&browser->lens.options.zoom))
+        set_thread(browser, NULL, false);
+    else if (at.thread)
+        set_thread(browser, at.thread, at.has_tid);
+    else
+        choose_thread(browser);
+}
+
+static void set_binary(Browser *browser, const Binary *binary)
+{
+    browser->lens.options.zoom.binary =
+        binary ? lens_keep(&browser->lens, binary->long_name) : NULL;
+    browser_refocus(browser);
+}
+
+void zoom_binary(Browser *browser)
+{
+    const Binary *binary = pointed(browser).binary;
+    if (browser->lens.options.zoom.binary)
+        set_binary(browser, NULL);
+    else if (binary)
+        set_binary(browser, binary);
+    else
+        browser_say(browser, "This is not of one binary (sort by dso or symbol).");
+}
+
+void zoom_kernel(Browser *browser)
+{
+    FOR_EACH(Place, place, browser->lens.profile->places) {
+        const Binary *binary = place->location->binary;
+        if (binary->identity.kind == BINARY_KERNEL) {
+            const bool is_zoomed = !g_strcmp0(browser->lens.options.zoom.binary, binary->long_name);
+            set_binary(browser, is_zoomed ? NULL : binary);
+            return;
+        }
+    }
+    browser_say(browser, "No sample is in the kernel.");
+}
+
+static void flip(Browser *browser, bool *option)
+{
+    *option = !*option;
+    browser_refocus(browser);
+}
+
+void hide_kernel(Browser *browser)
+{
+    flip(browser, &browser->lens.options.zoom.hides_kernel);
+}
+
+void hide_user(Browser *browser)
+{
+    flip(browser, &browser->lens.options.zoom.hides_user);
+}
+
+void turn_percentage(Browser *browser)
+{
+    flip(browser, &browser->lens.options.relative);
+    browser_say(browser, browser->lens.options.relative ? "Shares are of what is zoomed into."
+                                                        : "Shares are of all samples.");
+}
+
+void turn_wall(Browser *browser)
+{
+    flip(browser, &browser->lens.options.wall);
+}
+
+void turn_grouping(Browser *browser)
+{
+    browser->lens.options.group =
+        lens_table(&browser->lens)->events->len > 1 ? CHOICE_NO : CHOICE_YES;
+    browser_refocus(browser);
+}
+
+void turn_hybrid_merge(Browser *browser)
+{
+    Choice *merges = &browser->lens.options.hybrid_merge;
+    *merges = *merges == CHOICE_NO ? CHOICE_YES : CHOICE_NO;
+    browser_refocus(browser);
+}
+
+void turn_order(Browser *browser)
+{
+    GraphOptions *graph = &browser->lens.options.graph;
+    graph->order = graph->order == ORDER_CALLER ? ORDER_CALLEE : ORDER_CALLER;
+    browser_refocus(browser);
+    browser_say(browser, graph->order == ORDER_CALLER ? "Rows open to what they call."
+                                                      : "Rows open to their callers.");
+}
+
+void turn_event(Browser *browser)
+{
+    lens_turn(&browser->lens, browser->key == PRESS_BACK_TAB ? -1 : 1);
+    browser_renew_views(browser);
+}
+
+void sort_by_member(Browser *browser)
+{
+    const GPtrArray *events = lens_table(&browser->lens)->events;
+    const u32 member = MIN(browser->key - '0', events->len - 1);
+    browser_say(browser, "Sorted by %s.", ((Event *)events->pdata[member])->name);
+    browser->lens.options.sorted_member = member;
+    browser_refocus(browser);
+}
+
+void filter_by_name(Browser *browser)
+{
+    g_autofree char *text = dialog_ask(browser, "Search for: ");
+    if (!text)
+        return;
+    browser->lens.options.symbol_filter = *text ? lens_keep(&browser->lens, text) : NULL;
+    browser_refocus(browser);
+}
+
+void limit_rows(Browser *browser)
+{
+    g_autofree char *text = dialog_ask(browser, "Leave out rows under this percentage: ");
+    g_autoptr(GError) error = NULL;
+    double limit = 0;
+    if (text && *text && !percent_parse(text, &limit, &error)) {
+        browser_say(browser, "%s.", error->message);
+    } else if (text) {
+        browser->lens.options.percent_limit = limit;
+        browser_refocus(browser);
+    }
+}
+
+bool zoom_out(Browser *browser)
+{
+    ReportOptions *options = &browser->lens.options;
+    if (options->symbol_filter)
+        options->symbol_filter = NULL;
+    else if (options->zoom.binary)
+        options->zoom.binary = NULL;
+    else if (has_thread(&options->zoom))
+        options->zoom =
+            (Zoom){.hides_kernel = options->zoom.hides_kernel, options->zoom.hides_user};
+    else
+        return false;
+    browser_refocus(browser);
+    return true;
+}
+
+void annotate_pointed(Browser *browser)
+{
+    const Place *place = pointed(browser).place;
+    const Symbol *function = place ? location_function(place->location) : NULL;
+    if (function)
+        browser_push(browser, code_view_new(browser, place->location->binary, function, place));
+    else
+        browser_say(browser,
+                    "This is not a function with a name (sort by symbol, or open the row).");
+}
+
+static void show_full_name(Browser *browser)
+{
+    const Place *place = pointed(browser).place;
+    g_autofree char *text = g_strdup_printf("%s\n\nin %s", place->scope.symbol->name,
+                                            place->location->binary->long_name);
+    dialog_tell(browser, "Function", text);
+}
+
+typedef struct {
+    GPtrArray *labels, *actions;
+} Menu;
+
+static void offer(const Menu *menu, const char *verb, const char *name, Action *action)
+{
+    GString *label = g_string_new(verb);
+    short_name_write(name, LONGEST_MENU_NAME, "…", label);
+    g_ptr_array_add(menu->labels, g_string_free(label, false));
+    g_ptr_array_add(menu->actions, action);
+}
+
+void offer_menu(Browser *browser)
+{
+    const Pointed at = pointed(browser);
+    const Zoom *zoom = &browser->lens.options.zoom;
+    g_autoptr(GPtrArray) labels = POINTERS_FREED_BY(g_free);
+    g_autoptr(GPtrArray) actions = g_ptr_array_new();
+    const Menu menu = {labels, actions};
+    if (at.place && location_function(at.place->location))
+        offer(&menu, "Annotate ", location_function(at.place->location)->name, annotate_pointed);
+    if (at.unfold)
+        offer(&menu, at.is_open ? "Collapse" : "Expand", "", at.unfold);
+    g_autoptr(GString) thread = g_string_new(at.thread ? "thread " : "a thread…");
+    if (at.thread)
+        comm_write(at.thread->comm, at.thread->tid, thread);
+    if (has_thread(zoom))
+        offer(&menu, "Zoom out of the thread", "", zoom_thread);
+    else
+        offer(&menu, "Zoom into ", thread->str, zoom_thread);
+    if (zoom->binary)
+        offer(&menu, "Zoom out of ", zoom->binary, zoom_binary);
+    else if (at.binary)
+        offer(&menu, "Zoom into binary ", at.binary->short_name, zoom_binary);
+    if (at.place && at.place->scope.symbol)
+        offer(&menu, "Show the whole name", "", show_full_name);
+    const int choice = dialog_choose(browser, labels);
+    if (choice >= 0)
+        ((Action *)actions->pdata[choice])(browser);
+}
+
+void show_header(Browser *browser)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    header_text_write(browser_session(browser)->header, false, text);
+    dialog_tell(browser, "The recording", text->str);
+}
+
+void show_warnings(Browser *browser)
+{
+    g_autoptr(GPtrArray) warnings = browser_warnings(browser);
+    g_ptr_array_add(warnings, NULL);
+    g_autofree char *text = g_strjoinv("\n\n", (char **)warnings->pdata);
+    dialog_tell(browser, "Warnings", *text ? text : "There are none.");
+}

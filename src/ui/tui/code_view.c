@@ -1,0 +1,349 @@
+/* A function's source and instructions, with their shares. */
+#include "ui/annotation/code_text.h"
+#include "ui/annotation/jump_arrows.h"
+#include "ui/short_name.h"
+#include "ui/tui/dialogs.h"
+#include "ui/tui/scroller.h"
+
+typedef struct {
+    View view;
+    Annotation *annotation;
+    u32 binary; /* in a live profile, the number may pass to another */
+    JumpArrows arrows;
+    CodeStyle *style; /* the browser's, so that it carries over to the next function */
+    GArray *lines;
+    Heat *heat; /* NULL if there are no samples at all */
+    GArray *ranking;
+    Scroller scroller;
+    char *wanted;
+    bool hides_source; /* as the lines have it */
+    bool hides_arrows;
+} CodeView;
+
+static CodeView *own_view(Browser *browser)
+{
+    return (CodeView *)browser_view(browser);
+}
+
+static const CodeLine *line_at(const CodeView *view, int index)
+{
+    return &g_array_index(view->lines, CodeLine, index);
+}
+
+static u32 cursor_instruction(const CodeView *view)
+{
+    return line_at(view, view->scroller.cursor)->instruction;
+}
+
+static void go_to(CodeView *view, u32 instruction)
+{
+    int index = 0;
+    while (line_at(view, index)->instruction != instruction ||
+           line_at(view, index)->kind != LINE_INSTRUCTION)
+        index++;
+    scroller_jump(&view->scroller, index);
+}
+
+static void lay_out(CodeView *view, u32 instruction)
+{
+    g_clear_pointer(&view->lines, g_array_unref);
+    view->lines = code_lines_new(view->annotation, view->style);
+    view->hides_source = view->style->hides_source;
+    view->scroller.count = (int)view->lines->len;
+    go_to(view, instruction);
+}
+
+static void update(View *base, Browser *browser)
+{
+    CodeView *view = (CodeView *)base;
+    const Histogram *histogram = browser->lens.histogram;
+    const Table *table = lens_table(&browser->lens);
+    if (view->hides_source != view->style->hides_source)
+        lay_out(view, cursor_instruction(view));
+    g_clear_pointer(&view->heat, heat_free);
+    g_array_set_size(view->ranking, 0);
+    if (!table)
+        return;
+    g_autoptr(GPtrArray) functions = hot_functions(histogram, table);
+    view->heat =
+        heat_new(view->annotation, annotation_find(view->annotation, functions), histogram, table);
+    g_array_unref(view->ranking);
+    view->ranking = heat_ranking(view->heat, view->annotation);
+}
+
+static void write_measures(const CodeView *view, const CodeLine *at, Line *line)
+{
+    const Measure *measure = &view->style->measure;
+    for (u32 member = 0; view->heat && member < view->heat->members; member++) {
+        double share = 0;
+        if (at->kind == LINE_INSTRUCTION && heat_at(view->heat, at->instruction, member).samples)
+            share = code_write_measure(view->heat, at->instruction, member, measure, line->text);
+        else
+            text_repeat(line->text, ' ', measure_width(measure));
+        line_paint(line, style_of_share(share));
+    }
+}
+
+/* The arrow of the jump under the cursor stands out. */
+static void write_gutter(const CodeView *view, const CodeLine *at, Line *line)
+{
+    const size_t start = line->text->len;
+    const bool is_before = at->kind != LINE_INSTRUCTION;
+    jump_arrows_write(&view->arrows, at->instruction, is_before, line->text);
+    line_paint(line, STYLE_FAINT);
+    const u32 from = cursor_instruction(view),
+              to = annotation_instruction(view->annotation, from)->target;
+    const Arrow *arrow = to == NO_INSTRUCTION ? NULL : &view->arrows.arrow_to[to];
+    if (!arrow || !arrow->last || arrow->lane == MOST_LANES ||
+        at->instruction < MIN(from, to) + is_before || at->instruction > MAX(from, to))
+        return;
+    const char *text = line->text->str;
+    const char *lane = g_utf8_offset_to_pointer(text + start, view->arrows.lanes - 1 - arrow->lane);
+    const bool is_end = !is_before && (at->instruction == from || at->instruction == to);
+    line_repaint(line, (size_t)(lane - text),
+                 is_end ? strlen(lane) : (size_t)(g_utf8_next_char(lane) - lane), STYLE_HOT);
+}
+
+static void write_line(const void *context, int index, Line *line)
+{
+    const CodeView *view = context;
+    const CodeLine *at = line_at(view, index);
+    write_measures(view, at, line);
+    line_add(line, " ", STYLE_PLAIN);
+    if (!view->hides_arrows)
+        write_gutter(view, at, line);
+    if (at->kind == LINE_INSTRUCTION) {
+        text_add(line->text, "   ");
+        code_write_address(view->annotation, at->instruction, view->style, line->text);
+        line_paint(line, STYLE_FAINT);
+        text_char(line->text, ' ');
+        text_add(line->text, flow_mark(view->annotation, at->instruction));
+    }
+    text_char(line->text, ' ');
+    line_paint(line, STYLE_PLAIN);
+    code_line_write(view->annotation, at, view->style, line->text);
+    line_paint(line, at->kind == LINE_INSTRUCTION ? STYLE_PLAIN
+                     : at->kind == LINE_SOURCE    ? STYLE_SOURCE
+                                                  : STYLE_FAINT);
+    line_mark_matches(line, view->wanted);
+}
+
+static void draw(View *base, Browser *browser, Area area)
+{
+    CodeView *view = (CodeView *)base;
+    const Measure *measure = &view->style->measure;
+    g_auto(Line) line = line_make();
+    text_padded(line.text, measure_heading(measure),
+                measure_width(measure) * (view->heat ? (int)view->heat->members : 0));
+    const u64 samples = view->heat ? heat_samples(view->heat) : 0;
+    g_autofree char *rest =
+        g_strdup_printf(" in %s, %" PRIu64 " sample%s [%s]", view->annotation->binary_name, samples,
+                        plural(samples), measure_share_name(measure));
+    const int room = area.width - (int)line.text->len - 2;
+    text_add(line.text, "  ");
+    short_name_write(view->annotation->name, MAX(room - text_width(rest), room / 2), "…",
+                     line.text);
+    line_paint(&line, STYLE_STRONG);
+    text_add(line.text, rest);
+    screen_draw(browser->screen, area, 0, &line, STYLE_PLAIN, 0);
+    scroller_draw(&view->scroller, browser->screen, area_below(area, 1), write_line, view);
+}
+
+/* Where the instruction is from, and through which inlined calls. */
+static void describe(const View *base, G_GNUC_UNUSED const Browser *browser, GString *out)
+{
+    const CodeView *view = (const CodeView *)base;
+    const Instruction *instruction =
+        annotation_instruction(view->annotation, cursor_instruction(view));
+    for (const Origin *origin = instruction->from; origin < instruction->from + instruction->depth;
+         origin++) {
+        text_add(out, origin->file && out->len ? " ← " : "");
+        if (origin->file)
+            code_write_location(origin, view->style, out);
+    }
+}
+
+static bool move(View *base, Key key)
+{
+    Scroller *scroller = &((CodeView *)base)->scroller;
+    return (key != PRESS_LEFT || scroller->left) && scroller_take_key(scroller, key);
+}
+
+static void follow(Browser *browser)
+{
+    CodeView *view = own_view(browser);
+    const Instruction *instruction =
+        annotation_instruction(view->annotation, cursor_instruction(view));
+    const Binary *binary = catalog_binary(browser_session(browser)->catalog, view->binary);
+    const bool can_call =
+        instruction->callee && str_equal(binary->long_name, view->annotation->binary_path);
+    const Symbol *callee = can_call ? code_symbol_at(binary, instruction->callee, &(u64){0}) : NULL;
+    if (instruction->target != NO_INSTRUCTION)
+        go_to(view, instruction->target);
+    else if (callee)
+        browser_push(browser, code_view_new(browser, binary, callee, NULL));
+    else if (instruction->flow == FLOW_RETURN)
+        browser_pop(browser);
+    else
+        browser_say(browser, "This is no jump or call to a known place.");
+}
+
+static void go_to_hot(Browser *browser)
+{
+    CodeView *view = own_view(browser);
+    const u32 *ranking = (const u32 *)view->ranking->data, count = view->ranking->len;
+    u32 rank = 0;
+    while (rank < count && ranking[rank] != cursor_instruction(view))
+        rank++;
+    if (!count)
+        browser_say(browser, "No sample is in this function's own code.");
+    else if (rank == count || browser->key == 'H')
+        go_to(view, ranking[0]);
+    else
+        go_to(view, ranking[(rank + (browser->key == PRESS_TAB ? 1 : count - 1)) % count]);
+}
+
+static void find_next(Browser *browser)
+{
+    CodeView *view = own_view(browser);
+    const int count = view->scroller.count;
+    g_auto(Line) line = line_make();
+    for (int step = 1; view->wanted && step <= count; step++) {
+        const int index =
+            (view->scroller.cursor + (browser->key == 'N' ? count - step : step)) % count;
+        write_line(view, index, line_restart(&line));
+        if (strstr(line.text->str, view->wanted)) {
+            scroller_jump(&view->scroller, index);
+            return;
+        }
+    }
+    browser_say(browser, "No line matches.");
+}
+
+static void search(Browser *browser)
+{
+    CodeView *view = own_view(browser);
+    g_autofree char *text = dialog_ask(browser, "Search for: ");
+    if (!text)
+        return;
+    g_free(view->wanted);
+    view->wanted = *text ? g_steal_pointer(&text) : NULL;
+    if (view->wanted)
+        find_next(browser);
+}
+
+static void restyle(Browser *browser)
+{
+    CodeView *view = own_view(browser);
+    CodeStyle *style = view->style;
+    const Key key = browser->key;
+    style->hides_source ^= key == 's';
+    style->shows_offsets ^= key == 'o';
+    style->shows_bytes ^= key == 'r';
+    style->shows_locations ^= key == 'l' || key == 'k';
+    view->hides_arrows ^= key == 'j';
+    style->measure.is_global ^= key == 'p';
+    style->measure.counts_hits ^= key == 'b';
+    if (key == 't')
+        style->measure.unit = style->measure.unit == UNIT_PERCENT  ? UNIT_PERIOD
+                              : style->measure.unit == UNIT_PERIOD ? UNIT_SAMPLES
+                                                                   : UNIT_PERCENT;
+    if (key == 's')
+        browser_renew_views(browser);
+}
+
+static void save(Browser *browser)
+{
+    const CodeView *view = own_view(browser);
+    if (!view->heat)
+        return;
+    g_autoptr(GString) text = g_string_new(NULL);
+    code_text_write(view->annotation, view->heat, browser->lens.histogram,
+                    lens_table(&browser->lens), &(CodeLayout){*view->style, .has_gutter = true},
+                    text);
+    g_autofree char *stem = g_strndup(view->annotation->name, NAME_MAX / 2);
+    browser_save(browser, g_strcanon(stem, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS, '_'),
+                 ".annotation", text);
+}
+
+static const Binding bindings[] = {
+    {KEYS(PRESS_ENTER), "Enter", "follow the jump or call", follow, "follow"},
+    {KEYS(PRESS_TAB, PRESS_BACK_TAB), "Tab",
+     "the next hottest instruction; with Shift, the one before", go_to_hot, "next hot"},
+    {KEYS(PRESS_LEFT), "Left", "go back, unless it is scrolled to the right", browser_pop},
+    {KEYS('H'), "H", "the hottest", go_to_hot},
+    {KEYS('/'), "/", "search", search, "search"},
+    {KEYS('n', 'N'), "n N", "the next match; the one before", find_next},
+    {KEYS('s'), "s", "hide the source, or show it", restyle, "source"},
+    {KEYS('l', 'k'), "l k", "show each instruction's file and line, or hide them", restyle},
+    {KEYS('o'), "o", "offsets, or addresses", restyle},
+    {KEYS('r'), "r", "show the instructions' bytes, or hide them", restyle},
+    {KEYS('j'), "j", "hide the jump arrows, or show them", restyle},
+    {KEYS('t'), "t", "shares, periods or samples", restyle},
+    {KEYS('p'), "p", "shares of the function, or of the whole profile", restyle},
+    {KEYS('b'), "b", "shares of the period, or of the samples", restyle},
+    {KEYS('P'), "P", "write this to FUNCTION.N.annotation", save},
+    {0},
+};
+
+static void code_view_free(View *base)
+{
+    CodeView *view = (CodeView *)base;
+    g_clear_pointer(&view->heat, heat_free);
+    g_array_unref(view->ranking);
+    g_array_unref(view->lines);
+    jump_arrows_clear(&view->arrows);
+    annotation_free(view->annotation);
+    g_free(view->wanted);
+    g_free(view);
+}
+
+static bool is_from(const Instruction *instruction, const Symbol *function)
+{
+    for (u32 level = 0; level < instruction->depth; level++)
+        if (str_equal(instruction->from[level].function, function->name))
+            return true;
+    return false;
+}
+
+/* The hottest of the place's own, since it may be an inlined function; or else the place. */
+static u32 first_instruction(const CodeView *view, const Place *place)
+{
+    FOR_EACH(u32, index, view->ranking)
+        if (!place || !place->scope.symbol ||
+            is_from(annotation_instruction(view->annotation, *index), place->scope.symbol))
+            return *index;
+    return place ? annotation_instruction_at(view->annotation, place->location->address) : 0;
+}
+
+View *code_view_new(Browser *browser, const Binary *binary, const Symbol *function,
+                    const Place *place)
+{
+    static const ViewClass class = {
+        bindings, false, update, draw, describe, move, .free = code_view_free};
+    g_autoptr(GError) error = NULL;
+    Annotation *annotation = annotation_new(browser_session(browser), binary, function,
+                                            browser->options.annotation, &error);
+    screen_distrust(browser->screen); /* a download may have shown its progress */
+    if (!annotation) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        text_untrusted(text, error->message);
+        dialog_tell(browser, "Cannot annotate this function", text->str);
+        return NULL;
+    }
+    CodeView *view = g_new(CodeView, 1);
+    *view = (CodeView){{&class, browser->generation},
+                       annotation,
+                       binary->index,
+                       .style = &browser->options.code_style,
+                       .ranking = ARRAY_OF(u32),
+                       .scroller.height = browser->area.height};
+    jump_arrows_init(&view->arrows, annotation);
+    lay_out(view, 0);
+    update(&view->view, browser);
+    view->scroller.top = G_MAXINT / 2; /* so that the cursor is put in the middle */
+    go_to(view, first_instruction(view, place));
+    if (annotation->notes->len)
+        browser_say(browser, "Note: %s.", (char *)annotation->notes->pdata[0]);
+    return &view->view;
+}

@@ -1,0 +1,133 @@
+#include "ui/tui/view.h"
+
+#include "fields/place_text.h"
+#include "ui/tui/actions.h"
+#include "ui/tui/scroller.h"
+
+enum { LINES_ABOVE = 2 };
+
+/* Of all the contended cache lines, or of one line's sides. */
+typedef struct {
+    View view;
+    const Sharing *sharing;
+    const SharedLine *line; /* NULL: all */
+    char *title;
+    GPtrArray *rows; /* the headings first */
+    Scroller scroller;
+} SharingView;
+
+static View *view_new(const Browser *browser, const SharedLine *line);
+
+static const SharedLine *pointed_line(const SharingView *view)
+{
+    const GArray *lines = view->sharing->lines;
+    return view->line
+               ?: lines->len ? &g_array_index(lines, SharedLine, view->scroller.cursor)
+                             : NULL;
+}
+
+static void write_row(const void *context, int index, Line *line)
+{
+    const SharingView *view = context;
+    const SharedLine *shown = view->line ?: &g_array_index(view->sharing->lines, SharedLine, index);
+    const Traffic *traffic =
+        view->line ? &g_array_index(shown->sides, Side, index).traffic : &shown->traffic;
+    const char *row = view->rows->pdata[index + 1];
+    text_bytes(line->text, row, strcspn(row, "%") + 1);
+    line_paint(line, style_of_share(percent_of(traffic->weight, view->sharing->whole)));
+    text_add(line->text, row + line->text->len);
+}
+
+static void draw(View *base, Browser *browser, Area area)
+{
+    SharingView *view = (SharingView *)base;
+    g_auto(Line) line = line_make();
+    text_add(line.text, view->title);
+    screen_draw(browser->screen, area, 0, &line, STYLE_PLAIN, 0);
+    line_add(line_restart(&line), view->rows->len ? view->rows->pdata[0] : "", STYLE_STRONG);
+    screen_draw(browser->screen, area, 1, &line, STYLE_PLAIN, view->scroller.left);
+    scroller_draw(&view->scroller, browser->screen, area_below(area, LINES_ABOVE), write_row, view);
+}
+
+static Pointed pointed(const View *base, G_GNUC_UNUSED const Browser *browser)
+{
+    const SharingView *view = (const SharingView *)base;
+    const Place *place =
+        view->line ? &g_array_index(view->line->sides, Side, view->scroller.cursor).place : NULL;
+    return place && sharing_splits_by_code(view->sharing)
+               ? (Pointed){place, place->location->binary}
+               : (Pointed){0};
+}
+
+/* A narrow screen has no room for the row's last cells. */
+static void describe(const View *base, const Browser *browser, GString *out)
+{
+    const SharingView *view = (const SharingView *)base;
+    const Place *place = pointed(base, browser).place;
+    if (place) {
+        place_write_line(place, false, out);
+        g_string_append_printf(out, " in %s",
+                               place->scope.symbol ? place_function_name(place)
+                                                   : place_binary_name(place));
+    } else if (!view->line && pointed_line(view)) {
+        sharing_write_verdict(view->sharing, pointed_line(view), out);
+    }
+}
+
+static bool move(View *base, Key key)
+{
+    return scroller_take_key(&((SharingView *)base)->scroller, key);
+}
+
+/* It is of the profile, which no zoom changes. */
+static void update(G_GNUC_UNUSED View *base, G_GNUC_UNUSED Browser *browser)
+{
+}
+
+static void view_free(View *base)
+{
+    SharingView *view = (SharingView *)base;
+    g_ptr_array_unref(view->rows);
+    g_free(view->title);
+    g_free(view);
+}
+
+static void open_line(Browser *browser)
+{
+    const SharedLine *line = pointed_line((SharingView *)browser_view(browser));
+    if (line)
+        browser_push(browser, view_new(browser, line));
+}
+
+static View *view_new(const Browser *browser, const SharedLine *line)
+{
+    static const Key opening[] = {PRESS_ENTER, 'd', PRESS_NONE},
+                     annotating[] = {'a', PRESS_ENTER, PRESS_NONE};
+    static const Binding of_lines[] = {
+        {opening, "Enter d", "the line's offsets, threads and code", open_line, "details"}, {0}};
+    static const Binding of_sides[] = {
+        {annotating, "a Enter", "annotate the function", annotate_pointed, "annotate"}, {0}};
+    static const ViewClass classes[] = {
+        {of_lines, false, update, draw, describe, move, pointed, view_free},
+        {of_sides, false, update, draw, describe, move, pointed, view_free}};
+    const Sharing *sharing = browser->options.sharing;
+    GString *title = g_string_new(NULL);
+    if (line)
+        sharing_write_verdict(sharing, line, title);
+    else
+        sharing_write_summary(sharing, title);
+    SharingView *view = g_new(SharingView, 1);
+    *view = (SharingView){{&classes[line != NULL]},
+                          sharing,
+                          line,
+                          g_string_free(title, false),
+                          line ? sharing_side_rows(sharing, line, &browser->options.sharing_layout)
+                               : sharing_line_rows(sharing),
+                          {(int)(line ? line->sides : sharing->lines)->len}};
+    return &view->view;
+}
+
+View *sharing_view_new(const Browser *browser)
+{
+    return view_new(browser, NULL);
+}

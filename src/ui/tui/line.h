@@ -1,0 +1,82 @@
+/* A line of text in which each byte has a style. */
+#pragma once
+
+#include "base/text.h"
+#include "ui/percent_colour.h"
+
+typedef enum {
+    STYLE_PLAIN,
+    STYLE_STRONG,
+    STYLE_FAINT,
+    STYLE_HOT,
+    STYLE_WARM,
+    STYLE_SOURCE,
+    STYLE_MATCH,
+    /* A line that is drawn on one of these has no other. */
+    STYLE_BAR,
+    STYLE_CURSOR,
+    /* A flame graph's frames, in two shades each. */
+    STYLE_USER,
+    STYLE_KERNEL = STYLE_USER + 2,
+    STYLE_JIT = STYLE_KERNEL + 2,
+    STYLE_OTHER = STYLE_JIT + 2,
+    STYLE_COUNT = STYLE_OTHER + 2,
+} Style;
+
+/* Append to the text, and then paint it. What is left unpainted is plain. */
+typedef struct {
+    GString *text;
+    GString *styles;
+} Line;
+
+static inline Line line_make(void)
+{
+    return (Line){g_string_new(NULL), g_string_new(NULL)};
+}
+
+static inline void line_clear(Line *line)
+{
+    g_string_free(line->text, true);
+    g_string_free(line->styles, true);
+}
+
+static inline Line *line_restart(Line *line)
+{
+    g_string_truncate(line->text, 0);
+    g_string_truncate(line->styles, 0);
+    return line;
+}
+
+/* Gives a style to all that has none yet. */
+static inline void line_paint(Line *line, Style style)
+{
+    text_repeat(line->styles, (char)style, (i64)(line->text->len - line->styles->len));
+}
+
+static inline void line_repaint(Line *line, size_t start, size_t size, Style style)
+{
+    line_paint(line, STYLE_PLAIN);
+    memset(line->styles->str + start, (int)style, size);
+}
+
+static inline void line_add(Line *line, const char *text, Style style)
+{
+    line_paint(line, STYLE_PLAIN);
+    text_add(line->text, text);
+    line_paint(line, style);
+}
+
+/* Marks each place where the text has `wanted`, which may be NULL. */
+static inline void line_mark_matches(Line *line, const char *wanted)
+{
+    for (const char *at = line->text->str; wanted && (at = strstr(at, wanted));
+         at += strlen(wanted))
+        line_repaint(line, (size_t)(at - line->text->str), strlen(wanted), STYLE_MATCH);
+}
+
+static inline Style style_of_share(double percent)
+{
+    return percent >= HOT_PERCENT ? STYLE_HOT : percent >= WARM_PERCENT ? STYLE_WARM : STYLE_PLAIN;
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Line, line_clear)

@@ -1,0 +1,45 @@
+/* A table's rows as lines, with the levels and call graphs that the user has opened under them. */
+#pragma once
+
+#include "profile/call_tree.h"
+
+typedef struct {
+    const Row *row;
+    const CallNode *node; /* NULL: the line is the row's own */
+    u64 id;               /* the same for this line of another histogram */
+    u64 whole;            /* what a branch's share is of; 0 for a frame that only continues one */
+    u32 depth;
+    bool can_open, is_open;
+} OutlineLine;
+
+typedef enum { FOLD_CLOSED = 1, FOLD_OPEN, FOLD_OPEN_ALL } Fold;
+
+typedef struct {
+    GArray *lines;
+    const Histogram *histogram;
+    const Table *table;
+    GHashTable *folds; /* by id: those that the user has set */
+    bool opens_all;
+    CallTrees *trees;
+    GHashTable *tree_of; /* by row */
+} Outline;
+
+void outline_init(Outline *outline);
+void outline_clear(Outline *outline);
+
+/* What was open stays open. `table` may be NULL. */
+void outline_turn_to(Outline *outline, const Histogram *histogram, const Table *table);
+
+void outline_fold(Outline *outline, guint index, Fold fold);
+void outline_fold_all(Outline *outline, bool opens);
+
+static inline const OutlineLine *outline_line(const Outline *outline, int index)
+{
+    return (guint)index < outline->lines->len ? &g_array_index(outline->lines, OutlineLine, index)
+                                              : NULL;
+}
+
+/* The index of a line; or -1. */
+int outline_find(const Outline *outline, u64 id);
+/* The index of the line that it is under; or its own. */
+int outline_parent(const Outline *outline, int index);

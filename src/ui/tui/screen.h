@@ -1,0 +1,58 @@
+/* The whole terminal, and its keys. The only user of ncurses. */
+#pragma once
+
+#include "ui/tui/line.h"
+
+typedef struct Screen Screen;
+
+/* A character, or one of these. */
+typedef u32 Key;
+enum {
+    PRESS_NONE, /* none that is known, or the terminal has a new size */
+    PRESS_TAB = '\t',
+    PRESS_ENTER = '\n',
+    PRESS_ESCAPE = 27,
+    PRESS_UP = 0x110000,
+    PRESS_DOWN,
+    PRESS_LEFT,
+    PRESS_RIGHT,
+    PRESS_PAGE_UP,
+    PRESS_PAGE_DOWN,
+    PRESS_HOME,
+    PRESS_END,
+    PRESS_BACK_TAB,
+    PRESS_BACKSPACE,
+    PRESS_HELP,
+    PRESS_TIME_UP,
+    PRESS_HANG_UP, /* the terminal has gone */
+};
+
+typedef struct {
+    int x, y, width, height;
+} Area;
+
+/* What is left under its first rows. */
+static inline Area area_below(Area area, int rows)
+{
+    return (Area){area.x, area.y + rows, area.width, MAX(area.height - rows, 0)};
+}
+
+/* Whether standard output is a terminal that can be drawn on, and has a keyboard. */
+bool screen_is_usable(GError **error);
+Screen *screen_open(GError **error);
+void screen_close(Screen *screen);
+/* Puts the terminal back, if a screen has it, for a program that is about to exit at once. */
+void screen_abandon(void);
+
+/* Starts a new picture, and says how large it is. */
+Area screen_begin(Screen *screen);
+/* Fills a row of an area. The line's first `skipped` columns are left out. */
+void screen_draw(Screen *screen, Area area, int row, const Line *line, Style ground, int skipped);
+void screen_show(Screen *screen);
+/* For when something else may have written to the terminal. */
+void screen_distrust(Screen *screen);
+
+/* A negative time is no limit. */
+Key screen_read_key(Screen *screen, int milliseconds);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Screen, screen_close)

@@ -1,0 +1,342 @@
+/* A report's rows, which open to their call graphs. */
+#include "ui/report/columns.h"
+#include "ui/report/graph_text.h"
+#include "ui/tui/actions.h"
+#include "ui/tui/outline.h"
+#include "ui/tui/scroller.h"
+
+enum { INDENT = 2, NARROWEST_CELL = 6, UNLIMITED = G_MAXINT / 2 };
+
+typedef struct {
+    View view;
+    Outline outline;
+    GArray *columns;
+    ShortNames *names;
+    Scroller scroller;
+    u64 cursor_id;   /* 0: the cursor stays on the first line, whatever that becomes */
+    int width;       /* that lines are fitted to */
+    int widest_cell; /* of those before the last */
+    bool hides_headings, shows_binaries;
+} TableView;
+
+static TableView *own_view(Browser *browser)
+{
+    return (TableView *)browser_view(browser);
+}
+
+static const Query *query_of(const TableView *view)
+{
+    return view->outline.histogram->query;
+}
+
+static void place_cursor(TableView *view, int index)
+{
+    const OutlineLine *line = outline_line(&view->outline, index);
+    view->scroller.count = (int)view->outline.lines->len;
+    view->scroller.cursor = line ? index : 0;
+    view->cursor_id = line && (index || query_of(view)->options.symbol_filter) ? line->id : 0;
+}
+
+static void write_name(const TableView *view, const char *name, Line *line)
+{
+    column_write_fitted(view->names, name,
+                        MAX(view->width - text_width(line->text->str), LEAST_NAME_WIDTH),
+                        line->text);
+}
+
+static void write_cell(const TableView *view, const Column *column, const char *text, Line *line)
+{
+    const Field *field = column->field;
+    const bool is_last = column == &g_array_index(view->columns, Column, view->columns->len - 1);
+    if (is_last && !field->metric && !field->is_right_aligned) {
+        write_name(view, text, line);
+        return;
+    }
+    const int width = field->metric ? column->width : MIN(column->width, view->widest_cell);
+    g_autoptr(GString) fitted = g_string_new(NULL);
+    column_write_fitted(view->names, text, width, fitted);
+    text_padded(line->text, fitted->str, field->metric || field->is_right_aligned ? width : -width);
+    text_add(line->text, "  ");
+}
+
+static void write_fold_sign(const OutlineLine *at, Line *line)
+{
+    text_repeat(line->text, ' ', (i64)INDENT * at->depth);
+    line_add(line, at->is_open ? "- " : at->can_open ? "+ " : "  ", STYLE_PLAIN);
+}
+
+static void write_row(const TableView *view, const Row *row, Line *line)
+{
+    const Table *table = view->outline.table;
+    const guint members = table->events->len;
+    FOR_EACH(Column, column, view->columns) {
+        if (!column->field->metric) {
+            write_cell(view, column, row->cells[column->key], line);
+            continue;
+        }
+        line_paint(line, STYLE_PLAIN);
+        for (u32 member = 0; member < members; member++) {
+            column_write_metric(column, table, row, member, column->width / (int)members,
+                                line->text);
+            line_paint(line, style_of_share(column_warmth(column, table, row, member)));
+        }
+        text_add(line->text, "  ");
+    }
+    if (query_of(view)->options.hierarchy)
+        write_name(view, row->cells[row->level], line);
+}
+
+static void write_frame(const TableView *view, const OutlineLine *at, Line *line)
+{
+    if (at->whole) {
+        graph_write_value(&query_of(view)->options.graph, at->node->total, at->whole, line->text);
+        line_paint(line, style_of_share(percent_of(at->node->total.period, at->whole)));
+        text_char(line->text, ' ');
+    }
+    g_autoptr(GString) name = g_string_new(NULL);
+    call_node_write(at->node, query_of(view), name);
+    if (view->shows_binaries)
+        g_string_append_printf(name, " %s", place_binary_name(at->node->place));
+    write_name(view, name->str, line);
+}
+
+static void write_line(const void *context, int index, Line *line)
+{
+    const TableView *view = context;
+    const OutlineLine *at = outline_line(&view->outline, index);
+    write_fold_sign(at, line);
+    if (at->node)
+        write_frame(view, at, line);
+    else
+        write_row(view, at->row, line);
+    line_mark_matches(line, query_of(view)->options.symbol_filter);
+}
+
+static void write_headings(const TableView *view, Line *line)
+{
+    text_add(line->text, "  ");
+    FOR_EACH(Column, column, view->columns)
+        write_cell(view, column, column->header, line);
+    g_autofree char *levels = columns_level_names(query_of(view));
+    text_add(line->text, query_of(view)->options.hierarchy ? levels : "");
+    line_paint(line, STYLE_STRONG);
+}
+
+static void update(View *base, Browser *browser)
+{
+    TableView *view = (TableView *)base;
+    const Table *table = lens_table(&browser->lens);
+    outline_turn_to(&view->outline, browser->lens.histogram, table);
+    g_array_unref(view->columns);
+    view->columns = table ? columns_new(browser->lens.histogram, table, browser->options.widths)
+                          : ARRAY_OF(Column);
+    short_names_free(view->names);
+    view->names = short_names_new("…");
+    if (table)
+        columns_add_names(query_of(view), table->rows, view->names);
+    place_cursor(view, view->cursor_id ? outline_find(&view->outline, view->cursor_id) : 0);
+}
+
+/* The last column says most, so the others give way to it. */
+static void fit_to(TableView *view, int width)
+{
+    view->width = width;
+    for (view->widest_cell = MAX(width / 4, LEAST_NAME_WIDTH); view->widest_cell > NARROWEST_CELL;
+         view->widest_cell--) {
+        int used = 0;
+        FOR_EACH(Column, column, view->columns)
+            used += INDENT + MIN(column->width, column->field->metric ? UNLIMITED
+                                                : column + 1 == column_end
+                                                    ? MAX(width / 3, LEAST_NAME_WIDTH)
+                                                    : view->widest_cell);
+        if (used <= width)
+            return;
+    }
+}
+
+static void draw(View *base, Browser *browser, Area area)
+{
+    TableView *view = (TableView *)base;
+    fit_to(view, view->scroller.left ? UNLIMITED : area.width);
+    g_auto(Line) line = line_make();
+    if (!view->hides_headings && view->outline.table) {
+        write_headings(view, &line);
+        screen_draw(browser->screen, area, 0, &line, STYLE_PLAIN, view->scroller.left);
+        area = area_below(area, 1);
+    }
+    scroller_draw(&view->scroller, browser->screen, area, write_line, view);
+}
+
+static bool move(View *base, Key key)
+{
+    TableView *view = (TableView *)base;
+    const bool has_moved = scroller_take_key(&view->scroller, key);
+    place_cursor(view, view->scroller.cursor);
+    return has_moved;
+}
+
+/* A frame that only continues a branch opens and closes with it. */
+static void fold(Browser *browser, Fold wanted, bool toggles)
+{
+    TableView *view = own_view(browser);
+    int index = view->scroller.cursor;
+    const OutlineLine *line = outline_line(&view->outline, index);
+    if (!line)
+        return;
+    if (!line->can_open || (wanted == FOLD_CLOSED && !line->is_open))
+        line = outline_line(&view->outline, index = outline_parent(&view->outline, index));
+    if (line->can_open)
+        outline_fold(&view->outline, (guint)index, toggles && line->is_open ? FOLD_CLOSED : wanted);
+    place_cursor(view, index);
+}
+
+static void fold_level(Browser *browser)
+{
+    fold(browser, FOLD_OPEN, true);
+}
+
+static void fold_all_under(Browser *browser)
+{
+    fold(browser, FOLD_OPEN_ALL, true);
+}
+
+static void collapse(Browser *browser)
+{
+    fold(browser, FOLD_CLOSED, false);
+}
+
+static void fold_all(Browser *browser)
+{
+    TableView *view = own_view(browser);
+    int index = view->scroller.cursor;
+    while (index && outline_line(&view->outline, index)->depth)
+        index--;
+    const u64 id = index ? outline_line(&view->outline, index)->id : 0;
+    outline_fold_all(&view->outline, browser->key == 'E');
+    place_cursor(view, outline_find(&view->outline, id));
+}
+
+static Pointed pointed(const View *base, G_GNUC_UNUSED const Browser *browser)
+{
+    const TableView *view = (const TableView *)base;
+    const OutlineLine *line = outline_line(&view->outline, view->scroller.cursor);
+    if (!line)
+        return (Pointed){0};
+    const Subject *subject = &line->row->subject;
+    const Query *query = query_of(view);
+    Pointed at = {.unfold = line->can_open ? fold_level : NULL, line->is_open};
+    /* A row stands for many samples, which are alike only in its keys. */
+    for (guint i = 0; i < (query->options.hierarchy ? line->row->level + 1 : query->keys->len);
+         i++) {
+        const Field *key = &g_array_index(query->keys, Field, i);
+        const Place *place = field_place(key, subject);
+        at.thread = key->needs & NEEDS_COMM ? subject->context : at.thread;
+        at.has_tid |= (key->needs & NEEDS_TID) != 0;
+        at.place = at.place ?: key->detail & DETAIL_SYMBOLS ? place : NULL;
+        if (!key->is_of_target &&
+            (key->detail & DETAIL_SYMBOLS || g_str_has_prefix(key->name, "dso")))
+            at.binary = place->location->binary;
+    }
+    if (line->node) {
+        at.place = line->node->place;
+        at.binary = at.place->location->binary;
+    }
+    return at;
+}
+
+static void describe(const View *base, const Browser *browser, GString *out)
+{
+    const TableView *view = (const TableView *)base;
+    const Pointed at = pointed(base, browser);
+    const OutlineLine *line = outline_line(&view->outline, view->scroller.cursor);
+    if (line && line->node)
+        describe_lead_event(browser, out);
+    if (at.place && at.place->scope.symbol)
+        describe_function(at.place, browser->area.width, out);
+    else if (at.binary)
+        text_add(out, at.binary->long_name);
+    else if (lens_table(&browser->lens) && !view->scroller.count)
+        text_add(out, NO_ROWS);
+}
+
+static void turn_headings(Browser *browser)
+{
+    own_view(browser)->hides_headings ^= true;
+}
+
+static void turn_binaries(Browser *browser)
+{
+    own_view(browser)->shows_binaries ^= true;
+}
+
+static void open_flames(Browser *browser)
+{
+    browser_push(browser, flame_view_new());
+}
+
+static void save(Browser *browser)
+{
+    TableView *view = own_view(browser);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_auto(Line) line = line_make();
+    fit_to(view, UNLIMITED);
+    for (int index = 0; index < view->scroller.count; index++) {
+        write_line(view, index, line_restart(&line));
+        g_string_append_printf(text, "%s\n", line.text->str);
+    }
+    browser_save(browser, "perf.hist", "", text);
+}
+
+static bool has_graphs(const Browser *browser)
+{
+    return browser->lens.query.has_graphs;
+}
+
+static bool has_folds(const Browser *browser)
+{
+    return has_graphs(browser) || browser->lens.options.hierarchy;
+}
+
+static bool has_group(const Browser *browser)
+{
+    const Table *table = lens_table(&browser->lens);
+    return table && table->events->len > 1;
+}
+
+static const Binding bindings[] = {
+    {KEYS('+'), "+", "expand one level, or collapse", fold_level, "expand", has_folds},
+    {KEYS('e'), "e", "expand all that is under this, or collapse", fold_all_under, NULL, has_folds},
+    {KEYS('c', '-'), "c -", "collapse", collapse, NULL, has_folds},
+    {KEYS('E', 'C'), "E C", "expand every row; collapse every row", fold_all, NULL, has_folds},
+    {KEYS('v'), "v", "open rows to their callers, or to their callees", turn_order, "callers",
+     has_graphs},
+    {KEYS('V'), "V", "show binaries in call graphs, or hide them", turn_binaries, NULL, has_graphs},
+    {KEYS('g'), "g", "the flame graph", open_flames, "flames"},
+    {KEYS('d'), "d", "zoom into the binary, or out", zoom_binary},
+    {KEYS('k'), "k", "zoom into the kernel, or out", zoom_kernel},
+    {KEYS('L'), "L", "leave out small rows", limit_rows},
+    {KEYS('0', '1', '2', '3', '4', '5', '6', '7', '8', '9'), "0-9",
+     "sort by that event of the group", sort_by_member, "sort", has_group},
+    {KEYS('H'), "H", "hide the columns' headings, or show them", turn_headings},
+    {KEYS('P'), "P", "write these lines to perf.hist.N", save},
+    {0},
+};
+
+static void table_view_free(View *base)
+{
+    TableView *view = (TableView *)base;
+    outline_clear(&view->outline);
+    g_array_unref(view->columns);
+    short_names_free(view->names);
+    g_free(view);
+}
+
+View *table_view_new(void)
+{
+    static const ViewClass class = {bindings, true, update,  draw,
+                                    describe, move, pointed, table_view_free};
+    TableView *view = g_new(TableView, 1);
+    *view = (TableView){{&class}, .columns = ARRAY_OF(Column), short_names_new("…")};
+    outline_init(&view->outline);
+    return &view->view;
+}

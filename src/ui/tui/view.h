@@ -1,0 +1,110 @@
+/* What the parts of the browser know of each other. It has a stack of views, and shows the top. */
+#pragma once
+
+#include "profile/histogram_view.h"
+#include "ui/tui/browser.h"
+#include "ui/tui/screen.h"
+
+typedef struct Browser Browser;
+typedef struct View View;
+typedef void Action(Browser *browser);
+
+#define KEYS(...)               \
+    (const Key[])               \
+    {                           \
+        __VA_ARGS__, PRESS_NONE \
+    }
+
+/* One table serves the keyboard, the help and the help line. It ends with no `act`. */
+typedef struct {
+    const Key *keys;
+    const char *label, *help;
+    Action *act;
+    const char *hint;                        /* for the help line; or NULL */
+    bool (*applies)(const Browser *browser); /* NULL: always */
+} Binding;
+
+/* What the cursor is on. Any part may be missing. */
+typedef struct {
+    const Place *place; /* in a function */
+    const Binary *binary;
+    const Context *thread;
+    bool has_tid;   /* it is that one thread, and not all of its name */
+    Action *unfold; /* if it can be opened and closed */
+    bool is_open;
+} Pointed;
+
+/* A change of lens frees what a view points to. Then only `update` and `free` are called. */
+typedef struct {
+    const Binding *bindings;
+    bool is_of_rows; /* the keys that narrow a profile apply */
+    void (*update)(View *view, Browser *browser);
+    void (*draw)(View *view, Browser *browser, Area area);
+    /* Appends what the line under the view is to say. */
+    void (*describe)(const View *view, const Browser *browser, GString *out);
+    bool (*move)(View *view, Key key);
+    Pointed (*pointed)(const View *view, const Browser *browser);
+    void (*free)(View *view);
+} ViewClass;
+
+struct View {
+    const ViewClass *class;
+    u64 generation; /* of the lens, when it was last updated */
+};
+
+struct Browser {
+    BrowserOptions options; /* some of which keys change */
+    Screen *screen;
+    Area area; /* of the views */
+    Lens lens;
+    u64 generation;
+    GPtrArray *views;
+    const View *first_view; /* that a recording was opened at, over the table, while that lasts */
+    Key key;                /* that is being acted on */
+    GString *message;       /* shown until the next key */
+    guint warning_count;
+    bool is_over;
+
+    /* If it is live. */
+    u64 refresh_at;
+    bool is_paused, has_ended;
+};
+
+View *table_view_new(void);
+View *flame_view_new(void);
+View *sharing_view_new(const Browser *browser);
+/* NULL, with a message, if there is no code to show. The cursor starts near `place`, if given. */
+View *code_view_new(Browser *browser, const Binary *binary, const Symbol *function,
+                    const Place *place);
+
+/* The top one, brought up to date. */
+View *browser_view(Browser *browser);
+/* NULL is passed over. */
+void browser_push(Browser *browser, View *view);
+void browser_pop(Browser *browser);
+
+/* For after a change to the lens's options; and for one that needs no new histogram. */
+void browser_refocus(Browser *browser);
+void browser_renew_views(Browser *browser);
+
+void browser_say(Browser *browser, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Draws all but a dialog, and returns the whole screen's area. */
+Area browser_draw(Browser *browser);
+/* For a dialog, behind which a live profile stands still. */
+Key browser_wait_for_key(Browser *browser);
+
+/* Those of the recording and of the table in sight, as paragraphs. */
+GPtrArray *browser_warnings(const Browser *browser);
+
+/* Writes a file in the current folder. Between `stem` and `suffix` goes the first free number. */
+void browser_save(Browser *browser, const char *stem, const char *suffix, const GString *text);
+
+/* Appends a function's name and its binary's, so that `out` is at most that wide. */
+void describe_function(const Place *place, int width, GString *out);
+/* Stacks are of a group's first event, and this says so. */
+void describe_lead_event(const Browser *browser, GString *out);
+
+static inline const Session *browser_session(const Browser *browser)
+{
+    return browser->lens.profile->session;
+}

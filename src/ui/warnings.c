@@ -1,0 +1,155 @@
+#include "ui/warnings.h"
+
+#include "base/text.h"
+#include "ui/report/report_heading.h"
+#include "ui/terminal.h"
+#include "ui/throttle_text.h"
+
+enum { MOST_BINARIES_NAMED = 5 };
+
+G_GNUC_PRINTF(2, 3) static void add(GPtrArray *list, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_ptr_array_add(list, text_dup_printable(message));
+}
+
+static void add_binaries(GPtrArray *list, const Catalog *catalog)
+{
+    unsigned count = 0;
+    FOR_EACH_POINTER(Binary, binary, catalog_binaries(catalog)) {
+        const char *trouble = binary_trouble(binary);
+        if (trouble && count++ < MOST_BINARIES_NAMED)
+            add(list, "warning: %s: %s", binary->identity.path, trouble);
+    }
+    if (count > MOST_BINARIES_NAMED)
+        add(list, "warning: names are missing from %u more binaries", count - MOST_BINARIES_NAMED);
+}
+
+static const char *cure_for_losses(const Census *census)
+{
+    return census->lost_copies_of_hits ? "record with a larger -m, or with --call-graph fp"
+           : census->lost_records      ? "record with a larger -m or a lower -F"
+                                       : "record with a lower -F";
+}
+
+/* The kernel leaves a record where a ring was full. It also drops samples for other reasons. */
+char *warnings_why_lost(const Census *census)
+{
+    return g_strdup_printf(
+        "%s (%s)", census->lost_records ? "the buffers were full" : "the kernel dropped them",
+        cure_for_losses(census));
+}
+
+static void add_losses(GPtrArray *list, const Census *census)
+{
+    u64 lost = census_lost(census);
+    if (lost)
+        add(list, "warning: %" PRIu64 " sample%s lost while recording (%s)", lost,
+            lost == 1 ? " was" : "s were", cure_for_losses(census));
+    if (census->lost_side_records)
+        add(list,
+            "warning: %" PRIu64 " record%s of mappings and threads %s lost, so some samples "
+            "may have no names (record with a larger -m)",
+            census->lost_side_records, plural(census->lost_side_records),
+            census->lost_side_records == 1 ? "was" : "were");
+    else if (census->gaps) /* the kernel tells how many only with a later record */
+        add(list,
+            "warning: the buffer for records of mappings and threads was full, so some samples "
+            "may have no names (record with a larger -m)");
+}
+
+static void add_throttling(GPtrArray *list, const Census *census, const GArray *throttled)
+{
+    if (census->last_rate_limit && census->last_rate_limit < census->first_rate_limit)
+        add(list,
+            "note: kernel.perf_event_max_sample_rate fell from %" PRIu64 " to %" PRIu64
+            " meanwhile; the kernel lowers it when samples take too long",
+            census->first_rate_limit, census->last_rate_limit);
+    FOR_EACH(Throttled, event, throttled) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        throttled_write(event, text);
+        if (throttled_matters(event))
+            add(list, "warning: %s", text->str);
+    }
+}
+
+static void add_skips(GPtrArray *list, const Session *session)
+{
+    const Census *census = &session->census;
+    g_autoptr(GArray) throttled = session_throttled(session);
+    add_losses(list, census);
+    add_throttling(list, census, throttled);
+    if (census->cut_stacks)
+        add(list, "note: %" PRIu64 " stack%s cut short of the thread's first function",
+            census->cut_stacks, census->cut_stacks == 1 ? " is" : "s are");
+    const u64 broken = session->reader ? reader_broken_operations(session->reader) : 0;
+    if (broken)
+        add(list, "warning: skipped %" PRIu64 " run%s of Arm SPE packets that could not be decoded",
+            broken, plural(broken));
+    if (census->aux_overflows)
+        add(list,
+            "warning: hardware trace was lost %" PRIu64
+            " time%s, as its buffer was full (record with a larger -m or -c)",
+            census->aux_overflows, plural(census->aux_overflows));
+    if (census->records[RECORD_AUXTRACE] && session->reader &&
+        !reader_decodes_trace(session->reader))
+        add(list,
+            "note: skipped %" PRIu64
+            " bytes of hardware trace (AUX) data, which perch does not decode",
+            census->aux_bytes);
+    if (census->unknown_records)
+        add(list, "note: skipped %" PRIu64 " record%s of unknown type", census->unknown_records,
+            plural(census->unknown_records));
+    FOR_EACH_POINTER(Event, event, session->header->events)
+        if (event->attr.type == PERF_TYPE_TRACEPOINT &&
+            !session_tracepoint(session, event->index) && census_of(census, event)->samples)
+            add(list,
+                "warning: the recording has no readable format for %s, so its fields are not shown",
+                event->name);
+}
+
+GPtrArray *warnings_list(const Session *session, bool is_quiet)
+{
+    GPtrArray *list = POINTERS_FREED_BY(g_free);
+    if (!is_quiet) {
+        add_binaries(list, session->catalog);
+        add_skips(list, session);
+    }
+    g_autoptr(GPtrArray) damage = session_damage(session);
+    FOR_EACH_POINTER(char, sentence, damage)
+        add(list, "warning: %s", sentence);
+    return list;
+}
+
+static void tell_and_free(GPtrArray *list)
+{
+    FOR_EACH_POINTER(char, warning, list)
+        terminal_say("%s", warning);
+    g_ptr_array_unref(list);
+}
+
+void warnings_tell_of_losses(const Census *census, const GArray *throttled)
+{
+    GPtrArray *list = POINTERS_FREED_BY(g_free);
+    add_losses(list, census);
+    add_throttling(list, census, throttled);
+    tell_and_free(list);
+}
+
+void warnings_tell_of_flaws(const Table *table)
+{
+    g_autoptr(GPtrArray) notes = table_notes(table);
+    FOR_EACH_POINTER(char, note, notes)
+        for (char *rest = note, *line; (line = strsep(&rest, "\n"));)
+            terminal_say("%s%s", line == note ? "note: " : "", line);
+}
+
+bool warnings_tell(const Session *session, bool is_quiet)
+{
+    tell_and_free(warnings_list(session, is_quiet));
+    return !session->reader ||
+           (!reader_damage(session->reader)->what && !session->census.malformed);
+}

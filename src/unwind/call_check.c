@@ -1,0 +1,214 @@
+#include "unwind/call_check.h"
+
+#include "base/intern.h"
+#include "symbols/go/go_table.h"
+#include "symbols/instructions/call_instruction.h"
+#include "unwind/code_paths.h"
+
+enum { LONGEST_FUNCTION = 1 << 20, X86_CALL = 0xe8, X86_CALL_SIZE = 5 };
+
+typedef struct {
+    Frame caller, callee, inner;
+    u64 subject;
+} Question;
+
+enum { OF_VERDICT, OF_PRECEDING, OF_SKIPPED };
+
+typedef struct {
+    bool is_known;
+    u64 value;
+} Answer;
+
+struct CallProofs {
+    const Catalog *catalog;
+    InternTable *answers;
+};
+
+typedef struct {
+    const Binary *binary;
+    Bytes file;
+    FileRange range;
+} Function;
+
+CallProofs *call_proofs_new(const Catalog *catalog)
+{
+    CallProofs *proofs = g_new(CallProofs, 1);
+    *proofs = (CallProofs){catalog, intern_table_new(sizeof(Answer))};
+    return proofs;
+}
+
+void call_proofs_free(CallProofs *proofs)
+{
+    intern_table_free(proofs->answers);
+    g_free(proofs);
+}
+
+/* Without known bounds, it is taken to be no more than that instruction. */
+static Function function_of(const CallProofs *proofs, Frame frame)
+{
+    const Binary *binary = catalog_binary(proofs->catalog, frame.binary);
+    const FileRange range = binary_function_range(binary, frame_code_offset(frame));
+    return (Function){binary, binary_image(binary),
+                      range.end && range.end - range.start <= LONGEST_FUNCTION
+                          ? range
+                          : (FileRange){frame.offset, frame.offset + 1}};
+}
+
+static bool holds(const Function *function, const Binary *binary, u64 offset)
+{
+    return function->binary == binary && file_range_has(function->range, offset);
+}
+
+/* Where a direct call of `target` may end up, since a function can leave by a jump. */
+static CallVerdict verdict_on_target(const Arch *arch, const Binary *binary, u64 target,
+                                     const Function *callee)
+{
+    const Bytes file = binary_image(binary);
+    g_auto(CodePaths) paths;
+    code_paths_init(&paths, arch, file, (FileRange){0, file.size}, target, false);
+    bool leaves_file = false;
+    Path path;
+    for (Effect effect; code_paths_next(&paths, &path, &effect);) {
+        if (holds(callee, binary, path.offset))
+            return CALL_PROVEN;
+        leaves_file |= effect.control == CONTROL_STUB_JUMP;
+    }
+    return leaves_file || paths.is_partial ? CALL_POSSIBLE : CALL_RULED_OUT;
+}
+
+static CallVerdict find_verdict(const CallProofs *proofs, const Arch *arch, Frame caller,
+                                Frame callee)
+{
+    const Binary *binary = catalog_binary(proofs->catalog, caller.binary);
+    const Bytes file = binary_image(binary);
+    if (!file.size)
+        return CALL_POSSIBLE;
+    const CallInstruction call = call_before(file, arch->machine, caller.offset);
+    if (call.kind != CALL_DIRECT)
+        return call.kind == CALL_INDIRECT ? CALL_BY_POINTER : CALL_RULED_OUT;
+    const Function function = function_of(proofs, callee);
+    return verdict_on_target(arch, binary, call.target, &function);
+}
+
+CallVerdict call_verdict(CallProofs *proofs, const Arch *arch, Frame caller, Frame callee)
+{
+    const Question question = {caller, callee, .subject = OF_VERDICT};
+    Answer *answer = intern(proofs->answers, &question, sizeof question);
+    if (G_UNLIKELY(!answer->is_known))
+        *answer = (Answer){true, find_verdict(proofs, arch, caller, callee)};
+    return (CallVerdict)answer->value;
+}
+
+/* Only the nearest call is believed to have gone by way of a stub, a pointer or a jump. */
+static bool find_preceding(const CallProofs *proofs, const Arch *arch, Frame caller, Frame callee)
+{
+    const Function function = function_of(proofs, caller), wanted = function_of(proofs, callee);
+    CallInstruction nearest = {CALL_NONE};
+    for (u64 at = function.range.start; at < MIN(function.range.end, caller.offset);) {
+        const Effect effect = arch_effect_at(arch, function.file, at);
+        if (!effect.size)
+            return false;
+        if (effect.control == CONTROL_CALL) {
+            nearest = (CallInstruction){effect.target ? CALL_DIRECT : CALL_INDIRECT,
+                                        at + (u64)effect.target};
+            if (effect.target && holds(&wanted, function.binary, nearest.target))
+                return true;
+        }
+        at += effect.size;
+    }
+    const CallVerdict verdict =
+        nearest.kind == CALL_DIRECT
+            ? verdict_on_target(arch, function.binary, nearest.target, &wanted)
+        : nearest.kind == CALL_INDIRECT ? CALL_BY_POINTER
+                                        : CALL_RULED_OUT;
+    return verdict == CALL_PROVEN || (verdict != CALL_RULED_OUT && caller.binary != callee.binary);
+}
+
+bool call_precedes(CallProofs *proofs, const Arch *arch, Frame caller, Frame callee)
+{
+    const Question question = {caller, callee, .subject = OF_PRECEDING};
+    Answer *answer = intern(proofs->answers, &question, sizeof question);
+    if (!answer->is_known)
+        *answer = (Answer){true, find_preceding(proofs, arch, caller, callee)};
+    return answer->value;
+}
+
+/* The return addresses of the direct calls of `target` in some x86 code. */
+static GArray *find_calls(Bytes file, FileRange range, u64 target)
+{
+    GArray *found = ARRAY_OF(u64);
+    const Bytes code = bytes_slice(file, range.start, range.end - range.start);
+    for (u64 at = 0; at + X86_CALL_SIZE <= code.size; at++) {
+        const u64 after = range.start + at + X86_CALL_SIZE;
+        if (code.data[at] == X86_CALL &&
+            after + sign_extend(load_u32(code.data + at + 1, HOST_IS_BIG_ENDIAN), 32) == target)
+            g_array_append_val(found, after);
+    }
+    return found;
+}
+
+/* Whether x86-64 code takes a function's address, or that of a word which holds it. */
+static bool refers_to(const Binary *binary, FileRange range, u64 function)
+{
+    const Bytes code = bytes_slice(binary_image(binary), range.start, range.end - range.start);
+    for (u64 at = 2; at + sizeof(i32) <= code.size; at++) {
+        const bool is_relative_lea = code.data[at - 2] == 0x8d && (code.data[at - 1] & 0xc7) == 5;
+        const u64 target = range.start + at + sizeof(i32) +
+                           sign_extend(load_u32(code.data + at, HOST_IS_BIG_ENDIAN), 32);
+        if (is_relative_lea &&
+            (target == function || go_closure_code(binary_go_table(binary), target) == function))
+            return true;
+    }
+    return false;
+}
+
+/* The one call, among several, that is given that function to run; or 0. */
+static u64 call_given(const Binary *binary, const GArray *calls, u64 function)
+{
+    u64 found = 0, previous = 0;
+    FOR_EACH(u64, call, calls) {
+        const u64 start = binary_function_range(binary, *call - 1).start;
+        if (start && refers_to(binary, (FileRange){MAX(start, previous), *call}, function)) {
+            if (found)
+                return 0;
+            found = *call;
+        }
+        previous = *call;
+    }
+    return found;
+}
+
+static u64 find_skipped(const CallProofs *proofs, const Arch *arch, const Question *question)
+{
+    const Function callee = function_of(proofs, question->callee);
+    const Binary *binary = callee.binary;
+    if (question->caller.binary != binary->index)
+        return 0;
+    const CallInstruction outer = call_before(callee.file, arch->machine, question->caller.offset);
+    const FileRange skipped = outer.kind == CALL_DIRECT
+                                  ? binary_function_range(binary, outer.target)
+                                  : go_table_text(binary_go_table(binary));
+    g_autoptr(GArray) calls = find_calls(callee.file, skipped, callee.range.start);
+    if (calls->len == 1 && outer.kind == CALL_DIRECT)
+        return g_array_index(calls, u64, 0);
+    return question->inner.binary == binary->index
+               ? call_given(binary, calls, question->inner.offset)
+               : 0;
+}
+
+u64 call_skipped_in_go(CallProofs *proofs, const Arch *arch, Frame outer, Frame callee,
+                       const Frame *inner)
+{
+    Question question = {outer, callee, inner ? *inner : (Frame){0}, OF_SKIPPED};
+    Answer *answer = intern(proofs->answers, &question, sizeof question);
+    if (G_UNLIKELY(!answer->is_known)) {
+        /* The search is the same from anywhere in the inner function. */
+        question.inner =
+            (Frame){function_of(proofs, question.inner).range.start, question.inner.binary};
+        Answer *shared = intern(proofs->answers, &question, sizeof question);
+        if (!shared->is_known)
+            *shared = (Answer){true, find_skipped(proofs, arch, &question)};
+        *answer = *shared;
+    }
+    return answer->value;
+}

@@ -1,0 +1,71 @@
+#include "unwind/go/go_stacks.h"
+
+/* Whether the function is yet to switch, or has no need to. Its frame size then holds. */
+static bool has_not_switched(Walk *walk, const Step *step)
+{
+    Frame caller;
+    if (walk_by_row(walk, step->row) != CALLER_FOUND ||
+        !walk_frame_at(walk, walk->ip, FRAME_UNWOUND, &caller))
+        return false;
+    const CallVerdict verdict = walk_verdict_on(walk, caller);
+    if (walk_was_at_record(walk, step))
+        return verdict >= CALL_BY_POINTER;
+    return verdict == CALL_PROVEN && (walk->is_innermost || !step->has_frame_record);
+}
+
+/* If it was on the system stack already, it has only realigned that, and its record is in the copy.
+ */
+static bool follows_record(Walk *walk, const Step *step)
+{
+    Frame caller;
+    return walk_by_frame_pointer(walk) == CALLER_FOUND &&
+           walk_frame_at(walk, walk->ip, FRAME_UNWOUND, &caller) &&
+           go_accept_record(walk, step, caller, walk->ip);
+}
+
+Outcome go_step_across(Walk *walk, const Step *step)
+{
+    const Walk before = *walk;
+    if (has_not_switched(walk, step))
+        return CALLER_FOUND;
+    *walk = before;
+    if (step->kind == STEP_GO_DEPART)
+        return CALLER_NONE;
+    if (follows_record(walk, step))
+        return CALLER_FOUND;
+    *walk = before;
+    return CALLER_LOST;
+}
+
+bool go_accept_record(const Walk *walk, const Step *step, Frame caller, u64 address)
+{
+    Stack *stack = walk->stack;
+    if (stack_is_full(stack))
+        return false;
+    const Frame *callee = &stack->frames[stack->depth - 1];
+    if (step->is_frameless_go) {
+        Frame skipped = caller;
+        skipped.offset = call_skipped_in_go(rule_cache_proofs(walk->rules), walk->arch, caller,
+                                            *callee, stack->depth > 1 ? callee - 1 : NULL);
+        if (skipped.offset)
+            stack_push(stack, skipped, address + skipped.offset - caller.offset);
+        return skipped.offset;
+    }
+    if (step->kind != STEP_GO_SWITCH && step->kind != STEP_GO_CALLBACK)
+        return true;
+    /* The record may be stale, as a goroutine's stack can move, or not yet be made. */
+    return step->has_frame_record &&
+           walk_verdict_on(walk, caller) >=
+               (callee->kind == FRAME_EXACT ? CALL_PROVEN : CALL_BY_POINTER);
+}
+
+/* The runtime makes a callback seem called by systemstack_switch, which stands for asmcgocall. */
+bool go_return_from_c(Walk *walk, const Step *callback)
+{
+    Frame stand_in;
+    if (walk_by_row(walk, callback->row) != CALLER_FOUND ||
+        !walk_frame_at(walk, walk->ip, FRAME_EXACT, &stand_in))
+        return false;
+    const Step *step = walk_step_of(walk, stand_in);
+    return step->is_go_stand_in && walk_by_row(walk, step->row) == CALLER_FOUND;
+}

@@ -1,0 +1,10 @@
+/* Steps through Go's functions, from the frame sizes in its own table. */
+#pragma once
+
+#include "process/frame.h"
+#include "symbols/go/go_table.h"
+#include "unwind/arch/arch.h"
+#include "unwind/step.h"
+
+Step go_step(const Arch *arch, Bytes file, const GoTable *table, const GoFunction *function,
+             Frame frame, Arena *arena);
