@@ -2,20 +2,56 @@
 
 #include "base/text.h"
 
+#include <errno.h>
+
 enum { SHOWN_AROUND_CARET = 48 };
 
-void error_set(GError **error, const char *format, ...)
+#define ERROR_DOMAIN g_quark_from_static_string("perch")
+#define CARET_DOMAIN g_quark_from_static_string("perch-caret")
+
+ErrorKind error_kind(int cause)
+{
+    switch (cause) {
+    case ENOENT:
+    case ENOTDIR:
+    case ESRCH:
+        return ERROR_NOT_FOUND;
+    case EACCES:
+    case EPERM:
+    case EROFS:
+        return ERROR_PERMISSION;
+    case ENODEV:
+    case ENOSYS:
+    case EOPNOTSUPP:
+        return ERROR_UNSUPPORTED;
+    case EDQUOT:
+    case EFBIG:
+    case EMFILE:
+    case ENFILE:
+    case ENOMEM:
+    case ENOSPC:
+        return ERROR_EXHAUSTED;
+    default:
+        return ERROR_SYSTEM;
+    }
+}
+
+void error_set(GError **error, ErrorKind kind, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_propagate_error(error, g_error_new_valist(g_quark_from_static_string("perch"), ERROR_PLAIN,
-                                                format, arguments));
+    g_propagate_error(error, g_error_new_valist(ERROR_DOMAIN, (int)kind, format, arguments));
     va_end(arguments);
+}
+
+bool error_has_caret(const GError *error)
+{
+    return error->domain == CARET_DOMAIN;
 }
 
 void error_point_at(GError **error, const char *typed, size_t offset)
 {
-    if (!error || (*error)->code == ERROR_POINTS)
+    if (!error || error_has_caret(*error))
         return;
     size_t start = offset - MIN(offset, SHOWN_AROUND_CARET);
     size_t rest = strnlen(typed + offset, SHOWN_AROUND_CARET);
@@ -30,7 +66,7 @@ void error_point_at(GError **error, const char *typed, size_t offset)
                            column, "");
     g_free((*error)->message);
     (*error)->message = g_string_free(message, false);
-    (*error)->code = ERROR_POINTS;
+    (*error)->domain = CARET_DOMAIN;
 }
 
 void tell_nobody(G_GNUC_UNUSED const char *format, ...)

@@ -1,16 +1,29 @@
-/* Errors are sentences for the user: they name the cause and, where there is one, the next step. */
+/* An error has a kind, and a sentence for the user that names the cause and, where there is one,
+ * the next step. */
 #pragma once
 
 #include "base/types.h"
 
-void error_set(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* An error's code. libperch passes it on. */
+typedef enum {
+    ERROR_INVALID,     /* what was typed or passed is wrong */
+    ERROR_NOT_FOUND,   /* no such file, process, event or function */
+    ERROR_PERMISSION,  /* refused by the kernel, or by perch's rules on whose files it trusts */
+    ERROR_DAMAGED,     /* a file is cut short, is of another kind, or changed while it was read */
+    ERROR_UNSUPPORTED, /* the machine, the recording or this build lacks what is needed */
+    ERROR_EXHAUSTED,   /* out of memory, disk or descriptors, or past a limit */
+    ERROR_SYSTEM,      /* any other failure of a system call or of another program */
+} ErrorKind;
 
-/* An error's code. One that points has lines after its first, which are safe to print. The last is
- * for a caller that has somewhere else to look. */
-enum { ERROR_PLAIN, ERROR_POINTS, ERROR_NOT_FOUND };
+/* The kind that an errno stands for. */
+ErrorKind error_kind(int cause);
+
+void error_set(GError **error, ErrorKind kind, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* Adds what the user typed, with a caret beneath the byte at `offset`. */
 void error_point_at(GError **error, const char *typed, size_t offset);
+/* Whether it has such lines after its first. They are safe to print. */
+bool error_has_caret(const GError *error);
 
 /* How work that goes on tells the user of something: one line, as for printf. */
 typedef void Teller(const char *format, ...) G_GNUC_PRINTF(1, 2);
@@ -20,6 +33,6 @@ typedef void ProgressFunction(void *context, const char *task, double done);
 /* For --quiet. */
 Teller tell_nobody;
 
-/* Sets the error and is false, so that a function can `return fail(error, ...)`. */
+/* Sets the error and is false, so that a function can `return fail(error, kind, ...)`. */
 #define fail(...) (error_set(__VA_ARGS__), false)
 #define fail_null(...) (error_set(__VA_ARGS__), NULL)

@@ -28,7 +28,7 @@ static bool add_named(KeyList *list, const char *word, const char *const *names,
                                                 : " and ",
                                *spellings);
     }
-    return fail(error, "'%s' is not one of %s", word, known->str);
+    return fail(error, ERROR_INVALID, "'%s' is not one of %s", word, known->str);
 }
 
 bool key_list_parse(KeyList *list, const char *text, const char *const *names, GError **error)

@@ -39,7 +39,7 @@ bool duration_parse(const char *text, u64 *ns, GError **error)
     static const Unit units[] = {{"", 1},       {"ns", 1},      {"us", 1e3},
                                  {"ms", 1e6},   {"s", 1e9},     {"m", 6e10},
                                  {"h", 3.6e12}, {"d", 8.64e13}, {0}};
-    return quantity_parse(text, units, ns) || fail(error,
+    return quantity_parse(text, units, ns) || fail(error, ERROR_INVALID,
                                                    "'%s' is not a length of time such as 100ms "
                                                    "(the units are d, h, m, s, ms, us and ns)",
                                                    text);
@@ -54,7 +54,8 @@ bool size_parse(const char *text, u64 bare, u64 *bytes, GError **error)
     };
     g_autofree char *upper = g_ascii_strup(text, -1);
     return quantity_parse(upper, units, bytes) ||
-           fail(error, "'%s' is not a size such as 8M (the units are B, K, M and G)", text);
+           fail(error, ERROR_INVALID, "'%s' is not a size such as 8M (the units are B, K, M and G)",
+                text);
 }
 
 bool percent_parse(const char *text, double *percent, GError **error)
@@ -62,5 +63,5 @@ bool percent_parse(const char *text, double *percent, GError **error)
     char *end;
     *percent = g_ascii_strtod(text, &end);
     return (end != text && (!*end || str_equal(end, "%")) && *percent >= 0 && *percent <= 100) ||
-           fail(error, "'%s' is not a percentage from 0 to 100", text);
+           fail(error, ERROR_INVALID, "'%s' is not a percentage from 0 to 100", text);
 }

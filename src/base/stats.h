@@ -8,9 +8,9 @@
 typedef struct {
     u64 count, total, least, most;
     double squares;
-} Spread;
+} Stats;
 
-static inline void spread_merge(Spread *spread, const Spread *other)
+static inline void stats_merge(Stats *spread, const Stats *other)
 {
     if (other->count)
         spread->least = spread->count ? MIN(spread->least, other->least) : other->least;
@@ -20,18 +20,18 @@ static inline void spread_merge(Spread *spread, const Spread *other)
     spread->squares += other->squares;
 }
 
-static inline void spread_add(Spread *spread, u64 value)
+static inline void stats_add(Stats *spread, u64 value)
 {
-    spread_merge(spread, &(Spread){1, value, value, value, (double)value * (double)value});
+    stats_merge(spread, &(Stats){1, value, value, value, (double)value * (double)value});
 }
 
-static inline u64 spread_mean(const Spread *spread)
+static inline u64 stats_mean(const Stats *spread)
 {
     return spread->count ? spread->total / spread->count : 0;
 }
 
 /* The standard error of the mean, as a percentage of it: what perf's tables call "stddev". */
-static inline double spread_error(const Spread *spread)
+static inline double stats_error(const Stats *spread)
 {
     if (spread->count < 2 || !spread->total)
         return 0;

@@ -27,25 +27,25 @@ static size_t edit_distance(const char *a, size_t a_size, const char *b, size_t 
     return cost[a_size][b_size];
 }
 
-void nearest_offer(Nearest *nearest, const char *name)
+void suggestion_offer(Suggestion *suggestion, const char *name)
 {
-    size_t typed_size = strlen(nearest->typed), size = strlen(name);
+    size_t typed_size = strlen(suggestion->typed), size = strlen(name);
     if (MAX(typed_size, size) > LONGEST_COMPARED)
         return;
-    size_t distance = edit_distance(nearest->typed, typed_size, name, size);
+    size_t distance = edit_distance(suggestion->typed, typed_size, name, size);
     /* People leave out a tracepoint's system, and the prefix of a metric. */
     const char *end = name + size - MIN(typed_size, size);
-    if (end > name && strchr(":_", end[-1]) && g_ascii_strcasecmp(end, nearest->typed) == 0)
+    if (end > name && strchr(":_", end[-1]) && g_ascii_strcasecmp(end, suggestion->typed) == 0)
         distance = 0;
-    if (3 * distance <= typed_size + 1 && (!nearest->best || distance < nearest->distance)) {
-        g_free(nearest->best);
-        nearest->best = g_strdup(name);
-        nearest->distance = distance;
+    if (3 * distance <= typed_size + 1 && (!suggestion->best || distance < suggestion->distance)) {
+        g_free(suggestion->best);
+        suggestion->best = g_strdup(name);
+        suggestion->distance = distance;
     }
 }
 
-char *nearest_hint(Nearest *nearest, const char *otherwise)
+char *suggestion_hint(Suggestion *suggestion, const char *otherwise)
 {
-    g_autofree char *best = g_steal_pointer(&nearest->best);
+    g_autofree char *best = g_steal_pointer(&suggestion->best);
     return best ? g_strdup_printf(" (did you mean '%s'?)", best) : g_strdup(otherwise);
 }

@@ -7,8 +7,8 @@ typedef struct {
     const char *typed;
     char *best; /* NULL while none has come close */
     size_t distance;
-} Nearest;
+} Suggestion;
 
-void nearest_offer(Nearest *nearest, const char *name);
+void suggestion_offer(Suggestion *suggestion, const char *name);
 /* " (did you mean 'NAME'?)", or else `otherwise`. Ends the search. */
-char *nearest_hint(Nearest *nearest, const char *otherwise);
+char *suggestion_hint(Suggestion *suggestion, const char *otherwise);

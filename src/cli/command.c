@@ -38,17 +38,20 @@ const Command *command_find(const Command *const *list, const char *name, GError
         }
     }
     if (count > 1)
-        return fail_null(error, "'%s' could be %s", name, matches->str);
+        return fail_null(error, ERROR_INVALID, "'%s' could be %s", name, matches->str);
     if (!found && is_family)
-        return fail_null(error, "'%s' is not one of its subcommands", name);
+        return fail_null(error, ERROR_INVALID, "'%s' is not one of its subcommands", name);
     if (*name == '-')
-        return fail_null(
-            error, "the option %s is not supported before a command (see 'perch help')", name);
+        return fail_null(error, ERROR_INVALID,
+                         "the option %s is not supported before a command (see 'perch help')",
+                         name);
     for (size_t i = 0; !found && i < G_N_ELEMENTS(lacking); i++)
         if (str_equal(lacking[i].name, name))
-            return fail_null(error, "perf's command '%s' is not in perch (%s)", name,
+            return fail_null(error, ERROR_INVALID, "perf's command '%s' is not in perch (%s)", name,
                              lacking[i].advice);
-    return found ?: fail_null(error, "'%s' is not a perch command (see 'perch help')", name);
+    return found
+               ?: fail_null(error, ERROR_INVALID, "'%s' is not a perch command (see 'perch help')",
+                            name);
 }
 
 void command_write_list(const Command *const *list, GString *out)

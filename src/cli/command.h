@@ -83,7 +83,8 @@ bool invocation_allows_only(Invocation *invocation, const char *mode, const char
 /* Marks the error as one of usage. It is false. */
 bool invocation_is_wrong(Invocation *invocation);
 /* As fail, for such an error. */
-#define fail_usage(invocation, ...) (error_set(__VA_ARGS__), invocation_is_wrong(invocation))
+#define fail_usage(invocation, error, ...) \
+    (error_set(error, ERROR_INVALID, __VA_ARGS__), invocation_is_wrong(invocation))
 
 /* Refuses any words beyond so many. */
 bool invocation_limit_operands(Invocation *invocation, guint most, GError **error);

@@ -37,9 +37,9 @@ static void offer_each(const Offer *to, char *names)
 
 static void offer_listed(const Offer *to, u64 kinds)
 {
-    g_auto(Lexicon) lexicon;
-    lexicon_init(&lexicon);
-    g_autoptr(GArray) all = listing_collect(&lexicon, kinds & (BIT(LISTED_KIND_COUNT) - 1));
+    g_auto(EventSources) sources;
+    event_sources_init(&sources);
+    g_autoptr(GArray) all = listing_collect(&sources, kinds & (BIT(LISTED_KIND_COUNT) - 1));
     FOR_EACH(Listed, listed, all) {
         offer(to, "", listed->name, listed->brief);
         if (listed->alias)

@@ -32,7 +32,7 @@ bool invocation_parse(Invocation *invocation, void *settings, GError **error)
 static bool turn_to_subcommand(Invocation *invocation, const char *name, GError **error)
 {
     const Command *chosen = name ? command_find(invocation->command->subcommands, name, error)
-                                 : fail_null(error, "give a subcommand");
+                                 : fail_null(error, ERROR_INVALID, "give a subcommand");
     if (!chosen)
         return invocation_is_wrong(invocation);
     invocation->command = chosen;
@@ -108,7 +108,7 @@ OutputFlags invocation_output_flags(const Invocation *invocation)
 bool invocation_publish(const Invocation *invocation, OutputFile *file, GError **error)
 {
     const char *change = invocation->terminal.changed_input;
-    return change ? fail(error, "%s", change) : output_file_publish(file, error);
+    return change ? fail(error, ERROR_INVALID, "%s", change) : output_file_publish(file, error);
 }
 
 static bool check_company(Invocation *invocation, const char *mode, const char *names,

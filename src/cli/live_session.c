@@ -11,13 +11,13 @@ enum { PIPE_SIZE = 1 << 20, READ_END = 0, WRITE_END = 1 };
 
 typedef struct {
     Invocation *invocation;
-    Relay *relay;
+    LiveSession *live;
     int records[2];
     _Atomic bool has_read_enough;
     GError *error; /* the reader's */
 } Run;
 
-bool relay_add_tracepoints(EventList *events, const char *const *wanted, GError **error)
+bool live_session_add_tracepoints(EventList *events, const char *const *wanted, GError **error)
 {
     g_autofree char *names = measuring_find_tracepoints(wanted, error);
     return names && event_list_parse(events, names, PARSE_USUAL, error);
@@ -26,17 +26,18 @@ bool relay_add_tracepoints(EventList *events, const char *const *wanted, GError 
 static void *read_records(void *context)
 {
     Run *run = context;
-    Relay *relay = run->relay;
+    LiveSession *live = run->live;
     const FdPath path = fd_path(run->records[READ_END]);
-    relay->input.session.path = path.text;
-    relay->input.is_live = relay->input.session.is_own = true;
-    g_autoptr(Session) session = input_open(run->invocation, &relay->input, &run->error);
-    if (session && relay->read(relay->context, session, &run->error))
-        input_finish(run->invocation, &relay->input, session);
+    live->input.session.path = path.text;
+    live->input.is_live = live->input.session.is_own = true;
+    g_autoptr(Session) session = input_open(run->invocation, &live->input, &run->error);
+    if (session && live->read(live->context, session, &run->error))
+        input_finish(run->invocation, &live->input, session);
     /* A command that is itself measured is left to finish. */
-    const WatchOptions *watch = &relay->record.watch;
-    run->has_read_enough = run->error || !*watch->command || measuring_is_wide(watch) ||
-                           watch->target.pids || watch->target.tids || watch->target.user;
+    const MeasurementOptions *measurement = &live->record.measurement;
+    run->has_read_enough = run->error || !*measurement->command || measuring_is_wide(measurement) ||
+                           measurement->target.pids || measurement->target.tids ||
+                           measurement->target.user;
     for (char rest[PIPE_BUF]; read(run->records[READ_END], rest, sizeof rest) > 0;)
         continue;
     return NULL;
@@ -47,37 +48,37 @@ static bool record_for_reader(Run *run, GError **error)
     pthread_t reader;
     const int cause = thread_start(&reader, read_records, run);
     if (cause)
-        return fail(error, "cannot start a thread: %s", g_strerror(cause));
+        return fail(error, error_kind(cause), "cannot start a thread: %s", g_strerror(cause));
     const FdPath path = fd_path(run->records[WRITE_END]);
-    run->relay->record.path = path.text;
+    run->live->record.path = path.text;
     Recorder recorder;
-    const bool is_recorded =
-        recorder_run(&recorder, &run->relay->record, run->relay->events, error);
+    const bool is_recorded = recorder_run(&recorder, &run->live->record, run->live->events, error);
     /* The reader ends once none of these has the pipe, nor a command that was never started. */
     fd_close(&run->records[WRITE_END]);
     recorder_clear(&recorder);
     pthread_join(reader, NULL);
-    if (is_recorded || recorder.watch.failed_to_execute)
-        run->invocation->status = watch_status(&recorder.watch) ?: run->invocation->status;
+    if (is_recorded || recorder.measurement.failed_to_execute)
+        run->invocation->status =
+            measurement_status(&recorder.measurement) ?: run->invocation->status;
     if (is_recorded && run->error)
         g_propagate_error(error, g_steal_pointer(&run->error));
     g_clear_error(&run->error);
     return !*error;
 }
 
-bool relay_run(Invocation *invocation, Relay *relay, GError **error)
+bool live_session_run(Invocation *invocation, LiveSession *live, GError **error)
 {
-    Run run = {invocation, relay};
-    RecordOptions *options = &relay->record;
+    Run run = {invocation, live};
+    RecordOptions *options = &live->record;
     options->command_line = invocation->command_line;
     options->sampling.clock = CLOCK_MONOTONIC;
     options->skips_cache = true;
     options->reader_has_enough = &run.has_read_enough;
-    measuring_fit_sampling(&options->watch, options->ring_size, &options->sampling);
-    if (!sampling_configure(relay->events->specs, &options->sampling, error))
+    measuring_fit_sampling(&options->measurement, options->ring_size, &options->sampling);
+    if (!sampling_configure(live->events->specs, &options->sampling, error))
         return false;
     if (pipe2(run.records, O_CLOEXEC) != 0)
-        return fail(error, "cannot make a pipe: %s", g_strerror(errno));
+        return fail(error, error_kind(errno), "cannot make a pipe: %s", g_strerror(errno));
     fcntl(run.records[READ_END], F_SETPIPE_SZ, PIPE_SIZE);
     invocation->terminal.avoids_pager = invocation->is_watching = true;
     const bool is_done = record_for_reader(&run, error);

@@ -11,10 +11,10 @@ typedef struct {
     /* If it returns early, the measurement ends. */
     bool (*read)(void *context, Session *session, GError **error);
     void *context;
-} Relay;
+} LiveSession;
 
 /* The status is the command's, if there is one. */
-bool relay_run(Invocation *invocation, Relay *relay, GError **error);
+bool live_session_run(Invocation *invocation, LiveSession *live, GError **error);
 
 /* Adds what measuring_find_tracepoints finds. */
-bool relay_add_tracepoints(EventList *events, const char *const *wanted, GError **error);
+bool live_session_add_tracepoints(EventList *events, const char *const *wanted, GError **error);

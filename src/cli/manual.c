@@ -127,7 +127,7 @@ static bool save(const char *folder, const char *page, GString *text, OutputFlag
 bool manual_write(const char *folder, OutputFlags flags, GError **error)
 {
     if (g_mkdir_with_parents(folder, 0777) != 0)
-        return fail(error, "cannot make %s: %s", folder, g_strerror(errno));
+        return fail(error, error_kind(errno), "cannot make %s: %s", folder, g_strerror(errno));
     g_autoptr(GString) text = g_string_new(NULL);
     write_overview(text);
     bool is_saved = save(folder, "perch", text, flags, error);

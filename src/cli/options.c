@@ -40,13 +40,13 @@ bool option_text(void *target, const char *value, G_GNUC_UNUSED GError **error)
 bool option_count(void *target, const char *value, GError **error)
 {
     return g_ascii_string_to_unsigned(value, 10, 1, G_MAXINT64, target, NULL) ||
-           fail(error, "'%s' is not a whole number above zero", value);
+           fail(error, ERROR_INVALID, "'%s' is not a whole number above zero", value);
 }
 
 bool option_number(void *target, const char *value, GError **error)
 {
     return g_ascii_string_to_unsigned(value, 10, 0, G_MAXINT64, target, NULL) ||
-           fail(error, "'%s' is not a whole number", value);
+           fail(error, ERROR_INVALID, "'%s' is not a whole number", value);
 }
 
 bool option_percent(void *target, const char *value, GError **error)
@@ -76,7 +76,8 @@ bool option_words(void *target, const char *value, G_GNUC_UNUSED GError **error)
 bool option_existing_path(void *target, const char *value, GError **error)
 {
     *(const char **)target = value;
-    return access(value, R_OK) == 0 || fail(error, "cannot read %s: %s", value, g_strerror(errno));
+    return access(value, R_OK) == 0 ||
+           fail(error, error_kind(errno), "cannot read %s: %s", value, g_strerror(errno));
 }
 
 bool option_noted(G_GNUC_UNUSED void *target, G_GNUC_UNUSED const char *value,
@@ -197,13 +198,13 @@ static void explain_refusal(int code, const char *word, const Syntax *syntax, GE
         if (g_str_has_prefix(typed, "--") && g_str_has_prefix(name->name, typed + 2))
             g_string_append_printf(matches, "%s--%s", matches->len ? ", " : "", name->name);
     if (code == ':')
-        error_set(error, "%s needs a value", typed);
+        error_set(error, ERROR_INVALID, "%s needs a value", typed);
     else if (optopt >= FIRST_LONG_CODE)
-        error_set(error, "%s takes no value", typed);
+        error_set(error, ERROR_INVALID, "%s takes no value", typed);
     else if (matches->len)
-        error_set(error, "%s could be any of %s", typed, matches->str);
+        error_set(error, ERROR_INVALID, "%s could be any of %s", typed, matches->str);
     else
-        error_set(error, "the option %s is not supported", typed);
+        error_set(error, ERROR_INVALID, "the option %s is not supported", typed);
 }
 
 static bool apply(const Option *option, void *target, const char *value, GError **error)

@@ -2,26 +2,28 @@
 
 #include <errno.h>
 
-bool export_open(Export *export, Invocation *invocation, const char *path, const OutputKind *kind,
-                 GError **error)
+bool result_file_open(ResultFile *result, Invocation *invocation, const char *path,
+                      const OutputKind *kind, GError **error)
 {
     const bool is_file = path && !str_equal(path, "-");
-    *export = (Export){is_file ? &export->own : &invocation->terminal, .invocation = invocation};
+    *result =
+        (ResultFile){is_file ? &result->own : &invocation->terminal, .invocation = invocation};
     return !is_file ||
-           terminal_redirect(&export->own, path, kind, invocation_output_flags(invocation), error);
+           terminal_redirect(&result->own, path, kind, invocation_output_flags(invocation), error);
 }
 
-bool export_finish(Export *export, GError **error)
+bool result_file_finish(ResultFile *result, GError **error)
 {
-    Terminal *own = &export->own;
-    if (export->terminal != own)
+    Terminal *own = &result->own;
+    if (result->terminal != own)
         return true;
     if (own->write_error && own->write_error != EPIPE)
-        return fail(error, "cannot write %s: %s", own->file.path, g_strerror(own->write_error));
-    return invocation_publish(export->invocation, &own->file, error);
+        return fail(error, error_kind(own->write_error), "cannot write %s: %s", own->file.path,
+                    g_strerror(own->write_error));
+    return invocation_publish(result->invocation, &own->file, error);
 }
 
-void export_clear(Export *export)
+void result_file_clear(ResultFile *result)
 {
-    output_file_clear(&export->own.file);
+    output_file_clear(&result->own.file);
 }

@@ -8,12 +8,12 @@ typedef struct {
     Terminal *terminal; /* to write to */
     Terminal own;
     const Invocation *invocation;
-} Export;
+} ResultFile;
 
 /* NULL or "-" is standard output. */
-bool export_open(Export *export, Invocation *invocation, const char *path, const OutputKind *kind,
-                 GError **error);
-bool export_finish(Export *export, GError **error);
-void export_clear(Export *export);
+bool result_file_open(ResultFile *result, Invocation *invocation, const char *path,
+                      const OutputKind *kind, GError **error);
+bool result_file_finish(ResultFile *result, GError **error);
+void result_file_clear(ResultFile *result);
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Export, export_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ResultFile, result_file_clear)

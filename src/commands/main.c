@@ -93,7 +93,8 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     g_autofree char *change = invocation.terminal.changed_input;
     if (change) {
         g_clear_error(&error);
-        error_set(&error, "%s, so the result cannot be trusted (run it again)", change);
+        error_set(&error, ERROR_INVALID, "%s, so the result cannot be trusted (run it again)",
+                  change);
     }
     g_autofree char *see_help = g_strdup_printf(" (see 'perch help %s')", invocation.command->name);
     if (error)

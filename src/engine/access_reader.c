@@ -32,7 +32,7 @@ static bool is_code_for(const StackReader *stacks, const Mapping *code, const Ma
 /* Variables follow their code, and some linkers put constants just before it. */
 static const Mapping *find_code(const StackReader *stacks, const Mapping *data)
 {
-    const Space *space = stacks->locator.process;
+    const AddressSpace *space = stacks->locator.process;
     MappingSpan span = {data, data->start};
     for (unsigned i = 0; i < MOST_SEGMENTS;
          i++, span = space_find(space, span.start - 1, data->since))

@@ -40,11 +40,11 @@ static void pass_init(Pass *pass, Session *session, const Visitor *visitor, bool
 
 static void pass_clear(Pass *pass)
 {
-    Census *census = &pass->session->census;
+    RecordStats *stats = &pass->session->stats;
     FOR_EACH_POINTER(Worker, worker, pass->workers) {
-        census_add_malformed(census, worker->census.malformed,
-                             worker->census.first_malformed_offset);
-        census->cut_stacks += worker->census.cut_stacks;
+        record_stats_add_malformed(stats, worker->stats.malformed,
+                                   worker->stats.first_malformed_offset);
+        stats->cut_stacks += worker->stats.cut_stacks;
     }
     g_ptr_array_unref(pass->workers);
     g_array_unref(pass->batches);
@@ -84,7 +84,7 @@ static void visit_batch(void *context, size_t index, unsigned number)
 
 void drive_unordered(Session *session, const Visitor *visitor)
 {
-    if (settling_is_needed(session->header)) {
+    if (sample_completion_is_needed(session->header)) {
         drive_ordered(session, visitor);
         return;
     }
@@ -126,9 +126,9 @@ static void visit_slice(void *context, size_t index, unsigned number)
 
 static Merger *merger_for(Session *session, bool wants_unsettled)
 {
-    const bool settles = !wants_unsettled && settling_is_needed(session->header);
+    const bool settles = !wants_unsettled && sample_completion_is_needed(session->header);
     return merger_new(session->header,
-                      settles ? settler_new(session->header, &session->census) : NULL);
+                      settles ? sample_completer_new(session->header, &session->stats) : NULL);
 }
 
 static Parcel parcel_new(void)

@@ -7,14 +7,14 @@ typedef struct {
 
 struct Merger {
     const Header *header;
-    GPtrArray *heap;  /* of Lanes, earliest first */
-    Settler *settler; /* NULL if not needed */
+    GPtrArray *heap;            /* of Lanes, earliest first */
+    SampleCompleter *completer; /* NULL if not needed */
 };
 
-Merger *merger_new(const Header *header, Settler *settler)
+Merger *merger_new(const Header *header, SampleCompleter *completer)
 {
     Merger *merger = g_new(Merger, 1);
-    *merger = (Merger){header, g_ptr_array_new(), settler};
+    *merger = (Merger){header, g_ptr_array_new(), completer};
     return merger;
 }
 
@@ -25,7 +25,7 @@ void merger_free(Merger *merger)
         g_free(lane);
     }
     g_ptr_array_unref(merger->heap);
-    g_clear_pointer(&merger->settler, settler_free);
+    g_clear_pointer(&merger->completer, sample_completer_free);
     g_free(merger);
 }
 
@@ -72,8 +72,8 @@ bool merger_take(Merger *merger, u64 horizon, guint most, Parcel *parcel)
             return false;
         if (G_UNLIKELY(!lane->next.record.bytes))
             batch_take(&lane->rest, merger->header, &lane->next);
-        if (merger->settler)
-            settler_add(merger->settler, &lane->next, parcel);
+        if (merger->completer)
+            sample_completer_add(merger->completer, &lane->next, parcel);
         else
             g_array_append_val(parcel->deliveries, lane->next);
         if (!batch_take(&lane->rest, merger->header, &lane->next)) {
@@ -89,6 +89,6 @@ bool merger_take(Merger *merger, u64 horizon, guint most, Parcel *parcel)
 
 void merger_finish(Merger *merger, Parcel *parcel)
 {
-    if (merger->settler)
-        settler_finish(merger->settler, parcel);
+    if (merger->completer)
+        sample_completer_finish(merger->completer, parcel);
 }

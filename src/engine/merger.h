@@ -6,8 +6,8 @@
 
 typedef struct Merger Merger;
 
-/* Takes over `settler`, which may be NULL. */
-Merger *merger_new(const Header *header, Settler *settler);
+/* Takes over `completer`, which may be NULL. */
+Merger *merger_new(const Header *header, SampleCompleter *completer);
 void merger_free(Merger *merger);
 
 /* Takes over the batches' blocks. */

@@ -5,14 +5,14 @@ typedef struct {
     GBytes *copy;
 } Parked;
 
-struct Settler {
+struct SampleCompleter {
     const Header *header;
-    Census *census;
+    RecordStats *stats;
     InternTable *last_values; /* by counter id and thread */
     GHashTable *parked;       /* from a cookie to the GArray of Parked samples that wait for it */
 };
 
-bool settling_is_needed(const Header *header)
+bool sample_completion_is_needed(const Header *header)
 {
     FOR_EACH_POINTER(Event, event, header->events)
         if (event->attr.sample_type & PERF_SAMPLE_READ || event->attr.flags & ATTR_DEFER_CALLCHAIN)
@@ -20,20 +20,20 @@ bool settling_is_needed(const Header *header)
     return false;
 }
 
-Settler *settler_new(const Header *header, Census *census)
+SampleCompleter *sample_completer_new(const Header *header, RecordStats *stats)
 {
-    Settler *settler = g_new(Settler, 1);
-    *settler = (Settler){
-        header, census, intern_table_new(sizeof(u64)),
+    SampleCompleter *completer = g_new(SampleCompleter, 1);
+    *completer = (SampleCompleter){
+        header, stats, intern_table_new(sizeof(u64)),
         g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)g_array_unref)};
-    return settler;
+    return completer;
 }
 
-void settler_free(Settler *settler)
+void sample_completer_free(SampleCompleter *completer)
 {
-    intern_table_free(settler->last_values);
-    g_hash_table_unref(settler->parked);
-    g_free(settler);
+    intern_table_free(completer->last_values);
+    g_hash_table_unref(completer->parked);
+    g_free(completer);
 }
 
 static void parked_clear(void *parked)
@@ -41,7 +41,7 @@ static void parked_clear(void *parked)
     g_bytes_unref(((Parked *)parked)->copy);
 }
 
-static void pass_on(Settler *settler, const Delivery *delivery, const Sample *sample,
+static void pass_on(SampleCompleter *completer, const Delivery *delivery, const Sample *sample,
                     Parcel *parcel)
 {
     Words chain = sample->chain;
@@ -50,11 +50,11 @@ static void pass_on(Settler *settler, const Delivery *delivery, const Sample *sa
         return;
     }
     u64 cookie = words_at(chain, chain.count - 1);
-    GArray *waiting = g_hash_table_lookup(settler->parked, &cookie);
+    GArray *waiting = g_hash_table_lookup(completer->parked, &cookie);
     if (!waiting) {
         waiting = ARRAY_OF(Parked);
         g_array_set_clear_func(waiting, parked_clear);
-        g_hash_table_insert(settler->parked, g_memdup2(&cookie, sizeof cookie), waiting);
+        g_hash_table_insert(completer->parked, g_memdup2(&cookie, sizeof cookie), waiting);
     }
     Parked parked = {*delivery, g_bytes_new(delivery->record.bytes, delivery->record.size)};
     parked.delivery.record.bytes = bytes_view(parked.copy).data;
@@ -70,7 +70,7 @@ static void unpark(const GArray *waiting, Words user_chain, Parcel *parcel)
     }
 }
 
-static void add_counters(Settler *settler, const Delivery *delivery, const Sample *sample,
+static void add_counters(SampleCompleter *completer, const Delivery *delivery, const Sample *sample,
                          Parcel *parcel)
 {
     const Event *event = delivery->event;
@@ -78,21 +78,21 @@ static void add_counters(Settler *settler, const Delivery *delivery, const Sampl
         CounterValue counter = sample_counter(sample, event, i);
         /* An inherited counter starts afresh in each thread, under the same id. */
         const u64 key[] = {counter.id, event->attr.flags & ATTR_INHERIT ? (u64)sample->tid : 0};
-        u64 *last = intern(settler->last_values, key, sizeof key);
+        u64 *last = intern(completer->last_values, key, sizeof key);
         Delivery member = *delivery;
-        member.counted = header_event_by_id(settler->header, counter.id);
+        member.counted = header_event_by_id(completer->header, counter.id);
         member.period = counter.value - (counter.value >= *last ? *last : 0);
         *last = counter.value;
-        census_add_malformed(settler->census, !member.counted, delivery->record.offset);
+        record_stats_add_malformed(completer->stats, !member.counted, delivery->record.offset);
         if (!member.counted || !member.period)
             continue;
         /* The scan has counted the record for its leader. */
-        census_of(settler->census, member.counted)->samples += member.counted != event;
-        pass_on(settler, &member, sample, parcel);
+        record_stats_of(completer->stats, member.counted)->samples += member.counted != event;
+        pass_on(completer, &member, sample, parcel);
     }
 }
 
-void settler_add(Settler *settler, const Delivery *delivery, Parcel *parcel)
+void sample_completer_add(SampleCompleter *completer, const Delivery *delivery, Parcel *parcel)
 {
     const Record *record = &delivery->record;
     Sample sample;
@@ -101,14 +101,14 @@ void settler_add(Settler *settler, const Delivery *delivery, Parcel *parcel)
         sample_decode(record, delivery->event, &sample)) {
         bool has_counters =
             sample.counters.count && delivery->event->attr.read_format & PERF_FORMAT_ID;
-        (has_counters ? add_counters : pass_on)(settler, delivery, &sample, parcel);
+        (has_counters ? add_counters : pass_on)(completer, delivery, &sample, parcel);
         return;
     }
     if (record->type == RECORD_CALLCHAIN_DEFERRED && record_decode_deferred(record, &deferred)) {
-        const GArray *waiting = g_hash_table_lookup(settler->parked, &deferred.cookie);
+        const GArray *waiting = g_hash_table_lookup(completer->parked, &deferred.cookie);
         if (waiting)
             unpark(waiting, deferred.chain, parcel);
-        g_hash_table_remove(settler->parked, &deferred.cookie);
+        g_hash_table_remove(completer->parked, &deferred.cookie);
     }
     g_array_append_vals(parcel->deliveries, delivery, 1);
 }
@@ -119,11 +119,11 @@ static int compare_first_positions(const void *a, const void *b)
                    g_array_index((GArray *)b, Parked, 0).delivery.position);
 }
 
-void settler_finish(Settler *settler, Parcel *parcel)
+void sample_completer_finish(SampleCompleter *completer, Parcel *parcel)
 {
     g_autoptr(GList) left =
-        g_list_sort(g_hash_table_get_values(settler->parked), compare_first_positions);
+        g_list_sort(g_hash_table_get_values(completer->parked), compare_first_positions);
     for (GList *link = left; link; link = link->next)
         unpark(link->data, (Words){0}, parcel);
-    g_hash_table_remove_all(settler->parked);
+    g_hash_table_remove_all(completer->parked);
 }

@@ -10,15 +10,15 @@ typedef struct {
     GPtrArray *blocks;
 } Parcel;
 
-typedef struct Settler Settler;
+typedef struct SampleCompleter SampleCompleter;
 
 /* Whether the recording has counter values in its samples, or call chains that come later. */
-bool settling_is_needed(const Header *header);
+bool sample_completion_is_needed(const Header *header);
 
-Settler *settler_new(const Header *header, Census *census);
-void settler_free(Settler *settler);
+SampleCompleter *sample_completer_new(const Header *header, RecordStats *stats);
+void sample_completer_free(SampleCompleter *completer);
 
 /* Adds what a record comes to: itself, a sample for each counter that moved, or nothing yet. */
-void settler_add(Settler *settler, const Delivery *delivery, Parcel *parcel);
+void sample_completer_add(SampleCompleter *completer, const Delivery *delivery, Parcel *parcel);
 /* Adds the samples whose chains never came. */
-void settler_finish(Settler *settler, Parcel *parcel);
+void sample_completer_finish(SampleCompleter *completer, Parcel *parcel);

@@ -52,7 +52,7 @@ void session_update_header(Session *session)
             trace_formats_distrust(session->formats);
     }
 
-    g_array_set_size(session->census.events, header->events->len);
+    g_array_set_size(session->stats.events, header->events->len);
     g_ptr_array_set_size(session->tracepoints, 0);
     FOR_EACH_POINTER(Event, event, header->events) {
         bool has_format = session->formats && event->attr.type == PERF_TYPE_TRACEPOINT;
@@ -72,7 +72,7 @@ GPtrArray *session_damage(const Session *session)
     GPtrArray *list = POINTERS_FREED_BY(g_free);
     if (!session->reader)
         return list;
-    const Census *census = &session->census;
+    const RecordStats *stats = &session->stats;
     const Damage *damage = reader_damage(session->reader);
     if (reader_has_changed(session->reader)) {
         g_ptr_array_add(list,
@@ -80,12 +80,12 @@ GPtrArray *session_damage(const Session *session)
                                         damage->path));
         return list;
     }
-    if (census->malformed)
+    if (stats->malformed)
         g_ptr_array_add(list,
                         g_strdup_printf("%s is damaged: skipped %" PRIu64
                                         " malformed record%s, the first at offset %" PRIu64,
-                                        reader_path(session->reader), census->malformed,
-                                        plural(census->malformed), census->first_malformed_offset));
+                                        reader_path(session->reader), stats->malformed,
+                                        plural(stats->malformed), stats->first_malformed_offset));
     if (damage->what)
         g_ptr_array_add(list, g_strdup_printf("%s is incomplete: %s (at offset %" PRIu64
                                               "). All that is whole before the damage was read.",
@@ -95,9 +95,9 @@ GPtrArray *session_damage(const Session *session)
 
 GArray *session_throttled(const Session *session)
 {
-    return census_throttled(&session->census, session->header->events,
-                            session->reader ? header_string(session->header, FEATURE_OS_RELEASE)
-                                            : host_release());
+    return record_stats_throttled(
+        &session->stats, session->header->events,
+        session->reader ? header_string(session->header, FEATURE_OS_RELEASE) : host_release());
 }
 
 bool session_has_tracepoint(const Session *session, const char *name)
@@ -143,16 +143,16 @@ static const char *machine_of(const Header *header)
     return g_intern_string(name);
 }
 
-static Reader *open_reader(const SessionOptions *options, Bundle **bundle, GError **error)
+static Reader *open_reader(const SessionOptions *options, PerfArchive **archive, GError **error)
 {
-    if (!bundle_is_at(options->path))
+    if (!perf_archive_is_at(options->path))
         return reader_open(options->path, options->naming.force, error);
     struct stat status;
     if (!options->naming.force && stat(options->path, &status) == 0 &&
         !file_owner_is_trusted(&status))
-        return fail_null(error, NOT_OWNED, options->path);
-    if ((*bundle = bundle_open(options->path, error)))
-        return reader_open_descriptor(bundle_recording(*bundle), options->path, error);
+        return fail_null(error, ERROR_INVALID, NOT_OWNED, options->path);
+    if ((*archive = perf_archive_open(options->path, error)))
+        return reader_open_descriptor(perf_archive_recording(*archive), options->path, error);
     g_prefix_error(error, "cannot read %s: ", options->path);
     return NULL;
 }
@@ -167,7 +167,7 @@ static Session *session_new(const SessionOptions *options, const Header *header)
         .tracepoints = g_ptr_array_new(),
         .pool = pool_new(options->threads ?: MIN(host_usable_cpus(), MOST_THREADS_BY_DEFAULT)),
     };
-    census_init(&session->census, 0);
+    record_stats_init(&session->stats, 0);
     return session;
 }
 
@@ -183,19 +183,20 @@ Session *session_new_live(const SessionOptions *options, const Header *header, C
 
 Session *session_open(const SessionOptions *options, GError **error)
 {
-    g_autoptr(Bundle) bundle = NULL;
-    Reader *reader = open_reader(options, &bundle, error);
+    g_autoptr(PerfArchive) archive = NULL;
+    Reader *reader = open_reader(options, &archive, error);
     if (!reader)
         return NULL;
     if (options->skips_traces)
         reader_skip_trace(reader);
     Session *session = session_new(options, reader_header(reader));
-    session->bundle = g_steal_pointer(&bundle);
+    session->archive = g_steal_pointer(&archive);
     session->reader = reader;
     NamingOptions *naming = &session->options.naming;
-    naming->bundle = session->bundle;
+    naming->archive = session->archive;
     if (options->tell)
-        naming->fetcher = fetcher_new(options->tell, options->progress, options->progress_context);
+        naming->debuginfod =
+            debuginfod_client_new(options->tell, options->progress, options->progress_context);
     session->catalog = open_catalog(reader, *naming);
     session->model = model_new(session->catalog, arch_name_is_64_bit(session->machine));
     session_update_header(session);
@@ -205,15 +206,15 @@ Session *session_open(const SessionOptions *options, GError **error)
 void session_free(Session *session)
 {
     pool_free(session->pool);
-    census_clear(&session->census);
+    record_stats_clear(&session->stats);
     g_ptr_array_unref(session->tracepoints);
     g_clear_pointer(&session->formats, trace_formats_free);
     if (session->reader) {
         model_free(session->model);
         catalog_free(session->catalog);
     }
-    g_clear_pointer(&session->options.naming.fetcher, fetcher_free);
+    g_clear_pointer(&session->options.naming.debuginfod, debuginfod_client_free);
     g_clear_pointer(&session->reader, reader_free);
-    g_clear_pointer(&session->bundle, bundle_free);
+    g_clear_pointer(&session->archive, perf_archive_free);
     g_free(session);
 }

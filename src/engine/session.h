@@ -25,15 +25,15 @@ typedef struct {
 
 typedef struct {
     SessionOptions options;
-    Bundle *bundle; /* NULL unless the recording is in an archive */
-    Reader *reader; /* NULL if it is live */
+    PerfArchive *archive; /* NULL unless the recording is in an archive */
+    Reader *reader;       /* NULL if it is live */
     const Header *header;
     const char *machine; /* as uname names it */
     Catalog *catalog;
     Model *model;
     TraceFormats *formats;
     GPtrArray *tracepoints; /* by event; NULL for other kinds, or if the format is missing */
-    Census census;
+    RecordStats stats;
     Pool *pool;
 } Session;
 

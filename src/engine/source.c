@@ -29,7 +29,7 @@ Source *source_new(Session *session, bool any_order)
                          (any_order || !reader_decodes_trace(session->reader)),
         .is_timed = header_is_timed(session->header),
         .held = ARRAY_OF(Batch),
-        .changes = changes_new(),
+        .changes = pending_records_new(),
     };
     return source;
 }
@@ -81,12 +81,12 @@ static inline void add_to_batch(Source *source, const FramedRecord *next, u64 mo
 
 static inline void take_note(Source *source, const Record *record, const Event *event, u64 moment)
 {
-    census_add(&source->session->census, source->session->header, record, event);
+    record_stats_add(&source->session->stats, source->session->header, record, event);
     if (G_LIKELY(record->type == PERF_RECORD_SAMPLE))
         return;
     /* A build id is true from the start, whenever it is told. */
     if (model_wants(record))
-        changes_add(source->changes, record, record->type == RECORD_BUILD_ID ? 0 : moment);
+        pending_records_add(source->changes, record, record->type == RECORD_BUILD_ID ? 0 : moment);
 }
 
 /* A round promises only that nothing is still to come from before the end of the previous one. */
@@ -136,12 +136,12 @@ static void apply_change(void *context, const Record *record, u64 moment)
 {
     Session *session = context;
     if (!model_apply(session->model, record, moment))
-        census_add_malformed(&session->census, 1, record->offset);
+        record_stats_add_malformed(&session->stats, 1, record->offset);
 }
 
 static void apply_changes(Source *source)
 {
-    changes_apply(source->changes, source->watermark, apply_change, source->session);
+    pending_records_apply(source->changes, source->watermark, apply_change, source->session);
 }
 
 static void release_batches(Source *source, GArray *ready)

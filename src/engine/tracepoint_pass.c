@@ -9,7 +9,7 @@ typedef struct {
 
 typedef struct {
     Session *session;
-    const TracePass *pass;
+    const TracepointPass *pass;
     GArray *plans; /* by event */
     bool is_stopped;
 } Run;
@@ -56,7 +56,7 @@ static void visit_sample(const Run *run, Worker *worker)
 static void visit(void *context, Worker *worker)
 {
     Run *run = context;
-    const TracePass *pass = run->pass;
+    const TracepointPass *pass = run->pass;
     const Record *record = &worker->delivery->record;
     if (record->type == PERF_RECORD_SAMPLE)
         visit_sample(run, worker);
@@ -71,7 +71,7 @@ static bool goes_on(void *context, G_GNUC_UNUSED Worker *worker)
     return !((const Run *)context)->is_stopped;
 }
 
-void trace_pass_run(Session *session, const TracePass *pass)
+void tracepoint_pass_run(Session *session, const TracepointPass *pass)
 {
     g_autoptr(GArray) plans = ARRAY_OF(Plan);
     drive_ordered(session, &(Visitor){&(Run){session, pass, plans}, visit, goes_on,

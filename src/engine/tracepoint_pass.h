@@ -31,9 +31,9 @@ typedef struct {
     /* These may be NULL. The second is for the beat of a live recording: false stops the pass. */
     void (*note_loss)(void *context);
     bool (*note_time)(void *context, u64 time);
-} TracePass;
+} TracepointPass;
 
-void trace_pass_run(Session *session, const TracePass *pass);
+void tracepoint_pass_run(Session *session, const TracepointPass *pass);
 
 static inline u64 hit_number(const TraceHit *hit, unsigned field)
 {

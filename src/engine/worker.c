@@ -28,7 +28,7 @@ bool worker_take(Worker *worker, const Delivery *delivery)
     if (record->type != PERF_RECORD_SAMPLE) {
         sample_decode_trailer(record, delivery->event, sample);
     } else if (!sample_decode(record, delivery->event, sample)) {
-        census_add_malformed(&worker->census, 1, record->offset);
+        record_stats_add_malformed(&worker->stats, 1, record->offset);
         return false;
     }
     if (delivery->counted)

@@ -9,7 +9,7 @@
 typedef struct {
     const Session *session;
     unsigned number;
-    Census census; /* only of malformed samples and cut stacks */
+    RecordStats stats; /* only of malformed samples and cut stacks */
 
     /* The record in hand. */
     const Delivery *delivery;

@@ -92,7 +92,7 @@ void core_timers_add(EventList *list)
 {
     if (!has_events_on(list, NULL))
         return;
-    FOR_EACH_POINTER(Pmu, pmu, list->lexicon.pmus) {
+    FOR_EACH_POINTER(Pmu, pmu, list->sources.pmus) {
         if (!pmu->is_one_kind || has_events_on(list, pmu))
             continue;
         EventSpec *timer = event_spec_new(

@@ -3,39 +3,40 @@
 #include "base/file/file.h"
 #include "system/tracefs.h"
 
-void lexicon_init(Lexicon *lexicon)
+void event_sources_init(EventSources *sources)
 {
-    *lexicon = (Lexicon){.pmus = pmus_load(), .tracefs = -1};
-    FOR_EACH_POINTER(Pmu, pmu, lexicon->pmus)
-        lexicon->core_count += pmu->is_core;
-    FOR_EACH_POINTER(Pmu, pmu, lexicon->pmus)
-        pmu->is_one_kind = pmu->is_core && lexicon->core_count > 1;
+    *sources = (EventSources){.pmus = pmus_load(), .tracefs = -1};
+    FOR_EACH_POINTER(Pmu, pmu, sources->pmus)
+        sources->core_count += pmu->is_core;
+    FOR_EACH_POINTER(Pmu, pmu, sources->pmus)
+        pmu->is_one_kind = pmu->is_core && sources->core_count > 1;
 }
 
-void lexicon_clear(Lexicon *lexicon)
+void event_sources_clear(EventSources *sources)
 {
-    g_clear_pointer(&lexicon->table, vendor_table_free);
-    g_clear_pointer(&lexicon->pmus, g_ptr_array_unref);
-    fd_close(&lexicon->tracefs);
-    arena_clear(&lexicon->listed);
+    g_clear_pointer(&sources->table, vendor_table_free);
+    g_clear_pointer(&sources->pmus, g_ptr_array_unref);
+    fd_close(&sources->tracefs);
+    arena_clear(&sources->listed);
 }
 
-const VendorTable *lexicon_table(Lexicon *lexicon, GError **error)
+const VendorTable *event_sources_table(EventSources *sources, GError **error)
 {
-    return lexicon->table = lexicon->table ?: vendor_table_load(lexicon->pmus, error);
+    return sources->table = sources->table ?: vendor_table_load(sources->pmus, error);
 }
 
-int lexicon_tracefs(Lexicon *lexicon, GError **error)
+int event_sources_tracefs(EventSources *sources, GError **error)
 {
-    return lexicon->tracefs = lexicon->tracefs >= 0 ? lexicon->tracefs : tracefs_open(error);
+    return sources->tracefs = sources->tracefs >= 0 ? sources->tracefs : tracefs_open(error);
 }
 
-bool lexicon_alias(const Lexicon *lexicon, const Pmu *pmu, const char *name, Alias *alias)
+bool event_sources_alias(const EventSources *sources, const Pmu *pmu, const char *name,
+                         Alias *alias)
 {
     if (pmu_alias(pmu, name, alias))
         return true;
     const VendorEvent *event =
-        lexicon->table ? vendor_table_event(lexicon->table, pmu, name) : NULL;
+        sources->table ? vendor_table_event(sources->table, pmu, name) : NULL;
     if (event)
         *alias = event->alias;
     return event;

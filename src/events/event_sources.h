@@ -11,17 +11,18 @@ typedef struct {
     VendorTable *table;
     int tracefs;
     Arena listed; /* the strings of listings */
-} Lexicon;
+} EventSources;
 
-void lexicon_init(Lexicon *lexicon);
-void lexicon_clear(Lexicon *lexicon);
+void event_sources_init(EventSources *sources);
+void event_sources_clear(EventSources *sources);
 
 /* Empty if there are no tables for this processor; NULL if they are damaged. */
-const VendorTable *lexicon_table(Lexicon *lexicon, GError **error);
+const VendorTable *event_sources_table(EventSources *sources, GError **error);
 /* -1 on failure. */
-int lexicon_tracefs(Lexicon *lexicon, GError **error);
+int event_sources_tracefs(EventSources *sources, GError **error);
 
 /* From sysfs, or from the vendor's table if that has been read. */
-bool lexicon_alias(const Lexicon *lexicon, const Pmu *pmu, const char *name, Alias *alias);
+bool event_sources_alias(const EventSources *sources, const Pmu *pmu, const char *name,
+                         Alias *alias);
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lexicon, lexicon_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(EventSources, event_sources_clear)

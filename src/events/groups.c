@@ -58,7 +58,7 @@ static void add_slots_like(EventList *list, const EventSpec *topdown)
     slots->typed = "slots";
     slots->origin = list->origin_count++;
     slots->event.attr.config = SLOTS;
-    event_set_name(&slots->event, list->lexicon.core_count > 1 ? name : slots->typed,
+    event_set_name(&slots->event, list->sources.core_count > 1 ? name : slots->typed,
                    RECORD_MAX_SIZE);
 }
 

@@ -97,9 +97,9 @@ static void add_form(const Listing *list, const Pmu *pmu)
                        .definition = keep(list, g_strjoinv(", ", (char **)terms->pdata))});
 }
 
-static const Pmu *first_fitting(const Lexicon *lexicon, const char *pattern)
+static const Pmu *first_fitting(const EventSources *sources, const char *pattern)
 {
-    FOR_EACH_POINTER(Pmu, pmu, lexicon->pmus)
+    FOR_EACH_POINTER(Pmu, pmu, sources->pmus)
         if (pmu_matches(pmu, pattern))
             return pmu;
     return NULL;
@@ -111,12 +111,13 @@ static void add_from_libpfm(void *list, const char *name, const char *descriptio
                        .topic = "libpfm4", .brief = description});
 }
 
-static void add_vendor_events(const Listing *list, const Lexicon *lexicon, const VendorTable *table)
+static void add_vendor_events(const Listing *list, const EventSources *sources,
+                              const VendorTable *table)
 {
-    if (!table->events->len && lexicon->core_count)
+    if (!table->events->len && sources->core_count)
         pfm_visit(add_from_libpfm, (void *)list);
     FOR_EACH_POINTER(VendorEvent, event, table->events) {
-        const Pmu *pmu = first_fitting(lexicon, event->pmu);
+        const Pmu *pmu = first_fitting(sources, event->pmu);
         if (pmu)
             add(list, (Listed){LISTED_VENDOR, event->name, NULL, pmu->name, event->topic,
                                event->brief, event->details, event->alias.unit, event->alias.terms,
@@ -149,24 +150,24 @@ static int compare_kinds(const void *a, const void *b)
     return COMPARE(((const Listed *)a)->kind, ((const Listed *)b)->kind);
 }
 
-GArray *listing_collect(Lexicon *lexicon, u64 kinds)
+GArray *listing_collect(EventSources *sources, u64 kinds)
 {
     g_autoptr(GArray) entries = ARRAY_OF(Listed);
-    const Listing *all = &(Listing){entries, &lexicon->listed};
+    const Listing *all = &(Listing){entries, &sources->listed};
     add_standard(all);
     add(all,
         (Listed){LISTED_FORM, "rNNN", .brief = "A hardware event, by its code in hexadecimal"});
     add(all, (Listed){LISTED_FORM, "mem:ADDRESS[/LENGTH][:rwx]", .brief = "A hardware breakpoint"});
-    FOR_EACH_POINTER(Pmu, pmu, lexicon->pmus) {
+    FOR_EACH_POINTER(Pmu, pmu, sources->pmus) {
         add_aliases(all, pmu);
         add_form(all, pmu);
     }
-    if (kinds & LISTED_FROM_TABLES && lexicon_table(lexicon, NULL)) {
-        add_vendor_events(all, lexicon, lexicon->table);
-        add_metrics(all, lexicon->table);
+    if (kinds & LISTED_FROM_TABLES && event_sources_table(sources, NULL)) {
+        add_vendor_events(all, sources, sources->table);
+        add_metrics(all, sources->table);
     }
-    if (kinds & BIT(LISTED_TRACEPOINT) && lexicon_tracefs(lexicon, NULL) >= 0) {
-        g_autoptr(GPtrArray) names = tracefs_find_events(lexicon->tracefs, "*", "*");
+    if (kinds & BIT(LISTED_TRACEPOINT) && event_sources_tracefs(sources, NULL) >= 0) {
+        g_autoptr(GPtrArray) names = tracefs_find_events(sources->tracefs, "*", "*");
         FOR_EACH_POINTER(char, name, names)
             add(all, (Listed){LISTED_TRACEPOINT, keep(all, g_strdup(name))});
     }
@@ -178,20 +179,20 @@ GArray *listing_collect(Lexicon *lexicon, u64 kinds)
     return list;
 }
 
-void listing_offer(Lexicon *lexicon, Nearest *nearest)
+void listing_offer(EventSources *sources, Suggestion *suggestion)
 {
     g_autoptr(GArray) list =
-        listing_collect(lexicon, (BIT(LISTED_FORM) - 1) | BIT(LISTED_TRACEPOINT));
+        listing_collect(sources, (BIT(LISTED_FORM) - 1) | BIT(LISTED_TRACEPOINT));
     FOR_EACH(Listed, entry, list) {
-        nearest_offer(nearest, entry->name);
-        nearest_offer(nearest, entry->alias ?: entry->name);
+        suggestion_offer(suggestion, entry->name);
+        suggestion_offer(suggestion, entry->alias ?: entry->name);
     }
 }
 
-void listing_offer_on(Lexicon *lexicon, const Pmu *pmu, Nearest *nearest)
+void listing_offer_on(EventSources *sources, const Pmu *pmu, Suggestion *suggestion)
 {
-    g_autoptr(GArray) list = listing_collect(lexicon, BIT(LISTED_PMU) | BIT(LISTED_VENDOR));
+    g_autoptr(GArray) list = listing_collect(sources, BIT(LISTED_PMU) | BIT(LISTED_VENDOR));
     FOR_EACH(Listed, entry, list)
         if (pmu_matches(pmu, entry->pmu))
-            nearest_offer(nearest, entry->alias ?: entry->name);
+            suggestion_offer(suggestion, entry->alias ?: entry->name);
 }

@@ -30,8 +30,8 @@ typedef struct {
 } Listed;
 
 /* Returns Listed, by kind. `kinds` has a bit for each. What cannot be read is left out. */
-GArray *listing_collect(Lexicon *lexicon, u64 kinds);
+GArray *listing_collect(EventSources *sources, u64 kinds);
 
 /* Offer the names of all events, or of one PMU's. */
-void listing_offer(Lexicon *lexicon, Nearest *nearest);
-void listing_offer_on(Lexicon *lexicon, const Pmu *pmu, Nearest *nearest);
+void listing_offer(EventSources *sources, Suggestion *suggestion);
+void listing_offer_on(EventSources *sources, const Pmu *pmu, Suggestion *suggestion);

@@ -2,58 +2,58 @@
 
 #include "events/logical.h"
 
-static void event_census_clear(void *census)
+static void event_census_clear(void *stats)
 {
-    throttling_clear(&((EventCensus *)census)->throttling);
+    throttling_clear(&((EventStats *)stats)->throttling);
 }
 
-void census_init(Census *census, guint events)
+void record_stats_init(RecordStats *stats, guint events)
 {
-    *census = (Census){.events = g_array_set_size(ARRAY_OF(EventCensus), events)};
-    g_array_set_clear_func(census->events, event_census_clear);
+    *stats = (RecordStats){.events = g_array_set_size(ARRAY_OF(EventStats), events)};
+    g_array_set_clear_func(stats->events, event_census_clear);
 }
 
-void census_clear(Census *census)
+void record_stats_clear(RecordStats *stats)
 {
-    g_clear_pointer(&census->events, g_array_unref);
+    g_clear_pointer(&stats->events, g_array_unref);
 }
 
-static void add_throttle(Census *census, const Header *header, const Record *record,
+static void add_throttle(RecordStats *stats, const Header *header, const Record *record,
                          const Event *event)
 {
     ThrottleRecord throttle;
     if (!record_decode_throttle(record, &throttle)) {
-        census_add_malformed(census, 1, record->offset);
+        record_stats_add_malformed(stats, 1, record->offset);
         return;
     }
-    EventCensus *own = census_of(census, header_event_by_id(header, throttle.id) ?: event);
+    EventStats *own = record_stats_of(stats, header_event_by_id(header, throttle.id) ?: event);
     throttling_add(&own->throttling, &throttle, own->samples);
 }
 
-void census_add_other(Census *census, const Header *header, const Record *record,
-                      const Event *event)
+void record_stats_add_other(RecordStats *stats, const Header *header, const Record *record,
+                            const Event *event)
 {
     LostRecord lost;
     Cursor body = record_body(record);
     u32 type = record_is_tracing_data(record) ? RECORD_TRACING_DATA : record->type;
-    ++*(record_type_name(type) ? &census->records[type] : &census->unknown_records);
+    ++*(record_type_name(type) ? &stats->records[type] : &stats->unknown_records);
     if (record->type == RECORD_AUXTRACE)
-        census->aux_bytes += cursor_u64(&body);
+        stats->aux_bytes += cursor_u64(&body);
     if (record->type == PERF_RECORD_AUX && cursor_words(&body, 2, 1).data)
-        census->aux_overflows += (cursor_u64(&body) & PERF_AUX_FLAG_TRUNCATED) != 0;
+        stats->aux_overflows += (cursor_u64(&body) & PERF_AUX_FLAG_TRUNCATED) != 0;
     if (record->type == PERF_RECORD_LOST && record_decode_lost(record, &lost))
-        *(record->misc & MISC_LOST_SIDE_RECORDS ? &census->lost_side_records
-                                                : &census->lost_records) += lost.count;
-    census->lost_copies_of_hits |= record->type == PERF_RECORD_LOST && event &&
-                                   event->attr.sample_stack_user &&
-                                   attr_takes_every_hit(&event->attr);
-    census->gaps += record_decode_gap(record, &(u64){0});
+        *(record->misc & MISC_LOST_SIDE_RECORDS ? &stats->lost_side_records
+                                                : &stats->lost_records) += lost.count;
+    stats->lost_copies_of_hits |= record->type == PERF_RECORD_LOST && event &&
+                                  event->attr.sample_stack_user &&
+                                  attr_takes_every_hit(&event->attr);
+    stats->gaps += record_decode_gap(record, &(u64){0});
     if (record->type == PERF_RECORD_LOST_SAMPLES && record_decode_lost(record, &lost)) {
-        census->lost_samples += lost.count;
-        census_of(census, event)->lost += lost.count;
+        stats->lost_samples += lost.count;
+        record_stats_of(stats, event)->lost += lost.count;
     }
     if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE)
-        add_throttle(census, header, record, event);
+        add_throttle(stats, header, record, event);
 }
 
 /* Since Linux 6.16, a group is throttled as a whole, and only its leader has records of that. */
@@ -62,10 +62,11 @@ static bool throttles_groups(const char *release)
     return release && strverscmp(release, "6.16") >= 0;
 }
 
-static void add_part(Throttled *sum, const Census *census, const Event *event, const Event *leader)
+static void add_part(Throttled *sum, const RecordStats *stats, const Event *event,
+                     const Event *leader)
 {
-    const EventCensus *own = census_of(census, event);
-    const EventCensus *stopped = own->throttling.times ? own : census_of(census, leader);
+    const EventStats *own = record_stats_of(stats, event);
+    const EventStats *stopped = own->throttling.times ? own : record_stats_of(stats, leader);
     sum->times += stopped->throttling.times;
     sum->stopped_ns += throttling_stopped_ns(&stopped->throttling);
     const double sampled_ns = throttling_sampled_ns(&own->throttling, event, own->samples);
@@ -83,18 +84,19 @@ static void throttled_clear(void *throttled)
     g_free(((Throttled *)throttled)->name);
 }
 
-GArray *census_throttled(const Census *census, const GPtrArray *events, const char *release)
+GArray *record_stats_throttled(const RecordStats *stats, const GPtrArray *events,
+                               const char *release)
 {
     GArray *list = ARRAY_OF(Throttled);
     g_array_set_clear_func(list, throttled_clear);
-    if (!census->records[PERF_RECORD_THROTTLE])
+    if (!stats->records[PERF_RECORD_THROTTLE])
         return list;
     g_auto(LogicalEvents) logical;
     logical_events_init(&logical, events, true);
     g_autofree Throttled *sums = g_new0(Throttled, events->len);
     FOR_EACH_POINTER(Event, event, events)
-        if (event->attr.period && census_of(census, event)->samples)
-            add_part(&sums[logical_event(&logical, event)->index], census, event,
+        if (event->attr.period && record_stats_of(stats, event)->samples)
+            add_part(&sums[logical_event(&logical, event)->index], stats, event,
                      throttles_groups(release) ? events->pdata[event->leader] : event);
     FOR_EACH_POINTER(Event, event, logical.all) {
         Throttled *sum = &sums[event->index];

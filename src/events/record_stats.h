@@ -7,7 +7,7 @@
 typedef struct {
     u64 samples, lost;
     Throttling throttling;
-} EventCensus;
+} EventStats;
 
 typedef struct {
     u64 records[RECORD_TYPE_COUNT];
@@ -20,10 +20,10 @@ typedef struct {
     u64 aux_bytes, aux_overflows;
     u64 cut_stacks; /* of those printed one by one; a report counts its own */
     u64 malformed, first_malformed_offset; /* too short, or with an id that is no event's */
-    GArray *events;                        /* EventCensus */
+    GArray *events;                        /* EventStats */
     /* kernel.perf_event_max_sample_rate, where this process is the one that samples; or 0. */
     u64 first_rate_limit, last_rate_limit;
-} Census;
+} RecordStats;
 
 /* How a logical event was throttled. Times are estimates, and 0 where the records do not tell. */
 typedef struct {
@@ -33,46 +33,47 @@ typedef struct {
     u64 first_rate, last_rate; /* that a stream was held to, in samples a second; or 0 */
 } Throttled;
 
-void census_init(Census *census, guint events);
-void census_clear(Census *census);
+void record_stats_init(RecordStats *stats, guint events);
+void record_stats_clear(RecordStats *stats);
 
-static inline EventCensus *census_of(const Census *census, const Event *event)
+static inline EventStats *record_stats_of(const RecordStats *stats, const Event *event)
 {
-    return &g_array_index(census->events, EventCensus, event->index);
+    return &g_array_index(stats->events, EventStats, event->index);
 }
 
-static inline u64 census_lost(const Census *census)
+static inline u64 record_stats_lost(const RecordStats *stats)
 {
-    return MAX(census->lost_records, census->lost_samples);
+    return MAX(stats->lost_records, stats->lost_samples);
 }
 
-static inline void census_add_malformed(Census *census, u64 count, u64 offset)
+static inline void record_stats_add_malformed(RecordStats *stats, u64 count, u64 offset)
 {
-    if (count && (!census->malformed || offset < census->first_malformed_offset))
-        census->first_malformed_offset = offset;
-    census->malformed += count;
+    if (count && (!stats->malformed || offset < stats->first_malformed_offset))
+        stats->first_malformed_offset = offset;
+    stats->malformed += count;
 }
 
-void census_add_other(Census *census, const Header *header, const Record *record,
-                      const Event *event);
+void record_stats_add_other(RecordStats *stats, const Header *header, const Record *record,
+                            const Event *event);
 
 /* `event` is NULL only for a sample that no event owns. */
-static inline void census_add(Census *census, const Header *header, const Record *record,
-                              const Event *event)
+static inline void record_stats_add(RecordStats *stats, const Header *header, const Record *record,
+                                    const Event *event)
 {
     if (G_UNLIKELY(record->type != PERF_RECORD_SAMPLE)) {
-        census_add_other(census, header, record, event);
+        record_stats_add_other(stats, header, record, event);
         return;
     }
-    census->records[PERF_RECORD_SAMPLE]++;
+    stats->records[PERF_RECORD_SAMPLE]++;
     if (event)
-        census_of(census, event)->samples++;
+        record_stats_of(stats, event)->samples++;
     else
-        census_add_malformed(census, 1, record->offset);
+        record_stats_add_malformed(stats, 1, record->offset);
 }
 
 /* A Throttled for each event that was. `release` is the kernel's, or NULL. */
-GArray *census_throttled(const Census *census, const GPtrArray *events, const char *release);
+GArray *record_stats_throttled(const RecordStats *stats, const GPtrArray *events,
+                               const char *release);
 
 static inline bool throttled_has_share(const Throttled *throttled)
 {

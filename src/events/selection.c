@@ -48,11 +48,11 @@ bool selection_has_cgroups(const Selection *selection)
 static bool add_filter(EventList *list, guint first, const char *filter, GError **error)
 {
     if (first == list->specs->len)
-        return fail(error, "a filter must follow the -e that names its tracepoints");
+        return fail(error, ERROR_INVALID, "a filter must follow the -e that names its tracepoints");
     for (guint i = first; i < list->specs->len; i++) {
         EventSpec *spec = list->specs->pdata[i];
         if (!spec->tracepoint)
-            return fail(error,
+            return fail(error, ERROR_INVALID,
                         "%s cannot be filtered, as it is not a tracepoint (give the tracepoints an "
                         "-e of their own)",
                         spec->event.name);
@@ -77,7 +77,7 @@ static bool assign_cgroups(EventList *list, const char *text, GError **error)
         spec->cgroup = position < count ? g_intern_string(names[position]) : NULL;
     }
     return g_hash_table_size(positions) >= count ||
-           fail(error,
+           fail(error, ERROR_INVALID,
                 "-G %s names more cgroups than there are events for (each takes the next event)",
                 text);
 }
@@ -120,7 +120,7 @@ static bool choose_levels(const Selection *selection, EventSpec *spec, GError **
     if (!only_user && !selection->only_kernel)
         return true;
     if (spec->event.attr.flags & (only_user ? ATTR_EXCLUDE_USER : ATTR_EXCLUDE_KERNEL))
-        return fail(error, "--all-%s contradicts %s", only_user ? "user" : "kernel",
+        return fail(error, ERROR_INVALID, "--all-%s contradicts %s", only_user ? "user" : "kernel",
                     spec->event.name);
     spec->event.attr.flags |= only_user ? ATTR_EXCLUDE_KERNEL : ATTR_EXCLUDE_USER;
     spec->names_levels = true;
@@ -130,7 +130,7 @@ static bool choose_levels(const Selection *selection, EventSpec *spec, GError **
 bool selection_finish(const Selection *selection, EventList *list, GError **error)
 {
     if (selection->only_user && selection->only_kernel)
-        return fail(error, "--all-user and --all-kernel cannot be used together");
+        return fail(error, ERROR_INVALID, "--all-user and --all-kernel cannot be used together");
     /* Cgroups that come before any event are for them all. */
     for (guint i = 0; i < step_count(selection) && step_at(selection, i)->kind == STEP_CGROUPS; i++)
         if (!assign_cgroups(list, step_at(selection, i)->text, error))
@@ -142,7 +142,7 @@ bool selection_finish(const Selection *selection, EventList *list, GError **erro
         if (spec->tool || (spec->cgroup && !*spec->cgroup))
             spec->cgroup = NULL;
         if (spec->cgroup != leader->cgroup)
-            return fail(error, "%s and %s are in one group, so must have one cgroup",
+            return fail(error, ERROR_INVALID, "%s and %s are in one group, so must have one cgroup",
                         leader->event.name, spec->event.name);
         choose_guests(selection, spec);
         if (!choose_levels(selection, spec, error))

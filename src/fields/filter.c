@@ -65,7 +65,7 @@ static bool parse_ids(const char *option, const char *text, GHashTable **ids, GE
     for (const char **word = words; *word; word++) {
         gint64 id;
         if (!g_ascii_string_to_signed(*word, 10, -1, G_MAXINT32, &id, NULL))
-            return fail(error, "%s: '%s' is not a number", option, *word);
+            return fail(error, ERROR_INVALID, "%s: '%s' is not a number", option, *word);
         g_hash_table_add(*ids, GINT_TO_POINTER(id));
     }
     return true;
@@ -99,10 +99,11 @@ bool filter_init(Filter *filter, const FilterOptions *options, const Header *hea
         .detail = options->symbols || options->hide_unresolved ? DETAIL_SYMBOLS : 0,
     };
     if (options->cpus && !(header_sample_type(header) & PERF_SAMPLE_CPU))
-        return fail(error, "--cpu: the samples of this recording do not say which CPU they are "
-                           "from (record with --sample-cpu)");
+        return fail(error, ERROR_INVALID,
+                    "--cpu: the samples of this recording do not say which CPU they are "
+                    "from (record with --sample-cpu)");
     if (options->time && !(header_sample_type(header) & PERF_SAMPLE_TIME))
-        return fail(error, "--time: the samples of this recording have no times");
+        return fail(error, ERROR_INVALID, "--time: the samples of this recording have no times");
     return parse_set(options->comms, &filter->comms, error) &&
            parse_set(options->dsos, &filter->dsos, error) &&
            parse_symbols(options->symbols, filter, error) &&
@@ -198,7 +199,7 @@ static bool lists_namesake(const Filter *filter, const Location *location, const
     LOCK_SCOPE(&filter->verdicts->lock);
     void *verdict;
     if (!g_hash_table_lookup_extended(filter->verdicts->by_symbol, function, NULL, &verdict)) {
-        verdict = GINT_TO_POINTER(namesake_is_among(filter->symbols, location, function));
+        verdict = GINT_TO_POINTER(unique_name_is_among(filter->symbols, location, function));
         g_hash_table_insert(filter->verdicts->by_symbol, (void *)function, verdict);
     }
     return verdict;

@@ -65,7 +65,7 @@ bool field_list_parse(GArray *list, const char *text, const FieldScope *scope, G
             continue;
         if (!field) {
             g_autofree char *known = field_names();
-            return fail(error,
+            return fail(error, ERROR_INVALID,
                         "unknown key '%s'. The keys are %s, trace_fields, and the fields of "
                         "recorded tracepoints",
                         *name, known);

@@ -76,7 +76,7 @@ static bool add_named(const char *name, Shown *set, GError **error)
         }
     }
     g_autofree char *known = script_field_names();
-    return fail(error, "unknown field '%s'. The fields are %s", name, known);
+    return fail(error, ERROR_INVALID, "unknown field '%s'. The fields are %s", name, known);
 }
 
 bool script_fields_parse(ScriptFields *fields, const char *text, GError **error)
@@ -88,7 +88,7 @@ bool script_fields_parse(ScriptFields *fields, const char *text, GError **error)
         while (first < KIND_COUNT && !str_equal(kind, kind_names[first]))
             first++;
         if (first == KIND_COUNT)
-            return fail(error,
+            return fail(error, ERROR_INVALID,
                         "unknown kind of event '%s'. The kinds are hw, sw, trace, raw and break",
                         kind);
         end = first + 1;
@@ -102,9 +102,10 @@ bool script_fields_parse(ScriptFields *fields, const char *text, GError **error)
             return false;
     }
     if (listed && (added || removed))
-        return fail(error, "a list of fields cannot be mixed with +field and -field");
+        return fail(error, ERROR_INVALID,
+                    "a list of fields cannot be mixed with +field and -field");
     if (!colon && !(listed | added | removed))
-        return fail(error, "the list of fields is empty");
+        return fail(error, ERROR_INVALID, "the list of fields is empty");
 
     for (EventKind kind = first; kind < end; kind++) {
         __auto_type choice = &fields->kinds[kind];
@@ -131,7 +132,7 @@ bool script_fields_check(const ScriptFields *fields, const GPtrArray *events, GE
         /* BOLT looks for these very words. */
         if (lacking && !is_recorded)
             return fail(
-                error,
+                error, ERROR_INVALID,
                 "Samples for '%s' event do not have %s attribute set. Cannot print '%s' field.",
                 lacking->name, registry[i].sample_type_name, registry[i].name);
     }

@@ -75,8 +75,9 @@ GArray *time_ranges_parse(const char *text, const Header *header, GError **error
     TimeRange whole, range;
     bool is_relative = strchr(text, '%');
     if (is_relative && !header_sample_times(header, &whole.first, &whole.last))
-        return fail_null(error, "--time: this recording does not say when it began and ended, so "
-                                "give seconds, not percentages");
+        return fail_null(error, ERROR_INVALID,
+                         "--time: this recording does not say when it began and ended, so "
+                         "give seconds, not percentages");
 
     g_autoptr(GArray) ranges = ARRAY_OF(TimeRange);
     g_auto(GStrv) items = g_strsplit_set(text, is_relative ? ", " : " ", -1);
@@ -86,10 +87,10 @@ GArray *time_ranges_parse(const char *text, const Header *header, GError **error
         if (!(is_relative ? parse_percentages(*item, whole, &range)
                           : parse_absolute(*item, &range) && range.first <= range.last))
             return fail_null(
-                error, "--time: '%s' is not a range such as 1234.5,1236 or 10%%/2 or 0%%-10%%",
-                *item);
+                error, ERROR_INVALID,
+                "--time: '%s' is not a range such as 1234.5,1236 or 10%%/2 or 0%%-10%%", *item);
         g_array_append_val(ranges, range);
     }
     return ranges->len ? merged(g_steal_pointer(&ranges))
-                       : fail_null(error, "--time: no range is given");
+                       : fail_null(error, ERROR_INVALID, "--time: no range is given");
 }

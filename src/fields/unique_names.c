@@ -52,12 +52,12 @@ static void name_by_tails(const PlaceSets *sets, bool are_binaries)
     }
 }
 
-void namesakes_name_binaries(const PlaceSets *sets)
+void unique_names_for_binaries(const PlaceSets *sets)
 {
     name_by_tails(sets, true);
 }
 
-void namesakes_name_files(const PlaceSets *sets)
+void unique_names_for_files(const PlaceSets *sets)
 {
     name_by_tails(sets, false);
 }
@@ -310,7 +310,7 @@ static void enlist(const PlaceSets *sets, InternTable *by_name, Namesake *namesa
     head->next = namesake;
 }
 
-void namesakes_name_functions(const PlaceSets *sets)
+void unique_names_for_functions(const PlaceSets *sets)
 {
     g_autoptr(InternTable) by_symbol = intern_table_new(sizeof(Namesake));
     g_autoptr(InternTable) by_name = intern_table_new(sizeof(Namesake)); /* only heads of lists */
@@ -342,7 +342,7 @@ static bool has_name(GHashTable *names, const char *name, const char *source)
     return g_hash_table_contains(names, name) || g_hash_table_contains(names, sourced);
 }
 
-bool namesake_is_among(GHashTable *names, const Location *location, const Symbol *function)
+bool unique_name_is_among(GHashTable *names, const Location *location, const Symbol *function)
 {
     if (!function_can_have_namesakes(location->binary, function))
         return false;

@@ -14,11 +14,11 @@ typedef struct {
     Arena *arena; /* for the names */
 } PlaceSets;
 
-void namesakes_name_binaries(const PlaceSets *sets);
-void namesakes_name_files(const PlaceSets *sets);
+void unique_names_for_binaries(const PlaceSets *sets);
+void unique_names_for_files(const PlaceSets *sets);
 /* Only functions whose binaries have one name are namesakes. */
-void namesakes_name_functions(const PlaceSets *sets);
+void unique_names_for_functions(const PlaceSets *sets);
 
 /* For views of samples, which have no places: whether a set has any name that the location's
  * function could be given. It is slow. */
-bool namesake_is_among(GHashTable *names, const Location *location, const Symbol *function);
+bool unique_name_is_among(GHashTable *names, const Location *location, const Symbol *function);

@@ -30,7 +30,7 @@ bool clock_parse(const char *text, i32 *id, GError **error)
         }
     }
     return fail(
-        error,
+        error, ERROR_INVALID,
         "unknown clock '%s'. The clocks are monotonic, monotonic_raw, realtime, boottime and tai",
         text);
 }

@@ -145,7 +145,7 @@ static int hand_over_slow(const Counters *counters)
         }
     }
     return g_hash_table_size(specs) > FEW_TRACEPOINTS
-               ? orphan_start("event-closer", slow, close_gently, slow)
+               ? cleanup_process_start("event-closer", slow, close_gently, slow)
                : -1;
 }
 

@@ -17,7 +17,7 @@ enum { NEVER = -2, RAW_TRACEPOINTS, WHOLE_CPUS, KERNEL, OWN_CODE };
 
 typedef struct {
     int level;
-    const char *deed;
+    const char *action;
 } Need;
 
 static Need need_of(const Attr *attr, Site site)
@@ -45,31 +45,36 @@ static bool explain_denial(const EventSpec *spec, Site site, GError **error)
     const Need need = need_of(&spec->event.attr, site);
     ThreadStatus thread;
     if ((simplest == EPERM || simplest == ENOSYS) && prctl(PR_GET_SECCOMP) == SECCOMP_MODE_FILTER)
-        return fail(error, "a seccomp filter forbids perf_event_open (start the container with "
-                           "--cap-add PERFMON, or allow that call in the service's filter)");
+        return fail(error, ERROR_INVALID,
+                    "a seccomp filter forbids perf_event_open (start the container with "
+                    "--cap-add PERFMON, or allow that call in the service's filter)");
     if (simplest == ENOSYS)
-        return fail(error, "this kernel has no perf events (it needs CONFIG_PERF_EVENTS)");
+        return fail(error, ERROR_INVALID,
+                    "this kernel has no perf events (it needs CONFIG_PERF_EVENTS)");
     if (!is_privileged && site.tid > 0 && !site.is_cgroup && thread_status(site.tid, &thread) &&
         thread.user != getuid())
-        return fail(error, "process %d belongs to user %u (run perch as that user, or with sudo)",
+        return fail(error, ERROR_INVALID,
+                    "process %d belongs to user %u (run perch as that user, or with sudo)",
                     thread.pid, thread.user);
     if (!is_privileged && need.level == NEVER)
-        return fail(error, "%s needs the capability CAP_PERFMON (run perch with sudo)", need.deed);
+        return fail(error, ERROR_INVALID,
+                    "%s needs the capability CAP_PERFMON (run perch with sudo)", need.action);
     const int enough = is_privileged ? OWN_CODE : MAX(need.level, RAW_TRACEPOINTS);
     /* Debian's levels above 2 yield only to CAP_SYS_ADMIN. */
     if (paranoia > need.level && (!is_privileged || (!is_admin && simplest && paranoia > OWN_CODE)))
-        return fail(error,
+        return fail(error, ERROR_INVALID,
                     "kernel.perf_event_paranoid is %" PRId64
                     ", and %s needs %d or less (sudo sysctl kernel.perf_event_paranoid=%d, or run "
                     "perch with sudo)",
-                    paranoia, need.deed, enough, enough);
+                    paranoia, need.action, enough, enough);
     if (!is_privileged && !simplest)
-        return fail(error, "%s needs the capability CAP_PERFMON (run perch with sudo)",
+        return fail(error, ERROR_INVALID,
+                    "%s needs the capability CAP_PERFMON (run perch with sudo)",
                     site.tid > 0 && !event_probe(spec->event.attr)
                         ? "a process that has changed its user or forbidden tracing"
                         : "it");
     return fail(
-        error,
+        error, ERROR_INVALID,
         "kernel lockdown, a security module or a user namespace forbids it (dmesg may say which)");
 }
 
@@ -86,33 +91,36 @@ static bool explain_lack(const EventSpec *spec, int cause, GError **error)
 {
     const Attr *attr = &spec->event.attr;
     if ((attr_is_generic(attr) || attr->type == PERF_TYPE_RAW) && !spec->pmu && cause == ENOENT)
-        return fail(error, "this machine has no hardware counters, as many virtual machines have "
-                           "not (use -e cpu-clock, or have the hypervisor expose the PMU)");
+        return fail(error, ERROR_INVALID,
+                    "this machine has no hardware counters, as many virtual machines have "
+                    "not (use -e cpu-clock, or have the hypervisor expose the PMU)");
     if (opens_without(attr, 0, PERF_SAMPLE_BRANCH_STACK))
-        return fail(error,
+        return fail(error, ERROR_INVALID,
                     "it cannot have branch stacks of that kind here: they need a hardware event, "
                     "and a processor with LBR or BRBE (for stacks, use --call-graph dwarf)");
     if (opens_without(attr, ATTR_PRECISE, 0))
         return fail(
-            error,
+            error, ERROR_INVALID,
             "this processor cannot sample it so precisely (use :P for the most that it can)");
     if (opens_without(attr, 0, PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR))
-        return fail(error, "the kernel will not record one of those registers");
+        return fail(error, ERROR_INVALID, "the kernel will not record one of those registers");
     if (opens_without(attr, 0, PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE))
-        return fail(error, "page sizes need Linux 5.11 or later");
+        return fail(error, ERROR_INVALID, "page sizes need Linux 5.11 or later");
     if (attr->type == PERF_TYPE_BREAKPOINT)
-        return fail(error, "the processor cannot watch that (use a length of 1, 2, 4 or 8, an "
-                           "address aligned to it, and w, rw or x)");
+        return fail(error, ERROR_INVALID,
+                    "the processor cannot watch that (use a length of 1, 2, 4 or 8, an "
+                    "address aligned to it, and w, rw or x)");
     if (attr->period && (event_spec_is_uncore(spec) || cause == EOPNOTSUPP ||
                          (event_spec_is_outside_cores(spec) && cause == EINVAL)))
-        return fail(error,
+        return fail(error, ERROR_INVALID,
                     "it can be counted, but not sampled (use perch stat, or sample -e cpu-clock)");
     if (cause == ENOENT)
-        return fail(error, "this machine does not have it (see 'perch list')");
-    return fail(error, "the kernel refuses it: %s (-v shows what was asked)", g_strerror(cause));
+        return fail(error, ERROR_INVALID, "this machine does not have it (see 'perch list')");
+    return fail(error, error_kind(cause), "the kernel refuses it: %s (-v shows what was asked)",
+                g_strerror(cause));
 }
 
-bool obstacle_is_cgroup(const EventSpec *spec, Site site, int cause)
+bool open_error_is_cgroup(const EventSpec *spec, Site site, int cause)
 {
     if (!spec->cgroup || cause != ENOENT)
         return false;
@@ -122,21 +130,23 @@ bool obstacle_is_cgroup(const EventSpec *spec, Site site, int cause)
     return fd < 0;
 }
 
-bool obstacle_explain(const EventSpec *spec, Site site, int cause, GError **error)
+bool open_error_explain(const EventSpec *spec, Site site, int cause, GError **error)
 {
     if (is_denial(cause) || cause == ENOSYS)
         explain_denial(spec, site, error);
     else if (cause == ENOSPC && spec->event.attr.type == PERF_TYPE_BREAKPOINT)
-        error_set(error, "the processor has no more breakpoint registers (most have four)");
-    else if (obstacle_is_cgroup(spec, site, cause))
-        error_set(error,
+        error_set(error, ERROR_INVALID,
+                  "the processor has no more breakpoint registers (most have four)");
+    else if (open_error_is_cgroup(spec, site, cause))
+        error_set(error, ERROR_INVALID,
                   "the cgroup %s lacks the perf_event controller (it gets that once any controller "
                   "is written to its parent's cgroup.subtree_control)",
                   spec->cgroup);
     else if (cause == EBUSY)
-        error_set(error, "another program has its PMU to itself");
+        error_set(error, ERROR_INVALID, "another program has its PMU to itself");
     else if (cause == EOVERFLOW)
-        error_set(error, "its stacks may not be so deep (raise kernel.perf_event_max_stack)");
+        error_set(error, ERROR_INVALID,
+                  "its stacks may not be so deep (raise kernel.perf_event_max_stack)");
     else
         explain_lack(spec, cause, error);
     g_prefix_error(error, "cannot open %s: ", spec->event.name);
@@ -150,21 +160,22 @@ static u64 limit_of(int resource)
     return limit.rlim_cur;
 }
 
-bool obstacle_explain_file_limit(size_t wanted, GError **error)
+bool open_error_explain_file_limit(size_t wanted, GError **error)
 {
     enum { OTHER_FILES = 1024 };
-    return fail(error,
+    return fail(error, ERROR_INVALID,
                 "these events and threads need %zu open files, and the limit is %" PRIu64
                 " (run perch with sudo, have root raise ulimit -Hn to %zu, or use -a)",
                 wanted, limit_of(RLIMIT_NOFILE), wanted + OTHER_FILES);
 }
 
-bool obstacle_explain_memory(size_t wanted, int cause, GError **error)
+bool open_error_explain_memory(size_t wanted, int cause, GError **error)
 {
     if (cause != EPERM)
-        return fail(error, "cannot get %zu KiB for the buffers: %s (use a smaller -m)",
-                    wanted >> 10, g_strerror(cause));
-    return fail(error,
+        return fail(error, error_kind(cause),
+                    "cannot get %zu KiB for the buffers: %s (use a smaller -m)", wanted >> 10,
+                    g_strerror(cause));
+    return fail(error, ERROR_INVALID,
                 "the buffers need %zu KiB of locked memory, and this user has only what other "
                 "recorders have left of %" PRId64 " KiB for each CPU and %" PRIu64
                 " KiB more (use a smaller -m, or raise ulimit -l)",

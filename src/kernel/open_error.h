@@ -5,9 +5,9 @@
 #include "kernel/perf_event_open.h"
 
 /* Whether it is the event's cgroup that the kernel has no use for, and not the event. */
-bool obstacle_is_cgroup(const EventSpec *spec, Site site, int cause);
+bool open_error_is_cgroup(const EventSpec *spec, Site site, int cause);
 
 /* These set the error, and are false. `cause` is the errno. */
-bool obstacle_explain(const EventSpec *spec, Site site, int cause, GError **error);
-bool obstacle_explain_file_limit(size_t wanted, GError **error);
-bool obstacle_explain_memory(size_t wanted, int cause, GError **error);
+bool open_error_explain(const EventSpec *spec, Site site, int cause, GError **error);
+bool open_error_explain_file_limit(size_t wanted, GError **error);
+bool open_error_explain_memory(size_t wanted, int cause, GError **error);

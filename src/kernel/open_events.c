@@ -128,7 +128,7 @@ static int open_everywhere(Opener *opener, Group group, int cgroup)
     return 0;
 }
 
-static size_t descriptors_wanted(const Opener *opener)
+static size_t fd_table_wanted(const Opener *opener)
 {
     const Target *target = opener->target;
     const bool per_cpu = opener->request->on_each_cpu || target->kind == TARGET_CPUS;
@@ -141,7 +141,7 @@ static bool adapt(Opener *opener, Group group, int cause, unsigned *attempts, GE
 {
     EventSpec *spec = opener->culprit, *leader = group.members[0];
     if (cause == EMFILE)
-        return obstacle_explain_file_limit(descriptors_wanted(opener), error);
+        return open_error_explain_file_limit(fd_table_wanted(opener), error);
     if (cause == ESRCH || (opener->was_member && opens_alone(opener))) {
         /* A thread that has just forked may have swapped its events, leader and all, with the
          * child. */
@@ -149,16 +149,16 @@ static bool adapt(Opener *opener, Group group, int cause, unsigned *attempts, GE
             return true;
         return (leader->is_weak && !leader->reads_values &&
                 event_group_dissolve(opener->request->specs, leader->event.index)) ||
-               fail(error,
+               fail(error, ERROR_INVALID,
                     "%s does not fit in one group with %s: there may be too few counters (split "
                     "the group, or end it with :W to let perch do so)",
                     spec->event.name, leader->event.name);
     }
-    if (concede(spec, leader, opener->site, &cause, opener->warn))
+    if (open_fallback_apply(spec, leader, opener->site, &cause, opener->warn))
         return true;
     spec->is_unsupported = opener->request->allows_absence && means_absence(spec, cause) &&
-                           !obstacle_is_cgroup(spec, opener->site, cause);
-    return spec->is_unsupported || obstacle_explain(spec, opener->site, cause, error);
+                           !open_error_is_cgroup(spec, opener->site, cause);
+    return spec->is_unsupported || open_error_explain(spec, opener->site, cause, error);
 }
 
 static bool check_sites(const Opener *opener, Group group, GError **error)
@@ -167,12 +167,12 @@ static bool check_sites(const Opener *opener, Group group, GError **error)
     g_autoptr(GArray) cpus = cpus_for(opener, leader);
     if (leader->cgroup && (opener->target->kind != TARGET_CPUS || event_spec_is_uncore(leader)))
         return fail(
-            error,
+            error, ERROR_INVALID,
             "%s cannot be limited to a cgroup: that takes whole CPUs, and an event of the cores",
             leader->event.name);
     for (u32 i = 0; i < group.count; i++)
         if (group.members[i]->names_cpus && cpus->len && g_array_index(cpus, int, 0) < 0)
-            return fail(error, "the term 'cpu' of %s needs whole CPUs (add -a)",
+            return fail(error, ERROR_INVALID, "the term 'cpu' of %s needs whole CPUs (add -a)",
                         group.members[i]->event.name);
     return true;
 }
@@ -248,7 +248,7 @@ static bool set_filter_and_id(const Descriptor *descriptor, GError **error)
     ioctl(descriptor->fd, PERF_EVENT_IOC_ID, &id);
     g_array_append_val(spec->event.ids, id);
     return !spec->filter || ioctl(descriptor->fd, PERF_EVENT_IOC_SET_FILTER, spec->filter) == 0 ||
-           fail(error,
+           fail(error, ERROR_INVALID,
                 "the kernel refuses the filter '%s' for %s ('perch list --details %s' shows its "
                 "fields)",
                 spec->filter, spec->event.name, spec->tracepoint);
@@ -268,7 +268,7 @@ static bool check_each_has_a_cpu(const Opener *opener, GError **error)
     for (guint i = 0; i < specs->len; i++) {
         const EventSpec *spec = specs->pdata[i];
         if (!g_hash_table_contains(placed, GUINT_TO_POINTER(spec->origin)))
-            return fail(error,
+            return fail(error, ERROR_INVALID,
                         "%s is on none of the CPUs being measured (its PMU's folder in "
                         "/sys/bus/event_source/devices, or its 'cpu' term, says where it is)",
                         spec->typed);
@@ -280,7 +280,7 @@ static bool check_any_left(const Opener *opener, GError **error)
 {
     const Target *target = opener->target;
     return target->kind == TARGET_CPUS || target->threads->len > opener->exited_threads ||
-           fail(error, "%s",
+           fail(error, ERROR_INVALID, "%s",
                 target->kind == TARGET_USER ? "that user has no processes"
                                             : "what was to be measured has exited");
 }
@@ -308,7 +308,7 @@ bool counters_open(Counters *counters, const OpenRequest *request, Target *targe
         !attach(&opener, target, command, error) || !check_any_left(&opener, error))
         return false;
     if (opener.forbidden_threads == target->threads->len && opener.forbidden_threads)
-        return obstacle_explain(opener.culprit, opener.site, EACCES, error);
+        return open_error_explain(opener.culprit, opener.site, EACCES, error);
     if (opener.forbidden_threads)
         warn("warning: left out %u thread%s that this user may not watch (run perch with sudo)",
              opener.forbidden_threads, plural(opener.forbidden_threads));

@@ -89,7 +89,7 @@ static bool concede_kind_of_core(Attr *attr)
     return true;
 }
 
-bool concede(EventSpec *spec, EventSpec *leader, Site site, int *cause, Teller *warn)
+bool open_fallback_apply(EventSpec *spec, EventSpec *leader, Site site, int *cause, Teller *warn)
 {
     Attr *attr = &spec->event.attr;
     if (is_denial(*cause))

@@ -6,7 +6,7 @@
 #include "kernel/perf_event_open.h"
 
 /* False if nothing is left to give. `*cause`, the errno, is then the one to explain. */
-bool concede(EventSpec *spec, EventSpec *leader, Site site, int *cause, Teller *warn);
+bool open_fallback_apply(EventSpec *spec, EventSpec *leader, Site site, int *cause, Teller *warn);
 
 /* Whether a refusal only means that this machine cannot count the event. */
 bool means_absence(const EventSpec *spec, int cause);

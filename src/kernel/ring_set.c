@@ -105,9 +105,9 @@ static bool open_holders(const Counters *counters, const RingSizes *sizes, GArra
             if (ring->fd >= 0)
                 g_array_append_val(rings, *ring);
             else if (errno == EMFILE)
-                return obstacle_explain_file_limit(2 * (size_t)counters->descriptors->len, error);
+                return open_error_explain_file_limit(2 * (size_t)counters->descriptors->len, error);
             else if (errno != ESRCH)
-                return obstacle_explain(descriptor->spec, site, errno, error);
+                return open_error_explain(descriptor->spec, site, errno, error);
         }
         g_array_append_vals(outputs, holds_its_own ? &(int){-1} : &ring->fd, 1);
     }
@@ -157,7 +157,7 @@ GArray *rings_open(const Counters *counters, RingSizes *sizes, GError **error)
         FOR_EACH(Ring, ring, rings)
             total += size_of(ring->kind, sizes);
         if (!shrink(sizes)) {
-            obstacle_explain_memory(total, cause, error);
+            open_error_explain_memory(total, cause, error);
             return NULL;
         }
     }
@@ -165,7 +165,8 @@ GArray *rings_open(const Counters *counters, RingSizes *sizes, GError **error)
         const Descriptor *descriptor = &g_array_index(counters->descriptors, Descriptor, i);
         const int output = g_array_index(outputs, int, i);
         if (output >= 0 && ioctl(descriptor->fd, PERF_EVENT_IOC_SET_OUTPUT, output) != 0)
-            return fail_null(error, "%s cannot share a buffer with the other events: %s",
+            return fail_null(error, error_kind(errno),
+                             "%s cannot share a buffer with the other events: %s",
                              descriptor->spec->event.name, g_strerror(errno));
     }
     return g_steal_pointer(&rings);

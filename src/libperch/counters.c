@@ -24,8 +24,8 @@ static bool prepare(perch_counters *counters, GError **error)
     core_timers_add(&counters->events);
     FOR_EACH_POINTER(EventSpec, spec, counters->events.specs) {
         if (spec->tool || event_spec_is_uncore(spec))
-            return fail(error, "%s cannot be counted for a thread (use it with perch stat)",
-                        spec->typed);
+            return fail(error, ERROR_INVALID,
+                        "%s cannot be counted for a thread (use it with perch stat)", spec->typed);
         spec->event.attr.read_format =
             PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
         if (!core_timer_pmu(spec->event.name) &&

@@ -22,7 +22,8 @@ perch_recording *perch_recording_open(const char *path, unsigned flags, char **e
         .skips_print_formats = true};
     Session *session =
         flags & ~(PERCH_FORCE | PERCH_LINES)
-            ? fail_null(&cause, "this version of libperch does not know the flags 0x%x", flags)
+            ? fail_null(&cause, ERROR_INVALID,
+                        "this version of libperch does not know the flags 0x%x", flags)
             : session_open(&options, &cause);
     if (!session)
         return hand_over_failure(cause, error);
@@ -72,7 +73,7 @@ const perch_record *perch_recording_next(perch_recording *recording)
 
 uint64_t perch_recording_lost(const perch_recording *recording)
 {
-    return census_lost(&recording->session->census);
+    return record_stats_lost(&recording->session->stats);
 }
 
 const char *perch_recording_damage(const perch_recording *recording)

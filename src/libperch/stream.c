@@ -38,12 +38,13 @@ bool stream_start(perch_stream *stream, GError **error)
                                              &(struct epoll_event){EPOLLIN, {.fd = each->fd}}) == 0;
     stream->live = stream->counters.descriptors->len;
     if (!is_watched)
-        return fail(error, "cannot watch the events' buffers: %s", g_strerror(errno));
+        return fail(error, error_kind(errno), "cannot watch the events' buffers: %s",
+                    g_strerror(errno));
     FOR_EACH_POINTER(EventSpec, spec, stream->events.specs)
         FOR_EACH(u64, id, spec->event.ids)
             *(EventSpec **)intern(stream->specs_by_id, id, sizeof *id) = spec;
     stream->tracing_data =
-        tracing_data_collect(stream->events.specs, stream->events.lexicon.tracefs);
+        tracing_data_collect(stream->events.specs, stream->events.sources.tracefs);
     if (stream->tracing_data)
         stream->formats = trace_formats_new(bytes_view(stream->tracing_data), NULL, NULL);
     counters_resume(&stream->counters);

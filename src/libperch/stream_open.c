@@ -29,7 +29,7 @@ static bool check_suits(const perch_stream *stream, GError **error)
     FOR_EACH_POINTER(EventSpec, spec, stream->events.specs)
         if (spec->event.is_traced || spec->event.attr.flags & ATTR_WRITE_BACKWARD ||
             spec->event.attr.sample_type & UNREACHABLE)
-            return fail(error,
+            return fail(error, ERROR_INVALID,
                         "%s: a stream has no stacks, registers, counter values, hardware traces or "
                         "overwritten buffers (use perch record)",
                         spec->event.name);
@@ -71,16 +71,17 @@ int64_t perch_tracepoint_id(const char *name, char **error)
     auto_fd tracefs = tracefs_open(&cause);
     const i64 id = tracefs < 0 ? -1 : id_of(tracefs, name);
     if (id < 0 && !cause)
-        error_set(&cause, "there is no tracepoint '%s' (see 'perch list tracepoint')", name);
+        error_set(&cause, ERROR_INVALID,
+                  "there is no tracepoint '%s' (see 'perch list tracepoint')", name);
     if (cause)
         hand_over_failure(cause, error);
     return id;
 }
 
 /* NULL if tracefs does not say. Its records then have no fields. */
-static const char *tracepoint_numbered(Lexicon *lexicon, u64 id)
+static const char *tracepoint_numbered(EventSources *sources, u64 id)
 {
-    const int tracefs = lexicon_tracefs(lexicon, NULL);
+    const int tracefs = event_sources_tracefs(sources, NULL);
     g_autoptr(GPtrArray) names =
         tracefs < 0 ? g_ptr_array_new() : tracefs_find_events(tracefs, "*", "*");
     FOR_EACH_POINTER(char, name, names)
@@ -97,7 +98,7 @@ static EventSpec *add_spec(EventList *events, const struct perf_event_attr *give
     attr.sample_type |= OCCASION;
     EventSpec *spec = event_spec_new(&attr);
     if (attr.type == PERF_TYPE_TRACEPOINT)
-        spec->tracepoint = tracepoint_numbered(&events->lexicon, attr.config);
+        spec->tracepoint = tracepoint_numbered(&events->sources, attr.config);
     spec->event.name = spec->tracepoint ? g_strdup(spec->tracepoint) : event_name_from_attr(&attr);
     spec->typed = g_intern_string(spec->event.name);
     g_ptr_array_add(events->specs, spec);
@@ -108,11 +109,11 @@ static EventSpec *add_spec(EventList *events, const struct perf_event_attr *give
 static bool open_at(Counters *counters, EventSpec *spec, Site site, bool starts, GError **error)
 {
     if (spec->event.attr.flags & ATTR_INHERIT && site.cpu < 0)
-        return fail(error, "an event with 'inherit' needs a list of CPUs");
+        return fail(error, ERROR_INVALID, "an event with 'inherit' needs a list of CPUs");
     const Descriptor descriptor = {event_open(&spec->event.attr, site, -1), spec, site,
                                    .leads = starts};
     if (descriptor.fd < 0)
-        return errno == ESRCH || obstacle_explain(spec, site, errno, error);
+        return errno == ESRCH || open_error_explain(spec, site, errno, error);
     g_array_append_val(counters->descriptors, descriptor);
     return true;
 }
@@ -128,12 +129,12 @@ perch_stream *perch_stream_open_attr(const struct perf_event_attr *attr, const i
     bool is_open =
         check_suits(stream, &cause) &&
         (!attr->disabled || attr->enable_on_exec ||
-         fail(&cause,
+         fail(&cause, ERROR_INVALID,
               "nothing would start this event (clear 'disabled', or set 'enable_on_exec')"));
     for (size_t i = 0; is_open && i < tid_count * cpu_count; i++)
         is_open = open_at(&stream->counters, spec, (Site){tids[i / cpu_count], cpus[i % cpu_count]},
                           !attr->disabled, &cause);
     is_open = is_open && (stream->counters.descriptors->len ||
-                          fail(&cause, "none of those threads is running"));
+                          fail(&cause, ERROR_INVALID, "none of those threads is running"));
     return started(stream, is_open, &cause, error);
 }

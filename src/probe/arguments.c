@@ -8,7 +8,7 @@
 enum { LONGEST_ARGUMENT_NAME = 32 };
 
 typedef struct {
-    const ProbeSubject *subject;
+    const ProbeTarget *subject;
     const ProbePoint *point;
     Fetches *fetches;
     GPtrArray *names;
@@ -41,7 +41,7 @@ static bool is_integer_type(const char *type)
     return *type && strchr("sux", *type) && !type[1 + strspn(type + 1, G_CSET_DIGITS)];
 }
 
-static char *type_text(const Route *route, const char *asked, char otherwise)
+static char *type_text(const FetchArg *route, const char *asked, char otherwise)
 {
     if (*asked && (!is_integer_type(asked) || (asked[1] && !route->bit_count)))
         return g_strdup(asked);
@@ -50,7 +50,7 @@ static char *type_text(const Route *route, const char *asked, char otherwise)
     return g_strdup_printf("%c%u", *asked ?: route->is_signed ? 's' : otherwise, 8 * route->size);
 }
 
-static void add_route(Writing *writing, const char *name, const Route *route, const char *type,
+static void add_route(Writing *writing, const char *name, const FetchArg *route, const char *type,
                       bool is_in_user_memory)
 {
     g_autoptr(GString) fetch = g_string_new(NULL);
@@ -62,8 +62,8 @@ static void add_route(Writing *writing, const char *name, const Route *route, co
                                offset < 0 ? -(u64)offset : (u64)offset);
     }
     if (route->source == FROM_ADDRESS)
-        probe_subject_write_address(writing->subject, &writing->fetches->site,
-                                    route->number + (u64)route->loads[0], fetch);
+        probe_target_write_address(writing->subject, &writing->fetches->site,
+                                   route->number + (u64)route->loads[0], fetch);
     else if (route->source == FROM_CONSTANT)
         g_string_append_printf(fetch, "\\%" PRIi64, (i64)route->number);
     else
@@ -89,12 +89,12 @@ static bool add_variable(Writing *writing, const char *name, const char *express
                          const char *type, bool is_in_user_memory, GError **error)
 {
     const CodeSite *site = &writing->fetches->site;
-    Route route;
-    if (!variable_route(writing->subject->program, site, expression,
-                        g_str_has_suffix(type, "string") || strchr(type, '['), &route, error))
+    FetchArg route;
+    if (!variable_fetch_arg(writing->subject->program, site, expression,
+                            g_str_has_suffix(type, "string") || strchr(type, '['), &route, error))
         return false;
     if (writing->point->is_return && route.source != FROM_ADDRESS)
-        return fail(error,
+        return fail(error, ERROR_INVALID,
                     "'%s' is gone once the function returns (take $retval, or probe its entry too)",
                     expression);
     g_autofree char *own_name = default_name(expression, type),
@@ -126,7 +126,7 @@ static bool add_typed(Writing *writing, const char *typed, GError **error)
         *strrchr(value, '@') = '\0';
     char *colon = strchr(value, ':');
     if (colon && colon[1] == ':')
-        return fail(error, "give '%s' without its namespace or class", typed);
+        return fail(error, ERROR_INVALID, "give '%s' without its namespace or class", typed);
     if (equals)
         *equals = '\0';
     if (colon)
@@ -135,7 +135,7 @@ static bool add_typed(Writing *writing, const char *typed, GError **error)
     const bool is_all = str_equal(value, "$vars") || str_equal(value, "$params");
     const bool has_scope = writing->fetches->site.scope;
     if (str_equal(value, "$retval") && !writing->point->is_return)
-        return fail(error, "$retval is only for a probe with %%return");
+        return fail(error, ERROR_INVALID, "$retval is only for a probe with %%return");
     if (has_scope && is_all) {
         add_locals(writing, str_equal(value, "$params"));
         return true;
@@ -157,7 +157,7 @@ static void add_operands(Writing *writing, const Marker *marker)
 {
     g_autoptr(GArray) operands = marker_operands(writing->subject->program, marker);
     guint number = 0;
-    FOR_EACH(Route, operand, operands) {
+    FOR_EACH(FetchArg, operand, operands) {
         g_autofree char *name = g_strdup_printf("arg%u", ++number),
                         *type = type_text(operand, "", 'u');
         if (operand->size)
@@ -173,8 +173,8 @@ static void free_failure(void *error)
 }
 
 /* False if that was too early in the function. */
-static bool write_fetches(Fetches *fetches, const ProbeSubject *subject, const ProbePoint *point,
-                          const Spot *spot, CodeSite site)
+static bool write_fetches(Fetches *fetches, const ProbeTarget *subject, const ProbePoint *point,
+                          const ProbeSite *spot, CodeSite site)
 {
     g_autoptr(GPtrArray) names = POINTERS_FREED_BY(g_free);
     *fetches =
@@ -190,8 +190,8 @@ static bool write_fetches(Fetches *fetches, const ProbeSubject *subject, const P
     return !writing.needs_frame || !site_starts_function(&site);
 }
 
-void fetches_init(Fetches *fetches, const ProbeSubject *subject, const ProbePoint *point,
-                  const Spot *spot)
+void fetches_init(Fetches *fetches, const ProbeTarget *subject, const ProbePoint *point,
+                  const ProbeSite *spot)
 {
     if (write_fetches(fetches, subject, point, spot, spot->site))
         return;
@@ -219,16 +219,16 @@ static void available_clear(void *available)
     g_free(((Available *)available)->type);
 }
 
-GArray *fetches_available(const ProbeSubject *subject, const CodeSite *site, bool with_globals)
+GArray *fetches_available(const ProbeTarget *subject, const CodeSite *site, bool with_globals)
 {
     GArray *available = ARRAY_OF(Available);
     g_array_set_clear_func(available, available_clear);
     g_autoptr(GArray) variables = variables_at(site);
     FOR_EACH(Variable, variable, variables) {
-        Route route;
+        FetchArg route;
         if ((variable->is_global && !with_globals) ||
-            !whereabouts_find(subject->program, site, &variable->entry, 0, 1, &route) ||
-            !route_can_be_fetched(&route))
+            !variable_location_find(subject->program, site, &variable->entry, 0, 1, &route) ||
+            !fetch_arg_can_be_fetched(&route))
             continue;
         GString *type = g_string_new(NULL);
         type_write_name(&variable->entry, type);

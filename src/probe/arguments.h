@@ -11,8 +11,8 @@ typedef struct {
     guint lost_operands; /* of a marker */
 } Fetches;
 
-void fetches_init(Fetches *fetches, const ProbeSubject *subject, const ProbePoint *point,
-                  const Spot *spot);
+void fetches_init(Fetches *fetches, const ProbeTarget *subject, const ProbePoint *point,
+                  const ProbeSite *spot);
 void fetches_clear(Fetches *fetches);
 bool fetches_lack_some(const Fetches *fetches);
 
@@ -22,4 +22,4 @@ typedef struct {
     const char *name;
 } Available;
 
-GArray *fetches_available(const ProbeSubject *subject, const CodeSite *site, bool with_globals);
+GArray *fetches_available(const ProbeTarget *subject, const CodeSite *site, bool with_globals);

@@ -35,12 +35,12 @@ static void describe_user(ProbeDescription *description, const char *place, Cata
 
 static char *symbol_at(Bytes listing, u64 address)
 {
-    KallsymsLine line, nearest = {0};
+    KallsymsLine line, suggestion = {0};
     for (Cursor rest = cursor_over(listing, false); kallsyms_next(&rest, &line);)
-        if (line.address <= address && line.address >= nearest.address)
-            nearest = line;
-    g_autofree char *name = g_strndup((const char *)nearest.name.data, nearest.name.size);
-    return nearest.address ? with_offset(name, address - nearest.address) : NULL;
+        if (line.address <= address && line.address >= suggestion.address)
+            suggestion = line;
+    g_autofree char *name = g_strndup((const char *)suggestion.name.data, suggestion.name.size);
+    return suggestion.address ? with_offset(name, address - suggestion.address) : NULL;
 }
 
 static void describe_kernel(ProbeDescription *description, const char *place, GBytes **listing)

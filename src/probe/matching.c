@@ -4,10 +4,10 @@
 
 #include <fnmatch.h>
 
-bool probe_lacks_debug(const ProbeSubject *subject, const char *wanted, GError **error)
+bool probe_lacks_debug(const ProbeTarget *subject, const char *wanted, GError **error)
 {
-    return fail(error, "%s takes debug information, which %s lacks there (%s)", wanted,
-                subject->name,
+    return fail(error, ERROR_INVALID, "%s takes debug information, which %s lacks there (%s)",
+                wanted, subject->name,
                 subject->kind == PROBE_KERNEL ? "install the kernel's debug package, or give its "
                                                 "vmlinux with -k; that of modules is not read"
                                               : "build it with -g, or install its debug symbols");
@@ -80,32 +80,34 @@ static void drop_aliases(GArray *matches)
     g_array_set_size(matches, kept);
 }
 
-static GArray *explain_no_function(const ProbeSubject *subject, const ProbePoint *point,
+static GArray *explain_no_function(const ProbeTarget *subject, const ProbePoint *point,
                                    GError **error)
 {
     const Program *program = subject->program;
-    Nearest nearest = {point->name};
+    Suggestion suggestion = {point->name};
     bool is_imported = false;
     FOR_EACH(FunctionCopy, function, program->functions) {
         const bool is_called = function_is_called(function, point->name);
         if (is_called && point->qualifier) {
-            g_free(nearest.best);
-            return fail_null(error, "%s has '%s', but not of a version or a source file '%s'",
+            g_free(suggestion.best);
+            return fail_null(error, ERROR_INVALID,
+                             "%s has '%s', but not of a version or a source file '%s'",
                              subject->name, point->name, point->qualifier);
         }
         is_imported |= is_called;
-        nearest_offer(&nearest, function->name);
+        suggestion_offer(&suggestion, function->name);
     }
-    g_autofree char *hint = nearest_hint(&nearest, " (see 'perch probe --funcs')");
+    g_autofree char *hint = suggestion_hint(&suggestion, " (see 'perch probe --funcs')");
     if (is_imported)
-        return fail_null(error, "%s only calls '%s' (probe the library that has it, or '%s@plt')",
+        return fail_null(error, ERROR_INVALID,
+                         "%s only calls '%s' (probe the library that has it, or '%s@plt')",
                          subject->name, point->name, point->name);
-    error_set(error, "%s has no function '%s'%s", subject->name, point->name, hint);
+    error_set(error, ERROR_INVALID, "%s has no function '%s'%s", subject->name, point->name, hint);
     (*error)->code = ERROR_NOT_FOUND;
     return NULL;
 }
 
-GArray *probe_match_functions(const ProbeSubject *subject, const ProbePoint *point, GError **error)
+GArray *probe_match_functions(const ProbeTarget *subject, const ProbePoint *point, GError **error)
 {
     const Program *program = subject->program;
     const bool is_pattern = probe_point_is_pattern(point, program);
@@ -123,15 +125,15 @@ GArray *probe_match_functions(const ProbeSubject *subject, const ProbePoint *poi
     return g_steal_pointer(&matches);
 }
 
-static void passage_free(Passage *passage)
+static void passage_free(SourceRange *passage)
 {
     g_array_unref(passage->statements);
     g_free(passage);
 }
 
-static Passage *passage_for(GPtrArray *passages, Passage wanted)
+static SourceRange *passage_for(GPtrArray *passages, SourceRange wanted)
 {
-    FOR_EACH_POINTER(Passage, passage, passages)
+    FOR_EACH_POINTER(SourceRange, passage, passages)
         if (passage->first_line == wanted.first_line && str_equal(passage->file, wanted.file))
             return passage;
     wanted.statements = ARRAY_OF(Statement);
@@ -145,7 +147,7 @@ static void add_file(const Program *program, const char *file, GPtrArray *passag
     FOR_EACH(DebugUnit, unit, debug_info_units(program->debug))
         statements_add(statements, program, unit, file);
     FOR_EACH(Statement, statement, statements)
-        g_array_append_vals(passage_for(passages, (Passage){NULL, statement->file})->statements,
+        g_array_append_vals(passage_for(passages, (SourceRange){NULL, statement->file})->statements,
                             statement, 1);
 }
 
@@ -169,16 +171,16 @@ static void add_functions(const Program *program, const GArray *matches, GPtrArr
                            declared.file);
             g_hash_table_insert(read, g_steal_pointer(&key), statements);
         }
-        Passage *passage =
-            passage_for(passages, (Passage){match->name, declared.file, declared.line});
+        SourceRange *passage =
+            passage_for(passages, (SourceRange){match->name, declared.file, declared.line});
         FOR_EACH(Statement, statement, statements)
             if (statement->site.scope == function->scope)
                 g_array_append_vals(passage->statements, statement, 1);
     }
 }
 
-GPtrArray *probe_match_passages(const ProbeSubject *subject, const ProbePoint *point,
-                                GError **error)
+GPtrArray *probe_match_source_ranges(const ProbeTarget *subject, const ProbePoint *point,
+                                     GError **error)
 {
     const Program *program = subject->program;
     const bool is_file =
@@ -194,7 +196,8 @@ GPtrArray *probe_match_passages(const ProbeSubject *subject, const ProbePoint *p
     if (passages->len)
         return g_steal_pointer(&passages);
     if (program->debug && is_file)
-        return fail_null(error, "%s has no code from a file '%s'", subject->name, point->name);
+        return fail_null(error, ERROR_INVALID, "%s has no code from a file '%s'", subject->name,
+                         point->name);
     probe_lacks_debug(subject, "finding lines", error);
     return NULL;
 }

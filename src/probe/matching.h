@@ -13,7 +13,7 @@ typedef struct {
 bool probe_point_is_pattern(const ProbePoint *point, const Program *program);
 
 /* Each address comes once. Fragments are among them. Never empty: that is an error. */
-GArray *probe_match_functions(const ProbeSubject *subject, const ProbePoint *point, GError **error);
+GArray *probe_match_functions(const ProbeTarget *subject, const ProbePoint *point, GError **error);
 
 /* The statements of one function, with all its copies, or of a source file. */
 typedef struct {
@@ -21,15 +21,15 @@ typedef struct {
     const char *file;
     u32 first_line; /* where it is declared; 0 for a file */
     GArray *statements;
-} Passage;
+} SourceRange;
 
 /* Never empty. */
-GPtrArray *probe_match_passages(const ProbeSubject *subject, const ProbePoint *point,
-                                GError **error);
+GPtrArray *probe_match_source_ranges(const ProbeTarget *subject, const ProbePoint *point,
+                                     GError **error);
 
 /* Where a source file is now: with `root`, under that, less as many of its first folders as need
  * be. */
 char *probe_source_path(const char *file, const char *root);
 
 /* The error for want of debug information. It is false. */
-bool probe_lacks_debug(const ProbeSubject *subject, const char *wanted, GError **error);
+bool probe_lacks_debug(const ProbeTarget *subject, const char *wanted, GError **error);

@@ -63,12 +63,13 @@ static NameFilter *parse_joined(const char **at, char sign)
 NameFilter *name_filter_parse(const char *text, GError **error)
 {
     if (strlen(text) > LONGEST_FILTER)
-        return fail_null(error, "a filter can have at most %d characters", LONGEST_FILTER);
+        return fail_null(error, ERROR_INVALID, "a filter can have at most %d characters",
+                         LONGEST_FILTER);
     const char *at = text;
     g_autoptr(NameFilter) filter = parse_joined(&at, '|');
     if (filter && !*at)
         return g_steal_pointer(&filter);
-    error_set(error, "a filter is patterns joined with !, &, | and parentheses");
+    error_set(error, ERROR_INVALID, "a filter is patterns joined with !, &, | and parentheses");
     error_point_at(error, text, (size_t)(at - text));
     return NULL;
 }

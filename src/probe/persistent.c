@@ -14,7 +14,7 @@ static bool add(void *tracefs, const ProbeDefinition *definition, GError **error
     return probe_registry_add(*(int *)tracefs, definition, error);
 }
 
-bool lasting_probes_add(int tracefs, ProbePlan *plan, GError **error)
+bool persistent_probes_add(int tracefs, ProbePlan *plan, GError **error)
 {
     sigset_t all, before;
     sigfillset(&all);
@@ -28,7 +28,7 @@ bool lasting_probes_add(int tracefs, ProbePlan *plan, GError **error)
     return is_added;
 }
 
-GPtrArray *lasting_probes_find(int tracefs, const NameFilter *filter, GError **error)
+GPtrArray *persistent_probes_find(int tracefs, const NameFilter *filter, GError **error)
 {
     g_autoptr(GPtrArray) all = probe_registry_list(tracefs, error);
     if (!all)
@@ -50,8 +50,8 @@ static bool remove_one(int tracefs, const ProbeDefinition *definition, unsigned 
     return true;
 }
 
-bool lasting_probes_remove(int tracefs, const GPtrArray *definitions, bool is_dry,
-                           GPtrArray *removed, GError **error)
+bool persistent_probes_remove(int tracefs, const GPtrArray *definitions, bool is_dry,
+                              GPtrArray *removed, GError **error)
 {
     g_autoptr(GHashTable) met = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     unsigned tries = 0;
@@ -61,7 +61,8 @@ bool lasting_probes_remove(int tracefs, const GPtrArray *definitions, bool is_dr
         if (is_dry || remove_one(tracefs, definition, &tries))
             g_ptr_array_add(removed, probe_definition_name(definition));
         else if (!*error)
-            error_set(error, "cannot remove %s:%s: %s", definition->group, definition->event,
+            error_set(error, error_kind(errno), "cannot remove %s:%s: %s", definition->group,
+                      definition->event,
                       errno == EBUSY    ? "it is in use (end what is recording it)"
                       : errno == EACCES ? "no permission (run perch with sudo)"
                                         : g_strerror(errno));

@@ -5,11 +5,11 @@
 #include "probe/plan.h"
 
 /* All of the plan, or on failure none. */
-bool lasting_probes_add(int tracefs, ProbePlan *plan, GError **error);
+bool persistent_probes_add(int tracefs, ProbePlan *plan, GError **error);
 
 /* The ProbeDefinitions whose events pass. */
-GPtrArray *lasting_probes_find(int tracefs, const NameFilter *filter, GError **error);
+GPtrArray *persistent_probes_find(int tracefs, const NameFilter *filter, GError **error);
 
 /* Removes as many as it can, and adds their events' names to `removed`. */
-bool lasting_probes_remove(int tracefs, const GPtrArray *definitions, bool is_dry,
-                           GPtrArray *removed, GError **error);
+bool persistent_probes_remove(int tracefs, const GPtrArray *definitions, bool is_dry,
+                              GPtrArray *removed, GError **error);

@@ -48,7 +48,7 @@ static char *plain_name(const char *start, const char *name, const char *end)
                          false);
 }
 
-static char *wanted_name(const ProbePoint *point, const Spot *spot)
+static char *wanted_name(const ProbePoint *point, const ProbeSite *spot)
 {
     const bool is_relative = point->line && str_equal(point->name, spot->name);
     g_autofree char *end = point->is_return ? g_strdup("__return")
@@ -68,7 +68,7 @@ static char *take_name(ProbePlan *plan, const char *group, const char *wanted, G
         g_autofree char *key = name_key(plan, group, name);
         const bool exists = g_hash_table_contains(plan->existing, key);
         if (exists && !number && !plan->options.numbers_clashes)
-            return fail_null(error,
+            return fail_null(error, ERROR_INVALID,
                              "the event %s:%s exists (remove it with 'perch probe -d %s:%s', or "
                              "give -f to add another)",
                              group, name, group, name);
@@ -79,15 +79,15 @@ static char *take_name(ProbePlan *plan, const char *group, const char *wanted, G
 
 typedef struct {
     ProbePlan *plan;
-    const ProbeSubject *subject;
+    const ProbeTarget *subject;
     const ProbePoint *point;
     GHashTable *events; /* from what they have in common to their names */
     GHashTable *places;
 } Planning;
 
-static char *place_of(const ProbeSubject *subject, const Spot *spot, const CodeSite *site)
+static char *place_of(const ProbeTarget *subject, const ProbeSite *spot, const CodeSite *site)
 {
-    g_autofree char *place = probe_subject_place(subject, spot->function, site->address);
+    g_autofree char *place = probe_target_place(subject, spot->function, site->address);
     u64 offset;
     if (place && spot->marker.semaphore &&
         elf_file_offset_of(subject->program->file, spot->marker.semaphore, &offset))
@@ -95,9 +95,10 @@ static char *place_of(const ProbeSubject *subject, const Spot *spot, const CodeS
     return g_steal_pointer(&place);
 }
 
-static bool add_spot(Planning *planning, const Spot *spot, const Fetches *fetches, GError **error)
+static bool add_spot(Planning *planning, const ProbeSite *spot, const Fetches *fetches,
+                     GError **error)
 {
-    const ProbeSubject *subject = planning->subject;
+    const ProbeTarget *subject = planning->subject;
     const ProbePoint *point = planning->point;
     g_autofree char *place = place_of(subject, spot, &fetches->site);
     g_autofree char *wanted = wanted_name(point, spot);
@@ -132,7 +133,7 @@ static bool check_arguments(const Planning *planning, const GArray *all, GError 
             count += fetches->failures->pdata[i] != NULL;
         }
         if (failure && count == all->len)
-            return fail(error, "%s", failure->message);
+            return fail(error, ERROR_INVALID, "%s", failure->message);
         if (failure)
             tell("warning: %u of %u places make an event without '%s': %s", count, all->len,
                  planning->point->arguments[i], failure->message);
@@ -151,11 +152,11 @@ static bool add_spots(Planning *planning, const GArray *spots, GError **error)
     g_array_set_clear_func(all, (GDestroyNotify)fetches_clear);
     for (guint i = 0; i < spots->len; i++)
         fetches_init(&g_array_index(all, Fetches, i), planning->subject, planning->point,
-                     &g_array_index(spots, Spot, i));
+                     &g_array_index(spots, ProbeSite, i));
     /* Only the code tells whether the prologue ends at the head of a loop. */
     for (guint i = 0; i < spots->len; i++)
         if (g_array_index(all, Fetches, i).site.address !=
-                g_array_index(spots, Spot, i).site.address &&
+                g_array_index(spots, ProbeSite, i).site.address &&
             !probe_check_decoder(planning->subject->program, "an argument of unoptimised code",
                                  error))
             return false;
@@ -166,26 +167,27 @@ static bool add_spots(Planning *planning, const GArray *spots, GError **error)
         for (guint i = 0; i < spots->len; i++) {
             const Fetches *fetches = &g_array_index(all, Fetches, i);
             if (fetches_lack_some(fetches) == lacks_some &&
-                !add_spot(planning, &g_array_index(spots, Spot, i), fetches, error))
+                !add_spot(planning, &g_array_index(spots, ProbeSite, i), fetches, error))
                 return false;
         }
     }
     return true;
 }
 
-bool probe_plan_add(ProbePlan *plan, const ProbeSubject *subject, const char *spec, GError **error)
+bool probe_plan_add(ProbePlan *plan, const ProbeTarget *subject, const char *spec, GError **error)
 {
     g_auto(ProbePoint) point;
     if (!probe_point_parse(&point, spec, subject->program, error))
         return false;
     if (point.last_line)
-        return fail(error, "a probe goes at one line, and a range is only for --line");
+        return fail(error, ERROR_INVALID,
+                    "a probe goes at one line, and a range is only for --line");
     g_autoptr(GArray) spots =
-        probe_spots(subject, &point, plan->options.source_root, plan->options.tell, error);
+        probe_sites(subject, &point, plan->options.source_root, plan->options.tell, error);
     if (!spots)
         return false;
     if (spots->len > plan->options.most_probes)
-        return fail(error,
+        return fail(error, ERROR_INVALID,
                     "'%s' is in %u places, which is more than %" PRIu64
                     " (see 'perch probe --max-probes')",
                     point.name, spots->len, plan->options.most_probes);
@@ -198,8 +200,8 @@ bool probe_plan_add(ProbePlan *plan, const ProbeSubject *subject, const char *sp
     for (guint i = first; subject->kind == PROBE_KERNEL && count > 1 && i < plan->definitions->len;
          i++)
         g_hash_table_add(plan->dispensable, plan->definitions->pdata[i]);
-    return count || fail(error, "'%s' is not among the code that %s keeps in memory", point.name,
-                         subject->name);
+    return count || fail(error, ERROR_INVALID, "'%s' is not among the code that %s keeps in memory",
+                         point.name, subject->name);
 }
 
 bool probe_plan_carry_out(ProbePlan *plan, ProbeAdder *add, void *context, GError **error)
@@ -223,7 +225,7 @@ bool probe_plan_carry_out(ProbePlan *plan, ProbeAdder *add, void *context, GErro
         }
     }
     if (refused && !plan->definitions->len)
-        return fail(error, "%s", refusal->message);
+        return fail(error, ERROR_INVALID, "%s", refusal->message);
     if (refused)
         plan->options.tell("warning: left out %u place%s; for one, %s", refused, plural(refused),
                            refusal->message);

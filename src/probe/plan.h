@@ -26,7 +26,7 @@ typedef struct {
 void probe_plan_init(ProbePlan *plan, const PlanOptions *options, const GPtrArray *existing);
 void probe_plan_clear(ProbePlan *plan);
 
-bool probe_plan_add(ProbePlan *plan, const ProbeSubject *subject, const char *spec, GError **error);
+bool probe_plan_add(ProbePlan *plan, const ProbeTarget *subject, const char *spec, GError **error);
 
 typedef bool ProbeAdder(void *context, const ProbeDefinition *definition, GError **error);
 

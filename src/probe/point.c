@@ -85,7 +85,7 @@ static bool check_name(const char *name, GError **error)
     return !name ||
            (*name && !g_ascii_isdigit(*name) && !name[strspn(name, NAME_CHARACTERS)] &&
             strlen(name) <= LONGEST_PROBE_NAME) ||
-           fail(error,
+           fail(error, ERROR_INVALID,
                 "'%s' cannot name an event or a group (use up to %d letters, digits and '_', and "
                 "start with no digit)",
                 name, LONGEST_PROBE_NAME);
@@ -159,7 +159,7 @@ static bool take_place(ProbePoint *point, const char **at, const Program *progra
     }
     point->name = take_name(at, program);
     if (!*point->name)
-        return fail(error, "a function or a source file is missing");
+        return fail(error, ERROR_INVALID, "a function or a source file is missing");
     /* perf needs the '@' of a version escaped. */
     char *version = strchr(point->name, '@');
     if (version) {
@@ -169,11 +169,12 @@ static bool take_place(ProbePoint *point, const char **at, const Program *progra
     for (const char *start; !strchr(SPACES, *(start = *at));) {
         if (!take_refinement(point, at)) {
             *at = start;
-            return fail(error, "after a name come @FILE, :LINE, +OFFSET, %%return or ;PATTERN");
+            return fail(error, ERROR_INVALID,
+                        "after a name come @FILE, :LINE, +OFFSET, %%return or ;PATTERN");
         }
     }
     return point->is_return + point->has_offset + point->has_line + !!point->line_pattern <= 1 ||
-           fail(error, "give only one of :LINE, +OFFSET, %%return and ;PATTERN");
+           fail(error, ERROR_INVALID, "give only one of :LINE, +OFFSET, %%return and ;PATTERN");
 }
 
 bool probe_point_parse(ProbePoint *point, const char *text, const Program *program, GError **error)

@@ -50,12 +50,12 @@ static bool add_in(const char *file, Adding *adding, const char *spec, Teller *t
     g_auto(ProbePlan) plan;
     probe_plan_init(&plan, &(PlanOptions){MOST_PASSING_PROBES, NULL, true, true, tell},
                     temporary_probes_added(adding->probes));
-    g_autoptr(ProbeSubject) subject = probe_subject_open(&(SubjectOptions){file}, error);
+    g_autoptr(ProbeTarget) subject = probe_target_open(&(ProbeTargetOptions){file}, error);
     return subject && probe_plan_add(&plan, subject, spec, error) &&
            probe_plan_carry_out(&plan, add, adding, error);
 }
 
-char *probe_in_passing(TemporaryProbes *probes, const char *spec, const char *program, Teller *tell,
+char *probe_option_add(TemporaryProbes *probes, const char *spec, const char *program, Teller *tell,
                        GError **error)
 {
     g_autoptr(GString) events = g_string_new(NULL);

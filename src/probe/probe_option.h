@@ -6,5 +6,5 @@
 
 /* With no file it is in `program`, if that is given and has it, and else in the kernel. Returns the
  * events, as -e takes them. */
-char *probe_in_passing(TemporaryProbes *probes, const char *spec, const char *program, Teller *tell,
+char *probe_option_add(TemporaryProbes *probes, const char *spec, const char *program, Teller *tell,
                        GError **error);

@@ -32,14 +32,16 @@ static bool append(int tracefs, const char *file, const char *line)
 static bool explain_closed(ProbeKind kind, GError **error)
 {
     if (errno == ENOENT)
-        return fail(error, "this kernel has no %s, as it was built without %s", kinds[kind].noun,
-                    kinds[kind].option);
+        return fail(error, ERROR_INVALID, "this kernel has no %s, as it was built without %s",
+                    kinds[kind].noun, kinds[kind].option);
     if (errno == EPERM && geteuid() == 0)
-        return fail(error, "the kernel refuses %s, as it does when it is locked down",
-                    kinds[kind].noun);
+        return fail(error, ERROR_INVALID,
+                    "the kernel refuses %s, as it does when it is locked down", kinds[kind].noun);
     if (errno == EACCES || errno == EPERM)
-        return fail(error, "no permission to use %s (run perch with sudo)", kinds[kind].noun);
-    return fail(error, "cannot open %s in tracefs: %s", kinds[kind].file, g_strerror(errno));
+        return fail(error, ERROR_INVALID, "no permission to use %s (run perch with sudo)",
+                    kinds[kind].noun);
+    return fail(error, error_kind(errno), "cannot open %s in tracefs: %s", kinds[kind].file,
+                g_strerror(errno));
 }
 
 bool probe_registry_check(int tracefs, ProbeKind kind, GError **error)
@@ -97,7 +99,8 @@ bool probe_registry_add(int tracefs, const ProbeDefinition *definition, GError *
     g_autofree char *command = probe_definition_text(definition);
     /* The kernel would take what follows either for another command, or for a comment. */
     if (strpbrk(command, "\n#"))
-        return fail(error, "a probe cannot have '#' or a line break in it: %s", command);
+        return fail(error, ERROR_INVALID, "a probe cannot have '#' or a line break in it: %s",
+                    command);
     if (!probe_registry_check(tracefs, definition->kind, error))
         return false;
     g_autofree char *line = g_strconcat(command, "\n", NULL);
@@ -105,7 +108,8 @@ bool probe_registry_add(int tracefs, const ProbeDefinition *definition, GError *
         return true;
     const int cause = errno;
     g_autofree char *reason = logged_reason(tracefs, command);
-    return fail(error, "the kernel refuses '%s': %s", command, reason ?: likely_reason(cause));
+    return fail(error, ERROR_INVALID, "the kernel refuses '%s': %s", command,
+                reason ?: likely_reason(cause));
 }
 
 bool probe_registry_remove(int tracefs, const char *group, const char *event)

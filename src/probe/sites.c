@@ -9,7 +9,7 @@
 
 enum { LONGEST_HINT = 400 };
 
-static bool find_markers(const ProbeSubject *subject, const ProbePoint *point, GArray *spots,
+static bool find_markers(const ProbeTarget *subject, const ProbePoint *point, GArray *spots,
                          GError **error)
 {
     const Program *program = subject->program;
@@ -19,19 +19,20 @@ static bool find_markers(const ProbeSubject *subject, const ProbePoint *point, G
         g_autofree char *whole = g_strdup_printf("sdt_%s:%s", marker->provider, marker->name);
         if (fnmatch(point->name, marker->name, 0) == 0 || fnmatch(point->name, whole, 0) == 0 ||
             fnmatch(point->name, whole + strlen("sdt_"), 0) == 0) {
-            g_array_append_vals(
-                spots,
-                &(Spot){program_site_at(program, marker->address), marker->name, .marker = *marker},
-                1);
+            g_array_append_vals(spots,
+                                &(ProbeSite){program_site_at(program, marker->address),
+                                             marker->name, .marker = *marker},
+                                1);
         } else if (others->len < LONGEST_HINT && !strstr(others->str, whole)) {
             g_string_append_printf(others, "%s%s", others->len ? ", " : "", whole);
         }
     }
     if (!markers->len)
-        return fail(error, "%s has no SDT markers (name the file that has with -x)", subject->name);
+        return fail(error, ERROR_INVALID, "%s has no SDT markers (name the file that has with -x)",
+                    subject->name);
     return spots->len ||
-           fail(error, "%s has no marker '%s' (it has %s%s)", subject->name, point->name,
-                others->str, others->len < LONGEST_HINT ? "" : ", and more");
+           fail(error, ERROR_INVALID, "%s has no marker '%s' (it has %s%s)", subject->name,
+                point->name, others->str, others->len < LONGEST_HINT ? "" : ", and more");
 }
 
 /* A "lazy" pattern fits a whole line, with no regard to spaces. */
@@ -40,7 +41,7 @@ static GHashTable *lines_that_fit(const char *pattern, const char *path, GError 
     struct stat status;
     g_autoptr(GBytes) text = file_map(path, &status);
     if (!text)
-        return fail_null(error,
+        return fail_null(error, ERROR_INVALID,
                          "cannot read %s, to look for '%s' (give -s the folder of the source)",
                          path, pattern);
     GHashTable *numbers = g_hash_table_new(NULL, NULL);
@@ -58,14 +59,14 @@ static GHashTable *lines_that_fit(const char *pattern, const char *path, GError 
     return numbers;
 }
 
-static bool find_lines(const ProbeSubject *subject, const ProbePoint *point,
-                       const char *source_root, GArray *spots, GError **error)
+static bool find_lines(const ProbeTarget *subject, const ProbePoint *point, const char *source_root,
+                       GArray *spots, GError **error)
 {
-    g_autoptr(GPtrArray) passages = probe_match_passages(subject, point, error);
+    g_autoptr(GPtrArray) passages = probe_match_source_ranges(subject, point, error);
     u32 next = G_MAXUINT32;
     if (!passages)
         return false;
-    FOR_EACH_POINTER(Passage, passage, passages) {
+    FOR_EACH_POINTER(SourceRange, passage, passages) {
         g_autofree char *path = probe_source_path(passage->file, source_root);
         g_autoptr(GHashTable) fitting =
             point->line_pattern ? lines_that_fit(point->line_pattern, path, error) : NULL;
@@ -78,9 +79,9 @@ static bool find_lines(const ProbeSubject *subject, const ProbePoint *point,
             if (fitting ? g_hash_table_contains(fitting, GUINT_TO_POINTER(statement->line))
                         : line == point->line)
                 g_array_append_vals(spots,
-                                    &(Spot){statement->site, passage->name
-                                                                 ?: owner ? owner->name
-                                                                          : "line"},
+                                    &(ProbeSite){statement->site, passage->name
+                                                                      ?: owner ? owner->name
+                                                                               : "line"},
                                     1);
             next = line > point->line ? MIN(next, line) : next;
         }
@@ -88,27 +89,27 @@ static bool find_lines(const ProbeSubject *subject, const ProbePoint *point,
     if (spots->len)
         return true;
     if (point->line_pattern)
-        return fail(error,
+        return fail(error, ERROR_INVALID,
                     "no line of %s that has code fits '%s', which is for a whole line (see --line)",
                     point->name, point->line_pattern);
     if (next == G_MAXUINT32)
-        return fail(error, "%s has no code at line %u, or after it (see --line)", point->name,
-                    point->line);
-    return fail(error, "%s has no code at line %u (the next that has is %s:%u)", point->name,
-                point->line, point->name, next);
+        return fail(error, ERROR_INVALID, "%s has no code at line %u, or after it (see --line)",
+                    point->name, point->line);
+    return fail(error, ERROR_INVALID, "%s has no code at line %u (the next that has is %s:%u)",
+                point->name, point->line, point->name, next);
 }
 
-static bool check_return(const ProbeSubject *subject, GError **error)
+static bool check_return(const ProbeTarget *subject, GError **error)
 {
     return subject->kind == PROBE_KERNEL ||
            !elf_file_section(subject->program->file, ".go.buildinfo") ||
-           fail(error,
+           fail(error, ERROR_INVALID,
                 "a return probe would crash %s, as Go moves its stacks (probe the lines that "
                 "return)",
                 subject->name);
 }
 
-static bool find_functions(const ProbeSubject *subject, const ProbePoint *point, Teller *tell,
+static bool find_functions(const ProbeTarget *subject, const ProbePoint *point, Teller *tell,
                            GArray *spots, GError **error)
 {
     const Program *program = subject->program;
@@ -127,50 +128,55 @@ static bool find_functions(const ProbeSubject *subject, const ProbePoint *point,
         } else if (function->kind == FUNCTION_INLINED && (point->is_return || point->offset)) {
             inlined++;
         } else if (function->size && point->offset >= function->size) {
-            return fail(error, "%s is only %" PRIu64 " bytes long", function->raw, function->size);
+            return fail(error, ERROR_INVALID, "%s is only %" PRIu64 " bytes long", function->raw,
+                        function->size);
         } else {
             program_describe(program, function);
             const CodeSite site = {function->entry + point->offset, function->unit, function->scope,
                                    !point->offset};
             g_array_append_vals(
                 spots,
-                &(Spot){site, function->kind == FUNCTION_FRAGMENT ? function->raw : match->name,
-                        function},
+                &(ProbeSite){site,
+                             function->kind == FUNCTION_FRAGMENT ? function->raw : match->name,
+                             function},
                 1);
         }
     }
     if (choosers && !(is_pattern && spots->len))
-        return fail(error,
+        return fail(error, ERROR_INVALID,
                     "'%s' only picks one of several implementations, as it is loaded (probe those: "
                     "with debug symbols, they are often '__%s_*')",
                     point->name, point->name);
     if (!spots->len && inlined)
-        return fail(error, "'%s' is always inlined, so has no %s (probe one of its lines)",
-                    point->name, point->is_return ? "return" : "offsets");
+        return fail(error, ERROR_INVALID,
+                    "'%s' is always inlined, so has no %s (probe one of its lines)", point->name,
+                    point->is_return ? "return" : "offsets");
     if (choosers)
         tell("note: left out %u function%s that only pick an implementation", choosers,
              plural(choosers));
     if (inlined)
         tell("warning: calls of '%s' that were inlined, in %u place%s, will not be seen",
              point->name, inlined, plural(inlined));
-    return spots->len || fail(error, "%s has only pieces of '%s', where no call starts",
-                              subject->name, point->name);
+    return spots->len ||
+           fail(error, ERROR_INVALID, "%s has only pieces of '%s', where no call starts",
+                subject->name, point->name);
 }
 
-static bool find_address(const ProbeSubject *subject, const ProbePoint *point, GArray *spots,
+static bool find_address(const ProbeTarget *subject, const ProbePoint *point, GArray *spots,
                          GError **error)
 {
     const Program *program = subject->program;
     u64 address;
     if (!number_parse(point->name, &address))
-        return fail(error, "'%s' is not an address", point->name);
+        return fail(error, ERROR_INVALID, "'%s' is not an address", point->name);
     const CodeSite site = program_site_at(program, address + point->offset);
     const FunctionCopy *function = program_function_at(program, site.address);
     if (point->is_return && function && function->entry != site.address)
-        return fail(error, "a return probe goes at the start of a function, and %s is inside %s",
+        return fail(error, ERROR_INVALID,
+                    "a return probe goes at the start of a function, and %s is inside %s",
                     point->name, function->name);
     g_autofree char *name = g_strconcat("abs_", point->name + strlen("0x"), NULL);
-    g_array_append_vals(spots, &(Spot){site, g_intern_string(name)}, 1);
+    g_array_append_vals(spots, &(ProbeSite){site, g_intern_string(name)}, 1);
     return !point->is_return || check_return(subject, error);
 }
 
@@ -178,7 +184,7 @@ bool probe_check_decoder(const Program *program, const char *purpose, GError **e
 {
     const char *lack = instruction_reader_lack(program->instructions);
     return !lack || program->file->header.e_machine != EM_X86_64 ||
-           fail(error, "%s needs Zydis (%s, or probe a line)", purpose, lack);
+           fail(error, ERROR_INVALID, "%s needs Zydis (%s, or probe a line)", purpose, lack);
 }
 
 /* The kernel checks this of its own code, but would let a program crash. */
@@ -186,23 +192,23 @@ static bool check_boundaries(const Program *program, const GArray *spots, GError
 {
     if (!probe_check_decoder(program, "an offset or address", error))
         return false;
-    FOR_EACH(Spot, spot, spots) {
+    FOR_EACH(ProbeSite, spot, spots) {
         u64 back = 0;
         while (instruction_start_at(program->instructions, program->binary,
                                     spot->site.address - back) == START_NONE)
             back++;
         if (back)
-            return fail(error,
+            return fail(error, ERROR_INVALID,
                         "that is inside an instruction, which starts %" PRIu64 " byte%s earlier",
                         back, plural(back));
     }
     return true;
 }
 
-GArray *probe_spots(const ProbeSubject *subject, const ProbePoint *point, const char *source_root,
+GArray *probe_sites(const ProbeTarget *subject, const ProbePoint *point, const char *source_root,
                     Teller *tell, GError **error)
 {
-    g_autoptr(GArray) spots = ARRAY_OF(Spot);
+    g_autoptr(GArray) spots = ARRAY_OF(ProbeSite);
     const bool is_relative_start = point->has_line && !point->line && !strchr(point->name, '.');
     const bool is_found = point->is_marker ? find_markers(subject, point, spots, error)
                           : (point->has_line && !is_relative_start) || point->line_pattern

@@ -10,10 +10,10 @@ typedef struct {
     const char *name;             /* those that share one share an event */
     const FunctionCopy *function; /* if it was found by that */
     Marker marker;                /* likewise */
-} Spot;
+} ProbeSite;
 
 /* Never empty. It tells of copies that cannot be probed as was asked. */
-GArray *probe_spots(const ProbeSubject *subject, const ProbePoint *point, const char *source_root,
+GArray *probe_sites(const ProbeTarget *subject, const ProbePoint *point, const char *source_root,
                     Teller *tell, GError **error);
 
 /* Refuses `purpose` if the program is for x86-64, and its instructions cannot be decoded. */

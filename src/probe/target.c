@@ -42,7 +42,7 @@ char *probe_file_find(const char *typed)
     return strchr(typed, '/') ? NULL : g_find_program_in_path(typed) ?: find_library(typed);
 }
 
-static int open_file(const SubjectOptions *options, const char *root, GError **error)
+static int open_file(const ProbeTargetOptions *options, const char *root, GError **error)
 {
     auto_fd folder = options->namespace_pid ? open(root, O_PATH | O_CLOEXEC) : -1;
     g_autofree char *path = options->namespace_pid ? NULL : probe_file_find(options->file);
@@ -50,7 +50,7 @@ static int open_file(const SubjectOptions *options, const char *root, GError **e
                    : folder >= 0           ? file_open_in_root(folder, options->file, O_PATH)
                                            : -1;
     if (fd < 0)
-        error_set(error, "cannot open %s%s: %s", root,
+        error_set(error, error_kind(errno), "cannot open %s%s: %s", root,
                   options->namespace_pid && folder < 0 ? "" : options->file, g_strerror(errno));
     return fd;
 }
@@ -61,7 +61,7 @@ static bool is_file_of(const char *path, int fd)
     return stat(path, &named) == 0 && fstat(fd, &opened) == 0 && file_is_same(&named, &opened);
 }
 
-static bool open_user_file(ProbeSubject *subject, const SubjectOptions *options,
+static bool open_user_file(ProbeTarget *subject, const ProbeTargetOptions *options,
                            const NamingOptions *naming, GError **error)
 {
     g_autofree char *root = options->namespace_pid
@@ -85,17 +85,17 @@ static bool open_user_file(ProbeSubject *subject, const SubjectOptions *options,
     return (subject->program = program_open(path, naming, error));
 }
 
-ProbeSubject *probe_subject_open(const SubjectOptions *options, GError **error)
+ProbeTarget *probe_target_open(const ProbeTargetOptions *options, GError **error)
 {
     const NamingOptions naming = {.vmlinux = options->vmlinux,
                                   .demangle = true,
-                                  .fetcher = options->fetcher,
+                                  .debuginfod = options->debuginfod,
                                   .detail = DETAIL_SYMBOLS | DETAIL_LINES | DETAIL_VARIABLES |
                                             (options->skips_inlined ? 0 : DETAIL_INLINES)};
-    g_autoptr(ProbeSubject) subject = g_new(ProbeSubject, 1);
-    *subject = (ProbeSubject){.kind = options->file ? PROBE_USER : PROBE_KERNEL,
-                              .name = options->module ?: "the kernel",
-                              .fd = -1};
+    g_autoptr(ProbeTarget) subject = g_new(ProbeTarget, 1);
+    *subject = (ProbeTarget){.kind = options->file ? PROBE_USER : PROBE_KERNEL,
+                             .name = options->module ?: "the kernel",
+                             .fd = -1};
     if (options->file)
         return open_user_file(subject, options, &naming, error) ? g_steal_pointer(&subject) : NULL;
     g_autofree char *module =
@@ -105,7 +105,7 @@ ProbeSubject *probe_subject_open(const SubjectOptions *options, GError **error)
     return subject->program ? g_steal_pointer(&subject) : NULL;
 }
 
-void probe_subject_free(ProbeSubject *subject)
+void probe_target_free(ProbeTarget *subject)
 {
     g_clear_pointer(&subject->program, program_free);
     fd_close(&subject->fd);
@@ -139,7 +139,7 @@ static char *kernel_place(const Program *program, const FunctionCopy *function, 
     return g_strdup_printf(KERNEL_ANCHOR "+%" PRIu64, address - program->text_start);
 }
 
-char *probe_subject_place(const ProbeSubject *subject, const FunctionCopy *function, u64 address)
+char *probe_target_place(const ProbeTarget *subject, const FunctionCopy *function, u64 address)
 {
     u64 offset;
     if (subject->kind == PROBE_KERNEL)
@@ -149,8 +149,8 @@ char *probe_subject_place(const ProbeSubject *subject, const FunctionCopy *funct
                : NULL;
 }
 
-void probe_subject_write_address(const ProbeSubject *subject, const CodeSite *site, u64 address,
-                                 GString *out)
+void probe_target_write_address(const ProbeTarget *subject, const CodeSite *site, u64 address,
+                                GString *out)
 {
     /* The kernel goes by the distance from the probe, so this need not be a place in the file. */
     u64 offset = 0;

@@ -10,8 +10,8 @@ typedef struct {
     const char *module, *vmlinux;
     u64 namespace_pid; /* of the process whose view of the files counts */
     bool skips_inlined, is_offline;
-    Fetcher *fetcher;
-} SubjectOptions;
+    Debuginfod *debuginfod;
+} ProbeTargetOptions;
 
 typedef struct {
     Program *program;
@@ -20,18 +20,18 @@ typedef struct {
     char *group;      /* for events that are given none */
     char *path;       /* as the kernel can take it */
     int fd;
-} ProbeSubject;
+} ProbeTarget;
 
-ProbeSubject *probe_subject_open(const SubjectOptions *options, GError **error);
-void probe_subject_free(ProbeSubject *subject);
+ProbeTarget *probe_target_open(const ProbeTargetOptions *options, GError **error);
+void probe_target_free(ProbeTarget *subject);
 
 /* Tries the current folder, the PATH, and the folders of libraries. NULL if it is in none. */
 char *probe_file_find(const char *typed);
 
 /* `function` matters only if it has just a symbol. NULL if no code is there at run time. */
-char *probe_subject_place(const ProbeSubject *subject, const FunctionCopy *function, u64 address);
+char *probe_target_place(const ProbeTarget *subject, const FunctionCopy *function, u64 address);
 /* The start of a fetch from a fixed address, for a probe at `site`. */
-void probe_subject_write_address(const ProbeSubject *subject, const CodeSite *site, u64 address,
-                                 GString *out);
+void probe_target_write_address(const ProbeTarget *subject, const CodeSite *site, u64 address,
+                                GString *out);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProbeSubject, probe_subject_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProbeTarget, probe_target_free)

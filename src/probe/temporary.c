@@ -57,9 +57,10 @@ static void remove_patiently(const void *probes)
 static bool start_watcher(TemporaryProbes *probes, GError **error)
 {
     g_autoptr(GArray) kept = g_array_append_val(ARRAY_OF(int), probes->tracefs);
-    probes->lifeline = orphan_start("probe-watcher", kept, remove_patiently, probes);
+    probes->lifeline = cleanup_process_start("probe-watcher", kept, remove_patiently, probes);
     return probes->lifeline >= 0 ||
-           fail(error, "cannot start the process that removes probes (see 'ulimit -u')");
+           fail(error, ERROR_INVALID,
+                "cannot start the process that removes probes (see 'ulimit -u')");
 }
 
 char *temporary_probes_add(TemporaryProbes *probes, const ProbeDefinition *definition,

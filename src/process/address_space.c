@@ -29,12 +29,13 @@ static void add(Mappings *mappings, Arena *arena, u64 start, u64 size, const Map
         paint_oldest_first(mappings->overlay = overlay_new(), arena, listed);
 }
 
-void space_map(Space *space, Arena *arena, u64 start, u64 size, const Mapping *mapping)
+void space_map(AddressSpace *space, Arena *arena, u64 start, u64 size, const Mapping *mapping)
 {
     add(&space->mappings, arena, start, size, mapping);
 }
 
-void space_map_jit_code(Space *space, Arena *arena, u64 start, u64 size, const Mapping *mapping)
+void space_map_jit_code(AddressSpace *space, Arena *arena, u64 start, u64 size,
+                        const Mapping *mapping)
 {
     add(&space->jit_code, arena, start, size, mapping);
 }
@@ -77,7 +78,7 @@ static const Mapping *find_in_overlay(Overlay *overlay, u64 address, u64 moment,
 }
 
 /* Narrows the span to where and when the answer is the same. */
-static const Mapping *find(const Space *space, bool in_jit_code, u64 address, u64 moment,
+static const Mapping *find(const AddressSpace *space, bool in_jit_code, u64 address, u64 moment,
                            MappingSpan *span)
 {
     for (bool is_own = true; space;
@@ -97,7 +98,7 @@ static const Mapping *find(const Space *space, bool in_jit_code, u64 address, u6
     return NULL;
 }
 
-MappingSpan space_find(const Space *space, u64 address, u64 moment)
+MappingSpan space_find(const AddressSpace *space, u64 address, u64 moment)
 {
     MappingSpan span = {.end = UINT64_MAX, .until = UINT64_MAX};
     const Mapping *mapping = find(space, false, address, moment, &span);
@@ -107,8 +108,8 @@ MappingSpan space_find(const Space *space, u64 address, u64 moment)
     return span;
 }
 
-u64 space_copy_latest(Space *space, Arena *arena, const Space *from, const GArray *mapped,
-                      u64 moment)
+u64 space_copy_latest(AddressSpace *space, Arena *arena, const AddressSpace *from,
+                      const GArray *mapped, u64 moment)
 {
     u64 count = 0;
     guint next = 0;
@@ -127,12 +128,12 @@ u64 space_copy_latest(Space *space, Arena *arena, const Space *from, const GArra
     return count;
 }
 
-u64 space_piece_count(const Space *space)
+u64 space_piece_count(const AddressSpace *space)
 {
     return space->mappings.overlay ? (u64)g_tree_nnodes(space->mappings.overlay) : 0;
 }
 
-void space_mark_binaries(const Space *space, bool *is_used)
+void space_mark_binaries(const AddressSpace *space, bool *is_used)
 {
     for (u64 address = 0; address != UINT64_MAX;) {
         const MappingSpan span = space_find(space, address, UINT64_MAX);
@@ -142,7 +143,7 @@ void space_mark_binaries(const Space *space, bool *is_used)
     }
 }
 
-void space_clear(Space *space)
+void space_clear(AddressSpace *space)
 {
     g_clear_pointer(&space->mappings.overlay, g_tree_unref);
     g_clear_pointer(&space->jit_code.overlay, g_tree_unref);

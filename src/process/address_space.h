@@ -19,16 +19,16 @@ typedef struct {
     Overlay *overlay; /* NULL while they are few: it takes four times the memory of the list */
 } Mappings;
 
-typedef struct Space {
+typedef struct AddressSpace {
     Mappings mappings;
     Mappings
         jit_code; /* what a dump or map says is inside its JIT mappings, however those change */
-    const struct Space *parent; /* shows through, as it was at the fork */
+    const struct AddressSpace *parent; /* shows through, as it was at the fork */
     u64 forked_at;
     i32 pid;
     u32 dump, map;                       /* the last binaries that `jit_code` came from */
     u32 dump_placements, map_placements; /* how many of theirs it has */
-} Space;
+} AddressSpace;
 
 /* An answer, with the addresses and moments for which it is the same. */
 typedef struct {
@@ -37,10 +37,11 @@ typedef struct {
     u64 since, until;
 } MappingSpan;
 
-void space_map(Space *space, Arena *arena, u64 start, u64 size, const Mapping *mapping);
+void space_map(AddressSpace *space, Arena *arena, u64 start, u64 size, const Mapping *mapping);
 /* A mapping of binary 0 says that the code has gone. */
-void space_map_jit_code(Space *space, Arena *arena, u64 start, u64 size, const Mapping *mapping);
-MappingSpan space_find(const Space *space, u64 address, u64 moment);
+void space_map_jit_code(AddressSpace *space, Arena *arena, u64 start, u64 size,
+                        const Mapping *mapping);
+MappingSpan space_find(const AddressSpace *space, u64 address, u64 moment);
 
 typedef struct {
     u64 start, end;
@@ -48,10 +49,10 @@ typedef struct {
 
 /* Maps what is in `from` at the end of time, and returns how many pieces that is. With the ranges
  * that are really `mapped`, in order, it leaves out all else that is from before `moment`. */
-u64 space_copy_latest(Space *space, Arena *arena, const Space *from, const GArray *mapped,
-                      u64 moment);
+u64 space_copy_latest(AddressSpace *space, Arena *arena, const AddressSpace *from,
+                      const GArray *mapped, u64 moment);
 /* How many pieces its own mappings are in at the end of time; 0 if they are few. */
-u64 space_piece_count(const Space *space);
+u64 space_piece_count(const AddressSpace *space);
 /* Sets `is_used` for the binaries that are in it at the end of time. */
-void space_mark_binaries(const Space *space, bool *is_used);
-void space_clear(Space *space);
+void space_mark_binaries(const AddressSpace *space, bool *is_used);
+void space_clear(AddressSpace *space);

@@ -3,7 +3,7 @@
 #include "process/mmap_identity.h"
 #include "symbols/jit/jit.h"
 
-static void paint(Space *space, Arena *arena, const Binary *binary, const GArray *placements,
+static void paint(AddressSpace *space, Arena *arena, const Binary *binary, const GArray *placements,
                   guint from)
 {
     for (guint i = from; placements && i < placements->len; i++) {
@@ -14,7 +14,7 @@ static void paint(Space *space, Arena *arena, const Binary *binary, const GArray
     }
 }
 
-static void map_listed_code(Space *space, Arena *arena, const Binary *code)
+static void map_listed_code(AddressSpace *space, Arena *arena, const Binary *code)
 {
     const GArray *placements = jit_adopt_map(code, space->forked_at);
     if (space->map != code->index)
@@ -25,7 +25,7 @@ static void map_listed_code(Space *space, Arena *arena, const Binary *code)
 }
 
 /* Where there are both, the dump comes first, so it is painted last. */
-static void map_dumped_code(Space *space, Arena *arena, Catalog *catalog, const Binary *dump,
+static void map_dumped_code(AddressSpace *space, Arena *arena, Catalog *catalog, const Binary *dump,
                             u64 moment)
 {
     JitMapPath jit_path;
@@ -40,7 +40,7 @@ static void map_dumped_code(Space *space, Arena *arena, Catalog *catalog, const 
     space->dump_placements = placements->len;
 }
 
-void jit_code_see_mapping(Space *space, Arena *arena, Catalog *catalog, const Binary *binary,
+void jit_code_see_mapping(AddressSpace *space, Arena *arena, Catalog *catalog, const Binary *binary,
                           u64 moment)
 {
     if (binary->identity.kind == BINARY_JIT_DUMP)
@@ -49,7 +49,7 @@ void jit_code_see_mapping(Space *space, Arena *arena, Catalog *catalog, const Bi
         map_listed_code(space, arena, binary);
 }
 
-void jit_code_see_copy(Space *space, Arena *arena, Catalog *catalog, const Binary *binary)
+void jit_code_see_copy(AddressSpace *space, Arena *arena, Catalog *catalog, const Binary *binary)
 {
     if (binary->identity.kind == BINARY_JIT_DUMP) {
         jit_renew_dump(binary);

@@ -7,11 +7,11 @@
 enum { LOCATOR_SLOTS = 256 };
 
 typedef struct {
-    const Space *kernel, *guest_kernel;
-    const Space *process; /* of the sample in hand; may be NULL */
+    const AddressSpace *kernel, *guest_kernel;
+    const AddressSpace *process; /* of the sample in hand; may be NULL */
     u64 moment;
     struct LocatorSlot {
-        const Space *space;
+        const AddressSpace *space;
         MappingSpan span;
     } slots[LOCATOR_SLOTS];
 } Locator;
@@ -24,10 +24,10 @@ static inline void locator_reset(Locator *locator, const Model *model)
 
 static inline const Mapping *locator_mapping(Locator *locator, u16 cpu_mode, u64 address)
 {
-    const Space *space = cpu_mode == PERF_RECORD_MISC_USER           ? locator->process
-                         : cpu_mode == PERF_RECORD_MISC_KERNEL       ? locator->kernel
-                         : cpu_mode == PERF_RECORD_MISC_GUEST_KERNEL ? locator->guest_kernel
-                                                                     : NULL;
+    const AddressSpace *space = cpu_mode == PERF_RECORD_MISC_USER           ? locator->process
+                                : cpu_mode == PERF_RECORD_MISC_KERNEL       ? locator->kernel
+                                : cpu_mode == PERF_RECORD_MISC_GUEST_KERNEL ? locator->guest_kernel
+                                                                            : NULL;
     struct LocatorSlot *slot =
         &locator->slots[(address >> 16 ^ (uintptr_t)space >> 4) % LOCATOR_SLOTS];
     const MappingSpan *span = &slot->span;

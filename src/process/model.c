@@ -20,7 +20,7 @@ typedef struct Name {
 typedef struct Thread {
     u64 since, exited_at;
     const Name *name;
-    Space *space;
+    AddressSpace *space;
     const struct Thread *earlier;
     u32 next_gap;    /* from that one's start on, it is out of date */
     bool is_resumed; /* it is what is known after a gap, and may have had any name before */
@@ -44,21 +44,22 @@ struct Model {
     InternTable *threads; /* from a tid to its LatestThread */
     InternTable *comms;   /* from a raw name to the printable one */
     InternTable *facts;   /* from a printable name's address to its CommFacts */
-    Space kernel, *guest_kernel;
+    AddressSpace kernel, *guest_kernel;
     GPtrArray *spaces;
     GArray *gaps;
     Arena arena;
 };
 
-static Space *new_space(Model *model, i32 pid, const Space *parent, u64 moment)
+static AddressSpace *new_space(Model *model, i32 pid, const AddressSpace *parent, u64 moment)
 {
-    Space *space = arena_copy(
-        &model->arena, &(Space){.parent = parent, .forked_at = moment, .pid = pid}, sizeof(Space));
+    AddressSpace *space = arena_copy(
+        &model->arena, &(AddressSpace){.parent = parent, .forked_at = moment, .pid = pid},
+        sizeof(AddressSpace));
     g_ptr_array_add(model->spaces, space);
     return space;
 }
 
-static Thread *start_thread(Model *model, i32 tid, Space *space, u64 moment)
+static Thread *start_thread(Model *model, i32 tid, AddressSpace *space, u64 moment)
 {
     Thread **latest = intern(model->threads, &tid, sizeof tid);
     *latest = arena_copy(
@@ -171,7 +172,7 @@ void model_free(Model *model)
     g_free(model);
 }
 
-Model *model_of_present(const Model *model, u64 moment, RangeFinder *find_mapped, u64 *size)
+Model *model_copy_latest(const Model *model, u64 moment, RangeFinder *find_mapped, u64 *size)
 {
     Model *present = model_new(model->catalog, model->is_64_bit);
     g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
@@ -182,7 +183,7 @@ Model *model_of_present(const Model *model, u64 moment, RangeFinder *find_mapped
             known_until(model, thread) != UINT64_MAX ||
             g_hash_table_contains(copies, thread->space))
             continue;
-        Space *copy = new_space(present, thread->space->pid, NULL, 0);
+        AddressSpace *copy = new_space(present, thread->space->pid, NULL, 0);
         const bool is_crowded = space_piece_count(thread->space) > MANY_MAPPINGS;
         g_autoptr(GArray) mapped = is_crowded ? find_mapped(copy->pid) : NULL;
         *size += space_copy_latest(copy, &present->arena, thread->space, mapped, moment);
@@ -191,7 +192,7 @@ Model *model_of_present(const Model *model, u64 moment, RangeFinder *find_mapped
     /* A main thread that has exited is still how its process's new threads find their mappings. */
     FOR_EACH_POINTER(LatestThread, latest, intern_values(model->threads)) {
         const i32 tid = *(const i32 *)intern_key(model->threads, latest).data;
-        Space *copy = g_hash_table_lookup(copies, (*latest)->space);
+        AddressSpace *copy = g_hash_table_lookup(copies, (*latest)->space);
         const u64 exited_at = (*latest)->exited_at;
         if (copy && known_until(model, *latest) == UINT64_MAX &&
             (copy->pid == tid || !exited_at || exited_at >= moment)) {
@@ -209,7 +210,7 @@ Model *model_of_present(const Model *model, u64 moment, RangeFinder *find_mapped
 void model_mark_binaries(const Model *model, bool *is_used)
 {
     space_mark_binaries(&model->kernel, is_used);
-    FOR_EACH_POINTER(Space, space, model->spaces)
+    FOR_EACH_POINTER(AddressSpace, space, model->spaces)
         space_mark_binaries(space, is_used);
 }
 
@@ -220,7 +221,7 @@ static u64 shared_origin(const MmapRecord *mmap)
     return (mmap->inode ^ (u64)mmap->minor << 44) * GOLDEN_RATIO & -page;
 }
 
-static void map(Model *model, Space *space, const MmapRecord *mmap, const Binary *binary,
+static void map(Model *model, AddressSpace *space, const MmapRecord *mmap, const Binary *binary,
                 u64 moment)
 {
     const BinaryIdentity *identity = &binary->identity;
@@ -296,7 +297,7 @@ static bool apply_mmap(Model *model, const Record *record, u64 moment)
         const ThreadView before = view_before_gap(model, thread, mmap.tid, moment);
         const bool is_unchanged =
             before.space && was_mapped(model, &before, thread->since - 1, &mmap, binary);
-        Space *space = thread->space;
+        AddressSpace *space = thread->space;
         map(model, space, &mmap, binary, is_unchanged ? thread->since : moment);
         if (binary_is_jit(binary))
             jit_code_see_mapping(space, &model->arena, model->catalog, binary, moment);
@@ -340,9 +341,9 @@ static bool apply_fork(Model *model, const Record *record, u64 moment)
     const Thread *parent = current_thread(model, task.parent_pid, task.parent_tid);
     /* Mappings follow a fork that the recorder made up for a process already running. */
     bool inherits = !(record->misc & PERF_RECORD_MISC_FORK_EXEC);
-    Space *space = task.pid != task.tid
-                       ? current_thread(model, task.pid, task.pid)->space
-                       : new_space(model, task.pid, inherits ? parent->space : NULL, moment);
+    AddressSpace *space = task.pid != task.tid
+                              ? current_thread(model, task.pid, task.pid)->space
+                              : new_space(model, task.pid, inherits ? parent->space : NULL, moment);
     Thread *child = start_thread(model, task.tid, space, moment);
     if (parent->name)
         rename_thread(model, child, parent->name->text, 0);
@@ -499,12 +500,12 @@ const char *model_raw_comm(const Model *model, const char *comm)
     return facts_of(model, comm)->raw;
 }
 
-const Space *model_kernel(const Model *model)
+const AddressSpace *model_kernel(const Model *model)
 {
     return &model->kernel;
 }
 
-const Space *model_guest_kernel(const Model *model)
+const AddressSpace *model_guest_kernel(const Model *model)
 {
     return model->guest_kernel;
 }

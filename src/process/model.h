@@ -12,9 +12,9 @@ typedef struct Model Model;
 
 typedef struct {
     const char *comm; /* safe to print, and one pointer for equal names; NULL if not yet named */
-    const char *first_comm; /* if `comm` is NULL, the name that it was to be given */
-    const Space *space;     /* NULL if nothing is known of the process */
-    u64 since, until;       /* the moments for which all this is the same */
+    const char *first_comm;    /* if `comm` is NULL, the name that it was to be given */
+    const AddressSpace *space; /* NULL if nothing is known of the process */
+    u64 since, until;          /* the moments for which all this is the same */
 } ThreadView;
 
 /* `is_64_bit` is of the recording's kernel. */
@@ -27,7 +27,7 @@ typedef GArray *RangeFinder(i32 pid);
 /* A new model with only the latest mappings, and names, and without the threads whose exits were
  * applied before `moment`. A process with very many mappings is asked which it still has. `*size`
  * is how many mappings and threads there are. */
-Model *model_of_present(const Model *model, u64 moment, RangeFinder *find_mapped, u64 *size);
+Model *model_copy_latest(const Model *model, u64 moment, RangeFinder *find_mapped, u64 *size);
 
 /* For one that has just been made so: sets `is_used` for each binary that is mapped. */
 void model_mark_binaries(const Model *model, bool *is_used);
@@ -48,6 +48,6 @@ const char *model_comm(Model *model, const char *raw);
 const char *model_raw_comm(const Model *model, const char *comm);
 /* Whether every thread that had this name went on to another, as a launcher does at its exec. */
 bool model_comm_was_outgrown(const Model *model, const char *comm);
-const Space *model_kernel(const Model *model);
+const AddressSpace *model_kernel(const Model *model);
 /* NULL unless guests are to be named. All of them share it. */
-const Space *model_guest_kernel(const Model *model);
+const AddressSpace *model_guest_kernel(const Model *model);

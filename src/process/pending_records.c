@@ -10,14 +10,14 @@ static void change_clear(void *change)
     g_free((void *)((Change *)change)->record.bytes);
 }
 
-GArray *changes_new(void)
+GArray *pending_records_new(void)
 {
     GArray *changes = ARRAY_OF(Change);
     g_array_set_clear_func(changes, change_clear);
     return changes;
 }
 
-void changes_add(GArray *changes, const Record *record, u64 moment)
+void pending_records_add(GArray *changes, const Record *record, u64 moment)
 {
     Change change = {*record, moment};
     change.record.bytes = g_memdup2(record->bytes, record->size);
@@ -29,7 +29,7 @@ static int compare_moments(const void *a, const void *b)
     return COMPARE(((const Change *)a)->moment, ((const Change *)b)->moment);
 }
 
-void changes_apply(GArray *changes, u64 moment, ChangeTaker *take, void *context)
+void pending_records_apply(GArray *changes, u64 moment, RecordTaker *take, void *context)
 {
     array_sort_if_needed(changes, compare_moments);
     guint applied = 0;

@@ -3,9 +3,9 @@
 
 #include "perfdata/record.h"
 
-GArray *changes_new(void);
-void changes_add(GArray *changes, const Record *record, u64 moment);
+GArray *pending_records_new(void);
+void pending_records_add(GArray *changes, const Record *record, u64 moment);
 
 /* Hands over those up to `moment`, in time order, and forgets them. */
-typedef void ChangeTaker(void *context, const Record *record, u64 moment);
-void changes_apply(GArray *changes, u64 moment, ChangeTaker *take, void *context);
+typedef void RecordTaker(void *context, const Record *record, u64 moment);
+void pending_records_apply(GArray *changes, u64 moment, RecordTaker *take, void *context);

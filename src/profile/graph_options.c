@@ -39,7 +39,7 @@ bool graph_options_parse(GraphOptions *options, const char *text, GError **error
         char *end;
         double number = g_ascii_strtod(*word, &end);
         if (end == *word || (*end && !str_equal(end, "%")) || !(number >= 0 && number <= G_MAXINT))
-            return fail(error,
+            return fail(error, ERROR_INVALID,
                         "'%s' is not a type (graph, fractal, flat, folded, none), a threshold, an "
                         "order (caller, callee), "
                         "a key (function, address, srcline) or a value (percent, period, count)",

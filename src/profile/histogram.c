@@ -30,7 +30,7 @@ static void table_free(Table *table)
     g_ptr_array_unref(table->rows);
     g_ptr_array_unref(table->tallies);
     g_ptr_array_unref(table->events);
-    g_array_unref(table->flaws);
+    g_array_unref(table->problems);
     g_free(table->totals);
     g_free(table->total_samples);
     g_free(table);
@@ -103,12 +103,13 @@ static void make_tables(Builder *builder)
         u32 leader = joins_first ? 0 : group == CHOICE_NO || clock ? event->index : event->leader;
         if (!builder->table_of[leader]) {
             const Event *named = events->pdata[leader];
-            builder->table_of[leader] = g_memdup2(&(Table){.events = g_ptr_array_new(),
-                                                           .group_name = named->group_name,
-                                                           .gathered_flaws = flaws_new(),
-                                                           .tallies = g_ptr_array_new(),
-                                                           .rows = g_ptr_array_new()},
-                                                  sizeof(Table));
+            builder->table_of[leader] =
+                g_memdup2(&(Table){.events = g_ptr_array_new(),
+                                   .group_name = named->group_name,
+                                   .gathered_problems = quality_problems_new(),
+                                   .tallies = g_ptr_array_new(),
+                                   .rows = g_ptr_array_new()},
+                          sizeof(Table));
             g_ptr_array_add(builder->histogram->tables, builder->table_of[leader]);
         }
         Table *table = builder->table_of[event->index] = builder->table_of[leader];
@@ -268,8 +269,8 @@ static void add_tallies(Builder *builder)
                 tally->period;
             if (tally->datum)
                 table->period_by_certainty[tally->datum->access->certainty] += tally->period;
-            flaws_add(table->gathered_flaws, builder->profile, tally,
-                      builder->query->detail & DETAIL_SYMBOLS);
+            quality_problems_add(table->gathered_problems, builder->profile, tally,
+                                 builder->query->detail & DETAIL_SYMBOLS);
         }
     }
 }
@@ -310,7 +311,7 @@ Histogram *histogram_new(const Profile *profile, const Query *query)
             histogram->table_of[event] = NULL;
     for (guint i = histogram->tables->len; i-- > 0;) {
         Table *table = histogram->tables->pdata[i];
-        table->flaws = flaws_finish(g_steal_pointer(&table->gathered_flaws));
+        table->problems = quality_problems_finish(g_steal_pointer(&table->gathered_problems));
         if (table->samples)
             rows_arrange(histogram, table, table->rows);
         else
@@ -337,7 +338,8 @@ Table *histogram_find_table(const Histogram *histogram, const char *wanted, GErr
         g_string_append_printf(names, names->len ? ", %s" : "%s", name);
     }
     return alike
-               ?: fail_null(error, "--event: '%s' has no samples here, but these have: %s", wanted,
+               ?: fail_null(error, ERROR_INVALID,
+                            "--event: '%s' has no samples here, but these have: %s", wanted,
                             names->str);
 }
 

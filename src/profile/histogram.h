@@ -48,10 +48,10 @@ typedef struct {
     double squares;
     u64 period_by_wait[WAIT_KINDS];
     u64 period_by_certainty[CERTAINTY_COUNT];
-    GArray *flaws;      /* Flaw, largest first */
+    GArray *problems;   /* Flaw, largest first */
     GPtrArray *tallies; /* those of its first event that are selected */
     GPtrArray *rows;
-    InternTable *rows_by_key, *gathered_flaws;
+    InternTable *rows_by_key, *gathered_problems;
 } Table;
 
 typedef struct {

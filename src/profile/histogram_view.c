@@ -1,6 +1,6 @@
 #include "profile/histogram_view.h"
 
-ReportOptions lens_options(ReportOptions options)
+ReportOptions histogram_view_options(ReportOptions options)
 {
     options.extras =
         extras_union(options.extras, (Extras){NEEDS_COMM, DETAIL_SYMBOLS, .stacks = true});
@@ -8,51 +8,51 @@ ReportOptions lens_options(ReportOptions options)
     return options;
 }
 
-void lens_init(Lens *lens, const Query *counted)
+void histogram_view_init(HistogramView *shown, const Query *counted)
 {
-    *lens = (Lens){.filter = counted->profile.filter,
-                   .options = counted->options,
-                   .kept = g_string_chunk_new(256)};
-    lens->options.branches = counted->profile.needs & NEEDS_BRANCH ? CHOICE_YES : CHOICE_NO;
+    *shown = (HistogramView){.filter = counted->profile.filter,
+                             .options = counted->options,
+                             .kept = g_string_chunk_new(256)};
+    shown->options.branches = counted->profile.needs & NEEDS_BRANCH ? CHOICE_YES : CHOICE_NO;
 }
 
-void lens_clear(Lens *lens)
+void histogram_view_clear(HistogramView *shown)
 {
-    g_clear_pointer(&lens->histogram, histogram_free);
-    query_clear(&lens->query);
-    g_string_chunk_free(lens->kept);
+    g_clear_pointer(&shown->histogram, histogram_free);
+    query_clear(&shown->query);
+    g_string_chunk_free(shown->kept);
 }
 
-void lens_focus(Lens *lens)
+void histogram_view_rebuild(HistogramView *shown)
 {
-    g_clear_pointer(&lens->histogram, histogram_free);
-    query_clear(&lens->query);
+    g_clear_pointer(&shown->histogram, histogram_free);
+    query_clear(&shown->query);
     /* Whatever could be refused was, when the profile was asked for. */
-    query_init(&lens->query, &lens->options, lens->filter, lens->profile->session, NULL);
-    lens->histogram = histogram_new(lens->profile, &lens->query);
+    query_init(&shown->query, &shown->options, shown->filter, shown->profile->session, NULL);
+    shown->histogram = histogram_new(shown->profile, &shown->query);
 }
 
-const char *lens_keep(Lens *lens, const char *text)
+const char *histogram_view_keep(HistogramView *shown, const char *text)
 {
-    return text ? g_string_chunk_insert_const(lens->kept, text) : NULL;
+    return text ? g_string_chunk_insert_const(shown->kept, text) : NULL;
 }
 
-const Table *lens_table(const Lens *lens)
+const Table *histogram_view_table(const HistogramView *shown)
 {
-    const GPtrArray *tables = lens->histogram->tables;
-    return tables->len ? lens->histogram->table_of[lens->event] ?: tables->pdata[0] : NULL;
+    const GPtrArray *tables = shown->histogram->tables;
+    return tables->len ? shown->histogram->table_of[shown->event] ?: tables->pdata[0] : NULL;
 }
 
-void lens_turn(Lens *lens, int step)
+void histogram_view_next_table(HistogramView *shown, int step)
 {
-    GPtrArray *tables = lens->histogram->tables;
+    GPtrArray *tables = shown->histogram->tables;
     guint at;
-    if (g_ptr_array_find(tables, lens_table(lens), &at))
-        lens->event = table_event(tables->pdata[(at + tables->len + step) % tables->len])->index;
+    if (g_ptr_array_find(tables, histogram_view_table(shown), &at))
+        shown->event = table_event(tables->pdata[(at + tables->len + step) % tables->len])->index;
 }
 
-bool lens_can_show_wall(const Lens *lens)
+bool histogram_view_can_show_wall(const HistogramView *shown)
 {
-    return lens->options.branches != CHOICE_YES &&
-           query_can_show_wall(lens->profile->session->header);
+    return shown->options.branches != CHOICE_YES &&
+           query_can_show_wall(shown->profile->session->header);
 }

@@ -12,26 +12,26 @@ typedef struct {
     Histogram *histogram;
     u32 event;          /* the one that the user has chosen */
     GStringChunk *kept; /* texts of the options */
-} Lens;
+} HistogramView;
 
 /* What must be counted, if every way of looking is to be open. */
-ReportOptions lens_options(ReportOptions options);
+ReportOptions histogram_view_options(ReportOptions options);
 
 /* `counted` is the query of the profiles that it will be turned to. */
-void lens_init(Lens *lens, const Query *counted);
-void lens_clear(Lens *lens);
+void histogram_view_init(HistogramView *shown, const Query *counted);
+void histogram_view_clear(HistogramView *shown);
 
 /* Makes the histogram anew. */
-void lens_focus(Lens *lens);
+void histogram_view_rebuild(HistogramView *shown);
 
 /* A copy that outlasts the profile, for the options. NULL stays NULL. */
-const char *lens_keep(Lens *lens, const char *text);
+const char *histogram_view_keep(HistogramView *shown, const char *text);
 
 /* The chosen event's table; if that has no samples, the first that has; or NULL. */
-const Table *lens_table(const Lens *lens);
+const Table *histogram_view_table(const HistogramView *shown);
 /* Chooses the next table, or with -1 the one before. */
-void lens_turn(Lens *lens, int step);
+void histogram_view_next_table(HistogramView *shown, int step);
 
-bool lens_can_show_wall(const Lens *lens);
+bool histogram_view_can_show_wall(const HistogramView *shown);
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lens, lens_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HistogramView, histogram_view_clear)

@@ -1,31 +1,32 @@
 #include "profile/loaded_profile.h"
 
-bool study_run(Study *study, Session *session, const FilterOptions *filter,
-               const ReportOptions *options, GError **error)
+bool loaded_profile_read(LoadedProfile *loaded, Session *session, const FilterOptions *filter,
+                         const ReportOptions *options, GError **error)
 {
-    *study = (Study){0};
-    if (!filter_init(&study->filter, filter, session->header, error) ||
-        !query_init(&study->query, options, &study->filter, session, error))
+    *loaded = (LoadedProfile){0};
+    if (!filter_init(&loaded->filter, filter, session->header, error) ||
+        !query_init(&loaded->query, options, &loaded->filter, session, error))
         return false;
-    catalog_set_detail(session->catalog, study->query.detail);
+    catalog_set_detail(session->catalog, loaded->query.detail);
     if (options->extras.stays)
-        study->query.profile.companion = cpu_history_init(&study->history, session, &study->filter);
-    study->profile = profile_collect(session, &study->query.profile);
-    study->stays = cpu_history_finish(&study->history);
-    study->histogram = histogram_new(study->profile, &study->query);
+        loaded->query.profile.companion =
+            cpu_history_init(&loaded->history, session, &loaded->filter);
+    loaded->profile = profile_collect(session, &loaded->query.profile);
+    loaded->stays = cpu_history_finish(&loaded->history);
+    loaded->histogram = histogram_new(loaded->profile, &loaded->query);
     return true;
 }
 
-void study_clear(Study *study)
+void loaded_profile_clear(LoadedProfile *loaded)
 {
-    g_clear_pointer(&study->histogram, histogram_free);
-    g_clear_pointer(&study->profile, profile_free);
-    cpu_history_clear(&study->history);
-    query_clear(&study->query);
-    filter_clear(&study->filter);
+    g_clear_pointer(&loaded->histogram, histogram_free);
+    g_clear_pointer(&loaded->profile, profile_free);
+    cpu_history_clear(&loaded->history);
+    query_clear(&loaded->query);
+    filter_clear(&loaded->filter);
 }
 
-ReportOptions study_options_for_stacks(ReportOptions options)
+ReportOptions loaded_profile_options_for_stacks(ReportOptions options)
 {
     options.sort = "comm";
     options.children = options.group = options.branches = CHOICE_NO;

@@ -12,14 +12,14 @@ typedef struct {
     Histogram *histogram;
     CpuHistory history;
     const GArray *stays; /* on the CPUs; NULL unless they were asked for, and recorded */
-} Study;
+} LoadedProfile;
 
 /* Clear it, whether or not this succeeds. */
-bool study_run(Study *study, Session *session, const FilterOptions *filter,
-               const ReportOptions *options, GError **error);
-void study_clear(Study *study);
+bool loaded_profile_read(LoadedProfile *loaded, Session *session, const FilterOptions *filter,
+                         const ReportOptions *options, GError **error);
+void loaded_profile_clear(LoadedProfile *loaded);
 
 /* The options of a view that draws each event's stacks by thread, and has no use for rows. */
-ReportOptions study_options_for_stacks(ReportOptions options);
+ReportOptions loaded_profile_options_for_stacks(ReportOptions options);
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Study, study_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LoadedProfile, loaded_profile_clear)

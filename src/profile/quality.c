@@ -1,19 +1,20 @@
 #include "profile/quality.h"
 
-InternTable *flaws_new(void)
+InternTable *quality_problems_new(void)
 {
-    return intern_table_new(sizeof(Flaw));
+    return intern_table_new(sizeof(QualityProblem));
 }
 
-static void add(InternTable *flaws, Flaw flaw)
+static void add(InternTable *problems, QualityProblem problem)
 {
-    const u64 key[] = {(uintptr_t)flaw.binary, flaw.kind | flaw.cut << 8 | flaw.certainty << 16,
-                       flaw.wakeup | flaw.lacks_frame_pointers << 8};
-    Flaw *known = intern(flaws, key, sizeof key);
-    flaw.event = known->event ?: flaw.event;
-    flaw.samples += known->samples;
-    flaw.period += known->period;
-    *known = flaw;
+    const u64 key[] = {(uintptr_t)problem.binary,
+                       problem.kind | problem.cut << 8 | problem.certainty << 16,
+                       problem.wakeup | problem.lacks_frame_pointers << 8};
+    QualityProblem *known = intern(problems, key, sizeof key);
+    problem.event = known->event ?: problem.event;
+    problem.samples += known->samples;
+    problem.period += known->period;
+    *known = problem;
 }
 
 static const Binary *last_binary(const Profile *profile, const Tally *tally)
@@ -34,66 +35,69 @@ static const Frame *frame_before_gap(const Tally *tally)
     return NULL;
 }
 
-void flaws_add(InternTable *flaws, const Profile *profile, const Tally *tally, bool has_names)
+void quality_problems_add(InternTable *problems, const Profile *profile, const Tally *tally,
+                          bool has_names)
 {
     const Event *event =
         event_sampler(profile->session->header->events, profile_event(profile, tally));
     const Place *own = profile_place(profile, tally->places[0]);
     const Cut cut = tally->cut;
-    Flaw flaw = {.event = event, .samples = tally->samples, .period = tally->period};
+    QualityProblem problem = {.event = event, .samples = tally->samples, .period = tally->period};
     const Wakeup wakeup = event_wait_kind(event) ? tally->context->wakeup : WAKEUP_KNOWN;
     if (wakeup == WAKEUP_ESTIMATED || wakeup == WAKEUP_UNKNOWN)
-        add(flaws, (Flaw){FLAW_WAKEUP, .event = event, tally->samples, tally->period, wakeup});
+        add(problems, (QualityProblem){PROBLEM_WAKEUP, .event = event, tally->samples,
+                                       tally->period, wakeup});
     if (event_wait_kind(event) && !own->frame.binary && !own->frame.offset) {
-        flaw.kind = FLAW_STACKLESS;
-        flaw.wakeup = wakeup == WAKEUP_AT_BIRTH ? wakeup : WAKEUP_KNOWN;
-        add(flaws, flaw);
+        problem.kind = PROBLEM_STACKLESS;
+        problem.wakeup = wakeup == WAKEUP_AT_BIRTH ? wakeup : WAKEUP_KNOWN;
+        add(problems, problem);
         return;
     }
     if (tally->datum && tally->datum->access->certainty > ADDRESS_NONE)
-        add(flaws, (Flaw){FLAW_ADDRESSLESS, CUT_NONE, tally->datum->access->certainty, NULL, event,
-                          tally->samples, tally->period});
+        add(problems,
+            (QualityProblem){PROBLEM_ADDRESSLESS, CUT_NONE, tally->datum->access->certainty, NULL,
+                             event, tally->samples, tally->period});
     if (has_names && !own->scope.symbol) {
-        flaw.binary = own->location->binary;
-        add(flaws, flaw);
+        problem.binary = own->location->binary;
+        add(problems, problem);
     }
     if (tally->broken_at && cut != CUT_BY_DEPTH) {
-        flaw.kind = cut ? FLAW_CUT : FLAW_GAP;
-        flaw.binary = profile_place(profile, tally->places[tally->broken_at])->location->binary;
-        flaw.lacks_frame_pointers = true;
-        add(flaws, flaw);
+        problem.kind = cut ? PROBLEM_CUT : PROBLEM_GAP;
+        problem.binary = profile_place(profile, tally->places[tally->broken_at])->location->binary;
+        problem.lacks_frame_pointers = true;
+        add(problems, problem);
         return;
     }
     const Frame *before_gap = frame_before_gap(tally);
     if (before_gap) {
         const bool is_of_skid = before_gap == &tally->frames[1] && event->attr.flags & ATTR_PRECISE;
-        flaw.kind = FLAW_GAP;
-        flaw.binary =
+        problem.kind = PROBLEM_GAP;
+        problem.binary =
             is_of_skid ? NULL : catalog_binary(profile->session->catalog, before_gap->binary);
-        add(flaws, flaw);
+        add(problems, problem);
     }
     if (cut) {
         const bool is_of_binary =
             cut == CUT_WITHOUT_RULES || cut == CUT_WITHOUT_FILE || cut == CUT_ASTRAY;
-        flaw.kind = FLAW_CUT;
-        flaw.cut = cut;
-        flaw.binary = is_of_binary ? last_binary(profile, tally) : NULL;
-        add(flaws, flaw);
+        problem.kind = PROBLEM_CUT;
+        problem.cut = cut;
+        problem.binary = is_of_binary ? last_binary(profile, tally) : NULL;
+        add(problems, problem);
     }
 }
 
 static int compare_largest_first(const void *a, const void *b)
 {
-    return COMPARE(((const Flaw *)b)->period, ((const Flaw *)a)->period);
+    return COMPARE(((const QualityProblem *)b)->period, ((const QualityProblem *)a)->period);
 }
 
-GArray *flaws_finish(InternTable *flaws)
+GArray *quality_problems_finish(InternTable *problems)
 {
-    GArray *list = ARRAY_OF(Flaw);
-    FOR_EACH_POINTER(Flaw, flaw, intern_values(flaws))
-        g_array_append_vals(list, flaw, 1);
+    GArray *list = ARRAY_OF(QualityProblem);
+    FOR_EACH_POINTER(QualityProblem, problem, intern_values(problems))
+        g_array_append_vals(list, problem, 1);
     g_array_sort(list, compare_largest_first);
-    intern_table_free(flaws);
+    intern_table_free(problems);
     return list;
 }
 
@@ -108,10 +112,10 @@ static char *why_copy_fell_short(const Attr *attr)
         attr->sample_stack_user, attr_was_unwound(attr) ? "live" : "dwarf", LARGEST_STACK_COPY);
 }
 
-static const char *why_astray(const Flaw *flaw)
+static const char *why_astray(const QualityProblem *problem)
 {
-    const Attr *attr = &flaw->event->attr;
-    if (binary_is_file(flaw->binary) && binary_go_table(flaw->binary))
+    const Attr *attr = &problem->event->attr;
+    if (binary_is_file(problem->binary) && binary_go_table(problem->binary))
         return attr_was_unwound(attr) ? "they go on in another of Go's stacks, where frame "
                                         "pointers do not lead (C that "
                                         "Go calls must keep them, in every library that it uses)"
@@ -123,9 +127,9 @@ static const char *why_astray(const Flaw *flaw)
            "own";
 }
 
-static const char *why_cut(const Flaw *flaw)
+static const char *why_cut(const QualityProblem *problem)
 {
-    switch (flaw->cut) {
+    switch (problem->cut) {
     case CUT_BY_OVERLOAD:
         return "the recorder fell behind, and shortened them so as to lose no sample (use a lower "
                "-F)";
@@ -133,24 +137,25 @@ static const char *why_cut(const Flaw *flaw)
         return "the stack could not be copied, as when a thread starts, exits or faults on it, or "
                "was asleep before the recording";
     case CUT_WITHOUT_RULES:
-        return binary_is_jit(flaw->binary)
+        return binary_is_jit(problem->binary)
                    ? "that code has no unwind rules or frame pointers "
                      "(give java -XX:+PreserveFramePointer)"
                    : "that code has no unwind rules, and its instructions "
                      "prove no caller (build it with -fasynchronous-unwind-tables)";
     case CUT_WITHOUT_FILE:
-        if (attr_was_unwound(&flaw->event->attr))
+        if (attr_was_unwound(&problem->event->attr))
             return "its unwind rules could not be read while recording (record as root)";
-        return binary_trouble(flaw->binary) ?: "it has no file to take unwind rules from";
+        return binary_trouble(problem->binary) ?: "it has no file to take unwind rules from";
     case CUT_ASTRAY:
-        return why_astray(flaw);
+        return why_astray(problem);
     default:
-        if (attr_has_branch_calls(&flaw->event->attr))
+        if (attr_has_branch_calls(&problem->event->attr))
             return "the processor remembers only the latest calls (record with -g)";
-        return attr_was_unwound(&flaw->event->attr) ? "they have more frames than a record can hold"
-                                                    : "they reach the kernel's limit on depth "
-                                                      "(record with --call-graph live, or raise "
-                                                      "kernel.perf_event_max_stack)";
+        return attr_was_unwound(&problem->event->attr)
+                   ? "they have more frames than a record can hold"
+                   : "they reach the kernel's limit on depth "
+                     "(record with --call-graph live, or raise "
+                     "kernel.perf_event_max_stack)";
     }
 }
 
@@ -174,33 +179,33 @@ static const char *why_addressless(Certainty certainty)
     }
 }
 
-char *flaw_reason(const Flaw *flaw)
+char *quality_problem_reason(const QualityProblem *problem)
 {
-    if (flaw->kind == FLAW_ADDRESSLESS)
-        return g_strdup(why_addressless(flaw->certainty));
-    if (flaw->kind == FLAW_UNNAMED)
-        return g_strdup(binary_why_unnamed(flaw->binary));
-    if (flaw->lacks_frame_pointers)
+    if (problem->kind == PROBLEM_ADDRESSLESS)
+        return g_strdup(why_addressless(problem->certainty));
+    if (problem->kind == PROBLEM_UNNAMED)
+        return g_strdup(binary_why_unnamed(problem->binary));
+    if (problem->lacks_frame_pointers)
         return g_strdup("a function there had no frame pointer (record with perch record -g)");
-    if (flaw->kind == FLAW_WAKEUP)
-        return g_strdup(flaw->wakeup == WAKEUP_ESTIMATED
+    if (problem->kind == PROBLEM_WAKEUP)
+        return g_strdup(problem->wakeup == WAKEUP_ESTIMATED
                             ? "the thread's total is known, and is divided equally among its "
                               "latest sleeps (record with -a, as root, to see each)"
                             : "the thread's statistics could not be read, as when it exits at "
                               "once, so its wait for a CPU is taken from other threads' (record "
                               "with -a, as root)");
-    if (flaw->kind == FLAW_GAP)
-        return g_strdup(flaw->binary
+    if (problem->kind == PROBLEM_GAP)
+        return g_strdup(problem->binary
                             ? "its C code calls Go back, and keeps no frame pointers (build "
                               "it with -fno-omit-frame-pointer)"
                             : "the function had returned by the time that its stack was "
                               "taken (record an event without :p)");
-    if (flaw->kind == FLAW_CUT)
-        return flaw->cut == CUT_BY_COPY_SIZE ? why_copy_fell_short(&flaw->event->attr)
-                                             : g_strdup(why_cut(flaw));
-    if (flaw->wakeup == WAKEUP_AT_BIRTH)
+    if (problem->kind == PROBLEM_CUT)
+        return problem->cut == CUT_BY_COPY_SIZE ? why_copy_fell_short(&problem->event->attr)
+                                                : g_strdup(why_cut(problem));
+    if (problem->wakeup == WAKEUP_AT_BIRTH)
         return g_strdup("they are of new threads, which had not yet run");
-    return g_strdup(attr_has_stacks(&flaw->event->attr)
+    return g_strdup(attr_has_stacks(&problem->event->attr)
                         ? "their samples were lost, or they began before the recording in a thread "
                           "that may not be traced (record as root, or with a larger -m)"
                         : "the recorder was not allowed stacks at a switch (record as root, with "

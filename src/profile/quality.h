@@ -4,7 +4,14 @@
 #include "profile/collect/profile.h"
 
 typedef struct {
-    enum { FLAW_UNNAMED, FLAW_CUT, FLAW_GAP, FLAW_STACKLESS, FLAW_WAKEUP, FLAW_ADDRESSLESS } kind;
+    enum {
+        PROBLEM_UNNAMED,
+        PROBLEM_CUT,
+        PROBLEM_GAP,
+        PROBLEM_STACKLESS,
+        PROBLEM_WAKEUP,
+        PROBLEM_ADDRESSLESS
+    } kind;
     Cut cut;
     Certainty certainty;
     const Binary
@@ -13,13 +20,14 @@ typedef struct {
     u64 samples, period;
     Wakeup wakeup;
     bool lacks_frame_pointers;
-} Flaw;
+} QualityProblem;
 
-InternTable *flaws_new(void);
+InternTable *quality_problems_new(void);
 /* `has_names` if they were looked for. */
-void flaws_add(InternTable *flaws, const Profile *profile, const Tally *tally, bool has_names);
-/* Frees the table, and lists its Flaws, largest first. */
-GArray *flaws_finish(InternTable *flaws);
+void quality_problems_add(InternTable *problems, const Profile *profile, const Tally *tally,
+                          bool has_names);
+/* Frees the table, and lists its QualityProblems, largest first. */
+GArray *quality_problems_finish(InternTable *problems);
 
 /* The cause, and in brackets what to do about it. */
-char *flaw_reason(const Flaw *flaw);
+char *quality_problem_reason(const QualityProblem *problem);

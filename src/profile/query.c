@@ -105,7 +105,7 @@ static bool choose_fields(Query *query, const char *defaults, const FieldScope *
     FOR_EACH(Field, field, query->order)
         if (!field->metric)
             field_list_add(query->keys, field);
-    return query->columns->len || fail(error, "--fields: the list is empty");
+    return query->columns->len || fail(error, ERROR_INVALID, "--fields: the list is empty");
 }
 
 static bool check_fit(const Query *query, const Session *session, Contents contents, bool by_branch,
@@ -114,21 +114,23 @@ static bool check_fit(const Query *query, const Session *session, Contents conte
     const ReportOptions *options = &query->options;
     u64 sample_type = header_sample_type(session->header);
     if (by_branch && !(sample_type & PERF_SAMPLE_BRANCH_STACK))
-        return fail(error, "--branch-stack: this recording has no branch stacks");
+        return fail(error, ERROR_INVALID, "--branch-stack: this recording has no branch stacks");
     if (options->graph.wants_branches && contents.has_branches && query->has_graphs)
-        return fail(error, "-g branch: mixing branches into call graphs is not supported");
+        return fail(error, ERROR_INVALID,
+                    "-g branch: mixing branches into call graphs is not supported");
     if (options->hierarchy && options->children == CHOICE_YES)
-        return fail(error, "--hierarchy and --children cannot be used together");
+        return fail(error, ERROR_INVALID, "--hierarchy and --children cannot be used together");
     if (options->hierarchy && !query->keys->len)
-        return fail(error, "--hierarchy needs a key to sort on");
+        return fail(error, ERROR_INVALID, "--hierarchy needs a key to sort on");
     FOR_EACH(Field, key, query->keys) {
         if (key->needs & NEEDS_BRANCH && !by_branch)
-            return fail(error,
+            return fail(error, ERROR_INVALID,
                         "the key '%s' needs a recording with branch stacks, and --branch-stack",
                         key->name);
         if (key->needs & NEEDS_CPU && !(sample_type & PERF_SAMPLE_CPU))
-            return fail(error, "the key 'cpu' needs samples that say which CPU they are from "
-                               "(record with --sample-cpu)");
+            return fail(error, ERROR_INVALID,
+                        "the key 'cpu' needs samples that say which CPU they are from "
+                        "(record with --sample-cpu)");
     }
     return true;
 }
@@ -143,10 +145,12 @@ static const Event *find_wall_clock(const Header *header, GError **error)
             clock = event;
     }
     if (!has_waits)
-        return fail_null(error, "--wall: the recording has no waits (record with --off-cpu)");
+        return fail_null(error, ERROR_INVALID,
+                         "--wall: the recording has no waits (record with --off-cpu)");
     return clock
-               ?: fail_null(error, "--wall: no event of the recording measures running time "
-                                   "(record with -e cpu-clock)");
+               ?: fail_null(error, ERROR_INVALID,
+                            "--wall: no event of the recording measures running time "
+                            "(record with -e cpu-clock)");
 }
 
 bool query_can_show_wall(const Header *header)
@@ -170,8 +174,9 @@ bool query_check_accesses(const Session *session, GError **error)
         if (session->reader &&
             (event->attr.sample_type & PERF_SAMPLE_ADDR || event_is_estimated(event)))
             return true;
-    return fail(error, "these samples have no data addresses (record with 'perch mem record' or "
-                       "'perch c2c record')");
+    return fail(error, ERROR_INVALID,
+                "these samples have no data addresses (record with 'perch mem record' or "
+                "'perch c2c record')");
 }
 
 static bool settle_accesses(Query *query, const Session *session, GError **error)
@@ -184,7 +189,7 @@ static bool settle_accesses(Query *query, const Session *session, GError **error
     if (!query->is_of_accesses && !(profile->needs & NEEDS_ACCESS))
         return true;
     if (profile->needs & (NEEDS_RAW | NEEDS_BRANCH) || query->clock)
-        return fail(error,
+        return fail(error, ERROR_INVALID,
                     "memory accesses cannot be shown together with tracepoints, branches or waits");
     /* Whose stack it is depends on the thread. */
     profile->needs |= NEEDS_ACCESS | NEEDS_PID | NEEDS_TID;

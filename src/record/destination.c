@@ -15,6 +15,7 @@ bool destination_create(Destination *destination, const char *path, OutputFlags 
         return false;
     destination->form = is_standard || file_is_pipe(file->fd) ? FORM_PIPE : FORM_FILE;
     return !is_standard || !isatty(file->fd) ||
-           fail(error, "a recording is not for a terminal (pipe it into 'perch report', or give -o "
-                       "a file)");
+           fail(error, ERROR_INVALID,
+                "a recording is not for a terminal (pipe it into 'perch report', or give -o "
+                "a file)");
 }

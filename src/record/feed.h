@@ -8,21 +8,21 @@
 #include <stdatomic.h>
 
 typedef struct {
-    WatchOptions watch;
+    MeasurementOptions measurement;
     SamplingOptions sampling;
     u64 ring_size; /* 0: not given */
 } FeedOptions;
 
 typedef struct {
-    Watch watch;
-    Tap tap; /* but for its header, the thread's own */
-    Spool *spool;
+    Measurement measurement;
+    RingReader reader; /* but for its header, the thread's own */
+    RecordQueue *queue;
     GByteArray *present; /* records of what was running already */
     GByteArray *taken;
     pthread_t thread;
     bool has_thread;
     atomic_bool is_to_stop;
-    _Atomic WatchState state;
+    _Atomic MeasurementState state;
 } Feed;
 
 /* The events have been through sampling_configure. Close it, whether or not this succeeds. */
@@ -30,5 +30,5 @@ bool feed_open(Feed *feed, const FeedOptions *options, GPtrArray *specs, GError 
 void feed_close(Feed *feed);
 
 /* What has come since the last call, valid until the next. It does not wait. If the state is not
- * WATCH_GOING, there will be no more. */
-Bytes feed_take(Feed *feed, WatchState *state);
+ * MEASUREMENT_GOING, there will be no more. */
+Bytes feed_take(Feed *feed, MeasurementState *state);

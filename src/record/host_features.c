@@ -30,7 +30,7 @@ static void set_command_line(Writer *writer, char *const *words)
     writer_set_feature(writer, FEATURE_COMMAND_LINE, g_byte_array_free_to_bytes(payload));
 }
 
-void describe_clock(Writer *writer, i32 clock)
+void host_features_add_clock(Writer *writer, i32 clock)
 {
     struct timespec resolution = {0};
     clock_getres(clock, &resolution);
@@ -168,7 +168,7 @@ static void set_nodes(Writer *writer)
     writer_set_feature(writer, FEATURE_NUMA_TOPOLOGY, g_byte_array_free_to_bytes(payload));
 }
 
-void describe_host(Writer *writer, char *const *command_line, const GPtrArray *pmus)
+void host_features_add(Writer *writer, char *const *command_line, const GPtrArray *pmus)
 {
     g_autofree char *processor = host_property("/proc/cpuinfo", "model name");
     const u64 memory_kib = (u64)sysconf(_SC_PHYS_PAGES) * (u64)getpagesize() / 1024;

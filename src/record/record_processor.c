@@ -8,12 +8,12 @@
 /* A frame may have a marker before it. */
 enum { WORDS_PER_FRAME = 2 };
 
-struct Refinery {
-    RefineryOptions options;
+struct RecordProcessor {
+    ProcessorOptions options;
     bool rewrites;
-    Scene scene;
-    GBytes *present;   /* until it has been heard */
-    Refinery *earlier; /* likewise */
+    LiveProcesses processes;
+    GBytes *present;          /* until it has been heard */
+    RecordProcessor *earlier; /* likewise */
     GByteArray *out;
     u64 first_sample, last_sample;
     u64 marked, released; /* the latest times at the ends of the last two rounds */
@@ -22,39 +22,40 @@ struct Refinery {
     u64 chain[WORDS_PER_FRAME * STACK_CAPACITY];
 };
 
-Refinery *refinery_new(const RefineryOptions *options, Bytes present, Refinery *earlier)
+RecordProcessor *record_processor_new(const ProcessorOptions *options, Bytes present,
+                                      RecordProcessor *earlier)
 {
-    Refinery *refinery = g_new0(Refinery, 1);
-    refinery->options = *options;
-    refinery->earlier = earlier;
-    refinery->out = g_byte_array_new();
-    refinery->first_sample = UINT64_MAX;
-    refinery->rewrites = options->waits;
+    RecordProcessor *processor = g_new0(RecordProcessor, 1);
+    processor->options = *options;
+    processor->earlier = earlier;
+    processor->out = g_byte_array_new();
+    processor->first_sample = UINT64_MAX;
+    processor->rewrites = options->waits;
     FOR_EACH_POINTER(Event, event, options->raw->events)
-        refinery->rewrites |= attr_is_to_be_unwound(&event->attr);
-    scene_init(&refinery->scene, options->raw, (NamingOptions){.ignores_jit_dumps = true},
-               &options->holding);
-    refinery->present = g_bytes_new(present.data, present.size);
-    return refinery;
+        processor->rewrites |= attr_is_to_be_unwound(&event->attr);
+    live_processes_init(&processor->processes, options->raw,
+                        (NamingOptions){.ignores_jit_dumps = true}, &options->holding);
+    processor->present = g_bytes_new(present.data, present.size);
+    return processor;
 }
 
-void refinery_free(Refinery *refinery)
+void record_processor_free(RecordProcessor *processor)
 {
-    scene_clear(&refinery->scene);
-    g_clear_pointer(&refinery->earlier, refinery_free);
-    g_bytes_unref(refinery->present);
-    g_byte_array_unref(refinery->out);
-    g_free(refinery);
+    live_processes_clear(&processor->processes);
+    g_clear_pointer(&processor->earlier, record_processor_free);
+    g_bytes_unref(processor->present);
+    g_byte_array_unref(processor->out);
+    g_free(processor);
 }
 
-Scene *refinery_scene(Refinery *refinery)
+LiveProcesses *record_processor_processes(RecordProcessor *processor)
 {
-    return &refinery->scene;
+    return &processor->processes;
 }
 
-bool refinery_rewrites(const Refinery *refinery)
+bool record_processor_rewrites(const RecordProcessor *processor)
 {
-    return refinery->rewrites;
+    return processor->rewrites;
 }
 
 static u64 marker_of(u16 cpu_mode)
@@ -74,100 +75,101 @@ static u64 marker_of(u16 cpu_mode)
 }
 
 /* Where a signal struck, the marker comes again, to say that what follows is no return address. */
-static Words chain_of(Refinery *refinery, Stack *stack, size_t room)
+static Words chain_of(RecordProcessor *processor, Stack *stack, size_t room)
 {
     u32 count = 0, i = 0;
     for (; i < stack->depth && count + WORDS_PER_FRAME <= room; i++) {
         const Frame *frame = &stack->frames[i];
         if (!i || frame->cpu_mode != frame[-1].cpu_mode ||
             (frame->kind == FRAME_EXACT && frame->binary != UNKNOWN_BINARY))
-            refinery->chain[count++] = marker_of(frame->cpu_mode);
-        refinery->chain[count++] = stack->addresses[i];
+            processor->chain[count++] = marker_of(frame->cpu_mode);
+        processor->chain[count++] = stack->addresses[i];
     }
     stack->cut = i < stack->depth ? CUT_BY_DEPTH : stack->cut;
-    return (Words){(const u8 *)refinery->chain, count};
+    return (Words){(const u8 *)processor->chain, count};
 }
 
-static Stack read_stack(Refinery *refinery, const Attr *attr, const Sample *sample)
+static Stack read_stack(RecordProcessor *processor, const Attr *attr, const Sample *sample)
 {
-    StackReader *reader = &refinery->scene.stacks;
-    Stack stack = {refinery->frames, refinery->addresses, STACK_CAPACITY};
+    StackReader *reader = &processor->processes.stacks;
+    Stack stack = {processor->frames, processor->addresses, STACK_CAPACITY};
     stack_reader_enter(reader, sample->pid, sample->tid, sample->time ?: UINT64_MAX - 1);
     stack_reader_read(reader, attr, sample, (Words){0}, &stack);
     if (stack.cut && sample_cut(sample)) /* it was known beforehand why it might be */
         stack.cut = sample_cut(sample);
 
     if (sample->stack.size)
-        stack_tops_learn(refinery->options.tops, sample->tid, stack.top);
+        stack_tops_learn(processor->options.tops, sample->tid, stack.top);
 
     Stack places = stack;
     stack_reader_add_places(reader, sample, &places);
-    holdings_see_places(refinery->scene.holdings, &places);
+    held_binaries_see_places(processor->processes.binaries, &places);
     return stack;
 }
 
-static void add_stack_of_wait(Refinery *refinery, const Attr *attr, Sample *sample)
+static void add_stack_of_wait(RecordProcessor *processor, const Attr *attr, Sample *sample)
 {
     enum { ROOM = (RECORD_MAX_SIZE - sizeof(Sample)) / sizeof(u64) };
     sample->misc = misc_with_cut(PERF_RECORD_MISC_CPUMODE_UNKNOWN, sample_cut(sample));
-    Stack stack = read_stack(refinery, attr, sample);
-    sample->chain = chain_of(refinery, &stack, ROOM);
+    Stack stack = read_stack(processor, attr, sample);
+    sample->chain = chain_of(processor, &stack, ROOM);
     sample->misc = misc_with_cut(0, stack.cut);
-    waits_add(refinery->options.waits,
-              stack.frames->cpu_mode == PERF_RECORD_MISC_USER ? TURN_STACK : TURN_IGNORED, sample);
+    wait_tracker_add(
+        processor->options.waits,
+        stack.frames->cpu_mode == PERF_RECORD_MISC_USER ? CHANGE_STACK : CHANGE_IGNORED, sample);
 }
 
-static void see_time(Refinery *refinery, u64 time)
+static void see_time(RecordProcessor *processor, u64 time)
 {
-    refinery->first_sample = MIN(refinery->first_sample, time);
-    refinery->last_sample = MAX(refinery->last_sample, time);
+    processor->first_sample = MIN(processor->first_sample, time);
+    processor->last_sample = MAX(processor->last_sample, time);
 }
 
 /* False if the record is to go into the file as it is. */
-static bool take_sample(Refinery *refinery, const Record *record, const Event *event)
+static bool take_sample(RecordProcessor *processor, const Record *record, const Event *event)
 {
-    const Event *stored = refinery->options.stored->pdata[event->index];
+    const Event *stored = processor->options.stored->pdata[event->index];
     Sample sample;
     if (!sample_decode(record, event, &sample))
         return false;
-    if (refinery->options.waits && event_wait_kind(stored)) {
+    if (processor->options.waits && event_wait_kind(stored)) {
         if (event_wait_kind(stored) == WAIT_ASLEEP)
-            add_stack_of_wait(refinery, &event->attr, &sample);
+            add_stack_of_wait(processor, &event->attr, &sample);
         else
-            waits_add(refinery->options.waits, TURN_WOKEN, &sample);
+            wait_tracker_add(processor->options.waits, CHANGE_WOKEN, &sample);
         return true;
     }
-    see_time(refinery, sample.time);
-    Stack stack = read_stack(refinery, &event->attr, &sample);
+    see_time(processor, sample.time);
+    Stack stack = read_stack(processor, &event->attr, &sample);
     if (!attr_is_to_be_unwound(&event->attr))
         return false;
-    const Words chain = chain_of(refinery, &stack, sample_chain_room(record, &sample));
-    sample_pack_unwound(refinery->out, record, &sample, &stored->attr, chain, stack.cut);
+    const Words chain = chain_of(processor, &stack, sample_chain_room(record, &sample));
+    sample_pack_unwound(processor->out, record, &sample, &stored->attr, chain, stack.cut);
     return true;
 }
 
-static void take_thread_note(Refinery *refinery, Sample *sample)
+static void take_thread_note(RecordProcessor *processor, Sample *sample)
 {
     static const Attr copying = {.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER};
-    g_auto(Sleeper) sleeper = {0};
-    waits_add(refinery->options.waits, TURN_WATCHED, sample);
-    if (!sleeper_sample(&sleeper, refinery->scene.stacks.arch[0], sample))
+    g_auto(SleepingThread) sleeper = {0};
+    wait_tracker_add(processor->options.waits, CHANGE_WATCHED, sample);
+    if (!sleeping_thread_sample(&sleeper, processor->processes.stacks.arch[0], sample))
         return;
     sample->misc = misc_with_cut(0, CUT_UNCOPIED);
     if (sleeper.stack)
-        add_stack_of_wait(refinery, &copying, sample);
-    waits_add(refinery->options.waits, TURN_ASLEEP, sample);
+        add_stack_of_wait(processor, &copying, sample);
+    wait_tracker_add(processor->options.waits, CHANGE_ASLEEP, sample);
 }
 
-static bool take(Refinery *refinery, const Record *record)
+static bool take(RecordProcessor *processor, const Record *record)
 {
-    const RefineryOptions *options = &refinery->options;
+    const ProcessorOptions *options = &processor->options;
     const Event *event = header_event_of(options->raw, record);
     Sample thread;
     if (event && record->type == PERF_RECORD_SAMPLE)
-        return take_sample(refinery, record, event);
+        return take_sample(processor, record, event);
     if (switches_is_thread_note(record, &thread)) {
-        take_thread_note(refinery, &thread);
+        take_thread_note(processor, &thread);
         return true;
     }
     return event && options->waits &&
@@ -175,79 +177,81 @@ static bool take(Refinery *refinery, const Record *record)
                          event_wait_kind(options->stored->pdata[event->index]));
 }
 
-static void hear_of_present(Refinery *refinery)
+static void hear_of_present(RecordProcessor *processor)
 {
-    g_autoptr(GBytes) present = g_steal_pointer(&refinery->present);
-    scene_open(&refinery->scene, bytes_view(present),
-               refinery->earlier ? &refinery->earlier->scene : NULL);
-    g_clear_pointer(&refinery->earlier, refinery_free);
+    g_autoptr(GBytes) present = g_steal_pointer(&processor->present);
+    live_processes_open(&processor->processes, bytes_view(present),
+                        processor->earlier ? &processor->earlier->processes : NULL);
+    g_clear_pointer(&processor->earlier, record_processor_free);
 }
 
-static void see_times_of_waits(Refinery *refinery, guint start)
+static void see_times_of_waits(RecordProcessor *processor, guint start)
 {
-    const GByteArray *out = refinery->out;
+    const GByteArray *out = processor->out;
     Cursor waits = cursor_over(bytes_from(out, start), false);
     Sample sample;
     for (Record record; record_next(&waits, &record);) {
-        const Event *event = header_event_of(refinery->options.raw, &record);
-        sample_decode(&record, refinery->options.stored->pdata[event->index], &sample);
-        see_time(refinery, sample.time - sample.period);
-        see_time(refinery, sample.time);
+        const Event *event = header_event_of(processor->options.raw, &record);
+        sample_decode(&record, processor->options.stored->pdata[event->index], &sample);
+        see_time(processor, sample.time - sample.period);
+        see_time(processor, sample.time);
     }
 }
 
-Bytes refinery_run(Refinery *refinery, GByteArray *records)
+Bytes record_processor_run(RecordProcessor *processor, GByteArray *records)
 {
-    GByteArray *out = g_byte_array_set_size(refinery->out, 0);
-    if (refinery->present)
-        hear_of_present(refinery);
-    scene_advance(&refinery->scene, bytes_in(records), out);
+    GByteArray *out = g_byte_array_set_size(processor->out, 0);
+    if (processor->present)
+        hear_of_present(processor);
+    live_processes_advance(&processor->processes, bytes_in(records), out);
     Cursor rest = cursor_over(bytes_in(records), false);
     for (Record record; record_next(&rest, &record);)
-        if (!take(refinery, &record) && refinery->rewrites)
+        if (!take(processor, &record) && processor->rewrites)
             pack_bytes(out, record.bytes, record.size);
-    if (refinery->options.waits) {
+    if (processor->options.waits) {
         const guint start = out->len;
-        waits_settle(refinery->options.waits, refinery->scene.latest_before, out);
-        see_times_of_waits(refinery, start);
+        wait_tracker_settle(processor->options.waits, processor->processes.latest_before, out);
+        see_times_of_waits(processor, start);
     }
-    scene_tidy(&refinery->scene);
-    holdings_take_records(refinery->scene.holdings, false, out);
-    return bytes_in(refinery->rewrites ? out : g_byte_array_append(records, out->data, out->len));
+    live_processes_tidy(&processor->processes);
+    held_binaries_take_records(processor->processes.binaries, false, out);
+    return bytes_in(processor->rewrites ? out : g_byte_array_append(records, out->data, out->len));
 }
 
 /* At the end of a round, readers pass on all that is no later than the round before. */
-bool refinery_end_round(Refinery *refinery)
+bool record_processor_end_round(RecordProcessor *processor)
 {
-    const Waits *waits = refinery->options.waits;
+    const WaitTracker *waits = processor->options.waits;
     if (!waits)
         return true;
-    const u64 latest = MAX(refinery->scene.latest, refinery->last_sample);
-    if (refinery->released == latest || waits_earliest_pending(waits) < refinery->marked)
+    const u64 latest = MAX(processor->processes.latest, processor->last_sample);
+    if (processor->released == latest || wait_tracker_earliest_pending(waits) < processor->marked)
         return false;
-    refinery->released = refinery->marked;
-    refinery->marked = latest;
+    processor->released = processor->marked;
+    processor->marked = latest;
     return true;
 }
 
-Bytes refinery_flush(Refinery *refinery, u64 time)
+Bytes record_processor_flush(RecordProcessor *processor, u64 time)
 {
-    GByteArray *out = g_byte_array_set_size(refinery->out, 0);
-    if (refinery->options.waits)
-        waits_cut(refinery->options.waits, time, out);
-    see_times_of_waits(refinery, 0);
-    holdings_take_records(refinery->scene.holdings, true, out);
+    GByteArray *out = g_byte_array_set_size(processor->out, 0);
+    if (processor->options.waits)
+        wait_tracker_cut(processor->options.waits, time, out);
+    see_times_of_waits(processor, 0);
+    held_binaries_take_records(processor->processes.binaries, true, out);
     return bytes_in(out);
 }
 
 /* The file is made whole first, as filling the cache takes a while. */
-bool refinery_finish(Refinery *refinery, Writer *writer, GError **error)
+bool record_processor_finish(RecordProcessor *processor, Writer *writer, GError **error)
 {
     if (!writer_finish(writer, error))
         return false;
-    const u64 times[] = {MIN(refinery->first_sample, refinery->last_sample), refinery->last_sample};
+    const u64 times[] = {MIN(processor->first_sample, processor->last_sample),
+                         processor->last_sample};
     writer_set_feature(writer, FEATURE_SAMPLE_TIME, g_bytes_new(times, sizeof times));
-    writer_set_feature(writer, FEATURE_BUILD_ID, holdings_finish(refinery->scene.holdings));
+    writer_set_feature(writer, FEATURE_BUILD_ID,
+                       held_binaries_finish(processor->processes.binaries));
     if (writer_finish(writer, error))
         return true;
     /* The longer table has overwritten the old one, for which there is still room. */
@@ -258,7 +262,7 @@ bool refinery_finish(Refinery *refinery, Writer *writer, GError **error)
     return false;
 }
 
-const GError *refinery_cache_trouble(const Refinery *refinery)
+const GError *record_processor_cache_trouble(const RecordProcessor *processor)
 {
-    return holdings_trouble(refinery->scene.holdings);
+    return held_binaries_trouble(processor->processes.binaries);
 }

@@ -11,33 +11,34 @@ typedef struct {
     const Header *raw;       /* the events as the kernel has them */
     const GPtrArray *stored; /* and as the file does */
     StackTops *tops;
-    Waits *waits; /* NULL unless they are measured; they outlast the file */
-    HoldingOptions holding;
-} RefineryOptions;
+    WaitTracker *waits; /* NULL unless they are measured; they outlast the file */
+    HeldBinariesOptions holding;
+} ProcessorOptions;
 
-typedef struct Refinery Refinery;
+typedef struct RecordProcessor RecordProcessor;
 
 /* `present` are the records that the file starts with. Takes over `earlier`, if any. */
-Refinery *refinery_new(const RefineryOptions *options, Bytes present, Refinery *earlier);
-void refinery_free(Refinery *refinery);
+RecordProcessor *record_processor_new(const ProcessorOptions *options, Bytes present,
+                                      RecordProcessor *earlier);
+void record_processor_free(RecordProcessor *processor);
 
-Scene *refinery_scene(Refinery *refinery);
+LiveProcesses *record_processor_processes(RecordProcessor *processor);
 
 /* Whether what comes out is much smaller than what goes in. */
-bool refinery_rewrites(const Refinery *refinery);
+bool record_processor_rewrites(const RecordProcessor *processor);
 
 /* Takes records whose samples have all their mappings among them or before them. Returns those for
  * the file, which last until the next call. */
-Bytes refinery_run(Refinery *refinery, GByteArray *records);
+Bytes record_processor_run(RecordProcessor *processor, GByteArray *records);
 
 /* Whether the file may say that a round has ended. A wait is written only some time after it. */
-bool refinery_end_round(Refinery *refinery);
+bool record_processor_end_round(RecordProcessor *processor);
 
 /* Returns the last records of a file that ends at `time`. */
-Bytes refinery_flush(Refinery *refinery, u64 time);
+Bytes record_processor_flush(RecordProcessor *processor, u64 time);
 
 /* Finishes the file, and caches what is left to cache. */
-bool refinery_finish(Refinery *refinery, Writer *writer, GError **error);
+bool record_processor_finish(RecordProcessor *processor, Writer *writer, GError **error);
 
 /* What kept something from the cache, which does the recording no harm; or NULL. */
-const GError *refinery_cache_trouble(const Refinery *refinery);
+const GError *record_processor_cache_trouble(const RecordProcessor *processor);

@@ -15,8 +15,8 @@ enum { WORTH_WAKING = 1 << 20, PIECE_SIZE = 256 << 10 };
 /* The refinery may have records of its own, though the kernel has none. */
 #define LONGEST_IDLING (250 * NS_PER_MS)
 
-struct Spool {
-    SpoolOutlet outlet;
+struct RecordQueue {
+    RecordQueueOutput outlet;
     bool shrinks;
     u64 most_queued;
     pthread_t thread;
@@ -30,51 +30,51 @@ struct Spool {
     GError *error;
 };
 
-static void swap_queue(Spool *spool, GByteArray **taken)
+static void swap_queue(RecordQueue *queue, GByteArray **taken)
 {
-    GByteArray *full = spool->queued;
-    spool->queued = *taken;
+    GByteArray *full = queue->queued;
+    queue->queued = *taken;
     *taken = full;
-    pthread_cond_broadcast(&spool->has_changed);
+    pthread_cond_broadcast(&queue->has_changed);
 }
 
 /* Swaps `taken`, which is empty, for the queue. False when there will be no more. */
-static bool take_queued(Spool *spool, GByteArray **taken, bool *ends_round)
+static bool take_queued(RecordQueue *queue, GByteArray **taken, bool *ends_round)
 {
-    LOCK_SCOPE(&spool->lock);
-    spool->written = writer_file_size(spool->outlet.writer);
-    spool->being_written = 0;
+    LOCK_SCOPE(&queue->lock);
+    queue->written = writer_file_size(queue->outlet.writer);
+    queue->being_written = 0;
     const u64 limit = clock_now(CLOCK_MONOTONIC) + LONGEST_IDLING;
     const struct timespec until = {(time_t)(limit / NS_PER_SECOND), (long)(limit % NS_PER_SECOND)};
-    for (int cause = 0; !cause && !spool->queued->len && !spool->is_closing;)
-        cause = pthread_cond_timedwait(&spool->has_changed, &spool->lock, &until);
-    swap_queue(spool, taken);
-    spool->being_written = (*taken)->len;
-    *ends_round = !spool->is_in_round && spool->being_written;
-    return spool->being_written || !spool->is_closing;
+    for (int cause = 0; !cause && !queue->queued->len && !queue->is_closing;)
+        cause = pthread_cond_timedwait(&queue->has_changed, &queue->lock, &until);
+    swap_queue(queue, taken);
+    queue->being_written = (*taken)->len;
+    *ends_round = !queue->is_in_round && queue->being_written;
+    return queue->being_written || !queue->is_closing;
 }
 
-void spool_take(Spool *spool, GByteArray **taken)
+void record_queue_take(RecordQueue *queue, GByteArray **taken)
 {
-    LOCK_SCOPE(&spool->lock);
-    spool->has_taker = true;
-    swap_queue(spool, taken);
+    LOCK_SCOPE(&queue->lock);
+    queue->has_taker = true;
+    swap_queue(queue, taken);
 }
 
 /* Whole records from the start of `rest`, until there are `enough` bytes. They are counted. */
-static Bytes take_piece(const SpoolOutlet *outlet, Cursor *rest, u64 enough)
+static Bytes take_piece(const RecordQueueOutput *outlet, Cursor *rest, u64 enough)
 {
     const u8 *start = rest->at;
     for (Record record; (u64)(rest->at - start) < enough && record_next(rest, &record);)
-        census_add(outlet->census, outlet->header, &record,
-                   event_of_record(outlet->header, &record));
+        record_stats_add(outlet->stats, outlet->header, &record,
+                         event_of_record(outlet->header, &record));
     return (Bytes){start, (size_t)(rest->at - start)};
 }
 
-static u64 room_left(const Spool *spool)
+static u64 room_left(const RecordQueue *queue)
 {
-    return spool->outlet.most_bytes -
-           MIN(writer_file_size(spool->outlet.writer), spool->outlet.most_bytes);
+    return queue->outlet.most_bytes -
+           MIN(writer_file_size(queue->outlet.writer), queue->outlet.most_bytes);
 }
 
 /* Past the limit, the few records that the earlier samples need, or that tell of losses. */
@@ -86,184 +86,184 @@ static void keep_essentials(Cursor rest, GByteArray *out)
             pack_bytes(out, record.bytes, record.size);
 }
 
-static bool write_records(Spool *spool, Bytes records, bool ends_round, GError **error)
+static bool write_records(RecordQueue *queue, Bytes records, bool ends_round, GError **error)
 {
     if (!records.size && !ends_round)
         return true;
     Cursor rest = cursor_over(records, false);
-    while (cursor_left(&rest) && room_left(spool))
-        if (!(spool->outlet.has_traces ? aux_trace_write : writer_add)(
-                spool->outlet.writer,
-                take_piece(&spool->outlet, &rest, MIN(room_left(spool), PIECE_SIZE)), error))
+    while (cursor_left(&rest) && room_left(queue))
+        if (!(queue->outlet.has_traces ? aux_trace_write : writer_add)(
+                queue->outlet.writer,
+                take_piece(&queue->outlet, &rest, MIN(room_left(queue), PIECE_SIZE)), error))
             return false;
     g_autoptr(GByteArray) ending = g_byte_array_new();
     keep_essentials(rest, ending);
-    if (ends_round && spool->outlet.marks_rounds &&
-        (!spool->outlet.refinery || refinery_end_round(spool->outlet.refinery)))
+    if (ends_round && queue->outlet.marks_rounds &&
+        (!queue->outlet.processor || record_processor_end_round(queue->outlet.processor)))
         pack_marker(ending, RECORD_FINISHED_ROUND);
-    return writer_add_plain(spool->outlet.writer, bytes_in(ending), error) &&
-           writer_checkpoint(spool->outlet.writer, error);
+    return writer_add_plain(queue->outlet.writer, bytes_in(ending), error) &&
+           writer_checkpoint(queue->outlet.writer, error);
 }
 
-static Bytes refine(const Spool *spool, GByteArray *records)
+static Bytes refine(const RecordQueue *queue, GByteArray *records)
 {
-    Refinery *refinery = spool->outlet.refinery;
-    Backlog *backlog = spool->outlet.backlog;
-    const Bytes refined = refinery ? refinery_run(refinery, records) : bytes_in(records);
-    if (!backlog)
+    RecordProcessor *processor = queue->outlet.processor;
+    SideBandBuffer *side_band = queue->outlet.side_band;
+    const Bytes refined = processor ? record_processor_run(processor, records) : bytes_in(records);
+    if (!side_band)
         return refined;
-    const Bytes due = backlog_filter(backlog, refined);
+    const Bytes due = side_band_buffer_filter(side_band, refined);
     Bytes left;
     u64 settled;
-    if (refinery && backlog_was_pruned(backlog, &left, &settled))
-        scene_recall(refinery_scene(refinery), left, settled);
+    if (processor && side_band_buffer_was_pruned(side_band, &left, &settled))
+        live_processes_recall(record_processor_processes(processor), left, settled);
     return due;
 }
 
 /* Waits that go on are written whatever the limit, since the rest would mislead without them. */
-static bool finish_file(Spool *spool, GError **error)
+static bool finish_file(RecordQueue *queue, GError **error)
 {
-    Writer *writer = spool->outlet.writer;
-    Refinery *refinery = spool->outlet.refinery;
-    if (!refinery)
+    Writer *writer = queue->outlet.writer;
+    RecordProcessor *processor = queue->outlet.processor;
+    if (!processor)
         return writer_finish(writer, error);
-    Cursor last = cursor_over(refinery_flush(refinery, spool->ended_at), false);
-    return writer_add(writer, take_piece(&spool->outlet, &last, UINT64_MAX), error) &&
-           refinery_finish(refinery, writer, error);
+    Cursor last = cursor_over(record_processor_flush(processor, queue->ended_at), false);
+    return writer_add(writer, take_piece(&queue->outlet, &last, UINT64_MAX), error) &&
+           record_processor_finish(processor, writer, error);
 }
 
 static void *write_queued(void *argument)
 {
-    Spool *spool = argument;
+    RecordQueue *queue = argument;
     g_autoptr(GByteArray) taken = g_byte_array_new();
     GError *error = NULL;
     /* The first turn, with no records, is for the processes that are running already. */
     bool ends_round = false;
-    writer_checkpoint(spool->outlet.writer, &error);
-    while (!error && write_records(spool, refine(spool, taken), ends_round, &error)) {
+    writer_checkpoint(queue->outlet.writer, &error);
+    while (!error && write_records(queue, refine(queue, taken), ends_round, &error)) {
         g_byte_array_set_size(taken, 0);
-        if (!take_queued(spool, &taken, &ends_round))
+        if (!take_queued(queue, &taken, &ends_round))
             break;
     }
-    if (!error && spool->finishes)
-        finish_file(spool, &error);
+    if (!error && queue->finishes)
+        finish_file(queue, &error);
 
-    LOCK_SCOPE(&spool->lock);
-    spool->error = error;
-    spool->has_stopped = true;
-    pthread_cond_broadcast(&spool->has_changed);
+    LOCK_SCOPE(&queue->lock);
+    queue->error = error;
+    queue->has_stopped = true;
+    pthread_cond_broadcast(&queue->has_changed);
     return NULL;
 }
 
-Spool *spool_new(void)
+RecordQueue *record_queue_new(void)
 {
-    Spool *spool = g_new(Spool, 1);
+    RecordQueue *queue = g_new(RecordQueue, 1);
     /* The queue is held up to three times: as it fills, as it is refined, and as the result. */
     const u64 share = resources_memory() / QUEUES_IN_THE_MEMORY;
-    *spool = (Spool){.most_queued = CLAMP(share, LEAST_QUEUED, MOST_QUEUED),
-                     .queued = g_byte_array_new()};
+    *queue = (RecordQueue){.most_queued = CLAMP(share, LEAST_QUEUED, MOST_QUEUED),
+                           .queued = g_byte_array_new()};
     /* The ring reader must not wait for a writer that is itself waiting for a CPU. */
     pthread_mutexattr_t lending;
     pthread_mutexattr_init(&lending);
     pthread_mutexattr_setprotocol(&lending, PTHREAD_PRIO_INHERIT);
-    if (pthread_mutex_init(&spool->lock, &lending) != 0)
-        pthread_mutex_init(&spool->lock, NULL);
+    if (pthread_mutex_init(&queue->lock, &lending) != 0)
+        pthread_mutex_init(&queue->lock, NULL);
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&spool->has_changed, &monotonic);
-    return spool;
+    pthread_cond_init(&queue->has_changed, &monotonic);
+    return queue;
 }
 
-void spool_start(Spool *spool, SpoolOutlet outlet)
+void record_queue_start(RecordQueue *queue, RecordQueueOutput outlet)
 {
-    spool->outlet = outlet;
-    spool->shrinks =
-        writer_compresses(outlet.writer) || (outlet.refinery && refinery_rewrites(outlet.refinery));
-    spool->written = writer_file_size(outlet.writer);
-    int cause = thread_start(&spool->thread, write_queued, spool);
-    spool->has_thread = cause == 0;
+    queue->outlet = outlet;
+    queue->shrinks = writer_compresses(outlet.writer) ||
+                     (outlet.processor && record_processor_rewrites(outlet.processor));
+    queue->written = writer_file_size(outlet.writer);
+    int cause = thread_start(&queue->thread, write_queued, queue);
+    queue->has_thread = cause == 0;
     if (cause) {
-        error_set(&spool->error, "%s", g_strerror(cause));
-        spool->has_stopped = true;
+        error_set(&queue->error, error_kind(cause), "%s", g_strerror(cause));
+        queue->has_stopped = true;
     }
 }
 
-bool spool_begin_round(Spool *spool)
+bool record_queue_begin_round(RecordQueue *queue)
 {
-    pthread_mutex_lock(&spool->lock);
-    const bool is_begun = spool->is_in_round = !spool->has_stopped;
+    pthread_mutex_lock(&queue->lock);
+    const bool is_begun = queue->is_in_round = !queue->has_stopped;
     if (!is_begun)
-        pthread_mutex_unlock(&spool->lock);
+        pthread_mutex_unlock(&queue->lock);
     return is_begun;
 }
 
-GByteArray *spool_queue(Spool *spool)
+GByteArray *record_queue_tail(RecordQueue *queue)
 {
-    while (spool->queued->len >= spool->most_queued && (spool->has_thread || spool->has_taker) &&
-           !spool->has_stopped) {
-        pthread_cond_broadcast(&spool->has_changed);
-        pthread_cond_wait(&spool->has_changed, &spool->lock);
+    while (queue->queued->len >= queue->most_queued && (queue->has_thread || queue->has_taker) &&
+           !queue->has_stopped) {
+        pthread_cond_broadcast(&queue->has_changed);
+        pthread_cond_wait(&queue->has_changed, &queue->lock);
     }
-    return spool->has_stopped ? g_byte_array_set_size(spool->queued, 0) : spool->queued;
+    return queue->has_stopped ? g_byte_array_set_size(queue->queued, 0) : queue->queued;
 }
 
-double spool_load(const Spool *spool)
+double record_queue_load(const RecordQueue *queue)
 {
-    return (double)spool->queued->len / (double)spool->most_queued;
+    return (double)queue->queued->len / (double)queue->most_queued;
 }
 
-void spool_end_round(Spool *spool, bool is_urgent)
+void record_queue_end_round(RecordQueue *queue, bool is_urgent)
 {
     const u64 now = clock_now(CLOCK_MONOTONIC);
-    spool->is_in_round = false;
-    if (spool->queued->len && (is_urgent || spool->queued->len >= WORTH_WAKING ||
-                               now - spool->woken_at > LONGEST_DEFERRAL)) {
-        spool->woken_at = now;
-        pthread_cond_broadcast(&spool->has_changed);
+    queue->is_in_round = false;
+    if (queue->queued->len && (is_urgent || queue->queued->len >= WORTH_WAKING ||
+                               now - queue->woken_at > LONGEST_DEFERRAL)) {
+        queue->woken_at = now;
+        pthread_cond_broadcast(&queue->has_changed);
     }
-    pthread_mutex_unlock(&spool->lock);
+    pthread_mutex_unlock(&queue->lock);
 }
 
-u64 spool_size(Spool *spool)
+u64 record_queue_size(RecordQueue *queue)
 {
-    LOCK_SCOPE(&spool->lock);
-    return spool->written + (spool->shrinks ? 0 : spool->being_written + spool->queued->len);
+    LOCK_SCOPE(&queue->lock);
+    return queue->written + (queue->shrinks ? 0 : queue->being_written + queue->queued->len);
 }
 
-bool spool_is_full(Spool *spool)
+bool record_queue_is_full(RecordQueue *queue)
 {
-    LOCK_SCOPE(&spool->lock);
-    return spool->written >= spool->outlet.most_bytes;
+    LOCK_SCOPE(&queue->lock);
+    return queue->written >= queue->outlet.most_bytes;
 }
 
-void spool_end(Spool *spool, u64 time)
+void record_queue_end(RecordQueue *queue, u64 time)
 {
-    LOCK_SCOPE(&spool->lock);
-    spool->is_closing = spool->finishes = true;
-    spool->ended_at = time;
-    pthread_cond_broadcast(&spool->has_changed);
+    LOCK_SCOPE(&queue->lock);
+    queue->is_closing = queue->finishes = true;
+    queue->ended_at = time;
+    pthread_cond_broadcast(&queue->has_changed);
 }
 
-bool spool_has_stopped(Spool *spool)
+bool record_queue_has_stopped(RecordQueue *queue)
 {
-    LOCK_SCOPE(&spool->lock);
-    return spool->has_stopped;
+    LOCK_SCOPE(&queue->lock);
+    return queue->has_stopped;
 }
 
-bool spool_close(Spool *spool, GError **error)
+bool record_queue_close(RecordQueue *queue, GError **error)
 {
-    pthread_mutex_lock(&spool->lock);
-    spool->is_closing = true;
-    pthread_cond_broadcast(&spool->has_changed);
-    pthread_mutex_unlock(&spool->lock);
-    if (spool->has_thread)
-        pthread_join(spool->thread, NULL);
+    pthread_mutex_lock(&queue->lock);
+    queue->is_closing = true;
+    pthread_cond_broadcast(&queue->has_changed);
+    pthread_mutex_unlock(&queue->lock);
+    if (queue->has_thread)
+        pthread_join(queue->thread, NULL);
 
-    bool is_written = !spool->error;
-    if (spool->error)
-        g_propagate_error(error, spool->error);
-    g_byte_array_unref(spool->queued);
-    g_free(spool);
+    bool is_written = !queue->error;
+    if (queue->error)
+        g_propagate_error(error, queue->error);
+    g_byte_array_unref(queue->queued);
+    g_free(queue);
     return is_written;
 }

@@ -32,23 +32,23 @@ static bool blame_file(const Recorder *recorder, GError **error)
     return false;
 }
 
-static HoldingOptions holding_options(const Recorder *recorder)
+static HeldBinariesOptions holding_options(const Recorder *recorder)
 {
     const RecordOptions *options = recorder->options;
     const Destination *destination = &recorder->destination;
     const bool lists = !options->sampling.omits_build_ids;
     const bool is_kept = destination->file.is_regular || destination->form == FORM_PIPE;
-    return (HoldingOptions){{lists && destination->file.is_regular,
-                             lists && is_kept && !options->skips_cache, options->cache_limit},
-                            .has_late_samples = overwrites(recorder),
-                            .has_unseen_samples = has_traces(recorder),
-                            .containers = recorder->tap.containers,
-                            .fresh_file_at = recorder->tap.fresh_file_at};
+    return (HeldBinariesOptions){{lists && destination->file.is_regular,
+                                  lists && is_kept && !options->skips_cache, options->cache_limit},
+                                 .has_late_samples = overwrites(recorder),
+                                 .has_unseen_samples = has_traces(recorder),
+                                 .containers = recorder->reader.containers,
+                                 .fresh_file_at = recorder->reader.fresh_file_at};
 }
 
 static bool needs_refinery(const Recorder *recorder)
 {
-    const KeepingOptions keeping = holding_options(recorder).keeping;
+    const CacheOptions keeping = holding_options(recorder).keeping;
     bool unwinds = false;
     FOR_EACH_POINTER(Event, event, recorder->events->specs)
         unwinds |= attr_is_to_be_unwound(&event->attr);
@@ -64,11 +64,11 @@ static bool begin_file(Recorder *recorder, GByteArray *present, const GByteArray
     Writer *writer = recorder->writer =
         writer_new(recorder->destination.file.fd, recorder->destination.form, recorder->stored,
                    options->compression_level);
-    describe_host(writer, options->command_line, recorder->events->lexicon.pmus);
+    host_features_add(writer, options->command_line, recorder->events->sources.pmus);
     if (has_traces(recorder))
-        aux_trace_describe(recorder->tap.rings, recorder->events->specs, writer, present);
+        aux_trace_describe(recorder->reader.rings, recorder->events->specs, writer, present);
     else
-        describe_clock(writer, options->sampling.clock);
+        host_features_add_clock(writer, options->sampling.clock);
     if (recorder->tracing_data)
         writer_set_feature(writer, FEATURE_TRACING_DATA, g_bytes_ref(recorder->tracing_data));
     if (options->sampling.branches)
@@ -78,54 +78,57 @@ static bool begin_file(Recorder *recorder, GByteArray *present, const GByteArray
     if (!writer_begin(writer, error) || !writer_add_plain(writer, bytes_in(present), error))
         return blame_file(recorder, error);
     if (needs_refinery(recorder))
-        recorder->refinery = refinery_new(
-            &(RefineryOptions){&recorder->tap.header, recorder->stored, recorder->tap.tops,
-                               recorder->waits, holding_options(recorder)},
-            bytes_in(present), recorder->refinery);
+        recorder->processor = record_processor_new(
+            &(ProcessorOptions){&recorder->reader.header, recorder->stored, recorder->reader.tops,
+                                recorder->waits, holding_options(recorder)},
+            bytes_in(present), recorder->processor);
     /* Samples that wait in an overwritten ring are older than any round could allow. */
     const bool marks_rounds = !overwrites(recorder);
     const u64 room =
         options->max_size ? options->max_size - MIN(recorder->size, options->max_size) : UINT64_MAX;
-    g_clear_pointer(&recorder->backlog, backlog_free);
-    if (recorder->tap.has_backlog) {
-        recorder->backlog = backlog_new(recorder->events->specs->pdata[0]);
-        backlog_add_written(recorder->backlog, bytes_in(present));
-        if (recorder->refinery)
-            scene_keep_past(refinery_scene(recorder->refinery));
+    g_clear_pointer(&recorder->side_band, side_band_buffer_free);
+    if (recorder->reader.buffers_side_band) {
+        recorder->side_band = side_band_buffer_new(recorder->events->specs->pdata[0]);
+        side_band_buffer_add_written(recorder->side_band, bytes_in(present));
+        if (recorder->processor)
+            live_processes_keep_past(record_processor_processes(recorder->processor));
     }
-    recorder->spool = recorder->spool ?: spool_new();
-    spool_start(recorder->spool,
-                (SpoolOutlet){writer, recorder->refinery, marks_rounds, room, has_traces(recorder),
-                              &recorder->tap.header, &recorder->census, recorder->backlog});
+    recorder->queue = recorder->queue ?: record_queue_new();
+    record_queue_start(recorder->queue,
+                       (RecordQueueOutput){writer, recorder->processor, marks_rounds, room,
+                                           has_traces(recorder), &recorder->reader.header,
+                                           &recorder->stats, recorder->side_band});
     return true;
 }
 
 /* Where another file is to follow, its records gather in `next` while this one is finished. */
-static bool close_spool(Recorder *recorder, Spool *next, GError **error)
+static bool close_spool(Recorder *recorder, RecordQueue *next, GError **error)
 {
-    Watch *watch = &recorder->watch;
-    Spool *spool = recorder->spool;
+    Measurement *measurement = &recorder->measurement;
+    RecordQueue *queue = recorder->queue;
     const u64 ended_at = clock_now(recorder->options->sampling.clock);
-    tap_drain_all(&recorder->tap, spool);
-    recorder->tap.echo = NULL;
-    recorder->spool = next;
-    spool_end(spool, ended_at);
-    while (next && !spool_has_stopped(spool) && spool_load(next) < 1 &&
-           watch_wait(watch, watch_clock(watch) + NS_PER_MS, recorder->tap.rings)) {
-        turns_note(&recorder->tap);
-        tap_drain(&recorder->tap, next);
+    ring_reader_drain_all(&recorder->reader, queue);
+    recorder->reader.echo = NULL;
+    recorder->queue = next;
+    record_queue_end(queue, ended_at);
+    while (next && !record_queue_has_stopped(queue) && record_queue_load(next) < 1 &&
+           measurement_wait(measurement, measurement_clock(measurement) + NS_PER_MS,
+                            recorder->reader.rings)) {
+        switch_coverage_note(&recorder->reader);
+        ring_reader_drain(&recorder->reader, next);
     }
-    return spool_close(spool, error);
+    return record_queue_close(queue, error);
 }
 
-static bool finish_file(Recorder *recorder, Spool *next, GError **error)
+static bool finish_file(Recorder *recorder, RecordQueue *next, GError **error)
 {
     const RecordOptions *options = recorder->options;
     if (!close_spool(recorder, next, error))
         return blame_file(recorder, error);
-    const GError *trouble = recorder->refinery ? refinery_cache_trouble(recorder->refinery) : NULL;
+    const GError *trouble =
+        recorder->processor ? record_processor_cache_trouble(recorder->processor) : NULL;
     if (trouble && !recorder->has_cache_failed)
-        options->watch.tell("warning: %s", trouble->message);
+        options->measurement.tell("warning: %s", trouble->message);
     recorder->has_cache_failed |= trouble != NULL;
     recorder->size += writer_file_size(recorder->writer);
     recorder->final_path = options->path;
@@ -154,13 +157,13 @@ static bool open_destination(Recorder *recorder, const char *path, GError **erro
 static bool switch_file(Recorder *recorder, u64 size_at_start, GError **error)
 {
     g_autoptr(GByteArray) present = g_byte_array_new();
-    g_autoptr(GByteArray) meanwhile = recorder->tap.echo = g_byte_array_new();
-    present_describe(&recorder->tap, recorder->spool, present, meanwhile);
-    if (!finish_file(recorder, spool_new(), error))
+    g_autoptr(GByteArray) meanwhile = recorder->reader.echo = g_byte_array_new();
+    synthesize_running(&recorder->reader, recorder->queue, present, meanwhile);
+    if (!finish_file(recorder, record_queue_new(), error))
         return false;
     /* A file with no room for samples must not push out one that has some. */
     if (is_near_limit(recorder, 2 * size_at_start))
-        return spool_close(g_steal_pointer(&recorder->spool), error);
+        return record_queue_close(g_steal_pointer(&recorder->queue), error);
     g_autofree char *path = g_strdup(recorder->destination.file.path);
     output_file_clear(&recorder->destination.file);
     return open_destination(recorder, path, error) &&
@@ -171,9 +174,10 @@ static bool switch_file(Recorder *recorder, u64 size_at_start, GError **error)
 static bool is_due_to_switch(Recorder *recorder, u64 size_at_start, u64 *switch_at)
 {
     const RotationOptions *rotation = &recorder->options->rotation;
-    const u64 now = watch_clock(&recorder->watch), size = spool_size(recorder->spool);
-    const bool is_asked = recorder->watch.wants_snapshot, is_time = now >= *switch_at;
-    recorder->watch.wants_snapshot = false;
+    const u64 now = measurement_clock(&recorder->measurement),
+              size = record_queue_size(recorder->queue);
+    const bool is_asked = recorder->measurement.wants_snapshot, is_time = now >= *switch_at;
+    recorder->measurement.wants_snapshot = false;
     if (is_time)
         *switch_at = (now / rotation->interval + 1) * rotation->interval;
     /* What a file starts with may be most of the limit, or more. It is then not counted. */
@@ -184,57 +188,58 @@ static bool is_due_to_switch(Recorder *recorder, u64 size_at_start, u64 *switch_
 /* Waits until there is cause to drain the rings, and does. False once the recording is over. */
 static bool copy_a_round(Recorder *recorder, u64 deadline)
 {
-    Watch *watch = &recorder->watch;
+    Measurement *measurement = &recorder->measurement;
     const RecordOptions *options = recorder->options;
-    const u64 interval =
-        MIN(tap_interval(&recorder->tap), options->reader_has_enough ? BEAT_INTERVAL : NO_DEADLINE);
+    const u64 interval = MIN(ring_reader_interval(&recorder->reader),
+                             options->reader_has_enough ? BEAT_INTERVAL : NO_DEADLINE);
     const bool goes_on =
-        watch_wait(watch, MIN(deadline, watch_clock(watch) + interval), recorder->tap.rings);
-    turns_note(&recorder->tap);
+        measurement_wait(measurement, MIN(deadline, measurement_clock(measurement) + interval),
+                         recorder->reader.rings);
+    switch_coverage_note(&recorder->reader);
     if (options->reader_has_enough)
-        pack_beat(recorder->tap.notes, recorder->events->specs->pdata[0],
+        pack_beat(recorder->reader.notes, recorder->events->specs->pdata[0],
                   clock_now(options->sampling.clock));
-    return goes_on && tap_drain(&recorder->tap, recorder->spool) &&
-           !spool_is_full(recorder->spool) &&
+    return goes_on && ring_reader_drain(&recorder->reader, recorder->queue) &&
+           !record_queue_is_full(recorder->queue) &&
            !(options->reader_has_enough && *options->reader_has_enough);
 }
 
 /* The tap knows of every loss, including those that no record had room to tell of. */
 static void finish_census(Recorder *recorder)
 {
-    Census *census = &recorder->census;
-    census->lost_samples = recorder->tap.lost_samples;
-    census->lost_side_records = recorder->tap.lost_side_records;
-    census->last_rate_limit = sampling_frequency_limit();
+    RecordStats *stats = &recorder->stats;
+    stats->lost_samples = recorder->reader.lost_samples;
+    stats->lost_side_records = recorder->reader.lost_side_records;
+    stats->last_rate_limit = sampling_frequency_limit();
 }
 
 static bool copy_until_the_end(Recorder *recorder, GError **error)
 {
     const RecordOptions *options = recorder->options;
-    Watch *watch = &recorder->watch;
+    Measurement *measurement = &recorder->measurement;
     priority_ask_for_prompt_wakeups();
-    turns_note(&recorder->tap);
+    switch_coverage_note(&recorder->reader);
     u64 switch_at = options->rotation.interval ?: NO_DEADLINE,
-        size_at_start = spool_size(recorder->spool);
+        size_at_start = record_queue_size(recorder->queue);
     while (copy_a_round(recorder, switch_at)) {
         if (!is_due_to_switch(recorder, size_at_start, &switch_at))
             continue;
         if (!switch_file(recorder, size_at_start, error))
             return false;
-        if (!recorder->spool)
+        if (!recorder->queue)
             break;
-        size_at_start = spool_size(recorder->spool);
+        size_at_start = record_queue_size(recorder->queue);
     }
-    watch_end(watch, WATCH_ENOUGH);
+    measurement_end(measurement, MEASUREMENT_ENOUGH);
     /* A reader that has stopped reading must not make perch deaf to Ctrl-C. */
-    if (recorder->destination.form == FORM_PIPE && watch->state == WATCH_INTERRUPTED)
-        signals_release(&watch->signals);
-    const bool has_open_file = recorder->spool;
+    if (recorder->destination.form == FORM_PIPE && measurement->state == MEASUREMENT_INTERRUPTED)
+        signals_release(&measurement->signals);
+    const bool has_open_file = recorder->queue;
     if (has_open_file && !finish_file(recorder, NULL, error))
         return false;
     finish_census(recorder);
     if (!has_open_file || is_near_limit(recorder, 0))
-        options->watch.tell("stopped, as the recording has reached --max-size");
+        options->measurement.tell("stopped, as the recording has reached --max-size");
     return true;
 }
 
@@ -243,7 +248,8 @@ static bool check_destination(const Recorder *recorder, GError **error)
     const RecordOptions *options = recorder->options;
     return recorder->destination.file.is_regular ||
            !(rotation_is_on(&options->rotation) || options->stamps_name) ||
-           fail(error, "%s cannot be renamed or switched, as it is not a file (give -o one)",
+           fail(error, ERROR_INVALID,
+                "%s cannot be renamed or switched, as it is not a file (give -o one)",
                 recorder->destination.file.path);
 }
 
@@ -252,22 +258,23 @@ static bool begin(Recorder *recorder, GError **error)
 {
     const RecordOptions *options = recorder->options;
     GPtrArray *specs = recorder->events->specs;
-    const TapOptions tap = {&options->sampling, options->ring_size, needs_refinery(recorder)};
-    if (!tap_open(&recorder->tap, &recorder->watch, specs, tap, error))
+    const RingReaderOptions reader = {&options->sampling, options->ring_size,
+                                      needs_refinery(recorder)};
+    if (!ring_reader_open(&recorder->reader, &recorder->measurement, specs, reader, error))
         return false;
-    census_init(&recorder->census, specs->len);
-    recorder->census.first_rate_limit = sampling_frequency_limit();
+    record_stats_init(&recorder->stats, specs->len);
+    recorder->stats.first_rate_limit = sampling_frequency_limit();
     recorder->stored = stored_events_new(specs, &options->sampling);
-    recorder->waits =
-        options->sampling.measures_waits
-            ? waits_new(recorder->stored, wait_events_wakeups(recorder->tap.switches,
-                                                              recorder->events->lexicon.tracefs))
-            : NULL;
-    recorder->tracing_data = tracing_data_collect(specs, recorder->events->lexicon.tracefs);
+    recorder->waits = options->sampling.measures_waits
+                          ? wait_tracker_new(recorder->stored,
+                                             wait_events_wakeups(recorder->reader.switches,
+                                                                 recorder->events->sources.tracefs))
+                          : NULL;
+    recorder->tracing_data = tracing_data_collect(specs, recorder->events->sources.tracefs);
 
     g_autoptr(GByteArray) present = g_byte_array_new();
     g_autoptr(GByteArray) meanwhile = g_byte_array_new();
-    present_describe(&recorder->tap, recorder->spool, present, meanwhile);
+    synthesize_running(&recorder->reader, recorder->queue, present, meanwhile);
     return begin_file(recorder, present, meanwhile, error);
 }
 
@@ -277,25 +284,25 @@ bool recorder_run(Recorder *recorder, const RecordOptions *options, EventList *e
     *recorder = (Recorder){options, events};
     /* Before signals are held, since opening a FIFO waits for its reader. */
     return open_destination(recorder, options->path, error) && check_destination(recorder, error) &&
-           watch_open(&recorder->watch, &options->watch, error) && begin(recorder, error) &&
-           watch_start(&recorder->watch, error) &&
+           measurement_open(&recorder->measurement, &options->measurement, error) &&
+           begin(recorder, error) && measurement_start(&recorder->measurement, error) &&
            output_file_publish(&recorder->destination.file, error) &&
            copy_until_the_end(recorder, error);
 }
 
 void recorder_clear(Recorder *recorder)
 {
-    if (recorder->spool)
-        spool_close(recorder->spool, NULL);
-    g_clear_pointer(&recorder->refinery, refinery_free);
-    g_clear_pointer(&recorder->backlog, backlog_free);
-    g_clear_pointer(&recorder->waits, waits_free);
+    if (recorder->queue)
+        record_queue_close(recorder->queue, NULL);
+    g_clear_pointer(&recorder->processor, record_processor_free);
+    g_clear_pointer(&recorder->side_band, side_band_buffer_free);
+    g_clear_pointer(&recorder->waits, wait_tracker_free);
     g_clear_pointer(&recorder->writer, writer_free);
     g_clear_pointer(&recorder->stored, g_ptr_array_unref);
-    census_clear(&recorder->census);
+    record_stats_clear(&recorder->stats);
     output_file_clear(&recorder->destination.file);
-    tap_close(&recorder->tap);
-    watch_close(&recorder->watch);
+    ring_reader_close(&recorder->reader);
+    measurement_close(&recorder->measurement);
     rotation_clear(&recorder->rotation);
     g_bytes_unref(recorder->tracing_data);
 }

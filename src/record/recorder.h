@@ -8,7 +8,7 @@
 #include "record/rotation.h"
 
 typedef struct {
-    WatchOptions watch;
+    MeasurementOptions measurement;
     SamplingOptions sampling;
     RotationOptions rotation;
     const char *path;
@@ -27,20 +27,20 @@ typedef struct {
     const RecordOptions *options;
     EventList *events;
     GPtrArray *stored; /* the events as the files have them */
-    Waits *waits;
+    WaitTracker *waits;
     GBytes *tracing_data;
-    Watch watch;
-    Tap tap;
+    Measurement measurement;
+    RingReader reader;
     Rotation rotation;
     /* The file that is being written, or was written last. */
     Destination destination;
     Writer *writer;
-    Refinery *refinery; /* NULL if there is nothing for it to do */
-    Backlog *backlog;   /* NULL unless it is a flight recorder */
-    Spool *spool;
+    RecordProcessor *processor; /* NULL if there is nothing for it to do */
+    SideBandBuffer *side_band;  /* NULL unless it is a flight recorder */
+    RecordQueue *queue;
     const char *final_path;
     /* Of all the files. */
-    Census census;
+    RecordStats stats;
     u64 size;
     bool has_cache_failed;
 } Recorder;

@@ -29,25 +29,25 @@ enum {
 #define SHORTEST_REST NS_PER_MS
 #define LONGEST_REST (8 * NS_PER_MS)
 
-static bool attach(Tap *tap, Watch *watch, GPtrArray *specs, GError **error)
+static bool attach(RingReader *reader, Measurement *measurement, GPtrArray *specs, GError **error)
 {
-    const OpenRequest request = {specs, tap->tracker,
-                                 .on_each_cpu = !watch->options->target.per_thread};
-    if (!watch_attach(watch, request, error))
+    const OpenRequest request = {specs, reader->tracker,
+                                 .on_each_cpu = !measurement->options->target.per_thread};
+    if (!measurement_attach(measurement, request, error))
         return false;
-    tracker_merge(tap->tracker, specs->pdata[0]);
-    header_init(&tap->header);
+    tracker_merge(reader->tracker, specs->pdata[0]);
+    header_init(&reader->header);
     FOR_EACH_POINTER(Event, event, specs) {
         header_add_event(
-            &tap->header, &event->attr,
+            &reader->header, &event->attr,
             cursor_over((Bytes){(const u8 *)event->ids->data, event->ids->len * sizeof(u64)},
                         false));
         if (attr_is_to_be_unwound(&event->attr))
-            tap->arch = host_arch(NULL);
+            reader->arch = host_arch(NULL);
     }
-    FOR_EACH(Descriptor, descriptor, watch->counters.descriptors)
+    FOR_EACH(Descriptor, descriptor, measurement->counters.descriptors)
         if (descriptor->spec->wait == WAIT_FOR_CPU)
-            tap->switches = descriptor;
+            reader->switches = descriptor;
     return true;
 }
 
@@ -60,85 +60,87 @@ static void fit_to_memory(RingSizes *sizes)
         sizes->samples /= 2;
 }
 
-static bool can_have_backlog(const Tap *tap)
+static bool can_have_backlog(const RingReader *reader)
 {
-    FOR_EACH(Ring, ring, tap->rings)
+    FOR_EACH(Ring, ring, reader->rings)
         if (ring->kind != RING_SIDE && ring->kind != RING_OVERWRITTEN)
             return false;
-    FOR_EACH_POINTER(Event, event, tap->specs)
+    FOR_EACH_POINTER(Event, event, reader->specs)
         if (!(event->attr.sample_type & PERF_SAMPLE_TID))
             return false;
-    return header_is_timed(&tap->header);
+    return header_is_timed(&reader->header);
 }
 
-bool tap_open(Tap *tap, Watch *watch, GPtrArray *specs, TapOptions options, GError **error)
+bool ring_reader_open(RingReader *reader, Measurement *measurement, GPtrArray *specs,
+                      RingReaderOptions options, GError **error)
 {
-    *tap = (Tap){watch,
-                 specs,
-                 tracker_new(specs, options.sampling),
-                 .told_lost = g_array_set_size(ARRAY_OF(u64), specs->len),
-                 .tops = g_new0(StackTops, 1),
-                 .notes = g_byte_array_new(),
-                 .containers = options.is_prompt ? containers_new() : NULL,
-                 .fresh_file_at = g_new0(_Atomic u64, 1),
-                 .roster = roster_new(watch),
-                 .until_peeking = LEAST_BETWEEN_PEEKS};
-    if (!attach(tap, watch, specs, error))
+    *reader = (RingReader){measurement,
+                           specs,
+                           tracker_new(specs, options.sampling),
+                           .told_lost = g_array_set_size(ARRAY_OF(u64), specs->len),
+                           .tops = g_new0(StackTops, 1),
+                           .notes = g_byte_array_new(),
+                           .containers = options.is_prompt ? containers_new() : NULL,
+                           .fresh_file_at = g_new0(_Atomic u64, 1),
+                           .targets = target_processes_new(measurement),
+                           .until_peeking = LEAST_BETWEEN_PEEKS};
+    if (!attach(reader, measurement, specs, error))
         return false;
     RingSizes sizes;
-    if (!ring_sizes_choose(watch, specs, options.ring_size, &sizes, error))
+    if (!ring_sizes_choose(measurement, specs, options.ring_size, &sizes, error))
         return false;
     fit_to_memory(&sizes);
     sizes.side_is_urgent = options.is_prompt;
-    if (!(tap->rings = rings_open(&watch->counters, &sizes, error)))
+    if (!(reader->rings = rings_open(&measurement->counters, &sizes, error)))
         return false;
-    tap->has_backlog = can_have_backlog(tap);
-    tap->recovery = recovery_new(&tap->header, specs->pdata[0], tap->roster);
-    counters_start_tracker(&watch->counters);
+    reader->buffers_side_band = can_have_backlog(reader);
+    reader->recovery = loss_recovery_new(&reader->header, specs->pdata[0], reader->targets);
+    counters_start_tracker(&measurement->counters);
     if (tracker_needs_kernel_code(specs))
-        tap->kernel_code = kernel_code_new(
-            specs->pdata[0], (KernelCodeOptions){.lists_bpf = !options.sampling->omits_bpf,
-                                                 .hears_all = watch->target.kind == TARGET_CPUS});
+        reader->kernel_code = kernel_code_new(
+            specs->pdata[0],
+            (KernelCodeOptions){.lists_bpf = !options.sampling->omits_bpf,
+                                .hears_all = measurement->target.kind == TARGET_CPUS});
     return true;
 }
 
-void tap_close(Tap *tap)
+void ring_reader_close(RingReader *reader)
 {
-    if (tap->header.events)
-        header_clear(&tap->header);
-    g_clear_pointer(&tap->rings, g_array_unref);
-    g_clear_pointer(&tap->recovery, recovery_free);
-    g_clear_pointer(&tap->containers, containers_free);
-    g_free((void *)g_steal_pointer(&tap->fresh_file_at));
-    g_clear_pointer(&tap->roster, roster_free);
-    g_clear_pointer(&tap->kernel_code, kernel_code_free);
-    g_clear_pointer(&tap->tops, g_free);
-    g_clear_pointer(&tap->notes, g_byte_array_unref);
-    g_clear_pointer(&tap->told_lost, g_array_unref);
-    g_clear_pointer(&tap->tracker, event_spec_free);
+    if (reader->header.events)
+        header_clear(&reader->header);
+    g_clear_pointer(&reader->rings, g_array_unref);
+    g_clear_pointer(&reader->recovery, loss_recovery_free);
+    g_clear_pointer(&reader->containers, containers_free);
+    g_free((void *)g_steal_pointer(&reader->fresh_file_at));
+    g_clear_pointer(&reader->targets, target_processes_free);
+    g_clear_pointer(&reader->kernel_code, kernel_code_free);
+    g_clear_pointer(&reader->tops, g_free);
+    g_clear_pointer(&reader->notes, g_byte_array_unref);
+    g_clear_pointer(&reader->told_lost, g_array_unref);
+    g_clear_pointer(&reader->tracker, event_spec_free);
 }
 
 /* Returns how many bytes of side records `out` has from `start` on. */
-static size_t echo_side(Tap *tap, const GByteArray *out, guint start)
+static size_t echo_side(RingReader *reader, const GByteArray *out, guint start)
 {
-    if (tap->echo)
-        g_byte_array_append(tap->echo, out->data + start, out->len - start);
+    if (reader->echo)
+        g_byte_array_append(reader->echo, out->data + start, out->len - start);
     return out->len - start;
 }
 
 static void drain_side_rings(void *context, GByteArray *out)
 {
-    Tap *tap = context;
+    RingReader *reader = context;
     const guint start = out->len;
-    FOR_EACH(Ring, ring, tap->rings) {
+    FOR_EACH(Ring, ring, reader->rings) {
         if (ring->kind != RING_SIDE)
             continue;
         const guint before = out->len;
         ring_drain(ring, out);
         if (ring->was_full)
-            recovery_see_full_ring(tap->recovery, bytes_from(out, before));
-        if (ring->was_full && tap->kernel_code)
-            kernel_code_hear_of_loss(tap->kernel_code);
+            loss_recovery_see_full_ring(reader->recovery, bytes_from(out, before));
+        if (ring->was_full && reader->kernel_code)
+            kernel_code_hear_of_loss(reader->kernel_code);
         ring->was_full = false;
     }
     TaskRecord task;
@@ -148,211 +150,212 @@ static void drain_side_rings(void *context, GByteArray *out)
     Cursor rest = cursor_over(bytes_from(out, start), false);
     for (Record record; record_next(&rest, &record);) {
         if (record.type == PERF_RECORD_FORK && record_decode_task(&record, &task))
-            roster_see_fork(tap->roster, task.pid);
+            target_processes_see_fork(reader->targets, task.pid);
         if (record.type == PERF_RECORD_COMM && record.misc & PERF_RECORD_MISC_COMM_EXEC &&
-            tap->containers && record_decode_comm(&record, &comm))
-            containers_see_exec(tap->containers, comm.pid);
-        if (record.type == PERF_RECORD_KSYMBOL && tap->kernel_code &&
+            reader->containers && record_decode_comm(&record, &comm))
+            containers_see_exec(reader->containers, comm.pid);
+        if (record.type == PERF_RECORD_KSYMBOL && reader->kernel_code &&
             record_decode_ksymbol(&record, &symbol))
-            kernel_code_hear(tap->kernel_code, &symbol);
+            kernel_code_hear(reader->kernel_code, &symbol);
         if (record.type == PERF_RECORD_LOST && record_decode_lost(&record, &lost)) {
             record_set_misc(&record, MISC_LOST_SIDE_RECORDS);
-            tap->lost_side_records += lost.count;
+            reader->lost_side_records += lost.count;
         }
     }
 }
 
-size_t tap_drain_side(Tap *tap, GByteArray *out)
+size_t ring_reader_drain_side(RingReader *reader, GByteArray *out)
 {
     const guint start = out->len;
-    drain_side_rings(tap, out);
-    recovery_close_gap(tap->recovery, drain_side_rings, tap, out);
-    recovery_describe_orphans(tap->recovery, out);
-    return echo_side(tap, out, start);
+    drain_side_rings(reader, out);
+    loss_recovery_close_gap(reader->recovery, drain_side_rings, reader, out);
+    loss_recovery_describe_unknown(reader->recovery, out);
+    return echo_side(reader, out, start);
 }
 
-static size_t follow_kernel_code(Tap *tap, GByteArray *out)
+static size_t follow_kernel_code(RingReader *reader, GByteArray *out)
 {
     const guint start = out->len;
-    if (tap->kernel_code)
-        kernel_code_follow(tap->kernel_code, out);
-    return echo_side(tap, out, start);
+    if (reader->kernel_code)
+        kernel_code_follow(reader->kernel_code, out);
+    return echo_side(reader, out, start);
 }
 
 typedef struct {
-    const Tap *tap;
+    const RingReader *reader;
     size_t most;
 } Trimming;
 
 static void copy_trimmed(void *context, const Record *record, GByteArray *out)
 {
     const Trimming *trimming = context;
-    const Tap *tap = trimming->tap;
+    const RingReader *reader = trimming->reader;
     const Event *event =
-        record->type == PERF_RECORD_SAMPLE ? header_event_of(&tap->header, record) : NULL;
+        record->type == PERF_RECORD_SAMPLE ? header_event_of(&reader->header, record) : NULL;
     Sample sample;
     u64 sp;
     if (!event || !attr_is_to_be_unwound(&event->attr) || !sample_decode(record, event, &sample)) {
         pack_bytes(out, record->bytes, record->size);
         return;
     }
-    if (sample_register(&sample.user_registers, tap->arch->sampled_as[tap->arch->sp], &sp))
-        sample.stack.size = MIN(sample.stack.size, stack_tops_room(tap->tops, sample.tid, sp));
+    if (sample_register(&sample.user_registers, reader->arch->sampled_as[reader->arch->sp], &sp))
+        sample.stack.size = MIN(sample.stack.size, stack_tops_room(reader->tops, sample.tid, sp));
     sample_pack_trimmed(out, record, &sample, trimming->most);
 }
 
 /* Switches may have been lost from the ring's last record until now. */
-static void note_loss(Tap *tap, GByteArray *queue, guint start)
+static void note_loss(RingReader *reader, GByteArray *queue, guint start)
 {
     u64 since = 0;
     Cursor drained = cursor_over(bytes_from(queue, start), false);
     for (Record record; record_next(&drained, &record);)
-        since =
-            record_time(&record, header_event_of(&tap->header, &record) ?: tap->specs->pdata[0]);
-    tap->is_losing_switches = true;
-    tap->loss_ended_at = clock_now(tap->switches->spec->event.attr.clockid);
-    switches_note_pause(queue, since, tap->loss_ended_at);
+        since = record_time(&record,
+                            header_event_of(&reader->header, &record) ?: reader->specs->pdata[0]);
+    reader->is_losing_switches = true;
+    reader->loss_ended_at = clock_now(reader->switches->spec->event.attr.clockid);
+    switches_note_pause(queue, since, reader->loss_ended_at);
 }
 
 /* When the queue falls behind, stacks get shorter before samples are lost. */
-static void drain_samples(Tap *tap, Ring *ring, GByteArray *queue, double load)
+static void drain_samples(RingReader *reader, Ring *ring, GByteArray *queue, double load)
 {
-    Trimming trimming = {tap, load < 0.5 ? SIZE_MAX : SHORTENED_COPY};
+    Trimming trimming = {reader, load < 0.5 ? SIZE_MAX : SHORTENED_COPY};
     const guint start = queue->len;
     /* Read first, so that its switches precede it. */
     const u64 aux_head = ring->aux ? ring_aux_head(ring) : 0;
-    if (tap->arch && ring->kind == RING_SAMPLES)
+    if (reader->arch && ring->kind == RING_SAMPLES)
         ring_drain_through(ring, copy_trimmed, &trimming, queue);
     else
         ring_drain(ring, queue);
-    recovery_see_samples(tap->recovery, bytes_from(queue, start));
+    loss_recovery_see_samples(reader->recovery, bytes_from(queue, start));
     if (ring->aux)
-        tap->traced_samples +=
-            aux_trace_drain(ring, (u32)(ring - (Ring *)tap->rings->data), aux_head, queue);
-    if (tap->switches && ring->was_full)
-        note_loss(tap, queue, start);
+        reader->traced_samples +=
+            aux_trace_drain(ring, (u32)(ring - (Ring *)reader->rings->data), aux_head, queue);
+    if (reader->switches && ring->was_full)
+        note_loss(reader, queue, start);
     ring->was_full = false;
 }
 
 /* Side records come first, for readers that go by the order in the file. They come again before
  * samples can leave the queue, so that those have all their mappings. Returns their size. */
-static size_t drain_rings(Tap *tap, Spool *spool, bool with_overwritten)
+static size_t drain_rings(RingReader *reader, RecordQueue *queue, bool with_overwritten)
 {
-    size_t side_size = tap_drain_side(tap, spool_queue(spool));
-    side_size += follow_kernel_code(tap, spool_queue(spool));
-    pack_bytes(spool_queue(spool), tap->notes->data, tap->notes->len);
-    g_byte_array_set_size(tap->notes, 0);
-    tap->is_losing_switches = false;
-    FOR_EACH(Ring, ring, tap->rings) {
+    size_t side_size = ring_reader_drain_side(reader, record_queue_tail(queue));
+    side_size += follow_kernel_code(reader, record_queue_tail(queue));
+    pack_bytes(record_queue_tail(queue), reader->notes->data, reader->notes->len);
+    g_byte_array_set_size(reader->notes, 0);
+    reader->is_losing_switches = false;
+    FOR_EACH(Ring, ring, reader->rings) {
         if (ring->kind == RING_SIDE || (ring->kind == RING_OVERWRITTEN && !with_overwritten))
             continue;
-        GByteArray *queue = spool_queue(spool);
-        drain_samples(tap, ring, queue, spool_load(spool));
-        if (spool_load(spool) >= 1)
-            side_size += tap_drain_side(tap, queue);
+        GByteArray *out = record_queue_tail(queue);
+        drain_samples(reader, ring, out, record_queue_load(queue));
+        if (record_queue_load(queue) >= 1)
+            side_size += ring_reader_drain_side(reader, out);
     }
-    side_size += tap_drain_side(tap, spool_queue(spool));
+    side_size += ring_reader_drain_side(reader, record_queue_tail(queue));
     return side_size;
 }
 
 /* A container, or one version of a file, can come and go within a rest. */
-static bool expects_brief_files(Tap *tap)
+static bool expects_brief_files(RingReader *reader)
 {
-    const u64 made_at = tap->containers ? containers_end_round(tap->containers) : 0,
-              fresh_at = *tap->fresh_file_at, latest = MAX(made_at, fresh_at);
+    const u64 made_at = reader->containers ? containers_end_round(reader->containers) : 0,
+              fresh_at = *reader->fresh_file_at, latest = MAX(made_at, fresh_at);
     return latest && clock_now(CLOCK_MONOTONIC) - latest < LATELY;
 }
 
 /* A storm of forks and mappings must not wake perch for each, unless it could fill the rings. */
-static void rest_side_rings(Tap *tap, size_t side_size)
+static void rest_side_rings(RingReader *reader, size_t side_size)
 {
-    const u64 longer = CLAMP(2 * tap->rest, SHORTEST_REST, LONGEST_REST);
-    const bool may_rest = !expects_brief_files(tap);
-    tap->rest = 0;
-    FOR_EACH(Ring, ring, tap->rings) {
+    const u64 longer = CLAMP(2 * reader->rest, SHORTEST_REST, LONGEST_REST);
+    const bool may_rest = !expects_brief_files(reader);
+    reader->rest = 0;
+    FOR_EACH(Ring, ring, reader->rings) {
         ring->is_resting = may_rest && ring->kind == RING_SIDE &&
                            ring->size >= LEAST_RESTING_RING && side_size &&
                            side_size < ring->size / 8;
-        tap->rest = ring->is_resting ? longer : tap->rest;
+        reader->rest = ring->is_resting ? longer : reader->rest;
     }
 }
 
-u64 tap_interval(const Tap *tap)
+u64 ring_reader_interval(const RingReader *reader)
 {
-    const u64 longest = tap->kernel_code ? kernel_code_interval(tap->kernel_code) : UINT64_MAX;
-    const u64 usual = tap->hears_switches ? POLL_INTERVAL : DRAIN_INTERVAL;
-    return tap->notes->len || tap->loss_ended_at ? 0 : MIN(tap->rest ?: usual, longest);
+    const u64 longest =
+        reader->kernel_code ? kernel_code_interval(reader->kernel_code) : UINT64_MAX;
+    const u64 usual = reader->hears_switches ? POLL_INTERVAL : DRAIN_INTERVAL;
+    return reader->notes->len || reader->loss_ended_at ? 0 : MIN(reader->rest ?: usual, longest);
 }
 
 static void note_sample(void *header, const Record *record, GByteArray *out)
 {
     const Event *event = header_event_of(header, record);
     if (event)
-        backlog_note_sample(out, record, event);
+        side_band_buffer_note_sample(out, record, event);
 }
 
 /* Tells the backlog which samples there still are. Returns the size of the notes. */
-static u64 peek(Tap *tap, Spool *spool)
+static u64 peek(RingReader *reader, RecordQueue *queue)
 {
     u64 size = 0;
-    FOR_EACH(Ring, ring, tap->rings) {
+    FOR_EACH(Ring, ring, reader->rings) {
         if (ring->kind != RING_OVERWRITTEN)
             continue;
-        GByteArray *queue = spool_queue(spool);
-        const guint start = queue->len;
-        ring_peek(ring, note_sample, &tap->header, queue);
-        size += queue->len - start;
+        GByteArray *out = record_queue_tail(queue);
+        const guint start = out->len;
+        ring_peek(ring, note_sample, &reader->header, out);
+        size += out->len - start;
     }
     return size;
 }
 
-static void peek_if_due(Tap *tap, Spool *spool, size_t side_size)
+static void peek_if_due(RingReader *reader, RecordQueue *queue, size_t side_size)
 {
-    tap->until_peeking -= MIN(side_size, tap->until_peeking);
-    if (!tap->has_backlog || tap->until_peeking)
+    reader->until_peeking -= MIN(side_size, reader->until_peeking);
+    if (!reader->buffers_side_band || reader->until_peeking)
         return;
-    tap->until_peeking = LEAST_BETWEEN_PEEKS + peek(tap, spool);
-    backlog_note_end_of_samples(spool_queue(spool));
+    reader->until_peeking = LEAST_BETWEEN_PEEKS + peek(reader, queue);
+    side_band_buffer_note_end_of_samples(record_queue_tail(queue));
 }
 
 /* A ring wakes its reader when it is a quarter full. Among thousands of busy threads, no fair share
  * of a CPU lets it keep up. So it takes the lowest real-time priority, if that is allowed and the
  * user has not chosen otherwise. */
-static void hurry_if_behind(Tap *tap)
+static void hurry_if_behind(RingReader *reader)
 {
-    if (tap->has_fallen_behind)
+    if (reader->has_fallen_behind)
         return;
-    FOR_EACH(Ring, ring, tap->rings)
-        tap->has_fallen_behind |= ring_is_half_full(ring);
+    FOR_EACH(Ring, ring, reader->rings)
+        reader->has_fallen_behind |= ring_is_half_full(ring);
     /* With a copy of the stack for each hit, a ring may go from half full to full at once. */
-    FOR_EACH_POINTER(EventSpec, spec, tap->specs)
-        tap->has_fallen_behind |= !spec->wait && attr_is_to_be_unwound(&spec->event.attr) &&
-                                  attr_takes_every_hit(&spec->event.attr);
+    FOR_EACH_POINTER(EventSpec, spec, reader->specs)
+        reader->has_fallen_behind |= !spec->wait && attr_is_to_be_unwound(&spec->event.attr) &&
+                                     attr_takes_every_hit(&spec->event.attr);
     struct rlimit burst; /* past it, a real-time thread is killed */
-    tap->is_hurrying = tap->has_fallen_behind && getpriority(PRIO_PROCESS, 0) <= 0 &&
-                       (sched_getscheduler(0) & ~SCHED_RESET_ON_FORK) == SCHED_OTHER &&
-                       getrlimit(RLIMIT_RTTIME, &burst) == 0 && burst.rlim_cur == RLIM_INFINITY &&
-                       priority_take_realtime(1, NULL);
+    reader->is_hurrying = reader->has_fallen_behind && getpriority(PRIO_PROCESS, 0) <= 0 &&
+                          (sched_getscheduler(0) & ~SCHED_RESET_ON_FORK) == SCHED_OTHER &&
+                          getrlimit(RLIMIT_RTTIME, &burst) == 0 &&
+                          burst.rlim_cur == RLIM_INFINITY && priority_take_realtime(1, NULL);
 }
 
-bool tap_drain(Tap *tap, Spool *spool)
+bool ring_reader_drain(RingReader *reader, RecordQueue *queue)
 {
-    hurry_if_behind(tap);
-    if (!spool_begin_round(spool))
+    hurry_if_behind(reader);
+    if (!record_queue_begin_round(queue))
         return false;
-    const bool has_notes = tap->notes->len;
-    const size_t side_size = drain_rings(tap, spool, false);
-    peek_if_due(tap, spool, side_size);
-    rest_side_rings(tap, side_size);
-    spool_end_round(spool, has_notes || side_size || !tap->arch ||
-                               ((const Event *)tap->specs->pdata[0])->attr.wakeup);
+    const bool has_notes = reader->notes->len;
+    const size_t side_size = drain_rings(reader, queue, false);
+    peek_if_due(reader, queue, side_size);
+    rest_side_rings(reader, side_size);
+    record_queue_end_round(queue, has_notes || side_size || !reader->arch ||
+                                      ((const Event *)reader->specs->pdata[0])->attr.wakeup);
     return true;
 }
 
-static void add_losses(Tap *tap, GByteArray *out)
+static void add_losses(RingReader *reader, GByteArray *out)
 {
-    const Counters *counters = &tap->watch->counters;
-    g_autoptr(GArray) lost = g_array_set_size(ARRAY_OF(u64), tap->specs->len);
+    const Counters *counters = &reader->measurement->counters;
+    g_autoptr(GArray) lost = g_array_set_size(ARRAY_OF(u64), reader->specs->len);
     u64 side_lost = 0;
     FOR_EACH(Descriptor, descriptor, counters->descriptors) {
         const EventSpec *spec = descriptor->spec;
@@ -361,33 +364,33 @@ static void add_losses(Tap *tap, GByteArray *out)
                                         : &g_array_index(lost, u64, spec->event.index)) +=
                 descriptor_read(descriptor).lost;
     }
-    FOR_EACH_POINTER(Event, event, tap->specs) {
-        u64 *told = &g_array_index(tap->told_lost, u64, event->index),
+    FOR_EACH_POINTER(Event, event, reader->specs) {
+        u64 *told = &g_array_index(reader->told_lost, u64, event->index),
             all = g_array_index(lost, u64, event->index);
         if (all <= *told)
             continue;
         pack_lost_samples(out, event, all - *told);
-        tap->lost_samples += all - *told;
+        reader->lost_samples += all - *told;
         *told = all;
     }
     /* The kernel tells of a loss only with the next record that fits, and there may be no more. */
-    if (tap->watch->state != WATCH_GOING && side_lost > tap->lost_side_records) {
-        pack_lost_side_records(out, tap->specs->pdata[0], side_lost - tap->lost_side_records);
-        tap->lost_side_records = side_lost;
+    if (reader->measurement->state != MEASUREMENT_GOING && side_lost > reader->lost_side_records) {
+        pack_lost_side_records(out, reader->specs->pdata[0], side_lost - reader->lost_side_records);
+        reader->lost_side_records = side_lost;
     }
 }
 
-void tap_drain_all(Tap *tap, Spool *spool)
+void ring_reader_drain_all(RingReader *reader, RecordQueue *queue)
 {
-    if (!spool_begin_round(spool))
+    if (!record_queue_begin_round(queue))
         return;
-    if (tap->has_backlog) {
-        peek(tap, spool);
-        backlog_note_release(spool_queue(spool));
+    if (reader->buffers_side_band) {
+        peek(reader, queue);
+        side_band_buffer_note_release(record_queue_tail(queue));
     }
-    drain_rings(tap, spool, true);
-    add_losses(tap, spool_queue(spool));
-    spool_end_round(spool, true);
-    if (tap->is_hurrying && tap->watch->state != WATCH_GOING)
+    drain_rings(reader, queue, true);
+    add_losses(reader, record_queue_tail(queue));
+    record_queue_end_round(queue, true);
+    if (reader->is_hurrying && reader->measurement->state != MEASUREMENT_GOING)
         sched_setscheduler(0, SCHED_OTHER | SCHED_RESET_ON_FORK, &(struct sched_param){0});
 }

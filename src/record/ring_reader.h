@@ -13,7 +13,7 @@
 #include "unwind/arch/arch.h"
 
 typedef struct {
-    const Watch *watch;
+    const Measurement *measurement;
     const GPtrArray *specs;
     EventSpec *tracker;
     Header header;    /* the events by their ids, as the kernel has them */
@@ -22,9 +22,9 @@ typedef struct {
     GArray *rings;
     u64 rest;                   /* how long the side rings are not to be polled for */
     Containers *containers;     /* NULL unless it is prompt */
-    _Atomic u64 *fresh_file_at; /* see HoldingOptions */
-    Roster *roster;
-    Recovery *recovery;
+    _Atomic u64 *fresh_file_at; /* see HeldBinariesOptions */
+    TargetProcesses *targets;
+    LossRecovery *recovery;
     KernelCode *kernel_code;    /* NULL unless the kernel is sampled */
     const Descriptor *switches; /* one of the event that waits are made from, if there is one */
     bool hears_switches, is_losing_switches;
@@ -35,26 +35,28 @@ typedef struct {
     u64 lost_samples, lost_side_records;
     u64 traced_samples;
     bool has_fallen_behind, is_hurrying;
-    bool has_backlog;  /* every sample waits in an overwritten ring, so side records may wait too */
+    bool buffers_side_band; /* every sample waits in an overwritten ring, so side records may wait
+                               too */
     u64 until_peeking; /* how many more bytes of those it takes to note the rings' samples again */
-} Tap;
+} RingReader;
 
 typedef struct {
     const SamplingOptions *sampling;
     u64 ring_size;  /* 0: one that suits the events */
     bool is_prompt; /* a new mapping is heard of at once */
-} TapOptions;
+} RingReaderOptions;
 
 /* Attaches the watch, maps the rings and starts the tracker. Close it, even if this fails. */
-bool tap_open(Tap *tap, Watch *watch, GPtrArray *specs, TapOptions options, GError **error);
-void tap_close(Tap *tap);
+bool ring_reader_open(RingReader *reader, Measurement *measurement, GPtrArray *specs,
+                      RingReaderOptions options, GError **error);
+void ring_reader_close(RingReader *reader);
 
 /* Returns how many bytes there were. */
-size_t tap_drain_side(Tap *tap, GByteArray *out);
+size_t ring_reader_drain_side(RingReader *reader, GByteArray *out);
 /* One round, of all but the overwritten rings. False once writing has failed. */
-bool tap_drain(Tap *tap, Spool *spool);
+bool ring_reader_drain(RingReader *reader, RecordQueue *queue);
 /* The longest that the next round may wait. */
-u64 tap_interval(const Tap *tap);
+u64 ring_reader_interval(const RingReader *reader);
 
 /* What ends a file: the overwritten rings too, and records of what was lost since the last time. */
-void tap_drain_all(Tap *tap, Spool *spool);
+void ring_reader_drain_all(RingReader *reader, RecordQueue *queue);

@@ -40,11 +40,11 @@ u64 ring_sizes_likely(u64 asked)
     return asked ?: size;
 }
 
-bool ring_sizes_choose(const Watch *watch, const GPtrArray *specs, u64 asked, RingSizes *sizes,
-                       GError **error)
+bool ring_sizes_choose(const Measurement *measurement, const GPtrArray *specs, u64 asked,
+                       RingSizes *sizes, GError **error)
 {
-    const Target *target = &watch->target;
-    const bool is_per_thread = watch->options->target.per_thread;
+    const Target *target = &measurement->target;
+    const bool is_per_thread = measurement->options->target.per_thread;
     size_t size = USUAL_RING, stack = 0;
     FOR_EACH_POINTER(Event, event, specs) {
         stack = MAX(stack, event->attr.sample_stack_user);
@@ -54,7 +54,8 @@ bool ring_sizes_choose(const Watch *watch, const GPtrArray *specs, u64 asked, Ri
             size = MAX(size, needs_largest_ring(&event->attr) ? LARGEST_RING : BUSY_RING);
     }
     if (asked && asked <= stack)
-        return fail(error, "-m: a buffer of %" PRIu64 " KiB cannot hold even one copy of the stack",
+        return fail(error, ERROR_INVALID,
+                    "-m: a buffer of %" PRIu64 " KiB cannot hold even one copy of the stack",
                     asked >> 10);
     const size_t least = MAX(LEAST_RING, 2 * stack),
                  count = (is_per_thread ? target->threads : target->cpus)->len;

@@ -7,5 +7,5 @@
 /* What each CPU's is likely to be, for events that copy stacks. */
 u64 ring_sizes_likely(u64 asked);
 
-bool ring_sizes_choose(const Watch *watch, const GPtrArray *specs, u64 asked, RingSizes *sizes,
-                       GError **error);
+bool ring_sizes_choose(const Measurement *measurement, const GPtrArray *specs, u64 asked,
+                       RingSizes *sizes, GError **error);

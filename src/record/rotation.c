@@ -19,8 +19,8 @@ bool rotation_parse(const char *text, RotationOptions *options, GError **error)
             options->on_signal = true;
         else if (!has_unit || !(duration_parse(*word, &options->interval, NULL) ||
                                 size_parse(*word, 1, &options->size, NULL)))
-            return fail(error, "'%s' is not 'signal', a size such as 100M, or a time such as 30s",
-                        *word);
+            return fail(error, ERROR_INVALID,
+                        "'%s' is not 'signal', a size such as 100M, or a time such as 30s", *word);
     }
     return true;
 }
@@ -44,7 +44,8 @@ const char *rotation_retire(Rotation *rotation, const char *path, u64 most_files
     }
     g_queue_push_tail(&rotation->kept, name);
     if (rename(path, name) != 0)
-        return fail_null(error, "cannot rename %s to %s: %s", path, name, g_strerror(errno));
+        return fail_null(error, error_kind(errno), "cannot rename %s to %s: %s", path, name,
+                         g_strerror(errno));
     if (rotation->kept.length > (most_files ?: 1)) {
         g_autofree char *oldest = g_queue_pop_head(&rotation->kept);
         if (most_files)

@@ -2,7 +2,7 @@
 
 #include "symbols/contents.h"
 
-BuildId sources_key(const Binary *binary)
+BuildId archived_files_key(const Binary *binary)
 {
     const BinaryIdentity *identity = &binary->identity;
     return identity->copy_id.size    ? identity->copy_id
@@ -10,39 +10,41 @@ BuildId sources_key(const Binary *binary)
                                      : binary_identity_key(identity);
 }
 
-GBytes *sources_find(const Binary *binary, const BuildId *key, const char *item)
+GBytes *archived_files_find(const Binary *binary, const BuildId *key, const char *item)
 {
-    const Bundle *bundle = binary->contents->options->bundle;
-    if (!bundle)
+    const PerfArchive *archive = binary->contents->options->archive;
+    if (!archive)
         return NULL;
-    const BuildId own = sources_key(binary), apart = binary_identity_key(&binary->identity);
-    return (build_id_equal(key, &own) ? bundle_find(bundle, &apart, item) : NULL)
-               ?: bundle_find(bundle, key, item);
+    const BuildId own = archived_files_key(binary), apart = binary_identity_key(&binary->identity);
+    return (build_id_equal(key, &own) ? perf_archive_find(archive, &apart, item) : NULL)
+               ?: perf_archive_find(archive, key, item);
 }
 
-ElfFile *sources_find_elf(const Binary *binary, const BuildId *key, const char *item)
+ElfFile *archived_files_find_elf(const Binary *binary, const BuildId *key, const char *item)
 {
-    GBytes *content = sources_find(binary, key, item);
+    GBytes *content = archived_files_find(binary, key, item);
     return content ? elf_file_from_bytes(content) : NULL;
 }
 
-void sources_note(const Binary *binary, const BuildId *key, const char *item, GBytes *content)
+void archived_files_note(const Binary *binary, const BuildId *key, const char *item,
+                         GBytes *content)
 {
     if (content)
         g_array_append_vals(binary->contents->sources,
-                            &(KeptFile){*key, binary->identity.path, item, g_bytes_ref(content)},
+                            &(CachedFile){*key, binary->identity.path, item, g_bytes_ref(content)},
                             1);
 }
 
-ElfFile *sources_note_elf(const Binary *binary, const BuildId *key, const char *item, ElfFile *file)
+ElfFile *archived_files_note_elf(const Binary *binary, const BuildId *key, const char *item,
+                                 ElfFile *file)
 {
-    sources_note(binary, key, item, file ? file->bytes : NULL);
+    archived_files_note(binary, key, item, file ? file->bytes : NULL);
     return file;
 }
 
-static bool is_taken_by_another(const GArray *files, const KeptFile *file)
+static bool is_taken_by_another(const GArray *files, const CachedFile *file)
 {
-    FOR_EACH(KeptFile, other, files)
+    FOR_EACH(CachedFile, other, files)
         if (build_id_equal(&other->id, &file->id) && str_equal(other->item, file->item))
             return !g_bytes_equal(other->content, file->content);
     return false;
@@ -50,8 +52,8 @@ static bool is_taken_by_another(const GArray *files, const KeptFile *file)
 
 void binary_list_sources(const Binary *binary, GArray *files)
 {
-    FOR_EACH(KeptFile, source, binary->contents->sources) {
-        KeptFile file = *source;
+    FOR_EACH(CachedFile, source, binary->contents->sources) {
+        CachedFile file = *source;
         if (binary_is_file(binary) && is_taken_by_another(files, &file))
             file.id = binary_identity_key(&binary->identity);
         g_array_append_val(files, file);

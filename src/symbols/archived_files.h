@@ -7,13 +7,14 @@
 
 /* What an archive has the binary's own files under: what the cache has them under, or a hash of
  * its identity. That hash also serves the second of two files that share a build id. */
-BuildId sources_key(const Binary *binary);
+BuildId archived_files_key(const Binary *binary);
 
 /* From the archive that is being read, if there is one. */
-GBytes *sources_find(const Binary *binary, const BuildId *key, const char *item);
-ElfFile *sources_find_elf(const Binary *binary, const BuildId *key, const char *item);
+GBytes *archived_files_find(const Binary *binary, const BuildId *key, const char *item);
+ElfFile *archived_files_find_elf(const Binary *binary, const BuildId *key, const char *item);
 
 /* Both do nothing with NULL. The second returns its file. */
-void sources_note(const Binary *binary, const BuildId *key, const char *item, GBytes *content);
-ElfFile *sources_note_elf(const Binary *binary, const BuildId *key, const char *item,
-                          ElfFile *file);
+void archived_files_note(const Binary *binary, const BuildId *key, const char *item,
+                         GBytes *content);
+ElfFile *archived_files_note_elf(const Binary *binary, const BuildId *key, const char *item,
+                                 ElfFile *file);

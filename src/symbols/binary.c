@@ -55,7 +55,7 @@ Binary *binary_new(const BinaryIdentity *identity, u32 index, const NamingOption
 {
     BinaryContents *contents = g_new(BinaryContents, 1);
     *contents = (BinaryContents){
-        .options = options, .lock = PTHREAD_MUTEX_INITIALIZER, .sources = ARRAY_OF(KeptFile)};
+        .options = options, .lock = PTHREAD_MUTEX_INITIALIZER, .sources = ARRAY_OF(CachedFile)};
     Arena *arena = &contents->arena;
     g_autofree char *name = short_name(identity);
 
@@ -75,17 +75,17 @@ void binary_free(Binary *binary)
     g_clear_pointer(&contents->globals, intern_table_free);
     g_clear_pointer(&contents->debug_info, debug_info_free);
     g_clear_pointer(&contents->all_debug_info, debug_info_free);
-    g_clear_pointer(&contents->definitions, definitions_free);
+    g_clear_pointer(&contents->definitions, function_identities_free);
     g_clear_pointer(&contents->go_names, intern_table_free);
     g_clear_pointer(&contents->go_table, go_table_free);
     g_clear_pointer(&contents->fde_ranges, g_array_unref);
     g_clear_pointer(&contents->jit_map, jit_map_free);
     g_clear_pointer(&contents->jit_dump, jit_dump_free);
-    FOR_EACH(KeptFile, source, contents->sources)
+    FOR_EACH(CachedFile, source, contents->sources)
         g_bytes_unref(source->content);
     g_array_unref(contents->sources);
     g_clear_pointer(&contents->symbols, symbol_table_free);
-    g_clear_pointer(&contents->kernel_list, kernel_list_free);
+    g_clear_pointer(&contents->kallsyms, kallsyms_table_free);
     g_clear_pointer(&contents->embedded, elf_file_free);
     g_clear_pointer(&contents->debug, elf_file_free);
     g_clear_pointer(&contents->file, elf_file_free);
@@ -255,7 +255,7 @@ static void read_names(const Binary *binary)
         name_by_path(binary);
     else if (kind == BINARY_KERNEL || kind == BINARY_MODULE || kind == BINARY_GUEST_KERNEL)
         kernel_symbols_read(binary);
-    if (!contents->symbols && !contents->kernel_list && contents->file)
+    if (!contents->symbols && !contents->kallsyms && contents->file)
         read_elf_symbols(contents);
 }
 
@@ -299,8 +299,8 @@ static Symbol *symbol_covering(const BinaryContents *contents, u64 address)
         JitFunction *function = jit_dump_function(contents->jit_dump, address);
         return function ? &function->symbol : NULL;
     }
-    if (contents->kernel_list)
-        return kernel_list_find(contents->kernel_list, address);
+    if (contents->kallsyms)
+        return kallsyms_table_find(contents->kallsyms, address);
     if (contents->jit_map)
         return jit_map_find(contents->jit_map, address);
     return contents->symbols ? symbol_table_find(contents->symbols, address) : NULL;

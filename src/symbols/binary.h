@@ -44,7 +44,7 @@ typedef struct {
     Detail detail;
     bool names_guests;
     const char *guest_kallsyms;
-    Fetcher *fetcher; /* NULL: nothing is fetched */
+    Debuginfod *debuginfod; /* NULL: nothing is fetched */
     bool is_recording, ignores_jit_dumps, wants_jit_inlines;
     bool is_live; /* its processes run on, and their JIT files grow */
     /* From the recording; NULL or 0 where it does not say. */
@@ -52,7 +52,7 @@ typedef struct {
     u64 ended_at; /* nanoseconds since 1970 */
     bool mappings_have_build_ids, has_monotonic_clock, is_streamed;
     BuildId kernel_build_id;
-    const Bundle *bundle;
+    const PerfArchive *archive;
     /* From the catalog. */
     char *cache;
 } NamingOptions;
@@ -152,5 +152,5 @@ const char *binary_trouble(const Binary *binary);
 /* Why an address in it that was asked about has no name, and what to do. Never NULL. */
 const char *binary_why_unnamed(const Binary *binary);
 
-/* Adds the KeptFiles that its names have come from so far. */
+/* Adds the CachedFiles that its names have come from so far. */
 void binary_list_sources(const Binary *binary, GArray *files);

@@ -4,7 +4,7 @@
 #include "perfdata/pack.h"
 #include "symbols/cache/cache_binary.h"
 
-GArray *id_list_without_repeats(const GArray *entries)
+GArray *build_id_list_without_repeats(const GArray *entries)
 {
     GArray *list = ARRAY_OF(BuildIdRecord);
     g_autoptr(InternTable) seen = intern_table_new(sizeof(bool));
@@ -18,22 +18,22 @@ GArray *id_list_without_repeats(const GArray *entries)
     return list;
 }
 
-BuildIdRecord id_list_entry(const Binary *binary)
+BuildIdRecord build_id_list_entry(const Binary *binary)
 {
     return (BuildIdRecord){binary_build_id(binary),
                            binary_is_file(binary) ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL,
                            binary->identity.path};
 }
 
-GArray *id_list_of(const GPtrArray *binaries)
+GArray *build_id_list_of(const GPtrArray *binaries)
 {
     g_autoptr(GArray) entries = g_array_set_size(ARRAY_OF(BuildIdRecord), binaries->len);
     for (guint i = 0; i < binaries->len; i++)
-        g_array_index(entries, BuildIdRecord, i) = id_list_entry(binaries->pdata[i]);
-    return id_list_without_repeats(entries);
+        g_array_index(entries, BuildIdRecord, i) = build_id_list_entry(binaries->pdata[i]);
+    return build_id_list_without_repeats(entries);
 }
 
-GBytes *id_list_pack(const GArray *entries)
+GBytes *build_id_list_pack(const GArray *entries)
 {
     GByteArray *table = g_byte_array_new();
     FOR_EACH(BuildIdRecord, entry, entries)

@@ -5,10 +5,10 @@
 #include "symbols/binary.h"
 
 /* Its id may be unknown. */
-BuildIdRecord id_list_entry(const Binary *binary);
+BuildIdRecord build_id_list_entry(const Binary *binary);
 
 /* Both return BuildIdRecords, each once. */
-GArray *id_list_of(const GPtrArray *binaries);
-GArray *id_list_without_repeats(const GArray *entries);
+GArray *build_id_list_of(const GPtrArray *binaries);
+GArray *build_id_list_without_repeats(const GArray *entries);
 
-GBytes *id_list_pack(const GArray *entries);
+GBytes *build_id_list_pack(const GArray *entries);

@@ -25,7 +25,7 @@ Catalog *catalog_new(const NamingOptions *options)
     Catalog *catalog = g_new(Catalog, 1);
     *catalog = (Catalog){*options, POINTERS_FREED_BY(binary_free),
                          intern_table_new(sizeof(PathEntry)), ARRAY_OF(bool), g_ptr_array_new()};
-    catalog->options.cache = build_cache_root();
+    catalog->options.cache = build_id_cache_root();
     catalog_add(catalog, (BinaryIdentity){.kind = BINARY_UNKNOWN, .path = "[unknown]"});
     catalog_add(catalog, (BinaryIdentity){.kind = BINARY_MARK, .path = "[truncated]", .size = 1});
     return catalog;

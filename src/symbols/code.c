@@ -41,7 +41,7 @@ static bool read_from_file(Code *code, const ElfFile *file, const Symbol *functi
             return true;
         }
     }
-    return fail(error, "its file has its name, but not its code");
+    return fail(error, ERROR_INVALID, "its file has its name, but not its code");
 }
 
 static bool read_from_dump(Code *code, const JitDump *dump, const Symbol *function)
@@ -71,8 +71,9 @@ static bool read_from_running_kernel(Code *code, const Binary *binary, const Sym
     }
     elf_end(elf);
     return code->bytes ||
-           fail(error, "the kernel's code is not at hand (give --vmlinux, or run as root under the "
-                       "same kernel, if that has " KERNEL_MEMORY ")");
+           fail(error, ERROR_INVALID,
+                "the kernel's code is not at hand (give --vmlinux, or run as root under the "
+                "same kernel, if that has " KERNEL_MEMORY ")");
 }
 
 bool code_read(Code *code, const Binary *binary, const Symbol *function, GError **error)
@@ -82,16 +83,17 @@ bool code_read(Code *code, const Binary *binary, const Symbol *function, GError 
     *code = (Code){0};
     elf_version(EV_CURRENT);
     if (function->size > LONGEST_FUNCTION)
-        return fail(error, "it is longer than %d MiB", LONGEST_FUNCTION >> 20);
+        return fail(error, ERROR_INVALID, "it is longer than %d MiB", LONGEST_FUNCTION >> 20);
     if (contents->jit_dump)
         return read_from_dump(code, contents->jit_dump, function);
     if (binary_is_jit(binary))
-        return fail(error, "a JIT map has names, but no code (give node --perf-prof, or java "
-                           "-agentpath:libperch-jvmti.so)");
+        return fail(error, ERROR_INVALID,
+                    "a JIT map has names, but no code (give node --perf-prof, or java "
+                    "-agentpath:libperch-jvmti.so)");
     if (contents->is_listed)
         return read_from_running_kernel(code, binary, function, error);
     return contents->file ? read_from_file(code, contents->file, function, error)
-                          : fail(error, "no file has its code");
+                          : fail(error, ERROR_INVALID, "no file has its code");
 }
 
 void code_clear(Code *code)

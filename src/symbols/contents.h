@@ -25,11 +25,11 @@ typedef struct BinaryContents {
     ElfFile *embedded; /* MiniDebugInfo */
     u64 bias;          /* in the kernel: run-time address less symbol address */
     SymbolTable *symbols;
-    KernelList *kernel_list; /* in place of those */
+    KallsymsTable *kallsyms; /* in place of those */
     GoTable *go_table;       /* before those, and before DWARF */
     InternTable *go_names;
-    Definitions *definitions; /* read once two functions have one name */
-    GArray *fde_ranges;       /* FileRange */
+    FunctionIdentities *definitions; /* read once two functions have one name */
+    GArray *fde_ranges;              /* FileRange */
     JitMap *jit_map;
     JitDump *jit_dump;
     GBytes *offered;    /* a JIT file, as a live session last read it */
@@ -41,7 +41,7 @@ typedef struct BinaryContents {
     InternTable *globals;      /* their entries, by address */
     GlobalsRead globals_read;
     FileVersions versions; /* while recording, of a file that has no build id */
-    GArray *sources;       /* KeptFile */
+    GArray *sources;       /* CachedFile */
     char *trouble;
     Arena arena;
 } BinaryContents;

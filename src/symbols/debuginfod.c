@@ -10,7 +10,7 @@
 
 enum { USUAL_LIMIT_SECONDS = 30 };
 
-struct Fetcher {
+struct Debuginfod {
     Teller *tell;
     ProgressFunction *progress;
     void *progress_context;
@@ -24,62 +24,64 @@ struct Fetcher {
     bool is_announced;
 };
 
-Fetcher *fetcher_new(Teller *tell, ProgressFunction *progress, void *progress_context)
+Debuginfod *debuginfod_client_new(Teller *tell, ProgressFunction *progress, void *progress_context)
 {
     const char *urls = g_getenv("DEBUGINFOD_URLS") ?: "";
     if (!urls[strspn(urls, " ")])
         return NULL;
-    Fetcher *fetcher = g_new(Fetcher, 1);
-    *fetcher = (Fetcher){tell, progress, progress_context, PTHREAD_MUTEX_INITIALIZER,
-                         .limit_seconds = USUAL_LIMIT_SECONDS};
+    Debuginfod *debuginfod = g_new(Debuginfod, 1);
+    *debuginfod = (Debuginfod){tell, progress, progress_context, PTHREAD_MUTEX_INITIALIZER,
+                               .limit_seconds = USUAL_LIMIT_SECONDS};
     const char *limit = g_getenv("DEBUGINFOD_MAXTIME");
     if (limit && *limit &&
-        !g_ascii_string_to_signed(limit, 10, 0, G_MAXINT, &fetcher->limit_seconds, NULL))
+        !g_ascii_string_to_signed(limit, 10, 0, G_MAXINT, &debuginfod->limit_seconds, NULL))
         tell("warning: DEBUGINFOD_MAXTIME is not a number of seconds: '%s'", limit);
-    return fetcher;
+    return debuginfod;
 }
 
-void fetcher_free(Fetcher *fetcher)
+void debuginfod_client_free(Debuginfod *debuginfod)
 {
-    if (fetcher->client)
-        FIND(library_load(DEBUGINFOD_LIBRARY), debuginfod_end)(fetcher->client);
-    g_free(fetcher);
+    if (debuginfod->client)
+        FIND(library_load(DEBUGINFOD_LIBRARY), debuginfod_end)(debuginfod->client);
+    g_free(debuginfod);
 }
 
-static bool is_out_of_time(const Fetcher *fetcher)
+static bool is_out_of_time(const Debuginfod *debuginfod)
 {
-    const i64 spent = fetcher->spent + g_get_monotonic_time() - fetcher->started_at;
-    return fetcher->limit_seconds && spent >= fetcher->limit_seconds * G_USEC_PER_SEC;
+    const i64 spent = debuginfod->spent + g_get_monotonic_time() - debuginfod->started_at;
+    return debuginfod->limit_seconds && spent >= debuginfod->limit_seconds * G_USEC_PER_SEC;
 }
 
 /* A prompt "not found" is worth no line. */
 static int follow(debuginfod_client *client, long received, long size)
 {
-    Fetcher *fetcher = FIND(library_load(DEBUGINFOD_LIBRARY), debuginfod_get_user_data)(client);
+    Debuginfod *debuginfod =
+        FIND(library_load(DEBUGINFOD_LIBRARY), debuginfod_get_user_data)(client);
     const bool is_under_way =
-        size > 0 || g_get_monotonic_time() - fetcher->started_at > G_USEC_PER_SEC / 2;
-    if (is_under_way && !fetcher->is_announced) {
-        fetcher->is_announced = true;
-        fetcher->progress(fetcher->progress_context, NULL, 1);
-        fetcher->tell("fetching %s from debuginfod", fetcher->task);
+        size > 0 || g_get_monotonic_time() - debuginfod->started_at > G_USEC_PER_SEC / 2;
+    if (is_under_way && !debuginfod->is_announced) {
+        debuginfod->is_announced = true;
+        debuginfod->progress(debuginfod->progress_context, NULL, 1);
+        debuginfod->tell("fetching %s from debuginfod", debuginfod->task);
     }
-    fetcher->progress(fetcher->progress_context, "Fetching",
-                      size > 0 ? (double)received / (double)size : -1);
-    return is_out_of_time(fetcher);
+    debuginfod->progress(debuginfod->progress_context, "Fetching",
+                         size > 0 ? (double)received / (double)size : -1);
+    return is_out_of_time(debuginfod);
 }
 
-static bool connect_client(Fetcher *fetcher, void *library)
+static bool connect_client(Debuginfod *debuginfod, void *library)
 {
-    if (!fetcher->client && library && (fetcher->client = FIND(library, debuginfod_begin)())) {
-        FIND(library, debuginfod_set_user_data)(fetcher->client, fetcher);
-        FIND(library, debuginfod_set_progressfn)(fetcher->client, follow);
+    if (!debuginfod->client && library &&
+        (debuginfod->client = FIND(library, debuginfod_begin)())) {
+        FIND(library, debuginfod_set_user_data)(debuginfod->client, debuginfod);
+        FIND(library, debuginfod_set_progressfn)(debuginfod->client, follow);
     }
-    if (!fetcher->client) {
-        fetcher->has_given_up = true;
-        fetcher->tell("warning: DEBUGINFOD_URLS needs libdebuginfod (install " DEBUGINFOD_LIBRARY
-                      ")");
+    if (!debuginfod->client) {
+        debuginfod->has_given_up = true;
+        debuginfod->tell("warning: DEBUGINFOD_URLS needs libdebuginfod (install " DEBUGINFOD_LIBRARY
+                         ")");
     }
-    return fetcher->client;
+    return debuginfod->client;
 }
 
 /* Where debuginfod-client-config(7) says that it is. The library has no call that tells. */
@@ -111,54 +113,56 @@ static void forget_miss(FetchKind kind, const BuildId *id)
 }
 
 /* The library says ENOENT of much else. It has a URL only once a server has begun to send. */
-static int cause_of_failure(const Fetcher *fetcher, void *library, int reported)
+static int cause_of_failure(const Debuginfod *debuginfod, void *library, int reported)
 {
-    if (is_out_of_time(fetcher))
+    if (is_out_of_time(debuginfod))
         return ETIME;
-    return reported == ENOENT && FIND(library, debuginfod_get_url)(fetcher->client) ? ECONNRESET
-                                                                                    : reported;
+    return reported == ENOENT && FIND(library, debuginfod_get_url)(debuginfod->client) ? ECONNRESET
+                                                                                       : reported;
 }
 
-static void judge_failure(Fetcher *fetcher, int cause)
+static void judge_failure(Debuginfod *debuginfod, int cause)
 {
-    fetcher->has_given_up =
-        is_out_of_time(fetcher) || cause == ECONNREFUSED || cause == EHOSTUNREACH;
-    if (is_out_of_time(fetcher))
-        fetcher->tell("warning: gave up on debuginfod after %" PRIi64 " s, so names may be missing "
-                      "(raise DEBUGINFOD_MAXTIME, or unset DEBUGINFOD_URLS)",
-                      fetcher->limit_seconds);
+    debuginfod->has_given_up =
+        is_out_of_time(debuginfod) || cause == ECONNREFUSED || cause == EHOSTUNREACH;
+    if (is_out_of_time(debuginfod))
+        debuginfod->tell("warning: gave up on debuginfod after %" PRIi64
+                         " s, so names may be missing "
+                         "(raise DEBUGINFOD_MAXTIME, or unset DEBUGINFOD_URLS)",
+                         debuginfod->limit_seconds);
     else if (cause != ENOENT)
-        fetcher->tell("warning: cannot fetch %s: %s (check DEBUGINFOD_URLS)", fetcher->task,
-                      g_strerror(cause));
+        debuginfod->tell("warning: cannot fetch %s: %s (check DEBUGINFOD_URLS)", debuginfod->task,
+                         g_strerror(cause));
 }
 
-char *fetcher_get(Fetcher *fetcher, FetchKind kind, const BuildId *id, const char *name)
+char *debuginfod_client_get(Debuginfod *debuginfod, FetchKind kind, const BuildId *id,
+                            const char *name)
 {
-    if (!fetcher || !id->size || build_id_is_stand_in(id))
+    if (!debuginfod || !id->size || build_id_is_stand_in(id))
         return NULL;
-    LOCK_SCOPE(&fetcher->lock);
+    LOCK_SCOPE(&debuginfod->lock);
     void *library = library_load(DEBUGINFOD_LIBRARY);
-    if (fetcher->has_given_up || !connect_client(fetcher, library))
+    if (debuginfod->has_given_up || !connect_client(debuginfod, library))
         return NULL;
     g_autofree char *task =
         g_strconcat(kind == FETCH_DEBUG_FILE ? "the debug file of " : "", name, NULL);
-    fetcher->task = task;
-    fetcher->started_at = g_get_monotonic_time();
-    fetcher->is_announced = false;
+    debuginfod->task = task;
+    debuginfod->started_at = g_get_monotonic_time();
+    debuginfod->is_announced = false;
 
     char *path = NULL;
     const int fd = (kind == FETCH_BINARY ? FIND(library, debuginfod_find_executable)
                                          : FIND(library, debuginfod_find_debuginfo))(
-        fetcher->client, id->bytes, id->size, &path);
-    fetcher->progress(fetcher->progress_context, NULL, 1);
+        debuginfod->client, id->bytes, id->size, &path);
+    debuginfod->progress(debuginfod->progress_context, NULL, 1);
     if (fd >= 0) {
         close(fd);
     } else {
-        const int cause = cause_of_failure(fetcher, library, -fd);
+        const int cause = cause_of_failure(debuginfod, library, -fd);
         if (cause != ENOENT)
             forget_miss(kind, id);
-        judge_failure(fetcher, cause);
+        judge_failure(debuginfod, cause);
     }
-    fetcher->spent += g_get_monotonic_time() - fetcher->started_at;
+    debuginfod->spent += g_get_monotonic_time() - debuginfod->started_at;
     return fd >= 0 ? path : NULL;
 }

@@ -4,13 +4,14 @@
 #include "base/build_id.h"
 #include "base/error.h"
 
-typedef struct Fetcher Fetcher;
+typedef struct Debuginfod Debuginfod;
 
 typedef enum { FETCH_BINARY, FETCH_DEBUG_FILE } FetchKind;
 
 /* NULL if no server is named. */
-Fetcher *fetcher_new(Teller *tell, ProgressFunction *progress, void *progress_context);
-void fetcher_free(Fetcher *fetcher);
+Debuginfod *debuginfod_client_new(Teller *tell, ProgressFunction *progress, void *progress_context);
+void debuginfod_client_free(Debuginfod *debuginfod);
 
 /* Returns the path of a local copy, or NULL. `name` is for messages. Any thread may ask. */
-char *fetcher_get(Fetcher *fetcher, FetchKind kind, const BuildId *id, const char *name);
+char *debuginfod_client_get(Debuginfod *debuginfod, FetchKind kind, const BuildId *id,
+                            const char *name);

@@ -44,7 +44,7 @@ static void add_build_id_paths(GPtrArray *paths, const NamingOptions *options, c
                                const char *item, const char *suffix)
 {
     BuildIdText text = build_id_text(id);
-    g_ptr_array_add(paths, build_cache_path(options->cache, id, item));
+    g_ptr_array_add(paths, build_id_cache_path(options->cache, id, item));
     add_path(paths, options, DEBUG_ROOT "/.build-id/%.2s/%s%s", text.hex, text.hex + 2, suffix);
     if (options->symfs)
         add_path(paths, options, "/.debug/.build-id/%.2s/%s/%s", text.hex, text.hex + 2, item);
@@ -69,7 +69,7 @@ static ElfFile *first_of_build(const GPtrArray *paths, const BuildId *id,
 static ElfFile *fetch(const Binary *binary, FetchKind kind, const BuildId *id)
 {
     g_autofree char *path =
-        fetcher_get(binary->contents->options->fetcher, kind, id, binary->short_name);
+        debuginfod_client_get(binary->contents->options->debuginfod, kind, id, binary->short_name);
     g_autoptr(ElfFile) file = path ? elf_file_open(path) : NULL;
     return file && elf_file_is_build(file, id) ? g_steal_pointer(&file) : NULL;
 }
@@ -113,7 +113,7 @@ static const char *reason_to_doubt(const Binary *binary, const ElfFile *file)
 static bool was_cached_from_path(const Binary *binary)
 {
     g_autofree char *folder =
-        kept_folder(&(KeptFile){binary->identity.build_id, binary->identity.path});
+        cached_file_folder(&(CachedFile){binary->identity.build_id, binary->identity.path});
     g_autofree char *path = g_build_filename(binary->contents->options->cache, folder, NULL);
     return g_file_test(path, G_FILE_TEST_IS_DIR);
 }
@@ -123,9 +123,10 @@ static ElfFile *find_copy(const Binary *binary, ElfFile *at_path)
 {
     const BuildId *copy_id = &binary->identity.copy_id;
     g_autoptr(ElfFile) offered = at_path;
-    ElfFile *file = offered && elf_file_is_build(offered, copy_id)
-                        ? g_steal_pointer(&offered)
-                        : build_cache_open(binary->contents->options->cache, copy_id, CACHED_ELF);
+    ElfFile *file =
+        offered && elf_file_is_build(offered, copy_id)
+            ? g_steal_pointer(&offered)
+            : build_id_cache_open(binary->contents->options->cache, copy_id, CACHED_ELF);
     if (!file && offered)
         binary_set_trouble(binary, "the file there is not the one that was recorded (give --symfs "
                                    "a folder that holds that one)");
@@ -154,11 +155,11 @@ static ElfFile *search_by_path(const Binary *binary)
         !was_cached_from_path(binary))
         return g_steal_pointer(&at_path); /* only its mode or its links are new */
     if (is_build)
-        return build_cache_open(options->cache, id, CACHED_ELF) ?: g_steal_pointer(&at_path);
+        return build_id_cache_open(options->cache, id, CACHED_ELF) ?: g_steal_pointer(&at_path);
 
     g_autoptr(GPtrArray) paths = POINTERS_FREED_BY(g_free);
     add_build_id_paths(paths, options, id, CACHED_ELF, "");
-    g_ptr_array_add(paths, build_cache_path(options->cache, id, NULL));
+    g_ptr_array_add(paths, build_id_cache_path(options->cache, id, NULL));
     ElfFile *file = first_of_build(paths, id, NULL);
     if (!file && binary->identity.kind == BINARY_FILE)
         file = fetch(binary, FETCH_BINARY, id);
@@ -260,13 +261,13 @@ ElfFile *search_binary(const Binary *binary)
 {
     const NamingOptions *options = binary->contents->options;
     const BinaryKind kind = binary->identity.kind;
-    const BuildId key = sources_key(binary);
+    const BuildId key = archived_files_key(binary);
     const char *item = kind == BINARY_VDSO ? CACHED_VDSO : CACHED_ELF;
     const bool is_chosen =
         kind == BINARY_KERNEL && (options->vmlinux || options->ignore_vmlinux || options->kallsyms);
-    return sources_note_elf(binary, &key, item,
-                            (is_chosen ? NULL : sources_find_elf(binary, &key, item))
-                                ?: search_outside_archive(binary));
+    return archived_files_note_elf(binary, &key, item,
+                                   (is_chosen ? NULL : archived_files_find_elf(binary, &key, item))
+                                       ?: search_outside_archive(binary));
 }
 
 static ElfFile *follow_debuglink(const Binary *binary, const ElfFile *file)
@@ -325,10 +326,11 @@ ElfFile *search_debug_file(const Binary *binary, const ElfFile *file)
         add_path(paths, options, DEBUG_ROOT "%s.debug", binary->identity.path);
         /* The cache may hold the binary as it was before it was stripped. */
         if (!has_debug_content(file))
-            g_ptr_array_add(paths, build_cache_path(options->cache, &file->build_id, CACHED_ELF));
+            g_ptr_array_add(paths,
+                            build_id_cache_path(options->cache, &file->build_id, CACHED_ELF));
     }
-    const BuildId key = sources_key(binary);
-    ElfFile *debug = sources_find_elf(binary, &key, CACHED_DEBUG)
+    const BuildId key = archived_files_key(binary);
+    ElfFile *debug = archived_files_find_elf(binary, &key, CACHED_DEBUG)
                          ?: first_of_build(paths, &file->build_id, has_debug_content)
                          ?: follow_debuglink(binary, file) ?: unstripped_at_path(binary, file);
     const bool is_worth_fetching =
@@ -336,7 +338,7 @@ ElfFile *search_debug_file(const Binary *binary, const ElfFile *file)
         (options->detail & (DETAIL_INLINES | DETAIL_LINES) || !has_debug_content(file));
     if (!debug && is_worth_fetching)
         debug = fetch(binary, FETCH_DEBUG_FILE, &file->build_id);
-    return sources_note_elf(binary, &key, CACHED_DEBUG, debug);
+    return archived_files_note_elf(binary, &key, CACHED_DEBUG, debug);
 }
 
 ElfFile *search_shared_dwarf(const Binary *binary, const ElfFile *file)
@@ -359,7 +361,7 @@ ElfFile *search_shared_dwarf(const Binary *binary, const ElfFile *file)
         add_path(paths, options, "%s/%s", recorded_folder, name);
     }
     add_build_id_paths(paths, options, &id, CACHED_DEBUG, ".debug");
-    return sources_note_elf(binary, &id, CACHED_DEBUG,
-                            sources_find_elf(binary, &id, CACHED_DEBUG)
+    return archived_files_note_elf(binary, &id, CACHED_DEBUG,
+                            archived_files_find_elf(binary, &id, CACHED_DEBUG)
                                 ?: first_of_build(paths, &id, NULL) ?: fetch(binary, FETCH_DEBUG_FILE, &id));
 }

@@ -30,7 +30,7 @@ typedef struct {
     bool is_scanned;
 } Namesakes;
 
-struct Definitions {
+struct FunctionIdentities {
     InternTable *by_stem; /* by its hash, so as not to copy every name */
     Arena arena;
     u32 scans; /* of the kernel's list */
@@ -170,14 +170,14 @@ char *function_signature(const Location *location, const Symbol *function)
     return readable ? text_dup_printable(readable) : NULL;
 }
 
-static Namesakes *namesakes_of(Definitions *definitions, Bytes name)
+static Namesakes *namesakes_of(FunctionIdentities *definitions, Bytes name)
 {
     const Bytes stem = stem_of(name);
     const u64 hash = intern_hash_bytes(stem.data, stem.size);
     return intern(definitions->by_stem, &hash, sizeof hash);
 }
 
-static void add(Definitions *definitions, const Definition *definition)
+static void add(FunctionIdentities *definitions, const Definition *definition)
 {
     Namesakes *namesakes = namesakes_of(definitions, definition->name);
     Definition *added = arena_copy(&definitions->arena, definition, sizeof *definition);
@@ -186,7 +186,7 @@ static void add(Definitions *definitions, const Definition *definition)
 }
 
 typedef struct {
-    Definitions *definitions;
+    FunctionIdentities *definitions;
     Bytes stem; /* empty: all that have not been scanned for */
 } Scan;
 
@@ -200,14 +200,14 @@ static void add_listed(void *context, u64 address, Bytes name)
         add(scan->definitions, &(Definition){name, address});
 }
 
-static void scan_kernel_list(Definitions *definitions, const KernelList *list, Bytes name)
+static void scan_kernel_list(FunctionIdentities *definitions, const KallsymsTable *list, Bytes name)
 {
     Namesakes *namesakes = namesakes_of(definitions, name);
     if (namesakes->is_scanned || definitions->scans > MOST_SCANS || !name.size)
         return;
     const bool takes_all = ++definitions->scans > MOST_SCANS;
-    kernel_list_visit(list, add_listed,
-                      &(Scan){definitions, takes_all ? (Bytes){0} : stem_of(name)});
+    kallsyms_table_visit(list, add_listed,
+                         &(Scan){definitions, takes_all ? (Bytes){0} : stem_of(name)});
     namesakes->is_scanned = true;
 }
 
@@ -219,7 +219,7 @@ static bool names_source(Bytes unit)
 }
 
 /* Each unit's local symbols follow one that names it. */
-static void add_table(Definitions *definitions, const ElfFile *file)
+static void add_table(FunctionIdentities *definitions, const ElfFile *file)
 {
     const ElfSymbols symbols = elf_symbols_open_fullest(file);
     Definition unit = {0};
@@ -238,7 +238,7 @@ static void add_table(Definitions *definitions, const ElfFile *file)
     }
 }
 
-static void add_go_instances(Definitions *definitions, const GoTable *table)
+static void add_go_instances(FunctionIdentities *definitions, const GoTable *table)
 {
     GoFunction function;
     for (u64 i = 0; i < go_table_function_count(table); i++)
@@ -246,13 +246,13 @@ static void add_go_instances(Definitions *definitions, const GoTable *table)
             add(definitions, &(Definition){bytes_of_string(function.name), function.address});
 }
 
-static Definitions *definitions_of(BinaryContents *contents)
+static FunctionIdentities *definitions_of(BinaryContents *contents)
 {
     if (contents->definitions)
         return contents->definitions;
-    Definitions *definitions = contents->definitions = g_new(Definitions, 1);
-    *definitions = (Definitions){intern_table_new(sizeof(Namesakes))};
-    if (contents->kernel_list)
+    FunctionIdentities *definitions = contents->definitions = g_new(FunctionIdentities, 1);
+    *definitions = (FunctionIdentities){intern_table_new(sizeof(Namesakes))};
+    if (contents->kallsyms)
         return definitions;
     if (contents->debug && elf_file_section_of_type(contents->debug, SHT_SYMTAB))
         add_table(definitions, contents->debug);
@@ -265,7 +265,7 @@ static Definitions *definitions_of(BinaryContents *contents)
     return definitions;
 }
 
-void definitions_free(Definitions *definitions)
+void function_identities_free(FunctionIdentities *definitions)
 {
     intern_table_free(definitions->by_stem);
     arena_clear(&definitions->arena);
@@ -391,9 +391,9 @@ static void name_owners(Definition *first, Arena *arena)
 /* The first of those with the function's stem, each with an owner that has a source. */
 static Definition *settled_namesakes(const Binary *binary, const Symbol *function)
 {
-    Definitions *definitions = definitions_of(binary->contents);
-    if (binary->contents->kernel_list)
-        scan_kernel_list(definitions, binary->contents->kernel_list, raw_name_of(function));
+    FunctionIdentities *definitions = definitions_of(binary->contents);
+    if (binary->contents->kallsyms)
+        scan_kernel_list(definitions, binary->contents->kallsyms, raw_name_of(function));
     Definition *first = namesakes_of(definitions, raw_name_of(function))->first;
     if (!first || first->owner)
         return first;

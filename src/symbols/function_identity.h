@@ -41,5 +41,5 @@ const char *location_inlined_file(const Location *location, const Symbol *functi
 /* Where in that file it is declared, as declaration_place has it; or NULL. */
 char *location_inlined_place(const Location *location, const Symbol *function);
 
-typedef struct Definitions Definitions;
-void definitions_free(Definitions *definitions);
+typedef struct FunctionIdentities FunctionIdentities;
+void function_identities_free(FunctionIdentities *definitions);

@@ -67,7 +67,7 @@ static Global name_variable(const Binary *binary, u64 address, GString *name, GS
         *entry = binary->identity.kind == BINARY_MODULE ? NULL : entry_at(binary, symbol->start);
     /* Compilers make "count.0" or "main.count" of a static variable. */
     const char *declared =
-        entry && strchr(symbol->name, '.') ? entry_string(entry, DW_AT_name) : NULL;
+        entry && strchr(symbol->name, '.') ? die_string(entry, DW_AT_name) : NULL;
     text_untrusted(name, declared ?: symbol->name);
     text_add(exact_name, name->str);
     if (entry && type_of(entry, &type))

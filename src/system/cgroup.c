@@ -24,7 +24,7 @@ static char *hierarchy_root(GError **error)
         endmntent(mounts);
     return root
                ?: fail_null(
-                      error,
+                      error, ERROR_INVALID,
                       "no cgroup hierarchy is mounted (mount -t cgroup2 none /sys/fs/cgroup)");
 }
 
@@ -36,7 +36,8 @@ int cgroup_open(const char *name, GError **error)
     g_autofree char *path = g_build_filename(g_str_has_prefix(name, root) ? "" : root, name, NULL);
     int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0)
-        error_set(error, "cannot open the cgroup %s: %s (/proc/PID/cgroup names a process's)", path,
+        error_set(error, error_kind(errno),
+                  "cannot open the cgroup %s: %s (/proc/PID/cgroup names a process's)", path,
                   g_strerror(errno));
     return fd;
 }
@@ -72,5 +73,6 @@ GPtrArray *cgroups_named(const char *list, GError **error)
             return NULL;
         add_matches(root, "", pattern, names);
     }
-    return names->len ? g_steal_pointer(&names) : fail_null(error, "no cgroup matches '%s'", list);
+    return names->len ? g_steal_pointer(&names)
+                      : fail_null(error, ERROR_INVALID, "no cgroup matches '%s'", list);
 }

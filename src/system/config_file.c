@@ -149,15 +149,15 @@ static GBytes *read_text(const char *path, GError **error)
                : errno == ENOENT || errno == ENOTDIR || errno == EACCES)
         return g_bytes_new_static("", 0);
     if (exists && !file_owner_is_trusted(&status))
-        return fail_null(error, "%s is not owned by the current user or root", path);
+        return fail_null(error, ERROR_INVALID, "%s is not owned by the current user or root", path);
     if (exists && (!S_ISREG(status.st_mode) || status.st_size > LARGEST_CONFIG))
-        return fail_null(error, "%s is not a file of at most 1 MiB", path);
+        return fail_null(error, ERROR_INVALID, "%s is not a file of at most 1 MiB", path);
     g_autoptr(GBytes) content = file_read_at(AT_FDCWD, path);
     if (!content)
-        return fail_null(error, "cannot read %s: %s", path, g_strerror(errno));
+        return fail_null(error, error_kind(errno), "cannot read %s: %s", path, g_strerror(errno));
     const Bytes bytes = bytes_view(content);
     return bytes.size && memchr(bytes.data, 0, bytes.size)
-               ? fail_null(error, "%s is not plain text (save it as UTF-8)", path)
+               ? fail_null(error, ERROR_INVALID, "%s is not plain text (save it as UTF-8)", path)
                : g_steal_pointer(&content);
 }
 
@@ -231,7 +231,7 @@ bool config_file_set(ConfigFile *file, const char *key, const char *value, GErro
 {
     const char *dot = strrchr(key, '.');
     if (!dot || dot == key || !g_ascii_isalpha(dot[1]) || key[strspn(key, KEY_CHARACTERS ".")])
-        return fail(error, "'%s' is not a key such as report.children", key);
+        return fail(error, ERROR_INVALID, "'%s' is not a key such as report.children", key);
     g_autofree char *section = g_strndup(key, (size_t)(dot + 1 - key));
     const ConfigEntry *old = config_file_find(file, key),
                       *neighbour = end_of_section(file, section);
@@ -260,8 +260,9 @@ bool config_file_set(ConfigFile *file, const char *key, const char *value, GErro
     const ConfigEntry *set = config_file_find(file, key);
     g_autofree char *others_now = other_settings(file, key);
     return (set && str_equal(set->value, value) && str_equal(others, others_now)) ||
-           fail(error, "cannot set %s without changing other settings (mend line %u of %s first)",
-                key, file->bad_line, file->path);
+           fail(error, ERROR_INVALID,
+                "cannot set %s without changing other settings (mend line %u of %s first)", key,
+                file->bad_line, file->path);
 }
 
 bool config_file_write(const ConfigFile *file, GError **error)
@@ -270,6 +271,6 @@ bool config_file_write(const ConfigFile *file, GError **error)
     static const OutputKind settings = {"a file of settings", .is_public = true};
     struct stat status;
     if (stat(file->path, &status) == 0 && !S_ISREG(status.st_mode))
-        return fail(error, "%s is not a file", file->path);
+        return fail(error, ERROR_INVALID, "%s is not a file", file->path);
     return output_file_write(file->path, &settings, 0, bytes_of_string(file->text->str), error);
 }

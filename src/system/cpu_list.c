@@ -20,8 +20,9 @@ GArray *cpu_list_parse(const char *text, GError **error)
         g_auto(GStrv) ends = g_strsplit(*range, "-", 2);
         guint64 first, last;
         if (!parse_cpu(ends[0], &first) || !parse_cpu(ends[1] ?: ends[0], &last) || first > last)
-            return fail_null(
-                error, "'%s' is not a CPU or a range of CPUs (a list looks like 0,2-3)", *range);
+            return fail_null(error, ERROR_INVALID,
+                             "'%s' is not a CPU or a range of CPUs (a list looks like 0,2-3)",
+                             *range);
         memset(listed + first, true, last - first + 1);
         end = MAX(end, (int)last + 1);
     }
@@ -29,7 +30,8 @@ GArray *cpu_list_parse(const char *text, GError **error)
     for (int cpu = 0; cpu < end; cpu++)
         if (listed[cpu])
             g_array_append_val(cpus, cpu);
-    return cpus->len ? g_steal_pointer(&cpus) : fail_null(error, "the list of CPUs is empty");
+    return cpus->len ? g_steal_pointer(&cpus)
+                     : fail_null(error, ERROR_INVALID, "the list of CPUs is empty");
 }
 
 GArray *cpu_list_online(GError **error)

@@ -55,12 +55,13 @@ GArray *process_ids_parse(const char *text, const char *kind, GError **error)
         if (!**word)
             continue;
         if (!g_ascii_string_to_unsigned(*word, 10, 1, G_MAXINT, &number, NULL))
-            return fail_null(error, "'%s' is not a %s id (a list looks like 1234,5678)", *word,
-                             kind);
+            return fail_null(error, ERROR_INVALID,
+                             "'%s' is not a %s id (a list looks like 1234,5678)", *word, kind);
         g_array_append_vals(ids, &(pid_t){(pid_t)number}, 1);
     }
     g_array_sort(ids, compare_ints);
-    return ids->len ? g_steal_pointer(&ids) : fail_null(error, "the list of %s ids is empty", kind);
+    return ids->len ? g_steal_pointer(&ids)
+                    : fail_null(error, ERROR_INVALID, "the list of %s ids is empty", kind);
 }
 
 /* Counted from the end of the name, which may hold anything. */

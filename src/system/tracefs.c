@@ -32,10 +32,11 @@ int tracefs_open(GError **error)
     int cause = errno;
     fd_close(&root);
     if (cause != EPERM && cause != EACCES)
-        error_set(error, "cannot open tracefs, which lists the tracepoints: %s", g_strerror(cause));
+        error_set(error, error_kind(cause), "cannot open tracefs, which lists the tracepoints: %s",
+                  g_strerror(cause));
     else
         error_set(
-            error,
+            error, ERROR_INVALID,
             "no permission to %s tracefs, which lists the tracepoints (run perch with sudo, or "
             "have root run: mount %s " USUAL_PLACE ")",
             is_mounted ? "read" : "mount",

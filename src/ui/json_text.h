@@ -57,7 +57,7 @@ static inline json_t *json_count(u64 count)
     return json_integer((json_int_t)MIN(count, INT64_MAX));
 }
 
-json_t *json_spread(const Spread *spread);
+json_t *json_stats(const Stats *spread);
 
 /* A string of any bytes. Those that are not UTF-8 are replaced. */
 json_t *json_untrusted(const char *text);

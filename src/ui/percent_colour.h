@@ -5,12 +5,12 @@
 #define WARM_PERCENT 0.5
 
 /* The escape sequences before and after a share. */
-static inline const char *warmth_colour(double percent)
+static inline const char *percent_colour(double percent)
 {
     return percent >= HOT_PERCENT ? "\033[31m" : percent >= WARM_PERCENT ? "\033[32m" : "";
 }
 
-static inline const char *warmth_reset(double percent)
+static inline const char *percent_colour_reset(double percent)
 {
     return percent >= WARM_PERCENT ? "\033[m" : "";
 }

@@ -157,7 +157,7 @@ G_GNUC_PRINTF(1, 2) void terminal_say(const char *format, ...)
 
 void terminal_say_error(const GError *error, const char *suffix)
 {
-    const char *pointer = error->code == ERROR_POINTS ? strchr(error->message, '\n') : NULL;
+    const char *pointer = error_has_caret(error) ? strchr(error->message, '\n') : NULL;
     terminal_say("%.*s%s",
                  (int)(pointer ? (size_t)(pointer - error->message) : strlen(error->message)),
                  error->message, suffix);

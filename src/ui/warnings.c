@@ -28,46 +28,46 @@ static void add_binaries(GPtrArray *list, const Catalog *catalog)
         add(list, "warning: names are missing from %u more binaries", count - MOST_BINARIES_NAMED);
 }
 
-static const char *cure_for_losses(const Census *census)
+static const char *cure_for_losses(const RecordStats *stats)
 {
-    return census->lost_copies_of_hits ? "record with a larger -m, or with --call-graph fp"
-           : census->lost_records      ? "record with a larger -m or a lower -F"
-                                       : "record with a lower -F";
+    return stats->lost_copies_of_hits ? "record with a larger -m, or with --call-graph fp"
+           : stats->lost_records      ? "record with a larger -m or a lower -F"
+                                      : "record with a lower -F";
 }
 
 /* The kernel leaves a record where a ring was full. It also drops samples for other reasons. */
-char *warnings_why_lost(const Census *census)
+char *warnings_why_lost(const RecordStats *stats)
 {
     return g_strdup_printf(
-        "%s (%s)", census->lost_records ? "the buffers were full" : "the kernel dropped them",
-        cure_for_losses(census));
+        "%s (%s)", stats->lost_records ? "the buffers were full" : "the kernel dropped them",
+        cure_for_losses(stats));
 }
 
-static void add_losses(GPtrArray *list, const Census *census)
+static void add_losses(GPtrArray *list, const RecordStats *stats)
 {
-    u64 lost = census_lost(census);
+    u64 lost = record_stats_lost(stats);
     if (lost)
         add(list, "warning: %" PRIu64 " sample%s lost while recording (%s)", lost,
-            lost == 1 ? " was" : "s were", cure_for_losses(census));
-    if (census->lost_side_records)
+            lost == 1 ? " was" : "s were", cure_for_losses(stats));
+    if (stats->lost_side_records)
         add(list,
             "warning: %" PRIu64 " record%s of mappings and threads %s lost, so some samples "
             "may have no names (record with a larger -m)",
-            census->lost_side_records, plural(census->lost_side_records),
-            census->lost_side_records == 1 ? "was" : "were");
-    else if (census->gaps) /* the kernel tells how many only with a later record */
+            stats->lost_side_records, plural(stats->lost_side_records),
+            stats->lost_side_records == 1 ? "was" : "were");
+    else if (stats->gaps) /* the kernel tells how many only with a later record */
         add(list,
             "warning: the buffer for records of mappings and threads was full, so some samples "
             "may have no names (record with a larger -m)");
 }
 
-static void add_throttling(GPtrArray *list, const Census *census, const GArray *throttled)
+static void add_throttling(GPtrArray *list, const RecordStats *stats, const GArray *throttled)
 {
-    if (census->last_rate_limit && census->last_rate_limit < census->first_rate_limit)
+    if (stats->last_rate_limit && stats->last_rate_limit < stats->first_rate_limit)
         add(list,
             "note: kernel.perf_event_max_sample_rate fell from %" PRIu64 " to %" PRIu64
             " meanwhile; the kernel lowers it when samples take too long",
-            census->first_rate_limit, census->last_rate_limit);
+            stats->first_rate_limit, stats->last_rate_limit);
     FOR_EACH(Throttled, event, throttled) {
         g_autoptr(GString) text = g_string_new(NULL);
         throttled_write(event, text);
@@ -78,34 +78,34 @@ static void add_throttling(GPtrArray *list, const Census *census, const GArray *
 
 static void add_skips(GPtrArray *list, const Session *session)
 {
-    const Census *census = &session->census;
+    const RecordStats *stats = &session->stats;
     g_autoptr(GArray) throttled = session_throttled(session);
-    add_losses(list, census);
-    add_throttling(list, census, throttled);
-    if (census->cut_stacks)
+    add_losses(list, stats);
+    add_throttling(list, stats, throttled);
+    if (stats->cut_stacks)
         add(list, "note: %" PRIu64 " stack%s cut short of the thread's first function",
-            census->cut_stacks, census->cut_stacks == 1 ? " is" : "s are");
+            stats->cut_stacks, stats->cut_stacks == 1 ? " is" : "s are");
     const u64 broken = session->reader ? reader_broken_operations(session->reader) : 0;
     if (broken)
         add(list, "warning: skipped %" PRIu64 " run%s of Arm SPE packets that could not be decoded",
             broken, plural(broken));
-    if (census->aux_overflows)
+    if (stats->aux_overflows)
         add(list,
             "warning: hardware trace was lost %" PRIu64
             " time%s, as its buffer was full (record with a larger -m or -c)",
-            census->aux_overflows, plural(census->aux_overflows));
-    if (census->records[RECORD_AUXTRACE] && session->reader &&
+            stats->aux_overflows, plural(stats->aux_overflows));
+    if (stats->records[RECORD_AUXTRACE] && session->reader &&
         !reader_decodes_trace(session->reader))
         add(list,
             "note: skipped %" PRIu64
             " bytes of hardware trace (AUX) data, which perch does not decode",
-            census->aux_bytes);
-    if (census->unknown_records)
-        add(list, "note: skipped %" PRIu64 " record%s of unknown type", census->unknown_records,
-            plural(census->unknown_records));
+            stats->aux_bytes);
+    if (stats->unknown_records)
+        add(list, "note: skipped %" PRIu64 " record%s of unknown type", stats->unknown_records,
+            plural(stats->unknown_records));
     FOR_EACH_POINTER(Event, event, session->header->events)
         if (event->attr.type == PERF_TYPE_TRACEPOINT &&
-            !session_tracepoint(session, event->index) && census_of(census, event)->samples)
+            !session_tracepoint(session, event->index) && record_stats_of(stats, event)->samples)
             add(list,
                 "warning: the recording has no readable format for %s, so its fields are not shown",
                 event->name);
@@ -131,15 +131,15 @@ static void tell_and_free(GPtrArray *list)
     g_ptr_array_unref(list);
 }
 
-void warnings_tell_of_losses(const Census *census, const GArray *throttled)
+void warnings_tell_of_losses(const RecordStats *stats, const GArray *throttled)
 {
     GPtrArray *list = POINTERS_FREED_BY(g_free);
-    add_losses(list, census);
-    add_throttling(list, census, throttled);
+    add_losses(list, stats);
+    add_throttling(list, stats, throttled);
     tell_and_free(list);
 }
 
-void warnings_tell_of_flaws(const Table *table)
+void warnings_tell_of_quality(const Table *table)
 {
     g_autoptr(GPtrArray) notes = table_notes(table);
     FOR_EACH_POINTER(char, note, notes)
@@ -150,6 +150,5 @@ void warnings_tell_of_flaws(const Table *table)
 bool warnings_tell(const Session *session, bool is_quiet)
 {
     tell_and_free(warnings_list(session, is_quiet));
-    return !session->reader ||
-           (!reader_damage(session->reader)->what && !session->census.malformed);
+    return !session->reader || (!reader_damage(session->reader)->what && !session->stats.malformed);
 }

@@ -19,7 +19,7 @@ typedef struct {
     u64 value;
 } Answer;
 
-struct CallProofs {
+struct CallCheck {
     const Catalog *catalog;
     InternTable *answers;
 };
@@ -30,21 +30,21 @@ typedef struct {
     FileRange range;
 } Function;
 
-CallProofs *call_proofs_new(const Catalog *catalog)
+CallCheck *call_check_new(const Catalog *catalog)
 {
-    CallProofs *proofs = g_new(CallProofs, 1);
-    *proofs = (CallProofs){catalog, intern_table_new(sizeof(Answer))};
+    CallCheck *proofs = g_new(CallCheck, 1);
+    *proofs = (CallCheck){catalog, intern_table_new(sizeof(Answer))};
     return proofs;
 }
 
-void call_proofs_free(CallProofs *proofs)
+void call_check_free(CallCheck *proofs)
 {
     intern_table_free(proofs->answers);
     g_free(proofs);
 }
 
 /* Without known bounds, it is taken to be no more than that instruction. */
-static Function function_of(const CallProofs *proofs, Frame frame)
+static Function function_of(const CallCheck *proofs, Frame frame)
 {
     const Binary *binary = catalog_binary(proofs->catalog, frame.binary);
     const FileRange range = binary_function_range(binary, frame_code_offset(frame));
@@ -76,7 +76,7 @@ static CallVerdict verdict_on_target(const Arch *arch, const Binary *binary, u64
     return leaves_file || paths.is_partial ? CALL_POSSIBLE : CALL_RULED_OUT;
 }
 
-static CallVerdict find_verdict(const CallProofs *proofs, const Arch *arch, Frame caller,
+static CallVerdict find_verdict(const CallCheck *proofs, const Arch *arch, Frame caller,
                                 Frame callee)
 {
     const Binary *binary = catalog_binary(proofs->catalog, caller.binary);
@@ -90,7 +90,7 @@ static CallVerdict find_verdict(const CallProofs *proofs, const Arch *arch, Fram
     return verdict_on_target(arch, binary, call.target, &function);
 }
 
-CallVerdict call_verdict(CallProofs *proofs, const Arch *arch, Frame caller, Frame callee)
+CallVerdict call_verdict(CallCheck *proofs, const Arch *arch, Frame caller, Frame callee)
 {
     const Question question = {caller, callee, .subject = OF_VERDICT};
     Answer *answer = intern(proofs->answers, &question, sizeof question);
@@ -100,31 +100,31 @@ CallVerdict call_verdict(CallProofs *proofs, const Arch *arch, Frame caller, Fra
 }
 
 /* Only the nearest call is believed to have gone by way of a stub, a pointer or a jump. */
-static bool find_preceding(const CallProofs *proofs, const Arch *arch, Frame caller, Frame callee)
+static bool find_preceding(const CallCheck *proofs, const Arch *arch, Frame caller, Frame callee)
 {
     const Function function = function_of(proofs, caller), wanted = function_of(proofs, callee);
-    CallInstruction nearest = {CALL_NONE};
+    CallInstruction suggestion = {CALL_NONE};
     for (u64 at = function.range.start; at < MIN(function.range.end, caller.offset);) {
         const Effect effect = arch_effect_at(arch, function.file, at);
         if (!effect.size)
             return false;
         if (effect.control == CONTROL_CALL) {
-            nearest = (CallInstruction){effect.target ? CALL_DIRECT : CALL_INDIRECT,
-                                        at + (u64)effect.target};
-            if (effect.target && holds(&wanted, function.binary, nearest.target))
+            suggestion = (CallInstruction){effect.target ? CALL_DIRECT : CALL_INDIRECT,
+                                           at + (u64)effect.target};
+            if (effect.target && holds(&wanted, function.binary, suggestion.target))
                 return true;
         }
         at += effect.size;
     }
     const CallVerdict verdict =
-        nearest.kind == CALL_DIRECT
-            ? verdict_on_target(arch, function.binary, nearest.target, &wanted)
-        : nearest.kind == CALL_INDIRECT ? CALL_BY_POINTER
-                                        : CALL_RULED_OUT;
+        suggestion.kind == CALL_DIRECT
+            ? verdict_on_target(arch, function.binary, suggestion.target, &wanted)
+        : suggestion.kind == CALL_INDIRECT ? CALL_BY_POINTER
+                                           : CALL_RULED_OUT;
     return verdict == CALL_PROVEN || (verdict != CALL_RULED_OUT && caller.binary != callee.binary);
 }
 
-bool call_precedes(CallProofs *proofs, const Arch *arch, Frame caller, Frame callee)
+bool call_precedes(CallCheck *proofs, const Arch *arch, Frame caller, Frame callee)
 {
     const Question question = {caller, callee, .subject = OF_PRECEDING};
     Answer *answer = intern(proofs->answers, &question, sizeof question);
@@ -178,7 +178,7 @@ static u64 call_given(const Binary *binary, const GArray *calls, u64 function)
     return found;
 }
 
-static u64 find_skipped(const CallProofs *proofs, const Arch *arch, const Question *question)
+static u64 find_skipped(const CallCheck *proofs, const Arch *arch, const Question *question)
 {
     const Function callee = function_of(proofs, question->callee);
     const Binary *binary = callee.binary;
@@ -196,7 +196,7 @@ static u64 find_skipped(const CallProofs *proofs, const Arch *arch, const Questi
                : 0;
 }
 
-u64 call_skipped_in_go(CallProofs *proofs, const Arch *arch, Frame outer, Frame callee,
+u64 call_skipped_in_go(CallCheck *proofs, const Arch *arch, Frame outer, Frame callee,
                        const Frame *inner)
 {
     Question question = {outer, callee, inner ? *inner : (Frame){0}, OF_SKIPPED};

@@ -5,10 +5,10 @@
 #include "symbols/catalog.h"
 #include "unwind/arch/arch.h"
 
-typedef struct CallProofs CallProofs;
+typedef struct CallCheck CallCheck;
 
-CallProofs *call_proofs_new(const Catalog *catalog);
-void call_proofs_free(CallProofs *proofs);
+CallCheck *call_check_new(const Catalog *catalog);
+void call_check_free(CallCheck *proofs);
 
 typedef enum {
     CALL_RULED_OUT,
@@ -18,15 +18,15 @@ typedef enum {
 } CallVerdict;
 
 /* Whether the call before a return address led to the function that `callee` is in. */
-CallVerdict call_verdict(CallProofs *proofs, const Arch *arch, Frame caller, Frame callee);
+CallVerdict call_verdict(CallCheck *proofs, const Arch *arch, Frame caller, Frame callee);
 
 /* Whether the function of `caller` has, before that place, a call that leads to the other. */
-bool call_precedes(CallProofs *proofs, const Arch *arch, Frame caller, Frame callee);
+bool call_precedes(CallCheck *proofs, const Arch *arch, Frame caller, Frame callee);
 
 /*
  * A walk by frame pointers skips the caller of a function that makes no frame, as Go's systemstack
  * did until 1.21. This gives that caller's return address, as an offset, if only one fits between
  * `callee` and the next one, `outer`; else 0. `inner` is what `callee` called, if anything.
  */
-u64 call_skipped_in_go(CallProofs *proofs, const Arch *arch, Frame outer, Frame callee,
+u64 call_skipped_in_go(CallCheck *proofs, const Arch *arch, Frame outer, Frame callee,
                        const Frame *inner);

@@ -26,7 +26,7 @@ static Relation relation_to(StackReader *reader, Frame own, Frame other)
         return *known;
     const Arch *arch = reader->arch[0];
     return *known = is_in_same_function(reader->catalog, own, other) ? RELATION_SAME_FUNCTION
-                    : arch && call_precedes(rule_cache_proofs(reader->rules), arch, other, own)
+                    : arch && call_precedes(rule_cache_call_check(reader->rules), arch, other, own)
                         ? RELATION_CALLER
                         : RELATION_NONE;
 }

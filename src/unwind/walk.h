@@ -55,6 +55,6 @@ static inline bool walk_was_at_record(const Walk *walk, const Step *step)
 
 static inline CallVerdict walk_verdict_on(const Walk *walk, Frame caller)
 {
-    return call_verdict(rule_cache_proofs(walk->rules), walk->arch, caller,
+    return call_verdict(rule_cache_call_check(walk->rules), walk->arch, caller,
                         walk->stack->frames[walk->stack->depth - 1]);
 }

@@ -106,7 +106,7 @@ static void fuzz_events(Bytes input)
     g_auto(EventList) list;
     event_list_init(&list);
     /* A folder without tracepoints, which every hint would otherwise list. */
-    list.lexicon.tracefs = open("/dev", O_PATH);
+    list.sources.tracefs = open("/dev", O_PATH);
     g_assert_true(event_list_parse(&list, text, PARSE_USUAL, &error) == !error);
 }
 
@@ -260,8 +260,9 @@ static void fuzz_archive(Bytes input)
     mend_tar_checksums(mended, input.size);
     g_auto(Scratch) file = scratch_of((Bytes){mended, input.size});
     g_autoptr(GError) error = NULL;
-    g_autoptr(Bundle) bundle = bundle_is_at(file.path) ? bundle_open(file.path, &error) : NULL;
-    g_bytes_unref(bundle_find(bundle, &(BuildId){{0xab}, 1}, "elf"));
+    g_autoptr(PerfArchive) archive =
+        perf_archive_is_at(file.path) ? perf_archive_open(file.path, &error) : NULL;
+    g_bytes_unref(perf_archive_find(archive, &(BuildId){{0xab}, 1}, "elf"));
 }
 
 /* The last value of each key. */

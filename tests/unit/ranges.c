@@ -72,7 +72,7 @@ static void test_locator_sees_mappings_as_they_were(void)
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
     for (u32 count = 3; count <= MOST_MAPPINGS; count += 3) {
         Arena arena = {0};
-        Space parent = {0}, child = {.parent = &parent, .forked_at = count / 3};
+        AddressSpace parent = {0}, child = {.parent = &parent, .forked_at = count / 3};
         u64 starts[MOST_MAPPINGS], sizes[MOST_MAPPINGS];
         for (u32 i = 0; i < count; i++) {
             starts[i] = below(random, ADDRESSES);
@@ -99,7 +99,7 @@ static void test_a_growing_mapping_takes_little_memory(void)
 {
     enum { STEPS = 20000, PAGE = 4096 };
     Arena arena = {0};
-    Space space = {0};
+    AddressSpace space = {0};
     for (u32 step = 1; step <= STEPS; step++)
         space_map(&space, &arena, 0, (u64)step * PAGE, &(Mapping){.since = step, .binary = step});
     g_assert_cmpuint(arena.total, <, (size_t)STEPS * 256);

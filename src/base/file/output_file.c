@@ -13,7 +13,7 @@ enum { PRIVATE_MODE = 0600, COPY_SIZE = 1 << 16 };
 
 static bool cannot(const char *verb, const OutputFile *file, GError **error)
 {
-    return fail(error, "cannot %s %s: %s", verb, file->path, g_strerror(errno));
+    return fail(error, error_kind(errno), "cannot %s %s: %s", verb, file->path, g_strerror(errno));
 }
 
 /* Programs that collect rotated files take whatever is called NAME.something. */
@@ -233,8 +233,8 @@ static bool publish_by_renaming(OutputFile *file, GError **error)
     if (keeps)
         output_file_remove(kept);
     if (keeps && rename(file->path, kept) != 0)
-        return fail(error, "cannot keep the earlier %s as %s: %s", file->path, kept,
-                    g_strerror(errno));
+        return fail(error, error_kind(errno), "cannot keep the earlier %s as %s: %s", file->path,
+                    kept, g_strerror(errno));
     if (rename(file->temporary, file->path) != 0)
         return cannot("create", file, error);
     g_clear_pointer(&file->temporary, g_free);
@@ -265,7 +265,7 @@ static bool publish(OutputFile *file, GError **error)
     const bool may_lose = !file->kind->keeps_old || file->target >= 0;
     if (may_lose && !(file->flags & OUTPUT_APPENDS) && was_written_meanwhile(file)) {
         if (!(file->flags & (OUTPUT_GROWS | OUTPUT_CLOBBERS)))
-            return fail(error,
+            return fail(error, ERROR_INVALID,
                         "something else has written to %s meanwhile, which would be lost (give "
                         "another name, or --clobber)",
                         file->path);

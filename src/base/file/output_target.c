@@ -38,7 +38,8 @@ char *output_target_resolve(const char *path, GError **error)
             S_ISCHR(own.st_mode))
             return g_steal_pointer(&at);
         if (!is_callers(&own))
-            return fail_null(error, "%s is another user's %s (remove it, or give another name)", at,
+            return fail_null(error, ERROR_INVALID,
+                             "%s is another user's %s (remove it, or give another name)", at,
                              S_ISLNK(own.st_mode) ? "link" : "special file");
         g_autofree char *text = g_file_read_link(at, NULL);
         if (!text)
@@ -53,7 +54,7 @@ char *output_target_resolve(const char *path, GError **error)
         g_free(at);
         at = g_steal_pointer(&next);
     }
-    return fail_null(error, "cannot write %s: %s", path, g_strerror(ELOOP));
+    return fail_null(error, error_kind(ELOOP), "cannot write %s: %s", path, g_strerror(ELOOP));
 }
 
 /* NULL, with errno, on failure. */
@@ -84,17 +85,19 @@ static bool check_kind(const char *path, const OutputKind *kind, OutputFlags fla
     if (!has_content(path, &status))
         return true;
     if (!kind->name)
-        return fail(error, "%s is there already (move it away, or give --clobber)", path);
+        return fail(error, ERROR_INVALID, "%s is there already (move it away, or give --clobber)",
+                    path);
     if (S_ISBLK(status.st_mode))
-        return fail(error, "%s is a disk, whose contents would be lost " HOW_TO_FORCE, path);
+        return fail(error, ERROR_INVALID,
+                    "%s is a disk, whose contents would be lost " HOW_TO_FORCE, path);
     g_autoptr(GBytes) content = read_start(path);
     /* What sudo recorded is root's alone, and must not stop its user from recording again. */
     if (!content && errno == EACCES &&
         (flags & OUTPUT_APPENDS || (kind->keeps_old && status.st_uid == 0)))
         return true;
     if (!content)
-        return fail(error, "cannot tell whether %s is %s: %s " HOW_TO_FORCE, path, kind->name,
-                    g_strerror(errno));
+        return fail(error, error_kind(errno), "cannot tell whether %s is %s: %s " HOW_TO_FORCE,
+                    path, kind->name, g_strerror(errno));
     const Bytes start = bytes_view(content);
     if (!start.size)
         return true;
@@ -102,14 +105,17 @@ static bool check_kind(const char *path, const OutputKind *kind, OutputFlags fla
     if (flags & OUTPUT_APPENDS &&
         (matches("#!", start) ||
          (status.st_mode & S_IXUSR && !(kind->start && matches(kind->start, start)))))
-        return fail(error, "%s is a program, and would be spoilt " HOW_TO_FORCE, path);
+        return fail(error, ERROR_INVALID, "%s is a program, and would be spoilt " HOW_TO_FORCE,
+                    path);
     /* A log may have its owner's lines too, and appending loses none of them. */
     if (flags & OUTPUT_APPENDS)
         return !memchr(start.data, 0, start.size) ||
-               fail(error, "%s is not text, and would be spoilt " HOW_TO_FORCE, path);
+               fail(error, ERROR_INVALID, "%s is not text, and would be spoilt " HOW_TO_FORCE,
+                    path);
     return ((!kind->start || matches(kind->start, start)) &&
             (!kind->recognises || kind->recognises(path))) ||
-           fail(error, "%s is not %s, and would be lost " HOW_TO_FORCE, path, kind->name);
+           fail(error, ERROR_INVALID, "%s is not %s, and would be lost " HOW_TO_FORCE, path,
+                kind->name);
 }
 
 bool output_target_check(const char *path, const OutputKind *kind, OutputFlags flags,

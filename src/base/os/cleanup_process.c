@@ -37,8 +37,8 @@ static void wait_for_end(int lifeline)
         TEMP_FAILURE_RETRY(read(lifeline, &nothing, 1));
 }
 
-int orphan_start(const char *name, const GArray *kept, void (*work)(const void *context),
-                 const void *context)
+int cleanup_process_start(const char *name, const GArray *kept, void (*work)(const void *context),
+                          const void *context)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)

@@ -8,5 +8,5 @@
  * Returns a lifeline, or -1. Once that is closed, the orphan does `work`, which must avoid GLib,
  * whose locks it may find taken. Of the descriptors it has only those in `kept`, which are ints.
  */
-int orphan_start(const char *name, const GArray *kept, void (*work)(const void *context),
-                 const void *context);
+int cleanup_process_start(const char *name, const GArray *kept, void (*work)(const void *context),
+                          const void *context);

@@ -28,7 +28,8 @@ static bool parse_share(void *target, const char *text, GError **error)
             return true;
         measure_turn_share(measure);
     }
-    return fail(error, "'%s' is not local-period, local-hits, global-period or global-hits", text);
+    return fail(error, ERROR_INVALID,
+                "'%s' is not local-period, local-hits, global-period or global-hits", text);
 }
 
 const Option code_style_options[] = {

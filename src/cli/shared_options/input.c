@@ -102,7 +102,8 @@ static bool read_thread_count(unsigned *threads, GError **error)
     const char *text = g_getenv("PERCH_THREADS");
     guint64 count = 0;
     if (text && *text && !g_ascii_string_to_unsigned(text, 10, 1, MOST_THREADS, &count, NULL))
-        return fail(error, "PERCH_THREADS must be from 1 to %d, not '%s'", MOST_THREADS, text);
+        return fail(error, ERROR_INVALID, "PERCH_THREADS must be from 1 to %d, not '%s'",
+                    MOST_THREADS, text);
     *threads = (unsigned)count;
     return true;
 }
@@ -179,14 +180,14 @@ bool input_has_samples(const Session *session, const Histogram *histogram, GErro
 
 bool input_lacks_samples(const Session *session, GError **error)
 {
-    return fail(error, "%s has no samples%s", reader_path(session->reader),
-                session->census.records[PERF_RECORD_SAMPLE] ? " of those asked for" : "");
+    return fail(error, ERROR_INVALID, "%s has no samples%s", reader_path(session->reader),
+                session->stats.records[PERF_RECORD_SAMPLE] ? " of those asked for" : "");
 }
 
 bool input_is_unchanged(const Session *session, GError **error)
 {
     return !reader_has_changed(session->reader) ||
-           fail(error, "%s " FILE_HAS_CHANGED, reader_path(session->reader));
+           fail(error, ERROR_INVALID, "%s " FILE_HAS_CHANGED, reader_path(session->reader));
 }
 
 bool input_finish(Invocation *invocation, const InputSettings *settings, const Session *session)

@@ -79,20 +79,20 @@ const Option target_options[] = {
 
 const Option timing_options[] = {
     {'D', "delay", "MS", "start after MS, during ranges such as 10-20, or with -1 when told",
-     offsetof(WatchOptions, delay), parse_delay},
+     offsetof(MeasurementOptions, delay), parse_delay},
     {0, "control", "CHANNEL", "take orders from fifo:ORDERS[,REPLIES] or fd:N[,M]",
-     offsetof(WatchOptions, control), option_text},
+     offsetof(MeasurementOptions, control), option_text},
     OPTIONS_END,
 };
 
-const Option watch_options[] = {
-    {.offset = offsetof(WatchOptions, target), .include = target_options},
+const Option measurement_options[] = {
+    {.offset = offsetof(MeasurementOptions, target), .include = target_options},
     {.include = timing_options},
     OPTIONS_END,
 };
 
 /* Where a probe that names no file is looked for, before the kernel. */
-static char *measured_program(const WatchOptions *options)
+static char *measured_program(const MeasurementOptions *options)
 {
     const char *ids = options->target.pids ?: options->target.tids;
     return ids ? g_strdup_printf("/proc/%" PRIu64 "/exe", g_ascii_strtoull(ids, NULL, 10))
@@ -100,7 +100,7 @@ static char *measured_program(const WatchOptions *options)
                                : NULL;
 }
 
-static bool add_probes(Selection *selection, const WatchOptions *options, GError **error)
+static bool add_probes(Selection *selection, const MeasurementOptions *options, GError **error)
 {
     FOR_EACH(SelectionStep, step, selection->steps) {
         if (step->kind != STEP_PROBE)
@@ -108,7 +108,7 @@ static bool add_probes(Selection *selection, const WatchOptions *options, GError
         selection->probes = selection->probes ?: temporary_probes_new();
         g_autofree char *program = measured_program(options);
         g_autofree char *events =
-            probe_in_passing(selection->probes, step->text, program, options->tell, error);
+            probe_option_add(selection->probes, step->text, program, options->tell, error);
         if (!events)
             return false;
         step->text = g_intern_string(events);
@@ -117,7 +117,7 @@ static bool add_probes(Selection *selection, const WatchOptions *options, GError
 }
 
 bool measuring_settle(const Invocation *invocation, Selection *selection, bool is_quiet,
-                      WatchOptions *options, GError **error)
+                      MeasurementOptions *options, GError **error)
 {
     TargetOptions *target = &options->target;
     options->command = invocation->words;
@@ -134,14 +134,14 @@ void measuring_clear(Selection *selection)
     selection_clear(selection);
 }
 
-bool measuring_is_wide(const WatchOptions *options)
+bool measuring_is_wide(const MeasurementOptions *options)
 {
     const TargetOptions *target = &options->target;
     return target->all_cpus || target->cpus ||
            !(*options->command || target->pids || target->tids || target->user);
 }
 
-void measuring_fit_sampling(WatchOptions *options, u64 ring_size, SamplingOptions *sampling)
+void measuring_fit_sampling(MeasurementOptions *options, u64 ring_size, SamplingOptions *sampling)
 {
     TargetOptions *target = &options->target;
     const bool is_wide = measuring_is_wide(options);
@@ -159,7 +159,7 @@ bool measuring_choose_sampled(const Selection *selection, const SamplingOptions 
 {
     return selection_begin(selection, events, error) &&
            (events->specs->len ||
-            event_list_parse(events, sampling_default_event(&events->lexicon, sampling),
+            event_list_parse(events, sampling_default_event(&events->sources, sampling),
                              PARSE_USUAL, error)) &&
            selection_finish(selection, events, error);
 }
@@ -174,7 +174,8 @@ bool measuring_check_frequency(const GPtrArray *specs, const SamplingOptions *sa
         wanted = MAX(wanted, sampling_wanted_frequency(spec, sampling));
     }
     if (asked > limit && !warn)
-        return fail(error, "kernel.perf_event_max_sample_rate allows only %" PRIu64 " Hz", limit);
+        return fail(error, ERROR_INVALID,
+                    "kernel.perf_event_max_sample_rate allows only %" PRIu64 " Hz", limit);
     if (wanted > limit && warn)
         warn("warning: sampling at %" PRIu64 " Hz, which is kernel.perf_event_max_sample_rate",
              limit);
@@ -207,7 +208,7 @@ char *measuring_find_tracepoints(const char *const *wanted, GError **error)
         if (name)
             g_string_append_printf(names, i ? ",%s" : "%s", name);
         else if (i == 0)
-            return fail_null(error, "this kernel lacks the tracepoint %.*s%s",
+            return fail_null(error, ERROR_INVALID, "this kernel lacks the tracepoint %.*s%s",
                              (int)strcspn(wanted[i], "|"), wanted[i],
                              g_str_has_prefix(wanted[i], "kvm:") ? " (is its kvm module loaded?)"
                                                                  : "");

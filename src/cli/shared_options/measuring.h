@@ -6,8 +6,8 @@
 #include "kernel/target/measurement.h"
 #include "record/attrs/sampling.h"
 
-/* Over a Selection, over TargetOptions, and over WatchOptions, which has those. */
-extern const Option selection_options[], target_options[], watch_options[];
+/* Over a Selection, over TargetOptions, and over MeasurementOptions, which has those. */
+extern const Option selection_options[], target_options[], measurement_options[];
 
 OptionParser option_events; /* Selection */
 
@@ -16,14 +16,14 @@ extern const Option refining_options[], subject_options[], timing_options[];
 
 /* Completes the options, once they are parsed, and adds the probes that were selected. */
 bool measuring_settle(const Invocation *invocation, Selection *selection, bool is_quiet,
-                      WatchOptions *options, GError **error);
+                      MeasurementOptions *options, GError **error);
 /* Also removes those. */
 void measuring_clear(Selection *selection);
 
 /* Whether the target is whole CPUs. */
-bool measuring_is_wide(const WatchOptions *options);
+bool measuring_is_wide(const MeasurementOptions *options);
 /* Completes those of a command that samples. */
-void measuring_fit_sampling(WatchOptions *options, u64 ring_size, SamplingOptions *sampling);
+void measuring_fit_sampling(MeasurementOptions *options, u64 ring_size, SamplingOptions *sampling);
 
 /* The events that were selected, or else the usual one for sampling. */
 bool measuring_choose_sampled(const Selection *selection, const SamplingOptions *sampling,

@@ -13,8 +13,8 @@ static bool parse_ring_size(void *target, const char *text, GError **error)
 {
     u64 size, page = (u64)getpagesize();
     if (!size_parse(text, page, &size, NULL) || size > LARGEST_RING)
-        return fail(error, "'%s' is not a number of pages, or a size such as 8M, of at most 1G",
-                    text);
+        return fail(error, ERROR_INVALID,
+                    "'%s' is not a number of pages, or a size such as 8M, of at most 1G", text);
     *(u64 *)target = MAX(BIT(g_bit_storage(size - 1)), page);
     return true;
 }

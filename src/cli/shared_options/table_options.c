@@ -15,7 +15,7 @@ bool option_percentage(void *is_relative, const char *text, GError **error)
 {
     *(bool *)is_relative = str_equal(text, "relative");
     return *(bool *)is_relative || str_equal(text, "absolute") ||
-           fail(error, "'%s' is neither relative nor absolute", text);
+           fail(error, ERROR_INVALID, "'%s' is neither relative nor absolute", text);
 }
 
 bool option_colour(void *target, const char *text, GError **error)
@@ -25,7 +25,7 @@ bool option_colour(void *target, const char *text, GError **error)
               : str_equal(text, "never")         ? CHOICE_NO
                                                  : CHOICE_UNSET;
     return *choice || str_equal(text, "auto") ||
-           fail(error, "'%s' is not always, never or auto", text);
+           fail(error, ERROR_INVALID, "'%s' is not always, never or auto", text);
 }
 
 bool colour_is_wanted(Choice choice)
@@ -37,7 +37,8 @@ bool option_separator(void *target, const char *text, GError **error)
 {
     *(const char **)target = str_equal(text, "\\t") ? "\t" : text;
     return (*text && !strchr(text, '.')) ||
-           fail(error, "the separator cannot be empty, or hold a '.', which replaces it in names");
+           fail(error, ERROR_INVALID,
+                "the separator cannot be empty, or hold a '.', which replaces it in names");
 }
 
 bool option_widths(void *target, const char *text, GError **error)
@@ -47,7 +48,8 @@ bool option_widths(void *target, const char *text, GError **error)
     for (char **item = items; *item; item++) {
         guint64 width;
         if (!g_ascii_string_to_unsigned(g_strstrip(*item), 10, 0, WIDEST_COLUMN, &width, NULL))
-            return fail(error, "'%s' is not a width from 0 to %d", *item, WIDEST_COLUMN);
+            return fail(error, ERROR_INVALID, "'%s' is not a width from 0 to %d", *item,
+                        WIDEST_COLUMN);
         g_array_append_vals(widths, &(int){(int)width}, 1);
     }
     return true;

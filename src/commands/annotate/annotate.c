@@ -85,15 +85,15 @@ static bool annotate(Invocation *invocation, Settings *settings, Session *sessio
                                   .percent_limit = settings->code.percent_limit,
                                   .extras = {NEEDS_COMM, settings->code.name ? DETAIL_INLINES : 0,
                                              .stacks = settings->browses == CHOICE_YES}};
-    g_auto(Study) study;
-    if (!study_run(&study, session, &settings->input.filter, &report, error) ||
-        !input_has_samples(session, study.histogram, error) ||
-        !code_report_check(study.histogram, &settings->code, error))
+    g_auto(LoadedProfile) loaded;
+    if (!loaded_profile_read(&loaded, session, &settings->input.filter, &report, error) ||
+        !input_has_samples(session, loaded.histogram, error) ||
+        !code_report_check(loaded.histogram, &settings->code, error))
         return false;
     if (settings->browses == CHOICE_NO)
-        print(invocation, settings, study.histogram);
+        print(invocation, settings, loaded.histogram);
     return settings->browses == CHOICE_NO ||
-           browser_run(&(BrowserOptions){&study.query, study.profile, NULL, &settings->annotation,
+           browser_run(&(BrowserOptions){&loaded.query, loaded.profile, NULL, &settings->annotation,
                                          settings->code.layout.style, true, settings->code.name,
                                          .terminal = &invocation->terminal},
                        error);

@@ -30,12 +30,13 @@ static char *usual_name(const char *recording)
 static bool open_archive(Invocation *invocation, OutputFile *output, const char *path,
                          GError **error)
 {
-    static const OutputKind archive = {"an archive of a recording", NULL, bundle_holds_recording,
-                                       .keeps_old = true};
+    static const OutputKind archive = {"an archive of a recording", NULL,
+                                       perf_archive_holds_recording, .keeps_old = true};
     if (!str_equal(path, "-"))
         return output_file_open(output, path, &archive, invocation_output_flags(invocation), error);
     return isatty(STDOUT_FILENO)
-               ? fail(error, "an archive is not for a terminal (give -o a file, or a pipe)")
+               ? fail(error, ERROR_INVALID,
+                      "an archive is not for a terminal (give -o a file, or a pipe)")
                : output_file_adopt(output, STDOUT_FILENO, "standard output", error);
 }
 
@@ -43,10 +44,11 @@ static bool write_archive(Session *session, const OutputFile *output, GError **e
 {
     g_autoptr(GArray) files = hits_sources(session);
     g_autoptr(GError) cause = NULL;
-    bundle_write(output->fd, output->path, reader_descriptor(session->reader), files, &cause);
+    perf_archive_write(output->fd, output->path, reader_descriptor(session->reader), files, &cause);
     /* Writing from a mapped file that has shrunk gives no fault, but an error that misleads. */
     return input_is_unchanged(session, error) &&
-           (!cause || fail(error, "cannot write %s: %s", output->path, cause->message));
+           (!cause ||
+            fail(error, ERROR_INVALID, "cannot write %s: %s", output->path, cause->message));
 }
 
 static bool run(Invocation *invocation, GError **error)
@@ -61,11 +63,13 @@ static bool run(Invocation *invocation, GError **error)
     if (!session)
         return false;
     if (!g_file_test(*path, G_FILE_TEST_IS_REGULAR))
-        return fail(error, "%s is not one file (make it one with 'perch inject -o FILE')",
+        return fail(error, ERROR_INVALID,
+                    "%s is not one file (make it one with 'perch inject -o FILE')",
                     reader_path(session->reader));
 
     if (settings.output && g_str_has_suffix(settings.output, ".zip"))
-        return fail(error, "an archive is a tar (end its name with .tar, .zst, .gz, .bz2 or .xz)");
+        return fail(error, ERROR_INVALID,
+                    "an archive is a tar (end its name with .tar, .zst, .gz, .bz2 or .xz)");
 
     g_autofree char *usual = usual_name(*path);
     g_auto(OutputFile) output = {0};

@@ -44,7 +44,7 @@ typedef bool Change(const Cache *cache, const char *path, GError **error);
 static bool keep(const Cache *cache, const char *path, bool replaces, GError **error)
 {
     BuildId id;
-    if (!given_file_keep(cache->root, path, replaces, &id, error))
+    if (!cache_named_file(cache->root, path, replaces, &id, error))
         return false;
     cache->tell("added %s %s", build_id_text(&id).hex, path);
     return true;
@@ -64,12 +64,12 @@ static bool update(const Cache *cache, const char *path, GError **error)
 static bool remove_matching(const Cache *cache, const char *id, const char *name, const char *path,
                             GError **error)
 {
-    g_autoptr(GArray) entries = build_cache_list(cache->root);
+    g_autoptr(GArray) entries = build_id_cache_list(cache->root);
     bool is_found = !path;
     FOR_EACH(CacheEntry, entry, entries) {
         if ((id && !str_equal(entry->id, id)) || (name && !str_equal(entry->name, name)))
             continue;
-        if (!build_cache_remove(cache->root, entry, error))
+        if (!build_id_cache_remove(cache->root, entry, error))
             return false;
         cache->tell("removed %s %s", entry->id, entry->name);
         is_found = true;
@@ -82,7 +82,7 @@ static bool remove_matching(const Cache *cache, const char *id, const char *name
 static bool remove_build(const Cache *cache, const char *path, GError **error)
 {
     BuildId id;
-    return given_file_build_id(path, &id, error) &&
+    return named_file_build_id(path, &id, error) &&
            remove_matching(cache, build_id_text(&id).hex, NULL, path, error);
 }
 
@@ -106,9 +106,9 @@ static bool change_each(const Cache *cache, const char *list, Change *change, GE
 static bool trim(const Cache *cache, GError **error)
 {
     u64 limit;
-    if (!build_cache_limit(&limit, error))
+    if (!build_id_cache_limit(&limit, error))
         return false;
-    const CacheTrim done = build_cache_trim(
+    const CacheTrim done = build_id_cache_trim(
         cache->root, limit == NO_CACHE_LIMIT ? USUAL_CACHE_SIZE : limit, UINT64_MAX);
     cache->tell("removed %u build%s", done.removed, plural(done.removed));
     return true;
@@ -124,9 +124,9 @@ static bool run(Invocation *invocation, GError **error)
     if (!changes && !settings.lists && !settings.input.session.path)
         return fail_usage(invocation, error, "say what to do, such as --list or --add FILE");
 
-    g_autofree char *root = build_cache_root();
+    g_autofree char *root = build_id_cache_root();
     const Cache cache = {root, settings.is_verbose ? terminal_say : tell_nobody};
-    if ((changes && !build_cache_check_owner(root, error)) ||
+    if ((changes && !build_id_cache_check_owner(root, error)) ||
         !change_each(&cache, settings.removed, remove_build, error) ||
         !change_each(&cache, settings.purged, purge, error) ||
         (settings.purges_all && !remove_matching(&cache, NULL, NULL, NULL, error)) ||
@@ -141,7 +141,7 @@ static bool run(Invocation *invocation, GError **error)
     if (settings.input.session.path && !session)
         return false;
     if (settings.lists)
-        build_cache_text_write(root, settings.is_verbose, text);
+        build_id_cache_text_write(root, settings.is_verbose, text);
     if (session) {
         g_autoptr(GArray) missing = build_ids_uncached(session, root);
         build_ids_text_write(missing, 0, text);

@@ -22,7 +22,7 @@ static const Option options[] = {
 static bool show_one(Invocation *invocation, BuildId id, const char *owner, GError **error)
 {
     if (!id.size)
-        return fail(error, "%s has no build id", owner);
+        return fail(error, ERROR_INVALID, "%s has no build id", owner);
     g_autoptr(GString) text = g_string_new(build_id_text(&id).hex);
     return terminal_write(&invocation->terminal, g_string_append_c(text, '\n'));
 }

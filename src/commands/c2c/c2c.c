@@ -22,7 +22,7 @@ static bool parse_snoop(void *target, const char *text, GError **error)
     KeyList *list = target;
     *list = (KeyList){0};
     return key_list_parse(list, text, snoop_kind_names, error) &&
-           (list->count == 1 || fail(error, "give one of tot, lcl, rmt and peer"));
+           (list->count == 1 || fail(error, ERROR_INVALID, "give one of tot, lcl, rmt and peer"));
 }
 
 static bool parse_side_keys(void *target, const char *text, GError **error)
@@ -65,18 +65,19 @@ static bool show(Invocation *invocation, Settings *settings, Session *session, G
 {
     ReportOptions options = {.memory.is_on = true, .inlines = true, .extras = SHARING_EXTRAS};
     if (settings->browses == CHOICE_YES)
-        options = lens_options(options);
+        options = histogram_view_options(options);
     else
         options.sort = "op";
     options.graph.type = GRAPH_NONE;
-    g_auto(Study) study;
-    if (!study_run(&study, session, &settings->input.filter, &options, error) ||
-        (!settings->wants_json && !input_has_samples(session, study.histogram, error)))
+    g_auto(LoadedProfile) loaded;
+    if (!loaded_profile_read(&loaded, session, &settings->input.filter, &options, error) ||
+        (!settings->wants_json && !input_has_samples(session, loaded.histogram, error)))
         return false;
-    g_autoptr(Sharing) sharing = sharing_new(study.profile, &study.query, &settings->page.sharing);
+    g_autoptr(Sharing) sharing =
+        sharing_new(loaded.profile, &loaded.query, &settings->page.sharing);
     settings->layout.shows_source = settings->annotation.source != CHOICE_NO;
     if (settings->browses == CHOICE_YES)
-        return browser_run(&(BrowserOptions){&study.query, study.profile,
+        return browser_run(&(BrowserOptions){&loaded.query, loaded.profile,
                                              .annotation = &settings->annotation,
                                              .sharing = sharing, .sharing_layout = settings->layout,
                                              .terminal = &invocation->terminal},
@@ -88,8 +89,8 @@ static bool show(Invocation *invocation, Settings *settings, Session *session, G
         sharing_text_write(sharing, &settings->layout, out);
     terminal_write(&invocation->terminal, out);
     if (!settings->wants_json)
-        FOR_EACH_POINTER(Table, table, study.histogram->tables)
-            warnings_tell_of_flaws(table);
+        FOR_EACH_POINTER(Table, table, loaded.histogram->tables)
+            warnings_tell_of_quality(table);
     return true;
 }
 
@@ -97,8 +98,9 @@ static bool check_recording(const Invocation *invocation, const Session *session
 {
     return sharing_check_recording(session, error) &&
            (!sharing_is_estimated(session->header) || !invocation_has_any(invocation, "display") ||
-            fail(error, "--display: this recording is an estimate, which knows no snoops, and is "
-                        "ranked by time"));
+            fail(error, ERROR_INVALID,
+                 "--display: this recording is an estimate, which knows no snoops, and is "
+                 "ranked by time"));
 }
 
 static bool run_report(Invocation *invocation, GError **error)

@@ -55,7 +55,7 @@ static bool parse_weight(void *counts_samples, const char *text, GError **error)
 {
     *(Choice *)counts_samples = str_equal(text, "samples") ? CHOICE_YES : CHOICE_NO;
     return str_equal(text, "samples") || str_equal(text, "period") ||
-           fail(error, "'%s' is neither samples nor period", text);
+           fail(error, ERROR_INVALID, "'%s' is neither samples nor period", text);
 }
 
 static bool parse_shortest(void *ns, const char *text, GError **error)
@@ -101,8 +101,9 @@ static bool convert_profile(const Settings *settings, const Format *format, Sess
 {
     const bool is_timeline = format->extras.hits;
     if (is_timeline && !(header_sample_type(session->header) & PERF_SAMPLE_TIME))
-        return fail(error, "--%s: the samples of this recording have no times", format->option);
-    ReportOptions report = study_options_for_stacks((ReportOptions){
+        return fail(error, ERROR_INVALID, "--%s: the samples of this recording have no times",
+                    format->option);
+    ReportOptions report = loaded_profile_options_for_stacks((ReportOptions){
         .event = settings->report.event,
         .hybrid_merge = settings->report.hybrid_merge,
         .inlines = settings->input.inlines,
@@ -110,25 +111,25 @@ static bool convert_profile(const Settings *settings, const Format *format, Sess
                                               query_can_show_wall(session->header)),
         .extras = format->extras});
     report.extras.stays = format == &formats[TO_TRACE] && !settings->report.event;
-    g_auto(Study) study;
-    if (!study_run(&study, session, &settings->input.filter, &report, error) ||
-        !input_has_samples(session, study.histogram, error))
+    g_auto(LoadedProfile) loaded;
+    if (!loaded_profile_read(&loaded, session, &settings->input.filter, &report, error) ||
+        !input_has_samples(session, loaded.histogram, error))
         return false;
     g_autoptr(GPtrArray) tables =
-        conversion_choose_tables(study.histogram, settings->report.event, format->room, error);
+        conversion_choose_tables(loaded.histogram, settings->report.event, format->room, error);
     if (!tables)
         return false;
     const Table *table = tables->pdata[0];
     Teller *tell = settings->input.is_quiet ? tell_nobody : terminal_say;
     if (!settings->report.event && settings->wall != CHOICE_YES)
-        conversion_tell_of_left_out(study.histogram, tables, tell);
-    format->write(&(Conversion){study.histogram, tables, table,
+        conversion_tell_of_left_out(loaded.histogram, tables, tell);
+    format->write(&(Conversion){loaded.histogram, tables, table,
                                 choice_or(settings->counts_samples, table_is_uniform(table)),
                                 settings->counts_samples == CHOICE_NO,
                                 settings->counts_samples == CHOICE_YES, settings->shortest_slice,
-                                study.stays, tell, terminal});
+                                loaded.stays, tell, terminal});
     if (!settings->input.is_quiet)
-        warnings_tell_of_flaws(table);
+        warnings_tell_of_quality(table);
     return true;
 }
 
@@ -146,12 +147,12 @@ static const Format *choose_format(Invocation *invocation, const Settings *setti
     const Format *chosen = NULL;
     for (size_t i = 0; i < FORMAT_COUNT; i++) {
         if (settings->paths[i] && chosen)
-            return fail_null(error, "--%s and --%s cannot be used together", chosen->option,
-                             formats[i].option);
+            return fail_null(error, ERROR_INVALID, "--%s and --%s cannot be used together",
+                             chosen->option, formats[i].option);
         chosen = settings->paths[i] ? &formats[i] : chosen;
     }
     if (!chosen)
-        return fail_null(error, "give a format, such as --to-folded FILE");
+        return fail_null(error, ERROR_INVALID, "give a format, such as --to-folded FILE");
     return invocation_excludes(invocation, chosen->option, chosen->refused, error) &&
                    (settings->wall != CHOICE_YES ||
                     invocation_excludes(invocation, "wall", "event", error))
@@ -172,13 +173,14 @@ static bool run(Invocation *invocation, GError **error)
         return invocation_is_wrong(invocation);
     const char *path = settings.paths[format - formats];
     if (format == &formats[TO_PPROF] && str_equal(path, "-") && isatty(STDOUT_FILENO))
-        return fail(error, "this format is not for a terminal (give a file, or a pipe)");
+        return fail(error, ERROR_INVALID,
+                    "this format is not for a terminal (give a file, or a pipe)");
     g_autoptr(Session) session = input_open(invocation, &settings.input, error);
-    g_auto(Export) export = {0};
-    return session && export_open(&export, invocation, path, format->kind, error) &&
-           (format->write ? convert_profile(&settings, format, session, export.terminal, error)
-                          : convert_samples(&settings, session, export.terminal, error)) &&
-           input_is_unchanged(session, error) && export_finish(&export, error) &&
+    g_auto(ResultFile) result = {0};
+    return session && result_file_open(&result, invocation, path, format->kind, error) &&
+           (format->write ? convert_profile(&settings, format, session, result.terminal, error)
+                          : convert_samples(&settings, session, result.terminal, error)) &&
+           input_is_unchanged(session, error) && result_file_finish(&result, error) &&
            input_finish(invocation, &settings.input, session);
 }
 

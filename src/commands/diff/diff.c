@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     Session *session;
-    Study study;
+    LoadedProfile loaded;
 } Recording;
 
 static bool parse_factors(i64 factors[2], const char *text, GError **error)
@@ -31,7 +31,8 @@ static bool parse_factors(i64 factors[2], const char *text, GError **error)
     for (int i = 0; is_valid && i < 2; i++)
         is_valid = g_ascii_string_to_signed(g_strstrip(items[i]), 10, 1, LARGEST_FACTOR,
                                             &factors[i], NULL);
-    return is_valid || fail(error, "wdiff needs two whole weights above zero, as in wdiff:1,2");
+    return is_valid ||
+           fail(error, ERROR_INVALID, "wdiff needs two whole weights above zero, as in wdiff:1,2");
 }
 
 static bool parse_computation(void *target, const char *text, GError **error)
@@ -46,7 +47,8 @@ static bool parse_computation(void *target, const char *text, GError **error)
     computation->kind = BY_WEIGHTED_DIFFERENCE;
     if (g_str_has_prefix(text, "wdiff"))
         return parse_factors(computation->factors, text[5] == ':' ? text + 6 : "", error);
-    return fail(error, "'%s' is not supported (use delta-abs, delta, ratio or wdiff:W1,W2)", text);
+    return fail(error, ERROR_INVALID,
+                "'%s' is not supported (use delta-abs, delta, ratio or wdiff:W1,W2)", text);
 }
 
 /* Growth has no bound of 100. */
@@ -55,7 +57,7 @@ static bool parse_growth(void *target, const char *text, GError **error)
     char *end;
     const double percent = *(double *)target = g_ascii_strtod(text, &end);
     return (end != text && (!*end || str_equal(end, "%")) && percent >= 0) ||
-           fail(error, "'%s' is not a percentage of 0 or more", text);
+           fail(error, ERROR_INVALID, "'%s' is not a percentage of 0 or more", text);
 }
 
 #define AT(member) offsetof(Settings, member)
@@ -108,7 +110,7 @@ static const Option options[] = {
 
 static void recording_free(Recording *recording)
 {
-    study_clear(&recording->study);
+    loaded_profile_clear(&recording->loaded);
     g_clear_pointer(&recording->session, session_free);
     g_free(recording);
 }
@@ -134,25 +136,25 @@ static bool read_recording(Invocation *invocation, const Settings *settings, con
     Recording *recording = g_new0(Recording, 1);
     g_ptr_array_add(recordings, recording);
     return (recording->session = input_open(invocation, &input, error)) &&
-           study_run(&recording->study, recording->session, &input.filter, &settings->report,
-                     error) &&
-           input_has_samples(recording->session, recording->study.histogram, error);
+           loaded_profile_read(&recording->loaded, recording->session, &input.filter,
+                               &settings->report, error) &&
+           input_has_samples(recording->session, recording->loaded.histogram, error);
 }
 
 static void align(GPtrArray *recordings, GPtrArray *histograms)
 {
     g_autoptr(GPtrArray) profiles = g_ptr_array_new();
     FOR_EACH_POINTER(Recording, recording, recordings)
-        g_ptr_array_add(profiles, recording->study.profile);
-    kinship_align_names((Profile *const *)profiles->pdata, profiles->len);
+        g_ptr_array_add(profiles, recording->loaded.profile);
+    align_names((Profile *const *)profiles->pdata, profiles->len);
     FOR_EACH_POINTER(Recording, recording, recordings) {
-        Study *study = &recording->study;
+        LoadedProfile *loaded = &recording->loaded;
         /* Filters are to know the names that the rows now have. */
-        if (study->filter.symbols || study->filter.dsos) {
-            histogram_free(study->histogram);
-            study->histogram = histogram_new(study->profile, &study->query);
+        if (loaded->filter.symbols || loaded->filter.dsos) {
+            histogram_free(loaded->histogram);
+            loaded->histogram = histogram_new(loaded->profile, &loaded->query);
         }
-        g_ptr_array_add(histograms, study->histogram);
+        g_ptr_array_add(histograms, loaded->histogram);
     }
 }
 
@@ -165,25 +167,27 @@ static bool show(Invocation *invocation, Settings *settings, const Comparison *c
         diff_text_write(comparison, &settings->layout, &invocation->terminal);
         return true;
     }
-    g_auto(Export) export = {0};
-    if (!export_open(&export, invocation, settings->page_path, &kind_page, error))
+    g_auto(ResultFile) result = {0};
+    if (!result_file_open(&result, invocation, settings->page_path, &kind_page, error))
         return false;
-    diff_page_write(comparison, export.terminal);
-    return export_finish(&export, error);
+    diff_page_write(comparison, result.terminal);
+    return result_file_finish(&result, error);
 }
 
 static bool check_options(Invocation *invocation, const Settings *settings, guint count,
                           GError **error)
 {
     if (settings->compare.order >= count)
-        return fail(error, "--order: the recordings are numbered from 0 to %u", count - 1);
+        return fail(error, ERROR_INVALID, "--order: the recordings are numbered from 0 to %u",
+                    count - 1);
     if (settings->baselines && (settings->most_growth < 0 || settings->baselines >= count))
-        return fail(error, "--baselines needs --fail-above, and a further recording to judge");
+        return fail(error, ERROR_INVALID,
+                    "--baselines needs --fail-above, and a further recording to judge");
     g_auto(GStrv) ranges = g_strsplit(settings->input.filter.time ?: "", ":", -1);
     if (g_strv_length(ranges) > count)
-        return fail(error, "--time has ranges for more than %u recordings", count);
+        return fail(error, ERROR_INVALID, "--time has ranges for more than %u recordings", count);
     if (settings->page_path && count > 2)
-        return fail(error, "--html compares only two recordings");
+        return fail(error, ERROR_INVALID, "--html compares only two recordings");
     return invocation_excludes(
         invocation, "html",
         "compute order baseline-only period formula sort percentage field-separator", error);

@@ -90,13 +90,13 @@ static void match_renamed(Profile *profile, GHashTable *baseline)
     }
 }
 
-void kinship_align_names(Profile *const *profiles, size_t count)
+void align_names(Profile *const *profiles, size_t count)
 {
     g_autofree GArray **places = g_new(GArray *, count);
     for (size_t i = 0; i < count; i++)
         places[i] = profiles[i]->places;
     const PlaceSets sets = {places, count, &profiles[0]->arena};
-    namesakes_name_binaries(&sets);
+    unique_names_for_binaries(&sets);
     g_autoptr(GHashTable) baseline = families_of(profiles[0]);
     for (size_t i = 0; i < count; i++) {
         if (i)
@@ -106,6 +106,6 @@ void kinship_align_names(Profile *const *profiles, size_t count)
             if (binary_is_jit(place->location->binary))
                 place->names.binary = "[JIT]";
     }
-    namesakes_name_files(&sets);
-    namesakes_name_functions(&sets);
+    unique_names_for_files(&sets);
+    unique_names_for_functions(&sets);
 }

@@ -5,4 +5,4 @@
 
 /* Gives their places names that are the same just where the code is. The first is the baseline, and
  * holds the names. */
-void kinship_align_names(Profile *const *profiles, size_t count);
+void align_names(Profile *const *profiles, size_t count);

@@ -21,7 +21,7 @@ static void write_amount(const Table *table, u64 period, GString *out)
         text_unsigned(out, period, 0);
 }
 
-static void tell_of_growth(const Comparison *comparison, const Growth *growth)
+static void tell_of_growth(const Comparison *comparison, const Regression *growth)
 {
     const Table *table = growth->contrast->tables[0];
     g_autoptr(GString) text = g_string_new(growth->name ?: "the whole");
@@ -44,7 +44,7 @@ static void tell_of_growth(const Comparison *comparison, const Growth *growth)
 static guint tell_of_growths(const Comparison *comparison, const GArray *growths, bool are_certain)
 {
     guint count = 0;
-    FOR_EACH(Growth, growth, growths)
+    FOR_EACH(Regression, growth, growths)
         if (growth->is_certain == are_certain && count++ < MOST_TOLD)
             tell_of_growth(comparison, growth);
     if (count > MOST_TOLD)
@@ -56,14 +56,14 @@ static guint tell_of_growths(const Comparison *comparison, const GArray *growths
 bool diff_tell_of_growth(const Comparison *comparison, Gate gate)
 {
     g_auto(Arena) names = {0};
-    g_autoptr(GArray) growths = growths_find(comparison, gate, &names);
+    g_autoptr(GArray) growths = regressions_find(comparison, gate, &names);
     if (tell_of_growths(comparison, growths, true))
         return true;
     if (tell_of_growths(comparison, growths, false))
         terminal_say("warning: --fail-above is inconclusive, and passes (record both sides for "
                      "longer, or with a higher -F)");
     FOR_EACH(Contrast, contrast, comparison->contrasts) {
-        const double least = growth_least_seen(contrast->tables[0]);
+        const double least = regression_least_detectable(contrast->tables[0]);
         if (contrast_is_judged(comparison, contrast) && least > gate.percent)
             terminal_say("warning: the baseline has too few samples of %s to show a change of "
                          "under %.0f%% (record for longer, or with a higher -F)",

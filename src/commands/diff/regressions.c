@@ -192,7 +192,7 @@ static void judge_item(const Judge *judge, const Item *item, size_t from, size_t
         return;
     const Cost *before = &item->costs[old], *after = &item->costs[new];
     const Bytes name = is_whole ? (Bytes){0} : intern_key(judge->items, item);
-    const Growth growth = {
+    const Regression growth = {
         judge->contrast,
         new,
         is_whole ? NULL : arena_string(judge->arena, (const char *)name.data, name.size),
@@ -207,7 +207,7 @@ static void judge_item(const Judge *judge, const Item *item, size_t from, size_t
 /* A caller grows by as much as its callee, but by a smaller percentage. */
 static int compare_growths(const void *left, const void *right)
 {
-    const Growth *a = left, *b = right;
+    const Regression *a = left, *b = right;
     const double x = (double)a->after - (double)a->before, y = (double)b->after - (double)b->before;
     return COMPARE(y * y / (double)b->after, x * x / (double)a->after)
                ?: COMPARE(b->own_rise, a->own_rise);
@@ -224,8 +224,8 @@ static void judge_runs(const Judge *judge, size_t from, size_t to)
     FOR_EACH_POINTER(Item, item, intern_values(judge->items))
         judge_item(judge, item, from, to, tests);
     if (judge->growths->len > first)
-        qsort(&g_array_index(judge->growths, Growth, first), judge->growths->len - first,
-              sizeof(Growth), compare_growths);
+        qsort(&g_array_index(judge->growths, Regression, first), judge->growths->len - first,
+              sizeof(Regression), compare_growths);
 }
 
 static bool all_have_stacks(const Comparison *comparison, const Contrast *contrast)
@@ -236,9 +236,9 @@ static bool all_have_stacks(const Comparison *comparison, const Contrast *contra
     return true;
 }
 
-GArray *growths_find(const Comparison *comparison, Gate gate, Arena *arena)
+GArray *regressions_find(const Comparison *comparison, Gate gate, Arena *arena)
 {
-    GArray *growths = ARRAY_OF(Growth);
+    GArray *growths = ARRAY_OF(Regression);
     const size_t count = comparison->count, size = sizeof(Item) + count * sizeof(Cost);
     FOR_EACH(Contrast, contrast, comparison->contrasts) {
         if (!contrast_is_judged(comparison, contrast))
@@ -264,7 +264,7 @@ GArray *growths_find(const Comparison *comparison, Gate gate, Arena *arena)
     return growths;
 }
 
-double growth_least_seen(const Table *baseline)
+double regression_least_detectable(const Table *baseline)
 {
     return 100 * ERRORS_OF_WHOLE * sqrt(2 * baseline->squares) / (double)MAX(baseline->period, 1);
 }

@@ -17,15 +17,15 @@ typedef struct {
     u64 before, after;
     i64 own_rise;    /* without callees */
     bool is_certain; /* or else sampling noise could explain it */
-} Growth;
+} Regression;
 
 /* The whole, and then each function, that grew by more than the gate allows. Causes
  * come before their callers. Where the rows are not of functions, they take their place. The names
  * are put in `arena`. */
-GArray *growths_find(const Comparison *comparison, Gate gate, Arena *arena);
+GArray *regressions_find(const Comparison *comparison, Gate gate, Arena *arena);
 
 /* The percentage by which the whole must grow for that to be told from noise. */
-double growth_least_seen(const Table *baseline);
+double regression_least_detectable(const Table *baseline);
 
 /* Time spent waiting for a CPU says how busy the machine was, so it is judged only by request. */
 static inline bool contrast_is_judged(const Comparison *comparison, const Contrast *contrast)

@@ -36,7 +36,7 @@ static void see_binary(Injection *injection, u32 index)
     const Binary *binary = catalog_binary(injection->session->catalog, index);
     if (!g_hash_table_add(injection->seen, (void *)binary))
         return;
-    const BuildIdRecord entry = id_list_entry(binary);
+    const BuildIdRecord entry = build_id_list_entry(binary);
     if (entry.id.size)
         add_build_id(injection, &entry);
 }
@@ -76,7 +76,7 @@ static void visit(void *context, Worker *worker)
     if (injection->options->adds_all_build_ids)
         see_all_binaries(injection);
     if (record->type == RECORD_AUXTRACE)
-        error_set(&injection->error, HAS_AUX_DATA);
+        error_set(&injection->error, ERROR_INVALID, HAS_AUX_DATA);
     else if (record->type == PERF_RECORD_SAMPLE)
         serve_sample(injection, worker);
     else if (injection->jit && !jit_injection_follow(injection->jit, worker))
@@ -121,16 +121,17 @@ static void copy(Injection *injection)
         injection->session,
         &(Visitor){injection, visit, flush, .wants_every_record = true, .wants_unsettled = true});
     if (!injection->error && header->events->len != event_count)
-        error_set(&injection->error, "it names some of its events only after its first sample");
+        error_set(&injection->error, ERROR_INVALID,
+                  "it names some of its events only after its first sample");
     if (!write_out(injection))
         return;
 
     if (injection->jit)
         g_array_append_vals(injection->build_ids, jit_injection_files(injection->jit)->data,
                             jit_injection_files(injection->jit)->len);
-    g_autoptr(GArray) list = id_list_without_repeats(injection->build_ids);
+    g_autoptr(GArray) list = build_id_list_without_repeats(injection->build_ids);
     if (list->len)
-        writer_set_feature(injection->writer, FEATURE_BUILD_ID, id_list_pack(list));
+        writer_set_feature(injection->writer, FEATURE_BUILD_ID, build_id_list_pack(list));
     writer_finish(injection->writer, &injection->error);
 }
 
@@ -139,10 +140,10 @@ bool injection_write(Session *session, const InjectionOptions *options, int fd, 
 {
     const Header *header = session->header;
     if (header->swap)
-        return fail(error,
+        return fail(error, ERROR_INVALID,
                     "it is in the other byte order (use a machine like the one that made it)");
     if (header->features[FEATURE_AUXTRACE] || reader_decodes_trace(session->reader))
-        return fail(error, HAS_AUX_DATA);
+        return fail(error, ERROR_INVALID, HAS_AUX_DATA);
     catalog_set_detail(session->catalog, options->jit_folder ? DETAIL_SYMBOLS : 0);
     g_autoptr(Writer) writer = writer_new(fd, form, header->events, 0);
     g_autoptr(JitInjection) jit =

@@ -229,7 +229,7 @@ void allocations_read(Allocations *allocations, Session *session, const Filter *
         both[i]->sites = intern_table_new(sizeof(KmemRow));
         both[i]->addresses = intern_table_new(sizeof(Address));
     }
-    trace_pass_run(session, &(TracePass){wishes, filter, allocations, visit});
+    tracepoint_pass_run(session, &(TracepointPass){wishes, filter, allocations, visit});
     for (size_t i = 0; i < G_N_ELEMENTS(both); i++) {
         both[i]->by_site = finished_rows(both[i]->sites);
         both[i]->by_address = finished_rows(both[i]->addresses);

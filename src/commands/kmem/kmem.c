@@ -82,7 +82,8 @@ static bool run_stat(Invocation *invocation, GError **error)
                           : layout->shows_pages && !allocations.pages.is_recorded ? "page"
                                                                                   : NULL;
     if (lacking)
-        return fail(error, "%s has no %s events (make one with 'perch kmem --%s record')",
+        return fail(error, ERROR_INVALID,
+                    "%s has no %s events (make one with 'perch kmem --%s record')",
                     reader_path(session->reader), lacking, lacking);
     layout->by_site.is_shown |=
         !settings->latest && invocation_has_any(invocation, "sort line live raw-ip");

@@ -239,8 +239,8 @@ void kmem_text_write(Allocations *allocations, const KmemLayout *layout, GString
 {
     const Part parts[] = {{layout, &allocations->slabs, false},
                           {layout, &allocations->pages, true}};
-    json_auto_t *root =
-        json_pack("{so}", "lost_samples", json_count(census_lost(&allocations->session->census)));
+    json_auto_t *root = json_pack("{so}", "lost_samples",
+                                  json_count(record_stats_lost(&allocations->session->stats)));
     for (const Part *part = parts; part < parts + G_N_ELEMENTS(parts); part++) {
         if (!(part->is_of_pages ? layout->shows_pages : layout->shows_slabs))
             continue;

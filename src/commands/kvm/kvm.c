@@ -25,7 +25,7 @@ static bool parse_grouping(void *target, const char *text, GError **error)
     if (!key_list_parse(&list, text, exit_grouping_names, error))
         return false;
     *(ExitGrouping *)target = list.keys[0];
-    return list.count == 1 || fail(error, "give one of vmexit, mmio and ioport");
+    return list.count == 1 || fail(error, ERROR_INVALID, "give one of vmexit, mmio and ioport");
 }
 
 static bool parse_order(void *target, const char *text, GError **error)
@@ -68,10 +68,10 @@ static const Option report_options[] = {
 
 static const Option live_options[] = {
     {.include = exit_options},
-    {'p', "pid", "LIST", "measure these running processes", AT(record.watch.target.pids),
+    {'p', "pid", "LIST", "measure these running processes", AT(record.measurement.target.pids),
      option_text},
     {'a', "all-cpus", NULL, "measure the whole system (default, with no command)",
-     AT(record.watch.target.all_cpus), option_flag},
+     AT(record.measurement.target.all_cpus), option_flag},
     {'d', "display", "SECONDS", "the time between tables (default: 1)", AT(refresh_seconds),
      option_count},
     {.offset = AT(record.ring_size), .include = ring_options},
@@ -90,7 +90,8 @@ static bool settle_sides(Invocation *invocation, GError **error)
                                               : "perf.data.kvm";
     settings->output = settings->output ?: usual;
     settings->input.session.path = settings->input.session.path ?: usual;
-    return !sides->hides_host || !sides->hides_guests || fail(error, "--no-guest needs --host");
+    return !sides->hides_host || !sides->hides_guests ||
+           fail(error, ERROR_INVALID, "--no-guest needs --host");
 }
 
 /* Runs one of the usual commands, with an option before the user's. */
@@ -159,8 +160,8 @@ static bool write_exits(void *context, const VmExits *exits)
     if (settings->is_json)
         vm_exit_json_write(exits, out);
     else
-        vm_exit_text_write(exits, settings->input.filter.pids ?: settings->record.watch.target.pids,
-                           out);
+        vm_exit_text_write(
+            exits, settings->input.filter.pids ?: settings->record.measurement.target.pids, out);
     return terminal_write(&settings->invocation->terminal, out);
 }
 
@@ -174,7 +175,7 @@ static bool show_exits(void *context, Session *session, GError **error)
     if (!vm_exits_read(&exits, session, &filter, &settings->exits, error))
         return false;
     if (!settings->exits.refresh && !settings->is_json && !intern_values(exits.rows)->len)
-        return fail(error,
+        return fail(error, ERROR_INVALID,
                     "%s has no such exits from a guest (record one that is running, with -p or -a)",
                     reader_path(session->reader));
     write_exits(context, &exits);
@@ -201,10 +202,10 @@ static bool run_stat_live(Invocation *invocation, GError **error)
     settings->exits.refresh_ns = MIN(settings->refresh_seconds, G_MAXUINT32) * NS_PER_SECOND;
     g_auto(EventList) events;
     event_list_init(&events);
-    Relay relay = {settings->record, &events, INPUT_DEFAULTS, show_exits, settings};
-    return measuring_settle(invocation, &(Selection){0}, false, &relay.record.watch, error) &&
-           relay_add_tracepoints(&events, tracepoints, error) &&
-           relay_run(invocation, &relay, error);
+    LiveSession live = {settings->record, &events, INPUT_DEFAULTS, show_exits, settings};
+    return measuring_settle(invocation, &(Selection){0}, false, &live.record.measurement, error) &&
+           live_session_add_tracepoints(&events, tracepoints, error) &&
+           live_session_run(invocation, &live, error);
 }
 
 static const Option no_options[] = {OPTIONS_END};

@@ -34,7 +34,7 @@ void vm_exit_text_write(const VmExits *exits, const char *pids, GString *out)
             out, "%*s %10" PRIu64 " %8.2f%% %8.2f%% %9.2fus %9.2fus %9.2fus ( +-%7.2f%% )\n", width,
             row->name, row->count, percent_of(row->count, count), percent_of(row->time.total, time),
             microseconds(row->time.least), microseconds(row->time.most),
-            microseconds(spread_mean(&row->time)), spread_error(&row->time));
+            microseconds(stats_mean(&row->time)), stats_error(&row->time));
     g_string_append_printf(out,
                            "\nTotal Samples:%" PRIu64 ", Total events handled time:%.2fus.\n\n",
                            count, microseconds(time));
@@ -47,8 +47,8 @@ void vm_exit_json_write(const VmExits *exits, GString *out)
     FOR_EACH_POINTER(ExitRow, row, rows)
         json_array_append_new(list,
                               json_pack("{ss so so}", "name", row->name, "count",
-                                        json_count(row->count), "time", json_spread(&row->time)));
-    json_text_document(out,
-                       json_pack("{so so}", "lost_samples",
-                                 json_count(census_lost(&exits->session->census)), "rows", list));
+                                        json_count(row->count), "time", json_stats(&row->time)));
+    json_text_document(out, json_pack("{so so}", "lost_samples",
+                                      json_count(record_stats_lost(&exits->session->stats)), "rows",
+                                      list));
 }

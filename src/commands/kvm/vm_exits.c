@@ -80,7 +80,7 @@ static void visit(void *context, const TraceHit *hit)
         vcpu->id = (i64)hit_number(hit, VCPU);
     }
     if (hit->kind == GUEST_GOES_ON && vcpu->row)
-        spread_add(&vcpu->row->time, time_between(vcpu->since, time));
+        stats_add(&vcpu->row->time, time_between(vcpu->since, time));
     if (hit->kind == GUEST_GOES_ON || hit->kind == GUEST_LEAVES) {
         vcpu->row = NULL;
         vcpu->left_at = hit->kind == GUEST_LEAVES ? time : 0;
@@ -93,7 +93,7 @@ static void visit(void *context, const TraceHit *hit)
     } else if (hit_number(hit, HOW) == MMIO_READ) {
         ExitRow *row = count(exits, vcpu, hit);
         if (row && vcpu->left_at)
-            spread_add(&row->time, time_between(vcpu->left_at, time));
+            stats_add(&row->time, time_between(vcpu->left_at, time));
     }
 }
 
@@ -116,7 +116,7 @@ static bool note_time(void *context, u64 time)
     const bool goes_on = options->refresh(options->context, exits);
     FOR_EACH_POINTER(ExitRow, row, intern_values(exits->rows)) {
         row->count = 0;
-        row->time = (Spread){0};
+        row->time = (Stats){0};
     }
     return goes_on;
 }
@@ -128,9 +128,11 @@ bool vm_exits_read(VmExits *exits, Session *session, const Filter *filter,
                        intern_table_new(sizeof(Vcpu))};
     const char *needed = wishes[counted[options->grouping]].tracepoint;
     if (!session_has_tracepoint(session, needed))
-        return fail(error, "%s has no %s events (make one with 'perch kvm stat record')",
+        return fail(error, ERROR_INVALID,
+                    "%s has no %s events (make one with 'perch kvm stat record')",
                     reader_path(session->reader), needed);
-    trace_pass_run(session, &(TracePass){wishes, filter, exits, visit, forget_exits, note_time});
+    tracepoint_pass_run(session,
+                        &(TracepointPass){wishes, filter, exits, visit, forget_exits, note_time});
     return true;
 }
 
@@ -140,10 +142,10 @@ void vm_exits_clear(VmExits *exits)
     intern_table_free(exits->vcpus);
 }
 
-#define FIGURES(row)                                                                  \
-    {                                                                                 \
-        (row)->count, spread_mean(&(row)->time), (row)->time.total, (row)->time.most, \
-            (row)->time.least                                                         \
+#define FIGURES(row)                                                                 \
+    {                                                                                \
+        (row)->count, stats_mean(&(row)->time), (row)->time.total, (row)->time.most, \
+            (row)->time.least                                                        \
     }
 
 static int compare_rows(const void *a, const void *b, void *order)

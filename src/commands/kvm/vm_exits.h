@@ -15,7 +15,7 @@ extern const char *const exit_grouping_names[], *const exit_key_names[];
 typedef struct {
     char name[64];
     u64 count;
-    Spread time; /* of those after which the guest was seen to go on */
+    Stats time; /* of those after which the guest was seen to go on */
 } ExitRow;
 
 typedef struct VmExits VmExits;

@@ -53,27 +53,27 @@ static void mark_matches(const GArray *all, const char *word, bool *is_marked)
         *is_marked++ |= kinds ? kinds & BIT(entry->kind) : fits(entry, pattern);
 }
 
-static bool is_on_pmu(const Listed *entry, const Lexicon *lexicon, const char *pattern)
+static bool is_on_pmu(const Listed *entry, const EventSources *sources, const char *pattern)
 {
     const char *own = entry->kind == LISTED_TRACEPOINT                                ? "tracepoint"
                       : entry->kind == LISTED_SOFTWARE                                ? "software"
                       : entry->kind == LISTED_HARDWARE || entry->kind == LISTED_CACHE ? "cpu"
                                                                                       : entry->pmu;
-    FOR_EACH_POINTER(Pmu, pmu, lexicon->pmus)
+    FOR_EACH_POINTER(Pmu, pmu, sources->pmus)
         if (own && pmu_matches(pmu, own) && pmu_matches(pmu, pattern))
             return true;
     return false;
 }
 
-static bool is_available(const Listed *entry, const Lexicon *lexicon)
+static bool is_available(const Listed *entry, const EventSources *sources)
 {
     return (entry->kind != LISTED_HARDWARE && entry->kind != LISTED_CACHE) ||
-           (lexicon->core_count && event_exists(&entry->attr));
+           (sources->core_count && event_exists(&entry->attr));
 }
 
-GArray *event_search(const EventSearch *search, Lexicon *lexicon)
+GArray *event_search(const EventSearch *search, EventSources *sources)
 {
-    g_autoptr(GArray) all = listing_collect(lexicon, event_search_kinds(search));
+    g_autoptr(GArray) all = listing_collect(sources, event_search_kinds(search));
     g_autofree bool *is_marked = g_new0(bool, all->len + 1);
     for (char *const *word = search->words; *word; word++)
         mark_matches(all, *word, is_marked);
@@ -82,8 +82,8 @@ GArray *event_search(const EventSearch *search, Lexicon *lexicon)
         const Listed *entry = &g_array_index(all, Listed, i);
         if ((is_marked[i] || !*search->words) &&
             (search->includes_deprecated || !entry->is_deprecated) &&
-            (!search->pmu || is_on_pmu(entry, lexicon, search->pmu)) &&
-            is_available(entry, lexicon))
+            (!search->pmu || is_on_pmu(entry, sources, search->pmu)) &&
+            is_available(entry, sources))
             g_array_append_vals(found, entry, 1);
     }
     return found;

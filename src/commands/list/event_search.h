@@ -13,4 +13,4 @@ typedef struct {
 u64 event_search_kinds(const EventSearch *search);
 
 /* Returns Listed. Generic events that this machine lacks are left out. */
-GArray *event_search(const EventSearch *search, Lexicon *lexicon);
+GArray *event_search(const EventSearch *search, EventSources *sources);

@@ -27,21 +27,21 @@ static const Option options[] = {
 };
 
 /* What could not be read is an error only if nothing else was found. */
-static bool account_for_gaps(const Settings *settings, Lexicon *lexicon, bool has_found,
+static bool account_for_gaps(const Settings *settings, EventSources *sources, bool has_found,
                              GError **error)
 {
     const u64 kinds = event_search_kinds(&settings->search);
     g_autoptr(GError) gap = NULL;
-    if (kinds & LISTED_FROM_TABLES && !lexicon_table(lexicon, error))
+    if (kinds & LISTED_FROM_TABLES && !event_sources_table(sources, error))
         return false;
-    if (kinds & BIT(LISTED_TRACEPOINT) && lexicon_tracefs(lexicon, &gap) < 0) {
+    if (kinds & BIT(LISTED_TRACEPOINT) && event_sources_tracefs(sources, &gap) < 0) {
         if (!has_found)
-            return fail(error, "%s", gap->message);
+            return fail(error, ERROR_INVALID, "%s", gap->message);
         terminal_say("note: %s", gap->message);
     }
     if (has_found)
         return true;
-    if (!(kinds & ~LISTED_FROM_TABLES) && !lexicon->table->metrics->len)
+    if (!(kinds & ~LISTED_FROM_TABLES) && !sources->table->metrics->len)
         terminal_say("note: " NO_TABLES_ADVICE);
     else if (!(kinds & ~(BIT(LISTED_HARDWARE) | BIT(LISTED_CACHE))))
         terminal_say("note: this machine has no such hardware counters ('perch test' says more)");
@@ -57,20 +57,20 @@ static bool run(Invocation *invocation, GError **error)
         !invocation_excludes(invocation, "json", "raw-dump", error))
         return false;
     settings.search.words = invocation->words;
-    g_auto(Lexicon) lexicon;
-    lexicon_init(&lexicon);
-    g_autoptr(GArray) found = event_search(&settings.search, &lexicon);
+    g_auto(EventSources) sources;
+    event_sources_init(&sources);
+    g_autoptr(GArray) found = event_search(&settings.search, &sources);
     g_autoptr(GString) text = g_string_new(NULL);
-    settings.layout.tracefs = lexicon.tracefs;
+    settings.layout.tracefs = sources.tracefs;
     listing_text_write(found, &settings.layout, text);
-    g_auto(Export) export = {0};
-    if (!export_open(&export, invocation, settings.path, &kind_event_list, error))
+    g_auto(ResultFile) result = {0};
+    if (!result_file_open(&result, invocation, settings.path, &kind_event_list, error))
         return false;
-    terminal_write(export.terminal, text);
-    if (!export_finish(&export, error))
+    terminal_write(result.terminal, text);
+    if (!result_file_finish(&result, error))
         return false;
     terminal_close(&invocation->terminal);
-    return account_for_gaps(&settings, &lexicon, found->len, error);
+    return account_for_gaps(&settings, &sources, found->len, error);
 }
 
 const Command command_list = {

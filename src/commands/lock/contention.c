@@ -191,13 +191,16 @@ bool contention_read(Contention *contention, Session *session, const Filter *fil
                                   : lockdep_wishes;
     if (!session_has_tracepoint(session, wishes[0].tracepoint) ||
         !session_has_tracepoint(session, wishes[1].tracepoint))
-        return fail(error, "%s has no lock events (make one with 'perch lock record')",
+        return fail(error, ERROR_INVALID,
+                    "%s has no lock events (make one with 'perch lock record')",
                     reader_path(session->reader));
     if ((options->grouping == BY_CALLER || options->stack_parts) &&
         !(header_sample_type(session->header) & PERF_SAMPLE_CALLCHAIN))
-        return fail(error, "%s has no stacks to find callers in (use -l or -t, or record with -g)",
+        return fail(error, ERROR_INVALID,
+                    "%s has no stacks to find callers in (use -l or -t, or record with -g)",
                     reader_path(session->reader));
-    trace_pass_run(session, &(TracePass){wishes, filter, contention, visit, forget_waits});
+    tracepoint_pass_run(session,
+                        &(TracepointPass){wishes, filter, contention, visit, forget_waits});
 
     contention->rows = g_ptr_array_copy(intern_values(contention->rows_by_key), NULL, NULL);
     g_ptr_array_sort_with_data(contention->rows, compare_rows, (void *)&options->order);

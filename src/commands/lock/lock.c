@@ -13,11 +13,11 @@ enum { USUAL_FRAMES = 8 };
 typedef struct {
     Invocation *invocation;
     InputSettings input;
-    WatchOptions watch;
+    MeasurementOptions measurement;
     ContentionOptions contention;
     LockLayout layout;
     const char *output;
-    Export export;
+    ResultFile result;
     unsigned verbosity;
     bool by_thread, by_lock, by_name, is_live;
 } Settings;
@@ -88,10 +88,10 @@ static const Option contention_options[] = {
     {'b', "use-bpf", NULL, "measure now, and read no file (perch uses the tracepoints)",
      AT(is_live), option_flag},
     {'a', "all-cpus", NULL, "with -b, the whole system (default, with no command)",
-     AT(watch.target.all_cpus), option_flag},
-    {'C', "cpu", "LIST", "only these CPUs", AT(watch.target.cpus), option_text},
-    {'p', "pid", "LIST", "only these processes", AT(watch.target.pids), option_text},
-    {0, "tid", "LIST", "only these threads", AT(watch.target.tids), option_text},
+     AT(measurement.target.all_cpus), option_flag},
+    {'C', "cpu", "LIST", "only these CPUs", AT(measurement.target.cpus), option_text},
+    {'p', "pid", "LIST", "only these processes", AT(measurement.target.pids), option_text},
+    {0, "tid", "LIST", "only these threads", AT(measurement.target.tids), option_text},
     NO_EFFECT("map-nr-entries", "N", "perch's tables grow"),
     OPTIONS_END,
 };
@@ -118,7 +118,7 @@ static bool write_table(void *context, Session *session, GError **error)
         lock_table_write(&contention, &settings->layout, out);
     else
         lock_list_write(&contention, out);
-    terminal_write(settings->export.terminal, out);
+    terminal_write(settings->result.terminal, out);
     const u64 untimed = contention.unended + contention.unbegun;
     if (untimed && settings->layout.figures.count && !settings->input.is_quiet &&
         terminal_close(terminal))
@@ -130,8 +130,8 @@ static bool write_table(void *context, Session *session, GError **error)
 
 static bool open_output(Invocation *invocation, Settings *settings, GError **error)
 {
-    return export_open(&settings->export, invocation, settings->output,
-                       settings->input.is_quiet ? &kind_lock_rows : &kind_locks, error);
+    return result_file_open(&settings->result, invocation, settings->output,
+                            settings->input.is_quiet ? &kind_lock_rows : &kind_locks, error);
 }
 
 static bool show_recording(Invocation *invocation, Settings *settings, GError **error)
@@ -144,21 +144,21 @@ static bool show_recording(Invocation *invocation, Settings *settings, GError **
 static bool show_live(Invocation *invocation, Settings *settings, GError **error)
 {
     /* A wait may end on another CPU. */
-    TargetOptions *target = &settings->watch.target;
+    TargetOptions *target = &settings->measurement.target;
     settings->input.filter.cpus = g_steal_pointer(&target->cpus);
     target->all_cpus |= settings->input.filter.cpus && !target->pids && !target->tids;
     g_auto(EventList) events;
     event_list_init(&events);
-    Relay relay = {
-        {settings->watch, {.stacks.method = STACKS_FRAME_POINTER, .only_kernel_stacks = true}},
-        &events,
-        settings->input,
-        write_table,
-        settings};
+    LiveSession live = {{settings->measurement,
+                         {.stacks.method = STACKS_FRAME_POINTER, .only_kernel_stacks = true}},
+                        &events,
+                        settings->input,
+                        write_table,
+                        settings};
     return measuring_settle(invocation, &(Selection){0}, settings->input.is_quiet,
-                            &relay.record.watch, error) &&
-           relay_add_tracepoints(&events, tracepoints, error) &&
-           relay_run(invocation, &relay, error);
+                            &live.record.measurement, error) &&
+           live_session_add_tracepoints(&events, tracepoints, error) &&
+           live_session_run(invocation, &live, error);
 }
 
 static bool run_report(Invocation *invocation, GError **error)
@@ -196,7 +196,7 @@ static bool run_contention(Invocation *invocation, GError **error)
     key_list_add(&options->order, LOCK_TOTAL);
     if (!settings->layout.figures.count)
         settings->layout.figures = (KeyList){{LOCK_CONTENDED, LOCK_TOTAL, LOCK_MOST, LOCK_MEAN}, 4};
-    const TargetOptions *target = &settings->watch.target;
+    const TargetOptions *target = &settings->measurement.target;
     if (settings->is_live)
         return show_live(invocation, settings, error);
     if (*invocation->words || target->all_cpus)
@@ -213,7 +213,7 @@ static bool run_info(Invocation *invocation, GError **error)
         return false;
     const bool lists_both = settings->by_thread == settings->by_lock;
     if (lists_both && str_equal(input_path(settings->input.session.path), "-"))
-        return fail(error, "a pipe can be read only once (give -t or -m)");
+        return fail(error, ERROR_INVALID, "a pipe can be read only once (give -t or -m)");
     if (lists_both || settings->by_thread) {
         settings->contention.grouping = BY_WAITER;
         g_autoptr(Session) session = input_open(invocation, &settings->input, error);
@@ -257,8 +257,8 @@ static bool run(Invocation *invocation, GError **error)
 {
     Settings settings = {invocation, INPUT_DEFAULTS};
     const bool is_done = invocation_run_subcommand(invocation, &settings, error) &&
-                         export_finish(&settings.export, error);
-    export_clear(&settings.export);
+                         result_file_finish(&settings.result, error);
+    result_file_clear(&settings.result);
     g_strfreev(settings.contention.locks);
     g_strfreev(settings.contention.stack_parts);
     return is_done;

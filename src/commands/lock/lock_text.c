@@ -164,9 +164,10 @@ void lock_table_write(const Contention *contention, const LockLayout *layout, GS
         for (guint i = 0; i < count; i++)
             json_array_append_new(rows, row_json(contention, contention->rows->pdata[i]));
         json_text_document(
-            out, json_pack("{so so so}", "lost_samples",
-                           json_count(census_lost(&contention->session->census)), "untimed_waits",
-                           json_count(contention->unended + contention->unbegun), "rows", rows));
+            out,
+            json_pack("{so so so}", "lost_samples",
+                      json_count(record_stats_lost(&contention->session->stats)), "untimed_waits",
+                      json_count(contention->unended + contention->unbegun), "rows", rows));
         return;
     }
     g_autoptr(GString) cell = g_string_new(NULL);

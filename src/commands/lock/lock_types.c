@@ -69,7 +69,7 @@ bool lock_types_parse(KeyList *types, const char *text, GError **error)
     g_auto(GStrv) words = g_strsplit_set(text, ", ", -1);
     for (char **word = words; *word; word++)
         if (**word && !add_type(types, *word))
-            return fail(error,
+            return fail(error, ERROR_INVALID,
                         "'%s' is not spinlock, mutex, semaphore or rtmutex; nor rwsem, rwlock, "
                         "rwlock-rt or pcpu-sem, each perhaps with :R or :W",
                         *word);

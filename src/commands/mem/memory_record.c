@@ -23,7 +23,7 @@ static bool parse_type(void *target, const char *text, GError **error)
 {
     MemoryRecordSettings *settings = target;
     return is_list_of_ids(text)
-               ? option_text(&settings->record.record.watch.target.tids, text, error)
+               ? option_text(&settings->record.record.measurement.target.tids, text, error)
                : option_operations(&settings->request.operations, text, error);
 }
 
@@ -63,7 +63,7 @@ static bool parse(Invocation *invocation, MemoryRecordSettings *settings, GError
         char **words = invocation->words;
         if (is_list_of_ids(*words) && str_equal(words[-1], "-p") &&
             invocation->command->options == mem_record_options) {
-            record->watch.target.pids = *words;
+            record->measurement.target.pids = *words;
             g_ptr_array_set_size(invocation->given, (int)invocation->given->len - 1);
             if (!invocation_has_any(invocation, "phys-data"))
                 record->sampling.fields &= ~(u64)PERF_SAMPLE_PHYS_ADDR;
@@ -95,7 +95,7 @@ static bool list_events(Invocation *invocation, const MemoryRecordSettings *sett
     FOR_EACH(MemoryEvent, event, offered)
         g_string_append_printf(out, "%-13s: available  %s\n", event->tag, event->events);
     terminal_write(&invocation->terminal, out);
-    return offered->len || fail(error, "this machine cannot sample memory accesses");
+    return offered->len || fail(error, ERROR_INVALID, "this machine cannot sample memory accesses");
 }
 
 static bool record(Invocation *invocation, MemoryRecordSettings *settings, GError **error)

@@ -6,7 +6,7 @@
 #include "system/tracefs.h"
 
 typedef struct {
-    SubjectOptions subject;
+    ProbeTargetOptions subject;
     PlanOptions plan;
     GPtrArray *added, *defined, *deleted, *variables;
     const char *lines, *filter;
@@ -74,7 +74,7 @@ static bool list(const Run *run, GError **error)
     g_autoptr(NameFilter) filter = name_filter_parse(run->settings->filter ?: "*", error);
     auto_fd tracefs = filter ? tracefs_open(error) : -1;
     g_autoptr(GPtrArray) definitions =
-        tracefs >= 0 ? lasting_probes_find(tracefs, filter, error) : NULL;
+        tracefs >= 0 ? persistent_probes_find(tracefs, filter, error) : NULL;
     if (definitions)
         probe_text_write_list(definitions, run->settings->is_json, run->out);
     return definitions;
@@ -86,15 +86,15 @@ static bool remove_fitting(const Run *run, const char *pattern, GError **error)
     g_autoptr(NameFilter) filter = name_filter_parse(pattern, error);
     auto_fd tracefs = filter ? tracefs_open(error) : -1;
     g_autoptr(GPtrArray) definitions =
-        tracefs >= 0 ? lasting_probes_find(tracefs, filter, error) : NULL;
+        tracefs >= 0 ? persistent_probes_find(tracefs, filter, error) : NULL;
     if (!definitions)
         return false;
     /* Before adding, it is only to make room. */
     if (!definitions->len && !settings->added->len)
-        return fail(error, "no probe fits '%s' (see 'perch probe --list')", pattern);
+        return fail(error, ERROR_INVALID, "no probe fits '%s' (see 'perch probe --list')", pattern);
     g_autoptr(GPtrArray) removed = POINTERS_FREED_BY(g_free);
     const bool is_done =
-        lasting_probes_remove(tracefs, definitions, settings->is_dry, removed, error);
+        persistent_probes_remove(tracefs, definitions, settings->is_dry, removed, error);
     FOR_EACH_POINTER(char, name, removed)
         g_string_append_printf(run->said, "%s event: %s\n",
                                settings->is_dry ? "Would have removed" : "Removed", name);
@@ -109,7 +109,7 @@ static bool remove_each(const Run *run, GError **error)
     return true;
 }
 
-static bool plan_each(ProbePlan *plan, const ProbeSubject *subject, const GPtrArray *specs,
+static bool plan_each(ProbePlan *plan, const ProbeTarget *subject, const GPtrArray *specs,
                       GError **error)
 {
     FOR_EACH_POINTER(char, spec, specs)
@@ -118,7 +118,7 @@ static bool plan_each(ProbePlan *plan, const ProbeSubject *subject, const GPtrAr
     return true;
 }
 
-static bool add(const Run *run, const ProbeSubject *subject, GError **error)
+static bool add(const Run *run, const ProbeTarget *subject, GError **error)
 {
     const Settings *settings = run->settings;
     auto_fd tracefs = tracefs_open(error);
@@ -132,13 +132,13 @@ static bool add(const Run *run, const ProbeSubject *subject, GError **error)
         return false;
     if (settings->is_verbose)
         probe_text_write_definitions(plan.definitions, run->said);
-    if (!settings->is_dry && !lasting_probes_add(tracefs, &plan, error))
+    if (!settings->is_dry && !persistent_probes_add(tracefs, &plan, error))
         return false;
     probe_text_write_added(plan.definitions, settings->is_dry, run->said);
     return true;
 }
 
-static bool define(const Run *run, const ProbeSubject *subject, GError **error)
+static bool define(const Run *run, const ProbeTarget *subject, GError **error)
 {
     g_auto(ProbePlan) plan;
     probe_plan_init(&plan, &run->settings->plan, NULL);
@@ -148,7 +148,7 @@ static bool define(const Run *run, const ProbeSubject *subject, GError **error)
     return true;
 }
 
-static bool show(const Run *run, const ProbeSubject *subject, GError **error)
+static bool show(const Run *run, const ProbeTarget *subject, GError **error)
 {
     const Settings *settings = run->settings;
     if (settings->lines)
@@ -183,11 +183,13 @@ static bool check(Invocation *invocation, const Settings *settings, GError **err
         has_mode |= invocation_has_any(invocation, modes[i]);
     }
     if (!has_mode)
-        return fail(error, "say what to do, as in 'perch probe -x PROGRAM FUNCTION', or --list");
+        return fail(error, ERROR_INVALID,
+                    "say what to do, as in 'perch probe -x PROGRAM FUNCTION', or --list");
     if (settings->subject.namespace_pid && !settings->subject.file)
-        return fail(error, "--target-ns needs -x");
+        return fail(error, ERROR_INVALID, "--target-ns needs -x");
     if (settings->subject.module && strchr(settings->subject.module, '/'))
-        return fail(error, "-m takes the name of a module that is loaded, and not its file");
+        return fail(error, ERROR_INVALID,
+                    "-m takes the name of a module that is loaded, and not its file");
     return invocation_excludes(invocation, "exec", "module vmlinux", error) &&
            invocation_excludes(invocation, "quiet", "verbose", error) &&
            invocation_allows_only(invocation, "json", "list filter quiet", error) &&
@@ -199,7 +201,7 @@ static bool check(Invocation *invocation, const Settings *settings, GError **err
 }
 
 /* So that a mistake in what is to be added costs nothing of what it is to replace. */
-static bool rehearse(const Settings *settings, const ProbeSubject *subject, GError **error)
+static bool rehearse(const Settings *settings, const ProbeTarget *subject, GError **error)
 {
     PlanOptions quiet = settings->plan;
     quiet.tell = tell_nobody;
@@ -217,7 +219,7 @@ static bool act(const Run *run, GError **error)
         return remove_each(run, error);
     settings->subject.is_offline = settings->defined->len;
     settings->subject.skips_inlined |= invocation_has_any(run->invocation, "funcs");
-    g_autoptr(ProbeSubject) subject = probe_subject_open(&settings->subject, error);
+    g_autoptr(ProbeTarget) subject = probe_target_open(&settings->subject, error);
     if (!subject)
         return false;
     if (!settings->added->len)
@@ -243,11 +245,11 @@ static bool run_with(Invocation *invocation, Settings *settings, GError **error)
     if (!check(invocation, settings, error))
         return invocation_is_wrong(invocation);
     settings->plan.tell = settings->is_quiet ? tell_nobody : terminal_say;
-    settings->subject.fetcher =
-        fetcher_new(settings->plan.tell, terminal_progress, &invocation->terminal);
+    settings->subject.debuginfod =
+        debuginfod_client_new(settings->plan.tell, terminal_progress, &invocation->terminal);
     g_autoptr(GString) out = g_string_new(NULL), said = g_string_new(NULL);
     const bool is_done = act(&(Run){invocation, settings, out, said}, error);
-    g_clear_pointer(&settings->subject.fetcher, fetcher_free);
+    g_clear_pointer(&settings->subject.debuginfod, debuginfod_client_free);
     if (!settings->is_quiet)
         file_write_all(STDERR_FILENO, said->str, said->len);
     if (is_done && out->len)

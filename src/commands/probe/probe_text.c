@@ -68,7 +68,7 @@ static int compare_names(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-void probe_text_write_functions(const ProbeSubject *subject, const NameFilter *filter,
+void probe_text_write_functions(const ProbeTarget *subject, const NameFilter *filter,
                                 bool demangles, GString *out)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -86,8 +86,8 @@ void probe_text_write_functions(const ProbeSubject *subject, const NameFilter *f
     }
 }
 
-static bool write_passage(const Passage *passage, const ProbePoint *point, const char *source_root,
-                          GString *out, GError **error)
+static bool write_passage(const SourceRange *passage, const ProbePoint *point,
+                          const char *source_root, GString *out, GError **error)
 {
     g_autoptr(GHashTable) with_code = g_hash_table_new(NULL, NULL);
     u32 last = passage->first_line;
@@ -114,11 +114,11 @@ static bool write_passage(const Passage *passage, const ProbePoint *point, const
     }
     text_char(out, '\n');
     source_file_free(source);
-    return is_found ||
-           fail(error, "cannot read %s (give -s the folder of the source)", passage->file);
+    return is_found || fail(error, ERROR_INVALID,
+                            "cannot read %s (give -s the folder of the source)", passage->file);
 }
 
-bool probe_text_write_lines(const ProbeSubject *subject, const char *spec, const char *source_root,
+bool probe_text_write_lines(const ProbeTarget *subject, const char *spec, const char *source_root,
                             GString *out, GError **error)
 {
     g_auto(ProbePoint) point;
@@ -127,16 +127,16 @@ bool probe_text_write_lines(const ProbeSubject *subject, const char *spec, const
     if (point.event || point.is_marker || point.is_return || point.has_offset ||
         point.line_pattern || *point.arguments)
         return fail(
-            error,
+            error, ERROR_INVALID,
             "--line takes FUNCTION or FILE, and perhaps :FIRST, :FIRST-LAST or :FIRST+COUNT");
-    g_autoptr(GPtrArray) passages = probe_match_passages(subject, &point, error);
+    g_autoptr(GPtrArray) passages = probe_match_source_ranges(subject, &point, error);
     for (guint i = 0; passages && i < passages->len; i++)
         if (!write_passage(passages->pdata[i], &point, source_root, out, error))
             return false;
     return passages;
 }
 
-static void write_variables_at(const ProbeSubject *subject, const Spot *spot,
+static void write_variables_at(const ProbeTarget *subject, const ProbeSite *spot,
                                const VariableListing *listing, GString *out)
 {
     const FunctionCopy *around = program_function_at(subject->program, spot->site.address);
@@ -156,20 +156,20 @@ static void write_variables_at(const ProbeSubject *subject, const Spot *spot,
     text_add(out, out->len == start ? "\t\t(none)\n" : "");
 }
 
-bool probe_text_write_variables(const ProbeSubject *subject, const char *spec,
+bool probe_text_write_variables(const ProbeTarget *subject, const char *spec,
                                 const VariableListing *listing, GString *out, GError **error)
 {
     g_auto(ProbePoint) point;
     if (!probe_point_parse(&point, spec, subject->program, error))
         return false;
     if (*point.arguments || point.is_return)
-        return fail(error, "--vars takes a place without arguments or %%return");
+        return fail(error, ERROR_INVALID, "--vars takes a place without arguments or %%return");
     g_autoptr(GArray) spots =
-        probe_spots(subject, &point, listing->source_root, tell_nobody, error);
+        probe_sites(subject, &point, listing->source_root, tell_nobody, error);
     if (!spots)
         return false;
     bool has_any = false;
-    FOR_EACH(Spot, spot, spots) {
+    FOR_EACH(ProbeSite, spot, spots) {
         if (!spot->site.scope)
             continue;
         if (!has_any) {

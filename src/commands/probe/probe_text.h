@@ -9,9 +9,9 @@ void probe_text_write_list(const GPtrArray *definitions, bool is_json, GString *
 void probe_text_write_added(const GPtrArray *definitions, bool is_dry, GString *out);
 void probe_text_write_definitions(const GPtrArray *definitions, GString *out);
 
-void probe_text_write_functions(const ProbeSubject *subject, const NameFilter *filter,
+void probe_text_write_functions(const ProbeTarget *subject, const NameFilter *filter,
                                 bool demangles, GString *out);
-bool probe_text_write_lines(const ProbeSubject *subject, const char *spec, const char *source_root,
+bool probe_text_write_lines(const ProbeTarget *subject, const char *spec, const char *source_root,
                             GString *out, GError **error);
 
 typedef struct {
@@ -20,5 +20,5 @@ typedef struct {
     bool with_globals;
 } VariableListing;
 
-bool probe_text_write_variables(const ProbeSubject *subject, const char *spec,
+bool probe_text_write_variables(const ProbeTarget *subject, const char *spec,
                                 const VariableListing *listing, GString *out, GError **error);

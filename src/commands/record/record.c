@@ -21,7 +21,8 @@ static bool parse_compression(void *level, const char *text, GError **error)
 {
     guint64 number = 1;
     if (text && !g_ascii_string_to_unsigned(text, 10, 0, HIGHEST_COMPRESSION, &number, NULL))
-        return fail(error, "'%s' is not a level from 1 to %d", text, HIGHEST_COMPRESSION);
+        return fail(error, ERROR_INVALID, "'%s' is not a level from 1 to %d", text,
+                    HIGHEST_COMPRESSION);
     *(int *)level = (int)number;
     return true;
 }
@@ -40,9 +41,9 @@ static bool parse_rotation(void *target, const char *text, GError **error)
 
 const Option record_options[] = {
     {.offset = AT(selection), .include = selection_options},
-    {.offset = AT(record.watch), .include = watch_options},
+    {.offset = AT(record.measurement), .include = measurement_options},
     {0, "per-thread", NULL, "use a buffer for each thread, and follow no new ones",
-     AT(record.watch.target.per_thread), option_flag},
+     AT(record.measurement.target.per_thread), option_flag},
     {.offset = AT(record.sampling), .include = sampling_options},
     {0, "strict-freq", NULL, "fail, rather than sample less often than -F says", AT(is_strict),
      option_flag},
@@ -105,38 +106,40 @@ static bool settle_waits(Invocation *invocation, SamplingOptions *sampling, GErr
 static bool settle(Invocation *invocation, RecordSettings *settings, GError **error)
 {
     RecordOptions *record = &settings->record;
-    TargetOptions *target = &record->watch.target;
+    TargetOptions *target = &record->measurement.target;
     record->tell_of_file = settings->is_quiet ? tell_of_no_file : tell_of_file;
     record->path = measuring_output_path(record->path);
-    record->watch.spares_stdout = str_equal(record->path, "-");
+    record->measurement.spares_stdout = str_equal(record->path, "-");
 
-    const bool is_wide = measuring_is_wide(&record->watch);
+    const bool is_wide = measuring_is_wide(&record->measurement);
     if (is_wide && target->per_thread)
-        record->watch.tell("warning: --per-thread does not apply to whole CPUs");
+        record->measurement.tell("warning: --per-thread does not apply to whole CPUs");
     target->per_thread &= !is_wide;
     if (target->per_thread && target->inherit == CHOICE_YES)
-        return fail(error, "--per-thread and --inherit cannot be used together");
+        return fail(error, ERROR_INVALID, "--per-thread and --inherit cannot be used together");
     if (target->per_thread)
         target->inherit = CHOICE_NO;
     record->sampling.per_thread = target->per_thread;
-    record->watch.takes_snapshots = rotation_is_on(&record->rotation);
-    record->watch.takes_snapshot_signal = record->rotation.on_signal;
-    measuring_fit_sampling(&record->watch, record->ring_size, &record->sampling);
+    record->measurement.takes_snapshots = rotation_is_on(&record->rotation);
+    record->measurement.takes_snapshot_signal = record->rotation.on_signal;
+    measuring_fit_sampling(&record->measurement, record->ring_size, &record->sampling);
 
     if (record->rotation.most_files && !rotation_is_on(&record->rotation))
-        return fail(error, "--switch-max-files needs --switch-output");
+        return fail(error, ERROR_INVALID, "--switch-max-files needs --switch-output");
     if (record->rotation.size && record->sampling.overwrites)
-        return fail(error, "--overwrite writes no samples until a switch, so that cannot be by "
-                           "size (use a signal or a time)");
+        return fail(error, ERROR_INVALID,
+                    "--overwrite writes no samples until a switch, so that cannot be by "
+                    "size (use a signal or a time)");
     if (record->max_size && record->sampling.overwrites)
-        return fail(error, "--max-size would cut off the latest samples, which --overwrite is for "
-                           "(limit them with -m)");
+        return fail(error, ERROR_INVALID,
+                    "--max-size would cut off the latest samples, which --overwrite is for "
+                    "(limit them with -m)");
     return settle_waits(invocation, &record->sampling, error);
 }
 
 static bool choose_events(const RecordSettings *settings, EventList *events, GError **error)
 {
-    Teller *tell = settings->record.watch.tell;
+    Teller *tell = settings->record.measurement.tell;
     if (!measuring_choose_sampled(&settings->selection, &settings->record.sampling, events, error))
         return false;
     if (!settings->is_dry_run)
@@ -150,14 +153,14 @@ static bool choose_events(const RecordSettings *settings, EventList *events, GEr
 
 static void tell_summary(const RecordOptions *record, const Recorder *recorder)
 {
-    const Census *census = &recorder->census;
-    g_autoptr(GArray) throttled = census_throttled(census, recorder->stored, host_release());
-    warnings_tell_of_losses(census, throttled);
+    const RecordStats *stats = &recorder->stats;
+    g_autoptr(GArray) throttled = record_stats_throttled(stats, recorder->stored, host_release());
+    warnings_tell_of_losses(stats, throttled);
     const bool is_series = rotation_is_on(&record->rotation);
     fprintf(stderr, "[ perch record: Captured and wrote %.3f MB %s%s (%" PRIu64 " samples)",
             (double)recorder->size / (1 << 20), is_series ? record->path : recorder->final_path,
             is_series ? ".<timestamp>" : "",
-            census->records[PERF_RECORD_SAMPLE] + recorder->tap.traced_samples);
+            stats->records[PERF_RECORD_SAMPLE] + recorder->reader.traced_samples);
     if (record->compression_level)
         fprintf(stderr, ", compressed (ratio is %.3f)", writer_compression_ratio(recorder->writer));
     fputs(" ]\n", stderr);
@@ -181,7 +184,7 @@ static bool conclude(const RecordSettings *settings, Recorder *recorder, GError 
     const RecordOptions *record = &settings->record;
     OutputFile *file = &recorder->destination.file;
     if (file->is_regular && !rotation_is_on(&record->rotation) &&
-        !put_back(file, recorder->final_path, record->watch.tell, error))
+        !put_back(file, recorder->final_path, record->measurement.tell, error))
         return false;
     if (!settings->is_quiet)
         tell_summary(record, recorder);
@@ -207,8 +210,8 @@ static bool record(Invocation *invocation, const RecordSettings *settings, GErro
     bool is_recorded = recorder_run(&recorder, &settings->record, &events, error) &&
                        conclude(settings, &recorder, error);
     recorder_clear(&recorder);
-    if (is_recorded || recorder.watch.failed_to_execute)
-        invocation->status = watch_status(&recorder.watch);
+    if (is_recorded || recorder.measurement.failed_to_execute)
+        invocation->status = measurement_status(&recorder.measurement);
     return is_recorded;
 }
 
@@ -225,11 +228,11 @@ bool record_run_parsed(Invocation *invocation, RecordSettings *settings, const R
     options->output_flags = invocation_output_flags(invocation);
     preferences_fit_recording(invocation, options);
     if (preset->is_wide && !invocation_has_any(invocation, "all-cpus pid tid uid cpu per-thread"))
-        options->watch.target.all_cpus = true;
-    options->sampling.switches |= preset->needs_arrivals && !options->watch.target.all_cpus;
-    return build_cache_limit(&options->cache_limit, error) &&
-           measuring_settle(invocation, &settings->selection, settings->is_quiet, &options->watch,
-                            error) &&
+        options->measurement.target.all_cpus = true;
+    options->sampling.switches |= preset->needs_arrivals && !options->measurement.target.all_cpus;
+    return build_id_cache_limit(&options->cache_limit, error) &&
+           measuring_settle(invocation, &settings->selection, settings->is_quiet,
+                            &options->measurement, error) &&
            (!preset->add_events ||
             preset->add_events(preset->context, &settings->selection, options, error)) &&
            (settle(invocation, settings, error) || invocation_is_wrong(invocation)) &&

@@ -77,7 +77,7 @@ static void show_stats(Invocation *invocation, Session *session)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     drive_unordered(session, &(Visitor){0});
-    census_text_write(&session->census, session->header, text);
+    record_stats_text_write(&session->stats, session->header, text);
     terminal_write(&invocation->terminal, text);
 }
 
@@ -99,20 +99,20 @@ static bool show_report(Invocation *invocation, ReportSettings *settings, Sessio
         return report_page(invocation, session, input, report, &settings->annotation,
                            &settings->page, error);
 
-    g_auto(Study) study;
+    g_auto(LoadedProfile) loaded;
     g_autoptr(GError) emptiness = NULL;
     if (settings->browses == CHOICE_YES)
-        *report = lens_options(*report);
-    if (!study_run(&study, session, &input->filter, report, error))
+        *report = histogram_view_options(*report);
+    if (!loaded_profile_read(&loaded, session, &input->filter, report, error))
         return false;
     if (settings->wants_json)
-        report_json_write(study.histogram, &invocation->terminal);
-    else if (!input_has_samples(session, study.histogram, &emptiness))
+        report_json_write(loaded.histogram, &invocation->terminal);
+    else if (!input_has_samples(session, loaded.histogram, &emptiness))
         terminal_say("%s", emptiness->message);
     else if (settings->browses == CHOICE_NO)
-        report_text_write(study.histogram, &settings->layout, &invocation->terminal);
+        report_text_write(loaded.histogram, &settings->layout, &invocation->terminal);
     else
-        return browser_run(&(BrowserOptions){&study.query, study.profile, settings->layout.widths,
+        return browser_run(&(BrowserOptions){&loaded.query, loaded.profile, settings->layout.widths,
                                              &settings->annotation, settings->code_style,
                                              .terminal = &invocation->terminal},
                            error);

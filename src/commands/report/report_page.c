@@ -26,7 +26,8 @@ static bool open_in_browser(const char *path, GError **error)
     return (g_spawn_sync(NULL, (char **)words, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL,
                          &status, NULL) &&
             status == 0) ||
-           fail(error, "wrote %s, but xdg-open could not open it (open it in a browser yourself)",
+           fail(error, ERROR_INVALID,
+                "wrote %s, but xdg-open could not open it (open it in a browser yourself)",
                 absolute);
 }
 
@@ -40,21 +41,21 @@ static bool write_page(Session *session, const InputSettings *input, const Repor
         (query_can_show_sharing(session->header) && !query_can_show_wall(session->header));
     options.extras = extras_union(TIMELINE_EXTRAS, shows_sharing ? SHARING_EXTRAS : (Extras){0});
     options.extras.stays = true;
-    options = study_options_for_stacks(options);
+    options = loaded_profile_options_for_stacks(options);
     options.wall = false;
-    g_auto(Study) study;
-    if (!study_run(&study, session, &input->filter, &options, error) ||
-        !input_has_samples(session, study.histogram, error))
+    g_auto(LoadedProfile) loaded;
+    if (!loaded_profile_read(&loaded, session, &input->filter, &options, error) ||
+        !input_has_samples(session, loaded.histogram, error))
         return false;
 
     g_auto(Query) wall_query = {0};
     options.wall = report->wall || query_can_show_wall(session->header);
-    if (options.wall && !query_init(&wall_query, &options, &study.filter, session, error))
+    if (options.wall && !query_init(&wall_query, &options, &loaded.filter, session, error))
         return false;
-    g_autoptr(Histogram) wall = options.wall ? histogram_new(study.profile, &wall_query) : NULL;
+    g_autoptr(Histogram) wall = options.wall ? histogram_new(loaded.profile, &wall_query) : NULL;
     g_autoptr(Sharing) sharing =
-        shows_sharing ? sharing_new(study.profile, &study.query, &settings->sharing) : NULL;
-    page_write(study.histogram, &(PageExtras){wall, study.stays, sharing}, annotation, terminal);
+        shows_sharing ? sharing_new(loaded.profile, &loaded.query, &settings->sharing) : NULL;
+    page_write(loaded.histogram, &(PageExtras){wall, loaded.stays, sharing}, annotation, terminal);
     return true;
 }
 
@@ -63,16 +64,16 @@ bool report_page(Invocation *invocation, Session *session, const InputSettings *
                  const PageSettings *settings, GError **error)
 {
     if (settings->opens && g_strcmp0(settings->path, "-") == 0)
-        return fail(error, "--gtk needs a file to open, and not standard output");
+        return fail(error, ERROR_INVALID, "--gtk needs a file to open, and not standard output");
     g_autofree char *path = settings->path ? g_strdup(settings->path) : temporary_page();
     /* A page is for sending around, so only the command line can put source in it. */
     AnnotationOptions listing = *annotation;
     const bool is_asked = listing.source == CHOICE_YES && invocation_has_any(invocation, "source");
     listing.source = settings->has_source || is_asked ? CHOICE_YES : CHOICE_NO;
-    g_auto(Export) export = {0};
-    if (!export_open(&export, invocation, path, &kind_page, error) ||
-        !write_page(session, input, report, &listing, settings, export.terminal, error) ||
-        !input_is_unchanged(session, error) || !export_finish(&export, error))
+    g_auto(ResultFile) result = {0};
+    if (!result_file_open(&result, invocation, path, &kind_page, error) ||
+        !write_page(session, input, report, &listing, settings, result.terminal, error) ||
+        !input_is_unchanged(session, error) || !result_file_finish(&result, error))
         return false;
     if (!settings->path && !input->is_quiet)
         terminal_say("opening %s", path);

@@ -38,7 +38,7 @@ void latency_listen(void *context, const SchedEvent *event)
         return;
     if (!row->delay.count || delay > row->delay.most)
         row->longest_start = task->turn.ready_at;
-    spread_add(&row->delay, delay);
+    stats_add(&row->delay, delay);
     row->delays = g_array_append_val(row->delays ?: ARRAY_OF(u64), delay);
 }
 
@@ -49,17 +49,17 @@ static void merge_row(LatencyRow *row, LatencyRow *other)
     row->switches += other->switches;
     if (!row->delay.count || other->delay.most > row->delay.most)
         row->longest_start = other->longest_start;
-    spread_merge(&row->delay, &other->delay);
+    stats_merge(&row->delay, &other->delay);
     if (other->delays)
         row->delays = g_array_append_vals(row->delays ?: ARRAY_OF(u64), other->delays->data,
                                           other->delays->len);
     other->task = NULL;
 }
 
-#define FIGURES(row)                                                                    \
-    {                                                                                   \
-        spread_mean(&(row)->delay), (row)->delay.most, (row)->switches, (row)->runtime, \
-            (u64)(row)->task->tid                                                       \
+#define FIGURES(row)                                                                   \
+    {                                                                                  \
+        stats_mean(&(row)->delay), (row)->delay.most, (row)->switches, (row)->runtime, \
+            (u64)(row)->task->tid                                                      \
     }
 
 static int compare_rows(const void *left, const void *right, void *order)

@@ -25,7 +25,7 @@ typedef struct {
     const Task *task; /* the first, if there are several */
     u32 task_count;
     u64 runtime, switches;
-    Spread delay;
+    Stats delay;
     u64 longest_start; /* when the longest delay began */
     GArray *delays;    /* u64, in order; NULL if there are none */
 

@@ -65,7 +65,7 @@ static void write_row(const LatencyRow *row, GString *out)
     text_milliseconds(out, row->runtime, 11);
     g_string_append_printf(out, " ms |%9" PRIu64 " | avg:", row->switches);
     const bool is_known = row->delay.count;
-    length_write(is_known ? spread_mean(&row->delay) : UNKNOWN_LENGTH, 8, out);
+    length_write(is_known ? stats_mean(&row->delay) : UNKNOWN_LENGTH, 8, out);
     text_add(out, " ms | max:");
     length_write(is_known ? row->delay.most : UNKNOWN_LENGTH, 8, out);
     text_add(out, " ms | max start:");
@@ -109,7 +109,7 @@ static json_t *row_json(const LatencyRow *row)
     if (row->delay.count) {
         delay = json_pack(
             "{so so so so so}", "count", json_count(row->delay.count), "total_ns",
-            json_count(row->delay.total), "mean_ns", json_count(spread_mean(&row->delay)), "max_ns",
+            json_count(row->delay.total), "mean_ns", json_count(stats_mean(&row->delay)), "max_ns",
             json_count(row->delay.most), "max_start_ns", json_count(row->longest_start));
         for (size_t i = 0; i < G_N_ELEMENTS(percentiles); i++) {
             g_autofree char *key = g_strdup_printf("p%u_ns", percentiles[i]);

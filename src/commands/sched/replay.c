@@ -58,16 +58,16 @@ static void *act(void *argument)
         return NULL;
     const u64 start = clock_now(CLOCK_THREAD_CPUTIME_ID);
     u64 due = start;
-    FOR_EACH(Deed, deed, actor->role->deeds) {
-        if (deed->kind == DEED_RUN)
-            for (due += deed->value; clock_now(CLOCK_THREAD_CPUTIME_ID) < due;)
+    FOR_EACH(ReplayAction, action, actor->role->actions) {
+        if (action->kind == ACTION_RUN)
+            for (due += action->value; clock_now(CLOCK_THREAD_CPUTIME_ID) < due;)
                 continue;
-        else if (deed->kind == DEED_SLEEP)
-            sleep_for(deed->value);
-        else if (deed->kind == DEED_WAIT)
-            await(actor, deed->value);
+        else if (action->kind == ACTION_SLEEP)
+            sleep_for(action->value);
+        else if (action->kind == ACTION_WAIT)
+            await(actor, action->value);
         else
-            give(stage, deed->value, &stage->actors[deed->target]);
+            give(stage, action->value, &stage->actors[action->target]);
     }
     actor->cpu = clock_now(CLOCK_THREAD_CPUTIME_ID) - start;
     return NULL;
@@ -84,7 +84,7 @@ static int cast(Stage *stage, const GArray *roles)
         Actor *actor = &stage->actors[i];
         *actor = (Actor){stage, &g_array_index(roles, Role, i)};
         sem_init(&actor->nudge, false, 0);
-        if (!cause && actor->role->task && actor->role->deeds->len) {
+        if (!cause && actor->role->task && actor->role->actions->len) {
             cause = pthread_create(&actor->thread, &attributes, act, actor);
             actor->has_thread = !cause;
         }
@@ -112,7 +112,7 @@ bool replay_perform(const ReplayPlan *plan, Performance *performance, GError **e
         performance->cpu += actors[i].cpu;
     }
     performance->elapsed = clock_now(CLOCK_MONOTONIC) - start;
-    return !cause || fail(error,
+    return !cause || fail(error, error_kind(cause),
                           "cannot start a thread for each task: %s (raise ulimit -u, or "
                           "replay a shorter recording)",
                           g_strerror(cause));

@@ -2,7 +2,7 @@
 
 static void role_clear(void *role)
 {
-    g_clear_pointer(&((Role *)role)->deeds, g_array_unref);
+    g_clear_pointer(&((Role *)role)->actions, g_array_unref);
 }
 
 void replay_plan_init(ReplayPlan *plan)
@@ -20,27 +20,29 @@ static Role *role_of(ReplayPlan *plan, const Task *task)
 {
     Role *role = ARRAY_SLOT(Role, plan->roles, task->number);
     if (!role->task)
-        *role = (Role){task, ARRAY_OF(Deed), plan->first};
+        *role = (Role){task, ARRAY_OF(ReplayAction), plan->first};
     return role;
 }
 
-static void add_deed(ReplayPlan *plan, Role *role, Deed deed)
+static void add_deed(ReplayPlan *plan, Role *role, ReplayAction action)
 {
-    Deed *last = role->deeds->len ? &g_array_index(role->deeds, Deed, role->deeds->len - 1) : NULL;
-    plan->run += deed.kind == DEED_RUN ? deed.value : 0;
+    ReplayAction *last = role->actions->len
+                             ? &g_array_index(role->actions, ReplayAction, role->actions->len - 1)
+                             : NULL;
+    plan->run += action.kind == ACTION_RUN ? action.value : 0;
     /* Where it is preempted is for the scheduler to decide again. */
-    if (last && last->kind == deed.kind && deed.kind <= DEED_SLEEP) {
-        last->value += deed.value;
-    } else if (deed.value) {
-        g_array_append_val(role->deeds, deed);
+    if (last && last->kind == action.kind && action.kind <= ACTION_SLEEP) {
+        last->value += action.value;
+    } else if (action.value) {
+        g_array_append_val(role->actions, action);
     }
 }
 
 static void pass_time(ReplayPlan *plan, Role *role, u64 until)
 {
     add_deed(plan, role,
-             (Deed){role->is_running ? DEED_RUN : DEED_SLEEP,
-                    .value = time_between(role->planned_until, until)});
+             (ReplayAction){role->is_running ? ACTION_RUN : ACTION_SLEEP,
+                            .value = time_between(role->planned_until, until)});
     role->planned_until = MAX(role->planned_until, until);
 }
 
@@ -52,7 +54,7 @@ static void add_wakeup(ReplayPlan *plan, const SchedEvent *event)
     const u64 signal = role_of(plan, event->task)->signal = ++plan->signals;
     Role *waker = role_of(plan, event->other);
     pass_time(plan, waker, event->time);
-    add_deed(plan, waker, (Deed){DEED_WAKE, event->task->number, signal});
+    add_deed(plan, waker, (ReplayAction){ACTION_WAKE, event->task->number, signal});
 }
 
 static void add_arrival(ReplayPlan *plan, const SchedEvent *event)
@@ -60,10 +62,10 @@ static void add_arrival(ReplayPlan *plan, const SchedEvent *event)
     Role *role = role_of(plan, event->task);
     role->is_running = false;
     if (role->signal)
-        add_deed(plan, role, (Deed){DEED_WAIT, .value = role->signal});
+        add_deed(plan, role, (ReplayAction){ACTION_WAIT, .value = role->signal});
     else
         pass_time(plan, role, event->task->turn.ready_at ?: event->time);
-    *role = (Role){role->task, role->deeds, event->time, .is_running = true};
+    *role = (Role){role->task, role->actions, event->time, .is_running = true};
 }
 
 void replay_plan_listen(void *context, const SchedEvent *event)
@@ -91,10 +93,10 @@ void replay_plan_finish(ReplayPlan *plan, const Schedule *schedule)
         if (!role->task)
             continue;
         if (!schedule_follows(schedule, role->task))
-            g_array_set_size(role->deeds, 0);
+            g_array_set_size(role->actions, 0);
         else if (role->is_running && role->task->turn.start)
             pass_time(plan, role, plan->last);
-        for (guint i = 0; i < role->deeds->len; i++)
-            plan->counts[g_array_index(role->deeds, Deed, i).kind]++;
+        for (guint i = 0; i < role->actions->len; i++)
+            plan->counts[g_array_index(role->actions, ReplayAction, i).kind]++;
     }
 }

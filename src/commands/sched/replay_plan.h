@@ -4,22 +4,22 @@
 #include "profile/sched/schedule.h"
 
 typedef enum {
-    DEED_RUN,   /* for so many nanoseconds of CPU time */
-    DEED_SLEEP, /* for so many nanoseconds: what woke it was an interrupt, or is not known */
-    DEED_WAIT,  /* for the signal of that number */
-    DEED_WAKE,  /* gives that signal */
-    DEED_KINDS,
-} DeedKind;
+    ACTION_RUN,   /* for so many nanoseconds of CPU time */
+    ACTION_SLEEP, /* for so many nanoseconds: what woke it was an interrupt, or is not known */
+    ACTION_WAIT,  /* for the signal of that number */
+    ACTION_WAKE,  /* gives that signal */
+    ACTION_KINDS,
+} ReplayActionKind;
 
 typedef struct {
-    DeedKind kind;
-    u32 target; /* of DEED_WAKE: the task that waits */
+    ReplayActionKind kind;
+    u32 target; /* of ACTION_WAKE: the task that waits */
     u64 value;
-} Deed;
+} ReplayAction;
 
 typedef struct {
     const Task *task; /* NULL if it does nothing */
-    GArray *deeds;
+    GArray *actions;
     u64 planned_until; /* the time in the recording that its deeds have reached */
     u64 signal;        /* what will end its present sleep; 0 if nothing yet */
     bool is_running;
@@ -27,7 +27,7 @@ typedef struct {
 
 typedef struct {
     GArray *roles; /* by task */
-    u64 counts[DEED_KINDS];
+    u64 counts[ACTION_KINDS];
     u64 signals; /* they are numbered from 1 */
     u64 first, last, run;
 } ReplayPlan;

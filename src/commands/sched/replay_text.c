@@ -7,14 +7,14 @@ static void write_plan(const ReplayPlan *plan, GString *out)
     g_string_append_printf(out,
                            "nr_run_events:        %" PRIu64 "\nnr_sleep_events:      %" PRIu64
                            "\nnr_wakeup_events:     %" PRIu64 "\n",
-                           plan->counts[DEED_RUN],
-                           plan->counts[DEED_SLEEP] + plan->counts[DEED_WAIT],
-                           plan->counts[DEED_WAKE]);
+                           plan->counts[ACTION_RUN],
+                           plan->counts[ACTION_SLEEP] + plan->counts[ACTION_WAIT],
+                           plan->counts[ACTION_WAKE]);
     unsigned number = 0;
     FOR_EACH(Role, role, plan->roles)
-        if (role->task && role->deeds->len)
+        if (role->task && role->actions->len)
             g_string_append_printf(out, "task %6u (%20s:%10d), nr_events: %u\n", number++,
-                                   role->task->comm, role->task->tid, role->deeds->len);
+                                   role->task->comm, role->task->tid, role->actions->len);
     text_add(out, "recorded: ");
     text_milliseconds(out, time_between(plan->first, plan->last), 0);
     text_add(out, " ms, cpu: ");

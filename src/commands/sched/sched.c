@@ -29,7 +29,7 @@ static bool parse_buckets(void *target, const char *text, GError **error)
     else if (str_equal(text, "log") || str_equal(text, "linear"))
         *buckets = str_equal(text, "log") ? BUCKETS_LOGARITHMIC : BUCKETS_LINEAR;
     else
-        return fail(error, "'%s' is neither log nor linear", text);
+        return fail(error, ERROR_INVALID, "'%s' is neither log nor linear", text);
     return true;
 }
 
@@ -43,7 +43,7 @@ static bool parse_cpus(void *target, const char *text, GError **error)
 static bool parse_priorities(void *target, const char *text, GError **error)
 {
     return parse_cpus(target, text, NULL) ||
-           fail(error, "'%s' is not a list of priorities, such as 0,120-129", text);
+           fail(error, ERROR_INVALID, "'%s' is not a list of priorities, such as 0,120-129", text);
 }
 
 #define AT(member) offsetof(Settings, member)
@@ -159,7 +159,8 @@ static bool write_timehist(const SchedView *view, const Settings *settings, GErr
     options.shows_summary |= options.shows_only_summary;
     if (options.shows_only_summary &&
         (options.shows_wakeups || options.shows_migrations || options.shows_next))
-        return fail(error, "-s shows no events, so -w, -M and -n have nothing to add to (use -S)");
+        return fail(error, ERROR_INVALID,
+                    "-s shows no events, so -w, -M and -n have nothing to add to (use -S)");
     return timehist_write(view, &options, error);
 }
 
@@ -170,7 +171,7 @@ static bool write_map(const SchedView *view, const Settings *settings, GError **
     options.coloured_tasks = settings->coloured.pids ? &coloured : NULL;
     options.has_colour = colour_is_wanted(CHOICE_UNSET);
     if (options.is_fuzzy && !options.names)
-        return fail(error, "--fuzzy-name needs --task-name");
+        return fail(error, ERROR_INVALID, "--fuzzy-name needs --task-name");
     return filter_init(&coloured, &settings->coloured, view->session->header, error) &&
            sched_map_write(view, &options, error);
 }

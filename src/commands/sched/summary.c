@@ -25,7 +25,7 @@ static void add_turn(SchedSummary *summary, const Task *task, u64 end)
     TaskSummary *row = count_switch(summary, task);
     if (!turn->start)
         return;
-    spread_add(&row->run, time_between(turn->start, end));
+    stats_add(&row->run, time_between(turn->start, end));
     row->migrations += turn->is_on_other_cpu;
     row->delayed += turn->ready_at ? turn_delay(turn) : 0;
     if (turn->left_at)
@@ -40,7 +40,7 @@ static void end_idleness(SchedSummary *summary, CpuSummary *cpu, u64 end)
     const u64 length = time_between(cpu->last, end);
     cpu->idle += length;
     if (summary->is_of_idleness && cpu->idle_after)
-        spread_add(&count_switch(summary, cpu->idle_after)->run, length);
+        stats_add(&count_switch(summary, cpu->idle_after)->run, length);
 }
 
 void sched_summary_add(SchedSummary *summary, const SchedEvent *event, bool is_selected)

@@ -7,7 +7,7 @@
 typedef struct {
     const Task *task; /* NULL if it has no part in the summary */
     u64 switches, migrations;
-    Spread run;
+    Stats run;
     u64 asleep, uninterruptible, preempted, delayed;
 } TaskSummary;
 

@@ -30,13 +30,13 @@ static void write_task(const TaskSummary *row, bool by_state, GString *out)
     g_string_append_printf(out, " %7d %10" PRIu64 " ", row->task->parent, row->switches);
     text_milliseconds(out, row->run.total, 12);
     const u64 waits[] = {row->asleep, row->uninterruptible, row->preempted, row->delayed},
-              runs[] = {row->run.least, spread_mean(&row->run), row->run.most};
+              runs[] = {row->run.least, stats_mean(&row->run), row->run.most};
     for (size_t i = 0; i < (by_state ? G_N_ELEMENTS(waits) : G_N_ELEMENTS(runs)); i++) {
         text_char(out, ' ');
         text_milliseconds(out, by_state ? waits[i] : runs[i], i ? 11 : 10);
     }
     if (!by_state)
-        g_string_append_printf(out, " %7.2f %7" PRIu64, spread_error(&row->run), row->migrations);
+        g_string_append_printf(out, " %7.2f %7" PRIu64, stats_error(&row->run), row->migrations);
     text_char(out, '\n');
 }
 
@@ -101,7 +101,7 @@ static json_t *task_summary_json(const TaskSummary *row, bool is_of_idleness)
         object, json_pack("{so? sb so so}", "parent",
                           row->task->parent < 0 ? NULL : json_integer(row->task->parent), "exited",
                           row->task->has_exited, "switches", json_count(row->switches),
-                          is_of_idleness ? "idle" : "run", json_spread(&row->run)));
+                          is_of_idleness ? "idle" : "run", json_stats(&row->run)));
     if (!is_of_idleness)
         json_object_update_new(
             object, json_pack("{so so so so so}", "migrations", json_count(row->migrations),

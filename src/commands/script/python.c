@@ -20,7 +20,7 @@ bool python_start(Python *python, const char *script, char *const *words, bool i
     auto_fd archive = memfd_create("perch-script", MFD_CLOEXEC);
     if (archive < 0 || !file_write_all(archive, script_host_archive, script_host_size) ||
         pipe2(ends, O_CLOEXEC) != 0)
-        return fail(error, "cannot start Python: %s", g_strerror(errno));
+        return fail(error, error_kind(errno), "cannot start Python: %s", g_strerror(errno));
     auto_fd messages = ends[0];
     *python = (Python){.pipe = {.has_written = true, .fd = ends[1]}};
 
@@ -36,7 +36,7 @@ bool python_start(Python *python, const char *script, char *const *words, bool i
             NULL, -1, output, -1, (const int[]){messages, archive},
             (const int[]){MESSAGES_FD, ARCHIVE_FD}, 2, &python->pid, NULL, NULL, NULL, NULL)) {
         fd_close(&python->pipe.fd);
-        return fail(error,
+        return fail(error, ERROR_INVALID,
                     "cannot run python3, which scripts need (install it, or put it in PATH)");
     }
     /* Ctrl-C is for the script, which stops reading and then has its summary to print. */

@@ -26,14 +26,15 @@ static bool parse_script(void *target, const char *text, GError **error)
 {
     g_autofree char *language = g_strndup(text, strcspn(text, ":"));
     if (g_str_has_suffix(text, ".pl") || str_equal(text, "lang"))
-        return fail(error, "the only language is Python");
+        return fail(error, ERROR_INVALID, "the only language is Python");
     return option_existing_path(
         target, strchr(text, ':') && is_python(language) ? strchr(text, ':') + 1 : text, error);
 }
 
 static bool parse_language(void *target, const char *text, GError **error)
 {
-    return (*(bool *)target = is_python(text)) || fail(error, "the only language is python");
+    return (*(bool *)target = is_python(text)) ||
+           fail(error, ERROR_INVALID, "the only language is python");
 }
 
 #define AT(member) offsetof(Settings, member)

@@ -7,10 +7,10 @@
 static json_t *word_tables(const Tracepoint *tracepoint)
 {
     json_t *list = json_array();
-    g_autoptr(GArray) tables = tracepoint ? trace_words_of(tracepoint) : ARRAY_OF(TraceWords);
-    FOR_EACH(TraceWords, table, tables) {
+    g_autoptr(GArray) tables = tracepoint ? trace_symbolic_of(tracepoint) : ARRAY_OF(TraceSymbolic);
+    FOR_EACH(TraceSymbolic, table, tables) {
         json_t *words = json_array();
-        FOR_EACH(TraceWord, word, table->words)
+        FOR_EACH(TraceSymbol, word, table->words)
             json_array_append_new(
                 words, json_pack("[oo]", json_untrusted(word->value), json_untrusted(word->word)));
         json_array_append_new(

@@ -120,7 +120,7 @@ static void write_chain(const Messenger *messenger, Desk *desk, Worker *worker)
     const Stack stack = attr_has_stacks(attr)
                             ? worker_recorded_stack(worker, desk->stack, desk->addresses)
                             : (Stack){0};
-    worker->census.cut_stacks += stack.cut != CUT_NONE;
+    worker->stats.cut_stacks += stack.cut != CUT_NONE;
     json_text_add(desk->out, "[");
     for (u32 i = 0; i < stack.depth; i++) {
         json_text_count(desk->out, stack.addresses[i]);

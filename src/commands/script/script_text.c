@@ -156,7 +156,7 @@ static void write_place(const Desk *desk, Worker *worker, const EventLayout *lay
     }
     text_char(desk->out, '\n');
     Stack stack = worker_recorded_stack(worker, desk->frames, NULL);
-    worker->census.cut_stacks += stack.cut != CUT_NONE;
+    worker->stats.cut_stacks += stack.cut != CUT_NONE;
     for (u32 i = 0; i < stack.depth; i++)
         write_frame(desk, stack.frames[i], layout->shown, FRAME_AS_STACK_LINES);
 }

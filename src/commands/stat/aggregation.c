@@ -33,54 +33,55 @@ double cell_value(const Cell *cell)
     return cell->running > 0 ? cell->value.mean : NAN;
 }
 
-static bool shares_line(const LedgerOptions *options, const EventSpec *spec, const EventSpec *first)
+static bool shares_line(const AggregationOptions *options, const EventSpec *spec,
+                        const EventSpec *first)
 {
     if (str_equal(spec->event.name, first->event.name))
         return true;
     return event_spec_is_in_core(spec) ? options->merges_core_kinds : !options->keeps_pmus_apart;
 }
 
-Ledger *ledger_new(const LedgerOptions *options, const CountSet *counts)
+Aggregation *aggregation_new(const AggregationOptions *options, const CountSet *counts)
 {
-    Ledger *ledger = g_new(Ledger, 1);
-    *ledger = (Ledger){*options, ARRAY_OF(Line), g_new(u32, counts->specs->len),
-                       intern_table_new(sizeof(Part)), ARRAY_OF(double)};
+    Aggregation *aggregation = g_new(Aggregation, 1);
+    *aggregation = (Aggregation){*options, ARRAY_OF(Line), g_new(u32, counts->specs->len),
+                                 intern_table_new(sizeof(Part)), ARRAY_OF(double)};
     g_autoptr(GHashTable) firsts = g_hash_table_new(NULL, NULL);
     FOR_EACH_POINTER(EventSpec, spec, counts->specs) {
-        ledger->line_of_event[spec->event.index] = NO_LINE;
+        aggregation->line_of_event[spec->event.index] = NO_LINE;
         if (core_timer_pmu(spec->event.name))
             continue;
         const EventSpec *first = g_hash_table_lookup(firsts, GUINT_TO_POINTER(spec->origin));
         const bool is_shared = first && shares_line(options, spec, first);
         const u32 index =
-            is_shared ? ledger->line_of_event[first->event.index] : ledger->lines->len;
+            is_shared ? aggregation->line_of_event[first->event.index] : aggregation->lines->len;
         if (!is_shared)
-            g_array_append_vals(ledger->lines, &(Line){spec, spec->event.name}, 1);
+            g_array_append_vals(aggregation->lines, &(Line){spec, spec->event.name}, 1);
         if (!first)
             g_hash_table_insert(firsts, GUINT_TO_POINTER(spec->origin), spec);
-        Line *line = &g_array_index(ledger->lines, Line, index);
-        ledger->line_of_event[spec->event.index] = index;
+        Line *line = &g_array_index(aggregation->lines, Line, index);
+        aggregation->line_of_event[spec->event.index] = index;
         line->name =
             is_shared && !str_equal(spec->event.name, first->event.name) ? spec->typed : line->name;
         line->spec_count += !spec->is_unsupported;
         line->is_of_kinds |= event_core_kind(counts->specs, spec) != NULL;
         line->is_supported |= !spec->is_unsupported;
     }
-    return ledger;
+    return aggregation;
 }
 
-void ledger_free(Ledger *ledger)
+void aggregation_free(Aggregation *aggregation)
 {
-    g_autoptr(GPtrArray) parts = ledger_parts(ledger);
+    g_autoptr(GPtrArray) parts = aggregation_parts(aggregation);
     FOR_EACH_POINTER(Part, part, parts) {
         g_free(part->label);
         g_free(part->cells);
     }
-    intern_table_free(ledger->parts);
-    g_array_unref(ledger->durations);
-    g_array_unref(ledger->lines);
-    g_free(ledger->line_of_event);
-    g_free(ledger);
+    intern_table_free(aggregation->parts);
+    g_array_unref(aggregation->durations);
+    g_array_unref(aggregation->lines);
+    g_free(aggregation->line_of_event);
+    g_free(aggregation);
 }
 
 static char *label_of(Split split, const i32 key[3], const ThreadStatus *thread)
@@ -101,10 +102,10 @@ static char *label_of(Split split, const i32 key[3], const ThreadStatus *thread)
     return g_string_free(label, false);
 }
 
-static Part *part_of(Ledger *ledger, const CountSet *counts, const Count *count)
+static Part *part_of(Aggregation *aggregation, const CountSet *counts, const Count *count)
 {
-    const Split split = ledger->options.split;
-    const GArray *places = ledger->options.places;
+    const Split split = aggregation->options.split;
+    const GArray *places = aggregation->options.places;
     /* What has no CPU of its own, such as the duration, goes with the first count. */
     const int cpu =
         count->cpu >= 0 ? count->cpu : MAX(g_array_index(counts->counts, Count, 0).cpu, 0);
@@ -121,10 +122,10 @@ static Part *part_of(Ledger *ledger, const CountSet *counts, const Count *count)
         [SPLIT_NODE] = {place.node},
         [SPLIT_THREAD] = {thread->tid},
     };
-    Part *part = intern(ledger->parts, keys[split], sizeof keys[split]);
+    Part *part = intern(aggregation->parts, keys[split], sizeof keys[split]);
     if (!part->label) {
         *part = (Part){.label = label_of(split, keys[split], thread),
-                       .cells = g_new0(Cell, ledger->lines->len)};
+                       .cells = g_new0(Cell, aggregation->lines->len)};
         memcpy(part->key, keys[split], sizeof part->key);
     }
     return part;
@@ -189,7 +190,7 @@ static void add_count(Sum *sum, const Line *line, const Count *count, double due
     sum->cpu_count += count->spec == line->spec;
 }
 
-static void settle(const Ledger *ledger, const Sum *sum)
+static void settle(const Aggregation *aggregation, const Sum *sum)
 {
     Cell *cell = sum->cell;
     cell->is_present = true;
@@ -199,33 +200,33 @@ static void settle(const Ledger *ledger, const Sum *sum)
     cell->running += sum->running;
     /* If it was never even due to run, there was nothing to count. */
     if (sum->running > 0 || sum->due == 0)
-        average_add(&cell->value, ledger->options.scales ? sum->scaled : sum->raw);
+        average_add(&cell->value, aggregation->options.scales ? sum->scaled : sum->raw);
 }
 
-void ledger_add(Ledger *ledger, const CountSet *counts, const CountSet *before)
+void aggregation_add(Aggregation *aggregation, const CountSet *counts, const CountSet *before)
 {
     g_autoptr(InternTable) sums = intern_table_new(sizeof(Sum));
     g_autofree double *due = times_due(counts, before);
     for (guint i = 0; i < counts->counts->len; i++) {
         const Count count = count_since(counts, before, i);
-        const u32 index = ledger->line_of_event[count.spec->event.index];
+        const u32 index = aggregation->line_of_event[count.spec->event.index];
         if (index == NO_LINE)
             continue;
-        Cell *cell = &part_of(ledger, counts, &count)->cells[index];
+        Cell *cell = &part_of(aggregation, counts, &count)->cells[index];
         Sum *sum = intern(sums, (const void *)&cell, sizeof(Cell *));
         sum->cell = cell;
-        add_count(sum, &g_array_index(ledger->lines, Line, index), &count, due[i]);
+        add_count(sum, &g_array_index(aggregation->lines, Line, index), &count, due[i]);
     }
     const GPtrArray *all = intern_values(sums);
     FOR_EACH_POINTER(Sum, sum, all)
-        settle(ledger, sum);
-    if (!counts->counts->len && ledger->options.split == SPLIT_NONE)
-        part_of(ledger, counts, &(Count){0});
+        settle(aggregation, sum);
+    if (!counts->counts->len && aggregation->options.split == SPLIT_NONE)
+        part_of(aggregation, counts, &(Count){0});
 
     const double duration =
         (double)(counts->time_on - (before ? MIN(before->time_on, counts->time_on) : 0));
-    g_array_append_val(ledger->durations, duration);
-    average_add(&ledger->duration, duration);
+    g_array_append_val(aggregation->durations, duration);
+    average_add(&aggregation->duration, duration);
 }
 
 static int compare_parts(const void *a, const void *b)
@@ -236,9 +237,9 @@ static int compare_parts(const void *a, const void *b)
     return order ?: COMPARE(first[2], second[2]);
 }
 
-GPtrArray *ledger_parts(const Ledger *ledger)
+GPtrArray *aggregation_parts(const Aggregation *aggregation)
 {
-    GPtrArray *parts = g_ptr_array_copy(intern_values(ledger->parts), NULL, NULL);
+    GPtrArray *parts = g_ptr_array_copy(intern_values(aggregation->parts), NULL, NULL);
     g_ptr_array_sort(parts, compare_parts);
     return parts;
 }

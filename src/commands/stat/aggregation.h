@@ -19,7 +19,7 @@ typedef struct {
     const GArray *places; /* CpuPlace */
     bool scales;          /* an event that took turns is estimated for the whole time */
     bool merges_core_kinds, keeps_pmus_apart;
-} LedgerOptions;
+} AggregationOptions;
 
 /* A quantity over several runs. */
 typedef struct {
@@ -53,25 +53,25 @@ typedef struct {
 } Part;
 
 typedef struct {
-    LedgerOptions options;
+    AggregationOptions options;
     GArray *lines;
     u32 *line_of_event;
     InternTable *parts;
     GArray *durations; /* double: the nanoseconds of each run */
     Average duration;
-} Ledger;
+} Aggregation;
 
 /* The counts give the lines their names, so the events must have been opened. */
-Ledger *ledger_new(const LedgerOptions *options, const CountSet *counts);
-void ledger_free(Ledger *ledger);
+Aggregation *aggregation_new(const AggregationOptions *options, const CountSet *counts);
+void aggregation_free(Aggregation *aggregation);
 
 /* Adds a run, or with `before` what has been counted since then. */
-void ledger_add(Ledger *ledger, const CountSet *counts, const CountSet *before);
+void aggregation_add(Aggregation *aggregation, const CountSet *counts, const CountSet *before);
 
 /* In order. Free only the array. */
-GPtrArray *ledger_parts(const Ledger *ledger);
+GPtrArray *aggregation_parts(const Aggregation *aggregation);
 
 /* NaN if it was not counted. */
 double cell_value(const Cell *cell);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ledger, ledger_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Aggregation, aggregation_free)

@@ -3,13 +3,13 @@
 typedef struct {
     const Part *part;
     u32 line;
-} Spot;
+} ProbeSite;
 
 /* A metric is shown beside the first line of its events that the part has. */
-static bool hosts(const Ledger *ledger, Spot spot, const ChosenMetric *metric)
+static bool hosts(const Aggregation *aggregation, ProbeSite spot, const ChosenMetric *metric)
 {
     for (u32 i = 0; i <= spot.line; i++) {
-        const Line *line = &g_array_index(ledger->lines, Line, i);
+        const Line *line = &g_array_index(aggregation->lines, Line, i);
         FOR_EACH(u32, origin, metric->origins)
             if (*origin == line->spec->origin &&
                 (spot.part->cells[i].is_present || !line->is_supported))
@@ -18,10 +18,11 @@ static bool hosts(const Ledger *ledger, Spot spot, const ChosenMetric *metric)
     return false;
 }
 
-static void add_rows(GArray *rows, const Ledger *ledger, Spot spot, const GPtrArray *metrics)
+static void add_rows(GArray *rows, const Aggregation *aggregation, ProbeSite spot,
+                     const GPtrArray *metrics)
 {
     const Cell *cell = &spot.part->cells[spot.line];
-    const Line *line = &g_array_index(ledger->lines, Line, spot.line);
+    const Line *line = &g_array_index(aggregation->lines, Line, spot.line);
     CountRow row = {
         spot.part,
         line,
@@ -29,30 +30,30 @@ static void add_rows(GArray *rows, const Ledger *ledger, Spot spot, const GPtrAr
         .value = cell_value(cell) * line->spec->scale,
         .spread = cell->value.mean > 0 ? 100 * average_error(&cell->value) / cell->value.mean : 0,
         .running_share = cell->running < cell->enabled ? 100 * cell->running / cell->enabled : 100,
-        .running = (u64)MIN(cell->running / ledger->duration.count, 0x1p63),
+        .running = (u64)MIN(cell->running / aggregation->duration.count, 0x1p63),
     };
     for (guint i = 0; metrics && i < metrics->len; i++) {
-        if (!hosts(ledger, spot, metrics->pdata[i]))
+        if (!hosts(aggregation, spot, metrics->pdata[i]))
             continue;
         row.has_figure = true;
-        row.figure = figure_for_metric(ledger, spot.part, metrics->pdata[i]);
+        row.figure = figure_for_metric(aggregation, spot.part, metrics->pdata[i]);
         g_array_append_val(rows, row);
         row.is_continued = true;
     }
     if (row.is_continued)
         return;
-    row.has_figure = figure_for_line(ledger, spot.part, spot.line, &row.figure);
+    row.has_figure = figure_for_line(aggregation, spot.part, spot.line, &row.figure);
     g_array_append_val(rows, row);
 }
 
-static double value_at(const Spot *spot)
+static double value_at(const ProbeSite *spot)
 {
     return spot->part->cells[spot->line].value.mean;
 }
 
 static int compare_lines(const void *a, const void *b)
 {
-    return COMPARE(((const Spot *)a)->line, ((const Spot *)b)->line);
+    return COMPARE(((const ProbeSite *)a)->line, ((const ProbeSite *)b)->line);
 }
 
 static int compare_lines_then_values(const void *a, const void *b)
@@ -60,24 +61,24 @@ static int compare_lines_then_values(const void *a, const void *b)
     return compare_lines(a, b) ?: COMPARE(value_at(b), value_at(a));
 }
 
-GArray *count_rows(const Ledger *ledger, const GPtrArray *metrics, bool hides_zeros)
+GArray *count_rows(const Aggregation *aggregation, const GPtrArray *metrics, bool hides_zeros)
 {
-    g_autoptr(GPtrArray) parts = ledger_parts(ledger);
-    g_autoptr(GArray) spots = ARRAY_OF(Spot);
+    g_autoptr(GPtrArray) parts = aggregation_parts(aggregation);
+    g_autoptr(GArray) spots = ARRAY_OF(ProbeSite);
     FOR_EACH_POINTER(Part, part, parts) {
-        for (Spot spot = {part, 0}; spot.line < ledger->lines->len; spot.line++) {
-            const bool is_absent = !g_array_index(ledger->lines, Line, spot.line).is_supported;
+        for (ProbeSite spot = {part, 0}; spot.line < aggregation->lines->len; spot.line++) {
+            const bool is_absent = !g_array_index(aggregation->lines, Line, spot.line).is_supported;
             if ((is_absent || part->cells[spot.line].is_present) &&
                 (!hides_zeros || value_at(&spot) > 0))
                 g_array_append_val(spots, spot);
         }
     }
     /* CPUs and threads are compared within an event. Cores and sockets each have a block. */
-    if (ledger->options.split == SPLIT_CPU || ledger->options.split == SPLIT_THREAD)
-        g_array_sort(spots, ledger->options.split == SPLIT_CPU ? compare_lines
-                                                               : compare_lines_then_values);
+    if (aggregation->options.split == SPLIT_CPU || aggregation->options.split == SPLIT_THREAD)
+        g_array_sort(spots, aggregation->options.split == SPLIT_CPU ? compare_lines
+                                                                    : compare_lines_then_values);
     GArray *rows = ARRAY_OF(CountRow);
-    FOR_EACH(Spot, spot, spots)
-        add_rows(rows, ledger, *spot, metrics);
+    FOR_EACH(ProbeSite, spot, spots)
+        add_rows(rows, aggregation, *spot, metrics);
     return rows;
 }

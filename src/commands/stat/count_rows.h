@@ -16,4 +16,4 @@ typedef struct {
 } CountRow;
 
 /* `metrics` may be NULL. With `hides_zeros`, rows that counted nothing are left out. */
-GArray *count_rows(const Ledger *ledger, const GPtrArray *metrics, bool hides_zeros);
+GArray *count_rows(const Aggregation *aggregation, const GPtrArray *metrics, bool hides_zeros);

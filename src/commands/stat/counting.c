@@ -14,14 +14,14 @@ static bool shows_usage(const CountSet *counts)
     return counts->is_last;
 }
 
-static void read_times(const Watch *watch, u64 origin, CountSet *counts)
+static void read_times(const Measurement *measurement, u64 origin, CountSet *counts)
 {
-    const Workload *command = &watch->workload;
-    const u64 clock = watch_clock(watch);
+    const Workload *command = &measurement->workload;
+    const u64 clock = measurement_clock(measurement);
     counts->clock = time_between(origin, clock);
-    counts->time_on = watch_time_on(watch, clock);
-    counts->is_last = watch->state != WATCH_GOING;
-    counts->has_usage = watch->target.kind == TARGET_COMMAND;
+    counts->time_on = measurement_time_on(measurement, clock);
+    counts->is_last = measurement->state != MEASUREMENT_GOING;
+    counts->has_usage = measurement->target.kind == TARGET_COMMAND;
     counts->user_time = timeval_ns(command->usage.ru_utime);
     counts->system_time = timeval_ns(command->usage.ru_stime);
     if (counts->has_usage && command->pid && shows_usage(counts))
@@ -29,16 +29,16 @@ static void read_times(const Watch *watch, u64 origin, CountSet *counts)
 }
 
 /* `origin` is the time on the watch's clock that the counts' own starts from. */
-static void read_counts(const Watch *watch, u64 origin, CountSet *counts)
+static void read_counts(const Measurement *measurement, u64 origin, CountSet *counts)
 {
     g_array_set_size(counts->counts, 0);
-    FOR_EACH(Descriptor, descriptor, watch->counters.descriptors) {
+    FOR_EACH(Descriptor, descriptor, measurement->counters.descriptors) {
         const CounterReading reading = descriptor_read(descriptor);
         Count count = {descriptor->spec, descriptor->site.cpu, descriptor->thread,
                        reading.value,    reading.enabled,      reading.running};
         g_array_append_val(counts->counts, count);
     }
-    read_times(watch, origin, counts);
+    read_times(measurement, origin, counts);
     FOR_EACH_POINTER(EventSpec, spec, counts->specs) {
         const u64 values[] = {[TOOL_DURATION] = counts->time_on,
                               [TOOL_USER_TIME] = counts->user_time,
@@ -50,35 +50,36 @@ static void read_counts(const Watch *watch, u64 origin, CountSet *counts)
     }
 }
 
-bool counting_run(Watch *watch, GPtrArray *specs, const CountingOptions *options,
+bool counting_run(Measurement *measurement, GPtrArray *specs, const CountingOptions *options,
                   CountsVisitor *visit, void *context, GError **error)
 {
     FOR_EACH_POINTER(Event, event, specs) {
         event->attr.sample_type = PERF_SAMPLE_IDENTIFIER;
         event->attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
     }
-    if (!watch_attach(watch, (OpenRequest){specs, .allows_absence = true}, error) ||
-        !watch_start(watch, error))
+    if (!measurement_attach(measurement, (OpenRequest){specs, .allows_absence = true}, error) ||
+        !measurement_start(measurement, error))
         return false;
 
     g_autoptr(GArray) storage = ARRAY_OF(Count);
-    CountSet counts = {specs, watch->target.threads, storage};
+    CountSet counts = {specs, measurement->target.threads, storage};
     /* Intervals and the time limit begin when a delay is over. */
-    const u64 origin = watch->options->delay.turns[0], interval = options->interval_ms * NS_PER_MS;
+    const u64 origin = measurement->options->delay.turns[0],
+              interval = options->interval_ms * NS_PER_MS;
     const u64 end = options->timeout_ms ? origin + options->timeout_ms * NS_PER_MS : NO_DEADLINE;
     u64 due = interval ? origin + interval : NO_DEADLINE;
-    for (u64 shown = 0; watch_wait(watch, MIN(due, end), NULL);) {
-        const u64 now = watch_clock(watch);
+    for (u64 shown = 0; measurement_wait(measurement, MIN(due, end), NULL);) {
+        const u64 now = measurement_clock(measurement);
         if (now >= end || (now >= due && ++shown == options->interval_count)) {
-            watch_end(watch, WATCH_ENOUGH);
+            measurement_end(measurement, MEASUREMENT_ENOUGH);
         } else if (interval && now >= due) {
-            read_counts(watch, origin, &counts);
+            read_counts(measurement, origin, &counts);
             if (!visit(context, &counts, error))
                 return false;
-            due = origin + ((watch_clock(watch) - origin) / interval + 1) * interval;
+            due = origin + ((measurement_clock(measurement) - origin) / interval + 1) * interval;
         }
     }
-    watch_end_command(watch);
-    read_counts(watch, origin, &counts);
+    measurement_end_command(measurement);
+    read_counts(measurement, origin, &counts);
     return visit(context, &counts, error);
 }

@@ -9,5 +9,5 @@ typedef struct {
 } CountingOptions;
 
 /* Visits the counts after each interval and at the end. The watch is left to be detached. */
-bool counting_run(Watch *watch, GPtrArray *specs, const CountingOptions *options,
+bool counting_run(Measurement *measurement, GPtrArray *specs, const CountingOptions *options,
                   CountsVisitor *visit, void *context, GError **error);

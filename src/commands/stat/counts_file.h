@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     StatConfig config;
     char *const *command_line;
-    const Lexicon *lexicon;
+    const EventSources *sources;
     Destination destination;
     GPtrArray *events; /* as the file has them */
     Writer *writer;

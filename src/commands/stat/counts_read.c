@@ -197,17 +197,17 @@ static bool replay_records(Replay *replay, Reader *reader, CountsVisitor *visit,
             replay->counts.clock = replay->counts.time_on = cursor_u64(&body);
         }
         if (body.overrun)
-            return fail(error, "%s has a damaged record at offset %" PRIu64, reader_path(reader),
-                        next.record.offset);
+            return fail(error, ERROR_INVALID, "%s has a damaged record at offset %" PRIu64,
+                        reader_path(reader), next.record.offset);
         has_rounds |= type == RECORD_STAT_ROUND;
         if (type == RECORD_STAT_ROUND && !visit(context, &replay->counts, error))
             return false;
     }
     const Damage *damage = reader_damage(reader);
     if (damage->what)
-        return fail(error, "%s is incomplete: %s (at offset %" PRIu64 ")", reader_path(reader),
-                    damage->what, damage->offset);
-    return has_rounds || fail(error,
+        return fail(error, ERROR_INVALID, "%s is incomplete: %s (at offset %" PRIu64 ")",
+                    reader_path(reader), damage->what, damage->offset);
+    return has_rounds || fail(error, ERROR_INVALID,
                               "%s has no counts ('perch stat record' stores them, and 'perch "
                               "report' shows samples)",
                               reader_path(reader));

@@ -113,10 +113,10 @@ static bool begin(CountsWriter *file, const CountSet *counts, GByteArray *record
 {
     file->events = events_for_file(counts->specs);
     file->writer = writer_new(file->destination.file.fd, file->destination.form, file->events, 0);
-    describe_host(file->writer, file->command_line, file->lexicon->pmus);
+    host_features_add(file->writer, file->command_line, file->sources->pmus);
     /* perf will not open a file that has tracepoints without their formats. */
     writer_set_feature(file->writer, FEATURE_TRACING_DATA,
-                       tracing_data_collect(counts->specs, file->lexicon->tracefs));
+                       tracing_data_collect(counts->specs, file->sources->tracefs));
     writer_set_feature(file->writer, FEATURE_STAT, g_bytes_new(NULL, 0));
     pack_setting(file, counts, records);
     return writer_begin(file->writer, error);

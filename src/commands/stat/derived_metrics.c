@@ -53,12 +53,12 @@ static bool are_comparable(const EventSpec *a, const EventSpec *b)
 }
 
 /* `whole` is NULL for a clock. One in the same group is preferred. */
-static const Cell *partner_of(const Ledger *ledger, const Part *part, const EventSpec *spec,
-                              const Generic *whole)
+static const Cell *partner_of(const Aggregation *aggregation, const Part *part,
+                              const EventSpec *spec, const Generic *whole)
 {
     const Cell *found = NULL;
-    for (u32 i = 0; i < ledger->lines->len; i++) {
-        const EventSpec *other = g_array_index(ledger->lines, Line, i).spec;
+    for (u32 i = 0; i < aggregation->lines->len; i++) {
+        const EventSpec *other = g_array_index(aggregation->lines, Line, i).spec;
         const bool fits = whole ? is(other, *whole) && are_comparable(spec, other)
                                 : attr_is_clock(&other->event.attr);
         if (fits && other->cgroup == spec->cgroup && !isnan(cell_value(&part->cells[i])) &&
@@ -69,10 +69,11 @@ static const Cell *partner_of(const Ledger *ledger, const Part *part, const Even
 }
 
 /* A kind of core's rate is over the time that was spent on that kind. */
-static double per_nanosecond(const Ledger *ledger, const Part *part, u32 index)
+static double per_nanosecond(const Aggregation *aggregation, const Part *part, u32 index)
 {
-    const Line *line = &g_array_index(ledger->lines, Line, index);
-    const Cell *cell = &part->cells[index], *clock = partner_of(ledger, part, line->spec, NULL);
+    const Line *line = &g_array_index(aggregation->lines, Line, index);
+    const Cell *cell = &part->cells[index],
+               *clock = partner_of(aggregation, part, line->spec, NULL);
     if (!clock)
         return NAN;
     return cell_value(cell) / cell_value(clock) /
@@ -89,78 +90,79 @@ static Figure rate_figure(double per_second)
 }
 
 /* It has no unit if the event is not one of those that have a ratio. */
-static Figure ratio_figure(const Ledger *ledger, const Part *part, u32 line)
+static Figure ratio_figure(const Aggregation *aggregation, const Part *part, u32 line)
 {
-    const EventSpec *spec = g_array_index(ledger->lines, Line, line).spec;
+    const EventSpec *spec = g_array_index(aggregation->lines, Line, line).spec;
     const double value = cell_value(&part->cells[line]);
     if (attr_is_clock(&spec->event.attr))
-        return (Figure){value / ledger->duration.mean, 3, .unit = "CPUs utilized"};
+        return (Figure){value / aggregation->duration.mean, 3, .unit = "CPUs utilized"};
     if (is(spec, (Generic)HARDWARE(CPU_CYCLES)))
-        return (Figure){per_nanosecond(ledger, part, line), 3, .unit = "GHz"};
+        return (Figure){per_nanosecond(aggregation, part, line), 3, .unit = "GHz"};
     const struct Ratio *ratio = ratios;
     while (ratio->unit && !is(spec, ratio->part))
         ratio++;
-    const Cell *whole = ratio->unit ? partner_of(ledger, part, spec, &ratio->whole) : NULL;
+    const Cell *whole = ratio->unit ? partner_of(aggregation, part, spec, &ratio->whole) : NULL;
     const double quotient = whole ? value / cell_value(whole) : NAN;
     const bool is_percentage = ratio != ratios;
     return (Figure){is_percentage ? 100 * quotient : quotient, 2, is_percentage, ratio->unit};
 }
 
-bool figure_for_line(const Ledger *ledger, const Part *part, u32 line, Figure *figure)
+bool figure_for_line(const Aggregation *aggregation, const Part *part, u32 line, Figure *figure)
 {
-    const EventSpec *spec = g_array_index(ledger->lines, Line, line).spec;
-    *figure = ratio_figure(ledger, part, line);
+    const EventSpec *spec = g_array_index(aggregation->lines, Line, line).spec;
+    *figure = ratio_figure(aggregation, part, line);
     if (!isfinite(figure->value) && !(spec->unit && *spec->unit))
-        *figure = rate_figure(per_nanosecond(ledger, part, line) * NS_PER_SECOND);
+        *figure = rate_figure(per_nanosecond(aggregation, part, line) * NS_PER_SECOND);
     return isfinite(figure->value);
 }
 
 typedef struct {
-    const Ledger *ledger;
+    const Aggregation *aggregation;
     const Part *part;
     const ChosenMetric *metric;
-} Scene;
+} LiveProcesses;
 
 /* Formulas take raw counts, and times in seconds. */
 static double operand_value(const void *context, const char *event)
 {
-    const Scene *scene = context;
+    const LiveProcesses *processes = context;
     guint index;
-    g_ptr_array_find(scene->metric->events, event, &index);
-    const u32 origin = g_array_index(scene->metric->origins, u32, index);
+    g_ptr_array_find(processes->metric->events, event, &index);
+    const u32 origin = g_array_index(processes->metric->origins, u32, index);
     double sum = NAN;
-    for (u32 i = 0; i < scene->ledger->lines->len; i++) {
-        const EventSpec *spec = g_array_index(scene->ledger->lines, Line, i).spec;
-        const double value = cell_value(&scene->part->cells[i]);
+    for (u32 i = 0; i < processes->aggregation->lines->len; i++) {
+        const EventSpec *spec = g_array_index(processes->aggregation->lines, Line, i).spec;
+        const double value = cell_value(&processes->part->cells[i]);
         if (spec->origin != origin)
             continue;
         if (spec->tool)
-            return (spec->tool == TOOL_DURATION ? scene->ledger->duration.mean : value) /
+            return (spec->tool == TOOL_DURATION ? processes->aggregation->duration.mean : value) /
                    NS_PER_SECOND;
         sum = isnan(value) ? sum : isnan(sum) ? value : sum + value;
     }
     return sum;
 }
 
-Figure figure_for_metric(const Ledger *ledger, const Part *part, const ChosenMetric *metric)
+Figure figure_for_metric(const Aggregation *aggregation, const Part *part,
+                         const ChosenMetric *metric)
 {
     const VendorMetric *definition = metric->definition;
-    const double value =
-        formula_evaluate(metric->formula, operand_value, &(Scene){ledger, part, metric});
+    const double value = formula_evaluate(metric->formula, operand_value,
+                                          &(LiveProcesses){aggregation, part, metric});
     return (Figure){isfinite(value) ? value * definition->scale : NAN, 2, .unit = definition->unit,
                     .name = definition->name, .subject = metric->cgroup ?: definition->pmu};
 }
 
-GArray *figures_of_part(const Ledger *ledger, const Part *part, const GPtrArray *metrics)
+GArray *figures_of_part(const Aggregation *aggregation, const Part *part, const GPtrArray *metrics)
 {
     GArray *figures = ARRAY_OF(Figure);
     for (guint i = 0; metrics && i < metrics->len; i++) {
-        const Figure figure = figure_for_metric(ledger, part, metrics->pdata[i]);
+        const Figure figure = figure_for_metric(aggregation, part, metrics->pdata[i]);
         g_array_append_val(figures, figure);
     }
-    for (u32 i = 0; !(metrics && metrics->len) && i < ledger->lines->len; i++) {
-        const Line *line = &g_array_index(ledger->lines, Line, i);
-        Figure figure = ratio_figure(ledger, part, i);
+    for (u32 i = 0; !(metrics && metrics->len) && i < aggregation->lines->len; i++) {
+        const Line *line = &g_array_index(aggregation->lines, Line, i);
+        Figure figure = ratio_figure(aggregation, part, i);
         figure.value = isfinite(figure.value) ? figure.value : NAN;
         figure.subject = line->spec->cgroup ?: line->name;
         if (figure.unit && line->is_supported)

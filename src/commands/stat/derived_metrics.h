@@ -17,10 +17,11 @@ typedef struct {
 char *figure_title(const Figure *figure);
 
 /* The usual figure for one line, from that part's counts alone. False if it has none. */
-bool figure_for_line(const Ledger *ledger, const Part *part, u32 line, Figure *figure);
+bool figure_for_line(const Aggregation *aggregation, const Part *part, u32 line, Figure *figure);
 
-Figure figure_for_metric(const Ledger *ledger, const Part *part, const ChosenMetric *metric);
+Figure figure_for_metric(const Aggregation *aggregation, const Part *part,
+                         const ChosenMetric *metric);
 
 /* The metrics or, if there are none, the ratios. Every part gives the same list, with its own
  * values. */
-GArray *figures_of_part(const Ledger *ledger, const Part *part, const GPtrArray *metrics);
+GArray *figures_of_part(const Aggregation *aggregation, const Part *part, const GPtrArray *metrics);

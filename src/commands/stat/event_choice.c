@@ -38,18 +38,19 @@ static bool add_details(EventList *list, unsigned detail, GError **error)
     return true;
 }
 
-static bool choose_core_kind(const char *kind, Lexicon *lexicon, GError **error)
+static bool choose_core_kind(const char *kind, EventSources *sources, GError **error)
 {
     g_autofree char *name = g_strconcat("cpu_", kind, NULL);
-    FOR_EACH_POINTER(Pmu, pmu, lexicon->pmus)
+    FOR_EACH_POINTER(Pmu, pmu, sources->pmus)
         if (pmu->is_core && (str_equal(pmu->name, kind) || str_equal(pmu->name, name)))
-            lexicon->only_core = pmu->name;
-    return lexicon->only_core ||
-           fail(error, "--cputype: this machine has no cores of the kind '%s'", kind);
+            sources->only_core = pmu->name;
+    return sources->only_core ||
+           fail(error, ERROR_INVALID, "--cputype: this machine has no cores of the kind '%s'",
+                kind);
 }
 
 /* One round of the events and metrics that were asked for. `cgroup` may be NULL. */
-static bool add_round(const CountChoice *choice, bool of_whole_cpus, const char *cgroup,
+static bool add_round(const EventChoice *choice, bool of_whole_cpus, const char *cgroup,
                       EventList *list, GPtrArray *metrics, GError **error)
 {
     const guint first = list->specs->len;
@@ -71,11 +72,11 @@ static bool add_round(const CountChoice *choice, bool of_whole_cpus, const char 
     return true;
 }
 
-GPtrArray *count_choice_apply(const CountChoice *choice, bool of_whole_cpus, EventList *list,
+GPtrArray *event_choice_apply(const EventChoice *choice, bool of_whole_cpus, EventList *list,
                               GError **error)
 {
     g_autoptr(GPtrArray) metrics = POINTERS_FREED_BY(chosen_metric_free);
-    if (choice->core_kind && !choose_core_kind(choice->core_kind, &list->lexicon, error))
+    if (choice->core_kind && !choose_core_kind(choice->core_kind, &list->sources, error))
         return NULL;
     g_autoptr(GPtrArray) cgroups =
         choice->each_cgroup ? cgroups_named(choice->each_cgroup, error) : NULL;

@@ -10,8 +10,8 @@ typedef struct {
     unsigned detail;
     const char *core_kind, *each_cgroup;
     bool counts_nothing;
-} CountChoice;
+} EventChoice;
 
 /* Adds the events to the list, and returns the ChosenMetrics. */
-GPtrArray *count_choice_apply(const CountChoice *choice, bool of_whole_cpus, EventList *list,
+GPtrArray *event_choice_apply(const EventChoice *choice, bool of_whole_cpus, EventList *list,
                               GError **error);

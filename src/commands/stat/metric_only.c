@@ -45,9 +45,9 @@ static void write_line(const StatBlock *block, const Part *part, const GArray *f
     const size_t start = out->len;
     if (block->stamp)
         add_cell(block, part ? block->stamp : "time", STAMP_WIDTH, out);
-    if (block->ledger->options.split != SPLIT_NONE)
-        add_cell(block, part ? part->label : split_name(block->ledger->options.split), -LABEL_WIDTH,
-                 out);
+    if (block->aggregation->options.split != SPLIT_NONE)
+        add_cell(block, part ? part->label : split_name(block->aggregation->options.split),
+                 -LABEL_WIDTH, out);
     for (guint i = 0; i < figures->len; i++) {
         const Figure *figure = &g_array_index(figures, Figure, i);
         g_autofree char *value = isnan(figure->value)
@@ -75,9 +75,9 @@ static void write_object(const StatBlock *block, const Part *part, const GArray 
 
 void stat_columns_write(const StatBlock *block, bool with_heading, GString *out)
 {
-    g_autoptr(GPtrArray) parts = ledger_parts(block->ledger);
+    g_autoptr(GPtrArray) parts = aggregation_parts(block->aggregation);
     FOR_EACH_POINTER(Part, part, parts) {
-        g_autoptr(GArray) figures = figures_of_part(block->ledger, part, block->metrics);
+        g_autoptr(GArray) figures = figures_of_part(block->aggregation, part, block->metrics);
         if (with_heading && !block->style->is_json && part == parts->pdata[0])
             write_line(block, NULL, figures, out);
         (block->style->is_json ? write_object : write_line)(block, part, figures, out);

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 typedef struct {
-    CountChoice choice;
-    WatchOptions watch;
+    EventChoice choice;
+    MeasurementOptions measurement;
     CountingOptions counting;
     StatOutput output;
     u64 runs; /* 0: until interrupted */
@@ -29,7 +29,8 @@ static bool parse_runs(void *target, const char *text, GError **error)
 static bool parse_milliseconds(void *target, const char *text, GError **error)
 {
     return g_ascii_string_to_unsigned(text, 10, 1, G_MAXUINT32, target, NULL) ||
-           fail(error, "'%s' is not a whole number of milliseconds above zero", text);
+           fail(error, ERROR_INVALID, "'%s' is not a whole number of milliseconds above zero",
+                text);
 }
 
 static bool parse_topdown(void *level, G_GNUC_UNUSED const char *text, G_GNUC_UNUSED GError **error)
@@ -61,7 +62,7 @@ static const Option options[] = {
      AT(choice.each_cgroup), option_text},
     {'n', "null", NULL, "count nothing, and only take the time", AT(choice.counts_nothing),
      option_flag},
-    {.offset = AT(watch), .include = watch_options},
+    {.offset = AT(measurement), .include = measurement_options},
     {0, "timeout", "MS", "stop after this long", AT(counting.timeout_ms), parse_milliseconds},
     {'r', "repeat", "N", "run N times, or with 0 until interrupted, and show the spread", AT(runs),
      parse_runs},
@@ -87,35 +88,38 @@ static const Option options[] = {
 
 static bool check(Invocation *invocation, const Settings *settings, GError **error)
 {
-    const TargetOptions *target = &settings->watch.target;
-    const Split split = settings->output.view.ledger.split;
+    const TargetOptions *target = &settings->measurement.target;
+    const Split split = settings->output.view.aggregation.split;
     const bool has_threads = target->pids || target->tids || target->user;
     const bool has_cpus = !has_threads && (target->all_cpus || target->cpus || !*invocation->words);
     if (target->cpus && (has_threads || split == SPLIT_THREAD))
-        return fail(error, "-C cannot be used with threads, which are counted wherever they run");
+        return fail(error, ERROR_INVALID,
+                    "-C cannot be used with threads, which are counted wherever they run");
     if (split == SPLIT_THREAD && !has_threads && !has_cpus)
-        return fail(error, "--per-thread needs threads that are running: give -p, -t, -u or -a");
+        return fail(error, ERROR_INVALID,
+                    "--per-thread needs threads that are running: give -p, -t, -u or -a");
     if (split != SPLIT_NONE && split != SPLIT_THREAD && !has_cpus)
-        return fail(error, "only whole CPUs can be split that way: give -a or -C");
+        return fail(error, ERROR_INVALID, "only whole CPUs can be split that way: give -a or -C");
     if (settings->runs != 1 &&
         (!*invocation->words || settings->stores || settings->counting.interval_ms))
-        return fail(error, "--repeat needs a command, and cannot be used with -I or 'stat record'");
+        return fail(error, ERROR_INVALID,
+                    "--repeat needs a command, and cannot be used with -I or 'stat record'");
     if ((settings->counting.interval_count || settings->output.view.clears_screen) &&
         !settings->counting.interval_ms)
-        return fail(error, "--interval-count and --interval-clear need -I");
+        return fail(error, ERROR_INVALID, "--interval-count and --interval-clear need -I");
     if (settings->output.view.style.shows_table && settings->runs == 1)
-        return fail(error, "--table needs --repeat");
+        return fail(error, ERROR_INVALID, "--table needs --repeat");
     if (settings->stores && settings->choice.counts_nothing)
-        return fail(error, "'stat record' has nothing to store with --null");
+        return fail(error, ERROR_INVALID, "'stat record' has nothing to store with --null");
     return invocation_excludes(invocation, "null", "event detailed metrics topdown td-level",
                                error) &&
            invocation_excludes(invocation, "for-each-cgroup", "cgroup pid tid uid", error);
 }
 
-static char *subject_of(const WatchOptions *watch, TargetKind kind)
+static char *subject_of(const MeasurementOptions *measurement, TargetKind kind)
 {
-    const TargetOptions *target = &watch->target;
-    g_autofree char *command = g_strjoinv(" ", (char **)watch->command);
+    const TargetOptions *target = &measurement->target;
+    g_autofree char *command = g_strjoinv(" ", (char **)measurement->command);
     return kind == TARGET_COMMAND ? g_strdup_printf("'%s'", command)
            : target->pids         ? g_strdup_printf("process id '%s'", target->pids)
            : target->tids         ? g_strdup_printf("thread id '%s'", target->tids)
@@ -124,23 +128,24 @@ static char *subject_of(const WatchOptions *watch, TargetKind kind)
                                   : g_strdup("'system wide'");
 }
 
-static bool run_hook(const Watch *watch, const char *command, GError **error)
+static bool run_hook(const Measurement *measurement, const char *command, GError **error)
 {
     const char *const words[] = {"/bin/sh", "-c", command, NULL};
     Workload hook;
     if (!command)
         return true;
-    bool has_run = workload_prepare(&hook, (char *const *)words, &watch->signals.blocked_before,
-                                    watch->options->spares_stdout, error) &&
-                   workload_start(&hook, error);
+    bool has_run =
+        workload_prepare(&hook, (char *const *)words, &measurement->signals.blocked_before,
+                         measurement->options->spares_stdout, error) &&
+        workload_start(&hook, error);
     workload_finish(&hook);
-    return has_run &&
-           (!hook.status || fail(error, "'%s' failed, with status %d", command, hook.status));
+    return has_run && (!hook.status || fail(error, ERROR_INVALID, "'%s' failed, with status %d",
+                                            command, hook.status));
 }
 
 typedef struct {
     Settings *settings;
-    const Watch *watch;
+    const Measurement *measurement;
 } Series;
 
 static bool take_counts(void *context, const CountSet *counts, GError **error)
@@ -148,39 +153,40 @@ static bool take_counts(void *context, const CountSet *counts, GError **error)
     const Series *series = context;
     Settings *settings = series->settings;
     /* A run that was cut short would spoil the mean of the whole ones. */
-    if (series->watch->was_interrupted && settings->output.view.total)
+    if (series->measurement->was_interrupted && settings->output.view.total)
         return true;
     return (!settings->stores || counts_writer_add(&settings->store, counts, error)) &&
            stat_output_add(&settings->output, counts, error);
 }
 
 /* The status is that of the last run that failed. */
-static bool run_once(Invocation *invocation, Settings *settings, Watch *watch, GPtrArray *specs,
-                     GError **error)
+static bool run_once(Invocation *invocation, Settings *settings, Measurement *measurement,
+                     GPtrArray *specs, GError **error)
 {
     /* Not at the end of a run: tracepoints are slow to close, and the counts come first. */
-    watch_detach(watch);
-    if (!run_hook(watch, settings->before_each, error))
+    measurement_detach(measurement);
+    if (!run_hook(measurement, settings->before_each, error))
         return false;
     if (settings->syncs)
         sync();
-    const bool is_counted = counting_run(watch, specs, &settings->counting, take_counts,
-                                         &(Series){settings, watch}, error);
-    if (watch->failed_to_execute)
-        watch_detach(watch);
-    if (is_counted || watch->failed_to_execute)
-        invocation->status = watch_status(watch) ?: invocation->status;
-    return is_counted && run_hook(watch, settings->after_each, error);
+    const bool is_counted = counting_run(measurement, specs, &settings->counting, take_counts,
+                                         &(Series){settings, measurement}, error);
+    if (measurement->failed_to_execute)
+        measurement_detach(measurement);
+    if (is_counted || measurement->failed_to_execute)
+        invocation->status = measurement_status(measurement) ?: invocation->status;
+    return is_counted && run_hook(measurement, settings->after_each, error);
 }
 
 /* The runs that were finished are shown, whatever becomes of a later one. */
-static bool run_all(Invocation *invocation, Settings *settings, Watch *watch, GPtrArray *specs,
-                    GError **error)
+static bool run_all(Invocation *invocation, Settings *settings, Measurement *measurement,
+                    GPtrArray *specs, GError **error)
 {
     bool is_well = true;
     for (u64 run = 0;
-         is_well && (!settings->runs || run < settings->runs) && !watch->was_interrupted; run++)
-        is_well = run_once(invocation, settings, watch, specs, error);
+         is_well && (!settings->runs || run < settings->runs) && !measurement->was_interrupted;
+         run++)
+        is_well = run_once(invocation, settings, measurement, specs, error);
     return stat_view_finish(&settings->output.view, is_well ? error : NULL) && is_well;
 }
 
@@ -191,58 +197,60 @@ static bool open_store(Invocation *invocation, Settings *settings, GError **erro
         [SPLIT_CORE] = STORED_AS_ONE,      [SPLIT_DIE] = STORED_BY_DIE,
         [SPLIT_SOCKET] = STORED_BY_SOCKET, [SPLIT_NODE] = STORED_AS_ONE,
         [SPLIT_THREAD] = STORED_AS_ONE};
-    const LedgerOptions *ledger = &settings->output.view.ledger;
+    const AggregationOptions *aggregation = &settings->output.view.aggregation;
     const char *path = measuring_output_path(settings->store_path);
-    settings->store.config =
-        (StatConfig){{stored[ledger->split], settings->counting.interval_ms, ledger->scales}};
+    settings->store.config = (StatConfig){
+        {stored[aggregation->split], settings->counting.interval_ms, aggregation->scales}};
     settings->store.command_line = invocation->command_line;
-    settings->watch.spares_stdout = str_equal(path, "-");
+    settings->measurement.spares_stdout = str_equal(path, "-");
     return destination_create(&settings->store.destination, path,
                               invocation_output_flags(invocation) | OUTPUT_GROWS, error);
 }
 
-static bool measure(Invocation *invocation, Settings *settings, Watch *watch, GError **error)
+static bool measure(Invocation *invocation, Settings *settings, Measurement *measurement,
+                    GError **error)
 {
-    settings->choice.metrics.warn = settings->watch.tell;
+    settings->choice.metrics.warn = settings->measurement.tell;
     settings->choice.metrics.counts_whole_cores =
-        watch->target.kind == TARGET_CPUS && !settings->watch.target.cpus;
+        measurement->target.kind == TARGET_CPUS && !settings->measurement.target.cpus;
     g_auto(EventList) events;
     event_list_init(&events);
-    g_autoptr(GPtrArray) metrics =
-        count_choice_apply(&settings->choice, watch->target.kind == TARGET_CPUS, &events, error);
+    g_autoptr(GPtrArray) metrics = event_choice_apply(
+        &settings->choice, measurement->target.kind == TARGET_CPUS, &events, error);
     if (!metrics)
         return false;
     if (settings->verbosity)
         measuring_show_attrs(events.specs);
     StatView *view = &settings->output.view;
-    g_autoptr(GArray) places = view->ledger.split ? topology_of_host() : NULL;
-    g_autofree char *subject = subject_of(&settings->watch, watch->target.kind);
-    view->ledger.places = places;
+    g_autoptr(GArray) places = view->aggregation.split ? topology_of_host() : NULL;
+    g_autofree char *subject = subject_of(&settings->measurement, measurement->target.kind);
+    view->aggregation.places = places;
     view->subject = subject;
     view->metrics = metrics;
     view->by_interval = settings->counting.interval_ms;
     view->is_repeated = settings->runs != 1;
-    view->style.hides_zeros |= watch->target.kind == TARGET_ALL_THREADS;
-    settings->store.lexicon = &events.lexicon;
+    view->style.hides_zeros |= measurement->target.kind == TARGET_ALL_THREADS;
+    settings->store.sources = &events.sources;
     return stat_output_open(invocation, &settings->output, error) &&
            (!settings->stores || open_store(invocation, settings, error)) &&
-           run_all(invocation, settings, watch, events.specs, error);
+           run_all(invocation, settings, measurement, events.specs, error);
 }
 
 static bool count(Invocation *invocation, Settings *settings, GError **error)
 {
     if (!measuring_settle(invocation, &settings->choice.selection, settings->output.is_quiet,
-                          &settings->watch, error))
+                          &settings->measurement, error))
         return false;
-    settings->watch.target.per_thread = settings->output.view.ledger.split == SPLIT_THREAD;
-    settings->watch.target.all_cpus |= settings->choice.each_cgroup != NULL;
-    settings->watch.outlasts_interrupt = true;
+    settings->measurement.target.per_thread =
+        settings->output.view.aggregation.split == SPLIT_THREAD;
+    settings->measurement.target.all_cpus |= settings->choice.each_cgroup != NULL;
+    settings->measurement.outlasts_interrupt = true;
     if (!check(invocation, settings, error))
         return invocation_is_wrong(invocation);
-    Watch watch;
-    bool is_counted =
-        watch_open(&watch, &settings->watch, error) && measure(invocation, settings, &watch, error);
-    watch_close(&watch);
+    Measurement measurement;
+    bool is_counted = measurement_open(&measurement, &settings->measurement, error) &&
+                      measure(invocation, settings, &measurement, error);
+    measurement_close(&measurement);
     return is_counted;
 }
 

@@ -45,7 +45,7 @@ static void add_number_field(CsvLine *line, double number, int decimals, const c
 
 static void write_csv_row(const StatBlock *block, const CountRow *row, GString *out)
 {
-    const Split split = block->ledger->options.split;
+    const Split split = block->aggregation->options.split;
     const bool is_whole = !row->is_continued;
     CsvLine line = {out, block->style->separator};
     if (block->stamp)
@@ -129,7 +129,7 @@ static void add_count(const StatBlock *block, const CountRow *row, GString *out)
 
 void stat_json_open(const StatBlock *block, const Part *part, GString *out)
 {
-    const Split split = block->ledger->options.split;
+    const Split split = block->aggregation->options.split;
     text_char(out, '{');
     if (block->stamp) {
         add_key(out, "interval");
@@ -141,7 +141,7 @@ void stat_json_open(const StatBlock *block, const Part *part, GString *out)
 
 void stat_json_write(const StatBlock *block, GString *out)
 {
-    const Split split = block->ledger->options.split;
+    const Split split = block->aggregation->options.split;
     FOR_EACH(CountRow, row, block->rows) {
         stat_json_open(block, row->part, out);
         if (split_counts_cpus(split))

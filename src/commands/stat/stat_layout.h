@@ -12,7 +12,7 @@ typedef struct {
 /* One block of rows: a run, several runs, or an interval. */
 typedef struct {
     const StatStyle *style;
-    const Ledger *ledger;
+    const Aggregation *aggregation;
     const GPtrArray *metrics;
     const GArray *rows;
     const char *stamp; /* an interval's time, or "summary"; NULL otherwise */

@@ -16,7 +16,7 @@
 static bool choose_split(Split *split, Split value, GError **error)
 {
     if (*split && *split != value)
-        return fail(error, "only one of -A and the --per- options can be given");
+        return fail(error, ERROR_INVALID, "only one of -A and the --per- options can be given");
     *split = value;
     return true;
 }
@@ -36,16 +36,16 @@ static bool parse_separator(void *target, const char *text, GError **error)
 #define AT(member) offsetof(StatOutput, member)
 
 const Option stat_output_options[] = {
-    {'A', "no-aggr", NULL, "a row for each CPU", AT(view.ledger.split), by_cpu},
-    {0, "per-core", NULL, "rows for each core", AT(view.ledger.split), by_core},
-    {0, "per-die", NULL, "rows for each die", AT(view.ledger.split), by_die},
-    {0, "per-socket", NULL, "rows for each socket", AT(view.ledger.split), by_socket},
-    {0, "per-node", NULL, "rows for each NUMA node", AT(view.ledger.split), by_node},
-    {0, "per-thread", NULL, "a row for each thread", AT(view.ledger.split), by_thread},
+    {'A', "no-aggr", NULL, "a row for each CPU", AT(view.aggregation.split), by_cpu},
+    {0, "per-core", NULL, "rows for each core", AT(view.aggregation.split), by_core},
+    {0, "per-die", NULL, "rows for each die", AT(view.aggregation.split), by_die},
+    {0, "per-socket", NULL, "rows for each socket", AT(view.aggregation.split), by_socket},
+    {0, "per-node", NULL, "rows for each NUMA node", AT(view.aggregation.split), by_node},
+    {0, "per-thread", NULL, "a row for each thread", AT(view.aggregation.split), by_thread},
     {0, "no-merge", NULL, "a row for each PMU that an event is on",
-     AT(view.ledger.keeps_pmus_apart), option_flag},
-    {0, "hybrid-merge", NULL, "one row for all kinds of core", AT(view.ledger.merges_core_kinds),
-     option_flag},
+     AT(view.aggregation.keeps_pmus_apart), option_flag},
+    {0, "hybrid-merge", NULL, "one row for all kinds of core",
+     AT(view.aggregation.merges_core_kinds), option_flag},
     {0, "scale", NULL, "estimate events that took turns (default; or --no-scale)", AT(scales),
      option_choice},
     {0, "hide-zero-events", NULL, "leave out rows that counted nothing", AT(view.style.hides_zeros),
@@ -86,9 +86,9 @@ bool stat_output_open(Invocation *invocation, StatOutput *output, GError **error
     if (!invocation_excludes(invocation, "json-output", "field-separator", error))
         return false;
     if (output->path && output->log_fd)
-        return fail(error, "--output and --log-fd cannot be used together");
-    view->ledger.scales = choice_or(output->scales, true);
-    view->ledger.keeps_pmus_apart |= view->ledger.split == SPLIT_CPU;
+        return fail(error, ERROR_INVALID, "--output and --log-fd cannot be used together");
+    view->aggregation.scales = choice_or(output->scales, true);
+    view->aggregation.keeps_pmus_apart |= view->aggregation.split == SPLIT_CPU;
     if (output->is_quiet)
         return true;
     if (output->path && !str_equal(output->path, "-"))
@@ -99,7 +99,7 @@ bool stat_output_open(Invocation *invocation, StatOutput *output, GError **error
         view->fd = fcntl((int)number, F_DUPFD_CLOEXEC, 0);
     return !output->log_fd ||
            (view->fd >= 0 && (fcntl(view->fd, F_GETFL) & O_ACCMODE) != O_RDONLY) ||
-           fail(error, "--log-fd: '%s' is not a descriptor that is open for writing",
+           fail(error, ERROR_INVALID, "--log-fd: '%s' is not a descriptor that is open for writing",
                 output->log_fd);
 }
 
@@ -108,7 +108,8 @@ bool stat_output_add(StatOutput *output, const CountSet *counts, GError **error)
     g_autofree char *heading = g_steal_pointer(&output->heading);
     return (!output->file.path || output_file_publish(&output->file, error)) &&
            (!heading || file_write_all(output->file.fd, heading, strlen(heading)) ||
-            fail(error, "cannot write %s: %s", output->path, g_strerror(errno))) &&
+            fail(error, error_kind(errno), "cannot write %s: %s", output->path,
+                 g_strerror(errno))) &&
            stat_view_add(&output->view, counts, error);
 }
 

@@ -38,26 +38,28 @@ static Split recorded_split(const Settings *settings)
     return number < G_N_ELEMENTS(stored) ? stored[number] : SPLIT_NONE;
 }
 
-static const char *obstacle_to(Split split, const LedgerOptions *ledger, const CountSet *counts)
+static const char *open_error_to(Split split, const AggregationOptions *aggregation,
+                                 const CountSet *counts)
 {
     if (split == SPLIT_THREAD)
         return counts->threads->len ? NULL : "it counted whole CPUs, not threads";
     if (split != SPLIT_NONE && counts->threads->len)
         return "it counted threads, not whole CPUs";
-    if (split == SPLIT_NODE || (split > SPLIT_CPU && !ledger->places->len))
+    if (split == SPLIT_NODE || (split > SPLIT_CPU && !aggregation->places->len))
         return "it does not say where its CPUs are";
     return NULL;
 }
 
 static bool begin(Settings *settings, const CountSet *counts, GError **error)
 {
-    LedgerOptions *ledger = &settings->output.view.ledger;
-    const char *obstacle = obstacle_to(ledger->split, ledger, counts);
+    AggregationOptions *aggregation = &settings->output.view.aggregation;
+    const char *obstacle = open_error_to(aggregation->split, aggregation, counts);
     if (obstacle)
-        return fail(error, "the recording cannot be split that way: %s", obstacle);
-    if (!ledger->split && !obstacle_to(recorded_split(settings), ledger, counts))
-        ledger->split = recorded_split(settings);
-    ledger->scales = choice_or(settings->output.scales, settings->config.of[STAT_CONFIG_SCALES]);
+        return fail(error, ERROR_INVALID, "the recording cannot be split that way: %s", obstacle);
+    if (!aggregation->split && !open_error_to(recorded_split(settings), aggregation, counts))
+        aggregation->split = recorded_split(settings);
+    aggregation->scales =
+        choice_or(settings->output.scales, settings->config.of[STAT_CONFIG_SCALES]);
     settings->output.view.by_interval = !counts->is_last;
     settings->has_begun = true;
     return true;
@@ -70,7 +72,7 @@ static bool show(void *context, const CountSet *counts, GError **error)
     const bool is_shown = (settings->has_begun || begin(settings, counts, error)) &&
                           stat_output_add(&settings->output, counts, error) &&
                           stat_view_finish(view, error);
-    g_clear_pointer(&view->total, ledger_free);
+    g_clear_pointer(&view->total, aggregation_free);
     return is_shown;
 }
 
@@ -85,7 +87,7 @@ static bool report(Invocation *invocation, Settings *settings, GError **error)
     g_autofree char *command = g_strjoinv(" ", (char **)words->pdata);
     g_autofree char *subject = g_strdup_printf("'%s'", command);
     settings->words = words;
-    settings->output.view.ledger.places = places;
+    settings->output.view.aggregation.places = places;
     settings->output.view.subject = subject;
     return counts_read(reader, &settings->config, show, settings, error);
 }

@@ -22,8 +22,8 @@ typedef struct {
 
 static Columns measure(const StatBlock *block)
 {
-    Columns columns = {block->ledger->options.split == SPLIT_THREAD ? 25 : 10, LEAST_UNIT_WIDTH,
-                       LEAST_NAME_WIDTH};
+    Columns columns = {block->aggregation->options.split == SPLIT_THREAD ? 25 : 10,
+                       LEAST_UNIT_WIDTH, LEAST_NAME_WIDTH};
     FOR_EACH(CountRow, row, block->rows) {
         const EventSpec *spec = row->line->spec;
         columns.label = MAX(columns.label, text_width(row->part->label));
@@ -45,7 +45,7 @@ static void add_cell(GString *out, const char *text, int width)
 static void add_part(const StatBlock *block, const Columns *columns, const char *label,
                      const char *cpus, GString *out)
 {
-    const Split split = block->ledger->options.split;
+    const Split split = block->aggregation->options.split;
     if (split != SPLIT_NONE)
         add_cell(out, label, split == SPLIT_THREAD ? columns->label : -columns->label);
     if (split_counts_cpus(split))
@@ -120,15 +120,15 @@ void stat_text_write_interval_heading(const StatBlock *block, GString *out)
 {
     const Columns columns = measure(block);
     g_string_append_printf(out, "#%*s ", STAMP_WIDTH - 1, "time");
-    add_part(block, &columns, split_name(block->ledger->options.split), "cpus", out);
+    add_part(block, &columns, split_name(block->aggregation->options.split), "cpus", out);
     g_string_append_printf(out, "%*s %-*s events\n", VALUE_WIDTH, "counts", columns.unit, "unit");
 }
 
-static void write_table(const Ledger *ledger, GString *out)
+static void write_table(const Aggregation *aggregation, GString *out)
 {
-    const double mean = ledger->duration.mean;
+    const double mean = aggregation->duration.mean;
     text_add(out, "       # Table of individual measurements:\n");
-    FOR_EACH(double, duration, ledger->durations) {
+    FOR_EACH(double, duration, aggregation->durations) {
         g_string_append_printf(out, "%18.9f (%+.9f) ", *duration / NS_PER_SECOND,
                                (*duration - mean) / NS_PER_SECOND);
         text_repeat(out, '#',
@@ -140,9 +140,9 @@ static void write_table(const Ledger *ledger, GString *out)
 
 static void write_times(const StatBlock *block, const CountSet *last, GString *out)
 {
-    const Average *duration = &block->ledger->duration;
+    const Average *duration = &block->aggregation->duration;
     if (block->style->shows_table)
-        write_table(block->ledger, out);
+        write_table(block->aggregation, out);
     g_string_append_printf(out, "%18.9f ", duration->mean / NS_PER_SECOND);
     if (block->has_spread) {
         g_string_append_printf(out, "+- %.9f seconds time elapsed  ( +-%6.2f%% )\n",
@@ -184,7 +184,7 @@ void stat_text_write_report(const StatBlock *block, const char *subject, const C
     text_add(out, "\n Performance counter stats for ");
     text_untrusted(out, subject);
     if (block->has_spread)
-        g_string_append_printf(out, " (%u runs)", block->ledger->durations->len);
+        g_string_append_printf(out, " (%u runs)", block->aggregation->durations->len);
     text_add(out, ":\n\n");
     if (block->style->only_figures)
         stat_columns_write(block, true, out);

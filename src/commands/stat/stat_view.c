@@ -17,7 +17,7 @@ static void write_block(const StatView *view, const StatBlock *block, GString *o
     const bool wants_heading =
         is_text ? view->clears_screen || view->interval_count % INTERVALS_PER_HEADING == 0
                 : !view->interval_count;
-    if (is_text && block->ledger == view->total) {
+    if (is_text && block->aggregation == view->total) {
         stat_text_write_report(block, view->subject, &view->previous, out);
         return;
     }
@@ -33,26 +33,27 @@ static void write_block(const StatView *view, const StatBlock *block, GString *o
     }
 }
 
-static bool show(const StatView *view, const Ledger *ledger, const char *stamp, GError **error)
+static bool show(const StatView *view, const Aggregation *aggregation, const char *stamp,
+                 GError **error)
 {
-    g_autoptr(GArray) rows = count_rows(ledger, view->metrics, view->style.hides_zeros);
-    StatBlock block = {&view->style, ledger, view->metrics,
-                       rows,         stamp,  .has_spread = view->is_repeated};
-    FOR_EACH(Line, line, ledger->lines)
+    g_autoptr(GArray) rows = count_rows(aggregation, view->metrics, view->style.hides_zeros);
+    StatBlock block = {&view->style, aggregation, view->metrics,
+                       rows,         stamp,       .has_spread = view->is_repeated};
+    FOR_EACH(Line, line, aggregation->lines)
         block.has_cgroups |= line->spec->cgroup != NULL;
     g_autoptr(GString) text = g_string_new(NULL);
     write_block(view, &block, text);
     return view->fd < 0 || file_write_all(view->fd, text->str, text->len) ||
-           fail(error, "cannot write the counts: %s", g_strerror(errno));
+           fail(error, error_kind(errno), "cannot write the counts: %s", g_strerror(errno));
 }
 
 static bool show_interval(StatView *view, const CountSet *counts, GError **error)
 {
-    g_autoptr(Ledger) ledger = ledger_new(&view->ledger, counts);
+    g_autoptr(Aggregation) aggregation = aggregation_new(&view->aggregation, counts);
     g_autoptr(GString) stamp = g_string_new(NULL);
-    ledger_add(ledger, counts, view->previous.counts ? &view->previous : NULL);
+    aggregation_add(aggregation, counts, view->previous.counts ? &view->previous : NULL);
     text_time(stamp, counts->clock, 0, true);
-    bool is_shown = show(view, ledger, stamp->str, error);
+    bool is_shown = show(view, aggregation, stamp->str, error);
     view->interval_count++;
     return is_shown;
 }
@@ -62,8 +63,8 @@ bool stat_view_add(StatView *view, const CountSet *counts, GError **error)
     if (view->by_interval && !show_interval(view, counts, error))
         return false;
     if (counts->is_last) {
-        view->total = view->total ?: ledger_new(&view->ledger, counts);
-        ledger_add(view->total, counts, NULL);
+        view->total = view->total ?: aggregation_new(&view->aggregation, counts);
+        aggregation_add(view->total, counts, NULL);
     }
     g_clear_pointer(&view->previous.counts, g_array_unref);
     view->previous = *counts;
@@ -82,6 +83,6 @@ bool stat_view_finish(StatView *view, GError **error)
 
 void stat_view_clear(StatView *view)
 {
-    g_clear_pointer(&view->total, ledger_free);
+    g_clear_pointer(&view->total, aggregation_free);
     g_clear_pointer(&view->previous.counts, g_array_unref);
 }

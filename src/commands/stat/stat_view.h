@@ -4,14 +4,14 @@
 #include "commands/stat/stat_layout.h"
 
 typedef struct {
-    LedgerOptions ledger;
+    AggregationOptions aggregation;
     StatStyle style;
     int fd;
     const char *subject;
     const GPtrArray *metrics;
     bool by_interval, shows_summary, clears_screen, is_repeated;
 
-    Ledger *total;
+    Aggregation *total;
     CountSet previous;
     unsigned interval_count;
 } StatView;

@@ -70,13 +70,13 @@ static void nap(void)
         g_usleep(100);
 }
 
-static char *count_at_least(Trial trial, u64 least, const char *things, GError **error)
+static char *count_at_least(SelfMeasurement trial, u64 least, const char *things, GError **error)
 {
-    TrialResult result;
-    if (!trial_run(&trial, &result, error))
+    SelfMeasurementResult result;
+    if (!self_measurement_run(&trial, &result, error))
         return NULL;
     if (result.count < least)
-        return fail_null(error,
+        return fail_null(error, ERROR_INVALID,
                          "counted %" PRIu64 " %s where there were at least %" PRIu64
                          " (a hypervisor or sandbox may only pretend to count)",
                          result.count, things, least);
@@ -86,16 +86,16 @@ static char *count_at_least(Trial trial, u64 least, const char *things, GError *
 static char *sample(const char *event, SamplingOptions sampling, Seen wanted, const char *things,
                     GError **error)
 {
-    TrialResult result;
+    SelfMeasurementResult result;
     sampling.frequency = FREQUENCY;
     sampling.clock = CLOCK_MONOTONIC;
-    const Trial trial = {event, &sampling,
-                         .work = wanted == SEEN_IN_KERNEL ? keep_kernel_busy : keep_busy};
-    if (!trial_run(&trial, &result, error))
+    const SelfMeasurement trial = {event, &sampling,
+                                   .work = wanted == SEEN_IN_KERNEL ? keep_kernel_busy : keep_busy};
+    if (!self_measurement_run(&trial, &result, error))
         return NULL;
     const u64 count = result.samples[wanted];
     return count ? g_strdup_printf("took %" PRIu64 " %s in %d ms", count, things, BUSY_MS)
-                 : fail_null(error,
+                 : fail_null(error, ERROR_INVALID,
                              "%s opens, but gave no %s in %d ms: this processor or hypervisor does "
                              "not supply them",
                              event, things, BUSY_MS);
@@ -103,7 +103,8 @@ static char *sample(const char *event, SamplingOptions sampling, Seen wanted, co
 
 static char *try_counting(GError **error)
 {
-    return count_at_least((Trial){"page-faults", .work = touch_pages}, PAGES, "page faults", error);
+    return count_at_least((SelfMeasurement){"page-faults", .work = touch_pages}, PAGES,
+                          "page faults", error);
 }
 
 static char *try_sampling(GError **error)
@@ -124,14 +125,15 @@ static char *try_overwriting(GError **error)
 
 static char *try_buffers(GError **error)
 {
-    TrialResult result;
-    if (!trial_run(
-            &(Trial){"cpu-clock", &(SamplingOptions){.clock = CLOCK_MONOTONIC}, .work = loop},
-            &result, error))
+    SelfMeasurementResult result;
+    if (!self_measurement_run(&(SelfMeasurement){"cpu-clock",
+                                                 &(SamplingOptions){.clock = CLOCK_MONOTONIC},
+                                                 .work = loop},
+                              &result, error))
         return NULL;
     return result.ring_size >= AMPLE_RING
                ? g_strdup_printf("locked %zu KiB", result.ring_size >> 10)
-               : fail_null(error,
+               : fail_null(error, ERROR_INVALID,
                            "only %zu KiB could be locked, so samples may be lost (raise ulimit -l)",
                            result.ring_size >> 10);
 }
@@ -148,45 +150,50 @@ static char *try_kernel_names(GError **error)
     if (kallsyms_host_text_start())
         return g_strdup("found the kernel in " HOST_KALLSYMS);
     if (access(HOST_KALLSYMS, R_OK) != 0)
-        return fail_null(error, "there is no " HOST_KALLSYMS " to read (give report --vmlinux)");
+        return fail_null(error, ERROR_INVALID,
+                         "there is no " HOST_KALLSYMS " to read (give report --vmlinux)");
     if (restriction)
-        return fail_null(error,
+        return fail_null(error, ERROR_INVALID,
                          "kernel.kptr_restrict is %" PRId64
                          ", which hides its addresses (sudo sysctl kernel.kptr_restrict=0)",
                          restriction);
-    return fail_null(error, "its addresses are hidden from this user (sudo sysctl "
-                            "kernel.perf_event_paranoid=1, or run perch with sudo)");
+    return fail_null(error, ERROR_INVALID,
+                     "its addresses are hidden from this user (sudo sysctl "
+                     "kernel.perf_event_paranoid=1, or run perch with sudo)");
 }
 
 static char *try_tracepoints(GError **error)
 {
     const SamplingOptions sampling = {.clock = CLOCK_MONOTONIC};
-    return count_at_least((Trial){"sched:sched_switch", &sampling, .work = nap}, CALLS / 2,
-                          "switches", error);
+    return count_at_least((SelfMeasurement){"sched:sched_switch", &sampling, .work = nap},
+                          CALLS / 2, "switches", error);
 }
 
 static char *try_breakpoints(GError **error)
 {
     g_autofree char *event = g_strdup_printf("mem:%p:x", (void *)watched_function);
-    return count_at_least((Trial){event, .work = call_watched_function}, CALLS, "calls", error);
+    return count_at_least((SelfMeasurement){event, .work = call_watched_function}, CALLS, "calls",
+                          error);
 }
 
 static char *try_whole_system(GError **error)
 {
-    return count_at_least((Trial){"page-faults", .of_whole_cpus = true, .work = touch_pages}, PAGES,
-                          "page faults", error);
+    return count_at_least(
+        (SelfMeasurement){"page-faults", .of_whole_cpus = true, .work = touch_pages}, PAGES,
+        "page faults", error);
 }
 
 static char *try_cgroups(GError **error)
 {
     return count_at_least(
-        (Trial){"page-faults", .cgroup = "/", .of_whole_cpus = true, .work = touch_pages}, PAGES,
-        "page faults", error);
+        (SelfMeasurement){"page-faults", .cgroup = "/", .of_whole_cpus = true, .work = touch_pages},
+        PAGES, "page faults", error);
 }
 
 static char *try_hardware_counting(GError **error)
 {
-    return count_at_least((Trial){"instructions", .work = loop}, LOOPS, "instructions", error);
+    return count_at_least((SelfMeasurement){"instructions", .work = loop}, LOOPS, "instructions",
+                          error);
 }
 
 static char *try_hardware_sampling(GError **error)
@@ -207,17 +214,17 @@ static char *try_branches(GError **error)
 
 static char *try_tables(GError **error)
 {
-    g_auto(Lexicon) lexicon;
-    lexicon_init(&lexicon);
-    const VendorTable *table = lexicon_table(&lexicon, error);
+    g_auto(EventSources) sources;
+    event_sources_init(&sources);
+    const VendorTable *table = event_sources_table(&sources, error);
     if (table && !table->events->len)
-        return fail_null(error, NO_TABLES_ADVICE);
+        return fail_null(error, ERROR_INVALID, NO_TABLES_ADVICE);
     return table ? g_strdup_printf("read %u events and %u metrics", table->events->len,
                                    table->metrics->len)
                  : NULL;
 }
 
-const Ability abilities[] = {
+const Capability capabilities[] = {
     {"counting", "count software events", try_counting, true},
     {"sampling", "sample on the clock", try_sampling, true},
     {"stack-copies", "--call-graph dwarf", try_stack_copies},

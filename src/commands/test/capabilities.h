@@ -8,7 +8,7 @@ typedef struct {
     /* Returns what was seen; or NULL, with why it does not work and the fix. */
     char *(*try)(GError **error);
     bool is_essential;
-} Ability;
+} Capability;
 
 /* And then one without a name. */
-extern const Ability abilities[];
+extern const Capability capabilities[];

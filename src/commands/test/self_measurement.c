@@ -8,7 +8,7 @@
 
 enum { TRIAL_RING = 4 << 20, LEAST_TRIAL_RING = 32 << 10 };
 
-static void weigh_samples(const GArray *rings, const Event *event, TrialResult *result)
+static void weigh_samples(const GArray *rings, const Event *event, SelfMeasurementResult *result)
 {
     g_autoptr(GByteArray) records = g_byte_array_new();
     rings_drain(rings, event->attr.flags & ATTR_WRITE_BACKWARD ? RING_OVERWRITTEN : RING_SAMPLES,
@@ -27,8 +27,8 @@ static void weigh_samples(const GArray *rings, const Event *event, TrialResult *
     }
 }
 
-static bool measure(const Trial *trial, const Counters *counters, const EventSpec *first,
-                    TrialResult *result, GError **error)
+static bool measure(const SelfMeasurement *trial, const Counters *counters, const EventSpec *first,
+                    SelfMeasurementResult *result, GError **error)
 {
     RingSizes sizes = {TRIAL_RING, .least_samples = LEAST_TRIAL_RING};
     g_autoptr(GArray) rings = trial->sampling ? rings_open(counters, &sizes, error) : NULL;
@@ -46,9 +46,10 @@ static bool measure(const Trial *trial, const Counters *counters, const EventSpe
     return true;
 }
 
-bool trial_run(const Trial *trial, TrialResult *result, GError **error)
+bool self_measurement_run(const SelfMeasurement *trial, SelfMeasurementResult *result,
+                          GError **error)
 {
-    *result = (TrialResult){0};
+    *result = (SelfMeasurementResult){0};
     g_auto(EventList) events;
     event_list_init(&events);
     if (!event_list_parse(&events, trial->events, PARSE_USUAL, error) ||

@@ -9,7 +9,7 @@ typedef struct {
     const char *cgroup;
     bool of_whole_cpus;
     void (*work)(void);
-} Trial;
+} SelfMeasurement;
 
 typedef enum {
     SEEN_ANY,
@@ -25,6 +25,7 @@ typedef struct {
     u64 count;
     u64 samples[SEEN_KIND_COUNT];
     size_t ring_size;
-} TrialResult;
+} SelfMeasurementResult;
 
-bool trial_run(const Trial *trial, TrialResult *result, GError **error);
+bool self_measurement_run(const SelfMeasurement *trial, SelfMeasurementResult *result,
+                          GError **error);

@@ -17,23 +17,23 @@ static const Option options[] = {
 static bool check_names(char *const *names, GError **error)
 {
     for (; *names; names++) {
-        Nearest nearest = {*names};
-        const Ability *ability = abilities;
-        for (; ability->name && !str_equal(ability->name, *names); ability++)
-            nearest_offer(&nearest, ability->name);
-        g_autofree char *hint = nearest_hint(&nearest, " (see 'perch test --list')");
-        if (!ability->name)
-            return fail(error, "unknown ability '%s'%s", *names, hint);
+        Suggestion suggestion = {*names};
+        const Capability *capability = capabilities;
+        for (; capability->name && !str_equal(capability->name, *names); capability++)
+            suggestion_offer(&suggestion, capability->name);
+        g_autofree char *hint = suggestion_hint(&suggestion, " (see 'perch test --list')");
+        if (!capability->name)
+            return fail(error, ERROR_INVALID, "unknown ability '%s'%s", *names, hint);
     }
     return true;
 }
 
-static bool try_and_tell(const Ability *ability, GString *out)
+static bool try_and_tell(const Capability *capability, GString *out)
 {
     g_autoptr(GError) obstacle = NULL;
-    g_autofree char *seen = ability->try(&obstacle);
-    g_string_append_printf(out, "%-4s%-*s %-*s ", seen ? "ok" : "NO", NAME_WIDTH, ability->name,
-                           SUMMARY_WIDTH, ability->summary);
+    g_autofree char *seen = capability->try(&obstacle);
+    g_string_append_printf(out, "%-4s%-*s %-*s ", seen ? "ok" : "NO", NAME_WIDTH, capability->name,
+                           SUMMARY_WIDTH, capability->summary);
     const char *said = seen ?: obstacle->message;
     text_untrusted_bytes(out, said, strcspn(said, "\n"));
     text_char(out, '\n');
@@ -54,12 +54,13 @@ static bool run(Invocation *invocation, GError **error)
         return false;
     invocation->terminal.avoids_pager = true;
     g_autoptr(GString) text = g_string_new(NULL);
-    for (const Ability *ability = abilities; ability->name; ability++) {
-        if (*names && !g_strv_contains(names, ability->name))
+    for (const Capability *capability = capabilities; capability->name; capability++) {
+        if (*names && !g_strv_contains(names, capability->name))
             continue;
         if (settings.only_lists)
-            g_string_append_printf(text, "%-*s %s\n", NAME_WIDTH, ability->name, ability->summary);
-        else if (!try_and_tell(ability, text) && (*names || ability->is_essential))
+            g_string_append_printf(text, "%-*s %s\n", NAME_WIDTH, capability->name,
+                                   capability->summary);
+        else if (!try_and_tell(capability, text) && (*names || capability->is_essential))
             invocation->status = STATUS_FAILED;
         terminal_write(&invocation->terminal, text);
     }

@@ -51,14 +51,15 @@ static bool parse_delay(void *ns, const char *text, GError **error)
     g_autofree char *with_unit =
         g_strconcat(text, *text && g_ascii_isdigit(text[strlen(text) - 1]) ? "s" : "", NULL);
     return duration_parse(with_unit, ns, NULL) ||
-           fail(error, "'%s' is not a number of seconds above zero, or a time such as 500ms", text);
+           fail(error, ERROR_INVALID,
+                "'%s' is not a number of seconds above zero, or a time such as 500ms", text);
 }
 
 #define AT(member) offsetof(Settings, member)
 
 static const Option options[] = {
     {.offset = AT(selection), .include = selection_options},
-    {.offset = AT(feed.watch.target), .include = target_options},
+    {.offset = AT(feed.measurement.target), .include = target_options},
     {.offset = AT(feed.sampling), .include = basic_sampling_options},
     {'g', NULL, NULL, "show call graphs, unwound live: they need no frame pointers", 0,
      parse_stacks},
@@ -118,8 +119,9 @@ static bool choose_events(const Settings *settings, EventList *events, GError **
         measuring_show_attrs(events->specs);
     FOR_EACH_POINTER(Event, event, events->specs)
         if (event->attr.sample_type & PERF_SAMPLE_READ)
-            return fail(error, "top does not support the modifier S (leave it out, and each event "
-                               "is sampled by itself)");
+            return fail(error, ERROR_INVALID,
+                        "top does not support the modifier S (leave it out, and each event "
+                        "is sampled by itself)");
     return true;
 }
 
@@ -143,7 +145,7 @@ static bool show(Invocation *invocation, Settings *settings, GError **error)
         return false;
     memory_guard_start();
     g_autoptr(Live) live = live_open(&settings->feed, &settings->input.session, events.specs,
-                                     events.lexicon.tracefs, error);
+                                     events.sources.tracefs, error);
     Session *session = live ? live_session(live) : NULL;
     if (!session || !filter_init(&filter, &settings->input.filter, session->header, error) ||
         !query_init(&query, &settings->report, &filter, session, error))
@@ -154,10 +156,10 @@ static bool show(Invocation *invocation, Settings *settings, GError **error)
     BrowserOptions browser = settings->browser;
     browser.query = &query;
     browser.live = live;
-    g_autofree char *target = describe_target(&settings->feed.watch.target);
+    g_autofree char *target = describe_target(&settings->feed.measurement.target);
     if (settings->browses == CHOICE_YES)
         return browser_run(&browser, error);
-    ticker_run(&browser, target, colour_is_wanted(CHOICE_UNSET), &invocation->terminal);
+    top_stdio_run(&browser, target, colour_is_wanted(CHOICE_UNSET), &invocation->terminal);
     return warnings_tell(session, invocation->terminal.write_error);
 }
 
@@ -165,16 +167,16 @@ static bool settle(const Invocation *invocation, Settings *settings, GError **er
 {
     FeedOptions *feed = &settings->feed;
     ReportOptions *report = &settings->report;
-    if (!measuring_settle(invocation, &settings->selection, false, &feed->watch, error))
+    if (!measuring_settle(invocation, &settings->selection, false, &feed->measurement, error))
         return false;
     input_take_sides(invocation, &settings->input);
     preferences_choose_stacks(invocation, &feed->sampling.stacks);
-    measuring_fit_sampling(&feed->watch, feed->ring_size, &feed->sampling);
+    measuring_fit_sampling(&feed->measurement, feed->ring_size, &feed->sampling);
     feed->sampling.fields |= PERF_SAMPLE_CPU;
     settings->input.session.naming.wants_jit_inlines = report->inlines = settings->input.inlines;
     settings->browser.starts_in_code = settings->browser.first_function;
     report->usual_keys = "dso,symbol";
-    *report = lens_options(*report);
+    *report = histogram_view_options(*report);
     report->extras.detail |= settings->browser.first_function ? DETAIL_INLINES : 0;
     return true;
 }

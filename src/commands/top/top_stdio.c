@@ -45,27 +45,28 @@ static bool print_code(const BrowserOptions *options, const Histogram *histogram
     return outcome.shown;
 }
 
-static void print(const BrowserOptions *options, Lens *lens, const char *target, bool uses_colour,
-                  Terminal *terminal)
+static void print(const BrowserOptions *options, HistogramView *shown, const char *target,
+                  bool uses_colour, Terminal *terminal)
 {
-    const Session *session = lens->profile->session;
+    const Session *session = shown->profile->session;
     g_auto(LogicalEvents) logical;
-    logical_events_init(&logical, session->header->events, lens->options.hybrid_merge != CHOICE_NO);
+    logical_events_init(&logical, session->header->events,
+                        shown->options.hybrid_merge != CHOICE_NO);
     struct winsize size = {0};
     ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
-    lens->options.most_rows =
+    shown->options.most_rows =
         options->query->options.most_rows ?: rows_that_fit(logical.all, size.ws_row);
-    lens_focus(lens);
+    histogram_view_rebuild(shown);
     g_autoptr(GString) out = g_string_new(size.ws_row ? CLEAR_AND_STOP_WRAPPING : "");
     terminal->crops = size.ws_row && !options->query->options.most_rows;
     terminal->lines_left = size.ws_row - 1U;
-    pace_write_heading(live_pace(options->live), session, logical.all, target, out);
+    sample_rate_write_heading(live_sample_rate(options->live), session, logical.all, target, out);
     terminal_write(terminal, out);
-    if (!options->starts_in_code || !print_code(options, lens->histogram, terminal)) {
+    if (!options->starts_in_code || !print_code(options, shown->histogram, terminal)) {
         terminal_write(terminal,
                        g_string_append(out, options->starts_in_code ? WAITING_FOR_CODE "\n" : ""));
         report_text_write(
-            lens->histogram,
+            shown->histogram,
             &(TextLayout){NULL, options->widths, true, uses_colour, size.ws_col, introduce},
             terminal);
     }
@@ -73,24 +74,25 @@ static void print(const BrowserOptions *options, Lens *lens, const char *target,
     terminal_write(terminal, g_string_append(out, size.ws_row ? WRAP_AGAIN : ""));
 }
 
-void ticker_run(const BrowserOptions *options, const char *target, bool uses_colour,
-                Terminal *terminal)
+void top_stdio_run(const BrowserOptions *options, const char *target, bool uses_colour,
+                   Terminal *terminal)
 {
-    g_auto(Lens) lens;
+    g_auto(HistogramView) shown;
     g_auto(Keyboard) keyboard;
-    lens_init(&lens, options->query);
+    histogram_view_init(&shown, options->query);
     keyboard_open(&keyboard);
     terminal->avoids_pager = true;
-    for (WatchState state = WATCH_GOING; state == WATCH_GOING && !terminal->write_error;) {
+    for (MeasurementState state = MEASUREMENT_GOING;
+         state == MEASUREMENT_GOING && !terminal->write_error;) {
         const u64 due = clock_now(CLOCK_MONOTONIC) + options->refresh_ns;
-        while (state == WATCH_GOING && clock_now(CLOCK_MONOTONIC) < due) {
+        while (state == MEASUREMENT_GOING && clock_now(CLOCK_MONOTONIC) < due) {
             if (keyboard_read(&keyboard, LIVE_POLL_MS) == 'q')
                 return;
             state = live_catch_up(options->live);
         }
-        if (state == WATCH_INTERRUPTED)
+        if (state == MEASUREMENT_INTERRUPTED)
             return;
-        lens.profile = live_refresh(options->live, !options->forgets);
-        print(options, &lens, target, uses_colour, terminal);
+        shown.profile = live_refresh(options->live, !options->forgets);
+        print(options, &shown, target, uses_colour, terminal);
     }
 }

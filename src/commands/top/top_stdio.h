@@ -5,5 +5,5 @@
 #include "ui/tui/browser.h"
 
 /* Returns when the user or the profile's target leaves. `target` is for the heading. */
-void ticker_run(const BrowserOptions *options, const char *target, bool uses_colour,
-                Terminal *terminal);
+void top_stdio_run(const BrowserOptions *options, const char *target, bool uses_colour,
+                   Terminal *terminal);

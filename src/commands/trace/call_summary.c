@@ -75,7 +75,7 @@ void call_summary_add_call(CallSummary *summary, Tracee *tracee)
     CallTotals *totals = call_totals_of(thread, call->syscall);
     totals->calls++;
     if (call_is_whole(call))
-        spread_add(&totals->time, time_between(call->start, call->end));
+        stats_add(&totals->time, time_between(call->start, call->end));
     if (call_errno(call))
         count_error(totals, call);
 }

@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     const char *name; /* interned */
     u64 calls, errors;
-    Spread time;          /* of those of which both ends were seen */
+    Stats time;           /* of those of which both ends were seen */
     GArray *error_counts; /* may be NULL */
 } CallTotals;
 

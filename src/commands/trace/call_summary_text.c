@@ -15,13 +15,13 @@ static void write_call(const CallTotals *call, const SummaryLayout *layout, GStr
 {
     g_string_append_printf(out, "   %-18s %8" PRIu64 " %7" PRIu64, call->name, call->calls,
                            call->errors);
-    const u64 times[] = {call->time.total, call->time.least, spread_mean(&call->time),
+    const u64 times[] = {call->time.total, call->time.least, stats_mean(&call->time),
                          call->time.most};
     for (size_t i = 0; i < G_N_ELEMENTS(times); i++) {
         text_char(out, ' ');
         text_milliseconds(out, times[i], 9);
     }
-    text_percent(out, spread_error(&call->time), 11);
+    text_percent(out, stats_error(&call->time), 11);
     text_char(out, '\n');
     for (guint i = 0; layout->shows_errors && call->errors && i < call->error_counts->len; i++) {
         const ErrorCount *error = &g_array_index(call->error_counts, ErrorCount, i);
@@ -71,7 +71,7 @@ static json_t *call_json(const CallTotals *call)
         json_object_set_new(errors, label, json_count(error->count));
     }
     return json_pack("{ss so so so}", "name", call->name, "count", json_count(call->calls),
-                     "errors", errors, "time", json_spread(&call->time));
+                     "errors", errors, "time", json_stats(&call->time));
 }
 
 static json_t *thread_json(const CallSummary *summary, const ThreadTotals *thread,

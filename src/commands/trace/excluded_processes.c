@@ -8,7 +8,7 @@
 /* Each lengthens the kernel's filter. */
 enum { MOST_HIDDEN_THREADS = 40 };
 
-void bystanders_add_ancestors(GArray *pids, Teller *tell)
+void excluded_processes_add_ancestors(GArray *pids, Teller *tell)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     ThreadStatus status = {.parent = getppid()};
@@ -20,7 +20,7 @@ void bystanders_add_ancestors(GArray *pids, Teller *tell)
         tell("note: leaving out %s, which this output goes through (or use -o)", names->str);
 }
 
-char *bystanders_filter(const GArray *pids)
+char *excluded_processes_filter(const GArray *pids)
 {
     g_autofree char *own = thread_exclusion_filter();
     GString *filter = g_string_new(own);

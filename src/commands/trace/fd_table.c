@@ -16,18 +16,18 @@ static void open_file_free(void *file)
     g_free(file);
 }
 
-Descriptors *descriptors_new(void)
+FdTable *fd_table_new(void)
 {
     return g_hash_table_new_full(NULL, NULL, NULL, open_file_free);
 }
 
-static OpenFile *find(Descriptors *descriptors, i64 fd)
+static OpenFile *find(FdTable *descriptors, i64 fd)
 {
     return g_hash_table_lookup(descriptors, GINT_TO_POINTER((i32)fd));
 }
 
 /* `name` may be NULL. */
-static void set(Descriptors *descriptors, i64 fd, char *name, bool closes_on_exec)
+static void set(FdTable *descriptors, i64 fd, char *name, bool closes_on_exec)
 {
     if (name)
         g_hash_table_insert(
@@ -37,7 +37,7 @@ static void set(Descriptors *descriptors, i64 fd, char *name, bool closes_on_exe
         g_hash_table_remove(descriptors, GINT_TO_POINTER((i32)fd));
 }
 
-char *descriptors_name(Descriptors *descriptors, i32 fd)
+char *fd_table_name(FdTable *descriptors, i32 fd)
 {
     const OpenFile *file = find(descriptors, fd);
     return file ? file->name : NULL;
@@ -48,16 +48,16 @@ static void copy_into(void *fd, void *file, void *copy)
     set(copy, GPOINTER_TO_INT(fd), ((OpenFile *)file)->name, ((OpenFile *)file)->closes_on_exec);
 }
 
-Descriptors *descriptors_copy(Descriptors *descriptors)
+FdTable *fd_table_copy(FdTable *descriptors)
 {
-    Descriptors *copy = descriptors_new();
+    FdTable *copy = fd_table_new();
     g_hash_table_foreach(descriptors, copy_into, copy);
     return copy;
 }
 
-Descriptors *descriptors_of_process(pid_t pid, bool only_inherited)
+FdTable *fd_table_of_process(pid_t pid, bool only_inherited)
 {
-    Descriptors *descriptors = descriptors_new();
+    FdTable *descriptors = fd_table_new();
     g_autofree char *folder = g_strdup_printf("/proc/%d/fd", pid);
     g_autoptr(GPtrArray) numbers = file_list(AT_FDCWD, folder);
     FOR_EACH_POINTER(char, number, numbers) {
@@ -74,10 +74,10 @@ Descriptors *descriptors_of_process(pid_t pid, bool only_inherited)
 
 static gboolean differs_in(void *fd, void *file, void *other)
 {
-    return g_strcmp0(((OpenFile *)file)->name, descriptors_name(other, GPOINTER_TO_INT(fd))) != 0;
+    return g_strcmp0(((OpenFile *)file)->name, fd_table_name(other, GPOINTER_TO_INT(fd))) != 0;
 }
 
-void descriptors_keep_common(Descriptors *descriptors, Descriptors *other)
+void fd_table_keep_common(FdTable *descriptors, FdTable *other)
 {
     g_hash_table_foreach_remove(descriptors, differs_in, other);
 }
@@ -88,7 +88,7 @@ static gboolean is_in_range(void *fd, G_GNUC_UNUSED void *file, void *arguments)
     return GPOINTER_TO_UINT(fd) >= (u32)range[0] && GPOINTER_TO_UINT(fd) <= (u32)range[1];
 }
 
-void descriptors_note_start(Descriptors *descriptors, const Call *call)
+void fd_table_note_start(FdTable *descriptors, const Call *call)
 {
     if (call->syscall->role == ROLE_CLOSES)
         set(descriptors, (i32)call->arguments[0], NULL, false);
@@ -96,7 +96,7 @@ void descriptors_note_start(Descriptors *descriptors, const Call *call)
         g_hash_table_foreach_remove(descriptors, is_in_range, (void *)call->arguments);
 }
 
-static void note_opening(Descriptors *descriptors, const Call *call)
+static void note_opening(FdTable *descriptors, const Call *call)
 {
     const Syscall *syscall = call->syscall;
     const u32 at = syscall->parameters[0].notation == AS_FD;
@@ -110,7 +110,7 @@ static void note_opening(Descriptors *descriptors, const Call *call)
     set(descriptors, call->result, name, !has_flags || call->arguments[at + 1] & O_CLOEXEC);
 }
 
-void descriptors_note_end(Descriptors *descriptors, const Call *call)
+void fd_table_note_end(FdTable *descriptors, const Call *call)
 {
     const Role role = call->syscall->role;
     if (!role || call->result < 0)
@@ -136,7 +136,7 @@ static gboolean closes_on_exec(G_GNUC_UNUSED void *fd, void *file, G_GNUC_UNUSED
     return ((OpenFile *)file)->closes_on_exec;
 }
 
-void descriptors_note_exec(Descriptors *descriptors)
+void fd_table_note_exec(FdTable *descriptors)
 {
     g_hash_table_foreach_remove(descriptors, closes_on_exec, NULL);
 }

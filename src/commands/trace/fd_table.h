@@ -5,20 +5,20 @@
 
 #include <sys/types.h>
 
-typedef GHashTable Descriptors;
+typedef GHashTable FdTable;
 
-Descriptors *descriptors_new(void);
-Descriptors *descriptors_copy(Descriptors *descriptors);
+FdTable *fd_table_new(void);
+FdTable *fd_table_copy(FdTable *descriptors);
 
 /* Those that a running process has now. With `only_inherited`, those that outlast an exec. */
-Descriptors *descriptors_of_process(pid_t pid, bool only_inherited);
+FdTable *fd_table_of_process(pid_t pid, bool only_inherited);
 /* Forgets those that are not the same in `other`. */
-void descriptors_keep_common(Descriptors *descriptors, Descriptors *other);
+void fd_table_keep_common(FdTable *descriptors, FdTable *other);
 
 /* A GRefString, or NULL. */
-char *descriptors_name(Descriptors *descriptors, i32 fd);
+char *fd_table_name(FdTable *descriptors, i32 fd);
 
 /* A descriptor is free for another thread before its closing ends. */
-void descriptors_note_start(Descriptors *descriptors, const Call *call);
-void descriptors_note_end(Descriptors *descriptors, const Call *call);
-void descriptors_note_exec(Descriptors *descriptors);
+void fd_table_note_start(FdTable *descriptors, const Call *call);
+void fd_table_note_end(FdTable *descriptors, const Call *call);
+void fd_table_note_exec(FdTable *descriptors);

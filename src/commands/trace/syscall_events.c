@@ -14,7 +14,7 @@ enum { LONGEST_FILTER = 3000 };
 
 typedef struct {
     Selection *selection;
-    const CallEventOptions *options;
+    const SyscallEventOptions *options;
     SyscallTable *native, *compat;
     int tracefs;
     bool follows_descriptors;
@@ -32,7 +32,7 @@ static void select_events(const Choosing *choosing, const char *events, const ch
 
 static bool is_needed(const Choosing *choosing, const Syscall *syscall)
 {
-    return syscall_choice_has(choosing->options->choice, syscall) ||
+    return syscall_filter_has(choosing->options->choice, syscall) ||
            (choosing->follows_descriptors && syscall->role);
 }
 
@@ -120,8 +120,8 @@ static bool select_path_probe(const Choosing *choosing)
     return event;
 }
 
-bool call_events_select(Selection *selection, const CallEventOptions *options, bool *has_strings,
-                        GError **error)
+bool syscall_events_select(Selection *selection, const SyscallEventOptions *options,
+                           bool *has_strings, GError **error)
 {
     g_autoptr(SyscallTable) native = syscall_table_new(host_machine(), false);
     g_autoptr(SyscallTable) compat = syscall_table_new(host_machine(), true);
@@ -132,21 +132,21 @@ bool call_events_select(Selection *selection, const CallEventOptions *options, b
     choosing.follows_descriptors =
         options->follows_descriptors && any_needed_takes(&choosing, AS_FD);
     g_autofree char *numbers =
-        syscall_choice_is_made(options->choice) ? number_filter(&choosing) : NULL;
+        syscall_filter_is_made(options->choice) ? number_filter(&choosing) : NULL;
     select_events(&choosing, "raw_syscalls:sys_enter" NO_STACK ",raw_syscalls:sys_exit", numbers);
     *has_strings = !options->wants_strings || !any_needed_takes(&choosing, AS_TEXT) ||
                    select_string_tracepoints(&choosing) || select_path_probe(&choosing);
     return true;
 }
 
-u64 call_events_registers(void)
+u64 syscall_events_registers(void)
 {
     return str_equal(host_machine(), "x86_64")
                ? BIT(CALL_CX) | BIT(CALL_SI) | BIT(CALL_DI) | BIT(CALL_IP)
                : 0;
 }
 
-bool call_event_brings_strings(const char *tracepoint)
+bool syscall_event_brings_strings(const char *tracepoint)
 {
     return g_str_has_prefix(tracepoint, "syscalls:sys_enter_") ||
            strstr(tracepoint, ":vfs_getname");

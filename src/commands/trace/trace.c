@@ -6,7 +6,7 @@
 static bool parse_events(void *target, const char *text, GError **error)
 {
     TraceSettings *settings = target;
-    g_autofree char *events = syscall_choice_add(&settings->layout.calls, text, error);
+    g_autofree char *events = syscall_filter_add(&settings->layout.calls, text, error);
     if (events && *events)
         selection_add(&settings->selection, (SelectionStep){STEP_EVENTS, g_intern_string(events)});
     return events;
@@ -20,7 +20,7 @@ static bool parse_faults(void *target, const char *text, GError **error)
     settings->major_faults |= is_all || g_strcmp0(text, "maj") == 0;
     settings->faults_of_no_kind += !text;
     return !text || is_all || is_minor || str_equal(text, "maj") ||
-           fail(error, "'%s' is not all, min or maj", text);
+           fail(error, ERROR_INVALID, "'%s' is not all, min or maj", text);
 }
 
 static bool parse_duration(void *ns, const char *text, GError **error)
@@ -29,16 +29,18 @@ static bool parse_duration(void *ns, const char *text, GError **error)
     const double ms = g_ascii_strtod(text, &end);
     if (end == text || *end)
         return duration_parse(text, ns, NULL) ||
-               fail(error, "'%s' is not a number of milliseconds, or a time such as 50us", text);
+               fail(error, ERROR_INVALID,
+                    "'%s' is not a number of milliseconds, or a time such as 50us", text);
     *(u64 *)ns = ms >= 0 && ms < 1e12 ? (u64)(ms * NS_PER_MS) : 0;
-    return (ms >= 0 && ms < 1e12) || fail(error, "%s milliseconds is out of range", text);
+    return (ms >= 0 && ms < 1e12) ||
+           fail(error, ERROR_INVALID, "%s milliseconds is out of range", text);
 }
 
 static bool parse_summary_mode(void *by_thread, const char *text, GError **error)
 {
     *(bool *)by_thread = str_equal(text, "thread");
     return *(bool *)by_thread || str_equal(text, "total") ||
-           fail(error, "'%s' is neither thread nor total", text);
+           fail(error, ERROR_INVALID, "'%s' is neither thread nor total", text);
 }
 
 static bool parse_stacks(void *target, const char *text, GError **error)
@@ -68,8 +70,8 @@ static const Option options[] = {
     {'i', "input", "FILE", "show a recording, and trace nothing", AT(input.session.path),
      option_text},
     {.offset = AT(input), .include = force_options},
-    {.offset = AT(record.watch.target), .include = subject_options},
-    {.offset = AT(record.watch), .include = timing_options},
+    {.offset = AT(record.measurement.target), .include = subject_options},
+    {.offset = AT(record.measurement), .include = timing_options},
     {0, "filter-pids", "LIST", "leave out these processes", AT(hidden_pids), option_text},
     {'o', "output", "FILE", "write to FILE (default: standard error; with -i, standard output)",
      AT(output), option_text},
@@ -119,7 +121,7 @@ static bool settle(Invocation *invocation, TraceSettings *settings, GError **err
     layout->shows_summary =
         !layout->shows_lines || settings->with_summary || layout->summary.shows_runtime;
     layout->hides_calls =
-        !choice_or(settings->traces_calls, syscall_choice_is_made(&layout->calls) ||
+        !choice_or(settings->traces_calls, syscall_filter_is_made(&layout->calls) ||
                                                !selection_has_events(&settings->selection));
     if (!invocation_excludes(invocation, "json", "with-summary", error) ||
         !invocation_excludes(
@@ -128,16 +130,16 @@ static bool settle(Invocation *invocation, TraceSettings *settings, GError **err
             error))
         return false;
     if (settings->input.session.path && *invocation->words)
-        return fail(error, "-i and a command cannot be used together");
+        return fail(error, ERROR_INVALID, "-i and a command cannot be used together");
     return !layout->hides_calls || selection_has_events(&settings->selection) ||
            settings->minor_faults || settings->major_faults || settings->input.session.path ||
-           fail(error, "--no-syscalls leaves nothing to trace (add -e or -F)");
+           fail(error, ERROR_INVALID, "--no-syscalls leaves nothing to trace (add -e or -F)");
 }
 
 static bool read_recording(Invocation *invocation, TraceSettings *settings, GError **error)
 {
     TraceLayout *layout = &settings->layout;
-    const TargetOptions *target = &settings->record.watch.target;
+    const TargetOptions *target = &settings->record.measurement.target;
     g_autoptr(GArray) pids =
         target->pids ? process_ids_parse(target->pids, "process", error) : NULL;
     g_autoptr(GArray) tids =
@@ -154,12 +156,12 @@ static bool read_recording(Invocation *invocation, TraceSettings *settings, GErr
     }
     layout->pids = pids;
     layout->tids = tids;
-    layout->events = patterns->len || syscall_choice_is_made(&layout->calls) ? patterns : NULL;
+    layout->events = patterns->len || syscall_filter_is_made(&layout->calls) ? patterns : NULL;
     g_autoptr(Session) session = *error ? NULL : input_open(invocation, &settings->input, error);
     if (!session || (settings->output && !trace_redirect(invocation, settings, error)))
         return false;
     if (!(header_sample_type(session->header) & (PERF_SAMPLE_RAW | PERF_SAMPLE_ADDR)))
-        return fail(error,
+        return fail(error, ERROR_INVALID,
                     "%s has neither system calls nor other tracepoints (make one with 'perch trace "
                     "record')",
                     reader_path(session->reader));
@@ -204,7 +206,7 @@ static bool run(Invocation *invocation, GError **error)
     Terminal *terminal = &invocation->terminal;
     if (is_done && terminal->file.path && !terminal->write_error)
         is_done = output_file_publish(&terminal->file, error);
-    syscall_choice_clear(&settings.layout.calls);
+    syscall_filter_clear(&settings.layout.calls);
     measuring_clear(&settings.selection);
     return is_done;
 }

@@ -14,15 +14,15 @@ typedef struct {
     TracingOptions tracing;
 } LiveTrace;
 
-static bool select_calls(Selection *selection, const CallEventOptions *options,
+static bool select_calls(Selection *selection, const SyscallEventOptions *options,
                          RecordOptions *record, GError **error)
 {
     bool has_strings;
-    if (!call_events_select(selection, options, &has_strings, error))
+    if (!syscall_events_select(selection, options, &has_strings, error))
         return false;
-    record->sampling.user_registers |= call_events_registers();
+    record->sampling.user_registers |= syscall_events_registers();
     if (!has_strings)
-        record->watch.tell(
+        record->measurement.tell(
             "note: paths are shown as addresses, as capturing them takes Linux 6.19, or kprobes "
             "and root");
     return true;
@@ -41,26 +41,26 @@ static void select_faults(Selection *selection, const TraceSettings *settings,
     }
 }
 
-static bool can_see_itself(const WatchOptions *watch)
+static bool can_see_itself(const MeasurementOptions *measurement)
 {
-    return measuring_is_wide(watch) || watch->target.user;
+    return measuring_is_wide(measurement) || measurement->target.user;
 }
 
 /* Unless all of a process's threads are seen all the time, it may close a file unseen. */
-static bool sees_whole_processes(const WatchOptions *watch)
+static bool sees_whole_processes(const MeasurementOptions *measurement)
 {
-    const TargetOptions *target = &watch->target;
+    const TargetOptions *target = &measurement->target;
     return !target->tids && !target->cpus && target->inherit != CHOICE_NO &&
-           !watch->delay.starts_off && !watch->control;
+           !measurement->delay.starts_off && !measurement->control;
 }
 
 static bool choose_events(TraceSettings *settings, LiveTrace *live, EventList *events,
                           GError **error)
 {
     const TraceLayout *layout = &settings->layout;
-    const WatchOptions *watch = &settings->record.watch;
+    const MeasurementOptions *measurement = &settings->record.measurement;
     g_autofree char *filter =
-        can_see_itself(watch) ? bystanders_filter(live->tracing.hidden_pids) : NULL;
+        can_see_itself(measurement) ? excluded_processes_filter(live->tracing.hidden_pids) : NULL;
     if (!selection_begin(&settings->selection, events, error))
         return false;
     live->tracing.own_events = events->specs->len;
@@ -76,8 +76,8 @@ static bool choose_events(TraceSettings *settings, LiveTrace *live, EventList *e
     const bool is_chosen =
         (layout->hides_calls ||
          select_calls(&added,
-                      &(CallEventOptions){&layout->calls, layout->shows_lines,
-                                          live->tracing.names_descriptors, filter},
+                      &(SyscallEventOptions){&layout->calls, layout->shows_lines,
+                                             live->tracing.names_descriptors, filter},
                       &settings->record, error)) &&
         selection_begin(&added, events, error) &&
         selection_finish(&settings->selection, events, error);
@@ -101,32 +101,33 @@ bool trace_redirect(Invocation *invocation, const TraceSettings *settings, GErro
 
 bool trace_live(Invocation *invocation, TraceSettings *settings, GError **error)
 {
-    WatchOptions *watch = &settings->record.watch;
+    MeasurementOptions *measurement = &settings->record.measurement;
     const TraceLayout *layout = &settings->layout;
-    if (!measuring_settle(invocation, &settings->selection, settings->input.is_quiet, watch, error))
+    if (!measuring_settle(invocation, &settings->selection, settings->input.is_quiet, measurement,
+                          error))
         return false;
     g_autoptr(GArray) hidden = settings->hidden_pids
                                    ? process_ids_parse(settings->hidden_pids, "process", error)
                                    : ARRAY_OF(pid_t);
-    g_autoptr(GArray) pids = hidden && watch->target.pids
-                                 ? process_ids_parse(watch->target.pids, "process", error)
+    g_autoptr(GArray) pids = hidden && measurement->target.pids
+                                 ? process_ids_parse(measurement->target.pids, "process", error)
                                  : NULL;
     if (!hidden || *error)
         return invocation_is_wrong(invocation);
     g_array_append_vals(hidden, &(pid_t){getpid()}, 1);
-    if (measuring_is_wide(watch) && layout->shows_lines && !settings->output &&
+    if (measuring_is_wide(measurement) && layout->shows_lines && !settings->output &&
         isatty(STDERR_FILENO))
-        bystanders_add_ancestors(hidden, watch->tell);
+        excluded_processes_add_ancestors(hidden, measurement->tell);
     g_array_sort(hidden, compare_ints);
 
     g_auto(Tracees) tracees;
     tracees_init(&tracees);
-    LiveTrace live = {settings,
-                      &invocation->terminal,
-                      {&tracees,
-                       .names_descriptors = layout->shows_lines && sees_whole_processes(watch),
-                       hidden}};
-    if (live.tracing.names_descriptors && (pids || !can_see_itself(watch)))
+    LiveTrace live = {
+        settings,
+        &invocation->terminal,
+        {&tracees, .names_descriptors = layout->shows_lines && sees_whole_processes(measurement),
+         hidden}};
+    if (live.tracing.names_descriptors && (pids || !can_see_itself(measurement)))
         tracees_expect(&tracees, pids);
     StackOptions *stacks = &settings->record.sampling.stacks;
     if (!stacks->method &&
@@ -138,8 +139,9 @@ bool trace_live(Invocation *invocation, TraceSettings *settings, GError **error)
     event_list_init(&events);
     return choose_events(settings, &live, &events, error) &&
            trace_redirect(invocation, settings, error) &&
-           relay_run(invocation, &(Relay){settings->record, &events, settings->input, show, &live},
-                     error);
+           live_session_run(invocation,
+                            &(LiveSession){settings->record, &events, settings->input, show, &live},
+                            error);
 }
 
 static bool add_recorded_events(const void *context, Selection *selection, RecordOptions *record,
@@ -149,10 +151,11 @@ static bool add_recorded_events(const void *context, Selection *selection, Recor
     g_autofree char *filter = thread_exclusion_filter();
     select_faults(selection, settings, &record->sampling);
     return settings->traces_calls == CHOICE_NO ||
-           select_calls(selection,
-                        &(CallEventOptions){&settings->layout.calls, true, true,
-                                            can_see_itself(&record->watch) ? filter : NULL},
-                        record, error);
+           select_calls(
+               selection,
+               &(SyscallEventOptions){&settings->layout.calls, true, true,
+                                      can_see_itself(&record->measurement) ? filter : NULL},
+               record, error);
 }
 
 bool trace_record(Invocation *invocation, const TraceSettings *settings, GError **error)

@@ -49,7 +49,7 @@ static bool wants_call(const View *view, const Syscall *syscall)
     return verdict ? verdict == CHOICE_YES
                    : give_verdict(view, syscall,
                                   !view->layout->hides_calls &&
-                                      syscall_choice_has(&view->layout->calls, syscall));
+                                      syscall_filter_has(&view->layout->calls, syscall));
 }
 
 static bool wants_event(const View *view, const Event *event)
@@ -190,7 +190,8 @@ static bool check_event(const Header *header, const char *pattern, GError **erro
     FOR_EACH_POINTER(Event, event, header->events)
         if (!pattern || str_equal(event->name, pattern) || fnmatch(pattern, event->name, 0) == 0)
             return true;
-    return fail(error, "%s is not among the recorded events (add it with -e)", pattern);
+    return fail(error, ERROR_INVALID, "%s is not among the recorded events (add it with -e)",
+                pattern);
 }
 
 static bool check_events(const Header *header, const TraceLayout *layout, GError **error)
@@ -223,7 +224,8 @@ bool trace_text_write(Session *session, const TracingOptions *options, const Tra
     tracing_run(session, options, &(TraceListener){&view, hear_call, hear_event, hear_loss, flush});
     call_summary_finish(&view.summary);
     if (layout->shows_summary)
-        call_summary_write(&view.summary, &layout->summary, census_lost(&session->census), out);
+        call_summary_write(&view.summary, &layout->summary, record_stats_lost(&session->stats),
+                           out);
     terminal_write(terminal, out);
     call_summary_clear(&view.summary);
     return true;

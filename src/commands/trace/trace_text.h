@@ -7,7 +7,7 @@
 
 typedef struct {
     /* What to show. */
-    SyscallChoice calls;
+    SyscallFilter calls;
     GPtrArray *events; /* shell patterns for the other events; NULL: all */
     bool hides_calls, only_failures;
     u64 least_duration;

@@ -25,7 +25,7 @@ static TracedProcess *start_process(Tracees *tracees, i32 pid, TracedProcess pro
 static TracedProcess *find_process(Tracees *tracees, i32 pid)
 {
     return g_hash_table_lookup(tracees->processes, GINT_TO_POINTER(pid))
-               ?: start_process(tracees, pid, (TracedProcess){descriptors_new()});
+               ?: start_process(tracees, pid, (TracedProcess){fd_table_new()});
 }
 
 static void captured_text_clear(void *captured)
@@ -58,11 +58,11 @@ void tracees_clear(Tracees *tracees)
 void tracees_expect(Tracees *tracees, const GArray *pids)
 {
     if (!pids)
-        tracees->first_descriptors = descriptors_of_process(getpid(), true);
+        tracees->first_descriptors = fd_table_of_process(getpid(), true);
     for (guint i = 0; pids && i < pids->len; i++) {
         const pid_t pid = g_array_index(pids, pid_t, i);
         start_process(tracees, pid,
-                      (TracedProcess){descriptors_of_process(pid, false), .is_doubtful = true});
+                      (TracedProcess){fd_table_of_process(pid, false), .is_doubtful = true});
     }
 }
 
@@ -73,8 +73,8 @@ static void settle_descriptors(Tracees *tracees, TracedProcess *process, i32 pid
         g_hash_table_unref(process->descriptors);
         process->descriptors = g_steal_pointer(&tracees->first_descriptors);
     } else if (process->is_doubtful) {
-        g_autoptr(GHashTable) now = descriptors_of_process(pid, false);
-        descriptors_keep_common(process->descriptors, now);
+        g_autoptr(GHashTable) now = fd_table_of_process(pid, false);
+        fd_table_keep_common(process->descriptors, now);
         process->is_doubtful = false;
     }
 }
@@ -112,10 +112,10 @@ static void apply_fork(Tracees *tracees, const TaskRecord *task)
     if (task->pid != task->tid)
         return;
     TracedProcess *parent = find_process(tracees, task->parent_pid);
-    start_process(tracees, task->pid,
-                  (TracedProcess){parent->is_doubtful ? descriptors_new()
-                                                      : descriptors_copy(parent->descriptors),
-                                  parent->is_compat});
+    start_process(
+        tracees, task->pid,
+        (TracedProcess){parent->is_doubtful ? fd_table_new() : fd_table_copy(parent->descriptors),
+                        parent->is_compat});
 }
 
 static void apply_exit(Tracees *tracees, const TaskRecord *task)
@@ -141,7 +141,7 @@ void tracees_apply(Tracees *tracees, const Record *record, bool is_64_bit_kernel
         apply_exit(tracees, &task);
     else if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC &&
              record_decode_comm(record, &comm))
-        descriptors_note_exec(find_process(tracees, comm.pid)->descriptors);
+        fd_table_note_exec(find_process(tracees, comm.pid)->descriptors);
     else if (is_mapping && record_decode_mmap(record, &mmap) && str_equal(mmap.path, VDSO_NAME))
         find_process(tracees, mmap.pid)->is_compat = is_64_bit_kernel && mmap.start <= G_MAXUINT32;
 }

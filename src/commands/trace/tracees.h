@@ -5,7 +5,7 @@
 #include "perfdata/record.h"
 
 typedef struct {
-    Descriptors *descriptors;
+    FdTable *descriptors;
     bool is_compat;   /* a 32-bit program on a 64-bit kernel */
     bool is_doubtful; /* its descriptors were listed before the events were on */
 } TracedProcess;
@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     GHashTable *threads, *processes; /* by id */
     Tracee *latest;
-    Descriptors *first_descriptors; /* of the first process to be met; may be NULL */
+    FdTable *first_descriptors; /* of the first process to be met; may be NULL */
 } Tracees;
 
 void tracees_init(Tracees *tracees);

@@ -73,7 +73,7 @@ static Plan plan_for(const Tracing *tracing, const Event *event)
         plan.part = EVENT_LEAVES;
     else if (str_equal(tracepoint->name, "sched:sched_stat_runtime"))
         plan.happening = HAPPENS_RUNTIME;
-    else if (call_event_brings_strings(tracepoint->name) &&
+    else if (syscall_event_brings_strings(tracepoint->name) &&
              session_has_tracepoint(tracing->session, "raw_syscalls:sys_enter"))
         plan_strings(&plan, tracepoint);
     return plan;
@@ -93,7 +93,7 @@ static void tell_call(const Tracing *tracing, Tracee *tracee, Worker *worker)
 {
     tracee_take_texts(tracee);
     if (tracing->options->names_descriptors && tracee->call.end)
-        descriptors_note_end(tracee->process->descriptors, &tracee->call);
+        fd_table_note_end(tracee->process->descriptors, &tracee->call);
     tracing->listener->hear_call(tracing->listener->context, tracee, worker);
     tracee_end_call(tracee);
 }
@@ -152,11 +152,11 @@ static void enter(const Tracing *tracing, const Plan *plan, Tracee *tracee, cons
         call->arguments[i] =
             narrow(cursor_unsigned(&values, size), syscall->is_32_bit ? 32 : 64, false);
         char *name = syscall->parameters[i].notation == AS_FD
-                         ? descriptors_name(tracee->process->descriptors, (i32)call->arguments[i])
+                         ? fd_table_name(tracee->process->descriptors, (i32)call->arguments[i])
                          : NULL;
         call->texts[i] = name ? g_ref_string_acquire(name) : NULL;
     }
-    descriptors_note_start(tracee->process->descriptors, call);
+    fd_table_note_start(tracee->process->descriptors, call);
     if (syscall->never_returns)
         tell_call(tracing, tracee, NULL);
 }

@@ -73,5 +73,6 @@ bool feature_check(const char *name, GString *out, GError **error)
         if (g_ascii_strcasecmp(name, features[i].name) == 0 ||
             g_ascii_strcasecmp(name, features[i].macro) == 0)
             return write_feature(&features[i], out);
-    return fail(error, "unknown feature '%s' (see 'perch version --build-options')", name);
+    return fail(error, ERROR_INVALID, "unknown feature '%s' (see 'perch version --build-options')",
+                name);
 }

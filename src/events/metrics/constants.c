@@ -14,9 +14,9 @@ static double count_of(size_t depth)
 }
 
 /* How many operations an Arm core can issue in a cycle. */
-static double issue_width(const Lexicon *lexicon)
+static double issue_width(const EventSources *sources)
 {
-    const Pmu *core = lexicon->core_count ? lexicon->pmus->pdata[0] : NULL;
+    const Pmu *core = sources->core_count ? sources->pmus->pdata[0] : NULL;
     i64 slots = core ? sysfs_number(0, "bus/event_source/devices/%s/caps/slots", core->name) : 0;
     return slots ? (double)slots : NAN;
 }
@@ -27,7 +27,7 @@ static bool has_persistent_memory(void)
     return g_ptr_array_find_with_equal_func(tables, "NFIT", g_str_equal, NULL);
 }
 
-bool constant_value(const char *name, const Lexicon *lexicon, bool counts_whole_cores,
+bool constant_value(const char *name, const EventSources *sources, bool counts_whole_cores,
                     double *value)
 {
     g_autofree char *key = g_ascii_strdown(name, -1);
@@ -48,7 +48,7 @@ bool constant_value(const char *name, const Lexicon *lexicon, bool counts_whole_
     else if (str_equal(key, "system_tsc_freq"))
         *value = cpu_tsc_frequency();
     else if (str_equal(key, "slots"))
-        *value = issue_width(lexicon);
+        *value = issue_width(sources);
     else if (str_equal(key, "has_pmem"))
         *value = has_persistent_memory();
     else

@@ -4,5 +4,5 @@
 #include "events/event_sources.h"
 
 /* Case does not matter. False for a name that is not known. */
-bool constant_value(const char *name, const Lexicon *lexicon, bool counts_whole_cores,
+bool constant_value(const char *name, const EventSources *sources, bool counts_whole_cores,
                     double *value);

@@ -146,7 +146,7 @@ typedef struct {
 
 static const Formula *complain(const Parser *parser, const char *complaint)
 {
-    error_set(parser->error, "%s", complaint);
+    error_set(parser->error, ERROR_INVALID, "%s", complaint);
     error_point_at(parser->error, parser->text, (size_t)(parser->at - parser->text));
     return NULL;
 }

@@ -23,7 +23,7 @@ void chosen_metric_free(ChosenMetric *metric)
 static const VendorMetric *find_other_metric(const Chooser *chooser, const char *name)
 {
     const VendorMetric *found = NULL;
-    FOR_EACH_POINTER(VendorMetric, metric, chooser->list->lexicon.table->metrics)
+    FOR_EACH_POINTER(VendorMetric, metric, chooser->list->sources.table->metrics)
         if (metric != chooser->innermost && g_ascii_strcasecmp(metric->name, name) == 0 &&
             (!found || str_equal(metric->pmu, chooser->outermost->pmu)))
             found = metric;
@@ -56,10 +56,10 @@ static const Formula *look_up(FormulaScope *scope, const char *function, const c
         g_autofree char *id = cpu_id(0);
         number = id && cpu_id_matches(name, id);
     } else if (!str_equal(function, "#")) {
-        return fail_null(error, "unknown function '%s'", function);
-    } else if (!constant_value(name, &chooser->list->lexicon, chooser->options->counts_whole_cores,
+        return fail_null(error, ERROR_INVALID, "unknown function '%s'", function);
+    } else if (!constant_value(name, &chooser->list->sources, chooser->options->counts_whole_cores,
                                &number)) {
-        return fail_null(error, "unknown constant '#%s'", name);
+        return fail_null(error, ERROR_INVALID, "unknown constant '#%s'", name);
     }
     return formula_number(scope, number);
 }
@@ -138,37 +138,37 @@ static bool parse_formula(const MetricOptions *options, EventList *list,
     return true;
 }
 
-static bool is_named(const VendorMetric *metric, const char *name, Nearest *nearest)
+static bool is_named(const VendorMetric *metric, const char *name, Suggestion *suggestion)
 {
     g_autofree char *all = g_strconcat(metric->name, ";", metric->groups, NULL);
     g_auto(GStrv) names = g_strsplit(all, ";", -1);
     for (char **own = names; *own; own++) {
         if (**own && g_ascii_strcasecmp(*own, name) == 0)
             return true;
-        if (nearest)
-            nearest_offer(nearest, *own);
+        if (suggestion)
+            suggestion_offer(suggestion, *own);
     }
     return false;
 }
 
 static bool refuse(const VendorTable *table, const char *name, GError **error)
 {
-    Nearest nearest = {name};
+    Suggestion suggestion = {name};
     FOR_EACH_POINTER(VendorMetric, metric, table->metrics)
-        is_named(metric, name, &nearest);
-    g_autofree char *hint = nearest_hint(&nearest, " (see 'perch list metric')");
+        is_named(metric, name, &suggestion);
+    g_autofree char *hint = suggestion_hint(&suggestion, " (see 'perch list metric')");
     if (!table->metrics->len && !table->events->len)
-        return fail(error, NO_TABLES_ADVICE);
-    return fail(error, "unknown metric '%s'%s", name, hint);
+        return fail(error, ERROR_INVALID, NO_TABLES_ADVICE);
+    return fail(error, ERROR_INVALID, "unknown metric '%s'%s", name, hint);
 }
 
-static bool add_named(const Lexicon *lexicon, const char *name, GPtrArray *metrics)
+static bool add_named(const EventSources *sources, const char *name, GPtrArray *metrics)
 {
     bool is_known = false;
-    FOR_EACH_POINTER(VendorMetric, definition, lexicon->table->metrics) {
+    FOR_EACH_POINTER(VendorMetric, definition, sources->table->metrics) {
         if (!is_named(definition, name, NULL) ||
-            (lexicon->only_core && g_str_has_prefix(definition->pmu, "cpu_") &&
-             !str_equal(definition->pmu, lexicon->only_core)))
+            (sources->only_core && g_str_has_prefix(definition->pmu, "cpu_") &&
+             !str_equal(definition->pmu, sources->only_core)))
             continue;
         ChosenMetric *chosen = NULL;
         FOR_EACH_POINTER(ChosenMetric, metric, metrics)
@@ -184,19 +184,20 @@ static bool add_named(const Lexicon *lexicon, const char *name, GPtrArray *metri
     return is_known;
 }
 
-static bool add_topdown(const Lexicon *lexicon, u64 level, GPtrArray *metrics, GError **error)
+static bool add_topdown(const EventSources *sources, u64 level, GPtrArray *metrics, GError **error)
 {
     /* As Intel, Arm and AMD call them. */
     const char *const prefixes[] = {"TopdownL", "Topdown_L", "PipelineL"};
     bool is_known = false;
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
         g_autofree char *name = g_strdup_printf("%s%" PRIu64, prefixes[i], level);
-        is_known |= add_named(lexicon, name, metrics);
+        is_known |= add_named(sources, name, metrics);
     }
-    if (!lexicon->table->metrics->len)
-        return fail(error, NO_TABLES_ADVICE);
+    if (!sources->table->metrics->len)
+        return fail(error, ERROR_INVALID, NO_TABLES_ADVICE);
     return is_known ||
-           fail(error, "this processor's tables have no top-down metrics of level %" PRIu64, level);
+           fail(error, ERROR_INVALID,
+                "this processor's tables have no top-down metrics of level %" PRIu64, level);
 }
 
 static int compare_needs(const void *a, const void *b)
@@ -211,16 +212,16 @@ typedef bool MetricStep(const MetricOptions *options, EventList *list, const GPt
 static bool take_step(MetricStep *step, const MetricOptions *options, EventList *list,
                       GPtrArray *metrics, GError **error)
 {
-    Lexicon *lexicon = &list->lexicon;
-    const char *only_core = lexicon->only_core;
+    EventSources *sources = &list->sources;
+    const char *only_core = sources->only_core;
     for (guint i = 0; i < metrics->len;) {
         ChosenMetric *metric = metrics->pdata[i];
         g_autoptr(GError) trouble = NULL;
         /* A metric of one kind of core means that kind's events. */
         if (g_str_has_prefix(metric->definition->pmu, "cpu_"))
-            lexicon->only_core = metric->definition->pmu;
+            sources->only_core = metric->definition->pmu;
         const bool is_done = step(options, list, metrics, metric, &trouble);
-        lexicon->only_core = only_core;
+        sources->only_core = only_core;
         if (is_done) {
             i++;
         } else if (metric->is_named || metrics->len == 1) {
@@ -238,18 +239,18 @@ static bool take_step(MetricStep *step, const MetricOptions *options, EventList 
 
 GPtrArray *metrics_choose(const MetricOptions *options, EventList *list, GError **error)
 {
-    Lexicon *lexicon = &list->lexicon;
+    EventSources *sources = &list->sources;
     g_autoptr(GPtrArray) metrics = POINTERS_FREED_BY(chosen_metric_free);
     FOR_EACH_POINTER(char, text, options->names) {
         g_auto(GStrv) names = g_strsplit(*text ? text : " ", ",", -1);
         for (char **name = names; *name; name++)
-            if (!lexicon_table(lexicon, error) ||
-                !(add_named(lexicon, g_strstrip(*name), metrics) ||
-                  refuse(lexicon->table, *name, error)))
+            if (!event_sources_table(sources, error) ||
+                !(add_named(sources, g_strstrip(*name), metrics) ||
+                  refuse(sources->table, *name, error)))
                 return NULL;
     }
     for (u64 level = 1; level <= options->topdown_level; level++)
-        if (!lexicon_table(lexicon, error) || !add_topdown(lexicon, level, metrics, error))
+        if (!event_sources_table(sources, error) || !add_topdown(sources, level, metrics, error))
             return NULL;
     if (!take_step(parse_formula, options, list, metrics, error))
         return NULL;

@@ -34,14 +34,14 @@ static EventSpec *add(Resolver *resolver, const Attr *attr, const Pmu *pmu)
 
 static bool is_wanted(const Resolver *resolver, const Pmu *pmu)
 {
-    const char *only = resolver->lexicon->only_core;
+    const char *only = resolver->sources->only_core;
     return !pmu->is_core || !only || pmu_matches(pmu, only);
 }
 
 /* On a hybrid processor, an event must say which kind of core it is for. */
 static void add_on_core(Resolver *resolver, Attr attr, const Pmu *pmu)
 {
-    if (resolver->lexicon->core_count > 1 && attr_is_generic(&attr))
+    if (resolver->sources->core_count > 1 && attr_is_generic(&attr))
         attr.config |= (u64)pmu->type << PERF_PMU_TYPE_SHIFT;
     else if (attr.type == PERF_TYPE_RAW)
         attr.type = pmu->type;
@@ -50,11 +50,11 @@ static void add_on_core(Resolver *resolver, Attr attr, const Pmu *pmu)
 
 static void add_standard(Resolver *resolver, const Attr *attr)
 {
-    if (!resolver->lexicon->core_count || !(attr_is_generic(attr) || attr->type == PERF_TYPE_RAW)) {
+    if (!resolver->sources->core_count || !(attr_is_generic(attr) || attr->type == PERF_TYPE_RAW)) {
         add(resolver, attr, NULL);
         return;
     }
-    FOR_EACH_POINTER(Pmu, pmu, resolver->lexicon->pmus)
+    FOR_EACH_POINTER(Pmu, pmu, resolver->sources->pmus)
         if (pmu->is_core && is_wanted(resolver, pmu))
             add_on_core(resolver, *attr, pmu);
 }
@@ -63,20 +63,20 @@ static void add_standard(Resolver *resolver, const Attr *attr)
 static bool add_alias(Resolver *resolver, const Pmu *pmu, const char *name)
 {
     Alias alias;
-    return !lexicon_alias(resolver->lexicon, pmu, name, &alias) ||
+    return !event_sources_alias(resolver->sources, pmu, name, &alias) ||
            alias_apply(&alias, resolver->event->terms, add(resolver, &(Attr){pmu->type}, pmu),
-                       resolver->lexicon, resolver->error);
+                       resolver->sources, resolver->error);
 }
 
 /* On the PMUs that fit the pattern. Tables are slow to read, so sysfs is tried alone first. */
 static bool add_aliases(Resolver *resolver, const char *pattern, const char *name)
 {
-    FOR_EACH_POINTER(Pmu, pmu, resolver->lexicon->pmus)
+    FOR_EACH_POINTER(Pmu, pmu, resolver->sources->pmus)
         if (pmu_matches(pmu, pattern) && is_wanted(resolver, pmu) &&
             !add_alias(resolver, pmu, name))
             return false;
-    return resolver->found->len || resolver->lexicon->table ||
-           (lexicon_table(resolver->lexicon, resolver->error) &&
+    return resolver->found->len || resolver->sources->table ||
+           (event_sources_table(resolver->sources, resolver->error) &&
             add_aliases(resolver, pattern, name));
 }
 
@@ -93,7 +93,7 @@ static bool add_from_libpfm(Resolver *resolver)
                  .flags = (code.excludes_user ? ATTR_EXCLUDE_USER : 0) |
                           (code.excludes_kernel ? ATTR_EXCLUDE_KERNEL : 0)};
     EventSpec *spec = add(resolver, &attr, NULL);
-    FOR_EACH_POINTER(Pmu, pmu, resolver->lexicon->pmus)
+    FOR_EACH_POINTER(Pmu, pmu, resolver->sources->pmus)
         spec->pmu = pmu->type == code.type ? pmu : spec->pmu;
     resolver->modifiers = end;
     return true;
@@ -115,7 +115,7 @@ static bool add_breakpoint(Resolver *resolver)
     attr.config2 = attr.bp_type == HW_BREAKPOINT_X ? CODE_BREAKPOINT_LENGTH : HW_BREAKPOINT_LEN_4;
     resolver->blame += strlen("mem:");
     if (!number_parse(address, &attr.config1) || (length && !number_parse(length, &attr.config2)))
-        return fail(resolver->error, "a breakpoint looks like mem:0x4010/8:w");
+        return fail(resolver->error, ERROR_INVALID, "a breakpoint looks like mem:0x4010/8:w");
     add(resolver, &attr, NULL);
     resolver->modifiers = access + letters;
     return true;
@@ -125,15 +125,15 @@ static bool add_tracepoints(Resolver *resolver)
 {
     const char *rest = after_colon(resolver->event->name.text);
     g_autofree char *name = g_strndup(rest, strcspn(rest, ":"));
-    int tracefs = lexicon_tracefs(resolver->lexicon, resolver->error);
+    int tracefs = event_sources_tracefs(resolver->sources, resolver->error);
     if (tracefs < 0)
         return false;
     g_autoptr(GPtrArray) names = tracefs_find_events(tracefs, resolver->head, name);
     FOR_EACH_POINTER(char, full_name, names) {
         g_autoptr(GBytes) id = tracefs_read_event_file(tracefs, full_name, "id");
         if (!id)
-            return fail(resolver->error, "no permission to look up %s (run perch with sudo)",
-                        full_name);
+            return fail(resolver->error, ERROR_INVALID,
+                        "no permission to look up %s (run perch with sudo)", full_name);
         Attr attr = {PERF_TYPE_TRACEPOINT,
                      .config = g_ascii_strtoull(g_bytes_get_data(id, NULL), NULL, 10)};
         add(resolver, &attr, NULL)->tracepoint = g_intern_string(full_name);
@@ -163,14 +163,14 @@ static bool refuse_name(Resolver *resolver)
     g_autofree char *name =
         g_strndup(event->name.text, is_pair ? (size_t)(strchrnul(rest, ':') - event->name.text)
                                             : strlen(resolver->head));
-    Nearest nearest = {name};
-    listing_offer(resolver->lexicon, &nearest);
-    for (guint i = 0; event->inside.text && i < resolver->lexicon->pmus->len; i++)
-        nearest_offer(&nearest, ((Pmu *)resolver->lexicon->pmus->pdata[i])->name);
-    bool wants_cores = !resolver->lexicon->core_count &&
+    Suggestion suggestion = {name};
+    listing_offer(resolver->sources, &suggestion);
+    for (guint i = 0; event->inside.text && i < resolver->sources->pmus->len; i++)
+        suggestion_offer(&suggestion, ((Pmu *)resolver->sources->pmus->pdata[i])->name);
+    bool wants_cores = !resolver->sources->core_count &&
                        (str_equal(name, "cpu") || (!is_pair && strchr(name, '.')));
-    g_autofree char *hint = nearest_hint(&nearest, " (see 'perch list')");
-    return fail(resolver->error, "unknown %s '%s'%s",
+    g_autofree char *hint = suggestion_hint(&suggestion, " (see 'perch list')");
+    return fail(resolver->error, ERROR_INVALID, "unknown %s '%s'%s",
                 event->inside.text ? "PMU or event"
                 : is_pair          ? "tracepoint"
                                    : "event",
@@ -184,7 +184,7 @@ static bool add_named(Resolver *resolver)
     resolver->modifiers = rest;
     if (resolver->context->only_libpfm)
         return add_from_libpfm(resolver) ||
-               fail(resolver->error, "libpfm4 has no event '%s' for this processor",
+               fail(resolver->error, ERROR_INVALID, "libpfm4 has no event '%s' for this processor",
                     resolver->event->name.text);
     if (event_name_lookup(resolver->head, &attr)) {
         add_standard(resolver, &attr);
@@ -195,24 +195,26 @@ static bool add_named(Resolver *resolver)
 
     /* Were tracefs closed to us, that matters only if this is no other kind of event. */
     g_autoptr(GError) closed = NULL;
-    if (!modifiers_are_plausible(rest) && lexicon_tracefs(resolver->lexicon, &closed) >= 0 &&
+    if (!modifiers_are_plausible(rest) && event_sources_tracefs(resolver->sources, &closed) >= 0 &&
         !add_tracepoints(resolver))
         return false;
     if (!resolver->found->len && !add_aliases(resolver, "*", resolver->head))
         return false;
     if (resolver->found->len ||
-        (!resolver->lexicon->table->events->len && add_from_libpfm(resolver)))
+        (!resolver->sources->table->events->len && add_from_libpfm(resolver)))
         return true;
-    return closed ? fail(resolver->error, "%s", closed->message) : refuse_name(resolver);
+    return closed ? fail(resolver->error, ERROR_INVALID, "%s", closed->message)
+                  : refuse_name(resolver);
 }
 
 static bool refuse_term(Resolver *resolver, const Pmu *pmu)
 {
-    Nearest nearest = {resolver->named_term->name.text};
-    terms_offer(pmu, &nearest);
-    listing_offer_on(resolver->lexicon, pmu, &nearest);
-    g_autofree char *hint = nearest_hint(&nearest, " (see 'perch list')");
-    return fail(resolver->error, "%s has no event or term '%s'%s", pmu->name, nearest.typed, hint);
+    Suggestion suggestion = {resolver->named_term->name.text};
+    terms_offer(pmu, &suggestion);
+    listing_offer_on(resolver->sources, pmu, &suggestion);
+    g_autofree char *hint = suggestion_hint(&suggestion, " (see 'perch list')");
+    return fail(resolver->error, ERROR_INVALID, "%s has no event or term '%s'%s", pmu->name,
+                suggestion.typed, hint);
 }
 
 /* "pmu/terms/", where one of the terms may be an event's name. */
@@ -227,7 +229,7 @@ static bool add_on_pmus(Resolver *resolver, const Pmu *first)
 
     Attr attr = {0};
     const bool is_standard = named && event_name_lookup(named->name.text, &attr);
-    FOR_EACH_POINTER(Pmu, pmu, resolver->lexicon->pmus) {
+    FOR_EACH_POINTER(Pmu, pmu, resolver->sources->pmus) {
         if (!pmu_matches(pmu, pattern))
             continue;
         if (!named || (is_standard && (attr.type == PERF_TYPE_RAW || attr.type == pmu->type)))
@@ -244,7 +246,7 @@ bool event_look_up(Resolver *resolver)
 {
     if (g_str_has_prefix(resolver->event->name.text, "mem:"))
         return add_breakpoint(resolver);
-    FOR_EACH_POINTER(Pmu, pmu, resolver->lexicon->pmus)
+    FOR_EACH_POINTER(Pmu, pmu, resolver->sources->pmus)
         if (resolver->event->inside.text && pmu_matches(pmu, resolver->event->name.text))
             return add_on_pmus(resolver, pmu);
     return add_named(resolver);

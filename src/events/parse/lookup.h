@@ -5,7 +5,7 @@
 
 typedef struct {
     const ResolveContext *context;
-    Lexicon *lexicon;
+    EventSources *sources;
     const EventSyntax *event;
     const char *head;       /* the name, up to its first colon */
     const char *modifiers;  /* the end of the name, once it is known to be that */

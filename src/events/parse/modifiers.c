@@ -24,12 +24,14 @@ bool modifiers_check(const char *letters, size_t *offset, GError **error)
     *offset = strspn(letters, SUPPORTED ":");
     const char stray = letters[*offset];
     if (stray == 'b' || stray == 'R')
-        return fail(error, "the modifier '%c' (%s) is not supported", stray,
+        return fail(error, ERROR_INVALID, "the modifier '%c' (%s) is not supported", stray,
                     stray == 'b' ? "counting through BPF" : "retire latency");
     if (stray)
-        return fail(error, "unknown modifier '%c' (the modifiers are " SUPPORTED ")", stray);
+        return fail(error, ERROR_INVALID, "unknown modifier '%c' (the modifiers are " SUPPORTED ")",
+                    stray);
     *offset = strcspn(letters, "p");
-    return count_of(letters, 'p') <= MOST_PRECISION || fail(error, "the most precision is ppp");
+    return count_of(letters, 'p') <= MOST_PRECISION ||
+           fail(error, ERROR_INVALID, "the most precision is ppp");
 }
 
 static u64 flag_if(const char *letters, char letter, u64 flag)

@@ -9,19 +9,19 @@
 void event_list_init(EventList *list)
 {
     *list = (EventList){POINTERS_FREED_BY(event_spec_free)};
-    lexicon_init(&list->lexicon);
+    event_sources_init(&list->sources);
 }
 
 void event_list_clear(EventList *list)
 {
     g_clear_pointer(&list->specs, g_ptr_array_unref);
-    lexicon_clear(&list->lexicon);
+    event_sources_clear(&list->sources);
 }
 
-static bool check_is_read(const EventSpec *spec, const Lexicon *lexicon, GError **error)
+static bool check_is_read(const EventSpec *spec, const EventSources *sources, GError **error)
 {
-    const char *trace = pmus_unread_trace(lexicon->pmus, &spec->event.attr);
-    return !trace || fail(error,
+    const char *trace = pmus_unread_trace(sources->pmus, &spec->event.attr);
+    return !trace || fail(error, ERROR_INVALID,
                           "%s gives %s, which perch does not record (use perf record for that, or "
                           "sample with -e cycles, and -b for the last branches)",
                           spec->typed, trace);
@@ -40,7 +40,7 @@ static bool resolve_item(ResolveContext *context, const ItemSyntax *item, GPtrAr
         if (!event_resolve(context, event, found, error))
             return false;
     FOR_EACH_POINTER(EventSpec, spec, found)
-        if (!check_is_read(spec, context->lexicon, error))
+        if (!check_is_read(spec, context->sources, error))
             return false;
     return true;
 }
@@ -48,7 +48,7 @@ static bool resolve_item(ResolveContext *context, const ItemSyntax *item, GPtrAr
 static bool add_items(EventList *list, const char *text, ParseMode mode, GError **error)
 {
     g_auto(Arena) arena = {0};
-    ResolveContext context = {&list->lexicon, text, .only_libpfm = mode == PARSE_ONLY_LIBPFM,
+    ResolveContext context = {&list->sources, text, .only_libpfm = mode == PARSE_ONLY_LIBPFM,
                               .origin_count = &list->origin_count};
     g_autoptr(GPtrArray) topdown = POINTERS_FREED_BY(event_spec_free);
     const ItemSyntax *items = syntax_parse_list(text, &arena, error);
@@ -61,7 +61,7 @@ static bool add_items(EventList *list, const char *text, ParseMode mode, GError 
         else
             event_list_add_singly(list, found, topdown);
         if (list->specs->len > MOST_EVENTS)
-            return fail(error, "there are over %d events", MOST_EVENTS);
+            return fail(error, ERROR_INVALID, "there are over %d events", MOST_EVENTS);
     }
     event_list_add_group(list, topdown, "");
     return items;

@@ -7,7 +7,7 @@
 typedef struct {
     GPtrArray *specs; /* the members of a group follow its leader */
     u32 origin_count;
-    Lexicon lexicon;
+    EventSources sources;
 } EventList;
 
 void event_list_init(EventList *list);

@@ -19,7 +19,7 @@ static void give_names(const Resolver *resolver, EventSpec *spec, const char *mo
     const EventSyntax *event = resolver->event;
     const bool is_one_of_several =
         spec->pmu &&
-        (resolver->found->len > 1 || (spec->pmu->is_core && resolver->lexicon->core_count > 1));
+        (resolver->found->len > 1 || (spec->pmu->is_core && resolver->sources->core_count > 1));
     g_autofree char *name = NULL;
     if (spec->names_itself)
         name = g_strdup(spec->event.name);
@@ -53,7 +53,7 @@ static bool complete(Resolver *resolver)
         for (const Term *term = event->terms; term; term = term->next) {
             resolver->blame = term->name.at;
             if (term != resolver->named_term &&
-                !term_apply(term, spec, resolver->lexicon, resolver->error))
+                !term_apply(term, spec, resolver->sources, resolver->error))
                 return false;
         }
         /* Any CPU of a socket can read its uncore, so those that the user names stand. */
@@ -72,7 +72,7 @@ bool event_resolve(const ResolveContext *context, const EventSyntax *event, GPtr
 {
     g_autofree char *head = g_strndup(event->name.text, strcspn(event->name.text, ":"));
     Resolver resolver = {context,
-                         context->lexicon,
+                         context->sources,
                          event,
                          head,
                          .modifiers = "",

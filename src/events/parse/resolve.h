@@ -6,7 +6,7 @@
 #include "events/spec.h"
 
 typedef struct {
-    Lexicon *lexicon;
+    EventSources *sources;
     const char *text;            /* the whole list, for errors to point into */
     const char *group_modifiers; /* already checked */
     bool only_libpfm;

@@ -13,7 +13,7 @@ typedef struct {
 
 static bool complain(const Scanner *scanner, const char *complaint)
 {
-    error_set(scanner->error, "%s", complaint);
+    error_set(scanner->error, ERROR_INVALID, "%s", complaint);
     error_point_at(scanner->error, scanner->text, scanner->at);
     return false;
 }

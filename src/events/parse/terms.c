@@ -50,29 +50,31 @@ bool term_is_setting(const Term *term, const Pmu *pmu)
     return term->value.text || find_common(term->name.text) || pmu_has_format(pmu, term->name.text);
 }
 
-void terms_offer(const Pmu *pmu, Nearest *nearest)
+void terms_offer(const Pmu *pmu, Suggestion *suggestion)
 {
     g_autoptr(GPtrArray) formats = pmu ? pmu_format_names(pmu) : g_ptr_array_new();
     FOR_EACH_POINTER(char, name, formats)
-        nearest_offer(nearest, name);
+        suggestion_offer(suggestion, name);
     for (const struct CommonTerm *term = common_terms; term->name; term++)
         if (term->kind < UNSUPPORTED)
-            nearest_offer(nearest, term->name);
-    nearest_offer(nearest, "config");
+            suggestion_offer(suggestion, term->name);
+    suggestion_offer(suggestion, "config");
 }
 
 /* A term without a value is 1. */
 static bool number_of(const Term *term, u64 *number, GError **error)
 {
     return number_parse(term->value.text ?: "1", number) ||
-           fail(error, "%s takes a number, not '%s'", term->name.text, term->value.text);
+           fail(error, ERROR_INVALID, "%s takes a number, not '%s'", term->name.text,
+                term->value.text);
 }
 
 /* CPUs, or the PMU whose CPUs are meant. The term may be repeated. */
-static bool add_cpus(const char *value, EventSpec *spec, const Lexicon *lexicon, GError **error)
+static bool add_cpus(const char *value, EventSpec *spec, const EventSources *sources,
+                     GError **error)
 {
     g_autoptr(GArray) cpus = NULL;
-    FOR_EACH_POINTER(Pmu, pmu, lexicon->pmus)
+    FOR_EACH_POINTER(Pmu, pmu, sources->pmus)
         if (!cpus && pmu->cpus && str_equal(pmu->name, value))
             cpus = g_array_copy(pmu->cpus);
     if (!cpus && !(cpus = cpu_list_parse(value, error)))
@@ -84,15 +86,15 @@ static bool add_cpus(const char *value, EventSpec *spec, const Lexicon *lexicon,
 }
 
 static bool apply_common(const struct CommonTerm *common, const Term *term, EventSpec *spec,
-                         const Lexicon *lexicon, GError **error)
+                         const EventSources *sources, GError **error)
 {
     const char *value = term->value.text;
     void *target = (u8 *)spec + common->offset;
     u64 number;
     if (common->kind == UNSUPPORTED)
-        return fail(error, "the term '%s' is not supported", common->name);
+        return fail(error, ERROR_INVALID, "the term '%s' is not supported", common->name);
     if (common->kind == OF_TRACES)
-        return fail(error,
+        return fail(error, ERROR_INVALID,
                     "the term '%s' is not supported: it ties an event to a hardware trace (leave "
                     "it out, or use perf record)",
                     common->name);
@@ -103,11 +105,12 @@ static bool apply_common(const struct CommonTerm *common, const Term *term, Even
         return true;
     }
     if (!value)
-        return fail(error, "the term '%s' needs a value, as in %s=...", common->name, common->name);
+        return fail(error, ERROR_INVALID, "the term '%s' needs a value, as in %s=...", common->name,
+                    common->name);
     if (common->kind == NUMBER)
         return number_of(term, target, error);
     if (common->kind == CPUS)
-        return add_cpus(value, spec, lexicon, error);
+        return add_cpus(value, spec, sources, error);
     spec->names_itself |= common->kind == NAME;
     if (common->kind == NAME)
         event_set_name(&spec->event, value, strlen(value));
@@ -116,14 +119,14 @@ static bool apply_common(const struct CommonTerm *common, const Term *term, Even
     return true;
 }
 
-bool term_apply(const Term *term, EventSpec *spec, const Lexicon *lexicon, GError **error)
+bool term_apply(const Term *term, EventSpec *spec, const EventSources *sources, GError **error)
 {
     const char *name = term->name.text;
     Attr *attr = &spec->event.attr;
     u64 number, *word = attr_config_word(attr, name);
     if (spec->pmu && pmu_has_format(spec->pmu, name)) {
         if (attr_is_generic(attr))
-            return fail(error,
+            return fail(error, ERROR_INVALID,
                         "'%s' cannot change a generic event (give the event's code, as in "
                         "%s/event=0x3c,%s=1/)",
                         name, spec->pmu->name, name);
@@ -132,11 +135,12 @@ bool term_apply(const Term *term, EventSpec *spec, const Lexicon *lexicon, GErro
     if (word)
         return number_of(term, word, error);
     if (find_common(name))
-        return apply_common(find_common(name), term, spec, lexicon, error);
-    Nearest nearest = {name};
-    terms_offer(spec->pmu, &nearest);
-    g_autofree char *hint = nearest_hint(&nearest, " ('perch list --details' shows a PMU's terms)");
-    return fail(error, "unknown term '%s'%s%s%s", name, spec->pmu ? " for " : "",
+        return apply_common(find_common(name), term, spec, sources, error);
+    Suggestion suggestion = {name};
+    terms_offer(spec->pmu, &suggestion);
+    g_autofree char *hint =
+        suggestion_hint(&suggestion, " ('perch list --details' shows a PMU's terms)");
+    return fail(error, ERROR_INVALID, "unknown term '%s'%s%s%s", name, spec->pmu ? " for " : "",
                 spec->pmu ? spec->pmu->name : "", hint);
 }
 
@@ -147,18 +151,19 @@ static bool is_given(const Term *given, const char *name)
     return given;
 }
 
-bool alias_apply(const Alias *alias, const Term *given, EventSpec *spec, const Lexicon *lexicon,
-                 GError **error)
+bool alias_apply(const Alias *alias, const Term *given, EventSpec *spec,
+                 const EventSources *sources, GError **error)
 {
     g_auto(Arena) arena = {0};
     Term *terms;
     if (!syntax_parse_terms(alias->terms, &arena, &terms, NULL))
-        return fail(error, "cannot read this event's definition, '%s'", alias->terms);
+        return fail(error, ERROR_INVALID, "cannot read this event's definition, '%s'",
+                    alias->terms);
     for (const Term *term = terms; term; term = term->next) {
         bool is_open = g_strcmp0(term->value.text, "?") == 0;
         if (is_open && !is_given(given, term->name.text))
-            return fail(error, "this event needs a value for '%s'", term->name.text);
-        if (!is_open && !term_apply(term, spec, lexicon, error)) {
+            return fail(error, ERROR_INVALID, "this event needs a value for '%s'", term->name.text);
+        if (!is_open && !term_apply(term, spec, sources, error)) {
             g_prefix_error(error, "this event is defined as %s, but: ", alias->terms);
             return false;
         }

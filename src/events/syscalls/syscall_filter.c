@@ -44,11 +44,11 @@ static bool check_event(const GPtrArray *names, const char *item, GError **error
     event_list_init(&events);
     if (strpbrk(item, ":/{") || event_list_try(&events, item))
         return true;
-    Nearest nearest = {item};
+    Suggestion suggestion = {item};
     FOR_EACH_POINTER(char, name, names)
-        nearest_offer(&nearest, name);
-    g_autofree char *hint = nearest_hint(&nearest, "");
-    return fail(error, "'%s' is neither a system call nor an event%s", item, hint);
+        suggestion_offer(&suggestion, name);
+    g_autofree char *hint = suggestion_hint(&suggestion, "");
+    return fail(error, ERROR_INVALID, "'%s' is neither a system call nor an event%s", item, hint);
 }
 
 /* An event's terms, and a group's members, have commas between them too. */
@@ -63,7 +63,7 @@ static size_t item_length(const char *text)
     return length;
 }
 
-char *syscall_choice_add(SyscallChoice *choice, const char *list, GError **error)
+char *syscall_filter_add(SyscallFilter *choice, const char *list, GError **error)
 {
     g_autoptr(GPtrArray) names = known_names();
     g_autoptr(GString) rest = g_string_new(NULL);
@@ -80,15 +80,15 @@ char *syscall_choice_add(SyscallChoice *choice, const char *list, GError **error
             if (!check_event(names, item, error))
                 return NULL;
             if (item != whole)
-                return fail_null(error, "'%s' cannot be left out, as it is not a system call",
-                                 item);
+                return fail_null(error, ERROR_INVALID,
+                                 "'%s' cannot be left out, as it is not a system call", item);
             g_string_append_printf(rest, rest->len ? ",%s" : "%s", item);
         }
     }
     return g_strdup(rest->str);
 }
 
-void syscall_choice_clear(SyscallChoice *choice)
+void syscall_filter_clear(SyscallFilter *choice)
 {
     g_clear_pointer(&choice->wanted, g_ptr_array_unref);
     g_clear_pointer(&choice->unwanted, g_ptr_array_unref);
@@ -103,7 +103,7 @@ static bool matches_any(const GPtrArray *patterns, const Syscall *syscall)
     return false;
 }
 
-bool syscall_choice_has(const SyscallChoice *choice, const Syscall *syscall)
+bool syscall_filter_has(const SyscallFilter *choice, const Syscall *syscall)
 {
     return (!choice->wanted || matches_any(choice->wanted, syscall)) &&
            !(choice->unwanted && matches_any(choice->unwanted, syscall));

@@ -5,16 +5,16 @@
 
 typedef struct {
     GPtrArray *wanted, *unwanted; /* of shell patterns; either may be NULL */
-} SyscallChoice;
+} SyscallFilter;
 
 /* Takes the calls from a list such as "open*,sched:*" or "!read,write", and returns the rest, which
  * may be empty. */
-char *syscall_choice_add(SyscallChoice *choice, const char *list, GError **error);
-void syscall_choice_clear(SyscallChoice *choice);
+char *syscall_filter_add(SyscallFilter *choice, const char *list, GError **error);
+void syscall_filter_clear(SyscallFilter *choice);
 
-bool syscall_choice_has(const SyscallChoice *choice, const Syscall *syscall);
+bool syscall_filter_has(const SyscallFilter *choice, const Syscall *syscall);
 
-static inline bool syscall_choice_is_made(const SyscallChoice *choice)
+static inline bool syscall_filter_is_made(const SyscallFilter *choice)
 {
     return choice->wanted || choice->unwanted;
 }

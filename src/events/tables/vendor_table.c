@@ -31,10 +31,12 @@ static json_t *read_entries(const Loader *loader, const char *path)
     json_error_t problem;
     g_autoptr(json_t) root = json_load_file(path, 0, &problem);
     if (!root && problem.line < 0)
-        return fail_null(loader->error, "cannot read an event table: %s", problem.text);
+        return fail_null(loader->error, ERROR_INVALID, "cannot read an event table: %s",
+                         problem.text);
     if (!root)
-        return fail_null(loader->error, "the event table %s is damaged at line %d: %s", path,
-                         problem.line, problem.text);
+        return fail_null(loader->error, ERROR_INVALID,
+                         "the event table %s is damaged at line %d: %s", path, problem.line,
+                         problem.text);
     return json_incref(json_object_get(root, "Events") ?: json_object_get(root, "Metrics") ?: root);
 }
 
@@ -185,7 +187,8 @@ VendorTable *vendor_table_load(const GPtrArray *pmus, GError **error)
     const char *chosen = g_getenv(FOLDER_VARIABLE) ?: "";
     g_autofree char *folder = *chosen ? mapfile_folder(chosen) : installed_folder();
     if (!folder && *chosen)
-        return fail_null(error, FOLDER_VARIABLE " is %s, which has no " MAPFILE, chosen);
+        return fail_null(error, ERROR_INVALID, FOLDER_VARIABLE " is %s, which has no " MAPFILE,
+                         chosen);
     if (!folder)
         return g_steal_pointer(&table);
 

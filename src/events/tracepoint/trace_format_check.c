@@ -52,7 +52,7 @@ static void try_the_rest(struct tep_handle *tep, const GArray *formats, GArray *
         TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
 }
 
-GArray *trace_trial_run(struct tep_handle *tep, const TracingData *data)
+GArray *trace_formats_check(struct tep_handle *tep, const TracingData *data)
 {
     GArray *verdicts = ARRAY_OF(bool);
     for (unsigned crashes = 0; crashes < MOST_CRASHES && verdicts->len < data->formats->len;

@@ -6,4 +6,4 @@
 struct tep_handle;
 
 /* Returns a bool for each of the formats: whether it was parsed to its end. */
-GArray *trace_trial_run(struct tep_handle *tep, const TracingData *data);
+GArray *trace_formats_check(struct tep_handle *tep, const TracingData *data);

@@ -16,10 +16,10 @@ static void add(GArray *tables, const char *field, const char *separator,
 {
     if (!field)
         return;
-    const TraceWords table = {field, separator, ARRAY_OF(TraceWord)};
+    const TraceSymbolic table = {field, separator, ARRAY_OF(TraceSymbol)};
     for (; entry; entry = entry->next)
         if (entry->value && entry->str)
-            g_array_append_vals(table.words, &(TraceWord){entry->value, entry->str}, 1);
+            g_array_append_vals(table.words, &(TraceSymbol){entry->value, entry->str}, 1);
     g_array_append_val(tables, table);
 }
 
@@ -41,12 +41,12 @@ static void collect(GArray *tables, const struct tep_print_arg *arg)
 
 static void table_clear(void *table)
 {
-    g_array_unref(((TraceWords *)table)->words);
+    g_array_unref(((TraceSymbolic *)table)->words);
 }
 
-GArray *trace_words_of(const Tracepoint *tracepoint)
+GArray *trace_symbolic_of(const Tracepoint *tracepoint)
 {
-    GArray *tables = ARRAY_OF(TraceWords);
+    GArray *tables = ARRAY_OF(TraceSymbolic);
     g_array_set_clear_func(tables, table_clear);
     for (const struct tep_print_arg *arg = tracepoint->parsed ? tracepoint->parsed->print_fmt.args
                                                               : NULL;

@@ -6,12 +6,12 @@
 /* The strings are the format's own. A value may be a constant's name, in place of a number. */
 typedef struct {
     const char *value, *word;
-} TraceWord;
+} TraceSymbol;
 
 typedef struct {
     const char *field;
     const char *separator; /* NULL unless they are flags */
     GArray *words;
-} TraceWords;
+} TraceSymbolic;
 
-GArray *trace_words_of(const Tracepoint *tracepoint);
+GArray *trace_symbolic_of(const Tracepoint *tracepoint);

@@ -114,7 +114,7 @@ TraceFormats *trace_formats_new(Bytes tracing_data, KernelNamer *namer, void *co
 void trace_formats_distrust(TraceFormats *formats)
 {
     if (formats->namer)
-        formats->verdicts = trace_trial_run(formats->tep, &formats->data);
+        formats->verdicts = trace_formats_check(formats->tep, &formats->data);
 }
 
 void trace_formats_free(TraceFormats *formats)

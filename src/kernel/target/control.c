@@ -13,10 +13,12 @@ static bool open_fifo(const char *path, int *fd, GError **error)
     struct stat status;
     auto_fd found = file_find(path);
     if (found >= 0 && fstat(found, &status) == 0 && !S_ISFIFO(status.st_mode))
-        return fail(error, "--control: %s is not a FIFO (make one with mkfifo)", path);
+        return fail(error, ERROR_INVALID, "--control: %s is not a FIFO (make one with mkfifo)",
+                    path);
     *fd = found < 0 ? -1 : open(fd_path(found).text, O_RDWR | O_NONBLOCK | O_CLOEXEC);
-    return *fd >= 0 || fail(error, "--control: cannot open %s: %s (make a FIFO with mkfifo)", path,
-                            g_strerror(errno));
+    return *fd >= 0 ||
+           fail(error, error_kind(errno), "--control: cannot open %s: %s (make a FIFO with mkfifo)",
+                path, g_strerror(errno));
 }
 
 static bool adopt_descriptor(const char *text, int *fd, GError **error)
@@ -24,7 +26,8 @@ static bool adopt_descriptor(const char *text, int *fd, GError **error)
     guint64 number;
     if (g_ascii_string_to_unsigned(text, 10, 0, G_MAXINT, &number, NULL))
         *fd = fcntl((int)number, F_DUPFD_CLOEXEC, 0);
-    return *fd >= 0 || fail(error, "--control: '%s' is not an open descriptor", text);
+    return *fd >= 0 ||
+           fail(error, ERROR_INVALID, "--control: '%s' is not an open descriptor", text);
 }
 
 bool control_open(Control *control, const char *text, GError **error)
@@ -34,8 +37,8 @@ bool control_open(Control *control, const char *text, GError **error)
         g_strsplit(are_fifos || g_str_has_prefix(text, "fd:") ? strchr(text, ':') + 1 : "", ",", 2);
     bool (*open_end)(const char *, int *, GError **) = are_fifos ? open_fifo : adopt_descriptor;
     if (!names[0])
-        return fail(error, "--control takes fifo:ORDERS[,REPLIES] or fd:ORDERS[,REPLIES], not '%s'",
-                    text);
+        return fail(error, ERROR_INVALID,
+                    "--control takes fifo:ORDERS[,REPLIES] or fd:ORDERS[,REPLIES], not '%s'", text);
     return open_end(names[0], &control->orders, error) &&
            (!names[1] || !*names[1] || open_end(names[1], &control->replies, error));
 }

@@ -19,7 +19,7 @@ bool delay_parse(const char *text, Delay *delay, GError **error)
             break;
     }
     return fail(
-        error,
+        error, ERROR_INVALID,
         "'%s' is not a number of milliseconds, -1, or up to %d rising ranges such as 10-20,30-40",
         text, MOST_TURNS / 2);
 }

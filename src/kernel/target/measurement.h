@@ -18,50 +18,50 @@ typedef struct {
     Delay delay;
     const char *control;
     Teller *tell;
-} WatchOptions;
+} MeasurementOptions;
 
 typedef enum {
-    WATCH_GOING,
-    WATCH_OVER,        /* the command has exited */
-    WATCH_INTERRUPTED, /* by a signal */
-    WATCH_ENOUGH,      /* a limit was reached, an order came, or what was watched has exited */
-} WatchState;
+    MEASUREMENT_GOING,
+    MEASUREMENT_OVER,        /* the command has exited */
+    MEASUREMENT_INTERRUPTED, /* by a signal */
+    MEASUREMENT_ENOUGH, /* a limit was reached, an order came, or what was watched has exited */
+} MeasurementState;
 
 typedef struct {
-    const WatchOptions *options;
+    const MeasurementOptions *options;
     Target target;
     Signals signals;
     Control control;
     Workload workload;
     Counters counters;
-    WatchState state;
+    MeasurementState state;
     bool has_started, failed_to_execute, wants_snapshot, was_interrupted;
     unsigned next_turn;
     u64 started_at, on_since; /* `on_since` is 0 while the events are off */
     u64 time_on, turned_at, ended_at;
-} Watch;
+} Measurement;
 
 /* Close it, whether or not this succeeds. A zeroed one may be closed too. */
-bool watch_open(Watch *watch, const WatchOptions *options, GError **error);
-void watch_close(Watch *watch);
+bool measurement_open(Measurement *measurement, const MeasurementOptions *options, GError **error);
+void measurement_close(Measurement *measurement);
 
 /* Forks the command, holds it, and opens the events. */
-bool watch_attach(Watch *watch, OpenRequest request, GError **error);
-bool watch_start(Watch *watch, GError **error);
+bool measurement_attach(Measurement *measurement, OpenRequest request, GError **error);
+bool measurement_start(Measurement *measurement, GError **error);
 
-/* Sleeps until something happens, one of the Rings wants draining, or watch_clock reaches the
+/* Sleeps until something happens, one of the Rings wants draining, or measurement_clock reaches the
  * deadline. False once the measurement has ended. `rings` may be NULL. */
-bool watch_wait(Watch *watch, u64 deadline, const GArray *rings);
+bool measurement_wait(Measurement *measurement, u64 deadline, const GArray *rings);
 /* Stops the events, for that reason unless there is one already. */
-void watch_end(Watch *watch, WatchState reason);
+void measurement_end(Measurement *measurement, MeasurementState reason);
 
 /* Sends SIGTERM to the command if it still runs, and waits, unless a signal says not to. */
-void watch_end_command(Watch *watch);
+void measurement_end_command(Measurement *measurement);
 /* Closes the events, and ends the command. It may then be attached again. */
-void watch_detach(Watch *watch);
+void measurement_detach(Measurement *measurement);
 /* After that, what perch should exit with. */
-int watch_status(const Watch *watch);
+int measurement_status(const Measurement *measurement);
 
 /* Nanoseconds since the start, and how many of so many the events were on for. */
-u64 watch_clock(const Watch *watch);
-u64 watch_time_on(const Watch *watch, u64 clock);
+u64 measurement_clock(const Measurement *measurement);
+u64 measurement_time_on(const Measurement *measurement, u64 clock);

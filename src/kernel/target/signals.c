@@ -18,7 +18,7 @@ bool signals_hold(Signals *signals, GError **error)
         sigaddset(&held, SIGHUP);
     signals->fd = signalfd(-1, &held, SFD_CLOEXEC | SFD_NONBLOCK);
     if (signals->fd < 0)
-        return fail(error, "cannot wait for signals: %s", g_strerror(errno));
+        return fail(error, error_kind(errno), "cannot wait for signals: %s", g_strerror(errno));
     pthread_sigmask(SIG_BLOCK, &held, &signals->blocked_before);
     return true;
 }

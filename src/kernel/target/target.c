@@ -22,7 +22,7 @@ static bool parse_ids(const char *text, bool are_processes, GArray *ids, GError 
     FOR_EACH(pid_t, id, typed) {
         ThreadStatus status;
         if (!thread_status(*id, &status) || !is_running(status.tid, are_processes))
-            return fail(error, "there is no %s %d", kind, *id);
+            return fail(error, ERROR_INVALID, "there is no %s %d", kind, *id);
         g_array_append_vals(ids, are_processes ? &status.pid : &status.tid, 1);
     }
     return true;
@@ -33,7 +33,7 @@ static bool parse_user(const char *text, uid_t *user, GError **error)
     const struct passwd *account = getpwnam(text);
     guint64 number = account ? account->pw_uid : 0;
     if (!account && !g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT32, &number, NULL))
-        return fail(error, "there is no user '%s'", text);
+        return fail(error, ERROR_INVALID, "there is no user '%s'", text);
     *user = (uid_t)number;
     return true;
 }
@@ -45,7 +45,8 @@ static bool choose_cpus(Target *target, const char *text, GError **error)
         return false;
     FOR_EACH(int, cpu, target->cpus)
         if (!sorted_ints_have(target->online, *cpu))
-            return fail(error, "CPU %d is offline or absent (lscpu lists those online)", *cpu);
+            return fail(error, ERROR_INVALID,
+                        "CPU %d is offline or absent (lscpu lists those online)", *cpu);
     return true;
 }
 
@@ -65,8 +66,8 @@ bool target_init(Target *target, const TargetOptions *options, bool has_command,
         .inherits = choice_or(options->inherit, true),
     };
     if (is_listed && (options->all_cpus || options->user))
-        return fail(error, "-%c and -%c cannot be used together", options->pids ? 'p' : 't',
-                    options->user ? 'u' : 'a');
+        return fail(error, ERROR_INVALID, "-%c and -%c cannot be used together",
+                    options->pids ? 'p' : 't', options->user ? 'u' : 'a');
     return choose_cpus(target, options->cpus, error) &&
            parse_ids(options->pids, true, target->pids, error) &&
            parse_ids(options->tids, false, target->tids, error) &&

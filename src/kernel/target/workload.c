@@ -30,7 +30,7 @@ bool workload_prepare(Workload *workload, char *const *words, const sigset_t *bl
     int ends[2];
     *workload = (Workload){.words = words, .channel = -1};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return fail(error, "cannot start %s: %s", words[0], g_strerror(errno));
+        return fail(error, error_kind(errno), "cannot start %s: %s", words[0], g_strerror(errno));
     pid_t pid = fork();
     int cause = errno;
     close(ends[pid == 0 ? 0 : 1]);
@@ -43,7 +43,8 @@ bool workload_prepare(Workload *workload, char *const *words, const sigset_t *bl
     signal(SIGCHLD, SIG_DFL);
     workload->channel = ends[0];
     workload->pid = MAX(pid, 0);
-    return pid > 0 || fail(error, "cannot start %s: %s", words[0], g_strerror(cause));
+    return pid > 0 ||
+           fail(error, error_kind(cause), "cannot start %s: %s", words[0], g_strerror(cause));
 }
 
 bool workload_start(Workload *workload, GError **error)
@@ -53,7 +54,8 @@ bool workload_start(Workload *workload, GError **error)
         TEMP_FAILURE_RETRY(read(workload->channel, &cause, sizeof cause)) < 0)
         cause = errno;
     fd_close(&workload->channel);
-    return !cause || fail(error, "cannot run %s: %s", workload->words[0], g_strerror(cause));
+    return !cause || fail(error, error_kind(cause), "cannot run %s: %s", workload->words[0],
+                          g_strerror(cause));
 }
 
 static bool reap(Workload *workload, int flags)

@@ -13,10 +13,10 @@ static bool can_name_folder(const char *name)
             return false;
         part += length;
     }
-    return strlen(name) <= LONGEST_NAME && !g_str_has_prefix(name, KEPT_LINKS);
+    return strlen(name) <= LONGEST_NAME && !g_str_has_prefix(name, CACHE_LINKS);
 }
 
-char *kept_folder(const KeptFile *file)
+char *cached_file_folder(const CachedFile *file)
 {
     g_autofree char *absolute = g_canonicalize_filename(file->name, "/");
     const char *name = absolute + strspn(absolute, "/");
@@ -24,8 +24,8 @@ char *kept_folder(const KeptFile *file)
                             NULL);
 }
 
-char *kept_link(const BuildId *id)
+char *cached_file_link(const BuildId *id)
 {
     const BuildIdText text = build_id_text(id);
-    return g_strdup_printf(KEPT_LINKS "/%.2s/%s", text.hex, text.hex + 2);
+    return g_strdup_printf(CACHE_LINKS "/%.2s/%s", text.hex, text.hex + 2);
 }

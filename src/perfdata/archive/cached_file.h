@@ -3,7 +3,7 @@
 
 #include "base/build_id.h"
 
-#define KEPT_LINKS ".build-id"
+#define CACHE_LINKS ".build-id"
 
 /* One file of a build, as the cache and archives keep it. */
 typedef struct {
@@ -11,8 +11,8 @@ typedef struct {
     const char *name; /* the binary's path in recordings */
     const char *item; /* which of its files, such as "elf" */
     GBytes *content;
-} KeptFile;
+} CachedFile;
 
 /* The folder of a build's files, NAME/ID, and the link to it, .build-id/xx/yyyy; both relative. */
-char *kept_folder(const KeptFile *file);
-char *kept_link(const BuildId *id);
+char *cached_file_folder(const CachedFile *file);
+char *cached_file_link(const BuildId *id);

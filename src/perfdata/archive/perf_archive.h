@@ -4,25 +4,26 @@
 #include "base/error.h"
 #include "perfdata/archive/cached_file.h"
 
-/* The end of `name` chooses the compression. `files` are KeptFiles. */
-bool bundle_write(int fd, const char *name, int recording, const GArray *files, GError **error);
+/* The end of `name` chooses the compression. `files` are CachedFiles. */
+bool perf_archive_write(int fd, const char *name, int recording, const GArray *files,
+                        GError **error);
 
-typedef struct Bundle Bundle;
+typedef struct PerfArchive PerfArchive;
 
 /* Whether the file starts as an archive does. */
-bool bundle_is_at(const char *path);
+bool perf_archive_is_at(const char *path);
 
 /* Whether its first member is a recording, or a build as in perf's archives. */
-bool bundle_holds_recording(const char *path);
+bool perf_archive_holds_recording(const char *path);
 
 /* Unpacks it into temporary files that have no names, and so go when perch does. */
-Bundle *bundle_open(const char *path, GError **error);
-void bundle_free(Bundle *bundle);
+PerfArchive *perf_archive_open(const char *path, GError **error);
+void perf_archive_free(PerfArchive *archive);
 
 /* A descriptor, which stays the bundle's. */
-int bundle_recording(const Bundle *bundle);
+int perf_archive_recording(const PerfArchive *archive);
 
-/* NULL if it is not there, or if `bundle` is NULL. */
-GBytes *bundle_find(const Bundle *bundle, const BuildId *id, const char *item);
+/* NULL if it is not there, or if `archive` is NULL. */
+GBytes *perf_archive_find(const PerfArchive *archive, const BuildId *id, const char *item);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bundle, bundle_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfArchive, perf_archive_free)

@@ -18,7 +18,7 @@ typedef struct {
     u64 offset, size;
 } Extent;
 
-struct Bundle {
+struct PerfArchive {
     int recording, others;
     GHashTable *extents; /* in `others`, by "ID/item" */
 };
@@ -28,7 +28,7 @@ static bool has_at(Bytes bytes, size_t offset, const char *magic)
     return bytes_equal_string(bytes_slice(bytes, offset, strlen(magic)), magic);
 }
 
-bool bundle_is_at(const char *path)
+bool perf_archive_is_at(const char *path)
 {
     u8 block[512];
     auto_fd fd = file_open_regular(path, &(struct stat){0});
@@ -46,26 +46,26 @@ static bool open_nameless(int *fd, GError **error)
     return *fd >= 0 && unlink(path) == 0;
 }
 
-static bool unpack_member(Bundle *bundle, const Tar *tar, struct archive_entry *entry)
+static bool unpack_member(PerfArchive *archive, const Tar *tar, struct archive_entry *entry)
 {
     const struct stat *status = FIND(tar->library, archive_entry_stat)(entry);
     const char *key = tar_key_of(FIND(tar->library, archive_entry_pathname)(entry) ?: "");
     if (!S_ISREG(status->st_mode) || strlen(key) > LONGEST_KEY)
         return true;
     if (str_equal(key, RECORDING_NAME) || g_str_has_suffix(key, "/" RECORDING_NAME))
-        return lseek(bundle->recording, 0, SEEK_CUR) > 0 ||
-               (CALL(tar, archive_read_data_into_fd, bundle->recording) == ARCHIVE_OK &&
-                futimens(bundle->recording,
+        return lseek(archive->recording, 0, SEEK_CUR) > 0 ||
+               (CALL(tar, archive_read_data_into_fd, archive->recording) == ARCHIVE_OK &&
+                futimens(archive->recording,
                          (struct timespec[]){status->st_mtim, status->st_mtim}) == 0);
 
     /* libelf reads headers where they lie, so each file starts on a page. */
     const off_t page = getpagesize(),
-                start = (lseek(bundle->others, 0, SEEK_END) + page - 1) & -page;
-    lseek(bundle->others, start, SEEK_SET);
-    if (CALL(tar, archive_read_data_into_fd, bundle->others) != ARCHIVE_OK)
+                start = (lseek(archive->others, 0, SEEK_END) + page - 1) & -page;
+    lseek(archive->others, start, SEEK_SET);
+    if (CALL(tar, archive_read_data_into_fd, archive->others) != ARCHIVE_OK)
         return false;
-    const Extent extent = {(u64)start, (u64)MAX(lseek(bundle->others, 0, SEEK_END) - start, 0)};
-    g_hash_table_insert(bundle->extents, g_strdup(key), g_memdup2(&extent, sizeof extent));
+    const Extent extent = {(u64)start, (u64)MAX(lseek(archive->others, 0, SEEK_END) - start, 0)};
+    g_hash_table_insert(archive->extents, g_strdup(key), g_memdup2(&extent, sizeof extent));
     return true;
 }
 
@@ -77,7 +77,7 @@ static bool has_room(int fd, u64 size)
 }
 
 /* A member is judged by the size that it declares, holes and all, before any of it is inflated. */
-static bool unpack(Bundle *bundle, const Tar *tar, u64 packed_size, GError **error)
+static bool unpack(PerfArchive *archive, const Tar *tar, u64 packed_size, GError **error)
 {
     const u64 most =
         MAX(MIN(packed_size, INT64_MAX / MOST_INFLATION) * MOST_INFLATION, ALWAYS_ALLOWED);
@@ -88,48 +88,49 @@ static bool unpack(Bundle *bundle, const Tar *tar, u64 packed_size, GError **err
         if (result != ARCHIVE_OK)
             return result == ARCHIVE_EOF || tar_fail(tar, error);
         if (count == MOST_MEMBERS)
-            return fail(error, "it has over %d files", MOST_MEMBERS);
+            return fail(error, ERROR_INVALID, "it has over %d files", MOST_MEMBERS);
         const u64 size = (u64)FIND(tar->library, archive_entry_size)(entry);
         const u64 so_far = MAX(declared, (u64)CALL(tar, archive_filter_bytes, 0));
         if (size > most || (declared = so_far + size) > most)
-            return fail(error,
+            return fail(error, ERROR_INVALID,
                         "it would unpack to over %d times its size (if you trust it, unpack "
                         "it into ~/.debug, and give -i the recording)",
                         MOST_INFLATION);
-        if (!has_room(bundle->others, size))
-            return fail(error, "there is too little room in %s (set TMPDIR to another folder)",
+        if (!has_room(archive->others, size))
+            return fail(error, ERROR_INVALID,
+                        "there is too little room in %s (set TMPDIR to another folder)",
                         g_get_tmp_dir());
-        if (!unpack_member(bundle, tar, entry))
+        if (!unpack_member(archive, tar, entry))
             return tar_fail(tar, error);
     }
 }
 
-static GBytes *member(const Bundle *bundle, const char *key)
+static GBytes *member(const PerfArchive *archive, const char *key)
 {
-    const Extent *extent = g_hash_table_lookup(bundle->extents, key);
-    return extent ? file_map_part(bundle->others, extent->offset, extent->size) : NULL;
+    const Extent *extent = g_hash_table_lookup(archive->extents, key);
+    return extent ? file_map_part(archive->others, extent->offset, extent->size) : NULL;
 }
 
-static bool check_sums(const Bundle *bundle, size_t recording_size, GError **error)
+static bool check_sums(const PerfArchive *archive, size_t recording_size, GError **error)
 {
-    g_autoptr(GBytes) sums = member(bundle, SUMS_NAME);
+    g_autoptr(GBytes) sums = member(archive, SUMS_NAME);
     g_autoptr(GHashTable) checked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     u32 count = 0;
     for (Cursor lines = cursor_over(bytes_view(sums), false); cursor_left(&lines);) {
         const Bytes line = cursor_line(&lines);
         if (++count > MOST_MEMBERS || line.size > sizeof(BuildIdText) + LONGEST_KEY)
-            return fail(error, "it is damaged: " SUMS_NAME " is not a list of sums");
+            return fail(error, ERROR_INVALID, "it is damaged: " SUMS_NAME " is not a list of sums");
         g_autofree char *sum = g_strndup((const char *)line.data, line.size);
         char *key = strchr(sum, ' ');
         if (!key || !g_hash_table_add(checked, g_strdup(key)))
             continue;
         *key++ = '\0';
         g_autoptr(GBytes) content = str_equal(key, RECORDING_NAME)
-                                        ? file_map_part(bundle->recording, 0, recording_size)
-                                        : member(bundle, key);
+                                        ? file_map_part(archive->recording, 0, recording_size)
+                                        : member(archive, key);
         if (content && !str_equal(tar_sum_of(bytes_view(content)).hex, sum))
-            return fail(error, "it is damaged: %s is not as it was packed (copy the archive again)",
-                        key);
+            return fail(error, ERROR_INVALID,
+                        "it is damaged: %s is not as it was packed (copy the archive again)", key);
     }
     return true;
 }
@@ -145,7 +146,7 @@ static bool begin_reading(Tar *tar, int fd)
     return CALL(tar, archive_read_open_fd, fd, TAR_PIECE_SIZE) == ARCHIVE_OK;
 }
 
-bool bundle_holds_recording(const char *path)
+bool perf_archive_holds_recording(const char *path)
 {
     auto_fd fd = file_open_regular(path, &(struct stat){0});
     g_auto(Tar) tar = {0};
@@ -157,55 +158,59 @@ bool bundle_holds_recording(const char *path)
     return str_equal(first, RECORDING_NAME) || g_str_has_prefix(first, ".build-id/");
 }
 
-Bundle *bundle_open(const char *path, GError **error)
+PerfArchive *perf_archive_open(const char *path, GError **error)
 {
-    g_autoptr(Bundle) bundle = g_new(Bundle, 1);
-    *bundle = (Bundle){-1, -1, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    g_autoptr(PerfArchive) archive = g_new(PerfArchive, 1);
+    *archive =
+        (PerfArchive){-1, -1, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     struct stat status;
     auto_fd fd = file_open_regular(path, &status);
     if (fd < 0)
-        return fail_null(error, "%s", g_strerror(errno));
+        return fail_null(error, error_kind(errno), "%s", g_strerror(errno));
     g_auto(Tar) tar = {0};
-    if (!tar_load(&tar, error) || !open_nameless(&bundle->recording, error) ||
-        !open_nameless(&bundle->others, error))
+    if (!tar_load(&tar, error) || !open_nameless(&archive->recording, error) ||
+        !open_nameless(&archive->others, error))
         return NULL;
     if (!begin_reading(&tar, fd))
-        return fail_null(error, "it is neither a recording nor an archive that can be read (if it "
-                                "is a compressed recording, uncompress it first)");
+        return fail_null(error, ERROR_INVALID,
+                         "it is neither a recording nor an archive that can be read (if it "
+                         "is a compressed recording, uncompress it first)");
     if (CALL(&tar, archive_filter_count) > 2) /* the file itself counts as one */
-        return fail_null(error, "it is compressed more than once (uncompress it first)");
-    const bool is_unpacked = unpack(bundle, &tar, (u64)status.st_size, error);
+        return fail_null(error, ERROR_INVALID,
+                         "it is compressed more than once (uncompress it first)");
+    const bool is_unpacked = unpack(archive, &tar, (u64)status.st_size, error);
     struct stat now;
     if (fstat(fd, &now) == 0 && file_was_rewritten(&status, &now, false)) {
         g_clear_error(error);
-        return fail_null(error, "it " FILE_HAS_CHANGED);
+        return fail_null(error, ERROR_INVALID, "it " FILE_HAS_CHANGED);
     }
     if (!is_unpacked)
         return NULL;
-    const off_t recording_size = lseek(bundle->recording, 0, SEEK_END);
+    const off_t recording_size = lseek(archive->recording, 0, SEEK_END);
     if (recording_size <= 0)
-        return fail_null(error, "it has no " RECORDING_NAME " (if perf archive made it, unpack it "
-                                "into ~/.debug, and give -i the recording)");
-    return check_sums(bundle, (size_t)recording_size, error) ? g_steal_pointer(&bundle) : NULL;
+        return fail_null(error, ERROR_INVALID,
+                         "it has no " RECORDING_NAME " (if perf archive made it, unpack it "
+                         "into ~/.debug, and give -i the recording)");
+    return check_sums(archive, (size_t)recording_size, error) ? g_steal_pointer(&archive) : NULL;
 }
 
-void bundle_free(Bundle *bundle)
+void perf_archive_free(PerfArchive *archive)
 {
-    fd_close(&bundle->recording);
-    fd_close(&bundle->others);
-    g_hash_table_unref(bundle->extents);
-    g_free(bundle);
+    fd_close(&archive->recording);
+    fd_close(&archive->others);
+    g_hash_table_unref(archive->extents);
+    g_free(archive);
 }
 
-int bundle_recording(const Bundle *bundle)
+int perf_archive_recording(const PerfArchive *archive)
 {
-    return bundle->recording;
+    return archive->recording;
 }
 
-GBytes *bundle_find(const Bundle *bundle, const BuildId *id, const char *item)
+GBytes *perf_archive_find(const PerfArchive *archive, const BuildId *id, const char *item)
 {
-    if (!bundle)
+    if (!archive)
         return NULL;
     g_autofree char *key = g_build_filename(build_id_text(id).hex, item, NULL);
-    return member(bundle, key);
+    return member(archive, key);
 }

@@ -28,11 +28,11 @@ static bool add_member(const Tar *tar, const char *path, const char *target, Byt
 static bool add_kept_files(const Tar *tar, const GArray *files)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    FOR_EACH(KeptFile, file, files) {
+    FOR_EACH(CachedFile, file, files) {
         /* A build has one folder, whatever paths it was mapped from. */
-        g_autofree char *link = kept_link(&file->id);
+        g_autofree char *link = cached_file_link(&file->id);
         if (!g_hash_table_contains(seen, link)) {
-            char *folder = kept_folder(file);
+            char *folder = cached_file_folder(file);
             g_autofree char *target = g_build_filename("../..", folder, NULL);
             g_hash_table_insert(seen, g_strdup(link), folder);
             if (!add_member(tar, link, target, (Bytes){0}, time(NULL)))
@@ -57,14 +57,15 @@ static int add_compression(const Tar *tar, const char *name)
                                                                                 : "zstd");
 }
 
-bool bundle_write(int fd, const char *name, int recording, const GArray *files, GError **error)
+bool perf_archive_write(int fd, const char *name, int recording, const GArray *files,
+                        GError **error)
 {
     struct stat status;
     g_autoptr(GBytes) data =
         fstat(recording, &status) == 0 ? file_map_part(recording, 0, (size_t)status.st_size) : NULL;
     g_auto(Tar) tar = {.sums = g_string_new(NULL)};
     if (!data)
-        return fail(error, "%s", g_strerror(errno));
+        return fail(error, error_kind(errno), "%s", g_strerror(errno));
     if (!tar_load(&tar, error))
         return false;
     tar.archive = FIND(tar.library, archive_write_new)();

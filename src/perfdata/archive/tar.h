@@ -35,13 +35,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tar, tar_clear)
 static inline bool tar_load(Tar *tar, GError **error)
 {
     tar->library = library_load(ARCHIVE_LIBRARY);
-    return tar->library || fail(error, "archives need libarchive (install " ARCHIVE_LIBRARY ")");
+    return tar->library ||
+           fail(error, ERROR_INVALID, "archives need libarchive (install " ARCHIVE_LIBRARY ")");
 }
 
 static inline bool tar_fail(const Tar *tar, GError **error)
 {
     const int cause = CALL(tar, archive_errno);
-    return fail(error, "%s",
+    return fail(error, error_kind(cause), "%s",
                 cause == ENOSPC || cause == EDQUOT || cause == EFBIG
                     ? g_strerror(cause)
                     : CALL(tar, archive_error_string) ?: "it is damaged");

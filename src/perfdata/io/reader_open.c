@@ -51,12 +51,12 @@ static bool add_part(Reader *reader, char *path, bool force, GError **error)
     g_array_append_val(reader->parts, part);
 
     if (!is_open)
-        return fail(error, "cannot open %s: %s%s", path, g_strerror(cause),
+        return fail(error, error_kind(cause), "cannot open %s: %s%s", path, g_strerror(cause),
                     cause == ENOENT   ? " (make a recording with 'perch record', or name another)"
                     : cause == EACCES ? " (if it was recorded with sudo, read it with sudo too)"
                                       : "");
     if (!force && !str_equal(path, "-") && !file_owner_is_trusted(&status))
-        return fail(error, NOT_OWNED, path);
+        return fail(error, ERROR_INVALID, NOT_OWNED, path);
     if (reader->parts->len == 1) {
         reader->is_seekable = S_ISREG(status.st_mode);
         reader->header.modified = reader->is_seekable ? timespec_ns(status.st_mtim) : 0;
@@ -97,7 +97,7 @@ static bool read_header(Reader *reader, GError **error)
         stream_init_piped(&reader->outer, current_part(reader)->fd, reader->allowance);
     stream_need(&reader->outer, PIPE_HEADER_SIZE);
     if (!header_identify(&reader->header, (Bytes){reader->outer.at, stream_left(&reader->outer)}))
-        return fail(error, "%s",
+        return fail(error, ERROR_INVALID, "%s",
                     reader->outer.failure
                         ?: stream_left(&reader->outer) ? "it is not a perf.data recording"
                                                        : "it is empty");
@@ -105,11 +105,12 @@ static bool read_header(Reader *reader, GError **error)
         stream_advance(&reader->outer, PIPE_HEADER_SIZE);
         reader_read_ahead(reader);
         return reader->header.events->len ||
-               fail(error, "it ends at offset %" PRIu64 ", before naming any event",
+               fail(error, ERROR_INVALID, "it ends at offset %" PRIu64 ", before naming any event",
                     reader->outer.offset);
     }
     if (!reader->is_seekable)
-        return fail(error, "a recording in file form cannot come through a pipe (name it with -i)");
+        return fail(error, ERROR_INVALID,
+                    "a recording in file form cannot come through a pipe (name it with -i)");
     if (!read_file_header(reader, error))
         return false;
     reader_start_part(reader, 0);
@@ -134,8 +135,8 @@ static Reader *open_named(const char *path, const char *name, bool force, GError
     if (reader->is_directory && !g_file_test(first, G_FILE_TEST_EXISTS) &&
         access(path, X_OK) == 0) {
         g_free(first);
-        return fail_null(error, "%s is a folder, and not a recording: it has no file called data",
-                         path);
+        return fail_null(error, ERROR_INVALID,
+                         "%s is a folder, and not a recording: it has no file called data", path);
     }
     if (!add_part(reader, first, force, error) ||
         (reader->is_directory && !add_data_files(reader, path, force, error)))
@@ -145,7 +146,7 @@ static Reader *open_named(const char *path, const char *name, bool force, GError
         return NULL;
     }
     if (reader->header.features[FEATURE_DIRECTORY] && !reader->is_directory)
-        return fail_null(error,
+        return fail_null(error, ERROR_INVALID,
                          "%s is only part of a recording (give -i the directory that holds it)",
                          reader->path);
     return g_steal_pointer(&reader);

@@ -31,7 +31,7 @@ static bool write_at(Writer *writer, u64 offset, Bytes bytes, GError **error)
 {
     if ((writer->form == FORM_FILE && lseek(writer->fd, (off_t)offset, SEEK_SET) < 0) ||
         !file_write_all(writer->fd, bytes.data, bytes.size))
-        return fail(error, "%s", g_strerror(errno));
+        return fail(error, error_kind(errno), "%s", g_strerror(errno));
     writer->file_size = MAX(writer->file_size, offset + bytes.size);
     return true;
 }
@@ -102,7 +102,7 @@ static bool add_compressed(Writer *writer, Bytes bytes, GError **error)
         ZSTD_outBuffer out = {record.payload, sizeof record.payload, 0};
         unflushed = ZSTD_compressStream2(writer->compressor, &out, &in, ZSTD_e_flush);
         if (ZSTD_isError(unflushed))
-            return fail(error, "%s", ZSTD_getErrorName(unflushed));
+            return fail(error, ERROR_INVALID, "%s", ZSTD_getErrorName(unflushed));
         record.header =
             (struct perf_event_header){RECORD_COMPRESSED, 0, (u16)(RECORD_HEADER_SIZE + out.pos)};
         if (!writer_add_plain(writer, (Bytes){(const u8 *)&record, record.header.size}, error))

@@ -1,12 +1,13 @@
 #include "profile/annotation/instruction_samples.h"
 
-Heat *heat_new(const Annotation *annotation, const HotFunction *function,
-               const Histogram *histogram, const Table *table)
+InstructionSamples *instruction_samples_new(const Annotation *annotation,
+                                            const HotFunction *function, const Histogram *histogram,
+                                            const Table *table)
 {
     const size_t members = table->events->len;
-    Heat *heat = g_new(Heat, 1);
-    *heat = (Heat){(u32)members, g_new0(Weight, members), g_new(Weight, members),
-                   g_new0(Weight, annotation->instructions->len * members)};
+    InstructionSamples *heat = g_new(InstructionSamples, 1);
+    *heat = (InstructionSamples){(u32)members, g_new0(Weight, members), g_new(Weight, members),
+                                 g_new0(Weight, annotation->instructions->len * members)};
     for (size_t member = 0; member < members; member++)
         heat->of_table[member] = (Weight){table->total_samples[member], table->totals[member]};
     if (!function)
@@ -23,7 +24,7 @@ Heat *heat_new(const Annotation *annotation, const HotFunction *function,
     return heat;
 }
 
-void heat_free(Heat *heat)
+void instruction_samples_free(InstructionSamples *heat)
 {
     g_free(heat->of_function);
     g_free(heat->of_table);
@@ -31,7 +32,8 @@ void heat_free(Heat *heat)
     g_free(heat);
 }
 
-double heat_percent(const Heat *heat, Weight weight, u32 member, const Measure *measure)
+double instruction_samples_percent(const InstructionSamples *heat, Weight weight, u32 member,
+                                   const Measure *measure)
 {
     const Weight whole = (measure->is_global ? heat->of_table : heat->of_function)[member];
     return measure->counts_hits ? percent_of(weight.samples, whole.samples)
@@ -40,21 +42,22 @@ double heat_percent(const Heat *heat, Weight weight, u32 member, const Measure *
 
 static int compare_instructions(const void *left, const void *right, void *context)
 {
-    const Heat *heat = context;
+    const InstructionSamples *heat = context;
     const u32 a = *(const u32 *)left, b = *(const u32 *)right;
     int order = 0;
     for (u32 member = 0; !order && member < heat->members; member++)
-        order = COMPARE(heat_at(heat, b, member).period, heat_at(heat, a, member).period);
+        order = COMPARE(instruction_samples_at(heat, b, member).period,
+                        instruction_samples_at(heat, a, member).period);
     return order;
 }
 
-GArray *heat_ranking(const Heat *heat, const Annotation *annotation)
+GArray *instruction_samples_ranking(const InstructionSamples *heat, const Annotation *annotation)
 {
     GArray *ranking = ARRAY_OF(u32);
     for (u32 i = 0; i < annotation->instructions->len; i++) {
         u64 samples = 0;
         for (u32 member = 0; member < heat->members; member++)
-            samples += heat_at(heat, i, member).samples;
+            samples += instruction_samples_at(heat, i, member).samples;
         if (samples)
             g_array_append_val(ranking, i);
     }
@@ -67,17 +70,17 @@ static int compare_lines(const void *a, const void *b)
     return COMPARE(((const HotLine *)b)->weight.period, ((const HotLine *)a)->weight.period);
 }
 
-GArray *heat_by_line(const Heat *heat, const Annotation *annotation)
+GArray *instruction_samples_by_line(const InstructionSamples *heat, const Annotation *annotation)
 {
     g_autoptr(InternTable) by_line = intern_table_new(sizeof(HotLine));
     for (u32 i = 0; i < annotation->instructions->len; i++) {
         const Origin *origin = annotation_instruction(annotation, i)->from;
-        if (!origin->file || !heat_at(heat, i, 0).samples)
+        if (!origin->file || !instruction_samples_at(heat, i, 0).samples)
             continue;
         const u32 key[] = {origin->file->number, origin->line};
         HotLine *line = intern(by_line, key, sizeof key);
         line->origin = origin;
-        weight_add(&line->weight, heat_at(heat, i, 0));
+        weight_add(&line->weight, instruction_samples_at(heat, i, 0));
     }
     GArray *lines = ARRAY_OF(HotLine);
     FOR_EACH_POINTER(HotLine, line, intern_values(by_line))

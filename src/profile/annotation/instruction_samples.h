@@ -22,20 +22,22 @@ typedef struct {
     u32 members;
     Weight *of_function, *of_table;
     Weight *of_instructions;
-} Heat;
+} InstructionSamples;
 
 /* `function` may be NULL, if it has no samples. */
-Heat *heat_new(const Annotation *annotation, const HotFunction *function,
-               const Histogram *histogram, const Table *table);
-void heat_free(Heat *heat);
+InstructionSamples *instruction_samples_new(const Annotation *annotation,
+                                            const HotFunction *function, const Histogram *histogram,
+                                            const Table *table);
+void instruction_samples_free(InstructionSamples *heat);
 
-static inline Weight heat_at(const Heat *heat, u32 instruction, u32 member)
+static inline Weight instruction_samples_at(const InstructionSamples *heat, u32 instruction,
+                                            u32 member)
 {
     return heat->of_instructions[(size_t)instruction * heat->members + member];
 }
 
 /* The function's, of all the table's events. */
-static inline u64 heat_samples(const Heat *heat)
+static inline u64 instruction_samples_samples(const InstructionSamples *heat)
 {
     u64 samples = 0;
     for (u32 member = 0; member < heat->members; member++)
@@ -43,10 +45,11 @@ static inline u64 heat_samples(const Heat *heat)
     return samples;
 }
 
-double heat_percent(const Heat *heat, Weight weight, u32 member, const Measure *measure);
+double instruction_samples_percent(const InstructionSamples *heat, Weight weight, u32 member,
+                                   const Measure *measure);
 
 /* The instructions that have samples, as u32, hottest first. */
-GArray *heat_ranking(const Heat *heat, const Annotation *annotation);
+GArray *instruction_samples_ranking(const InstructionSamples *heat, const Annotation *annotation);
 
 typedef struct {
     const Origin *origin;
@@ -54,6 +57,6 @@ typedef struct {
 } HotLine;
 
 /* The source lines that have samples, hottest first. */
-GArray *heat_by_line(const Heat *heat, const Annotation *annotation);
+GArray *instruction_samples_by_line(const InstructionSamples *heat, const Annotation *annotation);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Heat, heat_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(InstructionSamples, instruction_samples_free)

@@ -8,16 +8,16 @@ GArray *build_ids_list(Session *session, bool only_hit)
 {
     g_autoptr(GArray) table = header_build_ids(session->header);
     if (table->len && !only_hit)
-        return id_list_without_repeats(table);
+        return build_id_list_without_repeats(table);
     g_autoptr(GPtrArray) hit = hits_binaries(session);
-    return id_list_of(hit);
+    return build_id_list_of(hit);
 }
 
 static bool is_cached(const char *root, const BuildId *id)
 {
     static const char *const items[] = {CACHED_ELF, CACHED_VDSO, CACHED_KALLSYMS, CACHED_JIT};
     for (size_t i = 0; i < G_N_ELEMENTS(items); i++)
-        if (build_cache_has(root, id, items[i]))
+        if (build_id_cache_has(root, id, items[i]))
             return true;
     return false;
 }

@@ -51,7 +51,7 @@ GArray *hits_sources(Session *session)
 {
     catalog_set_detail(session->catalog, DETAIL_SYMBOLS | DETAIL_INLINES | DETAIL_LINES);
     g_ptr_array_unref(hits_binaries(session));
-    GArray *files = ARRAY_OF(KeptFile);
+    GArray *files = ARRAY_OF(CachedFile);
     FOR_EACH_POINTER(Binary, binary, catalog_binaries(session->catalog))
         binary_list_sources(binary, files);
     return files;

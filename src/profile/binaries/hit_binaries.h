@@ -6,5 +6,5 @@
 /* Reads the whole recording, and names each place in the catalog's present detail. */
 GPtrArray *hits_binaries(Session *session);
 
-/* Reads it in the same way, and returns the KeptFiles that a report in full detail draws on. */
+/* Reads it in the same way, and returns the CachedFiles that a report in full detail draws on. */
 GArray *hits_sources(Session *session);

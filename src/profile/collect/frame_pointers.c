@@ -31,7 +31,7 @@ static bool is_unnamed_thread_start(const Arch *arch, RuleCache *rules, const Pl
                is_of_cxx = g_str_has_prefix(binary->short_name, "libstdc++.so");
     const Frame frame = place->frame;
     if (!(is_of_c || is_of_cxx) || frame.kind == FRAME_EXACT ||
-        call_verdict(rule_cache_proofs(rules), arch, frame, frame) != CALL_BY_POINTER)
+        call_verdict(rule_cache_call_check(rules), arch, frame, frame) != CALL_BY_POINTER)
         return false;
     const FileRange function = binary_function_range(binary, frame_code_offset(frame));
     if (is_of_cxx)

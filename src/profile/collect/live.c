@@ -15,12 +15,12 @@ enum { MOST_SKIPPED = 20000 };
 
 struct Live {
     Feed feed;
-    Scene scene;
+    LiveProcesses processes;
     Session *session; /* its model is the one that the profile's names are from */
     Worker worker;
     Counter counter;
     Profile *profile;
-    Pace pace, gathering;
+    SampleRate rate, gathering;
     Throttled throttled; /* of all events, until the last refresh */
     u64 refreshed_at, skipped_until, position;
     u64 fresh_since; /* a sample may wait in its ring until after a refresh */
@@ -33,13 +33,14 @@ Live *live_open(const FeedOptions *feed, const SessionOptions *session, GPtrArra
     g_autoptr(Live) live = g_new0(Live, 1);
     if (!feed_open(&live->feed, feed, specs, error))
         return NULL;
-    Header *header = &live->feed.tap.header;
+    Header *header = &live->feed.reader.header;
     header->features[FEATURE_TRACING_DATA] = tracing_data_collect(specs, tracefs);
     NamingOptions naming = session->naming;
     naming.is_live = naming.has_monotonic_clock = true;
-    scene_init(&live->scene, header, naming, &(HoldingOptions){.is_live = true});
-    live->session = session_new_live(session, header, live->scene.catalog, live->scene.model);
-    live->session->census.first_rate_limit = sampling_frequency_limit();
+    live_processes_init(&live->processes, header, naming, &(HeldBinariesOptions){.is_live = true});
+    live->session =
+        session_new_live(session, header, live->processes.catalog, live->processes.model);
+    live->session->stats.first_rate_limit = sampling_frequency_limit();
     live->worker.session = live->session;
     live->chance = g_rand_new_with_seed(0);
     live->refreshed_at = clock_now(CLOCK_MONOTONIC);
@@ -51,10 +52,10 @@ void live_free(Live *live)
     if (live->session) {
         counter_clear(&live->counter);
         g_clear_pointer(&live->profile, profile_free);
-        if (live->session->model != live->scene.model)
+        if (live->session->model != live->processes.model)
             model_free(live->session->model);
         session_free(live->session);
-        scene_clear(&live->scene);
+        live_processes_clear(&live->processes);
         g_rand_free(live->chance);
     }
     feed_close(&live->feed);
@@ -66,16 +67,16 @@ Session *live_session(const Live *live)
     return live->session;
 }
 
-Pace live_pace(const Live *live)
+SampleRate live_sample_rate(const Live *live)
 {
-    return live->pace;
+    return live->rate;
 }
 
 void live_begin(Live *live, const ProfileQuery *query)
 {
     counter_init(&live->counter, query);
     live->fresh_since = UINT64_MAX;
-    scene_open(&live->scene, bytes_in(live->feed.present), NULL);
+    live_processes_open(&live->processes, bytes_in(live->feed.present), NULL);
 }
 
 static void count_sample(Live *live, const Record *record, const Event *event)
@@ -93,30 +94,30 @@ static void count_sample(Live *live, const Record *record, const Event *event)
     live->gathering.exact_samples += (record->misc & PERF_RECORD_MISC_EXACT_IP) != 0;
 }
 
-static WatchState take_round(Live *live, bool counts)
+static MeasurementState take_round(Live *live, bool counts)
 {
-    WatchState state;
+    MeasurementState state;
     const Bytes records = feed_take(&live->feed, &state);
     g_autoptr(GByteArray) found = g_byte_array_new();
-    scene_advance(&live->scene, records, found);
+    live_processes_advance(&live->processes, records, found);
 
     /* The scene's reader is lent, since the scene knows when its rules are out of date. */
-    live->worker.stacks = live->scene.stacks;
+    live->worker.stacks = live->processes.stacks;
     const Header *header = live->session->header;
-    Census *census = &live->session->census;
-    const u64 lost_before = census->lost_records;
+    RecordStats *stats = &live->session->stats;
+    const u64 lost_before = stats->lost_records;
     Cursor rest = cursor_over(records, false);
     for (Record record; record_next(&rest, &record);) {
         const Event *event = event_of_record(header, &record);
-        census_add(census, header, &record, event);
+        record_stats_add(stats, header, &record, event);
         if (record.type == PERF_RECORD_SAMPLE && counts)
             count_sample(live, &record, event);
     }
-    live->gathering.lost += census->lost_records - lost_before;
+    live->gathering.lost += stats->lost_records - lost_before;
     return state;
 }
 
-WatchState live_catch_up(Live *live)
+MeasurementState live_catch_up(Live *live)
 {
     return take_round(live, true);
 }
@@ -131,24 +132,24 @@ static void mark_binaries(const Profile *profile, bool *is_used)
 /* Nothing may have been counted since the profile was made. */
 static void forget_past(Live *live)
 {
-    Scene *scene = &live->scene;
-    Model *past = scene_forget_past(scene);
+    LiveProcesses *processes = &live->processes;
+    Model *past = live_processes_forget_past(processes);
     if (past != live->session->model)
         model_free(past);
-    g_autofree bool *is_used = g_new0(bool, catalog_binaries(scene->catalog)->len);
-    model_mark_binaries(scene->model, is_used);
+    g_autofree bool *is_used = g_new0(bool, catalog_binaries(processes->catalog)->len);
+    model_mark_binaries(processes->model, is_used);
     if (live->profile)
         mark_binaries(live->profile, is_used);
-    scene_retire_binaries(scene, is_used);
+    live_processes_retire_binaries(processes, is_used);
 }
 
-WatchState live_skip(Live *live)
+MeasurementState live_skip(Live *live)
 {
-    const WatchState state = take_round(live, false);
-    holdings_offer_jit_files(live->scene.holdings, NULL);
+    const MeasurementState state = take_round(live, false);
+    held_binaries_offer_jit_files(live->processes.binaries, NULL);
     live->skipped_until = clock_now(CLOCK_MONOTONIC);
-    live->gathering = (Pace){0};
-    if (live->scene.applied > MOST_SKIPPED) {
+    live->gathering = (SampleRate){0};
+    if (live->processes.applied > MOST_SKIPPED) {
         profile_free(counter_take_profile(&live->counter, live->session));
         forget_past(live);
     }
@@ -158,9 +159,9 @@ WatchState live_skip(Live *live)
 /* Has JIT files read again where they have grown. The last profile's places are then of no use. */
 static void renew_jit_code(Live *live, const Profile *fresh)
 {
-    g_autofree bool *is_hit = g_new0(bool, catalog_binaries(live->scene.catalog)->len);
+    g_autofree bool *is_hit = g_new0(bool, catalog_binaries(live->processes.catalog)->len);
     mark_binaries(fresh, is_hit);
-    holdings_offer_jit_files(live->scene.holdings, is_hit);
+    held_binaries_offer_jit_files(live->processes.binaries, is_hit);
 }
 
 /* Samples are dropped whole and by chance, so that small tallies fade at the same rate, and end. */
@@ -172,7 +173,7 @@ static void add_faded(Live *live, const Profile *earlier)
         const double period = (double)tally->period * (double)kept / (double)tally->samples;
         Context context = *tally->context;
         if (context.comm)
-            context.comm = model_comm(live->scene.model, model_raw_comm(from, context.comm));
+            context.comm = model_comm(live->processes.model, model_raw_comm(from, context.comm));
         if (kept)
             counter_add_like(&live->counter, tally, &context,
                              &(Tally){kept, (u64)period, tally->first});
@@ -182,7 +183,7 @@ static void add_faded(Live *live, const Profile *earlier)
 /* A JIT address may be another function's by the next refresh. A settled offset stays. */
 static void add_fresh(Live *live, const Profile *fresh)
 {
-    const Catalog *catalog = live->scene.catalog;
+    const Catalog *catalog = live->processes.catalog;
     FOR_EACH_POINTER(Tally, tally, fresh->tallies) {
         g_autofree Frame *frames = g_memdup2(tally->frames, tally->frame_count * sizeof(Frame));
         for (Frame *frame = frames; frame < frames + tally->frame_count; frame++) {
@@ -223,9 +224,9 @@ const Profile *live_refresh(Live *live, bool keeps_history)
     if (live->profile && keeps_history)
         add_faded(live, live->profile);
     g_clear_pointer(&live->profile, profile_free);
-    if (session->model != live->scene.model)
+    if (session->model != live->processes.model)
         model_free(session->model);
-    session->model = live->scene.model;
+    session->model = live->processes.model;
 
     Binary *unknown = (Binary *)catalog_binary(session->catalog, UNKNOWN_BINARY);
     binary_renew(unknown, &unknown->identity); /* its addresses are without number */
@@ -234,15 +235,15 @@ const Profile *live_refresh(Live *live, bool keeps_history)
     live->profile = counter_take_profile(&live->counter, session);
     profile_name_places(live->profile, !(live->counter.query->needs & NEEDS_BRANCH));
     profile_check_chains(live->profile, live->counter.query);
-    if (live->scene.applied)
+    if (live->processes.applied)
         forget_past(live);
 
     const u64 now = clock_now(CLOCK_MONOTONIC);
-    live->pace = live->gathering;
-    live->pace.ns = now - MAX(live->refreshed_at, live->skipped_until);
-    live->pace.throttled_percent = measure_throttling(live);
-    session->census.last_rate_limit = sampling_frequency_limit();
-    live->gathering = (Pace){0};
+    live->rate = live->gathering;
+    live->rate.ns = now - MAX(live->refreshed_at, live->skipped_until);
+    live->rate.throttled_percent = measure_throttling(live);
+    session->stats.last_rate_limit = sampling_frequency_limit();
+    live->gathering = (SampleRate){0};
     live->refreshed_at = now;
     return live->profile;
 }

@@ -16,7 +16,7 @@ enum { LIVE_POLL_MS = 50 };
 typedef struct {
     u64 ns, samples, kernel_samples, exact_samples, lost;
     double throttled_percent; /* an estimate */
-} Pace;
+} SampleRate;
 
 /* `tracefs` is where the formats of any tracepoints are. */
 Live *live_open(const FeedOptions *feed, const SessionOptions *session, GPtrArray *specs,
@@ -29,12 +29,12 @@ Session *live_session(const Live *live);
 void live_begin(Live *live, const ProfileQuery *query);
 
 /* Counts what has come, and says how the feed stands. */
-WatchState live_catch_up(Live *live);
+MeasurementState live_catch_up(Live *live);
 /* The same for a view that is standing still: samples are passed over. */
-WatchState live_skip(Live *live);
+MeasurementState live_skip(Live *live);
 
 /* Frees the last profile, and all that it points to, and makes the next. */
 const Profile *live_refresh(Live *live, bool keeps_history);
-Pace live_pace(const Live *live);
+SampleRate live_sample_rate(const Live *live);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Live, live_free)

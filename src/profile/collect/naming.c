@@ -95,9 +95,9 @@ void profile_name_places(Profile *profile, bool expands_inlines)
     FOR_EACH_POINTER(DistinctFrame, distinct, intern_values(frames))
         add_places(profile->places, distinct);
     const PlaceSets own = {&profile->places, 1, &profile->arena};
-    namesakes_name_binaries(&own);
-    namesakes_name_files(&own);
-    namesakes_name_functions(&own);
+    unique_names_for_binaries(&own);
+    unique_names_for_files(&own);
+    unique_names_for_functions(&own);
 
     Pool *pool = profile->session->pool;
     g_autofree Arena *arenas = g_new0(Arena, pool_size(pool));

@@ -231,7 +231,8 @@ Comparison *comparison_new(const Histogram *const *histograms, size_t count,
 {
     for (size_t i = 0; i < count; i++)
         if (histograms[i]->query->keys->len != histograms[0]->query->keys->len)
-            return fail_null(error, "--sort: the recordings do not have the same fields");
+            return fail_null(error, ERROR_INVALID,
+                             "--sort: the recordings do not have the same fields");
     g_autoptr(Comparison) comparison = g_new(Comparison, 1);
     *comparison = (Comparison){histograms, count, *options, ARRAY_OF(Contrast), g_ptr_array_new()};
     const Table *chosen = options->event ? chosen_table(comparison, error) : NULL;
@@ -246,10 +247,10 @@ Comparison *comparison_new(const Histogram *const *histograms, size_t count,
     FOR_EACH(Contrast, contrast, comparison->contrasts)
         rows += intern_values(contrast->changes_by_key)->len;
     if (comparison->contrasts->len && !rows)
-        return fail_null(error, "the recordings have no samples of those asked for");
+        return fail_null(error, ERROR_INVALID, "the recordings have no samples of those asked for");
     return comparison->contrasts->len
                ? g_steal_pointer(&comparison)
-               : fail_null(error,
+               : fail_null(error, ERROR_INVALID,
                            "the recordings have no event in common: one has %s, and another %s",
                            table_event(chosen ?: histograms[0]->tables->pdata[0])->name,
                            table_event(histograms[1]->tables->pdata[0])->name);

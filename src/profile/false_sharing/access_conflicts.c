@@ -25,13 +25,13 @@ static bool are_alike(const Touch *a, const Touch *b)
            a->writes == b->writes;
 }
 
-static Rival rival_between(const Touch *a, const Touch *b)
+static Conflict rival_between(const Touch *a, const Touch *b)
 {
     if (a->tid == b->tid || (a->cpu == b->cpu && a->cpu >= 0) || !(a->writes || b->writes))
-        return RIVAL_NONE;
+        return CONFLICT_NONE;
     return (a->from < b->to && b->from < a->to) || (is_usual(b->habit, a) && is_usual(a->habit, b))
-               ? RIVAL_ON_SAME_BYTES
-               : RIVAL_ON_OTHER_BYTES;
+               ? CONFLICT_ON_SAME_BYTES
+               : CONFLICT_ON_OTHER_BYTES;
 }
 
 /* Sets each against the latest of each sort that came before it, in that direction. */
@@ -47,7 +47,7 @@ static void sweep(GArray *touches, bool goes_back, u64 window)
             if (MAX(touch->time, other->time) - MIN(touch->time, other->time) > window ||
                 are_alike(touch, other))
                 continue;
-            touch->rival = MAX(touch->rival, rival_between(touch, other));
+            touch->conflict = MAX(touch->conflict, rival_between(touch, other));
             recent[kept++] = other;
         }
         recent[kept] = touch;
@@ -61,7 +61,7 @@ static int compare_touches(const void *left, const void *right)
     return COMPARE(a->time, b->time) ?: COMPARE(a->tid, b->tid) ?: COMPARE(a->from, b->from);
 }
 
-void rivalry_find(GArray *touches, u64 window)
+void access_conflicts_find(GArray *touches, u64 window)
 {
     g_autoptr(InternTable) habits = intern_table_new(sizeof(Habit));
     FOR_EACH(Touch, touch, touches) {

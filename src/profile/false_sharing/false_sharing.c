@@ -48,12 +48,12 @@ static void add_accesses(Traffic *traffic, const Tally *tally, u64 count)
 static void add_contention(const Sharing *sharing, Traffic *traffic, const Touch *touch)
 {
     const Hit *hit = touch->sample;
-    if (sharing->is_estimate ? !touch->rival : !was_snooped(sharing, hit->tally->datum->access))
+    if (sharing->is_estimate ? !touch->conflict : !was_snooped(sharing, hit->tally->datum->access))
         return;
     traffic->contended++;
     traffic->contended_writes += touch->writes;
-    traffic->on_same_bytes += touch->rival == RIVAL_ON_SAME_BYTES;
-    traffic->on_other_bytes += touch->rival == RIVAL_ON_OTHER_BYTES;
+    traffic->on_same_bytes += touch->conflict == CONFLICT_ON_SAME_BYTES;
+    traffic->on_other_bytes += touch->conflict == CONFLICT_ON_OTHER_BYTES;
     traffic->weight += sharing->is_estimate ? hit->period : 1;
 }
 
@@ -202,9 +202,10 @@ static SharingKind judge(const Sharing *sharing, const Traffic *traffic)
 static void add_line(Sharing *sharing, const Candidate *candidate)
 {
     const u64 period = candidate->first->period / candidate->first->samples;
-    rivalry_find(candidate->touches, sharing->is_estimate
-                                         ? MAX(ESTIMATE_WINDOW, LEAST_PERIODS_IN_WINDOW * period)
-                                         : MEASURED_WINDOW);
+    access_conflicts_find(candidate->touches,
+                          sharing->is_estimate
+                              ? MAX(ESTIMATE_WINDOW, LEAST_PERIODS_IN_WINDOW * period)
+                              : MEASURED_WINDOW);
     SharedLine line = {candidate->first->datum->access->address & -(u64)sharing->line_size};
     FOR_EACH(Touch, touch, candidate->touches) {
         add_accesses(&line.traffic, ((const Hit *)touch->sample)->tally, 1);
@@ -244,12 +245,13 @@ bool sharing_check_recording(const Session *session, GError **error)
 {
     FOR_EACH_POINTER(Event, event, session->header->events)
         if (event_is_estimated(event) && !(event->attr.sample_type & PERF_SAMPLE_CPU))
-            return fail(error,
+            return fail(error, ERROR_INVALID,
                         "%s does not say which CPU each sample was on, which an estimate of "
                         "contention needs (make one with 'perch c2c record')",
                         reader_path(session->reader));
     return sharing_is_estimated(session->header) || query_can_show_sharing(session->header) ||
-           fail(error, "%s has no memory accesses (make one with 'perch c2c record')",
+           fail(error, ERROR_INVALID,
+                "%s has no memory accesses (make one with 'perch c2c record')",
                 reader_path(session->reader));
 }
 

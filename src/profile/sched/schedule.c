@@ -227,7 +227,7 @@ bool schedule_read(Schedule *schedule, Session *session, const Filter *filter,
                    SchedListener *listener, void *context, GError **error)
 {
     if (!sched_has_switches(session))
-        return fail(error,
+        return fail(error, ERROR_INVALID,
                     "%s has no sched:sched_switch events with times and CPUs (make one with "
                     "'perch sched record')",
                     reader_path(session->reader));

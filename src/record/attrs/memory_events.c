@@ -143,7 +143,7 @@ static bool choose_usual(const GArray *offered, const MemoryRequest *request, bo
     if (hardware && (is_dry_run || !estimate || !is_refused(hardware)))
         return true;
     if (!estimate)
-        return fail(error,
+        return fail(error, ERROR_INVALID,
                     "this machine has no hardware to sample memory accesses with (on Arm, is the "
                     "module arm_spe_pmu loaded?), and perch can estimate them only on x86-64");
     tell("note: this machine cannot sample %s, so perch will estimate addresses from the clock and "
@@ -186,15 +186,15 @@ static bool check_named(const MemoryRequest *request, bool are_tags, const GPtrA
                         GError **error)
 {
     if (!are_tags && (request->operations || request->least_latency))
-        return fail(error,
+        return fail(error, ERROR_INVALID,
                     "%s shapes only the events that '-e list' shows (leave it out, or give the "
                     "event its own terms)",
                     request->operations ? "--type" : "--ldlat");
     FOR_EACH_POINTER(const MemoryEvent, event, chosen)
         if (request->operations && event->operations != request->operations &&
             !str_equal(event->tag, ESTIMATE_TAG) && !str_equal(event->tag, IBS_TAG))
-            return fail(error, "--type and -e %s ask for different accesses (leave one out)",
-                        event->tag);
+            return fail(error, ERROR_INVALID,
+                        "--type and -e %s ask for different accesses (leave one out)", event->tag);
     return true;
 }
 
@@ -202,8 +202,9 @@ static bool fit_estimate(const MemoryRequest *request, const Selection *selectio
                          SamplingOptions *sampling, Teller *tell, GError **error)
 {
     if (selection->only_kernel)
-        return fail(error, "--all-kernel needs hardware that samples memory accesses: perch can "
-                           "estimate only those of user code");
+        return fail(error, ERROR_INVALID,
+                    "--all-kernel needs hardware that samples memory accesses: perch can "
+                    "estimate only those of user code");
     if (request->least_latency)
         tell("warning: --ldlat does not apply to an estimate, which knows no latencies");
     if (sampling->fields & (PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE))
@@ -221,8 +222,8 @@ static bool fit_ibs(const MemoryRequest *request, Teller *tell, GError **error)
     if (latency && !ibs_limits_latency())
         tell("warning: --ldlat does not apply to this processor's IBS");
     else if (latency && (latency < LEAST_IBS_LATENCY || latency > MOST_IBS_LATENCY))
-        return fail(error, "--ldlat must be from %d to %d on this processor", LEAST_IBS_LATENCY,
-                    MOST_IBS_LATENCY);
+        return fail(error, ERROR_INVALID, "--ldlat must be from %d to %d on this processor",
+                    LEAST_IBS_LATENCY, MOST_IBS_LATENCY);
     return true;
 }
 

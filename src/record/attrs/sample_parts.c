@@ -15,16 +15,18 @@ static u16 deepest_chain(void)
 const Arch *host_arch(GError **error)
 {
     return arch_named(host_machine(), false)
-               ?: fail_null(error, "perch does not know the registers of %s", host_machine());
+               ?: fail_null(error, ERROR_INVALID, "perch does not know the registers of %s",
+                            host_machine());
 }
 
 static bool check_limits(const StackOptions *options, GError **error)
 {
     if (options->copy_size > LARGEST_STACK_COPY)
-        return fail(error, "a copy of the stack can be at most %d bytes", LARGEST_STACK_COPY);
+        return fail(error, ERROR_INVALID, "a copy of the stack can be at most %d bytes",
+                    LARGEST_STACK_COPY);
     return options->max_depth <= deepest_chain() ||
-           fail(error, "the depth can be at most %u (raise kernel.perf_event_max_stack)",
-                deepest_chain());
+           fail(error, ERROR_INVALID,
+                "the depth can be at most %u (raise kernel.perf_event_max_stack)", deepest_chain());
 }
 
 bool stack_options_parse(StackOptions *options, const char *text, GError **error)
@@ -40,8 +42,8 @@ bool stack_options_parse(StackOptions *options, const char *text, GError **error
            !str_equal(words[0], methods[options->method]))
         options->method++;
     if (options->method == G_N_ELEMENTS(methods))
-        return fail(error, "unknown method '%s' (the methods are live, fp, dwarf and lbr)",
-                    words[0]);
+        return fail(error, ERROR_INVALID,
+                    "unknown method '%s' (the methods are live, fp, dwarf and lbr)", words[0]);
     u64 *number = options->method == STACKS_DWARF || options->method == STACKS_LIVE
                       ? &options->copy_size
                   : options->method == STACKS_FRAME_POINTER ? &options->max_depth
@@ -49,7 +51,7 @@ bool stack_options_parse(StackOptions *options, const char *text, GError **error
     if (words[1] &&
         (!number || !g_ascii_string_to_unsigned(words[1], 10, 1, G_MAXUINT64, number, NULL)))
         return fail(
-            error,
+            error, ERROR_INVALID,
             "'%s' is not supported after %s (fp takes a depth, and live and dwarf a size in bytes)",
             words[1], words[0]);
     return check_limits(options, error);
@@ -65,7 +67,7 @@ bool stack_options_apply(const StackOptions *options, Attr *attr, GError **error
     if (options->method == STACKS_LBR) {
         if (attr->branch_sample_type)
             return fail(
-                error,
+                error, ERROR_INVALID,
                 "LBR stacks cannot be had together with -b or -j, which use the same hardware");
         attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
         attr->branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
@@ -101,11 +103,12 @@ static bool parse_bits(const char *text, const char *const *names, u64 allowed, 
         }
         if (!found)
             return str_equal(*word, "?")
-                       ? fail(error, "the %ss are%s", kind, known->str)
-                       : fail(error, "unknown %s '%s' (there are%s)", kind, *word, known->str);
+                       ? fail(error, ERROR_INVALID, "the %ss are%s", kind, known->str)
+                       : fail(error, ERROR_INVALID, "unknown %s '%s' (there are%s)", kind, *word,
+                              known->str);
         *mask |= found;
     }
-    return *mask || fail(error, "the list is empty");
+    return *mask || fail(error, ERROR_INVALID, "the list is empty");
 }
 
 bool branch_filter_parse(const char *text, u64 *mask, GError **error)

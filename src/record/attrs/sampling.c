@@ -19,16 +19,16 @@ enum {
     USUAL_TRACE_PERIOD = 4096,
 };
 
-static bool has_cycles(const Lexicon *lexicon)
+static bool has_cycles(const EventSources *sources)
 {
     Attr cycles = {PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES, .period = 1 << 20};
-    return lexicon->core_count && event_exists(&cycles);
+    return sources->core_count && event_exists(&cycles);
 }
 
-const char *sampling_default_event(const Lexicon *lexicon, const SamplingOptions *options)
+const char *sampling_default_event(const EventSources *sources, const SamplingOptions *options)
 {
     /* Waits can be set only beside other lengths of time. */
-    if (options->measures_waits || !has_cycles(lexicon))
+    if (options->measures_waits || !has_cycles(sources))
         return "cpu-clock";
     /* A precise address is from before the interrupt, at which the kernel reads the stack. Even
      * with LBR, the kernel's own part is read then. */
@@ -40,7 +40,7 @@ void sampling_substitute_clock(EventList *events, Teller *warn)
     FOR_EACH_POINTER(EventSpec, spec, events->specs) {
         Attr *attr = &spec->event.attr;
         if (attr->type != PERF_TYPE_HARDWARE || attr->config != PERF_COUNT_HW_CPU_CYCLES ||
-            has_cycles(&events->lexicon))
+            has_cycles(&events->sources))
             continue;
         attr->type = PERF_TYPE_SOFTWARE;
         attr->config = PERF_COUNT_SW_CPU_CLOCK;
@@ -218,7 +218,7 @@ static bool set_group(GPtrArray *specs, u32 first, const SamplingOptions *option
         return true;
     }
     if (second && second->needs_slots)
-        return fail(error,
+        return fail(error, ERROR_INVALID,
                     "%s can be counted, but not sampled (use perch stat, or let another event's "
                     "samples read it: -e '{cycles,%s}:S')",
                     second->event.name, second->typed);
@@ -233,7 +233,7 @@ static bool check_suits_waits(const GPtrArray *specs, GError **error)
     FOR_EACH_POINTER(Event, event, specs) {
         const bool overwrites = event->attr.flags & ATTR_WRITE_BACKWARD;
         if (overwrites || !(event->attr.sample_type & PERF_SAMPLE_TIME))
-            return fail(error, "--off-cpu and %s cannot be used together",
+            return fail(error, ERROR_INVALID, "--off-cpu and %s cannot be used together",
                         overwrites ? "overwritten buffers" : "samples without times");
     }
     return true;
@@ -257,7 +257,8 @@ static bool fit_traces(GPtrArray *specs, const SamplingOptions *options, GError 
                                : options->clock != CLOCK_MONOTONIC    ? "--clockid"
                                                                       : NULL;
         if (obstacle)
-            return fail(error, "%s cannot be recorded with %s", spec->event.name, obstacle);
+            return fail(error, ERROR_INVALID, "%s cannot be recorded with %s", spec->event.name,
+                        obstacle);
         attr->period = attr->flags & ATTR_FREQ ? USUAL_TRACE_PERIOD : attr->period;
         attr->flags = (attr->flags & ~ATTR_FREQ) | ATTR_CONTEXT_SWITCH;
         has_any = true;
@@ -275,14 +276,16 @@ static bool fit_traces(GPtrArray *specs, const SamplingOptions *options, GError 
 bool sampling_configure(GPtrArray *specs, const SamplingOptions *options, GError **error)
 {
     if (options->frequency && options->period)
-        return fail(error, "-F and -c cannot be used together");
+        return fail(error, ERROR_INVALID, "-F and -c cannot be used together");
     if (options->only_user_stacks && options->only_kernel_stacks)
-        return fail(error, "--user-callchains and --kernel-callchains cannot be used together");
+        return fail(error, ERROR_INVALID,
+                    "--user-callchains and --kernel-callchains cannot be used together");
     const EventSpec *first = specs->pdata[0];
     FOR_EACH_POINTER(EventSpec, spec, specs) {
         Attr *attr = &spec->event.attr;
         if (spec->tool)
-            return fail(error, "%s cannot be sampled (use it with perch stat)", spec->event.name);
+            return fail(error, ERROR_INVALID, "%s cannot be sampled (use it with perch stat)",
+                        spec->event.name);
         attr->sample_type = specs->len > 1 ? PERF_SAMPLE_IDENTIFIER : 0;
         attr->read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST;
         attr->clockid = options->clock;

@@ -20,7 +20,7 @@ typedef struct {
 } SamplingOptions;
 
 /* The name of the event to use when none is given. */
-const char *sampling_default_event(const Lexicon *lexicon, const SamplingOptions *options);
+const char *sampling_default_event(const EventSources *sources, const SamplingOptions *options);
 /* The most samples a second that the kernel allows just now. */
 u64 sampling_frequency_limit(void);
 /* What the event would be sampled at but for that; 0 if it has a period instead. */

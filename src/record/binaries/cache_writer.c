@@ -19,11 +19,11 @@ enum { AMPLE_ROOM = 1 << 30, SMALL_PART = 16 };
 
 typedef struct {
     const Binary *binary;
-    Keeping keeping;
+    CacheResult keeping;
 } Job;
 
-struct Keeper {
-    KeepingOptions options;
+struct CacheWriter {
+    CacheOptions options;
     char *cache;
     u64 began_at;
     pthread_t thread;
@@ -46,223 +46,227 @@ struct Keeper {
     GError *trouble; /* the first; one file that cannot be kept must not cost the others */
 };
 
-static void add_stand_in(Keeper *keeper, const Binary *binary, BuildId id)
+static void add_stand_in(CacheWriter *cache_writer, const Binary *binary, BuildId id)
 {
-    LOCK_SCOPE(&keeper->lock);
-    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(keeper->listed, binary));
+    LOCK_SCOPE(&cache_writer->lock);
+    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(cache_writer->listed, binary));
     if (!number) {
         g_autofree char *path = binary_stand_in_path(&binary->identity);
         const BuildIdRecord entry = {id, PERF_RECORD_MISC_USER,
-                                     arena_string(&keeper->arena, path, strlen(path))};
-        number = g_array_append_val(keeper->stand_ins, entry)->len;
-        g_hash_table_insert(keeper->listed, (void *)binary, GUINT_TO_POINTER(number));
+                                     arena_string(&cache_writer->arena, path, strlen(path))};
+        number = g_array_append_val(cache_writer->stand_ins, entry)->len;
+        g_hash_table_insert(cache_writer->listed, (void *)binary, GUINT_TO_POINTER(number));
     }
-    BuildIdRecord *entry = &g_array_index(keeper->stand_ins, BuildIdRecord, number - 1);
+    BuildIdRecord *entry = &g_array_index(cache_writer->stand_ins, BuildIdRecord, number - 1);
     entry->id = id;
-    pack_build_id(keeper->records, RECORD_BUILD_ID, entry);
+    pack_build_id(cache_writer->records, RECORD_BUILD_ID, entry);
 }
 
-static void note_addition(Keeper *keeper)
+static void note_addition(CacheWriter *cache_writer)
 {
-    LOCK_SCOPE(&keeper->lock);
-    keeper->has_added = true;
+    LOCK_SCOPE(&cache_writer->lock);
+    cache_writer->has_added = true;
 }
 
-void keeper_add_stand_in(Keeper *keeper, const Binary *binary, BuildId id)
+void cache_writer_add_stand_in(CacheWriter *cache_writer, const Binary *binary, BuildId id)
 {
-    add_stand_in(keeper, binary, id);
+    add_stand_in(cache_writer, binary, id);
     if (!build_id_is_of_nothing(&id))
-        note_addition(keeper);
+        note_addition(cache_writer);
 }
 
-static GError **first_trouble(Keeper *keeper)
+static GError **first_trouble(CacheWriter *cache_writer)
 {
-    return keeper->trouble ? NULL : &keeper->trouble;
+    return cache_writer->trouble ? NULL : &cache_writer->trouble;
 }
 
-static void do_job(Keeper *keeper, Job *job, u64 largest)
+static void do_job(CacheWriter *cache_writer, Job *job, u64 largest)
 {
     const Binary *binary = job->binary;
     const BuildId before = job->keeping.id;
-    Keeping *keeping = &job->keeping;
-    *keeping = (Keeping){binary_build_id(binary)};
-    if (keeper->options.caches)
-        binary_keep(binary, largest, keeping, first_trouble(keeper));
+    CacheResult *keeping = &job->keeping;
+    *keeping = (CacheResult){binary_build_id(binary)};
+    if (cache_writer->options.caches)
+        cache_binary(binary, largest, keeping, first_trouble(cache_writer));
     if (keeping->is_new)
-        note_addition(keeper);
+        note_addition(cache_writer);
     if (keeping->id.size && !build_id_equal(&keeping->id, &binary->identity.build_id) &&
         !build_id_equal(&keeping->id, &before) && binary->identity.kind == BINARY_FILE)
-        add_stand_in(keeper, binary, keeping->id);
+        add_stand_in(cache_writer, binary, keeping->id);
 }
 
-static const Binary *take_binary(Keeper *keeper)
+static const Binary *take_binary(CacheWriter *cache_writer)
 {
-    LOCK_SCOPE(&keeper->lock);
-    while (keeper->taken == keeper->queue->len && !keeper->is_closing)
-        pthread_cond_wait(&keeper->has_changed, &keeper->lock);
-    return keeper->taken < keeper->queue->len ? keeper->queue->pdata[keeper->taken++] : NULL;
+    LOCK_SCOPE(&cache_writer->lock);
+    while (cache_writer->taken == cache_writer->queue->len && !cache_writer->is_closing)
+        pthread_cond_wait(&cache_writer->has_changed, &cache_writer->lock);
+    return cache_writer->taken < cache_writer->queue->len
+               ? cache_writer->queue->pdata[cache_writer->taken++]
+               : NULL;
 }
 
 /* True if no other waits. */
-static bool finish_job(Keeper *keeper)
+static bool finish_job(CacheWriter *cache_writer)
 {
-    LOCK_SCOPE(&keeper->lock);
-    keeper->finished = keeper->taken;
-    pthread_cond_broadcast(&keeper->has_changed);
-    return keeper->taken == keeper->queue->len;
+    LOCK_SCOPE(&cache_writer->lock);
+    cache_writer->finished = cache_writer->taken;
+    pthread_cond_broadcast(&cache_writer->has_changed);
+    return cache_writer->taken == cache_writer->queue->len;
 }
 
 static void *do_jobs(void *argument)
 {
-    Keeper *keeper = argument;
-    for (Job job = {0}; (job.binary = take_binary(keeper)); job = (Job){0}) {
-        const u64 room = build_cache_room(keeper->cache);
-        do_job(keeper, &job, room > AMPLE_ROOM ? UINT64_MAX : room / SMALL_PART);
-        g_array_append_val(keeper->done, job);
-        if (keeper->options.caches && job.binary->identity.kind == BINARY_MODULE)
-            g_ptr_array_add(keeper->modules, (void *)job.binary);
-        if (finish_job(keeper) && keeper->modules->len > keeper->modules_kept) {
-            kernel_symbols_keep_modules(keeper->modules, first_trouble(keeper));
-            keeper->modules_kept = keeper->modules->len;
+    CacheWriter *cache_writer = argument;
+    for (Job job = {0}; (job.binary = take_binary(cache_writer)); job = (Job){0}) {
+        const u64 room = build_id_cache_room(cache_writer->cache);
+        do_job(cache_writer, &job, room > AMPLE_ROOM ? UINT64_MAX : room / SMALL_PART);
+        g_array_append_val(cache_writer->done, job);
+        if (cache_writer->options.caches && job.binary->identity.kind == BINARY_MODULE)
+            g_ptr_array_add(cache_writer->modules, (void *)job.binary);
+        if (finish_job(cache_writer) && cache_writer->modules->len > cache_writer->modules_kept) {
+            kernel_symbols_keep_modules(cache_writer->modules, first_trouble(cache_writer));
+            cache_writer->modules_kept = cache_writer->modules->len;
         }
     }
     return NULL;
 }
 
-Keeper *keeper_new(const KeepingOptions *options)
+CacheWriter *cache_writer_new(const CacheOptions *options)
 {
-    Keeper *keeper = g_new(Keeper, 1);
-    *keeper = (Keeper){*options,
-                       build_cache_root(),
-                       clock_now(CLOCK_REALTIME),
-                       .lock = PTHREAD_MUTEX_INITIALIZER,
-                       .has_changed = PTHREAD_COND_INITIALIZER,
-                       .queue = g_ptr_array_new(),
-                       .stand_ins = ARRAY_OF(BuildIdRecord),
-                       .listed = g_hash_table_new(NULL, NULL),
-                       .records = g_byte_array_new(),
-                       .done = ARRAY_OF(Job),
-                       .modules = g_ptr_array_new()};
-    keeper->options.caches =
-        options->caches && build_cache_check_owner(keeper->cache, &keeper->trouble);
-    keeper->has_thread = thread_start(&keeper->thread, do_jobs, keeper) == 0;
-    return keeper;
+    CacheWriter *cache_writer = g_new(CacheWriter, 1);
+    *cache_writer = (CacheWriter){*options,
+                                  build_id_cache_root(),
+                                  clock_now(CLOCK_REALTIME),
+                                  .lock = PTHREAD_MUTEX_INITIALIZER,
+                                  .has_changed = PTHREAD_COND_INITIALIZER,
+                                  .queue = g_ptr_array_new(),
+                                  .stand_ins = ARRAY_OF(BuildIdRecord),
+                                  .listed = g_hash_table_new(NULL, NULL),
+                                  .records = g_byte_array_new(),
+                                  .done = ARRAY_OF(Job),
+                                  .modules = g_ptr_array_new()};
+    cache_writer->options.caches =
+        options->caches && build_id_cache_check_owner(cache_writer->cache, &cache_writer->trouble);
+    cache_writer->has_thread = thread_start(&cache_writer->thread, do_jobs, cache_writer) == 0;
+    return cache_writer;
 }
 
 /* Without a thread, the jobs have waited until now. */
-static void close_queue(Keeper *keeper)
+static void close_queue(CacheWriter *cache_writer)
 {
-    pthread_mutex_lock(&keeper->lock);
-    keeper->is_closing = true;
-    pthread_cond_broadcast(&keeper->has_changed);
-    pthread_mutex_unlock(&keeper->lock);
-    if (keeper->has_thread)
-        pthread_join(keeper->thread, NULL);
-    keeper->has_thread = false;
-    do_jobs(keeper);
+    pthread_mutex_lock(&cache_writer->lock);
+    cache_writer->is_closing = true;
+    pthread_cond_broadcast(&cache_writer->has_changed);
+    pthread_mutex_unlock(&cache_writer->lock);
+    if (cache_writer->has_thread)
+        pthread_join(cache_writer->thread, NULL);
+    cache_writer->has_thread = false;
+    do_jobs(cache_writer);
 }
 
-void keeper_free(Keeper *keeper)
+void cache_writer_free(CacheWriter *cache_writer)
 {
-    close_queue(keeper);
-    g_free(keeper->cache);
-    g_ptr_array_unref(keeper->queue);
-    g_array_unref(keeper->stand_ins);
-    g_hash_table_unref(keeper->listed);
-    g_byte_array_unref(keeper->records);
-    g_array_unref(keeper->done);
-    g_ptr_array_unref(keeper->modules);
-    arena_clear(&keeper->arena);
-    g_clear_error(&keeper->trouble);
-    g_free(keeper);
+    close_queue(cache_writer);
+    g_free(cache_writer->cache);
+    g_ptr_array_unref(cache_writer->queue);
+    g_array_unref(cache_writer->stand_ins);
+    g_hash_table_unref(cache_writer->listed);
+    g_byte_array_unref(cache_writer->records);
+    g_array_unref(cache_writer->done);
+    g_ptr_array_unref(cache_writer->modules);
+    arena_clear(&cache_writer->arena);
+    g_clear_error(&cache_writer->trouble);
+    g_free(cache_writer);
 }
 
-bool keeper_caches(const Keeper *keeper)
+bool cache_writer_caches(const CacheWriter *cache_writer)
 {
-    return keeper->options.caches;
+    return cache_writer->options.caches;
 }
 
-void keeper_succeed(Keeper *keeper, const Keeper *earlier)
+void cache_writer_succeed(CacheWriter *cache_writer, const CacheWriter *earlier)
 {
-    keeper->began_at = earlier->began_at;
+    cache_writer->began_at = earlier->began_at;
 }
 
-void keeper_add_binary(Keeper *keeper, const Binary *binary)
+void cache_writer_add_binary(CacheWriter *cache_writer, const Binary *binary)
 {
-    LOCK_SCOPE(&keeper->lock);
-    g_ptr_array_add(keeper->queue, (void *)binary);
-    pthread_cond_broadcast(&keeper->has_changed);
+    LOCK_SCOPE(&cache_writer->lock);
+    g_ptr_array_add(cache_writer->queue, (void *)binary);
+    pthread_cond_broadcast(&cache_writer->has_changed);
 }
 
-void keeper_await(Keeper *keeper, u64 longest)
+void cache_writer_await(CacheWriter *cache_writer, u64 longest)
 {
     if (longest == UINT64_MAX) {
-        close_queue(keeper);
+        close_queue(cache_writer);
         return;
     }
     const u64 until = clock_now(CLOCK_REALTIME) + longest;
     const struct timespec deadline = {(time_t)(until / NS_PER_SECOND),
                                       (long)(until % NS_PER_SECOND)};
-    LOCK_SCOPE(&keeper->lock);
-    while (keeper->has_thread && keeper->finished < keeper->queue->len &&
-           pthread_cond_timedwait(&keeper->has_changed, &keeper->lock, &deadline) != ETIMEDOUT)
+    LOCK_SCOPE(&cache_writer->lock);
+    while (cache_writer->has_thread && cache_writer->finished < cache_writer->queue->len &&
+           pthread_cond_timedwait(&cache_writer->has_changed, &cache_writer->lock, &deadline) !=
+               ETIMEDOUT)
         continue;
 }
 
-void keeper_take_records(Keeper *keeper, GByteArray *out)
+void cache_writer_take_records(CacheWriter *cache_writer, GByteArray *out)
 {
-    LOCK_SCOPE(&keeper->lock);
-    pack_bytes(out, keeper->records->data, keeper->records->len);
-    g_byte_array_set_size(keeper->records, 0);
+    LOCK_SCOPE(&cache_writer->lock);
+    pack_bytes(out, cache_writer->records->data, cache_writer->records->len);
+    g_byte_array_set_size(cache_writer->records, 0);
 }
 
 /* Some have waited for the end, and another command may have removed others meanwhile. */
-static void keep_what_is_missing(Keeper *keeper)
+static void keep_what_is_missing(CacheWriter *cache_writer)
 {
-    FOR_EACH(Job, job, keeper->done) {
-        Keeping *keeping = &job->keeping;
+    FOR_EACH(Job, job, cache_writer->done) {
+        CacheResult *keeping = &job->keeping;
         g_autofree char *path =
-            keeping->item ? build_cache_path(keeper->cache, &keeping->id, keeping->item) : NULL;
+            keeping->item ? build_id_cache_path(cache_writer->cache, &keeping->id, keeping->item)
+                          : NULL;
         keeping->is_due |= path && access(path, F_OK) != 0;
     }
-    FOR_EACH(Job, job, keeper->done)
+    FOR_EACH(Job, job, cache_writer->done)
         if (job->keeping.is_due)
-            do_job(keeper, job, UINT64_MAX);
-    if (keeper->modules->len)
-        kernel_symbols_keep_modules(keeper->modules, first_trouble(keeper));
+            do_job(cache_writer, job, UINT64_MAX);
+    if (cache_writer->modules->len)
+        kernel_symbols_keep_modules(cache_writer->modules, first_trouble(cache_writer));
 }
 
 /* Recordings get moved and copied, so nothing shows that a build is no longer needed. Only a limit
  * that the user has set removes any. */
-static void apply_limit(Keeper *keeper)
+static void apply_limit(CacheWriter *cache_writer)
 {
-    const u64 limit = keeper->options.cache_limit;
-    const CacheTrim trim = build_cache_trim(keeper->cache, limit, keeper->began_at);
+    const u64 limit = cache_writer->options.cache_limit;
+    const CacheTrim trim = build_id_cache_trim(cache_writer->cache, limit, cache_writer->began_at);
     if (trim.removed)
-        error_set(first_trouble(keeper),
+        error_set(first_trouble(cache_writer), ERROR_EXHAUSTED,
                   "removed %u build%s that older recordings may need from %s, to keep it within "
                   "PERCH_CACHE_LIMIT",
-                  trim.removed, plural(trim.removed), keeper->cache);
+                  trim.removed, plural(trim.removed), cache_writer->cache);
     else if (limit == NO_CACHE_LIMIT && trim.size > USUAL_CACHE_SIZE)
-        error_set(first_trouble(keeper),
+        error_set(first_trouble(cache_writer), ERROR_EXHAUSTED,
                   "%s holds %.1f GiB of binaries for recordings' names (perch buildid-cache --trim "
                   "removes the oldest, and PERCH_CACHE_LIMIT has record do so)",
-                  keeper->cache, (double)trim.size / (1 << 30));
+                  cache_writer->cache, (double)trim.size / (1 << 30));
 }
 
-const GArray *keeper_finish(Keeper *keeper, const GError *other_trouble)
+const GArray *cache_writer_finish(CacheWriter *cache_writer, const GError *other_trouble)
 {
-    close_queue(keeper);
-    keep_what_is_missing(keeper);
-    if (other_trouble && !keeper->trouble)
-        keeper->trouble = g_error_copy(other_trouble);
-    g_prefix_error(&keeper->trouble, "not all binaries were cached: ");
-    if (keeper->has_added)
-        apply_limit(keeper);
-    return keeper->stand_ins;
+    close_queue(cache_writer);
+    keep_what_is_missing(cache_writer);
+    if (other_trouble && !cache_writer->trouble)
+        cache_writer->trouble = g_error_copy(other_trouble);
+    g_prefix_error(&cache_writer->trouble, "not all binaries were cached: ");
+    if (cache_writer->has_added)
+        apply_limit(cache_writer);
+    return cache_writer->stand_ins;
 }
 
-const GError *keeper_trouble(const Keeper *keeper)
+const GError *cache_writer_trouble(const CacheWriter *cache_writer)
 {
-    return keeper->trouble;
+    return cache_writer->trouble;
 }

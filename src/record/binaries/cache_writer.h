@@ -9,32 +9,32 @@ typedef struct {
     bool lists_build_ids; /* after the records */
     bool caches;
     u64 cache_limit;
-} KeepingOptions;
+} CacheOptions;
 
-typedef struct Keeper Keeper;
+typedef struct CacheWriter CacheWriter;
 
-Keeper *keeper_new(const KeepingOptions *options);
-void keeper_free(Keeper *keeper);
+CacheWriter *cache_writer_new(const CacheOptions *options);
+void cache_writer_free(CacheWriter *cache_writer);
 
 /* False if it is not to, or the cache is not this user's. */
-bool keeper_caches(const Keeper *keeper);
+bool cache_writer_caches(const CacheWriter *cache_writer);
 
 /* For the next file of a series. */
-void keeper_succeed(Keeper *keeper, const Keeper *earlier);
+void cache_writer_succeed(CacheWriter *cache_writer, const CacheWriter *earlier);
 
-void keeper_add_binary(Keeper *keeper, const Binary *binary);
+void cache_writer_add_binary(CacheWriter *cache_writer, const Binary *binary);
 /* For a JIT's file, which is in the cache already. */
-void keeper_add_stand_in(Keeper *keeper, const Binary *binary, BuildId id);
+void cache_writer_add_stand_in(CacheWriter *cache_writer, const Binary *binary, BuildId id);
 
 /* Waits for the binaries that were added, for a while or with UINT64_MAX for good. */
-void keeper_await(Keeper *keeper, u64 longest);
+void cache_writer_await(CacheWriter *cache_writer, u64 longest);
 
 /* Appends a record for each stand-in that has come since the last time. */
-void keeper_take_records(Keeper *keeper, GByteArray *out);
+void cache_writer_take_records(CacheWriter *cache_writer, GByteArray *out);
 
 /* Waits for all that was added, and sees to the cache's limit. Returns its stand-ins'
  * BuildIdRecords. `other_trouble` may be NULL. */
-const GArray *keeper_finish(Keeper *keeper, const GError *other_trouble);
+const GArray *cache_writer_finish(CacheWriter *cache_writer, const GError *other_trouble);
 
 /* After that, what the user must know of the cache; or NULL. */
-const GError *keeper_trouble(const Keeper *keeper);
+const GError *cache_writer_trouble(const CacheWriter *cache_writer);

@@ -13,7 +13,7 @@ enum { MOST_WAITING = 256 };
 typedef struct {
     pid_t pid;
     u64 seen_at;
-    Abode abode;
+    ProcessRoot abode;
 } Sighting;
 
 struct Containers {
@@ -23,7 +23,7 @@ struct Containers {
     GArray *waiting; /* Sighting, oldest first */
 };
 
-void abode_clear(Abode *abode)
+void process_root_clear(ProcessRoot *abode)
 {
     fd_close(&abode->space);
     g_clear_pointer(&abode->path, g_free);
@@ -35,12 +35,12 @@ static ino_t space_at(const char *link)
     return stat(link, &status) == 0 ? status.st_ino : 0;
 }
 
-ino_t abode_own_space(void)
+ino_t process_root_own_space(void)
 {
     return space_at("/proc/self/ns/mnt");
 }
 
-bool abode_find(Abode *abode, pid_t pid, ino_t own_space)
+bool process_root_find(ProcessRoot *abode, pid_t pid, ino_t own_space)
 {
     g_autofree char *space_link = g_strdup_printf("/proc/%d/ns/mnt", pid);
     g_autofree char *root_link = g_strdup_printf("/proc/%d/root", pid);
@@ -49,20 +49,20 @@ bool abode_find(Abode *abode, pid_t pid, ino_t own_space)
     struct stat status;
     if (!path || fstat(space, &status) != 0)
         return false;
-    *abode = (Abode){status.st_ino == own_space ? -1 : fcntl(space, F_DUPFD_CLOEXEC, 0),
-                     status.st_ino, g_steal_pointer(&path)};
+    *abode = (ProcessRoot){status.st_ino == own_space ? -1 : fcntl(space, F_DUPFD_CLOEXEC, 0),
+                           status.st_ino, g_steal_pointer(&path)};
     return true;
 }
 
 static void sighting_clear(void *sighting)
 {
-    abode_clear(&((Sighting *)sighting)->abode);
+    process_root_clear(&((Sighting *)sighting)->abode);
 }
 
 Containers *containers_new(void)
 {
     Containers *containers = g_new(Containers, 1);
-    *containers = (Containers){abode_own_space(), .lock = PTHREAD_MUTEX_INITIALIZER,
+    *containers = (Containers){process_root_own_space(), .lock = PTHREAD_MUTEX_INITIALIZER,
                                .waiting = ARRAY_OF(Sighting)};
     g_array_set_clear_func(containers->waiting, sighting_clear);
     return containers;
@@ -89,7 +89,7 @@ void containers_see_exec(Containers *containers, pid_t pid)
     const ino_t space = space_at(link);
     Sighting sighting = {pid, clock_now(CLOCK_MONOTONIC)};
     if (!space || space == containers->own_space ||
-        !abode_find(&sighting.abode, pid, containers->own_space))
+        !process_root_find(&sighting.abode, pid, containers->own_space))
         return;
     if (is_new_space(sighting.abode.space))
         containers->made_at = sighting.seen_at;
@@ -110,7 +110,7 @@ u64 containers_end_round(Containers *containers)
     return containers->made_at;
 }
 
-bool containers_take(Containers *containers, pid_t pid, Abode *abode)
+bool containers_take(Containers *containers, pid_t pid, ProcessRoot *abode)
 {
     LOCK_SCOPE(&containers->lock);
     for (guint i = 0; i < containers->waiting->len; i++) {
@@ -118,7 +118,7 @@ bool containers_take(Containers *containers, pid_t pid, Abode *abode)
         if (sighting->pid != pid)
             continue;
         *abode = sighting->abode;
-        sighting->abode = (Abode){.space = -1};
+        sighting->abode = (ProcessRoot){.space = -1};
         g_array_remove_index(containers->waiting, i);
         return true;
     }

@@ -11,14 +11,14 @@ typedef struct {
     int space; /* its mount namespace; -1 for perch's own */
     ino_t space_inode;
     char *path; /* in there */
-} Abode;
+} ProcessRoot;
 
-void abode_clear(Abode *abode);
+void process_root_clear(ProcessRoot *abode);
 
 /* 0 if it cannot be told. */
-ino_t abode_own_space(void);
+ino_t process_root_own_space(void);
 /* False if the process has gone. */
-bool abode_find(Abode *abode, pid_t pid, ino_t own_space);
+bool process_root_find(ProcessRoot *abode, pid_t pid, ino_t own_space);
 
 typedef struct Containers Containers;
 
@@ -31,4 +31,4 @@ void containers_see_exec(Containers *containers, pid_t pid);
 u64 containers_end_round(Containers *containers);
 
 /* For any thread: where that process was when it last started a program. It is given only once. */
-bool containers_take(Containers *containers, pid_t pid, Abode *abode);
+bool containers_take(Containers *containers, pid_t pid, ProcessRoot *abode);

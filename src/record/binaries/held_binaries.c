@@ -23,12 +23,12 @@ typedef struct {
     bool is_hit, is_kept, is_jit_code;
 } Use;
 
-struct Holdings {
+struct HeldBinaries {
     const Catalog *catalog;
-    HoldingOptions options;
-    Keeper *keeper;
-    JitFollower *jit;
-    Roots *roots;
+    HeldBinariesOptions options;
+    CacheWriter *cache_writer;
+    JitWatcher *jit;
+    RootDirs *roots;
     u64 allowance, memory_left;
     GArray *uses;    /* by binary */
     GPtrArray *hit;  /* in order of their first hits */
@@ -41,71 +41,72 @@ struct Holdings {
 };
 
 /* A pipe has no list at its end. */
-static bool is_piped(const HoldingOptions *options)
+static bool is_piped(const HeldBinariesOptions *options)
 {
     return options->keeping.caches && !options->keeping.lists_build_ids;
 }
 
-Holdings *holdings_new(const Catalog *catalog, const HoldingOptions *options)
+HeldBinaries *held_binaries_new(const Catalog *catalog, const HeldBinariesOptions *options)
 {
     const u64 share = options->is_live ? 0 : resources_memory() / PART_OF_THE_MEMORY,
               allowance = MIN(share, MOST_IN_MEMORY);
-    Holdings *holdings = g_new(Holdings, 1);
-    *holdings = (Holdings){
+    HeldBinaries *binaries = g_new(HeldBinaries, 1);
+    *binaries = (HeldBinaries){
         catalog,
         *options,
-        keeper_new(&options->keeping),
-        jit_follower_new(
-            (FollowingOptions){options->is_live, is_piped(options), options->has_late_samples}),
-        roots_new(options->containers),
+        cache_writer_new(&options->keeping),
+        jit_watcher_new(
+            (JitWatcherOptions){options->is_live, is_piped(options), options->has_late_samples}),
+        root_dirs_new(options->containers),
         allowance,
         allowance,
         .uses = ARRAY_OF(Use),
         .hit = g_ptr_array_new(),
     };
-    return holdings;
+    return binaries;
 }
 
-void holdings_free(Holdings *holdings)
+void held_binaries_free(HeldBinaries *binaries)
 {
-    keeper_free(holdings->keeper);
-    jit_follower_free(holdings->jit);
-    roots_free(holdings->roots);
-    g_array_unref(holdings->uses);
-    g_ptr_array_unref(holdings->hit);
-    g_free(holdings);
+    cache_writer_free(binaries->cache_writer);
+    jit_watcher_free(binaries->jit);
+    root_dirs_free(binaries->roots);
+    g_array_unref(binaries->uses);
+    g_ptr_array_unref(binaries->hit);
+    g_free(binaries);
 }
 
-void holdings_succeed(Holdings *holdings, Holdings *earlier)
+void held_binaries_succeed(HeldBinaries *binaries, HeldBinaries *earlier)
 {
-    const Holdings fresh = *holdings;
-    holdings->jit = earlier->jit;
-    holdings->roots = earlier->roots;
+    const HeldBinaries fresh = *binaries;
+    binaries->jit = earlier->jit;
+    binaries->roots = earlier->roots;
     earlier->jit = fresh.jit;
     earlier->roots = fresh.roots;
-    jit_follower_forget_binaries(holdings->jit);
-    roots_forget_binaries(holdings->roots);
-    keeper_succeed(holdings->keeper, earlier->keeper);
+    jit_watcher_forget_binaries(binaries->jit);
+    root_dirs_forget_binaries(binaries->roots);
+    cache_writer_succeed(binaries->cache_writer, earlier->cache_writer);
 }
 
-static Use *use_of(Holdings *holdings, const Binary *binary)
+static Use *use_of(HeldBinaries *binaries, const Binary *binary)
 {
-    return ARRAY_SLOT(Use, holdings->uses, binary->index);
+    return ARRAY_SLOT(Use, binaries->uses, binary->index);
 }
 
-static void keep(Holdings *holdings, const Binary *binary)
+static void keep(HeldBinaries *binaries, const Binary *binary)
 {
-    use_of(holdings, binary)->is_kept = true;
-    holdings->is_awaited |= binary_is_file(binary);
-    keeper_add_binary(holdings->keeper, binary);
+    use_of(binaries, binary)->is_kept = true;
+    binaries->is_awaited |= binary_is_file(binary);
+    cache_writer_add_binary(binaries->cache_writer, binary);
 }
 
 /* With `once_for`, each container is searched for that binary only once. */
-static ElfFile *open_mapped(Holdings *holdings, const Binary *once_for, const MmapRecord *mapping)
+static ElfFile *open_mapped(HeldBinaries *binaries, const Binary *once_for,
+                            const MmapRecord *mapping)
 {
     ElfFile *file = mapped_file_open(mapping);
     for (unsigned tried = 0; !file && !g_str_has_suffix(mapping->path, DELETED_SUFFIX);) {
-        auto_fd found = roots_find(holdings->roots, once_for, mapping, &tried);
+        auto_fd found = root_dirs_find(binaries->roots, once_for, mapping, &tried);
         if (found < 0)
             break;
         file = mapped_file_open_candidate(mapping, found);
@@ -113,30 +114,30 @@ static ElfFile *open_mapped(Holdings *holdings, const Binary *once_for, const Mm
     return file;
 }
 
-static ElfFile *secure(const Holdings *holdings, ElfFile *file, const MmapRecord *mapping,
+static ElfFile *secure(const HeldBinaries *binaries, ElfFile *file, const MmapRecord *mapping,
                        bool is_new)
 {
-    return mapped_file_secure(file, mapping, is_new ? holdings->memory_left : 0);
+    return mapped_file_secure(file, mapping, is_new ? binaries->memory_left : 0);
 }
 
-MappedVersion holdings_find_version(Holdings *holdings, const Binary *binary,
-                                    const MmapRecord *mapping, MappingTimes times, bool is_new)
+MappedVersion held_binaries_find_version(HeldBinaries *binaries, const Binary *binary,
+                                         const MmapRecord *mapping, MappingTimes times, bool is_new)
 {
     FileVersions *versions = binary_versions(binary);
     FileVersion *latest = &versions->latest;
     if (file_versions_cover(versions, times))
         return (MappedVersion){latest->mark};
-    roots_see(holdings->roots, mapping->pid);
+    root_dirs_see(binaries->roots, mapping->pid);
     const u64 now = clock_now(CLOCK_REALTIME);
-    g_autoptr(ElfFile) file = open_mapped(holdings, latest->seen_at ? NULL : binary, mapping);
+    g_autoptr(ElfFile) file = open_mapped(binaries, latest->seen_at ? NULL : binary, mapping);
     if (!file)
         return (MappedVersion){file_versions_miss(versions, mapping, times)};
-    if (holdings->options.fresh_file_at && !file->build_id.size &&
+    if (binaries->options.fresh_file_at && !file->build_id.size &&
         time_between(timespec_ns(file->status.st_ctim), now) < NS_PER_SECOND)
-        *holdings->options.fresh_file_at = clock_now(CLOCK_MONOTONIC);
+        *binaries->options.fresh_file_at = clock_now(CLOCK_MONOTONIC);
     file_versions_see(versions, file, now);
     const bool is_had =
-        latest->is_held || (file = secure(holdings, g_steal_pointer(&file), mapping, is_new));
+        latest->is_held || (file = secure(binaries, g_steal_pointer(&file), mapping, is_new));
     if (!is_had || !file_versions_fit(versions, mapping, times))
         return (MappedVersion){MARK_OF_LOST_VERSION};
     const bool was_held = latest->is_held;
@@ -144,7 +145,7 @@ MappedVersion holdings_find_version(Holdings *holdings, const Binary *binary,
     return (MappedVersion){latest->mark, was_held ? NULL : g_steal_pointer(&file)};
 }
 
-static bool hold(Holdings *holdings, const Binary *binary, const MmapRecord *mapping,
+static bool hold(HeldBinaries *binaries, const Binary *binary, const MmapRecord *mapping,
                  ElfFile *version, bool is_new)
 {
     ElfFile *file = version;
@@ -152,160 +153,162 @@ static bool hold(Holdings *holdings, const Binary *binary, const MmapRecord *map
         file = binary->identity.kind == BINARY_VDSO
                    ? elf_file_from_bytes(
                          process_read_memory(mapping->pid, mapping->start, mapping->size))
-                   : secure(holdings, open_mapped(holdings, binary, mapping), mapping, is_new);
+                   : secure(binaries, open_mapped(binaries, binary, mapping), mapping, is_new);
     if (!file)
         return false;
     if (!file->is_mapped)
-        holdings->memory_left -= MIN(holdings->memory_left, g_bytes_get_size(file->bytes));
+        binaries->memory_left -= MIN(binaries->memory_left, g_bytes_get_size(file->bytes));
     return binary_hold(binary, file);
 }
 
-bool holdings_see_mapping(Holdings *holdings, const Binary *binary, const MmapRecord *mapping,
-                          ElfFile *version, bool is_new)
+bool held_binaries_see_mapping(HeldBinaries *binaries, const Binary *binary,
+                               const MmapRecord *mapping, ElfFile *version, bool is_new)
 {
-    const HoldingOptions *options = &holdings->options;
-    const bool caches = keeper_caches(holdings->keeper);
-    roots_see(holdings->roots, mapping->pid);
+    const HeldBinariesOptions *options = &binaries->options;
+    const bool caches = cache_writer_caches(binaries->cache_writer);
+    root_dirs_see(binaries->roots, mapping->pid);
     if (options->has_unseen_samples && mapping->protection & PROT_EXEC)
-        holdings_see_places(holdings, &(Stack){&(Frame){.binary = binary->index}, .depth = 1});
+        held_binaries_see_places(binaries, &(Stack){&(Frame){.binary = binary->index}, .depth = 1});
     if (binary_is_jit(binary) && (options->is_live || caches))
-        jit_follower_see_mapping(holdings->jit, binary, mapping, is_new);
+        jit_watcher_see_mapping(binaries->jit, binary, mapping, is_new);
     /* A 64-bit program's vdso is the same as perch's own. */
     if (!binary_is_file(binary) || str_equal(binary->identity.path, VDSO_NAME))
         return false;
-    const bool is_late = hold(holdings, binary, mapping, version, is_new);
+    const bool is_late = hold(binaries, binary, mapping, version, is_new);
     /* By the time that its first sample is heard of, it may have been rebuilt. */
     const bool is_at_risk =
         is_new ? binary_is_too_large_to_hold(binary) : options->has_late_samples;
-    if (use_of(holdings, binary)->is_kept ? is_late
+    if (use_of(binaries, binary)->is_kept ? is_late
                                           : caches && is_at_risk && binary_may_change(binary))
-        keep(holdings, binary);
+        keep(binaries, binary);
     return is_late;
 }
 
-bool holdings_is_jit_code(const Holdings *holdings, const Binary *binary, const MmapRecord *mapping)
+bool held_binaries_is_jit_code(const HeldBinaries *binaries, const Binary *binary,
+                               const MmapRecord *mapping)
 {
     return binary->identity.kind == BINARY_FILE && !mapping->build_id.size &&
            mapping->path[0] == '/' && !binary_has_file(binary) &&
-           jit_files_may_name(mapping, jit_follower_has_dump(holdings->jit, mapping->pid));
+           jit_files_may_name(mapping, jit_watcher_has_dump(binaries->jit, mapping->pid));
 }
 
-u32 holdings_jit_predecessors(const Holdings *holdings, pid_t pid)
+u32 held_binaries_jit_predecessors(const HeldBinaries *binaries, pid_t pid)
 {
-    return jit_follower_predecessors(holdings->jit, pid);
+    return jit_watcher_predecessors(binaries->jit, pid);
 }
 
-void holdings_see_fork(Holdings *holdings, pid_t pid, pid_t parent)
+void held_binaries_see_fork(HeldBinaries *binaries, pid_t pid, pid_t parent)
 {
-    roots_see_fork(holdings->roots, pid, parent);
-    jit_follower_see_fork(holdings->jit, pid);
+    root_dirs_see_fork(binaries->roots, pid, parent);
+    jit_watcher_see_fork(binaries->jit, pid);
 }
 
-void holdings_see_exit(Holdings *holdings, pid_t pid)
+void held_binaries_see_exit(HeldBinaries *binaries, pid_t pid)
 {
-    roots_see_exit(holdings->roots, pid);
-    jit_follower_see_exit(holdings->jit, pid);
+    root_dirs_see_exit(binaries->roots, pid);
+    jit_watcher_see_exit(binaries->jit, pid);
 }
 
-void holdings_end_round(Holdings *holdings)
+void held_binaries_end_round(HeldBinaries *binaries)
 {
-    roots_end_round(holdings->roots);
+    root_dirs_end_round(binaries->roots);
 }
 
-static void see_jit_address(Holdings *holdings, const Frame *frame)
+static void see_jit_address(HeldBinaries *binaries, const Frame *frame)
 {
     const u64 block = frame->offset / CODE_WATCH_BLOCK;
-    typeof(*holdings->watched) *slot = &holdings->watched[(block + frame->binary) % WATCHED_SLOTS];
+    typeof(*binaries->watched) *slot = &binaries->watched[(block + frame->binary) % WATCHED_SLOTS];
     if (slot->block == block && slot->binary == frame->binary)
         return;
     *slot = (typeof(*slot)){block, frame->binary};
-    jit_follower_see_address(holdings->jit, catalog_binary(holdings->catalog, frame->binary),
-                             frame->offset);
+    jit_watcher_see_address(binaries->jit, catalog_binary(binaries->catalog, frame->binary),
+                            frame->offset);
 }
 
-void holdings_see_places(Holdings *holdings, const Stack *places)
+void held_binaries_see_places(HeldBinaries *binaries, const Stack *places)
 {
-    if (G_UNLIKELY(holdings->uses->len < catalog_binaries(holdings->catalog)->len))
-        g_array_set_size(holdings->uses, catalog_binaries(holdings->catalog)->len);
+    if (G_UNLIKELY(binaries->uses->len < catalog_binaries(binaries->catalog)->len))
+        g_array_set_size(binaries->uses, catalog_binaries(binaries->catalog)->len);
     for (const Frame *frame = places->frames; frame < places->frames + places->depth; frame++) {
-        Use *use = &g_array_index(holdings->uses, Use, frame->binary);
+        Use *use = &g_array_index(binaries->uses, Use, frame->binary);
         if (G_UNLIKELY(!use->is_hit)) {
-            const Binary *binary = catalog_binary(holdings->catalog, frame->binary);
-            g_ptr_array_add(holdings->hit, (void *)binary);
+            const Binary *binary = catalog_binary(binaries->catalog, frame->binary);
+            g_ptr_array_add(binaries->hit, (void *)binary);
             use->is_hit = true;
             use->is_jit_code = binary->identity.kind == BINARY_JIT;
         }
         if (use->is_jit_code && frame->offset)
-            see_jit_address(holdings, frame);
+            see_jit_address(binaries, frame);
     }
 }
 
-static void hear_of_copy(void *keeper, const Binary *binary, BuildId id)
+static void hear_of_copy(void *cache_writer, const Binary *binary, BuildId id)
 {
-    keeper_add_stand_in(keeper, binary, id);
+    cache_writer_add_stand_in(cache_writer, binary, id);
 }
 
-static void catch_up(Holdings *holdings, bool is_end)
+static void catch_up(HeldBinaries *binaries, bool is_end)
 {
-    while (holdings->caught_up < holdings->hit->len) {
-        const Binary *binary = holdings->hit->pdata[holdings->caught_up++];
+    while (binaries->caught_up < binaries->hit->len) {
+        const Binary *binary = binaries->hit->pdata[binaries->caught_up++];
         if (binary_is_jit(binary))
-            jit_follower_see_hit(holdings->jit, binary);
-        else if (!use_of(holdings, binary)->is_kept)
-            keep(holdings, binary);
+            jit_watcher_see_hit(binaries->jit, binary);
+        else if (!use_of(binaries, binary)->is_kept)
+            keep(binaries, binary);
     }
-    jit_follower_catch_up(holdings->jit, is_end, hear_of_copy, holdings->keeper);
+    jit_watcher_catch_up(binaries->jit, is_end, hear_of_copy, binaries->cache_writer);
 }
 
-void holdings_catch_up(Holdings *holdings)
+void held_binaries_catch_up(HeldBinaries *binaries)
 {
-    catch_up(holdings, false);
+    catch_up(binaries, false);
 }
 
-void holdings_take_records(Holdings *holdings, bool is_end, GByteArray *out)
+void held_binaries_take_records(HeldBinaries *binaries, bool is_end, GByteArray *out)
 {
-    if (is_piped(&holdings->options) && is_end)
-        catch_up(holdings, true);
-    if (is_piped(&holdings->options) && (is_end || holdings->is_awaited))
-        keeper_await(holdings->keeper, is_end ? UINT64_MAX : LONGEST_WAIT);
-    holdings->is_awaited = false;
-    keeper_take_records(holdings->keeper, out);
+    if (is_piped(&binaries->options) && is_end)
+        catch_up(binaries, true);
+    if (is_piped(&binaries->options) && (is_end || binaries->is_awaited))
+        cache_writer_await(binaries->cache_writer, is_end ? UINT64_MAX : LONGEST_WAIT);
+    binaries->is_awaited = false;
+    cache_writer_take_records(binaries->cache_writer, out);
 }
 
-void holdings_offer_jit_files(Holdings *holdings, const bool *is_hit)
+void held_binaries_offer_jit_files(HeldBinaries *binaries, const bool *is_hit)
 {
-    jit_follower_offer(holdings->jit, is_hit);
+    jit_watcher_offer(binaries->jit, is_hit);
 }
 
-void holdings_mark_binaries(const Holdings *holdings, bool *is_used)
+void held_binaries_mark_binaries(const HeldBinaries *binaries, bool *is_used)
 {
-    jit_follower_mark_binaries(holdings->jit, is_used);
-    for (guint i = 0; i < holdings->uses->len; i++)
-        is_used[i] |= g_array_index(holdings->uses, Use, i).is_kept ||
-                      g_array_index(holdings->uses, Use, i).is_hit;
+    jit_watcher_mark_binaries(binaries->jit, is_used);
+    for (guint i = 0; i < binaries->uses->len; i++)
+        is_used[i] |= g_array_index(binaries->uses, Use, i).is_kept ||
+                      g_array_index(binaries->uses, Use, i).is_hit;
 }
 
-void holdings_see_retirement(Holdings *holdings)
+void held_binaries_see_retirement(HeldBinaries *binaries)
 {
-    roots_forget_binaries(holdings->roots);
-    jit_follower_see_retirement(holdings->jit);
+    root_dirs_forget_binaries(binaries->roots);
+    jit_watcher_see_retirement(binaries->jit);
     u64 in_use = 0;
-    FOR_EACH_POINTER(Binary, binary, catalog_binaries(holdings->catalog))
+    FOR_EACH_POINTER(Binary, binary, catalog_binaries(binaries->catalog))
         in_use += binary_size_in_memory(binary);
-    holdings->memory_left = holdings->allowance - MIN(in_use, holdings->allowance);
+    binaries->memory_left = binaries->allowance - MIN(in_use, binaries->allowance);
 }
 
-GBytes *holdings_finish(Holdings *holdings)
+GBytes *held_binaries_finish(HeldBinaries *binaries)
 {
-    catch_up(holdings, true);
-    const GArray *stand_ins = keeper_finish(holdings->keeper, jit_follower_trouble(holdings->jit));
-    if (!holdings->options.keeping.lists_build_ids)
+    catch_up(binaries, true);
+    const GArray *stand_ins =
+        cache_writer_finish(binaries->cache_writer, jit_watcher_trouble(binaries->jit));
+    if (!binaries->options.keeping.lists_build_ids)
         return NULL;
-    g_autoptr(GArray) list = id_list_of(holdings->hit);
-    return id_list_pack(g_array_append_vals(list, stand_ins->data, stand_ins->len));
+    g_autoptr(GArray) list = build_id_list_of(binaries->hit);
+    return build_id_list_pack(g_array_append_vals(list, stand_ins->data, stand_ins->len));
 }
 
-const GError *holdings_trouble(const Holdings *holdings)
+const GError *held_binaries_trouble(const HeldBinaries *binaries)
 {
-    return keeper_trouble(holdings->keeper);
+    return cache_writer_trouble(binaries->cache_writer);
 }

@@ -19,7 +19,7 @@ enum { ROUNDS_KEPT = 2 };
 
 /* It holds the mount namespace, and no folder, which would keep its mount from being unmounted. */
 typedef struct Root {
-    Abode abode;
+    ProcessRoot abode;
     struct Root *outer;
     unsigned depth;
     GHashTable *sought; /* binaries */
@@ -30,7 +30,7 @@ typedef struct {
     u64 exited_in; /* the round; 0 while it runs */
 } Resident;
 
-struct Roots {
+struct RootDirs {
     Containers *containers;
     ino_t own_space;
     GHashTable *residents; /* by pid; without those that have perch's own root */
@@ -41,7 +41,7 @@ struct Roots {
 static void root_clear(void *item)
 {
     Root *root = item;
-    abode_clear(&root->abode);
+    process_root_clear(&root->abode);
     g_hash_table_unref(root->sought);
     if (root->outer)
         g_rc_box_release_full(root->outer, root_clear);
@@ -53,21 +53,21 @@ static void resident_free(void *item)
     g_free(item);
 }
 
-Roots *roots_new(Containers *containers)
+RootDirs *root_dirs_new(Containers *containers)
 {
-    Roots *roots = g_new(Roots, 1);
-    *roots = (Roots){containers, abode_own_space(),
-                     g_hash_table_new_full(NULL, NULL, NULL, resident_free), .round = 1};
+    RootDirs *roots = g_new(RootDirs, 1);
+    *roots = (RootDirs){containers, process_root_own_space(),
+                        g_hash_table_new_full(NULL, NULL, NULL, resident_free), .round = 1};
     return roots;
 }
 
-void roots_free(Roots *roots)
+void root_dirs_free(RootDirs *roots)
 {
     g_hash_table_unref(roots->residents);
     g_free(roots);
 }
 
-void roots_forget_binaries(Roots *roots)
+void root_dirs_forget_binaries(RootDirs *roots)
 {
     GHashTableIter each;
     g_hash_table_iter_init(&each, roots->residents);
@@ -76,14 +76,14 @@ void roots_forget_binaries(Roots *roots)
             g_hash_table_remove_all(root->sought);
 }
 
-static Root *root_of(const Roots *roots, pid_t pid)
+static Root *root_of(const RootDirs *roots, pid_t pid)
 {
     const Resident *resident = g_hash_table_lookup(roots->residents, GINT_TO_POINTER(pid));
     return resident ? resident->root : NULL;
 }
 
 /* Takes over `root`, which may be NULL. */
-static void settle(Roots *roots, pid_t pid, Root *root)
+static void settle(RootDirs *roots, pid_t pid, Root *root)
 {
     if (root)
         g_hash_table_insert(roots->residents, GINT_TO_POINTER(pid),
@@ -93,7 +93,7 @@ static void settle(Roots *roots, pid_t pid, Root *root)
 }
 
 /* Takes over `abode`. */
-static void move_in(Roots *roots, pid_t pid, Abode abode)
+static void move_in(RootDirs *roots, pid_t pid, ProcessRoot abode)
 {
     Root *before = root_of(roots, pid);
     if (abode.space_inode == roots->own_space && str_equal(abode.path, "/")) {
@@ -106,39 +106,39 @@ static void move_in(Roots *roots, pid_t pid, Abode abode)
         settle(roots, pid, g_rc_box_dup(sizeof root, &root));
         return;
     }
-    abode_clear(&abode);
+    process_root_clear(&abode);
 }
 
-void roots_see(Roots *roots, pid_t pid)
+void root_dirs_see(RootDirs *roots, pid_t pid)
 {
     pid_t *recent = &roots->recent[(unsigned)pid % RECENT_SLOTS];
     if (*recent == pid)
         return;
     *recent = pid;
-    Abode abode;
+    ProcessRoot abode;
     while (roots->containers && containers_take(roots->containers, pid, &abode))
         move_in(roots, pid, abode);
-    if (abode_find(&abode, pid, roots->own_space))
+    if (process_root_find(&abode, pid, roots->own_space))
         move_in(roots, pid, abode);
 }
 
-void roots_see_fork(Roots *roots, pid_t pid, pid_t parent)
+void root_dirs_see_fork(RootDirs *roots, pid_t pid, pid_t parent)
 {
-    roots_see(roots, parent);
+    root_dirs_see(roots, parent);
     Root *inherited = root_of(roots, parent);
     settle(roots, pid, inherited ? g_rc_box_acquire(inherited) : NULL);
     roots->recent[(unsigned)pid % RECENT_SLOTS] = 0;
-    roots_see(roots, pid);
+    root_dirs_see(roots, pid);
 }
 
-void roots_see_exit(Roots *roots, pid_t pid)
+void root_dirs_see_exit(RootDirs *roots, pid_t pid)
 {
     Resident *resident = g_hash_table_lookup(roots->residents, GINT_TO_POINTER(pid));
     if (resident)
         resident->exited_in = roots->round;
 }
 
-void roots_end_round(Roots *roots)
+void root_dirs_end_round(RootDirs *roots)
 {
     /* The record of an exit may have been lost. */
     const u64 now = clock_now(CLOCK_MONOTONIC);
@@ -195,7 +195,8 @@ static int open_top(const Root *root)
     return top;
 }
 
-int roots_find(Roots *roots, const Binary *binary, const MmapRecord *mapping, unsigned *tried)
+int root_dirs_find(RootDirs *roots, const Binary *binary, const MmapRecord *mapping,
+                   unsigned *tried)
 {
     Root *root = root_of(roots, mapping->pid);
     for (unsigned i = 0; root && i < *tried; i++)

@@ -8,22 +8,23 @@
 #include "record/binaries/containers.h"
 #include "symbols/binary.h"
 
-typedef struct Roots Roots;
+typedef struct RootDirs RootDirs;
 
 /* `containers` may be NULL. */
-Roots *roots_new(Containers *containers);
-void roots_free(Roots *roots);
+RootDirs *root_dirs_new(Containers *containers);
+void root_dirs_free(RootDirs *roots);
 
 /* For when the binaries that have been sought are no more. */
-void roots_forget_binaries(Roots *roots);
+void root_dirs_forget_binaries(RootDirs *roots);
 
 /* For each record of a process, as it may have changed its root since the last. */
-void roots_see(Roots *roots, pid_t pid);
-void roots_see_fork(Roots *roots, pid_t pid, pid_t parent);
-void roots_see_exit(Roots *roots, pid_t pid);
+void root_dirs_see(RootDirs *roots, pid_t pid);
+void root_dirs_see_fork(RootDirs *roots, pid_t pid, pid_t parent);
+void root_dirs_see_exit(RootDirs *roots, pid_t pid);
 /* Lets go of the containers whose processes have gone. */
-void roots_end_round(Roots *roots);
+void root_dirs_end_round(RootDirs *roots);
 
 /* An O_PATH descriptor of the file that a process, now gone, may have mapped; -1 if there are no
  * more. `*tried` starts at 0. A `binary`, unless NULL, is sought only once in each place. */
-int roots_find(Roots *roots, const Binary *binary, const MmapRecord *mapping, unsigned *tried);
+int root_dirs_find(RootDirs *roots, const Binary *binary, const MmapRecord *mapping,
+                   unsigned *tried);

@@ -17,15 +17,19 @@ enum { MARK_SIZE = 64 << 10, PIECE_OF_A_DUMP = 4 << 20, SMALLEST_BLOCK = 512 };
 JitCopy *jit_copy_new(const char *cache, const char *name, bool is_map, u64 started_at)
 {
     JitCopy *copy = g_new(JitCopy, 1);
-    *copy = (JitCopy){cache,      g_strdup(name),         is_map,
-                      started_at, .file = NO_CACHE_DRAFT, .memory = g_byte_array_new()};
+    *copy = (JitCopy){cache,
+                      g_strdup(name),
+                      is_map,
+                      started_at,
+                      .file = NO_CACHE_TEMP_FILE,
+                      .memory = g_byte_array_new()};
     return copy;
 }
 
 void jit_copy_free(JitCopy *copy)
 {
     g_free(copy->name);
-    cache_draft_clear(&copy->file);
+    cache_temp_file_clear(&copy->file);
     g_byte_array_unref(copy->memory);
     g_clear_error(&copy->trouble);
     g_bytes_unref(copy->mark);
@@ -37,11 +41,12 @@ static bool put(JitCopy *copy, u64 offset, Bytes bytes)
     if (copy->trouble)
         return false;
     if (offset + bytes.size > jit_largest_file(copy->is_map))
-        return fail(&copy->trouble, "%s has grown too large", copy->name);
+        return fail(&copy->trouble, ERROR_INVALID, "%s has grown too large", copy->name);
     if (!copy->cache)
         g_byte_array_append(copy->memory, bytes.data, (guint)bytes.size);
-    else if ((copy->file.fd < 0 && !build_cache_begin(copy->cache, &copy->file, &copy->trouble)) ||
-             !build_cache_write(copy->cache, &copy->file, offset, bytes, &copy->trouble))
+    else if ((copy->file.fd < 0 &&
+              !build_id_cache_begin(copy->cache, &copy->file, &copy->trouble)) ||
+             !build_id_cache_write(copy->cache, &copy->file, offset, bytes, &copy->trouble))
         return false;
     copy->size = MAX(copy->size, offset + bytes.size);
     return true;
@@ -172,7 +177,7 @@ bool jit_copy_update(JitCopy *copy, int original)
         return false;
     if (fstat(original, &status) == 0 && has_changed(copy, &status)) {
         if ((u64)status.st_size > jit_largest_file(copy->is_map))
-            return fail(&copy->trouble, "%s has grown too large", copy->name);
+            return fail(&copy->trouble, ERROR_INVALID, "%s has grown too large", copy->name);
         if (!(copy->is_map ? take_lines : take_records)(copy, original, &status))
             return !copy->is_map;
         copy->seen = status;
@@ -219,26 +224,27 @@ void jit_copy_complete(JitCopy *copy, int original, bool has_exited)
 /* A file that has lost its last name cannot be given another. */
 static bool renew_file(JitCopy *copy)
 {
-    g_auto(CacheDraft) removed = copy->file;
+    g_auto(CacheTempFile) removed = copy->file;
     g_autoptr(GBytes) content = file_map_part(removed.fd, 0, copy->size);
-    copy->file = NO_CACHE_DRAFT;
+    copy->file = NO_CACHE_TEMP_FILE;
     return content ? put(copy, 0, bytes_view(content))
-                   : fail(&copy->trouble, "cannot copy %s: %s", copy->name, g_strerror(errno));
+                   : fail(&copy->trouble, error_kind(errno), "cannot copy %s: %s", copy->name,
+                          g_strerror(errno));
 }
 
 void jit_copy_enter(JitCopy *copy)
 {
     if (!copy->size || copy->trouble)
         return;
-    if (copy->id.size && build_cache_has(copy->cache, &copy->id, CACHED_JIT)) {
-        build_cache_touch(copy->cache, &copy->id);
+    if (copy->id.size && build_id_cache_has(copy->cache, &copy->id, CACHED_JIT)) {
+        build_id_cache_touch(copy->cache, &copy->id);
         return;
     }
     if (copy->id.size && !renew_file(copy))
         return;
     g_autofree char *unique = g_uuid_string_random();
-    const KeptFile kept = {copy->id.size ? copy->id : build_id_stand_in(bytes_of_string(unique)),
-                           copy->name, CACHED_JIT};
-    if (build_cache_enter(copy->cache, &kept, &copy->file, true, &copy->trouble))
+    const CachedFile kept = {copy->id.size ? copy->id : build_id_stand_in(bytes_of_string(unique)),
+                             copy->name, CACHED_JIT};
+    if (build_id_cache_enter(copy->cache, &kept, &copy->file, true, &copy->trouble))
         copy->id = kept.id;
 }

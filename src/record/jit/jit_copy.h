@@ -15,7 +15,7 @@ typedef struct {
     u64 started_at; /* of its process, since 1970 */
 
     BuildId id; /* that it is in the cache under; none until it is entered */
-    CacheDraft file;
+    CacheTempFile file;
     GByteArray *memory;
     u64 size;
     GError *trouble; /* why it has stopped growing */

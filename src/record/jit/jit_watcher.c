@@ -43,8 +43,8 @@ typedef struct {
     bool is_hit, is_exiting, has_exited;
 } JitProcess;
 
-struct JitFollower {
-    FollowingOptions options;
+struct JitWatcher {
+    JitWatcherOptions options;
     char *cache;
     GHashTable *running;      /* JitProcess, by pid */
     GHashTable *predecessors; /* by pid: twice their number, and one more once this has JIT code */
@@ -123,14 +123,14 @@ static u64 look_at(JitProcess *process, u64 now)
                : LONG_PAUSE;
 }
 
-static void *watch_files(void *argument)
+static void *measurement_files(void *argument)
 {
-    JitFollower *follower = argument;
-    LOCK_SCOPE(&follower->lock);
-    while (!follower->is_closing) {
-        u64 pause = follower->watched->len ? LONG_PAUSE : 60 * NS_PER_SECOND;
+    JitWatcher *watcher = argument;
+    LOCK_SCOPE(&watcher->lock);
+    while (!watcher->is_closing) {
+        u64 pause = watcher->watched->len ? LONG_PAUSE : 60 * NS_PER_SECOND;
         const u64 began_at = clock_now(CLOCK_MONOTONIC);
-        FOR_EACH_POINTER(JitProcess, process, follower->watched) {
+        FOR_EACH_POINTER(JitProcess, process, watcher->watched) {
             const u64 wanted = look_at(process, began_at);
             pause = MIN(pause, wanted);
         }
@@ -138,64 +138,64 @@ static void *watch_files(void *argument)
         const u64 now = clock_now(CLOCK_MONOTONIC),
                   until = now + MAX(pause, MIN(4 * (now - began_at), LONG_PAUSE));
         pthread_cond_timedwait(
-            &follower->has_changed, &follower->lock,
+            &watcher->has_changed, &watcher->lock,
             &(struct timespec){(time_t)(until / NS_PER_SECOND), (long)(until % NS_PER_SECOND)});
     }
     return NULL;
 }
 
-JitFollower *jit_follower_new(FollowingOptions options)
+JitWatcher *jit_watcher_new(JitWatcherOptions options)
 {
-    JitFollower *follower = g_new(JitFollower, 1);
-    *follower = (JitFollower){options,
-                              options.is_live ? NULL : build_cache_root(),
-                              g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)process_free),
-                              g_hash_table_new(NULL, NULL),
-                              g_ptr_array_new(),
-                              POINTERS_FREED_BY(process_free),
-                              .lock = PTHREAD_MUTEX_INITIALIZER,
-                              .watched = g_ptr_array_new()};
+    JitWatcher *watcher = g_new(JitWatcher, 1);
+    *watcher = (JitWatcher){options,
+                            options.is_live ? NULL : build_id_cache_root(),
+                            g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)process_free),
+                            g_hash_table_new(NULL, NULL),
+                            g_ptr_array_new(),
+                            POINTERS_FREED_BY(process_free),
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .watched = g_ptr_array_new()};
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&follower->has_changed, &monotonic);
-    return follower;
+    pthread_cond_init(&watcher->has_changed, &monotonic);
+    return watcher;
 }
 
-void jit_follower_free(JitFollower *follower)
+void jit_watcher_free(JitWatcher *watcher)
 {
-    pthread_mutex_lock(&follower->lock);
-    follower->is_closing = true;
-    pthread_cond_signal(&follower->has_changed);
-    pthread_mutex_unlock(&follower->lock);
-    if (follower->has_thread)
-        pthread_join(follower->thread, NULL);
-    FOR_EACH_POINTER(JitProcess, process, follower->pending)
+    pthread_mutex_lock(&watcher->lock);
+    watcher->is_closing = true;
+    pthread_cond_signal(&watcher->has_changed);
+    pthread_mutex_unlock(&watcher->lock);
+    if (watcher->has_thread)
+        pthread_join(watcher->thread, NULL);
+    FOR_EACH_POINTER(JitProcess, process, watcher->pending)
         if (process->has_exited)
             process_free(process);
-    g_ptr_array_unref(follower->pending);
-    g_ptr_array_unref(follower->parked);
-    g_ptr_array_unref(follower->watched);
-    g_hash_table_unref(follower->running);
-    g_hash_table_unref(follower->predecessors);
-    g_clear_error(&follower->trouble);
-    g_free(follower->cache);
-    g_free(follower);
+    g_ptr_array_unref(watcher->pending);
+    g_ptr_array_unref(watcher->parked);
+    g_ptr_array_unref(watcher->watched);
+    g_hash_table_unref(watcher->running);
+    g_hash_table_unref(watcher->predecessors);
+    g_clear_error(&watcher->trouble);
+    g_free(watcher->cache);
+    g_free(watcher);
 }
 
-static JitProcess *running(const JitFollower *follower, pid_t pid)
+static JitProcess *running(const JitWatcher *watcher, pid_t pid)
 {
-    return g_hash_table_lookup(follower->running, GINT_TO_POINTER(pid));
+    return g_hash_table_lookup(watcher->running, GINT_TO_POINTER(pid));
 }
 
-static GPtrArray *all_processes(const JitFollower *follower)
+static GPtrArray *all_processes(const JitWatcher *watcher)
 {
     GPtrArray *all = g_ptr_array_new();
     GHashTableIter each;
-    g_hash_table_iter_init(&each, follower->running);
+    g_hash_table_iter_init(&each, watcher->running);
     for (void *process; g_hash_table_iter_next(&each, NULL, &process);)
         g_ptr_array_add(all, process);
-    FOR_EACH_POINTER(JitProcess, process, follower->pending)
+    FOR_EACH_POINTER(JitProcess, process, watcher->pending)
         if (process->has_exited)
             g_ptr_array_add(all, process);
     return all;
@@ -206,84 +206,84 @@ static bool is_pending(const JitProcess *process)
     return process->is_hit || process->is_exiting;
 }
 
-void jit_follower_forget_binaries(JitFollower *follower)
+void jit_watcher_forget_binaries(JitWatcher *watcher)
 {
-    g_autoptr(GPtrArray) all = all_processes(follower);
-    g_ptr_array_set_size(follower->pending, 0);
-    g_ptr_array_set_size(follower->parked, 0);
-    g_hash_table_remove_all(follower->predecessors);
+    g_autoptr(GPtrArray) all = all_processes(watcher);
+    g_ptr_array_set_size(watcher->pending, 0);
+    g_ptr_array_set_size(watcher->parked, 0);
+    g_hash_table_remove_all(watcher->predecessors);
     FOR_EACH_POINTER(JitProcess, process, all) {
         process->map.binary = process->dump.binary = NULL;
         process->map.told_size = process->dump.told_size = 0;
         process->is_hit = false;
         if (is_pending(process))
-            g_ptr_array_add(follower->pending, process);
+            g_ptr_array_add(watcher->pending, process);
     }
 }
 
 /* Without a thread, the files are still read at the end. The lock must be held. */
-static void watch(JitFollower *follower, JitProcess *process)
+static void measurement(JitWatcher *watcher, JitProcess *process)
 {
-    if (process->is_watched || process->has_exited || follower->options.is_live)
+    if (process->is_watched || process->has_exited || watcher->options.is_live)
         return;
     process->is_watched = true;
     process->grew_at = clock_now(CLOCK_MONOTONIC);
-    g_ptr_array_add(follower->watched, process);
-    follower->has_thread =
-        follower->has_thread || thread_start(&follower->thread, watch_files, follower) == 0;
-    pthread_cond_signal(&follower->has_changed);
+    g_ptr_array_add(watcher->watched, process);
+    watcher->has_thread =
+        watcher->has_thread || thread_start(&watcher->thread, measurement_files, watcher) == 0;
+    pthread_cond_signal(&watcher->has_changed);
 }
 
 /* The next process in a container may have the same number, and write over its files. */
-static void end_process(JitFollower *follower, JitProcess *process)
+static void end_process(JitWatcher *watcher, JitProcess *process)
 {
-    LOCK_SCOPE(&follower->lock);
+    LOCK_SCOPE(&watcher->lock);
     if (!is_pending(process))
-        g_ptr_array_add(follower->pending, process);
+        g_ptr_array_add(watcher->pending, process);
     process->is_exiting = process->has_exited = true;
-    g_hash_table_steal(follower->running, GINT_TO_POINTER(process->files.pid));
+    g_hash_table_steal(watcher->running, GINT_TO_POINTER(process->files.pid));
     if (process->is_watched)
-        g_ptr_array_remove_fast(follower->watched, process);
+        g_ptr_array_remove_fast(watcher->watched, process);
 }
 
-static u32 history_of(const JitFollower *follower, pid_t pid)
+static u32 history_of(const JitWatcher *watcher, pid_t pid)
 {
-    return GPOINTER_TO_UINT(g_hash_table_lookup(follower->predecessors, GINT_TO_POINTER(pid)));
+    return GPOINTER_TO_UINT(g_hash_table_lookup(watcher->predecessors, GINT_TO_POINTER(pid)));
 }
 
-static void set_history(JitFollower *follower, pid_t pid, u32 history)
+static void set_history(JitWatcher *watcher, pid_t pid, u32 history)
 {
-    g_hash_table_insert(follower->predecessors, GINT_TO_POINTER(pid), GUINT_TO_POINTER(history));
+    g_hash_table_insert(watcher->predecessors, GINT_TO_POINTER(pid), GUINT_TO_POINTER(history));
 }
 
-void jit_follower_see_fork(JitFollower *follower, pid_t pid)
+void jit_watcher_see_fork(JitWatcher *watcher, pid_t pid)
 {
-    if (running(follower, pid))
-        end_process(follower, running(follower, pid));
-    if (history_of(follower, pid) % 2)
-        set_history(follower, pid, history_of(follower, pid) + 1);
+    if (running(watcher, pid))
+        end_process(watcher, running(watcher, pid));
+    if (history_of(watcher, pid) % 2)
+        set_history(watcher, pid, history_of(watcher, pid) + 1);
 }
 
-u32 jit_follower_predecessors(const JitFollower *follower, pid_t pid)
+u32 jit_watcher_predecessors(const JitWatcher *watcher, pid_t pid)
 {
-    return history_of(follower, pid) / 2;
+    return history_of(watcher, pid) / 2;
 }
 
-static JitProcess *add_process(JitFollower *follower, pid_t pid)
+static JitProcess *add_process(JitWatcher *watcher, pid_t pid)
 {
     JitFiles files;
     if (!jit_files_open(&files, pid))
         return NULL;
     JitProcess *process = g_new(JitProcess, 1);
     *process = (JitProcess){files, .started_at = process_started_at(pid),
-                            .is_wanted = follower->options.has_late_samples};
+                            .is_wanted = watcher->options.has_late_samples};
     g_autofree char *name = g_strdup_printf(JIT_MAP_PATH, pid);
-    process->map.copy = jit_copy_new(follower->cache, name, true, process->started_at);
-    g_hash_table_insert(follower->running, GINT_TO_POINTER(pid), process);
+    process->map.copy = jit_copy_new(watcher->cache, name, true, process->started_at);
+    g_hash_table_insert(watcher->running, GINT_TO_POINTER(pid), process);
     return process;
 }
 
-static void add_dump(JitFollower *follower, JitProcess *process, const Binary *dump,
+static void add_dump(JitWatcher *watcher, JitProcess *process, const Binary *dump,
                      const MmapRecord *mapping)
 {
     const bool is_same = process->dump.copy && process->dump_inode == mapping->inode;
@@ -298,94 +298,94 @@ static void add_dump(JitFollower *follower, JitProcess *process, const Binary *d
     process->offered_dump = 0;
     jit_files_add_dump(&process->files, mapping);
     process->dump_inode = mapping->inode;
-    process->dump = (Followed){dump, jit_copy_new(follower->cache, dump->identity.path, false, 0)};
+    process->dump = (Followed){dump, jit_copy_new(watcher->cache, dump->identity.path, false, 0)};
 }
 
-void jit_follower_see_mapping(JitFollower *follower, const Binary *binary,
-                              const MmapRecord *mapping, bool is_new)
+void jit_watcher_see_mapping(JitWatcher *watcher, const Binary *binary, const MmapRecord *mapping,
+                             bool is_new)
 {
-    JitProcess *process = running(follower, mapping->pid);
+    JitProcess *process = running(watcher, mapping->pid);
     if (process && process->map.binary == binary)
         return;
-    set_history(follower, mapping->pid, history_of(follower, mapping->pid) | 1);
-    if (!process && !(process = add_process(follower, mapping->pid)))
+    set_history(watcher, mapping->pid, history_of(watcher, mapping->pid) | 1);
+    if (!process && !(process = add_process(watcher, mapping->pid)))
         return;
-    LOCK_SCOPE(&follower->lock);
+    LOCK_SCOPE(&watcher->lock);
     if (binary->identity.kind == BINARY_JIT_DUMP)
-        add_dump(follower, process, binary, mapping);
+        add_dump(watcher, process, binary, mapping);
     else
         process->map.binary = binary;
     /* One that was running already may have a long map, and never be hit. */
     if (is_new || process->is_wanted)
-        watch(follower, process);
+        measurement(watcher, process);
 }
 
-bool jit_follower_has_dump(const JitFollower *follower, pid_t pid)
+bool jit_watcher_has_dump(const JitWatcher *watcher, pid_t pid)
 {
-    return running(follower, pid) && running(follower, pid)->dump.binary;
+    return running(watcher, pid) && running(watcher, pid)->dump.binary;
 }
 
-static JitProcess *process_of(JitFollower *follower, const Binary *code)
+static JitProcess *process_of(JitWatcher *watcher, const Binary *code)
 {
-    JitProcess *process = running(follower, code->identity.pid);
+    JitProcess *process = running(watcher, code->identity.pid);
     if (process && process->map.binary == code)
         return process;
-    FOR_EACH_POINTER(JitProcess, exited, follower->pending)
+    FOR_EACH_POINTER(JitProcess, exited, watcher->pending)
         if (exited->map.binary == code)
             return exited;
-    for (guint i = 0; i < follower->parked->len; i++) {
-        process = follower->parked->pdata[i];
+    for (guint i = 0; i < watcher->parked->len; i++) {
+        process = watcher->parked->pdata[i];
         if (process->map.binary == code) {
-            g_ptr_array_add(follower->pending, g_ptr_array_steal_index_fast(follower->parked, i));
+            g_ptr_array_add(watcher->pending, g_ptr_array_steal_index_fast(watcher->parked, i));
             return process;
         }
     }
     return NULL;
 }
 
-void jit_follower_see_hit(JitFollower *follower, const Binary *code)
+void jit_watcher_see_hit(JitWatcher *watcher, const Binary *code)
 {
-    JitProcess *process = process_of(follower, code);
+    JitProcess *process = process_of(watcher, code);
     if (!process)
         return;
-    LOCK_SCOPE(&follower->lock);
+    LOCK_SCOPE(&watcher->lock);
     if (!is_pending(process))
-        g_ptr_array_add(follower->pending, process);
+        g_ptr_array_add(watcher->pending, process);
     process->is_hit = process->is_wanted = true;
-    watch(follower, process);
+    measurement(watcher, process);
 }
 
-void jit_follower_see_address(JitFollower *follower, const Binary *code, u64 address)
+void jit_watcher_see_address(JitWatcher *watcher, const Binary *code, u64 address)
 {
-    JitProcess *process = running(follower, code->identity.pid);
-    if (!process || process->map.binary != code || process->dump.copy || follower->options.is_live)
+    JitProcess *process = running(watcher, code->identity.pid);
+    if (!process || process->map.binary != code || process->dump.copy || watcher->options.is_live)
         return;
-    LOCK_SCOPE(&follower->lock);
+    LOCK_SCOPE(&watcher->lock);
     process->code = process->code ?: code_watch_new(process->files.pid);
     code_watch_add(process->code, address);
 }
 
-void jit_follower_see_exit(JitFollower *follower, pid_t pid)
+void jit_watcher_see_exit(JitWatcher *watcher, pid_t pid)
 {
-    JitProcess *process = running(follower, pid);
+    JitProcess *process = running(watcher, pid);
     if (process && !is_pending(process))
-        g_ptr_array_add(follower->pending, process);
+        g_ptr_array_add(watcher->pending, process);
     if (process)
         process->is_exiting = true;
 }
 
 /* Other threads may outlive the main one. */
-static void notice_exits(JitFollower *follower)
+static void notice_exits(JitWatcher *watcher)
 {
     ThreadStatus status;
-    FOR_EACH_POINTER(JitProcess, process, follower->pending)
+    FOR_EACH_POINTER(JitProcess, process, watcher->pending)
         if (process->is_exiting && !process->has_exited &&
             (!thread_status(process->files.pid, &status) || status.thread_count <= 1))
-            end_process(follower, process);
+            end_process(watcher, process);
 }
 
 /* Its copies have no place in the cache unless it turns out to have been hit. */
-static void park(JitFollower *follower, JitProcess *process)
+static void park(JitWatcher *watcher, JitProcess *process)
 {
     jit_files_look(&process->files);
     jit_copy_complete(process->map.copy, process->files.map_file, true);
@@ -393,37 +393,37 @@ static void park(JitFollower *follower, JitProcess *process)
         jit_copy_complete(process->dump.copy, process->files.dump_file, true);
     jit_files_close(&process->files);
     g_clear_pointer(&process->unflushed, stdio_buffer_free);
-    g_ptr_array_add(follower->parked, process);
+    g_ptr_array_add(watcher->parked, process);
 }
 
-static bool is_to_be_parked(const JitFollower *follower, const JitProcess *process)
+static bool is_to_be_parked(const JitWatcher *watcher, const JitProcess *process)
 {
-    return follower->options.has_late_samples && !process->is_hit && process->map.binary;
+    return watcher->options.has_late_samples && !process->is_hit && process->map.binary;
 }
 
-static void drop_exited(JitFollower *follower)
+static void drop_exited(JitWatcher *watcher)
 {
-    for (guint i = follower->pending->len; i--;) {
-        JitProcess *process = follower->pending->pdata[i];
+    for (guint i = watcher->pending->len; i--;) {
+        JitProcess *process = watcher->pending->pdata[i];
         if (!process->has_exited)
             continue;
-        g_ptr_array_remove_index_fast(follower->pending, i);
-        if (is_to_be_parked(follower, process))
-            park(follower, process);
+        g_ptr_array_remove_index_fast(watcher->pending, i);
+        if (is_to_be_parked(watcher, process))
+            park(watcher, process);
         else
             process_free(process);
     }
 }
 
-void jit_follower_see_retirement(JitFollower *follower)
+void jit_watcher_see_retirement(JitWatcher *watcher)
 {
-    for (guint i = follower->parked->len; i--;)
-        if (!binary_is_jit(((JitProcess *)follower->parked->pdata[i])->map.binary))
-            g_ptr_array_remove_index_fast(follower->parked, i);
+    for (guint i = watcher->parked->len; i--;)
+        if (!binary_is_jit(((JitProcess *)watcher->parked->pdata[i])->map.binary))
+            g_ptr_array_remove_index_fast(watcher->parked, i);
 }
 
 typedef struct {
-    JitFollower *follower;
+    JitWatcher *watcher;
     bool is_end;
     CopyListener *tell;
     void *context;
@@ -431,12 +431,12 @@ typedef struct {
 
 static void keep(const CatchingUp *turn, JitProcess *process, Followed *followed, int original)
 {
-    JitFollower *follower = turn->follower;
+    JitWatcher *watcher = turn->watcher;
     JitCopy *copy = followed->copy;
     if (!copy || (!followed->binary && !copy->id.size))
         return;
     const bool is_last = turn->is_end || process->has_exited;
-    const bool is_awaited = !followed->told_size || follower->options.is_piped;
+    const bool is_awaited = !followed->told_size || watcher->options.is_piped;
     if (is_last)
         jit_copy_complete(copy, original, process->has_exited);
     else if (is_awaited && original >= 0)
@@ -446,8 +446,8 @@ static void keep(const CatchingUp *turn, JitProcess *process, Followed *followed
         copy_unflushed(process);
     if (is_last || !copy->id.size)
         jit_copy_enter(copy);
-    if (copy->trouble && !follower->trouble)
-        follower->trouble = g_error_copy(copy->trouble);
+    if (copy->trouble && !watcher->trouble)
+        watcher->trouble = g_error_copy(copy->trouble);
     if (!followed->binary)
         return;
     if (copy->id.size && is_awaited && copy->size > followed->told_size) {
@@ -459,22 +459,22 @@ static void keep(const CatchingUp *turn, JitProcess *process, Followed *followed
     }
 }
 
-void jit_follower_catch_up(JitFollower *follower, bool is_end, CopyListener *tell, void *context)
+void jit_watcher_catch_up(JitWatcher *watcher, bool is_end, CopyListener *tell, void *context)
 {
-    if (!follower->pending->len)
+    if (!watcher->pending->len)
         return;
-    const CatchingUp turn = {follower, is_end, tell, context};
-    notice_exits(follower);
-    LOCK_SCOPE(&follower->lock);
-    FOR_EACH_POINTER(JitProcess, process, follower->pending) {
-        if (!process->is_wanted || (follower->options.has_late_samples && !process->is_hit))
+    const CatchingUp turn = {watcher, is_end, tell, context};
+    notice_exits(watcher);
+    LOCK_SCOPE(&watcher->lock);
+    FOR_EACH_POINTER(JitProcess, process, watcher->pending) {
+        if (!process->is_wanted || (watcher->options.has_late_samples && !process->is_hit))
             continue;
         if (is_end || process->has_exited)
             jit_files_look(&process->files);
         keep(&turn, process, &process->map, process->files.map_file);
         keep(&turn, process, &process->dump, process->files.dump_file);
     }
-    drop_exited(follower);
+    drop_exited(watcher);
 }
 
 /* `unflushed`, which may be NULL, follows the first `size` bytes. */
@@ -512,25 +512,25 @@ static void offer(JitProcess *process)
     jit_offer(process->map.binary, log->size ? g_bytes_new(log->memory->data, log->size) : NULL);
 }
 
-void jit_follower_offer(JitFollower *follower, const bool *is_hit)
+void jit_watcher_offer(JitWatcher *watcher, const bool *is_hit)
 {
-    notice_exits(follower);
-    g_autoptr(GPtrArray) all = all_processes(follower);
+    notice_exits(watcher);
+    g_autoptr(GPtrArray) all = all_processes(watcher);
     FOR_EACH_POINTER(JitProcess, process, all)
         if (is_hit && process->map.binary && is_hit[process->map.binary->index])
             offer(process);
-    drop_exited(follower);
+    drop_exited(watcher);
 }
 
-void jit_follower_mark_binaries(const JitFollower *follower, bool *is_used)
+void jit_watcher_mark_binaries(const JitWatcher *watcher, bool *is_used)
 {
-    g_autoptr(GPtrArray) all = all_processes(follower);
+    g_autoptr(GPtrArray) all = all_processes(watcher);
     FOR_EACH_POINTER(JitProcess, process, all)
         if (process->map.binary || process->dump.binary)
             is_used[(process->map.binary ?: process->dump.binary)->index] = true;
 }
 
-const GError *jit_follower_trouble(const JitFollower *follower)
+const GError *jit_watcher_trouble(const JitWatcher *watcher)
 {
-    return follower->trouble;
+    return watcher->trouble;
 }

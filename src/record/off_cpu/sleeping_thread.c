@@ -3,7 +3,7 @@
 #include "perfdata/abi.h"
 #include "system/process.h"
 
-bool sleeper_sample(Sleeper *sleeper, const Arch *arch, Sample *sample)
+bool sleeping_thread_sample(SleepingThread *sleeper, const Arch *arch, Sample *sample)
 {
     ThreadStatus status;
     u64 sp, ip, later_sp, later_ip;
@@ -12,7 +12,7 @@ bool sleeper_sample(Sleeper *sleeper, const Arch *arch, Sample *sample)
     if (!arch || !thread_blocked_at(sample->tid, &sp, &ip))
         return true;
     /* On every processor that perch knows, the stack pointer is the lower-numbered. */
-    *sleeper = (Sleeper){{sp, ip}, process_read_memory(sample->tid, sp, LARGEST_STACK_COPY)};
+    *sleeper = (SleepingThread){{sp, ip}, process_read_memory(sample->tid, sp, LARGEST_STACK_COPY)};
     sample->ip = ip;
     sample->stack = bytes_view(sleeper->stack);
     sample->user_registers =

@@ -7,15 +7,15 @@
 typedef struct {
     u64 registers[2];
     GBytes *stack; /* NULL if it may not be read */
-} Sleeper;
+} SleepingThread;
 
 /* False unless the sample's thread is asleep in a program. If it has a stack, the sample points
  * into the sleeper. `arch` may be NULL. */
-bool sleeper_sample(Sleeper *sleeper, const Arch *arch, Sample *sample);
+bool sleeping_thread_sample(SleepingThread *sleeper, const Arch *arch, Sample *sample);
 
-static inline void sleeper_clear(Sleeper *sleeper)
+static inline void sleeping_thread_clear(SleepingThread *sleeper)
 {
     g_bytes_unref(sleeper->stack);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sleeper, sleeper_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SleepingThread, sleeping_thread_clear)

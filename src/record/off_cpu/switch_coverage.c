@@ -4,19 +4,20 @@
 #include "record/off_cpu/switches.h"
 
 /* A thread that is not watched would seem never to wake, and earlier children of -p are not. */
-static void note_threads(const Tap *tap, u64 time, GByteArray *notes)
+static void note_threads(const RingReader *reader, u64 time, GByteArray *notes)
 {
-    const Target *target = &tap->watch->target;
+    const Target *target = &reader->measurement->target;
     const bool is_listed = target->kind == TARGET_LISTED;
     const bool has_whole_processes =
         target->inherits &&
-        (is_listed ? !tap->watch->options->target.tids : target->kind == TARGET_COMMAND);
+        (is_listed ? !reader->measurement->options->target.tids : target->kind == TARGET_COMMAND);
     if (target->kind != TARGET_CPUS && !has_whole_processes) {
         FOR_EACH(ThreadStatus, thread, target->threads)
             switches_note_thread(notes, thread->pid, thread->tid, time);
         return;
     }
-    g_autoptr(GArray) pids = is_listed ? g_array_ref(target->pids) : roster_list(tap->roster);
+    g_autoptr(GArray) pids =
+        is_listed ? g_array_ref(target->pids) : target_processes_list(reader->targets);
     FOR_EACH(pid_t, pid, pids) {
         g_autoptr(GArray) tids = process_thread_ids(*pid);
         FOR_EACH(pid_t, tid, tids)
@@ -24,24 +25,25 @@ static void note_threads(const Tap *tap, u64 time, GByteArray *notes)
     }
 }
 
-void turns_note(Tap *tap)
+void switch_coverage_note(RingReader *reader)
 {
-    const Watch *watch = tap->watch;
-    const Descriptor *switches = tap->switches;
-    if (tap->hears_switches)
-        switches_note_round(tap->notes, clock_now(switches->spec->event.attr.clockid));
-    if (tap->loss_ended_at && !tap->is_losing_switches) {
-        if (tap->hears_switches)
-            note_threads(tap, tap->loss_ended_at, tap->notes);
-        tap->loss_ended_at = 0;
+    const Measurement *measurement = reader->measurement;
+    const Descriptor *switches = reader->switches;
+    if (reader->hears_switches)
+        switches_note_round(reader->notes, clock_now(switches->spec->event.attr.clockid));
+    if (reader->loss_ended_at && !reader->is_losing_switches) {
+        if (reader->hears_switches)
+            note_threads(reader, reader->loss_ended_at, reader->notes);
+        reader->loss_ended_at = 0;
     }
-    if (!switches || switches->is_on == tap->hears_switches || watch->state != WATCH_GOING)
+    if (!switches || switches->is_on == reader->hears_switches ||
+        measurement->state != MEASUREMENT_GOING)
         return;
-    tap->hears_switches = switches->is_on;
+    reader->hears_switches = switches->is_on;
     const u64 time = clock_now(switches->spec->event.attr.clockid) -
-                     (clock_now(CLOCK_MONOTONIC) - watch->turned_at);
+                     (clock_now(CLOCK_MONOTONIC) - measurement->turned_at);
     if (switches->is_on)
-        note_threads(tap, time, tap->notes);
+        note_threads(reader, time, reader->notes);
     else
-        switches_note_pause(tap->notes, time, time);
+        switches_note_pause(reader->notes, time, time);
 }

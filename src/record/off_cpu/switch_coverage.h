@@ -5,4 +5,4 @@
 #include "record/ring_reader.h"
 
 /* Leaves the tap notes, if that has changed since the last time, or a loss of them is over. */
-void turns_note(Tap *tap);
+void switch_coverage_note(RingReader *reader);

@@ -49,14 +49,14 @@ bool switches_is_thread_note(const Record *record, Sample *sample)
     return record->type == NOTE_OF_THREAD;
 }
 
-static TurnKind kind_of_switch(const Record *record)
+static ThreadChangeKind kind_of_switch(const Record *record)
 {
     if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
-        return TURN_RUNNING;
-    return record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? TURN_PREEMPTED : TURN_ASLEEP;
+        return CHANGE_RUNNING;
+    return record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? CHANGE_PREEMPTED : CHANGE_ASLEEP;
 }
 
-bool switches_take(Waits *waits, const Record *record, const Event *event, bool is_of_waits)
+bool switches_take(WaitTracker *waits, const Record *record, const Event *event, bool is_of_waits)
 {
     Sample sample;
     TaskRecord task;
@@ -64,15 +64,15 @@ bool switches_take(Waits *waits, const Record *record, const Event *event, bool 
     switch (record->type) {
     case NOTE_OF_PAUSE:
         sample = read_note(record);
-        waits_add(waits, TURN_PAUSE, &sample);
+        wait_tracker_add(waits, CHANGE_PAUSE, &sample);
         return true;
     case NOTE_OF_ROUND:
-        waits_see_round(waits, read_note(record).time);
+        wait_tracker_see_round(waits, read_note(record).time);
         return true;
     case PERF_RECORD_SWITCH:
     case PERF_RECORD_SWITCH_CPU_WIDE:
         if (is_of_waits)
-            waits_add(waits, kind_of_switch(record), &sample);
+            wait_tracker_add(waits, kind_of_switch(record), &sample);
         return is_of_waits;
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT:
@@ -80,14 +80,15 @@ bool switches_take(Waits *waits, const Record *record, const Event *event, bool 
             return false;
         sample.pid = task.pid;
         sample.tid = task.tid;
-        waits_add(waits, record->type == PERF_RECORD_FORK ? TURN_BORN : TURN_EXITED, &sample);
+        wait_tracker_add(waits, record->type == PERF_RECORD_FORK ? CHANGE_BORN : CHANGE_EXITED,
+                         &sample);
         if (record->type == PERF_RECORD_FORK && task.parent_pid == KTHREADD &&
             schedstat_ids_are_global())
-            waits_add(waits, TURN_IGNORED, &sample);
+            wait_tracker_add(waits, CHANGE_IGNORED, &sample);
         return false;
     case PERF_RECORD_COMM:
         if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
-            waits_add(waits, TURN_EXECUTED, &sample);
+            wait_tracker_add(waits, CHANGE_EXECUTED, &sample);
         return false;
     default:
         return false;

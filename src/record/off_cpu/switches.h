@@ -1,4 +1,4 @@
-/* What the recorder and the kernel say of threads that stop and start, as turns for Waits. */
+/* What the recorder and the kernel say of threads that stop and start, as turns for WaitTracker. */
 #pragma once
 
 #include "record/off_cpu/wait_tracker.h"
@@ -18,4 +18,4 @@ void switches_note_round(GByteArray *out, u64 time);
 bool switches_is_thread_note(const Record *record, Sample *sample);
 
 /* Adds the turn that any other record tells of. True if it has no further use. */
-bool switches_take(Waits *waits, const Record *record, const Event *event, bool is_of_waits);
+bool switches_take(WaitTracker *waits, const Record *record, const Event *event, bool is_of_waits);

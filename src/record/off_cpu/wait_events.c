@@ -39,9 +39,9 @@ static bool find_woken_field(int tracefs, TraceField *woken)
 }
 
 /* False if this user may not record it, or could not tell whose its thread ids are. */
-static bool describe_wakeups(Lexicon *lexicon, Attr *attr)
+static bool describe_wakeups(EventSources *sources, Attr *attr)
 {
-    const int tracefs = schedstat_ids_are_global() ? lexicon_tracefs(lexicon, NULL) : -1;
+    const int tracefs = schedstat_ids_are_global() ? event_sources_tracefs(sources, NULL) : -1;
     TraceField woken;
     if (tracefs < 0 || !find_woken_field(tracefs, &woken) ||
         !(host_is_privileged() || host_paranoia() < 0))
@@ -68,7 +68,7 @@ void wait_events_add(EventList *events, i32 clock, Teller *warn)
     }
     /* A tracepoint can have only a clock that is safe to read in an NMI. */
     const bool suits_tracepoints = clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_RAW;
-    if (trial < 0 || !suits_tracepoints || !describe_wakeups(&events->lexicon, &wakeups))
+    if (trial < 0 || !suits_tracepoints || !describe_wakeups(&events->sources, &wakeups))
         wakeups = nothing;
     wakeups.flags |= ATTR_CONTEXT_SWITCH;
     add_wait_event(events, WAIT_ASLEEP, SLEEP_EVENT_NAME, switches);

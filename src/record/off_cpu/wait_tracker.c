@@ -7,13 +7,13 @@
 #define EXIT_REMEMBERED NS_PER_SECOND
 
 typedef struct {
-    TurnKind kind;
+    ThreadChangeKind kind;
     u64 time;
     i32 pid, tid, cpu;
     Cut cut;
     union {
-        GBytes *chain; /* TURN_STACK */
-        u64 length;    /* TURN_PAUSE */
+        GBytes *chain; /* CHANGE_STACK */
+        u64 length;    /* CHANGE_PAUSE */
         ThreadReading reading;
     };
 } Turn;
@@ -37,7 +37,7 @@ typedef struct {
     RunDelay delay;
 } Thread;
 
-struct Waits {
+struct WaitTracker {
     WaitWriter writer;
     Wakeups wakeups;
     GArray *turns;
@@ -50,7 +50,7 @@ struct Waits {
 static void turn_clear(void *argument)
 {
     Turn *turn = argument;
-    if (turn->kind == TURN_STACK)
+    if (turn->kind == CHANGE_STACK)
         g_clear_pointer(&turn->chain, g_bytes_unref);
 }
 
@@ -62,19 +62,19 @@ static void thread_free(void *argument)
     g_free(thread);
 }
 
-Waits *waits_new(const GPtrArray *events, Wakeups wakeups)
+WaitTracker *wait_tracker_new(const GPtrArray *events, Wakeups wakeups)
 {
-    Waits waits = {.wakeups = wakeups,
-                   .turns = ARRAY_OF(Turn),
-                   .threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free),
-                   .to_poll = g_hash_table_new(NULL, NULL)};
+    WaitTracker waits = {.wakeups = wakeups,
+                         .turns = ARRAY_OF(Turn),
+                         .threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free),
+                         .to_poll = g_hash_table_new(NULL, NULL)};
     FOR_EACH_POINTER(Event, event, events)
         waits.writer.events[event_wait_kind(event)] = event;
     g_array_set_clear_func(waits.turns, turn_clear);
     return g_memdup2(&waits, sizeof waits);
 }
 
-void waits_free(Waits *waits)
+void wait_tracker_free(WaitTracker *waits)
 {
     g_array_unref(waits->turns);
     g_hash_table_unref(waits->threads);
@@ -82,26 +82,26 @@ void waits_free(Waits *waits)
     g_free(waits);
 }
 
-void waits_add(Waits *waits, TurnKind kind, const Sample *sample)
+void wait_tracker_add(WaitTracker *waits, ThreadChangeKind kind, const Sample *sample)
 {
     Turn turn = {kind, sample->time, sample->pid, sample->tid, sample->cpu};
-    if (kind == TURN_WOKEN)
+    if (kind == CHANGE_WOKEN)
         turn.tid = (i32)trace_field_number(&waits->wakeups.woken, sample->raw);
     /* An idle CPU is thread 0, and one that has been waited for is -1. */
-    if (turn.tid <= 0 && kind != TURN_PAUSE)
+    if (turn.tid <= 0 && kind != CHANGE_PAUSE)
         return;
-    if (kind == TURN_STACK) {
+    if (kind == CHANGE_STACK) {
         turn.cut = sample_cut(sample);
         turn.chain = g_bytes_new(sample->chain.data, sample->chain.count * sizeof(u64));
     }
-    if (kind == TURN_PAUSE)
+    if (kind == CHANGE_PAUSE)
         turn.length = sample->period;
-    if (kind == TURN_WATCHED || (kind == TURN_RUNNING && !waits->wakeups.sees_all))
+    if (kind == CHANGE_WATCHED || (kind == CHANGE_RUNNING && !waits->wakeups.sees_all))
         g_hash_table_insert(waits->to_poll, GINT_TO_POINTER(turn.tid), GINT_TO_POINTER(turn.pid));
     g_array_append_val(waits->turns, turn);
 }
 
-void waits_see_round(Waits *waits, u64 time)
+void wait_tracker_see_round(WaitTracker *waits, u64 time)
 {
     waits->round_before = waits->round_at;
     waits->round_at = time;
@@ -119,7 +119,7 @@ static void begin_wait(Thread *thread, const Turn *turn, bool is_asleep)
                    turn->pid,
                    turn->tid,
                    turn->cpu,
-                   .is_of_preemption = turn->kind == TURN_PREEMPTED,
+                   .is_of_preemption = turn->kind == CHANGE_PREEMPTED,
                    .cut = wait->chain ? wait->cut : CUT_NONE,
                    wait->chain};
     thread->state = IS_WAITING;
@@ -136,7 +136,7 @@ static bool may_be_asleep(const Thread *thread)
 }
 
 /* Writes the part of a wait up to `time`. The rest is a wait of its own. */
-static void split_wait(Waits *waits, Thread *thread, u64 time)
+static void split_wait(WaitTracker *waits, Thread *thread, u64 time)
 {
     Wait *rest = &thread->wait, part = *rest;
     if (thread->state != IS_WAITING || time <= rest->start)
@@ -150,7 +150,7 @@ static void split_wait(Waits *waits, Thread *thread, u64 time)
     rest->awake_at = MAX(rest->awake_at, time);
 }
 
-static void end_wait(Waits *waits, Thread *thread, u64 time)
+static void end_wait(WaitTracker *waits, Thread *thread, u64 time)
 {
     Wait *wait = &thread->wait;
     const bool has_waited =
@@ -166,7 +166,7 @@ static void end_wait(Waits *waits, Thread *thread, u64 time)
     thread->state = IS_RUNNING;
 }
 
-static void take_reading(Waits *waits, Thread *thread, const Turn *turn)
+static void take_reading(WaitTracker *waits, Thread *thread, const Turn *turn)
 {
     const ThreadReading *reading = &turn->reading;
     const bool is_runnable = reading->state == THREAD_RUNNABLE;
@@ -175,7 +175,7 @@ static void take_reading(Waits *waits, Thread *thread, const Turn *turn)
         thread->state = IS_IGNORED;
     if (may_be_asleep(thread) && !thread->is_unreadable && !waits->wakeups.sees_all)
         *(is_runnable ? &thread->wait.awake_at : &thread->wait.asleep_at) = turn->time;
-    if (turn->kind == TURN_STATE)
+    if (turn->kind == CHANGE_STATE)
         return;
     if (thread->state == IS_UNSEEN && is_runnable) {
         begin_wait(thread, turn, false);
@@ -189,18 +189,18 @@ static void take_reading(Waits *waits, Thread *thread, const Turn *turn)
     }
 }
 
-static void take_turn(Waits *waits, Thread *thread, Turn *turn)
+static void take_turn(WaitTracker *waits, Thread *thread, Turn *turn)
 {
-    if (turn->kind == TURN_STATE || turn->kind == TURN_STATISTICS) {
+    if (turn->kind == CHANGE_STATE || turn->kind == CHANGE_STATISTICS) {
         take_reading(waits, thread, turn);
         return;
     }
     const bool is_left_out = thread->state == HAS_EXITED || thread->state == IS_IGNORED;
-    if (is_left_out && turn->kind != TURN_BORN && turn->kind != TURN_EXECUTED &&
-        turn->kind != TURN_EXITED)
+    if (is_left_out && turn->kind != CHANGE_BORN && turn->kind != CHANGE_EXECUTED &&
+        turn->kind != CHANGE_EXITED)
         return;
     switch (turn->kind) {
-    case TURN_BORN:
+    case CHANGE_BORN:
         run_delay_give_up(&thread->delay, &waits->writer);
         thread->delay = (RunDelay){.is_known = true};
         thread->state = IS_UNSEEN;
@@ -208,36 +208,36 @@ static void take_turn(Waits *waits, Thread *thread, Turn *turn)
         thread->wait.is_first = true;
         thread->state = turn->time < waits->unsure_until ? IS_UNSEEN : IS_NEW;
         break;
-    case TURN_WATCHED:
+    case CHANGE_WATCHED:
         if (thread->state == IS_NEW) { /* it may have run since */
             thread->state = IS_UNSEEN;
             run_delay_give_up(&thread->delay, &waits->writer);
         }
         break;
-    case TURN_EXECUTED: /* a thread that executes a program takes its main thread's id */
+    case CHANGE_EXECUTED: /* a thread that executes a program takes its main thread's id */
         if (is_left_out)
             end_wait(waits, thread, turn->time);
         break;
-    case TURN_EXITED:
+    case CHANGE_EXITED:
         thread->state = HAS_EXITED;
         thread->wait.end = turn->time;
         break;
-    case TURN_IGNORED:
+    case CHANGE_IGNORED:
         thread->state = IS_IGNORED;
         break;
-    case TURN_STACK:
+    case CHANGE_STACK:
         wait_clear(&thread->wait);
         thread->wait = (Wait){.cut = turn->cut, .chain = g_steal_pointer(&turn->chain)};
         thread->state = IS_LEAVING;
         break;
-    case TURN_ASLEEP:
-    case TURN_PREEMPTED:
+    case CHANGE_ASLEEP:
+    case CHANGE_PREEMPTED:
         if (turn->time < waits->unsure_until) /* its end may go unseen */
             thread->state = IS_UNSEEN;
         else
-            begin_wait(thread, turn, turn->kind == TURN_ASLEEP);
+            begin_wait(thread, turn, turn->kind == CHANGE_ASLEEP);
         break;
-    case TURN_WOKEN:
+    case CHANGE_WOKEN:
         if (may_be_asleep(thread)) {
             thread->wait.awake_at = turn->time;
             split_wait(waits, thread, turn->time);
@@ -255,7 +255,7 @@ static void take_turn(Waits *waits, Thread *thread, Turn *turn)
     g_hash_table_iter_init(&iterator, (waits)->threads); \
     for (Thread * (thread); g_hash_table_iter_next(&iterator, NULL, (void **)&(thread));)
 
-static void pause_all(Waits *waits, const Turn *turn)
+static void pause_all(WaitTracker *waits, const Turn *turn)
 {
     waits->unsure_until = MAX(waits->unsure_until, turn->time + turn->length);
     FOR_EACH_THREAD(thread, waits) {
@@ -270,7 +270,7 @@ static int compare_times(const void *a, const void *b)
     return COMPARE(((const Turn *)a)->time, ((const Turn *)b)->time);
 }
 
-static void take_turns_until(Waits *waits, u64 time)
+static void take_turns_until(WaitTracker *waits, u64 time)
 {
     array_sort_if_needed(waits->turns, compare_times);
     guint taken = 0;
@@ -280,9 +280,9 @@ static void take_turns_until(Waits *waits, u64 time)
             break;
         void *key = GINT_TO_POINTER(turn->tid);
         Thread *thread = g_hash_table_lookup(waits->threads, key);
-        if (turn->kind == TURN_PAUSE)
+        if (turn->kind == CHANGE_PAUSE)
             pause_all(waits, turn);
-        else if (!thread && turn->kind != TURN_WOKEN && turn->kind != TURN_STATE)
+        else if (!thread && turn->kind != CHANGE_WOKEN && turn->kind != CHANGE_STATE)
             g_hash_table_insert(waits->threads, key, thread = g_new0(Thread, 1));
         if (thread)
             take_turn(waits, thread, turn);
@@ -292,26 +292,26 @@ static void take_turns_until(Waits *waits, u64 time)
     waits->settled_at = MAX(waits->settled_at, time);
 }
 
-static Turn poll_thread(const Waits *waits, TurnKind kind, i32 pid, i32 tid)
+static Turn poll_thread(const WaitTracker *waits, ThreadChangeKind kind, i32 pid, i32 tid)
 {
     const ThreadReading reading = thread_poll(
-        pid, tid, waits->writer.events[WAIT_ASLEEP]->attr.clockid, kind == TURN_STATISTICS);
+        pid, tid, waits->writer.events[WAIT_ASLEEP]->attr.clockid, kind == CHANGE_STATISTICS);
     return (Turn){kind, reading.time, pid, tid, -1, .reading = reading};
 }
 
-static void poll_those_that_ran(Waits *waits)
+static void poll_those_that_ran(WaitTracker *waits)
 {
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, waits->to_poll);
     for (void *tid, *pid; g_hash_table_iter_next(&iterator, &tid, &pid);) {
         const Turn turn =
-            poll_thread(waits, TURN_STATISTICS, GPOINTER_TO_INT(pid), GPOINTER_TO_INT(tid));
+            poll_thread(waits, CHANGE_STATISTICS, GPOINTER_TO_INT(pid), GPOINTER_TO_INT(tid));
         g_array_append_val(waits->turns, turn);
     }
     g_hash_table_remove_all(waits->to_poll);
 }
 
-static bool is_long_gone(const Waits *waits, const Thread *thread)
+static bool is_long_gone(const WaitTracker *waits, const Thread *thread)
 {
     if (thread->delay.held)
         return false;
@@ -322,19 +322,19 @@ static bool is_long_gone(const Waits *waits, const Thread *thread)
 
 /* A thread's statistics go when it does, and it may not run again before the recording ends. But
  * its state shows that it has been woken. */
-static void poll_sleepers(Waits *waits)
+static void poll_sleepers(WaitTracker *waits)
 {
     FOR_EACH_THREAD(thread, waits) {
         if (is_long_gone(waits, thread)) {
             g_hash_table_iter_remove(&iterator);
         } else if (is_tentative(thread) || (may_be_asleep(thread) && !waits->wakeups.sees_all)) {
-            const Turn turn = poll_thread(waits, TURN_STATE, thread->wait.pid, thread->wait.tid);
+            const Turn turn = poll_thread(waits, CHANGE_STATE, thread->wait.pid, thread->wait.tid);
             g_array_append_val(waits->turns, turn);
         }
     }
 }
 
-void waits_settle(Waits *waits, u64 time, GByteArray *out)
+void wait_tracker_settle(WaitTracker *waits, u64 time, GByteArray *out)
 {
     waits->writer.out = out;
     if (poll_budget_begin(&waits->statistics_budget)) {
@@ -348,7 +348,7 @@ void waits_settle(Waits *waits, u64 time, GByteArray *out)
     }
 }
 
-u64 waits_earliest_pending(const Waits *waits)
+u64 wait_tracker_earliest_pending(const WaitTracker *waits)
 {
     u64 earliest = waits->settled_at;
     if (waits->wakeups.sees_all)
@@ -363,14 +363,14 @@ u64 waits_earliest_pending(const Waits *waits)
     return earliest;
 }
 
-void waits_cut(Waits *waits, u64 time, GByteArray *out)
+void wait_tracker_cut(WaitTracker *waits, u64 time, GByteArray *out)
 {
     waits->writer.out = out;
     take_turns_until(waits, time);
     FOR_EACH_THREAD(thread, waits) {
         if (thread->delay.held) {
             const Wait *held = &g_array_index(thread->delay.held, Wait, 0);
-            Turn turn = poll_thread(waits, TURN_STATISTICS, held->pid, held->tid);
+            Turn turn = poll_thread(waits, CHANGE_STATISTICS, held->pid, held->tid);
             turn.time = time;
             take_reading(waits, thread, &turn);
             thread->delay.is_known = false; /* that reading is ahead of the turns */

@@ -22,48 +22,48 @@ typedef struct {
     unsigned looks_left;
 } Suspect;
 
-void scene_init(Scene *scene, const Header *header, NamingOptions naming,
-                const HoldingOptions *options)
+void live_processes_init(LiveProcesses *processes, const Header *header, NamingOptions naming,
+                         const HeldBinariesOptions *options)
 {
     naming.is_recording = true;
     naming.hostname = host_name();
     naming.os_release = host_release();
     Catalog *catalog = catalog_new(&naming);
-    *scene = (Scene){header,
-                     header->events->pdata[0],
-                     catalog,
-                     model_new(catalog, arch_name_is_64_bit(host_machine())),
-                     .holdings = holdings_new(catalog, options),
-                     .changes = changes_new(),
-                     .most_applied = HISTORY_KEPT,
-                     .suspects = ARRAY_OF(Suspect),
-                     .clock_offset = process_clock_offset(getpid())};
-    stack_reader_init(&scene->stacks, scene->model, catalog, host_machine());
+    *processes = (LiveProcesses){header,
+                                 header->events->pdata[0],
+                                 catalog,
+                                 model_new(catalog, arch_name_is_64_bit(host_machine())),
+                                 .binaries = held_binaries_new(catalog, options),
+                                 .changes = pending_records_new(),
+                                 .most_applied = HISTORY_KEPT,
+                                 .suspects = ARRAY_OF(Suspect),
+                                 .clock_offset = process_clock_offset(getpid())};
+    stack_reader_init(&processes->stacks, processes->model, catalog, host_machine());
 }
 
-void scene_clear(Scene *scene)
+void live_processes_clear(LiveProcesses *processes)
 {
-    g_array_unref(scene->suspects);
-    g_array_unref(scene->changes);
-    holdings_free(scene->holdings);
-    stack_reader_clear(&scene->stacks);
-    model_free(scene->model);
-    catalog_free(scene->catalog);
+    g_array_unref(processes->suspects);
+    g_array_unref(processes->changes);
+    held_binaries_free(processes->binaries);
+    stack_reader_clear(&processes->stacks);
+    model_free(processes->model);
+    catalog_free(processes->catalog);
 }
 
-static void forget_rules(Scene *scene)
+static void forget_rules(LiveProcesses *processes)
 {
-    rule_cache_free(scene->stacks.rules);
-    scene->stacks.rules = rule_cache_new(scene->catalog);
+    rule_cache_free(processes->stacks.rules);
+    processes->stacks.rules = rule_cache_new(processes->catalog);
 }
 
-void scene_retire_binaries(Scene *scene, bool *is_used)
+void live_processes_retire_binaries(LiveProcesses *processes, bool *is_used)
 {
-    holdings_mark_binaries(scene->holdings, is_used);
-    if (!catalog_retire(scene->catalog, is_used))
+    held_binaries_mark_binaries(processes->binaries, is_used);
+    if (!catalog_retire(processes->catalog, is_used))
         return;
-    holdings_see_retirement(scene->holdings);
-    forget_rules(scene);
+    held_binaries_see_retirement(processes->binaries);
+    forget_rules(processes);
 }
 
 static bool decode_code_mapping(const Record *record, MmapRecord *mmap)
@@ -73,25 +73,26 @@ static bool decode_code_mapping(const Record *record, MmapRecord *mmap)
 }
 
 /* A process's map is named after its number, which a later process may have too. */
-static const Binary *mark_if_successor(Scene *scene, const Record *record, MmapRecord *mmap)
+static const Binary *mark_if_successor(LiveProcesses *processes, const Record *record,
+                                       MmapRecord *mmap)
 {
-    const Binary *binary = model_binary_of(scene->model, mmap);
+    const Binary *binary = model_binary_of(processes->model, mmap);
     const u64 count =
-        binary_is_jit(binary) ? holdings_jit_predecessors(scene->holdings, mmap->pid) : 0;
+        binary_is_jit(binary) ? held_binaries_jit_predecessors(processes->binaries, mmap->pid) : 0;
     if (!count)
         return binary;
     record_set_generation(record, mmap->generation = (u32)mmap->generation | count << 32);
-    return model_binary_of(scene->model, mmap);
+    return model_binary_of(processes->model, mmap);
 }
 
 /* From the records' clock to the one that stamps files. */
-static MappingTimes times_of(const Scene *scene, u64 since, u64 until)
+static MappingTimes times_of(const LiveProcesses *processes, u64 since, u64 until)
 {
-    const Attr *attr = &scene->first->attr;
+    const Attr *attr = &processes->first->attr;
     if (!since || !(attr->flags & ATTR_USE_CLOCKID))
         return (MappingTimes){0};
     const bool is_shifted = attr->clockid != CLOCK_REALTIME && attr->clockid != CLOCK_TAI;
-    const u64 now = clock_now(attr->clockid) - (is_shifted ? (u64)scene->clock_offset : 0),
+    const u64 now = clock_now(attr->clockid) - (is_shifted ? (u64)processes->clock_offset : 0),
               time_of_day = clock_now(CLOCK_REALTIME);
     return (MappingTimes){time_of_day - time_between(since, now),
                           time_of_day - time_between(until, now)};
@@ -99,117 +100,119 @@ static MappingTimes times_of(const Scene *scene, u64 since, u64 until)
 
 /* Files are taken hold of at once, since their process may not be there when their turn comes. That
  * is known to have run on `until` some time. */
-static void hold_files(Scene *scene, const Record *record, u64 time, u64 until)
+static void hold_files(LiveProcesses *processes, const Record *record, u64 time, u64 until)
 {
     TaskRecord task;
     MmapRecord mmap;
     if (record->type == PERF_RECORD_EXIT && record_decode_task(record, &task) &&
         task.pid == task.tid)
-        holdings_see_exit(scene->holdings, task.pid);
+        held_binaries_see_exit(processes->binaries, task.pid);
     if (record->type == PERF_RECORD_FORK && !(record->misc & PERF_RECORD_MISC_FORK_EXEC) &&
         record_decode_task(record, &task) && task.pid == task.tid)
-        holdings_see_fork(scene->holdings, task.pid, task.parent_pid);
+        held_binaries_see_fork(processes->binaries, task.pid, task.parent_pid);
     if (!decode_code_mapping(record, &mmap))
         return;
     if (mapped_is_jit_dump(&mmap))
         record_set_file_offset(record, mmap.file_offset = (u64)process_clock_offset(mmap.pid));
-    const Binary *binary = model_binary_of(scene->model, &mmap);
+    const Binary *binary = model_binary_of(processes->model, &mmap);
     const u64 generation = mmap.generation;
     MappedVersion version = {0};
     if (binary_versions(binary))
-        version = holdings_find_version(scene->holdings, binary, &mmap,
-                                        times_of(scene, time, until), time != 0);
+        version = held_binaries_find_version(processes->binaries, binary, &mmap,
+                                             times_of(processes, time, until), time != 0);
     if (version.mark)
         record_set_generation(record, mmap.generation = (u32)generation | (u64)version.mark << 32);
-    if (holdings_see_mapping(scene->holdings, mark_if_successor(scene, record, &mmap), &mmap,
-                             version.file, time != 0))
-        forget_rules(scene);
-    if (holdings_is_jit_code(scene->holdings, model_binary_of(scene->model, &mmap), &mmap)) {
+    if (held_binaries_see_mapping(processes->binaries, mark_if_successor(processes, record, &mmap),
+                                  &mmap, version.file, time != 0))
+        forget_rules(processes);
+    if (held_binaries_is_jit_code(processes->binaries, model_binary_of(processes->model, &mmap),
+                                  &mmap)) {
         record_set_generation(record, mmap.generation = generation);
         record_set_mapping_flags(record, mmap.flags |= MAPPING_OF_JIT_CODE);
-        holdings_see_mapping(scene->holdings, mark_if_successor(scene, record, &mmap), &mmap, NULL,
-                             time != 0);
+        held_binaries_see_mapping(processes->binaries, mark_if_successor(processes, record, &mmap),
+                                  &mmap, NULL, time != 0);
     }
 }
 
-static void hear(Scene *scene, const Record *record, u64 until)
+static void hear(LiveProcesses *processes, const Record *record, u64 until)
 {
-    const u64 time = record_time(record, scene->first);
-    hold_files(scene, record, time, until);
+    const u64 time = record_time(record, processes->first);
+    hold_files(processes, record, time, until);
     if (model_wants(record) || record->type == PERF_RECORD_EXIT)
-        changes_add(scene->changes, record, time);
+        pending_records_add(processes->changes, record, time);
 }
 
-void scene_open(Scene *scene, Bytes present, const Scene *earlier)
+void live_processes_open(LiveProcesses *processes, Bytes present, const LiveProcesses *earlier)
 {
     if (earlier)
-        holdings_succeed(scene->holdings, earlier->holdings);
+        held_binaries_succeed(processes->binaries, earlier->binaries);
     Cursor rest = cursor_over(present, false);
     for (Record record; record_next(&rest, &record);)
-        hear(scene, &record, 0);
+        hear(processes, &record, 0);
     if (earlier)
-        FOR_EACH_POINTER(Binary, binary, catalog_binaries(scene->catalog))
+        FOR_EACH_POINTER(Binary, binary, catalog_binaries(processes->catalog))
             binary_inherit(binary, catalog_binaries(earlier->catalog));
 }
 
 /* Whether the file's code was there before, with at most the steps of making a copy between. */
-static bool covers_code_of_file(const Scene *scene, const Space *space, u64 address, u64 moment)
+static bool covers_code_of_file(const LiveProcesses *processes, const AddressSpace *space,
+                                u64 address, u64 moment)
 {
     for (unsigned step = 0; step < STEPS_OF_A_COPY && moment; step++) {
         const Mapping *before = space_find(space, address, moment - 1).mapping;
         if (!before || (before->is_executable &&
-                        binary_has_file(catalog_binary(scene->catalog, before->binary))))
+                        binary_has_file(catalog_binary(processes->catalog, before->binary))))
             return before;
         moment = before->since;
     }
     return false;
 }
 
-static void suspect(Scene *scene, pid_t pid, u64 moment)
+static void suspect(LiveProcesses *processes, pid_t pid, u64 moment)
 {
     const Suspect fresh = {pid, moment, moment ? LOOKS_FOR_A_COPY : 1};
-    FOR_EACH(Suspect, known, scene->suspects) {
+    FOR_EACH(Suspect, known, processes->suspects) {
         if (known->pid == pid) {
             *known = fresh;
             return;
         }
     }
-    g_array_append_val(scene->suspects, fresh);
+    g_array_append_val(processes->suspects, fresh);
 }
 
 static void apply(void *context, const Record *record, u64 moment)
 {
-    Scene *scene = context;
+    LiveProcesses *processes = context;
     MmapRecord mmap;
-    model_apply(scene->model, record, moment);
-    scene->applied++;
+    model_apply(processes->model, record, moment);
+    processes->applied++;
     if (!decode_code_mapping(record, &mmap))
         return;
-    const Space *space = model_thread(scene->model, mmap.pid, mmap.tid, moment).space;
-    const Binary *binary = model_binary_of(scene->model, &mmap);
+    const AddressSpace *space = model_thread(processes->model, mmap.pid, mmap.tid, moment).space;
+    const Binary *binary = model_binary_of(processes->model, &mmap);
     const bool may_be_copy =
         binary->identity.kind == BINARY_JIT ||
         (g_str_has_suffix(mmap.path, DELETED_SUFFIX) && !binary_has_file(binary));
-    if (may_be_copy && (!moment || model_ends_gap(scene->model, moment) ||
-                        covers_code_of_file(scene, space, mmap.start, moment)))
-        suspect(scene, mmap.pid, moment);
+    if (may_be_copy && (!moment || model_ends_gap(processes->model, moment) ||
+                        covers_code_of_file(processes, space, mmap.start, moment)))
+        suspect(processes, mmap.pid, moment);
 }
 
-static void look_for_copies(Scene *scene, u64 earliest, GByteArray *out)
+static void look_for_copies(LiveProcesses *processes, u64 earliest, GByteArray *out)
 {
     const guint start = out->len;
-    for (guint i = scene->suspects->len; i--;) {
-        Suspect *process = &g_array_index(scene->suspects, Suspect, i);
-        if (text_copies_describe(process->pid, scene->first, MAX(process->since + 1, earliest),
+    for (guint i = processes->suspects->len; i--;) {
+        Suspect *process = &g_array_index(processes->suspects, Suspect, i);
+        if (text_copies_describe(process->pid, processes->first, MAX(process->since + 1, earliest),
                                  out) ||
             !--process->looks_left)
-            g_array_remove_index_fast(scene->suspects, i);
+            g_array_remove_index_fast(processes->suspects, i);
     }
     Cursor found = cursor_over(bytes_from(out, start), false);
     for (Record record; record_next(&found, &record);) {
-        const u64 time = record_time(&record, scene->first);
-        hold_files(scene, &record, time, time);
-        model_apply(scene->model, &record, time);
+        const u64 time = record_time(&record, processes->first);
+        hold_files(processes, &record, time, time);
+        model_apply(processes->model, &record, time);
     }
 }
 
@@ -250,16 +253,16 @@ static void find_ends(GArray *records, u64 latest)
  * A ring's records may be drained a round after later ones of another's. But whatever came before a
  * sample is here with it, and so is whatever came before an earlier round's records.
  */
-void scene_advance(Scene *scene, Bytes records, GByteArray *out)
+void live_processes_advance(LiveProcesses *processes, Bytes records, GByteArray *out)
 {
-    const u64 latest_two_before = scene->latest_before;
-    u64 settled = scene->latest_before = scene->latest;
+    const u64 latest_two_before = processes->latest_before;
+    u64 settled = processes->latest_before = processes->latest;
     g_autoptr(GArray) others = ARRAY_OF(TimedRecord);
     Cursor rest = cursor_over(records, false);
     for (Record record; record_next(&rest, &record);) {
-        const Event *event = header_event_of(scene->header, &record);
+        const Event *event = header_event_of(processes->header, &record);
         const u64 time = event ? record_time(&record, event) : 0;
-        scene->latest = MAX(scene->latest, time);
+        processes->latest = MAX(processes->latest, time);
         u64 since;
         if (record.type == PERF_RECORD_SAMPLE || record_decode_gap(&record, &since))
             settled = MAX(settled, time ?: UINT64_MAX);
@@ -269,13 +272,13 @@ void scene_advance(Scene *scene, Bytes records, GByteArray *out)
     }
     /* A process's fork may be in a later ring than its mappings. */
     array_sort_if_needed(others, compare_times);
-    find_ends(others, scene->latest);
+    find_ends(others, processes->latest);
     FOR_EACH(TimedRecord, other, others)
-        hear(scene, &other->record, other->until);
-    holdings_end_round(scene->holdings);
-    changes_apply(scene->changes, settled, apply, scene);
-    look_for_copies(scene, latest_two_before, out);
-    stack_reader_forget(&scene->stacks);
+        hear(processes, &other->record, other->until);
+    held_binaries_end_round(processes->binaries);
+    pending_records_apply(processes->changes, settled, apply, processes);
+    look_for_copies(processes, latest_two_before, out);
+    stack_reader_forget(&processes->stacks);
 }
 
 static GArray *mapped_ranges(i32 pid)
@@ -288,21 +291,21 @@ static GArray *mapped_ranges(i32 pid)
     return ranges->len ? g_steal_pointer(&ranges) : NULL;
 }
 
-Model *scene_forget_past(Scene *scene)
+Model *live_processes_forget_past(LiveProcesses *processes)
 {
-    Model *past = scene->model;
+    Model *past = processes->model;
     u64 kept;
     /* A thread's last samples come after the record of its exit. */
-    scene->stacks.model = scene->model = model_of_present(
-        past, scene->latest - MIN(scene->latest, NS_PER_SECOND), mapped_ranges, &kept);
-    scene->most_applied = HISTORY_KEPT + kept;
-    scene->applied = 0;
+    processes->stacks.model = processes->model = model_copy_latest(
+        past, processes->latest - MIN(processes->latest, NS_PER_SECOND), mapped_ranges, &kept);
+    processes->most_applied = HISTORY_KEPT + kept;
+    processes->applied = 0;
     return past;
 }
 
-void scene_keep_past(Scene *scene)
+void live_processes_keep_past(LiveProcesses *processes)
 {
-    scene->most_applied = UINT64_MAX;
+    processes->most_applied = UINT64_MAX;
 }
 
 static void apply_again(void *model, const Record *record, u64 moment)
@@ -310,31 +313,32 @@ static void apply_again(void *model, const Record *record, u64 moment)
     model_apply(model, record, moment);
 }
 
-void scene_recall(Scene *scene, Bytes records, u64 settled)
+void live_processes_recall(LiveProcesses *processes, Bytes records, u64 settled)
 {
-    model_free(scene->model);
-    scene->stacks.model = scene->model =
-        model_new(scene->catalog, arch_name_is_64_bit(host_machine()));
-    stack_reader_forget(&scene->stacks);
-    g_array_set_size(scene->changes, 0);
+    model_free(processes->model);
+    processes->stacks.model = processes->model =
+        model_new(processes->catalog, arch_name_is_64_bit(host_machine()));
+    stack_reader_forget(&processes->stacks);
+    g_array_set_size(processes->changes, 0);
     Cursor rest = cursor_over(records, false);
     MmapRecord mmap;
     for (Record record; record_next(&rest, &record);) {
         if (model_wants(&record))
-            changes_add(scene->changes, &record, record_time(&record, scene->first));
+            pending_records_add(processes->changes, &record,
+                                record_time(&record, processes->first));
         /* The catalog spares what has been looked up. */
         if (decode_code_mapping(&record, &mmap))
-            model_binary_of(scene->model, &mmap);
+            model_binary_of(processes->model, &mmap);
     }
-    changes_apply(scene->changes, settled, apply_again, scene->model);
+    pending_records_apply(processes->changes, settled, apply_again, processes->model);
 
-    g_autofree bool *is_used = g_new0(bool, catalog_binaries(scene->catalog)->len);
-    scene_retire_binaries(scene, is_used);
+    g_autofree bool *is_used = g_new0(bool, catalog_binaries(processes->catalog)->len);
+    live_processes_retire_binaries(processes, is_used);
 }
 
-void scene_tidy(Scene *scene)
+void live_processes_tidy(LiveProcesses *processes)
 {
-    holdings_catch_up(scene->holdings);
-    if (scene->applied >= scene->most_applied)
-        model_free(scene_forget_past(scene));
+    held_binaries_catch_up(processes->binaries);
+    if (processes->applied >= processes->most_applied)
+        model_free(live_processes_forget_past(processes));
 }

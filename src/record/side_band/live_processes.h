@@ -11,35 +11,35 @@ typedef struct {
     Catalog *catalog;
     Model *model;
     StackReader stacks;
-    Holdings *holdings;
+    HeldBinaries *binaries;
     GArray *changes;           /* records that wait their turn */
     u64 applied, most_applied; /* since the model was last cut down */
     GArray *suspects;          /* processes that may have copied their code */
     i64 clock_offset;          /* of perch's own time namespace */
     u64 latest, latest_before; /* times, at the ends of the last rounds */
-} Scene;
+} LiveProcesses;
 
-void scene_init(Scene *scene, const Header *header, NamingOptions naming,
-                const HoldingOptions *options);
-void scene_clear(Scene *scene);
+void live_processes_init(LiveProcesses *processes, const Header *header, NamingOptions naming,
+                         const HeldBinariesOptions *options);
+void live_processes_clear(LiveProcesses *processes);
 
 /* Hears the records that a file starts with. `earlier` is of the file before, or NULL. */
-void scene_open(Scene *scene, Bytes present, const Scene *earlier);
+void live_processes_open(LiveProcesses *processes, Bytes present, const LiveProcesses *earlier);
 
 /* Acts on a round of records, whose samples can then be read. One of a mapping may be amended where
  * it lies. Appends records of any copies of code that come to light. */
-void scene_advance(Scene *scene, Bytes records, GByteArray *out);
+void live_processes_advance(LiveProcesses *processes, Bytes records, GByteArray *out);
 
 /* For after those samples: caches what they hit, and now and then forgets the past. */
-void scene_tidy(Scene *scene);
+void live_processes_tidy(LiveProcesses *processes);
 
 /* For a flight recorder, whose samples may be of any age. The first stops that forgetting. The
  * second forgets all but these records, and the files that only the rest had. None up to `settled`
  * is still to come. */
-void scene_keep_past(Scene *scene);
-void scene_recall(Scene *scene, Bytes records, u64 settled);
+void live_processes_keep_past(LiveProcesses *processes);
+void live_processes_recall(LiveProcesses *processes, Bytes records, u64 settled);
 
 /* Forgets it now. Returns the model that had it, for the caller to free. */
-Model *scene_forget_past(Scene *scene);
+Model *live_processes_forget_past(LiveProcesses *processes);
 /* Frees the binaries that are neither `is_used`, by index, nor in its own use. */
-void scene_retire_binaries(Scene *scene, bool *is_used);
+void live_processes_retire_binaries(LiveProcesses *processes, bool *is_used);

@@ -7,23 +7,24 @@
 
 #define NO_GAP UINT64_MAX
 
-struct Recovery {
+struct LossRecovery {
     const Header *header;
     const Event *first;
-    Roster *roster;
+    TargetProcesses *targets;
     u64 since; /* of the gap that is open */
     bool has_had_gap;
     GHashTable *unheard; /* pids that have samples, and are not on the roster */
 };
 
-Recovery *recovery_new(const Header *header, const Event *first, Roster *roster)
+LossRecovery *loss_recovery_new(const Header *header, const Event *first, TargetProcesses *targets)
 {
-    Recovery *recovery = g_new(Recovery, 1);
-    *recovery = (Recovery){header, first, roster, NO_GAP, .unheard = g_hash_table_new(NULL, NULL)};
+    LossRecovery *recovery = g_new(LossRecovery, 1);
+    *recovery =
+        (LossRecovery){header, first, targets, NO_GAP, .unheard = g_hash_table_new(NULL, NULL)};
     return recovery;
 }
 
-void recovery_free(Recovery *recovery)
+void loss_recovery_free(LossRecovery *recovery)
 {
     g_hash_table_unref(recovery->unheard);
     g_free(recovery);
@@ -31,7 +32,7 @@ void recovery_free(Recovery *recovery)
 
 /* Small records may still fit after a large one is lost. A LOST record then comes before them,
  * unless it is the ring's first, which is of an earlier gap. */
-void recovery_see_full_ring(Recovery *recovery, Bytes records)
+void loss_recovery_see_full_ring(LossRecovery *recovery, Bytes records)
 {
     u64 since = 0;
     Cursor rest = cursor_over(records, false);
@@ -62,7 +63,8 @@ static void note_execs(Bytes records, GHashTable *pids)
             g_hash_table_add(pids, GINT_TO_POINTER(comm.pid));
 }
 
-void recovery_close_gap(Recovery *recovery, SideDrainer *drain, void *context, GByteArray *out)
+void loss_recovery_close_gap(LossRecovery *recovery, SideDrainer *drain, void *context,
+                             GByteArray *out)
 {
     if (recovery->since == NO_GAP)
         return;
@@ -70,13 +72,12 @@ void recovery_close_gap(Recovery *recovery, SideDrainer *drain, void *context, G
     pack_gap(out, recovery->first, recovery->since, until);
     recovery->since = NO_GAP;
     recovery->has_had_gap = true;
-    g_autoptr(InternTable) build_ids = running_build_ids_new();
-    g_autoptr(GArray) pids = roster_search(recovery->roster);
+    g_autoptr(InternTable) build_ids = synthesize_build_ids_new();
+    g_autoptr(GArray) pids = target_processes_search(recovery->targets);
     g_autoptr(GHashTable) executed = g_hash_table_new(NULL, NULL);
     g_autoptr(GByteArray) description = g_byte_array_new();
     FOR_EACH(pid_t, pid, pids) {
-        running_describe_process(*pid, recovery->first, build_ids,
-                                 g_byte_array_set_size(description, 0));
+        synthesize_process(*pid, recovery->first, build_ids, g_byte_array_set_size(description, 0));
         const guint start = out->len;
         drain(context, out);
         note_execs(bytes_from(out, start), executed);
@@ -88,34 +89,34 @@ void recovery_close_gap(Recovery *recovery, SideDrainer *drain, void *context, G
     }
 }
 
-void recovery_see_samples(Recovery *recovery, Bytes records)
+void loss_recovery_see_samples(LossRecovery *recovery, Bytes records)
 {
-    if (!recovery->has_had_gap || roster_is_everyone(recovery->roster))
+    if (!recovery->has_had_gap || target_processes_is_everyone(recovery->targets))
         return;
     Cursor rest = cursor_over(records, false);
     for (Record record; record_next(&rest, &record);) {
         const Event *event = header_event_of(recovery->header, &record);
         const pid_t pid = event ? record_thread(&record, event).pid : -1;
-        if (pid > 0 && !roster_has(recovery->roster, pid))
+        if (pid > 0 && !target_processes_has(recovery->targets, pid))
             g_hash_table_add(recovery->unheard, GINT_TO_POINTER(pid));
     }
 }
 
-void recovery_describe_orphans(Recovery *recovery, GByteArray *out)
+void loss_recovery_describe_unknown(LossRecovery *recovery, GByteArray *out)
 {
     if (!g_hash_table_size(recovery->unheard))
         return;
-    g_autoptr(InternTable) build_ids = running_build_ids_new();
+    g_autoptr(InternTable) build_ids = synthesize_build_ids_new();
     g_autoptr(GList) keys = g_hash_table_get_keys(recovery->unheard);
     for (GList *key = keys; key; key = key->next) {
         const pid_t pid = GPOINTER_TO_INT(key->data);
-        if (roster_has(recovery->roster, pid))
+        if (target_processes_has(recovery->targets, pid))
             continue;
         const guint start = out->len;
         const u64 now = kernel_time(&recovery->first->attr);
-        running_describe_process(pid, recovery->first, build_ids, out);
+        synthesize_process(pid, recovery->first, build_ids, out);
         pack_stamp_all(out, start, recovery->first, now);
-        roster_see_fork(recovery->roster, pid);
+        target_processes_see_fork(recovery->targets, pid);
     }
     g_hash_table_remove_all(recovery->unheard);
 }

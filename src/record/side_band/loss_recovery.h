@@ -7,21 +7,22 @@
 #include "perfdata/header.h"
 #include "record/side_band/target_processes.h"
 
-typedef struct Recovery Recovery;
+typedef struct LossRecovery LossRecovery;
 
 /* `first` gives the layout of side records. */
-Recovery *recovery_new(const Header *header, const Event *first, Roster *roster);
-void recovery_free(Recovery *recovery);
+LossRecovery *loss_recovery_new(const Header *header, const Event *first, TargetProcesses *targets);
+void loss_recovery_free(LossRecovery *recovery);
 
 /* Takes the records from a side ring that was full. */
-void recovery_see_full_ring(Recovery *recovery, Bytes records);
+void loss_recovery_see_full_ring(LossRecovery *recovery, Bytes records);
 
 /* If there has been one since the last time, appends the record of a gap that ends now, and the
  * descriptions. Reading /proc takes a while, so `drain` is called between processes. */
 typedef void SideDrainer(void *context, GByteArray *out);
-void recovery_close_gap(Recovery *recovery, SideDrainer *drain, void *context, GByteArray *out);
+void loss_recovery_close_gap(LossRecovery *recovery, SideDrainer *drain, void *context,
+                             GByteArray *out);
 
 /* A process that was born in a gap and has lost its parent shows only by its samples. The first
  * looks for such, and the second, once the side rings are drained, describes them. */
-void recovery_see_samples(Recovery *recovery, Bytes records);
-void recovery_describe_orphans(Recovery *recovery, GByteArray *out);
+void loss_recovery_see_samples(LossRecovery *recovery, Bytes records);
+void loss_recovery_describe_unknown(LossRecovery *recovery, GByteArray *out);

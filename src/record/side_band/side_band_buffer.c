@@ -9,7 +9,7 @@ enum { NOTE_OF_SAMPLE = 2 << 20, NOTE_OF_END, NOTE_OF_RELEASE };
 /* Rings are drained in turn, and a thread's last samples come after the record of its exit. */
 #define UNSETTLED (250 * NS_PER_MS)
 
-struct Backlog {
+struct SideBandBuffer {
     const Event *first;
     GByteArray *bytes, *out;
     GArray *records; /* SideRecord */
@@ -19,7 +19,7 @@ struct Backlog {
     bool is_released, was_pruned;
 };
 
-void backlog_note_sample(GByteArray *out, const Record *record, const Event *event)
+void side_band_buffer_note_sample(GByteArray *out, const Record *record, const Event *event)
 {
     const ThreadId thread = record_thread(record, event);
     const ThreadMoment sample = {record_time(record, event), thread.pid, thread.tid};
@@ -28,123 +28,124 @@ void backlog_note_sample(GByteArray *out, const Record *record, const Event *eve
     pack_record_end(out, start, NULL);
 }
 
-void backlog_note_end_of_samples(GByteArray *out)
+void side_band_buffer_note_end_of_samples(GByteArray *out)
 {
     pack_marker(out, NOTE_OF_END);
 }
 
-void backlog_note_release(GByteArray *out)
+void side_band_buffer_note_release(GByteArray *out)
 {
     pack_marker(out, NOTE_OF_RELEASE);
 }
 
-Backlog *backlog_new(const Event *first)
+SideBandBuffer *side_band_buffer_new(const Event *first)
 {
-    Backlog *backlog = g_new(Backlog, 1);
-    *backlog = (Backlog){first, g_byte_array_new(), g_byte_array_new(), ARRAY_OF(SideRecord),
-                         ARRAY_OF(ThreadMoment)};
-    return backlog;
+    SideBandBuffer *side_band = g_new(SideBandBuffer, 1);
+    *side_band = (SideBandBuffer){first, g_byte_array_new(), g_byte_array_new(),
+                                  ARRAY_OF(SideRecord), ARRAY_OF(ThreadMoment)};
+    return side_band;
 }
 
-void backlog_free(Backlog *backlog)
+void side_band_buffer_free(SideBandBuffer *side_band)
 {
-    g_byte_array_unref(backlog->bytes);
-    g_byte_array_unref(backlog->out);
-    g_array_unref(backlog->records);
-    g_array_unref(backlog->samples);
-    g_free(backlog);
+    g_byte_array_unref(side_band->bytes);
+    g_byte_array_unref(side_band->out);
+    g_array_unref(side_band->records);
+    g_array_unref(side_band->samples);
+    g_free(side_band);
 }
 
-static bool hold(Backlog *backlog, const Record *record, bool is_written)
+static bool hold(SideBandBuffer *side_band, const Record *record, bool is_written)
 {
     if (!needed_records_knows(record))
         return false;
-    const SideRecord held = {record_time(record, backlog->first), backlog->bytes->len,
+    const SideRecord held = {record_time(record, side_band->first), side_band->bytes->len,
                              .is_written = is_written};
-    g_array_append_val(backlog->records, held);
-    pack_bytes(backlog->bytes, record->bytes, record->size);
-    backlog->latest = MAX(backlog->latest, held.time);
+    g_array_append_val(side_band->records, held);
+    pack_bytes(side_band->bytes, record->bytes, record->size);
+    side_band->latest = MAX(side_band->latest, held.time);
     return true;
 }
 
-void backlog_add_written(Backlog *backlog, Bytes records)
+void side_band_buffer_add_written(SideBandBuffer *side_band, Bytes records)
 {
     Cursor rest = cursor_over(records, false);
     for (Record record; record_next(&rest, &record);)
-        hold(backlog, &record, true);
+        hold(side_band, &record, true);
 }
 
-static void copy_record(const Backlog *backlog, const SideRecord *held, GByteArray *out)
+static void copy_record(const SideBandBuffer *side_band, const SideRecord *held, GByteArray *out)
 {
-    const Record record = record_at(backlog->bytes->data + held->offset, false, 0);
+    const Record record = record_at(side_band->bytes->data + held->offset, false, 0);
     pack_bytes(out, record.bytes, record.size);
 }
 
-static void prune(Backlog *backlog)
+static void prune(SideBandBuffer *side_band)
 {
-    backlog->settled = backlog->latest - MIN(backlog->latest, UNSETTLED);
-    needed_records_mark(backlog->records, backlog->bytes->data, backlog->samples, backlog->settled);
+    side_band->settled = side_band->latest - MIN(side_band->latest, UNSETTLED);
+    needed_records_mark(side_band->records, side_band->bytes->data, side_band->samples,
+                        side_band->settled);
     GByteArray *left = g_byte_array_new();
     guint count = 0;
-    FOR_EACH(SideRecord, held, backlog->records) {
+    FOR_EACH(SideRecord, held, side_band->records) {
         if (!held->is_needed)
             continue;
         const SideRecord moved = {held->time, left->len, .is_written = held->is_written};
-        copy_record(backlog, held, left);
-        g_array_index(backlog->records, SideRecord, count++) = moved;
+        copy_record(side_band, held, left);
+        g_array_index(side_band->records, SideRecord, count++) = moved;
     }
-    g_array_set_size(backlog->records, count);
-    g_byte_array_unref(backlog->bytes);
-    backlog->bytes = left;
-    backlog->prune_at = (size_t)left->len + left->len / 2;
-    backlog->was_pruned = true;
+    g_array_set_size(side_band->records, count);
+    g_byte_array_unref(side_band->bytes);
+    side_band->bytes = left;
+    side_band->prune_at = (size_t)left->len + left->len / 2;
+    side_band->was_pruned = true;
 }
 
-static void release(Backlog *backlog)
+static void release(SideBandBuffer *side_band)
 {
-    if (backlog->prune_at) /* otherwise there are too few to be worth it */
-        prune(backlog);
-    FOR_EACH(SideRecord, held, backlog->records)
+    if (side_band->prune_at) /* otherwise there are too few to be worth it */
+        prune(side_band);
+    FOR_EACH(SideRecord, held, side_band->records)
         if (!held->is_written)
-            copy_record(backlog, held, backlog->out);
-    backlog->is_released = true;
+            copy_record(side_band, held, side_band->out);
+    side_band->is_released = true;
 }
 
-static bool take(Backlog *backlog, const Record *record)
+static bool take(SideBandBuffer *side_band, const Record *record)
 {
     switch (record->type) {
     case NOTE_OF_SAMPLE:
-        g_array_append_vals(backlog->samples, record_body(record).at, 1);
+        g_array_append_vals(side_band->samples, record_body(record).at, 1);
         return true;
     case NOTE_OF_END:
-        if (backlog->bytes->len >= backlog->prune_at)
-            prune(backlog);
-        g_array_set_size(backlog->samples, 0);
+        if (side_band->bytes->len >= side_band->prune_at)
+            prune(side_band);
+        g_array_set_size(side_band->samples, 0);
         return true;
     case NOTE_OF_RELEASE:
-        release(backlog);
+        release(side_band);
         return true;
     default:
-        return !backlog->is_released && hold(backlog, record, false);
+        return !side_band->is_released && hold(side_band, record, false);
     }
 }
 
-Bytes backlog_filter(Backlog *backlog, Bytes records)
+Bytes side_band_buffer_filter(SideBandBuffer *side_band, Bytes records)
 {
-    backlog->was_pruned = false;
-    if (backlog->is_released)
+    side_band->was_pruned = false;
+    if (side_band->is_released)
         return records;
-    g_byte_array_set_size(backlog->out, 0);
+    g_byte_array_set_size(side_band->out, 0);
     Cursor rest = cursor_over(records, false);
     for (Record record; record_next(&rest, &record);)
-        if (!take(backlog, &record))
-            pack_bytes(backlog->out, record.bytes, record.size);
-    return bytes_in(backlog->out);
+        if (!take(side_band, &record))
+            pack_bytes(side_band->out, record.bytes, record.size);
+    return bytes_in(side_band->out);
 }
 
-bool backlog_was_pruned(const Backlog *backlog, Bytes *left, u64 *settled)
+bool side_band_buffer_was_pruned(const SideBandBuffer *side_band, Bytes *left, u64 *settled)
 {
-    *left = bytes_in(backlog->bytes);
-    *settled = backlog->settled;
-    return backlog->was_pruned && !backlog->is_released;
+    *left = bytes_in(side_band->bytes);
+    *settled = side_band->settled;
+    return side_band->was_pruned && !side_band->is_released;
 }

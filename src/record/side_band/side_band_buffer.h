@@ -10,23 +10,23 @@
 /* The ring reader's notes, which go through the queue among the records and never reach a file. */
 
 /* Of a record that is in an overwritten ring. */
-void backlog_note_sample(GByteArray *out, const Record *record, const Event *event);
+void side_band_buffer_note_sample(GByteArray *out, const Record *record, const Event *event);
 /* Either of these follows them all. The second says that the rings are about to be drained. */
-void backlog_note_end_of_samples(GByteArray *out);
-void backlog_note_release(GByteArray *out);
+void side_band_buffer_note_end_of_samples(GByteArray *out);
+void side_band_buffer_note_release(GByteArray *out);
 
-typedef struct Backlog Backlog;
+typedef struct SideBandBuffer SideBandBuffer;
 
 /* `first` gives the layout of side records. It has times and thread ids. */
-Backlog *backlog_new(const Event *first);
-void backlog_free(Backlog *backlog);
+SideBandBuffer *side_band_buffer_new(const Event *first);
+void side_band_buffer_free(SideBandBuffer *side_band);
 
 /* Tells it of records that are in the file already. */
-void backlog_add_written(Backlog *backlog, Bytes records);
+void side_band_buffer_add_written(SideBandBuffer *side_band, Bytes records);
 
 /* Returns the records that are for the file now, which last until the next call. */
-Bytes backlog_filter(Backlog *backlog, Bytes records);
+Bytes side_band_buffer_filter(SideBandBuffer *side_band, Bytes records);
 
 /* If that has dropped any, gives those that are left, and the time up to which none is still to
  * come. */
-bool backlog_was_pruned(const Backlog *backlog, Bytes *left, u64 *settled);
+bool side_band_buffer_was_pruned(const SideBandBuffer *side_band, Bytes *left, u64 *settled);

@@ -3,6 +3,7 @@
 
 #include "record/ring_reader.h"
 
-/* Reading /proc takes a while. The rings are drained into `spool` all along, or, if that is NULL,
+/* Reading /proc takes a while. The rings are drained into `queue` all along, or, if that is NULL,
  * the tracker's go to `meanwhile`. */
-void present_describe(Tap *tap, Spool *spool, GByteArray *records, GByteArray *meanwhile);
+void synthesize_running(RingReader *reader, RecordQueue *queue, GByteArray *records,
+                        GByteArray *meanwhile);

@@ -14,7 +14,7 @@ typedef struct {
     BuildId id;
 } KnownFile;
 
-InternTable *running_build_ids_new(void)
+InternTable *synthesize_build_ids_new(void)
 {
     return intern_table_new(sizeof(KnownFile));
 }
@@ -84,8 +84,7 @@ static void describe_thread(const ThreadStatus *thread, const Event *event, GByt
         describe_namespaces(thread, event, out);
 }
 
-void running_describe_process(pid_t pid, const Event *event, InternTable *build_ids,
-                              GByteArray *out)
+void synthesize_process(pid_t pid, const Event *event, InternTable *build_ids, GByteArray *out)
 {
     ThreadStatus thread;
     if (!thread_status(pid, &thread) || thread.pid != pid)

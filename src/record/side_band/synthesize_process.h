@@ -9,7 +9,6 @@
 
 /* Its threads and mappings, unless it has gone. `build_ids` saves reading a file for each process
  * that maps it. */
-void running_describe_process(pid_t pid, const Event *event, InternTable *build_ids,
-                              GByteArray *out);
+void synthesize_process(pid_t pid, const Event *event, InternTable *build_ids, GByteArray *out);
 
-InternTable *running_build_ids_new(void);
+InternTable *synthesize_build_ids_new(void);

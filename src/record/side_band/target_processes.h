@@ -3,19 +3,19 @@
 
 #include "kernel/target/measurement.h"
 
-typedef struct Roster Roster;
+typedef struct TargetProcesses TargetProcesses;
 
 /* To be called before the events are opened. */
-Roster *roster_new(const Watch *watch);
-void roster_free(Roster *roster);
+TargetProcesses *target_processes_new(const Measurement *measurement);
+void target_processes_free(TargetProcesses *targets);
 
-void roster_see_fork(Roster *roster, pid_t pid);
+void target_processes_see_fork(TargetProcesses *targets, pid_t pid);
 
 /* For whole CPUs, it keeps no list. */
-bool roster_is_everyone(const Roster *roster);
-bool roster_has(const Roster *roster, pid_t pid);
+bool target_processes_is_everyone(const TargetProcesses *targets);
+bool target_processes_has(const TargetProcesses *targets, pid_t pid);
 
 /* The pid_t of each process that is being recorded, or may be, in ascending order. */
-GArray *roster_list(Roster *roster);
+GArray *target_processes_list(TargetProcesses *targets);
 /* The same, after looking in /proc for children whose forks were not heard of. */
-GArray *roster_search(Roster *roster);
+GArray *target_processes_search(TargetProcesses *targets);

@@ -19,41 +19,41 @@
 /* A fiftieth of the disk is left for others, such as a recording there, within these bounds. */
 enum { RESERVE_DIVISOR = 50, LEAST_RESERVE = 1 << 20, MOST_RESERVE = 256 << 20 };
 
-char *build_cache_root(void)
+char *build_id_cache_root(void)
 {
     const char *chosen = g_getenv("PERF_BUILDID_DIR");
     return chosen && *chosen ? g_strdup(chosen)
                              : g_build_filename(g_get_home_dir(), ".debug", NULL);
 }
 
-char *build_cache_path(const char *root, const BuildId *id, const char *item)
+char *build_id_cache_path(const char *root, const BuildId *id, const char *item)
 {
-    g_autofree char *link = kept_link(id);
+    g_autofree char *link = cached_file_link(id);
     return g_build_filename(root, link, item, NULL);
 }
 
-ElfFile *build_cache_open(const char *root, const BuildId *id, const char *item)
+ElfFile *build_id_cache_open(const char *root, const BuildId *id, const char *item)
 {
-    g_autofree char *path = build_cache_path(root, id, item);
+    g_autofree char *path = build_id_cache_path(root, id, item);
     g_autoptr(ElfFile) file = elf_file_open(path);
     return file && elf_file_is_build(file, id) ? g_steal_pointer(&file) : NULL;
 }
 
-bool build_cache_has(const char *root, const BuildId *id, const char *item)
+bool build_id_cache_has(const char *root, const BuildId *id, const char *item)
 {
-    g_autofree char *path = build_cache_path(root, id, item);
+    g_autofree char *path = build_id_cache_path(root, id, item);
     if (str_equal(item, CACHED_KALLSYMS) || str_equal(item, CACHED_JIT))
         return g_file_test(path, G_FILE_TEST_IS_REGULAR);
-    g_autoptr(ElfFile) file = build_cache_open(root, id, item);
+    g_autoptr(ElfFile) file = build_id_cache_open(root, id, item);
     return file;
 }
 
-u64 build_cache_room(const char *root)
+u64 build_id_cache_room(const char *root)
 {
     struct statvfs status;
     g_autofree char *above = g_path_get_dirname(root);
     if (statvfs(root, &status) != 0)
-        return str_equal(above, root) ? 0 : build_cache_room(above);
+        return str_equal(above, root) ? 0 : build_id_cache_room(above);
     const u64 available = (u64)status.f_bavail * status.f_frsize,
               share = (u64)status.f_blocks * status.f_frsize / RESERVE_DIVISOR,
               reserve = CLAMP(share, LEAST_RESERVE, MOST_RESERVE);
@@ -64,7 +64,7 @@ u64 build_cache_room(const char *root)
  * another is about to use. It is never held during a copy. -1 where there are no locks. */
 static int lock_cache(const char *root)
 {
-    g_autofree char *path = g_build_filename(root, KEPT_LINKS, LOCK_FILE, NULL);
+    g_autofree char *path = g_build_filename(root, CACHE_LINKS, LOCK_FILE, NULL);
     const int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
     while (fd >= 0 && flock(fd, LOCK_EX) != 0 && errno == EINTR)
         continue;
@@ -74,15 +74,15 @@ static int lock_cache(const char *root)
 static bool make_folder(const char *path, GError **error)
 {
     return g_mkdir_with_parents(path, 0700) == 0 ||
-           fail(error, "cannot make %s: %s", path, g_strerror(errno));
+           fail(error, error_kind(errno), "cannot make %s: %s", path, g_strerror(errno));
 }
 
-static bool make_entry(const char *root, const KeptFile *file, GError **error)
+static bool make_entry(const char *root, const CachedFile *file, GError **error)
 {
-    g_autofree char *entry = build_cache_path(root, &file->id, NULL);
+    g_autofree char *entry = build_id_cache_path(root, &file->id, NULL);
     if (g_file_test(entry, G_FILE_TEST_IS_DIR))
         return true;
-    g_autofree char *inside = kept_folder(file);
+    g_autofree char *inside = cached_file_folder(file);
     g_autofree char *folder = g_build_filename(root, inside, NULL);
     g_autofree char *mark = g_build_filename(folder, OWN_MARK, NULL);
     g_autofree char *target = g_build_filename("../..", inside, NULL);
@@ -94,67 +94,68 @@ static bool make_entry(const char *root, const KeptFile *file, GError **error)
         return false;
     unlink(entry);
     return symlink(target, entry) == 0 || errno == EEXIST ||
-           fail(error, "cannot make %s: %s", entry, g_strerror(errno));
+           fail(error, error_kind(errno), "cannot make %s: %s", entry, g_strerror(errno));
 }
 
-bool build_cache_check_owner(const char *root, GError **error)
+bool build_id_cache_check_owner(const char *root, GError **error)
 {
     struct stat link, folder;
     return lstat(root, &link) != 0 || stat(root, &folder) != 0 ||
            (file_owner_is_caller(&link) && file_owner_is_caller(&folder)) ||
-           fail(error, "%s is another user's (set PERF_BUILDID_DIR to another folder)", root);
+           fail(error, ERROR_INVALID,
+                "%s is another user's (set PERF_BUILDID_DIR to another folder)", root);
 }
 
-bool build_cache_begin(const char *root, CacheDraft *draft, GError **error)
+bool build_id_cache_begin(const char *root, CacheTempFile *draft, GError **error)
 {
-    g_autofree char *links = g_build_filename(root, KEPT_LINKS, NULL);
-    return make_folder(links, error) && cache_draft_open(draft, links, error);
+    g_autofree char *links = g_build_filename(root, CACHE_LINKS, NULL);
+    return make_folder(links, error) && cache_temp_file_open(draft, links, error);
 }
 
-bool build_cache_write(const char *root, const CacheDraft *draft, u64 offset, Bytes bytes,
-                       GError **error)
+bool build_id_cache_write(const char *root, const CacheTempFile *draft, u64 offset, Bytes bytes,
+                          GError **error)
 {
-    if (build_cache_room(root) < bytes.size)
-        return fail(error,
+    if (build_id_cache_room(root) < bytes.size)
+        return fail(error, ERROR_INVALID,
                     "there is too little room in %s (run perch buildid-cache --trim, or set "
                     "PERF_BUILDID_DIR to another folder)",
                     root);
     return (lseek(draft->fd, (off_t)offset, SEEK_SET) >= 0 &&
             file_write_all(draft->fd, bytes.data, bytes.size)) ||
-           fail(error, "cannot write in %s: %s", root, g_strerror(errno));
+           fail(error, error_kind(errno), "cannot write in %s: %s", root, g_strerror(errno));
 }
 
-bool build_cache_enter(const char *root, const KeptFile *file, CacheDraft *draft, bool replaces,
-                       GError **error)
+bool build_id_cache_enter(const char *root, const CachedFile *file, CacheTempFile *draft,
+                          bool replaces, GError **error)
 {
-    g_autofree char *path = build_cache_path(root, &file->id, file->item);
+    g_autofree char *path = build_id_cache_path(root, &file->id, file->item);
     G_GNUC_UNUSED auto_fd lock = lock_cache(root);
     if (!make_entry(root, file, error) ||
-        ((replaces || access(path, F_OK) != 0) && !cache_draft_place(draft, path, error)))
+        ((replaces || access(path, F_OK) != 0) && !cache_temp_file_place(draft, path, error)))
         return false;
-    build_cache_touch(root, &file->id);
+    build_id_cache_touch(root, &file->id);
     return true;
 }
 
-bool build_cache_add(const char *root, const KeptFile *file, GError **error)
+bool build_id_cache_add(const char *root, const CachedFile *file, GError **error)
 {
-    g_auto(CacheDraft) draft = NO_CACHE_DRAFT;
-    return build_cache_begin(root, &draft, error) &&
-           build_cache_write(root, &draft, 0, bytes_view(file->content), error) &&
-           build_cache_enter(root, file, &draft, true, error);
+    g_auto(CacheTempFile) draft = NO_CACHE_TEMP_FILE;
+    return build_id_cache_begin(root, &draft, error) &&
+           build_id_cache_write(root, &draft, 0, bytes_view(file->content), error) &&
+           build_id_cache_enter(root, file, &draft, true, error);
 }
 
-void build_cache_touch(const char *root, const BuildId *id)
+void build_id_cache_touch(const char *root, const BuildId *id)
 {
-    g_autofree char *mark = build_cache_path(root, id, OWN_MARK);
+    g_autofree char *mark = build_id_cache_path(root, id, OWN_MARK);
     struct timespec now; /* the kernel's own stamp may be a tick behind */
     clock_gettime(CLOCK_REALTIME, &now);
     utimensat(AT_FDCWD, mark, (struct timespec[]){now, now}, 0);
 }
 
-void build_cache_pin(const char *root, const BuildId *id)
+void build_id_cache_pin(const char *root, const BuildId *id)
 {
-    g_autofree char *mark = build_cache_path(root, id, OWN_MARK);
+    g_autofree char *mark = build_id_cache_path(root, id, OWN_MARK);
     unlink(mark);
 }
 
@@ -182,7 +183,7 @@ static void survey(CacheEntry *entry)
 /* A link that leads out of the cache, or to what is not a build's folder, is no entry. */
 static void add_entry(GArray *entries, const char *root, const char *start, const char *rest)
 {
-    g_autofree char *link = g_build_filename(root, KEPT_LINKS, start, rest, NULL);
+    g_autofree char *link = g_build_filename(root, CACHE_LINKS, start, rest, NULL);
     g_autofree char *id = g_strconcat(start, rest, NULL);
     g_autofree char *folder = realpath(link, NULL);
     if (!folder || !g_str_has_prefix(folder, root) || folder[strlen(root)] != '/' ||
@@ -195,12 +196,12 @@ static void add_entry(GArray *entries, const char *root, const char *start, cons
     g_array_append_val(entries, entry);
 }
 
-GArray *build_cache_list(const char *root)
+GArray *build_id_cache_list(const char *root)
 {
     GArray *entries = ARRAY_OF(CacheEntry);
     g_array_set_clear_func(entries, entry_clear);
     g_autofree char *real_root = realpath(root, NULL);
-    g_autofree char *links_path = g_build_filename(root, KEPT_LINKS, NULL);
+    g_autofree char *links_path = g_build_filename(root, CACHE_LINKS, NULL);
     auto_fd links = open(links_path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     g_autoptr(GPtrArray) starts = file_list(links, ".");
     FOR_EACH_POINTER(char, start, starts) {
@@ -212,7 +213,7 @@ GArray *build_cache_list(const char *root)
     return entries;
 }
 
-bool build_cache_remove(const char *root, const CacheEntry *entry, GError **error)
+bool build_id_cache_remove(const char *root, const CacheEntry *entry, GError **error)
 {
     G_GNUC_UNUSED auto_fd lock = lock_cache(root);
     auto_fd folder = open(entry->folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -222,7 +223,8 @@ bool build_cache_remove(const char *root, const CacheEntry *entry, GError **erro
     /* Another command may have removed it since it was listed. */
     if ((remove(entry->folder) != 0 && errno != ENOENT) ||
         (unlink(entry->link) != 0 && errno != ENOENT))
-        return fail(error, "cannot remove %s: %s", entry->folder, g_strerror(errno));
+        return fail(error, error_kind(errno), "cannot remove %s: %s", entry->folder,
+                    g_strerror(errno));
     /* The root is never empty, as it has the folder of links. */
     g_autofree char *above = g_strdup(entry->folder);
     do
@@ -231,12 +233,13 @@ bool build_cache_remove(const char *root, const CacheEntry *entry, GError **erro
     return true;
 }
 
-bool build_cache_limit(u64 *limit, GError **error)
+bool build_id_cache_limit(u64 *limit, GError **error)
 {
     const char *text = g_getenv("PERCH_CACHE_LIMIT");
     *limit = g_strcmp0(text, "0") == 0 ? 0 : NO_CACHE_LIMIT;
     return !text || !*text || !*limit || size_parse(text, 1, limit, NULL) ||
-           fail(error, "PERCH_CACHE_LIMIT must be a size such as 500M, not '%s'", text);
+           fail(error, ERROR_INVALID, "PERCH_CACHE_LIMIT must be a size such as 500M, not '%s'",
+                text);
 }
 
 static int compare_last_use(const void *a, const void *b)
@@ -244,16 +247,16 @@ static int compare_last_use(const void *a, const void *b)
     return COMPARE(((const CacheEntry *)a)->used_at, ((const CacheEntry *)b)->used_at);
 }
 
-CacheTrim build_cache_trim(const char *root, u64 limit, u64 spared_since)
+CacheTrim build_id_cache_trim(const char *root, u64 limit, u64 spared_since)
 {
-    g_autoptr(GArray) entries = build_cache_list(root);
+    g_autoptr(GArray) entries = build_id_cache_list(root);
     g_array_sort(entries, compare_last_use);
     CacheTrim trim = {0};
     FOR_EACH(CacheEntry, entry, entries)
         trim.size += entry->used_at ? entry->size : 0;
     FOR_EACH(CacheEntry, entry, entries) {
         if (trim.size > limit && entry->used_at && entry->used_at < spared_since &&
-            build_cache_remove(root, entry, NULL)) {
+            build_id_cache_remove(root, entry, NULL)) {
             trim.size -= entry->size;
             trim.removed++;
         }

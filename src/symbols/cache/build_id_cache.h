@@ -15,36 +15,36 @@
 #define CACHED_PACKAGE "dwp"
 #define CACHED_UNIT "dwo"
 
-char *build_cache_root(void);
+char *build_id_cache_root(void);
 /* Ask before any change: another user could have put links in it that lead anywhere. */
-bool build_cache_check_owner(const char *root, GError **error);
+bool build_id_cache_check_owner(const char *root, GError **error);
 
 /* Where the `item` of a build would be. With a NULL item, the entry itself: once, that was the
  * file. */
-char *build_cache_path(const char *root, const BuildId *id, const char *item);
+char *build_id_cache_path(const char *root, const BuildId *id, const char *item);
 
 /* NULL unless the cache has that ELF file of the build, and it is still of that build. */
-ElfFile *build_cache_open(const char *root, const BuildId *id, const char *item);
+ElfFile *build_id_cache_open(const char *root, const BuildId *id, const char *item);
 /* Whether it has a sound copy of any kind of item. */
-bool build_cache_has(const char *root, const BuildId *id, const char *item);
+bool build_id_cache_has(const char *root, const BuildId *id, const char *item);
 
-/* If the build is new to the cache, it is marked as one that build_cache_trim may remove. */
-bool build_cache_add(const char *root, const KeptFile *file, GError **error);
+/* If the build is new to the cache, it is marked as one that build_id_cache_trim may remove. */
+bool build_id_cache_add(const char *root, const CachedFile *file, GError **error);
 
 /* The same in steps. Writing fails where it would leave the disk all but full. */
-bool build_cache_begin(const char *root, CacheDraft *draft, GError **error);
-bool build_cache_write(const char *root, const CacheDraft *draft, u64 offset, Bytes bytes,
-                       GError **error);
+bool build_id_cache_begin(const char *root, CacheTempFile *draft, GError **error);
+bool build_id_cache_write(const char *root, const CacheTempFile *draft, u64 offset, Bytes bytes,
+                          GError **error);
 /* `file` needs no content. Unless it `replaces`, a file that another command has entered stays. */
-bool build_cache_enter(const char *root, const KeptFile *file, CacheDraft *draft, bool replaces,
-                       GError **error);
+bool build_id_cache_enter(const char *root, const CachedFile *file, CacheTempFile *draft,
+                          bool replaces, GError **error);
 
 /* How many bytes it may still take where it is, or would be made. */
-u64 build_cache_room(const char *root);
+u64 build_id_cache_room(const char *root);
 
 /* Puts a build last in line for removal, or takes it out of that line for good. */
-void build_cache_touch(const char *root, const BuildId *id);
-void build_cache_pin(const char *root, const BuildId *id);
+void build_id_cache_touch(const char *root, const BuildId *id);
+void build_id_cache_pin(const char *root, const BuildId *id);
 
 typedef struct {
     char *id, *name; /* the name is the path that it was added under */
@@ -54,14 +54,14 @@ typedef struct {
 } CacheEntry;
 
 /* Returns CacheEntries. */
-GArray *build_cache_list(const char *root);
-bool build_cache_remove(const char *root, const CacheEntry *entry, GError **error);
+GArray *build_id_cache_list(const char *root);
+bool build_id_cache_remove(const char *root, const CacheEntry *entry, GError **error);
 
 #define NO_CACHE_LIMIT UINT64_MAX
 #define USUAL_CACHE_SIZE (UINT64_C(2) << 30)
 
 /* From PERCH_CACHE_LIMIT; NO_CACHE_LIMIT if that is not set. */
-bool build_cache_limit(u64 *limit, GError **error);
+bool build_id_cache_limit(u64 *limit, GError **error);
 
 typedef struct {
     u32 removed; /* builds */
@@ -70,4 +70,4 @@ typedef struct {
 
 /* Removes marked builds, those unused for longest first, until they take at most `limit` bytes or
  * have all been used since that time. */
-CacheTrim build_cache_trim(const char *root, u64 limit, u64 spared_since);
+CacheTrim build_id_cache_trim(const char *root, u64 limit, u64 spared_since);

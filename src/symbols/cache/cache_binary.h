@@ -10,8 +10,8 @@ typedef struct {
     BuildId id; /* that it is kept under, which may be a stand-in; none if it is not at hand */
     const char *item; /* NULL unless it is in the cache */
     bool is_new, is_due;
-} Keeping;
+} CacheResult;
 
 /* Adds it to the build-id cache, unless it is there already or is not at hand. One that is over
  * `largest` is only said to be due. */
-bool binary_keep(const Binary *binary, u64 largest, Keeping *keeping, GError **error);
+bool cache_binary(const Binary *binary, u64 largest, CacheResult *keeping, GError **error);

@@ -11,21 +11,23 @@ static ElfFile *open_build(const char *path, GError **error)
 {
     g_autoptr(ElfFile) file = elf_file_open(path);
     if (!file)
-        return fail_null(error, "%s: %s", path,
+        return fail_null(error, error_kind(errno), "%s: %s", path,
                          access(path, R_OK) ? g_strerror(errno) : "it is not an ELF file");
     if (!file->build_id.size)
-        return fail_null(error, "%s has no build id (link it with -Wl,--build-id)", path);
+        return fail_null(error, ERROR_INVALID, "%s has no build id (link it with -Wl,--build-id)",
+                         path);
     return g_steal_pointer(&file);
 }
 
-bool given_file_build_id(const char *path, BuildId *id, GError **error)
+bool named_file_build_id(const char *path, BuildId *id, GError **error)
 {
     g_autoptr(ElfFile) file = open_build(path, error);
     *id = file ? file->build_id : (BuildId){0};
     return file;
 }
 
-bool given_file_keep(const char *root, const char *path, bool replaces, BuildId *id, GError **error)
+bool cache_named_file(const char *root, const char *path, bool replaces, BuildId *id,
+                      GError **error)
 {
     g_autoptr(ElfFile) file = open_build(path, error);
     g_autofree char *name = realpath(path, NULL);
@@ -33,13 +35,13 @@ bool given_file_keep(const char *root, const char *path, bool replaces, BuildId 
         return false;
     const bool is_only_debug =
         elf_file_section(file, ".debug_info") && !elf_file_section(file, ".text");
-    const KeptFile kept = { *id = file->build_id, name ?: path,
-                            is_only_debug ? CACHED_DEBUG : CACHED_ELF, file->bytes};
+    const CachedFile kept = { *id = file->build_id, name ?: path,
+                              is_only_debug ? CACHED_DEBUG : CACHED_ELF, file->bytes};
     /* A smaller file of the same build has been stripped. */
-    g_autoptr(ElfFile) cached = replaces ? NULL : build_cache_open(root, id, kept.item);
+    g_autoptr(ElfFile) cached = replaces ? NULL : build_id_cache_open(root, id, kept.item);
     if ((!cached || cached->status.st_size < file->status.st_size) &&
-        !build_cache_add(root, &kept, error))
+        !build_id_cache_add(root, &kept, error))
         return false;
-    build_cache_pin(root, id);
+    build_id_cache_pin(root, id);
     return true;
 }

@@ -5,6 +5,6 @@
 #include "base/error.h"
 
 /* Adds it for good. With `replaces`, it takes the place of the build's earlier file. */
-bool given_file_keep(const char *root, const char *path, bool replaces, BuildId *id,
-                     GError **error);
-bool given_file_build_id(const char *path, BuildId *id, GError **error);
+bool cache_named_file(const char *root, const char *path, bool replaces, BuildId *id,
+                      GError **error);
+bool named_file_build_id(const char *path, BuildId *id, GError **error);

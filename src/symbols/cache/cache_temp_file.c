@@ -26,9 +26,9 @@ static void remove_abandoned(const char *folder)
     }
 }
 
-bool cache_draft_open(CacheDraft *draft, const char *folder, GError **error)
+bool cache_temp_file_open(CacheTempFile *draft, const char *folder, GError **error)
 {
-    *draft = (CacheDraft){open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600)};
+    *draft = (CacheTempFile){open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600)};
     /* A nameless file gets its name through /proc. */
     if (draft->fd >= 0 && access(fd_path(draft->fd).text, F_OK) == 0)
         return true;
@@ -36,28 +36,28 @@ bool cache_draft_open(CacheDraft *draft, const char *folder, GError **error)
     remove_abandoned(folder);
     g_autofree char *path = g_build_filename(folder, DRAFT_PREFIX "XXXXXX", NULL);
     if ((draft->fd = mkostemp(path, O_CLOEXEC)) < 0)
-        return fail(error, "cannot write in %s: %s", folder, g_strerror(errno));
+        return fail(error, error_kind(errno), "cannot write in %s: %s", folder, g_strerror(errno));
     flock(draft->fd, LOCK_EX);
     draft->path = g_steal_pointer(&path);
     return true;
 }
 
-bool cache_draft_place(CacheDraft *draft, const char *path, GError **error)
+bool cache_temp_file_place(CacheTempFile *draft, const char *path, GError **error)
 {
     if (!draft->path) { /* linkat replaces nothing */
         draft->path = g_strconcat(path, ".new", NULL);
         unlink(draft->path);
         if (linkat(AT_FDCWD, fd_path(draft->fd).text, AT_FDCWD, draft->path, AT_SYMLINK_FOLLOW))
-            return fail(error, "cannot make %s: %s", path, g_strerror(errno));
+            return fail(error, error_kind(errno), "cannot make %s: %s", path, g_strerror(errno));
     }
     if (rename(draft->path, path) != 0)
-        return fail(error, "cannot make %s: %s", path, g_strerror(errno));
+        return fail(error, error_kind(errno), "cannot make %s: %s", path, g_strerror(errno));
     g_clear_pointer(&draft->path, g_free);
     draft->is_placed = true;
     return true;
 }
 
-void cache_draft_clear(CacheDraft *draft)
+void cache_temp_file_clear(CacheTempFile *draft)
 {
     if (draft->path)
         unlink(draft->path);

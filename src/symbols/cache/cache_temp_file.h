@@ -8,14 +8,14 @@ typedef struct {
     int fd;
     char *path; /* only on a file system that has no nameless files */
     bool is_placed;
-} CacheDraft;
+} CacheTempFile;
 
-#define NO_CACHE_DRAFT ((CacheDraft){.fd = -1})
+#define NO_CACHE_TEMP_FILE ((CacheTempFile){.fd = -1})
 
 /* Only its owner can read it. `folder` must exist. */
-bool cache_draft_open(CacheDraft *draft, const char *folder, GError **error);
+bool cache_temp_file_open(CacheTempFile *draft, const char *folder, GError **error);
 /* Puts it at `path` in one step, in place of what is there. It stays open. */
-bool cache_draft_place(CacheDraft *draft, const char *path, GError **error);
-void cache_draft_clear(CacheDraft *draft);
+bool cache_temp_file_place(CacheTempFile *draft, const char *path, GError **error);
+void cache_temp_file_clear(CacheTempFile *draft);
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CacheDraft, cache_draft_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CacheTempFile, cache_temp_file_clear)

@@ -111,7 +111,7 @@ const char *debug_info_path(DebugInfo *info, DebugUnit *unit, const char *name)
         return NULL;
     const char **path = intern(info->files, (const void *)&name, sizeof name);
     if (!*path) {
-        const char *folder = entry_string(&unit->root, DW_AT_comp_dir);
+        const char *folder = die_string(&unit->root, DW_AT_comp_dir);
         g_autofree char *joined =
             folder && name[0] != '/' && (folder[0] == '/' || !g_str_has_prefix(name, folder))
                 ? g_build_filename(folder, name, NULL)
@@ -136,23 +136,22 @@ static Scope call_site(DebugInfo *info, DebugUnit *unit, InlinedCall *call)
     if (!dwarf_hasattr(&call->entry, DW_AT_call_file) ||
         dwarf_getsrcfiles(&unit->root, &files, NULL) != 0)
         return (Scope){0};
-    const char *name =
-        dwarf_filesrc(files, entry_number(&call->entry, DW_AT_call_file), NULL, NULL);
+    const char *name = dwarf_filesrc(files, die_number(&call->entry, DW_AT_call_file), NULL, NULL);
     return (Scope){NULL, debug_info_path(info, unit, name),
-                   entry_number(&call->entry, DW_AT_call_line)};
+                   die_number(&call->entry, DW_AT_call_line)};
 }
 
 /* Copies of a function share one Symbol. The line tells apart namesakes, such as lambdas. */
 const Symbol *debug_info_function(DebugInfo *info, Dwarf_Die *entry)
 {
     const char *linked =
-        entry_string(entry, DW_AT_linkage_name) ?: entry_string(entry, DW_AT_MIPS_linkage_name);
-    const char *name = linked ?: entry_string(entry, DW_AT_name);
+        die_string(entry, DW_AT_linkage_name) ?: die_string(entry, DW_AT_MIPS_linkage_name);
+    const char *name = linked ?: die_string(entry, DW_AT_name);
     if (!name)
         return NULL;
     Dwarf_Die site = declaration_site(entry);
-    const u32 line = entry_number(&site, DW_AT_decl_line),
-              column = linked ? 0 : entry_number(&site, DW_AT_decl_column);
+    const u32 line = die_number(&site, DW_AT_decl_line),
+              column = linked ? 0 : die_number(&site, DW_AT_decl_column);
     g_autoptr(GString) key = g_string_new(name);
     text_bytes(key, &line, sizeof line);
     text_bytes(key, &column, sizeof column);
@@ -212,7 +211,7 @@ Dwarf_Die *debug_info_entry_at(DebugInfo *info, u64 address, const Symbol *inlin
 u32 debug_info_start_line(DebugInfo *info, u64 address)
 {
     Dwarf_Die *function = debug_info_entry_at(info, address, NULL);
-    return function ? entry_number(function, DW_AT_decl_line) : 0;
+    return function ? die_number(function, DW_AT_decl_line) : 0;
 }
 
 Bytes debug_info_digest(DebugInfo *info, u64 address, const char *path)
@@ -226,7 +225,7 @@ Bytes debug_info_digest(DebugInfo *info, u64 address, const char *path)
         if (g_strcmp0(debug_info_path(info, unit, dwarf_filesrc(files, i, NULL, NULL)), path) != 0)
             continue;
         Cursor table = cursor_over(info->main.sections[DWARF_LINE], info->swap);
-        cursor_skip(&table, entry_number(&unit->root, DW_AT_stmt_list));
+        cursor_skip(&table, die_number(&unit->root, DW_AT_stmt_list));
         return line_table_digest(table, i);
     }
     return (Bytes){0};

@@ -14,8 +14,8 @@ static bool is_class(Dwarf_Die *entry)
 static Dwarf_Die first_declaration(Dwarf_Die *function)
 {
     Dwarf_Die entry = *function, next;
-    for (int i = 0; i < MOST_REFERENCES && (entry_follow(&entry, DW_AT_abstract_origin, &next) ||
-                                            entry_follow(&entry, DW_AT_specification, &next));
+    for (int i = 0; i < MOST_REFERENCES && (die_follow(&entry, DW_AT_abstract_origin, &next) ||
+                                            die_follow(&entry, DW_AT_specification, &next));
          i++)
         entry = next;
     return entry;
@@ -24,10 +24,9 @@ static Dwarf_Die first_declaration(Dwarf_Die *function)
 Dwarf_Die declaration_site(Dwarf_Die *function)
 {
     Dwarf_Die type;
-    if (entry_number(function, DW_AT_decl_line) ||
-        !entry_follow(function, DW_AT_object_pointer, &type))
+    if (die_number(function, DW_AT_decl_line) || !die_follow(function, DW_AT_object_pointer, &type))
         return *function;
-    for (int i = 0; i < MOST_REFERENCES && entry_follow(&type, DW_AT_type, &type); i++)
+    for (int i = 0; i < MOST_REFERENCES && die_follow(&type, DW_AT_type, &type); i++)
         if (is_class(&type))
             return type;
     return *function;
@@ -59,19 +58,19 @@ static u32 find_ancestors(Dwarf_Die *entry, Dwarf_Die ancestors[DEEPEST_NESTING]
 
 static u64 position_of(Dwarf_Die *entry)
 {
-    return (u64)entry_number(entry, DW_AT_decl_line) << 32 | entry_number(entry, DW_AT_decl_column);
+    return (u64)die_number(entry, DW_AT_decl_line) << 32 | die_number(entry, DW_AT_decl_column);
 }
 
 /* Of the entries of its kind and name in a scope and that scope's blocks. */
 static void list_positions(Dwarf_Die *scope, Dwarf_Die *like, u32 depth, InternTable *positions)
 {
-    const char *name = entry_string(like, DW_AT_name);
+    const char *name = die_string(like, DW_AT_name);
     FOR_EACH_CHILD(child, scope) {
         if (dwarf_tag(child) == DW_TAG_lexical_block && depth < DEEPEST_NESTING) {
             list_positions(child, like, depth + 1, positions);
         } else if (dwarf_tag(child) == dwarf_tag(like) &&
                    !dwarf_hasattr(child, DW_AT_specification) &&
-                   g_strcmp0(entry_string(child, DW_AT_name), name) == 0) {
+                   g_strcmp0(die_string(child, DW_AT_name), name) == 0) {
             const u64 position = position_of(child);
             *(u64 *)intern(positions, &position, sizeof position) = position;
         }
@@ -98,7 +97,7 @@ char *declaration_place(Dwarf_Die *function)
     for (u32 i = 1, scope = 0; i <= count; i++) {
         if (dwarf_tag(&chain[i]) == DW_TAG_lexical_block)
             continue;
-        const char *name = entry_string(&chain[i], DW_AT_name);
+        const char *name = die_string(&chain[i], DW_AT_name);
         /* A template's instances may share one Symbol, so their arguments must not show. */
         if (name && i < count && !g_str_has_prefix(name, "operator()")) {
             text_add(out, out->len ? "::" : "");
@@ -114,7 +113,7 @@ char *declaration_place(Dwarf_Die *function)
 char *declaration_rust_name(Dwarf_Die *function, const char *path)
 {
     static const char closure[] = "::{{closure}}";
-    const char *name = entry_string(function, DW_AT_name), *last = g_strrstr(path, "::");
+    const char *name = die_string(function, DW_AT_name), *last = g_strrstr(path, "::");
     if (!name)
         return NULL;
     /* The path of drop_in_place has its type already. */
@@ -127,7 +126,7 @@ char *declaration_rust_name(Dwarf_Die *function, const char *path)
     for (; count > 1 && g_str_has_suffix(head->str, closure); count--) {
         g_string_truncate(head, head->len - strlen(closure));
         g_string_prepend(tail, "::");
-        g_string_prepend(tail, entry_string(&ancestors[count - 1], DW_AT_name) ?: "");
+        g_string_prepend(tail, die_string(&ancestors[count - 1], DW_AT_name) ?: "");
     }
     g_autofree char *whole = g_strconcat(head->str, "::", tail->str, NULL);
     return text_dup_printable(whole);

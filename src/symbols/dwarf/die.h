@@ -10,13 +10,13 @@
     for (Dwarf_Die child##_at, *child = dwarf_child(parent, &child##_at) ? NULL : &child##_at; \
          child; child = dwarf_siblingof(child, child) ? NULL : child)
 
-static inline const char *entry_string(Dwarf_Die *entry, unsigned name)
+static inline const char *die_string(Dwarf_Die *entry, unsigned name)
 {
     Dwarf_Attribute attribute;
     return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
 }
 
-static inline u32 entry_number(Dwarf_Die *entry, unsigned name)
+static inline u32 die_number(Dwarf_Die *entry, unsigned name)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word value = 0;
@@ -25,7 +25,7 @@ static inline u32 entry_number(Dwarf_Die *entry, unsigned name)
 }
 
 /* Returns `target`, or NULL if it refers to none. The two may be the same. */
-static inline Dwarf_Die *entry_follow(Dwarf_Die *entry, unsigned name, Dwarf_Die *target)
+static inline Dwarf_Die *die_follow(Dwarf_Die *entry, unsigned name, Dwarf_Die *target)
 {
     Dwarf_Attribute attribute;
     return dwarf_formref_die(dwarf_attr_integrate(entry, name, &attribute), target);

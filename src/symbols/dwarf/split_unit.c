@@ -24,9 +24,9 @@ ElfFile *split_package_open(const Binary *binary, const ElfFile *debug_file)
     g_autofree char *path = search_under_symfs(binary->contents->options, binary->identity.path);
     g_autofree char *beside_binary = g_strconcat(path, ".dwp", NULL);
     g_autofree char *beside_debug_file = g_strconcat(debug_file->path ?: path, ".dwp", NULL);
-    const BuildId key = sources_key(binary);
-    return sources_note_elf(binary, &key, CACHED_PACKAGE,
-                            sources_find_elf(binary, &key, CACHED_PACKAGE) ?: open_package(beside_binary) ?: open_package(beside_debug_file));
+    const BuildId key = archived_files_key(binary);
+    return archived_files_note_elf(binary, &key, CACHED_PACKAGE,
+                            archived_files_find_elf(binary, &key, CACHED_PACKAGE) ?: open_package(beside_binary) ?: open_package(beside_debug_file));
 }
 
 static Bytes *package_column(DwarfImage *image, u32 kind, bool is_standard)
@@ -99,7 +99,7 @@ static ElfFile *open_own_file(const Binary *binary, Dwarf_Die *skeleton, const B
     g_autofree char *folder = g_path_get_dirname(binary_path);
     g_autofree char *base_name = g_path_get_basename(name);
     g_autofree char *second = g_build_filename(folder, base_name, NULL);
-    return sources_find_elf(binary, key, CACHED_UNIT) ?: elf_file_open(first) ?: elf_file_open(second);
+    return archived_files_find_elf(binary, key, CACHED_UNIT) ?: elf_file_open(first) ?: elf_file_open(second);
 }
 
 /* The part of one of the main file's sections that the skeleton sets aside for its body. */
@@ -144,7 +144,7 @@ SplitUnit *split_unit_open(const Binary *binary, const DwarfImage *main, Dwarf_D
     dwarf_lowpc(skeleton, &unit->base);
     if (image->sections[DWARF_INFO].size && dwarf_image_open(image, unit->own_file ?: package) &&
         find_root(unit, id)) {
-        sources_note_elf(binary, &key, CACHED_UNIT, unit->own_file);
+        archived_files_note_elf(binary, &key, CACHED_UNIT, unit->own_file);
         return unit;
     }
     split_unit_free(unit);

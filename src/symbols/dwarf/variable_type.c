@@ -6,7 +6,7 @@ enum { DEEPEST_TYPE = 32, LONGEST_MEMBER_LIST = 200 };
 
 bool type_of(Dwarf_Die *entry, Dwarf_Die *type)
 {
-    return entry_follow(entry, DW_AT_type, type) && dwarf_peel_type(type, type) == 0;
+    return die_follow(entry, DW_AT_type, type) && dwarf_peel_type(type, type) == 0;
 }
 
 bool type_is_pointer(Dwarf_Die *type)
@@ -27,17 +27,17 @@ bool type_is_signed(Dwarf_Die *type)
     Dwarf_Die base = *type;
     if (dwarf_tag(type) == DW_TAG_enumeration_type)
         type_of(type, &base);
-    const u32 encoding = entry_number(&base, DW_AT_encoding);
+    const u32 encoding = die_number(&base, DW_AT_encoding);
     return encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
 }
 
 static void write_name(Dwarf_Die *user, unsigned depth, GString *out)
 {
     Dwarf_Die type;
-    if (depth == DEEPEST_TYPE || !entry_follow(user, DW_AT_type, &type))
+    if (depth == DEEPEST_TYPE || !die_follow(user, DW_AT_type, &type))
         return text_add(out, "void");
     const int tag = dwarf_tag(&type);
-    const char *name = entry_string(&type, DW_AT_name);
+    const char *name = die_string(&type, DW_AT_name);
     text_add(out, tag == DW_TAG_structure_type     ? "struct "
                   : tag == DW_TAG_union_type       ? "union "
                   : tag == DW_TAG_enumeration_type ? "enum "
@@ -81,12 +81,12 @@ static bool member_offset(Dwarf_Die *member, u64 *offset)
 static void narrow_to_bits(TypePart *part, Dwarf_Die *member)
 {
     const u64 size = type_size(&part->type);
-    part->bit_count = entry_number(member, DW_AT_bit_size);
+    part->bit_count = die_number(member, DW_AT_bit_size);
     if (!part->bit_count || !size || size > sizeof(u64))
         return;
     const u32 bit = dwarf_hasattr(member, DW_AT_bit_offset)
-                        ? (u32)(8 * size) - entry_number(member, DW_AT_bit_offset) - part->bit_count
-                        : entry_number(member, DW_AT_data_bit_offset);
+                        ? (u32)(8 * size) - die_number(member, DW_AT_bit_offset) - part->bit_count
+                        : die_number(member, DW_AT_data_bit_offset);
     part->offset += bit / (8 * size) * size;
     part->bit_offset = (u32)(bit % (8 * size));
 }
@@ -102,7 +102,7 @@ static bool find_member(TypePart *part, const char *name, GString *others, unsig
             continue;
         inner.offset += part->offset;
         narrow_to_bits(&inner, member);
-        const char *own = entry_string(member, DW_AT_name);
+        const char *own = die_string(member, DW_AT_name);
         if (own ? str_equal(own, name)
                 : depth < DEEPEST_TYPE && find_member(&inner, name, others, depth + 1)) {
             *part = inner;
@@ -131,7 +131,7 @@ bool part_enter_element(TypePart *part, u64 index)
     FOR_EACH_CHILD(range, &part->type)
         if (dimensions++ > part->dimension)
             stride *=
-                entry_number(range, DW_AT_count) ?: (u64)entry_number(range, DW_AT_upper_bound) + 1;
+                die_number(range, DW_AT_count) ?: (u64)die_number(range, DW_AT_upper_bound) + 1;
     part->offset += index * stride;
     if (++part->dimension >= dimensions)
         *part = (TypePart){element, part->offset};
@@ -164,7 +164,7 @@ static bool enter_member_at(TypePart *part, const char **name)
              (at < inner.bit_offset / 8 || 8 * at >= inner.bit_offset + inner.bit_count)))
             continue;
         found = (TypePart){inner.type, at};
-        *name = entry_string(member, DW_AT_name);
+        *name = die_string(member, DW_AT_name);
         count++;
     }
     *part = found;

@@ -139,7 +139,7 @@ static GBytes *read_kept(const Binary *binary)
 {
     const NamingOptions *options = binary->contents->options;
     const BuildId *id = &binary->identity.build_id;
-    g_autofree char *cached = build_cache_path(options->cache, id, CACHED_JIT);
+    g_autofree char *cached = build_id_cache_path(options->cache, id, CACHED_JIT);
     struct stat status;
     g_autoptr(GBytes) kept = build_id_is_stand_in(id) ? file_map(cached, &status) : NULL;
     Cursor entries;
@@ -175,8 +175,8 @@ static bool has_too_many_entries(const Binary *binary, Bytes content)
 
 static GBytes *find(const Binary *binary)
 {
-    const BuildId key = sources_key(binary);
-    GBytes *content = sources_find(binary, &key, CACHED_JIT);
+    const BuildId key = archived_files_key(binary);
+    GBytes *content = archived_files_find(binary, &key, CACHED_JIT);
     if (content && g_bytes_get_size(content) > jit_largest_file(is_map(binary))) {
         binary_set_trouble(binary, TOO_LARGE);
         g_bytes_unref(content);
@@ -189,7 +189,7 @@ static GBytes *find(const Binary *binary)
     if (content && may_grow)
         return content; /* it is read again whenever the recorder adds to it */
     content = content ?: read_at_path(binary);
-    sources_note(binary, &key, CACHED_JIT, content);
+    archived_files_note(binary, &key, CACHED_JIT, content);
     if (content && may_grow)
         binary_set_trouble(binary, "it was read while its program still ran, so later code has no "
                                    "names (record to a file, or with the cache)");

@@ -9,7 +9,7 @@ typedef struct {
     u32 name_at, name_size;
 } Entry;
 
-struct KernelList {
+struct KallsymsTable {
     GBytes *text;
     Bytes bytes;
     GArray *entries;
@@ -17,16 +17,16 @@ struct KernelList {
     u64 last_size;
 };
 
-KernelList *kernel_list_new(GBytes *text)
+KallsymsTable *kallsyms_table_new(GBytes *text)
 {
-    KernelList *list = g_new(KernelList, 1);
+    KallsymsTable *list = g_new(KallsymsTable, 1);
     *list =
-        (KernelList){text ? g_bytes_ref(text) : NULL, bytes_view(text),
-                     g_array_new(false, false, sizeof(Entry)), intern_table_new(sizeof(Symbol))};
+        (KallsymsTable){text ? g_bytes_ref(text) : NULL, bytes_view(text),
+                        g_array_new(false, false, sizeof(Entry)), intern_table_new(sizeof(Symbol))};
     return list;
 }
 
-void kernel_list_free(KernelList *list)
+void kallsyms_table_free(KallsymsTable *list)
 {
     g_bytes_unref(list->text);
     g_array_unref(list->entries);
@@ -34,7 +34,7 @@ void kernel_list_free(KernelList *list)
     g_free(list);
 }
 
-void kernel_list_add(KernelList *list, u64 address, Bytes name)
+void kallsyms_table_add(KallsymsTable *list, u64 address, Bytes name)
 {
     GArray *entries = list->entries;
     const size_t at = (size_t)(name.data - list->bytes.data);
@@ -52,13 +52,13 @@ static int compare_entries(const void *a, const void *b)
     return COMPARE(((const Entry *)a)->address, ((const Entry *)b)->address);
 }
 
-void kernel_list_seal(KernelList *list, u64 last_size)
+void kallsyms_table_seal(KallsymsTable *list, u64 last_size)
 {
     list->last_size = last_size ?: LONGEST_KERNEL_FUNCTION;
     array_sort_if_needed(list->entries, compare_entries);
 }
 
-Symbol *kernel_list_find(KernelList *list, u64 address)
+Symbol *kallsyms_table_find(KallsymsTable *list, u64 address)
 {
     const Entry *entries = (const Entry *)list->entries->data;
     u32 next = 0;
@@ -85,8 +85,8 @@ Symbol *kernel_list_find(KernelList *list, u64 address)
     return symbol;
 }
 
-void kernel_list_visit(const KernelList *list,
-                       void (*visit)(void *context, u64 address, Bytes name), void *context)
+void kallsyms_table_visit(const KallsymsTable *list,
+                          void (*visit)(void *context, u64 address, Bytes name), void *context)
 {
     FOR_EACH(Entry, entry, list->entries)
         visit(context, entry->address,

@@ -17,7 +17,7 @@
 enum { RELEASE_STEP = 512 << 10 };
 
 typedef struct {
-    KernelList *symbols;
+    KallsymsTable *symbols;
     GBytes *text;       /* which the symbols hold */
     u64 anchor_address; /* 0 if absent or hidden */
     u64 lowest;
@@ -26,7 +26,7 @@ typedef struct {
 
 static void listing_clear(Listing *listing)
 {
-    g_clear_pointer(&listing->symbols, kernel_list_free);
+    g_clear_pointer(&listing->symbols, kallsyms_table_free);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Listing, listing_clear)
@@ -44,7 +44,7 @@ static Listing read_any_listing(const Binary *binary, GBytes *text, bool is_mapp
     const BinaryIdentity *identity = &binary->identity;
     const char *module = identity->kind == BINARY_MODULE ? binary->short_name : "";
     const char *anchor = *module ? KERNEL_ANCHOR : identity->anchor;
-    Listing listing = {kernel_list_new(text), text, .lowest = UINT64_MAX};
+    Listing listing = {kallsyms_table_new(text), text, .lowest = UINT64_MAX};
     const u8 *unreleased = bytes_view(text).data;
     KallsymsLine line;
     for (Cursor rest = cursor_over(bytes_view(text), false); kallsyms_next(&rest, &line);) {
@@ -61,9 +61,9 @@ static Listing read_any_listing(const Binary *binary, GBytes *text, bool is_mapp
         if (!strchr(*module ? "tTwW" : "tTwWdDbB", line.type) || line.name.data[0] == '$')
             continue;
         listing.lowest = MIN(listing.lowest, line.address);
-        kernel_list_add(listing.symbols, line.address, line.name);
+        kallsyms_table_add(listing.symbols, line.address, line.name);
     }
-    kernel_list_seal(listing.symbols, *module && may_be_scattered(binary) ? SMALLEST_PAGE : 0);
+    kallsyms_table_seal(listing.symbols, *module && may_be_scattered(binary) ? SMALLEST_PAGE : 0);
     g_bytes_unref(text);
     return listing;
 }
@@ -75,13 +75,14 @@ static Listing read_listing(const Binary *binary, GBytes *text)
 
 static GBytes *archived_listing(const Binary *binary)
 {
-    const BuildId key = sources_key(binary);
-    return sources_find(binary, &key, CACHED_KALLSYMS);
+    const BuildId key = archived_files_key(binary);
+    return archived_files_find(binary, &key, CACHED_KALLSYMS);
 }
 
 static Listing read_cached_listing(const Binary *binary, const BuildId *id)
 {
-    g_autofree char *path = build_cache_path(binary->contents->options->cache, id, CACHED_KALLSYMS);
+    g_autofree char *path =
+        build_id_cache_path(binary->contents->options->cache, id, CACHED_KALLSYMS);
     struct stat status;
     GBytes *archived = archived_listing(binary);
     return read_any_listing(binary,
@@ -99,10 +100,10 @@ static u64 recorded_anchor(const BinaryIdentity *identity)
 
 static void adopt(const Binary *binary, Listing *listing)
 {
-    const BuildId key = sources_key(binary);
-    sources_note(binary, &key, CACHED_KALLSYMS, listing->text);
+    const BuildId key = archived_files_key(binary);
+    archived_files_note(binary, &key, CACHED_KALLSYMS, listing->text);
     binary->contents->is_listed = true;
-    binary->contents->kernel_list = g_steal_pointer(&listing->symbols);
+    binary->contents->kallsyms = g_steal_pointer(&listing->symbols);
     if (recorded_anchor(&binary->identity) && listing->anchor_address)
         binary->contents->bias = recorded_anchor(&binary->identity) - listing->anchor_address;
 }
@@ -244,7 +245,7 @@ static bool find_module_listing(const Binary *binary)
     g_auto(Listing) cached = read_cached_listing(
         binary, binary->contents->file ? &(BuildId){0} : &binary->identity.build_id);
     return adopt_module_listing(binary, &cached) ||
-           adopt_module_text(binary, sources_find(binary, &shared, CACHED_MODULES)) ||
+           adopt_module_text(binary, archived_files_find(binary, &shared, CACHED_MODULES)) ||
            adopt_module_text(binary, list_loaded(binary));
 }
 
@@ -258,7 +259,7 @@ static bool needs_list(const Binary *module)
 {
     const BuildId *id = &module->identity.build_id;
     return id->size && !binary_file(module) &&
-           !build_cache_has(module->contents->options->cache, id, CACHED_KALLSYMS);
+           !build_id_cache_has(module->contents->options->cache, id, CACHED_KALLSYMS);
 }
 
 bool kernel_symbols_keep_modules(const GPtrArray *modules, GError **error)
@@ -274,9 +275,9 @@ bool kernel_symbols_keep_modules(const GPtrArray *modules, GError **error)
     for (guint i = 0; i < modules->len; i++) {
         const Binary *module = modules->pdata[i];
         g_autoptr(GBytes) list = extract_lines(module, loaded[i], all);
-        const KeptFile kept = {module->identity.build_id, module->identity.path, CACHED_KALLSYMS,
-                               list};
-        if (list && !build_cache_add(module->contents->options->cache, &kept, error))
+        const CachedFile kept = {module->identity.build_id, module->identity.path, CACHED_KALLSYMS,
+                                 list};
+        if (list && !build_id_cache_add(module->contents->options->cache, &kept, error))
             return false;
     }
     return true;
@@ -289,7 +290,7 @@ static void read_guest(const Binary *binary)
     if (listing.lowest == UINT64_MAX)
         binary_set_trouble(binary, "its symbols are unknown (give --guestkallsyms a copy of the "
                                    "guest's /proc/kallsyms, made as root)");
-    binary->contents->kernel_list = g_steal_pointer(&listing.symbols);
+    binary->contents->kallsyms = g_steal_pointer(&listing.symbols);
 }
 
 void kernel_symbols_read(const Binary *binary)
@@ -305,7 +306,7 @@ static u64 running_anchor(const Binary *binary)
     const BinaryIdentity *identity = &binary->identity;
     const NamingOptions *options = binary->contents->options;
     if (identity->kind == BINARY_MODULE)
-        return !options->kallsyms && !options->bundle ? find_loaded(binary).start : 0;
+        return !options->kallsyms && !options->archive ? find_loaded(binary).start : 0;
     return identity->kind == BINARY_KERNEL && is_running_build(options) &&
                    identity->anchor_address && g_strcmp0(identity->anchor, KERNEL_ANCHOR) == 0
                ? kallsyms_host_text_start()

@@ -16,10 +16,10 @@ typedef struct {
     u32 bit_count, bit_offset; /* 0: all */
     bool is_signed;
     bool needs_frame; /* which is not there until the function's prologue has run */
-} Route;
+} FetchArg;
 
 /* Goes from a pointer to what it points at. */
-static inline bool route_load(Route *route)
+static inline bool fetch_arg_load(FetchArg *route)
 {
     if (route->load_count == MOST_LOADS)
         return false;
@@ -28,7 +28,7 @@ static inline bool route_load(Route *route)
     return true;
 }
 
-static inline bool route_can_be_fetched(const Route *route)
+static inline bool fetch_arg_can_be_fetched(const FetchArg *route)
 {
     return !route->addend && (route->load_count || route->source != FROM_ADDRESS);
 }

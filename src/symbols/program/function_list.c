@@ -109,7 +109,7 @@ void function_list_add_symbols(Program *program)
  * to be where the function is declared. */
 static bool is_rest_of_caller(const Program *program, DebugUnit *unit, InlinedCall *call, u64 entry)
 {
-    if (entry_number(&call->entry, DW_AT_call_line) != entry_number(&call->entry, DW_AT_decl_line))
+    if (die_number(&call->entry, DW_AT_call_line) != die_number(&call->entry, DW_AT_decl_line))
         return false;
     InlinedCall *caller = inline_index_caller(&unit->inlines, call);
     Dwarf_Die *around = caller ? &caller->entry : program_scope_at(program, unit, entry);

@@ -42,10 +42,10 @@ static bool read_file(Program *program, const char *path, GError **error)
         catalog_add(program->catalog, (BinaryIdentity){BINARY_FILE, path});
     const ElfFile *file = program->file = binary_file(binary);
     if (!file && access(path, R_OK) != 0)
-        return fail(error, "cannot read %s: %s", path, g_strerror(errno));
+        return fail(error, error_kind(errno), "cannot read %s: %s", path, g_strerror(errno));
     if (!file || !file->segments->len)
         return fail(
-            error,
+            error, ERROR_INVALID,
             "%s is neither a program nor a library in ELF (for a script, probe its interpreter)",
             path);
     binary_locate(binary, 0); /* which reads its symbols */
@@ -74,7 +74,8 @@ static bool read_vmlinux(Program *program, const char *path, GError **error)
         return false;
     if (!elf_symbols_address_of(program->named, KERNEL_ANCHOR, &program->text_start) ||
         !elf_symbols_address_of(program->named, "_etext", &program->text_end))
-        return fail(error, "%s is not a kernel that has symbols (give its vmlinux)", path);
+        return fail(error, ERROR_INVALID, "%s is not a kernel that has symbols (give its vmlinux)",
+                    path);
     return true;
 }
 
@@ -93,7 +94,7 @@ Program *program_open_kernel(const char *module, bool is_offline, const NamingOp
     const ElfFile *vmlinux = module ? NULL : binary_file(kernel);
     if (own.vmlinux && !module && !vmlinux)
         return fail_null(
-            error,
+            error, ERROR_INVALID,
             "%s is not the vmlinux of the running kernel (only --definition takes another's)",
             own.vmlinux);
     if (vmlinux && !read_vmlinux(program, vmlinux->path, error))
@@ -101,10 +102,10 @@ Program *program_open_kernel(const char *module, bool is_offline, const NamingOp
     g_autoptr(GBytes) listing = file_read_at(AT_FDCWD, HOST_KALLSYMS);
     function_list_add_listed(program, bytes_view(listing), module);
     if (module && !program->functions->len)
-        return fail_null(error, "the module %s is not loaded (see lsmod)", module);
+        return fail_null(error, ERROR_INVALID, "the module %s is not loaded (see lsmod)", module);
     return program->functions->len
                ? g_steal_pointer(&program)
-               : fail_null(error,
+               : fail_null(error, ERROR_INVALID,
                            "the kernel does not list its symbols (give its vmlinux with -k)");
 }
 
@@ -137,7 +138,7 @@ const void *scope_origin(Dwarf_Die *scope)
 {
     Dwarf_Die origin = *scope;
     for (int i = 0; i < MOST_ORIGINS && dwarf_hasattr(&origin, DW_AT_abstract_origin); i++)
-        entry_follow(&origin, DW_AT_abstract_origin, &origin);
+        die_follow(&origin, DW_AT_abstract_origin, &origin);
     return origin.addr;
 }
 
@@ -185,7 +186,7 @@ Scope program_declaration(const Program *program, DebugUnit *unit, Dwarf_Die *sc
         return (Scope){0};
     return (Scope){NULL,
                    debug_info_path(program->debug, unit, dwarf_filesrc(files, number, NULL, NULL)),
-                   entry_number(scope, DW_AT_decl_line)};
+                   die_number(scope, DW_AT_decl_line)};
 }
 
 const FunctionCopy *program_function_at(const Program *program, u64 address)

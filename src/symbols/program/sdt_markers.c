@@ -45,7 +45,7 @@ static char *whole_register(const char *name)
     return g_strndup(name + (name[0] == 'r' || name[0] == 'e'), 2);
 }
 
-static bool start_from_register(const Program *program, const char *name, Route *route)
+static bool start_from_register(const Program *program, const char *name, FetchArg *route)
 {
     g_autofree char *whole = whole_register(name);
     route->source = FROM_REGISTER;
@@ -65,7 +65,7 @@ static bool parse_number(const char *text, i64 *number)
 }
 
 /* Such as "table+8" or "8+table". */
-static bool start_from_symbol(const Program *program, const char *text, Route *route)
+static bool start_from_symbol(const Program *program, const char *text, FetchArg *route)
 {
     g_auto(GStrv) terms = g_strsplit(text, "+", 2);
     const int first = terms[0] && terms[1] && g_ascii_isdigit(terms[0][0]);
@@ -74,19 +74,20 @@ static bool start_from_symbol(const Program *program, const char *text, Route *r
            elf_symbols_address_of(program->named, terms[first], &route->number);
 }
 
-static bool parse_operand(const Program *program, char *text, Route *route)
+static bool parse_operand(const Program *program, char *text, FetchArg *route)
 {
     g_auto(GStrv) parts = g_strsplit_set(text, "[(,)]", -1);
     const guint count = g_strv_length(parts);
     i64 constant;
     if (text[0] == '[') /* Arm's [sp, 16] */
         return (count == 3 || count == 4) && start_from_register(program, parts[1], route) &&
-               parse_number(g_strdelimit(parts[2], "#", ' '), &route->addend) && route_load(route);
+               parse_number(g_strdelimit(parts[2], "#", ' '), &route->addend) &&
+               fetch_arg_load(route);
     if (count == 3 && str_equal(parts[1], "%rip"))
-        return start_from_symbol(program, parts[0], route) && route_load(route);
+        return start_from_symbol(program, parts[0], route) && fetch_arg_load(route);
     if (count == 3) /* x86's 16(%rsp) */
         return parts[1][0] == '%' && start_from_register(program, parts[1] + 1, route) &&
-               parse_number(parts[0], &route->addend) && route_load(route);
+               parse_number(parts[0], &route->addend) && fetch_arg_load(route);
     if (count == 1 && parse_number(text + (text[0] == '$'), &constant)) {
         route->source = FROM_CONSTANT;
         route->number = (u64)constant;
@@ -97,12 +98,12 @@ static bool parse_operand(const Program *program, char *text, Route *route)
 
 GArray *marker_operands(const Program *program, const Marker *marker)
 {
-    GArray *operands = ARRAY_OF(Route);
+    GArray *operands = ARRAY_OF(FetchArg);
     g_auto(GStrv) words = g_regex_split_simple("(?<!,) +", marker->operands, G_REGEX_RAW, 0);
     for (char **word = words; *word; word++) {
         char *end;
         const i64 size = g_ascii_strtoll(*word, &end, 10);
-        Route route = {.size = (u32)(size < 0 ? -(u64)size : (u64)size), .is_signed = size < 0};
+        FetchArg route = {.size = (u32)(size < 0 ? -(u64)size : (u64)size), .is_signed = size < 0};
         end += *end == 'f'; /* its bits will have to do */
         if (*end != '@' || route.size > sizeof(u64) || !parse_operand(program, end + 1, &route))
             route.size = 0;

@@ -13,5 +13,5 @@ typedef struct {
 
 GArray *markers_list(const Program *program);
 
-/* An Route for each operand. That of one which probes cannot read has a size of 0. */
+/* An FetchArg for each operand. That of one which probes cannot read has a size of 0. */
 GArray *marker_operands(const Program *program, const Marker *marker);

@@ -36,12 +36,12 @@ static Row read_row(Dwarf_Lines *lines, size_t index)
 /* An address may start statements of several functions, one inlined into the next. A line is of the
  * last that is declared above it. */
 static void offer_owner(const Program *program, Statement *statement, Dwarf_Die *scope,
-                        u32 *nearest)
+                        u32 *suggestion)
 {
     const Scope declared = program_declaration(program, statement->site.unit, scope);
-    if (declared.line > *nearest && declared.line <= statement->line &&
+    if (declared.line > *suggestion && declared.line <= statement->line &&
         g_strcmp0(declared.file, statement->file) == 0) {
-        *nearest = declared.line;
+        *suggestion = declared.line;
         statement->site.scope = scope;
     }
 }
@@ -51,16 +51,16 @@ static bool find_owner(const Program *program, Statement *statement, GHashTable 
     CodeSite *site = &statement->site;
     const InlineIndex *index = &site->unit->inlines;
     Dwarf_Die *outermost = program_scope_at(program, site->unit, site->address);
-    u32 nearest = 0;
+    u32 suggestion = 0;
     if (!outermost)
         return false;
     for (const GSList *link = g_hash_table_lookup(entered, GSIZE_TO_POINTER(site->address)); link;
          link = link->next)
-        offer_owner(program, statement, link->data, &nearest);
+        offer_owner(program, statement, link->data, &suggestion);
     for (InlinedCall *call = inline_index_find(index, site->address); call;
          call = inline_index_caller(index, call))
-        offer_owner(program, statement, &call->entry, &nearest);
-    offer_owner(program, statement, outermost, &nearest);
+        offer_owner(program, statement, &call->entry, &suggestion);
+    offer_owner(program, statement, outermost, &suggestion);
     site->is_entry = site->scope && site->address == scope_entry(site->unit, site->scope);
     return site->scope;
 }
@@ -119,7 +119,7 @@ void statements_add(GArray *statements, const Program *program, DebugUnit *unit,
      * only says that the code has come back to that line. */
     const bool marks_copies =
         has_other_rows &&
-        g_str_has_prefix(entry_string(debug_unit_body(unit), DW_AT_producer) ?: "", "GNU");
+        g_str_has_prefix(die_string(debug_unit_body(unit), DW_AT_producer) ?: "", "GNU");
     g_array_sort(found, marks_copies ? compare_columns : compare_addresses);
     const Statement *kept = NULL;
     FOR_EACH(Statement, statement, found) {

@@ -55,7 +55,7 @@ static bool is_register(const Dwarf_Op *operation, u64 *number)
     return operation->atom == DW_OP_regx || *number <= DW_OP_LAST_REGISTER;
 }
 
-static bool find_frame_base(const Expression *variable, Route *route)
+static bool find_frame_base(const Expression *variable, FetchArg *route)
 {
     Program *program = variable->program;
     const CodeSite *site = variable->site;
@@ -81,7 +81,7 @@ static bool find_frame_base(const Expression *variable, Route *route)
     return true;
 }
 
-static bool start_from_entry_value(Expression *expression, Dwarf_Op *operation, Route *route)
+static bool start_from_entry_value(Expression *expression, Dwarf_Op *operation, FetchArg *route)
 {
     const CodeSite *site = expression->site;
     Dwarf_Attribute inner;
@@ -93,34 +93,34 @@ static bool start_from_entry_value(Expression *expression, Dwarf_Op *operation, 
            is_register(operations, &route->number);
 }
 
-static bool start_from(Expression *expression, Dwarf_Op *operation, Route *route)
+static bool start_from(Expression *expression, Dwarf_Op *operation, FetchArg *route)
 {
     Dwarf_Attribute indexed;
     switch (operation->atom) {
     case DW_OP_breg0 ... DW_OP_breg31:
-        *route = (Route){FROM_REGISTER, operation->atom - DW_OP_breg0,
-                         .addend = (i64)operation->number, .needs_frame = true};
+        *route = (FetchArg){FROM_REGISTER, operation->atom - DW_OP_breg0,
+                            .addend = (i64)operation->number, .needs_frame = true};
         return true;
     case DW_OP_fbreg:
-        *route = (Route){FROM_REGISTER, .addend = (i64)operation->number};
+        *route = (FetchArg){FROM_REGISTER, .addend = (i64)operation->number};
         return find_frame_base(expression, route);
     case DW_OP_addr:
-        *route = (Route){FROM_ADDRESS, operation->number};
+        *route = (FetchArg){FROM_ADDRESS, operation->number};
         return operation->number;
     case DW_OP_addrx:
     case DW_OP_GNU_addr_index:
-        *route = (Route){FROM_ADDRESS};
+        *route = (FetchArg){FROM_ADDRESS};
         return dwarf_getlocation_attr(&expression->attribute, operation, &indexed) == 0 &&
                dwarf_formaddr(&indexed, &route->number) == 0 && route->number;
     case DW_OP_lit0 ... DW_OP_lit31:
-        *route = (Route){FROM_CONSTANT, operation->atom - DW_OP_lit0};
+        *route = (FetchArg){FROM_CONSTANT, operation->atom - DW_OP_lit0};
         return true;
     case DW_OP_const1u ... DW_OP_consts:
-        *route = (Route){FROM_CONSTANT, operation->number};
+        *route = (FetchArg){FROM_CONSTANT, operation->number};
         return true;
     case DW_OP_entry_value:
     case DW_OP_GNU_entry_value:
-        *route = (Route){FROM_REGISTER};
+        *route = (FetchArg){FROM_REGISTER};
         return start_from_entry_value(expression, operation, route);
     default:
         return false;
@@ -129,9 +129,9 @@ static bool start_from(Expression *expression, Dwarf_Op *operation, Route *route
 
 /* Gives the value at that offset into one piece. */
 static bool evaluate(Expression *expression, Dwarf_Op *operations, size_t count, u64 offset,
-                     Route *route)
+                     FetchArg *route)
 {
-    *route = (Route){FROM_REGISTER};
+    *route = (FetchArg){FROM_REGISTER};
     bool is_value = count == 1 && is_register(operations, &route->number);
     if (!is_value && !(count && start_from(expression, operations, route)))
         return false;
@@ -140,7 +140,7 @@ static bool evaluate(Expression *expression, Dwarf_Op *operations, size_t count,
             route->addend += (i64)operations[i].number;
         else if (operations[i].atom == DW_OP_stack_value)
             is_value = true;
-        else if (operations[i].atom != DW_OP_deref || !route_load(route))
+        else if (operations[i].atom != DW_OP_deref || !fetch_arg_load(route))
             return false;
     }
     route->needs_frame &= expression->is_for_all_time;
@@ -156,28 +156,27 @@ static bool evaluate(Expression *expression, Dwarf_Op *operations, size_t count,
     const u64 into_store = (u64)(route->addend - store->offset);
     if (!store->is_due || route->source != FROM_REGISTER || route->load_count ||
         route->number != (u64)store->base || into_store > offset || into_store >= sizeof(u64))
-        return route_load(route);
-    *route = (Route){FROM_REGISTER, (u64)store->source, .bit_offset = (u32)(8 * into_store)};
+        return fetch_arg_load(route);
+    *route = (FetchArg){FROM_REGISTER, (u64)store->source, .bit_offset = (u32)(8 * into_store)};
     return store->source >= 0;
 }
 
 static bool find_without_location(const Program *program, Dwarf_Die *variable, u64 offset,
-                                  Route *route)
+                                  FetchArg *route)
 {
     Dwarf_Attribute constant;
-    *route = (Route){FROM_CONSTANT};
+    *route = (FetchArg){FROM_CONSTANT};
     if (dwarf_attr_integrate(variable, DW_AT_const_value, &constant))
         return !offset && dwarf_formudata(&constant, &route->number) == 0;
-    *route = (Route){FROM_ADDRESS, .addend = (i64)offset};
-    const char *name =
-        entry_string(variable, DW_AT_linkage_name) ?: entry_string(variable, DW_AT_name);
+    *route = (FetchArg){FROM_ADDRESS, .addend = (i64)offset};
+    const char *name = die_string(variable, DW_AT_linkage_name) ?: die_string(variable, DW_AT_name);
     return name && dwarf_hasattr(variable, DW_AT_external) &&
            dwarf_hasattr(variable, DW_AT_declaration) &&
-           elf_symbols_address_of(program->named, name, &route->number) && route_load(route);
+           elf_symbols_address_of(program->named, name, &route->number) && fetch_arg_load(route);
 }
 
-bool whereabouts_find(Program *program, const CodeSite *site, Dwarf_Die *variable, u64 offset,
-                      u64 size, Route *route)
+bool variable_location_find(Program *program, const CodeSite *site, Dwarf_Die *variable, u64 offset,
+                            u64 size, FetchArg *route)
 {
     Expression expression = {program, site};
     if (!dwarf_hasattr(variable, DW_AT_location))

@@ -16,7 +16,7 @@ typedef struct {
 static void add_variable(Listing *listing, Dwarf_Die *entry, bool is_global)
 {
     const int tag = dwarf_tag(entry);
-    const Variable variable = {entry_string(entry, DW_AT_name), *entry,
+    const Variable variable = {die_string(entry, DW_AT_name), *entry,
                                tag == DW_TAG_formal_parameter, is_global};
     if (!variable.name || (tag != DW_TAG_variable && !variable.is_parameter))
         return;
@@ -41,7 +41,7 @@ static void add_scope(Listing *listing, Dwarf_Die *scope, unsigned depth)
     FOR_EACH_CHILD(entry, scope)
         add_variable(listing, entry, false);
     Dwarf_Die origin;
-    if (entry_follow(scope, DW_AT_abstract_origin, &origin))
+    if (die_follow(scope, DW_AT_abstract_origin, &origin))
         FOR_EACH_CHILD(entry, &origin)
             add_variable(listing, entry, false);
 }
@@ -64,7 +64,7 @@ typedef struct {
     const char *expression, *at;
     Variable variable;
     bool is_placed;
-    Route route;
+    FetchArg route;
     TypePart part; /* of the variable, or of what the last pointer points at */
 } Walk;
 
@@ -74,30 +74,30 @@ static bool find_variable(Walk *walk, GError **error)
 {
     g_autofree char *name = g_strndup(walk->at, strspn(walk->at, NAME_CHARACTERS));
     g_autoptr(GArray) variables = variables_at(walk->site);
-    Nearest nearest = {name};
+    Suggestion suggestion = {name};
     walk->at += strlen(name);
     FOR_EACH(Variable, variable, variables) {
         if (str_equal(variable->name, name)) {
             walk->variable = *variable;
             return type_of(&variable->entry, &walk->part.type) ||
-                   fail(error, "'%s' has no type", name);
+                   fail(error, ERROR_INVALID, "'%s' has no type", name);
         }
     }
     FOR_EACH(Variable, variable, variables)
-        nearest_offer(&nearest, variable->name);
-    g_autofree char *hint = nearest_hint(&nearest, " (--vars lists those that are)");
-    return fail(error, "no variable '%s' is known there%s", name, hint);
+        suggestion_offer(&suggestion, variable->name);
+    g_autofree char *hint = suggestion_hint(&suggestion, " (--vars lists those that are)");
+    return fail(error, ERROR_INVALID, "no variable '%s' is known there%s", name, hint);
 }
 
 static bool settle(Walk *walk, u64 size, GError **error)
 {
-    Route *route = &walk->route;
+    FetchArg *route = &walk->route;
     if (walk->is_placed)
         route->loads[route->load_count - 1] += (i64)walk->part.offset;
-    else if (!whereabouts_find(walk->program, walk->site, &walk->variable.entry, walk->part.offset,
-                               size, route))
+    else if (!variable_location_find(walk->program, walk->site, &walk->variable.entry,
+                                     walk->part.offset, size, route))
         return fail(
-            error,
+            error, ERROR_INVALID,
             "'%s' is optimised away there, or is where probes cannot read (try another line)",
             walk->variable.name);
     walk->is_placed = true;
@@ -111,12 +111,14 @@ static bool follow_pointer(Walk *walk, GError **error)
         return false;
     if (walk->route.load_count && walk->program->file->header.e_ident[EI_CLASS] == ELFCLASS32 &&
         sizeof(long) > sizeof(u32))
-        return fail(error, "a 64-bit kernel cannot follow '%.*s', a 32-bit pointer in memory",
+        return fail(error, ERROR_INVALID,
+                    "a 64-bit kernel cannot follow '%.*s', a 32-bit pointer in memory",
                     SO_FAR(walk));
     if (!type_of(&walk->part.type, &walk->part.type))
-        return fail(error, "'%.*s' points at void", SO_FAR(walk));
-    return (!walk->route.bit_offset && route_load(&walk->route)) ||
-           fail(error, "'%s' follows more pointers than a probe can", walk->expression);
+        return fail(error, ERROR_INVALID, "'%.*s' points at void", SO_FAR(walk));
+    return (!walk->route.bit_offset && fetch_arg_load(&walk->route)) ||
+           fail(error, ERROR_INVALID, "'%s' follows more pointers than a probe can",
+                walk->expression);
 }
 
 static bool step_to_member(Walk *walk, const char *start, GError **error)
@@ -127,7 +129,7 @@ static bool step_to_member(Walk *walk, const char *start, GError **error)
             return false;
     g_autoptr(GString) members = g_string_new(NULL);
     if (!part_enter_member(&walk->part, name, members))
-        return fail(error, "'%.*s' has no member '%s' (%s%s)", SO_FAR(walk), name,
+        return fail(error, ERROR_INVALID, "'%.*s' has no member '%s' (%s%s)", SO_FAR(walk), name,
                     members->len ? "it has " : "none is known", members->str);
     walk->at = start + strlen(name);
     return true;
@@ -138,13 +140,13 @@ static bool step_to_element(Walk *walk, GError **error)
     char *end;
     const i64 index = g_ascii_strtoll(walk->at + 1, &end, 0);
     if (end == walk->at + 1 || *end != ']')
-        return fail(error, "the index in '%s' must be a number", walk->expression);
+        return fail(error, ERROR_INVALID, "the index in '%s' must be a number", walk->expression);
     if (type_is_pointer(&walk->part.type)) {
         if (!follow_pointer(walk, error))
             return false;
         walk->part.offset = (u64)index * type_size(&walk->part.type);
     } else if (!part_enter_element(&walk->part, (u64)index)) {
-        return fail(error, "'%.*s' is neither an array nor a pointer", SO_FAR(walk));
+        return fail(error, ERROR_INVALID, "'%.*s' is neither an array nor a pointer", SO_FAR(walk));
     }
     walk->at = end + 1;
     return true;
@@ -158,24 +160,25 @@ static bool end_as_text(Walk *walk, GError **error)
     if ((!is_pointer && dwarf_tag(&walk->part.type) != DW_TAG_array_type) ||
         (has_target && type_size(&target) != 1))
         return fail(
-            error,
+            error, ERROR_INVALID,
             "'%s' is not a string, as it is neither an array of characters nor a pointer to them",
             walk->expression);
     if (is_pointer && has_target)
         return follow_pointer(walk, error);
     return settle(walk, 1, error) &&
-           ((is_pointer ? route_load(&walk->route) : walk->route.load_count) ||
-            fail(error, "'%s' is not in memory there", walk->expression));
+           ((is_pointer ? fetch_arg_load(&walk->route) : walk->route.load_count) ||
+            fail(error, ERROR_INVALID, "'%s' is not in memory there", walk->expression));
 }
 
 static bool end_as_number(Walk *walk, GError **error)
 {
     const TypePart *part = &walk->part;
-    Route *route = &walk->route;
+    FetchArg *route = &walk->route;
     u64 size = type_size(&walk->part.type);
     if (!size || size > sizeof(u64) || (size & (size - 1)) ||
         dwarf_tag(&walk->part.type) == DW_TAG_array_type)
-        return fail(error, "'%s' is not a number (name a member or an element, or add :string)",
+        return fail(error, ERROR_INVALID,
+                    "'%s' is not a number (name a member or an element, or add :string)",
                     walk->expression);
     if (!settle(walk, size, error))
         return false;
@@ -186,8 +189,8 @@ static bool end_as_number(Walk *walk, GError **error)
     return true;
 }
 
-bool variable_route(Program *program, const CodeSite *site, const char *expression, bool is_text,
-                    Route *route, GError **error)
+bool variable_fetch_arg(Program *program, const CodeSite *site, const char *expression,
+                        bool is_text, FetchArg *route, GError **error)
 {
     Walk walk = {program, site, expression, expression};
     bool is_right = find_variable(&walk, error);
@@ -196,12 +199,13 @@ bool variable_route(Program *program, const CodeSite *site, const char *expressi
                    : *walk.at == '.' ? step_to_member(&walk, walk.at + 1, error)
                    : g_str_has_prefix(walk.at, "->")
                        ? step_to_member(&walk, walk.at + 2, error)
-                       : fail(error, "'%s' is not a variable followed by ->, . or [N]", expression);
+                       : fail(error, ERROR_INVALID,
+                              "'%s' is not a variable followed by ->, . or [N]", expression);
     if (!is_right || !(is_text ? end_as_text : end_as_number)(&walk, error))
         return false;
     *route = walk.route;
-    return route_can_be_fetched(route) ||
-           fail(error,
+    return fetch_arg_can_be_fetched(route) ||
+           fail(error, ERROR_INVALID,
                 "'%s' would have to be computed there, which probes cannot do (try another line)",
                 expression);
 }

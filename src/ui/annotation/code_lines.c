@@ -130,11 +130,11 @@ const char *measure_share_name(const Measure *measure)
     return names[measure->is_global][measure->counts_hits];
 }
 
-double code_write_measure(const Heat *heat, u32 instruction, u32 member, const Measure *measure,
-                          GString *out)
+double code_write_measure(const InstructionSamples *heat, u32 instruction, u32 member,
+                          const Measure *measure, GString *out)
 {
-    const Weight weight = heat_at(heat, instruction, member);
-    const double percent = heat_percent(heat, weight, member, measure);
+    const Weight weight = instruction_samples_at(heat, instruction, member);
+    const double percent = instruction_samples_percent(heat, weight, member, measure);
     if (measure->unit == UNIT_PERCENT) {
         text_percent(out, percent, measure_width(measure) + 1);
         g_string_truncate(out, out->len - 1);

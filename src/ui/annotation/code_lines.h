@@ -26,8 +26,8 @@ void code_write_address(const Annotation *annotation, u32 instruction, const Cod
 void code_write_location(const Origin *origin, const CodeStyle *style, GString *out);
 
 /* One event's measure, in so many columns. Returns its share, for choosing a colour. */
-double code_write_measure(const Heat *heat, u32 instruction, u32 member, const Measure *measure,
-                          GString *out);
+double code_write_measure(const InstructionSamples *heat, u32 instruction, u32 member,
+                          const Measure *measure, GString *out);
 int measure_width(const Measure *measure);
 const char *measure_heading(const Measure *measure);
 /* Such as "local period". */

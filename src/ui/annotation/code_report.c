@@ -30,7 +30,8 @@ static void annotate(void *context, size_t index, G_GNUC_UNUSED unsigned worker)
                        job->function->symbol, batch->report->annotation, &job->error);
     if (!annotation)
         return;
-    g_autoptr(Heat) heat = heat_new(annotation, job->function, batch->histogram, batch->table);
+    g_autoptr(InstructionSamples) heat =
+        instruction_samples_new(annotation, job->function, batch->histogram, batch->table);
     CodeLayout layout = batch->report->layout;
     layout.style.hides_source = batch->report->annotation->source == CHOICE_NO;
     job->text = g_string_new(NULL);
@@ -83,11 +84,12 @@ bool code_report_check(const Histogram *histogram, const CodeReport *report, GEr
         has_smaller |= hottest != NULL;
     }
     if (has_smaller)
-        return fail(error, "--percent-limit leaves no function to show");
+        return fail(error, ERROR_INVALID, "--percent-limit leaves no function to show");
     return name
-               ? fail(error,
+               ? fail(error, ERROR_INVALID,
                       "no sample is in a function called '%s' (perch report lists the names)", name)
-               : fail(error, "none of the samples asked for is in a function with a name");
+               : fail(error, ERROR_INVALID,
+                      "none of the samples asked for is in a function with a name");
 }
 
 CodeOutcome code_report_write(const Histogram *histogram, const CodeReport *report,

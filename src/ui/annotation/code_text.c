@@ -6,7 +6,7 @@
 
 typedef struct {
     const Annotation *annotation;
-    const Heat *heat;
+    const InstructionSamples *heat;
     const CodeLayout *layout;
     GString *out;
 } Sheet;
@@ -28,11 +28,12 @@ static void write_line_sums(const Sheet *sheet)
     g_string_append_printf(out, "Sorted summary for file %s", sheet->annotation->binary_path);
     underline(out, start);
     text_char(out, '\n');
-    g_autoptr(GArray) lines = heat_by_line(sheet->heat, sheet->annotation);
+    g_autoptr(GArray) lines = instruction_samples_by_line(sheet->heat, sheet->annotation);
     FOR_EACH(HotLine, line, lines) {
-        if (heat_percent(sheet->heat, line->weight, 0, &(Measure){0}) < WARM_PERCENT)
+        if (instruction_samples_percent(sheet->heat, line->weight, 0, &(Measure){0}) < WARM_PERCENT)
             break;
-        text_percent(out, heat_percent(sheet->heat, line->weight, 0, &style->measure), 9);
+        text_percent(out,
+                     instruction_samples_percent(sheet->heat, line->weight, 0, &style->measure), 9);
         out->str[out->len - 1] = ' ';
         code_write_location(line->origin, style, out);
         text_char(out, '\n');
@@ -58,8 +59,8 @@ static void write_heading(const Sheet *sheet, const Histogram *histogram, const 
 
     for (u32 member = 1; member < sheet->heat->members; member++)
         g_string_append_printf(out, ", %s", ((Event *)table->events->pdata[member])->name);
-    g_string_append_printf(out, " (%" PRIu64 " samples, percent: %s)", heat_samples(sheet->heat),
-                           measure_share_name(measure));
+    g_string_append_printf(out, " (%" PRIu64 " samples, percent: %s)",
+                           instruction_samples_samples(sheet->heat), measure_share_name(measure));
     underline(out, start);
 }
 
@@ -87,17 +88,18 @@ static void write_measures(const Sheet *sheet, u32 instruction)
 {
     const CodeLayout *layout = sheet->layout;
     for (u32 member = 0; member < sheet->heat->members; member++) {
-        const Weight weight = heat_at(sheet->heat, instruction, member);
+        const Weight weight = instruction_samples_at(sheet->heat, instruction, member);
         const double warmth =
-            layout->uses_colour ? heat_percent(sheet->heat, weight, member, &layout->style.measure)
-                                : 0;
-        text_add(sheet->out, warmth_colour(warmth));
+            layout->uses_colour
+                ? instruction_samples_percent(sheet->heat, weight, member, &layout->style.measure)
+                : 0;
+        text_add(sheet->out, percent_colour(warmth));
         if (weight.samples || !layout->has_gutter)
             code_write_measure(sheet->heat, instruction, member, &layout->style.measure,
                                sheet->out);
         else
             text_repeat(sheet->out, ' ', measure_width(&layout->style.measure));
-        text_add(sheet->out, warmth_reset(warmth));
+        text_add(sheet->out, percent_colour_reset(warmth));
     }
 }
 
@@ -109,7 +111,7 @@ static void write_line(const Sheet *sheet, const JumpArrows *arrows, const CodeL
     const char *mark = is_instruction ? flow_mark(annotation, line->instruction) : " ";
     CodeStyle style = layout->style;
     style.shows_locations =
-        layout->sums_lines && heat_at(sheet->heat, line->instruction, 0).samples;
+        layout->sums_lines && instruction_samples_at(sheet->heat, line->instruction, 0).samples;
     GString *out = sheet->out;
 
     if (is_instruction)
@@ -130,8 +132,9 @@ static void write_line(const Sheet *sheet, const JumpArrows *arrows, const CodeL
     text_char(out, '\n');
 }
 
-void code_text_write(const Annotation *annotation, const Heat *heat, const Histogram *histogram,
-                     const Table *table, const CodeLayout *layout, GString *out)
+void code_text_write(const Annotation *annotation, const InstructionSamples *heat,
+                     const Histogram *histogram, const Table *table, const CodeLayout *layout,
+                     GString *out)
 {
     const Sheet sheet = {annotation, heat, layout, out};
     g_auto(JumpArrows) arrows;

@@ -9,5 +9,6 @@ typedef struct {
     bool sums_lines, uses_colour, is_quiet;
 } CodeLayout;
 
-void code_text_write(const Annotation *annotation, const Heat *heat, const Histogram *histogram,
-                     const Table *table, const CodeLayout *layout, GString *out);
+void code_text_write(const Annotation *annotation, const InstructionSamples *heat,
+                     const Histogram *histogram, const Table *table, const CodeLayout *layout,
+                     GString *out);

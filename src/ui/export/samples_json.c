@@ -87,7 +87,7 @@ static void write_chain(Desk *desk, Worker *worker)
         stack = worker_stack(worker, desk->stack, desk->addresses);
     else
         stack_push(&stack, worker_sample_frame(worker), worker->sample.ip);
-    worker->census.cut_stacks += stack.cut != CUT_NONE;
+    worker->stats.cut_stacks += stack.cut != CUT_NONE;
     write_key(out, 3, "callchain");
     for (u32 i = 0; i < stack.depth; i++) {
         text_add(out, i ? ",\n\t\t\t\t{" : "[\n\t\t\t\t{");

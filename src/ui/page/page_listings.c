@@ -134,9 +134,10 @@ static void write_weights(const Annotation *annotation, const PageView *view,
     json_text_add(out, hot ? "[" : "null");
     if (!hot)
         return;
-    g_autoptr(Heat) heat = heat_new(annotation, hot, view->histogram, view->table);
+    g_autoptr(InstructionSamples) heat =
+        instruction_samples_new(annotation, hot, view->histogram, view->table);
     for (u32 i = 0; i < annotation->instructions->len; i++)
-        json_text_count(out, heat_at(heat, i, 0).period);
+        json_text_count(out, instruction_samples_at(heat, i, 0).period);
     text_char(out, ']');
 }
 

@@ -13,9 +13,9 @@ void build_ids_text_write(const GArray *records, int width, GString *out)
     }
 }
 
-void build_cache_text_write(const char *root, bool with_sizes, GString *out)
+void build_id_cache_text_write(const char *root, bool with_sizes, GString *out)
 {
-    g_autoptr(GArray) entries = build_cache_list(root);
+    g_autoptr(GArray) entries = build_id_cache_list(root);
     FOR_EACH(CacheEntry, entry, entries) {
         text_untrusted(out, entry->id);
         if (with_sizes)

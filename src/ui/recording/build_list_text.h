@@ -6,4 +6,4 @@
 /* Of BuildIdRecords. Ids are padded to `width`. */
 void build_ids_text_write(const GArray *records, int width, GString *out);
 /* Of those in the cache at `root`. */
-void build_cache_text_write(const char *root, bool with_sizes, GString *out);
+void build_id_cache_text_write(const char *root, bool with_sizes, GString *out);

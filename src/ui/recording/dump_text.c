@@ -159,6 +159,6 @@ void dump_text_write(Session *session, Terminal *terminal)
         g_ptr_array_add(texts, g_string_new(NULL));
     drive_ordered(session, &(Visitor){&(Dump){terminal, texts}, visit, flush,
                                       .wants_every_record = true, .wants_unsettled = true});
-    census_text_write(&session->census, session->header, texts->pdata[0]);
+    record_stats_text_write(&session->stats, session->header, texts->pdata[0]);
     terminal_write(terminal, texts->pdata[0]);
 }

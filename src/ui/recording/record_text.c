@@ -175,18 +175,18 @@ static void write_count(const char *name, u64 count, u64 total, GString *out)
     text_char(out, '\n');
 }
 
-void census_text_write(const Census *census, const Header *header, GString *out)
+void record_stats_text_write(const RecordStats *stats, const Header *header, GString *out)
 {
-    u64 total = census->unknown_records;
+    u64 total = stats->unknown_records;
     for (u32 type = 0; type < RECORD_TYPE_COUNT; type++)
-        total += census->records[type];
+        total += stats->records[type];
     text_add(out, "\nAggregated stats:\n");
     write_count("TOTAL", total, 0, out);
     for (u32 type = 0; type < RECORD_TYPE_COUNT; type++)
-        write_count(record_type_name(type), census->records[type], total, out);
-    write_count("UNKNOWN", census->unknown_records, total, out);
+        write_count(record_type_name(type), stats->records[type], total, out);
+    write_count("UNKNOWN", stats->unknown_records, total, out);
     FOR_EACH_POINTER(Event, event, header->events) {
-        const EventCensus *counts = census_of(census, event);
+        const EventStats *counts = record_stats_of(stats, event);
         if (counts->samples || counts->lost)
             g_string_append_printf(out, "%s stats:\n", event->name);
         write_count("SAMPLE", counts->samples, 0, out);

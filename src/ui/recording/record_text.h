@@ -9,4 +9,4 @@ void record_text_write(const Record *record, GString *out);
 void record_text_write_for_script(const Record *record, GString *out);
 
 /* How many records there are of each type, for --stats. */
-void census_text_write(const Census *census, const Header *header, GString *out);
+void record_stats_text_write(const RecordStats *stats, const Header *header, GString *out);

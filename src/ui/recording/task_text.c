@@ -37,6 +37,7 @@ json_t *length_json(u64 ns)
 
 json_t *schedule_losses_json(const Schedule *schedule)
 {
-    return json_pack("{so so}", "lost_samples", json_count(census_lost(&schedule->session->census)),
-                     "unseen_arrivals", json_count(schedule->gaps));
+    return json_pack("{so so}", "lost_samples",
+                     json_count(record_stats_lost(&schedule->session->stats)), "unseen_arrivals",
+                     json_count(schedule->gaps));
 }

@@ -73,7 +73,7 @@ void column_write_fitted(ShortNames *names, const char *text, int width, GString
     short_names_write(names, text + mode, width - mode, out);
 }
 
-double column_warmth(const Column *column, const Table *table, const Row *row, u32 member)
+double column_percent(const Column *column, const Table *table, const Row *row, u32 member)
 {
     const Metric metric = column->field->metric;
     return metric_is_share(metric)
@@ -86,7 +86,7 @@ void column_write_metric(const Column *column, const Table *table, const Row *ro
 {
     const Metric metric = column->field->metric;
     if (metric_is_share(metric))
-        text_percent(out, column_warmth(column, table, row, member), width);
+        text_percent(out, column_percent(column, table, row, member), width);
     else
         text_unsigned(out, row->counts[member].of[metric], width);
 }

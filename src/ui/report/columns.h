@@ -28,4 +28,4 @@ void column_write_fitted(ShortNames *names, const char *text, int width, GString
 void column_write_metric(const Column *column, const Table *table, const Row *row, u32 member,
                          int width, GString *out);
 /* For choosing its colour: the share, or 0 for a count. */
-double column_warmth(const Column *column, const Table *table, const Row *row, u32 member);
+double column_percent(const Column *column, const Table *table, const Row *row, u32 member);

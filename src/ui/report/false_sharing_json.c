@@ -78,8 +78,8 @@ json_t *sharing_json(const Sharing *sharing)
     g_autoptr(GString) summary = g_string_new(NULL);
     sharing_write_summary(sharing, summary);
     return json_pack("{ss so sb sf si so so}", "summary", summary->str, "lost_samples",
-                     json_count(census_lost(&sharing->profile->session->census)), "is_estimate",
-                     sharing->is_estimate, "unknown_percent", sharing_unknown_percent(sharing),
-                     "line_size", (int)sharing->line_size, "totals",
-                     traffic_object(sharing, &sharing->traffic), "lines", lines);
+                     json_count(record_stats_lost(&sharing->profile->session->stats)),
+                     "is_estimate", sharing->is_estimate, "unknown_percent",
+                     sharing_unknown_percent(sharing), "line_size", (int)sharing->line_size,
+                     "totals", traffic_object(sharing, &sharing->traffic), "lines", lines);
 }

@@ -182,7 +182,7 @@ static void write_totals(const Sharing *sharing, GString *out)
         {"Load Remote HITM", all->snoops[SNOOP_REMOTE], true},
         {"Load HIT Peer", all->snoops[SNOOP_PEER], true},
         {"Total Shared Cache Lines", sharing->shared_count},
-        {"Total Lost Samples", census_lost(&sharing->profile->session->census)},
+        {"Total Lost Samples", record_stats_lost(&sharing->profile->session->stats)},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(totals); i++) {
         g_string_append_printf(out, "# %-28s : ", totals[i].label);

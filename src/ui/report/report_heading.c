@@ -11,8 +11,8 @@ enum { MOST_REASONS = 4 };
 
 void report_heading_write(const Histogram *histogram, GString *out)
 {
-    const Census *census = &histogram->profile->session->census;
-    const u64 lost = census_lost(census);
+    const RecordStats *stats = &histogram->profile->session->stats;
+    const u64 lost = record_stats_lost(stats);
     FOR_EACH(Field, key, histogram->query->keys) {
         const char *value = query_fixed_value(histogram->query, key);
         if (value)
@@ -21,8 +21,8 @@ void report_heading_write(const Histogram *histogram, GString *out)
     g_string_append_printf(out, "#\n# Total Lost Samples: %" PRIu64 "\n", lost);
     if (lost) {
         text_add(out, "#  ");
-        text_percent(out, percent_of(lost, lost + census->records[PERF_RECORD_SAMPLE]), 7);
-        g_autofree char *why = warnings_why_lost(census);
+        text_percent(out, percent_of(lost, lost + stats->records[PERF_RECORD_SAMPLE]), 7);
+        g_autofree char *why = warnings_why_lost(stats);
         g_string_append_printf(out, " of all: %s\n", why);
     }
     g_autoptr(GArray) throttled = session_throttled(histogram->profile->session);
@@ -81,10 +81,10 @@ static void write_wall_time(GString *out, const Event *clock, const Table *table
 
 static void add_flaws(GPtrArray *notes, const Table *table, unsigned kind, const char *title)
 {
-    Flaw all = {0};
-    FOR_EACH(Flaw, flaw, table->flaws) {
-        all.samples += flaw->kind == kind ? flaw->samples : 0;
-        all.period += flaw->kind == kind ? flaw->period : 0;
+    QualityProblem all = {0};
+    FOR_EACH(QualityProblem, problem, table->problems) {
+        all.samples += problem->kind == kind ? problem->samples : 0;
+        all.period += problem->kind == kind ? problem->period : 0;
     }
     if (percent_of(all.period, table->period) < LEAST_FLAWED_PERCENT)
         return;
@@ -93,15 +93,16 @@ static void add_flaws(GPtrArray *notes, const Table *table, unsigned kind, const
     text_percent(out, percent_of(all.period, table->period), 0);
     text_char(out, ')');
     unsigned shown = 0;
-    FOR_EACH(Flaw, flaw, table->flaws) {
-        const double share = percent_of(flaw->period, table->period);
-        if (flaw->kind != kind || shown == MOST_REASONS || (shown && share < LEAST_FLAWED_PERCENT))
+    FOR_EACH(QualityProblem, problem, table->problems) {
+        const double share = percent_of(problem->period, table->period);
+        if (problem->kind != kind || shown == MOST_REASONS ||
+            (shown && share < LEAST_FLAWED_PERCENT))
             continue;
-        g_autofree char *reason = flaw_reason(flaw);
+        g_autofree char *reason = quality_problem_reason(problem);
         text_add(out, "\n ");
         text_percent(out, share, 7);
-        if (flaw->binary)
-            g_string_append_printf(out, " in %s", flaw->binary->short_name);
+        if (problem->binary)
+            g_string_append_printf(out, " in %s", problem->binary->short_name);
         text_add(out, ": ");
         text_untrusted(out, reason);
         shown++;
@@ -112,12 +113,12 @@ static void add_flaws(GPtrArray *notes, const Table *table, unsigned kind, const
 GPtrArray *table_notes(const Table *table)
 {
     GPtrArray *notes = POINTERS_FREED_BY(g_free);
-    add_flaws(notes, table, FLAW_UNNAMED, "Samples without a name");
-    add_flaws(notes, table, FLAW_CUT, "Stacks cut short");
-    add_flaws(notes, table, FLAW_GAP, "Stacks that lack some callers in their middle");
-    add_flaws(notes, table, FLAW_STACKLESS, "Waits without a stack");
-    add_flaws(notes, table, FLAW_WAKEUP, "Waits whose wake-up was not seen");
-    add_flaws(notes, table, FLAW_ADDRESSLESS, "Samples whose data address is unknown");
+    add_flaws(notes, table, PROBLEM_UNNAMED, "Samples without a name");
+    add_flaws(notes, table, PROBLEM_CUT, "Stacks cut short");
+    add_flaws(notes, table, PROBLEM_GAP, "Stacks that lack some callers in their middle");
+    add_flaws(notes, table, PROBLEM_STACKLESS, "Waits without a stack");
+    add_flaws(notes, table, PROBLEM_WAKEUP, "Waits whose wake-up was not seen");
+    add_flaws(notes, table, PROBLEM_ADDRESSLESS, "Samples whose data address is unknown");
     return notes;
 }
 

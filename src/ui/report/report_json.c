@@ -86,20 +86,20 @@ static json_t *rows_array(const Document *document, const GPtrArray *rows)
     return array;
 }
 
-static json_t *flaws_array(const Table *table)
+static json_t *quality_problems_array(const Table *table)
 {
     static const char *const kinds[] = {
-        [FLAW_UNNAMED] = "unnamed", [FLAW_CUT] = "cut",
-        [FLAW_GAP] = "gap",         [FLAW_STACKLESS] = "stackless",
-        [FLAW_WAKEUP] = "wakeup",   [FLAW_ADDRESSLESS] = "addressless"};
+        [PROBLEM_UNNAMED] = "unnamed", [PROBLEM_CUT] = "cut",
+        [PROBLEM_GAP] = "gap",         [PROBLEM_STACKLESS] = "stackless",
+        [PROBLEM_WAKEUP] = "wakeup",   [PROBLEM_ADDRESSLESS] = "addressless"};
     json_t *array = json_array();
     g_auto(Arena) arena = {0};
-    FOR_EACH(Flaw, flaw, table->flaws) {
-        g_autofree char *reason = flaw_reason(flaw);
+    FOR_EACH(QualityProblem, problem, table->problems) {
+        g_autofree char *reason = quality_problem_reason(problem);
         json_array_append_new(
-            array, json_pack("{ss ss? so so ss}", "kind", kinds[flaw->kind], "dso",
-                             flaw->binary ? flaw->binary->short_name : NULL, "samples",
-                             json_count(flaw->samples), "period", json_count(flaw->period),
+            array, json_pack("{ss ss? so so ss}", "kind", kinds[problem->kind], "dso",
+                             problem->binary ? problem->binary->short_name : NULL, "samples",
+                             json_count(problem->samples), "period", json_count(problem->period),
                              "reason", text_printable(&arena, reason)));
     }
     return array;
@@ -134,8 +134,8 @@ static json_t *table_object(const Document *document)
         document->query->is_of_accesses && event_is_estimated(table_event(table));
     return json_pack("{so so* so so so so}", "events", events, "is_estimate",
                      is_estimate ? json_true() : NULL, "samples", json_count(table->samples),
-                     "cut_stacks", json_count(table->cut_samples), "flaws", flaws_array(table),
-                     "rows", rows_array(document, table->rows));
+                     "cut_stacks", json_count(table->cut_samples), "flaws",
+                     quality_problems_array(table), "rows", rows_array(document, table->rows));
 }
 
 static json_t *count_if_known(u64 count)
@@ -168,7 +168,7 @@ void report_json_write(const Histogram *histogram, Terminal *terminal)
             tables, table_object(&(Document){histogram, histogram->query, table, trees, text}));
     const Session *session = histogram->profile->session;
     json_t *root =
-        json_pack("{so so so}", "lost_samples", json_count(census_lost(&session->census)),
+        json_pack("{so so so}", "lost_samples", json_count(record_stats_lost(&session->stats)),
                   "throttled", throttled_array(session), "tables", tables);
     json_text_document(text, root);
     terminal_write(terminal, text);

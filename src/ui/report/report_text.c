@@ -64,11 +64,11 @@ static void write_metric(const Page *page, const Column *column, const Row *row)
     const int width = layout->separator ? 0 : column->width / (int)members;
     for (guint member = 0; member < members; member++) {
         const double warmth =
-            layout->uses_colour ? column_warmth(column, page->table, row, member) : 0;
+            layout->uses_colour ? column_percent(column, page->table, row, member) : 0;
         text_add(page->out, member && layout->separator ? layout->separator : "");
-        text_add(page->out, warmth_colour(warmth));
+        text_add(page->out, percent_colour(warmth));
         column_write_metric(column, page->table, row, member, width, page->out);
-        text_add(page->out, warmth_reset(warmth));
+        text_add(page->out, percent_colour_reset(warmth));
     }
 }
 

@@ -6,19 +6,19 @@
 
 enum { RULE_WIDTH = 79 };
 
-static u64 rate_of(Pace pace)
+static u64 rate_of(SampleRate rate)
 {
-    return (u64)(percent_of(pace.samples, pace.ns) / 100 * NS_PER_SECOND + 0.5);
+    return (u64)(percent_of(rate.samples, rate.ns) / 100 * NS_PER_SECOND + 0.5);
 }
 
-void pace_write_briefly(Pace pace, GString *out)
+void sample_rate_write_briefly(SampleRate rate, GString *out)
 {
-    g_string_append_printf(out, ", %" PRIu64 " a second", rate_of(pace));
-    if (pace.lost)
-        g_string_append_printf(out, ", %" PRIu64 " lost", pace.lost);
-    if (pace.throttled_percent >= LEAST_THROTTLED_PERCENT)
+    g_string_append_printf(out, ", %" PRIu64 " a second", rate_of(rate));
+    if (rate.lost)
+        g_string_append_printf(out, ", %" PRIu64 " lost", rate.lost);
+    if (rate.throttled_percent >= LEAST_THROTTLED_PERCENT)
         g_string_append_printf(out, ", about %d%% throttled",
-                               rounded_share(pace.throttled_percent));
+                               rounded_share(rate.throttled_percent));
 }
 
 static void write_share(const char *name, u64 part, u64 whole, GString *out)
@@ -29,22 +29,22 @@ static void write_share(const char *name, u64 part, u64 whole, GString *out)
         g_ascii_formatd(digits, sizeof digits, "%5.1f", percent_of(part, whole)));
 }
 
-void pace_write_heading(Pace pace, const Session *session, const GPtrArray *events,
-                        const char *target, GString *out)
+void sample_rate_write_heading(SampleRate rate, const Session *session, const GPtrArray *events,
+                               const char *target, GString *out)
 {
     const Event *first = events->pdata[0];
-    g_string_append_printf(out, "\n   PerfTop:%8" PRIu64 " irqs/sec", rate_of(pace));
-    write_share("kernel", pace.kernel_samples, pace.samples, out);
-    write_share("exact", pace.exact_samples, pace.samples, out);
-    g_string_append_printf(out, " lost: %" PRIu64 "/%" PRIu64 " [%" PRIu64 "%s ", pace.lost,
-                           census_lost(&session->census), first->attr.period,
+    g_string_append_printf(out, "\n   PerfTop:%8" PRIu64 " irqs/sec", rate_of(rate));
+    write_share("kernel", rate.kernel_samples, rate.samples, out);
+    write_share("exact", rate.exact_samples, rate.samples, out);
+    g_string_append_printf(out, " lost: %" PRIu64 "/%" PRIu64 " [%" PRIu64 "%s ", rate.lost,
+                           record_stats_lost(&session->stats), first->attr.period,
                            first->attr.flags & ATTR_FREQ ? "Hz" : "");
     FOR_EACH_POINTER(Event, event, events)
         g_string_append_printf(out, "%s%s", event == first ? "" : "/", event->name);
     g_string_append_printf(out, "],  (%s)\n", target);
-    if (pace.throttled_percent >= LEAST_THROTTLED_PERCENT)
+    if (rate.throttled_percent >= LEAST_THROTTLED_PERCENT)
         g_string_append_printf(out, "   Throttled: an estimated %d%% was not sampled\n",
-                               rounded_share(pace.throttled_percent));
+                               rounded_share(rate.throttled_percent));
     text_repeat(out, '-', RULE_WIDTH);
     text_char(out, '\n');
 }

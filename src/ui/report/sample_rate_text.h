@@ -4,8 +4,8 @@
 #include "profile/collect/live.h"
 
 /* To follow a title. */
-void pace_write_briefly(Pace pace, GString *out);
+void sample_rate_write_briefly(SampleRate rate, GString *out);
 
 /* The heading of perf's top --stdio. `target` is such as "all, 4 CPUs". */
-void pace_write_heading(Pace pace, const Session *session, const GPtrArray *events,
-                        const char *target, GString *out);
+void sample_rate_write_heading(SampleRate rate, const Session *session, const GPtrArray *events,
+                               const char *target, GString *out);

@@ -21,8 +21,8 @@ static bool has_thread(const Zoom *zoom)
 
 static void set_thread(Browser *browser, const Context *thread, bool has_tid)
 {
-    Zoom *zoom = &browser->lens.options.zoom;
-    zoom->comm = thread ? lens_keep(&browser->lens, thread->comm) : NULL;
+    Zoom *zoom = &browser->shown.options.zoom;
+    zoom->comm = thread ? histogram_view_keep(&browser->shown, thread->comm) : NULL;
     zoom->has_tid = thread && (has_tid || !thread->comm);
     zoom->tid = thread ? thread->tid : 0;
     browser_refocus(browser);
@@ -30,10 +30,10 @@ static void set_thread(Browser *browser, const Context *thread, bool has_tid)
 
 static void choose_thread(Browser *browser)
 {
-    g_auto(Lens) threads;
-    lens_init(&threads, &browser->lens.query);
-    threads.profile = browser->lens.profile;
-    threads.event = browser->lens.event;
+    g_auto(HistogramView) threads;
+    histogram_view_init(&threads, &browser->shown.query);
+    threads.profile = browser->shown.profile;
+    threads.event = browser->shown.event;
     const ReportOptions shown = threads.options;
     threads.options = (ReportOptions){"comm",
                                       .children = CHOICE_NO,
@@ -44,8 +44,8 @@ static void choose_thread(Browser *browser)
                                       .wall = shown.wall,
                                       .graph.type = GRAPH_NONE,
                                       .zoom = shown.zoom};
-    lens_focus(&threads);
-    const Table *table = lens_table(&threads);
+    histogram_view_rebuild(&threads);
+    const Table *table = histogram_view_table(&threads);
     if (!table || !table->rows->len) {
         browser_say(browser, "No thread has samples here.");
         return;
@@ -65,7 +65,7 @@ static void choose_thread(Browser *browser)
 void zoom_thread(Browser *browser)
 {
     const Pointed at = pointed(browser);
-    if (has_thread(&browser->lens.options.zoom))
+    if (has_thread(&browser->shown.options.zoom))
         set_thread(browser, NULL, false);
     else if (at.thread)
         set_thread(browser, at.thread, at.has_tid);
@@ -75,15 +75,15 @@ void zoom_thread(Browser *browser)
 
 static void set_binary(Browser *browser, const Binary *binary)
 {
-    browser->lens.options.zoom.binary =
-        binary ? lens_keep(&browser->lens, binary->long_name) : NULL;
+    browser->shown.options.zoom.binary =
+        binary ? histogram_view_keep(&browser->shown, binary->long_name) : NULL;
     browser_refocus(browser);
 }
 
 void zoom_binary(Browser *browser)
 {
     const Binary *binary = pointed(browser).binary;
-    if (browser->lens.options.zoom.binary)
+    if (browser->shown.options.zoom.binary)
         set_binary(browser, NULL);
     else if (binary)
         set_binary(browser, binary);
@@ -93,10 +93,11 @@ void zoom_binary(Browser *browser)
 
 void zoom_kernel(Browser *browser)
 {
-    FOR_EACH(Place, place, browser->lens.profile->places) {
+    FOR_EACH(Place, place, browser->shown.profile->places) {
         const Binary *binary = place->location->binary;
         if (binary->identity.kind == BINARY_KERNEL) {
-            const bool is_zoomed = !g_strcmp0(browser->lens.options.zoom.binary, binary->long_name);
+            const bool is_zoomed =
+                !g_strcmp0(browser->shown.options.zoom.binary, binary->long_name);
             set_binary(browser, is_zoomed ? NULL : binary);
             return;
         }
@@ -112,43 +113,43 @@ static void flip(Browser *browser, bool *option)
 
 void hide_kernel(Browser *browser)
 {
-    flip(browser, &browser->lens.options.zoom.hides_kernel);
+    flip(browser, &browser->shown.options.zoom.hides_kernel);
 }
 
 void hide_user(Browser *browser)
 {
-    flip(browser, &browser->lens.options.zoom.hides_user);
+    flip(browser, &browser->shown.options.zoom.hides_user);
 }
 
 void turn_percentage(Browser *browser)
 {
-    flip(browser, &browser->lens.options.relative);
-    browser_say(browser, browser->lens.options.relative ? "Shares are of what is zoomed into."
-                                                        : "Shares are of all samples.");
+    flip(browser, &browser->shown.options.relative);
+    browser_say(browser, browser->shown.options.relative ? "Shares are of what is zoomed into."
+                                                         : "Shares are of all samples.");
 }
 
 void turn_wall(Browser *browser)
 {
-    flip(browser, &browser->lens.options.wall);
+    flip(browser, &browser->shown.options.wall);
 }
 
 void turn_grouping(Browser *browser)
 {
-    browser->lens.options.group =
-        lens_table(&browser->lens)->events->len > 1 ? CHOICE_NO : CHOICE_YES;
+    browser->shown.options.group =
+        histogram_view_table(&browser->shown)->events->len > 1 ? CHOICE_NO : CHOICE_YES;
     browser_refocus(browser);
 }
 
 void turn_hybrid_merge(Browser *browser)
 {
-    Choice *merges = &browser->lens.options.hybrid_merge;
+    Choice *merges = &browser->shown.options.hybrid_merge;
     *merges = *merges == CHOICE_NO ? CHOICE_YES : CHOICE_NO;
     browser_refocus(browser);
 }
 
 void turn_order(Browser *browser)
 {
-    GraphOptions *graph = &browser->lens.options.graph;
+    GraphOptions *graph = &browser->shown.options.graph;
     graph->order = graph->order == ORDER_CALLER ? ORDER_CALLEE : ORDER_CALLER;
     browser_refocus(browser);
     browser_say(browser, graph->order == ORDER_CALLER ? "Rows open to what they call."
@@ -157,16 +158,16 @@ void turn_order(Browser *browser)
 
 void turn_event(Browser *browser)
 {
-    lens_turn(&browser->lens, browser->key == PRESS_BACK_TAB ? -1 : 1);
+    histogram_view_next_table(&browser->shown, browser->key == PRESS_BACK_TAB ? -1 : 1);
     browser_renew_views(browser);
 }
 
 void sort_by_member(Browser *browser)
 {
-    const GPtrArray *events = lens_table(&browser->lens)->events;
+    const GPtrArray *events = histogram_view_table(&browser->shown)->events;
     const u32 member = MIN(browser->key - '0', events->len - 1);
     browser_say(browser, "Sorted by %s.", ((Event *)events->pdata[member])->name);
-    browser->lens.options.sorted_member = member;
+    browser->shown.options.sorted_member = member;
     browser_refocus(browser);
 }
 
@@ -175,7 +176,8 @@ void filter_by_name(Browser *browser)
     g_autofree char *text = dialog_ask(browser, "Search for: ");
     if (!text)
         return;
-    browser->lens.options.symbol_filter = *text ? lens_keep(&browser->lens, text) : NULL;
+    browser->shown.options.symbol_filter =
+        *text ? histogram_view_keep(&browser->shown, text) : NULL;
     browser_refocus(browser);
 }
 
@@ -187,14 +189,14 @@ void limit_rows(Browser *browser)
     if (text && *text && !percent_parse(text, &limit, &error)) {
         browser_say(browser, "%s.", error->message);
     } else if (text) {
-        browser->lens.options.percent_limit = limit;
+        browser->shown.options.percent_limit = limit;
         browser_refocus(browser);
     }
 }
 
 bool zoom_out(Browser *browser)
 {
-    ReportOptions *options = &browser->lens.options;
+    ReportOptions *options = &browser->shown.options;
     if (options->symbol_filter)
         options->symbol_filter = NULL;
     else if (options->zoom.binary)
@@ -242,7 +244,7 @@ static void offer(const Menu *menu, const char *verb, const char *name, Action *
 void offer_menu(Browser *browser)
 {
     const Pointed at = pointed(browser);
-    const Zoom *zoom = &browser->lens.options.zoom;
+    const Zoom *zoom = &browser->shown.options.zoom;
     g_autoptr(GPtrArray) labels = POINTERS_FREED_BY(g_free);
     g_autoptr(GPtrArray) actions = g_ptr_array_new();
     const Menu menu = {labels, actions};

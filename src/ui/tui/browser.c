@@ -42,7 +42,7 @@ void browser_pop(Browser *browser)
 
 GPtrArray *browser_warnings(const Browser *browser)
 {
-    const Table *table = lens_table(&browser->lens);
+    const Table *table = histogram_view_table(&browser->shown);
     GPtrArray *warnings = table ? table_notes(table) : POINTERS_FREED_BY(g_free);
     g_ptr_array_extend_and_steal(warnings, warnings_list(browser_session(browser), false));
     return warnings;
@@ -57,7 +57,7 @@ void browser_renew_views(Browser *browser)
 
 void browser_refocus(Browser *browser)
 {
-    lens_focus(&browser->lens);
+    histogram_view_rebuild(&browser->shown);
     browser_renew_views(browser);
 }
 
@@ -90,21 +90,21 @@ static void write_narrowings(const ReportOptions *options, GString *out)
 /* What is unusual comes first, since a narrow screen loses the end. */
 static void write_title(const Browser *browser, GString *out)
 {
-    const Lens *lens = &browser->lens;
-    const Table *table = lens_table(lens);
+    const HistogramView *shown = &browser->shown;
+    const Table *table = histogram_view_table(shown);
     text_add(out, browser->has_ended ? "[ended] " : browser->is_paused ? "[paused] " : "");
     text_add(out, browser->options.forgets ? "[z] " : "");
-    write_narrowings(&lens->options, out);
+    write_narrowings(&shown->options, out);
     guint number;
-    if (lens->histogram->tables->len > 1 &&
-        g_ptr_array_find(lens->histogram->tables, table, &number))
-        g_string_append_printf(out, "[%u/%u] ", number + 1, lens->histogram->tables->len);
+    if (shown->histogram->tables->len > 1 &&
+        g_ptr_array_find(shown->histogram->tables, table, &number))
+        g_string_append_printf(out, "[%u/%u] ", number + 1, shown->histogram->tables->len);
     if (table)
-        table_title_write(&lens->query, table, out);
+        table_title_write(&shown->query, table, out);
     else
         text_add(out, "No samples");
     if (browser->options.live && !browser->has_ended)
-        pace_write_briefly(live_pace(browser->options.live), out);
+        sample_rate_write_briefly(live_sample_rate(browser->options.live), out);
 }
 
 Area browser_draw(Browser *browser)
@@ -132,14 +132,14 @@ Area browser_draw(Browser *browser)
 
 static void open_first_function(Browser *browser)
 {
-    const Lens *lens = &browser->lens;
-    FOR_EACH_POINTER(Table, table, lens->histogram->tables) {
+    const HistogramView *shown = &browser->shown;
+    FOR_EACH_POINTER(Table, table, shown->histogram->tables) {
         g_autoptr(GPtrArray) functions =
-            hot_functions_called(lens->histogram, table, browser->options.first_function);
+            hot_functions_called(shown->histogram, table, browser->options.first_function);
         if (functions->len) {
             const HotFunction *hottest = functions->pdata[0];
             browser->options.starts_in_code = false;
-            browser->lens.event = table_event(table)->index;
+            browser->shown.event = table_event(table)->index;
             browser_push(browser, code_view_new(browser, hottest->binary, hottest->symbol, NULL));
             browser->first_view = browser->options.live ? NULL : browser_view(browser);
             return;
@@ -149,7 +149,7 @@ static void open_first_function(Browser *browser)
 
 static void turn_to(Browser *browser, const Profile *profile)
 {
-    browser->lens.profile = profile;
+    browser->shown.profile = profile;
     browser_refocus(browser);
     if (browser->options.starts_in_code)
         open_first_function(browser);
@@ -161,18 +161,19 @@ static bool follow(Browser *browser, bool stands_still)
     const BrowserOptions *options = &browser->options;
     if (!options->live)
         return false;
-    const WatchState state = stands_still ? live_skip(options->live) : live_catch_up(options->live);
+    const MeasurementState state =
+        stands_still ? live_skip(options->live) : live_catch_up(options->live);
     const u64 now = clock_now(CLOCK_MONOTONIC);
-    browser->is_over |= state == WATCH_INTERRUPTED;
+    browser->is_over |= state == MEASUREMENT_INTERRUPTED;
     if (browser->has_ended || browser->is_over)
         return false;
-    browser->has_ended = state != WATCH_GOING;
+    browser->has_ended = state != MEASUREMENT_GOING;
     if (stands_still || (now < browser->refresh_at && !browser->has_ended))
         return browser->has_ended;
     turn_to(browser, live_refresh(options->live, !options->forgets || browser->has_ended));
     browser->refresh_at =
-        now + (lens_table(&browser->lens) ? options->refresh_ns
-                                          : MIN(options->refresh_ns, FIRST_REFRESH));
+        now + (histogram_view_table(&browser->shown) ? options->refresh_ns
+                                                     : MIN(options->refresh_ns, FIRST_REFRESH));
     return true;
 }
 
@@ -212,7 +213,7 @@ bool browser_run(const BrowserOptions *options, GError **error)
                        .message = message,
                        .refresh_at = clock_now(CLOCK_MONOTONIC) + FIRST_REFRESH};
     browser.options.code_style.hides_source = options->annotation->source == CHOICE_NO;
-    lens_init(&browser.lens, options->query);
+    histogram_view_init(&browser.shown, options->query);
     browser_push(&browser, table_view_new());
     turn_to(&browser, options->profile ?: live_refresh(options->live, false));
     if (options->sharing) {
@@ -229,6 +230,6 @@ bool browser_run(const BrowserOptions *options, GError **error)
         follow(&browser, browser.is_paused);
     }
     g_ptr_array_unref(browser.views);
-    lens_clear(&browser.lens);
+    histogram_view_clear(&browser.shown);
     return true;
 }

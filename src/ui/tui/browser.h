@@ -10,7 +10,7 @@
 #define NO_ROWS "Nothing passes the filters."
 
 typedef struct {
-    const Query *query;     /* that was counted: see lens_options */
+    const Query *query;     /* that was counted: see histogram_view_options */
     const Profile *profile; /* NULL if it is live */
     const GArray *widths;
     const AnnotationOptions *annotation;

@@ -12,7 +12,7 @@ typedef struct {
     JumpArrows arrows;
     CodeStyle *style; /* the browser's, so that it carries over to the next function */
     GArray *lines;
-    Heat *heat; /* NULL if there are no samples at all */
+    InstructionSamples *heat; /* NULL if there are no samples at all */
     GArray *ranking;
     Scroller scroller;
     char *wanted;
@@ -56,19 +56,19 @@ static void lay_out(CodeView *view, u32 instruction)
 static void update(View *base, Browser *browser)
 {
     CodeView *view = (CodeView *)base;
-    const Histogram *histogram = browser->lens.histogram;
-    const Table *table = lens_table(&browser->lens);
+    const Histogram *histogram = browser->shown.histogram;
+    const Table *table = histogram_view_table(&browser->shown);
     if (view->hides_source != view->style->hides_source)
         lay_out(view, cursor_instruction(view));
-    g_clear_pointer(&view->heat, heat_free);
+    g_clear_pointer(&view->heat, instruction_samples_free);
     g_array_set_size(view->ranking, 0);
     if (!table)
         return;
     g_autoptr(GPtrArray) functions = hot_functions(histogram, table);
-    view->heat =
-        heat_new(view->annotation, annotation_find(view->annotation, functions), histogram, table);
+    view->heat = instruction_samples_new(
+        view->annotation, annotation_find(view->annotation, functions), histogram, table);
     g_array_unref(view->ranking);
-    view->ranking = heat_ranking(view->heat, view->annotation);
+    view->ranking = instruction_samples_ranking(view->heat, view->annotation);
 }
 
 static void write_measures(const CodeView *view, const CodeLine *at, Line *line)
@@ -76,7 +76,8 @@ static void write_measures(const CodeView *view, const CodeLine *at, Line *line)
     const Measure *measure = &view->style->measure;
     for (u32 member = 0; view->heat && member < view->heat->members; member++) {
         double share = 0;
-        if (at->kind == LINE_INSTRUCTION && heat_at(view->heat, at->instruction, member).samples)
+        if (at->kind == LINE_INSTRUCTION &&
+            instruction_samples_at(view->heat, at->instruction, member).samples)
             share = code_write_measure(view->heat, at->instruction, member, measure, line->text);
         else
             text_repeat(line->text, ' ', measure_width(measure));
@@ -135,7 +136,7 @@ static void draw(View *base, Browser *browser, Area area)
     g_auto(Line) line = line_make();
     text_padded(line.text, measure_heading(measure),
                 measure_width(measure) * (view->heat ? (int)view->heat->members : 0));
-    const u64 samples = view->heat ? heat_samples(view->heat) : 0;
+    const u64 samples = view->heat ? instruction_samples_samples(view->heat) : 0;
     g_autofree char *rest =
         g_strdup_printf(" in %s, %" PRIu64 " sample%s [%s]", view->annotation->binary_name, samples,
                         plural(samples), measure_share_name(measure));
@@ -258,9 +259,9 @@ static void save(Browser *browser)
     if (!view->heat)
         return;
     g_autoptr(GString) text = g_string_new(NULL);
-    code_text_write(view->annotation, view->heat, browser->lens.histogram,
-                    lens_table(&browser->lens), &(CodeLayout){*view->style, .has_gutter = true},
-                    text);
+    code_text_write(view->annotation, view->heat, browser->shown.histogram,
+                    histogram_view_table(&browser->shown),
+                    &(CodeLayout){*view->style, .has_gutter = true}, text);
     g_autofree char *stem = g_strndup(view->annotation->name, NAME_MAX / 2);
     browser_save(browser, g_strcanon(stem, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS, '_'),
                  ".annotation", text);
@@ -289,7 +290,7 @@ static const Binding bindings[] = {
 static void code_view_free(View *base)
 {
     CodeView *view = (CodeView *)base;
-    g_clear_pointer(&view->heat, heat_free);
+    g_clear_pointer(&view->heat, instruction_samples_free);
     g_array_unref(view->ranking);
     g_array_unref(view->lines);
     jump_arrows_clear(&view->arrows);

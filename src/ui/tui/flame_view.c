@@ -56,16 +56,16 @@ static bool matches(const FlameView *view, u32 node)
 static void update(View *base, Browser *browser)
 {
     FlameView *view = (FlameView *)base;
-    const Table *table = lens_table(&browser->lens);
+    const Table *table = histogram_view_table(&browser->shown);
     g_clear_pointer(&view->flame, flame_free);
     if (!table || !table->tallies->len)
         return;
     const Flame *flame = view->flame = flame_new(
-        browser->lens.profile, table, (TreeShape){view->is_inverted, .starts_with_thread = true});
+        browser->shown.profile, table, (TreeShape){view->is_inverted, .starts_with_thread = true});
     view->zoomed = recall(flame, view->zoomed_path);
     view->cursor = recall(flame, view->cursor_path);
     view->whole = table->totals[0];
-    view->wanted = browser->lens.options.symbol_filter;
+    view->wanted = browser->shown.options.symbol_filter;
     view->matched = 0;
     for (u32 node = ROOT_NODE;
          view->wanted && (node = flame_next(flame, ROOT_NODE, node, matches(view, node)));)
@@ -282,7 +282,7 @@ static void next_match(Browser *browser)
 
 static bool is_searching(const Browser *browser)
 {
-    return browser->lens.options.symbol_filter;
+    return browser->shown.options.symbol_filter;
 }
 
 static const Binding bindings[] = {

@@ -19,13 +19,13 @@ static bool is_recorded(const Browser *browser)
 
 static bool has_events(const Browser *browser)
 {
-    return browser->lens.histogram->tables->len > 1;
+    return browser->shown.histogram->tables->len > 1;
 }
 
 static bool can_group(const Browser *browser)
 {
-    const Table *table = lens_table(&browser->lens);
-    return table && !browser->lens.options.wall && (table->events->len > 1 || has_events(browser));
+    const Table *table = histogram_view_table(&browser->shown);
+    return table && !browser->shown.options.wall && (table->events->len > 1 || has_events(browser));
 }
 
 static bool is_hybrid(const Browser *browser)
@@ -37,7 +37,7 @@ static bool is_hybrid(const Browser *browser)
 
 static bool has_waits(const Browser *browser)
 {
-    return lens_can_show_wall(&browser->lens);
+    return histogram_view_can_show_wall(&browser->shown);
 }
 
 static bool has_warnings(const Browser *browser)

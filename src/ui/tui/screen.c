@@ -51,17 +51,18 @@ static const Look looks[STYLE_COUNT] = {
 bool screen_is_usable(GError **error)
 {
     if (!isatty(STDOUT_FILENO))
-        return fail(error, "standard output is not a terminal");
+        return fail(error, ERROR_INVALID, "standard output is not a terminal");
     FILE *keyboard = fopen(KEYBOARD, "re");
     if (!keyboard)
-        return fail(error, "cannot read keys from " KEYBOARD ": %s", g_strerror(errno));
+        return fail(error, error_kind(errno), "cannot read keys from " KEYBOARD ": %s",
+                    g_strerror(errno));
     fclose(keyboard);
     const bool is_known = setupterm(NULL, STDOUT_FILENO, &(int){0}) == OK;
     const bool has_cursor = is_known && cursor_address;
     if (is_known)
         del_curterm(cur_term);
-    return has_cursor ||
-           fail(error, "TERM is '%s', which cannot be drawn on", g_getenv("TERM") ?: "");
+    return has_cursor || fail(error, ERROR_INVALID, "TERM is '%s', which cannot be drawn on",
+                              g_getenv("TERM") ?: "");
 }
 
 static void choose_attributes(Screen *screen)
@@ -92,7 +93,7 @@ Screen *screen_open(GError **error)
     screen->keyboard = fopen(KEYBOARD, "re");
     screen->curses = screen->keyboard ? newterm(NULL, stdout, screen->keyboard) : NULL;
     if (!screen->curses)
-        return fail_null(error, "cannot draw on this terminal (give --stdio)");
+        return fail_null(error, ERROR_INVALID, "cannot draw on this terminal (give --stdio)");
     cbreak();
     noecho();
     keypad(stdscr, true);

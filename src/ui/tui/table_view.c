@@ -78,7 +78,7 @@ static void write_row(const TableView *view, const Row *row, Line *line)
         for (u32 member = 0; member < members; member++) {
             column_write_metric(column, table, row, member, column->width / (int)members,
                                 line->text);
-            line_paint(line, style_of_share(column_warmth(column, table, row, member)));
+            line_paint(line, style_of_share(column_percent(column, table, row, member)));
         }
         text_add(line->text, "  ");
     }
@@ -125,10 +125,10 @@ static void write_headings(const TableView *view, Line *line)
 static void update(View *base, Browser *browser)
 {
     TableView *view = (TableView *)base;
-    const Table *table = lens_table(&browser->lens);
-    outline_turn_to(&view->outline, browser->lens.histogram, table);
+    const Table *table = histogram_view_table(&browser->shown);
+    outline_turn_to(&view->outline, browser->shown.histogram, table);
     g_array_unref(view->columns);
-    view->columns = table ? columns_new(browser->lens.histogram, table, browser->options.widths)
+    view->columns = table ? columns_new(browser->shown.histogram, table, browser->options.widths)
                           : ARRAY_OF(Column);
     short_names_free(view->names);
     view->names = short_names_new("…");
@@ -255,7 +255,7 @@ static void describe(const View *base, const Browser *browser, GString *out)
         describe_function(at.place, browser->area.width, out);
     else if (at.binary)
         text_add(out, at.binary->long_name);
-    else if (lens_table(&browser->lens) && !view->scroller.count)
+    else if (histogram_view_table(&browser->shown) && !view->scroller.count)
         text_add(out, NO_ROWS);
 }
 
@@ -289,17 +289,17 @@ static void save(Browser *browser)
 
 static bool has_graphs(const Browser *browser)
 {
-    return browser->lens.query.has_graphs;
+    return browser->shown.query.has_graphs;
 }
 
 static bool has_folds(const Browser *browser)
 {
-    return has_graphs(browser) || browser->lens.options.hierarchy;
+    return has_graphs(browser) || browser->shown.options.hierarchy;
 }
 
 static bool has_group(const Browser *browser)
 {
-    const Table *table = lens_table(&browser->lens);
+    const Table *table = histogram_view_table(&browser->shown);
     return table && table->events->len > 1;
 }
 

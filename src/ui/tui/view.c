@@ -32,7 +32,7 @@ void describe_function(const Place *place, int width, GString *out)
 
 void describe_lead_event(const Browser *browser, GString *out)
 {
-    const Table *table = lens_table(&browser->lens);
+    const Table *table = histogram_view_table(&browser->shown);
     if (table->events->len > 1)
         g_string_append_printf(out, "[%s; G splits the group] ", table_event(table)->name);
 }

@@ -56,7 +56,7 @@ struct Browser {
     BrowserOptions options; /* some of which keys change */
     Screen *screen;
     Area area; /* of the views */
-    Lens lens;
+    HistogramView shown;
     u64 generation;
     GPtrArray *views;
     const View *first_view; /* that a recording was opened at, over the table, while that lasts */
@@ -106,5 +106,5 @@ void describe_lead_event(const Browser *browser, GString *out);
 
 static inline const Session *browser_session(const Browser *browser)
 {
-    return browser->lens.profile->session;
+    return browser->shown.profile->session;
 }

@@ -45,7 +45,7 @@ bool go_accept_record(const Walk *walk, const Step *step, Frame caller, u64 addr
     const Frame *callee = &stack->frames[stack->depth - 1];
     if (step->is_frameless_go) {
         Frame skipped = caller;
-        skipped.offset = call_skipped_in_go(rule_cache_proofs(walk->rules), walk->arch, caller,
+        skipped.offset = call_skipped_in_go(rule_cache_call_check(walk->rules), walk->arch, caller,
                                             *callee, stack->depth > 1 ? callee - 1 : NULL);
         if (skipped.offset)
             stack_push(stack, skipped, address + skipped.offset - caller.offset);
