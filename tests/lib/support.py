@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests/programs"
 # What programs/known.c does once for each call, and once for every four.
 EACH_CALL, EACH_FOURTH = "syscalls:sys_enter_getppid", "syscalls:sys_enter_getpgid"
