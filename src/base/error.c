@@ -44,6 +44,18 @@ void error_set(GError **error, ErrorKind kind, const char *format, ...)
     va_end(arguments);
 }
 
+bool error_from_glib(GError **error)
+{
+    if (!error)
+        return false;
+    const int code = (*error)->code;
+    (*error)->domain = ERROR_DOMAIN;
+    (*error)->code = code == G_FILE_ERROR_NOENT || code == G_FILE_ERROR_NOTDIR ? ERROR_NOT_FOUND
+                     : code == G_FILE_ERROR_ACCES || code == G_FILE_ERROR_PERM ? ERROR_PERMISSION
+                                                                               : ERROR_SYSTEM;
+    return false;
+}
+
 bool error_has_caret(const GError *error)
 {
     return error->domain == CARET_DOMAIN;

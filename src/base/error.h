@@ -20,6 +20,9 @@ ErrorKind error_kind(int cause);
 
 void error_set(GError **error, ErrorKind kind, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+/* Gives a kind to the G_FILE_ERROR that a GLib call has just set. Returns false. */
+bool error_from_glib(GError **error);
+
 /* Adds what the user typed, with a caret beneath the byte at `offset`. */
 void error_point_at(GError **error, const char *typed, size_t offset);
 /* Whether it has such lines after its first. They are safe to print. */

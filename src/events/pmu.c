@@ -167,7 +167,7 @@ bool pmu_encode(const Pmu *pmu, const char *term, u64 value, Attr *attr, GError 
     u64 *word = sides[0] && sides[1] ? attr_config_word(attr, sides[0]) : NULL;
     g_autoptr(GArray) places = word ? cpu_list_parse(sides[1], NULL) : NULL;
     if (!places || g_array_index(places, int, places->len - 1) >= 64)
-        return fail(error, ERROR_INVALID, "cannot read the format of %s's term '%s'", pmu->name,
+        return fail(error, ERROR_DAMAGED, "cannot read the format of %s's term '%s'", pmu->name,
                     term);
     if (places->len < 64 && value >> places->len)
         return fail(error, ERROR_INVALID, "%s is at most 0x%" PRIx64 " on %s", term,

@@ -37,8 +37,10 @@ GArray *cpu_list_parse(const char *text, GError **error)
 GArray *cpu_list_online(GError **error)
 {
     g_autofree char *text = NULL;
-    if (!g_file_get_contents("/sys/devices/system/cpu/online", &text, NULL, error))
+    if (!g_file_get_contents("/sys/devices/system/cpu/online", &text, NULL, error)) {
+        error_from_glib(error);
         return NULL;
+    }
     return cpu_list_parse(text, error);
 }
 

@@ -265,7 +265,7 @@ static bool publish(OutputFile *file, GError **error)
     const bool may_lose = !file->kind->keeps_old || file->target >= 0;
     if (may_lose && !(file->flags & OUTPUT_APPENDS) && was_written_meanwhile(file)) {
         if (!(file->flags & (OUTPUT_GROWS | OUTPUT_CLOBBERS)))
-            return fail(error, ERROR_INVALID,
+            return fail(error, ERROR_PERMISSION,
                         "something else has written to %s meanwhile, which would be lost (give "
                         "another name, or --clobber)",
                         file->path);

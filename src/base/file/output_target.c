@@ -38,7 +38,7 @@ char *output_target_resolve(const char *path, GError **error)
             S_ISCHR(own.st_mode))
             return g_steal_pointer(&at);
         if (!is_callers(&own))
-            return fail_null(error, ERROR_INVALID,
+            return fail_null(error, ERROR_PERMISSION,
                              "%s is another user's %s (remove it, or give another name)", at,
                              S_ISLNK(own.st_mode) ? "link" : "special file");
         g_autofree char *text = g_file_read_link(at, NULL);
@@ -85,10 +85,10 @@ static bool check_kind(const char *path, const OutputKind *kind, OutputFlags fla
     if (!has_content(path, &status))
         return true;
     if (!kind->name)
-        return fail(error, ERROR_INVALID, "%s is there already (move it away, or give --clobber)",
-                    path);
+        return fail(error, ERROR_PERMISSION,
+                    "%s is there already (move it away, or give --clobber)", path);
     if (S_ISBLK(status.st_mode))
-        return fail(error, ERROR_INVALID,
+        return fail(error, ERROR_PERMISSION,
                     "%s is a disk, whose contents would be lost " HOW_TO_FORCE, path);
     g_autoptr(GBytes) content = read_start(path);
     /* What sudo recorded is root's alone, and must not stop its user from recording again. */
@@ -105,16 +105,16 @@ static bool check_kind(const char *path, const OutputKind *kind, OutputFlags fla
     if (flags & OUTPUT_APPENDS &&
         (matches("#!", start) ||
          (status.st_mode & S_IXUSR && !(kind->start && matches(kind->start, start)))))
-        return fail(error, ERROR_INVALID, "%s is a program, and would be spoilt " HOW_TO_FORCE,
+        return fail(error, ERROR_PERMISSION, "%s is a program, and would be spoilt " HOW_TO_FORCE,
                     path);
     /* A log may have its owner's lines too, and appending loses none of them. */
     if (flags & OUTPUT_APPENDS)
         return !memchr(start.data, 0, start.size) ||
-               fail(error, ERROR_INVALID, "%s is not text, and would be spoilt " HOW_TO_FORCE,
+               fail(error, ERROR_PERMISSION, "%s is not text, and would be spoilt " HOW_TO_FORCE,
                     path);
     return ((!kind->start || matches(kind->start, start)) &&
             (!kind->recognises || kind->recognises(path))) ||
-           fail(error, ERROR_INVALID, "%s is not %s, and would be lost " HOW_TO_FORCE, path,
+           fail(error, ERROR_PERMISSION, "%s is not %s, and would be lost " HOW_TO_FORCE, path,
                 kind->name);
 }
 

@@ -56,10 +56,10 @@ static const Formula *look_up(FormulaScope *scope, const char *function, const c
         g_autofree char *id = cpu_id(0);
         number = id && cpu_id_matches(name, id);
     } else if (!str_equal(function, "#")) {
-        return fail_null(error, ERROR_INVALID, "unknown function '%s'", function);
+        return fail_null(error, ERROR_NOT_FOUND, "unknown function '%s'", function);
     } else if (!constant_value(name, &chooser->list->sources, chooser->options->counts_whole_cores,
                                &number)) {
-        return fail_null(error, ERROR_INVALID, "unknown constant '#%s'", name);
+        return fail_null(error, ERROR_NOT_FOUND, "unknown constant '#%s'", name);
     }
     return formula_number(scope, number);
 }
@@ -158,8 +158,8 @@ static bool refuse(const VendorTable *table, const char *name, GError **error)
         is_named(metric, name, &suggestion);
     g_autofree char *hint = suggestion_hint(&suggestion, " (see 'perch list metric')");
     if (!table->metrics->len && !table->events->len)
-        return fail(error, ERROR_INVALID, NO_TABLES_ADVICE);
-    return fail(error, ERROR_INVALID, "unknown metric '%s'%s", name, hint);
+        return fail(error, ERROR_UNSUPPORTED, NO_TABLES_ADVICE);
+    return fail(error, ERROR_NOT_FOUND, "unknown metric '%s'%s", name, hint);
 }
 
 static bool add_named(const EventSources *sources, const char *name, GPtrArray *metrics)
@@ -194,9 +194,9 @@ static bool add_topdown(const EventSources *sources, u64 level, GPtrArray *metri
         is_known |= add_named(sources, name, metrics);
     }
     if (!sources->table->metrics->len)
-        return fail(error, ERROR_INVALID, NO_TABLES_ADVICE);
+        return fail(error, ERROR_UNSUPPORTED, NO_TABLES_ADVICE);
     return is_known ||
-           fail(error, ERROR_INVALID,
+           fail(error, ERROR_UNSUPPORTED,
                 "this processor's tables have no top-down metrics of level %" PRIu64, level);
 }
 

@@ -132,7 +132,7 @@ static bool add_tracepoints(Resolver *resolver)
     FOR_EACH_POINTER(char, full_name, names) {
         g_autoptr(GBytes) id = tracefs_read_event_file(tracefs, full_name, "id");
         if (!id)
-            return fail(resolver->error, ERROR_INVALID,
+            return fail(resolver->error, ERROR_PERMISSION,
                         "no permission to look up %s (run perch with sudo)", full_name);
         Attr attr = {PERF_TYPE_TRACEPOINT,
                      .config = g_ascii_strtoull(g_bytes_get_data(id, NULL), NULL, 10)};
@@ -170,7 +170,7 @@ static bool refuse_name(Resolver *resolver)
     bool wants_cores = !resolver->sources->core_count &&
                        (str_equal(name, "cpu") || (!is_pair && strchr(name, '.')));
     g_autofree char *hint = suggestion_hint(&suggestion, " (see 'perch list')");
-    return fail(resolver->error, ERROR_INVALID, "unknown %s '%s'%s",
+    return fail(resolver->error, ERROR_NOT_FOUND, "unknown %s '%s'%s",
                 event->inside.text ? "PMU or event"
                 : is_pair          ? "tracepoint"
                                    : "event",
@@ -184,8 +184,8 @@ static bool add_named(Resolver *resolver)
     resolver->modifiers = rest;
     if (resolver->context->only_libpfm)
         return add_from_libpfm(resolver) ||
-               fail(resolver->error, ERROR_INVALID, "libpfm4 has no event '%s' for this processor",
-                    resolver->event->name.text);
+               fail(resolver->error, ERROR_NOT_FOUND,
+                    "libpfm4 has no event '%s' for this processor", resolver->event->name.text);
     if (event_name_lookup(resolver->head, &attr)) {
         add_standard(resolver, &attr);
         return true;
@@ -203,7 +203,7 @@ static bool add_named(Resolver *resolver)
     if (resolver->found->len ||
         (!resolver->sources->table->events->len && add_from_libpfm(resolver)))
         return true;
-    return closed ? fail(resolver->error, ERROR_INVALID, "%s", closed->message)
+    return closed ? fail(resolver->error, (ErrorKind)closed->code, "%s", closed->message)
                   : refuse_name(resolver);
 }
 
@@ -213,7 +213,7 @@ static bool refuse_term(Resolver *resolver, const Pmu *pmu)
     terms_offer(pmu, &suggestion);
     listing_offer_on(resolver->sources, pmu, &suggestion);
     g_autofree char *hint = suggestion_hint(&suggestion, " (see 'perch list')");
-    return fail(resolver->error, ERROR_INVALID, "%s has no event or term '%s'%s", pmu->name,
+    return fail(resolver->error, ERROR_NOT_FOUND, "%s has no event or term '%s'%s", pmu->name,
                 suggestion.typed, hint);
 }
 

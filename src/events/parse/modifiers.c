@@ -24,7 +24,7 @@ bool modifiers_check(const char *letters, size_t *offset, GError **error)
     *offset = strspn(letters, SUPPORTED ":");
     const char stray = letters[*offset];
     if (stray == 'b' || stray == 'R')
-        return fail(error, ERROR_INVALID, "the modifier '%c' (%s) is not supported", stray,
+        return fail(error, ERROR_UNSUPPORTED, "the modifier '%c' (%s) is not supported", stray,
                     stray == 'b' ? "counting through BPF" : "retire latency");
     if (stray)
         return fail(error, ERROR_INVALID, "unknown modifier '%c' (the modifiers are " SUPPORTED ")",

@@ -21,7 +21,7 @@ void event_list_clear(EventList *list)
 static bool check_is_read(const EventSpec *spec, const EventSources *sources, GError **error)
 {
     const char *trace = pmus_unread_trace(sources->pmus, &spec->event.attr);
-    return !trace || fail(error, ERROR_INVALID,
+    return !trace || fail(error, ERROR_UNSUPPORTED,
                           "%s gives %s, which perch does not record (use perf record for that, or "
                           "sample with -e cycles, and -b for the last branches)",
                           spec->typed, trace);
@@ -61,7 +61,7 @@ static bool add_items(EventList *list, const char *text, ParseMode mode, GError 
         else
             event_list_add_singly(list, found, topdown);
         if (list->specs->len > MOST_EVENTS)
-            return fail(error, ERROR_INVALID, "there are over %d events", MOST_EVENTS);
+            return fail(error, ERROR_EXHAUSTED, "there are over %d events", MOST_EVENTS);
     }
     event_list_add_group(list, topdown, "");
     return items;

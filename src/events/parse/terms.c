@@ -92,9 +92,9 @@ static bool apply_common(const struct CommonTerm *common, const Term *term, Even
     void *target = (u8 *)spec + common->offset;
     u64 number;
     if (common->kind == UNSUPPORTED)
-        return fail(error, ERROR_INVALID, "the term '%s' is not supported", common->name);
+        return fail(error, ERROR_UNSUPPORTED, "the term '%s' is not supported", common->name);
     if (common->kind == OF_TRACES)
-        return fail(error, ERROR_INVALID,
+        return fail(error, ERROR_UNSUPPORTED,
                     "the term '%s' is not supported: it ties an event to a hardware trace (leave "
                     "it out, or use perf record)",
                     common->name);
@@ -157,7 +157,7 @@ bool alias_apply(const Alias *alias, const Term *given, EventSpec *spec,
     g_auto(Arena) arena = {0};
     Term *terms;
     if (!syntax_parse_terms(alias->terms, &arena, &terms, NULL))
-        return fail(error, ERROR_INVALID, "cannot read this event's definition, '%s'",
+        return fail(error, ERROR_DAMAGED, "cannot read this event's definition, '%s'",
                     alias->terms);
     for (const Term *term = terms; term; term = term->next) {
         bool is_open = g_strcmp0(term->value.text, "?") == 0;

@@ -5,6 +5,7 @@
 #include "events/tables/vendor_entry.h"
 #include "system/cpu_id.h"
 
+#include <errno.h>
 #include <fcntl.h>
 
 #define MAPFILE "mapfile.csv"
@@ -31,10 +32,10 @@ static json_t *read_entries(const Loader *loader, const char *path)
     json_error_t problem;
     g_autoptr(json_t) root = json_load_file(path, 0, &problem);
     if (!root && problem.line < 0)
-        return fail_null(loader->error, ERROR_INVALID, "cannot read an event table: %s",
+        return fail_null(loader->error, error_kind(errno), "cannot read an event table: %s",
                          problem.text);
     if (!root)
-        return fail_null(loader->error, ERROR_INVALID,
+        return fail_null(loader->error, ERROR_DAMAGED,
                          "the event table %s is damaged at line %d: %s", path, problem.line,
                          problem.text);
     return json_incref(json_object_get(root, "Events") ?: json_object_get(root, "Metrics") ?: root);
@@ -187,7 +188,7 @@ VendorTable *vendor_table_load(const GPtrArray *pmus, GError **error)
     const char *chosen = g_getenv(FOLDER_VARIABLE) ?: "";
     g_autofree char *folder = *chosen ? mapfile_folder(chosen) : installed_folder();
     if (!folder && *chosen)
-        return fail_null(error, ERROR_INVALID, FOLDER_VARIABLE " is %s, which has no " MAPFILE,
+        return fail_null(error, ERROR_NOT_FOUND, FOLDER_VARIABLE " is %s, which has no " MAPFILE,
                          chosen);
     if (!folder)
         return g_steal_pointer(&table);
@@ -195,8 +196,8 @@ VendorTable *vendor_table_load(const GPtrArray *pmus, GError **error)
     g_autofree char *path = g_build_filename(folder, MAPFILE, NULL), *map = NULL;
     g_autoptr(json_t) standard = json_object();
     Loader loader = {table, folder, standard, error};
-    return g_file_get_contents(path, &map, NULL, error) && read_standard(&loader) &&
-                   read_for_each_core(&loader, map, pmus)
+    return (g_file_get_contents(path, &map, NULL, error) || error_from_glib(error)) &&
+                   read_standard(&loader) && read_for_each_core(&loader, map, pmus)
                ? g_steal_pointer(&table)
                : NULL;
 }

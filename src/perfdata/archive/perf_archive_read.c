@@ -88,16 +88,16 @@ static bool unpack(PerfArchive *archive, const Tar *tar, u64 packed_size, GError
         if (result != ARCHIVE_OK)
             return result == ARCHIVE_EOF || tar_fail(tar, error);
         if (count == MOST_MEMBERS)
-            return fail(error, ERROR_INVALID, "it has over %d files", MOST_MEMBERS);
+            return fail(error, ERROR_EXHAUSTED, "it has over %d files", MOST_MEMBERS);
         const u64 size = (u64)FIND(tar->library, archive_entry_size)(entry);
         const u64 so_far = MAX(declared, (u64)CALL(tar, archive_filter_bytes, 0));
         if (size > most || (declared = so_far + size) > most)
-            return fail(error, ERROR_INVALID,
+            return fail(error, ERROR_EXHAUSTED,
                         "it would unpack to over %d times its size (if you trust it, unpack "
                         "it into ~/.debug, and give -i the recording)",
                         MOST_INFLATION);
         if (!has_room(archive->others, size))
-            return fail(error, ERROR_INVALID,
+            return fail(error, ERROR_EXHAUSTED,
                         "there is too little room in %s (set TMPDIR to another folder)",
                         g_get_tmp_dir());
         if (!unpack_member(archive, tar, entry))
@@ -119,7 +119,7 @@ static bool check_sums(const PerfArchive *archive, size_t recording_size, GError
     for (Cursor lines = cursor_over(bytes_view(sums), false); cursor_left(&lines);) {
         const Bytes line = cursor_line(&lines);
         if (++count > MOST_MEMBERS || line.size > sizeof(BuildIdText) + LONGEST_KEY)
-            return fail(error, ERROR_INVALID, "it is damaged: " SUMS_NAME " is not a list of sums");
+            return fail(error, ERROR_DAMAGED, "it is damaged: " SUMS_NAME " is not a list of sums");
         g_autofree char *sum = g_strndup((const char *)line.data, line.size);
         char *key = strchr(sum, ' ');
         if (!key || !g_hash_table_add(checked, g_strdup(key)))
@@ -129,7 +129,7 @@ static bool check_sums(const PerfArchive *archive, size_t recording_size, GError
                                         ? file_map_part(archive->recording, 0, recording_size)
                                         : member(archive, key);
         if (content && !str_equal(tar_sum_of(bytes_view(content)).hex, sum))
-            return fail(error, ERROR_INVALID,
+            return fail(error, ERROR_DAMAGED,
                         "it is damaged: %s is not as it was packed (copy the archive again)", key);
     }
     return true;
@@ -172,23 +172,23 @@ PerfArchive *perf_archive_open(const char *path, GError **error)
         !open_nameless(&archive->others, error))
         return NULL;
     if (!begin_reading(&tar, fd))
-        return fail_null(error, ERROR_INVALID,
+        return fail_null(error, ERROR_DAMAGED,
                          "it is neither a recording nor an archive that can be read (if it "
                          "is a compressed recording, uncompress it first)");
     if (CALL(&tar, archive_filter_count) > 2) /* the file itself counts as one */
-        return fail_null(error, ERROR_INVALID,
+        return fail_null(error, ERROR_UNSUPPORTED,
                          "it is compressed more than once (uncompress it first)");
     const bool is_unpacked = unpack(archive, &tar, (u64)status.st_size, error);
     struct stat now;
     if (fstat(fd, &now) == 0 && file_was_rewritten(&status, &now, false)) {
         g_clear_error(error);
-        return fail_null(error, ERROR_INVALID, "it " FILE_HAS_CHANGED);
+        return fail_null(error, ERROR_DAMAGED, "it " FILE_HAS_CHANGED);
     }
     if (!is_unpacked)
         return NULL;
     const off_t recording_size = lseek(archive->recording, 0, SEEK_END);
     if (recording_size <= 0)
-        return fail_null(error, ERROR_INVALID,
+        return fail_null(error, ERROR_DAMAGED,
                          "it has no " RECORDING_NAME " (if perf archive made it, unpack it "
                          "into ~/.debug, and give -i the recording)");
     return check_sums(archive, (size_t)recording_size, error) ? g_steal_pointer(&archive) : NULL;

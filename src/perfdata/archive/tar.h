@@ -36,7 +36,7 @@ static inline bool tar_load(Tar *tar, GError **error)
 {
     tar->library = library_load(ARCHIVE_LIBRARY);
     return tar->library ||
-           fail(error, ERROR_INVALID, "archives need libarchive (install " ARCHIVE_LIBRARY ")");
+           fail(error, ERROR_UNSUPPORTED, "archives need libarchive (install " ARCHIVE_LIBRARY ")");
 }
 
 static inline bool tar_fail(const Tar *tar, GError **error)

@@ -51,7 +51,7 @@ bool header_read_events(Header *header, int fd, u64 file_size, GError **error)
     const File file = {fd, file_size, header->swap};
     g_autoptr(GBytes) start = read_section(&file, 0, FEATURELESS_HEADER_SIZE);
     if (!start)
-        return fail(error, ERROR_INVALID, "it ends at offset %" PRIu64 ", inside its header",
+        return fail(error, ERROR_DAMAGED, "it ends at offset %" PRIu64 ", inside its header",
                     file_size);
     Cursor fields = cursor_in(&file, start);
     cursor_skip(&fields, PIPE_HEADER_SIZE);
@@ -63,22 +63,22 @@ bool header_read_events(Header *header, int fd, u64 file_size, GError **error)
     header->data_size = cursor_u64(&fields);
 
     if (entry_size < PERF_ATTR_SIZE_VER0 + SECTION_SIZE || entry_size > LONGEST_ATTR)
-        return fail(error, ERROR_INVALID, "its header is damaged at offset %d", PIPE_HEADER_SIZE);
+        return fail(error, ERROR_DAMAGED, "its header is damaged at offset %d", PIPE_HEADER_SIZE);
     if (!attrs || header->data_offset > file_size)
-        return fail(error, ERROR_INVALID, "it ends at offset %" PRIu64 ", before its records begin",
+        return fail(error, ERROR_DAMAGED, "it ends at offset %" PRIu64 ", before its records begin",
                     file_size);
     u64 id_count = 0;
     for (Cursor entries = cursor_in(&file, attrs); cursor_left(&entries) >= entry_size;) {
         Attr attr = attr_decode(cursor_split(&entries, entry_size - SECTION_SIZE));
         g_autoptr(GBytes) ids = follow_section(&file, &entries);
         if (!ids)
-            return fail(error, ERROR_INVALID, "its list of events is damaged");
+            return fail(error, ERROR_DAMAGED, "its list of events is damaged");
         id_count += g_bytes_get_size(ids) / sizeof(u64);
         if (id_count > MOST_IDS || !header_add_event(header, &attr, cursor_in(&file, ids)))
-            return fail(error, ERROR_INVALID, "it has over %d events or %d event ids", MOST_EVENTS,
-                        MOST_IDS);
+            return fail(error, ERROR_EXHAUSTED, "it has over %d events or %d event ids",
+                        MOST_EVENTS, MOST_IDS);
     }
-    return header->events->len || fail(error, ERROR_INVALID, "it lists no events");
+    return header->events->len || fail(error, ERROR_DAMAGED, "it lists no events");
 }
 
 /* The bitmap is of the writer's longs, which matters if they are big-endian and 32 bits wide. */

@@ -179,7 +179,7 @@ bool preamble_pack_pipe(const Preamble *preamble, GByteArray *out, GError **erro
         /* The records of a lone event are known without their ids. */
         if (event->ids->len > most_ids &&
             (preamble->events->len > 1 || event->attr.sample_type & PERF_SAMPLE_READ))
-            return fail(error, ERROR_INVALID,
+            return fail(error, ERROR_EXHAUSTED,
                         "a pipe cannot describe an event that is open on over %zu threads and CPUs "
                         "(record to a file, or use -a)",
                         most_ids);

@@ -56,7 +56,7 @@ static bool add_part(Reader *reader, char *path, bool force, GError **error)
                     : cause == EACCES ? " (if it was recorded with sudo, read it with sudo too)"
                                       : "");
     if (!force && !str_equal(path, "-") && !file_owner_is_trusted(&status))
-        return fail(error, ERROR_INVALID, NOT_OWNED, path);
+        return fail(error, ERROR_PERMISSION, NOT_OWNED, path);
     if (reader->parts->len == 1) {
         reader->is_seekable = S_ISREG(status.st_mode);
         reader->header.modified = reader->is_seekable ? timespec_ns(status.st_mtim) : 0;
@@ -73,7 +73,7 @@ static bool add_data_files(Reader *reader, const char *folder, bool force, GErro
 {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, error);
     if (!listing)
-        return false;
+        return error_from_glib(error);
     g_autoptr(GArray) numbers = ARRAY_OF(guint64);
     guint64 found;
     for (const char *name; (name = g_dir_read_name(listing));)
@@ -97,7 +97,7 @@ static bool read_header(Reader *reader, GError **error)
         stream_init_piped(&reader->outer, current_part(reader)->fd, reader->allowance);
     stream_need(&reader->outer, PIPE_HEADER_SIZE);
     if (!header_identify(&reader->header, (Bytes){reader->outer.at, stream_left(&reader->outer)}))
-        return fail(error, ERROR_INVALID, "%s",
+        return fail(error, ERROR_DAMAGED, "%s",
                     reader->outer.failure
                         ?: stream_left(&reader->outer) ? "it is not a perf.data recording"
                                                        : "it is empty");
@@ -105,11 +105,11 @@ static bool read_header(Reader *reader, GError **error)
         stream_advance(&reader->outer, PIPE_HEADER_SIZE);
         reader_read_ahead(reader);
         return reader->header.events->len ||
-               fail(error, ERROR_INVALID, "it ends at offset %" PRIu64 ", before naming any event",
+               fail(error, ERROR_DAMAGED, "it ends at offset %" PRIu64 ", before naming any event",
                     reader->outer.offset);
     }
     if (!reader->is_seekable)
-        return fail(error, ERROR_INVALID,
+        return fail(error, ERROR_UNSUPPORTED,
                     "a recording in file form cannot come through a pipe (name it with -i)");
     if (!read_file_header(reader, error))
         return false;
@@ -135,7 +135,7 @@ static Reader *open_named(const char *path, const char *name, bool force, GError
     if (reader->is_directory && !g_file_test(first, G_FILE_TEST_EXISTS) &&
         access(path, X_OK) == 0) {
         g_free(first);
-        return fail_null(error, ERROR_INVALID,
+        return fail_null(error, ERROR_DAMAGED,
                          "%s is a folder, and not a recording: it has no file called data", path);
     }
     if (!add_part(reader, first, force, error) ||

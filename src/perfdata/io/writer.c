@@ -102,7 +102,7 @@ static bool add_compressed(Writer *writer, Bytes bytes, GError **error)
         ZSTD_outBuffer out = {record.payload, sizeof record.payload, 0};
         unflushed = ZSTD_compressStream2(writer->compressor, &out, &in, ZSTD_e_flush);
         if (ZSTD_isError(unflushed))
-            return fail(error, ERROR_INVALID, "%s", ZSTD_getErrorName(unflushed));
+            return fail(error, ERROR_SYSTEM, "%s", ZSTD_getErrorName(unflushed));
         record.header =
             (struct perf_event_header){RECORD_COMPRESSED, 0, (u16)(RECORD_HEADER_SIZE + out.pos)};
         if (!writer_add_plain(writer, (Bytes){(const u8 *)&record, record.header.size}, error))
