@@ -10,6 +10,7 @@ program_sources += files(
   'preferences.c',
   'result_file.c',
   'shared_options/annotation_options.c',
+  'shared_options/format_options.c',
   'shared_options/input.c',
   'shared_options/interface.c',
   'shared_options/measuring.c',

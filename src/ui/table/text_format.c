@@ -1,0 +1,206 @@
+#include "ui/table/text_format.h"
+
+#include "ui/table/machine_formats.h"
+
+static void write_duration(u64 ns, GString *out)
+{
+    static const struct {
+        double ns;
+        const char *name;
+    } units[] = {{3600e9, " h "}, {60e9, " m "}, {1e9, " s "}, {1e6, " ms"}, {1e3, " us"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
+        if ((double)ns >= units[i].ns) {
+            decimal_write((double)ns / units[i].ns, 2, out);
+            text_add(out, units[i].name);
+            return;
+        }
+    }
+    text_unsigned(out, ns, 0);
+    text_add(out, " ns");
+}
+
+static void write_unsigned(const TableOutput *output, u64 value, ColumnUnit unit)
+{
+    GString *out = output->out;
+    if (unit == COLUMN_HEX)
+        text_hex(g_string_append(out, "0x"), value, 0);
+    else if (unit == COLUMN_SECONDS)
+        text_time(out, value, 0, false);
+    else if (unit == COLUMN_MILLISECONDS)
+        text_milliseconds(out, value, 0);
+    else if (unit == COLUMN_MICROSECONDS)
+        decimal_write((double)value / 1000, 2, out);
+    else if (unit == COLUMN_DURATION && !output->separator)
+        write_duration(value, out);
+    else
+        text_unsigned(out, unit == COLUMN_KILOBYTES ? value >> 10 : value, 0);
+}
+
+static void write_separated_text(const TablePrinter *printer, const char *text)
+{
+    const SeparatorEscape escape = printer->style.escape;
+    const char *separator = printer->output->separator;
+    GString *out = printer->output->out;
+    if (escape == ESCAPE_BY_QUOTES) {
+        const size_t start = out->len;
+        text_untrusted(out, text);
+        csv_quote_if_needed(out, start, separator);
+        return;
+    }
+    text += escape == ESCAPE_AS_HEX ? strspn(text, " ") : 0;
+    for (const char *found; *separator && (found = strstr(text, separator));
+         text = found + strlen(separator)) {
+        text_untrusted_bytes(out, text, (size_t)(found - text));
+        if (escape == ESCAPE_AS_DOT)
+            text_char(out, '.');
+        for (const char *at = separator; escape == ESCAPE_AS_HEX && *at; at++)
+            g_string_append_printf(out, "\\x%02x", (u8)*at);
+    }
+    text_untrusted(out, text);
+}
+
+static void write_text(const TablePrinter *printer, const TableColumn *column, const char *text)
+{
+    GString *out = printer->output->out;
+    const size_t start = out->len, most = (size_t)ABS(column->width);
+    if (column->is_verbatim)
+        text_add(out, text);
+    else if (printer->output->separator)
+        write_separated_text(printer, text);
+    else
+        text_untrusted(out, text);
+    if (column->crops && !printer->output->separator && out->len - start > most &&
+        g_utf8_strlen(out->str + start, -1) > (glong)most)
+        g_string_truncate(
+            out, (size_t)(g_utf8_offset_to_pointer(out->str + start, (glong)most) - out->str));
+}
+
+static void write_value(const TablePrinter *printer, const TableColumn *column,
+                        const TableCell *cell)
+{
+    GString *out = printer->output->out;
+    if (cell->type == CELL_TEXT) {
+        write_text(printer, column, cell_text(cell));
+    } else if (cell->type == CELL_UNSIGNED) {
+        write_unsigned(printer->output, cell->natural, column->unit);
+    } else if (cell->type == CELL_SIGNED) {
+        text_signed(out, cell->integer, 0);
+    } else if (cell->type == CELL_REAL) {
+        decimal_write(cell->real, cell->decimals, out);
+        if (column->unit == COLUMN_PERCENT)
+            text_char(out, '%');
+    } else if (cell->type == CELL_BOOL) {
+        text_add(out, cell->natural ? "yes" : "no");
+    } else if (cell->type == CELL_NULL && column->null_text) {
+        text_add(out, column->null_text);
+    }
+    if (column->suffix && cell->type != CELL_UNSET)
+        text_add(out, column->suffix);
+}
+
+/* Of what was appended since `start`. Verbatim text may be in the encoding of the user's locale. */
+static int width_since(const GString *out, size_t start, const TableColumn *column)
+{
+    const char *text = out->str + start;
+    return column->is_verbatim && !g_utf8_validate(text, -1, NULL) ? (int)strlen(text)
+                                                                   : text_width(text);
+}
+
+static int heading_width(const TableColumn *column)
+{
+    return ABS(column->width) + (column->prefix ? text_width(column->prefix) : 0);
+}
+
+typedef enum { LINE_ROW, LINE_HEADING, LINE_SUBHEADING, LINE_RULE } LineKind;
+
+/* Returns the padding that is due after the cell. It is written only if another cell follows. */
+static int write_cell(const TablePrinter *printer, const TableColumn *column, const TableCell *cell,
+                      LineKind kind, char stroke)
+{
+    GString *out = printer->output->out;
+    const bool is_row = kind == LINE_ROW;
+    const int width = is_row && cell->type ? ABS(column->width) : heading_width(column);
+    if (is_row && cell->type && column->prefix)
+        text_add(out, column->prefix);
+    if (is_row && cell->colour)
+        text_add(out, cell->colour);
+    const size_t start = out->len;
+    if (is_row)
+        write_value(printer, column, cell);
+    else if (kind == LINE_RULE)
+        text_repeat(out, stroke, *column->heading ? width : 0);
+    else
+        write_text(printer, column,
+                   kind == LINE_HEADING ? column->heading : column->subheading ?: "");
+    const int padding =
+        printer->output->separator || !width ? 0 : width - width_since(out, start, column);
+    if (padding > 0 && column->width > 0)
+        text_align(out, start, (int)(out->len - start) + padding);
+    if (is_row && cell->colour)
+        text_add(out, "\033[m");
+    return column->width < 0 ? padding : 0;
+}
+
+static void write_line(const TablePrinter *printer, LineKind kind, char stroke)
+{
+    const TableStyle *style = &printer->style;
+    const char *separator = printer->output->separator;
+    GString *out = printer->output->out;
+    const size_t start = out->len;
+    const char *indent = separator ? NULL : style->indent;
+    text_add(out, (kind == LINE_ROW ? indent : style->heading_indent ?: indent) ?: "");
+    int padding = 0;
+    bool is_first = true;
+    FOR_EACH(ShownColumn, column, printer->columns) {
+        const TableCell *cell = printer_cell(printer, column);
+        if (column->is.is_optional && (kind == LINE_ROW ? !cell->type : !*column->is.heading))
+            continue;
+        text_repeat(out, ' ', padding);
+        if (!is_first)
+            text_add(out, separator ?: column->is.gap ?: style->gap ?: " ");
+        if (!is_first && separator && style->after_separator)
+            text_add(out, style->after_separator);
+        is_first = false;
+        padding = write_cell(printer, &column->is, cell, kind, stroke);
+    }
+    while (style->trims_lines && !separator && out->len > start && out->str[out->len - 1] == ' ')
+        g_string_truncate(out, out->len - 1);
+    text_char(out, '\n');
+}
+
+void text_format_write_heading(const TablePrinter *printer)
+{
+    bool has_subheadings = false;
+    FOR_EACH(ShownColumn, column, printer->columns)
+        has_subheadings |= column->is.subheading != NULL;
+    write_line(printer, LINE_HEADING, 0);
+    if (has_subheadings)
+        write_line(printer, LINE_SUBHEADING, 0);
+}
+
+void text_format_write_rule(const TablePrinter *printer, char stroke)
+{
+    if (!printer->output->separator)
+        write_line(printer, LINE_RULE, stroke);
+}
+
+void text_format_write_row(const TablePrinter *printer)
+{
+    write_line(printer, LINE_ROW, 0);
+}
+
+void text_format_measure_row(const TablePrinter *printer)
+{
+    GString *out = printer->output->out;
+    const size_t start = out->len;
+    FOR_EACH(ShownColumn, shown, printer->columns) {
+        TableColumn *column = &shown->is;
+        if (!printer_cell(printer, shown)->type)
+            continue;
+        write_value(printer, column, printer_cell(printer, shown));
+        const int value = width_since(out, start, column), heading = text_width(column->heading);
+        const int width = MAX(MAX(value, heading), ABS(column->width));
+        column->width = column->width < 0 ? -width : width;
+        g_string_truncate(out, start);
+    }
+}
