@@ -28,6 +28,7 @@ core_sources += files(
   'tables/vendor_entry.c',
   'tables/vendor_table.c',
   'tracepoint/signed_bits.c',
+  'tracepoint/trace_binding.c',
   'tracepoint/trace_expression.c',
   'tracepoint/trace_field.c',
   'tracepoint/trace_format_check.c',

@@ -5,7 +5,7 @@
 
 typedef struct CallSites CallSites;
 
-/* There is one for each frame. */
+/* Interned: equal frames have the same CallSite. */
 typedef struct {
     const char *function; /* NULL if it is unknown */
     u64 offset;           /* into the function */
@@ -13,15 +13,15 @@ typedef struct {
     bool is_provider;
 } CallSite;
 
-/* `providers` has shell patterns, with spaces between. */
+/* `providers` names the lock or allocator functions, as shell patterns separated by spaces. */
 CallSites *call_sites_new(const Session *session, const char *providers);
 void call_sites_free(CallSites *sites);
 
-/* Of a return address in the kernel. */
+/* The call site of a return address in the kernel. */
 const CallSite *call_sites_at(CallSites *sites, Worker *worker, u64 address);
 
-/* The CallSites of the sample in hand, from the caller outwards; none if it has no stack. The array
- * lasts until the next call. */
+/* The CallSites of the worker's sample, from the caller outwards; empty if it has no stack. The
+ * array is valid until the next call. */
 const GPtrArray *call_sites_of_stack(CallSites *sites, Worker *worker);
 
 /* "function+0x1f", or else the address. */

@@ -10,106 +10,100 @@ static const char page_functions[] =
     "*alloc_pages* *alloc_frozen_pages* *folio_alloc* *alloc_folio* *alloc_page_* *get_free_page* "
     "get_zeroed_page* *alloc_zeroed_movable_folio* get_page_from_freelist";
 
-enum { SLAB_ALLOCATES, SLAB_FREES, PAGE_ALLOCATES, PAGE_FREES };
+enum { SLAB_ALLOCATES = 1, SLAB_FREES, PAGE_ALLOCATES, PAGE_FREES };
 enum { POINTER, CALL_SITE, REQUESTED, ALLOCATED, NODE };
-enum { FRAME, ORDER, FLAGS, MOBILITY };
+enum { PFN, ORDER, FLAGS, MIGRATE_TYPE };
 
-#define SLAB_FIELDS                                            \
-    {                                                          \
-        "ptr", "call_site", "bytes_req", "bytes_alloc", "node" \
-    }
-#define PAGE_FIELDS                                     \
-    {                                                   \
-        "pfn|page", "order", "gfp_flags", "migratetype" \
-    }
+#define SLAB_FIELDS "ptr", "call_site", "bytes_req", "bytes_alloc", "node"
+#define PAGE_FIELDS "pfn|page", "order", "gfp_flags", "migratetype"
 
-static const TraceWish wishes[] = {
-    {"kmem:kmalloc", SLAB_ALLOCATES, SLAB_FIELDS},
-    {"kmem:kmalloc_node", SLAB_ALLOCATES, SLAB_FIELDS},
-    {"kmem:kmem_cache_alloc", SLAB_ALLOCATES, SLAB_FIELDS},
-    {"kmem:kmem_cache_alloc_node", SLAB_ALLOCATES, SLAB_FIELDS},
-    {"kmem:kfree", SLAB_FREES, SLAB_FIELDS},
-    {"kmem:kmem_cache_free", SLAB_FREES, SLAB_FIELDS},
-    {"kmem:mm_page_alloc", PAGE_ALLOCATES, PAGE_FIELDS},
-    {"kmem:mm_page_free", PAGE_FREES, PAGE_FIELDS},
+static const TraceSpec specs[] = {
+    {"kmem:kmalloc", SLAB_ALLOCATES, {SLAB_FIELDS}},
+    {"kmem:kmalloc_node", SLAB_ALLOCATES, {SLAB_FIELDS}},
+    {"kmem:kmem_cache_alloc", SLAB_ALLOCATES, {SLAB_FIELDS}},
+    {"kmem:kmem_cache_alloc_node", SLAB_ALLOCATES, {SLAB_FIELDS}},
+    {"kmem:kfree", SLAB_FREES, {SLAB_FIELDS}},
+    {"kmem:kmem_cache_free", SLAB_FREES, {SLAB_FIELDS}},
+    {"kmem:mm_page_alloc", PAGE_ALLOCATES, {PAGE_FIELDS}},
+    {"kmem:mm_page_free", PAGE_FREES, {PAGE_FIELDS}},
     {0},
 };
 
-/* What kmalloc gives for no bytes. */
+/* The kernel's ZERO_SIZE_PTR, which kmalloc returns for no bytes. */
 enum { LAST_EMPTY_POINTER = 16 };
 
 typedef struct {
     KmemRow row;
-    KmemRow *holder; /* the call site's row, while the latest allocation here is live */
+    KmemRow *live_site; /* the call site's row, while the latest allocation here is live */
     u64 bytes;
     i32 cpu;
-} Address;
+} AddressState;
 
-static void release(Allocator *allocator, Address *address, bool is_elsewhere)
+static void release(Allocator *allocator, AddressState *address, bool is_on_other_cpu)
 {
-    KmemRow *rows[] = {&address->row, g_steal_pointer(&address->holder)};
+    KmemRow *rows[] = {&address->row, g_steal_pointer(&address->live_site)};
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         rows[i]->figures[KMEM_LIVE_HITS]--;
         rows[i]->figures[KMEM_LIVE_BYTES] -= address->bytes;
-        rows[i]->figures[KMEM_FREED_ELSEWHERE] += is_elsewhere;
+        rows[i]->figures[KMEM_PING_PONG] += is_on_other_cpu;
     }
     allocator->freed.count++;
     allocator->freed.bytes += address->bytes;
 }
 
-static void add_to_row(KmemRow *row, const KmemRow *one)
+static void add_to_row(KmemRow *row, const KmemRow *allocation)
 {
     for (KmemFigure figure = 0; figure < KMEM_FIGURES; figure++) {
         const bool is_label = figure >= KMEM_ORDER && figure <= KMEM_SITE;
-        row->figures[figure] = one->figures[figure] + (is_label ? 0 : row->figures[figure]);
+        row->figures[figure] = allocation->figures[figure] + (is_label ? 0 : row->figures[figure]);
     }
-    row->site = one->site;
-    row->flags = one->flags;
+    row->site = allocation->site;
+    row->flags = allocation->flags;
 }
 
-static void allocate(Allocator *allocator, KmemRow one, i32 cpu)
+static void allocate(Allocator *allocator, KmemRow allocation, i32 cpu)
 {
-    u64 *figures = one.figures;
+    u64 *figures = allocation.figures;
     figures[KMEM_HITS] = figures[KMEM_LIVE_HITS] = 1;
     figures[KMEM_LIVE_BYTES] = figures[KMEM_BYTES];
-    figures[KMEM_SITE] = one.site ? one.site->address : 0;
-    Address *address = intern(allocator->addresses, &figures[KMEM_ADDRESS], sizeof(u64));
-    if (address->holder) /* bulk frees have no tracepoint */
+    figures[KMEM_SITE] = allocation.site ? allocation.site->address : 0;
+    AddressState *address = intern(allocator->addresses, &figures[KMEM_ADDRESS], sizeof(u64));
+    if (address->live_site) /* bulk frees have no tracepoint */
         release(allocator, address, false);
 
-    const u64 key[] = {figures[KMEM_SITE], figures[KMEM_ORDER], figures[KMEM_MOBILITY],
+    const u64 key[] = {figures[KMEM_SITE], figures[KMEM_ORDER], figures[KMEM_MIGRATE_TYPE],
                        figures[KMEM_FLAGS]};
-    address->holder = intern(allocator->sites, key, sizeof key);
+    address->live_site = intern(allocator->sites, key, sizeof key);
     address->bytes = figures[KMEM_BYTES];
     address->cpu = cpu;
-    add_to_row(address->holder, &one);
-    add_to_row(&address->row, &one);
+    add_to_row(address->live_site, &allocation);
+    add_to_row(&address->row, &allocation);
     allocator->allocated.count++;
     allocator->allocated.bytes += figures[KMEM_BYTES];
     allocator->requested += figures[KMEM_REQUESTED];
 }
 
-static void note_free(Allocator *allocator, u64 place, u64 bytes, i32 cpu)
+static void handle_free(Allocator *allocator, u64 place, u64 bytes, i32 cpu)
 {
-    Address *address = intern_find(allocator->addresses, &place, sizeof place);
-    if (address && address->holder) {
+    AddressState *address = intern_find(allocator->addresses, &place, sizeof place);
+    if (address && address->live_site) {
         release(allocator, address, cpu != address->cpu);
     } else {
-        allocator->freed_only.count++;
-        allocator->freed_only.bytes += bytes;
+        allocator->unmatched_frees.count++;
+        allocator->unmatched_frees.bytes += bytes;
     }
 }
 
 static bool is_on_other_node(const Allocations *allocations, const TraceHit *hit)
 {
-    const int node = hit->fields[NODE].name ? (int)hit_number(hit, NODE) : -1;
+    const int node = hit_has(hit, NODE) ? (int)hit_number(hit, NODE) : -1;
     const guint cpu = (guint)hit->sample->cpu;
     const int own =
         cpu < allocations->nodes->len ? g_array_index(allocations->nodes, int, cpu) : -1;
     return node >= 0 && own >= 0 && node != own;
 }
 
-static void visit_slab(Allocations *allocations, const TraceHit *hit)
+static void handle_slab_hit(Allocations *allocations, const TraceHit *hit)
 {
     Allocator *slabs = &allocations->slabs;
     const u64 pointer = hit_number(hit, POINTER), requested = hit_number(hit, REQUESTED);
@@ -117,7 +111,7 @@ static void visit_slab(Allocations *allocations, const TraceHit *hit)
         slabs->failed.count += !pointer && hit->kind == SLAB_ALLOCATES;
         slabs->failed.bytes += pointer ? 0 : requested;
     } else if (hit->kind == SLAB_FREES) {
-        note_free(slabs, pointer, 0, hit->sample->cpu);
+        handle_free(slabs, pointer, 0, hit->sample->cpu);
     } else {
         slabs->on_other_nodes += is_on_other_node(allocations, hit);
         allocate(
@@ -136,8 +130,9 @@ static const char *flag_names(Allocations *allocations, const TraceHit *hit)
     const char **names = intern(allocations->flag_names, &flags, sizeof flags);
     if (!*names) {
         g_autoptr(GString) text = g_string_new(NULL);
-        if (hit->fields[FLAGS].name)
-            tracepoint_print_field(hit->tracepoint, &hit->fields[FLAGS], hit->sample->raw, text);
+        if (hit_has(hit, FLAGS))
+            tracepoint_print_field(hit->binding->tracepoint, &hit->binding->fields[FLAGS],
+                                   hit->sample->raw, text);
         *names = arena_string(&allocations->arena, text->str, text->len);
     }
     return *names;
@@ -145,33 +140,33 @@ static const char *flag_names(Allocations *allocations, const TraceHit *hit)
 
 static bool has_failed(const TraceHit *hit)
 {
-    const TraceField *field = &hit->fields[FRAME];
+    const TraceField *field = &hit->binding->fields[PFN];
     if (!field->name || !trace_field_is_number(field))
         return true;
-    const u64 frame = sign_extend(hit_number(hit, FRAME), 8 * field->size);
+    const u64 frame = sign_extend(hit_number(hit, PFN), 8 * field->size);
     return frame == (str_equal(field->name, "pfn") ? UINT64_MAX : 0);
 }
 
-static void visit_page(Allocations *allocations, const TraceHit *hit)
+static void handle_page_hit(Allocations *allocations, const TraceHit *hit)
 {
     Allocator *pages = &allocations->pages;
     const u64 order = MIN(hit_number(hit, ORDER), MOST_ORDERS - 1),
               bytes = allocations->page_size << order;
-    const u64 mobility = MIN(hit_number(hit, MOBILITY), MOBILITIES - 1);
+    const u64 migrate_type = MIN(hit_number(hit, MIGRATE_TYPE), MIGRATE_TYPES - 1);
     if (hit->kind == PAGE_FREES) {
-        note_free(pages, hit_number(hit, FRAME), bytes, hit->sample->cpu);
+        handle_free(pages, hit_number(hit, PFN), bytes, hit->sample->cpu);
     } else if (has_failed(hit)) {
         pages->failed.count++;
         pages->failed.bytes += bytes;
     } else {
         const GPtrArray *stack = call_sites_of_stack(allocations->sites, hit->worker);
-        pages->by_order[order][mobility]++;
+        pages->by_order[order][migrate_type]++;
         allocate(pages,
-                 (KmemRow){{[KMEM_ADDRESS] = hit_number(hit, FRAME),
+                 (KmemRow){{[KMEM_ADDRESS] = hit_number(hit, PFN),
                             [KMEM_REQUESTED] = bytes,
                             [KMEM_BYTES] = bytes,
                             [KMEM_ORDER] = order,
-                            [KMEM_MOBILITY] = mobility,
+                            [KMEM_MIGRATE_TYPE] = migrate_type,
                             [KMEM_FLAGS] = hit_number(hit, FLAGS)},
                            stack->len ? stack->pdata[0] : NULL,
                            flag_names(allocations, hit)},
@@ -179,11 +174,11 @@ static void visit_page(Allocations *allocations, const TraceHit *hit)
     }
 }
 
-static void visit(void *context, const TraceHit *hit)
+static void handle_hit(void *context, const TraceHit *hit)
 {
     if (!hit->is_selected)
         return;
-    (hit->kind <= SLAB_FREES ? visit_slab : visit_page)(context, hit);
+    (hit->kind <= SLAB_FREES ? handle_slab_hit : handle_page_hit)(context, hit);
 }
 
 static GArray *nodes_by_cpu(const Header *header)
@@ -209,7 +204,8 @@ static GPtrArray *finished_rows(const InternTable *table)
     FOR_EACH_POINTER(KmemRow, row, rows) {
         const u64 bytes = row->figures[KMEM_BYTES],
                   wasted = bytes - MIN(bytes, row->figures[KMEM_REQUESTED]);
-        row->figures[KMEM_WASTE] = wasted ? (u64)(1e6 * (double)wasted / (double)bytes + 0.5) : 0;
+        row->figures[KMEM_FRAGMENTATION] =
+            wasted ? (u64)(1e6 * (double)wasted / (double)bytes + 0.5) : 0;
     }
     return rows;
 }
@@ -222,14 +218,17 @@ void allocations_read(Allocations *allocations, Session *session, const Filter *
                                  call_sites_new(session, page_functions),
                                  intern_table_new(sizeof(char *))};
     Allocator *both[] = {&allocations->slabs, &allocations->pages};
-    for (const TraceWish *wish = wishes; wish->tracepoint; wish++)
-        both[wish->kind > SLAB_FREES]->is_recorded |=
-            session_has_tracepoint(session, wish->tracepoint);
+    for (const TraceSpec *spec = specs; spec->tracepoint; spec++)
+        both[spec->kind > SLAB_FREES]->is_recorded |=
+            session_has_tracepoint(session, spec->tracepoint);
     for (size_t i = 0; i < G_N_ELEMENTS(both); i++) {
         both[i]->sites = intern_table_new(sizeof(KmemRow));
-        both[i]->addresses = intern_table_new(sizeof(Address));
+        both[i]->addresses = intern_table_new(sizeof(AddressState));
     }
-    tracepoint_pass_run(session, &(TracepointPass){wishes, filter, allocations, visit});
+    tracepoint_pass_run(session, &(TracepointPass){.specs = specs,
+                                                   .filter = filter,
+                                                   .context = allocations,
+                                                   .on_hit = handle_hit});
     for (size_t i = 0; i < G_N_ELEMENTS(both); i++) {
         both[i]->by_site = finished_rows(both[i]->sites);
         both[i]->by_address = finished_rows(both[i]->addresses);

@@ -8,13 +8,13 @@
 typedef enum {
     KMEM_BYTES,
     KMEM_HITS,
-    KMEM_LIVE_BYTES,      /* not seen to be freed */
-    KMEM_FREED_ELSEWHERE, /* on another CPU */
-    KMEM_WASTE,           /* in millionths of the bytes */
+    KMEM_LIVE_BYTES,    /* not seen to be freed */
+    KMEM_PING_PONG,     /* frees on another CPU than the allocation's */
+    KMEM_FRAGMENTATION, /* in millionths of the bytes */
     KMEM_ORDER,
-    KMEM_MOBILITY,
+    KMEM_MIGRATE_TYPE,
     KMEM_FLAGS,
-    KMEM_ADDRESS, /* of a page, its frame's number */
+    KMEM_ADDRESS, /* for a page, its frame number */
     KMEM_SITE,
     KMEM_KEYS,
     KMEM_REQUESTED = KMEM_KEYS,
@@ -32,19 +32,20 @@ typedef struct {
 
 typedef struct {
     u64 count, bytes;
-} Amount;
+} AllocationTotal;
 
-enum { MOST_ORDERS = 20, MOBILITIES = 5 };
+enum { MOST_ORDERS = 20, MIGRATE_TYPES = 5 };
 
-/* Slabs, or pages. */
+/* The results for the slab allocator, or for the page allocator. */
 typedef struct {
     bool is_recorded;
     GPtrArray *by_site, *by_address; /* KmemRows */
-    Amount allocated, freed, failed;
-    Amount freed_only; /* of which the allocation was not seen; slabs do not tell the bytes */
+    AllocationTotal allocated, freed, failed;
+    AllocationTotal
+        unmatched_frees; /* frees whose allocation was not seen; for slabs, without bytes */
     u64 requested;
     u64 on_other_nodes;
-    u64 by_order[MOST_ORDERS][MOBILITIES];
+    u64 by_order[MOST_ORDERS][MIGRATE_TYPES];
 
     InternTable *sites, *addresses;
 } Allocator;

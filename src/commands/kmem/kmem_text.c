@@ -4,8 +4,8 @@
 
 enum { RULE_WIDTH = 130, NAME_WIDTH = 34, USUAL_ORDERS = 11 };
 
-static const char *const mobilities[MOBILITIES] = {"Unmovable", "Movable", "Reclaimable",
-                                                   "Reserved", "CMA/Isolated"};
+static const char *const migrate_types[MIGRATE_TYPES] = {"Unmovable", "Movable", "Reclaimable",
+                                                         "Reserved", "CMA/Isolated"};
 
 typedef struct {
     const KmemLayout *layout;
@@ -41,9 +41,9 @@ static void write_slab_row(const Part *part, const KmemRow *row, bool is_address
                            " | %9" PRIu64 "/%-5" PRIu64 " | %9" PRIu64 "/%-5" PRIu64 " | %8" PRIu64
                            " | %9" PRIu64 " | %6.3f%% | %10" PRIu64 " | %9" PRIu64 "\n",
                            of[KMEM_BYTES], of[KMEM_BYTES] / of[KMEM_HITS], of[KMEM_REQUESTED],
-                           of[KMEM_REQUESTED] / of[KMEM_HITS], of[KMEM_HITS],
-                           of[KMEM_FREED_ELSEWHERE], (double)of[KMEM_WASTE] / 1e4,
-                           of[KMEM_LIVE_BYTES], of[KMEM_LIVE_HITS]);
+                           of[KMEM_REQUESTED] / of[KMEM_HITS], of[KMEM_HITS], of[KMEM_PING_PONG],
+                           (double)of[KMEM_FRAGMENTATION] / 1e4, of[KMEM_LIVE_BYTES],
+                           of[KMEM_LIVE_HITS]);
 }
 
 static void write_page_row(const Part *part, const KmemRow *row, bool is_address, GString *out)
@@ -55,7 +55,7 @@ static void write_page_row(const Part *part, const KmemRow *row, bool is_address
     g_string_append_printf(out, " %16" PRIu64 " | %9" PRIu64 " | %5" PRIu64 " | %-12s | ",
                            of[is_live ? KMEM_LIVE_BYTES : KMEM_BYTES] >> 10,
                            of[is_live ? KMEM_LIVE_HITS : KMEM_HITS], of[KMEM_ORDER],
-                           mobilities[of[KMEM_MOBILITY]]);
+                           migrate_types[of[KMEM_MIGRATE_TYPE]]);
     g_string_append_printf(out, "%08" PRIx64 "  | ", of[KMEM_FLAGS]);
     const size_t start = out->len;
     write_site(part, row, out);
@@ -137,9 +137,9 @@ static void write_amount(const char *label, u64 count, u64 bytes, GString *out)
 
 static void write_page_summary(const Allocator *pages, GString *out)
 {
-    static const unsigned columns[MOBILITIES] = {0, 2, 1, 3, 4}; /* as perf has their names */
-    const Amount all = pages->allocated, freed = pages->freed, only = pages->freed_only,
-                 failed = pages->failed;
+    static const unsigned columns[MIGRATE_TYPES] = {0, 2, 1, 3, 4}; /* as perf has their names */
+    const AllocationTotal all = pages->allocated, freed = pages->freed,
+                          only = pages->unmatched_frees, failed = pages->failed;
     text_add(out, "\nSUMMARY (page allocator)\n========================\n");
     write_amount("Total allocation requests", all.count + failed.count, all.bytes + failed.bytes,
                  out);
@@ -152,15 +152,15 @@ static void write_page_summary(const Allocator *pages, GString *out)
     text_char(out, '\n');
     write_amount("Total allocation failures", failed.count, failed.bytes, out);
     text_add(out, "\nOrder");
-    for (unsigned i = 0; i < MOBILITIES; i++)
-        text_padded(out, mobilities[columns[i]], 14);
+    for (unsigned i = 0; i < MIGRATE_TYPES; i++)
+        text_padded(out, migrate_types[columns[i]], 14);
     text_add(out,
              "\n-----  ------------  ------------  ------------  ------------  ------------\n");
     for (unsigned order = 0; order < MOST_ORDERS; order++) {
         const size_t start = out->len;
         bool has_any = false;
         text_unsigned(out, order, 5);
-        for (unsigned i = 0; i < MOBILITIES; i++) {
+        for (unsigned i = 0; i < MIGRATE_TYPES; i++) {
             const u64 count = pages->by_order[order][columns[i]];
             has_any |= count > 0;
             g_string_append_printf(out, count ? "%14" PRIu64 : "             .", count);
@@ -186,9 +186,9 @@ static json_t *row_json(const Part *part, const KmemRow *row, bool is_address)
     json_object_update_new(
         object, part->is_of_pages
                     ? json_pack("{si ss ss}", "order", (int)of[KMEM_ORDER], "migrate_type",
-                                mobilities[of[KMEM_MOBILITY]], "gfp_flags", row->flags)
+                                migrate_types[of[KMEM_MIGRATE_TYPE]], "gfp_flags", row->flags)
                     : json_pack("{so so}", "requested_bytes", json_count(of[KMEM_REQUESTED]),
-                                "freed_on_other_cpus", json_count(of[KMEM_FREED_ELSEWHERE])));
+                                "freed_on_other_cpus", json_count(of[KMEM_PING_PONG])));
     return object;
 }
 
@@ -209,7 +209,7 @@ static json_t *part_json(const Part *part)
         json_count(of->allocated.bytes), "requested_bytes", json_count(of->requested), "live_count",
         json_count(of->allocated.count - of->freed.count), "live_bytes",
         json_count(of->allocated.bytes - of->freed.bytes), "failures", json_count(of->failed.count),
-        "unmatched_frees", json_count(of->freed_only.count), "callers",
+        "unmatched_frees", json_count(of->unmatched_frees.count), "callers",
         table_json(part, of->by_site, &part->layout->by_site), "addresses",
         table_json(part, of->by_address, &part->layout->by_address));
 }
@@ -219,7 +219,7 @@ static void arrange(const Part *part, GPtrArray *rows, const KmemTable *table)
     KeyList order = table->order;
     if (part->layout->only_live)
         key_list_add(&order, KMEM_LIVE_BYTES);
-    key_list_add(&order, part->is_of_pages ? KMEM_BYTES : KMEM_WASTE);
+    key_list_add(&order, part->is_of_pages ? KMEM_BYTES : KMEM_FRAGMENTATION);
     key_list_add(&order, KMEM_HITS);
     key_list_add(&order, KMEM_BYTES);
     if (table->is_shown)

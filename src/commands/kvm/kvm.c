@@ -79,26 +79,26 @@ static const Option live_options[] = {
     OPTIONS_END,
 };
 
-static bool settle_sides(Invocation *invocation, GError **error)
+static bool resolve_host_and_guest(Invocation *invocation, GError **error)
 {
     Settings *settings = invocation->settings;
     Sides *sides = &settings->sides;
     sides->hides_host = !choice_or(settings->host, false);
     sides->hides_guests = !choice_or(settings->guest, true);
-    const char *usual = sides->hides_host     ? "perf.data.guest"
-                        : sides->hides_guests ? "perf.data.host"
-                                              : "perf.data.kvm";
-    settings->output = settings->output ?: usual;
-    settings->input.session.path = settings->input.session.path ?: usual;
+    const char *default_path = sides->hides_host     ? "perf.data.guest"
+                               : sides->hides_guests ? "perf.data.host"
+                                                     : "perf.data.kvm";
+    settings->output = settings->output ?: default_path;
+    settings->input.session.path = settings->input.session.path ?: default_path;
     return !sides->hides_host || !sides->hides_guests ||
            fail(error, ERROR_INVALID, "--no-guest needs --host");
 }
 
-/* Runs one of the usual commands, with an option before the user's. */
+/* Runs a top-level command, with `option` and `*value` put before the user's options. */
 static bool run_as(Invocation *invocation, const Command *command, const char *option,
                    const char *const *value, GError **error)
 {
-    if (!settle_sides(invocation, error))
+    if (!resolve_host_and_guest(invocation, error))
         return false;
     g_autoptr(GPtrArray) words = g_ptr_array_new();
     g_autofree char *first = option ? g_strconcat(option, *value, NULL) : NULL;
@@ -221,14 +221,14 @@ static const Command *const stat_subcommands[] = {
     NULL,
 };
 
-/* As in perf, anything but those three is for `stat`. */
+/* As in perf, anything but record, report and live is for the top-level `stat`. */
 static bool run_stat(Invocation *invocation, GError **error)
 {
     const char *next = invocation->words[1];
     if (next && !word_asks_for_help(next) &&
         (strlen(next) < 3 || !command_find(stat_subcommands, next, NULL)))
         return run_as(invocation, &command_stat, NULL, NULL, error);
-    return settle_sides(invocation, error) &&
+    return resolve_host_and_guest(invocation, error) &&
            invocation_run_subcommand(invocation, invocation->settings, error);
 }
 

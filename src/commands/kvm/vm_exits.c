@@ -8,45 +8,46 @@ const char *const exit_key_names[EXIT_KEYS + 1] = {
     [EXIT_COUNT] = "sample|percent_sample",
     [EXIT_MEAN] = "time|mean_t",
     [EXIT_TOTAL] = "percent_time",
-    [EXIT_MOST] = "max_t",
-    [EXIT_LEAST] = "min_t",
+    [EXIT_MAX] = "max_t",
+    [EXIT_MIN] = "min_t",
 };
 
-enum { GUEST_LEAVES, GUEST_GOES_ON, MEMORY_IS_USED, PORT_IS_USED };
-enum { VCPU, WHAT, HOW };
+enum { VM_EXIT = 1, VM_ENTRY, MMIO_ACCESS, PORT_ACCESS };
+enum { VCPU, CAUSE, MODE }; /* the last two are the key of a row */
 enum { MMIO_READ = 1, MMIO_WRITE = 2 };
 
 /* By grouping, the kind of hit that makes a row. */
-static const int counted[] = {GUEST_LEAVES, MEMORY_IS_USED, PORT_IS_USED};
+static const int counted[] = {VM_EXIT, MMIO_ACCESS, PORT_ACCESS};
 
 /* In the order of their kinds. */
-static const TraceWish wishes[] = {
-    {"kvm:kvm_exit", GUEST_LEAVES, {"vcpu_id", "exit_reason|esr_ec|trap", "isa|ret"}},
-    {"kvm:kvm_entry", GUEST_GOES_ON, {"vcpu_id"}},
-    {"kvm:kvm_mmio", MEMORY_IS_USED, {"", "gpa", "type"}},
-    {"kvm:kvm_pio", PORT_IS_USED, {"", "port", "rw"}},
+static const TraceSpec specs[] = {
+    {"kvm:kvm_exit", VM_EXIT, {"vcpu_id", "exit_reason|esr_ec|trap", "isa|ret"}},
+    {"kvm:kvm_entry", VM_ENTRY, {"vcpu_id"}},
+    {"kvm:kvm_mmio", MMIO_ACCESS, {NULL, "gpa", "type"}},
+    {"kvm:kvm_pio", PORT_ACCESS, {NULL, "port", "rw"}},
     {0},
 };
 
 typedef struct {
     bool has_id;
     i64 id;
-    u64 left_at;  /* 0 while it is in the guest, or if that is unknown */
-    ExitRow *row; /* of what is being handled */
+    u64 exited_at; /* 0 while the vCPU is in the guest, or if the time is unknown */
+    ExitRow *row;  /* of the exit that the host is handling */
     u64 since;
 } Vcpu;
 
-/* The format has the names. x86 prints "reason NAME rip", and arm64 "KIND: HSR_EC: 0x1 (CLASS)". */
+/* Takes the reason's name from the print format. x86 prints "reason NAME rip", and arm64 "KIND:
+ * HSR_EC: 0x1 (CLASS)". */
 static void name_reason(const TraceHit *hit, ExitRow *row)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    tracepoint_print(hit->tracepoint, hit->sample->raw, text);
+    tracepoint_print(hit->binding->tracepoint, hit->sample->raw, text);
     g_autoptr(GRegex) pattern =
         g_regex_new("(?|reason (.+?) rip|^TRAP: .*?\\((\\w+)\\)|^(\\w+): HSR_EC)", 0, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     g_autofree char *name = g_regex_match(pattern, text->str, 0, &match)
                                 ? g_match_info_fetch(match, 1)
-                                : g_strdup_printf("0x%" PRIx64, hit_number(hit, WHAT));
+                                : g_strdup_printf("0x%" PRIx64, hit_number(hit, CAUSE));
     g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS " _-|", '?');
     g_strlcpy(row->name, name, sizeof row->name);
 }
@@ -56,44 +57,44 @@ static ExitRow *count(const VmExits *exits, const Vcpu *vcpu, const TraceHit *hi
     if (!hit->is_selected ||
         (exits->options->vcpu >= 0 && (!vcpu->has_id || vcpu->id != exits->options->vcpu)))
         return NULL;
-    const u64 key[] = {hit_number(hit, WHAT), hit_number(hit, HOW)};
+    const u64 key[] = {hit_number(hit, CAUSE), hit_number(hit, MODE)};
     ExitRow *row = intern(exits->rows, key, sizeof key);
-    if (!*row->name && hit->kind == GUEST_LEAVES)
+    if (!*row->name && hit->kind == VM_EXIT)
         name_reason(hit, row);
     else if (!*row->name)
         g_snprintf(row->name, sizeof row->name, "0x%" PRIx64 ":%s", key[0],
-                   hit->kind == PORT_IS_USED ? (key[1] ? "POUT" : "PIN")
-                   : key[1] == MMIO_WRITE    ? "W"
-                                             : "R");
+                   hit->kind == PORT_ACCESS ? (key[1] ? "POUT" : "PIN")
+                   : key[1] == MMIO_WRITE   ? "W"
+                                            : "R");
     row->count++;
     return row;
 }
 
-/* A write is told of before it is handled, and a read after. */
-static void visit(void *context, const TraceHit *hit)
+/* kvm_mmio fires before the host handles a write, but after it has handled a read. */
+static void handle_hit(void *context, const TraceHit *hit)
 {
     const VmExits *exits = context;
     const u64 time = hit->sample->time;
     Vcpu *vcpu = intern(exits->vcpus, &hit->task, sizeof hit->task);
-    if (hit->fields[VCPU].name) {
+    if (hit_has(hit, VCPU)) {
         vcpu->has_id = true;
         vcpu->id = (i64)hit_number(hit, VCPU);
     }
-    if (hit->kind == GUEST_GOES_ON && vcpu->row)
+    if (hit->kind == VM_ENTRY && vcpu->row)
         stats_add(&vcpu->row->time, time_between(vcpu->since, time));
-    if (hit->kind == GUEST_GOES_ON || hit->kind == GUEST_LEAVES) {
+    if (hit->kind == VM_ENTRY || hit->kind == VM_EXIT) {
         vcpu->row = NULL;
-        vcpu->left_at = hit->kind == GUEST_LEAVES ? time : 0;
+        vcpu->exited_at = hit->kind == VM_EXIT ? time : 0;
     }
     if (hit->kind != counted[exits->options->grouping])
         return;
-    if (hit->kind != MEMORY_IS_USED || hit_number(hit, HOW) == MMIO_WRITE) {
+    if (hit->kind != MMIO_ACCESS || hit_number(hit, MODE) == MMIO_WRITE) {
         vcpu->row = count(exits, vcpu, hit);
         vcpu->since = time;
-    } else if (hit_number(hit, HOW) == MMIO_READ) {
+    } else if (hit_number(hit, MODE) == MMIO_READ) {
         ExitRow *row = count(exits, vcpu, hit);
-        if (row && vcpu->left_at)
-            stats_add(&row->time, time_between(vcpu->left_at, time));
+        if (row && vcpu->exited_at)
+            stats_add(&row->time, time_between(vcpu->exited_at, time));
     }
 }
 
@@ -103,7 +104,7 @@ static void forget_exits(void *context)
         *vcpu = (Vcpu){vcpu->has_id, vcpu->id};
 }
 
-static bool note_time(void *context, u64 time)
+static bool handle_tick(void *context, u64 time)
 {
     VmExits *exits = context;
     const ExitOptions *options = exits->options;
@@ -113,12 +114,12 @@ static bool note_time(void *context, u64 time)
     exits->refresh_at = time + options->refresh_ns;
     if (is_first)
         return true;
-    const bool goes_on = options->refresh(options->context, exits);
+    const bool should_continue = options->refresh(options->context, exits);
     FOR_EACH_POINTER(ExitRow, row, intern_values(exits->rows)) {
         row->count = 0;
         row->time = (Stats){0};
     }
-    return goes_on;
+    return should_continue;
 }
 
 bool vm_exits_read(VmExits *exits, Session *session, const Filter *filter,
@@ -126,13 +127,17 @@ bool vm_exits_read(VmExits *exits, Session *session, const Filter *filter,
 {
     *exits = (VmExits){session, options, intern_table_new(sizeof(ExitRow)),
                        intern_table_new(sizeof(Vcpu))};
-    const char *needed = wishes[counted[options->grouping]].tracepoint;
+    const char *needed = specs[counted[options->grouping] - VM_EXIT].tracepoint;
     if (!session_has_tracepoint(session, needed))
-        return fail(error, ERROR_INVALID,
+        return fail(error, ERROR_UNSUPPORTED,
                     "%s has no %s events (make one with 'perch kvm stat record')",
                     reader_path(session->reader), needed);
-    tracepoint_pass_run(session,
-                        &(TracepointPass){wishes, filter, exits, visit, forget_exits, note_time});
+    tracepoint_pass_run(session, &(TracepointPass){.specs = specs,
+                                                   .filter = filter,
+                                                   .context = exits,
+                                                   .on_hit = handle_hit,
+                                                   .on_loss = forget_exits,
+                                                   .on_tick = handle_tick});
     return true;
 }
 

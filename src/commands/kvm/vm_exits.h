@@ -8,14 +8,14 @@
 
 typedef enum { EXITS_BY_REASON, EXITS_BY_ADDRESS, EXITS_BY_PORT } ExitGrouping;
 
-typedef enum { EXIT_COUNT, EXIT_MEAN, EXIT_TOTAL, EXIT_MOST, EXIT_LEAST, EXIT_KEYS } ExitKey;
+typedef enum { EXIT_COUNT, EXIT_MEAN, EXIT_TOTAL, EXIT_MAX, EXIT_MIN, EXIT_KEYS } ExitKey;
 
 extern const char *const exit_grouping_names[], *const exit_key_names[];
 
 typedef struct {
     char name[64];
     u64 count;
-    Stats time; /* of those after which the guest was seen to go on */
+    Stats time; /* of the exits whose re-entry was recorded */
 } ExitRow;
 
 typedef struct VmExits VmExits;
@@ -24,8 +24,8 @@ typedef struct {
     ExitGrouping grouping;
     KeyList order;
     i64 vcpu; /* -1: all */
-    /* If set, it is called so often in a live recording, and the rows then start anew. False ends
-     * the reading. */
+    /* If set, it is called every `refresh_ns` of a live recording, and the rows are then reset.
+     * Returning false stops the pass. */
     bool (*refresh)(void *context, const VmExits *exits);
     void *context;
     u64 refresh_ns;
@@ -38,7 +38,7 @@ struct VmExits {
     u64 refresh_at;
 };
 
-/* Clear it, whether or not this succeeds. */
+/* Call vm_exits_clear afterwards, even on failure. */
 bool vm_exits_read(VmExits *exits, Session *session, const Filter *filter,
                    const ExitOptions *options, GError **error);
 void vm_exits_clear(VmExits *exits);

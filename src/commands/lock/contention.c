@@ -7,20 +7,20 @@
 const char *const lock_figure_names[LOCK_FIGURES + 1] = {"acquired",   "contended", "avg_wait",
                                                          "wait_total", "wait_max",  "wait_min"};
 
-enum { WAIT_BEGINS, WAIT_ENDS, LOCK_IS_TAKEN };
+enum { WAIT_BEGINS = 1, WAIT_ENDS, LOCK_IS_TAKEN };
 enum { ADDRESS, FLAGS, NAME };
 
-static const TraceWish contention_wishes[] = {
+static const TraceSpec contention_specs[] = {
     {"lock:contention_begin", WAIT_BEGINS, {"lock_addr", "flags"}},
     {"lock:contention_end", WAIT_ENDS, {"lock_addr"}},
     {0},
 };
 
-/* A kernel with lockdep tells of every use of a lock, and of its name, but not of its type. */
-static const TraceWish lockdep_wishes[] = {
-    {"lock:lock_contended", WAIT_BEGINS, {"lockdep_addr", "", "name"}},
-    {"lock:lock_acquired", WAIT_ENDS, {"lockdep_addr", "", "name"}},
-    {"lock:lock_acquire", LOCK_IS_TAKEN, {"lockdep_addr", "", "name"}},
+/* lockdep's tracepoints report every use of a lock, and its name, but not its type. */
+static const TraceSpec lockdep_specs[] = {
+    {"lock:lock_contended", WAIT_BEGINS, {"lockdep_addr", NULL, "name"}},
+    {"lock:lock_acquired", WAIT_ENDS, {"lockdep_addr", NULL, "name"}},
+    {"lock:lock_acquire", LOCK_IS_TAKEN, {"lockdep_addr", NULL, "name"}},
     {0},
 };
 
@@ -33,20 +33,21 @@ typedef struct {
     i64 task;
     u64 address;
     u64 since;
-    LockRow *row; /* NULL if it is left out */
-} Wait;
+    LockRow *row; /* NULL if the options filter the wait out */
+} LockWait;
 
 static guint wait_hash(const void *wait)
 {
-    return g_int64_hash(&((const Wait *)wait)->task);
+    return g_int64_hash(&((const LockWait *)wait)->task);
 }
 
 static gboolean wait_equal(const void *a, const void *b)
 {
-    return memcmp(a, b, offsetof(Wait, since)) == 0;
+    return memcmp(a, b, offsetof(LockWait, since)) == 0;
 }
 
-/* Without CONFIG_KALLSYMS_ALL, data seems to be part of a mark that ends the code before it. */
+/* The name of the kernel variable at an address, or "". Without CONFIG_KALLSYMS_ALL, data resolves
+ * to a symbol such as _etext that ends the code before it. */
 static char *variable_at(const Session *session, u64 address)
 {
     FOR_EACH_POINTER(Binary, binary, catalog_binaries(session->catalog)) {
@@ -67,7 +68,7 @@ static const Lock *lock_of(Contention *contention, const TraceHit *hit)
     Lock *lock = intern(contention->locks, &address, sizeof address);
     if (G_LIKELY(lock->name))
         return lock;
-    const Bytes given = trace_field_text(&hit->fields[NAME], hit->sample->raw);
+    const Bytes given = trace_field_text(&hit->binding->fields[NAME], hit->sample->raw);
     g_autofree char *name = given.size ? g_strndup((const char *)given.data, given.size)
                                        : variable_at(contention->session, address);
     *lock = (Lock){text_printable(&contention->arena, name), !contention->options->locks};
@@ -79,11 +80,11 @@ static const Lock *lock_of(Contention *contention, const TraceHit *hit)
     return lock;
 }
 
-static bool has_any_part(const GPtrArray *stack, GStrv parts)
+static bool stack_matches(const GPtrArray *stack, GStrv substrings)
 {
     FOR_EACH_POINTER(CallSite, site, stack)
-        for (char **part = parts; site->function && *part; part++)
-            if (strstr(site->function, *part))
+        for (char **substring = substrings; site->function && *substring; substring++)
+            if (strstr(site->function, *substring))
                 return true;
     return false;
 }
@@ -103,20 +104,20 @@ static LockRow *row_by_caller(Contention *contention, const GPtrArray *stack, co
     return row;
 }
 
-/* NULL if the options leave it out. */
+/* The row that a wait counts in; NULL if the options filter it out. */
 static LockRow *row_for(Contention *contention, const TraceHit *hit)
 {
     const ContentionOptions *options = contention->options;
     const Lock *lock = lock_of(contention, hit);
     const u64 address = hit_number(hit, ADDRESS);
-    const u32 flags = hit->fields[FLAGS].name ? (u32)hit_number(hit, FLAGS) : G_MAXINT32 + 1U;
+    const u32 flags = hit_has(hit, FLAGS) ? (u32)hit_number(hit, FLAGS) : G_MAXINT32 + 1U;
     if (!hit->is_selected || !lock->is_wanted ||
         (options->types.count && !lock_type_is_among(&options->types, flags)))
         return NULL;
-    const GPtrArray *stack = options->grouping == BY_CALLER || options->stack_parts
+    const GPtrArray *stack = options->grouping == BY_CALLER || options->stack_substrings
                                  ? call_sites_of_stack(contention->sites, hit->worker)
                                  : NULL;
-    if (options->stack_parts && !has_any_part(stack, options->stack_parts))
+    if (options->stack_substrings && !stack_matches(stack, options->stack_substrings))
         return NULL;
 
     InternTable *rows = contention->rows_by_key;
@@ -135,28 +136,28 @@ static LockRow *row_for(Contention *contention, const TraceHit *hit)
     return row;
 }
 
-static void end_wait(const Wait *wait, const TraceHit *hit)
+static void end_wait(const LockWait *wait, const TraceHit *hit)
 {
     u64 *figures = wait->row->figures;
     const u64 length = time_between(wait->since, hit->sample->time);
-    figures[LOCK_LEAST] = wait->row->timed++ ? MIN(figures[LOCK_LEAST], length) : length;
-    figures[LOCK_MOST] = MAX(figures[LOCK_MOST], length);
-    figures[LOCK_TOTAL] += length;
-    figures[LOCK_MEAN] = figures[LOCK_TOTAL] / wait->row->timed;
-    figures[LOCK_ACQUIRED] += !hit->fields[NAME].name;
+    figures[LOCK_MIN_WAIT] = wait->row->timed++ ? MIN(figures[LOCK_MIN_WAIT], length) : length;
+    figures[LOCK_MAX_WAIT] = MAX(figures[LOCK_MAX_WAIT], length);
+    figures[LOCK_TOTAL_WAIT] += length;
+    figures[LOCK_MEAN_WAIT] = figures[LOCK_TOTAL_WAIT] / wait->row->timed;
+    figures[LOCK_ACQUIRED] += !hit_has(hit, NAME);
 }
 
-static void visit(void *context, const TraceHit *hit)
+static void handle_hit(void *context, const TraceHit *hit)
 {
     Contention *contention = context;
-    Wait wait = {hit->task, hit_number(hit, ADDRESS), hit->sample->time};
-    const Wait *begun = g_hash_table_lookup(contention->waits, &wait);
+    LockWait wait = {hit->task, hit_number(hit, ADDRESS), hit->sample->time};
+    const LockWait *begun = g_hash_table_lookup(contention->waits, &wait);
     if (hit->kind == WAIT_ENDS) {
-        contention->unbegun += !begun && hit->is_selected && !hit->fields[NAME].name;
+        contention->missing_begins += !begun && hit->is_selected && !hit_has(hit, NAME);
         if (begun && begun->row)
             end_wait(begun, hit);
         g_hash_table_remove(contention->waits, &wait);
-    } else if (!begun || !lock_type_begins_again((u32)hit_number(hit, FLAGS))) {
+    } else if (!begun || !lock_type_repeats_begin((u32)hit_number(hit, FLAGS))) {
         wait.row = row_for(contention, hit);
         if (wait.row)
             wait.row->figures[hit->kind == WAIT_BEGINS ? LOCK_CONTENDED : LOCK_ACQUIRED]++;
@@ -165,7 +166,8 @@ static void visit(void *context, const TraceHit *hit)
     }
 }
 
-/* Their ends may be among what was lost, and a later wait's end would make them seem long. */
+/* After a loss, an open wait's end may be missing, and a later wait's end would make it seem long.
+ */
 static void forget_waits(void *context)
 {
     g_hash_table_remove_all(((Contention *)context)->waits);
@@ -186,26 +188,28 @@ bool contention_read(Contention *contention, Session *session, const Filter *fil
                                intern_table_new(sizeof(LockRow)),
                                intern_table_new(sizeof(Lock)),
                                g_hash_table_new_full(wait_hash, wait_equal, g_free, NULL)};
-    const TraceWish *wishes = session_has_tracepoint(session, "lock:contention_begin")
-                                  ? contention_wishes
-                                  : lockdep_wishes;
-    if (!session_has_tracepoint(session, wishes[0].tracepoint) ||
-        !session_has_tracepoint(session, wishes[1].tracepoint))
-        return fail(error, ERROR_INVALID,
+    const TraceSpec *specs =
+        session_has_tracepoint(session, "lock:contention_begin") ? contention_specs : lockdep_specs;
+    if (!session_has_tracepoint(session, specs[0].tracepoint) ||
+        !session_has_tracepoint(session, specs[1].tracepoint))
+        return fail(error, ERROR_UNSUPPORTED,
                     "%s has no lock events (make one with 'perch lock record')",
                     reader_path(session->reader));
-    if ((options->grouping == BY_CALLER || options->stack_parts) &&
+    if ((options->grouping == BY_CALLER || options->stack_substrings) &&
         !(header_sample_type(session->header) & PERF_SAMPLE_CALLCHAIN))
-        return fail(error, ERROR_INVALID,
+        return fail(error, ERROR_UNSUPPORTED,
                     "%s has no stacks to find callers in (use -l or -t, or record with -g)",
                     reader_path(session->reader));
-    tracepoint_pass_run(session,
-                        &(TracepointPass){wishes, filter, contention, visit, forget_waits});
+    tracepoint_pass_run(session, &(TracepointPass){.specs = specs,
+                                                   .filter = filter,
+                                                   .context = contention,
+                                                   .on_hit = handle_hit,
+                                                   .on_loss = forget_waits});
 
     contention->rows = g_ptr_array_copy(intern_values(contention->rows_by_key), NULL, NULL);
     g_ptr_array_sort_with_data(contention->rows, compare_rows, (void *)&options->order);
     FOR_EACH_POINTER(LockRow, row, contention->rows)
-        contention->unended += row->figures[LOCK_CONTENDED] - row->timed;
+        contention->missing_ends += row->figures[LOCK_CONTENDED] - row->timed;
     return true;
 }
 

@@ -8,10 +8,10 @@
 typedef enum {
     LOCK_ACQUIRED,
     LOCK_CONTENDED,
-    LOCK_MEAN,
-    LOCK_TOTAL,
-    LOCK_MOST,
-    LOCK_LEAST,
+    LOCK_MEAN_WAIT,
+    LOCK_TOTAL_WAIT,
+    LOCK_MAX_WAIT,
+    LOCK_MIN_WAIT,
     LOCK_FIGURES
 } LockFigure;
 
@@ -22,19 +22,19 @@ typedef enum { BY_CALLER, BY_LOCK, BY_LOCK_NAME, BY_WAITER } LockGrouping;
 typedef struct {
     LockGrouping grouping;
     KeyList order;
-    KeyList types;      /* only these, if any */
-    GStrv locks;        /* only those of these addresses or names; NULL: any */
-    GStrv stack_parts;  /* only waits with a function whose name has one of these; NULL: any */
-    u64 skipped_frames; /* more than the lock's own functions */
-    u64 most_frames;    /* 0: a caller is one frame */
+    KeyList types;          /* indexes of the lock types to keep; empty: all */
+    GStrv locks;            /* addresses or names of the locks to keep; NULL: all */
+    GStrv stack_substrings; /* keep waits under a function whose name contains one; NULL: all */
+    u64 skipped_frames;     /* to skip after the lock's own functions */
+    u64 most_frames;        /* 0: a caller is one frame */
 } ContentionOptions;
 
-/* Only what the grouping tells apart is certain to be true of every wait in a row. */
+/* Members that are not in the grouping's key describe just one of the row's waits. */
 typedef struct {
     u64 figures[LOCK_FIGURES];
     u64 timed; /* how many of its waits were seen to end */
     u64 address;
-    const char *name, *type; /* of the lock; the first may be "" */
+    const char *name, *type; /* of the lock; the name may be "" */
     i32 tid;
     const char *comm;
     const CallSite *const *stack;
@@ -43,7 +43,7 @@ typedef struct {
 
 typedef struct {
     GPtrArray *rows;
-    u64 unended, unbegun; /* waits of which only one end was recorded */
+    u64 missing_ends, missing_begins; /* waits of which only one end was recorded */
 
     const Session *session;
     const ContentionOptions *options;
@@ -53,7 +53,7 @@ typedef struct {
     Arena arena;
 } Contention;
 
-/* Clear it, whether or not this succeeds. */
+/* Call contention_clear afterwards, even on failure. */
 bool contention_read(Contention *contention, Session *session, const Filter *filter,
                      const ContentionOptions *options, GError **error);
 void contention_clear(Contention *contention);

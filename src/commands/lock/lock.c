@@ -52,7 +52,7 @@ static const Option common_options[] = {
     OPTIONS_END,
 };
 
-static const Option table_choices[] = {
+static const Option lock_table_options[] = {
     {.include = common_options},
     {'k', "key", "KEYS", "order by acquired, contended, avg_wait, wait_total, wait_max or wait_min",
      AT(contention.order), parse_figures},
@@ -65,20 +65,20 @@ static const Option table_choices[] = {
 };
 
 static const Option report_options[] = {
-    {.include = table_choices},
+    {.include = lock_table_options},
     {'c', "combine-locks", NULL, "one row for all the locks of a name", AT(by_name), option_flag},
     OPTIONS_END,
 };
 
 static const Option contention_options[] = {
-    {.include = table_choices},
+    {.include = lock_table_options},
     {'l', "lock-addr", NULL, "a row for each lock", AT(by_lock), option_flag},
     {'Y', "type-filter", "LIST", "only such locks, as in mutex,rwsem:W", AT(contention.types),
      parse_types},
     {'L', "lock-filter", "LIST", "only the locks of these addresses or names", AT(contention.locks),
      option_words},
     {'S', "callstack-filter", "LIST", "only waits under a function whose name has one of these",
-     AT(contention.stack_parts), option_words},
+     AT(contention.stack_substrings), option_words},
     {0, "max-stack", "N", "with -v, so many frames (default: 8)", AT(contention.most_frames),
      option_count},
     {0, "stack-skip", "N", "go so many frames past the first caller", AT(contention.skipped_frames),
@@ -119,7 +119,7 @@ static bool write_table(void *context, Session *session, GError **error)
     else
         lock_list_write(&contention, out);
     terminal_write(settings->result.terminal, out);
-    const u64 untimed = contention.unended + contention.unbegun;
+    const u64 untimed = contention.missing_ends + contention.missing_begins;
     if (untimed && settings->layout.figures.count && !settings->input.is_quiet &&
         terminal_close(terminal))
         terminal_say("note: the times leave out %" PRIu64
@@ -173,9 +173,9 @@ static bool run_report(Invocation *invocation, GError **error)
                                                         : BY_LOCK;
     key_list_add(&settings->contention.order, LOCK_ACQUIRED);
     if (!settings->layout.figures.count)
-        settings->layout.figures =
-            (KeyList){{LOCK_ACQUIRED, LOCK_CONTENDED, LOCK_MEAN, LOCK_TOTAL, LOCK_MOST, LOCK_LEAST},
-                      LOCK_FIGURES};
+        settings->layout.figures = (KeyList){{LOCK_ACQUIRED, LOCK_CONTENDED, LOCK_MEAN_WAIT,
+                                              LOCK_TOTAL_WAIT, LOCK_MAX_WAIT, LOCK_MIN_WAIT},
+                                             LOCK_FIGURES};
     settings->layout.is_report = true;
     return show_recording(invocation, settings, error);
 }
@@ -193,9 +193,10 @@ static bool run_contention(Invocation *invocation, GError **error)
         return false;
     options->grouping = settings->by_thread ? BY_WAITER : settings->by_lock ? BY_LOCK : BY_CALLER;
     options->most_frames = settings->verbosity ? options->most_frames ?: USUAL_FRAMES : 0;
-    key_list_add(&options->order, LOCK_TOTAL);
+    key_list_add(&options->order, LOCK_TOTAL_WAIT);
     if (!settings->layout.figures.count)
-        settings->layout.figures = (KeyList){{LOCK_CONTENDED, LOCK_TOTAL, LOCK_MOST, LOCK_MEAN}, 4};
+        settings->layout.figures =
+            (KeyList){{LOCK_CONTENDED, LOCK_TOTAL_WAIT, LOCK_MAX_WAIT, LOCK_MEAN_WAIT}, 4};
     const TargetOptions *target = &settings->measurement.target;
     if (settings->is_live)
         return show_live(invocation, settings, error);
@@ -260,7 +261,7 @@ static bool run(Invocation *invocation, GError **error)
                          result_file_finish(&settings.result, error);
     result_file_clear(&settings.result);
     g_strfreev(settings.contention.locks);
-    g_strfreev(settings.contention.stack_parts);
+    g_strfreev(settings.contention.stack_substrings);
     return is_done;
 }
 

@@ -167,7 +167,8 @@ void lock_table_write(const Contention *contention, const LockLayout *layout, GS
             out,
             json_pack("{so so so}", "lost_samples",
                       json_count(record_stats_lost(&contention->session->stats)), "untimed_waits",
-                      json_count(contention->unended + contention->unbegun), "rows", rows));
+                      json_count(contention->missing_ends + contention->missing_begins), "rows",
+                      rows));
         return;
     }
     g_autoptr(GString) cell = g_string_new(NULL);

@@ -46,7 +46,7 @@ bool lock_type_is_among(const KeyList *types, u32 flags)
     return key_list_has(types, index_of(flags));
 }
 
-bool lock_type_begins_again(u32 flags)
+bool lock_type_repeats_begin(u32 flags)
 {
     return flags & MUTEX;
 }

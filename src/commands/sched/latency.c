@@ -28,16 +28,16 @@ void latency_listen(void *context, const SchedEvent *event)
     row->task = task;
     row->task_count = 1;
     row->runtime += event->runtime;
-    if (event->kind == SCHED_SWITCH && task->turn.start)
-        row->on_cpu += time_between(task->turn.start, event->time);
-    if (event->kind != SCHED_ARRIVAL)
+    if (event->kind == SCHED_SWITCH && task->slice.start)
+        row->on_cpu += time_between(task->slice.start, event->time);
+    if (event->kind != SCHED_SWITCH_IN)
         return;
     row->switches++;
-    const u64 delay = turn_delay(&task->turn);
+    const u64 delay = slice_delay(&task->slice);
     if (delay == UNKNOWN_LENGTH)
         return;
     if (!row->delay.count || delay > row->delay.most)
-        row->longest_start = task->turn.ready_at;
+        row->longest_start = task->slice.ready_at;
     stats_add(&row->delay, delay);
     row->delays = g_array_append_val(row->delays ?: ARRAY_OF(u64), delay);
 }
@@ -87,7 +87,7 @@ void latency_finish(GArray *rows, const Schedule *schedule, const LatencyOptions
     g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
     guint count = 0;
     FOR_EACH(LatencyRow, row, rows) {
-        if (!row->task || !schedule_follows(schedule, row->task)) {
+        if (!row->task || !schedule_records_task(schedule, row->task)) {
             row->task = NULL;
             continue;
         }

@@ -105,7 +105,7 @@ static void write_line(Map *map, const SchedEvent *event, bool is_new_column)
 static void listen_to(void *context, const SchedEvent *event)
 {
     Map *map = context;
-    if (event->kind != SCHED_ARRIVAL || !has_column(map, event->cpu))
+    if (event->kind != SCHED_SWITCH_IN || !has_column(map, event->cpu))
         return;
     const Task **running = ARRAY_SLOT(const Task *, map->running, event->cpu);
     const bool is_new_column = add_columns(map, event->cpu, !*running);

@@ -48,8 +48,8 @@ static void pass_time(ReplayPlan *plan, Role *role, u64 until)
 
 static void add_wakeup(ReplayPlan *plan, const SchedEvent *event)
 {
-    const Turn *turn = &event->task->turn;
-    if (turn->start || turn->waking.time != event->time || turn->waking.task != event->other)
+    const TimeSlice *slice = &event->task->slice;
+    if (slice->start || slice->waking.time != event->time || slice->waking.task != event->other)
         return;
     const u64 signal = role_of(plan, event->task)->signal = ++plan->signals;
     Role *waker = role_of(plan, event->other);
@@ -57,14 +57,14 @@ static void add_wakeup(ReplayPlan *plan, const SchedEvent *event)
     add_deed(plan, waker, (ReplayAction){ACTION_WAKE, event->task->number, signal});
 }
 
-static void add_arrival(ReplayPlan *plan, const SchedEvent *event)
+static void add_switch_in(ReplayPlan *plan, const SchedEvent *event)
 {
     Role *role = role_of(plan, event->task);
     role->is_running = false;
     if (role->signal)
         add_deed(plan, role, (ReplayAction){ACTION_WAIT, .value = role->signal});
     else
-        pass_time(plan, role, event->task->turn.ready_at ?: event->time);
+        pass_time(plan, role, event->task->slice.ready_at ?: event->time);
     *role = (Role){role->task, role->actions, event->time, .is_running = true};
 }
 
@@ -77,11 +77,11 @@ void replay_plan_listen(void *context, const SchedEvent *event)
         return;
     if (event->kind == SCHED_WAKEUP) {
         add_wakeup(plan, event);
-    } else if (event->kind == SCHED_ARRIVAL) {
-        add_arrival(plan, event);
+    } else if (event->kind == SCHED_SWITCH_IN) {
+        add_switch_in(plan, event);
     } else if (event->kind == SCHED_SWITCH) {
         Role *role = role_of(plan, event->task);
-        role->is_running &= event->task->turn.start != 0;
+        role->is_running &= event->task->slice.start != 0;
         pass_time(plan, role, event->time);
         role->is_running = false;
     }
@@ -92,9 +92,9 @@ void replay_plan_finish(ReplayPlan *plan, const Schedule *schedule)
     FOR_EACH(Role, role, plan->roles) {
         if (!role->task)
             continue;
-        if (!schedule_follows(schedule, role->task))
+        if (!schedule_records_task(schedule, role->task))
             g_array_set_size(role->actions, 0);
-        else if (role->is_running && role->task->turn.start)
+        else if (role->is_running && role->task->slice.start)
             pass_time(plan, role, plan->last);
         for (guint i = 0; i < role->actions->len; i++)
             plan->counts[g_array_index(role->actions, ReplayAction, i).kind]++;

@@ -21,18 +21,18 @@ static TaskSummary *count_switch(SchedSummary *summary, const Task *task)
 
 static void add_turn(SchedSummary *summary, const Task *task, u64 end)
 {
-    const Turn *turn = &task->turn;
+    const TimeSlice *slice = &task->slice;
     TaskSummary *row = count_switch(summary, task);
-    if (!turn->start)
+    if (!slice->start)
         return;
-    stats_add(&row->run, time_between(turn->start, end));
-    row->migrations += turn->is_on_other_cpu;
-    row->delayed += turn->ready_at ? turn_delay(turn) : 0;
-    if (turn->left_at)
-        *(state_is_runnable(turn->left_as)  ? &row->preempted
-          : turn->left_as.letters[0] == 'D' ? &row->uninterruptible
-                                            : &row->asleep) +=
-            time_between(turn->left_at, turn->start);
+    stats_add(&row->run, time_between(slice->start, end));
+    row->migrations += slice->changed_cpu;
+    row->delayed += slice->ready_at ? slice_delay(slice) : 0;
+    if (slice->previous_end)
+        *(state_is_runnable(slice->previous_state)  ? &row->preempted
+          : slice->previous_state.letters[0] == 'D' ? &row->uninterruptible
+                                                    : &row->asleep) +=
+            time_between(slice->previous_end, slice->start);
 }
 
 static void end_idleness(SchedSummary *summary, CpuSummary *cpu, u64 end)

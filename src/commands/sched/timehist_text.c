@@ -111,11 +111,11 @@ typedef struct {
 
 static Lengths lengths_of(const SchedEvent *event)
 {
-    const Turn *turn = &event->task->turn;
-    const u64 delay = task_is_idle(event->task) ? 0 : turn_delay(turn);
-    return (Lengths){length_between(turn->left_at, turn->start), delay,
-                     length_between(turn->start, event->time),
-                     turn->moved_at ? length_between(turn->ready_at, turn->moved_at) : 0};
+    const TimeSlice *slice = &event->task->slice;
+    const u64 delay = task_is_idle(event->task) ? 0 : slice_delay(slice);
+    return (Lengths){known_duration(slice->previous_end, slice->start), delay,
+                     known_duration(slice->start, event->time),
+                     slice->migrated_at ? known_duration(slice->ready_at, slice->migrated_at) : 0};
 }
 
 static void write_switch(Timehist *timehist, const SchedEvent *event)
@@ -165,7 +165,7 @@ static void write_deed(const Timehist *timehist, const SchedEvent *event)
 static json_t *switch_json(Timehist *timehist, const SchedEvent *event)
 {
     const Lengths lengths = lengths_of(event);
-    const Task *waker = event->task->turn.waking.task;
+    const Task *waker = event->task->slice.waking.task;
     json_t *stack = json_array();
     FOR_EACH_POINTER(char, name, find_callers(timehist, event))
         json_array_append_new(stack, json_string(name));

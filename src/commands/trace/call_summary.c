@@ -34,7 +34,7 @@ static ThreadTotals *totals_of(CallSummary *summary, Tracee *tracee, u64 events)
     return totals;
 }
 
-/* A 32-bit program's calls are added to the others of their names. */
+/* A 32-bit call shares the totals of the 64-bit call of the same name. */
 static CallTotals *call_totals_of(ThreadTotals *totals, const Syscall *syscall)
 {
     guint place = GPOINTER_TO_UINT(g_hash_table_lookup(totals->by_syscall, syscall));
@@ -61,41 +61,31 @@ static void count_error(CallTotals *totals, const Call *call)
         }
     }
     g_array_append_vals(totals->error_counts,
-                        &(ErrorCount){number, errno_name(number, call->syscall->family), 1}, 1);
+                        &(ErrorCount){number, errno_name(number, call->syscall->abi), 1}, 1);
 }
 
 void call_summary_add_call(CallSummary *summary, Tracee *tracee)
 {
     const Call *call = &tracee->call;
-    ThreadTotals *thread = totals_of(summary, tracee, call_is_whole(call) ? 2 : 1);
+    ThreadTotals *thread = totals_of(summary, tracee, call_is_complete(call) ? 2 : 1);
     /* A new thread returns from its parent's call. */
     if (!call->start && !call->result &&
         (strstr(call->syscall->name, "clone") || strstr(call->syscall->name, "fork")))
         return;
     CallTotals *totals = call_totals_of(thread, call->syscall);
     totals->calls++;
-    if (call_is_whole(call))
+    if (call_is_complete(call))
         stats_add(&totals->time, time_between(call->start, call->end));
     if (call_errno(call))
         count_error(totals, call);
 }
 
-void call_summary_add_event(CallSummary *summary, Tracee *tracee, Happening happening,
-                            const Worker *worker)
+void call_summary_add_event(CallSummary *summary, Tracee *tracee, const OtherEvent *event)
 {
-    ThreadTotals *totals = totals_of(summary, tracee, happening != HAPPENS_RUNTIME);
-    totals->minor_faults += happening == HAPPENS_MINOR_FAULT;
-    totals->major_faults += happening == HAPPENS_MAJOR_FAULT;
-    if (happening != HAPPENS_RUNTIME)
-        return;
-    /* One CPU may settle the account of what runs on another. */
-    const Tracepoint *tracepoint = session_tracepoint(worker->session, worker->event->index);
-    const TraceField fields[] = {tracepoint_field(tracepoint, "runtime"),
-                                 tracepoint_field(tracepoint, "pid"),
-                                 tracepoint_field(tracepoint, "common_pid")};
-    const Bytes raw = worker->sample.raw;
-    if (trace_field_number(&fields[1], raw) == trace_field_number(&fields[2], raw))
-        totals->runtime += trace_field_number(&fields[0], raw);
+    ThreadTotals *totals = totals_of(summary, tracee, event->kind != OTHER_RUNTIME);
+    totals->minor_faults += event->kind == OTHER_MINOR_FAULT;
+    totals->major_faults += event->kind == OTHER_MAJOR_FAULT;
+    totals->runtime += event->runtime;
 }
 
 static int compare_calls(const void *a, const void *b)

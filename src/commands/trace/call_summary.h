@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     const char *name; /* interned */
     u64 calls, errors;
-    Stats time;           /* of those of which both ends were seen */
+    Stats time;           /* of the calls whose entry and exit were both seen */
     GArray *error_counts; /* may be NULL */
 } CallTotals;
 
@@ -22,11 +22,11 @@ typedef struct {
     const char *comm; /* NULL if it is unknown */
     u64 events, minor_faults, major_faults, runtime;
     GArray *calls;          /* CallTotals */
-    GHashTable *by_syscall; /* their places, counted from 1 */
+    GHashTable *by_syscall; /* an index into `calls`, plus 1 */
 } ThreadTotals;
 
 typedef struct {
-    bool is_by_thread; /* or else there is one ThreadTotals for them all */
+    bool is_by_thread; /* otherwise all threads share one ThreadTotals */
     GPtrArray *threads;
     u64 events;
 } CallSummary;
@@ -35,8 +35,7 @@ void call_summary_init(CallSummary *summary, bool is_by_thread);
 void call_summary_clear(CallSummary *summary);
 
 void call_summary_add_call(CallSummary *summary, Tracee *tracee);
-void call_summary_add_event(CallSummary *summary, Tracee *tracee, Happening happening,
-                            const Worker *worker);
+void call_summary_add_event(CallSummary *summary, Tracee *tracee, const OtherEvent *event);
 /* Puts the busiest thread last, and each one's longest calls first. */
 void call_summary_finish(CallSummary *summary);
 

@@ -40,7 +40,7 @@ static void write_argument(const Call *call, u32 index, GString *out)
     const Parameter *parameter = &call->syscall->parameters[index];
     const u64 value = call->arguments[index];
     const char *text = call->texts[index];
-    switch (parameter->notation) {
+    switch (parameter->format) {
     case AS_FD:
         return write_descriptor((i32)value, text, out);
     case AS_TEXT:
@@ -57,23 +57,23 @@ static void write_argument(const Call *call, u32 index, GString *out)
         return text_unsigned(out, value, 0);
     case AS_OCTAL:
         return g_string_append_printf(out, "%#o", (u16)value);
-    case AS_WORDS:
-        return vocabulary_write(parameter->words, (u32)value, out);
+    case AS_CONSTANTS:
+        return constant_set_write(parameter->constants, (u32)value, out);
     default:
         return write_hex(value, out);
     }
 }
 
-static bool is_worth_showing(const Call *call, u32 index)
+static bool shows_argument(const Call *call, u32 index)
 {
     enum { CREATES = 0x40, IS_TEMPORARY = 0x400000 };
     const Parameter *parameter = &call->syscall->parameters[index];
     /* Unless a file is to be made, its mode is whatever the register held. */
-    if (parameter->notation == AS_OCTAL && call->syscall->role == ROLE_OPENS && parameter[-1].words)
+    if (parameter->format == AS_OCTAL && call->syscall->fd_effect == FD_EFFECT_OPEN &&
+        parameter[-1].constants)
         return call->arguments[index - 1] & (CREATES | IS_TEMPORARY);
-    return call->arguments[index] || parameter->notation == AS_FD ||
-           parameter->notation == AS_STATUS ||
-           (parameter->words && vocabulary_names_zero(parameter->words));
+    return call->arguments[index] || parameter->format == AS_FD || parameter->format == AS_STATUS ||
+           (parameter->constants && constant_set_names_zero(parameter->constants));
 }
 
 void call_write(const Call *call, GString *out)
@@ -82,7 +82,7 @@ void call_write(const Call *call, GString *out)
     text_char(out, '(');
     const size_t start = out->len;
     for (u32 i = 0; call->start && i < call->syscall->parameter_count; i++) {
-        if (!is_worth_showing(call, i))
+        if (!shows_argument(call, i))
             continue;
         text_add(out, out->len > start ? ", " : "");
         text_add(out, call->syscall->parameters[i].name);
@@ -96,9 +96,9 @@ void call_write_result(const Call *call, GString *out)
 {
     const Syscall *syscall = call->syscall;
     const u32 number = call_errno(call);
-    const char *name = number ? errno_name(number, syscall->family) : NULL;
+    const char *name = number ? errno_name(number, syscall->abi) : NULL;
     if (name)
-        g_string_append_printf(out, "-1 %s (%s)", name, errno_meaning(number, syscall->family));
+        g_string_append_printf(out, "-1 %s (%s)", name, errno_description(number, syscall->abi));
     else if (number)
         g_string_append_printf(out, "-1 (errno %u)", number);
     else if (syscall->returns_address)

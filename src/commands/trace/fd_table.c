@@ -26,7 +26,7 @@ static OpenFile *find(FdTable *descriptors, i64 fd)
     return g_hash_table_lookup(descriptors, GINT_TO_POINTER((i32)fd));
 }
 
-/* `name` may be NULL. */
+/* A NULL `name` forgets the descriptor. */
 static void set(FdTable *descriptors, i64 fd, char *name, bool closes_on_exec)
 {
     if (name)
@@ -88,46 +88,46 @@ static gboolean is_in_range(void *fd, G_GNUC_UNUSED void *file, void *arguments)
     return GPOINTER_TO_UINT(fd) >= (u32)range[0] && GPOINTER_TO_UINT(fd) <= (u32)range[1];
 }
 
-void fd_table_note_start(FdTable *descriptors, const Call *call)
+void fd_table_apply_entry(FdTable *descriptors, const Call *call)
 {
-    if (call->syscall->role == ROLE_CLOSES)
+    if (call->syscall->fd_effect == FD_EFFECT_CLOSE)
         set(descriptors, (i32)call->arguments[0], NULL, false);
-    else if (call->syscall->role == ROLE_CLOSES_RANGE)
+    else if (call->syscall->fd_effect == FD_EFFECT_CLOSE_RANGE)
         g_hash_table_foreach_remove(descriptors, is_in_range, (void *)call->arguments);
 }
 
-static void note_opening(FdTable *descriptors, const Call *call)
+static void apply_open(FdTable *descriptors, const Call *call)
 {
     const Syscall *syscall = call->syscall;
-    const u32 at = syscall->parameters[0].notation == AS_FD;
+    const u32 at = syscall->parameters[0].format == AS_FD;
     const char *path = call->texts[at];
     const bool is_relative = at && path && path[0] != '/' && (i32)call->arguments[0] != AT_FDCWD;
     g_autofree char *whole = !is_relative     ? g_strdup(path)
                              : call->texts[0] ? g_build_filename(call->texts[0], path, NULL)
                                               : NULL;
     g_autoptr(GRefString) name = whole ? g_ref_string_new(whole) : NULL;
-    const bool has_flags = syscall->parameters[at + 1].notation == AS_WORDS;
+    const bool has_flags = syscall->parameters[at + 1].format == AS_CONSTANTS;
     set(descriptors, call->result, name, !has_flags || call->arguments[at + 1] & O_CLOEXEC);
 }
 
-void fd_table_note_end(FdTable *descriptors, const Call *call)
+void fd_table_apply_exit(FdTable *descriptors, const Call *call)
 {
-    const Role role = call->syscall->role;
-    if (!role || call->result < 0)
+    const FdEffect fd_effect = call->syscall->fd_effect;
+    if (!fd_effect || call->result < 0)
         return;
     const u32 command = (u32)call->arguments[1];
     OpenFile *file = call->start ? find(descriptors, (i32)call->arguments[0]) : NULL;
-    if (role == ROLE_OPENS)
-        note_opening(descriptors, call);
-    else if (role == ROLE_COPIES)
+    if (fd_effect == FD_EFFECT_OPEN)
+        apply_open(descriptors, call);
+    else if (fd_effect == FD_EFFECT_DUP)
         set(descriptors, call->result, call->texts[0],
             call->syscall->parameter_count > 2 && call->arguments[2]);
-    else if (role == ROLE_FCNTL && call->start &&
+    else if (fd_effect == FD_EFFECT_FCNTL && call->start &&
              (command == F_DUPFD || command == F_DUPFD_CLOEXEC))
         set(descriptors, call->result, call->texts[0], command == F_DUPFD_CLOEXEC);
-    else if (file && role == ROLE_FCNTL && command == F_SETFD)
+    else if (file && fd_effect == FD_EFFECT_FCNTL && command == F_SETFD)
         file->closes_on_exec = call->arguments[2] & FD_CLOEXEC;
-    else if (file && role == ROLE_IOCTL && command == FIOCLEX)
+    else if (file && fd_effect == FD_EFFECT_IOCTL && command == FIOCLEX)
         file->closes_on_exec = true;
 }
 
@@ -136,7 +136,7 @@ static gboolean closes_on_exec(G_GNUC_UNUSED void *fd, void *file, G_GNUC_UNUSED
     return ((OpenFile *)file)->closes_on_exec;
 }
 
-void fd_table_note_exec(FdTable *descriptors)
+void fd_table_apply_exec(FdTable *descriptors)
 {
     g_hash_table_foreach_remove(descriptors, closes_on_exec, NULL);
 }

@@ -9,7 +9,7 @@
 /* The kernel takes a filter of at most a page. */
 enum { LONGEST_FILTER = 3000 };
 
-/* Only the end of a call has its stack. */
+/* Only a call's exit records its stack. */
 #define NO_STACK "/call-graph=no/"
 
 typedef struct {
@@ -18,37 +18,38 @@ typedef struct {
     SyscallTable *native, *compat;
     int tracefs;
     bool follows_descriptors;
-} Choosing;
+} EventChooser;
 
-static void select_events(const Choosing *choosing, const char *events, const char *own_filter)
+static void select_events(const EventChooser *chooser, const char *events, const char *own_filter)
 {
-    const char *filters[] = {own_filter, choosing->options->filter};
-    selection_add(choosing->selection, (SelectionStep){STEP_EVENTS, g_intern_string(events)});
+    const char *filters[] = {own_filter, chooser->options->filter};
+    selection_add(chooser->selection, (SelectionStep){STEP_EVENTS, g_intern_string(events)});
     for (size_t i = 0; i < G_N_ELEMENTS(filters); i++)
         if (filters[i])
-            selection_add(choosing->selection,
+            selection_add(chooser->selection,
                           (SelectionStep){STEP_FILTER, g_intern_string(filters[i])});
 }
 
-static bool is_needed(const Choosing *choosing, const Syscall *syscall)
+static bool is_needed(const EventChooser *chooser, const Syscall *syscall)
 {
-    return syscall_filter_has(choosing->options->choice, syscall) ||
-           (choosing->follows_descriptors && syscall->role);
+    return syscall_filter_has(chooser->options->calls, syscall) ||
+           (chooser->follows_descriptors && syscall->fd_effect);
 }
 
-static bool number_is_needed(const Choosing *choosing, u32 number)
+static bool number_is_needed(const EventChooser *chooser, u32 number)
 {
-    return is_needed(choosing, syscall_table_find(choosing->native, number)) ||
-           is_needed(choosing, syscall_table_find(choosing->compat, number));
+    return is_needed(chooser, syscall_table_find(chooser->native, number)) ||
+           is_needed(chooser, syscall_table_find(chooser->compat, number));
 }
 
-/* It may let more through than is wanted. NULL: everything. */
-static char *number_filter(const Choosing *choosing)
+/* A tracepoint filter for the needed calls, which may admit others too. NULL if it would be too
+ * long. */
+static char *number_filter(const EventChooser *chooser)
 {
     g_autoptr(GString) filter = g_string_new(NULL);
     g_string_printf(filter, "id >= %d", USUAL_SYSCALLS);
     for (u32 first = 0, end; first < USUAL_SYSCALLS; first = end + 1) {
-        for (end = first; end < USUAL_SYSCALLS && number_is_needed(choosing, end);)
+        for (end = first; end < USUAL_SYSCALLS && number_is_needed(chooser, end);)
             end++;
         if (end == first + 1)
             g_string_append_printf(filter, "||id==%u", first);
@@ -58,11 +59,11 @@ static char *number_filter(const Choosing *choosing)
     return filter->len <= LONGEST_FILTER ? g_strdup(filter->str) : NULL;
 }
 
-static bool any_needed_takes(const Choosing *choosing, Notation notation)
+static bool any_needed_takes(const EventChooser *chooser, ArgumentFormat format)
 {
     for (u32 number = 0; number < USUAL_SYSCALLS; number++) {
-        const Syscall *syscall = syscall_table_find(choosing->native, number);
-        if (is_needed(choosing, syscall) && syscall_takes(syscall, notation))
+        const Syscall *syscall = syscall_table_find(chooser->native, number);
+        if (is_needed(chooser, syscall) && syscall_takes(syscall, format))
             return true;
     }
     return false;
@@ -75,33 +76,33 @@ static bool has_string_field(int tracefs, const char *tracepoint)
 }
 
 /* From Linux 6.19, a call's own tracepoint copies its strings. */
-static bool select_string_tracepoints(const Choosing *choosing)
+static bool select_string_tracepoints(const EventChooser *chooser)
 {
     g_autoptr(GString) events = g_string_new(NULL);
     for (u32 number = 0; number < USUAL_SYSCALLS; number++) {
-        const Syscall *syscall = syscall_table_find(choosing->native, number);
-        if (!syscall_takes(syscall, AS_TEXT) || !is_needed(choosing, syscall))
+        const Syscall *syscall = syscall_table_find(chooser->native, number);
+        if (!syscall_takes(syscall, AS_TEXT) || !is_needed(chooser, syscall))
             continue;
         const char *name = str_equal(syscall->name, "umount2") ? "umount" : syscall->name;
         g_autofree char *names =
             g_strdup_printf("syscalls:sys_enter_%s|syscalls:sys_enter_new%s", name, name);
-        g_autofree char *found = tracefs_find_first(choosing->tracefs, names);
-        if (found && has_string_field(choosing->tracefs, found))
+        g_autofree char *found = tracefs_find_first(chooser->tracefs, names);
+        if (found && has_string_field(chooser->tracefs, found))
             g_string_append_printf(events, events->len ? ",%s" NO_STACK : "%s" NO_STACK, found);
     }
     if (events->len)
-        select_events(choosing, events->str, NULL);
+        select_events(chooser, events->str, NULL);
     return events->len;
 }
 
-/* getname_flags returns the kernel's copy of a path, and then where that was copied from. Its
- * callers may instead call what the compiler split off from it. */
-static bool select_path_probe(const Choosing *choosing)
+/* getname_flags returns a struct that starts with the kernel's copy of a path and the user's
+ * pointer. Its callers may instead call a part that the compiler split off. */
+static bool select_path_probe(const EventChooser *chooser)
 {
     static const char *const functions[] = {"getname_flags", "getname_flags.part.0", "getname"};
-    if (!probe_registry_check(choosing->tracefs, PROBE_KERNEL, NULL))
+    if (!probe_registry_check(chooser->tracefs, PROBE_KERNEL, NULL))
         return false;
-    Selection *selection = choosing->selection;
+    Selection *selection = chooser->selection;
     selection->probes = selection->probes ?: temporary_probes_new();
     g_autofree char *arguments =
         g_strdup_printf("pathname=+0(+0($retval)):string uptr=+%zu($retval)", sizeof(long));
@@ -116,7 +117,7 @@ static bool select_path_probe(const Choosing *choosing)
             event = g_strconcat(added, NO_STACK, NULL);
     }
     if (event)
-        select_events(choosing, event, NULL);
+        select_events(chooser, event, NULL);
     return event;
 }
 
@@ -128,14 +129,13 @@ bool syscall_events_select(Selection *selection, const SyscallEventOptions *opti
     auto_fd tracefs = tracefs_open(error);
     if (tracefs < 0)
         return false;
-    Choosing choosing = {selection, options, native, compat, tracefs};
-    choosing.follows_descriptors =
-        options->follows_descriptors && any_needed_takes(&choosing, AS_FD);
+    EventChooser chooser = {selection, options, native, compat, tracefs};
+    chooser.follows_descriptors = options->follows_descriptors && any_needed_takes(&chooser, AS_FD);
     g_autofree char *numbers =
-        syscall_filter_is_made(options->choice) ? number_filter(&choosing) : NULL;
-    select_events(&choosing, "raw_syscalls:sys_enter" NO_STACK ",raw_syscalls:sys_exit", numbers);
-    *has_strings = !options->wants_strings || !any_needed_takes(&choosing, AS_TEXT) ||
-                   select_string_tracepoints(&choosing) || select_path_probe(&choosing);
+        syscall_filter_is_made(options->calls) ? number_filter(&chooser) : NULL;
+    select_events(&chooser, "raw_syscalls:sys_enter" NO_STACK ",raw_syscalls:sys_exit", numbers);
+    *has_strings = !options->wants_strings || !any_needed_takes(&chooser, AS_TEXT) ||
+                   select_string_tracepoints(&chooser) || select_path_probe(&chooser);
     return true;
 }
 
@@ -144,10 +144,4 @@ u64 syscall_events_registers(void)
     return str_equal(host_machine(), "x86_64")
                ? BIT(CALL_CX) | BIT(CALL_SI) | BIT(CALL_DI) | BIT(CALL_IP)
                : 0;
-}
-
-bool syscall_event_brings_strings(const char *tracepoint)
-{
-    return g_str_has_prefix(tracepoint, "syscalls:sys_enter_") ||
-           strstr(tracepoint, ":vfs_getname");
 }

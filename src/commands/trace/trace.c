@@ -202,7 +202,7 @@ static bool run(Invocation *invocation, GError **error)
         is_done = (settle(invocation, &settings, error) || invocation_is_wrong(invocation)) &&
                   (settings.input.session.path ? read_recording : trace_live)(invocation, &settings,
                                                                               error);
-    /* A trace without a line replaces the earlier one too. */
+    /* Publish the file even if nothing was written, so that it replaces an earlier trace. */
     Terminal *terminal = &invocation->terminal;
     if (is_done && terminal->file.path && !terminal->write_error)
         is_done = output_file_publish(&terminal->file, error);

@@ -32,7 +32,7 @@ void trace_stacks_free(TraceStacks *stacks)
     g_free(stacks);
 }
 
-u32 trace_stacks_take(TraceStacks *stacks, Worker *worker, bool with_kernel)
+u32 trace_stacks_load(TraceStacks *stacks, Worker *worker, bool with_kernel)
 {
     stacks->first = 0;
     stacks->end = worker && attr_has_stacks(&worker->event->attr)

@@ -9,9 +9,9 @@ typedef struct TraceStacks TraceStacks;
 TraceStacks *trace_stacks_new(const Session *session, u64 most_frames);
 void trace_stacks_free(TraceStacks *stacks);
 
-/* Takes the stack of the sample in hand, if there is either, and returns how deep it is. */
-u32 trace_stacks_take(TraceStacks *stacks, Worker *worker, bool with_kernel);
-/* A line for each frame of that. */
+/* Loads the stack of the worker's sample, and returns its depth: 0 without a worker or a stack. */
+u32 trace_stacks_load(TraceStacks *stacks, Worker *worker, bool with_kernel);
+/* Writes a line for each frame of the loaded stack. */
 void trace_stacks_write(TraceStacks *stacks, GString *out);
 
 /* "minfault [function+0x1a] => file@0x1000 (d.)" */

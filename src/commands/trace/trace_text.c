@@ -83,7 +83,7 @@ static void begin_line(View *view, const Tracee *tracee, u64 time, i32 cpu, cons
         text_zero_padded(out, (u32)MAX(cpu, 0), 3);
         text_char(out, ']');
     }
-    if (call && call_is_whole(call)) {
+    if (call && call_is_complete(call)) {
         text_add(out, " (");
         text_milliseconds(out, time_between(call->start, call->end), DURATION_WIDTH);
         text_add(out, " ms): ");
@@ -108,14 +108,14 @@ static void end_line(View *view)
 
 static bool has_enough_frames(const View *view, Worker *worker, bool with_kernel)
 {
-    return trace_stacks_take(view->stacks, worker, with_kernel) >= view->layout->least_frames;
+    return trace_stacks_load(view->stacks, worker, with_kernel) >= view->layout->least_frames;
 }
 
 static bool is_notable(const TraceLayout *layout, const Call *call)
 {
     return (!layout->only_failures || call_errno(call)) &&
            (!layout->least_duration ||
-            (call_is_whole(call) &&
+            (call_is_complete(call) &&
              time_between(call->start, call->end) >= layout->least_duration));
 }
 
@@ -144,8 +144,9 @@ static void hear_call(void *context, Tracee *tracee, Worker *worker)
     end_line(view);
 }
 
-static void hear_event(void *context, Tracee *tracee, Happening happening, Worker *worker)
+static void hear_event(void *context, Tracee *tracee, const OtherEvent *event)
 {
+    Worker *worker = event->worker;
     View *view = context;
     const TraceLayout *layout = view->layout;
     const char *name = worker->event->name;
@@ -155,18 +156,18 @@ static void hear_event(void *context, Tracee *tracee, Happening happening, Worke
     view->is_on |= is_switch;
     const bool is_admitted = admits_thread(view, tracee) &&
                              (!is_switch || layout->shows_switches) &&
-                             ((happening == HAPPENS_RUNTIME && layout->summary.shows_runtime) ||
+                             ((event->kind == OTHER_RUNTIME && layout->summary.shows_runtime) ||
                               wants_event(view, worker->event));
     view->is_on &= !turns_off;
     if (is_admitted && layout->shows_summary)
-        call_summary_add_event(&view->summary, tracee, happening, worker);
+        call_summary_add_event(&view->summary, tracee, event);
     if (!is_admitted || !layout->shows_lines ||
-        (happening == HAPPENS_RUNTIME && layout->summary.shows_runtime) ||
+        (event->kind == OTHER_RUNTIME && layout->summary.shows_runtime) ||
         !has_enough_frames(view, worker, true))
         return;
     begin_line(view, tracee, worker->sample.time, worker->sample.cpu, NULL);
-    if (happening == HAPPENS_MINOR_FAULT || happening == HAPPENS_MAJOR_FAULT)
-        trace_fault_write(view->stacks, worker, happening == HAPPENS_MAJOR_FAULT, view->out);
+    if (event->kind == OTHER_MINOR_FAULT || event->kind == OTHER_MAJOR_FAULT)
+        trace_fault_write(view->stacks, worker, event->kind == OTHER_MAJOR_FAULT, view->out);
     else
         trace_event_write(worker, layout->uses_print_format, view->out);
     end_line(view);
@@ -221,7 +222,8 @@ bool trace_text_write(Session *session, const TracingOptions *options, const Tra
                  !layout->hides_calls && session_has_tracepoint(session, "raw_syscalls:sys_exit"),
                  !layout->switch_on};
     call_summary_init(&view.summary, layout->summarises_threads);
-    tracing_run(session, options, &(TraceListener){&view, hear_call, hear_event, hear_loss, flush});
+    tracing_run(session, options,
+                &(TracingHandlers){&view, hear_call, hear_event, hear_loss, flush});
     call_summary_finish(&view.summary);
     if (layout->shows_summary)
         call_summary_write(&view.summary, &layout->summary, record_stats_lost(&session->stats),

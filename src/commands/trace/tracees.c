@@ -14,7 +14,7 @@ static void process_release(void *process)
     g_rc_box_release_full(process, process_clear);
 }
 
-/* It takes over the descriptors. */
+/* Takes ownership of the process's descriptors. */
 static TracedProcess *start_process(Tracees *tracees, i32 pid, TracedProcess process)
 {
     TracedProcess *started = g_rc_box_dup(sizeof process, &process);
@@ -28,9 +28,9 @@ static TracedProcess *find_process(Tracees *tracees, i32 pid)
                ?: start_process(tracees, pid, (TracedProcess){fd_table_new()});
 }
 
-static void captured_text_clear(void *captured)
+static void captured_string_clear(void *captured)
 {
-    g_ref_string_release(((CapturedText *)captured)->text);
+    g_ref_string_release(((CapturedString *)captured)->text);
 }
 
 static void tracee_free(void *item)
@@ -62,20 +62,20 @@ void tracees_expect(Tracees *tracees, const GArray *pids)
     for (guint i = 0; pids && i < pids->len; i++) {
         const pid_t pid = g_array_index(pids, pid_t, i);
         start_process(tracees, pid,
-                      (TracedProcess){fd_table_of_process(pid, false), .is_doubtful = true});
+                      (TracedProcess){fd_table_of_process(pid, false), .needs_recheck = true});
     }
 }
 
-/* What is the same before and after the events came on was so when they did. */
-static void settle_descriptors(Tracees *tracees, TracedProcess *process, i32 pid)
+/* A descriptor that is the same before and after the events were enabled is taken as certain. */
+static void confirm_descriptors(Tracees *tracees, TracedProcess *process, i32 pid)
 {
     if (tracees->first_descriptors) {
         g_hash_table_unref(process->descriptors);
         process->descriptors = g_steal_pointer(&tracees->first_descriptors);
-    } else if (process->is_doubtful) {
+    } else if (process->needs_recheck) {
         g_autoptr(GHashTable) now = fd_table_of_process(pid, false);
         fd_table_keep_common(process->descriptors, now);
-        process->is_doubtful = false;
+        process->needs_recheck = false;
     }
 }
 
@@ -92,10 +92,10 @@ Tracee *tracees_find(Tracees *tracees, i32 pid, i32 tid)
     if (!tracee) {
         tracee = g_new(Tracee, 1);
         *tracee = (Tracee){pid, tid, .process = g_rc_box_acquire(find_process(tracees, pid)),
-                           .texts = ARRAY_OF(CapturedText)};
-        g_array_set_clear_func(tracee->texts, captured_text_clear);
+                           .texts = ARRAY_OF(CapturedString)};
+        g_array_set_clear_func(tracee->texts, captured_string_clear);
         g_hash_table_insert(tracees->threads, GINT_TO_POINTER(tid), tracee);
-        settle_descriptors(tracees, tracee->process, pid);
+        confirm_descriptors(tracees, tracee->process, pid);
     }
     return tracees->latest = tracee;
 }
@@ -114,14 +114,15 @@ static void apply_fork(Tracees *tracees, const TaskRecord *task)
     TracedProcess *parent = find_process(tracees, task->parent_pid);
     start_process(
         tracees, task->pid,
-        (TracedProcess){parent->is_doubtful ? fd_table_new() : fd_table_copy(parent->descriptors),
+        (TracedProcess){parent->needs_recheck ? fd_table_new() : fd_table_copy(parent->descriptors),
                         parent->is_compat});
 }
 
 static void apply_exit(Tracees *tracees, const TaskRecord *task)
 {
     forget_thread(tracees, task->tid);
-    /* Threads that go on have their own hold on it. They share no files with those they start. */
+    /* Threads that outlive the leader keep a reference to the process. Threads that they start get
+     * a new one, so the descriptors would no longer be shared: forget them. */
     if (task->pid == task->tid) {
         g_hash_table_remove_all(find_process(tracees, task->pid)->descriptors);
         g_hash_table_remove(tracees->processes, GINT_TO_POINTER(task->pid));
@@ -141,7 +142,7 @@ void tracees_apply(Tracees *tracees, const Record *record, bool is_64_bit_kernel
         apply_exit(tracees, &task);
     else if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC &&
              record_decode_comm(record, &comm))
-        fd_table_note_exec(find_process(tracees, comm.pid)->descriptors);
+        fd_table_apply_exec(find_process(tracees, comm.pid)->descriptors);
     else if (is_mapping && record_decode_mmap(record, &mmap) && str_equal(mmap.path, VDSO_NAME))
         find_process(tracees, mmap.pid)->is_compat = is_64_bit_kernel && mmap.start <= G_MAXUINT32;
 }
@@ -156,12 +157,12 @@ void tracees_forget_descriptors(Tracees *tracees)
     g_hash_table_foreach(tracees->processes, forget_descriptors, NULL);
 }
 
-void tracee_take_texts(Tracee *tracee)
+void tracee_attach_strings(Tracee *tracee)
 {
     Call *call = &tracee->call;
-    FOR_EACH(CapturedText, captured, tracee->texts) {
+    FOR_EACH(CapturedString, captured, tracee->texts) {
         for (u32 i = 0; i < call->syscall->parameter_count; i++) {
-            if (call->syscall->parameters[i].notation != AS_TEXT || call->texts[i] ||
+            if (call->syscall->parameters[i].format != AS_TEXT || call->texts[i] ||
                 !call->arguments[i] ||
                 (captured->address && captured->address != call->arguments[i]))
                 continue;

@@ -1,26 +1,32 @@
-/* Joins the two ends of each system call, and tells of calls and other events in time order. */
+/* Joins the entry and exit of each system call, and passes on calls and other events in time order.
+ */
 #pragma once
 
 #include "commands/trace/tracees.h"
 #include "engine/worker.h"
 
-typedef enum { HAPPENS_OTHER, HAPPENS_MINOR_FAULT, HAPPENS_MAJOR_FAULT, HAPPENS_RUNTIME } Happening;
+/* A sample that is not a part of a system call. */
+typedef struct {
+    enum { OTHER_PLAIN, OTHER_MINOR_FAULT, OTHER_MAJOR_FAULT, OTHER_RUNTIME } kind;
+    u64 runtime;    /* that sched_stat_runtime charges to the thread itself */
+    Worker *worker; /* holds the sample */
+} OtherEvent;
 
 typedef struct {
     void *context;
-    /* The worker has the sample of its end in hand, or is NULL if there is none. */
-    void (*hear_call)(void *context, Tracee *tracee, Worker *worker);
-    void (*hear_event)(void *context, Tracee *tracee, Happening happening, Worker *worker);
-    void (*hear_loss)(void *context, u64 count);
-    /* For after a run of those. False stops the pass. */
+    /* For the tracee's call. `worker` holds the sample of its exit, or is NULL if there is none. */
+    void (*on_call)(void *context, Tracee *tracee, Worker *worker);
+    void (*on_event)(void *context, Tracee *tracee, const OtherEvent *event);
+    void (*on_loss)(void *context, u64 count);
+    /* Called after each batch of records. Returning false stops the pass. */
     bool (*flush)(void *context);
-} TraceListener;
+} TracingHandlers;
 
 typedef struct {
     Tracees *tracees;
-    u32 own_events; /* so many come first, and are for showing whatever they are */
+    u32 own_events; /* the first so many events are the user's, and are passed on undecoded */
     bool names_descriptors;
     const GArray *hidden_pids; /* int, ascending; may be NULL */
 } TracingOptions;
 
-void tracing_run(Session *session, const TracingOptions *options, const TraceListener *listener);
+void tracing_run(Session *session, const TracingOptions *options, const TracingHandlers *handlers);

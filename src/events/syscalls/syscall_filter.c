@@ -8,14 +8,15 @@
 
 #include <fnmatch.h>
 
-/* For all the calls that take a path, or other text. */
+/* Whether the pattern stands for all the calls that take a path or other string. */
 static bool is_group(const char *pattern)
 {
     return str_equal(pattern, "file") || str_equal(pattern, "%file") ||
            str_equal(pattern, "string");
 }
 
-/* This machine's, and the usual ones of others, since a recording may be from anywhere. */
+/* The names of this machine's calls and the usual ones of other machines, since a recording may be
+ * from anywhere. */
 static GPtrArray *known_names(void)
 {
     GPtrArray *names = POINTERS_FREED_BY(g_free);
@@ -48,10 +49,10 @@ static bool check_event(const GPtrArray *names, const char *item, GError **error
     FOR_EACH_POINTER(char, name, names)
         suggestion_offer(&suggestion, name);
     g_autofree char *hint = suggestion_hint(&suggestion, "");
-    return fail(error, ERROR_INVALID, "'%s' is neither a system call nor an event%s", item, hint);
+    return fail(error, ERROR_NOT_FOUND, "'%s' is neither a system call nor an event%s", item, hint);
 }
 
-/* An event's terms, and a group's members, have commas between them too. */
+/* The length of a list's first item. Commas inside an event's terms or a group do not end it. */
 static size_t item_length(const char *text)
 {
     size_t length = 0;
@@ -63,7 +64,7 @@ static size_t item_length(const char *text)
     return length;
 }
 
-char *syscall_filter_add(SyscallFilter *choice, const char *list, GError **error)
+char *syscall_filter_add(SyscallFilter *filter, const char *list, GError **error)
 {
     g_autoptr(GPtrArray) names = known_names();
     g_autoptr(GString) rest = g_string_new(NULL);
@@ -73,7 +74,7 @@ char *syscall_filter_add(SyscallFilter *choice, const char *list, GError **error
         const char *item = whole + strspn(whole, "\\!");
         negates |= item != whole;
         if (names_a_call(names, item)) {
-            GPtrArray **patterns = negates ? &choice->unwanted : &choice->wanted;
+            GPtrArray **patterns = negates ? &filter->unwanted : &filter->wanted;
             *patterns = *patterns ?: POINTERS_FREED_BY(g_free);
             g_ptr_array_add(*patterns, g_strdup(item));
         } else if (*item) {
@@ -88,10 +89,10 @@ char *syscall_filter_add(SyscallFilter *choice, const char *list, GError **error
     return g_strdup(rest->str);
 }
 
-void syscall_filter_clear(SyscallFilter *choice)
+void syscall_filter_clear(SyscallFilter *filter)
 {
-    g_clear_pointer(&choice->wanted, g_ptr_array_unref);
-    g_clear_pointer(&choice->unwanted, g_ptr_array_unref);
+    g_clear_pointer(&filter->wanted, g_ptr_array_unref);
+    g_clear_pointer(&filter->unwanted, g_ptr_array_unref);
 }
 
 static bool matches_any(const GPtrArray *patterns, const Syscall *syscall)
@@ -103,8 +104,8 @@ static bool matches_any(const GPtrArray *patterns, const Syscall *syscall)
     return false;
 }
 
-bool syscall_filter_has(const SyscallFilter *choice, const Syscall *syscall)
+bool syscall_filter_has(const SyscallFilter *filter, const Syscall *syscall)
 {
-    return (!choice->wanted || matches_any(choice->wanted, syscall)) &&
-           !(choice->unwanted && matches_any(choice->unwanted, syscall));
+    return (!filter->wanted || matches_any(filter->wanted, syscall)) &&
+           !(filter->unwanted && matches_any(filter->unwanted, syscall));
 }

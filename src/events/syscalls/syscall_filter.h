@@ -1,4 +1,4 @@
-/* The system calls that trace's -e names. Zeroed, it has them all. */
+/* The system calls that trace's -e selects. A zeroed filter selects all. */
 #pragma once
 
 #include "events/syscalls/syscall_table.h"
@@ -7,14 +7,14 @@ typedef struct {
     GPtrArray *wanted, *unwanted; /* of shell patterns; either may be NULL */
 } SyscallFilter;
 
-/* Takes the calls from a list such as "open*,sched:*" or "!read,write", and returns the rest, which
- * may be empty. */
-char *syscall_filter_add(SyscallFilter *choice, const char *list, GError **error);
-void syscall_filter_clear(SyscallFilter *choice);
+/* Adds the calls in a list such as "open*,sched:*" or "!read,write". Returns the list's other
+ * events, which may be "". */
+char *syscall_filter_add(SyscallFilter *filter, const char *list, GError **error);
+void syscall_filter_clear(SyscallFilter *filter);
 
-bool syscall_filter_has(const SyscallFilter *choice, const Syscall *syscall);
+bool syscall_filter_has(const SyscallFilter *filter, const Syscall *syscall);
 
-static inline bool syscall_filter_is_made(const SyscallFilter *choice)
+static inline bool syscall_filter_is_made(const SyscallFilter *filter)
 {
-    return choice->wanted || choice->unwanted;
+    return filter->wanted || filter->unwanted;
 }

@@ -1,7 +1,6 @@
-/*
- * Each call's parameters, by the kernel's names for them. After a colon comes how to show one: a
- * Notation, or a set of syscall_values.c. The rest are addresses. An "=" is for the result.
- */
+/* Each call's parameters, by the kernel's names. After a colon comes how to show the value: an
+ * ArgumentFormat, or a set of constants in syscall_values.c. Other parameters are addresses. A
+ * final "=" means that the result is an address. */
 #include "events/syscalls/syscall_signature.h"
 
 static const char *const signatures[] = {

@@ -3,8 +3,8 @@
 
 #include "base/types.h"
 
-/* Its parameters, as in " fd:fd buf count:size"; NULL if they are unknown. */
+/* A call's parameters, as in " fd:fd buf count:size"; NULL if they are unknown. */
 const char *syscall_signature_text(const char *name);
 
-/* The name of each, then NULL. */
+/* The names of all calls that have a signature, then NULL. */
 GStrv syscall_signature_names(void);

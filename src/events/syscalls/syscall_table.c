@@ -9,9 +9,9 @@
 
 struct SyscallTable {
     const char *arch; /* as libseccomp names it */
-    u32 token;        /* 0 if it does not know it */
+    u32 token;        /* libseccomp's code for the architecture; 0 if unknown */
     typeof(seccomp_syscall_resolve_num_arch) *resolve;
-    Family family;
+    SyscallAbi abi;
     bool is_32_bit;
     InternTable *calls;
     Arena arena;
@@ -37,7 +37,7 @@ SyscallTable *syscall_table_new(const char *machine, bool is_compat)
         if (g_pattern_match_simple(machines[i].pattern, machine))
             arch = (is_compat ? machines[i].compat : NULL) ?: machines[i].native;
     SyscallTable *table = g_new(SyscallTable, 1);
-    *table = (SyscallTable){arch, .family = family_of(machine),
+    *table = (SyscallTable){arch, .abi = syscall_abi_of(machine),
                             .is_32_bit = !strstr(arch, "64") && !str_equal(arch, "s390x"),
                             .calls = intern_table_new(sizeof(Syscall))};
     void *library = library_load(SECCOMP_LIBRARY);
@@ -55,7 +55,7 @@ void syscall_table_free(SyscallTable *table)
     g_free(table);
 }
 
-/* Those that the library may be too old for. New calls have one number everywhere. */
+/* Names the calls that libseccomp may be too old for. New calls have one number everywhere. */
 static const char *recent_name(const SyscallTable *table, u32 number)
 {
     enum { FIRST = 451, X86_URETPROBE = 335 };
@@ -67,9 +67,8 @@ static const char *recent_name(const SyscallTable *table, u32 number)
         "open_tree_attr",    "file_getattr",      "file_setattr",     "listns"};
     if (str_equal(table->arch, "x86_64") && number - X86_URETPROBE < 2)
         return number == X86_URETPROBE ? "uretprobe" : "uprobe";
-    return table->family != FAMILY_OTHER && number - FIRST < G_N_ELEMENTS(names)
-               ? names[number - FIRST]
-               : NULL;
+    return table->abi != ABI_OTHER && number - FIRST < G_N_ELEMENTS(names) ? names[number - FIRST]
+                                                                           : NULL;
 }
 
 static const char *signature_of(const SyscallTable *table, const char *name)
@@ -96,16 +95,16 @@ static const char *signature_of(const SyscallTable *table, const char *name)
 
 static Parameter parameter_of(SyscallTable *table, const char *word)
 {
-    static const char *const notations[AS_WORDS] = {
+    static const char *const formats[AS_CONSTANTS] = {
         "", "fd", "text", "int", "uint", "long", "size", "wide", "hex", "octal", "status"};
     const size_t length = strcspn(word, ":");
     const char *kind = word + length + (word[length] != '\0');
     Parameter parameter = {arena_string(&table->arena, word, length)};
-    while (parameter.notation < AS_WORDS && !str_equal(kind, notations[parameter.notation]))
-        parameter.notation++;
-    if (parameter.notation == AS_WORDS &&
-        !(parameter.words = vocabulary_new(kind, table->family, &table->arena)))
-        parameter.notation = AS_HEX;
+    while (parameter.format < AS_CONSTANTS && !str_equal(kind, formats[parameter.format]))
+        parameter.format++;
+    if (parameter.format == AS_CONSTANTS &&
+        !(parameter.constants = constant_set_new(kind, table->abi, &table->arena)))
+        parameter.format = AS_HEX;
     return parameter;
 }
 
@@ -115,18 +114,19 @@ static void set_parameters(SyscallTable *table, Syscall *syscall)
                                                         "arg3", "arg4", "arg5"};
     const char *signature = signature_of(table, syscall->name);
     g_auto(GStrv) words = g_strsplit(signature ?: "", " ", -1);
-    bool is_in_step = signature;
-    for (char **word = words; *word && is_in_step; word++) {
+    bool matches_registers = signature;
+    for (char **word = words; *word && matches_registers; word++) {
         syscall->returns_address |= str_equal(*word, "=");
         if (!**word || syscall->returns_address)
             continue;
         const Parameter parameter = parameter_of(table, *word);
-        /* It then takes two registers, and on some machines a third is skipped. */
-        is_in_step = parameter.notation != AS_WIDE || !table->is_32_bit;
-        if (is_in_step)
+        /* A 64-bit value takes two 32-bit registers, and some machines skip a third. */
+        matches_registers = parameter.format != AS_WIDE || !table->is_32_bit;
+        if (matches_registers)
             syscall->parameters[syscall->parameter_count++] = parameter;
     }
-    for (; !is_in_step && syscall->parameter_count < MOST_ARGUMENTS; syscall->parameter_count++)
+    for (; !matches_registers && syscall->parameter_count < MOST_ARGUMENTS;
+         syscall->parameter_count++)
         syscall->parameters[syscall->parameter_count] =
             (Parameter){unnamed[syscall->parameter_count]};
 }
@@ -139,26 +139,26 @@ static bool is_among(const char *name, const char *list)
 
 static void describe(SyscallTable *table, u32 number, Syscall *syscall)
 {
-    static const char *const roles[] = {[ROLE_NONE] = "",
-                                        [ROLE_OPENS] = "open openat openat2 creat",
-                                        [ROLE_CLOSES] = "close",
-                                        [ROLE_CLOSES_RANGE] = "close_range",
-                                        [ROLE_COPIES] = "dup dup2 dup3",
-                                        [ROLE_FCNTL] = "fcntl fcntl64",
-                                        [ROLE_IOCTL] = "ioctl"};
+    static const char *const fd_effects[] = {[FD_EFFECT_NONE] = "",
+                                             [FD_EFFECT_OPEN] = "open openat openat2 creat",
+                                             [FD_EFFECT_CLOSE] = "close",
+                                             [FD_EFFECT_CLOSE_RANGE] = "close_range",
+                                             [FD_EFFECT_DUP] = "dup dup2 dup3",
+                                             [FD_EFFECT_FCNTL] = "fcntl fcntl64",
+                                             [FD_EFFECT_IOCTL] = "ioctl"};
     char *resolved =
         table->token && number <= G_MAXINT ? table->resolve(table->token, (int)number) : NULL;
     const char *known = resolved ?: recent_name(table, number);
     g_autofree char *name = known ? g_strdup(known) : g_strdup_printf("syscall_%d", (i32)number);
     *syscall = (Syscall){arena_string(&table->arena, name, strlen(name)),
-                         .family = table->family,
+                         .abi = table->abi,
                          .is_known = known,
                          .is_32_bit = table->is_32_bit,
                          .never_returns = is_among(name, "exit exit_group rt_sigreturn sigreturn"),
                          .executes = is_among(name, "execve execveat")};
     free(resolved);
-    for (Role role = 0; role < G_N_ELEMENTS(roles); role++)
-        syscall->role = is_among(name, roles[role]) ? role : syscall->role;
+    for (FdEffect fd_effect = 0; fd_effect < G_N_ELEMENTS(fd_effects); fd_effect++)
+        syscall->fd_effect = is_among(name, fd_effects[fd_effect]) ? fd_effect : syscall->fd_effect;
     set_parameters(table, syscall);
 }
 
@@ -170,10 +170,10 @@ const Syscall *syscall_table_find(SyscallTable *table, u32 number)
     return syscall;
 }
 
-bool syscall_takes(const Syscall *syscall, Notation notation)
+bool syscall_takes(const Syscall *syscall, ArgumentFormat format)
 {
     for (u32 i = 0; i < syscall->parameter_count; i++)
-        if (syscall->parameters[i].notation == notation)
+        if (syscall->parameters[i].format == format)
             return true;
     return false;
 }

@@ -17,38 +17,38 @@ typedef enum {
     AS_HEX,
     AS_OCTAL,
     AS_STATUS,
-    AS_WORDS,
-} Notation;
+    AS_CONSTANTS,
+} ArgumentFormat;
 
 typedef struct {
     const char *name;
-    Notation notation;
-    const Vocabulary *words;
+    ArgumentFormat format;
+    const ConstantSet *constants;
 } Parameter;
 
-/* What it does to the descriptors. */
+/* What a call does to the process's file descriptors. */
 typedef enum {
-    ROLE_NONE,
-    ROLE_OPENS,
-    ROLE_CLOSES,
-    ROLE_CLOSES_RANGE,
-    ROLE_COPIES,
-    ROLE_FCNTL,
-    ROLE_IOCTL
-} Role;
+    FD_EFFECT_NONE,
+    FD_EFFECT_OPEN,
+    FD_EFFECT_CLOSE,
+    FD_EFFECT_CLOSE_RANGE,
+    FD_EFFECT_DUP,
+    FD_EFFECT_FCNTL,
+    FD_EFFECT_IOCTL
+} FdEffect;
 
 typedef struct {
     const char *name; /* "syscall_N" if it is unknown */
     Parameter parameters[MOST_ARGUMENTS];
     u32 parameter_count;
-    Role role;
-    Family family;
+    FdEffect fd_effect;
+    SyscallAbi abi;
     bool is_known, is_32_bit, returns_address, never_returns, executes;
 } Syscall;
 
 typedef struct SyscallTable SyscallTable;
 
-/* `machine` is as uname names it. With `is_compat`, it is for its 32-bit programs. */
+/* `machine` is as uname names it. With `is_compat`, the table is for its 32-bit programs. */
 SyscallTable *syscall_table_new(const char *machine, bool is_compat);
 void syscall_table_free(SyscallTable *table);
 
@@ -58,6 +58,6 @@ const Syscall *syscall_table_find(SyscallTable *table, u32 number);
 /* Numbers above this are rare. */
 enum { USUAL_SYSCALLS = 512 };
 
-bool syscall_takes(const Syscall *syscall, Notation notation);
+bool syscall_takes(const Syscall *syscall, ArgumentFormat format);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SyscallTable, syscall_table_free)

@@ -4,7 +4,7 @@
 
 #include <errno.h>
 
-enum { USUAL = FAMILY_GENERIC | FAMILY_ARM | FAMILY_POWER, EVERY = USUAL | FAMILY_OTHER };
+enum { USUAL = ABI_GENERIC | ABI_ARM | ABI_POWER, EVERY = USUAL | ABI_OTHER };
 
 #define ALL_BITS 0xffffffff
 #define OPEN_FLAGS(varying)                                             \
@@ -17,11 +17,11 @@ enum { USUAL = FAMILY_GENERIC | FAMILY_ARM | FAMILY_POWER, EVERY = USUAL | FAMIL
     "STOP TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS"
 #define DESCRIPTOR_FLAGS "0x800=NONBLOCK 0x80000=CLOEXEC"
 
-/* The bits of the mask hold one of the choices, and the rest are flags. Unless it says otherwise, a
- * choice is one more than the last, from 0, and a flag twice the last, from 1. */
-static const struct Source {
+/* The bits of `mask` hold one of the choices, and the other bits are flags. Without a "VALUE=",
+ * choices count up from 0, and flags double from 1. */
+static const struct ConstantSource {
     const char *name;
-    unsigned families;
+    unsigned abis;
     u32 mask;
     const char *choices, *flags;
 } sources[] = {
@@ -54,7 +54,7 @@ static const struct Source {
      "WAIT WAKE FD REQUEUE CMP_REQUEUE WAKE_OP LOCK_PI UNLOCK_PI TRYLOCK_PI WAIT_BITSET "
      "WAKE_BITSET WAIT_REQUEUE_PI CMP_REQUEUE_PI LOCK_PI2",
      "0x80=PRIVATE_FLAG CLOCK_REALTIME"},
-    {"ioctl", FAMILY_GENERIC | FAMILY_ARM, ALL_BITS,
+    {"ioctl", ABI_GENERIC | ABI_ARM, ALL_BITS,
      "0x5401=TCGETS TCSETS TCSETSW TCSETSF 0x540b=TCFLSH 0x540e=TIOCSCTTY TIOCGPGRP TIOCSPGRP "
      "TIOCOUTQ TIOCSTI TIOCGWINSZ TIOCSWINSZ 0x541b=FIONREAD 0x5421=FIONBIO TIOCNOTTY "
      "0x5450=FIONCLEX FIOCLEX FIOASYNC 0x40049409=FICLONE 0x802c542a=TCGETS2"},
@@ -62,9 +62,9 @@ static const struct Source {
      "NORMAL RANDOM SEQUENTIAL WILLNEED DONTNEED 8=FREE REMOVE DONTFORK DOFORK MERGEABLE "
      "UNMERGEABLE HUGEPAGE NOHUGEPAGE DONTDUMP DODUMP WIPEONFORK KEEPONFORK COLD PAGEOUT "
      "POPULATE_READ POPULATE_WRITE DONTNEED_LOCKED COLLAPSE 102=GUARD_INSTALL GUARD_REMOVE"},
-    {"map", FAMILY_GENERIC | FAMILY_ARM, 0xf, "1=SHARED PRIVATE SHARED_VALIDATE 8=DROPPABLE",
+    {"map", ABI_GENERIC | ABI_ARM, 0xf, "1=SHARED PRIVATE SHARED_VALIDATE 8=DROPPABLE",
      MAP_FLAGS("32BIT 0x100=GROWSDOWN 0x800=DENYWRITE EXECUTABLE LOCKED NORESERVE")},
-    {"map", FAMILY_POWER, 0xf, "1=SHARED PRIVATE SHARED_VALIDATE 8=DROPPABLE",
+    {"map", ABI_POWER, 0xf, "1=SHARED PRIVATE SHARED_VALIDATE 8=DROPPABLE",
      MAP_FLAGS("NORESERVE LOCKED GROWSDOWN 0x800=DENYWRITE EXECUTABLE")},
     {"memfd", EVERY, 0, "", "CLOEXEC ALLOW_SEALING HUGETLB NOEXEC_SEAL EXEC"},
     {"message", EVERY, 0, "",
@@ -75,12 +75,10 @@ static const struct Source {
      "NODIRATIME BIND MOVE REC SILENT POSIXACL UNBINDABLE PRIVATE SLAVE SHARED RELATIME "
      "0x1000000=STRICTATIME LAZYTIME"},
     {"msync", USUAL, 0, "", "ASYNC INVALIDATE SYNC"},
-    {"open", FAMILY_GENERIC, 3, "RDONLY WRONLY RDWR",
+    {"open", ABI_GENERIC, 3, "RDONLY WRONLY RDWR",
      OPEN_FLAGS("DIRECT LARGEFILE DIRECTORY NOFOLLOW")},
-    {"open", FAMILY_ARM, 3, "RDONLY WRONLY RDWR",
-     OPEN_FLAGS("DIRECTORY NOFOLLOW DIRECT LARGEFILE")},
-    {"open", FAMILY_POWER, 3, "RDONLY WRONLY RDWR",
-     OPEN_FLAGS("DIRECTORY NOFOLLOW LARGEFILE DIRECT")},
+    {"open", ABI_ARM, 3, "RDONLY WRONLY RDWR", OPEN_FLAGS("DIRECTORY NOFOLLOW DIRECT LARGEFILE")},
+    {"open", ABI_POWER, 3, "RDONLY WRONLY RDWR", OPEN_FLAGS("DIRECTORY NOFOLLOW LARGEFILE DIRECT")},
     {"policy", EVERY, 0xff, "NORMAL FIFO RR BATCH 5=IDLE DEADLINE EXT", "0x40000000=RESET_ON_FORK"},
     {"prctl", EVERY, ALL_BITS,
      "1=SET_PDEATHSIG GET_PDEATHSIG GET_DUMPABLE SET_DUMPABLE 7=GET_KEEPCAPS SET_KEEPCAPS "
@@ -108,87 +106,88 @@ static const struct Source {
 typedef struct {
     u32 value;
     const char *name; /* NULL ends a list */
-} Word;
+} NamedConstant;
 
-struct Vocabulary {
+struct ConstantSet {
     u32 mask;
-    const Word *choices, *flags;
+    const NamedConstant *choices, *flags;
 };
 
-Family family_of(const char *machine)
+SyscallAbi syscall_abi_of(const char *machine)
 {
     static const struct {
         const char *pattern;
-        Family family;
-    } known[] = {{"x86_64", FAMILY_GENERIC},     {"i?86", FAMILY_GENERIC},
-                 {"riscv*", FAMILY_GENERIC},     {"s390*", FAMILY_GENERIC},
-                 {"loongarch*", FAMILY_GENERIC}, {"aarch64*", FAMILY_ARM},
-                 {"arm*", FAMILY_ARM},           {"ppc*", FAMILY_POWER}};
+        SyscallAbi abi;
+    } known[] = {{"x86_64", ABI_GENERIC}, {"i?86", ABI_GENERIC},       {"riscv*", ABI_GENERIC},
+                 {"s390*", ABI_GENERIC},  {"loongarch*", ABI_GENERIC}, {"aarch64*", ABI_ARM},
+                 {"arm*", ABI_ARM},       {"ppc*", ABI_POWER}};
     for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
         if (g_pattern_match_simple(known[i].pattern, machine))
-            return known[i].family;
-    return FAMILY_OTHER;
+            return known[i].abi;
+    return ABI_OTHER;
 }
 
-static const Word *words_of(const char *text, bool are_flags, Arena *arena)
+static const NamedConstant *parse_constants(const char *text, bool are_flags, Arena *arena)
 {
     g_auto(GStrv) items = g_strsplit(text ?: "", " ", -1);
-    Word *words = arena_new(arena, Word, g_strv_length(items) + 1);
+    NamedConstant *constants = arena_new(arena, NamedConstant, g_strv_length(items) + 1);
     u32 value = are_flags;
     for (size_t i = 0; items[i]; i++, value = are_flags ? 2 * value : value + 1) {
         const char *equals = strchr(items[i], '='), *name = equals ? equals + 1 : items[i];
         value = equals ? (u32)g_ascii_strtoull(items[i], NULL, 0) : value;
-        words[i] = (Word){value, arena_string(arena, name, strlen(name))};
+        constants[i] = (NamedConstant){value, arena_string(arena, name, strlen(name))};
     }
-    return words;
+    return constants;
 }
 
-const Vocabulary *vocabulary_new(const char *name, Family family, Arena *arena)
+const ConstantSet *constant_set_new(const char *name, SyscallAbi abi, Arena *arena)
 {
-    for (const struct Source *source = sources; source < sources + G_N_ELEMENTS(sources); source++)
-        if (source->families & family && str_equal(source->name, name))
+    for (const struct ConstantSource *source = sources; source < sources + G_N_ELEMENTS(sources);
+         source++)
+        if (source->abis & abi && str_equal(source->name, name))
             return arena_copy(arena,
-                              &(Vocabulary){source->mask, words_of(source->choices, false, arena),
-                                            words_of(source->flags, true, arena)},
-                              sizeof(Vocabulary));
+                              &(ConstantSet){source->mask,
+                                             parse_constants(source->choices, false, arena),
+                                             parse_constants(source->flags, true, arena)},
+                              sizeof(ConstantSet));
     return NULL;
 }
 
-bool vocabulary_names_zero(const Vocabulary *vocabulary)
+bool constant_set_names_zero(const ConstantSet *set)
 {
-    return vocabulary->choices->name && !vocabulary->choices->value;
+    return set->choices->name && !set->choices->value;
 }
 
-static void write_word(const char *word, size_t start, GString *out)
+static void write_name(const char *word, size_t start, GString *out)
 {
     if (out->len > start)
         text_char(out, '|');
     text_add(out, word);
 }
 
-void vocabulary_write(const Vocabulary *vocabulary, u32 value, GString *out)
+void constant_set_write(const ConstantSet *set, u32 value, GString *out)
 {
     const size_t start = out->len;
     /* With no mask, the one choice is the name for no flags. */
-    const u32 mask = vocabulary->mask ?: ALL_BITS;
-    for (const Word *choice = vocabulary->choices; choice->name && out->len == start; choice++) {
+    const u32 mask = set->mask ?: ALL_BITS;
+    for (const NamedConstant *choice = set->choices; choice->name && out->len == start; choice++) {
         if ((value & mask) == choice->value) {
             text_add(out, choice->name);
             value &= ~mask;
         }
     }
-    for (const Word *flag = vocabulary->flags; flag->name; flag++) {
+    for (const NamedConstant *flag = set->flags; flag->name; flag++) {
         if (value & flag->value)
-            write_word(flag->name, start, out);
+            write_name(flag->name, start, out);
         value &= ~flag->value;
     }
     if (value || out->len == start) {
-        write_word("0x", start, out);
+        write_name("0x", start, out);
         text_hex(out, value, 0);
     }
 }
 
-/* A process never sees these: the kernel starts the call again, or makes them EINTR. */
+/* The kernel's internal errnos, which it turns into a restart of the call or into EINTR. */
 static const char *restart_name(u32 number)
 {
     static const char *const names[] = {"ERESTARTSYS", "ERESTARTNOINTR", "ERESTARTNOHAND", NULL,
@@ -197,19 +196,21 @@ static const char *restart_name(u32 number)
     return number - FIRST < G_N_ELEMENTS(names) ? names[number - FIRST] : NULL;
 }
 
-static bool is_as_here(u32 number, Family family)
+static bool matches_host_errno(u32 number, SyscallAbi abi)
 {
-    return family != FAMILY_OTHER || number <= ERANGE;
+    return abi != ABI_OTHER || number <= ERANGE;
 }
 
-const char *errno_name(u32 number, Family family)
+const char *errno_name(u32 number, SyscallAbi abi)
 {
-    return restart_name(number) ?: is_as_here(number, family) ? strerrorname_np((int)number) : NULL;
+    return restart_name(number)
+               ?: matches_host_errno(number, abi) ? strerrorname_np((int)number)
+                                                  : NULL;
 }
 
-const char *errno_meaning(u32 number, Family family)
+const char *errno_description(u32 number, SyscallAbi abi)
 {
-    return restart_name(number)         ? "Interrupted by a signal"
-           : is_as_here(number, family) ? strerrordesc_np((int)number)
-                                        : NULL;
+    return restart_name(number)              ? "Interrupted by a signal"
+           : matches_host_errno(number, abi) ? strerrordesc_np((int)number)
+                                             : NULL;
 }

@@ -3,20 +3,20 @@
 
 #include "base/arena.h"
 
-/* Machines that agree on those values. On the others, they are shown as numbers. */
-typedef enum { FAMILY_GENERIC = 1, FAMILY_ARM = 2, FAMILY_POWER = 4, FAMILY_OTHER = 8 } Family;
+/* Machines whose constants have the same values. ABI_OTHER shows those that vary as numbers. */
+typedef enum { ABI_GENERIC = 1, ABI_ARM = 2, ABI_POWER = 4, ABI_OTHER = 8 } SyscallAbi;
 
-Family family_of(const char *machine);
+SyscallAbi syscall_abi_of(const char *machine);
 
-typedef struct Vocabulary Vocabulary;
+typedef struct ConstantSet ConstantSet;
 
-/* NULL if there is none of that name for the family. */
-const Vocabulary *vocabulary_new(const char *name, Family family, Arena *arena);
+/* The constants of one kind of argument, such as "open"; NULL if the ABI has no such set. */
+const ConstantSet *constant_set_new(const char *name, SyscallAbi abi, Arena *arena);
 
 /* "RDWR|CREAT". What has no name is in hexadecimal. */
-void vocabulary_write(const Vocabulary *vocabulary, u32 value, GString *out);
-bool vocabulary_names_zero(const Vocabulary *vocabulary);
+void constant_set_write(const ConstantSet *set, u32 value, GString *out);
+bool constant_set_names_zero(const ConstantSet *set);
 
 /* "ENOENT" and "No such file or directory"; NULL if unknown. */
-const char *errno_name(u32 number, Family family);
-const char *errno_meaning(u32 number, Family family);
+const char *errno_name(u32 number, SyscallAbi abi);
+const char *errno_description(u32 number, SyscallAbi abi);

@@ -58,7 +58,8 @@ struct TraceExpression {
 
 typedef const TraceExpression *Compile(const TraceCompiler *, const struct tep_print_arg *);
 
-static const TraceExpression *keep(const TraceCompiler *compiler, TraceExpression expression)
+static const TraceExpression *expression_new(const TraceCompiler *compiler,
+                                             TraceExpression expression)
 {
     return arena_copy(compiler->arena, &expression, sizeof expression);
 }
@@ -79,8 +80,8 @@ static const TraceExpression *compile_field(const TraceCompiler *compiler, const
     TraceField field = trace_field_from(parsed, compiler->swap);
     if (as_text ? !field.is_string : !trace_field_is_number(&field))
         return NULL;
-    return keep(compiler,
-                (TraceExpression){FIELD, !field.is_signed && field.size == 8, .field = field});
+    return expression_new(
+        compiler, (TraceExpression){FIELD, !field.is_signed && field.size == 8, .field = field});
 }
 
 static const TraceExpression *compile_choice(const TraceCompiler *compiler,
@@ -94,7 +95,8 @@ static const TraceExpression *compile_choice(const TraceCompiler *compiler,
         .left = compile(compiler, op->right->op.left),
         .right = compile(compiler, op->right->op.right),
     };
-    return choice.condition && choice.left && choice.right ? keep(compiler, choice) : NULL;
+    return choice.condition && choice.left && choice.right ? expression_new(compiler, choice)
+                                                           : NULL;
 }
 
 static const TraceExpression *compile_operator(const TraceCompiler *compiler,
@@ -107,9 +109,10 @@ static const TraceExpression *compile_operator(const TraceCompiler *compiler,
         const TraceExpression *right = trace_compile_number(compiler, op->right);
         if (!left || !right)
             return NULL;
-        return keep(compiler,
-                    (TraceExpression){operation, left->is_unsigned_long || right->is_unsigned_long,
-                                      .left = left, .right = right});
+        return expression_new(compiler,
+                              (TraceExpression){operation,
+                                                left->is_unsigned_long || right->is_unsigned_long,
+                                                .left = left, .right = right});
     }
     return compile_choice(compiler, op, trace_compile_number);
 }
@@ -138,7 +141,8 @@ static const TraceExpression *compile_cast(const TraceCompiler *compiler,
         TraceField type = {.size = types[i].size,
                            .is_signed = str_equal(cast->type, types[i].signed_name)};
         if (type.is_signed || str_equal(cast->type, types[i].unsigned_name))
-            return keep(compiler, (TraceExpression){CAST, !type.is_signed && type.size == 8,
+            return expression_new(compiler,
+                                  (TraceExpression){CAST, !type.is_signed && type.size == 8,
                                                     .left = operand, .field = type});
     }
     return NULL;
@@ -150,16 +154,17 @@ const TraceExpression *trace_compile_number(const TraceCompiler *compiler,
     TraceExpression constant = {.operation = CONSTANT};
     switch (argument ? argument->type : TEP_PRINT_FUNC) {
     case TEP_PRINT_NULL: /* the missing side of a unary operator */
-        return keep(compiler, constant);
+        return expression_new(compiler, constant);
     case TEP_PRINT_ATOM:
-        return parse_constant(argument->atom.atom, &constant.constant) ? keep(compiler, constant)
-                                                                       : NULL;
+        return parse_constant(argument->atom.atom, &constant.constant)
+                   ? expression_new(compiler, constant)
+                   : NULL;
     case TEP_PRINT_FIELD:
         return compile_field(compiler, argument->field.name, false);
     case TEP_PRINT_DYNAMIC_ARRAY_LEN:
-        return keep(compiler,
-                    (TraceExpression){LENGTH, .field = trace_field_from(argument->dynarray.field,
-                                                                        compiler->swap)});
+        return expression_new(
+            compiler, (TraceExpression){LENGTH, .field = trace_field_from(argument->dynarray.field,
+                                                                          compiler->swap)});
     case TEP_PRINT_TYPE:
         return compile_cast(compiler, &argument->typecast);
     case TEP_PRINT_OP:
@@ -183,7 +188,7 @@ static const TraceExpression *compile_names(const TraceCompiler *compiler,
         tail = &name->next;
     }
     expression.left = trace_compile_number(compiler, value);
-    return expression.left ? keep(compiler, expression) : NULL;
+    return expression.left ? expression_new(compiler, expression) : NULL;
 }
 
 const TraceExpression *trace_compile_text(const TraceCompiler *compiler,
@@ -191,7 +196,7 @@ const TraceExpression *trace_compile_text(const TraceCompiler *compiler,
 {
     switch (argument ? argument->type : TEP_PRINT_FUNC) {
     case TEP_PRINT_ATOM:
-        return keep(compiler, (TraceExpression){LITERAL, .text = argument->atom.atom});
+        return expression_new(compiler, (TraceExpression){LITERAL, .text = argument->atom.atom});
     case TEP_PRINT_FIELD:
         return compile_field(compiler, argument->field.name, true);
     case TEP_PRINT_STRING:

@@ -10,9 +10,9 @@ typedef struct {
     u32 offset, size;
     bool swap;
     bool is_signed, is_address, is_array, is_string;
-    bool is_text;                 /* a string of char, where one of u8 may as well be an address */
-    bool is_dynamic, is_relative; /* it holds the place and length of the real data */
-    u8 bits;                      /* of a signed number that has fewer than its size holds; or 0 */
+    bool is_text;                 /* an array of char; a string of u8 may be binary data */
+    bool is_dynamic, is_relative; /* the field holds the offset and length of its data */
+    u8 bits;                      /* of a signed bit-field; otherwise 0 */
 } TraceField;
 
 TraceField trace_field_from(const struct tep_format_field *parsed, bool swap);
@@ -23,11 +23,11 @@ static inline bool trace_field_is_number(const TraceField *field)
            (field->size == 1 || field->size == 2 || field->size == 4 || field->size == 8);
 }
 
-/* No bytes (NULL), or 0, if the field does not lie inside `raw`. */
+/* These return NULL data, or 0, if the field does not lie inside `raw`. */
 Bytes trace_field_bytes(const TraceField *field, Bytes raw);
 u64 trace_field_number(const TraceField *field, Bytes raw);
 /* A string's bytes, up to any NUL. They are untrusted. */
 Bytes trace_field_text(const TraceField *field, Bytes raw);
 
-/* Without the tracepoint's own formatting. */
+/* Prints the stored value, without the tracepoint's print format. */
 void trace_field_print(const TraceField *field, Bytes raw, GString *out);

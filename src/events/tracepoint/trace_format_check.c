@@ -11,7 +11,7 @@
 
 enum { MOST_CRASHES = 4, SECONDS_FOR_ALL = 5 };
 
-/* Writes a byte for each that it survives. */
+/* Runs in the child. Writes a byte to `out` for each format that it parses without crashing. */
 static G_NORETURN void parse_from(struct tep_handle *tep, const GArray *formats, guint first,
                                   int out)
 {
@@ -35,18 +35,18 @@ static G_NORETURN void parse_from(struct tep_handle *tep, const GArray *formats,
     _exit(0);
 }
 
-static void try_the_rest(struct tep_handle *tep, const GArray *formats, GArray *verdicts)
+static void check_remaining(struct tep_handle *tep, const GArray *formats, GArray *is_parsable)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return;
     const pid_t child = fork();
     if (child == 0)
-        parse_from(tep, formats, verdicts->len, ends[1]);
+        parse_from(tep, formats, is_parsable->len, ends[1]);
     close(ends[1]);
     bool some[256];
     for (ssize_t count; (count = TEMP_FAILURE_RETRY(read(ends[0], some, sizeof some))) > 0;)
-        g_array_append_vals(verdicts, some, (guint)count);
+        g_array_append_vals(is_parsable, some, (guint)count);
     close(ends[0]);
     if (child > 0)
         TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
@@ -54,11 +54,11 @@ static void try_the_rest(struct tep_handle *tep, const GArray *formats, GArray *
 
 GArray *trace_formats_check(struct tep_handle *tep, const TracingData *data)
 {
-    GArray *verdicts = ARRAY_OF(bool);
-    for (unsigned crashes = 0; crashes < MOST_CRASHES && verdicts->len < data->formats->len;
+    GArray *is_parsable = ARRAY_OF(bool);
+    for (unsigned crashes = 0; crashes < MOST_CRASHES && is_parsable->len < data->formats->len;
          crashes++) {
-        try_the_rest(tep, data->formats, verdicts);
-        g_array_append_val(verdicts, (bool){false});
+        check_remaining(tep, data->formats, is_parsable);
+        g_array_append_val(is_parsable, (bool){false});
     }
-    return g_array_set_size(verdicts, data->formats->len);
+    return g_array_set_size(is_parsable, data->formats->len);
 }

@@ -4,7 +4,7 @@
 
 typedef struct {
     const TraceExpression *value;
-    bool is_divisor; /* or else a count of things in the data */
+    bool is_divisor; /* otherwise it is a length or an index */
 } Guard;
 
 static bool add_guard(const TraceCompiler *compiler, const struct tep_print_arg *argument,

@@ -1,4 +1,5 @@
-/* Checks of the lengths, indexes and divisors in an event's data, which libtraceevent believes. */
+/* libtraceevent trusts the lengths, indexes and divisors in an event's data. Guards check them
+ * before it is called. */
 #pragma once
 
 #include "events/tracepoint/trace_expression.h"

@@ -17,7 +17,8 @@ static bool read_number(const char *part, const char *label, u32 *number)
     return is_read;
 }
 
-/* "int pid", "char comm[16]" or "__data_loc char[] path". Leaves the type in it. */
+/* Reads "int pid", "char comm[16]" or "__data_loc char[] path", and cuts `text` down to the type.
+ */
 static bool read_declaration(char *text, Arena *arena, TraceField *field)
 {
     const bool has_brackets = strchr(text, '[');

@@ -1,4 +1,5 @@
-/* The name and fields in a tracepoint's format. libtraceevent crashes on a damaged one. */
+/* Reads the name and fields of a tracepoint's format, without libtraceevent, which crashes on
+ * damaged formats. */
 #pragma once
 
 #include "base/arena.h"
@@ -9,5 +10,5 @@ typedef struct {
     GArray *common, *own; /* TraceField */
 } TraceLayout;
 
-/* Fills the two arrays. The names are in the arena. False if the text is not whole. */
+/* Fills the two arrays. The names are in the arena. False if the text is damaged or cut short. */
 bool trace_layout_read(Bytes format, bool swap, Arena *arena, TraceLayout *layout);

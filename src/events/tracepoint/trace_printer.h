@@ -1,7 +1,5 @@
-/*
- * A tracepoint's print format, compiled. libtraceevent prints on one thread at a microsecond an
- * event; this takes the usual formats off its hands.
- */
+/* A tracepoint's print format, compiled. libtraceevent prints on one thread, at a microsecond an
+ * event, so the usual formats are printed without it. */
 #pragma once
 
 #include "events/tracepoint/trace_expression.h"

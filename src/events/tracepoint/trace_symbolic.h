@@ -1,16 +1,16 @@
-/* The words that a tracepoint's format gives to a field's flags or values. */
+/* The names that __print_flags and __print_symbolic give to a field's values. */
 #pragma once
 
 #include "events/tracepoint/tracepoint.h"
 
-/* The strings are the format's own. A value may be a constant's name, in place of a number. */
+/* The strings belong to the format. A value may be a constant's name, in place of a number. */
 typedef struct {
     const char *value, *word;
 } TraceSymbol;
 
 typedef struct {
     const char *field;
-    const char *separator; /* NULL unless they are flags */
+    const char *separator; /* between flags; NULL for __print_symbolic */
     GArray *words;
 } TraceSymbolic;
 

@@ -22,9 +22,9 @@ struct TraceFormats {
     Arena arena;
     KernelNamer *namer;
     void *namer_context;
-    GArray *verdicts; /* of the trial; NULL if they need none */
+    GArray *is_parsable; /* bool, by format, from trace_formats_check; NULL if all are trusted */
 
-    pthread_mutex_t lock; /* over the rest, which is for libtraceevent */
+    pthread_mutex_t lock; /* guards the members below, which are libtraceevent's */
     struct tep_handle *tep;
     struct trace_seq text;
     u8 *padded_raw;
@@ -76,7 +76,7 @@ static void register_strings(struct tep_handle *tep, Bytes list)
         Bytes bytes = cursor_line(&text);
         g_autofree char *line = g_strndup((const char *)bytes.data, bytes.size);
         const char *quoted = strchr(line, '"');
-        if (quoted && strlen(quoted) > strlen("\"x\"")) /* it looks that far back from the end */
+        if (quoted && strlen(quoted) > strlen("\"x\"")) /* the library reads that far back */
             tep_register_print_string(tep, quoted, g_ascii_strtoull(line, NULL, 16));
     }
 }
@@ -114,7 +114,7 @@ TraceFormats *trace_formats_new(Bytes tracing_data, KernelNamer *namer, void *co
 void trace_formats_distrust(TraceFormats *formats)
 {
     if (formats->namer)
-        formats->verdicts = trace_formats_check(formats->tep, &formats->data);
+        formats->is_parsable = trace_formats_check(formats->tep, &formats->data);
 }
 
 void trace_formats_free(TraceFormats *formats)
@@ -127,7 +127,7 @@ void trace_formats_free(TraceFormats *formats)
     }
     intern_table_free(formats->slots);
     g_array_unref(formats->data.formats);
-    g_clear_pointer(&formats->verdicts, g_array_unref);
+    g_clear_pointer(&formats->is_parsable, g_array_unref);
     arena_clear(&formats->arena);
     trace_seq_destroy(&formats->text);
     tep_free(formats->tep);
@@ -165,7 +165,7 @@ static void parse(TraceFormats *formats, const TraceFormatText *source, Tracepoi
     tracepoint->name = g_strconcat(source->system, ":", layout.name, NULL);
     const ptrdiff_t index = source - (const TraceFormatText *)formats->data.formats->data;
     if (formats->namer && !signed_bits_are_in(layout.own) &&
-        (!formats->verdicts || g_array_index(formats->verdicts, bool, index)))
+        (!formats->is_parsable || g_array_index(formats->is_parsable, bool, index)))
         compile_printer(formats, source, tracepoint);
 }
 
@@ -194,11 +194,12 @@ static void print_with_library(const Tracepoint *tracepoint, Bytes raw, GString 
 {
     TraceFormats *formats = tracepoint->formats;
     LOCK_SCOPE(&formats->lock);
-    /* It trusts the 16-bit offsets and lengths in the data, so give them zeros to land on. */
+    /* The library trusts the 16-bit offsets and lengths in the data, so pad the data with zeros. */
     if (!formats->padded_raw)
         formats->padded_raw = g_malloc0(TRACE_DATA_SLACK);
     memcpy(formats->padded_raw, raw.data, raw.size);
-    /* It finds the format by the id that the data starts with, which some writers leave wrong. */
+    /* The library finds the format by the id that starts the data, which some writers leave wrong.
+     */
     u16 id = (u16)tracepoint->parsed->id;
     id = formats->data.big_endian ? GUINT16_TO_BE(id) : GUINT16_TO_LE(id);
     memcpy(formats->padded_raw, &id, sizeof id);
@@ -268,9 +269,9 @@ void tracepoint_print_field(const Tracepoint *tracepoint, const TraceField *fiel
 {
     g_autoptr(GString) whole = g_string_new(" ");
     g_autofree char *label = g_strconcat(" ", field->name, "=", NULL);
-    g_autofree u8 *harmless = without_equals_signs(tracepoint, raw);
+    g_autofree u8 *escaped = without_equals_signs(tracepoint, raw);
     if (!field->is_string)
-        tracepoint_print(tracepoint, (Bytes){harmless, raw.size}, whole);
+        tracepoint_print(tracepoint, (Bytes){escaped, raw.size}, whole);
     const char *found = strstr(whole->str, label);
     if (found)
         text_bytes(out, found + strlen(label), strcspn(found + strlen(label), " "));

@@ -21,7 +21,8 @@ typedef const char *KernelNamer(void *context, u64 address, u64 *start);
 
 /* `tracing_data` must outlive the result. Without a `namer`, no print format is read. */
 TraceFormats *trace_formats_new(Bytes tracing_data, KernelNamer *namer, void *context);
-/* For a file's, before any is asked for. One that cannot be parsed prints as plain fields. */
+/* Checks the print formats in a child process. Call it for formats from a file, before
+ * trace_formats_find. A format that fails prints as plain fields. */
 void trace_formats_distrust(TraceFormats *formats);
 void trace_formats_free(TraceFormats *formats);
 u32 trace_formats_page_size(const TraceFormats *formats);
@@ -29,10 +30,11 @@ u32 trace_formats_page_size(const TraceFormats *formats);
 /* NULL if the recording has no readable format for the id. For one thread at a time. */
 const Tracepoint *trace_formats_find(TraceFormats *formats, u64 id);
 
-/* The first of "a|b" that it has. If none, a field that reads as 0 or "", with no name. */
+/* The first of the fields "a|b" that the tracepoint has; if none, a field with no name that reads
+ * as 0 or "". An analysis uses trace_binding.h instead. */
 TraceField tracepoint_field(const Tracepoint *tracepoint, const char *names);
 
-/* Any thread may print. */
+/* Thread-safe. */
 void tracepoint_print(const Tracepoint *tracepoint, Bytes raw, GString *out);
 /* The field as the print format shows it after "name=", or else as it is stored. */
 void tracepoint_print_field(const Tracepoint *tracepoint, const TraceField *field, Bytes raw,

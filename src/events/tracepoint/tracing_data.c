@@ -49,7 +49,7 @@ static void pack_text(GByteArray *out, const char *text)
     pack_bytes(out, text, strlen(text) + 1);
 }
 
-/* Takes over `content`, which is NULL for a file that could not be read. */
+/* Frees `content`, which is NULL for a file that could not be read. */
 static void pack_file(GByteArray *out, GBytes *content, size_t length_size)
 {
     Bytes bytes = bytes_view(content);
@@ -88,6 +88,6 @@ GBytes *tracing_data_collect(const GPtrArray *specs, int tracefs)
     }
     pack_file(out, NULL, sizeof(u32)); /* kallsyms */
     pack_file(out, file_read_at(tracefs, "printk_formats"), sizeof(u32));
-    pack_file(out, NULL, sizeof(u64)); /* the names of processes, which are no business of ours */
+    pack_file(out, NULL, sizeof(u64)); /* saved_cmdlines, which would disclose other processes */
     return g_byte_array_free_to_bytes(out);
 }

@@ -3,7 +3,7 @@
 
 #include "base/types.h"
 
-/* libtraceevent parses by recursion. */
+/* libtraceevent parses by recursion, so a longer format could overflow the stack. */
 enum { LONGEST_FORMAT = 1 << 17 };
 
 typedef struct {
@@ -20,8 +20,8 @@ typedef struct {
     Bytes print_strings; /* the kernel's constant strings, by address */
 } TracingData;
 
-/* Reads as much as is whole. The caller frees `formats`. */
+/* Reads up to any damage. The caller frees `formats`. */
 void tracing_data_read(Bytes bytes, TracingData *data);
 
-/* For the tracepoints among some EventSpecs; NULL if there are none. */
+/* Builds the tracing data for the tracepoints among some EventSpecs; NULL if there are none. */
 GBytes *tracing_data_collect(const GPtrArray *specs, int tracefs);

@@ -1,20 +1,20 @@
 #include "profile/sched/cpu_history.h"
 
-static void add_stay(CpuHistory *history, const Task *task, TaskState state)
+static void add_slice(CpuHistory *history, const Task *task, TaskState state)
 {
-    const Turn *turn = &task->turn;
-    const Stay stay = {task,         turn->start, history->last, turn_delay(turn),
-                       turn->waking, state,       (u32)task->cpu};
-    if (!task_is_idle(task) && stay.start && stay.start <= stay.end)
-        g_array_append_val(history->stays, stay);
+    const TimeSlice *slice = &task->slice;
+    const Stay finished = {task,          slice->start, history->last, slice_delay(slice),
+                           slice->waking, state,        (u32)task->cpu};
+    if (!task_is_idle(task) && finished.start && finished.start <= finished.end)
+        g_array_append_val(history->slices, finished);
 }
 
-static void listen(void *context, const SchedEvent *event)
+static void handle_event(void *context, const SchedEvent *event)
 {
     CpuHistory *history = context;
     history->last = event->time;
     if (event->kind == SCHED_SWITCH)
-        add_stay(history, event->task, event->state);
+        add_slice(history, event->task, event->state);
 }
 
 const Visitor *cpu_history_init(CpuHistory *history, const Session *session, const Filter *filter)
@@ -22,9 +22,9 @@ const Visitor *cpu_history_init(CpuHistory *history, const Session *session, con
     *history = (CpuHistory){0};
     if (!sched_has_switches(session))
         return NULL;
-    history->stays = ARRAY_OF(Stay);
+    history->slices = ARRAY_OF(Stay);
     schedule_init(&history->schedule, session);
-    history->visitor = schedule_visitor(&history->schedule, filter, listen, history);
+    history->visitor = schedule_visitor(&history->schedule, filter, handle_event, history);
     return &history->visitor;
 }
 
@@ -35,24 +35,24 @@ static int compare_starts(const void *a, const void *b)
 
 const GArray *cpu_history_finish(CpuHistory *history)
 {
-    if (!history->stays)
+    if (!history->slices)
         return NULL;
     FOR_EACH(SchedCpu, cpu, history->schedule.cpus) {
         const Task *task = cpu->current;
-        if (task && schedule_follows(&history->schedule, task) &&
+        if (task && schedule_records_task(&history->schedule, task) &&
             filter_admits(history->schedule.filter, &(Sample){.pid = task->pid,
                                                               .tid = task->tid,
                                                               .cpu = task->cpu,
                                                               .time = history->last}) &&
             cpu == &g_array_index(history->schedule.cpus, SchedCpu, task->cpu))
-            add_stay(history, task, (TaskState){0});
+            add_slice(history, task, (TaskState){0});
     }
-    g_array_sort(history->stays, compare_starts);
-    return history->stays->len ? history->stays : NULL;
+    g_array_sort(history->slices, compare_starts);
+    return history->slices->len ? history->slices : NULL;
 }
 
 void cpu_history_clear(CpuHistory *history)
 {
-    g_clear_pointer(&history->stays, g_array_unref);
+    g_clear_pointer(&history->slices, g_array_unref);
     schedule_clear(&history->schedule);
 }

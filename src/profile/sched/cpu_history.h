@@ -4,27 +4,27 @@
 #include "engine/driver.h"
 #include "profile/sched/schedule.h"
 
-/* A task's time on a CPU. */
+/* A time slice that has ended. */
 typedef struct {
     const Task *task;
     u64 start, end;
     u64 delay; /* or UNKNOWN_LENGTH */
-    Waking waking;
-    TaskState leaves_as; /* empty if it was still there at the end */
+    SchedWakeup waking;
+    TaskState leaves_as; /* empty if the task was still running when the recording ended */
     u32 cpu;
 } Stay;
 
-/* It points into itself, and so must stay where it is. */
+/* Holds pointers into itself, so it must not be moved. */
 typedef struct {
     Schedule schedule;
     Visitor visitor;
-    GArray *stays; /* in order of their starts, once finished */
+    GArray *slices; /* in order of their starts, once finished */
     u64 last;
 } CpuHistory;
 
-/* Returns what is to see the recording as it is read; NULL if that has no switches. */
+/* Returns the visitor to run over the recording; NULL if the recording has no switches. */
 const Visitor *cpu_history_init(CpuHistory *history, const Session *session, const Filter *filter);
-/* NULL if there is nothing to show. */
+/* Returns the CpuSlices; NULL if there are none. */
 const GArray *cpu_history_finish(CpuHistory *history);
 void cpu_history_clear(CpuHistory *history);
 

@@ -3,16 +3,16 @@
 #include "base/text.h"
 #include "system/cpu_list.h"
 
-/* A waker can be quicker than the task that is going to sleep, but not by more than this. */
-#define EARLIEST_WAKING NS_PER_MS
+/* A wake-up can come just before its task has gone to sleep, but by no more than this. */
+#define EARLIEST_WAKEUP NS_PER_MS
 
 void schedule_init(Schedule *schedule, const Session *session)
 {
     *schedule = (Schedule){
-        session,
+        .session = session,
         .tasks = g_ptr_array_new(),
         .cpus = ARRAY_OF(SchedCpu),
-        .formats = sched_formats_new(session),
+        .bindings = ARRAY_OF(TraceBinding),
         .by_tid = intern_table_new(sizeof(Task *)),
         .by_sampled_tid = intern_table_new(sizeof(Task *)),
         .comms = intern_table_new(sizeof(char *)),
@@ -26,7 +26,7 @@ void schedule_clear(Schedule *schedule)
         return;
     g_ptr_array_unref(schedule->tasks);
     g_array_unref(schedule->cpus);
-    g_array_unref(schedule->formats);
+    g_array_unref(schedule->bindings);
     intern_table_free(schedule->by_tid);
     intern_table_free(schedule->by_sampled_tid);
     intern_table_free(schedule->comms);
@@ -44,10 +44,10 @@ static void rename_task(Schedule *schedule, Task *task, Bytes name)
     task->comm = *printable;
 }
 
-static Task *find_task(Schedule *schedule, const TaskFields *fields, const Sample *sample,
+static Task *find_task(Schedule *schedule, const TraceField *fields, const Sample *sample,
                        bool is_new)
 {
-    const i32 tid = (i32)trace_field_number(&fields->tid, sample->raw);
+    const i32 tid = (i32)trace_field_number(&fields[TASK_TID], sample->raw);
     Task **slot = tid ? intern(schedule->by_tid, &tid, sizeof tid)
                       : &g_array_index(schedule->cpus, SchedCpu, sample->cpu).idle;
     if (!*slot || (*slot)->has_exited || (is_new && tid)) {
@@ -56,15 +56,16 @@ static Task *find_task(Schedule *schedule, const TaskFields *fields, const Sampl
         rename_task(schedule, *slot, bytes_of_string(""));
         g_ptr_array_add(schedule->tasks, *slot);
     }
-    if (fields->comm.name)
-        rename_task(schedule, *slot, trace_field_text(&fields->comm, sample->raw));
-    if (fields->priority.name)
-        (*slot)->priority = (i32)trace_field_number(&fields->priority, sample->raw);
+    if (fields[TASK_COMM].name)
+        rename_task(schedule, *slot, trace_field_text(&fields[TASK_COMM], sample->raw));
+    if (fields[TASK_PRIORITY].name)
+        (*slot)->priority = (i32)trace_field_number(&fields[TASK_PRIORITY], sample->raw);
     return *slot;
 }
 
 /* A sample's ids are those of the recorder's PID namespace, and a tracepoint's the kernel's own. */
-static void learn_of_current(Schedule *schedule, Task *task, const Sample *sample, const char *comm)
+static void update_running_task(Schedule *schedule, Task *task, const Sample *sample,
+                                const char *comm)
 {
     if (task_is_idle(task))
         return;
@@ -77,58 +78,58 @@ static void learn_of_current(Schedule *schedule, Task *task, const Sample *sampl
                     bytes_of_string(model_raw_comm(schedule->session->model, comm)));
 }
 
-static void tell(const Schedule *schedule, const SchedEvent *event)
+static void emit(const Schedule *schedule, const SchedEvent *event)
 {
     if (filter_admits(schedule->filter, &event->worker->sample))
-        schedule->listener(schedule->context, event);
+        schedule->handler(schedule->context, event);
 }
 
-static void arrive(Schedule *schedule, Task *task, SchedEvent event)
+static void switch_in(Schedule *schedule, Task *task, SchedEvent event)
 {
     SchedCpu *cpu = &g_array_index(schedule->cpus, SchedCpu, event.cpu);
-    /* If either was running, then it left unseen. */
-    if (cpu->current && cpu->current->turn.start && cpu->current->cpu == (i32)event.cpu)
-        cpu->current->turn = (Turn){0};
-    if (task->turn.start)
-        task->turn = (Turn){0};
+    /* If this CPU's task or the new task still seems to be running, its switch-out was lost. */
+    if (cpu->current && cpu->current->slice.start && cpu->current->cpu == (i32)event.cpu)
+        cpu->current->slice = (TimeSlice){0};
+    if (task->slice.start)
+        task->slice = (TimeSlice){0};
 
-    Turn *turn = &task->turn;
-    if (!turn->ready_at && task->early_waking.time &&
-        time_between(task->early_waking.time, turn->left_at) < EARLIEST_WAKING) {
-        turn->waking = task->early_waking;
-        turn->ready_at = turn->left_at;
+    TimeSlice *slice = &task->slice;
+    if (!slice->ready_at && task->early_wakeup.time &&
+        time_between(task->early_wakeup.time, slice->previous_end) < EARLIEST_WAKEUP) {
+        slice->waking = task->early_wakeup;
+        slice->ready_at = slice->previous_end;
     }
-    turn->start = event.time;
-    turn->is_on_other_cpu = task->cpu >= 0 && task->cpu != (i32)event.cpu;
-    task->early_waking = (Waking){0};
+    slice->start = event.time;
+    slice->changed_cpu = task->cpu >= 0 && task->cpu != (i32)event.cpu;
+    task->early_wakeup = (SchedWakeup){0};
     task->cpu = (i32)event.cpu;
     cpu->current = task;
-    event.kind = SCHED_ARRIVAL;
+    event.kind = SCHED_SWITCH_IN;
     event.task = task;
-    tell(schedule, &event);
+    emit(schedule, &event);
 }
 
-static void leave(Schedule *schedule, Task *task, const SchedEvent *event)
+static void switch_out(Schedule *schedule, Task *task, const SchedEvent *event)
 {
     const Task *current = g_array_index(schedule->cpus, SchedCpu, event->cpu).current;
     if (current != task || task->cpu != (i32)event->cpu)
-        task->turn = (Turn){0};
+        task->slice = (TimeSlice){0};
     schedule->switches++;
-    schedule->gaps += current && !task->turn.start;
-    tell(schedule, event);
+    schedule->gaps += current && !task->slice.start;
+    emit(schedule, event);
     const bool is_ready = state_is_runnable(event->state) && !task_is_idle(task);
-    task->turn = (Turn){event->time, event->state, .ready_at = is_ready ? event->time : 0};
+    task->slice = (TimeSlice){event->time, event->state, .ready_at = is_ready ? event->time : 0};
     task->cpu = (i32)event->cpu;
     task->has_exited = strchr("XZx", event->state.letters[0]) && !task_is_idle(task);
 }
 
-static void wake(Task *task, Waking waking)
+static void wake(Task *task, SchedWakeup waking)
 {
-    if (task->turn.start) {
-        task->early_waking = waking;
-    } else if (!task->turn.ready_at) {
-        task->turn.waking = waking;
-        task->turn.ready_at = waking.time;
+    if (task->slice.start) {
+        task->early_wakeup = waking;
+    } else if (!task->slice.ready_at) {
+        task->slice.waking = waking;
+        task->slice.ready_at = waking.time;
     }
 }
 
@@ -143,61 +144,65 @@ static bool has_cpu(Schedule *schedule, const Sample *sample)
 static void add_sample(Schedule *schedule, Worker *worker)
 {
     const Sample *sample = &worker->sample;
-    const SchedFormat *format =
-        &g_array_index(schedule->formats, SchedFormat, worker->delivery->event->index);
+    const TraceBinding *binding =
+        &g_array_index(schedule->bindings, TraceBinding, worker->delivery->event->index);
     const Bytes raw = sample->raw;
-    if (!format->kind || !raw.size || !has_cpu(schedule, sample))
+    if (!binding->kind || !raw.size || !has_cpu(schedule, sample))
         return;
-    Task *other = find_task(schedule, &format->other, sample, false);
-    if (format->kind != SCHED_SWITCH)
-        learn_of_current(schedule, other, sample, worker->stacks.thread.comm);
-    Task *task = find_task(schedule, &format->task, sample, format->kind == SCHED_FORK);
-    SchedEvent event = {format->kind, sample->time, (u32)sample->cpu,
-                        task,         other,        .worker = worker};
+    Task *other = find_task(schedule, &binding->fields[SLOT_OTHER], sample, false);
+    if (binding->kind != SCHED_SWITCH)
+        update_running_task(schedule, other, sample, worker->stacks.thread.comm);
+    Task *task =
+        find_task(schedule, &binding->fields[SLOT_TASK], sample, binding->kind == SCHED_FORK);
+    SchedEvent event = {.kind = (SchedKind)binding->kind,
+                        .time = sample->time,
+                        .cpu = (u32)sample->cpu,
+                        .task = task,
+                        .other = other,
+                        .worker = worker};
 
-    if (format->kind == SCHED_SWITCH) {
-        learn_of_current(schedule, task, sample, NULL);
-        event.state = sched_state(format, raw, schedule->states);
-        leave(schedule, task, &event);
+    if (binding->kind == SCHED_SWITCH) {
+        update_running_task(schedule, task, sample, NULL);
+        event.state = sched_state(binding, raw, schedule->states);
+        switch_out(schedule, task, &event);
         event.other = task;
-        arrive(schedule, other, event);
+        switch_in(schedule, other, event);
         return;
     }
-    if (format->kind == SCHED_WAKEUP) {
-        event.is_in_interrupt = task_is_idle(other) || sched_is_in_interrupt(format, raw);
-        wake(task, (Waking){event.time, event.is_in_interrupt ? NULL : other, event.cpu});
-    } else if (format->kind == SCHED_MIGRATION) {
-        event.from = (i32)trace_field_number(&format->from, raw);
-        event.to = (i32)trace_field_number(&format->to, raw);
-        if (!task->turn.start && task->turn.ready_at)
-            task->turn.moved_at = event.time;
-    } else if (format->kind == SCHED_RUNTIME) {
-        event.runtime = trace_field_number(&format->runtime, raw);
+    if (binding->kind == SCHED_WAKEUP) {
+        event.is_in_interrupt = task_is_idle(other) || sched_is_in_interrupt(binding, raw);
+        wake(task, (SchedWakeup){event.time, event.is_in_interrupt ? NULL : other, event.cpu});
+    } else if (binding->kind == SCHED_MIGRATION) {
+        event.from = (i32)trace_binding_number(binding, SLOT_VALUE, raw);
+        event.to = (i32)trace_binding_number(binding, SLOT_DESTINATION, raw);
+        if (!task->slice.start && task->slice.ready_at)
+            task->slice.migrated_at = event.time;
+    } else if (binding->kind == SCHED_RUNTIME) {
+        event.runtime = trace_binding_number(binding, SLOT_VALUE, raw);
         schedule->has_runtimes = true;
     } else {
         task->parent = other->tid;
     }
-    tell(schedule, &event);
+    emit(schedule, &event);
 }
 
-/* From a PERF_RECORD_SWITCH, which tells of arrivals where only some threads are recorded. */
-static void add_arrival(Schedule *schedule, Worker *worker)
+/* Where only some threads are recorded, a switch-in shows only as a PERF_RECORD_SWITCH. */
+static void add_switch_in(Schedule *schedule, Worker *worker)
 {
     const Sample *trailer = &worker->sample;
     schedule->is_partial = true;
     Task **known = intern_find(schedule->by_sampled_tid, &trailer->tid, sizeof trailer->tid);
     /* A new thread has had no sample of its own yet. */
     known = known ?: intern_find(schedule->by_tid, &trailer->tid, sizeof trailer->tid);
-    if (known && !(*known)->has_exited && !(*known)->turn.start && has_cpu(schedule, trailer))
-        arrive(schedule, *known,
-               (SchedEvent){.time = trailer->time, .cpu = (u32)trailer->cpu, .worker = worker});
+    if (known && !(*known)->has_exited && !(*known)->slice.start && has_cpu(schedule, trailer))
+        switch_in(schedule, *known,
+                  (SchedEvent){.time = trailer->time, .cpu = (u32)trailer->cpu, .worker = worker});
 }
 
 static void prepare(void *context)
 {
-    Schedule *schedule = context;
-    g_array_unref(schedule->formats);
-    schedule->formats = sched_formats_new(schedule->session);
+    const Schedule *schedule = context;
+    sched_bind_events(schedule->session, schedule->bindings);
 }
 
 static void visit(void *schedule, Worker *worker)
@@ -206,14 +211,14 @@ static void visit(void *schedule, Worker *worker)
     if (record->type == PERF_RECORD_SAMPLE)
         add_sample(schedule, worker);
     else if (record->type == PERF_RECORD_SWITCH && !(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
-        add_arrival(schedule, worker);
+        add_switch_in(schedule, worker);
 }
 
-Visitor schedule_visitor(Schedule *schedule, const Filter *filter, SchedListener *listener,
+Visitor schedule_visitor(Schedule *schedule, const Filter *filter, SchedHandler *handler,
                          void *context)
 {
     schedule->filter = filter;
-    schedule->listener = listener;
+    schedule->handler = handler;
     schedule->context = context;
     return (Visitor){schedule,
                      visit,
@@ -224,14 +229,14 @@ Visitor schedule_visitor(Schedule *schedule, const Filter *filter, SchedListener
 }
 
 bool schedule_read(Schedule *schedule, Session *session, const Filter *filter,
-                   SchedListener *listener, void *context, GError **error)
+                   SchedHandler *handler, void *context, GError **error)
 {
     if (!sched_has_switches(session))
-        return fail(error, ERROR_INVALID,
+        return fail(error, ERROR_UNSUPPORTED,
                     "%s has no sched:sched_switch events with times and CPUs (make one with "
                     "'perch sched record')",
                     reader_path(session->reader));
-    const Visitor visitor = schedule_visitor(schedule, filter, listener, context);
+    const Visitor visitor = schedule_visitor(schedule, filter, handler, context);
     drive_ordered(session, &visitor);
     schedule->context = NULL;
     return true;

@@ -1,5 +1,5 @@
-/* Follows every task through running, waiting and sleeping. Every view of the scheduler listens to
- * this. A time of 0 is one that the recording does not tell. */
+/* Follows every task through running, waiting and sleeping, for all the views of the scheduler. A
+ * time of 0 is unknown. */
 #pragma once
 
 #include "engine/driver.h"
@@ -12,16 +12,16 @@ typedef struct {
     u64 time;
     const Task *task; /* NULL for an interrupt */
     u32 cpu;
-} Waking;
+} SchedWakeup;
 
-/* A stay on a CPU, and what led up to it. */
+/* An unbroken run of a task on a CPU, and the wait before it. */
 typedef struct {
-    u64 left_at; /* the end of the one before */
-    TaskState left_as;
-    Waking waking;
-    u64 ready_at, moved_at, start;
-    bool is_on_other_cpu;
-} Turn;
+    u64 previous_end; /* of the task's slice before this one */
+    TaskState previous_state;
+    SchedWakeup waking;
+    u64 ready_at, migrated_at, start;
+    bool changed_cpu;
+} TimeSlice;
 
 /* A thread. An id that is used again is a new Task, and each CPU has an idle one, with the id 0. */
 struct Task {
@@ -30,10 +30,10 @@ struct Task {
     i32 priority;
     const char *comm; /* safe to print, and one pointer for equal names */
     bool has_exited, was_sampled;
-    Turn turn; /* the present one, or else the next */
+    TimeSlice slice; /* the current slice, or the next if the task is not running */
 
-    i32 cpu; /* the last that it ran on, or -1 */
-    Waking early_waking;
+    i32 cpu; /* the CPU that it last ran on, or -1 */
+    SchedWakeup early_wakeup;
     Bytes raw_comm;
 };
 
@@ -42,28 +42,28 @@ typedef struct {
     u64 time;
     u32 cpu;
     const Task *task, *other;
-    TaskState state; /* in which a task leaves */
+    TaskState state; /* of a switch: the state that `task` is left in */
     u64 runtime;
     i32 from, to;
-    bool is_in_interrupt; /* so a wake-up is not the doing of `other` */
-    Worker *worker;       /* has the sample in hand */
+    bool is_in_interrupt; /* of a wake-up: `other` was interrupted, and is not the waker */
+    Worker *worker;       /* holds the event's sample */
 } SchedEvent;
 
-typedef void SchedListener(void *context, const SchedEvent *event);
+typedef void SchedHandler(void *context, const SchedEvent *event);
 
 typedef struct {
     const Session *session;
     GPtrArray *tasks; /* by number */
     GArray *cpus;     /* SchedCpu */
     u64 switches;
-    u64 gaps; /* switches away from a task that was not seen to arrive, though others were */
+    u64 gaps; /* switches away from a task whose switch-in is missing */
     bool has_runtimes;
     bool is_partial; /* only some threads were recorded */
 
     const Filter *filter;
-    SchedListener *listener;
+    SchedHandler *handler;
     void *context;
-    GArray *formats;
+    GArray *bindings; /* TraceBinding, by event */
     InternTable *by_tid, *by_sampled_tid, *comms, *states;
     Arena arena;
 } Schedule;
@@ -75,16 +75,16 @@ typedef struct {
 void schedule_init(Schedule *schedule, const Session *session);
 void schedule_clear(Schedule *schedule);
 
-/* Tells the listener of all that the filter admits. False if the recording has no switches. */
+/* Calls `handler` for each event that the filter admits. False if the recording has no switches. */
 bool schedule_read(Schedule *schedule, Session *session, const Filter *filter,
-                   SchedListener *listener, void *context, GError **error);
+                   SchedHandler *handler, void *context, GError **error);
 
-/* The same, for a pass that does more. */
-Visitor schedule_visitor(Schedule *schedule, const Filter *filter, SchedListener *listener,
+/* The visitor that schedule_read runs, for a pass that has other work too. */
+Visitor schedule_visitor(Schedule *schedule, const Filter *filter, SchedHandler *handler,
                          void *context);
 
-/* Others are seen only in passing, as they wake a recorded thread or take its place. */
-static inline bool schedule_follows(const Schedule *schedule, const Task *task)
+/* Tasks that were not recorded appear only when they wake a recorded task or take its CPU. */
+static inline bool schedule_records_task(const Schedule *schedule, const Task *task)
 {
     return !schedule->is_partial || task->was_sampled;
 }
@@ -101,15 +101,15 @@ static inline bool state_is_runnable(TaskState state)
 
 #define UNKNOWN_LENGTH UINT64_MAX
 
-static inline u64 length_between(u64 earlier, u64 later)
+static inline u64 known_duration(u64 earlier, u64 later)
 {
     return earlier && later ? time_between(earlier, later) : UNKNOWN_LENGTH;
 }
 
-/* How long the task was ready before it ran. */
-static inline u64 turn_delay(const Turn *turn)
+/* How long the task waited on the run queue before the slice. */
+static inline u64 slice_delay(const TimeSlice *slice)
 {
-    return length_between(turn->ready_at, turn->start);
+    return known_duration(slice->ready_at, slice->start);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Schedule, schedule_clear)
