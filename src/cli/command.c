@@ -1,9 +1,9 @@
 #include "cli/command.h"
 
 #include "base/error.h"
-#include "cli/examples.h"
+#include "cli/unmoved.h"
 
-/* perf's commands that perch lacks, and what comes nearest. */
+/* The commands of perf that perch lacks, and what to use instead. */
 static const struct {
     const char *name, *advice;
 } lacking[] = {
@@ -24,7 +24,7 @@ const char *command_word(const Command *command)
 
 const Command *command_find(const Command *const *list, const char *name, GError **error)
 {
-    const bool is_family = list != commands;
+    const bool is_family = strchr((*list)->name, ' ');
     const Command *found = NULL;
     unsigned count = 0;
     g_autoptr(GString) matches = g_string_new(NULL);
@@ -40,18 +40,18 @@ const Command *command_find(const Command *const *list, const char *name, GError
     if (count > 1)
         return fail_null(error, ERROR_INVALID, "'%s' could be %s", name, matches->str);
     if (!found && is_family)
-        return fail_null(error, ERROR_INVALID, "'%s' is not one of its subcommands", name);
+        return fail_null(error, ERROR_NOT_FOUND, "'%s' is not one of its subcommands", name);
     if (*name == '-')
         return fail_null(error, ERROR_INVALID,
                          "the option %s is not supported before a command (see 'perch help')",
                          name);
     for (size_t i = 0; !found && i < G_N_ELEMENTS(lacking); i++)
         if (str_equal(lacking[i].name, name))
-            return fail_null(error, ERROR_INVALID, "perf's command '%s' is not in perch (%s)", name,
-                             lacking[i].advice);
+            return fail_null(error, ERROR_UNSUPPORTED, "perf's command '%s' is not in perch (%s)",
+                             name, lacking[i].advice);
     return found
-               ?: fail_null(error, ERROR_INVALID, "'%s' is not a perch command (see 'perch help')",
-                            name);
+               ?: fail_null(error, ERROR_NOT_FOUND,
+                            "'%s' is not a perch command (see 'perch help')", name);
 }
 
 void command_write_list(const Command *const *list, GString *out)
@@ -72,10 +72,36 @@ void command_write_usage(const Command *command, GString *out)
                            command->operands ?: "");
 }
 
-void command_write_help(const Command *command, GString *out)
+const Example *command_examples(const Command *command)
+{
+    return command->examples ?: unmoved_examples(command);
+}
+
+/* Whether `words` start with all the words of `name`. */
+static bool starts_with_name(const char *words, const char *name)
+{
+    return g_str_has_prefix(words, name) && strchr(" ", words[strlen(name)]);
+}
+
+/* A subcommand's examples are among those of its top-level command. */
+static void write_examples(const Command *const *commands, const char *name, GString *out)
+{
+    while (!starts_with_name(name, (*commands)->name))
+        commands++;
+    const Example *examples = command_examples(*commands);
+    int width = 0;
+    for (const Example *each = examples; each && each->words; each++)
+        if (starts_with_name(each->words, name))
+            width = MAX(width, (int)strlen(each->words));
+    for (const Example *each = examples; each && each->words; each++)
+        if (starts_with_name(each->words, name))
+            g_string_append_printf(out, "  perch %-*s  # %s\n", width, each->words, each->purpose);
+}
+
+void command_write_help(const Command *const *commands, const Command *command, GString *out)
 {
     command_write_usage(command, g_string_append(out, "usage: "));
-    examples_write(command->name, g_string_append(out, "\n\n"));
+    write_examples(commands, command->name, g_string_append(out, "\n\n"));
     g_string_append_printf(out, "\n%s.\n%s", command->summary, has_options(command) ? "\n" : "");
     options_write_help(command->options, out);
     if (command->subcommands) {

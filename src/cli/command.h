@@ -1,6 +1,7 @@
-/* A subcommand: an option table, and what to do with the result. */
+/* What a command consists of, and the state of one run of it. */
 #pragma once
 
+#include "cli/config_key.h"
 #include "cli/options.h"
 #include "ui/terminal.h"
 
@@ -9,89 +10,106 @@
 
 enum { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_USAGE = 2 };
 
-/* What `kvm` asks of the command that it runs. */
+/* Which side of a virtual machine `kvm` wants from the command that it runs. */
 typedef struct {
     bool hides_host, hides_guests;
     const char *guest_kallsyms;
 } Sides;
 
-/* What every command is run with. */
+typedef struct Command Command;
+
+/* One run of a command. */
 typedef struct {
-    const struct Command *command;
-    char **command_line; /* all of perch's */
-    char **words;        /* from the command's name on; after parsing, those that are not options */
-    GPtrArray *given;    /* the long names of the options that were */
-    void *settings;      /* for a subcommand: its family's, with the options before its name */
-    const Sides *sides;  /* NULL unless `kvm` runs it */
-    const GPtrArray *preferences;    /* ConfigFiles */
-    const struct Command *preferred; /* the last that they were given to */
+    const Command *command;
+    const Command *const *commands; /* every top-level command, then NULL */
+    char **command_line;            /* perch's whole argv */
+    char **words;       /* from the command's name on; after parsing, only the operands */
+    GPtrArray *given;   /* the long names of the options that were given */
+    void *settings;     /* for a subcommand: its family's, from the options before its name */
+    const Sides *sides; /* NULL unless `kvm` runs the command */
+    const GPtrArray *preferences; /* ConfigFiles */
+    const Command *configured;    /* the last command that got its options from those files */
     Terminal terminal;
-    bool is_watching;           /* running programs, whose files are theirs to change */
-    char *_Atomic changed_file; /* says which of those did, while it was being read */
-    int status; /* for when `run` returns without an error, or with one and a status of its own */
+    bool is_watching;           /* it measures running programs, which may change their own files */
+    char *_Atomic changed_file; /* the message about the first such file that changed */
+    int status;                 /* the exit status; if 0, an error from `run` makes it 1 */
 } Invocation;
 
-typedef struct Command {
+/* A line of --help and of the manual page. */
+typedef struct {
+    const char *words; /* what follows "perch " */
+    const char *purpose;
+    bool in_overview; /* perch(1) shows it too */
+} Example;
+
+/* All that perch knows about a command. The arrays end with a zeroed element. */
+struct Command {
     const char *name;     /* a subcommand's starts with its family's, as in "sched map" */
     const char *operands; /* as the usage line shows them; NULL if it takes none */
     const char *summary;
     const Option *options;
-    bool runs_a_command;
+    bool runs_a_command; /* the first operand starts a workload, and ends the options */
     bool (*run)(Invocation *invocation, GError **error);
-    const struct Command *const *subcommands; /* if it is a family: each, then NULL */
-} Command;
+    const Command *const *subcommands; /* only a family has them */
 
-extern const Command command_record, command_report, command_top, command_annotate, command_script,
-    command_diff, command_data, command_stat, command_list, command_test, command_evlist,
-    command_buildid_list, command_buildid_cache, command_archive, command_inject, command_version,
-    command_help, command_probe, command_trace, command_sched, command_lock, command_kmem,
-    command_kvm, command_mem, command_c2c, command_config, command_check;
+    /* The rest is for top-level commands. */
+    const Example *examples;      /* its subcommands' too */
+    const ConfigKey *config_keys; /* the keys of ~/.perfconfig that stand for its options */
+    const char *aliases;          /* options that also select it, as in "--version -v" */
+    const char *verb;             /* an operand that starts no workload, as in `stat record` */
+    Completer *complete_operand;  /* NULL: the shell offers file names */
+    bool operands_are_commands;
+    bool ignores_config;      /* so that it works however broken ~/.perfconfig is */
+    bool reads_live_binaries; /* a binary that changes under it costs a warning, not the result */
+};
+
+extern const Command command_record, command_report, command_top, command_script, command_diff,
+    command_stat, command_buildid_list;
 
 /* --clobber, for each command that writes a file. */
 extern const Option clobber_options[];
 
-/* Every command, then NULL. */
-extern const Command *const commands[];
-
-/* By its name, or by a start of it that no other has. */
+/* Finds a command by its name, or by an unambiguous prefix. */
 const Command *command_find(const Command *const *list, const char *name, GError **error);
+const Example *command_examples(const Command *command);
+/* The last word of the command's name. */
+const char *command_word(const Command *command);
+/* Writes what follows "usage: ". */
+void command_write_usage(const Command *command, GString *out);
+void command_write_help(const Command *const *commands, const Command *command, GString *out);
+void command_write_list(const Command *const *list, GString *out);
 
-/* False if the command is to go no further: on an error, or after showing its help. */
+/* Returns false if the command must stop: on an error, or after showing its help. */
 bool invocation_parse(Invocation *invocation, void *settings, GError **error);
 
 /* Parses a family's own options, and runs the subcommand that comes next. */
 bool invocation_run_subcommand(Invocation *invocation, void *settings, GError **error);
 
-/* For a family whose options are all its subcommands': they may come before the name, too. */
+/* For a family with no options of its own: runs the subcommand with all the options, including
+ * those typed before its name. */
 bool invocation_hand_over(Invocation *invocation, GError **error);
 
-/* Whether any option in a list that has spaces between was given. */
+/* Whether any of the space-separated options was given. */
 bool invocation_has_any(const Invocation *invocation, const char *names);
 
-/* What --clobber asks for. */
+/* OUTPUT_CLOBBERS if --clobber was given. */
 OutputFlags invocation_output_flags(const Invocation *invocation);
 
 /* Publishes an output, unless an input changed while it was being read. */
 bool invocation_publish(const Invocation *invocation, OutputFile *file, GError **error);
 
-/* If the option `mode` was given, refuses those in such a list, or all but those. */
+/* If the option `mode` was given, the first refuses the options in `names`, and the second refuses
+ * all others. */
 bool invocation_excludes(Invocation *invocation, const char *mode, const char *names,
                          GError **error);
 bool invocation_allows_only(Invocation *invocation, const char *mode, const char *names,
                             GError **error);
 
-/* Marks the error as one of usage. It is false. */
+/* Marks the error as a usage error. Returns false. */
 bool invocation_is_wrong(Invocation *invocation);
-/* As fail, for such an error. */
+/* As `fail`, for a usage error. */
 #define fail_usage(invocation, error, ...) \
     (error_set(error, ERROR_INVALID, __VA_ARGS__), invocation_is_wrong(invocation))
 
-/* Refuses any words beyond so many. */
+/* Fails if there are more than `most` operands. */
 bool invocation_limit_operands(Invocation *invocation, guint most, GError **error);
-
-/* The last word of its name. */
-const char *command_word(const Command *command);
-/* What follows "usage: ". */
-void command_write_usage(const Command *command, GString *out);
-void command_write_help(const Command *command, GString *out);
-void command_write_list(const Command *const *list, GString *out);

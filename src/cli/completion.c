@@ -1,21 +1,20 @@
 #include "cli/completion.h"
 
 #include "base/text.h"
-#include "cli/command.h"
+#include "cli/unmoved.h"
 #include "events/listing.h"
 #include "fields/field.h"
 #include "fields/script_fields.h"
 
-#define EVENT_KINDS (~(BIT(LISTED_FORM) | METRIC_KINDS))
 #define METRIC_KINDS (BIT(LISTED_METRIC) | BIT(LISTED_METRIC_GROUP))
 
-typedef struct {
-    const char *word; /* all that has been typed of it */
-    const char *part; /* its end, which is being completed */
+struct Completion {
+    const char *word; /* all that has been typed of the last word */
+    const char *part; /* the end of `word` that is being completed */
     GString *out;
-} Offer;
+};
 
-static void offer(const Offer *to, const char *before, const char *name, const char *meaning)
+static void offer(const Completion *to, const char *before, const char *name, const char *meaning)
 {
     g_autofree char *whole = g_strconcat(before, name, NULL);
     if (!g_str_has_prefix(whole, to->part))
@@ -27,7 +26,8 @@ static void offer(const Offer *to, const char *before, const char *name, const c
     text_char(to->out, '\n');
 }
 
-static void offer_each(const Offer *to, char *names)
+/* Takes ownership of `names`, which are separated by ", ". */
+static void offer_each(const Completion *to, char *names)
 {
     g_auto(GStrv) each = g_strsplit(names, ", ", -1);
     for (char **name = each; *name; name++)
@@ -35,7 +35,7 @@ static void offer_each(const Offer *to, char *names)
     g_free(names);
 }
 
-static void offer_listed(const Offer *to, u64 kinds)
+static void offer_listed(const Completion *to, u64 kinds)
 {
     g_auto(EventSources) sources;
     event_sources_init(&sources);
@@ -47,34 +47,49 @@ static void offer_listed(const Offer *to, u64 kinds)
     }
 }
 
-static bool takes(const Command *command, const char *name)
+void complete_events(const Completion *to)
 {
-    g_autoptr(GArray) options = options_flatten(command->options);
-    FOR_EACH(Option, option, options)
-        if (g_strcmp0(option->name, name) == 0)
-            return true;
-    return false;
+    offer_listed(to, ~(BIT(LISTED_FORM) | METRIC_KINDS));
 }
 
-static void offer_values(Offer to, const Command *command, const Option *option)
+void complete_metrics(const Completion *to)
 {
-    const char *name = option->name ?: "";
+    offer_listed(to, METRIC_KINDS);
+}
+
+void complete_events_and_metrics(const Completion *to)
+{
+    offer_listed(to, ~BIT(LISTED_FORM));
+}
+
+void complete_sort_keys(const Completion *to)
+{
+    offer_each(to, field_names());
+}
+
+void complete_sample_fields(const Completion *to)
+{
+    offer_each(to, script_field_names());
+}
+
+void complete_stack_methods(const Completion *to)
+{
+    offer_each(to, g_strdup("live, fp, dwarf, lbr"));
+}
+
+/* Completes the last item of a list such as "cs,task-c", "{cpu-cl" or "+srcl". */
+static void offer_values(Completion to, const Command *command, const Option *option)
+{
     for (const char *at = to.part; *at; at++)
         if (strchr(",{", *at) || (at == to.part && strchr("+-", *at)))
             to.part = at + 1;
-    if (str_equal(name, "event") && takes(command, "filter"))
-        offer_listed(&to, EVENT_KINDS);
-    else if (str_equal(name, "metrics"))
-        offer_listed(&to, METRIC_KINDS);
-    else if (str_equal(name, "fields") && takes(command, "gen-script"))
-        offer_each(&to, script_field_names());
-    else if ((str_equal(name, "sort") || str_equal(name, "fields")) && takes(command, "percentage"))
-        offer_each(&to, field_names());
-    else if (str_equal(name, "call-graph") && takes(command, "freq"))
-        offer_each(&to, g_strdup("live, fp, dwarf, lbr"));
+    Completer *complete = option->complete ?: unmoved_completer(command, option);
+    if (complete)
+        complete(&to);
 }
 
-/* The option whose value follows this word, or its equals sign. In -ge, it is the last. */
+/* The option whose value follows this word or its equals sign. In a cluster such as -ge, that is
+ * the last letter. */
 static const Option *option_before_value(const GArray *options, const char *word)
 {
     const size_t size = strcspn(word, "=");
@@ -92,7 +107,7 @@ static const Option *option_before_value(const GArray *options, const char *word
     return NULL;
 }
 
-static void offer_options(const Offer *to, const GArray *options)
+static void offer_options(const Completion *to, const GArray *options)
 {
     FOR_EACH(Option, option, options) {
         if (option->name)
@@ -105,16 +120,18 @@ static void offer_options(const Offer *to, const GArray *options)
     offer(to, "--", "help", "show the examples and the options");
 }
 
-static void offer_commands(const Offer *to, const Command *const *list)
+static void offer_commands(const Completion *to, const Command *const *list)
 {
     for (; list && *list; list++)
         offer(to, "", command_word(*list), (*list)->summary);
 }
 
-static void complete_in(const Command *command, char *const *words, const Offer *to)
+static void complete_in(const Command *const *commands, const Command *command, char *const *words,
+                        const Completion *to)
 {
     g_autoptr(GArray) options = options_flatten(command->options);
-    const Command *const *subcommands = command == &command_help ? commands : command->subcommands;
+    const Command *const *subcommands =
+        command->operands_are_commands ? commands : command->subcommands;
     for (; words[1]; words++) {
         const Option *option = strchr(*words, '=') ? NULL : option_before_value(options, *words);
         if (option && !words[2])
@@ -122,33 +139,35 @@ static void complete_in(const Command *command, char *const *words, const Offer 
         const Command *subcommand =
             !option && subcommands ? command_find(subcommands, *words, NULL) : NULL;
         if (subcommand)
-            return complete_in(subcommand, words + 1, to);
+            return complete_in(commands, subcommand, words + 1, to);
         if (str_equal(*words, "--") ||
-            (**words != '-' && command->runs_a_command && !str_equal(*words, "record")))
+            (**words != '-' && command->runs_a_command &&
+             g_strcmp0(*words, command->verb ?: unmoved_verb(command)) != 0))
             return;
         words += option != NULL;
     }
     const char *equals = strchr(to->word, '=');
     const Option *option = equals ? option_before_value(options, to->word) : NULL;
     if (option)
-        offer_values((Offer){to->word, equals + 1, to->out}, command, option);
+        offer_values((Completion){.word = to->word, .part = equals + 1, .out = to->out}, command,
+                     option);
     else if (*to->word == '-')
         offer_options(to, options);
-    else if (command == &command_list)
-        offer_listed(to, EVENT_KINDS | METRIC_KINDS);
+    else if (command->complete_operand)
+        command->complete_operand(to);
     else
         offer_commands(to, subcommands);
 }
 
-void completion_write(char *const *words, GString *out)
+void completion_write(const Command *const *commands, char *const *words, GString *out)
 {
     const char *word = *words ? words[g_strv_length((char **)words) - 1] : "";
-    const Offer to = {word, word, out};
+    const Completion to = {.word = word, .part = word, .out = out};
     while (*words && words[1] && **words == '-')
         words += str_equal(*words, "--buildid-dir") && words[2] ? 2 : 1;
     const Command *command = *words && words[1] ? command_find(commands, *words, NULL) : NULL;
     if (command)
-        complete_in(command, words + 1, &to);
+        complete_in(commands, command, words + 1, &to);
     else if (!*words || !words[1])
         offer_commands(&to, commands);
 }

@@ -1,8 +1,8 @@
-/* What a shell may offer for the last of a command line's words. */
+/* Shell completion: the candidates for the last word of a command line. */
 #pragma once
 
-#include "base/types.h"
+#include "cli/command.h"
 
-/* `words` follow "perch". Each line is a whole word, and perhaps a tab and its meaning. There are
- * none where files' names are the best offer. */
-void completion_write(char *const *words, GString *out);
+/* `words` follow "perch". Writes a line for each candidate: the whole word, and perhaps a tab and
+ * its meaning. Writes nothing where the shell should offer file names. */
+void completion_write(const Command *const *commands, char *const *words, GString *out);

@@ -3,11 +3,11 @@
 
 #include "cli/preferences.h"
 
-/* It is false, as the command is to go no further. */
+/* Returns false, as the command must stop there. */
 static bool show_help(Invocation *invocation)
 {
     g_autoptr(GString) help = g_string_new(NULL);
-    command_write_help(invocation->command, help);
+    command_write_help(invocation->commands, invocation->command, help);
     terminal_write(&invocation->terminal, help);
     return false;
 }
@@ -15,9 +15,9 @@ static bool show_help(Invocation *invocation)
 bool invocation_parse(Invocation *invocation, void *settings, GError **error)
 {
     const Command *command = invocation->command;
-    if (invocation->preferred != command)
+    if (invocation->configured != command)
         preferences_apply(invocation, settings);
-    invocation->preferred = command;
+    invocation->configured = command;
     OptionsResult result =
         options_parse(command->options, settings, command->runs_a_command || command->subcommands,
                       &invocation->words, invocation->given, error);
@@ -28,8 +28,8 @@ bool invocation_parse(Invocation *invocation, void *settings, GError **error)
     return command->operands || invocation_limit_operands(invocation, 0, error);
 }
 
-/* `name` may be NULL. False, as an error of usage, if it is not one of the family's. */
-static bool turn_to_subcommand(Invocation *invocation, const char *name, GError **error)
+/* Fails with a usage error if `name` is NULL or names no subcommand. */
+static bool select_subcommand(Invocation *invocation, const char *name, GError **error)
 {
     const Command *chosen = name ? command_find(invocation->command->subcommands, name, error)
                                  : fail_null(error, ERROR_INVALID, "give a subcommand");
@@ -42,7 +42,7 @@ static bool turn_to_subcommand(Invocation *invocation, const char *name, GError 
 bool invocation_run_subcommand(Invocation *invocation, void *settings, GError **error)
 {
     if (!invocation_parse(invocation, settings, error) ||
-        !turn_to_subcommand(invocation, *invocation->words, error))
+        !select_subcommand(invocation, *invocation->words, error))
         return false;
     invocation->settings = settings;
     return invocation->command->run(invocation, error);
@@ -64,9 +64,9 @@ bool invocation_hand_over(Invocation *invocation, GError **error)
     if (!*name && (g_strv_contains((const char *const *)words, "-h") ||
                    g_strv_contains((const char *const *)words, "--help")))
         return show_help(invocation);
-    if (!turn_to_subcommand(invocation, *name, error))
+    if (!select_subcommand(invocation, *name, error))
         return false;
-    /* The words are also the command line that a recording keeps. */
+    /* Work on a copy, as `words` is also the command line that a recording stores. */
     g_autofree char **others = g_new0(char *, g_strv_length(words));
     for (char **other = others; *words; words++)
         if (words != name)
@@ -108,11 +108,11 @@ OutputFlags invocation_output_flags(const Invocation *invocation)
 bool invocation_publish(const Invocation *invocation, OutputFile *file, GError **error)
 {
     const char *change = invocation->terminal.changed_input;
-    return change ? fail(error, ERROR_INVALID, "%s", change) : output_file_publish(file, error);
+    return change ? fail(error, ERROR_DAMAGED, "%s", change) : output_file_publish(file, error);
 }
 
-static bool check_company(Invocation *invocation, const char *mode, const char *names,
-                          bool are_allowed, GError **error)
+static bool check_combination(Invocation *invocation, const char *mode, const char *names,
+                              bool are_allowed, GError **error)
 {
     if (!invocation_has_any(invocation, mode))
         return true;
@@ -126,11 +126,11 @@ static bool check_company(Invocation *invocation, const char *mode, const char *
 bool invocation_excludes(Invocation *invocation, const char *mode, const char *names,
                          GError **error)
 {
-    return check_company(invocation, mode, names, false, error);
+    return check_combination(invocation, mode, names, false, error);
 }
 
 bool invocation_allows_only(Invocation *invocation, const char *mode, const char *names,
                             GError **error)
 {
-    return check_company(invocation, mode, names, true, error);
+    return check_combination(invocation, mode, names, true, error);
 }

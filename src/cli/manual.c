@@ -1,12 +1,10 @@
 #include "cli/manual.h"
 
 #include "base/text.h"
-#include "cli/command.h"
-#include "cli/examples.h"
 
 #include <errno.h>
 
-/* A line of text, in which roff is to take nothing for an order. */
+/* Writes a line of text, escaped so that roff takes none of it for a request. */
 static void write_line(GString *out, const char *text)
 {
     text_add(out, strchr(".'", *text) ? "\\&" : "");
@@ -49,14 +47,12 @@ static void write_usage(GString *out, const Command *command)
     write_line(g_string_append(out, ".B\n"), usage->str);
 }
 
-static void write_examples(GString *out, const char *command)
+static void write_examples(GString *out, const Command *command, bool is_overview)
 {
-    g_autoptr(GString) lines = g_string_new(NULL);
-    examples_write(command, lines);
-    for (char *rest = lines->str, *line; *(line = strsep(&rest, "\n"));) {
-        char *purpose = strstr(line, " # ");
-        *purpose = '\0';
-        write_item(out, g_strstrip(line), purpose + strlen(" # "));
+    for (const Example *each = command_examples(command); each && each->words; each++) {
+        g_autofree char *line = g_strconcat("perch ", each->words, NULL);
+        if (!is_overview || each->in_overview)
+            write_item(out, line, each->purpose);
     }
 }
 
@@ -86,7 +82,7 @@ static void write_command(GString *out, const char *page, const Command *command
 {
     write_title(out, page, command->summary);
     write_usage(g_string_append(out, ".SH SYNOPSIS\n"), command);
-    write_examples(g_string_append(out, ".SH EXAMPLES\n"), command->name);
+    write_examples(g_string_append(out, ".SH EXAMPLES\n"), command, false);
     write_options(g_string_append(out, ".SH OPTIONS\n"), command);
     write_item(out, "-h, --help", "show the examples and the options");
     write_subcommands(out, command);
@@ -94,13 +90,13 @@ static void write_command(GString *out, const char *page, const Command *command
                   "the prefix that perch is installed in.\n");
 }
 
-static void write_overview(GString *out)
+static void write_overview(GString *out, const Command *const *commands)
 {
     write_title(out, "perch", "Profile and trace, with perf's commands and files");
     write_line(g_string_append(out, ".SH SYNOPSIS\n.B\n"), PERCH_USAGE);
     text_add(out, ".SH EXAMPLES\n");
-    write_examples(out, "record -g");
-    write_examples(out, "report");
+    for (const Command *const *each = commands; *each; each++)
+        write_examples(out, *each, true);
     text_add(out, ".SH COMMANDS\n");
     for (const Command *const *each = commands; *each; each++) {
         g_autofree char *page = g_strdup_printf("perch-%s(1)", (*each)->name);
@@ -116,7 +112,8 @@ static void write_overview(GString *out)
 static bool save(const char *folder, const char *page, GString *text, OutputFlags flags,
                  GError **error)
 {
-    static const OutputKind manual_page = {"a manual page", "\\.TH ", .is_public = true};
+    static const OutputKind manual_page = {
+        .name = "a manual page", .start = "\\.TH ", .is_public = true};
     g_autofree char *path = g_strdup_printf("%s/%s.1", folder, page);
     const bool is_saved =
         output_file_write(path, &manual_page, flags, bytes_of_string(text->str), error);
@@ -124,12 +121,13 @@ static bool save(const char *folder, const char *page, GString *text, OutputFlag
     return is_saved;
 }
 
-bool manual_write(const char *folder, OutputFlags flags, GError **error)
+bool manual_write(const Command *const *commands, const char *folder, OutputFlags flags,
+                  GError **error)
 {
     if (g_mkdir_with_parents(folder, 0777) != 0)
         return fail(error, error_kind(errno), "cannot make %s: %s", folder, g_strerror(errno));
     g_autoptr(GString) text = g_string_new(NULL);
-    write_overview(text);
+    write_overview(text, commands);
     bool is_saved = save(folder, "perch", text, flags, error);
     for (const Command *const *each = commands; is_saved && *each; each++) {
         g_autofree char *page = g_strconcat("perch-", (*each)->name, NULL);

@@ -1,7 +1,8 @@
 /* Manual pages, made from the commands' tables. */
 #pragma once
 
-#include "base/file/output_file.h"
+#include "cli/command.h"
 
 /* Writes perch.1, and perch-NAME.1 for each command. */
-bool manual_write(const char *folder, OutputFlags flags, GError **error);
+bool manual_write(const Command *const *commands, const char *folder, OutputFlags flags,
+                  GError **error);

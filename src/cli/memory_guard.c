@@ -12,13 +12,13 @@
 enum {
     MARGINS_IN_THE_ROOM = 10,
     LARGEST_MARGIN = 256 << 20,
-    /* More than the workers can fill together. */
+    /* Faster than all the workers together can fill memory. */
     BYTES_IN_A_MICROSECOND = 16 << 10,
     SHORTEST_MICROSECONDS = 500,
     LONGEST_MICROSECONDS = 250000,
 };
 
-/* The file has the pages that are mapped, resident, and of those from files. */
+/* statm starts with three page counts: mapped, resident, and resident from files. */
 static u64 own_memory(void)
 {
     g_autofree char *text = file_read_text(AT_FDCWD, "/proc/self/statm");
@@ -36,7 +36,7 @@ static void *guard(void *limits)
     priority_ask_for_prompt_wakeups();
     u64 room = memory_limits_room(limits);
     const u64 margin = MIN(room / MARGINS_IN_THE_ROOM, LARGEST_MARGIN);
-    /* If others have filled the group, perch's leaving would not help. */
+    /* If other processes filled the cgroup, ending perch would not help. */
     for (; room > margin || own_memory() <= margin; room = memory_limits_room(limits))
         g_usleep(CLAMP(room / BYTES_IN_A_MICROSECOND, SHORTEST_MICROSECONDS, LONGEST_MICROSECONDS));
     screen_abandon();

@@ -1,6 +1,7 @@
-/* Under a cgroup's limit no allocation fails. The kernel kills a process instead, without a word,
- * and it may pick another one of the group. */
+/* Under a cgroup's memory limit no allocation fails. Instead the kernel silently kills a process of
+ * the cgroup, which need not be perch. */
 #pragma once
 
-/* If there is such a limit, starts a thread that ends perch with a message just short of it. */
+/* If there is such a limit, starts a thread that ends perch with a message just before it is
+ * reached. */
 void memory_guard_start(void);

@@ -1,7 +1,6 @@
 program_sources += files(
   'command.c',
   'completion.c',
-  'examples.c',
   'invocation.c',
   'live_session.c',
   'manual.c',
@@ -9,6 +8,7 @@ program_sources += files(
   'options.c',
   'preferences.c',
   'result_file.c',
+  'unmoved.c',
   'shared_options/annotation_options.c',
   'shared_options/format_options.c',
   'shared_options/input.c',

@@ -10,7 +10,7 @@
 
 enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 32 };
 
-/* What a switch is given for --no-NAME. It is told from anything typed by its address. */
+/* The value that a switch gets for --no-NAME. Its address distinguishes it from a typed "no". */
 static const char negated[] = "no";
 
 bool option_flag(void *target, const char *value, G_GNUC_UNUSED GError **error)
@@ -92,7 +92,8 @@ bool option_without_effect(G_GNUC_UNUSED void *target, G_GNUC_UNUSED const char 
     return true;
 }
 
-/* A command that includes another's options can give their names and letters new meanings. */
+/* An earlier option hides a later one's name or letter, so a command can redefine options of a
+ * table that it includes. */
 static void add_unless_hidden(GArray *options, Option option)
 {
     FOR_EACH(Option, earlier, options) {

@@ -1,56 +1,15 @@
 #include "cli/preferences.h"
 
-#define VIEWS "report top annotate"
+#include "cli/unmoved.h"
+
 #define CACHE_VARIABLE "PERF_BUILDID_DIR"
 
-/* A key stands for an option. One with several meanings has a row for each. */
-static const struct {
-    const char *key, *commands;
-    const char *option; /* one that ends in = or a comma takes the value */
-    const char *value;  /* for any other, what the key must be */
-} meanings[] = {
-#define SWITCH(key, commands, option)          \
-    {key, commands, "--" option, "true"},      \
-    {                                          \
-        key, commands, "--no-" option, "false" \
-    }
-    SWITCH("report.children", "report", "children"),
-    /* --group would also join events that are in no group */
-    {"report.group", "report", NULL, "true"},
-    {"report.group", "report", "--no-group", "false"},
-    {"report.percent-limit", "report", "--percent-limit="},
-    {"report.sort_order", "report", "--sort="},
-    SWITCH("top.children", "top", "children"),
-    {"hist.percentage", "report top diff", "--percentage="},
-    {"call-graph.print-type", "report", "--call-graph="},
-    {"call-graph.order", "report", "--call-graph="},
-    {"call-graph.sort-key", "report", "--call-graph="},
-    {"call-graph.print-limit", "report", "--call-graph=0.5,"},
-    {"call-graph.threshold", "report", "--call-graph="},
-    {"annotate.objdump", VIEWS, "--objdump="},
-    {"annotate.disassembler_style", VIEWS, "--disassembler-style="},
-    {"annotate.hide_src_code", VIEWS, "--no-source", "true"},
-    {"annotate.hide_src_code", VIEWS, "--source", "false"},
-    SWITCH("annotate.demangle", "annotate", "demangle"),
-    SWITCH("annotate.show_nr_samples", "annotate", "show-nr-samples"),
-    SWITCH("annotate.show_total_period", "annotate", "show-total-period"),
-    {"tui.report", "report", "--stdio", "false"},
-    {"tui.report", "report", NULL, "true"},
-    {"tui.top", "top", "--stdio", "false"},
-    {"tui.top", "top", NULL, "true"},
-    {"tui.annotate", "annotate", "--stdio", "false"},
-    {"tui.annotate", "annotate", NULL, "true"},
-    SWITCH("stat.big-num", "stat", "big-num"),
-    {"diff.order", "diff", "--order="},
-    {"diff.compute", "diff", "--compute="},
-    /* These have code of their own. */
-    {"buildid.dir", ""},
-    {"record.build-id", ""},
-    {"call-graph.record-mode", ""},
-    {"call-graph.dump-size", ""},
+/* The keys that this file reads itself. Every other key is a ConfigKey of some command. */
+static const ConfigKey general_keys[] = {
+    {"buildid.dir"}, {"record.build-id"}, {"call-graph.record-mode"}, {"call-graph.dump-size"}, {0},
 };
 
-/* "true" or "false", for any way of saying so; or else the value itself. */
+/* Maps every spelling of a boolean to "true" or "false". Other values are returned as they are. */
 static const char *as_switch(const char *value)
 {
     static const char *const words[] = {"true", "false", "yes", "no", "on", "off", "1", "0"};
@@ -86,10 +45,10 @@ GPtrArray *preferences_read(ConfigScope scopes, bool *is_whole)
     g_autoptr(GPtrArray) paths = preferences_paths(scopes);
     *is_whole = true;
     FOR_EACH_POINTER(char, path, paths) {
-        g_autoptr(GError) trouble = NULL;
-        ConfigFile *file = config_file_read(path, &trouble);
+        g_autoptr(GError) error = NULL;
+        ConfigFile *file = config_file_read(path, &error);
         if (!file)
-            terminal_say("warning: %s, so its settings are ignored", trouble->message);
+            terminal_say("warning: %s, so its settings are ignored", error->message);
         else if (file->bad_line)
             terminal_say("warning: %s:%u: skipped what is neither a [section] nor a 'name = value' "
                          "within one",
@@ -111,12 +70,26 @@ const char *preference(const GPtrArray *files, const char *key)
     return value;
 }
 
-bool preference_is_used(const char *key)
+static const ConfigKey *keys_of(const Command *command)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(meanings); i++)
-        if (g_ascii_strcasecmp(meanings[i].key, key) == 0)
+    return command->config_keys ?: unmoved_config_keys(command);
+}
+
+static bool has_key(const ConfigKey *keys, const char *name)
+{
+    for (; keys && (keys->name || keys->include); keys++)
+        if (keys->include ? has_key(keys->include, name)
+                          : g_ascii_strcasecmp(keys->name, name) == 0)
             return true;
-    return g_str_has_prefix(key, "pager.");
+    return false;
+}
+
+bool preference_is_used(const Command *const *commands, const char *key)
+{
+    for (; *commands; commands++)
+        if (has_key(keys_of(*commands), key))
+            return true;
+    return has_key(general_keys, key) || g_str_has_prefix(key, "pager.");
 }
 
 void preferences_begin(Invocation *invocation)
@@ -133,41 +106,49 @@ void preferences_begin(Invocation *invocation)
         str_equal(as_switch(preference(invocation->preferences, key) ?: "true"), "false");
 }
 
-static void give_option(const Invocation *invocation, void *settings, const char *key,
-                        const char *option)
+static void apply_option(const Invocation *invocation, void *settings, const char *key,
+                         const char *option)
 {
-    /* Settings point into the words. */
+    /* The settings keep pointers into the words, so intern the option. */
     char *words[] = {(char *)key, (char *)g_intern_string(option), NULL}, **rest = words;
     g_autoptr(GPtrArray) given = g_ptr_array_new();
-    g_autoptr(GError) refusal = NULL;
-    if (options_parse(invocation->command->options, settings, false, &rest, given, &refusal) !=
+    g_autoptr(GError) error = NULL;
+    if (options_parse(invocation->command->options, settings, false, &rest, given, &error) !=
         OPTIONS_PARSED)
         terminal_say("warning: the setting %s is ignored: %s (see 'perch config -l')", key,
-                     refusal->message);
+                     error->message);
+}
+
+static void apply_key(const Invocation *invocation, void *settings, const ConfigKey *key)
+{
+    const char *value = preference(invocation->preferences, key->name);
+    if (!value)
+        return;
+    const bool is_on = str_equal(as_switch(value), "true");
+    if (!key->option && !is_on && !str_equal(as_switch(value), "false")) {
+        terminal_say(
+            "warning: the setting %s is ignored: it cannot be '%s' (see 'perch config -l')",
+            key->name, value);
+        return;
+    }
+    g_autofree char *option =
+        key->option ? g_strconcat(key->option, value, NULL) : g_strdup(is_on ? key->on : key->off);
+    if (option)
+        apply_option(invocation, settings, key->name, option);
+}
+
+static void apply_keys(const Invocation *invocation, void *settings, const ConfigKey *keys)
+{
+    for (; keys && (keys->name || keys->include); keys++)
+        if (keys->include)
+            apply_keys(invocation, settings, keys->include);
+        else
+            apply_key(invocation, settings, keys);
 }
 
 void preferences_apply(const Invocation *invocation, void *settings)
 {
-    bool is_understood = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(meanings); i++) {
-        const char *key = meanings[i].key, *value = preference(invocation->preferences, key);
-        if (!value || !word_is_among(invocation->command->name, meanings[i].commands))
-            continue;
-        if (!meanings[i].value || str_equal(meanings[i].value, as_switch(value))) {
-            g_autofree char *option =
-                g_strconcat(meanings[i].option, meanings[i].value ? "" : value, NULL);
-            if (option)
-                give_option(invocation, settings, key, option);
-            is_understood = true;
-        }
-        if (str_equal(meanings[i + 1].key, key))
-            continue;
-        if (!is_understood)
-            terminal_say(
-                "warning: the setting %s is ignored: it cannot be '%s' (see 'perch config -l')",
-                key, value);
-        is_understood = false;
-    }
+    apply_keys(invocation, settings, keys_of(invocation->command));
 }
 
 void preferences_choose_stacks(const Invocation *invocation, StackOptions *stacks)
@@ -180,13 +161,12 @@ void preferences_choose_stacks(const Invocation *invocation, StackOptions *stack
         str_equal(mode, "dwarf") ? preference(invocation->preferences, "call-graph.dump-size")
                                  : NULL,
         NULL);
-    g_autoptr(GError) refusal = NULL;
+    g_autoptr(GError) error = NULL;
     StackOptions preferred;
-    if (stack_options_parse(&preferred, text, &refusal))
+    if (stack_options_parse(&preferred, text, &error))
         *stacks = preferred;
     else
-        terminal_say("warning: the setting call-graph.record-mode is ignored: %s",
-                     refusal->message);
+        terminal_say("warning: the setting call-graph.record-mode is ignored: %s", error->message);
 }
 
 void preferences_fit_recording(const Invocation *invocation, RecordOptions *options)

@@ -1,4 +1,4 @@
-/* What the user's configuration asks of the commands. */
+/* Applies the user's configuration, from ~/.perfconfig and the like, to the commands. */
 #pragma once
 
 #include "cli/command.h"
@@ -7,20 +7,22 @@
 
 typedef enum { SCOPE_SYSTEM = 1, SCOPE_USER = 2 } ConfigScope;
 
-/* The files in those scopes, the winner last. For both scopes, PERF_CONFIG takes their place. */
+/* The files in those scopes; a later one overrides an earlier one. If both scopes are asked for,
+ * PERF_CONFIG replaces them. */
 GPtrArray *preferences_paths(ConfigScope scopes);
-/* Returns ConfigFiles. Sets `*is_whole` if nothing had to be skipped, and else warns. */
+/* Returns ConfigFiles. Warns of anything that it skips, and then clears `*is_whole`. */
 GPtrArray *preferences_read(ConfigScope scopes, bool *is_whole);
 
-/* NULL if it is not set. */
+/* The value of a key; NULL if it is not set. */
 const char *preference(const GPtrArray *files, const char *key);
-bool preference_is_used(const char *key);
+bool preference_is_used(const Command *const *commands, const char *key);
 
-/* Takes on those that hold for any command. */
+/* Applies the keys that hold for every command: buildid.dir and pager.*. */
 void preferences_begin(Invocation *invocation);
-/* Gives the command its preferred options, before those that were typed. */
+/* Parses the options that the command's ConfigKeys stand for. Typed options come later, and so win.
+ */
 void preferences_apply(const Invocation *invocation, void *settings);
-/* Settles what a bare -g means. */
+/* Applies call-graph.record-mode, which says what a bare -g means. */
 void preferences_choose_stacks(const Invocation *invocation, StackOptions *stacks);
-/* That, and what becomes of build ids, for every command that records. */
+/* For every command that records: applies call-graph.record-mode and record.build-id. */
 void preferences_fit_recording(const Invocation *invocation, RecordOptions *options);

@@ -6,8 +6,8 @@ bool result_file_open(ResultFile *result, Invocation *invocation, const char *pa
                       const OutputKind *kind, GError **error)
 {
     const bool is_file = path && !str_equal(path, "-");
-    *result =
-        (ResultFile){is_file ? &result->own : &invocation->terminal, .invocation = invocation};
+    *result = (ResultFile){.terminal = is_file ? &result->own : &invocation->terminal,
+                           .invocation = invocation};
     return !is_file ||
            terminal_redirect(&result->own, path, kind, invocation_output_flags(invocation), error);
 }

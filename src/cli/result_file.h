@@ -1,4 +1,4 @@
-/* The file that a command writes its result to. It takes its name only once it is whole. */
+/* The file that a command writes its result to. It gets its name only once it is complete. */
 #pragma once
 
 #include "cli/command.h"

@@ -1,9 +1,5 @@
-#include "cli/command.h"
-#include "commands/command_names.h"
+#include "commands/commands.h"
 
-#define DECLARE(name) extern const Command command_##name;
-#define ADDRESS(name) &command_##name,
+#define COMMAND_ADDRESS(name) &command_##name,
 
-FOR_EACH_COMMAND(DECLARE)
-
-const Command *const commands[] = {FOR_EACH_COMMAND(ADDRESS) NULL};
+const Command *const commands[] = {FOR_EACH_COMMAND(COMMAND_ADDRESS) NULL};

@@ -1,17 +1,19 @@
 #include "base/file/untrusted_file.h"
 #include "cli/preferences.h"
+#include "commands/commands.h"
 
 #include <jansson.h>
 #include <stdatomic.h>
 
-static const char *command_name(const char *word)
+static const Command *find_command(const char *word, GError **error)
 {
-    if (!word || word_asks_for_help(word) || str_equal(word, "--list-cmds"))
-        return "help";
-    return word_is_among(word, "--version -v -vv") ? "version" : word;
+    for (const Command *const *each = commands; *each; each++)
+        if ((*each)->aliases && word_is_among(word, (*each)->aliases))
+            return *each;
+    return command_find(commands, word, error);
 }
 
-/* Those that come before the command's name. */
+/* Parses the options that come before the command's name. */
 static void take_options(Invocation *invocation)
 {
     for (const char *word; (word = *invocation->words); invocation->words++) {
@@ -36,17 +38,19 @@ static void exit_if_out_of_memory(const char *domain, GLogLevelFlags level, cons
     g_log_default_handler(domain, level, message, context);
 }
 
-/* A file of a program that is being watched costs only its own names. And `record` holds a binary
- * long after it has read it, so a mere change to one does no harm there. */
+/* When a running program's file changes, only that file's symbols are lost, so warn and go on.
+ * `record` keeps a binary mapped long after reading it, so it ignores a change that caused no
+ * fault. */
 static void note_changed_input(G_GNUC_UNUSED const char *domain, GLogLevelFlags level,
                                const char *message, void *context)
 {
     Invocation *invocation = context;
-    const bool is_top = invocation->command == &command_top;
+    const bool is_live =
+        invocation->command->reads_live_binaries || invocation->command == &command_top;
     if (level & G_LOG_LEVEL_INFO && invocation->is_watching && !invocation->terminal.is_live)
         return;
-    char *_Atomic *first = invocation->is_watching || is_top ? &invocation->changed_file
-                                                             : &invocation->terminal.changed_input;
+    char *_Atomic *first = invocation->is_watching || is_live ? &invocation->changed_file
+                                                              : &invocation->terminal.changed_input;
     char *none = NULL, *copy = g_strdup(message);
     if (!atomic_compare_exchange_strong(first, &none, copy))
         g_free(copy);
@@ -55,32 +59,33 @@ static void note_changed_input(G_GNUC_UNUSED const char *domain, GLogLevelFlags 
 int main(G_GNUC_UNUSED int argc, char **argv)
 {
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, exit_if_out_of_memory, NULL);
-    json_set_alloc_funcs(g_malloc, g_free); /* or it would leave out what it has no room for */
+    json_set_alloc_funcs(g_malloc,
+                         g_free); /* or jansson would silently drop what it cannot allocate */
     /* Parsing reorders the words, and a recording keeps them as they were typed. */
     g_auto(GStrv) command_line = g_strdupv(argv);
     g_autoptr(GPtrArray) given = g_ptr_array_new();
-    Invocation invocation = {
-        .command_line = command_line, .given = given, .words = argv[0] ? argv + 1 : argv};
+    Invocation invocation = {.commands = commands,
+                             .command_line = command_line,
+                             .given = given,
+                             .words = argv[0] ? argv + 1 : argv};
     take_options(&invocation);
     g_log_set_handler(CHANGED_FILE_LOG, G_LOG_LEVEL_MESSAGE | G_LOG_LEVEL_INFO, note_changed_input,
                       &invocation);
     file_survive_truncation();
 
     g_autoptr(GError) error = NULL;
-    invocation.command = command_find(commands, command_name(*invocation.words), &error);
+    char help[] = "--help", *only_help[] = {help, NULL};
+    if (!*invocation.words)
+        invocation.words = only_help;
+    invocation.command = find_command(*invocation.words, &error);
     if (!invocation.command) {
         terminal_say("%s", error->message);
         return STATUS_USAGE;
     }
-    char help[] = "help", *only_help[] = {help, *invocation.words, NULL};
-    if (!*invocation.words || str_equal(*invocation.words, "--list-cmds"))
-        invocation.words = only_help;
 
     bool is_whole;
-    const bool has_preferences =
-        invocation.command != &command_config && invocation.command != &command_help;
-    g_autoptr(GPtrArray) preferences =
-        preferences_read(has_preferences ? SCOPE_SYSTEM | SCOPE_USER : 0, &is_whole);
+    g_autoptr(GPtrArray) preferences = preferences_read(
+        invocation.command->ignores_config ? 0 : SCOPE_SYSTEM | SCOPE_USER, &is_whole);
     invocation.preferences = preferences;
     preferences_begin(&invocation);
 
@@ -93,7 +98,7 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     g_autofree char *change = invocation.terminal.changed_input;
     if (change) {
         g_clear_error(&error);
-        error_set(&error, ERROR_INVALID, "%s, so the result cannot be trusted (run it again)",
+        error_set(&error, ERROR_DAMAGED, "%s, so the result cannot be trusted (run it again)",
                   change);
     }
     g_autofree char *see_help = g_strdup_printf(" (see 'perch help %s')", invocation.command->name);

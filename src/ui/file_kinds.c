@@ -42,9 +42,3 @@ const OutputKind kind_lock_rows = {
     "an output of perch lock",
     LOCK_TABLE "|(.{20,} )?(?=[ \\d]{10}[ \\n]|[ \\d.]{9} [num]?[smh]) +\\d"
                "|\\d+(?<separator>[^\\w\\n]+ )(\\d+\\k<separator>)*\\S+\\k<separator>"};
-
-const OutputKind kind_event_list = {
-    "an output of perch list",
-    "  \\S.{49,} \\[(.* event|Metric)|\\[(\\]\\n\\z|\\n  \\{\\n    \"(EventName|Metric))"
-    "|(\\S++ )*+\\n\\z|([\\w:./-]++ ){1000}",
-    .is_public = true};

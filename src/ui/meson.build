@@ -28,7 +28,6 @@ program_sources += files(
   'recording/attr_text.c',
   'recording/build_list_text.c',
   'recording/dump_text.c',
-  'recording/event_list_text.c',
   'recording/frame_text.c',
   'recording/header_text.c',
   'recording/record_text.c',

@@ -19,6 +19,13 @@ const Option annotation_options[] = {
     OPTIONS_END,
 };
 
+const ConfigKey annotation_config_keys[] = {
+    {"annotate.objdump", "--objdump="},
+    {"annotate.disassembler_style", "--disassembler-style="},
+    {"annotate.hide_src_code", .on = "--no-source", .off = "--source"},
+    {0},
+};
+
 static bool parse_share(void *target, const char *text, GError **error)
 {
     Measure *measure = target;

@@ -1,7 +1,9 @@
 /* The options of every command that can show a function's code. */
 #pragma once
 
+#include "cli/config_key.h"
 #include "cli/options.h"
 
-/* Over AnnotationOptions, and over a CodeStyle. */
+/* The first fills in AnnotationOptions, and the second a CodeStyle. */
 extern const Option annotation_options[], code_style_options[];
+extern const ConfigKey annotation_config_keys[];

@@ -112,9 +112,9 @@ static void do_nothing(G_GNUC_UNUSED int signal)
 {
 }
 
-/* Ctrl-C on `record | report` is for the recorder, whose end is then waited for. A second is for
- * us. */
-static void outlast_interrupt(void)
+/* In `record | report`, the first Ctrl-C is meant for the recorder, so ignore it and read to the
+ * end. A second one ends this process. */
+static void ignore_first_interrupt(void)
 {
     struct sigaction once = {.sa_handler = do_nothing, .sa_flags = SA_RESTART | SA_RESETHAND},
                      before;
@@ -147,7 +147,7 @@ Session *input_open(Invocation *invocation, InputSettings *settings, GError **er
     options->path = input_path(options->path);
     options->skips_traces |= settings->dumps;
     if (str_equal(options->path, "-") && file_is_pipe(STDIN_FILENO))
-        outlast_interrupt();
+        ignore_first_interrupt();
     options->naming.wants_jit_inlines = settings->inlines;
     if (settings->fetches)
         options->tell = settings->is_quiet ? tell_nobody : terminal_say;
@@ -180,20 +180,20 @@ bool input_has_samples(const Session *session, const Histogram *histogram, GErro
 
 bool input_lacks_samples(const Session *session, GError **error)
 {
-    return fail(error, ERROR_INVALID, "%s has no samples%s", reader_path(session->reader),
+    return fail(error, ERROR_NOT_FOUND, "%s has no samples%s", reader_path(session->reader),
                 session->stats.records[PERF_RECORD_SAMPLE] ? " of those asked for" : "");
 }
 
 bool input_is_unchanged(const Session *session, GError **error)
 {
     return !reader_has_changed(session->reader) ||
-           fail(error, ERROR_INVALID, "%s " FILE_HAS_CHANGED, reader_path(session->reader));
+           fail(error, ERROR_DAMAGED, "%s " FILE_HAS_CHANGED, reader_path(session->reader));
 }
 
 bool input_finish(Invocation *invocation, const InputSettings *settings, const Session *session)
 {
     terminal_close(&invocation->terminal);
-    /* That is the cause of whatever else seems wrong, and main tells it, once. */
+    /* A changed file explains any other warning, so leave it to main to report just that. */
     if (session->reader && reader_has_changed(session->reader))
         g_log(CHANGED_FILE_LOG, G_LOG_LEVEL_MESSAGE, "%s " FILE_HAS_CHANGED,
               reader_path(session->reader));

@@ -18,16 +18,16 @@ typedef struct {
         .session.naming.demangle = true, .inlines = true, .fetches = true \
     }
 
-/* -D and --stats take every record as it is, so options that choose or arrange are refused. */
+/* -D and --stats show every record as it is, so they allow only these options. */
 #define RAW_VIEW_OPTIONS                                                               \
     "input force header show-info stdio quiet inline demangle symfs kallsyms vmlinux " \
     "ignore-vmlinux"
 
-/* -f; and that with -i. */
+/* force_options has -f, and file_options adds -i. */
 extern const Option force_options[], file_options[];
 /* Where to find binaries and the kernel's symbols. */
 extern const Option search_options[];
-/* Which samples to take, but for --dsos, whose letter varies. */
+/* The sample filters, except --dsos, whose letter differs between commands. */
 extern const Option filter_options[];
 /* --time, for the commands that read tracepoints. */
 extern const Option event_time_options[];
@@ -42,20 +42,20 @@ extern const Option analysis_options[];
 
 /* The recording that -i names; else standard input, if that is a pipe; else perf.data. */
 const char *input_path(const char *given);
-/* Takes on what `kvm` asks for, as opening does. */
+/* Applies `kvm`'s choice of host or guest. input_open calls it. */
 void input_take_sides(const Invocation *invocation, InputSettings *settings);
 Session *input_open(Invocation *invocation, InputSettings *settings, GError **error);
 
 /* Shows the header and the dump, if they are asked for. False if nothing else is to be shown. */
 bool input_show_preamble(Invocation *invocation, const InputSettings *settings, Session *session);
 
-/* False, with the reason, if there is nothing to show. */
+/* Fails if the histogram is empty. */
 bool input_has_samples(const Session *session, const Histogram *histogram, GError **error);
-/* Always fails. */
+/* Sets the error that there are no samples. Returns false. */
 bool input_lacks_samples(const Session *session, GError **error);
 
-/* False if the recording has been written over, so that nothing made from it is to be kept. */
+/* Fails if the recording was overwritten while it was being read. */
 bool input_is_unchanged(const Session *session, GError **error);
 
-/* Ends the output, then gives the warnings. Damage fails the command. */
+/* Closes the output, then prints the warnings. A damaged recording sets a failing exit status. */
 bool input_finish(Invocation *invocation, const InputSettings *settings, const Session *session);

@@ -4,10 +4,10 @@
 #include "cli/command.h"
 #include "profile/graph_options.h"
 
-/* --stdio and --tui, over a Choice: whether the browser is wanted. */
+/* --stdio and --tui. They set a Choice: whether to open the browser. */
 extern const Option interface_options[];
 
-/* Decides, if the user has not. `text_options` lists those that only text has. */
+/* Resolves an unset choice. `text_options` lists the options that only text output has. */
 bool interface_choose(Invocation *invocation, Choice *browses, const char *text_options,
                       GError **error);
 

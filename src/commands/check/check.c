@@ -24,10 +24,19 @@ static bool run_feature(Invocation *invocation, GError **error)
 }
 
 static const Command *const subcommands[] = {
-    &(const Command){"check feature", "NAME[,NAME...]",
-                     "Say whether perch has these features here, and fail unless it has all",
-                     options, .run = run_feature},
+    &(const Command){
+        .name = "check feature",
+        .operands = "NAME[,NAME...]",
+        .summary = "Say whether perch has these features here, and fail unless it has all",
+        .options = options,
+        .run = run_feature,
+    },
     NULL,
+};
+
+static const Example examples[] = {
+    {"check feature zstd,libtraceevent", "the status is 0 if it has both"},
+    {0},
 };
 
 const Command command_check = {
@@ -35,6 +44,7 @@ const Command command_check = {
     .operands = "SUBCOMMAND",
     .summary = "Say whether perch has a feature",
     .options = options,
+    .examples = examples,
     .run = invocation_hand_over,
     .subcommands = subcommands,
 };

@@ -33,15 +33,15 @@ static void write_all(const GPtrArray *files, GString *out)
         write_setting(key, g_hash_table_lookup(values, key), out);
 }
 
-/* Either all are stored, or none. */
-static bool store(char *const *words, ConfigScope scopes, GError **error)
+/* Stores every KEY=VALUE among the words, or none if one fails. */
+static bool store(const Invocation *invocation, ConfigScope scopes, GError **error)
 {
     g_autoptr(GPtrArray) usual = preferences_paths(scopes);
     g_autoptr(GPtrArray) own = preferences_paths(SCOPE_USER);
     const char *path =
         (scopes == SCOPE_SYSTEM || (usual->len && g_getenv("PERF_CONFIG")) ? usual : own)->pdata[0];
     g_autoptr(ConfigFile) file = NULL;
-    for (; *words; words++) {
+    for (char **words = invocation->words; *words; words++) {
         const char *equals = strchr(*words, '=');
         if (!equals)
             continue;
@@ -49,7 +49,7 @@ static bool store(char *const *words, ConfigScope scopes, GError **error)
         if (!(file = file ?: config_file_read(path, error)) ||
             !config_file_set(file, key, equals + 1, error))
             return false;
-        if (!preference_is_used(key))
+        if (!preference_is_used(invocation->commands, key))
             terminal_say("note: perch keeps %s for perf, and does not use it", key);
     }
     return !file || config_file_write(file, error);
@@ -69,7 +69,7 @@ static bool run(Invocation *invocation, GError **error)
         if (!memchr(*word, '.', strcspn(*word, "=")))
             return fail_usage(invocation, error,
                               "'%s' is not a key such as report.children, or KEY=VALUE", *word);
-    if (!store(invocation->words, scopes, error))
+    if (!store(invocation, scopes, error))
         return false;
 
     bool is_whole, reads = !*invocation->words;
@@ -86,10 +86,18 @@ static bool run(Invocation *invocation, GError **error)
     return terminal_write(&invocation->terminal, out);
 }
 
+static const Example examples[] = {
+    {"config", "every setting"},
+    {"config report.children=false", "change one"},
+    {0},
+};
+
 const Command command_config = {
     .name = "config",
     .operands = "[KEY[=VALUE]...]",
     .summary = "Show or change the settings in ~/.perfconfig",
     .options = options,
+    .examples = examples,
+    .ignores_config = true,
     .run = run,
 };

@@ -1,6 +1,6 @@
-#include "cli/command.h"
 #include "cli/completion.h"
 #include "cli/manual.h"
+#include "commands/commands.h"
 
 typedef struct {
     const char *manual;
@@ -34,35 +34,45 @@ static bool write_help(const Invocation *invocation, GString *text, GError **err
             command = command_find(command->subcommands, *++name, error);
         if (!command)
             return false;
-        command_write_help(command, text);
+        command_write_help(commands, command, text);
     }
     return true;
 }
 
 static bool run(Invocation *invocation, GError **error)
 {
-    Settings settings = {0};
+    Settings settings = {.lists = str_equal(*invocation->words, "--list-cmds")};
     if (!invocation_parse(invocation, &settings, error) ||
         !invocation_allows_only(invocation, "man", "clobber", error) ||
         !invocation_allows_only(invocation, "complete", "", error))
         return false;
     if (settings.manual)
-        return manual_write(settings.manual, invocation_output_flags(invocation), error);
+        return manual_write(commands, settings.manual, invocation_output_flags(invocation), error);
     g_autoptr(GString) text = g_string_new(NULL);
     if (settings.lists)
         for (const Command *const *each = commands; *each; each++)
             g_string_append_printf(text, each[1] ? "%s " : "%s\n", (*each)->name);
     else if (settings.completes)
-        completion_write(invocation->words, text);
+        completion_write(commands, invocation->words, text);
     else if (!write_help(invocation, text, error))
         return false;
     return terminal_write(&invocation->terminal, text);
 }
+
+static const Example examples[] = {
+    {"help record", "one command's options"},
+    {"help sched latency", "a subcommand's"},
+    {0},
+};
 
 const Command command_help = {
     .name = "help",
     .operands = "[COMMAND [SUBCOMMAND]]",
     .summary = "Show the commands, or one command's options",
     .options = options,
+    .examples = examples,
+    .aliases = "-h --help --list-cmds",
+    .operands_are_commands = true,
+    .ignores_config = true,
     .run = run,
 };

@@ -26,7 +26,14 @@ static const Option options[] = {
     OPTIONS_END,
 };
 
-/* What could not be read is an error only if nothing else was found. */
+static const OutputKind kind_event_list = {
+    .name = "an output of perch list",
+    .start = "  \\S.{49,} \\[(.* event|Metric)|\\[(\\]\\n\\z|\\n  \\{\\n    \"(EventName|Metric))"
+             "|(\\S++ )*+\\n\\z|([\\w:./-]++ ){1000}",
+    .is_public = true,
+};
+
+/* Unreadable tracepoints are an error only if nothing else was found. */
 static bool account_for_gaps(const Settings *settings, EventSources *sources, bool has_found,
                              GError **error)
 {
@@ -36,7 +43,7 @@ static bool account_for_gaps(const Settings *settings, EventSources *sources, bo
         return false;
     if (kinds & BIT(LISTED_TRACEPOINT) && event_sources_tracefs(sources, &gap) < 0) {
         if (!has_found)
-            return fail(error, ERROR_INVALID, "%s", gap->message);
+            return fail(error, (ErrorKind)gap->code, "%s", gap->message);
         terminal_say("note: %s", gap->message);
     }
     if (has_found)
@@ -73,10 +80,19 @@ static bool run(Invocation *invocation, GError **error)
     return account_for_gaps(&settings, &sources, found->len, error);
 }
 
+static const Example examples[] = {
+    {"list", "everything"},
+    {"list 'sched:*'", "the scheduler's tracepoints"},
+    {"list metric", "what stat -M takes"},
+    {0},
+};
+
 const Command command_list = {
     .name = "list",
     .operands = "[hw | sw | cache | pmu | tracepoint | metric | metricgroup | PATTERN]...",
     .summary = "List the events and metrics of this machine",
     .options = options,
     .run = run,
+    .examples = examples,
+    .complete_operand = complete_events_and_metrics,
 };

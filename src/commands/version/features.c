@@ -6,10 +6,11 @@
 typedef struct {
     const char *name, *macro;
     bool is_built;
-    const char *library, *program; /* that it needs at run time */
+    const char *library, *program; /* needed at run time */
 } BuildFeature;
 
-/* Clients ask after a library to learn of an ability, so the answer is of the ability. */
+/* Tools ask about a library to find out whether a capability is there, so each row answers for the
+ * capability, whichever library provides it. */
 static const BuildFeature features[] = {
     {"aio", "HAVE_AIO_SUPPORT"},
     {"babeltrace2-ctf-writer", "HAVE_BABELTRACE2_CTF_WRITER_SUPPORT"},
@@ -73,6 +74,6 @@ bool feature_check(const char *name, GString *out, GError **error)
         if (g_ascii_strcasecmp(name, features[i].name) == 0 ||
             g_ascii_strcasecmp(name, features[i].macro) == 0)
             return write_feature(&features[i], out);
-    return fail(error, ERROR_INVALID, "unknown feature '%s' (see 'perch version --build-options')",
-                name);
+    return fail(error, ERROR_NOT_FOUND,
+                "unknown feature '%s' (see 'perch version --build-options')", name);
 }

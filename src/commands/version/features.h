@@ -4,5 +4,6 @@
 #include "base/types.h"
 
 void features_write(GString *out);
-/* `name` may be a macro's. False if it is off, or with an error, if there is no such feature. */
+/* `name` may be a macro name. Returns false if the feature is off, and also sets the error if it is
+ * unknown. */
 bool feature_check(const char *name, GString *out, GError **error);

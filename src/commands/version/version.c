@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "commands/version/features.h"
 
-/* The perf whose output perch's follows. */
+/* The version of perf whose output perch matches. */
 #define PERF_VERSION "6.1"
 
 static const Option options[] = {
@@ -25,9 +25,17 @@ static bool run(Invocation *invocation, GError **error)
     return terminal_write(&invocation->terminal, text);
 }
 
+static const Example examples[] = {
+    {"version", "the version"},
+    {"version --build-options", "and the features"},
+    {0},
+};
+
 const Command command_version = {
     .name = "version",
     .summary = "Show perch's version",
     .options = options,
+    .examples = examples,
+    .aliases = "--version -v -vv",
     .run = run,
 };

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "kernel/clock.h"
 #include "ui/recording/attr_text.h"
-#include "ui/recording/event_list_text.h"
 
 typedef struct {
     const Header *header;
@@ -117,6 +116,15 @@ static void write_pmu_mappings(Section *section)
                                type);
     }
     line(section, "pmu mappings: %s", list->str);
+}
+
+void group_text_write(const Header *header, const Event *leader, GString *out)
+{
+    text_untrusted(out, leader->group_name);
+    FOR_EACH_POINTER(Event, event, header->events)
+        if (event->leader == leader->index)
+            g_string_append_printf(out, "%c%s", event == leader ? '{' : ',', event->name);
+    text_char(out, '}');
 }
 
 static void write_groups(Section *section)
