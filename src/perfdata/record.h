@@ -52,6 +52,12 @@ static inline u8 record_cpu_mode(const Record *record)
     return record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 }
 
+/* Whether this is the COMM record that the kernel writes when a thread calls exec. */
+static inline bool record_is_exec(const Record *record)
+{
+    return record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC;
+}
+
 static inline bool record_is_tracing_data(const Record *record)
 {
     return record->type == RECORD_TRACING_DATA || record->type == RECORD_SIMPLEPERF_TRACING_DATA;
