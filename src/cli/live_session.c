@@ -57,9 +57,9 @@ static bool record_for_reader(Run *run, GError **error)
     fd_close(&run->records[WRITE_END]);
     recorder_clear(&recorder);
     pthread_join(reader, NULL);
-    if (is_recorded || recorder.measurement.failed_to_execute)
+    if (is_recorded || recorder.source.measurement.failed_to_execute)
         run->invocation->status =
-            measurement_status(&recorder.measurement) ?: run->invocation->status;
+            measurement_status(&recorder.source.measurement) ?: run->invocation->status;
     if (is_recorded && run->error)
         g_propagate_error(error, g_steal_pointer(&run->error));
     g_clear_error(&run->error);

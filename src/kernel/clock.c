@@ -49,3 +49,11 @@ u64 clock_now(i32 id)
     clock_gettime(id, &now);
     return timespec_ns(now);
 }
+
+void monotonic_cond_init(pthread_cond_t *cond)
+{
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(cond, &attributes);
+}

@@ -178,3 +178,18 @@ void rings_drain(const GArray *rings, RingKind kind, GByteArray *out)
         if (ring->kind == kind)
             ring_drain(ring, out);
 }
+
+void rings_header_init(Header *header, const GPtrArray *specs)
+{
+    header_init(header);
+    FOR_EACH_POINTER(Event, event, specs) {
+        const Bytes ids = {.data = (const u8 *)event->ids->data,
+                           .size = event->ids->len * sizeof(u64)};
+        if (!header_add_event(header, &event->attr, cursor_over(ids, false)))
+            break;
+        Event *copy = header->events->pdata[header->events->len - 1];
+        copy->name = g_strdup(event->name);
+        copy->group_name = g_strdup(event->group_name);
+        copy->leader = event->leader;
+    }
+}

@@ -3,6 +3,7 @@
 
 #include "kernel/counters.h"
 #include "kernel/ring.h"
+#include "perfdata/header.h"
 
 typedef struct {
     size_t samples, side;
@@ -18,3 +19,6 @@ u64 rings_allowance(void);
 GArray *rings_open(const Counters *counters, RingSizes *sizes, GError **error);
 
 void rings_drain(const GArray *rings, RingKind kind, GByteArray *out);
+
+/* Initialises a header with copies of the open events, to find each record's event by its id. */
+void rings_header_init(Header *header, const GPtrArray *specs);

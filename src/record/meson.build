@@ -1,8 +1,10 @@
 core_sources += files(
   'aux_trace.c',
   'destination.c',
-  'feed.c',
+  'file_sink.c',
   'host_features.c',
+  'live_source.c',
+  'polled_source.c',
   'record_processor.c',
   'record_queue.c',
   'recorder.c',
@@ -37,7 +39,6 @@ core_sources += files(
   'side_band/needed_records.c',
   'side_band/side_band_buffer.c',
   'side_band/synthesize.c',
-  'side_band/synthesize_process.c',
   'side_band/target_processes.c',
   'side_band/text_copy.c',
 )

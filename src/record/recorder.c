@@ -9,9 +9,6 @@
 #include "record/host_features.h"
 #include "record/off_cpu/switch_coverage.h"
 #include "record/off_cpu/wait_events.h"
-#include "record/side_band/synthesize.h"
-
-#define BEAT_INTERVAL (20 * NS_PER_MS)
 
 static bool overwrites(const Recorder *recorder)
 {
@@ -42,8 +39,8 @@ static HeldBinariesOptions holding_options(const Recorder *recorder)
                                   lists && is_kept && !options->skips_cache, options->cache_limit},
                                  .has_late_samples = overwrites(recorder),
                                  .has_unseen_samples = has_traces(recorder),
-                                 .containers = recorder->reader.containers,
-                                 .fresh_file_at = recorder->reader.fresh_file_at};
+                                 .containers = recorder->source.reader.containers,
+                                 .fresh_file_at = recorder->source.reader.fresh_file_at};
 }
 
 static bool needs_refinery(const Recorder *recorder)
@@ -66,7 +63,7 @@ static bool begin_file(Recorder *recorder, GByteArray *present, const GByteArray
                    options->compression_level);
     host_features_add(writer, options->command_line, recorder->events->sources.pmus);
     if (has_traces(recorder))
-        aux_trace_describe(recorder->reader.rings, recorder->events->specs, writer, present);
+        aux_trace_describe(recorder->source.reader.rings, recorder->events->specs, writer, present);
     else
         host_features_add_clock(writer, options->sampling.clock);
     if (recorder->tracing_data)
@@ -78,52 +75,57 @@ static bool begin_file(Recorder *recorder, GByteArray *present, const GByteArray
     if (!writer_begin(writer, error) || !writer_add_plain(writer, bytes_in(present), error))
         return blame_file(recorder, error);
     if (needs_refinery(recorder))
-        recorder->processor = record_processor_new(
-            &(ProcessorOptions){&recorder->reader.header, recorder->stored, recorder->reader.tops,
-                                recorder->waits, holding_options(recorder)},
-            bytes_in(present), recorder->processor);
+        recorder->processor =
+            record_processor_new(&(ProcessorOptions){&recorder->source.reader.header,
+                                                     recorder->stored, recorder->source.reader.tops,
+                                                     recorder->waits, holding_options(recorder)},
+                                 bytes_in(present), recorder->processor);
     /* Samples that wait in an overwritten ring are older than any round could allow. */
     const bool marks_rounds = !overwrites(recorder);
     const u64 room =
         options->max_size ? options->max_size - MIN(recorder->size, options->max_size) : UINT64_MAX;
     g_clear_pointer(&recorder->side_band, side_band_buffer_free);
-    if (recorder->reader.buffers_side_band) {
+    if (recorder->source.reader.buffers_side_band) {
         recorder->side_band = side_band_buffer_new(recorder->events->specs->pdata[0]);
         side_band_buffer_add_written(recorder->side_band, bytes_in(present));
         if (recorder->processor)
             live_processes_keep_past(record_processor_processes(recorder->processor));
     }
-    recorder->queue = recorder->queue ?: record_queue_new();
-    record_queue_start(recorder->queue,
-                       (RecordQueueOutput){writer, recorder->processor, marks_rounds, room,
-                                           has_traces(recorder), &recorder->reader.header,
-                                           &recorder->stats, recorder->side_band});
+    recorder->source.queue = recorder->source.queue ?: record_queue_new();
+    recorder->sink = file_sink_start(recorder->source.queue,
+                                     (FileSinkOptions){.writer = writer,
+                                                       .processor = recorder->processor,
+                                                       .side_band = recorder->side_band,
+                                                       .header = &recorder->source.reader.header,
+                                                       .stats = &recorder->stats,
+                                                       .most_bytes = room,
+                                                       .marks_rounds = marks_rounds,
+                                                       .has_traces = has_traces(recorder)});
     return true;
 }
 
 /* Where another file is to follow, its records gather in `next` while this one is finished. */
-static bool close_spool(Recorder *recorder, RecordQueue *next, GError **error)
+static bool close_sink(Recorder *recorder, RecordQueue *next, GError **error)
 {
-    Measurement *measurement = &recorder->measurement;
-    RecordQueue *queue = recorder->queue;
+    LiveSource *source = &recorder->source;
+    RecordQueue *queue = source->queue;
     const u64 ended_at = clock_now(recorder->options->sampling.clock);
-    ring_reader_drain_all(&recorder->reader, queue);
-    recorder->reader.echo = NULL;
-    recorder->queue = next;
-    record_queue_end(queue, ended_at);
+    ring_reader_drain_all(&source->reader, queue);
+    source->reader.echo = NULL;
+    source->queue = next;
+    file_sink_finish(recorder->sink, ended_at);
     while (next && !record_queue_has_stopped(queue) && record_queue_load(next) < 1 &&
-           measurement_wait(measurement, measurement_clock(measurement) + NS_PER_MS,
-                            recorder->reader.rings)) {
-        switch_coverage_note(&recorder->reader);
-        ring_reader_drain(&recorder->reader, next);
-    }
-    return record_queue_close(queue, error);
+           live_source_read_round(source, measurement_clock(&source->measurement) + NS_PER_MS))
+        continue;
+    const bool is_written = file_sink_close(g_steal_pointer(&recorder->sink), error);
+    record_queue_free(queue);
+    return is_written;
 }
 
 static bool finish_file(Recorder *recorder, RecordQueue *next, GError **error)
 {
     const RecordOptions *options = recorder->options;
-    if (!close_spool(recorder, next, error))
+    if (!close_sink(recorder, next, error))
         return blame_file(recorder, error);
     const GError *trouble =
         recorder->processor ? record_processor_cache_trouble(recorder->processor) : NULL;
@@ -157,13 +159,13 @@ static bool open_destination(Recorder *recorder, const char *path, GError **erro
 static bool switch_file(Recorder *recorder, u64 size_at_start, GError **error)
 {
     g_autoptr(GByteArray) present = g_byte_array_new();
-    g_autoptr(GByteArray) meanwhile = recorder->reader.echo = g_byte_array_new();
-    synthesize_running(&recorder->reader, recorder->queue, present, meanwhile);
+    g_autoptr(GByteArray) meanwhile = recorder->source.reader.echo = g_byte_array_new();
+    live_source_synthesize(&recorder->source, present, meanwhile);
     if (!finish_file(recorder, record_queue_new(), error))
         return false;
     /* A file with no room for samples must not push out one that has some. */
     if (is_near_limit(recorder, 2 * size_at_start))
-        return record_queue_close(g_steal_pointer(&recorder->queue), error);
+        return true;
     g_autofree char *path = g_strdup(recorder->destination.file.path);
     output_file_clear(&recorder->destination.file);
     return open_destination(recorder, path, error) &&
@@ -174,10 +176,10 @@ static bool switch_file(Recorder *recorder, u64 size_at_start, GError **error)
 static bool is_due_to_switch(Recorder *recorder, u64 size_at_start, u64 *switch_at)
 {
     const RotationOptions *rotation = &recorder->options->rotation;
-    const u64 now = measurement_clock(&recorder->measurement),
-              size = record_queue_size(recorder->queue);
-    const bool is_asked = recorder->measurement.wants_snapshot, is_time = now >= *switch_at;
-    recorder->measurement.wants_snapshot = false;
+    const u64 now = measurement_clock(&recorder->source.measurement),
+              size = file_sink_size(recorder->sink);
+    const bool is_asked = recorder->source.measurement.wants_snapshot, is_time = now >= *switch_at;
+    recorder->source.measurement.wants_snapshot = false;
     if (is_time)
         *switch_at = (now / rotation->interval + 1) * rotation->interval;
     /* What a file starts with may be most of the limit, or more. It is then not counted. */
@@ -185,56 +187,39 @@ static bool is_due_to_switch(Recorder *recorder, u64 size_at_start, u64 *switch_
     return is_asked || is_time || (rotation->size && size >= limit);
 }
 
-/* Waits until there is cause to drain the rings, and does. False once the recording is over. */
-static bool copy_a_round(Recorder *recorder, u64 deadline)
-{
-    Measurement *measurement = &recorder->measurement;
-    const RecordOptions *options = recorder->options;
-    const u64 interval = MIN(ring_reader_interval(&recorder->reader),
-                             options->reader_has_enough ? BEAT_INTERVAL : NO_DEADLINE);
-    const bool goes_on =
-        measurement_wait(measurement, MIN(deadline, measurement_clock(measurement) + interval),
-                         recorder->reader.rings);
-    switch_coverage_note(&recorder->reader);
-    if (options->reader_has_enough)
-        pack_beat(recorder->reader.notes, recorder->events->specs->pdata[0],
-                  clock_now(options->sampling.clock));
-    return goes_on && ring_reader_drain(&recorder->reader, recorder->queue) &&
-           !record_queue_is_full(recorder->queue) &&
-           !(options->reader_has_enough && *options->reader_has_enough);
-}
-
 /* The tap knows of every loss, including those that no record had room to tell of. */
 static void finish_census(Recorder *recorder)
 {
     RecordStats *stats = &recorder->stats;
-    stats->lost_samples = recorder->reader.lost_samples;
-    stats->lost_side_records = recorder->reader.lost_side_records;
+    stats->lost_samples = recorder->source.reader.lost_samples;
+    stats->lost_side_records = recorder->source.reader.lost_side_records;
     stats->last_rate_limit = sampling_frequency_limit();
 }
 
 static bool copy_until_the_end(Recorder *recorder, GError **error)
 {
     const RecordOptions *options = recorder->options;
-    Measurement *measurement = &recorder->measurement;
+    Measurement *measurement = &recorder->source.measurement;
     priority_ask_for_prompt_wakeups();
-    switch_coverage_note(&recorder->reader);
+    switch_coverage_note(&recorder->source.reader);
     u64 switch_at = options->rotation.interval ?: NO_DEADLINE,
-        size_at_start = record_queue_size(recorder->queue);
-    while (copy_a_round(recorder, switch_at)) {
+        size_at_start = file_sink_size(recorder->sink);
+    while (live_source_read_round(&recorder->source, switch_at) &&
+           !file_sink_is_full(recorder->sink) &&
+           !(options->reader_has_enough && *options->reader_has_enough)) {
         if (!is_due_to_switch(recorder, size_at_start, &switch_at))
             continue;
         if (!switch_file(recorder, size_at_start, error))
             return false;
-        if (!recorder->queue)
+        if (!recorder->sink)
             break;
-        size_at_start = record_queue_size(recorder->queue);
+        size_at_start = file_sink_size(recorder->sink);
     }
     measurement_end(measurement, MEASUREMENT_ENOUGH);
     /* A reader that has stopped reading must not make perch deaf to Ctrl-C. */
     if (recorder->destination.form == FORM_PIPE && measurement->state == MEASUREMENT_INTERRUPTED)
         signals_release(&measurement->signals);
-    const bool has_open_file = recorder->queue;
+    const bool has_open_file = recorder->sink;
     if (has_open_file && !finish_file(recorder, NULL, error))
         return false;
     finish_census(recorder);
@@ -258,42 +243,44 @@ static bool begin(Recorder *recorder, GError **error)
 {
     const RecordOptions *options = recorder->options;
     GPtrArray *specs = recorder->events->specs;
-    const RingReaderOptions reader = {&options->sampling, options->ring_size,
-                                      needs_refinery(recorder)};
-    if (!ring_reader_open(&recorder->reader, &recorder->measurement, specs, reader, error))
+    const RingReaderOptions reader = {.sampling = &options->sampling,
+                                      .ring_size = options->ring_size,
+                                      .is_prompt = needs_refinery(recorder)};
+    if (!live_source_open(&recorder->source, &options->measurement, specs, reader, error))
         return false;
     record_stats_init(&recorder->stats, specs->len);
     recorder->stats.first_rate_limit = sampling_frequency_limit();
     recorder->stored = stored_events_new(specs, &options->sampling);
     recorder->waits = options->sampling.measures_waits
                           ? wait_tracker_new(recorder->stored,
-                                             wait_events_wakeups(recorder->reader.switches,
+                                             wait_events_wakeups(recorder->source.reader.switches,
                                                                  recorder->events->sources.tracefs))
                           : NULL;
     recorder->tracing_data = tracing_data_collect(specs, recorder->events->sources.tracefs);
 
     g_autoptr(GByteArray) present = g_byte_array_new();
     g_autoptr(GByteArray) meanwhile = g_byte_array_new();
-    synthesize_running(&recorder->reader, recorder->queue, present, meanwhile);
+    live_source_synthesize(&recorder->source, present, meanwhile);
     return begin_file(recorder, present, meanwhile, error);
 }
 
 bool recorder_run(Recorder *recorder, const RecordOptions *options, EventList *events,
                   GError **error)
 {
-    *recorder = (Recorder){options, events};
+    *recorder = (Recorder){.options = options,
+                           .events = events,
+                           .source.sends_heartbeats = options->reader_has_enough};
     /* Before signals are held, since opening a FIFO waits for its reader. */
     return open_destination(recorder, options->path, error) && check_destination(recorder, error) &&
-           measurement_open(&recorder->measurement, &options->measurement, error) &&
-           begin(recorder, error) && measurement_start(&recorder->measurement, error) &&
+           begin(recorder, error) && measurement_start(&recorder->source.measurement, error) &&
            output_file_publish(&recorder->destination.file, error) &&
            copy_until_the_end(recorder, error);
 }
 
 void recorder_clear(Recorder *recorder)
 {
-    if (recorder->queue)
-        record_queue_close(recorder->queue, NULL);
+    if (recorder->sink)
+        file_sink_close(recorder->sink, NULL);
     g_clear_pointer(&recorder->processor, record_processor_free);
     g_clear_pointer(&recorder->side_band, side_band_buffer_free);
     g_clear_pointer(&recorder->waits, wait_tracker_free);
@@ -301,8 +288,7 @@ void recorder_clear(Recorder *recorder)
     g_clear_pointer(&recorder->stored, g_ptr_array_unref);
     record_stats_clear(&recorder->stats);
     output_file_clear(&recorder->destination.file);
-    ring_reader_close(&recorder->reader);
-    measurement_close(&recorder->measurement);
+    live_source_close(&recorder->source);
     rotation_clear(&recorder->rotation);
     g_bytes_unref(recorder->tracing_data);
 }

@@ -3,8 +3,8 @@
 
 #include "record/attrs/sampling.h"
 #include "record/destination.h"
-#include "record/record_queue.h"
-#include "record/ring_reader.h"
+#include "record/file_sink.h"
+#include "record/live_source.h"
 #include "record/rotation.h"
 
 typedef struct {
@@ -29,15 +29,14 @@ typedef struct {
     GPtrArray *stored; /* the events as the files have them */
     WaitTracker *waits;
     GBytes *tracing_data;
-    Measurement measurement;
-    RingReader reader;
+    LiveSource source;
     Rotation rotation;
     /* The file that is being written, or was written last. */
     Destination destination;
     Writer *writer;
     RecordProcessor *processor; /* NULL if there is nothing for it to do */
     SideBandBuffer *side_band;  /* NULL unless it is a flight recorder */
-    RecordQueue *queue;
+    FileSink *sink;             /* NULL between files */
     const char *final_path;
     /* Of all the files. */
     RecordStats stats;

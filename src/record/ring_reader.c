@@ -1,6 +1,5 @@
 #include "record/ring_reader.h"
 
-#include "base/os/resources.h"
 #include "kernel/clock.h"
 #include "kernel/priority.h"
 #include "perfdata/pack.h"
@@ -18,8 +17,6 @@
 enum {
     LEAST_RESTING_RING = 64 << 10,
     SHORTENED_COPY = 2048,
-    SMALL_RING = 512 << 10,
-    RINGS_IN_THE_MEMORY = 16,
     LEAST_BETWEEN_PEEKS = 1 << 20,
 };
 
@@ -36,28 +33,14 @@ static bool attach(RingReader *reader, Measurement *measurement, GPtrArray *spec
     if (!measurement_attach(measurement, request, error))
         return false;
     tracker_merge(reader->tracker, specs->pdata[0]);
-    header_init(&reader->header);
-    FOR_EACH_POINTER(Event, event, specs) {
-        header_add_event(
-            &reader->header, &event->attr,
-            cursor_over((Bytes){(const u8 *)event->ids->data, event->ids->len * sizeof(u64)},
-                        false));
+    rings_header_init(&reader->header, specs);
+    FOR_EACH_POINTER(Event, event, specs)
         if (attr_is_to_be_unwound(&event->attr))
             reader->arch = host_arch(NULL);
-    }
     FOR_EACH(Descriptor, descriptor, measurement->counters.descriptors)
         if (descriptor->spec->wait == WAIT_FOR_CPU)
             reader->switches = descriptor;
     return true;
-}
-
-/* A cgroup is not charged for the rings, but each is copied whole. */
-static void fit_to_memory(RingSizes *sizes)
-{
-    const u64 most =
-        sizes->samples > SMALL_RING ? resources_memory() / RINGS_IN_THE_MEMORY : SMALL_RING;
-    while (sizes->samples > MAX(most, SMALL_RING) && sizes->samples / 2 >= sizes->least_samples)
-        sizes->samples /= 2;
 }
 
 static bool can_have_backlog(const RingReader *reader)
@@ -89,7 +72,6 @@ bool ring_reader_open(RingReader *reader, Measurement *measurement, GPtrArray *s
     RingSizes sizes;
     if (!ring_sizes_choose(measurement, specs, options.ring_size, &sizes, error))
         return false;
-    fit_to_memory(&sizes);
     sizes.side_is_urgent = options.is_prompt;
     if (!(reader->rings = rings_open(&measurement->counters, &sizes, error)))
         return false;

@@ -10,6 +10,7 @@
 #include "record/side_band/kernel_code.h"
 #include "record/side_band/loss_recovery.h"
 #include "record/side_band/target_processes.h"
+#include "record/stack_tops.h"
 #include "unwind/arch/arch.h"
 
 typedef struct {

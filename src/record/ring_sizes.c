@@ -30,6 +30,15 @@ static u64 most_for_all_rings(size_t wanted)
     return CLAMP(share, MOST_FOR_ALL_RINGS, MOST_FOR_LARGEST_RINGS);
 }
 
+/* A cgroup is not charged for the ring buffers, but is for the reader's copy of each. */
+static void fit_to_memory(RingSizes *sizes)
+{
+    const u64 most =
+        sizes->samples > USUAL_RING ? resources_memory() / PARTS_OF_MEMORY : USUAL_RING;
+    while (sizes->samples > MAX(most, USUAL_RING) && sizes->samples / 2 >= sizes->least_samples)
+        sizes->samples /= 2;
+}
+
 u64 ring_sizes_likely(u64 asked)
 {
     const u64 each =
@@ -65,5 +74,6 @@ bool ring_sizes_choose(const Measurement *measurement, const GPtrArray *specs, u
     *sizes = (RingSizes){asked ?: size,
                          is_per_thread ? MIN(size / 4, SIDE_RING) : MAX(SIDE_RING, asked / 8),
                          asked ?: least, .holds_copies = stack > 0};
+    fit_to_memory(sizes);
     return true;
 }

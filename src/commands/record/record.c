@@ -160,7 +160,7 @@ static void tell_summary(const RecordOptions *record, const Recorder *recorder)
     fprintf(stderr, "[ perch record: Captured and wrote %.3f MB %s%s (%" PRIu64 " samples)",
             (double)recorder->size / (1 << 20), is_series ? record->path : recorder->final_path,
             is_series ? ".<timestamp>" : "",
-            stats->records[PERF_RECORD_SAMPLE] + recorder->reader.traced_samples);
+            stats->records[PERF_RECORD_SAMPLE] + recorder->source.reader.traced_samples);
     if (record->compression_level)
         fprintf(stderr, ", compressed (ratio is %.3f)", writer_compression_ratio(recorder->writer));
     fputs(" ]\n", stderr);
@@ -210,8 +210,8 @@ static bool record(Invocation *invocation, const RecordSettings *settings, GErro
     bool is_recorded = recorder_run(&recorder, &settings->record, &events, error) &&
                        conclude(settings, &recorder, error);
     recorder_clear(&recorder);
-    if (is_recorded || recorder.measurement.failed_to_execute)
-        invocation->status = measurement_status(&recorder.measurement);
+    if (is_recorded || recorder.source.measurement.failed_to_execute)
+        invocation->status = measurement_status(&recorder.source.measurement);
     return is_recorded;
 }
 

@@ -4,7 +4,7 @@
 #include "record/attrs/sampling.h"
 
 typedef struct {
-    const char *events;
+    const char *event;
     const SamplingOptions *sampling; /* NULL: only count */
     const char *cgroup;
     bool of_whole_cpus;

@@ -18,7 +18,9 @@
 
 typedef struct {
     Selection selection;
-    FeedOptions feed;
+    MeasurementOptions measurement;
+    SamplingOptions sampling;
+    u64 ring_size;
     InputSettings input;
     ReportOptions report;
     AnnotationOptions annotation;
@@ -32,7 +34,7 @@ typedef struct {
 static bool parse_stacks(void *target, const char *text, GError **error)
 {
     Settings *settings = target;
-    StackOptions *stacks = &settings->feed.sampling.stacks;
+    StackOptions *stacks = &settings->sampling.stacks;
     g_auto(GStrv) words = g_strsplit(text ?: "", ",", -1);
     StackOptions named;
     const bool has_method = *words && stack_options_parse(&named, *words, NULL);
@@ -59,8 +61,8 @@ static bool parse_delay(void *ns, const char *text, GError **error)
 
 static const Option options[] = {
     {.offset = AT(selection), .include = selection_options},
-    {.offset = AT(feed.measurement.target), .include = target_options},
-    {.offset = AT(feed.sampling), .include = basic_sampling_options},
+    {.offset = AT(measurement.target), .include = target_options},
+    {.offset = AT(sampling), .include = basic_sampling_options},
     {'g', NULL, NULL, "show call graphs, unwound live: they need no frame pointers", 0,
      parse_stacks},
     {0, "call-graph", "LIST", "the same, with record's METHOD, and then report's LIST", 0,
@@ -96,11 +98,11 @@ static const Option options[] = {
     {0, "force", NULL, "read JIT maps that belong to another user", AT(input.session.naming.force),
      option_flag},
     {.offset = AT(browses), .include = interface_options},
-    {.offset = AT(feed.ring_size), .include = ring_options},
+    {.offset = AT(ring_size), .include = ring_options},
     {'r', "realtime", "PRIORITY", "run at this SCHED_FIFO priority", AT(priority), option_count},
     {'v', "verbose", NULL, "show what the kernel is asked for", AT(verbosity), option_repeated},
     {0, "no-bpf-event", NULL, "do not list the BPF programs and trampolines that are loaded",
-     AT(feed.sampling.omits_bpf), option_flag},
+     AT(sampling.omits_bpf), option_flag},
     NO_EFFECT("proc-map-timeout", "MS", "perch reads every mapping"),
     NO_EFFECT("num-thread-synthesize", "N", "one thread describes the running processes"),
     OPTIONS_END,
@@ -108,7 +110,7 @@ static const Option options[] = {
 
 static bool choose_events(const Settings *settings, EventList *events, GError **error)
 {
-    const SamplingOptions *sampling = &settings->feed.sampling;
+    const SamplingOptions *sampling = &settings->sampling;
     if (!measuring_choose_sampled(&settings->selection, sampling, events, error))
         return false;
     sampling_substitute_clock(events, tell_nobody); /* the heading names the event */
@@ -144,8 +146,10 @@ static bool show(Invocation *invocation, Settings *settings, GError **error)
         (settings->priority && !priority_take_realtime(settings->priority, error)))
         return false;
     memory_guard_start();
-    g_autoptr(Live) live = live_open(&settings->feed, &settings->input.session, events.specs,
-                                     events.sources.tracefs, error);
+    g_autoptr(Live) live = live_open(
+        &settings->measurement,
+        (RingReaderOptions){.sampling = &settings->sampling, .ring_size = settings->ring_size},
+        &settings->input.session, &events, error);
     Session *session = live ? live_session(live) : NULL;
     if (!session || !filter_init(&filter, &settings->input.filter, session->header, error) ||
         !query_init(&query, &settings->report, &filter, session, error))
@@ -156,7 +160,7 @@ static bool show(Invocation *invocation, Settings *settings, GError **error)
     BrowserOptions browser = settings->browser;
     browser.query = &query;
     browser.live = live;
-    g_autofree char *target = describe_target(&settings->feed.measurement.target);
+    g_autofree char *target = describe_target(&settings->measurement.target);
     if (settings->browses == CHOICE_YES)
         return browser_run(&browser, error);
     top_stdio_run(&browser, target, colour_is_wanted(CHOICE_UNSET), &invocation->terminal);
@@ -165,14 +169,13 @@ static bool show(Invocation *invocation, Settings *settings, GError **error)
 
 static bool settle(const Invocation *invocation, Settings *settings, GError **error)
 {
-    FeedOptions *feed = &settings->feed;
     ReportOptions *report = &settings->report;
-    if (!measuring_settle(invocation, &settings->selection, false, &feed->measurement, error))
+    if (!measuring_settle(invocation, &settings->selection, false, &settings->measurement, error))
         return false;
     input_take_sides(invocation, &settings->input);
-    preferences_choose_stacks(invocation, &feed->sampling.stacks);
-    measuring_fit_sampling(&feed->measurement, feed->ring_size, &feed->sampling);
-    feed->sampling.fields |= PERF_SAMPLE_CPU;
+    preferences_choose_stacks(invocation, &settings->sampling.stacks);
+    measuring_fit_sampling(&settings->measurement, settings->ring_size, &settings->sampling);
+    settings->sampling.fields |= PERF_SAMPLE_CPU;
     settings->input.session.naming.wants_jit_inlines = report->inlines = settings->input.inlines;
     settings->browser.starts_in_code = settings->browser.first_function;
     report->usual_keys = "dso,symbol";
@@ -185,7 +188,7 @@ static bool run(Invocation *invocation, GError **error)
 {
     g_autoptr(GArray) widths = ARRAY_OF(int);
     Settings settings = {
-        .feed.sampling.clock = CLOCK_MONOTONIC,
+        .sampling.clock = CLOCK_MONOTONIC,
         .input = INPUT_DEFAULTS,
         .browser = {.widths = widths,
                     .annotation = &settings.annotation,

@@ -162,10 +162,9 @@ static bool sleep_until(const Measurement *measurement, u64 deadline, const GArr
         waits[FIRST_RING + i] =
             (struct pollfd){ring->is_silent || ring->is_resting ? -1 : ring->fd, POLLIN};
     }
-    const u64 time = measurement_clock(measurement),
-              ns = MIN(time_between(time, deadline), LONGEST_SLEEP);
-    ppoll(waits, FIRST_RING + ring_count,
-          &(struct timespec){(time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)}, NULL);
+    const struct timespec timeout = timespec_from_ns(
+        MIN(time_between(measurement_clock(measurement), deadline), LONGEST_SLEEP));
+    ppoll(waits, FIRST_RING + ring_count, &timeout, NULL);
     for (guint i = 0; i < ring_count; i++)
         g_array_index(rings, Ring, i).is_silent |= waits[FIRST_RING + i].revents & POLLHUP;
     return waits[ORDERS].revents;

@@ -5,6 +5,7 @@
 #include "profile/collect/frame_pointers.h"
 #include "profile/collect/naming.h"
 #include "profile/collect/tally_table.h"
+#include "record/aux_trace.h"
 #include "record/side_band/live_processes.h"
 #include "symbols/jit/jit.h"
 
@@ -14,7 +15,8 @@ enum { EIGHTHS_KEPT = 7 };
 enum { MOST_SKIPPED = 20000 };
 
 struct Live {
-    Feed feed;
+    LiveSource source;
+    GByteArray *records; /* the last round; at first, the synthesized records */
     LiveProcesses processes;
     Session *session; /* its model is the one that the profile's names are from */
     Worker worker;
@@ -27,14 +29,21 @@ struct Live {
     GRand *chance;
 };
 
-Live *live_open(const FeedOptions *feed, const SessionOptions *session, GPtrArray *specs,
-                int tracefs, GError **error)
+Live *live_open(const MeasurementOptions *measurement, RingReaderOptions reader,
+                const SessionOptions *session, const EventList *events, GError **error)
 {
+    const Event *traced = aux_trace_event(events->specs);
+    if (traced)
+        return fail_null(error, ERROR_UNSUPPORTED, "%s cannot be shown live (use perch record)",
+                         traced->name);
     g_autoptr(Live) live = g_new0(Live, 1);
-    if (!feed_open(&live->feed, feed, specs, error))
+    live->records = g_byte_array_new();
+    if (!live_source_open(&live->source, measurement, events->specs, reader, error) ||
+        !live_source_start_thread(&live->source, live->records, error))
         return NULL;
-    Header *header = &live->feed.reader.header;
-    header->features[FEATURE_TRACING_DATA] = tracing_data_collect(specs, tracefs);
+    Header *header = &live->source.reader.header;
+    header->features[FEATURE_TRACING_DATA] =
+        tracing_data_collect(events->specs, events->sources.tracefs);
     NamingOptions naming = session->naming;
     naming.is_live = naming.has_monotonic_clock = true;
     live_processes_init(&live->processes, header, naming, &(HeldBinariesOptions){.is_live = true});
@@ -58,7 +67,8 @@ void live_free(Live *live)
         live_processes_clear(&live->processes);
         g_rand_free(live->chance);
     }
-    feed_close(&live->feed);
+    live_source_close(&live->source);
+    g_byte_array_unref(live->records);
     g_free(live);
 }
 
@@ -76,7 +86,7 @@ void live_begin(Live *live, const ProfileQuery *query)
 {
     counter_init(&live->counter, query);
     live->fresh_since = UINT64_MAX;
-    live_processes_open(&live->processes, bytes_in(live->feed.present), NULL);
+    live_processes_open(&live->processes, bytes_in(live->records), NULL);
 }
 
 static void count_sample(Live *live, const Record *record, const Event *event)
@@ -96,8 +106,8 @@ static void count_sample(Live *live, const Record *record, const Event *event)
 
 static MeasurementState take_round(Live *live, bool counts)
 {
-    MeasurementState state;
-    const Bytes records = feed_take(&live->feed, &state);
+    const MeasurementState state = live_source_take(&live->source, &live->records);
+    const Bytes records = bytes_in(live->records);
     g_autoptr(GByteArray) found = g_byte_array_new();
     live_processes_advance(&live->processes, records, found);
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "profile/collect/profile.h"
-#include "record/feed.h"
+#include "record/live_source.h"
 
 typedef struct Live Live;
 
@@ -18,9 +18,9 @@ typedef struct {
     double throttled_percent; /* an estimate */
 } SampleRate;
 
-/* `tracefs` is where the formats of any tracepoints are. */
-Live *live_open(const FeedOptions *feed, const SessionOptions *session, GPtrArray *specs,
-                int tracefs, GError **error);
+/* Starts measuring. The events have been through sampling_configure. */
+Live *live_open(const MeasurementOptions *measurement, RingReaderOptions reader,
+                const SessionOptions *session, const EventList *events, GError **error);
 void live_free(Live *live);
 
 Session *live_session(const Live *live);

@@ -202,9 +202,7 @@ void cache_writer_await(CacheWriter *cache_writer, u64 longest)
         close_queue(cache_writer);
         return;
     }
-    const u64 until = clock_now(CLOCK_REALTIME) + longest;
-    const struct timespec deadline = {(time_t)(until / NS_PER_SECOND),
-                                      (long)(until % NS_PER_SECOND)};
+    const struct timespec deadline = timespec_from_ns(clock_now(CLOCK_REALTIME) + longest);
     LOCK_SCOPE(&cache_writer->lock);
     while (cache_writer->has_thread && cache_writer->finished < cache_writer->queue->len &&
            pthread_cond_timedwait(&cache_writer->has_changed, &cache_writer->lock, &deadline) !=

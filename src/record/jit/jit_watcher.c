@@ -135,11 +135,10 @@ static void *measurement_files(void *argument)
             pause = MIN(pause, wanted);
         }
         /* However many there are, the thread rests for most of the time. */
-        const u64 now = clock_now(CLOCK_MONOTONIC),
-                  until = now + MAX(pause, MIN(4 * (now - began_at), LONG_PAUSE));
-        pthread_cond_timedwait(
-            &watcher->has_changed, &watcher->lock,
-            &(struct timespec){(time_t)(until / NS_PER_SECOND), (long)(until % NS_PER_SECOND)});
+        const u64 now = clock_now(CLOCK_MONOTONIC);
+        const struct timespec until =
+            timespec_from_ns(now + MAX(pause, MIN(4 * (now - began_at), LONG_PAUSE)));
+        pthread_cond_timedwait(&watcher->has_changed, &watcher->lock, &until);
     }
     return NULL;
 }
@@ -155,10 +154,7 @@ JitWatcher *jit_watcher_new(JitWatcherOptions options)
                             POINTERS_FREED_BY(process_free),
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .watched = g_ptr_array_new()};
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&watcher->has_changed, &monotonic);
+    monotonic_cond_init(&watcher->has_changed);
     return watcher;
 }
 

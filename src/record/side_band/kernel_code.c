@@ -218,7 +218,7 @@ void kernel_code_free(KernelCode *code)
     g_free(code);
 }
 
-void kernel_code_describe(const KernelCode *code, GByteArray *out)
+void kernel_code_synthesize(const KernelCode *code, GByteArray *out)
 {
     /* Only the whole of kallsyms has the image's true end. */
     const u64 start = code->text_start;

@@ -20,7 +20,7 @@ KernelCode *kernel_code_new(const Event *event, KernelCodeOptions options);
 void kernel_code_free(KernelCode *code);
 
 /* Records of all that is there now. */
-void kernel_code_describe(const KernelCode *code, GByteArray *out);
+void kernel_code_synthesize(const KernelCode *code, GByteArray *out);
 
 /* Takes note of a record from the kernel. */
 void kernel_code_hear(KernelCode *code, const KsymbolRecord *symbol);

@@ -3,7 +3,7 @@
 #include "kernel/clock.h"
 #include "perfdata/pack.h"
 #include "perfdata/sample.h"
-#include "record/side_band/synthesize_process.h"
+#include "record/side_band/synthesize.h"
 
 #define NO_GAP UINT64_MAX
 

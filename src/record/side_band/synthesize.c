@@ -1,29 +1,103 @@
 #include "record/side_band/synthesize.h"
 
 #include "perfdata/pack.h"
-#include "record/side_band/synthesize_process.h"
+#include "process/mmap_identity.h"
+#include "record/jit/jit_files.h"
+#include "symbols/cache/mapped_file.h"
+#include "system/process.h"
 
-void synthesize_running(RingReader *reader, RecordQueue *queue, GByteArray *records,
-                        GByteArray *meanwhile)
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+typedef struct {
+    bool is_read, is_elf;
+    BuildId id;
+} KnownFile;
+
+InternTable *synthesize_build_ids_new(void)
 {
-    const Measurement *measurement = reader->measurement;
-    const Event *first = reader->specs->pdata[0];
-    if (reader->kernel_code)
-        kernel_code_describe(reader->kernel_code, records);
-    if (measurement->target.kind == TARGET_COMMAND && !measurement->has_started) {
-        const pid_t held = measurement->workload.pid;
-        pack_comm(records, first, &(CommRecord){held, held, "perf-exec"});
+    return intern_table_new(sizeof(KnownFile));
+}
+
+static const KnownFile *know_file(InternTable *files, const MmapRecord *mmap)
+{
+    const u64 key[] = {mmap->major, mmap->minor, mmap->inode};
+    KnownFile *known = intern(files, key, sizeof key);
+    if (!known->is_read) {
+        g_autoptr(ElfFile) file = mapped_file_open(mmap);
+        known->is_read = true;
+        known->is_elf = file;
+        known->id = file ? file->build_id : (BuildId){0};
+    }
+    return known;
+}
+
+/* `tid` is a live thread. */
+static void describe_mappings(pid_t pid, pid_t tid, const Event *event, InternTable *build_ids,
+                              GByteArray *out)
+{
+    g_autofree char *text = process_read_maps(pid, tid);
+    const bool has_dump = text && g_pattern_match_simple("*/jit-*.dump*", text);
+    MmapRecord mmap;
+    for (char *rest = text; process_next_mapping(&rest, &mmap);) {
+        if (!(mmap.protection & PROT_EXEC) &&
+            !(event->attr.flags & ATTR_MMAP_DATA && mmap.protection))
+            continue;
+        mmap.pid = pid;
+        mmap.tid = tid;
+        if (mmap.inode && event->attr.flags & ATTR_BUILD_ID)
+            mmap.build_id = know_file(build_ids, &mmap)->id;
+        if (mapped_is_jit_dump(&mmap))
+            mmap.file_offset = (u64)process_clock_offset(pid);
+        else if (mmap.inode && mmap.protection & PROT_EXEC &&
+                 !know_file(build_ids, &mmap)->is_elf && jit_files_may_name(&mmap, has_dump))
+            mmap.flags |= MAPPING_OF_JIT_CODE;
+        mmap.tid = pid;
+        pack_mmap(out, event, &mmap, PERF_RECORD_MISC_USER);
+    }
+}
+
+static void describe_namespaces(const ThreadStatus *thread, const Event *event, GByteArray *out)
+{
+    /* In the order of the kernel's records. */
+    static const char *const names[] = {"net", "uts", "ipc", "pid", "user", "mnt", "cgroup"};
+    size_t start = pack_record_start(out, PERF_RECORD_NAMESPACES, 0);
+    pack_u32(out, (u32)thread->pid);
+    pack_u32(out, (u32)thread->tid);
+    pack_u64(out, G_N_ELEMENTS(names));
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *path = g_strdup_printf("/proc/%d/ns/%s", thread->tid, names[i]);
+        struct stat status;
+        const bool is_known = stat(path, &status) == 0;
+        pack_u64(out, is_known ? status.st_dev : 0);
+        pack_u64(out, is_known ? status.st_ino : 0);
+    }
+    pack_record_end(out, start, event);
+}
+
+static void describe_thread(const ThreadStatus *thread, const Event *event, GByteArray *out)
+{
+    const pid_t parent = thread->tid == thread->pid ? thread->parent : thread->pid;
+    pack_fork(out, event, &(TaskRecord){thread->pid, parent, thread->tid, parent});
+    pack_comm(out, event, &(CommRecord){thread->pid, thread->tid, thread->comm});
+    if (event->attr.flags & ATTR_NAMESPACES)
+        describe_namespaces(thread, event, out);
+}
+
+void synthesize_process(pid_t pid, const Event *event, InternTable *build_ids, GByteArray *out)
+{
+    ThreadStatus thread;
+    if (!thread_status(pid, &thread) || thread.pid != pid)
         return;
+    describe_thread(&thread, event, out);
+    pid_t live = thread.has_exited ? 0 : pid;
+    g_autoptr(GArray) tids = thread.thread_count > 1 ? process_thread_ids(pid) : ARRAY_OF(pid_t);
+    FOR_EACH(pid_t, tid, tids) {
+        if (*tid == pid || !thread_status(*tid, &thread) || thread.has_exited)
+            continue;
+        describe_thread(&thread, event, out);
+        live = live ?: *tid;
     }
-    g_autoptr(InternTable) build_ids = synthesize_build_ids_new();
-    /* A child that was forked before the tracker started has the events, but no record of that. */
-    g_autoptr(GArray) pids = measurement->has_started ? target_processes_list(reader->targets)
-                                                      : target_processes_search(reader->targets);
-    FOR_EACH(pid_t, pid, pids) {
-        synthesize_process(*pid, first, build_ids, records);
-        if (queue)
-            ring_reader_drain(reader, queue);
-        else
-            ring_reader_drain_side(reader, meanwhile);
-    }
+    if (live)
+        describe_mappings(pid, live, event, build_ids, out);
 }

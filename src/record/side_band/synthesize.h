@@ -1,9 +1,14 @@
-/* The records that let a file, or a live view, stand alone: what was there before it began. */
+/* Records of what was running before a recording, or one of its files, began. They are such as
+ * `event` would have given. */
 #pragma once
 
-#include "record/ring_reader.h"
+#include "base/intern.h"
+#include "perfdata/event.h"
 
-/* Reading /proc takes a while. The rings are drained into `queue` all along, or, if that is NULL,
- * the tracker's go to `meanwhile`. */
-void synthesize_running(RingReader *reader, RecordQueue *queue, GByteArray *records,
-                        GByteArray *meanwhile);
+#include <sys/types.h>
+
+/* Its threads and mappings, unless it has gone. `build_ids` saves reading a file for each process
+ * that maps it. */
+void synthesize_process(pid_t pid, const Event *event, InternTable *build_ids, GByteArray *out);
+
+InternTable *synthesize_build_ids_new(void);
