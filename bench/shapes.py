@@ -11,7 +11,7 @@ from typing import Any
 
 from timing import FOLDER, PERCH, ROOT, best, is_stale, perf_record
 
-sys.path.append(str(ROOT / "tests"))
+sys.path.append(str(ROOT / "tests/lib"))
 perfdata = importlib.import_module("perfdata")
 
 PROGRAM = FOLDER / "workload-fp"

@@ -12,7 +12,7 @@ import termios
 import time
 from pathlib import Path
 
-TESTS = Path(__file__).resolve().parent.parent / "tests"
+TESTS = Path(__file__).resolve().parent.parent / "tests/lib"
 QUIET_SECONDS = 0.5
 KEYS = {
     "expand a row": "+",

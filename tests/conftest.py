@@ -6,8 +6,10 @@ import textwrap
 
 import pytest
 
-from support import PROGRAMS, ROOT, Perch, run
+from support import PROGRAMS, ROOT, Perch, ProgramStore, quick_tests, run
 from tmux import terminal
+
+QUICK_TESTS = quick_tests()
 
 
 def pytest_addoption(parser):
@@ -25,14 +27,31 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.path.name != "test_install.py")
 
 
+def builds_for(test):
+    """A test runs once, under ASan and UBSan, unless its marks say otherwise."""
+    marks = {mark.name for mark in test.iter_markers()}
+    if "optimised_only" in marks:
+        builds = ["build"]
+    elif "also_optimised" in marks or test.nodeid in QUICK_TESTS:
+        builds = ["build", "build-asan"]
+    else:
+        builds = ["build-asan"]
+    return builds + ["build-tsan"] * ("threaded" in marks)
+
+
 def pytest_generate_tests(metafunc):
-    """Every test that runs perch runs each build of it."""
     if "perch" in metafunc.fixturenames:
-        marks = {mark.name for mark in metafunc.definition.iter_markers()}
-        builds = ["build"] if "optimised_only" in marks else ["build", "build-asan"]
-        builds += ["build-tsan"] * ("threaded" in marks)
         chosen = metafunc.config.getoption("build")
-        metafunc.parametrize("perch", [chosen] if chosen else builds, indirect=True)
+        builds = [chosen] if chosen else builds_for(metafunc.definition)
+        metafunc.parametrize("perch", builds, indirect=True)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def program_store(tmp_path_factory, pytestconfig):
+    """A worker's temporary folder is inside that of the whole run."""
+    own = tmp_path_factory.getbasetemp()
+    whole_run = own.parent if hasattr(pytestconfig, "workerinput") else own
+    Perch.programs = ProgramStore(whole_run / "programs")
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from perfdata import FINISHED_INIT, SAMPLE
-from support import PROGRAMS, ROOT, content, run
+from support import CORPUS, PROGRAMS, content, corpus_file, run
 
 TRACEPOINTS = """
     sched:sched_switch sched:sched_waking sched:sched_stat_runtime sched:sched_process_fork
@@ -211,16 +211,13 @@ def test_dump(perch, perf, tree):
     assert ours and sorted(ours) == sorted(samples(perf("report", "-D", "-i", tree["fp"])))
 
 
-CORPUS = ROOT.parent / "shared/corpus"
-
-
-@pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus of public recordings is not here")
-@pytest.mark.parametrize("name", sorted(path.name for path in CORPUS.glob("*.data")) or ["none"])
+@pytest.mark.parametrize("name", sorted(path.name for path in CORPUS.glob("*.data")) or ["*.data"])
 def test_corpus(perch, name):
-    command = ["script", "-f", "-G", "--no-itrace", "-F", "comm,tid,ip,dso", "-i", CORPUS / name]
+    path = corpus_file(name)
+    command = ["script", "-f", "-G", "--no-itrace", "-F", "comm,tid,ip,dso", "-i", path]
     ours = perch.lines(*command)
-    assert perch("report", "-f", "-D", "-i", CORPUS / name).count("PERF_RECORD_SAMPLE") <= len(ours)
-    perch("report", "-f", "--header", "-I", "-i", CORPUS / name)
+    assert perch("report", "-f", "-D", "-i", path).count("PERF_RECORD_SAMPLE") <= len(ours)
+    perch("report", "-f", "--header", "-I", "-i", path)
     # Left to itself, perf would move a foreign kernel to where this machine's is.
     judge = run("perf", *command, "--kallsyms", "/dev/null", status=range(-64, 256))
     if judge.returncode or not judge.stdout:

@@ -32,7 +32,7 @@ USED = r"(?s)script ran\nperf version .*stacks [1-9]\d+\ntask-clock \d+\n.*pytho
 
 
 @pytest.fixture(scope="module")
-def workshop(tmp_path_factory):
+def shell(tmp_path_factory):
     """Runs a command, which may build. What is compiled once is not compiled again."""
     folder = tmp_path_factory.mktemp("install")
     files = "Makefile LICENSE README.md meson.build meson_options.txt pyproject.toml .gitignore"
@@ -57,40 +57,40 @@ def workshop(tmp_path_factory):
     return lambda script, home: run("bash", "-ec", script, home=home, env=quick, timeout=900).stdout
 
 
-def use(workshop, home):
+def use(shell, home):
     (library,) = home.glob("prefix/lib/**/libperch.so")
     (package,) = home.glob("prefix/lib/python*/*/perch")
     assert (package / "py.typed").exists()
     setup = f"""PREFIX={home}/prefix; export PATH=$PREFIX/bin:$PATH PYTHONPATH={package.parent}
         export PKG_CONFIG_PATH={library.parent}/pkgconfig LD_LIBRARY_PATH={library.parent}"""
-    assert re.match(USED, workshop(setup + USE, home))
+    assert re.match(USED, shell(setup + USE, home))
 
 
-def test_from_a_clone(workshop, tmp_path):
-    workshop(
+def test_from_a_clone(shell, tmp_path):
+    shell(
         'git clone -q "$URL" clone; make -C clone install PREFIX="$PWD/prefix"; rm -r clone',
         tmp_path,
     )
-    use(workshop, tmp_path)
+    use(shell, tmp_path)
 
 
-def test_from_the_source_archive(workshop, tmp_path):
-    workshop(
+def test_from_the_source_archive(shell, tmp_path):
+    shell(
         """git clone -q "$URL" clone; make -C clone dist; tar -xf clone/build/meson-dist/*.tar.xz
         make -C perch-*/ install PREFIX="$PWD/prefix"; rm -r clone perch-*/""",
         tmp_path,
     )
-    use(workshop, tmp_path)
+    use(shell, tmp_path)
 
 
-def test_the_debian_package(workshop, tmp_path):
-    workshop(
+def test_the_debian_package(shell, tmp_path):
+    shell(
         """git clone -q "$URL" clone; CCACHE_DISABLE=1 make -C clone deb
         mv clone/build-deb/perch_*.deb perch.deb; rm -r clone""",
         tmp_path,
     )
-    assert "E: " not in workshop("lintian --allow-root --fail-on error perch.deb", tmp_path)
-    assert "linux-" not in workshop("dpkg-deb --field perch.deb Depends", tmp_path)
+    assert "E: " not in shell("lintian --allow-root --fail-on error perch.deb", tmp_path)
+    assert "linux-" not in shell("dpkg-deb --field perch.deb Depends", tmp_path)
     # It is really installed, but in layers over the system's folders that only this test sees.
     (tmp_path / "use").write_text(
         f"""mkdir layers; mount -t tmpfs none layers
@@ -103,12 +103,12 @@ def test_the_debian_package(workshop, tmp_path):
         PREFIX=/usr {USE}
         readelf --wide --dynamic --syms bin/perch"""
     )
-    text = workshop("unshare -m bash -e use", tmp_path)
+    text = shell("unshare -m bash -e use", tmp_path)
     assert re.match(USED, text)
     assert all(sign in text for sign in ("BIND_NOW", "PIE", "__stack_chk_fail", "printf_chk"))
 
 
-def test_pip(workshop, tmp_path, recorder, known):
+def test_pip(shell, tmp_path, recorder, known):
     recording = recorder.record(known, "200000")
     (tmp_path / "use.py").write_text(
         f"""import perch
@@ -118,7 +118,7 @@ with perch.count("task-clock") as counts:
 print(total > 0, counts["task-clock"] > 0, perf.cpu_map("1"), perch.__file__)
 """
     )
-    text = workshop(
+    text = shell(
         f"""{sys.executable} -m venv --system-site-packages --without-pip venv
         export CCACHE_DISABLE=1
         venv/bin/python -m pip install -q --no-index --no-build-isolation "git+$URL" \\

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from invented import samples_of, write
+from synthetic import samples_of, write
 from perfdata import IN_KERNEL
 from support import PROGRAMS, ordinary_user, run, wait_until
 from tracepoints import Traced

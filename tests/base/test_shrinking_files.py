@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from invented import samples_of, write
+from synthetic import samples_of, write
 from support import PROGRAMS
 
 CAUSE = r"{}\b.* shrank.* while it was being read"
@@ -17,8 +17,8 @@ READERS = """report --stdio; report --json; report -D; report --html out; script
 
 
 @pytest.fixture(scope="module")
-def shrinker(recorder):
-    library = recorder.compile("shrinker.so", "-shared", "-fPIC", PROGRAMS / "shrinker.c")
+def truncator(recorder):
+    library = recorder.compile("truncator.so", "-shared", "-fPIC", PROGRAMS / "truncate_on_map.c")
 
     def environment(path, to=0, at=0):
         values = {"LD_PRELOAD": library, "SHRINK": path, "SHRINK_TO": to, "SHRINK_AT": at}
@@ -47,11 +47,11 @@ def long_recording():
 
 
 @pytest.mark.optimised_only
-def test_a_recording_in_each_command(perch, shrinker):
+def test_a_recording_in_each_command(perch, truncator):
     whole = long_recording()
     for command in re.split("[;\n]", READERS):
         Path("perf.data").write_bytes(whole)
-        env = shrinker("perf.data", to=8192, at=1 << 17)
+        env = truncator("perf.data", to=8192, at=1 << 17)
         result = perch.run(*command.split(), env=env, status=1)
         assert re.search(CAUSE.format("perf.data"), result.stderr), command
         assert not list(Path().glob("out*")), command
@@ -59,8 +59,8 @@ def test_a_recording_in_each_command(perch, shrinker):
 
 @pytest.mark.optimised_only
 @pytest.mark.parametrize("name, command", [("app", "report"), ("chain.c", "annotate")])
-def test_a_binary_or_its_source(perch, shrinker, app, name, command):
-    env = shrinker(Path(app).with_name(name))
+def test_a_binary_or_its_source(perch, truncator, app, name, command):
+    env = truncator(Path(app).with_name(name))
     result = perch.run(command, "--stdio", "--symfs", "root", env=env, status=1)
     assert re.search(CAUSE.format(name), result.stderr)
     assert result.stdout == ""
@@ -68,27 +68,27 @@ def test_a_binary_or_its_source(perch, shrinker, app, name, command):
 
 @pytest.mark.optimised_only
 @pytest.mark.parametrize("left", [0, 5], ids=["to nothing", "within a page, which gives no fault"])
-def test_a_jit_map(perch, shrinker, left):
+def test_a_jit_map(perch, truncator, left):
     write(samples_of({("main", "leaf"): 3}))
-    env = shrinker("tmp/perf-100.map", to=left)
+    env = truncator("tmp/perf-100.map", to=left)
     result = perch.run("report", "--symfs", ".", env=env, status=1)
     assert re.search(CAUSE.format("perf-100.map"), result.stderr)
 
 
 @pytest.mark.optimised_only
-def test_an_archive(perch, shrinker):
+def test_an_archive(perch, truncator):
     long_recording()
     perch("archive", "-o", "all.tar")
-    result = perch.run("report", "-i", "all.tar", env=shrinker("all.tar", at=1 << 17), status=1)
+    result = perch.run("report", "-i", "all.tar", env=truncator("all.tar", at=1 << 17), status=1)
     assert re.search(CAUSE.format("all.tar"), result.stderr)
 
 
 @pytest.mark.optimised_only
-def test_the_recorder_goes_on_to_its_end(perch, shrinker):
+def test_the_recorder_goes_on_to_its_end(perch, truncator):
     code = ["-shared", "-fPIC", "-g3", PROGRAMS / "chain.c", "-Dmain=enter"]
     Path("app.c").write_text("int enter(void); int main(void) { return enter(); }")
     perch.compile("app", "app.c", perch.compile("lib.so", *code))
-    env = shrinker("lib.so", to=1 << 14)  # the code stays, and the section headers go
+    env = truncator("lib.so", to=1 << 14)  # the code stays, and the section headers go
     result = perch.run("record", "-e", "cpu-clock:u", "-g", "./app", env=env)
     assert re.search(CAUSE.format("lib.so"), result.stderr)
     assert len(perch.stacks()) > 30
@@ -103,7 +103,7 @@ def test_a_recording_that_is_written_over_with_as_much(perch):
     assert script.returncode == 1 and re.search(CAUSE.format("perf.data"), errors)
 
 
-def test_a_change_is_told_once(perch):
+def test_a_change_is_reported_once(perch):
     long_recording()
     with perch.background("script", stdout=-1, stderr=-1) as script:
         script.stdout.read(1)

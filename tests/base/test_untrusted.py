@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import zstandard
 
-import hogs
+import large_recordings as large
 import perfdata as pd
 from jitdump import Jitdump
 from perfdata import Event, Recording
@@ -23,7 +23,7 @@ BRIEF = "-DMILLISECONDS=100"
 
 
 def capped(perch, *words, **options):
-    """Runs perch in 2 GiB of address space, which is less than a sanitizer reserves."""
+    """Runs the optimised perch in 2 GiB of address space. A sanitizer reserves more than that."""
     cap = ["prlimit", f"--as={2 << 30}"] * (perch.build.name == "build")
     return run(*cap, perch.path, *words, **options)
 
@@ -93,6 +93,7 @@ def test_another_users_fifo_is_no_recording_to_wait_for(perch):
     assert "not owned" in perch.refusal("report")
 
 
+@pytest.mark.also_optimised
 @pytest.mark.parametrize("kind", ["fifo", "folder", "/dev/zero", "/proc/self/mem", "loop"])
 @pytest.mark.parametrize("name", ["app", "jit-100.dump", "tmp/perf-100.map"])
 def test_only_plain_files_are_read(perch, jit_map, name, kind):
@@ -102,6 +103,7 @@ def test_only_plain_files_are_read(perch, jit_map, name, kind):
     assert "[unknown]" in naming(perch).stdout
 
 
+@pytest.mark.also_optimised
 def test_a_link_to_roots_map_is_its_makers(perch, jit_map):
     Path("real").write_text(f"{CODE:x} 10 secret\n")
     jit_map.symlink_to("../real")
@@ -124,7 +126,7 @@ def test_a_link_does_not_lead_out_of_a_container(perch, outside, link):
     os.utime(outside / "perf-1.map", (2**32, 2**32))  # so that it is not an earlier process's
     os.mkdir("jail")
     os.symlink(link.format(outside=outside), "jail/tmp")
-    perch.compile("jail/app", PROGRAMS / "generated.c", "-static")
+    perch.compile("jail/app", PROGRAMS / "unnamed_jit.c", "-static")
     words = ["unshare", "-pf", "chroot", "jail", "/app"]
     perch.record(*words)
     assert "secret" not in perch("script") and ".map" not in perch("buildid-cache", "-l")
@@ -135,7 +137,8 @@ def test_a_link_does_not_lead_out_of_a_container(perch, outside, link):
     assert "secret" in perch("script")
 
 
-def test_a_hollow_binary_is_not_read(perch):
+@pytest.mark.also_optimised
+def test_a_sparse_binary_is_not_read(perch):
     perch.compile("app", CHAIN, BRIEF, "-Wl,--build-id=none")
     os.truncate("app", 1 << 40)
     perch.record("./app")
@@ -143,6 +146,7 @@ def test_a_hollow_binary_is_not_read(perch):
     assert "/app" not in perch("buildid-cache", "-l")
 
 
+@pytest.mark.also_optimised
 def test_the_limits_of_a_map(perch, jit_map):
     line = f"{CODE:x} 10 "
     jit_map.write_text(line + "n" * 65535)
@@ -155,6 +159,7 @@ def test_the_limits_of_a_map(perch, jit_map):
     assert "too large" in naming(perch).stderr
 
 
+@pytest.mark.also_optimised
 def test_the_limits_of_a_dump(perch):
     recording = Recording([Event(flags="sample_id_all use_clockid", clock=1)])
     recording.mmap("/jit-100.dump", 0x1000, 0x1000, time=1)
@@ -170,6 +175,7 @@ def test_the_limits_of_a_dump(perch):
     assert "too large" in naming(perch).stderr
 
 
+@pytest.mark.also_optimised
 def test_counts_that_a_recording_only_claims(perch):
     recording = sampled("/bin/app")
     whole = recording.as_file()
@@ -184,7 +190,7 @@ def test_counts_that_a_recording_only_claims(perch):
 @pytest.mark.optimised_only
 def test_what_must_wait_in_memory_has_a_limit(perch):
     recording = sampled("/bin/app")
-    hogs.write_inflating("perf.data", hogs.marker, 2200, recording)
+    large.write_inflating("perf.data", large.marker, 2200, recording)
     result = capped(perch, "script", "-F", "ip", status=1)
     assert result.stdout.split() == [f"{CODE + 1:x}"] and "half of the memory" in result.stderr
     assert "100.00%" in capped(perch, "report").stdout
@@ -204,9 +210,9 @@ def test_a_folders_files_share_that_limit(perch):
 
 
 @pytest.mark.optimised_only
-def test_memory_that_runs_out_is_told_of(perch):
+def test_memory_that_runs_out_is_reported(perch):
     recording = sampled("/bin/app")
-    hogs.write_inflating("perf.data", lambda _: recording.records[1], 400, recording)
+    large.write_inflating("perf.data", lambda _: recording.records[1], 400, recording)
     words = ["prlimit", f"--as={300 << 20}", perch.path, "report"]
     assert "out of memory" in run(*words, env={"PERCH_THREADS": "1"}, status=1).stderr
 
@@ -234,6 +240,7 @@ def test_an_archive_writes_nothing_by_name(perch):
     assert result.split() == [f"{CODE + 1:x}"] and set(perch.home.rglob("*")) == before
 
 
+@pytest.mark.also_optimised
 def test_the_limits_of_an_archive(perch):
     def refusal(path):
         return capped(perch, "report", "-i", path, status=1).stderr
@@ -275,6 +282,7 @@ def test_another_users_cache_is_not_changed(perch):
     assert listing() == before and perch.rows()[0]["keys"]["symbol"] == "leaf"
 
 
+@pytest.mark.also_optimised
 def test_root_shows_private_source_only_when_forced(perch):
     shutil.copy(CHAIN, "private.c")
     os.chmod("private.c", 0o600)

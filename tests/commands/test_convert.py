@@ -14,7 +14,7 @@ import pytest
 import formats
 import perfdata as pd
 from formats import json_of, read_with_speedscope, summed, without_threads
-from invented import CLOCK, FAULTS, FIELDS, MILLISECOND, SLEEPS, START, samples_of, write
+from synthetic import CLOCK, FAULTS, FIELDS, MILLISECOND, SLEEPS, START, samples_of, write
 from page import chromium
 from perfdata import Event, Recording
 from support import PROGRAMS, build_id, environment, marked_line, run, wait_until
@@ -461,7 +461,7 @@ def test_a_file_is_written_where_there_is_no_proc(perch, recording):
 
 
 @every_format
-def test_failure_is_told_and_keeps_the_earlier_file(perch, recording, kind):
+def test_failure_is_reported_and_keeps_the_earlier_file(perch, recording, kind):
     command = ["data", "convert", f"--to-{kind}"]
     assert "No space left" in perch.refusal(*command, "/dev/full")
     perch(*command, "out")

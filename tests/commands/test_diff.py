@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from invented import CLOCK, FAULTS, FIELDS, MILLISECOND, SLEEPS, samples_of, write
+from synthetic import CLOCK, FAULTS, FIELDS, MILLISECOND, SLEEPS, samples_of, write
 from perfdata import Event
 from support import PROGRAMS, content
 

@@ -1,4 +1,4 @@
-"""list and test."""
+"""list: the events that this machine has."""
 
 import json
 import os
@@ -53,16 +53,3 @@ def test_output_goes_through_a_link(perch):
 def test_deprecated_events_are_hidden(perch):
     env = machine("skylake")
     assert set(names(perch, "pmu", env=env)) < set(names(perch, "pmu", "--deprecated", env=env))
-
-
-def test_abilities_are_tried(perch):
-    lines = perch.lines(
-        "test", "counting", "sampling", "stack-copies", "overwrite", "kernel", "tracepoints"
-    )
-    assert len(lines) == 6 and all(line.startswith("ok ") for line in lines)
-    assert "did you mean 'sampling'" in perch.refusal("test", "samplign")
-
-
-def test_an_ability_that_is_lacking_comes_with_its_fix(perch):
-    (line,) = perch.lines("test", "tables", env={"XDG_DATA_DIRS": "/absent"}, status=1)
-    assert line.startswith("NO ") and "make event-tables" in line

@@ -1,4 +1,4 @@
-"""mem and c2c with hardware's samples: the choice of events, and recordings with known contents."""
+"""mem with hardware's samples: the choice of events, and recordings with known contents."""
 
 import itertools
 import json
@@ -12,12 +12,17 @@ import pytest
 import accesses as a
 from accesses import CODE, HEAP, HITM, L1, L3, LOAD, NO_SNOOP, STORE, operation
 from machines import AMD_CORE, INTEL_CORE, attrs, code, describe, pmu
-from support import PROGRAMS, ROOT, content, run, x86_only
-
-PERF = os.environ.get("PERF", "perf")
-newest_perf = pytest.mark.skipif(
-    "PERF" not in os.environ, reason="PERF does not name a perf of version 7"
+from support import (
+    HAS_NEWEST_PERF,
+    PERF,
+    PROGRAMS,
+    content,
+    corpus_file,
+    newest_perf,
+    run,
+    x86_only,
 )
+
 LOADS = {"mem-loads": "event=0xcd,umask=0x1,ldlat=3"}
 STORES = {"mem-stores": "event=0xd0,umask=0x82"}
 LEADER = {"mem-loads-aux": "event=0x03,umask=0x82"}
@@ -234,11 +239,9 @@ def test_perf_has_the_same_rows(perch, name, samples):
 
 
 def test_a_real_pebs_recording(perch):
-    path = ROOT.parent / "shared/corpus/mem-pebs-ldlat-skx.data"
-    if not path.exists():
-        pytest.skip("the corpus of public recordings is not here")
+    path = corpus_file("mem-pebs-ldlat-skx.data")
     # Debian's perf has older words for the levels.
-    keys = ["-i", path, "-s", KEYS if "PERF" in os.environ else KEYS.replace("mem,", "")]
+    keys = ["-i", path, "-s", KEYS if HAS_NEWEST_PERF else KEYS.replace("mem,", "")]
     rows = report(perch, "-f", *keys)
     # Else perf names the recorded kernel's addresses from the running one.
     judged = perfs_rows("--kallsyms", "/dev/null", *keys)
@@ -252,71 +255,6 @@ def test_recordings_without_accesses_are_refused(perch):
     assert "perch mem record" in perch.refusal("report", "-s", "symbol_daddr")
     assert "perch c2c record" in perch.refusal("c2c", "report")
     assert "give a subcommand" in perch.refusal("mem", "-p")
-
-
-def c2c(perch, *words):
-    return json.loads(perch("c2c", "report", "--json", *words))
-
-
-CONTENTION = (
-    [(100, 0x10, 0x00, 200, LOAD | L3 | HITM), (101, 0x20, 0x08, 0, STORE | L1)] * 5
-    + [(100, 0x30, 0x40, 300, LOAD | a.REMOTE_CACHE | HITM), (101, 0x40, 0x40, 0, STORE | L1)] * 4
-    + [(100, 0x50, 0x80, 100, LOAD | L3 | HITM)]
-    + [(100, 0x60, 0x100, 40, LOAD | L3), (101, 0x60, 0x100, 40, LOAD | L3)] * 9
-)
-
-
-@pytest.mark.threaded
-def test_lines_are_ranked_by_hitms(perch):
-    write_sampled("cpu/mem-loads/P", CONTENTION)
-
-    def ranking(*words):
-        return [
-            (int(line["address"], 16) - HEAP, line["sharing"], line["percent"])
-            for line in c2c(perch, *words)["lines"]
-        ]
-
-    assert ranking() == [(0, "false", 50), (0x40, "true", 40), (0x80, "unknown", 10)]
-    assert ranking("-d", "rmt") == [(0x40, "true", 100)]
-    assert ranking("--double-cl") == [(0, "both", 90), (0x80, "unknown", 10)]
-    assert ranking("--show-all")[3:] == [(0x100, "none", 0)]
-    reader, writer = c2c(perch)["lines"][0]["sides"]
-    assert (
-        reader["offset"],
-        reader["tid"],
-        reader["access"],
-        reader["local_hitm"],
-        reader["load_cycles"],
-    ) == (0, 100, "read", 5, 1000)
-    assert (writer["offset"], writer["tid"], writer["access"], writer["stores"]) == (
-        8,
-        101,
-        "write",
-        5,
-    )
-    assert [side["samples"] for side in c2c(perch, "-c", "pid")["lines"][1]["sides"]] == [8]
-    assert f"0 50.00% false sharing {HEAP:#x} 10 5 0 200 2 [heap]" in perch.lines("c2c", "report")
-    assert perch.lines("c2c", "report", "--stats") == []
-
-
-def test_perf_counts_the_same_hitms(perch):
-    write_sampled("cpu/mem-loads/P", CONTENTION)
-    # For source lines, perf writes to an addr2line that has exited, and may die of it.
-    theirs = run(
-        "unshare", "-m", PERF, "c2c", "report", "--stats", "-i", "perf.data", restore_signals=False
-    ).stdout
-    ours = perch("c2c", "report", "--stats")
-    for label in (
-        "Total records",
-        "Load Operations",
-        "Store Operations",
-        "Load Local HITM",
-        "Load Remote HITM",
-    ):
-        assert (
-            re.search(rf" {label} +: +(\d+)", ours)[1]
-            == re.search(rf" {label} +: +(\d+)", theirs)[1]
-        )
 
 
 L1_HIT, L1_MISS, TLB, WALK, LAST_LEVEL, LAST_LEVEL_MISS = 4, 12, 16, 48, 256, 768
@@ -394,7 +332,8 @@ def test_spe_packets_become_samples(perch, version, is_wide):
         ["25.00%", "1", "LOAD", "L1 hit", "None", "Walker hit", "[k] 0x0000000000000000"],
         ["5.00%", "1", "STORE", "N/A", "N/A", "Walker hit", "[.] 0x0000000000000000"],
     ]
-    assert [(line["sharing"], line["peer"]) for line in c2c(perch)["lines"]] == [("false", 1)]
+    lines = json.loads(perch("c2c", "report", "--json"))["lines"]
+    assert [(line["sharing"], line["peer"]) for line in lines] == [("false", 1)]
     skipped = perch.run(*script, "--no-itrace")
     assert skipped.stdout == "" and "hardware trace (AUX)" in skipped.stderr
 
@@ -460,7 +399,7 @@ def test_damaged_packets_are_counted(perch):
 @pytest.mark.optimised_only
 @pytest.mark.parametrize("options", [["-m", "16"], ["-z"], ["--per-thread"]])
 def test_spe_is_recorded_through_the_aux_area(perch, options):
-    driver = perch.compile("spe.so", "-shared", "-fPIC", PROGRAMS / "like_spe.c")
+    driver = perch.compile("spe.so", "-shared", "-fPIC", PROGRAMS / "mock_spe_pmu.c")
     packets = [
         operation(CODE, HEAP + 8 * n, latency=n, origin=0, tid=1, ticks=n + 1).rjust(64, b"\0")
         for n in range(3000)
@@ -473,5 +412,5 @@ def test_spe_is_recorded_through_the_aux_area(perch, options):
     assert perch.lines("script", "-F", "addr,weight") == expected
     assert "/libc.so" in perch("buildid-list")
     # perf cannot read packets that name a thread, but are of no one CPU.
-    if "PERF" in os.environ and "--per-thread" not in options:
+    if HAS_NEWEST_PERF and "--per-thread" not in options:
         assert perfs_operations("-F", "addr,weight") == expected

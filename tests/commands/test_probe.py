@@ -28,7 +28,7 @@ def shelves(recorder):
 
 @pytest.fixture
 def group(perch):
-    """A name for lasting probes, which are removed after the test."""
+    """A name for persistent probes, which are removed after the test."""
     name = f"probe_test_{os.getpid()}"
     yield name
     perch.run("probe", "-d", f"{name}:*", status=(0, 1))
@@ -258,7 +258,7 @@ def test_source_that_has_moved(perch):
     assert "calls++" in perch("probe", "-x", "app", "-s", "now", "-L", "weigh")
 
 
-def test_lasting_probes(perch, perf, app, group):
+def test_persistent_probes(perch, perf, app, group):
     def listed():
         return [
             probe["event"].split(":")[1]
@@ -328,7 +328,7 @@ def own_probes(perch, pid):
     return perch("probe", "-l", f"perch_{pid}_*:*")
 
 
-def test_passing_probes_follow_a_fork(perch, perf, app):
+def test_temporary_probes_follow_a_fork(perch, perf, app):
     assert perch.counts("--probe", "weigh", "--probe", f"{app} tick", app, "fork") == {
         "probe_app:weigh": 6,
         "probe_app:tick": 12,
@@ -343,7 +343,7 @@ def test_passing_probes_follow_a_fork(perch, perf, app):
 
 
 @pytest.mark.parametrize("command", ["record", "stat", "trace"])
-def test_passing_probes_go_even_after_sigkill(perch, app, command):
+def test_temporary_probes_go_even_after_sigkill(perch, app, command):
     with perch.background(
         command, "--probe", f"{app}:weigh", "sh", "-c", "touch ready; sleep 60"
     ) as process:

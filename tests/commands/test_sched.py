@@ -101,7 +101,7 @@ def test_the_trace_has_each_cpu_and_who_woke_whom(perch):
 
 @pytest.mark.threaded
 def test_a_real_program(perch):
-    perch.compile("relay", PROGRAMS / "relay.c", "-pthread")
+    perch.compile("relay", PROGRAMS / "wakeup_pair.c", "-pthread")
     perch("sched", "record", "--no-all-cpus", "-g", "./relay")
     rows = {row["comm"]: row for row in view(perch, "latency")["rows"]}
     assert set(rows) == {"caller", "worker"} and rows["worker"]["runtime_ns"] >= 85 * 10**6

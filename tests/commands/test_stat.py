@@ -144,7 +144,7 @@ def test_a_run_that_fails_is_not_hidden_by_later_ones(perch):
     perch("stat", "-r", "2", "sh", "-c", "mkdir once 2>/dev/null && exit 5; exit 0", status=5)
 
 
-def test_an_order_for_a_member_switches_its_group(perch, known):
+def test_enabling_a_member_enables_its_group(perch, known):
     os.mkfifo("orders")
     os.mkfifo("replies")
     script = f"""order() {{ echo $1 {EACH_CALL} >orders; read reply <replies; }}
@@ -171,7 +171,7 @@ def test_stored_counts_of_several_pmus_can_be_merged(perch, known):
     assert names("--hybrid-merge", "--no-merge") == ["reads:u", "m_0/writes/", "m_1/writes/"]
 
 
-def test_orders_choose_what_is_counted(perch, known):
+def test_control_commands_choose_what_is_counted(perch, known):
     os.mkfifo("orders")
     os.mkfifo("replies")
     script = f"""order() {{ printf "$1" >orders; read reply <replies; echo $reply >>heard; }}
@@ -183,7 +183,7 @@ def test_orders_choose_what_is_counted(perch, known):
     assert Path("heard").read_text() == "ack\n" * 3
 
 
-def test_orders_through_descriptors(perch, known):
+def test_control_commands_through_descriptors(perch, known):
     orders, replies = os.pipe(), os.pipe()
     script = f"{known} 4; echo enable >&{orders[1]}; read -u {replies[0]}; {known} 40"
     options = ["-D", "-1", "--control", f"fd:{orders[0]},{replies[1]}", "-e", EACH_FOURTH]
@@ -307,6 +307,6 @@ def test_refusals(perch, words, message):
 
 
 def test_a_seccomp_filter_is_named(perch):
-    forbid = perch.compile("forbid", PROGRAMS / "forbid.c")
+    deny = perch.compile("deny", PROGRAMS / "deny_perf_events.c")
     for command in ("stat", "record"):
-        assert "seccomp" in run(forbid, perch.path, command, "true", status=1).stderr
+        assert "seccomp" in run(deny, perch.path, command, "true", status=1).stderr

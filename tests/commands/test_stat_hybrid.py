@@ -1,4 +1,4 @@
-"""Counts on a hybrid processor, which like_hybrid.c imitates, and on several instances of a PMU."""
+"""Counts on a hybrid processor (mock_hybrid_pmu.c), and on several instances of a PMU."""
 
 import sys
 
@@ -13,7 +13,7 @@ FOUR = "cycles,instructions,branches,branch-misses"
 
 @pytest.fixture
 def hybrid(perch):
-    shim = perch.compile("hybrid.so", "-shared", "-fPIC", PROGRAMS / "like_hybrid.c")
+    shim = perch.compile("hybrid.so", "-shared", "-fPIC", PROGRAMS / "mock_hybrid_pmu.c")
     pmus = {"cpu_core": pmu(4, {}, {}, cpus="0"), "cpu_atom": pmu(10, {}, {}, cpus="1")}
     return describe("sys", "none", pmus) | {"LD_PRELOAD": str(shim)}
 
@@ -25,7 +25,7 @@ def stored(perch, *options: str) -> list[tuple[str, float]]:
 
 @pytest.mark.optimised_only
 @pytest.mark.parametrize("events", ["cycles", FOUR, "{cycles,instructions}"])
-def test_each_kind_is_scaled_only_for_its_own_turns(perch, hybrid, events):
+def test_each_kind_is_scaled_only_for_its_own_multiplexing(perch, hybrid, events):
     rows = perch.stat("record", "-e", f"task-clock,{events}", "true", env=hybrid)
     by_name = {row["event"]: row for row in rows}
     for name, count in ("cpu_core/cycles/", ON_BIG), ("cpu_atom/cycles/", ON_SMALL):

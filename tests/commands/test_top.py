@@ -57,11 +57,11 @@ def top(perch, *words, before=()):
 
 
 @pytest.mark.threaded
-def test_samples_fade(perch, pid):
+def test_samples_decay(perch, pid):
     with top(perch, *QUICK, "-p", pid) as live:
         live.until(r"\n(9\d|100)\.\d\d% phases \[\.\] early")
         live.until(rf"irqs/sec .* \[1000Hz cpu-clock:u\], \(target_pid: {pid}\)")
-        Path("turn").touch()
+        Path("switch").touch()
         live.until(r"% phases \[\.\] late\n.*early")
         live.until(r"(?s)^(?!.*early).*late")
 
@@ -107,7 +107,7 @@ def test_one_thread(perch, phases):
 def test_the_code_of_a_function(perch, pid):
     with top(perch, *QUICK, "-p", pid, "--sym-annotate", "late") as live:
         live.until("early")
-        Path("turn").touch()
+        Path("switch").touch()
         live.until(r"(?s)<late>:.*line: late")
 
 
@@ -132,12 +132,12 @@ def test_an_ordinary_user(perch, phases):
 @pytest.mark.threaded
 @pytest.mark.parametrize("dump", [[], ["--perf-prof"]])
 def test_code_that_is_compiled_while_it_watches(perch, dump):
-    script = """while (!require('fs').existsSync('turn'));
+    script = """while (!require('fs').existsSync('switch'));
         eval('(function fresh() { for (let x = 1; ; ) x = Math.imul(x, 31) | 0; })')();"""
     with background("node", "--perf-basic-prof", *dump, "-e", script, home=perch.home) as node:
         with top(perch, *QUICK, "-p", node.pid) as live:
             live.until("%")
-            Path("turn").touch()
+            Path("switch").touch()
             live.until(r"\n[5-9]\d\.\d\d% .*fresh")
     Path(f"/tmp/perf-{node.pid}.map").unlink(missing_ok=True)
 
@@ -151,18 +151,18 @@ def test_a_dump_that_grows(perch, java):
 
 @x86_only
 def test_samples_do_not_pass_to_later_code_and_names_outlive_it(perch):
-    with background(perch.compile("shifty", PROGRAMS / "shifty.c"), home=perch.home) as process:
+    with background(perch.compile("jit", PROGRAMS / "changing_jit.c"), home=perch.home) as process:
         with top(perch, *QUICK, "-d", "1", "-p", process.pid, "-n", "-s", "sym") as live:
             before = int(live.until(r"% (\d{4}) \[\.\] first")[1])
             Path("stop").touch()
-            Path("turn").touch()
+            Path("switch").touch()
             last = live.process.stdout.read().split("PerfTop")[-1]
     Path(f"/tmp/perf-{process.pid}.map").unlink()
     counts = {name: int(count) for count, name in re.findall(r"(\d+) +\[\.\] (\w+)", last)}
     assert counts["first"] > before / 2 and counts.get("second", 0) < before
 
 
-def test_what_has_exited_is_let_go(perch):
+def test_exited_processes_are_freed(perch):
     """Each program is a new file, and is deleted once it has run."""
     perch.compile("chain", PROGRAMS / "chain.c", "-DMILLISECONDS=3")
     # A child from before top attached has no events, and so its exit is never heard of.
@@ -202,7 +202,7 @@ def test_in_the_browser(browse, pid):
     screen.press("/").type("main").shows(r"\[\.\] main")
     screen.press("E").shows("early")
     screen.press("g").shows("▏early")
-    Path("turn").touch()
+    Path("switch").touch()
     screen.shows("▏late")
     screen.lacks("▏early")
     screen.press("q / Enter C /").type("late").shows(r"\[\.\] late")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import PROGRAMS, background, content, wait_until, x86_only
+from support import PROGRAMS, background, content, run, wait_until, x86_only
 from tracepoints import Traced, machines
 
 CALLS = ["raw_syscalls:sys_enter", "raw_syscalls:sys_exit"]
@@ -20,6 +20,15 @@ NO_PATHS = "paths are shown as addresses"
 @pytest.fixture(scope="module")
 def calls(recorder):
     return recorder.compile("calls", PROGRAMS / "calls.c", "-pthread")
+
+
+@pytest.fixture(scope="module")
+def path_source(recorder):
+    """How this kernel can capture a call's paths, by its own account and not by perch's."""
+    script = """mkdir tracefs; mount -t tracefs none tracefs; cd tracefs
+        if grep -q __filename_val events/syscalls/sys_enter_openat/format; then echo tracepoint
+        elif test -e kprobe_events; then echo kprobe; fi"""
+    return run("unshare", "-m", "sh", "-ec", script, home=recorder.home).stdout.strip()
 
 
 def shown(text):
@@ -62,16 +71,31 @@ def test_a_line_for_each_call(perch, calls):
     )
     assert lines[8] == "exit_group(error_code: 0) = ?"
     assert float(re.search(r"\(([\d. ]+) ms\).*nanosleep", text)[1]) >= 80
-    assert NO_PATHS in text or re.search(r'write\(fd: 3<made.+"here">', text)
 
 
-def test_paths_are_captured_at_the_call(perch, calls):
+def test_a_descriptor_has_the_path_that_it_was_opened_with(perch, calls, path_source):
+    if not path_source:
+        pytest.skip("needs Linux 6.19 or kprobes")
+    # A system call's tracepoint has a dot in place of each control character.
+    path = r"made.\"here\"" if path_source == "tracepoint" else r"made\n\"here\""
+    unquoted = path.replace(r"\"", '"')
+    lines = shown(trace(perch, "-e", "openat,write,close", calls, "files"))[-4:]
+    assert [re.sub(r"0x\w+", "ADDRESS", line) for line in lines] == [
+        f'openat(dfd: CWD, filename: "{path}", flags: WRONLY|CREAT|TRUNC, mode: 0640) = 3',
+        f"write(fd: 3<{unquoted}>, buf: ADDRESS, count: 5) = 5",
+        f"close(fd: 3<{unquoted}>) = 0",
+        "close(fd: 3) = -1 EBADF (Bad file descriptor)",
+    ]
+
+
+def test_paths_are_captured_at_the_call(perch, calls, path_source):
     text = trace(perch, "-e", "openat", "--failure", calls, "paths")
     paths = re.findall(r"filename: (\S+), flags: RDONLY\|CLOEXEC\) += -1 ENOENT", text)
-    if NO_PATHS in text:
-        assert len(paths) == 50 and all(path.startswith("0x") for path in paths)
-    else:
+    assert (NO_PATHS not in text) == bool(path_source)
+    if path_source:
         assert paths == [f'"/nowhere/{number}"' for number in range(50)]
+    else:
+        assert re.fullmatch(r"0x\w+", paths[0]) and paths == paths[:1] * 50
 
 
 def test_choosing_calls(perch, calls):

@@ -140,7 +140,7 @@ def test_a_software_event_is_counted_once_on_a_hybrid_processor(perch):
 
 @pytest.mark.optimised_only
 def test_the_most_precision_is_found_on_amd(perch):
-    shim = perch.compile("amd.so", "-shared", "-fPIC", PROGRAMS / "like_amd.c")
+    shim = perch.compile("amd.so", "-shared", "-fPIC", PROGRAMS / "mock_amd_pmu.c")
     perch(
         "record",
         "-e",

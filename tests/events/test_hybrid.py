@@ -9,11 +9,11 @@ import pytest
 
 import accesses
 import formats
-from invented import FIELDS, samples_of, write
+from synthetic import FIELDS, samples_of, write
 from machines import machine
 from page import Page, chromium, errors
 from perfdata import GROUPS, Event, Recording
-from support import PROGRAMS, ROOT, background, symbols
+from support import PROGRAMS, background, corpus_file, symbols
 
 optimised_only = pytest.mark.optimised_only
 CORE, ATOM, LOW_POWER = 4, 10, 11
@@ -306,7 +306,7 @@ def test_the_browser(perch, browse):
 @pytest.mark.skipif(not {0, 1} <= os.sched_getaffinity(0), reason="needs CPUs 0 and 1")
 def test_recording_and_top_on_a_simulated_processor(perch):
     """CPU 0 is a big core and CPU 1 a small one. Their cycles are really the clock."""
-    shim = perch.compile("shim.so", "-shared", "-fPIC", PROGRAMS / "like_amd.c")
+    shim = perch.compile("shim.so", "-shared", "-fPIC", PROGRAMS / "mock_amd_pmu.c")
     env = {**machine("hybrid"), "LD_PRELOAD": str(shim)}
     program = perch.compile("chain", PROGRAMS / "chain.c", "-DMILLISECONDS=500")
     on_big, on_small = (f"taskset -c {cpu} {program}" for cpu in (0, 1))
@@ -329,9 +329,7 @@ def test_recording_and_top_on_a_simulated_processor(perch):
     [("hybrid-lunarlake-callgraph-6.18", "cycles:Pu"), ("hybrid-raptorlake-5.15", "cycles:ppp")],
 )
 def test_real_recordings(perch, name, event):
-    path = ROOT.parent / f"shared/corpus/{name}.data"
-    if not path.exists():
-        pytest.skip("the corpus of public recordings is not here")
+    path = corpus_file(f"{name}.data")
     periods = [int(line) for line in perch.lines("script", "-fG", "-F", "period", "-i", path)]
     assert tables(perch, "-f", "-i", path) == [[(event, sum(periods))]]
     perch("data", "convert", "-f", "-i", path, "--to-folded", "folded", "--weight", "period")

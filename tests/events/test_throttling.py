@@ -9,7 +9,7 @@ import pytest
 
 from page import Page, chromium, errors
 from perfdata import GROUPS, RELEASE, THROTTLE, UNTHROTTLE, Event, Recording
-from support import ROOT, background, run, wait_until
+from support import background, corpus_file, run, wait_until
 
 MS = 10**6
 FIELDS = "identifier ip tid time"
@@ -229,9 +229,7 @@ def test_a_limit_that_falls_while_perch_samples(perch, command):
 
 def test_a_real_recording(perch):
     """Its one thread ran for 0.933 s. Its pairs of records are 27.0 ms apart in all."""
-    path = ROOT.parent / "shared/corpus/lbr-skx-4.13.data"
-    if not path.exists():
-        pytest.skip("the corpus of public recordings is not here")
+    path = corpus_file("lbr-skx-4.13.data")
     said = perch.run("script", "-f", "-F", "tid", "-i", path).stderr
     assert re.search("throttled 926 times, to 4000 samples a second, so an estimated 3% of", said)
 

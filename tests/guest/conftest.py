@@ -26,7 +26,7 @@ def machines(tmp_path_factory):
         machine.stop()
 
 
-def visit(guest, monkeypatch):
+def started(guest, monkeypatch):
     guest.home.chmod(0o777)  # for the guest's ordinary users
     monkeypatch.chdir(guest.home)
     guest.machine.start()
@@ -37,16 +37,16 @@ def visit(guest, monkeypatch):
 @pytest.fixture
 def x86_64(request, machines, tmp_path, monkeypatch):
     """perch in the x86-64 guest, in an empty folder that is also its home."""
-    yield from visit(Guest(machines["x86-64"], request.param, tmp_path), monkeypatch)
+    yield from started(Guest(machines["x86-64"], request.param, tmp_path), monkeypatch)
 
 
 @pytest.fixture
 def recent(request, machines, tmp_path, monkeypatch):
     """The same under Linux 6.12, which lays out modules and BPF trampolines in newer ways."""
-    yield from visit(Guest(machines["x86-64-recent"], request.param, tmp_path), monkeypatch)
+    yield from started(Guest(machines["x86-64-recent"], request.param, tmp_path), monkeypatch)
 
 
 @pytest.fixture
 def arm64(request, machines, tmp_path, monkeypatch):
     """perch in the arm64 guest."""
-    yield from visit(Arm64Guest(machines["arm64"], request.param, tmp_path), monkeypatch)
+    yield from started(Arm64Guest(machines["arm64"], request.param, tmp_path), monkeypatch)

@@ -1,8 +1,8 @@
 /* For arm64: `more` runs 30 million instructions, and `fewer` 10 million. */
 
 #define EXECUTE(instructions)                 \
-    unsigned long turns = (instructions) / 2; \
-    __asm__ volatile("1: subs %0, %0, 1; b.ne 1b" : "+r"(turns) : : "cc")
+    unsigned long loops = (instructions) / 2; \
+    __asm__ volatile("1: subs %0, %0, 1; b.ne 1b" : "+r"(loops) : : "cc")
 
 __attribute__((noinline)) static void more(void)
 {

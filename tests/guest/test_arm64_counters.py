@@ -66,7 +66,7 @@ def test_counting(arm64):
 
 
 @pytest.mark.parametrize("form", ["{}", "{{{}}}:W"])
-def test_events_that_take_turns_are_scaled(arm64, form):
+def test_multiplexed_events_are_scaled(arm64, form):
     arm64.compile("app", INSTRUCTIONS)
     words = ["-e", form.format(",".join(["instructions:u"] * 10)), "sh", "-c", "./app; " * 8]
     rows = arm64.stat(*words)

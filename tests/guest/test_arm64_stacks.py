@@ -22,7 +22,7 @@ def test_dwarf_stacks_are_whole_on_both_sides(arm64, flags):
 
 
 def test_the_kernels_chain_goes_on_where_the_copy_ends(arm64):
-    arm64.compile("app", PROGRAMS / "tall.c", "-fno-omit-frame-pointer")
+    arm64.compile("app", PROGRAMS / "big_stack.c", "-fno-omit-frame-pointer")
     record(arm64, "live", "./app")
     assert (
         share(arm64.stacks("--no-inline"), "^work;(climb;){20}bridge;ground;main;.*_start;$") > 85
@@ -49,7 +49,7 @@ def test_kernel_and_user_stacks_are_joined(arm64):
 
 
 @pytest.mark.parametrize("method", ["dwarf", "live"])
-def test_awkward_stacks_are_whole(arm64, method):
+def test_hard_stacks_are_whole(arm64, method):
     callback = PROGRAMS / "callback.c"
     no_rules = "-g0 -fno-omit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables"
     arm64.compile(
@@ -57,7 +57,7 @@ def test_awkward_stacks_are_whole(arm64, method):
     )
     arm64.compile("north.so", "-shared", "-fPIC", callback, "-DNAME=north", "-DPADDING=8")
     arm64.compile("south.so", "-shared", "-fPIC", callback, "-DNAME=south", "-DPADDING=72")
-    arm64.compile("app", PROGRAMS / "awkward.c", "bare.o", "-pthread")
+    arm64.compile("app", PROGRAMS / "hard_stacks.c", "bare.o", "-pthread")
     record(arm64, f"{method},16384", "./app", "./north.so", "./south.so")
     for comm, pattern in {
         "signal": "^work;handler;__kernel_rt_sigreturn;.*raise;interrupted;main;",

@@ -58,17 +58,17 @@ def test_tracing_everything_but_itself(x86_64):
     "recorder", ["perch sched record", "unshare -m perf sched record -BN -m 256 --no-bpf-event"]
 )
 def test_sched_agrees_with_perf(x86_64, recorder):
-    build(x86_64, "relay")
-    x86_64.shell(f"{recorder} ./relay")
+    build(x86_64, "wakeup_pair")
+    x86_64.shell(f"{recorder} ./wakeup_pair")
     views = ["sched latency -p", "sched timehist -S"]
     theirs = "".join(run("perf", *view.split()).stdout for view in views)
     ours = "".join(x86_64.host(*view.split()) for view in views)
     # perf 6.1's latency misses most delays, so those are compared in timehist. That does not know
-    # whose a thread's last turn is.
+    # whose a thread's last time slice is.
     runtime = r"(?:caller|worker):\d+ +\| +([\d.]+) ms"
     summary = r"(?m)^ +caller\[.*\] +\S+ +(\d+) +([\d.]+) "
-    turns = r"([\d.]+) \[(\d+)\] +caller\[.*\] +(\d\d\.\d+) +([\d.]+) +([\d.]+)"
-    for pattern in runtime, summary, turns:
+    slices = r"([\d.]+) \[(\d+)\] +caller\[.*\] +(\d\d\.\d+) +([\d.]+) +([\d.]+)"
+    for pattern in runtime, summary, slices:
         found = [re.findall(pattern, text) for text in (ours, theirs)]
         mine, perfs = (sorted(map(float, re.findall(r"[\d.]+", str(each)))) for each in found)
         assert mine and mine == pytest.approx(perfs, abs=0.0021)

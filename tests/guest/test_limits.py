@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-import hogs
+import large_recordings as large
 from support import EACH_CALL, EACH_FOURTH, PROGRAMS
 
 pytestmark = pytest.mark.optimised_only
@@ -30,8 +30,8 @@ def limited(x86_64):
 
 @pytest.mark.parametrize("name", ["memory.max", "memory.high"])
 def test_readers_keep_to_a_limit_on_memory(x86_64, limited, name):
-    hogs.write_inflating("waiting.data", hogs.marker, 200)
-    hogs.write_inflating("mapping.data", hogs.mapping, 200)
+    large.write_inflating("waiting.data", large.marker, 200)
+    large.write_inflating("mapping.data", large.mapping, 200)
     assert (
         "half of the memory"
         in limited(name, "64M", "perch script -i waiting.data", status=1).stderr
@@ -41,14 +41,14 @@ def test_readers_keep_to_a_limit_on_memory(x86_64, limited, name):
 
 
 def test_a_container_sees_only_its_own_group(x86_64, limited):
-    hogs.write_inflating("perf.data", hogs.marker, 200)
+    large.write_inflating("perf.data", large.marker, 200)
     inside = "umount /sys/fs/cgroup; mount -t cgroup2 none /sys/fs/cgroup; perch script"
     script = f"echo $$ >{OUTER}/cgroup.procs; unshare -Cm sh -ec '{inside}'"
     assert "half of the memory" in limited("memory.max", "64M", script, status=1).stderr
 
 
 def test_workers_keep_to_a_quota(x86_64, limited):
-    hogs.write_inflating("perf.data", hogs.marker, 1)
+    large.write_inflating("perf.data", large.marker, 1)
     script = "perch stat -i -x, -e sched:sched_process_fork perch report 2>&1 >/dev/null"
     for quota, helpers in [("max", 1), ("50000", 0)]:
         assert f"\n{helpers},,sched:" in "\n" + limited("cpu.max", quota, script).stdout
@@ -67,9 +67,9 @@ def test_a_flight_recorder_of_the_whole_system(x86_64):
 
 
 def test_attaching_to_ten_thousand_threads(x86_64):
-    x86_64.compile("throng", PROGRAMS / "throng.c", "-pthread")
+    x86_64.compile("many_threads", PROGRAMS / "many_threads.c", "-pthread")
     script = f"""cd $(mktemp -d); mkfifo go done
-        {x86_64.home}/throng 10000 wait <>go 1<>done &
+        {x86_64.home}/many_threads 10000 wait <>go 1<>done &
         read line <done
         perch record -g -e {EACH_CALL} -p $! sh -c 'printf x >go; read line <done' 2>&1
         perch script -G -F comm,tid | sort -u | grep -c member"""

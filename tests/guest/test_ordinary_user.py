@@ -26,7 +26,7 @@ pytestmark = pytest.mark.optimised_only
         (2, "record -m 64M true", "locked memory"),
     ],
 )
-def test_the_obstacle_is_named(x86_64, level, words, message):
+def test_the_cause_of_a_refusal_is_named(x86_64, level, words, message):
     x86_64.shell(f"sysctl kernel.perf_event_paranoid={level}")
     assert message in x86_64.run(*words.split(), user="alice", status=1).stderr
 

@@ -55,6 +55,6 @@ def test_top_says_so(guest):
     assert "warning: cycles:u was throttled" in text
 
 
-def test_a_limit_below_the_default_rate_is_told(guest):
+def test_a_limit_below_the_default_rate_is_reported(guest):
     assert "warning: sampling at 2000 Hz" in guest.run("record", "true").stderr
     assert "warning" not in guest.run("record", "-c", "10000000", "true").stderr

@@ -16,34 +16,34 @@ PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
 ODD_NAME = r'a,"b"\x0a\x1b[1m'
 
 
-class Crowd:
-    """programs/crowd.c, running."""
+class Target:
+    """programs/attach_target.c, running."""
 
     def __init__(self, process):
         self.process, self.pid = process, process.pid
         self.workers = [int(word) for word in process.stdout.readline().split()]
         self.pipes = (process.stdin.fileno(), process.stdout.fileno())
-        # A command for perch to run, which has the crowd do one round.
+        # A command for perch to run, which has the target do one round.
         self.round = ["bash", "-c", "printf x >&{}; read -u {}".format(*self.pipes)]
 
 
 @pytest.fixture(scope="module")
 def program(recorder):
-    return recorder.compile("crowd", PROGRAMS / "crowd.c", "-pthread")
+    return recorder.compile("target", PROGRAMS / "attach_target.c", "-pthread")
 
 
 @pytest.fixture
 def start(program):
     with contextlib.ExitStack() as stack:
-        yield lambda *words: Crowd(stack.enter_context(background(program, *words, **PIPES)))
+        yield lambda *words: Target(stack.enter_context(background(program, *words, **PIPES)))
 
 
-def calls(perch, crowd, *options):
-    return perch.counts("-e", EACH_CALL, *options, *crowd.round, pass_fds=crowd.pipes)[EACH_CALL]
+def calls(perch, target, *options):
+    return perch.counts("-e", EACH_CALL, *options, *target.round, pass_fds=target.pipes)[EACH_CALL]
 
 
-def recorded_calls(perch, crowd, *options):
-    perch("record", "-e", EACH_CALL, *options, *crowd.round, pass_fds=crowd.pipes)
+def recorded_calls(perch, target, *options):
+    perch("record", "-e", EACH_CALL, *options, *target.round, pass_fds=target.pipes)
     return collections.Counter(int(tid) for tid in perch.lines("script", "-F", "tid"))
 
 
@@ -51,18 +51,20 @@ def recorded_calls(perch, crowd, *options):
     "measure", [calls, lambda *words: recorded_calls(*words).total()], ids=["stat", "record"]
 )
 def test_lists_of_processes_and_threads(perch, start, measure):
-    crowd, other = start(2), start(0)
-    first, _, third = crowd.workers
-    assert measure(perch, crowd, "-p", crowd.pid) == 1600
-    assert measure(perch, crowd, "-p", f"{other.pid}\n{crowd.pid}, {first}", "--no-inherit") == 600
-    assert measure(perch, crowd, "-t", f"{first},{third},{first}") == 400
+    target, other = start(2), start(0)
+    first, _, third = target.workers
+    assert measure(perch, target, "-p", target.pid) == 1600
+    assert (
+        measure(perch, target, "-p", f"{other.pid}\n{target.pid}, {first}", "--no-inherit") == 600
+    )
+    assert measure(perch, target, "-t", f"{first},{third},{first}") == 400
 
 
 def test_thousands_of_threads_under_a_low_soft_limit(perch, start):
-    crowd = start(2000)
-    words = ["record", "-e", EACH_CALL, "-p", crowd.pid, *crowd.round]
-    run("prlimit", "--nofile=256:", perch.path, *words, pass_fds=crowd.pipes)
-    assert len(perch.lines("script")) == calls(perch, crowd, "-p", crowd.pid) == 1600
+    target = start(2000)
+    words = ["record", "-e", EACH_CALL, "-p", target.pid, *target.round]
+    run("prlimit", "--nofile=256:", perch.path, *words, pass_fds=target.pipes)
+    assert len(perch.lines("script")) == calls(perch, target, "-p", target.pid) == 1600
 
 
 def test_a_hard_limit_on_files_is_named(perch, start):
@@ -73,7 +75,7 @@ def test_a_hard_limit_on_files_is_named(perch, start):
 
 @pytest.mark.parametrize("words", [[0], [0, "orphaned"]])
 def test_a_running_process_is_described(perch, perf, start, words):
-    crowd = start(*words)
+    target = start(*words)
     perch(
         "record",
         "-e",
@@ -81,9 +83,9 @@ def test_a_running_process_is_described(perch, perf, start, words):
         "--call-graph",
         "dwarf",
         "-p",
-        crowd.pid,
-        *crowd.round,
-        pass_fds=crowd.pipes,
+        target.pid,
+        *target.round,
+        pass_fds=target.pipes,
     )
     assert share(perch.stacks("--no-inline", comm="third"), "^work;start_thread;") > 85
     assert {"first", "third", ODD_NAME} <= set(perch.lines("script", "-F", "comm"))
@@ -91,15 +93,15 @@ def test_a_running_process_is_described(perch, perf, start, words):
         0
     ].endswith(" work")
     own = perch("script", "--show-task-events", "--show-mmap-events")
-    assert own.index("PERF_RECORD_FORK") < own.index(f"PERF_RECORD_MMAP2 {crowd.pid}/")
+    assert own.index("PERF_RECORD_FORK") < own.index(f"PERF_RECORD_MMAP2 {target.pid}/")
 
 
 def test_a_binary_that_was_replaced_is_not_misnamed(perch, program):
     run("cp", program, "copy")
     with background("./copy", 0, **PIPES) as process:
-        crowd = Crowd(process)
+        target = Target(process)
         os.rename(perch.compile("other", PROGRAMS / "chain.c"), "copy")
-        perch("record", "-e", "cpu-clock:u", "-p", crowd.pid, *crowd.round, pass_fds=crowd.pipes)
+        perch("record", "-e", "cpu-clock:u", "-p", target.pid, *target.round, pass_fds=target.pipes)
     assert build_id(program) in perch("script", "--show-mmap-events")
     assert not re.search(r" (leaf|middle|outer|main)\+", perch("script"))
 
@@ -119,8 +121,8 @@ def test_a_group_opens_on_a_process_that_never_stops_forking(perch):
 
 
 def test_repeats_count_runs_in_which_a_thread_slept(perch, start):
-    crowd = start(0)
-    once = ["bash", "-c", f"! mkdir once 2>/dev/null || {{ {crowd.round[2]}; }}"]
+    target = start(0)
+    once = ["bash", "-c", f"! mkdir once 2>/dev/null || {{ {target.round[2]}; }}"]
     words = [
         "-r",
         "4",
@@ -128,33 +130,37 @@ def test_repeats_count_runs_in_which_a_thread_slept(perch, start):
         "--hide-zero-events",
         "-i",
         "-p",
-        crowd.pid,
+        target.pid,
         "-e",
         EACH_CALL,
     ]
-    assert [row["value"] for row in perch.stat(*words, *once, pass_fds=crowd.pipes)] == [75, 50, 25]
+    assert [row["value"] for row in perch.stat(*words, *once, pass_fds=target.pipes)] == [
+        75,
+        50,
+        25,
+    ]
 
 
 def test_rings_for_each_thread(perch, start):
-    crowd = start(3)
-    assert recorded_calls(perch, crowd, "--per-thread", "-p", crowd.pid) == dict(
-        zip(crowd.workers, [100, 200, 300])
+    target = start(3)
+    assert recorded_calls(perch, target, "--per-thread", "-p", target.pid) == dict(
+        zip(target.workers, [100, 200, 300])
     )
 
 
 def test_figures_are_worked_out_for_each_thread(perch, start):
-    crowd = start(0)
+    target = start(0)
     words = [
         "--per-thread",
         "-e",
         f"task-clock,{EACH_CALL}",
         "-t",
-        ",".join(map(str, crowd.workers)),
-        *crowd.round,
+        ",".join(map(str, target.workers)),
+        *target.round,
     ]
-    rows = perch.stat(*words, pass_fds=crowd.pipes)
+    rows = perch.stat(*words, pass_fds=target.pipes)
     clocks = {row["thread"]: row["value"] for row in rows[:3]}
-    names = [f"{name}-{tid}" for name, tid in zip(["first", ODD_NAME, "third"], crowd.workers)]
+    names = [f"{name}-{tid}" for name, tid in zip(["first", ODD_NAME, "third"], target.workers)]
     assert [(row["thread"], row["value"]) for row in rows[3:]] == list(zip(names, [100, 200, 300]))[
         ::-1
     ]
@@ -163,7 +169,7 @@ def test_figures_are_worked_out_for_each_thread(perch, start):
         assert row["metric-value"] * factor == pytest.approx(
             row["value"] / clocks[row["thread"]] * 1000, rel=1e-4
         )
-    log = perch.run("stat", "-x,", *words, pass_fds=crowd.pipes).stderr
+    log = perch.run("stat", "-x,", *words, pass_fds=target.pipes).stderr
     assert {row[0] for row in csv.reader(log.splitlines())} == set(names)
 
 
@@ -174,12 +180,12 @@ def has_events_open(pid):
 @pytest.mark.parametrize("command", ["record", "stat"])
 @pytest.mark.parametrize("ending", ["exit", signal.SIGINT, signal.SIGHUP])
 def test_without_a_command_it_ends_with_its_target_or_a_signal(perch, start, command, ending):
-    crowd = start(0)
-    with perch.background(command, "-e", "cs", "-o", "out", "-p", crowd.pid) as tool:
+    target = start(0)
+    with perch.background(command, "-e", "cs", "-o", "out", "-p", target.pid) as tool:
         wait_until(lambda: has_events_open(tool.pid))
         wait_until(lambda: command == "stat" or os.path.exists("out"))
         if ending == "exit":
-            crowd.process.stdin.close()
+            target.process.stdin.close()
         else:
             tool.send_signal(ending)
         assert tool.wait(60) == 0

@@ -13,7 +13,7 @@ LOADS = {"mem-loads": "event=0xcd,umask=0x1,ldlat=3", "mem-loads-aux": "event=0x
 
 @pytest.fixture
 def intel(perch):
-    shim = perch.compile("intel.so", "-shared", "-fPIC", PROGRAMS / "like_intel.c")
+    shim = perch.compile("intel.so", "-shared", "-fPIC", PROGRAMS / "mock_intel_pmu.c")
     cpu = pmu(4, INTEL_CORE, TOPDOWN | LOADS)
     return {**describe("sys", "GenuineIntel-6-8F-8", {"cpu": cpu}), "LD_PRELOAD": str(shim)}
 

@@ -91,8 +91,8 @@ def map_log():
         (exited | mid_line, b""),
     ]
     return b"\0PERCHM1" + b"".join(
-        struct.pack("<QQII", 10**9 * turn, 10**9 * turn + 10**6, flags, len(text)) + text
-        for turn, (flags, text) in enumerate(entries, 1)
+        struct.pack("<QQII", 10**9 * second, 10**9 * second + 10**6, flags, len(text)) + text
+        for second, (flags, text) in enumerate(entries, 1)
     )
 
 

@@ -1,6 +1,8 @@
 """Running programs, and reading what perch prints."""
 
 import contextlib
+import fcntl
+import hashlib
 import json
 import os
 import platform
@@ -20,6 +22,20 @@ PROGRAMS = ROOT / "tests/programs"
 EACH_CALL, EACH_FOURTH = "syscalls:sys_enter_getppid", "syscalls:sys_enter_getpgid"
 SANITIZER_STATUS = 99
 x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 machine")
+
+# scripts/test sets PERF to the perf that scripts/fetch-perf has unpacked.
+PERF = os.environ.get("PERF", "perf")
+HAS_NEWEST_PERF = "PERF" in os.environ
+newest_perf = pytest.mark.skipif(not HAS_NEWEST_PERF, reason="PERF does not name perf 7 or later")
+
+CORPUS = Path(os.environ.get("PERCH_CORPUS") or ROOT.parent / "shared/corpus").absolute()
+
+
+def corpus_file(name):
+    """A public recording. Without it, the test is skipped."""
+    if not (CORPUS / name).is_file():
+        pytest.skip(f"needs {name} of the public recordings, whose folder PERCH_CORPUS names")
+    return CORPUS / name
 
 
 def environment(home, **extra):
@@ -86,10 +102,45 @@ def wait_until(condition):
         if condition():
             return
         time.sleep(0.01)
-    pytest.fail("it never happened")
+    pytest.fail("the condition was still false after a minute")
+
+
+class ProgramStore:
+    """Programs that need only the repository's files, built once for all of a run's workers."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        folder.mkdir(exist_ok=True)
+
+    @staticmethod
+    def can_hold(arguments):
+        """Not if the compiler would read a file of the test's, or write a second one."""
+        return all(
+            word.is_relative_to(ROOT)
+            if isinstance(word, Path)
+            else word.startswith("-") and word != "-gsplit-dwarf"
+            for word in arguments
+        )
+
+    def copy(self, command, destination):
+        """As from the linker, the destination is a new inode with the time of now."""
+        key = hashlib.sha256(repr(command).encode())
+        for word in command:
+            if isinstance(word, Path) and word.is_file():
+                key.update(word.read_bytes())
+        program = self.folder / key.hexdigest()
+        with open(program.with_suffix(".lock"), "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not program.exists():
+                run(*command, "-o", program.with_suffix(".new"), home=self.folder)
+                program.with_suffix(".new").rename(program)
+        destination.unlink(missing_ok=True)
+        shutil.copy(program, destination)
 
 
 class Perch:
+    programs = None  # the ProgramStore, which conftest.py provides
+
     def __init__(self, build, home):
         self.build = ROOT / build
         self.path = self.build / "perch"
@@ -140,13 +191,22 @@ class Perch:
 
     def compile(self, output, *words, compiler="gcc"):
         flags = ["-O2", "-g", "-fomit-frame-pointer", "-fno-optimize-sibling-calls", "-I", PROGRAMS]
-        run(compiler, *flags, *words, "-o", output, home=self.home)
+        if self.programs.can_hold(words):
+            self.programs.copy([compiler, *flags, *words], self.home / output)
+        else:
+            run(compiler, *flags, *words, "-o", output, home=self.home)
         return self.home / output
 
 
 def content(text):
     """The lines that are neither comments nor blank, without regard to spacing."""
     return [" ".join(line.split()) for line in text.splitlines() if line.strip() and line[0] != "#"]
+
+
+def quick_tests():
+    """The tests of `make test-quick`, and the command that each is for."""
+    lines = content((ROOT / "tests/quick.txt").read_text())
+    return {test: command for command, test in map(str.split, lines)}
 
 
 def stat_rows(text):

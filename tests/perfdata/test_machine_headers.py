@@ -1,6 +1,5 @@
 """What a recording says of its machine, as perch and perf read it."""
 
-import os
 import re
 import shutil
 import subprocess
@@ -9,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from machines import AMD_CORE, INTEL_CORE, describe, pmu, write_tree
-from support import environment, run, x86_only
+from support import PERF, environment, run, x86_only
 
 OF_THE_MACHINE = (
     r"# (nrcpus|cpuid|sibling|CPU \d|node\d+ cpu| L\d|\S+ cpu list|\S+ pmu capabilities: \w+=)"
@@ -63,7 +62,7 @@ def header(perch, command, env, is_pipe=False):
         subprocess.run(words, env=environment(perch.home, **env), stdout=file, check=True)
     words = ["report", "--header-only", "-I", "-i", "perf.data" if is_pipe else "file.data"]
     ours = machine_lines(perch(*words))
-    for perf in {"perf", os.environ.get("PERF", "perf")}:
+    for perf in {"perf", PERF}:
         theirs = machine_lines(run("unshare", "-m", perf, *words).stdout)
         assert sorted(theirs) == sorted(ours)
     return ours

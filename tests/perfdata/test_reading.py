@@ -230,7 +230,7 @@ def test_tracepoints_are_decoded_by_the_recorded_format(perch, order, long_size)
     assert perch.lines("script", "-F", "event,trace", input=recording.as_pipe()) == expected
 
 
-def test_what_is_skipped_is_told(perch):
+def test_what_is_skipped_is_reported(perch):
     recording = two_events()
     recording.add(pd.AUXTRACE, recording.words([24, 0, 0, 0, 0]), payload=b"\xff" * 24)
     recording.add(5000, bytes(8))

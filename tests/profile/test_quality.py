@@ -24,7 +24,7 @@ def test_nothing_is_said_when_all_is_well(perch):
     assert reasons(perch) == []
 
 
-def test_each_share_has_its_binary_its_cause_and_its_cure(perch):
+def test_each_share_has_its_binary_its_cause_and_its_fix(perch):
     stripped, rebuilt = perch.compile("stripped", CHAIN, "-s"), perch.compile("rebuilt", CHAIN)
     recording = Recording([Event()])
     recording.mmap("[kernel.kallsyms]_stext", 0, 0, pid=-1, mode=KERNEL)
@@ -70,13 +70,13 @@ def test_each_share_has_its_binary_its_cause_and_its_cure(perch):
     ],
 )
 def test_why_stacks_are_cut(perch, options, reason):
-    perch.compile("app", PROGRAMS / "tall.c", "-fno-omit-frame-pointer")
+    perch.compile("app", PROGRAMS / "big_stack.c", "-fno-omit-frame-pointer")
     perch.record(*options.split(), "./app")
     assert reason in reasons(perch)[1]
 
 
 def test_a_groups_members_have_their_leaders_reason(perch):
-    perch.compile("app", PROGRAMS / "tall.c")
+    perch.compile("app", PROGRAMS / "big_stack.c")
     perch("record", "--call-graph", "live,8192", "-e", "{cpu-clock,task-clock}:uS", "./app")
     assert (
         perch("report", "--no-group").count(

@@ -25,7 +25,7 @@ int main(int count, char **words)
 {
     if (count > 1 && pthread_create(&(pthread_t){0}, NULL, assist, words))
         return 1;
-    while (access("turn", F_OK) != 0)
+    while (access("switch", F_OK) != 0)
         early();
     while (access("stop", F_OK) != 0)
         late();

@@ -1,4 +1,4 @@
-/* sharing SCENE: two threads, each on a CPU of its own, use memory in a known way. */
+/* sharing PATTERN: two threads, each on a CPU of its own, use memory in a known way. */
 #define _GNU_SOURCE
 #include <pthread.h>
 #include <sched.h>
@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #define LINE __attribute__((aligned(64)))
-#define SCENE(name) __attribute__((noinline)) static void name(int side)
+#define PATTERN(name) __attribute__((noinline)) static void name(int side)
 #define REPEAT for (int i = 0; i < 20000; i++)
 
 enum { TABLE_SIZE = 1 << 24 };
@@ -39,7 +39,7 @@ static volatile long sink LINE;
 static _Atomic int is_told LINE;
 static pthread_barrier_t start;
 
-SCENE(atomic)
+PATTERN(atomic)
 {
     if (side)
         REPEAT __atomic_fetch_add(&counters.hits, 1, __ATOMIC_RELAXED); /* line: hits */
@@ -47,7 +47,7 @@ SCENE(atomic)
         REPEAT __atomic_fetch_add(&counters.misses, 1, __ATOMIC_RELAXED); /* line: misses */
 }
 
-SCENE(plain)
+PATTERN(plain)
 {
     if (side)
         REPEAT counters.hits++;
@@ -60,7 +60,7 @@ static void tell(int signal)
     is_told = signal;
 }
 
-SCENE(until_told)
+PATTERN(until_told)
 {
     volatile long *mine = side ? &counters.hits : &counters.misses;
     signal(SIGVTALRM, tell);
@@ -69,38 +69,38 @@ SCENE(until_told)
         __atomic_fetch_add(mine, 1, __ATOMIC_RELAXED);
 }
 
-SCENE(same)
+PATTERN(same)
 {
     REPEAT __atomic_fetch_add(&counters.hits, side + 1, __ATOMIC_RELAXED);
 }
 
-SCENE(apart)
+PATTERN(apart)
 {
     REPEAT __atomic_fetch_add(side ? &padded.hits : &padded.misses, 1, __ATOMIC_RELAXED);
 }
 
-SCENE(reading)
+PATTERN(reading)
 {
     REPEAT(void)(counters.hits + counters.misses + side);
 }
 
-SCENE(nested)
+PATTERN(nested)
 {
     REPEAT __atomic_fetch_add(&slots[2].counts[side][side + 1], 1, __ATOMIC_RELAXED);
 }
 
-SCENE(array_atomic)
+PATTERN(array_atomic)
 {
     REPEAT __atomic_fetch_add(&elsewhere[side], 1, __ATOMIC_RELAXED);
 }
 
-SCENE(array_plain)
+PATTERN(array_plain)
 {
     volatile long *mine = &elsewhere[side];
     REPEAT *mine = i;
 }
 
-SCENE(lookup)
+PATTERN(lookup)
 {
     static __thread uint64_t state = 1;
     uint64_t random = state + side;
@@ -114,12 +114,12 @@ SCENE(lookup)
     sink = sum;
 }
 
-SCENE(local)
+PATTERN(local)
 {
     REPEAT __atomic_fetch_add(&own, side, __ATOMIC_RELAXED);
 }
 
-static void (*scene)(int side);
+static void (*pattern)(int side);
 
 static void take_cpu(int side)
 {
@@ -136,7 +136,7 @@ static void play(int side)
     take_cpu(side);
     for (struct timespec used = {0}; used.tv_nsec < 200000000;
          clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used))
-        scene(side);
+        pattern(side);
 }
 
 static void *act(void *side)
@@ -155,21 +155,21 @@ int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
-        void (*scene)(int side);
-    } scenes[] = {{"atomic", atomic},
-                  {"plain", plain},
-                  {"until_told", until_told},
-                  {"same", same},
-                  {"apart", apart},
-                  {"reading", reading},
-                  {"nested", nested},
-                  {"array_atomic", array_atomic},
-                  {"array_plain", array_plain},
-                  {"lookup", lookup},
-                  {"local", local}};
-    for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
-        scene = strcmp(argv[1], scenes[i].name) == 0 ? scenes[i].scene : scene;
-    if (scene == lookup)
+        void (*pattern)(int side);
+    } patterns[] = {{"atomic", atomic},
+                    {"plain", plain},
+                    {"until_told", until_told},
+                    {"same", same},
+                    {"apart", apart},
+                    {"reading", reading},
+                    {"nested", nested},
+                    {"array_atomic", array_atomic},
+                    {"array_plain", array_plain},
+                    {"lookup", lookup},
+                    {"local", local}};
+    for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++)
+        pattern = strcmp(argv[1], patterns[i].name) == 0 ? patterns[i].pattern : pattern;
+    if (pattern == lookup)
         memset(table, 1, sizeof table);
     if (argc > 2 && strcmp(argv[2], "heap") == 0)
         elsewhere = aligned_alloc(64, 64);

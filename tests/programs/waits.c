@@ -1,4 +1,4 @@
-/* usage: waits COMPUTE_MS SLEEP_MS [RIVALS]. Rivals compute as long, on the same CPU. */
+/* usage: waits COMPUTE_MS SLEEP_MS [COMPETITORS]. Those compute as long on the same CPU. */
 #define _GNU_SOURCE
 #include "spin.h"
 
@@ -22,10 +22,10 @@ int main(int argc, char **argv)
 {
     cpu_set_t one = {0};
     CPU_SET(sched_getcpu(), &one);
-    int rivals = argc > 3 ? atoi(argv[3]) : 0;
-    if (rivals)
+    int competitors = argc > 3 ? atoi(argv[3]) : 0;
+    if (competitors)
         sched_setaffinity(0, sizeof one, &one);
-    while (rivals-- > 0 && fork())
+    while (competitors-- > 0 && fork())
         ;
     compute(atoi(argv[1]));
     nap(atoi(argv[2]));

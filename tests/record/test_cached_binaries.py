@@ -264,7 +264,7 @@ def test_a_full_cache_disk(perch):
 
 
 @pytest.mark.optimised_only
-def test_where_a_draft_needs_a_name_an_abandoned_one_is_removed(perch):
+def test_without_o_tmpfile_an_abandoned_temporary_file_is_removed(perch):
     perch.compile("app", CHAIN)
     os.makedirs(".debug/.build-id")
     Path(".debug/.build-id/perch-draft.abcdef").write_text("half a file")

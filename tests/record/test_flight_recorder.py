@@ -41,7 +41,7 @@ def test_what_no_sample_needs_is_dropped_and_the_rest_is_named(perch, perf, know
     assert f"{build_id(known)} {perch.home}/early" in perch.lines("buildid-list")
 
 
-def test_samples_that_are_overwritten_let_go_of_their_processes(perch, churn):
+def test_overwritten_samples_release_their_processes(perch, churn):
     words = ["--overwrite", "-e", EACH_CALL, "--call-graph", "dwarf,1024", "-m", "64K"]
     has_lost = "mappings and threads" in perch.run("record", *words, churn, 1500).stderr
     assert count(perch, "FORK") < 1500

@@ -115,7 +115,7 @@ def test_each_file_of_a_series_has_whole_stacks(perch):
 
 
 def test_the_kernels_chain_goes_on_where_the_copy_ends(perch):
-    perch.compile("app", PROGRAMS / "tall.c", "-fno-omit-frame-pointer")
+    perch.compile("app", PROGRAMS / "big_stack.c", "-fno-omit-frame-pointer")
     perch.record("-g", "./app")
     assert share(perch.stacks("--no-inline"), "^work;(climb;){20}bridge;ground;main;") > 85
 
@@ -126,7 +126,7 @@ def test_the_kernels_chain_goes_on_where_the_copy_ends(perch):
     [("-fomit-frame-pointer", "(climb;){1,7}"), ("-fno-omit-frame-pointer", "(climb;){20}bridge;")],
 )
 def test_it_is_not_followed_through_code_that_keeps_no_frame_pointer(perch, flags, pattern):
-    perch.compile("app", PROGRAMS / "tall.c", flags, "-DBROKEN")
+    perch.compile("app", PROGRAMS / "big_stack.c", flags, "-DBROKEN")
     perch.record("--call-graph", "live,32768", "./app")
     assert share(perch.stacks("--no-inline"), rf"^work;{pattern}\[truncated\];$") > 85
     reason = "the stack copy of 32768 bytes is too small (record with --call-graph live,65528)"
@@ -142,8 +142,8 @@ def test_through_a_trampoline_like_pythons(perch):
     assert share(perch.stacks("--no-inline"), r"^work;\[unknown\];main;.*_start;$") > 50
 
 
-def test_stacks_stay_whole_when_the_recorder_forgets_the_past(perch):
-    perch.compile("app", PROGRAMS / "mapper.c", "-pthread")
+def test_stacks_stay_whole_when_the_recorder_prunes_old_mappings(perch):
+    perch.compile("app", PROGRAMS / "many_mappings.c", "-pthread")
     perch.record("-g", "-m", "16M", "./app")
     assert int(re.search(r"MMAP2 events: +(\d+)", perch("report", "--stats"))[1]) > 100000
     assert share(perch.stacks("--no-inline", comm="late"), "^work;late;start_thread;") > 85
@@ -180,7 +180,7 @@ def test_where_a_signal_struck_is_no_return_address(perch):
 
 @pytest.mark.optimised_only
 def test_a_stalled_writer_shortens_stacks_rather_than_lose_samples(perch):
-    perch.compile("app", PROGRAMS / "tall.c", "-DMILLISECONDS=1500")
+    perch.compile("app", PROGRAMS / "big_stack.c", "-DMILLISECONDS=1500")
     record = f"{perch.path} record --call-graph live,32768 -e cpu-clock:u -F 4000 -o -"
     stalled = "until [ -e done ]; do sleep 0.05; done; cat >perf.data"
     run("sh", "-c", f"{record} -- sh -c './app; touch done' | ({stalled})")

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-import invented
-from invented import CLOCK, MILLISECOND, SLEEPS, START
+import synthetic
+from synthetic import CLOCK, MILLISECOND, SLEEPS, START
 from support import PROGRAMS, background, heading, ordinary_user, run, share, wait_until
 
 
@@ -152,7 +152,7 @@ def one_wait():
     """Running from 1.000 to 1.010, asleep until 1.110, and running until 1.120."""
     running = [(["work"], {"time": START + ms * MILLISECOND}) for ms in (0, 10, 120)]
     wait = (["nap"], {"event": 1, "time": START + 110 * MILLISECOND, "period": 100 * MILLISECOND})
-    invented.write([*running[:2], wait, running[2]], (CLOCK, SLEEPS))
+    synthetic.write([*running[:2], wait, running[2]], (CLOCK, SLEEPS))
 
 
 @pytest.mark.parametrize(

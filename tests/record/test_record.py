@@ -223,7 +223,7 @@ def test_lost_samples_are_counted(perch):
     assert f"# Total Lost Samples: {lost}\n" in perch("report")
 
 
-def test_a_full_disk_is_told_and_what_fitted_is_readable(perch):
+def test_a_full_disk_is_reported_and_what_fitted_is_readable(perch):
     perch.compile("app", CHAIN, "-DMILLISECONDS=2000")
     os.mkdir("small")
     script = 'mount -t tmpfs -o size=64k none small; "$@"; status=$?; cp small/* .; exit $status'

@@ -93,7 +93,7 @@ def test_a_series_that_reaches_its_limit_ends_with_samples(perch, known):
     assert arguments(perch, path)  # as many as the earlier files have left room for
 
 
-def test_old_files_make_way(perch):
+def test_old_files_are_removed(perch):
     result = perch.run(
         "record", "--switch-output=10ms", "--switch-max-files=2", "-N", "sleep", "0.5"
     )
@@ -147,7 +147,7 @@ def test_a_file_that_is_cut_keeps_its_formats(perch, known):
     assert len(found) > 100 and found == list(range(0, 4 * len(found), 4))
 
 
-def test_a_limit_on_file_size_is_told(perch, known):
+def test_a_limit_on_file_size_is_reported(perch, known):
     words = ["prlimit", "--fsize=200000", perch.path, "record", "-e", EACH_FOURTH, known, 10**10]
     assert "File too large" in run(*words, status=1).stderr
     assert len(arguments(perch, "perf.data", status=1)) > 1000
@@ -170,7 +170,7 @@ def test_a_disk_that_fills_at_the_very_end_leaves_the_file_whole(perch, known):
     assert len(arguments(perch, "perf.data")) == 10
 
 
-def test_an_order_switches_the_file(perch, known):
+def test_a_control_command_switches_the_file(perch, known):
     os.mkfifo("orders")
     os.mkfifo("replies")
     script = "echo snapshot >orders; read reply <replies"

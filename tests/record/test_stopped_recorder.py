@@ -18,7 +18,7 @@ PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
 def twins(recorder):
     """Their code is at the same addresses."""
     return [
-        recorder.compile(name, PROGRAMS / "turncoat.c", "-no-pie", f"-DNAME=in_{name}")
+        recorder.compile(name, PROGRAMS / "changing_process.c", "-no-pie", f"-DNAME=in_{name}")
         for name in ("first", "second")
     ]
 
@@ -28,7 +28,7 @@ def state(pid):
 
 
 class Run:
-    """programs/turncoat.c, on one CPU and under a recorder that answers pings."""
+    """programs/changing_process.c, on one CPU and under a recorder that answers pings."""
 
     def __init__(self, tool):
         self.tool = tool
@@ -118,7 +118,7 @@ def test_generated_code_keeps_its_names(perch, twins):
     assert names(perch) == [("first", "in_generated")] * 3
 
 
-def test_once_it_is_behind_it_outranks_its_target(perch, twins):
+def test_a_recorder_that_falls_behind_raises_its_priority(perch, twins):
     if os.nice(0) > 0 or run("chrt", "-f", "1", "true", status=(0, 1)).returncode:
         pytest.skip("needs the right to a real-time priority, and no niceness")
     with recording(perch, twins) as live:
@@ -134,7 +134,7 @@ def test_a_daemon_that_was_born_meanwhile_gets_its_names(perch, twins):
     assert names(perch) == [NEITHER, SECOND]
 
 
-def test_a_killed_recording_tells_of_the_loss(perch, twins):
+def test_a_killed_recording_reports_the_loss(perch, twins):
     script = f"kill -STOP $PPID; echo m | {twins[0]}; kill -CONT $PPID; while :; do :; done"
     with perch.background("record", "-o", "perf.data", "taskset", "-c", "0", "sh", "-c", script):
         wait_until(lambda: "mappings and threads" in perch.run("script", status=1).stderr)

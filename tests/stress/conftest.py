@@ -18,4 +18,4 @@ def capped():
 
 @pytest.fixture(scope="module")
 def spawner(recorder):
-    return recorder.compile("spawner", PROGRAMS / "spawner.c")
+    return recorder.compile("spawner", PROGRAMS / "many_processes.c")

@@ -45,7 +45,7 @@ def test_the_flight_recorder_stays_small(perch, capped, spawner, options):
     assert names["spawner"] > 500 and (len(names) == 1 or "mappings and threads" in log)
 
 
-def test_the_flight_recorder_lets_go_of_programs_that_have_no_samples(perch, capped, spawner):
+def test_the_flight_recorder_releases_programs_that_have_no_samples(perch, capped, spawner):
     """Each is a new file of 200 kB, which is deleted soon after it has run."""
     Path("padding").write_bytes(bytes(200000))
     script = f"""cat {spawner} padding >program; chmod +x program; mkdir new
@@ -59,7 +59,7 @@ def test_the_flight_recorder_lets_go_of_programs_that_have_no_samples(perch, cap
 
 def test_a_recorder_that_is_stopped_again_and_again(perch, capped, spawner):
     """The two programs have their code at the same addresses, and process ids are used again."""
-    source = PROGRAMS / "spawner.c"
+    source = PROGRAMS / "many_processes.c"
     for name in ("one", "two"):
         perch.compile(name, source, "-no-pie", f"-Dbrief=in_{name}")
     script = """for i in 1 2 3 4 5 6; do

@@ -18,8 +18,8 @@ METHODS = {"flat": [], "stacks": ["--call-graph", "live"], "waits": ["--off-cpu"
 
 
 @pytest.fixture(scope="module")
-def throng(recorder):
-    return recorder.compile("throng", PROGRAMS / "throng.c", "-pthread")
+def many_threads(recorder):
+    return recorder.compile("many_threads", PROGRAMS / "many_threads.c", "-pthread")
 
 
 @pytest.fixture(scope="module")
@@ -56,33 +56,37 @@ def check_recording(perch, cap, log, method, threads):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_recording_them_from_the_start(perch, capped, throng, method):
+def test_recording_them_from_the_start(perch, capped, many_threads, method):
     cap = capped(1024)
-    words = ["record", *METHODS[method], "-e", EACH_CALL, throng, THREADS]
+    words = ["record", *METHODS[method], "-e", EACH_CALL, many_threads, THREADS]
     check_recording(perch, cap, run(*cap, perch.path, *words, timeout=300).stderr, method, THREADS)
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_recording_them_as_they_run(perch, capped, throng, attachable, method):
+def test_recording_them_as_they_run(perch, capped, many_threads, attachable, method):
     cap = capped(2048)
-    with waiting(*cap, throng, attachable) as (pid, one_round, pipes):
+    with waiting(*cap, many_threads, attachable) as (pid, one_round, pipes):
         words = ["record", *METHODS[method], "-e", EACH_CALL, "-p", pid, *one_round]
         log = run(*cap, perch.path, *words, pass_fds=pipes, timeout=300).stderr
     check_recording(perch, cap, log, method, attachable)
 
 
-def test_counting_them(perch, capped, throng):
+def test_counting_them(perch, capped, many_threads):
     cap = capped(1024)
     stat = [*cap, perch.path, "stat", "-j", "-e", EACH_CALL]
-    assert [row["value"] for row in stat_rows(run(*stat, throng, THREADS).stderr)] == [THREADS]
-    with waiting(*cap, throng, THREADS) as (pid, one_round, pipes):
+    assert [row["value"] for row in stat_rows(run(*stat, many_threads, THREADS).stderr)] == [
+        THREADS
+    ]
+    with waiting(*cap, many_threads, THREADS) as (pid, one_round, pipes):
         log = run(*stat, "--per-thread", "-p", pid, *one_round, pass_fds=pipes).stderr
     assert [row["value"] for row in stat_rows(log) if row["value"]] == [1] * THREADS
 
 
-def test_watching_them(perch, capped, throng, attachable):
+def test_watching_them(perch, capped, many_threads, attachable):
     cap = capped(1024)
-    with waiting(*cap, throng, attachable) as (pid, one_round, pipes), open("top", "w") as out:
+    with waiting(*cap, many_threads, attachable) as (pid, one_round, pipes), open(
+        "top", "w"
+    ) as out:
         words = ["top", "--stdio", "-d", "0.5", "-g", "-s", "comm,sym", "-E", "500", "-p", pid]
         with background(*cap, perch.path, *words, stdout=out) as top:
             wait_until(lambda: "PerfTop" in Path("top").read_text())
@@ -92,9 +96,9 @@ def test_watching_them(perch, capped, throng, attachable):
             assert top.wait(120) == 0
 
 
-def test_none_is_missed_that_starts_while_perch_attaches(perch, capped, throng):
+def test_none_is_missed_that_starts_while_perch_attaches(perch, capped, many_threads):
     cap = capped(1024)
-    with background(*cap, throng, 4000, "wait", **PIPES) as process:
+    with background(*cap, many_threads, 4000, "wait", **PIPES) as process:
         wait_until(lambda: len(os.listdir(f"/proc/{process.pid}/task")) > 200)
         pipes = (process.stdin.fileno(), process.stdout.fileno())
         script = "read -u {1}; printf x >&{0}; read -u {1}".format(*pipes)

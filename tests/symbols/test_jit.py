@@ -147,7 +147,7 @@ def test_a_child_has_its_parents_code_as_of_the_fork(perch):
     assert names(perch("script", "-F", "ip,sym", "-i", recording.write())) == ["first"]
 
 
-def test_a_dump_that_is_absent_or_no_dump_is_told_of(perch):
+def test_a_dump_that_is_absent_or_no_dump_is_reported(perch):
     record_of(perch, history(), SAMPLES)
     for data, reason in (
         (b"", "it is empty"),
@@ -286,7 +286,7 @@ def test_a_map_outlives_its_file_and_gains_from_it(perch, mapper):
     assert named_after(f"{first}{start} 10 of another process\n") == "then"
 
 
-def test_a_map_that_may_yet_grow_is_told_of(perch, mapper):
+def test_a_map_that_may_yet_grow_is_reported(perch, mapper):
     pid, path, start = mapper
     Path(path).write_text(f"{start} 10 spin\n")
     pipeline = f"{perch.path} record -Nq -e cpu-clock:u -p {pid} sleep 0.1 | {perch.path} script"

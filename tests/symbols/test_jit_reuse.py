@@ -21,7 +21,7 @@ NAMES = ["one", "two", "three"]
 
 @pytest.fixture(scope="module")
 def reuse(recorder):
-    return recorder.compile("reuse", PROGRAMS / "reuse.c")
+    return recorder.compile("reuse", PROGRAMS / "jit_reuse.c")
 
 
 @pytest.fixture(autouse=True)
@@ -218,7 +218,7 @@ def test_code_whose_record_is_cut_does_not_get_the_name_before(perch, lines, kep
 
 def turns_named(text):
     """How many of churn.js's functions have samples. The last must, and none another's."""
-    pairs = set(re.findall(r"(?m)^ *(turn\d+) .*\W(turn\d+)_", text))
+    pairs = set(re.findall(r"(?m)^ *(round\d+) .*\W(round\d+)_", text))
     assert all(comm == name for comm, name in pairs) and ("turn11", "turn11") in pairs
     return len(pairs)
 
@@ -249,7 +249,7 @@ def test_a_flight_recorder_caches_no_map_without_samples(perch, reuse):
 
 
 def test_the_map_of_an_earlier_process_with_that_number_is_not_used(perch):
-    perch.compile("app", PROGRAMS / "generated.c", "-static")
+    perch.compile("app", PROGRAMS / "unnamed_jit.c", "-static")
     os.makedirs("jail/tmp")
     os.rename("app", "jail/app")
     Path("jail/tmp/perf-1.map").write_text("0 7fffffffffff stale\n")

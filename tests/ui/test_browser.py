@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from invented import CLOCK, FAULTS, SLEEPS, samples_of, write
+from synthetic import CLOCK, FAULTS, SLEEPS, samples_of, write
 from perfdata import KERNEL, Recording
 from support import PROGRAMS, content
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from selenium.webdriver import Keys
 
-import invented
+import synthetic
 import perfdata as pd
 from page import Page, chromium, errors
 from perfdata import Event
@@ -29,7 +29,7 @@ def write(samples, path="perf.data", fields="ip tid time period chain", events=(
     """Sample N is of the Nth of `events`, in turn."""
     # Each recording is of another process, so that it has a map of its own.
     pid = 100 + 1000 * len(list(Path().glob("tmp/*")))
-    return invented.write(
+    return synthetic.write(
         [
             (
                 stack,

@@ -22,7 +22,7 @@ SP, IP, STEP_SIZE, LONGEST_SKID = 7, 8, 9 * 8 + 1024, 32
 @pytest.fixture(scope="module")
 def stepped(recorder):
     """The program, and its steps with the functions that were truly running at each."""
-    app = recorder.compile("app", PROGRAMS / "stepper.c", "-D_GNU_SOURCE", "-static")
+    app = recorder.compile("app", PROGRAMS / "single_step.c", "-D_GNU_SOURCE", "-static")
     trace = run(app).stdout.encode(errors="surrogateescape")
     starts, names = zip(*sorted((address, name) for name, address in symbols(app).items()))
     steps, calls = [], []

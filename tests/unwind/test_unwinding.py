@@ -12,7 +12,7 @@ CALLS = "^leaf;middle;outer;main;"
 
 
 @pytest.fixture(scope="module", params=["dwarf", "live"])
-def awkward(recorder, request):
+def hard_stacks(recorder, request):
     callback = PROGRAMS / "callback.c"
     without_rules = [
         "-g0",
@@ -25,7 +25,7 @@ def awkward(recorder, request):
     )
     recorder.compile("north.so", "-shared", "-fPIC", callback, "-DNAME=north", "-DPADDING=8")
     recorder.compile("south.so", "-shared", "-fPIC", callback, "-DNAME=south", "-DPADDING=72")
-    recorder.compile("app", PROGRAMS / "awkward.c", "bare.o", "-pthread")
+    recorder.compile("app", PROGRAMS / "hard_stacks.c", "bare.o", "-pthread")
     return recorder.record(
         "--call-graph",
         f"{request.param},16384",
@@ -51,18 +51,18 @@ def awkward(recorder, request):
         ("child", "^work;in_child;main;"),
     ],
 )
-def test_awkward_stacks_are_whole(perch, awkward, comm, pattern):
-    assert share(perch.stacks("--no-inline", "-i", awkward, comm=comm), pattern) > 85
+def test_hard_stacks_are_whole(perch, hard_stacks, comm, pattern):
+    assert share(perch.stacks("--no-inline", "-i", hard_stacks, comm=comm), pattern) > 85
 
 
-def test_the_libraries_did_take_turns_at_one_address(perch, awkward):
-    records = perch("script", "--show-mmap-events", "-G", "-i", awkward)
+def test_the_libraries_were_loaded_at_one_address(perch, hard_stacks):
+    records = perch("script", "--show-mmap-events", "-G", "-i", hard_stacks)
     starts = re.findall(r"\[(0x\w+)\(.*r-xp .*/(?:north|south)\.so", records)
     assert len(starts) == 2 and starts[0] == starts[1]
 
 
-def test_max_stack_keeps_the_innermost_frames(perch, awkward):
-    stacks = perch.stacks("--no-inline", "--max-stack", "3", "-i", awkward, comm="deep")
+def test_max_stack_keeps_the_innermost_frames(perch, hard_stacks):
+    stacks = perch.stacks("--no-inline", "--max-stack", "3", "-i", hard_stacks, comm="deep")
     assert share(stacks, "^work;descend;descend;$") > 85
 
 
@@ -85,7 +85,7 @@ def test_a_short_copy_cuts_stacks_and_says_so(perch):
     ],
 )
 @pytest.mark.parametrize("method", ["dwarf", "live"])
-def test_rules_wherever_they_are(perch, flags, method):
+def test_cfi_in_any_section(perch, flags, method):
     perch.compile("app", PROGRAMS / "chain.c", *flags.split())
     perch.record("--call-graph", method, "./app")
     assert share(perch.stacks("--no-inline"), CALLS + ".*_start;$") > 85

@@ -84,7 +84,7 @@ def test_a_binary_that_is_rebuilt_meanwhile(perch, build_id, change):
 
 
 def versions_named(perch, script):
-    """Runs two builds by turns from one inode, and gives the function that each run was put in."""
+    """Runs two builds alternately from one inode, and gives the function that each run got."""
     for name in "first", "second":
         flags = ["-Wl,--build-id=none", f"-Dleaf={name}", "-DMILLISECONDS=100"]
         perch.compile(name, CHAIN, *flags)
@@ -98,15 +98,15 @@ def versions_named(perch, script):
 
 
 @pytest.mark.parametrize("copy", ["cp $v app", "cp -p $v app", "cat $v >app; chmod +x app"])
-def test_a_file_without_an_id_that_is_written_over_by_turns(perch, copy):
+def test_a_file_without_an_id_that_is_written_over_repeatedly(perch, copy):
     names, _ = versions_named(perch, f"for v in first second first; do {copy}; ./app; done")
     assert names == ["first", "second", "first"]
 
 
 @pytest.mark.parametrize("end, last", [("true", "first"), ("rm app", "")])
 def test_a_version_that_was_gone_before_the_recorder_looked(perch, end, last):
-    turns = "for v in second first; do cp -p $v app; ./app; done"
-    script = f"cp first app; ./app; kill -STOP $PPID; {turns}; {end}; kill -CONT $PPID"
+    alternate = "for v in second first; do cp -p $v app; ./app; done"
+    script = f"cp first app; ./app; kill -STOP $PPID; {alternate}; {end}; kill -CONT $PPID"
     names, said = versions_named(perch, script)
     assert names == ["first", "", last] and "app was written over or removed too soon" in said
     assert "written over before the recorder" in heading(perch("report")) or not last
@@ -114,9 +114,9 @@ def test_a_version_that_was_gone_before_the_recorder_looked(perch, end, last):
 
 @pytest.mark.optimised_only
 def test_a_program_that_is_emptied_as_the_recorder_opens_it(perch):
-    shrinker = perch.compile("shrinker.so", "-shared", "-fPIC", PROGRAMS / "shrinker.c")
+    truncator = perch.compile("truncator.so", "-shared", "-fPIC", PROGRAMS / "truncate_on_map.c")
     perch.compile("app", CHAIN, "-DMILLISECONDS=50")
-    env = {"LD_PRELOAD": str(shrinker), "SHRINK": "app", "SHRINK_TO": "0", "SHRINK_AT": "0"}
+    env = {"LD_PRELOAD": str(truncator), "SHRINK": "app", "SHRINK_TO": "0", "SHRINK_AT": "0"}
     script = "kill -STOP $PPID; ./app; kill -CONT $PPID; exit 7"
     command = ["env", "-u", "LD_PRELOAD", "sh", "-c", script]
     said = perch.run("record", "-e", "cpu-clock:u", *command, env=env, status=7).stderr
@@ -202,7 +202,7 @@ def test_a_library_that_is_emptied_while_it_is_held(perch):
 
 @pytest.mark.parametrize("flags", ["-pie", "-no-pie", "-fuse-ld=lld"])
 def test_code_that_a_loader_copied_over_its_own_mapping(perch, perf, flags):
-    perch.compile("app", PROGRAMS / "huge.c", flags)
+    perch.compile("app", PROGRAMS / "huge_page_loader.c", flags)
     perch.record("-g", "./app", "300")
     assert share(perch.stacks("--no-inline"), "^hot;main;.*_start;$") > 85
     assert (
@@ -214,7 +214,7 @@ def test_code_that_a_loader_copied_over_its_own_mapping(perch, perf, flags):
 
 
 def test_such_code_in_a_process_that_was_running_already(perch):
-    perch.compile("app", PROGRAMS / "huge.c")
+    perch.compile("app", PROGRAMS / "huge_page_loader.c")
     with background("./app", "60000") as app:
         wait_until(lambda: os.path.exists("copied"))
         perch.record("-g", "-p", app.pid, "sleep", "0.4")
@@ -222,7 +222,7 @@ def test_such_code_in_a_process_that_was_running_already(perch):
 
 
 def test_a_copy_that_differs_by_a_byte_is_not_named(perch):
-    perch.compile("app", PROGRAMS / "huge.c")
+    perch.compile("app", PROGRAMS / "huge_page_loader.c")
     perch.record("./app", "200", "altered")
     assert "hot" not in perch("report")
     assert "wrote no map or dump" in heading(perch("report"))

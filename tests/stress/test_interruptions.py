@@ -5,20 +5,20 @@ import random
 
 import pytest
 
-from endings import CALLS, MODES, fill_at, kill_at
+from interruptions import CALLS, MODES, fill_at, kill_at
 from support import PROGRAMS
 
 
 @pytest.fixture(scope="module")
-def mortal(recorder):
-    return recorder.compile("mortal.so", PROGRAMS / "mortal.c", "-shared", "-fPIC")
+def killer(recorder):
+    return recorder.compile("killer.so", PROGRAMS / "kill_at_call.c", "-shared", "-fPIC")
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_a_kill_at_any_step(perch, known, mortal, mode):
+def test_a_kill_at_any_step(perch, known, killer, mode):
     kept = []
     while kept[-3:] != [None] * 3:  # not every run has as many steps
-        kept.append(kill_at(perch, known, mortal, mode, len(kept) + 1))
+        kept.append(kill_at(perch, known, killer, mode, len(kept) + 1))
     assert kept[0] == 0 and any(kept)
 
 

@@ -1,5 +1,5 @@
 /*
- * A process to attach to: `crowd IDLE [orphaned]`. It starts so many idle threads and three
+ * A process to attach to: `attach_target IDLE [orphaned]`. It starts so many idle threads and three
  * workers, prints the workers' ids, and, if told, lets its main thread exit. Then, for each byte on
  * its input, the workers ask for their parent's id 100, 200 and 300 times, and a new thread 1000
  * times.

@@ -130,7 +130,7 @@ def test_too_little_is_known_to_say_that_nothing_is_contended(perch, operands):
     assert "which CPU" in perch.refusal("c2c", "report")
 
 
-def test_options_that_an_estimate_cannot_heed(perch):
+def test_options_that_an_estimate_ignores(perch):
     assert "--type" in perch.refusal("mem", "record", "-t", "load", "-e", "cpu-clock", "true")
     assert "physical" in perch.run("mem", "record", "-p", "-e", "cpu-clock:u", "true").stderr
     assert "REGS_USER" in perch("evlist", "-v")
@@ -200,7 +200,7 @@ def main_sides(line):
 @two_cpus
 @pytest.mark.optimised_only
 @pytest.mark.parametrize(
-    "scene, kind, data",
+    "pattern, kind, data",
     [
         ("atomic", "false", "counters.hits counters.misses"),
         ("plain", "false", "counters.hits counters.misses"),
@@ -215,8 +215,8 @@ def main_sides(line):
         ("reading", None, ""),
     ],
 )
-def test_real_programs(perch, sharing, scene, kind, data):
-    record(perch, sharing, *scene.split())
+def test_real_programs(perch, sharing, pattern, kind, data):
+    record(perch, sharing, *pattern.split())
     found = lines(perch)
     assert [line["sharing"] for line in found] == [kind] * bool(kind)
     for line in found:
@@ -251,13 +251,13 @@ def test_cxx_names_leave_out_the_librarys_insides(perch):
         struct Base { long id; };
         struct Stats : Base { std::array<std::atomic<int>, 4> seen; };
         namespace shop { alignas(64) Stats stats; }
-        int main() { static std::atomic<long> turns;
-            do shop::stats.seen[2]++; while (turns++ < 5000000); }"""
+        int main() { static std::atomic<long> loops;
+            do shop::stats.seen[2]++; while (loops++ < 5000000); }"""
     )
     perch("mem", "record", "-e", "estimate", perch.compile("app", "app.cc", compiler="g++"))
     assert {row["keys"]["data"] for row in perch.rows("--mem-mode", "-s", "data")[:2]} == {
         "shop::stats.seen[]",
-        "main::turns",
+        "main::loops",
     }
 
 

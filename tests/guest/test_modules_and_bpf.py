@@ -116,8 +116,8 @@ def test_modules_that_come_and_go_are_named_on_another_machine(guest):
     )
     guest("record", *KERNEL, "sh", "-ec", script)
     owners = [name.split("_")[0] for _, name, _ in samples(guest.host)]
-    turns = groupby(owner for owner in owners if owner in ("md4", "rmd160"))
-    assert [(owner, len(list(run)) > FEW) for owner, run in turns] == [
+    runs = groupby(owner for owner in owners if owner in ("md4", "rmd160"))
+    assert [(owner, len(list(run)) > FEW) for owner, run in runs] == [
         ("md4", True),
         ("rmd160", True),
     ]
@@ -155,7 +155,7 @@ def test_no_bpf_event_leaves_out_only_those_from_before(guest):
     assert {name for name in functions(guest.host) if name.endswith("_inner")} == {"later_inner"}
 
 
-def names_in_turn(guest):
+def names_in_order(guest):
     """The programs that ran, in order, and whether they were all in one of the kernel's chunks."""
     hits = [(address, name) for address, name, _ in samples(guest.host) if name.endswith("_inner")]
     addresses = [address for address, _ in hits]
@@ -164,10 +164,10 @@ def names_in_turn(guest):
 
 
 @pytest.mark.parametrize("target", [[], ["-a"]])
-def test_programs_that_take_turns_at_one_address(guest, target):
+def test_programs_that_reuse_one_address(guest, target):
     guest.shell("sleep 1")
     guest("record", *KERNEL, *target, "./bpf", "own", "1000", "first", "second", "third")
-    assert names_in_turn(guest) == (["first", "second", "third"], True)
+    assert names_in_order(guest) == (["first", "second", "third"], True)
 
 
 def test_programs_that_another_process_loads(guest):
@@ -181,7 +181,7 @@ def test_programs_that_another_process_loads(guest):
         kill $holder; sleep 1; ./bpf attach second; sleep 1.5
         kill $spinner; wait $!; rm /tmp/orders /tmp/replies"""
     )
-    assert names_in_turn(guest) == (["first", "second"], True)
+    assert names_in_order(guest) == (["first", "second"], True)
 
 
 @pytest.mark.parametrize("is_earlier", [True, False])

@@ -34,7 +34,7 @@ int main(int count, char **words)
         ((void (*)(void))make(address))();
         munmap(address, PAGE);
     }
-    run_as("first", make(address), "turn");
+    run_as("first", make(address), "switch");
     run_as("second", address, "stop");
     return 0;
 }

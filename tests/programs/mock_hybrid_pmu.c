@@ -49,14 +49,14 @@ ssize_t read(int fd, void *buffer, size_t size)
     const int kind = fd >= 0 && fd < MOST_FDS ? kinds[fd] : NONE;
     if (kind == NONE)
         return NEXT(read)(fd, buffer, size);
-    uint64_t *words = buffer, rivals = 0, place = 0;
+    uint64_t *words = buffer, competitors = 0, place = 0;
     for (int other = 0; other < MOST_FDS; other++) {
-        rivals += kinds[other] == kind;
+        competitors += kinds[other] == kind;
         place += kinds[other] == kind && other < fd;
     }
     uint64_t running = kind == CLOCK ? SECOND : kind == BIG ? SECOND / 100 : SECOND / 100 * 99;
-    if (kind == BIG && rivals > 2)
-        running = running * 2 / rivals - place % 2 * 1000000; /* one turn less */
+    if (kind == BIG && competitors > 2)
+        running = running * 2 / competitors - place % 2 * 1000000; /* one time slice less */
     words[0] = kind == CLOCK ? running : 2 * running;
     words[1] = SECOND;
     words[2] = running;

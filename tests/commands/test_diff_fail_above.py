@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from invented import samples_of, write
+from synthetic import samples_of, write
 from perfdata import Event, Recording
 from support import run, symbols
 
@@ -77,7 +77,7 @@ def test_a_function_that_hardly_ran_before(perch):
     assert tripped(perch, {"a": 1000, "b": 1}, {"a": 1000, "b": 150}) == ["b"]
 
 
-def test_too_few_samples_are_told_of(perch):
+def test_too_few_samples_are_reported(perch):
     tripped(perch, {"a": 50}, {"a": 50})
     said = perch.run("diff", "--symfs", ".", "0.data", "1.data", "--fail-above", "20").stderr
     assert "too few samples of cpu-clock to show a change of under 40%" in said

@@ -1,7 +1,7 @@
 /*
- * `throng COUNT [wait]` starts so many threads. Once all are there, or for each byte on its input
- * if it is to wait, each asks for its parent's id and works for a moment. It says when that is
- * done.
+ * `many_threads COUNT [wait]` starts so many threads. Once all are there, or for each byte on its
+ * input if it is to wait, each asks for its parent's id and works for a moment. It says when that
+ * is done.
  */
 #include "spin.h"
 

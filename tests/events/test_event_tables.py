@@ -7,7 +7,7 @@ import re
 import pytest
 
 from machines import INTEL_CORE, INTEL_UNCORE, attrs, code, describe, machine, pmu, write_tree
-from support import EACH_CALL, EACH_FOURTH, run, stat_rows, x86_only
+from support import PERF, EACH_CALL, EACH_FOURTH, newest_perf, run, stat_rows, x86_only
 
 
 def encode(perch, event, env, option="-e"):
@@ -43,11 +43,11 @@ def test_the_kernels_tables(perch, name, event, expected):
 
 
 @x86_only
-@pytest.mark.skipif("PERF" not in os.environ, reason="PERF does not name a perf of version 7")
+@newest_perf
 @pytest.mark.parametrize("name, event, expected", ENCODINGS[:-1])
 def test_the_newest_perf_agrees(perch, name, event, expected):
     # It would count an uncore event on whole CPUs, but the kernel has no PMU of these types.
-    command = [os.environ["PERF"], "stat", "-vv", "-e", event, "true"]
+    command = [PERF, "stat", "-vv", "-e", event, "true"]
     log = run(*command, env=machine(name), status=range(256)).stderr
     shown = {
         (key, int(n, 0)) for key, n in re.findall(r"(?m)^  .*(type|config1?)(?: })? +(\d\w*)", log)

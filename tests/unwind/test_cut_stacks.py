@@ -48,7 +48,7 @@ def test_a_flight_recorders_rate_lets_its_buffers_hold_seconds(perch):
 
 
 def flawed(perch, kind, *words):
-    """The percentage of samples with that kind of flaw, in each binary."""
+    """The percentage of samples with that kind of problem, in each binary."""
     (table,) = json.loads(perch("report", "--json", "-g", "none", *words))["tables"]
     flaws = [flaw for flaw in table["flaws"] if flaw["kind"] == kind]
     if kind == "cut":

@@ -1,4 +1,4 @@
-/* Calls each function of no_rules.s under a thread name of its own, and then runs fibers. */
+/* Calls each function of no_cfi.s under a thread name of its own, and then runs fibers. */
 #include "spin.h"
 
 #include <stdlib.h>

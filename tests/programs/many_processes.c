@@ -1,6 +1,6 @@
 /*
- * `spawner COUNT [PROGRAM...]` starts so many short processes, two at a time. Each executes the
- * program, or else this one, which then works for a moment.
+ * `many_processes COUNT [PROGRAM...]` starts so many short processes, two at a time. Each executes
+ * the program, or else this one, which then works for a moment.
  */
 #include "spin.h"
 

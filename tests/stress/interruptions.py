@@ -67,11 +67,11 @@ def check_remains(perch, mode, is_whole):
     return len(found)
 
 
-def kill_at(perch, known, mortal, mode, step):
+def kill_at(perch, known, killer, mode, step):
     """Returns how many calls the files tell of, or None if the recorder outlived that step."""
     prepare(perch, known)
     share = random.Random(step).choice([0, 1, 30, 60, 99, 100])
-    env = {"LD_PRELOAD": str(mortal), "KILL_AT": str(step), "KILL_SHARE": str(share)}
+    env = {"LD_PRELOAD": str(killer), "KILL_AT": str(step), "KILL_SHARE": str(share)}
     result = run(
         perch.path, *command(mode, known), home="out", env=env, status=(0, -signal.SIGKILL)
     )

@@ -13,7 +13,7 @@ CALLS = "^leaf;middle;outer;main;"
 
 @pytest.fixture(scope="module", params=["dwarf", "live"])
 def by_hand(recorder, request):
-    recorder.compile("app", PROGRAMS / "no_rules.c", PROGRAMS / "no_rules.s")
+    recorder.compile("app", PROGRAMS / "no_cfi.c", PROGRAMS / "no_cfi.s")
     return recorder.record("--call-graph", request.param, "./app", output=request.param)
 
 
@@ -57,13 +57,13 @@ def test_a_fibers_stack_is_whole_at_its_entry(perch, by_hand, comm, entry):
 @pytest.mark.parametrize(
     "flags", ["-O0", "-O2", "-Os -fno-omit-frame-pointer", pytest.param("-m32", marks=x86_only)]
 )
-def test_compiled_code_without_rules(perch, flags):
+def test_compiled_code_without_cfi(perch, flags):
     perch.compile("app", PROGRAMS / "chain.c", *NO_RULES, *flags.split())
     perch.record("-g", "./app")
     assert share(perch.stacks("--no-inline"), CALLS + ".*_start;$") > 85
 
 
-def test_stripped_code_without_rules(perch):
+def test_stripped_code_without_cfi(perch):
     perch.compile("app", PROGRAMS / "chain.c", *NO_RULES, "-s")
     perch.record("-g", "./app")
     assert share(perch.stacks(), r"^(\[unknown\];){4}__libc_start_call_main;") > 85

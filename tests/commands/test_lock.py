@@ -1,0 +1,73 @@
+"""lock: waits for the kernel's locks."""
+
+import json
+
+import pytest
+
+from support import PROGRAMS, run
+from synthetic_kernel import kernel_recording, stack
+from tracepoints import machines
+
+SPIN, READ, MUTEX = 1, 2, 32
+
+
+@machines
+def test_waits_for_locks(perch, machine):
+    recording = kernel_recording(["lock:contention_begin", "lock:contention_end"], machine)
+    recording.comm("porter", 1)
+    recording.comm("reader", 2)
+    door = {"lock_addr": 0xD000, "chain": stack("__mutex_lock", "open_door")}
+    book = {"lock_addr": 0xB000, "chain": stack("down_read", "read_book")}
+    # A mutex spins first and then sleeps, which is one wait.
+    recording.hit("contention_begin", 0, 1, flags=MUTEX | SPIN, **door)
+    recording.hit("contention_begin", 100, 1, flags=MUTEX, **door)
+    recording.hit("contention_begin", 500, 2, flags=READ, **book)
+    recording.hit("contention_end", 700, 2, **book)
+    recording.hit("contention_end", 3000, 1, cpu=1, **door)
+    recording.hit("contention_begin", 4000, 2, flags=MUTEX, **door)
+    recording.hit("contention_end", 5000, 2, **door)
+    recording.hit("contention_end", 6000, 1, **book)
+    recording.write()
+
+    def rows(*words):
+        return perch.lines("lock", "--kallsyms", "kallsyms", "-q", *words)
+
+    mutex, rwsem = "2 4.00 ms 3.00 ms 2.00 ms", "1 200.00 us 200.00 us 200.00 us"
+    assert rows("contention") == [f"{mutex} mutex open_door+0x4", f"{rwsem} rwsem:R read_book+0x4"]
+    assert (
+        rows("con", "-Y", "rwsem")
+        == rows("con", "-S", "book")
+        == rows("con", "-L", "b000")
+        == rows("con")[1:]
+    )
+    assert rows("con", "-C", "0") == rows("con") and rows("con", "-C", "1") == []
+    assert rows("con", "-l", "-E", "1") == [f"{mutex} 000000000000d000 (mutex)"]
+    assert rows("con", "-t", "-k", "contended", "-F", "contended,wait_total", "-x", ",") == [
+        "2, 1200000, 2, reader",
+        "1, 3000000, 1, porter",
+    ]
+    assert rows("report")[0].endswith("d000 2 2 2.00 ms 4.00 ms 3.00 ms 1.00 ms")
+    assert json.loads(perch("lock", "report", "--json"))["untimed_waits"] == 1
+
+
+def test_a_contended_lock(perch, perf):
+    perch.compile("contend", PROGRAMS / "contend.c", "-pthread")
+    if run("./contend", 1, 0, status=(0, 77)).returncode or "lock:contention_begin" not in perch(
+        "list", "lock:*"
+    ):
+        pytest.skip("needs userfaultfd and the lock tracepoints; the guest has both")
+    perch("lock", "record", "./contend", 5, 20)
+    perf("lock", "record", "-o", "perfs.data", "./contend", 5, 20)
+    for words in [], ["-i", "perfs.data"], ["-b", "./contend", 5, 20]:
+        (row,) = json.loads(
+            perch("lock", "contention", "--json", "-S", "pipe_ioctl", "-Y", "mutex", *words)
+        )["rows"]
+        assert (
+            row["contended"] == 5
+            and row["min_wait_ns"] >= 19 * 10**6
+            and row["stack"][0].startswith("pipe_ioctl+")
+        )
+
+
+def test_a_recording_of_something_else(perch):
+    assert "'perch lock record'" in perch.refusal("lock", "report", "-i", perch.record("true"))
