@@ -56,6 +56,12 @@ Field field_for_trace_field(u32 event, const TraceField *trace_field, bool is_ra
 /* Every name, for messages and help. */
 char *field_names(void);
 
+/* For a key that has a `number`. */
+static inline i64 field_number(const Field *field, const Subject *subject)
+{
+    return field->number(subject);
+}
+
 static inline const Place *field_place(const Field *field, const Subject *subject)
 {
     return field->is_of_target ? subject->target : subject->place;

@@ -41,6 +41,11 @@ typedef struct {
     u16 branch_cycles, branch_flags;
 } Context;
 
+static inline size_t context_size(const Context *context)
+{
+    return sizeof *context;
+}
+
 /* A frame, or one of the inlined calls in it. */
 typedef struct {
     Frame frame;
