@@ -3,7 +3,6 @@
 #include "base/file/untrusted_file.h"
 #include "base/quantity.h"
 #include "base/text.h"
-#include "symbols/instructions/instruction_reader.h"
 
 #include <fnmatch.h>
 

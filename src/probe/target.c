@@ -2,6 +2,7 @@
 
 #include "base/file/untrusted_file.h"
 #include "base/text.h"
+#include "symbols/program/program_open.h"
 #include "system/kallsyms.h"
 
 #include <dlfcn.h>

@@ -2,16 +2,16 @@
 
 enum { MOST_WITHOUT_OVERLAY = 64 };
 
-typedef struct Listed {
+typedef struct MappingNode {
     Mapping mapping;
-    const struct Listed *earlier;
-} Listed;
+    const struct MappingNode *earlier;
+} MappingNode;
 
-static void paint_oldest_first(Overlay *overlay, Arena *arena, const Listed *listed)
+static void paint_oldest_first(Overlay *overlay, Arena *arena, const MappingNode *node)
 {
-    if (listed->earlier)
-        paint_oldest_first(overlay, arena, listed->earlier);
-    overlay_paint(overlay, arena, listed->mapping.start, listed->mapping.end, &listed->mapping);
+    if (node->earlier)
+        paint_oldest_first(overlay, arena, node->earlier);
+    overlay_paint(overlay, arena, node->mapping.start, node->mapping.end, &node->mapping);
 }
 
 static void add(Mappings *mappings, Arena *arena, u64 start, u64 size, const Mapping *mapping)
@@ -19,14 +19,14 @@ static void add(Mappings *mappings, Arena *arena, u64 start, u64 size, const Map
     const u64 end = size > UINT64_MAX - start ? UINT64_MAX : start + size;
     if (start == end)
         return;
-    Listed *listed = arena_copy(arena, &(Listed){*mapping, mappings->newest}, sizeof *listed);
-    listed->mapping.start = start;
-    listed->mapping.end = end;
-    mappings->newest = listed;
+    MappingNode *node = arena_copy(arena, &(MappingNode){*mapping, mappings->newest}, sizeof *node);
+    node->mapping.start = start;
+    node->mapping.end = end;
+    mappings->newest = node;
     if (mappings->overlay)
-        overlay_paint(mappings->overlay, arena, start, end, &listed->mapping);
+        overlay_paint(mappings->overlay, arena, start, end, &node->mapping);
     else if (++mappings->count > MOST_WITHOUT_OVERLAY)
-        paint_oldest_first(mappings->overlay = overlay_new(), arena, listed);
+        paint_oldest_first(mappings->overlay = overlay_new(), arena, node);
 }
 
 void space_map(AddressSpace *space, Arena *arena, u64 start, u64 size, const Mapping *mapping)
@@ -48,10 +48,11 @@ static bool was_there(const Mapping *mapping, u64 moment, MappingSpan *span)
     return mapping->since <= moment;
 }
 
-static const Mapping *find_in_list(const Listed *listed, u64 address, u64 moment, MappingSpan *span)
+static const Mapping *find_in_list(const MappingNode *node, u64 address, u64 moment,
+                                   MappingSpan *span)
 {
-    for (; listed; listed = listed->earlier) {
-        const Mapping *mapping = &listed->mapping;
+    for (; node; node = node->earlier) {
+        const Mapping *mapping = &node->mapping;
         if (mapping->end <= address) {
             span->start = MAX(span->start, mapping->end);
         } else if (mapping->start > address) {

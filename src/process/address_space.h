@@ -14,7 +14,7 @@ typedef struct {
 } Mapping;
 
 typedef struct {
-    const struct Listed *newest;
+    const struct MappingNode *newest;
     u32 count;
     Overlay *overlay; /* NULL while they are few: it takes four times the memory of the list */
 } Mappings;

@@ -1,6 +1,8 @@
 /* A place in the code, as integers that are the same in every process that maps the binary. */
 #pragma once
 
+#include "perfdata/abi.h"
+#include "symbols/catalog.h"
 #include "symbols/jit/jit_offset.h"
 
 typedef enum {
@@ -21,6 +23,12 @@ typedef struct {
 static inline Frame frame_of_gap(u16 cpu_mode)
 {
     return (Frame){.cpu_mode = cpu_mode};
+}
+
+/* The root of a stack that is known to be truncated. */
+static inline Frame frame_of_cut(void)
+{
+    return (Frame){.binary = CUT_MARK, .kind = FRAME_EXACT, .cpu_mode = PERF_RECORD_MISC_USER};
 }
 
 static inline bool frame_is_gap(Frame frame)

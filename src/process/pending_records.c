@@ -3,42 +3,42 @@
 typedef struct {
     Record record;
     u64 moment;
-} Change;
+} PendingRecord;
 
-static void change_clear(void *change)
+static void entry_clear(void *entry)
 {
-    g_free((void *)((Change *)change)->record.bytes);
+    g_free((void *)((PendingRecord *)entry)->record.bytes);
 }
 
 GArray *pending_records_new(void)
 {
-    GArray *changes = ARRAY_OF(Change);
-    g_array_set_clear_func(changes, change_clear);
-    return changes;
+    GArray *pending = ARRAY_OF(PendingRecord);
+    g_array_set_clear_func(pending, entry_clear);
+    return pending;
 }
 
-void pending_records_add(GArray *changes, const Record *record, u64 moment)
+void pending_records_add(GArray *pending, const Record *record, u64 moment)
 {
-    Change change = {*record, moment};
-    change.record.bytes = g_memdup2(record->bytes, record->size);
-    g_array_append_val(changes, change);
+    PendingRecord entry = {*record, moment};
+    entry.record.bytes = g_memdup2(record->bytes, record->size);
+    g_array_append_val(pending, entry);
 }
 
 static int compare_moments(const void *a, const void *b)
 {
-    return COMPARE(((const Change *)a)->moment, ((const Change *)b)->moment);
+    return COMPARE(((const PendingRecord *)a)->moment, ((const PendingRecord *)b)->moment);
 }
 
-void pending_records_apply(GArray *changes, u64 moment, RecordTaker *take, void *context)
+void pending_records_apply(GArray *pending, u64 moment, RecordTaker *take, void *context)
 {
-    array_sort_if_needed(changes, compare_moments);
+    array_sort_if_needed(pending, compare_moments);
     guint applied = 0;
-    FOR_EACH(Change, change, changes) {
-        if (change->moment > moment)
+    FOR_EACH(PendingRecord, entry, pending) {
+        if (entry->moment > moment)
             break;
-        take(context, &change->record, change->moment);
+        take(context, &entry->record, entry->moment);
         applied++;
     }
     if (applied)
-        g_array_remove_range(changes, 0, applied);
+        g_array_remove_range(pending, 0, applied);
 }

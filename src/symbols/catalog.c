@@ -88,7 +88,7 @@ static void take_stand_in(Binary *binary, const BuildId *id)
     if (contents->file || contents->jit_dump)
         return;
     contents->is_open = contents->has_names = false;
-    g_clear_pointer(&contents->trouble, g_free);
+    g_clear_pointer(&contents->files.warning, g_free);
     g_clear_pointer(&contents->locations, intern_table_free);
 }
 

@@ -1,7 +1,7 @@
 /* Every binary of one recording, numbered in order of appearance.  */
 #pragma once
 
-#include "symbols/binary.h"
+#include "symbols/location.h"
 
 typedef struct Catalog Catalog;
 

@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "base/file/file.h"
 #include "symbols/contents.h"
-#include "symbols/go/go_symbols.h"
 #include "symbols/kernel/kernel_symbols.h"
+#include "symbols/lookup.h"
 
 #include <fcntl.h>
 
@@ -35,7 +35,7 @@ static bool read_from_file(Code *code, const ElfFile *file, const Symbol *functi
 {
     FOR_EACH(GElf_Phdr, segment, file->segments) {
         const u64 offset = offset_in(segment, function->start, function->size);
-        const Bytes bytes = bytes_slice(bytes_view(file->bytes), offset, function->size);
+        const Bytes bytes = elf_file_slice(file, offset, function->size);
         if (offset && bytes.size) {
             *code = code_like(&file->header, function->start, g_bytes_new(bytes.data, bytes.size));
             return true;
@@ -81,7 +81,7 @@ bool code_read(Code *code, const Binary *binary, const Symbol *function, GError 
     const BinaryContents *contents = binary->contents;
     LOCK_SCOPE(&binary->contents->lock);
     *code = (Code){0};
-    elf_version(EV_CURRENT);
+
     if (function->size > LONGEST_FUNCTION)
         return fail(error, ERROR_INVALID, "it is longer than %d MiB", LONGEST_FUNCTION >> 20);
     if (contents->jit_dump)
@@ -90,7 +90,7 @@ bool code_read(Code *code, const Binary *binary, const Symbol *function, GError 
         return fail(error, ERROR_INVALID,
                     "a JIT map has names, but no code (give node --perf-prof, or java "
                     "-agentpath:libperch-jvmti.so)");
-    if (contents->is_listed)
+    if (contents->uses_kallsyms)
         return read_from_running_kernel(code, binary, function, error);
     return contents->file ? read_from_file(code, contents->file, function, error)
                           : fail(error, ERROR_INVALID, "no file has its code");
@@ -107,7 +107,7 @@ const Symbol *code_symbol_at(const Binary *binary, u64 address, u64 *offset)
     LOCK_SCOPE(&binary->contents->lock);
     if (contents->jit_dump)
         address = jit_dump_sole_offset(contents->jit_dump, address, 0, &(bool){false});
-    const Symbol *symbol = binary_find_symbol(binary, address);
+    const Symbol *symbol = lookup_symbol(binary, address);
     *offset = symbol ? address - symbol->start : 0;
     return symbol;
 }
@@ -115,12 +115,7 @@ const Symbol *code_symbol_at(const Binary *binary, u64 address, u64 *offset)
 u32 code_scopes_at(const Binary *binary, u64 address, Scope scopes[DEEPEST_INLINING])
 {
     LOCK_SCOPE(&binary->contents->lock);
-    scopes[0] = (Scope){0};
-    if (binary->contents->jit_dump)
-        return jit_dump_locate(binary->contents->jit_dump, address, true, scopes);
-    const u32 depth = go_locate(binary, address, DETAIL_INLINES | DETAIL_LINES, scopes);
-    DebugInfo *info = depth ? NULL : binary_all_debug_info(binary);
-    return info ? debug_info_locate(info, address, scopes) : MAX(depth, 1);
+    return lookup_scopes(binary, address, true, scopes);
 }
 
 Bytes code_source_digest(const Binary *binary, u64 address, const char *path)

@@ -1,7 +1,7 @@
 /* A function's machine code, and what is known of the addresses in and around it. */
 #pragma once
 
-#include "symbols/binary.h"
+#include "symbols/location.h"
 
 typedef struct {
     GBytes *bytes;

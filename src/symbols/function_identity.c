@@ -30,12 +30,6 @@ typedef struct {
     bool is_scanned;
 } Namesakes;
 
-struct FunctionIdentities {
-    InternTable *by_stem; /* by its hash, so as not to copy every name */
-    Arena arena;
-    u32 scans; /* of the kernel's list */
-};
-
 static const char *const copy_marks[] = {".constprop",  ".isra",        ".part", ".cold",
                                          ".localalias", ".specialized", NULL};
 static const char *const unit_marks[] = {".lto_priv", ".llvm", ".__uniq", NULL};
@@ -123,7 +117,7 @@ static Dwarf_Die *entry_of(const Location *location, const Symbol *function)
     const Binary *binary = location->binary;
     DebugInfo *info = binary->contents->debug_info;
     if (!info && !function->is_inlined && binary->identity.kind != BINARY_MODULE)
-        info = binary_all_debug_info(binary);
+        info = contents_all_debug_info(binary->contents);
     return info ? debug_info_entry_at(info, location->address,
                                       function->is_inlined ? function : NULL)
                 : NULL;
@@ -170,23 +164,23 @@ char *function_signature(const Location *location, const Symbol *function)
     return readable ? text_dup_printable(readable) : NULL;
 }
 
-static Namesakes *namesakes_of(FunctionIdentities *definitions, Bytes name)
+static Namesakes *namesakes_of(BinaryContents *contents, Bytes name)
 {
     const Bytes stem = stem_of(name);
     const u64 hash = intern_hash_bytes(stem.data, stem.size);
-    return intern(definitions->by_stem, &hash, sizeof hash);
+    return intern(contents->definitions, &hash, sizeof hash);
 }
 
-static void add(FunctionIdentities *definitions, const Definition *definition)
+static void add(BinaryContents *contents, const Definition *definition)
 {
-    Namesakes *namesakes = namesakes_of(definitions, definition->name);
-    Definition *added = arena_copy(&definitions->arena, definition, sizeof *definition);
+    Namesakes *namesakes = namesakes_of(contents, definition->name);
+    Definition *added = arena_copy(&contents->arena, definition, sizeof *definition);
     *(namesakes->last ? &namesakes->last->next : &namesakes->first) = added;
     namesakes->last = added;
 }
 
 typedef struct {
-    FunctionIdentities *definitions;
+    BinaryContents *contents;
     Bytes stem; /* empty: all that have not been scanned for */
 } Scan;
 
@@ -196,18 +190,18 @@ static void add_listed(void *context, u64 address, Bytes name)
     const Bytes stem = scan->stem;
     if (stem.size
             ? bytes_equal(bytes_slice(name, 0, stem.size), stem) && stem_of(name).size == stem.size
-            : !namesakes_of(scan->definitions, name)->is_scanned)
-        add(scan->definitions, &(Definition){name, address});
+            : !namesakes_of(scan->contents, name)->is_scanned)
+        add(scan->contents, &(Definition){name, address});
 }
 
-static void scan_kernel_list(FunctionIdentities *definitions, const KallsymsTable *list, Bytes name)
+static void scan_kernel_list(BinaryContents *contents, Bytes name)
 {
-    Namesakes *namesakes = namesakes_of(definitions, name);
-    if (namesakes->is_scanned || definitions->scans > MOST_SCANS || !name.size)
+    Namesakes *namesakes = namesakes_of(contents, name);
+    if (namesakes->is_scanned || contents->kallsyms_scans > MOST_SCANS || !name.size)
         return;
-    const bool takes_all = ++definitions->scans > MOST_SCANS;
-    kallsyms_table_visit(list, add_listed,
-                         &(Scan){definitions, takes_all ? (Bytes){0} : stem_of(name)});
+    const bool takes_all = ++contents->kallsyms_scans > MOST_SCANS;
+    kallsyms_table_visit(contents->kallsyms, add_listed,
+                         &(Scan){contents, takes_all ? (Bytes){0} : stem_of(name)});
     namesakes->is_scanned = true;
 }
 
@@ -219,7 +213,7 @@ static bool names_source(Bytes unit)
 }
 
 /* Each unit's local symbols follow one that names it. */
-static void add_table(FunctionIdentities *definitions, const ElfFile *file)
+static void add_table(BinaryContents *contents, const ElfFile *file)
 {
     const ElfSymbols symbols = elf_symbols_open_fullest(file);
     Definition unit = {0};
@@ -232,44 +226,33 @@ static void add_table(FunctionIdentities *definitions, const ElfFile *file)
             unit = names_source(name) ? (Definition){.unit_name = name, i} : (Definition){0};
         else if (GELF_ST_TYPE(entry.st_info) == STT_FUNC && entry.st_shndx != SHN_UNDEF &&
                  name.size)
-            add(definitions, is_global
-                                 ? &(Definition){name, entry.st_value, .is_global = true}
-                                 : &(Definition){name, entry.st_value, unit.unit_name, unit.unit});
+            add(contents, is_global
+                              ? &(Definition){name, entry.st_value, .is_global = true}
+                              : &(Definition){name, entry.st_value, unit.unit_name, unit.unit});
     }
 }
 
-static void add_go_instances(FunctionIdentities *definitions, const GoTable *table)
+static void add_go_instances(BinaryContents *contents, const GoTable *table)
 {
     GoFunction function;
     for (u64 i = 0; i < go_table_function_count(table); i++)
         if (go_table_nth_function(table, i, &function) && strstr(function.name, GO_ELIDED_TYPES))
-            add(definitions, &(Definition){bytes_of_string(function.name), function.address});
+            add(contents, &(Definition){bytes_of_string(function.name), function.address});
 }
 
-static FunctionIdentities *definitions_of(BinaryContents *contents)
+static void read_definitions(BinaryContents *contents)
 {
-    if (contents->definitions)
-        return contents->definitions;
-    FunctionIdentities *definitions = contents->definitions = g_new(FunctionIdentities, 1);
-    *definitions = (FunctionIdentities){intern_table_new(sizeof(Namesakes))};
+    contents->definitions = intern_table_new(sizeof(Namesakes));
     if (contents->kallsyms)
-        return definitions;
+        return;
     if (contents->debug && elf_file_section_of_type(contents->debug, SHT_SYMTAB))
-        add_table(definitions, contents->debug);
+        add_table(contents, contents->debug);
     else if (contents->file)
-        add_table(definitions, contents->file);
+        add_table(contents, contents->file);
     if (contents->embedded)
-        add_table(definitions, contents->embedded);
+        add_table(contents, contents->embedded);
     if (contents->go_table)
-        add_go_instances(definitions, contents->go_table);
-    return definitions;
-}
-
-void function_identities_free(FunctionIdentities *definitions)
-{
-    intern_table_free(definitions->by_stem);
-    arena_clear(&definitions->arena);
-    g_free(definitions);
+        add_go_instances(contents, contents->go_table);
 }
 
 #define FOR_EACH_DEFINITION(each, first) for (Definition *each = (first); each; each = each->next)
@@ -324,7 +307,8 @@ static u32 find_owners(Definition *first)
 /* `outward` counts from the function that holds the address to what is inlined there. */
 static const char *file_at(const Binary *binary, u64 address, u32 outward)
 {
-    DebugInfo *info = binary->identity.kind != BINARY_MODULE ? binary_all_debug_info(binary) : NULL;
+    DebugInfo *info =
+        binary->identity.kind != BINARY_MODULE ? contents_all_debug_info(binary->contents) : NULL;
     Scope scopes[DEEPEST_INLINING];
     const u32 depth = info ? debug_info_locate(info, address, scopes) : 0;
     return outward < depth ? scopes[depth - 1 - outward].file : NULL;
@@ -391,10 +375,12 @@ static void name_owners(Definition *first, Arena *arena)
 /* The first of those with the function's stem, each with an owner that has a source. */
 static Definition *settled_namesakes(const Binary *binary, const Symbol *function)
 {
-    FunctionIdentities *definitions = definitions_of(binary->contents);
-    if (binary->contents->kallsyms)
-        scan_kernel_list(definitions, binary->contents->kallsyms, raw_name_of(function));
-    Definition *first = namesakes_of(definitions, raw_name_of(function))->first;
+    BinaryContents *contents = binary->contents;
+    if (!contents->definitions)
+        read_definitions(contents);
+    if (contents->kallsyms)
+        scan_kernel_list(contents, raw_name_of(function));
+    Definition *first = namesakes_of(contents, raw_name_of(function))->first;
     if (!first || first->owner)
         return first;
     const u32 functions = find_owners(first);
@@ -403,13 +389,13 @@ static Definition *settled_namesakes(const Binary *binary, const Symbol *functio
         all++;
         whole += !memmem(each->name.data, each->name.size, ".cold", strlen(".cold"));
     }
-    name_owners(first, &definitions->arena);
+    name_owners(first, &contents->arena);
     FOR_EACH_DEFINITION(each, first)
         each->linked_source = each->owner->source;
     if ((is_mangled(first->name) ? functions : whole) > 1 && all <= MOST_LOOKED_UP &&
         !strstr(function->name, GO_ELIDED_TYPES)) {
         find_owners_by_file(binary, first);
-        name_owners(first, &definitions->arena);
+        name_owners(first, &contents->arena);
     }
     return first;
 }

@@ -1,7 +1,7 @@
 /* What tells a function from others of its name, in a way that outlasts a rebuild. */
 #pragma once
 
-#include "symbols/binary.h"
+#include "symbols/location.h"
 
 /* What Go's table may have in place of the types of a generic's instance. */
 #define GO_ELIDED_TYPES "[...]"
@@ -40,6 +40,3 @@ const char *location_inlined_file(const Location *location, const Symbol *functi
 
 /* Where in that file it is declared, as declaration_place has it; or NULL. */
 char *location_inlined_place(const Location *location, const Symbol *function);
-
-typedef struct FunctionIdentities FunctionIdentities;
-void function_identities_free(FunctionIdentities *definitions);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "symbols/contents.h"
 #include "symbols/dwarf/variable_type.h"
+#include "symbols/lookup.h"
 
 enum { DEEPEST_SCOPE = 64 };
 
@@ -40,7 +41,7 @@ static void index_scope(InternTable *index, Dwarf_Die *scope, GlobalsRead reach,
 static Dwarf_Die *entry_at(const Binary *binary, u64 address)
 {
     BinaryContents *contents = binary->contents;
-    DebugInfo *info = binary_all_debug_info(binary);
+    DebugInfo *info = contents_all_debug_info(binary->contents);
     if (!info)
         return NULL;
     contents->globals = contents->globals ?: intern_table_new(sizeof(Dwarf_Die));
@@ -59,7 +60,7 @@ static Dwarf_Die *entry_at(const Binary *binary, u64 address)
 /* The lock must be held. */
 static Global name_variable(const Binary *binary, u64 address, GString *name, GString *exact_name)
 {
-    const Symbol *symbol = binary_find_symbol(binary, address);
+    const Symbol *symbol = lookup_symbol(binary, address);
     if (!symbol)
         return (Global){.is_inside = true};
     const u64 offset = address - symbol->start;
@@ -99,13 +100,13 @@ Global global_in_file(const Binary *binary, u64 offset, GString *name, GString *
     if (!file || !address_by_code(file, offset, &address))
         return (Global){0};
     LOCK_SCOPE(&binary->contents->lock);
-    binary_read_names(binary);
+    lookup_prepare(binary);
     return name_variable(binary, address, name, exact_name);
 }
 
 Global global_in_kernel(const Binary *binary, u64 address, GString *name, GString *exact_name)
 {
     LOCK_SCOPE(&binary->contents->lock);
-    binary_read_names(binary);
+    lookup_prepare(binary);
     return name_variable(binary, address - binary->contents->bias, name, exact_name);
 }

@@ -28,46 +28,46 @@ typedef struct {
     const Binary *binary;
     Bytes file;
     FileRange range;
-} Function;
+} FunctionCode;
 
 CallCheck *call_check_new(const Catalog *catalog)
 {
-    CallCheck *proofs = g_new(CallCheck, 1);
-    *proofs = (CallCheck){catalog, intern_table_new(sizeof(Answer))};
-    return proofs;
+    CallCheck *check = g_new(CallCheck, 1);
+    *check = (CallCheck){catalog, intern_table_new(sizeof(Answer))};
+    return check;
 }
 
-void call_check_free(CallCheck *proofs)
+void call_check_free(CallCheck *check)
 {
-    intern_table_free(proofs->answers);
-    g_free(proofs);
+    intern_table_free(check->answers);
+    g_free(check);
 }
 
 /* Without known bounds, it is taken to be no more than that instruction. */
-static Function function_of(const CallCheck *proofs, Frame frame)
+static FunctionCode function_of(const CallCheck *check, Frame frame)
 {
-    const Binary *binary = catalog_binary(proofs->catalog, frame.binary);
+    const Binary *binary = catalog_binary(check->catalog, frame.binary);
     const FileRange range = binary_function_range(binary, frame_code_offset(frame));
-    return (Function){binary, binary_image(binary),
-                      range.end && range.end - range.start <= LONGEST_FUNCTION
-                          ? range
-                          : (FileRange){frame.offset, frame.offset + 1}};
+    return (FunctionCode){binary, binary_image(binary),
+                          range.end && range.end - range.start <= LONGEST_FUNCTION
+                              ? range
+                              : (FileRange){frame.offset, frame.offset + 1}};
 }
 
-static bool holds(const Function *function, const Binary *binary, u64 offset)
+static bool holds(const FunctionCode *function, const Binary *binary, u64 offset)
 {
     return function->binary == binary && file_range_has(function->range, offset);
 }
 
 /* Where a direct call of `target` may end up, since a function can leave by a jump. */
 static CallVerdict verdict_on_target(const Arch *arch, const Binary *binary, u64 target,
-                                     const Function *callee)
+                                     const FunctionCode *callee)
 {
     const Bytes file = binary_image(binary);
     g_auto(CodePaths) paths;
     code_paths_init(&paths, arch, file, (FileRange){0, file.size}, target, false);
     bool leaves_file = false;
-    Path path;
+    CodePath path;
     for (Effect effect; code_paths_next(&paths, &path, &effect);) {
         if (holds(callee, binary, path.offset))
             return CALL_PROVEN;
@@ -76,33 +76,33 @@ static CallVerdict verdict_on_target(const Arch *arch, const Binary *binary, u64
     return leaves_file || paths.is_partial ? CALL_POSSIBLE : CALL_RULED_OUT;
 }
 
-static CallVerdict find_verdict(const CallCheck *proofs, const Arch *arch, Frame caller,
+static CallVerdict find_verdict(const CallCheck *check, const Arch *arch, Frame caller,
                                 Frame callee)
 {
-    const Binary *binary = catalog_binary(proofs->catalog, caller.binary);
+    const Binary *binary = catalog_binary(check->catalog, caller.binary);
     const Bytes file = binary_image(binary);
     if (!file.size)
         return CALL_POSSIBLE;
     const CallInstruction call = call_before(file, arch->machine, caller.offset);
     if (call.kind != CALL_DIRECT)
         return call.kind == CALL_INDIRECT ? CALL_BY_POINTER : CALL_RULED_OUT;
-    const Function function = function_of(proofs, callee);
+    const FunctionCode function = function_of(check, callee);
     return verdict_on_target(arch, binary, call.target, &function);
 }
 
-CallVerdict call_verdict(CallCheck *proofs, const Arch *arch, Frame caller, Frame callee)
+CallVerdict call_verdict(CallCheck *check, const Arch *arch, Frame caller, Frame callee)
 {
     const Question question = {caller, callee, .subject = OF_VERDICT};
-    Answer *answer = intern(proofs->answers, &question, sizeof question);
+    Answer *answer = intern(check->answers, &question, sizeof question);
     if (G_UNLIKELY(!answer->is_known))
-        *answer = (Answer){true, find_verdict(proofs, arch, caller, callee)};
+        *answer = (Answer){true, find_verdict(check, arch, caller, callee)};
     return (CallVerdict)answer->value;
 }
 
 /* Only the nearest call is believed to have gone by way of a stub, a pointer or a jump. */
-static bool find_preceding(const CallCheck *proofs, const Arch *arch, Frame caller, Frame callee)
+static bool find_preceding(const CallCheck *check, const Arch *arch, Frame caller, Frame callee)
 {
-    const Function function = function_of(proofs, caller), wanted = function_of(proofs, callee);
+    const FunctionCode function = function_of(check, caller), wanted = function_of(check, callee);
     CallInstruction suggestion = {CALL_NONE};
     for (u64 at = function.range.start; at < MIN(function.range.end, caller.offset);) {
         const Effect effect = arch_effect_at(arch, function.file, at);
@@ -124,12 +124,12 @@ static bool find_preceding(const CallCheck *proofs, const Arch *arch, Frame call
     return verdict == CALL_PROVEN || (verdict != CALL_RULED_OUT && caller.binary != callee.binary);
 }
 
-bool call_precedes(CallCheck *proofs, const Arch *arch, Frame caller, Frame callee)
+bool call_precedes(CallCheck *check, const Arch *arch, Frame caller, Frame callee)
 {
     const Question question = {caller, callee, .subject = OF_PRECEDING};
-    Answer *answer = intern(proofs->answers, &question, sizeof question);
+    Answer *answer = intern(check->answers, &question, sizeof question);
     if (!answer->is_known)
-        *answer = (Answer){true, find_preceding(proofs, arch, caller, callee)};
+        *answer = (Answer){true, find_preceding(check, arch, caller, callee)};
     return answer->value;
 }
 
@@ -178,9 +178,9 @@ static u64 call_given(const Binary *binary, const GArray *calls, u64 function)
     return found;
 }
 
-static u64 find_skipped(const CallCheck *proofs, const Arch *arch, const Question *question)
+static u64 find_skipped(const CallCheck *check, const Arch *arch, const Question *question)
 {
-    const Function callee = function_of(proofs, question->callee);
+    const FunctionCode callee = function_of(check, question->callee);
     const Binary *binary = callee.binary;
     if (question->caller.binary != binary->index)
         return 0;
@@ -196,18 +196,18 @@ static u64 find_skipped(const CallCheck *proofs, const Arch *arch, const Questio
                : 0;
 }
 
-u64 call_skipped_in_go(CallCheck *proofs, const Arch *arch, Frame outer, Frame callee,
+u64 call_skipped_in_go(CallCheck *check, const Arch *arch, Frame outer, Frame callee,
                        const Frame *inner)
 {
     Question question = {outer, callee, inner ? *inner : (Frame){0}, OF_SKIPPED};
-    Answer *answer = intern(proofs->answers, &question, sizeof question);
+    Answer *answer = intern(check->answers, &question, sizeof question);
     if (G_UNLIKELY(!answer->is_known)) {
         /* The search is the same from anywhere in the inner function. */
         question.inner =
-            (Frame){function_of(proofs, question.inner).range.start, question.inner.binary};
-        Answer *shared = intern(proofs->answers, &question, sizeof question);
+            (Frame){function_of(check, question.inner).range.start, question.inner.binary};
+        Answer *shared = intern(check->answers, &question, sizeof question);
         if (!shared->is_known)
-            *shared = (Answer){true, find_skipped(proofs, arch, &question)};
+            *shared = (Answer){true, find_skipped(check, arch, &question)};
         *answer = *shared;
     }
     return answer->value;

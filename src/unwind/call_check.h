@@ -8,7 +8,7 @@
 typedef struct CallCheck CallCheck;
 
 CallCheck *call_check_new(const Catalog *catalog);
-void call_check_free(CallCheck *proofs);
+void call_check_free(CallCheck *check);
 
 typedef enum {
     CALL_RULED_OUT,
@@ -18,15 +18,15 @@ typedef enum {
 } CallVerdict;
 
 /* Whether the call before a return address led to the function that `callee` is in. */
-CallVerdict call_verdict(CallCheck *proofs, const Arch *arch, Frame caller, Frame callee);
+CallVerdict call_verdict(CallCheck *check, const Arch *arch, Frame caller, Frame callee);
 
 /* Whether the function of `caller` has, before that place, a call that leads to the other. */
-bool call_precedes(CallCheck *proofs, const Arch *arch, Frame caller, Frame callee);
+bool call_precedes(CallCheck *check, const Arch *arch, Frame caller, Frame callee);
 
 /*
  * A walk by frame pointers skips the caller of a function that makes no frame, as Go's systemstack
  * did until 1.21. This gives that caller's return address, as an offset, if only one fits between
  * `callee` and the next one, `outer`; else 0. `inner` is what `callee` called, if anything.
  */
-u64 call_skipped_in_go(CallCheck *proofs, const Arch *arch, Frame outer, Frame callee,
+u64 call_skipped_in_go(CallCheck *check, const Arch *arch, Frame outer, Frame callee,
                        const Frame *inner);

@@ -2,7 +2,7 @@
 
 enum { MOST_INSTRUCTIONS = 20000, LARGEST_OFFSET = 1 << 30 };
 
-static Value register_plus(const Path *path, u8 number, i32 addend)
+static Value register_plus(const CodePath *path, u8 number, i32 addend)
 {
     const Value value = number == NO_REGISTER ? (Value){0} : path->registers[number];
     const i64 offset = (i64)value.offset + addend;
@@ -11,7 +11,7 @@ static Value register_plus(const Path *path, u8 number, i32 addend)
     return (Value){value.kind, value.base, (i32)offset};
 }
 
-Value path_load(const Path *path, Value address)
+Value path_load(const CodePath *path, Value address)
 {
     if (address.kind != VALUE_SUM)
         return (Value){0};
@@ -22,7 +22,7 @@ Value path_load(const Path *path, Value address)
 }
 
 /* Registers are saved first, so only locals find no room. */
-static void store(Path *path, Value address, Value content)
+static void store(CodePath *path, Value address, Value content)
 {
     u8 index = 0;
     while (index < path->slot_count && !value_equal(path->slots[index].address, address))
@@ -33,14 +33,14 @@ static void store(Path *path, Value address, Value content)
     path->slot_count = MAX(path->slot_count, index + 1);
 }
 
-static void forget(Path *path, u64 registers)
+static void forget(CodePath *path, u64 registers)
 {
     for (unsigned number = 0; number < CFI_MOST_REGISTERS; number++)
         if (registers & BIT(number))
             path->registers[number] = (Value){0};
 }
 
-static void apply(Path *path, const Effect *effect)
+static void apply(CodePath *path, const Effect *effect)
 {
     for (const Move *move = effect->moves; move < effect->moves + effect->move_count; move++) {
         const Value sum = register_plus(path, move->base, move->offset);
@@ -52,7 +52,7 @@ static void apply(Path *path, const Effect *effect)
     forget(path, effect->written);
 }
 
-static void pass_call(const Arch *arch, Path *path)
+static void pass_call(const Arch *arch, CodePath *path)
 {
     const Value sp = path->registers[arch->sp];
     Value *highest = &path->highest_call;
@@ -63,7 +63,7 @@ static void pass_call(const Arch *arch, Path *path)
     forget(path, ~(arch->callee_saved | BIT(arch->sp)));
 }
 
-static void go_on(CodePaths *paths, Path *path, u64 offset, bool is_after_call)
+static void go_on(CodePaths *paths, CodePath *path, u64 offset, bool is_after_call)
 {
     path->offset = offset;
     if (file_range_has(paths->bounds, offset))
@@ -76,10 +76,10 @@ void code_paths_init(CodePaths *paths, const Arch *arch, Bytes file, FileRange b
     *paths = (CodePaths){arch,
                          file,
                          bounds,
-                         {ARRAY_OF(Path), ARRAY_OF(Path)},
+                         {ARRAY_OF(CodePath), ARRAY_OF(CodePath)},
                          g_hash_table_new(NULL, NULL),
                          .budget = MOST_INSTRUCTIONS};
-    Path path = {0};
+    CodePath path = {0};
     for (unsigned number = 0; number < arch->register_count; number++)
         path.registers[number] = (Value){VALUE_SUM, (u8)number};
     if (after_call)
@@ -94,7 +94,7 @@ void code_paths_clear(CodePaths *paths)
     g_hash_table_unref(paths->visited);
 }
 
-static bool is_first_visit(CodePaths *paths, const Path *path)
+static bool is_first_visit(CodePaths *paths, const CodePath *path)
 {
     const Value sp = path->registers[paths->arch->sp];
     void *place = GSIZE_TO_POINTER(path->offset), *earlier;
@@ -106,18 +106,18 @@ static bool is_first_visit(CodePaths *paths, const Path *path)
     return false;
 }
 
-static bool take_pending(CodePaths *paths, Path *path)
+static bool take_pending(CodePaths *paths, CodePath *path)
 {
     GArray *pending = paths->pending[!paths->pending[0]->len];
     if (!pending->len)
         return false;
     const guint index = pending == paths->pending[0] ? pending->len - 1 : 0;
-    *path = g_array_index(pending, Path, index);
+    *path = g_array_index(pending, CodePath, index);
     g_array_remove_index(pending, index);
     return true;
 }
 
-bool code_paths_next(CodePaths *paths, Path *path, Effect *effect)
+bool code_paths_next(CodePaths *paths, CodePath *path, Effect *effect)
 {
     do {
         if (!paths->budget || !take_pending(paths, path)) {
@@ -136,7 +136,7 @@ bool code_paths_next(CodePaths *paths, Path *path, Effect *effect)
          path->registers[sp].offset < paths->dispatch.registers[sp].offset))
         paths->dispatch = *path;
 
-    Path after = *path;
+    CodePath after = *path;
     apply(&after, effect);
     if (effect->control == CONTROL_CALL)
         pass_call(paths->arch, &after);
@@ -149,12 +149,12 @@ bool code_paths_next(CodePaths *paths, Path *path, Effect *effect)
 
 void code_paths_resume(CodePaths *paths, u64 offset)
 {
-    Path path = paths->dispatch;
+    CodePath path = paths->dispatch;
     path.has_called = false;
     go_on(paths, &path, offset, false);
 }
 
-void code_paths_end_at_call(CodePaths *paths, const Path *call, const Effect *effect)
+void code_paths_end_at_call(CodePaths *paths, const CodePath *call, const Effect *effect)
 {
     if (file_range_has(paths->bounds, call->offset + effect->size))
         g_array_set_size(paths->pending[1], paths->pending[1]->len - 1);

@@ -31,7 +31,7 @@ typedef struct {
     /* A call may never return, and then what follows it is other code. */
     bool has_called;
     Value highest_call; /* the stack pointer at it */
-} Path;
+} CodePath;
 
 typedef struct {
     const Arch *arch;
@@ -39,8 +39,9 @@ typedef struct {
     FileRange bounds;
     GArray *pending[2]; /* Path: a stack, and a queue of those that have just passed a call */
     GHashTable *visited;
-    Path dispatch; /* at the computed jump with the largest frame; its offset is 0 if there is none
-                    */
+    CodePath
+        dispatch; /* at the computed jump with the largest frame; its offset is 0 if there is none
+                   */
     unsigned budget; /* in instructions */
     bool is_partial; /* some path could not be followed */
     bool sp_varies;  /* two paths without calls came to one place with different stack pointers */
@@ -52,16 +53,16 @@ void code_paths_init(CodePaths *paths, const Arch *arch, Bytes file, FileRange b
 void code_paths_clear(CodePaths *paths);
 
 /* Each instruction that can be reached, once, by a path with the fewest calls. */
-bool code_paths_next(CodePaths *paths, Path *path, Effect *effect);
+bool code_paths_next(CodePaths *paths, CodePath *path, Effect *effect);
 /* Once all paths have ended, goes on as if the `dispatch` had led to `offset`, as to a case of a
  * switch. */
 void code_paths_resume(CodePaths *paths, u64 offset);
 
 /* For the instruction just given, if it is a call that is not to be passed. */
-void code_paths_end_at_call(CodePaths *paths, const Path *call, const Effect *effect);
+void code_paths_end_at_call(CodePaths *paths, const CodePath *call, const Effect *effect);
 
 /* What a path would read at an address. */
-Value path_load(const Path *path, Value address);
+Value path_load(const CodePath *path, Value address);
 
 static inline bool value_equal(Value a, Value b)
 {

@@ -53,7 +53,7 @@ static CfiRule lost_register(u8 number)
 
 /* After a call that never returns, a path runs into the next function, and comes to its return with
  * the stack just as it was at the call. A true return has first dropped its own frame. */
-static bool is_own_return(const Arch *arch, const Path *path)
+static bool is_own_return(const Arch *arch, const CodePath *path)
 {
     const Value sp = path->registers[arch->sp], call = path->highest_call;
     if (sp.kind != VALUE_SUM ||
@@ -64,7 +64,7 @@ static bool is_own_return(const Arch *arch, const Path *path)
                : path->registers[arch->return_register].kind != VALUE_UNKNOWN;
 }
 
-static Draft rules_at_return(const Arch *arch, const Path *path)
+static Draft rules_at_return(const Arch *arch, const CodePath *path)
 {
     const Value sp = path->registers[arch->sp];
     Draft draft = start_draft(arch, sp.base, sp.offset + pushed_by_call(arch));
@@ -89,7 +89,7 @@ DerivedRules derive_from_returns(const Arch *arch, Bytes file, Frame frame, Aren
     g_auto(CodePaths) paths;
     code_paths_init(&paths, arch, file, (FileRange){0, file.size}, frame.offset,
                     frame.kind != FRAME_EXACT);
-    Path path, first;
+    CodePath path, first;
     bool returns = false, may_return = false;
     for (Effect effect; code_paths_next(&paths, &path, &effect);) {
         if (returns && path.has_called && !first.has_called)
@@ -118,7 +118,7 @@ static bool is_stack_address(const Arch *arch, Value value)
     return value.kind == VALUE_SUM && value.base == arch->sp && value.offset <= 0;
 }
 
-static CfiRule where_saved(const Arch *arch, const Path *path, u8 number)
+static CfiRule where_saved(const Arch *arch, const CodePath *path, u8 number)
 {
     const Value own = {VALUE_SUM, number};
     for (const struct Slot *slot = path->slots; slot < path->slots + path->slot_count; slot++)
@@ -129,7 +129,7 @@ static CfiRule where_saved(const Arch *arch, const Path *path, u8 number)
                                                      : lost_register(number);
 }
 
-static bool has_frame_record(const Arch *arch, const Path *path)
+static bool has_frame_record(const Arch *arch, const CodePath *path)
 {
     const Value fp = path->registers[arch->fp];
     return is_stack_address(arch, fp) &&
@@ -138,7 +138,7 @@ static bool has_frame_record(const Arch *arch, const Path *path)
 
 /* Without a symbol, a start is believed only if it leads to a frame of the shape that the ABI asks
  * for. One in the middle of the function leads to no frame at all. */
-static bool is_whole_frame(const Arch *arch, const Path *path, Frame frame)
+static bool is_whole_frame(const Arch *arch, const CodePath *path, Frame frame)
 {
     const Value sp = path->registers[arch->sp];
     return has_frame_record(arch, path) ||
@@ -150,7 +150,7 @@ static bool surely_returns(const Arch *arch, Bytes file, u64 function)
 {
     g_auto(CodePaths) paths;
     code_paths_init(&paths, arch, file, (FileRange){0, file.size}, function, false);
-    Path path;
+    CodePath path;
     for (Effect effect; code_paths_next(&paths, &path, &effect);)
         if (effect.control == CONTROL_RETURN && is_own_return(arch, &path))
             return true;
@@ -159,7 +159,7 @@ static bool surely_returns(const Arch *arch, Bytes file, u64 function)
 
 /* Cold parts of many functions lie side by side, and each ends in a call that never returns. So
  * without a symbol's bounds, a path passes only the calls that do. */
-static bool find_path(CodePaths *paths, Frame frame, bool is_guess, Path *path)
+static bool find_path(CodePaths *paths, Frame frame, bool is_guess, CodePath *path)
 {
     for (Effect effect; code_paths_next(paths, path, &effect);) {
         const bool is_call = effect.control == CONTROL_CALL;
@@ -190,7 +190,7 @@ static const CfiRow *rules_since(const Arch *arch, Bytes file, Frame frame, File
 {
     g_auto(CodePaths) paths;
     code_paths_init(&paths, arch, file, function, function.start, false);
-    Path path;
+    CodePath path;
     const bool is_in_case = !find_path(&paths, frame, is_guess, &path);
     if (is_in_case) {
         if (!paths.dispatch.offset)
@@ -200,7 +200,7 @@ static const CfiRow *rules_since(const Arch *arch, Bytes file, Frame frame, File
             return NULL;
     }
     /* The rest of the code may show a loop that pushes, or that the case is another function. */
-    Path later;
+    CodePath later;
     for (Effect effect; code_paths_next(&paths, &later, &effect);)
         if (is_in_case && effect.control == CONTROL_RETURN && !later.has_called &&
             !value_equal(later.registers[arch->sp], (Value){VALUE_SUM, arch->sp}))

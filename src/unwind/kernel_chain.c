@@ -12,7 +12,7 @@ u32 kernel_chain_user_start(const Sample *sample)
 
 /* Retraces the kernel's walk through the copy. Returns the index in the chain of the return address
  * that it read at `record`, or 0 if it never came there. */
-static u32 index_of_record(const Walk *walk, u64 record)
+static u32 index_of_record(const StackWalk *walk, u64 record)
 {
     const Arch *arch = walk->arch;
     const Words chain = walk->sample->chain;
@@ -31,7 +31,7 @@ static u32 index_of_record(const Walk *walk, u64 record)
 
 /* Go keeps some frame records below the stack pointer, where the copy has none. But a switch of
  * stacks is in the chain only once, and the kernel read its caller next. */
-static u32 index_after_switch(const Walk *walk, u64 address)
+static u32 index_after_switch(const StackWalk *walk, u64 address)
 {
     const Words chain = walk->sample->chain;
     const u32 start = kernel_chain_user_start(walk->sample);
@@ -41,7 +41,7 @@ static u32 index_after_switch(const Walk *walk, u64 address)
     return 0;
 }
 
-static u32 index_of_caller(const Walk *walk, const Step *step)
+static u32 index_of_caller(const StackWalk *walk, const Step *step)
 {
     if (step->kind == STEP_GO_SWITCH || step->kind == STEP_GO_CALLBACK)
         return index_of_record(walk, walk->callee_fp) ?: index_after_switch(walk, walk->ip);
@@ -52,21 +52,15 @@ static u32 index_of_caller(const Walk *walk, const Step *step)
     return has_fp_in_use ? index_of_record(walk, walk->callee_fp) : 0;
 }
 
-static bool is_root(const Step *step)
-{
-    return step->kind == STEP_NONE || step->kind == STEP_PLANTED || step->kind == STEP_GO_DEPART ||
-           (step->kind == STEP_BY_ROW && step->row->is_outermost);
-}
-
 /* Such a function may have been struck before it had made its frame record. */
-static bool is_from_interrupted(const Walk *walk, const Step *step)
+static bool is_from_interrupted(const StackWalk *walk, const Step *step)
 {
     return step->has_frame_record &&
            walk->stack->frames[walk->stack->depth - 1].kind == FRAME_EXACT;
 }
 
 /* `index` is that of the caller of the frame that `step` is from. */
-static bool follow(const Walk *walk, const Step *step, Words chain, u32 index)
+static bool follow(const StackWalk *walk, const Step *step, Words chain, u32 index)
 {
     const bool is_from_callback = step->kind == STEP_GO_CALLBACK;
     for (u32 i = index; i < chain.count; i += 1 + step->extra_records) {
@@ -83,7 +77,7 @@ static bool follow(const Walk *walk, const Step *step, Words chain, u32 index)
         frame.kind = step_is_never_called_from(next) ? FRAME_EXACT : frame.kind;
         stack_push(walk->stack, frame, address);
         step = next;
-        if (is_root(step)) {
+        if (step_is_root(step)) {
             walk->stack->cut = CUT_NONE;
             return false;
         }
@@ -96,7 +90,7 @@ static bool follow(const Walk *walk, const Step *step, Words chain, u32 index)
     return false;
 }
 
-static Words chain_from_process(const Walk *walk)
+static Words chain_from_process(const StackWalk *walk)
 {
     CgoSample sample = {walk->sample->tid, walk->sample->time, .fp = walk->callee_fp};
     return walk->cgo_calls && walk->arch->go_g &&
@@ -105,7 +99,7 @@ static Words chain_from_process(const Walk *walk)
                : (Words){0};
 }
 
-bool kernel_chain_follow(const Walk *walk, const Step *step)
+bool kernel_chain_follow(const StackWalk *walk, const Step *step)
 {
     const u32 index = index_of_caller(walk, step);
     if (index)

@@ -11,4 +11,4 @@ u32 kernel_chain_user_start(const Sample *sample);
  * long as each is known to keep a frame pointer. Clears the stack's `cut` if that leads to the
  * root. From a callback of Go's, it also stops at the call into C, and only then returns true.
  */
-bool kernel_chain_follow(const Walk *walk, const Step *step);
+bool kernel_chain_follow(const StackWalk *walk, const Step *step);

@@ -16,7 +16,7 @@ struct RuleCache {
     InternTable *steps;   /* by Frame */
     InternTable *readers; /* by binary */
     InternTable *memos;
-    CallCheck *proofs;
+    CallCheck *check;
     Arena rows;
 };
 
@@ -27,7 +27,7 @@ RuleCache *rule_cache_new(const Catalog *catalog)
                          .steps = intern_table_new(sizeof(Step)),
                          .readers = intern_table_new(sizeof(ReaderSlot)),
                          .memos = intern_table_new(sizeof(u32)),
-                         .proofs = call_check_new(catalog)};
+                         .check = call_check_new(catalog)};
     return cache;
 }
 
@@ -38,7 +38,7 @@ void rule_cache_free(RuleCache *cache)
     intern_table_free(cache->readers);
     intern_table_free(cache->steps);
     intern_table_free(cache->memos);
-    call_check_free(cache->proofs);
+    call_check_free(cache->check);
     arena_clear(&cache->rows);
     g_free(cache);
 }
@@ -208,7 +208,7 @@ const Step *rule_cache_step(RuleCache *cache, const Arch *arch, Frame frame)
 
 CallCheck *rule_cache_call_check(const RuleCache *cache)
 {
-    return cache->proofs;
+    return cache->check;
 }
 
 u32 *rule_cache_memo(RuleCache *cache, const void *key, size_t size)

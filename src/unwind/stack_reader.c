@@ -133,8 +133,8 @@ void stack_reader_read(StackReader *reader, const Attr *attr, const Sample *samp
         push_open_calls(locator, sample, stack);
     } else if (abi && arch) {
         push_chain(locator, sample->chain, mode, 0, stack);
-        unwind_sample(&(Walk){arch, sample, reader->rules, locator,
-                              has_monotonic_times(attr) ? reader->cgo_calls : NULL, stack},
+        unwind_sample(&(StackWalk){arch, sample, reader->rules, locator,
+                                   has_monotonic_times(attr) ? reader->cgo_calls : NULL, stack},
                       attr);
         if (stack->cut == CUT_BY_COPY_SIZE &&
             (!sample->stack.size || sample->stack.size + COPY_SLACK < attr->sample_stack_user))

@@ -40,3 +40,10 @@ static inline bool step_is_never_called_from(const Step *step)
 {
     return step->kind == STEP_PLANTED || step->kind == STEP_FROM_SIGNAL;
 }
+
+/* Whether the frame is the first of its thread, fiber or goroutine. */
+static inline bool step_is_root(const Step *step)
+{
+    return step->kind == STEP_NONE || step->kind == STEP_PLANTED || step->kind == STEP_GO_DEPART ||
+           (step->kind == STEP_BY_ROW && step->row->is_outermost);
+}

@@ -11,7 +11,7 @@ enum { LARGEST_LIKELY_FRAME = 1 << 20 };
  * then its return address, since after any call that it made it would point back at the function
  * itself.
  */
-static bool returns_by_link_register(Walk *walk)
+static bool returns_by_link_register(StackWalk *walk)
 {
     const Arch *arch = walk->arch;
     u64 link, record, saved = 0;
@@ -30,7 +30,7 @@ static bool returns_by_link_register(Walk *walk)
     return true;
 }
 
-static Outcome take_step(Walk *walk, const Step *step)
+static Outcome take_step(StackWalk *walk, const Step *step)
 {
     switch (step->kind) {
     case STEP_BY_ROW:
@@ -56,13 +56,13 @@ static Outcome take_step(Walk *walk, const Step *step)
 }
 
 /* Whoever makes a stack aligns it. Rules that forget a push lead to a slot that is not so. */
-static bool may_be_at_entry(const Walk *walk)
+static bool may_be_at_entry(const StackWalk *walk)
 {
     return walk->arch->word_size < sizeof(u64) ||
            walk->state.values[walk->arch->sp] % STACK_ALIGNMENT == 0;
 }
 
-static Outcome take_noted_step(Walk *walk, const Step *step)
+static Outcome take_noted_step(StackWalk *walk, const Step *step)
 {
     walk->callee_sp = walk->state.values[walk->arch->sp];
     walk->callee_fp = UINT64_MAX;
@@ -77,12 +77,12 @@ static Outcome take_noted_step(Walk *walk, const Step *step)
                : outcome;
 }
 
-static bool is_in_copy(const Walk *walk, u64 address)
+static bool is_in_copy(const StackWalk *walk, u64 address)
 {
     return address - walk->state.stack_start <= walk->state.stack.size;
 }
 
-static Cut why_lost(const Walk *walk, const Step *step)
+static Cut why_lost(const StackWalk *walk, const Step *step)
 {
     const u64 copy_end = walk->state.stack_start + walk->state.stack.size;
     const u64 record_end = walk->callee_fp + 2 * (u64)walk->arch->word_size;
@@ -112,13 +112,13 @@ static Cut why_lost(const Walk *walk, const Step *step)
 }
 
 /* The ABI has the first function of a thread clear the frame pointer, and fibers do the same. */
-static bool began_its_stack(const Walk *walk, const Step *step)
+static bool began_its_stack(const StackWalk *walk, const Step *step)
 {
     return step->never_returns && !walk->is_innermost && !walk->callee_fp;
 }
 
 /* True if the walk can go on in the copy after all. */
-static bool go_beyond_copy(Walk *walk, const Step *step)
+static bool go_beyond_copy(StackWalk *walk, const Step *step)
 {
     Stack *stack = walk->stack;
     stack->cut = began_its_stack(walk, step) ? CUT_NONE : why_lost(walk, step);
@@ -133,8 +133,8 @@ static bool go_beyond_copy(Walk *walk, const Step *step)
 
 /* A caller's frame is higher up, its code is code, and it made a call. Anything else is a
  * misreading, and gives NULL. */
-static const Step *find_caller(const Walk *walk, const Step *step, Outcome outcome, bool doubts,
-                               Frame *frame)
+static const Step *find_caller(const StackWalk *walk, const Step *step, Outcome outcome,
+                               bool doubts, Frame *frame)
 {
     const u64 sp = walk->state.values[walk->arch->sp];
     const bool is_interrupted = outcome == CALLER_INTERRUPTED;
@@ -163,7 +163,7 @@ static const Step *find_caller(const Walk *walk, const Step *step, Outcome outco
 }
 
 /* With `doubts`, each caller's code must be able to have called the frame before it. */
-static void walk_stack(Walk *walk, bool doubts)
+static void walk_stack(StackWalk *walk, bool doubts)
 {
     Stack *stack = walk->stack;
     Frame frame = locator_frame(walk->locator, PERF_RECORD_MISC_USER, walk->ip, FRAME_EXACT);
@@ -189,7 +189,7 @@ static void walk_stack(Walk *walk, bool doubts)
     }
 }
 
-static bool load_registers(Walk *walk)
+static bool load_registers(StackWalk *walk)
 {
     const Arch *arch = walk->arch;
     const SampleRegisters *registers = &walk->sample->user_registers;
@@ -210,12 +210,12 @@ static bool load_registers(Walk *walk)
  * The drivers of PEBS and IBS write the precise address over the interrupt's among the registers.
  * The rest, and the stack, are mostly still the interrupt's, as is the start of the kernel's chain.
  */
-static void walk_precise_sample(const Walk *start)
+static void walk_precise_sample(const StackWalk *start)
 {
     Stack *stack = start->stack;
     const Stack before = *stack;
     const u32 index = kernel_chain_user_start(start->sample);
-    Walk walk = *start;
+    StackWalk walk = *start;
     walk.ip = index ? words_at(start->sample->chain, index) : start->ip;
     const bool has_choice = walk.ip != start->ip;
     walk_stack(&walk, has_choice || !index);
@@ -227,7 +227,7 @@ static void walk_precise_sample(const Walk *start)
     }
 }
 
-void unwind_sample(Walk *walk, const Attr *attr)
+void unwind_sample(StackWalk *walk, const Attr *attr)
 {
     walk->is_innermost = true;
     if (!load_registers(walk))

@@ -5,4 +5,4 @@
 
 /* Pushes the user's frames. It stops rather than guesses, and says why in the stack's `cut`. The
  * walk needs only what comes before its `state`. */
-void unwind_sample(Walk *walk, const Attr *attr);
+void unwind_sample(StackWalk *walk, const Attr *attr);

@@ -2,12 +2,12 @@
 
 #include "unwind/expression.h"
 
-static inline bool load_word(const Walk *walk, u64 address, u64 *value)
+static inline bool load_word(const StackWalk *walk, u64 address, u64 *value)
 {
     return state_load(&walk->state, address, walk->state.word_size, value);
 }
 
-static inline bool apply_rule(const Walk *walk, const CfiRule *rule, u64 cfa, u64 *value)
+static inline bool apply_rule(const StackWalk *walk, const CfiRule *rule, u64 cfa, u64 *value)
 {
     const MachineState *state = &walk->state;
     switch (rule->kind) {
@@ -36,7 +36,7 @@ static inline bool apply_rule(const Walk *walk, const CfiRule *rule, u64 cfa, u6
  * saved a frame record too, the frame pointer points at that, and the rule says how far the CFA is
  * from it.
  */
-static bool cfa_from_frame_record(const Walk *walk, const CfiRow *row, u64 *cfa)
+static bool cfa_from_frame_record(const StackWalk *walk, const CfiRow *row, u64 *cfa)
 {
     for (const CfiRule *rule = row->rules; rule < row->rules + row->rule_count; rule++) {
         if (rule->target == walk->arch->fp && rule->kind == CFI_AT_CFA &&
@@ -48,7 +48,7 @@ static bool cfa_from_frame_record(const Walk *walk, const CfiRow *row, u64 *cfa)
     return false;
 }
 
-Outcome walk_by_row(Walk *walk, const CfiRow *row)
+Outcome walk_by_row(StackWalk *walk, const CfiRow *row)
 {
     MachineState *state = &walk->state;
     u64 cfa;
@@ -77,7 +77,7 @@ Outcome walk_by_row(Walk *walk, const CfiRow *row)
     return row->is_signal_frame ? CALLER_INTERRUPTED : CALLER_FOUND;
 }
 
-Outcome walk_from_stub(Walk *walk, u32 dropped)
+Outcome walk_from_stub(StackWalk *walk, u32 dropped)
 {
     const Arch *arch = walk->arch;
     MachineState *state = &walk->state;
@@ -89,7 +89,7 @@ Outcome walk_from_stub(Walk *walk, u32 dropped)
     return is_found ? CALLER_FOUND : CALLER_LOST;
 }
 
-Outcome walk_from_signal(Walk *walk)
+Outcome walk_from_signal(StackWalk *walk)
 {
     const Arch *arch = walk->arch;
     u64 saved, value = 0;
@@ -106,7 +106,7 @@ Outcome walk_from_signal(Walk *walk)
                : CALLER_LOST;
 }
 
-Outcome walk_by_frame_pointer(Walk *walk)
+Outcome walk_by_frame_pointer(StackWalk *walk)
 {
     const Arch *arch = walk->arch;
     MachineState *state = &walk->state;

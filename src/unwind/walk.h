@@ -25,16 +25,16 @@ typedef struct {
     /* The frame that the last step started from. */
     u64 callee_sp, callee_fp;
     u64 cfa; /* 0 unless a rule gave it */
-} Walk;
+} StackWalk;
 
 /* Each leaves the caller's registers in `state`, and its address in `ip`. */
-Outcome walk_by_row(Walk *walk, const CfiRow *row);
-Outcome walk_from_stub(Walk *walk, u32 dropped);
-Outcome walk_from_signal(Walk *walk);
-Outcome walk_by_frame_pointer(Walk *walk);
+Outcome walk_by_row(StackWalk *walk, const CfiRow *row);
+Outcome walk_from_stub(StackWalk *walk, u32 dropped);
+Outcome walk_from_signal(StackWalk *walk);
+Outcome walk_by_frame_pointer(StackWalk *walk);
 
 /* The frame at an address of the user's; false unless that is in code. */
-static inline bool walk_frame_at(const Walk *walk, u64 address, FrameKind kind, Frame *frame)
+static inline bool walk_frame_at(const StackWalk *walk, u64 address, FrameKind kind, Frame *frame)
 {
     const Mapping *mapping =
         locator_mapping(walk->locator, PERF_RECORD_MISC_USER, address - (kind != FRAME_EXACT));
@@ -42,18 +42,18 @@ static inline bool walk_frame_at(const Walk *walk, u64 address, FrameKind kind, 
     return mapping && mapping->is_executable;
 }
 
-static inline const Step *walk_step_of(const Walk *walk, Frame frame)
+static inline const Step *walk_step_of(const StackWalk *walk, Frame frame)
 {
     return rule_cache_step(walk->rules, walk->arch, frame);
 }
 
 /* Whether the frame last stepped from had its frame pointer at its own frame record. */
-static inline bool walk_was_at_record(const Walk *walk, const Step *step)
+static inline bool walk_was_at_record(const StackWalk *walk, const Step *step)
 {
     return step->has_frame_record && walk->cfa + (u64)step->record_from_cfa == walk->callee_fp;
 }
 
-static inline CallVerdict walk_verdict_on(const Walk *walk, Frame caller)
+static inline CallVerdict walk_verdict_on(const StackWalk *walk, Frame caller)
 {
     return call_verdict(rule_cache_call_check(walk->rules), walk->arch, caller,
                         walk->stack->frames[walk->stack->depth - 1]);

@@ -3,6 +3,7 @@
 
 #include "symbols/catalog.h"
 #include "symbols/elf/eh_frame.h"
+#include "symbols/elf/elf_file.h"
 #include "system/host.h"
 #include "unwind/derived_rules.h"
 

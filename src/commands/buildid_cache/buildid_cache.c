@@ -39,9 +39,9 @@ typedef struct {
     Teller *tell;
 } Cache;
 
-typedef bool Change(const Cache *cache, const char *path, GError **error);
+typedef bool CacheOperation(const Cache *cache, const char *path, GError **error);
 
-static bool keep(const Cache *cache, const char *path, bool replaces, GError **error)
+static bool add_file(const Cache *cache, const char *path, bool replaces, GError **error)
 {
     BuildId id;
     if (!cache_named_file(cache->root, path, replaces, &id, error))
@@ -52,12 +52,12 @@ static bool keep(const Cache *cache, const char *path, bool replaces, GError **e
 
 static bool add(const Cache *cache, const char *path, GError **error)
 {
-    return keep(cache, path, false, error);
+    return add_file(cache, path, false, error);
 }
 
 static bool update(const Cache *cache, const char *path, GError **error)
 {
-    return keep(cache, path, true, error);
+    return add_file(cache, path, true, error);
 }
 
 /* With neither an id nor a name, every build. */
@@ -94,11 +94,12 @@ static bool purge(const Cache *cache, const char *path, GError **error)
     return remove_matching(cache, NULL, name, path, error);
 }
 
-static bool change_each(const Cache *cache, const char *list, Change *change, GError **error)
+static bool for_each_path(const Cache *cache, const char *list, CacheOperation *operation,
+                          GError **error)
 {
     g_auto(GStrv) paths = g_strsplit(list ?: "", ",", -1);
     for (char **path = paths; *path; path++)
-        if (**path && !change(cache, *path, error))
+        if (**path && !operation(cache, *path, error))
             return false;
     return true;
 }
@@ -127,11 +128,11 @@ static bool run(Invocation *invocation, GError **error)
     g_autofree char *root = build_id_cache_root();
     const Cache cache = {root, settings.is_verbose ? terminal_say : tell_nobody};
     if ((changes && !build_id_cache_check_owner(root, error)) ||
-        !change_each(&cache, settings.removed, remove_build, error) ||
-        !change_each(&cache, settings.purged, purge, error) ||
+        !for_each_path(&cache, settings.removed, remove_build, error) ||
+        !for_each_path(&cache, settings.purged, purge, error) ||
         (settings.purges_all && !remove_matching(&cache, NULL, NULL, NULL, error)) ||
-        !change_each(&cache, settings.added, add, error) ||
-        !change_each(&cache, settings.updated, update, error) ||
+        !for_each_path(&cache, settings.added, add, error) ||
+        !for_each_path(&cache, settings.updated, update, error) ||
         (settings.trims && !trim(&cache, error)))
         return false;
 

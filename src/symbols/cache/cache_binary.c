@@ -58,7 +58,7 @@ static CopyState state_of_copy(const char *root, const CachedFile *kept, const E
 static bool keep_file(const Binary *binary, const ElfFile *file, u64 largest, CacheResult *keeping,
                       GError **error)
 {
-    const char *root = binary->contents->options->cache;
+    const char *root = binary->options->cache;
     CachedFile kept = {elf_file_id(file), binary->identity.path,
                        binary->identity.kind == BINARY_VDSO ? CACHED_VDSO : CACHED_ELF};
     CopyState state = state_of_copy(root, &kept, file);
@@ -104,7 +104,7 @@ static bool keep_leased_file(const Binary *binary, const ElfFile *file, u64 larg
 
 static bool keep_kernel(const Binary *binary, u64 largest, CacheResult *keeping, GError **error)
 {
-    const char *root = binary->contents->options->cache;
+    const char *root = binary->options->cache;
     const BinaryIdentity *identity = &binary->identity;
     if (!identity->anchor_address || !identity->build_id.size)
         return true;

@@ -22,7 +22,7 @@ struct CfiReader {
 
 CfiReader *cfi_reader_new(const Binary *binary, unsigned machine)
 {
-    const ElfFile *shared = binary_is_file(binary) ? binary_file(binary) : NULL;
+    const ElfFile *shared = binary_user_file(binary);
     g_autoptr(ElfFile) file = shared ? elf_file_from_bytes(g_bytes_ref(shared->bytes)) : NULL;
     if (!file || file->header.e_machine != machine)
         return NULL;
@@ -50,7 +50,7 @@ static Dwarf_CFI *debug_frame(CfiReader *reader)
         LOCK_SCOPE(&reader->binary->contents->lock);
         Bytes *section = &reader->debug_frame.sections[DWARF_FRAME];
         *section = elf_file_read(contents->file, ".debug_frame");
-        if (!section->size && binary_debug_file(reader->binary))
+        if (!section->size && contents_debug_file(reader->binary->contents))
             *section = elf_file_read(contents->debug, ".debug_frame");
         if (section->size)
             dwarf_image_open(&reader->debug_frame, reader->file);

@@ -1,14 +1,14 @@
 #include "symbols/dwarf/debug_info.h"
 
+#include "base/intern.h"
 #include "base/text.h"
-#include "symbols/contents.h"
 #include "symbols/dwarf/declaration.h"
 #include "symbols/dwarf/source_digests.h"
-#include "symbols/file_search.h"
+#include "symbols/search/file_search.h"
 
 struct DebugInfo {
-    const Binary *binary;
-    const NamingOptions *options;
+    BinaryFiles *files;
+
     Detail detail;
     Arena *arena;
     DwarfImage main, shared;
@@ -17,7 +17,7 @@ struct DebugInfo {
     GArray *units;
     RangeIndex *unit_ranges;
     InternTable *functions; /* the Symbols of inlined functions */
-    InternTable *files;     /* from libdw's name to ours */
+    InternTable *paths;     /* from libdw's name to ours */
 };
 
 static bool open_image(const DebugInfo *info, DwarfImage *image, const ElfFile *file)
@@ -49,31 +49,31 @@ static bool index_units(DebugInfo *info)
     return has_skeletons;
 }
 
-DebugInfo *debug_info_open(const ElfFile *file, const Binary *binary, Detail detail)
+DebugInfo *debug_info_open(const ElfFile *file, BinaryFiles *files, Detail detail, Arena *arena)
 {
     if (!elf_file_section(file, ".debug_info"))
         return NULL;
     DebugInfo *info = g_new(DebugInfo, 1);
     *info = (DebugInfo){
-        .binary = binary,
-        .options = binary->contents->options,
+        .files = files,
+
         .detail = detail,
         .swap = file->swap,
-        .arena = &binary->contents->arena,
+        .arena = arena,
         .units = ARRAY_OF(DebugUnit),
         .unit_ranges = range_index_new(),
         .functions = intern_table_new(sizeof(Symbol)),
-        .files = intern_table_new(sizeof(char *)),
+        .paths = intern_table_new(sizeof(char *)),
     };
     if (!open_image(info, &info->main, file)) {
         debug_info_free(info);
         return NULL;
     }
-    info->shared_file = search_shared_dwarf(binary, file);
+    info->shared_file = search_shared_dwarf(files, file);
     if (info->shared_file && open_image(info, &info->shared, info->shared_file))
         dwarf_setalt(info->main.dwarf, info->shared.dwarf);
     if (index_units(info))
-        info->package = split_package_open(binary, file);
+        info->package = split_package_open(files, file);
     return info;
 }
 
@@ -86,7 +86,7 @@ void debug_info_free(DebugInfo *info)
     g_array_unref(info->units);
     g_array_unref(info->unit_ranges);
     intern_table_free(info->functions);
-    intern_table_free(info->files);
+    intern_table_free(info->paths);
     dwarf_image_clear(&info->main);
     dwarf_image_clear(&info->shared);
     g_clear_pointer(&info->shared_file, elf_file_free);
@@ -109,7 +109,7 @@ const char *debug_info_path(DebugInfo *info, DebugUnit *unit, const char *name)
 {
     if (!name)
         return NULL;
-    const char **path = intern(info->files, (const void *)&name, sizeof name);
+    const char **path = intern(info->paths, (const void *)&name, sizeof name);
     if (!*path) {
         const char *folder = die_string(&unit->root, DW_AT_comp_dir);
         g_autofree char *joined =
@@ -161,7 +161,7 @@ const Symbol *debug_info_function(DebugInfo *info, Dwarf_Die *entry)
                            .line = line,
                            .is_inlined = true,
                            .column = column <= UINT8_MAX ? (u8)column : 0};
-        symbol_set_name(symbol, info->arena, info->options->demangle);
+        symbol_set_name(symbol, info->arena, info->files->options->demangle);
     }
     return symbol;
 }
@@ -170,10 +170,10 @@ const InlineIndex *debug_info_inlines(DebugInfo *info, DebugUnit *unit)
 {
     if (!unit->inlines.calls) {
         if (unit->is_skeleton)
-            unit->body = split_unit_open(info->binary, &info->main, &unit->root, info->package);
+            unit->body = split_unit_open(info->files, &info->main, &unit->root, info->package);
         if (unit->is_skeleton && !unit->body)
-            binary_set_trouble(
-                info->binary,
+            binary_files_warn(
+                info->files,
                 "inlined calls are missing, as no .dwo or .dwp file of this build was found");
         unit->inlines = inline_index_build(debug_unit_body(unit), unit->body);
     }

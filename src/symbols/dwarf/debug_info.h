@@ -2,9 +2,9 @@
  * about. */
 #pragma once
 
-#include "symbols/binary.h"
 #include "symbols/dwarf/die.h"
 #include "symbols/dwarf/inline_index.h"
+#include "symbols/search/binary_files.h"
 
 typedef struct DebugInfo DebugInfo;
 
@@ -16,7 +16,7 @@ typedef struct {
 } DebugUnit;
 
 /* NULL if `file` has no DWARF. */
-DebugInfo *debug_info_open(const ElfFile *file, const Binary *binary, Detail detail);
+DebugInfo *debug_info_open(const ElfFile *file, BinaryFiles *files, Detail detail, Arena *arena);
 void debug_info_free(DebugInfo *info);
 
 /* Fills in a Location's scopes, but for the symbol of the last, and returns how many there are. */

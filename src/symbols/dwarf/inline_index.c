@@ -24,11 +24,11 @@ typedef struct {
     InlineIndex index;
     const SplitUnit *split;
     bool has_code_in_types;
-} Walk;
+} IndexBuilder;
 
-static void walk_children(Walk *walk, Dwarf_Die *parent, u32 caller, unsigned depth)
+static void index_children(IndexBuilder *builder, Dwarf_Die *parent, u32 caller, unsigned depth)
 {
-    InlineIndex *index = &walk->index;
+    InlineIndex *index = &builder->index;
     Dwarf_Die entry;
     if (depth == DEEPEST_NESTING || dwarf_child(parent, &entry) != 0)
         return;
@@ -37,8 +37,8 @@ static void walk_children(Walk *walk, Dwarf_Die *parent, u32 caller, unsigned de
         case DW_TAG_inlined_subroutine: {
             u32 number = index->calls->len;
             g_array_append_vals(index->calls, &(InlinedCall){entry, caller, NULL}, 1);
-            add_entry_ranges(index->ranges, &entry, walk->split, number);
-            walk_children(walk, &entry, number, depth + 1);
+            add_entry_ranges(index->ranges, &entry, builder->split, number);
+            index_children(builder, &entry, number, depth + 1);
             break;
         }
         case DW_TAG_subprogram:
@@ -46,22 +46,22 @@ static void walk_children(Walk *walk, Dwarf_Die *parent, u32 caller, unsigned de
                 break;
             if (dwarf_hasattr(&entry, DW_AT_low_pc) || dwarf_hasattr(&entry, DW_AT_ranges))
                 g_array_append_val(index->functions, entry);
-            walk_children(walk, &entry, RANGE_NONE, depth + 1);
+            index_children(builder, &entry, RANGE_NONE, depth + 1);
             break;
         case DW_TAG_lexical_block:
         case DW_TAG_try_block:
         case DW_TAG_catch_block:
         case DW_TAG_namespace:
         case DW_TAG_module:
-            walk_children(walk, &entry, caller, depth + 1);
+            index_children(builder, &entry, caller, depth + 1);
             break;
         /* gcc puts a lambda's function inside its closure type. */
         case DW_TAG_class_type:
         case DW_TAG_structure_type:
         case DW_TAG_union_type:
         case DW_TAG_enumeration_type:
-            if (walk->has_code_in_types)
-                walk_children(walk, &entry, caller, depth + 1);
+            if (builder->has_code_in_types)
+                index_children(builder, &entry, caller, depth + 1);
             break;
         default:
             break;
@@ -74,10 +74,11 @@ InlineIndex inline_index_build(Dwarf_Die *root, const SplitUnit *split)
     /* Members of types are most of a kernel's entries. */
     const int language = dwarf_srclang(root);
     const bool is_c = language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11;
-    Walk walk = {{ARRAY_OF(InlinedCall), range_index_new(), ARRAY_OF(Dwarf_Die)}, split, !is_c};
-    walk_children(&walk, root, RANGE_NONE, 0);
-    range_index_seal(walk.index.ranges);
-    return walk.index;
+    IndexBuilder builder = {
+        {ARRAY_OF(InlinedCall), range_index_new(), ARRAY_OF(Dwarf_Die)}, split, !is_c};
+    index_children(&builder, root, RANGE_NONE, 0);
+    range_index_seal(builder.index.ranges);
+    return builder.index;
 }
 
 void inline_index_clear(InlineIndex *index)

@@ -3,6 +3,7 @@
 
 #include "base/ranges/range_index.h"
 #include "symbols/dwarf/split_unit.h"
+#include "symbols/symbol.h"
 
 typedef struct {
     Dwarf_Die entry;

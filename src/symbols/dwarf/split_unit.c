@@ -1,9 +1,7 @@
 #include "symbols/dwarf/split_unit.h"
 
-#include "symbols/archived_files.h"
 #include "symbols/cache/build_id_cache.h"
-#include "symbols/contents.h"
-#include "symbols/file_search.h"
+#include "symbols/search/file_search.h"
 
 #include <dwarf.h>
 
@@ -19,14 +17,14 @@ static ElfFile *open_package(const char *path)
     return file && elf_file_section(file, ".debug_cu_index") ? g_steal_pointer(&file) : NULL;
 }
 
-ElfFile *split_package_open(const Binary *binary, const ElfFile *debug_file)
+ElfFile *split_package_open(BinaryFiles *files, const ElfFile *debug_file)
 {
-    g_autofree char *path = search_under_symfs(binary->contents->options, binary->identity.path);
+    g_autofree char *path = search_under_symfs(files->options, files->identity->path);
     g_autofree char *beside_binary = g_strconcat(path, ".dwp", NULL);
     g_autofree char *beside_debug_file = g_strconcat(debug_file->path ?: path, ".dwp", NULL);
-    const BuildId key = archived_files_key(binary);
-    return archived_files_note_elf(binary, &key, CACHED_PACKAGE,
-                            archived_files_find_elf(binary, &key, CACHED_PACKAGE) ?: open_package(beside_binary) ?: open_package(beside_debug_file));
+
+    return binary_files_use_elf(files, NULL, CACHED_PACKAGE,
+                            binary_files_archived_elf(files, NULL, CACHED_PACKAGE) ?: open_package(beside_binary) ?: open_package(beside_debug_file));
 }
 
 static Bytes *package_column(DwarfImage *image, u32 kind, bool is_standard)
@@ -85,9 +83,9 @@ static const char *string_of(Dwarf_Die *entry, unsigned name)
 }
 
 /* Where the compiler left it, or else beside the binary. */
-static ElfFile *open_own_file(const Binary *binary, Dwarf_Die *skeleton, const BuildId *key)
+static ElfFile *open_own_file(BinaryFiles *files, Dwarf_Die *skeleton, const BuildId *key)
 {
-    const NamingOptions *options = binary->contents->options;
+    const NamingOptions *options = files->options;
     const char *name =
         string_of(skeleton, DW_AT_dwo_name) ?: string_of(skeleton, DW_AT_GNU_dwo_name);
     if (!name)
@@ -95,11 +93,11 @@ static ElfFile *open_own_file(const Binary *binary, Dwarf_Die *skeleton, const B
     const char *built_in = g_path_is_absolute(name) ? "/" : string_of(skeleton, DW_AT_comp_dir) ?: ".";
     g_autofree char *as_built = g_build_filename(built_in, name, NULL);
     g_autofree char *first = search_under_symfs(options, as_built);
-    g_autofree char *binary_path = search_under_symfs(options, binary->identity.path);
+    g_autofree char *binary_path = search_under_symfs(options, files->identity->path);
     g_autofree char *folder = g_path_get_dirname(binary_path);
     g_autofree char *base_name = g_path_get_basename(name);
     g_autofree char *second = g_build_filename(folder, base_name, NULL);
-    return archived_files_find_elf(binary, key, CACHED_UNIT) ?: elf_file_open(first) ?: elf_file_open(second);
+    return binary_files_archived_elf(files, key, CACHED_UNIT) ?: elf_file_open(first) ?: elf_file_open(second);
 }
 
 /* The part of one of the main file's sections that the skeleton sets aside for its body. */
@@ -124,7 +122,7 @@ static bool find_root(SplitUnit *unit, u64 id)
     return false;
 }
 
-SplitUnit *split_unit_open(const Binary *binary, const DwarfImage *main, Dwarf_Die *skeleton,
+SplitUnit *split_unit_open(BinaryFiles *files, const DwarfImage *main, Dwarf_Die *skeleton,
                            const ElfFile *package)
 {
     u64 id = 0;
@@ -134,7 +132,7 @@ SplitUnit *split_unit_open(const Binary *binary, const DwarfImage *main, Dwarf_D
     SplitUnit *unit = g_new0(SplitUnit, 1);
     DwarfImage *image = &unit->image;
     bool is_packaged = package && take_from_package(image, package, id);
-    if (!is_packaged && (unit->own_file = open_own_file(binary, skeleton, &key)))
+    if (!is_packaged && (unit->own_file = open_own_file(files, skeleton, &key)))
         dwarf_image_fill(image, unit->own_file, DWARF_RANGES, ".dwo");
 
     image->sections[DWARF_ADDR] =
@@ -144,7 +142,7 @@ SplitUnit *split_unit_open(const Binary *binary, const DwarfImage *main, Dwarf_D
     dwarf_lowpc(skeleton, &unit->base);
     if (image->sections[DWARF_INFO].size && dwarf_image_open(image, unit->own_file ?: package) &&
         find_root(unit, id)) {
-        archived_files_note_elf(binary, &key, CACHED_UNIT, unit->own_file);
+        binary_files_use_elf(files, &key, CACHED_UNIT, unit->own_file);
         return unit;
     }
     split_unit_free(unit);

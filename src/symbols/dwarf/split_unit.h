@@ -1,8 +1,8 @@
 /* The body of a unit built with -gsplit-dwarf, which is in a .dwo file or a .dwp package. */
 #pragma once
 
-#include "symbols/binary.h"
 #include "symbols/dwarf/dwarf_image.h"
+#include "symbols/search/binary_files.h"
 
 typedef struct {
     DwarfImage image;
@@ -13,10 +13,10 @@ typedef struct {
 } SplitUnit;
 
 /* The .dwp beside a binary or its debug file, or NULL. */
-ElfFile *split_package_open(const Binary *binary, const ElfFile *debug_file);
+ElfFile *split_package_open(BinaryFiles *files, const ElfFile *debug_file);
 
 /* `main` holds the skeleton. NULL if no body with the skeleton's id is found. */
-SplitUnit *split_unit_open(const Binary *binary, const DwarfImage *main, Dwarf_Die *skeleton,
+SplitUnit *split_unit_open(BinaryFiles *files, const DwarfImage *main, Dwarf_Die *skeleton,
                            const ElfFile *package);
 void split_unit_free(SplitUnit *unit);
 

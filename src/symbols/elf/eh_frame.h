@@ -1,7 +1,8 @@
 /* Where functions start and end, by the FDEs of .eh_frame, which even a stripped file has. */
 #pragma once
 
-#include "symbols/elf/elf_file.h"
+#include "base/ranges/file_range.h"
+#include "symbols/elf/elf_layout.h"
 
 /* Returns FileRanges, in order. */
 GArray *eh_frame_functions(const ElfFile *file);

@@ -86,8 +86,7 @@ static void add_dynamic(ElfFile *file, Bytes bytes)
 
 static void add_segment(ElfFile *file, const GElf_Phdr *segment)
 {
-    const Bytes content =
-        bytes_slice(bytes_view(file->bytes), segment->p_offset, segment->p_filesz);
+    const Bytes content = elf_file_slice(file, segment->p_offset, segment->p_filesz);
     GElf_Shdr header = {.sh_type = segment->p_type == PT_NOTE ? SHT_NOTE : SHT_PROGBITS,
                         .sh_flags = SHF_ALLOC,
                         .sh_addr = segment->p_vaddr,

@@ -1,7 +1,7 @@
 /* A file needs no section headers to run, and some tools strip them. */
 #pragma once
 
-#include "symbols/elf/elf_file.h"
+#include "symbols/elf/elf_layout.h"
 
 /* Gives such a file the sections that its program headers and dynamic table tell of. */
 void implied_sections_add(ElfFile *file);

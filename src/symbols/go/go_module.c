@@ -69,7 +69,7 @@ static bool search(const ElfFile *file, Bytes data, GoModule *module)
 
 static bool search_segment(const ElfFile *file, const GElf_Phdr *segment, GoModule *module)
 {
-    const Bytes data = bytes_slice(bytes_view(file->bytes), segment->p_offset, segment->p_filesz);
+    const Bytes data = elf_file_slice(file, segment->p_offset, segment->p_filesz);
     if (search(file, data, module))
         return true;
     if (file->header.e_type != ET_DYN || elf_file_word_size(file) != sizeof(u64) || !data.size)

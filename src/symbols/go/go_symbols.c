@@ -1,7 +1,6 @@
 #include "symbols/go/go_symbols.h"
 
 #include "base/text.h"
-#include "symbols/contents.h"
 
 /* The Symbol made for a name in the table, or the printable form of a path in it. */
 typedef struct {
@@ -17,19 +16,18 @@ static Named *named(BinaryContents *contents, const char *string, u64 function_a
     return intern(contents->go_names, key, sizeof key);
 }
 
-static bool function_at(const Binary *binary, u64 address, u64 *offset, GoFunction *function)
+static bool function_at(BinaryContents *contents, u64 address, u64 *offset, GoFunction *function)
 {
-    const GoTable *table = binary_open_go_table(binary);
-    return table && elf_file_offset_of(binary->contents->file, address, offset) &&
+    const GoTable *table = contents_go_table(contents);
+    return table && elf_file_offset_of(contents->file, address, offset) &&
            go_table_function(table, *offset, function);
 }
 
-Symbol *go_symbol_at(const Binary *binary, u64 address)
+Symbol *go_symbol_at(BinaryContents *contents, u64 address)
 {
     GoFunction function;
-    if (!function_at(binary, address, &(u64){0}, &function))
+    if (!function_at(contents, address, &(u64){0}, &function))
         return NULL;
-    BinaryContents *contents = binary->contents;
     Symbol *symbol = &named(contents, function.name, function.address)->symbol;
     if (!symbol->name)
         *symbol = (Symbol){text_printable(&contents->arena, function.name),
@@ -57,12 +55,11 @@ static const char *path_of(BinaryContents *contents, const char *file)
     return *path ?: (*path = text_printable(&contents->arena, file));
 }
 
-u32 go_locate(const Binary *binary, u64 address, Detail detail, Scope scopes[DEEPEST_INLINING])
+u32 go_locate(BinaryContents *contents, u64 address, Detail detail, Scope scopes[DEEPEST_INLINING])
 {
-    BinaryContents *contents = binary->contents;
     GoFunction function;
     u64 offset;
-    if (!function_at(binary, address, &offset, &function))
+    if (!function_at(contents, address, &offset, &function))
         return 0;
     GoScope found[DEEPEST_INLINING];
     const u32 depth = go_scopes(contents->go_table, &function, offset, found,

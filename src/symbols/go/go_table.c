@@ -26,7 +26,7 @@ typedef struct {
     u32 name, start_line;
     u32 parent; /* an instruction whose own position is that of the call, from the function's start
                  */
-} InlinedCall;
+} GoInlinedCall;
 
 static Cursor cursor_at(const GoTable *table, Bytes part, u64 offset)
 {
@@ -116,7 +116,7 @@ static bool read_function(const GoTable *table, u64 number, GoFunction *function
 }
 
 static bool read_inlined_call(const GoTable *table, const GoFunction *function, i32 index,
-                              InlinedCall *call)
+                              GoInlinedCall *call)
 {
     const u64 size = table->has_start_lines ? 16 : 20, name_at = table->has_start_lines ? 4 : 12;
     Cursor in =
@@ -134,7 +134,7 @@ static bool inline_trees_are_sound(const GoTable *table)
     unsigned tried = 0;
     for (u64 number = 0; number < table->function_count && tried < TREES_TRIED; number++) {
         GoFunction function;
-        InlinedCall call;
+        GoInlinedCall call;
         if (!read_function(table, number, &function) || function.inline_tree == NO_OFFSET)
             continue;
         if (!read_inlined_call(table, &function, 0, &call) || !call.name ||
@@ -249,7 +249,7 @@ u32 go_scopes(const GoTable *table, const GoFunction *function, u64 offset, GoSc
     for (u32 depth = 1;; depth++) {
         GoScope *scope = &scopes[depth - 1];
         *scope = position_at(table, function, within);
-        InlinedCall call;
+        GoInlinedCall call;
         const i32 index = value_at(table, function->inline_indexes, within);
         if (depth == most || !read_inlined_call(table, function, index, &call)) {
             scope->name = function->name;

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/ranges/file_range.h"
 #include "symbols/elf/elf_file.h"
 
 typedef struct GoTable GoTable;

@@ -5,7 +5,7 @@
 
 enum { LONGEST_LOOK_AHEAD = 4, LONGEST_LOOP = 16 };
 
-static bool is_repeated(const Instruction *instruction)
+static bool is_repeated(const DecodedInstruction *instruction)
 {
     return instruction->is.meta.category == ZYDIS_CATEGORY_STRINGOP &&
            instruction->is.attributes &
@@ -13,7 +13,7 @@ static bool is_repeated(const Instruction *instruction)
 }
 
 /* Those that name an address, but wait for nothing there. */
-static bool only_hints(const Instruction *instruction)
+static bool only_hints(const DecodedInstruction *instruction)
 {
     const ZydisInstructionCategory category = instruction->is.meta.category;
     return category == ZYDIS_CATEGORY_NOP || category == ZYDIS_CATEGORY_WIDENOP ||
@@ -21,7 +21,7 @@ static bool only_hints(const Instruction *instruction)
 }
 
 /* Pushes, pops, calls and returns do not count. Of a copy's two, the first is its destination. */
-static const ZydisDecodedOperand *memory_operand(const Instruction *instruction)
+static const ZydisDecodedOperand *memory_operand(const DecodedInstruction *instruction)
 {
     const unsigned count = is_repeated(instruction)  ? instruction->is.operand_count
                            : only_hints(instruction) ? 0
@@ -35,7 +35,7 @@ static const ZydisDecodedOperand *memory_operand(const Instruction *instruction)
 }
 
 /* Thread-local data, a vector of addresses, or a bit at any distance from the operand. */
-static bool needs_more_than_registers(const Instruction *instruction,
+static bool needs_more_than_registers(const DecodedInstruction *instruction,
                                       const ZydisDecodedOperand *memory)
 {
     const ZydisMnemonic mnemonic = instruction->is.mnemonic;
@@ -46,7 +46,7 @@ static bool needs_more_than_registers(const Instruction *instruction,
            (tests_bit && instruction->operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER);
 }
 
-static u64 displacement(const Instruction *instruction, const ZydisDecodedOperand *memory)
+static u64 displacement(const DecodedInstruction *instruction, const ZydisDecodedOperand *memory)
 {
     return (u64)memory->mem.disp.value + (memory->mem.base == ZYDIS_REGISTER_RIP
                                               ? instruction->address + instruction->is.length
@@ -55,14 +55,14 @@ static u64 displacement(const Instruction *instruction, const ZydisDecodedOperan
 
 /* `x++` may be three instructions, of which only the load is ever slow. */
 static bool is_written_back(InstructionReader *reader, const Binary *binary,
-                            const Instruction *load, const ZydisDecodedOperand *read)
+                            const DecodedInstruction *load, const ZydisDecodedOperand *read)
 {
-    Instruction next = *load;
+    DecodedInstruction next = *load;
     for (unsigned i = 0; i < LONGEST_LOOK_AHEAD; i++) {
         if (next.is.meta.branch_type ||
             instruction_writes(&next, instruction_register(read->mem.base)) ||
             instruction_writes(&next, instruction_register(read->mem.index)) ||
-            !instruction_at(reader, binary, next.address + next.is.length, &next))
+            !instruction_decode_at(reader, binary, next.address + next.is.length, &next))
             return false;
         const ZydisDecodedOperand *memory = memory_operand(&next);
         if (memory && memory->actions & ZYDIS_OPERAND_ACTION_WRITE &&
@@ -79,8 +79,8 @@ static bool is_written_back(InstructionReader *reader, const Binary *binary,
  * has made the body's last access or has it ahead, and the address is the same if nothing on the
  * way round changes its registers.
  */
-static bool comes_round_to(InstructionReader *reader, const Binary *binary, Instruction next,
-                           const Instruction *access)
+static bool comes_round_to(InstructionReader *reader, const Binary *binary, DecodedInstruction next,
+                           const DecodedInstruction *access)
 {
     const ZydisDecodedOperand *memory = memory_operand(access);
     bool is_in_body = false;
@@ -97,8 +97,8 @@ static bool comes_round_to(InstructionReader *reader, const Binary *binary, Inst
                                          target == access->address + access->is.length))
             return false;
         is_in_body |= goes_round;
-        if (!instruction_at(reader, binary, goes_round ? target : next.address + next.is.length,
-                            &next))
+        if (!instruction_decode_at(reader, binary,
+                                   goes_round ? target : next.address + next.is.length, &next))
             return false;
     }
     return false;
@@ -106,7 +106,7 @@ static bool comes_round_to(InstructionReader *reader, const Binary *binary, Inst
 
 /* A load often overwrites its index. What is left then says where the array is. */
 static bool find_array(AccessRule *rule, InstructionReader *reader, const Binary *binary,
-                       const Instruction *instruction, const ZydisDecodedOperand *memory)
+                       const DecodedInstruction *instruction, const ZydisDecodedOperand *memory)
 {
     ZydisDecodedOperand without_index = *memory, without_base = *memory;
     without_index.mem.index = without_base.mem.base = ZYDIS_REGISTER_NONE;
@@ -118,7 +118,7 @@ static bool find_array(AccessRule *rule, InstructionReader *reader, const Binary
 }
 
 static Certainty describe(AccessRule *rule, InstructionReader *reader, const Binary *binary,
-                          const Instruction *instruction, bool has_run)
+                          const DecodedInstruction *instruction, bool has_run)
 {
     const ZydisDecodedOperand *memory = memory_operand(instruction);
     if (!memory)
@@ -142,12 +142,12 @@ static Certainty choose(AccessRule *rule, InstructionReader *reader, const Binar
                         u64 address, bool guesses)
 {
     const Start start = instruction_start_at(reader, binary, address);
-    Instruction next, previous;
-    if (start < START_PLAIN || !instruction_at(reader, binary, address, &next))
+    DecodedInstruction next, previous;
+    if (start < START_PLAIN || !instruction_decode_at(reader, binary, address, &next))
         return ADDRESS_WITHOUT_CODE;
     /* A repeated instruction is interrupted in the middle, and then starts again. */
     const bool follows_access = start != START_OF_FUNCTION && !is_repeated(&next) &&
-                                instruction_before(reader, binary, address, &previous) &&
+                                instruction_decode_before(reader, binary, address, &previous) &&
                                 instruction_falls_through(&previous) && !is_repeated(&previous) &&
                                 memory_operand(&previous);
     if (follows_access && start == START_JOINED && !guesses &&
@@ -159,7 +159,7 @@ static Certainty choose(AccessRule *rule, InstructionReader *reader, const Binar
 void access_rule_derive(AccessRule *rule, InstructionReader *reader, const Binary *binary,
                         u64 offset, bool guesses)
 {
-    const ElfFile *file = binary_is_file(binary) ? binary_file(binary) : NULL;
+    const ElfFile *file = binary_user_file(binary);
     u64 address;
     *rule = (AccessRule){ADDRESS_WITHOUT_CODE};
     if (file && elf_file_address_of(file, offset, &address))

@@ -5,7 +5,7 @@ enum { LONGEST_LOOK_BACK = 16, DWARF_RDX = 1, DWARF_IP = FORMULA_REGISTERS - 1 }
 typedef struct {
     AddressFormula *formula;
     u64 sampled_at;
-    Instruction ran[LONGEST_LOOK_BACK]; /* the latest first */
+    DecodedInstruction ran[LONGEST_LOOK_BACK]; /* the latest first */
     int ran_count;
     bool has_failed;
 } Derivation;
@@ -54,7 +54,7 @@ static u8 register_value(Derivation *derivation, int moment, ZydisRegister part)
                : step(derivation, (FormulaStep){STEP_REGISTER, 64, .constant = (u64)number});
 }
 
-static u8 address_of(Derivation *derivation, int moment, const Instruction *instruction,
+static u8 address_of(Derivation *derivation, int moment, const DecodedInstruction *instruction,
                      const ZydisDecodedOperand *memory)
 {
     const u8 bits = instruction->is.address_width;
@@ -78,7 +78,7 @@ static u8 address_of(Derivation *derivation, int moment, const Instruction *inst
 
 static u8 operand_value(Derivation *derivation, int moment, unsigned index)
 {
-    const Instruction *instruction = &derivation->ran[moment];
+    const DecodedInstruction *instruction = &derivation->ran[moment];
     const ZydisDecodedOperand *operand = &instruction->operands[index];
     if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
         return constant(derivation, operand->imm.value.u);
@@ -93,7 +93,7 @@ static u8 operand_value(Derivation *derivation, int moment, unsigned index)
 }
 
 /* STEP_CONSTANT if it is none that a formula can repeat. */
-static FormulaOperation operation_of(const Instruction *instruction)
+static FormulaOperation operation_of(const DecodedInstruction *instruction)
 {
     static const struct {
         ZydisMnemonic mnemonic;
@@ -125,7 +125,7 @@ static FormulaOperation operation_of(const Instruction *instruction)
 /* What `ran[moment]` left in a register. */
 static u8 result_of(Derivation *derivation, int moment, int number)
 {
-    const Instruction *instruction = &derivation->ran[moment];
+    const DecodedInstruction *instruction = &derivation->ran[moment];
     const ZydisDecodedOperand *operands = instruction->operands;
     const FormulaOperation operation = operation_of(instruction);
     const unsigned visible = instruction->is.operand_count_visible;
@@ -146,11 +146,11 @@ static u8 result_of(Derivation *derivation, int moment, int number)
 /* The instructions that are certain to have run just before, and done only what they say. */
 static void look_back(Derivation *derivation, InstructionReader *reader, const Binary *binary)
 {
-    for (Instruction *earlier = derivation->ran + 1; earlier < derivation->ran + LONGEST_LOOK_BACK;
-         earlier++) {
+    for (DecodedInstruction *earlier = derivation->ran + 1;
+         earlier < derivation->ran + LONGEST_LOOK_BACK; earlier++) {
         const u64 address = earlier[-1].address;
         if (instruction_start_at(reader, binary, address) != START_PLAIN ||
-            !instruction_before(reader, binary, address, earlier) ||
+            !instruction_decode_before(reader, binary, address, earlier) ||
             !instruction_falls_through(earlier))
             return;
         derivation->ran_count++;
@@ -158,7 +158,7 @@ static void look_back(Derivation *derivation, InstructionReader *reader, const B
 }
 
 bool address_formula_derive(AddressFormula *formula, InstructionReader *reader,
-                            const Binary *binary, const Instruction *instruction,
+                            const Binary *binary, const DecodedInstruction *instruction,
                             const ZydisDecodedOperand *memory, bool has_run)
 {
     Derivation derivation = {formula,

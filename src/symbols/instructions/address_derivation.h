@@ -3,6 +3,7 @@
 
 #include "symbols/instructions/address_formula.h"
 #include "symbols/instructions/decoded_instruction.h"
+#include "symbols/instructions/instruction_reader.h"
 
 /*
  * The sample is at `instruction`, or if that `has_run`, just after it. It may then have overwritten
@@ -10,5 +11,5 @@
  * cannot be.
  */
 bool address_formula_derive(AddressFormula *formula, InstructionReader *reader,
-                            const Binary *binary, const Instruction *instruction,
+                            const Binary *binary, const DecodedInstruction *instruction,
                             const ZydisDecodedOperand *memory, bool has_run);

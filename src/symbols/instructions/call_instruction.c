@@ -1,21 +1,16 @@
 #include "symbols/instructions/call_instruction.h"
 
-#include "base/cursor.h"
+#include "symbols/instructions/effect.h"
 
 #include <elf.h>
 
 enum { X86_DIRECT_SIZE = 5, X86_LONGEST_INDIRECT = 7 };
 
-/* The opcode 0xff, a ModRM byte that says "call", and just as many bytes as that asks for. */
+/* Whether the bytes are exactly one indirect call, without prefixes. */
 static bool is_x86_indirect(Bytes code)
 {
-    if (code.size < 2 || code.data[0] != 0xff || (code.data[1] >> 3 & 7) != 2)
-        return false;
-    const u8 mod = code.data[1] >> 6, rm = code.data[1] & 7;
-    const bool has_sib = mod != 3 && rm == 4;
-    const u8 base = has_sib && code.size > 2 ? code.data[2] & 7 : rm;
-    const size_t displacement = mod == 1 ? 1 : mod == 2 || (!mod && base == 5) ? 4 : 0;
-    return code.size == 2 + has_sib + displacement;
+    return code.size >= 2 && code.data[0] == 0xff && (code.data[1] >> 3 & 7) == 2 &&
+           effect_of_x86_64(code).size == code.size;
 }
 
 /* These cannot be read backwards with certainty, so other code may pass for a call. */
@@ -36,13 +31,12 @@ static CallInstruction x86_call_before(Bytes file, u64 offset)
 
 static CallInstruction arm64_call_before(Bytes file, u64 offset)
 {
-    Cursor in =
-        cursor_over(bytes_slice(file, offset - sizeof(u32), sizeof(u32)), HOST_IS_BIG_ENDIAN);
-    const u32 word = cursor_u32(&in);
-    if ((word & 0xfc000000) == 0x94000000) /* bl */
-        return (CallInstruction){CALL_DIRECT, offset - sizeof word + (sign_extend(word, 26) << 2)};
-    return (CallInstruction){(word & 0xfefff000) == 0xd63f0000 ? CALL_INDIRECT
-                                                               : CALL_NONE}; /* blr */
+    const u64 start = offset - sizeof(u32);
+    const Effect effect = effect_at(file, EM_AARCH64, start);
+    if (effect.control != CONTROL_CALL)
+        return (CallInstruction){.kind = CALL_NONE};
+    return (CallInstruction){.kind = effect.target ? CALL_DIRECT : CALL_INDIRECT,
+                             .target = start + (u64)effect.target};
 }
 
 CallInstruction call_before(Bytes file, unsigned machine, u64 offset)

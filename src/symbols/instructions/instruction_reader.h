@@ -24,6 +24,14 @@ typedef enum {
 
 Start instruction_start_at(InstructionReader *reader, const Binary *binary, u64 address);
 
+/* Both need a build with Zydis, and an address at which an instruction starts. For the second, that
+ * must not be the start of a function. */
+struct DecodedInstruction;
+bool instruction_decode_at(InstructionReader *reader, const Binary *binary, u64 address,
+                           struct DecodedInstruction *instruction);
+bool instruction_decode_before(InstructionReader *reader, const Binary *binary, u64 address,
+                               struct DecodedInstruction *instruction);
+
 /* An instruction that writes to `base` + `offset`. Registers have DWARF's numbers. */
 typedef struct {
     u64 address;

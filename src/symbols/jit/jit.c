@@ -17,23 +17,25 @@ void jit_read_map(const Binary *code)
         return;
     map->is_read = true;
     map->read_as = code->identity.build_id;
-    map->may_grow = jit_source_may_grow(code);
-    g_autoptr(GBytes) content = jit_source_read(code);
+    map->may_grow = jit_source_may_grow(&code->contents->files);
+    g_autoptr(GBytes) content = jit_source_read(&code->contents->files, code->contents->offered);
     if (content)
-        jit_map_read(map, content, code->contents->options->has_monotonic_clock);
+        jit_map_read(map, content, code->options->has_monotonic_clock);
     if (map->bad_lines)
-        binary_set_trouble(
-            code, "%u of its lines are not 'START SIZE name', in hexadecimal, and were skipped",
+        binary_files_warn(
+            &code->contents->files,
+            "%u of its lines are not 'START SIZE name', in hexadecimal, and were skipped",
             map->bad_lines);
     else if (map->is_uncertain)
-        binary_set_trouble(code, "its names are uncertain, as it lists the code of one moment, and "
-                                 "that code could not be watched (have the runtime write a dump)");
+        binary_files_warn(&code->contents->files,
+                          "its names are uncertain, as it lists the code of one moment, and "
+                          "that code could not be watched (have the runtime write a dump)");
 }
 
 const GArray *jit_adopt_map(const Binary *code, u64 forked_at)
 {
     const BuildId *id = &code->identity.build_id;
-    if (code->contents->options->is_recording || build_id_is_of_nothing(id))
+    if (code->options->is_recording || build_id_is_of_nothing(id))
         return NULL;
     LOCK_SCOPE(&code->contents->lock);
     JitMap *map = map_of(code);
@@ -65,7 +67,7 @@ void jit_renew_map(const Binary *code)
 /* Whether a pipe's recorder has a copy that may grow, and will tell when it does. */
 static bool is_followed_by_recorder(const Binary *dump)
 {
-    return dump->identity.build_id.size && jit_source_may_grow(dump);
+    return dump->identity.build_id.size && jit_source_may_grow(&dump->contents->files);
 }
 
 void jit_renew_dump(const Binary *dump)
@@ -74,7 +76,7 @@ void jit_renew_dump(const Binary *dump)
     LOCK_SCOPE(&contents->lock);
     if (!contents->is_timed || !contents->jit_dump->is_growing)
         return;
-    g_autoptr(GBytes) longer = jit_source_read(dump);
+    g_autoptr(GBytes) longer = jit_source_read(&contents->files, contents->offered);
     jit_dump_extend(contents->jit_dump, bytes_view(longer));
 }
 
@@ -85,8 +87,9 @@ bool jit_was_read_first(const Binary *dump, const Symbol *function)
     if (first->len &&
         function->start <= g_array_index(first, JitFunction, first->len - 1).symbol.start)
         return true;
-    binary_set_trouble(dump, "it was converted while its program still ran, so later code has no "
-                             "names (record to a file, and not a pipe)");
+    binary_files_warn(&dump->contents->files,
+                      "it was converted while its program still ran, so later code has no "
+                      "names (record to a file, and not a pipe)");
     return false;
 }
 
@@ -98,31 +101,35 @@ static JitDump *read_dump(const Binary *dump)
         return contents->jit_dump;
     contents->is_open = true;
     const bool is_followed = is_followed_by_recorder(dump);
-    g_autoptr(GBytes) bytes = jit_source_read(dump);
+    g_autoptr(GBytes) bytes = jit_source_read(&contents->files, contents->offered);
     JitDump *parsed = contents->jit_dump = bytes ? jit_dump_parse(bytes) : NULL;
     if (parsed)
         jit_dump_shift(parsed, dump->identity.clock_offset);
     if (parsed && is_followed)
         jit_dump_expect_more(parsed);
-    if (contents->trouble)
+    if (contents->files.warning)
         return contents->jit_dump;
     if (bytes && !parsed)
-        binary_set_trouble(
-            dump, "%s",
+        binary_files_warn(
+            &dump->contents->files, "%s",
             g_bytes_get_size(bytes)
                 ? "it is not a jitdump"
                 : "it is empty, as its program has not written it out (let that exit by itself)");
     else if (parsed && parsed->is_damaged)
-        binary_set_trouble(dump, "some of its records are damaged, and were skipped");
-    else if (parsed && parsed->is_cut && !contents->options->is_live)
-        binary_set_trouble(dump, "it ends inside a record, so later code has no name "
-                                 "(let its program exit by itself)");
+        binary_files_warn(&dump->contents->files,
+                          "some of its records are damaged, and were skipped");
+    else if (parsed && parsed->is_cut && !dump->options->is_live)
+        binary_files_warn(&dump->contents->files,
+                          "it ends inside a record, so later code has no name "
+                          "(let its program exit by itself)");
     else if (parsed && parsed->has_own_clock)
-        binary_set_trouble(dump, "its times are the processor's own, so addresses that it used "
-                                 "twice are left unnamed (have it use the monotonic clock)");
-    else if (parsed && !contents->options->has_monotonic_clock)
-        binary_set_trouble(dump, "the recording is on another clock, so addresses that were used "
-                                 "twice are left unnamed (record with -k mono)");
+        binary_files_warn(&dump->contents->files,
+                          "its times are the processor's own, so addresses that it used "
+                          "twice are left unnamed (have it use the monotonic clock)");
+    else if (parsed && !dump->options->has_monotonic_clock)
+        binary_files_warn(&dump->contents->files,
+                          "the recording is on another clock, so addresses that were used "
+                          "twice are left unnamed (record with -k mono)");
     return contents->jit_dump;
 }
 
@@ -140,21 +147,21 @@ static bool is_on_shifted_clock(const JitDump *dump, u64 mapped_at)
 const GArray *jit_adopt_dump(const Binary *code, const Binary *dump, u64 mapped_at)
 {
     BinaryContents *contents = dump->contents;
-    if (contents->options->ignores_jit_dumps)
+    if (dump->options->ignores_jit_dumps)
         return NULL;
-    const bool is_new = code->contents->dump != dump;
-    code->contents->dump = dump;
+    const bool is_new = code->dump != dump;
+    ((Binary *)code)->dump = dump;
     LOCK_SCOPE(&contents->lock);
-    const bool is_to_wait =
-        contents->options->is_live || (!dump->identity.build_id.size && jit_source_may_grow(dump));
+    const bool is_to_wait = dump->options->is_live || (!dump->identity.build_id.size &&
+                                                       jit_source_may_grow(&dump->contents->files));
     JitDump *parsed = is_to_wait ? NULL : read_dump(dump);
-    contents->is_timed = parsed && !parsed->has_own_clock && contents->options->has_monotonic_clock;
+    contents->is_timed = parsed && !parsed->has_own_clock && dump->options->has_monotonic_clock;
     if (contents->is_timed && is_new && is_on_shifted_clock(parsed, mapped_at)) {
         parsed->has_own_clock = true;
         contents->is_timed = false;
-        binary_set_trouble(dump,
-                           "its clock is not the recording's, as in a time namespace, so "
-                           "addresses that it used twice are left unnamed (record with perch)");
+        binary_files_warn(&dump->contents->files,
+                          "its clock is not the recording's, as in a time namespace, so "
+                          "addresses that it used twice are left unnamed (record with perch)");
     }
     return contents->is_timed ? parsed->placements : NULL;
 }
@@ -167,7 +174,7 @@ const JitDump *jit_dump_of(const Binary *dump)
 GBytes *jit_code_at(const Binary *binary, u64 offset, size_t size)
 {
     const BinaryContents *contents = binary->contents;
-    if (contents->options->is_recording && binary->identity.kind == BINARY_JIT)
+    if (binary->options->is_recording && binary->identity.kind == BINARY_JIT)
         return process_read_memory(binary->identity.pid, offset, size);
     const JitFunction *function =
         contents->is_timed ? jit_dump_function(contents->jit_dump, offset) : NULL;
@@ -186,9 +193,9 @@ static u64 sole_offset(const Binary *dump, u64 address, u64 since, bool *is_reus
 
 void jit_offer(const Binary *binary, GBytes *content)
 {
-    const Binary *dump = binary->contents->dump;
+    const Binary *dump = binary->dump;
     binary_renew((Binary *)binary, &binary->identity);
-    binary->contents->dump = dump;
+    ((Binary *)binary)->dump = dump;
     binary->contents->offered = content;
 }
 
@@ -196,8 +203,8 @@ const Binary *jit_settle(const Binary *code, u64 address, u64 since, u64 *offset
 {
     BinaryContents *contents = code->contents;
     bool is_reused;
-    if (contents->dump && (*offset = sole_offset(contents->dump, address, since, &is_reused)))
-        return contents->dump;
+    if (code->dump && (*offset = sole_offset(code->dump, address, since, &is_reused)))
+        return code->dump;
     if (code->identity.kind != BINARY_JIT)
         return NULL;
     LOCK_SCOPE(&contents->lock);
@@ -206,23 +213,21 @@ const Binary *jit_settle(const Binary *code, u64 address, u64 since, u64 *offset
     return *offset == address ? NULL : code;
 }
 
-/* An offset of 0 has no name. It is for a reused address that the map cannot place either. */
-const Location *jit_locate_untimed(const Binary *dump, u64 offset)
+bool jit_find_untimed(const Binary *dump, u64 offset, u64 *in_dump)
 {
     bool is_reused = false;
-    const u64 dumped = sole_offset(dump, jit_offset_address(offset), 0, &is_reused);
-    return dumped || (is_reused && !jit_offset_has_layer(offset)) ? binary_locate(dump, dumped)
-                                                                  : NULL;
+    *in_dump = sole_offset(dump, jit_offset_address(offset), 0, &is_reused);
+    return *in_dump || (is_reused && !jit_offset_has_layer(offset));
 }
 
 const char *jit_why_unnamed(const Binary *code)
 {
     const BinaryContents *contents = code->contents;
-    if (contents->dump && contents->options->is_live && !binary_trouble(contents->dump))
+    if (code->dump && code->options->is_live && !binary_trouble(code->dump))
         return "its dump does not list that code yet (node writes a dump in blocks, and the map of "
                "--perf-basic-prof at once)";
-    if (contents->dump)
-        return binary_trouble(contents->dump)
+    if (code->dump)
+        return binary_trouble(code->dump)
                    ?: "its dump does not list one function for that code at that time";
     const JitMap *map = contents->jit_map;
     if (map && map->is_disowned)

@@ -32,10 +32,10 @@ void jit_offer(const Binary *binary, GBytes *content);
  * that keeps its meaning when the address is used again. NULL if the address itself does. */
 const Binary *jit_settle(const Binary *code, u64 address, u64 since, u64 *offset);
 
-/* The rest is for binary.c. */
-
+/* The rest is for this folder. The lock must be held for the first function. */
 void jit_read_map(const Binary *code);
-
-/* NULL unless the dump's times are of no use, and it has something to say of the address. */
-const Location *jit_locate_untimed(const Binary *dump, u64 offset);
+/* Translates an offset in JIT code to one in a dump whose times cannot be used. False if the dump
+ * does not cover it. The result is 0, which has no name, for a reused address that the map cannot
+ * resolve either. */
+bool jit_find_untimed(const Binary *dump, u64 offset, u64 *in_dump);
 const char *jit_why_unnamed(const Binary *code);

@@ -17,7 +17,7 @@ typedef struct {
     Symbol symbol;
     u64 by;
     u32 layer; /* above all that it covers */
-} Line;
+} MapLine;
 
 /* The code of some lines came at an unknown time in this. */
 typedef struct {
@@ -73,7 +73,7 @@ static bool parse_hex(Cursor *line, u64 *value)
     return end > start && line->at > end;
 }
 
-static const Line *line_of(const Layer *layer)
+static const MapLine *line_of(const Layer *layer)
 {
     return layer ? layer->item : NULL;
 }
@@ -109,7 +109,7 @@ static void add_line(JitMap *map, const Symbol *symbol, Window window)
     u32 highest = 0;
     for (u64 address = start; address < end;) {
         const Patch patch = overlay_find(index->lines, address);
-        const Line *covered = line_of(patch.top);
+        const MapLine *covered = line_of(patch.top);
         const u64 until = MIN(patch.end, end);
         if (covered && !is_named_alike(&covered->symbol, symbol)) {
             map->has_reuse = true;
@@ -123,7 +123,7 @@ static void add_line(JitMap *map, const Symbol *symbol, Window window)
         highest = MAX(highest, covered ? covered->layer : 0);
         address = until;
     }
-    const Line line = {*symbol, window.by, highest % (JIT_UNPLACED - 1) + 1};
+    const MapLine line = {*symbol, window.by, highest % (JIT_UNPLACED - 1) + 1};
     if (highest)
         place(map, window.by, start, end, line.layer);
     overlay_paint(index->lines, &index->arena, start, end,
@@ -226,7 +226,7 @@ static void replace_code(JitMap *map, u64 start, u64 end, const MapLogEntry *ent
 {
     for (u64 address = start; address < end;) {
         const Patch patch = overlay_find(map->index->lines, address);
-        const Line *line = line_of(patch.top);
+        const MapLine *line = line_of(patch.top);
         const u64 until = MIN(patch.end, end);
         if (line && line->by < entry->after) {
             place(map, entry->after, address, until, JIT_UNPLACED);
@@ -307,9 +307,9 @@ bool jit_map_is_empty(const JitMap *map)
 }
 
 /* Numbers come round again in a very deep pile, and then tell nothing. */
-static const Line *find_in_layer(const Layer *top, u64 address, u32 number)
+static const MapLine *find_in_layer(const Layer *top, u64 address, u32 number)
 {
-    const Line *found = NULL;
+    const MapLine *found = NULL;
     for (const Layer *layer = top; layer; layer = beneath(layer, address)) {
         if (line_of(layer)->layer == number && found)
             return NULL;
@@ -318,9 +318,9 @@ static const Line *find_in_layer(const Layer *top, u64 address, u32 number)
     return found;
 }
 
-static const Line *find_first(const Layer *top, u64 address, bool is_timed)
+static const MapLine *find_first(const Layer *top, u64 address, bool is_timed)
 {
-    const Line *first = line_of(top);
+    const MapLine *first = line_of(top);
     for (const Layer *layer = top; layer; layer = beneath(layer, address)) {
         if (!is_timed && !is_named_alike(&first->symbol, &line_of(layer)->symbol))
             return NULL;
@@ -333,9 +333,9 @@ Symbol *jit_map_find(const JitMap *map, u64 offset)
 {
     const u64 address = jit_offset_address(offset);
     const Layer *top = map->is_disowned ? NULL : overlay_find(map->index->lines, address).top;
-    const Line *line = jit_offset_has_layer(offset)
-                           ? find_in_layer(top, address, jit_offset_layer(offset))
-                           : find_first(top, address, map->is_timed && can_have_layers(address));
+    const MapLine *line = jit_offset_has_layer(offset)
+                              ? find_in_layer(top, address, jit_offset_layer(offset))
+                              : find_first(top, address, map->is_timed && can_have_layers(address));
     return line ? (Symbol *)&line->symbol : NULL;
 }
 

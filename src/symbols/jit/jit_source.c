@@ -3,10 +3,8 @@
 #include "base/file/untrusted_file.h"
 #include "perfdata/jit/jit_map_log.h"
 #include "perfdata/jit/jitdump.h"
-#include "symbols/archived_files.h"
 #include "symbols/cache/build_id_cache.h"
-#include "symbols/contents.h"
-#include "symbols/file_search.h"
+#include "symbols/search/file_search.h"
 #include "system/process.h"
 
 #include <errno.h>
@@ -14,9 +12,9 @@
 enum { MOST_ENTRIES = 1 << 23 };
 #define TOO_LARGE "it is too large (a map may have 1 GiB and a dump 2 GiB, with 1 GiB of holes)"
 
-static bool is_map(const Binary *binary)
+static bool is_map(BinaryFiles *files)
 {
-    return binary->identity.kind == BINARY_JIT;
+    return files->identity->kind == BINARY_JIT;
 }
 
 /* Anyone can make a link in /tmp to a file of root's, so the link's owner counts too. */
@@ -27,16 +25,16 @@ static bool is_trusted(const struct stat *entry, const struct stat *file)
 }
 
 /* What is now at the recorded path. `refusal` is set if there is a file, but it will not do. */
-static GBytes *read_original(const Binary *binary, struct stat *status, const char **refusal)
+static GBytes *read_original(BinaryFiles *files, struct stat *status, const char **refusal)
 {
-    const NamingOptions *options = binary->contents->options;
-    g_autofree char *path = search_under_symfs(options, binary->identity.path);
+    const NamingOptions *options = files->options;
+    g_autofree char *path = search_under_symfs(options, files->identity->path);
     struct stat entry;
     *refusal = NULL;
     if (lstat(path, &entry) != 0)
         return NULL;
     g_autoptr(GBytes) mapped = file_map(path, status);
-    if ((!mapped && errno == EFBIG) || (u64)status->st_size > jit_largest_file(is_map(binary)))
+    if ((!mapped && errno == EFBIG) || (u64)status->st_size > jit_largest_file(is_map(files)))
         *refusal = TOO_LARGE;
     else if (!mapped && errno == ENOMEM)
         *refusal = "there is too little memory to read it";
@@ -47,49 +45,49 @@ static GBytes *read_original(const Binary *binary, struct stat *status, const ch
 
 /* Whether a process that started after the recording has that number now, and has written the file.
  */
-static bool is_of_successor(const Binary *binary, const struct stat *status)
+static bool is_of_successor(BinaryFiles *files, const struct stat *status)
 {
-    const u64 ended_at = binary->contents->options->ended_at,
-              started_at = ended_at ? process_started_at(binary->identity.pid) : 0;
+    const u64 ended_at = files->options->ended_at,
+              started_at = ended_at ? process_started_at(files->identity->pid) : 0;
     return started_at > ended_at && timespec_ns(status->st_mtim) >= started_at;
 }
 
-static GBytes *read_at_path(const Binary *binary)
+static GBytes *read_at_path(BinaryFiles *files)
 {
-    const NamingOptions *options = binary->contents->options;
-    const u64 inode = binary->identity.inode;
+    const NamingOptions *options = files->options;
+    const u64 inode = files->identity->inode;
     struct stat status;
     const char *refusal;
-    g_autoptr(GBytes) content = read_original(binary, &status, &refusal);
+    g_autoptr(GBytes) content = read_original(files, &status, &refusal);
     if (refusal)
-        binary_set_trouble(binary, "%s", refusal);
+        binary_files_warn(files, "%s", refusal);
     else if (content && !options->symfs && search_is_foreign(options))
-        binary_set_trouble(
-            binary, "the recording is from another machine (--symfs / uses the file anyway)");
+        binary_files_warn(files,
+                          "the recording is from another machine (--symfs / uses the file anyway)");
     else if (content && !options->symfs &&
-             (inode ? (u32)inode != (u32)status.st_ino : is_of_successor(binary, &status)))
-        binary_set_trouble(
-            binary, "the file there is not the one that was recorded (--symfs / uses it anyway)");
-    else if (!content && binary->identity.kind == BINARY_JIT_DUMP)
-        binary_set_trouble(binary, "it cannot be read (give --symfs a folder that holds a copy)");
+             (inode ? (u32)inode != (u32)status.st_ino : is_of_successor(files, &status)))
+        binary_files_warn(
+            files, "the file there is not the one that was recorded (--symfs / uses it anyway)");
+    else if (!content && files->identity->kind == BINARY_JIT_DUMP)
+        binary_files_warn(files, "it cannot be read (give --symfs a folder that holds a copy)");
     else
         return g_steal_pointer(&content);
     return NULL;
 }
 
-bool jit_source_may_grow(const Binary *binary)
+bool jit_source_may_grow(BinaryFiles *files)
 {
-    const NamingOptions *options = binary->contents->options;
+    const NamingOptions *options = files->options;
     ThreadStatus status;
     return options->is_streamed && !search_is_foreign(options) &&
-           thread_status(binary->identity.pid, &status) && !status.has_exited;
+           thread_status(files->identity->pid, &status) && !status.has_exited;
 }
 
 /* Whether the process that was recorded runs still, so that its number is not another's. */
-static bool runs_still(const Binary *binary)
+static bool runs_still(BinaryFiles *files)
 {
-    const NamingOptions *options = binary->contents->options;
-    const u64 started_at = process_started_at(binary->identity.pid);
+    const NamingOptions *options = files->options;
+    const u64 started_at = process_started_at(files->identity->pid);
     return started_at && started_at < options->ended_at && !search_is_foreign(options);
 }
 
@@ -109,7 +107,7 @@ static GBytes *join(GBytes *first, Bytes second, Bytes third)
 }
 
 /* Adds to the recorder's log what the map has gained since, at an unknown time. */
-static GBytes *extend_log(const Binary *binary, GBytes *log, Cursor entries, Bytes later)
+static GBytes *extend_log(BinaryFiles *files, GBytes *log, Cursor entries, Bytes later)
 {
     MapLogEntry last = {0};
     u64 copied = 0;
@@ -122,7 +120,7 @@ static GBytes *extend_log(const Binary *binary, GBytes *log, Cursor entries, Byt
             copied += entry.text.size;
         }
     }
-    if (last.flags & MAP_LOG_EXITED || (is_anew ? !runs_still(binary) : later.size == copied))
+    if (last.flags & MAP_LOG_EXITED || (is_anew ? !runs_still(files) : later.size == copied))
         return g_bytes_ref(log);
     const Bytes text = is_anew ? later : bytes_slice(later, copied, later.size - copied);
     g_autoptr(GByteArray) header = g_byte_array_new();
@@ -135,35 +133,34 @@ static GBytes *extend_log(const Binary *binary, GBytes *log, Cursor entries, Byt
 
 /* A program that outlived the recording may since have written out more, or, asked by jcmd, all
  * anew. While a pipe's recorder still adds to its copy, that has it all. */
-static GBytes *read_kept(const Binary *binary)
+static GBytes *read_kept(BinaryFiles *files)
 {
-    const NamingOptions *options = binary->contents->options;
-    const BuildId *id = &binary->identity.build_id;
+    const NamingOptions *options = files->options;
+    const BuildId *id = &files->identity->build_id;
     g_autofree char *cached = build_id_cache_path(options->cache, id, CACHED_JIT);
     struct stat status;
     g_autoptr(GBytes) kept = build_id_is_stand_in(id) ? file_map(cached, &status) : NULL;
     Cursor entries;
-    const bool is_log = is_map(binary) && map_log_open(&entries, bytes_view(kept));
-    if (!kept || jit_source_may_grow(binary))
+    const bool is_log = is_map(files) && map_log_open(&entries, bytes_view(kept));
+    if (!kept || jit_source_may_grow(files))
         return g_steal_pointer(&kept);
-    g_autoptr(GBytes) later = read_original(binary, &status, &(const char *){NULL});
-    if (!later || is_of_successor(binary, &status))
+    g_autoptr(GBytes) later = read_original(files, &status, &(const char *){NULL});
+    if (!later || is_of_successor(files, &status))
         return g_steal_pointer(&kept);
     if (is_log)
-        return extend_log(binary, kept, entries, bytes_view(later));
+        return extend_log(files, kept, entries, bytes_view(later));
     if (starts_with(bytes_view(later), 0, bytes_view(kept)))
         return g_steal_pointer(&later);
-    return is_map(binary) && runs_still(binary)
-               ? join(kept, bytes_of_string("\n"), bytes_view(later))
-               : g_steal_pointer(&kept);
+    return is_map(files) && runs_still(files) ? join(kept, bytes_of_string("\n"), bytes_view(later))
+                                              : g_steal_pointer(&kept);
 }
 
 /* The rest of a file is small beside the tables that its entries need. */
-static bool has_too_many_entries(const Binary *binary, Bytes content)
+static bool has_too_many_entries(BinaryFiles *files, Bytes content)
 {
     u32 count = 0;
     Jitdump dump;
-    if (binary->identity.kind != BINARY_JIT_DUMP)
+    if (files->identity->kind != BINARY_JIT_DUMP)
         for (Cursor rest = cursor_over(content, false);
              count <= MOST_ENTRIES && cursor_left(&rest);)
             count += cursor_line(&rest).size > 0;
@@ -173,36 +170,35 @@ static bool has_too_many_entries(const Binary *binary, Bytes content)
     return count > MOST_ENTRIES;
 }
 
-static GBytes *find(const Binary *binary)
+static GBytes *find(BinaryFiles *files)
 {
-    const BuildId key = archived_files_key(binary);
-    GBytes *content = archived_files_find(binary, &key, CACHED_JIT);
-    if (content && g_bytes_get_size(content) > jit_largest_file(is_map(binary))) {
-        binary_set_trouble(binary, TOO_LARGE);
+    const BuildId id = binary_files_key(files);
+    GBytes *content = binary_files_archived(files, NULL, CACHED_JIT);
+    if (content && g_bytes_get_size(content) > jit_largest_file(is_map(files))) {
+        binary_files_warn(files, TOO_LARGE);
         g_bytes_unref(content);
         return NULL;
     }
-    if (build_id_is_of_nothing(&key))
+    if (build_id_is_of_nothing(&id))
         return content;
-    content = content ?: read_kept(binary);
-    const bool may_grow = jit_source_may_grow(binary);
+    content = content ?: read_kept(files);
+    const bool may_grow = jit_source_may_grow(files);
     if (content && may_grow)
         return content; /* it is read again whenever the recorder adds to it */
-    content = content ?: read_at_path(binary);
-    archived_files_note(binary, &key, CACHED_JIT, content);
+    content = content ?: read_at_path(files);
+    binary_files_use(files, NULL, CACHED_JIT, content);
     if (content && may_grow)
-        binary_set_trouble(binary, "it was read while its program still ran, so later code has no "
-                                   "names (record to a file, or with the cache)");
+        binary_files_warn(files, "it was read while its program still ran, so later code has no "
+                                 "names (record to a file, or with the cache)");
     return content;
 }
 
-GBytes *jit_source_read(const Binary *binary)
+GBytes *jit_source_read(BinaryFiles *files, GBytes *offered)
 {
-    GBytes *offered = binary->contents->offered;
-    g_autoptr(GBytes) content = offered ? g_bytes_ref(offered) : find(binary);
+    g_autoptr(GBytes) content = offered ? g_bytes_ref(offered) : find(files);
     const Bytes bytes = bytes_view(content);
-    if (bytes.size <= MOST_ENTRIES || !has_too_many_entries(binary, bytes))
+    if (bytes.size <= MOST_ENTRIES || !has_too_many_entries(files, bytes))
         return g_steal_pointer(&content);
-    binary_set_trouble(binary, "it lists over %d pieces of code", MOST_ENTRIES);
+    binary_files_warn(files, "it lists over %d pieces of code", MOST_ENTRIES);
     return NULL;
 }

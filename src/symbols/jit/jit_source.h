@@ -1,7 +1,7 @@
 /* Finding the bytes of a JIT's map or dump: in an archive, the cache, or where it was written. */
 #pragma once
 
-#include "symbols/binary.h"
+#include "symbols/search/binary_files.h"
 
 /* A larger file is left mapped, and so changes if its program writes over it. */
 enum { JIT_LARGEST_COPIED = 256 << 20 };
@@ -12,7 +12,7 @@ static inline u64 jit_largest_file(bool is_map)
 }
 
 /* NULL, perhaps with the binary's trouble set. Its lock must be held. */
-GBytes *jit_source_read(const Binary *binary);
+GBytes *jit_source_read(BinaryFiles *files, GBytes *offered);
 
 /* A recording that comes through a pipe may be ahead of what its program has written. */
-bool jit_source_may_grow(const Binary *binary);
+bool jit_source_may_grow(BinaryFiles *files);

@@ -2,12 +2,10 @@
 
 #include "base/file/untrusted_file.h"
 #include "perfdata/abi.h"
-#include "symbols/archived_files.h"
 #include "symbols/cache/build_id_cache.h"
-#include "symbols/cache/cache_binary.h"
 #include "symbols/contents.h"
 #include "symbols/elf/elf_symbols.h"
-#include "symbols/file_search.h"
+#include "symbols/search/file_search.h"
 #include "system/host.h"
 #include "system/kallsyms.h"
 #include "system/modules.h"
@@ -34,7 +32,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Listing, listing_clear)
 /* Since Linux 6.4, the size of a module reaches past its text, and over code that has no name. */
 static bool may_be_scattered(const Binary *module)
 {
-    const char *release = module->contents->options->os_release;
+    const char *release = module->options->os_release;
     return !release || strverscmp(release, "6.4") >= 0;
 }
 
@@ -75,14 +73,12 @@ static Listing read_listing(const Binary *binary, GBytes *text)
 
 static GBytes *archived_listing(const Binary *binary)
 {
-    const BuildId key = archived_files_key(binary);
-    return archived_files_find(binary, &key, CACHED_KALLSYMS);
+    return binary_files_archived(&binary->contents->files, NULL, CACHED_KALLSYMS);
 }
 
 static Listing read_cached_listing(const Binary *binary, const BuildId *id)
 {
-    g_autofree char *path =
-        build_id_cache_path(binary->contents->options->cache, id, CACHED_KALLSYMS);
+    g_autofree char *path = build_id_cache_path(binary->options->cache, id, CACHED_KALLSYMS);
     struct stat status;
     GBytes *archived = archived_listing(binary);
     return read_any_listing(binary,
@@ -100,9 +96,8 @@ static u64 recorded_anchor(const BinaryIdentity *identity)
 
 static void adopt(const Binary *binary, Listing *listing)
 {
-    const BuildId key = archived_files_key(binary);
-    archived_files_note(binary, &key, CACHED_KALLSYMS, listing->text);
-    binary->contents->is_listed = true;
+    binary_files_use(&binary->contents->files, NULL, CACHED_KALLSYMS, listing->text);
+    binary->contents->uses_kallsyms = true;
     binary->contents->kallsyms = g_steal_pointer(&listing->symbols);
     if (recorded_anchor(&binary->identity) && listing->anchor_address)
         binary->contents->bias = recorded_anchor(&binary->identity) - listing->anchor_address;
@@ -117,14 +112,14 @@ static bool is_running_build(const NamingOptions *options)
 /* Without a build id, only an exact fit shows that this is the kernel that was recorded. */
 static bool fits_without_build_id(const Binary *binary, const Listing *live)
 {
-    const NamingOptions *options = binary->contents->options;
+    const NamingOptions *options = binary->options;
     return live->anchor_address == binary->identity.anchor_address &&
            (options->os_release ? search_is_recording_host(options) : live->ends_with_mapping);
 }
 
 static bool adopt_kernel_listing(const Binary *binary)
 {
-    const NamingOptions *options = binary->contents->options;
+    const NamingOptions *options = binary->options;
     /* The kernel takes ten times longer to print its list than we do to read a copy. */
     g_auto(Listing) cached = read_cached_listing(binary, &options->kernel_build_id);
     if (cached.anchor_address) {
@@ -146,25 +141,28 @@ static void read_kernel(const Binary *binary)
     BinaryContents *contents = binary->contents;
     const BinaryIdentity *identity = &binary->identity;
     u64 linked_at;
-    if (contents->options->kallsyms) {
+    if (binary->options->kallsyms) {
         g_auto(Listing) given =
-            read_listing(binary, file_read_at(AT_FDCWD, contents->options->kallsyms));
+            read_listing(binary, file_read_at(AT_FDCWD, binary->options->kallsyms));
         if (given.lowest == UINT64_MAX)
-            binary_set_trouble(binary, "%s lists no addresses (copy /proc/kallsyms as root)",
-                               contents->options->kallsyms);
+            binary_files_warn(&binary->contents->files,
+                              "%s lists no addresses (copy /proc/kallsyms as root)",
+                              binary->options->kallsyms);
         adopt(binary, &given);
     } else if (!identity->anchor_address) {
         g_clear_pointer(&contents->file, elf_file_free);
-        binary_set_trouble(binary, "its address was hidden from the recorder (record as root, or "
-                                   "give --kallsyms a list from the same boot)");
+        binary_files_warn(&binary->contents->files,
+                          "its address was hidden from the recorder (record as root, or "
+                          "give --kallsyms a list from the same boot)");
     } else if (contents->file && elf_symbols_address_of(contents->debug ?: contents->file,
                                                         identity->anchor, &linked_at)) {
         contents->bias = identity->anchor_address - linked_at;
     } else {
         g_clear_pointer(&contents->file, elf_file_free);
-        if (!adopt_kernel_listing(binary) && !contents->trouble)
-            binary_set_trouble(
-                binary, "no symbols of that kernel can be read here (use --kallsyms or --vmlinux)");
+        if (!adopt_kernel_listing(binary) && !contents->files.warning)
+            binary_files_warn(
+                &binary->contents->files,
+                "no symbols of that kernel can be read here (use --kallsyms or --vmlinux)");
     }
 }
 
@@ -172,7 +170,7 @@ static void read_kernel(const Binary *binary)
 static Module find_loaded(const Binary *binary)
 {
     const BinaryIdentity *identity = &binary->identity;
-    const NamingOptions *options = binary->contents->options;
+    const NamingOptions *options = binary->options;
     if (!(options->kernel_build_id.size ? is_running_build(options)
                                         : search_is_recording_host(options)))
         return (Module){0};
@@ -237,7 +235,7 @@ static bool adopt_module_text(const Binary *binary, GBytes *text)
  * Older archives have one list for all modules. */
 static bool find_module_listing(const Binary *binary)
 {
-    const char *given = binary->contents->options->kallsyms;
+    const char *given = binary->options->kallsyms;
     if (given)
         return adopt_module_text(binary, file_read_at(AT_FDCWD, given));
     const BuildId shared = build_id_stand_in(bytes_of_string(CACHED_MODULES));
@@ -245,7 +243,8 @@ static bool find_module_listing(const Binary *binary)
     g_auto(Listing) cached = read_cached_listing(
         binary, binary->contents->file ? &(BuildId){0} : &binary->identity.build_id);
     return adopt_module_listing(binary, &cached) ||
-           adopt_module_text(binary, archived_files_find(binary, &shared, CACHED_MODULES)) ||
+           adopt_module_text(
+               binary, binary_files_archived(&binary->contents->files, &shared, CACHED_MODULES)) ||
            adopt_module_text(binary, list_loaded(binary));
 }
 
@@ -259,7 +258,7 @@ static bool needs_list(const Binary *module)
 {
     const BuildId *id = &module->identity.build_id;
     return id->size && !binary_file(module) &&
-           !build_id_cache_has(module->contents->options->cache, id, CACHED_KALLSYMS);
+           !build_id_cache_has(module->options->cache, id, CACHED_KALLSYMS);
 }
 
 bool kernel_symbols_keep_modules(const GPtrArray *modules, GError **error)
@@ -277,7 +276,7 @@ bool kernel_symbols_keep_modules(const GPtrArray *modules, GError **error)
         g_autoptr(GBytes) list = extract_lines(module, loaded[i], all);
         const CachedFile kept = {module->identity.build_id, module->identity.path, CACHED_KALLSYMS,
                                  list};
-        if (list && !build_id_cache_add(module->contents->options->cache, &kept, error))
+        if (list && !build_id_cache_add(module->options->cache, &kept, error))
             return false;
     }
     return true;
@@ -285,11 +284,12 @@ bool kernel_symbols_keep_modules(const GPtrArray *modules, GError **error)
 
 static void read_guest(const Binary *binary)
 {
-    const char *given = binary->contents->options->guest_kallsyms;
+    const char *given = binary->options->guest_kallsyms;
     g_auto(Listing) listing = read_listing(binary, given ? file_read_at(AT_FDCWD, given) : NULL);
     if (listing.lowest == UINT64_MAX)
-        binary_set_trouble(binary, "its symbols are unknown (give --guestkallsyms a copy of the "
-                                   "guest's /proc/kallsyms, made as root)");
+        binary_files_warn(&binary->contents->files,
+                          "its symbols are unknown (give --guestkallsyms a copy of the "
+                          "guest's /proc/kallsyms, made as root)");
     binary->contents->kallsyms = g_steal_pointer(&listing.symbols);
 }
 
@@ -304,7 +304,7 @@ void kernel_symbols_read(const Binary *binary)
 static u64 running_anchor(const Binary *binary)
 {
     const BinaryIdentity *identity = &binary->identity;
-    const NamingOptions *options = binary->contents->options;
+    const NamingOptions *options = binary->options;
     if (identity->kind == BINARY_MODULE)
         return !options->kallsyms && !options->archive ? find_loaded(binary).start : 0;
     return identity->kind == BINARY_KERNEL && is_running_build(options) &&

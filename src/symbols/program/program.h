@@ -2,8 +2,10 @@
  * thread. */
 #pragma once
 
+#include "symbols/catalog.h"
 #include "symbols/dwarf/cfi.h"
 #include "symbols/dwarf/debug_info.h"
+#include "symbols/instructions/instruction_reader.h"
 
 typedef enum {
     FUNCTION_PLAIN,
@@ -56,19 +58,13 @@ typedef struct {
     const ElfFile *file, *named; /* the one that runs, and the one that has the most symbols */
     DebugInfo *debug;            /* NULL if it has none */
     CfiReader *cfi;
-    struct InstructionReader *instructions;
+    InstructionReader *instructions;
     GArray *functions;
     u64 text_start, text_end; /* of the kernel proper */
-    struct Catalog *catalog;
+    Catalog *catalog;
     const Binary *binary;
     Arena arena;
 } Program;
-
-Program *program_open(const char *path, const NamingOptions *options, GError **error);
-/* The running one, or one of its modules. With `is_offline`, --vmlinux may be any other. */
-Program *program_open_kernel(const char *module, bool is_offline, const NamingOptions *options,
-                             GError **error);
-void program_free(Program *program);
 
 /* Finds a symbol's entry in the debug information. False if it has none. */
 bool program_describe(const Program *program, FunctionCopy *function);
@@ -87,5 +83,3 @@ bool scope_holds(const DebugUnit *unit, Dwarf_Die *scope, u64 address);
 u64 scope_entry(const DebugUnit *unit, Dwarf_Die *scope);
 /* What all the copies of one function have in common. */
 const void *scope_origin(Dwarf_Die *scope);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_free)

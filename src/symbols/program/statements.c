@@ -1,5 +1,4 @@
 #include "symbols/program/statements.h"
-#include "symbols/instructions/instruction_reader.h"
 
 bool source_path_matches(const char *path, const char *typed)
 {
@@ -14,12 +13,12 @@ bool source_path_matches(const char *path, const char *typed)
 typedef struct {
     Statement statement;
     bool is_start, is_end, ends_prologue;
-} Row;
+} LineRow;
 
-static Row read_row(Dwarf_Lines *lines, size_t index)
+static LineRow read_row(Dwarf_Lines *lines, size_t index)
 {
     Dwarf_Line *line = dwarf_onesrcline(lines, index);
-    Row row = {0};
+    LineRow row = {0};
     int number = 0, column = 0;
     dwarf_lineaddr(line, &row.statement.site.address);
     dwarf_lineno(line, &number);
@@ -105,7 +104,7 @@ void statements_add(GArray *statements, const Program *program, DebugUnit *unit,
     g_autoptr(GHashTable) entered = NULL;
     bool has_other_rows = false;
     for (size_t i = 0; i < count; i++) {
-        Row row = read_row(lines, i);
+        LineRow row = read_row(lines, i);
         has_other_rows |= !row.is_start;
         row.statement.site.unit = unit;
         row.statement.file = debug_info_path(program->debug, unit, row.statement.file);
@@ -150,7 +149,7 @@ CodeSite site_after_prologue(const Program *program, CodeSite entry)
         return entry;
     /* clang marks the place. With gcc, it is where the second row starts. */
     for (size_t i = 0; i < count; i++) {
-        const Row row = read_row(lines, i);
+        const LineRow row = read_row(lines, i);
         const u64 address = row.statement.site.address;
         if (address < entry.address || row.is_end || !scope_holds(entry.unit, entry.scope, address))
             continue;

@@ -66,11 +66,11 @@ typedef struct {
     bool is_placed;
     FetchArg route;
     TypePart part; /* of the variable, or of what the last pointer points at */
-} Walk;
+} ExpressionWalk;
 
 #define SO_FAR(walk) (int)((walk)->at - (walk)->expression), (walk)->expression
 
-static bool find_variable(Walk *walk, GError **error)
+static bool find_variable(ExpressionWalk *walk, GError **error)
 {
     g_autofree char *name = g_strndup(walk->at, strspn(walk->at, NAME_CHARACTERS));
     g_autoptr(GArray) variables = variables_at(walk->site);
@@ -89,7 +89,7 @@ static bool find_variable(Walk *walk, GError **error)
     return fail(error, ERROR_INVALID, "no variable '%s' is known there%s", name, hint);
 }
 
-static bool settle(Walk *walk, u64 size, GError **error)
+static bool settle(ExpressionWalk *walk, u64 size, GError **error)
 {
     FetchArg *route = &walk->route;
     if (walk->is_placed)
@@ -105,7 +105,7 @@ static bool settle(Walk *walk, u64 size, GError **error)
     return true;
 }
 
-static bool follow_pointer(Walk *walk, GError **error)
+static bool follow_pointer(ExpressionWalk *walk, GError **error)
 {
     if (!settle(walk, type_size(&walk->part.type), error))
         return false;
@@ -121,7 +121,7 @@ static bool follow_pointer(Walk *walk, GError **error)
                 walk->expression);
 }
 
-static bool step_to_member(Walk *walk, const char *start, GError **error)
+static bool step_to_member(ExpressionWalk *walk, const char *start, GError **error)
 {
     g_autofree char *name = g_strndup(start, strspn(start, NAME_CHARACTERS));
     while (type_is_pointer(&walk->part.type))
@@ -135,7 +135,7 @@ static bool step_to_member(Walk *walk, const char *start, GError **error)
     return true;
 }
 
-static bool step_to_element(Walk *walk, GError **error)
+static bool step_to_element(ExpressionWalk *walk, GError **error)
 {
     char *end;
     const i64 index = g_ascii_strtoll(walk->at + 1, &end, 0);
@@ -152,7 +152,7 @@ static bool step_to_element(Walk *walk, GError **error)
     return true;
 }
 
-static bool end_as_text(Walk *walk, GError **error)
+static bool end_as_text(ExpressionWalk *walk, GError **error)
 {
     Dwarf_Die target;
     const bool is_pointer = type_is_pointer(&walk->part.type);
@@ -170,7 +170,7 @@ static bool end_as_text(Walk *walk, GError **error)
             fail(error, ERROR_INVALID, "'%s' is not in memory there", walk->expression));
 }
 
-static bool end_as_number(Walk *walk, GError **error)
+static bool end_as_number(ExpressionWalk *walk, GError **error)
 {
     const TypePart *part = &walk->part;
     FetchArg *route = &walk->route;
@@ -192,7 +192,7 @@ static bool end_as_number(Walk *walk, GError **error)
 bool variable_fetch_arg(Program *program, const CodeSite *site, const char *expression,
                         bool is_text, FetchArg *route, GError **error)
 {
-    Walk walk = {program, site, expression, expression};
+    ExpressionWalk walk = {program, site, expression, expression};
     bool is_right = find_variable(&walk, error);
     while (is_right && *walk.at)
         is_right = *walk.at == '['   ? step_to_element(&walk, error)

@@ -1,7 +1,7 @@
 #include "unwind/go/go_stacks.h"
 
 /* Whether the function is yet to switch, or has no need to. Its frame size then holds. */
-static bool has_not_switched(Walk *walk, const Step *step)
+static bool has_not_switched(StackWalk *walk, const Step *step)
 {
     Frame caller;
     if (walk_by_row(walk, step->row) != CALLER_FOUND ||
@@ -15,7 +15,7 @@ static bool has_not_switched(Walk *walk, const Step *step)
 
 /* If it was on the system stack already, it has only realigned that, and its record is in the copy.
  */
-static bool follows_record(Walk *walk, const Step *step)
+static bool follows_record(StackWalk *walk, const Step *step)
 {
     Frame caller;
     return walk_by_frame_pointer(walk) == CALLER_FOUND &&
@@ -23,9 +23,9 @@ static bool follows_record(Walk *walk, const Step *step)
            go_accept_record(walk, step, caller, walk->ip);
 }
 
-Outcome go_step_across(Walk *walk, const Step *step)
+Outcome go_step_across(StackWalk *walk, const Step *step)
 {
-    const Walk before = *walk;
+    const StackWalk before = *walk;
     if (has_not_switched(walk, step))
         return CALLER_FOUND;
     *walk = before;
@@ -37,7 +37,7 @@ Outcome go_step_across(Walk *walk, const Step *step)
     return CALLER_LOST;
 }
 
-bool go_accept_record(const Walk *walk, const Step *step, Frame caller, u64 address)
+bool go_accept_record(const StackWalk *walk, const Step *step, Frame caller, u64 address)
 {
     Stack *stack = walk->stack;
     if (stack_is_full(stack))
@@ -60,7 +60,7 @@ bool go_accept_record(const Walk *walk, const Step *step, Frame caller, u64 addr
 }
 
 /* The runtime makes a callback seem called by systemstack_switch, which stands for asmcgocall. */
-bool go_return_from_c(Walk *walk, const Step *callback)
+bool go_return_from_c(StackWalk *walk, const Step *callback)
 {
     Frame stand_in;
     if (walk_by_row(walk, callback->row) != CALLER_FOUND ||

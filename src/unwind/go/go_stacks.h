@@ -7,11 +7,11 @@
 #include "unwind/walk.h"
 
 /* For the steps STEP_GO_.... If the caller is lost, the walk is left as it was. */
-Outcome go_step_across(Walk *walk, const Step *step);
+Outcome go_step_across(StackWalk *walk, const Step *step);
 
 /* Whether a frame record's return address can be that of the frame last pushed, whose step is
  * `step`. If that made no record of its own, this pushes the caller that lies between. */
-bool go_accept_record(const Walk *walk, const Step *step, Frame caller, u64 address);
+bool go_accept_record(const StackWalk *walk, const Step *step, Frame caller, u64 address);
 
 /* From a callback, to the Go function that called C. False if C started the thread. */
-bool go_return_from_c(Walk *walk, const Step *callback);
+bool go_return_from_c(StackWalk *walk, const Step *callback);

@@ -1,4 +1,4 @@
-#include "symbols/debuginfod.h"
+#include "symbols/search/debuginfod.h"
 
 #include "base/library.h"
 #include "base/lock.h"

@@ -1,8 +1,7 @@
 /* Finding a binary's files. One from another build is never returned: its names would be wrong. */
 #pragma once
 
-#include "symbols/binary.h"
-#include "symbols/elf/elf_file.h"
+#include "symbols/search/binary_files.h"
 
 char *search_under_symfs(const NamingOptions *options, const char *path);
 
@@ -13,8 +12,8 @@ bool search_is_recording_host(const NamingOptions *options);
 bool search_is_foreign(const NamingOptions *options);
 
 /* The file that ran, or vmlinux for the kernel. NULL, perhaps with the binary's trouble set. */
-ElfFile *search_binary(const Binary *binary);
+ElfFile *search_binary(BinaryFiles *files);
 /* A separate file that has what `file` was stripped of. */
-ElfFile *search_debug_file(const Binary *binary, const ElfFile *file);
+ElfFile *search_debug_file(BinaryFiles *files, const ElfFile *file);
 /* The file of DWARF that dwz moved out of `file` to be shared. */
-ElfFile *search_shared_dwarf(const Binary *binary, const ElfFile *file);
+ElfFile *search_shared_dwarf(BinaryFiles *files, const ElfFile *file);

@@ -1,10 +1,9 @@
-#include "symbols/file_search.h"
+#include "symbols/search/file_search.h"
 
 #include "base/file/untrusted_file.h"
 #include "perfdata/abi.h"
-#include "symbols/archived_files.h"
 #include "symbols/cache/build_id_cache.h"
-#include "symbols/contents.h"
+#include "symbols/cache/file_version.h"
 #include "system/host.h"
 
 #include <errno.h>
@@ -66,10 +65,10 @@ static ElfFile *first_of_build(const GPtrArray *paths, const BuildId *id,
     return NULL;
 }
 
-static ElfFile *fetch(const Binary *binary, FetchKind kind, const BuildId *id)
+static ElfFile *fetch(BinaryFiles *files, FetchKind kind, const BuildId *id)
 {
     g_autofree char *path =
-        debuginfod_client_get(binary->contents->options->debuginfod, kind, id, binary->short_name);
+        debuginfod_client_get(files->options->debuginfod, kind, id, files->short_name);
     g_autoptr(ElfFile) file = path ? elf_file_open(path) : NULL;
     return file && elf_file_is_build(file, id) ? g_steal_pointer(&file) : NULL;
 }
@@ -87,16 +86,16 @@ static bool may_have_changed(const NamingOptions *options, struct timespec chang
 
 /* With no build id to go by, the file at the recorded path is believed unless something says
  * otherwise. */
-static const char *reason_to_doubt(const Binary *binary, const ElfFile *file)
+static const char *reason_to_doubt(BinaryFiles *files, const ElfFile *file)
 {
-    const NamingOptions *options = binary->contents->options;
-    const BinaryIdentity *identity = &binary->identity;
+    const NamingOptions *options = files->options;
+    const BinaryIdentity *identity = files->identity;
     if (options->symfs)
         return NULL;
     if (generation_is_lost(identity->generation))
         return "it was written over before the recorder could copy it, and has no build id";
     /* perf inject makes these after the recording, and makes up their generation. */
-    if (g_str_has_prefix(binary->short_name, "jitted-") &&
+    if (g_str_has_prefix(files->short_name, "jitted-") &&
         elf_file_is_inode(file, identity->inode, 0))
         return NULL;
     bool is_same_inode = elf_file_is_inode(file, identity->inode, identity->generation);
@@ -110,49 +109,48 @@ static const char *reason_to_doubt(const Binary *binary, const ElfFile *file)
     return NULL;
 }
 
-static bool was_cached_from_path(const Binary *binary)
+static bool was_cached_from_path(BinaryFiles *files)
 {
     g_autofree char *folder =
-        cached_file_folder(&(CachedFile){binary->identity.build_id, binary->identity.path});
-    g_autofree char *path = g_build_filename(binary->contents->options->cache, folder, NULL);
+        cached_file_folder(&(CachedFile){files->identity->build_id, files->identity->path});
+    g_autofree char *path = g_build_filename(files->options->cache, folder, NULL);
     return g_file_test(path, G_FILE_TEST_IS_DIR);
 }
 
 /* For a file that was not the only one with its build id. Takes over `at_path`. */
-static ElfFile *find_copy(const Binary *binary, ElfFile *at_path)
+static ElfFile *find_copy(BinaryFiles *files, ElfFile *at_path)
 {
-    const BuildId *copy_id = &binary->identity.copy_id;
+    const BuildId *copy_id = &files->identity->copy_id;
     g_autoptr(ElfFile) offered = at_path;
-    ElfFile *file =
-        offered && elf_file_is_build(offered, copy_id)
-            ? g_steal_pointer(&offered)
-            : build_id_cache_open(binary->contents->options->cache, copy_id, CACHED_ELF);
+    ElfFile *file = offered && elf_file_is_build(offered, copy_id)
+                        ? g_steal_pointer(&offered)
+                        : build_id_cache_open(files->options->cache, copy_id, CACHED_ELF);
     if (!file && offered)
-        binary_set_trouble(binary, "the file there is not the one that was recorded (give --symfs "
-                                   "a folder that holds that one)");
+        binary_files_warn(files, "the file there is not the one that was recorded (give --symfs "
+                                 "a folder that holds that one)");
     return file;
 }
 
-static ElfFile *search_by_path(const Binary *binary)
+static ElfFile *search_by_path(BinaryFiles *files)
 {
-    const NamingOptions *options = binary->contents->options;
-    const BuildId *id = &binary->identity.build_id;
-    g_autofree char *path = search_under_symfs(options, binary->identity.path);
+    const NamingOptions *options = files->options;
+    const BuildId *id = &files->identity->build_id;
+    g_autofree char *path = search_under_symfs(options, files->identity->path);
     g_autoptr(ElfFile) at_path = elf_file_open(path);
     if (!id->size) {
-        const char *doubt = at_path ? reason_to_doubt(binary, at_path) : NULL;
+        const char *doubt = at_path ? reason_to_doubt(files, at_path) : NULL;
         if (doubt)
-            binary_set_trouble(binary, "%s (--symfs / uses the file anyway)", doubt);
+            binary_files_warn(files, "%s (--symfs / uses the file anyway)", doubt);
         return doubt ? NULL : g_steal_pointer(&at_path);
     }
     const bool is_build = at_path && elf_file_is_build(at_path, id);
     /* It may have been patched or rewritten since, which leaves its build id as it was. */
     if (is_build && (options->symfs || !may_have_changed(options, at_path->status.st_ctim)))
         return g_steal_pointer(&at_path);
-    if (binary->identity.copy_id.size)
-        return find_copy(binary, g_steal_pointer(&at_path));
+    if (files->identity->copy_id.size)
+        return find_copy(files, g_steal_pointer(&at_path));
     if (is_build && !may_have_changed(options, at_path->status.st_mtim) &&
-        !was_cached_from_path(binary))
+        !was_cached_from_path(files))
         return g_steal_pointer(&at_path); /* only its mode or its links are new */
     if (is_build)
         return build_id_cache_open(options->cache, id, CACHED_ELF) ?: g_steal_pointer(&at_path);
@@ -161,29 +159,29 @@ static ElfFile *search_by_path(const Binary *binary)
     add_build_id_paths(paths, options, id, CACHED_ELF, "");
     g_ptr_array_add(paths, build_id_cache_path(options->cache, id, NULL));
     ElfFile *file = first_of_build(paths, id, NULL);
-    if (!file && binary->identity.kind == BINARY_FILE)
-        file = fetch(binary, FETCH_BINARY, id);
+    if (!file && files->identity->kind == BINARY_FILE)
+        file = fetch(files, FETCH_BINARY, id);
     if (!file && at_path && build_id_is_stand_in(id)) {
         if (options->symfs)
             return g_steal_pointer(&at_path);
-        binary_set_trouble(binary, "it has changed since the recording, which has no build id for "
-                                   "it (--symfs / uses the file anyway)");
+        binary_files_warn(files, "it has changed since the recording, which has no build id for "
+                                 "it (--symfs / uses the file anyway)");
     } else if (!file && at_path)
-        binary_set_trouble(binary,
-                           "the file there is not the recorded build, %s (give --symfs a folder "
-                           "that holds that one)",
-                           build_id_text(id).hex);
+        binary_files_warn(files,
+                          "the file there is not the recorded build, %s (give --symfs a folder "
+                          "that holds that one)",
+                          build_id_text(id).hex);
     return file;
 }
 
-static ElfFile *search_vdso(const Binary *binary)
+static ElfFile *search_vdso(BinaryFiles *files)
 {
-    const NamingOptions *options = binary->contents->options;
-    const BuildId *id = &binary->identity.build_id;
+    const NamingOptions *options = files->options;
+    const BuildId *id = &files->identity->build_id;
     Bytes image = host_vdso();
     g_autoptr(ElfFile) own = elf_file_from_bytes(g_bytes_new(image.data, image.size));
     if (!id->size)
-        return str_equal(binary->identity.path, "[vdso]") && search_is_recording_host(options)
+        return str_equal(files->identity->path, "[vdso]") && search_is_recording_host(options)
                    ? g_steal_pointer(&own)
                    : NULL;
     if (own && build_id_equal(&own->build_id, id))
@@ -193,18 +191,18 @@ static ElfFile *search_vdso(const Binary *binary)
     return first_of_build(paths, id, NULL);
 }
 
-static ElfFile *search_vmlinux(const Binary *binary)
+static ElfFile *search_vmlinux(BinaryFiles *files)
 {
-    const NamingOptions *options = binary->contents->options;
-    const BuildId *id = &binary->identity.build_id;
+    const NamingOptions *options = files->options;
+    const BuildId *id = &files->identity->build_id;
     if (options->ignore_vmlinux || options->kallsyms)
         return NULL;
     if (options->vmlinux) {
         g_autoptr(ElfFile) given = elf_file_open(options->vmlinux);
         if (given && (!id->size || build_id_equal(&given->build_id, id)))
             return g_steal_pointer(&given);
-        binary_set_trouble(binary, "%s is not %s", options->vmlinux,
-                           given ? "the build that was recorded" : "an ELF file");
+        binary_files_warn(files, "%s is not %s", options->vmlinux,
+                          given ? "the build that was recorded" : "an ELF file");
         return NULL;
     }
     if (!id->size)
@@ -226,53 +224,52 @@ static bool is_too_sparse(const char *path)
     return !content && errno == EFBIG;
 }
 
-static ElfFile *explain_absence(const Binary *binary)
+static ElfFile *explain_absence(BinaryFiles *files)
 {
-    const BinaryIdentity *identity = &binary->identity;
-    g_autofree char *path = search_under_symfs(binary->contents->options, identity->path);
+    const BinaryIdentity *identity = files->identity;
+    g_autofree char *path = search_under_symfs(files->options, identity->path);
     bool was_on_disk = identity->path[0] == '/' && !g_str_has_prefix(identity->path, "/memfd:");
     if (identity->kind == BINARY_VDSO)
-        binary_set_trouble(binary, "no copy of that code of the kernel's is at hand");
-    else if (was_on_disk && !binary->contents->trouble && access(path, R_OK) != 0)
-        binary_set_trouble(binary, "%s (give --symfs a folder that holds a copy)",
-                           strerrordesc_np(errno));
-    else if (was_on_disk && !binary->contents->trouble && is_too_sparse(path))
-        binary_set_trouble(binary, "it has over 1 GiB of holes");
+        binary_files_warn(files, "no copy of that code of the kernel's is at hand");
+    else if (was_on_disk && !files->warning && access(path, R_OK) != 0)
+        binary_files_warn(files, "%s (give --symfs a folder that holds a copy)",
+                          strerrordesc_np(errno));
+    else if (was_on_disk && !files->warning && is_too_sparse(path))
+        binary_files_warn(files, "it has over 1 GiB of holes");
     return NULL;
 }
 
-static ElfFile *search_outside_archive(const Binary *binary)
+static ElfFile *search_outside_archive(BinaryFiles *files)
 {
-    switch (binary->identity.kind) {
+    switch (files->identity->kind) {
     case BINARY_FILE:
-        return search_by_path(binary) ?: explain_absence(binary);
+        return search_by_path(files) ?: explain_absence(files);
     case BINARY_MODULE:
-        return search_by_path(binary);
+        return search_by_path(files);
     case BINARY_VDSO:
-        return search_vdso(binary) ?: explain_absence(binary);
+        return search_vdso(files) ?: explain_absence(files);
     case BINARY_KERNEL:
-        return search_vmlinux(binary);
+        return search_vmlinux(files);
     default:
         return NULL;
     }
 }
 
-ElfFile *search_binary(const Binary *binary)
+ElfFile *search_binary(BinaryFiles *files)
 {
-    const NamingOptions *options = binary->contents->options;
-    const BinaryKind kind = binary->identity.kind;
-    const BuildId key = archived_files_key(binary);
+    const NamingOptions *options = files->options;
+    const BinaryKind kind = files->identity->kind;
     const char *item = kind == BINARY_VDSO ? CACHED_VDSO : CACHED_ELF;
     const bool is_chosen =
         kind == BINARY_KERNEL && (options->vmlinux || options->ignore_vmlinux || options->kallsyms);
-    return archived_files_note_elf(binary, &key, item,
-                                   (is_chosen ? NULL : archived_files_find_elf(binary, &key, item))
-                                       ?: search_outside_archive(binary));
+    return binary_files_use_elf(files, NULL, item,
+                                (is_chosen ? NULL : binary_files_archived_elf(files, NULL, item))
+                                    ?: search_outside_archive(files));
 }
 
-static ElfFile *follow_debuglink(const Binary *binary, const ElfFile *file)
+static ElfFile *follow_debuglink(BinaryFiles *files, const ElfFile *file)
 {
-    const NamingOptions *options = binary->contents->options;
+    const NamingOptions *options = files->options;
     Cursor link = cursor_over(elf_file_read(file, ".gnu_debuglink"), file->swap);
     const char *name = cursor_string(&link);
     cursor_skip(&link, -(strlen(name) + 1) % 4);
@@ -280,7 +277,7 @@ static ElfFile *follow_debuglink(const Binary *binary, const ElfFile *file)
     if (link.overrun)
         return NULL;
 
-    g_autofree char *folder = g_path_get_dirname(binary->identity.path);
+    g_autofree char *folder = g_path_get_dirname(files->identity->path);
     g_autoptr(GPtrArray) paths = POINTERS_FREED_BY(g_free);
     add_path(paths, options, "%s/%s", folder, name);
     add_path(paths, options, "%s/.debug/%s", folder, name);
@@ -294,7 +291,7 @@ static ElfFile *follow_debuglink(const Binary *binary, const ElfFile *file)
             libdeflate_crc32(0, bytes.data, bytes.size) == checksum)
             return g_steal_pointer(&debug);
         if (!g_bytes_equal(debug->bytes, file->bytes))
-            binary_set_trouble(binary, "its debug file is from another build, and was not used");
+            binary_files_warn(files, "its debug file is from another build, and was not used");
     }
     return NULL;
 }
@@ -305,9 +302,9 @@ static int richness(const ElfFile *file)
 }
 
 /* The file that ran may be a stripped copy in the cache, and the build be whole at its path now. */
-static ElfFile *unstripped_at_path(const Binary *binary, const ElfFile *file)
+static ElfFile *unstripped_at_path(BinaryFiles *files, const ElfFile *file)
 {
-    g_autofree char *path = search_under_symfs(binary->contents->options, binary->identity.path);
+    g_autofree char *path = search_under_symfs(files->options, files->identity->path);
     const bool is_elsewhere = file->build_id.size && g_strcmp0(file->path, path) != 0;
     g_autoptr(ElfFile) other = is_elsewhere ? elf_file_open(path) : NULL;
     return other && elf_file_is_build(other, &file->build_id) && richness(other) > richness(file)
@@ -315,35 +312,34 @@ static ElfFile *unstripped_at_path(const Binary *binary, const ElfFile *file)
                : NULL;
 }
 
-ElfFile *search_debug_file(const Binary *binary, const ElfFile *file)
+ElfFile *search_debug_file(BinaryFiles *files, const ElfFile *file)
 {
-    const NamingOptions *options = binary->contents->options;
+    const NamingOptions *options = files->options;
     if (elf_file_section(file, ".debug_info"))
         return NULL;
     g_autoptr(GPtrArray) paths = POINTERS_FREED_BY(g_free);
     if (file->build_id.size) {
         add_build_id_paths(paths, options, &file->build_id, CACHED_DEBUG, ".debug");
-        add_path(paths, options, DEBUG_ROOT "%s.debug", binary->identity.path);
+        add_path(paths, options, DEBUG_ROOT "%s.debug", files->identity->path);
         /* The cache may hold the binary as it was before it was stripped. */
         if (!has_debug_content(file))
             g_ptr_array_add(paths,
                             build_id_cache_path(options->cache, &file->build_id, CACHED_ELF));
     }
-    const BuildId key = archived_files_key(binary);
-    ElfFile *debug = archived_files_find_elf(binary, &key, CACHED_DEBUG)
+    ElfFile *debug = binary_files_archived_elf(files, NULL, CACHED_DEBUG)
                          ?: first_of_build(paths, &file->build_id, has_debug_content)
-                         ?: follow_debuglink(binary, file) ?: unstripped_at_path(binary, file);
+                         ?: follow_debuglink(files, file) ?: unstripped_at_path(files, file);
     const bool is_worth_fetching =
-        binary->identity.kind == BINARY_FILE &&
+        files->identity->kind == BINARY_FILE &&
         (options->detail & (DETAIL_INLINES | DETAIL_LINES) || !has_debug_content(file));
     if (!debug && is_worth_fetching)
-        debug = fetch(binary, FETCH_DEBUG_FILE, &file->build_id);
-    return archived_files_note_elf(binary, &key, CACHED_DEBUG, debug);
+        debug = fetch(files, FETCH_DEBUG_FILE, &file->build_id);
+    return binary_files_use_elf(files, NULL, CACHED_DEBUG, debug);
 }
 
-ElfFile *search_shared_dwarf(const Binary *binary, const ElfFile *file)
+ElfFile *search_shared_dwarf(BinaryFiles *files, const ElfFile *file)
 {
-    const NamingOptions *options = binary->contents->options;
+    const NamingOptions *options = files->options;
     Cursor link = cursor_over(elf_file_read(file, ".gnu_debugaltlink"), false);
     const char *name = cursor_string(&link);
     BuildId id = build_id_from(cursor_bytes(&link, cursor_left(&link)));
@@ -356,12 +352,12 @@ ElfFile *search_shared_dwarf(const Binary *binary, const ElfFile *file)
     } else if (file->path) { /* relative to the file itself, rather than to a link to it */
         g_autofree char *real = realpath(file->path, NULL);
         g_autofree char *folder = g_path_get_dirname(real ?: file->path);
-        g_autofree char *recorded_folder = g_path_get_dirname(binary->identity.path);
+        g_autofree char *recorded_folder = g_path_get_dirname(files->identity->path);
         g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
         add_path(paths, options, "%s/%s", recorded_folder, name);
     }
     add_build_id_paths(paths, options, &id, CACHED_DEBUG, ".debug");
-    return archived_files_note_elf(binary, &id, CACHED_DEBUG,
-                            archived_files_find_elf(binary, &id, CACHED_DEBUG)
-                                ?: first_of_build(paths, &id, NULL) ?: fetch(binary, FETCH_DEBUG_FILE, &id));
+    return binary_files_use_elf(files, &id, CACHED_DEBUG,
+                            binary_files_archived_elf(files, &id, CACHED_DEBUG)
+                                ?: first_of_build(paths, &id, NULL) ?: fetch(files, FETCH_DEBUG_FILE, &id));
 }

@@ -1,9 +1,15 @@
-#include "symbols/program/function_list.h"
+#include "symbols/program/program_open.h"
 
+#include "base/file/file.h"
+#include "perfdata/abi.h"
 #include "symbols/contents.h"
 #include "symbols/demangle.h"
 #include "symbols/elf/elf_symbols.h"
+#include "system/host.h"
 #include "system/kallsyms.h"
+
+#include <errno.h>
+#include <fcntl.h>
 
 enum { VERSION_NUMBER = 0x7fff };
 
@@ -89,7 +95,7 @@ static void add_table(Program *program, const ElfFile *file, u32 type)
     }
 }
 
-void function_list_add_symbols(Program *program)
+static void add_elf_symbols(Program *program)
 {
     const BinaryContents *contents = program->binary->contents;
     add_table(program, program->file, SHT_DYNSYM);
@@ -116,7 +122,7 @@ static bool is_rest_of_caller(const Program *program, DebugUnit *unit, InlinedCa
     return around && scope_origin(around) == scope_origin(&call->entry);
 }
 
-void function_list_add_inlined(Program *program)
+static void add_inlined_copies(Program *program)
 {
     FOR_EACH(DebugUnit, unit, debug_info_units(program->debug)) {
         FOR_EACH(InlinedCall, call, debug_info_inlines(program->debug, unit)->calls) {
@@ -137,7 +143,8 @@ void function_list_add_inlined(Program *program)
     }
 }
 
-void function_list_add_listed(Program *program, Bytes listing, const char *module)
+/* Adds the functions of one module, or else all that vmlinux does not have. */
+static void add_from_kallsyms(Program *program, Bytes listing, const char *module)
 {
     const char *current = NULL;
     KallsymsLine line;
@@ -157,4 +164,97 @@ void function_list_add_listed(Program *program, Bytes listing, const char *modul
                 program, line.name,
                 (FunctionCopy){.module = owner.size ? current : NULL, .entry = line.address});
     }
+}
+
+static Program *program_new(const NamingOptions *options)
+{
+    Program *program = g_new(Program, 1);
+    *program = (Program){.functions = ARRAY_OF(FunctionCopy),
+                         .instructions = instruction_reader_new(),
+                         .catalog = catalog_new(options)};
+    return program;
+}
+
+void program_free(Program *program)
+{
+    g_clear_pointer(&program->cfi, cfi_reader_free);
+    instruction_reader_free(program->instructions);
+    catalog_free(program->catalog);
+    g_array_unref(program->functions);
+    arena_clear(&program->arena);
+    g_free(program->path);
+    g_free(program);
+}
+
+static bool read_file(Program *program, const char *path, GError **error)
+{
+    const Binary *binary = program->binary =
+        catalog_add(program->catalog, (BinaryIdentity){BINARY_FILE, path});
+    const ElfFile *file = program->file = binary_file(binary);
+    if (!file && access(path, R_OK) != 0)
+        return fail(error, error_kind(errno), "cannot read %s: %s", path, g_strerror(errno));
+    if (!file || !file->segments->len)
+        return fail(
+            error, ERROR_INVALID,
+            "%s is neither a program nor a library in ELF (for a script, probe its interpreter)",
+            path);
+    binary_locate(binary, 0); /* which reads its symbols */
+    const BinaryContents *contents = binary->contents;
+    program->path = g_strdup(path);
+    program->named = contents->debug && elf_file_section_of_type(contents->debug, SHT_SYMTAB)
+                         ? contents->debug
+                         : file;
+    program->debug = contents_debug_info(binary->contents);
+    program->cfi = cfi_reader_new(binary, file->header.e_machine);
+    add_elf_symbols(program);
+    if (program->debug && catalog_detail(program->catalog) & DETAIL_INLINES)
+        add_inlined_copies(program);
+    return true;
+}
+
+Program *program_open(const char *path, const NamingOptions *options, GError **error)
+{
+    g_autoptr(Program) program = program_new(options);
+    return read_file(program, path, error) ? g_steal_pointer(&program) : NULL;
+}
+
+static bool read_vmlinux(Program *program, const char *path, GError **error)
+{
+    if (!read_file(program, path, error))
+        return false;
+    if (!elf_symbols_address_of(program->named, KERNEL_ANCHOR, &program->text_start) ||
+        !elf_symbols_address_of(program->named, "_etext", &program->text_end))
+        return fail(error, ERROR_INVALID, "%s is not a kernel that has symbols (give its vmlinux)",
+                    path);
+    return true;
+}
+
+Program *program_open_kernel(const char *module, bool is_offline, const NamingOptions *options,
+                             GError **error)
+{
+    NamingOptions own = *options;
+    own.os_release = host_release();
+    g_autoptr(Program) program = program_new(&own);
+    program->is_kernel = true;
+    if (is_offline && own.vmlinux)
+        return read_vmlinux(program, own.vmlinux, error) ? g_steal_pointer(&program) : NULL;
+
+    const Binary *kernel = catalog_add(
+        program->catalog, (BinaryIdentity){BINARY_KERNEL, KERNEL_NAME, host_kernel_build_id()});
+    const ElfFile *vmlinux = module ? NULL : binary_file(kernel);
+    if (own.vmlinux && !module && !vmlinux)
+        return fail_null(
+            error, ERROR_INVALID,
+            "%s is not the vmlinux of the running kernel (only --definition takes another's)",
+            own.vmlinux);
+    if (vmlinux && !read_vmlinux(program, vmlinux->path, error))
+        return NULL;
+    g_autoptr(GBytes) listing = file_read_at(AT_FDCWD, HOST_KALLSYMS);
+    add_from_kallsyms(program, bytes_view(listing), module);
+    if (module && !program->functions->len)
+        return fail_null(error, ERROR_INVALID, "the module %s is not loaded (see lsmod)", module);
+    return program->functions->len
+               ? g_steal_pointer(&program)
+               : fail_null(error, ERROR_INVALID,
+                           "the kernel does not list its symbols (give its vmlinux with -k)");
 }

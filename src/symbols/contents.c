@@ -1,0 +1,107 @@
+#include "symbols/contents.h"
+
+#include "symbols/elf/eh_frame.h"
+#include "symbols/search/file_search.h"
+
+#define ALL_DETAIL (DETAIL_SYMBOLS | DETAIL_INLINES | DETAIL_LINES)
+
+BinaryContents *contents_new(const BinaryIdentity *identity, const NamingOptions *options)
+{
+    BinaryContents *contents = g_new(BinaryContents, 1);
+    *contents = (BinaryContents){
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .files = {.identity = identity, .options = options, .used = ARRAY_OF(CachedFile)}};
+    return contents;
+}
+
+void contents_free(BinaryContents *contents)
+{
+    g_clear_pointer(&contents->locations, intern_table_free);
+    g_clear_pointer(&contents->globals, intern_table_free);
+    g_clear_pointer(&contents->debug_info, debug_info_free);
+    g_clear_pointer(&contents->all_debug_info, debug_info_free);
+    g_clear_pointer(&contents->definitions, intern_table_free);
+    g_clear_pointer(&contents->go_names, intern_table_free);
+    g_clear_pointer(&contents->go_table, go_table_free);
+    g_clear_pointer(&contents->fde_ranges, g_array_unref);
+    g_clear_pointer(&contents->jit_map, jit_map_free);
+    g_clear_pointer(&contents->jit_dump, jit_dump_free);
+    binary_files_clear(&contents->files);
+    g_clear_pointer(&contents->symbols, symbol_table_free);
+    g_clear_pointer(&contents->kallsyms, kallsyms_table_free);
+    g_clear_pointer(&contents->embedded, elf_file_free);
+    g_clear_pointer(&contents->debug, elf_file_free);
+    g_clear_pointer(&contents->file, elf_file_free);
+    arena_clear(&contents->arena);
+    g_bytes_unref(contents->offered);
+    g_free(contents);
+}
+
+const ElfFile *contents_file(BinaryContents *contents)
+{
+    if (!contents->is_open) {
+        contents->is_open = true;
+        contents->file = search_binary(&contents->files);
+    }
+    return contents->file;
+}
+
+const ElfFile *contents_debug_file(BinaryContents *contents)
+{
+    if (contents->file && !contents->has_sought_debug) {
+        contents->has_sought_debug = true;
+        contents->debug = search_debug_file(&contents->files, contents->file);
+    }
+    return contents->debug;
+}
+
+const GoTable *contents_go_table(BinaryContents *contents)
+{
+    if (contents->file && !contents->has_sought_go_table) {
+        contents->has_sought_go_table = true;
+        contents->go_table = go_table_open(contents->file);
+    }
+    return contents->go_table;
+}
+
+static DebugInfo *open_debug_info(BinaryContents *contents, Detail detail)
+{
+    return contents->file && !contents->uses_kallsyms
+               ? debug_info_open(contents->debug ?: contents->file, &contents->files, detail,
+                                 &contents->arena)
+               : NULL;
+}
+
+DebugInfo *contents_debug_info(BinaryContents *contents)
+{
+    const Detail detail = contents->files.options->detail;
+    /* A module's DWARF would need its relocations applied. */
+    if (!contents->has_sought_dwarf && contents->file && detail & (DETAIL_INLINES | DETAIL_LINES) &&
+        contents->files.identity->kind != BINARY_MODULE) {
+        contents->has_sought_dwarf = true;
+        contents->debug_info = open_debug_info(contents, detail);
+    }
+    return contents->debug_info;
+}
+
+/* Line tables are slow to read, so a view that may never show lines starts without them. */
+DebugInfo *contents_all_debug_info(BinaryContents *contents)
+{
+    if (contents->files.options->detail == ALL_DETAIL)
+        return contents_debug_info(contents);
+    if (!contents->all_debug_info)
+        contents->all_debug_info = open_debug_info(contents, ALL_DETAIL);
+    return contents->all_debug_info;
+}
+
+FileRange contents_function_range(BinaryContents *contents, u64 offset)
+{
+    if (!binary_kind_is_file(contents->files.identity->kind) || !contents->file)
+        return (FileRange){0};
+    GoFunction go;
+    if (contents_go_table(contents) && go_table_function(contents->go_table, offset, &go))
+        return (FileRange){.start = go.start, .end = go.start + go.size};
+    if (!contents->fde_ranges)
+        contents->fde_ranges = eh_frame_functions(contents->file);
+    return file_ranges_find(contents->fde_ranges, offset);
+}

@@ -1,0 +1,88 @@
+#include "symbols/location.h"
+
+#include "symbols/contents.h"
+#include "symbols/instructions/call_instruction.h"
+#include "symbols/jit/jit.h"
+#include "symbols/lookup.h"
+
+static const Location *locate(const Binary *binary, u64 offset)
+{
+    BinaryContents *contents = binary->contents;
+    lookup_prepare(binary);
+    u64 in_dump;
+    if (binary->dump && jit_find_untimed(binary->dump, offset, &in_dump))
+        return binary_locate(binary->dump, in_dump);
+    u64 address = offset - contents->bias;
+    const bool is_placed =
+        !binary_is_file(binary) ||
+        (contents->file && elf_file_address_of(contents->file, offset, &address));
+    const bool has_names = is_placed && contents->has_names;
+    const Symbol *symbol = has_names ? lookup_symbol(binary, address) : NULL;
+
+    Scope scopes[DEEPEST_INLINING];
+    scopes[0] = (Scope){0};
+    const u32 depth = has_names ? lookup_scopes(binary, address, false, scopes) : 1;
+    scopes[depth - 1].symbol = symbol;
+    Location *location = arena_alloc(&contents->arena, sizeof *location + depth * sizeof(Scope));
+    *location = (Location){
+        binary, address,
+        has_names && !symbol ? contents_function_range(binary->contents, offset).start : 0, depth};
+    memcpy(location->scopes, scopes, depth * sizeof(Scope));
+    return location;
+}
+
+const Location *binary_locate(const Binary *binary, u64 offset)
+{
+    BinaryContents *contents = binary->contents;
+    LOCK_SCOPE(&contents->lock);
+    if (!contents->locations)
+        contents->locations = intern_table_new(sizeof(Location *));
+    const Location **known = intern(contents->locations, &offset, sizeof offset);
+    if (!*known)
+        *known = locate(binary, offset);
+    return *known;
+}
+
+u32 binary_start_line(const Location *location, u32 level)
+{
+    BinaryContents *contents = location->binary->contents;
+    Symbol *symbol = (Symbol *)location->scopes[level].symbol;
+    LOCK_SCOPE(&contents->lock);
+    if (symbol && !symbol->line && !symbol->is_inlined && contents->debug_info)
+        symbol->line = debug_info_start_line(contents->debug_info, location->address);
+    return symbol ? symbol->line : 0;
+}
+
+/* A call that never returns may end a function without a symbol, just where a named one starts. */
+bool binary_return_is_planted(const Binary *binary, u64 offset)
+{
+    if (!binary_is_file(binary) || location_function(binary_locate(binary, offset - 1)))
+        return false;
+    const ElfFile *file = binary->contents->file;
+    return location_function(binary_locate(binary, offset)) &&
+           call_before(bytes_view(file->bytes), file->header.e_machine, offset).kind == CALL_NONE;
+}
+
+const char *binary_why_unnamed(const Binary *binary)
+{
+    const BinaryContents *contents = binary->contents;
+    const char *warning = binary_trouble(binary);
+    if (warning)
+        return warning;
+    switch (binary->identity.kind) {
+    case BINARY_UNKNOWN:
+        return "nothing is known to have been mapped there, as when records of mappings are lost "
+               "(record with a larger -m)";
+    case BINARY_JIT:
+        return jit_why_unnamed(binary);
+    case BINARY_VDSO:
+        return "the kernel strips this code of all but its entry points";
+    case BINARY_MODULE:
+        return "its symbols cannot be read here (use --kallsyms)";
+    default:
+        return contents->is_stripped
+                   ? "it is stripped (install its debug symbols, or set DEBUGINFOD_URLS)"
+               : binary_is_file(binary) && !contents->file ? "it is not an ELF file"
+                                                           : "none of its symbols covers that code";
+    }
+}

@@ -1,0 +1,37 @@
+/* From an offset in a binary to its function, inlined calls and source line. Any thread may ask. */
+#pragma once
+
+#include "symbols/binary.h"
+
+typedef struct {
+    const Binary *binary;
+    u64 address;       /* in the terms of its symbols */
+    u64 unnamed_start; /* where its function has no name, but known bounds: the offset of that */
+    u32 depth;         /* at least 1 */
+    Scope scopes[];    /* inlined calls, innermost first, and last the function that holds them */
+} Location;
+
+/* Never NULL, and valid for as long as the binary. */
+const Location *binary_locate(const Binary *binary, u64 offset);
+
+static inline const Symbol *location_function(const Location *location)
+{
+    return location->scopes[location->depth - 1].symbol;
+}
+
+/* What a sample there counts for. A JIT inlines what it likes, and differently each time, so in its
+ * code that is the innermost method. */
+static inline const Symbol *location_sampled_function(const Location *location)
+{
+    return location->binary->identity.kind == BINARY_JIT_DUMP ? location->scopes[0].symbol
+                                                              : location_function(location);
+}
+
+/* The line on which the function of `scopes[level]` starts; 0 if that is not known. */
+u32 binary_start_line(const Location *location, u32 level);
+/* Whether a return address was put on the stack by something other than a call: the kernel, for a
+ * signal handler, or makecontext. It is then the start of a function, and no function covers the
+ * byte before it. */
+bool binary_return_is_planted(const Binary *binary, u64 offset);
+/* Why a located address in the binary has no name, and what to do about that. Never NULL. */
+const char *binary_why_unnamed(const Binary *binary);

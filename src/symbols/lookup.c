@@ -1,0 +1,113 @@
+#include "symbols/lookup.h"
+
+#include "symbols/contents.h"
+#include "symbols/elf/elf_symbols.h"
+#include "symbols/elf/plt.h"
+#include "symbols/go/go_symbols.h"
+#include "symbols/instructions/effect.h"
+#include "symbols/jit/jit.h"
+#include "symbols/kernel/kernel_symbols.h"
+
+static void read_elf_symbols(BinaryContents *contents)
+{
+    SymbolTable *table = contents->symbols = symbol_table_new();
+    const ElfFile *named = contents->debug;
+    if (!named || !elf_symbols_add(table, named, SHT_SYMTAB)) {
+        named = contents->file;
+        if (!elf_symbols_add(table, named, SHT_SYMTAB)) {
+            contents->is_stripped = true;
+            elf_symbols_add(table, named, SHT_DYNSYM);
+            if ((contents->embedded = elf_file_open_embedded(named)))
+                elf_symbols_add(table, contents->embedded, SHT_SYMTAB);
+        }
+    }
+    plt_add_symbols(table, contents->file, named);
+    symbol_table_seal(table);
+}
+
+static void name_by_path(const Binary *binary)
+{
+    const BinaryIdentity *identity = &binary->identity;
+    SymbolTable *table = binary->contents->symbols = symbol_table_new();
+    Bytes name = {(const u8 *)identity->path, strlen(identity->path)};
+    symbol_table_add(table,
+                     &(Symbol){.raw_name = name, .start = identity->start, .size = identity->size});
+    symbol_table_seal(table);
+}
+
+void lookup_prepare(const Binary *binary)
+{
+    BinaryContents *contents = binary->contents;
+    const BinaryKind kind = binary->identity.kind;
+    if (contents->has_names || !binary->options->detail)
+        return;
+    contents->has_names = true;
+    contents_file(contents);
+    contents_debug_file(contents);
+    if (kind == BINARY_JIT)
+        jit_read_map(binary);
+    else if (kind == BINARY_KERNEL_CODE || kind == BINARY_MARK)
+        name_by_path(binary);
+    else if (kind == BINARY_KERNEL || kind == BINARY_MODULE || kind == BINARY_GUEST_KERNEL)
+        kernel_symbols_read(binary);
+    if (!contents->symbols && !contents->kallsyms && contents->file)
+        read_elf_symbols(contents);
+}
+
+static Symbol *symbol_covering(const BinaryContents *contents, u64 address)
+{
+    if (contents->jit_dump) {
+        JitFunction *function = jit_dump_function(contents->jit_dump, address);
+        return function ? &function->symbol : NULL;
+    }
+    if (contents->kallsyms)
+        return kallsyms_table_find(contents->kallsyms, address);
+    if (contents->jit_map)
+        return jit_map_find(contents->jit_map, address);
+    return contents->symbols ? symbol_table_find(contents->symbols, address) : NULL;
+}
+
+/* Assembly may give a function no size. In a stripped file, the next symbol is then no bound: the
+ * functions between have lost theirs. */
+static void bound_by_code(const Binary *binary, Symbol *symbol)
+{
+    const ElfFile *file = binary->contents->file;
+    Bytes code = elf_file_bytes_at(file, symbol->start);
+    u64 offset = 0;
+    elf_file_offset_of(file, symbol->start, &offset);
+    const FileRange fde = contents_function_range(binary->contents, offset);
+    code.size = MIN(code.size, symbol->size);
+    symbol->size = fde.end ? MIN(symbol->size, fde.end - offset)
+                           : effect_function_size(code, file->header.e_machine);
+}
+
+const Symbol *lookup_symbol(const Binary *binary, u64 address)
+{
+    BinaryContents *contents = binary->contents;
+    Symbol *symbol = go_symbol_at(contents, address) ?: symbol_covering(contents, address);
+    if (!symbol)
+        return NULL;
+    const bool needs_bound =
+        contents->is_stripped && !contents->embedded && !(symbol->rank & RANK_SIZED);
+    if (!symbol->name) {
+        symbol_set_name(symbol, &contents->arena, binary->options->demangle);
+        if (needs_bound)
+            bound_by_code(binary, symbol);
+    }
+    return needs_bound && address - symbol->start >= symbol->size ? NULL : symbol;
+}
+
+u32 lookup_scopes(const Binary *binary, u64 address, bool in_full, Scope scopes[DEEPEST_INLINING])
+{
+    BinaryContents *contents = binary->contents;
+    const Detail detail = in_full ? DETAIL_INLINES | DETAIL_LINES : binary->options->detail;
+    const bool with_jit_inlines = in_full || binary->options->wants_jit_inlines;
+    scopes[0] = (Scope){0};
+    if (contents->jit_dump && (with_jit_inlines || detail & DETAIL_LINES))
+        return jit_dump_locate(contents->jit_dump, address, with_jit_inlines, scopes);
+    const u32 depth = go_locate(contents, address, detail, scopes);
+    if (depth)
+        return depth;
+    DebugInfo *info = in_full ? contents_all_debug_info(contents) : contents_debug_info(contents);
+    return info ? debug_info_locate(info, address, scopes) : 1;
+}
