@@ -247,7 +247,7 @@ static CallNode *build(Grower *grower, const Row *row, u64 whole)
     FOR_EACH(Path, path, row->paths) {
         const Tally *tally = grower->profile->tallies->pdata[path->tally];
         u32 length = grower->direction < 0 ? path->start : tally->place_count - path->start;
-        *trail = (Trail){&tally->places[path->start], length, {tally->samples, tally->period}};
+        *trail = (Trail){&tally->places[path->start], length, tally_weight(tally)};
         weight_add(&root->total, trail++->weight);
     }
     grow(grower, root, (Trail *)grower->trails->data, row->paths->len);

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "profile/row_order.h"
 
 typedef struct {
     Histogram *histogram;
@@ -257,8 +256,7 @@ static void add_tallies(Builder *builder)
             add_tally(builder, table, tally);
         if (is_shown || !builder->query->options.relative) {
             const u32 member = builder->member_of[tally->context->event];
-            weight_add(&builder->histogram->weight_of[tally->context->event],
-                       (Weight){tally->samples, tally->period});
+            weight_add(&builder->histogram->weight_of[tally->context->event], tally_weight(tally));
             table->totals[member] += tally->period;
             table->total_samples[member] += tally->samples;
             table->squares += tally->squares;
@@ -313,7 +311,7 @@ Histogram *histogram_new(const Profile *profile, const Query *query)
         Table *table = histogram->tables->pdata[i];
         table->problems = quality_problems_finish(g_steal_pointer(&table->gathered_problems));
         if (table->samples)
-            rows_arrange(histogram, table, table->rows);
+            table_sort_rows(table, query, &histogram->arena);
         else
             g_ptr_array_remove_index(histogram->tables, i);
     }

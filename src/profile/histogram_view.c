@@ -8,51 +8,133 @@ ReportOptions histogram_view_options(ReportOptions options)
     return options;
 }
 
-void histogram_view_init(HistogramView *shown, const Query *counted)
+void histogram_view_init(HistogramView *view, const Query *collected)
 {
-    *shown = (HistogramView){.filter = counted->profile.filter,
-                             .options = counted->options,
-                             .kept = g_string_chunk_new(256)};
-    shown->options.branches = counted->profile.needs & NEEDS_BRANCH ? CHOICE_YES : CHOICE_NO;
+    *view = (HistogramView){.filter = collected->profile.filter,
+                            .options = collected->options,
+                            .strings = g_string_chunk_new(256)};
+    view->options.branches = collected->profile.needs & NEEDS_BRANCH ? CHOICE_YES : CHOICE_NO;
 }
 
-void histogram_view_clear(HistogramView *shown)
+void histogram_view_clear(HistogramView *view)
 {
-    g_clear_pointer(&shown->histogram, histogram_free);
-    query_clear(&shown->query);
-    g_string_chunk_free(shown->kept);
+    g_clear_pointer(&view->histogram, histogram_free);
+    query_clear(&view->query);
+    g_string_chunk_free(view->strings);
 }
 
-void histogram_view_rebuild(HistogramView *shown)
+void histogram_view_rebuild(HistogramView *view)
 {
-    g_clear_pointer(&shown->histogram, histogram_free);
-    query_clear(&shown->query);
+    g_clear_pointer(&view->histogram, histogram_free);
+    query_clear(&view->query);
     /* Whatever could be refused was, when the profile was asked for. */
-    query_init(&shown->query, &shown->options, shown->filter, shown->profile->session, NULL);
-    shown->histogram = histogram_new(shown->profile, &shown->query);
+    query_init(&view->query, &view->options, view->filter, view->profile->session, NULL);
+    view->histogram = histogram_new(view->profile, &view->query);
 }
 
-const char *histogram_view_keep(HistogramView *shown, const char *text)
+const char *histogram_view_copy(HistogramView *view, const char *text)
 {
-    return text ? g_string_chunk_insert_const(shown->kept, text) : NULL;
+    return text ? g_string_chunk_insert_const(view->strings, text) : NULL;
 }
 
-const Table *histogram_view_table(const HistogramView *shown)
+const Table *histogram_view_table(const HistogramView *view)
 {
-    const GPtrArray *tables = shown->histogram->tables;
-    return tables->len ? shown->histogram->table_of[shown->event] ?: tables->pdata[0] : NULL;
+    const GPtrArray *tables = view->histogram->tables;
+    return tables->len ? view->histogram->table_of[view->event] ?: tables->pdata[0] : NULL;
 }
 
-void histogram_view_next_table(HistogramView *shown, int step)
+void histogram_view_next_table(HistogramView *view, int step)
 {
-    GPtrArray *tables = shown->histogram->tables;
+    GPtrArray *tables = view->histogram->tables;
     guint at;
-    if (g_ptr_array_find(tables, histogram_view_table(shown), &at))
-        shown->event = table_event(tables->pdata[(at + tables->len + step) % tables->len])->index;
+    if (g_ptr_array_find(tables, histogram_view_table(view), &at))
+        view->event = table_event(tables->pdata[(at + tables->len + step) % tables->len])->index;
 }
 
-bool histogram_view_can_show_wall(const HistogramView *shown)
+bool histogram_view_can_show_wall(const HistogramView *view)
 {
-    return shown->options.branches != CHOICE_YES &&
-           query_can_show_wall(shown->profile->session->header);
+    return view->options.branches != CHOICE_YES &&
+           query_can_show_wall(view->profile->session->header);
+}
+
+bool histogram_view_is_hybrid(const HistogramView *view)
+{
+    g_auto(LogicalEvents) logical;
+    logical_events_init(&logical, view->profile->session->header->events, true);
+    return logical.merged->len;
+}
+
+const Binary *histogram_view_kernel(const HistogramView *view)
+{
+    FOR_EACH(Place, place, view->profile->places)
+        if (place->location->binary->identity.kind == BINARY_KERNEL)
+            return place->location->binary;
+    return NULL;
+}
+
+void histogram_view_by_thread(const HistogramView *view, HistogramView *threads)
+{
+    histogram_view_init(threads, &view->query);
+    threads->profile = view->profile;
+    threads->event = view->event;
+    const ReportOptions shown = threads->options;
+    threads->options = (ReportOptions){.sort = "comm",
+                                       .children = CHOICE_NO,
+                                       .group = shown.group,
+                                       .hybrid_merge = shown.hybrid_merge,
+                                       .branches = shown.branches,
+                                       .relative = shown.relative,
+                                       .wall = shown.wall,
+                                       .graph.type = GRAPH_NONE,
+                                       .zoom = shown.zoom};
+    histogram_view_rebuild(threads);
+}
+
+SampleWalk *histogram_view_flame(const HistogramView *view, bool is_inverted)
+{
+    const Table *table = histogram_view_table(view);
+    if (!table || !table->tallies->len)
+        return NULL;
+    SampleWalk *walk =
+        sample_walk_new((TreeShape){.is_inverted = is_inverted, .starts_with_thread = true});
+    sample_walk_add(walk, view->histogram, table, WALK_FLAME);
+    return walk;
+}
+
+bool histogram_view_find_function(HistogramView *view, const char *name, const Binary **binary,
+                                  const Symbol **symbol)
+{
+    FOR_EACH_POINTER(Table, table, view->histogram->tables) {
+        g_autoptr(GPtrArray) functions = hot_functions_called(view->histogram, table, name);
+        if (functions->len) {
+            const HotFunction *hottest = functions->pdata[0];
+            *binary = hottest->binary;
+            *symbol = hottest->symbol;
+            view->event = table_event(table)->index;
+            return true;
+        }
+    }
+    return false;
+}
+
+Annotation *histogram_view_annotate(const HistogramView *view, const Binary *binary,
+                                    const Symbol *function, const AnnotationOptions *options,
+                                    GError **error)
+{
+    return annotation_new(view->profile->session, binary, function, options, error);
+}
+
+InstructionSamples *histogram_view_instruction_samples(const HistogramView *view,
+                                                       const Annotation *annotation,
+                                                       GArray *ranking)
+{
+    const Table *table = histogram_view_table(view);
+    g_array_set_size(ranking, 0);
+    if (!table)
+        return NULL;
+    g_autoptr(GPtrArray) functions = hot_functions(view->histogram, table);
+    InstructionSamples *samples = instruction_samples_new(
+        annotation, annotation_find(annotation, functions), view->histogram, table);
+    instruction_samples_rank(samples, annotation, ranking);
+    return samples;
 }

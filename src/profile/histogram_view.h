@@ -1,37 +1,64 @@
-/* A profile as a browser sees it: grouped anew whenever the user narrows it, or it changes. */
+/* A profile as a browser sees it. The histogram is built again whenever the user narrows the
+ * profile, or a live profile is refreshed. The terminal browser gets every result through this, on
+ * demand. */
 #pragma once
 
-#include "profile/histogram.h"
+#include "profile/annotation/instruction_samples.h"
+#include "profile/call_tree.h"
+#include "profile/stacks/sample_walk.h"
 
-/* It points into itself, and so must stay where it is. */
+/* It points into itself, so it must not be moved. */
 typedef struct {
     const Profile *profile;
     const Filter *filter;
-    ReportOptions options; /* change them, and then focus */
+    ReportOptions options; /* after changing them, call histogram_view_rebuild */
     Query query;
     Histogram *histogram;
-    u32 event;          /* the one that the user has chosen */
-    GStringChunk *kept; /* texts of the options */
+    u32 event;             /* the index of the event that the user has chosen */
+    GStringChunk *strings; /* that the options point to */
 } HistogramView;
 
-/* What must be counted, if every way of looking is to be open. */
+/* Adds to the options what must be collected for every zoom and search to be possible. */
 ReportOptions histogram_view_options(ReportOptions options);
 
-/* `counted` is the query of the profiles that it will be turned to. */
-void histogram_view_init(HistogramView *shown, const Query *counted);
-void histogram_view_clear(HistogramView *shown);
+/* `collected` is the query that its profiles are collected with. */
+void histogram_view_init(HistogramView *view, const Query *collected);
+void histogram_view_clear(HistogramView *view);
 
-/* Makes the histogram anew. */
-void histogram_view_rebuild(HistogramView *shown);
+/* Frees the histogram, and builds one from the current profile and options. */
+void histogram_view_rebuild(HistogramView *view);
 
-/* A copy that outlasts the profile, for the options. NULL stays NULL. */
-const char *histogram_view_keep(HistogramView *shown, const char *text);
+/* Copies a string for the options, so that it outlives the profile. NULL stays NULL. */
+const char *histogram_view_copy(HistogramView *view, const char *text);
 
-/* The chosen event's table; if that has no samples, the first that has; or NULL. */
-const Table *histogram_view_table(const HistogramView *shown);
-/* Chooses the next table, or with -1 the one before. */
-void histogram_view_next_table(HistogramView *shown, int step);
+/* The chosen event's table; if that has no samples, the first table; or NULL. */
+const Table *histogram_view_table(const HistogramView *view);
+/* Chooses the next table, or with -1 the previous one. */
+void histogram_view_next_table(HistogramView *view, int step);
 
-bool histogram_view_can_show_wall(const HistogramView *shown);
+bool histogram_view_can_show_wall(const HistogramView *view);
+/* Whether any event was recorded on several kinds of core. */
+bool histogram_view_is_hybrid(const HistogramView *view);
+/* NULL if no frame is in the kernel. */
+const Binary *histogram_view_kernel(const HistogramView *view);
+
+/* Initialises `threads` as a view of the same samples, with a row for each thread name. */
+void histogram_view_by_thread(const HistogramView *view, HistogramView *threads);
+
+/* A walk with the chosen table's flame graph, or NULL if no sample is selected. */
+SampleWalk *histogram_view_flame(const HistogramView *view, bool is_inverted);
+
+/* Chooses the first table in which a function has that name (NULL: any), and finds the hottest such
+ * function. False if there is none. */
+bool histogram_view_find_function(HistogramView *view, const char *name, const Binary **binary,
+                                  const Symbol **symbol);
+Annotation *histogram_view_annotate(const HistogramView *view, const Binary *binary,
+                                    const Symbol *function, const AnnotationOptions *options,
+                                    GError **error);
+/* The chosen table's samples in an annotated function, or NULL if there is no table. `ranking` is
+ * set as by instruction_samples_rank. */
+InstructionSamples *histogram_view_instruction_samples(const HistogramView *view,
+                                                       const Annotation *annotation,
+                                                       GArray *ranking);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HistogramView, histogram_view_clear)

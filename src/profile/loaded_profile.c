@@ -1,5 +1,7 @@
 #include "profile/loaded_profile.h"
 
+#include "profile/collect/collect.h"
+
 bool loaded_profile_read(LoadedProfile *loaded, Session *session, const FilterOptions *filter,
                          const ReportOptions *options, GError **error)
 {

@@ -4,12 +4,14 @@
 #include "cli/shared_options/table_options.h"
 #include "profile/loaded_profile.h"
 #include "ui/export/formats.h"
-#include "ui/export/samples_json.h"
 #include "ui/warnings.h"
 
 #include <unistd.h>
 
-enum { TO_JSON, TO_FOLDED, TO_SVG, TO_PPROF, TO_FIREFOX, TO_TRACE, FORMAT_COUNT };
+#define FORMAT_INDEX(name) INDEX_OF_##name,
+#define FORMAT_ADDRESS(name) &(name),
+enum { EXPORT_FORMATS(FORMAT_INDEX) FORMAT_COUNT };
+static const ExportFormat *const formats[] = {EXPORT_FORMATS(FORMAT_ADDRESS)};
 
 typedef struct {
     InputSettings input;
@@ -18,38 +20,6 @@ typedef struct {
     Choice counts_samples, wall;
     u64 shortest_slice;
 } Settings;
-
-typedef struct {
-    const char *option;
-    const OutputKind *kind;
-    FormatWriter *write;
-    const char *refused; /* options */
-    Extras extras;
-    Room room;
-} Format;
-
-#define THREAD_NEEDS (NEEDS_COMM | NEEDS_PID | NEEDS_TID)
-
-static const Format formats[] = {
-    [TO_JSON] = {"to-json", &kind_samples_json, NULL,
-                 "event hybrid-merge weight wall inline min-slice"},
-    [TO_FOLDED] = {"to-folded", &kind_folded, folded_write, "min-slice"},
-    [TO_SVG] = {"to-svg", &kind_flame_svg, flame_svg_write, "weight min-slice"},
-    [TO_PPROF] = {"to-pprof",
-                  &kind_pprof,
-                  pprof_write,
-                  "weight min-slice",
-                  {THREAD_NEEDS, DETAIL_LINES},
-                  ALL_EVENTS},
-    [TO_FIREFOX] =
-        {"to-firefox", &kind_firefox, firefox_write, "min-slice", {THREAD_NEEDS, .hits = true}},
-    [TO_TRACE] = {"to-trace",
-                  &kind_chrome_trace,
-                  chrome_trace_write,
-                  "weight",
-                  {THREAD_NEEDS | NEEDS_RAW, .hits = true},
-                  ONE_WITH_LENGTHS},
-};
 
 static bool parse_weight(void *counts_samples, const char *text, GError **error)
 {
@@ -65,16 +35,13 @@ static bool parse_shortest(void *ns, const char *text, GError **error)
 }
 
 #define AT(member) offsetof(Settings, member)
+#define FORMAT_OPTION(name) \
+    {0, (name).option, "FILE", (name).help, AT(paths[INDEX_OF_##name]), option_text},
+
+static const Option format_options[] = {EXPORT_FORMATS(FORMAT_OPTION) OPTIONS_END};
 
 static const Option options[] = {
-    {0, "to-json", "FILE", "every sample, as perf writes it; a FILE of - is standard output",
-     AT(paths[TO_JSON]), option_text},
-    {0, "to-folded", "FILE", "a line for each stack, for flame graph tools and speedscope",
-     AT(paths[TO_FOLDED]), option_text},
-    {0, "to-svg", "FILE", "a flame graph", AT(paths[TO_SVG]), option_text},
-    {0, "to-pprof", "FILE", "for pprof", AT(paths[TO_PPROF]), option_text},
-    {0, "to-firefox", "FILE", "for the Firefox Profiler", AT(paths[TO_FIREFOX]), option_text},
-    {0, "to-trace", "FILE", "for Perfetto and Chrome", AT(paths[TO_TRACE]), option_text},
+    {.include = format_options},
     {.offset = AT(input), .include = shared_file_options},
     {'e', "event", "NAME", "only this event (default: the first, or all if the format allows)",
      AT(report.event), option_text},
@@ -96,68 +63,120 @@ static const Option options[] = {
     OPTIONS_END,
 };
 
-static bool convert_profile(const Settings *settings, const Format *format, Session *session,
+/* Walks the table `chosen`, or with NULL, as many tables as the format can hold. */
+static SampleWalk *walk_tables(const ExportFormat *format, const Histogram *histogram,
+                               const Table *chosen)
+{
+    SampleWalk *walk = sample_walk_new(format->shape);
+    bool is_full = false;
+    FOR_EACH_POINTER(Table, table, histogram->tables) {
+        const bool is_instants = format->capacity == HOLDS_ONE_TRACE && !table_has_durations(table);
+        if (chosen ? table != chosen : is_full && !is_instants)
+            continue;
+        sample_walk_add(walk, histogram, table, format->walk & ~(is_instants ? WALK_TREE : 0));
+        is_full |= format->capacity != HOLDS_ALL_EVENTS && !is_instants;
+    }
+    return walk;
+}
+
+static void note_events_left_out(const Histogram *histogram, const SampleWalk *walk, Teller *note)
+{
+    const Profile *profile = histogram->profile;
+    g_autofree bool *has_samples = g_new0(bool, profile->session->header->events->len);
+    FOR_EACH_POINTER(Tally, tally, profile->tallies)
+        has_samples[logical_event(&histogram->logical, profile_event(profile, tally))->index] =
+            true;
+    g_autoptr(GString) names = g_string_new(NULL);
+    FOR_EACH_POINTER(Event, event, histogram->logical.all) {
+        const Table *table = histogram->table_of[event->index];
+        /* With wall-clock time, the other events get no table even if they have samples. */
+        bool is_left_out = table || (histogram->query->clock && has_samples[event->index]);
+        FOR_EACH_POINTER(WalkedTable, walked, walk->tables)
+            is_left_out &= walked->table != table;
+        if (is_left_out)
+            g_string_append_printf(names, names->len ? ", %s" : "%s", event->name);
+    }
+    if (names->len)
+        note("note: this leaves out %s (--event chooses one)", names->str);
+}
+
+static bool convert_profile(const Settings *settings, const ExportFormat *format, Session *session,
                             Terminal *terminal, GError **error)
 {
-    const bool is_timeline = format->extras.hits;
-    if (is_timeline && !(header_sample_type(session->header) & PERF_SAMPLE_TIME))
-        return fail(error, ERROR_INVALID, "--%s: the samples of this recording have no times",
+    const char *event = settings->report.event;
+    const bool needs_times = format->walk & WALK_TIMELINES;
+    if (needs_times && !(header_sample_type(session->header) & PERF_SAMPLE_TIME))
+        return fail(error, ERROR_UNSUPPORTED, "--%s: the samples of this recording have no times",
                     format->option);
     ReportOptions report = loaded_profile_options_for_stacks((ReportOptions){
-        .event = settings->report.event,
+        .event = event,
         .hybrid_merge = settings->report.hybrid_merge,
         .inlines = settings->input.inlines,
-        .wall = choice_or(settings->wall, format == &formats[TO_TRACE] && !settings->report.event &&
+        .wall = choice_or(settings->wall, format->capacity == HOLDS_ONE_TRACE && !event &&
                                               query_can_show_wall(session->header)),
-        .extras = format->extras});
-    report.extras.stays = format == &formats[TO_TRACE] && !settings->report.event;
+        .extras = needs_times ? extras_union(format->needs, TIMELINE_NEEDS) : format->needs});
+    report.extras.stays &= !event;
     g_auto(LoadedProfile) loaded;
     if (!loaded_profile_read(&loaded, session, &settings->input.filter, &report, error) ||
         !input_has_samples(session, loaded.histogram, error))
         return false;
-    g_autoptr(GPtrArray) tables =
-        conversion_choose_tables(loaded.histogram, settings->report.event, format->room, error);
-    if (!tables)
+    const Table *table = event ? histogram_find_table(loaded.histogram, event, error)
+                               : loaded.histogram->tables->pdata[0];
+    if (!table)
         return false;
-    const Table *table = tables->pdata[0];
-    Teller *tell = settings->input.is_quiet ? tell_nobody : terminal_say;
-    if (!settings->report.event && settings->wall != CHOICE_YES)
-        conversion_tell_of_left_out(loaded.histogram, tables, tell);
-    format->write(&(Conversion){loaded.histogram, tables, table,
-                                choice_or(settings->counts_samples, table_is_uniform(table)),
-                                settings->counts_samples == CHOICE_NO,
-                                settings->counts_samples == CHOICE_YES, settings->shortest_slice,
-                                loaded.stays, tell, terminal});
+    g_autoptr(SampleWalk) walk = walk_tables(format, loaded.histogram, event ? table : NULL);
+    Teller *note = settings->input.is_quiet ? tell_nobody : terminal_say;
+    if (!event && settings->wall != CHOICE_YES)
+        note_events_left_out(loaded.histogram, walk, note);
+    format->write(&(Conversion){
+        .histogram = loaded.histogram,
+        .walk = walk,
+        .table = table,
+        .cpu_history = loaded.stays,
+        .counts_samples = choice_or(settings->counts_samples, table_is_uniform(table)),
+        .wants_periods = settings->counts_samples == CHOICE_NO,
+        .wants_samples = settings->counts_samples == CHOICE_YES,
+        .shortest_slice = settings->shortest_slice,
+        .note = note,
+        .terminal = terminal,
+    });
     if (!settings->input.is_quiet)
         warnings_tell_of_quality(table);
     return true;
 }
 
-static bool convert_samples(const Settings *settings, Session *session, Terminal *terminal,
-                            GError **error)
+static bool stream_samples(const Settings *settings, const ExportFormat *format, Session *session,
+                           Terminal *terminal, GError **error)
 {
     g_auto(Filter) filter = {0};
     if (!filter_init(&filter, &settings->input.filter, session->header, error))
         return false;
-    return samples_json_write(session, &filter, terminal) || input_lacks_samples(session, error);
+    return format->stream(session, &filter, terminal) || input_lacks_samples(session, error);
 }
 
-static const Format *choose_format(Invocation *invocation, const Settings *settings, GError **error)
+/* Returns NULL, with an error, unless exactly one format was given, with options that apply. */
+static const ExportFormat *choose_format(Invocation *invocation, const Settings *settings,
+                                         const char **path, GError **error)
 {
-    const Format *chosen = NULL;
+    const ExportFormat *chosen = NULL;
     for (size_t i = 0; i < FORMAT_COUNT; i++) {
-        if (settings->paths[i] && chosen)
+        if (!settings->paths[i])
+            continue;
+        if (chosen)
             return fail_null(error, ERROR_INVALID, "--%s and --%s cannot be used together",
-                             chosen->option, formats[i].option);
-        chosen = settings->paths[i] ? &formats[i] : chosen;
+                             chosen->option, formats[i]->option);
+        chosen = formats[i];
+        *path = settings->paths[i];
     }
     if (!chosen)
         return fail_null(error, ERROR_INVALID, "give a format, such as --to-folded FILE");
-    return invocation_excludes(invocation, chosen->option, chosen->refused, error) &&
-                   (settings->wall != CHOICE_YES ||
-                    invocation_excludes(invocation, "wall", "event", error))
-               ? chosen
-               : NULL;
+    g_autofree char *refused = g_strconcat(chosen->stream ? "event hybrid-merge wall inline " : "",
+                                           chosen->takes_weight ? "" : "weight ",
+                                           chosen->takes_min_slice ? "" : "min-slice", NULL);
+    const bool is_valid =
+        invocation_excludes(invocation, chosen->option, refused, error) &&
+        (settings->wall != CHOICE_YES || invocation_excludes(invocation, "wall", "event", error));
+    return is_valid ? chosen : NULL;
 }
 
 static bool run(Invocation *invocation, GError **error)
@@ -168,18 +187,18 @@ static bool run(Invocation *invocation, GError **error)
     if (g_strcmp0(*invocation->words, "convert") != 0 || invocation->words[1])
         return fail_usage(invocation, error,
                           "the only subcommand is 'convert', and it takes only options");
-    const Format *format = choose_format(invocation, &settings, error);
+    const char *path = NULL;
+    const ExportFormat *format = choose_format(invocation, &settings, &path, error);
     if (!format)
         return invocation_is_wrong(invocation);
-    const char *path = settings.paths[format - formats];
-    if (format == &formats[TO_PPROF] && str_equal(path, "-") && isatty(STDOUT_FILENO))
+    if (format->is_binary && str_equal(path, "-") && isatty(STDOUT_FILENO))
         return fail(error, ERROR_INVALID,
                     "this format is not for a terminal (give a file, or a pipe)");
     g_autoptr(Session) session = input_open(invocation, &settings.input, error);
     g_auto(ResultFile) result = {0};
-    return session && result_file_open(&result, invocation, path, format->kind, error) &&
+    return session && result_file_open(&result, invocation, path, &format->kind, error) &&
            (format->write ? convert_profile(&settings, format, session, result.terminal, error)
-                          : convert_samples(&settings, session, result.terminal, error)) &&
+                          : stream_samples(&settings, format, session, result.terminal, error)) &&
            input_is_unchanged(session, error) && result_file_finish(&result, error) &&
            input_finish(invocation, &settings.input, session);
 }

@@ -63,7 +63,7 @@ bool diff_tell_of_growth(const Comparison *comparison, Gate gate)
         terminal_say("warning: --fail-above is inconclusive, and passes (record both sides for "
                      "longer, or with a higher -F)");
     FOR_EACH(Contrast, contrast, comparison->contrasts) {
-        const double least = regression_least_detectable(contrast->tables[0]);
+        const double least = noise_least_detectable(contrast->tables[0]);
         if (contrast_is_judged(comparison, contrast) && least > gate.percent)
             terminal_say("warning: the baseline has too few samples of %s to show a change of "
                          "under %.0f%% (record for longer, or with a higher -F)",

@@ -3,12 +3,8 @@
 #include "base/text.h"
 #include "symbols/function_identity.h"
 
-#include <math.h>
-
 /* Of the whole, that a function must have in order to matter. */
 #define LEAST_PERCENT 2.0
-/* The whole is one test, and its count varies less than a sample of it would. */
-#define ERRORS_OF_WHOLE 2.0
 
 typedef struct {
     Weight all; /* with callees */
@@ -40,7 +36,7 @@ static void add_cost(Cost *cost, const Tally *tally, bool is_own)
     if (cost->last_tally == tally->number + 1)
         return;
     cost->last_tally = tally->number + 1;
-    weight_add(&cost->all, (Weight){tally->samples, tally->period});
+    weight_add(&cost->all, tally_weight(tally));
     cost->squares += tally->squares;
     cost->own += is_own ? tally->period : 0;
 }
@@ -142,10 +138,10 @@ static Verdict verdict_on_whole(const Judge *judge, size_t old, size_t new)
 {
     const Portion before = portion_of(judge, judge->whole, old),
                   after = portion_of(judge, judge->whole, new);
-    const double a = (double)before.part.period, b = (double)after.part.period;
-    if (!is_over(judge, a, b))
+    if (!is_over(judge, (double)before.part.period, (double)after.part.period))
         return PASSES;
-    return b - a > ERRORS_OF_WHOLE * noise_of_counts(before, after) ? FAILS : INCONCLUSIVE;
+    const NoiseTest test = {.purpose = NOISE_FOR_GATE_WHOLE, .tests = 1};
+    return differs_beyond_noise(before, after, test) ? FAILS : INCONCLUSIVE;
 }
 
 static Verdict verdict_on_part(const Judge *judge, const Item *item, size_t old, size_t new,
@@ -172,11 +168,11 @@ static Verdict verdict_on_part(const Judge *judge, const Item *item, size_t old,
         portion_percent(before) <= 50 || verdict_on_whole(judge, old, new) == FAILS;
     if (needs_gain && gain <= 0)
         return PASSES;
-    return noise_allows_test(before, after) &&
-                   noise_rules_out(rise, noise_of_counts(before, after), tests) &&
-                   (!needs_gain || noise_rules_out(gain, noise_of_shares(before, after), tests))
-               ? FAILS
-               : INCONCLUSIVE;
+    NoiseTest test = {.purpose = NOISE_FOR_GATE_PART, .tests = tests};
+    if (!differs_beyond_noise(before, after, test))
+        return INCONCLUSIVE;
+    test.is_of_shares = true;
+    return !needs_gain || differs_beyond_noise(before, after, test) ? FAILS : INCONCLUSIVE;
 }
 
 static void judge_item(const Judge *judge, const Item *item, size_t from, size_t to, size_t tests)
@@ -262,9 +258,4 @@ GArray *regressions_find(const Comparison *comparison, Gate gate, Arena *arena)
             judge_runs(&judge, i, i + 1);
     }
     return growths;
-}
-
-double regression_least_detectable(const Table *baseline)
-{
-    return 100 * ERRORS_OF_WHOLE * sqrt(2 * baseline->squares) / (double)MAX(baseline->period, 1);
 }

@@ -24,9 +24,6 @@ typedef struct {
  * are put in `arena`. */
 GArray *regressions_find(const Comparison *comparison, Gate gate, Arena *arena);
 
-/* The percentage by which the whole must grow for that to be told from noise. */
-double regression_least_detectable(const Table *baseline);
-
 /* Time spent waiting for a CPU says how busy the machine was, so it is judged only by request. */
 static inline bool contrast_is_judged(const Comparison *comparison, const Contrast *contrast)
 {

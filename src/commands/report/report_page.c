@@ -2,7 +2,6 @@
 
 #include "cli/result_file.h"
 #include "profile/loaded_profile.h"
-#include "profile/timeline.h"
 #include "ui/page/page.h"
 
 const Option page_options[] = {
@@ -31,6 +30,26 @@ static bool open_in_browser(const char *path, GError **error)
                 absolute);
 }
 
+/* Adds the walk and the listings to the rest of the content. */
+static void walk_and_write(const Histogram *histogram, PageContent content,
+                           const AnnotationOptions *annotation, Terminal *terminal)
+{
+    g_autoptr(SampleWalk) walk = sample_walk_new((TreeShape){0});
+    g_autoptr(GArray) tables = ARRAY_OF(ListedTable);
+    if (content.wall)
+        g_array_append_vals(
+            tables,
+            &(ListedTable){.histogram = content.wall, .table = content.wall->tables->pdata[0]}, 1);
+    FOR_EACH_POINTER(Table, table, histogram->tables) {
+        sample_walk_add(walk, histogram, table, PAGE_WALK | WALK_TIMELINES);
+        g_array_append_vals(tables, &(ListedTable){.histogram = histogram, .table = table}, 1);
+    }
+    g_autoptr(GArray) listings = hot_listings_new(tables, walk->tree, annotation);
+    content.walk = walk;
+    content.listings = listings;
+    page_write(&content, terminal);
+}
+
 static bool write_page(Session *session, const InputSettings *input, const ReportOptions *report,
                        const AnnotationOptions *annotation, const PageSettings *settings,
                        Terminal *terminal, GError **error)
@@ -39,7 +58,7 @@ static bool write_page(Session *session, const InputSettings *input, const Repor
     const bool shows_sharing =
         settings->shows_sharing ||
         (query_can_show_sharing(session->header) && !query_can_show_wall(session->header));
-    options.extras = extras_union(TIMELINE_EXTRAS, shows_sharing ? SHARING_EXTRAS : (Extras){0});
+    options.extras = extras_union(TIMELINE_NEEDS, shows_sharing ? SHARING_EXTRAS : (Extras){0});
     options.extras.stays = true;
     options = loaded_profile_options_for_stacks(options);
     options.wall = false;
@@ -55,7 +74,12 @@ static bool write_page(Session *session, const InputSettings *input, const Repor
     g_autoptr(Histogram) wall = options.wall ? histogram_new(loaded.profile, &wall_query) : NULL;
     g_autoptr(Sharing) sharing =
         shows_sharing ? sharing_new(loaded.profile, &loaded.query, &settings->sharing) : NULL;
-    page_write(loaded.histogram, &(PageExtras){wall, loaded.stays, sharing}, annotation, terminal);
+
+    PageContent content = {.omits_source = annotation->source == CHOICE_NO,
+                           .wall = wall && wall->tables->len ? wall : NULL,
+                           .cpu_history = loaded.stays,
+                           .sharing = sharing};
+    walk_and_write(loaded.histogram, content, annotation, terminal);
     return true;
 }
 

@@ -15,7 +15,7 @@ InstructionSamples *instruction_samples_new(const Annotation *annotation,
     FOR_EACH_POINTER(Tally, tally, function->tallies) {
         const u64 address = profile_place(histogram->profile, tally->places[0])->location->address;
         const u32 member = histogram->member_of[tally->context->event];
-        const Weight weight = {tally->samples, tally->period};
+        const Weight weight = tally_weight(tally);
         weight_add(&heat->of_instructions[annotation_instruction_at(annotation, address) * members +
                                           member],
                    weight);
@@ -26,6 +26,8 @@ InstructionSamples *instruction_samples_new(const Annotation *annotation,
 
 void instruction_samples_free(InstructionSamples *heat)
 {
+    if (!heat)
+        return;
     g_free(heat->of_function);
     g_free(heat->of_table);
     g_free(heat->of_instructions);
@@ -51,9 +53,9 @@ static int compare_instructions(const void *left, const void *right, void *conte
     return order;
 }
 
-GArray *instruction_samples_ranking(const InstructionSamples *heat, const Annotation *annotation)
+void instruction_samples_rank(const InstructionSamples *heat, const Annotation *annotation,
+                              GArray *ranking)
 {
-    GArray *ranking = ARRAY_OF(u32);
     for (u32 i = 0; i < annotation->instructions->len; i++) {
         u64 samples = 0;
         for (u32 member = 0; member < heat->members; member++)
@@ -62,7 +64,6 @@ GArray *instruction_samples_ranking(const InstructionSamples *heat, const Annota
             g_array_append_val(ranking, i);
     }
     g_array_sort_with_data(ranking, compare_instructions, (void *)heat);
-    return ranking;
 }
 
 static int compare_lines(const void *a, const void *b)

@@ -28,6 +28,7 @@ typedef struct {
 InstructionSamples *instruction_samples_new(const Annotation *annotation,
                                             const HotFunction *function, const Histogram *histogram,
                                             const Table *table);
+/* Accepts NULL. */
 void instruction_samples_free(InstructionSamples *heat);
 
 static inline Weight instruction_samples_at(const InstructionSamples *heat, u32 instruction,
@@ -49,7 +50,8 @@ double instruction_samples_percent(const InstructionSamples *heat, Weight weight
                                    const Measure *measure);
 
 /* The instructions that have samples, as u32, hottest first. */
-GArray *instruction_samples_ranking(const InstructionSamples *heat, const Annotation *annotation);
+void instruction_samples_rank(const InstructionSamples *heat, const Annotation *annotation,
+                              GArray *ranking);
 
 typedef struct {
     const Origin *origin;

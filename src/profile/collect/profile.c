@@ -1,52 +1,5 @@
 #include "profile/collect/profile.h"
 
-#include "profile/collect/data_naming.h"
-#include "profile/collect/frame_pointers.h"
-#include "profile/collect/naming.h"
-#include "profile/collect/tally_table.h"
-
-static void count_sample(void *counters, Worker *worker)
-{
-    counter_add((Counter *)counters + worker->number, worker);
-}
-
-static void count_in_company(void *context, Worker *worker)
-{
-    const Visitor *companion = ((Counter *)context)->query->companion;
-    companion->visit(companion->context, worker);
-    if (worker->delivery->record.type == PERF_RECORD_SAMPLE)
-        counter_add(context, worker);
-}
-
-static void prepare_companion(void *context)
-{
-    const Visitor *companion = ((Counter *)context)->query->companion;
-    companion->prepare(companion->context);
-}
-
-Profile *profile_collect(Session *session, const ProfileQuery *query)
-{
-    const unsigned workers = pool_size(session->pool);
-    g_autofree Counter *counters = g_new(Counter, workers);
-    for (unsigned i = 0; i < workers; i++)
-        counter_init(&counters[i], query);
-    if (query->companion)
-        drive_ordered(session, &(Visitor){counters, count_in_company, .wants_every_record = true,
-                                          .is_sequential = true, .prepare = prepare_companion});
-    else
-        drive_unordered(session, &(Visitor){counters, .visit = count_sample});
-    for (unsigned i = 1; i < workers; i++)
-        counter_merge(counters, &counters[i]);
-    Profile *profile = counter_take_profile(counters, session);
-    counter_clear(counters);
-    profile_name_places(profile, !(query->needs & NEEDS_BRANCH));
-    profile_check_chains(profile, query);
-    if (query->needs & NEEDS_ACCESS)
-        profile_name_data(profile);
-    session_progress(session, NULL, 1);
-    return profile;
-}
-
 void profile_free(Profile *profile)
 {
     intern_table_free(profile->table);

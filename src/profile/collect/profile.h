@@ -20,6 +20,17 @@ typedef struct {
 
 typedef struct {
     u64 samples, period;
+} Weight;
+
+static inline void weight_add(Weight *sum, Weight more)
+{
+    sum->samples += more.samples;
+    sum->period += more.period;
+}
+
+/* The sum of all samples that have the same context and stack. */
+typedef struct {
+    u64 samples, period;
     u64 first;      /* the position of the first; it orders tallies whatever the threads did */
     double squares; /* the sum of those of the periods, which says how uneven they are */
 
@@ -36,6 +47,11 @@ typedef struct {
     Cut cut;
 } Tally;
 
+static inline Weight tally_weight(const Tally *tally)
+{
+    return (Weight){.samples = tally->samples, .period = tally->period};
+}
+
 /* One sample, for what is drawn against time. */
 typedef struct {
     u64 time, period;
@@ -51,8 +67,6 @@ typedef struct {
     Arena arena;
 } Profile;
 
-/* Reads the whole recording. Set the catalog's detail first. */
-Profile *profile_collect(Session *session, const ProfileQuery *query);
 void profile_free(Profile *profile);
 
 static inline const Place *profile_place(const Profile *profile, u32 number)

@@ -113,7 +113,10 @@ static void judge(const Comparison *comparison, const Contrast *contrast, size_t
     size_t tests = 0;
     FOR_EACH_POINTER(Change, change, intern_values(contrast->changes_by_key))
         tests += noise_allows_test(change->sides[0].portion, change->sides[recording].portion);
-    contrast->tests[recording] = tests;
+    const NoiseTest test = {.purpose = NOISE_FOR_MARK,
+                            .is_of_shares = computation->kind <= BY_DELTA,
+                            .factors = computation->factors,
+                            .tests = tests};
     FOR_EACH_POINTER(Change, change, intern_values(contrast->changes_by_key)) {
         Side *side = &change->sides[recording];
         side->value = NAN;
@@ -123,10 +126,7 @@ static void judge(const Comparison *comparison, const Contrast *contrast, size_t
         side->portion.whole_squares = table->squares;
         const Portion before = change->sides[0].portion, after = side->portion;
         side->value = recording ? compute(computation, before, after) : portion_percent(after);
-        if (recording)
-            side->is_significant = computation->kind <= BY_DELTA
-                                       ? shares_differ(before, after, tests)
-                                       : counts_differ(before, after, computation->factors, tests);
+        side->is_significant = recording && differs_beyond_noise(before, after, test);
     }
 }
 
@@ -180,7 +180,6 @@ static void add_contrast(Comparison *comparison, const Table *baseline)
         g_ptr_array_add(comparison->left_out, (void *)table_event(baseline));
         return;
     }
-    contrast.tests = arena_new(&comparison->arena, size_t, count);
     contrast.changes = g_ptr_array_new();
     contrast.changes_by_key = intern_table_new(sizeof(Change) + count * sizeof(Side));
     for (size_t i = 0; i < count; i++)
@@ -278,7 +277,8 @@ double contrast_change_of_whole(const Contrast *contrast, size_t recording)
         const Weight all = {table->samples, table->totals[0]};
         wholes[i] = (Portion){all, all, table->squares, table->squares};
     }
-    return counts_differ(wholes[0], wholes[1], (const i64[]){1, 1}, 1)
+    return differs_beyond_noise(wholes[0], wholes[1],
+                                (NoiseTest){.purpose = NOISE_FOR_MARK, .tests = 1})
                ? percent_of(wholes[1].whole.period, wholes[0].whole.period) - 100
                : 0;
 }

@@ -34,7 +34,6 @@ typedef struct {
     const Table **tables; /* by recording; NULL where it has no samples of the event */
     GPtrArray *changes;   /* sorted */
     InternTable *changes_by_key;
-    size_t *tests; /* by recording: how many rows have samples enough to be judged */
 } Contrast;
 
 typedef struct {

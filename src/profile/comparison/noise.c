@@ -2,11 +2,25 @@
 
 #include <math.h>
 
-/* The chance that any row at all is marked, of two recordings that differ only by sampling. */
-#define FALSE_ALARM_RATE 0.001
-/* Two runs also differ in their caches and clock rates, however many samples are taken. */
-#define LEAST_FACTOR 1.05
 enum { FEWEST_SAMPLES = 8 };
+
+/* Two standard errors, and the chance of a normal variable being further than that from its mean.
+ */
+#define WHOLE_ERRORS 2.0
+#define WHOLE_FALSE_ALARM_RATE 0.0455
+
+static const struct {
+    double false_alarm_rate; /* for all the tests together, if only sampling differs */
+    double least_factor;
+    u64 fewest_samples;
+} limits[] = {
+    /* Two runs also differ by a few percent in caches and clock rates, however many samples are
+       taken. The gate has the user's own percentage for that. */
+    [NOISE_FOR_MARK] = {0.001, 1.05, FEWEST_SAMPLES},
+    [NOISE_FOR_GATE_PART] = {0.001, 1, FEWEST_SAMPLES},
+    /* The total is one test, and it varies less than a random sample of it would. */
+    [NOISE_FOR_GATE_WHOLE] = {WHOLE_FALSE_ALARM_RATE, 1, 0},
+};
 
 /* The period that a sample stands for, as far as noise goes: a sum that one long wait is most of
  * is no better than one sample. */
@@ -30,16 +44,6 @@ static double effective_samples(Portion portion)
     return (double)portion.whole.period / ((1 - share) * grain(portion) + share * rest);
 }
 
-bool noise_rules_out(double difference, double error, size_t tests)
-{
-    return erfc(fabs(difference) / error / G_SQRT2) * (double)tests < FALSE_ALARM_RATE;
-}
-
-static bool is_notable(double a, double b)
-{
-    return MAX(a, b) > LEAST_FACTOR * MIN(a, b);
-}
-
 double noise_of_shares(Portion before, Portion after)
 {
     const double m = effective_samples(before), n = effective_samples(after);
@@ -47,34 +51,47 @@ double noise_of_shares(Portion before, Portion after)
     return sqrt(pooled * (100 - pooled) * (1 / m + 1 / n));
 }
 
-static double noise_of_weighted(Portion before, Portion after, double u, double v)
-{
-    return sqrt(u * u * (double)before.part.period * grain(before) +
-                v * v * (double)after.part.period * grain(after));
-}
-
-double noise_of_counts(Portion before, Portion after)
-{
-    return noise_of_weighted(before, after, 1, 1);
-}
-
 bool noise_allows_test(Portion before, Portion after)
 {
     return before.part.samples + after.part.samples >= FEWEST_SAMPLES;
 }
 
-bool shares_differ(Portion before, Portion after, size_t tests)
+typedef struct {
+    double difference, error;
+    double ratio_of[2]; /* these differ by the factor by which the cost changed */
+} Estimate;
+
+static Estimate estimate_shares(Portion before, Portion after)
 {
     const double a = portion_percent(before), b = portion_percent(after);
     /* The ratio of the odds is how much slower the row became, if all else stayed the same. */
-    return noise_allows_test(before, after) && is_notable(a * (100 - b), b * (100 - a)) &&
-           noise_rules_out(b - a, noise_of_shares(before, after), tests);
+    return (Estimate){.difference = b - a,
+                      .error = noise_of_shares(before, after),
+                      .ratio_of = {a * (100 - b), b * (100 - a)}};
 }
 
-bool counts_differ(Portion before, Portion after, const i64 factors[2], size_t tests)
+static Estimate estimate_periods(Portion before, Portion after, const i64 *factors)
 {
-    const double u = (double)factors[0], v = (double)factors[1];
+    const double u = factors ? (double)factors[0] : 1, v = factors ? (double)factors[1] : 1;
     const double a = u * (double)before.part.period, b = v * (double)after.part.period;
-    return noise_allows_test(before, after) && is_notable(a, b) &&
-           noise_rules_out(b - a, noise_of_weighted(before, after, u, v), tests);
+    return (Estimate){.difference = b - a,
+                      .error = sqrt(u * a * grain(before) + v * b * grain(after)),
+                      .ratio_of = {a, b}};
+}
+
+bool differs_beyond_noise(Portion before, Portion after, NoiseTest test)
+{
+    if (before.part.samples + after.part.samples < limits[test.purpose].fewest_samples)
+        return false;
+    const Estimate found = test.is_of_shares ? estimate_shares(before, after)
+                                             : estimate_periods(before, after, test.factors);
+    const double a = found.ratio_of[0], b = found.ratio_of[1];
+    const double chance = erfc(fabs(found.difference) / found.error / G_SQRT2);
+    return MAX(a, b) > limits[test.purpose].least_factor * MIN(a, b) &&
+           chance * (double)test.tests < limits[test.purpose].false_alarm_rate;
+}
+
+double noise_least_detectable(const Table *baseline)
+{
+    return 100 * WHOLE_ERRORS * sqrt(2 * baseline->squares) / (double)MAX(baseline->period, 1);
 }

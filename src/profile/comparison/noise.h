@@ -14,19 +14,28 @@ static inline double portion_percent(Portion portion)
     return percent_of(portion.part.period, portion.whole.period);
 }
 
+/* What the answer is for. Each purpose has its own strictness. */
+typedef enum {
+    NOISE_FOR_MARK,       /* marking a row, or a total, as changed */
+    NOISE_FOR_GATE_PART,  /* failing --fail-above on a function or a row */
+    NOISE_FOR_GATE_WHOLE, /* failing it on the total */
+} NoisePurpose;
+
+typedef struct {
+    NoisePurpose purpose;
+    bool is_of_shares;  /* rather than of periods */
+    const i64 *factors; /* of the two periods; NULL for 1 and 1 */
+    size_t tests;       /* how many rows are tested, since among many some differ by chance */
+} NoiseTest;
+
+/* The one decision of whether a difference is real. */
+bool differs_beyond_noise(Portion before, Portion after, NoiseTest test);
+
+/* Whether a row has samples enough to count as one of the tests. */
+bool noise_allows_test(Portion before, Portion after);
+
 /* The standard error of the difference of two shares, in percentage points. */
 double noise_of_shares(Portion before, Portion after);
 
-/* And that of the difference of their periods. */
-double noise_of_counts(Portion before, Portion after);
-
-/* Whether a difference is too large for its standard error. `tests` is how many rows are being
- * asked about, since among many some will differ by chance. */
-bool noise_rules_out(double difference, double error, size_t tests);
-
-/* Whether so few samples could ever show a difference. */
-bool noise_allows_test(Portion before, Portion after);
-
-bool shares_differ(Portion before, Portion after, size_t tests);
-/* Each count is first multiplied by its factor. */
-bool counts_differ(Portion before, Portion after, const i64 factors[2], size_t tests);
+/* The percentage by which a table's total must grow to fail NOISE_FOR_GATE_WHOLE. */
+double noise_least_detectable(const Table *baseline);

@@ -35,7 +35,10 @@ static void annotate(void *context, size_t index, G_GNUC_UNUSED unsigned worker)
     CodeLayout layout = batch->report->layout;
     layout.style.hides_source = batch->report->annotation->source == CHOICE_NO;
     job->text = g_string_new(NULL);
-    code_text_write(annotation, heat, batch->histogram, batch->table, &layout, job->text);
+    g_autoptr(GArray) hot_lines =
+        layout.sums_lines ? instruction_samples_by_line(heat, annotation) : NULL;
+    code_text_write(annotation, heat, hot_lines, batch->histogram, batch->table, &layout,
+                    job->text);
 }
 
 static void note_failure(InternTable *failures, const Job *job)

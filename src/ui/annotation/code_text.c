@@ -19,7 +19,7 @@ static void underline(GString *out, size_t start)
     text_char(out, '\n');
 }
 
-static void write_line_sums(const Sheet *sheet)
+static void write_hot_lines(const Sheet *sheet, const GArray *hot_lines)
 {
     const CodeStyle *style = &sheet->layout->style;
     GString *out = sheet->out;
@@ -28,8 +28,7 @@ static void write_line_sums(const Sheet *sheet)
     g_string_append_printf(out, "Sorted summary for file %s", sheet->annotation->binary_path);
     underline(out, start);
     text_char(out, '\n');
-    g_autoptr(GArray) lines = instruction_samples_by_line(sheet->heat, sheet->annotation);
-    FOR_EACH(HotLine, line, lines) {
+    FOR_EACH(HotLine, line, hot_lines) {
         if (instruction_samples_percent(sheet->heat, line->weight, 0, &(Measure){0}) < WARM_PERCENT)
             break;
         text_percent(out,
@@ -133,14 +132,14 @@ static void write_line(const Sheet *sheet, const JumpArrows *arrows, const CodeL
 }
 
 void code_text_write(const Annotation *annotation, const InstructionSamples *heat,
-                     const Histogram *histogram, const Table *table, const CodeLayout *layout,
-                     GString *out)
+                     const GArray *hot_lines, const Histogram *histogram, const Table *table,
+                     const CodeLayout *layout, GString *out)
 {
     const Sheet sheet = {annotation, heat, layout, out};
     g_auto(JumpArrows) arrows;
     jump_arrows_init(&arrows, annotation);
     if (layout->sums_lines)
-        write_line_sums(&sheet);
+        write_hot_lines(&sheet, hot_lines);
     write_heading(&sheet, histogram, table);
     write_title(&sheet);
     g_autoptr(GArray) lines = code_lines_new(annotation, &layout->style);

@@ -9,6 +9,7 @@ typedef struct {
     bool sums_lines, uses_colour, is_quiet;
 } CodeLayout;
 
+/* `hot_lines` is needed only with `sums_lines`. */
 void code_text_write(const Annotation *annotation, const InstructionSamples *heat,
-                     const Histogram *histogram, const Table *table, const CodeLayout *layout,
-                     GString *out);
+                     const GArray *hot_lines, const Histogram *histogram, const Table *table,
+                     const CodeLayout *layout, GString *out);

@@ -3,8 +3,6 @@
 #include "ui/export/formats.h"
 
 #include "fields/place_text.h"
-#include "profile/stack_tree.h"
-#include "profile/timeline.h"
 #include "ui/export/chrome_cpus.h"
 #include "ui/export/chrome_event.h"
 #include "ui/json_text.h"
@@ -21,9 +19,7 @@ typedef struct {
 
 typedef struct {
     const Conversion *conversion;
-    const Profile *profile;
-    StackTree *tree;
-    u32 *node_of;     /* by tally */
+    const StackTree *tree;
     GPtrArray *names; /* as JSON: of each state, and then of each function */
     InternTable *named;
     GString *out;
@@ -80,28 +76,28 @@ static void move_to(Tracer *tracer, u32 node)
 }
 
 /* A sample stands for the time before it. */
-static void cut_into_slices(Tracer *tracer, const Table *table, const Lane *lane)
+static void cut_into_slices(Tracer *tracer, const Table *table, const ThreadTimeline *thread)
 {
     g_array_set_size(tracer->slices, 0);
     tracer->now = 0;
     u64 unsampled = 0; /* how long the thread may have run on since its last sample */
-    FOR_EACH(Hit, hit, lane->hits) {
-        const WaitKind state = event_wait_kind(profile_event(tracer->profile, hit->tally));
+    FOR_EACH(TimedSample, sample, thread->samples) {
+        const WaitKind state = sample->stack->state;
         const u64 length =
-            table_is_of_time(table) ? hit->period : event_interval(table_event(table));
-        const u64 start = hit->time - MIN(length, hit->time);
+            table_is_of_time(table) ? sample->period : event_interval(table_event(table));
+        const u64 start = sample->time - MIN(length, sample->time);
         const u64 gap = start - MIN(tracer->now, start);
         /* Timers are a little late, which is no gap. A wait's start is exact. */
-        const bool follows_on =
-            hit != (Hit *)lane->hits->data && gap <= (state ? unsampled : length / 2);
+        const bool follows_on = sample != (TimedSample *)thread->samples->data &&
+                                gap <= (state ? unsampled : length / 2);
         if (!follows_on)
             move_to(tracer, ROOT_NODE);
         if (!follows_on || state)
             tracer->now += gap;
-        move_to(tracer, tracer->node_of[hit->tally->number]);
+        move_to(tracer, sample->stack->node);
         if (state)
             begin_slice(tracer, state);
-        tracer->now = hit->time;
+        tracer->now = sample->time;
         if (state)
             end_slice(tracer);
         unsampled = state ? 0 : length;
@@ -109,38 +105,38 @@ static void cut_into_slices(Tracer *tracer, const Table *table, const Lane *lane
     move_to(tracer, ROOT_NODE);
 }
 
-static bool slices_fit(Tracer *tracer, const Table *table, const GPtrArray *lanes)
+static bool slices_fit(Tracer *tracer, const Table *table, const GPtrArray *threads)
 {
     tracer->inner_size = 0;
-    for (guint i = 0; i < lanes->len && tracer->inner_size <= INNER_SLICE_BUDGET; i++)
-        cut_into_slices(tracer, table, lanes->pdata[i]);
+    for (guint i = 0; i < threads->len && tracer->inner_size <= INNER_SLICE_BUDGET; i++)
+        cut_into_slices(tracer, table, threads->pdata[i]);
     return tracer->inner_size <= INNER_SLICE_BUDGET;
 }
 
-static void choose_shortest(Tracer *tracer, const Table *table, const GPtrArray *lanes)
+static void choose_shortest(Tracer *tracer, const Table *table, const GPtrArray *threads)
 {
     tracer->shortest = tracer->conversion->shortest_slice;
     if (tracer->shortest != SLICES_THAT_FIT)
         return;
     tracer->shortest = 0;
-    if (slices_fit(tracer, table, lanes))
+    if (slices_fit(tracer, table, threads))
         return;
     /* Half again as long as one sample, so that jitter does not decide what stays. */
     tracer->shortest =
         MAX(event_interval(table_event(table)) / 2 / MICROSECOND, 1) * 3 * MICROSECOND;
-    while (!slices_fit(tracer, table, lanes) && tracer->shortest < UINT64_MAX / 2)
+    while (!slices_fit(tracer, table, threads) && tracer->shortest < UINT64_MAX / 2)
         tracer->shortest *= 2;
-    tracer->conversion->tell(
+    tracer->conversion->note(
         "note: calls shorter than %" PRIu64 "us are left out, so that viewers can open the trace "
         "(ask for less with --time, --tid, --max-stack or --no-inline, or give --min-slice 0)",
         tracer->shortest / MICROSECOND);
 }
 
 /* Returns where it starts, for end_event. The time is to follow. */
-static size_t begin_event(Tracer *tracer, char phase, const Lane *lane)
+static size_t begin_event(Tracer *tracer, char phase, const ThreadTimeline *thread)
 {
     const size_t start = tracer->out->len;
-    chrome_event_begin(tracer->out, phase, lane->pid, lane->tid);
+    chrome_event_begin(tracer->out, phase, thread->pid, thread->tid);
     return start;
 }
 
@@ -151,9 +147,9 @@ static void end_event(Tracer *tracer, size_t start)
     terminal_write_if_full(tracer->conversion->terminal, tracer->out);
 }
 
-static void write_slice(Tracer *tracer, const Lane *lane, const Slice *slice)
+static void write_slice(Tracer *tracer, const ThreadTimeline *thread, const Slice *slice)
 {
-    const size_t start = begin_event(tracer, 'X', lane);
+    const size_t start = begin_event(tracer, 'X', thread);
     text_unsigned(tracer->out, slice->start, 0);
     text_add(tracer->out, ",\"dur\":");
     text_unsigned(tracer->out, slice->end - slice->start, 0);
@@ -162,37 +158,38 @@ static void write_slice(Tracer *tracer, const Lane *lane, const Slice *slice)
     end_event(tracer, start);
 }
 
-static void write_instant(Tracer *tracer, const Table *table, const Lane *lane, const Hit *hit)
+static void write_instant(Tracer *tracer, const Table *table, const ThreadTimeline *thread,
+                          const TimedSample *sample)
 {
-    const Tally *tally = hit->tally;
+    const Tally *tally = sample->stack->tally;
+    const Function *function = tracer->tree->functions->pdata[sample->stack->self];
     const Tracepoint *tracepoint =
-        session_tracepoint(tracer->profile->session, tally->context->event);
+        session_tracepoint(tracer->conversion->histogram->profile->session, tally->context->event);
     g_autoptr(GString) fields = g_string_new(NULL);
     if (tracepoint)
         tracepoint_print(tracepoint, tally->raw, fields);
-    const size_t start = begin_event(tracer, 'i', lane);
-    json_text_time(tracer->out, hit->time, US_DECIMALS);
+    const size_t start = begin_event(tracer, 'i', thread);
+    json_text_time(tracer->out, sample->time, US_DECIMALS);
     json_text_members(tracer->out,
                       json_pack("{ss ss s{ss ss*}}", "s", "t", "name", table_event(table)->name,
-                                "args", "function",
-                                stack_tree_function_at(tracer->tree, tally->places[0])->name,
-                                "fields", tracepoint ? fields->str : NULL));
+                                "args", "function", function->name, "fields",
+                                tracepoint ? fields->str : NULL));
     end_event(tracer, start);
 }
 
 /* A thread may be in several tables, and is named in the first. */
-static void write_name(Tracer *tracer, const Lane *lane, bool of_process)
+static void write_name(Tracer *tracer, const ThreadTimeline *thread, bool of_process)
 {
-    const i32 key[] = {of_process, lane->pid, of_process ? 0 : lane->tid};
+    const i32 key[] = {of_process, thread->pid, of_process ? 0 : thread->tid};
     bool *is_named = intern(tracer->named, key, sizeof key);
     if (*is_named)
         return;
     *is_named = true;
-    const size_t start = begin_event(tracer, 'M', lane);
+    const size_t start = begin_event(tracer, 'M', thread);
     text_char(tracer->out, '0');
     json_text_members(tracer->out,
                       json_pack("{ss s{ss}}", "name", of_process ? "process_name" : "thread_name",
-                                "args", "name", lane->name));
+                                "args", "name", thread->name));
     end_event(tracer, start);
 }
 
@@ -203,32 +200,29 @@ static void add_name(Tracer *tracer, const char *name)
     g_ptr_array_add(tracer->names, json);
 }
 
-static void prepare_slices(Tracer *tracer, const Table *table, const GPtrArray *lanes)
+static void prepare_slices(Tracer *tracer, const Table *table, const GPtrArray *threads)
 {
-    FOR_EACH_POINTER(Tally, tally, table->tallies)
-        tracer->node_of[tally->number] = stack_tree_add(tracer->tree, tally);
     for (WaitKind state = 0; state < WAIT_KINDS; state++)
         add_name(tracer, wait_kind_name(state));
     FOR_EACH_POINTER(Function, function, tracer->tree->functions)
         add_name(tracer, function->name);
-    choose_shortest(tracer, table, lanes);
+    choose_shortest(tracer, table, threads);
 }
 
-static void write_table(Tracer *tracer, const Table *table)
+static void write_table(Tracer *tracer, const Table *table, const GPtrArray *threads)
 {
-    g_autoptr(GPtrArray) lanes = timeline_new(tracer->profile, table);
-    if (table_has_lengths(table))
-        prepare_slices(tracer, table, lanes);
-    FOR_EACH_POINTER(Lane, lane, lanes) {
-        write_name(tracer, lane, true);
-        write_name(tracer, lane, false);
-        if (table_has_lengths(table)) {
-            cut_into_slices(tracer, table, lane);
+    if (table_has_durations(table))
+        prepare_slices(tracer, table, threads);
+    FOR_EACH_POINTER(ThreadTimeline, thread, threads) {
+        write_name(tracer, thread, true);
+        write_name(tracer, thread, false);
+        if (table_has_durations(table)) {
+            cut_into_slices(tracer, table, thread);
             FOR_EACH(Slice, slice, tracer->slices)
-                write_slice(tracer, lane, slice);
+                write_slice(tracer, thread, slice);
         } else {
-            FOR_EACH(Hit, hit, lane->hits)
-                write_instant(tracer, table, lane, hit);
+            FOR_EACH(TimedSample, sample, thread->samples)
+                write_instant(tracer, table, thread, sample);
         }
     }
 }
@@ -238,26 +232,40 @@ static void name_free(void *name)
     g_string_free(name, true);
 }
 
-void chrome_trace_write(const Conversion *conversion)
+static void write_chrome_trace(const Conversion *conversion)
 {
-    const Profile *profile = conversion->histogram->profile;
-    g_autoptr(StackTree) tree = stack_tree_new(profile, (TreeShape){0});
-    g_autofree u32 *node_of = g_new(u32, profile->tallies->len);
     g_autoptr(GPtrArray) names = POINTERS_FREED_BY(name_free);
     g_autoptr(InternTable) named = intern_table_new(sizeof(bool));
     g_autoptr(GString) out = g_string_new("{\"traceEvents\":[");
     g_autoptr(GArray) slices = ARRAY_OF(Slice);
     g_autoptr(GArray) unended = ARRAY_OF(u32);
     g_autoptr(GArray) entered = ARRAY_OF(u32);
-    Tracer tracer = {conversion, profile,          tree,    node_of, names, named,
-                     out,        .slices = slices, unended, entered};
-    if (conversion->stays)
-        tracer.size = chrome_cpus_write(conversion->stays, out, conversion->terminal);
-    FOR_EACH_POINTER(Table, table, conversion->tables)
-        write_table(&tracer, table);
+    Tracer tracer = {.conversion = conversion,
+                     .tree = conversion->walk->tree,
+                     .names = names,
+                     .named = named,
+                     .out = out,
+                     .slices = slices,
+                     .unended = unended,
+                     .entered = entered};
+    if (conversion->cpu_history)
+        tracer.size = chrome_cpus_write(conversion->cpu_history, out, conversion->terminal);
+    FOR_EACH_POINTER(WalkedTable, walked, conversion->walk->tables)
+        write_table(&tracer, walked->table, walked->threads);
     text_add(out, "\n]}\n");
     if (terminal_write(conversion->terminal, out) && tracer.size > VIEWER_LIMIT)
-        conversion->tell("note: at %" PRIu64 " MB, the trace is more than some viewers can open "
+        conversion->note("note: at %" PRIu64 " MB, the trace is more than some viewers can open "
                          "(ask for less with --time, --tid or --event)",
                          tracer.size / MEGABYTE);
 }
+
+const ExportFormat chrome_trace_format = {
+    .option = "to-trace",
+    .help = "for Perfetto and Chrome",
+    .kind = {.name = "a trace for Perfetto", .start = "\\{\"traceEvents\":\\[\\n"},
+    .takes_min_slice = true,
+    .capacity = HOLDS_ONE_TRACE,
+    .needs = {.needs = NEEDS_RAW, .stays = true},
+    .walk = WALK_TREE | WALK_SELF | WALK_TIMELINES,
+    .write = write_chrome_trace,
+};

@@ -1,8 +1,6 @@
 /* The Firefox Profiler's processed format. It upgrades old versions itself. */
 #include "ui/export/formats.h"
 
-#include "profile/stack_tree.h"
-#include "profile/timeline.h"
 #include "ui/json_text.h"
 
 enum {
@@ -22,10 +20,8 @@ typedef struct {
 typedef struct {
     const Conversion *conversion;
     const Profile *profile;
-    StackTree *tree;
-    u32 *node_of; /* by tally */
+    const StackTree *tree;
     Subset nodes, functions, binaries, all_binaries;
-    u64 start;
     GString *out;
 } Transcript;
 
@@ -120,31 +116,30 @@ static void write_weight(const Conversion *conversion, u64 period, GString *out)
         json_text_time(out, millionths_of_mean(conversion->table, period), WEIGHT_DECIMALS);
 }
 
-static void write_samples(Transcript *transcript, const Lane *lane)
+static void write_samples(Transcript *transcript, const ThreadTimeline *thread)
 {
     const Conversion *conversion = transcript->conversion;
     const bool weighs_time = !conversion->counts_samples && table_is_of_time(conversion->table);
-    const Hit *hits = (const Hit *)lane->hits->data;
-    const size_t count = lane->hits->len;
+    const TimedSample *samples = (const TimedSample *)thread->samples->data;
+    const size_t count = thread->samples->len;
+    const u64 start = conversion->walk->start;
     GString *out = transcript->out;
     begin_table(out, "samples", count);
     JSON_COLUMN(out, "stack", i, count)
-        json_text_number(out, add_stack(transcript, transcript->node_of[hits[i].tally->number]));
+        json_text_number(out, add_stack(transcript, samples[i].stack->node));
     /* A sample is drawn from its time to that of the next, so a wait has the time of its start. */
-    u64 time = transcript->start;
+    u64 time = start;
     JSON_COLUMN(out, "time", i, count) {
-        time = MAX(time, hit_start(transcript->profile, &hits[i]));
-        json_text_time(out, time - transcript->start, MS_DECIMALS);
+        time = MAX(time, timed_sample_start(&samples[i]));
+        json_text_time(out, time - start, MS_DECIMALS);
     }
     /* Without this, a thread is drawn as busy all the way from one sample to the next. */
     if (table_is_of_time(conversion->table) || is_of_cycles(conversion->table)) {
-        JSON_COLUMN(out, "threadCPUDelta", i, count) {
-            const bool waits = event_wait_kind(profile_event(transcript->profile, hits[i].tally));
-            json_text_count(out, waits ? 0 : hits[i].period);
-        }
+        JSON_COLUMN(out, "threadCPUDelta", i, count)
+            json_text_count(out, samples[i].stack->state ? 0 : samples[i].period);
     }
     JSON_COLUMN(out, "weight", i, count)
-        write_weight(conversion, hits[i].period, out);
+        write_weight(conversion, samples[i].period, out);
     text_add(out, weighs_time ? ",\"weightType\":\"tracing-ms\"}" : ",\"weightType\":\"samples\"}");
 }
 
@@ -219,17 +214,17 @@ static void write_functions(Transcript *transcript)
                                              ->short_name));
 }
 
-static void write_thread(Transcript *transcript, const Lane *lane)
+static void write_thread(Transcript *transcript, const ThreadTimeline *thread)
 {
     GString *out = transcript->out;
     text_char(out, '{');
-    json_text_members(out, json_pack("{ss ss so si sb ss si sn si sn s[]}", "name", lane->name,
-                                     "processName", lane->process->name, "pid",
-                                     json_sprintf("%d", lane->pid), "tid", lane->tid,
-                                     "isMainThread", lane->pid == lane->tid, "processType",
+    json_text_members(out, json_pack("{ss ss so si sb ss si sn si sn s[]}", "name", thread->name,
+                                     "processName", thread->process->name, "pid",
+                                     json_sprintf("%d", thread->pid), "tid", thread->tid,
+                                     "isMainThread", thread->pid == thread->tid, "processType",
                                      "default", "processStartupTime", 0, "processShutdownTime",
                                      "registerTime", 0, "unregisterTime", "pausedRanges"));
-    write_samples(transcript, lane);
+    write_samples(transcript, thread);
     write_stacks(transcript);
     write_functions(transcript);
     begin_table(out, "markers", 0);
@@ -254,7 +249,7 @@ static json_t *extra_array(const Conversion *conversion)
                      json_sprintf("%" PRIu64 " of %s", each, table_event(table)->name));
 }
 
-static json_t *meta_object(const Transcript *transcript, u64 end)
+static json_t *meta_object(const Transcript *transcript)
 {
     static const char *const categories[][2] = {[CODE_USER] = {"User", "yellow"},
                                                 [CODE_KERNEL] = {"Kernel", "orange"},
@@ -265,21 +260,21 @@ static json_t *meta_object(const Transcript *transcript, u64 end)
         json_array_append_new(list, json_pack("{ss ss s[s]}", "name", categories[i][0], "color",
                                               categories[i][1], "subcategories", "Other"));
     const Conversion *conversion = transcript->conversion;
+    const u64 duration = conversion->walk->end - conversion->walk->start;
     const u64 interval = event_interval(table_event(conversion->table)) ?: NS_PER_MS;
     const u64 ended_at = header_ended_at(transcript->profile->session->header);
     /* Without its end, the profile would stop where its last wait starts. */
-    const double length = (double)(end - transcript->start + interval) / NS_PER_MS;
-    return json_pack("{si si ss sf sf si sf si si sb sb sb so s[] so s{ss ss ss}}", "version",
-                     GECKO_VERSION, "preprocessedProfileVersion", PROCESSED_VERSION, "product",
-                     table_name(conversion->histogram, conversion->table), "interval",
-                     (double)interval / NS_PER_MS, "startTime",
-                     (double)(ended_at - MIN(end - transcript->start, ended_at)) / NS_PER_MS,
-                     "profilingStartTime", 0, "profilingEndTime", length, "processType", 0,
-                     "stackwalk", 1, "symbolicated", true, "usesOnlyOneStackType", true,
-                     "sourceCodeIsNotOnSearchfox", true, "categories", list, "markerSchema",
-                     "extra", extra_array(conversion), "sampleUnits", "time", "ms", "eventDelay",
-                     "ms", "threadCPUDelta",
-                     is_of_cycles(conversion->table) ? "variable CPU cycles" : "ns");
+    const double length = (double)(duration + interval) / NS_PER_MS;
+    return json_pack(
+        "{si si ss sf sf si sf si si sb sb sb so s[] so s{ss ss ss}}", "version", GECKO_VERSION,
+        "preprocessedProfileVersion", PROCESSED_VERSION, "product",
+        table_name(conversion->histogram, conversion->table), "interval",
+        (double)interval / NS_PER_MS, "startTime",
+        (double)(ended_at - MIN(duration, ended_at)) / NS_PER_MS, "profilingStartTime", 0,
+        "profilingEndTime", length, "processType", 0, "stackwalk", 1, "symbolicated", true,
+        "usesOnlyOneStackType", true, "sourceCodeIsNotOnSearchfox", true, "categories", list,
+        "markerSchema", "extra", extra_array(conversion), "sampleUnits", "time", "ms", "eventDelay",
+        "ms", "threadCPUDelta", is_of_cycles(conversion->table) ? "variable CPU cycles" : "ns");
 }
 
 static void write_libraries(const Transcript *transcript)
@@ -294,33 +289,27 @@ static void write_libraries(const Transcript *transcript)
     }
 }
 
-void firefox_write(const Conversion *conversion)
+static void write_firefox(const Conversion *conversion)
 {
     const Profile *profile = conversion->histogram->profile;
-    g_autoptr(StackTree) tree = stack_tree_new(profile, (TreeShape){0});
-    g_autofree u32 *node_of = g_new(u32, profile->tallies->len);
-    FOR_EACH_POINTER(Tally, tally, conversion->table->tallies)
-        node_of[tally->number] = stack_tree_add(tree, tally);
+    const StackTree *tree = conversion->walk->tree;
     const size_t binaries = catalog_binaries(profile->session->catalog)->len;
     g_autoptr(GString) out = g_string_new("{\"meta\":");
-    Transcript transcript = {conversion,
-                             profile,
-                             tree,
-                             node_of,
-                             subset_new(tree->nodes->len),
-                             subset_new(tree->functions->len),
-                             subset_new(binaries),
-                             subset_new(binaries),
+    Transcript transcript = {.conversion = conversion,
+                             .profile = profile,
+                             .tree = tree,
+                             .nodes = subset_new(tree->nodes->len),
+                             .functions = subset_new(tree->functions->len),
+                             .binaries = subset_new(binaries),
+                             .all_binaries = subset_new(binaries),
                              .out = out};
-    u64 end;
-    timeline_extent(profile, &transcript.start, &end);
-    json_text_value(out, meta_object(&transcript, end));
+    json_text_value(out, meta_object(&transcript));
 
     text_add(out, ",\"threads\":[");
-    g_autoptr(GPtrArray) lanes = timeline_new(profile, conversion->table);
-    FOR_EACH_POINTER(Lane, lane, lanes) {
-        text_add(out, lane == lanes->pdata[0] ? "" : ",");
-        write_thread(&transcript, lane);
+    const WalkedTable *walked = conversion->walk->tables->pdata[0];
+    FOR_EACH_POINTER(ThreadTimeline, thread, walked->threads) {
+        text_add(out, thread == walked->threads->pdata[0] ? "" : ",");
+        write_thread(&transcript, thread);
         terminal_write_if_full(conversion->terminal, out);
     }
     text_char(out, ']');
@@ -328,7 +317,7 @@ void firefox_write(const Conversion *conversion)
     text_add(out, "}\n");
     terminal_write(conversion->terminal, out);
     if (conversion->wants_periods && !table_is_of_time(conversion->table))
-        conversion->tell(
+        conversion->note(
             "note: the weights are counts of %s, which the Firefox Profiler will call samples",
             table_event(conversion->table)->name);
     subset_clear(&transcript.nodes);
@@ -336,3 +325,13 @@ void firefox_write(const Conversion *conversion)
     subset_clear(&transcript.binaries);
     subset_clear(&transcript.all_binaries);
 }
+
+const ExportFormat firefox_format = {
+    .option = "to-firefox",
+    .help = "for the Firefox Profiler",
+    .kind = {.name = "a profile for the Firefox Profiler",
+             .start = "\\{\"meta\":\\{\"version\":\\d+,\"preprocessedProfileVersion\""},
+    .takes_weight = true,
+    .walk = WALK_TREE | WALK_TIMELINES,
+    .write = write_firefox,
+};

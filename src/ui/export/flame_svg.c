@@ -2,7 +2,6 @@
 #include "ui/export/formats.h"
 
 #include "base/text.h"
-#include "profile/flame.h"
 #include "ui/short_name.h"
 
 /* Lengths are in hundredths of a pixel, where they need not be whole. */
@@ -129,10 +128,9 @@ static void draw_heading(const Drawing *drawing)
     text_add(out, "</text>\n");
 }
 
-void flame_svg_write(const Conversion *conversion)
+static void write_flame_svg(const Conversion *conversion)
 {
-    g_autoptr(Flame) flame = flame_new(conversion->histogram->profile, conversion->table,
-                                       (TreeShape){.starts_with_thread = true});
+    const Flame *flame = conversion->walk->flame;
     g_autoptr(GString) out = g_string_new(NULL);
     Drawing drawing = {conversion, flame, .out = out};
     for (u32 node = ROOT_NODE; node < flame->tree->nodes->len; node++)
@@ -148,3 +146,13 @@ void flame_svg_write(const Conversion *conversion)
     text_add(out, "</svg>\n");
     terminal_write(conversion->terminal, out);
 }
+
+const ExportFormat flame_svg_format = {
+    .option = "to-svg",
+    .help = "a flame graph",
+    .kind = {.name = "a flame graph of perch's",
+             .start = "<\\?xml .*\\n<svg .*\\n<style>g:hover rect "},
+    .walk = WALK_FLAME,
+    .shape.starts_with_thread = true,
+    .write = write_flame_svg,
+};

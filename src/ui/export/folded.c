@@ -2,7 +2,6 @@
 
 #include "base/file/untrusted_file.h"
 #include "base/text.h"
-#include "profile/flame.h"
 
 /* Readers take a line that ends in two numbers for a comparison of two profiles. */
 static void join_final_number(char *name)
@@ -44,20 +43,19 @@ static u64 choose_unit(const Conversion *conversion)
     const bool is_cpu_time = attr_is_clock(&event->attr) && !conversion->histogram->query->clock;
     const u64 interval = is_cpu_time && !conversion->wants_periods ? event_interval(event) : 0;
     if (conversion->wants_samples)
-        conversion->tell("note: the numbers are samples of %s", name);
+        conversion->note("note: the numbers are samples of %s", name);
     else if (interval)
-        conversion->tell("note: the numbers are samples of %s, of %" PRIu64 " ns each", name,
+        conversion->note("note: the numbers are samples of %s, of %" PRIu64 " ns each", name,
                          interval);
     else
-        conversion->tell("note: the numbers are %s of %s",
+        conversion->note("note: the numbers are %s of %s",
                          table_is_of_time(conversion->table) ? "nanoseconds" : "counts", name);
     return interval ?: 1;
 }
 
-void folded_write(const Conversion *conversion)
+static void write_folded(const Conversion *conversion)
 {
-    g_autoptr(Flame) flame = flame_new(conversion->histogram->profile, conversion->table,
-                                       (TreeShape){.starts_with_thread = true});
+    const Flame *flame = conversion->walk->flame;
     const u64 unit = choose_unit(conversion);
     g_autoptr(GString) out = g_string_new(NULL);
     g_autoptr(GString) path = g_string_new(NULL);
@@ -111,3 +109,13 @@ bool folded_is_at(const char *path)
             return false;
     return content;
 }
+
+const ExportFormat folded_format = {
+    .option = "to-folded",
+    .help = "a line for each stack, for flame graph tools and speedscope",
+    .kind = {.name = "a list of folded stacks", .recognises = folded_is_at},
+    .takes_weight = true,
+    .walk = WALK_FLAME,
+    .shape.starts_with_thread = true,
+    .write = write_folded,
+};

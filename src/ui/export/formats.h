@@ -1,41 +1,61 @@
-/* A profile in the formats of other tools. */
+/* The formats of other tools that `perch data convert` writes. To add one, define an ExportFormat
+ * in a file of its own, and add a line to EXPORT_FORMATS. */
 #pragma once
 
-#include "profile/histogram.h"
+#include "profile/stacks/sample_walk.h"
 #include "ui/terminal.h"
 
+/* In the order of --help. */
+#define EXPORT_FORMATS(X) \
+    X(json_format)        \
+    X(folded_format)      \
+    X(flame_svg_format)   \
+    X(pprof_format)       \
+    X(firefox_format)     \
+    X(chrome_trace_format)
+
+/* For --min-slice: leave out as many short calls as it takes for viewers to open the trace. */
 #define SLICES_THAT_FIT UINT64_MAX
 
+/* All that a format's writer is given. */
 typedef struct {
-    const Histogram *histogram;        /* of single events */
-    const GPtrArray *tables;           /* as many as the format has room for */
-    const Table *table;                /* the first of them */
-    bool counts_samples;               /* rather than periods, where there is room for one number */
-    bool wants_periods, wants_samples; /* the user said so */
-    u64 shortest_slice;                /* of a trace, in nanoseconds; or SLICES_THAT_FIT */
-    const GArray *stays;               /* on the CPUs, for a trace; or NULL */
-    Teller *tell;
+    const Histogram *histogram; /* a table for each event */
+    const SampleWalk *walk;     /* of as many tables as the format can hold */
+    const Table *table;         /* the first table of the walk */
+    const GArray *cpu_history;  /* NULL unless it was asked for, and switches were recorded */
+    bool counts_samples;        /* rather than periods, where there is room for only one number */
+    bool wants_periods, wants_samples; /* what --weight said */
+    u64 shortest_slice;                /* in nanoseconds, or SLICES_THAT_FIT */
+    Teller *note;
     Terminal *terminal;
 } Conversion;
 
-/* Whether each sample stands for a known length of time. A trace has room for one such table. */
-static inline bool table_has_lengths(const Table *table)
-{
-    return table_is_of_time(table) || event_interval(table_event(table));
-}
+typedef enum {
+    HOLDS_ONE_EVENT,
+    HOLDS_ALL_EVENTS,
+    /* One event whose samples have durations, and all the others as instants without stacks. By
+       default, that one is wall-clock time. */
+    HOLDS_ONE_TRACE,
+} EventCapacity;
 
-/* How many events' tables a format can hold. */
-typedef enum { ONE_EVENT, ONE_WITH_LENGTHS, ALL_EVENTS } Room;
+typedef struct {
+    /* These are arrays, so that a static table of options can point at them. */
+    char option[32], help[128];
+    OutputKind kind;
+    bool is_binary;
+    bool takes_weight, takes_min_slice; /* those options apply */
+    EventCapacity capacity;
+    Extras needs; /* beyond stacks, symbols, and what the walk needs */
+    WalkParts walk;
+    TreeShape shape;
+    void (*write)(const Conversion *conversion);
+    /* In place of `write`, for a format that lists every sample as it is read. Returns false, and
+     * writes nothing, if no sample passes the filter. */
+    bool (*stream)(Session *session, const Filter *filter, Terminal *terminal);
+} ExportFormat;
 
-/* The table of the event `wanted`; or with NULL, the first that there is room for. */
-GPtrArray *conversion_choose_tables(const Histogram *histogram, const char *wanted, Room room,
-                                    GError **error);
-void conversion_tell_of_left_out(const Histogram *histogram, GPtrArray *tables, Teller *tell);
+#define DECLARE_FORMAT(name) extern const ExportFormat name;
+EXPORT_FORMATS(DECLARE_FORMAT)
 
-typedef void FormatWriter(const Conversion *conversion);
-
-FormatWriter folded_write, flame_svg_write, pprof_write;
 bool pprof_is_at(const char *path);
 bool folded_is_at(const char *path);
-/* These need a profile with TIMELINE_EXTRAS. */
-FormatWriter firefox_write, chrome_trace_write;

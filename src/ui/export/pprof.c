@@ -116,15 +116,16 @@ static void add_label(Packer *packer, Pprof__Sample *sample, const char *key, co
     sample->labels[sample->n_labels++] = label;
 }
 
-static void add_sample(Packer *packer, const Tally *tally, size_t column, bool has_state)
+static void add_sample(Packer *packer, const WalkedStack *stack, size_t column, bool has_state)
 {
     enum { MOST_LABELS = 4 };
+    const Tally *tally = stack->tally;
     const Context *context = tally->context;
     Pprof__Sample *sample = MESSAGE(packer, Pprof__Sample, PPROF__SAMPLE__INIT);
-    sample->locations = arena_new(&packer->arena, u64, tally->place_count);
-    for (u32 i = tally_innermost(tally); i < tally->place_count;
-         i += profile_place(packer->profile, tally->places[i])->location->depth)
-        sample->locations[sample->n_locations++] = location_id(packer, tally->places[i]);
+    sample->n_locations = stack->frame_count;
+    sample->locations = arena_new(&packer->arena, u64, stack->frame_count);
+    for (u32 i = 0; i < stack->frame_count; i++)
+        sample->locations[i] = location_id(packer, stack->frames[i]);
     sample->n_values = packer->types->len;
     sample->values = arena_new(&packer->arena, i64, sample->n_values);
     sample->values[column] = (i64)tally->samples;
@@ -137,8 +138,7 @@ static void add_sample(Packer *packer, const Tally *tally, size_t column, bool h
     add_label(packer, sample, "pid", NULL, context->pid);
     add_label(packer, sample, "tid", NULL, context->tid);
     if (has_state)
-        add_label(packer, sample, "state",
-                  wait_kind_name(event_wait_kind(profile_event(packer->profile, tally))), 0);
+        add_label(packer, sample, "state", wait_kind_name(stack->state), 0);
     enlist(packer->samples, sample);
 }
 
@@ -153,33 +153,16 @@ static void add_type(Packer *packer, const char *name, const char *unit)
 static void add_tables(Packer *packer, const Conversion *conversion)
 {
     const Histogram *histogram = conversion->histogram;
-    const GPtrArray *tables = conversion->tables;
-    FOR_EACH_POINTER(Table, table, tables) {
-        const char *name = table_name(histogram, table);
+    const GPtrArray *tables = conversion->walk->tables;
+    FOR_EACH_POINTER(WalkedTable, walked, tables) {
+        const char *name = table_name(histogram, walked->table);
         g_autofree char *counted = g_strconcat(name, "_samples", NULL);
         add_type(packer, tables->len > 1 ? counted : "samples", "count");
-        add_type(packer, name, table_is_of_time(table) ? "nanoseconds" : "count");
+        add_type(packer, name, table_is_of_time(walked->table) ? "nanoseconds" : "count");
     }
     for (size_t i = 0; i < tables->len; i++)
-        FOR_EACH_POINTER(Tally, tally, ((Table *)tables->pdata[i])->tallies)
-            add_sample(packer, tally, VALUES_PER_EVENT * i, histogram->query->clock);
-}
-
-/* pprof names a profile after its first mapping, which should thus be the program's. */
-static void add_main_mapping(Packer *packer)
-{
-    const GPtrArray *binaries = catalog_binaries(packer->profile->session->catalog);
-    g_autofree u64 *periods = g_new0(u64, binaries->len);
-    const Binary *main = NULL;
-    FOR_EACH_POINTER(Tally, tally, packer->profile->tallies) {
-        const Binary *binary = profile_place(packer->profile, tally->places[0])->location->binary;
-        periods[binary->index] += tally->period;
-        if (binary->identity.kind == BINARY_FILE && !strstr(binary->short_name, ".so") &&
-            (!main || periods[binary->index] > periods[main->index]))
-            main = binary;
-    }
-    if (main)
-        mapping_id(packer, main);
+        FOR_EACH(WalkedStack, stack, ((WalkedTable *)tables->pdata[i])->stacks)
+            add_sample(packer, stack, VALUES_PER_EVENT * i, histogram->query->clock);
 }
 
 /* With a frequency, the mean. Waits are not sampled, so they have no part in it. */
@@ -196,7 +179,7 @@ static u64 usual_period(const Conversion *conversion)
 #define SET_LIST(message, packer, list) \
     ((message).n_##list = (packer).list->len, (message).list = (void *)(packer).list->pdata)
 
-void pprof_write(const Conversion *conversion)
+static void write_pprof(const Conversion *conversion)
 {
     const Profile *profile = conversion->histogram->profile;
     const Header *header = profile->session->header;
@@ -211,7 +194,9 @@ void pprof_write(const Conversion *conversion)
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         *lists[i] = g_ptr_array_new();
     string(&packer, "");
-    add_main_mapping(&packer);
+    /* pprof names a profile after its first mapping, so that must be the program's. */
+    if (conversion->walk->main_binary)
+        mapping_id(&packer, conversion->walk->main_binary);
     add_tables(&packer, conversion);
 
     Pprof__Profile message = PPROF__PROFILE__INIT;
@@ -271,3 +256,14 @@ bool pprof_is_at(const char *path)
         pprof__profile__free_unpacked(message, NULL);
     return is_profile;
 }
+
+const ExportFormat pprof_format = {
+    .option = "to-pprof",
+    .help = "for pprof",
+    .kind = {.name = "a profile for pprof", .start = "\\x1f\\x8b", .recognises = pprof_is_at},
+    .is_binary = true,
+    .capacity = HOLDS_ALL_EVENTS,
+    .needs = {.needs = NEEDS_COMM | NEEDS_PID | NEEDS_TID, .detail = DETAIL_LINES},
+    .walk = WALK_FRAMES,
+    .write = write_pprof,
+};

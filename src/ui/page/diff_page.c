@@ -4,30 +4,20 @@
 
 enum { BEFORE, AFTER };
 
-static const Profile *turn_to(PageData *page, const Comparison *comparison, size_t recording)
+/* No thread is in both recordings, so each recording is one series. */
+static json_t *add_series(PageData *page, const WalkedTable *walked)
 {
-    const Profile *profile = comparison->histograms[recording]->profile;
-    if (page->tree->profile != profile)
-        stack_tree_turn_to(page->tree, profile);
-    return profile;
-}
-
-/* No thread is in both, so each recording is one series. */
-static json_t *add_series(PageData *page, const Comparison *comparison, const Contrast *contrast,
-                          size_t recording)
-{
-    const Table *table = contrast->tables[recording];
     g_autoptr(GArray) entries = ARRAY_OF(PageEntry);
-    turn_to(page, comparison, recording);
-    FOR_EACH_POINTER(Tally, tally, table->tallies)
-        g_array_append_vals(
-            entries,
-            &(PageEntry){0, page_data_stack(page, tally), 1, {tally->samples, tally->period}}, 1);
-    return json_pack(
-        "[i]", (int)page_data_add_series(page, 0, event_wait_kind(table_event(table)), entries));
+    FOR_EACH(WalkedStack, stack, walked->stacks) {
+        const PageEntry entry = {
+            .stack = page_data_stack(page, stack), .span = 1, .weight = tally_weight(stack->tally)};
+        g_array_append_val(entries, entry);
+    }
+    const WaitKind state = event_wait_kind(table_event(walked->table));
+    return json_pack("[i]", (int)page_data_add_series(page, 0, state, entries));
 }
 
-static json_t *significant_functions(PageData *page, const Comparison *comparison,
+static json_t *significant_functions(StackTree *tree, const Comparison *comparison,
                                      const Contrast *contrast)
 {
     json_t *numbers = json_array();
@@ -35,10 +25,10 @@ static json_t *significant_functions(PageData *page, const Comparison *compariso
         if (!change->sides[AFTER].is_significant)
             continue;
         const size_t recording = change->sides[AFTER].place ? AFTER : BEFORE;
-        const Place *first = profile_place(turn_to(page, comparison, recording), 0);
+        stack_tree_set_profile(tree, comparison->histograms[recording]->profile);
+        const Place *first = profile_place(tree->profile, 0);
         const u32 place = (u32)(change->sides[recording].place - first);
-        json_array_append_new(numbers,
-                              json_integer(stack_tree_function_at(page->tree, place)->number));
+        json_array_append_new(numbers, json_integer(stack_tree_function_at(tree, place)->number));
     }
     return numbers;
 }
@@ -50,16 +40,18 @@ void diff_page_write(const Comparison *comparison, Terminal *terminal)
     g_autofree char *title =
         g_strdup_printf("%s → %s", reader_path(before->profile->session->reader),
                         reader_path(after->profile->session->reader));
+    g_autoptr(SampleWalk) walk = sample_walk_new((TreeShape){.spans_builds = true});
     g_auto(PageData) page;
-    page_data_init(&page, before->profile, title);
-    page.tree->shape.spans_builds = true;
+    page_data_init(&page, walk->tree, title);
     page_data_add_thread(&page, 0, 0, "all");
     FOR_EACH(Contrast, contrast, comparison->contrasts) {
-        json_t *baseline = add_series(&page, comparison, contrast, BEFORE);
-        json_t *series = add_series(&page, comparison, contrast, AFTER);
+        json_t *baseline =
+            add_series(&page, sample_walk_add(walk, before, contrast->tables[BEFORE], PAGE_WALK));
+        json_t *series =
+            add_series(&page, sample_walk_add(walk, after, contrast->tables[AFTER], PAGE_WALK));
         page_data_add_view(&page, after, contrast->tables[AFTER], series,
                            json_pack("{so so}", "baseline", baseline, "significant",
-                                     significant_functions(&page, comparison, contrast)));
+                                     significant_functions(walk->tree, comparison, contrast)));
     }
     page_data_describe(&page, before->profile->session, "before");
     page_data_describe(&page, after->profile->session, "after");

@@ -1,17 +1,19 @@
-/* A profile as one web page. The page is in web/, and web/data.d.ts says what it is given. */
+/* A profile as one web page. The page is in web/, and web/data.d.ts describes its data. */
 #pragma once
 
-#include "profile/annotation/annotation.h"
+#include "profile/annotation/hot_listings.h"
 #include "profile/false_sharing/false_sharing.h"
-#include "ui/terminal.h"
+#include "ui/page/page_data.h"
 
-/* Each is of the same profile, or is NULL. */
+/* All of one profile. */
 typedef struct {
-    const Histogram *wall;
-    const GArray *stays;
+    const SampleWalk *walk; /* of a table for each event, with PAGE_WALK and WALK_TIMELINES */
+    const GArray *listings; /* HotListing, for the wall-clock table and then those of the walk */
+    bool omits_source;
+    /* Each of these may be NULL. */
+    const Histogram *wall; /* has one table */
+    const GArray *cpu_history;
     const Sharing *sharing;
-} PageExtras;
+} PageContent;
 
-/* The histogram is of single events, and its profile has TIMELINE_EXTRAS. */
-void page_write(const Histogram *histogram, const PageExtras *extras,
-                const AnnotationOptions *options, Terminal *terminal);
+void page_write(const PageContent *content, Terminal *terminal);

@@ -15,21 +15,20 @@ typedef struct {
     u32 node, self;
 } StackKey;
 
-void page_data_init(PageData *page, const Profile *profile, const char *title)
+void page_data_init(PageData *page, const StackTree *tree, const char *title)
 {
-    *page = (PageData){stack_tree_new(profile, (TreeShape){0}),
-                       intern_table_new(sizeof(u32)),
-                       json_pack("{so ss s[] s[] sn s[] s[] s[]}", "title", json_untrusted(title),
-                                 "version", PERCH_VERSION, "details", "warnings", "timeline",
-                                 "binaries", "threads", "views"),
-                       g_string_new(NULL),
-                       g_string_new(NULL),
-                       g_string_new("null")};
+    *page = (PageData){.tree = tree,
+                       .stacks = intern_table_new(sizeof(u32)),
+                       .root = json_pack("{so ss s[] s[] sn s[] s[] s[]}", "title",
+                                         json_untrusted(title), "version", PERCH_VERSION, "details",
+                                         "warnings", "timeline", "binaries", "threads", "views"),
+                       .series = g_string_new(NULL),
+                       .listings = g_string_new(NULL),
+                       .schedule = g_string_new("null")};
 }
 
 void page_data_clear(PageData *page)
 {
-    stack_tree_free(page->tree);
     intern_table_free(page->stacks);
     json_decref(page->root);
     g_string_free(page->series, true);
@@ -82,10 +81,9 @@ void page_data_describe(PageData *page, const Session *session, const char *labe
     }
 }
 
-u32 page_data_stack(PageData *page, const Tally *tally)
+u32 page_data_stack(PageData *page, const WalkedStack *stack)
 {
-    const StackKey key = {stack_tree_add(page->tree, tally),
-                          stack_tree_function_at(page->tree, tally->places[0])->number};
+    const StackKey key = {.node = stack->node, .self = stack->self};
     u32 *count = intern(page->stacks, &key, sizeof key);
     *count = *count ?: intern_values(page->stacks)->len;
     return *count - 1;

@@ -1,8 +1,7 @@
 /* The parts of a page's data that a profile and a comparison have in common. */
 #pragma once
 
-#include "profile/histogram.h"
-#include "profile/stack_tree.h"
+#include "profile/stacks/sample_walk.h"
 #include "ui/json_text.h"
 #include "ui/terminal.h"
 
@@ -13,21 +12,24 @@ typedef struct {
 } PageEntry;
 
 typedef struct {
-    StackTree *tree;
+    const StackTree *tree;
     InternTable *stacks;
     json_t *root; /* the members that are small */
     GString *series, *listings, *schedule;
     u32 series_count;
 } PageData;
 
-void page_data_init(PageData *page, const Profile *profile, const char *title);
+/* The parts of a walk that every page needs. */
+#define PAGE_WALK (WALK_TREE | WALK_SELF)
+
+void page_data_init(PageData *page, const StackTree *tree, const char *title);
 void page_data_clear(PageData *page);
 
 /* Adds a recording's details and warnings. `label` tells it from another, or is NULL. */
 void page_data_describe(PageData *page, const Session *session, const char *label);
 
 /* The number of a tally's stack. It is of the profile that the tree was last turned to. */
-u32 page_data_stack(PageData *page, const Tally *tally);
+u32 page_data_stack(PageData *page, const WalkedStack *stack);
 
 /* These return the new item's number. The entries are sorted and merged. */
 u32 page_data_add_thread(PageData *page, i32 pid, i32 tid, const char *name);

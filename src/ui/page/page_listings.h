@@ -1,13 +1,7 @@
-/* The annotated code that a page has for its hottest functions. */
+/* The part of a page's data that holds annotated code. */
 #pragma once
 
-#include "profile/annotation/annotation.h"
-#include "ui/page/page_data.h"
+#include "profile/annotation/hot_listings.h"
 
-typedef struct {
-    const Histogram *histogram;
-    const Table *table;
-} PageView;
-
-/* `views` are the page's, in order. */
-void page_listings_add(PageData *page, const GArray *views, const AnnotationOptions *options);
+/* Appends the items of a JSON array, one for each HotListing. */
+void page_listings_write(const GArray *listings, bool omits_source, GString *out);

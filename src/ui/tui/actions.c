@@ -4,6 +4,7 @@
 #include "fields/place_text.h"
 #include "ui/recording/header_text.h"
 #include "ui/short_name.h"
+#include "ui/tui/code_view.h"
 #include "ui/tui/dialogs.h"
 
 enum { LONGEST_MENU_NAME = 60 };
@@ -22,7 +23,7 @@ static bool has_thread(const Zoom *zoom)
 static void set_thread(Browser *browser, const Context *thread, bool has_tid)
 {
     Zoom *zoom = &browser->shown.options.zoom;
-    zoom->comm = thread ? histogram_view_keep(&browser->shown, thread->comm) : NULL;
+    zoom->comm = thread ? histogram_view_copy(&browser->shown, thread->comm) : NULL;
     zoom->has_tid = thread && (has_tid || !thread->comm);
     zoom->tid = thread ? thread->tid : 0;
     browser_refocus(browser);
@@ -31,20 +32,7 @@ static void set_thread(Browser *browser, const Context *thread, bool has_tid)
 static void choose_thread(Browser *browser)
 {
     g_auto(HistogramView) threads;
-    histogram_view_init(&threads, &browser->shown.query);
-    threads.profile = browser->shown.profile;
-    threads.event = browser->shown.event;
-    const ReportOptions shown = threads.options;
-    threads.options = (ReportOptions){"comm",
-                                      .children = CHOICE_NO,
-                                      .group = shown.group,
-                                      .hybrid_merge = shown.hybrid_merge,
-                                      .branches = shown.branches,
-                                      .relative = shown.relative,
-                                      .wall = shown.wall,
-                                      .graph.type = GRAPH_NONE,
-                                      .zoom = shown.zoom};
-    histogram_view_rebuild(&threads);
+    histogram_view_by_thread(&browser->shown, &threads);
     const Table *table = histogram_view_table(&threads);
     if (!table || !table->rows->len) {
         browser_say(browser, "No thread has samples here.");
@@ -76,7 +64,7 @@ void zoom_thread(Browser *browser)
 static void set_binary(Browser *browser, const Binary *binary)
 {
     browser->shown.options.zoom.binary =
-        binary ? histogram_view_keep(&browser->shown, binary->long_name) : NULL;
+        binary ? histogram_view_copy(&browser->shown, binary->long_name) : NULL;
     browser_refocus(browser);
 }
 
@@ -93,16 +81,13 @@ void zoom_binary(Browser *browser)
 
 void zoom_kernel(Browser *browser)
 {
-    FOR_EACH(Place, place, browser->shown.profile->places) {
-        const Binary *binary = place->location->binary;
-        if (binary->identity.kind == BINARY_KERNEL) {
-            const bool is_zoomed =
-                !g_strcmp0(browser->shown.options.zoom.binary, binary->long_name);
-            set_binary(browser, is_zoomed ? NULL : binary);
-            return;
-        }
-    }
-    browser_say(browser, "No sample is in the kernel.");
+    const Binary *kernel = histogram_view_kernel(&browser->shown);
+    if (!kernel)
+        browser_say(browser, "No sample is in the kernel.");
+    else if (g_strcmp0(browser->shown.options.zoom.binary, kernel->long_name) == 0)
+        set_binary(browser, NULL);
+    else
+        set_binary(browser, kernel);
 }
 
 static void flip(Browser *browser, bool *option)
@@ -177,7 +162,7 @@ void filter_by_name(Browser *browser)
     if (!text)
         return;
     browser->shown.options.symbol_filter =
-        *text ? histogram_view_keep(&browser->shown, text) : NULL;
+        *text ? histogram_view_copy(&browser->shown, text) : NULL;
     browser_refocus(browser);
 }
 

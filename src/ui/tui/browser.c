@@ -1,203 +1,155 @@
-#include "ui/tui/view.h"
+#include "ui/tui/browser.h"
 
 #include "kernel/clock.h"
-#include "profile/annotation/hot_functions.h"
-#include "ui/report/report_heading.h"
-#include "ui/report/sample_rate_text.h"
-#include "ui/tui/keys.h"
-#include "ui/warnings.h"
+#include "ui/tui/actions.h"
+#include "ui/tui/code_view.h"
+#include "ui/tui/dialogs.h"
+#include "ui/tui/event_loop.h"
+#include "ui/tui/layout.h"
 
-/* The first picture of a live profile is not waited for. */
-#define FIRST_REFRESH (250 * NS_PER_MS)
-enum { LINES_ABOVE = 1, LINES_BELOW = 2 };
+enum { LABEL_WIDTH = 12, CONTROL_L = 'L' - '@' };
 
-static void view_free(View *view)
+static bool is_live(const Browser *browser)
 {
-    view->class->free(view);
+    return browser->options.live && !browser->has_ended;
 }
 
-View *browser_view(Browser *browser)
+static bool is_recorded(const Browser *browser)
 {
-    View *view = browser->views->pdata[browser->views->len - 1];
-    if (view->generation != browser->generation)
-        view->class->update(view, browser);
-    view->generation = browser->generation;
-    return view;
+    return !browser->options.live;
 }
 
-void browser_push(Browser *browser, View *view)
+static bool has_events(const Browser *browser)
 {
-    if (view)
-        g_ptr_array_add(browser->views, view);
+    return browser->shown.histogram->tables->len > 1;
 }
 
-void browser_pop(Browser *browser)
-{
-    browser->first_view = browser->views->len > 2 ? browser->first_view : NULL;
-    if (browser->views->len > 1)
-        g_ptr_array_remove_index(browser->views, browser->views->len - 1);
-    else
-        browser->is_over = true;
-}
-
-GPtrArray *browser_warnings(const Browser *browser)
+static bool can_group(const Browser *browser)
 {
     const Table *table = histogram_view_table(&browser->shown);
-    GPtrArray *warnings = table ? table_notes(table) : POINTERS_FREED_BY(g_free);
-    g_ptr_array_extend_and_steal(warnings, warnings_list(browser_session(browser), false));
-    return warnings;
+    return table && !browser->shown.options.wall && (table->events->len > 1 || has_events(browser));
 }
 
-void browser_renew_views(Browser *browser)
+static bool is_hybrid(const Browser *browser)
 {
-    g_autoptr(GPtrArray) warnings = browser_warnings(browser);
-    browser->warning_count = warnings->len;
-    browser->generation++;
+    return histogram_view_is_hybrid(&browser->shown);
 }
 
-void browser_refocus(Browser *browser)
+static bool has_waits(const Browser *browser)
 {
-    histogram_view_rebuild(&browser->shown);
-    browser_renew_views(browser);
+    return histogram_view_can_show_wall(&browser->shown);
 }
 
-void browser_say(Browser *browser, const char *format, ...)
+static bool has_warnings(const Browser *browser)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    text_untrusted(g_string_truncate(browser->message, 0), message);
+    return browser->warning_count;
 }
 
-static void write_narrowings(const ReportOptions *options, GString *out)
+/* The table under what `annotate` or `c2c` opened is not something that the user came from. */
+static void leave(Browser *browser)
 {
-    const Zoom *zoom = &options->zoom;
-    if (zoom->comm || zoom->has_tid)
-        g_string_append_printf(out, "[thread %s", zoom->comm ?: "");
-    if (zoom->has_tid)
-        g_string_append_printf(out, ":%d", zoom->tid);
-    text_add(out, zoom->comm || zoom->has_tid ? "] " : "");
-    if (zoom->binary)
-        g_string_append_printf(out, "[in %s] ",
-                               (strrchr(zoom->binary, '/') ?: zoom->binary - 1) + 1);
-    if (options->symbol_filter)
-        g_string_append_printf(out, "[/%s] ", options->symbol_filter);
-    text_add(out, zoom->hides_kernel ? "[no kernel] " : "");
-    text_add(out, zoom->hides_user ? "[no user] " : "");
+    browser->is_over = browser->views->len == 2 && browser->views->pdata[1] == browser->first_view;
+    browser_pop(browser);
 }
 
-/* What is unusual comes first, since a narrow screen loses the end. */
-static void write_title(const Browser *browser, GString *out)
+static void go_back(Browser *browser)
 {
-    const HistogramView *shown = &browser->shown;
-    const Table *table = histogram_view_table(shown);
-    text_add(out, browser->has_ended ? "[ended] " : browser->is_paused ? "[paused] " : "");
-    text_add(out, browser->options.forgets ? "[z] " : "");
-    write_narrowings(&shown->options, out);
-    guint number;
-    if (shown->histogram->tables->len > 1 &&
-        g_ptr_array_find(shown->histogram->tables, table, &number))
-        g_string_append_printf(out, "[%u/%u] ", number + 1, shown->histogram->tables->len);
-    if (table)
-        table_title_write(&shown->query, table, out);
-    else
-        text_add(out, "No samples");
-    if (browser->options.live && !browser->has_ended)
-        sample_rate_write_briefly(live_sample_rate(browser->options.live), out);
+    if (browser->views->len > 1)
+        browser_pop(browser);
+    else if (!zoom_out(browser))
+        browser_say(browser, "Nothing is zoomed into. q quits.");
 }
 
-Area browser_draw(Browser *browser)
+static void pause_or_resume(Browser *browser)
 {
-    Screen *screen = browser->screen;
-    const Area whole = screen_begin(screen);
-    browser->area =
-        (Area){0, LINES_ABOVE, whole.width, MAX(whole.height - LINES_ABOVE - LINES_BELOW, 0)};
+    browser->is_paused = !browser->is_paused;
+}
+
+static void turn_forgetting(Browser *browser)
+{
+    browser->options.forgets = !browser->options.forgets;
+}
+
+static void redraw(Browser *browser)
+{
+    screen_distrust(browser->screen);
+}
+
+static void show_help(Browser *browser)
+{
+    g_autoptr(GPtrArray) bindings = browser_bindings(browser);
+    g_autoptr(GString) text = g_string_new(NULL);
+    text_padded(text, "↑ ↓ ← →", -LABEL_WIDTH);
+    text_add(text, "move; also PgUp, PgDn, Space, Home and End\n");
+    FOR_EACH_POINTER(Binding, binding, bindings)
+        g_string_append_printf(text, "%-*s%s\n", LABEL_WIDTH, binding->label, binding->help);
+    dialog_tell(browser, "Keys", text->str);
+}
+
+static const Binding row_bindings[] = {
+    {KEYS('a'), "a", "annotate the function", annotate_pointed, "annotate"},
+    {KEYS('/'), "/", "search for functions by name", filter_by_name, "search"},
+    {KEYS('t'), "t", "zoom into a thread, or out", zoom_thread, "thread"},
+    {KEYS('K'), "K", "hide samples in the kernel, or show them", hide_kernel},
+    {KEYS('U'), "U", "hide samples in user code, or show them", hide_user},
+    {KEYS('F'), "F", "shares of all samples, or of those zoomed into", turn_percentage},
+    {KEYS('w'), "w", "running and waiting together, or apart", turn_wall, "wall", has_waits},
+    {KEYS(PRESS_TAB, PRESS_BACK_TAB), "Tab", "the next event; with Shift, the one before",
+     turn_event, "event", has_events},
+    {KEYS('G'), "G", "events side by side, or apart", turn_grouping, NULL, can_group},
+    {KEYS('M'), "M", "kinds of core together, or apart", turn_hybrid_merge, "cores", is_hybrid},
+    {KEYS('m'), "m", "a menu", offer_menu},
+    {KEYS(PRESS_ENTER), "Enter", "the same", offer_menu},
+    {0},
+};
+
+static const Binding common_bindings[] = {
+    {KEYS('f'), "f", "pause, or go on", pause_or_resume, "pause", is_live},
+    {KEYS('z'), "z", "forget samples at each refresh, or let them fade", turn_forgetting, NULL,
+     is_live},
+    {KEYS('W'), "W", "what is missing or cut short, and why", show_warnings, "warnings",
+     has_warnings, HINT_ALERT},
+    {KEYS('i'), "i", "how and where it was recorded", show_header, NULL, is_recorded},
+    {KEYS(CONTROL_L), "Ctrl-L", "draw the screen again", redraw},
+    {KEYS(PRESS_ESCAPE), "Esc", "zoom out, or go back", go_back},
+    {KEYS('h', '?', PRESS_HELP), "h ? F1", "this help", show_help, "help", NULL, HINT_ALWAYS},
+    {KEYS('q'), "q", "go back, or quit", leave, "quit", NULL, HINT_ALWAYS},
+    {0},
+};
+
+static void handle_key(Browser *browser, Key key)
+{
     View *view = browser_view(browser);
-    view->class->draw(view, browser, browser->area);
-
-    g_auto(Line) line = line_make();
-    write_title(browser, line.text);
-    screen_draw(screen, whole, 0, &line, STYLE_BAR, 0);
-    line_add(line_restart(&line), browser->message->str, STYLE_PLAIN);
-    if (!browser->message->len && browser->options.starts_in_code)
-        text_add(line.text, WAITING_FOR_CODE);
-    else if (!browser->message->len)
-        view->class->describe(view, browser, line.text);
-    screen_draw(screen, whole, whole.height - 2, &line, STYLE_BAR, 0);
-    keys_write_hints(browser, whole.width, line_restart(&line));
-    screen_draw(screen, whole, whole.height - 1, &line, STYLE_PLAIN, 0);
-    return whole;
+    if (view->class->move(view, key))
+        return;
+    g_autoptr(GPtrArray) bindings = browser_bindings(browser);
+    browser->key = key;
+    FOR_EACH_POINTER(Binding, binding, bindings) {
+        for (const Key *bound = binding->keys; *bound; bound++) {
+            if (*bound == key) {
+                binding->act(browser);
+                return;
+            }
+        }
+    }
+    browser_say(browser, "That key does nothing here. h lists those that do.");
 }
 
 static void open_first_function(Browser *browser)
 {
-    const HistogramView *shown = &browser->shown;
-    FOR_EACH_POINTER(Table, table, shown->histogram->tables) {
-        g_autoptr(GPtrArray) functions =
-            hot_functions_called(shown->histogram, table, browser->options.first_function);
-        if (functions->len) {
-            const HotFunction *hottest = functions->pdata[0];
-            browser->options.starts_in_code = false;
-            browser->shown.event = table_event(table)->index;
-            browser_push(browser, code_view_new(browser, hottest->binary, hottest->symbol, NULL));
-            browser->first_view = browser->options.live ? NULL : browser_view(browser);
-            return;
-        }
-    }
+    const Binary *binary;
+    const Symbol *function;
+    if (!histogram_view_find_function(&browser->shown, browser->options.first_function, &binary,
+                                      &function))
+        return;
+    browser->options.starts_in_code = false;
+    browser_push(browser, code_view_new(browser, binary, function, NULL));
+    browser->first_view = browser->options.live ? NULL : browser_view(browser);
 }
 
-static void turn_to(Browser *browser, const Profile *profile)
+static void view_free(View *view)
 {
-    browser->shown.profile = profile;
-    browser_refocus(browser);
-    if (browser->options.starts_in_code)
-        open_first_function(browser);
-}
-
-/* True if there is a new profile. */
-static bool follow(Browser *browser, bool stands_still)
-{
-    const BrowserOptions *options = &browser->options;
-    if (!options->live)
-        return false;
-    const MeasurementState state =
-        stands_still ? live_skip(options->live) : live_catch_up(options->live);
-    const u64 now = clock_now(CLOCK_MONOTONIC);
-    browser->is_over |= state == MEASUREMENT_INTERRUPTED;
-    if (browser->has_ended || browser->is_over)
-        return false;
-    browser->has_ended = state != MEASUREMENT_GOING;
-    if (stands_still || (now < browser->refresh_at && !browser->has_ended))
-        return browser->has_ended;
-    turn_to(browser, live_refresh(options->live, !options->forgets || browser->has_ended));
-    browser->refresh_at =
-        now + (histogram_view_table(&browser->shown) ? options->refresh_ns
-                                                     : MIN(options->refresh_ns, FIRST_REFRESH));
-    return true;
-}
-
-/* Returns PRESS_NONE only when the screen is out of date. */
-static Key wait_for_key(Browser *browser, bool stands_still)
-{
-    browser->is_over |= browser->options.terminal && browser->options.terminal->changed_input;
-    if (!browser->is_over)
-        screen_show(browser->screen);
-    while (!browser->is_over) {
-        const bool is_live = browser->options.live;
-        const Key key = screen_read_key(browser->screen, is_live ? LIVE_POLL_MS : -1);
-        browser->is_over |= key == PRESS_HANG_UP;
-        if (key != PRESS_TIME_UP)
-            return key;
-        if (follow(browser, stands_still))
-            return PRESS_NONE;
-    }
-    return PRESS_ESCAPE;
-}
-
-Key browser_wait_for_key(Browser *browser)
-{
-    return wait_for_key(browser, true);
+    view->class->free(view);
 }
 
 bool browser_run(const BrowserOptions *options, GError **error)
@@ -206,8 +158,10 @@ bool browser_run(const BrowserOptions *options, GError **error)
     if (!screen)
         return false;
     g_autoptr(GString) message = g_string_new(NULL);
-    Browser browser = {*options,
-                       screen,
+    Browser browser = {.options = *options,
+                       .screen = screen,
+                       .row_bindings = row_bindings,
+                       .common_bindings = common_bindings,
                        .area = screen_begin(screen),
                        .views = POINTERS_FREED_BY(view_free),
                        .message = message,
@@ -215,19 +169,22 @@ bool browser_run(const BrowserOptions *options, GError **error)
     browser.options.code_style.hides_source = options->annotation->source == CHOICE_NO;
     histogram_view_init(&browser.shown, options->query);
     browser_push(&browser, table_view_new());
-    turn_to(&browser, options->profile ?: live_refresh(options->live, false));
+    browser.shown.profile = options->profile ?: live_refresh(options->live, false);
+    browser_refocus(&browser);
     if (options->sharing) {
         browser_push(&browser, sharing_view_new(&browser));
         browser.first_view = browser_view(&browser);
     }
     while (!browser.is_over) {
+        if (browser.options.starts_in_code)
+            open_first_function(&browser);
         browser_draw(&browser);
-        const Key key = wait_for_key(&browser, browser.is_paused);
+        const Key key = browser_wait_for_key(&browser, browser.is_paused);
         if (key == PRESS_NONE || browser.is_over)
             continue;
         g_string_truncate(message, 0);
-        keys_act(&browser, key);
-        follow(&browser, browser.is_paused);
+        handle_key(&browser, key);
+        browser_poll_live(&browser, browser.is_paused);
     }
     g_ptr_array_unref(browser.views);
     histogram_view_clear(&browser.shown);

@@ -1,30 +1,7 @@
 /* The terminal browser, over a recording or a live profile. */
 #pragma once
 
-#include "profile/collect/live.h"
-#include "ui/annotation/code_lines.h"
-#include "ui/report/false_sharing_text.h"
-#include "ui/terminal.h"
-
-#define WAITING_FOR_CODE "The function to annotate has no samples yet."
-#define NO_ROWS "Nothing passes the filters."
-
-typedef struct {
-    const Query *query;     /* that was counted: see histogram_view_options */
-    const Profile *profile; /* NULL if it is live */
-    const GArray *widths;
-    const AnnotationOptions *annotation;
-    CodeStyle code_style;
-    bool starts_in_code;
-    const char *first_function; /* whose code that is; NULL: the hottest */
-    const Sharing *sharing;     /* if set, it starts with these cache lines */
-    SharingLayout sharing_layout;
-    const Terminal *terminal; /* if set, it ends once that says that an input has changed */
-
-    Live *live;
-    u64 refresh_ns;
-    bool forgets; /* at each refresh, rather than letting samples fade */
-} BrowserOptions;
+#include "ui/tui/browser_options.h"
 
 /* Returns when the user leaves. */
 bool browser_run(const BrowserOptions *options, GError **error);

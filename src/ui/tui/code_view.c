@@ -1,4 +1,5 @@
-/* A function's source and instructions, with their shares. */
+#include "ui/tui/code_view.h"
+
 #include "ui/annotation/code_text.h"
 #include "ui/annotation/jump_arrows.h"
 #include "ui/short_name.h"
@@ -56,19 +57,11 @@ static void lay_out(CodeView *view, u32 instruction)
 static void update(View *base, Browser *browser)
 {
     CodeView *view = (CodeView *)base;
-    const Histogram *histogram = browser->shown.histogram;
-    const Table *table = histogram_view_table(&browser->shown);
     if (view->hides_source != view->style->hides_source)
         lay_out(view, cursor_instruction(view));
-    g_clear_pointer(&view->heat, instruction_samples_free);
-    g_array_set_size(view->ranking, 0);
-    if (!table)
-        return;
-    g_autoptr(GPtrArray) functions = hot_functions(histogram, table);
-    view->heat = instruction_samples_new(
-        view->annotation, annotation_find(view->annotation, functions), histogram, table);
-    g_array_unref(view->ranking);
-    view->ranking = instruction_samples_ranking(view->heat, view->annotation);
+    instruction_samples_free(view->heat);
+    view->heat =
+        histogram_view_instruction_samples(&browser->shown, view->annotation, view->ranking);
 }
 
 static void write_measures(const CodeView *view, const CodeLine *at, Line *line)
@@ -259,7 +252,7 @@ static void save(Browser *browser)
     if (!view->heat)
         return;
     g_autoptr(GString) text = g_string_new(NULL);
-    code_text_write(view->annotation, view->heat, browser->shown.histogram,
+    code_text_write(view->annotation, view->heat, NULL, browser->shown.histogram,
                     histogram_view_table(&browser->shown),
                     &(CodeLayout){*view->style, .has_gutter = true}, text);
     g_autofree char *stem = g_strndup(view->annotation->name, NAME_MAX / 2);
@@ -290,7 +283,7 @@ static const Binding bindings[] = {
 static void code_view_free(View *base)
 {
     CodeView *view = (CodeView *)base;
-    g_clear_pointer(&view->heat, instruction_samples_free);
+    instruction_samples_free(view->heat);
     g_array_unref(view->ranking);
     g_array_unref(view->lines);
     jump_arrows_clear(&view->arrows);
@@ -323,8 +316,8 @@ View *code_view_new(Browser *browser, const Binary *binary, const Symbol *functi
     static const ViewClass class = {
         bindings, false, update, draw, describe, move, .free = code_view_free};
     g_autoptr(GError) error = NULL;
-    Annotation *annotation = annotation_new(browser_session(browser), binary, function,
-                                            browser->options.annotation, &error);
+    Annotation *annotation = histogram_view_annotate(&browser->shown, binary, function,
+                                                     browser->options.annotation, &error);
     screen_distrust(browser->screen); /* a download may have shown its progress */
     if (!annotation) {
         g_autoptr(GString) text = g_string_new(NULL);

@@ -1,5 +1,7 @@
 #include "ui/tui/dialogs.h"
 
+#include "ui/tui/event_loop.h"
+#include "ui/tui/layout.h"
 #include "ui/tui/scroller.h"
 
 enum { CONTROL_U = 'U' - '@', BORDER = 2 /* columns, with a space */ };
@@ -15,7 +17,7 @@ char *dialog_ask(Browser *browser, const char *question)
         line_add(&line, " ", STYLE_CURSOR);
         screen_draw(browser->screen, area, area.height - 1, &line, STYLE_PLAIN,
                     MAX(text_width(line.text->str) - area.width, 0));
-        const Key key = browser_wait_for_key(browser);
+        const Key key = browser_wait_for_key(browser, true);
         if (key == PRESS_ENTER || key == PRESS_ESCAPE)
             return key == PRESS_ENTER ? g_strdup(answer->str) : NULL;
         if (key == PRESS_BACKSPACE && answer->len)
@@ -76,7 +78,7 @@ int dialog_choose(Browser *browser, const GPtrArray *choices)
     for (;;) {
         const Area inside = draw_box(browser->screen, browser_draw(browser), choices, "", "");
         scroller_draw(&scroller, browser->screen, inside, write_string, choices);
-        const Key key = browser_wait_for_key(browser);
+        const Key key = browser_wait_for_key(browser, true);
         if (key == PRESS_ENTER || key == PRESS_ESCAPE || key == 'q')
             return key == PRESS_ENTER && choices->len ? scroller.cursor : -1;
         scroller_take_key(&scroller, key);
@@ -111,7 +113,7 @@ void dialog_tell(Browser *browser, const char *title, const char *text)
 {
     Scroller scroller = {.is_passive = true};
     for (Key key = PRESS_NONE; key == PRESS_NONE || scroller_take_key(&scroller, key);
-         key = browser_wait_for_key(browser)) {
+         key = browser_wait_for_key(browser, true)) {
         const Area whole = browser_draw(browser);
         g_autoptr(GPtrArray) lines = wrap(text, whole.width - 2 * BORDER);
         scroller.count = (int)lines->len;

@@ -1,11 +1,11 @@
 /* A flame graph, with its root at the top. A frame narrower than a column is not drawn. */
-#include "profile/flame.h"
 #include "ui/short_name.h"
 #include "ui/tui/actions.h"
 
 typedef struct {
     View view;
-    Flame *flame; /* NULL if there are no samples */
+    SampleWalk *walk;
+    const Flame *flame; /* of the walk; both are NULL if there are no samples */
     bool is_inverted;
     u32 zoomed, cursor;
     GPtrArray *zoomed_path, *cursor_path; /* their names from the root, to find them again by */
@@ -56,15 +56,14 @@ static bool matches(const FlameView *view, u32 node)
 static void update(View *base, Browser *browser)
 {
     FlameView *view = (FlameView *)base;
-    const Table *table = histogram_view_table(&browser->shown);
-    g_clear_pointer(&view->flame, flame_free);
-    if (!table || !table->tallies->len)
+    g_clear_pointer(&view->walk, sample_walk_free);
+    view->walk = histogram_view_flame(&browser->shown, view->is_inverted);
+    const Flame *flame = view->flame = view->walk ? view->walk->flame : NULL;
+    if (!flame)
         return;
-    const Flame *flame = view->flame = flame_new(
-        browser->shown.profile, table, (TreeShape){view->is_inverted, .starts_with_thread = true});
     view->zoomed = recall(flame, view->zoomed_path);
     view->cursor = recall(flame, view->cursor_path);
-    view->whole = table->totals[0];
+    view->whole = histogram_view_table(&browser->shown)->totals[0];
     view->wanted = browser->shown.options.symbol_filter;
     view->matched = 0;
     for (u32 node = ROOT_NODE;
@@ -297,7 +296,7 @@ static const Binding bindings[] = {
 static void flame_view_free(View *base)
 {
     FlameView *view = (FlameView *)base;
-    g_clear_pointer(&view->flame, flame_free);
+    g_clear_pointer(&view->walk, sample_walk_free);
     g_ptr_array_unref(view->zoomed_path);
     g_ptr_array_unref(view->cursor_path);
     g_free(view);

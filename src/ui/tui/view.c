@@ -1,10 +1,80 @@
-/* What several views do alike. */
 #include "ui/tui/view.h"
 
 #include "base/file/output_file.h"
+#include "ui/report/report_heading.h"
 #include "ui/short_name.h"
+#include "ui/warnings.h"
 
 #include <sys/stat.h>
+
+View *browser_view(Browser *browser)
+{
+    View *view = browser->views->pdata[browser->views->len - 1];
+    if (view->generation != browser->generation)
+        view->class->update(view, browser);
+    view->generation = browser->generation;
+    return view;
+}
+
+void browser_push(Browser *browser, View *view)
+{
+    if (view)
+        g_ptr_array_add(browser->views, view);
+}
+
+void browser_pop(Browser *browser)
+{
+    browser->first_view = browser->views->len > 2 ? browser->first_view : NULL;
+    if (browser->views->len > 1)
+        g_ptr_array_remove_index(browser->views, browser->views->len - 1);
+    else
+        browser->is_over = true;
+}
+
+GPtrArray *browser_warnings(const Browser *browser)
+{
+    const Table *table = histogram_view_table(&browser->shown);
+    GPtrArray *warnings = table ? table_notes(table) : POINTERS_FREED_BY(g_free);
+    g_ptr_array_extend_and_steal(warnings, warnings_list(browser_session(browser), false));
+    return warnings;
+}
+
+void browser_renew_views(Browser *browser)
+{
+    g_autoptr(GPtrArray) warnings = browser_warnings(browser);
+    browser->warning_count = warnings->len;
+    browser->generation++;
+}
+
+void browser_refocus(Browser *browser)
+{
+    histogram_view_rebuild(&browser->shown);
+    browser_renew_views(browser);
+}
+
+void browser_say(Browser *browser, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    text_untrusted(g_string_truncate(browser->message, 0), message);
+}
+
+GPtrArray *browser_bindings(Browser *browser)
+{
+    const ViewClass *class = browser_view(browser)->class;
+    const Binding *tables[] = {class->bindings, class->is_of_rows ? browser->row_bindings : NULL,
+                               browser->common_bindings};
+    GPtrArray *bindings = g_ptr_array_new();
+    g_autoptr(GHashTable) labels = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        for (const Binding *binding = tables[i]; binding && binding->act; binding++)
+            if ((!binding->applies || binding->applies(browser)) &&
+                g_hash_table_add(labels, (char *)binding->label))
+                g_ptr_array_add(bindings, (void *)binding);
+    return bindings;
+}
 
 void browser_save(Browser *browser, const char *stem, const char *suffix, const GString *text)
 {

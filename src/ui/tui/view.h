@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/histogram_view.h"
-#include "ui/tui/browser.h"
+#include "ui/tui/browser_options.h"
 #include "ui/tui/screen.h"
 
 typedef struct Browser Browser;
@@ -22,6 +22,7 @@ typedef struct {
     Action *act;
     const char *hint;                        /* for the help line; or NULL */
     bool (*applies)(const Browser *browser); /* NULL: always */
+    enum { HINT_IF_ROOM, HINT_ALWAYS, HINT_ALERT } importance;
 } Binding;
 
 /* What the cursor is on. Any part may be missing. */
@@ -59,6 +60,7 @@ struct Browser {
     HistogramView shown;
     u64 generation;
     GPtrArray *views;
+    const Binding *row_bindings, *common_bindings; /* of the views with rows, and of all views */
     const View *first_view; /* that a recording was opened at, over the table, while that lasts */
     Key key;                /* that is being acted on */
     GString *message;       /* shown until the next key */
@@ -73,9 +75,6 @@ struct Browser {
 View *table_view_new(void);
 View *flame_view_new(void);
 View *sharing_view_new(const Browser *browser);
-/* NULL, with a message, if there is no code to show. The cursor starts near `place`, if given. */
-View *code_view_new(Browser *browser, const Binary *binary, const Symbol *function,
-                    const Place *place);
 
 /* The top one, brought up to date. */
 View *browser_view(Browser *browser);
@@ -88,10 +87,9 @@ void browser_refocus(Browser *browser);
 void browser_renew_views(Browser *browser);
 
 void browser_say(Browser *browser, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* Draws all but a dialog, and returns the whole screen's area. */
-Area browser_draw(Browser *browser);
-/* For a dialog, behind which a live profile stands still. */
-Key browser_wait_for_key(Browser *browser);
+
+/* The Bindings that apply now, the top view's first. Of two with one label, the first wins. */
+GPtrArray *browser_bindings(Browser *browser);
 
 /* Those of the recording and of the table in sight, as paragraphs. */
 GPtrArray *browser_warnings(const Browser *browser);

@@ -1,8 +1,7 @@
 /* A flame graph: a table's stacks as a tree, with sums, and siblings in order of their names. */
 #pragma once
 
-#include "profile/histogram.h"
-#include "profile/stack_tree.h"
+#include "profile/stacks/stack_tree.h"
 
 /* Links are numbers of nodes. The root is nobody's child, so that 0 is none. */
 typedef struct {
@@ -13,11 +12,12 @@ typedef struct {
 } FlameNode;
 
 typedef struct {
-    StackTree *tree;
+    const StackTree *tree;
     FlameNode *nodes; /* beside the tree's */
 } Flame;
 
-Flame *flame_new(const Profile *profile, const Table *table, TreeShape shape);
+/* Takes over `nodes`, in which only `own` is set. The tree must outlive the flame graph. */
+Flame *flame_new(const StackTree *tree, FlameNode *nodes);
 void flame_free(Flame *flame);
 
 /* The next node from the top down, within `top`; 0 at the end. With `skips`, not a child. */
@@ -32,5 +32,3 @@ static inline const char *flame_name(const Flame *flame, u32 node)
 {
     return node == ROOT_NODE ? "all" : stack_tree_function(flame->tree, node)->name;
 }
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flame, flame_free)

@@ -38,11 +38,11 @@ typedef struct {
     InternTable *functions_by_name, *nodes_by_call;
 } StackTree;
 
-StackTree *stack_tree_new(const Profile *profile, TreeShape shape);
+StackTree *stack_tree_new(TreeShape shape);
 void stack_tree_free(StackTree *tree);
 
 /* Says whose tallies are to follow. */
-void stack_tree_turn_to(StackTree *tree, const Profile *profile);
+void stack_tree_set_profile(StackTree *tree, const Profile *profile);
 
 /* Returns the node that the tally's stack ends in. */
 u32 stack_tree_add(StackTree *tree, const Tally *tally);
@@ -63,5 +63,3 @@ static inline bool function_is_inlined(const Function *function)
     return function->place && function->place->scope.symbol &&
            function->place->scope.symbol->is_inlined;
 }
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(StackTree, stack_tree_free)

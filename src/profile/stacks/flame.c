@@ -1,4 +1,4 @@
-#include "profile/flame.h"
+#include "profile/stacks/flame.h"
 
 static int compare_functions(const void *left, const void *right)
 {
@@ -47,18 +47,10 @@ static void lay_out(Flame *flame)
     }
 }
 
-Flame *flame_new(const Profile *profile, const Table *table, TreeShape shape)
+Flame *flame_new(const StackTree *tree, FlameNode *nodes)
 {
     Flame *flame = g_new(Flame, 1);
-    flame->tree = stack_tree_new(profile, shape);
-    GArray *nodes = g_array_set_size(ARRAY_OF(FlameNode), 1);
-    FOR_EACH_POINTER(Tally, tally, table->tallies) {
-        const u32 node = stack_tree_add(flame->tree, tally);
-        g_array_set_size(nodes, flame->tree->nodes->len);
-        weight_add(&g_array_index(nodes, FlameNode, node).own,
-                   (Weight){tally->samples, tally->period});
-    }
-    flame->nodes = (FlameNode *)g_array_free(nodes, false);
+    *flame = (Flame){.tree = tree, .nodes = nodes};
     link_by_name(flame);
     lay_out(flame);
     return flame;
@@ -66,7 +58,6 @@ Flame *flame_new(const Profile *profile, const Table *table, TreeShape shape)
 
 void flame_free(Flame *flame)
 {
-    stack_tree_free(flame->tree);
     g_free(flame->nodes);
     g_free(flame);
 }

@@ -1,16 +1,15 @@
-#include "profile/stack_tree.h"
+#include "profile/stacks/stack_tree.h"
 
 #include "base/text.h"
 #include "fields/place_text.h"
 
-StackTree *stack_tree_new(const Profile *profile, TreeShape shape)
+StackTree *stack_tree_new(TreeShape shape)
 {
     StackTree *tree = g_new(StackTree, 1);
     *tree = (StackTree){shape, .nodes = g_array_set_size(ARRAY_OF(StackNode), 1),
                         .functions_by_name = intern_table_new(sizeof(Function)),
                         .nodes_by_call = intern_table_new(sizeof(u32))};
     tree->functions = intern_values(tree->functions_by_name);
-    stack_tree_turn_to(tree, profile);
     return tree;
 }
 
@@ -23,8 +22,10 @@ void stack_tree_free(StackTree *tree)
     g_free(tree);
 }
 
-void stack_tree_turn_to(StackTree *tree, const Profile *profile)
+void stack_tree_set_profile(StackTree *tree, const Profile *profile)
 {
+    if (tree->profile == profile)
+        return;
     g_free(tree->function_of);
     tree->function_of = g_new0(const Function *, profile->places->len);
     tree->profile = profile;

@@ -1,8 +1,9 @@
-#include "profile/row_order.h"
+#include "profile/rows.h"
 
 typedef struct {
     const Query *query;
     const Table *table;
+    Arena *arena;
 } Ordering;
 
 static u32 sorted_member(const Query *query, const Table *table)
@@ -30,17 +31,17 @@ static bool has_text(const Query *query, const Row *row, const char *text)
     return false;
 }
 
-static void fill_cells(Histogram *histogram, Row *row, GString *scratch)
+static void fill_cells(const Ordering *ordering, Row *row, GString *scratch)
 {
-    const Query *query = histogram->query;
+    const Query *query = ordering->query;
     row->subject.samples = row->counts[0].of[METRIC_SAMPLES];
-    row->cells = arena_new(&histogram->arena, const char *, query->keys->len);
+    row->cells = arena_new(ordering->arena, const char *, query->keys->len);
     for (u32 i = 0; i < query->keys->len; i++) {
         const Field *field = &g_array_index(query->keys, Field, i);
         g_string_truncate(scratch, 0);
         if (!query->options.hierarchy || i == row->level)
             field->write(field, &row->subject, &query->options.style, scratch);
-        row->cells[i] = arena_string(&histogram->arena, scratch->str, scratch->len);
+        row->cells[i] = arena_string(ordering->arena, scratch->str, scratch->len);
     }
 }
 
@@ -75,22 +76,27 @@ static int compare_rows(const void *left, const void *right, void *context)
     return 0;
 }
 
-void rows_arrange(Histogram *histogram, const Table *table, GPtrArray *rows)
+static void sort_rows(Ordering *ordering, GPtrArray *rows)
 {
     g_autoptr(GString) scratch = g_string_new(NULL);
-    const Query *query = histogram->query;
+    const Query *query = ordering->query;
     guint kept = 0;
     FOR_EACH_POINTER(Row, row, rows) {
-        if (!is_shown(query, table, row))
+        if (!is_shown(query, ordering->table, row))
             continue;
-        fill_cells(histogram, row, scratch);
+        fill_cells(ordering, row, scratch);
         if (row->children)
-            rows_arrange(histogram, table, row->children);
+            sort_rows(ordering, row->children);
         if (!query->searches_cells || (row->children && row->children->len) ||
             has_text(query, row, query->options.symbol_filter))
             rows->pdata[kept++] = row;
     }
     g_ptr_array_set_size(rows, (int)kept);
-    g_ptr_array_sort_with_data(rows, compare_rows, &(Ordering){query, table});
+    g_ptr_array_sort_with_data(rows, compare_rows, ordering);
     g_ptr_array_set_size(rows, (int)MIN(kept, query->options.most_rows ?: kept));
+}
+
+void table_sort_rows(const Table *table, const Query *query, Arena *arena)
+{
+    sort_rows(&(Ordering){.query = query, .table = table, .arena = arena}, table->rows);
 }
