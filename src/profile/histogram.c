@@ -232,7 +232,7 @@ static void add_tally(Builder *builder, Table *table, const Tally *tally)
         return;
 
     g_string_truncate(builder->key, 0);
-    text_bytes(builder->key, tally->context, sizeof(Context));
+    text_bytes(builder->key, tally->context, context_size(tally->context));
     text_bytes(builder->key, tally->raw.data, tally->raw.size);
     const void *context = intern(builder->contexts, builder->key->str, builder->key->len);
     for (u32 step = 0; step < last; step++) {

@@ -66,7 +66,7 @@ static int compare_rows(const void *left, const void *right, void *context)
         if (field->metric)
             order = compare_metric(ordering, field->metric, a, b);
         else if (*a->cells[key] && field->number)
-            order = COMPARE(field->number(&a->subject), field->number(&b->subject));
+            order = COMPARE(field_number(field, &a->subject), field_number(field, &b->subject));
         else
             order = strcmp(a->cells[key], b->cells[key]);
         if (order)
