@@ -73,8 +73,8 @@ bool live_session_run(Invocation *invocation, LiveSession *live, GError **error)
     options->command_line = invocation->command_line;
     options->sampling.clock = CLOCK_MONOTONIC;
     options->skips_cache = true;
-    options->reader_has_enough = &run.has_read_enough;
-    measuring_fit_sampling(&options->measurement, options->ring_size, &options->sampling);
+    options->reader_is_done = &run.has_read_enough;
+    measuring_complete_sampling(&options->measurement, options->ring_size, &options->sampling);
     if (!sampling_configure(live->events->specs, &options->sampling, error))
         return false;
     if (pipe2(run.records, O_CLOEXEC) != 0)

@@ -150,7 +150,7 @@ static Reader *open_reader(const SessionOptions *options, PerfArchive **archive,
     struct stat status;
     if (!options->naming.force && stat(options->path, &status) == 0 &&
         !file_owner_is_trusted(&status))
-        return fail_null(error, ERROR_INVALID, NOT_OWNED, options->path);
+        return fail_null(error, ERROR_PERMISSION, NOT_OWNED, options->path);
     if ((*archive = perf_archive_open(options->path, error)))
         return reader_open_descriptor(perf_archive_recording(*archive), options->path, error);
     g_prefix_error(error, "cannot read %s: ", options->path);

@@ -13,6 +13,7 @@ struct Source {
     GArray *held; /* Batch */
     GArray *changes;
     u64 position;
+    u64 most_held; /* in bytes, while waiting for a round; 0 until it is needed */
     u64 latest, latest_at_last_round;
     u64 watermark; /* every record up to this moment has been seen */
     u64 horizon;
@@ -79,7 +80,7 @@ static inline void add_to_batch(Source *source, const FramedRecord *next, u64 mo
     open->last_moment = moment;
 }
 
-static inline void take_note(Source *source, const Record *record, const Event *event, u64 moment)
+static inline void note_record(Source *source, const Record *record, const Event *event, u64 moment)
 {
     record_stats_add(&source->session->stats, source->session->header, record, event);
     if (G_LIKELY(record->type == PERF_RECORD_SAMPLE))
@@ -101,7 +102,7 @@ void source_scan(Source *source)
 {
     Reader *reader = source->session->reader;
     const Header *header = source->session->header;
-    const bool heeds_rounds = source->pass == PASS_ONLY && source->trusts_rounds;
+    const bool uses_rounds = source->pass == PASS_ONLY && source->trusts_rounds;
     const bool is_live = reader_progress(reader) < 0;
     const u64 window_end = source->position + WINDOW_SIZE;
 
@@ -118,12 +119,12 @@ void source_scan(Source *source)
         source->latest = MAX(source->latest, moment);
         add_to_batch(source, &next, moment);
         if (source->pass != PASS_SAMPLES)
-            take_note(source, record, event, moment);
+            note_record(source, record, event, moment);
         source->position += record->size;
 
         if (G_LIKELY(record->type < RECORD_ATTR))
             continue;
-        bool is_round = record->type == RECORD_FINISHED_ROUND && heeds_rounds;
+        bool is_round = record->type == RECORD_FINISHED_ROUND && uses_rounds;
         if (is_round)
             end_round(source);
         if ((is_round && is_live) || reader_header_is_behind(reader))
@@ -174,9 +175,13 @@ static void continue_model_pass(Source *source)
     source->has_ended = false;
 }
 
-static bool holds_too_much(const Source *source)
+static bool holds_too_much(Source *source)
 {
-    return source->position > MOST_HELD_WITHOUT_ROUNDS || source->position > resources_memory() / 4;
+    if (!source->most_held) {
+        const u64 share = resources_memory() / 4;
+        source->most_held = MIN(share, MOST_HELD_WITHOUT_ROUNDS);
+    }
+    return source->position > source->most_held;
 }
 
 bool source_commit(Source *source, GArray *ready)

@@ -10,16 +10,16 @@ enum { FORK_MICROSECONDS = 1000, FEW_TRACEPOINTS = 4 };
 
 typedef struct {
     const char *name; /* NULL: all */
-    bool of_tracker, leaves_exec;
-} Choosing;
+    bool of_tracking_event, skips_enable_on_exec;
+} Selector;
 
-static bool is_chosen(const Counters *counters, const Descriptor *descriptor, Choosing choosing)
+static bool is_selected(const Counters *counters, const Descriptor *descriptor, Selector selector)
 {
     const EventSpec *spec = descriptor->spec;
-    if ((spec == counters->tracker) != choosing.of_tracker)
+    if ((spec == counters->tracking_event) != selector.of_tracking_event)
         return false;
-    return choosing.name
-               ? str_equal(choosing.name, spec->event.name) || str_equal(choosing.name, spec->typed)
+    return selector.name
+               ? str_equal(selector.name, spec->event.name) || str_equal(selector.name, spec->typed)
                : descriptor->leads;
 }
 
@@ -27,16 +27,16 @@ typedef struct {
     bool any, any_inherited;
 } Switched;
 
-static Switched switch_once(const Counters *counters, Choosing choosing, bool on)
+static Switched switch_once(const Counters *counters, Selector selector, bool on)
 {
     Switched switched = {0};
     Descriptor *leader = (Descriptor *)counters->descriptors->data;
     FOR_EACH(Descriptor, descriptor, counters->descriptors) {
         leader = descriptor->leads ? descriptor : leader;
-        if (!is_chosen(counters, descriptor, choosing))
+        if (!is_selected(counters, descriptor, selector))
             continue;
         leader->is_on = on;
-        if (choosing.leaves_exec && leader->starts_on_exec)
+        if (selector.skips_enable_on_exec && leader->starts_on_exec)
             continue;
         ioctl(leader->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
         switched.any = true;
@@ -47,47 +47,48 @@ static Switched switch_once(const Counters *counters, Choosing choosing, bool on
 
 /* The kernel misses a child that is being forked just then, which keeps the old state and can
  * pass it back to its parent. So once that fork has had time to finish, it is said again. */
-static bool switch_surely(const Counters *counters, Choosing choosing, bool on)
+static bool switch_reliably(const Counters *counters, Selector selector, bool on)
 {
-    const Switched switched = switch_once(counters, choosing, on);
+    const Switched switched = switch_once(counters, selector, on);
     if (switched.any_inherited) {
         g_usleep(FORK_MICROSECONDS);
-        switch_once(counters, choosing, on);
+        switch_once(counters, selector, on);
     }
     return switched.any;
 }
 
 bool counters_switch(const Counters *counters, const char *name, bool on)
 {
-    return switch_surely(counters, (Choosing){name}, on);
+    return switch_reliably(counters, (Selector){name}, on);
 }
 
 void counters_start(const Counters *counters)
 {
-    switch_surely(counters, (Choosing){.leaves_exec = true}, true);
+    switch_reliably(counters, (Selector){.skips_enable_on_exec = true}, true);
 }
 
-void counters_start_tracker(const Counters *counters)
+void counters_start_tracking(const Counters *counters)
 {
-    switch_surely(counters, (Choosing){.of_tracker = true, .leaves_exec = true}, true);
+    switch_reliably(counters, (Selector){.of_tracking_event = true, .skips_enable_on_exec = true},
+                    true);
 }
 
 bool counters_any_on(const Counters *counters)
 {
     FOR_EACH(Descriptor, descriptor, counters->descriptors)
-        if (descriptor->is_on && descriptor->spec != counters->tracker)
+        if (descriptor->is_on && descriptor->spec != counters->tracking_event)
             return true;
     return false;
 }
 
 void counters_resume(const Counters *counters)
 {
-    switch_once(counters, (Choosing){0}, true);
+    switch_once(counters, (Selector){0}, true);
 }
 
 void counters_stop(const Counters *counters)
 {
-    switch_once(counters, (Choosing){0}, false);
+    switch_once(counters, (Selector){0}, false);
 }
 
 CounterReading descriptor_read(const Descriptor *descriptor)
@@ -123,7 +124,7 @@ void counters_truncate(Counters *counters, guint count)
 }
 
 /* The pauses let others have the lock that each closing holds. */
-static void close_gently(const void *descriptors)
+static void close_with_pauses(const void *descriptors)
 {
     FOR_EACH(int, fd, (const GArray *)descriptors) {
         const u64 start = clock_now(CLOCK_MONOTONIC);
@@ -145,7 +146,7 @@ static int hand_over_slow(const Counters *counters)
         }
     }
     return g_hash_table_size(specs) > FEW_TRACEPOINTS
-               ? cleanup_process_start("event-closer", slow, close_gently, slow)
+               ? cleanup_process_start("event-closer", slow, close_with_pauses, slow)
                : -1;
 }
 

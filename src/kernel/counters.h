@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     GArray *descriptors; /* NULL when nothing is open */
-    const EventSpec *tracker;
+    const EventSpec *tracking_event;
     struct rlimit file_limit; /* as it was before */
     bool is_embedded;         /* in another's program, whose limits stay, and which is not forked */
 } Counters;
@@ -34,7 +34,7 @@ typedef struct {
 bool counters_switch(const Counters *counters, const char *name, bool on);
 /* These leave alone what will start by itself when the command is executed. */
 void counters_start(const Counters *counters);
-void counters_start_tracker(const Counters *counters);
+void counters_start_tracking(const Counters *counters);
 bool counters_any_on(const Counters *counters);
 /* For the ends of a measurement. They do not wait for a fork that is under way. */
 void counters_resume(const Counters *counters);

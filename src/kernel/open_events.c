@@ -12,7 +12,7 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 
-enum { LEAST_ATTEMPTS = 3, MOST_GROUP_ATTEMPTS = 12, PATIENCE_MICROSECONDS = 2000000 };
+enum { LEAST_ATTEMPTS = 3, MOST_GROUP_ATTEMPTS = 12, ATTACH_TIMEOUT_MICROSECONDS = 2000000 };
 
 typedef struct {
     Counters *counters;
@@ -21,7 +21,7 @@ typedef struct {
     Teller *warn;
     unsigned forbidden_threads, exited_threads;
     /* The last failure. */
-    EventSpec *culprit;
+    EventSpec *failed_spec;
     Site site;
     bool was_member;
 } Opener;
@@ -39,14 +39,16 @@ static bool is_wide(const Opener *opener, const EventSpec *spec)
 /* Only a leader is stopped and started. Its members follow it. */
 static void set_life_cycle(const Opener *opener, EventSpec *spec, const EventSpec *leader)
 {
-    const bool follows = !is_wide(opener, leader);
-    const bool on_exec = follows && opener->target->kind == TARGET_COMMAND &&
-                         (opener->request->starts_on_exec || spec == opener->request->tracker);
+    const bool is_per_thread = !is_wide(opener, leader);
+    const bool on_exec =
+        is_per_thread && opener->target->kind == TARGET_COMMAND &&
+        (opener->request->starts_on_exec || spec == opener->request->tracking_event);
     u64 *flags = &spec->event.attr.flags;
     *flags &= ~(ATTR_DISABLED | ATTR_ENABLE_ON_EXEC | ATTR_INHERIT);
     *flags |= spec == leader ? ATTR_DISABLED | (on_exec ? ATTR_ENABLE_ON_EXEC : 0) : 0;
-    *flags |=
-        follows && choice_or(leader->sampling.inherit, opener->target->inherits) ? ATTR_INHERIT : 0;
+    *flags |= is_per_thread && choice_or(leader->sampling.inherit, opener->target->inherits)
+                  ? ATTR_INHERIT
+                  : 0;
 }
 
 /* Returns 0, or why the kernel refused. */
@@ -68,7 +70,7 @@ static int open_at(Opener *opener, Group group, Site site, u32 thread)
                                  .is_slow_to_close =
                                      g_str_has_prefix(spec->tracepoint ?: "", "syscalls:")};
         if (descriptor.fd < 0) {
-            opener->culprit = spec;
+            opener->failed_spec = spec;
             opener->site = site;
             opener->was_member = leader.spec;
             return errno;
@@ -84,13 +86,13 @@ static GArray *cpus_for(const Opener *opener, const EventSpec *leader)
     const Target *target = opener->target;
     if (!opener->request->on_each_cpu && !is_wide(opener, leader))
         return g_array_append_vals(ARRAY_OF(int), &(int){-1}, 1);
-    return cpu_list_common(leader == opener->request->tracker ? target->online : target->cpus,
-                           leader->cpus);
+    return cpu_list_common(
+        leader == opener->request->tracking_event ? target->online : target->cpus, leader->cpus);
 }
 
 static bool opens_alone(const Opener *opener)
 {
-    auto_fd alone = event_open(&opener->culprit->event.attr, opener->site, -1);
+    auto_fd alone = event_open(&opener->failed_spec->event.attr, opener->site, -1);
     return alone >= 0;
 }
 
@@ -103,7 +105,7 @@ static bool may_skip(Opener *opener, int cause)
     opener->exited_threads += cause == ESRCH;
     if (!is_denial(cause) || (kind != TARGET_USER && kind != TARGET_ALL_THREADS))
         return cause == ESRCH;
-    auto_fd own = event_open(&opener->culprit->event.attr, (Site){0, opener->site.cpu}, -1);
+    auto_fd own = event_open(&opener->failed_spec->event.attr, (Site){0, opener->site.cpu}, -1);
     opener->forbidden_threads += own >= 0;
     return own >= 0;
 }
@@ -111,37 +113,38 @@ static bool may_skip(Opener *opener, int cause)
 static int open_everywhere(Opener *opener, Group group, int cgroup)
 {
     const GArray *threads = opener->target->threads;
-    const bool follows = !is_wide(opener, group.members[0]);
+    const bool is_per_thread = !is_wide(opener, group.members[0]);
     g_autoptr(GArray) cpus = cpus_for(opener, group.members[0]);
     opener->forbidden_threads = opener->exited_threads = 0;
-    for (u32 thread = 0; thread < (follows ? threads->len : 1); thread++) {
-        const pid_t tid = follows ? g_array_index(threads, ThreadStatus, thread).tid : cgroup;
+    for (u32 thread = 0; thread < (is_per_thread ? threads->len : 1); thread++) {
+        const pid_t tid = is_per_thread ? g_array_index(threads, ThreadStatus, thread).tid : cgroup;
         int cause = 0;
         for (guint i = 0; i < cpus->len && !cause; i++)
             cause = open_at(opener, group, (Site){tid, g_array_index(cpus, int, i), cgroup >= 0},
                             thread);
         /* A thread that exits between a leader and its member gives ENODEV. */
         if (cause &&
-            !may_skip(opener, follows && opener->was_member && cause == ENODEV ? ESRCH : cause))
+            !may_skip(opener,
+                      is_per_thread && opener->was_member && cause == ENODEV ? ESRCH : cause))
             return cause;
     }
     return 0;
 }
 
-static size_t fd_table_wanted(const Opener *opener)
+static size_t descriptors_wanted(const Opener *opener)
 {
     const Target *target = opener->target;
     const bool per_cpu = opener->request->on_each_cpu || target->kind == TARGET_CPUS;
-    return (size_t)(opener->request->specs->len + (opener->request->tracker != NULL)) *
+    return (size_t)(opener->request->specs->len + (opener->request->tracking_event != NULL)) *
            MAX(target->threads->len, 1) * (per_cpu ? target->cpus->len : 1);
 }
 
 /* Changes the request so that another try may succeed; false if nothing will help. */
 static bool adapt(Opener *opener, Group group, int cause, unsigned *attempts, GError **error)
 {
-    EventSpec *spec = opener->culprit, *leader = group.members[0];
+    EventSpec *spec = opener->failed_spec, *leader = group.members[0];
     if (cause == EMFILE)
-        return open_error_explain_file_limit(fd_table_wanted(opener), error);
+        return open_error_explain_file_limit(descriptors_wanted(opener), error);
     if (cause == ESRCH || (opener->was_member && opens_alone(opener))) {
         /* A thread that has just forked may have swapped its events, leader and all, with the
          * child. */
@@ -149,14 +152,15 @@ static bool adapt(Opener *opener, Group group, int cause, unsigned *attempts, GE
             return true;
         return (leader->is_weak && !leader->reads_values &&
                 event_group_dissolve(opener->request->specs, leader->event.index)) ||
-               fail(error, ERROR_INVALID,
+               fail(error, ERROR_EXHAUSTED,
                     "%s does not fit in one group with %s: there may be too few counters (split "
                     "the group, or end it with :W to let perch do so)",
                     spec->event.name, leader->event.name);
     }
     if (open_fallback_apply(spec, leader, opener->site, &cause, opener->warn))
         return true;
-    spec->is_unsupported = opener->request->allows_absence && means_absence(spec, cause) &&
+    spec->is_unsupported = opener->request->allows_absence &&
+                           open_error_means_unsupported(spec, cause) &&
                            !open_error_is_cgroup(spec, opener->site, cause);
     return spec->is_unsupported || open_error_explain(spec, opener->site, cause, error);
 }
@@ -208,12 +212,13 @@ static bool open_list(Opener *opener, GPtrArray *specs, GError **error)
 
 static bool open_all(Opener *opener, GError **error)
 {
-    g_autoptr(GPtrArray) trackers = g_ptr_array_new();
-    if (opener->request->tracker)
-        g_ptr_array_add(trackers, opener->request->tracker);
+    g_autoptr(GPtrArray) tracking_events = g_ptr_array_new();
+    if (opener->request->tracking_event)
+        g_ptr_array_add(tracking_events, opener->request->tracking_event);
     counters_truncate(opener->counters, 0);
     /* The events go first, since what keeps them from opening is what the user must hear. */
-    return open_list(opener, opener->request->specs, error) && open_list(opener, trackers, error);
+    return open_list(opener, opener->request->specs, error) &&
+           open_list(opener, tracking_events, error);
 }
 
 /*
@@ -222,19 +227,20 @@ static bool open_all(Opener *opener, GError **error)
  */
 static bool attach(Opener *opener, Target *target, pid_t command, GError **error)
 {
-    const i64 give_up = g_get_monotonic_time() + PATIENCE_MICROSECONDS;
+    const i64 deadline = g_get_monotonic_time() + ATTACH_TIMEOUT_MICROSECONDS;
     const bool may_grow =
         target->inherits && target->kind != TARGET_COMMAND && target->kind != TARGET_CPUS;
     for (unsigned attempt = 1;; attempt++) {
         if (!open_all(opener, error))
             return false;
-        g_autoptr(GArray) threads = may_grow ? target_relist_threads(target, command) : NULL;
-        const unsigned newcomers = threads ? target_count_newcomers(target, threads) : 0;
-        if (!newcomers)
+        g_autoptr(GArray) threads =
+            may_grow ? target_list_threads(target, command, target->threads) : NULL;
+        const unsigned new_threads = threads ? target_count_new_threads(target, threads) : 0;
+        if (!new_threads)
             return true;
-        if (attempt >= LEAST_ATTEMPTS && g_get_monotonic_time() > give_up) {
+        if (attempt >= LEAST_ATTEMPTS && g_get_monotonic_time() > deadline) {
             opener->warn("note: %u thread%s started while perch was attaching, and may be missed",
-                         newcomers, plural(newcomers));
+                         new_threads, plural(new_threads));
             return true;
         }
         target_set_threads(target, g_steal_pointer(&threads));
@@ -280,7 +286,7 @@ static bool check_any_left(const Opener *opener, GError **error)
 {
     const Target *target = opener->target;
     return target->kind == TARGET_CPUS || target->threads->len > opener->exited_threads ||
-           fail(error, ERROR_INVALID, "%s",
+           fail(error, ERROR_NOT_FOUND, "%s",
                 target->kind == TARGET_USER ? "that user has no processes"
                                             : "what was to be measured has exited");
 }
@@ -298,17 +304,17 @@ static void allow_more_files(struct rlimit *before)
 bool counters_open(Counters *counters, const OpenRequest *request, Target *target, pid_t command,
                    Teller *warn, GError **error)
 {
-    *counters =
-        (Counters){ARRAY_OF(Descriptor), request->tracker, .is_embedded = request->is_embedded};
+    *counters = (Counters){ARRAY_OF(Descriptor), request->tracking_event,
+                           .is_embedded = request->is_embedded};
     Opener opener = {counters, request, target, warn};
     if (!request->is_embedded)
         allow_more_files(&counters->file_limit);
-    target_set_threads(target, target_list_threads(target, command));
+    target_set_threads(target, target_list_threads(target, command, NULL));
     if (!check_any_left(&opener, error) || !check_each_has_a_cpu(&opener, error) ||
         !attach(&opener, target, command, error) || !check_any_left(&opener, error))
         return false;
     if (opener.forbidden_threads == target->threads->len && opener.forbidden_threads)
-        return open_error_explain(opener.culprit, opener.site, EACCES, error);
+        return open_error_explain(opener.failed_spec, opener.site, EACCES, error);
     if (opener.forbidden_threads)
         warn("warning: left out %u thread%s that this user may not watch (run perch with sudo)",
              opener.forbidden_threads, plural(opener.forbidden_threads));

@@ -28,7 +28,7 @@ static bool is_only_in_kernel(const EventSpec *spec)
     return spec->tracepoint || (spec->event.attr.period && attr_is_of_scheduler(&spec->event.attr));
 }
 
-static bool concede_to_denial(EventSpec *spec)
+static bool exclude_kernel(EventSpec *spec)
 {
     Attr *attr = &spec->event.attr;
     if (!spec->names_levels && !(attr->flags & ATTR_EXCLUDE_LEVELS) && !is_only_in_kernel(spec)) {
@@ -48,7 +48,7 @@ static bool concede_to_denial(EventSpec *spec)
     return true;
 }
 
-static bool concede_inheritance(const Attr *attr, EventSpec *leader, Teller *warn)
+static bool drop_inheritance(const Attr *attr, EventSpec *leader, Teller *warn)
 {
     const Attr both = {.flags = ATTR_INHERIT, .sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID};
     if (!(attr->flags & ATTR_INHERIT) || !(attr->sample_type & PERF_SAMPLE_READ) ||
@@ -61,7 +61,7 @@ static bool concede_inheritance(const Attr *attr, EventSpec *leader, Teller *war
 }
 
 /* AMD's precise sampling, for one, cannot tell guests from the host. */
-static bool concede_guests(EventSpec *spec)
+static bool include_guests(EventSpec *spec)
 {
     if (spec->names_guests || !(spec->event.attr.flags & ATTR_EXCLUDE_GUEST))
         return false;
@@ -70,7 +70,7 @@ static bool concede_guests(EventSpec *spec)
 }
 
 /* The next level starts again without guests. */
-static bool concede_precision(EventSpec *spec)
+static bool lower_precision(EventSpec *spec)
 {
     Attr *attr = &spec->event.attr;
     if (!spec->wants_most_precision || !attr_precision(attr))
@@ -81,7 +81,7 @@ static bool concede_precision(EventSpec *spec)
 }
 
 /* Before Linux 6.6, Arm's drivers refuse an event that names its PMU. On one CPU, it need not. */
-static bool concede_kind_of_core(Attr *attr)
+static bool drop_extended_type(Attr *attr)
 {
     if (!attr_is_generic(attr) || attr->config <= PERF_HW_EVENT_MASK)
         return false;
@@ -93,15 +93,15 @@ bool open_fallback_apply(EventSpec *spec, EventSpec *leader, Site site, int *cau
 {
     Attr *attr = &spec->event.attr;
     if (is_denial(*cause))
-        return concede_to_denial(spec);
+        return exclude_kernel(spec);
     const bool is_invalid = *cause == EINVAL || *cause == EOPNOTSUPP;
-    if (is_invalid && (drop_what_is_too_new(attr) || concede_inheritance(attr, leader, warn) ||
-                       concede_guests(spec)))
+    if (is_invalid && (drop_what_is_too_new(attr) || drop_inheritance(attr, leader, warn) ||
+                       include_guests(spec)))
         return true;
     /* AMD's driver says ENOENT of an event that it cannot sample precisely. */
-    if ((is_invalid || *cause == ENOENT) && concede_precision(spec))
+    if ((is_invalid || *cause == ENOENT) && lower_precision(spec))
         return true;
-    if (*cause == ENOENT && site.cpu >= 0 && concede_kind_of_core(attr))
+    if (*cause == ENOENT && site.cpu >= 0 && drop_extended_type(attr))
         return true;
     /* A PMU outside the cores cannot leave the kernel out, so the denial was the real obstacle. */
     if (*cause == EINVAL && spec->was_denied_kernel && event_spec_is_outside_cores(spec)) {
@@ -111,7 +111,7 @@ bool open_fallback_apply(EventSpec *spec, EventSpec *leader, Site site, int *cau
     return false;
 }
 
-bool means_absence(const EventSpec *spec, int cause)
+bool open_error_means_unsupported(const EventSpec *spec, int cause)
 {
     return spec->event.attr.type != PERF_TYPE_BREAKPOINT &&
            (cause == ENOENT || cause == EOPNOTSUPP || cause == ENODEV || cause == ENXIO ||

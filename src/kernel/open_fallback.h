@@ -9,4 +9,4 @@
 bool open_fallback_apply(EventSpec *spec, EventSpec *leader, Site site, int *cause, Teller *warn);
 
 /* Whether a refusal only means that this machine cannot count the event. */
-bool means_absence(const EventSpec *spec, int cause);
+bool open_error_means_unsupported(const EventSpec *spec, int cause);

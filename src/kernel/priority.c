@@ -16,11 +16,11 @@ typedef struct {
     i32 nice;
     u32 priority;
     u64 runtime, deadline, period;
-} Scheduling;
+} SchedAttr;
 
 void priority_ask_for_prompt_wakeups(void)
 {
-    Scheduling own = {0};
+    SchedAttr own = {0};
     if (syscall(SYS_sched_getattr, 0, &own, sizeof own, 0) != 0 || own.policy != SCHED_OTHER)
         return;
     own.flags |= FLAG_RESET_ON_FORK;

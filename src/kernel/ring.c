@@ -52,7 +52,7 @@ static void release_to(Ring *ring, u64 tail)
     const u64 before = ring->control->data_tail;
     __atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
     const u64 wanted =
-        ring->kind == RING_SIDE ? MIN(LARGEST_SIDE_RECORD, ring->size / 2) : SMALL_RECORD;
+        ring->kind == RING_SIDE_BAND ? MIN(LARGEST_SIDE_RECORD, ring->size / 2) : SMALL_RECORD;
     ring->was_full |= head_of(ring) - before + wanted > ring->size;
 }
 

@@ -6,7 +6,7 @@
 #include "perfdata/record.h"
 
 typedef enum {
-    RING_SIDE,        /* mmap, comm and fork records, which no flood of samples may crowd out */
+    RING_SIDE_BAND,   /* mmap, comm and fork records, which no flood of samples may crowd out */
     RING_SAMPLES,     /* when it is full, new samples are lost */
     RING_OVERWRITTEN, /* written backwards; when it is full, old samples make way */
     RING_TRACED,      /* hardware writes packets to an AUX area beside it */
@@ -15,10 +15,10 @@ typedef enum {
 typedef struct {
     int fd;
     RingKind kind;
-    bool is_silent;  /* not worth polling: it is overwritten, or its thread has exited */
-    bool is_resting; /* not to be polled just now */
-    bool was_full;   /* it has had no room for a small sample, or for some side record. Its reader
-                        clears this */
+    bool is_unpolled; /* not worth polling: it is overwritten, or its thread has exited */
+    bool is_deferred; /* not to be polled just now */
+    bool was_full;    /* it has had no room for a small sample, or for some side record. Its reader
+                         clears this */
     struct perf_event_mmap_page *control;
     size_t size;  /* of the data, a power of two */
     u64 taken_to; /* where an overwritten ring's head was when it was last drained */

@@ -11,7 +11,7 @@
 #include <linux/capability.h>
 #include <sys/ioctl.h>
 
-enum { LEAST_SIDE = 16 << 10, SMALL_RING = 512 << 10, HIGHEST_WATERMARK = 4 << 20 };
+enum { LEAST_SIDE_BAND = 16 << 10, SMALL_RING = 512 << 10, HIGHEST_WATERMARK = 4 << 20 };
 
 u64 rings_allowance(void)
 {
@@ -25,7 +25,7 @@ u64 rings_allowance(void)
 
 static size_t size_of(RingKind kind, const RingSizes *sizes)
 {
-    return MAX(kind == RING_SIDE || kind == RING_TRACED ? sizes->side : sizes->samples,
+    return MAX(kind == RING_SIDE_BAND || kind == RING_TRACED ? sizes->side_band : sizes->samples,
                (size_t)getpagesize());
 }
 
@@ -56,38 +56,38 @@ static const Attr *hardware_of_group(const Descriptor *leader, const Descriptor 
  * is held by an idle event, on perch itself wherever the kernel allows that. It is a copy of
  * `hardware`, if that is given. Only an event that traces can hold an AUX area.
  */
-static Ring open_holder(const Descriptor *descriptor, const Attr *hardware, RingKind kind,
-                        const RingSizes *sizes)
+static Ring open_owner(const Descriptor *descriptor, const Attr *hardware, RingKind kind,
+                       const RingSizes *sizes)
 {
     if (kind == RING_TRACED)
         return (Ring){fcntl(descriptor->fd, F_DUPFD_CLOEXEC, 0), kind, .site = descriptor->site};
     const Attr *like = &descriptor->spec->event.attr;
-    Attr holder = hardware ? *hardware
-                           : (Attr){PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY,
-                                    .flags = ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV};
-    holder.clockid = like->clockid;
-    holder.wakeup = (kind == RING_SIDE ? sizes->side_is_urgent : sizes->samples_are_urgent)
-                        ? 1
-                        : (u32)MIN(size_of(kind, sizes) / 4, HIGHEST_WATERMARK);
-    holder.flags = (holder.flags & ~(ATTR_ENABLE_ON_EXEC | ATTR_WRITE_BACKWARD)) | ATTR_DISABLED |
-                   ATTR_WATERMARK | (like->flags & (ATTR_USE_CLOCKID | ATTR_WRITE_BACKWARD));
+    Attr owner = hardware ? *hardware
+                          : (Attr){PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY,
+                                   .flags = ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV};
+    owner.clockid = like->clockid;
+    owner.wakeup = (kind == RING_SIDE_BAND ? sizes->wakes_on_side_band : sizes->samples_are_urgent)
+                       ? 1
+                       : (u32)MIN(size_of(kind, sizes) / 4, HIGHEST_WATERMARK);
+    owner.flags = (owner.flags & ~(ATTR_ENABLE_ON_EXEC | ATTR_WRITE_BACKWARD)) | ATTR_DISABLED |
+                  ATTR_WATERMARK | (like->flags & (ATTR_USE_CLOCKID | ATTR_WRITE_BACKWARD));
     const Site site = descriptor->site;
-    return (Ring){event_open(&holder, site.cpu < 0 ? site : (Site){0, site.cpu}, -1), kind,
-                  .is_silent = kind == RING_OVERWRITTEN};
+    return (Ring){event_open(&owner, site.cpu < 0 ? site : (Site){0, site.cpu}, -1), kind,
+                  .is_unpolled = kind == RING_OVERWRITTEN};
 }
 
 static RingKind kind_for(const Counters *counters, const EventSpec *spec)
 {
-    if (spec == counters->tracker)
-        return RING_SIDE;
+    if (spec == counters->tracking_event)
+        return RING_SIDE_BAND;
     if (spec->event.is_traced)
         return RING_TRACED;
     return spec->event.attr.flags & ATTR_WRITE_BACKWARD ? RING_OVERWRITTEN : RING_SAMPLES;
 }
 
 /* Fills `outputs` with the holder for each descriptor: -1 if its thread has gone, or it is one. */
-static bool open_holders(const Counters *counters, const RingSizes *sizes, GArray *rings,
-                         GArray *outputs, GError **error)
+static bool open_owners(const Counters *counters, const RingSizes *sizes, GArray *rings,
+                        GArray *outputs, GError **error)
 {
     g_autoptr(InternTable) known = intern_table_new(sizeof(Ring));
     const Attr *hardware = NULL;
@@ -98,10 +98,10 @@ static bool open_holders(const Counters *counters, const RingSizes *sizes, GArra
         const RingKind kind = kind_for(counters, descriptor->spec);
         const int key[] = {(int)kind, site.cpu, site.cpu < 0 ? site.tid : 0, hardware != NULL};
         Ring *ring = intern_find(known, key, sizeof key);
-        const bool holds_its_own = !ring && kind == RING_TRACED;
+        const bool is_owner = !ring && kind == RING_TRACED;
         if (!ring) {
             ring = intern(known, key, sizeof key);
-            *ring = open_holder(descriptor, hardware, kind, sizes);
+            *ring = open_owner(descriptor, hardware, kind, sizes);
             if (ring->fd >= 0)
                 g_array_append_val(rings, *ring);
             else if (errno == EMFILE)
@@ -109,7 +109,7 @@ static bool open_holders(const Counters *counters, const RingSizes *sizes, GArra
             else if (errno != ESRCH)
                 return open_error_explain(descriptor->spec, site, errno, error);
         }
-        g_array_append_vals(outputs, holds_its_own ? &(int){-1} : &ring->fd, 1);
+        g_array_append_vals(outputs, is_owner ? &(int){-1} : &ring->fd, 1);
     }
     return true;
 }
@@ -130,10 +130,10 @@ static bool shrink(RingSizes *sizes)
     const bool samples_can = sizes->samples / 2 >= sizes->least_samples;
     /* Stack copies fill a small ring in milliseconds, whereas urgent side records do not wait. */
     const bool is_side_first =
-        sizes->side >= sizes->samples ||
-        (sizes->holds_copies && sizes->side_is_urgent && sizes->samples <= SMALL_RING);
-    if (sizes->side > LEAST_SIDE && (is_side_first || !samples_can))
-        sizes->side /= 2;
+        sizes->side_band >= sizes->samples ||
+        (sizes->has_stack_copies && sizes->wakes_on_side_band && sizes->samples <= SMALL_RING);
+    if (sizes->side_band > LEAST_SIDE_BAND && (is_side_first || !samples_can))
+        sizes->side_band /= 2;
     else if (samples_can)
         sizes->samples /= 2;
     else
@@ -148,7 +148,7 @@ GArray *rings_open(const Counters *counters, RingSizes *sizes, GError **error)
     g_array_set_clear_func(rings, ring_clear);
     /* When a ring wakes its reader depends on its size, and is fixed when its holder is opened. */
     for (;; g_array_set_size(rings, 0), g_array_set_size(outputs, 0)) {
-        if (!open_holders(counters, sizes, rings, outputs, error))
+        if (!open_owners(counters, sizes, rings, outputs, error))
             return NULL;
         const int cause = map_all(rings, sizes);
         if (!cause)

@@ -6,10 +6,10 @@
 #include "perfdata/header.h"
 
 typedef struct {
-    size_t samples, side;
-    size_t least_samples; /* how far that may shrink, if so much cannot be locked */
-    bool holds_copies;    /* of the stack */
-    bool side_is_urgent, samples_are_urgent; /* each of their records wakes the reader */
+    size_t samples, side_band;
+    size_t least_samples;  /* how far that may shrink, if so much cannot be locked */
+    bool has_stack_copies; /* of the stack */
+    bool wakes_on_side_band, samples_are_urgent; /* each of their records wakes the reader */
 } RingSizes;
 
 /* How many bytes of rings this user may have in all, if no others are in use. */

@@ -32,7 +32,7 @@ const Event *aux_trace_event(const GPtrArray *events)
     return NULL;
 }
 
-void aux_trace_describe(const GArray *rings, const GPtrArray *events, Writer *writer,
+void aux_trace_add_info(const GArray *rings, const GPtrArray *events, Writer *writer,
                         GByteArray *records)
 {
     const Ring *ring = NULL;

@@ -12,7 +12,7 @@
 const Event *aux_trace_event(const GPtrArray *events);
 
 /* Tells readers what the data is, and how to tell its time. */
-void aux_trace_describe(const GArray *rings, const GPtrArray *events, Writer *writer,
+void aux_trace_add_info(const GArray *rings, const GPtrArray *events, Writer *writer,
                         GByteArray *records);
 
 /* Takes the ring's data, up to a head that was read earlier. Returns the number of operations. */

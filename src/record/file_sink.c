@@ -75,9 +75,9 @@ static Bytes process_records(const FileSinkOptions *options, GByteArray *records
         return processed;
     const Bytes due = side_band_buffer_filter(side_band, processed);
     Bytes left;
-    u64 settled;
-    if (processor && side_band_buffer_was_pruned(side_band, &left, &settled))
-        live_processes_recall(record_processor_processes(processor), left, settled);
+    u64 watermark;
+    if (processor && side_band_buffer_was_pruned(side_band, &left, &watermark))
+        live_processes_rebuild(record_processor_processes(processor), left, watermark);
     return due;
 }
 

@@ -50,7 +50,7 @@ void live_source_synthesize(LiveSource *source, GByteArray *out, GByteArray *sid
         if (source->queue)
             ring_reader_drain(reader, source->queue);
         else
-            ring_reader_drain_side(reader, side_band);
+            ring_reader_drain_side_band(reader, side_band);
     }
 }
 

@@ -2,8 +2,9 @@
 
 #include "perfdata/pack.h"
 #include "perfdata/sample_edit.h"
+#include "record/attrs/sample_parts.h"
 #include "record/off_cpu/sleeping_thread.h"
-#include "record/off_cpu/switches.h"
+#include "record/off_cpu/switch_records.h"
 
 /* A frame may have a marker before it. */
 enum { WORDS_PER_FRAME = 2 };
@@ -12,30 +13,26 @@ struct RecordProcessor {
     ProcessorOptions options;
     bool rewrites;
     LiveProcesses processes;
-    GBytes *present;          /* until it has been heard */
+    GBytes *synthesized;      /* until it has been heard */
     RecordProcessor *earlier; /* likewise */
-    GByteArray *out;
-    u64 first_sample, last_sample;
+    SampleOutput out;
     u64 marked, released; /* the latest times at the ends of the last two rounds */
     Frame frames[STACK_CAPACITY];
     u64 addresses[STACK_CAPACITY];
     u64 chain[WORDS_PER_FRAME * STACK_CAPACITY];
 };
 
-RecordProcessor *record_processor_new(const ProcessorOptions *options, Bytes present,
+RecordProcessor *record_processor_new(const ProcessorOptions *options, Bytes synthesized,
                                       RecordProcessor *earlier)
 {
     RecordProcessor *processor = g_new0(RecordProcessor, 1);
     processor->options = *options;
     processor->earlier = earlier;
-    processor->out = g_byte_array_new();
-    processor->first_sample = UINT64_MAX;
-    processor->rewrites = options->waits;
-    FOR_EACH_POINTER(Event, event, options->raw->events)
-        processor->rewrites |= attr_is_to_be_unwound(&event->attr);
+    processor->out = (SampleOutput){.records = g_byte_array_new(), .first_time = UINT64_MAX};
+    processor->rewrites = options->waits || events_need_unwinding(options->raw->events);
     live_processes_init(&processor->processes, options->raw,
-                        (NamingOptions){.ignores_jit_dumps = true}, &options->holding);
-    processor->present = g_bytes_new(present.data, present.size);
+                        (NamingOptions){.ignores_jit_dumps = true}, &options->binaries);
+    processor->synthesized = g_bytes_new(synthesized.data, synthesized.size);
     return processor;
 }
 
@@ -43,8 +40,8 @@ void record_processor_free(RecordProcessor *processor)
 {
     live_processes_clear(&processor->processes);
     g_clear_pointer(&processor->earlier, record_processor_free);
-    g_bytes_unref(processor->present);
-    g_byte_array_unref(processor->out);
+    g_bytes_unref(processor->synthesized);
+    g_byte_array_unref(processor->out.records);
     g_free(processor);
 }
 
@@ -99,11 +96,11 @@ static Stack read_stack(RecordProcessor *processor, const Attr *attr, const Samp
         stack.cut = sample_cut(sample);
 
     if (sample->stack.size)
-        stack_tops_learn(processor->options.tops, sample->tid, stack.top);
+        stack_tops_set(processor->options.tops, sample->tid, stack.top);
 
-    Stack places = stack;
-    stack_reader_add_places(reader, sample, &places);
-    held_binaries_see_places(processor->processes.binaries, &places);
+    Stack hit = stack;
+    stack_reader_add_places(reader, sample, &hit);
+    held_binaries_mark_hit(processor->processes.binaries, &hit);
     return stack;
 }
 
@@ -119,14 +116,8 @@ static void add_stack_of_wait(RecordProcessor *processor, const Attr *attr, Samp
         stack.frames->cpu_mode == PERF_RECORD_MISC_USER ? CHANGE_STACK : CHANGE_IGNORED, sample);
 }
 
-static void see_time(RecordProcessor *processor, u64 time)
-{
-    processor->first_sample = MIN(processor->first_sample, time);
-    processor->last_sample = MAX(processor->last_sample, time);
-}
-
 /* False if the record is to go into the file as it is. */
-static bool take_sample(RecordProcessor *processor, const Record *record, const Event *event)
+static bool handle_sample(RecordProcessor *processor, const Record *record, const Event *event)
 {
     const Event *stored = processor->options.stored->pdata[event->index];
     Sample sample;
@@ -139,81 +130,66 @@ static bool take_sample(RecordProcessor *processor, const Record *record, const 
             wait_tracker_add(processor->options.waits, CHANGE_WOKEN, &sample);
         return true;
     }
-    see_time(processor, sample.time);
+    sample_output_add_time(&processor->out, sample.time);
     Stack stack = read_stack(processor, &event->attr, &sample);
     if (!attr_is_to_be_unwound(&event->attr))
         return false;
     const Words chain = chain_of(processor, &stack, sample_chain_room(record, &sample));
-    sample_pack_unwound(processor->out, record, &sample, &stored->attr, chain, stack.cut);
+    sample_pack_unwound(processor->out.records, record, &sample, &stored->attr, chain, stack.cut);
     return true;
 }
 
-static void take_thread_note(RecordProcessor *processor, Sample *sample)
+static void handle_thread_note(RecordProcessor *processor, Sample *sample)
 {
     static const Attr copying = {.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER};
-    g_auto(SleepingThread) sleeper = {0};
+    g_auto(SleepingThread) sleeping = {0};
     wait_tracker_add(processor->options.waits, CHANGE_WATCHED, sample);
-    if (!sleeping_thread_sample(&sleeper, processor->processes.stacks.arch[0], sample))
+    if (!sleeping_thread_sample(&sleeping, processor->processes.stacks.arch[0], sample))
         return;
     sample->misc = misc_with_cut(0, CUT_UNCOPIED);
-    if (sleeper.stack)
+    if (sleeping.stack)
         add_stack_of_wait(processor, &copying, sample);
     wait_tracker_add(processor->options.waits, CHANGE_ASLEEP, sample);
 }
 
-static bool take(RecordProcessor *processor, const Record *record)
+static bool handle_record(RecordProcessor *processor, const Record *record)
 {
     const ProcessorOptions *options = &processor->options;
     const Event *event = header_event_of(options->raw, record);
     Sample thread;
     if (event && record->type == PERF_RECORD_SAMPLE)
-        return take_sample(processor, record, event);
-    if (switches_is_thread_note(record, &thread)) {
-        take_thread_note(processor, &thread);
+        return handle_sample(processor, record, event);
+    if (switch_records_is_thread_note(record, &thread)) {
+        handle_thread_note(processor, &thread);
         return true;
     }
     return event && options->waits &&
-           switches_take(options->waits, record, event,
-                         event_wait_kind(options->stored->pdata[event->index]));
+           switch_records_handle(options->waits, record, event,
+                                 event_wait_kind(options->stored->pdata[event->index]));
 }
 
-static void hear_of_present(RecordProcessor *processor)
+static void add_synthesized(RecordProcessor *processor)
 {
-    g_autoptr(GBytes) present = g_steal_pointer(&processor->present);
-    live_processes_open(&processor->processes, bytes_view(present),
-                        processor->earlier ? &processor->earlier->processes : NULL);
+    g_autoptr(GBytes) synthesized = g_steal_pointer(&processor->synthesized);
+    live_processes_add_synthesized(&processor->processes, bytes_view(synthesized),
+                                   processor->earlier ? &processor->earlier->processes : NULL);
     g_clear_pointer(&processor->earlier, record_processor_free);
-}
-
-static void see_times_of_waits(RecordProcessor *processor, guint start)
-{
-    const GByteArray *out = processor->out;
-    Cursor waits = cursor_over(bytes_from(out, start), false);
-    Sample sample;
-    for (Record record; record_next(&waits, &record);) {
-        const Event *event = header_event_of(processor->options.raw, &record);
-        sample_decode(&record, processor->options.stored->pdata[event->index], &sample);
-        see_time(processor, sample.time - sample.period);
-        see_time(processor, sample.time);
-    }
 }
 
 Bytes record_processor_run(RecordProcessor *processor, GByteArray *records)
 {
-    GByteArray *out = g_byte_array_set_size(processor->out, 0);
-    if (processor->present)
-        hear_of_present(processor);
+    GByteArray *out = g_byte_array_set_size(processor->out.records, 0);
+    if (processor->synthesized)
+        add_synthesized(processor);
     live_processes_advance(&processor->processes, bytes_in(records), out);
     Cursor rest = cursor_over(bytes_in(records), false);
     for (Record record; record_next(&rest, &record);)
-        if (!take(processor, &record) && processor->rewrites)
+        if (!handle_record(processor, &record) && processor->rewrites)
             pack_bytes(out, record.bytes, record.size);
-    if (processor->options.waits) {
-        const guint start = out->len;
-        wait_tracker_settle(processor->options.waits, processor->processes.latest_before, out);
-        see_times_of_waits(processor, start);
-    }
-    live_processes_tidy(&processor->processes);
+    if (processor->options.waits)
+        wait_tracker_flush(processor->options.waits, processor->processes.latest_before,
+                           &processor->out);
+    live_processes_end_round(&processor->processes);
     held_binaries_take_records(processor->processes.binaries, false, out);
     return bytes_in(processor->rewrites ? out : g_byte_array_append(records, out->data, out->len));
 }
@@ -224,7 +200,7 @@ bool record_processor_end_round(RecordProcessor *processor)
     const WaitTracker *waits = processor->options.waits;
     if (!waits)
         return true;
-    const u64 latest = MAX(processor->processes.latest, processor->last_sample);
+    const u64 latest = MAX(processor->processes.latest, processor->out.last_time);
     if (processor->released == latest || wait_tracker_earliest_pending(waits) < processor->marked)
         return false;
     processor->released = processor->marked;
@@ -234,10 +210,9 @@ bool record_processor_end_round(RecordProcessor *processor)
 
 Bytes record_processor_flush(RecordProcessor *processor, u64 time)
 {
-    GByteArray *out = g_byte_array_set_size(processor->out, 0);
+    GByteArray *out = g_byte_array_set_size(processor->out.records, 0);
     if (processor->options.waits)
-        wait_tracker_cut(processor->options.waits, time, out);
-    see_times_of_waits(processor, 0);
+        wait_tracker_cut(processor->options.waits, time, &processor->out);
     held_binaries_take_records(processor->processes.binaries, true, out);
     return bytes_in(out);
 }
@@ -247,8 +222,8 @@ bool record_processor_finish(RecordProcessor *processor, Writer *writer, GError 
 {
     if (!writer_finish(writer, error))
         return false;
-    const u64 times[] = {MIN(processor->first_sample, processor->last_sample),
-                         processor->last_sample};
+    const u64 times[] = {MIN(processor->out.first_time, processor->out.last_time),
+                         processor->out.last_time};
     writer_set_feature(writer, FEATURE_SAMPLE_TIME, g_bytes_new(times, sizeof times));
     writer_set_feature(writer, FEATURE_BUILD_ID,
                        held_binaries_finish(processor->processes.binaries));
@@ -260,9 +235,4 @@ bool record_processor_finish(RecordProcessor *processor, Writer *writer, GError 
     if (writer_finish(writer, NULL))
         g_prefix_error(error, "it is whole, but its list of build ids could not be added: ");
     return false;
-}
-
-const GError *record_processor_cache_trouble(const RecordProcessor *processor)
-{
-    return held_binaries_trouble(processor->processes.binaries);
 }

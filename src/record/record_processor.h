@@ -12,13 +12,13 @@ typedef struct {
     const GPtrArray *stored; /* and as the file does */
     StackTops *tops;
     WaitTracker *waits; /* NULL unless they are measured; they outlast the file */
-    HeldBinariesOptions holding;
+    HeldBinariesOptions binaries;
 } ProcessorOptions;
 
 typedef struct RecordProcessor RecordProcessor;
 
 /* `present` are the records that the file starts with. Takes over `earlier`, if any. */
-RecordProcessor *record_processor_new(const ProcessorOptions *options, Bytes present,
+RecordProcessor *record_processor_new(const ProcessorOptions *options, Bytes synthesized,
                                       RecordProcessor *earlier);
 void record_processor_free(RecordProcessor *processor);
 
@@ -39,6 +39,3 @@ Bytes record_processor_flush(RecordProcessor *processor, u64 time);
 
 /* Finishes the file, and caches what is left to cache. */
 bool record_processor_finish(RecordProcessor *processor, Writer *writer, GError **error);
-
-/* What kept something from the cache, which does the recording no harm; or NULL. */
-const GError *record_processor_cache_trouble(const RecordProcessor *processor);

@@ -23,13 +23,13 @@ static bool has_traces(const Recorder *recorder)
     return aux_trace_event(recorder->events->specs);
 }
 
-static bool blame_file(const Recorder *recorder, GError **error)
+static bool prefix_write_error(const Recorder *recorder, GError **error)
 {
     g_prefix_error(error, "cannot write %s: ", recorder->destination.file.path);
     return false;
 }
 
-static HeldBinariesOptions holding_options(const Recorder *recorder)
+static HeldBinariesOptions held_binaries_options(const Recorder *recorder)
 {
     const RecordOptions *options = recorder->options;
     const Destination *destination = &recorder->destination;
@@ -43,17 +43,14 @@ static HeldBinariesOptions holding_options(const Recorder *recorder)
                                  .fresh_file_at = recorder->source.reader.fresh_file_at};
 }
 
-static bool needs_refinery(const Recorder *recorder)
+static bool needs_processor(const Recorder *recorder)
 {
-    const CacheOptions keeping = holding_options(recorder).keeping;
-    bool unwinds = false;
-    FOR_EACH_POINTER(Event, event, recorder->events->specs)
-        unwinds |= attr_is_to_be_unwound(&event->attr);
-    return unwinds || recorder->options->sampling.measures_waits || keeping.lists_build_ids ||
-           keeping.caches;
+    const CacheOptions cache = held_binaries_options(recorder).cache;
+    return events_need_unwinding(recorder->events->specs) || recorder->options->sampling.off_cpu ||
+           cache.lists_build_ids || cache.caches;
 }
 
-static bool begin_file(Recorder *recorder, GByteArray *present, const GByteArray *meanwhile,
+static bool begin_file(Recorder *recorder, GByteArray *synthesized, const GByteArray *side_band,
                        GError **error)
 {
     const RecordOptions *options = recorder->options;
@@ -63,23 +60,24 @@ static bool begin_file(Recorder *recorder, GByteArray *present, const GByteArray
                    options->compression_level);
     host_features_add(writer, options->command_line, recorder->events->sources.pmus);
     if (has_traces(recorder))
-        aux_trace_describe(recorder->source.reader.rings, recorder->events->specs, writer, present);
+        aux_trace_add_info(recorder->source.reader.rings, recorder->events->specs, writer,
+                           synthesized);
     else
         host_features_add_clock(writer, options->sampling.clock);
     if (recorder->tracing_data)
         writer_set_feature(writer, FEATURE_TRACING_DATA, g_bytes_ref(recorder->tracing_data));
     if (options->sampling.branches)
         writer_set_feature(writer, FEATURE_BRANCH_STACK, g_bytes_new(NULL, 0));
-    pack_marker(present, RECORD_FINISHED_INIT);
-    pack_bytes(present, meanwhile->data, meanwhile->len);
-    if (!writer_begin(writer, error) || !writer_add_plain(writer, bytes_in(present), error))
-        return blame_file(recorder, error);
-    if (needs_refinery(recorder))
-        recorder->processor =
-            record_processor_new(&(ProcessorOptions){&recorder->source.reader.header,
-                                                     recorder->stored, recorder->source.reader.tops,
-                                                     recorder->waits, holding_options(recorder)},
-                                 bytes_in(present), recorder->processor);
+    pack_marker(synthesized, RECORD_FINISHED_INIT);
+    pack_bytes(synthesized, side_band->data, side_band->len);
+    if (!writer_begin(writer, error) || !writer_add_plain(writer, bytes_in(synthesized), error))
+        return prefix_write_error(recorder, error);
+    if (needs_processor(recorder))
+        recorder->processor = record_processor_new(
+            &(ProcessorOptions){&recorder->source.reader.header, recorder->stored,
+                                recorder->source.reader.tops, recorder->waits,
+                                held_binaries_options(recorder)},
+            bytes_in(synthesized), recorder->processor);
     /* Samples that wait in an overwritten ring are older than any round could allow. */
     const bool marks_rounds = !overwrites(recorder);
     const u64 room =
@@ -87,9 +85,9 @@ static bool begin_file(Recorder *recorder, GByteArray *present, const GByteArray
     g_clear_pointer(&recorder->side_band, side_band_buffer_free);
     if (recorder->source.reader.buffers_side_band) {
         recorder->side_band = side_band_buffer_new(recorder->events->specs->pdata[0]);
-        side_band_buffer_add_written(recorder->side_band, bytes_in(present));
+        side_band_buffer_add_written(recorder->side_band, bytes_in(synthesized));
         if (recorder->processor)
-            live_processes_keep_past(record_processor_processes(recorder->processor));
+            live_processes_keep_history(record_processor_processes(recorder->processor));
     }
     recorder->source.queue = recorder->source.queue ?: record_queue_new();
     recorder->sink = file_sink_start(recorder->source.queue,
@@ -111,7 +109,7 @@ static bool close_sink(Recorder *recorder, RecordQueue *next, GError **error)
     RecordQueue *queue = source->queue;
     const u64 ended_at = clock_now(recorder->options->sampling.clock);
     ring_reader_drain_all(&source->reader, queue);
-    source->reader.echo = NULL;
+    source->reader.side_band_copy = NULL;
     source->queue = next;
     file_sink_finish(recorder->sink, ended_at);
     while (next && !record_queue_has_stopped(queue) && record_queue_load(next) < 1 &&
@@ -126,20 +124,22 @@ static bool finish_file(Recorder *recorder, RecordQueue *next, GError **error)
 {
     const RecordOptions *options = recorder->options;
     if (!close_sink(recorder, next, error))
-        return blame_file(recorder, error);
-    const GError *trouble =
-        recorder->processor ? record_processor_cache_trouble(recorder->processor) : NULL;
-    if (trouble && !recorder->has_cache_failed)
-        options->measurement.tell("warning: %s", trouble->message);
-    recorder->has_cache_failed |= trouble != NULL;
+        return prefix_write_error(recorder, error);
+    const GError *cache_error =
+        recorder->processor
+            ? held_binaries_error(record_processor_processes(recorder->processor)->binaries)
+            : NULL;
+    if (cache_error && !recorder->has_cache_failed)
+        options->measurement.warn("warning: %s", cache_error->message);
+    recorder->has_cache_failed |= cache_error != NULL;
     recorder->size += writer_file_size(recorder->writer);
     recorder->final_path = options->path;
-    if (!rotation_is_on(&options->rotation) && !options->stamps_name)
+    if (!rotation_is_on(&options->rotation) && !options->timestamps_name)
         return true;
     recorder->final_path = rotation_retire(&recorder->rotation, recorder->destination.file.path,
                                            options->rotation.most_files, error);
-    if (recorder->final_path && rotation_is_on(&options->rotation))
-        options->tell_of_file(recorder->final_path);
+    if (recorder->final_path && rotation_is_on(&options->rotation) && options->print_file_name)
+        options->print_file_name(recorder->final_path);
     return recorder->final_path;
 }
 
@@ -158,9 +158,9 @@ static bool open_destination(Recorder *recorder, const char *path, GError **erro
 /* The present is described first, so that it has every process of the new file's samples. */
 static bool switch_file(Recorder *recorder, u64 size_at_start, GError **error)
 {
-    g_autoptr(GByteArray) present = g_byte_array_new();
-    g_autoptr(GByteArray) meanwhile = recorder->source.reader.echo = g_byte_array_new();
-    live_source_synthesize(&recorder->source, present, meanwhile);
+    g_autoptr(GByteArray) synthesized = g_byte_array_new();
+    g_autoptr(GByteArray) side_band = recorder->source.reader.side_band_copy = g_byte_array_new();
+    live_source_synthesize(&recorder->source, synthesized, side_band);
     if (!finish_file(recorder, record_queue_new(), error))
         return false;
     /* A file with no room for samples must not push out one that has some. */
@@ -169,7 +169,7 @@ static bool switch_file(Recorder *recorder, u64 size_at_start, GError **error)
     g_autofree char *path = g_strdup(recorder->destination.file.path);
     output_file_clear(&recorder->destination.file);
     return open_destination(recorder, path, error) &&
-           begin_file(recorder, present, meanwhile, error) &&
+           begin_file(recorder, synthesized, side_band, error) &&
            output_file_publish(&recorder->destination.file, error);
 }
 
@@ -188,7 +188,7 @@ static bool is_due_to_switch(Recorder *recorder, u64 size_at_start, u64 *switch_
 }
 
 /* The tap knows of every loss, including those that no record had room to tell of. */
-static void finish_census(Recorder *recorder)
+static void finish_stats(Recorder *recorder)
 {
     RecordStats *stats = &recorder->stats;
     stats->lost_samples = recorder->source.reader.lost_samples;
@@ -196,7 +196,7 @@ static void finish_census(Recorder *recorder)
     stats->last_rate_limit = sampling_frequency_limit();
 }
 
-static bool copy_until_the_end(Recorder *recorder, GError **error)
+static bool record_until_end(Recorder *recorder, GError **error)
 {
     const RecordOptions *options = recorder->options;
     Measurement *measurement = &recorder->source.measurement;
@@ -206,7 +206,7 @@ static bool copy_until_the_end(Recorder *recorder, GError **error)
         size_at_start = file_sink_size(recorder->sink);
     while (live_source_read_round(&recorder->source, switch_at) &&
            !file_sink_is_full(recorder->sink) &&
-           !(options->reader_has_enough && *options->reader_has_enough)) {
+           !(options->reader_is_done && *options->reader_is_done)) {
         if (!is_due_to_switch(recorder, size_at_start, &switch_at))
             continue;
         if (!switch_file(recorder, size_at_start, error))
@@ -222,9 +222,9 @@ static bool copy_until_the_end(Recorder *recorder, GError **error)
     const bool has_open_file = recorder->sink;
     if (has_open_file && !finish_file(recorder, NULL, error))
         return false;
-    finish_census(recorder);
+    finish_stats(recorder);
     if (!has_open_file || is_near_limit(recorder, 0))
-        options->measurement.tell("stopped, as the recording has reached --max-size");
+        options->measurement.warn("stopped, as the recording has reached --max-size");
     return true;
 }
 
@@ -232,7 +232,7 @@ static bool check_destination(const Recorder *recorder, GError **error)
 {
     const RecordOptions *options = recorder->options;
     return recorder->destination.file.is_regular ||
-           !(rotation_is_on(&options->rotation) || options->stamps_name) ||
+           !(rotation_is_on(&options->rotation) || options->timestamps_name) ||
            fail(error, ERROR_INVALID,
                 "%s cannot be renamed or switched, as it is not a file (give -o one)",
                 recorder->destination.file.path);
@@ -245,36 +245,35 @@ static bool begin(Recorder *recorder, GError **error)
     GPtrArray *specs = recorder->events->specs;
     const RingReaderOptions reader = {.sampling = &options->sampling,
                                       .ring_size = options->ring_size,
-                                      .is_prompt = needs_refinery(recorder)};
+                                      .wakes_on_side_band = needs_processor(recorder)};
     if (!live_source_open(&recorder->source, &options->measurement, specs, reader, error))
         return false;
     record_stats_init(&recorder->stats, specs->len);
     recorder->stats.first_rate_limit = sampling_frequency_limit();
     recorder->stored = stored_events_new(specs, &options->sampling);
-    recorder->waits = options->sampling.measures_waits
+    recorder->waits = options->sampling.off_cpu
                           ? wait_tracker_new(recorder->stored,
                                              wait_events_wakeups(recorder->source.reader.switches,
                                                                  recorder->events->sources.tracefs))
                           : NULL;
     recorder->tracing_data = tracing_data_collect(specs, recorder->events->sources.tracefs);
 
-    g_autoptr(GByteArray) present = g_byte_array_new();
-    g_autoptr(GByteArray) meanwhile = g_byte_array_new();
-    live_source_synthesize(&recorder->source, present, meanwhile);
-    return begin_file(recorder, present, meanwhile, error);
+    g_autoptr(GByteArray) synthesized = g_byte_array_new();
+    g_autoptr(GByteArray) side_band = g_byte_array_new();
+    live_source_synthesize(&recorder->source, synthesized, side_band);
+    return begin_file(recorder, synthesized, side_band, error);
 }
 
 bool recorder_run(Recorder *recorder, const RecordOptions *options, EventList *events,
                   GError **error)
 {
-    *recorder = (Recorder){.options = options,
-                           .events = events,
-                           .source.sends_heartbeats = options->reader_has_enough};
+    *recorder = (Recorder){
+        .options = options, .events = events, .source.sends_heartbeats = options->reader_is_done};
     /* Before signals are held, since opening a FIFO waits for its reader. */
     return open_destination(recorder, options->path, error) && check_destination(recorder, error) &&
            begin(recorder, error) && measurement_start(&recorder->source.measurement, error) &&
            output_file_publish(&recorder->destination.file, error) &&
-           copy_until_the_end(recorder, error);
+           record_until_end(recorder, error);
 }
 
 void recorder_clear(Recorder *recorder)

@@ -15,12 +15,12 @@ typedef struct {
     OutputFlags output_flags;
     u64 ring_size, max_size; /* 0: not given */
     int compression_level;
-    bool stamps_name, skips_cache;
+    bool timestamps_name, skips_cache;
     /* If set, a reader waits on each round, so they end often. Its having enough ends it all. */
-    const _Atomic bool *reader_has_enough;
+    const _Atomic bool *reader_is_done;
     u64 cache_limit;
     char *const *command_line;
-    void (*tell_of_file)(const char *path); /* as each of a series is finished */
+    void (*print_file_name)(const char *path); /* as each of a series is finished */
 } RecordOptions;
 
 typedef struct {

@@ -5,9 +5,9 @@
 #include "perfdata/pack.h"
 #include "perfdata/sample_edit.h"
 #include "record/attrs/sample_parts.h"
-#include "record/attrs/tracker.h"
+#include "record/attrs/tracking_event.h"
 #include "record/aux_trace.h"
-#include "record/off_cpu/switches.h"
+#include "record/off_cpu/switch_records.h"
 #include "record/off_cpu/thread_poll.h"
 #include "record/ring_sizes.h"
 #include "record/side_band/side_band_buffer.h"
@@ -15,38 +15,36 @@
 #include <sched.h>
 
 enum {
-    LEAST_RESTING_RING = 64 << 10,
+    LEAST_DEFERRED_RING = 64 << 10,
     SHORTENED_COPY = 2048,
     LEAST_BETWEEN_PEEKS = 1 << 20,
 };
 
 /* This bounds what a kill can lose. */
 #define DRAIN_INTERVAL (250 * NS_PER_MS)
-#define LATELY (10 * NS_PER_SECOND)
-#define SHORTEST_REST NS_PER_MS
-#define LONGEST_REST (8 * NS_PER_MS)
+#define RECENT_PERIOD (10 * NS_PER_SECOND)
+#define SHORTEST_DEFERRAL NS_PER_MS
+#define LONGEST_DEFERRAL (8 * NS_PER_MS)
 
 static bool attach(RingReader *reader, Measurement *measurement, GPtrArray *specs, GError **error)
 {
-    const OpenRequest request = {specs, reader->tracker,
+    const OpenRequest request = {specs, reader->tracking_event,
                                  .on_each_cpu = !measurement->options->target.per_thread};
     if (!measurement_attach(measurement, request, error))
         return false;
-    tracker_merge(reader->tracker, specs->pdata[0]);
+    tracking_event_merge(reader->tracking_event, specs->pdata[0]);
     rings_header_init(&reader->header, specs);
-    FOR_EACH_POINTER(Event, event, specs)
-        if (attr_is_to_be_unwound(&event->attr))
-            reader->arch = host_arch(NULL);
+    reader->arch = events_need_unwinding(specs) ? host_arch(NULL) : NULL;
     FOR_EACH(Descriptor, descriptor, measurement->counters.descriptors)
         if (descriptor->spec->wait == WAIT_FOR_CPU)
             reader->switches = descriptor;
     return true;
 }
 
-static bool can_have_backlog(const RingReader *reader)
+static bool can_buffer_side_band(const RingReader *reader)
 {
     FOR_EACH(Ring, ring, reader->rings)
-        if (ring->kind != RING_SIDE && ring->kind != RING_OVERWRITTEN)
+        if (ring->kind != RING_SIDE_BAND && ring->kind != RING_OVERWRITTEN)
             return false;
     FOR_EACH_POINTER(Event, event, reader->specs)
         if (!(event->attr.sample_type & PERF_SAMPLE_TID))
@@ -59,30 +57,30 @@ bool ring_reader_open(RingReader *reader, Measurement *measurement, GPtrArray *s
 {
     *reader = (RingReader){measurement,
                            specs,
-                           tracker_new(specs, options.sampling),
-                           .told_lost = g_array_set_size(ARRAY_OF(u64), specs->len),
+                           tracking_event_new(specs, options.sampling),
+                           .written_lost = g_array_set_size(ARRAY_OF(u64), specs->len),
                            .tops = g_new0(StackTops, 1),
                            .notes = g_byte_array_new(),
-                           .containers = options.is_prompt ? containers_new() : NULL,
+                           .containers = options.wakes_on_side_band ? containers_new() : NULL,
                            .fresh_file_at = g_new0(_Atomic u64, 1),
                            .targets = target_processes_new(measurement),
-                           .until_peeking = LEAST_BETWEEN_PEEKS};
+                           .bytes_until_peek = LEAST_BETWEEN_PEEKS};
     if (!attach(reader, measurement, specs, error))
         return false;
     RingSizes sizes;
     if (!ring_sizes_choose(measurement, specs, options.ring_size, &sizes, error))
         return false;
-    sizes.side_is_urgent = options.is_prompt;
+    sizes.wakes_on_side_band = options.wakes_on_side_band;
     if (!(reader->rings = rings_open(&measurement->counters, &sizes, error)))
         return false;
-    reader->buffers_side_band = can_have_backlog(reader);
+    reader->buffers_side_band = can_buffer_side_band(reader);
     reader->recovery = loss_recovery_new(&reader->header, specs->pdata[0], reader->targets);
-    counters_start_tracker(&measurement->counters);
-    if (tracker_needs_kernel_code(specs))
+    counters_start_tracking(&measurement->counters);
+    if (events_sample_kernel(specs))
         reader->kernel_code = kernel_code_new(
             specs->pdata[0],
             (KernelCodeOptions){.lists_bpf = !options.sampling->omits_bpf,
-                                .hears_all = measurement->target.kind == TARGET_CPUS});
+                                .gets_all_ksymbols = measurement->target.kind == TARGET_CPUS});
     return true;
 }
 
@@ -98,31 +96,31 @@ void ring_reader_close(RingReader *reader)
     g_clear_pointer(&reader->kernel_code, kernel_code_free);
     g_clear_pointer(&reader->tops, g_free);
     g_clear_pointer(&reader->notes, g_byte_array_unref);
-    g_clear_pointer(&reader->told_lost, g_array_unref);
-    g_clear_pointer(&reader->tracker, event_spec_free);
+    g_clear_pointer(&reader->written_lost, g_array_unref);
+    g_clear_pointer(&reader->tracking_event, event_spec_free);
 }
 
 /* Returns how many bytes of side records `out` has from `start` on. */
-static size_t echo_side(RingReader *reader, const GByteArray *out, guint start)
+static size_t copy_side_band(RingReader *reader, const GByteArray *out, guint start)
 {
-    if (reader->echo)
-        g_byte_array_append(reader->echo, out->data + start, out->len - start);
+    if (reader->side_band_copy)
+        g_byte_array_append(reader->side_band_copy, out->data + start, out->len - start);
     return out->len - start;
 }
 
-static void drain_side_rings(void *context, GByteArray *out)
+static void drain_side_band_rings(void *context, GByteArray *out)
 {
     RingReader *reader = context;
     const guint start = out->len;
     FOR_EACH(Ring, ring, reader->rings) {
-        if (ring->kind != RING_SIDE)
+        if (ring->kind != RING_SIDE_BAND)
             continue;
         const guint before = out->len;
         ring_drain(ring, out);
         if (ring->was_full)
-            loss_recovery_see_full_ring(reader->recovery, bytes_from(out, before));
+            loss_recovery_handle_full_ring(reader->recovery, bytes_from(out, before));
         if (ring->was_full && reader->kernel_code)
-            kernel_code_hear_of_loss(reader->kernel_code);
+            kernel_code_handle_loss(reader->kernel_code);
         ring->was_full = false;
     }
     TaskRecord task;
@@ -132,13 +130,12 @@ static void drain_side_rings(void *context, GByteArray *out)
     Cursor rest = cursor_over(bytes_from(out, start), false);
     for (Record record; record_next(&rest, &record);) {
         if (record.type == PERF_RECORD_FORK && record_decode_task(&record, &task))
-            target_processes_see_fork(reader->targets, task.pid);
-        if (record.type == PERF_RECORD_COMM && record.misc & PERF_RECORD_MISC_COMM_EXEC &&
-            reader->containers && record_decode_comm(&record, &comm))
-            containers_see_exec(reader->containers, comm.pid);
+            target_processes_add(reader->targets, task.pid);
+        if (record_is_exec(&record) && reader->containers && record_decode_comm(&record, &comm))
+            containers_handle_exec(reader->containers, comm.pid);
         if (record.type == PERF_RECORD_KSYMBOL && reader->kernel_code &&
             record_decode_ksymbol(&record, &symbol))
-            kernel_code_hear(reader->kernel_code, &symbol);
+            kernel_code_handle_ksymbol(reader->kernel_code, &symbol);
         if (record.type == PERF_RECORD_LOST && record_decode_lost(&record, &lost)) {
             record_set_misc(&record, MISC_LOST_SIDE_RECORDS);
             reader->lost_side_records += lost.count;
@@ -146,21 +143,21 @@ static void drain_side_rings(void *context, GByteArray *out)
     }
 }
 
-size_t ring_reader_drain_side(RingReader *reader, GByteArray *out)
+size_t ring_reader_drain_side_band(RingReader *reader, GByteArray *out)
 {
     const guint start = out->len;
-    drain_side_rings(reader, out);
-    loss_recovery_close_gap(reader->recovery, drain_side_rings, reader, out);
-    loss_recovery_describe_unknown(reader->recovery, out);
-    return echo_side(reader, out, start);
+    drain_side_band_rings(reader, out);
+    loss_recovery_close_gap(reader->recovery, drain_side_band_rings, reader, out);
+    loss_recovery_synthesize_unknown(reader->recovery, out);
+    return copy_side_band(reader, out, start);
 }
 
-static size_t follow_kernel_code(RingReader *reader, GByteArray *out)
+static size_t poll_kernel_code(RingReader *reader, GByteArray *out)
 {
     const guint start = out->len;
     if (reader->kernel_code)
-        kernel_code_follow(reader->kernel_code, out);
-    return echo_side(reader, out, start);
+        kernel_code_poll(reader->kernel_code, out);
+    return copy_side_band(reader, out, start);
 }
 
 typedef struct {
@@ -195,7 +192,7 @@ static void note_loss(RingReader *reader, GByteArray *queue, guint start)
                             header_event_of(&reader->header, &record) ?: reader->specs->pdata[0]);
     reader->is_losing_switches = true;
     reader->loss_ended_at = clock_now(reader->switches->spec->event.attr.clockid);
-    switches_note_pause(queue, since, reader->loss_ended_at);
+    switch_records_note_pause(queue, since, reader->loss_ended_at);
 }
 
 /* When the queue falls behind, stacks get shorter before samples are lost. */
@@ -209,7 +206,7 @@ static void drain_samples(RingReader *reader, Ring *ring, GByteArray *queue, dou
         ring_drain_through(ring, copy_trimmed, &trimming, queue);
     else
         ring_drain(ring, queue);
-    loss_recovery_see_samples(reader->recovery, bytes_from(queue, start));
+    loss_recovery_find_unknown(reader->recovery, bytes_from(queue, start));
     if (ring->aux)
         reader->traced_samples +=
             aux_trace_drain(ring, (u32)(ring - (Ring *)reader->rings->data), aux_head, queue);
@@ -222,42 +219,42 @@ static void drain_samples(RingReader *reader, Ring *ring, GByteArray *queue, dou
  * samples can leave the queue, so that those have all their mappings. Returns their size. */
 static size_t drain_rings(RingReader *reader, RecordQueue *queue, bool with_overwritten)
 {
-    size_t side_size = ring_reader_drain_side(reader, record_queue_tail(queue));
-    side_size += follow_kernel_code(reader, record_queue_tail(queue));
+    size_t side_band_size = ring_reader_drain_side_band(reader, record_queue_tail(queue));
+    side_band_size += poll_kernel_code(reader, record_queue_tail(queue));
     pack_bytes(record_queue_tail(queue), reader->notes->data, reader->notes->len);
     g_byte_array_set_size(reader->notes, 0);
     reader->is_losing_switches = false;
     FOR_EACH(Ring, ring, reader->rings) {
-        if (ring->kind == RING_SIDE || (ring->kind == RING_OVERWRITTEN && !with_overwritten))
+        if (ring->kind == RING_SIDE_BAND || (ring->kind == RING_OVERWRITTEN && !with_overwritten))
             continue;
         GByteArray *out = record_queue_tail(queue);
         drain_samples(reader, ring, out, record_queue_load(queue));
         if (record_queue_load(queue) >= 1)
-            side_size += ring_reader_drain_side(reader, out);
+            side_band_size += ring_reader_drain_side_band(reader, out);
     }
-    side_size += ring_reader_drain_side(reader, record_queue_tail(queue));
-    return side_size;
+    side_band_size += ring_reader_drain_side_band(reader, record_queue_tail(queue));
+    return side_band_size;
 }
 
 /* A container, or one version of a file, can come and go within a rest. */
-static bool expects_brief_files(RingReader *reader)
+static bool expects_short_lived_files(RingReader *reader)
 {
     const u64 made_at = reader->containers ? containers_end_round(reader->containers) : 0,
               fresh_at = *reader->fresh_file_at, latest = MAX(made_at, fresh_at);
-    return latest && clock_now(CLOCK_MONOTONIC) - latest < LATELY;
+    return latest && clock_now(CLOCK_MONOTONIC) - latest < RECENT_PERIOD;
 }
 
 /* A storm of forks and mappings must not wake perch for each, unless it could fill the rings. */
-static void rest_side_rings(RingReader *reader, size_t side_size)
+static void defer_side_band_rings(RingReader *reader, size_t side_band_size)
 {
-    const u64 longer = CLAMP(2 * reader->rest, SHORTEST_REST, LONGEST_REST);
-    const bool may_rest = !expects_brief_files(reader);
-    reader->rest = 0;
+    const u64 longer = CLAMP(2 * reader->deferral, SHORTEST_DEFERRAL, LONGEST_DEFERRAL);
+    const bool may_defer = !expects_short_lived_files(reader);
+    reader->deferral = 0;
     FOR_EACH(Ring, ring, reader->rings) {
-        ring->is_resting = may_rest && ring->kind == RING_SIDE &&
-                           ring->size >= LEAST_RESTING_RING && side_size &&
-                           side_size < ring->size / 8;
-        reader->rest = ring->is_resting ? longer : reader->rest;
+        ring->is_deferred = may_defer && ring->kind == RING_SIDE_BAND &&
+                            ring->size >= LEAST_DEFERRED_RING && side_band_size &&
+                            side_band_size < ring->size / 8;
+        reader->deferral = ring->is_deferred ? longer : reader->deferral;
     }
 }
 
@@ -265,8 +262,9 @@ u64 ring_reader_interval(const RingReader *reader)
 {
     const u64 longest =
         reader->kernel_code ? kernel_code_interval(reader->kernel_code) : UINT64_MAX;
-    const u64 usual = reader->hears_switches ? POLL_INTERVAL : DRAIN_INTERVAL;
-    return reader->notes->len || reader->loss_ended_at ? 0 : MIN(reader->rest ?: usual, longest);
+    const u64 usual = reader->records_switches ? POLL_INTERVAL : DRAIN_INTERVAL;
+    return reader->notes->len || reader->loss_ended_at ? 0
+                                                       : MIN(reader->deferral ?: usual, longest);
 }
 
 static void note_sample(void *header, const Record *record, GByteArray *out)
@@ -291,19 +289,19 @@ static u64 peek(RingReader *reader, RecordQueue *queue)
     return size;
 }
 
-static void peek_if_due(RingReader *reader, RecordQueue *queue, size_t side_size)
+static void peek_if_due(RingReader *reader, RecordQueue *queue, size_t side_band_size)
 {
-    reader->until_peeking -= MIN(side_size, reader->until_peeking);
-    if (!reader->buffers_side_band || reader->until_peeking)
+    reader->bytes_until_peek -= MIN(side_band_size, reader->bytes_until_peek);
+    if (!reader->buffers_side_band || reader->bytes_until_peek)
         return;
-    reader->until_peeking = LEAST_BETWEEN_PEEKS + peek(reader, queue);
+    reader->bytes_until_peek = LEAST_BETWEEN_PEEKS + peek(reader, queue);
     side_band_buffer_note_end_of_samples(record_queue_tail(queue));
 }
 
 /* A ring wakes its reader when it is a quarter full. Among thousands of busy threads, no fair share
  * of a CPU lets it keep up. So it takes the lowest real-time priority, if that is allowed and the
  * user has not chosen otherwise. */
-static void hurry_if_behind(RingReader *reader)
+static void raise_priority_if_behind(RingReader *reader)
 {
     if (reader->has_fallen_behind)
         return;
@@ -314,7 +312,7 @@ static void hurry_if_behind(RingReader *reader)
         reader->has_fallen_behind |= !spec->wait && attr_is_to_be_unwound(&spec->event.attr) &&
                                      attr_takes_every_hit(&spec->event.attr);
     struct rlimit burst; /* past it, a real-time thread is killed */
-    reader->is_hurrying = reader->has_fallen_behind && getpriority(PRIO_PROCESS, 0) <= 0 &&
+    reader->is_realtime = reader->has_fallen_behind && getpriority(PRIO_PROCESS, 0) <= 0 &&
                           (sched_getscheduler(0) & ~SCHED_RESET_ON_FORK) == SCHED_OTHER &&
                           getrlimit(RLIMIT_RTTIME, &burst) == 0 &&
                           burst.rlim_cur == RLIM_INFINITY && priority_take_realtime(1, NULL);
@@ -322,14 +320,14 @@ static void hurry_if_behind(RingReader *reader)
 
 bool ring_reader_drain(RingReader *reader, RecordQueue *queue)
 {
-    hurry_if_behind(reader);
+    raise_priority_if_behind(reader);
     if (!record_queue_begin_round(queue))
         return false;
     const bool has_notes = reader->notes->len;
-    const size_t side_size = drain_rings(reader, queue, false);
-    peek_if_due(reader, queue, side_size);
-    rest_side_rings(reader, side_size);
-    record_queue_end_round(queue, has_notes || side_size || !reader->arch ||
+    const size_t side_band_size = drain_rings(reader, queue, false);
+    peek_if_due(reader, queue, side_band_size);
+    defer_side_band_rings(reader, side_band_size);
+    record_queue_end_round(queue, has_notes || side_band_size || !reader->arch ||
                                       ((const Event *)reader->specs->pdata[0])->attr.wakeup);
     return true;
 }
@@ -342,18 +340,18 @@ static void add_losses(RingReader *reader, GByteArray *out)
     FOR_EACH(Descriptor, descriptor, counters->descriptors) {
         const EventSpec *spec = descriptor->spec;
         if (spec->event.attr.period)
-            *(spec == counters->tracker ? &side_lost
-                                        : &g_array_index(lost, u64, spec->event.index)) +=
+            *(spec == counters->tracking_event ? &side_lost
+                                               : &g_array_index(lost, u64, spec->event.index)) +=
                 descriptor_read(descriptor).lost;
     }
     FOR_EACH_POINTER(Event, event, reader->specs) {
-        u64 *told = &g_array_index(reader->told_lost, u64, event->index),
+        u64 *written = &g_array_index(reader->written_lost, u64, event->index),
             all = g_array_index(lost, u64, event->index);
-        if (all <= *told)
+        if (all <= *written)
             continue;
-        pack_lost_samples(out, event, all - *told);
-        reader->lost_samples += all - *told;
-        *told = all;
+        pack_lost_samples(out, event, all - *written);
+        reader->lost_samples += all - *written;
+        *written = all;
     }
     /* The kernel tells of a loss only with the next record that fits, and there may be no more. */
     if (reader->measurement->state != MEASUREMENT_GOING && side_lost > reader->lost_side_records) {
@@ -373,6 +371,6 @@ void ring_reader_drain_all(RingReader *reader, RecordQueue *queue)
     drain_rings(reader, queue, true);
     add_losses(reader, record_queue_tail(queue));
     record_queue_end_round(queue, true);
-    if (reader->is_hurrying && reader->measurement->state != MEASUREMENT_GOING)
+    if (reader->is_realtime && reader->measurement->state != MEASUREMENT_GOING)
         sched_setscheduler(0, SCHED_OTHER | SCHED_RESET_ON_FORK, &(struct sched_param){0});
 }

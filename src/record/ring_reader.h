@@ -16,35 +16,36 @@
 typedef struct {
     const Measurement *measurement;
     const GPtrArray *specs;
-    EventSpec *tracker;
+    EventSpec *tracking_event;
     Header header;    /* the events by their ids, as the kernel has them */
     const Arch *arch; /* NULL unless stack copies are to be unwound, and so may be trimmed */
     StackTops *tops;
     GArray *rings;
-    u64 rest;                   /* how long the side rings are not to be polled for */
+    u64 deferral;               /* how long the side rings are not to be polled for */
     Containers *containers;     /* NULL unless it is prompt */
     _Atomic u64 *fresh_file_at; /* see HeldBinariesOptions */
     TargetProcesses *targets;
     LossRecovery *recovery;
     KernelCode *kernel_code;    /* NULL unless the kernel is sampled */
     const Descriptor *switches; /* one of the event that waits are made from, if there is one */
-    bool hears_switches, is_losing_switches;
-    u64 loss_ended_at; /* 0 once the threads have been noted anew */
-    GByteArray *notes; /* for the refinery, to go with the next round */
-    GByteArray *echo;  /* if set, side records are copied to it too */
-    GArray *told_lost; /* u64, for each event: the samples that earlier files were told of */
+    bool records_switches, is_losing_switches;
+    u64 loss_ended_at;          /* 0 once the threads have been noted anew */
+    GByteArray *notes;          /* for the refinery, to go with the next round */
+    GByteArray *side_band_copy; /* if set, side records are copied to it too */
+    GArray *written_lost; /* u64, for each event: the samples that earlier files were told of */
     u64 lost_samples, lost_side_records;
     u64 traced_samples;
-    bool has_fallen_behind, is_hurrying;
+    bool has_fallen_behind, is_realtime;
     bool buffers_side_band; /* every sample waits in an overwritten ring, so side records may wait
                                too */
-    u64 until_peeking; /* how many more bytes of those it takes to note the rings' samples again */
+    u64 bytes_until_peek; /* how many more bytes of those it takes to note the rings' samples again
+                           */
 } RingReader;
 
 typedef struct {
     const SamplingOptions *sampling;
-    u64 ring_size;  /* 0: one that suits the events */
-    bool is_prompt; /* a new mapping is heard of at once */
+    u64 ring_size;           /* 0: one that suits the events */
+    bool wakes_on_side_band; /* a new mapping is heard of at once */
 } RingReaderOptions;
 
 /* Attaches the watch, maps the rings and starts the tracker. Close it, even if this fails. */
@@ -53,7 +54,7 @@ bool ring_reader_open(RingReader *reader, Measurement *measurement, GPtrArray *s
 void ring_reader_close(RingReader *reader);
 
 /* Returns how many bytes there were. */
-size_t ring_reader_drain_side(RingReader *reader, GByteArray *out);
+size_t ring_reader_drain_side_band(RingReader *reader, GByteArray *out);
 /* One round, of all but the overwritten rings. False once writing has failed. */
 bool ring_reader_drain(RingReader *reader, RecordQueue *queue);
 /* The longest that the next round may wait. */

@@ -5,14 +5,14 @@
 #include <unistd.h>
 
 enum {
-    USUAL_RING = 512 << 10,
+    DEFAULT_RING = 512 << 10,
     BUSY_RING = 16 << 20,
     LARGEST_RING = 64 << 20,
-    SIDE_RING = 256 << 10,
+    SIDE_BAND_RING = 256 << 10,
     LEAST_RING = 16 << 10,
     MOST_FOR_ALL_RINGS = 256 << 20,
     MOST_FOR_LARGEST_RINGS = 1 << 30,
-    PARTS_OF_MEMORY = 16,
+    MEMORY_DIVISOR = 16,
 };
 
 /* Each sample takes the room of a whole copy, and hits may come a microsecond apart. */
@@ -26,7 +26,7 @@ static u64 most_for_all_rings(size_t wanted)
 {
     if (wanted < LARGEST_RING)
         return MOST_FOR_ALL_RINGS;
-    const u64 share = resources_memory() / PARTS_OF_MEMORY;
+    const u64 share = resources_memory() / MEMORY_DIVISOR;
     return CLAMP(share, MOST_FOR_ALL_RINGS, MOST_FOR_LARGEST_RINGS);
 }
 
@@ -34,8 +34,8 @@ static u64 most_for_all_rings(size_t wanted)
 static void fit_to_memory(RingSizes *sizes)
 {
     const u64 most =
-        sizes->samples > USUAL_RING ? resources_memory() / PARTS_OF_MEMORY : USUAL_RING;
-    while (sizes->samples > MAX(most, USUAL_RING) && sizes->samples / 2 >= sizes->least_samples)
+        sizes->samples > DEFAULT_RING ? resources_memory() / MEMORY_DIVISOR : DEFAULT_RING;
+    while (sizes->samples > MAX(most, DEFAULT_RING) && sizes->samples / 2 >= sizes->least_samples)
         sizes->samples /= 2;
 }
 
@@ -54,7 +54,7 @@ bool ring_sizes_choose(const Measurement *measurement, const GPtrArray *specs, u
 {
     const Target *target = &measurement->target;
     const bool is_per_thread = measurement->options->target.per_thread;
-    size_t size = USUAL_RING, stack = 0;
+    size_t size = DEFAULT_RING, stack = 0;
     FOR_EACH_POINTER(Event, event, specs) {
         stack = MAX(stack, event->attr.sample_stack_user);
         /* Stack copies, tracepoints and traces can fill a usual ring in milliseconds. */
@@ -69,11 +69,12 @@ bool ring_sizes_choose(const Measurement *measurement, const GPtrArray *specs, u
     const size_t least = MAX(LEAST_RING, 2 * stack),
                  count = (is_per_thread ? target->threads : target->cpus)->len;
     const u64 most = most_for_all_rings(size);
-    while (size > (is_per_thread ? 2 * least : USUAL_RING) && size * count > most)
+    while (size > (is_per_thread ? 2 * least : DEFAULT_RING) && size * count > most)
         size /= 2;
-    *sizes = (RingSizes){asked ?: size,
-                         is_per_thread ? MIN(size / 4, SIDE_RING) : MAX(SIDE_RING, asked / 8),
-                         asked ?: least, .holds_copies = stack > 0};
+    *sizes =
+        (RingSizes){asked ?: size,
+                    is_per_thread ? MIN(size / 4, SIDE_BAND_RING) : MAX(SIDE_BAND_RING, asked / 8),
+                    asked ?: least, .has_stack_copies = stack > 0};
     fit_to_memory(sizes);
     return true;
 }

@@ -14,7 +14,7 @@ typedef struct {
 } StackTops;
 
 /* A top of 0 forgets it. */
-static inline void stack_tops_learn(StackTops *tops, i32 tid, u64 top)
+static inline void stack_tops_set(StackTops *tops, i32 tid, u64 top)
 {
     const u64 steps = top ? top / STACK_TOP_STEP + 2 : 0;
     __atomic_store_n(&tops->slots[(u32)tid % STACK_TOP_SLOTS], steps << TID_BITS | (u32)tid,

@@ -108,7 +108,7 @@ static bool add_probes(Selection *selection, const MeasurementOptions *options, 
         selection->probes = selection->probes ?: temporary_probes_new();
         g_autofree char *program = measured_program(options);
         g_autofree char *events =
-            probe_option_add(selection->probes, step->text, program, options->tell, error);
+            probe_option_add(selection->probes, step->text, program, options->warn, error);
         if (!events)
             return false;
         step->text = g_intern_string(events);
@@ -121,7 +121,7 @@ bool measuring_settle(const Invocation *invocation, Selection *selection, bool i
 {
     TargetOptions *target = &options->target;
     options->command = invocation->words;
-    options->tell = is_quiet ? tell_nobody : terminal_say;
+    options->warn = is_quiet ? tell_nobody : terminal_say;
     target->all_cpus |= selection_has_cgroups(selection) && !target->pids && !target->tids;
     selection->wants_guests = invocation->sides && !invocation->sides->hides_guests;
     selection->only_guests = invocation->sides && invocation->sides->hides_host;
@@ -141,7 +141,8 @@ bool measuring_is_wide(const MeasurementOptions *options)
            !(*options->command || target->pids || target->tids || target->user);
 }
 
-void measuring_fit_sampling(MeasurementOptions *options, u64 ring_size, SamplingOptions *sampling)
+void measuring_complete_sampling(MeasurementOptions *options, u64 ring_size,
+                                 SamplingOptions *sampling)
 {
     TargetOptions *target = &options->target;
     const bool is_wide = measuring_is_wide(options);
@@ -154,7 +155,7 @@ void measuring_fit_sampling(MeasurementOptions *options, u64 ring_size, Sampling
     sampling->likely_ring_size = ring_sizes_likely(ring_size);
 }
 
-bool measuring_choose_sampled(const Selection *selection, const SamplingOptions *sampling,
+bool measuring_sampled_events(const Selection *selection, const SamplingOptions *sampling,
                               EventList *events, GError **error)
 {
     return selection_begin(selection, events, error) &&
@@ -174,7 +175,7 @@ bool measuring_check_frequency(const GPtrArray *specs, const SamplingOptions *sa
         wanted = MAX(wanted, sampling_wanted_frequency(spec, sampling));
     }
     if (asked > limit && !warn)
-        return fail(error, ERROR_INVALID,
+        return fail(error, ERROR_EXHAUSTED,
                     "kernel.perf_event_max_sample_rate allows only %" PRIu64 " Hz", limit);
     if (wanted > limit && warn)
         warn("warning: sampling at %" PRIu64 " Hz, which is kernel.perf_event_max_sample_rate",
@@ -208,7 +209,7 @@ char *measuring_find_tracepoints(const char *const *wanted, GError **error)
         if (name)
             g_string_append_printf(names, i ? ",%s" : "%s", name);
         else if (i == 0)
-            return fail_null(error, ERROR_INVALID, "this kernel lacks the tracepoint %.*s%s",
+            return fail_null(error, ERROR_UNSUPPORTED, "this kernel lacks the tracepoint %.*s%s",
                              (int)strcspn(wanted[i], "|"), wanted[i],
                              g_str_has_prefix(wanted[i], "kvm:") ? " (is its kvm module loaded?)"
                                                                  : "");

@@ -23,10 +23,11 @@ void measuring_clear(Selection *selection);
 /* Whether the target is whole CPUs. */
 bool measuring_is_wide(const MeasurementOptions *options);
 /* Completes those of a command that samples. */
-void measuring_fit_sampling(MeasurementOptions *options, u64 ring_size, SamplingOptions *sampling);
+void measuring_complete_sampling(MeasurementOptions *options, u64 ring_size,
+                                 SamplingOptions *sampling);
 
 /* The events that were selected, or else the usual one for sampling. */
-bool measuring_choose_sampled(const Selection *selection, const SamplingOptions *sampling,
+bool measuring_sampled_events(const Selection *selection, const SamplingOptions *sampling,
                               EventList *events, GError **error);
 /* Warns of a frequency that the kernel will lower. With no `warn`, that is an error. */
 bool measuring_check_frequency(const GPtrArray *specs, const SamplingOptions *sampling,

@@ -112,7 +112,7 @@ const Option sampling_options[] = {
      parse_clock},
     {0, "running-time", NULL, "with :S, record how long the events ran", AT(running_time),
      option_flag},
-    {0, "off-cpu", NULL, "also record the time that threads wait, and where", AT(measures_waits),
+    {0, "off-cpu", NULL, "also record the time that threads wait, and where", AT(off_cpu),
      option_flag},
     {0, "switch-events", NULL, "record context switches", AT(switches), option_flag},
     {0, "namespaces", NULL, "record the threads' namespaces", AT(namespaces), option_flag},

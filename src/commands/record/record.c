@@ -61,10 +61,10 @@ const Option record_options[] = {
      parse_rotation},
     {0, "switch-max-files", "N", "keep only the last N of those files",
      AT(record.rotation.most_files), option_count},
-    {0, "timestamp-filename", NULL, "add the time to the file's name", AT(record.stamps_name),
+    {0, "timestamp-filename", NULL, "add the time to the file's name", AT(record.timestamps_name),
      option_flag},
     {.offset = AT(record.ring_size), .include = ring_options},
-    {0, "no-buffering", NULL, "write each sample at once", AT(record.sampling.wakes_at_once),
+    {0, "no-buffering", NULL, "write each sample at once", AT(record.sampling.no_buffering),
      option_flag},
     {'r', "realtime", "PRIORITY", "drain the buffers at this SCHED_FIFO priority", AT(priority),
      option_count},
@@ -85,35 +85,31 @@ const Option record_options[] = {
     OPTIONS_END,
 };
 
-static void tell_of_file(const char *path)
+static void print_file_name(const char *path)
 {
     fprintf(stderr, "[ perch record: Dump %s ]\n", path);
 }
 
-static void tell_of_no_file(G_GNUC_UNUSED const char *path)
+static bool complete_off_cpu(Invocation *invocation, SamplingOptions *sampling, GError **error)
 {
-}
-
-static bool settle_waits(Invocation *invocation, SamplingOptions *sampling, GError **error)
-{
-    if (!sampling->measures_waits)
+    if (!sampling->off_cpu)
         return true;
     sampling->stacks.method = sampling->stacks.method ?: STACKS_ANY;
     /* With either of these, the end of a wait could go unseen. */
     return invocation_excludes(invocation, "off-cpu", "cpu cgroup", error);
 }
 
-static bool settle(Invocation *invocation, RecordSettings *settings, GError **error)
+static bool complete_options(Invocation *invocation, RecordSettings *settings, GError **error)
 {
     RecordOptions *record = &settings->record;
     TargetOptions *target = &record->measurement.target;
-    record->tell_of_file = settings->is_quiet ? tell_of_no_file : tell_of_file;
+    record->print_file_name = settings->is_quiet ? NULL : print_file_name;
     record->path = measuring_output_path(record->path);
     record->measurement.spares_stdout = str_equal(record->path, "-");
 
     const bool is_wide = measuring_is_wide(&record->measurement);
     if (is_wide && target->per_thread)
-        record->measurement.tell("warning: --per-thread does not apply to whole CPUs");
+        record->measurement.warn("warning: --per-thread does not apply to whole CPUs");
     target->per_thread &= !is_wide;
     if (target->per_thread && target->inherit == CHOICE_YES)
         return fail(error, ERROR_INVALID, "--per-thread and --inherit cannot be used together");
@@ -122,7 +118,7 @@ static bool settle(Invocation *invocation, RecordSettings *settings, GError **er
     record->sampling.per_thread = target->per_thread;
     record->measurement.takes_snapshots = rotation_is_on(&record->rotation);
     record->measurement.takes_snapshot_signal = record->rotation.on_signal;
-    measuring_fit_sampling(&record->measurement, record->ring_size, &record->sampling);
+    measuring_complete_sampling(&record->measurement, record->ring_size, &record->sampling);
 
     if (record->rotation.most_files && !rotation_is_on(&record->rotation))
         return fail(error, ERROR_INVALID, "--switch-max-files needs --switch-output");
@@ -134,24 +130,24 @@ static bool settle(Invocation *invocation, RecordSettings *settings, GError **er
         return fail(error, ERROR_INVALID,
                     "--max-size would cut off the latest samples, which --overwrite is for "
                     "(limit them with -m)");
-    return settle_waits(invocation, &record->sampling, error);
+    return complete_off_cpu(invocation, &record->sampling, error);
 }
 
 static bool choose_events(const RecordSettings *settings, EventList *events, GError **error)
 {
-    Teller *tell = settings->record.measurement.tell;
-    if (!measuring_choose_sampled(&settings->selection, &settings->record.sampling, events, error))
+    Teller *warn = settings->record.measurement.warn;
+    if (!measuring_sampled_events(&settings->selection, &settings->record.sampling, events, error))
         return false;
     if (!settings->is_dry_run)
-        sampling_substitute_clock(events, tell);
-    if (settings->record.sampling.measures_waits)
-        wait_events_add(events, settings->record.sampling.clock, tell);
+        sampling_substitute_clock(events, warn);
+    if (settings->record.sampling.off_cpu)
+        wait_events_add(events, settings->record.sampling.clock, warn);
     return measuring_check_frequency(events->specs, &settings->record.sampling,
-                                     settings->is_strict ? NULL : tell, error) &&
+                                     settings->is_strict ? NULL : warn, error) &&
            sampling_configure(events->specs, &settings->record.sampling, error);
 }
 
-static void tell_summary(const RecordOptions *record, const Recorder *recorder)
+static void print_summary(const RecordOptions *record, const Recorder *recorder)
 {
     const RecordStats *stats = &recorder->stats;
     g_autoptr(GArray) throttled = record_stats_throttled(stats, recorder->stored, host_release());
@@ -167,11 +163,11 @@ static void tell_summary(const RecordOptions *record, const Recorder *recorder)
 }
 
 /* A command that cleans its folder takes the recording with it, which is still open here. */
-static bool put_back(OutputFile *file, const char *path, Teller *tell, GError **error)
+static bool restore_if_removed(OutputFile *file, const char *path, Teller *warn, GError **error)
 {
     struct stat status;
     if (fstat(file->fd, &status) == 0 && !status.st_nlink && str_equal(path, file->path)) {
-        tell("note: %s was removed while it was being recorded, and is put back", path);
+        warn("note: %s was removed while it was being recorded, and is put back", path);
         return output_file_restore(file, error);
     }
     if (access(path, F_OK) != 0)
@@ -179,15 +175,15 @@ static bool put_back(OutputFile *file, const char *path, Teller *tell, GError **
     return true;
 }
 
-static bool conclude(const RecordSettings *settings, Recorder *recorder, GError **error)
+static bool finish(const RecordSettings *settings, Recorder *recorder, GError **error)
 {
     const RecordOptions *record = &settings->record;
     OutputFile *file = &recorder->destination.file;
     if (file->is_regular && !rotation_is_on(&record->rotation) &&
-        !put_back(file, recorder->final_path, record->measurement.tell, error))
+        !restore_if_removed(file, recorder->final_path, record->measurement.warn, error))
         return false;
     if (!settings->is_quiet)
-        tell_summary(record, recorder);
+        print_summary(record, recorder);
     return true;
 }
 
@@ -208,7 +204,7 @@ static bool record(Invocation *invocation, const RecordSettings *settings, GErro
     invocation->is_watching = true;
     Recorder recorder;
     bool is_recorded = recorder_run(&recorder, &settings->record, &events, error) &&
-                       conclude(settings, &recorder, error);
+                       finish(settings, &recorder, error);
     recorder_clear(&recorder);
     if (is_recorded || recorder.source.measurement.failed_to_execute)
         invocation->status = measurement_status(&recorder.source.measurement);
@@ -235,7 +231,7 @@ bool record_run_parsed(Invocation *invocation, RecordSettings *settings, const R
                             &options->measurement, error) &&
            (!preset->add_events ||
             preset->add_events(preset->context, &settings->selection, options, error)) &&
-           (settle(invocation, settings, error) || invocation_is_wrong(invocation)) &&
+           (complete_options(invocation, settings, error) || invocation_is_wrong(invocation)) &&
            record(invocation, settings, error);
 }
 

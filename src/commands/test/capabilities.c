@@ -1,7 +1,6 @@
 #include "commands/test/capabilities.h"
 
 #include "base/error.h"
-#include "commands/test/self_measurement.h"
 #include "kernel/clock.h"
 #include "system/host.h"
 #include "system/kallsyms.h"
@@ -70,176 +69,123 @@ static void nap(void)
         g_usleep(100);
 }
 
-static char *count_at_least(SelfMeasurement trial, u64 least, const char *things, GError **error)
-{
-    SelfMeasurementResult result;
-    if (!self_measurement_run(&trial, &result, error))
-        return NULL;
-    if (result.count < least)
-        return fail_null(error, ERROR_INVALID,
-                         "counted %" PRIu64 " %s where there were at least %" PRIu64
-                         " (a hypervisor or sandbox may only pretend to count)",
-                         result.count, things, least);
-    return g_strdup_printf("counted %" PRIu64 " %s", result.count, things);
-}
-
-static char *sample(const char *event, SamplingOptions sampling, Seen wanted, const char *things,
+static bool measure(const Capability *capability, bool samples, SelfMeasurementResult *result,
                     GError **error)
 {
-    SelfMeasurementResult result;
-    sampling.frequency = FREQUENCY;
+    SamplingOptions sampling = capability->sampling;
+    sampling.frequency = capability->least_count ? 0 : FREQUENCY;
     sampling.clock = CLOCK_MONOTONIC;
-    const SelfMeasurement trial = {event, &sampling,
-                                   .work = wanted == SEEN_IN_KERNEL ? keep_kernel_busy : keep_busy};
-    if (!self_measurement_run(&trial, &result, error))
+    const SelfMeasurement test = {.event = capability->event,
+                                  .sampling = samples ? &sampling : NULL,
+                                  .cgroup = capability->cgroup,
+                                  .of_whole_cpus = capability->of_whole_cpus,
+                                  .work = capability->work};
+    return self_measurement_run(&test, result, error);
+}
+
+static char *try_counting(const Capability *capability, GError **error)
+{
+    SelfMeasurementResult result;
+    if (!measure(capability, capability->sampling.fields, &result, error))
         return NULL;
-    const u64 count = result.samples[wanted];
-    return count ? g_strdup_printf("took %" PRIu64 " %s in %d ms", count, things, BUSY_MS)
-                 : fail_null(error, ERROR_INVALID,
+    if (result.count < capability->least_count)
+        return fail_null(error, ERROR_UNSUPPORTED,
+                         "counted %" PRIu64 " %s where there were at least %" PRIu64
+                         " (a hypervisor or sandbox may only pretend to count)",
+                         result.count, capability->unit, capability->least_count);
+    return g_strdup_printf("counted %" PRIu64 " %s", result.count, capability->unit);
+}
+
+static char *try_sampling(const Capability *capability, GError **error)
+{
+    SelfMeasurementResult result;
+    if (!measure(capability, true, &result, error))
+        return NULL;
+    const u64 count = result.samples[capability->wanted];
+    return count ? g_strdup_printf("took %" PRIu64 " %s in %d ms", count, capability->unit, BUSY_MS)
+                 : fail_null(error, ERROR_UNSUPPORTED,
                              "%s opens, but gave no %s in %d ms: this processor or hypervisor does "
                              "not supply them",
-                             event, things, BUSY_MS);
+                             capability->event, capability->unit, BUSY_MS);
 }
 
-static char *try_counting(GError **error)
-{
-    return count_at_least((SelfMeasurement){"page-faults", .work = touch_pages}, PAGES,
-                          "page faults", error);
-}
-
-static char *try_sampling(GError **error)
-{
-    return sample("cpu-clock", (SamplingOptions){0}, SEEN_ANY, "samples", error);
-}
-
-static char *try_stack_copies(GError **error)
-{
-    return sample("cpu-clock", (SamplingOptions){.stacks.method = STACKS_DWARF},
-                  SEEN_WITH_STACK_COPY, "copies of the stack", error);
-}
-
-static char *try_overwriting(GError **error)
-{
-    return sample("cpu-clock", (SamplingOptions){.overwrites = true}, SEEN_ANY, "samples", error);
-}
-
-static char *try_buffers(GError **error)
+static char *try_buffers(const Capability *capability, GError **error)
 {
     SelfMeasurementResult result;
-    if (!self_measurement_run(&(SelfMeasurement){"cpu-clock",
-                                                 &(SamplingOptions){.clock = CLOCK_MONOTONIC},
-                                                 .work = loop},
-                              &result, error))
+    if (!measure(capability, true, &result, error))
         return NULL;
     return result.ring_size >= AMPLE_RING
                ? g_strdup_printf("locked %zu KiB", result.ring_size >> 10)
-               : fail_null(error, ERROR_INVALID,
+               : fail_null(error, ERROR_EXHAUSTED,
                            "only %zu KiB could be locked, so samples may be lost (raise ulimit -l)",
                            result.ring_size >> 10);
 }
 
-static char *try_kernel(GError **error)
+static char *try_breakpoints(const Capability *capability, GError **error)
 {
-    return sample("cpu-clock:k", (SamplingOptions){.stacks.method = STACKS_FRAME_POINTER},
-                  SEEN_IN_KERNEL, "samples in the kernel", error);
+    g_autofree char *event = g_strdup_printf("mem:%p:x", (void *)watched_function);
+    Capability at_function = *capability;
+    at_function.event = event;
+    return try_counting(&at_function, error);
 }
 
-static char *try_kernel_names(GError **error)
+static char *try_kernel_names(G_GNUC_UNUSED const Capability *capability, GError **error)
 {
     const i64 restriction = host_kernel_setting("kptr_restrict", 0);
     if (kallsyms_host_text_start())
         return g_strdup("found the kernel in " HOST_KALLSYMS);
     if (access(HOST_KALLSYMS, R_OK) != 0)
-        return fail_null(error, ERROR_INVALID,
+        return fail_null(error, ERROR_NOT_FOUND,
                          "there is no " HOST_KALLSYMS " to read (give report --vmlinux)");
     if (restriction)
-        return fail_null(error, ERROR_INVALID,
+        return fail_null(error, ERROR_PERMISSION,
                          "kernel.kptr_restrict is %" PRId64
                          ", which hides its addresses (sudo sysctl kernel.kptr_restrict=0)",
                          restriction);
-    return fail_null(error, ERROR_INVALID,
+    return fail_null(error, ERROR_PERMISSION,
                      "its addresses are hidden from this user (sudo sysctl "
                      "kernel.perf_event_paranoid=1, or run perch with sudo)");
 }
 
-static char *try_tracepoints(GError **error)
-{
-    const SamplingOptions sampling = {.clock = CLOCK_MONOTONIC};
-    return count_at_least((SelfMeasurement){"sched:sched_switch", &sampling, .work = nap},
-                          CALLS / 2, "switches", error);
-}
-
-static char *try_breakpoints(GError **error)
-{
-    g_autofree char *event = g_strdup_printf("mem:%p:x", (void *)watched_function);
-    return count_at_least((SelfMeasurement){event, .work = call_watched_function}, CALLS, "calls",
-                          error);
-}
-
-static char *try_whole_system(GError **error)
-{
-    return count_at_least(
-        (SelfMeasurement){"page-faults", .of_whole_cpus = true, .work = touch_pages}, PAGES,
-        "page faults", error);
-}
-
-static char *try_cgroups(GError **error)
-{
-    return count_at_least(
-        (SelfMeasurement){"page-faults", .cgroup = "/", .of_whole_cpus = true, .work = touch_pages},
-        PAGES, "page faults", error);
-}
-
-static char *try_hardware_counting(GError **error)
-{
-    return count_at_least((SelfMeasurement){"instructions", .work = loop}, LOOPS, "instructions",
-                          error);
-}
-
-static char *try_hardware_sampling(GError **error)
-{
-    return sample("cycles", (SamplingOptions){0}, SEEN_ANY, "samples", error);
-}
-
-static char *try_precision(GError **error)
-{
-    return sample("cycles:pp", (SamplingOptions){0}, SEEN_EXACT, "precise samples", error);
-}
-
-static char *try_branches(GError **error)
-{
-    return sample("cycles:u", (SamplingOptions){.branches = PERF_SAMPLE_BRANCH_ANY},
-                  SEEN_WITH_BRANCHES, "branch stacks", error);
-}
-
-static char *try_tables(GError **error)
+static char *try_tables(G_GNUC_UNUSED const Capability *capability, GError **error)
 {
     g_auto(EventSources) sources;
     event_sources_init(&sources);
     const VendorTable *table = event_sources_table(&sources, error);
     if (table && !table->events->len)
-        return fail_null(error, ERROR_INVALID, NO_TABLES_ADVICE);
+        return fail_null(error, ERROR_NOT_FOUND, NO_TABLES_ADVICE);
     return table ? g_strdup_printf("read %u events and %u metrics", table->events->len,
                                    table->metrics->len)
                  : NULL;
 }
 
 const Capability capabilities[] = {
-    {"counting", "count software events", try_counting, true},
-    {"sampling", "sample on the clock", try_sampling, true},
-    {"stack-copies", "--call-graph dwarf", try_stack_copies},
-    {"overwrite", "the flight recorder", try_overwriting},
-    {"buffers", "buffers of the usual size", try_buffers},
-    {"kernel", "sample the kernel", try_kernel},
+    {"counting", "count software events", try_counting, "page-faults", "page faults", touch_pages,
+     PAGES, .is_essential = true},
+    {"sampling", "sample on the clock", try_sampling, "cpu-clock", "samples", keep_busy,
+     .is_essential = true},
+    {"stack-copies", "--call-graph dwarf", try_sampling, "cpu-clock", "copies of the stack",
+     keep_busy, .wanted = SEEN_WITH_STACK_COPY, .sampling.stacks.method = STACKS_DWARF},
+    {"overwrite", "the flight recorder", try_sampling, "cpu-clock", "samples", keep_busy,
+     .sampling.overwrites = true},
+    {"buffers", "buffers of the usual size", try_buffers, "cpu-clock", .work = loop},
+    {"kernel", "sample the kernel", try_sampling, "cpu-clock:k", "samples in the kernel",
+     keep_kernel_busy, .wanted = SEEN_IN_KERNEL, .sampling.stacks.method = STACKS_FRAME_POINTER},
     {"kernel-names", "name the kernel's functions", try_kernel_names},
-    {"tracepoints", "record tracepoints", try_tracepoints},
-    {"breakpoints", "mem: events", try_breakpoints},
-    {"whole-system", "-a and -C", try_whole_system},
-    {"cgroups", "-G", try_cgroups},
-    {"hardware-counting", "count cycles and instructions", try_hardware_counting},
-    {"hardware-sampling", "sample on them", try_hardware_sampling},
-    {"precision", ":pp, samples without skid", try_precision},
-    {"branches", "-b, -j and --call-graph lbr", try_branches},
+    {"tracepoints", "record tracepoints", try_counting, "sched:sched_switch", "switches", nap,
+     CALLS / 2, .sampling.fields = PERF_SAMPLE_RAW},
+    {"breakpoints", "mem: events", try_breakpoints, NULL, "calls", call_watched_function, CALLS},
+    {"whole-system", "-a and -C", try_counting, "page-faults", "page faults", touch_pages, PAGES,
+     .of_whole_cpus = true},
+    {"cgroups", "-G", try_counting, "page-faults", "page faults", touch_pages, PAGES, .cgroup = "/",
+     .of_whole_cpus = true},
+    {"hardware-counting", "count cycles and instructions", try_counting, "instructions",
+     "instructions", loop, LOOPS},
+    {"hardware-sampling", "sample on them", try_sampling, "cycles", "samples", keep_busy},
+    {"precision", ":pp, samples without skid", try_sampling, "cycles:pp", "precise samples",
+     keep_busy, .wanted = SEEN_EXACT},
+    {"branches", "-b, -j and --call-graph lbr", try_sampling, "cycles:u", "branch stacks",
+     keep_busy, .wanted = SEEN_WITH_BRANCHES, .sampling.branches = PERF_SAMPLE_BRANCH_ANY},
     {"tables", "vendors' events and metrics", try_tables},
     {0},
 };

@@ -1,13 +1,19 @@
 /* What this machine lets this user measure, found by trying each thing. */
 #pragma once
 
-#include "base/types.h"
+#include "commands/test/self_measurement.h"
 
-typedef struct {
+typedef struct Capability {
     const char *name, *summary;
     /* Returns what was seen; or NULL, with why it does not work and the fix. */
-    char *(*try)(GError **error);
-    bool is_essential;
+    char *(*try)(const struct Capability *capability, GError **error);
+    const char *event, *unit; /* what is measured, and what is counted of it */
+    void (*work)(void);
+    u64 least_count;
+    Seen wanted; /* the kind of sample that proves it */
+    SamplingOptions sampling;
+    const char *cgroup;
+    bool of_whole_cpus, is_essential;
 } Capability;
 
 /* And then one without a name. */

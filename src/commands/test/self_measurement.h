@@ -27,5 +27,5 @@ typedef struct {
     size_t ring_size;
 } SelfMeasurementResult;
 
-bool self_measurement_run(const SelfMeasurement *trial, SelfMeasurementResult *result,
+bool self_measurement_run(const SelfMeasurement *test, SelfMeasurementResult *result,
                           GError **error);

@@ -28,14 +28,14 @@ static bool check_names(char *const *names, GError **error)
     return true;
 }
 
-static bool try_and_tell(const Capability *capability, GString *out)
+static bool try_and_print(const Capability *capability, GString *out)
 {
-    g_autoptr(GError) obstacle = NULL;
-    g_autofree char *seen = capability->try(&obstacle);
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *seen = capability->try(capability, &cause);
     g_string_append_printf(out, "%-4s%-*s %-*s ", seen ? "ok" : "NO", NAME_WIDTH, capability->name,
                            SUMMARY_WIDTH, capability->summary);
-    const char *said = seen ?: obstacle->message;
-    text_untrusted_bytes(out, said, strcspn(said, "\n"));
+    const char *message = seen ?: cause->message;
+    text_untrusted_bytes(out, message, strcspn(message, "\n"));
     text_char(out, '\n');
     return seen;
 }
@@ -60,7 +60,7 @@ static bool run(Invocation *invocation, GError **error)
         if (settings.only_lists)
             g_string_append_printf(text, "%-*s %s\n", NAME_WIDTH, capability->name,
                                    capability->summary);
-        else if (!try_and_tell(capability, text) && (*names || capability->is_essential))
+        else if (!try_and_print(capability, text) && (*names || capability->is_essential))
             invocation->status = STATUS_FAILED;
         terminal_write(&invocation->terminal, text);
     }

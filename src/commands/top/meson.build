@@ -1,5 +1,4 @@
 program_sources += files(
-  'keyboard.c',
   'top.c',
   'top_stdio.c',
 )

@@ -111,7 +111,7 @@ static const Option options[] = {
 static bool choose_events(const Settings *settings, EventList *events, GError **error)
 {
     const SamplingOptions *sampling = &settings->sampling;
-    if (!measuring_choose_sampled(&settings->selection, sampling, events, error))
+    if (!measuring_sampled_events(&settings->selection, sampling, events, error))
         return false;
     sampling_substitute_clock(events, tell_nobody); /* the heading names the event */
     if (!measuring_check_frequency(events->specs, sampling, terminal_say, error) ||
@@ -121,7 +121,7 @@ static bool choose_events(const Settings *settings, EventList *events, GError **
         measuring_show_attrs(events->specs);
     FOR_EACH_POINTER(Event, event, events->specs)
         if (event->attr.sample_type & PERF_SAMPLE_READ)
-            return fail(error, ERROR_INVALID,
+            return fail(error, ERROR_UNSUPPORTED,
                         "top does not support the modifier S (leave it out, and each event "
                         "is sampled by itself)");
     return true;
@@ -167,14 +167,14 @@ static bool show(Invocation *invocation, Settings *settings, GError **error)
     return warnings_tell(session, invocation->terminal.write_error);
 }
 
-static bool settle(const Invocation *invocation, Settings *settings, GError **error)
+static bool complete_options(const Invocation *invocation, Settings *settings, GError **error)
 {
     ReportOptions *report = &settings->report;
     if (!measuring_settle(invocation, &settings->selection, false, &settings->measurement, error))
         return false;
     input_take_sides(invocation, &settings->input);
     preferences_choose_stacks(invocation, &settings->sampling.stacks);
-    measuring_fit_sampling(&settings->measurement, settings->ring_size, &settings->sampling);
+    measuring_complete_sampling(&settings->measurement, settings->ring_size, &settings->sampling);
     settings->sampling.fields |= PERF_SAMPLE_CPU;
     settings->input.session.naming.wants_jit_inlines = report->inlines = settings->input.inlines;
     settings->browser.starts_in_code = settings->browser.first_function;
@@ -198,7 +198,7 @@ static bool run(Invocation *invocation, GError **error)
         invocation_parse(invocation, &settings, error) &&
         interface_fit_graph(invocation, &settings.browses, &settings.report.graph, error) &&
         interface_choose(invocation, &settings.browses, "", error) &&
-        settle(invocation, &settings, error) && show(invocation, &settings, error);
+        complete_options(invocation, &settings, error) && show(invocation, &settings, error);
     measuring_clear(&settings.selection);
     return is_shown;
 }

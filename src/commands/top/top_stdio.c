@@ -1,7 +1,6 @@
 #include "commands/top/top_stdio.h"
 
 #include "base/text.h"
-#include "commands/top/keyboard.h"
 #include "kernel/clock.h"
 #include "profile/histogram_view.h"
 #include "ui/annotation/code_report.h"
@@ -9,12 +8,49 @@
 #include "ui/report/report_text.h"
 #include "ui/report/sample_rate_text.h"
 
+#include <poll.h>
 #include <sys/ioctl.h>
+#include <termios.h>
 #include <unistd.h>
 
 #define CLEAR_AND_STOP_WRAPPING "\033[H\033[2J\033[?7l"
 #define WRAP_AGAIN "\033[?7h"
 enum { HEADING_LINES = 5, ROWS_WITHOUT_A_TERMINAL = 20 };
+
+typedef struct {
+    bool is_open; /* standard input is a terminal, and perch is its foreground job */
+    struct termios before;
+} Keyboard;
+
+static void keyboard_open(Keyboard *keyboard)
+{
+    keyboard->is_open = isatty(STDOUT_FILENO) && tcgetpgrp(STDIN_FILENO) == getpgrp() &&
+                        tcgetattr(STDIN_FILENO, &keyboard->before) == 0;
+    if (!keyboard->is_open)
+        return;
+    struct termios modes = keyboard->before;
+    modes.c_lflag &= ~(tcflag_t)(ICANON | ECHO);
+    modes.c_cc[VMIN] = 1;
+    tcsetattr(STDIN_FILENO, TCSANOW, &modes);
+}
+
+static void keyboard_close(Keyboard *keyboard)
+{
+    if (keyboard->is_open)
+        tcsetattr(STDIN_FILENO, TCSANOW, &keyboard->before);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Keyboard, keyboard_close)
+
+/* Waits up to that long for a key. 0 if none comes. */
+static char keyboard_read(const Keyboard *keyboard, int milliseconds)
+{
+    char byte = 0;
+    struct pollfd wait = {keyboard->is_open ? STDIN_FILENO : -1, POLLIN};
+    if (poll(&wait, 1, milliseconds) == 1 && read(STDIN_FILENO, &byte, 1) != 1)
+        poll(NULL, 0, milliseconds);
+    return byte;
+}
 
 static u64 rows_that_fit(const GPtrArray *events, int height)
 {
@@ -23,7 +59,7 @@ static u64 rows_that_fit(const GPtrArray *events, int height)
                   : ROWS_WITHOUT_A_TERMINAL;
 }
 
-static void introduce(const Histogram *histogram, const Table *table, GString *out)
+static void write_table_title(const Histogram *histogram, const Table *table, GString *out)
 {
     text_char(out, '\n');
     if (histogram->logical.all->len > 1) {
@@ -45,29 +81,28 @@ static bool print_code(const BrowserOptions *options, const Histogram *histogram
     return outcome.shown;
 }
 
-static void print(const BrowserOptions *options, HistogramView *shown, const char *target,
+static void print(const BrowserOptions *options, HistogramView *view, const char *target,
                   bool uses_colour, Terminal *terminal)
 {
-    const Session *session = shown->profile->session;
+    const Session *session = view->profile->session;
     g_auto(LogicalEvents) logical;
-    logical_events_init(&logical, session->header->events,
-                        shown->options.hybrid_merge != CHOICE_NO);
+    logical_events_init(&logical, session->header->events, view->options.hybrid_merge != CHOICE_NO);
     struct winsize size = {0};
     ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
-    shown->options.most_rows =
+    view->options.most_rows =
         options->query->options.most_rows ?: rows_that_fit(logical.all, size.ws_row);
-    histogram_view_rebuild(shown);
+    histogram_view_rebuild(view);
     g_autoptr(GString) out = g_string_new(size.ws_row ? CLEAR_AND_STOP_WRAPPING : "");
     terminal->crops = size.ws_row && !options->query->options.most_rows;
     terminal->lines_left = size.ws_row - 1U;
     sample_rate_write_heading(live_sample_rate(options->live), session, logical.all, target, out);
     terminal_write(terminal, out);
-    if (!options->starts_in_code || !print_code(options, shown->histogram, terminal)) {
+    if (!options->starts_in_code || !print_code(options, view->histogram, terminal)) {
         terminal_write(terminal,
                        g_string_append(out, options->starts_in_code ? WAITING_FOR_CODE "\n" : ""));
         report_text_write(
-            shown->histogram,
-            &(TextLayout){NULL, options->widths, true, uses_colour, size.ws_col, introduce},
+            view->histogram,
+            &(TextLayout){NULL, options->widths, true, uses_colour, size.ws_col, write_table_title},
             terminal);
     }
     terminal->crops = false;
@@ -77,9 +112,9 @@ static void print(const BrowserOptions *options, HistogramView *shown, const cha
 void top_stdio_run(const BrowserOptions *options, const char *target, bool uses_colour,
                    Terminal *terminal)
 {
-    g_auto(HistogramView) shown;
+    g_auto(HistogramView) view;
     g_auto(Keyboard) keyboard;
-    histogram_view_init(&shown, options->query);
+    histogram_view_init(&view, options->query);
     keyboard_open(&keyboard);
     terminal->avoids_pager = true;
     for (MeasurementState state = MEASUREMENT_GOING;
@@ -92,7 +127,7 @@ void top_stdio_run(const BrowserOptions *options, const char *target, bool uses_
         }
         if (state == MEASUREMENT_INTERRUPTED)
             return;
-        shown.profile = live_refresh(options->live, !options->forgets);
-        print(options, &shown, target, uses_colour, terminal);
+        view.profile = live_refresh(options->live, !options->forgets);
+        print(options, &view, target, uses_colour, terminal);
     }
 }

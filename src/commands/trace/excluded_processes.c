@@ -8,7 +8,7 @@
 /* Each lengthens the kernel's filter. */
 enum { MOST_HIDDEN_THREADS = 40 };
 
-void excluded_processes_add_ancestors(GArray *pids, Teller *tell)
+void excluded_processes_add_ancestors(GArray *pids, Teller *warn)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     ThreadStatus status = {.parent = getppid()};
@@ -17,7 +17,7 @@ void excluded_processes_add_ancestors(GArray *pids, Teller *tell)
         g_string_append_printf(names, "%s%s (%d)", names->len ? ", " : "", status.comm, status.pid);
     }
     if (names->len)
-        tell("note: leaving out %s, which this output goes through (or use -o)", names->str);
+        warn("note: leaving out %s, which this output goes through (or use -o)", names->str);
 }
 
 char *excluded_processes_filter(const GArray *pids)

@@ -22,7 +22,7 @@ static bool select_calls(Selection *selection, const SyscallEventOptions *option
         return false;
     record->sampling.user_registers |= syscall_events_registers();
     if (!has_strings)
-        record->measurement.tell(
+        record->measurement.warn(
             "note: paths are shown as addresses, as capturing them takes Linux 6.19, or kprobes "
             "and root");
     return true;
@@ -117,7 +117,7 @@ bool trace_live(Invocation *invocation, TraceSettings *settings, GError **error)
     g_array_append_vals(hidden, &(pid_t){getpid()}, 1);
     if (measuring_is_wide(measurement) && layout->shows_lines && !settings->output &&
         isatty(STDERR_FILENO))
-        excluded_processes_add_ancestors(hidden, measurement->tell);
+        excluded_processes_add_ancestors(hidden, measurement->warn);
     g_array_sort(hidden, compare_ints);
 
     g_auto(Tracees) tracees;

@@ -3,13 +3,15 @@
 
 #include "base/types.h"
 
-enum { MOST_TURNS = 64 };
+enum { MOST_TOGGLES = 64 };
 
 /* Zeroed, the events are on from the start. */
 typedef struct {
     bool starts_off;
-    unsigned turn_count;
-    u64 turns[MOST_TURNS]; /* nanoseconds from the start: on, off, on ... */
+    unsigned toggle_count;
+    union {
+        u64 toggles[MOST_TOGGLES], turns[MOST_TOGGLES];
+    }; /* nanoseconds from the start: on, off, on ... */
 } Delay;
 
 /* Milliseconds: "500", "-1" for until an order comes, or ranges such as "10-20,30-40". */

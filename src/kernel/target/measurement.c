@@ -6,7 +6,7 @@
 #include <poll.h>
 
 /* Nothing tells us when a thread that is not our child exits, so we look. */
-#define LOOK_INTERVAL (20 * NS_PER_MS)
+#define EXIT_POLL_INTERVAL (20 * NS_PER_MS)
 #define LONGEST_SLEEP (3600 * NS_PER_SECOND)
 
 bool measurement_open(Measurement *measurement, const MeasurementOptions *options, GError **error)
@@ -37,7 +37,7 @@ bool measurement_attach(Measurement *measurement, OpenRequest request, GError **
                                                    &measurement->signals.blocked_before,
                                                    options->spares_stdout, error)) &&
            counters_open(&measurement->counters, &request, &measurement->target,
-                         measurement->workload.pid, options->tell, error);
+                         measurement->workload.pid, options->warn, error);
 }
 
 static u64 now(const Measurement *measurement)
@@ -56,20 +56,20 @@ u64 measurement_time_on(const Measurement *measurement, u64 clock)
            (measurement->on_since ? measurement->started_at + clock - measurement->on_since : 0);
 }
 
-static void note_turn(Measurement *measurement, bool on)
+static void account_toggle(Measurement *measurement, bool on)
 {
-    measurement->turned_at = now(measurement);
+    measurement->toggled_at = now(measurement);
     measurement->time_on =
-        measurement_time_on(measurement, measurement->turned_at - measurement->started_at);
-    measurement->on_since = on ? measurement->turned_at : 0;
+        measurement_time_on(measurement, measurement->toggled_at - measurement->started_at);
+    measurement->on_since = on ? measurement->toggled_at : 0;
 }
 
-static bool turn(Measurement *measurement, const char *name, bool on)
+static bool toggle(Measurement *measurement, const char *name, bool on)
 {
     if (on)
-        note_turn(measurement, true);
+        account_toggle(measurement, true);
     const bool is_known = counters_switch(&measurement->counters, name, on);
-    note_turn(measurement, name ? counters_any_on(&measurement->counters) : on);
+    account_toggle(measurement, name ? counters_any_on(&measurement->counters) : on);
     return is_known;
 }
 
@@ -87,9 +87,9 @@ bool measurement_start(Measurement *measurement, GError **error)
     const bool is_on = !measurement->options->delay.starts_off;
     name_command(measurement);
     measurement->state = MEASUREMENT_GOING;
-    measurement->next_turn = 0;
+    measurement->next_toggle = 0;
     measurement->time_on = measurement->ended_at = 0;
-    measurement->started_at = measurement->turned_at = now(measurement);
+    measurement->started_at = measurement->toggled_at = now(measurement);
     measurement->on_since = is_on ? measurement->started_at : 0;
     if (is_on)
         counters_start(&measurement->counters);
@@ -108,43 +108,43 @@ void measurement_end(Measurement *measurement, MeasurementState reason)
     measurement->state = reason;
 }
 
-static void obey(Measurement *measurement, char *order)
+static void execute_order(Measurement *measurement, char *order)
 {
-    Teller *tell = measurement->options->tell;
+    Teller *warn = measurement->options->warn;
     const char *verb = strsep(&order, " "), *name = order ? g_strstrip(order) : NULL;
     if (str_equal(verb, "enable") || str_equal(verb, "disable")) {
-        if (!turn(measurement, name, str_equal(verb, "enable")) && name)
-            tell("warning: --control: there is no event '%s'", name);
+        if (!toggle(measurement, name, str_equal(verb, "enable")) && name)
+            warn("warning: --control: there is no event '%s'", name);
     } else if (str_equal(verb, "stop")) {
         measurement_end(measurement, MEASUREMENT_ENOUGH);
     } else if (str_equal(verb, "snapshot")) {
         measurement->wants_snapshot = measurement->options->takes_snapshots;
         if (!measurement->wants_snapshot)
-            tell("warning: --control: a snapshot needs record --switch-output");
+            warn("warning: --control: a snapshot needs record --switch-output");
     } else if (!str_equal(verb, "ping")) {
-        tell("warning: --control: unknown order '%s' (the orders are enable, disable, snapshot, "
+        warn("warning: --control: unknown order '%s' (the orders are enable, disable, snapshot, "
              "stop and ping)",
              verb);
     }
     control_acknowledge(&measurement->control);
 }
 
-static void take_orders(Measurement *measurement)
+static void read_orders(Measurement *measurement)
 {
     g_auto(GStrv) orders = control_read(&measurement->control);
     for (char **order = orders; *order; order++)
         if (*g_strstrip(*order))
-            obey(measurement, *order);
+            execute_order(measurement, *order);
 }
 
 /* Makes the turns that are due, and returns the time of the next. */
-static u64 follow_delay(Measurement *measurement)
+static u64 apply_delay(Measurement *measurement)
 {
     const Delay *delay = &measurement->options->delay;
-    for (; measurement->next_turn < delay->turn_count; measurement->next_turn++) {
-        if (delay->turns[measurement->next_turn] > measurement_clock(measurement))
-            return delay->turns[measurement->next_turn];
-        turn(measurement, NULL, measurement->next_turn % 2 == 0);
+    for (; measurement->next_toggle < delay->toggle_count; measurement->next_toggle++) {
+        if (delay->toggles[measurement->next_toggle] > measurement_clock(measurement))
+            return delay->toggles[measurement->next_toggle];
+        toggle(measurement, NULL, measurement->next_toggle % 2 == 0);
     }
     return NO_DEADLINE;
 }
@@ -160,13 +160,13 @@ static bool sleep_until(const Measurement *measurement, u64 deadline, const GArr
     for (guint i = 0; i < ring_count; i++) {
         const Ring *ring = &g_array_index(rings, Ring, i);
         waits[FIRST_RING + i] =
-            (struct pollfd){ring->is_silent || ring->is_resting ? -1 : ring->fd, POLLIN};
+            (struct pollfd){ring->is_unpolled || ring->is_deferred ? -1 : ring->fd, POLLIN};
     }
     const struct timespec timeout = timespec_from_ns(
         MIN(time_between(measurement_clock(measurement), deadline), LONGEST_SLEEP));
     ppoll(waits, FIRST_RING + ring_count, &timeout, NULL);
     for (guint i = 0; i < ring_count; i++)
-        g_array_index(rings, Ring, i).is_silent |= waits[FIRST_RING + i].revents & POLLHUP;
+        g_array_index(rings, Ring, i).is_unpolled |= waits[FIRST_RING + i].revents & POLLHUP;
     return waits[ORDERS].revents;
 }
 
@@ -174,22 +174,24 @@ bool measurement_wait(Measurement *measurement, u64 deadline, const GArray *ring
 {
     if (measurement->state != MEASUREMENT_GOING)
         return false;
-    const u64 next_turn = follow_delay(measurement);
-    const u64 next_look = measurement->target.kind == TARGET_LISTED
-                              ? measurement_clock(measurement) + LOOK_INTERVAL
-                              : NO_DEADLINE;
-    if (sleep_until(measurement, MIN(deadline, MIN(next_turn, next_look)), rings))
-        take_orders(measurement);
-    follow_delay(measurement);
-    const SignalNews news = signals_take(&measurement->signals);
-    const bool is_patient = news.is_from_terminal && measurement->options->outlasts_interrupt &&
-                            measurement->workload.pid && !measurement->was_interrupted;
-    measurement->wants_snapshot |= news.to_snapshot && measurement->options->takes_snapshot_signal;
-    measurement->was_interrupted |= news.to_stop;
-    if (news.to_stop && !is_patient)
+    const u64 next_toggle = apply_delay(measurement);
+    const u64 next_exit_poll = measurement->target.kind == TARGET_LISTED
+                                   ? measurement_clock(measurement) + EXIT_POLL_INTERVAL
+                                   : NO_DEADLINE;
+    if (sleep_until(measurement, MIN(deadline, MIN(next_toggle, next_exit_poll)), rings))
+        read_orders(measurement);
+    apply_delay(measurement);
+    const PendingSignals signals = signals_take(&measurement->signals);
+    const bool waits_for_command = signals.is_from_terminal &&
+                                   measurement->options->outlasts_interrupt &&
+                                   measurement->workload.pid && !measurement->was_interrupted;
+    measurement->wants_snapshot |=
+        signals.to_snapshot && measurement->options->takes_snapshot_signal;
+    measurement->was_interrupted |= signals.to_stop;
+    if (signals.to_stop && !waits_for_command)
         measurement_end(measurement, MEASUREMENT_INTERRUPTED);
     if (*measurement->options->command && workload_has_ended(&measurement->workload))
-        measurement_end(measurement, MEASUREMENT_OVER);
+        measurement_end(measurement, MEASUREMENT_EXITED);
     if (target_has_exited(&measurement->target))
         measurement_end(measurement, MEASUREMENT_ENOUGH);
     return measurement->state == MEASUREMENT_GOING;

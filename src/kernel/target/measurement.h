@@ -17,12 +17,14 @@ typedef struct {
     bool takes_snapshots, takes_snapshot_signal;
     Delay delay;
     const char *control;
-    Teller *tell;
+    union {
+        Teller *warn, *tell;
+    };
 } MeasurementOptions;
 
 typedef enum {
     MEASUREMENT_GOING,
-    MEASUREMENT_OVER,        /* the command has exited */
+    MEASUREMENT_EXITED,      /* the command has exited */
     MEASUREMENT_INTERRUPTED, /* by a signal */
     MEASUREMENT_ENOUGH, /* a limit was reached, an order came, or what was watched has exited */
 } MeasurementState;
@@ -36,9 +38,9 @@ typedef struct {
     Counters counters;
     MeasurementState state;
     bool has_started, failed_to_execute, wants_snapshot, was_interrupted;
-    unsigned next_turn;
+    unsigned next_toggle;
     u64 started_at, on_since; /* `on_since` is 0 while the events are off */
-    u64 time_on, turned_at, ended_at;
+    u64 time_on, toggled_at, ended_at;
 } Measurement;
 
 /* Close it, whether or not this succeeds. A zeroed one may be closed too. */

@@ -1,4 +1,4 @@
-#include "kernel/target/signals.h"
+#include "kernel/target/pending.h"
 
 #include "base/error.h"
 #include "base/file/file.h"
@@ -23,17 +23,17 @@ bool signals_hold(Signals *signals, GError **error)
     return true;
 }
 
-SignalNews signals_take(const Signals *signals)
+PendingSignals signals_take(const Signals *signals)
 {
-    SignalNews news = {0};
+    PendingSignals pending = {0};
     struct signalfd_siginfo signal;
     while (read(signals->fd, &signal, sizeof signal) == sizeof signal) {
-        news.to_stop |=
+        pending.to_stop |=
             signal.ssi_signo == SIGINT || signal.ssi_signo == SIGTERM || signal.ssi_signo == SIGHUP;
-        news.is_from_terminal |= signal.ssi_signo == SIGINT && signal.ssi_code == SI_KERNEL;
-        news.to_snapshot |= signal.ssi_signo == SIGUSR2;
+        pending.is_from_terminal |= signal.ssi_signo == SIGINT && signal.ssi_code == SI_KERNEL;
+        pending.to_snapshot |= signal.ssi_signo == SIGUSR2;
     }
-    return news;
+    return pending;
 }
 
 void signals_release(Signals *signals)

@@ -13,10 +13,10 @@ typedef struct {
 typedef struct {
     bool to_stop, to_snapshot;
     bool is_from_terminal; /* Ctrl-C, which the command has had too */
-} SignalNews;
+} PendingSignals;
 
 /* From here on, they wait to be taken, and a failed write gives an error rather than a signal. */
 bool signals_hold(Signals *signals, GError **error);
-SignalNews signals_take(const Signals *signals);
+PendingSignals signals_take(const Signals *signals);
 /* Forgets those that are waiting, and lets those that follow act as usual. */
 void signals_release(Signals *signals);

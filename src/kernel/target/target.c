@@ -22,7 +22,7 @@ static bool parse_ids(const char *text, bool are_processes, GArray *ids, GError 
     FOR_EACH(pid_t, id, typed) {
         ThreadStatus status;
         if (!thread_status(*id, &status) || !is_running(status.tid, are_processes))
-            return fail(error, ERROR_INVALID, "there is no %s %d", kind, *id);
+            return fail(error, ERROR_NOT_FOUND, "there is no %s %d", kind, *id);
         g_array_append_vals(ids, are_processes ? &status.pid : &status.tid, 1);
     }
     return true;
@@ -33,7 +33,7 @@ static bool parse_user(const char *text, uid_t *user, GError **error)
     const struct passwd *account = getpwnam(text);
     guint64 number = account ? account->pw_uid : 0;
     if (!account && !g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT32, &number, NULL))
-        return fail(error, ERROR_INVALID, "there is no user '%s'", text);
+        return fail(error, ERROR_NOT_FOUND, "there is no user '%s'", text);
     *user = (uid_t)number;
     return true;
 }
@@ -45,7 +45,7 @@ static bool choose_cpus(Target *target, const char *text, GError **error)
         return false;
     FOR_EACH(int, cpu, target->cpus)
         if (!sorted_ints_have(target->online, *cpu))
-            return fail(error, ERROR_INVALID,
+            return fail(error, ERROR_NOT_FOUND,
                         "CPU %d is offline or absent (lscpu lists those online)", *cpu);
     return true;
 }
@@ -102,8 +102,7 @@ static int compare_tids(const void *a, const void *b)
     return COMPARE(((const ThreadStatus *)a)->tid, ((const ThreadStatus *)b)->tid);
 }
 
-/* `known` may be NULL. */
-static GArray *list_threads(const Target *target, pid_t command, GArray *known)
+GArray *target_list_threads(const Target *target, pid_t command, GArray *known)
 {
     g_autoptr(GArray) tids = candidate_threads(target, command);
     GArray *threads = ARRAY_OF(ThreadStatus);
@@ -122,23 +121,13 @@ static GArray *list_threads(const Target *target, pid_t command, GArray *known)
     return threads;
 }
 
-GArray *target_list_threads(const Target *target, pid_t command)
-{
-    return list_threads(target, command, NULL);
-}
-
-GArray *target_relist_threads(const Target *target, pid_t command)
-{
-    return list_threads(target, command, target->threads);
-}
-
 void target_set_threads(Target *target, GArray *threads)
 {
     g_array_unref(target->threads);
     target->threads = threads;
 }
 
-unsigned target_count_newcomers(const Target *target, const GArray *threads)
+unsigned target_count_new_threads(const Target *target, const GArray *threads)
 {
     unsigned count = 0;
     FOR_EACH(ThreadStatus, thread, threads)

@@ -29,14 +29,13 @@ typedef struct {
 bool target_init(Target *target, const TargetOptions *options, bool has_command, GError **error);
 void target_clear(Target *target);
 
-/* The ThreadStatus of each thread that is running now. `command` is the command's process. */
-GArray *target_list_threads(const Target *target, pid_t command);
-/* The same, but quickly: those that the target has are not read again. */
-GArray *target_relist_threads(const Target *target, pid_t command);
+/* The ThreadStatus of each thread that is running now. `command` is the workload's pid. Threads in
+ * `known`, an earlier list or NULL, are not read again. */
+GArray *target_list_threads(const Target *target, pid_t command, GArray *known);
 /* Takes over such a list. */
 void target_set_threads(Target *target, GArray *threads);
 /* How many in such a list the target does not have. */
-unsigned target_count_newcomers(const Target *target, const GArray *threads);
+unsigned target_count_new_threads(const Target *target, const GArray *threads);
 
 /* Whether all that -p and -t named has exited. */
 bool target_has_exited(const Target *target);

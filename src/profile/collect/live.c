@@ -22,11 +22,11 @@ struct Live {
     Worker worker;
     Counter counter;
     Profile *profile;
-    SampleRate rate, gathering;
+    SampleRate rate, next_rate;
     Throttled throttled; /* of all events, until the last refresh */
     u64 refreshed_at, skipped_until, position;
     u64 fresh_since; /* a sample may wait in its ring until after a refresh */
-    GRand *chance;
+    GRand *random;
 };
 
 Live *live_open(const MeasurementOptions *measurement, RingReaderOptions reader,
@@ -51,7 +51,7 @@ Live *live_open(const MeasurementOptions *measurement, RingReaderOptions reader,
         session_new_live(session, header, live->processes.catalog, live->processes.model);
     live->session->stats.first_rate_limit = sampling_frequency_limit();
     live->worker.session = live->session;
-    live->chance = g_rand_new_with_seed(0);
+    live->random = g_rand_new_with_seed(0);
     live->refreshed_at = clock_now(CLOCK_MONOTONIC);
     return g_steal_pointer(&live);
 }
@@ -65,7 +65,7 @@ void live_free(Live *live)
             model_free(live->session->model);
         session_free(live->session);
         live_processes_clear(&live->processes);
-        g_rand_free(live->chance);
+        g_rand_free(live->random);
     }
     live_source_close(&live->source);
     g_byte_array_unref(live->records);
@@ -86,7 +86,7 @@ void live_begin(Live *live, const ProfileQuery *query)
 {
     counter_init(&live->counter, query);
     live->fresh_since = UINT64_MAX;
-    live_processes_open(&live->processes, bytes_in(live->records), NULL);
+    live_processes_add_synthesized(&live->processes, bytes_in(live->records), NULL);
 }
 
 static void count_sample(Live *live, const Record *record, const Event *event)
@@ -99,9 +99,9 @@ static void count_sample(Live *live, const Record *record, const Event *event)
     counter_add(&live->counter, worker);
     if (delivery.moment)
         live->fresh_since = MIN(live->fresh_since, delivery.moment);
-    live->gathering.samples++;
-    live->gathering.kernel_samples += record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL;
-    live->gathering.exact_samples += (record->misc & PERF_RECORD_MISC_EXACT_IP) != 0;
+    live->next_rate.samples++;
+    live->next_rate.kernel_samples += record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL;
+    live->next_rate.exact_samples += (record->misc & PERF_RECORD_MISC_EXACT_IP) != 0;
 }
 
 static MeasurementState take_round(Live *live, bool counts)
@@ -123,7 +123,7 @@ static MeasurementState take_round(Live *live, bool counts)
         if (record.type == PERF_RECORD_SAMPLE && counts)
             count_sample(live, &record, event);
     }
-    live->gathering.lost += stats->lost_records - lost_before;
+    live->next_rate.lost += stats->lost_records - lost_before;
     return state;
 }
 
@@ -140,12 +140,12 @@ static void mark_binaries(const Profile *profile, bool *is_used)
 }
 
 /* Nothing may have been counted since the profile was made. */
-static void forget_past(Live *live)
+static void drop_history(Live *live)
 {
     LiveProcesses *processes = &live->processes;
-    Model *past = live_processes_forget_past(processes);
-    if (past != live->session->model)
-        model_free(past);
+    Model *old = live_processes_drop_history(processes);
+    if (old != live->session->model)
+        model_free(old);
     g_autofree bool *is_used = g_new0(bool, catalog_binaries(processes->catalog)->len);
     model_mark_binaries(processes->model, is_used);
     if (live->profile)
@@ -156,30 +156,30 @@ static void forget_past(Live *live)
 MeasurementState live_skip(Live *live)
 {
     const MeasurementState state = take_round(live, false);
-    held_binaries_offer_jit_files(live->processes.binaries, NULL);
+    held_binaries_reload_jit_files(live->processes.binaries, NULL);
     live->skipped_until = clock_now(CLOCK_MONOTONIC);
-    live->gathering = (SampleRate){0};
+    live->next_rate = (SampleRate){0};
     if (live->processes.applied > MOST_SKIPPED) {
         profile_free(counter_take_profile(&live->counter, live->session));
-        forget_past(live);
+        drop_history(live);
     }
     return state;
 }
 
 /* Has JIT files read again where they have grown. The last profile's places are then of no use. */
-static void renew_jit_code(Live *live, const Profile *fresh)
+static void reload_jit_code(Live *live, const Profile *fresh)
 {
     g_autofree bool *is_hit = g_new0(bool, catalog_binaries(live->processes.catalog)->len);
     mark_binaries(fresh, is_hit);
-    held_binaries_offer_jit_files(live->processes.binaries, is_hit);
+    held_binaries_reload_jit_files(live->processes.binaries, is_hit);
 }
 
 /* Samples are dropped whole and by chance, so that small tallies fade at the same rate, and end. */
-static void add_faded(Live *live, const Profile *earlier)
+static void add_decayed(Live *live, const Profile *earlier)
 {
     const Model *from = live->session->model;
     FOR_EACH_POINTER(Tally, tally, earlier->tallies) {
-        const u64 kept = (tally->samples * EIGHTHS_KEPT + g_rand_int(live->chance) % 8) / 8;
+        const u64 kept = (tally->samples * EIGHTHS_KEPT + g_rand_int(live->random) % 8) / 8;
         const double period = (double)tally->period * (double)kept / (double)tally->samples;
         Context context = *tally->context;
         if (context.comm)
@@ -205,9 +205,9 @@ static void add_fresh(Live *live, const Profile *fresh)
                 *frame = (Frame){frame->offset + offset - address, binary->index, frame->kind,
                                  frame->cpu_mode};
         }
-        Tally settled = *tally;
-        settled.frames = frames;
-        counter_add_like(&live->counter, &settled, tally->context, tally);
+        Tally resolved = *tally;
+        resolved.frames = frames;
+        counter_add_like(&live->counter, &resolved, tally->context, tally);
     }
 }
 
@@ -230,9 +230,9 @@ const Profile *live_refresh(Live *live, bool keeps_history)
 {
     Session *session = live->session;
     g_autoptr(Profile) fresh = counter_take_profile(&live->counter, session);
-    renew_jit_code(live, fresh);
+    reload_jit_code(live, fresh);
     if (live->profile && keeps_history)
-        add_faded(live, live->profile);
+        add_decayed(live, live->profile);
     g_clear_pointer(&live->profile, profile_free);
     if (session->model != live->processes.model)
         model_free(session->model);
@@ -246,14 +246,14 @@ const Profile *live_refresh(Live *live, bool keeps_history)
     profile_name_places(live->profile, !(live->counter.query->needs & NEEDS_BRANCH));
     profile_check_chains(live->profile, live->counter.query);
     if (live->processes.applied)
-        forget_past(live);
+        drop_history(live);
 
     const u64 now = clock_now(CLOCK_MONOTONIC);
-    live->rate = live->gathering;
+    live->rate = live->next_rate;
     live->rate.ns = now - MAX(live->refreshed_at, live->skipped_until);
     live->rate.throttled_percent = measure_throttling(live);
     session->stats.last_rate_limit = sampling_frequency_limit();
-    live->gathering = (SampleRate){0};
+    live->next_rate = (SampleRate){0};
     live->refreshed_at = now;
     return live->profile;
 }

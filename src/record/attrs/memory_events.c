@@ -8,7 +8,7 @@
 
 #include <errno.h>
 
-enum { USUAL_LATENCY = 30, LEAST_IBS_LATENCY = 128, MOST_IBS_LATENCY = 2048 };
+enum { DEFAULT_LATENCY = 30, LEAST_IBS_LATENCY = 128, MOST_IBS_LATENCY = 2048 };
 
 #define BOTH (SOURCE_READS | SOURCE_WRITES)
 #define ESTIMATE_TAG "estimate"
@@ -87,11 +87,11 @@ GArray *memory_events_offered(const MemoryRequest *request, const Selection *sel
     g_autoptr(GPtrArray) pmus = pmus_load();
     FOR_EACH_POINTER(Pmu, pmu, pmus) {
         if (pmu->is_core)
-            offer_core(offered, pmu, request->least_latency ?: USUAL_LATENCY);
+            offer_core(offered, pmu, request->least_latency ?: DEFAULT_LATENCY);
         else if (str_equal(pmu->name, "ibs_op"))
             offer_ibs(offered, pmu, request->least_latency, selection);
         else if (pmu_traces(pmu))
-            offer_spe(offered, pmu, request->least_latency ?: USUAL_LATENCY);
+            offer_spe(offered, pmu, request->least_latency ?: DEFAULT_LATENCY);
     }
     if (host_arch(NULL) == &arch_x86_64)
         offer(offered, ESTIMATE_TAG, BOTH, "%s",
@@ -134,8 +134,8 @@ static void choose_hardware(const GArray *offered, u64 wanted, GPtrArray *chosen
                 g_ptr_array_add(chosen, event);
 }
 
-static bool choose_usual(const GArray *offered, const MemoryRequest *request, bool is_dry_run,
-                         GPtrArray *chosen, Teller *tell, GError **error)
+static bool choose_default(const GArray *offered, const MemoryRequest *request, bool is_dry_run,
+                           GPtrArray *chosen, Teller *warn, GError **error)
 {
     choose_hardware(offered, request->operations ?: BOTH, chosen);
     const MemoryEvent *hardware = chosen->len ? chosen->pdata[0] : NULL,
@@ -143,10 +143,10 @@ static bool choose_usual(const GArray *offered, const MemoryRequest *request, bo
     if (hardware && (is_dry_run || !estimate || !is_refused(hardware)))
         return true;
     if (!estimate)
-        return fail(error, ERROR_INVALID,
+        return fail(error, ERROR_UNSUPPORTED,
                     "this machine has no hardware to sample memory accesses with (on Arm, is the "
                     "module arm_spe_pmu loaded?), and perch can estimate them only on x86-64");
-    tell("note: this machine cannot sample %s, so perch will estimate addresses from the clock and "
+    warn("note: this machine cannot sample %s, so perch will estimate addresses from the clock and "
          "the registers",
          hardware ? hardware->events : "memory accesses");
     g_ptr_array_set_size(chosen, 0);
@@ -198,29 +198,29 @@ static bool check_named(const MemoryRequest *request, bool are_tags, const GPtrA
     return true;
 }
 
-static bool fit_estimate(const MemoryRequest *request, const Selection *selection,
-                         SamplingOptions *sampling, Teller *tell, GError **error)
+static bool configure_estimate(const MemoryRequest *request, const Selection *selection,
+                               SamplingOptions *sampling, Teller *warn, GError **error)
 {
     if (selection->only_kernel)
-        return fail(error, ERROR_INVALID,
+        return fail(error, ERROR_UNSUPPORTED,
                     "--all-kernel needs hardware that samples memory accesses: perch can "
                     "estimate only those of user code");
     if (request->least_latency)
-        tell("warning: --ldlat does not apply to an estimate, which knows no latencies");
+        warn("warning: --ldlat does not apply to an estimate, which knows no latencies");
     if (sampling->fields & (PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE))
-        tell("warning: an estimate knows neither physical addresses nor page sizes");
+        warn("warning: an estimate knows neither physical addresses nor page sizes");
     for (unsigned i = 0; i < FORMULA_REGISTERS; i++)
         sampling->user_registers |= BIT(arch_x86_64.sampled_as[i]);
     return true;
 }
 
-static bool fit_ibs(const MemoryRequest *request, Teller *tell, GError **error)
+static bool check_ibs(const MemoryRequest *request, Teller *warn, GError **error)
 {
     const u64 latency = request->least_latency;
     if (request->operations)
-        tell("note: IBS samples every kind of access; choose one when you report, with -t");
+        warn("note: IBS samples every kind of access; choose one when you report, with -t");
     if (latency && !ibs_limits_latency())
-        tell("warning: --ldlat does not apply to this processor's IBS");
+        warn("warning: --ldlat does not apply to this processor's IBS");
     else if (latency && (latency < LEAST_IBS_LATENCY || latency > MOST_IBS_LATENCY))
         return fail(error, ERROR_INVALID, "--ldlat must be from %d to %d on this processor",
                     LEAST_IBS_LATENCY, MOST_IBS_LATENCY);
@@ -228,21 +228,21 @@ static bool fit_ibs(const MemoryRequest *request, Teller *tell, GError **error)
 }
 
 bool memory_events_choose(const MemoryRequest *request, bool is_dry_run, Selection *selection,
-                          SamplingOptions *sampling, Teller *tell, GError **error)
+                          SamplingOptions *sampling, Teller *warn, GError **error)
 {
     g_autoptr(GArray) offered = memory_events_offered(request, selection);
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
     const bool are_named = selection_has_events(selection);
     if (are_named ? !check_named(request, replace_tags(offered, selection, chosen), chosen, error)
-                  : !choose_usual(offered, request, is_dry_run, chosen, tell, error))
+                  : !choose_default(offered, request, is_dry_run, chosen, warn, error))
         return false;
 
     /* Processors that need a leader for loads also tell how long the instruction took. */
     bool has_weight_in_parts = false;
     FOR_EACH_POINTER(const MemoryEvent, event, chosen) {
         if ((str_equal(event->tag, ESTIMATE_TAG) &&
-             !fit_estimate(request, selection, sampling, tell, error)) ||
-            (str_equal(event->tag, IBS_TAG) && !fit_ibs(request, tell, error)))
+             !configure_estimate(request, selection, sampling, warn, error)) ||
+            (str_equal(event->tag, IBS_TAG) && !check_ibs(request, warn, error)))
             return false;
         if (!are_named)
             selection_add(selection, (SelectionStep){STEP_EVENTS, event->events});

@@ -24,4 +24,4 @@ GArray *memory_events_offered(const MemoryRequest *request, const Selection *sel
  * that the kernel refuses.
  */
 bool memory_events_choose(const MemoryRequest *request, bool is_dry_run, Selection *selection,
-                          SamplingOptions *sampling, Teller *tell, GError **error);
+                          SamplingOptions *sampling, Teller *warn, GError **error);

@@ -15,8 +15,16 @@ static u16 deepest_chain(void)
 const Arch *host_arch(GError **error)
 {
     return arch_named(host_machine(), false)
-               ?: fail_null(error, ERROR_INVALID, "perch does not know the registers of %s",
+               ?: fail_null(error, ERROR_UNSUPPORTED, "perch does not know the registers of %s",
                             host_machine());
+}
+
+bool events_need_unwinding(const GPtrArray *events)
+{
+    FOR_EACH_POINTER(Event, event, events)
+        if (attr_is_to_be_unwound(&event->attr))
+            return true;
+    return false;
 }
 
 static bool check_limits(const StackOptions *options, GError **error)

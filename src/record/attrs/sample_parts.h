@@ -1,7 +1,7 @@
 /* The larger things that a sample can hold, as users name them: stacks, branches and registers. */
 #pragma once
 
-#include "perfdata/attr.h"
+#include "perfdata/event.h"
 #include "unwind/arch/arch.h"
 
 typedef struct {
@@ -20,6 +20,9 @@ typedef struct {
 /* "live[,SIZE]", "fp[,DEPTH]", "dwarf[,SIZE]", "lbr" or "no". */
 bool stack_options_parse(StackOptions *options, const char *text, GError **error);
 bool stack_options_apply(const StackOptions *options, Attr *attr, GError **error);
+
+/* Whether the recorder itself unwinds the stacks of any of these Events. */
+bool events_need_unwinding(const GPtrArray *events);
 
 /* NULL unless perch knows this machine's registers. */
 const Arch *host_arch(GError **error);

@@ -3,7 +3,6 @@
 #include "events/groups.h"
 #include "events/names.h"
 #include "kernel/perf_event_open.h"
-#include "record/off_cpu/wait_events.h"
 #include "system/host.h"
 
 enum {
@@ -16,7 +15,7 @@ enum {
     LARGEST_LIVE_COPY = 32 << 10,
     RING_FILLS_PER_SECOND = 16,
     MOST_UNWOUND_PER_SECOND = 128000,
-    USUAL_TRACE_PERIOD = 4096,
+    DEFAULT_TRACE_PERIOD = 4096,
 };
 
 static bool has_cycles(const EventSources *sources)
@@ -28,7 +27,7 @@ static bool has_cycles(const EventSources *sources)
 const char *sampling_default_event(const EventSources *sources, const SamplingOptions *options)
 {
     /* Waits can be set only beside other lengths of time. */
-    if (options->measures_waits || !has_cycles(sources))
+    if (options->off_cpu || !has_cycles(sources))
         return "cpu-clock";
     /* A precise address is from before the interrupt, at which the kernel reads the stack. Even
      * with LBR, the kernel's own part is read then. */
@@ -169,6 +168,25 @@ static bool set_fields(EventSpec *spec, const SamplingOptions *options, GError *
     return set_stacks(spec, options, error);
 }
 
+/* A wait has the stack of the user's code, and none of the extras of other samples. */
+static SamplingOptions wait_event_options(const EventSpec *spec, const SamplingOptions *options)
+{
+    SamplingOptions own = {.stacks = options->stacks,
+                           .fields = options->fields & PERF_SAMPLE_CPU,
+                           .only_user_stacks = true,
+                           .busy_cpus = options->busy_cpus,
+                           .likely_ring_size = options->likely_ring_size};
+    if (spec->event.attr.type == PERF_TYPE_TRACEPOINT)
+        own.fields |= PERF_SAMPLE_RAW;
+    if (!attr_is_of_scheduler(&spec->event.attr))
+        own.stacks.method = STACKS_NONE;
+    else if (own.stacks.method == STACKS_DWARF)
+        own.stacks.method = STACKS_LIVE;
+    else if (own.stacks.method == STACKS_LBR)
+        own.stacks.method = STACKS_ANY;
+    return own;
+}
+
 static bool set_sampling(EventSpec *spec, bool reads_group, const SamplingOptions *options,
                          GError **error)
 {
@@ -218,7 +236,7 @@ static bool set_group(GPtrArray *specs, u32 first, const SamplingOptions *option
         return true;
     }
     if (second && second->needs_slots)
-        return fail(error, ERROR_INVALID,
+        return fail(error, ERROR_UNSUPPORTED,
                     "%s can be counted, but not sampled (use perch stat, or let another event's "
                     "samples read it: -e '{cycles,%s}:S')",
                     second->event.name, second->typed);
@@ -228,7 +246,7 @@ static bool set_group(GPtrArray *specs, u32 first, const SamplingOptions *option
     return true;
 }
 
-static bool check_suits_waits(const GPtrArray *specs, GError **error)
+static bool check_off_cpu(const GPtrArray *specs, GError **error)
 {
     FOR_EACH_POINTER(Event, event, specs) {
         const bool overwrites = event->attr.flags & ATTR_WRITE_BACKWARD;
@@ -241,25 +259,25 @@ static bool check_suits_waits(const GPtrArray *specs, GError **error)
 
 /* Its packets are stamped by a counter, which can be set only against the kernel's own clock. They
  * are told to be a thread's by the switches on their CPU. */
-static bool fit_traces(GPtrArray *specs, const SamplingOptions *options, GError **error)
+static bool configure_traces(GPtrArray *specs, const SamplingOptions *options, GError **error)
 {
     bool has_any = false;
     FOR_EACH_POINTER(EventSpec, spec, specs) {
         Attr *attr = &spec->event.attr;
         if (!(spec->event.is_traced = spec->pmu && pmu_traces(spec->pmu)))
             continue;
-        const char *obstacle = options->frequency || spec->sampling.frequency
+        const char *conflict = options->frequency || spec->sampling.frequency
                                    ? "a frequency (use -c)"
                                : attr->sample_type & PERF_SAMPLE_READ ? "the modifier S"
                                : attr_has_stacks(attr)                ? "stacks"
                                : attr->flags & ATTR_WRITE_BACKWARD    ? "--overwrite"
-                               : options->measures_waits              ? "--off-cpu"
+                               : options->off_cpu                     ? "--off-cpu"
                                : options->clock != CLOCK_MONOTONIC    ? "--clockid"
                                                                       : NULL;
-        if (obstacle)
+        if (conflict)
             return fail(error, ERROR_INVALID, "%s cannot be recorded with %s", spec->event.name,
-                        obstacle);
-        attr->period = attr->flags & ATTR_FREQ ? USUAL_TRACE_PERIOD : attr->period;
+                        conflict);
+        attr->period = attr->flags & ATTR_FREQ ? DEFAULT_TRACE_PERIOD : attr->period;
         attr->flags = (attr->flags & ~ATTR_FREQ) | ATTR_CONTEXT_SWITCH;
         has_any = true;
     }
@@ -284,24 +302,24 @@ bool sampling_configure(GPtrArray *specs, const SamplingOptions *options, GError
     FOR_EACH_POINTER(EventSpec, spec, specs) {
         Attr *attr = &spec->event.attr;
         if (spec->tool)
-            return fail(error, ERROR_INVALID, "%s cannot be sampled (use it with perch stat)",
+            return fail(error, ERROR_UNSUPPORTED, "%s cannot be sampled (use it with perch stat)",
                         spec->event.name);
         attr->sample_type = specs->len > 1 ? PERF_SAMPLE_IDENTIFIER : 0;
         attr->read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST;
         attr->clockid = options->clock;
-        attr->wakeup = options->wakes_at_once;
+        attr->wakeup = options->no_buffering;
         /* Each kind of core has the first event of its own, but a thread has them all. */
-        const bool tells_of_switches =
+        const bool records_switches =
             options->per_thread ? spec == first : spec->origin == first->origin;
         /* Switches can be as many as samples, so they share the samples' ring and their fate. */
         attr->flags |=
             ATTR_SAMPLE_ID_ALL | ATTR_USE_CLOCKID |
             (choice_or(spec->sampling.overwrite, options->overwrites) ? ATTR_WRITE_BACKWARD : 0) |
-            (options->switches && tells_of_switches ? ATTR_CONTEXT_SWITCH : 0);
+            (options->switches && records_switches ? ATTR_CONTEXT_SWITCH : 0);
     }
     for (u32 leader = 0; leader < specs->len; leader = event_group_end(specs, leader))
         if (!set_group(specs, leader, options, error))
             return false;
-    return (!options->measures_waits || check_suits_waits(specs, error)) &&
-           fit_traces(specs, options, error);
+    return (!options->off_cpu || check_off_cpu(specs, error)) &&
+           configure_traces(specs, options, error);
 }

@@ -14,7 +14,7 @@ typedef struct {
     Choice time;
     bool only_user_stacks, only_kernel_stacks;
     bool data_mappings, switches, namespaces, running_time;
-    bool overwrites, wakes_at_once, omits_build_ids, omits_bpf, per_thread, measures_waits;
+    bool overwrites, no_buffering, omits_build_ids, omits_bpf, per_thread, off_cpu;
     u32 busy_cpus; /* how many may all be sampled at once; 0 for a command, -p or -t */
     u64 likely_ring_size;
 } SamplingOptions;

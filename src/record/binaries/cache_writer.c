@@ -15,11 +15,11 @@
 
 /* With less room, a file that would take much of it waits for the end, as the recording may be on
  * the same disk. */
-enum { AMPLE_ROOM = 1 << 30, SMALL_PART = 16 };
+enum { AMPLE_ROOM = 1 << 30, ROOM_DIVISOR = 16 };
 
 typedef struct {
     const Binary *binary;
-    CacheResult keeping;
+    CacheResult result;
 } Job;
 
 struct CacheWriter {
@@ -33,7 +33,8 @@ struct CacheWriter {
     pthread_cond_t has_changed;
     GPtrArray *queue;
     guint taken, finished;
-    bool is_closing, has_added;
+    bool is_closing;
+    _Atomic bool has_added;
     GArray *stand_ins;
     GHashTable *listed; /* from a binary to its place in `stand_ins`, plus one */
     GByteArray *records;
@@ -42,8 +43,8 @@ struct CacheWriter {
     /* The thread's own. */
     GArray *done;       /* Job */
     GPtrArray *modules; /* they wait for a pause, and then share one reading of kallsyms */
-    guint modules_kept;
-    GError *trouble; /* the first; one file that cannot be kept must not cost the others */
+    guint modules_cached;
+    GError *error; /* the first; one file that cannot be kept must not cost the others */
 };
 
 static void add_stand_in(CacheWriter *cache_writer, const Binary *binary, BuildId id)
@@ -62,37 +63,31 @@ static void add_stand_in(CacheWriter *cache_writer, const Binary *binary, BuildI
     pack_build_id(cache_writer->records, RECORD_BUILD_ID, entry);
 }
 
-static void note_addition(CacheWriter *cache_writer)
-{
-    LOCK_SCOPE(&cache_writer->lock);
-    cache_writer->has_added = true;
-}
-
 void cache_writer_add_stand_in(CacheWriter *cache_writer, const Binary *binary, BuildId id)
 {
     add_stand_in(cache_writer, binary, id);
     if (!build_id_is_of_nothing(&id))
-        note_addition(cache_writer);
+        cache_writer->has_added = true;
 }
 
-static GError **first_trouble(CacheWriter *cache_writer)
+static GError **first_error(CacheWriter *cache_writer)
 {
-    return cache_writer->trouble ? NULL : &cache_writer->trouble;
+    return cache_writer->error ? NULL : &cache_writer->error;
 }
 
-static void do_job(CacheWriter *cache_writer, Job *job, u64 largest)
+static void run_job(CacheWriter *cache_writer, Job *job, u64 largest)
 {
     const Binary *binary = job->binary;
-    const BuildId before = job->keeping.id;
-    CacheResult *keeping = &job->keeping;
-    *keeping = (CacheResult){binary_build_id(binary)};
+    const BuildId before = job->result.id;
+    CacheResult *result = &job->result;
+    *result = (CacheResult){binary_build_id(binary)};
     if (cache_writer->options.caches)
-        cache_binary(binary, largest, keeping, first_trouble(cache_writer));
-    if (keeping->is_new)
-        note_addition(cache_writer);
-    if (keeping->id.size && !build_id_equal(&keeping->id, &binary->identity.build_id) &&
-        !build_id_equal(&keeping->id, &before) && binary->identity.kind == BINARY_FILE)
-        add_stand_in(cache_writer, binary, keeping->id);
+        cache_binary(binary, largest, result, first_error(cache_writer));
+    if (result->is_new)
+        cache_writer->has_added = true;
+    if (result->id.size && !build_id_equal(&result->id, &binary->identity.build_id) &&
+        !build_id_equal(&result->id, &before) && binary->identity.kind == BINARY_FILE)
+        add_stand_in(cache_writer, binary, result->id);
 }
 
 static const Binary *take_binary(CacheWriter *cache_writer)
@@ -114,18 +109,18 @@ static bool finish_job(CacheWriter *cache_writer)
     return cache_writer->taken == cache_writer->queue->len;
 }
 
-static void *do_jobs(void *argument)
+static void *run_jobs(void *argument)
 {
     CacheWriter *cache_writer = argument;
     for (Job job = {0}; (job.binary = take_binary(cache_writer)); job = (Job){0}) {
         const u64 room = build_id_cache_room(cache_writer->cache);
-        do_job(cache_writer, &job, room > AMPLE_ROOM ? UINT64_MAX : room / SMALL_PART);
+        run_job(cache_writer, &job, room > AMPLE_ROOM ? UINT64_MAX : room / ROOM_DIVISOR);
         g_array_append_val(cache_writer->done, job);
         if (cache_writer->options.caches && job.binary->identity.kind == BINARY_MODULE)
             g_ptr_array_add(cache_writer->modules, (void *)job.binary);
-        if (finish_job(cache_writer) && cache_writer->modules->len > cache_writer->modules_kept) {
-            kernel_symbols_keep_modules(cache_writer->modules, first_trouble(cache_writer));
-            cache_writer->modules_kept = cache_writer->modules->len;
+        if (finish_job(cache_writer) && cache_writer->modules->len > cache_writer->modules_cached) {
+            kernel_symbols_keep_modules(cache_writer->modules, first_error(cache_writer));
+            cache_writer->modules_cached = cache_writer->modules->len;
         }
     }
     return NULL;
@@ -146,8 +141,8 @@ CacheWriter *cache_writer_new(const CacheOptions *options)
                                   .done = ARRAY_OF(Job),
                                   .modules = g_ptr_array_new()};
     cache_writer->options.caches =
-        options->caches && build_id_cache_check_owner(cache_writer->cache, &cache_writer->trouble);
-    cache_writer->has_thread = thread_start(&cache_writer->thread, do_jobs, cache_writer) == 0;
+        options->caches && build_id_cache_check_owner(cache_writer->cache, &cache_writer->error);
+    cache_writer->has_thread = thread_start(&cache_writer->thread, run_jobs, cache_writer) == 0;
     return cache_writer;
 }
 
@@ -161,7 +156,7 @@ static void close_queue(CacheWriter *cache_writer)
     if (cache_writer->has_thread)
         pthread_join(cache_writer->thread, NULL);
     cache_writer->has_thread = false;
-    do_jobs(cache_writer);
+    run_jobs(cache_writer);
 }
 
 void cache_writer_free(CacheWriter *cache_writer)
@@ -175,7 +170,7 @@ void cache_writer_free(CacheWriter *cache_writer)
     g_array_unref(cache_writer->done);
     g_ptr_array_unref(cache_writer->modules);
     arena_clear(&cache_writer->arena);
-    g_clear_error(&cache_writer->trouble);
+    g_clear_error(&cache_writer->error);
     g_free(cache_writer);
 }
 
@@ -184,7 +179,7 @@ bool cache_writer_caches(const CacheWriter *cache_writer)
     return cache_writer->options.caches;
 }
 
-void cache_writer_succeed(CacheWriter *cache_writer, const CacheWriter *earlier)
+void cache_writer_continue(CacheWriter *cache_writer, const CacheWriter *earlier)
 {
     cache_writer->began_at = earlier->began_at;
 }
@@ -218,20 +213,20 @@ void cache_writer_take_records(CacheWriter *cache_writer, GByteArray *out)
 }
 
 /* Some have waited for the end, and another command may have removed others meanwhile. */
-static void keep_what_is_missing(CacheWriter *cache_writer)
+static void cache_missing(CacheWriter *cache_writer)
 {
     FOR_EACH(Job, job, cache_writer->done) {
-        CacheResult *keeping = &job->keeping;
+        CacheResult *result = &job->result;
         g_autofree char *path =
-            keeping->item ? build_id_cache_path(cache_writer->cache, &keeping->id, keeping->item)
-                          : NULL;
-        keeping->is_due |= path && access(path, F_OK) != 0;
+            result->item ? build_id_cache_path(cache_writer->cache, &result->id, result->item)
+                         : NULL;
+        result->is_due |= path && access(path, F_OK) != 0;
     }
     FOR_EACH(Job, job, cache_writer->done)
-        if (job->keeping.is_due)
-            do_job(cache_writer, job, UINT64_MAX);
+        if (job->result.is_due)
+            run_job(cache_writer, job, UINT64_MAX);
     if (cache_writer->modules->len)
-        kernel_symbols_keep_modules(cache_writer->modules, first_trouble(cache_writer));
+        kernel_symbols_keep_modules(cache_writer->modules, first_error(cache_writer));
 }
 
 /* Recordings get moved and copied, so nothing shows that a build is no longer needed. Only a limit
@@ -241,30 +236,30 @@ static void apply_limit(CacheWriter *cache_writer)
     const u64 limit = cache_writer->options.cache_limit;
     const CacheTrim trim = build_id_cache_trim(cache_writer->cache, limit, cache_writer->began_at);
     if (trim.removed)
-        error_set(first_trouble(cache_writer), ERROR_EXHAUSTED,
+        error_set(first_error(cache_writer), ERROR_EXHAUSTED,
                   "removed %u build%s that older recordings may need from %s, to keep it within "
                   "PERCH_CACHE_LIMIT",
                   trim.removed, plural(trim.removed), cache_writer->cache);
     else if (limit == NO_CACHE_LIMIT && trim.size > USUAL_CACHE_SIZE)
-        error_set(first_trouble(cache_writer), ERROR_EXHAUSTED,
+        error_set(first_error(cache_writer), ERROR_EXHAUSTED,
                   "%s holds %.1f GiB of binaries for recordings' names (perch buildid-cache --trim "
                   "removes the oldest, and PERCH_CACHE_LIMIT has record do so)",
                   cache_writer->cache, (double)trim.size / (1 << 30));
 }
 
-const GArray *cache_writer_finish(CacheWriter *cache_writer, const GError *other_trouble)
+const GArray *cache_writer_finish(CacheWriter *cache_writer, const GError *other_error)
 {
     close_queue(cache_writer);
-    keep_what_is_missing(cache_writer);
-    if (other_trouble && !cache_writer->trouble)
-        cache_writer->trouble = g_error_copy(other_trouble);
-    g_prefix_error(&cache_writer->trouble, "not all binaries were cached: ");
+    cache_missing(cache_writer);
+    if (other_error && !cache_writer->error)
+        cache_writer->error = g_error_copy(other_error);
+    g_prefix_error(&cache_writer->error, "not all binaries were cached: ");
     if (cache_writer->has_added)
         apply_limit(cache_writer);
     return cache_writer->stand_ins;
 }
 
-const GError *cache_writer_trouble(const CacheWriter *cache_writer)
+const GError *cache_writer_error(const CacheWriter *cache_writer)
 {
-    return cache_writer->trouble;
+    return cache_writer->error;
 }

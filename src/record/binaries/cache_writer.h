@@ -20,7 +20,7 @@ void cache_writer_free(CacheWriter *cache_writer);
 bool cache_writer_caches(const CacheWriter *cache_writer);
 
 /* For the next file of a series. */
-void cache_writer_succeed(CacheWriter *cache_writer, const CacheWriter *earlier);
+void cache_writer_continue(CacheWriter *cache_writer, const CacheWriter *earlier);
 
 void cache_writer_add_binary(CacheWriter *cache_writer, const Binary *binary);
 /* For a JIT's file, which is in the cache already. */
@@ -34,7 +34,7 @@ void cache_writer_take_records(CacheWriter *cache_writer, GByteArray *out);
 
 /* Waits for all that was added, and sees to the cache's limit. Returns its stand-ins'
  * BuildIdRecords. `other_trouble` may be NULL. */
-const GArray *cache_writer_finish(CacheWriter *cache_writer, const GError *other_trouble);
+const GArray *cache_writer_finish(CacheWriter *cache_writer, const GError *other_error);
 
 /* After that, what the user must know of the cache; or NULL. */
-const GError *cache_writer_trouble(const CacheWriter *cache_writer);
+const GError *cache_writer_error(const CacheWriter *cache_writer);

@@ -13,58 +13,58 @@ enum { MOST_WAITING = 256 };
 typedef struct {
     pid_t pid;
     u64 seen_at;
-    ProcessRoot abode;
-} Sighting;
+    ProcessRoot dir;
+} ExecRoot;
 
 struct Containers {
-    ino_t own_space;
+    ino_t own_mount_ns;
     u64 made_at;
     pthread_mutex_t lock;
     GArray *waiting; /* Sighting, oldest first */
 };
 
-void process_root_clear(ProcessRoot *abode)
+void process_root_clear(ProcessRoot *dir)
 {
-    fd_close(&abode->space);
-    g_clear_pointer(&abode->path, g_free);
+    fd_close(&dir->mount_ns);
+    g_clear_pointer(&dir->path, g_free);
 }
 
-static ino_t space_at(const char *link)
+static ino_t namespace_inode(const char *link)
 {
     struct stat status;
     return stat(link, &status) == 0 ? status.st_ino : 0;
 }
 
-ino_t process_root_own_space(void)
+ino_t process_root_own_mount_ns(void)
 {
-    return space_at("/proc/self/ns/mnt");
+    return namespace_inode("/proc/self/ns/mnt");
 }
 
-bool process_root_find(ProcessRoot *abode, pid_t pid, ino_t own_space)
+bool process_root_find(ProcessRoot *dir, pid_t pid, ino_t own_mount_ns)
 {
-    g_autofree char *space_link = g_strdup_printf("/proc/%d/ns/mnt", pid);
+    g_autofree char *ns_link = g_strdup_printf("/proc/%d/ns/mnt", pid);
     g_autofree char *root_link = g_strdup_printf("/proc/%d/root", pid);
-    auto_fd space = open(space_link, O_RDONLY | O_CLOEXEC);
-    g_autofree char *path = space < 0 ? NULL : g_file_read_link(root_link, NULL);
+    auto_fd mount_ns = open(ns_link, O_RDONLY | O_CLOEXEC);
+    g_autofree char *path = mount_ns < 0 ? NULL : g_file_read_link(root_link, NULL);
     struct stat status;
-    if (!path || fstat(space, &status) != 0)
+    if (!path || fstat(mount_ns, &status) != 0)
         return false;
-    *abode = (ProcessRoot){status.st_ino == own_space ? -1 : fcntl(space, F_DUPFD_CLOEXEC, 0),
-                           status.st_ino, g_steal_pointer(&path)};
+    *dir = (ProcessRoot){status.st_ino == own_mount_ns ? -1 : fcntl(mount_ns, F_DUPFD_CLOEXEC, 0),
+                         status.st_ino, g_steal_pointer(&path)};
     return true;
 }
 
-static void sighting_clear(void *sighting)
+static void exec_root_clear(void *exec)
 {
-    process_root_clear(&((Sighting *)sighting)->abode);
+    process_root_clear(&((ExecRoot *)exec)->dir);
 }
 
 Containers *containers_new(void)
 {
     Containers *containers = g_new(Containers, 1);
-    *containers = (Containers){process_root_own_space(), .lock = PTHREAD_MUTEX_INITIALIZER,
-                               .waiting = ARRAY_OF(Sighting)};
-    g_array_set_clear_func(containers->waiting, sighting_clear);
+    *containers = (Containers){process_root_own_mount_ns(), .lock = PTHREAD_MUTEX_INITIALIZER,
+                               .waiting = ARRAY_OF(ExecRoot)};
+    g_array_set_clear_func(containers->waiting, exec_root_clear);
     return containers;
 }
 
@@ -76,28 +76,28 @@ void containers_free(Containers *containers)
 
 /* A namespace's inode dates from when it was opened while nobody had it open. So one that perch has
  * long held is old. */
-static bool is_new_space(int space)
+static bool is_new_namespace(int mount_ns)
 {
     struct stat status;
-    return fstat(space, &status) == 0 &&
+    return fstat(mount_ns, &status) == 0 &&
            time_between(timespec_ns(status.st_ctim), clock_now(CLOCK_REALTIME)) < NS_PER_SECOND;
 }
 
-void containers_see_exec(Containers *containers, pid_t pid)
+void containers_handle_exec(Containers *containers, pid_t pid)
 {
     g_autofree char *link = g_strdup_printf("/proc/%d/ns/mnt", pid);
-    const ino_t space = space_at(link);
-    Sighting sighting = {pid, clock_now(CLOCK_MONOTONIC)};
-    if (!space || space == containers->own_space ||
-        !process_root_find(&sighting.abode, pid, containers->own_space))
+    const ino_t mount_ns = namespace_inode(link);
+    ExecRoot exec = {pid, clock_now(CLOCK_MONOTONIC)};
+    if (!mount_ns || mount_ns == containers->own_mount_ns ||
+        !process_root_find(&exec.dir, pid, containers->own_mount_ns))
         return;
-    if (is_new_space(sighting.abode.space))
-        containers->made_at = sighting.seen_at;
+    if (is_new_namespace(exec.dir.mount_ns))
+        containers->made_at = exec.seen_at;
     LOCK_SCOPE(&containers->lock);
     if (containers->waiting->len < MOST_WAITING)
-        g_array_append_val(containers->waiting, sighting);
+        g_array_append_val(containers->waiting, exec);
     else
-        sighting_clear(&sighting);
+        exec_root_clear(&exec);
 }
 
 u64 containers_end_round(Containers *containers)
@@ -105,20 +105,20 @@ u64 containers_end_round(Containers *containers)
     const u64 now = clock_now(CLOCK_MONOTONIC);
     LOCK_SCOPE(&containers->lock);
     while (containers->waiting->len &&
-           now - g_array_index(containers->waiting, Sighting, 0).seen_at > LONGEST_WAIT)
+           now - g_array_index(containers->waiting, ExecRoot, 0).seen_at > LONGEST_WAIT)
         g_array_remove_index(containers->waiting, 0);
     return containers->made_at;
 }
 
-bool containers_take(Containers *containers, pid_t pid, ProcessRoot *abode)
+bool containers_take(Containers *containers, pid_t pid, ProcessRoot *dir)
 {
     LOCK_SCOPE(&containers->lock);
     for (guint i = 0; i < containers->waiting->len; i++) {
-        Sighting *sighting = &g_array_index(containers->waiting, Sighting, i);
-        if (sighting->pid != pid)
+        ExecRoot *exec = &g_array_index(containers->waiting, ExecRoot, i);
+        if (exec->pid != pid)
             continue;
-        *abode = sighting->abode;
-        sighting->abode = (ProcessRoot){.space = -1};
+        *dir = exec->dir;
+        exec->dir = (ProcessRoot){.mount_ns = -1};
         g_array_remove_index(containers->waiting, i);
         return true;
     }

@@ -14,13 +14,13 @@
 
 #include <sys/mman.h>
 
-enum { MOST_IN_MEMORY = 256 << 20, PART_OF_THE_MEMORY = 8, WATCHED_SLOTS = 1024 };
+enum { MOST_IN_MEMORY = 256 << 20, MEMORY_DIVISOR = 8, WATCHED_SLOTS = 1024 };
 
 /* For a copy that the reader of a pipe may need before the next samples. */
 #define LONGEST_WAIT NS_PER_SECOND
 
 typedef struct {
-    bool is_hit, is_kept, is_jit_code;
+    bool is_hit, is_cached, is_jit_code;
 } Use;
 
 struct HeldBinaries {
@@ -29,11 +29,11 @@ struct HeldBinaries {
     CacheWriter *cache_writer;
     JitWatcher *jit;
     RootDirs *roots;
-    u64 allowance, memory_left;
-    GArray *uses;    /* by binary */
-    GPtrArray *hit;  /* in order of their first hits */
-    guint caught_up; /* of those, how many have been seen to */
-    bool is_awaited; /* a file has gone to the keeper since the last round */
+    u64 memory_limit, memory_left;
+    GArray *uses;       /* by binary */
+    GPtrArray *hit;     /* in order of their first hits */
+    guint hits_handled; /* of those, how many have been seen to */
+    bool is_awaited;    /* a file has gone to the keeper since the last round */
     struct {
         u64 block;
         u32 binary;
@@ -43,23 +43,23 @@ struct HeldBinaries {
 /* A pipe has no list at its end. */
 static bool is_piped(const HeldBinariesOptions *options)
 {
-    return options->keeping.caches && !options->keeping.lists_build_ids;
+    return options->cache.caches && !options->cache.lists_build_ids;
 }
 
 HeldBinaries *held_binaries_new(const Catalog *catalog, const HeldBinariesOptions *options)
 {
-    const u64 share = options->is_live ? 0 : resources_memory() / PART_OF_THE_MEMORY,
-              allowance = MIN(share, MOST_IN_MEMORY);
+    const u64 share = options->is_live ? 0 : resources_memory() / MEMORY_DIVISOR,
+              memory_limit = MIN(share, MOST_IN_MEMORY);
     HeldBinaries *binaries = g_new(HeldBinaries, 1);
     *binaries = (HeldBinaries){
         catalog,
         *options,
-        cache_writer_new(&options->keeping),
+        cache_writer_new(&options->cache),
         jit_watcher_new(
             (JitWatcherOptions){options->is_live, is_piped(options), options->has_late_samples}),
         root_dirs_new(options->containers),
-        allowance,
-        allowance,
+        memory_limit,
+        memory_limit,
         .uses = ARRAY_OF(Use),
         .hit = g_ptr_array_new(),
     };
@@ -76,7 +76,7 @@ void held_binaries_free(HeldBinaries *binaries)
     g_free(binaries);
 }
 
-void held_binaries_succeed(HeldBinaries *binaries, HeldBinaries *earlier)
+void held_binaries_continue(HeldBinaries *binaries, HeldBinaries *earlier)
 {
     const HeldBinaries fresh = *binaries;
     binaries->jit = earlier->jit;
@@ -85,7 +85,7 @@ void held_binaries_succeed(HeldBinaries *binaries, HeldBinaries *earlier)
     earlier->roots = fresh.roots;
     jit_watcher_forget_binaries(binaries->jit);
     root_dirs_forget_binaries(binaries->roots);
-    cache_writer_succeed(binaries->cache_writer, earlier->cache_writer);
+    cache_writer_continue(binaries->cache_writer, earlier->cache_writer);
 }
 
 static Use *use_of(HeldBinaries *binaries, const Binary *binary)
@@ -93,9 +93,9 @@ static Use *use_of(HeldBinaries *binaries, const Binary *binary)
     return ARRAY_SLOT(Use, binaries->uses, binary->index);
 }
 
-static void keep(HeldBinaries *binaries, const Binary *binary)
+static void queue_for_cache(HeldBinaries *binaries, const Binary *binary)
 {
-    use_of(binaries, binary)->is_kept = true;
+    use_of(binaries, binary)->is_cached = true;
     binaries->is_awaited |= binary_is_file(binary);
     cache_writer_add_binary(binaries->cache_writer, binary);
 }
@@ -127,7 +127,7 @@ MappedVersion held_binaries_find_version(HeldBinaries *binaries, const Binary *b
     FileVersion *latest = &versions->latest;
     if (file_versions_cover(versions, times))
         return (MappedVersion){latest->mark};
-    root_dirs_see(binaries->roots, mapping->pid);
+    root_dirs_update(binaries->roots, mapping->pid);
     const u64 now = clock_now(CLOCK_REALTIME);
     g_autoptr(ElfFile) file = open_mapped(binaries, latest->seen_at ? NULL : binary, mapping);
     if (!file)
@@ -136,9 +136,9 @@ MappedVersion held_binaries_find_version(HeldBinaries *binaries, const Binary *b
         time_between(timespec_ns(file->status.st_ctim), now) < NS_PER_SECOND)
         *binaries->options.fresh_file_at = clock_now(CLOCK_MONOTONIC);
     file_versions_see(versions, file, now);
-    const bool is_had =
+    const bool is_available =
         latest->is_held || (file = secure(binaries, g_steal_pointer(&file), mapping, is_new));
-    if (!is_had || !file_versions_fit(versions, mapping, times))
+    if (!is_available || !file_versions_fit(versions, mapping, times))
         return (MappedVersion){MARK_OF_LOST_VERSION};
     const bool was_held = latest->is_held;
     latest->is_held = true;
@@ -161,16 +161,16 @@ static bool hold(HeldBinaries *binaries, const Binary *binary, const MmapRecord 
     return binary_hold(binary, file);
 }
 
-bool held_binaries_see_mapping(HeldBinaries *binaries, const Binary *binary,
-                               const MmapRecord *mapping, ElfFile *version, bool is_new)
+bool held_binaries_handle_mapping(HeldBinaries *binaries, const Binary *binary,
+                                  const MmapRecord *mapping, ElfFile *version, bool is_new)
 {
     const HeldBinariesOptions *options = &binaries->options;
     const bool caches = cache_writer_caches(binaries->cache_writer);
-    root_dirs_see(binaries->roots, mapping->pid);
+    root_dirs_update(binaries->roots, mapping->pid);
     if (options->has_unseen_samples && mapping->protection & PROT_EXEC)
-        held_binaries_see_places(binaries, &(Stack){&(Frame){.binary = binary->index}, .depth = 1});
+        held_binaries_mark_hit(binaries, &(Stack){&(Frame){.binary = binary->index}, .depth = 1});
     if (binary_is_jit(binary) && (options->is_live || caches))
-        jit_watcher_see_mapping(binaries->jit, binary, mapping, is_new);
+        jit_watcher_handle_mapping(binaries->jit, binary, mapping, is_new);
     /* A 64-bit program's vdso is the same as perch's own. */
     if (!binary_is_file(binary) || str_equal(binary->identity.path, VDSO_NAME))
         return false;
@@ -178,9 +178,9 @@ bool held_binaries_see_mapping(HeldBinaries *binaries, const Binary *binary,
     /* By the time that its first sample is heard of, it may have been rebuilt. */
     const bool is_at_risk =
         is_new ? binary_is_too_large_to_hold(binary) : options->has_late_samples;
-    if (use_of(binaries, binary)->is_kept ? is_late
-                                          : caches && is_at_risk && binary_may_change(binary))
-        keep(binaries, binary);
+    if (use_of(binaries, binary)->is_cached ? is_late
+                                            : caches && is_at_risk && binary_may_change(binary))
+        queue_for_cache(binaries, binary);
     return is_late;
 }
 
@@ -189,7 +189,7 @@ bool held_binaries_is_jit_code(const HeldBinaries *binaries, const Binary *binar
 {
     return binary->identity.kind == BINARY_FILE && !mapping->build_id.size &&
            mapping->path[0] == '/' && !binary_has_file(binary) &&
-           jit_files_may_name(mapping, jit_watcher_has_dump(binaries->jit, mapping->pid));
+           jit_files_is_jit_mapping(mapping, jit_watcher_has_dump(binaries->jit, mapping->pid));
 }
 
 u32 held_binaries_jit_predecessors(const HeldBinaries *binaries, pid_t pid)
@@ -197,16 +197,16 @@ u32 held_binaries_jit_predecessors(const HeldBinaries *binaries, pid_t pid)
     return jit_watcher_predecessors(binaries->jit, pid);
 }
 
-void held_binaries_see_fork(HeldBinaries *binaries, pid_t pid, pid_t parent)
+void held_binaries_handle_fork(HeldBinaries *binaries, pid_t pid, pid_t parent)
 {
-    root_dirs_see_fork(binaries->roots, pid, parent);
-    jit_watcher_see_fork(binaries->jit, pid);
+    root_dirs_handle_fork(binaries->roots, pid, parent);
+    jit_watcher_handle_fork(binaries->jit, pid);
 }
 
-void held_binaries_see_exit(HeldBinaries *binaries, pid_t pid)
+void held_binaries_handle_exit(HeldBinaries *binaries, pid_t pid)
 {
-    root_dirs_see_exit(binaries->roots, pid);
-    jit_watcher_see_exit(binaries->jit, pid);
+    root_dirs_handle_exit(binaries->roots, pid);
+    jit_watcher_handle_exit(binaries->jit, pid);
 }
 
 void held_binaries_end_round(HeldBinaries *binaries)
@@ -214,22 +214,22 @@ void held_binaries_end_round(HeldBinaries *binaries)
     root_dirs_end_round(binaries->roots);
 }
 
-static void see_jit_address(HeldBinaries *binaries, const Frame *frame)
+static void watch_jit_address(HeldBinaries *binaries, const Frame *frame)
 {
     const u64 block = frame->offset / CODE_WATCH_BLOCK;
     typeof(*binaries->watched) *slot = &binaries->watched[(block + frame->binary) % WATCHED_SLOTS];
     if (slot->block == block && slot->binary == frame->binary)
         return;
     *slot = (typeof(*slot)){block, frame->binary};
-    jit_watcher_see_address(binaries->jit, catalog_binary(binaries->catalog, frame->binary),
-                            frame->offset);
+    jit_watcher_watch_address(binaries->jit, catalog_binary(binaries->catalog, frame->binary),
+                              frame->offset);
 }
 
-void held_binaries_see_places(HeldBinaries *binaries, const Stack *places)
+void held_binaries_mark_hit(HeldBinaries *binaries, const Stack *stack)
 {
     if (G_UNLIKELY(binaries->uses->len < catalog_binaries(binaries->catalog)->len))
         g_array_set_size(binaries->uses, catalog_binaries(binaries->catalog)->len);
-    for (const Frame *frame = places->frames; frame < places->frames + places->depth; frame++) {
+    for (const Frame *frame = stack->frames; frame < stack->frames + stack->depth; frame++) {
         Use *use = &g_array_index(binaries->uses, Use, frame->binary);
         if (G_UNLIKELY(!use->is_hit)) {
             const Binary *binary = catalog_binary(binaries->catalog, frame->binary);
@@ -238,77 +238,77 @@ void held_binaries_see_places(HeldBinaries *binaries, const Stack *places)
             use->is_jit_code = binary->identity.kind == BINARY_JIT;
         }
         if (use->is_jit_code && frame->offset)
-            see_jit_address(binaries, frame);
+            watch_jit_address(binaries, frame);
     }
 }
 
-static void hear_of_copy(void *cache_writer, const Binary *binary, BuildId id)
+static void handle_jit_copy(void *cache_writer, const Binary *binary, BuildId id)
 {
     cache_writer_add_stand_in(cache_writer, binary, id);
 }
 
-static void catch_up(HeldBinaries *binaries, bool is_end)
+static void cache_hit(HeldBinaries *binaries, bool is_end)
 {
-    while (binaries->caught_up < binaries->hit->len) {
-        const Binary *binary = binaries->hit->pdata[binaries->caught_up++];
+    while (binaries->hits_handled < binaries->hit->len) {
+        const Binary *binary = binaries->hit->pdata[binaries->hits_handled++];
         if (binary_is_jit(binary))
-            jit_watcher_see_hit(binaries->jit, binary);
-        else if (!use_of(binaries, binary)->is_kept)
-            keep(binaries, binary);
+            jit_watcher_handle_hit(binaries->jit, binary);
+        else if (!use_of(binaries, binary)->is_cached)
+            queue_for_cache(binaries, binary);
     }
-    jit_watcher_catch_up(binaries->jit, is_end, hear_of_copy, binaries->cache_writer);
+    jit_watcher_cache_hit(binaries->jit, is_end, handle_jit_copy, binaries->cache_writer);
 }
 
-void held_binaries_catch_up(HeldBinaries *binaries)
+void held_binaries_cache_hit(HeldBinaries *binaries)
 {
-    catch_up(binaries, false);
+    cache_hit(binaries, false);
 }
 
 void held_binaries_take_records(HeldBinaries *binaries, bool is_end, GByteArray *out)
 {
     if (is_piped(&binaries->options) && is_end)
-        catch_up(binaries, true);
+        cache_hit(binaries, true);
     if (is_piped(&binaries->options) && (is_end || binaries->is_awaited))
         cache_writer_await(binaries->cache_writer, is_end ? UINT64_MAX : LONGEST_WAIT);
     binaries->is_awaited = false;
     cache_writer_take_records(binaries->cache_writer, out);
 }
 
-void held_binaries_offer_jit_files(HeldBinaries *binaries, const bool *is_hit)
+void held_binaries_reload_jit_files(HeldBinaries *binaries, const bool *is_hit)
 {
-    jit_watcher_offer(binaries->jit, is_hit);
+    jit_watcher_reload(binaries->jit, is_hit);
 }
 
-void held_binaries_mark_binaries(const HeldBinaries *binaries, bool *is_used)
+void held_binaries_mark_used(const HeldBinaries *binaries, bool *is_used)
 {
-    jit_watcher_mark_binaries(binaries->jit, is_used);
+    jit_watcher_mark_used(binaries->jit, is_used);
     for (guint i = 0; i < binaries->uses->len; i++)
-        is_used[i] |= g_array_index(binaries->uses, Use, i).is_kept ||
+        is_used[i] |= g_array_index(binaries->uses, Use, i).is_cached ||
                       g_array_index(binaries->uses, Use, i).is_hit;
 }
 
-void held_binaries_see_retirement(HeldBinaries *binaries)
+void held_binaries_handle_retired(HeldBinaries *binaries)
 {
     root_dirs_forget_binaries(binaries->roots);
-    jit_watcher_see_retirement(binaries->jit);
+    jit_watcher_handle_retired(binaries->jit);
     u64 in_use = 0;
     FOR_EACH_POINTER(Binary, binary, catalog_binaries(binaries->catalog))
         in_use += binary_size_in_memory(binary);
-    binaries->memory_left = binaries->allowance - MIN(in_use, binaries->allowance);
+    binaries->memory_left = binaries->memory_limit - MIN(in_use, binaries->memory_limit);
 }
 
 GBytes *held_binaries_finish(HeldBinaries *binaries)
 {
-    catch_up(binaries, true);
+    cache_hit(binaries, true);
     const GArray *stand_ins =
-        cache_writer_finish(binaries->cache_writer, jit_watcher_trouble(binaries->jit));
-    if (!binaries->options.keeping.lists_build_ids)
+        cache_writer_finish(binaries->cache_writer, jit_watcher_error(binaries->jit));
+    if (!binaries->options.cache.lists_build_ids)
         return NULL;
     g_autoptr(GArray) list = build_id_list_of(binaries->hit);
     return build_id_list_pack(g_array_append_vals(list, stand_ins->data, stand_ins->len));
 }
 
-const GError *held_binaries_trouble(const HeldBinaries *binaries)
+const GError *held_binaries_error(const HeldBinaries *binaries)
 {
-    return cache_writer_trouble(binaries->cache_writer);
+    return cache_writer_error(binaries->cache_writer);
 }

@@ -18,9 +18,9 @@ void root_dirs_free(RootDirs *roots);
 void root_dirs_forget_binaries(RootDirs *roots);
 
 /* For each record of a process, as it may have changed its root since the last. */
-void root_dirs_see(RootDirs *roots, pid_t pid);
-void root_dirs_see_fork(RootDirs *roots, pid_t pid, pid_t parent);
-void root_dirs_see_exit(RootDirs *roots, pid_t pid);
+void root_dirs_update(RootDirs *roots, pid_t pid);
+void root_dirs_handle_fork(RootDirs *roots, pid_t pid, pid_t parent);
+void root_dirs_handle_exit(RootDirs *roots, pid_t pid);
 /* Lets go of the containers whose processes have gone. */
 void root_dirs_end_round(RootDirs *roots);
 

@@ -13,18 +13,18 @@ enum {
     LARGEST_PATCH = 16,
     CELLS = CODE_WATCH_BLOCK / CELL,
     MOST_BLOCKS = 512,
-    BLOCKS_OF_A_LOOK = 16,
+    BLOCKS_PER_POLL = 16,
 };
 
-#define LOOK_INTERVAL (20 * NS_PER_MS)
+#define POLL_INTERVAL (20 * NS_PER_MS)
 
 typedef struct {
     u64 after, by;
-} Change;
+} Overwrite;
 
 typedef struct {
     u64 start, read_at;
-    Change *untold; /* the last of each cell; or NULL */
+    Overwrite *unlogged; /* the last of each cell; or NULL */
     u8 bytes[CODE_WATCH_BLOCK];
 } Block;
 
@@ -32,13 +32,13 @@ struct CodeWatch {
     int memory;
     GPtrArray *blocks;
     guint next;
-    u64 looked_at;
-    bool has_news, is_partial, has_told_partial;
+    u64 polled_at;
+    bool has_unlogged, is_partial, has_logged_partial;
 };
 
 static void block_free(Block *block)
 {
-    g_free(block->untold);
+    g_free(block->unlogged);
     g_free(block);
 }
 
@@ -102,62 +102,62 @@ static bool is_replaced(const u8 *before, const u8 *now)
     return used && differing > LARGEST_PATCH;
 }
 
-static void look_at(CodeWatch *watch, Block *block, u8 *now)
+static void compare_block(CodeWatch *watch, Block *block, u8 *now)
 {
     const u64 began_at = clock_now(CLOCK_MONOTONIC);
     memcpy(now, block->bytes, CODE_WATCH_BLOCK);
     read_block(watch, block->start, now);
-    const Change change = {block->read_at, clock_now(CLOCK_MONOTONIC)};
+    const Overwrite overwrite = {block->read_at, clock_now(CLOCK_MONOTONIC)};
     block->read_at = began_at;
     if (memcmp(now, block->bytes, CODE_WATCH_BLOCK) == 0)
         return;
     for (size_t cell = 0; cell < CELLS; cell++) {
         if (!is_replaced(block->bytes + cell * CELL, now + cell * CELL))
             continue;
-        block->untold = block->untold ?: g_new0(Change, CELLS);
-        block->untold[cell] = change;
-        watch->has_news = true;
+        block->unlogged = block->unlogged ?: g_new0(Overwrite, CELLS);
+        block->unlogged[cell] = overwrite;
+        watch->has_unlogged = true;
     }
     memcpy(block->bytes, now, CODE_WATCH_BLOCK);
 }
 
-void code_watch_look(CodeWatch *watch)
+void code_watch_poll(CodeWatch *watch)
 {
     const u64 now = clock_now(CLOCK_MONOTONIC);
-    if (now - watch->looked_at < LOOK_INTERVAL)
+    if (now - watch->polled_at < POLL_INTERVAL)
         return;
-    watch->looked_at = now;
-    g_autofree u8 *space = g_malloc(CODE_WATCH_BLOCK);
-    for (guint i = 0; i < MIN(watch->blocks->len, BLOCKS_OF_A_LOOK); i++)
-        look_at(watch, watch->blocks->pdata[watch->next++ % watch->blocks->len], space);
+    watch->polled_at = now;
+    g_autofree u8 *buffer = g_malloc(CODE_WATCH_BLOCK);
+    for (guint i = 0; i < MIN(watch->blocks->len, BLOCKS_PER_POLL); i++)
+        compare_block(watch, watch->blocks->pdata[watch->next++ % watch->blocks->len], buffer);
 }
 
-static void tell_of_block(const Block *block, JitCopy *map)
+static void log_block(const Block *block, JitCopy *map)
 {
     for (size_t cell = 0, end; cell < CELLS; cell = end) {
-        const Change change = block->untold[cell];
-        for (end = cell + 1; end < CELLS && block->untold[end].by == change.by;)
+        const Overwrite overwrite = block->unlogged[cell];
+        for (end = cell + 1; end < CELLS && block->unlogged[end].by == overwrite.by;)
             end++;
-        if (!change.by)
+        if (!overwrite.by)
             continue;
         g_autofree char *line =
             g_strdup_printf("%" PRIx64 " %zx -\n", block->start + cell * CELL, (end - cell) * CELL);
-        jit_copy_note(
-            map, &(MapLogEntry){change.after, change.by, MAP_LOG_REPLACED, bytes_of_string(line)});
+        jit_copy_log(map, &(MapLogEntry){overwrite.after, overwrite.by, MAP_LOG_REPLACED,
+                                         bytes_of_string(line)});
     }
 }
 
-void code_watch_tell(CodeWatch *watch, JitCopy *map)
+void code_watch_log_changes(CodeWatch *watch, JitCopy *map)
 {
-    if (watch->is_partial && !watch->has_told_partial)
-        jit_copy_note(map, &(MapLogEntry){.flags = MAP_LOG_UNWATCHED});
-    watch->has_told_partial = watch->is_partial;
-    if (!watch->has_news)
+    if (watch->is_partial && !watch->has_logged_partial)
+        jit_copy_log(map, &(MapLogEntry){.flags = MAP_LOG_UNWATCHED});
+    watch->has_logged_partial = watch->is_partial;
+    if (!watch->has_unlogged)
         return;
-    watch->has_news = false;
+    watch->has_unlogged = false;
     FOR_EACH_POINTER(Block, block, watch->blocks) {
-        if (block->untold)
-            tell_of_block(block, map);
-        g_clear_pointer(&block->untold, g_free);
+        if (block->unlogged)
+            log_block(block, map);
+        g_clear_pointer(&block->unlogged, g_free);
     }
 }

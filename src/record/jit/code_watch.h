@@ -14,6 +14,6 @@ void code_watch_free(CodeWatch *watch);
 
 void code_watch_add(CodeWatch *watch, u64 address);
 /* Reads the blocks whose turn it is. However often it is called, it reads only so much a second. */
-void code_watch_look(CodeWatch *watch);
+void code_watch_poll(CodeWatch *watch);
 /* Adds what has been found since the last time to the copy of a map. */
-void code_watch_tell(CodeWatch *watch, JitCopy *map);
+void code_watch_log_changes(CodeWatch *watch, JitCopy *map);

@@ -9,7 +9,7 @@
 
 #include <errno.h>
 
-enum { MARK_SIZE = 64 << 10, PIECE_OF_A_DUMP = 4 << 20, SMALLEST_BLOCK = 512 };
+enum { FINGERPRINT_SIZE = 64 << 10, DUMP_CHUNK_SIZE = 4 << 20, SMALLEST_BLOCK = 512 };
 
 /* The kernel stamps files by a clock that is up to a tick behind. */
 #define STAMP_ERROR (2 * (u64)LONGEST_TICK)
@@ -31,28 +31,27 @@ void jit_copy_free(JitCopy *copy)
     g_free(copy->name);
     cache_temp_file_clear(&copy->file);
     g_byte_array_unref(copy->memory);
-    g_clear_error(&copy->trouble);
-    g_bytes_unref(copy->mark);
+    g_clear_error(&copy->error);
+    g_bytes_unref(copy->fingerprint);
     g_free(copy);
 }
 
 static bool put(JitCopy *copy, u64 offset, Bytes bytes)
 {
-    if (copy->trouble)
+    if (copy->error)
         return false;
     if (offset + bytes.size > jit_largest_file(copy->is_map))
-        return fail(&copy->trouble, ERROR_INVALID, "%s has grown too large", copy->name);
+        return fail(&copy->error, ERROR_EXHAUSTED, "%s has grown too large", copy->name);
     if (!copy->cache)
         g_byte_array_append(copy->memory, bytes.data, (guint)bytes.size);
-    else if ((copy->file.fd < 0 &&
-              !build_id_cache_begin(copy->cache, &copy->file, &copy->trouble)) ||
-             !build_id_cache_write(copy->cache, &copy->file, offset, bytes, &copy->trouble))
+    else if ((copy->file.fd < 0 && !build_id_cache_begin(copy->cache, &copy->file, &copy->error)) ||
+             !build_id_cache_write(copy->cache, &copy->file, offset, bytes, &copy->error))
         return false;
     copy->size = MAX(copy->size, offset + bytes.size);
     return true;
 }
 
-void jit_copy_note(JitCopy *copy, const MapLogEntry *entry)
+void jit_copy_log(JitCopy *copy, const MapLogEntry *entry)
 {
     g_autoptr(GByteArray) header = g_byte_array_new();
     if (!copy->size)
@@ -64,7 +63,7 @@ void jit_copy_note(JitCopy *copy, const MapLogEntry *entry)
 
 static void log_entry(JitCopy *copy, u64 by, u32 flags, Bytes text)
 {
-    jit_copy_note(copy, &(MapLogEntry){copy->looked_at, MAX(by, copy->looked_at), flags, text});
+    jit_copy_log(copy, &(MapLogEntry){copy->polled_at, MAX(by, copy->polled_at), flags, text});
 }
 
 /* Read, and not mapped, since its program may empty it at any moment. NULL if it is too short. */
@@ -87,23 +86,23 @@ static bool has_changed(const JitCopy *copy, const struct stat *now)
            timespec_ns(now->st_mtim) != timespec_ns(copy->seen.st_mtim);
 }
 
-static bool has_mark_at(const JitCopy *copy, int original, u64 offset)
+static bool has_fingerprint_at(const JitCopy *copy, int original, u64 offset)
 {
-    g_autoptr(GBytes) there = read_part(original, offset, bytes_view(copy->mark).size);
-    return there && bytes_equal(bytes_view(there), bytes_view(copy->mark));
+    g_autoptr(GBytes) there = read_part(original, offset, bytes_view(copy->fingerprint).size);
+    return there && bytes_equal(bytes_view(there), bytes_view(copy->fingerprint));
 }
 
-static void set_mark(JitCopy *copy, Bytes older, Bytes newer)
+static void set_fingerprint(JitCopy *copy, Bytes older, Bytes newer)
 {
-    const size_t from_newer = MIN(newer.size, MARK_SIZE),
-                 from_older = MIN(older.size, MARK_SIZE - from_newer);
-    GByteArray *mark = g_byte_array_new();
+    const size_t from_newer = MIN(newer.size, FINGERPRINT_SIZE),
+                 from_older = MIN(older.size, FINGERPRINT_SIZE - from_newer);
+    GByteArray *fingerprint = g_byte_array_new();
     if (from_older)
-        g_byte_array_append(mark, older.data + older.size - from_older, (guint)from_older);
+        g_byte_array_append(fingerprint, older.data + older.size - from_older, (guint)from_older);
     if (from_newer)
-        g_byte_array_append(mark, newer.data + newer.size - from_newer, (guint)from_newer);
-    g_bytes_unref(copy->mark);
-    copy->mark = g_byte_array_free_to_bytes(mark);
+        g_byte_array_append(fingerprint, newer.data + newer.size - from_newer, (guint)from_newer);
+    g_bytes_unref(copy->fingerprint);
+    copy->fingerprint = g_byte_array_free_to_bytes(fingerprint);
 }
 
 /* On the monotonic clock: a time by which all that has been read of it was there. */
@@ -118,13 +117,14 @@ static u64 written_by(int original)
 }
 
 /* False if it changed under the reading, and is to be read again. */
-static bool take_lines(JitCopy *copy, int original, const struct stat *status)
+static bool copy_lines(JitCopy *copy, int original, const struct stat *status)
 {
     const u64 size = (u64)status->st_size;
-    const bool is_anew =
-        copy->copied && (size < copy->copied ||
-                         !has_mark_at(copy, original, copy->copied - bytes_view(copy->mark).size));
-    const u64 from = is_anew ? 0 : copy->copied;
+    const bool is_rewritten =
+        copy->copied &&
+        (size < copy->copied ||
+         !has_fingerprint_at(copy, original, copy->copied - bytes_view(copy->fingerprint).size));
+    const u64 from = is_rewritten ? 0 : copy->copied;
     g_autoptr(GBytes) fresh = read_part(original, from, size - from);
     if (!fresh)
         return false;
@@ -135,13 +135,13 @@ static bool take_lines(JitCopy *copy, int original, const struct stat *status)
         !copy->size && timespec_ns(status->st_mtim) + STAMP_ERROR < copy->started_at;
     if (!is_stale)
         lines.size = last_newline ? (size_t)(last_newline + 1 - lines.data) : 0;
-    if (is_anew || lines.size)
+    if (is_rewritten || lines.size)
         log_entry(copy, written_by(original),
-                  is_stale  ? MAP_LOG_STALE
-                  : is_anew ? MAP_LOG_ANEW
-                            : 0,
+                  is_stale       ? MAP_LOG_STALE
+                  : is_rewritten ? MAP_LOG_ANEW
+                                 : 0,
                   lines);
-    set_mark(copy, is_anew ? (Bytes){0} : bytes_view(copy->mark), lines);
+    set_fingerprint(copy, is_rewritten ? (Bytes){0} : bytes_view(copy->fingerprint), lines);
     copy->copied = from + lines.size;
     copy->is_mid_line = copy->copied < size;
     return true;
@@ -149,19 +149,19 @@ static bool take_lines(JitCopy *copy, int original, const struct stat *status)
 
 /* A writer that grows its dump in steps leaves zeros at the end, and fills them in later. So they
  * do not count as copied. False if there is more to take. */
-static bool take_records(JitCopy *copy, int original, const struct stat *status)
+static bool copy_records(JitCopy *copy, int original, const struct stat *status)
 {
     const u64 size = (u64)status->st_size;
-    if (size < copy->copied || (copy->mark && !has_mark_at(copy, original, 0)))
+    if (size < copy->copied || (copy->fingerprint && !has_fingerprint_at(copy, original, 0)))
         return true; /* another program has written over it */
-    const u64 from = copy->copied - MIN(copy->copied, MARK_SIZE);
-    g_autoptr(GBytes) piece = read_part(original, from, MIN(size - from, PIECE_OF_A_DUMP));
+    const u64 from = copy->copied - MIN(copy->copied, FINGERPRINT_SIZE);
+    g_autoptr(GBytes) piece = read_part(original, from, MIN(size - from, DUMP_CHUNK_SIZE));
     Bytes bytes = bytes_view(piece);
     const u64 end = from + bytes.size;
     if (!bytes.size || !put(copy, from, bytes))
         return true;
-    if (!copy->mark && bytes.size >= JITDUMP_HEADER_SIZE)
-        set_mark(copy, (Bytes){0}, bytes_slice(bytes, 0, JITDUMP_HEADER_SIZE));
+    if (!copy->fingerprint && bytes.size >= JITDUMP_HEADER_SIZE)
+        set_fingerprint(copy, (Bytes){0}, bytes_slice(bytes, 0, JITDUMP_HEADER_SIZE));
     while (bytes.size && !bytes.data[bytes.size - 1])
         bytes.size--;
     const bool has_advanced = from + bytes.size > copy->copied;
@@ -173,24 +173,24 @@ bool jit_copy_update(JitCopy *copy, int original)
 {
     const u64 now = clock_now(CLOCK_MONOTONIC), size_before = copy->size;
     struct stat status;
-    if (copy->trouble)
+    if (copy->error)
         return false;
     if (fstat(original, &status) == 0 && has_changed(copy, &status)) {
         if ((u64)status.st_size > jit_largest_file(copy->is_map))
-            return fail(&copy->trouble, ERROR_INVALID, "%s has grown too large", copy->name);
-        if (!(copy->is_map ? take_lines : take_records)(copy, original, &status))
+            return fail(&copy->error, ERROR_EXHAUSTED, "%s has grown too large", copy->name);
+        if (!(copy->is_map ? copy_lines : copy_records)(copy, original, &status))
             return !copy->is_map;
         copy->seen = status;
-    } else if (copy->is_mid_line && !copy->has_told_mid_line) {
+    } else if (copy->is_mid_line && !copy->has_logged_mid_line) {
         /* Only at the second look: any write can be caught halfway. */
-        copy->has_told_mid_line = true;
+        copy->has_logged_mid_line = true;
         log_entry(copy, now, MAP_LOG_MID_LINE, (Bytes){0});
     }
-    copy->looked_at = now;
+    copy->polled_at = now;
     return copy->size > size_before;
 }
 
-void jit_copy_anticipate(JitCopy *copy, u64 offset, Bytes bytes)
+void jit_copy_add_unflushed(JitCopy *copy, u64 offset, Bytes bytes)
 {
     if (offset == (u64)copy->seen.st_size && offset <= copy->size &&
         offset + bytes.size > copy->size)
@@ -218,7 +218,7 @@ void jit_copy_complete(JitCopy *copy, int original, bool has_exited)
         continue;
     const u32 flags = copy->is_map ? end_map(copy, original) : 0;
     if (copy->is_map && copy->size)
-        log_entry(copy, copy->looked_at, flags | (has_exited ? MAP_LOG_EXITED : 0), (Bytes){0});
+        log_entry(copy, copy->polled_at, flags | (has_exited ? MAP_LOG_EXITED : 0), (Bytes){0});
 }
 
 /* A file that has lost its last name cannot be given another. */
@@ -228,13 +228,13 @@ static bool renew_file(JitCopy *copy)
     g_autoptr(GBytes) content = file_map_part(removed.fd, 0, copy->size);
     copy->file = NO_CACHE_TEMP_FILE;
     return content ? put(copy, 0, bytes_view(content))
-                   : fail(&copy->trouble, error_kind(errno), "cannot copy %s: %s", copy->name,
+                   : fail(&copy->error, error_kind(errno), "cannot copy %s: %s", copy->name,
                           g_strerror(errno));
 }
 
-void jit_copy_enter(JitCopy *copy)
+void jit_copy_publish(JitCopy *copy)
 {
-    if (!copy->size || copy->trouble)
+    if (!copy->size || copy->error)
         return;
     if (copy->id.size && build_id_cache_has(copy->cache, &copy->id, CACHED_JIT)) {
         build_id_cache_touch(copy->cache, &copy->id);
@@ -245,6 +245,6 @@ void jit_copy_enter(JitCopy *copy)
     g_autofree char *unique = g_uuid_string_random();
     const CachedFile kept = {copy->id.size ? copy->id : build_id_stand_in(bytes_of_string(unique)),
                              copy->name, CACHED_JIT};
-    if (build_id_cache_enter(copy->cache, &kept, &copy->file, true, &copy->trouble))
+    if (build_id_cache_enter(copy->cache, &kept, &copy->file, true, &copy->error))
         copy->id = kept.id;
 }

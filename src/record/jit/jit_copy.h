@@ -18,13 +18,13 @@ typedef struct {
     CacheTempFile file;
     GByteArray *memory;
     u64 size;
-    GError *trouble; /* why it has stopped growing */
+    GError *error; /* why it has stopped growing */
 
     struct stat seen;
-    u64 looked_at;
-    u64 copied;   /* how much of the original it has, since that was last written over */
-    GBytes *mark; /* some of those bytes, which tell whether the original still starts so */
-    bool is_mid_line, has_told_mid_line;
+    u64 polled_at;
+    u64 copied;          /* how much of the original it has, since that was last written over */
+    GBytes *fingerprint; /* some of those bytes, which tell whether the original still starts so */
+    bool is_mid_line, has_logged_mid_line;
 } JitCopy;
 
 JitCopy *jit_copy_new(const char *cache, const char *name, bool is_map, u64 started_at);
@@ -35,13 +35,13 @@ void jit_copy_free(JitCopy *copy);
 bool jit_copy_update(JitCopy *copy, int original);
 
 /* For a map that is not empty: adds an entry that is not of its lines. */
-void jit_copy_note(JitCopy *copy, const MapLogEntry *entry);
+void jit_copy_log(JitCopy *copy, const MapLogEntry *entry);
 
 /* For a dump, whose writer has yet to write these bytes at that offset. */
-void jit_copy_anticipate(JitCopy *copy, u64 offset, Bytes bytes);
+void jit_copy_add_unflushed(JitCopy *copy, u64 offset, Bytes bytes);
 
 /* Takes in all of it, for the end of a recording or of the process. */
 void jit_copy_complete(JitCopy *copy, int original, bool has_exited);
 
 /* Gives it a place in the cache, if it is not empty; and again if it has been removed since. */
-void jit_copy_enter(JitCopy *copy);
+void jit_copy_publish(JitCopy *copy);

@@ -1,6 +1,7 @@
 #include "record/jit/jit_files.h"
 
 #include "base/file/untrusted_file.h"
+#include "process/mmap_identity.h"
 #include "system/process.h"
 
 #include <fcntl.h>
@@ -34,7 +35,7 @@ bool jit_files_open(JitFiles *files, pid_t pid)
     *files = (JitFiles){pid,         status.inner_pid,
                         status.user, file_open_in_root(root, "/tmp", O_PATH | O_DIRECTORY),
                         -1,          -1};
-    jit_files_look(files);
+    jit_files_find_map(files);
     return true;
 }
 
@@ -45,7 +46,7 @@ void jit_files_close(JitFiles *files)
     fd_close(&files->dump_file);
 }
 
-void jit_files_look(JitFiles *files)
+void jit_files_find_map(JitFiles *files)
 {
     g_autofree char *name = g_strdup_printf("perf-%d.map", files->inner_pid);
     const int found =
@@ -56,7 +57,15 @@ void jit_files_look(JitFiles *files)
     }
 }
 
-bool jit_files_may_name(const MmapRecord *mapping, bool has_dump)
+bool jit_files_mark_dump(MmapRecord *mapping)
+{
+    const bool is_dump = mapped_is_jit_dump(mapping);
+    if (is_dump)
+        mapping->file_offset = (u64)process_clock_offset(mapping->pid);
+    return is_dump;
+}
+
+bool jit_files_is_jit_mapping(const MmapRecord *mapping, bool has_dump)
 {
     if (mapping->flags & MAP_SHARED || has_dump)
         return true;

@@ -22,21 +22,21 @@
 #define LONG_PAUSE (100 * NS_PER_MS)
 /* The code of a map that is still growing is not watched, as its lines tell more. */
 #define QUIET_MAP NS_PER_SECOND
-#define LATELY (2 * NS_PER_SECOND)
+#define RECENT_PERIOD (2 * NS_PER_SECOND)
 
 typedef struct {
     const Binary *binary; /* NULL until it is mapped in this file of a series */
     JitCopy *copy;
-    u64 told_size;
-} Followed;
+    u64 announced_size;
+} WatchedFile;
 
 typedef struct {
     JitFiles files;
-    Followed map, dump;
+    WatchedFile map, dump;
     StdioBuffer *unflushed; /* of the dump; or NULL */
-    bool has_sought_buffer;
+    bool has_searched_for_buffer;
     CodeWatch *code; /* or NULL */
-    u64 started_at, dump_inode, offered_map, offered_dump;
+    u64 started_at, dump_inode, loaded_map_size, loaded_dump_size;
     u64 grew_at, map_grew_at, searched_at;
     bool is_watched; /* by the thread */
     bool is_wanted;  /* it has been hit, in any file of a series */
@@ -50,7 +50,7 @@ struct JitWatcher {
     GHashTable *predecessors; /* by pid: twice their number, and one more once this has JIT code */
     GPtrArray *pending;       /* those that are hit or exiting; it owns those that have exited */
     GPtrArray *parked;        /* those that have exited, and whose samples may be yet to come */
-    GError *trouble;
+    GError *error;
     pthread_t thread;
     bool has_thread;
 
@@ -74,9 +74,9 @@ static void process_free(JitProcess *process)
 static GBytes *read_unflushed(JitProcess *process, u64 *offset)
 {
     const JitFiles *files = &process->files;
-    if (!process->has_sought_buffer && !process->has_exited)
+    if (!process->has_searched_for_buffer && !process->has_exited)
         process->unflushed = stdio_buffer_find(files->pid, files->dump_file);
-    process->has_sought_buffer = true;
+    process->has_searched_for_buffer = true;
     return process->unflushed ? stdio_buffer_read(process->unflushed, files->dump_file, offset)
                               : NULL;
 }
@@ -86,44 +86,44 @@ static void copy_unflushed(JitProcess *process)
     u64 offset;
     g_autoptr(GBytes) bytes = read_unflushed(process, &offset);
     if (bytes)
-        jit_copy_anticipate(process->dump.copy, offset, bytes_view(bytes));
+        jit_copy_add_unflushed(process->dump.copy, offset, bytes_view(bytes));
 }
 
 /* A process that never writes a map gets no copy of one. */
 static void note_replaced_code(JitProcess *process)
 {
     if (process->code && process->map.copy->size)
-        code_watch_tell(process->code, process->map.copy);
+        code_watch_log_changes(process->code, process->map.copy);
 }
 
 /* Returns how soon it wants another look. */
-static u64 look_at(JitProcess *process, u64 now)
+static u64 poll_process(JitProcess *process, u64 now)
 {
     JitFiles *files = &process->files;
-    const bool is_slow_turn = now - process->searched_at >= LONG_PAUSE;
-    if (is_slow_turn)
+    const bool is_search_due = now - process->searched_at >= LONG_PAUSE;
+    if (is_search_due)
         process->searched_at = now;
-    if (is_slow_turn || files->map_file < 0)
-        jit_files_look(files);
+    if (is_search_due || files->map_file < 0)
+        jit_files_find_map(files);
     if (jit_copy_update(process->map.copy, files->map_file))
         process->grew_at = process->map_grew_at = now;
     const bool watches_code =
         process->code && !process->dump.copy && now - process->map_grew_at >= QUIET_MAP;
     if (watches_code)
-        code_watch_look(process->code);
+        code_watch_poll(process->code);
     note_replaced_code(process);
     if (process->is_wanted && process->dump.copy) {
         if (jit_copy_update(process->dump.copy, files->dump_file))
             process->grew_at = now;
         copy_unflushed(process);
     }
-    return now - process->grew_at < LATELY || watches_code ||
+    return now - process->grew_at < RECENT_PERIOD || watches_code ||
                    (process->is_wanted && (files->map_file >= 0 || process->unflushed))
                ? SHORT_PAUSE
                : LONG_PAUSE;
 }
 
-static void *measurement_files(void *argument)
+static void *watch_files(void *argument)
 {
     JitWatcher *watcher = argument;
     LOCK_SCOPE(&watcher->lock);
@@ -131,7 +131,7 @@ static void *measurement_files(void *argument)
         u64 pause = watcher->watched->len ? LONG_PAUSE : 60 * NS_PER_SECOND;
         const u64 began_at = clock_now(CLOCK_MONOTONIC);
         FOR_EACH_POINTER(JitProcess, process, watcher->watched) {
-            const u64 wanted = look_at(process, began_at);
+            const u64 wanted = poll_process(process, began_at);
             pause = MIN(pause, wanted);
         }
         /* However many there are, the thread rests for most of the time. */
@@ -174,7 +174,7 @@ void jit_watcher_free(JitWatcher *watcher)
     g_ptr_array_unref(watcher->watched);
     g_hash_table_unref(watcher->running);
     g_hash_table_unref(watcher->predecessors);
-    g_clear_error(&watcher->trouble);
+    g_clear_error(&watcher->error);
     g_free(watcher->cache);
     g_free(watcher);
 }
@@ -210,7 +210,7 @@ void jit_watcher_forget_binaries(JitWatcher *watcher)
     g_hash_table_remove_all(watcher->predecessors);
     FOR_EACH_POINTER(JitProcess, process, all) {
         process->map.binary = process->dump.binary = NULL;
-        process->map.told_size = process->dump.told_size = 0;
+        process->map.announced_size = process->dump.announced_size = 0;
         process->is_hit = false;
         if (is_pending(process))
             g_ptr_array_add(watcher->pending, process);
@@ -218,7 +218,7 @@ void jit_watcher_forget_binaries(JitWatcher *watcher)
 }
 
 /* Without a thread, the files are still read at the end. The lock must be held. */
-static void measurement(JitWatcher *watcher, JitProcess *process)
+static void start_watching(JitWatcher *watcher, JitProcess *process)
 {
     if (process->is_watched || process->has_exited || watcher->options.is_live)
         return;
@@ -226,7 +226,7 @@ static void measurement(JitWatcher *watcher, JitProcess *process)
     process->grew_at = clock_now(CLOCK_MONOTONIC);
     g_ptr_array_add(watcher->watched, process);
     watcher->has_thread =
-        watcher->has_thread || thread_start(&watcher->thread, measurement_files, watcher) == 0;
+        watcher->has_thread || thread_start(&watcher->thread, watch_files, watcher) == 0;
     pthread_cond_signal(&watcher->has_changed);
 }
 
@@ -242,27 +242,27 @@ static void end_process(JitWatcher *watcher, JitProcess *process)
         g_ptr_array_remove_fast(watcher->watched, process);
 }
 
-static u32 history_of(const JitWatcher *watcher, pid_t pid)
+static u32 generation_of(const JitWatcher *watcher, pid_t pid)
 {
     return GPOINTER_TO_UINT(g_hash_table_lookup(watcher->predecessors, GINT_TO_POINTER(pid)));
 }
 
-static void set_history(JitWatcher *watcher, pid_t pid, u32 history)
+static void set_generation(JitWatcher *watcher, pid_t pid, u32 generation)
 {
-    g_hash_table_insert(watcher->predecessors, GINT_TO_POINTER(pid), GUINT_TO_POINTER(history));
+    g_hash_table_insert(watcher->predecessors, GINT_TO_POINTER(pid), GUINT_TO_POINTER(generation));
 }
 
-void jit_watcher_see_fork(JitWatcher *watcher, pid_t pid)
+void jit_watcher_handle_fork(JitWatcher *watcher, pid_t pid)
 {
     if (running(watcher, pid))
         end_process(watcher, running(watcher, pid));
-    if (history_of(watcher, pid) % 2)
-        set_history(watcher, pid, history_of(watcher, pid) + 1);
+    if (generation_of(watcher, pid) % 2)
+        set_generation(watcher, pid, generation_of(watcher, pid) + 1);
 }
 
 u32 jit_watcher_predecessors(const JitWatcher *watcher, pid_t pid)
 {
-    return history_of(watcher, pid) / 2;
+    return generation_of(watcher, pid) / 2;
 }
 
 static JitProcess *add_process(JitWatcher *watcher, pid_t pid)
@@ -290,20 +290,21 @@ static void add_dump(JitWatcher *watcher, JitProcess *process, const Binary *dum
         jit_copy_complete(process->dump.copy, process->files.dump_file, true);
     g_clear_pointer(&process->dump.copy, jit_copy_free);
     g_clear_pointer(&process->unflushed, stdio_buffer_free);
-    process->has_sought_buffer = false;
-    process->offered_dump = 0;
+    process->has_searched_for_buffer = false;
+    process->loaded_dump_size = 0;
     jit_files_add_dump(&process->files, mapping);
     process->dump_inode = mapping->inode;
-    process->dump = (Followed){dump, jit_copy_new(watcher->cache, dump->identity.path, false, 0)};
+    process->dump =
+        (WatchedFile){dump, jit_copy_new(watcher->cache, dump->identity.path, false, 0)};
 }
 
-void jit_watcher_see_mapping(JitWatcher *watcher, const Binary *binary, const MmapRecord *mapping,
-                             bool is_new)
+void jit_watcher_handle_mapping(JitWatcher *watcher, const Binary *binary,
+                                const MmapRecord *mapping, bool is_new)
 {
     JitProcess *process = running(watcher, mapping->pid);
     if (process && process->map.binary == binary)
         return;
-    set_history(watcher, mapping->pid, history_of(watcher, mapping->pid) | 1);
+    set_generation(watcher, mapping->pid, generation_of(watcher, mapping->pid) | 1);
     if (!process && !(process = add_process(watcher, mapping->pid)))
         return;
     LOCK_SCOPE(&watcher->lock);
@@ -313,7 +314,7 @@ void jit_watcher_see_mapping(JitWatcher *watcher, const Binary *binary, const Mm
         process->map.binary = binary;
     /* One that was running already may have a long map, and never be hit. */
     if (is_new || process->is_wanted)
-        measurement(watcher, process);
+        start_watching(watcher, process);
 }
 
 bool jit_watcher_has_dump(const JitWatcher *watcher, pid_t pid)
@@ -339,7 +340,7 @@ static JitProcess *process_of(JitWatcher *watcher, const Binary *code)
     return NULL;
 }
 
-void jit_watcher_see_hit(JitWatcher *watcher, const Binary *code)
+void jit_watcher_handle_hit(JitWatcher *watcher, const Binary *code)
 {
     JitProcess *process = process_of(watcher, code);
     if (!process)
@@ -348,10 +349,10 @@ void jit_watcher_see_hit(JitWatcher *watcher, const Binary *code)
     if (!is_pending(process))
         g_ptr_array_add(watcher->pending, process);
     process->is_hit = process->is_wanted = true;
-    measurement(watcher, process);
+    start_watching(watcher, process);
 }
 
-void jit_watcher_see_address(JitWatcher *watcher, const Binary *code, u64 address)
+void jit_watcher_watch_address(JitWatcher *watcher, const Binary *code, u64 address)
 {
     JitProcess *process = running(watcher, code->identity.pid);
     if (!process || process->map.binary != code || process->dump.copy || watcher->options.is_live)
@@ -361,7 +362,7 @@ void jit_watcher_see_address(JitWatcher *watcher, const Binary *code, u64 addres
     code_watch_add(process->code, address);
 }
 
-void jit_watcher_see_exit(JitWatcher *watcher, pid_t pid)
+void jit_watcher_handle_exit(JitWatcher *watcher, pid_t pid)
 {
     JitProcess *process = running(watcher, pid);
     if (process && !is_pending(process))
@@ -383,7 +384,7 @@ static void notice_exits(JitWatcher *watcher)
 /* Its copies have no place in the cache unless it turns out to have been hit. */
 static void park(JitWatcher *watcher, JitProcess *process)
 {
-    jit_files_look(&process->files);
+    jit_files_find_map(&process->files);
     jit_copy_complete(process->map.copy, process->files.map_file, true);
     if (process->dump.copy)
         jit_copy_complete(process->dump.copy, process->files.dump_file, true);
@@ -411,7 +412,7 @@ static void drop_exited(JitWatcher *watcher)
     }
 }
 
-void jit_watcher_see_retirement(JitWatcher *watcher)
+void jit_watcher_handle_retired(JitWatcher *watcher)
 {
     for (guint i = watcher->parked->len; i--;)
         if (!binary_is_jit(((JitProcess *)watcher->parked->pdata[i])->map.binary))
@@ -421,54 +422,54 @@ void jit_watcher_see_retirement(JitWatcher *watcher)
 typedef struct {
     JitWatcher *watcher;
     bool is_end;
-    CopyListener *tell;
+    CopyListener *listener;
     void *context;
-} CatchingUp;
+} CachePass;
 
-static void keep(const CatchingUp *turn, JitProcess *process, Followed *followed, int original)
+static void cache_file(const CachePass *pass, JitProcess *process, WatchedFile *file, int original)
 {
-    JitWatcher *watcher = turn->watcher;
-    JitCopy *copy = followed->copy;
-    if (!copy || (!followed->binary && !copy->id.size))
+    JitWatcher *watcher = pass->watcher;
+    JitCopy *copy = file->copy;
+    if (!copy || (!file->binary && !copy->id.size))
         return;
-    const bool is_last = turn->is_end || process->has_exited;
-    const bool is_awaited = !followed->told_size || watcher->options.is_piped;
+    const bool is_last = pass->is_end || process->has_exited;
+    const bool is_awaited = !file->announced_size || watcher->options.is_piped;
     if (is_last)
         jit_copy_complete(copy, original, process->has_exited);
     else if (is_awaited && original >= 0)
         jit_copy_update(copy, original);
     note_replaced_code(process);
-    if ((turn->is_end || is_awaited) && !copy->is_map)
+    if ((pass->is_end || is_awaited) && !copy->is_map)
         copy_unflushed(process);
     if (is_last || !copy->id.size)
-        jit_copy_enter(copy);
-    if (copy->trouble && !watcher->trouble)
-        watcher->trouble = g_error_copy(copy->trouble);
-    if (!followed->binary)
+        jit_copy_publish(copy);
+    if (copy->error && !watcher->error)
+        watcher->error = g_error_copy(copy->error);
+    if (!file->binary)
         return;
-    if (copy->id.size && is_awaited && copy->size > followed->told_size) {
-        followed->told_size = copy->size;
-        turn->tell(turn->context, followed->binary, copy->id);
+    if (copy->id.size && is_awaited && copy->size > file->announced_size) {
+        file->announced_size = copy->size;
+        pass->listener(pass->context, file->binary, copy->id);
     } else if (copy->is_map && process->has_exited && original < 0) {
         /* Any map that comes to have its name will be another process's. */
-        turn->tell(turn->context, followed->binary, build_id_of_nothing());
+        pass->listener(pass->context, file->binary, build_id_of_nothing());
     }
 }
 
-void jit_watcher_catch_up(JitWatcher *watcher, bool is_end, CopyListener *tell, void *context)
+void jit_watcher_cache_hit(JitWatcher *watcher, bool is_end, CopyListener *listener, void *context)
 {
     if (!watcher->pending->len)
         return;
-    const CatchingUp turn = {watcher, is_end, tell, context};
+    const CachePass pass = {watcher, is_end, listener, context};
     notice_exits(watcher);
     LOCK_SCOPE(&watcher->lock);
     FOR_EACH_POINTER(JitProcess, process, watcher->pending) {
         if (!process->is_wanted || (watcher->options.has_late_samples && !process->is_hit))
             continue;
         if (is_end || process->has_exited)
-            jit_files_look(&process->files);
-        keep(&turn, process, &process->map, process->files.map_file);
-        keep(&turn, process, &process->dump, process->files.dump_file);
+            jit_files_find_map(&process->files);
+        cache_file(&pass, process, &process->map, process->files.map_file);
+        cache_file(&pass, process, &process->dump, process->files.dump_file);
     }
     drop_exited(watcher);
 }
@@ -488,37 +489,37 @@ static GBytes *read_dump(const JitProcess *process, u64 size, GBytes *unflushed)
     return g_byte_array_free_to_bytes(all);
 }
 
-static void offer(JitProcess *process)
+static void reload(JitProcess *process)
 {
     JitCopy *log = process->map.copy;
     struct stat status;
-    jit_files_look(&process->files);
+    jit_files_find_map(&process->files);
     jit_copy_update(log, process->files.map_file);
     u64 dump_size = fstat(process->files.dump_file, &status) == 0 ? (u64)status.st_size : 0;
     g_autoptr(GBytes) unflushed = process->dump.binary ? read_unflushed(process, &dump_size) : NULL;
     /* Places that were settled in the unflushed part must stay, even if it cannot be read again. */
     const u64 whole_size = dump_size + bytes_view(unflushed).size;
-    if (whole_size <= process->offered_dump && log->size == process->offered_map)
+    if (whole_size <= process->loaded_dump_size && log->size == process->loaded_map_size)
         return;
-    if (process->dump.binary && whole_size > process->offered_dump) {
+    if (process->dump.binary && whole_size > process->loaded_dump_size) {
         jit_offer(process->dump.binary, read_dump(process, dump_size, unflushed));
-        process->offered_dump = whole_size;
+        process->loaded_dump_size = whole_size;
     }
-    process->offered_map = log->size;
+    process->loaded_map_size = log->size;
     jit_offer(process->map.binary, log->size ? g_bytes_new(log->memory->data, log->size) : NULL);
 }
 
-void jit_watcher_offer(JitWatcher *watcher, const bool *is_hit)
+void jit_watcher_reload(JitWatcher *watcher, const bool *is_hit)
 {
     notice_exits(watcher);
     g_autoptr(GPtrArray) all = all_processes(watcher);
     FOR_EACH_POINTER(JitProcess, process, all)
         if (is_hit && process->map.binary && is_hit[process->map.binary->index])
-            offer(process);
+            reload(process);
     drop_exited(watcher);
 }
 
-void jit_watcher_mark_binaries(const JitWatcher *watcher, bool *is_used)
+void jit_watcher_mark_used(const JitWatcher *watcher, bool *is_used)
 {
     g_autoptr(GPtrArray) all = all_processes(watcher);
     FOR_EACH_POINTER(JitProcess, process, all)
@@ -526,7 +527,7 @@ void jit_watcher_mark_binaries(const JitWatcher *watcher, bool *is_used)
             is_used[(process->map.binary ?: process->dump.binary)->index] = true;
 }
 
-const GError *jit_watcher_trouble(const JitWatcher *watcher)
+const GError *jit_watcher_error(const JitWatcher *watcher)
 {
-    return watcher->trouble;
+    return watcher->error;
 }

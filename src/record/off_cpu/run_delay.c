@@ -3,20 +3,20 @@
 /* A wake-up that is known to within this part of its wait counts as known. */
 enum { NEGLIGIBLE_PART = 10 };
 
-void run_delay_add(RunDelay *delay, Wait *wait, WaitWriter *writer)
+void run_delay_add(RunDelay *delay, OffCpuWait *wait, WaitWriter *writer)
 {
     wait->awake_at = MIN(wait->awake_at, wait->end);
     wait->asleep_at = MIN(wait->asleep_at, wait->awake_at);
     delay->accounted += wait->end - wait->awake_at;
     if (!wait_uncertainty(wait)) {
         if (wait->awake_at == wait->start && !wait->is_of_preemption)
-            wait_learn_delay(writer, wait->end - wait->start);
+            wait_add_to_mean_delay(writer, wait->end - wait->start);
         wait_write(writer, wait, wait->awake_at, wait->is_first ? WAKEUP_AT_BIRTH : WAKEUP_KNOWN);
         wait_clear(wait);
         return;
     }
     if (!delay->held)
-        g_array_set_clear_func(delay->held = ARRAY_OF(Wait), wait_clear);
+        g_array_set_clear_func(delay->held = ARRAY_OF(OffCpuWait), wait_clear);
     g_array_append_vals(delay->held, wait, 1);
     wait->chain = NULL;
 }
@@ -26,13 +26,13 @@ void run_delay_clear(RunDelay *delay)
     g_clear_pointer(&delay->held, g_array_unref);
 }
 
-void run_delay_give_up(RunDelay *delay, WaitWriter *writer)
+void run_delay_estimate(RunDelay *delay, WaitWriter *writer)
 {
     if (delay->held)
-        FOR_EACH(Wait, wait, delay->held) {
+        FOR_EACH(OffCpuWait, wait, delay->held) {
             const bool matters =
                 wait_uncertainty(wait) > (wait->end - wait->start) / NEGLIGIBLE_PART;
-            const u64 rest = time_between(wait->end - wait->awake_at, writer->usual_delay);
+            const u64 rest = time_between(wait->end - wait->awake_at, writer->mean_delay);
             wait_write(writer, wait, wait->awake_at - MIN(rest, wait_uncertainty(wait)),
                        matters ? WAKEUP_UNKNOWN : WAKEUP_KNOWN);
         }
@@ -42,8 +42,8 @@ void run_delay_give_up(RunDelay *delay, WaitWriter *writer)
 
 static bool have_one_stack(const GArray *waits)
 {
-    const Bytes first = bytes_view(g_array_index(waits, Wait, 0).chain);
-    FOR_EACH(Wait, wait, waits)
+    const Bytes first = bytes_view(g_array_index(waits, OffCpuWait, 0).chain);
+    FOR_EACH(OffCpuWait, wait, waits)
         if (!bytes_equal(bytes_view(wait->chain), first))
             return false;
     return true;
@@ -61,12 +61,12 @@ static void divide_equally(RunDelay *delay, u64 rest, WaitWriter *writer)
     const Wakeup wakeup = have_one_stack(delay->held) ? WAKEUP_KNOWN : WAKEUP_ESTIMATED;
     g_array_sort(delay->held, compare_uncertainties);
     guint left = delay->held->len;
-    FOR_EACH(Wait, wait, delay->held) {
+    FOR_EACH(OffCpuWait, wait, delay->held) {
         const u64 part = MIN(rest / left, wait_uncertainty(wait));
         left--;
         rest -= part;
         delay->accounted += part;
-        wait_learn_delay(writer, wait->end - wait->awake_at + part);
+        wait_add_to_mean_delay(writer, wait->end - wait->awake_at + part);
         wait_write(writer, wait, wait->awake_at - part, wakeup);
     }
     run_delay_clear(delay);
@@ -75,7 +75,7 @@ static void divide_equally(RunDelay *delay, u64 rest, WaitWriter *writer)
 void run_delay_divide(RunDelay *delay, u64 sum, bool is_queued, WaitWriter *writer)
 {
     if (!delay->is_known)
-        run_delay_give_up(delay, writer);
+        run_delay_estimate(delay, writer);
     else if (delay->held)
         divide_equally(delay, time_between(delay->accounted, sum), writer);
     /* Otherwise the small differences between the two measures would add up. */

@@ -15,13 +15,13 @@ typedef struct {
 } RunDelay;
 
 /* Takes over a wait that has ended. It is written at once if its wake-up is certain. */
-void run_delay_add(RunDelay *delay, Wait *wait, WaitWriter *writer);
+void run_delay_add(RunDelay *delay, OffCpuWait *wait, WaitWriter *writer);
 
 /* Writes the held waits, by a reading from after their ends. If the thread was `is_queued`, the sum
  * may have a part of that wait too, which the next reading makes up for. */
 void run_delay_divide(RunDelay *delay, u64 sum, bool is_queued, WaitWriter *writer);
 
 /* Writes them without a reading, as if they were like other threads' latest. */
-void run_delay_give_up(RunDelay *delay, WaitWriter *writer);
+void run_delay_estimate(RunDelay *delay, WaitWriter *writer);
 
 void run_delay_clear(RunDelay *delay);

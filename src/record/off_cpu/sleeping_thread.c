@@ -3,7 +3,7 @@
 #include "perfdata/abi.h"
 #include "system/process.h"
 
-bool sleeping_thread_sample(SleepingThread *sleeper, const Arch *arch, Sample *sample)
+bool sleeping_thread_sample(SleepingThread *sleeping, const Arch *arch, Sample *sample)
 {
     ThreadStatus status;
     u64 sp, ip, later_sp, later_ip;
@@ -12,13 +12,14 @@ bool sleeping_thread_sample(SleepingThread *sleeper, const Arch *arch, Sample *s
     if (!arch || !thread_blocked_at(sample->tid, &sp, &ip))
         return true;
     /* On every processor that perch knows, the stack pointer is the lower-numbered. */
-    *sleeper = (SleepingThread){{sp, ip}, process_read_memory(sample->tid, sp, LARGEST_STACK_COPY)};
+    *sleeping =
+        (SleepingThread){{sp, ip}, process_read_memory(sample->tid, sp, LARGEST_STACK_COPY)};
     sample->ip = ip;
-    sample->stack = bytes_view(sleeper->stack);
+    sample->stack = bytes_view(sleeping->stack);
     sample->user_registers =
         (SampleRegisters){sp > G_MAXUINT32 ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_32,
                           BIT(arch->sampled_as[arch->sp]) | BIT(arch->sampled_ip),
-                          {(const u8 *)sleeper->registers, 2}};
+                          {(const u8 *)sleeping->registers, 2}};
     /* If it has moved, the copy may be torn, and the kernel has told of it anyway. */
     return ip && thread_blocked_at(sample->tid, &later_sp, &later_ip) && later_sp == sp &&
            later_ip == ip;

@@ -11,11 +11,11 @@ typedef struct {
 
 /* False unless the sample's thread is asleep in a program. If it has a stack, the sample points
  * into the sleeper. `arch` may be NULL. */
-bool sleeping_thread_sample(SleepingThread *sleeper, const Arch *arch, Sample *sample);
+bool sleeping_thread_sample(SleepingThread *sleeping, const Arch *arch, Sample *sample);
 
-static inline void sleeping_thread_clear(SleepingThread *sleeper)
+static inline void sleeping_thread_clear(SleepingThread *sleeping)
 {
-    g_bytes_unref(sleeper->stack);
+    g_bytes_unref(sleeping->stack);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SleepingThread, sleeping_thread_clear)

@@ -1,7 +1,7 @@
 #include "record/off_cpu/switch_coverage.h"
 
 #include "kernel/clock.h"
-#include "record/off_cpu/switches.h"
+#include "record/off_cpu/switch_records.h"
 
 /* A thread that is not watched would seem never to wake, and earlier children of -p are not. */
 static void note_threads(const RingReader *reader, u64 time, GByteArray *notes)
@@ -13,7 +13,7 @@ static void note_threads(const RingReader *reader, u64 time, GByteArray *notes)
         (is_listed ? !reader->measurement->options->target.tids : target->kind == TARGET_COMMAND);
     if (target->kind != TARGET_CPUS && !has_whole_processes) {
         FOR_EACH(ThreadStatus, thread, target->threads)
-            switches_note_thread(notes, thread->pid, thread->tid, time);
+            switch_records_note_thread(notes, thread->pid, thread->tid, time);
         return;
     }
     g_autoptr(GArray) pids =
@@ -21,7 +21,7 @@ static void note_threads(const RingReader *reader, u64 time, GByteArray *notes)
     FOR_EACH(pid_t, pid, pids) {
         g_autoptr(GArray) tids = process_thread_ids(*pid);
         FOR_EACH(pid_t, tid, tids)
-            switches_note_thread(notes, *pid, *tid, time);
+            switch_records_note_thread(notes, *pid, *tid, time);
     }
 }
 
@@ -29,21 +29,21 @@ void switch_coverage_note(RingReader *reader)
 {
     const Measurement *measurement = reader->measurement;
     const Descriptor *switches = reader->switches;
-    if (reader->hears_switches)
-        switches_note_round(reader->notes, clock_now(switches->spec->event.attr.clockid));
+    if (reader->records_switches)
+        switch_records_note_round(reader->notes, clock_now(switches->spec->event.attr.clockid));
     if (reader->loss_ended_at && !reader->is_losing_switches) {
-        if (reader->hears_switches)
+        if (reader->records_switches)
             note_threads(reader, reader->loss_ended_at, reader->notes);
         reader->loss_ended_at = 0;
     }
-    if (!switches || switches->is_on == reader->hears_switches ||
+    if (!switches || switches->is_on == reader->records_switches ||
         measurement->state != MEASUREMENT_GOING)
         return;
-    reader->hears_switches = switches->is_on;
+    reader->records_switches = switches->is_on;
     const u64 time = clock_now(switches->spec->event.attr.clockid) -
-                     (clock_now(CLOCK_MONOTONIC) - measurement->turned_at);
+                     (clock_now(CLOCK_MONOTONIC) - measurement->toggled_at);
     if (switches->is_on)
         note_threads(reader, time, reader->notes);
     else
-        switches_note_pause(reader->notes, time, time);
+        switch_records_note_pause(reader->notes, time, time);
 }

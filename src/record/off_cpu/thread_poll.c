@@ -2,7 +2,7 @@
 
 #include "kernel/clock.h"
 
-enum { MOST_ATTEMPTS = 3, REST_PER_WORK = 19 };
+enum { MOST_ATTEMPTS = 3, IDLE_PER_WORK = 19 };
 
 /* A reading that takes longer was interrupted, and is not of the time that it says. */
 #define LONGEST_READING (NS_PER_MS / 2)
@@ -30,5 +30,5 @@ bool poll_budget_begin(PollBudget *budget)
 void poll_budget_end(PollBudget *budget)
 {
     const u64 cost = clock_now(CLOCK_THREAD_CPUTIME_ID) - budget->cpu_time;
-    budget->next_at = clock_now(CLOCK_MONOTONIC) + REST_PER_WORK * cost;
+    budget->next_at = clock_now(CLOCK_MONOTONIC) + IDLE_PER_WORK * cost;
 }

@@ -4,7 +4,7 @@
 
 enum { DELAYS_REMEMBERED = 16 };
 
-static void write_part(const WaitWriter *writer, const Wait *wait, WaitKind kind, u64 start,
+static void write_part(const WaitWriter *writer, const OffCpuWait *wait, WaitKind kind, u64 start,
                        u64 end, Wakeup wakeup)
 {
     if (end <= start)
@@ -18,17 +18,19 @@ static void write_part(const WaitWriter *writer, const Wait *wait, WaitKind kind
                      .period = end - start,
                      .chain = {chain.data, (u32)(chain.size / sizeof(u64))}};
     sample.ip = sample.chain.count > 1 ? words_at(sample.chain, 1) : 0;
-    sample_pack_plain(writer->out, writer->events[kind], &sample);
+    sample_pack_plain(writer->out->records, writer->events[kind], &sample);
+    sample_output_add_time(writer->out, start);
+    sample_output_add_time(writer->out, end);
 }
 
-void wait_write(const WaitWriter *writer, const Wait *wait, u64 woken_at, Wakeup wakeup)
+void wait_write(const WaitWriter *writer, const OffCpuWait *wait, u64 woken_at, Wakeup wakeup)
 {
     write_part(writer, wait, WAIT_ASLEEP, wait->start, woken_at,
                wakeup == WAKEUP_UNKNOWN ? wakeup : WAKEUP_KNOWN);
     write_part(writer, wait, WAIT_FOR_CPU, woken_at, wait->end, wakeup);
 }
 
-void wait_learn_delay(WaitWriter *writer, u64 delay)
+void wait_add_to_mean_delay(WaitWriter *writer, u64 delay)
 {
-    writer->usual_delay += delay / DELAYS_REMEMBERED - writer->usual_delay / DELAYS_REMEMBERED;
+    writer->mean_delay += delay / DELAYS_REMEMBERED - writer->mean_delay / DELAYS_REMEMBERED;
 }

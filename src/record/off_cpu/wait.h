@@ -11,25 +11,37 @@ typedef struct {
     bool is_of_preemption;
     Cut cut;
     GBytes *chain; /* NULL if its sample was lost, or could not be had */
-} Wait;
+} OffCpuWait;
+
+/* Records for the file, and the times that its samples span so far. */
+typedef struct {
+    GByteArray *records;
+    u64 first_time, last_time;
+} SampleOutput;
+
+static inline void sample_output_add_time(SampleOutput *out, u64 time)
+{
+    out->first_time = MIN(out->first_time, time);
+    out->last_time = MAX(out->last_time, time);
+}
 
 /* Where finished waits go. */
 typedef struct {
     const Event *events[WAIT_KINDS];
-    GByteArray *out;
-    u64 usual_delay; /* a moving mean of the measured waits for a CPU after wake-ups */
+    SampleOutput *out;
+    u64 mean_delay; /* a moving mean of the measured waits for a CPU after wake-ups */
 } WaitWriter;
 
 /* Writes a sample for each part that has a length, with the time of that part's end. */
-void wait_write(const WaitWriter *writer, const Wait *wait, u64 woken_at, Wakeup wakeup);
-void wait_learn_delay(WaitWriter *writer, u64 delay);
+void wait_write(const WaitWriter *writer, const OffCpuWait *wait, u64 woken_at, Wakeup wakeup);
+void wait_add_to_mean_delay(WaitWriter *writer, u64 delay);
 
-static inline u64 wait_uncertainty(const Wait *wait)
+static inline u64 wait_uncertainty(const OffCpuWait *wait)
 {
     return wait->awake_at - wait->asleep_at;
 }
 
 static inline void wait_clear(void *wait)
 {
-    g_clear_pointer(&((Wait *)wait)->chain, g_bytes_unref);
+    g_clear_pointer(&((OffCpuWait *)wait)->chain, g_bytes_unref);
 }

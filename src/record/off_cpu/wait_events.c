@@ -1,7 +1,7 @@
 #include "record/off_cpu/wait_events.h"
 
 #include "base/file/file.h"
-#include "events/tracepoint/trace_layout.h"
+#include "events/tracepoint/trace_binding.h"
 #include "perfdata/abi.h"
 #include "system/host.h"
 #include "system/schedstat.h"
@@ -23,28 +23,11 @@ static void add_wait_event(EventList *events, WaitKind kind, const char *name, A
     g_ptr_array_add(events->specs, spec);
 }
 
-static bool find_woken_field(int tracefs, TraceField *woken)
-{
-    g_autoptr(GBytes) format = tracefs_read_event_file(tracefs, WAKEUP_TRACEPOINT, "format");
-    g_autoptr(GArray) common = ARRAY_OF(TraceField), own = ARRAY_OF(TraceField);
-    g_auto(Arena) arena = {0};
-    trace_layout_read(bytes_view(format), false, &arena, &(TraceLayout){NULL, common, own});
-    FOR_EACH(TraceField, field, own)
-        if (str_equal(field->name, "pid")) {
-            *woken = *field;
-            woken->name = NULL;
-            return true;
-        }
-    return false;
-}
-
 /* False if this user may not record it, or could not tell whose its thread ids are. */
 static bool describe_wakeups(EventSources *sources, Attr *attr)
 {
     const int tracefs = schedstat_ids_are_global() ? event_sources_tracefs(sources, NULL) : -1;
-    TraceField woken;
-    if (tracefs < 0 || !find_woken_field(tracefs, &woken) ||
-        !(host_is_privileged() || host_paranoia() < 0))
+    if (tracefs < 0 || !(host_is_privileged() || host_paranoia() < 0))
         return false;
     g_autoptr(GBytes) id = tracefs_read_event_file(tracefs, WAKEUP_TRACEPOINT, "id");
     if (id)
@@ -57,19 +40,19 @@ static bool describe_wakeups(EventSources *sources, Attr *attr)
  * the wake-ups if it can. */
 void wait_events_add(EventList *events, i32 clock, Teller *warn)
 {
-    const Attr nothing = {PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY,
-                          .flags = ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV};
+    const Attr dummy = {PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY,
+                        .flags = ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV};
     Attr switches = {PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CONTEXT_SWITCHES}, wakeups;
-    auto_fd trial = event_open(&switches, OWN_THREAD, -1);
-    if (trial < 0) {
+    auto_fd probe = event_open(&switches, OWN_THREAD, -1);
+    if (probe < 0) {
         warn("warning: waits will have their lengths but no stacks, which need root, CAP_PERFMON, "
              "or kernel.perf_event_paranoid at 1 or less");
-        switches = nothing;
+        switches = dummy;
     }
     /* A tracepoint can have only a clock that is safe to read in an NMI. */
     const bool suits_tracepoints = clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_RAW;
-    if (trial < 0 || !suits_tracepoints || !describe_wakeups(&events->sources, &wakeups))
-        wakeups = nothing;
+    if (probe < 0 || !suits_tracepoints || !describe_wakeups(&events->sources, &wakeups))
+        wakeups = dummy;
     wakeups.flags |= ATTR_CONTEXT_SWITCH;
     add_wait_event(events, WAIT_ASLEEP, SLEEP_EVENT_NAME, switches);
     add_wait_event(events, WAIT_FOR_CPU, QUEUE_EVENT_NAME, wakeups);
@@ -79,25 +62,8 @@ Wakeups wait_events_wakeups(const Descriptor *switches, int tracefs)
 {
     Wakeups wakeups = {0};
     if (switches && switches->spec->event.attr.type == PERF_TYPE_TRACEPOINT)
-        wakeups.sees_all = find_woken_field(tracefs, &wakeups.woken) && switches->site.tid < 0;
+        wakeups.sees_all =
+            trace_bind_live_field(tracefs, WAKEUP_TRACEPOINT, "pid", &wakeups.woken) &&
+            switches->site.tid < 0;
     return wakeups;
-}
-
-/* A wait has the stack of the user's code, and none of the extras of other samples. */
-SamplingOptions wait_event_options(const EventSpec *spec, const SamplingOptions *options)
-{
-    SamplingOptions own = {.stacks = options->stacks,
-                           .fields = options->fields & PERF_SAMPLE_CPU,
-                           .only_user_stacks = true,
-                           .busy_cpus = options->busy_cpus,
-                           .likely_ring_size = options->likely_ring_size};
-    if (spec->event.attr.type == PERF_TYPE_TRACEPOINT)
-        own.fields |= PERF_SAMPLE_RAW;
-    if (!attr_is_of_scheduler(&spec->event.attr))
-        own.stacks.method = STACKS_NONE;
-    else if (own.stacks.method == STACKS_DWARF)
-        own.stacks.method = STACKS_LIVE;
-    else if (own.stacks.method == STACKS_LBR)
-        own.stacks.method = STACKS_ANY;
-    return own;
 }

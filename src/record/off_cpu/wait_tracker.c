@@ -16,7 +16,7 @@ typedef struct {
         u64 length;    /* CHANGE_PAUSE */
         ThreadReading reading;
     };
-} Turn;
+} ThreadChange;
 
 typedef struct {
     enum {
@@ -33,25 +33,25 @@ typedef struct {
     } state;
     bool is_unreadable;
     bool was_woken_early; /* before it had been switched out */
-    Wait wait;
+    OffCpuWait wait;
     RunDelay delay;
 } Thread;
 
 struct WaitTracker {
     WaitWriter writer;
     Wakeups wakeups;
-    GArray *turns;
+    GArray *changes;
     GHashTable *threads;
     GHashTable *to_poll; /* the pids, by tid, of threads that ran since their last reading */
     PollBudget statistics_budget, states_budget;
-    u64 round_at, round_before, settled_at, unsure_until;
+    u64 round_at, round_before, watermark, unsure_until;
 };
 
-static void turn_clear(void *argument)
+static void thread_change_clear(void *argument)
 {
-    Turn *turn = argument;
-    if (turn->kind == CHANGE_STACK)
-        g_clear_pointer(&turn->chain, g_bytes_unref);
+    ThreadChange *change = argument;
+    if (change->kind == CHANGE_STACK)
+        g_clear_pointer(&change->chain, g_bytes_unref);
 }
 
 static void thread_free(void *argument)
@@ -65,18 +65,18 @@ static void thread_free(void *argument)
 WaitTracker *wait_tracker_new(const GPtrArray *events, Wakeups wakeups)
 {
     WaitTracker waits = {.wakeups = wakeups,
-                         .turns = ARRAY_OF(Turn),
+                         .changes = ARRAY_OF(ThreadChange),
                          .threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free),
                          .to_poll = g_hash_table_new(NULL, NULL)};
     FOR_EACH_POINTER(Event, event, events)
         waits.writer.events[event_wait_kind(event)] = event;
-    g_array_set_clear_func(waits.turns, turn_clear);
+    g_array_set_clear_func(waits.changes, thread_change_clear);
     return g_memdup2(&waits, sizeof waits);
 }
 
 void wait_tracker_free(WaitTracker *waits)
 {
-    g_array_unref(waits->turns);
+    g_array_unref(waits->changes);
     g_hash_table_unref(waits->threads);
     g_hash_table_unref(waits->to_poll);
     g_free(waits);
@@ -84,44 +84,45 @@ void wait_tracker_free(WaitTracker *waits)
 
 void wait_tracker_add(WaitTracker *waits, ThreadChangeKind kind, const Sample *sample)
 {
-    Turn turn = {kind, sample->time, sample->pid, sample->tid, sample->cpu};
+    ThreadChange change = {kind, sample->time, sample->pid, sample->tid, sample->cpu};
     if (kind == CHANGE_WOKEN)
-        turn.tid = (i32)trace_field_number(&waits->wakeups.woken, sample->raw);
+        change.tid = (i32)trace_field_number(&waits->wakeups.woken, sample->raw);
     /* An idle CPU is thread 0, and one that has been waited for is -1. */
-    if (turn.tid <= 0 && kind != CHANGE_PAUSE)
+    if (change.tid <= 0 && kind != CHANGE_PAUSE)
         return;
     if (kind == CHANGE_STACK) {
-        turn.cut = sample_cut(sample);
-        turn.chain = g_bytes_new(sample->chain.data, sample->chain.count * sizeof(u64));
+        change.cut = sample_cut(sample);
+        change.chain = g_bytes_new(sample->chain.data, sample->chain.count * sizeof(u64));
     }
     if (kind == CHANGE_PAUSE)
-        turn.length = sample->period;
+        change.length = sample->period;
     if (kind == CHANGE_WATCHED || (kind == CHANGE_RUNNING && !waits->wakeups.sees_all))
-        g_hash_table_insert(waits->to_poll, GINT_TO_POINTER(turn.tid), GINT_TO_POINTER(turn.pid));
-    g_array_append_val(waits->turns, turn);
+        g_hash_table_insert(waits->to_poll, GINT_TO_POINTER(change.tid),
+                            GINT_TO_POINTER(change.pid));
+    g_array_append_val(waits->changes, change);
 }
 
-void wait_tracker_see_round(WaitTracker *waits, u64 time)
+void wait_tracker_begin_round(WaitTracker *waits, u64 time)
 {
     waits->round_before = waits->round_at;
     waits->round_at = time;
 }
 
 /* It keeps the stack only if that was taken for this very switch. */
-static void begin_wait(Thread *thread, const Turn *turn, bool is_asleep)
+static void begin_wait(Thread *thread, const ThreadChange *change, bool is_asleep)
 {
-    Wait *wait = &thread->wait;
+    OffCpuWait *wait = &thread->wait;
     if (thread->state != IS_LEAVING)
         wait_clear(wait);
-    *wait = (Wait){turn->time,
-                   .asleep_at = turn->time,
-                   .awake_at = is_asleep ? UINT64_MAX : turn->time,
-                   turn->pid,
-                   turn->tid,
-                   turn->cpu,
-                   .is_of_preemption = turn->kind == CHANGE_PREEMPTED,
-                   .cut = wait->chain ? wait->cut : CUT_NONE,
-                   wait->chain};
+    *wait = (OffCpuWait){change->time,
+                         .asleep_at = change->time,
+                         .awake_at = is_asleep ? UINT64_MAX : change->time,
+                         change->pid,
+                         change->tid,
+                         change->cpu,
+                         .is_of_preemption = change->kind == CHANGE_PREEMPTED,
+                         .cut = wait->chain ? wait->cut : CUT_NONE,
+                         wait->chain};
     thread->state = IS_WAITING;
 }
 
@@ -138,7 +139,7 @@ static bool may_be_asleep(const Thread *thread)
 /* Writes the part of a wait up to `time`. The rest is a wait of its own. */
 static void split_wait(WaitTracker *waits, Thread *thread, u64 time)
 {
-    Wait *rest = &thread->wait, part = *rest;
+    OffCpuWait *rest = &thread->wait, part = *rest;
     if (thread->state != IS_WAITING || time <= rest->start)
         return;
     part.end = time;
@@ -152,7 +153,7 @@ static void split_wait(WaitTracker *waits, Thread *thread, u64 time)
 
 static void end_wait(WaitTracker *waits, Thread *thread, u64 time)
 {
-    Wait *wait = &thread->wait;
+    OffCpuWait *wait = &thread->wait;
     const bool has_waited =
         (thread->state == IS_WAITING || is_tentative(thread)) && time >= wait->start;
     if (waits->wakeups.sees_all && may_be_asleep(thread))
@@ -162,91 +163,91 @@ static void end_wait(WaitTracker *waits, Thread *thread, u64 time)
     if (has_waited)
         run_delay_add(&thread->delay, wait, &waits->writer);
     if (!has_waited || thread->state == MAY_BE_QUEUED) /* the statistics have more of it */
-        run_delay_give_up(&thread->delay, &waits->writer);
+        run_delay_estimate(&thread->delay, &waits->writer);
     thread->state = IS_RUNNING;
 }
 
-static void take_reading(WaitTracker *waits, Thread *thread, const Turn *turn)
+static void apply_reading(WaitTracker *waits, Thread *thread, const ThreadChange *change)
 {
-    const ThreadReading *reading = &turn->reading;
+    const ThreadReading *reading = &change->reading;
     const bool is_runnable = reading->state == THREAD_RUNNABLE;
     thread->is_unreadable = reading->state == THREAD_UNREADABLE;
     if (reading->state == THREAD_OF_KERNEL && thread->state != HAS_EXITED)
         thread->state = IS_IGNORED;
     if (may_be_asleep(thread) && !thread->is_unreadable && !waits->wakeups.sees_all)
-        *(is_runnable ? &thread->wait.awake_at : &thread->wait.asleep_at) = turn->time;
-    if (turn->kind == CHANGE_STATE)
+        *(is_runnable ? &thread->wait.awake_at : &thread->wait.asleep_at) = change->time;
+    if (change->kind == CHANGE_STATE)
         return;
     if (thread->state == IS_UNSEEN && is_runnable) {
-        begin_wait(thread, turn, false);
+        begin_wait(thread, change, false);
         thread->state = MAY_BE_QUEUED;
     }
     if (reading->has_run_delay) {
         run_delay_divide(&thread->delay, reading->run_delay,
                          is_runnable && thread->state != IS_RUNNING, &waits->writer);
     } else {
-        run_delay_give_up(&thread->delay, &waits->writer);
+        run_delay_estimate(&thread->delay, &waits->writer);
     }
 }
 
-static void take_turn(WaitTracker *waits, Thread *thread, Turn *turn)
+static void apply_change(WaitTracker *waits, Thread *thread, ThreadChange *change)
 {
-    if (turn->kind == CHANGE_STATE || turn->kind == CHANGE_STATISTICS) {
-        take_reading(waits, thread, turn);
+    if (change->kind == CHANGE_STATE || change->kind == CHANGE_STATISTICS) {
+        apply_reading(waits, thread, change);
         return;
     }
     const bool is_left_out = thread->state == HAS_EXITED || thread->state == IS_IGNORED;
-    if (is_left_out && turn->kind != CHANGE_BORN && turn->kind != CHANGE_EXECUTED &&
-        turn->kind != CHANGE_EXITED)
+    if (is_left_out && change->kind != CHANGE_BORN && change->kind != CHANGE_EXECUTED &&
+        change->kind != CHANGE_EXITED)
         return;
-    switch (turn->kind) {
+    switch (change->kind) {
     case CHANGE_BORN:
-        run_delay_give_up(&thread->delay, &waits->writer);
+        run_delay_estimate(&thread->delay, &waits->writer);
         thread->delay = (RunDelay){.is_known = true};
         thread->state = IS_UNSEEN;
-        begin_wait(thread, turn, false);
+        begin_wait(thread, change, false);
         thread->wait.is_first = true;
-        thread->state = turn->time < waits->unsure_until ? IS_UNSEEN : IS_NEW;
+        thread->state = change->time < waits->unsure_until ? IS_UNSEEN : IS_NEW;
         break;
     case CHANGE_WATCHED:
         if (thread->state == IS_NEW) { /* it may have run since */
             thread->state = IS_UNSEEN;
-            run_delay_give_up(&thread->delay, &waits->writer);
+            run_delay_estimate(&thread->delay, &waits->writer);
         }
         break;
     case CHANGE_EXECUTED: /* a thread that executes a program takes its main thread's id */
         if (is_left_out)
-            end_wait(waits, thread, turn->time);
+            end_wait(waits, thread, change->time);
         break;
     case CHANGE_EXITED:
         thread->state = HAS_EXITED;
-        thread->wait.end = turn->time;
+        thread->wait.end = change->time;
         break;
     case CHANGE_IGNORED:
         thread->state = IS_IGNORED;
         break;
     case CHANGE_STACK:
         wait_clear(&thread->wait);
-        thread->wait = (Wait){.cut = turn->cut, .chain = g_steal_pointer(&turn->chain)};
+        thread->wait = (OffCpuWait){.cut = change->cut, .chain = g_steal_pointer(&change->chain)};
         thread->state = IS_LEAVING;
         break;
     case CHANGE_ASLEEP:
     case CHANGE_PREEMPTED:
-        if (turn->time < waits->unsure_until) /* its end may go unseen */
+        if (change->time < waits->unsure_until) /* its end may go unseen */
             thread->state = IS_UNSEEN;
         else
-            begin_wait(thread, turn, turn->kind == CHANGE_ASLEEP);
+            begin_wait(thread, change, change->kind == CHANGE_ASLEEP);
         break;
     case CHANGE_WOKEN:
         if (may_be_asleep(thread)) {
-            thread->wait.awake_at = turn->time;
-            split_wait(waits, thread, turn->time);
+            thread->wait.awake_at = change->time;
+            split_wait(waits, thread, change->time);
         } else {
             thread->was_woken_early = true;
         }
         break;
     default:
-        end_wait(waits, thread, turn->time);
+        end_wait(waits, thread, change->time);
     }
 }
 
@@ -255,58 +256,58 @@ static void take_turn(WaitTracker *waits, Thread *thread, Turn *turn)
     g_hash_table_iter_init(&iterator, (waits)->threads); \
     for (Thread * (thread); g_hash_table_iter_next(&iterator, NULL, (void **)&(thread));)
 
-static void pause_all(WaitTracker *waits, const Turn *turn)
+static void pause_all(WaitTracker *waits, const ThreadChange *change)
 {
-    waits->unsure_until = MAX(waits->unsure_until, turn->time + turn->length);
+    waits->unsure_until = MAX(waits->unsure_until, change->time + change->length);
     FOR_EACH_THREAD(thread, waits) {
-        split_wait(waits, thread, turn->time);
-        run_delay_give_up(&thread->delay, &waits->writer);
+        split_wait(waits, thread, change->time);
+        run_delay_estimate(&thread->delay, &waits->writer);
     }
     g_hash_table_remove_all(waits->threads);
 }
 
 static int compare_times(const void *a, const void *b)
 {
-    return COMPARE(((const Turn *)a)->time, ((const Turn *)b)->time);
+    return COMPARE(((const ThreadChange *)a)->time, ((const ThreadChange *)b)->time);
 }
 
-static void take_turns_until(WaitTracker *waits, u64 time)
+static void apply_changes_until(WaitTracker *waits, u64 time)
 {
-    array_sort_if_needed(waits->turns, compare_times);
+    array_sort_if_needed(waits->changes, compare_times);
     guint taken = 0;
-    for (; taken < waits->turns->len; taken++) {
-        Turn *turn = &g_array_index(waits->turns, Turn, taken);
-        if (turn->time > time)
+    for (; taken < waits->changes->len; taken++) {
+        ThreadChange *change = &g_array_index(waits->changes, ThreadChange, taken);
+        if (change->time > time)
             break;
-        void *key = GINT_TO_POINTER(turn->tid);
+        void *key = GINT_TO_POINTER(change->tid);
         Thread *thread = g_hash_table_lookup(waits->threads, key);
-        if (turn->kind == CHANGE_PAUSE)
-            pause_all(waits, turn);
-        else if (!thread && turn->kind != CHANGE_WOKEN && turn->kind != CHANGE_STATE)
+        if (change->kind == CHANGE_PAUSE)
+            pause_all(waits, change);
+        else if (!thread && change->kind != CHANGE_WOKEN && change->kind != CHANGE_STATE)
             g_hash_table_insert(waits->threads, key, thread = g_new0(Thread, 1));
         if (thread)
-            take_turn(waits, thread, turn);
+            apply_change(waits, thread, change);
     }
     if (taken)
-        g_array_remove_range(waits->turns, 0, taken);
-    waits->settled_at = MAX(waits->settled_at, time);
+        g_array_remove_range(waits->changes, 0, taken);
+    waits->watermark = MAX(waits->watermark, time);
 }
 
-static Turn poll_thread(const WaitTracker *waits, ThreadChangeKind kind, i32 pid, i32 tid)
+static ThreadChange poll_thread(const WaitTracker *waits, ThreadChangeKind kind, i32 pid, i32 tid)
 {
     const ThreadReading reading = thread_poll(
         pid, tid, waits->writer.events[WAIT_ASLEEP]->attr.clockid, kind == CHANGE_STATISTICS);
-    return (Turn){kind, reading.time, pid, tid, -1, .reading = reading};
+    return (ThreadChange){kind, reading.time, pid, tid, -1, .reading = reading};
 }
 
-static void poll_those_that_ran(WaitTracker *waits)
+static void poll_threads_that_ran(WaitTracker *waits)
 {
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, waits->to_poll);
     for (void *tid, *pid; g_hash_table_iter_next(&iterator, &tid, &pid);) {
-        const Turn turn =
+        const ThreadChange change =
             poll_thread(waits, CHANGE_STATISTICS, GPOINTER_TO_INT(pid), GPOINTER_TO_INT(tid));
-        g_array_append_val(waits->turns, turn);
+        g_array_append_val(waits->changes, change);
     }
     g_hash_table_remove_all(waits->to_poll);
 }
@@ -316,7 +317,7 @@ static bool is_long_gone(const WaitTracker *waits, const Thread *thread)
     if (thread->delay.held)
         return false;
     return thread->state == HAS_EXITED
-               ? thread->wait.end + EXIT_REMEMBERED < waits->settled_at
+               ? thread->wait.end + EXIT_REMEMBERED < waits->watermark
                : thread->is_unreadable && (thread->state == IS_UNSEEN || is_tentative(thread));
 }
 
@@ -328,20 +329,21 @@ static void poll_sleepers(WaitTracker *waits)
         if (is_long_gone(waits, thread)) {
             g_hash_table_iter_remove(&iterator);
         } else if (is_tentative(thread) || (may_be_asleep(thread) && !waits->wakeups.sees_all)) {
-            const Turn turn = poll_thread(waits, CHANGE_STATE, thread->wait.pid, thread->wait.tid);
-            g_array_append_val(waits->turns, turn);
+            const ThreadChange change =
+                poll_thread(waits, CHANGE_STATE, thread->wait.pid, thread->wait.tid);
+            g_array_append_val(waits->changes, change);
         }
     }
 }
 
-void wait_tracker_settle(WaitTracker *waits, u64 time, GByteArray *out)
+void wait_tracker_flush(WaitTracker *waits, u64 time, SampleOutput *out)
 {
     waits->writer.out = out;
     if (poll_budget_begin(&waits->statistics_budget)) {
-        poll_those_that_ran(waits);
+        poll_threads_that_ran(waits);
         poll_budget_end(&waits->statistics_budget);
     }
-    take_turns_until(waits, MAX(time, waits->round_before));
+    apply_changes_until(waits, MAX(time, waits->round_before));
     if (poll_budget_begin(&waits->states_budget)) {
         poll_sleepers(waits);
         poll_budget_end(&waits->states_budget);
@@ -350,12 +352,12 @@ void wait_tracker_settle(WaitTracker *waits, u64 time, GByteArray *out)
 
 u64 wait_tracker_earliest_pending(const WaitTracker *waits)
 {
-    u64 earliest = waits->settled_at;
+    u64 earliest = waits->watermark;
     if (waits->wakeups.sees_all)
         return earliest;
     FOR_EACH_THREAD(thread, waits) {
         if (thread->delay.held)
-            earliest = MIN(earliest, g_array_index(thread->delay.held, Wait, 0).asleep_at);
+            earliest = MIN(earliest, g_array_index(thread->delay.held, OffCpuWait, 0).asleep_at);
         if (thread->state == IS_WAITING && wait_uncertainty(&thread->wait) &&
             !thread->is_unreadable)
             earliest = MIN(earliest, thread->wait.asleep_at);
@@ -363,16 +365,16 @@ u64 wait_tracker_earliest_pending(const WaitTracker *waits)
     return earliest;
 }
 
-void wait_tracker_cut(WaitTracker *waits, u64 time, GByteArray *out)
+void wait_tracker_cut(WaitTracker *waits, u64 time, SampleOutput *out)
 {
     waits->writer.out = out;
-    take_turns_until(waits, time);
+    apply_changes_until(waits, time);
     FOR_EACH_THREAD(thread, waits) {
         if (thread->delay.held) {
-            const Wait *held = &g_array_index(thread->delay.held, Wait, 0);
-            Turn turn = poll_thread(waits, CHANGE_STATISTICS, held->pid, held->tid);
-            turn.time = time;
-            take_reading(waits, thread, &turn);
+            const OffCpuWait *held = &g_array_index(thread->delay.held, OffCpuWait, 0);
+            ThreadChange change = poll_thread(waits, CHANGE_STATISTICS, held->pid, held->tid);
+            change.time = time;
+            apply_reading(waits, thread, &change);
             thread->delay.is_known = false; /* that reading is ahead of the turns */
         }
         split_wait(waits, thread, time);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "events/tracepoint/trace_field.h"
-#include "perfdata/sample.h"
+#include "record/off_cpu/wait.h"
 
 typedef struct WaitTracker WaitTracker;
 
@@ -40,13 +40,13 @@ void wait_tracker_free(WaitTracker *waits);
 void wait_tracker_add(WaitTracker *waits, ThreadChangeKind kind, const Sample *sample);
 
 /* A round of draining the rings began then. */
-void wait_tracker_see_round(WaitTracker *waits, u64 time);
+void wait_tracker_begin_round(WaitTracker *waits, u64 time);
 
 /* Appends waits that ended by then. No turn that is still to be added may be earlier. */
-void wait_tracker_settle(WaitTracker *waits, u64 time, GByteArray *out);
+void wait_tracker_flush(WaitTracker *waits, u64 time, SampleOutput *out);
 
 /* The time that no sample still to be appended is before. */
 u64 wait_tracker_earliest_pending(const WaitTracker *waits);
 
 /* Appends all that ended by then, and of each wait that goes on, the part so far. */
-void wait_tracker_cut(WaitTracker *waits, u64 time, GByteArray *out);
+void wait_tracker_cut(WaitTracker *waits, u64 time, SampleOutput *out);

@@ -24,37 +24,37 @@ typedef struct {
     Module module; /* without a name, if it is not one */
     int program;   /* its BPF program's id, once that is known */
     bool is_gone;
-} Piece;
+} CodeRange;
 
 struct KernelCode {
     const Event *event;
     KernelCodeOptions options;
     u64 text_start;   /* 0 if addresses are hidden */
-    GArray *pieces;   /* by address */
+    GArray *ranges;   /* by address */
     GArray *programs; /* the ids that were last listed */
     bool lists_programs, has_trampolines;
     u64 read_at, round_at;
 };
 
-static void piece_clear(void *piece)
+static void range_clear(void *range)
 {
-    g_free(((Piece *)piece)->name);
+    g_free(((CodeRange *)range)->name);
 }
 
-static GArray *pieces_new(void)
+static GArray *ranges_new(void)
 {
-    GArray *pieces = ARRAY_OF(Piece);
-    g_array_set_clear_func(pieces, piece_clear);
-    return pieces;
+    GArray *ranges = ARRAY_OF(CodeRange);
+    g_array_set_clear_func(ranges, range_clear);
+    return ranges;
 }
 
 /* The index of the first piece that starts there or later. */
 static guint index_of(const KernelCode *code, u64 start)
 {
     guint low = 0;
-    for (guint high = code->pieces->len; low < high;) {
+    for (guint high = code->ranges->len; low < high;) {
         const guint middle = low + (high - low) / 2;
-        if (g_array_index(code->pieces, Piece, middle).start < start)
+        if (g_array_index(code->ranges, CodeRange, middle).start < start)
             low = middle + 1;
         else
             high = middle;
@@ -63,21 +63,22 @@ static guint index_of(const KernelCode *code, u64 start)
 }
 
 /* With a NULL name, any piece that starts there. */
-static Piece *find(const KernelCode *code, u64 start, const char *name)
+static CodeRange *find(const KernelCode *code, u64 start, const char *name)
 {
     const guint index = index_of(code, start);
-    Piece *piece = index < code->pieces->len ? &g_array_index(code->pieces, Piece, index) : NULL;
-    return piece && piece->start == start && (!name || str_equal(piece->name, name)) ? piece : NULL;
+    CodeRange *range =
+        index < code->ranges->len ? &g_array_index(code->ranges, CodeRange, index) : NULL;
+    return range && range->start == start && (!name || str_equal(range->name, name)) ? range : NULL;
 }
 
 /* Takes over the piece's name. */
-static void add(KernelCode *code, Piece *piece)
+static void add(KernelCode *code, CodeRange *range)
 {
-    const guint index = index_of(code, piece->start);
-    if (find(code, piece->start, NULL))
-        g_array_remove_index(code->pieces, index);
-    g_array_insert_vals(code->pieces, index, piece, 1);
-    piece->name = NULL;
+    const guint index = index_of(code, range->start);
+    if (find(code, range->start, NULL))
+        g_array_remove_index(code->ranges, index);
+    g_array_insert_vals(code->ranges, index, range, 1);
+    range->name = NULL;
 }
 
 /* The sizes that the kernel gives for modules and trampolines reach into other code. */
@@ -85,7 +86,7 @@ static u64 room_at(const KernelCode *code, u64 start)
 {
     const guint next = index_of(code, start + 1);
     const u64 end =
-        next < code->pieces->len ? g_array_index(code->pieces, Piece, next).start : UINT64_MAX;
+        next < code->ranges->len ? g_array_index(code->ranges, CodeRange, next).start : UINT64_MAX;
     return MIN(end, code->text_start > start ? code->text_start : UINT64_MAX) - start;
 }
 
@@ -98,32 +99,32 @@ static void pack_kernel_mmap(const KernelCode *code, MmapRecord mmap, GByteArray
 }
 
 /* A ksymbol record also ends a module, in perf as in perch. */
-static void pack_piece(const KernelCode *code, const Piece *piece, u64 time, GByteArray *out)
+static void pack_range(const KernelCode *code, const CodeRange *range, u64 time, GByteArray *out)
 {
-    const u64 size = MIN(piece->size, room_at(code, piece->start));
-    if (piece->module.name && !piece->is_gone)
+    const u64 size = MIN(range->size, room_at(code, range->start));
+    if (range->module.name && !range->is_gone)
         pack_kernel_mmap(code,
-                         (MmapRecord){.start = piece->start,
+                         (MmapRecord){.start = range->start,
                                       .size = size,
-                                      .build_id = piece->module.build_id,
-                                      .path = piece->module.path},
+                                      .build_id = range->module.build_id,
+                                      .path = range->module.path},
                          out);
     else
         pack_ksymbol(out, code->event,
-                     &(KsymbolRecord){piece->start, (u32)size, piece->type,
-                                      piece->is_gone ? PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER : 0,
-                                      piece->name});
+                     &(KsymbolRecord){range->start, (u32)size, range->type,
+                                      range->is_gone ? PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER : 0,
+                                      range->name});
     pack_stamp(out, code->event, time);
 }
 
-static void compare_modules(KernelCode *code, GArray *arrivals)
+static void compare_modules(KernelCode *code, GArray *added)
 {
     g_autoptr(GArray) loaded = modules_loaded();
     g_autoptr(GArray) fresh = ARRAY_OF(Module);
-    FOR_EACH(Piece, piece, code->pieces)
-        piece->is_gone = piece->module.name;
+    FOR_EACH(CodeRange, range, code->ranges)
+        range->is_gone = range->module.name;
     FOR_EACH(Module, module, loaded) {
-        Piece *known = find(code, module->start, NULL);
+        CodeRange *known = find(code, module->start, NULL);
         if (known && known->module.name == module->name)
             known->is_gone = false;
         else
@@ -131,13 +132,13 @@ static void compare_modules(KernelCode *code, GArray *arrivals)
     }
     modules_identify(fresh);
     FOR_EACH(Module, module, fresh) {
-        const Piece piece = {module->start, module->size, g_strdup_printf("[%s]", module->name),
-                             PERF_RECORD_KSYMBOL_TYPE_OOL, *module};
-        g_array_append_val(arrivals, piece);
+        const CodeRange range = {module->start, module->size, g_strdup_printf("[%s]", module->name),
+                                 PERF_RECORD_KSYMBOL_TYPE_OOL, *module};
+        g_array_append_val(added, range);
     }
 }
 
-static void compare_programs(KernelCode *code, GArray *arrivals)
+static void compare_programs(KernelCode *code, GArray *added)
 {
     GArray *ids = bpf_program_ids();
     if (!ids)
@@ -147,26 +148,26 @@ static void compare_programs(KernelCode *code, GArray *arrivals)
             continue;
         g_autoptr(GArray) functions = bpf_program_functions(*id, &code->has_trampolines);
         FOR_EACH(BpfFunction, function, functions) {
-            Piece *heard = find(code, function->start, function->name);
-            if (heard)
-                heard->program = *id;
+            CodeRange *known = find(code, function->start, function->name);
+            if (known)
+                known->program = *id;
             else
-                g_array_append_vals(arrivals,
-                                    &(Piece){function->start, function->size,
-                                             g_steal_pointer(&function->name),
-                                             PERF_RECORD_KSYMBOL_TYPE_BPF, .program = *id},
+                g_array_append_vals(added,
+                                    &(CodeRange){function->start, function->size,
+                                                 g_steal_pointer(&function->name),
+                                                 PERF_RECORD_KSYMBOL_TYPE_BPF, .program = *id},
                                     1);
         }
     }
-    FOR_EACH(Piece, piece, code->pieces)
-        if (g_str_has_prefix(piece->name, BPF_PROGRAM_PREFIX))
-            piece->is_gone = !sorted_ints_have(ids, piece->program);
+    FOR_EACH(CodeRange, range, code->ranges)
+        if (g_str_has_prefix(range->name, BPF_PROGRAM_PREFIX))
+            range->is_gone = !sorted_ints_have(ids, range->program);
     g_array_unref(code->programs);
     code->programs = ids;
 }
 
 /* Only kallsyms lists them, and without sizes. The kernel's own records give each a page. */
-static void list_trampolines(GArray *arrivals)
+static void list_trampolines(GArray *added)
 {
     g_autoptr(GBytes) text = file_read_at(AT_FDCWD, HOST_KALLSYMS);
     KallsymsLine line;
@@ -178,9 +179,9 @@ static void list_trampolines(GArray *arrivals)
         g_autofree char *name = g_strndup((const char *)line.name.data, line.name.size);
         if (!g_str_has_prefix(name, BPF_PROGRAM_PREFIX))
             g_array_append_vals(
-                arrivals,
-                &(Piece){line.address, (u64)getpagesize(), g_steal_pointer(&name),
-                         is_bpf ? PERF_RECORD_KSYMBOL_TYPE_BPF : PERF_RECORD_KSYMBOL_TYPE_OOL},
+                added,
+                &(CodeRange){line.address, (u64)getpagesize(), g_steal_pointer(&name),
+                             is_bpf ? PERF_RECORD_KSYMBOL_TYPE_BPF : PERF_RECORD_KSYMBOL_TYPE_OOL},
                 1);
     }
 }
@@ -193,27 +194,27 @@ static u64 time_now(const KernelCode *code)
 KernelCode *kernel_code_new(const Event *event, KernelCodeOptions options)
 {
     KernelCode *code = g_new(KernelCode, 1);
-    *code = (KernelCode){event, options, kallsyms_host_text_start(), pieces_new(), ARRAY_OF(int)};
+    *code = (KernelCode){event, options, kallsyms_host_text_start(), ranges_new(), ARRAY_OF(int)};
     code->read_at = code->round_at = time_now(code);
     if (!code->text_start)
         return code;
-    g_autoptr(GArray) arrivals = pieces_new();
-    compare_modules(code, arrivals);
+    g_autoptr(GArray) added = ranges_new();
+    compare_modules(code, added);
     /* A seccomp filter may kill a process that only tries. */
     code->lists_programs = options.lists_bpf && host_is_capable(CAP_SYS_ADMIN);
     if (code->lists_programs)
-        compare_programs(code, arrivals);
+        compare_programs(code, added);
     /* The kernel takes a tenth of a second to print kallsyms, so there must be a reason. */
     if (options.lists_bpf && (code->has_trampolines || tracefs_hooks_functions()))
-        list_trampolines(arrivals);
-    FOR_EACH(Piece, piece, arrivals)
-        add(code, piece);
+        list_trampolines(added);
+    FOR_EACH(CodeRange, range, added)
+        add(code, range);
     return code;
 }
 
 void kernel_code_free(KernelCode *code)
 {
-    g_array_unref(code->pieces);
+    g_array_unref(code->ranges);
     g_array_unref(code->programs);
     g_free(code);
 }
@@ -229,27 +230,27 @@ void kernel_code_synthesize(const KernelCode *code, GByteArray *out)
                                   .build_id = host_kernel_build_id(),
                                   .path = KERNEL_NAME KERNEL_ANCHOR},
                      out);
-    FOR_EACH(Piece, piece, code->pieces)
-        pack_piece(code, piece, 0, out);
+    FOR_EACH(CodeRange, range, code->ranges)
+        pack_range(code, range, 0, out);
 }
 
-void kernel_code_hear(KernelCode *code, const KsymbolRecord *symbol)
+void kernel_code_handle_ksymbol(KernelCode *code, const KsymbolRecord *symbol)
 {
     const bool is_known = find(code, symbol->start, symbol->name);
     const bool is_gone = symbol->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
     if (is_known && is_gone)
-        g_array_remove_index(code->pieces, index_of(code, symbol->start));
+        g_array_remove_index(code->ranges, index_of(code, symbol->start));
     else if (!is_known && !is_gone)
-        add(code, &(Piece){symbol->start, symbol->size, g_strdup(symbol->name), symbol->type});
+        add(code, &(CodeRange){symbol->start, symbol->size, g_strdup(symbol->name), symbol->type});
 }
 
-void kernel_code_hear_of_loss(KernelCode *code)
+void kernel_code_handle_loss(KernelCode *code)
 {
-    code->options.hears_all = false;
+    code->options.gets_all_ksymbols = false;
 }
 
 /* Without a clock of its own choice, perch cannot stamp records. */
-static bool can_follow(const KernelCode *code)
+static bool can_poll(const KernelCode *code)
 {
     return code->text_start && code->event->attr.flags & ATTR_USE_CLOCKID;
 }
@@ -258,31 +259,31 @@ static bool can_follow(const KernelCode *code)
  * Each change came at some time since the last reading. New code is named only from now on, and if
  * there is any, code that has gone is named only until the last round: the new may have its place.
  */
-void kernel_code_follow(KernelCode *code, GByteArray *out)
+void kernel_code_poll(KernelCode *code, GByteArray *out)
 {
     const u64 last_round = code->round_at, now = code->round_at = time_now(code);
-    if (!can_follow(code) || now - code->read_at < LEAST_PAUSE)
+    if (!can_poll(code) || now - code->read_at < LEAST_PAUSE)
         return;
     code->read_at = now;
-    g_autoptr(GArray) arrivals = pieces_new();
-    compare_modules(code, arrivals);
-    if (code->lists_programs && !code->options.hears_all)
-        compare_programs(code, arrivals);
-    for (guint i = code->pieces->len; i--;) {
-        const Piece *piece = &g_array_index(code->pieces, Piece, i);
-        if (piece->is_gone) {
-            pack_piece(code, piece, arrivals->len ? last_round : now, out);
-            g_array_remove_index(code->pieces, i);
+    g_autoptr(GArray) added = ranges_new();
+    compare_modules(code, added);
+    if (code->lists_programs && !code->options.gets_all_ksymbols)
+        compare_programs(code, added);
+    for (guint i = code->ranges->len; i--;) {
+        const CodeRange *range = &g_array_index(code->ranges, CodeRange, i);
+        if (range->is_gone) {
+            pack_range(code, range, added->len ? last_round : now, out);
+            g_array_remove_index(code->ranges, i);
         }
     }
-    FOR_EACH(Piece, piece, arrivals)
-        add(code, piece);
-    FOR_EACH(Piece, piece, arrivals)
-        pack_piece(code, find(code, piece->start, NULL), now, out);
+    FOR_EACH(CodeRange, range, added)
+        add(code, range);
+    FOR_EACH(CodeRange, range, added)
+        pack_range(code, find(code, range->start, NULL), now, out);
 }
 
 /* What woke the last round, such as the end of a modprobe, may have made a change. */
 u64 kernel_code_interval(const KernelCode *code)
 {
-    return can_follow(code) && code->read_at != code->round_at ? LEAST_PAUSE : UINT64_MAX;
+    return can_poll(code) && code->read_at != code->round_at ? LEAST_PAUSE : UINT64_MAX;
 }

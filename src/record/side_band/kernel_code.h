@@ -11,8 +11,8 @@
 typedef struct KernelCode KernelCode;
 
 typedef struct {
-    bool lists_bpf; /* and trampolines; if not, only those that are heard of are known */
-    bool hears_all; /* ksymbol records come from every CPU, whoever causes them */
+    bool lists_bpf;         /* and trampolines; if not, only those that are heard of are known */
+    bool gets_all_ksymbols; /* ksymbol records come from every CPU, whoever causes them */
 } KernelCodeOptions;
 
 /* Its records are such as `event` would have given. */
@@ -23,12 +23,12 @@ void kernel_code_free(KernelCode *code);
 void kernel_code_synthesize(const KernelCode *code, GByteArray *out);
 
 /* Takes note of a record from the kernel. */
-void kernel_code_hear(KernelCode *code, const KsymbolRecord *symbol);
+void kernel_code_handle_ksymbol(KernelCode *code, const KsymbolRecord *symbol);
 
 /* Some of those were lost, so from now on the lists are read too. */
-void kernel_code_hear_of_loss(KernelCode *code);
+void kernel_code_handle_loss(KernelCode *code);
 
 /* To be called once in each round. Adds records of what else has come or gone. */
-void kernel_code_follow(KernelCode *code, GByteArray *out);
+void kernel_code_poll(KernelCode *code, GByteArray *out);
 /* The longest that the next round should wait. */
 u64 kernel_code_interval(const KernelCode *code);

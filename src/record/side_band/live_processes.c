@@ -3,6 +3,7 @@
 #include "kernel/clock.h"
 #include "process/mmap_identity.h"
 #include "process/pending_records.h"
+#include "record/jit/jit_files.h"
 #include "record/side_band/text_copy.h"
 #include "symbols/cache/mapped_file.h"
 #include "system/host.h"
@@ -11,7 +12,7 @@
 #include <sys/mman.h>
 
 /* A loader may make its memory executable before it has filled it. */
-enum { LOOKS_FOR_A_COPY = 16, STEPS_OF_A_COPY = 3 };
+enum { MOST_COPY_SEARCHES = 16, MOST_COPY_STEPS = 3 };
 
 /* In records, which take some 100 bytes each. */
 enum { HISTORY_KEPT = 100000 };
@@ -19,8 +20,8 @@ enum { HISTORY_KEPT = 100000 };
 typedef struct {
     pid_t pid;
     u64 since;
-    unsigned looks_left;
-} Suspect;
+    unsigned searches_left;
+} CopyCandidate;
 
 void live_processes_init(LiveProcesses *processes, const Header *header, NamingOptions naming,
                          const HeldBinariesOptions *options)
@@ -36,14 +37,14 @@ void live_processes_init(LiveProcesses *processes, const Header *header, NamingO
                                  .binaries = held_binaries_new(catalog, options),
                                  .changes = pending_records_new(),
                                  .most_applied = HISTORY_KEPT,
-                                 .suspects = ARRAY_OF(Suspect),
+                                 .copy_candidates = ARRAY_OF(CopyCandidate),
                                  .clock_offset = process_clock_offset(getpid())};
     stack_reader_init(&processes->stacks, processes->model, catalog, host_machine());
 }
 
 void live_processes_clear(LiveProcesses *processes)
 {
-    g_array_unref(processes->suspects);
+    g_array_unref(processes->copy_candidates);
     g_array_unref(processes->changes);
     held_binaries_free(processes->binaries);
     stack_reader_clear(&processes->stacks);
@@ -51,7 +52,7 @@ void live_processes_clear(LiveProcesses *processes)
     catalog_free(processes->catalog);
 }
 
-static void forget_rules(LiveProcesses *processes)
+static void reset_rule_cache(LiveProcesses *processes)
 {
     rule_cache_free(processes->stacks.rules);
     processes->stacks.rules = rule_cache_new(processes->catalog);
@@ -59,11 +60,11 @@ static void forget_rules(LiveProcesses *processes)
 
 void live_processes_retire_binaries(LiveProcesses *processes, bool *is_used)
 {
-    held_binaries_mark_binaries(processes->binaries, is_used);
+    held_binaries_mark_used(processes->binaries, is_used);
     if (!catalog_retire(processes->catalog, is_used))
         return;
-    held_binaries_see_retirement(processes->binaries);
-    forget_rules(processes);
+    held_binaries_handle_retired(processes->binaries);
+    reset_rule_cache(processes);
 }
 
 static bool decode_code_mapping(const Record *record, MmapRecord *mmap)
@@ -73,8 +74,8 @@ static bool decode_code_mapping(const Record *record, MmapRecord *mmap)
 }
 
 /* A process's map is named after its number, which a later process may have too. */
-static const Binary *mark_if_successor(LiveProcesses *processes, const Record *record,
-                                       MmapRecord *mmap)
+static const Binary *mark_if_pid_reused(LiveProcesses *processes, const Record *record,
+                                        MmapRecord *mmap)
 {
     const Binary *binary = model_binary_of(processes->model, mmap);
     const u64 count =
@@ -106,14 +107,14 @@ static void hold_files(LiveProcesses *processes, const Record *record, u64 time,
     MmapRecord mmap;
     if (record->type == PERF_RECORD_EXIT && record_decode_task(record, &task) &&
         task.pid == task.tid)
-        held_binaries_see_exit(processes->binaries, task.pid);
+        held_binaries_handle_exit(processes->binaries, task.pid);
     if (record->type == PERF_RECORD_FORK && !(record->misc & PERF_RECORD_MISC_FORK_EXEC) &&
         record_decode_task(record, &task) && task.pid == task.tid)
-        held_binaries_see_fork(processes->binaries, task.pid, task.parent_pid);
+        held_binaries_handle_fork(processes->binaries, task.pid, task.parent_pid);
     if (!decode_code_mapping(record, &mmap))
         return;
-    if (mapped_is_jit_dump(&mmap))
-        record_set_file_offset(record, mmap.file_offset = (u64)process_clock_offset(mmap.pid));
+    if (jit_files_mark_dump(&mmap))
+        record_set_file_offset(record, mmap.file_offset);
     const Binary *binary = model_binary_of(processes->model, &mmap);
     const u64 generation = mmap.generation;
     MappedVersion version = {0};
@@ -122,19 +123,21 @@ static void hold_files(LiveProcesses *processes, const Record *record, u64 time,
                                              times_of(processes, time, until), time != 0);
     if (version.mark)
         record_set_generation(record, mmap.generation = (u32)generation | (u64)version.mark << 32);
-    if (held_binaries_see_mapping(processes->binaries, mark_if_successor(processes, record, &mmap),
-                                  &mmap, version.file, time != 0))
-        forget_rules(processes);
+    if (held_binaries_handle_mapping(processes->binaries,
+                                     mark_if_pid_reused(processes, record, &mmap), &mmap,
+                                     version.file, time != 0))
+        reset_rule_cache(processes);
     if (held_binaries_is_jit_code(processes->binaries, model_binary_of(processes->model, &mmap),
                                   &mmap)) {
         record_set_generation(record, mmap.generation = generation);
         record_set_mapping_flags(record, mmap.flags |= MAPPING_OF_JIT_CODE);
-        held_binaries_see_mapping(processes->binaries, mark_if_successor(processes, record, &mmap),
-                                  &mmap, NULL, time != 0);
+        held_binaries_handle_mapping(processes->binaries,
+                                     mark_if_pid_reused(processes, record, &mmap), &mmap, NULL,
+                                     time != 0);
     }
 }
 
-static void hear(LiveProcesses *processes, const Record *record, u64 until)
+static void handle_record(LiveProcesses *processes, const Record *record, u64 until)
 {
     const u64 time = record_time(record, processes->first);
     hold_files(processes, record, time, until);
@@ -142,13 +145,14 @@ static void hear(LiveProcesses *processes, const Record *record, u64 until)
         pending_records_add(processes->changes, record, time);
 }
 
-void live_processes_open(LiveProcesses *processes, Bytes present, const LiveProcesses *earlier)
+void live_processes_add_synthesized(LiveProcesses *processes, Bytes synthesized,
+                                    const LiveProcesses *earlier)
 {
     if (earlier)
-        held_binaries_succeed(processes->binaries, earlier->binaries);
-    Cursor rest = cursor_over(present, false);
+        held_binaries_continue(processes->binaries, earlier->binaries);
+    Cursor rest = cursor_over(synthesized, false);
     for (Record record; record_next(&rest, &record);)
-        hear(processes, &record, 0);
+        handle_record(processes, &record, 0);
     if (earlier)
         FOR_EACH_POINTER(Binary, binary, catalog_binaries(processes->catalog))
             binary_inherit(binary, catalog_binaries(earlier->catalog));
@@ -158,7 +162,7 @@ void live_processes_open(LiveProcesses *processes, Bytes present, const LiveProc
 static bool covers_code_of_file(const LiveProcesses *processes, const AddressSpace *space,
                                 u64 address, u64 moment)
 {
-    for (unsigned step = 0; step < STEPS_OF_A_COPY && moment; step++) {
+    for (unsigned step = 0; step < MOST_COPY_STEPS && moment; step++) {
         const Mapping *before = space_find(space, address, moment - 1).mapping;
         if (!before || (before->is_executable &&
                         binary_has_file(catalog_binary(processes->catalog, before->binary))))
@@ -168,16 +172,16 @@ static bool covers_code_of_file(const LiveProcesses *processes, const AddressSpa
     return false;
 }
 
-static void suspect(LiveProcesses *processes, pid_t pid, u64 moment)
+static void add_copy_candidate(LiveProcesses *processes, pid_t pid, u64 moment)
 {
-    const Suspect fresh = {pid, moment, moment ? LOOKS_FOR_A_COPY : 1};
-    FOR_EACH(Suspect, known, processes->suspects) {
+    const CopyCandidate fresh = {pid, moment, moment ? MOST_COPY_SEARCHES : 1};
+    FOR_EACH(CopyCandidate, known, processes->copy_candidates) {
         if (known->pid == pid) {
             *known = fresh;
             return;
         }
     }
-    g_array_append_val(processes->suspects, fresh);
+    g_array_append_val(processes->copy_candidates, fresh);
 }
 
 static void apply(void *context, const Record *record, u64 moment)
@@ -195,18 +199,18 @@ static void apply(void *context, const Record *record, u64 moment)
         (g_str_has_suffix(mmap.path, DELETED_SUFFIX) && !binary_has_file(binary));
     if (may_be_copy && (!moment || model_ends_gap(processes->model, moment) ||
                         covers_code_of_file(processes, space, mmap.start, moment)))
-        suspect(processes, mmap.pid, moment);
+        add_copy_candidate(processes, mmap.pid, moment);
 }
 
-static void look_for_copies(LiveProcesses *processes, u64 earliest, GByteArray *out)
+static void search_for_copies(LiveProcesses *processes, u64 earliest, GByteArray *out)
 {
     const guint start = out->len;
-    for (guint i = processes->suspects->len; i--;) {
-        Suspect *process = &g_array_index(processes->suspects, Suspect, i);
-        if (text_copies_describe(process->pid, processes->first, MAX(process->since + 1, earliest),
-                                 out) ||
-            !--process->looks_left)
-            g_array_remove_index_fast(processes->suspects, i);
+    for (guint i = processes->copy_candidates->len; i--;) {
+        CopyCandidate *process = &g_array_index(processes->copy_candidates, CopyCandidate, i);
+        if (text_copies_synthesize(process->pid, processes->first,
+                                   MAX(process->since + 1, earliest), out) ||
+            !--process->searches_left)
+            g_array_remove_index_fast(processes->copy_candidates, i);
     }
     Cursor found = cursor_over(bytes_from(out, start), false);
     for (Record record; record_next(&found, &record);) {
@@ -239,8 +243,7 @@ static void find_ends(GArray *records, u64 latest)
         const Record *record = &each->record;
         if (record->type == PERF_RECORD_EXIT && record_decode_task(record, &task))
             g_hash_table_insert(ends, GINT_TO_POINTER(task.tid), each);
-        if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC &&
-            record_decode_comm(record, &comm))
+        if (record_is_exec(record) && record_decode_comm(record, &comm))
             g_hash_table_insert(ends, GINT_TO_POINTER(comm.tid), each);
         if (!decode_code_mapping(record, &mmap) || mmap.build_id.size)
             continue;
@@ -256,7 +259,7 @@ static void find_ends(GArray *records, u64 latest)
 void live_processes_advance(LiveProcesses *processes, Bytes records, GByteArray *out)
 {
     const u64 latest_two_before = processes->latest_before;
-    u64 settled = processes->latest_before = processes->latest;
+    u64 watermark = processes->latest_before = processes->latest;
     g_autoptr(GArray) others = ARRAY_OF(TimedRecord);
     Cursor rest = cursor_over(records, false);
     for (Record record; record_next(&rest, &record);) {
@@ -265,7 +268,7 @@ void live_processes_advance(LiveProcesses *processes, Bytes records, GByteArray 
         processes->latest = MAX(processes->latest, time);
         u64 since;
         if (record.type == PERF_RECORD_SAMPLE || record_decode_gap(&record, &since))
-            settled = MAX(settled, time ?: UINT64_MAX);
+            watermark = MAX(watermark, time ?: UINT64_MAX);
         if (record.type != PERF_RECORD_SAMPLE &&
             (model_wants(&record) || record.type == PERF_RECORD_EXIT))
             g_array_append_vals(others, &(TimedRecord){record, time}, 1);
@@ -274,10 +277,10 @@ void live_processes_advance(LiveProcesses *processes, Bytes records, GByteArray 
     array_sort_if_needed(others, compare_times);
     find_ends(others, processes->latest);
     FOR_EACH(TimedRecord, other, others)
-        hear(processes, &other->record, other->until);
+        handle_record(processes, &other->record, other->until);
     held_binaries_end_round(processes->binaries);
-    pending_records_apply(processes->changes, settled, apply, processes);
-    look_for_copies(processes, latest_two_before, out);
+    pending_records_apply(processes->changes, watermark, apply, processes);
+    search_for_copies(processes, latest_two_before, out);
     stack_reader_forget(&processes->stacks);
 }
 
@@ -291,19 +294,19 @@ static GArray *mapped_ranges(i32 pid)
     return ranges->len ? g_steal_pointer(&ranges) : NULL;
 }
 
-Model *live_processes_forget_past(LiveProcesses *processes)
+Model *live_processes_drop_history(LiveProcesses *processes)
 {
-    Model *past = processes->model;
+    Model *old = processes->model;
     u64 kept;
     /* A thread's last samples come after the record of its exit. */
     processes->stacks.model = processes->model = model_copy_latest(
-        past, processes->latest - MIN(processes->latest, NS_PER_SECOND), mapped_ranges, &kept);
+        old, processes->latest - MIN(processes->latest, NS_PER_SECOND), mapped_ranges, &kept);
     processes->most_applied = HISTORY_KEPT + kept;
     processes->applied = 0;
-    return past;
+    return old;
 }
 
-void live_processes_keep_past(LiveProcesses *processes)
+void live_processes_keep_history(LiveProcesses *processes)
 {
     processes->most_applied = UINT64_MAX;
 }
@@ -313,7 +316,7 @@ static void apply_again(void *model, const Record *record, u64 moment)
     model_apply(model, record, moment);
 }
 
-void live_processes_recall(LiveProcesses *processes, Bytes records, u64 settled)
+void live_processes_rebuild(LiveProcesses *processes, Bytes records, u64 watermark)
 {
     model_free(processes->model);
     processes->stacks.model = processes->model =
@@ -330,15 +333,15 @@ void live_processes_recall(LiveProcesses *processes, Bytes records, u64 settled)
         if (decode_code_mapping(&record, &mmap))
             model_binary_of(processes->model, &mmap);
     }
-    pending_records_apply(processes->changes, settled, apply_again, processes->model);
+    pending_records_apply(processes->changes, watermark, apply_again, processes->model);
 
     g_autofree bool *is_used = g_new0(bool, catalog_binaries(processes->catalog)->len);
     live_processes_retire_binaries(processes, is_used);
 }
 
-void live_processes_tidy(LiveProcesses *processes)
+void live_processes_end_round(LiveProcesses *processes)
 {
-    held_binaries_catch_up(processes->binaries);
+    held_binaries_cache_hit(processes->binaries);
     if (processes->applied >= processes->most_applied)
-        model_free(live_processes_forget_past(processes));
+        model_free(live_processes_drop_history(processes));
 }

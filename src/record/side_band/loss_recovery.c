@@ -13,26 +13,26 @@ struct LossRecovery {
     TargetProcesses *targets;
     u64 since; /* of the gap that is open */
     bool has_had_gap;
-    GHashTable *unheard; /* pids that have samples, and are not on the roster */
+    GHashTable *unknown_pids; /* pids that have samples, and are not on the roster */
 };
 
 LossRecovery *loss_recovery_new(const Header *header, const Event *first, TargetProcesses *targets)
 {
     LossRecovery *recovery = g_new(LossRecovery, 1);
-    *recovery =
-        (LossRecovery){header, first, targets, NO_GAP, .unheard = g_hash_table_new(NULL, NULL)};
+    *recovery = (LossRecovery){header, first, targets, NO_GAP,
+                               .unknown_pids = g_hash_table_new(NULL, NULL)};
     return recovery;
 }
 
 void loss_recovery_free(LossRecovery *recovery)
 {
-    g_hash_table_unref(recovery->unheard);
+    g_hash_table_unref(recovery->unknown_pids);
     g_free(recovery);
 }
 
 /* Small records may still fit after a large one is lost. A LOST record then comes before them,
  * unless it is the ring's first, which is of an earlier gap. */
-void loss_recovery_see_full_ring(LossRecovery *recovery, Bytes records)
+void loss_recovery_handle_full_ring(LossRecovery *recovery, Bytes records)
 {
     u64 since = 0;
     Cursor rest = cursor_over(records, false);
@@ -58,12 +58,11 @@ static void note_execs(Bytes records, GHashTable *pids)
     CommRecord comm;
     Cursor rest = cursor_over(records, false);
     for (Record record; record_next(&rest, &record);)
-        if (record.type == PERF_RECORD_COMM && record.misc & PERF_RECORD_MISC_COMM_EXEC &&
-            record_decode_comm(&record, &comm))
+        if (record_is_exec(&record) && record_decode_comm(&record, &comm))
             g_hash_table_add(pids, GINT_TO_POINTER(comm.pid));
 }
 
-void loss_recovery_close_gap(LossRecovery *recovery, SideDrainer *drain, void *context,
+void loss_recovery_close_gap(LossRecovery *recovery, SideBandDrainer *drain, void *context,
                              GByteArray *out)
 {
     if (recovery->since == NO_GAP)
@@ -75,39 +74,39 @@ void loss_recovery_close_gap(LossRecovery *recovery, SideDrainer *drain, void *c
     g_autoptr(InternTable) build_ids = synthesize_build_ids_new();
     g_autoptr(GArray) pids = target_processes_search(recovery->targets);
     g_autoptr(GHashTable) executed = g_hash_table_new(NULL, NULL);
-    g_autoptr(GByteArray) description = g_byte_array_new();
+    g_autoptr(GByteArray) synthesized = g_byte_array_new();
     FOR_EACH(pid_t, pid, pids) {
-        synthesize_process(*pid, recovery->first, build_ids, g_byte_array_set_size(description, 0));
+        synthesize_process(*pid, recovery->first, build_ids, g_byte_array_set_size(synthesized, 0));
         const guint start = out->len;
         drain(context, out);
         note_execs(bytes_from(out, start), executed);
         /* /proc may have shown its new program, of which the kernel's own records tell. */
         if (g_hash_table_contains(executed, GINT_TO_POINTER(*pid)))
             continue;
-        pack_stamp_all(description, 0, recovery->first, until);
-        pack_bytes(out, description->data, description->len);
+        pack_stamp_all(synthesized, 0, recovery->first, until);
+        pack_bytes(out, synthesized->data, synthesized->len);
     }
 }
 
-void loss_recovery_see_samples(LossRecovery *recovery, Bytes records)
+void loss_recovery_find_unknown(LossRecovery *recovery, Bytes records)
 {
-    if (!recovery->has_had_gap || target_processes_is_everyone(recovery->targets))
+    if (!recovery->has_had_gap || target_processes_is_system_wide(recovery->targets))
         return;
     Cursor rest = cursor_over(records, false);
     for (Record record; record_next(&rest, &record);) {
         const Event *event = header_event_of(recovery->header, &record);
         const pid_t pid = event ? record_thread(&record, event).pid : -1;
         if (pid > 0 && !target_processes_has(recovery->targets, pid))
-            g_hash_table_add(recovery->unheard, GINT_TO_POINTER(pid));
+            g_hash_table_add(recovery->unknown_pids, GINT_TO_POINTER(pid));
     }
 }
 
-void loss_recovery_describe_unknown(LossRecovery *recovery, GByteArray *out)
+void loss_recovery_synthesize_unknown(LossRecovery *recovery, GByteArray *out)
 {
-    if (!g_hash_table_size(recovery->unheard))
+    if (!g_hash_table_size(recovery->unknown_pids))
         return;
     g_autoptr(InternTable) build_ids = synthesize_build_ids_new();
-    g_autoptr(GList) keys = g_hash_table_get_keys(recovery->unheard);
+    g_autoptr(GList) keys = g_hash_table_get_keys(recovery->unknown_pids);
     for (GList *key = keys; key; key = key->next) {
         const pid_t pid = GPOINTER_TO_INT(key->data);
         if (target_processes_has(recovery->targets, pid))
@@ -116,7 +115,7 @@ void loss_recovery_describe_unknown(LossRecovery *recovery, GByteArray *out)
         const u64 now = kernel_time(&recovery->first->attr);
         synthesize_process(pid, recovery->first, build_ids, out);
         pack_stamp_all(out, start, recovery->first, now);
-        target_processes_see_fork(recovery->targets, pid);
+        target_processes_add(recovery->targets, pid);
     }
-    g_hash_table_remove_all(recovery->unheard);
+    g_hash_table_remove_all(recovery->unknown_pids);
 }

@@ -14,15 +14,15 @@ LossRecovery *loss_recovery_new(const Header *header, const Event *first, Target
 void loss_recovery_free(LossRecovery *recovery);
 
 /* Takes the records from a side ring that was full. */
-void loss_recovery_see_full_ring(LossRecovery *recovery, Bytes records);
+void loss_recovery_handle_full_ring(LossRecovery *recovery, Bytes records);
 
 /* If there has been one since the last time, appends the record of a gap that ends now, and the
  * descriptions. Reading /proc takes a while, so `drain` is called between processes. */
-typedef void SideDrainer(void *context, GByteArray *out);
-void loss_recovery_close_gap(LossRecovery *recovery, SideDrainer *drain, void *context,
+typedef void SideBandDrainer(void *context, GByteArray *out);
+void loss_recovery_close_gap(LossRecovery *recovery, SideBandDrainer *drain, void *context,
                              GByteArray *out);
 
 /* A process that was born in a gap and has lost its parent shows only by its samples. The first
  * looks for such, and the second, once the side rings are drained, describes them. */
-void loss_recovery_see_samples(LossRecovery *recovery, Bytes records);
-void loss_recovery_describe_unknown(LossRecovery *recovery, GByteArray *out);
+void loss_recovery_find_unknown(LossRecovery *recovery, Bytes records);
+void loss_recovery_synthesize_unknown(LossRecovery *recovery, GByteArray *out);

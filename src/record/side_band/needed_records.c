@@ -6,32 +6,32 @@
 #include "perfdata/abi.h"
 
 /* Samples in the kernel's part of an exec still return to the program before. */
-enum { PROGRAMS_OF_A_SAMPLE = 2 };
+enum { EXECS_PER_SAMPLE = 2 };
 
 /* What is wanted of the holder of a thread id, at the time that has been reached. */
 typedef struct {
-    bool birth, name;
-    SideRecord *exit; /* needed with any other, or the thread would seem to run for ever */
+    bool fork, name;
+    SideBandRecord *exit; /* needed with any other, or the thread would seem to run for ever */
     /* On a main thread, for its process. */
-    unsigned programs; /* how many execs back its mappings are wanted */
-    u64 asked_at;      /* the last step at which they were */
-} Wants;
+    unsigned execs; /* how many execs back its mappings are wanted */
+    u64 asked_at;   /* the last step at which they were */
+} ThreadNeeds;
 
 typedef struct {
-    SideRecord *record;
+    SideBandRecord *record;
     guint samples_left;
 } Unloading;
 
 typedef struct {
     u8 *bytes;
-    u64 settled, step;
+    u64 watermark, step;
     guint samples_left;
     InternTable *threads;    /* from a tid to its Wants */
     InternTable *ranges;     /* from a mapping's place to its process's `asked_at` by then */
     InternTable *unloadings; /* from an address in the kernel to an Unloading */
-} Walk;
+} BackwardScan;
 
-bool needed_records_knows(const Record *record)
+bool needed_records_handles(const Record *record)
 {
     u64 since;
     return record->type == PERF_RECORD_MMAP2 || record->type == PERF_RECORD_COMM ||
@@ -40,141 +40,140 @@ bool needed_records_knows(const Record *record)
            record_decode_gap(record, &since);
 }
 
-static Wants *wants_of(const Walk *walk, i32 tid)
+static ThreadNeeds *needs_of(const BackwardScan *scan, i32 tid)
 {
-    return intern(walk->threads, &tid, sizeof tid);
+    return intern(scan->threads, &tid, sizeof tid);
 }
 
 /* A reader finds a thread's process by its id, which an earlier thread may have had. */
-static Wants *want_birth(const Walk *walk, i32 tid)
+static ThreadNeeds *require_fork(const BackwardScan *scan, i32 tid)
 {
-    Wants *wants = wants_of(walk, tid);
-    wants->birth = true;
-    if (wants->exit)
-        wants->exit->is_needed = true;
-    return wants;
+    ThreadNeeds *needs = needs_of(scan, tid);
+    needs->fork = true;
+    if (needs->exit)
+        needs->exit->is_needed = true;
+    return needs;
 }
 
-static void want_mappings(Walk *walk, i32 pid, unsigned programs)
+static void require_mappings(BackwardScan *scan, i32 pid, unsigned execs)
 {
-    Wants *process = want_birth(walk, pid);
-    process->programs = MAX(process->programs, programs);
-    process->asked_at = ++walk->step;
+    ThreadNeeds *process = require_fork(scan, pid);
+    process->execs = MAX(process->execs, execs);
+    process->asked_at = ++scan->step;
 }
 
-static void want_all(Walk *walk, i32 pid, i32 tid)
+static void require_all(BackwardScan *scan, i32 pid, i32 tid)
 {
-    want_birth(walk, tid)->name = true;
-    want_mappings(walk, pid, PROGRAMS_OF_A_SAMPLE);
+    require_fork(scan, tid)->name = true;
+    require_mappings(scan, pid, EXECS_PER_SAMPLE);
 }
 
-static bool needs_comm(Walk *walk, const Record *record, bool is_recent)
+static bool needs_comm(BackwardScan *scan, const Record *record, bool is_recent)
 {
     CommRecord comm;
     if (!record_decode_comm(record, &comm))
         return false;
-    Wants *process = wants_of(walk, comm.pid);
-    const bool is_wanted_exec = record->misc & PERF_RECORD_MISC_COMM_EXEC && process->programs;
-    process->programs -= is_wanted_exec;
-    if (!is_recent && !is_wanted_exec && !wants_of(walk, comm.tid)->name)
+    ThreadNeeds *process = needs_of(scan, comm.pid);
+    const bool is_wanted_exec = record_is_exec(record) && process->execs;
+    process->execs -= is_wanted_exec;
+    if (!is_recent && !is_wanted_exec && !needs_of(scan, comm.tid)->name)
         return false;
-    want_birth(walk, comm.tid)->name = false;
+    require_fork(scan, comm.tid)->name = false;
     return true;
 }
 
-static bool needs_mapping(Walk *walk, const MmapRecord *mmap, bool is_recent)
+static bool needs_mapping(BackwardScan *scan, const MmapRecord *mmap, bool is_recent)
 {
-    const Wants *process = wants_of(walk, mmap->pid);
-    if (!is_recent && !process->programs)
+    const ThreadNeeds *process = needs_of(scan, mmap->pid);
+    if (!is_recent && !process->execs)
         return false;
     const u64 place[] = {(u64)mmap->pid, mmap->start, mmap->size};
-    u64 *asked_at = intern(walk->ranges, place, sizeof place);
+    u64 *asked_at = intern(scan->ranges, place, sizeof place);
     /* It was covered before anything asked. */
     if (!is_recent && *asked_at == process->asked_at)
         return false;
     *asked_at = process->asked_at;
-    want_birth(walk, mmap->tid);
+    require_fork(scan, mmap->tid);
     return true;
 }
 
-static bool needs_fork(Walk *walk, const Record *record, bool is_recent)
+static bool needs_fork(BackwardScan *scan, const Record *record, bool is_recent)
 {
     TaskRecord task;
     if (!record_decode_task(record, &task))
         return false;
     if (is_recent)
-        want_all(walk, task.pid, task.tid);
-    const bool is_needed = wants_of(walk, task.tid)->birth;
-    const Wants child = *wants_of(walk, task.tid);
-    *wants_of(walk, task.tid) = (Wants){0};
+        require_all(scan, task.pid, task.tid);
+    const bool is_needed = needs_of(scan, task.tid)->fork;
+    const ThreadNeeds child = *needs_of(scan, task.tid);
+    *needs_of(scan, task.tid) = (ThreadNeeds){0};
     if (child.name)
-        want_birth(walk, task.parent_tid)->name = true;
+        require_fork(scan, task.parent_tid)->name = true;
     if (is_needed && task.pid != task.tid) {
-        want_birth(walk, task.pid);
-    } else if (child.programs && !(record->misc & PERF_RECORD_MISC_FORK_EXEC)) {
-        want_birth(walk, task.parent_tid);
-        want_mappings(walk, task.parent_pid, child.programs);
+        require_fork(scan, task.pid);
+    } else if (child.execs && !(record->misc & PERF_RECORD_MISC_FORK_EXEC)) {
+        require_fork(scan, task.parent_tid);
+        require_mappings(scan, task.parent_pid, child.execs);
     } else {
         record_set_misc(record, record->misc | PERF_RECORD_MISC_FORK_EXEC);
     }
     return is_needed;
 }
 
-static bool needs_exit(const Walk *walk, SideRecord *side, const Record *record)
+static bool needs_exit(const BackwardScan *scan, SideBandRecord *side, const Record *record)
 {
     TaskRecord task;
     if (!record_decode_task(record, &task))
         return false;
-    Wants *wants = wants_of(walk, task.tid);
-    wants->exit = side;
-    return wants->birth;
+    ThreadNeeds *needs = needs_of(scan, task.tid);
+    needs->exit = side;
+    return needs->fork;
 }
 
 /* Code that came and went between two samples is not needed. */
-static bool needs_kernel_code(const Walk *walk, const SideRecord *side, u64 address)
+static bool needs_kernel_code(const BackwardScan *scan, const SideBandRecord *side, u64 address)
 {
-    Unloading *unloading = intern(walk->unloadings, &address, sizeof address);
-    SideRecord *end = g_steal_pointer(&unloading->record);
-    if (!end || end->time > walk->settled || side->is_written ||
-        unloading->samples_left != walk->samples_left)
+    Unloading *unloading = intern(scan->unloadings, &address, sizeof address);
+    SideBandRecord *end = g_steal_pointer(&unloading->record);
+    if (!end || end->time > scan->watermark || side->is_written ||
+        unloading->samples_left != scan->samples_left)
         return true;
     return end->is_needed = false;
 }
 
-static bool needs_ksymbol(const Walk *walk, SideRecord *side, const Record *record)
+static bool needs_ksymbol(const BackwardScan *scan, SideBandRecord *side, const Record *record)
 {
     KsymbolRecord code;
     if (!record_decode_ksymbol(record, &code))
         return false;
     if (!(code.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER))
-        return needs_kernel_code(walk, side, code.start);
-    *(Unloading *)intern(walk->unloadings, &code.start, sizeof code.start) =
-        (Unloading){side, walk->samples_left};
+        return needs_kernel_code(scan, side, code.start);
+    *(Unloading *)intern(scan->unloadings, &code.start, sizeof code.start) =
+        (Unloading){side, scan->samples_left};
     return true;
 }
 
-static bool is_needed(Walk *walk, SideRecord *side)
+static bool is_needed(BackwardScan *scan, SideBandRecord *side)
 {
-    const Record record = record_at(walk->bytes + side->offset, false, 0);
-    const bool is_recent = side->time > walk->settled;
+    const Record record = record_at(scan->bytes + side->offset, false, 0);
+    const bool is_recent = side->time > scan->watermark;
     MmapRecord mmap;
     switch (record.type) {
     case PERF_RECORD_COMM:
-        return needs_comm(walk, &record, is_recent);
+        return needs_comm(scan, &record, is_recent);
     case PERF_RECORD_FORK:
-        return needs_fork(walk, &record, is_recent);
+        return needs_fork(scan, &record, is_recent);
     case PERF_RECORD_EXIT:
-        return needs_exit(walk, side, &record) || is_recent;
+        return needs_exit(scan, side, &record) || is_recent;
     case PERF_RECORD_NAMESPACES:
-        return is_recent ||
-               wants_of(walk, (i32)load_u32(record_body(&record).at + 4, false))->birth;
+        return is_recent || needs_of(scan, (i32)load_u32(record_body(&record).at + 4, false))->fork;
     case PERF_RECORD_KSYMBOL:
-        return needs_ksymbol(walk, side, &record);
+        return needs_ksymbol(scan, side, &record);
     case PERF_RECORD_MMAP2:
         return record_decode_mmap(&record, &mmap) &&
                (record_cpu_mode(&record) == PERF_RECORD_MISC_KERNEL
-                    ? needs_kernel_code(walk, side, mmap.start)
-                    : needs_mapping(walk, &mmap, is_recent));
+                    ? needs_kernel_code(scan, side, mmap.start)
+                    : needs_mapping(scan, &mmap, is_recent));
     default:
         return true;
     }
@@ -187,15 +186,15 @@ static int compare_times(const void *a, const void *b)
 }
 
 /* A thread that is running at `settled` may have samples at any later time. */
-static void add_running_threads(const Walk *walk, const GArray *records, GArray *samples)
+static void add_running_threads(const BackwardScan *scan, const GArray *records, GArray *samples)
 {
     g_autoptr(GHashTable) running = g_hash_table_new(NULL, NULL); /* from a tid to its pid */
-    FOR_EACH(SideRecord, side, records) {
-        const Record record = record_at(walk->bytes + side->offset, false, 0);
+    FOR_EACH(SideBandRecord, side, records) {
+        const Record record = record_at(scan->bytes + side->offset, false, 0);
         TaskRecord task;
         CommRecord comm;
         u64 since;
-        if (side->time > walk->settled)
+        if (side->time > scan->watermark)
             break;
         if (record_decode_gap(&record, &since))
             g_hash_table_remove_all(running); /* those that are left are described after it */
@@ -210,51 +209,51 @@ static void add_running_threads(const Walk *walk, const GArray *records, GArray 
     g_hash_table_iter_init(&each, running);
     for (void *tid, *pid; g_hash_table_iter_next(&each, &tid, &pid);)
         g_array_append_vals(
-            samples, (&(ThreadMoment){walk->settled, GPOINTER_TO_INT(pid), GPOINTER_TO_INT(tid)}),
-            1);
+            samples,
+            (&(SampledThread){scan->watermark, GPOINTER_TO_INT(pid), GPOINTER_TO_INT(tid)}), 1);
 }
 
 /* A sample in a gap is named by what is the same on both sides of it. */
-static void add_ends_of_gaps(const Walk *walk, const GArray *records, GArray *samples)
+static void add_ends_of_gaps(const BackwardScan *scan, const GArray *records, GArray *samples)
 {
     g_array_sort(samples, compare_times);
     const guint count = samples->len;
     guint next = 0;
-    FOR_EACH(SideRecord, side, records) {
-        const Record record = record_at(walk->bytes + side->offset, false, 0);
+    FOR_EACH(SideBandRecord, side, records) {
+        const Record record = record_at(scan->bytes + side->offset, false, 0);
         u64 since;
         if (!record_decode_gap(&record, &since))
             continue;
-        for (; next < count && g_array_index(samples, ThreadMoment, next).time < side->time;
+        for (; next < count && g_array_index(samples, SampledThread, next).time < side->time;
              next++) {
-            const ThreadMoment sample = g_array_index(samples, ThreadMoment, next);
+            const SampledThread sample = g_array_index(samples, SampledThread, next);
             if (sample.time >= since)
-                g_array_append_vals(samples, (&(ThreadMoment){side->time, sample.pid, sample.tid}),
+                g_array_append_vals(samples, (&(SampledThread){side->time, sample.pid, sample.tid}),
                                     1);
         }
     }
 }
 
-void needed_records_mark(GArray *records, u8 *bytes, GArray *samples, u64 settled)
+void needed_records_mark(GArray *records, u8 *bytes, GArray *samples, u64 watermark)
 {
-    g_autoptr(InternTable) threads = intern_table_new(sizeof(Wants));
+    g_autoptr(InternTable) threads = intern_table_new(sizeof(ThreadNeeds));
     g_autoptr(InternTable) ranges = intern_table_new(sizeof(u64));
     g_autoptr(InternTable) unloadings = intern_table_new(sizeof(Unloading));
-    Walk walk = {bytes, settled, .threads = threads, ranges, unloadings};
+    BackwardScan scan = {bytes, watermark, .threads = threads, ranges, unloadings};
     array_sort_if_needed(records, compare_times);
-    add_ends_of_gaps(&walk, records, samples);
-    add_running_threads(&walk, records, samples);
+    add_ends_of_gaps(&scan, records, samples);
+    add_running_threads(&scan, records, samples);
     g_array_sort(samples, compare_times);
-    walk.samples_left = samples->len;
+    scan.samples_left = samples->len;
     for (guint i = records->len; i--;) {
-        SideRecord *side = &g_array_index(records, SideRecord, i);
-        for (; walk.samples_left; walk.samples_left--) {
-            const ThreadMoment *sample =
-                &g_array_index(samples, ThreadMoment, walk.samples_left - 1);
+        SideBandRecord *side = &g_array_index(records, SideBandRecord, i);
+        for (; scan.samples_left; scan.samples_left--) {
+            const SampledThread *sample =
+                &g_array_index(samples, SampledThread, scan.samples_left - 1);
             if (sample->time < side->time)
                 break;
-            want_all(&walk, sample->pid, sample->tid);
+            require_all(&scan, sample->pid, sample->tid);
         }
-        side->is_needed = is_needed(&walk, side);
+        side->is_needed = is_needed(&scan, side);
     }
 }

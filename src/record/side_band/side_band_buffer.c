@@ -7,7 +7,7 @@
 enum { NOTE_OF_SAMPLE = 2 << 20, NOTE_OF_END, NOTE_OF_RELEASE };
 
 /* Rings are drained in turn, and a thread's last samples come after the record of its exit. */
-#define UNSETTLED (250 * NS_PER_MS)
+#define WATERMARK_LAG (250 * NS_PER_MS)
 
 struct SideBandBuffer {
     const Event *first;
@@ -15,14 +15,14 @@ struct SideBandBuffer {
     GArray *records; /* SideRecord */
     GArray *samples; /* ThreadMoment */
     size_t prune_at;
-    u64 latest, settled;
+    u64 latest, watermark;
     bool is_released, was_pruned;
 };
 
 void side_band_buffer_note_sample(GByteArray *out, const Record *record, const Event *event)
 {
     const ThreadId thread = record_thread(record, event);
-    const ThreadMoment sample = {record_time(record, event), thread.pid, thread.tid};
+    const SampledThread sample = {record_time(record, event), thread.pid, thread.tid};
     const size_t start = pack_record_start(out, NOTE_OF_SAMPLE, 0);
     pack_bytes(out, &sample, sizeof sample);
     pack_record_end(out, start, NULL);
@@ -42,7 +42,7 @@ SideBandBuffer *side_band_buffer_new(const Event *first)
 {
     SideBandBuffer *side_band = g_new(SideBandBuffer, 1);
     *side_band = (SideBandBuffer){first, g_byte_array_new(), g_byte_array_new(),
-                                  ARRAY_OF(SideRecord), ARRAY_OF(ThreadMoment)};
+                                  ARRAY_OF(SideBandRecord), ARRAY_OF(SampledThread)};
     return side_band;
 }
 
@@ -57,10 +57,10 @@ void side_band_buffer_free(SideBandBuffer *side_band)
 
 static bool hold(SideBandBuffer *side_band, const Record *record, bool is_written)
 {
-    if (!needed_records_knows(record))
+    if (!needed_records_handles(record))
         return false;
-    const SideRecord held = {record_time(record, side_band->first), side_band->bytes->len,
-                             .is_written = is_written};
+    const SideBandRecord held = {record_time(record, side_band->first), side_band->bytes->len,
+                                 .is_written = is_written};
     g_array_append_val(side_band->records, held);
     pack_bytes(side_band->bytes, record->bytes, record->size);
     side_band->latest = MAX(side_band->latest, held.time);
@@ -74,7 +74,8 @@ void side_band_buffer_add_written(SideBandBuffer *side_band, Bytes records)
         hold(side_band, &record, true);
 }
 
-static void copy_record(const SideBandBuffer *side_band, const SideRecord *held, GByteArray *out)
+static void copy_record(const SideBandBuffer *side_band, const SideBandRecord *held,
+                        GByteArray *out)
 {
     const Record record = record_at(side_band->bytes->data + held->offset, false, 0);
     pack_bytes(out, record.bytes, record.size);
@@ -82,17 +83,17 @@ static void copy_record(const SideBandBuffer *side_band, const SideRecord *held,
 
 static void prune(SideBandBuffer *side_band)
 {
-    side_band->settled = side_band->latest - MIN(side_band->latest, UNSETTLED);
+    side_band->watermark = side_band->latest - MIN(side_band->latest, WATERMARK_LAG);
     needed_records_mark(side_band->records, side_band->bytes->data, side_band->samples,
-                        side_band->settled);
+                        side_band->watermark);
     GByteArray *left = g_byte_array_new();
     guint count = 0;
-    FOR_EACH(SideRecord, held, side_band->records) {
+    FOR_EACH(SideBandRecord, held, side_band->records) {
         if (!held->is_needed)
             continue;
-        const SideRecord moved = {held->time, left->len, .is_written = held->is_written};
+        const SideBandRecord moved = {held->time, left->len, .is_written = held->is_written};
         copy_record(side_band, held, left);
-        g_array_index(side_band->records, SideRecord, count++) = moved;
+        g_array_index(side_band->records, SideBandRecord, count++) = moved;
     }
     g_array_set_size(side_band->records, count);
     g_byte_array_unref(side_band->bytes);
@@ -105,13 +106,13 @@ static void release(SideBandBuffer *side_band)
 {
     if (side_band->prune_at) /* otherwise there are too few to be worth it */
         prune(side_band);
-    FOR_EACH(SideRecord, held, side_band->records)
+    FOR_EACH(SideBandRecord, held, side_band->records)
         if (!held->is_written)
             copy_record(side_band, held, side_band->out);
     side_band->is_released = true;
 }
 
-static bool take(SideBandBuffer *side_band, const Record *record)
+static bool handle_record(SideBandBuffer *side_band, const Record *record)
 {
     switch (record->type) {
     case NOTE_OF_SAMPLE:
@@ -138,14 +139,14 @@ Bytes side_band_buffer_filter(SideBandBuffer *side_band, Bytes records)
     g_byte_array_set_size(side_band->out, 0);
     Cursor rest = cursor_over(records, false);
     for (Record record; record_next(&rest, &record);)
-        if (!take(side_band, &record))
+        if (!handle_record(side_band, &record))
             pack_bytes(side_band->out, record.bytes, record.size);
     return bytes_in(side_band->out);
 }
 
-bool side_band_buffer_was_pruned(const SideBandBuffer *side_band, Bytes *left, u64 *settled)
+bool side_band_buffer_was_pruned(const SideBandBuffer *side_band, Bytes *left, u64 *watermark)
 {
     *left = bytes_in(side_band->bytes);
-    *settled = side_band->settled;
+    *watermark = side_band->watermark;
     return side_band->was_pruned && !side_band->is_released;
 }

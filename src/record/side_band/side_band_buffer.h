@@ -29,4 +29,4 @@ Bytes side_band_buffer_filter(SideBandBuffer *side_band, Bytes records);
 
 /* If that has dropped any, gives those that are left, and the time up to which none is still to
  * come. */
-bool side_band_buffer_was_pruned(const SideBandBuffer *side_band, Bytes *left, u64 *settled);
+bool side_band_buffer_was_pruned(const SideBandBuffer *side_band, Bytes *left, u64 *watermark);

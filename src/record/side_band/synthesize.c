@@ -19,7 +19,7 @@ InternTable *synthesize_build_ids_new(void)
     return intern_table_new(sizeof(KnownFile));
 }
 
-static const KnownFile *know_file(InternTable *files, const MmapRecord *mmap)
+static const KnownFile *identify_file(InternTable *files, const MmapRecord *mmap)
 {
     const u64 key[] = {mmap->major, mmap->minor, mmap->inode};
     KnownFile *known = intern(files, key, sizeof key);
@@ -33,8 +33,8 @@ static const KnownFile *know_file(InternTable *files, const MmapRecord *mmap)
 }
 
 /* `tid` is a live thread. */
-static void describe_mappings(pid_t pid, pid_t tid, const Event *event, InternTable *build_ids,
-                              GByteArray *out)
+static void synthesize_mappings(pid_t pid, pid_t tid, const Event *event, InternTable *build_ids,
+                                GByteArray *out)
 {
     g_autofree char *text = process_read_maps(pid, tid);
     const bool has_dump = text && g_pattern_match_simple("*/jit-*.dump*", text);
@@ -46,18 +46,16 @@ static void describe_mappings(pid_t pid, pid_t tid, const Event *event, InternTa
         mmap.pid = pid;
         mmap.tid = tid;
         if (mmap.inode && event->attr.flags & ATTR_BUILD_ID)
-            mmap.build_id = know_file(build_ids, &mmap)->id;
-        if (mapped_is_jit_dump(&mmap))
-            mmap.file_offset = (u64)process_clock_offset(pid);
-        else if (mmap.inode && mmap.protection & PROT_EXEC &&
-                 !know_file(build_ids, &mmap)->is_elf && jit_files_may_name(&mmap, has_dump))
+            mmap.build_id = identify_file(build_ids, &mmap)->id;
+        if (!jit_files_mark_dump(&mmap) && mmap.inode && mmap.protection & PROT_EXEC &&
+            !identify_file(build_ids, &mmap)->is_elf && jit_files_is_jit_mapping(&mmap, has_dump))
             mmap.flags |= MAPPING_OF_JIT_CODE;
         mmap.tid = pid;
         pack_mmap(out, event, &mmap, PERF_RECORD_MISC_USER);
     }
 }
 
-static void describe_namespaces(const ThreadStatus *thread, const Event *event, GByteArray *out)
+static void synthesize_namespaces(const ThreadStatus *thread, const Event *event, GByteArray *out)
 {
     /* In the order of the kernel's records. */
     static const char *const names[] = {"net", "uts", "ipc", "pid", "user", "mnt", "cgroup"};
@@ -75,13 +73,13 @@ static void describe_namespaces(const ThreadStatus *thread, const Event *event, 
     pack_record_end(out, start, event);
 }
 
-static void describe_thread(const ThreadStatus *thread, const Event *event, GByteArray *out)
+static void synthesize_thread(const ThreadStatus *thread, const Event *event, GByteArray *out)
 {
     const pid_t parent = thread->tid == thread->pid ? thread->parent : thread->pid;
     pack_fork(out, event, &(TaskRecord){thread->pid, parent, thread->tid, parent});
     pack_comm(out, event, &(CommRecord){thread->pid, thread->tid, thread->comm});
     if (event->attr.flags & ATTR_NAMESPACES)
-        describe_namespaces(thread, event, out);
+        synthesize_namespaces(thread, event, out);
 }
 
 void synthesize_process(pid_t pid, const Event *event, InternTable *build_ids, GByteArray *out)
@@ -89,15 +87,15 @@ void synthesize_process(pid_t pid, const Event *event, InternTable *build_ids, G
     ThreadStatus thread;
     if (!thread_status(pid, &thread) || thread.pid != pid)
         return;
-    describe_thread(&thread, event, out);
+    synthesize_thread(&thread, event, out);
     pid_t live = thread.has_exited ? 0 : pid;
     g_autoptr(GArray) tids = thread.thread_count > 1 ? process_thread_ids(pid) : ARRAY_OF(pid_t);
     FOR_EACH(pid_t, tid, tids) {
         if (*tid == pid || !thread_status(*tid, &thread) || thread.has_exited)
             continue;
-        describe_thread(&thread, event, out);
+        synthesize_thread(&thread, event, out);
         live = live ?: *tid;
     }
     if (live)
-        describe_mappings(pid, live, event, build_ids, out);
+        synthesize_mappings(pid, live, event, build_ids, out);
 }

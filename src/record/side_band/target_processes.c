@@ -44,14 +44,14 @@ void target_processes_free(TargetProcesses *targets)
     g_free(targets);
 }
 
-bool target_processes_is_everyone(const TargetProcesses *targets)
+bool target_processes_is_system_wide(const TargetProcesses *targets)
 {
     return targets->measurement->target.kind == TARGET_CPUS;
 }
 
 bool target_processes_has(const TargetProcesses *targets, pid_t pid)
 {
-    return target_processes_is_everyone(targets) ||
+    return target_processes_is_system_wide(targets) ||
            g_hash_table_contains(targets->pids, GINT_TO_POINTER(pid));
 }
 
@@ -68,9 +68,9 @@ static void prune(TargetProcesses *targets)
     targets->prune_at = FIRST_PRUNING + 2 * g_hash_table_size(targets->pids);
 }
 
-void target_processes_see_fork(TargetProcesses *targets, pid_t pid)
+void target_processes_add(TargetProcesses *targets, pid_t pid)
 {
-    if (target_processes_is_everyone(targets))
+    if (target_processes_is_system_wide(targets))
         return;
     g_hash_table_add(targets->pids, GINT_TO_POINTER(pid));
     if (g_hash_table_size(targets->pids) >= targets->prune_at)
@@ -79,7 +79,7 @@ void target_processes_see_fork(TargetProcesses *targets, pid_t pid)
 
 GArray *target_processes_list(TargetProcesses *targets)
 {
-    if (target_processes_is_everyone(targets))
+    if (target_processes_is_system_wide(targets))
         return process_ids();
     prune(targets); /* before a stranger can be given the id of one that has gone */
     FOR_EACH(ThreadStatus, thread, targets->measurement->target.threads)
@@ -95,7 +95,7 @@ GArray *target_processes_list(TargetProcesses *targets)
 GArray *target_processes_search(TargetProcesses *targets)
 {
     GArray *pids = target_processes_list(targets);
-    if (target_processes_is_everyone(targets) || !targets->measurement->target.inherits)
+    if (target_processes_is_system_wide(targets) || !targets->measurement->target.inherits)
         return pids;
     for (guint i = 0; i < pids->len; i++) {
         g_autoptr(GArray) children = process_children(g_array_index(pids, pid_t, i));

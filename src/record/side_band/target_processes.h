@@ -9,10 +9,10 @@ typedef struct TargetProcesses TargetProcesses;
 TargetProcesses *target_processes_new(const Measurement *measurement);
 void target_processes_free(TargetProcesses *targets);
 
-void target_processes_see_fork(TargetProcesses *targets, pid_t pid);
+void target_processes_add(TargetProcesses *targets, pid_t pid);
 
 /* For whole CPUs, it keeps no list. */
-bool target_processes_is_everyone(const TargetProcesses *targets);
+bool target_processes_is_system_wide(const TargetProcesses *targets);
 bool target_processes_has(const TargetProcesses *targets, pid_t pid);
 
 /* The pid_t of each process that is being recorded, or may be, in ascending order. */

@@ -70,7 +70,7 @@ static bool is_copy_of(const MmapRecord *neighbour, MmapRecord *copy)
     return false;
 }
 
-bool text_copies_describe(pid_t pid, const Event *event, u64 time, GByteArray *out)
+bool text_copies_synthesize(pid_t pid, const Event *event, u64 time, GByteArray *out)
 {
     g_autofree char *text = process_read_maps(pid, pid);
     g_autoptr(GArray) mappings = ARRAY_OF(MmapRecord);

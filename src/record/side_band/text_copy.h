@@ -5,4 +5,4 @@
 
 /* Appends a record of a file mapping, at that time, for each stretch of the process's memory that
  * lies where a file's code would and equals it byte for byte. False if there are none. */
-bool text_copies_describe(pid_t pid, const Event *event, u64 time, GByteArray *out);
+bool text_copies_synthesize(pid_t pid, const Event *event, u64 time, GByteArray *out);

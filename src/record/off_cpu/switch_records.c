@@ -1,4 +1,4 @@
-#include "record/off_cpu/switches.h"
+#include "record/off_cpu/switch_records.h"
 
 #include "perfdata/pack.h"
 #include "system/schedstat.h"
@@ -27,22 +27,22 @@ static Sample read_note(const Record *note)
     return content;
 }
 
-void switches_note_thread(GByteArray *out, pid_t pid, pid_t tid, u64 time)
+void switch_records_note_thread(GByteArray *out, pid_t pid, pid_t tid, u64 time)
 {
     pack_note(out, NOTE_OF_THREAD, &(Sample){pid, tid, .time = time});
 }
 
-void switches_note_pause(GByteArray *out, u64 since, u64 until)
+void switch_records_note_pause(GByteArray *out, u64 since, u64 until)
 {
     pack_note(out, NOTE_OF_PAUSE, &(Sample){.time = since, .period = time_between(since, until)});
 }
 
-void switches_note_round(GByteArray *out, u64 time)
+void switch_records_note_round(GByteArray *out, u64 time)
 {
     pack_note(out, NOTE_OF_ROUND, &(Sample){.time = time});
 }
 
-bool switches_is_thread_note(const Record *record, Sample *sample)
+bool switch_records_is_thread_note(const Record *record, Sample *sample)
 {
     if (record->type == NOTE_OF_THREAD)
         *sample = read_note(record);
@@ -56,7 +56,8 @@ static ThreadChangeKind kind_of_switch(const Record *record)
     return record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? CHANGE_PREEMPTED : CHANGE_ASLEEP;
 }
 
-bool switches_take(WaitTracker *waits, const Record *record, const Event *event, bool is_of_waits)
+bool switch_records_handle(WaitTracker *waits, const Record *record, const Event *event,
+                           bool is_off_cpu_event)
 {
     Sample sample;
     TaskRecord task;
@@ -67,13 +68,13 @@ bool switches_take(WaitTracker *waits, const Record *record, const Event *event,
         wait_tracker_add(waits, CHANGE_PAUSE, &sample);
         return true;
     case NOTE_OF_ROUND:
-        wait_tracker_see_round(waits, read_note(record).time);
+        wait_tracker_begin_round(waits, read_note(record).time);
         return true;
     case PERF_RECORD_SWITCH:
     case PERF_RECORD_SWITCH_CPU_WIDE:
-        if (is_of_waits)
+        if (is_off_cpu_event)
             wait_tracker_add(waits, kind_of_switch(record), &sample);
-        return is_of_waits;
+        return is_off_cpu_event;
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT:
         if (!record_decode_task(record, &task))
@@ -87,7 +88,7 @@ bool switches_take(WaitTracker *waits, const Record *record, const Event *event,
             wait_tracker_add(waits, CHANGE_IGNORED, &sample);
         return false;
     case PERF_RECORD_COMM:
-        if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
+        if (record_is_exec(record))
             wait_tracker_add(waits, CHANGE_EXECUTED, &sample);
         return false;
     default:

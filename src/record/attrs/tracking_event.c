@@ -1,10 +1,10 @@
-#include "record/attrs/tracker.h"
+#include "record/attrs/tracking_event.h"
 
-#define TRACKER_FIELDS \
+#define TRACKING_FIELDS \
     (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 #define ALWAYS_TRACKED (ATTR_MMAP | ATTR_MMAP2 | ATTR_COMM | ATTR_COMM_EXEC | ATTR_TASK)
 
-bool tracker_needs_kernel_code(const GPtrArray *specs)
+bool events_sample_kernel(const GPtrArray *specs)
 {
     FOR_EACH_POINTER(Event, event, specs)
         if (!(event->attr.flags & ATTR_EXCLUDE_KERNEL))
@@ -12,7 +12,7 @@ bool tracker_needs_kernel_code(const GPtrArray *specs)
     return false;
 }
 
-EventSpec *tracker_new(const GPtrArray *specs, const SamplingOptions *options)
+EventSpec *tracking_event_new(const GPtrArray *specs, const SamplingOptions *options)
 {
     const EventSpec *first = specs->pdata[0];
     bool wants_data = options->data_mappings;
@@ -25,30 +25,31 @@ EventSpec *tracker_new(const GPtrArray *specs, const SamplingOptions *options)
                   : inherit == CHOICE_NO               ? spec->sampling.inherit
                                                        : inherit;
     }
-    EventSpec *tracker = event_spec_new(&(Attr){
+    EventSpec *tracking_event = event_spec_new(&(Attr){
         PERF_TYPE_SOFTWARE,
         .config = PERF_COUNT_SW_DUMMY,
         .period = 1,
         .clockid = first->event.attr.clockid,
-        .sample_type = first->event.attr.sample_type & TRACKER_FIELDS,
+        .sample_type = first->event.attr.sample_type & TRACKING_FIELDS,
         .read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST,
         .flags = ALWAYS_TRACKED | ATTR_SAMPLE_ID_ALL |
                  (first->event.attr.flags & ATTR_USE_CLOCKID) | ATTR_EXCLUDE_KERNEL |
                  ATTR_EXCLUDE_HV | (wants_data ? ATTR_MMAP_DATA : 0) |
                  (options->omits_build_ids ? 0 : ATTR_BUILD_ID) |
-                 (tracker_needs_kernel_code(specs) ? ATTR_KSYMBOL : 0) |
+                 (events_sample_kernel(specs) ? ATTR_KSYMBOL : 0) |
                  (options->namespaces ? ATTR_NAMESPACES : 0),
     });
-    tracker->sampling.inherit = inherit;
-    tracker->typed = first->typed;
-    event_set_name(&tracker->event, first->event.name, RECORD_MAX_SIZE);
-    return tracker;
+    tracking_event->sampling.inherit = inherit;
+    tracking_event->typed = first->typed;
+    event_set_name(&tracking_event->event, first->event.name, RECORD_MAX_SIZE);
+    return tracking_event;
 }
 
-void tracker_merge(const EventSpec *tracker, Event *first)
+void tracking_event_merge(const EventSpec *tracking_event, Event *first)
 {
     first->attr.flags |=
-        tracker->event.attr.flags &
+        tracking_event->event.attr.flags &
         (ALWAYS_TRACKED | ATTR_MMAP_DATA | ATTR_BUILD_ID | ATTR_NAMESPACES | ATTR_KSYMBOL);
-    g_array_append_vals(first->ids, tracker->event.ids->data, tracker->event.ids->len);
+    g_array_append_vals(first->ids, tracking_event->event.ids->data,
+                        tracking_event->event.ids->len);
 }

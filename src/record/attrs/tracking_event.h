@@ -5,10 +5,10 @@
 #include "record/attrs/sampling.h"
 
 /* Whether any of the events samples the kernel. */
-bool tracker_needs_kernel_code(const GPtrArray *specs);
+bool events_sample_kernel(const GPtrArray *specs);
 
 /* Its records look like those of the first of `specs`. */
-EventSpec *tracker_new(const GPtrArray *specs, const SamplingOptions *options);
+EventSpec *tracking_event_new(const GPtrArray *specs, const SamplingOptions *options);
 
 /* Once both are open, makes the tracker a part of the first event, as recordings have it. */
-void tracker_merge(const EventSpec *tracker, Event *first);
+void tracking_event_merge(const EventSpec *tracking_event, Event *first);
