@@ -1,4 +1,4 @@
-#include "kernel/target/pending.h"
+#include "kernel/target/signals.h"
 
 #include "base/error.h"
 #include "base/file/file.h"
