@@ -5,45 +5,45 @@
 
 #include <stdatomic.h>
 
-enum { TREES_PER_WORKER = 32, BYTES_PER_WORKER = 2 << 20, FIRST_STRETCH = 16 };
+enum { TREES_PER_WORKER = 32, BYTES_PER_WORKER = 2 << 20, FIRST_RUN_LENGTH = 16 };
 
-/* What is left of a path. */
+/* The part of a stack that is not yet in the tree. */
 typedef struct {
     const u32 *place;
     u32 left;
     Weight weight;
-} Trail;
+} PathRest;
 
-/* The trails that go the same way from a node. */
+/* The paths that go on from a node to the same child. */
 typedef struct {
     u32 label;
     u32 count;
-    Trail *trails;
+    PathRest *paths;
     CallNode node;
-} Fork;
+} ChildGroup;
 
-/* What one worker builds with. */
+/* One for each worker. */
 typedef struct {
     const Profile *profile;
     const GraphOptions *options;
     const u32 *labels;
-    u32 *fork_of; /* by label, plus one; zeros between uses */
-    GArray *trails, *spare;
+    u32 *group_of; /* by label, plus one; all zeros between uses */
+    GArray *paths, *scratch;
     int direction;
     u64 least_period;
     Arena nodes;
-} Grower;
+} TreeBuilder;
 
 struct CallTrees {
     Pool *pool;
-    u32 *labels;     /* by place: equal for places that the graph does not tell apart */
-    Grower *growers; /* by worker */
+    u32 *labels;           /* by place: equal for places that the graph does not tell apart */
+    TreeBuilder *builders; /* by worker */
 
-    /* The trees that were built together: those of `rows`, from `first` on. */
+    /* The batch of trees that was built last: those of `rows`, from index `first` on. */
     const GPtrArray *rows;
     guint first;
     u64 whole;
-    GPtrArray *roots; /* NULL for those that there was no room for */
+    GPtrArray *roots; /* NULL where the batch ran out of memory budget */
     atomic_size_t size;
 };
 
@@ -78,15 +78,15 @@ CallTrees *call_trees_new(const Histogram *histogram)
     u32 label_count;
     CallTrees *trees = g_new(CallTrees, 1);
     *trees = (CallTrees){pool, label_places(profile, options, &label_count),
-                         g_new(Grower, pool_size(pool)), .roots = g_ptr_array_new()};
+                         g_new(TreeBuilder, pool_size(pool)), .roots = g_ptr_array_new()};
     for (unsigned i = 0; i < pool_size(pool); i++)
-        trees->growers[i] = (Grower){
+        trees->builders[i] = (TreeBuilder){
             .profile = profile,
             .options = options,
             .labels = trees->labels,
-            .fork_of = g_new0(u32, label_count + 1),
-            .trails = g_array_new(false, false, sizeof(Trail)),
-            .spare = g_array_new(false, false, sizeof(Trail)),
+            .group_of = g_new0(u32, label_count + 1),
+            .paths = g_array_new(false, false, sizeof(PathRest)),
+            .scratch = g_array_new(false, false, sizeof(PathRest)),
             .direction = options->order == ORDER_CALLER ? -1 : 1,
         };
     return trees;
@@ -94,180 +94,186 @@ CallTrees *call_trees_new(const Histogram *histogram)
 
 void call_trees_free(CallTrees *trees)
 {
-    for (Grower *grower = trees->growers; grower < trees->growers + pool_size(trees->pool);
-         grower++) {
-        g_free(grower->fork_of);
-        g_array_unref(grower->trails);
-        g_array_unref(grower->spare);
-        arena_clear(&grower->nodes);
+    for (TreeBuilder *builder = trees->builders; builder < trees->builders + pool_size(trees->pool);
+         builder++) {
+        g_free(builder->group_of);
+        g_array_unref(builder->paths);
+        g_array_unref(builder->scratch);
+        arena_clear(&builder->nodes);
     }
-    g_free(trees->growers);
+    g_free(trees->builders);
     g_free(trees->labels);
     g_ptr_array_unref(trees->roots);
     g_free(trees);
 }
 
-/* Sums the trails by where they go next; those that end are the node's own. */
-static GArray *find_forks(Grower *grower, CallNode *node, const Trail *trails, u32 count)
+/* Sums the paths by their next frame. Paths that end here add to the node's own weight. */
+static GArray *group_by_next_frame(TreeBuilder *builder, CallNode *node, const PathRest *paths,
+                                   u32 count)
 {
-    GArray *forks = ARRAY_OF(Fork);
-    for (const Trail *trail = trails; trail < trails + count; trail++) {
-        if (!trail->left) {
-            weight_add(&node->own, trail->weight);
+    GArray *groups = ARRAY_OF(ChildGroup);
+    for (const PathRest *path = paths; path < paths + count; path++) {
+        if (!path->left) {
+            weight_add(&node->own, path->weight);
             continue;
         }
-        u32 label = grower->labels[*trail->place];
-        if (!grower->fork_of[label]) {
+        u32 label = builder->labels[*path->place];
+        if (!builder->group_of[label]) {
             g_array_append_vals(
-                forks, &(Fork){label, .node.place = profile_place(grower->profile, *trail->place)},
+                groups,
+                &(ChildGroup){label, .node.place = profile_place(builder->profile, *path->place)},
                 1);
-            grower->fork_of[label] = forks->len;
+            builder->group_of[label] = groups->len;
         }
-        Fork *fork = &g_array_index(forks, Fork, grower->fork_of[label] - 1);
-        fork->count++;
-        weight_add(&fork->node.total, trail->weight);
+        ChildGroup *group = &g_array_index(groups, ChildGroup, builder->group_of[label] - 1);
+        group->count++;
+        weight_add(&group->node.total, path->weight);
     }
-    return forks;
+    return groups;
 }
 
-/* Moves each trail one step on, and rearranges them so that each fork's are together. */
-static void share_out(Grower *grower, GArray *forks, Trail *trails, u32 count)
+/* Moves each path one frame on, and reorders the paths so that each group's are adjacent. */
+static void advance_paths(TreeBuilder *builder, GArray *groups, PathRest *paths, u32 count)
 {
-    Trail *spare = memcpy(grower->spare->data, trails, count * sizeof *trails);
-    FOR_EACH(Fork, fork, forks) {
-        fork->trails = trails;
-        trails += fork->count;
-        fork->count = 0;
+    PathRest *scratch = memcpy(builder->scratch->data, paths, count * sizeof *paths);
+    FOR_EACH(ChildGroup, group, groups) {
+        group->paths = paths;
+        paths += group->count;
+        group->count = 0;
     }
-    for (const Trail *trail = spare; trail < spare + count; trail++) {
-        if (!trail->left)
+    for (const PathRest *path = scratch; path < scratch + count; path++) {
+        if (!path->left)
             continue;
-        Fork *fork =
-            &g_array_index(forks, Fork, grower->fork_of[grower->labels[*trail->place]] - 1);
-        fork->trails[fork->count++] =
-            (Trail){trail->place + grower->direction, trail->left - 1, trail->weight};
+        ChildGroup *group = &g_array_index(groups, ChildGroup,
+                                           builder->group_of[builder->labels[*path->place]] - 1);
+        group->paths[group->count++] =
+            (PathRest){path->place + builder->direction, path->left - 1, path->weight};
     }
-    FOR_EACH(Fork, fork, forks)
-        grower->fork_of[fork->label] = 0;
+    FOR_EACH(ChildGroup, group, groups)
+        builder->group_of[group->label] = 0;
 }
 
 static int compare_heaviest_first(const void *a, const void *b)
 {
-    return COMPARE(((const Fork *)b)->node.total.period, ((const Fork *)a)->node.total.period);
+    return COMPARE(((const ChildGroup *)b)->node.total.period,
+                   ((const ChildGroup *)a)->node.total.period);
 }
 
-static u64 least_for_children(const Grower *grower, const CallNode *node)
+static u64 least_for_children(const TreeBuilder *builder, const CallNode *node)
 {
-    return grower->options->type == GRAPH_FRACTAL
-               ? graph_least_period(grower->options, node->total.period - node->own.period)
-               : grower->least_period;
+    return builder->options->type == GRAPH_FRACTAL
+               ? graph_least_period(builder->options, node->total.period - node->own.period)
+               : builder->least_period;
 }
 
-/* How far all the trails agree, given that they do up to `from`. */
-static u32 agreement(const Grower *grower, const Trail *trails, u32 count, u32 from, u32 to)
+/* How many frames all the paths have in common, up to `to`. The first `from` are known to be
+ * common. */
+static u32 common_length(const TreeBuilder *builder, const PathRest *paths, u32 count, u32 from,
+                         u32 to)
 {
-    const ptrdiff_t direction = grower->direction;
-    const u32 *labels = grower->labels;
-    for (const Trail *trail = trails; to > from && trail < trails + count; trail++) {
-        const u32 most = MIN(to, trail->left);
+    const ptrdiff_t direction = builder->direction;
+    const u32 *labels = builder->labels;
+    for (const PathRest *path = paths; to > from && path < paths + count; path++) {
+        const u32 most = MIN(to, path->left);
         const ptrdiff_t lowest = direction > 0 ? from : 1 - (ptrdiff_t)to;
         if (most == to &&
-            !memcmp(trail->place + lowest, trails->place + lowest, (to - from) * sizeof(u32)))
+            !memcmp(path->place + lowest, paths->place + lowest, (to - from) * sizeof(u32)))
             continue;
-        for (to = from; to < most && labels[trail->place[to * direction]] ==
-                                         labels[trails->place[to * direction]];)
+        for (to = from; to < most && labels[path->place[to * direction]] ==
+                                         labels[paths->place[to * direction]];)
             to++;
     }
     return to;
 }
 
-/* Most of a tree is runs without forks. Going along each trail in turn finds them far sooner, in
- * stretches that double, since the very last trail may be the one that turns off early. */
-static CallNode *follow_common_run(Grower *grower, CallNode *node, Trail *trails, u32 count)
+/* Most of a tree is runs of single children, which are far faster to find by comparing whole paths.
+ * The length compared doubles each time, since the very last path may diverge early. */
+static CallNode *follow_common_run(TreeBuilder *builder, CallNode *node, PathRest *paths, u32 count)
 {
-    const ptrdiff_t direction = grower->direction;
+    const ptrdiff_t direction = builder->direction;
     u32 length = 0;
-    for (u32 end = FIRST_STRETCH;
-         count && (length = agreement(grower, trails, count, length, end)) == end;)
+    for (u32 end = FIRST_RUN_LENGTH;
+         count && (length = common_length(builder, paths, count, length, end)) == end;)
         end *= 2;
-    if (!length || node->total.period < least_for_children(grower, node))
+    if (!length || node->total.period < least_for_children(builder, node))
         return node;
-    CallNode *run = arena_new(&grower->nodes, CallNode, length);
+    CallNode *run = arena_new(&builder->nodes, CallNode, length);
     for (u32 i = 0; i < length; node = &run[i++]) {
         run[i] =
-            (CallNode){profile_place(grower->profile, trails->place[i * direction]), node->total};
+            (CallNode){profile_place(builder->profile, paths->place[i * direction]), node->total};
         node->children = &run[i];
         node->child_count = 1;
     }
-    for (Trail *trail = trails; trail < trails + count; trail++) {
-        trail->place += length * direction;
-        trail->left -= length;
+    for (PathRest *path = paths; path < paths + count; path++) {
+        path->place += length * direction;
+        path->left -= length;
     }
     return node;
 }
 
-/* A loop along the heaviest path, as that can be deeper than our own stack allows. */
-static void grow(Grower *grower, CallNode *node, Trail *trails, u32 count)
+/* Loops along the heaviest child and recurses only into the others, because a call chain can be
+ * deeper than our own stack allows. */
+static void add_children(TreeBuilder *builder, CallNode *node, PathRest *paths, u32 count)
 {
     while (node) {
-        node = follow_common_run(grower, node, trails, count);
-        g_autoptr(GArray) forks = find_forks(grower, node, trails, count);
-        share_out(grower, forks, trails, count);
-        g_array_sort(forks, compare_heaviest_first);
+        node = follow_common_run(builder, node, paths, count);
+        g_autoptr(GArray) groups = group_by_next_frame(builder, node, paths, count);
+        advance_paths(builder, groups, paths, count);
+        g_array_sort(groups, compare_heaviest_first);
 
-        const u64 least = least_for_children(grower, node);
-        node->children = arena_new(&grower->nodes, CallNode, forks->len);
-        FOR_EACH(Fork, fork, forks) {
-            if (fork->node.total.period < least)
+        const u64 least = least_for_children(builder, node);
+        node->children = arena_new(&builder->nodes, CallNode, groups->len);
+        FOR_EACH(ChildGroup, group, groups) {
+            if (group->node.total.period < least)
                 break;
             CallNode *child = &node->children[node->child_count++];
-            *child = fork->node;
+            *child = group->node;
             if (child != node->children) {
-                grow(grower, child, fork->trails, fork->count);
+                add_children(builder, child, group->paths, group->count);
             } else {
-                trails = fork->trails;
-                count = fork->count;
+                paths = group->paths;
+                count = group->count;
             }
         }
         node = node->child_count ? node->children : NULL;
     }
 }
 
-static CallNode *build(Grower *grower, const Row *row, u64 whole)
+static CallNode *build(TreeBuilder *builder, const Row *row, u64 whole)
 {
-    CallNode *root = arena_new(&grower->nodes, CallNode, 1);
-    grower->least_period = graph_least_period(grower->options, whole);
-    if (!row->paths || (grower->options->type != GRAPH_FRACTAL &&
-                        row->counts[0].of[METRIC_CHILDREN] < grower->least_period))
+    CallNode *root = arena_new(&builder->nodes, CallNode, 1);
+    builder->least_period = graph_least_period(builder->options, whole);
+    if (!row->paths || (builder->options->type != GRAPH_FRACTAL &&
+                        row->counts[0].of[METRIC_CHILDREN] < builder->least_period))
         return root;
 
-    g_array_set_size(grower->trails, row->paths->len);
-    g_array_set_size(grower->spare, row->paths->len);
-    Trail *trail = (Trail *)grower->trails->data;
+    g_array_set_size(builder->paths, row->paths->len);
+    g_array_set_size(builder->scratch, row->paths->len);
+    PathRest *rest = (PathRest *)builder->paths->data;
     FOR_EACH(Path, path, row->paths) {
-        const Tally *tally = grower->profile->tallies->pdata[path->tally];
-        u32 length = grower->direction < 0 ? path->start : tally->place_count - path->start;
-        *trail = (Trail){&tally->places[path->start], length, tally_weight(tally)};
-        weight_add(&root->total, trail++->weight);
+        const Tally *tally = builder->profile->tallies->pdata[path->tally];
+        u32 length = builder->direction < 0 ? path->start : tally->place_count - path->start;
+        *rest = (PathRest){&tally->places[path->start], length, tally_weight(tally)};
+        weight_add(&root->total, rest++->weight);
     }
-    grow(grower, root, (Trail *)grower->trails->data, row->paths->len);
+    add_children(builder, root, (PathRest *)builder->paths->data, row->paths->len);
     return root;
 }
 
 const CallNode *call_trees_add(CallTrees *trees, const Row *row, u64 whole)
 {
-    return build(trees->growers, row, whole);
+    return build(trees->builders, row, whole);
 }
 
-static void build_in_turn(void *context, size_t index, unsigned worker)
+static void build_task(void *context, size_t index, unsigned worker)
 {
     CallTrees *trees = context;
-    Grower *grower = &trees->growers[worker];
-    const size_t size_before = grower->nodes.total;
+    TreeBuilder *builder = &trees->builders[worker];
+    const size_t size_before = builder->nodes.total;
     const bool has_room = !index || trees->size < (size_t)BYTES_PER_WORKER * pool_size(trees->pool);
     trees->roots->pdata[index] =
-        has_room ? build(grower, trees->rows->pdata[trees->first + index], trees->whole) : NULL;
-    trees->size += grower->nodes.total - size_before;
+        has_room ? build(builder, trees->rows->pdata[trees->first + index], trees->whole) : NULL;
+    trees->size += builder->nodes.total - size_before;
 }
 
 const CallNode *call_trees_build(CallTrees *trees, const Table *table, const GPtrArray *rows,
@@ -277,13 +283,13 @@ const CallNode *call_trees_build(CallTrees *trees, const Table *table, const GPt
         !trees->roots->pdata[index - trees->first]) {
         const unsigned workers = pool_size(trees->pool);
         for (unsigned i = 0; i < workers; i++)
-            arena_clear(&trees->growers[i].nodes);
+            arena_clear(&trees->builders[i].nodes);
         trees->rows = rows;
         trees->first = index;
         trees->size = 0;
         trees->whole = table->totals[0];
         g_ptr_array_set_size(trees->roots, (int)MIN(rows->len - index, TREES_PER_WORKER * workers));
-        pool_run(trees->pool, build_in_turn, trees, trees->roots->len);
+        pool_run(trees->pool, build_task, trees, trees->roots->len);
     }
     return trees->roots->pdata[index - trees->first];
 }

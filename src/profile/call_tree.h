@@ -9,7 +9,7 @@
 typedef struct CallNode {
     const Place *place; /* NULL at the root */
     Weight total, own;  /* own: of the stacks that end here */
-    u32 child_count;    /* of those that pass the threshold; heaviest first */
+    u32 child_count;    /* only those above the threshold; heaviest first */
     struct CallNode *children;
 } CallNode;
 
@@ -18,11 +18,13 @@ typedef struct CallTrees CallTrees;
 CallTrees *call_trees_new(const Histogram *histogram);
 void call_trees_free(CallTrees *trees);
 
-/* Valid until the next call. Ask in order: all the workers build those of the next rows too. */
+/* The tree of `rows[index]`, valid until the next call. Ask for rows in order: the workers build
+ * the trees of the following rows at the same time. */
 const CallNode *call_trees_build(CallTrees *trees, const Table *table, const GPtrArray *rows,
                                  guint index);
 
-/* Valid until call_trees_build, or the end. The threshold is a share of `whole`. */
+/* Builds one tree, valid until call_trees_build or call_trees_free. The threshold is a share of
+ * `whole`. */
 const CallNode *call_trees_add(CallTrees *trees, const Row *row, u64 whole);
 
 /* The one child that every stack through a node goes on to, or NULL. */
@@ -33,16 +35,16 @@ static inline const CallNode *call_node_continuation(const CallNode *node)
                : NULL;
 }
 
-/* Visits a tree from the top down. It starts with an empty path. */
+/* A depth-first walk of a tree. Start with an empty path. */
 typedef struct {
-    GPtrArray *path;   /* from a child of the root to the node in hand */
+    GPtrArray *path;   /* from a child of the root to the current node */
     u32 most_children; /* 0: all */
 } CallWalk;
 
 /* The next node, or NULL at the end. */
 const CallNode *call_walk_next(CallWalk *walk, const CallNode *root);
 
-/* A frame as a graph shows it. */
+/* Appends a node's label, as call graphs show it. */
 void call_node_write(const CallNode *node, const Query *query, GString *out);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTrees, call_trees_free)

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 
-/* The place in a NULL-ended list of the first word that `start` begins, or -1. */
+/* The index of the first word that starts with `start`, or -1. The list ends with NULL. */
 static int find_word(const char *start, const char *const *words)
 {
     for (int i = 0; words[i]; i++)

@@ -14,7 +14,7 @@ typedef struct {
     bool wants_branches;
 } GraphOptions;
 
-/* The least that a branch must have, out of `whole`, to be shown. */
+/* The least period, out of `whole`, that a branch needs in order to be shown. */
 static inline u64 graph_least_period(const GraphOptions *options, u64 whole)
 {
     double least = (double)whole * options->threshold / 100;

@@ -7,8 +7,8 @@ typedef struct {
     Histogram *histogram;
     const Profile *profile;
     const Query *query;
-    Table **table_of;
-    u32 *member_of;
+    Table **table_of; /* the histogram's */
+    u32 *member_of;   /* the histogram's */
     InternTable *contexts;
     InternTable *rows_by_place;
     struct RecentRow {
@@ -35,7 +35,7 @@ static void table_free(Table *table)
     g_free(table);
 }
 
-/* Whether it is that name, but for terms and modifiers. */
+/* Whether `wanted` is the event name `name` without its terms and modifiers. */
 static bool is_short_for(const char *wanted, const char *name)
 {
     const size_t length = strlen(wanted) - g_str_has_suffix(wanted, "/");
@@ -50,7 +50,7 @@ static bool is_short_for_any(const char *wanted, const GPtrArray *events)
     return false;
 }
 
-/* To name one kind of core's part of an event is to ask for the parts. */
+/* If --event names one kind of core's part of a merged event, events are not merged. */
 static void find_logical_events(Histogram *histogram)
 {
     const GPtrArray *recorded = histogram->profile->session->header->events;
@@ -63,8 +63,8 @@ static void find_logical_events(Histogram *histogram)
     }
 }
 
-/* What samples a group comes before a leader that only counts, such as `slots`, which only one kind
- * of core has. */
+/* Puts a group's sampling event before a leader that only counts, such as `slots`, which only one
+ * kind of core has. */
 static GPtrArray *in_order_shown(const GPtrArray *events)
 {
     GPtrArray *order = g_ptr_array_new();
@@ -168,7 +168,8 @@ static Subject subject_of(const Profile *profile, const Tally *tally, u32 place,
                      1};
 }
 
-/* Fields are asked once for each pair of a context and a place, however many stacks have it. */
+/* Caches the row for each pair of a context and a place, so that keys are formatted once however
+ * many stacks have that pair. */
 static inline Row *row_for_place(Builder *builder, const Tally *tally, const void *context,
                                  u32 place)
 {
@@ -185,8 +186,8 @@ static inline Row *row_for_place(Builder *builder, const Tally *tally, const voi
     return recent->row;
 }
 
-/* What is under a row, itself included. Graphs are of the table's first event. */
-static inline void count_under(const Builder *builder, Row *row, const Tally *tally, Path path)
+/* Adds a tally to a row's Children column and call graph. Graphs show the table's first event. */
+static inline void count_children(const Builder *builder, Row *row, const Tally *tally, Path path)
 {
     if (row->last_tally == path.tally + 1)
         return;
@@ -200,7 +201,7 @@ static inline void count_under(const Builder *builder, Row *row, const Tally *ta
     }
 }
 
-static void count_own(Row *row, u32 member, const Tally *tally, u16 cpu_mode)
+static void count_self(Row *row, u32 member, const Tally *tally, u16 cpu_mode)
 {
     for (; row; row = row->parent) {
         u64 *of = row->counts[member].of;
@@ -225,8 +226,8 @@ static void add_tally(Builder *builder, Table *table, const Tally *tally)
         g_ptr_array_add(table->tallies, (void *)tally);
     if (builder->is_shown[tally->places[0]]) {
         Row *own = row_for_subject(builder, &subject);
-        count_own(own, member, tally, subject.place->frame.cpu_mode);
-        count_under(builder, own, tally, (Path){number, callers_first ? last : 1});
+        count_self(own, member, tally, subject.place->frame.cpu_mode);
+        count_children(builder, own, tally, (Path){number, callers_first ? last : 1});
     }
     if (!query->has_children)
         return;
@@ -241,7 +242,7 @@ static void add_tally(Builder *builder, Table *table, const Tally *tally)
             continue;
         Row *row = row_for_place(builder, tally, context, tally->places[index]);
         row->height = MIN(row->height, last - index);
-        count_under(builder, row, tally, (Path){number, index});
+        count_children(builder, row, tally, (Path){number, index});
     }
 }
 
@@ -326,17 +327,17 @@ const char *table_name(const Histogram *histogram, const Table *table)
 Table *histogram_find_table(const Histogram *histogram, const char *wanted, GError **error)
 {
     g_autoptr(GString) names = g_string_new(NULL);
-    Table *alike = NULL;
+    Table *abbreviated = NULL;
     FOR_EACH_POINTER(Table, table, histogram->tables) {
         const char *name = table_name(histogram, table);
         if (str_equal(name, wanted))
             return table;
-        if (!alike && is_short_for(wanted, name))
-            alike = table;
+        if (!abbreviated && is_short_for(wanted, name))
+            abbreviated = table;
         g_string_append_printf(names, names->len ? ", %s" : "%s", name);
     }
-    return alike
-               ?: fail_null(error, ERROR_INVALID,
+    return abbreviated
+               ?: fail_null(error, ERROR_NOT_FOUND,
                             "--event: '%s' has no samples here, but these have: %s", wanted,
                             names->str);
 }

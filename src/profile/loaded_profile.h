@@ -1,25 +1,25 @@
-/* A recording, read through and grouped: what every view of it starts from. */
+/* A recording that has been read into a profile and grouped into a histogram. */
 #pragma once
 
 #include "profile/histogram.h"
 #include "profile/sched/cpu_history.h"
 
-/* It points into itself, and so must stay where it is. */
+/* It points into itself, so it must not be moved. */
 typedef struct {
     Filter filter;
     Query query;
     Profile *profile;
     Histogram *histogram;
     CpuHistory history;
-    const GArray *stays; /* on the CPUs; NULL unless they were asked for, and recorded */
+    const GArray *stays; /* what ran on each CPU; NULL unless asked for and recorded */
 } LoadedProfile;
 
-/* Clear it, whether or not this succeeds. */
+/* Call loaded_profile_clear afterwards, even if this fails. */
 bool loaded_profile_read(LoadedProfile *loaded, Session *session, const FilterOptions *filter,
                          const ReportOptions *options, GError **error);
 void loaded_profile_clear(LoadedProfile *loaded);
 
-/* The options of a view that draws each event's stacks by thread, and has no use for rows. */
+/* Adapts options for a view that draws each event's stacks by thread, and shows no rows. */
 ReportOptions loaded_profile_options_for_stacks(ReportOptions options);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LoadedProfile, loaded_profile_clear)

@@ -26,7 +26,7 @@ static const Binary *last_binary(const Profile *profile, const Tally *tally)
                : binary;
 }
 
-/* The frame that a gap follows; NULL if the stack has none. */
+/* The frame just before the stack's first gap, or NULL. */
 static const Frame *frame_before_gap(const Tally *tally)
 {
     for (u32 i = 2; i + 1 < tally->frame_count; i++)

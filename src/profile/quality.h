@@ -15,7 +15,7 @@ typedef struct {
     Cut cut;
     Certainty certainty;
     const Binary
-        *binary; /* that the samples, or their last frames, are in; NULL if that is not the cause */
+        *binary; /* that the samples or their last frames are in; NULL if no binary is the cause */
     const Event *event;
     u64 samples, period;
     Wakeup wakeup;
@@ -23,7 +23,7 @@ typedef struct {
 } QualityProblem;
 
 InternTable *quality_problems_new(void);
-/* `has_names` if they were looked for. */
+/* `has_names` says whether symbols were looked up. */
 void quality_problems_add(InternTable *problems, const Profile *profile, const Tally *tally,
                           bool has_names);
 /* Frees the table, and lists its QualityProblems, largest first. */

@@ -7,22 +7,22 @@
 
 typedef struct {
     bool has_stacks, has_branches, has_only_tracepoints, has_estimates;
-} Contents;
+} RecordedKinds;
 
-static Contents survey(const Session *session)
+static RecordedKinds find_recorded_kinds(const Session *session)
 {
-    Contents contents = {.has_only_tracepoints = true};
+    RecordedKinds recorded = {.has_only_tracepoints = true};
     FOR_EACH_POINTER(Event, event, session->header->events) {
         const Attr *attr = &event->attr;
         if (attr_is_dummy(attr))
             continue;
-        contents.has_estimates |= event_is_estimated(event);
-        contents.has_stacks |= attr_has_stacks(attr);
-        contents.has_branches |=
+        recorded.has_estimates |= event_is_estimated(event);
+        recorded.has_stacks |= attr_has_stacks(attr);
+        recorded.has_branches |=
             attr->sample_type & PERF_SAMPLE_BRANCH_STACK && !attr_has_branch_calls(attr);
-        contents.has_only_tracepoints &= session_tracepoint(session, event->index) != NULL;
+        recorded.has_only_tracepoints &= session_tracepoint(session, event->index) != NULL;
     }
-    return contents;
+    return recorded;
 }
 
 static const char *memory_keys(const MemoryMode *mode, bool are_estimated)
@@ -36,15 +36,16 @@ static const char *memory_keys(const MemoryMode *mode, bool are_estimated)
     return g_intern_string(keys);
 }
 
-static const char *default_keys(const ReportOptions *options, Contents contents, bool by_branch)
+static const char *default_keys(const ReportOptions *options, RecordedKinds recorded,
+                                bool by_branch)
 {
     if (options->memory.is_on)
-        return memory_keys(&options->memory, contents.has_estimates);
+        return memory_keys(&options->memory, recorded.has_estimates);
     if (options->wall)
         return "state,comm,dso,symbol";
     if (by_branch)
         return "comm,dso_from,symbol_from,symbol_to,cycles";
-    if (contents.has_only_tracepoints)
+    if (recorded.has_only_tracepoints)
         return options->raw_trace ? "trace_fields" : "trace";
     return options->usual_keys ?: "comm,dso,symbol";
 }
@@ -108,15 +109,16 @@ static bool choose_fields(Query *query, const char *defaults, const FieldScope *
     return query->columns->len || fail(error, ERROR_INVALID, "--fields: the list is empty");
 }
 
-static bool check_fit(const Query *query, const Session *session, Contents contents, bool by_branch,
-                      GError **error)
+static bool check_options(const Query *query, const Session *session, RecordedKinds recorded,
+                          bool by_branch, GError **error)
 {
     const ReportOptions *options = &query->options;
     u64 sample_type = header_sample_type(session->header);
     if (by_branch && !(sample_type & PERF_SAMPLE_BRANCH_STACK))
-        return fail(error, ERROR_INVALID, "--branch-stack: this recording has no branch stacks");
-    if (options->graph.wants_branches && contents.has_branches && query->has_graphs)
-        return fail(error, ERROR_INVALID,
+        return fail(error, ERROR_UNSUPPORTED,
+                    "--branch-stack: this recording has no branch stacks");
+    if (options->graph.wants_branches && recorded.has_branches && query->has_graphs)
+        return fail(error, ERROR_UNSUPPORTED,
                     "-g branch: mixing branches into call graphs is not supported");
     if (options->hierarchy && options->children == CHOICE_YES)
         return fail(error, ERROR_INVALID, "--hierarchy and --children cannot be used together");
@@ -124,11 +126,11 @@ static bool check_fit(const Query *query, const Session *session, Contents conte
         return fail(error, ERROR_INVALID, "--hierarchy needs a key to sort on");
     FOR_EACH(Field, key, query->keys) {
         if (key->needs & NEEDS_BRANCH && !by_branch)
-            return fail(error, ERROR_INVALID,
+            return fail(error, ERROR_UNSUPPORTED,
                         "the key '%s' needs a recording with branch stacks, and --branch-stack",
                         key->name);
         if (key->needs & NEEDS_CPU && !(sample_type & PERF_SAMPLE_CPU))
-            return fail(error, ERROR_INVALID,
+            return fail(error, ERROR_UNSUPPORTED,
                         "the key 'cpu' needs samples that say which CPU they are from "
                         "(record with --sample-cpu)");
     }
@@ -145,10 +147,10 @@ static const Event *find_wall_clock(const Header *header, GError **error)
             clock = event;
     }
     if (!has_waits)
-        return fail_null(error, ERROR_INVALID,
+        return fail_null(error, ERROR_UNSUPPORTED,
                          "--wall: the recording has no waits (record with --off-cpu)");
     return clock
-               ?: fail_null(error, ERROR_INVALID,
+               ?: fail_null(error, ERROR_UNSUPPORTED,
                             "--wall: no event of the recording measures running time "
                             "(record with -e cpu-clock)");
 }
@@ -174,12 +176,12 @@ bool query_check_accesses(const Session *session, GError **error)
         if (session->reader &&
             (event->attr.sample_type & PERF_SAMPLE_ADDR || event_is_estimated(event)))
             return true;
-    return fail(error, ERROR_INVALID,
+    return fail(error, ERROR_UNSUPPORTED,
                 "these samples have no data addresses (record with 'perch mem record' or "
                 "'perch c2c record')");
 }
 
-static bool settle_accesses(Query *query, const Session *session, GError **error)
+static bool prepare_accesses(Query *query, const Session *session, GError **error)
 {
     const MemoryMode *mode = &query->options.memory;
     ProfileQuery *profile = &query->profile;
@@ -191,7 +193,7 @@ static bool settle_accesses(Query *query, const Session *session, GError **error
     if (profile->needs & (NEEDS_RAW | NEEDS_BRANCH) || query->clock)
         return fail(error, ERROR_INVALID,
                     "memory accesses cannot be shown together with tracepoints, branches or waits");
-    /* Whose stack it is depends on the thread. */
+    /* Naming a stack address takes the thread. */
     profile->needs |= NEEDS_ACCESS | NEEDS_PID | NEEDS_TID;
     profile->is_of_accesses = query->is_of_accesses;
     profile->weighs_latency = mode->is_on;
@@ -200,7 +202,8 @@ static bool settle_accesses(Query *query, const Session *session, GError **error
     return query_check_accesses(session, error);
 }
 
-/* Neither callers nor the leader that Intel's loads need are what such a report is read for. */
+/* A memory report hides callers by default, and also the group leader that Intel's load events
+ * need. */
 static ReportOptions with_memory_defaults(ReportOptions options)
 {
     if (options.memory.is_on) {
@@ -211,7 +214,8 @@ static ReportOptions with_memory_defaults(ReportOptions options)
     return options;
 }
 
-static void settle_graph(GraphOptions *graph, const ReportOptions *options, bool callers_first)
+static void set_graph_defaults(GraphOptions *graph, const ReportOptions *options,
+                               bool callers_first)
 {
     if (graph->order == ORDER_UNSET)
         graph->order = callers_first ? ORDER_CALLER : ORDER_CALLEE;
@@ -223,11 +227,11 @@ bool query_init(Query *query, const ReportOptions *given, const Filter *filter,
                 const Session *session, GError **error)
 {
     const ReportOptions completed = with_memory_defaults(*given), *options = &completed;
-    const Contents contents = survey(session);
+    const RecordedKinds recorded = find_recorded_kinds(session);
     const bool by_branch =
         options->branches == CHOICE_YES ||
-        (options->branches == CHOICE_UNSET && contents.has_branches && !options->wall);
-    const bool uses_stacks = contents.has_stacks && !by_branch;
+        (options->branches == CHOICE_UNSET && recorded.has_branches && !options->wall);
+    const bool uses_stacks = recorded.has_stacks && !by_branch;
     *query = (Query){
         .options = *options,
         .columns = ARRAY_OF(Field),
@@ -236,10 +240,10 @@ bool query_init(Query *query, const ReportOptions *given, const Filter *filter,
         .has_children = uses_stacks && options->children != CHOICE_NO && !options->hierarchy,
         .has_graphs = uses_stacks && options->graph.type != GRAPH_NONE,
     };
-    settle_graph(&query->options.graph, options, options->children != CHOICE_NO);
+    set_graph_defaults(&query->options.graph, options, options->children != CHOICE_NO);
     const FieldScope scope = {session->header->events, session->tracepoints, options->raw_trace};
-    if (!choose_fields(query, default_keys(options, contents, by_branch), &scope, error) ||
-        !check_fit(query, session, contents, by_branch, error) ||
+    if (!choose_fields(query, default_keys(options, recorded, by_branch), &scope, error) ||
+        !check_options(query, session, recorded, by_branch, error) ||
         (options->wall && !(query->clock = find_wall_clock(session->header, error))))
         return false;
 
@@ -260,7 +264,7 @@ bool query_init(Query *query, const ReportOptions *given, const Filter *filter,
         query->detail |= DETAIL_SYMBOLS | (options->graph.key == KEY_FUNCTION ? 0 : DETAIL_LINES);
     if (query->profile.with_stacks && query->detail && options->inlines)
         query->detail |= DETAIL_INLINES;
-    return settle_accesses(query, session, error);
+    return prepare_accesses(query, session, error);
 }
 
 void query_clear(Query *query)
@@ -280,7 +284,7 @@ static bool zoom_selects(const ReportOptions *options, const Profile *profile, c
     const Zoom *zoom = &options->zoom;
     const Context *context = tally->context;
     const Place *own = profile_place(profile, tally->places[0]);
-    /* Stacks that only pass through a binary count too, unless shares are to be of it alone. */
+    /* A stack that only passes through the binary counts too, unless percentages are relative. */
     bool has_binary = false;
     for (u32 i = 0; !has_binary && i < (options->relative ? 1 : tally->place_count); i++)
         has_binary = is_in_binary(zoom, profile_place(profile, tally->places[i]));
@@ -291,7 +295,8 @@ static bool zoom_selects(const ReportOptions *options, const Profile *profile, c
            (!zoom->has_tid || zoom->tid == context->tid);
 }
 
-/* A filter may also have the name that tells it from its namesakes. */
+/* A filter may also use the longer name that tells a function or binary from others of the same
+ * name. */
 static bool selects_place(const Filter *filter, const Place *place)
 {
     Filter rest = *filter;
@@ -342,7 +347,7 @@ bool query_leaves_out(const Query *query, const Field *field)
     bool is_all_fixed = true;
     FOR_EACH(Field, key, query->keys)
         is_all_fixed &= query_fixed_value(query, key) != NULL;
-    /* Filters choose samples by their own place. With children, their callers have rows too. */
+    /* Filters select samples by their own function. With children, the callers have rows too. */
     bool has_other_values = query->has_children && str_equal(field->name, "symbol");
     return query_fixed_value(query, field) && !is_all_fixed && !has_other_values;
 }

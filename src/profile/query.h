@@ -14,7 +14,7 @@ typedef struct {
     bool hides_kernel, hides_user;
 } Zoom;
 
-/* What a view will ask of the profile, beyond its columns. */
+/* What a view needs the profile to be collected with, beyond what its columns need. */
 typedef struct {
     Needs needs;
     Detail detail;
@@ -31,15 +31,15 @@ static inline Extras extras_union(Extras a, Extras b)
 typedef struct {
     bool is_on;
     bool shows_physical_address, shows_page_size;
-    u64 operations; /* as a ProfileQuery has them */
+    u64 operations; /* see ProfileQuery */
 } MemoryMode;
 
 typedef struct {
     const char *sort, *fields;
-    const char *usual_keys; /* for ordinary samples, if not report's */
+    const char *usual_keys; /* the default for ordinary samples; NULL: report's */
     const char *symbol_filter;
-    bool may_search_cells; /* for that text, if no key is a function */
-    const char *event;     /* the name of the only one that will be shown; NULL: any */
+    bool may_search_cells; /* for symbol_filter, if no key is a function */
+    const char *event;     /* the only event that will be shown; NULL: any */
     Choice children, group, branches;
     Choice hybrid_merge; /* whether an event is the sum over the kinds of core; by default it is */
     bool hierarchy, inlines, raw_trace, relative, wall;
@@ -70,9 +70,9 @@ typedef struct {
 /* Whether the recording has both running time and waits, as the wall-clock view needs. */
 bool query_can_show_wall(const Header *header);
 
-/* Whether it was recorded for `mem` or `c2c`. */
+/* Whether the recording was made for `mem` or `c2c`. */
 bool query_can_show_sharing(const Header *header);
-/* Whether it has data addresses at all, or the registers to estimate them from. */
+/* Fails unless the recording has data addresses, or the registers to estimate them from. */
 bool query_check_accesses(const Session *session, GError **error);
 
 /* `filter` must outlive the query. */
@@ -83,11 +83,11 @@ void query_clear(Query *query);
 /* Whether the filter and the zoom let a tally into the rows. */
 bool query_selects(const Query *query, const Profile *profile, const Tally *tally);
 
-/* Whether a place, of a tally that is let in, counts in a row. */
+/* Whether a place of a selected tally counts in a row. */
 bool query_shows_place(const Query *query, const Place *place);
 
-/* The one value that a filter asks of a field, or NULL. The heading tells it, and so its column may
- * go. */
+/* The single value that a filter allows for a field, or NULL. The heading shows that value, so the
+ * column can be left out. */
 const char *query_fixed_value(const Query *query, const Field *field);
 bool query_leaves_out(const Query *query, const Field *field);
 

@@ -5,24 +5,25 @@
 #include "profile/query.h"
 
 typedef struct {
-    u64 of[METRIC_COUNT]; /* shares are kept as periods */
-    double squares;       /* of its own samples' periods */
+    u64 of[METRIC_COUNT]; /* percentages are stored as periods */
+    double squares;       /* the sum of the squares of its own samples' periods */
 } Counts;
 
-/* The part of a tally's stack that a row's call graph is to show: from one place to an end. */
+/* The part of a tally's stack that a row's call graph shows: from one place to the root, or to the
+ * leaf. */
 typedef struct {
     u32 tally;
-    u32 start; /* an index of its places */
+    u32 start; /* an index into the tally's places */
 } Path;
 
 typedef struct Row {
-    Subject subject;    /* one of those that it stands for */
+    Subject subject;    /* one of the samples in the row */
     const char **cells; /* the text of each of the query's keys */
     GArray *paths;
     struct Row *parent;  /* in a hierarchy */
-    GPtrArray *children; /* in a hierarchy, but for the last level */
+    GPtrArray *children; /* in a hierarchy; NULL at the last level */
     u32 level;
-    u32 last_tally;  /* plus one: a stack counts once in a row, however often it passes through */
+    u32 last_tally;  /* its number plus one, so that a recursive stack counts once */
     u32 height;      /* the fewest callers it was seen with */
     Counts counts[]; /* one for each of the table's events */
 } Row;
@@ -32,13 +33,13 @@ typedef struct {
     GPtrArray *events;
     const char *group_name;
     u64 *totals;        /* for each event, the period that is 100% */
-    u64 *total_samples; /* and the samples */
+    u64 *total_samples; /* for each event, the number of samples */
     u64 samples, period, cut_samples;
     double squares;
     u64 period_by_wait[WAIT_KINDS];
     u64 period_by_certainty[CERTAINTY_COUNT];
-    GArray *problems;   /* Flaw, largest first */
-    GPtrArray *tallies; /* those of its first event that are selected */
+    GArray *problems;   /* QualityProblem, largest first */
+    GPtrArray *tallies; /* the selected tallies of the first event */
     GPtrArray *rows;
     InternTable *rows_by_key, *gathered_problems;
 } Table;
@@ -48,7 +49,7 @@ static inline const Event *table_event(const Table *table)
     return table->events->pdata[0];
 }
 
-/* Whether its periods are nanoseconds. */
+/* Whether the table's periods are nanoseconds. */
 static inline bool table_is_of_time(const Table *table)
 {
     return attr_is_clock(&table_event(table)->attr) || event_wait_kind(table_event(table));

@@ -3,49 +3,50 @@
 #include "fields/unique_names.h"
 #include "symbols/function_identity.h"
 
-/* All that one recording has under one binary's name. */
+/* The functions that one recording sampled in the binaries of one name. */
 typedef struct {
     const char *name;
-    GHashTable *functions;    /* the names of those that were hit */
-    const char *earlier_name; /* of the baseline's build of it, if that differs */
-} Family;
+    GHashTable *functions;    /* their names */
+    const char *earlier_name; /* the baseline's name for the same program, if that differs */
+} SampledBinary;
 
-static void family_free(Family *family)
+static void sampled_binary_free(SampledBinary *sampled)
 {
-    g_hash_table_unref(family->functions);
-    g_free(family);
+    g_hash_table_unref(sampled->functions);
+    g_free(sampled);
 }
 
-static GHashTable *families_of(const Profile *profile)
+static GHashTable *sampled_binaries(const Profile *profile)
 {
-    GHashTable *families =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)family_free);
+    GHashTable *binaries =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)sampled_binary_free);
     FOR_EACH(Place, place, profile->places) {
         const Binary *binary = place->location->binary;
         if (binary->identity.kind != BINARY_FILE)
             continue;
-        Family *family = g_hash_table_lookup(families, place_binary_name(place));
-        if (!family) {
-            family = g_new(Family, 1);
-            *family = (Family){place_binary_name(place),
-                               g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
-            g_hash_table_insert(families, (char *)family->name, family);
+        SampledBinary *sampled = g_hash_table_lookup(binaries, place_binary_name(place));
+        if (!sampled) {
+            sampled = g_new(SampledBinary, 1);
+            *sampled =
+                (SampledBinary){place_binary_name(place),
+                                g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+            g_hash_table_insert(binaries, (char *)sampled->name, sampled);
         }
         const Symbol *function = location_function(place->location);
-        /* Programs that have nothing else in common have these. */
+        /* Unrelated programs have these in common. */
         if (!function || function->is_plt_stub || str_equal(function->name, "_start"))
             continue;
-        g_hash_table_add(family->functions,
+        g_hash_table_add(sampled->functions,
                          g_strndup(function->name, function_stem_length(function->name)));
     }
-    return families;
+    return binaries;
 }
 
-/* The share of the smaller one's functions that the other has too. */
-static double likeness(const Family *a, const Family *b)
+/* The fraction of the smaller binary's functions that the other also has. */
+static double similarity(const SampledBinary *a, const SampledBinary *b)
 {
     if (g_hash_table_size(a->functions) > g_hash_table_size(b->functions))
-        return likeness(b, a);
+        return similarity(b, a);
     unsigned shared = 0;
     GHashTableIter names;
     g_hash_table_iter_init(&names, a->functions);
@@ -54,19 +55,22 @@ static double likeness(const Family *a, const Family *b)
     return (double)shared / MAX(g_hash_table_size(a->functions), 1);
 }
 
-/* Of the baseline's binaries that the later recording lacks, the one most like `family`. */
-static const Family *earlier_build(const Family *family, GHashTable *baseline, GHashTable *later)
+/* Of the baseline's binaries that the later recording lacks, the one most like `sampled`, or NULL.
+ */
+static const SampledBinary *earlier_build(const SampledBinary *sampled, GHashTable *baseline,
+                                          GHashTable *later)
 {
-    const Family *best = NULL;
-    double best_likeness = 0.5;
+    const SampledBinary *best = NULL;
+    double best_similarity = 0.5;
     GHashTableIter candidates;
     g_hash_table_iter_init(&candidates, baseline);
-    for (Family *candidate; g_hash_table_iter_next(&candidates, NULL, (void **)&candidate);) {
+    for (SampledBinary *candidate;
+         g_hash_table_iter_next(&candidates, NULL, (void **)&candidate);) {
         const double found =
-            g_hash_table_contains(later, candidate->name) ? 0 : likeness(family, candidate);
-        if (found > best_likeness) {
+            g_hash_table_contains(later, candidate->name) ? 0 : similarity(sampled, candidate);
+        if (found > best_similarity) {
             best = candidate;
-            best_likeness = found;
+            best_similarity = found;
         }
     }
     return best;
@@ -74,19 +78,19 @@ static const Family *earlier_build(const Family *family, GHashTable *baseline, G
 
 static void match_renamed(Profile *profile, GHashTable *baseline)
 {
-    g_autoptr(GHashTable) later = families_of(profile);
-    GHashTableIter families;
-    g_hash_table_iter_init(&families, later);
-    for (Family *family; g_hash_table_iter_next(&families, NULL, (void **)&family);) {
-        const Family *earlier = g_hash_table_contains(baseline, family->name)
-                                    ? NULL
-                                    : earlier_build(family, baseline, later);
-        family->earlier_name = earlier ? earlier->name : NULL;
+    g_autoptr(GHashTable) later = sampled_binaries(profile);
+    GHashTableIter binaries;
+    g_hash_table_iter_init(&binaries, later);
+    for (SampledBinary *sampled; g_hash_table_iter_next(&binaries, NULL, (void **)&sampled);) {
+        const SampledBinary *earlier = g_hash_table_contains(baseline, sampled->name)
+                                           ? NULL
+                                           : earlier_build(sampled, baseline, later);
+        sampled->earlier_name = earlier ? earlier->name : NULL;
     }
     FOR_EACH(Place, place, profile->places) {
-        const Family *family = g_hash_table_lookup(later, place_binary_name(place));
-        if (family && family->earlier_name)
-            place->names.binary = family->earlier_name;
+        const SampledBinary *sampled = g_hash_table_lookup(later, place_binary_name(place));
+        if (sampled && sampled->earlier_name)
+            place->names.binary = sampled->earlier_name;
     }
 }
 
@@ -97,7 +101,7 @@ void align_names(Profile *const *profiles, size_t count)
         places[i] = profiles[i]->places;
     const PlaceSets sets = {places, count, &profiles[0]->arena};
     unique_names_for_binaries(&sets);
-    g_autoptr(GHashTable) baseline = families_of(profiles[0]);
+    g_autoptr(GHashTable) baseline = sampled_binaries(profiles[0]);
     for (size_t i = 0; i < count; i++) {
         if (i)
             match_renamed(profiles[i], baseline);

@@ -3,6 +3,6 @@
 
 #include "profile/collect/profile.h"
 
-/* Gives their places names that are the same just where the code is. The first is the baseline, and
- * holds the names. */
+/* Renames the profiles' places, so that the same code has the same name in all of them. The first
+ * profile is the baseline, and owns the names. */
 void align_names(Profile *const *profiles, size_t count);

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "ui/terminal.h"
 
-enum { MOST_TOLD = 10 };
+enum { MOST_REPORTED = 10 };
 
 void diff_tell_of_left_out(const Comparison *comparison)
 {
@@ -21,45 +21,47 @@ static void write_amount(const Table *table, u64 period, GString *out)
         text_unsigned(out, period, 0);
 }
 
-static void tell_of_growth(const Comparison *comparison, const Regression *growth)
+static void report_regression(const Comparison *comparison, const Regression *regression)
 {
-    const Table *table = growth->contrast->tables[0];
-    g_autoptr(GString) text = g_string_new(growth->name ?: "the whole");
-    text_add(text, growth->has_callees ? ", with its callees, went from " : " went from ");
-    write_amount(table, growth->before, text);
+    const Table *table = regression->contrast->tables[0];
+    g_autoptr(GString) text = g_string_new(regression->name ?: "the whole");
+    text_add(text, regression->has_callees ? ", with its callees, went from " : " went from ");
+    write_amount(table, regression->before, text);
     text_add(text, " to ");
-    write_amount(table, growth->after, text);
+    write_amount(table, regression->after, text);
     g_string_append_printf(text, " of %s", table_event(table)->name);
-    if (growth->before)
-        g_string_append_printf(text, " (%+.0f%%)", percent_of(growth->after, growth->before) - 100);
+    if (regression->before)
+        g_string_append_printf(text, " (%+.0f%%)",
+                               percent_of(regression->after, regression->before) - 100);
     if (comparison->count > 2)
-        g_string_append_printf(text, " in recording %zu", growth->recording);
-    if (growth->is_certain)
+        g_string_append_printf(text, " in recording %zu", regression->recording);
+    if (regression->is_certain)
         terminal_say("--fail-above: %s", text->str);
     else
         terminal_say("warning: %s, which may be sampling noise", text->str);
 }
 
-/* Returns how many there are. */
-static guint tell_of_growths(const Comparison *comparison, const GArray *growths, bool are_certain)
+/* Reports the certain regressions, or the uncertain ones, and returns their number. */
+static guint report_regressions(const Comparison *comparison, const GArray *regressions,
+                                bool are_certain)
 {
     guint count = 0;
-    FOR_EACH(Regression, growth, growths)
-        if (growth->is_certain == are_certain && count++ < MOST_TOLD)
-            tell_of_growth(comparison, growth);
-    if (count > MOST_TOLD)
+    FOR_EACH(Regression, regression, regressions)
+        if (regression->is_certain == are_certain && count++ < MOST_REPORTED)
+            report_regression(comparison, regression);
+    if (count > MOST_REPORTED)
         terminal_say("%s: and %u more", are_certain ? "--fail-above" : "warning",
-                     count - MOST_TOLD);
+                     count - MOST_REPORTED);
     return count;
 }
 
 bool diff_tell_of_growth(const Comparison *comparison, Gate gate)
 {
     g_auto(Arena) names = {0};
-    g_autoptr(GArray) growths = regressions_find(comparison, gate, &names);
-    if (tell_of_growths(comparison, growths, true))
+    g_autoptr(GArray) regressions = regressions_find(comparison, gate, &names);
+    if (report_regressions(comparison, regressions, true))
         return true;
-    if (tell_of_growths(comparison, growths, false))
+    if (report_regressions(comparison, regressions, false))
         terminal_say("warning: --fail-above is inconclusive, and passes (record both sides for "
                      "longer, or with a higher -F)");
     FOR_EACH(Contrast, contrast, comparison->contrasts) {

@@ -1,9 +1,9 @@
-/* What diff says on standard error. */
+/* The messages that diff prints on standard error. */
 #pragma once
 
 #include "commands/diff/regressions.h"
 
 void diff_tell_of_left_out(const Comparison *comparison);
 
-/* For --fail-above. True if anything tripped the gate. */
+/* Reports the result of --fail-above. True if the check fails. */
 bool diff_tell_of_growth(const Comparison *comparison, Gate gate);

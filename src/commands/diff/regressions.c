@@ -3,19 +3,19 @@
 #include "base/text.h"
 #include "symbols/function_identity.h"
 
-/* Of the whole, that a function must have in order to matter. */
+/* A function with less than this share of the total is ignored. */
 #define LEAST_PERCENT 2.0
 
 typedef struct {
     Weight all; /* with callees */
     double squares;
     u64 own;
-    u32 last_tally; /* plus one: a stack counts once, however often it passes through */
+    u32 last_tally; /* its number plus one, so that a recursive stack counts once */
 } Cost;
 
 /* A function, a row or the whole. */
 typedef struct {
-    const Place *place; /* one of a function's */
+    const Place *place; /* any place in the function */
     Cost costs[];       /* by recording */
 } Item;
 
@@ -27,9 +27,9 @@ typedef struct {
     InternTable *items; /* by name */
     Item *whole;
     u64 *cut; /* by recording: the period of the stacks that lack callers */
-    GArray *growths;
+    GArray *regressions;
     Arena *arena;
-} Judge;
+} GateCheck;
 
 static void add_cost(Cost *cost, const Tally *tally, bool is_own)
 {
@@ -41,131 +41,133 @@ static void add_cost(Cost *cost, const Tally *tally, bool is_own)
     cost->own += is_own ? tally->period : 0;
 }
 
-/* Inlined or not, it is one function, since the next build may choose otherwise. */
-static Item *function_at(const Judge *judge, const Place *place)
+/* A function is one item whether it is inlined or not, since the next build may differ in that. */
+static Item *function_at(const GateCheck *check, const Place *place)
 {
     g_autofree char *name =
         g_strdup_printf("%s in %s", place->scope.symbol ? place_function_name(place) : "[unknown]",
                         place_binary_name(place));
-    Item *item = intern(judge->items, name, strlen(name));
+    Item *item = intern(check->items, name, strlen(name));
     item->place = place;
     return item;
 }
 
-static void add_functions(const Judge *judge, size_t recording)
+static void add_functions(const GateCheck *check, size_t recording)
 {
-    const Profile *profile = judge->comparison->histograms[recording]->profile;
+    const Profile *profile = check->comparison->histograms[recording]->profile;
     g_autofree Item **item_of = g_new0(Item *, profile->places->len);
-    FOR_EACH_POINTER(Tally, tally, judge->contrast->tables[recording]->tallies) {
+    FOR_EACH_POINTER(Tally, tally, check->contrast->tables[recording]->tallies) {
         /* The sample's own place is followed by those of the calls that are inlined there. */
         const u32 own = tally->places[0], outermost = profile_outermost_place(profile, own);
         const u32 levels = MAX(outermost - own, 1);
-        for (u32 i = 0; i < levels + (judge->has_callees ? tally->place_count - 1 : 0); i++) {
+        for (u32 i = 0; i < levels + (check->has_callees ? tally->place_count - 1 : 0); i++) {
             const u32 number =
                 i < levels ? outermost + 1 - levels + i : tally->places[1 + i - levels];
             const Place *place = profile_place(profile, number);
             if (place->frame.binary == CUT_MARK || (i && frame_is_gap(place->frame)))
                 continue;
-            item_of[number] = item_of[number] ?: function_at(judge, place);
+            item_of[number] = item_of[number] ?: function_at(check, place);
             add_cost(&item_of[number]->costs[recording], tally, !i);
         }
     }
 }
 
-static void add_rows(const Judge *judge, size_t recording)
+static void add_rows(const GateCheck *check, size_t recording)
 {
-    const guint keys = judge->comparison->histograms[0]->query->keys->len;
+    const guint keys = check->comparison->histograms[0]->query->keys->len;
     g_autoptr(GString) name = g_string_new(NULL);
-    FOR_EACH_POINTER(Change, change, intern_values(judge->contrast->changes_by_key)) {
+    FOR_EACH_POINTER(Change, change, intern_values(check->contrast->changes_by_key)) {
         g_string_truncate(name, 0);
         for (guint key = 0; key < keys; key++)
             g_string_append_printf(name, key ? " %s" : "%s", change->cells[key]);
         const Portion portion = change->sides[recording].portion;
-        Cost *cost = &((Item *)intern(judge->items, name->str, name->len))->costs[recording];
+        Cost *cost = &((Item *)intern(check->items, name->str, name->len))->costs[recording];
         weight_add(&cost->all, portion.part);
         cost->squares += portion.part_squares;
         cost->own += portion.part.period;
     }
 }
 
-static void add_recording(const Judge *judge, size_t recording)
+static void add_recording(const GateCheck *check, size_t recording)
 {
-    FOR_EACH_POINTER(Tally, tally, judge->contrast->tables[recording]->tallies) {
-        add_cost(&judge->whole->costs[recording], tally, true);
-        judge->cut[recording] += tally->cut ? tally->period : 0;
+    FOR_EACH_POINTER(Tally, tally, check->contrast->tables[recording]->tallies) {
+        add_cost(&check->whole->costs[recording], tally, true);
+        check->cut[recording] += tally->cut ? tally->period : 0;
     }
     bool is_by_function = false;
-    FOR_EACH(Field, key, judge->comparison->histograms[0]->query->keys)
+    FOR_EACH(Field, key, check->comparison->histograms[0]->query->keys)
         is_by_function |= key->write_identity != NULL;
-    (is_by_function ? add_functions : add_rows)(judge, recording);
+    (is_by_function ? add_functions : add_rows)(check, recording);
 }
 
-static Portion portion_of(const Judge *judge, const Item *item, size_t recording)
+static Portion portion_of(const GateCheck *check, const Item *item, size_t recording)
 {
-    const Cost *part = &item->costs[recording], *whole = &judge->whole->costs[recording];
+    const Cost *part = &item->costs[recording], *whole = &check->whole->costs[recording];
     return (Portion){part->all, whole->all, part->squares, whole->squares};
 }
 
-/* Other work on the machine only ever adds time, so of reruns the fastest is the truest. */
-static size_t fastest(const Judge *judge, const Item *item, size_t from, size_t to)
+/* Other work on the machine only ever adds time, so the fastest of several runs is the most
+ * accurate. Returns `to` if none has the event. */
+static size_t fastest(const GateCheck *check, const Item *item, size_t from, size_t to)
 {
     size_t best = to;
     for (size_t i = from; i < to; i++)
-        if (judge->contrast->tables[i] &&
+        if (check->contrast->tables[i] &&
             (best == to || item->costs[i].all.period < item->costs[best].all.period))
             best = i;
     return best;
 }
 
-static bool was_in_baseline(const Judge *judge, const Place *place)
+static bool was_in_baseline(const GateCheck *check, const Place *place)
 {
     if (!place || !place->scope.symbol)
         return false;
-    FOR_EACH(Place, earlier, judge->comparison->histograms[0]->profile->places)
+    FOR_EACH(Place, earlier, check->comparison->histograms[0]->profile->places)
         if (str_equal(place_binary_name(earlier), place_binary_name(place)))
             return binary_defines(earlier->location->binary, place->scope.symbol, NULL);
     return false;
 }
 
-static bool is_over(const Judge *judge, double before, double after)
+static bool is_over(const GateCheck *check, double before, double after)
 {
-    return after > before * (1 + judge->gate.percent / 100);
+    return after > before * (1 + check->gate.percent / 100);
 }
 
 typedef enum { PASSES, INCONCLUSIVE, FAILS } Verdict;
 
-static Verdict verdict_on_whole(const Judge *judge, size_t old, size_t new)
+static Verdict verdict_on_whole(const GateCheck *check, size_t old, size_t new)
 {
-    const Portion before = portion_of(judge, judge->whole, old),
-                  after = portion_of(judge, judge->whole, new);
-    if (!is_over(judge, (double)before.part.period, (double)after.part.period))
+    const Portion before = portion_of(check, check->whole, old),
+                  after = portion_of(check, check->whole, new);
+    if (!is_over(check, (double)before.part.period, (double)after.part.period))
         return PASSES;
     const NoiseTest test = {.purpose = NOISE_FOR_GATE_WHOLE, .tests = 1};
     return differs_beyond_noise(before, after, test) ? FAILS : INCONCLUSIVE;
 }
 
-static Verdict verdict_on_part(const Judge *judge, const Item *item, size_t old, size_t new,
+static Verdict verdict_on_part(const GateCheck *check, const Item *item, size_t old, size_t new,
                                size_t tests)
 {
-    const Portion before = portion_of(judge, item, old), after = portion_of(judge, item, new);
-    const double rise = (double)after.part.period - (double)before.part.period;
-    /* A caller may only have been missing from more of the baseline's stacks. */
+    const Portion before = portion_of(check, item, old), after = portion_of(check, item, new);
+    const double increase = (double)after.part.period - (double)before.part.period;
+    /* A caller can seem to grow just because more of the baseline's stacks were cut short. */
     const double regained =
-        judge->has_callees ? MAX((double)judge->cut[old] - (double)judge->cut[new], 0) : 0;
+        check->has_callees ? MAX((double)check->cut[old] - (double)check->cut[new], 0) : 0;
     const double certain = MAX((double)after.part.period - regained, (double)item->costs[new].own);
     if (portion_percent(after) < LEAST_PERCENT ||
-        !is_over(judge, (double)before.part.period, certain))
+        !is_over(check, (double)before.part.period, certain))
         return PASSES;
-    /* One that hardly ran before may be new, or have taken over another's work. */
+    /* A function that hardly ran before may be new, or may have taken over another's work. */
     if (portion_percent(before) < LEAST_PERCENT / 2 &&
-        ((double)after.whole.period - (double)before.whole.period < rise / 2 ||
-         !(before.part.samples || was_in_baseline(judge, item->place))))
+        ((double)after.whole.period - (double)before.whole.period < increase / 2 ||
+         !(before.part.samples || was_in_baseline(check, item->place))))
         return PASSES;
-    /* What only kept pace with all the rest is the whole's to answer for. But the share of what is
-     * most of the whole can hardly grow, so if the whole passes, its count alone decides. */
+    /* A function that grew no faster than the rest is covered by the check of the total. But the
+     * share of a function that is most of the total can hardly grow, so if the total passes, the
+     * function's period alone decides. */
     const double gain = portion_percent(after) - portion_percent(before);
     const bool needs_gain =
-        portion_percent(before) <= 50 || verdict_on_whole(judge, old, new) == FAILS;
+        portion_percent(before) <= 50 || verdict_on_whole(check, old, new) == FAILS;
     if (needs_gain && gain <= 0)
         return PASSES;
     NoiseTest test = {.purpose = NOISE_FOR_GATE_PART, .tests = tests};
@@ -175,53 +177,54 @@ static Verdict verdict_on_part(const Judge *judge, const Item *item, size_t old,
     return !needs_gain || differs_beyond_noise(before, after, test) ? FAILS : INCONCLUSIVE;
 }
 
-static void judge_item(const Judge *judge, const Item *item, size_t from, size_t to, size_t tests)
+static void check_item(const GateCheck *check, const Item *item, size_t from, size_t to,
+                       size_t tests)
 {
-    const size_t old = fastest(judge, item, 0, judge->gate.baselines ?: 1),
-                 new = fastest(judge, item, from, to);
+    const size_t old = fastest(check, item, 0, check->gate.baselines ?: 1),
+                 new = fastest(check, item, from, to);
     if (new == to)
         return;
-    const bool is_whole = item == judge->whole;
-    const Verdict verdict = is_whole ? verdict_on_whole(judge, old, new)
-                                     : verdict_on_part(judge, item, old, new, tests);
+    const bool is_whole = item == check->whole;
+    const Verdict verdict = is_whole ? verdict_on_whole(check, old, new)
+                                     : verdict_on_part(check, item, old, new, tests);
     if (verdict == PASSES)
         return;
     const Cost *before = &item->costs[old], *after = &item->costs[new];
-    const Bytes name = is_whole ? (Bytes){0} : intern_key(judge->items, item);
-    const Regression growth = {
-        judge->contrast,
+    const Bytes name = is_whole ? (Bytes){0} : intern_key(check->items, item);
+    const Regression regression = {
+        check->contrast,
         new,
-        is_whole ? NULL : arena_string(judge->arena, (const char *)name.data, name.size),
+        is_whole ? NULL : arena_string(check->arena, (const char *)name.data, name.size),
         after->own < after->all.period,
         before->all.period,
         after->all.period,
         (i64)(after->own - before->own),
         verdict == FAILS};
-    g_array_append_val(judge->growths, growth);
+    g_array_append_val(check->regressions, regression);
 }
 
-/* A caller grows by as much as its callee, but by a smaller percentage. */
-static int compare_growths(const void *left, const void *right)
+/* Puts causes first: a caller grows by as much as its callee, but by a smaller percentage. */
+static int compare_regressions(const void *left, const void *right)
 {
     const Regression *a = left, *b = right;
     const double x = (double)a->after - (double)a->before, y = (double)b->after - (double)b->before;
     return COMPARE(y * y / (double)b->after, x * x / (double)a->after)
-               ?: COMPARE(b->own_rise, a->own_rise);
+               ?: COMPARE(b->self_increase, a->self_increase);
 }
 
-static void judge_runs(const Judge *judge, size_t from, size_t to)
+static void check_runs(const GateCheck *check, size_t from, size_t to)
 {
     size_t tests = 1;
-    const size_t some = fastest(judge, judge->whole, from, to);
-    FOR_EACH_POINTER(Item, item, intern_values(judge->items))
-        tests += some < to && portion_percent(portion_of(judge, item, some)) >= LEAST_PERCENT;
-    judge_item(judge, judge->whole, from, to, tests);
-    const guint first = judge->growths->len;
-    FOR_EACH_POINTER(Item, item, intern_values(judge->items))
-        judge_item(judge, item, from, to, tests);
-    if (judge->growths->len > first)
-        qsort(&g_array_index(judge->growths, Regression, first), judge->growths->len - first,
-              sizeof(Regression), compare_growths);
+    const size_t some = fastest(check, check->whole, from, to);
+    FOR_EACH_POINTER(Item, item, intern_values(check->items))
+        tests += some < to && portion_percent(portion_of(check, item, some)) >= LEAST_PERCENT;
+    check_item(check, check->whole, from, to, tests);
+    const guint first = check->regressions->len;
+    FOR_EACH_POINTER(Item, item, intern_values(check->items))
+        check_item(check, item, from, to, tests);
+    if (check->regressions->len > first)
+        qsort(&g_array_index(check->regressions, Regression, first),
+              check->regressions->len - first, sizeof(Regression), compare_regressions);
 }
 
 static bool all_have_stacks(const Comparison *comparison, const Contrast *contrast)
@@ -234,28 +237,28 @@ static bool all_have_stacks(const Comparison *comparison, const Contrast *contra
 
 GArray *regressions_find(const Comparison *comparison, Gate gate, Arena *arena)
 {
-    GArray *growths = ARRAY_OF(Regression);
+    GArray *regressions = ARRAY_OF(Regression);
     const size_t count = comparison->count, size = sizeof(Item) + count * sizeof(Cost);
     FOR_EACH(Contrast, contrast, comparison->contrasts) {
         if (!contrast_is_judged(comparison, contrast))
             continue;
         g_autoptr(InternTable) items = intern_table_new(size);
-        const Judge judge = {comparison,
-                             contrast,
-                             gate,
-                             all_have_stacks(comparison, contrast),
-                             items,
-                             arena_alloc(arena, size),
-                             arena_new(arena, u64, count),
-                             growths,
-                             arena};
+        const GateCheck check = {comparison,
+                                 contrast,
+                                 gate,
+                                 all_have_stacks(comparison, contrast),
+                                 items,
+                                 arena_alloc(arena, size),
+                                 arena_new(arena, u64, count),
+                                 regressions,
+                                 arena};
         for (size_t i = 0; i < count; i++)
             if (contrast->tables[i])
-                add_recording(&judge, i);
+                add_recording(&check, i);
         if (gate.baselines)
-            judge_runs(&judge, gate.baselines, count);
+            check_runs(&check, gate.baselines, count);
         for (size_t i = 1; !gate.baselines && i < count; i++)
-            judge_runs(&judge, i, i + 1);
+            check_runs(&check, i, i + 1);
     }
-    return growths;
+    return regressions;
 }

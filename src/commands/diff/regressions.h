@@ -5,8 +5,8 @@
 
 typedef struct {
     double percent;   /* the most that anything may grow by */
-    size_t baselines; /* 0: each recording is judged against the first. Or else so many are reruns
-                         of the baseline, and the others are reruns of the change */
+    size_t baselines; /* The number of recordings that are runs of the baseline; the others are runs
+                         of the change. With 0, each recording is compared with the first. */
 } Gate;
 
 typedef struct {
@@ -15,13 +15,13 @@ typedef struct {
     const char *name; /* NULL: the whole */
     bool has_callees;
     u64 before, after;
-    i64 own_rise;    /* without callees */
-    bool is_certain; /* or else sampling noise could explain it */
+    i64 self_increase; /* without callees */
+    bool is_certain;   /* or else sampling noise could explain it */
 } Regression;
 
-/* The whole, and then each function, that grew by more than the gate allows. Causes
- * come before their callers. Where the rows are not of functions, they take their place. The names
- * are put in `arena`. */
+/* Lists the Regressions: the total, and then each function that grew by more than the gate allows,
+ * causes before their callers. If the sort keys have no function, rows are checked instead. The
+ * names are allocated in `arena`. */
 GArray *regressions_find(const Comparison *comparison, Gate gate, Arena *arena);
 
 /* Time spent waiting for a CPU says how busy the machine was, so it is judged only by request. */

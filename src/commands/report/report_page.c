@@ -10,7 +10,7 @@ const Option page_options[] = {
     OPTIONS_END,
 };
 
-/* The browser reads it after perch has gone, so it stays. */
+/* The file is never removed, since the browser reads it after perch has exited. */
 static char *temporary_page(void)
 {
     g_autofree char *unique = g_uuid_string_random();
@@ -25,7 +25,7 @@ static bool open_in_browser(const char *path, GError **error)
     return (g_spawn_sync(NULL, (char **)words, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL,
                          &status, NULL) &&
             status == 0) ||
-           fail(error, ERROR_INVALID,
+           fail(error, ERROR_SYSTEM,
                 "wrote %s, but xdg-open could not open it (open it in a browser yourself)",
                 absolute);
 }
@@ -90,7 +90,8 @@ bool report_page(Invocation *invocation, Session *session, const InputSettings *
     if (settings->opens && g_strcmp0(settings->path, "-") == 0)
         return fail(error, ERROR_INVALID, "--gtk needs a file to open, and not standard output");
     g_autofree char *path = settings->path ? g_strdup(settings->path) : temporary_page();
-    /* A page is for sending around, so only the command line can put source in it. */
+    /* Pages get passed around, so source is included only if the command line asks for it, and not
+     * the configuration. */
     AnnotationOptions listing = *annotation;
     const bool is_asked = listing.source == CHOICE_YES && invocation_has_any(invocation, "source");
     listing.source = settings->has_source || is_asked ? CHOICE_YES : CHOICE_NO;

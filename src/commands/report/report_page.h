@@ -8,11 +8,11 @@
 typedef struct {
     const char *path; /* NULL: a temporary file */
     bool opens, has_source;
-    bool shows_sharing; /* even if it was not recorded for that */
+    bool shows_sharing; /* even if the recording was not made for c2c */
     SharingOptions sharing;
 } PageSettings;
 
-/* The options that bear on a page, which has controls of its own for the rest. */
+/* The options that apply to a page. It has its own controls for the rest. */
 #define PAGE_OPTIONS                                                                     \
     "html gtk clobber with-arguments with-source private-source "                        \
     "stdio input force comms pid tid symbols dsos cpu time hide-unresolved inline "      \

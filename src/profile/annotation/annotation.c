@@ -1,6 +1,6 @@
 #include "profile/annotation/annotation.h"
 
-/* A jump within the function names it again, unless that would fill the line. */
+/* A jump within the function repeats the function's name, unless the name is longer than this. */
 enum { LONGEST_REPEATED_NAME = 32 };
 
 #define HOW_TO_SHOW "(if its lines are the same, give --prefix /)"
@@ -13,7 +13,7 @@ typedef struct {
     u64 recorded_at;   /* 0 if unknown */
 } Annotator;
 
-/* The instruction that has the byte at an offset. */
+/* The index of the instruction that contains an offset. */
 static u32 instruction_at(const Annotation *annotation, u64 offset)
 {
     u32 low = 0, high = annotation->instructions->len;
@@ -34,9 +34,10 @@ static bool has_digest(GBytes *text, Bytes digest)
     return str_equal(found, wanted->str);
 }
 
-/* Why its lines may have moved since the build; or NULL. A checkout makes every file new, so times
- * count only where the compiler left no sum. */
-static const char *find_change(const Annotator *annotator, const SourceFile *file, u64 address)
+/* Why the file's lines may have moved since the build, or NULL. A checkout makes every file new, so
+ * times are compared only where the compiler left no checksum. */
+static const char *why_source_changed(const Annotator *annotator, const SourceFile *file,
+                                      u64 address)
 {
     const Bytes digest = code_source_digest(annotator->binary, address, file->path);
     if (digest.size)
@@ -47,13 +48,13 @@ static const char *find_change(const Annotator *annotator, const SourceFile *fil
     return built_by && file->modified > built_by ? "is newer than the binary " HOW_TO_SHOW : NULL;
 }
 
-/* A copy that the user points at is taken on trust. */
+/* A file under the user's --prefix or --symfs is not checked. */
 static void refuse_if_changed(const Annotator *annotator, SourceFile *file, u64 address)
 {
     const SourceSearch *search = annotator->search;
     if (!search || !file->text || search->prefix || search->symfs)
         return;
-    file->refusal = find_change(annotator, file, address);
+    file->refusal = why_source_changed(annotator, file, address);
     if (!file->refusal)
         return;
     g_clear_pointer(&file->text, g_bytes_unref);
@@ -73,7 +74,7 @@ static const SourceFile *file_at(const Annotator *annotator, const char *path, u
     return file;
 }
 
-static void trace_origins(const Annotator *annotator, Instruction *instruction)
+static void find_origins(const Annotator *annotator, Instruction *instruction)
 {
     Annotation *annotation = annotator->annotation;
     Scope scopes[DEEPEST_INLINING];
@@ -93,7 +94,7 @@ static void trace_origins(const Annotator *annotator, Instruction *instruction)
     instruction->from = origins;
 }
 
-static void follow_reference(const Annotator *annotator, Instruction *instruction, u64 address)
+static void resolve_reference(const Annotator *annotator, Instruction *instruction, u64 address)
 {
     Annotation *annotation = annotator->annotation;
     u64 offset = address - annotation->code.address;
@@ -118,18 +119,19 @@ static void describe_instructions(const Annotator *annotator, const GArray *disa
 {
     Annotation *annotation = annotator->annotation;
     const Bytes code = bytes_view(annotation->code.bytes);
-    FOR_EACH(Disassembled, one, disassembled) {
-        const u64 offset = one->address - annotation->code.address;
-        const u64 size = one + 1 == one_end ? code.size - offset : one[1].address - one->address;
-        Instruction instruction = {one->address, one->text, bytes_slice(code, offset, size),
-                                   one->flow, NO_INSTRUCTION};
-        trace_origins(annotator, &instruction);
+    FOR_EACH(Disassembled, decoded, disassembled) {
+        const u64 offset = decoded->address - annotation->code.address;
+        const u64 size =
+            decoded + 1 == decoded_end ? code.size - offset : decoded[1].address - decoded->address;
+        Instruction instruction = {decoded->address, decoded->text, bytes_slice(code, offset, size),
+                                   decoded->flow, NO_INSTRUCTION};
+        find_origins(annotator, &instruction);
         g_array_append_val(annotation->instructions, instruction);
     }
     Instruction *instruction = (Instruction *)annotation->instructions->data;
-    FOR_EACH(Disassembled, one, disassembled) {
-        if (one->reference)
-            follow_reference(annotator, instruction, one->reference);
+    FOR_EACH(Disassembled, decoded, disassembled) {
+        if (decoded->reference)
+            resolve_reference(annotator, instruction, decoded->reference);
         instruction++;
     }
 }

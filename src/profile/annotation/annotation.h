@@ -1,5 +1,5 @@
-/* A function's instructions, with where each came from and where it leads. It holds on to no binary
- * or profile, so a live view can keep it. */
+/* A function's instructions, with the source line and jump target of each. It refers to no binary
+ * or profile, so a live view can keep it across refreshes. */
 #pragma once
 
 #include "profile/annotation/hot_functions.h"
@@ -26,7 +26,7 @@ typedef struct {
     Bytes bytes;
     Flow flow;
     u32 target;         /* the instruction that it jumps to */
-    u64 callee;         /* where it calls or jumps to, in another function; or 0 */
+    u64 callee;         /* the target of a call or jump to another function; or 0 */
     u32 depth;          /* at least 1 */
     const Origin *from; /* inlined calls, innermost first, and last the function itself */
 } Instruction;
@@ -36,13 +36,13 @@ typedef struct {
     u64 start; /* of its symbol */
     GArray *instructions;
     GPtrArray *files; /* SourceFiles, by their numbers */
-    GPtrArray *notes; /* what the user should know of its source */
+    GPtrArray *notes; /* messages about missing or changed source */
     Code code;
     Arena arena;
     GStringChunk *names;
 } Annotation;
 
-/* Any thread may call it. */
+/* Thread-safe. */
 Annotation *annotation_new(const Session *session, const Binary *binary, const Symbol *function,
                            const AnnotationOptions *options, GError **error);
 void annotation_free(Annotation *annotation);
@@ -52,10 +52,11 @@ static inline const Instruction *annotation_instruction(const Annotation *annota
     return &g_array_index(annotation->instructions, Instruction, index);
 }
 
-/* The one among a table's hot functions that it is of; or NULL. */
+/* Finds the annotated function among some HotFunctions, or returns NULL. */
 const HotFunction *annotation_find(const Annotation *annotation, const GPtrArray *functions);
 
-/* The instruction that has the byte at an address, in the terms of the binary's symbols. */
+/* The index of the instruction that contains an address. The address is in the terms of the
+ * binary's symbols. */
 u32 annotation_instruction_at(const Annotation *annotation, u64 address);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Annotation, annotation_free)

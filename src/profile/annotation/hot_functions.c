@@ -54,8 +54,9 @@ static bool is_in_word(char c)
     return g_ascii_isalnum(c) || c == '_' || c == '/' || (u8)c > 127;
 }
 
-/* Without its template arguments, namespaces or version, or the words that a JIT puts round it. */
-static bool is_loosely(const char *name, const char *typed)
+/* Whether `typed` is `name` without its template arguments, namespaces or version, or the words
+ * that a JIT puts around it. */
+static bool matches_loosely(const char *name, const char *typed)
 {
     g_autofree char *bare = without_arguments(name), *wanted = without_arguments(typed);
     for (const char *at = bare; *wanted && (at = strstr(at, wanted)); at++) {
@@ -66,8 +67,8 @@ static bool is_loosely(const char *name, const char *typed)
     return false;
 }
 
-static bool is_called(const HotFunction *function, const Profile *profile, const char *name,
-                      bool (*matches)(const char *, const char *))
+static bool has_name(const HotFunction *function, const Profile *profile, const char *name,
+                     bool (*matches)(const char *, const char *))
 {
     g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
     FOR_EACH_POINTER(Tally, tally, function->tallies) {
@@ -89,10 +90,10 @@ GPtrArray *hot_functions_called(const Histogram *histogram, const Table *table, 
     GPtrArray *functions = hot_functions(histogram, table);
     bool has_exact = false;
     for (guint i = 0; name && !has_exact && i < functions->len; i++)
-        has_exact = is_called(functions->pdata[i], histogram->profile, name, str_equal);
+        has_exact = has_name(functions->pdata[i], histogram->profile, name, str_equal);
     for (guint i = name ? functions->len : 0; i--;)
-        if (!is_called(functions->pdata[i], histogram->profile, name,
-                       has_exact ? str_equal : is_loosely))
+        if (!has_name(functions->pdata[i], histogram->profile, name,
+                      has_exact ? str_equal : matches_loosely))
             g_ptr_array_remove_index(functions, i);
     return functions;
 }

@@ -7,12 +7,12 @@ typedef struct {
     const Binary *binary;
     const Symbol *symbol;
     GPtrArray *tallies; /* of all the table's events */
-    u64 period;         /* of its first */
+    u64 period;         /* of the first event */
 } HotFunction;
 
 /* Hottest first. Code without a name is left out. */
 GPtrArray *hot_functions(const Histogram *histogram, const Table *table);
 
-/* Only those that have that name, or were hit in an inlined function that has; if there are none,
- * those of which it is a short form. NULL: all. */
+/* The hot functions that have that name, or have samples in an inlined function of that name. If
+ * there are none, those that `name` is a short form of. NULL matches all. */
 GPtrArray *hot_functions_called(const Histogram *histogram, const Table *table, const char *name);

@@ -5,65 +5,66 @@ InstructionSamples *instruction_samples_new(const Annotation *annotation,
                                             const Table *table)
 {
     const size_t members = table->events->len;
-    InstructionSamples *heat = g_new(InstructionSamples, 1);
-    *heat = (InstructionSamples){(u32)members, g_new0(Weight, members), g_new(Weight, members),
-                                 g_new0(Weight, annotation->instructions->len * members)};
+    InstructionSamples *counts = g_new(InstructionSamples, 1);
+    *counts = (InstructionSamples){(u32)members, g_new0(Weight, members), g_new(Weight, members),
+                                   g_new0(Weight, annotation->instructions->len * members)};
     for (size_t member = 0; member < members; member++)
-        heat->of_table[member] = (Weight){table->total_samples[member], table->totals[member]};
+        counts->of_table[member] = (Weight){table->total_samples[member], table->totals[member]};
     if (!function)
-        return heat;
+        return counts;
     FOR_EACH_POINTER(Tally, tally, function->tallies) {
         const u64 address = profile_place(histogram->profile, tally->places[0])->location->address;
         const u32 member = histogram->member_of[tally->context->event];
         const Weight weight = tally_weight(tally);
-        weight_add(&heat->of_instructions[annotation_instruction_at(annotation, address) * members +
-                                          member],
-                   weight);
-        weight_add(&heat->of_function[member], weight);
+        weight_add(
+            &counts->of_instructions[annotation_instruction_at(annotation, address) * members +
+                                     member],
+            weight);
+        weight_add(&counts->of_function[member], weight);
     }
-    return heat;
+    return counts;
 }
 
-void instruction_samples_free(InstructionSamples *heat)
+void instruction_samples_free(InstructionSamples *counts)
 {
-    if (!heat)
+    if (!counts)
         return;
-    g_free(heat->of_function);
-    g_free(heat->of_table);
-    g_free(heat->of_instructions);
-    g_free(heat);
+    g_free(counts->of_function);
+    g_free(counts->of_table);
+    g_free(counts->of_instructions);
+    g_free(counts);
 }
 
-double instruction_samples_percent(const InstructionSamples *heat, Weight weight, u32 member,
+double instruction_samples_percent(const InstructionSamples *counts, Weight weight, u32 member,
                                    const Measure *measure)
 {
-    const Weight whole = (measure->is_global ? heat->of_table : heat->of_function)[member];
+    const Weight whole = (measure->is_global ? counts->of_table : counts->of_function)[member];
     return measure->counts_hits ? percent_of(weight.samples, whole.samples)
                                 : percent_of(weight.period, whole.period);
 }
 
 static int compare_instructions(const void *left, const void *right, void *context)
 {
-    const InstructionSamples *heat = context;
+    const InstructionSamples *counts = context;
     const u32 a = *(const u32 *)left, b = *(const u32 *)right;
     int order = 0;
-    for (u32 member = 0; !order && member < heat->members; member++)
-        order = COMPARE(instruction_samples_at(heat, b, member).period,
-                        instruction_samples_at(heat, a, member).period);
+    for (u32 member = 0; !order && member < counts->members; member++)
+        order = COMPARE(instruction_samples_at(counts, b, member).period,
+                        instruction_samples_at(counts, a, member).period);
     return order;
 }
 
-void instruction_samples_rank(const InstructionSamples *heat, const Annotation *annotation,
+void instruction_samples_rank(const InstructionSamples *counts, const Annotation *annotation,
                               GArray *ranking)
 {
     for (u32 i = 0; i < annotation->instructions->len; i++) {
         u64 samples = 0;
-        for (u32 member = 0; member < heat->members; member++)
-            samples += instruction_samples_at(heat, i, member).samples;
+        for (u32 member = 0; member < counts->members; member++)
+            samples += instruction_samples_at(counts, i, member).samples;
         if (samples)
             g_array_append_val(ranking, i);
     }
-    g_array_sort_with_data(ranking, compare_instructions, (void *)heat);
+    g_array_sort_with_data(ranking, compare_instructions, (void *)counts);
 }
 
 static int compare_lines(const void *a, const void *b)
@@ -71,17 +72,17 @@ static int compare_lines(const void *a, const void *b)
     return COMPARE(((const HotLine *)b)->weight.period, ((const HotLine *)a)->weight.period);
 }
 
-GArray *instruction_samples_by_line(const InstructionSamples *heat, const Annotation *annotation)
+GArray *instruction_samples_by_line(const InstructionSamples *counts, const Annotation *annotation)
 {
     g_autoptr(InternTable) by_line = intern_table_new(sizeof(HotLine));
     for (u32 i = 0; i < annotation->instructions->len; i++) {
         const Origin *origin = annotation_instruction(annotation, i)->from;
-        if (!origin->file || !instruction_samples_at(heat, i, 0).samples)
+        if (!origin->file || !instruction_samples_at(counts, i, 0).samples)
             continue;
         const u32 key[] = {origin->file->number, origin->line};
         HotLine *line = intern(by_line, key, sizeof key);
         line->origin = origin;
-        weight_add(&line->weight, instruction_samples_at(heat, i, 0));
+        weight_add(&line->weight, instruction_samples_at(counts, i, 0));
     }
     GArray *lines = ARRAY_OF(HotLine);
     FOR_EACH_POINTER(HotLine, line, intern_values(by_line))

@@ -29,28 +29,29 @@ InstructionSamples *instruction_samples_new(const Annotation *annotation,
                                             const HotFunction *function, const Histogram *histogram,
                                             const Table *table);
 /* Accepts NULL. */
-void instruction_samples_free(InstructionSamples *heat);
+void instruction_samples_free(InstructionSamples *counts);
 
-static inline Weight instruction_samples_at(const InstructionSamples *heat, u32 instruction,
+static inline Weight instruction_samples_at(const InstructionSamples *counts, u32 instruction,
                                             u32 member)
 {
-    return heat->of_instructions[(size_t)instruction * heat->members + member];
+    return counts->of_instructions[(size_t)instruction * counts->members + member];
 }
 
-/* The function's, of all the table's events. */
-static inline u64 instruction_samples_samples(const InstructionSamples *heat)
+/* The number of samples in the function, over all the table's events. */
+static inline u64 instruction_samples_total(const InstructionSamples *counts)
 {
     u64 samples = 0;
-    for (u32 member = 0; member < heat->members; member++)
-        samples += heat->of_function[member].samples;
+    for (u32 member = 0; member < counts->members; member++)
+        samples += counts->of_function[member].samples;
     return samples;
 }
 
-double instruction_samples_percent(const InstructionSamples *heat, Weight weight, u32 member,
+double instruction_samples_percent(const InstructionSamples *counts, Weight weight, u32 member,
                                    const Measure *measure);
 
-/* The instructions that have samples, as u32, hottest first. */
-void instruction_samples_rank(const InstructionSamples *heat, const Annotation *annotation,
+/* Fills the empty `ranking` with the u32 indexes of the instructions that have samples, hottest
+ * first. */
+void instruction_samples_rank(const InstructionSamples *counts, const Annotation *annotation,
                               GArray *ranking);
 
 typedef struct {
@@ -59,6 +60,6 @@ typedef struct {
 } HotLine;
 
 /* The source lines that have samples, hottest first. */
-GArray *instruction_samples_by_line(const InstructionSamples *heat, const Annotation *annotation);
+GArray *instruction_samples_by_line(const InstructionSamples *counts, const Annotation *annotation);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(InstructionSamples, instruction_samples_free)

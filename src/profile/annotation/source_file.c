@@ -16,7 +16,7 @@ static GBytes *find(const char *path, const SourceSearch *search, struct stat *s
     return file_map(moved, status) ?: file_map(path, status);
 }
 
-static bool find_lines(Bytes text, GArray *starts)
+static bool index_lines(Bytes text, GArray *starts)
 {
     u32 start = 0;
     while (start < text.size && starts->len < MOST_LINES) {
@@ -37,14 +37,15 @@ SourceFile *source_file_open(const char *path, const SourceSearch *search)
     const Bytes text = bytes_view(mapped);
     if (!text.size)
         return file;
-    /* A program's author may name any file as its source, and may later see the page. */
+    /* Debug information can name any file as source, and the program's author may later see the
+     * page. */
     if (geteuid() == 0 && !(status.st_mode & S_IROTH) && !search->shows_private) {
         file->refusal = "is private (use --private-source to show it anyway)";
         return file;
     }
-    /* A copy, as it may be edited while it is on the screen. */
+    /* Copy the text, since the file may be edited while it is on the screen. */
     g_autoptr(GBytes) copy = text.size <= LARGEST_SOURCE ? g_bytes_new(text.data, text.size) : NULL;
-    if (!copy || !find_lines(bytes_view(copy), file->starts)) {
+    if (!copy || !index_lines(bytes_view(copy), file->starts)) {
         g_array_set_size(file->starts, 0);
         file->refusal = "is too long to show";
         return file;

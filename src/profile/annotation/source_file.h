@@ -5,22 +5,22 @@
 
 /* Where to look for a path that debug information gives. */
 typedef struct {
-    const char *prefix; /* goes before what is left */
-    u64 strip;          /* how many of its leading folders to leave out */
+    const char *prefix; /* replaces the stripped folders */
+    u64 strip;          /* how many leading folders to leave out */
     const char *symfs;
-    bool shows_private; /* to show root a file that others may not read */
+    bool shows_private; /* lets root see a file that others may not read */
 } SourceSearch;
 
 typedef struct {
     const char *path; /* as it was asked for */
-    u32 number;       /* the caller's own */
+    u32 number;       /* for the caller to set */
     GBytes *text;     /* NULL if it was not found, or is refused */
-    GArray *starts;   /* u32: of each line, and then the end */
+    GArray *starts;   /* u32: the offset of each line, and then of the end */
     u64 modified;
     const char *refusal; /* why it has no text, if it was found */
 } SourceFile;
 
-/* Never NULL. A NULL `search` does not look. */
+/* Never returns NULL. With a NULL `search` the file is not read. */
 SourceFile *source_file_open(const char *path, const SourceSearch *search);
 void source_file_free(SourceFile *file);
 

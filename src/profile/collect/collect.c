@@ -10,7 +10,7 @@ static void count_sample(void *counters, Worker *worker)
     counter_add((Counter *)counters + worker->number, worker);
 }
 
-static void count_in_company(void *context, Worker *worker)
+static void count_and_visit(void *context, Worker *worker)
 {
     const Visitor *companion = ((Counter *)context)->query->companion;
     companion->visit(companion->context, worker);
@@ -18,7 +18,7 @@ static void count_in_company(void *context, Worker *worker)
         counter_add(context, worker);
 }
 
-static void prepare_companion(void *context)
+static void prepare_visitor(void *context)
 {
     const Visitor *companion = ((Counter *)context)->query->companion;
     companion->prepare(companion->context);
@@ -31,8 +31,8 @@ Profile *profile_collect(Session *session, const ProfileQuery *query)
     for (unsigned i = 0; i < workers; i++)
         counter_init(&counters[i], query);
     if (query->companion)
-        drive_ordered(session, &(Visitor){counters, count_in_company, .wants_every_record = true,
-                                          .is_sequential = true, .prepare = prepare_companion});
+        drive_ordered(session, &(Visitor){counters, count_and_visit, .wants_every_record = true,
+                                          .is_sequential = true, .prepare = prepare_visitor});
     else
         drive_unordered(session, &(Visitor){counters, .visit = count_sample});
     for (unsigned i = 1; i < workers; i++)

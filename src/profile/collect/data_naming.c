@@ -30,7 +30,7 @@ static void find_stack_owners(const Naming *naming)
     }
 }
 
-/* 0 if it is not on a stack. */
+/* The thread whose stack the address is on, or 0 if it is on none. */
 static i32 stack_owner(const Naming *naming, const Tally *tally, const Binary *object)
 {
     const Access *access = access_of(tally);
@@ -62,13 +62,14 @@ static void write_region(const Naming *naming, const Tally *tally, const Binary 
         g_string_append_printf(out, "[file %s]", object->short_name);
 }
 
-static const char *keep(const Naming *naming, const GString *name)
+static const char *intern_name(const Naming *naming, const GString *name)
 {
     const char **kept = intern(naming->names, name->str, name->len);
     return *kept = *kept ?: arena_string(&naming->profile->arena, name->str, name->len);
 }
 
-/* For `a[i - 1]`, a compiler's base is in whatever comes before `a`. */
+/* For `a[i - 1]`, the compiler's base address is in whatever comes before `a`, so a base alone
+ * names only the start of a large array reliably. */
 static bool is_start_of_array(Global global)
 {
     return global.symbol && global.offset < LARGEST_ELEMENT &&
@@ -96,8 +97,8 @@ static Datum name_datum(const Naming *naming, const Tally *tally)
                    object,
                    global.symbol,
                    global.offset,
-                   keep(naming, name),
-                   keep(naming, global.symbol ? exact_name : name)};
+                   intern_name(naming, name),
+                   intern_name(naming, global.symbol ? exact_name : name)};
 }
 
 void profile_name_data(Profile *profile)

@@ -1,4 +1,4 @@
-/* Gives each tally of a profile that has accesses its Datum. */
+/* Names the data that each tally of a memory profile accessed, by setting its Datum. */
 #pragma once
 
 #include "profile/collect/profile.h"

@@ -2,19 +2,19 @@
 
 #include "unwind/rule_cache.h"
 
-enum { RUN = 512 }; /* places or tallies in a task */
+enum { TASK_SIZE = 512 }; /* places or tallies in a task */
 enum { SMALL_FUNCTION = 64 };
 
-typedef enum { KEEPS_FRAME_POINTER, LACKS_FRAME_POINTER, STARTS_THREAD } Role;
+typedef enum { KEEPS_FRAME_POINTER, LACKS_FRAME_POINTER, STARTS_THREAD } FramePointerUse;
 
 typedef struct {
     Profile *profile;
     const Arch *arches[2];
     RuleCache **rules; /* by worker */
-    Arena *arenas;     /* likewise */
-    u8 *roles;         /* by place */
-    u32 gap, cut_mark; /* places */
-} Check;
+    Arena *arenas;     /* by worker */
+    u8 *uses;          /* by place */
+    u32 gap, cut_mark; /* place numbers */
+} ChainCheck;
 
 static bool is_followed_by_kernel(const Attr *attr)
 {
@@ -22,8 +22,8 @@ static bool is_followed_by_kernel(const Attr *attr)
            !(attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER);
 }
 
-/* Without their symbols, the functions that start threads are known by their shapes: the C
- * library's never return, and that of std::thread makes a few calls and no more. */
+/* Without symbols, the functions that start threads are recognised by their code: the C library's
+ * never return, and std::thread's is small. */
 static bool is_unnamed_thread_start(const Arch *arch, RuleCache *rules, const Place *place)
 {
     const Binary *binary = place->location->binary;
@@ -45,7 +45,7 @@ static bool is_unnamed_thread_start(const Arch *arch, RuleCache *rules, const Pl
     return function.end > function.start;
 }
 
-/* A library may have no frame pointers where the program has. Nothing of note calls these. */
+/* These are often in a library without frame pointers, but no caller of theirs matters. */
 static bool starts_thread(const Arch *arch, RuleCache *rules, const Place *place, const Step *step)
 {
     static const char *const names[] = {"main",
@@ -56,13 +56,12 @@ static bool starts_thread(const Arch *arch, RuleCache *rules, const Place *place
                                         "runtime.goexit",
                                         NULL};
     const Symbol *function = location_sampled_function(place->location);
-    return step->kind == STEP_NONE || step->kind == STEP_PLANTED || step->kind == STEP_GO_DEPART ||
-           (step->kind == STEP_BY_ROW && step->row->is_outermost) ||
-           (function ? g_strv_contains(names, function->name)
-                     : is_unnamed_thread_start(arch, rules, place));
+    return step_is_root(step) || (function ? g_strv_contains(names, function->name)
+                                           : is_unnamed_thread_start(arch, rules, place));
 }
 
-static Role role_of(const Check *check, RuleCache *rules, const Place *place)
+static FramePointerUse frame_pointer_use(const ChainCheck *check, RuleCache *rules,
+                                         const Place *place)
 {
     if (place->frame.cpu_mode != PERF_RECORD_MISC_USER || !binary_is_file(place->location->binary))
         return KEEPS_FRAME_POINTER;
@@ -72,21 +71,22 @@ static Role role_of(const Check *check, RuleCache *rules, const Place *place)
     const Step *step = rule_cache_step(rules, arch, place->frame);
     if (starts_thread(arch, rules, place, step))
         return STARTS_THREAD;
-    const bool is_judged = step->kind == STEP_BY_ROW || step->kind == STEP_FROM_STUB;
-    return is_judged && !step->has_frame_record ? LACKS_FRAME_POINTER : KEEPS_FRAME_POINTER;
+    const bool has_rule = step->kind == STEP_BY_ROW || step->kind == STEP_FROM_STUB;
+    return has_rule && !step->has_frame_record ? LACKS_FRAME_POINTER : KEEPS_FRAME_POINTER;
 }
 
-static void find_roles(void *context, size_t index, unsigned worker)
+static void classify_places(void *context, size_t index, unsigned worker)
 {
-    const Check *check = context;
+    const ChainCheck *check = context;
     const Profile *profile = check->profile;
     RuleCache **rules = &check->rules[worker];
     *rules = *rules ?: rule_cache_new(profile->session->catalog);
-    for (u32 i = (u32)index * RUN; i < MIN((index + 1) * RUN, profile->places->len); i++)
-        check->roles[i] = role_of(check, *rules, profile_place(profile, i));
+    for (u32 i = (u32)index * TASK_SIZE; i < MIN((index + 1) * TASK_SIZE, profile->places->len);
+         i++)
+        check->uses[i] = frame_pointer_use(check, *rules, profile_place(profile, i));
 }
 
-/* Whether the next of a tally's places is the function that this one is inlined in. */
+/* Whether `place[0]` is inlined in `place[1]`. */
 static bool is_inlined_in_next(const Profile *profile, const u32 *place)
 {
     return place[1] == place[0] + 1 &&
@@ -96,14 +96,14 @@ static bool is_inlined_in_next(const Profile *profile, const u32 *place)
                profile_place(profile, place[1])->frame.kind;
 }
 
-/* Only the places before `end` can hide a caller. */
-static void mark_chain(const Check *check, Tally *tally, u32 end, u32 most_gaps, Arena *arena)
+/* Inserts a gap after each function before `end` that hides its caller, and a mark at the end if
+ * the chain is cut. */
+static void mark_chain(const ChainCheck *check, Tally *tally, u32 end, u32 most_gaps, Arena *arena)
 {
     u32 *marked = arena_new(arena, u32, tally->place_count + most_gaps + 1), count = 0;
     for (u32 i = 0; i < tally->place_count; i++) {
         marked[count++] = tally->places[i];
-        if (most_gaps && i && i + 1 < end &&
-            check->roles[tally->places[i]] == LACKS_FRAME_POINTER &&
+        if (most_gaps && i && i + 1 < end && check->uses[tally->places[i]] == LACKS_FRAME_POINTER &&
             !is_inlined_in_next(check->profile, &tally->places[i]))
             marked[count++] = check->gap;
     }
@@ -113,14 +113,14 @@ static void mark_chain(const Check *check, Tally *tally, u32 end, u32 most_gaps,
     tally->place_count = count;
 }
 
-static void check_chain(const Check *check, Tally *tally, bool is_of_hardware, Arena *arena)
+static void check_chain(const ChainCheck *check, Tally *tally, bool is_of_hardware, Arena *arena)
 {
     u32 end = 1, first = 0, lacking = 0;
     bool is_whole = false;
     for (; end < tally->place_count && !is_whole; end++) {
-        const Role role = check->roles[tally->places[end]];
-        is_whole = role == STARTS_THREAD;
-        if (role == LACKS_FRAME_POINTER && !lacking++)
+        const FramePointerUse use = check->uses[tally->places[end]];
+        is_whole = use == STARTS_THREAD;
+        if (use == LACKS_FRAME_POINTER && !lacking++)
             first = end;
     }
     if (!lacking)
@@ -135,9 +135,10 @@ static void check_chain(const Check *check, Tally *tally, bool is_of_hardware, A
 
 static void check_chains(void *context, size_t index, unsigned worker)
 {
-    const Check *check = context;
+    const ChainCheck *check = context;
     const Profile *profile = check->profile;
-    for (size_t i = index * RUN; i < MIN((index + 1) * RUN, profile->tallies->len); i++) {
+    for (size_t i = index * TASK_SIZE; i < MIN((index + 1) * TASK_SIZE, profile->tallies->len);
+         i++) {
         Tally *tally = profile->tallies->pdata[i];
         const Attr *attr =
             &event_sampler(profile->session->header->events, profile_event(profile, tally))->attr;
@@ -165,15 +166,16 @@ void profile_check_chains(Profile *profile, const ProfileQuery *query)
     g_autofree RuleCache **rules = g_new0(RuleCache *, workers);
     g_autofree Arena *arenas = g_new0(Arena, workers);
     const u32 gap = add_place(profile, frame_of_gap(PERF_RECORD_MISC_USER)),
-              cut_mark =
-                  add_place(profile, (Frame){0, CUT_MARK, FRAME_EXACT, PERF_RECORD_MISC_USER});
+              cut_mark = add_place(profile, frame_of_cut());
     static const Symbol hidden_callers = {.name = "[unknown]"};
     g_array_index(profile->places, Place, gap).scope.symbol = &hidden_callers;
-    g_autofree u8 *roles = g_malloc(profile->places->len);
-    Check check = {profile, {arch, arch_named(session->machine, true)}, rules, arenas, roles, gap,
-                   cut_mark};
-    pool_run(session->pool, find_roles, &check, (profile->places->len + RUN - 1) / RUN);
-    pool_run(session->pool, check_chains, &check, (profile->tallies->len + RUN - 1) / RUN);
+    g_autofree u8 *uses = g_malloc(profile->places->len);
+    ChainCheck check = {
+        profile, {arch, arch_named(session->machine, true)}, rules, arenas, uses, gap, cut_mark};
+    pool_run(session->pool, classify_places, &check,
+             (profile->places->len + TASK_SIZE - 1) / TASK_SIZE);
+    pool_run(session->pool, check_chains, &check,
+             (profile->tallies->len + TASK_SIZE - 1) / TASK_SIZE);
     for (unsigned i = 0; i < workers; i++) {
         g_clear_pointer(&rules[i], rule_cache_free);
         arena_adopt(&profile->arena, &arenas[i]);

@@ -2,12 +2,12 @@
 
 #include "fields/unique_names.h"
 
-enum { RUN = 512 }; /* tallies in a task */
+enum { TASK_SIZE = 512 }; /* tallies in a task */
 
 typedef struct {
     Frame frame;
     const Location *location;
-    u32 first_place; /* as a sample's own; its scopes follow */
+    u32 first_place; /* the frame as a sample's own place; one for each scope follows */
 } DistinctFrame;
 
 typedef struct {
@@ -61,14 +61,14 @@ typedef struct {
     const InternTable *frames;
     bool expands_inlines;
     Arena *arenas; /* by worker */
-} Listing;
+} PlaceLists;
 
-static void list_places(const Listing *listing, Tally *tally, GArray *scratch, Arena *arena)
+static void list_places(const PlaceLists *lists, Tally *tally, GArray *scratch, Arena *arena)
 {
     u32 count = 0;
     for (u32 i = 0; i < tally->frame_count; i++) {
-        const DistinctFrame *frame = intern_find(listing->frames, &tally->frames[i], sizeof(Frame));
-        const u32 depth = i && listing->expands_inlines ? frame->location->depth : 1;
+        const DistinctFrame *frame = intern_find(lists->frames, &tally->frames[i], sizeof(Frame));
+        const u32 depth = i && lists->expands_inlines ? frame->location->depth : 1;
         for (u32 level = 0; level < depth; level++, count++)
             *ARRAY_SLOT(u32, scratch, count) = frame->first_place + (depth > 1) + level;
     }
@@ -76,12 +76,12 @@ static void list_places(const Listing *listing, Tally *tally, GArray *scratch, A
     tally->place_count = count;
 }
 
-static void list_run(void *context, size_t index, unsigned worker)
+static void list_places_task(void *context, size_t index, unsigned worker)
 {
-    const Listing *listing = context;
+    const PlaceLists *lists = context;
     g_autoptr(GArray) scratch = ARRAY_OF(u32);
-    for (size_t i = index * RUN; i < MIN((index + 1) * RUN, listing->tallies->len); i++)
-        list_places(listing, listing->tallies->pdata[i], scratch, &listing->arenas[worker]);
+    for (size_t i = index * TASK_SIZE; i < MIN((index + 1) * TASK_SIZE, lists->tallies->len); i++)
+        list_places(lists, lists->tallies->pdata[i], scratch, &lists->arenas[worker]);
 }
 
 void profile_name_places(Profile *profile, bool expands_inlines)
@@ -101,8 +101,9 @@ void profile_name_places(Profile *profile, bool expands_inlines)
 
     Pool *pool = profile->session->pool;
     g_autofree Arena *arenas = g_new0(Arena, pool_size(pool));
-    pool_run(pool, list_run, &(Listing){profile->tallies, frames, expands_inlines, arenas},
-             (profile->tallies->len + RUN - 1) / RUN);
+    pool_run(pool, list_places_task,
+             &(PlaceLists){profile->tallies, frames, expands_inlines, arenas},
+             (profile->tallies->len + TASK_SIZE - 1) / TASK_SIZE);
     for (unsigned i = 0; i < pool_size(pool); i++)
         arena_adopt(&profile->arena, &arenas[i]);
 }

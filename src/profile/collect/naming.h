@@ -1,4 +1,5 @@
-/* Gives a profile's tallies their places. Each binary that was hit is read by one worker. */
+/* Looks up each distinct frame of a profile, and gives the tallies their places. Each binary is
+ * read by one worker. */
 #pragma once
 
 #include "profile/collect/profile.h"

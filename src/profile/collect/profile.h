@@ -1,7 +1,4 @@
-/*
- * A recording, counted: each distinct sample once, with its weight. Per sample the workers only
- * decode, hash and add. Naming comes afterwards, once for each distinct frame.
- */
+/* A recording, counted: each distinct sample once, with its weight. */
 #pragma once
 
 #include "engine/driver.h"
@@ -12,7 +9,7 @@ typedef struct {
     bool with_stacks, with_hits;
     u64 time_quantum;
     const Filter *filter;
-    const Visitor *companion; /* if set, a sequential one that shares the pass */
+    const Visitor *companion; /* if set, a sequential visitor that shares the pass */
     bool is_of_accesses;      /* other samples are left out */
     bool weighs_latency;      /* in place of the period, where hardware measured it */
     u64 operations; /* SOURCE_READS or SOURCE_WRITES, for only that kind of access; or 0 */
@@ -31,19 +28,19 @@ static inline void weight_add(Weight *sum, Weight more)
 /* The sum of all samples that have the same context and stack. */
 typedef struct {
     u64 samples, period;
-    u64 first;      /* the position of the first; it orders tallies whatever the threads did */
-    double squares; /* the sum of those of the periods, which says how uneven they are */
+    u64 first;      /* the first sample's file position, for a stable order */
+    double squares; /* the sum of the squared periods, for judging noise */
 
     const Context *context;
     Bytes raw;
     const Datum *datum;  /* with NEEDS_ACCESS */
-    const Frame *frames; /* in the order of the places, of which one may make several */
+    const Frame *frames; /* each becomes one place, or several if it has inlined calls */
     u32 frame_count;
     u32 number;
     /* Places: the sample's own, then its stack, innermost first, or its branch's target. */
     const u32 *places;
     u32 place_count;
-    u32 broken_at; /* the first of them whose function keeps no frame pointer, if that matters */
+    u32 broken_at; /* the first place without a frame pointer, if callers are lost; or 0 */
     Cut cut;
 } Tally;
 
@@ -52,7 +49,7 @@ static inline Weight tally_weight(const Tally *tally)
     return (Weight){.samples = tally->samples, .period = tally->period};
 }
 
-/* One sample, for what is drawn against time. */
+/* One sample, for views with a time axis. */
 typedef struct {
     u64 time, period;
     const Tally *tally;
@@ -62,7 +59,7 @@ typedef struct {
     const Session *session;
     GPtrArray *tallies;
     GArray *places; /* Place */
-    GArray *hits;   /* in no order; NULL unless they were asked for */
+    GArray *hits;   /* unsorted; NULL unless the query asked for them */
     InternTable *table;
     Arena arena;
 } Profile;
@@ -79,14 +76,16 @@ static inline const Event *profile_event(const Profile *profile, const Tally *ta
     return profile->session->header->events->pdata[tally->context->event];
 }
 
-/* From a sample's own place to that of the function which holds all that is inlined there. */
+/* Given a sample's own place, the place of the function that contains all the calls inlined there.
+ */
 static inline u32 profile_outermost_place(const Profile *profile, u32 own)
 {
     const u32 depth = profile_place(profile, own)->location->depth;
     return own + (depth > 1 ? depth : 0);
 }
 
-/* The index of the innermost place of its stack. A sample without one is a stack by itself. */
+/* The index in `places` where the stack starts. Without a call chain, the sample's own place is the
+ * stack. */
 static inline u32 tally_innermost(const Tally *tally)
 {
     return tally->place_count > 1;

@@ -5,10 +5,10 @@
 
 #include <math.h>
 
-/* A recording that is shorter than this share of the baseline is taken to be of faster code. */
+/* A recording with less than this share of the baseline's total is taken to be of faster code. */
 #define SHORTER 0.98
 
-/* An event for one kind of core is like one for any, but not like one for another kind. */
+/* An event for one kind of core matches the same event for any core, but not for another kind. */
 static bool is_same_config(const Attr *a, const Attr *b)
 {
     return a->config == config_without_pmu(b) || b->config == config_without_pmu(a) ||
@@ -35,10 +35,11 @@ static const Table *table_named(const Histogram *histogram, const char *name)
     return NULL;
 }
 
-/* One of the very same name; or else one that counts the same, and is no other's namesake. The one
- * that was `wanted` goes before both. */
-static const Table *counterpart(const Histogram *baseline, const Histogram *histogram,
-                                const Event *event, const char *wanted)
+/* Finds the table of `histogram` to compare with the baseline's `event`. It prefers the table
+ * `wanted`, then one of the same name, then one that counts the same thing under a name that the
+ * baseline lacks. */
+static const Table *find_counterpart(const Histogram *baseline, const Histogram *histogram,
+                                     const Event *event, const char *wanted)
 {
     const Table *found = wanted ? histogram_find_table(histogram, wanted, NULL) : NULL;
     if (!found || !is_same_event(event, table_event(found)))
@@ -50,7 +51,8 @@ static const Table *counterpart(const Histogram *baseline, const Histogram *hist
     return found;
 }
 
-/* A cell as every build would have it. No address stays the same, so unnamed code is one row. */
+/* Writes a cell in a form that is the same in every build. Addresses change, so all unnamed code is
+ * one row. */
 static void write_cell(const Field *field, const Row *row, const FieldStyle *style, GString *out)
 {
     const Place *place = field_place(field, &row->subject);
@@ -62,7 +64,7 @@ static void write_cell(const Field *field, const Row *row, const FieldStyle *sty
     }
 }
 
-static Change *change_for(Comparison *comparison, const Contrast *contrast, const GArray *keys,
+static Change *intern_row(Comparison *comparison, const Contrast *contrast, const GArray *keys,
                           const Row *row)
 {
     g_autoptr(GString) key = g_string_new(NULL);
@@ -81,11 +83,11 @@ static Change *change_for(Comparison *comparison, const Contrast *contrast, cons
     return change;
 }
 
-static void gather(Comparison *comparison, const Contrast *contrast, size_t recording)
+static void add_rows(Comparison *comparison, const Contrast *contrast, size_t recording)
 {
     const GArray *keys = comparison->histograms[recording]->query->keys;
     FOR_EACH_POINTER(Row, row, contrast->tables[recording]->rows) {
-        Side *side = &change_for(comparison, contrast, keys, row)->sides[recording];
+        Side *side = &intern_row(comparison, contrast, keys, row)->sides[recording];
         const u64 *counts = row->counts[0].of;
         weight_add(&side->portion.part, (Weight){counts[METRIC_SAMPLES], counts[METRIC_SELF]});
         side->portion.part_squares += row->counts[0].squares;
@@ -106,7 +108,7 @@ static double compute(const Computation *computation, Portion before, Portion af
     }
 }
 
-static void judge(const Comparison *comparison, const Contrast *contrast, size_t recording)
+static void compute_values(const Comparison *comparison, const Contrast *contrast, size_t recording)
 {
     const Computation *computation = &comparison->options.computation;
     const Table *table = contrast->tables[recording];
@@ -130,8 +132,9 @@ static void judge(const Comparison *comparison, const Contrast *contrast, size_t
     }
 }
 
-/* What one row gains in share the others lose, and a large one may lose as much. Of two such that
- * noise cannot tell apart, the cause is the one that moved as the whole did. */
+/* The share that one row gains, the others lose, and one large row may lose almost all of it. Where
+ * noise cannot tell two such rows apart, the one that moved the same way as the total is the cause,
+ * and ranks first. */
 static double rank_by_size(const Change *change, size_t recording)
 {
     const Side *side = &change->sides[recording];
@@ -149,7 +152,7 @@ static int compare_ranks(const void *left, const void *right)
     return COMPARE(b->is_first, a->is_first) ?: COMPARE(b->rank, a->rank);
 }
 
-static void arrange(const CompareOptions *options, Contrast *contrast)
+static void sort_rows(const CompareOptions *options, Contrast *contrast)
 {
     FOR_EACH_POINTER(Change, change, intern_values(contrast->changes_by_key)) {
         const double rank = options->order && options->computation.kind == BY_DELTA_SIZE
@@ -165,15 +168,15 @@ static void arrange(const CompareOptions *options, Contrast *contrast)
     g_ptr_array_sort(contrast->changes, compare_ranks);
 }
 
-static void add_contrast(Comparison *comparison, const Table *baseline)
+static void compare_event(Comparison *comparison, const Table *baseline)
 {
     const size_t count = comparison->count;
     Contrast contrast = {arena_new(&comparison->arena, const Table *, count)};
     bool has_counterpart = false;
     contrast.tables[0] = baseline;
     for (size_t i = 1; i < count; i++) {
-        contrast.tables[i] = counterpart(comparison->histograms[0], comparison->histograms[i],
-                                         table_event(baseline), comparison->options.event);
+        contrast.tables[i] = find_counterpart(comparison->histograms[0], comparison->histograms[i],
+                                              table_event(baseline), comparison->options.event);
         has_counterpart |= contrast.tables[i] != NULL;
     }
     if (!has_counterpart) {
@@ -184,10 +187,10 @@ static void add_contrast(Comparison *comparison, const Table *baseline)
     contrast.changes_by_key = intern_table_new(sizeof(Change) + count * sizeof(Side));
     for (size_t i = 0; i < count; i++)
         if (contrast.tables[i])
-            gather(comparison, &contrast, i);
+            add_rows(comparison, &contrast, i);
     for (size_t i = 0; i < count; i++)
-        judge(comparison, &contrast, i);
-    arrange(&comparison->options, &contrast);
+        compute_values(comparison, &contrast, i);
+    sort_rows(&comparison->options, &contrast);
     g_array_append_val(comparison->contrasts, contrast);
 }
 
@@ -199,8 +202,9 @@ static bool is_compared(const Comparison *comparison, size_t recording, const Ta
     return false;
 }
 
-/* Split by kind of core, a recording has several tables for one of a plain baseline's. */
-static void note_other_kinds(Comparison *comparison, size_t recording)
+/* A recording that is split by kind of core has several tables for one table of a non-hybrid
+ * baseline. */
+static void leave_out_other_cores(Comparison *comparison, size_t recording)
 {
     FOR_EACH_POINTER(Table, table, comparison->histograms[recording]->tables) {
         bool is_wanted = false;
@@ -211,7 +215,8 @@ static void note_other_kinds(Comparison *comparison, size_t recording)
     }
 }
 
-/* The baseline may have it under another name, as a plain processor has one kind of core's. */
+/* The baseline's table for --event. It may have another name there, as when only the later
+ * recording is from a hybrid processor. */
 static const Table *chosen_table(const Comparison *comparison, GError **error)
 {
     const Histogram *baseline = comparison->histograms[0];
@@ -219,8 +224,9 @@ static const Table *chosen_table(const Comparison *comparison, GError **error)
     const Table *chosen = histogram_find_table(baseline, wanted, NULL);
     for (size_t i = 1; !chosen && i < comparison->count; i++) {
         const Table *later = histogram_find_table(comparison->histograms[i], wanted, NULL);
-        chosen = later ? counterpart(comparison->histograms[i], baseline, table_event(later), NULL)
-                       : NULL;
+        chosen =
+            later ? find_counterpart(comparison->histograms[i], baseline, table_event(later), NULL)
+                  : NULL;
     }
     return chosen ?: histogram_find_table(baseline, wanted, error);
 }
@@ -239,17 +245,18 @@ Comparison *comparison_new(const Histogram *const *histograms, size_t count,
         return NULL;
     FOR_EACH_POINTER(Table, table, histograms[0]->tables)
         if (!chosen || table == chosen)
-            add_contrast(comparison, table);
+            compare_event(comparison, table);
     for (size_t i = 1; !chosen && i < count; i++)
-        note_other_kinds(comparison, i);
+        leave_out_other_cores(comparison, i);
     guint rows = 0;
     FOR_EACH(Contrast, contrast, comparison->contrasts)
         rows += intern_values(contrast->changes_by_key)->len;
     if (comparison->contrasts->len && !rows)
-        return fail_null(error, ERROR_INVALID, "the recordings have no samples of those asked for");
+        return fail_null(error, ERROR_NOT_FOUND,
+                         "the recordings have no samples of those asked for");
     return comparison->contrasts->len
                ? g_steal_pointer(&comparison)
-               : fail_null(error, ERROR_INVALID,
+               : fail_null(error, ERROR_UNSUPPORTED,
                            "the recordings have no event in common: one has %s, and another %s",
                            table_event(chosen ?: histograms[0]->tables->pdata[0])->name,
                            table_event(histograms[1]->tables->pdata[0])->name);

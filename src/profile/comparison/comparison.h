@@ -12,19 +12,19 @@ typedef struct {
     Computation computation;
     u64 order; /* the recording whose column the rows are sorted by */
     bool baseline_only;
-    const char *event; /* the only one to compare; NULL: all */
+    const char *event; /* the only event to compare; NULL: all */
 } CompareOptions;
 
 typedef struct {
     Portion portion;
-    const Place *place; /* one of those that were hit; NULL if none was */
-    double value;       /* as computed against the baseline; not a number if it cannot be */
+    const Place *place; /* any place in the row; NULL if this recording lacks the row */
+    double value;       /* computed against the baseline; NaN if that is impossible */
     bool is_significant;
 } Side;
 
 typedef struct {
     const char **cells; /* the text of each key */
-    bool is_first;      /* whatever its rank */
+    bool is_first;      /* sorted before the other rows, whatever its rank */
     double rank;
     Side sides[]; /* by recording */
 } Change;
@@ -50,7 +50,7 @@ Comparison *comparison_new(const Histogram *const *histograms, size_t count,
                            const CompareOptions *options, GError **error);
 void comparison_free(Comparison *comparison);
 
-/* By how many percent the event's whole count changed; 0 if that may be noise. */
+/* The change of the event's total, in percent; 0 if it may be noise. */
 double contrast_change_of_whole(const Contrast *contrast, size_t recording);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)

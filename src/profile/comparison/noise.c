@@ -22,26 +22,26 @@ static const struct {
     [NOISE_FOR_GATE_WHOLE] = {WHOLE_FALSE_ALARM_RATE, 1, 0},
 };
 
-/* The period that a sample stands for, as far as noise goes: a sum that one long wait is most of
- * is no better than one sample. */
-static double grain_of(double squares, u64 period, Portion portion)
+/* The effective period of one sample. Periods may be uneven: a sum that is mostly one long wait is
+ * no more precise than one sample. */
+static double period_per_sample_of(double squares, u64 period, Portion portion)
 {
     return period ? MAX(squares, 0) / (double)period
                   : portion.whole_squares / (double)MAX(portion.whole.period, 1);
 }
 
-static double grain(Portion portion)
+static double period_per_sample(Portion portion)
 {
-    return grain_of(portion.part_squares, portion.part.period, portion);
+    return period_per_sample_of(portion.part_squares, portion.part.period, portion);
 }
 
-/* How many even samples would measure a share as well. */
+/* How many samples of equal period would measure the share as precisely. */
 static double effective_samples(Portion portion)
 {
     const double share = portion_percent(portion) / 100;
-    const double rest = grain_of(portion.whole_squares - portion.part_squares,
-                                 portion.whole.period - portion.part.period, portion);
-    return (double)portion.whole.period / ((1 - share) * grain(portion) + share * rest);
+    const double rest = period_per_sample_of(portion.whole_squares - portion.part_squares,
+                                             portion.whole.period - portion.part.period, portion);
+    return (double)portion.whole.period / ((1 - share) * period_per_sample(portion) + share * rest);
 }
 
 double noise_of_shares(Portion before, Portion after)
@@ -74,9 +74,10 @@ static Estimate estimate_periods(Portion before, Portion after, const i64 *facto
 {
     const double u = factors ? (double)factors[0] : 1, v = factors ? (double)factors[1] : 1;
     const double a = u * (double)before.part.period, b = v * (double)after.part.period;
-    return (Estimate){.difference = b - a,
-                      .error = sqrt(u * a * grain(before) + v * b * grain(after)),
-                      .ratio_of = {a, b}};
+    return (Estimate){
+        .difference = b - a,
+        .error = sqrt(u * a * period_per_sample(before) + v * b * period_per_sample(after)),
+        .ratio_of = {a, b}};
 }
 
 bool differs_beyond_noise(Portion before, Portion after, NoiseTest test)

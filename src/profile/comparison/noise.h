@@ -6,7 +6,7 @@
 /* A row's weight in one recording, and that recording's whole. */
 typedef struct {
     Weight part, whole;
-    double part_squares, whole_squares; /* of the samples' periods */
+    double part_squares, whole_squares; /* sums of the squares of the samples' periods */
 } Portion;
 
 static inline double portion_percent(Portion portion)

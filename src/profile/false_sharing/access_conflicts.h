@@ -1,4 +1,4 @@
-/* Which of the samples on one cache line had another thread in their way. */
+/* Finds which of the sampled accesses to one cache line conflict with another thread's. */
 #pragma once
 
 #include "base/types.h"
@@ -7,17 +7,16 @@ typedef enum { CONFLICT_NONE, CONFLICT_ON_OTHER_BYTES, CONFLICT_ON_SAME_BYTES } 
 
 typedef struct {
     u64 time;
-    i32 tid, cpu; /* the second is -1 if it does not matter */
+    i32 tid, cpu; /* the CPU is -1 if it does not matter */
     u32 from, to; /* bytes of the line */
     bool writes;
     Conflict conflict;
     const void *sample;
-    const struct Habit *habit; /* of its thread; only while rivals are being found */
-} Touch;
+    const struct ByteUsage *usage; /* its thread's; valid only inside access_conflicts_find */
+} LineAccess;
 
-/*
- * Two are rivals if they are of different threads on different CPUs, at most `window` apart, and
- * either writes. They are on the same bytes if each one's are also usual for the other's thread, so
- * that the parts of a mutex are not taken for neighbours. This sorts the Touches by time.
- */
-void access_conflicts_find(GArray *touches, u64 window);
+/* Sorts the LineAccesses by time, and sets each one's `conflict`. Two accesses conflict if they are
+ * of different threads on different CPUs, at most `window` apart, and either writes. They also
+ * count as being on the same bytes if each thread often uses the other's bytes, so that the parts
+ * of a mutex are not reported as false sharing. */
+void access_conflicts_find(GArray *accesses, u64 window);

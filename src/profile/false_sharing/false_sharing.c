@@ -11,13 +11,13 @@ const char *const side_key_names[] = {"pid", "tid", "iaddr", "srcline", "dso", N
 /* How far apart two samples may be, and still show that their threads used a line together. */
 #define ESTIMATE_WINDOW (10 * NS_PER_MS)
 #define MEASURED_WINDOW NS_PER_SECOND
-/* One or two are as likely to be a line's first use, or chance. */
+/* One or two conflicting writes may just be a line's first use, or chance. */
 enum { LEAST_ESTIMATED_WRITES = 3, LEAST_PERIODS_IN_WINDOW = 10 };
 
-/* A line that was touched at all. */
+/* A cache line that has any samples. */
 typedef struct {
     const Tally *first;
-    GArray *touches; /* NULL unless it may have been contended */
+    GArray *accesses; /* NULL unless the line may have been contended */
 } Candidate;
 
 static bool is_snoop(u64 source, SnoopKind kind)
@@ -45,25 +45,25 @@ static void add_accesses(Traffic *traffic, const Tally *tally, u64 count)
         traffic->snoops[kind] += is_snoop(source, kind) ? count : 0;
 }
 
-static void add_contention(const Sharing *sharing, Traffic *traffic, const Touch *touch)
+static void add_contention(const Sharing *sharing, Traffic *traffic, const LineAccess *use)
 {
-    const Hit *hit = touch->sample;
-    if (sharing->is_estimate ? !touch->conflict : !was_snooped(sharing, hit->tally->datum->access))
+    const Hit *hit = use->sample;
+    if (sharing->is_estimate ? !use->conflict : !was_snooped(sharing, hit->tally->datum->access))
         return;
     traffic->contended++;
-    traffic->contended_writes += touch->writes;
-    traffic->on_same_bytes += touch->conflict == CONFLICT_ON_SAME_BYTES;
-    traffic->on_other_bytes += touch->conflict == CONFLICT_ON_OTHER_BYTES;
+    traffic->contended_writes += use->writes;
+    traffic->on_same_bytes += use->conflict == CONFLICT_ON_SAME_BYTES;
+    traffic->on_other_bytes += use->conflict == CONFLICT_ON_OTHER_BYTES;
     traffic->weight += sharing->is_estimate ? hit->period : 1;
 }
 
-/* Processes have the kernel's memory in common, and what they map as shared. */
+/* A line is private to its process, unless it is in the kernel or in a shared mapping. */
 static Candidate *candidate_of(const Sharing *sharing, InternTable *candidates, const Tally *tally)
 {
     const Access *access = tally->datum->access;
-    const bool is_kernels = (i64)access->address < 0;
+    const bool is_in_kernel = (i64)access->address < 0;
     const u64 key[] = {access->is_shared ? access->binary : 0,
-                       access->is_shared || is_kernels ? 0 : (u64)tally->context->pid,
+                       access->is_shared || is_in_kernel ? 0 : (u64)tally->context->pid,
                        (access->is_shared ? access->shared_place : access->address) /
                            sharing->line_size};
     return intern(candidates, key, sizeof key);
@@ -87,25 +87,26 @@ static void find_candidates(Sharing *sharing, const Query *query, InternTable *c
             continue;
         Candidate *line = line_of[tally->number] = candidate_of(sharing, candidates, tally);
         line->first = line->first ?: tally;
-        if (!line->touches &&
+        if (!line->accesses &&
             (line->first->context->tid != tally->context->tid || was_snooped(sharing, access)))
-            line->touches = ARRAY_OF(Touch);
+            line->accesses = ARRAY_OF(LineAccess);
     }
 }
 
-/* Hardware does not tell an access's size, and sees for itself that another CPU had the line. */
-static Touch touch_of(const Sharing *sharing, const Hit *hit)
+/* Hardware gives no access size. It reports by itself that another CPU had the line, so the CPU
+ * matters only to an estimate. */
+static LineAccess line_access_of(const Sharing *sharing, const Hit *hit)
 {
     const Context *context = hit->tally->context;
     const Access *access = hit->tally->datum->access;
     const u32 offset = (u32)(access->address % sharing->line_size);
-    return (Touch){hit->time,
-                   context->tid,
-                   sharing->is_estimate ? context->cpu : -1,
-                   offset,
-                   offset + MAX(access->size, 1),
-                   access_changes_memory(access),
-                   .sample = hit};
+    return (LineAccess){hit->time,
+                        context->tid,
+                        sharing->is_estimate ? context->cpu : -1,
+                        offset,
+                        offset + MAX(access->size, 1),
+                        access_changes_memory(access),
+                        .sample = hit};
 }
 
 static bool is_library_header(const char *file)
@@ -114,7 +115,7 @@ static bool is_library_header(const char *file)
            g_str_has_prefix(file, "/rustc/") || strstr(file, "/include/c++/");
 }
 
-static Place users_place(const Profile *profile, const Tally *tally)
+static Place place_in_user_code(const Profile *profile, const Tally *tally)
 {
     Place place = *profile_place(profile, tally->places[0]);
     for (u32 level = place.location->depth; level--;) {
@@ -128,15 +129,15 @@ static Place users_place(const Profile *profile, const Tally *tally)
     return place;
 }
 
-static Side *side_of(const Sharing *sharing, InternTable *sides, const Touch *touch)
+static Side *side_of(const Sharing *sharing, InternTable *sides, const LineAccess *use)
 {
-    const Tally *tally = ((const Hit *)touch->sample)->tally;
-    const Place place = users_place(sharing->profile, tally);
+    const Tally *tally = ((const Hit *)use->sample)->tally;
+    const Place place = place_in_user_code(sharing->profile, tally);
     const bool by_code = sharing_splits_by_code(sharing);
     const bool by_line =
         by_code && place.scope.file && !sharing_splits_by(sharing, SIDE_BY_INSTRUCTION);
     const u64 key[] = {
-        touch->from,
+        use->from,
         sharing_splits_by(sharing, SIDE_BY_PID) ? (u64)tally->context->pid : 0,
         sharing_splits_by(sharing, SIDE_BY_TID) ? (u64)tally->context->tid : 0,
         by_code || sharing_splits_by(sharing, SIDE_BY_BINARY) ? place.frame.binary : 0,
@@ -148,7 +149,7 @@ static Side *side_of(const Sharing *sharing, InternTable *sides, const Touch *to
     };
     Side *side = intern(sides, key, sizeof key);
     if (!side->tally)
-        *side = (Side){tally, place, touch->from};
+        *side = (Side){tally, place, use->from};
     side->size = MAX(side->size, tally->datum->access->size);
     return side;
 }
@@ -169,17 +170,17 @@ static int compare_sides(const void *left, const void *right)
     return order ?: COMPARE(b->traffic.samples, a->traffic.samples);
 }
 
-static void find_sides(const Sharing *sharing, SharedLine *line, const GArray *touches)
+static void find_sides(const Sharing *sharing, SharedLine *line, const GArray *accesses)
 {
     g_autoptr(InternTable) sides = intern_table_new(sizeof(Side));
     g_autoptr(InternTable) seen = intern_table_new(sizeof(bool));
-    FOR_EACH(Touch, touch, touches) {
-        const Tally *tally = ((const Hit *)touch->sample)->tally;
-        Side *side = side_of(sharing, sides, touch);
+    FOR_EACH(LineAccess, use, accesses) {
+        const Tally *tally = ((const Hit *)use->sample)->tally;
+        Side *side = side_of(sharing, sides, use);
         add_accesses(&side->traffic, tally, 1);
-        add_contention(sharing, &side->traffic, touch);
+        add_contention(sharing, &side->traffic, use);
         side->cpu_count += tally->context->cpu >= 0 && is_new(seen, side, tally->context->cpu);
-        line->thread_count += is_new(seen, line, touch->tid);
+        line->thread_count += is_new(seen, line, use->tid);
     }
     line->sides = ARRAY_OF(Side);
     FOR_EACH_POINTER(Side, side, intern_values(sides))
@@ -187,7 +188,7 @@ static void find_sides(const Sharing *sharing, SharedLine *line, const GArray *t
     g_array_sort(line->sides, compare_sides);
 }
 
-static SharingKind judge(const Sharing *sharing, const Traffic *traffic)
+static SharingKind classify(const Sharing *sharing, const Traffic *traffic)
 {
     const u64 explained = traffic->on_same_bytes + traffic->on_other_bytes;
     if (!traffic->contended ||
@@ -202,16 +203,16 @@ static SharingKind judge(const Sharing *sharing, const Traffic *traffic)
 static void add_line(Sharing *sharing, const Candidate *candidate)
 {
     const u64 period = candidate->first->period / candidate->first->samples;
-    access_conflicts_find(candidate->touches,
+    access_conflicts_find(candidate->accesses,
                           sharing->is_estimate
                               ? MAX(ESTIMATE_WINDOW, LEAST_PERIODS_IN_WINDOW * period)
                               : MEASURED_WINDOW);
     SharedLine line = {candidate->first->datum->access->address & -(u64)sharing->line_size};
-    FOR_EACH(Touch, touch, candidate->touches) {
-        add_accesses(&line.traffic, ((const Hit *)touch->sample)->tally, 1);
-        add_contention(sharing, &line.traffic, touch);
+    FOR_EACH(LineAccess, use, candidate->accesses) {
+        add_accesses(&line.traffic, ((const Hit *)use->sample)->tally, 1);
+        add_contention(sharing, &line.traffic, use);
     }
-    line.kind = judge(sharing, &line.traffic);
+    line.kind = classify(sharing, &line.traffic);
     sharing->shared_count++;
     if (line.kind != SHARING_NONE) {
         sharing->traffic.contended += line.traffic.contended;
@@ -220,7 +221,7 @@ static void add_line(Sharing *sharing, const Candidate *candidate)
     if (sharing->options.shows_all ||
         (line.kind != SHARING_NONE &&
          percent_of(line.traffic.weight, sharing->whole) >= LEAST_PERCENT)) {
-        find_sides(sharing, &line, candidate->touches);
+        find_sides(sharing, &line, candidate->accesses);
         g_array_append_val(sharing->lines, line);
     }
 }
@@ -245,12 +246,12 @@ bool sharing_check_recording(const Session *session, GError **error)
 {
     FOR_EACH_POINTER(Event, event, session->header->events)
         if (event_is_estimated(event) && !(event->attr.sample_type & PERF_SAMPLE_CPU))
-            return fail(error, ERROR_INVALID,
+            return fail(error, ERROR_UNSUPPORTED,
                         "%s does not say which CPU each sample was on, which an estimate of "
                         "contention needs (make one with 'perch c2c record')",
                         reader_path(session->reader));
     return sharing_is_estimated(session->header) || query_can_show_sharing(session->header) ||
-           fail(error, ERROR_INVALID,
+           fail(error, ERROR_UNSUPPORTED,
                 "%s has no memory accesses (make one with 'perch c2c record')",
                 reader_path(session->reader));
 }
@@ -280,13 +281,13 @@ Sharing *sharing_new(const Profile *profile, const Query *query, const SharingOp
     find_candidates(sharing, query, candidates, line_of);
     FOR_EACH(Hit, hit, profile->hits) {
         const Candidate *line = line_of[hit->tally->number];
-        if (line && line->touches)
-            g_array_append_vals(line->touches, (Touch[]){touch_of(sharing, hit)}, 1);
+        if (line && line->accesses)
+            g_array_append_vals(line->accesses, (LineAccess[]){line_access_of(sharing, hit)}, 1);
     }
     FOR_EACH_POINTER(Candidate, candidate, intern_values(candidates)) {
-        if (candidate->touches)
+        if (candidate->accesses)
             add_line(sharing, candidate);
-        g_clear_pointer(&candidate->touches, g_array_unref);
+        g_clear_pointer(&candidate->accesses, g_array_unref);
     }
     g_array_sort(sharing->lines, compare_lines);
     return sharing;

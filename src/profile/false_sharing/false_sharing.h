@@ -1,4 +1,5 @@
-/* Cache lines that threads take from each other, and whether they want the same bytes of them. */
+/* Finds the cache lines that threads contend for, and whether they use the same bytes (true
+ * sharing) or not (false sharing). */
 #pragma once
 
 #include "base/key_list.h"
@@ -8,24 +9,24 @@
 typedef enum { SNOOP_MODIFIED, SNOOP_LOCAL, SNOOP_REMOTE, SNOOP_PEER, SNOOP_KINDS } SnoopKind;
 extern const char *const snoop_kind_names[];
 
-/* What tells a line's sides apart, besides their offsets. */
+/* The keys that group a line's accesses into sides, besides the offset. */
 enum { SIDE_BY_PID, SIDE_BY_TID, SIDE_BY_INSTRUCTION, SIDE_BY_LINE, SIDE_BY_BINARY };
 extern const char *const side_key_names[];
 
-/* Zeroed, they are the usual ones. */
+/* Zeroed, these are the defaults. */
 typedef struct {
     KeyList snoop, side_keys;
-    bool pairs_lines; /* as a prefetcher may */
+    bool pairs_lines; /* treat adjacent lines as one, as a prefetcher may */
     bool shows_all;   /* every line that two threads touched */
 } SharingOptions;
 
-/* All are numbers of samples, but for the last two. */
+/* All but the last two members are numbers of samples. */
 typedef struct {
     u64 samples, loads, stores, locked;
     u64 snoops[SNOOP_KINDS];
     u64 contended, contended_writes;
-    u64 on_same_bytes, on_other_bytes; /* of those contended, by where another thread was */
-    u64 weight;                        /* of those contended: time, or else their number */
+    u64 on_same_bytes, on_other_bytes; /* contended samples, by the other thread's bytes */
+    u64 weight; /* of contended samples: their time if estimated, or else their number */
     u64 load_cycles;
 } Traffic;
 
@@ -38,7 +39,7 @@ typedef enum {
 } SharingKind;
 
 typedef struct {
-    const Tally *tally; /* one of those that it stands for */
+    const Tally *tally; /* one of the side's tallies */
     Place place;        /* at its innermost line that is not in a library's header */
     u32 offset, size;   /* the size is 0 if unknown */
     u32 cpu_count;
@@ -55,7 +56,7 @@ typedef struct {
 
 typedef struct {
     const Profile *profile;
-    SharingOptions options; /* completed */
+    SharingOptions options; /* with defaults filled in */
     bool is_estimate;
     u32 line_size;
     Traffic traffic; /* of all lines, shown or not */
@@ -70,7 +71,7 @@ typedef struct {
     ((Extras){NEEDS_ACCESS | NEEDS_COMM | NEEDS_CPU | NEEDS_WEIGHT, \
               DETAIL_SYMBOLS | DETAIL_INLINES | DETAIL_LINES, .hits = true})
 
-/* Whether its accesses are worked out from registers, and not measured. */
+/* Whether the recording's addresses are estimated from registers, and not measured by hardware. */
 bool sharing_is_estimated(const Header *header);
 /* False, with the reason, if the recording cannot show contention. */
 bool sharing_check_recording(const Session *session, GError **error);

@@ -5,22 +5,23 @@ static int compare_functions(const void *left, const void *right)
     return strcmp((*(Function *const *)left)->name, (*(Function *const *)right)->name);
 }
 
-/* Names are compared once for each function, and not for each node. */
+/* Links each node's children in order of name. Sorting the functions, and not the nodes, saves most
+ * of the string comparisons. */
 static void link_by_name(Flame *flame)
 {
     const StackTree *tree = flame->tree;
     g_autofree u32 *first_of = g_new0(u32, tree->functions->len);
-    g_autofree u32 *next_alike = g_new(u32, tree->nodes->len);
+    g_autofree u32 *next_same_function = g_new(u32, tree->nodes->len);
     for (u32 node = 1; node < tree->nodes->len; node++) {
         u32 *first = &first_of[stack_tree_node(tree, node).function];
-        next_alike[node] = *first;
+        next_same_function[node] = *first;
         *first = node;
     }
     g_autoptr(GPtrArray) functions = g_ptr_array_copy(tree->functions, NULL, NULL);
     g_ptr_array_sort(functions, compare_functions);
     for (guint i = functions->len; i--;) {
         const Function *function = functions->pdata[i];
-        for (u32 node = first_of[function->number]; node; node = next_alike[node]) {
+        for (u32 node = first_of[function->number]; node; node = next_same_function[node]) {
             FlameNode *parent = &flame->nodes[flame_parent(flame, node)];
             flame->nodes[node].next_sibling = parent->first_child;
             parent->first_child = node;
@@ -62,9 +63,9 @@ void flame_free(Flame *flame)
     g_free(flame);
 }
 
-u32 flame_next(const Flame *flame, u32 top, u32 node, bool skips)
+u32 flame_next(const Flame *flame, u32 top, u32 node, bool skips_children)
 {
-    if (!skips && flame->nodes[node].first_child)
+    if (!skips_children && flame->nodes[node].first_child)
         return flame->nodes[node].first_child;
     while (node != top && !flame->nodes[node].next_sibling)
         node = flame_parent(flame, node);

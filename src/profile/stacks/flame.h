@@ -3,25 +3,25 @@
 
 #include "profile/stacks/stack_tree.h"
 
-/* Links are numbers of nodes. The root is nobody's child, so that 0 is none. */
+/* Links are node numbers. 0 means none, since the root is no node's child. */
 typedef struct {
     Weight total, own;
     u32 first_child, next_sibling;
     u32 depth;
-    u64 left; /* the period before it in its row */
+    u64 left; /* the total period to its left */
 } FlameNode;
 
 typedef struct {
     const StackTree *tree;
-    FlameNode *nodes; /* beside the tree's */
+    FlameNode *nodes; /* parallel to the tree's nodes */
 } Flame;
 
 /* Takes over `nodes`, in which only `own` is set. The tree must outlive the flame graph. */
 Flame *flame_new(const StackTree *tree, FlameNode *nodes);
 void flame_free(Flame *flame);
 
-/* The next node from the top down, within `top`; 0 at the end. With `skips`, not a child. */
-u32 flame_next(const Flame *flame, u32 top, u32 node, bool skips);
+/* The next node of a depth-first walk under `top`, or 0 at the end. */
+u32 flame_next(const Flame *flame, u32 top, u32 node, bool skips_children);
 
 static inline u32 flame_parent(const Flame *flame, u32 node)
 {

@@ -31,9 +31,9 @@ void stack_tree_set_profile(StackTree *tree, const Profile *profile)
     tree->profile = profile;
 }
 
-/* The key starts with the name, and a NUL. */
-static const Function *function_for(StackTree *tree, const GString *key, const Place *place,
-                                    CodeKind kind)
+/* The key starts with the function's name and a NUL. */
+static const Function *intern_function(StackTree *tree, const GString *key, const Place *place,
+                                       CodeKind kind)
 {
     Function *function = intern(tree->functions_by_name, key->str, key->len);
     if (!function->name)
@@ -71,14 +71,14 @@ const Function *stack_tree_function_at(StackTree *tree, u32 number)
         g_string_append_printf(key, *file == '[' ? "%s" : "[%s]", file);
     text_bytes(key, (const char[]){'\0', (char)(symbol && symbol->is_inlined)}, 2);
     text_add(key, spans_builds ? file : binary->long_name);
-    return tree->function_of[number] = function_for(tree, key, place, kind_of(place));
+    return tree->function_of[number] = intern_function(tree, key, place, kind_of(place));
 }
 
 static const Function *thread_of(StackTree *tree, const Tally *tally)
 {
     g_autoptr(GString) key = g_string_new(NULL);
     comm_write(tally->context->comm, tally->context->tid, key);
-    return function_for(tree, key, NULL, CODE_THREAD);
+    return intern_function(tree, key, NULL, CODE_THREAD);
 }
 
 static u32 child_of(StackTree *tree, u32 parent, const Function *function)

@@ -1,8 +1,6 @@
-/*
- * Stacks as a tree of names, which is what flame graphs and other tools want. Code is told apart by
- * the names of its places alone, so a JIT's versions of a method are one, as are two builds of a
- * function. All of a binary's unnamed code is one too.
- */
+/* Stacks as a tree of function names, as flame graphs and other tools want them. Only names tell
+ * code apart, so a JIT's versions of a method are one function, as are two builds of a function,
+ * and all of a binary's unnamed code. */
 #pragma once
 
 #include "profile/collect/profile.h"
@@ -11,13 +9,13 @@ typedef enum { CODE_USER, CODE_KERNEL, CODE_JIT, CODE_UNNAMED, CODE_THREAD } Cod
 
 typedef struct {
     const char *name;
-    const Place *place; /* one of those in it; NULL for a thread */
+    const Place *place; /* any place in the function; NULL for a thread */
     CodeKind kind;
     u32 number;
 } Function;
 
 typedef struct {
-    u32 parent; /* which comes earlier */
+    u32 parent; /* always a lower number than the node's */
     u32 function;
 } StackNode;
 
@@ -25,8 +23,8 @@ enum { ROOT_NODE }; /* stands for no function */
 
 typedef struct {
     bool is_inverted;        /* the innermost frames are next to the root */
-    bool starts_with_thread; /* its name is the outermost frame */
-    bool spans_builds;       /* of several recordings, in which no path or offset stays the same */
+    bool starts_with_thread; /* the thread's name is the outermost frame */
+    bool spans_builds;       /* it holds several recordings, whose paths and offsets differ */
 } TreeShape;
 
 typedef struct {
@@ -34,14 +32,14 @@ typedef struct {
     GPtrArray *functions;
     GArray *nodes;
     const Profile *profile;
-    const Function **function_of; /* by place, as they are met */
+    const Function **function_of; /* by place; filled on demand */
     InternTable *functions_by_name, *nodes_by_call;
 } StackTree;
 
 StackTree *stack_tree_new(TreeShape shape);
 void stack_tree_free(StackTree *tree);
 
-/* Says whose tallies are to follow. */
+/* Sets the profile that later tallies and place numbers belong to. */
 void stack_tree_set_profile(StackTree *tree, const Profile *profile);
 
 /* Returns the node that the tally's stack ends in. */

@@ -3,8 +3,9 @@
 #include "base/text.h"
 #include "ui/short_name.h"
 
-/* A short gap in the source is filled, so that it reads on. */
-enum { LONGEST_FILLED_GAP = 3, USUAL_INSTRUCTION_BYTES = 7, LONGEST_ORIGIN_NAME = 60 };
+/* Up to MOST_FILLER_LINES source lines without code are shown too, so that the source reads
+ * continuously. */
+enum { MOST_FILLER_LINES = 3, USUAL_INSTRUCTION_BYTES = 7, LONGEST_ORIGIN_NAME = 60 };
 
 static bool is_same_call(const Instruction *a, const Instruction *b)
 {
@@ -27,7 +28,7 @@ static void add_source(GArray *lines, const Annotation *annotation, u32 index,
         g_array_append_vals(lines, &(CodeLine){LINE_ORIGIN, index}, 1);
     else if (previous->from->line == origin->line)
         return;
-    else if (origin->file->text && origin->line - previous->from->line - 1 <= LONGEST_FILLED_GAP)
+    else if (origin->file->text && origin->line - previous->from->line - 1 <= MOST_FILLER_LINES)
         first = previous->from->line + 1;
     for (u64 number = first; number <= origin->line; number++)
         g_array_append_vals(lines, &(CodeLine){LINE_SOURCE, index, (u32)number}, 1);
@@ -130,11 +131,11 @@ const char *measure_share_name(const Measure *measure)
     return names[measure->is_global][measure->counts_hits];
 }
 
-double code_write_measure(const InstructionSamples *heat, u32 instruction, u32 member,
+double code_write_measure(const InstructionSamples *counts, u32 instruction, u32 member,
                           const Measure *measure, GString *out)
 {
-    const Weight weight = instruction_samples_at(heat, instruction, member);
-    const double percent = instruction_samples_percent(heat, weight, member, measure);
+    const Weight weight = instruction_samples_at(counts, instruction, member);
+    const double percent = instruction_samples_percent(counts, weight, member, measure);
     if (measure->unit == UNIT_PERCENT) {
         text_percent(out, percent, measure_width(measure) + 1);
         g_string_truncate(out, out->len - 1);

@@ -1,7 +1,7 @@
 #include "ui/annotation/code_report.h"
 
 /* Functions are annotated a few at a time, so that the first are soon on the screen. */
-enum { BATCH_FOR_A_WORKER = 8 };
+enum { BATCH_PER_WORKER = 8 };
 
 typedef struct {
     const HotFunction *function;
@@ -14,7 +14,7 @@ typedef struct {
     const Table *table;
     const CodeReport *report;
     Job *jobs;
-} Jobs;
+} JobBatch;
 
 typedef struct {
     const HotFunction *first;
@@ -23,21 +23,21 @@ typedef struct {
 
 static void annotate(void *context, size_t index, G_GNUC_UNUSED unsigned worker)
 {
-    const Jobs *batch = context;
+    const JobBatch *batch = context;
     Job *job = &batch->jobs[index];
     g_autoptr(Annotation) annotation =
         annotation_new(batch->histogram->profile->session, job->function->binary,
                        job->function->symbol, batch->report->annotation, &job->error);
     if (!annotation)
         return;
-    g_autoptr(InstructionSamples) heat =
+    g_autoptr(InstructionSamples) counts =
         instruction_samples_new(annotation, job->function, batch->histogram, batch->table);
     CodeLayout layout = batch->report->layout;
     layout.style.hides_source = batch->report->annotation->source == CHOICE_NO;
     job->text = g_string_new(NULL);
     g_autoptr(GArray) hot_lines =
-        layout.sums_lines ? instruction_samples_by_line(heat, annotation) : NULL;
-    code_text_write(annotation, heat, hot_lines, batch->histogram, batch->table, &layout,
+        layout.sums_lines ? instruction_samples_by_line(counts, annotation) : NULL;
+    code_text_write(annotation, counts, hot_lines, batch->histogram, batch->table, &layout,
                     job->text);
 }
 
@@ -50,11 +50,11 @@ static void note_failure(InternTable *failures, const Job *job)
     failure->count++;
 }
 
-static u64 write_table(Jobs batch, const GPtrArray *functions, InternTable *failures,
+static u64 write_table(JobBatch batch, const GPtrArray *functions, InternTable *failures,
                        Terminal *terminal)
 {
     Pool *pool = batch.histogram->profile->session->pool;
-    const guint most = BATCH_FOR_A_WORKER * pool_size(pool);
+    const guint most = BATCH_PER_WORKER * pool_size(pool);
     g_autofree Job *jobs = batch.jobs = g_new(Job, most);
     u64 shown = 0;
     for (guint done = 0; done < functions->len && !terminal->write_error; done += most) {
@@ -87,11 +87,11 @@ bool code_report_check(const Histogram *histogram, const CodeReport *report, GEr
         has_smaller |= hottest != NULL;
     }
     if (has_smaller)
-        return fail(error, ERROR_INVALID, "--percent-limit leaves no function to show");
+        return fail(error, ERROR_NOT_FOUND, "--percent-limit leaves no function to show");
     return name
-               ? fail(error, ERROR_INVALID,
+               ? fail(error, ERROR_NOT_FOUND,
                       "no sample is in a function called '%s' (perch report lists the names)", name)
-               : fail(error, ERROR_INVALID,
+               : fail(error, ERROR_NOT_FOUND,
                       "none of the samples asked for is in a function with a name");
 }
 
@@ -109,7 +109,7 @@ CodeOutcome code_report_write(const Histogram *histogram, const CodeReport *repo
                           table->totals[0]) < report->percent_limit)
             g_ptr_array_remove_index(functions, functions->len - 1);
         outcome.shown +=
-            write_table((Jobs){histogram, table, report}, functions, failures, terminal);
+            write_table((JobBatch){histogram, table, report}, functions, failures, terminal);
     }
     FOR_EACH_POINTER(Failure, failure, intern_values(failures)) {
         g_autofree char *others = failure->count > 1

@@ -1,11 +1,11 @@
-/* The annotated code of a histogram's hot functions, as text. */
+/* Annotates a histogram's hot functions in parallel, and prints them as text. */
 #pragma once
 
 #include "ui/annotation/code_text.h"
 #include "ui/terminal.h"
 
 typedef struct {
-    const char *name; /* only the functions that have it; NULL: all */
+    const char *name; /* only functions of this name; NULL: all */
     double percent_limit;
     const AnnotationOptions *annotation;
     CodeLayout layout;
@@ -13,13 +13,13 @@ typedef struct {
 
 typedef struct {
     u64 shown;
-    GPtrArray *failures; /* a line for each binary, and cause, that functions were left out for */
+    GPtrArray *failures; /* a message for each binary and cause that left functions out */
 } CodeOutcome;
 
-/* False, with the reason, if it would have no function to show. */
+/* Fails if the report would have no function to show. */
 bool code_report_check(const Histogram *histogram, const CodeReport *report, GError **error);
 
-/* Clear the outcome. */
+/* The caller must clear the outcome. */
 CodeOutcome code_report_write(const Histogram *histogram, const CodeReport *report,
                               Terminal *terminal);
 

@@ -6,10 +6,10 @@
 
 typedef struct {
     const Annotation *annotation;
-    const InstructionSamples *heat;
+    const InstructionSamples *counts;
     const CodeLayout *layout;
     GString *out;
-} Sheet;
+} TextWriter;
 
 static void underline(GString *out, size_t start)
 {
@@ -19,104 +19,105 @@ static void underline(GString *out, size_t start)
     text_char(out, '\n');
 }
 
-static void write_hot_lines(const Sheet *sheet, const GArray *hot_lines)
+static void write_hot_lines(const TextWriter *writer, const GArray *hot_lines)
 {
-    const CodeStyle *style = &sheet->layout->style;
-    GString *out = sheet->out;
+    const CodeStyle *style = &writer->layout->style;
+    GString *out = writer->out;
     text_char(out, '\n');
     const size_t start = out->len;
-    g_string_append_printf(out, "Sorted summary for file %s", sheet->annotation->binary_path);
+    g_string_append_printf(out, "Sorted summary for file %s", writer->annotation->binary_path);
     underline(out, start);
     text_char(out, '\n');
     FOR_EACH(HotLine, line, hot_lines) {
-        if (instruction_samples_percent(sheet->heat, line->weight, 0, &(Measure){0}) < WARM_PERCENT)
+        if (instruction_samples_percent(writer->counts, line->weight, 0, &(Measure){0}) <
+            WARM_PERCENT)
             break;
-        text_percent(out,
-                     instruction_samples_percent(sheet->heat, line->weight, 0, &style->measure), 9);
+        text_percent(
+            out, instruction_samples_percent(writer->counts, line->weight, 0, &style->measure), 9);
         out->str[out->len - 1] = ' ';
         code_write_location(line->origin, style, out);
         text_char(out, '\n');
     }
 }
 
-static int measures_width(const Sheet *sheet)
+static int measures_width(const TextWriter *writer)
 {
-    return measure_width(&sheet->layout->style.measure) * (int)sheet->heat->members;
+    return measure_width(&writer->layout->style.measure) * (int)writer->counts->members;
 }
 
-static void write_heading(const Sheet *sheet, const Histogram *histogram, const Table *table)
+static void write_heading(const TextWriter *writer, const Histogram *histogram, const Table *table)
 {
-    const Annotation *annotation = sheet->annotation;
-    const Measure *measure = &sheet->layout->style.measure;
-    GString *out = sheet->out;
+    const Annotation *annotation = writer->annotation;
+    const Measure *measure = &writer->layout->style.measure;
+    GString *out = writer->out;
     const size_t start = out->len;
-    text_padded(out, measure_heading(measure), measures_width(sheet));
+    text_padded(out, measure_heading(measure), measures_width(writer));
     g_string_append_printf(out, " |\tSource code & Disassembly of %s for %s",
-                           sheet->layout->style.full_paths ? annotation->binary_path
-                                                           : annotation->binary_name,
+                           writer->layout->style.full_paths ? annotation->binary_path
+                                                            : annotation->binary_name,
                            table_name(histogram, table));
 
-    for (u32 member = 1; member < sheet->heat->members; member++)
+    for (u32 member = 1; member < writer->counts->members; member++)
         g_string_append_printf(out, ", %s", ((Event *)table->events->pdata[member])->name);
     g_string_append_printf(out, " (%" PRIu64 " samples, percent: %s)",
-                           instruction_samples_samples(sheet->heat), measure_share_name(measure));
+                           instruction_samples_total(writer->counts), measure_share_name(measure));
     underline(out, start);
 }
 
-static void start_comment(const Sheet *sheet)
+static void start_comment(const TextWriter *writer)
 {
-    text_repeat(sheet->out, ' ', measures_width(sheet));
-    text_add(sheet->out, sheet->layout->has_gutter ? " " : " : ");
+    text_repeat(writer->out, ' ', measures_width(writer));
+    text_add(writer->out, writer->layout->has_gutter ? " " : " : ");
 }
 
-static void write_title(const Sheet *sheet)
+static void write_title(const TextWriter *writer)
 {
-    const Annotation *annotation = sheet->annotation;
-    start_comment(sheet);
-    g_string_append_printf(sheet->out, "%016" PRIx64 " <%s>:\n", annotation->code.address,
+    const Annotation *annotation = writer->annotation;
+    start_comment(writer);
+    g_string_append_printf(writer->out, "%016" PRIx64 " <%s>:\n", annotation->code.address,
                            annotation->name);
-    if (sheet->layout->is_quiet)
+    if (writer->layout->is_quiet)
         return;
     FOR_EACH_POINTER(char, note, annotation->notes) {
-        start_comment(sheet);
-        g_string_append_printf(sheet->out, "note: %s\n", note);
+        start_comment(writer);
+        g_string_append_printf(writer->out, "note: %s\n", note);
     }
 }
 
-static void write_measures(const Sheet *sheet, u32 instruction)
+static void write_measures(const TextWriter *writer, u32 instruction)
 {
-    const CodeLayout *layout = sheet->layout;
-    for (u32 member = 0; member < sheet->heat->members; member++) {
-        const Weight weight = instruction_samples_at(sheet->heat, instruction, member);
-        const double warmth =
-            layout->uses_colour
-                ? instruction_samples_percent(sheet->heat, weight, member, &layout->style.measure)
-                : 0;
-        text_add(sheet->out, percent_colour(warmth));
+    const CodeLayout *layout = writer->layout;
+    for (u32 member = 0; member < writer->counts->members; member++) {
+        const Weight weight = instruction_samples_at(writer->counts, instruction, member);
+        const double percent = layout->uses_colour
+                                   ? instruction_samples_percent(writer->counts, weight, member,
+                                                                 &layout->style.measure)
+                                   : 0;
+        text_add(writer->out, percent_colour(percent));
         if (weight.samples || !layout->has_gutter)
-            code_write_measure(sheet->heat, instruction, member, &layout->style.measure,
-                               sheet->out);
+            code_write_measure(writer->counts, instruction, member, &layout->style.measure,
+                               writer->out);
         else
-            text_repeat(sheet->out, ' ', measure_width(&layout->style.measure));
-        text_add(sheet->out, percent_colour_reset(warmth));
+            text_repeat(writer->out, ' ', measure_width(&layout->style.measure));
+        text_add(writer->out, percent_colour_reset(percent));
     }
 }
 
-static void write_line(const Sheet *sheet, const JumpArrows *arrows, const CodeLine *line)
+static void write_line(const TextWriter *writer, const JumpArrows *arrows, const CodeLine *line)
 {
-    const Annotation *annotation = sheet->annotation;
-    const CodeLayout *layout = sheet->layout;
+    const Annotation *annotation = writer->annotation;
+    const CodeLayout *layout = writer->layout;
     const bool is_instruction = line->kind == LINE_INSTRUCTION;
     const char *mark = is_instruction ? flow_mark(annotation, line->instruction) : " ";
     CodeStyle style = layout->style;
     style.shows_locations =
-        layout->sums_lines && instruction_samples_at(sheet->heat, line->instruction, 0).samples;
-    GString *out = sheet->out;
+        layout->sums_lines && instruction_samples_at(writer->counts, line->instruction, 0).samples;
+    GString *out = writer->out;
 
     if (is_instruction)
-        write_measures(sheet, line->instruction);
+        write_measures(writer, line->instruction);
     else
-        text_repeat(out, ' ', measures_width(sheet));
+        text_repeat(out, ' ', measures_width(writer));
     text_add(out, layout->has_gutter ? " " : " :");
     if (layout->has_gutter)
         jump_arrows_write(arrows, line->instruction, !is_instruction, out);
@@ -131,19 +132,19 @@ static void write_line(const Sheet *sheet, const JumpArrows *arrows, const CodeL
     text_char(out, '\n');
 }
 
-void code_text_write(const Annotation *annotation, const InstructionSamples *heat,
+void code_text_write(const Annotation *annotation, const InstructionSamples *counts,
                      const GArray *hot_lines, const Histogram *histogram, const Table *table,
                      const CodeLayout *layout, GString *out)
 {
-    const Sheet sheet = {annotation, heat, layout, out};
+    const TextWriter writer = {annotation, counts, layout, out};
     g_auto(JumpArrows) arrows;
     jump_arrows_init(&arrows, annotation);
     if (layout->sums_lines)
-        write_hot_lines(&sheet, hot_lines);
-    write_heading(&sheet, histogram, table);
-    write_title(&sheet);
+        write_hot_lines(&writer, hot_lines);
+    write_heading(&writer, histogram, table);
+    write_title(&writer);
     g_autoptr(GArray) lines = code_lines_new(annotation, &layout->style);
     FOR_EACH(CodeLine, line, lines)
-        write_line(&sheet, &arrows, line);
+        write_line(&writer, &arrows, line);
     text_char(out, '\n');
 }

@@ -5,11 +5,11 @@
 
 typedef struct {
     CodeStyle style;
-    bool has_gutter; /* as in the browser. Otherwise the columns are those of perf's --stdio */
+    bool has_gutter; /* for jump arrows. Otherwise the layout is perf's --stdio */
     bool sums_lines, uses_colour, is_quiet;
 } CodeLayout;
 
 /* `hot_lines` is needed only with `sums_lines`. */
-void code_text_write(const Annotation *annotation, const InstructionSamples *heat,
+void code_text_write(const Annotation *annotation, const InstructionSamples *counts,
                      const GArray *hot_lines, const Histogram *histogram, const Table *table,
                      const CodeLayout *layout, GString *out);

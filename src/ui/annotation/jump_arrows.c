@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-/* Nobody follows a line for longer. */
+/* In instructions. A longer arrow is too hard to follow by eye. */
 enum { LONGEST_ARROW = 1000 };
 enum { UP = 1, DOWN = 2, LEFT = 4, RIGHT = 8 };
 
@@ -33,7 +33,7 @@ static GPtrArray *find_arrows(const JumpArrows *arrows)
             continue;
         Arrow *arrow = &arrows->arrow_to[to];
         if (!arrow->last) {
-            *arrow = (Arrow){to, to, MOST_LANES};
+            *arrow = (Arrow){to, to, MOST_TRACKS};
             g_ptr_array_add(found, arrow);
         }
         arrow->first = MIN(arrow->first, from);
@@ -43,10 +43,10 @@ static GPtrArray *find_arrows(const JumpArrows *arrows)
     return found;
 }
 
-static bool is_free(const JumpArrows *arrows, const Arrow *arrow, u32 lane)
+static bool is_free(const JumpArrows *arrows, const Arrow *arrow, u32 track)
 {
     for (u32 at = arrow->first; at <= arrow->last; at++)
-        if (arrows->strokes[at][lane] & (UP | DOWN))
+        if (arrows->strokes[at][track] & (UP | DOWN))
             return false;
     return true;
 }
@@ -56,25 +56,25 @@ static void draw(JumpArrows *arrows, const Arrow *arrow)
     const u32 target = (u32)(arrow - arrows->arrow_to);
     for (u32 at = arrow->first; at <= arrow->last; at++) {
         u8 *strokes = arrows->strokes[at];
-        strokes[arrow->lane] |= (at > arrow->first ? UP : 0) | (at < arrow->last ? DOWN : 0);
+        strokes[arrow->track] |= (at > arrow->first ? UP : 0) | (at < arrow->last ? DOWN : 0);
         if (at != target && annotation_instruction(arrows->annotation, at)->target != target)
             continue;
-        strokes[arrow->lane] |= RIGHT;
-        for (u32 lane = 0; lane < arrow->lane; lane++)
-            strokes[lane] |= LEFT | RIGHT;
+        strokes[arrow->track] |= RIGHT;
+        for (u32 track = 0; track < arrow->track; track++)
+            strokes[track] |= LEFT | RIGHT;
     }
-    arrows->lanes = MAX(arrows->lanes, arrow->lane + 1);
+    arrows->tracks = MAX(arrows->tracks, arrow->track + 1);
 }
 
 void jump_arrows_init(JumpArrows *arrows, const Annotation *annotation)
 {
     const guint count = annotation->instructions->len;
-    *arrows = (JumpArrows){annotation, g_new0(Arrow, count), g_malloc0_n(count, MOST_LANES)};
+    *arrows = (JumpArrows){annotation, g_new0(Arrow, count), g_malloc0_n(count, MOST_TRACKS)};
     g_autoptr(GPtrArray) found = find_arrows(arrows);
     FOR_EACH_POINTER(Arrow, arrow, found) {
-        for (arrow->lane = 0; arrow->lane < MOST_LANES && !is_free(arrows, arrow, arrow->lane);)
-            arrow->lane++;
-        if (arrow->lane < MOST_LANES)
+        for (arrow->track = 0; arrow->track < MOST_TRACKS && !is_free(arrows, arrow, arrow->track);)
+            arrow->track++;
+        if (arrow->track < MOST_TRACKS)
             draw(arrows, arrow);
     }
 }
@@ -89,11 +89,11 @@ void jump_arrows_write(const JumpArrows *arrows, u32 instruction, bool is_before
 {
     const u8 *strokes = arrows->strokes[instruction];
     const Arrow *arriving = &arrows->arrow_to[instruction];
-    for (u32 lane = arrows->lanes; lane--;)
-        text_add(out, glyphs[!is_before ? strokes[lane] : strokes[lane] & UP ? UP | DOWN : 0]);
-    text_add(out, is_before || !(strokes[0] & RIGHT)              ? " "
-                  : arriving->last && arriving->lane < MOST_LANES ? ">"
-                                                                  : "─");
+    for (u32 track = arrows->tracks; track--;)
+        text_add(out, glyphs[!is_before ? strokes[track] : strokes[track] & UP ? UP | DOWN : 0]);
+    text_add(out, is_before || !(strokes[0] & RIGHT)                ? " "
+                  : arriving->last && arriving->track < MOST_TRACKS ? ">"
+                                                                    : "─");
 }
 
 const char *flow_mark(const Annotation *annotation, u32 index)

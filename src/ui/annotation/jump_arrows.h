@@ -3,19 +3,19 @@
 
 #include "profile/annotation/annotation.h"
 
-enum { MOST_LANES = 8 };
+enum { MOST_TRACKS = 8 };
 
 /* All the jumps to one instruction share an arrow. */
 typedef struct {
     u32 first, last; /* instructions */
-    u32 lane;        /* from the code outwards; MOST_LANES if there is no room for it */
+    u32 track;       /* from the code outwards; MOST_TRACKS if there is no room */
 } Arrow;
 
 typedef struct {
     const Annotation *annotation;
-    Arrow *arrow_to;           /* by instruction; `last` is 0 where there is none */
-    u8 (*strokes)[MOST_LANES]; /* by instruction */
-    u32 lanes;
+    Arrow *arrow_to;            /* by instruction; `last` is 0 where there is none */
+    u8 (*strokes)[MOST_TRACKS]; /* by instruction */
+    u32 tracks;
 } JumpArrows;
 
 void jump_arrows_init(JumpArrows *arrows, const Annotation *annotation);

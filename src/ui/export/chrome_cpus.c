@@ -5,7 +5,7 @@
 #include "ui/json_text.h"
 #include "ui/recording/task_text.h"
 
-/* The rows are threads of a process that cannot exist, as its id is past the kernel's highest. */
+/* The CPUs are shown as threads of a process whose id is above the kernel's highest. */
 enum { CPUS_PID = 1 << 23 };
 
 typedef struct {
@@ -41,7 +41,7 @@ static const char *name_of(Writer *writer, const Task *task)
     return *name;
 }
 
-static void write_stay(Writer *writer, const Stay *stay)
+static void write_slice(Writer *writer, const Stay *stay)
 {
     GString *out = writer->out;
     begin_event(out, 'X', stay->cpu, stay->start);
@@ -85,7 +85,7 @@ u64 chrome_cpus_write(const GArray *stays, GString *out, Terminal *terminal)
         if (!*ARRAY_SLOT(bool, is_named, stay->cpu))
             write_name(out, "thread_name", stay->cpu, json_sprintf("CPU %u", stay->cpu));
         *ARRAY_SLOT(bool, is_named, stay->cpu) = true;
-        write_stay(&writer, stay);
+        write_slice(&writer, stay);
         /* An arrow must start in a slice. */
         const Stay *waker =
             stay->waking.task ? *ARRAY_SLOT(const Stay *, latest, stay->waking.task->number) : NULL;

@@ -1,4 +1,5 @@
-/* A trace's rows for the CPUs: a slice for each stay, and an arrow for each wake-up. */
+/* The CPU rows of a Chrome trace: a slice for each time that a task ran, and an arrow for each
+ * wake-up. */
 #pragma once
 
 #include "ui/terminal.h"

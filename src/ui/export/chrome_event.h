@@ -5,7 +5,8 @@
 
 enum { US_DECIMALS = 3 };
 
-/* The time is to follow. `out` has the array's bracket until the first event is in it. */
+/* The caller writes the time next. `out` ends in the array's opening bracket until the first event
+ * is written. */
 static inline void chrome_event_begin(GString *out, char phase, i64 pid, i64 tid)
 {
     text_add(out, out->len && out->str[out->len - 1] == '[' ? "\n{\"ph\":\"" : ",\n{\"ph\":\"");

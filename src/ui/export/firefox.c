@@ -11,10 +11,10 @@ enum {
     WEIGHT_DECIMALS = 6
 };
 
-/* Each thread has tables of its own, of the things that it uses. */
+/* The items that one thread uses, renumbered: the format has separate tables for each thread. */
 typedef struct {
     GArray *used;  /* u32 */
-    u32 *place_of; /* plus one */
+    u32 *index_of; /* by item: its index in `used`, plus one */
 } Subset;
 
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
     const StackTree *tree;
     Subset nodes, functions, binaries, all_binaries;
     GString *out;
-} Transcript;
+} FirefoxWriter;
 
 static Subset subset_new(size_t size)
 {
@@ -32,9 +32,9 @@ static Subset subset_new(size_t size)
 
 static u32 subset_add(Subset *subset, u32 item)
 {
-    if (!subset->place_of[item])
-        subset->place_of[item] = g_array_append_val(subset->used, item)->len;
-    return subset->place_of[item] - 1;
+    if (!subset->index_of[item])
+        subset->index_of[item] = g_array_append_val(subset->used, item)->len;
+    return subset->index_of[item] - 1;
 }
 
 static u32 subset_item(const Subset *subset, size_t place)
@@ -45,28 +45,28 @@ static u32 subset_item(const Subset *subset, size_t place)
 static void subset_empty(Subset *subset)
 {
     FOR_EACH(u32, item, subset->used)
-        subset->place_of[*item] = 0;
+        subset->index_of[*item] = 0;
     g_array_set_size(subset->used, 0);
 }
 
 static void subset_clear(Subset *subset)
 {
     g_array_unref(subset->used);
-    g_free(subset->place_of);
+    g_free(subset->index_of);
 }
 
 /* A stack must come after its prefix. */
-static u32 add_stack(Transcript *transcript, u32 node)
+static u32 add_stack(FirefoxWriter *writer, u32 node)
 {
-    if (transcript->nodes.place_of[node])
-        return transcript->nodes.place_of[node] - 1;
+    if (writer->nodes.index_of[node])
+        return writer->nodes.index_of[node] - 1;
     g_autoptr(GArray) missing = ARRAY_OF(u32);
-    for (u32 up = node; up && !transcript->nodes.place_of[up];
-         up = stack_tree_node(transcript->tree, up).parent)
+    for (u32 up = node; up && !writer->nodes.index_of[up];
+         up = stack_tree_node(writer->tree, up).parent)
         g_array_append_val(missing, up);
     for (guint i = missing->len; i--;)
-        subset_add(&transcript->nodes, g_array_index(missing, u32, i));
-    return transcript->nodes.place_of[node] - 1;
+        subset_add(&writer->nodes, g_array_index(missing, u32, i));
+    return writer->nodes.index_of[node] - 1;
 }
 
 static void begin_table(GString *out, const char *name, size_t length)
@@ -75,7 +75,7 @@ static void begin_table(GString *out, const char *name, size_t length)
     g_string_append_printf(out, "\"%s\":{\"length\":%zu", name, length);
 }
 
-/* Ends a table with columns that have one value all the way down. */
+/* Ends a table, after adding columns that have the same value in every row. */
 static void end_table(GString *out, size_t length, const char *const (*columns)[2])
 {
     for (; **columns; columns++) {
@@ -102,8 +102,9 @@ static u64 millionths_of_mean(const Table *table, u64 period)
     return (u64)(share * (double)table->samples * 1e6 + 0.5);
 }
 
-/* The format has units only for samples, time and bytes. So unless the user wants them as they are,
- * other periods are measured in samples of the mean period: shares and the total are both true. */
+/* The format has units only for samples, time and bytes. Unless the user asks for raw periods,
+ * other events are weighed in multiples of the mean period, which keeps both the shares and the
+ * sample total right. */
 static void write_weight(const Conversion *conversion, u64 period, GString *out)
 {
     if (conversion->counts_samples)
@@ -116,18 +117,19 @@ static void write_weight(const Conversion *conversion, u64 period, GString *out)
         json_text_time(out, millionths_of_mean(conversion->table, period), WEIGHT_DECIMALS);
 }
 
-static void write_samples(Transcript *transcript, const ThreadTimeline *thread)
+static void write_samples(FirefoxWriter *writer, const ThreadTimeline *thread)
 {
-    const Conversion *conversion = transcript->conversion;
+    const Conversion *conversion = writer->conversion;
     const bool weighs_time = !conversion->counts_samples && table_is_of_time(conversion->table);
     const TimedSample *samples = (const TimedSample *)thread->samples->data;
     const size_t count = thread->samples->len;
     const u64 start = conversion->walk->start;
-    GString *out = transcript->out;
+    GString *out = writer->out;
     begin_table(out, "samples", count);
     JSON_COLUMN(out, "stack", i, count)
-        json_text_number(out, add_stack(transcript, samples[i].stack->node));
-    /* A sample is drawn from its time to that of the next, so a wait has the time of its start. */
+        json_text_number(out, add_stack(writer, samples[i].stack->node));
+    /* The viewer draws a sample from its time to the next one's, so a wait is given its start time.
+     */
     u64 time = start;
     JSON_COLUMN(out, "time", i, count) {
         time = MAX(time, timed_sample_start(&samples[i]));
@@ -143,43 +145,43 @@ static void write_samples(Transcript *transcript, const ThreadTimeline *thread)
     text_add(out, weighs_time ? ",\"weightType\":\"tracing-ms\"}" : ",\"weightType\":\"samples\"}");
 }
 
-static void write_stacks(Transcript *transcript)
+static void write_stacks(FirefoxWriter *writer)
 {
-    const Subset *nodes = &transcript->nodes;
+    const Subset *nodes = &writer->nodes;
     const size_t count = nodes->used->len;
-    GString *out = transcript->out;
+    GString *out = writer->out;
     begin_table(out, "stackTable", count);
     JSON_COLUMN(out, "prefix", i, count) {
-        const u32 parent = stack_tree_node(transcript->tree, subset_item(nodes, i)).parent;
+        const u32 parent = stack_tree_node(writer->tree, subset_item(nodes, i)).parent;
         if (parent == ROOT_NODE)
             json_text_add(out, "null");
         else
-            json_text_number(out, nodes->place_of[parent] - 1);
+            json_text_number(out, nodes->index_of[parent] - 1);
     }
     JSON_COLUMN(out, "frame", i, count)
-        json_text_number(
-            out, subset_add(&transcript->functions,
-                            stack_tree_node(transcript->tree, subset_item(nodes, i)).function));
+        json_text_number(out,
+                         subset_add(&writer->functions,
+                                    stack_tree_node(writer->tree, subset_item(nodes, i)).function));
     JSON_COLUMN(out, "category", i, count)
-        json_text_number(out, stack_tree_function(transcript->tree, subset_item(nodes, i))->kind);
+        json_text_number(out, stack_tree_function(writer->tree, subset_item(nodes, i))->kind);
     END_TABLE(out, count, {"subcategory", "0"});
 }
 
-static const Function *function_at(const Transcript *transcript, size_t place)
+static const Function *function_at(const FirefoxWriter *writer, size_t place)
 {
-    return transcript->tree->functions->pdata[subset_item(&transcript->functions, place)];
+    return writer->tree->functions->pdata[subset_item(&writer->functions, place)];
 }
 
 /* A frame is a function. The strings are the functions' names, and then the binaries'. */
-static void write_functions(Transcript *transcript)
+static void write_functions(FirefoxWriter *writer)
 {
-    const size_t count = transcript->functions.used->len;
-    GString *out = transcript->out;
+    const size_t count = writer->functions.used->len;
+    GString *out = writer->out;
     begin_table(out, "frameTable", count);
     JSON_COLUMN(out, "func", i, count)
         json_text_count(out, i);
     JSON_COLUMN(out, "category", i, count)
-        json_text_number(out, function_at(transcript, i)->kind);
+        json_text_number(out, function_at(writer, i)->kind);
     END_TABLE(out, count, {"address", "-1"}, {"inlineDepth", "0"}, {"subcategory", "0"},
               {"nativeSymbol", "null"}, {"innerWindowID", "null"}, {"implementation", "null"},
               {"line", "null"}, {"column", "null"});
@@ -188,35 +190,33 @@ static void write_functions(Transcript *transcript)
     JSON_COLUMN(out, "name", i, count)
         json_text_count(out, i);
     JSON_COLUMN(out, "resource", i, count)
-        json_text_number(out,
-                         subset_add(&transcript->binaries,
-                                    function_at(transcript, i)->place->location->binary->index));
+        json_text_number(out, subset_add(&writer->binaries,
+                                         function_at(writer, i)->place->location->binary->index));
     END_TABLE(out, count, {"isJS", "false"}, {"relevantForJS", "false"}, {"fileName", "null"},
               {"lineNumber", "null"}, {"columnNumber", "null"});
 
-    const size_t binaries = transcript->binaries.used->len;
+    const size_t binaries = writer->binaries.used->len;
     begin_table(out, "resourceTable", binaries);
     JSON_COLUMN(out, "lib", i, binaries)
-        json_text_number(
-            out, subset_add(&transcript->all_binaries, subset_item(&transcript->binaries, i)));
+        json_text_number(out, subset_add(&writer->all_binaries, subset_item(&writer->binaries, i)));
     JSON_COLUMN(out, "name", i, binaries)
         json_text_count(out, count + i);
     JSON_COLUMN(out, "type", i, binaries)
         json_text_number(out, LIBRARY_RESOURCE);
     END_TABLE(out, binaries, {"host", "null"});
 
-    const Catalog *catalog = transcript->profile->session->catalog;
+    const Catalog *catalog = writer->profile->session->catalog;
     JSON_COLUMN(out, "stringArray", i, count + binaries)
         json_text_value(
-            out, json_string(i < count ? function_at(transcript, i)->name
-                                       : catalog_binary(
-                                             catalog, subset_item(&transcript->binaries, i - count))
-                                             ->short_name));
+            out, json_string(
+                     i < count ? function_at(writer, i)->name
+                               : catalog_binary(catalog, subset_item(&writer->binaries, i - count))
+                                     ->short_name));
 }
 
-static void write_thread(Transcript *transcript, const ThreadTimeline *thread)
+static void write_thread(FirefoxWriter *writer, const ThreadTimeline *thread)
 {
-    GString *out = transcript->out;
+    GString *out = writer->out;
     text_char(out, '{');
     json_text_members(out, json_pack("{ss ss so si sb ss si sn si sn s[]}", "name", thread->name,
                                      "processName", thread->process->name, "pid",
@@ -224,20 +224,20 @@ static void write_thread(Transcript *transcript, const ThreadTimeline *thread)
                                      "isMainThread", thread->pid == thread->tid, "processType",
                                      "default", "processStartupTime", 0, "processShutdownTime",
                                      "registerTime", 0, "unregisterTime", "pausedRanges"));
-    write_samples(transcript, thread);
-    write_stacks(transcript);
-    write_functions(transcript);
+    write_samples(writer, thread);
+    write_stacks(writer);
+    write_functions(writer);
     begin_table(out, "markers", 0);
     END_TABLE(out, 0, {"category"}, {"data"}, {"endTime"}, {"name"}, {"phase"}, {"startTime"});
     begin_table(out, "nativeSymbols", 0);
     END_TABLE(out, 0, {"address"}, {"functionSize"}, {"libIndex"}, {"name"});
     text_char(out, '}');
-    subset_empty(&transcript->nodes);
-    subset_empty(&transcript->functions);
-    subset_empty(&transcript->binaries);
+    subset_empty(&writer->nodes);
+    subset_empty(&writer->functions);
+    subset_empty(&writer->binaries);
 }
 
-/* For the panel of more information: what the call tree's "samples" stand for. */
+/* The entry in the viewer's information panel that says what a "sample" stands for. */
 static json_t *extra_array(const Conversion *conversion)
 {
     const Table *table = conversion->table;
@@ -249,7 +249,7 @@ static json_t *extra_array(const Conversion *conversion)
                      json_sprintf("%" PRIu64 " of %s", each, table_event(table)->name));
 }
 
-static json_t *meta_object(const Transcript *transcript)
+static json_t *meta_object(const FirefoxWriter *writer)
 {
     static const char *const categories[][2] = {[CODE_USER] = {"User", "yellow"},
                                                 [CODE_KERNEL] = {"Kernel", "orange"},
@@ -259,11 +259,11 @@ static json_t *meta_object(const Transcript *transcript)
     for (size_t i = 0; i < G_N_ELEMENTS(categories); i++)
         json_array_append_new(list, json_pack("{ss ss s[s]}", "name", categories[i][0], "color",
                                               categories[i][1], "subcategories", "Other"));
-    const Conversion *conversion = transcript->conversion;
+    const Conversion *conversion = writer->conversion;
     const u64 duration = conversion->walk->end - conversion->walk->start;
     const u64 interval = event_interval(table_event(conversion->table)) ?: NS_PER_MS;
-    const u64 ended_at = header_ended_at(transcript->profile->session->header);
-    /* Without its end, the profile would stop where its last wait starts. */
+    const u64 ended_at = header_ended_at(writer->profile->session->header);
+    /* Without an end time, the viewer would stop where the last wait starts. */
     const double length = (double)(duration + interval) / NS_PER_MS;
     return json_pack(
         "{si si ss sf sf si sf si si sb sb sb so s[] so s{ss ss ss}}", "version", GECKO_VERSION,
@@ -277,12 +277,12 @@ static json_t *meta_object(const Transcript *transcript)
         "ms", "threadCPUDelta", is_of_cycles(conversion->table) ? "variable CPU cycles" : "ns");
 }
 
-static void write_libraries(const Transcript *transcript)
+static void write_libraries(const FirefoxWriter *writer)
 {
-    JSON_COLUMN(transcript->out, "libs", i, transcript->all_binaries.used->len) {
-        const Binary *binary = catalog_binary(transcript->profile->session->catalog,
-                                              subset_item(&transcript->all_binaries, i));
-        json_text_value(transcript->out,
+    JSON_COLUMN(writer->out, "libs", i, writer->all_binaries.used->len) {
+        const Binary *binary = catalog_binary(writer->profile->session->catalog,
+                                              subset_item(&writer->all_binaries, i));
+        json_text_value(writer->out,
                         json_pack("{ss ss ss ss ss ss sn}", "name", binary->short_name, "path",
                                   binary->long_name, "debugName", binary->short_name, "debugPath",
                                   binary->long_name, "breakpadId", "", "arch", "", "codeId"));
@@ -295,35 +295,35 @@ static void write_firefox(const Conversion *conversion)
     const StackTree *tree = conversion->walk->tree;
     const size_t binaries = catalog_binaries(profile->session->catalog)->len;
     g_autoptr(GString) out = g_string_new("{\"meta\":");
-    Transcript transcript = {.conversion = conversion,
-                             .profile = profile,
-                             .tree = tree,
-                             .nodes = subset_new(tree->nodes->len),
-                             .functions = subset_new(tree->functions->len),
-                             .binaries = subset_new(binaries),
-                             .all_binaries = subset_new(binaries),
-                             .out = out};
-    json_text_value(out, meta_object(&transcript));
+    FirefoxWriter writer = {.conversion = conversion,
+                            .profile = profile,
+                            .tree = tree,
+                            .nodes = subset_new(tree->nodes->len),
+                            .functions = subset_new(tree->functions->len),
+                            .binaries = subset_new(binaries),
+                            .all_binaries = subset_new(binaries),
+                            .out = out};
+    json_text_value(out, meta_object(&writer));
 
     text_add(out, ",\"threads\":[");
     const WalkedTable *walked = conversion->walk->tables->pdata[0];
     FOR_EACH_POINTER(ThreadTimeline, thread, walked->threads) {
         text_add(out, thread == walked->threads->pdata[0] ? "" : ",");
-        write_thread(&transcript, thread);
+        write_thread(&writer, thread);
         terminal_write_if_full(conversion->terminal, out);
     }
     text_char(out, ']');
-    write_libraries(&transcript);
+    write_libraries(&writer);
     text_add(out, "}\n");
     terminal_write(conversion->terminal, out);
     if (conversion->wants_periods && !table_is_of_time(conversion->table))
         conversion->note(
             "note: the weights are counts of %s, which the Firefox Profiler will call samples",
             table_event(conversion->table)->name);
-    subset_clear(&transcript.nodes);
-    subset_clear(&transcript.functions);
-    subset_clear(&transcript.binaries);
-    subset_clear(&transcript.all_binaries);
+    subset_clear(&writer.nodes);
+    subset_clear(&writer.functions);
+    subset_clear(&writer.binaries);
+    subset_clear(&writer.all_binaries);
 }
 
 const ExportFormat firefox_format = {

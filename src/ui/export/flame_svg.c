@@ -1,10 +1,11 @@
-/* Callers are above their callees, as on the page: a viewer opens a tall picture at its top. */
+/* A flame graph in SVG. Callers are above their callees, as on the web page, because a viewer opens
+ * a tall picture at its top. */
 #include "ui/export/formats.h"
 
 #include "base/text.h"
 #include "ui/short_name.h"
 
-/* Lengths are in hundredths of a pixel, where they need not be whole. */
+/* NARROWEST, LABEL_INSET and CHARACTER_WIDTH are in hundredths of a pixel. */
 enum { WIDTH = 1200, MARGIN = 10, TOP = 40, ROW_HEIGHT = 17, NARROWEST = 10 };
 enum { LABEL_INSET = 300, CHARACTER_WIDTH = 665, SHORTEST_LABEL = 5 };
 
@@ -61,7 +62,7 @@ static void write_fill(GString *out, CodeKind kind, const char *name)
     text_char(out, '"');
 }
 
-/* One sample of a wait may be of any length, so their number alone would mislead. */
+/* A wait is one sample however long it is, so the time is shown as well as the count. */
 static void write_weight(const Drawing *drawing, Weight weight)
 {
     GString *out = drawing->out;

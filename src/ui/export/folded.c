@@ -1,3 +1,5 @@
+/* Folded stacks: a line for each stack, with its frames separated by semicolons, and then a count.
+ */
 #include "ui/export/formats.h"
 
 #include "base/file/untrusted_file.h"
@@ -11,7 +13,8 @@ static void join_final_number(char *name)
         *space = '_';
 }
 
-/* Whether the loader's entry point is sampled too is chance, which must not rename every stack. */
+/* The binary that tells a frame from others of its name, or NULL. `_start` has none: the loader's
+ * is sampled only by chance, which must not rename every stack. */
 static const char *binary_of(const Flame *flame, u32 node)
 {
     const Function *function = stack_tree_function(flame->tree, node);
@@ -20,22 +23,23 @@ static const char *binary_of(const Flame *flame, u32 node)
                : NULL;
 }
 
-/* Readers know a frame only by its name, so they would merge it with a sibling from another binary.
- * Siblings are in order of name. */
-static bool *find_namesakes(const Flame *flame)
+/* Marks siblings of the same name from different binaries, which other tools would merge. Siblings
+ * are in order of name. */
+static bool *find_name_clashes(const Flame *flame)
 {
-    bool *has_namesake = g_new0(bool, flame->tree->nodes->len);
+    bool *name_clashes = g_new0(bool, flame->tree->nodes->len);
     for (u32 node = ROOT_NODE + 1; node < flame->tree->nodes->len; node++) {
         const u32 next = flame->nodes[node].next_sibling;
         if (next && binary_of(flame, node) && binary_of(flame, next) &&
             str_equal(flame_name(flame, node), flame_name(flame, next)) &&
             !str_equal(binary_of(flame, node), binary_of(flame, next)))
-            has_namesake[node] = has_namesake[next] = true;
+            name_clashes[node] = name_clashes[next] = true;
     }
-    return has_namesake;
+    return name_clashes;
 }
 
-/* How much of the event counts as 1. The event decides, and not what its samples happen to be. */
+/* The period that counts as 1. It depends only on the event, so that all recordings of that event
+ * have the same unit. */
 static u64 choose_unit(const Conversion *conversion)
 {
     const Event *event = table_event(conversion->table);
@@ -61,12 +65,12 @@ static void write_folded(const Conversion *conversion)
     g_autoptr(GString) path = g_string_new(NULL);
     /* By depth, how much of the path leads to a node's parent. */
     g_autofree size_t *lengths = g_new0(size_t, flame->tree->nodes->len + 1);
-    g_autofree bool *has_namesake = find_namesakes(flame);
+    g_autofree bool *name_clashes = find_name_clashes(flame);
     for (u32 node = ROOT_NODE; (node = flame_next(flame, ROOT_NODE, node, false));) {
         const FlameNode *sums = &flame->nodes[node];
         const size_t start = g_string_truncate(path, lengths[sums->depth])->len;
         text_add(path, flame_name(flame, node));
-        if (has_namesake[node])
+        if (name_clashes[node])
             g_string_append_printf(path, " (%s)", binary_of(flame, node));
         g_strdelimit(path->str + start, ";", ':');
         if (stack_tree_function(flame->tree, node)->kind != CODE_THREAD)
@@ -89,7 +93,8 @@ static void write_folded(const Conversion *conversion)
     terminal_write(conversion->terminal, out);
 }
 
-/* "thread;frame;frame 12". Code and prose have a space after a semicolon, or end in "= 12". */
+/* Whether a line is like "thread;frame;frame 12". Source code and prose have a space after a
+ * semicolon, or end in "= 12". */
 static bool is_stack(Bytes line)
 {
     size_t end = line.size;

@@ -1,3 +1,4 @@
+/* pprof's gzipped protocol buffer: see pprof.proto. */
 #include "ui/export/formats.h"
 
 #include "base/file/untrusted_file.h"
@@ -16,46 +17,48 @@ typedef struct {
     u64 *location_of;            /* by the first of a frame's places */
     InternTable *function_ids;
     Arena arena;
-} Packer;
+} Encoder;
 
-#define MESSAGE(packer, Type, initial) \
-    ((Type *)arena_copy(&(packer)->arena, &(Type)initial, sizeof(Type)))
+#define MESSAGE(encoder, Type, initial) \
+    ((Type *)arena_copy(&(encoder)->arena, &(Type)initial, sizeof(Type)))
 
-/* Returns the item's id, which is its place counting from 1. */
-static u64 enlist(GPtrArray *list, void *item)
+/* Returns the item's id: its position, counting from 1. */
+static u64 append_item(GPtrArray *list, void *item)
 {
     g_ptr_array_add(list, item);
     return list->len;
 }
 
-static i64 string(Packer *packer, const char *text)
+static i64 string(Encoder *encoder, const char *text)
 {
-    void *id = g_hash_table_lookup(packer->string_numbers, text);
+    void *id = g_hash_table_lookup(encoder->string_numbers, text);
     if (!id) {
-        char *copy = arena_string(&packer->arena, text, strlen(text));
-        id = GSIZE_TO_POINTER(enlist(packer->strings, copy));
-        g_hash_table_insert(packer->string_numbers, copy, id);
+        char *copy = arena_string(&encoder->arena, text, strlen(text));
+        id = GSIZE_TO_POINTER(append_item(encoder->strings, copy));
+        g_hash_table_insert(encoder->string_numbers, copy, id);
     }
     return (i64)GPOINTER_TO_SIZE(id) - 1;
 }
 
-/* It is said to have every detail, or pprof would look for names in whatever is at that path. */
-static u64 mapping_id(Packer *packer, const Binary *binary)
+/* The mapping claims to be fully symbolized. Otherwise pprof would look for symbols in whatever
+ * file is at that path. */
+static u64 mapping_id(Encoder *encoder, const Binary *binary)
 {
-    Pprof__Mapping **known = &packer->mapping_of[binary->index];
+    Pprof__Mapping **known = &encoder->mapping_of[binary->index];
     if (*known)
         return (*known)->id;
-    Pprof__Mapping *mapping = *known = MESSAGE(packer, Pprof__Mapping, PPROF__MAPPING__INIT);
+    Pprof__Mapping *mapping = *known = MESSAGE(encoder, Pprof__Mapping, PPROF__MAPPING__INIT);
     const BuildId *build = &binary->identity.build_id;
     mapping->limit = UINT64_MAX;
-    mapping->path = string(packer, binary->long_name);
-    mapping->build_id = build_id_is_stand_in(build) ? 0 : string(packer, build_id_text(build).hex);
+    mapping->path = string(encoder, binary->long_name);
+    mapping->build_id = build_id_is_stand_in(build) ? 0 : string(encoder, build_id_text(build).hex);
     mapping->has_functions = mapping->has_files = mapping->has_lines = true;
     mapping->has_inlined_frames = true;
-    return mapping->id = enlist(packer->mappings, mapping);
+    return mapping->id = append_item(encoder->mappings, mapping);
 }
 
-/* A location's scopes have places of their own, in a row, at or just after `place`. */
+/* The function name of an inlining level. A location's scopes have consecutive places, which start
+ * at `place` or just after it. */
 static const char *name_at(const Place *place, u32 level)
 {
     const Location *location = place->location;
@@ -65,108 +68,108 @@ static const char *name_at(const Place *place, u32 level)
                : location->scopes[level].symbol->name;
 }
 
-static u64 function_id(Packer *packer, const Place *place, u32 level)
+static u64 function_id(Encoder *encoder, const Place *place, u32 level)
 {
     const Location *location = place->location;
     const Scope *scope = &location->scopes[level];
     const u64 key[] = {(uintptr_t)scope->symbol ?: (uintptr_t)location->binary,
                        (uintptr_t)scope->file, scope->symbol ? 0 : location->unnamed_start};
-    u64 *id = intern(packer->function_ids, key, sizeof key);
+    u64 *id = intern(encoder->function_ids, key, sizeof key);
     if (!*id) {
-        Pprof__Function *function = MESSAGE(packer, Pprof__Function, PPROF__FUNCTION__INIT);
+        Pprof__Function *function = MESSAGE(encoder, Pprof__Function, PPROF__FUNCTION__INIT);
         g_autoptr(GString) name = g_string_new(scope->symbol ? name_at(place, level) : NULL);
         if (!scope->symbol)
             location_write_unnamed(location, name);
-        function->name = string(packer, name->str);
-        function->file = string(packer, scope->file ?: "");
+        function->name = string(encoder, name->str);
+        function->file = string(encoder, scope->file ?: "");
         function->start_line = binary_start_line(location, level);
-        *id = function->id = enlist(packer->functions, function);
+        *id = function->id = append_item(encoder->functions, function);
     }
     return *id;
 }
 
-static u64 location_id(Packer *packer, u32 number)
+static u64 location_id(Encoder *encoder, u32 number)
 {
-    if (packer->location_of[number])
-        return packer->location_of[number];
-    const Place *place = profile_place(packer->profile, number);
+    if (encoder->location_of[number])
+        return encoder->location_of[number];
+    const Place *place = profile_place(encoder->profile, number);
     const Location *found = place->location;
-    Pprof__Location *location = MESSAGE(packer, Pprof__Location, PPROF__LOCATION__INIT);
-    location->mapping = mapping_id(packer, found->binary);
+    Pprof__Location *location = MESSAGE(encoder, Pprof__Location, PPROF__LOCATION__INIT);
+    location->mapping = mapping_id(encoder, found->binary);
     location->address = frame_code_offset(place->frame);
-    location->lines = arena_new(&packer->arena, Pprof__Line *, found->depth);
+    location->lines = arena_new(&encoder->arena, Pprof__Line *, found->depth);
     for (u32 level = 0; level < found->depth; level++) {
         if (!found->scopes[level].symbol && !found->unnamed_start)
             continue;
-        Pprof__Line *line = MESSAGE(packer, Pprof__Line, PPROF__LINE__INIT);
-        line->function = function_id(packer, place, level);
+        Pprof__Line *line = MESSAGE(encoder, Pprof__Line, PPROF__LINE__INIT);
+        line->function = function_id(encoder, place, level);
         line->line = found->scopes[level].line;
         location->lines[location->n_lines++] = line;
     }
-    return packer->location_of[number] = location->id = enlist(packer->locations, location);
+    return encoder->location_of[number] = location->id = append_item(encoder->locations, location);
 }
 
-static void add_label(Packer *packer, Pprof__Sample *sample, const char *key, const char *text,
+static void add_label(Encoder *encoder, Pprof__Sample *sample, const char *key, const char *text,
                       i64 number)
 {
-    Pprof__Label *label = MESSAGE(packer, Pprof__Label, PPROF__LABEL__INIT);
-    label->key = string(packer, key);
-    label->text = text ? string(packer, text) : 0;
+    Pprof__Label *label = MESSAGE(encoder, Pprof__Label, PPROF__LABEL__INIT);
+    label->key = string(encoder, key);
+    label->text = text ? string(encoder, text) : 0;
     label->number = number;
     sample->labels[sample->n_labels++] = label;
 }
 
-static void add_sample(Packer *packer, const WalkedStack *stack, size_t column, bool has_state)
+static void add_sample(Encoder *encoder, const WalkedStack *stack, size_t column, bool has_state)
 {
     enum { MOST_LABELS = 4 };
     const Tally *tally = stack->tally;
     const Context *context = tally->context;
-    Pprof__Sample *sample = MESSAGE(packer, Pprof__Sample, PPROF__SAMPLE__INIT);
+    Pprof__Sample *sample = MESSAGE(encoder, Pprof__Sample, PPROF__SAMPLE__INIT);
     sample->n_locations = stack->frame_count;
-    sample->locations = arena_new(&packer->arena, u64, stack->frame_count);
+    sample->locations = arena_new(&encoder->arena, u64, stack->frame_count);
     for (u32 i = 0; i < stack->frame_count; i++)
-        sample->locations[i] = location_id(packer, stack->frames[i]);
-    sample->n_values = packer->types->len;
-    sample->values = arena_new(&packer->arena, i64, sample->n_values);
+        sample->locations[i] = location_id(encoder, stack->frames[i]);
+    sample->n_values = encoder->types->len;
+    sample->values = arena_new(&encoder->arena, i64, sample->n_values);
     sample->values[column] = (i64)tally->samples;
     sample->values[column + 1] = (i64)MIN(tally->period, INT64_MAX);
 
     g_autoptr(GString) comm = g_string_new(NULL);
     comm_write(context->comm, context->tid, comm);
-    sample->labels = arena_new(&packer->arena, Pprof__Label *, MOST_LABELS);
-    add_label(packer, sample, "comm", comm->str, 0);
-    add_label(packer, sample, "pid", NULL, context->pid);
-    add_label(packer, sample, "tid", NULL, context->tid);
+    sample->labels = arena_new(&encoder->arena, Pprof__Label *, MOST_LABELS);
+    add_label(encoder, sample, "comm", comm->str, 0);
+    add_label(encoder, sample, "pid", NULL, context->pid);
+    add_label(encoder, sample, "tid", NULL, context->tid);
     if (has_state)
-        add_label(packer, sample, "state", wait_kind_name(stack->state), 0);
-    enlist(packer->samples, sample);
+        add_label(encoder, sample, "state", wait_kind_name(stack->state), 0);
+    append_item(encoder->samples, sample);
 }
 
-static void add_type(Packer *packer, const char *name, const char *unit)
+static void add_type(Encoder *encoder, const char *name, const char *unit)
 {
-    Pprof__ValueType *type = MESSAGE(packer, Pprof__ValueType, PPROF__VALUE_TYPE__INIT);
-    type->type = string(packer, name);
-    type->unit = string(packer, unit);
-    enlist(packer->types, type);
+    Pprof__ValueType *type = MESSAGE(encoder, Pprof__ValueType, PPROF__VALUE_TYPE__INIT);
+    type->type = string(encoder, name);
+    type->unit = string(encoder, unit);
+    append_item(encoder->types, type);
 }
 
-static void add_tables(Packer *packer, const Conversion *conversion)
+static void add_tables(Encoder *encoder, const Conversion *conversion)
 {
     const Histogram *histogram = conversion->histogram;
     const GPtrArray *tables = conversion->walk->tables;
     FOR_EACH_POINTER(WalkedTable, walked, tables) {
         const char *name = table_name(histogram, walked->table);
         g_autofree char *counted = g_strconcat(name, "_samples", NULL);
-        add_type(packer, tables->len > 1 ? counted : "samples", "count");
-        add_type(packer, name, table_is_of_time(walked->table) ? "nanoseconds" : "count");
+        add_type(encoder, tables->len > 1 ? counted : "samples", "count");
+        add_type(encoder, name, table_is_of_time(walked->table) ? "nanoseconds" : "count");
     }
     for (size_t i = 0; i < tables->len; i++)
         FOR_EACH(WalkedStack, stack, ((WalkedTable *)tables->pdata[i])->stacks)
-            add_sample(packer, stack, VALUES_PER_EVENT * i, histogram->query->clock);
+            add_sample(encoder, stack, VALUES_PER_EVENT * i, histogram->query->clock);
 }
 
-/* With a frequency, the mean. Waits are not sampled, so they have no part in it. */
-static u64 usual_period(const Conversion *conversion)
+/* Waits are not sampled, so they are left out of the mean. */
+static u64 mean_period(const Conversion *conversion)
 {
     const Event *clock = conversion->histogram->query->clock;
     const Table *table = conversion->table;
@@ -175,9 +178,9 @@ static u64 usual_period(const Conversion *conversion)
     return all.period / MAX(all.samples, 1);
 }
 
-/* It takes the list's items over as they are. */
-#define SET_LIST(message, packer, list) \
-    ((message).n_##list = (packer).list->len, (message).list = (void *)(packer).list->pdata)
+/* Points the message at the list's items, without copying them. */
+#define SET_LIST(message, encoder, list) \
+    ((message).n_##list = (encoder).list->len, (message).list = (void *)(encoder).list->pdata)
 
 static void write_pprof(const Conversion *conversion)
 {
@@ -188,22 +191,23 @@ static void write_pprof(const Conversion *conversion)
     g_autofree Pprof__Mapping **mapping_of =
         g_new0(Pprof__Mapping *, catalog_binaries(profile->session->catalog)->len);
     g_autofree u64 *location_of = g_new0(u64, profile->places->len);
-    Packer packer = {profile, string_numbers, .mapping_of = mapping_of, location_of, function_ids};
-    GPtrArray **lists[] = {&packer.strings,  &packer.types,     &packer.samples,
-                           &packer.mappings, &packer.locations, &packer.functions};
+    Encoder encoder = {profile, string_numbers, .mapping_of = mapping_of, location_of,
+                       function_ids};
+    GPtrArray **lists[] = {&encoder.strings,  &encoder.types,     &encoder.samples,
+                           &encoder.mappings, &encoder.locations, &encoder.functions};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         *lists[i] = g_ptr_array_new();
-    string(&packer, "");
+    string(&encoder, "");
     /* pprof names a profile after its first mapping, so that must be the program's. */
     if (conversion->walk->main_binary)
-        mapping_id(&packer, conversion->walk->main_binary);
-    add_tables(&packer, conversion);
+        mapping_id(&encoder, conversion->walk->main_binary);
+    add_tables(&encoder, conversion);
 
     Pprof__Profile message = PPROF__PROFILE__INIT;
     message.default_sample_type =
-        string(&packer, table_name(conversion->histogram, conversion->table));
-    message.period_type = packer.types->pdata[1]; /* the first event's, after its samples' */
-    message.period = (i64)MIN(usual_period(conversion), INT64_MAX);
+        string(&encoder, table_name(conversion->histogram, conversion->table));
+    message.period_type = encoder.types->pdata[1]; /* the first event's, after its samples' */
+    message.period = (i64)MIN(mean_period(conversion), INT64_MAX);
     u64 first, last;
     if (header_sample_times(header, &first, &last)) {
         /* pprof divides by it, to say how busy the program was. */
@@ -212,22 +216,23 @@ static void write_pprof(const Conversion *conversion)
         message.time_ns =
             (i64)(header_ended_at(header) - MIN(last - first, header_ended_at(header)));
     }
-    SET_LIST(message, packer, strings);
-    SET_LIST(message, packer, types);
-    SET_LIST(message, packer, samples);
-    SET_LIST(message, packer, mappings);
-    SET_LIST(message, packer, locations);
-    SET_LIST(message, packer, functions);
-    u8 *packed = arena_alloc(&packer.arena, pprof__profile__get_packed_size(&message));
+    SET_LIST(message, encoder, strings);
+    SET_LIST(message, encoder, types);
+    SET_LIST(message, encoder, samples);
+    SET_LIST(message, encoder, mappings);
+    SET_LIST(message, encoder, locations);
+    SET_LIST(message, encoder, functions);
+    u8 *packed = arena_alloc(&encoder.arena, pprof__profile__get_packed_size(&message));
     g_autoptr(GString) out = compress_bytes((Bytes){packed, pprof__profile__pack(&message, packed)},
                                             WRAP_GZIP, COMPRESSION_LEVEL);
     terminal_write(conversion->terminal, out);
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_ptr_array_unref(*lists[i]);
-    arena_clear(&packer.arena);
+    arena_clear(&encoder.arena);
 }
 
-/* Whether its first fields are such as a profile has. Another file may inflate to gigabytes. */
+/* Whether the first protobuf fields could be a profile's. This avoids inflating all of some other
+ * file, which may be gigabytes. */
 static bool starts_like_profile(Bytes packed)
 {
     enum { EXAMINED_SIZE = 1 << 12, FIELDS = 4, LAST_FIELD = 15, NUMBER = 0, WITH_LENGTH = 2 };

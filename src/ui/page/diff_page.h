@@ -4,5 +4,5 @@
 #include "profile/comparison/comparison.h"
 #include "ui/terminal.h"
 
-/* The profiles have stacks, and the rows are by binary and function. */
+/* The profiles must have stacks, and the rows must be by binary and function. */
 void diff_page_write(const Comparison *comparison, Terminal *terminal);

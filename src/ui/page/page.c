@@ -4,16 +4,17 @@
 #include "ui/page/page_listings.h"
 #include "ui/report/false_sharing_json.h"
 
-/* A page grows with the slots that each stack is in, so a long recording gets fewer. */
+/* A page's size grows with the number of time slots, so a recording with many samples gets fewer.
+ */
 enum { MOST_SLOTS = 2000, FEWEST_SLOTS = 200, SAMPLES_AT_MOST_SLOTS = 500000 };
 
 typedef struct {
     PageData data;
-    u64 start, slot_ns; /* the second is 0 without times */
+    u64 start, slot_ns; /* slot_ns is 0 if the samples have no times */
     InternTable *threads;
 } Page;
 
-/* The first of 1, 2, 5, 10, 20 ... microseconds that is long enough. */
+/* The first of 1, 2, 5, 10, 20 ... microseconds that is at least `least` nanoseconds. */
 static u64 round_length(u64 least)
 {
     u64 length = 1000;
@@ -38,7 +39,7 @@ static void choose_scale(Page *page, const Profile *profile, u64 last)
                                   (json_int_t)page->slot_ns, "slots", (json_int_t)used));
 }
 
-/* A wait is cut into its first slot, those that it fills, and its last. */
+/* A wait is split into its first slot, the slots that it fills, and its last slot. */
 static void add_sample(const Page *page, const TimedSample *sample, u32 stack, GArray *entries)
 {
     const u64 length = page->slot_ns ?: UINT64_MAX;

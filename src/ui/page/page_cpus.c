@@ -2,7 +2,7 @@
 
 #include "profile/sched/cpu_history.h"
 
-/* Some 3 MB of page. */
+/* This many take about 3 MB of the page. */
 enum { MOST_STAYS = 250000 };
 enum { NOT_WOKEN = -1, BY_INTERRUPT = -2 };
 

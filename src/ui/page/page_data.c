@@ -62,7 +62,7 @@ void page_data_describe(PageData *page, const Session *session, const char *labe
     g_auto(GStrv) words = command_text_words(session);
     g_autofree char *command = g_strjoinv(" ", words);
     Cursor counts = header_feature(header, FEATURE_CPU_COUNT);
-    cursor_u32(&counts); /* those that are available */
+    cursor_u32(&counts); /* skip the number of available CPUs */
     const u32 online = cursor_u32(&counts);
     g_autofree char *cpus = online ? g_strdup_printf("%u", online) : NULL;
 
@@ -176,7 +176,7 @@ static void write_functions(PageData *page, GString *out)
     text_char(out, '}');
 }
 
-/* The page has no root node, so its numbers are one less. */
+/* The page's data has no root node, so its node numbers are one less than the tree's. */
 static void write_stacks(const PageData *page, GString *out)
 {
     const StackTree *tree = page->tree;

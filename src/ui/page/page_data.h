@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     const StackTree *tree;
     InternTable *stacks;
-    json_t *root; /* the members that are small */
+    json_t *root; /* the small members; the large ones are written as text */
     GString *series, *listings, *schedule;
     u32 series_count;
 } PageData;
@@ -25,17 +25,18 @@ typedef struct {
 void page_data_init(PageData *page, const StackTree *tree, const char *title);
 void page_data_clear(PageData *page);
 
-/* Adds a recording's details and warnings. `label` tells it from another, or is NULL. */
+/* Adds a recording's details and warnings. `label` is "before" or "after" in a comparison, or else
+ * NULL. */
 void page_data_describe(PageData *page, const Session *session, const char *label);
 
-/* The number of a tally's stack. It is of the profile that the tree was last turned to. */
+/* The page's number for a stack, which is added if it is new. */
 u32 page_data_stack(PageData *page, const WalkedStack *stack);
 
 /* These return the new item's number. The entries are sorted and merged. */
 u32 page_data_add_thread(PageData *page, i32 pid, i32 tid, const char *name);
 u32 page_data_add_series(PageData *page, u32 thread, WaitKind state, GArray *entries);
 
-/* Takes over the arrays. `comparison` may be NULL. */
+/* Takes ownership of `series` and `comparison`. The latter may be NULL. */
 void page_data_add_view(PageData *page, const Histogram *histogram, const Table *table,
                         json_t *series, json_t *comparison);
 

@@ -15,7 +15,7 @@ static Pointed pointed(Browser *browser)
     return view->class->pointed(view, browser);
 }
 
-static bool has_thread(const Zoom *zoom)
+static bool is_zoomed_on_thread(const Zoom *zoom)
 {
     return zoom->comm || zoom->has_tid;
 }
@@ -26,7 +26,7 @@ static void set_thread(Browser *browser, const Context *thread, bool has_tid)
     zoom->comm = thread ? histogram_view_copy(&browser->shown, thread->comm) : NULL;
     zoom->has_tid = thread && (has_tid || !thread->comm);
     zoom->tid = thread ? thread->tid : 0;
-    browser_refocus(browser);
+    browser_rebuild(browser);
 }
 
 static void choose_thread(Browser *browser)
@@ -53,7 +53,7 @@ static void choose_thread(Browser *browser)
 void zoom_thread(Browser *browser)
 {
     const Pointed at = pointed(browser);
-    if (has_thread(&browser->shown.options.zoom))
+    if (is_zoomed_on_thread(&browser->shown.options.zoom))
         set_thread(browser, NULL, false);
     else if (at.thread)
         set_thread(browser, at.thread, at.has_tid);
@@ -65,7 +65,7 @@ static void set_binary(Browser *browser, const Binary *binary)
 {
     browser->shown.options.zoom.binary =
         binary ? histogram_view_copy(&browser->shown, binary->long_name) : NULL;
-    browser_refocus(browser);
+    browser_rebuild(browser);
 }
 
 void zoom_binary(Browser *browser)
@@ -90,61 +90,61 @@ void zoom_kernel(Browser *browser)
         set_binary(browser, kernel);
 }
 
-static void flip(Browser *browser, bool *option)
+static void toggle(Browser *browser, bool *option)
 {
     *option = !*option;
-    browser_refocus(browser);
+    browser_rebuild(browser);
 }
 
 void hide_kernel(Browser *browser)
 {
-    flip(browser, &browser->shown.options.zoom.hides_kernel);
+    toggle(browser, &browser->shown.options.zoom.hides_kernel);
 }
 
 void hide_user(Browser *browser)
 {
-    flip(browser, &browser->shown.options.zoom.hides_user);
+    toggle(browser, &browser->shown.options.zoom.hides_user);
 }
 
-void turn_percentage(Browser *browser)
+void toggle_relative(Browser *browser)
 {
-    flip(browser, &browser->shown.options.relative);
+    toggle(browser, &browser->shown.options.relative);
     browser_say(browser, browser->shown.options.relative ? "Shares are of what is zoomed into."
                                                          : "Shares are of all samples.");
 }
 
-void turn_wall(Browser *browser)
+void toggle_wall(Browser *browser)
 {
-    flip(browser, &browser->shown.options.wall);
+    toggle(browser, &browser->shown.options.wall);
 }
 
-void turn_grouping(Browser *browser)
+void toggle_grouping(Browser *browser)
 {
     browser->shown.options.group =
         histogram_view_table(&browser->shown)->events->len > 1 ? CHOICE_NO : CHOICE_YES;
-    browser_refocus(browser);
+    browser_rebuild(browser);
 }
 
-void turn_hybrid_merge(Browser *browser)
+void toggle_hybrid_merge(Browser *browser)
 {
     Choice *merges = &browser->shown.options.hybrid_merge;
     *merges = *merges == CHOICE_NO ? CHOICE_YES : CHOICE_NO;
-    browser_refocus(browser);
+    browser_rebuild(browser);
 }
 
 void turn_order(Browser *browser)
 {
     GraphOptions *graph = &browser->shown.options.graph;
     graph->order = graph->order == ORDER_CALLER ? ORDER_CALLEE : ORDER_CALLER;
-    browser_refocus(browser);
+    browser_rebuild(browser);
     browser_say(browser, graph->order == ORDER_CALLER ? "Rows open to what they call."
                                                       : "Rows open to their callers.");
 }
 
-void turn_event(Browser *browser)
+void next_event(Browser *browser)
 {
     histogram_view_next_table(&browser->shown, browser->key == PRESS_BACK_TAB ? -1 : 1);
-    browser_renew_views(browser);
+    browser_invalidate_views(browser);
 }
 
 void sort_by_member(Browser *browser)
@@ -153,7 +153,7 @@ void sort_by_member(Browser *browser)
     const u32 member = MIN(browser->key - '0', events->len - 1);
     browser_say(browser, "Sorted by %s.", ((Event *)events->pdata[member])->name);
     browser->shown.options.sorted_member = member;
-    browser_refocus(browser);
+    browser_rebuild(browser);
 }
 
 void filter_by_name(Browser *browser)
@@ -163,7 +163,7 @@ void filter_by_name(Browser *browser)
         return;
     browser->shown.options.symbol_filter =
         *text ? histogram_view_copy(&browser->shown, text) : NULL;
-    browser_refocus(browser);
+    browser_rebuild(browser);
 }
 
 void limit_rows(Browser *browser)
@@ -175,7 +175,7 @@ void limit_rows(Browser *browser)
         browser_say(browser, "%s.", error->message);
     } else if (text) {
         browser->shown.options.percent_limit = limit;
-        browser_refocus(browser);
+        browser_rebuild(browser);
     }
 }
 
@@ -186,12 +186,12 @@ bool zoom_out(Browser *browser)
         options->symbol_filter = NULL;
     else if (options->zoom.binary)
         options->zoom.binary = NULL;
-    else if (has_thread(&options->zoom))
+    else if (is_zoomed_on_thread(&options->zoom))
         options->zoom =
             (Zoom){.hides_kernel = options->zoom.hides_kernel, options->zoom.hides_user};
     else
         return false;
-    browser_refocus(browser);
+    browser_rebuild(browser);
     return true;
 }
 
@@ -211,14 +211,14 @@ static void show_full_name(Browser *browser)
     const Place *place = pointed(browser).place;
     g_autofree char *text = g_strdup_printf("%s\n\nin %s", place->scope.symbol->name,
                                             place->location->binary->long_name);
-    dialog_tell(browser, "Function", text);
+    dialog_show(browser, "Function", text);
 }
 
 typedef struct {
     GPtrArray *labels, *actions;
 } Menu;
 
-static void offer(const Menu *menu, const char *verb, const char *name, Action *action)
+static void add_menu_item(const Menu *menu, const char *verb, const char *name, Action *action)
 {
     GString *label = g_string_new(verb);
     short_name_write(name, LONGEST_MENU_NAME, "…", label);
@@ -234,22 +234,23 @@ void offer_menu(Browser *browser)
     g_autoptr(GPtrArray) actions = g_ptr_array_new();
     const Menu menu = {labels, actions};
     if (at.place && location_function(at.place->location))
-        offer(&menu, "Annotate ", location_function(at.place->location)->name, annotate_pointed);
+        add_menu_item(&menu, "Annotate ", location_function(at.place->location)->name,
+                      annotate_pointed);
     if (at.unfold)
-        offer(&menu, at.is_open ? "Collapse" : "Expand", "", at.unfold);
+        add_menu_item(&menu, at.is_open ? "Collapse" : "Expand", "", at.unfold);
     g_autoptr(GString) thread = g_string_new(at.thread ? "thread " : "a thread…");
     if (at.thread)
         comm_write(at.thread->comm, at.thread->tid, thread);
-    if (has_thread(zoom))
-        offer(&menu, "Zoom out of the thread", "", zoom_thread);
+    if (is_zoomed_on_thread(zoom))
+        add_menu_item(&menu, "Zoom out of the thread", "", zoom_thread);
     else
-        offer(&menu, "Zoom into ", thread->str, zoom_thread);
+        add_menu_item(&menu, "Zoom into ", thread->str, zoom_thread);
     if (zoom->binary)
-        offer(&menu, "Zoom out of ", zoom->binary, zoom_binary);
+        add_menu_item(&menu, "Zoom out of ", zoom->binary, zoom_binary);
     else if (at.binary)
-        offer(&menu, "Zoom into binary ", at.binary->short_name, zoom_binary);
+        add_menu_item(&menu, "Zoom into binary ", at.binary->short_name, zoom_binary);
     if (at.place && at.place->scope.symbol)
-        offer(&menu, "Show the whole name", "", show_full_name);
+        add_menu_item(&menu, "Show the whole name", "", show_full_name);
     const int choice = dialog_choose(browser, labels);
     if (choice >= 0)
         ((Action *)actions->pdata[choice])(browser);
@@ -259,7 +260,7 @@ void show_header(Browser *browser)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     header_text_write(browser_session(browser)->header, false, text);
-    dialog_tell(browser, "The recording", text->str);
+    dialog_show(browser, "The recording", text->str);
 }
 
 void show_warnings(Browser *browser)
@@ -267,5 +268,5 @@ void show_warnings(Browser *browser)
     g_autoptr(GPtrArray) warnings = browser_warnings(browser);
     g_ptr_array_add(warnings, NULL);
     g_autofree char *text = g_strjoinv("\n\n", (char **)warnings->pdata);
-    dialog_tell(browser, "Warnings", *text ? text : "There are none.");
+    dialog_show(browser, "Warnings", *text ? text : "There are none.");
 }

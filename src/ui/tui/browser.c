@@ -45,7 +45,8 @@ static bool has_warnings(const Browser *browser)
     return browser->warning_count;
 }
 
-/* The table under what `annotate` or `c2c` opened is not something that the user came from. */
+/* Quits from the view that `annotate` or `c2c` opened, since the user never saw the table under it.
+ */
 static void leave(Browser *browser)
 {
     browser->is_over = browser->views->len == 2 && browser->views->pdata[1] == browser->first_view;
@@ -65,14 +66,14 @@ static void pause_or_resume(Browser *browser)
     browser->is_paused = !browser->is_paused;
 }
 
-static void turn_forgetting(Browser *browser)
+static void toggle_zeroing(Browser *browser)
 {
     browser->options.forgets = !browser->options.forgets;
 }
 
 static void redraw(Browser *browser)
 {
-    screen_distrust(browser->screen);
+    screen_force_redraw(browser->screen);
 }
 
 static void show_help(Browser *browser)
@@ -83,7 +84,7 @@ static void show_help(Browser *browser)
     text_add(text, "move; also PgUp, PgDn, Space, Home and End\n");
     FOR_EACH_POINTER(Binding, binding, bindings)
         g_string_append_printf(text, "%-*s%s\n", LABEL_WIDTH, binding->label, binding->help);
-    dialog_tell(browser, "Keys", text->str);
+    dialog_show(browser, "Keys", text->str);
 }
 
 static const Binding row_bindings[] = {
@@ -92,12 +93,12 @@ static const Binding row_bindings[] = {
     {KEYS('t'), "t", "zoom into a thread, or out", zoom_thread, "thread"},
     {KEYS('K'), "K", "hide samples in the kernel, or show them", hide_kernel},
     {KEYS('U'), "U", "hide samples in user code, or show them", hide_user},
-    {KEYS('F'), "F", "shares of all samples, or of those zoomed into", turn_percentage},
-    {KEYS('w'), "w", "running and waiting together, or apart", turn_wall, "wall", has_waits},
+    {KEYS('F'), "F", "shares of all samples, or of those zoomed into", toggle_relative},
+    {KEYS('w'), "w", "running and waiting together, or apart", toggle_wall, "wall", has_waits},
     {KEYS(PRESS_TAB, PRESS_BACK_TAB), "Tab", "the next event; with Shift, the one before",
-     turn_event, "event", has_events},
-    {KEYS('G'), "G", "events side by side, or apart", turn_grouping, NULL, can_group},
-    {KEYS('M'), "M", "kinds of core together, or apart", turn_hybrid_merge, "cores", is_hybrid},
+     next_event, "event", has_events},
+    {KEYS('G'), "G", "events side by side, or apart", toggle_grouping, NULL, can_group},
+    {KEYS('M'), "M", "kinds of core together, or apart", toggle_hybrid_merge, "cores", is_hybrid},
     {KEYS('m'), "m", "a menu", offer_menu},
     {KEYS(PRESS_ENTER), "Enter", "the same", offer_menu},
     {0},
@@ -105,7 +106,7 @@ static const Binding row_bindings[] = {
 
 static const Binding common_bindings[] = {
     {KEYS('f'), "f", "pause, or go on", pause_or_resume, "pause", is_live},
-    {KEYS('z'), "z", "forget samples at each refresh, or let them fade", turn_forgetting, NULL,
+    {KEYS('z'), "z", "forget samples at each refresh, or let them fade", toggle_zeroing, NULL,
      is_live},
     {KEYS('W'), "W", "what is missing or cut short, and why", show_warnings, "warnings",
      has_warnings, HINT_ALERT},
@@ -170,7 +171,7 @@ bool browser_run(const BrowserOptions *options, GError **error)
     histogram_view_init(&browser.shown, options->query);
     browser_push(&browser, table_view_new());
     browser.shown.profile = options->profile ?: live_refresh(options->live, false);
-    browser_refocus(&browser);
+    browser_rebuild(&browser);
     if (options->sharing) {
         browser_push(&browser, sharing_view_new(&browser));
         browser.first_view = browser_view(&browser);

@@ -10,18 +10,18 @@
 #define NO_ROWS "Nothing passes the filters."
 
 typedef struct {
-    const Query *query;     /* that was counted: see histogram_view_options */
-    const Profile *profile; /* NULL if it is live */
+    const Query *query;     /* that the profile is collected with: see histogram_view_options */
+    const Profile *profile; /* NULL with `live` */
     const GArray *widths;
     const AnnotationOptions *annotation;
     CodeStyle code_style;
     bool starts_in_code;
-    const char *first_function; /* whose code that is; NULL: the hottest */
-    const Sharing *sharing;     /* if set, it starts with these cache lines */
+    const char *first_function; /* the function to annotate first; NULL: the hottest */
+    const Sharing *sharing;     /* if set, the browser starts with these cache lines */
     SharingLayout sharing_layout;
-    const Terminal *terminal; /* if set, it ends once that says that an input has changed */
+    const Terminal *terminal; /* if set, the browser ends when this reports a changed input */
 
     Live *live;
     u64 refresh_ns;
-    bool forgets; /* at each refresh, rather than letting samples fade */
+    bool forgets; /* drop samples at each refresh, instead of letting them decay */
 } BrowserOptions;

@@ -9,15 +9,15 @@
 typedef struct {
     View view;
     Annotation *annotation;
-    u32 binary; /* in a live profile, the number may pass to another */
+    u32 binary; /* its index, which a live profile may reuse for another binary */
     JumpArrows arrows;
     CodeStyle *style; /* the browser's, so that it carries over to the next function */
     GArray *lines;
-    InstructionSamples *heat; /* NULL if there are no samples at all */
+    InstructionSamples *counts; /* NULL if there are no samples at all */
     GArray *ranking;
     Scroller scroller;
-    char *wanted;
-    bool hides_source; /* as the lines have it */
+    char *search_text;
+    bool hides_source; /* as `lines` was built */
     bool hides_arrows;
 } CodeView;
 
@@ -59,26 +59,26 @@ static void update(View *base, Browser *browser)
     CodeView *view = (CodeView *)base;
     if (view->hides_source != view->style->hides_source)
         lay_out(view, cursor_instruction(view));
-    instruction_samples_free(view->heat);
-    view->heat =
+    instruction_samples_free(view->counts);
+    view->counts =
         histogram_view_instruction_samples(&browser->shown, view->annotation, view->ranking);
 }
 
 static void write_measures(const CodeView *view, const CodeLine *at, Line *line)
 {
     const Measure *measure = &view->style->measure;
-    for (u32 member = 0; view->heat && member < view->heat->members; member++) {
+    for (u32 member = 0; view->counts && member < view->counts->members; member++) {
         double share = 0;
         if (at->kind == LINE_INSTRUCTION &&
-            instruction_samples_at(view->heat, at->instruction, member).samples)
-            share = code_write_measure(view->heat, at->instruction, member, measure, line->text);
+            instruction_samples_at(view->counts, at->instruction, member).samples)
+            share = code_write_measure(view->counts, at->instruction, member, measure, line->text);
         else
             text_repeat(line->text, ' ', measure_width(measure));
         line_paint(line, style_of_share(share));
     }
 }
 
-/* The arrow of the jump under the cursor stands out. */
+/* Highlights the arrow of the jump under the cursor. */
 static void write_gutter(const CodeView *view, const CodeLine *at, Line *line)
 {
     const size_t start = line->text->len;
@@ -88,14 +88,15 @@ static void write_gutter(const CodeView *view, const CodeLine *at, Line *line)
     const u32 from = cursor_instruction(view),
               to = annotation_instruction(view->annotation, from)->target;
     const Arrow *arrow = to == NO_INSTRUCTION ? NULL : &view->arrows.arrow_to[to];
-    if (!arrow || !arrow->last || arrow->lane == MOST_LANES ||
+    if (!arrow || !arrow->last || arrow->track == MOST_TRACKS ||
         at->instruction < MIN(from, to) + is_before || at->instruction > MAX(from, to))
         return;
     const char *text = line->text->str;
-    const char *lane = g_utf8_offset_to_pointer(text + start, view->arrows.lanes - 1 - arrow->lane);
+    const char *track =
+        g_utf8_offset_to_pointer(text + start, view->arrows.tracks - 1 - arrow->track);
     const bool is_end = !is_before && (at->instruction == from || at->instruction == to);
-    line_repaint(line, (size_t)(lane - text),
-                 is_end ? strlen(lane) : (size_t)(g_utf8_next_char(lane) - lane), STYLE_HOT);
+    line_repaint(line, (size_t)(track - text),
+                 is_end ? strlen(track) : (size_t)(g_utf8_next_char(track) - track), STYLE_HOT);
 }
 
 static void write_line(const void *context, int index, Line *line)
@@ -119,7 +120,7 @@ static void write_line(const void *context, int index, Line *line)
     line_paint(line, at->kind == LINE_INSTRUCTION ? STYLE_PLAIN
                      : at->kind == LINE_SOURCE    ? STYLE_SOURCE
                                                   : STYLE_FAINT);
-    line_mark_matches(line, view->wanted);
+    line_mark_matches(line, view->search_text);
 }
 
 static void draw(View *base, Browser *browser, Area area)
@@ -128,8 +129,8 @@ static void draw(View *base, Browser *browser, Area area)
     const Measure *measure = &view->style->measure;
     g_auto(Line) line = line_make();
     text_padded(line.text, measure_heading(measure),
-                measure_width(measure) * (view->heat ? (int)view->heat->members : 0));
-    const u64 samples = view->heat ? instruction_samples_samples(view->heat) : 0;
+                measure_width(measure) * (view->counts ? (int)view->counts->members : 0));
+    const u64 samples = view->counts ? instruction_samples_total(view->counts) : 0;
     g_autofree char *rest =
         g_strdup_printf(" in %s, %" PRIu64 " sample%s [%s]", view->annotation->binary_name, samples,
                         plural(samples), measure_share_name(measure));
@@ -143,7 +144,7 @@ static void draw(View *base, Browser *browser, Area area)
     scroller_draw(&view->scroller, browser->screen, area_below(area, 1), write_line, view);
 }
 
-/* Where the instruction is from, and through which inlined calls. */
+/* Writes the instruction's source line, and the inlined calls that lead to it. */
 static void describe(const View *base, G_GNUC_UNUSED const Browser *browser, GString *out)
 {
     const CodeView *view = (const CodeView *)base;
@@ -163,7 +164,7 @@ static bool move(View *base, Key key)
     return (key != PRESS_LEFT || scroller->left) && scroller_take_key(scroller, key);
 }
 
-static void follow(Browser *browser)
+static void follow_jump(Browser *browser)
 {
     CodeView *view = own_view(browser);
     const Instruction *instruction =
@@ -202,11 +203,11 @@ static void find_next(Browser *browser)
     CodeView *view = own_view(browser);
     const int count = view->scroller.count;
     g_auto(Line) line = line_make();
-    for (int step = 1; view->wanted && step <= count; step++) {
+    for (int step = 1; view->search_text && step <= count; step++) {
         const int index =
             (view->scroller.cursor + (browser->key == 'N' ? count - step : step)) % count;
         write_line(view, index, line_restart(&line));
-        if (strstr(line.text->str, view->wanted)) {
+        if (strstr(line.text->str, view->search_text)) {
             scroller_jump(&view->scroller, index);
             return;
         }
@@ -220,13 +221,13 @@ static void search(Browser *browser)
     g_autofree char *text = dialog_ask(browser, "Search for: ");
     if (!text)
         return;
-    g_free(view->wanted);
-    view->wanted = *text ? g_steal_pointer(&text) : NULL;
-    if (view->wanted)
+    g_free(view->search_text);
+    view->search_text = *text ? g_steal_pointer(&text) : NULL;
+    if (view->search_text)
         find_next(browser);
 }
 
-static void restyle(Browser *browser)
+static void toggle_style(Browser *browser)
 {
     CodeView *view = own_view(browser);
     CodeStyle *style = view->style;
@@ -243,16 +244,16 @@ static void restyle(Browser *browser)
                               : style->measure.unit == UNIT_PERIOD ? UNIT_SAMPLES
                                                                    : UNIT_PERCENT;
     if (key == 's')
-        browser_renew_views(browser);
+        browser_invalidate_views(browser);
 }
 
 static void save(Browser *browser)
 {
     const CodeView *view = own_view(browser);
-    if (!view->heat)
+    if (!view->counts)
         return;
     g_autoptr(GString) text = g_string_new(NULL);
-    code_text_write(view->annotation, view->heat, NULL, browser->shown.histogram,
+    code_text_write(view->annotation, view->counts, NULL, browser->shown.histogram,
                     histogram_view_table(&browser->shown),
                     &(CodeLayout){*view->style, .has_gutter = true}, text);
     g_autofree char *stem = g_strndup(view->annotation->name, NAME_MAX / 2);
@@ -261,21 +262,21 @@ static void save(Browser *browser)
 }
 
 static const Binding bindings[] = {
-    {KEYS(PRESS_ENTER), "Enter", "follow the jump or call", follow, "follow"},
+    {KEYS(PRESS_ENTER), "Enter", "follow the jump or call", follow_jump, "follow"},
     {KEYS(PRESS_TAB, PRESS_BACK_TAB), "Tab",
      "the next hottest instruction; with Shift, the one before", go_to_hot, "next hot"},
     {KEYS(PRESS_LEFT), "Left", "go back, unless it is scrolled to the right", browser_pop},
     {KEYS('H'), "H", "the hottest", go_to_hot},
     {KEYS('/'), "/", "search", search, "search"},
     {KEYS('n', 'N'), "n N", "the next match; the one before", find_next},
-    {KEYS('s'), "s", "hide the source, or show it", restyle, "source"},
-    {KEYS('l', 'k'), "l k", "show each instruction's file and line, or hide them", restyle},
-    {KEYS('o'), "o", "offsets, or addresses", restyle},
-    {KEYS('r'), "r", "show the instructions' bytes, or hide them", restyle},
-    {KEYS('j'), "j", "hide the jump arrows, or show them", restyle},
-    {KEYS('t'), "t", "shares, periods or samples", restyle},
-    {KEYS('p'), "p", "shares of the function, or of the whole profile", restyle},
-    {KEYS('b'), "b", "shares of the period, or of the samples", restyle},
+    {KEYS('s'), "s", "hide the source, or show it", toggle_style, "source"},
+    {KEYS('l', 'k'), "l k", "show each instruction's file and line, or hide them", toggle_style},
+    {KEYS('o'), "o", "offsets, or addresses", toggle_style},
+    {KEYS('r'), "r", "show the instructions' bytes, or hide them", toggle_style},
+    {KEYS('j'), "j", "hide the jump arrows, or show them", toggle_style},
+    {KEYS('t'), "t", "shares, periods or samples", toggle_style},
+    {KEYS('p'), "p", "shares of the function, or of the whole profile", toggle_style},
+    {KEYS('b'), "b", "shares of the period, or of the samples", toggle_style},
     {KEYS('P'), "P", "write this to FUNCTION.N.annotation", save},
     {0},
 };
@@ -283,12 +284,12 @@ static const Binding bindings[] = {
 static void code_view_free(View *base)
 {
     CodeView *view = (CodeView *)base;
-    instruction_samples_free(view->heat);
+    instruction_samples_free(view->counts);
     g_array_unref(view->ranking);
     g_array_unref(view->lines);
     jump_arrows_clear(&view->arrows);
     annotation_free(view->annotation);
-    g_free(view->wanted);
+    g_free(view->search_text);
     g_free(view);
 }
 
@@ -300,7 +301,8 @@ static bool is_from(const Instruction *instruction, const Symbol *function)
     return false;
 }
 
-/* The hottest of the place's own, since it may be an inlined function; or else the place. */
+/* The hottest instruction of the place's function, which may be an inlined one; or else the
+ * instruction at the place. */
 static u32 first_instruction(const CodeView *view, const Place *place)
 {
     FOR_EACH(u32, index, view->ranking)
@@ -318,11 +320,11 @@ View *code_view_new(Browser *browser, const Binary *binary, const Symbol *functi
     g_autoptr(GError) error = NULL;
     Annotation *annotation = histogram_view_annotate(&browser->shown, binary, function,
                                                      browser->options.annotation, &error);
-    screen_distrust(browser->screen); /* a download may have shown its progress */
+    screen_force_redraw(browser->screen); /* a download may have shown its progress */
     if (!annotation) {
         g_autoptr(GString) text = g_string_new(NULL);
         text_untrusted(text, error->message);
-        dialog_tell(browser, "Cannot annotate this function", text->str);
+        dialog_show(browser, "Cannot annotate this function", text->str);
         return NULL;
     }
     CodeView *view = g_new(CodeView, 1);

@@ -85,7 +85,7 @@ int dialog_choose(Browser *browser, const GPtrArray *choices)
     }
 }
 
-/* Where a line must break: after its last space that fits, or in a word that has none. */
+/* Where a line must break: after the last space that fits, or inside a word if no space does. */
 static const char *end_of_line(const char *text, int width)
 {
     const char *at = text, *after_space = NULL;
@@ -109,7 +109,7 @@ static GPtrArray *wrap(const char *text, int width)
     return lines;
 }
 
-void dialog_tell(Browser *browser, const char *title, const char *text)
+void dialog_show(Browser *browser, const char *title, const char *text)
 {
     Scroller scroller = {.is_passive = true};
     for (Key key = PRESS_NONE; key == PRESS_NONE || scroller_take_key(&scroller, key);

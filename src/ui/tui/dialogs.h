@@ -1,13 +1,13 @@
-/* Boxes over the browser, which last until the user has answered. */
+/* Modal dialogs. A live profile is frozen while one is open. */
 #pragma once
 
 #include "ui/tui/view.h"
 
-/* A line of text; or NULL, if the user thought better of it. */
+/* Asks for a line of text. Returns NULL if the user cancels. */
 char *dialog_ask(Browser *browser, const char *question);
 
-/* The index of one of some strings; or -1. */
+/* Returns the index of the chosen string, or -1 if the user cancels. */
 int dialog_choose(Browser *browser, const GPtrArray *choices);
 
-/* Long lines are wrapped. */
-void dialog_tell(Browser *browser, const char *title, const char *text);
+/* Shows a text, with long lines wrapped, until a key is pressed that does not scroll. */
+void dialog_show(Browser *browser, const char *title, const char *text);

@@ -17,7 +17,7 @@ bool browser_poll_live(Browser *browser, bool is_frozen)
     if (is_frozen || (now < browser->refresh_at && !browser->has_ended))
         return browser->has_ended;
     browser->shown.profile = live_refresh(options->live, !options->forgets || browser->has_ended);
-    browser_refocus(browser);
+    browser_rebuild(browser);
     browser->refresh_at =
         now + (histogram_view_table(&browser->shown) ? options->refresh_ns
                                                      : MIN(options->refresh_ns, FIRST_REFRESH));

@@ -8,9 +8,10 @@ typedef struct {
     const Flame *flame; /* of the walk; both are NULL if there are no samples */
     bool is_inverted;
     u32 zoomed, cursor;
-    GPtrArray *zoomed_path, *cursor_path; /* their names from the root, to find them again by */
+    GPtrArray *zoomed_path,
+        *cursor_path; /* names from the root, to find the nodes after an update */
     int width, top;
-    const char *wanted;
+    const char *search_text;
     u64 whole, matched; /* periods */
 } FlameView;
 
@@ -19,7 +20,7 @@ static FlameView *own_view(Browser *browser)
     return (FlameView *)browser_view(browser);
 }
 
-static void remember(const Flame *flame, u32 node, GPtrArray *path)
+static void save_path(const Flame *flame, u32 node, GPtrArray *path)
 {
     g_ptr_array_set_size(path, 0);
     g_ptr_array_set_size(path, (int)flame->nodes[node].depth);
@@ -27,8 +28,8 @@ static void remember(const Flame *flame, u32 node, GPtrArray *path)
         path->pdata[flame->nodes[node].depth - 1] = g_strdup(flame_name(flame, node));
 }
 
-/* The node at the end of a path, or of as much of it as there is. */
-static u32 recall(const Flame *flame, const GPtrArray *path)
+/* The node at the end of a path, or at the end of its longest prefix that exists. */
+static u32 find_path(const Flame *flame, const GPtrArray *path)
 {
     u32 node = ROOT_NODE;
     FOR_EACH_POINTER(char, name, path) {
@@ -44,13 +45,14 @@ static u32 recall(const Flame *flame, const GPtrArray *path)
 
 static void go_to(FlameView *view, u32 zoomed, u32 cursor)
 {
-    remember(view->flame, view->zoomed = zoomed, view->zoomed_path);
-    remember(view->flame, view->cursor = cursor, view->cursor_path);
+    save_path(view->flame, view->zoomed = zoomed, view->zoomed_path);
+    save_path(view->flame, view->cursor = cursor, view->cursor_path);
 }
 
 static bool matches(const FlameView *view, u32 node)
 {
-    return view->wanted && node != ROOT_NODE && strstr(flame_name(view->flame, node), view->wanted);
+    return view->search_text && node != ROOT_NODE &&
+           strstr(flame_name(view->flame, node), view->search_text);
 }
 
 static void update(View *base, Browser *browser)
@@ -61,13 +63,13 @@ static void update(View *base, Browser *browser)
     const Flame *flame = view->flame = view->walk ? view->walk->flame : NULL;
     if (!flame)
         return;
-    view->zoomed = recall(flame, view->zoomed_path);
-    view->cursor = recall(flame, view->cursor_path);
+    view->zoomed = find_path(flame, view->zoomed_path);
+    view->cursor = find_path(flame, view->cursor_path);
     view->whole = histogram_view_table(&browser->shown)->totals[0];
-    view->wanted = browser->shown.options.symbol_filter;
+    view->search_text = browser->shown.options.symbol_filter;
     view->matched = 0;
     for (u32 node = ROOT_NODE;
-         view->wanted && (node = flame_next(flame, ROOT_NODE, node, matches(view, node)));)
+         view->search_text && (node = flame_next(flame, ROOT_NODE, node, matches(view, node)));)
         view->matched += matches(view, node) ? flame->nodes[node].total.period : 0;
 }
 
@@ -77,7 +79,8 @@ static int column_of(const FlameView *view, u64 period)
     return (int)(percent_of(period - zoomed->left, zoomed->total.period) * view->width / 100 + 0.5);
 }
 
-/* Its columns. It must be under the frame that is zoomed into, or above it. */
+/* The columns that a node covers. The node must be a descendant or an ancestor of the zoomed one.
+ */
 static Area span_of(const FlameView *view, u32 node)
 {
     const FlameNode *sums = &view->flame->nodes[node];
@@ -115,7 +118,7 @@ static void draw_frame(const FlameView *view, Screen *screen, Area area, u32 nod
                 style_of(view, node), 0);
 }
 
-/* Visits the frames that are drawn under the one zoomed into, from that on. 0 at the end. */
+/* The next drawn frame of a depth-first walk under the zoomed frame, or 0 at the end. */
 static u32 next_drawn(const FlameView *view, u32 node)
 {
     node = flame_next(view->flame, view->zoomed, node, false);
@@ -132,7 +135,7 @@ static void draw(View *base, Browser *browser, Area area)
         return;
     while (!span_of(view, view->cursor).width && view->cursor != ROOT_NODE)
         view->cursor = flame_parent(view->flame, view->cursor);
-    /* What the cursor's frame calls is kept in sight too. */
+    /* Scroll so that the callees of the cursor's frame are visible too. */
     const int depth = (int)view->flame->nodes[view->cursor].depth;
     view->top =
         CLAMP(view->top, MAX(depth - area.height * 2 / 3, 0), MAX(depth - area.height / 6, 0));
@@ -212,7 +215,7 @@ static void describe(const View *base, const Browser *browser, GString *out)
     if (!view->flame)
         return;
     describe_lead_event(browser, out);
-    if (view->wanted) {
+    if (view->search_text) {
         text_char(out, '[');
         text_percent(out, percent_of(view->matched, view->whole), 0);
         text_add(out, " match] ");
@@ -252,10 +255,10 @@ static void invert(Browser *browser)
     view->is_inverted = !view->is_inverted;
     g_ptr_array_set_size(view->zoomed_path, 0);
     g_ptr_array_set_size(view->cursor_path, 0);
-    browser_renew_views(browser);
+    browser_invalidate_views(browser);
 }
 
-/* From the widest down. One that is too narrow to be drawn is zoomed into. */
+/* Visits matches from the widest down, and zooms into any that is too narrow to label. */
 static void next_match(Browser *browser)
 {
     FlameView *view = own_view(browser);

@@ -5,7 +5,7 @@
 
 enum { LINES_ABOVE = 1, LINES_BELOW = 2 };
 
-static void write_narrowings(const ReportOptions *options, GString *out)
+static void write_zooms(const ReportOptions *options, GString *out)
 {
     const Zoom *zoom = &options->zoom;
     if (zoom->comm || zoom->has_tid)
@@ -22,14 +22,14 @@ static void write_narrowings(const ReportOptions *options, GString *out)
     text_add(out, zoom->hides_user ? "[no user] " : "");
 }
 
-/* What is unusual comes first, since a narrow screen loses the end. */
+/* Unusual states come first, since a narrow screen cuts off the end. */
 static void write_title(const Browser *browser, GString *out)
 {
     const HistogramView *shown = &browser->shown;
     const Table *table = histogram_view_table(shown);
     text_add(out, browser->has_ended ? "[ended] " : browser->is_paused ? "[paused] " : "");
     text_add(out, browser->options.forgets ? "[z] " : "");
-    write_narrowings(&shown->options, out);
+    write_zooms(&shown->options, out);
     guint number;
     if (shown->histogram->tables->len > 1 &&
         g_ptr_array_find(shown->histogram->tables, table, &number))
@@ -52,7 +52,7 @@ static void write_hints(Browser *browser, int width, Line *line)
     g_autoptr(GPtrArray) bindings = browser_bindings(browser);
     FOR_EACH_POINTER(Binding, binding, bindings)
         width -= hint_width(binding);
-    /* The last few, such as help, matter most; and then the first. */
+    /* Drop hints from the end until the rest fit, but keep the important ones. */
     for (guint i = bindings->len; width < 0 && i--;) {
         const Binding *binding = bindings->pdata[i];
         if (binding->importance == HINT_IF_ROOM)

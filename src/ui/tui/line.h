@@ -12,7 +12,7 @@ typedef enum {
     STYLE_WARM,
     STYLE_SOURCE,
     STYLE_MATCH,
-    /* A line that is drawn on one of these has no other. */
+    /* As the background of a line, these override all its other styles. */
     STYLE_BAR,
     STYLE_CURSOR,
     /* A flame graph's frames, in two shades each. */
@@ -47,7 +47,7 @@ static inline Line *line_restart(Line *line)
     return line;
 }
 
-/* Gives a style to all that has none yet. */
+/* Gives a style to all the text that has none yet. */
 static inline void line_paint(Line *line, Style style)
 {
     text_repeat(line->styles, (char)style, (i64)(line->text->len - line->styles->len));
@@ -66,7 +66,7 @@ static inline void line_add(Line *line, const char *text, Style style)
     line_paint(line, style);
 }
 
-/* Marks each place where the text has `wanted`, which may be NULL. */
+/* Highlights each occurrence of `wanted`, which may be NULL. */
 static inline void line_mark_matches(Line *line, const char *wanted)
 {
     for (const char *at = line->text->str; wanted && (at = strstr(at, wanted));

@@ -66,7 +66,8 @@ static void add_branches(Outline *outline, OutlineLine above, const CallNode *no
     }
 }
 
-/* A row that is opened by itself shows what is large within it, however small it is. */
+/* If the user opened this one row, the threshold is relative to it, so that even a small row shows
+ * its callees. */
 static const CallNode *tree_of(Outline *outline, const Row *row, bool is_chosen)
 {
     const CallNode *tree = g_hash_table_lookup(outline->tree_of, row);
@@ -81,7 +82,8 @@ static const CallNode *tree_of(Outline *outline, const Row *row, bool is_chosen)
     return tree;
 }
 
-/* Overloads, and statics of several files, are rows that read alike. */
+/* Overloads, and static functions of different files, have the same text, so the id includes the
+ * address. */
 static u64 id_of_code(const Outline *outline, const Row *row, guint key, u64 id)
 {
     const Field *field = &g_array_index(outline->histogram->query->keys, Field, key);

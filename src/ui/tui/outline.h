@@ -6,8 +6,8 @@
 typedef struct {
     const Row *row;
     const CallNode *node; /* NULL: the line is the row's own */
-    u64 id;               /* the same for this line of another histogram */
-    u64 whole;            /* what a branch's share is of; 0 for a frame that only continues one */
+    u64 id;               /* identifies the same line in a rebuilt histogram */
+    u64 whole;            /* the period that is 100%; 0 for a frame that only continues a branch */
     u32 depth;
     bool can_open, is_open;
 } OutlineLine;
@@ -18,7 +18,7 @@ typedef struct {
     GArray *lines;
     const Histogram *histogram;
     const Table *table;
-    GHashTable *folds; /* by id: those that the user has set */
+    GHashTable *folds; /* by id: the Folds that the user has set */
     bool opens_all;
     CallTrees *trees;
     GHashTable *tree_of; /* by row */
@@ -27,7 +27,7 @@ typedef struct {
 void outline_init(Outline *outline);
 void outline_clear(Outline *outline);
 
-/* What was open stays open. `table` may be NULL. */
+/* Lines that were open stay open. `table` may be NULL. */
 void outline_turn_to(Outline *outline, const Histogram *histogram, const Table *table);
 
 void outline_fold(Outline *outline, guint index, Fold fold);
@@ -41,5 +41,5 @@ static inline const OutlineLine *outline_line(const Outline *outline, int index)
 
 /* The index of a line; or -1. */
 int outline_find(const Outline *outline, u64 id);
-/* The index of the line that it is under; or its own. */
+/* The index of a line's parent, or of the line itself if it has none. */
 int outline_parent(const Outline *outline, int index);

@@ -22,13 +22,14 @@ struct Screen {
 
 typedef struct {
     attr_t with_colour, without;
-    short ink, paper;
-    short fine_paper; /* where there are 256 colours */
-} Look;
+    short foreground, background;
+    short background_256; /* for a terminal with 256 colours */
+} StyleAttributes;
 
-#define FRAME(paper, fine_paper) A_NORMAL, A_UNDERLINE, COLOR_BLACK, paper, fine_paper
+#define FRAME(background, background_256) \
+    A_NORMAL, A_UNDERLINE, COLOR_BLACK, background, background_256
 
-static const Look looks[STYLE_COUNT] = {
+static const StyleAttributes styles[STYLE_COUNT] = {
     [STYLE_PLAIN] = {A_NORMAL, A_NORMAL, UNCHANGED, UNCHANGED},
     [STYLE_STRONG] = {A_BOLD, A_BOLD, UNCHANGED, UNCHANGED},
     [STYLE_FAINT] = {A_DIM, A_DIM, UNCHANGED, UNCHANGED},
@@ -51,7 +52,7 @@ static const Look looks[STYLE_COUNT] = {
 bool screen_is_usable(GError **error)
 {
     if (!isatty(STDOUT_FILENO))
-        return fail(error, ERROR_INVALID, "standard output is not a terminal");
+        return fail(error, ERROR_UNSUPPORTED, "standard output is not a terminal");
     FILE *keyboard = fopen(KEYBOARD, "re");
     if (!keyboard)
         return fail(error, error_kind(errno), "cannot read keys from " KEYBOARD ": %s",
@@ -61,7 +62,7 @@ bool screen_is_usable(GError **error)
     const bool has_cursor = is_known && cursor_address;
     if (is_known)
         del_curterm(cur_term);
-    return has_cursor || fail(error, ERROR_INVALID, "TERM is '%s', which cannot be drawn on",
+    return has_cursor || fail(error, ERROR_UNSUPPORTED, "TERM is '%s', which cannot be drawn on",
                               g_getenv("TERM") ?: "");
 }
 
@@ -70,14 +71,15 @@ static void choose_attributes(Screen *screen)
     const bool uses_colour =
         has_colors() && !g_getenv("NO_COLOR") && start_color() == OK && use_default_colors() == OK;
     for (Style style = 0; style < STYLE_COUNT; style++) {
-        const Look *look = &looks[style];
+        const StyleAttributes *wanted = &styles[style];
         const short pair = (short)(style + 1);
-        const bool is_fine = COLORS >= 256 && look->fine_paper;
+        const bool has_256 = COLORS >= 256 && wanted->background_256;
         const bool has_pair =
             uses_colour &&
-            init_pair(pair, look->ink, (short)(is_fine ? look->fine_paper : look->paper)) == OK;
+            init_pair(pair, wanted->foreground,
+                      (short)(has_256 ? wanted->background_256 : wanted->background)) == OK;
         screen->attributes[style] =
-            (int)(has_pair ? look->with_colour | COLOR_PAIR(pair) : look->without);
+            (int)(has_pair ? wanted->with_colour | COLOR_PAIR(pair) : wanted->without);
     }
 }
 
@@ -86,14 +88,14 @@ Screen *screen_open(GError **error)
     if (!screen_is_usable(error))
         return NULL;
     setlocale(LC_CTYPE, "");
-    /* ncurses puts the terminal right on Ctrl-C, but only if nobody else has asked for that. */
+    /* ncurses restores the terminal on Ctrl-C, but only if SIGINT has no other handler. */
     if (signal(SIGINT, SIG_DFL) == SIG_IGN)
         signal(SIGINT, SIG_IGN);
     g_autoptr(Screen) screen = g_new0(Screen, 1);
     screen->keyboard = fopen(KEYBOARD, "re");
     screen->curses = screen->keyboard ? newterm(NULL, stdout, screen->keyboard) : NULL;
     if (!screen->curses)
-        return fail_null(error, ERROR_INVALID, "cannot draw on this terminal (give --stdio)");
+        return fail_null(error, ERROR_UNSUPPORTED, "cannot draw on this terminal (give --stdio)");
     cbreak();
     noecho();
     keypad(stdscr, true);
@@ -127,30 +129,31 @@ Area screen_begin(G_GNUC_UNUSED Screen *screen)
 }
 
 /* For a character that the terminal's character set does not have. */
-static wchar_t stand_in(wchar_t character)
+static wchar_t ascii_fallback(wchar_t character)
 {
     static const wchar_t drawn[] = L"│▏─┌└├┬┴┼┐┘↑↓→←…", plain[] = L"||-++++++++^v><~";
     const wchar_t *at = wcschr(drawn, character);
     return at ? plain[at - drawn] : L'?';
 }
 
-void screen_draw(Screen *screen, Area area, int row, const Line *line, Style ground, int skipped)
+void screen_draw(Screen *screen, Area area, int row, const Line *line, Style base_style,
+                 int skipped)
 {
     if (row < 0 || row >= area.height || area.y + row >= LINES)
         return;
-    mvhline(area.y + row, area.x, ' ' | (chtype)screen->attributes[ground], area.width);
+    mvhline(area.y + row, area.x, ' ' | (chtype)screen->attributes[base_style], area.width);
     int x = -skipped;
     for (const char *at = line->text->str; *at; at = g_utf8_next_char(at)) {
         const size_t byte = (size_t)(at - line->text->str);
         wchar_t character = (wchar_t)g_utf8_get_char(at);
-        character = wcwidth(character) < 0 ? stand_in(character) : character;
+        character = wcwidth(character) < 0 ? ascii_fallback(character) : character;
         const int width = wcwidth(character);
         if (x + width > area.width)
             break;
-        const bool has_style = ground == STYLE_PLAIN && byte < line->styles->len;
-        /* A mark of no width joins the character before it, which must be one of ours. */
+        const bool has_style = base_style == STYLE_PLAIN && byte < line->styles->len;
+        /* A zero-width mark joins the character before it, so that one must be inside the area. */
         if (x >= !width) {
-            attrset(screen->attributes[has_style ? (Style)line->styles->str[byte] : ground]);
+            attrset(screen->attributes[has_style ? (Style)line->styles->str[byte] : base_style]);
             mvaddnwstr(area.y + row, area.x + x, &character, 1);
         }
         x += width;
@@ -163,7 +166,7 @@ void screen_show(G_GNUC_UNUSED Screen *screen)
     refresh();
 }
 
-void screen_distrust(G_GNUC_UNUSED Screen *screen)
+void screen_force_redraw(G_GNUC_UNUSED Screen *screen)
 {
     clearok(curscr, true);
 }

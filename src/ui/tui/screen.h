@@ -8,7 +8,7 @@ typedef struct Screen Screen;
 /* A character, or one of these. */
 typedef u32 Key;
 enum {
-    PRESS_NONE, /* none that is known, or the terminal has a new size */
+    PRESS_NONE, /* an unknown key, or the terminal was resized */
     PRESS_TAB = '\t',
     PRESS_ENTER = '\n',
     PRESS_ESCAPE = 27,
@@ -31,7 +31,7 @@ typedef struct {
     int x, y, width, height;
 } Area;
 
-/* What is left under its first rows. */
+/* The part of an area below its first rows. */
 static inline Area area_below(Area area, int rows)
 {
     return (Area){area.x, area.y + rows, area.width, MAX(area.height - rows, 0)};
@@ -41,16 +41,18 @@ static inline Area area_below(Area area, int rows)
 bool screen_is_usable(GError **error);
 Screen *screen_open(GError **error);
 void screen_close(Screen *screen);
-/* Puts the terminal back, if a screen has it, for a program that is about to exit at once. */
+/* Restores the terminal if a screen is open, for a program that is about to exit abruptly. */
 void screen_abandon(void);
 
-/* Starts a new picture, and says how large it is. */
+/* Clears the screen for drawing, and returns its area. */
 Area screen_begin(Screen *screen);
 /* Fills a row of an area. The line's first `skipped` columns are left out. */
-void screen_draw(Screen *screen, Area area, int row, const Line *line, Style ground, int skipped);
+void screen_draw(Screen *screen, Area area, int row, const Line *line, Style base_style,
+                 int skipped);
 void screen_show(Screen *screen);
-/* For when something else may have written to the terminal. */
-void screen_distrust(Screen *screen);
+/* Makes the next screen_show redraw everything, for when something else may have written to the
+ * terminal. */
+void screen_force_redraw(Screen *screen);
 
 /* A negative time is no limit. */
 Key screen_read_key(Screen *screen, int milliseconds);

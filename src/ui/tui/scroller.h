@@ -7,12 +7,12 @@ typedef struct {
     int count, height;
     int cursor, top;
     int left;        /* in columns */
-    bool is_passive; /* it has no cursor, and keys move the text */
+    bool is_passive; /* there is no cursor, and keys scroll the text */
 } Scroller;
 
 typedef void LineWriter(const void *context, int index, Line *line);
 
-/* False if the key is not one that moves. */
+/* False if the key is not a movement key. */
 bool scroller_take_key(Scroller *scroller, Key key);
 /* Moves the cursor, and puts it in the middle if it was out of sight. */
 void scroller_jump(Scroller *scroller, int index);

@@ -39,17 +39,17 @@ GPtrArray *browser_warnings(const Browser *browser)
     return warnings;
 }
 
-void browser_renew_views(Browser *browser)
+void browser_invalidate_views(Browser *browser)
 {
     g_autoptr(GPtrArray) warnings = browser_warnings(browser);
     browser->warning_count = warnings->len;
     browser->generation++;
 }
 
-void browser_refocus(Browser *browser)
+void browser_rebuild(Browser *browser)
 {
     histogram_view_rebuild(&browser->shown);
-    browser_renew_views(browser);
+    browser_invalidate_views(browser);
 }
 
 void browser_say(Browser *browser, const char *format, ...)

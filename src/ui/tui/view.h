@@ -1,4 +1,5 @@
-/* What the parts of the browser know of each other. It has a stack of views, and shows the top. */
+/* The browser's state, and the interface of a view. The browser has a stack of views, and shows the
+ * top one. */
 #pragma once
 
 #include "profile/histogram_view.h"
@@ -15,7 +16,8 @@ typedef void Action(Browser *browser);
         __VA_ARGS__, PRESS_NONE \
     }
 
-/* One table serves the keyboard, the help and the help line. It ends with no `act`. */
+/* One table of these serves the keyboard, the help dialog and the line of hints. It ends with a
+ * NULL `act`. */
 typedef struct {
     const Key *keys;
     const char *label, *help;
@@ -30,18 +32,19 @@ typedef struct {
     const Place *place; /* in a function */
     const Binary *binary;
     const Context *thread;
-    bool has_tid;   /* it is that one thread, and not all of its name */
+    bool has_tid;   /* the row is one thread, and not all the threads of that name */
     Action *unfold; /* if it can be opened and closed */
     bool is_open;
 } Pointed;
 
-/* A change of lens frees what a view points to. Then only `update` and `free` are called. */
+/* Rebuilding the histogram frees what a view points to. After that, `update` or `free` is called
+ * before anything else. */
 typedef struct {
     const Binding *bindings;
-    bool is_of_rows; /* the keys that narrow a profile apply */
+    bool is_of_rows; /* the keys that zoom and search apply */
     void (*update)(View *view, Browser *browser);
     void (*draw)(View *view, Browser *browser, Area area);
-    /* Appends what the line under the view is to say. */
+    /* Appends the text of the status line. */
     void (*describe)(const View *view, const Browser *browser, GString *out);
     bool (*move)(View *view, Key key);
     Pointed (*pointed)(const View *view, const Browser *browser);
@@ -50,7 +53,7 @@ typedef struct {
 
 struct View {
     const ViewClass *class;
-    u64 generation; /* of the lens, when it was last updated */
+    u64 generation; /* the browser's, when the view was last updated */
 };
 
 struct Browser {
@@ -61,13 +64,14 @@ struct Browser {
     u64 generation;
     GPtrArray *views;
     const Binding *row_bindings, *common_bindings; /* of the views with rows, and of all views */
-    const View *first_view; /* that a recording was opened at, over the table, while that lasts */
-    Key key;                /* that is being acted on */
-    GString *message;       /* shown until the next key */
+    const View
+        *first_view;  /* the view that the command opened over the table, until it is closed */
+    Key key;          /* the key being handled */
+    GString *message; /* shown until the next key */
     guint warning_count;
     bool is_over;
 
-    /* If it is live. */
+    /* For a live profile. */
     u64 refresh_at;
     bool is_paused, has_ended;
 };
@@ -76,22 +80,23 @@ View *table_view_new(void);
 View *flame_view_new(void);
 View *sharing_view_new(const Browser *browser);
 
-/* The top one, brought up to date. */
+/* The top view, updated if necessary. */
 View *browser_view(Browser *browser);
-/* NULL is passed over. */
+/* Ignores NULL. */
 void browser_push(Browser *browser, View *view);
 void browser_pop(Browser *browser);
 
-/* For after a change to the lens's options; and for one that needs no new histogram. */
-void browser_refocus(Browser *browser);
-void browser_renew_views(Browser *browser);
+/* Call the first after changing the options of `shown`, and the second after a change that needs no
+ * new histogram. */
+void browser_rebuild(Browser *browser);
+void browser_invalidate_views(Browser *browser);
 
 void browser_say(Browser *browser, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* The Bindings that apply now, the top view's first. Of two with one label, the first wins. */
 GPtrArray *browser_bindings(Browser *browser);
 
-/* Those of the recording and of the table in sight, as paragraphs. */
+/* The warnings of the recording and of the visible table, as paragraphs. */
 GPtrArray *browser_warnings(const Browser *browser);
 
 /* Writes a file in the current folder. Between `stem` and `suffix` goes the first free number. */
@@ -99,7 +104,7 @@ void browser_save(Browser *browser, const char *stem, const char *suffix, const 
 
 /* Appends a function's name and its binary's, so that `out` is at most that wide. */
 void describe_function(const Place *place, int width, GString *out);
-/* Stacks are of a group's first event, and this says so. */
+/* For a group, appends a note that stacks show only its first event. */
 void describe_lead_event(const Browser *browser, GString *out);
 
 static inline const Session *browser_session(const Browser *browser)
