@@ -1,4 +1,5 @@
 #include "cli/shared_options/annotation_options.h"
+#include "cli/shared_options/format_options.h"
 #include "cli/shared_options/interface.h"
 #include "commands/mem/memory_record.h"
 #include "commands/report/report_page.h"
@@ -12,9 +13,9 @@ typedef struct {
     InputSettings input;
     SharingLayout layout;
     AnnotationOptions annotation;
-    PageSettings page; /* which has the SharingOptions */
+    PageSettings page; /* its SharingOptions serve every output */
     Choice browses;
-    bool wants_json;
+    TableFormat format;
 } Settings;
 
 static bool parse_snoop(void *target, const char *text, GError **error)
@@ -52,7 +53,7 @@ static const Option report_options[] = {
     {.offset = AT(input), .include = estimate_options},
     {0, "stats", NULL, "print only the totals", AT(layout.only_totals), option_flag},
     {.offset = AT(browses), .include = interface_options},
-    {0, "json", NULL, "print JSON", AT(wants_json), option_flag},
+    {.offset = AT(format), .include = format_options},
     {0, "html", "FILE", "write a web page", AT(page.path), option_text},
     {.offset = AT(input), .include = shared_file_options},
     {.offset = AT(page), .include = page_options},
@@ -71,7 +72,7 @@ static bool show(Invocation *invocation, Settings *settings, Session *session, G
     options.graph.type = GRAPH_NONE;
     g_auto(LoadedProfile) loaded;
     if (!loaded_profile_read(&loaded, session, &settings->input.filter, &options, error) ||
-        (!settings->wants_json && !input_has_samples(session, loaded.histogram, error)))
+        (!settings->format && !input_has_samples(session, loaded.histogram, error)))
         return false;
     g_autoptr(Sharing) sharing =
         sharing_new(loaded.profile, &loaded.query, &settings->page.sharing);
@@ -83,12 +84,10 @@ static bool show(Invocation *invocation, Settings *settings, Session *session, G
                                              .terminal = &invocation->terminal},
                            error);
     g_autoptr(GString) out = g_string_new(NULL);
-    if (settings->wants_json)
-        json_text_document(out, sharing_json(sharing));
-    else
-        sharing_text_write(sharing, &settings->layout, out);
+    sharing_write(sharing, &settings->layout,
+                  &(TableOutput){.format = settings->format, .out = out});
     terminal_write(&invocation->terminal, out);
-    if (!settings->wants_json)
+    if (settings->format != TABLE_JSON)
         FOR_EACH_POINTER(Table, table, loaded.histogram->tables)
             warnings_tell_of_quality(table);
     return true;
@@ -98,7 +97,7 @@ static bool check_recording(const Invocation *invocation, const Session *session
 {
     return sharing_check_recording(session, error) &&
            (!sharing_is_estimated(session->header) || !invocation_has_any(invocation, "display") ||
-            fail(error, ERROR_INVALID,
+            fail(error, ERROR_UNSUPPORTED,
                  "--display: this recording is an estimate, which knows no snoops, and is "
                  "ranked by time"));
 }
@@ -107,9 +106,9 @@ static bool run_report(Invocation *invocation, GError **error)
 {
     Settings settings = {INPUT_DEFAULTS, .page.shows_sharing = true};
     if (!invocation_parse(invocation, &settings, error) ||
-        !invocation_excludes(invocation, "json", "stats html source", error) ||
+        !format_options_check(invocation, "stats html source", "", error) ||
         !invocation_excludes(invocation, "html", "stats full-source-path", error) ||
-        !interface_choose(invocation, &settings.browses, "json html stats", error))
+        !interface_choose(invocation, &settings.browses, "csv json html stats", error))
         return false;
     g_autoptr(Session) session = input_open(invocation, &settings.input, error);
     return session && check_recording(invocation, session, error) &&

@@ -1,7 +1,8 @@
 #include "cli/result_file.h"
+#include "cli/shared_options/format_options.h"
 #include "cli/shared_options/input.h"
 #include "cli/shared_options/table_options.h"
-#include "commands/diff/diff_text.h"
+#include "commands/diff/diff_table.h"
 #include "commands/diff/name_alignment.h"
 #include "commands/diff/regression_text.h"
 #include "profile/loaded_profile.h"
@@ -15,7 +16,7 @@ typedef struct {
     CompareOptions compare;
     DiffLayout layout;
     const char *page_path;
-    double most_growth; /* negative: any */
+    double most_growth; /* in percent, for --fail-above; negative if that was not given */
     u64 baselines;
 } Settings;
 
@@ -51,7 +52,7 @@ static bool parse_computation(void *target, const char *text, GError **error)
                 "'%s' is not supported (use delta-abs, delta, ratio or wdiff:W1,W2)", text);
 }
 
-/* Growth has no bound of 100. */
+/* Unlike option_percent, this allows more than 100. */
 static bool parse_growth(void *target, const char *text, GError **error)
 {
     char *end;
@@ -79,7 +80,8 @@ static const Option options[] = {
     {0, "percentage", "MODE", "shares of all samples (absolute) or of the filtered ones (relative)",
      AT(report.relative), option_percentage},
     {'t', "field-separator", "TEXT", "put this between columns, and do not pad them",
-     AT(layout.text.separator), option_separator},
+     AT(layout.separator), option_separator},
+    {.offset = AT(layout.format), .include = format_options},
     {0, "fail-above", "PERCENT",
      "exit with 3 if the whole, or a function with its callees, grew by more", AT(most_growth),
      parse_growth},
@@ -115,7 +117,7 @@ static void recording_free(Recording *recording)
     g_free(recording);
 }
 
-/* A share of the time, such as 10%/1, means the same in each. */
+/* One recording's part of --time. A lone share of the time, such as 10%/1, applies to them all. */
 static char *ranges_for(const char *all, guint recording)
 {
     g_auto(GStrv) parts = g_strsplit(all ?: "", ":", -1);
@@ -141,7 +143,7 @@ static bool read_recording(Invocation *invocation, const Settings *settings, con
            input_has_samples(recording->session, recording->loaded.histogram, error);
 }
 
-static void align(GPtrArray *recordings, GPtrArray *histograms)
+static void align_recordings(GPtrArray *recordings, GPtrArray *histograms)
 {
     g_autoptr(GPtrArray) profiles = g_ptr_array_new();
     FOR_EACH_POINTER(Recording, recording, recordings)
@@ -149,7 +151,7 @@ static void align(GPtrArray *recordings, GPtrArray *histograms)
     align_names((Profile *const *)profiles->pdata, profiles->len);
     FOR_EACH_POINTER(Recording, recording, recordings) {
         LoadedProfile *loaded = &recording->loaded;
-        /* Filters are to know the names that the rows now have. */
+        /* Aligning renames functions and binaries, so a filter on those must run again. */
         if (loaded->filter.symbols || loaded->filter.dsos) {
             histogram_free(loaded->histogram);
             loaded->histogram = histogram_new(loaded->profile, &loaded->query);
@@ -162,9 +164,9 @@ static bool show(Invocation *invocation, Settings *settings, const Comparison *c
                  GError **error)
 {
     if (!settings->page_path) {
-        settings->layout.text.is_quiet = settings->input.is_quiet;
-        settings->layout.text.uses_colour = colour_is_wanted(CHOICE_UNSET);
-        diff_text_write(comparison, &settings->layout, &invocation->terminal);
+        settings->layout.is_quiet = settings->input.is_quiet;
+        settings->layout.uses_colour = colour_is_wanted(CHOICE_UNSET);
+        diff_table_write(comparison, &settings->layout, &invocation->terminal);
         return true;
     }
     g_auto(ResultFile) result = {0};
@@ -188,9 +190,10 @@ static bool check_options(Invocation *invocation, const Settings *settings, guin
         return fail(error, ERROR_INVALID, "--time has ranges for more than %u recordings", count);
     if (settings->page_path && count > 2)
         return fail(error, ERROR_INVALID, "--html compares only two recordings");
-    return invocation_excludes(
-        invocation, "html",
-        "compute order baseline-only period formula sort percentage field-separator", error);
+    return format_options_check(invocation, "html field-separator", "", error) &&
+           invocation_excludes(
+               invocation, "html",
+               "compute order baseline-only period formula sort percentage field-separator", error);
 }
 
 static bool run(Invocation *invocation, GError **error)
@@ -212,10 +215,10 @@ static bool run(Invocation *invocation, GError **error)
         return invocation_is_wrong(invocation);
     settings.report.event = settings.compare.event;
     settings.report.inlines = settings.input.inlines;
-    const bool is_gated = settings.most_growth >= 0;
+    const bool checks_growth = settings.most_growth >= 0;
     settings.report.extras = (Extras){
-        .detail = DETAIL_SYMBOLS | (is_gated && settings.input.inlines ? DETAIL_INLINES : 0),
-        .stacks = settings.page_path || is_gated};
+        .detail = DETAIL_SYMBOLS | (checks_growth && settings.input.inlines ? DETAIL_INLINES : 0),
+        .stacks = settings.page_path || checks_growth};
     settings.report.relative |= settings.page_path != NULL;
 
     g_autoptr(GPtrArray) recordings = POINTERS_FREED_BY(recording_free);
@@ -223,7 +226,7 @@ static bool run(Invocation *invocation, GError **error)
     for (; *paths; paths++)
         if (!read_recording(invocation, &settings, *paths, recordings, error))
             return false;
-    align(recordings, histograms);
+    align_recordings(recordings, histograms);
     g_autoptr(Comparison) comparison = comparison_new((const Histogram *const *)histograms->pdata,
                                                       histograms->len, &settings.compare, error);
     if (!comparison || !show(invocation, &settings, comparison, error))
@@ -231,7 +234,7 @@ static bool run(Invocation *invocation, GError **error)
     diff_tell_of_left_out(comparison);
     FOR_EACH_POINTER(Recording, recording, recordings)
         input_finish(invocation, &settings.input, recording->session);
-    if (is_gated &&
+    if (checks_growth &&
         diff_tell_of_growth(comparison, (Gate){settings.most_growth, settings.baselines}))
         invocation->status = invocation->status ?: STATUS_GROWN;
     return true;

@@ -1,6 +1,6 @@
 program_sources += files(
   'diff.c',
-  'diff_text.c',
+  'diff_table.c',
   'name_alignment.c',
   'regression_text.c',
   'regressions.c',

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "cli/shared_options/format_options.h"
 #include "cli/shared_options/interface.h"
 #include "cli/shared_options/table_options.h"
 #include "commands/report/access_dump.h"
@@ -10,7 +11,7 @@
 #include "profile/histogram_view.h"
 #include "profile/loaded_profile.h"
 #include "ui/recording/record_text.h"
-#include "ui/report/report_json.h"
+#include "ui/report/report_csv_json.h"
 #include "ui/tui/browser.h"
 
 static bool parse_quantum(void *target, const char *text, GError **error)
@@ -18,8 +19,8 @@ static bool parse_quantum(void *target, const char *text, GError **error)
     return duration_parse(text, target, error);
 }
 
-#define TEXT_OPTIONS                                                                    \
-    "json html gtk stats dump-raw-samples header header-only show-info dump-raw-trace " \
+#define TEXT_OPTIONS                                                                        \
+    "csv json html gtk stats dump-raw-samples header header-only show-info dump-raw-trace " \
     "field-separator stdio-color quiet"
 
 #define AT(member) offsetof(ReportSettings, member)
@@ -53,7 +54,7 @@ const Option report_options[] = {
      AT(input.filter.hide_unresolved), option_flag},
     {.offset = AT(input), .include = analysis_options},
     {.offset = AT(browses), .include = interface_options},
-    {0, "json", NULL, "print JSON", AT(wants_json), option_flag},
+    {.offset = AT(format), .include = format_options},
     {0, "html", "FILE", "write a web page, with a flame graph and a timeline", AT(page.path),
      option_text},
     {0, "gtk", NULL, "write that page, and open it", AT(page.opens), option_flag},
@@ -105,17 +106,21 @@ static bool show_report(Invocation *invocation, ReportSettings *settings, Sessio
         *report = histogram_view_options(*report);
     if (!loaded_profile_read(&loaded, session, &input->filter, report, error))
         return false;
-    if (settings->wants_json)
-        report_json_write(loaded.histogram, &invocation->terminal);
-    else if (!input_has_samples(session, loaded.histogram, &emptiness))
+    const Histogram *histogram = loaded.histogram;
+    if (!settings->format && !input_has_samples(session, histogram, &emptiness)) {
         terminal_say("%s", emptiness->message);
-    else if (settings->browses == CHOICE_NO)
-        report_text_write(loaded.histogram, &settings->layout, &invocation->terminal);
-    else
+        return true;
+    }
+    if (settings->browses == CHOICE_YES)
         return browser_run(&(BrowserOptions){&loaded.query, loaded.profile, settings->layout.widths,
                                              &settings->annotation, settings->code_style,
                                              .terminal = &invocation->terminal},
                            error);
+    g_autoptr(CallTrees) trees = loaded.query.has_graphs ? call_trees_new(histogram) : NULL;
+    if (settings->format)
+        report_write_csv_or_json(histogram, trees, settings->format, &invocation->terminal);
+    else
+        report_write_text(histogram, trees, &settings->layout, &invocation->terminal);
     return true;
 }
 
@@ -134,6 +139,16 @@ static bool dump_accesses(Invocation *invocation, const ReportSettings *settings
     return true;
 }
 
+/* A recording's stacks still give CSV its column of children. */
+static bool drop_graphs_from_csv(Invocation *invocation, ReportSettings *settings, GError **error)
+{
+    GraphOptions *graph = &settings->report.graph;
+    if (settings->format != TABLE_CSV || graph->type == GRAPH_NONE)
+        return true;
+    graph->type = GRAPH_NONE;
+    return invocation_excludes(invocation, "csv", "call-graph inverted", error);
+}
+
 static bool check_options(Invocation *invocation, ReportSettings *settings, GError **error)
 {
     const guint most_words =
@@ -146,9 +161,10 @@ static bool check_options(Invocation *invocation, ReportSettings *settings, GErr
                " guess-previous type phys-data data-page-size field-separator hide-unresolved "
                "comms pid tid symbols dsos cpu time",
                error) &&
-           invocation_excludes(
-               invocation, "json",
-               "header header-only show-info field-separator column-widths stdio-color", error) &&
+           format_options_check(
+               invocation, "header header-only show-info field-separator column-widths stdio-color",
+               "hierarchy", error) &&
+           drop_graphs_from_csv(invocation, settings, error) &&
            invocation_allows_only(invocation, "html", PAGE_OPTIONS, error) &&
            invocation_allows_only(invocation, "gtk", PAGE_OPTIONS, error) &&
            invocation_excludes(invocation, "wall", "group branch-stack", error) &&

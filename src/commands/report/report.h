@@ -1,10 +1,11 @@
-/* For `mem report`, which is `report` with some more options. */
+/* `report`'s options and its run, which `mem report` shares and adds some options to. */
 #pragma once
 
 #include "cli/shared_options/annotation_options.h"
 #include "commands/report/report_page.h"
 #include "ui/annotation/code_lines.h"
 #include "ui/report/report_text.h"
+#include "ui/table/table_output.h"
 
 typedef struct {
     InputSettings input;
@@ -14,8 +15,8 @@ typedef struct {
     PageSettings page;
     CodeStyle code_style;
     Choice colour, browses;
-    bool is_inverted, shows_stats, wants_json;
-    bool dumps_accesses;
+    TableFormat format;
+    bool is_inverted, shows_stats, dumps_accesses;
 } ReportSettings;
 
 extern const Option report_options[];

@@ -6,11 +6,10 @@ program_sources += files(
   'counts_write.c',
   'derived_metrics.c',
   'event_choice.c',
-  'metric_only.c',
   'stat.c',
-  'stat_csv_json.c',
   'stat_output.c',
   'stat_report.c',
+  'stat_table.c',
   'stat_text.c',
   'stat_view.c',
 )

@@ -1,6 +1,7 @@
 #include "commands/stat/stat_output.h"
 
 #include "base/file/file.h"
+#include "cli/shared_options/format_options.h"
 #include "ui/file_kinds.h"
 
 #include <errno.h>
@@ -46,16 +47,17 @@ const Option stat_output_options[] = {
      AT(view.aggregation.keeps_pmus_apart), option_flag},
     {0, "hybrid-merge", NULL, "one row for all kinds of core",
      AT(view.aggregation.merges_core_kinds), option_flag},
-    {0, "scale", NULL, "estimate events that took turns (default; or --no-scale)", AT(scales),
+    {0, "scale", NULL, "scale up multiplexed events (default; or --no-scale)", AT(scales),
      option_choice},
     {0, "hide-zero-events", NULL, "leave out rows that counted nothing", AT(view.style.hides_zeros),
      option_flag},
     {0, "metric-only", NULL, "show only metrics and ratios, in columns",
-     AT(view.style.only_figures), option_flag},
-    {'x', "field-separator", "SEP", "write CSV, with this between the fields",
+     AT(view.style.only_metrics), option_flag},
+    {'x', "field-separator", "SEP", "write CSV without a heading, with this between the fields",
      AT(view.style.separator), parse_separator},
-    {'j', "json-output", NULL, "write a JSON object for each row", AT(view.style.is_json),
-     option_flag},
+    {'j', "json-output", NULL, "write a JSON object for each row", AT(view.style.format),
+     option_flag, .mask = TABLE_JSON},
+    {.offset = AT(view.style.format), .include = format_options},
     {'B', "big-num", NULL, "group digits as the locale does (default; or --no-big-num)",
      AT(view.style.groups_digits), option_flag},
     {'o', "output", "FILE", "write to FILE, and not to standard error", AT(path), option_text},
@@ -72,8 +74,7 @@ static bool open_file(Invocation *invocation, StatOutput *output, GError **error
         invocation_output_flags(invocation) | OUTPUT_GROWS | (output->appends ? OUTPUT_APPENDS : 0);
     char date[32];
     ctime_r(&(time_t){time(NULL)}, date);
-    output->heading =
-        output->view.style.is_json ? NULL : g_strdup_printf("# started on %s\n", date);
+    output->heading = output->view.style.format ? NULL : g_strdup_printf("# started on %s\n", date);
     if (!output_file_open(&output->file, output->path, &kind_counts, flags, error))
         return false;
     output->view.fd = output->file.fd;
@@ -83,7 +84,8 @@ static bool open_file(Invocation *invocation, StatOutput *output, GError **error
 bool stat_output_open(Invocation *invocation, StatOutput *output, GError **error)
 {
     StatView *view = &output->view;
-    if (!invocation_excludes(invocation, "json-output", "field-separator", error))
+    if (!invocation_excludes(invocation, "json-output", "field-separator csv", error) ||
+        !format_options_check(invocation, "field-separator", "", error))
         return false;
     if (output->path && output->log_fd)
         return fail(error, ERROR_INVALID, "--output and --log-fd cannot be used together");

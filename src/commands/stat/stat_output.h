@@ -1,4 +1,4 @@
-/* How counts are shown, for `stat` and for `stat report`. */
+/* The options that say how counts are shown and where they go, for `stat` and `stat report`. */
 #pragma once
 
 #include "cli/command.h"
@@ -21,6 +21,6 @@ typedef struct {
 extern const Option stat_output_options[];
 
 bool stat_output_open(Invocation *invocation, StatOutput *output, GError **error);
-/* Shows the counts. The file takes the place of an earlier one with the first of them. */
+/* Shows the counts. An existing output file is replaced only when the first counts arrive. */
 bool stat_output_add(StatOutput *output, const CountSet *counts, GError **error);
 void stat_output_close(StatOutput *output);

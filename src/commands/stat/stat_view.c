@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/file/file.h"
-#include "base/text.h"
+#include "commands/stat/stat_text.h"
 
 #include <errno.h>
 
@@ -10,36 +10,35 @@ enum { INTERVALS_PER_HEADING = 25 };
 
 #define CLEAR_SCREEN "\033[H\033[2J"
 
-static void write_block(const StatView *view, const StatBlock *block, GString *out)
+static void write_block(StatView *view, const StatBlock *block, GString *out)
 {
-    const StatStyle *style = &view->style;
-    const bool is_text = !style->is_json && !style->separator;
-    const bool wants_heading =
-        is_text ? view->clears_screen || view->interval_count % INTERVALS_PER_HEADING == 0
-                : !view->interval_count;
-    if (is_text && block->aggregation == view->total) {
-        stat_text_write_report(block, view->subject, &view->previous, out);
-        return;
-    }
-    text_add(out, is_text && view->clears_screen ? CLEAR_SCREEN : "");
-    if (style->only_figures) {
-        stat_columns_write(block, wants_heading, out);
-    } else if (!is_text) {
-        (style->is_json ? stat_json_write : stat_csv_write)(block, out);
+    TableOutput output = {.format = view->style.format,
+                          .out = out,
+                          .separator = view->style.separator,
+                          .json_style = JSON_STYLE_LINES,
+                          .has_csv_heading = view->has_csv_heading};
+    if (output.format || output.separator) {
+        stat_table_write(block, !view->interval_count, &output);
+    } else if (block->aggregation == view->total) {
+        stat_text_write_report(block, view->subject, &view->previous, &output);
     } else {
-        if (wants_heading)
-            stat_text_write_interval_heading(block, out);
-        stat_text_write_rows(block, out);
+        text_add(out, view->clears_screen ? CLEAR_SCREEN : "");
+        stat_table_write(block,
+                         view->clears_screen || view->interval_count % INTERVALS_PER_HEADING == 0,
+                         &output);
     }
+    view->has_csv_heading = output.has_csv_heading;
 }
 
-static bool show(const StatView *view, const Aggregation *aggregation, const char *stamp,
-                 GError **error)
+/* `block` has its aggregation and its stamp. */
+static bool show(StatView *view, StatBlock block, GError **error)
 {
-    g_autoptr(GArray) rows = count_rows(aggregation, view->metrics, view->style.hides_zeros);
-    StatBlock block = {&view->style, aggregation, view->metrics,
-                       rows,         stamp,       .has_spread = view->is_repeated};
-    FOR_EACH(Line, line, aggregation->lines)
+    g_autoptr(GArray) rows = count_rows(block.aggregation, view->metrics, view->style.hides_zeros);
+    block.style = &view->style;
+    block.metrics = view->metrics;
+    block.rows = rows;
+    block.is_repeated = view->is_repeated;
+    FOR_EACH(Line, line, block.aggregation->lines)
         block.has_cgroups |= line->spec->cgroup != NULL;
     g_autoptr(GString) text = g_string_new(NULL);
     write_block(view, &block, text);
@@ -50,10 +49,10 @@ static bool show(const StatView *view, const Aggregation *aggregation, const cha
 static bool show_interval(StatView *view, const CountSet *counts, GError **error)
 {
     g_autoptr(Aggregation) aggregation = aggregation_new(&view->aggregation, counts);
-    g_autoptr(GString) stamp = g_string_new(NULL);
     aggregation_add(aggregation, counts, view->previous.counts ? &view->previous : NULL);
-    text_time(stamp, counts->clock, 0, true);
-    bool is_shown = show(view, aggregation, stamp->str, error);
+    bool is_shown = show(
+        view, (StatBlock){.aggregation = aggregation, .stamp = STAMP_TIME, .time = counts->clock},
+        error);
     view->interval_count++;
     return is_shown;
 }
@@ -74,11 +73,15 @@ bool stat_view_add(StatView *view, const CountSet *counts, GError **error)
 
 bool stat_view_finish(StatView *view, GError **error)
 {
-    const char *stamp =
-        view->by_interval && view->style.separator && !view->style.omits_summary_label ? "summary"
-                                                                                       : NULL;
+    /* CSV keeps the column even without the label, since all its rows have the same columns. */
+    const bool has_stamp =
+        view->by_interval && (view->style.format == TABLE_CSV ||
+                              (view->style.separator && !view->style.omits_summary_label));
     return !view->total || (view->by_interval && !view->shows_summary) ||
-           show(view, view->total, stamp, error);
+           show(view,
+                (StatBlock){.aggregation = view->total,
+                            .stamp = has_stamp ? STAMP_SUMMARY : STAMP_NONE},
+                error);
 }
 
 void stat_view_clear(StatView *view)

@@ -1,7 +1,7 @@
 /* Shows counts as they come: each interval at once, or all the runs at the end. */
 #pragma once
 
-#include "commands/stat/stat_layout.h"
+#include "commands/stat/stat_table.h"
 
 typedef struct {
     AggregationOptions aggregation;
@@ -14,10 +14,11 @@ typedef struct {
     Aggregation *total;
     CountSet previous;
     unsigned interval_count;
+    bool has_csv_heading;
 } StatView;
 
 /* The members before `total` are the caller's to set. */
 bool stat_view_add(StatView *view, const CountSet *counts, GError **error);
-/* The events must still be there. */
+/* Shows the totals. The EventSpecs of the counts must not have been freed yet. */
 bool stat_view_finish(StatView *view, GError **error);
 void stat_view_clear(StatView *view);

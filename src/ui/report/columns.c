@@ -4,7 +4,7 @@
 
 enum { SHARE_WIDTH = 8, COUNT_WIDTH = 12 };
 
-static int needed_width(const Table *table, const Column *column)
+static int needed_width(const Table *table, const ReportColumn *column)
 {
     const Metric metric = column->field->metric;
     if (metric)
@@ -26,12 +26,13 @@ static bool is_in_table(const Query *query, const Table *table, const Field *fie
 GArray *columns_new(const Histogram *histogram, const Table *table, const GArray *widths)
 {
     const Query *query = histogram->query;
-    GArray *columns = ARRAY_OF(Column);
+    GArray *columns = ARRAY_OF(ReportColumn);
     FOR_EACH(Field, field, query->columns) {
         if (!is_in_table(query, table, field) || (query->options.hierarchy && !field->metric))
             continue;
-        Column column = {
-            field, field->metric == METRIC_SELF && query->has_children ? "Self" : field->header,
+        ReportColumn column = {
+            .field = field,
+            .header = field->metric == METRIC_SELF && query->has_children ? "Self" : field->header,
             .key = field_list_find(query->keys, field)};
         if (widths && columns->len < widths->len)
             column.width = g_array_index(widths, int, columns->len);
@@ -50,8 +51,7 @@ char *columns_level_names(const Query *query)
     return g_string_free(names, false);
 }
 
-/* A symbol keeps its "[k] ", though it may lose its start. */
-static int mode_length(const char *cell)
+int column_mode_length(const char *cell)
 {
     return cell[0] == '[' && cell[1] && g_str_has_prefix(cell + 2, "] ") ? 4 : 0;
 }
@@ -60,7 +60,7 @@ void columns_add_names(const Query *query, const GPtrArray *rows, ShortNames *na
 {
     FOR_EACH_POINTER(Row, row, rows) {
         for (guint key = 0; key < query->keys->len; key++)
-            short_names_add(names, row->cells[key] + mode_length(row->cells[key]));
+            short_names_add(names, row->cells[key] + column_mode_length(row->cells[key]));
         if (row->children)
             columns_add_names(query, row->children, names);
     }
@@ -68,25 +68,15 @@ void columns_add_names(const Query *query, const GPtrArray *rows, ShortNames *na
 
 void column_write_fitted(ShortNames *names, const char *text, int width, GString *out)
 {
-    const int mode = mode_length(text);
+    const int mode = column_mode_length(text);
     text_bytes(out, text, (size_t)mode);
     short_names_write(names, text + mode, width - mode, out);
 }
 
-double column_percent(const Column *column, const Table *table, const Row *row, u32 member)
+double column_percent(const ReportColumn *column, const Table *table, const Row *row, u32 member)
 {
     const Metric metric = column->field->metric;
     return metric_is_share(metric)
                ? percent_of(row->counts[member].of[metric], table->totals[member])
                : 0;
-}
-
-void column_write_metric(const Column *column, const Table *table, const Row *row, u32 member,
-                         int width, GString *out)
-{
-    const Metric metric = column->field->metric;
-    if (metric_is_share(metric))
-        text_percent(out, column_percent(column, table, row, member), width);
-    else
-        text_unsigned(out, row->counts[member].of[metric], width);
 }

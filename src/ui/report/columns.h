@@ -1,4 +1,4 @@
-/* The columns of a table of rows, and how wide each is. */
+/* Which columns a report's table has, and how wide each is, for its text and for the browser. */
 #pragma once
 
 #include "profile/histogram.h"
@@ -9,23 +9,24 @@ enum { LEAST_NAME_WIDTH = 24 };
 typedef struct {
     const Field *field;
     const char *header;
-    u32 key; /* which of a row's cells, unless it is a metric */
+    u32 key; /* the index of its text in a row's cells, unless the field is a metric */
     int width;
-} Column;
+} ReportColumn;
 
-/* `widths` is of int, for the first columns: where it is NULL, short or 0, they are as is needed.
- * A hierarchy's keys share one more column, which is not among these. */
+/* `widths` has an int for each of the first columns. Where it is NULL, short or 0, a column fits
+ * its content. A hierarchy's keys share one more column, which is not among these. */
 GArray *columns_new(const Histogram *histogram, const Table *table, const GArray *widths);
 
-/* The heading of that one. */
+/* The heading of the column that a hierarchy's keys share. */
 char *columns_level_names(const Query *query);
 
-/* Makes known the cells that a shortened one must not look like. */
+/* The length of the "[k] " or "[.] " before a symbol; or 0. */
+int column_mode_length(const char *cell);
+
+/* Adds every cell to `names`, so that no shortened cell looks like another. */
 void columns_add_names(const Query *query, const GPtrArray *rows, ShortNames *names);
+/* Shortens a cell to `width`. A symbol keeps its "[k] ", though it may lose its start. */
 void column_write_fitted(ShortNames *names, const char *text, int width, GString *out);
 
-/* What a metric's column has for one of the table's events. */
-void column_write_metric(const Column *column, const Table *table, const Row *row, u32 member,
-                         int width, GString *out);
-/* For choosing its colour: the share, or 0 for a count. */
-double column_percent(const Column *column, const Table *table, const Row *row, u32 member);
+/* A row's share of one of the table's events; 0 if the column is of counts. */
+double column_percent(const ReportColumn *column, const Table *table, const Row *row, u32 member);

@@ -1,85 +1,371 @@
 #include "ui/report/false_sharing_json.h"
 
+#include "fields/place_text.h"
 #include "profile/histogram.h"
-#include "ui/report/false_sharing_text.h"
+#include "ui/short_name.h"
+#include "ui/table/printer.h"
 
-/* An address may be too large for a reader's numbers. */
-static json_t *json_address(u64 address)
+enum { MOST_NAMES = 4, SYMBOL_WIDTH = 40 };
+
+typedef enum {
+    END,
+    /* Of a cache line. */
+    INDEX,
+    SHARE_OF_ALL,
+    KIND,
+    ADDRESS,
+    THREADS,
+    /* Of a side. */
+    SHARE_OF_LINE,
+    OFFSET,
+    SIZE,
+    ACCESS,
+    CPUS,
+    PID,
+    TID,
+    COMM,
+    DSO,
+    CODE,
+    SYMBOL,
+    SOURCE_FILE,
+    SOURCE_LINE,
+    /* Of either. */
+    DATA,
+    SAMPLES,
+    CONTENDED,
+    LOADS,
+    STORES,
+    LOCKED,
+    LOCAL_HITM,
+    REMOTE_HITM,
+    PEER,
+    CYCLES,
+} SharingColumn;
+
+static const TableColumn columns[] = {
+    [INDEX] = {"Index"},
+    [SHARE_OF_ALL] = {"Contended", "percent", .unit = COLUMN_PERCENT},
+    [KIND] = {"Kind", "sharing", -1},
+    [ADDRESS] = {"Cacheline", "address", .unit = COLUMN_HEX},
+    [THREADS] = {"Threads", "threads"},
+    [SHARE_OF_LINE] = {"Of line", .unit = COLUMN_PERCENT},
+    [OFFSET] = {"Offset", "offset"},
+    [SIZE] = {"Size", "size", .null_text = "0"},
+    [ACCESS] = {"Access", "access", -1},
+    [CPUS] = {"CPUs", "cpus"},
+    [PID] = {"Pid", "pid"},
+    [TID] = {"Tid:Command", "tid", -1},
+    [COMM] = {NULL, "comm"},
+    [DSO] = {"Shared Object", "dso", -1},
+    [CODE] = {NULL, "code", .unit = COLUMN_HEX},
+    [SYMBOL] = {"Symbol", "symbol", -1},
+    [SOURCE_FILE] = {NULL, "file"},
+    [SOURCE_LINE] = {"Source:Line", "line", -1},
+    [DATA] = {"Data", "data", -1},
+    [SAMPLES] = {"Samples", "samples"},
+    [CONTENDED] = {NULL, "contended"},
+    [LOADS] = {NULL, "loads"},
+    [STORES] = {NULL, "stores"},
+    [LOCKED] = {NULL, "locked"},
+    [LOCAL_HITM] = {"LclHitm", "local_hitm"},
+    [REMOTE_HITM] = {"RmtHitm", "remote_hitm"},
+    [PEER] = {"Peer", "peer"},
+    [CYCLES] = {"Cycles", "load_cycles"},
+};
+
+/* Text has its columns in another order than CSV and JSON. */
+#define SNOOPS LOCAL_HITM, REMOTE_HITM, PEER, CYCLES
+#define TRAFFIC SHARE_OF_ALL, SAMPLES, CONTENDED, LOADS, STORES, LOCKED, SNOOPS
+static const SharingColumn line_text[] = {INDEX,  SHARE_OF_ALL, KIND, ADDRESS, SAMPLES,
+                                          SNOOPS, THREADS,      DATA, END};
+static const SharingColumn side_text[] = {SHARE_OF_LINE, OFFSET, SIZE, DATA, ACCESS,
+                                          SAMPLES,       SNOOPS, CPUS, PID,  TID,
+                                          SOURCE_LINE,   SYMBOL, DSO,  END};
+static const SharingColumn line_keys[] = {ADDRESS, KIND, THREADS, TRAFFIC, END};
+static const SharingColumn side_keys[] = {OFFSET, SIZE,        DATA,        ACCESS,  CPUS,
+                                          PID,    TID,         COMM,        DSO,     CODE,
+                                          SYMBOL, SOURCE_FILE, SOURCE_LINE, TRAFFIC, END};
+static const SharingColumn total_keys[] = {TRAFFIC, END};
+
+typedef struct {
+    const Sharing *sharing;
+    const SharingLayout *layout;
+    TableOutput *output;
+    ShortNames *names; /* of the functions in the table of sides, in text */
+} SharingTables;
+
+static bool has_column(const SharingTables *tables, SharingColumn column)
 {
-    return json_sprintf("0x%" PRIx64, address);
+    const Sharing *sharing = tables->sharing;
+    const bool is_text = tables->output->format == TABLE_TEXT;
+    switch (column) {
+    case SIZE:
+        return !is_text || sharing->is_estimate;
+    case LOCAL_HITM:
+    case REMOTE_HITM:
+    case CYCLES:
+        return !is_text || !sharing->is_estimate;
+    case PEER:
+        return !is_text || (!sharing->is_estimate && sharing->traffic.snoops[SNOOP_PEER]);
+    case PID:
+        return sharing_splits_by(sharing, SIDE_BY_PID) || (!is_text && has_column(tables, TID));
+    case TID:
+    case COMM:
+        return sharing_splits_by(sharing, SIDE_BY_TID);
+    case DSO:
+        return sharing_splits_by_code(sharing) || sharing_splits_by(sharing, SIDE_BY_BINARY);
+    case SOURCE_LINE:
+        return sharing_splits_by_code(sharing) && (!is_text || tables->layout->shows_source);
+    case CODE:
+    case SYMBOL:
+    case SOURCE_FILE:
+        return sharing_splits_by_code(sharing);
+    default:
+        return true;
+    }
 }
 
-static json_t *measured(const Sharing *sharing, u64 count)
+static TablePrinter *new_table(const SharingTables *tables, const TableStyle *style,
+                               const SharingColumn *order)
 {
-    return sharing->is_estimate ? json_null() : json_count(count);
+    TablePrinter *printer = printer_new(tables->output, style);
+    for (; *order; order++)
+        if (has_column(tables, *order))
+            printer_add_column(printer, *order, &columns[*order]);
+    return printer;
 }
 
-static json_t *traffic_object(const Sharing *sharing, const Traffic *traffic)
+static void set_traffic(const SharingTables *tables, const Traffic *traffic, TablePrinter *printer)
 {
-    return json_pack(
-        "{sf so so so so so so so so so}", "percent", percent_of(traffic->weight, sharing->whole),
-        "samples", json_count(traffic->samples), "contended", json_count(traffic->contended),
-        "loads", json_count(traffic->loads), "stores", json_count(traffic->stores), "locked",
-        json_count(traffic->locked), "local_hitm", measured(sharing, traffic->snoops[SNOOP_LOCAL]),
-        "remote_hitm", measured(sharing, traffic->snoops[SNOOP_REMOTE]), "peer",
-        measured(sharing, traffic->snoops[SNOOP_PEER]), "load_cycles",
-        measured(sharing, traffic->load_cycles));
+    printer_set_real(printer, SHARE_OF_ALL, percent_of(traffic->weight, tables->sharing->whole), 2);
+    printer_set_unsigned(printer, SAMPLES, traffic->samples);
+    printer_set_unsigned(printer, CONTENDED, traffic->contended);
+    printer_set_unsigned(printer, LOADS, traffic->loads);
+    printer_set_unsigned(printer, STORES, traffic->stores);
+    printer_set_unsigned(printer, LOCKED, traffic->locked);
+    printer_set_unsigned(printer, LOCAL_HITM, traffic->snoops[SNOOP_LOCAL]);
+    printer_set_unsigned(printer, REMOTE_HITM, traffic->snoops[SNOOP_REMOTE]);
+    printer_set_unsigned(printer, PEER, traffic->snoops[SNOOP_PEER]);
+    /* Text has the mean of a load, and the others have the sum. */
+    printer_set_unsigned(printer, CYCLES,
+                         traffic->load_cycles /
+                             (tables->output->format ? 1 : MAX(traffic->loads, 1)));
+    for (SharingColumn id = LOCAL_HITM; tables->sharing->is_estimate && id <= CYCLES; id++)
+        printer_set_null(printer, id);
 }
 
-static json_t *side_object(const Sharing *sharing, const Side *side)
+/* Without repeats. Free only the array. */
+static GPtrArray *data_names(const SharedLine *line)
 {
-    const Context *context = side->tally->context;
-    const Place *place = &side->place;
-    const bool by_code = sharing_splits_by_code(sharing),
-               by_tid = sharing_splits_by(sharing, SIDE_BY_TID);
-    json_t *object = json_pack("{si so ss ss si}", "offset", (int)side->offset, "size",
-                               side->size ? json_count(side->size) : json_null(), "data",
-                               side->tally->datum->exact_name, "access",
-                               sharing_access_name(&side->traffic), "cpus", (int)side->cpu_count);
-    if (by_tid || sharing_splits_by(sharing, SIDE_BY_PID))
-        json_object_set_new(object, "pid", json_integer(context->pid));
-    if (by_tid)
-        json_object_update_new(object,
-                               json_pack("{si ss?}", "tid", context->tid, "comm", context->comm));
-    if (by_code || sharing_splits_by(sharing, SIDE_BY_BINARY))
-        json_object_set_new(object, "dso", json_string(place_binary_name(place)));
-    if (by_code)
-        json_object_update_new(
-            object, json_pack("{so ss? ss? so}", "code", json_address(place->location->address),
-                              "symbol", place->scope.symbol ? place_function_name(place) : NULL,
-                              "file", place->scope.file, "line",
-                              place->scope.file ? json_count(place->scope.line) : json_null()));
-    json_object_update_new(object, traffic_object(sharing, &side->traffic));
-    return object;
+    GPtrArray *names = g_ptr_array_new();
+    FOR_EACH(Side, side, line->sides) {
+        const char *name = side->tally->datum->exact_name;
+        if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+            g_ptr_array_add(names, (char *)name);
+    }
+    return names;
 }
 
-static json_t *line_object(const Sharing *sharing, const SharedLine *line)
+static void write_data_names(const SharedLine *line, GString *out)
+{
+    g_autoptr(GPtrArray) names = data_names(line);
+    for (guint i = 0; i < MIN(names->len, MOST_NAMES); i++)
+        g_string_append_printf(out, i ? ", %s" : "%s", (const char *)names->pdata[i]);
+    if (names->len > MOST_NAMES)
+        g_string_append_printf(out, " and %u more", names->len - MOST_NAMES);
+}
+
+static void set_line(const SharingTables *tables, guint index, TablePrinter *printer)
 {
     static const char *const kinds[] = {[SHARING_UNKNOWN] = "unknown",
                                         [SHARING_FALSE] = "false",
                                         [SHARING_TRUE] = "true",
                                         [SHARING_BOTH] = "both",
                                         [SHARING_NONE] = "none"};
-    json_t *sides = json_array();
-    FOR_EACH(Side, side, line->sides)
-        json_array_append_new(sides, side_object(sharing, side));
-    json_t *object = json_pack("{so ss si}", "address", json_address(line->address), "sharing",
-                               kinds[line->kind], "threads", (int)line->thread_count);
-    json_object_update_new(object, traffic_object(sharing, &line->traffic));
-    json_object_set_new(object, "sides", sides);
-    return object;
+    const SharedLine *line = &g_array_index(tables->sharing->lines, SharedLine, index);
+    printer_set_unsigned(printer, INDEX, index);
+    printer_set_text(printer, KIND,
+                     tables->output->format ? kinds[line->kind] : sharing_kind_name(line));
+    printer_set_unsigned(printer, ADDRESS, line->address);
+    printer_set_unsigned(printer, THREADS, line->thread_count);
+    if (printer_shows(printer, DATA))
+        write_data_names(line, printer_compose(printer, DATA));
+    set_traffic(tables, &line->traffic, printer);
+}
+
+static const char *access_name(const Traffic *traffic)
+{
+    return traffic->locked    ? "locked"
+           : !traffic->stores ? "read"
+           : traffic->loads   ? "read, write"
+                              : "write";
+}
+
+/* Text joins or shortens some of a side's values. */
+static void compose_side(const SharingTables *tables, const Side *side, TablePrinter *printer)
+{
+    const Context *context = side->tally->context;
+    const Place *place = &side->place;
+    g_string_printf(printer_compose(printer, OFFSET), "0x%x", side->offset);
+    g_string_printf(printer_compose(printer, TID), "%d:%s", context->tid, context->comm ?: "");
+    if (printer_shows(printer, SOURCE_LINE))
+        place_write_line(place, tables->layout->full_source_path,
+                         printer_compose(printer, SOURCE_LINE));
+    if (!printer_shows(printer, SYMBOL))
+        return;
+    GString *symbol = printer_compose(printer, SYMBOL);
+    if (!place->scope.symbol) {
+        g_string_printf(symbol, "0x%" PRIx64, place->frame.offset);
+        return;
+    }
+    short_names_write(tables->names, place_function_name(place),
+                      tables->layout->shows_whole_symbols ? G_MAXINT : SYMBOL_WIDTH, symbol);
+    if (sharing_splits_by(tables->sharing, SIDE_BY_INSTRUCTION))
+        g_string_append_printf(symbol, "+0x%" PRIx64, place_symbol_offset(place));
+}
+
+static void set_side(const SharingTables *tables, const SharedLine *line, guint index,
+                     TablePrinter *printer)
+{
+    const Side *side = &g_array_index(line->sides, Side, index);
+    const Context *context = side->tally->context;
+    const Place *place = &side->place;
+    printer_set_real(printer, SHARE_OF_LINE, percent_of(side->traffic.weight, line->traffic.weight),
+                     2);
+    printer_set_unsigned(printer, OFFSET, side->offset);
+    printer_set_unsigned(printer, SIZE, side->size);
+    if (!side->size)
+        printer_set_null(printer, SIZE);
+    printer_set_text(printer, DATA, side->tally->datum->exact_name);
+    printer_set_text(printer, ACCESS, access_name(&side->traffic));
+    printer_set_unsigned(printer, CPUS, side->cpu_count);
+    printer_set_signed(printer, PID, context->pid);
+    printer_set_signed(printer, TID, context->tid);
+    printer_set_text(printer, COMM, context->comm);
+    if (printer_shows(printer, DSO))
+        printer_set_text(printer, DSO, place_binary_name(place));
+    if (printer_shows(printer, CODE)) {
+        printer_set_unsigned(printer, CODE, place->location->address);
+        printer_set_text(printer, SYMBOL, place->scope.symbol ? place_function_name(place) : NULL);
+        printer_set_text(printer, SOURCE_FILE, place->scope.file);
+        printer_set_unsigned(printer, SOURCE_LINE, place->scope.line);
+        if (!place->scope.file)
+            printer_set_null(printer, SOURCE_LINE);
+    }
+    set_traffic(tables, &side->traffic, printer);
+    if (tables->output->format == TABLE_TEXT)
+        compose_side(tables, side, printer);
+}
+
+/* Of the sides of `line`, or with NULL of all the cache lines. */
+static void write_text_table(SharingTables tables, const SharedLine *line, bool is_indented)
+{
+    const TableStyle style = {.indent = is_indented ? "  " : NULL,
+                              .heading_indent = is_indented ? "# " : NULL,
+                              .gap = "  ",
+                              .trims_lines = true};
+    g_autoptr(TablePrinter) printer = new_table(&tables, &style, line ? side_text : line_text);
+    g_autoptr(ShortNames) names = tables.names = short_names_new("...");
+    const guint count = (line ? line->sides : tables.sharing->lines)->len;
+    for (guint i = 0; line && i < count; i++) {
+        const Place *place = &g_array_index(line->sides, Side, i).place;
+        if (place->scope.symbol)
+            short_names_add(names, place_function_name(place));
+    }
+    for (guint i = 0; i < count; i++) {
+        line ? set_side(&tables, line, i, printer) : set_line(&tables, i, printer);
+        printer_measure_row(printer);
+    }
+    if (count)
+        printer_write_heading(printer);
+    for (guint i = 0; i < count; i++) {
+        line ? set_side(&tables, line, i, printer) : set_line(&tables, i, printer);
+        printer_write_row(printer);
+    }
+}
+
+static void write_text(const SharingTables *tables)
+{
+    const Sharing *sharing = tables->sharing;
+    GString *out = tables->output->out;
+    sharing_write_totals(sharing, out);
+    if (tables->layout->only_totals)
+        return;
+    sharing_write_summary(sharing, g_string_append_c(out, '\n'));
+    text_add(out, sharing->lines->len ? "\n\n" : "\n");
+    write_text_table(*tables, NULL, true);
+    for (guint i = 0; i < sharing->lines->len; i++) {
+        const SharedLine *line = &g_array_index(sharing->lines, SharedLine, i);
+        g_string_append_printf(out, "\nLine %u, ", i);
+        sharing_write_verdict(sharing, line, out);
+        text_char(out, '\n');
+        write_text_table(*tables, line, true);
+    }
+}
+
+static void write_json_summary(const SharingTables *tables)
+{
+    const Sharing *sharing = tables->sharing;
+    g_autoptr(GString) summary = g_string_new(NULL);
+    sharing_write_summary(sharing, summary);
+    table_output_members(tables->output,
+                         json_pack("{ss so sb sf si}", "summary", summary->str, "lost_samples",
+                                   json_count(record_stats_lost(&sharing->profile->session->stats)),
+                                   "is_estimate", sharing->is_estimate, "unknown_percent",
+                                   sharing_unknown_percent(sharing), "line_size",
+                                   (int)sharing->line_size));
+    g_autoptr(TablePrinter) totals = printer_new(tables->output, &(TableStyle){0});
+    for (const SharingColumn *id = total_keys; *id; id++)
+        printer_add_column(totals, *id, &(TableColumn){.key = columns[*id].key, .group = "totals"});
+    set_traffic(tables, &sharing->traffic, totals);
+    printer_write_members(totals);
+}
+
+static void write_csv_or_json(const SharingTables *tables)
+{
+    g_autoptr(TablePrinter) lines =
+        new_table(tables, &(TableStyle){.key = "lines", .csv_prefix = "cacheline."}, line_keys);
+    g_autoptr(TablePrinter) sides =
+        new_table(tables, &(TableStyle){.key = "sides", .parent = lines}, side_keys);
+    table_output_open_object(tables->output, NULL);
+    write_json_summary(tables);
+    printer_begin(lines);
+    for (guint i = 0; i < tables->sharing->lines->len; i++) {
+        const SharedLine *line = &g_array_index(tables->sharing->lines, SharedLine, i);
+        set_line(tables, i, lines);
+        printer_open_row(lines);
+        printer_begin(sides);
+        for (guint side = 0; side < line->sides->len; side++) {
+            set_side(tables, line, side, sides);
+            printer_write_row(sides);
+        }
+        printer_end(sides);
+        printer_close_row(lines);
+    }
+    printer_end(lines);
+    table_output_close_object(tables->output);
+}
+
+void sharing_write(const Sharing *sharing, const SharingLayout *layout, TableOutput *output)
+{
+    const SharingTables tables = {.sharing = sharing, .layout = layout, .output = output};
+    (output->format == TABLE_TEXT ? write_text : write_csv_or_json)(&tables);
 }
 
 json_t *sharing_json(const Sharing *sharing)
 {
-    json_t *lines = json_array();
-    FOR_EACH(SharedLine, line, sharing->lines)
-        json_array_append_new(lines, line_object(sharing, line));
-    g_autoptr(GString) summary = g_string_new(NULL);
-    sharing_write_summary(sharing, summary);
-    return json_pack("{ss so sb sf si so so}", "summary", summary->str, "lost_samples",
-                     json_count(record_stats_lost(&sharing->profile->session->stats)),
-                     "is_estimate", sharing->is_estimate, "unknown_percent",
-                     sharing_unknown_percent(sharing), "line_size", (int)sharing->line_size,
-                     "totals", traffic_object(sharing, &sharing->traffic), "lines", lines);
+    g_autoptr(GString) out = g_string_new(NULL);
+    sharing_write(sharing, &(SharingLayout){0},
+                  &(TableOutput){.format = TABLE_JSON, .out = out, .keeps_all_digits = true});
+    return json_loadb(out->str, out->len, 0, NULL);
+}
+
+GStrv sharing_table_lines(const Sharing *sharing, const SharedLine *line,
+                          const SharingLayout *layout)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    write_text_table(
+        (SharingTables){.sharing = sharing, .layout = layout, .output = &(TableOutput){.out = out}},
+        line, false);
+    return g_strsplit(g_strchomp(out->str), "\n", -1);
 }

@@ -1,11 +1,9 @@
 #include "ui/report/false_sharing_text.h"
 
-#include "fields/place_text.h"
-#include "ui/grid.h"
+#include "base/text.h"
 #include "ui/report/report_heading.h"
-#include "ui/short_name.h"
 
-enum { MOST_NAMES = 4, SYMBOL_WIDTH = 40, MOST_UNKNOWN_PERCENT = 25 };
+enum { MOST_UNKNOWN_PERCENT = 25 };
 
 static const char *const kind_names[] = {
     [SHARING_UNKNOWN] = "unknown",    [SHARING_FALSE] = "false sharing",
@@ -13,115 +11,9 @@ static const char *const kind_names[] = {
     [SHARING_NONE] = "no contention",
 };
 
-const char *sharing_access_name(const Traffic *traffic)
+const char *sharing_kind_name(const SharedLine *line)
 {
-    return traffic->locked    ? "locked"
-           : !traffic->stores ? "read"
-           : traffic->loads   ? "read, write"
-                              : "write";
-}
-
-/* Each once. Free only the array. */
-static GPtrArray *data_names(const SharedLine *line)
-{
-    GPtrArray *names = g_ptr_array_new();
-    FOR_EACH(Side, side, line->sides) {
-        const char *name = side->tally->datum->exact_name;
-        if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
-            g_ptr_array_add(names, (char *)name);
-    }
-    return names;
-}
-
-static void write_data_names(const SharedLine *line, GString *out)
-{
-    g_autoptr(GPtrArray) names = data_names(line);
-    for (guint i = 0; i < MIN(names->len, MOST_NAMES); i++)
-        g_string_append_printf(out, i ? ", %s" : "%s", (const char *)names->pdata[i]);
-    if (names->len > MOST_NAMES)
-        g_string_append_printf(out, " and %u more", names->len - MOST_NAMES);
-}
-
-static void add_snoops(const Sharing *sharing, const Traffic *traffic, Grid *grid)
-{
-    if (sharing->is_estimate)
-        return;
-    text_unsigned(grid_figure(grid, "LclHitm"), traffic->snoops[SNOOP_LOCAL], 0);
-    text_unsigned(grid_figure(grid, "RmtHitm"), traffic->snoops[SNOOP_REMOTE], 0);
-    if (sharing->traffic.snoops[SNOOP_PEER])
-        text_unsigned(grid_figure(grid, "Peer"), traffic->snoops[SNOOP_PEER], 0);
-    text_unsigned(grid_figure(grid, "Cycles"), traffic->load_cycles / MAX(traffic->loads, 1), 0);
-}
-
-GPtrArray *sharing_line_rows(const Sharing *sharing)
-{
-    g_auto(Grid) grid;
-    grid_init(&grid);
-    FOR_EACH(SharedLine, line, sharing->lines) {
-        text_unsigned(grid_figure(&grid, "Index"), grid.rows, 0);
-        text_percent(grid_figure(&grid, "Contended"),
-                     percent_of(line->traffic.weight, sharing->whole), 0);
-        text_add(grid_text(&grid, "Kind"), kind_names[line->kind]);
-        g_string_printf(grid_figure(&grid, "Cacheline"), "0x%" PRIx64, line->address);
-        text_unsigned(grid_figure(&grid, "Samples"), line->traffic.samples, 0);
-        add_snoops(sharing, &line->traffic, &grid);
-        text_unsigned(grid_figure(&grid, "Threads"), line->thread_count, 0);
-        write_data_names(line, grid_text(&grid, "Data"));
-        grid_end_row(&grid);
-    }
-    return grid_lines(&grid);
-}
-
-static void add_code(const Sharing *sharing, const Side *side, const SharingLayout *layout,
-                     ShortNames *names, Grid *grid)
-{
-    const Place *place = &side->place;
-    const bool by_code = sharing_splits_by_code(sharing);
-    if (by_code && layout->shows_source)
-        place_write_line(place, layout->full_source_path, grid_text(grid, "Source:Line"));
-    if (by_code) {
-        GString *cell = grid_text(grid, "Symbol");
-        short_names_write(names, place->scope.symbol ? place_function_name(place) : "",
-                          layout->shows_whole_symbols ? G_MAXINT : SYMBOL_WIDTH, cell);
-        if (place->scope.symbol && sharing_splits_by(sharing, SIDE_BY_INSTRUCTION))
-            g_string_append_printf(cell, "+0x%" PRIx64, place_symbol_offset(place));
-        else if (!place->scope.symbol)
-            g_string_printf(cell, "0x%" PRIx64, place->frame.offset);
-    }
-    if (by_code || sharing_splits_by(sharing, SIDE_BY_BINARY))
-        text_add(grid_text(grid, "Shared Object"), place_binary_name(place));
-}
-
-GPtrArray *sharing_side_rows(const Sharing *sharing, const SharedLine *line,
-                             const SharingLayout *layout)
-{
-    g_auto(Grid) grid;
-    grid_init(&grid);
-    g_autoptr(ShortNames) names = short_names_new("...");
-    FOR_EACH(Side, side, line->sides)
-        if (side->place.scope.symbol)
-            short_names_add(names, place_function_name(&side->place));
-    FOR_EACH(Side, side, line->sides) {
-        const Context *context = side->tally->context;
-        text_percent(grid_figure(&grid, "Of line"),
-                     percent_of(side->traffic.weight, line->traffic.weight), 0);
-        g_string_printf(grid_figure(&grid, "Offset"), "0x%x", side->offset);
-        if (sharing->is_estimate)
-            text_unsigned(grid_figure(&grid, "Size"), side->size, 0);
-        text_add(grid_text(&grid, "Data"), side->tally->datum->exact_name);
-        text_add(grid_text(&grid, "Access"), sharing_access_name(&side->traffic));
-        text_unsigned(grid_figure(&grid, "Samples"), side->traffic.samples, 0);
-        add_snoops(sharing, &side->traffic, &grid);
-        text_unsigned(grid_figure(&grid, "CPUs"), side->cpu_count, 0);
-        if (sharing_splits_by(sharing, SIDE_BY_PID))
-            text_signed(grid_figure(&grid, "Pid"), context->pid, 0);
-        if (sharing_splits_by(sharing, SIDE_BY_TID))
-            g_string_printf(grid_text(&grid, "Tid:Command"), "%d:%s", context->tid,
-                            context->comm ?: "");
-        add_code(sharing, side, layout, names, &grid);
-        grid_end_row(&grid);
-    }
-    return grid_lines(&grid);
+    return kind_names[line->kind];
 }
 
 void sharing_write_summary(const Sharing *sharing, GString *out)
@@ -166,7 +58,7 @@ void sharing_write_verdict(const Sharing *sharing, const SharedLine *line, GStri
         g_string_append_printf(out, " (pad or align them %u bytes apart)", sharing->line_size);
 }
 
-static void write_totals(const Sharing *sharing, GString *out)
+void sharing_write_totals(const Sharing *sharing, GString *out)
 {
     const Traffic *all = &sharing->traffic;
     const struct {
@@ -195,29 +87,5 @@ static void write_totals(const Sharing *sharing, GString *out)
     if (sharing->is_estimate) {
         estimate_write_shares(sharing->period_by_certainty, g_string_append(out, "# "));
         text_char(out, '\n');
-    }
-}
-
-static void write_rows(GPtrArray *rows, GString *out)
-{
-    for (guint i = 0; i < rows->len; i++)
-        g_string_append_printf(out, "%s %s\n", i ? " " : "#", (const char *)rows->pdata[i]);
-    g_ptr_array_unref(rows);
-}
-
-void sharing_text_write(const Sharing *sharing, const SharingLayout *layout, GString *out)
-{
-    write_totals(sharing, out);
-    if (layout->only_totals)
-        return;
-    sharing_write_summary(sharing, g_string_append_c(out, '\n'));
-    text_add(out, sharing->lines->len ? "\n\n" : "\n");
-    write_rows(sharing_line_rows(sharing), out);
-    for (guint i = 0; i < sharing->lines->len; i++) {
-        const SharedLine *line = &g_array_index(sharing->lines, SharedLine, i);
-        g_string_append_printf(out, "\nLine %u, ", i);
-        sharing_write_verdict(sharing, line, out);
-        text_char(out, '\n');
-        write_rows(sharing_side_rows(sharing, line, layout), out);
     }
 }

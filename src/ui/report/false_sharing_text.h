@@ -1,4 +1,4 @@
-/* Contended cache lines, as text, and as lines for the browser. */
+/* What is said in words about contended cache lines, around their tables. */
 #pragma once
 
 #include "profile/false_sharing/false_sharing.h"
@@ -8,16 +8,12 @@ typedef struct {
     bool only_totals;
 } SharingLayout;
 
-void sharing_text_write(const Sharing *sharing, const SharingLayout *layout, GString *out);
-
-/* Each is a line of headings, and then one for each cache line, or side; or nothing. */
-GPtrArray *sharing_line_rows(const Sharing *sharing);
-GPtrArray *sharing_side_rows(const Sharing *sharing, const SharedLine *line,
-                             const SharingLayout *layout);
-
-/* Each is a sentence: how much contention there is; what it is on one line, and what to do. */
+/* The comment lines that count loads, stores and snoops. */
+void sharing_write_totals(const Sharing *sharing, GString *out);
+/* A sentence on how much contention there is. */
 void sharing_write_summary(const Sharing *sharing, GString *out);
+/* A sentence on what kind of sharing one line has, and what to do about it. */
 void sharing_write_verdict(const Sharing *sharing, const SharedLine *line, GString *out);
 
-/* "read", "write", "read, write" or "locked". */
-const char *sharing_access_name(const Traffic *traffic);
+/* Such as "false sharing". */
+const char *sharing_kind_name(const SharedLine *line);

@@ -1,183 +1,190 @@
 #include "ui/report/report_text.h"
 
-#include "base/text.h"
 #include "ui/percent_colour.h"
 #include "ui/report/columns.h"
 #include "ui/report/graph_text.h"
 #include "ui/report/report_heading.h"
+#include "ui/table/printer.h"
 
 enum { GAP = 2, LEVEL_INDENT = 3 };
 
 typedef struct {
-    const Histogram *histogram;
     const Query *query;
     const TextLayout *layout;
-    Terminal *terminal;
-    GString *out;
+    TableOutput *output;
     CallTrees *trees;
     const Table *table;
     GArray *columns;
     ShortNames *names;
-} Page;
+    int last_width; /* that the last column's names are shortened to; or 0 */
+} TableText;
 
-void separated_cell_write(const char *text, const char *separator, GString *out)
+static TableColumn text_column(const ReportColumn *column, int width)
 {
-    text += strspn(text, " ");
-    for (const char *found; *separator && (found = strstr(text, separator));
-         text = found + strlen(separator)) {
-        text_bytes(out, text, (size_t)(found - text));
-        for (const char *at = separator; *at; at++)
-            g_string_append_printf(out, "\\x%02x", (u8)*at);
-    }
-    text_add(out, text);
-}
-
-static void write_cell(const Page *page, const Column *column, const char *text)
-{
-    const char *separator = page->layout->separator;
-    if (separator) {
-        separated_cell_write(text, separator, page->out);
-        return;
-    }
-    const Column *first = &g_array_index(page->columns, Column, 0);
-    const bool is_last = column == first + page->columns->len - 1;
-    if (is_last && page->layout->width && !column->field->is_right_aligned) {
-        int room = page->layout->width - GAP;
-        for (const Column *before = first; before < column; before++)
-            room -= before->width + GAP;
-        column_write_fitted(page->names, text, MAX(MIN(room, column->width), LEAST_NAME_WIDTH),
-                            page->out);
-        return;
-    }
-    bool is_too_long =
-        strlen(text) > (size_t)column->width && g_utf8_strlen(text, -1) > column->width;
-    g_autofree char *cropped = is_too_long ? g_utf8_substring(text, 0, column->width) : NULL;
-    int width =
-        column->field->metric || column->field->is_right_aligned ? column->width : -column->width;
-    text_padded(page->out, cropped ?: text, is_last ? MAX(width, 0) : width);
-}
-
-static void write_metric(const Page *page, const Column *column, const Row *row)
-{
-    const TextLayout *layout = page->layout;
-    const guint members = page->table->events->len;
-    const int width = layout->separator ? 0 : column->width / (int)members;
-    for (guint member = 0; member < members; member++) {
-        const double warmth =
-            layout->uses_colour ? column_percent(column, page->table, row, member) : 0;
-        text_add(page->out, member && layout->separator ? layout->separator : "");
-        text_add(page->out, percent_colour(warmth));
-        column_write_metric(column, page->table, row, member, width, page->out);
-        text_add(page->out, percent_colour_reset(warmth));
-    }
+    const Metric metric = column->field->metric;
+    return (TableColumn){.heading = column->header,
+                         .width = metric || column->field->is_right_aligned ? width : -width,
+                         .unit = metric && metric_is_share(metric) ? COLUMN_PERCENT : COLUMN_PLAIN,
+                         .crops = true};
 }
 
 /* In a hierarchy, the keys share one column after the metrics, and each level is further in. */
-static void write_gap_before_level(const Page *page)
+static int hierarchy_indent(const TableText *text)
 {
-    if (page->layout->separator)
-        text_add(page->out, page->layout->separator);
-    else
-        text_repeat(page->out, ' ', GAP + LEVEL_INDENT * ((i64)page->query->keys->len - 1));
+    return text->query->options.hierarchy && !text->layout->separator
+               ? LEVEL_INDENT * MAX((int)text->query->keys->len - 1, 0)
+               : 0;
 }
 
-static void write_graph(const Page *page, const Row *row, const CallNode *root)
+/* One heading stands over a metric's values for all the events of a group. */
+static void write_headings(const TableText *text, bool as_rule)
 {
-    const ReportOptions *options = &page->query->options;
+    const bool is_hierarchy = text->query->options.hierarchy;
+    g_autofree char *levels = columns_level_names(text->query);
+    g_autoptr(GString) indent = g_string_new("# ");
+    text_repeat(indent, as_rule ? '.' : ' ', hierarchy_indent(text));
+    g_autoptr(TablePrinter) printer =
+        printer_new(text->output, &(TableStyle){.heading_indent = indent->str,
+                                                .gap = as_rule && is_hierarchy ? ".." : "  "});
+    FOR_EACH(ReportColumn, column, text->columns) {
+        const TableColumn heading = text_column(column, column->width);
+        printer_add_column(printer, 0, &heading);
+    }
+    printer_add_column(printer, 0,
+                       &(TableColumn){.heading = is_hierarchy ? levels : NULL,
+                                      .width = -(int)strlen(levels),
+                                      .gap = "  ",
+                                      .is_verbatim = true});
+    if (as_rule)
+        printer_write_rule(printer, '.');
+    else
+        printer_write_heading(printer);
+}
+
+static int last_name_width(const TableText *text)
+{
+    int room = text->layout->width - GAP;
+    FOR_EACH(ReportColumn, column, text->columns) {
+        if (column + 1 == column_end && text->layout->width && !column->field->is_right_aligned &&
+            !column->field->metric)
+            return MAX(MIN(room, column->width), LEAST_NAME_WIDTH);
+        room -= column->width + GAP;
+    }
+    return 0;
+}
+
+/* The ids count up from 0. A metric has a column for each of the table's events. */
+static void add_columns(const TableText *text, const char *level_gap, TablePrinter *printer)
+{
+    unsigned id = 0;
+    FOR_EACH(ReportColumn, column, text->columns) {
+        const int count = column->field->metric ? (int)text->table->events->len : 1;
+        TableColumn part = text_column(column, column->width / count);
+        part.crops = !text->last_width || column + 1 != column_end;
+        for (int member = 0; member < count; member++, part.gap = "")
+            printer_add_column(printer, id++, &part);
+    }
+    if (text->query->options.hierarchy)
+        printer_add_column(printer, id,
+                           &(TableColumn){.heading = "", .gap = level_gap, .is_verbatim = true});
+}
+
+static void set_values(const TableText *text, const Row *row, TablePrinter *printer)
+{
+    unsigned id = 0;
+    FOR_EACH(ReportColumn, column, text->columns) {
+        const Metric metric = column->field->metric;
+        if (!metric && text->last_width && column + 1 == column_end)
+            column_write_fitted(text->names, row->cells[column->key], text->last_width,
+                                printer_compose(printer, id++));
+        else if (!metric)
+            printer_set_text(printer, id++, row->cells[column->key]);
+        for (u32 member = 0; metric && member < text->table->events->len; member++, id++) {
+            const double percent = column_percent(column, text->table, row, member);
+            if (metric_is_share(metric))
+                printer_set_real(printer, id, percent, 2);
+            else
+                printer_set_unsigned(printer, id, row->counts[member].of[metric]);
+            if (text->layout->uses_colour)
+                printer_set_colour(printer, id, percent_colour(percent));
+        }
+    }
+    if (text->query->options.hierarchy)
+        printer_set_text(printer, id, row->cells[row->level]);
+}
+
+static void write_graph(const TableText *text, const Row *row, const CallNode *root)
+{
+    const ReportOptions *options = &text->query->options;
     bool starts_with_symbol =
         !options->fields && options->sort && g_str_has_prefix(options->sort, "sym");
-    GraphPage graph = {
-        .query = page->query,
-        .total = page->table->totals[0],
-        .separator = page->layout->separator ?: ";",
+    GraphText graph = {
+        .query = text->query,
+        .total = text->table->totals[0],
+        .separator = text->layout->separator ?: ";",
         .implied = starts_with_symbol ? row->subject.place->scope.symbol : NULL,
-        .terminal = page->terminal,
-        .out = page->out,
+        .terminal = text->output->terminal,
+        .out = text->output->out,
     };
     graph_text_write(&graph, root);
 }
 
-static void write_rows(const Page *page, const GPtrArray *rows)
+static void write_rows(const TableText *text, const GPtrArray *rows, TablePrinter *printer)
 {
-    const char *separator = page->layout->separator;
     for (guint i = 0; i < rows->len; i++) {
         const Row *row = rows->pdata[i];
-        text_repeat(page->out, ' ', separator ? 0 : GAP + LEVEL_INDENT * (i64)row->level);
-        const char *between = "";
-        FOR_EACH(Column, column, page->columns) {
-            text_add(page->out, between);
-            between = separator ?: "  ";
-            if (column->field->metric)
-                write_metric(page, column, row);
-            else
-                write_cell(page, column, row->cells[column->key]);
-        }
-        if (page->query->options.hierarchy) {
-            write_gap_before_level(page);
-            text_add(page->out, row->cells[row->level]);
-        }
-        text_char(page->out, '\n');
-        if (row->children)
-            write_rows(page, row->children);
-        else if (page->trees)
-            write_graph(page, row, call_trees_build(page->trees, page->table, rows, i));
-        if (!terminal_write_if_full(page->terminal, page->out))
+        if (!text->layout->separator)
+            text_repeat(text->output->out, ' ', LEVEL_INDENT * (i64)row->level);
+        set_values(text, row, printer);
+        if (!printer_write_row(printer))
             return;
+        if (row->children)
+            write_rows(text, row->children, printer);
+        else if (text->trees)
+            write_graph(text, row, call_trees_build(text->trees, text->table, rows, i));
     }
 }
 
-static void write_column_headers(const Page *page, bool as_dots)
+static void write_table(const Histogram *histogram, TableText *text)
 {
-    const bool is_hierarchy = page->query->options.hierarchy;
-    const char *between = "# ";
-    FOR_EACH(Column, column, page->columns) {
-        text_add(page->out, between);
-        if (*between == '#' && is_hierarchy && !page->layout->separator)
-            text_repeat(page->out, as_dots ? '.' : ' ',
-                        LEVEL_INDENT * ((i64)page->query->keys->len - 1));
-        between = page->layout->separator ?: as_dots && is_hierarchy ? ".." : "  ";
-        if (as_dots)
-            text_repeat(page->out, '.', column->width);
-        else
-            write_cell(page, column, column->header);
+    const TextLayout *layout = text->layout;
+    GString *out = text->output->out;
+    if (!layout->is_quiet) {
+        table_heading_write(histogram, text->table, out);
+        write_headings(text, false);
+        write_headings(text, true);
+        text_add(out, layout->separator ? "" : "#\n");
+    } else if (layout->introduce) {
+        layout->introduce(histogram, text->table, out);
     }
-    if (is_hierarchy) {
-        g_autofree char *names = columns_level_names(page->query);
-        text_add(page->out, page->layout->separator ?: "  ");
-        text_add(page->out, as_dots ? memset(names, '.', strlen(names)) : names);
-    }
-    text_char(page->out, '\n');
+    text->last_width = last_name_width(text);
+    if (text->last_width)
+        columns_add_names(text->query, text->table->rows, text->names);
+    g_autofree char *level_gap = g_strnfill(GAP + (size_t)hierarchy_indent(text), ' ');
+    g_autoptr(TablePrinter) printer =
+        printer_new(text->output, &(TableStyle){.indent = "  ", .gap = "  "});
+    add_columns(text, level_gap, printer);
+    write_rows(text, text->table->rows, printer);
+    text_add(out, layout->is_quiet ? "" : "\n\n");
 }
 
-static void write_table_heading(const Page *page)
-{
-    table_heading_write(page->histogram, page->table, page->out);
-    write_column_headers(page, false);
-    if (!page->layout->separator) {
-        write_column_headers(page, true);
-        text_add(page->out, "#\n");
-    }
-}
-
-void report_text_write(const Histogram *histogram, const TextLayout *layout, Terminal *terminal)
+void report_write_text(const Histogram *histogram, CallTrees *trees, const TextLayout *layout,
+                       Terminal *terminal)
 {
     g_autoptr(GString) out = g_string_new(NULL);
-    g_autoptr(CallTrees) trees = histogram->query->has_graphs ? call_trees_new(histogram) : NULL;
+    TableOutput output = {.out = out, .terminal = terminal, .separator = layout->separator};
     if (!layout->is_quiet)
         report_heading_write(histogram, out);
     FOR_EACH_POINTER(Table, table, histogram->tables) {
         g_autoptr(GArray) columns = columns_new(histogram, table, layout->widths);
         g_autoptr(ShortNames) names = short_names_new("…");
-        if (layout->width)
-            columns_add_names(histogram->query, table->rows, names);
-        const Page page = {histogram, histogram->query, layout, terminal, out, trees,
-                           table,     columns,          names};
-        if (!layout->is_quiet)
-            write_table_heading(&page);
-        else if (layout->introduce)
-            layout->introduce(histogram, table, out);
-        write_rows(&page, table->rows);
-        text_add(out, layout->is_quiet ? "" : "\n\n");
+        write_table(histogram, &(TableText){.query = histogram->query,
+                                            .layout = layout,
+                                            .output = &output,
+                                            .trees = trees,
+                                            .table = table,
+                                            .columns = columns,
+                                            .names = names});
     }
     terminal_write(terminal, out);
 }

@@ -1,7 +1,7 @@
 /* A report in the layout of perf's --stdio. */
 #pragma once
 
-#include "profile/histogram.h"
+#include "profile/call_tree.h"
 #include "ui/terminal.h"
 
 typedef struct {
@@ -9,12 +9,18 @@ typedef struct {
     const GArray *widths;  /* int, for the first columns; 0 or absent: as wide as is needed */
     bool is_quiet;         /* rows only */
     bool uses_colour;
-    int width; /* of the screen, if the last column is to be made to fit it; or 0 */
-    /* In place of the heading that `is_quiet` leaves out; or NULL. */
+    int width; /* of the screen, if the last column is to be shortened to fit; or 0 */
+    /* Writes a table's title in place of the heading that `is_quiet` leaves out; or NULL. */
     void (*introduce)(const Histogram *histogram, const Table *table, GString *out);
 } TextLayout;
 
-void report_text_write(const Histogram *histogram, const TextLayout *layout, Terminal *terminal);
+/* `trees` yields each row's call graph as the row is printed. NULL: no graphs. */
+void report_write_text(const Histogram *histogram, CallTrees *trees, const TextLayout *layout,
+                       Terminal *terminal);
 
-/* A cell without its padding, and with a '.' wherever the separator was in it. */
-void separated_cell_write(const char *text, const char *separator, GString *out);
+static inline void report_text_write(const Histogram *histogram, const TextLayout *layout,
+                                     Terminal *terminal)
+{
+    g_autoptr(CallTrees) trees = histogram->query->has_graphs ? call_trees_new(histogram) : NULL;
+    report_write_text(histogram, trees, layout, terminal);
+}

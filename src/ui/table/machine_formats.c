@@ -4,7 +4,21 @@
 
 void decimal_write(double value, int decimals, GString *out)
 {
-    const char format[] = {'%', '.', (char)('0' + CLAMP(decimals, 0, 9)), 'f', '\0'};
+    static const u64 scales[] = {1,      10,      100,      1000,      10000,
+                                 100000, 1000000, 10000000, 100000000, 1000000000};
+    decimals = CLAMP(decimals, 0, 9);
+    /* printf is slow. Only it can round a value that is large, or that is all but halfway. */
+    const double scaled = fabs(value) * (double)scales[decimals], rounded = floor(scaled + 0.5);
+    if (scaled < 1e12 && fabs(scaled - rounded) < 0.499) {
+        text_repeat(out, '-', signbit(value) != 0);
+        text_unsigned(out, (u64)rounded / scales[decimals], 0);
+        if (decimals) {
+            text_char(out, '.');
+            text_zero_padded(out, (u64)rounded % scales[decimals], decimals);
+        }
+        return;
+    }
+    const char format[] = {'%', '.', (char)('0' + decimals), 'f', '\0'};
     char digits[DBL_MAX_10_EXP + sizeof "-0.123456789"];
     text_add(out, g_ascii_formatd(digits, sizeof digits, format, value));
 }
@@ -30,7 +44,7 @@ static void write_literal(TableOutput *output, const TableCell *cell)
 
 static bool is_hex(const ShownColumn *column, const TableCell *cell)
 {
-    return cell->type == CELL_UNSIGNED && column->is.unit == COLUMN_HEX;
+    return cell->type == CELL_UNSIGNED && column->spec.unit == COLUMN_HEX;
 }
 
 void csv_quote_if_needed(GString *out, size_t start, const char *separator)
@@ -52,9 +66,9 @@ static void write_csv_text(const char *text, GString *out)
 
 static void write_csv_key(const TablePrinter *printer, const ShownColumn *column)
 {
-    const TableColumn *is = &column->is;
-    g_autofree char *key = g_strconcat(printer->style.csv_prefix ?: "", is->group ?: "",
-                                       is->group ? "." : "", is->key, NULL);
+    const TableColumn *spec = &column->spec;
+    g_autofree char *key = g_strconcat(printer->style.csv_prefix ?: "", spec->group ?: "",
+                                       spec->group ? "." : "", spec->key, NULL);
     write_csv_text(key, printer->output->out);
 }
 
@@ -120,18 +134,18 @@ void json_write_row(const TablePrinter *printer)
         const TableCell *cell = printer_cell(printer, column);
         if (!cell->type)
             continue;
-        if (g_strcmp0(group, column->is.group) != 0) {
+        if (g_strcmp0(group, column->spec.group) != 0) {
             if (group && !is_group_null)
                 table_output_close_object(output);
-            group = column->is.group;
-            is_group_null = group && column->is.nulls_group && cell->type == CELL_NULL;
+            group = column->spec.group;
+            is_group_null = group && column->spec.nulls_group && cell->type == CELL_NULL;
             if (is_group_null)
                 write_member(output, group, column, cell);
             else if (group)
                 table_output_open_object(output, group);
         }
         if (!is_group_null)
-            write_member(output, column->is.key, column, cell);
+            write_member(output, column->spec.key, column, cell);
     }
     if (group && !is_group_null)
         table_output_close_object(output);

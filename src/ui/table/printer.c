@@ -46,7 +46,7 @@ void printer_add_column(TablePrinter *printer, unsigned id, const TableColumn *c
 {
     if (!(printer->output->format == TABLE_TEXT ? column->heading : column->key))
         return;
-    const ShownColumn shown = {.is = *column, .id = id};
+    const ShownColumn shown = {.spec = *column, .id = id};
     g_array_append_val(printer->columns, shown);
     ARRAY_SLOT(TableCell, printer->cells, id)->is_shown = true;
 }
@@ -90,7 +90,7 @@ void printer_write_rule(TablePrinter *printer, char stroke)
         text_format_write_rule(printer, stroke);
 }
 
-static TableCell *set_cell(TablePrinter *printer, unsigned id, unsigned type)
+static inline TableCell *set_cell(TablePrinter *printer, unsigned id, unsigned type)
 {
     TableCell *cell = ARRAY_SLOT(TableCell, printer->cells, id);
     unset_cell(cell);
@@ -187,6 +187,13 @@ bool printer_write_row(TablePrinter *printer)
 {
     printer_open_row(printer);
     return printer_close_row(printer);
+}
+
+void printer_write_members(TablePrinter *printer)
+{
+    if (printer->output->format == TABLE_JSON)
+        json_write_row(printer);
+    unset_row(printer);
 }
 
 void printer_measure_row(TablePrinter *printer)

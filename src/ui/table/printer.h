@@ -67,6 +67,9 @@ bool printer_write_row(TablePrinter *printer);
 void printer_open_row(TablePrinter *printer);
 bool printer_close_row(TablePrinter *printer);
 
+/* Writes the row's values as members of the open JSON object, and nothing in other formats. */
+void printer_write_members(TablePrinter *printer);
+
 /* To fit columns to their content, give each row twice, and end it with this the first time. It
  * widens the columns whose values are set to hold those and their headings, and unsets them. */
 void printer_measure_row(TablePrinter *printer);

@@ -29,7 +29,7 @@ typedef struct {
 } TableCell;
 
 typedef struct {
-    TableColumn is;
+    TableColumn spec;
     unsigned id;
 } ShownColumn;
 

@@ -6,7 +6,8 @@
 /* How text shows a number. CSV and JSON have it as it was given, except for COLUMN_HEX. */
 typedef enum {
     COLUMN_PLAIN,
-    COLUMN_PERCENT,      /* a real, followed by '%' */
+    COLUMN_PERCENT,        /* a real, followed by '%' */
+    COLUMN_PERCENT_CHANGE, /* the same, with its sign */
     COLUMN_HEX,          /* 0x1f; a string in JSON, where readers lose the low bits of an address */
     COLUMN_KILOBYTES,    /* given in bytes */
     COLUMN_SECONDS,      /* given in nanoseconds, as are the rest; six decimals */

@@ -11,14 +11,18 @@ void table_output_text(TableOutput *output, const char *format, ...)
 
 static void start_line(TableOutput *output)
 {
+    if (output->json_style == JSON_STYLE_ONE_LINE)
+        return;
     text_char(output->out, '\n');
     text_repeat(output->out, ' ', output->json_style == JSON_STYLE_INDENTED ? output->depth : 0);
 }
 
 void table_output_key(TableOutput *output, const char *key)
 {
-    static const char *const colons[] = {
-        [JSON_STYLE_INDENTED] = ": ", [JSON_STYLE_COMPACT] = ":", [JSON_STYLE_LINES] = " : "};
+    static const char *const colons[] = {[JSON_STYLE_INDENTED] = ": ",
+                                         [JSON_STYLE_COMPACT] = ":",
+                                         [JSON_STYLE_ONE_LINE] = ":",
+                                         [JSON_STYLE_LINES] = " : "};
     if (output->needs_comma)
         text_add(output->out, output->json_style == JSON_STYLE_LINES ? ", " : ",");
     output->needs_comma = true;
@@ -61,7 +65,7 @@ void table_output_value(TableOutput *output, const json_t *value)
 {
     const bool indents = output->format == TABLE_JSON && output->json_style == JSON_STYLE_INDENTED;
     json_dump_callback(value, append_indented, output,
-                       JSON_ENCODE_ANY | JSON_REAL_PRECISION(8) |
+                       JSON_ENCODE_ANY | JSON_REAL_PRECISION(output->keeps_all_digits ? 0 : 8) |
                            (indents ? JSON_INDENT(1) : JSON_COMPACT));
 }
 

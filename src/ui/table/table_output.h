@@ -10,8 +10,9 @@ enum { TABLE_TEXT, TABLE_CSV, TABLE_JSON };
 
 typedef enum {
     JSON_STYLE_INDENTED,
-    JSON_STYLE_COMPACT, /* one document without spaces, and a line for each item of an array */
-    JSON_STYLE_LINES,   /* no document: an object on each line, spaced and rounded as perf stat's */
+    JSON_STYLE_COMPACT,  /* one document without spaces, and a line for each item of an array */
+    JSON_STYLE_ONE_LINE, /* the same, without the line breaks */
+    JSON_STYLE_LINES, /* no document: an object on each line, spaced and rounded as perf stat's */
 } JsonStyle;
 
 typedef struct {
@@ -20,10 +21,12 @@ typedef struct {
     Terminal *terminal;    /* if set, `out` is written to it whenever a row fills it */
     const char *separator; /* if set, text has this between columns, and no padding */
     JsonStyle json_style;
+    bool keeps_all_digits; /* of reals in JSON, which otherwise have eight */
+    bool has_csv_heading;  /* set by the first table, or by a caller who continues an output */
 
     /* Private, and zero at first. */
     int depth;
-    bool needs_comma, has_csv_heading;
+    bool needs_comma;
 } TableOutput;
 
 /* Adds text that only the text format has: a title, a rule, a total. */

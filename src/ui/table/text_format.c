@@ -75,8 +75,8 @@ static void write_text(const TablePrinter *printer, const TableColumn *column, c
             out, (size_t)(g_utf8_offset_to_pointer(out->str + start, (glong)most) - out->str));
 }
 
-static void write_value(const TablePrinter *printer, const TableColumn *column,
-                        const TableCell *cell)
+static inline void write_value(const TablePrinter *printer, const TableColumn *column,
+                               const TableCell *cell)
 {
     GString *out = printer->output->out;
     if (cell->type == CELL_TEXT) {
@@ -86,8 +86,10 @@ static void write_value(const TablePrinter *printer, const TableColumn *column,
     } else if (cell->type == CELL_SIGNED) {
         text_signed(out, cell->integer, 0);
     } else if (cell->type == CELL_REAL) {
+        if (column->unit == COLUMN_PERCENT_CHANGE && !signbit(cell->real))
+            text_char(out, '+');
         decimal_write(cell->real, cell->decimals, out);
-        if (column->unit == COLUMN_PERCENT)
+        if (column->unit == COLUMN_PERCENT || column->unit == COLUMN_PERCENT_CHANGE)
             text_char(out, '%');
     } else if (cell->type == CELL_BOOL) {
         text_add(out, cell->natural ? "yes" : "no");
@@ -99,69 +101,98 @@ static void write_value(const TablePrinter *printer, const TableColumn *column,
 }
 
 /* Of what was appended since `start`. Verbatim text may be in the encoding of the user's locale. */
-static int width_since(const GString *out, size_t start, const TableColumn *column)
+static int width_since(const GString *out, size_t start)
 {
     const char *text = out->str + start;
-    return column->is_verbatim && !g_utf8_validate(text, -1, NULL) ? (int)strlen(text)
-                                                                   : text_width(text);
+    const size_t size = out->len - start;
+    bool is_ascii = true;
+    for (size_t i = 0; i < size; i++)
+        is_ascii &= (u8)text[i] < 0x80;
+    return is_ascii || !g_utf8_validate(text, -1, NULL) ? (int)size : text_width(text);
 }
 
-static int heading_width(const TableColumn *column)
+/* Pads the cell that starts at `start`, and takes `used` columns, to `width`. Padding on the right
+ * is returned instead, and is written only if another cell follows. */
+static inline int pad_cell(GString *out, size_t start, int used, int width)
 {
-    return ABS(column->width) + (column->prefix ? text_width(column->prefix) : 0);
+    if (width <= used)
+        return width < 0 ? -width - used : 0;
+    const size_t size = out->len - start, padding = (size_t)(width - used);
+    text_extend(out, padding);
+    memmove(out->str + start + padding, out->str + start, size);
+    memset(out->str + start, ' ', padding);
+    return 0;
 }
 
 typedef enum { LINE_ROW, LINE_HEADING, LINE_SUBHEADING, LINE_RULE } LineKind;
 
-/* Returns the padding that is due after the cell. It is written only if another cell follows. */
-static int write_cell(const TablePrinter *printer, const TableColumn *column, const TableCell *cell,
-                      LineKind kind, char stroke)
+/* Any cell but a value, so it also spans the column's prefix. Returns as pad_cell. */
+static int write_label(const TablePrinter *printer, const TableColumn *column, LineKind kind,
+                       char stroke)
 {
     GString *out = printer->output->out;
-    const bool is_row = kind == LINE_ROW;
-    const int width = is_row && cell->type ? ABS(column->width) : heading_width(column);
-    if (is_row && cell->type && column->prefix)
-        text_add(out, column->prefix);
-    if (is_row && cell->colour)
-        text_add(out, cell->colour);
     const size_t start = out->len;
-    if (is_row)
-        write_value(printer, column, cell);
-    else if (kind == LINE_RULE)
+    const int width = ABS(column->width) + (column->prefix ? text_width(column->prefix) : 0);
+    if (kind == LINE_RULE)
         text_repeat(out, stroke, *column->heading ? width : 0);
-    else
-        write_text(printer, column,
-                   kind == LINE_HEADING ? column->heading : column->subheading ?: "");
-    const int padding =
-        printer->output->separator || !width ? 0 : width - width_since(out, start, column);
-    if (padding > 0 && column->width > 0)
-        text_align(out, start, (int)(out->len - start) + padding);
-    if (is_row && cell->colour)
-        text_add(out, "\033[m");
-    return column->width < 0 ? padding : 0;
+    else if (kind != LINE_ROW)
+        write_text(printer, column, kind == LINE_HEADING ? column->heading : column->subheading ?: "");
+    return printer->output->separator
+               ? 0
+               : pad_cell(out, start, width_since(out, start), column->width < 0 ? -width : width);
 }
 
-static void write_line(const TablePrinter *printer, LineKind kind, char stroke)
+/* Returns as pad_cell. */
+static inline int write_cell(const TablePrinter *printer, const TableColumn *column,
+                             const TableCell *cell)
+{
+    GString *out = printer->output->out;
+    if (column->prefix)
+        text_add(out, column->prefix);
+    if (cell->colour)
+        text_add(out, cell->colour);
+    const size_t start = out->len;
+    write_value(printer, column, cell);
+    int padding = 0;
+    if (column->width && !printer->output->separator)
+        padding = pad_cell(
+            out, start, cell->type == CELL_TEXT ? width_since(out, start) : (int)(out->len - start),
+            column->width);
+    if (cell->colour)
+        text_add(out, "\033[m");
+    return padding;
+}
+
+/* A gap is a few bytes, for which strlen and memcpy cost more than they save. */
+static inline void write_gap(GString *out, const char *gap)
+{
+    for (; *gap; gap++)
+        text_char(out, *gap);
+}
+
+ALWAYS_INLINE void write_line(const TablePrinter *printer, LineKind kind, char stroke)
 {
     const TableStyle *style = &printer->style;
     const char *separator = printer->output->separator;
     GString *out = printer->output->out;
     const size_t start = out->len;
     const char *indent = separator ? NULL : style->indent;
-    text_add(out, (kind == LINE_ROW ? indent : style->heading_indent ?: indent) ?: "");
+    write_gap(out, (kind == LINE_ROW ? indent : style->heading_indent ?: indent) ?: "");
     int padding = 0;
     bool is_first = true;
     FOR_EACH(ShownColumn, column, printer->columns) {
         const TableCell *cell = printer_cell(printer, column);
-        if (column->is.is_optional && (kind == LINE_ROW ? !cell->type : !*column->is.heading))
+        if (column->spec.is_optional && (kind == LINE_ROW ? !cell->type : !*column->spec.heading))
             continue;
         text_repeat(out, ' ', padding);
         if (!is_first)
-            text_add(out, separator ?: column->is.gap ?: style->gap ?: " ");
+            write_gap(out, separator ?: column->spec.gap ?: style->gap ?: " ");
         if (!is_first && separator && style->after_separator)
-            text_add(out, style->after_separator);
+            write_gap(out, style->after_separator);
         is_first = false;
-        padding = write_cell(printer, &column->is, cell, kind, stroke);
+        padding = kind == LINE_ROW && cell->type
+                      ? write_cell(printer, &column->spec, cell)
+                      : write_label(printer, &column->spec, kind, stroke);
     }
     while (style->trims_lines && !separator && out->len > start && out->str[out->len - 1] == ' ')
         g_string_truncate(out, out->len - 1);
@@ -172,10 +203,10 @@ void text_format_write_heading(const TablePrinter *printer)
 {
     bool has_subheadings = false;
     FOR_EACH(ShownColumn, column, printer->columns)
-        has_subheadings |= column->is.subheading != NULL;
-    write_line(printer, LINE_HEADING, 0);
-    if (has_subheadings)
-        write_line(printer, LINE_SUBHEADING, 0);
+        has_subheadings |= column->spec.subheading != NULL;
+    for (LineKind kind = LINE_HEADING; kind <= (has_subheadings ? LINE_SUBHEADING : LINE_HEADING);
+         kind++)
+        write_line(printer, kind, 0);
 }
 
 void text_format_write_rule(const TablePrinter *printer, char stroke)
@@ -194,11 +225,11 @@ void text_format_measure_row(const TablePrinter *printer)
     GString *out = printer->output->out;
     const size_t start = out->len;
     FOR_EACH(ShownColumn, shown, printer->columns) {
-        TableColumn *column = &shown->is;
+        TableColumn *column = &shown->spec;
         if (!printer_cell(printer, shown)->type)
             continue;
         write_value(printer, column, printer_cell(printer, shown));
-        const int value = width_since(out, start, column), heading = text_width(column->heading);
+        const int value = width_since(out, start), heading = text_width(column->heading);
         const int width = MAX(MAX(value, heading), ABS(column->width));
         column->width = column->width < 0 ? -width : width;
         g_string_truncate(out, start);

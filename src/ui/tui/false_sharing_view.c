@@ -1,18 +1,19 @@
+/* The browser's views of contended cache lines, and of one line's sides. */
 #include "ui/tui/view.h"
 
 #include "fields/place_text.h"
+#include "ui/report/false_sharing_json.h"
 #include "ui/tui/actions.h"
 #include "ui/tui/scroller.h"
 
 enum { LINES_ABOVE = 2 };
 
-/* Of all the contended cache lines, or of one line's sides. */
 typedef struct {
     View view;
     const Sharing *sharing;
-    const SharedLine *line; /* NULL: all */
+    const SharedLine *line; /* whose sides are shown; NULL: all the lines are */
     char *title;
-    GPtrArray *rows; /* the headings first */
+    GStrv rows; /* the headings first */
     Scroller scroller;
 } SharingView;
 
@@ -32,7 +33,7 @@ static void write_row(const void *context, int index, Line *line)
     const SharedLine *shown = view->line ?: &g_array_index(view->sharing->lines, SharedLine, index);
     const Traffic *traffic =
         view->line ? &g_array_index(shown->sides, Side, index).traffic : &shown->traffic;
-    const char *row = view->rows->pdata[index + 1];
+    const char *row = view->rows[index + 1];
     text_bytes(line->text, row, strcspn(row, "%") + 1);
     line_paint(line, style_of_share(percent_of(traffic->weight, view->sharing->whole)));
     text_add(line->text, row + line->text->len);
@@ -44,7 +45,7 @@ static void draw(View *base, Browser *browser, Area area)
     g_auto(Line) line = line_make();
     text_add(line.text, view->title);
     screen_draw(browser->screen, area, 0, &line, STYLE_PLAIN, 0);
-    line_add(line_restart(&line), view->rows->len ? view->rows->pdata[0] : "", STYLE_STRONG);
+    line_add(line_restart(&line), view->rows[0] ?: "", STYLE_STRONG);
     screen_draw(browser->screen, area, 1, &line, STYLE_PLAIN, view->scroller.left);
     scroller_draw(&view->scroller, browser->screen, area_below(area, LINES_ABOVE), write_row, view);
 }
@@ -59,7 +60,7 @@ static Pointed pointed(const View *base, G_GNUC_UNUSED const Browser *browser)
                : (Pointed){0};
 }
 
-/* A narrow screen has no room for the row's last cells. */
+/* The status line repeats the row's last cells, for which a narrow screen has no room. */
 static void describe(const View *base, const Browser *browser, GString *out)
 {
     const SharingView *view = (const SharingView *)base;
@@ -79,7 +80,7 @@ static bool move(View *base, Key key)
     return scroller_take_key(&((SharingView *)base)->scroller, key);
 }
 
-/* It is of the profile, which no zoom changes. */
+/* The lines come from the whole profile, so no zoom changes them. */
 static void update(G_GNUC_UNUSED View *base, G_GNUC_UNUSED Browser *browser)
 {
 }
@@ -87,7 +88,7 @@ static void update(G_GNUC_UNUSED View *base, G_GNUC_UNUSED Browser *browser)
 static void view_free(View *base)
 {
     SharingView *view = (SharingView *)base;
-    g_ptr_array_unref(view->rows);
+    g_strfreev(view->rows);
     g_free(view->title);
     g_free(view);
 }
@@ -117,13 +118,13 @@ static View *view_new(const Browser *browser, const SharedLine *line)
     else
         sharing_write_summary(sharing, title);
     SharingView *view = g_new(SharingView, 1);
-    *view = (SharingView){{&classes[line != NULL]},
-                          sharing,
-                          line,
-                          g_string_free(title, false),
-                          line ? sharing_side_rows(sharing, line, &browser->options.sharing_layout)
-                               : sharing_line_rows(sharing),
-                          {(int)(line ? line->sides : sharing->lines)->len}};
+    *view =
+        (SharingView){.view = {&classes[line != NULL]},
+                      .sharing = sharing,
+                      .line = line,
+                      .title = g_string_free(title, false),
+                      .rows = sharing_table_lines(sharing, line, &browser->options.sharing_layout),
+                      .scroller = {.count = (int)(line ? line->sides : sharing->lines)->len}};
     return &view->view;
 }
 

@@ -1,4 +1,4 @@
-/* A report's rows, which open to their call graphs. */
+/* The browser's view of a report's rows, which expand to their call graphs. */
 #include "ui/report/columns.h"
 #include "ui/report/graph_text.h"
 #include "ui/tui/actions.h"
@@ -14,12 +14,12 @@ typedef struct {
     ShortNames *names;
     Scroller scroller;
     u64 cursor_id;   /* 0: the cursor stays on the first line, whatever that becomes */
-    int width;       /* that lines are fitted to */
-    int widest_cell; /* of those before the last */
+    int width;       /* of the screen, which lines are shortened to fit */
+    int widest_cell; /* the limit for each key column but the last */
     bool hides_headings, shows_binaries;
 } TableView;
 
-static TableView *own_view(Browser *browser)
+static TableView *current_view(Browser *browser)
 {
     return (TableView *)browser_view(browser);
 }
@@ -44,10 +44,12 @@ static void write_name(const TableView *view, const char *name, Line *line)
                         line->text);
 }
 
-static void write_cell(const TableView *view, const Column *column, const char *text, Line *line)
+static void write_cell(const TableView *view, const ReportColumn *column, const char *text,
+                       Line *line)
 {
     const Field *field = column->field;
-    const bool is_last = column == &g_array_index(view->columns, Column, view->columns->len - 1);
+    const bool is_last =
+        column == &g_array_index(view->columns, ReportColumn, view->columns->len - 1);
     if (is_last && !field->metric && !field->is_right_aligned) {
         write_name(view, text, line);
         return;
@@ -69,16 +71,21 @@ static void write_row(const TableView *view, const Row *row, Line *line)
 {
     const Table *table = view->outline.table;
     const guint members = table->events->len;
-    FOR_EACH(Column, column, view->columns) {
-        if (!column->field->metric) {
+    FOR_EACH(ReportColumn, column, view->columns) {
+        const Metric metric = column->field->metric;
+        if (!metric) {
             write_cell(view, column, row->cells[column->key], line);
             continue;
         }
         line_paint(line, STYLE_PLAIN);
         for (u32 member = 0; member < members; member++) {
-            column_write_metric(column, table, row, member, column->width / (int)members,
-                                line->text);
-            line_paint(line, style_of_share(column_percent(column, table, row, member)));
+            const double percent = column_percent(column, table, row, member);
+            if (metric_is_share(metric))
+                text_percent(line->text, percent, column->width / (int)members);
+            else
+                text_unsigned(line->text, row->counts[member].of[metric],
+                              column->width / (int)members);
+            line_paint(line, style_of_share(percent));
         }
         text_add(line->text, "  ");
     }
@@ -115,7 +122,7 @@ static void write_line(const void *context, int index, Line *line)
 static void write_headings(const TableView *view, Line *line)
 {
     text_add(line->text, "  ");
-    FOR_EACH(Column, column, view->columns)
+    FOR_EACH(ReportColumn, column, view->columns)
         write_cell(view, column, column->header, line);
     g_autofree char *levels = columns_level_names(query_of(view));
     text_add(line->text, query_of(view)->options.hierarchy ? levels : "");
@@ -129,7 +136,7 @@ static void update(View *base, Browser *browser)
     outline_turn_to(&view->outline, browser->shown.histogram, table);
     g_array_unref(view->columns);
     view->columns = table ? columns_new(browser->shown.histogram, table, browser->options.widths)
-                          : ARRAY_OF(Column);
+                          : ARRAY_OF(ReportColumn);
     short_names_free(view->names);
     view->names = short_names_new("…");
     if (table)
@@ -137,14 +144,14 @@ static void update(View *base, Browser *browser)
     place_cursor(view, view->cursor_id ? outline_find(&view->outline, view->cursor_id) : 0);
 }
 
-/* The last column says most, so the others give way to it. */
-static void fit_to(TableView *view, int width)
+/* The last column, usually the symbol, matters most, so the others are narrowed first. */
+static void fit_columns(TableView *view, int width)
 {
     view->width = width;
     for (view->widest_cell = MAX(width / 4, LEAST_NAME_WIDTH); view->widest_cell > NARROWEST_CELL;
          view->widest_cell--) {
         int used = 0;
-        FOR_EACH(Column, column, view->columns)
+        FOR_EACH(ReportColumn, column, view->columns)
             used += INDENT + MIN(column->width, column->field->metric ? UNLIMITED
                                                 : column + 1 == column_end
                                                     ? MAX(width / 3, LEAST_NAME_WIDTH)
@@ -157,7 +164,7 @@ static void fit_to(TableView *view, int width)
 static void draw(View *base, Browser *browser, Area area)
 {
     TableView *view = (TableView *)base;
-    fit_to(view, view->scroller.left ? UNLIMITED : area.width);
+    fit_columns(view, view->scroller.left ? UNLIMITED : area.width);
     g_auto(Line) line = line_make();
     if (!view->hides_headings && view->outline.table) {
         write_headings(view, &line);
@@ -178,7 +185,7 @@ static bool move(View *base, Key key)
 /* A frame that only continues a branch opens and closes with it. */
 static void fold(Browser *browser, Fold wanted, bool toggles)
 {
-    TableView *view = own_view(browser);
+    TableView *view = current_view(browser);
     int index = view->scroller.cursor;
     const OutlineLine *line = outline_line(&view->outline, index);
     if (!line)
@@ -207,7 +214,7 @@ static void collapse(Browser *browser)
 
 static void fold_all(Browser *browser)
 {
-    TableView *view = own_view(browser);
+    TableView *view = current_view(browser);
     int index = view->scroller.cursor;
     while (index && outline_line(&view->outline, index)->depth)
         index--;
@@ -259,14 +266,14 @@ static void describe(const View *base, const Browser *browser, GString *out)
         text_add(out, NO_ROWS);
 }
 
-static void turn_headings(Browser *browser)
+static void toggle_headings(Browser *browser)
 {
-    own_view(browser)->hides_headings ^= true;
+    current_view(browser)->hides_headings ^= true;
 }
 
-static void turn_binaries(Browser *browser)
+static void toggle_binaries(Browser *browser)
 {
-    own_view(browser)->shows_binaries ^= true;
+    current_view(browser)->shows_binaries ^= true;
 }
 
 static void open_flames(Browser *browser)
@@ -276,10 +283,10 @@ static void open_flames(Browser *browser)
 
 static void save(Browser *browser)
 {
-    TableView *view = own_view(browser);
+    TableView *view = current_view(browser);
     g_autoptr(GString) text = g_string_new(NULL);
     g_auto(Line) line = line_make();
-    fit_to(view, UNLIMITED);
+    fit_columns(view, UNLIMITED);
     for (int index = 0; index < view->scroller.count; index++) {
         write_line(view, index, line_restart(&line));
         g_string_append_printf(text, "%s\n", line.text->str);
@@ -310,14 +317,15 @@ static const Binding bindings[] = {
     {KEYS('E', 'C'), "E C", "expand every row; collapse every row", fold_all, NULL, has_folds},
     {KEYS('v'), "v", "open rows to their callers, or to their callees", turn_order, "callers",
      has_graphs},
-    {KEYS('V'), "V", "show binaries in call graphs, or hide them", turn_binaries, NULL, has_graphs},
+    {KEYS('V'), "V", "show binaries in call graphs, or hide them", toggle_binaries, NULL,
+     has_graphs},
     {KEYS('g'), "g", "the flame graph", open_flames, "flames"},
     {KEYS('d'), "d", "zoom into the binary, or out", zoom_binary},
     {KEYS('k'), "k", "zoom into the kernel, or out", zoom_kernel},
     {KEYS('L'), "L", "leave out small rows", limit_rows},
     {KEYS('0', '1', '2', '3', '4', '5', '6', '7', '8', '9'), "0-9",
      "sort by that event of the group", sort_by_member, "sort", has_group},
-    {KEYS('H'), "H", "hide the columns' headings, or show them", turn_headings},
+    {KEYS('H'), "H", "hide the columns' headings, or show them", toggle_headings},
     {KEYS('P'), "P", "write these lines to perf.hist.N", save},
     {0},
 };
@@ -336,7 +344,8 @@ View *table_view_new(void)
     static const ViewClass class = {bindings, true, update,  draw,
                                     describe, move, pointed, table_view_free};
     TableView *view = g_new(TableView, 1);
-    *view = (TableView){{&class}, .columns = ARRAY_OF(Column), short_names_new("…")};
+    *view = (TableView){
+        .view = {&class}, .columns = ARRAY_OF(ReportColumn), .names = short_names_new("…")};
     outline_init(&view->outline);
     return &view->view;
 }

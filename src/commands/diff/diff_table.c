@@ -1,0 +1,278 @@
+#include "commands/diff/diff_table.h"
+
+#include "ui/report/columns.h"
+#include "ui/report/report_heading.h"
+#include "ui/table/printer.h"
+
+enum { SHARE_WIDTH = 8, COUNT_WIDTH = 14, FORMULA_WIDTH = 70 };
+
+/* Each recording has these values, in the order of the recordings. The keys' ids come next. */
+enum { VALUE, MARK, FORMULA, SAMPLES, PERIOD, IS_SIGNIFICANT, VALUES_PER_RECORDING };
+
+/* One event's table. */
+typedef struct {
+    const Comparison *comparison;
+    const DiffLayout *layout;
+    TableOutput *output;
+    TablePrinter *printer;
+    GPtrArray *names; /* of columns and groups, to be freed */
+    const GArray *keys;
+    const char *gap; /* before the next column to be added */
+} DiffTable;
+
+static unsigned value_id(size_t recording, unsigned value)
+{
+    return (unsigned)recording * VALUES_PER_RECORDING + value;
+}
+
+/* The one after the last key's is the event's. */
+static unsigned key_id(const DiffTable *diff, guint key)
+{
+    return value_id(diff->comparison->count, key);
+}
+
+static const char *numbered(const DiffTable *diff, const char *name, char infix, size_t number)
+{
+    char *text = g_strdup_printf("%s%c%zu", name, infix, number);
+    g_ptr_array_add(diff->names, text);
+    return text;
+}
+
+static const char *group_name(const DiffTable *diff, size_t recording)
+{
+    return recording ? numbered(diff, "recording", '_', recording) : "baseline";
+}
+
+static void add_column(DiffTable *diff, unsigned id, TableColumn column)
+{
+    if (column.heading)
+        column.gap = g_steal_pointer(&diff->gap);
+    printer_add_column(diff->printer, id, &column);
+}
+
+static void add_value_column(DiffTable *diff, size_t recording, unsigned value, TableColumn column)
+{
+    if (column.heading && diff->comparison->count > 2)
+        column.heading = numbered(diff, column.heading, '/', recording);
+    column.width = MAX(column.width, text_width(column.heading ?: ""));
+    column.group = group_name(diff, recording);
+    add_column(diff, value_id(recording, value), column);
+}
+
+static void add_recording_columns(DiffTable *diff, size_t i)
+{
+    static const TableColumn baseline = {
+        .heading = "Baseline", .key = "overhead", .width = SHARE_WIDTH, .unit = COLUMN_PERCENT};
+    static const TableColumn computed[] = {
+        [BY_DELTA_SIZE] = {"Delta Abs", "delta", SHARE_WIDTH, COLUMN_PERCENT_CHANGE},
+        [BY_DELTA] = {"Delta", "delta", SHARE_WIDTH, COLUMN_PERCENT_CHANGE},
+        [BY_RATIO] = {"Ratio", "ratio", COUNT_WIDTH},
+        [BY_WEIGHTED_DIFFERENCE] = {"Weighted diff", "weighted_diff", COUNT_WIDTH},
+    };
+    const DiffLayout *layout = diff->layout;
+    TableColumn value = i ? computed[diff->comparison->options.computation.kind] : baseline;
+    value.null_text = i ? "N/A" : NULL;
+    add_value_column(diff, i, VALUE, value);
+    /* The mark of a significant change takes the first of the two spaces after its value. */
+    if (i && !layout->separator) {
+        printer_add_column(diff->printer, value_id(i, MARK),
+                           &(TableColumn){.heading = "", .width = -1, .gap = ""});
+        diff->gap = " ";
+    }
+    if (i && layout->shows_formula)
+        add_value_column(
+            diff, i, FORMULA,
+            (TableColumn){.heading = "Formula", .key = "formula", .width = FORMULA_WIDTH});
+    add_value_column(diff, i, SAMPLES, (TableColumn){.key = "samples"});
+    const char *period = i ? "Period" : "Base period";
+    add_value_column(diff, i, PERIOD,
+                     (TableColumn){.heading = layout->shows_periods ? period : NULL,
+                                   .key = "period",
+                                   .width = COUNT_WIDTH});
+    add_value_column(diff, i, IS_SIGNIFICANT, (TableColumn){.key = i ? "significant" : NULL});
+}
+
+static void add_columns(DiffTable *diff)
+{
+    const bool is_csv = diff->layout->format == TABLE_CSV;
+    add_column(diff, key_id(diff, diff->keys->len), (TableColumn){.key = is_csv ? "event" : NULL});
+    for (size_t i = 0; i < diff->comparison->count; i++)
+        add_recording_columns(diff, i);
+    for (guint i = 0; i < diff->keys->len; i++) {
+        const Field *key = &g_array_index(diff->keys, Field, i);
+        add_column(diff, key_id(diff, i),
+                   (TableColumn){.heading = key->header,
+                                 .key = key->name,
+                                 .width = -MAX(text_width(key->header), 1),
+                                 .group = is_csv ? NULL : "keys"});
+    }
+    /* A program that splits the columns wants its numbers without marks. */
+    for (size_t i = 1; diff->layout->separator && i < diff->comparison->count; i++)
+        add_value_column(diff, i, IS_SIGNIFICANT, (TableColumn){.heading = "Significant"});
+}
+
+static void write_formula(const Computation *computation, Portion before, Portion after,
+                          GString *out)
+{
+    const u64 a = before.part.period, b = after.part.period;
+    if (computation->kind == BY_RATIO)
+        g_string_append_printf(out, "%" PRIu64 " / %" PRIu64, b, a);
+    else if (computation->kind == BY_WEIGHTED_DIFFERENCE)
+        g_string_append_printf(out, "(%" PRIu64 " * %" PRIi64 ") - (%" PRIu64 " * %" PRIi64 ")", b,
+                               computation->factors[1], a, computation->factors[0]);
+    else
+        g_string_append_printf(
+            out, "(%" PRIu64 " * 100 / %" PRIu64 ") - (%" PRIu64 " * 100 / %" PRIu64 ")", b,
+            after.whole.period, a, before.whole.period);
+}
+
+static void set_recording(const DiffTable *diff, const Change *change, size_t i)
+{
+    TablePrinter *printer = diff->printer;
+    const Computation *computation = &diff->comparison->options.computation;
+    const Side *side = &change->sides[i];
+    const unsigned id = value_id(i, VALUE);
+    if (!i)
+        printer_set_real(printer, id, side->place ? side->value : NAN, 2);
+    else if (computation->kind <= BY_DELTA)
+        printer_set_real(printer, id, side->value, 2);
+    else if (computation->kind == BY_WEIGHTED_DIFFERENCE && fabs(side->value) < 0x1p63)
+        printer_set_signed(printer, id, (i64)side->value);
+    else
+        printer_set_real(printer, id, side->value, computation->kind == BY_RATIO ? 6 : 0);
+    if (side->is_significant && diff->layout->uses_colour && !diff->layout->separator) {
+        const bool has_grown = side->value > (computation->kind == BY_RATIO);
+        printer_set_colour(printer, id, has_grown ? "\033[31m" : "\033[32m");
+    }
+    printer_set_text(printer, value_id(i, MARK), side->is_significant ? "*" : "");
+    if (printer_shows(printer, value_id(i, FORMULA)))
+        write_formula(computation, change->sides[0].portion, side->portion,
+                      printer_compose(printer, value_id(i, FORMULA)));
+    printer_set_unsigned(printer, value_id(i, SAMPLES), side->portion.part.samples);
+    printer_set_unsigned(printer, value_id(i, PERIOD), side->portion.part.period);
+    printer_set_bool(printer, value_id(i, IS_SIGNIFICANT), side->is_significant);
+}
+
+/* CSV and JSON have a key without its padding, and a symbol without its "[.] ". */
+static void set_keys(const DiffTable *diff, const Change *change)
+{
+    for (guint i = 0; i < diff->keys->len; i++) {
+        const Field *key = &g_array_index(diff->keys, Field, i);
+        const char *cell = change->cells[i];
+        if (diff->layout->format)
+            cell += key->number   ? (int)strspn(cell, " ")
+                    : key->detail ? column_mode_length(cell)
+                                  : 0;
+        printer_set_text(diff->printer, key_id(diff, i), cell);
+    }
+}
+
+static void write_recordings(const DiffTable *diff, const Contrast *contrast)
+{
+    const Comparison *comparison = diff->comparison;
+    GString *out = diff->output->out;
+    text_add(out, "# Data files:\n");
+    for (size_t i = 0; i < comparison->count; i++) {
+        const Table *table = contrast->tables[i];
+        g_string_append_printf(out, "#  [%zu] ", i);
+        text_untrusted(out, reader_path(comparison->histograms[i]->profile->session->reader));
+        g_string_append_printf(out, "%s: %" PRIu64 " samples, event count %" PRIu64,
+                               i ? "" : " (Baseline)", table ? table->samples : 0,
+                               table ? table->period : 0);
+        if (table && !str_equal(table_event(table)->name, table_event(contrast->tables[0])->name))
+            g_string_append_printf(out, ", of '%s'", table_event(table)->name);
+        const double change = contrast_change_of_whole(contrast, i);
+        if (change != 0)
+            g_string_append_printf(out, " (%+.0f%%)", change);
+        text_char(out, '\n');
+        if (table)
+            table_notes_write(table, "#      ", out);
+    }
+}
+
+static void write_heading(const DiffTable *diff, const Contrast *contrast)
+{
+    GString *out = diff->output->out;
+    size_t marked = 0;
+    FOR_EACH_POINTER(Change, change, contrast->changes)
+        for (size_t i = 1; i < diff->comparison->count; i++)
+            marked += change->sides[i].is_significant;
+    g_string_append_printf(out, "# Event '%s'\n#\n", table_event(contrast->tables[0])->name);
+    write_recordings(diff, contrast);
+    if (!marked)
+        g_string_append_printf(out, "#\n# No significant change in any row's %s\n#\n",
+                               diff->comparison->options.computation.kind <= BY_DELTA ? "share"
+                                                                                      : "count");
+    else
+        g_string_append_printf(out, "#\n# %zu significant change%s (*), beyond sampling noise\n#\n",
+                               marked, plural(marked));
+    printer_write_heading(diff->printer);
+    printer_write_rule(diff->printer, '.');
+    text_add(out, diff->layout->separator ? "" : "#\n");
+}
+
+static json_t *table_members(const DiffTable *diff, const Contrast *contrast)
+{
+    json_t *object =
+        json_pack("{so}", "event", json_untrusted(table_event(contrast->tables[0])->name));
+    for (size_t i = 0; i < diff->comparison->count; i++) {
+        const Table *table = contrast->tables[i];
+        const Session *session = diff->comparison->histograms[i]->profile->session;
+        json_object_set_new(object, group_name(diff, i),
+                            json_pack("{so so so}", "path",
+                                      json_untrusted(reader_path(session->reader)), "samples",
+                                      json_count(table ? table->samples : 0), "period",
+                                      json_count(table ? table->period : 0)));
+    }
+    return object;
+}
+
+static void write_table(DiffTable *diff, const Contrast *contrast)
+{
+    add_columns(diff);
+    FOR_EACH_POINTER(Change, change, contrast->changes) {
+        set_keys(diff, change);
+        printer_measure_row(diff->printer);
+    }
+    if (!diff->layout->format && !diff->layout->is_quiet)
+        write_heading(diff, contrast);
+    table_output_open_object(diff->output, NULL);
+    table_output_members(diff->output, table_members(diff, contrast));
+    printer_begin(diff->printer);
+    FOR_EACH_POINTER(Change, change, contrast->changes) {
+        printer_set_text(diff->printer, key_id(diff, diff->keys->len),
+                         table_event(contrast->tables[0])->name);
+        for (size_t i = 0; i < diff->comparison->count; i++)
+            set_recording(diff, change, i);
+        set_keys(diff, change);
+        printer_write_row(diff->printer);
+    }
+    printer_end(diff->printer);
+    table_output_close_object(diff->output);
+}
+
+void diff_table_write(const Comparison *comparison, const DiffLayout *layout, Terminal *terminal)
+{
+    static const TableStyle style = {
+        .key = "rows", .indent = "  ", .heading_indent = "# ", .gap = "  "};
+    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(GPtrArray) names = POINTERS_FREED_BY(g_free);
+    TableOutput output = {
+        .format = layout->format, .out = out, .terminal = terminal, .separator = layout->separator};
+    table_output_open_object(&output, NULL);
+    table_output_open_array(&output, "tables");
+    FOR_EACH(Contrast, contrast, comparison->contrasts) {
+        g_autoptr(TablePrinter) printer = printer_new(&output, &style);
+        write_table(&(DiffTable){.comparison = comparison,
+                                 .layout = layout,
+                                 .output = &output,
+                                 .printer = printer,
+                                 .names = names,
+                                 .keys = comparison->histograms[0]->query->keys},
+                    contrast);
+        table_output_text(&output, "%s", contrast + 1 == contrast_end ? "" : "\n");
+    }
+    table_output_close_array(&output);
+    table_output_close_object(&output);
+    terminal_write(terminal, out);
+}

@@ -1,0 +1,263 @@
+#include "commands/stat/stat_table.h"
+
+#include "ui/table/printer.h"
+
+#include <locale.h>
+
+enum {
+    STAMP_WIDTH = 16,
+    LABEL_WIDTH = 10,
+    THREAD_LABEL_WIDTH = 25,
+    VALUE_WIDTH = 18,
+    LEAST_UNIT_WIDTH = 4,
+    LEAST_NAME_WIDTH = 32,
+    METRIC_WIDTH = 35,
+    LEAST_METRIC_COLUMN_WIDTH = 10,
+};
+
+/* With --metric-only, the metrics' ids follow LABEL. */
+enum {
+    STAMP,
+    LABEL,
+    CPUS,
+    VALUE,
+    UNIT,
+    EVENT,
+    CGROUP,
+    METRIC_TEXT,
+    VARIANCE,
+    RUNTIME,
+    RUNNING_SHARE,
+    METRIC_VALUE,
+    METRIC_UNIT
+};
+
+static const char *const split_names[] = {
+    [SPLIT_CPU] = "cpu",       [SPLIT_CORE] = "core", [SPLIT_DIE] = "die",
+    [SPLIT_SOCKET] = "socket", [SPLIT_NODE] = "node", [SPLIT_THREAD] = "thread",
+};
+
+static bool is_padded(const StatBlock *block)
+{
+    return block->style->format == TABLE_TEXT && !block->style->separator;
+}
+
+static TablePrinter *new_table(const StatBlock *block, TableOutput *output)
+{
+    const bool only_metrics = block->style->only_metrics;
+    const Split split = block->aggregation->options.split;
+    TablePrinter *printer = printer_new(output, &(TableStyle){.gap = only_metrics ? "  " : " ",
+                                                              .trims_lines = !only_metrics,
+                                                              .escape = ESCAPE_BY_QUOTES});
+    if (block->stamp)
+        printer_add_column(printer, STAMP,
+                           &(TableColumn){.heading = only_metrics ? "time" : "#           time",
+                                          .key = "interval",
+                                          .width = STAMP_WIDTH});
+    printer_add_column(printer, LABEL,
+                       &(TableColumn){.heading = split_names[split],
+                                      .key = split_names[split],
+                                      .width = split == SPLIT_THREAD && !only_metrics
+                                                   ? THREAD_LABEL_WIDTH
+                                                   : -LABEL_WIDTH});
+    return printer;
+}
+
+static void set_stamp_and_label(const StatBlock *block, const Part *part, TablePrinter *printer)
+{
+    if (block->stamp == STAMP_TIME)
+        printer_set_real(printer, STAMP, (double)block->time / NS_PER_SECOND, 9);
+    else if (block->stamp == STAMP_SUMMARY && !block->style->omits_summary_label)
+        printer_set_text(printer, STAMP, "summary");
+    const bool is_number = block->style->format && block->aggregation->options.split == SPLIT_CPU;
+    printer_set_text(printer, LABEL, part->label + (is_number ? strlen("CPU") : 0));
+}
+
+static void add_count_columns(const StatBlock *block, TablePrinter *printer)
+{
+    const Split split = block->aggregation->options.split;
+    if (split >= SPLIT_CORE && split <= SPLIT_NODE)
+        printer_add_column(printer, CPUS,
+                           &(TableColumn){.heading = "cpus", .key = "counters", .width = 4});
+    /* The separator of thousands may not be UTF-8. */
+    printer_add_column(printer, VALUE,
+                       &(TableColumn){.heading = "counts",
+                                      .key = "counter-value",
+                                      .width = VALUE_WIDTH,
+                                      .is_verbatim = is_padded(block)});
+    printer_add_column(
+        printer, UNIT,
+        &(TableColumn){.heading = "unit", .key = "unit", .width = -LEAST_UNIT_WIDTH});
+    printer_add_column(
+        printer, EVENT,
+        &(TableColumn){.heading = "events", .key = "event", .width = -LEAST_NAME_WIDTH});
+    if (block->has_cgroups)
+        printer_add_column(printer, CGROUP,
+                           &(TableColumn){.heading = "", .key = "cgroup", .width = -1});
+
+    static const TableColumn padded[] = {
+        [METRIC_TEXT] = {"", .width = -METRIC_WIDTH},
+        [VARIANCE] = {"", NULL, 9, COLUMN_PERCENT, .gap = "  ", .prefix = "( +-", .suffix = " )",
+                      .is_optional = true},
+        [RUNNING_SHARE] = {"", NULL, 0, COLUMN_PERCENT, .gap = "  ", .prefix = "(", .suffix = ")",
+                           .is_optional = true},
+    };
+    static const TableColumn plain[] = {
+        [VARIANCE] = {"", "variance", .unit = COLUMN_PERCENT},
+        [RUNTIME] = {"", "event-runtime"},
+        [RUNNING_SHARE] = {"", "pcnt-running"},
+        [METRIC_VALUE] = {"", "metric-value"},
+        [METRIC_UNIT] = {"", "metric-unit"},
+    };
+    for (unsigned id = METRIC_TEXT; id <= (is_padded(block) ? RUNNING_SHARE : METRIC_UNIT); id++)
+        if (id != VARIANCE || block->is_repeated)
+            printer_add_column(printer, id, is_padded(block) ? &padded[id] : &plain[id]);
+}
+
+/* Only a count in padded text follows the user's locale, as that is where grouped digits help. */
+static void set_value(const StatBlock *block, const CountRow *row, locale_t locale,
+                      TablePrinter *printer)
+{
+    const double scale = row->line->spec->scale;
+    const int decimals = scale == (double)(u32)CLAMP(scale, 0, UINT32_MAX) ? 0 : 2;
+    if (isnan(row->value)) {
+        const char *absence = row->line->is_supported ? "<not counted>" : "<not supported>";
+        printer_set_text(printer, VALUE, absence);
+    } else if (block->style->format) { /* a string, as in perf's JSON */
+        g_string_printf(printer_compose(printer, VALUE), "%f", row->value);
+    } else if (locale) {
+        const locale_t before = uselocale(locale);
+        g_string_printf(printer_compose(printer, VALUE), "%'.*f", decimals, row->value);
+        uselocale(before);
+    } else {
+        printer_set_real(printer, VALUE, row->value, decimals);
+    }
+}
+
+static void set_names(const CountRow *row, TablePrinter *printer)
+{
+    printer_set_text(printer, UNIT, row->line->spec->unit ?: "");
+    printer_set_text(printer, EVENT, row->line->name);
+    printer_set_text(printer, CGROUP, row->line->spec->cgroup ?: "");
+}
+
+static void set_count(const StatBlock *block, const CountRow *row, locale_t locale,
+                      TablePrinter *printer)
+{
+    set_value(block, row, locale, printer);
+    set_names(row, printer);
+    if (!is_padded(block) || row->spread > 0)
+        printer_set_real(printer, VARIANCE, row->spread, 2);
+    printer_set_unsigned(printer, RUNTIME, row->running);
+    if (!is_padded(block) || row->running_share < 99.995)
+        printer_set_real(printer, RUNNING_SHARE, row->running_share, 2);
+}
+
+static void set_metric_value(const StatBlock *block, const Figure *figure, unsigned id,
+                             TablePrinter *printer)
+{
+    printer_set_real(printer, id, figure->value, block->style->format ? 6 : figure->decimals);
+}
+
+static void set_metric(const StatBlock *block, const Figure *figure, TablePrinter *printer)
+{
+    GString *text = printer_compose(printer, METRIC_TEXT);
+    if (isnan(figure->value))
+        g_string_printf(text, "# %8s ", "n/a");
+    else if (figure->decimals == 2 && !figure->name)
+        g_string_printf(text, "# %7.2f%c ", figure->value, figure->is_percentage ? '%' : ' ');
+    else
+        g_string_printf(text, "# %8.*f ", figure->decimals, figure->value);
+    g_autofree char *title = figure_title(figure);
+    text_add(text, title);
+    text_add(printer_compose(printer, METRIC_UNIT), title);
+    set_metric_value(block, figure, METRIC_VALUE, printer);
+}
+
+static void write_counts(const StatBlock *block, bool with_heading, TableOutput *output)
+{
+    g_autoptr(TablePrinter) printer = new_table(block, output);
+    add_count_columns(block, printer);
+    FOR_EACH(CountRow, row, block->rows) {
+        printer_set_text(printer, LABEL, row->part->label);
+        set_names(row, printer);
+        printer_measure_row(printer);
+    }
+    printer_begin(printer);
+    if (with_heading && is_padded(block))
+        printer_write_heading(printer);
+    const locale_t locale = is_padded(block) && block->style->groups_digits
+                                ? newlocale(LC_NUMERIC_MASK, "", NULL)
+                                : NULL;
+    FOR_EACH(CountRow, row, block->rows) {
+        set_stamp_and_label(block, row->part, printer);
+        printer_set_unsigned(printer, CPUS, row->cell->cpu_count);
+        if (!row->is_continued)
+            set_count(block, row, locale, printer);
+        else if (block->style->format != TABLE_JSON)
+            printer_set_text(printer, CGROUP, row->line->spec->cgroup);
+        if (row->has_figure)
+            set_metric(block, &row->figure, printer);
+        printer_write_row(printer);
+    }
+    printer_end(printer);
+    if (locale)
+        freelocale(locale);
+}
+
+/* Where two metrics have one title, as on a hybrid processor, each also names its subject. */
+static GPtrArray *metric_titles(const GArray *figures)
+{
+    g_autoptr(GPtrArray) plain = POINTERS_FREED_BY(g_free);
+    FOR_EACH(Figure, figure, figures)
+        g_ptr_array_add(plain, figure_title(figure));
+    GPtrArray *titles = POINTERS_FREED_BY(g_free);
+    for (guint i = 0; i < plain->len; i++) {
+        unsigned alike = 0;
+        FOR_EACH_POINTER(char, other, plain)
+            alike += str_equal(other, plain->pdata[i]);
+        g_ptr_array_add(titles, g_strconcat(plain->pdata[i], alike > 1 ? " of " : NULL,
+                                            g_array_index(figures, Figure, i).subject, NULL));
+    }
+    return titles;
+}
+
+static void write_metrics(const StatBlock *block, const Part *part, bool with_heading,
+                          TableOutput *output)
+{
+    g_autoptr(GArray) figures = figures_of_part(block->aggregation, part, block->metrics);
+    if (!figures->len && output->format)
+        return;
+    g_autoptr(GPtrArray) titles = metric_titles(figures);
+    g_autoptr(TablePrinter) printer = new_table(block, output);
+    for (guint i = 0; i < figures->len; i++) {
+        const char *title = titles->pdata[i];
+        printer_add_column(
+            printer, LABEL + 1 + i,
+            &(TableColumn){.heading = title,
+                           .key = title,
+                           .width = MAX(text_width(title), LEAST_METRIC_COLUMN_WIDTH),
+                           .null_text = is_padded(block) ? "n/a" : NULL});
+        set_metric_value(block, &g_array_index(figures, Figure, i), LABEL + 1 + i, printer);
+    }
+    /* Text has a line for the part even if there is no metric to put on it. */
+    if (!figures->len)
+        printer_add_column(
+            printer, LABEL + 1,
+            &(TableColumn){.heading = "", .gap = "", .is_optional = !is_padded(block)});
+    printer_begin(printer);
+    if (with_heading)
+        printer_write_heading(printer);
+    set_stamp_and_label(block, part, printer);
+    printer_write_row(printer);
+    printer_end(printer);
+}
+
+void stat_table_write(const StatBlock *block, bool with_heading, TableOutput *output)
+{
+    if (!block->style->only_metrics)
+        return write_counts(block, with_heading, output);
+    g_autoptr(GPtrArray) parts = aggregation_parts(block->aggregation);
+    FOR_EACH_POINTER(Part, part, parts)
+        write_metrics(block, part, with_heading && part == parts->pdata[0], output);
+}
