@@ -14,7 +14,7 @@ typedef struct {
     LiveSession *live;
     int records[2];
     _Atomic bool has_read_enough;
-    GError *error; /* the reader's */
+    GError *error; /* from the analysis thread */
 } Run;
 
 bool live_session_add_tracepoints(EventList *events, const char *const *wanted, GError **error)
@@ -33,7 +33,7 @@ static void *read_records(void *context)
     g_autoptr(Session) session = input_open(run->invocation, &live->input, &run->error);
     if (session && live->read(live->context, session, &run->error))
         input_finish(run->invocation, &live->input, session);
-    /* A command that is itself measured is left to finish. */
+    /* If the workload is itself the target, let it run to its end. */
     const MeasurementOptions *measurement = &live->record.measurement;
     run->has_read_enough = run->error || !*measurement->command || measuring_is_wide(measurement) ||
                            measurement->target.pids || measurement->target.tids ||
@@ -53,7 +53,8 @@ static bool record_for_reader(Run *run, GError **error)
     run->live->record.path = path.text;
     Recorder recorder;
     const bool is_recorded = recorder_run(&recorder, &run->live->record, run->live->events, error);
-    /* The reader ends once none of these has the pipe, nor a command that was never started. */
+    /* The analysis sees the end of the pipe only when every write end is closed: this one, the
+     * recorder's, and the one in a workload that was forked but never started. */
     fd_close(&run->records[WRITE_END]);
     recorder_clear(&recorder);
     pthread_join(reader, NULL);

@@ -6,10 +6,11 @@
 #include "system/host.h"
 #include "unwind/arch/arch.h"
 
-/* Past this, more workers mostly fill more caches. */
+/* More workers than this add memory for their caches, and little speed. */
 enum { MOST_THREADS_BY_DEFAULT = 16 };
 
-/* libtraceevent asks without a time, so an address that two modules have had is nobody's. */
+/* libtraceevent gives no time with an address, so an address that two modules have occupied at
+ * different times resolves to the unknown binary. */
 static const Binary *sole_kernel_binary(const Session *session, u64 address)
 {
     const Binary *sole = catalog_binary(session->catalog, UNKNOWN_BINARY), *none = sole;
@@ -17,7 +18,7 @@ static const Binary *sole_kernel_binary(const Session *session, u64 address)
         const Mapping *mapping =
             space_find(model_kernel(session->model), address, until - 1).mapping;
         const Binary *binary = mapping ? catalog_binary(session->catalog, mapping->binary) : none;
-        /* The kernel's own range may be said to reach over its modules. */
+        /* The kernel image's recorded range may overlap its modules. */
         if (sole != none && binary != none && binary != sole &&
             binary->identity.kind != BINARY_KERNEL)
             return none;
@@ -135,7 +136,8 @@ static Catalog *open_catalog(const Reader *reader, NamingOptions naming)
     return catalog;
 }
 
-/* A cut file has lost its features. Unless it is from a machine like this, no binary fits. */
+/* A truncated file has lost its features. Assume the host's architecture, as only then can any
+ * binary match. */
 static const char *machine_of(const Header *header)
 {
     g_autofree char *name =

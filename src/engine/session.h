@@ -1,4 +1,4 @@
-/* One recording, or a live feed, opened for analysis, with everything that is learnt from it. */
+/* A recording or a live source, opened for analysis, with all the state that is built from it. */
 #pragma once
 
 #include "base/os/thread_pool.h"
@@ -15,18 +15,18 @@ typedef struct {
     unsigned threads; /* 0: as many as there are CPUs */
     u64 max_stack;    /* 0: no limit */
     bool skips_traces, guesses_previous;
-    bool shows_arguments;     /* in files that are made to be shared */
-    bool is_own;              /* this process is making it, and is not to fork */
-    bool skips_print_formats; /* so tracepoints print as plain fields */
+    bool shows_arguments;     /* include command arguments in files that are made to be shared */
+    bool is_own;              /* this process is writing the recording, and must not fork */
+    bool skips_print_formats; /* tracepoints then print as plain fields */
     ProgressFunction *progress;
     void *progress_context;
-    Teller *tell; /* of files fetched from debuginfod. NULL: none are */
+    Teller *tell; /* reports fetches from debuginfod; NULL turns fetching off */
 } SessionOptions;
 
 typedef struct {
     SessionOptions options;
     PerfArchive *archive; /* NULL unless the recording is in an archive */
-    Reader *reader;       /* NULL if it is live */
+    Reader *reader;       /* NULL for a live source */
     const Header *header;
     const char *machine; /* as uname names it */
     Catalog *catalog;
@@ -38,12 +38,12 @@ typedef struct {
 } Session;
 
 Session *session_open(const SessionOptions *options, GError **error);
-/* Over what a live feed knows. The header, the catalog and the model stay the caller's. */
+/* For a live source. The caller keeps ownership of the header, the catalog and the model. */
 Session *session_new_live(const SessionOptions *options, const Header *header, Catalog *catalog,
                           Model *model);
 void session_free(Session *session);
 
-/* Catches up with a pipe's header, which can grow. No worker may be running. */
+/* Applies what a pipe has added to its header. No worker may be running. */
 void session_update_header(Session *session);
 
 static inline void session_progress(const Session *session, const char *task, double done)
@@ -52,10 +52,10 @@ static inline void session_progress(const Session *session, const char *task, do
         session->options.progress(session->options.progress_context, task, done);
 }
 
-/* What has been found wrong with the recording so far, as sentences. */
+/* The damage found in the recording so far, as sentences. */
 GPtrArray *session_damage(const Session *session);
 
-/* A Throttled for each event that has been so far. */
+/* A Throttled for each event that has been throttled so far. */
 GArray *session_throttled(const Session *session);
 
 bool session_has_tracepoint(const Session *session, const char *name);

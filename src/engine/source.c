@@ -25,7 +25,8 @@ Source *source_new(Session *session, bool any_order)
     *source = (Source){
         .session = session,
         .may_read_twice = any_order && reader_can_rewind(session->reader),
-        /* A late sample finds the model ready, but would be out of order. */
+        /* A decoded hardware trace has late samples. The model is ready for them, but they would be
+         * out of order. */
         .trusts_rounds = !reader_is_directory(session->reader) &&
                          (any_order || !reader_decodes_trace(session->reader)),
         .is_timed = header_is_timed(session->header),
@@ -85,12 +86,12 @@ static inline void note_record(Source *source, const Record *record, const Event
     record_stats_add(&source->session->stats, source->session->header, record, event);
     if (G_LIKELY(record->type == PERF_RECORD_SAMPLE))
         return;
-    /* A build id is true from the start, whenever it is told. */
+    /* A build id applies from the start of the recording, wherever its record is. */
     if (model_wants(record))
         pending_records_add(source->changes, record, record->type == RECORD_BUILD_ID ? 0 : moment);
 }
 
-/* A round promises only that nothing is still to come from before the end of the previous one. */
+/* FINISHED_ROUND promises only that no later record is older than the end of the previous round. */
 static void end_round(Source *source)
 {
     source->has_rounds = true;
@@ -160,8 +161,7 @@ static void release_batches(Source *source, GArray *ready)
     g_array_set_size(source->held, kept);
 }
 
-/* Only the model is gathered on this pass. At its end, all is known, and the samples are read
- * again. */
+/* The first of two passes builds only the model. When it ends, rewind to read the samples. */
 static void continue_model_pass(Source *source)
 {
     drop_batches(source);

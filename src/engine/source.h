@@ -1,7 +1,5 @@
-/*
- * The scan. It cuts a recording into batches, and hands a batch over only once the model has every
- * record that could bear on it. Work goes in windows: scan, commit, let the workers loose.
- */
+/* The scan: cuts a recording into batches, and releases a batch only once the model has every
+ * record that could affect it. Work goes in windows: scan, commit, run the workers. */
 #pragma once
 
 #include "engine/batch.h"
@@ -13,7 +11,8 @@ typedef struct Source Source;
 Source *source_new(Session *session, bool any_order);
 void source_free(Source *source);
 
-/* Reads on. It changes neither the model nor the header, so workers may be running. */
+/* Reads the next window. This changes neither the model nor the header, so workers may be
+ * running. */
 void source_scan(Source *source);
 
 /*

@@ -45,8 +45,8 @@ static Switched switch_once(const Counters *counters, Selector selector, bool on
     return switched;
 }
 
-/* The kernel misses a child that is being forked just then, which keeps the old state and can
- * pass it back to its parent. So once that fork has had time to finish, it is said again. */
+/* The kernel misses a child that is being forked during the ioctl. The child keeps the old state
+ * and can pass it back to its parent, so repeat the ioctl once the fork has had time to finish. */
 static bool switch_reliably(const Counters *counters, Selector selector, bool on)
 {
     const Switched switched = switch_once(counters, selector, on);
@@ -123,7 +123,7 @@ void counters_truncate(Counters *counters, guint count)
     g_array_set_size(counters->descriptors, count);
 }
 
-/* The pauses let others have the lock that each closing holds. */
+/* Each close holds a kernel lock, so pause to let other programs take it. */
 static void close_with_pauses(const void *descriptors)
 {
     FOR_EACH(int, fd, (const GArray *)descriptors) {
@@ -133,8 +133,11 @@ static void close_with_pauses(const void *descriptors)
     }
 }
 
-/* The last closing of a tracepoint takes tens of milliseconds, and system calls have hundreds of
- * them. So another process holds those, until the lifeline that this returns is closed. */
+/*
+ * The last close of a tracepoint takes tens of milliseconds, and system calls have hundreds of
+ * tracepoints. So a background process takes them over, and closes them once the returned
+ * descriptor is closed.
+ */
 static int hand_over_slow(const Counters *counters)
 {
     g_autoptr(GArray) slow = ARRAY_OF(int);

@@ -87,7 +87,7 @@ static bool opens_without(const Attr *attr, u64 flags, u64 sample_type)
     return (attr->flags & flags || attr->sample_type & sample_type) && event_exists(&lesser);
 }
 
-/* Finds the part of the request that the machine lacks, by trying without each. */
+/* Finds the part of the attr that the machine does not support, by retrying without each part. */
 static bool explain_unsupported(const EventSpec *spec, int cause, GError **error)
 {
     const Attr *attr = &spec->event.attr;

@@ -36,7 +36,7 @@ static bool is_wide(const Opener *opener, const EventSpec *spec)
     return opener->target->kind == TARGET_CPUS || event_spec_is_uncore(spec);
 }
 
-/* Only a leader is stopped and started. Its members follow it. */
+/* Only a group's leader is enabled and disabled. Its members follow it. */
 static void set_life_cycle(const Opener *opener, EventSpec *spec, const EventSpec *leader)
 {
     const bool is_per_thread = !is_wide(opener, leader);
@@ -51,7 +51,7 @@ static void set_life_cycle(const Opener *opener, EventSpec *spec, const EventSpe
                   : 0;
 }
 
-/* Returns 0, or why the kernel refused. */
+/* Returns 0, or the errno. */
 static int open_at(Opener *opener, Group group, Site site, u32 thread)
 {
     Descriptor leader = {.fd = -1};
@@ -96,11 +96,12 @@ static bool opens_alone(const Opener *opener)
     return alone >= 0;
 }
 
-/* Among all of a user's threads, some may have changed their rights or forbidden tracing. */
+/* Whether to go on without a thread: it has exited, or it is one of a user's many threads and has
+ * changed its credentials or forbidden tracing. */
 static bool may_skip(Opener *opener, int cause)
 {
     const TargetKind kind = opener->target->kind;
-    if (cause == ESRCH && opens_alone(opener)) /* its child, which had taken its events, exited */
+    if (cause == ESRCH && opens_alone(opener)) /* a child that took over its events exited */
         return false;
     opener->exited_threads += cause == ESRCH;
     if (!is_denial(cause) || (kind != TARGET_USER && kind != TARGET_ALL_THREADS))
@@ -122,7 +123,7 @@ static int open_everywhere(Opener *opener, Group group, int cgroup)
         for (guint i = 0; i < cpus->len && !cause; i++)
             cause = open_at(opener, group, (Site){tid, g_array_index(cpus, int, i), cgroup >= 0},
                             thread);
-        /* A thread that exits between a leader and its member gives ENODEV. */
+        /* A thread that exits between the opening of a leader and of its member gives ENODEV. */
         if (cause &&
             !may_skip(opener,
                       is_per_thread && opener->was_member && cause == ENODEV ? ESRCH : cause))
@@ -146,8 +147,8 @@ static bool adapt(Opener *opener, Group group, int cause, unsigned *attempts, GE
     if (cause == EMFILE)
         return open_error_explain_file_limit(descriptors_wanted(opener), error);
     if (cause == ESRCH || (opener->was_member && opens_alone(opener))) {
-        /* A thread that has just forked may have swapped its events, leader and all, with the
-         * child. */
+        /* A thread that has just forked may have swapped its events, including the leader, with the
+         * child. So retry before giving up on the group. */
         if (++*attempts < MOST_GROUP_ATTEMPTS)
             return true;
         return (leader->is_weak && !leader->reads_values &&
@@ -216,15 +217,13 @@ static bool open_all(Opener *opener, GError **error)
     if (opener->request->tracking_event)
         g_ptr_array_add(tracking_events, opener->request->tracking_event);
     counters_truncate(opener->counters, 0);
-    /* The events go first, since what keeps them from opening is what the user must hear. */
+    /* Open the user's events first, since their errors are the ones worth reporting. */
     return open_list(opener, opener->request->specs, error) &&
            open_list(opener, tracking_events, error);
 }
 
-/*
- * A thread that is born while we attach has its parent's events or not, and nothing tells which.
- * To open them on it too might count it twice, so the only cure is to start again.
- */
+/* A thread created during the attach may or may not have inherited its parent's events, and there
+ * is no way to tell. Opening them on it too might count it twice, so start again. */
 static bool attach(Opener *opener, Target *target, pid_t command, GError **error)
 {
     const i64 deadline = g_get_monotonic_time() + ATTACH_TIMEOUT_MICROSECONDS;
@@ -260,7 +259,7 @@ static bool set_filter_and_id(const Descriptor *descriptor, GError **error)
                 spec->filter, spec->event.name, spec->tracepoint);
 }
 
-/* It is enough that one of the events that a name stands for has one. */
+/* A name may stand for several events, as on a hybrid machine. One of them must have a CPU. */
 static bool check_each_has_a_cpu(const Opener *opener, GError **error)
 {
     const GPtrArray *specs = opener->request->specs;

@@ -22,7 +22,7 @@ static bool drop_what_is_too_new(Attr *attr)
     return attr->read_format != before.read_format || attr->flags != before.flags;
 }
 
-/* These count nothing in user code. */
+/* Tracepoints and sampled scheduler events count nothing in user code. */
 static bool is_only_in_kernel(const EventSpec *spec)
 {
     return spec->tracepoint || (spec->event.attr.period && attr_is_of_scheduler(&spec->event.attr));
@@ -37,7 +37,7 @@ static bool exclude_kernel(EventSpec *spec)
         event_spec_mark(spec, "u");
         return true;
     }
-    /* Those records show the kernel's addresses. */
+    /* KSYMBOL records reveal kernel addresses, so they need the same permission. */
     if (attr->flags & ATTR_KSYMBOL) {
         attr->flags &= ~ATTR_KSYMBOL;
         return true;
@@ -60,7 +60,7 @@ static bool drop_inheritance(const Attr *attr, EventSpec *leader, Teller *warn)
     return true;
 }
 
-/* AMD's precise sampling, for one, cannot tell guests from the host. */
+/* Some PMUs, such as AMD's for precise sampling, cannot tell guests from the host. */
 static bool include_guests(EventSpec *spec)
 {
     if (spec->names_guests || !(spec->event.attr.flags & ATTR_EXCLUDE_GUEST))
@@ -69,7 +69,7 @@ static bool include_guests(EventSpec *spec)
     return true;
 }
 
-/* The next level starts again without guests. */
+/* Each lower level of precision is first tried with exclude_guest again. */
 static bool lower_precision(EventSpec *spec)
 {
     Attr *attr = &spec->event.attr;
@@ -80,7 +80,8 @@ static bool lower_precision(EventSpec *spec)
     return true;
 }
 
-/* Before Linux 6.6, Arm's drivers refuse an event that names its PMU. On one CPU, it need not. */
+/* Before Linux 6.6, Arm's drivers refuse a generic event whose config names its PMU. An event that
+ * is bound to one CPU does not need to name it. */
 static bool drop_extended_type(Attr *attr)
 {
     if (!attr_is_generic(attr) || attr->config <= PERF_HW_EVENT_MASK)
@@ -98,12 +99,13 @@ bool open_fallback_apply(EventSpec *spec, EventSpec *leader, Site site, int *cau
     if (is_invalid && (drop_what_is_too_new(attr) || drop_inheritance(attr, leader, warn) ||
                        include_guests(spec)))
         return true;
-    /* AMD's driver says ENOENT of an event that it cannot sample precisely. */
+    /* AMD's driver returns ENOENT for an event that it cannot sample precisely. */
     if ((is_invalid || *cause == ENOENT) && lower_precision(spec))
         return true;
     if (*cause == ENOENT && site.cpu >= 0 && drop_extended_type(attr))
         return true;
-    /* A PMU outside the cores cannot leave the kernel out, so the denial was the real obstacle. */
+    /* A PMU outside the cores cannot exclude the kernel, so the earlier denial is the real
+     * cause. */
     if (*cause == EINVAL && spec->was_denied_kernel && event_spec_is_outside_cores(spec)) {
         attr->flags &= ~ATTR_EXCLUDE_LEVELS;
         *cause = EACCES;

@@ -1,4 +1,4 @@
-/* perf_event_open, and what it tells of this machine. */
+/* The perf_event_open system call, and probes of what it supports on this machine. */
 #pragma once
 
 #include "perfdata/attr.h"
@@ -16,7 +16,7 @@ typedef struct {
 /* `leader` is a descriptor, or -1. Returns -1, with errno, on failure. */
 int event_open(const Attr *attr, Site site, int leader);
 
-/* Why the kernel would refuse the event even on perch's own user code; 0 if it would not. */
+/* The errno from opening the event on perch's own user code; 0 if it opens. */
 int event_probe(Attr attr);
 
 bool is_denial(int cause);

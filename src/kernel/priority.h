@@ -1,10 +1,11 @@
-/* How soon the thread that drains the rings gets a CPU. What it starts keeps the usual. */
+/* The scheduling of the thread that drains the ring buffers. Its children do not inherit it. */
 #pragma once
 
 #include "base/types.h"
 
-/* A short time slice, which needs no rights. From Linux 6.12 it goes ahead of busy threads. */
+/* Asks for a short time slice, which needs no privilege. From Linux 6.12, such a thread runs ahead
+ * of busy ones. */
 void priority_ask_for_prompt_wakeups(void);
 
-/* SCHED_FIFO. */
+/* Switches the calling thread to SCHED_FIFO. */
 bool priority_take_realtime(u64 priority, GError **error);

@@ -7,7 +7,7 @@
 
 bool ring_map(Ring *ring, size_t size)
 {
-    /* With no way to tell it what has been read, the kernel overwrites. */
+    /* A read-only mapping has no data_tail, which tells the kernel to overwrite old records. */
     int access = ring->kind == RING_OVERWRITTEN ? PROT_READ : PROT_READ | PROT_WRITE;
     void *start = mmap(NULL, (size_t)getpagesize() + size, access, MAP_SHARED, ring->fd, 0);
     ring->control = start == MAP_FAILED ? NULL : start;
@@ -47,7 +47,7 @@ bool ring_is_half_full(const Ring *ring)
 
 static void release_to(Ring *ring, u64 tail)
 {
-    /* Each with the record of earlier losses that must go before it. */
+    /* These sizes include the LOST record that the kernel may have to write first. */
     enum { SMALL_RECORD = 128, LARGEST_SIDE_RECORD = PATH_MAX + 256 };
     const u64 before = ring->control->data_tail;
     __atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
@@ -69,7 +69,7 @@ static void copy_out(const Ring *ring, u64 position, size_t size, GByteArray *ou
                 out);
 }
 
-/* The last of them may have been partly overwritten. */
+/* The oldest record, which comes last, may have been partly overwritten and is then dropped. */
 static void append_reversed(Bytes newest_first, GByteArray *out)
 {
     g_autoptr(GArray) records = ARRAY_OF(Bytes);
@@ -82,10 +82,10 @@ static void append_reversed(Bytes newest_first, GByteArray *out)
     }
 }
 
-/* The head moves down, and the newest record is at it. */
+/* In a backward ring buffer the head moves down, and points at the newest record. */
 static void drain_backwards(Ring *ring, GByteArray *out)
 {
-    /* Pausing loses samples, so it is only for when the kernel may overwrite what is read. */
+    /* Pausing loses samples, so pause only if the kernel might overwrite what is being copied. */
     const bool pauses = ring->taken_to - head_of(ring) > ring->size / 2;
     if (pauses)
         ioctl(ring->fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 1);
@@ -137,7 +137,7 @@ void ring_peek(const Ring *ring, RecordCopier *copy, void *context, GByteArray *
         copy_out(ring, head + at, START, g_byte_array_set_size(start, 0));
         Record record = record_at(start->data, false, 0);
         at += record.size;
-        /* The kernel goes on writing over the oldest. */
+        /* The kernel is still writing, over the oldest records. */
         if (record.size < RECORD_HEADER_SIZE || at + (head - head_of(ring)) > ring->size)
             break;
         record.size = MIN(record.size, START);

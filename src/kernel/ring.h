@@ -1,4 +1,4 @@
-/* A buffer that the kernel writes records into. */
+/* A ring buffer that the kernel writes records into. */
 #pragma once
 
 #include "kernel/perf_event_open.h"
@@ -6,19 +6,20 @@
 #include "perfdata/record.h"
 
 typedef enum {
-    RING_SIDE_BAND,   /* mmap, comm and fork records, which no flood of samples may crowd out */
+    /* Mmap, comm and fork records, kept apart so that samples cannot crowd them out. */
+    RING_SIDE_BAND,
     RING_SAMPLES,     /* when it is full, new samples are lost */
-    RING_OVERWRITTEN, /* written backwards; when it is full, old samples make way */
+    RING_OVERWRITTEN, /* written backwards; when it is full, old samples are overwritten */
     RING_TRACED,      /* hardware writes packets to an AUX area beside it */
 } RingKind;
 
 typedef struct {
     int fd;
     RingKind kind;
-    bool is_unpolled; /* not worth polling: it is overwritten, or its thread has exited */
-    bool is_deferred; /* not to be polled just now */
-    bool was_full;    /* it has had no room for a small sample, or for some side record. Its reader
-                         clears this */
+    bool is_unpolled; /* it is overwritten, or its thread has exited */
+    bool is_deferred; /* left out of the next poll */
+    /* A small sample or a large side-band record may not have fitted; the reader clears this. */
+    bool was_full;
     struct perf_event_mmap_page *control;
     size_t size;  /* of the data, a power of two */
     u64 taken_to; /* where an overwritten ring's head was when it was last drained */
@@ -34,14 +35,15 @@ void ring_unmap(Ring *ring);
 
 bool ring_is_half_full(const Ring *ring);
 
-/* Appends the records that have come since the last time, oldest first. */
+/* Appends the records written since the last drain, oldest first. */
 void ring_drain(Ring *ring, GByteArray *out);
 
-/* The same, but `copy` appends what it will of each. */
+/* The same, but `copy` decides what to append for each record. */
 typedef void RecordCopier(void *context, const Record *record, GByteArray *out);
 void ring_drain_through(Ring *ring, RecordCopier *copy, void *context, GByteArray *out);
 
-/* Gives it the start of each record in an overwritten ring, newest first. They stay there. */
+/* Passes the start of each record in an overwritten ring buffer to `copy`, newest first, without
+ * consuming them. */
 void ring_peek(const Ring *ring, RecordCopier *copy, void *context, GByteArray *out);
 
 u64 ring_aux_head(const Ring *ring);

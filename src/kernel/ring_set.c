@@ -36,8 +36,9 @@ static void ring_clear(void *ring)
 }
 
 /*
- * Before Linux 6.2, a thread's groups that have a hardware event are in a context apart from its
- * others, and a thread's ring serves only one context. Returns that event, if there is one.
+ * Before Linux 6.2, a thread's groups with a hardware event are in a different context from its
+ * other groups, and a per-thread ring buffer serves only one context. Returns the group's hardware
+ * event, or NULL.
  */
 static const Attr *hardware_of_group(const Descriptor *leader, const Descriptor *end)
 {
@@ -52,9 +53,9 @@ static const Attr *hardware_of_group(const Descriptor *leader, const Descriptor 
 }
 
 /*
- * A ring belongs to an event, and stops waking its reader when that event's thread exits. So each
- * is held by an idle event, on perch itself wherever the kernel allows that. It is a copy of
- * `hardware`, if that is given. Only an event that traces can hold an AUX area.
+ * A ring buffer belongs to an event, and stops waking its reader when that event's thread exits. So
+ * each is owned by a disabled event, opened on perch itself wherever the kernel allows that. The
+ * owner is a copy of `hardware`, if given. An AUX area can be owned only by the tracing event.
  */
 static Ring open_owner(const Descriptor *descriptor, const Attr *hardware, RingKind kind,
                        const RingSizes *sizes)
@@ -85,7 +86,8 @@ static RingKind kind_for(const Counters *counters, const EventSpec *spec)
     return spec->event.attr.flags & ATTR_WRITE_BACKWARD ? RING_OVERWRITTEN : RING_SAMPLES;
 }
 
-/* Fills `outputs` with the holder for each descriptor: -1 if its thread has gone, or it is one. */
+/* Fills `outputs` with the owner's fd for each descriptor, or -1 if the descriptor's thread has
+ * exited or it is itself the owner. */
 static bool open_owners(const Counters *counters, const RingSizes *sizes, GArray *rings,
                         GArray *outputs, GError **error)
 {
@@ -128,7 +130,8 @@ static int map_all(const GArray *rings, const RingSizes *sizes)
 static bool shrink(RingSizes *sizes)
 {
     const bool samples_can = sizes->samples / 2 >= sizes->least_samples;
-    /* Stack copies fill a small ring in milliseconds, whereas urgent side records do not wait. */
+    /* Stack copies fill a small ring buffer in milliseconds, while side-band records that wake the
+     * reader need little room. */
     const bool is_side_first =
         sizes->side_band >= sizes->samples ||
         (sizes->has_stack_copies && sizes->wakes_on_side_band && sizes->samples <= SMALL_RING);
@@ -146,7 +149,8 @@ GArray *rings_open(const Counters *counters, RingSizes *sizes, GError **error)
     g_autoptr(GArray) rings = ARRAY_OF(Ring);
     g_autoptr(GArray) outputs = ARRAY_OF(int);
     g_array_set_clear_func(rings, ring_clear);
-    /* When a ring wakes its reader depends on its size, and is fixed when its holder is opened. */
+    /* The wake-up watermark depends on the size and is fixed when the owner is opened, so each
+     * smaller size needs new owners. */
     for (;; g_array_set_size(rings, 0), g_array_set_size(outputs, 0)) {
         if (!open_owners(counters, sizes, rings, outputs, error))
             return NULL;

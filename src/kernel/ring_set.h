@@ -1,4 +1,4 @@
-/* The rings of a recording: one of each kind in use, for each CPU, or else for each thread. */
+/* A measurement's ring buffers: one of each kind in use, for each CPU or else for each thread. */
 #pragma once
 
 #include "kernel/counters.h"
@@ -7,15 +7,16 @@
 
 typedef struct {
     size_t samples, side_band;
-    size_t least_samples;  /* how far that may shrink, if so much cannot be locked */
-    bool has_stack_copies; /* of the stack */
-    bool wakes_on_side_band, samples_are_urgent; /* each of their records wakes the reader */
+    size_t least_samples; /* the size to fall back to, if `samples` cannot be locked */
+    bool has_stack_copies;
+    bool wakes_on_side_band, samples_are_urgent; /* wake the reader for each record */
 } RingSizes;
 
-/* How many bytes of rings this user may have in all, if no others are in use. */
+/* How many bytes of ring buffers this user may lock, if no others are in use. */
 u64 rings_allowance(void);
 
-/* Returns Rings, with every descriptor sent to its own. `sizes` become what was had. */
+/* Returns the Rings, with each descriptor's output redirected to its own. `sizes` is set to the
+ * sizes that could be locked. */
 GArray *rings_open(const Counters *counters, RingSizes *sizes, GError **error);
 
 void rings_drain(const GArray *rings, RingKind kind, GByteArray *out);

@@ -51,7 +51,7 @@ void aux_trace_add_info(const GArray *rings, const GPtrArray *events, Writer *wr
     pack_record_end(records, start, NULL);
 }
 
-/* Readers decode each chunk by itself, so one ends where an operation does. */
+/* Readers decode each chunk separately, so a chunk must end at the end of an operation. */
 static Bytes take_chunk(Cursor *rest, u64 *count)
 {
     Cursor window = *rest;

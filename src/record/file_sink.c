@@ -21,7 +21,8 @@ struct FileSink {
     GError *error;
 };
 
-/* Whole records from the start of `rest`, until there are `enough` bytes. They are counted. */
+/* Takes whole records from the start of `rest`, until there are `enough` bytes, and counts them in
+ * the statistics. */
 static Bytes take_piece(const FileSinkOptions *options, Cursor *rest, u64 enough)
 {
     const u8 *start = rest->at;
@@ -36,7 +37,7 @@ static u64 room_left(const FileSinkOptions *options)
     return options->most_bytes - MIN(writer_file_size(options->writer), options->most_bytes);
 }
 
-/* Past the limit, the few records that the earlier samples need, or that tell of losses. */
+/* Past the size limit, keeps only the records that earlier samples need or that report losses. */
 static void keep_essentials(Cursor rest, GByteArray *out)
 {
     for (Record record; record_next(&rest, &record);)
@@ -81,7 +82,8 @@ static Bytes process_records(const FileSinkOptions *options, GByteArray *records
     return due;
 }
 
-/* Waits that go on are written whatever the limit, since the rest would mislead without them. */
+/* Unfinished waits are written even past the size limit, since the profile would mislead without
+ * them. */
 static bool finish_file(const FileSinkOptions *options, u64 ended_at, GError **error)
 {
     Writer *writer = options->writer;

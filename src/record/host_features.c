@@ -55,7 +55,7 @@ static void set_pmus(Writer *writer, const GPtrArray *pmus)
     writer_set_feature(writer, FEATURE_PMU_MAPPINGS, g_byte_array_free_to_bytes(payload));
 }
 
-/* False if it has none. */
+/* False if the PMU has no capabilities. */
 static bool pack_capabilities(GByteArray *out, const Pmu *pmu)
 {
     g_autoptr(GPtrArray) names = pmu_capability_names(pmu);

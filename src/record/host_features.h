@@ -1,4 +1,4 @@
-/* The features that tell a recording's readers of this machine. */
+/* The header features that describe this machine in a recording. */
 #pragma once
 
 #include "perfdata/io/writer.h"
@@ -6,5 +6,6 @@
 /* `command_line` is perch's own. */
 void host_features_add(Writer *writer, char *const *command_line, const GPtrArray *pmus);
 
-/* One reading of the recording's clock beside the time of day, so that either gives the other. */
+/* Stores a reading of the recording's clock with the time of day, so that readers can convert
+ * between them. */
 void host_features_add_clock(Writer *writer, i32 clock);

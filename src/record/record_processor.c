@@ -6,15 +6,15 @@
 #include "record/off_cpu/sleeping_thread.h"
 #include "record/off_cpu/switch_records.h"
 
-/* A frame may have a marker before it. */
+/* A frame may have a context marker before it. */
 enum { WORDS_PER_FRAME = 2 };
 
 struct RecordProcessor {
     ProcessorOptions options;
     bool rewrites;
     LiveProcesses processes;
-    GBytes *synthesized;      /* until it has been heard */
-    RecordProcessor *earlier; /* likewise */
+    GBytes *synthesized;      /* NULL after the first run */
+    RecordProcessor *earlier; /* the previous file's; NULL after the first run */
     SampleOutput out;
     u64 marked, released; /* the latest times at the ends of the last two rounds */
     Frame frames[STACK_CAPACITY];
@@ -71,7 +71,8 @@ static u64 marker_of(u16 cpu_mode)
     }
 }
 
-/* Where a signal struck, the marker comes again, to say that what follows is no return address. */
+/* The context marker is repeated at a frame that a signal interrupted, to say that the next address
+ * is not a return address. */
 static Words chain_of(RecordProcessor *processor, Stack *stack, size_t room)
 {
     u32 count = 0, i = 0;
@@ -92,7 +93,7 @@ static Stack read_stack(RecordProcessor *processor, const Attr *attr, const Samp
     Stack stack = {processor->frames, processor->addresses, STACK_CAPACITY};
     stack_reader_enter(reader, sample->pid, sample->tid, sample->time ?: UINT64_MAX - 1);
     stack_reader_read(reader, attr, sample, (Words){0}, &stack);
-    if (stack.cut && sample_cut(sample)) /* it was known beforehand why it might be */
+    if (stack.cut && sample_cut(sample)) /* the sample already has the real reason */
         stack.cut = sample_cut(sample);
 
     if (sample->stack.size)
@@ -116,7 +117,7 @@ static void add_stack_of_wait(RecordProcessor *processor, const Attr *attr, Samp
         stack.frames->cpu_mode == PERF_RECORD_MISC_USER ? CHANGE_STACK : CHANGE_IGNORED, sample);
 }
 
-/* False if the record is to go into the file as it is. */
+/* False if the record is to be written unchanged. */
 static bool handle_sample(RecordProcessor *processor, const Record *record, const Event *event)
 {
     const Event *stored = processor->options.stored->pdata[event->index];
@@ -194,7 +195,8 @@ Bytes record_processor_run(RecordProcessor *processor, GByteArray *records)
     return bytes_in(processor->rewrites ? out : g_byte_array_append(records, out->data, out->len));
 }
 
-/* At the end of a round, readers pass on all that is no later than the round before. */
+/* At FINISHED_ROUND, readers release every record up to the end of the previous round. So a round
+ * may end only when no pending wait is that old. */
 bool record_processor_end_round(RecordProcessor *processor)
 {
     const WaitTracker *waits = processor->options.waits;
@@ -217,7 +219,7 @@ Bytes record_processor_flush(RecordProcessor *processor, u64 time)
     return bytes_in(out);
 }
 
-/* The file is made whole first, as filling the cache takes a while. */
+/* Finish the file first and add the build ids afterwards, as filling the cache takes a while. */
 bool record_processor_finish(RecordProcessor *processor, Writer *writer, GError **error)
 {
     if (!writer_finish(writer, error))
@@ -229,7 +231,8 @@ bool record_processor_finish(RecordProcessor *processor, Writer *writer, GError 
                        held_binaries_finish(processor->processes.binaries));
     if (writer_finish(writer, error))
         return true;
-    /* The longer table has overwritten the old one, for which there is still room. */
+    /* The longer feature table has overwritten the old one. Write the old one again, which still
+     * fits. */
     writer_set_feature(writer, FEATURE_BUILD_ID, NULL);
     writer_set_feature(writer, FEATURE_SAMPLE_TIME, NULL);
     if (writer_finish(writer, NULL))

@@ -1,5 +1,5 @@
-/* From the kernel's records to those of one file: stacks are unwound, switches become waits, and
- * what is hit is kept. It runs behind the spool's queue. */
+/* Turns the kernel's records into those of one file: unwinds stacks, turns context switches into
+ * off-CPU samples, and caches the binaries that are hit. It runs on the FileSink's thread. */
 #pragma once
 
 #include "perfdata/io/writer.h"
@@ -9,29 +9,31 @@
 
 typedef struct {
     const Header *raw;       /* the events as the kernel has them */
-    const GPtrArray *stored; /* and as the file does */
+    const GPtrArray *stored; /* the events as the file has them */
     StackTops *tops;
-    WaitTracker *waits; /* NULL unless they are measured; they outlast the file */
+    WaitTracker *waits; /* NULL without --off-cpu; shared by all the files */
     HeldBinariesOptions binaries;
 } ProcessorOptions;
 
 typedef struct RecordProcessor RecordProcessor;
 
-/* `present` are the records that the file starts with. Takes over `earlier`, if any. */
+/* `synthesized` are the records that the file starts with. Takes ownership of `earlier`, the
+ * previous file's processor or NULL. */
 RecordProcessor *record_processor_new(const ProcessorOptions *options, Bytes synthesized,
                                       RecordProcessor *earlier);
 void record_processor_free(RecordProcessor *processor);
 
 LiveProcesses *record_processor_processes(RecordProcessor *processor);
 
-/* Whether what comes out is much smaller than what goes in. */
+/* Whether the output is much smaller than the input. */
 bool record_processor_rewrites(const RecordProcessor *processor);
 
-/* Takes records whose samples have all their mappings among them or before them. Returns those for
- * the file, which last until the next call. */
+/* Every mapping that a sample needs must be in `records` or in an earlier call's. Returns the
+ * records to write, which are valid until the next call. */
 Bytes record_processor_run(RecordProcessor *processor, GByteArray *records);
 
-/* Whether the file may say that a round has ended. A wait is written only some time after it. */
+/* Whether FINISHED_ROUND may be written now. Off-CPU samples are written some time after they
+ * end. */
 bool record_processor_end_round(RecordProcessor *processor);
 
 /* Returns the last records of a file that ends at `time`. */

@@ -78,7 +78,7 @@ static bool begin_file(Recorder *recorder, GByteArray *synthesized, const GByteA
                                 recorder->source.reader.tops, recorder->waits,
                                 held_binaries_options(recorder)},
             bytes_in(synthesized), recorder->processor);
-    /* Samples that wait in an overwritten ring are older than any round could allow. */
+    /* Samples stay in an overwritten ring buffer for longer than FINISHED_ROUND would allow. */
     const bool marks_rounds = !overwrites(recorder);
     const u64 room =
         options->max_size ? options->max_size - MIN(recorder->size, options->max_size) : UINT64_MAX;
@@ -102,7 +102,7 @@ static bool begin_file(Recorder *recorder, GByteArray *synthesized, const GByteA
     return true;
 }
 
-/* Where another file is to follow, its records gather in `next` while this one is finished. */
+/* If another file is to follow, its records gather in `next` while this one is finished. */
 static bool close_sink(Recorder *recorder, RecordQueue *next, GError **error)
 {
     LiveSource *source = &recorder->source;
@@ -155,7 +155,8 @@ static bool open_destination(Recorder *recorder, const char *path, GError **erro
                               recorder->options->output_flags | OUTPUT_GROWS, error);
 }
 
-/* The present is described first, so that it has every process of the new file's samples. */
+/* Synthesize before ending the old file, so that every process with samples in the new one is
+ * described. */
 static bool switch_file(Recorder *recorder, u64 size_at_start, GError **error)
 {
     g_autoptr(GByteArray) synthesized = g_byte_array_new();
@@ -163,7 +164,7 @@ static bool switch_file(Recorder *recorder, u64 size_at_start, GError **error)
     live_source_synthesize(&recorder->source, synthesized, side_band);
     if (!finish_file(recorder, record_queue_new(), error))
         return false;
-    /* A file with no room for samples must not push out one that has some. */
+    /* Do not start a file that has no room for samples: it might push out one that has some. */
     if (is_near_limit(recorder, 2 * size_at_start))
         return true;
     g_autofree char *path = g_strdup(recorder->destination.file.path);
@@ -182,12 +183,12 @@ static bool is_due_to_switch(Recorder *recorder, u64 size_at_start, u64 *switch_
     recorder->source.measurement.wants_snapshot = false;
     if (is_time)
         *switch_at = (now / rotation->interval + 1) * rotation->interval;
-    /* What a file starts with may be most of the limit, or more. It is then not counted. */
+    /* If the records that a file starts with take over half of the limit, they do not count. */
     const u64 limit = rotation->size + (size_at_start > rotation->size / 2 ? size_at_start : 0);
     return is_asked || is_time || (rotation->size && size >= limit);
 }
 
-/* The tap knows of every loss, including those that no record had room to tell of. */
+/* The ring reader counts every loss, including those that had no room for a LOST record. */
 static void finish_stats(Recorder *recorder)
 {
     RecordStats *stats = &recorder->stats;
@@ -216,7 +217,7 @@ static bool record_until_end(Recorder *recorder, GError **error)
         size_at_start = file_sink_size(recorder->sink);
     }
     measurement_end(measurement, MEASUREMENT_ENOUGH);
-    /* A reader that has stopped reading must not make perch deaf to Ctrl-C. */
+    /* Ctrl-C must still work if the pipe's reader has stopped reading. */
     if (recorder->destination.form == FORM_PIPE && measurement->state == MEASUREMENT_INTERRUPTED)
         signals_release(&measurement->signals);
     const bool has_open_file = recorder->sink;
@@ -238,7 +239,8 @@ static bool check_destination(const Recorder *recorder, GError **error)
                 recorder->destination.file.path);
 }
 
-/* The tracker runs before /proc is read, and the events only after, so nothing falls between. */
+/* The tracking event starts before /proc is read, and the other events after, so that no mapping is
+ * missed. */
 static bool begin(Recorder *recorder, GError **error)
 {
     const RecordOptions *options = recorder->options;
@@ -269,7 +271,8 @@ bool recorder_run(Recorder *recorder, const RecordOptions *options, EventList *e
 {
     *recorder = (Recorder){
         .options = options, .events = events, .source.sends_heartbeats = options->reader_is_done};
-    /* Before signals are held, since opening a FIFO waits for its reader. */
+    /* Open the destination before signals are blocked, since opening a FIFO waits for its
+     * reader. */
     return open_destination(recorder, options->path, error) && check_destination(recorder, error) &&
            begin(recorder, error) && measurement_start(&recorder->source.measurement, error) &&
            output_file_publish(&recorder->destination.file, error) &&

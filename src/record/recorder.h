@@ -16,11 +16,13 @@ typedef struct {
     u64 ring_size, max_size; /* 0: not given */
     int compression_level;
     bool timestamps_name, skips_cache;
-    /* If set, a reader waits on each round, so they end often. Its having enough ends it all. */
+    /* For a pipe to a live analysis, which is sent heartbeats, and sets this to end the
+     * recording. */
     const _Atomic bool *reader_is_done;
     u64 cache_limit;
     char *const *command_line;
-    void (*print_file_name)(const char *path); /* as each of a series is finished */
+    /* Called for each finished file of --switch-output; may be NULL. */
+    void (*print_file_name)(const char *path);
 } RecordOptions;
 
 typedef struct {
@@ -38,7 +40,7 @@ typedef struct {
     SideBandBuffer *side_band;  /* NULL unless it is a flight recorder */
     FileSink *sink;             /* NULL between files */
     const char *final_path;
-    /* Of all the files. */
+    /* Totals over all the files. */
     RecordStats stats;
     u64 size;
     bool has_cache_failed;
@@ -51,5 +53,5 @@ typedef struct {
 bool recorder_run(Recorder *recorder, const RecordOptions *options, EventList *events,
                   GError **error);
 
-/* Ends the command if it still runs. The watch then has the status. */
+/* Ends the workload if it still runs. measurement_status is valid afterwards. */
 void recorder_clear(Recorder *recorder);

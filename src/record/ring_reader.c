@@ -20,7 +20,7 @@ enum {
     LEAST_BETWEEN_PEEKS = 1 << 20,
 };
 
-/* This bounds what a kill can lose. */
+/* This bounds what is lost if the recorder is killed. */
 #define DRAIN_INTERVAL (250 * NS_PER_MS)
 #define RECENT_PERIOD (10 * NS_PER_SECOND)
 #define SHORTEST_DEFERRAL NS_PER_MS
@@ -100,7 +100,7 @@ void ring_reader_close(RingReader *reader)
     g_clear_pointer(&reader->tracking_event, event_spec_free);
 }
 
-/* Returns how many bytes of side records `out` has from `start` on. */
+/* Copies the side-band records from `start` on, if a copy is wanted. Returns their size. */
 static size_t copy_side_band(RingReader *reader, const GByteArray *out, guint start)
 {
     if (reader->side_band_copy)
@@ -182,7 +182,7 @@ static void copy_trimmed(void *context, const Record *record, GByteArray *out)
     sample_pack_trimmed(out, record, &sample, trimming->most);
 }
 
-/* Switches may have been lost from the ring's last record until now. */
+/* Switches may have been lost between the ring buffer's last record and now. */
 static void note_loss(RingReader *reader, GByteArray *queue, guint start)
 {
     u64 since = 0;
@@ -200,7 +200,7 @@ static void drain_samples(RingReader *reader, Ring *ring, GByteArray *queue, dou
 {
     Trimming trimming = {reader, load < 0.5 ? SIZE_MAX : SHORTENED_COPY};
     const guint start = queue->len;
-    /* Read first, so that its switches precede it. */
+    /* Read the AUX head first, so that the switch records for that data are drained before it. */
     const u64 aux_head = ring->aux ? ring_aux_head(ring) : 0;
     if (reader->arch && ring->kind == RING_SAMPLES)
         ring_drain_through(ring, copy_trimmed, &trimming, queue);
@@ -215,8 +215,11 @@ static void drain_samples(RingReader *reader, Ring *ring, GByteArray *queue, dou
     ring->was_full = false;
 }
 
-/* Side records come first, for readers that go by the order in the file. They come again before
- * samples can leave the queue, so that those have all their mappings. Returns their size. */
+/*
+ * Side-band records are drained first, for readers that go by the order in the file. They are
+ * drained again before samples can leave the queue, so that the samples have all their mappings.
+ * Returns the size of the side-band records.
+ */
 static size_t drain_rings(RingReader *reader, RecordQueue *queue, bool with_overwritten)
 {
     size_t side_band_size = ring_reader_drain_side_band(reader, record_queue_tail(queue));
@@ -236,7 +239,7 @@ static size_t drain_rings(RingReader *reader, RecordQueue *queue, bool with_over
     return side_band_size;
 }
 
-/* A container, or one version of a file, can come and go within a rest. */
+/* A container, or one version of a file, can come and go within one deferral. */
 static bool expects_short_lived_files(RingReader *reader)
 {
     const u64 made_at = reader->containers ? containers_end_round(reader->containers) : 0,
@@ -244,7 +247,8 @@ static bool expects_short_lived_files(RingReader *reader)
     return latest && clock_now(CLOCK_MONOTONIC) - latest < RECENT_PERIOD;
 }
 
-/* A storm of forks and mappings must not wake perch for each, unless it could fill the rings. */
+/* During a storm of forks and mappings, stop waking for each record, unless the storm could fill
+ * the ring buffers. */
 static void defer_side_band_rings(RingReader *reader, size_t side_band_size)
 {
     const u64 longer = CLAMP(2 * reader->deferral, SHORTEST_DEFERRAL, LONGEST_DEFERRAL);
@@ -274,7 +278,8 @@ static void note_sample(void *header, const Record *record, GByteArray *out)
         side_band_buffer_note_sample(out, record, event);
 }
 
-/* Tells the backlog which samples there still are. Returns the size of the notes. */
+/* Tells the SideBandBuffer which samples the overwritten ring buffers still hold. Returns the size
+ * of the notes. */
 static u64 peek(RingReader *reader, RecordQueue *queue)
 {
     u64 size = 0;
@@ -298,20 +303,22 @@ static void peek_if_due(RingReader *reader, RecordQueue *queue, size_t side_band
     side_band_buffer_note_end_of_samples(record_queue_tail(queue));
 }
 
-/* A ring wakes its reader when it is a quarter full. Among thousands of busy threads, no fair share
- * of a CPU lets it keep up. So it takes the lowest real-time priority, if that is allowed and the
- * user has not chosen otherwise. */
+/*
+ * A ring buffer wakes the reader when it is a quarter full. Among thousands of busy threads, a fair
+ * share of a CPU is too little to keep up. So the reader takes the lowest real-time priority, if
+ * that is allowed and the user has not chosen another.
+ */
 static void raise_priority_if_behind(RingReader *reader)
 {
     if (reader->has_fallen_behind)
         return;
     FOR_EACH(Ring, ring, reader->rings)
         reader->has_fallen_behind |= ring_is_half_full(ring);
-    /* With a copy of the stack for each hit, a ring may go from half full to full at once. */
+    /* With a stack copy for each hit, a ring buffer can go from half full to full at once. */
     FOR_EACH_POINTER(EventSpec, spec, reader->specs)
         reader->has_fallen_behind |= !spec->wait && attr_is_to_be_unwound(&spec->event.attr) &&
                                      attr_takes_every_hit(&spec->event.attr);
-    struct rlimit burst; /* past it, a real-time thread is killed */
+    struct rlimit burst; /* a real-time thread that exceeds it is killed */
     reader->is_realtime = reader->has_fallen_behind && getpriority(PRIO_PROCESS, 0) <= 0 &&
                           (sched_getscheduler(0) & ~SCHED_RESET_ON_FORK) == SCHED_OTHER &&
                           getrlimit(RLIMIT_RTTIME, &burst) == 0 &&
@@ -353,7 +360,7 @@ static void add_losses(RingReader *reader, GByteArray *out)
         reader->lost_samples += all - *written;
         *written = all;
     }
-    /* The kernel tells of a loss only with the next record that fits, and there may be no more. */
+    /* The kernel reports a loss only with the next record that fits, and there may be none. */
     if (reader->measurement->state != MEASUREMENT_GOING && side_lost > reader->lost_side_records) {
         pack_lost_side_records(out, reader->specs->pdata[0], side_lost - reader->lost_side_records);
         reader->lost_side_records = side_lost;

@@ -15,7 +15,7 @@ enum {
     MEMORY_DIVISOR = 16,
 };
 
-/* Each sample takes the room of a whole copy, and hits may come a microsecond apart. */
+/* Each sample takes the room of a whole stack copy, and hits may come a microsecond apart. */
 static bool needs_largest_ring(const Attr *attr)
 {
     return attr_is_to_be_unwound(attr) &&
@@ -57,7 +57,8 @@ bool ring_sizes_choose(const Measurement *measurement, const GPtrArray *specs, u
     size_t size = DEFAULT_RING, stack = 0;
     FOR_EACH_POINTER(Event, event, specs) {
         stack = MAX(stack, event->attr.sample_stack_user);
-        /* Stack copies, tracepoints and traces can fill a usual ring in milliseconds. */
+        /* Stack copies, tracepoints and hardware traces can fill a default ring buffer in
+         * milliseconds. */
         if (event->attr.sample_type & (PERF_SAMPLE_STACK_USER | PERF_SAMPLE_RAW) ||
             event->is_traced)
             size = MAX(size, needs_largest_ring(&event->attr) ? LARGEST_RING : BUSY_RING);

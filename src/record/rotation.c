@@ -25,7 +25,7 @@ bool rotation_parse(const char *text, RotationOptions *options, GError **error)
     return true;
 }
 
-/* As perf names them: to a hundredth of a second, so that the names sort by age. */
+/* The names are perf's: stamped to a hundredth of a second, so that they sort by age. */
 static char *stamped_name(Rotation *rotation, const char *path)
 {
     const i64 now = g_get_real_time() / (G_USEC_PER_SEC / STAMPS_PER_SECOND);

@@ -1,19 +1,20 @@
 /*
- * Where each thread's stack was last seen to end. The kernel copies on past that, into whatever is
- * mapped next, and the ring reader need not. One thread learns while another asks, with no lock.
+ * Where each thread's stack was last seen to end. The kernel copies past that point, into whatever
+ * is mapped next, and the ring reader trims the excess. The unwinder writes and the ring reader
+ * reads, with no lock.
  */
 #pragma once
 
 #include "base/types.h"
 
-/* A slot has a thread's id below its top, which is kept in steps of 64 bytes. */
+/* A slot has the tid in its low bits, and above them the top in steps of 64 bytes. */
 enum { STACK_TOP_SLOTS = 4096, STACK_TOP_STEP = 64, TID_BITS = 22 };
 
 typedef struct {
     u64 slots[STACK_TOP_SLOTS];
 } StackTops;
 
-/* A top of 0 forgets it. */
+/* A top of 0 means unknown. */
 static inline void stack_tops_set(StackTops *tops, i32 tid, u64 top)
 {
     const u64 steps = top ? top / STACK_TOP_STEP + 2 : 0;
@@ -21,7 +22,7 @@ static inline void stack_tops_set(StackTops *tops, i32 tid, u64 top)
                      __ATOMIC_RELAXED);
 }
 
-/* How many bytes from the stack pointer on are of use; very many if that is not known. */
+/* How many bytes from the stack pointer on are worth keeping; UINT64_MAX if that is not known. */
 static inline u64 stack_tops_room(const StackTops *tops, i32 tid, u64 sp)
 {
     const u64 slot = __atomic_load_n(&tops->slots[(u32)tid % STACK_TOP_SLOTS], __ATOMIC_RELAXED);

@@ -91,7 +91,7 @@ const Option measurement_options[] = {
     OPTIONS_END,
 };
 
-/* Where a probe that names no file is looked for, before the kernel. */
+/* The program in which to look for a probe that names no file, before trying the kernel. */
 static char *measured_program(const MeasurementOptions *options)
 {
     const char *ids = options->target.pids ?: options->target.tids;

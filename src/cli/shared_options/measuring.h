@@ -1,4 +1,4 @@
-/* What the commands that open events have in common. */
+/* The options and checks shared by the commands that open events. */
 #pragma once
 
 #include "cli/command.h"
@@ -6,38 +6,39 @@
 #include "kernel/target/measurement.h"
 #include "record/attrs/sampling.h"
 
-/* Over a Selection, over TargetOptions, and over MeasurementOptions, which has those. */
+/* These tables fill a Selection, a TargetOptions and a MeasurementOptions. */
 extern const Option selection_options[], target_options[], measurement_options[];
 
-OptionParser option_events; /* Selection */
+OptionParser option_events; /* fills a Selection */
 
-/* The parts of each that `trace` shares. */
+/* The part of each of those tables that `trace` also has. */
 extern const Option refining_options[], subject_options[], timing_options[];
 
-/* Completes the options, once they are parsed, and adds the probes that were selected. */
+/* Completes the parsed options, and adds the probes of --probe. */
 bool measuring_settle(const Invocation *invocation, Selection *selection, bool is_quiet,
                       MeasurementOptions *options, GError **error);
-/* Also removes those. */
+/* Also removes those probes. */
 void measuring_clear(Selection *selection);
 
 /* Whether the target is whole CPUs. */
 bool measuring_is_wide(const MeasurementOptions *options);
-/* Completes those of a command that samples. */
+/* Completes the options that depend on the target, for a command that samples. */
 void measuring_complete_sampling(MeasurementOptions *options, u64 ring_size,
                                  SamplingOptions *sampling);
 
-/* The events that were selected, or else the usual one for sampling. */
+/* Fills `events` with the selected events, or else the default sampling event. */
 bool measuring_sampled_events(const Selection *selection, const SamplingOptions *sampling,
                               EventList *events, GError **error);
-/* Warns of a frequency that the kernel will lower. With no `warn`, that is an error. */
+/* Warns if the kernel will lower the frequency. If `warn` is NULL, fails instead. */
 bool measuring_check_frequency(const GPtrArray *specs, const SamplingOptions *sampling,
                                Teller *warn, GError **error);
 
-/* What -o names; else standard output, if that is a pipe; else perf.data. */
+/* The path given with -o; else "-" if standard output is a pipe; else perf.data. */
 const char *measuring_output_path(const char *given);
 
-/* For -v: each event's attr, on standard error. */
+/* For -v: prints each event's attr to standard error. */
 void measuring_show_attrs(const GPtrArray *specs);
 
-/* Those that this kernel has, with commas between. "a|b" is a, or else b. The first is a must. */
+/* Returns those of the tracepoints that this kernel has, separated by commas. "a|b" means a, or
+ * else b. Fails if the first is missing. */
 char *measuring_find_tracepoints(const char *const *wanted, GError **error);

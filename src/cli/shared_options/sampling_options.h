@@ -3,8 +3,8 @@
 
 #include "cli/options.h"
 
-/* Over SamplingOptions: the rate and the branches; and those with all the rest. */
+/* These fill a SamplingOptions. The basic table has only the rate and the branches. */
 extern const Option basic_sampling_options[], sampling_options[];
 
-/* -m, over a u64 of bytes. */
+/* -m, which fills a u64 with a size in bytes. */
 extern const Option ring_options[];

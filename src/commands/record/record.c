@@ -95,7 +95,7 @@ static bool complete_off_cpu(Invocation *invocation, SamplingOptions *sampling, 
     if (!sampling->off_cpu)
         return true;
     sampling->stacks.method = sampling->stacks.method ?: STACKS_ANY;
-    /* With either of these, the end of a wait could go unseen. */
+    /* With -C or -G, the switch that ends a wait might not be recorded. */
     return invocation_excludes(invocation, "off-cpu", "cpu cgroup", error);
 }
 
@@ -162,7 +162,7 @@ static void print_summary(const RecordOptions *record, const Recorder *recorder)
     fputs(" ]\n", stderr);
 }
 
-/* A command that cleans its folder takes the recording with it, which is still open here. */
+/* A workload that cleans its folder deletes the recording, but the file is still open here. */
 static bool restore_if_removed(OutputFile *file, const char *path, Teller *warn, GError **error)
 {
     struct stat status;

@@ -1,4 +1,4 @@
-/* For the subcommands that are `record` with some choices already made. */
+/* For the subcommands that run `record` with preset events and options. */
 #pragma once
 
 #include "cli/command.h"
@@ -8,14 +8,15 @@
 /* Each list ends in NULL, or is NULL. */
 typedef struct {
     const char *const *tracepoints; /* as for measuring_find_tracepoints */
-    const char *const *words;       /* options, which come before the user's */
+    const char *const *words;       /* options to put before the user's */
     bool is_wide;                   /* -a, unless the user names a target or says --no-all-cpus */
-    bool needs_arrivals; /* --switch-events, without -a: sched_switch then tells only of leaving */
-    /* If set, it adds more, after the user's. */
+    /* Add --switch-events unless -a: sched_switch then shows only switches out. */
+    bool needs_arrivals;
+    /* If set, adds events after the user's. */
     bool (*add_events)(const void *context, Selection *selection, RecordOptions *record,
                        GError **error);
     const void *context;
-    const char *earlier_options; /* those that may come before its name, with spaces between */
+    const char *earlier_options; /* options allowed before the word "record", separated by spaces */
 } RecordPreset;
 
 typedef struct {
@@ -28,10 +29,11 @@ typedef struct {
 
 extern const Option record_options[];
 
-/* The words after the subcommand's name are record's. */
+/* Parses the words after the subcommand's name as record's options, and records. */
 bool record_run_preset(Invocation *invocation, const RecordPreset *preset, GError **error);
 
-/* For one that parses its own options, over these. The caller clears the selection. */
+/* For a command that parses the options itself, starting from these defaults. The caller clears the
+ * selection. */
 RecordSettings record_usual_settings(const Invocation *invocation);
 bool record_run_parsed(Invocation *invocation, RecordSettings *settings, const RecordPreset *preset,
                        GError **error);

@@ -7,14 +7,14 @@ typedef struct Capability {
     const char *name, *summary;
     /* Returns what was seen; or NULL, with why it does not work and the fix. */
     char *(*try)(const struct Capability *capability, GError **error);
-    const char *event, *unit; /* what is measured, and what is counted of it */
+    const char *event, *unit; /* the event to open, and what its numbers count */
     void (*work)(void);
     u64 least_count;
-    Seen wanted; /* the kind of sample that proves it */
+    Seen wanted; /* the kind of sample to look for */
     SamplingOptions sampling;
     const char *cgroup;
     bool of_whole_cpus, is_essential;
 } Capability;
 
-/* And then one without a name. */
+/* Ends with an entry that has no name. */
 extern const Capability capabilities[];

@@ -1,4 +1,4 @@
-/* Measures a few lines of perch's own code, the way that `record` and `stat` would any other. */
+/* Measures a function of perch's own, with the event code that `record` and `stat` use. */
 #pragma once
 
 #include "record/attrs/sampling.h"
@@ -20,7 +20,7 @@ typedef enum {
     SEEN_KIND_COUNT
 } Seen;
 
-/* Of the first event. Only samples of perch's own thread are heeded. */
+/* Only samples of the calling thread are counted. */
 typedef struct {
     u64 count;
     u64 samples[SEEN_KIND_COUNT];

@@ -30,7 +30,7 @@ typedef struct {
     u64 priority;
 } Settings;
 
-/* A method and its size, as for record, and then a list as for report. Either may be left out. */
+/* Parses record's METHOD[,SIZE] followed by report's LIST. Either may be left out. */
 static bool parse_stacks(void *target, const char *text, GError **error)
 {
     Settings *settings = target;

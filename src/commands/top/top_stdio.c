@@ -69,7 +69,7 @@ static void write_table_title(const Histogram *histogram, const Table *table, GS
     text_add(out, table->rows->len ? "" : NO_ROWS "\n");
 }
 
-/* False if the function has no samples as yet. */
+/* False if the function has no samples yet. */
 static bool print_code(const BrowserOptions *options, const Histogram *histogram,
                        Terminal *terminal)
 {

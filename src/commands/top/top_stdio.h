@@ -4,6 +4,6 @@
 #include "ui/terminal.h"
 #include "ui/tui/browser.h"
 
-/* Returns when the user or the profile's target leaves. `target` is for the heading. */
+/* Returns when the user quits or the target exits. `target` is for the heading. */
 void top_stdio_run(const BrowserOptions *options, const char *target, bool uses_colour,
                    Terminal *terminal);

@@ -5,7 +5,7 @@
 
 #include <unistd.h>
 
-/* Each lengthens the kernel's filter. */
+/* Each thread lengthens the kernel's filter. */
 enum { MOST_HIDDEN_THREADS = 40 };
 
 void excluded_processes_add_ancestors(GArray *pids, Teller *warn)

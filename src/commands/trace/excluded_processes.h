@@ -3,8 +3,9 @@
 
 #include "base/error.h"
 
-/* To show a line, the terminal makes calls of its own, and so on without end. */
+/* Adds perch's ancestors, such as the terminal: showing a line makes them call the kernel, which
+ * would be traced and shown in an endless loop. */
 void excluded_processes_add_ancestors(GArray *pids, Teller *warn);
 
-/* A tracepoint filter against perch's own threads, and as many of those processes' as fit. */
+/* A tracepoint filter that excludes perch's threads, and as many threads of `pids` as fit. */
 char *excluded_processes_filter(const GArray *pids);

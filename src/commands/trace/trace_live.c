@@ -46,7 +46,8 @@ static bool can_see_itself(const MeasurementOptions *measurement)
     return measuring_is_wide(measurement) || measurement->target.user;
 }
 
-/* Unless all of a process's threads are seen all the time, it may close a file unseen. */
+/* Descriptors can be named only if no close is missed, which takes tracing every thread of a
+ * process all the time. */
 static bool sees_whole_processes(const MeasurementOptions *measurement)
 {
     const TargetOptions *target = &measurement->target;

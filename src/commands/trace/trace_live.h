@@ -1,4 +1,4 @@
-/* The two ways in which `trace` measures. */
+/* How `trace` measures: live, or into a file with `trace record`. */
 #pragma once
 
 #include "cli/shared_options/input.h"
@@ -22,5 +22,5 @@ bool trace_redirect(Invocation *invocation, const TraceSettings *settings, GErro
 
 bool trace_live(Invocation *invocation, TraceSettings *settings, GError **error);
 
-/* The next word is "record". */
+/* Runs `trace record`. The invocation's next word is "record". */
 bool trace_record(Invocation *invocation, const TraceSettings *settings, GError **error);

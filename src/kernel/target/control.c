@@ -7,7 +7,8 @@
 #include <fcntl.h>
 #include <limits.h>
 
-/* Open for writing as well, a FIFO neither waits for the other side nor ends when that leaves. */
+/* A FIFO opened for both reading and writing does not wait for its peer, and gives no end of file
+ * when the peer closes it. */
 static bool open_fifo(const char *path, int *fd, GError **error)
 {
     struct stat status;
@@ -63,7 +64,7 @@ GStrv control_read(Control *control)
     return g_strsplit(text, "\n", -1);
 }
 
-/* With its NUL, which programs written for perf wait for. */
+/* The reply includes its NUL, which programs written for perf wait for. */
 void control_acknowledge(const Control *control)
 {
     if (control->replies >= 0)

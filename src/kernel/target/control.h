@@ -1,5 +1,4 @@
-/* The channel of --control, through which another program gives orders and hears that they are
- * done. */
+/* The channel of --control, on which another program sends orders and reads acknowledgements. */
 #pragma once
 
 #include "base/types.h"
@@ -13,6 +12,6 @@ typedef struct {
 bool control_open(Control *control, const char *text, GError **error);
 void control_close(Control *control);
 
-/* The orders that have come, once poll has said that there are some. */
+/* Returns the orders that have arrived. Call it once poll has reported some. */
 GStrv control_read(Control *control);
 void control_acknowledge(const Control *control);

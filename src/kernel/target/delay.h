@@ -11,7 +11,7 @@ typedef struct {
     unsigned toggle_count;
     union {
         u64 toggles[MOST_TOGGLES], turns[MOST_TOGGLES];
-    }; /* nanoseconds from the start: on, off, on ... */
+    };
 } Delay;
 
 /* Milliseconds: "500", "-1" for until an order comes, or ranges such as "10-20,30-40". */

@@ -5,7 +5,7 @@
 
 #include <poll.h>
 
-/* Nothing tells us when a thread that is not our child exits, so we look. */
+/* There is no notification when a thread that is not perch's child exits, so poll /proc. */
 #define EXIT_POLL_INTERVAL (20 * NS_PER_MS)
 #define LONGEST_SLEEP (3600 * NS_PER_SECOND)
 
@@ -73,7 +73,7 @@ static bool toggle(Measurement *measurement, const char *name, bool on)
     return is_known;
 }
 
-/* It was listed while it was still a copy of perch. */
+/* The workload was listed before its exec, when it still had perch's name. */
 static void name_command(const Measurement *measurement)
 {
     g_autofree char *name = g_path_get_basename(*measurement->options->command ?: "");
@@ -137,7 +137,7 @@ static void read_orders(Measurement *measurement)
             execute_order(measurement, *order);
 }
 
-/* Makes the turns that are due, and returns the time of the next. */
+/* Applies the toggles of -D that are due, and returns the time of the next. */
 static u64 apply_delay(Measurement *measurement)
 {
     const Delay *delay = &measurement->options->delay;
@@ -202,9 +202,10 @@ void measurement_end_command(Measurement *measurement)
     Workload *workload = &measurement->workload;
     if (!measurement->has_started || workload_has_ended(workload))
         return;
-    /* timeout(1) sends its signal twice, and the second is no sign of impatience. */
+    /* timeout(1) sends its signal twice. Consume the second, or it would abandon the workload. */
     measurement->was_interrupted |= signals_take(&measurement->signals).to_stop;
-    /* As perf does, whatever the signal was: a shell's background jobs ignore SIGINT. */
+    /* Send SIGTERM whatever the signal was, as perf does: a shell's background jobs ignore
+     * SIGINT. */
     kill(workload->pid, SIGTERM);
     while (measurement->signals.fd >= 0 && !workload_has_ended(workload)) {
         poll(&(struct pollfd){measurement->signals.fd, POLLIN}, 1, -1);

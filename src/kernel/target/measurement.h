@@ -1,4 +1,5 @@
-/* One measurement from start to end: its target, its command, and all that may stop or steer it. */
+/* One measurement from start to end: its target, its workload, and the signals, delays and orders
+ * that control it. */
 #pragma once
 
 #include "kernel/open_events.h"
@@ -11,7 +12,7 @@
 
 typedef struct {
     TargetOptions target;
-    char *const *command; /* it may be empty */
+    char *const *command; /* may be empty */
     bool spares_stdout;
     bool outlasts_interrupt; /* after a first Ctrl-C, the command is left to end by itself */
     bool takes_snapshots, takes_snapshot_signal;
@@ -26,7 +27,7 @@ typedef enum {
     MEASUREMENT_GOING,
     MEASUREMENT_EXITED,      /* the command has exited */
     MEASUREMENT_INTERRUPTED, /* by a signal */
-    MEASUREMENT_ENOUGH, /* a limit was reached, an order came, or what was watched has exited */
+    MEASUREMENT_ENOUGH,      /* a limit was reached, "stop" was ordered, or the target has exited */
 } MeasurementState;
 
 typedef struct {
@@ -43,27 +44,27 @@ typedef struct {
     u64 time_on, toggled_at, ended_at;
 } Measurement;
 
-/* Close it, whether or not this succeeds. A zeroed one may be closed too. */
+/* Close the measurement even if this fails. A zeroed one may be closed too. */
 bool measurement_open(Measurement *measurement, const MeasurementOptions *options, GError **error);
 void measurement_close(Measurement *measurement);
 
-/* Forks the command, holds it, and opens the events. */
+/* Forks the workload, which waits before its exec, and opens the events. */
 bool measurement_attach(Measurement *measurement, OpenRequest request, GError **error);
 bool measurement_start(Measurement *measurement, GError **error);
 
-/* Sleeps until something happens, one of the Rings wants draining, or measurement_clock reaches the
- * deadline. False once the measurement has ended. `rings` may be NULL. */
+/* Sleeps until a signal or an order comes, one of the Rings needs draining, or measurement_clock
+ * reaches the deadline. False once the measurement has ended. `rings` may be NULL. */
 bool measurement_wait(Measurement *measurement, u64 deadline, const GArray *rings);
-/* Stops the events, for that reason unless there is one already. */
+/* Disables the events and records the reason, unless the measurement has already ended. */
 void measurement_end(Measurement *measurement, MeasurementState reason);
 
-/* Sends SIGTERM to the command if it still runs, and waits, unless a signal says not to. */
+/* Sends SIGTERM to the workload if it still runs, and waits for it or for another Ctrl-C. */
 void measurement_end_command(Measurement *measurement);
-/* Closes the events, and ends the command. It may then be attached again. */
+/* Closes the events and ends the workload. The measurement may then be attached again. */
 void measurement_detach(Measurement *measurement);
-/* After that, what perch should exit with. */
+/* The status for perch to exit with, once the measurement is detached. */
 int measurement_status(const Measurement *measurement);
 
-/* Nanoseconds since the start, and how many of so many the events were on for. */
+/* Nanoseconds since the start; and how many of the first `clock` the events were enabled for. */
 u64 measurement_clock(const Measurement *measurement);
 u64 measurement_time_on(const Measurement *measurement, u64 clock);

@@ -1,4 +1,4 @@
-/* The signals that steer a measurement, as something to poll. */
+/* The signals that control a measurement, as a descriptor to poll. */
 #pragma once
 
 #include "base/types.h"
@@ -12,11 +12,12 @@ typedef struct {
 
 typedef struct {
     bool to_stop, to_snapshot;
-    bool is_from_terminal; /* Ctrl-C, which the command has had too */
+    bool is_from_terminal; /* Ctrl-C, which the workload has received too */
 } PendingSignals;
 
-/* From here on, they wait to be taken, and a failed write gives an error rather than a signal. */
+/* Blocks the signals until they are taken. A failed write then gives an error, not SIGPIPE or
+ * SIGXFSZ. */
 bool signals_hold(Signals *signals, GError **error);
 PendingSignals signals_take(const Signals *signals);
-/* Forgets those that are waiting, and lets those that follow act as usual. */
+/* Discards the pending signals, and restores the signal mask. */
 void signals_release(Signals *signals);

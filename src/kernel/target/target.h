@@ -13,7 +13,7 @@ typedef enum {
     TARGET_COMMAND,
     TARGET_LISTED, /* -p and -t */
     TARGET_USER,
-    TARGET_ALL_THREADS, /* each by itself */
+    TARGET_ALL_THREADS, /* every thread, each with its own events */
     TARGET_CPUS,
 } TargetKind;
 
@@ -32,9 +32,9 @@ void target_clear(Target *target);
 /* The ThreadStatus of each thread that is running now. `command` is the workload's pid. Threads in
  * `known`, an earlier list or NULL, are not read again. */
 GArray *target_list_threads(const Target *target, pid_t command, GArray *known);
-/* Takes over such a list. */
+/* Takes ownership of a list from target_list_threads. */
 void target_set_threads(Target *target, GArray *threads);
-/* How many in such a list the target does not have. */
+/* How many threads in such a list the target does not have. */
 unsigned target_count_new_threads(const Target *target, const GArray *threads);
 
 /* Whether all that -p and -t named has exited. */

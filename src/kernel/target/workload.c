@@ -9,14 +9,14 @@
 
 enum { STATUS_NOT_RUNNABLE = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNALLED = 128 };
 
-/* The channel closes on a successful exec, and otherwise carries back the reason. */
+/* The channel closes on a successful exec, and otherwise carries back the errno. */
 G_GNUC_NORETURN static void wait_then_execute(int channel, char *const *words,
                                               const sigset_t *blocked)
 {
     char go;
     if (TEMP_FAILURE_RETRY(read(channel, &go, 1)) != 1)
         _exit(STATUS_NOT_RUNNABLE);
-    /* Only now, so that Ctrl-C ends a run and does not make its start fail. */
+    /* Unblock signals only now, so that Ctrl-C ends the run instead of making its start fail. */
     sigprocmask(SIG_SETMASK, blocked, NULL);
     execvp(words[0], words);
     int cause = errno;
@@ -39,7 +39,7 @@ bool workload_prepare(Workload *workload, char *const *words, const sigset_t *bl
             dup2(STDERR_FILENO, STDOUT_FILENO);
         wait_then_execute(ends[1], words, blocked);
     }
-    /* Were it ignored, as it is under some services, there would be no status to wait for. */
+    /* Some services ignore SIGCHLD, which would leave no status to wait for. */
     signal(SIGCHLD, SIG_DFL);
     workload->channel = ends[0];
     workload->pid = MAX(pid, 0);

@@ -1,4 +1,4 @@
-/* The command to profile. It is forked and held, so that events are attached before it runs. */
+/* The command to profile. It is forked and waits, so that events are attached before its exec. */
 #pragma once
 
 #include "base/types.h"
@@ -14,14 +14,15 @@ typedef struct {
     struct rusage usage; /* once it has been waited for */
 } Workload;
 
-/* It will have these signals blocked. With `spares_stdout`, it prints to standard error. */
+/* Forks the workload, which will run with `blocked` as its signal mask. With `spares_stdout`, its
+ * standard output goes to standard error. */
 bool workload_prepare(Workload *workload, char *const *words, const sigset_t *blocked,
                       bool spares_stdout, GError **error);
-/* Lets it go, and returns once it has been executed or has failed to be. */
+/* Lets the workload exec, and returns once the exec has succeeded or failed. */
 bool workload_start(Workload *workload, GError **error);
 
 bool workload_has_ended(Workload *workload);
-/* Waits for it. A workload never started just goes away. */
+/* Waits for the workload. One that was never started exits at once. */
 void workload_finish(Workload *workload);
-/* Leaves it running, with the status of an interruption. */
+/* Leaves the workload running, and sets its status as if SIGINT had ended it. */
 void workload_abandon(Workload *workload);

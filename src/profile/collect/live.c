@@ -9,23 +9,23 @@
 #include "record/side_band/live_processes.h"
 #include "symbols/jit/jit.h"
 
-/* So many eighths of the samples outlast a refresh, as in perf. */
+/* Each refresh keeps this many eighths of the samples, as perf's decay does. */
 enum { EIGHTHS_KEPT = 7 };
-/* In records. A view that stands still has no refresh to forget them at. */
+/* A paused view has no refreshes, so drop its history after this many side-band records. */
 enum { MOST_SKIPPED = 20000 };
 
 struct Live {
     LiveSource source;
     GByteArray *records; /* the last round; at first, the synthesized records */
     LiveProcesses processes;
-    Session *session; /* its model is the one that the profile's names are from */
+    Session *session; /* its model is the one that the profile's names point into */
     Worker worker;
     Counter counter;
     Profile *profile;
     SampleRate rate, next_rate;
     Throttled throttled; /* of all events, until the last refresh */
     u64 refreshed_at, skipped_until, position;
-    u64 fresh_since; /* a sample may wait in its ring until after a refresh */
+    u64 fresh_since; /* the oldest new sample's time, which may be before the last refresh */
     GRand *random;
 };
 
@@ -111,7 +111,7 @@ static MeasurementState take_round(Live *live, bool counts)
     g_autoptr(GByteArray) found = g_byte_array_new();
     live_processes_advance(&live->processes, records, found);
 
-    /* The scene's reader is lent, since the scene knows when its rules are out of date. */
+    /* Borrow LiveProcesses' stack reader, since LiveProcesses knows when its CFI cache is stale. */
     live->worker.stacks = live->processes.stacks;
     const Header *header = live->session->header;
     RecordStats *stats = &live->session->stats;
@@ -139,7 +139,7 @@ static void mark_binaries(const Profile *profile, bool *is_used)
             is_used[tally->frames[i].binary] = true;
 }
 
-/* Nothing may have been counted since the profile was made. */
+/* Call this only when no sample has been counted since the profile was made. */
 static void drop_history(Live *live)
 {
     LiveProcesses *processes = &live->processes;
@@ -166,7 +166,7 @@ MeasurementState live_skip(Live *live)
     return state;
 }
 
-/* Has JIT files read again where they have grown. The last profile's places are then of no use. */
+/* Rereads the JIT files that have grown. This invalidates the last profile's locations. */
 static void reload_jit_code(Live *live, const Profile *fresh)
 {
     g_autofree bool *is_hit = g_new0(bool, catalog_binaries(live->processes.catalog)->len);
@@ -174,7 +174,8 @@ static void reload_jit_code(Live *live, const Profile *fresh)
     held_binaries_reload_jit_files(live->processes.binaries, is_hit);
 }
 
-/* Samples are dropped whole and by chance, so that small tallies fade at the same rate, and end. */
+/* Decay drops whole samples at random, so that small tallies shrink at the same rate as large ones,
+ * and reach zero. */
 static void add_decayed(Live *live, const Profile *earlier)
 {
     const Model *from = live->session->model;
@@ -190,7 +191,8 @@ static void add_decayed(Live *live, const Profile *earlier)
     }
 }
 
-/* A JIT address may be another function's by the next refresh. A settled offset stays. */
+/* A JIT address may belong to another function by the next refresh, so resolve each to an offset in
+ * the JIT's file, which does not change. */
 static void add_fresh(Live *live, const Profile *fresh)
 {
     const Catalog *catalog = live->processes.catalog;
@@ -239,7 +241,8 @@ const Profile *live_refresh(Live *live, bool keeps_history)
     session->model = live->processes.model;
 
     Binary *unknown = (Binary *)catalog_binary(session->catalog, UNKNOWN_BINARY);
-    binary_renew(unknown, &unknown->identity); /* its addresses are without number */
+    /* Or its cache of addresses would grow without bound. */
+    binary_renew(unknown, &unknown->identity);
     add_fresh(live, fresh);
     live->fresh_since = UINT64_MAX;
     live->profile = counter_take_profile(&live->counter, session);

@@ -1,6 +1,7 @@
 /*
- * A profile of what is happening now. Samples are counted as they come, and at each refresh they
- * join what is left of the earlier ones. Whatever has exited and faded is forgotten.
+ * The profile that `top` shows. Samples are counted as they arrive, and each refresh adds them to
+ * what is left of the earlier ones after decay. Exited processes are dropped with their last
+ * samples.
  */
 #pragma once
 
@@ -9,10 +10,10 @@
 
 typedef struct Live Live;
 
-/* How often to catch up. */
+/* How often to call live_profile_update. */
 enum { LIVE_POLL_MS = 50 };
 
-/* Of the time between the last two refreshes. */
+/* Covers the time between the last two refreshes. */
 typedef struct {
     u64 ns, samples, kernel_samples, exact_samples, lost;
     double throttled_percent; /* an estimate */
@@ -25,15 +26,15 @@ void live_free(Live *live);
 
 Session *live_session(const Live *live);
 
-/* Says what to count, before anything is. The query must outlive the Live. */
+/* Sets what to count. Call it once, before the first update. The query must outlive the profile. */
 void live_begin(Live *live, const ProfileQuery *query);
 
-/* Counts what has come, and says how the feed stands. */
+/* Counts the samples that have arrived, and returns the measurement's state. */
 MeasurementState live_catch_up(Live *live);
-/* The same for a view that is standing still: samples are passed over. */
+/* The same for a paused view: samples are discarded. */
 MeasurementState live_skip(Live *live);
 
-/* Frees the last profile, and all that it points to, and makes the next. */
+/* Frees the last profile and all that it points to, and returns the next. */
 const Profile *live_refresh(Live *live, bool keeps_history);
 SampleRate live_sample_rate(const Live *live);
 

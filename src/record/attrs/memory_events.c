@@ -20,7 +20,7 @@ static bool may_see_kernel(void)
     return host_paranoia() < 2 || host_is_privileged();
 }
 
-/* A tag that is offered again, as on each kind of core, gathers the events of all. */
+/* If the tag exists already, as with a second kind of core, the events are added to it. */
 G_GNUC_PRINTF(4, 5)
 static void offer(GArray *offered, const char *tag, u64 operations, const char *format, ...)
 {
@@ -58,7 +58,7 @@ static bool ibs_limits_latency(void)
     return sysfs_number(0, "bus/event_source/devices/ibs_op/caps/ldlat");
 }
 
-/* It cannot itself leave out the kernel, or user code, but newer drivers can. */
+/* IBS cannot exclude kernel or user code itself, but newer drivers filter in software (swfilt). */
 static void offer_ibs(GArray *offered, const Pmu *pmu, u64 latency, const Selection *selection)
 {
     const bool filters = pmu_has_format(pmu, "swfilt") &&
@@ -109,7 +109,7 @@ static const MemoryEvent *tagged(const GArray *offered, const char *tag)
     return NULL;
 }
 
-/* A virtual machine may list events that it cannot sample precisely, and so without addresses. */
+/* A virtual machine may list events that it cannot sample precisely, which gives no addresses. */
 static bool is_refused(const MemoryEvent *event)
 {
     g_auto(EventList) list;
@@ -124,7 +124,7 @@ static bool is_refused(const MemoryEvent *event)
     return cause == ENOENT || cause == EOPNOTSUPP;
 }
 
-/* One event that is just what is wanted; or else all that help. */
+/* Chooses the events that sample exactly the wanted operations, or else all that sample any. */
 static void choose_hardware(const GArray *offered, u64 wanted, GPtrArray *chosen)
 {
     for (int is_exact = true; is_exact >= 0 && !chosen->len; is_exact--)
@@ -159,7 +159,7 @@ static bool is_clock(const char *name)
     return g_str_has_prefix(name, "cpu-clock") || g_str_has_prefix(name, "task-clock");
 }
 
-/* Anything else that -e names is an event, as for record. Returns whether there was none. */
+/* Any other name in -e is an ordinary event, as for record. True if every name was a tag. */
 static bool replace_tags(const GArray *offered, Selection *selection, GPtrArray *chosen)
 {
     bool are_tags = true;
@@ -237,7 +237,7 @@ bool memory_events_choose(const MemoryRequest *request, bool is_dry_run, Selecti
                   : !choose_default(offered, request, is_dry_run, chosen, warn, error))
         return false;
 
-    /* Processors that need a leader for loads also tell how long the instruction took. */
+    /* Processors that need a group leader for loads also report the instruction's latency. */
     bool has_weight_in_parts = false;
     FOR_EACH_POINTER(const MemoryEvent, event, chosen) {
         if ((str_equal(event->tag, ESTIMATE_TAG) &&

@@ -6,7 +6,7 @@
 
 typedef struct {
     u64 operations;    /* SOURCE_READS, SOURCE_WRITES, or 0 for both */
-    u64 least_latency; /* 0: the usual */
+    u64 least_latency; /* 0: the default */
 } MemoryRequest;
 
 /* Its strings are interned. */
@@ -19,9 +19,9 @@ typedef struct {
 GArray *memory_events_offered(const MemoryRequest *request, const Selection *selection);
 
 /*
- * Puts events in place of the tags among a selection's, or adds the usual ones if it has none, and
- * asks for what their samples need. Unless it is a dry run, an estimate takes the place of hardware
- * that the kernel refuses.
+ * Replaces the tags in a selection with their events, or adds the default events if it has none,
+ * and sets the sample fields that they need. Unless it is a dry run, falls back to the estimate if
+ * the kernel refuses the hardware event.
  */
 bool memory_events_choose(const MemoryRequest *request, bool is_dry_run, Selection *selection,
                           SamplingOptions *sampling, Teller *warn, GError **error);

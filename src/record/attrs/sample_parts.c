@@ -70,7 +70,7 @@ bool stack_options_apply(const StackOptions *options, Attr *attr, GError **error
     if (options->method == STACKS_NONE)
         return true;
     attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-    /* Spelt out, so that a reader can tell which stacks reached it. */
+    /* Set the limit explicitly, so that a reader can tell which stacks were cut by it. */
     attr->sample_max_stack = (u16)options->max_depth ?: deepest_chain();
     if (options->method == STACKS_LBR) {
         if (attr->branch_sample_type)
@@ -88,13 +88,14 @@ bool stack_options_apply(const StackOptions *options, Attr *attr, GError **error
         attr->sample_regs_user |= arch->unwind_mask;
         attr->sample_stack_user =
             options->copy_size ? ((u32)options->copy_size + 7) & ~7U : DEFAULT_STACK_COPY;
-        /* Live, the kernel's own chain may go on where the copy ends. */
+        /* Live unwinding keeps the kernel's user call chain, to continue where the stack copy
+         * ends. */
         attr->flags |= options->method == STACKS_DWARF ? ATTR_EXCLUDE_CALLCHAIN_USER : 0;
     }
     return check_limits(options, error);
 }
 
-/* `names` are in the order of their bits, of which only those in `allowed` count. */
+/* `names` is indexed by bit. Only the bits in `allowed` are accepted. */
 static bool parse_bits(const char *text, const char *const *names, u64 allowed, const char *kind,
                        u64 *mask, GError **error)
 {

@@ -1,4 +1,4 @@
-/* The larger things that a sample can hold, as users name them: stacks, branches and registers. */
+/* Parsing and applying the options for a sample's larger parts: stacks, branches and registers. */
 #pragma once
 
 #include "perfdata/event.h"
@@ -13,7 +13,7 @@ typedef struct {
         STACKS_LIVE,
         STACKS_ANY, /* whichever suits the event */
     } method;
-    u64 copy_size; /* 0: the usual */
+    u64 copy_size; /* 0: the default */
     u64 max_depth; /* 0: the kernel's limit */
 } StackOptions;
 
@@ -30,5 +30,5 @@ const Arch *host_arch(GError **error);
 /* "any_call,u" and so on, as PERF_SAMPLE_BRANCH_ bits. */
 bool branch_filter_parse(const char *text, u64 *mask, GError **error);
 
-/* "ax,sp" and so on; all that there are, for NULL. */
+/* "ax,sp" and so on. NULL means all registers. */
 bool register_list_parse(const char *text, u64 *mask, GError **error);

@@ -26,11 +26,11 @@ static bool has_cycles(const EventSources *sources)
 
 const char *sampling_default_event(const EventSources *sources, const SamplingOptions *options)
 {
-    /* Waits can be set only beside other lengths of time. */
+    /* Off-CPU time can be added only to an event that also counts time. */
     if (options->off_cpu || !has_cycles(sources))
         return "cpu-clock";
-    /* A precise address is from before the interrupt, at which the kernel reads the stack. Even
-     * with LBR, the kernel's own part is read then. */
+    /* A precise address is from before the interrupt, but the kernel reads the stack at the
+     * interrupt, so the two would not match. Even with LBR, the kernel's part is read then. */
     return options->stacks.method ? "cycles" : "cycles:P";
 }
 
@@ -58,7 +58,7 @@ u64 sampling_frequency_limit(void)
     return (u64)host_kernel_setting("perf_event_max_sample_rate", DEFAULT_FREQUENCY);
 }
 
-/* 0 if it is to be sampled at a frequency. */
+/* 0 if the event is to be sampled at a frequency. */
 static u64 period_for(const EventSpec *spec, const SamplingOptions *options)
 {
     const Attr *attr = &spec->event.attr;
@@ -71,7 +71,8 @@ static u64 period_for(const EventSpec *spec, const SamplingOptions *options)
     return spec->sampling.usual_period;
 }
 
-/* One thread reads and unwinds the stacks of all CPUs, and a flight recorder holds whole copies. */
+/* Live unwinding lowers the default: one thread unwinds the stacks of all CPUs, and a flight
+ * recorder's ring buffers hold whole stack copies. */
 static u64 default_frequency(const SamplingOptions *options)
 {
     const bool unwinds = (options->stacks.method == STACKS_ANY && host_arch(NULL)) ||
@@ -99,13 +100,16 @@ static void set_rate(EventSpec *spec, const SamplingOptions *options)
     attr->period =
         period ?: MIN(sampling_wanted_frequency(spec, options), sampling_frequency_limit());
     attr->flags |= period ? 0 : ATTR_FREQ;
-    /* Asked for the period of each sample, the kernel samples every software event, whatever the
-     * period is. */
+    /* With PERF_SAMPLE_PERIOD, the kernel samples every hit of a software event, whatever the
+     * period. */
     attr->sample_type |= period > 1 ? 0 : PERF_SAMPLE_PERIOD;
 }
 
-/* The kernel sets aside room for a whole copy, however little of it the stack fills. Hits can come
- * at any rate, and a flight recorder's samples stay in the ring. */
+/*
+ * The kernel reserves room for a whole stack copy, however little of it is used. So size the copy
+ * by how fast the ring buffer may fill: hits can come at any rate, and a flight recorder's samples
+ * stay in the ring buffer.
+ */
 static u64 live_copy_size(const EventSpec *spec, const SamplingOptions *options)
 {
     const Attr *attr = &spec->event.attr;
@@ -136,7 +140,7 @@ static bool set_stacks(EventSpec *spec, const SamplingOptions *options, GError *
     if (stacks.method)
         attr->flags |= (options->only_user_stacks ? ATTR_EXCLUDE_CALLCHAIN_KERNEL : 0) |
                        (options->only_kernel_stacks ? ATTR_EXCLUDE_CALLCHAIN_USER : 0);
-    /* With no user's part wanted, there is nothing to copy. */
+    /* Without the user's part of the stack, there is nothing to copy. */
     if (stacks.method && options->only_kernel_stacks)
         stacks.method = STACKS_FRAME_POINTER;
     if (stacks.method == STACKS_ANY)
@@ -168,7 +172,7 @@ static bool set_fields(EventSpec *spec, const SamplingOptions *options, GError *
     return set_stacks(spec, options, error);
 }
 
-/* A wait has the stack of the user's code, and none of the extras of other samples. */
+/* An off-CPU sample has the user stack, and none of the optional fields of other samples. */
 static SamplingOptions wait_event_options(const EventSpec *spec, const SamplingOptions *options)
 {
     SamplingOptions own = {.stacks = options->stacks,
@@ -210,7 +214,7 @@ static void set_counting(EventSpec *spec, const EventSpec *sampler)
 {
     Attr *attr = &spec->event.attr;
     const Attr *sampled = &sampler->event.attr;
-    /* Readers lay out a member's share of a sample as the sampler's. */
+    /* Readers turn a member's count into a sample with the sampling event's layout. */
     attr->sample_type =
         sampled->sample_type & ~(u64)(PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER |
                                       PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_STACK_USER);
@@ -257,8 +261,8 @@ static bool check_off_cpu(const GPtrArray *specs, GError **error)
     return true;
 }
 
-/* Its packets are stamped by a counter, which can be set only against the kernel's own clock. They
- * are told to be a thread's by the switches on their CPU. */
+/* Hardware trace packets are stamped by a counter that converts only to the kernel's default clock.
+ * They are attributed to threads by the context switches on their CPU. */
 static bool configure_traces(GPtrArray *specs, const SamplingOptions *options, GError **error)
 {
     bool has_any = false;
@@ -285,7 +289,7 @@ static bool configure_traces(GPtrArray *specs, const SamplingOptions *options, G
         Attr *attr = &((Event *)specs->pdata[i])->attr;
         attr->flags &= ~ATTR_USE_CLOCKID;
         attr->clockid = 0;
-        /* perf adds events as it decodes. */
+        /* perf adds events of its own as it decodes, so samples need an identifier. */
         attr->sample_type |= PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
     }
     return true;
@@ -308,10 +312,12 @@ bool sampling_configure(GPtrArray *specs, const SamplingOptions *options, GError
         attr->read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST;
         attr->clockid = options->clock;
         attr->wakeup = options->no_buffering;
-        /* Each kind of core has the first event of its own, but a thread has them all. */
+        /* The first event is opened once for each kind of core. Per CPU, each of those must record
+         * switches; per thread, only one may. */
         const bool records_switches =
             options->per_thread ? spec == first : spec->origin == first->origin;
-        /* Switches can be as many as samples, so they share the samples' ring and their fate. */
+        /* Switches can be as frequent as samples, so they go in the samples' ring buffer, and are
+         * lost or overwritten with them. */
         attr->flags |=
             ATTR_SAMPLE_ID_ALL | ATTR_USE_CLOCKID |
             (choice_or(spec->sampling.overwrite, options->overwrites) ? ATTR_WRITE_BACKWARD : 0) |

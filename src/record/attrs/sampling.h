@@ -1,4 +1,4 @@
-/* From what the user asked of `record` to each event's attr. */
+/* Turns the sampling options into each event's attr. */
 #pragma once
 
 #include "base/error.h"
@@ -8,22 +8,22 @@
 typedef struct {
     u64 frequency, period; /* 0: not given */
     StackOptions stacks;
-    u64 fields; /* PERF_SAMPLE_ bits, beyond the usual */
+    u64 fields; /* PERF_SAMPLE_ bits, beyond the default ones */
     u64 branches, user_registers, interrupt_registers;
     i32 clock;
     Choice time;
     bool only_user_stacks, only_kernel_stacks;
     bool data_mappings, switches, namespaces, running_time;
     bool overwrites, no_buffering, omits_build_ids, omits_bpf, per_thread, off_cpu;
-    u32 busy_cpus; /* how many may all be sampled at once; 0 for a command, -p or -t */
+    u32 busy_cpus; /* how many CPUs may be sampled at once; 0 for a command, -p or -t */
     u64 likely_ring_size;
 } SamplingOptions;
 
 /* The name of the event to use when none is given. */
 const char *sampling_default_event(const EventSources *sources, const SamplingOptions *options);
-/* The most samples a second that the kernel allows just now. */
+/* The current kernel.perf_event_max_sample_rate. */
 u64 sampling_frequency_limit(void);
-/* What the event would be sampled at but for that; 0 if it has a period instead. */
+/* The event's frequency before that limit is applied; 0 if it has a period instead. */
 u64 sampling_wanted_frequency(const EventSpec *spec, const SamplingOptions *options);
 
 /* Where there are no hardware counters, samples the clock in place of cycles, as perf does. */

@@ -18,7 +18,8 @@ GPtrArray *stored_events_new(const GPtrArray *specs, const SamplingOptions *opti
     GPtrArray *events = POINTERS_FREED_BY(event_free);
     FOR_EACH_POINTER(EventSpec, spec, specs) {
         Event event = spec->event;
-        /* Both kinds of wait get their stacks from the event before this one. */
+        /* Both kinds of wait get their stacks from the WAIT_ASLEEP event, which comes just
+         * before. */
         event.attr =
             stored_attr(spec->wait == WAIT_FOR_CPU ? specs->pdata[event.index - 1] : spec, options);
         event.name = g_strdup(event.name);

@@ -1,4 +1,5 @@
-/* The events as a recording has them, once stacks are unwound and switches are waits. */
+/* The events as they are stored in the file, after stack copies have become call chains and context
+ * switches have become off-CPU samples. */
 #pragma once
 
 #include "record/attrs/sampling.h"

@@ -18,7 +18,7 @@ EventSpec *tracking_event_new(const GPtrArray *specs, const SamplingOptions *opt
     bool wants_data = options->data_mappings;
     Choice inherit = first->sampling.inherit;
     FOR_EACH_POINTER(EventSpec, spec, specs) {
-        /* perf's unwinders find a binary's rules through its data mappings. */
+        /* perf's unwinders find a binary's CFI through its data mappings. */
         wants_data |=
             attr_copies_stacks(&spec->event.attr) && !attr_is_to_be_unwound(&spec->event.attr);
         inherit = spec->sampling.inherit == CHOICE_YES ? CHOICE_YES

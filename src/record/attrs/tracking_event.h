@@ -1,5 +1,5 @@
-/* The event that reports mappings, names, forks and the kernel's new code, into rings of its own.
- */
+/* The tracking event: a dummy event that writes the side-band records (mmap, comm, fork, exit and
+ * ksymbol) into ring buffers of its own. */
 #pragma once
 
 #include "record/attrs/sampling.h"
@@ -7,8 +7,9 @@
 /* Whether any of the events samples the kernel. */
 bool events_sample_kernel(const GPtrArray *specs);
 
-/* Its records look like those of the first of `specs`. */
+/* Its records have the same layout as those of the first of `specs`. */
 EventSpec *tracking_event_new(const GPtrArray *specs, const SamplingOptions *options);
 
-/* Once both are open, makes the tracker a part of the first event, as recordings have it. */
+/* Once both are open, adds its flags and ids to the first event, which is how recordings store
+ * it. */
 void tracking_event_merge(const EventSpec *tracking_event, Event *first);

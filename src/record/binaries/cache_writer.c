@@ -13,8 +13,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-/* With less room, a file that would take much of it waits for the end, as the recording may be on
- * the same disk. */
+/* With less free space than this, a file that would take a large part of it is copied only at the
+ * end, as the recording may be on the same disk. */
 enum { AMPLE_ROOM = 1 << 30, ROOM_DIVISOR = 16 };
 
 typedef struct {
@@ -36,15 +36,15 @@ struct CacheWriter {
     bool is_closing;
     _Atomic bool has_added;
     GArray *stand_ins;
-    GHashTable *listed; /* from a binary to its place in `stand_ins`, plus one */
+    GHashTable *listed; /* from a binary to its index in `stand_ins`, plus one */
     GByteArray *records;
     Arena arena;
 
-    /* The thread's own. */
+    /* Used only by the thread. */
     GArray *done;       /* Job */
-    GPtrArray *modules; /* they wait for a pause, and then share one reading of kallsyms */
+    GPtrArray *modules; /* cached when the queue is empty, to share one reading of kallsyms */
     guint modules_cached;
-    GError *error; /* the first; one file that cannot be kept must not cost the others */
+    GError *error; /* the first one; the other files are still cached after it */
 };
 
 static void add_stand_in(CacheWriter *cache_writer, const Binary *binary, BuildId id)
@@ -100,7 +100,7 @@ static const Binary *take_binary(CacheWriter *cache_writer)
                : NULL;
 }
 
-/* True if no other waits. */
+/* True if no other job is queued. */
 static bool finish_job(CacheWriter *cache_writer)
 {
     LOCK_SCOPE(&cache_writer->lock);
@@ -146,7 +146,7 @@ CacheWriter *cache_writer_new(const CacheOptions *options)
     return cache_writer;
 }
 
-/* Without a thread, the jobs have waited until now. */
+/* If there is no thread, the queued jobs run now. */
 static void close_queue(CacheWriter *cache_writer)
 {
     pthread_mutex_lock(&cache_writer->lock);
@@ -212,7 +212,8 @@ void cache_writer_take_records(CacheWriter *cache_writer, GByteArray *out)
     g_byte_array_set_size(cache_writer->records, 0);
 }
 
-/* Some have waited for the end, and another command may have removed others meanwhile. */
+/* Caches the files that were put off until the end, and those that another command has removed from
+ * the cache meanwhile. */
 static void cache_missing(CacheWriter *cache_writer)
 {
     FOR_EACH(Job, job, cache_writer->done) {
@@ -229,8 +230,8 @@ static void cache_missing(CacheWriter *cache_writer)
         kernel_symbols_keep_modules(cache_writer->modules, first_error(cache_writer));
 }
 
-/* Recordings get moved and copied, so nothing shows that a build is no longer needed. Only a limit
- * that the user has set removes any. */
+/* Recordings get moved and copied, so nothing shows that a build is no longer needed. Builds are
+ * removed only to meet a limit that the user has set. */
 static void apply_limit(CacheWriter *cache_writer)
 {
     const u64 limit = cache_writer->options.cache_limit;

@@ -1,12 +1,12 @@
-/* A thread that fills the cache for one recording, since a copy may take longer than a process
- * lives. */
+/* A thread that copies one recording's binaries into the build-id cache, since a copy may take
+ * longer than a process lives. */
 #pragma once
 
 #include "perfdata/record.h"
 #include "symbols/binary.h"
 
 typedef struct {
-    bool lists_build_ids; /* after the records */
+    bool lists_build_ids; /* in the file's build id feature */
     bool caches;
     u64 cache_limit;
 } CacheOptions;
@@ -16,25 +16,26 @@ typedef struct CacheWriter CacheWriter;
 CacheWriter *cache_writer_new(const CacheOptions *options);
 void cache_writer_free(CacheWriter *cache_writer);
 
-/* False if it is not to, or the cache is not this user's. */
+/* False if caching is off, or the cache is not this user's. */
 bool cache_writer_caches(const CacheWriter *cache_writer);
 
-/* For the next file of a series. */
+/* For the next file of --switch-output: takes over the earlier writer's start time. */
 void cache_writer_continue(CacheWriter *cache_writer, const CacheWriter *earlier);
 
 void cache_writer_add_binary(CacheWriter *cache_writer, const Binary *binary);
-/* For a JIT's file, which is in the cache already. */
+/* Lists a JIT's file, which is already in the cache under `id`. */
 void cache_writer_add_stand_in(CacheWriter *cache_writer, const Binary *binary, BuildId id);
 
-/* Waits for the binaries that were added, for a while or with UINT64_MAX for good. */
+/* Waits until the added binaries are cached: up to `longest` nanoseconds, or with UINT64_MAX for as
+ * long as it takes. */
 void cache_writer_await(CacheWriter *cache_writer, u64 longest);
 
-/* Appends a record for each stand-in that has come since the last time. */
+/* Appends a build id record for each stand-in id that is new since the last call. */
 void cache_writer_take_records(CacheWriter *cache_writer, GByteArray *out);
 
-/* Waits for all that was added, and sees to the cache's limit. Returns its stand-ins'
- * BuildIdRecords. `other_trouble` may be NULL. */
+/* Waits for all jobs, and applies the cache's size limit. Returns the BuildIdRecords of the
+ * stand-in ids. `other_error` may be NULL. */
 const GArray *cache_writer_finish(CacheWriter *cache_writer, const GError *other_error);
 
-/* After that, what the user must know of the cache; or NULL. */
+/* After cache_writer_finish: a warning about the cache for the user; or NULL. */
 const GError *cache_writer_error(const CacheWriter *cache_writer);

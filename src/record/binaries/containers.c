@@ -20,7 +20,7 @@ struct Containers {
     ino_t own_mount_ns;
     u64 made_at;
     pthread_mutex_t lock;
-    GArray *waiting; /* Sighting, oldest first */
+    GArray *waiting; /* ExecRoot, oldest first */
 };
 
 void process_root_clear(ProcessRoot *dir)
@@ -74,8 +74,8 @@ void containers_free(Containers *containers)
     g_free(containers);
 }
 
-/* A namespace's inode dates from when it was opened while nobody had it open. So one that perch has
- * long held is old. */
+/* A namespace's inode is created when it is opened while nobody else has it open. So a namespace
+ * that perch has held for long has an old inode. */
 static bool is_new_namespace(int mount_ns)
 {
     struct stat status;

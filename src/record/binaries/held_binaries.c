@@ -16,7 +16,7 @@
 
 enum { MOST_IN_MEMORY = 256 << 20, MEMORY_DIVISOR = 8, WATCHED_SLOTS = 1024 };
 
-/* For a copy that the reader of a pipe may need before the next samples. */
+/* How long to wait for a copy that the reader of a pipe may need before the next samples. */
 #define LONGEST_WAIT NS_PER_SECOND
 
 typedef struct {
@@ -32,15 +32,16 @@ struct HeldBinaries {
     u64 memory_limit, memory_left;
     GArray *uses;       /* by binary */
     GPtrArray *hit;     /* in order of their first hits */
-    guint hits_handled; /* of those, how many have been seen to */
-    bool is_awaited;    /* a file has gone to the keeper since the last round */
+    guint hits_handled; /* how many of `hit` have been queued for the cache */
+    bool is_awaited;    /* a file has gone to the cache writer since the last round */
     struct {
         u64 block;
         u32 binary;
-    } watched[WATCHED_SLOTS]; /* JIT code that the follower has lately been told of */
+        /* The blocks of JIT code that were recently passed to the JIT watcher. */
+    } watched[WATCHED_SLOTS];
 };
 
-/* A pipe has no list at its end. */
+/* A pipe has no list of build ids at its end. */
 static bool is_piped(const HeldBinariesOptions *options)
 {
     return options->cache.caches && !options->cache.lists_build_ids;
@@ -175,7 +176,7 @@ bool held_binaries_handle_mapping(HeldBinaries *binaries, const Binary *binary,
     if (!binary_is_file(binary) || str_equal(binary->identity.path, VDSO_NAME))
         return false;
     const bool is_late = hold(binaries, binary, mapping, version, is_new);
-    /* By the time that its first sample is heard of, it may have been rebuilt. */
+    /* The file may have been rebuilt by the time that its first sample arrives, so cache it now. */
     const bool is_at_risk =
         is_new ? binary_is_too_large_to_hold(binary) : options->has_late_samples;
     if (use_of(binaries, binary)->is_cached ? is_late

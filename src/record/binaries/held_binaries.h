@@ -1,4 +1,5 @@
-/* The files behind one recording's mappings: held as they appear, and cached once they are hit. */
+/* The files behind one recording's mappings: held open as they appear, and cached once a sample
+ * hits them. */
 #pragma once
 
 #include "process/stack.h"
@@ -9,12 +10,13 @@
 
 typedef struct {
     CacheOptions cache;
-    bool has_late_samples;   /* which may come long after their process has gone */
-    bool is_live;            /* names are wanted as it goes on, and nothing is kept for later */
-    bool has_unseen_samples; /* so that any code may have been hit */
+    bool has_late_samples;   /* samples may arrive long after their process has exited */
+    bool is_live;            /* for top: symbols are needed at once, and nothing is cached */
+    bool has_unseen_samples; /* as with a hardware trace, so any code may have been hit */
     Containers *containers;  /* or NULL */
-    _Atomic u64
-        *fresh_file_at; /* or NULL. Set to when one was mapped that may soon be written over */
+    /* May be NULL; set to the time at which a newly written file was mapped, as it may soon be
+     * overwritten. */
+    _Atomic u64 *fresh_file_at;
 } HeldBinariesOptions;
 
 typedef struct HeldBinaries HeldBinaries;
@@ -22,50 +24,53 @@ typedef struct HeldBinaries HeldBinaries;
 HeldBinaries *held_binaries_new(const Catalog *catalog, const HeldBinariesOptions *options);
 void held_binaries_free(HeldBinaries *binaries);
 
-/* For the next file of a series, before anything is seen. */
+/* For the next file of --switch-output. Call it before any record is handled. */
 void held_binaries_continue(HeldBinaries *binaries, HeldBinaries *earlier);
 
 typedef struct {
     u32 mark;
-    ElfFile *file; /* NULL if it is held already, or is not to be had */
+    ElfFile *file; /* NULL if it is held already, or cannot be opened */
 } MappedVersion;
 
-/* For a binary that has versions: which of them was mapped. `is_new` is as below. */
+/* For a binary that has versions: finds the version that was mapped. `is_new` is as below. */
 MappedVersion held_binaries_find_version(HeldBinaries *binaries, const Binary *binary,
                                          const MmapRecord *mapping, MappingTimes times,
                                          bool is_new);
 
-/* `is_new` unless it was there before the file began. It takes over `version`, which is for a
- * binary that has versions. True if a binary that had been looked for in vain is now at hand. */
+/*
+ * `is_new` unless the mapping existed before the file began. Takes ownership of `version`, which is
+ * for a binary that has versions. True if a binary that an earlier search missed is now available.
+ */
 bool held_binaries_handle_mapping(HeldBinaries *binaries, const Binary *binary,
                                   const MmapRecord *mapping, ElfFile *version, bool is_new);
-/* For a mapping that has been seen: whether it is of a file that a JIT runs its code from. */
+/* For a mapping that has been handled: whether it is of a file that holds a JIT's code. */
 bool held_binaries_is_jit_code(const HeldBinaries *binaries, const Binary *binary,
                                const MmapRecord *mapping);
-/* How many earlier processes with this number have had JIT code. */
+/* How many earlier processes with this pid have had JIT code. */
 u32 held_binaries_jit_predecessors(const HeldBinaries *binaries, pid_t pid);
 void held_binaries_handle_fork(HeldBinaries *binaries, pid_t pid, pid_t parent);
 void held_binaries_handle_exit(HeldBinaries *binaries, pid_t pid);
 void held_binaries_end_round(HeldBinaries *binaries);
 void held_binaries_mark_hit(HeldBinaries *binaries, const Stack *stack);
 
-/* Has what was hit or left behind since the last time cached. */
+/* Caches the binaries that were hit, and the JIT files of processes that exited, since the last
+ * call. */
 void held_binaries_cache_hit(HeldBinaries *binaries);
 
-/* Appends records of the stand-ins that files have been cached under since the last time, so that
- * a recording that is killed or piped has them too. */
+/* Appends build id records for the stand-in ids that are new since the last call, so that a
+ * recording that is killed or piped has them too. */
 void held_binaries_take_records(HeldBinaries *binaries, bool is_end, GByteArray *out);
 
-/* For a live session, in place of that: reads again the JIT files of the code that `is_hit`, by
- * binary, which may be NULL. It then lets go of those of processes that have exited. */
+/* For top, which caches nothing: rereads the JIT files of the binaries marked in `is_hit`, which
+ * may be NULL, and closes those of exited processes. */
 void held_binaries_reload_jit_files(HeldBinaries *binaries, const bool *is_hit);
-/* Sets `is_used` for the binaries that it points to. */
+/* Sets `is_used` for the binaries that this refers to. */
 void held_binaries_mark_used(const HeldBinaries *binaries, bool *is_used);
-/* For when others have been freed, and their numbers may come to stand for new ones. */
+/* Call it after the catalog has freed binaries, whose indexes may be reused. */
 void held_binaries_handle_retired(HeldBinaries *binaries);
 
-/* Caches the rest, and returns the recording's list of build ids, or NULL. */
+/* Caches what is left, and returns the recording's list of build ids, or NULL. */
 GBytes *held_binaries_finish(HeldBinaries *binaries);
 
-/* What the user must know of the cache; or NULL. */
+/* A warning about the cache for the user; or NULL. */
 const GError *held_binaries_error(const HeldBinaries *binaries);

@@ -14,15 +14,16 @@
 
 enum { DEEPEST_NESTING = 6, RECENT_SLOTS = 64, HELPER_STACK = 256 << 10 };
 
-/* A ring's records may be drained a round after later ones of another's. */
+/* One ring buffer's records may be drained a round after later records of another. */
 enum { ROUNDS_KEPT = 2 };
 
-/* It holds the mount namespace, and no folder, which would keep its mount from being unmounted. */
+/* Holds the mount namespace, but no folder: an open folder would keep its mount from being
+ * unmounted. */
 typedef struct Root {
     ProcessRoot dir;
     struct Root *outer;
     unsigned depth;
-    GHashTable *searched_for; /* binaries */
+    GHashTable *searched_for; /* the binaries that were looked for here */
 } Root;
 
 typedef struct {
@@ -33,9 +34,9 @@ typedef struct {
 struct RootDirs {
     Containers *containers;
     ino_t own_mount_ns;
-    GHashTable *processes; /* by pid; without those that have perch's own root */
+    GHashTable *processes; /* ProcessEntry by pid, except for those with perch's own root */
     u64 round, swept_at;
-    pid_t recent[RECENT_SLOTS]; /* seen in this round */
+    pid_t recent[RECENT_SLOTS]; /* pids that were updated in this round */
 };
 
 static void root_clear(void *item)
@@ -82,7 +83,7 @@ static Root *root_of(const RootDirs *roots, pid_t pid)
     return entry ? entry->root : NULL;
 }
 
-/* Takes over `root`, which may be NULL. */
+/* Takes ownership of `root`, which may be NULL. */
 static void set_root(RootDirs *roots, pid_t pid, Root *root)
 {
     if (root)
@@ -92,7 +93,7 @@ static void set_root(RootDirs *roots, pid_t pid, Root *root)
         g_hash_table_remove(roots->processes, GINT_TO_POINTER(pid));
 }
 
-/* Takes over `abode`. */
+/* Takes ownership of `dir`. */
 static void change_root(RootDirs *roots, pid_t pid, ProcessRoot dir)
 {
     Root *before = root_of(roots, pid);
@@ -140,7 +141,7 @@ void root_dirs_handle_exit(RootDirs *roots, pid_t pid)
 
 void root_dirs_end_round(RootDirs *roots)
 {
-    /* The record of an exit may have been lost. */
+    /* An EXIT record may have been lost, so check the pids once a second. */
     const u64 now = clock_now(CLOCK_MONOTONIC);
     const bool sweeps = now - roots->swept_at > NS_PER_SECOND;
     roots->swept_at = sweeps ? now : roots->swept_at;
@@ -161,8 +162,8 @@ typedef struct {
     int mount_ns, result;
 } NamespaceRequest;
 
-/* An ordinary user may enter a container of their own through its user namespace. Other threads
- * may have held any lock at the fork, so there are only system calls here. */
+/* An ordinary user may enter their own container through its user namespace. Another thread may
+ * have held any lock at the clone, so this makes only system calls. */
 static int open_namespace_root_in_child(void *argument)
 {
     const NamespaceRequest *request = argument;
@@ -181,7 +182,7 @@ static int open_namespace_root_in_child(void *argument)
 }
 
 /* A process with threads cannot change its user namespace. So a child that shares perch's
- * descriptors does, and puts the folder in place of one of them. */
+ * descriptor table enters the namespace, and duplicates its root folder onto `top`. */
 static int open_namespace_root(const Root *root)
 {
     int top = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC), status = 1;

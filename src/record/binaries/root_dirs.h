@@ -1,6 +1,7 @@
 /*
- * The root folders of the processes in containers and chroots. A process may be gone before its
- * mappings are heard of. Its files are then sought where it, or an ancestor, was last seen.
+ * The root folders of the processes in containers and chroots. A process may exit before its mmap
+ * records are handled. Its files are then looked for under the last known root of the process or of
+ * an ancestor.
  */
 #pragma once
 
@@ -14,17 +15,17 @@ typedef struct RootDirs RootDirs;
 RootDirs *root_dirs_new(Containers *containers);
 void root_dirs_free(RootDirs *roots);
 
-/* For when the binaries that have been sought are no more. */
+/* Call it when binaries that were looked for have been freed. */
 void root_dirs_forget_binaries(RootDirs *roots);
 
-/* For each record of a process, as it may have changed its root since the last. */
+/* Call it for each record of a process, which may have changed its root since the last. */
 void root_dirs_update(RootDirs *roots, pid_t pid);
 void root_dirs_handle_fork(RootDirs *roots, pid_t pid, pid_t parent);
 void root_dirs_handle_exit(RootDirs *roots, pid_t pid);
-/* Lets go of the containers whose processes have gone. */
+/* Releases the containers whose processes have exited. */
 void root_dirs_end_round(RootDirs *roots);
 
-/* An O_PATH descriptor of the file that a process, now gone, may have mapped; -1 if there are no
- * more. `*tried` starts at 0. A `binary`, unless NULL, is sought only once in each place. */
+/* An O_PATH descriptor of the next file that an exited process may have mapped; -1 if there are no
+ * more. `*tried` starts at 0. A `binary`, unless NULL, is looked for only once under each root. */
 int root_dirs_find(RootDirs *roots, const Binary *binary, const MmapRecord *mapping,
                    unsigned *tried);

@@ -7,8 +7,8 @@
 #include <fcntl.h>
 
 enum {
-    /* A JVM patches calls and entries in live code, a few bytes at a time. New code differs in
-     * nearly all. */
+    /* A JVM patches calls and entry points in live code, a few bytes at a time. New code differs in
+     * nearly every byte of a cell. */
     CELL = 32,
     LARGEST_PATCH = 16,
     CELLS = CODE_WATCH_BLOCK / CELL,
@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     u64 start, read_at;
-    Overwrite *unlogged; /* the last of each cell; or NULL */
+    Overwrite *unlogged; /* the last overwrite of each cell; or NULL */
     u8 bytes[CODE_WATCH_BLOCK];
 } Block;
 
@@ -58,14 +58,14 @@ void code_watch_free(CodeWatch *watch)
     g_free(watch);
 }
 
-/* What cannot be read is left as it is. */
+/* Bytes that cannot be read keep their old values. */
 static void read_block(const CodeWatch *watch, u64 start, u8 *bytes)
 {
     for (size_t done = 0; done < CODE_WATCH_BLOCK;) {
         const ssize_t count =
             pread(watch->memory, bytes + done, CODE_WATCH_BLOCK - done, (off_t)(start + done));
         if (!count)
-            return; /* it has exited */
+            return; /* the process has exited */
         done += count > 0 ? (size_t)count : (size_t)getpagesize();
     }
 }
@@ -89,7 +89,7 @@ void code_watch_add(CodeWatch *watch, u64 address)
     g_ptr_array_add(watch->blocks, block);
 }
 
-/* Zeros are no code, and what fills them takes nothing's place. */
+/* A cell of zeros held no code, so filling it replaces nothing. */
 static bool is_replaced(const u8 *before, const u8 *now)
 {
     if (memcmp(before, now, CELL) == 0)

@@ -1,5 +1,5 @@
-/* A map that is written late lists only the code of that moment. So the code that has been hit is
- * read again and again, to find when it was written over. */
+/* A JIT map that is written late lists only the code that exists at that time. So the code that
+ * samples hit is polled, to find out when it was overwritten. */
 #pragma once
 
 #include "record/jit/jit_copy.h"
@@ -13,7 +13,7 @@ CodeWatch *code_watch_new(pid_t pid);
 void code_watch_free(CodeWatch *watch);
 
 void code_watch_add(CodeWatch *watch, u64 address);
-/* Reads the blocks whose turn it is. However often it is called, it reads only so much a second. */
+/* Rereads the next few blocks. However often it is called, it reads at a bounded rate. */
 void code_watch_poll(CodeWatch *watch);
-/* Adds what has been found since the last time to the copy of a map. */
+/* Logs the overwrites found since the last call in the copy of the JIT map. */
 void code_watch_log_changes(CodeWatch *watch, JitCopy *map);

@@ -66,7 +66,8 @@ static void log_entry(JitCopy *copy, u64 by, u32 flags, Bytes text)
     jit_copy_log(copy, &(MapLogEntry){copy->polled_at, MAX(by, copy->polled_at), flags, text});
 }
 
-/* Read, and not mapped, since its program may empty it at any moment. NULL if it is too short. */
+/* Reads instead of mapping, since the JIT may truncate the file at any moment. NULL if the file is
+ * too short. */
 static GBytes *read_part(int original, u64 offset, u64 size)
 {
     auto_fd fd = file_open_regular(fd_path(original).text, &(struct stat){0});
@@ -105,7 +106,7 @@ static void set_fingerprint(JitCopy *copy, Bytes older, Bytes newer)
     copy->fingerprint = g_byte_array_free_to_bytes(fingerprint);
 }
 
-/* On the monotonic clock: a time by which all that has been read of it was there. */
+/* A time on the monotonic clock by which everything read from the file had been written. */
 static u64 written_by(int original)
 {
     struct stat status;
@@ -116,7 +117,7 @@ static u64 written_by(int original)
     return time_between(age, now) ?: 1;
 }
 
-/* False if it changed under the reading, and is to be read again. */
+/* False if the map changed while it was read, and must be read again. */
 static bool copy_lines(JitCopy *copy, int original, const struct stat *status)
 {
     const u64 size = (u64)status->st_size;
@@ -130,7 +131,7 @@ static bool copy_lines(JitCopy *copy, int original, const struct stat *status)
         return false;
     Bytes lines = bytes_view(fresh);
     const u8 *last_newline = lines.size ? memrchr(lines.data, '\n', lines.size) : NULL;
-    /* An earlier process with this number left it. */
+    /* A stale map was left by an earlier process with this pid. */
     const bool is_stale =
         !copy->size && timespec_ns(status->st_mtim) + STAMP_ERROR < copy->started_at;
     if (!is_stale)
@@ -147,13 +148,13 @@ static bool copy_lines(JitCopy *copy, int original, const struct stat *status)
     return true;
 }
 
-/* A writer that grows its dump in steps leaves zeros at the end, and fills them in later. So they
- * do not count as copied. False if there is more to take. */
+/* A writer that grows its dump in steps leaves zeros at the end and fills them in later, so
+ * trailing zeros do not count as copied. False if there is more to copy. */
 static bool copy_records(JitCopy *copy, int original, const struct stat *status)
 {
     const u64 size = (u64)status->st_size;
     if (size < copy->copied || (copy->fingerprint && !has_fingerprint_at(copy, original, 0)))
-        return true; /* another program has written over it */
+        return true; /* another program has overwritten the dump */
     const u64 from = copy->copied - MIN(copy->copied, FINGERPRINT_SIZE);
     g_autoptr(GBytes) piece = read_part(original, from, MIN(size - from, DUMP_CHUNK_SIZE));
     Bytes bytes = bytes_view(piece);
@@ -182,7 +183,7 @@ bool jit_copy_update(JitCopy *copy, int original)
             return !copy->is_map;
         copy->seen = status;
     } else if (copy->is_mid_line && !copy->has_logged_mid_line) {
-        /* Only at the second look: any write can be caught halfway. */
+        /* Log a partial line only at the second poll, as any write can be caught halfway. */
         copy->has_logged_mid_line = true;
         log_entry(copy, now, MAP_LOG_MID_LINE, (Bytes){0});
     }
@@ -197,7 +198,7 @@ void jit_copy_add_unflushed(JitCopy *copy, u64 offset, Bytes bytes)
         put(copy, offset, bytes);
 }
 
-/* A buffer is written out in whole blocks. Any other end is the end of the line. */
+/* A stdio buffer is flushed in whole blocks, so a map of any other size ends with a whole line. */
 static u32 end_map(JitCopy *copy, int original)
 {
     const u64 size = (u64)copy->seen.st_size;
@@ -221,7 +222,7 @@ void jit_copy_complete(JitCopy *copy, int original, bool has_exited)
         log_entry(copy, copy->polled_at, flags | (has_exited ? MAP_LOG_EXITED : 0), (Bytes){0});
 }
 
-/* A file that has lost its last name cannot be given another. */
+/* A file with no links left cannot be linked again, so copy it into a new one. */
 static bool renew_file(JitCopy *copy)
 {
     g_auto(CacheTempFile) removed = copy->file;

@@ -13,8 +13,8 @@ static int open_root(pid_t pid)
     return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
-/* The process chooses what is at these paths, and must not have perch copy a file that it could not
- * read itself. So they are opened as mere paths, and read only if they pass. */
+/* The process controls these paths, and must not make perch copy a file that the process could not
+ * read itself. So they are opened with O_PATH, and read only if they pass this check. */
 static int accept_file(const JitFiles *files, int fd)
 {
     struct stat status;
@@ -25,7 +25,7 @@ static int accept_file(const JitFiles *files, int fd)
     return fd;
 }
 
-/* Its /tmp is held too, since a JVM may write its map only as it exits. */
+/* The process's /tmp is held open too, since a JVM may write its map only as it exits. */
 bool jit_files_open(JitFiles *files, pid_t pid)
 {
     ThreadStatus status;

@@ -1,5 +1,5 @@
-/* A process's JIT map and dump, held open so that they can be read when it and its container are
- * gone. */
+/* A process's JIT map and dump, held open so that they can be read after the process and its
+ * container are gone. */
 #pragma once
 
 #include "perfdata/record.h"
@@ -16,14 +16,14 @@ typedef struct {
 bool jit_files_open(JitFiles *files, pid_t pid);
 void jit_files_close(JitFiles *files);
 
-/* Takes hold of the map, if there is one by now. */
+/* Opens the map, if it exists by now. */
 void jit_files_find_map(JitFiles *files);
 void jit_files_add_dump(JitFiles *files, const MmapRecord *mapping);
 
-/* If the mapping is of a jitdump file, stores the offset of its process's time namespace as its
- * file offset, where readers look for that, and is true. */
+/* If the mapping is of a jitdump file, stores the clock offset of the process's time namespace in
+ * its file offset, where readers look for it, and returns true. */
 bool jit_files_mark_dump(MmapRecord *mapping);
 
-/* Whether code that is run from a file which is not ELF is a JIT's: that file is shared, or its
- * process has a map or a dump. */
+/* Whether an executable mapping of a file that is not ELF holds JIT code: the mapping is shared, or
+ * its process has a map or a dump. */
 bool jit_files_is_jit_mapping(const MmapRecord *mapping, bool has_dump);

@@ -16,16 +16,17 @@
 
 #include <time.h>
 
-/* Samples at a reused address have no name between two looks. */
+/* Samples at a reused address cannot be named between two polls, so poll often. */
 #define SHORT_PAUSE (5 * NS_PER_MS)
 /* For a process that has no map yet, or has not been hit and has lately added nothing. */
 #define LONG_PAUSE (100 * NS_PER_MS)
-/* The code of a map that is still growing is not watched, as its lines tell more. */
+/* Code is watched only once its map has been quiet this long, as a growing map is more
+ * informative. */
 #define QUIET_MAP NS_PER_SECOND
 #define RECENT_PERIOD (2 * NS_PER_SECOND)
 
 typedef struct {
-    const Binary *binary; /* NULL until it is mapped in this file of a series */
+    const Binary *binary; /* NULL until it is mapped in the current file */
     JitCopy *copy;
     u64 announced_size;
 } WatchedFile;
@@ -39,23 +40,23 @@ typedef struct {
     u64 started_at, dump_inode, loaded_map_size, loaded_dump_size;
     u64 grew_at, map_grew_at, searched_at;
     bool is_watched; /* by the thread */
-    bool is_wanted;  /* it has been hit, in any file of a series */
+    bool is_wanted;  /* a sample has hit it, in any file of --switch-output */
     bool is_hit, is_exiting, has_exited;
 } JitProcess;
 
 struct JitWatcher {
     JitWatcherOptions options;
     char *cache;
-    GHashTable *running;      /* JitProcess, by pid */
-    GHashTable *predecessors; /* by pid: twice their number, and one more once this has JIT code */
-    GPtrArray *pending;       /* those that are hit or exiting; it owns those that have exited */
-    GPtrArray *parked;        /* those that have exited, and whose samples may be yet to come */
+    GHashTable *running; /* JitProcess, by pid */
+    /* By pid: twice their count, plus one if the current process has JIT code. */
+    GHashTable *predecessors;
+    GPtrArray *pending; /* the processes that are hit or exiting; owns those that have exited */
+    GPtrArray *parked;  /* exited processes whose samples may still arrive */
     GError *error;
     pthread_t thread;
     bool has_thread;
 
-    pthread_mutex_t
-        lock; /* over what follows, and the files and copies of those that are watched */
+    pthread_mutex_t lock; /* guards what follows, and the files and copies of watched processes */
     pthread_cond_t has_changed;
     GPtrArray *watched;
     bool is_closing;
@@ -96,7 +97,7 @@ static void note_replaced_code(JitProcess *process)
         code_watch_log_changes(process->code, process->map.copy);
 }
 
-/* Returns how soon it wants another look. */
+/* Returns how soon to poll the process again. */
 static u64 poll_process(JitProcess *process, u64 now)
 {
     JitFiles *files = &process->files;
@@ -134,7 +135,7 @@ static void *watch_files(void *argument)
             const u64 wanted = poll_process(process, began_at);
             pause = MIN(pause, wanted);
         }
-        /* However many there are, the thread rests for most of the time. */
+        /* However many processes there are, sleep for most of the time. */
         const u64 now = clock_now(CLOCK_MONOTONIC);
         const struct timespec until =
             timespec_from_ns(now + MAX(pause, MIN(4 * (now - began_at), LONG_PAUSE)));
@@ -230,7 +231,7 @@ static void start_watching(JitWatcher *watcher, JitProcess *process)
     pthread_cond_signal(&watcher->has_changed);
 }
 
-/* The next process in a container may have the same number, and write over its files. */
+/* The next process in a container may have the same pid, and overwrite this one's files. */
 static void end_process(JitWatcher *watcher, JitProcess *process)
 {
     LOCK_SCOPE(&watcher->lock);
@@ -312,7 +313,8 @@ void jit_watcher_handle_mapping(JitWatcher *watcher, const Binary *binary,
         add_dump(watcher, process, binary, mapping);
     else
         process->map.binary = binary;
-    /* One that was running already may have a long map, and never be hit. */
+    /* A process that was already running may have a long map and never be hit, so wait for a
+     * hit. */
     if (is_new || process->is_wanted)
         start_watching(watcher, process);
 }
@@ -381,7 +383,7 @@ static void notice_exits(JitWatcher *watcher)
             end_process(watcher, process);
 }
 
-/* Its copies have no place in the cache unless it turns out to have been hit. */
+/* Completes an exited process's copies. They enter the cache only if a late sample hits it. */
 static void park(JitWatcher *watcher, JitProcess *process)
 {
     jit_files_find_map(&process->files);
@@ -451,7 +453,7 @@ static void cache_file(const CachePass *pass, JitProcess *process, WatchedFile *
         file->announced_size = copy->size;
         pass->listener(pass->context, file->binary, copy->id);
     } else if (copy->is_map && process->has_exited && original < 0) {
-        /* Any map that comes to have its name will be another process's. */
+        /* Record that it had no map: a later map with this name is another process's. */
         pass->listener(pass->context, file->binary, build_id_of_nothing());
     }
 }
@@ -497,7 +499,8 @@ static void reload(JitProcess *process)
     jit_copy_update(log, process->files.map_file);
     u64 dump_size = fstat(process->files.dump_file, &status) == 0 ? (u64)status.st_size : 0;
     g_autoptr(GBytes) unflushed = process->dump.binary ? read_unflushed(process, &dump_size) : NULL;
-    /* Places that were settled in the unflushed part must stay, even if it cannot be read again. */
+    /* Frames that were resolved in the unflushed part must stay valid even if that part cannot be
+     * read again, so never load a shorter dump. */
     const u64 whole_size = dump_size + bytes_view(unflushed).size;
     if (whole_size <= process->loaded_dump_size && log->size == process->loaded_map_size)
         return;

@@ -11,7 +11,7 @@
 enum { MOST_STREAMS = 256, LARGEST_BUFFER = 4 << 20 };
 
 struct StdioBuffer {
-    int memory; /* it reads nothing once the process has run another program */
+    int memory; /* /proc/PID/mem, which reads as empty after an exec */
     u64 stream;
     int descriptor;
 };
@@ -79,12 +79,12 @@ static bool read_bounds(const StdioBuffer *buffer, u64 *start, u64 *size)
         return false;
     *start = (uintptr_t)stream._IO_write_base;
     *size = (uintptr_t)stream._IO_write_ptr - *start;
-    /* A full one is being written out. */
+    /* A full buffer is being flushed. */
     return stream._fileno == buffer->descriptor && stream._IO_write_ptr != stream._IO_buf_end &&
            *size && *size <= LARGEST_BUFFER;
 }
 
-/* Between the write of a flush and its return, the file has the bytes and the buffer still does. */
+/* During a flush, the bytes are briefly in both the file and the buffer. */
 static bool is_in_file(int file, u64 file_size, Bytes bytes)
 {
     auto_fd fd = file_open_regular(fd_path(file).text, &(struct stat){0});

@@ -1,5 +1,5 @@
-/* What a process has written to a file through glibc's stdio, and not yet flushed. Node keeps the
- * end of its dump there, and loses it if it is killed. Reading it needs the right to trace. */
+/* Reads what a process has written to a file through glibc's stdio and not yet flushed. Node keeps
+ * the end of its dump there, and loses it if it is killed. This needs ptrace permission. */
 #pragma once
 
 #include "base/types.h"
@@ -8,10 +8,10 @@
 
 typedef struct StdioBuffer StdioBuffer;
 
-/* NULL if no stream of the process's is for that file. */
+/* NULL if the process has no stream for that file. */
 StdioBuffer *stdio_buffer_find(pid_t pid, int file);
 void stdio_buffer_free(StdioBuffer *buffer);
 
-/* The bytes that are to follow the first `size` of the file; NULL if there are none, or they are
- * being written out. */
+/* The buffered bytes, which will follow the first `*size` bytes of the file; NULL if there are
+ * none, or they are being flushed. */
 GBytes *stdio_buffer_read(const StdioBuffer *buffer, int file, u64 *size);

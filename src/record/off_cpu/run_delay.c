@@ -1,6 +1,6 @@
 #include "record/off_cpu/run_delay.h"
 
-/* A wake-up that is known to within this part of its wait counts as known. */
+/* A wake-up time counts as known if its uncertainty is under this fraction of the wait. */
 enum { NEGLIGIBLE_PART = 10 };
 
 void run_delay_add(RunDelay *delay, OffCpuWait *wait, WaitWriter *writer)
@@ -54,8 +54,8 @@ static int compare_uncertainties(const void *a, const void *b)
     return COMPARE(wait_uncertainty(a), wait_uncertainty(b));
 }
 
-/* The wait for a CPU does not depend on how long the sleep was, so each has an equal part, or as
- * much of one as fits. */
+/* Run queue delay does not depend on how long the sleep was, so each wait gets an equal share, up
+ * to its uncertainty. */
 static void divide_equally(RunDelay *delay, u64 rest, WaitWriter *writer)
 {
     const Wakeup wakeup = have_one_stack(delay->held) ? WAKEUP_KNOWN : WAKEUP_ESTIMATED;
@@ -78,7 +78,7 @@ void run_delay_divide(RunDelay *delay, u64 sum, bool is_queued, WaitWriter *writ
         run_delay_estimate(delay, writer);
     else if (delay->held)
         divide_equally(delay, time_between(delay->accounted, sum), writer);
-    /* Otherwise the small differences between the two measures would add up. */
+    /* Resynchronise, or the small differences between the two measures would add up. */
     if (!delay->is_known || !is_queued)
         delay->accounted = sum;
     delay->is_known = true;

@@ -1,27 +1,27 @@
 /*
- * Placing the wake-ups that no tracepoint showed. The scheduler sums the time that each thread
- * waits for a CPU. What that sum gained between two readings, less the waits that were seen whole,
- * followed the other wake-ups.
+ * Estimates the times of wake-ups that no tracepoint recorded. The scheduler sums each thread's
+ * time on the run queue (run_delay in schedstat). The growth of that sum between two readings, less
+ * the delays that were measured directly, belongs to the other wake-ups.
  */
 #pragma once
 
 #include "record/off_cpu/wait.h"
 
-/* Of one thread. */
+/* The state for one thread. */
 typedef struct {
-    GArray *held;  /* Wait: those that ended since the last reading; NULL if there are none */
-    u64 accounted; /* what the sum would be without their uncertain parts */
-    bool is_known; /* whether `accounted` is */
+    GArray *held;  /* OffCpuWait: those that ended since the last reading; or NULL */
+    u64 accounted; /* what the sum would be without the held waits' uncertain parts */
+    bool is_known; /* whether `accounted` is valid */
 } RunDelay;
 
-/* Takes over a wait that has ended. It is written at once if its wake-up is certain. */
+/* Takes ownership of a finished wait, and writes it at once if its wake-up time is certain. */
 void run_delay_add(RunDelay *delay, OffCpuWait *wait, WaitWriter *writer);
 
-/* Writes the held waits, by a reading from after their ends. If the thread was `is_queued`, the sum
- * may have a part of that wait too, which the next reading makes up for. */
+/* Writes the held waits, using a reading of the sum from after they ended. If the thread
+ * `is_queued`, the sum may include part of its current wait, which the next reading corrects. */
 void run_delay_divide(RunDelay *delay, u64 sum, bool is_queued, WaitWriter *writer);
 
-/* Writes them without a reading, as if they were like other threads' latest. */
+/* Writes the held waits without a reading, using the mean of recent delays. */
 void run_delay_estimate(RunDelay *delay, WaitWriter *writer);
 
 void run_delay_clear(RunDelay *delay);

@@ -11,7 +11,8 @@ bool sleeping_thread_sample(SleepingThread *sleeping, const Arch *arch, Sample *
         return false;
     if (!arch || !thread_blocked_at(sample->tid, &sp, &ip))
         return true;
-    /* On every processor that perch knows, the stack pointer is the lower-numbered. */
+    /* Registers are stored in order of number, and sp is below ip on every supported
+     * architecture. */
     *sleeping =
         (SleepingThread){{sp, ip}, process_read_memory(sample->tid, sp, LARGEST_STACK_COPY)};
     sample->ip = ip;
@@ -20,7 +21,8 @@ bool sleeping_thread_sample(SleepingThread *sleeping, const Arch *arch, Sample *
         (SampleRegisters){sp > G_MAXUINT32 ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_32,
                           BIT(arch->sampled_as[arch->sp]) | BIT(arch->sampled_ip),
                           {(const u8 *)sleeping->registers, 2}};
-    /* If it has moved, the copy may be torn, and the kernel has told of it anyway. */
+    /* If the thread has run meanwhile the copy may be torn, and the kernel has recorded its switch
+     * anyway. */
     return ip && thread_blocked_at(sample->tid, &later_sp, &later_ip) && later_sp == sp &&
            later_ip == ip;
 }

@@ -9,8 +9,8 @@ typedef struct {
     GBytes *stack; /* NULL if it may not be read */
 } SleepingThread;
 
-/* False unless the sample's thread is asleep in a program. If it has a stack, the sample points
- * into the sleeper. `arch` may be NULL. */
+/* False unless the sample's thread is a user thread and is asleep. The sample's stack and
+ * registers, if it gets any, point into `sleeping`. `arch` may be NULL. */
 bool sleeping_thread_sample(SleepingThread *sleeping, const Arch *arch, Sample *sample);
 
 static inline void sleeping_thread_clear(SleepingThread *sleeping)

@@ -3,7 +3,8 @@
 #include "kernel/clock.h"
 #include "record/off_cpu/switch_records.h"
 
-/* A thread that is not watched would seem never to wake, and earlier children of -p are not. */
+/* List only threads that have the events, since any other would seem never to wake. The children
+ * that a -p process had before the attach have none. */
 static void note_threads(const RingReader *reader, u64 time, GByteArray *notes)
 {
     const Target *target = &reader->measurement->target;

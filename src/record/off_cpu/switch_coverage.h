@@ -1,8 +1,9 @@
-/* Telling the refinery when switches start and stop being recorded, so that waits are measured only
- * between. */
+/* Tells the record processor when context switches start and stop being recorded, so that waits are
+ * measured only while they are. */
 #pragma once
 
 #include "record/ring_reader.h"
 
-/* Leaves the tap notes, if that has changed since the last time, or a loss of them is over. */
+/* Adds notes to the reader's next round: its time, whether switches were enabled or disabled, and
+ * the threads after a loss of switches. */
 void switch_coverage_note(RingReader *reader);

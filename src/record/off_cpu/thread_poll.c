@@ -4,7 +4,7 @@
 
 enum { MOST_ATTEMPTS = 3, IDLE_PER_WORK = 19 };
 
-/* A reading that takes longer was interrupted, and is not of the time that it says. */
+/* A reading that takes longer than this was preempted, so its time is wrong. */
 #define LONGEST_READING (NS_PER_MS / 2)
 
 ThreadReading thread_poll(pid_t pid, pid_t tid, clockid_t clock, bool wants_run_delay)

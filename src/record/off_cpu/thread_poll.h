@@ -1,11 +1,11 @@
-/* Reading threads' states and statistics from /proc again and again, at a bounded cost. */
+/* Polls threads' states and scheduler statistics in /proc, at a bounded cost. */
 #pragma once
 
 #include "system/schedstat.h"
 
 #include <time.h>
 
-/* How often the recorder looks, at best. */
+/* The shortest time between polls. */
 #define POLL_INTERVAL (20 * NS_PER_MS)
 
 typedef struct {
@@ -17,11 +17,11 @@ typedef struct {
 
 ThreadReading thread_poll(pid_t pid, pid_t tid, clockid_t clock, bool wants_run_delay);
 
-/* Keeps some work that is done again and again to a twentieth of a CPU. */
+/* Limits repeated work to a twentieth of a CPU. */
 typedef struct {
     u64 next_at, cpu_time;
 } PollBudget;
 
-/* False if it is too soon. Otherwise, do the work and end it. */
+/* False if it is too soon. Otherwise do the work, and then call poll_budget_end. */
 bool poll_budget_begin(PollBudget *budget);
 void poll_budget_end(PollBudget *budget);

@@ -7,10 +7,10 @@ typedef struct {
     u64 start, end;
     u64 asleep_at, awake_at; /* the wake-up is between these */
     i32 pid, tid, cpu;
-    bool is_first; /* from the thread's birth */
+    bool is_first; /* the wait from the thread's creation to its first run */
     bool is_of_preemption;
     Cut cut;
-    GBytes *chain; /* NULL if its sample was lost, or could not be had */
+    GBytes *chain; /* NULL if the stack's sample was lost, or could not be taken */
 } OffCpuWait;
 
 /* Records for the file, and the times that its samples span so far. */
@@ -29,10 +29,11 @@ static inline void sample_output_add_time(SampleOutput *out, u64 time)
 typedef struct {
     const Event *events[WAIT_KINDS];
     SampleOutput *out;
-    u64 mean_delay; /* a moving mean of the measured waits for a CPU after wake-ups */
+    u64 mean_delay; /* a moving mean of the measured run queue delays after wake-ups */
 } WaitWriter;
 
-/* Writes a sample for each part that has a length, with the time of that part's end. */
+/* Writes a sample for the sleep and one for the run queue delay, unless empty. Each has the time of
+ * its end. */
 void wait_write(const WaitWriter *writer, const OffCpuWait *wait, u64 woken_at, Wakeup wakeup);
 void wait_add_to_mean_delay(WaitWriter *writer, u64 delay);
 

@@ -7,7 +7,7 @@
 #include "system/schedstat.h"
 #include "system/tracefs.h"
 
-/* Unlike sched_wakeup, it is always hit in the waker, which may be a watched thread. */
+/* Unlike sched_wakeup, this is always hit in the waker, which may be a measured thread. */
 #define WAKEUP_TRACEPOINT "sched:sched_waking"
 
 static void add_wait_event(EventList *events, WaitKind kind, const char *name, Attr attr)
@@ -23,7 +23,8 @@ static void add_wait_event(EventList *events, WaitKind kind, const char *name, A
     g_ptr_array_add(events->specs, spec);
 }
 
-/* False if this user may not record it, or could not tell whose its thread ids are. */
+/* False if this user may not record the tracepoint, or its thread ids are from another pid
+ * namespace. */
 static bool describe_wakeups(EventSources *sources, Attr *attr)
 {
     const int tracefs = schedstat_ids_are_global() ? event_sources_tracefs(sources, NULL) : -1;
@@ -36,8 +37,8 @@ static bool describe_wakeups(EventSources *sources, Attr *attr)
     return id;
 }
 
-/* One samples each switch, for its stack. The other has the kernel tell of switches, and samples
- * the wake-ups if it can. */
+/* The first event samples each context switch, for its stack. The second records
+ * PERF_RECORD_SWITCH, and samples wake-ups if it can. */
 void wait_events_add(EventList *events, i32 clock, Teller *warn)
 {
     const Attr dummy = {PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY,

@@ -1,4 +1,4 @@
-/* The two events that tell when and where threads wait. */
+/* The two events of --off-cpu, which record when and where threads wait. */
 #pragma once
 
 #include "base/error.h"

@@ -3,7 +3,7 @@
 #include "record/off_cpu/run_delay.h"
 #include "record/off_cpu/thread_poll.h"
 
-/* A thread's last switches follow the record of its exit, and begin no wait. */
+/* A thread's last switches follow its EXIT record, and must not begin a wait. */
 #define EXIT_REMEMBERED NS_PER_SECOND
 
 typedef struct {
@@ -24,8 +24,8 @@ typedef struct {
         IS_RUNNING,
         IS_LEAVING, /* `wait` has only its stack */
         IS_WAITING,
-        /* These two waits count only if they are seen to end. A new thread may not be watched,
-           and one that /proc calls runnable may be running. */
+        /* The next two waits count only if their end is recorded: a new thread may not have the
+         * events, and a thread that /proc calls runnable may be running. */
         IS_NEW,
         MAY_BE_QUEUED,
         IS_IGNORED,
@@ -87,7 +87,7 @@ void wait_tracker_add(WaitTracker *waits, ThreadChangeKind kind, const Sample *s
     ThreadChange change = {kind, sample->time, sample->pid, sample->tid, sample->cpu};
     if (kind == CHANGE_WOKEN)
         change.tid = (i32)trace_field_number(&waits->wakeups.woken, sample->raw);
-    /* An idle CPU is thread 0, and one that has been waited for is -1. */
+    /* The idle task has tid 0, and a thread that has been reaped has -1. */
     if (change.tid <= 0 && kind != CHANGE_PAUSE)
         return;
     if (kind == CHANGE_STACK) {
@@ -108,7 +108,7 @@ void wait_tracker_begin_round(WaitTracker *waits, u64 time)
     waits->round_at = time;
 }
 
-/* It keeps the stack only if that was taken for this very switch. */
+/* Keeps the thread's stack only if it was sampled at this very switch. */
 static void begin_wait(Thread *thread, const ThreadChange *change, bool is_asleep)
 {
     OffCpuWait *wait = &thread->wait;
@@ -144,7 +144,7 @@ static void split_wait(WaitTracker *waits, Thread *thread, u64 time)
         return;
     part.end = time;
     part.chain = part.chain ? g_bytes_ref(part.chain) : NULL;
-    part.asleep_at = part.awake_at; /* the statistics tell nothing before the thread runs */
+    part.asleep_at = part.awake_at; /* the statistics do not grow until the thread runs */
     run_delay_add(&thread->delay, &part, &waits->writer);
     rest->start = time;
     rest->asleep_at = MAX(rest->asleep_at, time);
@@ -162,7 +162,8 @@ static void end_wait(WaitTracker *waits, Thread *thread, u64 time)
     wait->end = time;
     if (has_waited)
         run_delay_add(&thread->delay, wait, &waits->writer);
-    if (!has_waited || thread->state == MAY_BE_QUEUED) /* the statistics have more of it */
+    /* The statistics include time before this wait. */
+    if (!has_waited || thread->state == MAY_BE_QUEUED)
         run_delay_estimate(&thread->delay, &waits->writer);
     thread->state = IS_RUNNING;
 }
@@ -210,7 +211,7 @@ static void apply_change(WaitTracker *waits, Thread *thread, ThreadChange *chang
         thread->state = change->time < waits->unsure_until ? IS_UNSEEN : IS_NEW;
         break;
     case CHANGE_WATCHED:
-        if (thread->state == IS_NEW) { /* it may have run since */
+        if (thread->state == IS_NEW) { /* the thread may have run since its fork */
             thread->state = IS_UNSEEN;
             run_delay_estimate(&thread->delay, &waits->writer);
         }
@@ -233,7 +234,7 @@ static void apply_change(WaitTracker *waits, Thread *thread, ThreadChange *chang
         break;
     case CHANGE_ASLEEP:
     case CHANGE_PREEMPTED:
-        if (change->time < waits->unsure_until) /* its end may go unseen */
+        if (change->time < waits->unsure_until) /* the wait's end may not be recorded */
             thread->state = IS_UNSEEN;
         else
             begin_wait(thread, change, change->kind == CHANGE_ASLEEP);
@@ -321,8 +322,8 @@ static bool is_long_gone(const WaitTracker *waits, const Thread *thread)
                : thread->is_unreadable && (thread->state == IS_UNSEEN || is_tentative(thread));
 }
 
-/* A thread's statistics go when it does, and it may not run again before the recording ends. But
- * its state shows that it has been woken. */
+/* A thread's statistics vanish when it exits, and it may not run again before the recording ends.
+ * So poll its state, which shows when it has been woken. */
 static void poll_sleepers(WaitTracker *waits)
 {
     FOR_EACH_THREAD(thread, waits) {
@@ -375,7 +376,7 @@ void wait_tracker_cut(WaitTracker *waits, u64 time, SampleOutput *out)
             ThreadChange change = poll_thread(waits, CHANGE_STATISTICS, held->pid, held->tid);
             change.time = time;
             apply_reading(waits, thread, &change);
-            thread->delay.is_known = false; /* that reading is ahead of the turns */
+            thread->delay.is_known = false; /* that reading is later than the changes applied */
         }
         split_wait(waits, thread, time);
     }

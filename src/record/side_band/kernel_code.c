@@ -21,7 +21,7 @@ typedef struct {
     u64 start, size;
     char *name;
     u16 type;      /* as a ksymbol record has it */
-    Module module; /* without a name, if it is not one */
+    Module module; /* has no name unless the range is a module */
     int program;   /* its BPF program's id, once that is known */
     bool is_gone;
 } CodeRange;
@@ -48,7 +48,7 @@ static GArray *ranges_new(void)
     return ranges;
 }
 
-/* The index of the first piece that starts there or later. */
+/* The index of the first range that starts at or after `start`. */
 static guint index_of(const KernelCode *code, u64 start)
 {
     guint low = 0;
@@ -62,7 +62,7 @@ static guint index_of(const KernelCode *code, u64 start)
     return low;
 }
 
-/* With a NULL name, any piece that starts there. */
+/* With a NULL name, matches any range that starts there. */
 static CodeRange *find(const KernelCode *code, u64 start, const char *name)
 {
     const guint index = index_of(code, start);
@@ -71,7 +71,7 @@ static CodeRange *find(const KernelCode *code, u64 start, const char *name)
     return range && range->start == start && (!name || str_equal(range->name, name)) ? range : NULL;
 }
 
-/* Takes over the piece's name. */
+/* Takes ownership of the range's name. */
 static void add(KernelCode *code, CodeRange *range)
 {
     const guint index = index_of(code, range->start);
@@ -81,7 +81,7 @@ static void add(KernelCode *code, CodeRange *range)
     range->name = NULL;
 }
 
-/* The sizes that the kernel gives for modules and trampolines reach into other code. */
+/* The sizes that the kernel gives for modules and trampolines can overlap other code. */
 static u64 room_at(const KernelCode *code, u64 start)
 {
     const guint next = index_of(code, start + 1);
@@ -98,7 +98,7 @@ static void pack_kernel_mmap(const KernelCode *code, MmapRecord mmap, GByteArray
     pack_mmap(out, code->event, &mmap, PERF_RECORD_MISC_KERNEL);
 }
 
-/* A ksymbol record also ends a module, in perf as in perch. */
+/* A KSYMBOL record also marks the unloading of a module, in perf as in perch. */
 static void pack_range(const KernelCode *code, const CodeRange *range, u64 time, GByteArray *out)
 {
     const u64 size = MIN(range->size, room_at(code, range->start));
@@ -166,7 +166,7 @@ static void compare_programs(KernelCode *code, GArray *added)
     code->programs = ids;
 }
 
-/* Only kallsyms lists them, and without sizes. The kernel's own records give each a page. */
+/* Only kallsyms lists trampolines, and without sizes. The kernel's own records give each a page. */
 static void list_trampolines(GArray *added)
 {
     g_autoptr(GBytes) text = file_read_at(AT_FDCWD, HOST_KALLSYMS);
@@ -200,11 +200,12 @@ KernelCode *kernel_code_new(const Event *event, KernelCodeOptions options)
         return code;
     g_autoptr(GArray) added = ranges_new();
     compare_modules(code, added);
-    /* A seccomp filter may kill a process that only tries. */
+    /* Check the capability first: a seccomp filter may kill a process for trying bpf(). */
     code->lists_programs = options.lists_bpf && host_is_capable(CAP_SYS_ADMIN);
     if (code->lists_programs)
         compare_programs(code, added);
-    /* The kernel takes a tenth of a second to print kallsyms, so there must be a reason. */
+    /* The kernel takes a tenth of a second to print kallsyms, so read it only if trampolines are
+     * likely. */
     if (options.lists_bpf && (code->has_trampolines || tracefs_hooks_functions()))
         list_trampolines(added);
     FOR_EACH(CodeRange, range, added)
@@ -221,7 +222,8 @@ void kernel_code_free(KernelCode *code)
 
 void kernel_code_synthesize(const KernelCode *code, GByteArray *out)
 {
-    /* Only the whole of kallsyms has the image's true end. */
+    /* Finding the image's true end would take reading all of kallsyms, so it extends to the next
+     * code. */
     const u64 start = code->text_start;
     pack_kernel_mmap(code,
                      (MmapRecord){.start = start,
@@ -249,15 +251,16 @@ void kernel_code_handle_loss(KernelCode *code)
     code->options.gets_all_ksymbols = false;
 }
 
-/* Without a clock of its own choice, perch cannot stamp records. */
+/* Without use_clockid, perch cannot read the records' clock to stamp its own. */
 static bool can_poll(const KernelCode *code)
 {
     return code->text_start && code->event->attr.flags & ATTR_USE_CLOCKID;
 }
 
 /*
- * Each change came at some time since the last reading. New code is named only from now on, and if
- * there is any, code that has gone is named only until the last round: the new may have its place.
+ * Each change happened at some time since the last reading. New code is mapped only from now on. If
+ * there is new code, removed code is unmapped as of the last round, since the new may be at its
+ * address.
  */
 void kernel_code_poll(KernelCode *code, GByteArray *out)
 {
@@ -282,7 +285,8 @@ void kernel_code_poll(KernelCode *code, GByteArray *out)
         pack_range(code, find(code, range->start, NULL), now, out);
 }
 
-/* What woke the last round, such as the end of a modprobe, may have made a change. */
+/* Whatever woke the last round, such as the exit of modprobe, may have changed the kernel's
+ * code. */
 u64 kernel_code_interval(const KernelCode *code)
 {
     return can_poll(code) && code->read_at != code->round_at ? LEAST_PAUSE : UINT64_MAX;

@@ -1,7 +1,7 @@
 /*
- * Where the running kernel has its code: its image, modules, BPF programs and trampolines. No
- * record tells of a module, and a thread's events hear only of the code that the thread itself
- * loads. So the lists are also read again and again, and the differences become records.
+ * Tracks where the running kernel has code: its image, modules, BPF programs and trampolines. No
+ * record reports a module, and a thread's events report only the code that the thread itself loads.
+ * So the kernel's lists are also polled, and the differences become records.
  */
 #pragma once
 
@@ -11,24 +11,23 @@
 typedef struct KernelCode KernelCode;
 
 typedef struct {
-    bool lists_bpf;         /* and trampolines; if not, only those that are heard of are known */
-    bool gets_all_ksymbols; /* ksymbol records come from every CPU, whoever causes them */
+    bool lists_bpf;         /* and trampolines; otherwise only KSYMBOL records reveal them */
+    bool gets_all_ksymbols; /* KSYMBOL records come from every CPU, whoever causes them */
 } KernelCodeOptions;
 
-/* Its records are such as `event` would have given. */
+/* The records that it makes have the layout of `event`. */
 KernelCode *kernel_code_new(const Event *event, KernelCodeOptions options);
 void kernel_code_free(KernelCode *code);
 
-/* Records of all that is there now. */
+/* Appends records for all the code that is loaded now. */
 void kernel_code_synthesize(const KernelCode *code, GByteArray *out);
 
-/* Takes note of a record from the kernel. */
 void kernel_code_handle_ksymbol(KernelCode *code, const KsymbolRecord *symbol);
 
-/* Some of those were lost, so from now on the lists are read too. */
+/* KSYMBOL records may have been lost, so BPF programs are polled from now on. */
 void kernel_code_handle_loss(KernelCode *code);
 
-/* To be called once in each round. Adds records of what else has come or gone. */
+/* Call it once a round. Appends records for the other code that was loaded or unloaded. */
 void kernel_code_poll(KernelCode *code, GByteArray *out);
 /* The longest that the next round should wait. */
 u64 kernel_code_interval(const KernelCode *code);

@@ -11,10 +11,10 @@
 
 #include <sys/mman.h>
 
-/* A loader may make its memory executable before it has filled it. */
+/* A loader may make its memory executable before it has copied the code, so search repeatedly. */
 enum { MOST_COPY_SEARCHES = 16, MOST_COPY_STEPS = 3 };
 
-/* In records, which take some 100 bytes each. */
+/* In side-band records, which take about 100 bytes each. */
 enum { HISTORY_KEPT = 100000 };
 
 typedef struct {
@@ -73,7 +73,8 @@ static bool decode_code_mapping(const Record *record, MmapRecord *mmap)
            record_decode_mmap(record, mmap) && mmap->protection & PROT_EXEC;
 }
 
-/* A process's map is named after its number, which a later process may have too. */
+/* A JIT map is named after a pid, which a later process may reuse. So the later one's mappings get
+ * a generation of their own. */
 static const Binary *mark_if_pid_reused(LiveProcesses *processes, const Record *record,
                                         MmapRecord *mmap)
 {
@@ -86,7 +87,7 @@ static const Binary *mark_if_pid_reused(LiveProcesses *processes, const Record *
     return model_binary_of(processes->model, mmap);
 }
 
-/* From the records' clock to the one that stamps files. */
+/* Converts from the records' clock to the clock that stamps files. */
 static MappingTimes times_of(const LiveProcesses *processes, u64 since, u64 until)
 {
     const Attr *attr = &processes->first->attr;
@@ -99,8 +100,8 @@ static MappingTimes times_of(const LiveProcesses *processes, u64 since, u64 unti
                           time_of_day - time_between(until, now)};
 }
 
-/* Files are taken hold of at once, since their process may not be there when their turn comes. That
- * is known to have run on `until` some time. */
+/* Opens a record's files at once, since the process may have exited by the time that the record is
+ * applied. The program that made the mapping is known to have run at least `until` that time. */
 static void hold_files(LiveProcesses *processes, const Record *record, u64 time, u64 until)
 {
     TaskRecord task;
@@ -158,7 +159,8 @@ void live_processes_add_synthesized(LiveProcesses *processes, Bytes synthesized,
             binary_inherit(binary, catalog_binaries(earlier->catalog));
 }
 
-/* Whether the file's code was there before, with at most the steps of making a copy between. */
+/* Whether a file's code was mapped at this address before, with at most the few mappings that
+ * making a copy takes between. */
 static bool covers_code_of_file(const LiveProcesses *processes, const AddressSpace *space,
                                 u64 address, u64 moment)
 {
@@ -223,7 +225,7 @@ static void search_for_copies(LiveProcesses *processes, u64 earliest, GByteArray
 typedef struct {
     Record record;
     u64 time;
-    u64 until; /* of a mapping: its program had not ended by then */
+    u64 until; /* for a mapping: its program had not ended by then */
 } TimedRecord;
 
 static int compare_times(const void *a, const void *b)
@@ -231,7 +233,7 @@ static int compare_times(const void *a, const void *b)
     return COMPARE(((const TimedRecord *)a)->time, ((const TimedRecord *)b)->time);
 }
 
-/* The records are in order. */
+/* Sets `until` for each mapping. The records are in time order. */
 static void find_ends(GArray *records, u64 latest)
 {
     g_autoptr(GHashTable) ends = g_hash_table_new(NULL, NULL);
@@ -253,8 +255,9 @@ static void find_ends(GArray *records, u64 latest)
 }
 
 /*
- * A ring's records may be drained a round after later ones of another's. But whatever came before a
- * sample is here with it, and so is whatever came before an earlier round's records.
+ * One ring buffer's records may be drained a round after later records of another. But every record
+ * from before a sample has arrived with that sample, as has every record from before the previous
+ * round's end.
  */
 void live_processes_advance(LiveProcesses *processes, Bytes records, GByteArray *out)
 {
@@ -273,7 +276,7 @@ void live_processes_advance(LiveProcesses *processes, Bytes records, GByteArray 
             (model_wants(&record) || record.type == PERF_RECORD_EXIT))
             g_array_append_vals(others, &(TimedRecord){record, time}, 1);
     }
-    /* A process's fork may be in a later ring than its mappings. */
+    /* A process's fork may be in a later ring buffer than its mappings. */
     array_sort_if_needed(others, compare_times);
     find_ends(others, processes->latest);
     FOR_EACH(TimedRecord, other, others)
@@ -298,7 +301,7 @@ Model *live_processes_drop_history(LiveProcesses *processes)
 {
     Model *old = processes->model;
     u64 kept;
-    /* A thread's last samples come after the record of its exit. */
+    /* Keep one more second, as a thread's last samples come after its EXIT record. */
     processes->stacks.model = processes->model = model_copy_latest(
         old, processes->latest - MIN(processes->latest, NS_PER_SECOND), mapped_ranges, &kept);
     processes->most_applied = HISTORY_KEPT + kept;
@@ -329,7 +332,7 @@ void live_processes_rebuild(LiveProcesses *processes, Bytes records, u64 waterma
         if (model_wants(&record))
             pending_records_add(processes->changes, &record,
                                 record_time(&record, processes->first));
-        /* The catalog spares what has been looked up. */
+        /* The catalog does not retire a binary that has been looked up. */
         if (decode_code_mapping(&record, &mmap))
             model_binary_of(processes->model, &mmap);
     }

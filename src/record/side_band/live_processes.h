@@ -1,4 +1,4 @@
-/* The processes of a recording in progress: their mappings, and the files behind those. */
+/* The processes of a recording in progress: their mappings, and the files behind the mappings. */
 #pragma once
 
 #include "perfdata/header.h"
@@ -7,40 +7,43 @@
 
 typedef struct {
     const Header *header; /* the events as the kernel has them */
-    const Event *first;   /* whose layout the records have */
+    const Event *first;   /* gives the layout of side-band records */
     Catalog *catalog;
     Model *model;
     StackReader stacks;
     HeldBinaries *binaries;
-    GArray *changes;           /* records that wait their turn */
-    u64 applied, most_applied; /* since the model was last cut down */
+    GArray *changes; /* side-band records that wait for the watermark */
+    /* Records applied since the history was last dropped, and the limit. */
+    u64 applied, most_applied;
     GArray *copy_candidates;   /* processes that may have copied their code */
     i64 clock_offset;          /* of perch's own time namespace */
-    u64 latest, latest_before; /* times, at the ends of the last rounds */
+    u64 latest, latest_before; /* the latest times at the ends of the last two rounds */
 } LiveProcesses;
 
 void live_processes_init(LiveProcesses *processes, const Header *header, NamingOptions naming,
                          const HeldBinariesOptions *options);
 void live_processes_clear(LiveProcesses *processes);
 
-/* Hears the records that a file starts with. `earlier` is of the file before, or NULL. */
+/* Handles the records that a file starts with. `earlier` is the previous file's, or NULL. */
 void live_processes_add_synthesized(LiveProcesses *processes, Bytes synthesized,
                                     const LiveProcesses *earlier);
 
-/* Acts on a round of records, whose samples can then be read. One of a mapping may be amended where
- * it lies. Appends records of any copies of code that come to light. */
+/* Handles a round of records, after which its samples can be unwound. May amend mmap records in
+ * place. Appends mmap records for any copies of code that it finds. */
 void live_processes_advance(LiveProcesses *processes, Bytes records, GByteArray *out);
 
-/* For after those samples: caches what they hit, and now and then forgets the past. */
+/* Call it after those samples: caches what they hit, and drops the history once that is large. */
 void live_processes_end_round(LiveProcesses *processes);
 
-/* For a flight recorder, whose samples may be of any age. The first stops that forgetting. The
- * second forgets all but these records, and the files that only the rest had. None up to `settled`
- * is still to come. */
+/*
+ * For a flight recorder, whose samples may be of any age. The first turns off the dropping of
+ * history. The second rebuilds the model from `records`, and frees the binaries that it no longer
+ * needs. No record up to `watermark` is still to come.
+ */
 void live_processes_keep_history(LiveProcesses *processes);
 void live_processes_rebuild(LiveProcesses *processes, Bytes records, u64 watermark);
 
-/* Forgets it now. Returns the model that had it, for the caller to free. */
+/* Drops the history now. Returns the old model, for the caller to free. */
 Model *live_processes_drop_history(LiveProcesses *processes);
-/* Frees the binaries that are neither `is_used`, by index, nor in its own use. */
+/* Frees the binaries that are neither marked in `is_used`, by index, nor in use here. */
 void live_processes_retire_binaries(LiveProcesses *processes, bool *is_used);

@@ -11,9 +11,9 @@ struct LossRecovery {
     const Header *header;
     const Event *first;
     TargetProcesses *targets;
-    u64 since; /* of the gap that is open */
+    u64 since; /* the start of the open gap */
     bool has_had_gap;
-    GHashTable *unknown_pids; /* pids that have samples, and are not on the roster */
+    GHashTable *unknown_pids; /* processes that have samples, but are not in `targets` */
 };
 
 LossRecovery *loss_recovery_new(const Header *header, const Event *first, TargetProcesses *targets)
@@ -30,8 +30,8 @@ void loss_recovery_free(LossRecovery *recovery)
     g_free(recovery);
 }
 
-/* Small records may still fit after a large one is lost. A LOST record then comes before them,
- * unless it is the ring's first, which is of an earlier gap. */
+/* Small records may still fit after a large one is lost. A LOST record precedes them, and marks
+ * where the gap starts; but if it is the first record, it reports an earlier gap. */
 void loss_recovery_handle_full_ring(LossRecovery *recovery, Bytes records)
 {
     u64 since = 0;
@@ -44,7 +44,7 @@ void loss_recovery_handle_full_ring(LossRecovery *recovery, Bytes records)
     recovery->since = MIN(recovery->since, since);
 }
 
-/* As the kernel would stamp a record; 0 if that clock cannot be read from here. */
+/* The time that the kernel would give a record now; 0 if perch cannot read that clock. */
 static u64 kernel_time(const Attr *attr)
 {
     if (!(attr->flags & ATTR_USE_CLOCKID))
@@ -80,7 +80,8 @@ void loss_recovery_close_gap(LossRecovery *recovery, SideBandDrainer *drain, voi
         const guint start = out->len;
         drain(context, out);
         note_execs(bytes_from(out, start), executed);
-        /* /proc may have shown its new program, of which the kernel's own records tell. */
+        /* After an exec, /proc may have shown the new program, which the kernel's own records
+         * describe. */
         if (g_hash_table_contains(executed, GINT_TO_POINTER(*pid)))
             continue;
         pack_stamp_all(synthesized, 0, recovery->first, until);

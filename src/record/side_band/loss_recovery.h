@@ -1,7 +1,5 @@
-/*
- * After side records were lost, what is known of any process may be out of date. So the recording
- * says from when to when, and then describes every process again.
- */
+/* After side-band records are lost, what is known of any process may be stale. So the recording
+ * marks the gap, and then every process is synthesized again. */
 #pragma once
 
 #include "perfdata/header.h"
@@ -9,20 +7,23 @@
 
 typedef struct LossRecovery LossRecovery;
 
-/* `first` gives the layout of side records. */
+/* `first` gives the layout of side-band records. */
 LossRecovery *loss_recovery_new(const Header *header, const Event *first, TargetProcesses *targets);
 void loss_recovery_free(LossRecovery *recovery);
 
-/* Takes the records from a side ring that was full. */
+/* Opens a gap, given the records drained from a side-band ring buffer that was full. */
 void loss_recovery_handle_full_ring(LossRecovery *recovery, Bytes records);
 
-/* If there has been one since the last time, appends the record of a gap that ends now, and the
- * descriptions. Reading /proc takes a while, so `drain` is called between processes. */
+/* If a gap is open, appends a record that ends it now, and synthesizes the processes. Reading /proc
+ * is slow, so `drain` is called between processes. */
 typedef void SideBandDrainer(void *context, GByteArray *out);
 void loss_recovery_close_gap(LossRecovery *recovery, SideBandDrainer *drain, void *context,
                              GByteArray *out);
 
-/* A process that was born in a gap and has lost its parent shows only by its samples. The first
- * looks for such, and the second, once the side rings are drained, describes them. */
+/*
+ * A process that was forked in a gap and whose parent has exited is revealed only by its samples.
+ * The first function finds such processes. The second, called once the side-band ring buffers are
+ * drained, synthesizes them.
+ */
 void loss_recovery_find_unknown(LossRecovery *recovery, Bytes records);
 void loss_recovery_synthesize_unknown(LossRecovery *recovery, GByteArray *out);

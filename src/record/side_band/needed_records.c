@@ -1,20 +1,24 @@
-/* It goes back in time. A sample wants things of its thread, and the records that give them are
- * needed. A fork passes on to the parent what is still wanted of the child. */
+/*
+ * The scan goes backwards in time. A sample needs its thread's fork, name and mappings, so the
+ * records that give those are marked. At a fork, what the child still needs is needed of its
+ * parent.
+ */
 #include "record/side_band/needed_records.h"
 
 #include "base/intern.h"
 #include "perfdata/abi.h"
 
-/* Samples in the kernel's part of an exec still return to the program before. */
+/* A sample in the kernel's part of an exec still returns to the previous program. */
 enum { EXECS_PER_SAMPLE = 2 };
 
-/* What is wanted of the holder of a thread id, at the time that has been reached. */
+/* What is needed of the thread that has a tid, at the time that the scan has reached. */
 typedef struct {
     bool fork, name;
-    SideBandRecord *exit; /* needed with any other, or the thread would seem to run for ever */
-    /* On a main thread, for its process. */
-    unsigned execs; /* how many execs back its mappings are wanted */
-    u64 asked_at;   /* the last step at which they were */
+    /* Needed with any other record, or the thread would seem to run for ever. */
+    SideBandRecord *exit;
+    /* The rest are set on a main thread, for its process. */
+    unsigned execs; /* how many execs back its mappings are needed */
+    u64 asked_at;   /* the last step at which they were needed */
 } ThreadNeeds;
 
 typedef struct {
@@ -26,8 +30,9 @@ typedef struct {
     u8 *bytes;
     u64 watermark, step;
     guint samples_left;
-    InternTable *threads;    /* from a tid to its Wants */
-    InternTable *ranges;     /* from a mapping's place to its process's `asked_at` by then */
+    InternTable *threads; /* from a tid to its ThreadNeeds */
+    /* From a mapping's pid and range to the process's `asked_at` at that time. */
+    InternTable *ranges;
     InternTable *unloadings; /* from an address in the kernel to an Unloading */
 } BackwardScan;
 
@@ -45,7 +50,7 @@ static ThreadNeeds *needs_of(const BackwardScan *scan, i32 tid)
     return intern(scan->threads, &tid, sizeof tid);
 }
 
-/* A reader finds a thread's process by its id, which an earlier thread may have had. */
+/* A reader finds a thread's process by tid, which an earlier thread may have had. */
 static ThreadNeeds *require_fork(const BackwardScan *scan, i32 tid)
 {
     ThreadNeeds *needs = needs_of(scan, tid);
@@ -89,7 +94,7 @@ static bool needs_mapping(BackwardScan *scan, const MmapRecord *mmap, bool is_re
         return false;
     const u64 place[] = {(u64)mmap->pid, mmap->start, mmap->size};
     u64 *asked_at = intern(scan->ranges, place, sizeof place);
-    /* It was covered before anything asked. */
+    /* A later mapping replaced this one before any sample needed it. */
     if (!is_recent && *asked_at == process->asked_at)
         return false;
     *asked_at = process->asked_at;
@@ -130,7 +135,7 @@ static bool needs_exit(const BackwardScan *scan, SideBandRecord *side, const Rec
     return needs->fork;
 }
 
-/* Code that came and went between two samples is not needed. */
+/* Code that was loaded and unloaded between two samples is not needed. */
 static bool needs_kernel_code(const BackwardScan *scan, const SideBandRecord *side, u64 address)
 {
     Unloading *unloading = intern(scan->unloadings, &address, sizeof address);
@@ -185,7 +190,7 @@ static int compare_times(const void *a, const void *b)
     return COMPARE(*(const u64 *)a, *(const u64 *)b);
 }
 
-/* A thread that is running at `settled` may have samples at any later time. */
+/* A thread that is running at the watermark may have samples at any later time. */
 static void add_running_threads(const BackwardScan *scan, const GArray *records, GArray *samples)
 {
     g_autoptr(GHashTable) running = g_hash_table_new(NULL, NULL); /* from a tid to its pid */
@@ -197,7 +202,7 @@ static void add_running_threads(const BackwardScan *scan, const GArray *records,
         if (side->time > scan->watermark)
             break;
         if (record_decode_gap(&record, &since))
-            g_hash_table_remove_all(running); /* those that are left are described after it */
+            g_hash_table_remove_all(running); /* the survivors are synthesized after the gap */
         else if (record.type == PERF_RECORD_COMM && record_decode_comm(&record, &comm))
             g_hash_table_insert(running, GINT_TO_POINTER(comm.tid), GINT_TO_POINTER(comm.pid));
         else if (record.type == PERF_RECORD_FORK && record_decode_task(&record, &task))
@@ -213,7 +218,8 @@ static void add_running_threads(const BackwardScan *scan, const GArray *records,
             (&(SampledThread){scan->watermark, GPOINTER_TO_INT(pid), GPOINTER_TO_INT(tid)}), 1);
 }
 
-/* A sample in a gap is named by what is the same on both sides of it. */
+/* A sample in a gap is resolved by the mappings that match on both sides, so it needs those after
+ * the gap too. */
 static void add_ends_of_gaps(const BackwardScan *scan, const GArray *records, GArray *samples)
 {
     g_array_sort(samples, compare_times);

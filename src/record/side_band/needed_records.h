@@ -1,4 +1,5 @@
-/* Which side records it takes to name some samples, and whatever samples are still to come. */
+/* Finds which side-band records are needed to resolve a set of samples, and any that are still to
+ * come. */
 #pragma once
 
 #include "perfdata/record.h"
@@ -7,7 +8,7 @@ typedef struct {
     u64 time;
     u32 offset; /* of its bytes */
     bool is_needed;
-    bool is_written; /* so that readers will have it, needed or not */
+    bool is_written; /* already in the file, whether needed or not */
 } SideBandRecord;
 
 typedef struct {
@@ -15,12 +16,12 @@ typedef struct {
     i32 pid, tid;
 } SampledThread;
 
-/* Whether it is of a kind that can be judged. */
+/* Whether needed_records_mark understands this type of record. */
 bool needed_records_handles(const Record *record);
 
 /*
- * Sorts the SideRecords by time, and sets `is_needed`. All after `settled` are needed. `samples`
- * are ThreadMoments, and are used up. A fork is marked in `bytes` as inheriting no mappings if its
- * parent's are not kept for it.
+ * Sorts the SideBandRecords by time, and sets `is_needed`. All after `watermark` are needed.
+ * `samples` are SampledThreads, and are modified. A fork whose parent's mappings are not kept is
+ * marked in `bytes` as inheriting none.
  */
 void needed_records_mark(GArray *records, u8 *bytes, GArray *samples, u64 watermark);

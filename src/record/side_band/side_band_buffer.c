@@ -6,14 +6,15 @@
 
 enum { NOTE_OF_SAMPLE = 2 << 20, NOTE_OF_END, NOTE_OF_RELEASE };
 
-/* Rings are drained in turn, and a thread's last samples come after the record of its exit. */
+/* Ring buffers are drained one after another, and a thread's last samples follow its EXIT
+ * record. */
 #define WATERMARK_LAG (250 * NS_PER_MS)
 
 struct SideBandBuffer {
     const Event *first;
     GByteArray *bytes, *out;
-    GArray *records; /* SideRecord */
-    GArray *samples; /* ThreadMoment */
+    GArray *records; /* SideBandRecord */
+    GArray *samples; /* SampledThread */
     size_t prune_at;
     u64 latest, watermark;
     bool is_released, was_pruned;
@@ -104,7 +105,7 @@ static void prune(SideBandBuffer *side_band)
 
 static void release(SideBandBuffer *side_band)
 {
-    if (side_band->prune_at) /* otherwise there are too few to be worth it */
+    if (side_band->prune_at) /* otherwise there are too few to be worth pruning */
         prune(side_band);
     FOR_EACH(SideBandRecord, held, side_band->records)
         if (!held->is_written)

@@ -32,7 +32,7 @@ static const KnownFile *identify_file(InternTable *files, const MmapRecord *mmap
     return known;
 }
 
-/* `tid` is a live thread. */
+/* `tid` is a thread that has not exited. */
 static void synthesize_mappings(pid_t pid, pid_t tid, const Event *event, InternTable *build_ids,
                                 GByteArray *out)
 {

@@ -1,5 +1,5 @@
-/* Records of what was running before a recording, or one of its files, began. They are such as
- * `event` would have given. */
+/* Synthesizes side-band records from /proc, for a process that was running before a recording or
+ * one of its files began. */
 #pragma once
 
 #include "base/intern.h"
@@ -7,8 +7,8 @@
 
 #include <sys/types.h>
 
-/* Its threads and mappings, unless it has gone. `build_ids` saves reading a file for each process
- * that maps it. */
+/* Appends the process's threads and mappings in the layout of `event`, unless it has exited.
+ * `build_ids` avoids reading a file again for each process that maps it. */
 void synthesize_process(pid_t pid, const Event *event, InternTable *build_ids, GByteArray *out);
 
 InternTable *synthesize_build_ids_new(void);

@@ -7,7 +7,8 @@ enum { FIRST_PRUNING = 1024 };
 struct TargetProcesses {
     const Measurement *measurement;
     GHashTable *pids;
-    GHashTable *earlier_children; /* which have no events, so that not even their exits are heard */
+    /* Forked before the attach: they have no events, so no EXIT records either. */
+    GHashTable *earlier_children;
     guint prune_at;
 };
 
@@ -60,7 +61,7 @@ static gboolean has_gone(void *pid, G_GNUC_UNUSED void *value, G_GNUC_UNUSED voi
     return kill(GPOINTER_TO_INT(pid), 0) != 0 && errno == ESRCH;
 }
 
-/* An exit record will not do for forgetting one, as a process can outlive its main thread. */
+/* An EXIT record is not enough to forget a process, which can outlive its main thread. */
 static void prune(TargetProcesses *targets)
 {
     g_hash_table_foreach_remove(targets->pids, has_gone, NULL);
@@ -81,7 +82,7 @@ GArray *target_processes_list(TargetProcesses *targets)
 {
     if (target_processes_is_system_wide(targets))
         return process_ids();
-    prune(targets); /* before a stranger can be given the id of one that has gone */
+    prune(targets); /* before an unrelated process can reuse an exited one's pid */
     FOR_EACH(ThreadStatus, thread, targets->measurement->target.threads)
         g_hash_table_add(targets->pids, GINT_TO_POINTER(thread->pid));
     GArray *pids = ARRAY_OF(pid_t);

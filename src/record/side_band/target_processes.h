@@ -1,4 +1,4 @@
-/* The processes that a recording is of. */
+/* The set of processes that are being recorded. */
 #pragma once
 
 #include "kernel/target/measurement.h"
@@ -11,11 +11,11 @@ void target_processes_free(TargetProcesses *targets);
 
 void target_processes_add(TargetProcesses *targets, pid_t pid);
 
-/* For whole CPUs, it keeps no list. */
+/* For whole CPUs, no list is kept. */
 bool target_processes_is_system_wide(const TargetProcesses *targets);
 bool target_processes_has(const TargetProcesses *targets, pid_t pid);
 
 /* The pid_t of each process that is being recorded, or may be, in ascending order. */
 GArray *target_processes_list(TargetProcesses *targets);
-/* The same, after looking in /proc for children whose forks were not heard of. */
+/* The same, after searching /proc for children whose FORK records were missed. */
 GArray *target_processes_search(TargetProcesses *targets);

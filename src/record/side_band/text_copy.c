@@ -8,9 +8,9 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-enum { COMPARED_AT_ONCE = 1 << 20, MOST_SEGMENTS = 64 /* each is tried with each */ };
+enum { COMPARED_AT_ONCE = 1 << 20, MOST_SEGMENTS = 64 };
 
-/* Beside anonymous memory, there are files of hugetlbfs, which their makers delete at once. */
+/* A copy is in anonymous memory, or in a hugetlbfs file, which loaders delete at once. */
 static bool may_be_copy(const MmapRecord *mapping)
 {
     return mapping->protection & PROT_EXEC &&
@@ -48,7 +48,8 @@ static bool holds_code(const ElfFile *file, u64 bias, MmapRecord *copy)
     return false;
 }
 
-/* `neighbour` says where its file was loaded, though not which segment it is of. */
+/* `neighbour` gives the address at which its file was loaded, but not which segment it maps. So
+ * each segment is tried with each, hence MOST_SEGMENTS. */
 static bool is_copy_of(const MmapRecord *neighbour, MmapRecord *copy)
 {
     g_autoptr(ElfFile) file = neighbour->inode ? mapped_file_open(neighbour) : NULL;
