@@ -212,7 +212,8 @@ static GPtrArray *finished_rows(const InternTable *table)
 
 void allocations_read(Allocations *allocations, Session *session, const Filter *filter)
 {
-    *allocations = (Allocations){.session = session,
+    *allocations = (Allocations){.pages.is_of_pages = true,
+                                 .session = session,
                                  session->formats ? trace_formats_page_size(session->formats) : 0,
                                  nodes_by_cpu(session->header),
                                  call_sites_new(session, page_functions),
@@ -259,12 +260,17 @@ static int compare_rows(const void *a, const void *b, void *order)
                             (*(KmemRow *const *)b)->figures);
 }
 
-void kmem_rows_arrange(GPtrArray *rows, const KeyList *order, bool only_live)
+void kmem_rows_sort(GPtrArray *rows, KeyList order, bool is_of_pages, bool only_live)
 {
+    if (only_live)
+        key_list_add(&order, KMEM_LIVE_BYTES);
+    key_list_add(&order, is_of_pages ? KMEM_BYTES : KMEM_FRAGMENTATION);
+    key_list_add(&order, KMEM_HITS);
+    key_list_add(&order, KMEM_BYTES);
     guint kept = 0;
     FOR_EACH_POINTER(KmemRow, row, rows)
         if (!only_live || row->figures[KMEM_LIVE_HITS])
             rows->pdata[kept++] = row;
     g_ptr_array_set_size(rows, (int)kept);
-    g_ptr_array_sort_with_data(rows, compare_rows, (void *)order);
+    g_ptr_array_sort_with_data(rows, compare_rows, &order);
 }

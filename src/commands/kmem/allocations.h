@@ -38,7 +38,7 @@ enum { MOST_ORDERS = 20, MIGRATE_TYPES = 5 };
 
 /* The results for the slab allocator, or for the page allocator. */
 typedef struct {
-    bool is_recorded;
+    bool is_of_pages, is_recorded;
     GPtrArray *by_site, *by_address; /* KmemRows */
     AllocationTotal allocated, freed, failed;
     AllocationTotal
@@ -64,7 +64,8 @@ typedef struct {
 void allocations_read(Allocations *allocations, Session *session, const Filter *filter);
 void allocations_clear(Allocations *allocations);
 
-/* With `only_live`, drops the rows of which all was freed. */
-void kmem_rows_arrange(GPtrArray *rows, const KeyList *order, bool only_live);
+/* Sorts by `order` and then by the allocator's usual keys. `only_live` drops the rows whose memory
+ * was all freed. */
+void kmem_rows_sort(GPtrArray *rows, KeyList order, bool is_of_pages, bool only_live);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Allocations, allocations_clear)

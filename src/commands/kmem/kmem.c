@@ -1,3 +1,4 @@
+#include "cli/shared_options/format_options.h"
 #include "cli/shared_options/input.h"
 #include "commands/kmem/kmem_text.h"
 #include "commands/record/record.h"
@@ -5,7 +6,9 @@
 typedef struct {
     InputSettings input;
     KmemLayout layout;
-    KmemTable *latest; /* which -s and -l are for; NULL: both */
+    KmemTable *latest; /* the table that -s and -l apply to; NULL: both */
+    TableFormat format;
+    bool shows_slabs, shows_pages;
 } Settings;
 
 static bool show_sites(void *target, G_GNUC_UNUSED const char *text, G_GNUC_UNUSED GError **error)
@@ -45,50 +48,82 @@ static bool parse_lines(void *target, const char *text, GError **error)
 
 static const Option options[] = {
     {.offset = AT(input), .include = file_options},
-    {0, "slab", NULL, "the slab allocator (default)", AT(layout.shows_slabs), option_flag},
-    {0, "page", NULL, "the page allocator", AT(layout.shows_pages), option_flag},
+    {0, "slab", NULL, "the slab allocator (default)", AT(shows_slabs), option_flag},
+    {0, "page", NULL, "the page allocator", AT(shows_pages), option_flag},
     {0, "caller", NULL, "show a row for each call site", 0, show_sites},
     {0, "alloc", NULL, "show a row for each address", 0, show_addresses},
     {'s', "sort", "KEYS",
-     "order those by bytes, hit, live, pingpong, frag, order, migtype, gfp, ptr or callsite", 0,
+     "order the rows by bytes, hit, live, pingpong, frag, order, migtype, gfp, ptr or callsite", 0,
      parse_order},
-    {'l', "line", "N", "show only so many of those", 0, parse_lines},
+    {'l', "line", "N", "show only so many rows", 0, parse_lines},
     {0, "live", NULL, "only rows with memory that was not freed, the most first",
      AT(layout.only_live), option_flag},
     {0, "raw-ip", NULL, "show call sites as addresses", AT(layout.shows_addresses), option_flag},
     {.offset = AT(input), .include = event_time_options},
-    {0, "json", NULL, "print JSON", AT(layout.is_json), option_flag},
+    {.offset = AT(format), .include = format_options},
     {.offset = AT(input), .include = search_options},
     OPTIONS_END,
 };
+
+static void show_allocator(Allocator *allocator, const KmemLayout *layout, TableOutput *output)
+{
+    if (layout->by_site.is_shown)
+        kmem_rows_sort(allocator->by_site, layout->by_site.order, allocator->is_of_pages,
+                       layout->only_live);
+    if (layout->by_address.is_shown)
+        kmem_rows_sort(allocator->by_address, layout->by_address.order, allocator->is_of_pages,
+                       layout->only_live);
+    allocator_write(allocator, layout, output);
+}
+
+/* Without --slab or --page, shows the slabs, unless only pages were recorded. */
+static bool choose_allocators(Settings *settings, const Allocations *allocations, GError **error)
+{
+    if (!settings->shows_slabs && !settings->shows_pages) {
+        settings->shows_pages = allocations->pages.is_recorded && !allocations->slabs.is_recorded;
+        settings->shows_slabs = !settings->shows_pages;
+    }
+    const char *missing = settings->shows_slabs && !allocations->slabs.is_recorded   ? "slab"
+                          : settings->shows_pages && !allocations->pages.is_recorded ? "page"
+                                                                                     : NULL;
+    return !missing || fail(error, ERROR_UNSUPPORTED,
+                            "%s has no %s events (make one with 'perch kmem --%s record')",
+                            reader_path(allocations->session->reader), missing, missing);
+}
 
 static bool run_stat(Invocation *invocation, GError **error)
 {
     Settings *settings = invocation->settings;
     KmemLayout *layout = &settings->layout;
-    if (!invocation_parse(invocation, settings, error))
+    if (!invocation_parse(invocation, settings, error) ||
+        !format_options_check(invocation, "", "", error))
         return false;
+    if (settings->format == TABLE_CSV &&
+        ((settings->shows_slabs && settings->shows_pages) ||
+         (layout->by_site.is_shown && layout->by_address.is_shown)))
+        return fail_usage(invocation, error,
+                          "--csv prints one table: give only one of --slab and --page, and one of "
+                          "--caller and --alloc");
+    layout->by_site.is_shown |=
+        !settings->latest && invocation_has_any(invocation, "sort line live raw-ip csv");
     g_autoptr(Session) session = input_open(invocation, &settings->input, error);
     g_auto(Filter) filter = {0};
     if (!session || !filter_init(&filter, &settings->input.filter, session->header, error))
         return false;
     g_auto(Allocations) allocations;
     allocations_read(&allocations, session, &filter);
-    if (!layout->shows_slabs && !layout->shows_pages) {
-        layout->shows_pages = allocations.pages.is_recorded && !allocations.slabs.is_recorded;
-        layout->shows_slabs = !layout->shows_pages;
-    }
-    const char *lacking = layout->shows_slabs && !allocations.slabs.is_recorded   ? "slab"
-                          : layout->shows_pages && !allocations.pages.is_recorded ? "page"
-                                                                                  : NULL;
-    if (lacking)
-        return fail(error, ERROR_INVALID,
-                    "%s has no %s events (make one with 'perch kmem --%s record')",
-                    reader_path(session->reader), lacking, lacking);
-    layout->by_site.is_shown |=
-        !settings->latest && invocation_has_any(invocation, "sort line live raw-ip");
+    if (!choose_allocators(settings, &allocations, error))
+        return false;
     g_autoptr(GString) out = g_string_new(NULL);
-    kmem_text_write(&allocations, layout, out);
+    TableOutput output = {.format = settings->format, .out = out};
+    table_output_open_object(&output, NULL);
+    table_output_members(
+        &output, json_pack("{so}", "lost_samples", json_count(record_stats_lost(&session->stats))));
+    if (settings->shows_slabs)
+        show_allocator(&allocations.slabs, layout, &output);
+    if (settings->shows_pages)
+        show_allocator(&allocations.pages, layout, &output);
+    table_output_close_object(&output);
     terminal_write(&invocation->terminal, out);
     return input_finish(invocation, &settings->input, session);
 }
@@ -103,12 +138,12 @@ static bool run_record(Invocation *invocation, GError **error)
     const char *const of_pages[] = {tracepoints[0], tracepoints[1], NULL};
     /* A page's call site is known only from its stack. */
     static const char *const with_stacks[] = {"--call-graph=fp", NULL};
-    const KmemLayout *layout = &((Settings *)invocation->settings)->layout;
+    const Settings *settings = invocation->settings;
     return record_run_preset(invocation,
-                             &(RecordPreset){!layout->shows_pages  ? tracepoints + 2
-                                             : layout->shows_slabs ? tracepoints
-                                                                   : of_pages,
-                                             layout->shows_pages ? with_stacks : NULL,
+                             &(RecordPreset){!settings->shows_pages  ? tracepoints + 2
+                                             : settings->shows_slabs ? tracepoints
+                                                                     : of_pages,
+                                             settings->shows_pages ? with_stacks : NULL,
                                              .is_wide = true, .earlier_options = "slab page"},
                              error);
 }

@@ -1,66 +1,115 @@
 #include "commands/kmem/kmem_text.h"
 
-#include "ui/json_text.h"
+#include "ui/table/printer.h"
 
 enum { RULE_WIDTH = 130, NAME_WIDTH = 34, USUAL_ORDERS = 11 };
 
 static const char *const migrate_types[MIGRATE_TYPES] = {"Unmovable", "Movable", "Reclaimable",
                                                          "Reserved", "CMA/Isolated"};
 
-typedef struct {
-    const KmemLayout *layout;
-    const Allocator *allocator;
-    bool is_of_pages;
-} Part;
+/* The ids of the columns. A KmemFigure is the id of the column that shows it as it is. */
+enum {
+    CALLER = KMEM_FIGURES,
+    PFN,
+    ALLOCATED_PER,
+    REQUESTED_PER,
+    TOTAL_KB,
+    LIVE_KB,
+    LIVE_NOTE,
+    PAGE_HITS,
+    FLAG_NAMES,
+    END
+};
 
-static void write_site(const Part *part, const KmemRow *row, GString *out)
+static const TableColumn columns[] = {
+    [CALLER] = {"Callsite", "caller", -NAME_WIDTH},
+    [KMEM_ADDRESS] = {"Alloc Ptr", "address", -NAME_WIDTH, COLUMN_HEX},
+    [PFN] = {"PFN             ", "pfn", 16},
+    [KMEM_BYTES] = {.key = "bytes"},
+    [KMEM_REQUESTED] = {.key = "requested_bytes"},
+    [ALLOCATED_PER] = {"Total_alloc/Per", NULL, -15},
+    [REQUESTED_PER] = {"Total_req/Per", NULL, -15},
+    [KMEM_HITS] = {"Hit     ", "count", 8},
+    [KMEM_PING_PONG] = {"Ping-pong", "freed_on_other_cpus", 9},
+    [KMEM_FRAGMENTATION] = {"Frag   ", NULL, 7, COLUMN_PERCENT},
+    [KMEM_LIVE_BYTES] = {"Live bytes", "live_bytes", 10},
+    [KMEM_LIVE_HITS] = {"Live hits", "live_count", 9},
+    [TOTAL_KB] = {"Total alloc (KB)", NULL, 16, COLUMN_KILOBYTES},
+    [LIVE_KB] = {"Live alloc (KB)", NULL, 16, COLUMN_KILOBYTES},
+    [LIVE_NOTE] = {"Live (KB)", NULL, 9, COLUMN_KILOBYTES},
+    [PAGE_HITS] = {"Hits     ", NULL, 9},
+    [KMEM_ORDER] = {"Order", "order", 5},
+    [KMEM_MIGRATE_TYPE] = {"Mig.type", "migrate_type", -12},
+    [KMEM_FLAGS] = {"GFP flags", .suffix = " "},
+    [FLAG_NAMES] = {.key = "gfp_flags"},
+};
+
+/* `ids` ends in END. */
+static void add_listed(TablePrinter *printer, const unsigned *ids)
 {
-    call_site_write(row->site && part->layout->shows_addresses
-                        ? &(CallSite){.address = row->site->address}
-                        : row->site,
-                    out);
+    for (; *ids != END; ids++)
+        printer_add_column(printer, *ids, &columns[*ids]);
 }
 
-static void write_rule(GString *out)
+#define ADD_COLUMNS(printer, ...) add_listed(printer, (const unsigned[]){__VA_ARGS__, END})
+
+static void add_text_columns(TablePrinter *printer, bool is_of_pages, bool by_address,
+                             bool only_live)
 {
-    text_repeat(out, '-', RULE_WIDTH);
-    text_char(out, '\n');
+    if (!is_of_pages) {
+        ADD_COLUMNS(printer, by_address ? KMEM_ADDRESS : CALLER, ALLOCATED_PER, REQUESTED_PER,
+                    KMEM_HITS, KMEM_PING_PONG, KMEM_FRAGMENTATION, KMEM_LIVE_BYTES, KMEM_LIVE_HITS);
+        return;
+    }
+    if (by_address)
+        ADD_COLUMNS(printer, PFN);
+    ADD_COLUMNS(printer, only_live ? LIVE_KB : TOTAL_KB, PAGE_HITS, KMEM_ORDER, KMEM_MIGRATE_TYPE,
+                KMEM_FLAGS, CALLER, LIVE_NOTE);
 }
 
-static void write_slab_row(const Part *part, const KmemRow *row, bool is_address, GString *out)
+static void add_keyed_columns(TablePrinter *printer, bool is_of_pages, bool by_address)
 {
-    const u64 *of = row->figures;
-    text_char(out, ' ');
-    const size_t start = out->len;
-    if (is_address)
-        g_string_append_printf(out, "0x%" PRIx64, of[KMEM_ADDRESS]);
+    ADD_COLUMNS(printer, CALLER, KMEM_HITS, KMEM_BYTES, KMEM_LIVE_HITS, KMEM_LIVE_BYTES);
+    if (by_address)
+        ADD_COLUMNS(printer, is_of_pages ? PFN : KMEM_ADDRESS);
+    if (is_of_pages)
+        ADD_COLUMNS(printer, KMEM_ORDER, KMEM_MIGRATE_TYPE, FLAG_NAMES);
     else
-        write_site(part, row, out);
-    text_align(out, start, -NAME_WIDTH);
-    g_string_append_printf(out,
-                           " | %9" PRIu64 "/%-5" PRIu64 " | %9" PRIu64 "/%-5" PRIu64 " | %8" PRIu64
-                           " | %9" PRIu64 " | %6.3f%% | %10" PRIu64 " | %9" PRIu64 "\n",
-                           of[KMEM_BYTES], of[KMEM_BYTES] / of[KMEM_HITS], of[KMEM_REQUESTED],
-                           of[KMEM_REQUESTED] / of[KMEM_HITS], of[KMEM_HITS], of[KMEM_PING_PONG],
-                           (double)of[KMEM_FRAGMENTATION] / 1e4, of[KMEM_LIVE_BYTES],
-                           of[KMEM_LIVE_HITS]);
+        ADD_COLUMNS(printer, KMEM_REQUESTED, KMEM_PING_PONG);
 }
 
-static void write_page_row(const Part *part, const KmemRow *row, bool is_address, GString *out)
+static void set_total_and_mean(TablePrinter *printer, unsigned id, u64 total, u64 hits)
 {
-    const u64 *of = row->figures;
-    const bool is_live = part->layout->only_live;
-    if (is_address)
-        g_string_append_printf(out, " %16" PRIu64 " |", of[KMEM_ADDRESS]);
-    g_string_append_printf(out, " %16" PRIu64 " | %9" PRIu64 " | %5" PRIu64 " | %-12s | ",
-                           of[is_live ? KMEM_LIVE_BYTES : KMEM_BYTES] >> 10,
-                           of[is_live ? KMEM_LIVE_HITS : KMEM_HITS], of[KMEM_ORDER],
-                           migrate_types[of[KMEM_MIGRATE_TYPE]]);
-    g_string_append_printf(out, "%08" PRIx64 "  | ", of[KMEM_FLAGS]);
-    const size_t start = out->len;
-    write_site(part, row, out);
-    text_align(out, start, -NAME_WIDTH);
-    g_string_append_printf(out, " | %9" PRIu64 "\n", of[KMEM_LIVE_BYTES] >> 10);
+    GString *cell = printer_compose(printer, id);
+    text_unsigned(cell, total, 9);
+    text_char(cell, '/');
+    text_unsigned(cell, total / hits, -5);
+}
+
+static void write_row(TablePrinter *printer, const KmemRow *row, const KmemLayout *layout)
+{
+    const u64 *figures = row->figures;
+    for (KmemFigure figure = 0; figure < KMEM_FIGURES; figure++)
+        printer_set_unsigned(printer, figure, figures[figure]);
+    if (printer_shows(printer, CALLER))
+        call_site_write(row->site && layout->shows_addresses
+                            ? &(CallSite){.address = row->site->address}
+                            : row->site,
+                        printer_compose(printer, CALLER));
+    set_total_and_mean(printer, ALLOCATED_PER, figures[KMEM_BYTES], figures[KMEM_HITS]);
+    set_total_and_mean(printer, REQUESTED_PER, figures[KMEM_REQUESTED], figures[KMEM_HITS]);
+    printer_set_real(printer, KMEM_FRAGMENTATION, (double)figures[KMEM_FRAGMENTATION] / 1e4, 3);
+    printer_set_unsigned(printer, PFN, figures[KMEM_ADDRESS]);
+    printer_set_unsigned(printer, TOTAL_KB, figures[KMEM_BYTES]);
+    printer_set_unsigned(printer, LIVE_KB, figures[KMEM_LIVE_BYTES]);
+    printer_set_unsigned(printer, LIVE_NOTE, figures[KMEM_LIVE_BYTES]);
+    printer_set_unsigned(printer, PAGE_HITS,
+                         figures[layout->only_live ? KMEM_LIVE_HITS : KMEM_HITS]);
+    printer_set_text(printer, KMEM_MIGRATE_TYPE, migrate_types[figures[KMEM_MIGRATE_TYPE]]);
+    printer_set_text(printer, FLAG_NAMES, row->flags);
+    if (printer_shows(printer, KMEM_FLAGS))
+        g_string_printf(printer_compose(printer, KMEM_FLAGS), "%08" PRIx64, figures[KMEM_FLAGS]);
+    printer_write_row(printer);
 }
 
 static void write_flag_names(const GPtrArray *rows, guint count, GString *out)
@@ -76,37 +125,34 @@ static void write_flag_names(const GPtrArray *rows, guint count, GString *out)
     text_char(out, '\n');
 }
 
-static guint shown_count(const GPtrArray *rows, const KmemTable *table)
+static void write_table(const Allocator *allocator, bool by_address, const KmemLayout *layout,
+                        TableOutput *output)
 {
-    return (guint)MIN(rows->len, table->most_rows ?: G_MAXUINT);
-}
-
-static void write_table(const Part *part, const GPtrArray *rows, const KmemTable *table,
-                        GString *out)
-{
-    const bool is_address = table == &part->layout->by_address;
-    const guint count = shown_count(rows, table);
-    if (part->is_of_pages)
-        write_flag_names(rows, count, out);
-    write_rule(out);
-    if (part->is_of_pages)
-        g_string_append_printf(
-            out,
-            "%s %5s alloc (KB) | Hits      | Order | Mig.type     | GFP flags | %-*s | Live (KB)\n",
-            is_address ? " PFN              |" : "", part->layout->only_live ? "Live" : "Total",
-            NAME_WIDTH, "Callsite");
+    const KmemTable *table = by_address ? &layout->by_address : &layout->by_site;
+    const GPtrArray *rows = by_address ? allocator->by_address : allocator->by_site;
+    if (!table->is_shown)
+        return;
+    const guint count = (guint)MIN(rows->len, table->most_rows ?: G_MAXUINT);
+    g_autoptr(TablePrinter) printer = printer_new(
+        output,
+        &(TableStyle){.key = by_address ? "addresses" : "callers", .indent = " ", .gap = " | "});
+    if (output->format == TABLE_TEXT)
+        add_text_columns(printer, allocator->is_of_pages, by_address, layout->only_live);
     else
-        g_string_append_printf(out,
-                               " %-*s | Total_alloc/Per | Total_req/Per   | Hit      | Ping-pong | "
-                               "Frag    | Live bytes | Live hits\n",
-                               NAME_WIDTH, is_address ? "Alloc Ptr" : "Callsite");
-    write_rule(out);
+        add_keyed_columns(printer, allocator->is_of_pages, by_address);
+    if (output->format == TABLE_TEXT && allocator->is_of_pages)
+        write_flag_names(rows, count, output->out);
+    g_autofree char *rule = g_strnfill(RULE_WIDTH, '-');
+    printer_begin(printer);
+    table_output_text(output, "%s\n", rule);
+    printer_write_heading(printer);
+    table_output_text(output, "%s\n", rule);
     for (guint i = 0; i < count; i++)
-        (part->is_of_pages ? write_page_row : write_slab_row)(part, rows->pdata[i], is_address,
-                                                              out);
+        write_row(printer, rows->pdata[i], layout);
     if (count < rows->len)
-        g_string_append_printf(out, " ... and %u more\n", rows->len - count);
-    write_rule(out);
+        table_output_text(output, " ... and %u more\n", rows->len - count);
+    table_output_text(output, "%s\n", rule);
+    printer_end(printer);
 }
 
 static void write_slab_summary(const Allocator *slabs, GString *out)
@@ -137,7 +183,6 @@ static void write_amount(const char *label, u64 count, u64 bytes, GString *out)
 
 static void write_page_summary(const Allocator *pages, GString *out)
 {
-    static const unsigned columns[MIGRATE_TYPES] = {0, 2, 1, 3, 4}; /* as perf has their names */
     const AllocationTotal all = pages->allocated, freed = pages->freed,
                           only = pages->unmatched_frees, failed = pages->failed;
     text_add(out, "\nSUMMARY (page allocator)\n========================\n");
@@ -151,106 +196,55 @@ static void write_page_summary(const Allocator *pages, GString *out)
     write_amount("Total free-only requests", only.count, only.bytes, out);
     text_char(out, '\n');
     write_amount("Total allocation failures", failed.count, failed.bytes, out);
-    text_add(out, "\nOrder");
+    text_char(out, '\n');
+}
+
+static void write_orders(const Allocator *pages, TableOutput *output)
+{
+    static const unsigned types[MIGRATE_TYPES] = {0, 2, 1, 3,
+                                                  4}; /* in the order of perf's headings */
+    enum { ORDER = MIGRATE_TYPES };
+    g_autoptr(TablePrinter) printer = printer_new(output, &(TableStyle){.gap = "  "});
+    printer_add_column(printer, ORDER, &columns[KMEM_ORDER]);
     for (unsigned i = 0; i < MIGRATE_TYPES; i++)
-        text_padded(out, migrate_types[columns[i]], 14);
-    text_add(out,
-             "\n-----  ------------  ------------  ------------  ------------  ------------\n");
+        printer_add_column(
+            printer, types[i],
+            &(TableColumn){.heading = migrate_types[types[i]], .width = 12, .null_text = "."});
+    printer_write_heading(printer);
+    printer_write_rule(printer, '-');
     for (unsigned order = 0; order < MOST_ORDERS; order++) {
-        const size_t start = out->len;
-        bool has_any = false;
-        text_unsigned(out, order, 5);
-        for (unsigned i = 0; i < MIGRATE_TYPES; i++) {
-            const u64 count = pages->by_order[order][columns[i]];
-            has_any |= count > 0;
-            g_string_append_printf(out, count ? "%14" PRIu64 : "             .", count);
+        bool is_shown = order < USUAL_ORDERS;
+        printer_set_unsigned(printer, ORDER, order);
+        for (unsigned type = 0; type < MIGRATE_TYPES; type++) {
+            const u64 count = pages->by_order[order][type];
+            is_shown |= count > 0;
+            if (count)
+                printer_set_unsigned(printer, type, count);
+            else
+                printer_set_null(printer, type);
         }
-        text_char(out, '\n');
-        g_string_truncate(out, has_any || order < USUAL_ORDERS ? out->len : start);
+        if (is_shown)
+            printer_write_row(printer);
     }
 }
 
-static json_t *row_json(const Part *part, const KmemRow *row, bool is_address)
+void allocator_write(const Allocator *allocator, const KmemLayout *layout, TableOutput *output)
 {
-    const u64 *of = row->figures;
-    g_autoptr(GString) text = g_string_new(NULL);
-    write_site(part, row, text);
-    json_t *object =
-        json_pack("{ss so so so so}", "caller", text->str, "count", json_count(of[KMEM_HITS]),
-                  "bytes", json_count(of[KMEM_BYTES]), "live_count", json_count(of[KMEM_LIVE_HITS]),
-                  "live_bytes", json_count(of[KMEM_LIVE_BYTES]));
-    if (is_address)
-        json_object_set_new(object, part->is_of_pages ? "pfn" : "address",
-                            part->is_of_pages ? json_count(of[KMEM_ADDRESS])
-                                              : json_sprintf("0x%" PRIx64, of[KMEM_ADDRESS]));
-    json_object_update_new(
-        object, part->is_of_pages
-                    ? json_pack("{si ss ss}", "order", (int)of[KMEM_ORDER], "migrate_type",
-                                migrate_types[of[KMEM_MIGRATE_TYPE]], "gfp_flags", row->flags)
-                    : json_pack("{so so}", "requested_bytes", json_count(of[KMEM_REQUESTED]),
-                                "freed_on_other_cpus", json_count(of[KMEM_PING_PONG])));
-    return object;
-}
-
-static json_t *table_json(const Part *part, const GPtrArray *rows, const KmemTable *table)
-{
-    json_t *list = table->is_shown ? json_array() : NULL;
-    for (guint i = 0; list && i < shown_count(rows, table); i++)
-        json_array_append_new(list,
-                              row_json(part, rows->pdata[i], table == &part->layout->by_address));
-    return list;
-}
-
-static json_t *part_json(const Part *part)
-{
-    const Allocator *of = part->allocator;
-    return json_pack(
-        "{so so so so so so so so* so*}", "count", json_count(of->allocated.count), "bytes",
-        json_count(of->allocated.bytes), "requested_bytes", json_count(of->requested), "live_count",
-        json_count(of->allocated.count - of->freed.count), "live_bytes",
-        json_count(of->allocated.bytes - of->freed.bytes), "failures", json_count(of->failed.count),
-        "unmatched_frees", json_count(of->unmatched_frees.count), "callers",
-        table_json(part, of->by_site, &part->layout->by_site), "addresses",
-        table_json(part, of->by_address, &part->layout->by_address));
-}
-
-static void arrange(const Part *part, GPtrArray *rows, const KmemTable *table)
-{
-    KeyList order = table->order;
-    if (part->layout->only_live)
-        key_list_add(&order, KMEM_LIVE_BYTES);
-    key_list_add(&order, part->is_of_pages ? KMEM_BYTES : KMEM_FRAGMENTATION);
-    key_list_add(&order, KMEM_HITS);
-    key_list_add(&order, KMEM_BYTES);
-    if (table->is_shown)
-        kmem_rows_arrange(rows, &order, part->layout->only_live);
-}
-
-static void write_part(const Part *part, GString *out)
-{
-    if (part->layout->by_site.is_shown)
-        write_table(part, part->allocator->by_site, &part->layout->by_site, out);
-    if (part->layout->by_address.is_shown)
-        write_table(part, part->allocator->by_address, &part->layout->by_address, out);
-    (part->is_of_pages ? write_page_summary : write_slab_summary)(part->allocator, out);
-}
-
-void kmem_text_write(Allocations *allocations, const KmemLayout *layout, GString *out)
-{
-    const Part parts[] = {{layout, &allocations->slabs, false},
-                          {layout, &allocations->pages, true}};
-    json_auto_t *root = json_pack("{so}", "lost_samples",
-                                  json_count(record_stats_lost(&allocations->session->stats)));
-    for (const Part *part = parts; part < parts + G_N_ELEMENTS(parts); part++) {
-        if (!(part->is_of_pages ? layout->shows_pages : layout->shows_slabs))
-            continue;
-        arrange(part, part->allocator->by_site, &layout->by_site);
-        arrange(part, part->allocator->by_address, &layout->by_address);
-        if (layout->is_json)
-            json_object_set_new(root, part->is_of_pages ? "pages" : "slabs", part_json(part));
-        else
-            write_part(part, out);
-    }
-    if (layout->is_json)
-        json_text_document(out, json_incref(root));
+    const AllocationTotal all = allocator->allocated, freed = allocator->freed;
+    table_output_open_object(output, allocator->is_of_pages ? "pages" : "slabs");
+    table_output_members(output, json_pack("{so so so so so so so}", "count", json_count(all.count),
+                                           "bytes", json_count(all.bytes), "requested_bytes",
+                                           json_count(allocator->requested), "live_count",
+                                           json_count(all.count - freed.count), "live_bytes",
+                                           json_count(all.bytes - freed.bytes), "failures",
+                                           json_count(allocator->failed.count), "unmatched_frees",
+                                           json_count(allocator->unmatched_frees.count)));
+    write_table(allocator, false, layout, output);
+    write_table(allocator, true, layout, output);
+    table_output_close_object(output);
+    if (output->format != TABLE_TEXT)
+        return;
+    (allocator->is_of_pages ? write_page_summary : write_slab_summary)(allocator, output->out);
+    if (allocator->is_of_pages)
+        write_orders(allocator, output);
 }

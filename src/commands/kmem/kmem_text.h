@@ -2,6 +2,7 @@
 #pragma once
 
 #include "commands/kmem/allocations.h"
+#include "ui/table/table_output.h"
 
 typedef struct {
     bool is_shown;
@@ -10,10 +11,9 @@ typedef struct {
 } KmemTable;
 
 typedef struct {
-    bool shows_slabs, shows_pages;
     KmemTable by_site, by_address;
-    bool only_live, shows_addresses, is_json;
+    bool only_live, shows_addresses;
 } KmemLayout;
 
-/* It sorts the rows. */
-void kmem_text_write(Allocations *allocations, const KmemLayout *layout, GString *out);
+/* The rows are already sorted. In JSON, the allocator is a member of an object that is open. */
+void allocator_write(const Allocator *allocator, const KmemLayout *layout, TableOutput *output);

@@ -1,4 +1,5 @@
 #include "cli/live_session.h"
+#include "cli/shared_options/format_options.h"
 #include "cli/shared_options/measuring.h"
 #include "cli/shared_options/sampling_options.h"
 #include "commands/kvm/vm_exit_text.h"
@@ -13,7 +14,7 @@ typedef struct {
     RecordOptions record;
     ExitOptions exits;
     u64 refresh_seconds;
-    bool is_json;
+    TableFormat format;
 } Settings;
 
 static const char *const tracepoints[] = {"kvm:kvm_exit", "kvm:kvm_entry", "kvm:kvm_mmio",
@@ -53,7 +54,7 @@ static const Option exit_options[] = {
     {0, "vcpu", "N", "only this virtual CPU", AT(exits.vcpu), option_number},
     {'k', "key", "KEYS", "order by sample, time, percent_time, max_t or min_t", AT(exits.order),
      parse_order},
-    {0, "json", NULL, "print JSON", AT(is_json), option_flag},
+    {.offset = AT(format), .include = format_options},
     NO_EFFECT("stdio", NULL, "it is always text"),
     OPTIONS_END,
 };
@@ -155,13 +156,13 @@ static bool run_stat_record(Invocation *invocation, GError **error)
 static bool write_exits(void *context, const VmExits *exits)
 {
     const Settings *settings = context;
-    const bool clears = exits->options->refresh && !settings->is_json && isatty(STDOUT_FILENO);
+    const bool clears =
+        exits->options->refresh && settings->format == TABLE_TEXT && isatty(STDOUT_FILENO);
     g_autoptr(GString) out = g_string_new(clears ? "\033[H\033[2J" : "");
-    if (settings->is_json)
-        vm_exit_json_write(exits, out);
-    else
-        vm_exit_text_write(
-            exits, settings->input.filter.pids ?: settings->record.measurement.target.pids, out);
+    g_autoptr(GPtrArray) rows = vm_exits_sorted(exits);
+    vm_exits_write(exits, rows,
+                   settings->input.filter.pids ?: settings->record.measurement.target.pids,
+                   &(TableOutput){.format = settings->format, .out = out});
     return terminal_write(&settings->invocation->terminal, out);
 }
 
@@ -174,8 +175,9 @@ static bool show_exits(void *context, Session *session, GError **error)
     g_auto(VmExits) exits;
     if (!vm_exits_read(&exits, session, &filter, &settings->exits, error))
         return false;
-    if (!settings->exits.refresh && !settings->is_json && !intern_values(exits.rows)->len)
-        return fail(error, ERROR_INVALID,
+    if (!settings->exits.refresh && settings->format == TABLE_TEXT &&
+        !intern_values(exits.rows)->len)
+        return fail(error, ERROR_NOT_FOUND,
                     "%s has no such exits from a guest (record one that is running, with -p or -a)",
                     reader_path(session->reader));
     write_exits(context, &exits);
@@ -185,7 +187,8 @@ static bool show_exits(void *context, Session *session, GError **error)
 static bool run_stat_report(Invocation *invocation, GError **error)
 {
     Settings *settings = invocation->settings;
-    if (!invocation_parse(invocation, settings, error))
+    if (!invocation_parse(invocation, settings, error) ||
+        !format_options_check(invocation, "", "", error))
         return false;
     g_autoptr(Session) session = input_open(invocation, &settings->input, error);
     return session && show_exits(settings, session, error) &&
@@ -195,7 +198,8 @@ static bool run_stat_report(Invocation *invocation, GError **error)
 static bool run_stat_live(Invocation *invocation, GError **error)
 {
     Settings *settings = invocation->settings;
-    if (!invocation_parse(invocation, settings, error))
+    if (!invocation_parse(invocation, settings, error) ||
+        !format_options_check(invocation, "", "", error))
         return false;
     settings->exits.refresh = write_exits;
     settings->exits.context = settings;
@@ -216,8 +220,9 @@ static const Command *const stat_subcommands[] = {
                      .run = run_stat_record},
     &(const Command){"kvm stat report", NULL, "Show why guests exited, and for how long",
                      report_options, .run = run_stat_report},
-    &(const Command){"kvm stat live", WORKLOAD_OPERANDS, "Show that as it happens", live_options,
-                     true, run_stat_live},
+    &(const Command){"kvm stat live", WORKLOAD_OPERANDS,
+                     "Show the exits from guests as they happen", live_options, true,
+                     run_stat_live},
     NULL,
 };
 
@@ -235,9 +240,10 @@ static bool run_stat(Invocation *invocation, GError **error)
 static const Command *const subcommands[] = {
     &(const Command){"kvm record", NULL, "Sample guests; it takes record's options", no_options,
                      .run = run_record},
-    &(const Command){"kvm report", NULL, "Show those samples; it takes report's options",
+    &(const Command){"kvm report", NULL, "Show the samples of guests; it takes report's options",
                      no_options, .run = run_report},
-    &(const Command){"kvm top", NULL, "Show them as they come; it takes top's options", no_options,
+    &(const Command){"kvm top", NULL,
+                     "Show the samples of guests as they come; it takes top's options", no_options,
                      .run = run_top},
     &(const Command){"kvm diff", NULL, "Compare recordings of guests; it takes diff's options",
                      no_options, .run = run_diff},

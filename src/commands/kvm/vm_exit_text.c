@@ -1,54 +1,72 @@
 #include "commands/kvm/vm_exit_text.h"
 
-#include "ui/json_text.h"
+#include "ui/recording/stats_cells.h"
 
-enum { NAME_WIDTH = 20 };
+enum { NAME, COUNT, COUNT_SHARE, TIME_SHARE, TIME };
 
-static double microseconds(u64 ns)
-{
-    return (double)ns / 1000;
-}
+#define MICROSECONDS 11, COLUMN_MICROSECONDS, .suffix = "us", .group = "time"
 
-void vm_exit_text_write(const VmExits *exits, const char *pids, GString *out)
+static void add_columns(TablePrinter *printer, ExitGrouping grouping)
 {
     static const char *const headings[] = {"VM-EXIT", "MMIO Access", "IO Port Access"};
-    g_autoptr(GPtrArray) rows = vm_exits_sorted(exits);
+    const TableColumn columns[] = {
+        [NAME] = {headings[grouping], "name", 20},
+        [COUNT] = {"Samples", "count", 10},
+        [COUNT_SHARE] = {"Samples%", NULL, 9, COLUMN_PERCENT},
+        [TIME_SHARE] = {"Time%", NULL, 9, COLUMN_PERCENT},
+        [TIME + STATS_COUNT] = {.key = "count", .group = "time"},
+        [TIME + STATS_TOTAL] = {.key = "total_ns", .group = "time"},
+        [TIME + STATS_MIN] = {"Min Time", "min_ns", MICROSECONDS},
+        [TIME + STATS_MEAN] = {.key = "mean_ns", .group = "time"},
+        [TIME + STATS_MAX] = {"Max Time", "max_ns", MICROSECONDS},
+    };
+    /* Text has the mean last, with its error. */
+    static const TableColumn mean = {"        Avg time", NULL, MICROSECONDS},
+                             error = {"",
+                                      NULL,
+                                      10,
+                                      COLUMN_PERCENT,
+                                      .prefix = "( +-",
+                                      .suffix = " )",
+                                      .is_optional = true};
+    printer_add_columns(printer, columns, G_N_ELEMENTS(columns));
+    printer_add_column(printer, TIME + STATS_MEAN, &mean);
+    printer_add_column(printer, TIME + STATS_ERROR, &error);
+}
+
+void vm_exits_write(const VmExits *exits, const GPtrArray *rows, const char *pids,
+                    TableOutput *output)
+{
+    g_autoptr(TablePrinter) printer = printer_new(output, &(TableStyle){.key = "rows"});
+    add_columns(printer, exits->options->grouping);
     u64 count = 0, time = 0;
-    int width = NAME_WIDTH;
     FOR_EACH_POINTER(ExitRow, row, rows) {
         count += row->count;
         time += row->time.total;
-        width = MAX(width, (int)strlen(row->name));
+        printer_set_text(printer, NAME, row->name);
+        printer_measure_row(printer);
     }
-    g_string_append_printf(
-        out, pids ? "\n\nAnalyze events for pid(s) %s, " : "\n\nAnalyze events for all VMs, ",
+    table_output_open_object(output, NULL);
+    table_output_members(output, json_pack("{so}", "lost_samples",
+                                           json_count(record_stats_lost(&exits->session->stats))));
+    table_output_text(
+        output, pids ? "\n\nAnalyze events for pid(s) %s, " : "\n\nAnalyze events for all VMs, ",
         pids);
-    g_string_append_printf(out,
-                           exits->options->vcpu < 0 ? "all VCPUs:\n\n" : "VCPU %" PRId64 ":\n\n",
-                           exits->options->vcpu);
-    g_string_append_printf(
-        out, "%*s    Samples  Samples%%     Time%%    Min Time    Max Time         Avg time\n\n",
-        width, headings[exits->options->grouping]);
-    FOR_EACH_POINTER(ExitRow, row, rows)
-        g_string_append_printf(
-            out, "%*s %10" PRIu64 " %8.2f%% %8.2f%% %9.2fus %9.2fus %9.2fus ( +-%7.2f%% )\n", width,
-            row->name, row->count, percent_of(row->count, count), percent_of(row->time.total, time),
-            microseconds(row->time.least), microseconds(row->time.most),
-            microseconds(stats_mean(&row->time)), stats_error(&row->time));
-    g_string_append_printf(out,
-                           "\nTotal Samples:%" PRIu64 ", Total events handled time:%.2fus.\n\n",
-                           count, microseconds(time));
-}
-
-void vm_exit_json_write(const VmExits *exits, GString *out)
-{
-    g_autoptr(GPtrArray) rows = vm_exits_sorted(exits);
-    json_t *list = json_array();
-    FOR_EACH_POINTER(ExitRow, row, rows)
-        json_array_append_new(list,
-                              json_pack("{ss so so}", "name", row->name, "count",
-                                        json_count(row->count), "time", json_stats(&row->time)));
-    json_text_document(out, json_pack("{so so}", "lost_samples",
-                                      json_count(record_stats_lost(&exits->session->stats)), "rows",
-                                      list));
+    table_output_text(output, exits->options->vcpu < 0 ? "all VCPUs:\n\n" : "VCPU %" PRId64 ":\n\n",
+                      exits->options->vcpu);
+    printer_begin(printer);
+    printer_write_heading(printer);
+    table_output_text(output, "\n");
+    FOR_EACH_POINTER(ExitRow, row, rows) {
+        printer_set_text(printer, NAME, row->name);
+        printer_set_unsigned(printer, COUNT, row->count);
+        printer_set_real(printer, COUNT_SHARE, percent_of(row->count, count), 2);
+        printer_set_real(printer, TIME_SHARE, percent_of(row->time.total, time), 2);
+        stats_set_cells(printer, TIME, &row->time);
+        printer_write_row(printer);
+    }
+    printer_end(printer);
+    table_output_text(output, "\nTotal Samples:%" PRIu64 ", Total events handled time:%.2fus.\n\n",
+                      count, (double)time / 1000);
+    table_output_close_object(output);
 }

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "commands/kvm/vm_exits.h"
+#include "ui/table/table_output.h"
 
-/* `pids` is as the user gave it, or NULL. */
-void vm_exit_text_write(const VmExits *exits, const char *pids, GString *out);
-void vm_exit_json_write(const VmExits *exits, GString *out);
+/* `rows` is from vm_exits_sorted. `pids` is as the user gave it, or NULL. */
+void vm_exits_write(const VmExits *exits, const GPtrArray *rows, const char *pids,
+                    TableOutput *output);

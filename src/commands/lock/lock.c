@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "cli/live_session.h"
 #include "cli/result_file.h"
+#include "cli/shared_options/format_options.h"
 #include "cli/shared_options/measuring.h"
 #include "cli/shared_options/table_options.h"
 #include "commands/lock/lock_text.h"
@@ -16,6 +17,7 @@ typedef struct {
     MeasurementOptions measurement;
     ContentionOptions contention;
     LockLayout layout;
+    TableOutput table; /* the format and the separator */
     const char *output;
     ResultFile result;
     unsigned verbosity;
@@ -47,8 +49,8 @@ static const Option common_options[] = {
      option_repeated},
     {0, "vmlinux", "FILE", "take the kernel's symbols from this image",
      AT(input.session.naming.vmlinux), option_existing_path},
-    {0, "kallsyms", "FILE", "or from this list", AT(input.session.naming.kallsyms),
-     option_existing_path},
+    {0, "kallsyms", "FILE", "take the kernel's symbols from this list",
+     AT(input.session.naming.kallsyms), option_existing_path},
     OPTIONS_END,
 };
 
@@ -56,11 +58,12 @@ static const Option lock_table_options[] = {
     {.include = common_options},
     {'k', "key", "KEYS", "order by acquired, contended, avg_wait, wait_total, wait_max or wait_min",
      AT(contention.order), parse_figures},
-    {'F', "field", "KEYS", "show only these of them", AT(layout.figures), parse_figures},
+    {'F', "field", "KEYS", "show only these figures, named as for --key", AT(layout.figures),
+     parse_figures},
     {'t', "threads", NULL, "a row for each thread", AT(by_thread), option_flag},
     {'E', "entries", "N", "show only so many rows", AT(layout.most_rows), option_count},
     {.offset = AT(input), .include = event_time_options},
-    {0, "json", NULL, "print JSON", AT(layout.is_json), option_flag},
+    {.offset = AT(table.format), .include = format_options},
     OPTIONS_END,
 };
 
@@ -84,7 +87,7 @@ static const Option contention_options[] = {
     {0, "stack-skip", "N", "go so many frames past the first caller", AT(contention.skipped_frames),
      option_number},
     {'x', "field-separator", "TEXT", "put this between columns, and give times in nanoseconds",
-     AT(layout.separator), option_separator},
+     AT(table.separator), option_separator},
     {'b', "use-bpf", NULL, "measure now, and read no file (perch uses the tracepoints)",
      AT(is_live), option_flag},
     {'a', "all-cpus", NULL, "with -b, the whole system (default, with no command)",
@@ -113,9 +116,10 @@ static bool write_table(void *context, Session *session, GError **error)
         !contention_read(&contention, session, &filter, &settings->contention, error))
         return false;
     g_autoptr(GString) out = g_string_new(NULL);
+    settings->table.out = out;
     settings->layout.omits_heading = settings->input.is_quiet;
     if (settings->layout.figures.count)
-        lock_table_write(&contention, &settings->layout, out);
+        lock_table_write(&contention, &settings->layout, &settings->table);
     else
         lock_list_write(&contention, out);
     terminal_write(settings->result.terminal, out);
@@ -130,7 +134,8 @@ static bool write_table(void *context, Session *session, GError **error)
 
 static bool open_output(Invocation *invocation, Settings *settings, GError **error)
 {
-    return result_file_open(&settings->result, invocation, settings->output,
+    return format_options_check(invocation, "", "field-separator", error) &&
+           result_file_open(&settings->result, invocation, settings->output,
                             settings->input.is_quiet ? &kind_lock_rows : &kind_locks, error);
 }
 

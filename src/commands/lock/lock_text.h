@@ -2,16 +2,16 @@
 #pragma once
 
 #include "commands/lock/contention.h"
+#include "ui/table/table_output.h"
 
 typedef struct {
     KeyList figures;
-    u64 most_rows;         /* 0: all */
-    const char *separator; /* NULL: columns are padded */
-    bool is_report;        /* which has names first, where `lock contention` has them last */
-    bool is_json, omits_heading;
+    u64 most_rows;  /* 0: all */
+    bool is_report; /* `lock report` has a name first; `lock contention` has its labels last */
+    bool omits_heading;
 } LockLayout;
 
-void lock_table_write(const Contention *contention, const LockLayout *layout, GString *out);
+void lock_table_write(const Contention *contention, const LockLayout *layout, TableOutput *output);
 
 /* For `lock info`: the threads, or the locks, that the rows are of. */
 void lock_list_write(const Contention *contention, GString *out);

@@ -1,7 +1,7 @@
 #include "commands/sched/latency.h"
 
 const char *const latency_key_names[LATENCY_KEYS + 1] = {
-    [LATENCY_AVERAGE] = "avg",     [LATENCY_MOST] = "max", [LATENCY_SWITCHES] = "switch",
+    [LATENCY_AVERAGE] = "avg",     [LATENCY_MAX] = "max", [LATENCY_SWITCHES] = "switch",
     [LATENCY_RUNTIME] = "runtime", [LATENCY_TID] = "pid",
 };
 
@@ -17,7 +17,7 @@ GArray *latency_rows_new(void)
     return rows;
 }
 
-void latency_listen(void *context, const SchedEvent *event)
+void latency_handle_event(void *context, const SchedEvent *event)
 {
     GArray *rows = context;
     const Task *task = event->task;
@@ -93,13 +93,13 @@ void latency_finish(GArray *rows, const Schedule *schedule, const LatencyOptions
         }
         /* A task may be charged from another CPU, by one that was not recorded. */
         row->runtime = schedule->has_runtimes && !schedule->is_partial ? row->runtime : row->on_cpu;
-        LatencyRow *namesake =
+        LatencyRow *same_name =
             options->by_thread ? NULL : g_hash_table_lookup(by_name, row->task->comm);
-        if (namesake)
-            merge_row(namesake, row);
+        if (same_name)
+            merge_row(same_name, row);
         else
             g_hash_table_insert(by_name, (char *)row->task->comm, row);
-        count += !namesake;
+        count += !same_name;
     }
     KeyList order = options->order;
     for (LatencyKey key = 0; key < LATENCY_KEYS; key++)
@@ -114,4 +114,22 @@ u64 latency_percentile(const LatencyRow *row, unsigned percent)
     return row->delays
                ? g_array_index(row->delays, u64, ((u64)row->delays->len * percent + 99) / 100 - 1)
                : 0;
+}
+
+LatencyHistogram latency_histogram(const GArray *rows, BucketScale scale)
+{
+    enum { LINEAR_STEP = 100000 };
+    LatencyHistogram histogram = {0};
+    for (u64 i = 0; i < LATENCY_BUCKETS; i++)
+        histogram.starts[i] = scale == BUCKETS_LINEAR ? i * LINEAR_STEP : BIT(i) / 2 * 1000;
+    FOR_EACH(LatencyRow, row, rows) {
+        unsigned bucket = 0;
+        for (guint i = 0; i < row->delay.count; i++) {
+            while (bucket + 1 < LATENCY_BUCKETS &&
+                   g_array_index(row->delays, u64, i) >= histogram.starts[bucket + 1])
+                bucket++;
+            histogram.counts[bucket]++;
+        }
+    }
+    return histogram;
 }

@@ -7,7 +7,7 @@
 
 typedef enum {
     LATENCY_AVERAGE,
-    LATENCY_MOST,
+    LATENCY_MAX,
     LATENCY_SWITCHES,
     LATENCY_RUNTIME,
     LATENCY_TID,
@@ -16,9 +16,11 @@ typedef enum {
 
 extern const char *const latency_key_names[LATENCY_KEYS + 1];
 
+typedef enum { BUCKETS_NONE, BUCKETS_LOGARITHMIC, BUCKETS_LINEAR } BucketScale;
+
 typedef struct {
-    bool by_thread; /* or else those of one name are together */
-    KeyList order;  /* the other keys follow */
+    bool by_thread; /* otherwise threads of the same name share a row */
+    KeyList order;  /* ties are broken by the remaining keys */
 } LatencyOptions;
 
 typedef struct {
@@ -29,14 +31,24 @@ typedef struct {
     u64 longest_start; /* when the longest delay began */
     GArray *delays;    /* u64, in order; NULL if there are none */
 
-    u64 on_cpu; /* stands in for `runtime`, if the kernel's own figure was not recorded */
+    u64 on_cpu; /* replaces `runtime` if sched_stat_runtime was not recorded */
 } LatencyRow;
 
-/* A SchedListener, over an array of LatencyRows. */
-void latency_listen(void *context, const SchedEvent *event);
+/* A SchedHandler whose context is an array from latency_rows_new. */
+void latency_handle_event(void *context, const SchedEvent *event);
 GArray *latency_rows_new(void);
-/* Afterwards, merges and sorts them. */
+/* Merges and sorts the rows, after the last event. */
 void latency_finish(GArray *rows, const Schedule *schedule, const LatencyOptions *options);
 
 /* The delay that so many percent do not exceed; 0 if there are none. */
 u64 latency_percentile(const LatencyRow *row, unsigned percent);
+
+enum { LATENCY_BUCKETS = 22 };
+
+typedef struct {
+    u64 starts[LATENCY_BUCKETS]; /* in nanoseconds; the last bucket has no end */
+    u64 counts[LATENCY_BUCKETS];
+} LatencyHistogram;
+
+/* Counts the delays of finished rows. */
+LatencyHistogram latency_histogram(const GArray *rows, BucketScale scale);

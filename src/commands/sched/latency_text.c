@@ -1,162 +1,130 @@
 #include "commands/sched/sched_text.h"
-#include "ui/recording/task_text.h"
 
-enum { NAME_WIDTH = 22, RULE_WIDTH = 178, BAR_WIDTH = 40, BUCKET_COUNT = 22, LINEAR_STEP = 100000 };
+enum {
+    RULE_WIDTH = 178,
+    TOTAL_RULE_WIDTH = 51,
+    BAR_WIDTH = 40,
+    HISTOGRAM_RULE_WIDTH = 45 + BAR_WIDTH
+};
+
+enum { TASK, COMM, TID, THREADS, RUNTIME, SWITCHES, DELAYS, TOTAL, MEAN, LONGEST, START, END, P50 };
 
 static const unsigned percentiles[] = {50, 95, 99};
 
-/* The last has no end. */
-static u64 bucket_start(Buckets buckets, unsigned index)
+#define DELAY .unit = COLUMN_MILLISECONDS, .suffix = " ms", .null_text = "-", .group = "delay"
+#define MOMENT .unit = COLUMN_SECONDS, .suffix = " s", .null_text = "0.000000", .group = "delay"
+
+static const TableColumn columns[] = {
+    [TASK] = {"Task", NULL, -22},
+    [COMM] = {.key = "comm"},
+    [TID] = {.key = "tid"},
+    [THREADS] = {.key = "threads"},
+    [RUNTIME] = {"Runtime ms ", "runtime_ns", 14, COLUMN_MILLISECONDS, .gap = "|", .suffix = " ms"},
+    [SWITCHES] = {"Switches", "switches", 9},
+    [DELAYS] = {.key = "count", .group = "delay", .nulls_group = true},
+    [TOTAL] = {.key = "total_ns", .group = "delay"},
+    [MEAN] = {"Avg delay ms   ", "mean_ns", 11, .prefix = " avg:", DELAY},
+    [LONGEST] = {"Max delay ms   ", "max_ns", 11, .prefix = " max:", DELAY},
+    [START] = {"Max delay start          ", "max_start_ns", 15, .prefix = " max start:", MOMENT},
+    [END] = {"Max delay end          ", NULL, 15, .prefix = " max end:", MOMENT},
+    [P50] = {"p50 delay", "p50_ns", 11, DELAY},
+    {"p95 delay", "p95_ns", 11, DELAY},
+    {"p99 delay", "p99_ns", 11, DELAY},
+};
+
+static void write_rule(int width, TableOutput *output)
 {
-    return buckets == BUCKETS_LINEAR ? (u64)index * LINEAR_STEP : BIT(index) / 2 * 1000;
+    g_autofree char *rule = g_strnfill((gsize)width, '-');
+    table_output_text(output, " %s\n", rule);
 }
 
-static void count_buckets(const GArray *rows, Buckets buckets, u64 *counts)
+static void write_row(const LatencyRow *row, TablePrinter *printer)
 {
-    FOR_EACH(LatencyRow, row, rows) {
-        unsigned index = 0;
-        for (guint i = 0; i < row->delay.count; i++) {
-            while (index + 1 < BUCKET_COUNT &&
-                   g_array_index(row->delays, u64, i) >= bucket_start(buckets, index + 1))
-                index++;
-            counts[index]++;
-        }
-    }
+    const bool is_merged = row->task_count > 1;
+    g_string_printf(printer_compose(printer, TASK), is_merged ? "%s:(%d)" : "%s:%d",
+                    row->task->comm, is_merged ? (int)row->task_count : row->task->tid);
+    printer_set_text(printer, COMM, row->task->comm);
+    if (is_merged)
+        printer_set_null(printer, TID);
+    else
+        printer_set_signed(printer, TID, row->task->tid);
+    printer_set_unsigned(printer, THREADS, row->task_count);
+    printer_set_unsigned(printer, RUNTIME, row->runtime);
+    printer_set_unsigned(printer, SWITCHES, row->switches);
+    printer_set_unsigned(printer, DELAYS, row->delay.count);
+    printer_set_unsigned(printer, TOTAL, row->delay.total);
+    printer_set_unsigned(printer, MEAN, stats_mean(&row->delay));
+    printer_set_unsigned(printer, LONGEST, row->delay.most);
+    printer_set_unsigned(printer, START, row->longest_start);
+    printer_set_unsigned(printer, END, row->longest_start + row->delay.most);
+    for (unsigned i = 0; i < G_N_ELEMENTS(percentiles); i++)
+        printer_set_unsigned(printer, P50 + i, latency_percentile(row, percentiles[i]));
+    for (unsigned id = DELAYS; !row->delay.count && id < G_N_ELEMENTS(columns); id++)
+        printer_set_null(printer, id);
+    printer_write_row(printer);
 }
 
-static void write_rule(int width, GString *out)
+void latency_write(const GArray *rows, TableOutput *output)
 {
-    text_char(out, ' ');
-    text_repeat(out, '-', width);
-    text_char(out, '\n');
-}
-
-static void write_histogram(const u64 *counts, Buckets buckets, GString *out)
-{
-    u64 total = 0, most = 1;
-    unsigned end = 0;
-    for (unsigned i = 0; i < BUCKET_COUNT; i++) {
-        total += counts[i];
-        most = MAX(most, counts[i]);
-        end = counts[i] ? i + 1 : end;
-    }
-    text_add(out, "\n  Delay ms              |    Count |   Share |\n");
-    write_rule(44 + BAR_WIDTH + 1, out);
-    for (unsigned i = 0; i < end; i++) {
-        text_milliseconds(out, bucket_start(buckets, i), 10);
-        text_add(out, " to ");
-        length_write(i + 1 < BUCKET_COUNT ? bucket_start(buckets, i + 1) : UNKNOWN_LENGTH, 9, out);
-        g_string_append_printf(out, " |%9" PRIu64 " |", counts[i]);
-        text_percent(out, percent_of(counts[i], total), 8);
-        text_add(out, counts[i] ? " | " : " |");
-        text_repeat(out, '#', (i64)((counts[i] * BAR_WIDTH + most - 1) / most));
-        text_char(out, '\n');
-    }
-}
-
-static void write_row(const LatencyRow *row, GString *out)
-{
-    text_add(out, "  ");
-    const size_t start = out->len;
-    g_string_append_printf(out, row->task_count > 1 ? "%s:(%d)" : "%s:%d", row->task->comm,
-                           row->task_count > 1 ? (int)row->task_count : row->task->tid);
-    text_align(out, start, -NAME_WIDTH);
-    text_char(out, '|');
-    text_milliseconds(out, row->runtime, 11);
-    g_string_append_printf(out, " ms |%9" PRIu64 " | avg:", row->switches);
-    const bool is_known = row->delay.count;
-    length_write(is_known ? stats_mean(&row->delay) : UNKNOWN_LENGTH, 8, out);
-    text_add(out, " ms | max:");
-    length_write(is_known ? row->delay.most : UNKNOWN_LENGTH, 8, out);
-    text_add(out, " ms | max start:");
-    text_time(out, row->longest_start, 6, false);
-    text_add(out, " s | max end:");
-    text_time(out, row->longest_start + row->delay.most, 6, false);
-    text_add(out, " s");
-    for (size_t i = 0; i < G_N_ELEMENTS(percentiles); i++) {
-        text_add(out, " |");
-        length_write(is_known ? latency_percentile(row, percentiles[i]) : UNKNOWN_LENGTH, 8, out);
-        text_add(out, " ms");
-    }
-    text_char(out, '\n');
-}
-
-static void write_table(const GArray *rows, GString *out)
-{
+    g_autoptr(TablePrinter) printer =
+        printer_new(output, &(TableStyle){.key = "rows", .indent = "  ", .gap = " |"});
+    printer_add_columns(printer, columns, G_N_ELEMENTS(columns));
+    printer_begin(printer);
+    table_output_text(output, "\n");
+    write_rule(RULE_WIDTH, output);
+    printer_write_heading(printer);
+    write_rule(RULE_WIDTH, output);
     u64 runtime = 0, switches = 0;
-    text_char(out, '\n');
-    write_rule(RULE_WIDTH, out);
-    text_add(out,
-             "  Task                  |   Runtime ms  | Switches | Avg delay ms    | Max delay ms "
-             "   | Max delay start           | Max delay end           |  p50 delay |  p95 delay "
-             "|  p99 delay\n");
-    write_rule(RULE_WIDTH, out);
     FOR_EACH(LatencyRow, row, rows) {
-        write_row(row, out);
+        write_row(row, printer);
         runtime += row->runtime;
         switches += row->switches;
     }
-    write_rule(RULE_WIDTH, out);
-    text_add(out, "  TOTAL:                |");
-    text_milliseconds(out, runtime, 11);
-    g_string_append_printf(out, " ms |%9" PRIu64 " |\n", switches);
-    write_rule(51, out);
+    printer_end(printer);
+    write_rule(RULE_WIDTH, output);
+    g_autoptr(GString) ms = g_string_new(NULL);
+    text_milliseconds(ms, runtime, 11);
+    table_output_text(output, "  TOTAL:                |%s ms |%9" PRIu64 " |\n", ms->str,
+                      switches);
+    write_rule(TOTAL_RULE_WIDTH, output);
 }
 
-static json_t *row_json(const LatencyRow *row)
+void latency_histogram_write(const LatencyHistogram *histogram, TableOutput *output)
 {
-    json_t *delay = NULL;
-    if (row->delay.count) {
-        delay = json_pack(
-            "{so so so so so}", "count", json_count(row->delay.count), "total_ns",
-            json_count(row->delay.total), "mean_ns", json_count(stats_mean(&row->delay)), "max_ns",
-            json_count(row->delay.most), "max_start_ns", json_count(row->longest_start));
-        for (size_t i = 0; i < G_N_ELEMENTS(percentiles); i++) {
-            g_autofree char *key = g_strdup_printf("p%u_ns", percentiles[i]);
-            json_object_set_new(delay, key, json_count(latency_percentile(row, percentiles[i])));
-        }
+    enum { FROM, TO, COUNT, SHARE, BAR };
+    static const TableColumn bucket_columns[] = {
+        [FROM] = {"Delay ms", "from_ns", 10, COLUMN_MILLISECONDS},
+        [TO] = {"", NULL, 9, COLUMN_MILLISECONDS, .gap = " ", .prefix = "to ", .null_text = "-"},
+        [COUNT] = {"Count", "count", 9},
+        [SHARE] = {"Share", NULL, 8, COLUMN_PERCENT},
+        [BAR] = {"", .gap = " | "},
+    };
+    const u64 *counts = histogram->counts;
+    u64 total = 0, most = 1;
+    unsigned used = 0;
+    for (unsigned i = 0; i < LATENCY_BUCKETS; i++) {
+        total += counts[i];
+        most = MAX(most, counts[i]);
+        used = counts[i] ? i + 1 : used;
     }
-    return json_pack("{ss so? si so so so?}", "comm", row->task->comm, "tid",
-                     row->task_count > 1 ? NULL : json_integer(row->task->tid), "threads",
-                     (int)row->task_count, "runtime_ns", json_count(row->runtime), "switches",
-                     json_count(row->switches), "delay", delay);
-}
-
-static json_t *document(const Schedule *schedule, const GArray *rows, Buckets buckets,
-                        const u64 *counts)
-{
-    json_t *root = schedule_losses_json(schedule), *list = json_array();
-    FOR_EACH(LatencyRow, row, rows)
-        json_array_append_new(list, row_json(row));
-    json_object_set_new(root, "rows", list);
-    if (!buckets)
-        return root;
-    json_object_set_new(root, "histogram", list = json_array());
-    for (unsigned i = 0; i < BUCKET_COUNT; i++)
-        json_array_append_new(list,
-                              json_pack("{so so}", "from_ns", json_count(bucket_start(buckets, i)),
-                                        "count", json_count(counts[i])));
-    return root;
-}
-
-bool latency_write(const SchedView *view, const LatencyOptions *options, Buckets buckets,
-                   GError **error)
-{
-    g_autoptr(GArray) rows = latency_rows_new();
-    if (!schedule_read(view->schedule, view->session, view->filter, latency_listen, rows, error))
-        return false;
-    latency_finish(rows, view->schedule, options);
-    u64 counts[BUCKET_COUNT] = {0};
-    if (buckets)
-        count_buckets(rows, buckets, counts);
-
-    g_autoptr(GString) out = g_string_new(NULL);
-    if (view->is_json)
-        json_text_document(out, document(view->schedule, rows, buckets, counts));
-    else
-        write_table(rows, out);
-    if (buckets && !view->is_json)
-        write_histogram(counts, buckets, out);
-    terminal_write(view->terminal, out);
-    return true;
+    g_autoptr(TablePrinter) printer =
+        printer_new(output, &(TableStyle){.key = "histogram", .gap = " |", .trims_lines = true});
+    printer_add_columns(printer, bucket_columns, G_N_ELEMENTS(bucket_columns));
+    printer_begin(printer);
+    table_output_text(output, "\n");
+    printer_write_heading(printer);
+    write_rule(HISTOGRAM_RULE_WIDTH, output);
+    for (unsigned i = 0; i < (output->format == TABLE_TEXT ? used : LATENCY_BUCKETS); i++) {
+        printer_set_unsigned(printer, FROM, histogram->starts[i]);
+        if (i + 1 < LATENCY_BUCKETS)
+            printer_set_unsigned(printer, TO, histogram->starts[i + 1]);
+        else
+            printer_set_null(printer, TO);
+        printer_set_unsigned(printer, COUNT, counts[i]);
+        printer_set_real(printer, SHARE, percent_of(counts[i], total), 2);
+        text_repeat(printer_compose(printer, BAR), '#',
+                    (i64)((counts[i] * BAR_WIDTH + most - 1) / most));
+        printer_write_row(printer);
+    }
+    printer_end(printer);
 }

@@ -6,22 +6,28 @@
 #define PLAIN "\033[0m"
 
 typedef struct {
-    u32 serial;        /* from 1, in order of appearance */
-    const char *named; /* the name that it was last explained with */
-} Nickname;
+    u32 serial;              /* from 1, in order of appearance */
+    const char *legend_comm; /* the task's name when its legend was last printed */
+} ShortName;
 
-typedef struct {
-    const SchedView *view;
+enum { TIME, CPU, TASK };
+
+/* Text is a picture with a column for each CPU. CSV and JSON are a table of these columns. */
+static const TableColumn event_columns[] = {
+    [TIME] = {.key = "time_ns"}, [CPU] = {.key = "cpu"}, [TASK] = TASK_COLUMNS("task")};
+
+struct SchedMap {
     const MapOptions *options;
-    GArray *columns;   /* the CPU of each */
-    GArray *running;   /* const Task *, by CPU */
-    GArray *nicknames; /* by task */
-    u32 serial;
-    const char *separator; /* before the next item of JSON */
+    TableOutput *output;
     GString *out;
-} Map;
+    TablePrinter *printer;
+    GArray *columns;     /* u32: the CPU of each */
+    GArray *running;     /* const Task *, by CPU */
+    GArray *short_names; /* by task */
+    u32 serial;
+};
 
-static bool is_wanted(const Map *map, const Task *task)
+static bool is_wanted(const SchedMap *map, const Task *task)
 {
     for (char **name = map->options->names; name && *name; name++)
         if (map->options->is_fuzzy ? strstr(task->comm, *name) != NULL
@@ -30,27 +36,27 @@ static bool is_wanted(const Map *map, const Task *task)
     return !map->options->names;
 }
 
-static bool has_column(const Map *map, u32 cpu)
+static bool has_column(const SchedMap *map, u32 cpu)
 {
     return !map->options->cpus || sorted_ints_have(map->options->cpus, (int)cpu);
 }
 
 /* A0 to Z0, then A1, and so on. */
-static void write_nickname(Map *map, const Task *task, int width)
+static void write_short_name(SchedMap *map, const Task *task, int width)
 {
     const size_t start = map->out->len;
     if (task && (task_is_idle(task) || !is_wanted(map, task))) {
         text_char(map->out, task_is_idle(task) ? '.' : '-');
     } else if (task) {
-        Nickname *nickname = ARRAY_SLOT(Nickname, map->nicknames, task->number);
-        nickname->serial = nickname->serial ?: ++map->serial;
-        text_char(map->out, (char)('A' + (nickname->serial - 1) % 26));
-        text_unsigned(map->out, (nickname->serial - 1) / 26, 0);
+        ShortName *short_name = ARRAY_SLOT(ShortName, map->short_names, task->number);
+        short_name->serial = short_name->serial ?: ++map->serial;
+        text_char(map->out, (char)('A' + (short_name->serial - 1) % 26));
+        text_unsigned(map->out, (short_name->serial - 1) / 26, 0);
     }
     text_align(map->out, start, width);
 }
 
-static void write_cell(Map *map, u32 cpu, bool has_switched)
+static void write_cell(SchedMap *map, u32 cpu, bool has_switched)
 {
     const MapOptions *options = map->options;
     const Task *task = *ARRAY_SLOT(const Task *, map->running, cpu);
@@ -63,12 +69,12 @@ static void write_cell(Map *map, u32 cpu, bool has_switched)
         colour = TASK_COLOUR;
     text_add(map->out, colour && options->has_colour ? colour : "");
     text_char(map->out, has_switched ? '*' : ' ');
-    write_nickname(map, task, -3);
+    write_short_name(map, task, -3);
     text_add(map->out, colour && options->has_colour ? PLAIN : "");
 }
 
-/* Returns whether that is a new column of a compact map. */
-static bool add_columns(Map *map, u32 cpu, bool is_new)
+/* Adds the columns needed to show `cpu`. Returns whether a compact map gained one. */
+static bool add_columns(SchedMap *map, u32 cpu, bool is_new)
 {
     if (map->options->is_compact && is_new)
         g_array_append_val(map->columns, cpu);
@@ -80,7 +86,7 @@ static bool add_columns(Map *map, u32 cpu, bool is_new)
     return map->options->is_compact && is_new;
 }
 
-static void write_line(Map *map, const SchedEvent *event, bool is_new_column)
+static void write_line(SchedMap *map, const SchedEvent *event, bool is_new_column)
 {
     GString *out = map->out;
     const Task *task = event->task;
@@ -90,11 +96,11 @@ static void write_line(Map *map, const SchedEvent *event, bool is_new_column)
     text_add(out, "  ");
     text_time(out, event->time, 5, false);
     text_add(out, " secs");
-    Nickname *nickname = ARRAY_SLOT(Nickname, map->nicknames, task->number);
-    if (is_wanted(map, task) && nickname->named != task->comm) {
-        nickname->named = task->comm;
+    ShortName *short_name = ARRAY_SLOT(ShortName, map->short_names, task->number);
+    if (is_wanted(map, task) && short_name->legend_comm != task->comm) {
+        short_name->legend_comm = task->comm;
         text_char(out, ' ');
-        write_nickname(map, task, -2);
+        write_short_name(map, task, -2);
         g_string_append_printf(out, " => %s:%d", task->comm, task->tid);
     }
     if (is_new_column)
@@ -102,9 +108,9 @@ static void write_line(Map *map, const SchedEvent *event, bool is_new_column)
     text_char(out, '\n');
 }
 
-static void listen_to(void *context, const SchedEvent *event)
+void sched_map_add(void *context, const SchedEvent *event)
 {
-    Map *map = context;
+    SchedMap *map = context;
     if (event->kind != SCHED_SWITCH_IN || !has_column(map, event->cpu))
         return;
     const Task **running = ARRAY_SLOT(const Task *, map->running, event->cpu);
@@ -112,35 +118,39 @@ static void listen_to(void *context, const SchedEvent *event)
     *running = event->task;
     if (!is_wanted(map, event->task) && !(event->other && is_wanted(map, event->other)))
         return;
-    if (map->view->is_json) {
-        text_add(map->out, map->separator);
-        map->separator = ",\n";
-        text_char(map->out, '{');
-        json_text_members(map->out,
-                          json_pack("{so si so}", "time_ns", json_count(event->time), "cpu",
-                                    (int)event->cpu, "task", task_json(event->task)));
-        text_char(map->out, '}');
-    } else {
+    if (map->output->format == TABLE_TEXT) {
         write_line(map, event, is_new_column);
+        terminal_write_if_full(map->output->terminal, map->out);
+        return;
     }
-    terminal_write_if_full(map->view->terminal, map->out);
+    printer_set_unsigned(map->printer, TIME, event->time);
+    printer_set_unsigned(map->printer, CPU, event->cpu);
+    task_set_cells(map->printer, TASK, event->task);
+    printer_write_row(map->printer);
 }
 
-bool sched_map_write(const SchedView *view, const MapOptions *options, GError **error)
+SchedMap *sched_map_begin(const MapOptions *options, guint cpu_count, TableOutput *output)
 {
-    g_autoptr(GArray) columns = ARRAY_OF(u32);
-    g_autoptr(GArray) running = ARRAY_OF(const Task *);
-    g_autoptr(GArray) nicknames = ARRAY_OF(Nickname);
-    g_autoptr(GString) out = g_string_new(view->is_json ? "{\"events\":[" : "");
-    Map map = {view, options, columns, running, nicknames, .separator = "\n", out};
-    add_columns(&map, MAX(sched_cpu_count(view->session), 1) - 1, false);
-    if (!schedule_read(view->schedule, view->session, view->filter, listen_to, &map, error))
-        return false;
-    if (view->is_json) {
-        text_add(out, "\n]");
-        json_text_members(out, schedule_losses_json(view->schedule));
-        text_add(out, "}\n");
-    }
-    terminal_write(view->terminal, out);
-    return true;
+    SchedMap *map = g_new(SchedMap, 1);
+    *map = (SchedMap){.options = options,
+                      .output = output,
+                      .out = output->out,
+                      .printer = printer_new(output, &(TableStyle){.key = "events"}),
+                      .columns = ARRAY_OF(u32),
+                      .running = ARRAY_OF(const Task *),
+                      .short_names = ARRAY_OF(ShortName)};
+    add_columns(map, MAX(cpu_count, 1) - 1, false);
+    printer_add_columns(map->printer, event_columns, G_N_ELEMENTS(event_columns));
+    printer_begin(map->printer);
+    return map;
+}
+
+void sched_map_end(SchedMap *map)
+{
+    printer_end(map->printer);
+    printer_free(map->printer);
+    g_array_unref(map->columns);
+    g_array_unref(map->running);
+    g_array_unref(map->short_names);
+    g_free(map);
 }

@@ -8,5 +8,6 @@ program_sources += files(
   'sched.c',
   'summary.c',
   'summary_text.c',
+  'timehist.c',
   'timehist_text.c',
 )

@@ -10,33 +10,33 @@
 
 enum { STACK_SIZE = 256 << 10 };
 
-typedef struct Stage Stage;
+typedef struct Replay Replay;
 
 typedef struct {
-    Stage *stage;
-    const Role *role;
-    pthread_t thread;
-    bool has_thread;
-    sem_t nudge; /* one of its signals has been given */
+    Replay *replay;
+    const ReplayTask *replayed;
+    pthread_t id;
+    bool is_started;
+    sem_t semaphore; /* posted whenever one of this thread's signals is sent */
     u64 cpu;
-} Actor;
+} ReplayThread;
 
-struct Stage {
-    Actor *actors;         /* by task */
-    atomic_bool *is_given; /* by signal; the first is the one to begin */
+struct Replay {
+    ReplayThread *threads;     /* by task */
+    atomic_bool *is_signalled; /* by signal; signal 0 starts all the threads */
     bool is_cancelled;
 };
 
-static void give(Stage *stage, u64 signal, Actor *target)
+static void send_signal(Replay *replay, u64 signal, ReplayThread *target)
 {
-    stage->is_given[signal] = true;
-    sem_post(&target->nudge);
+    replay->is_signalled[signal] = true;
+    sem_post(&target->semaphore);
 }
 
-static void await(Actor *actor, u64 signal)
+static void wait_for_signal(ReplayThread *thread, u64 signal)
 {
-    while (!actor->stage->is_given[signal])
-        sem_wait(&actor->nudge);
+    while (!thread->replay->is_signalled[signal])
+        sem_wait(&thread->semaphore);
 }
 
 static void sleep_for(u64 ns)
@@ -46,72 +46,72 @@ static void sleep_for(u64 ns)
         continue;
 }
 
-/* The time that sleeping and waking take was a part of the recorded runs too, so it counts. */
-static void *act(void *argument)
+/* The recorded runs included the CPU time of sleeping and waking, so it counts towards `due`. */
+static void *run_thread(void *argument)
 {
-    Actor *actor = argument;
-    Stage *stage = actor->stage;
-    prctl(PR_SET_NAME, actor->role->task->raw_comm.data);
+    ReplayThread *thread = argument;
+    Replay *replay = thread->replay;
+    prctl(PR_SET_NAME, thread->replayed->task->raw_comm.data);
     prctl(PR_SET_TIMERSLACK, 1);
-    await(actor, 0);
-    if (stage->is_cancelled)
+    wait_for_signal(thread, 0);
+    if (replay->is_cancelled)
         return NULL;
     const u64 start = clock_now(CLOCK_THREAD_CPUTIME_ID);
     u64 due = start;
-    FOR_EACH(ReplayAction, action, actor->role->actions) {
+    FOR_EACH(ReplayAction, action, thread->replayed->actions) {
         if (action->kind == ACTION_RUN)
             for (due += action->value; clock_now(CLOCK_THREAD_CPUTIME_ID) < due;)
                 continue;
         else if (action->kind == ACTION_SLEEP)
             sleep_for(action->value);
         else if (action->kind == ACTION_WAIT)
-            await(actor, action->value);
+            wait_for_signal(thread, action->value);
         else
-            give(stage, action->value, &stage->actors[action->target]);
+            send_signal(replay, action->value, &replay->threads[action->target]);
     }
-    actor->cpu = clock_now(CLOCK_THREAD_CPUTIME_ID) - start;
+    thread->cpu = clock_now(CLOCK_THREAD_CPUTIME_ID) - start;
     return NULL;
 }
 
 /* Returns an errno. */
-static int cast(Stage *stage, const GArray *roles)
+static int start_threads(Replay *replay, const GArray *tasks)
 {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
     int cause = 0;
-    for (guint i = 0; i < roles->len; i++) {
-        Actor *actor = &stage->actors[i];
-        *actor = (Actor){stage, &g_array_index(roles, Role, i)};
-        sem_init(&actor->nudge, false, 0);
-        if (!cause && actor->role->task && actor->role->actions->len) {
-            cause = pthread_create(&actor->thread, &attributes, act, actor);
-            actor->has_thread = !cause;
+    for (guint i = 0; i < tasks->len; i++) {
+        ReplayThread *thread = &replay->threads[i];
+        *thread = (ReplayThread){replay, &g_array_index(tasks, ReplayTask, i)};
+        sem_init(&thread->semaphore, false, 0);
+        if (!cause && thread->replayed->task && thread->replayed->actions->len) {
+            cause = pthread_create(&thread->id, &attributes, run_thread, thread);
+            thread->is_started = !cause;
         }
     }
     pthread_attr_destroy(&attributes);
     return cause;
 }
 
-bool replay_perform(const ReplayPlan *plan, Performance *performance, GError **error)
+bool replay_run(const ReplayPlan *plan, ReplayTimes *times, GError **error)
 {
-    const guint count = plan->roles->len;
-    g_autofree Actor *actors = g_new(Actor, count);
-    g_autofree atomic_bool *is_given = g_new0(atomic_bool, plan->signals + 1);
-    Stage stage = {actors, is_given};
-    const int cause = cast(&stage, plan->roles);
-    stage.is_cancelled = cause;
+    const guint count = plan->tasks->len;
+    g_autofree ReplayThread *threads = g_new(ReplayThread, count);
+    g_autofree atomic_bool *is_signalled = g_new0(atomic_bool, plan->signals + 1);
+    Replay replay = {threads, is_signalled};
+    const int cause = start_threads(&replay, plan->tasks);
+    replay.is_cancelled = cause;
 
     const u64 start = clock_now(CLOCK_MONOTONIC);
-    *performance = (Performance){0};
+    *times = (ReplayTimes){0};
     for (guint i = 0; i < count; i++)
-        give(&stage, 0, &actors[i]);
+        send_signal(&replay, 0, &threads[i]);
     for (guint i = 0; i < count; i++) {
-        if (actors[i].has_thread)
-            pthread_join(actors[i].thread, NULL);
-        performance->cpu += actors[i].cpu;
+        if (threads[i].is_started)
+            pthread_join(threads[i].id, NULL);
+        times->cpu += threads[i].cpu;
     }
-    performance->elapsed = clock_now(CLOCK_MONOTONIC) - start;
+    times->elapsed = clock_now(CLOCK_MONOTONIC) - start;
     return !cause || fail(error, error_kind(cause),
                           "cannot start a thread for each task: %s (raise ulimit -u, or "
                           "replay a shorter recording)",

@@ -1,10 +1,10 @@
-/* Acts out a plan, with a thread for each task. */
+/* Replays a plan, with a thread for each task. */
 #pragma once
 
 #include "commands/sched/replay_plan.h"
 
 typedef struct {
     u64 elapsed, cpu; /* nanoseconds */
-} Performance;
+} ReplayTimes;
 
-bool replay_perform(const ReplayPlan *plan, Performance *performance, GError **error);
+bool replay_run(const ReplayPlan *plan, ReplayTimes *times, GError **error);

@@ -1,13 +1,13 @@
-/* What each task of a recording did, as deeds that a thread can do again. */
+/* What each task of a recording did, as actions that a thread can repeat. */
 #pragma once
 
 #include "profile/sched/schedule.h"
 
 typedef enum {
     ACTION_RUN,   /* for so many nanoseconds of CPU time */
-    ACTION_SLEEP, /* for so many nanoseconds: what woke it was an interrupt, or is not known */
+    ACTION_SLEEP, /* for so many nanoseconds, where the waker was an interrupt or unknown */
     ACTION_WAIT,  /* for the signal of that number */
-    ACTION_WAKE,  /* gives that signal */
+    ACTION_WAKE,  /* sends the signal of that number */
     ACTION_KINDS,
 } ReplayActionKind;
 
@@ -18,26 +18,26 @@ typedef struct {
 } ReplayAction;
 
 typedef struct {
-    const Task *task; /* NULL if it does nothing */
+    const Task *task; /* NULL if the task had no events */
     GArray *actions;
-    u64 planned_until; /* the time in the recording that its deeds have reached */
-    u64 signal;        /* what will end its present sleep; 0 if nothing yet */
+    u64 planned_until; /* the time in the recording that its actions have reached */
+    u64 signal;        /* the signal that will end its current sleep; 0 if none yet */
     bool is_running;
-} Role;
+} ReplayTask;
 
 typedef struct {
-    GArray *roles; /* by task */
+    GArray *tasks; /* by task */
     u64 counts[ACTION_KINDS];
-    u64 signals; /* they are numbered from 1 */
+    u64 signals; /* how many there are; they are numbered from 1 */
     u64 first, last, run;
 } ReplayPlan;
 
 void replay_plan_init(ReplayPlan *plan);
 void replay_plan_clear(ReplayPlan *plan);
 
-/* A SchedListener, over a plan. */
-void replay_plan_listen(void *context, const SchedEvent *event);
-/* Ends the turns that were going on when the recording ended. */
+/* A SchedHandler whose context is a ReplayPlan. */
+void replay_plan_handle_event(void *context, const SchedEvent *event);
+/* Ends the time slices that were still running when the recording ended. */
 void replay_plan_finish(ReplayPlan *plan, const Schedule *schedule);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReplayPlan, replay_plan_clear)

@@ -1,3 +1,4 @@
+#include "cli/shared_options/format_options.h"
 #include "cli/shared_options/input.h"
 #include "cli/shared_options/table_options.h"
 #include "commands/record/record.h"
@@ -7,9 +8,9 @@
 
 typedef struct {
     InputSettings input;
-    bool is_json;
+    TableFormat format;
     LatencyOptions latency;
-    Buckets buckets;
+    BucketScale buckets;
     TimehistOptions timehist;
     MapOptions map;
     FilterOptions coloured;
@@ -23,7 +24,7 @@ static bool parse_order(void *order, const char *text, GError **error)
 
 static bool parse_buckets(void *target, const char *text, GError **error)
 {
-    Buckets *buckets = target;
+    BucketScale *buckets = target;
     if (!text)
         *buckets = *buckets ?: BUCKETS_LOGARITHMIC;
     else if (str_equal(text, "log") || str_equal(text, "linear"))
@@ -56,7 +57,7 @@ static const Option common_options[] = {
 static const Option view_options[] = {
     {.include = common_options},
     {.offset = AT(input), .include = event_time_options},
-    {0, "json", NULL, "print JSON", AT(is_json), option_flag},
+    {.offset = AT(format), .include = format_options},
     OPTIONS_END,
 };
 
@@ -69,7 +70,8 @@ static const Option latency_options[] = {
     {'C', "CPU", "LIST", "only what happened on these CPUs", AT(input.filter.cpus), option_text},
     {'H', "histogram", NULL, "also show how the delays are distributed", AT(buckets),
      parse_buckets},
-    {0, "hist-mode", "SCALE", "that, with log or linear buckets", AT(buckets), parse_buckets},
+    {0, "hist-mode", "SCALE", "the histogram, with log or linear buckets", AT(buckets),
+     parse_buckets},
     OPTIONS_END,
 };
 
@@ -77,7 +79,7 @@ static const Option timehist_options[] = {
     {.include = view_options},
     {'s', "summary", NULL, "show only a summary of each thread", AT(timehist.shows_only_summary),
      option_flag},
-    {'S', "with-summary", NULL, "show the events, and then that", AT(timehist.shows_summary),
+    {'S', "with-summary", NULL, "show the events, and then the summary", AT(timehist.shows_summary),
      option_flag},
     {'w', "wakeups", NULL, "also show wake-ups", AT(timehist.shows_wakeups), option_flag},
     {'M', "migrations", NULL, "also show migrations", AT(timehist.shows_migrations), option_flag},
@@ -86,7 +88,7 @@ static const Option timehist_options[] = {
      AT(timehist.shows_state), option_flag},
     {0, "show-prio", NULL, "show priorities", AT(timehist.shows_priority), option_flag},
     {'P', "pre-migrations", NULL, "show how long a task was ready before it was migrated",
-     AT(timehist.shows_wait_before_move), option_flag},
+     AT(timehist.shows_pre_migration), option_flag},
     {'V', "cpu-visual", NULL, "add a column for each CPU", AT(timehist.shows_cpus), option_flag},
     {'I', "idle-hist", NULL, "only switches to and from idleness", AT(timehist.shows_only_idle),
      option_flag},
@@ -110,7 +112,8 @@ static const Option map_options[] = {
     {0, "cpus", "LIST", "only these CPUs", AT(map.cpus), parse_cpus},
     {0, "task-name", "LIST", "only switches to and from tasks of these names", AT(map.names),
      option_words},
-    {0, "fuzzy-name", NULL, "or of names that contain those", AT(map.is_fuzzy), option_flag},
+    {0, "fuzzy-name", NULL, "match any name that contains one of --task-name's", AT(map.is_fuzzy),
+     option_flag},
     {0, "color-cpus", "LIST", "highlight these CPUs", AT(map.coloured_cpus), parse_cpus},
     {0, "color-pids", "LIST", "highlight these processes or threads", AT(coloured.pids),
      option_text},
@@ -124,12 +127,22 @@ static const Option replay_options[] = {
     OPTIONS_END,
 };
 
-typedef bool ViewWriter(const SchedView *view, const Settings *settings, GError **error);
+/* What every subcommand that analyses a recording works with. */
+typedef struct {
+    const Settings *settings;
+    Session *session;
+    const Filter *filter;
+    Schedule *schedule;
+    TableOutput *output;
+} SchedRun;
 
-static bool show(Invocation *invocation, ViewWriter *write, GError **error)
+typedef bool SchedAnalysis(const SchedRun *run, GError **error);
+
+static bool analyse(Invocation *invocation, SchedAnalysis *analysis, GError **error)
 {
     Settings *settings = invocation->settings;
-    if (!invocation_parse(invocation, settings, error))
+    if (!invocation_parse(invocation, settings, error) ||
+        !format_options_check(invocation, "", "histogram hist-mode with-summary", error))
         return false;
     g_autoptr(Session) session = input_open(invocation, &settings->input, error);
     g_auto(Filter) filter = {0};
@@ -137,69 +150,143 @@ static bool show(Invocation *invocation, ViewWriter *write, GError **error)
         return false;
     g_auto(Schedule) schedule;
     schedule_init(&schedule, session);
-    if (!write(&(SchedView){session, &schedule, &filter, settings->is_json, &invocation->terminal},
-               settings, error))
+    g_autoptr(GString) out = g_string_new(NULL);
+    TableOutput output = {
+        .format = settings->format, .out = out, .terminal = &invocation->terminal};
+    table_output_open_object(&output, NULL);
+    if (!analysis(&(SchedRun){.settings = settings,
+                              .session = session,
+                              .filter = &filter,
+                              .schedule = &schedule,
+                              .output = &output},
+                  error))
         return false;
+    table_output_close_object(&output);
+    terminal_write(&invocation->terminal, out);
     input_finish(invocation, &settings->input, session);
     if (schedule.gaps && !invocation->terminal.write_error)
-        terminal_say("note: %" PRIu64 " of %" PRIu64 " turns on a CPU have no recorded start, so "
+        terminal_say("note: %" PRIu64 " of %" PRIu64 " time slices have no recorded start, so "
                      "their lengths are unknown (events were lost, or not all threads recorded)",
                      schedule.gaps, schedule.switches);
     return true;
 }
 
-static bool write_latency(const SchedView *view, const Settings *settings, GError **error)
+static bool read_events(const SchedRun *run, SchedHandler *handler, void *context, GError **error)
 {
-    return latency_write(view, &settings->latency, settings->buckets, error);
+    return schedule_read(run->schedule, run->session, run->filter, handler, context, error);
 }
 
-static bool write_timehist(const SchedView *view, const Settings *settings, GError **error)
+static void write_losses(const SchedRun *run)
 {
-    TimehistOptions options = settings->timehist;
+    table_output_members(run->output,
+                         json_pack("{so so}", "lost_samples",
+                                   json_count(record_stats_lost(&run->session->stats)),
+                                   "unseen_arrivals", json_count(run->schedule->gaps)));
+}
+
+static bool show_latency(const SchedRun *run, GError **error)
+{
+    g_autoptr(GArray) rows = latency_rows_new();
+    if (!read_events(run, latency_handle_event, rows, error))
+        return false;
+    latency_finish(rows, run->schedule, &run->settings->latency);
+    write_losses(run);
+    latency_write(rows, run->output);
+    if (run->settings->buckets) {
+        const LatencyHistogram histogram = latency_histogram(rows, run->settings->buckets);
+        latency_histogram_write(&histogram, run->output);
+    }
+    return true;
+}
+
+static bool show_timehist(const SchedRun *run, GError **error)
+{
+    TimehistOptions options = run->settings->timehist;
     options.shows_summary |= options.shows_only_summary;
     if (options.shows_only_summary &&
         (options.shows_wakeups || options.shows_migrations || options.shows_next))
         return fail(error, ERROR_INVALID,
                     "-s shows no events, so -w, -M and -n have nothing to add to (use -S)");
-    return timehist_write(view, &options, error);
+    g_auto(SchedSummary) summary;
+    sched_summary_init(&summary, options.shows_only_idle);
+    run->output->json_style = JSON_STYLE_COMPACT;
+    TimehistTable table = {0};
+    if (!options.shows_only_summary)
+        table = timehist_table_begin(&options, sched_cpu_count(run->session), run->output);
+    const TimehistPass pass = {
+        .options = &options, .summary = &summary, .on_row = timehist_table_add, .context = &table};
+    const bool is_read = timehist_read(&pass, run->schedule, run->session, run->filter, error);
+    if (!options.shows_only_summary)
+        timehist_table_end(&table);
+    if (!is_read)
+        return false;
+    run->output->json_style = JSON_STYLE_ONE_LINE;
+    write_losses(run);
+    if (options.shows_summary)
+        sched_summary_write(&summary, run->schedule, options.shows_state, run->output);
+    return true;
 }
 
-static bool write_map(const SchedView *view, const Settings *settings, GError **error)
+static bool show_map(const SchedRun *run, GError **error)
 {
+    const Settings *settings = run->settings;
     g_auto(Filter) coloured = {0};
     MapOptions options = settings->map;
     options.coloured_tasks = settings->coloured.pids ? &coloured : NULL;
     options.has_colour = colour_is_wanted(CHOICE_UNSET);
     if (options.is_fuzzy && !options.names)
         return fail(error, ERROR_INVALID, "--fuzzy-name needs --task-name");
-    return filter_init(&coloured, &settings->coloured, view->session->header, error) &&
-           sched_map_write(view, &options, error);
+    if (!filter_init(&coloured, &settings->coloured, run->session->header, error))
+        return false;
+    run->output->json_style = JSON_STYLE_COMPACT;
+    SchedMap *map = sched_map_begin(&options, sched_cpu_count(run->session), run->output);
+    const bool is_read = read_events(run, sched_map_add, map, error);
+    sched_map_end(map);
+    write_losses(run);
+    return is_read;
 }
 
-static bool write_replay(const SchedView *view, const Settings *settings, GError **error)
+static bool show_replay(const SchedRun *run, GError **error)
 {
-    view->terminal->avoids_pager = true;
-    return replay_write(view, settings->repeats, error);
+    Terminal *terminal = run->output->terminal;
+    GString *out = run->output->out;
+    const u64 repeats = run->settings->repeats;
+    terminal->avoids_pager = true;
+    g_auto(ReplayPlan) plan;
+    replay_plan_init(&plan);
+    if (!read_events(run, replay_plan_handle_event, &plan, error))
+        return false;
+    replay_plan_finish(&plan, run->schedule);
+    replay_plan_write(&plan, out);
+    ReplayTimes last, total = {0};
+    for (u64 count = 1; terminal_write(terminal, out) && (!repeats || count <= repeats); count++) {
+        if (!replay_run(&plan, &last, error))
+            return false;
+        total.elapsed += last.elapsed;
+        total.cpu += last.cpu;
+        replay_times_write(&last, &total, count, out);
+    }
+    return true;
 }
 
 static bool run_latency(Invocation *invocation, GError **error)
 {
-    return show(invocation, write_latency, error);
+    return analyse(invocation, show_latency, error);
 }
 
 static bool run_timehist(Invocation *invocation, GError **error)
 {
-    return show(invocation, write_timehist, error);
+    return analyse(invocation, show_timehist, error);
 }
 
 static bool run_map(Invocation *invocation, GError **error)
 {
-    return show(invocation, write_map, error);
+    return analyse(invocation, show_map, error);
 }
 
 static bool run_replay(Invocation *invocation, GError **error)
 {
-    return show(invocation, write_replay, error);
+    return analyse(invocation, show_replay, error);
 }
 
 static bool run_script(Invocation *invocation, GError **error)
@@ -226,13 +313,14 @@ static const Command *const subcommands[] = {
                      .run = run_record},
     &(const Command){"sched latency", NULL, "Show how long tasks waited for a CPU", latency_options,
                      .run = run_latency},
-    &(const Command){"sched timehist", NULL, "Show each turn on a CPU, and the wait before it",
-                     timehist_options, .run = run_timehist},
+    &(const Command){"sched timehist", NULL,
+                     "Show each time slice on a CPU, and the wait before it", timehist_options,
+                     .run = run_timehist},
     &(const Command){"sched map", NULL, "Show what ran on each CPU, in columns", map_options,
                      .run = run_map},
     &(const Command){"sched script", NULL, "Print every event; it takes script's options",
                      script_options, .run = run_script},
-    &(const Command){"sched replay", NULL, "Act out the running, sleeping and waking with threads",
+    &(const Command){"sched replay", NULL, "Replay the running, sleeping and waking with threads",
                      replay_options, .run = run_replay},
     NULL,
 };

@@ -1,31 +1,29 @@
-/* The views of `sched`. Those that take a session read it through. */
+/* Prints the results of `sched`. In JSON, each table is a member of an object that is open. */
 #pragma once
 
 #include "commands/sched/latency.h"
-#include "ui/terminal.h"
+#include "commands/sched/replay.h"
+#include "commands/sched/timehist.h"
+#include "ui/table/printer.h"
+
+void latency_write(const GArray *rows, TableOutput *output);
+void latency_histogram_write(const LatencyHistogram *histogram, TableOutput *output);
 
 typedef struct {
-    Session *session;
-    Schedule *schedule;
-    const Filter *filter;
-    bool is_json;
-    Terminal *terminal;
-} SchedView;
+    const TimehistOptions *options;
+    TablePrinter *printer;
+    bool is_text;
+} TimehistTable;
 
-typedef enum { BUCKETS_NONE, BUCKETS_LOGARITHMIC, BUCKETS_LINEAR } Buckets;
+/* Writes the heading. Pass the table to timehist_table_add with each row, and then end it. */
+TimehistTable timehist_table_begin(const TimehistOptions *options, guint cpu_count,
+                                   TableOutput *output);
+void timehist_table_add(void *table, const TimehistRow *row);
+void timehist_table_end(TimehistTable *table);
 
-bool latency_write(const SchedView *view, const LatencyOptions *options, Buckets buckets,
-                   GError **error);
-
-typedef struct {
-    bool shows_summary, shows_only_summary, shows_only_idle;
-    bool shows_cpus, shows_wakeups, shows_migrations, shows_next, shows_state, shows_priority,
-        shows_wait_before_move, shows_stacks;
-    u64 most_frames;
-    GArray *priorities; /* int, ascending; NULL: any */
-} TimehistOptions;
-
-bool timehist_write(const SchedView *view, const TimehistOptions *options, GError **error);
+/* With `by_state`, text shows the kinds of waiting in place of the shortest and longest runs. */
+void sched_summary_write(const SchedSummary *summary, const Schedule *schedule, bool by_state,
+                         TableOutput *output);
 
 typedef struct {
     bool is_compact, is_fuzzy, has_colour;
@@ -34,7 +32,13 @@ typedef struct {
     GStrv names; /* NULL: all */
 } MapOptions;
 
-bool sched_map_write(const SchedView *view, const MapOptions *options, GError **error);
+typedef struct SchedMap SchedMap;
 
-/* `repeats` of 0 is for ever. */
-bool replay_write(const SchedView *view, u64 repeats, GError **error);
+/* Pass the map to sched_map_add with each event, and then end it, which frees it. */
+SchedMap *sched_map_begin(const MapOptions *options, guint cpu_count, TableOutput *output);
+SchedHandler sched_map_add;
+void sched_map_end(SchedMap *map);
+
+void replay_plan_write(const ReplayPlan *plan, GString *out);
+/* `total` is the sum of the first `count` replays, which include `last`. */
+void replay_times_write(const ReplayTimes *last, const ReplayTimes *total, u64 count, GString *out);

@@ -1,8 +1,8 @@
 #include "commands/sched/summary.h"
 
-void sched_summary_init(SchedSummary *summary, bool is_of_idleness)
+void sched_summary_init(SchedSummary *summary, bool counts_idle_time)
 {
-    *summary = (SchedSummary){is_of_idleness, ARRAY_OF(TaskSummary), ARRAY_OF(CpuSummary)};
+    *summary = (SchedSummary){counts_idle_time, ARRAY_OF(TaskSummary), ARRAY_OF(CpuSummary)};
 }
 
 void sched_summary_clear(SchedSummary *summary)
@@ -19,7 +19,7 @@ static TaskSummary *count_switch(SchedSummary *summary, const Task *task)
     return row;
 }
 
-static void add_turn(SchedSummary *summary, const Task *task, u64 end)
+static void add_slice(SchedSummary *summary, const Task *task, u64 end)
 {
     const TimeSlice *slice = &task->slice;
     TaskSummary *row = count_switch(summary, task);
@@ -35,11 +35,11 @@ static void add_turn(SchedSummary *summary, const Task *task, u64 end)
             time_between(slice->previous_end, slice->start);
 }
 
-static void end_idleness(SchedSummary *summary, CpuSummary *cpu, u64 end)
+static void end_idle_period(SchedSummary *summary, CpuSummary *cpu, u64 end)
 {
     const u64 length = time_between(cpu->last, end);
     cpu->idle += length;
-    if (summary->is_of_idleness && cpu->idle_after)
+    if (summary->counts_idle_time && cpu->idle_after)
         stats_add(&count_switch(summary, cpu->idle_after)->run, length);
 }
 
@@ -48,12 +48,12 @@ void sched_summary_add(SchedSummary *summary, const SchedEvent *event, bool is_s
     CpuSummary *cpu = ARRAY_SLOT(CpuSummary, summary->cpus, event->cpu);
     summary->first = summary->first ?: event->time;
     summary->last = event->time;
-    /* What leaves a CPU at its first switch has been there all along. */
+    /* The task that leaves a CPU at its first switch has been running since the start. */
     cpu->last = cpu->last ?: summary->first;
     if (task_is_idle(event->task) && (cpu->is_idle || !cpu->switches))
-        end_idleness(summary, cpu, event->time);
-    else if (is_selected && !summary->is_of_idleness && !task_is_idle(event->task))
-        add_turn(summary, event->task, event->time);
+        end_idle_period(summary, cpu, event->time);
+    else if (is_selected && !summary->counts_idle_time && !task_is_idle(event->task))
+        add_slice(summary, event->task, event->time);
     cpu->switches++;
     cpu->last = event->time;
     cpu->is_idle = task_is_idle(event->other);
@@ -70,7 +70,7 @@ void sched_summary_finish(SchedSummary *summary)
 {
     FOR_EACH(CpuSummary, cpu, summary->cpus)
         if (cpu->is_idle)
-            end_idleness(summary, cpu, summary->last);
+            end_idle_period(summary, cpu, summary->last);
     guint count = 0;
     FOR_EACH(TaskSummary, row, summary->tasks)
         count += row->task != NULL;

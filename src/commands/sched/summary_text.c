@@ -1,83 +1,137 @@
-#include "commands/sched/summary_text.h"
-
+#include "commands/sched/sched_text.h"
+#include "ui/recording/stats_cells.h"
 #include "ui/recording/task_text.h"
 
-static void write_heading(const SchedSummary *summary, bool by_state, GString *out)
+enum { RULE_WIDTH = 117 };
+enum {
+    LABEL,
+    TASK,
+    PARENT = TASK + TASK_CELLS,
+    EXITED,
+    SWITCHES,
+    RUN,
+    MIGRATIONS = RUN + STATS_CELLS,
+    SLEEP,
+    IOWAIT,
+    PREEMPT,
+    DELAY
+};
+
+#define MSEC COLUMN_MILLISECONDS, .subheading = "(msec)"
+
+static void add_columns(TablePrinter *printer, bool is_idle, bool by_state)
 {
-    const char *kind = summary->is_of_idleness ? "idle" : "run";
-    g_string_append_printf(out, "\n%s summary\n%30s  parent  %9s  %6s-time",
-                           summary->is_of_idleness ? "Idle-time"
-                           : by_state              ? "Wait-time"
-                                                   : "Runtime",
-                           "comm", summary->is_of_idleness ? "sched-out" : "sched-in", kind);
-    if (by_state)
-        text_add(out, "      sleep      iowait     preempt       delay\n");
+    const char *group = is_idle ? "idle" : "run";
+    TableColumn columns[] = {
+        [LABEL] = {"comm", NULL, 30},
+        [TASK] = TASK_COLUMNS(NULL),
+        [PARENT] = {"parent", "parent", 7, .null_text = "-1"},
+        [EXITED] = {.key = "exited"},
+        [SWITCHES] = {is_idle ? "sched-out" : "sched-in", "switches", 10, .subheading = "(count)"},
+        [RUN + STATS_COUNT] = {.key = "count", .group = group},
+        [RUN + STATS_TOTAL] = {is_idle ? "idle-time" : "run-time", "total_ns", 12, MSEC,
+                               .group = group},
+        [RUN + STATS_MIN] = {is_idle ? "min-idle" : "min-run", "min_ns", 10, MSEC, .group = group},
+        [RUN +
+            STATS_MEAN] = {is_idle ? "avg-idle" : "avg-run", "mean_ns", 11, MSEC, .group = group},
+        [RUN + STATS_MAX] = {is_idle ? "max-idle" : "max-run", "max_ns", 11, MSEC, .group = group},
+        [RUN + STATS_ERROR] = {"stddev", NULL, 7, .subheading = "%"},
+        [MIGRATIONS] = {" migrations", "migrations", 7},
+        [SLEEP] = {"sleep", "sleep_ns", 10, MSEC},
+        [IOWAIT] = {"iowait", "iowait_ns", 11, MSEC},
+        [PREEMPT] = {"preempt", "preempt_ns", 11, MSEC},
+        [DELAY] = {"delay", "delay_ns", 11, MSEC},
+    };
+    for (unsigned id = RUN + STATS_MIN; id <= DELAY; id++) {
+        if (by_state != (id >= SLEEP))
+            columns[id].heading = NULL;
+        if (is_idle && id >= MIGRATIONS)
+            columns[id].key = NULL;
+    }
+    printer_add_columns(printer, columns, G_N_ELEMENTS(columns));
+}
+
+static void write_task(const TaskSummary *row, TablePrinter *printer)
+{
+    task_write(row->task, printer_compose(printer, LABEL));
+    task_set_cells(printer, TASK, row->task);
+    if (row->task->parent < 0)
+        printer_set_null(printer, PARENT);
     else
-        g_string_append_printf(out, "%*s-%s%*s-%s%*s-%s  stddev  migrations\n",
-                               10 - (int)strlen(kind), "min", kind, 11 - (int)strlen(kind), "avg",
-                               kind, 11 - (int)strlen(kind), "max", kind);
-    g_string_append_printf(out, "%49s%13s%11s%12s%12s%s\n", "(count)", "(msec)", "(msec)", "(msec)",
-                           "(msec)", by_state ? "      (msec)" : "       %");
-    text_repeat(out, '-', 117);
-    text_char(out, '\n');
+        printer_set_signed(printer, PARENT, row->task->parent);
+    printer_set_bool(printer, EXITED, row->task->has_exited);
+    printer_set_unsigned(printer, SWITCHES, row->switches);
+    stats_set_cells(printer, RUN, &row->run);
+    printer_set_unsigned(printer, MIGRATIONS, row->migrations);
+    printer_set_unsigned(printer, SLEEP, row->asleep);
+    printer_set_unsigned(printer, IOWAIT, row->uninterruptible);
+    printer_set_unsigned(printer, PREEMPT, row->preempted);
+    printer_set_unsigned(printer, DELAY, row->delayed);
+    printer_write_row(printer);
 }
 
-static void write_task(const TaskSummary *row, bool by_state, GString *out)
+static void write_tasks(const SchedSummary *summary, bool by_state, TableOutput *output)
 {
-    const size_t start = out->len;
-    task_write(row->task, out);
-    text_align(out, start, 30);
-    g_string_append_printf(out, " %7d %10" PRIu64 " ", row->task->parent, row->switches);
-    text_milliseconds(out, row->run.total, 12);
-    const u64 waits[] = {row->asleep, row->uninterruptible, row->preempted, row->delayed},
-              runs[] = {row->run.least, stats_mean(&row->run), row->run.most};
-    for (size_t i = 0; i < (by_state ? G_N_ELEMENTS(waits) : G_N_ELEMENTS(runs)); i++) {
-        text_char(out, ' ');
-        text_milliseconds(out, by_state ? waits[i] : runs[i], i ? 11 : 10);
-    }
-    if (!by_state)
-        g_string_append_printf(out, " %7.2f %7" PRIu64, stats_error(&row->run), row->migrations);
-    text_char(out, '\n');
-}
+    g_autoptr(TablePrinter) printer =
+        printer_new(output, &(TableStyle){.key = "tasks", .trims_lines = true});
+    add_columns(printer, summary->counts_idle_time, by_state);
+    printer_begin(printer);
+    table_output_text(output, "\n%s summary\n",
+                      summary->counts_idle_time ? "Idle-time"
+                      : by_state                ? "Wait-time"
+                                                : "Runtime");
+    printer_write_heading(printer);
+    g_autofree char *rule = g_strnfill(RULE_WIDTH, '-');
+    table_output_text(output, "%s\n", rule);
 
-static void write_tasks(const SchedSummary *summary, bool have_exited, bool by_state, GString *out)
-{
-    const size_t start = out->len;
+    /* Text lists the tasks that have exited after the others. */
+    g_autoptr(GPtrArray) exited = g_ptr_array_new();
     FOR_EACH(TaskSummary, row, summary->tasks) {
-        if (row->task->has_exited != have_exited)
-            continue;
-        if (have_exited && out->len == start)
-            text_add(out, "\nTerminated tasks:\n");
-        write_task(row, by_state, out);
+        if (row->task->has_exited && output->format == TABLE_TEXT)
+            g_ptr_array_add(exited, row);
+        else
+            write_task(row, printer);
     }
-    if (!have_exited && out->len == start)
-        text_add(out, "<no still running tasks>\n");
+    if (exited->len == summary->tasks->len)
+        table_output_text(output, "<no still running tasks>\n");
+    if (exited->len)
+        table_output_text(output, "\nTerminated tasks:\n");
+    FOR_EACH_POINTER(TaskSummary, row, exited)
+        write_task(row, printer);
+    printer_end(printer);
 }
 
-static void write_cpus(const SchedSummary *summary, GString *out)
+/* Idle time is known only if all threads were recorded. */
+static void write_cpus(const SchedSummary *summary, bool is_known, u64 span, TableOutput *output)
 {
-    const u64 span = time_between(summary->first, summary->last);
-    text_add(out, "\nIdle stats:\n");
-    for (guint i = 0; i < summary->cpus->len; i++) {
+    enum { CPU, IDLE, SHARE };
+    static const TableColumn columns[] = {
+        [CPU] = {"", "cpu", 2, .prefix = "CPU "},
+        [IDLE] = {"", "idle_ns", 17, COLUMN_MILLISECONDS, .prefix = "idle for ",
+                  .suffix = "  msec "},
+        [SHARE] = {"", NULL, 8, COLUMN_PERCENT, .prefix = "(", .suffix = ")"},
+    };
+    g_autoptr(TablePrinter) printer =
+        printer_new(output, &(TableStyle){.key = "cpus", .indent = "    "});
+    printer_add_columns(printer, columns, G_N_ELEMENTS(columns));
+    printer_begin(printer);
+    if (is_known)
+        table_output_text(output, "\nIdle stats:\n");
+    for (guint i = 0; is_known && i < summary->cpus->len; i++) {
         const CpuSummary *cpu = &g_array_index(summary->cpus, CpuSummary, i);
         if (!cpu->switches)
             continue;
-        g_string_append_printf(out, "    CPU %2u idle for ", i);
-        text_milliseconds(out, cpu->idle, 10);
-        g_string_append_printf(out, "  msec  (%6.2f%%)\n", percent_of(cpu->idle, span));
+        printer_set_unsigned(printer, CPU, i);
+        printer_set_unsigned(printer, IDLE, cpu->idle);
+        printer_set_real(printer, SHARE, percent_of(cpu->idle, span), 2);
+        printer_write_row(printer);
     }
+    printer_end(printer);
 }
 
-void sched_summary_write(const SchedSummary *summary, const Schedule *schedule, bool by_state,
+static void write_totals(const SchedSummary *summary, const Schedule *schedule, u64 span,
                          GString *out)
 {
-    by_state &= !summary->is_of_idleness;
-    write_heading(summary, by_state, out);
-    write_tasks(summary, false, by_state, out);
-    write_tasks(summary, true, by_state, out);
-    if (!schedule->is_partial)
-        write_cpus(summary, out);
-
     u64 switches = 0, run = 0;
     FOR_EACH(TaskSummary, row, summary->tasks) {
         switches += row->switches;
@@ -87,42 +141,21 @@ void sched_summary_write(const SchedSummary *summary, const Schedule *schedule, 
                            "\n    Total number of unique tasks: %u\nTotal number of context "
                            "switches: %" PRIu64 "\n%20s time (msec): ",
                            summary->tasks->len, switches,
-                           summary->is_of_idleness ? "Total idle" : "Total run");
+                           summary->counts_idle_time ? "Total idle" : "Total run");
     text_milliseconds(out, run, 0);
     text_add(out, "\n    Total scheduling time (msec): ");
-    text_milliseconds(out, time_between(summary->first, summary->last), 0);
+    text_milliseconds(out, span, 0);
     g_string_append_printf(out, "  (x %u)\n", schedule->cpus->len);
 }
 
-static json_t *task_summary_json(const TaskSummary *row, bool is_of_idleness)
+void sched_summary_write(const SchedSummary *summary, const Schedule *schedule, bool by_state,
+                         TableOutput *output)
 {
-    json_t *object = task_json(row->task);
-    json_object_update_new(
-        object, json_pack("{so? sb so so}", "parent",
-                          row->task->parent < 0 ? NULL : json_integer(row->task->parent), "exited",
-                          row->task->has_exited, "switches", json_count(row->switches),
-                          is_of_idleness ? "idle" : "run", json_stats(&row->run)));
-    if (!is_of_idleness)
-        json_object_update_new(
-            object, json_pack("{so so so so so}", "migrations", json_count(row->migrations),
-                              "sleep_ns", json_count(row->asleep), "iowait_ns",
-                              json_count(row->uninterruptible), "preempt_ns",
-                              json_count(row->preempted), "delay_ns", json_count(row->delayed)));
-    return object;
-}
-
-json_t *sched_summary_json(const SchedSummary *summary, const Schedule *schedule)
-{
-    json_t *tasks = json_array(), *cpus = json_array();
-    FOR_EACH(TaskSummary, row, summary->tasks)
-        json_array_append_new(tasks, task_summary_json(row, summary->is_of_idleness));
-    for (guint i = 0; i < summary->cpus->len; i++) {
-        const CpuSummary *cpu = &g_array_index(summary->cpus, CpuSummary, i);
-        if (cpu->switches && !schedule->is_partial)
-            json_array_append_new(
-                cpus, json_pack("{si so}", "cpu", (int)i, "idle_ns", json_count(cpu->idle)));
-    }
-    return json_pack("{so so so}", "span_ns",
-                     json_count(time_between(summary->first, summary->last)), "tasks", tasks,
-                     "cpus", cpus);
+    const u64 span = time_between(summary->first, summary->last);
+    table_output_members(output, json_pack("{so}", "span_ns", json_count(span)));
+    write_tasks(summary, by_state && !summary->counts_idle_time, output);
+    if (output->format != TABLE_CSV)
+        write_cpus(summary, !schedule->is_partial, span, output);
+    if (output->format == TABLE_TEXT)
+        write_totals(summary, schedule, span, output->out);
 }

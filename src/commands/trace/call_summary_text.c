@@ -1,37 +1,73 @@
 #include "commands/trace/call_text.h"
-#include "ui/json_text.h"
+#include "ui/recording/stats_cells.h"
 
-static guint shown_count(const ThreadTotals *thread, const SummaryLayout *layout)
+enum { COMM, PID, TID, EVENTS, MINOR_FAULTS, MAJOR_FAULTS, RUNTIME };
+enum { NAME, CALLS, FAILURES, ERRORS, TIME };
+
+#define MSEC 9, COLUMN_MILLISECONDS, .subheading = "(msec)", .group = "time"
+
+static void add_columns(TablePrinter *threads, TablePrinter *calls, bool is_by_thread,
+                        const SummaryLayout *layout)
 {
-    return (guint)MIN(thread->calls->len, layout->most_rows ?: G_MAXUINT);
+    static const char *const thread_keys[] = {"comm",         "pid",          "tid",       "events",
+                                              "minor_faults", "major_faults", "runtime_ns"};
+    for (unsigned id = is_by_thread ? COMM : EVENTS;
+         id <= (layout->shows_runtime ? RUNTIME : MAJOR_FAULTS); id++)
+        printer_add_column(threads, id, &(TableColumn){.key = thread_keys[id]});
+    const TableColumn columns[] = {
+        [NAME] = {"syscall", "name", -18},
+        [CALLS] = {"calls", "count", 8},
+        [FAILURES] = {"errors", layout->format == TABLE_CSV ? "failures" : NULL, 7},
+        [ERRORS] = {.key = "errors"},
+        [TIME + STATS_COUNT] = {.key = "count", .group = "time"},
+        [TIME + STATS_TOTAL] = {"total", "total_ns", MSEC},
+        [TIME + STATS_MIN] = {"min", "min_ns", MSEC},
+        [TIME + STATS_MEAN] = {"avg", "mean_ns", MSEC},
+        [TIME + STATS_MAX] = {"max", "max_ns", MSEC},
+        [TIME + STATS_ERROR] = {"stddev", NULL, 10, COLUMN_PERCENT, .subheading = "(%)"},
+    };
+    printer_add_columns(calls, columns, G_N_ELEMENTS(columns));
 }
 
-static char *error_label(const ErrorCount *error)
+static void write_call(TablePrinter *printer, const CallTotals *call, const SummaryLayout *layout,
+                       TableOutput *output)
 {
-    return error->name ? g_strdup(error->name) : g_strdup_printf("errno %u", error->number);
-}
-
-static void write_call(const CallTotals *call, const SummaryLayout *layout, GString *out)
-{
-    g_string_append_printf(out, "   %-18s %8" PRIu64 " %7" PRIu64, call->name, call->calls,
-                           call->errors);
-    const u64 times[] = {call->time.total, call->time.least, stats_mean(&call->time),
-                         call->time.most};
-    for (size_t i = 0; i < G_N_ELEMENTS(times); i++) {
-        text_char(out, ' ');
-        text_milliseconds(out, times[i], 9);
-    }
-    text_percent(out, stats_error(&call->time), 11);
-    text_char(out, '\n');
-    for (guint i = 0; layout->shows_errors && call->errors && i < call->error_counts->len; i++) {
+    g_autoptr(GString) error_lines = g_string_new(NULL);
+    json_t *errors = json_object();
+    for (guint i = 0; call->errors && i < call->error_counts->len; i++) {
         const ErrorCount *error = &g_array_index(call->error_counts, ErrorCount, i);
-        g_autofree char *label = error_label(error);
-        g_string_append_printf(out, "\t\t\t\t%s: %" PRIu64 "\n", label, error->count);
+        g_autofree char *label =
+            error->name ? g_strdup(error->name) : g_strdup_printf("errno %u", error->number);
+        json_object_set_new(errors, label, json_count(error->count));
+        g_string_append_printf(error_lines, "\t\t\t\t%s: %" PRIu64 "\n", label, error->count);
     }
+    printer_set_text(printer, NAME, call->name);
+    printer_set_unsigned(printer, CALLS, call->calls);
+    printer_set_unsigned(printer, FAILURES, call->errors);
+    printer_set_json(printer, ERRORS, errors);
+    stats_set_cells(printer, TIME, &call->time);
+    printer_write_row(printer);
+    if (layout->shows_errors)
+        table_output_text(output, "%s", error_lines->str);
 }
 
-static void write_thread(const CallSummary *summary, const ThreadTotals *thread,
-                         const SummaryLayout *layout, GString *out)
+static void write_calls(TablePrinter *printer, const GArray *calls, const SummaryLayout *layout,
+                        TableOutput *output)
+{
+    const guint count = (guint)MIN(calls->len, layout->most_rows ?: G_MAXUINT);
+    printer_begin(printer);
+    printer_write_heading(printer);
+    printer_write_rule(printer, '-');
+    for (guint i = 0; i < count; i++)
+        write_call(printer, &g_array_index(calls, CallTotals, i), layout, output);
+    if (count < calls->len)
+        table_output_text(output, "   ... and %u more\n", calls->len - count);
+    table_output_text(output, "\n\n");
+    printer_end(printer);
+}
+
+static void write_thread_title(const CallSummary *summary, const ThreadTotals *thread,
+                               const SummaryLayout *layout, GString *out)
 {
     if (summary->is_by_thread)
         g_string_append_printf(out, " %s (%d), %" PRIu64 " events, %.1f%%",
@@ -46,66 +82,45 @@ static void write_thread(const CallSummary *summary, const ThreadTotals *thread,
     if (layout->shows_runtime)
         g_string_append_printf(out, ", %.3f msec", (double)thread->runtime / NS_PER_MS);
     text_add(out, "\n\n");
-    if (!thread->calls->len)
-        return;
-    text_add(out, "   syscall               calls  errors     total       min       avg       max  "
-                  "   stddev\n"
-                  "                                          (msec)    (msec)    (msec)    (msec)  "
-                  "      (%)\n"
-                  "   ------------------ -------- ------- --------- --------- --------- --------- "
-                  "----------\n");
-    const guint count = shown_count(thread, layout);
-    for (guint i = 0; i < count; i++)
-        write_call(&g_array_index(thread->calls, CallTotals, i), layout, out);
-    if (count < thread->calls->len)
-        g_string_append_printf(out, "   ... and %u more\n", thread->calls->len - count);
-    text_add(out, "\n\n");
 }
 
-static json_t *call_json(const CallTotals *call)
+static void set_thread_cells(TablePrinter *printer, const ThreadTotals *thread)
 {
-    json_t *errors = json_object();
-    for (guint i = 0; call->errors && i < call->error_counts->len; i++) {
-        const ErrorCount *error = &g_array_index(call->error_counts, ErrorCount, i);
-        g_autofree char *label = error_label(error);
-        json_object_set_new(errors, label, json_count(error->count));
-    }
-    return json_pack("{ss so so so}", "name", call->name, "count", json_count(call->calls),
-                     "errors", errors, "time", json_stats(&call->time));
-}
-
-static json_t *thread_json(const CallSummary *summary, const ThreadTotals *thread,
-                           const SummaryLayout *layout)
-{
-    json_t *calls = json_array();
-    for (guint i = 0; i < shown_count(thread, layout); i++)
-        json_array_append_new(calls, call_json(&g_array_index(thread->calls, CallTotals, i)));
-    json_t *object =
-        summary->is_by_thread
-            ? json_pack("{ss? so? si}", "comm", thread->comm, "pid",
-                        thread->pid < 0 ? NULL : json_integer(thread->pid), "tid", ABS(thread->tid))
-            : json_object();
-    json_object_update_new(object,
-                           json_pack("{so so so so* so}", "events", json_count(thread->events),
-                                     "minor_faults", json_count(thread->minor_faults),
-                                     "major_faults", json_count(thread->major_faults), "runtime_ns",
-                                     layout->shows_runtime ? json_count(thread->runtime) : NULL,
-                                     "calls", calls));
-    return object;
+    printer_set_text(printer, COMM, thread->comm);
+    if (thread->pid < 0)
+        printer_set_null(printer, PID);
+    else
+        printer_set_signed(printer, PID, thread->pid);
+    printer_set_signed(printer, TID, ABS(thread->tid));
+    printer_set_unsigned(printer, EVENTS, thread->events);
+    printer_set_unsigned(printer, MINOR_FAULTS, thread->minor_faults);
+    printer_set_unsigned(printer, MAJOR_FAULTS, thread->major_faults);
+    printer_set_unsigned(printer, RUNTIME, thread->runtime);
 }
 
 void call_summary_write(const CallSummary *summary, const SummaryLayout *layout, u64 lost,
                         GString *out)
 {
-    json_t *threads = layout->is_json ? json_array() : NULL;
-    text_add(out, threads ? "" : "\n Summary of events:\n\n");
+    TableOutput output = {.format = layout->format, .out = out};
+    g_autoptr(TablePrinter) threads = printer_new(&output, &(TableStyle){.key = "threads"});
+    g_autoptr(TablePrinter) calls =
+        printer_new(&output, &(TableStyle){.key = "calls", .indent = "   ", .parent = threads});
+    add_columns(threads, calls, summary->is_by_thread, layout);
+    table_output_open_object(&output, NULL);
+    table_output_members(&output, json_pack("{so}", "lost_samples", json_count(lost)));
+    table_output_text(&output, "\n Summary of events:\n\n");
+    printer_begin(threads);
     FOR_EACH_POINTER(ThreadTotals, thread, summary->threads) {
-        if (thread->events && threads)
-            json_array_append_new(threads, thread_json(summary, thread, layout));
-        else if (thread->events)
-            write_thread(summary, thread, layout, out);
+        if (!thread->events)
+            continue;
+        if (layout->format == TABLE_TEXT)
+            write_thread_title(summary, thread, layout, out);
+        set_thread_cells(threads, thread);
+        printer_open_row(threads);
+        if (thread->calls->len || layout->format != TABLE_TEXT)
+            write_calls(calls, thread->calls, layout, &output);
+        printer_close_row(threads);
     }
-    if (threads)
-        json_text_document(
-            out, json_pack("{so so}", "lost_samples", json_count(lost), "threads", threads));
+    printer_end(threads);
+    table_output_close_object(&output);
 }

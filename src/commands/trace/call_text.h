@@ -2,6 +2,7 @@
 #pragma once
 
 #include "commands/trace/call_summary.h"
+#include "ui/table/table_output.h"
 
 /* "name(parameter: value, ...)". Arguments of zero are left out, unless zero has a name. */
 void call_write(const Call *call, GString *out);
@@ -11,7 +12,8 @@ void call_write_result(const Call *call, GString *out);
 void quoted_write(const char *untrusted, size_t size, GString *out);
 
 typedef struct {
-    bool shows_errors, shows_runtime, is_json;
+    TableFormat format;
+    bool shows_errors, shows_runtime;
     u64 most_rows; /* for each thread; 0: all */
 } SummaryLayout;
 

@@ -6,7 +6,7 @@ program_sources += files(
   'fd_table.c',
   'syscall_events.c',
   'trace.c',
-  'trace_event_text.c',
+  'trace_lines.c',
   'trace_live.c',
   'trace_text.c',
   'tracees.c',

@@ -1,4 +1,5 @@
 #include "base/quantity.h"
+#include "cli/shared_options/format_options.h"
 #include "cli/shared_options/measuring.h"
 #include "cli/shared_options/sampling_options.h"
 #include "commands/trace/trace_live.h"
@@ -53,7 +54,7 @@ static bool parse_stacks(void *target, const char *text, GError **error)
 static const Option options[] = {
     {'e', "event", "LIST", "only these calls, as in open*,read or !futex; and other events", 0,
      parse_events},
-    {0, "expr", "LIST", "the same", 0, parse_events},
+    {0, "expr", "LIST", "the same as --event", 0, parse_events},
     {.offset = AT(selection), .include = refining_options},
     {0, "syscalls", NULL, "trace system calls (default, unless only other events are named)",
      AT(traces_calls), option_choice},
@@ -61,12 +62,13 @@ static const Option options[] = {
     {0, "duration", "MS", "only calls that took at least so long", AT(layout.least_duration),
      parse_duration},
     {0, "failure", NULL, "only calls that failed", AT(layout.only_failures), option_flag},
-    {0, "max-events", "N", "stop after so many", AT(layout.most_lines), option_count},
+    {0, "max-events", "N", "stop after so many events", AT(layout.most_lines), option_count},
     {0, "switch-on", "EVENT", "show nothing until this event comes", AT(layout.switch_on),
      option_text},
-    {0, "switch-off", "EVENT", "and nothing after this one", AT(layout.switch_off), option_text},
-    {0, "show-on-off-events", NULL, "show those two as well", AT(layout.shows_switches),
-     option_flag},
+    {0, "switch-off", "EVENT", "show nothing after this event comes", AT(layout.switch_off),
+     option_text},
+    {0, "show-on-off-events", NULL, "show the --switch-on and --switch-off events too",
+     AT(layout.shows_switches), option_flag},
     {'i', "input", "FILE", "show a recording, and trace nothing", AT(input.session.path),
      option_text},
     {.offset = AT(input), .include = force_options},
@@ -78,7 +80,8 @@ static const Option options[] = {
     {.include = clobber_options},
     {'s', "summary", NULL, "show only a summary of each thread's calls", AT(only_summary),
      option_flag},
-    {'S', "with-summary", NULL, "show the calls, and then that", AT(with_summary), option_flag},
+    {'S', "with-summary", NULL, "show the calls, and then the summary", AT(with_summary),
+     option_flag},
     {0, "errno-summary", NULL, "a summary, with a count of each error",
      AT(layout.summary.shows_errors), option_flag},
     {0, "summary-mode", "MODE", "a summary for each thread (default), or one total",
@@ -87,7 +90,10 @@ static const Option options[] = {
      option_count},
     {0, "sched", NULL, "add each thread's running time to the summary",
      AT(layout.summary.shows_runtime), option_flag},
-    {0, "json", NULL, "print only the summary, as JSON", AT(layout.summary.is_json), option_flag},
+    {0, "csv", NULL, "print only the summary, as CSV", AT(layout.summary.format), option_flag,
+     .mask = TABLE_CSV},
+    {0, "json", NULL, "print only the summary, as JSON", AT(layout.summary.format), option_flag,
+     .mask = TABLE_JSON},
     {0, "call-graph", "METHOD", "show stacks, by live[,BYTES], fp[,DEPTH], dwarf[,BYTES] or lbr",
      AT(record.sampling.stacks), parse_stacks},
     {0, "kernel-syscall-graph", NULL, "with the kernel's part of a call's stack",
@@ -99,12 +105,12 @@ static const Option options[] = {
     {0, "inline", NULL, "show inlined functions in stacks (default; or --no-inline)",
      AT(input.inlines), option_flag},
     {'T', "time", NULL, "show the clock's time, and not that since the first event",
-     AT(layout.shows_full_time), option_flag},
-    {0, "comm", NULL, "show each thread's name (default; or --no-comm)", AT(layout.shows_comm),
-     option_flag},
-    {0, "show-cpu", NULL, "show each event's CPU", AT(layout.shows_cpu), option_flag},
+     AT(layout.lines.shows_full_time), option_flag},
+    {0, "comm", NULL, "show each thread's name (default; or --no-comm)",
+     AT(layout.lines.shows_comm), option_flag},
+    {0, "show-cpu", NULL, "show each event's CPU", AT(layout.lines.shows_cpu), option_flag},
     {0, "libtraceevent_print", NULL, "show tracepoints as their own formats do",
-     AT(layout.uses_print_format), option_flag},
+     AT(layout.lines.uses_print_format), option_flag},
     {.offset = AT(record.ring_size), .include = ring_options},
     {'q', "quiet", NULL, "give no notes, and warn only of damage", AT(input.is_quiet), option_flag},
     NO_EFFECT("sort-events", NULL, "events are always in order"),
@@ -112,18 +118,18 @@ static const Option options[] = {
     OPTIONS_END,
 };
 
-static bool settle(Invocation *invocation, TraceSettings *settings, GError **error)
+static bool resolve_options(Invocation *invocation, TraceSettings *settings, GError **error)
 {
     TraceLayout *layout = &settings->layout;
     const bool wants_summary =
-        invocation_has_any(invocation, "errno-summary summary-mode max-summary json");
+        invocation_has_any(invocation, "errno-summary summary-mode max-summary json csv");
     layout->shows_lines = settings->with_summary || !(settings->only_summary || wants_summary);
     layout->shows_summary =
         !layout->shows_lines || settings->with_summary || layout->summary.shows_runtime;
     layout->hides_calls =
         !choice_or(settings->traces_calls, syscall_filter_is_made(&layout->calls) ||
                                                !selection_has_events(&settings->selection));
-    if (!invocation_excludes(invocation, "json", "with-summary", error) ||
+    if (!format_options_check(invocation, "with-summary", "", error) ||
         !invocation_excludes(
             invocation, "input",
             "probe filter cgroup pf uid all-cpus cpu inherit delay control call-graph mmap-pages",
@@ -161,17 +167,17 @@ static bool read_recording(Invocation *invocation, TraceSettings *settings, GErr
     if (!session || (settings->output && !trace_redirect(invocation, settings, error)))
         return false;
     if (!(header_sample_type(session->header) & (PERF_SAMPLE_RAW | PERF_SAMPLE_ADDR)))
-        return fail(error, ERROR_INVALID,
+        return fail(error, ERROR_UNSUPPORTED,
                     "%s has neither system calls nor other tracepoints (make one with 'perch trace "
                     "record')",
                     reader_path(session->reader));
     g_auto(Tracees) tracees;
     tracees_init(&tracees);
     /* Unless all of a process's threads were recorded, it may have closed a file unseen. */
-    const bool is_whole =
+    const bool has_all_threads =
         ((const Event *)session->header->events->pdata[0])->attr.flags & ATTR_INHERIT;
-    return trace_text_write(session, &(TracingOptions){&tracees, 0, is_whole, hidden}, layout,
-                            &invocation->terminal, error) &&
+    return trace_text_write(session, &(TracingOptions){&tracees, 0, has_all_threads, hidden},
+                            layout, &invocation->terminal, error) &&
            input_finish(invocation, &settings->input, session);
 }
 
@@ -193,15 +199,16 @@ static bool parse(Invocation *invocation, TraceSettings *settings, GError **erro
 static bool run(Invocation *invocation, GError **error)
 {
     TraceSettings settings = {.input = INPUT_DEFAULTS,
-                              .layout = {.shows_comm = true, .summarises_threads = true}};
+                              .layout = {.lines.shows_comm = true, .summarises_threads = true}};
     bool is_done = parse(invocation, &settings, error);
     if (is_done && g_strcmp0(*invocation->words, "record") == 0 &&
         !str_equal(invocation->words[-1], "--"))
         is_done = trace_record(invocation, &settings, error);
     else if (is_done)
-        is_done = (settle(invocation, &settings, error) || invocation_is_wrong(invocation)) &&
-                  (settings.input.session.path ? read_recording : trace_live)(invocation, &settings,
-                                                                              error);
+        is_done =
+            (resolve_options(invocation, &settings, error) || invocation_is_wrong(invocation)) &&
+            (settings.input.session.path ? read_recording : trace_live)(invocation, &settings,
+                                                                        error);
     /* Publish the file even if nothing was written, so that it replaces an earlier trace. */
     Terminal *terminal = &invocation->terminal;
     if (is_done && terminal->file.path && !terminal->write_error)

@@ -1,7 +1,9 @@
-/* What `trace` prints: a line for each call or other event, and a summary. */
+/* Runs `trace` over a session: selects the calls and other events, adds them to the summary, and
+ * hands both to the printing. */
 #pragma once
 
 #include "commands/trace/call_text.h"
+#include "commands/trace/trace_lines.h"
 #include "events/syscalls/syscall_filter.h"
 #include "ui/terminal.h"
 
@@ -16,9 +18,9 @@ typedef struct {
     bool shows_switches;
     GArray *pids, *tids; /* int, ascending; NULL: any */
 
-    /* How. */
+    /* How to show it. */
     bool shows_lines, shows_summary, summarises_threads;
-    bool shows_comm, shows_cpu, shows_full_time, uses_print_format;
+    LineLayout lines;
     bool shows_kernel_stacks; /* of calls; other events always have them */
     u64 least_frames, most_frames;
     SummaryLayout summary;

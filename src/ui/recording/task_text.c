@@ -16,28 +16,14 @@ void task_write(const Task *task, GString *out)
     text_char(out, ']');
 }
 
-json_t *task_json(const Task *task)
+void task_set_cells(TablePrinter *printer, unsigned first, const Task *task)
 {
-    return json_pack("{ss si so?}", "comm", task->comm, "tid", task->tid, "pid",
-                     task->pid > 0 ? json_integer(task->pid) : NULL);
-}
-
-void length_write(u64 ns, int width, GString *out)
-{
-    if (ns == UNKNOWN_LENGTH)
-        text_padded(out, "-", width);
+    printer_set_text(printer, first, task ? task->comm : NULL);
+    if (!task)
+        return;
+    printer_set_signed(printer, first + 1, task->tid);
+    if (task->pid > 0)
+        printer_set_signed(printer, first + 2, task->pid);
     else
-        text_milliseconds(out, ns, width);
-}
-
-json_t *length_json(u64 ns)
-{
-    return ns == UNKNOWN_LENGTH ? json_null() : json_count(ns);
-}
-
-json_t *schedule_losses_json(const Schedule *schedule)
-{
-    return json_pack("{so so}", "lost_samples",
-                     json_count(record_stats_lost(&schedule->session->stats)), "unseen_arrivals",
-                     json_count(schedule->gaps));
+        printer_set_null(printer, first + 2);
 }

@@ -1,16 +1,19 @@
-/* What the views of `sched` have in common. */
+/* A scheduler's task as text, and as cells of a table. */
 #pragma once
 
 #include "profile/sched/schedule.h"
-#include "ui/json_text.h"
+#include "ui/table/printer.h"
 
 /* "comm[tid]", "comm[tid/pid]" or "<idle>". */
 void task_write(const Task *task, GString *out);
-json_t *task_json(const Task *task);
 
-/* An UNKNOWN_LENGTH is "-", or null. */
-void length_write(u64 ns, int width, GString *out);
-json_t *length_json(u64 ns);
+/* CSV and JSON show a task in three consecutive columns. `name` is their group, or NULL. */
+enum { TASK_CELLS = 3 };
+#define TASK_COLUMNS(name)                                                                  \
+    {.key = "comm", .group = (name), .nulls_group = true}, {.key = "tid", .group = (name)}, \
+    {                                                                                       \
+        .key = "pid", .group = (name)                                                       \
+    }
 
-/* The members that end every document. */
-json_t *schedule_losses_json(const Schedule *schedule);
+/* A NULL task makes the group null. */
+void task_set_cells(TablePrinter *printer, unsigned first, const Task *task);
