@@ -1,4 +1,5 @@
-/* JSON that is too large to build as a tree. Each call puts a comma first, if one is due. */
+/* Writes JSON that is too large to build as a tree. Each call writes a comma first, if one is
+ * due. */
 #pragma once
 
 #include "base/stats.h"
@@ -45,11 +46,11 @@ static inline void json_text_hex(GString *out, Bytes bytes)
 /* `ns`, exactly, in units of ten to the power of `decimals` nanoseconds. */
 void json_text_time(GString *out, u64 ns, int decimals);
 
-/* Both take over the value. The second is for an object, and leaves out its braces. */
+/* Both free their argument. json_text_members writes an object without its braces. */
 void json_text_value(GString *out, json_t *value);
 void json_text_members(GString *out, json_t *object);
 
-/* A whole result, indented, and a newline. It takes over the value. */
+/* A whole result, indented, and a newline. Frees the value. */
 void json_text_document(GString *out, json_t *value);
 
 static inline json_t *json_count(u64 count)
@@ -59,7 +60,7 @@ static inline json_t *json_count(u64 count)
 
 json_t *json_stats(const Stats *spread);
 
-/* A string of any bytes. Those that are not UTF-8 are replaced. */
+/* A JSON string from any bytes. Invalid UTF-8 is replaced. */
 json_t *json_untrusted(const char *text);
 
 /* A member that is an array, with the statement that follows run for each of its items. */

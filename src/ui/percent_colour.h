@@ -1,4 +1,4 @@
-/* How much attention a share deserves, as perf colours it. */
+/* perf's colours for a percentage: red if it is large, and green if it is middling. */
 #pragma once
 
 #define HOT_PERCENT 5.0

@@ -13,7 +13,7 @@ static bool is_in_operator(const char *name, const char *at)
     return (size_t)(at - name) >= length && strncmp(at - length, "operator", length) == 0;
 }
 
-/* A Rust name may start with "<Type as Trait>", which is no list of arguments. */
+/* A Rust name may start with "<Type as Trait>", which is not a list of template arguments. */
 static void write_levels(const char *name, int levels, const char *ellipsis, GString *out)
 {
     int depth = 0;
@@ -62,16 +62,16 @@ void short_name_write(const char *name, int width, const char *ellipsis, GString
 }
 
 /* The names that have one short form. */
-typedef struct Alike {
+typedef struct NameList {
     const char *name;
-    struct Alike *next;
-} Alike;
+    struct NameList *next;
+} NameList;
 
 struct ShortNames {
     const char *ellipsis;
-    InternTable *all;    /* by name: its width */
-    InternTable *sorted; /* by width: how many of `all` are in `alike` for it */
-    InternTable *alike;  /* by width and short form: the head of a list */
+    InternTable *all;     /* by name: its width */
+    InternTable *grouped; /* by width: how many of `all` are in `alike` for it */
+    InternTable *alike;   /* by width and short form: the head of a list */
     Arena arena;
 };
 
@@ -79,14 +79,14 @@ ShortNames *short_names_new(const char *ellipsis)
 {
     ShortNames *names = g_new(ShortNames, 1);
     *names = (ShortNames){ellipsis, intern_table_new(sizeof(int)), intern_table_new(sizeof(guint)),
-                          intern_table_new(sizeof(Alike))};
+                          intern_table_new(sizeof(NameList))};
     return names;
 }
 
 void short_names_free(ShortNames *names)
 {
     intern_table_free(names->all);
-    intern_table_free(names->sorted);
+    intern_table_free(names->grouped);
     intern_table_free(names->alike);
     arena_clear(&names->arena);
     g_free(names);
@@ -98,38 +98,38 @@ void short_names_add(ShortNames *names, const char *name)
     *width = *width ?: text_width(name);
 }
 
-static Alike *alike_at(ShortNames *names, const char *name, int width)
+static NameList *names_alike(ShortNames *names, const char *name, int width)
 {
     g_autoptr(GString) key = g_string_new_len((const char *)&width, sizeof width);
     short_name_write(name, width, names->ellipsis, key);
     return intern(names->alike, key->str, key->len);
 }
 
-static void sort_for(ShortNames *names, int width)
+static void group_by_short_form(ShortNames *names, int width)
 {
     const GPtrArray *all = intern_values(names->all);
-    for (guint *done = intern(names->sorted, &width, sizeof width); *done < all->len; ++*done) {
+    for (guint *done = intern(names->grouped, &width, sizeof width); *done < all->len; ++*done) {
         if (*(int *)all->pdata[*done] <= width)
             continue;
         const char *name = (const char *)intern_key(names->all, all->pdata[*done]).data;
-        Alike *head = alike_at(names, name, width);
-        head->next = arena_copy(&names->arena, &(Alike){name, head->next}, sizeof(Alike));
+        NameList *head = names_alike(names, name, width);
+        head->next = arena_copy(&names->arena, &(NameList){name, head->next}, sizeof(NameList));
     }
 }
 
-/* The offsets at which the others part from it, in order. */
-static GArray *forks_of(const char *name, const Alike *alike)
+/* The offset at which each of the other names first differs from `name`, sorted. */
+static GArray *difference_offsets(const char *name, const NameList *alike)
 {
-    GArray *forks = ARRAY_OF(int);
+    GArray *differences = ARRAY_OF(int);
     for (; alike; alike = alike->next) {
         int at = 0;
         while (name[at] && name[at] == alike->name[at])
             at++;
         if (name[at] != alike->name[at])
-            g_array_append_val(forks, at);
+            g_array_append_val(differences, at);
     }
-    g_array_sort(forks, compare_ints);
-    return forks;
+    g_array_sort(differences, compare_ints);
+    return differences;
 }
 
 static bool is_in_word(char c)
@@ -142,17 +142,18 @@ static bool continues_character(char c)
     return ((u8)c & 0xc0) == 0x80;
 }
 
-/* The word at each fork, with at most `context` bytes on either side. */
-static void write_forks(const char *name, const GArray *forks, int context, const char *ellipsis,
-                        GString *out)
+/* Writes the word at each difference, with at most `context` bytes on either side. */
+static void write_differences(const char *name, const GArray *differences, int context,
+                              const char *ellipsis, GString *out)
 {
     int written = 0;
-    FOR_EACH(int, fork, forks) {
-        int start = *fork, end = *fork + (name[*fork] != '\0');
+    FOR_EACH(int, offset, differences) {
+        int start = *offset, end = *offset + (name[*offset] != '\0');
         while (start > 0 && (continues_character(name[start]) ||
-                             (*fork - start < context && is_in_word(name[start - 1]))))
+                             (*offset - start < context && is_in_word(name[start - 1]))))
             start--;
-        while (continues_character(name[end]) || (end - *fork <= context && is_in_word(name[end])))
+        while (continues_character(name[end]) ||
+               (end - *offset <= context && is_in_word(name[end])))
             end++;
         text_add(out, start > written ? ellipsis : "");
         start = MAX(start, written);
@@ -167,13 +168,13 @@ void short_names_write(ShortNames *names, const char *name, int width, GString *
     if (text_width(name) <= width)
         return text_add(out, name);
     short_names_add(names, name);
-    sort_for(names, width);
-    g_autoptr(GArray) forks = forks_of(name, alike_at(names, name, width)->next);
-    if (!forks->len)
+    group_by_short_form(names, width);
+    g_autoptr(GArray) differences = difference_offsets(name, names_alike(names, name, width)->next);
+    if (!differences->len)
         return short_name_write(name, width, names->ellipsis, out);
     g_autoptr(GString) tail = g_string_new(" ");
     for (int context = WIDEST_CONTEXT;; context /= 2) {
-        write_forks(name, forks, context, names->ellipsis, g_string_truncate(tail, 1));
+        write_differences(name, differences, context, names->ellipsis, g_string_truncate(tail, 1));
         if (!context || 3 * text_width(tail->str) <= 2 * width)
             break;
     }

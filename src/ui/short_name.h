@@ -1,4 +1,4 @@
-/* Making long names fit. */
+/* Shortens long function names to fit a column. */
 #pragma once
 
 #include "base/types.h"
@@ -15,7 +15,7 @@ typedef struct ShortNames ShortNames;
 ShortNames *short_names_new(const char *ellipsis);
 void short_names_free(ShortNames *names);
 void short_names_add(ShortNames *names, const char *name);
-/* It adds the name too. Where there is no room for the differences, it takes more than `width`. */
+/* Also adds the name. The result is wider than `width` if the differences do not fit. */
 void short_names_write(ShortNames *names, const char *name, int width, GString *out);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ShortNames, short_names_free)

@@ -1,9 +1,9 @@
 #include "ui/warnings.h"
 
 #include "base/text.h"
+#include "ui/loss_text.h"
 #include "ui/report/report_heading.h"
 #include "ui/terminal.h"
-#include "ui/throttle_text.h"
 
 enum { MOST_BINARIES_NAMED = 5 };
 
@@ -20,27 +20,12 @@ static void add_binaries(GPtrArray *list, const Catalog *catalog)
 {
     unsigned count = 0;
     FOR_EACH_POINTER(Binary, binary, catalog_binaries(catalog)) {
-        const char *trouble = binary_trouble(binary);
-        if (trouble && count++ < MOST_BINARIES_NAMED)
-            add(list, "warning: %s: %s", binary->identity.path, trouble);
+        const char *problem = binary_trouble(binary);
+        if (problem && count++ < MOST_BINARIES_NAMED)
+            add(list, "warning: %s: %s", binary->identity.path, problem);
     }
     if (count > MOST_BINARIES_NAMED)
         add(list, "warning: names are missing from %u more binaries", count - MOST_BINARIES_NAMED);
-}
-
-static const char *cure_for_losses(const RecordStats *stats)
-{
-    return stats->lost_copies_of_hits ? "record with a larger -m, or with --call-graph fp"
-           : stats->lost_records      ? "record with a larger -m or a lower -F"
-                                      : "record with a lower -F";
-}
-
-/* The kernel leaves a record where a ring was full. It also drops samples for other reasons. */
-char *warnings_why_lost(const RecordStats *stats)
-{
-    return g_strdup_printf(
-        "%s (%s)", stats->lost_records ? "the buffers were full" : "the kernel dropped them",
-        cure_for_losses(stats));
 }
 
 static void add_losses(GPtrArray *list, const RecordStats *stats)
@@ -48,14 +33,14 @@ static void add_losses(GPtrArray *list, const RecordStats *stats)
     u64 lost = record_stats_lost(stats);
     if (lost)
         add(list, "warning: %" PRIu64 " sample%s lost while recording (%s)", lost,
-            lost == 1 ? " was" : "s were", cure_for_losses(stats));
+            lost == 1 ? " was" : "s were", loss_advice(stats));
     if (stats->lost_side_records)
         add(list,
             "warning: %" PRIu64 " record%s of mappings and threads %s lost, so some samples "
             "may have no names (record with a larger -m)",
             stats->lost_side_records, plural(stats->lost_side_records),
             stats->lost_side_records == 1 ? "was" : "were");
-    else if (stats->gaps) /* the kernel tells how many only with a later record */
+    else if (stats->gaps) /* the kernel reports how many only when it next writes a record */
         add(list,
             "warning: the buffer for records of mappings and threads was full, so some samples "
             "may have no names (record with a larger -m)");
@@ -124,7 +109,7 @@ GPtrArray *warnings_list(const Session *session, bool is_quiet)
     return list;
 }
 
-static void tell_and_free(GPtrArray *list)
+static void print_and_free(GPtrArray *list)
 {
     FOR_EACH_POINTER(char, warning, list)
         terminal_say("%s", warning);
@@ -136,7 +121,7 @@ void warnings_tell_of_losses(const RecordStats *stats, const GArray *throttled)
     GPtrArray *list = POINTERS_FREED_BY(g_free);
     add_losses(list, stats);
     add_throttling(list, stats, throttled);
-    tell_and_free(list);
+    print_and_free(list);
 }
 
 void warnings_tell_of_quality(const Table *table)
@@ -149,6 +134,6 @@ void warnings_tell_of_quality(const Table *table)
 
 bool warnings_tell(const Session *session, bool is_quiet)
 {
-    tell_and_free(warnings_list(session, is_quiet));
+    print_and_free(warnings_list(session, is_quiet));
     return !session->reader || (!reader_damage(session->reader)->what && !session->stats.malformed);
 }

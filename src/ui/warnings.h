@@ -1,17 +1,14 @@
-/* Telling the user what a pass over a recording could not use. */
+/* Warnings about what a pass over a recording lost, skipped or could not name. */
 #pragma once
 
 #include "profile/histogram.h"
 
-/* Lines that are safe to print. With `is_quiet`, only those of damage. */
+/* Lines that are safe to print. With `is_quiet`, only the warnings of damage. */
 GPtrArray *warnings_list(const Session *session, bool is_quiet);
 
-/* Prints them. False if the recording is damaged. */
+/* Prints those lines. False if the recording is damaged. */
 bool warnings_tell(const Session *session, bool is_quiet);
-/* Only those of samples that were lost, or that throttling kept from being taken. */
+/* Prints only the warnings of lost samples and of throttling. */
 void warnings_tell_of_losses(const RecordStats *stats, const GArray *throttled);
-/* For a result that has no heading to say it in. */
+/* Prints a table's quality notes, for an output that has no heading to hold them. */
 void warnings_tell_of_quality(const Table *table);
-
-/* The cause of lost samples, and in brackets what to do about it. */
-char *warnings_why_lost(const RecordStats *stats);

@@ -1,4 +1,4 @@
-/* The options that shape a table of rows, for report and top, and parsers that others share. */
+/* The options that choose a histogram's rows and columns, and parsers that other commands share. */
 #pragma once
 
 #include "cli/command.h"

@@ -25,7 +25,7 @@ static unsigned value_id(size_t recording, unsigned value)
     return (unsigned)recording * VALUES_PER_RECORDING + value;
 }
 
-/* The one after the last key's is the event's. */
+/* The id after the last key's is that of the event's name. */
 static unsigned key_id(const DiffTable *diff, guint key)
 {
     return value_id(diff->comparison->count, key);

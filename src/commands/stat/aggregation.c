@@ -7,14 +7,14 @@
 
 #include <math.h>
 
-#define NO_LINE G_MAXUINT32
+#define NOT_SHOWN G_MAXUINT32
 
-/* One run's share of a cell. */
+/* What one run adds to a total. */
 typedef struct {
-    Cell *cell;
+    CountTotal *total;
     double scaled, raw, enabled, due, running;
     unsigned cpu_count;
-} Sum;
+} RunSum;
 
 void average_add(Average *average, double value)
 {
@@ -28,13 +28,13 @@ double average_error(const Average *average)
     return average->count > 1 ? sqrt(average->squares / (average->count - 1) / average->count) : 0;
 }
 
-double cell_value(const Cell *cell)
+double total_value(const CountTotal *total)
 {
-    return cell->running > 0 ? cell->value.mean : NAN;
+    return total->running > 0 ? total->value.mean : NAN;
 }
 
-static bool shares_line(const AggregationOptions *options, const EventSpec *spec,
-                        const EventSpec *first)
+static bool are_merged(const AggregationOptions *options, const EventSpec *spec,
+                       const EventSpec *first)
 {
     if (str_equal(spec->event.name, first->event.name))
         return true;
@@ -44,43 +44,43 @@ static bool shares_line(const AggregationOptions *options, const EventSpec *spec
 Aggregation *aggregation_new(const AggregationOptions *options, const CountSet *counts)
 {
     Aggregation *aggregation = g_new(Aggregation, 1);
-    *aggregation = (Aggregation){*options, ARRAY_OF(Line), g_new(u32, counts->specs->len),
-                                 intern_table_new(sizeof(Part)), ARRAY_OF(double)};
+    *aggregation = (Aggregation){*options, ARRAY_OF(MergedEvent), g_new(u32, counts->specs->len),
+                                 intern_table_new(sizeof(Aggregate)), ARRAY_OF(double)};
     g_autoptr(GHashTable) firsts = g_hash_table_new(NULL, NULL);
     FOR_EACH_POINTER(EventSpec, spec, counts->specs) {
-        aggregation->line_of_event[spec->event.index] = NO_LINE;
+        aggregation->merged_index_of[spec->event.index] = NOT_SHOWN;
         if (core_timer_pmu(spec->event.name))
             continue;
         const EventSpec *first = g_hash_table_lookup(firsts, GUINT_TO_POINTER(spec->origin));
-        const bool is_shared = first && shares_line(options, spec, first);
+        const bool is_shared = first && are_merged(options, spec, first);
         const u32 index =
-            is_shared ? aggregation->line_of_event[first->event.index] : aggregation->lines->len;
+            is_shared ? aggregation->merged_index_of[first->event.index] : aggregation->events->len;
         if (!is_shared)
-            g_array_append_vals(aggregation->lines, &(Line){spec, spec->event.name}, 1);
+            g_array_append_vals(aggregation->events, &(MergedEvent){spec, spec->event.name}, 1);
         if (!first)
             g_hash_table_insert(firsts, GUINT_TO_POINTER(spec->origin), spec);
-        Line *line = &g_array_index(aggregation->lines, Line, index);
-        aggregation->line_of_event[spec->event.index] = index;
-        line->name =
-            is_shared && !str_equal(spec->event.name, first->event.name) ? spec->typed : line->name;
-        line->spec_count += !spec->is_unsupported;
-        line->is_of_kinds |= event_core_kind(counts->specs, spec) != NULL;
-        line->is_supported |= !spec->is_unsupported;
+        MergedEvent *merged = &g_array_index(aggregation->events, MergedEvent, index);
+        aggregation->merged_index_of[spec->event.index] = index;
+        merged->name = is_shared && !str_equal(spec->event.name, first->event.name) ? spec->typed
+                                                                                    : merged->name;
+        merged->spec_count += !spec->is_unsupported;
+        merged->is_of_kinds |= event_core_kind(counts->specs, spec) != NULL;
+        merged->is_supported |= !spec->is_unsupported;
     }
     return aggregation;
 }
 
 void aggregation_free(Aggregation *aggregation)
 {
-    g_autoptr(GPtrArray) parts = aggregation_parts(aggregation);
-    FOR_EACH_POINTER(Part, part, parts) {
-        g_free(part->label);
-        g_free(part->cells);
+    g_autoptr(GPtrArray) aggregates = aggregation_sorted(aggregation);
+    FOR_EACH_POINTER(Aggregate, aggregate, aggregates) {
+        g_free(aggregate->label);
+        g_free(aggregate->totals);
     }
-    intern_table_free(aggregation->parts);
+    intern_table_free(aggregation->aggregates);
     g_array_unref(aggregation->durations);
-    g_array_unref(aggregation->lines);
-    g_free(aggregation->line_of_event);
+    g_array_unref(aggregation->events);
+    g_free(aggregation->merged_index_of);
     g_free(aggregation);
 }
 
@@ -102,7 +102,7 @@ static char *label_of(Split split, const i32 key[3], const ThreadStatus *thread)
     return g_string_free(label, false);
 }
 
-static Part *part_of(Aggregation *aggregation, const CountSet *counts, const Count *count)
+static Aggregate *aggregate_of(Aggregation *aggregation, const CountSet *counts, const Count *count)
 {
     const Split split = aggregation->options.split;
     const GArray *places = aggregation->options.places;
@@ -122,13 +122,13 @@ static Part *part_of(Aggregation *aggregation, const CountSet *counts, const Cou
         [SPLIT_NODE] = {place.node},
         [SPLIT_THREAD] = {thread->tid},
     };
-    Part *part = intern(aggregation->parts, keys[split], sizeof keys[split]);
-    if (!part->label) {
-        *part = (Part){.label = label_of(split, keys[split], thread),
-                       .cells = g_new0(Cell, aggregation->lines->len)};
-        memcpy(part->key, keys[split], sizeof part->key);
+    Aggregate *aggregate = intern(aggregation->aggregates, keys[split], sizeof keys[split]);
+    if (!aggregate->label) {
+        *aggregate = (Aggregate){.label = label_of(split, keys[split], thread),
+                                 .totals = g_new0(CountTotal, aggregation->events->len)};
+        memcpy(aggregate->key, keys[split], sizeof aggregate->key);
     }
-    return part;
+    return aggregate;
 }
 
 static Count count_since(const CountSet *counts, const CountSet *before, guint index)
@@ -147,7 +147,7 @@ typedef struct {
     GArray *times, *indexes;
 } ThreadTimes;
 
-/* For each count, how long its event was due to run. */
+/* For each count, for how long its event should have run: the time on its own kind of core. */
 static double *times_due(const CountSet *counts, const CountSet *before)
 {
     double *due = g_new(double, counts->counts->len);
@@ -177,51 +177,51 @@ static double *times_due(const CountSet *counts, const CountSet *before)
     return due;
 }
 
-static void add_count(Sum *sum, const Line *line, const Count *count, double due)
+static void add_count(RunSum *sum, const MergedEvent *merged, const Count *count, double due)
 {
     const double value = (double)count->value, running = (double)count->running;
     sum->raw += value;
     sum->scaled += running > 0 && running < due ? value * due / running : value;
-    /* The events of the kinds share a thread's time. */
+    /* The events of the different kinds of core divide a thread's time between them. */
     sum->enabled += (double)count->enabled /
-                    (count->cpu < 0 && line->is_of_kinds ? MAX(line->spec_count, 1) : 1);
+                    (count->cpu < 0 && merged->is_of_kinds ? MAX(merged->spec_count, 1) : 1);
     sum->due += due;
     sum->running += running;
-    sum->cpu_count += count->spec == line->spec;
+    sum->cpu_count += count->spec == merged->spec;
 }
 
-static void settle(const Aggregation *aggregation, const Sum *sum)
+static void add_run(const Aggregation *aggregation, const RunSum *sum)
 {
-    Cell *cell = sum->cell;
-    cell->is_present = true;
-    cell->cpu_count = sum->cpu_count;
-    cell->enabled += sum->enabled;
-    cell->due += sum->due;
-    cell->running += sum->running;
-    /* If it was never even due to run, there was nothing to count. */
+    CountTotal *total = sum->total;
+    total->is_present = true;
+    total->cpu_count = sum->cpu_count;
+    total->enabled += sum->enabled;
+    total->due += sum->due;
+    total->running += sum->running;
+    /* If the event was never even due to run, there was nothing to count. */
     if (sum->running > 0 || sum->due == 0)
-        average_add(&cell->value, aggregation->options.scales ? sum->scaled : sum->raw);
+        average_add(&total->value, aggregation->options.scales ? sum->scaled : sum->raw);
 }
 
 void aggregation_add(Aggregation *aggregation, const CountSet *counts, const CountSet *before)
 {
-    g_autoptr(InternTable) sums = intern_table_new(sizeof(Sum));
+    g_autoptr(InternTable) sums = intern_table_new(sizeof(RunSum));
     g_autofree double *due = times_due(counts, before);
     for (guint i = 0; i < counts->counts->len; i++) {
         const Count count = count_since(counts, before, i);
-        const u32 index = aggregation->line_of_event[count.spec->event.index];
-        if (index == NO_LINE)
+        const u32 index = aggregation->merged_index_of[count.spec->event.index];
+        if (index == NOT_SHOWN)
             continue;
-        Cell *cell = &part_of(aggregation, counts, &count)->cells[index];
-        Sum *sum = intern(sums, (const void *)&cell, sizeof(Cell *));
-        sum->cell = cell;
-        add_count(sum, &g_array_index(aggregation->lines, Line, index), &count, due[i]);
+        CountTotal *total = &aggregate_of(aggregation, counts, &count)->totals[index];
+        RunSum *sum = intern(sums, (const void *)&total, sizeof(CountTotal *));
+        sum->total = total;
+        add_count(sum, &g_array_index(aggregation->events, MergedEvent, index), &count, due[i]);
     }
     const GPtrArray *all = intern_values(sums);
-    FOR_EACH_POINTER(Sum, sum, all)
-        settle(aggregation, sum);
+    FOR_EACH_POINTER(RunSum, sum, all)
+        add_run(aggregation, sum);
     if (!counts->counts->len && aggregation->options.split == SPLIT_NONE)
-        part_of(aggregation, counts, &(Count){0});
+        aggregate_of(aggregation, counts, &(Count){0});
 
     const double duration =
         (double)(counts->time_on - (before ? MIN(before->time_on, counts->time_on) : 0));
@@ -229,17 +229,17 @@ void aggregation_add(Aggregation *aggregation, const CountSet *counts, const Cou
     average_add(&aggregation->duration, duration);
 }
 
-static int compare_parts(const void *a, const void *b)
+static int compare_aggregates(const void *a, const void *b)
 {
-    const i32 *first = (*(Part *const *)a)->key, *second = (*(Part *const *)b)->key;
+    const i32 *first = (*(Aggregate *const *)a)->key, *second = (*(Aggregate *const *)b)->key;
     int order = COMPARE(first[0], second[0]);
     order = order ?: COMPARE(first[1], second[1]);
     return order ?: COMPARE(first[2], second[2]);
 }
 
-GPtrArray *aggregation_parts(const Aggregation *aggregation)
+GPtrArray *aggregation_sorted(const Aggregation *aggregation)
 {
-    GPtrArray *parts = g_ptr_array_copy(intern_values(aggregation->parts), NULL, NULL);
-    g_ptr_array_sort(parts, compare_parts);
-    return parts;
+    GPtrArray *aggregates = g_ptr_array_copy(intern_values(aggregation->aggregates), NULL, NULL);
+    g_ptr_array_sort(aggregates, compare_aggregates);
+    return aggregates;
 }

@@ -1,4 +1,4 @@
-/* Counts added up for showing: by line, which is mostly an event, and by part of the machine. */
+/* Counts added up for showing: by event, and by CPU, core, socket or thread. */
 #pragma once
 
 #include "base/intern.h"
@@ -17,7 +17,7 @@ typedef enum {
 typedef struct {
     Split split;
     const GArray *places; /* CpuPlace */
-    bool scales;          /* an event that took turns is estimated for the whole time */
+    bool scales;          /* a multiplexed count is scaled up to the whole time */
     bool merges_core_kinds, keeps_pmus_apart;
 } AggregationOptions;
 
@@ -30,48 +30,51 @@ void average_add(Average *average, double value);
 /* The standard error of the mean. */
 double average_error(const Average *average);
 
+/* An event as it is shown. It may be the sum of events on several PMUs. */
 typedef struct {
-    const EventSpec *spec; /* the first */
+    const EventSpec *spec; /* the first of those */
     const char *name;
     unsigned spec_count;
     bool is_supported;
-    bool is_of_kinds; /* of core: it counts on only some of them, or is the sum over them */
-} Line;
+    bool is_of_kinds; /* it counts on only some kinds of core, or is the sum over the kinds */
+} MergedEvent;
 
+/* One event's count in one aggregate. */
 typedef struct {
     Average value;           /* before the event's own scale */
     double enabled, running; /* of all the runs */
     double due;              /* how much of `enabled` was on its kind of core */
     unsigned cpu_count;
     bool is_present;
-} Cell;
+} CountTotal;
 
+/* What counts are added up over: a CPU, core, die, socket, node or thread, or everything. */
 typedef struct {
     i32 key[3];
     char *label;
-    Cell *cells; /* for each line */
-} Part;
+    CountTotal *totals; /* one for each MergedEvent */
+} Aggregate;
 
 typedef struct {
     AggregationOptions options;
-    GArray *lines;
-    u32 *line_of_event;
-    InternTable *parts;
+    GArray *events; /* MergedEvent */
+    u32 *merged_index_of;
+    InternTable *aggregates;
     GArray *durations; /* double: the nanoseconds of each run */
     Average duration;
 } Aggregation;
 
-/* The counts give the lines their names, so the events must have been opened. */
+/* The events must have been opened, since that can change their names. */
 Aggregation *aggregation_new(const AggregationOptions *options, const CountSet *counts);
 void aggregation_free(Aggregation *aggregation);
 
 /* Adds a run, or with `before` what has been counted since then. */
 void aggregation_add(Aggregation *aggregation, const CountSet *counts, const CountSet *before);
 
-/* In order. Free only the array. */
-GPtrArray *aggregation_parts(const Aggregation *aggregation);
+/* Sorted by key. Free only the array. */
+GPtrArray *aggregation_sorted(const Aggregation *aggregation);
 
 /* NaN if it was not counted. */
-double cell_value(const Cell *cell);
+double total_value(const CountTotal *total);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Aggregation, aggregation_free)

@@ -5,7 +5,7 @@ static u64 timeval_ns(struct timeval time)
     return (u64)time.tv_sec * NS_PER_SECOND + (u64)time.tv_usec * 1000;
 }
 
-/* A running command's times take a walk through /proc, which most intervals can do without. */
+/* Reading a running command's CPU times takes a walk through /proc, so do it only if needed. */
 static bool shows_usage(const CountSet *counts)
 {
     FOR_EACH_POINTER(EventSpec, spec, counts->specs)
@@ -28,7 +28,7 @@ static void read_times(const Measurement *measurement, u64 origin, CountSet *cou
         process_add_cpu_times(command->pid, &counts->user_time, &counts->system_time);
 }
 
-/* `origin` is the time on the watch's clock that the counts' own starts from. */
+/* `origin` is the time on the measurement's clock at which the counts' clock is zero. */
 static void read_counts(const Measurement *measurement, u64 origin, CountSet *counts)
 {
     g_array_set_size(counts->counts, 0);
@@ -64,7 +64,7 @@ bool counting_run(Measurement *measurement, GPtrArray *specs, const CountingOpti
     g_autoptr(GArray) storage = ARRAY_OF(Count);
     CountSet counts = {specs, measurement->target.threads, storage};
     /* Intervals and the time limit begin when a delay is over. */
-    const u64 origin = measurement->options->delay.turns[0],
+    const u64 origin = measurement->options->delay.toggles[0],
               interval = options->interval_ms * NS_PER_MS;
     const u64 end = options->timeout_ms ? origin + options->timeout_ms * NS_PER_MS : NO_DEADLINE;
     u64 due = interval ? origin + interval : NO_DEADLINE;

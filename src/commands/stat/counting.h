@@ -8,6 +8,6 @@ typedef struct {
     u64 interval_ms, interval_count, timeout_ms; /* 0: not given */
 } CountingOptions;
 
-/* Visits the counts after each interval and at the end. The watch is left to be detached. */
+/* Visits the counts after each interval and at the end. The caller detaches the measurement. */
 bool counting_run(Measurement *measurement, GPtrArray *specs, const CountingOptions *options,
                   CountsVisitor *visit, void *context, GError **error);

@@ -6,8 +6,8 @@
 #include "perfdata/io/reader.h"
 #include "record/destination.h"
 
-/* The numbers that perf gives to -A, no option, --per-socket and --per-die. The rest have changed
- * between its versions. */
+/* perf's aggr_mode for -A, no option, --per-socket and --per-die. The numbers of the other modes
+ * have changed between its versions. */
 typedef enum { STORED_BY_CPU, STORED_AS_ONE, STORED_BY_SOCKET, STORED_BY_DIE } StoredSplit;
 
 enum { STAT_CONFIG_SPLIT, STAT_CONFIG_INTERVAL, STAT_CONFIG_SCALES, STAT_CONFIG_COUNT };

@@ -16,8 +16,8 @@ typedef struct {
     GPtrArray *specs;
     GArray *threads;
     CountSet counts;
-    InternTable *slots; /* from an event, CPU and thread to its place in the counts, plus one */
-} Replay;
+    InternTable *slots; /* from an event, CPU and thread to its index in the counts, plus one */
+} CountsReader;
 
 /* The PMU of an event's kind of core, made from its name; or NULL. */
 static const Pmu *recover_kind(const Header *header, const Event *event, InternTable *kinds)
@@ -25,7 +25,7 @@ static const Pmu *recover_kind(const Header *header, const Event *event, InternT
     const char *name = core_timer_pmu(event->name) ?: event->name, *slash = strchr(name, '/');
     if (name == event->name && !event_names_core_kind(event))
         return NULL;
-    /* One that the user renamed has the kind of another with the same PMU in its attr. */
+    /* An event that the user renamed takes the kind of another whose attr has the same PMU. */
     for (guint i = 0; !slash && i < header->events->len; i++) {
         const Event *other = header->events->pdata[i];
         if (other->name && attr_is_generic(&other->attr) &&
@@ -60,7 +60,7 @@ static void recover_typed_name(EventSpec *spec)
     spec->typed = g_intern_string(typed ?: name);
 }
 
-/* Whether the command line has that very instance, as in "imc_1/reads/". */
+/* Whether the command line names this instance of the PMU, as in "imc_1/reads/". */
 static bool was_named_apart(const EventSpec *spec, const char *command)
 {
     const char *name = spec->event.name, *slash = strchr(name, '/');
@@ -73,7 +73,8 @@ static bool was_named_apart(const EventSpec *spec, const char *command)
     return strstr(command, start);
 }
 
-/* An event may be asked for twice. Each PMU's second then goes with the others' second. */
+/* Finds the events that came from one typed name. If a name was typed twice, each PMU's second
+ * event belongs with the other PMUs' second. */
 static void recover_origins(GPtrArray *specs, const Header *header)
 {
     g_autoptr(GPtrArray) words = header_command_line(header);
@@ -114,16 +115,16 @@ static GPtrArray *specs_of(const Header *header, InternTable *kinds)
     return specs;
 }
 
-static EventSpec *take_event(const Replay *replay, Cursor *body)
+static EventSpec *take_event(const CountsReader *file, Cursor *body)
 {
-    const Event *event = header_event_by_id(replay->header, cursor_u64(body));
-    return event && event->index < replay->specs->len ? replay->specs->pdata[event->index] : NULL;
+    const Event *event = header_event_by_id(file->header, cursor_u64(body));
+    return event && event->index < file->specs->len ? file->specs->pdata[event->index] : NULL;
 }
 
-static void read_update(const Replay *replay, Cursor *body)
+static void read_update(const CountsReader *file, Cursor *body)
 {
     const u64 kind = cursor_u64(body);
-    EventSpec *spec = take_event(replay, body);
+    EventSpec *spec = take_event(file, body);
     if (spec && kind == EVENT_UPDATE_UNIT) {
         g_autoptr(GString) unit = g_string_new(NULL);
         text_untrusted(unit, cursor_string(body));
@@ -135,79 +136,79 @@ static void read_update(const Replay *replay, Cursor *body)
     }
 }
 
-static void read_threads(const Replay *replay, Cursor *body)
+static void read_threads(const CountsReader *file, Cursor *body)
 {
     for (u64 left = cursor_u64(body); left && !body->overrun; left--) {
         ThreadStatus thread = {.tid = (pid_t)cursor_u64(body)};
         Bytes comm = cursor_bytes(body, RECORDED_COMM_SIZE);
         if (comm.size && thread.tid >= 0) {
             memcpy(thread.comm, comm.data, comm.size);
-            g_array_append_val(replay->threads, thread);
+            g_array_append_val(file->threads, thread);
         }
     }
 }
 
-static void read_config(const Replay *replay, Cursor *body)
+static void read_config(const CountsReader *file, Cursor *body)
 {
     for (u64 left = cursor_u64(body); left && !body->overrun; left--) {
         const u64 tag = cursor_u64(body), value = cursor_u64(body);
         if (tag < STAT_CONFIG_COUNT)
-            replay->config->of[tag] = value;
+            file->config->of[tag] = value;
     }
 }
 
-static void read_count(Replay *replay, Cursor *body)
+static void read_count(CountsReader *file, Cursor *body)
 {
-    EventSpec *spec = take_event(replay, body);
+    EventSpec *spec = take_event(file, body);
     Count count = {spec, (int)cursor_u32(body)};
     count.thread = cursor_u32(body);
     count.value = cursor_u64(body);
     count.enabled = cursor_u64(body);
     count.running = cursor_u64(body);
-    /* perf 7 stores its own times under no event's id, and as zeros. */
     body->overrun |=
-        count.cpu < -1 || count.cpu >= MOST_CPUS || count.thread >= MAX(replay->threads->len, 1);
+        count.cpu < -1 || count.cpu >= MOST_CPUS || count.thread >= MAX(file->threads->len, 1);
+    /* perf 7 stores its tool events, such as user_time, under no event's id and as zeros. */
     if (!spec || body->overrun)
         return;
     spec->is_unsupported = false;
-    GArray *counts = replay->counts.counts;
+    GArray *counts = file->counts.counts;
     const u32 key[] = {spec->event.index, (u32)count.cpu, count.thread};
-    guint *slot = intern(replay->slots, key, sizeof key);
+    guint *slot = intern(file->slots, key, sizeof key);
     *slot = *slot ?: g_array_set_size(counts, counts->len + 1)->len;
     g_array_index(counts, Count, *slot - 1) = count;
 }
 
-static bool replay_records(Replay *replay, Reader *reader, CountsVisitor *visit, void *context,
-                           GError **error)
+static bool read_records(CountsReader *file, Reader *reader, CountsVisitor *visit, void *context,
+                         GError **error)
 {
     bool has_rounds = false;
     for (FramedRecord next; reader_next(reader, &next);) {
         const u32 type = next.record.type;
         Cursor body = record_body(&next.record);
         if (type == RECORD_EVENT_UPDATE)
-            read_update(replay, &body);
+            read_update(file, &body);
         else if (type == RECORD_THREAD_MAP && !has_rounds)
-            read_threads(replay, &body);
+            read_threads(file, &body);
         else if (type == RECORD_STAT_CONFIG && !has_rounds)
-            read_config(replay, &body);
+            read_config(file, &body);
         else if (type == RECORD_STAT)
-            read_count(replay, &body);
+            read_count(file, &body);
         if (type == RECORD_STAT_ROUND) {
-            replay->counts.is_last = cursor_u64(&body) == STAT_ROUND_LAST;
-            replay->counts.clock = replay->counts.time_on = cursor_u64(&body);
+            file->counts.is_last = cursor_u64(&body) == STAT_ROUND_LAST;
+            file->counts.clock = file->counts.time_on = cursor_u64(&body);
         }
         if (body.overrun)
-            return fail(error, ERROR_INVALID, "%s has a damaged record at offset %" PRIu64,
+            return fail(error, ERROR_DAMAGED, "%s has a damaged record at offset %" PRIu64,
                         reader_path(reader), next.record.offset);
         has_rounds |= type == RECORD_STAT_ROUND;
-        if (type == RECORD_STAT_ROUND && !visit(context, &replay->counts, error))
+        if (type == RECORD_STAT_ROUND && !visit(context, &file->counts, error))
             return false;
     }
     const Damage *damage = reader_damage(reader);
     if (damage->what)
-        return fail(error, ERROR_INVALID, "%s is incomplete: %s (at offset %" PRIu64 ")",
+        return fail(error, ERROR_DAMAGED, "%s is incomplete: %s (at offset %" PRIu64 ")",
                     reader_path(reader), damage->what, damage->offset);
-    return has_rounds || fail(error, ERROR_INVALID,
+    return has_rounds || fail(error, ERROR_UNSUPPORTED,
                               "%s has no counts ('perch stat record' stores them, and 'perch "
                               "report' shows samples)",
                               reader_path(reader));
@@ -221,8 +222,8 @@ bool counts_read(Reader *reader, StatConfig *config, CountsVisitor *visit, void 
     g_autoptr(GArray) threads = ARRAY_OF(ThreadStatus);
     g_autoptr(GArray) counts = ARRAY_OF(Count);
     g_autoptr(InternTable) slots = intern_table_new(sizeof(guint));
-    Replay replay = {reader_header(reader),    config, specs, threads,
-                     {specs, threads, counts}, slots};
+    CountsReader file = {reader_header(reader),    config, specs, threads,
+                         {specs, threads, counts}, slots};
     *config = (StatConfig){{[STAT_CONFIG_SPLIT] = STORED_AS_ONE, [STAT_CONFIG_SCALES] = true}};
-    return replay_records(&replay, reader, visit, context, error);
+    return read_records(&file, reader, visit, context, error);
 }

@@ -7,14 +7,14 @@
 
 enum { THREADS_IN_A_RECORD = 2048, CPUS_IN_A_RECORD = 32000 };
 
-/* Each has one id, its number, so that even those that were never opened can be told apart. */
+/* Each event's one id is its number, so that even events that were never opened have an id. */
 static GPtrArray *events_for_file(const GPtrArray *specs)
 {
     GPtrArray *events = POINTERS_FREED_BY(event_free);
     FOR_EACH_POINTER(EventSpec, spec, specs) {
         Event *event = event_new(&spec->event.attr);
         event->index = events->len;
-        /* Its group decides on which kind of core a software event counts. */
+        /* A software event's group decides on which kind of core it counts. */
         event->leader = spec->event.leader;
         if (event->leader == event->index &&
             event_group_end(specs, event->index) > event->index + 1)
@@ -67,7 +67,7 @@ static void pack_cpus(GByteArray *out, const CountSet *counts)
     pack_record_end(out, start, NULL);
 }
 
-static void pack_setting(const CountsWriter *file, const CountSet *counts, GByteArray *out)
+static void pack_preamble(const CountsWriter *file, const CountSet *counts, GByteArray *out)
 {
     FOR_EACH_POINTER(EventSpec, spec, counts->specs) {
         const Event *event = file->events->pdata[spec->event.index];
@@ -109,7 +109,8 @@ static void pack_round(const CountsWriter *file, const CountSet *counts, GByteAr
     pack_record_end(out, start, NULL);
 }
 
-static bool begin(CountsWriter *file, const CountSet *counts, GByteArray *records, GError **error)
+static bool begin_file(CountsWriter *file, const CountSet *counts, GByteArray *records,
+                       GError **error)
 {
     file->events = events_for_file(counts->specs);
     file->writer = writer_new(file->destination.file.fd, file->destination.form, file->events, 0);
@@ -118,14 +119,14 @@ static bool begin(CountsWriter *file, const CountSet *counts, GByteArray *record
     writer_set_feature(file->writer, FEATURE_TRACING_DATA,
                        tracing_data_collect(counts->specs, file->sources->tracefs));
     writer_set_feature(file->writer, FEATURE_STAT, g_bytes_new(NULL, 0));
-    pack_setting(file, counts, records);
+    pack_preamble(file, counts, records);
     return writer_begin(file->writer, error);
 }
 
 bool counts_writer_add(CountsWriter *file, const CountSet *counts, GError **error)
 {
     g_autoptr(GByteArray) records = g_byte_array_new();
-    bool is_written = file->writer || begin(file, counts, records, error);
+    bool is_written = file->writer || begin_file(file, counts, records, error);
     pack_round(file, counts, records);
     if (is_written && writer_add_plain(file->writer, bytes_in(records), error) &&
         (!counts->is_last || writer_finish(file->writer, error)))

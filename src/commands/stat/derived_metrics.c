@@ -17,10 +17,10 @@
 typedef struct {
     u32 type;
     u64 config;
-} Generic;
+} GenericEvent;
 
 static const struct Ratio {
-    Generic part, whole;
+    GenericEvent dividend, divisor;
     const char *unit;
 } ratios[] = {
     {HARDWARE(INSTRUCTIONS), HARDWARE(CPU_CYCLES), "insn per cycle"},
@@ -37,7 +37,7 @@ static const struct Ratio {
     {.unit = NULL},
 };
 
-static bool is(const EventSpec *spec, Generic generic)
+static bool is_event(const EventSpec *spec, GenericEvent generic)
 {
     const Attr *attr = &spec->event.attr;
     return attr->type == generic.type && (attr->config & PERF_HW_EVENT_MASK) == generic.config;
@@ -52,126 +52,135 @@ static bool are_comparable(const EventSpec *a, const EventSpec *b)
            !((first->config ^ second->config) >> PERF_PMU_TYPE_SHIFT);
 }
 
-/* `whole` is NULL for a clock. One in the same group is preferred. */
-static const Cell *partner_of(const Aggregation *aggregation, const Part *part,
-                              const EventSpec *spec, const Generic *whole)
+/* The count to divide an event's by: that of `whole`, or with NULL of a clock. An event in the
+ * same group is preferred. */
+static const CountTotal *find_divisor(const Aggregation *aggregation, const Aggregate *aggregate,
+                                      const EventSpec *spec, const GenericEvent *whole)
 {
-    const Cell *found = NULL;
-    for (u32 i = 0; i < aggregation->lines->len; i++) {
-        const EventSpec *other = g_array_index(aggregation->lines, Line, i).spec;
-        const bool fits = whole ? is(other, *whole) && are_comparable(spec, other)
+    const CountTotal *found = NULL;
+    for (u32 i = 0; i < aggregation->events->len; i++) {
+        const EventSpec *other = g_array_index(aggregation->events, MergedEvent, i).spec;
+        const bool fits = whole ? is_event(other, *whole) && are_comparable(spec, other)
                                 : attr_is_clock(&other->event.attr);
-        if (fits && other->cgroup == spec->cgroup && !isnan(cell_value(&part->cells[i])) &&
+        if (fits && other->cgroup == spec->cgroup && !isnan(total_value(&aggregate->totals[i])) &&
             (!found || other->event.leader == spec->event.leader))
-            found = &part->cells[i];
+            found = &aggregate->totals[i];
     }
     return found;
 }
 
 /* A kind of core's rate is over the time that was spent on that kind. */
-static double per_nanosecond(const Aggregation *aggregation, const Part *part, u32 index)
+static double per_nanosecond(const Aggregation *aggregation, const Aggregate *aggregate, u32 index)
 {
-    const Line *line = &g_array_index(aggregation->lines, Line, index);
-    const Cell *cell = &part->cells[index],
-               *clock = partner_of(aggregation, part, line->spec, NULL);
+    const MergedEvent *merged = &g_array_index(aggregation->events, MergedEvent, index);
+    const CountTotal *total = &aggregate->totals[index],
+                     *clock = find_divisor(aggregation, aggregate, merged->spec, NULL);
     if (!clock)
         return NAN;
-    return cell_value(cell) / cell_value(clock) /
-           (line->is_of_kinds ? MIN(cell->due / clock->due, 1) : 1);
+    return total_value(total) / total_value(clock) /
+           (merged->is_of_kinds ? MIN(total->due / clock->due, 1) : 1);
 }
 
-static Figure rate_figure(double per_second)
+static DerivedMetric rate_metric(double per_second)
 {
     static const char *const units[] = {"/sec", "K/sec", "M/sec", "G/sec"};
     size_t unit = 0;
     for (; per_second >= 1000 && unit + 1 < G_N_ELEMENTS(units); unit++)
         per_second /= 1000;
-    return (Figure){per_second, 3, .unit = units[unit]};
+    return (DerivedMetric){per_second, 3, .unit = units[unit]};
 }
 
-/* It has no unit if the event is not one of those that have a ratio. */
-static Figure ratio_figure(const Aggregation *aggregation, const Part *part, u32 line)
+/* The result has no unit if the event has no ratio. */
+static DerivedMetric ratio_metric(const Aggregation *aggregation, const Aggregate *aggregate,
+                                  u32 index)
 {
-    const EventSpec *spec = g_array_index(aggregation->lines, Line, line).spec;
-    const double value = cell_value(&part->cells[line]);
+    const EventSpec *spec = g_array_index(aggregation->events, MergedEvent, index).spec;
+    const double value = total_value(&aggregate->totals[index]);
     if (attr_is_clock(&spec->event.attr))
-        return (Figure){value / aggregation->duration.mean, 3, .unit = "CPUs utilized"};
-    if (is(spec, (Generic)HARDWARE(CPU_CYCLES)))
-        return (Figure){per_nanosecond(aggregation, part, line), 3, .unit = "GHz"};
+        return (DerivedMetric){value / aggregation->duration.mean, 3, .unit = "CPUs utilized"};
+    if (is_event(spec, (GenericEvent)HARDWARE(CPU_CYCLES)))
+        return (DerivedMetric){per_nanosecond(aggregation, aggregate, index), 3, .unit = "GHz"};
     const struct Ratio *ratio = ratios;
-    while (ratio->unit && !is(spec, ratio->part))
+    while (ratio->unit && !is_event(spec, ratio->dividend))
         ratio++;
-    const Cell *whole = ratio->unit ? partner_of(aggregation, part, spec, &ratio->whole) : NULL;
-    const double quotient = whole ? value / cell_value(whole) : NAN;
+    const CountTotal *whole =
+        ratio->unit ? find_divisor(aggregation, aggregate, spec, &ratio->divisor) : NULL;
+    const double quotient = whole ? value / total_value(whole) : NAN;
     const bool is_percentage = ratio != ratios;
-    return (Figure){is_percentage ? 100 * quotient : quotient, 2, is_percentage, ratio->unit};
+    return (DerivedMetric){is_percentage ? 100 * quotient : quotient, 2, is_percentage,
+                           ratio->unit};
 }
 
-bool figure_for_line(const Aggregation *aggregation, const Part *part, u32 line, Figure *figure)
+bool derived_metric_for_event(const Aggregation *aggregation, const Aggregate *aggregate, u32 index,
+                              DerivedMetric *derived)
 {
-    const EventSpec *spec = g_array_index(aggregation->lines, Line, line).spec;
-    *figure = ratio_figure(aggregation, part, line);
-    if (!isfinite(figure->value) && !(spec->unit && *spec->unit))
-        *figure = rate_figure(per_nanosecond(aggregation, part, line) * NS_PER_SECOND);
-    return isfinite(figure->value);
+    const EventSpec *spec = g_array_index(aggregation->events, MergedEvent, index).spec;
+    *derived = ratio_metric(aggregation, aggregate, index);
+    if (!isfinite(derived->value) && !(spec->unit && *spec->unit))
+        *derived = rate_metric(per_nanosecond(aggregation, aggregate, index) * NS_PER_SECOND);
+    return isfinite(derived->value);
 }
 
 typedef struct {
     const Aggregation *aggregation;
-    const Part *part;
+    const Aggregate *aggregate;
     const ChosenMetric *metric;
-} LiveProcesses;
+} FormulaInputs;
 
 /* Formulas take raw counts, and times in seconds. */
 static double operand_value(const void *context, const char *event)
 {
-    const LiveProcesses *processes = context;
+    const FormulaInputs *inputs = context;
     guint index;
-    g_ptr_array_find(processes->metric->events, event, &index);
-    const u32 origin = g_array_index(processes->metric->origins, u32, index);
+    g_ptr_array_find(inputs->metric->events, event, &index);
+    const u32 origin = g_array_index(inputs->metric->origins, u32, index);
     double sum = NAN;
-    for (u32 i = 0; i < processes->aggregation->lines->len; i++) {
-        const EventSpec *spec = g_array_index(processes->aggregation->lines, Line, i).spec;
-        const double value = cell_value(&processes->part->cells[i]);
+    for (u32 i = 0; i < inputs->aggregation->events->len; i++) {
+        const EventSpec *spec = g_array_index(inputs->aggregation->events, MergedEvent, i).spec;
+        const double value = total_value(&inputs->aggregate->totals[i]);
         if (spec->origin != origin)
             continue;
         if (spec->tool)
-            return (spec->tool == TOOL_DURATION ? processes->aggregation->duration.mean : value) /
+            return (spec->tool == TOOL_DURATION ? inputs->aggregation->duration.mean : value) /
                    NS_PER_SECOND;
         sum = isnan(value) ? sum : isnan(sum) ? value : sum + value;
     }
     return sum;
 }
 
-Figure figure_for_metric(const Aggregation *aggregation, const Part *part,
-                         const ChosenMetric *metric)
+DerivedMetric derived_metric_evaluate(const Aggregation *aggregation, const Aggregate *aggregate,
+                                      const ChosenMetric *metric)
 {
     const VendorMetric *definition = metric->definition;
     const double value = formula_evaluate(metric->formula, operand_value,
-                                          &(LiveProcesses){aggregation, part, metric});
-    return (Figure){isfinite(value) ? value * definition->scale : NAN, 2, .unit = definition->unit,
-                    .name = definition->name, .subject = metric->cgroup ?: definition->pmu};
+                                          &(FormulaInputs){aggregation, aggregate, metric});
+    return (DerivedMetric){isfinite(value) ? value * definition->scale : NAN, 2,
+                           .unit = definition->unit, .name = definition->name,
+                           .subject = metric->cgroup ?: definition->pmu};
 }
 
-GArray *figures_of_part(const Aggregation *aggregation, const Part *part, const GPtrArray *metrics)
+GArray *derived_metrics_of(const Aggregation *aggregation, const Aggregate *aggregate,
+                           const GPtrArray *metrics)
 {
-    GArray *figures = ARRAY_OF(Figure);
+    GArray *derived_list = ARRAY_OF(DerivedMetric);
     for (guint i = 0; metrics && i < metrics->len; i++) {
-        const Figure figure = figure_for_metric(aggregation, part, metrics->pdata[i]);
-        g_array_append_val(figures, figure);
+        const DerivedMetric derived =
+            derived_metric_evaluate(aggregation, aggregate, metrics->pdata[i]);
+        g_array_append_val(derived_list, derived);
     }
-    for (u32 i = 0; !(metrics && metrics->len) && i < aggregation->lines->len; i++) {
-        const Line *line = &g_array_index(aggregation->lines, Line, i);
-        Figure figure = ratio_figure(aggregation, part, i);
-        figure.value = isfinite(figure.value) ? figure.value : NAN;
-        figure.subject = line->spec->cgroup ?: line->name;
-        if (figure.unit && line->is_supported)
-            g_array_append_val(figures, figure);
+    for (u32 i = 0; !(metrics && metrics->len) && i < aggregation->events->len; i++) {
+        const MergedEvent *merged = &g_array_index(aggregation->events, MergedEvent, i);
+        DerivedMetric derived = ratio_metric(aggregation, aggregate, i);
+        derived.value = isfinite(derived.value) ? derived.value : NAN;
+        derived.subject = merged->spec->cgroup ?: merged->name;
+        if (derived.unit && merged->is_supported)
+            g_array_append_val(derived_list, derived);
     }
-    return figures;
+    return derived_list;
 }
 
-char *figure_title(const Figure *figure)
+char *derived_metric_title(const DerivedMetric *derived)
 {
-    return g_strconcat(figure->unit, figure->name && *figure->unit ? "  " : "", figure->name, NULL);
+    return g_strconcat(derived->unit, derived->name && *derived->unit ? "  " : "", derived->name,
+                       NULL);
 }

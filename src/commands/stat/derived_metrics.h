@@ -9,19 +9,23 @@ typedef struct {
     int decimals;
     bool is_percentage;
     const char *unit;
-    const char *name;    /* of a metric; NULL otherwise */
-    const char *subject; /* what tells it from another of its name: a cgroup, a PMU or an event */
-} Figure;
+    const char *name; /* of a metric; NULL otherwise */
+    const char
+        *subject; /* what distinguishes it from another of its name: a cgroup, a PMU or an event */
+} DerivedMetric;
 
 /* "GHz", or for a metric its unit, two spaces and its name. */
-char *figure_title(const Figure *figure);
+char *derived_metric_title(const DerivedMetric *derived);
 
-/* The usual figure for one line, from that part's counts alone. False if it has none. */
-bool figure_for_line(const Aggregation *aggregation, const Part *part, u32 line, Figure *figure);
+/* The usual rate or ratio for one event, from that aggregate's counts alone. False if it has none.
+ */
+bool derived_metric_for_event(const Aggregation *aggregation, const Aggregate *aggregate, u32 index,
+                              DerivedMetric *derived);
 
-Figure figure_for_metric(const Aggregation *aggregation, const Part *part,
-                         const ChosenMetric *metric);
+DerivedMetric derived_metric_evaluate(const Aggregation *aggregation, const Aggregate *aggregate,
+                                      const ChosenMetric *metric);
 
-/* The metrics or, if there are none, the ratios. Every part gives the same list, with its own
+/* The metrics or, if there are none, the ratios. Every aggregate gives the same list, with its own
  * values. */
-GArray *figures_of_part(const Aggregation *aggregation, const Part *part, const GPtrArray *metrics);
+GArray *derived_metrics_of(const Aggregation *aggregation, const Aggregate *aggregate,
+                           const GPtrArray *metrics);

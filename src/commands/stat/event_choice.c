@@ -4,7 +4,7 @@
 #include "kernel/perf_event_open.h"
 #include "system/cgroup.h"
 
-/* Few processors have these, so where they are absent they are not mentioned. */
+/* Few processors count stalled cycles, so leave these events out where they cannot be opened. */
 static bool add_stalls(EventList *list, GError **error)
 {
     const Attr frontend = {PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_STALLED_CYCLES_FRONTEND};
@@ -45,13 +45,13 @@ static bool choose_core_kind(const char *kind, EventSources *sources, GError **e
         if (pmu->is_core && (str_equal(pmu->name, kind) || str_equal(pmu->name, name)))
             sources->only_core = pmu->name;
     return sources->only_core ||
-           fail(error, ERROR_INVALID, "--cputype: this machine has no cores of the kind '%s'",
+           fail(error, ERROR_NOT_FOUND, "--cputype: this machine has no cores of the kind '%s'",
                 kind);
 }
 
-/* One round of the events and metrics that were asked for. `cgroup` may be NULL. */
-static bool add_round(const EventChoice *choice, bool of_whole_cpus, const char *cgroup,
-                      EventList *list, GPtrArray *metrics, GError **error)
+/* Adds the events and metrics that were asked for, in one cgroup or with NULL in none. */
+static bool add_events(const EventChoice *choice, bool of_whole_cpus, const char *cgroup,
+                       EventList *list, GPtrArray *metrics, GError **error)
 {
     const guint first = list->specs->len;
     const bool wants_defaults = !selection_has_events(&choice->selection) &&
@@ -83,8 +83,8 @@ GPtrArray *event_choice_apply(const EventChoice *choice, bool of_whole_cpus, Eve
     if (choice->each_cgroup && !cgroups)
         return NULL;
     for (guint i = 0; i < (cgroups ? cgroups->len : 1); i++)
-        if (!add_round(choice, of_whole_cpus, cgroups ? g_intern_string(cgroups->pdata[i]) : NULL,
-                       list, metrics, error))
+        if (!add_events(choice, of_whole_cpus, cgroups ? g_intern_string(cgroups->pdata[i]) : NULL,
+                        list, metrics, error))
             return NULL;
     if (!selection_finish(&choice->selection, list, error))
         return NULL;

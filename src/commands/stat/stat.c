@@ -78,7 +78,7 @@ static const Option options[] = {
      option_flag},
     {0, "summary", NULL, "show the totals after the last", AT(output.view.shows_summary),
      option_flag},
-    {0, "no-csv-summary", NULL, "in CSV, do not start those with 'summary'",
+    {0, "no-csv-summary", NULL, "in CSV, do not start the totals with 'summary'",
      AT(output.view.style.omits_summary_label), option_flag},
     {.offset = AT(output), .include = stat_output_options},
     {'v', "verbose", NULL, "show what the kernel is asked for", AT(verbosity), option_repeated},
@@ -86,7 +86,7 @@ static const Option options[] = {
     OPTIONS_END,
 };
 
-static bool check(Invocation *invocation, const Settings *settings, GError **error)
+static bool check_options(Invocation *invocation, const Settings *settings, GError **error)
 {
     const TargetOptions *target = &settings->measurement.target;
     const Split split = settings->output.view.aggregation.split;
@@ -139,21 +139,21 @@ static bool run_hook(const Measurement *measurement, const char *command, GError
                          measurement->options->spares_stdout, error) &&
         workload_start(&hook, error);
     workload_finish(&hook);
-    return has_run && (!hook.status || fail(error, ERROR_INVALID, "'%s' failed, with status %d",
+    return has_run && (!hook.status || fail(error, ERROR_SYSTEM, "'%s' failed, with status %d",
                                             command, hook.status));
 }
 
 typedef struct {
     Settings *settings;
     const Measurement *measurement;
-} Series;
+} RunContext;
 
-static bool take_counts(void *context, const CountSet *counts, GError **error)
+static bool handle_counts(void *context, const CountSet *counts, GError **error)
 {
-    const Series *series = context;
-    Settings *settings = series->settings;
+    const RunContext *run = context;
+    Settings *settings = run->settings;
     /* A run that was cut short would spoil the mean of the whole ones. */
-    if (series->measurement->was_interrupted && settings->output.view.total)
+    if (run->measurement->was_interrupted && settings->output.view.total)
         return true;
     return (!settings->stores || counts_writer_add(&settings->store, counts, error)) &&
            stat_output_add(&settings->output, counts, error);
@@ -163,14 +163,15 @@ static bool take_counts(void *context, const CountSet *counts, GError **error)
 static bool run_once(Invocation *invocation, Settings *settings, Measurement *measurement,
                      GPtrArray *specs, GError **error)
 {
-    /* Not at the end of a run: tracepoints are slow to close, and the counts come first. */
+    /* Close the previous run's events only now: tracepoints are slow to close, and that must not
+     * delay its counts. */
     measurement_detach(measurement);
     if (!run_hook(measurement, settings->before_each, error))
         return false;
     if (settings->syncs)
         sync();
-    const bool is_counted = counting_run(measurement, specs, &settings->counting, take_counts,
-                                         &(Series){settings, measurement}, error);
+    const bool is_counted = counting_run(measurement, specs, &settings->counting, handle_counts,
+                                         &(RunContext){settings, measurement}, error);
     if (measurement->failed_to_execute)
         measurement_detach(measurement);
     if (is_counted || measurement->failed_to_execute)
@@ -182,12 +183,11 @@ static bool run_once(Invocation *invocation, Settings *settings, Measurement *me
 static bool run_all(Invocation *invocation, Settings *settings, Measurement *measurement,
                     GPtrArray *specs, GError **error)
 {
-    bool is_well = true;
+    bool is_ok = true;
     for (u64 run = 0;
-         is_well && (!settings->runs || run < settings->runs) && !measurement->was_interrupted;
-         run++)
-        is_well = run_once(invocation, settings, measurement, specs, error);
-    return stat_view_finish(&settings->output.view, is_well ? error : NULL) && is_well;
+         is_ok && (!settings->runs || run < settings->runs) && !measurement->was_interrupted; run++)
+        is_ok = run_once(invocation, settings, measurement, specs, error);
+    return stat_view_finish(&settings->output.view, is_ok ? error : NULL) && is_ok;
 }
 
 static bool open_store(Invocation *invocation, Settings *settings, GError **error)
@@ -210,7 +210,7 @@ static bool open_store(Invocation *invocation, Settings *settings, GError **erro
 static bool measure(Invocation *invocation, Settings *settings, Measurement *measurement,
                     GError **error)
 {
-    settings->choice.metrics.warn = settings->measurement.tell;
+    settings->choice.metrics.warn = settings->measurement.warn;
     settings->choice.metrics.counts_whole_cores =
         measurement->target.kind == TARGET_CPUS && !settings->measurement.target.cpus;
     g_auto(EventList) events;
@@ -245,7 +245,7 @@ static bool count(Invocation *invocation, Settings *settings, GError **error)
         settings->output.view.aggregation.split == SPLIT_THREAD;
     settings->measurement.target.all_cpus |= settings->choice.each_cgroup != NULL;
     settings->measurement.outlasts_interrupt = true;
-    if (!check(invocation, settings, error))
+    if (!check_options(invocation, settings, error))
         return invocation_is_wrong(invocation);
     Measurement measurement;
     bool is_counted = measurement_open(&measurement, &settings->measurement, error) &&

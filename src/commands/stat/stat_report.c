@@ -30,7 +30,7 @@ static Split recorded_split(const Settings *settings)
                                    [STORED_AS_ONE] = SPLIT_NONE,
                                    [STORED_BY_SOCKET] = SPLIT_SOCKET,
                                    [STORED_BY_DIE] = SPLIT_DIE};
-    /* These two have no number that every perf agrees on. */
+    /* Versions of perf store these two modes under different numbers, so go by the command line. */
     for (char **word = (char **)settings->words->pdata; *word && !str_equal(*word, "--"); word++)
         if (str_equal(*word, "--per-core") || str_equal(*word, "--per-thread"))
             return str_equal(*word, "--per-core") ? SPLIT_CORE : SPLIT_THREAD;
@@ -38,7 +38,7 @@ static Split recorded_split(const Settings *settings)
     return number < G_N_ELEMENTS(stored) ? stored[number] : SPLIT_NONE;
 }
 
-static const char *open_error_to(Split split, const AggregationOptions *aggregation,
+static const char *why_not_split(Split split, const AggregationOptions *aggregation,
                                  const CountSet *counts)
 {
     if (split == SPLIT_THREAD)
@@ -53,10 +53,10 @@ static const char *open_error_to(Split split, const AggregationOptions *aggregat
 static bool begin(Settings *settings, const CountSet *counts, GError **error)
 {
     AggregationOptions *aggregation = &settings->output.view.aggregation;
-    const char *obstacle = open_error_to(aggregation->split, aggregation, counts);
-    if (obstacle)
-        return fail(error, ERROR_INVALID, "the recording cannot be split that way: %s", obstacle);
-    if (!aggregation->split && !open_error_to(recorded_split(settings), aggregation, counts))
+    const char *reason = why_not_split(aggregation->split, aggregation, counts);
+    if (reason)
+        return fail(error, ERROR_UNSUPPORTED, "the recording cannot be split that way: %s", reason);
+    if (!aggregation->split && !why_not_split(recorded_split(settings), aggregation, counts))
         aggregation->split = recorded_split(settings);
     aggregation->scales =
         choice_or(settings->output.scales, settings->config.of[STAT_CONFIG_SCALES]);

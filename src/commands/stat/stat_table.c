@@ -63,14 +63,15 @@ static TablePrinter *new_table(const StatBlock *block, TableOutput *output)
     return printer;
 }
 
-static void set_stamp_and_label(const StatBlock *block, const Part *part, TablePrinter *printer)
+static void set_stamp_and_label(const StatBlock *block, const Aggregate *aggregate,
+                                TablePrinter *printer)
 {
     if (block->stamp == STAMP_TIME)
         printer_set_real(printer, STAMP, (double)block->time / NS_PER_SECOND, 9);
     else if (block->stamp == STAMP_SUMMARY && !block->style->omits_summary_label)
         printer_set_text(printer, STAMP, "summary");
     const bool is_number = block->style->format && block->aggregation->options.split == SPLIT_CPU;
-    printer_set_text(printer, LABEL, part->label + (is_number ? strlen("CPU") : 0));
+    printer_set_text(printer, LABEL, aggregate->label + (is_number ? strlen("CPU") : 0));
 }
 
 static void add_count_columns(const StatBlock *block, TablePrinter *printer)
@@ -118,10 +119,10 @@ static void add_count_columns(const StatBlock *block, TablePrinter *printer)
 static void set_value(const StatBlock *block, const CountRow *row, locale_t locale,
                       TablePrinter *printer)
 {
-    const double scale = row->line->spec->scale;
+    const double scale = row->merged->spec->scale;
     const int decimals = scale == (double)(u32)CLAMP(scale, 0, UINT32_MAX) ? 0 : 2;
     if (isnan(row->value)) {
-        const char *absence = row->line->is_supported ? "<not counted>" : "<not supported>";
+        const char *absence = row->merged->is_supported ? "<not counted>" : "<not supported>";
         printer_set_text(printer, VALUE, absence);
     } else if (block->style->format) { /* a string, as in perf's JSON */
         g_string_printf(printer_compose(printer, VALUE), "%f", row->value);
@@ -136,9 +137,9 @@ static void set_value(const StatBlock *block, const CountRow *row, locale_t loca
 
 static void set_names(const CountRow *row, TablePrinter *printer)
 {
-    printer_set_text(printer, UNIT, row->line->spec->unit ?: "");
-    printer_set_text(printer, EVENT, row->line->name);
-    printer_set_text(printer, CGROUP, row->line->spec->cgroup ?: "");
+    printer_set_text(printer, UNIT, row->merged->spec->unit ?: "");
+    printer_set_text(printer, EVENT, row->merged->name);
+    printer_set_text(printer, CGROUP, row->merged->spec->cgroup ?: "");
 }
 
 static void set_count(const StatBlock *block, const CountRow *row, locale_t locale,
@@ -146,32 +147,32 @@ static void set_count(const StatBlock *block, const CountRow *row, locale_t loca
 {
     set_value(block, row, locale, printer);
     set_names(row, printer);
-    if (!is_padded(block) || row->spread > 0)
-        printer_set_real(printer, VARIANCE, row->spread, 2);
+    if (!is_padded(block) || row->relative_error > 0)
+        printer_set_real(printer, VARIANCE, row->relative_error, 2);
     printer_set_unsigned(printer, RUNTIME, row->running);
     if (!is_padded(block) || row->running_share < 99.995)
         printer_set_real(printer, RUNNING_SHARE, row->running_share, 2);
 }
 
-static void set_metric_value(const StatBlock *block, const Figure *figure, unsigned id,
+static void set_metric_value(const StatBlock *block, const DerivedMetric *derived, unsigned id,
                              TablePrinter *printer)
 {
-    printer_set_real(printer, id, figure->value, block->style->format ? 6 : figure->decimals);
+    printer_set_real(printer, id, derived->value, block->style->format ? 6 : derived->decimals);
 }
 
-static void set_metric(const StatBlock *block, const Figure *figure, TablePrinter *printer)
+static void set_metric(const StatBlock *block, const DerivedMetric *derived, TablePrinter *printer)
 {
     GString *text = printer_compose(printer, METRIC_TEXT);
-    if (isnan(figure->value))
+    if (isnan(derived->value))
         g_string_printf(text, "# %8s ", "n/a");
-    else if (figure->decimals == 2 && !figure->name)
-        g_string_printf(text, "# %7.2f%c ", figure->value, figure->is_percentage ? '%' : ' ');
+    else if (derived->decimals == 2 && !derived->name)
+        g_string_printf(text, "# %7.2f%c ", derived->value, derived->is_percentage ? '%' : ' ');
     else
-        g_string_printf(text, "# %8.*f ", figure->decimals, figure->value);
-    g_autofree char *title = figure_title(figure);
+        g_string_printf(text, "# %8.*f ", derived->decimals, derived->value);
+    g_autofree char *title = derived_metric_title(derived);
     text_add(text, title);
     text_add(printer_compose(printer, METRIC_UNIT), title);
-    set_metric_value(block, figure, METRIC_VALUE, printer);
+    set_metric_value(block, derived, METRIC_VALUE, printer);
 }
 
 static void write_counts(const StatBlock *block, bool with_heading, TableOutput *output)
@@ -179,7 +180,7 @@ static void write_counts(const StatBlock *block, bool with_heading, TableOutput 
     g_autoptr(TablePrinter) printer = new_table(block, output);
     add_count_columns(block, printer);
     FOR_EACH(CountRow, row, block->rows) {
-        printer_set_text(printer, LABEL, row->part->label);
+        printer_set_text(printer, LABEL, row->aggregate->label);
         set_names(row, printer);
         printer_measure_row(printer);
     }
@@ -190,14 +191,14 @@ static void write_counts(const StatBlock *block, bool with_heading, TableOutput 
                                 ? newlocale(LC_NUMERIC_MASK, "", NULL)
                                 : NULL;
     FOR_EACH(CountRow, row, block->rows) {
-        set_stamp_and_label(block, row->part, printer);
-        printer_set_unsigned(printer, CPUS, row->cell->cpu_count);
+        set_stamp_and_label(block, row->aggregate, printer);
+        printer_set_unsigned(printer, CPUS, row->total->cpu_count);
         if (!row->is_continued)
             set_count(block, row, locale, printer);
         else if (block->style->format != TABLE_JSON)
-            printer_set_text(printer, CGROUP, row->line->spec->cgroup);
-        if (row->has_figure)
-            set_metric(block, &row->figure, printer);
+            printer_set_text(printer, CGROUP, row->merged->spec->cgroup);
+        if (row->has_derived)
+            set_metric(block, &row->derived, printer);
         printer_write_row(printer);
     }
     printer_end(printer);
@@ -206,31 +207,33 @@ static void write_counts(const StatBlock *block, bool with_heading, TableOutput 
 }
 
 /* Where two metrics have one title, as on a hybrid processor, each also names its subject. */
-static GPtrArray *metric_titles(const GArray *figures)
+static GPtrArray *metric_titles(const GArray *derived_list)
 {
     g_autoptr(GPtrArray) plain = POINTERS_FREED_BY(g_free);
-    FOR_EACH(Figure, figure, figures)
-        g_ptr_array_add(plain, figure_title(figure));
+    FOR_EACH(DerivedMetric, derived, derived_list)
+        g_ptr_array_add(plain, derived_metric_title(derived));
     GPtrArray *titles = POINTERS_FREED_BY(g_free);
     for (guint i = 0; i < plain->len; i++) {
         unsigned alike = 0;
         FOR_EACH_POINTER(char, other, plain)
             alike += str_equal(other, plain->pdata[i]);
-        g_ptr_array_add(titles, g_strconcat(plain->pdata[i], alike > 1 ? " of " : NULL,
-                                            g_array_index(figures, Figure, i).subject, NULL));
+        g_ptr_array_add(titles,
+                        g_strconcat(plain->pdata[i], alike > 1 ? " of " : NULL,
+                                    g_array_index(derived_list, DerivedMetric, i).subject, NULL));
     }
     return titles;
 }
 
-static void write_metrics(const StatBlock *block, const Part *part, bool with_heading,
+static void write_metrics(const StatBlock *block, const Aggregate *aggregate, bool with_heading,
                           TableOutput *output)
 {
-    g_autoptr(GArray) figures = figures_of_part(block->aggregation, part, block->metrics);
-    if (!figures->len && output->format)
+    g_autoptr(GArray) derived_list =
+        derived_metrics_of(block->aggregation, aggregate, block->metrics);
+    if (!derived_list->len && output->format)
         return;
-    g_autoptr(GPtrArray) titles = metric_titles(figures);
+    g_autoptr(GPtrArray) titles = metric_titles(derived_list);
     g_autoptr(TablePrinter) printer = new_table(block, output);
-    for (guint i = 0; i < figures->len; i++) {
+    for (guint i = 0; i < derived_list->len; i++) {
         const char *title = titles->pdata[i];
         printer_add_column(
             printer, LABEL + 1 + i,
@@ -238,17 +241,18 @@ static void write_metrics(const StatBlock *block, const Part *part, bool with_he
                            .key = title,
                            .width = MAX(text_width(title), LEAST_METRIC_COLUMN_WIDTH),
                            .null_text = is_padded(block) ? "n/a" : NULL});
-        set_metric_value(block, &g_array_index(figures, Figure, i), LABEL + 1 + i, printer);
+        set_metric_value(block, &g_array_index(derived_list, DerivedMetric, i), LABEL + 1 + i,
+                         printer);
     }
-    /* Text has a line for the part even if there is no metric to put on it. */
-    if (!figures->len)
+    /* Text has a line for the aggregate even if there is no metric to put on it. */
+    if (!derived_list->len)
         printer_add_column(
             printer, LABEL + 1,
             &(TableColumn){.heading = "", .gap = "", .is_optional = !is_padded(block)});
     printer_begin(printer);
     if (with_heading)
         printer_write_heading(printer);
-    set_stamp_and_label(block, part, printer);
+    set_stamp_and_label(block, aggregate, printer);
     printer_write_row(printer);
     printer_end(printer);
 }
@@ -257,7 +261,7 @@ void stat_table_write(const StatBlock *block, bool with_heading, TableOutput *ou
 {
     if (!block->style->only_metrics)
         return write_counts(block, with_heading, output);
-    g_autoptr(GPtrArray) parts = aggregation_parts(block->aggregation);
-    FOR_EACH_POINTER(Part, part, parts)
-        write_metrics(block, part, with_heading && part == parts->pdata[0], output);
+    g_autoptr(GPtrArray) aggregates = aggregation_sorted(block->aggregation);
+    FOR_EACH_POINTER(Aggregate, aggregate, aggregates)
+        write_metrics(block, aggregate, with_heading && aggregate == aggregates->pdata[0], output);
 }

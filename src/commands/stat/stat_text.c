@@ -40,12 +40,12 @@ static void write_advice(const StatBlock *block, GString *out)
 {
     bool has_unscheduled_group = false, lacks_kernel = false;
     FOR_EACH(CountRow, row, block->rows) {
-        const EventSpec *spec = row->line->spec;
+        const EventSpec *spec = row->merged->spec;
         /* On a hybrid processor, the thread may simply not have run on that kind of core. */
         const bool is_on_one_kind =
             event_spec_is_in_core(spec) && g_str_has_prefix(spec->pmu->name, "cpu_");
-        has_unscheduled_group |= spec->event.group_name && row->cell->enabled > 0 &&
-                                 row->cell->running == 0 && !is_on_one_kind;
+        has_unscheduled_group |= spec->event.group_name && row->total->enabled > 0 &&
+                                 row->total->running == 0 && !is_on_one_kind;
         lacks_kernel |= spec->was_denied_kernel && attr_is_of_scheduler(&spec->event.attr);
     }
     if (has_unscheduled_group)

@@ -38,8 +38,8 @@ static bool show(StatView *view, StatBlock block, GError **error)
     block.metrics = view->metrics;
     block.rows = rows;
     block.is_repeated = view->is_repeated;
-    FOR_EACH(Line, line, block.aggregation->lines)
-        block.has_cgroups |= line->spec->cgroup != NULL;
+    FOR_EACH(MergedEvent, merged, block.aggregation->events)
+        block.has_cgroups |= merged->spec->cgroup != NULL;
     g_autoptr(GString) text = g_string_new(NULL);
     write_block(view, &block, text);
     return view->fd < 0 || file_write_all(view->fd, text->str, text->len) ||

@@ -156,7 +156,7 @@ static json_t *quality_problems_array(const Table *table)
 }
 
 /* NULL unless the event is a sum over kinds of core. */
-static json_t *parts_array(const Histogram *histogram, const Event *event)
+static json_t *core_kinds_array(const Histogram *histogram, const Event *event)
 {
     g_autoptr(GPtrArray) parts = histogram_parts(histogram, event);
     json_t *array = parts->len ? json_array() : NULL;
@@ -175,9 +175,10 @@ static json_t *table_members(const Document *document)
     json_t *events = json_array();
     for (guint member = 0; member < table->events->len; member++) {
         const Event *event = table->events->pdata[member];
-        json_array_append_new(events, json_pack("{ss so so*}", "name", event_name(document, member),
-                                                "period", json_count(table->totals[member]),
-                                                "parts", parts_array(document->histogram, event)));
+        json_array_append_new(events,
+                              json_pack("{ss so so*}", "name", event_name(document, member),
+                                        "period", json_count(table->totals[member]), "parts",
+                                        core_kinds_array(document->histogram, event)));
     }
     const bool is_estimate =
         document->query->is_of_accesses && event_is_estimated(table_event(table));

@@ -2,11 +2,11 @@
 
 #include "base/text.h"
 #include "fields/place_text.h"
-#include "ui/throttle_text.h"
-#include "ui/warnings.h"
+#include "ui/loss_text.h"
 
-/* A few samples of nearly every recording are of a thread's first or last moments. */
-#define LEAST_FLAWED_PERCENT 1.0
+/* Nearly every recording has a few bad samples, from a thread's first or last moments. A problem
+ * with a smaller share than this gets no note. */
+#define LEAST_PROBLEM_PERCENT 1.0
 enum { MOST_REASONS = 4 };
 
 void report_heading_write(const Histogram *histogram, GString *out)
@@ -22,8 +22,7 @@ void report_heading_write(const Histogram *histogram, GString *out)
     if (lost) {
         text_add(out, "#  ");
         text_percent(out, percent_of(lost, lost + stats->records[PERF_RECORD_SAMPLE]), 7);
-        g_autofree char *why = warnings_why_lost(stats);
-        g_string_append_printf(out, " of all: %s\n", why);
+        g_string_append_printf(out, " of all: %s (%s)\n", loss_cause(stats), loss_advice(stats));
     }
     g_autoptr(GArray) throttled = session_throttled(histogram->profile->session);
     FOR_EACH(Throttled, event, throttled) {
@@ -79,14 +78,14 @@ static void write_wall_time(GString *out, const Event *clock, const Table *table
     text_char(out, '\n');
 }
 
-static void add_flaws(GPtrArray *notes, const Table *table, unsigned kind, const char *title)
+static void add_note(GPtrArray *notes, const Table *table, unsigned kind, const char *title)
 {
     QualityProblem all = {0};
     FOR_EACH(QualityProblem, problem, table->problems) {
         all.samples += problem->kind == kind ? problem->samples : 0;
         all.period += problem->kind == kind ? problem->period : 0;
     }
-    if (percent_of(all.period, table->period) < LEAST_FLAWED_PERCENT)
+    if (percent_of(all.period, table->period) < LEAST_PROBLEM_PERCENT)
         return;
     GString *out = g_string_new(NULL);
     g_string_append_printf(out, "%s: %" PRIu64 " (", title, all.samples);
@@ -96,7 +95,7 @@ static void add_flaws(GPtrArray *notes, const Table *table, unsigned kind, const
     FOR_EACH(QualityProblem, problem, table->problems) {
         const double share = percent_of(problem->period, table->period);
         if (problem->kind != kind || shown == MOST_REASONS ||
-            (shown && share < LEAST_FLAWED_PERCENT))
+            (shown && share < LEAST_PROBLEM_PERCENT))
             continue;
         g_autofree char *reason = quality_problem_reason(problem);
         text_add(out, "\n ");
@@ -113,12 +112,12 @@ static void add_flaws(GPtrArray *notes, const Table *table, unsigned kind, const
 GPtrArray *table_notes(const Table *table)
 {
     GPtrArray *notes = POINTERS_FREED_BY(g_free);
-    add_flaws(notes, table, PROBLEM_UNNAMED, "Samples without a name");
-    add_flaws(notes, table, PROBLEM_CUT, "Stacks cut short");
-    add_flaws(notes, table, PROBLEM_GAP, "Stacks that lack some callers in their middle");
-    add_flaws(notes, table, PROBLEM_STACKLESS, "Waits without a stack");
-    add_flaws(notes, table, PROBLEM_WAKEUP, "Waits whose wake-up was not seen");
-    add_flaws(notes, table, PROBLEM_ADDRESSLESS, "Samples whose data address is unknown");
+    add_note(notes, table, PROBLEM_UNNAMED, "Samples without a name");
+    add_note(notes, table, PROBLEM_CUT, "Stacks cut short");
+    add_note(notes, table, PROBLEM_GAP, "Stacks that lack some callers in their middle");
+    add_note(notes, table, PROBLEM_STACKLESS, "Waits without a stack");
+    add_note(notes, table, PROBLEM_WAKEUP, "Waits whose wake-up was not seen");
+    add_note(notes, table, PROBLEM_ADDRESSLESS, "Samples whose data address is unknown");
     return notes;
 }
 

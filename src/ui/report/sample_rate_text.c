@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "profile/histogram.h"
-#include "ui/throttle_text.h"
+#include "ui/loss_text.h"
 
 enum { RULE_WIDTH = 79 };
 

@@ -1,9 +1,9 @@
-/* How fast a live profile's samples come. */
+/* A live profile's sample rate, as top shows it. */
 #pragma once
 
 #include "profile/collect/live.h"
 
-/* To follow a title. */
+/* Such as ", 4000 a second, 3 lost", to follow a title. */
 void sample_rate_write_briefly(SampleRate rate, GString *out);
 
 /* The heading of perf's top --stdio. `target` is such as "all, 4 CPUs". */

@@ -1,10 +1,24 @@
-#include "ui/throttle_text.h"
+#include "ui/loss_text.h"
 
 #include "base/text.h"
 
+const char *loss_advice(const RecordStats *stats)
+{
+    return stats->lost_copies_of_hits ? "record with a larger -m, or with --call-graph fp"
+           : stats->lost_records      ? "record with a larger -m or a lower -F"
+                                      : "record with a lower -F";
+}
+
+/* The kernel writes a LOST record when a ring buffer was full. It also drops samples for other
+ * reasons. */
+const char *loss_cause(const RecordStats *stats)
+{
+    return stats->lost_records ? "the buffers were full" : "the kernel dropped them";
+}
+
 bool throttled_matters(const Throttled *throttled)
 {
-    /* No stop outlasts a tick. */
+    /* The kernel unthrottles an event at the next tick. */
     const double most_ns = (double)throttled->times * LONGEST_TICK;
     return throttled_has_share(throttled)
                ? throttled_percent(throttled) >= LEAST_THROTTLED_PERCENT
