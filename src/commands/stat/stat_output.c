@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <time.h>
 
 #define SPLIT_PARSER(name, value)                                                 \
@@ -78,6 +79,8 @@ static bool open_file(Invocation *invocation, StatOutput *output, GError **error
     if (!output_file_open(&output->file, output->path, &kind_counts, flags, error))
         return false;
     output->view.fd = output->file.fd;
+    struct stat status;
+    output->view.has_csv_heading = fstat(output->file.fd, &status) == 0 && status.st_size > 0;
     return true;
 }
 

@@ -14,7 +14,7 @@ typedef struct {
     Aggregation *total;
     CountSet previous;
     unsigned interval_count;
-    bool has_csv_heading;
+    bool has_csv_heading; /* written already, perhaps to a file that is being appended to */
 } StatView;
 
 /* The members before `total` are the caller's to set. */
