@@ -7,8 +7,6 @@ typedef struct {
     Histogram *histogram;
     const Profile *profile;
     const Query *query;
-    Table **table_of; /* the histogram's */
-    u32 *member_of;   /* the histogram's */
     InternTable *contexts;
     InternTable *rows_by_place;
     struct RecentRow {
@@ -78,12 +76,12 @@ static GPtrArray *in_order_shown(const GPtrArray *events)
     return order;
 }
 
-static void make_tables(Builder *builder)
+static void make_tables(Histogram *histogram)
 {
-    const GPtrArray *events = builder->profile->session->header->events;
-    const LogicalEvents *logical = &builder->histogram->logical;
-    const Choice group = builder->query->options.group;
-    const Event *clock = builder->query->clock;
+    const GPtrArray *events = histogram->profile->session->header->events;
+    const LogicalEvents *logical = &histogram->logical;
+    const Choice group = histogram->query->options.group;
+    const Event *clock = histogram->query->clock;
     bool has_groups = false;
     FOR_EACH_POINTER(Event, event, events)
         has_groups |= event->leader != event->index;
@@ -92,33 +90,33 @@ static void make_tables(Builder *builder)
     FOR_EACH_POINTER(Event, recorded, order) {
         const Event *event = logical_event(logical, recorded);
         if (event->index != recorded->index) {
-            builder->table_of[recorded->index] = builder->table_of[event->index];
-            builder->member_of[recorded->index] = builder->member_of[event->index];
+            histogram->table_of[recorded->index] = histogram->table_of[event->index];
+            histogram->member_of[recorded->index] = histogram->member_of[event->index];
             continue;
         }
         if (clock && recorded != clock)
             continue;
         bool joins_first = group == CHOICE_YES && !has_groups && !attr_is_dummy(&event->attr);
         u32 leader = joins_first ? 0 : group == CHOICE_NO || clock ? event->index : event->leader;
-        if (!builder->table_of[leader]) {
+        if (!histogram->table_of[leader]) {
             const Event *named = events->pdata[leader];
-            builder->table_of[leader] =
+            histogram->table_of[leader] =
                 g_memdup2(&(Table){.events = g_ptr_array_new(),
                                    .group_name = named->group_name,
                                    .gathered_problems = quality_problems_new(),
                                    .tallies = g_ptr_array_new(),
                                    .rows = g_ptr_array_new()},
                           sizeof(Table));
-            g_ptr_array_add(builder->histogram->tables, builder->table_of[leader]);
+            g_ptr_array_add(histogram->tables, histogram->table_of[leader]);
         }
-        Table *table = builder->table_of[event->index] = builder->table_of[leader];
-        builder->member_of[event->index] = table->events->len;
+        Table *table = histogram->table_of[event->index] = histogram->table_of[leader];
+        histogram->member_of[event->index] = table->events->len;
         g_ptr_array_add(table->events, (void *)event);
     }
     FOR_EACH_POINTER(Event, event, events)
         if (clock && event_wait_kind(event))
-            builder->table_of[event->index] = builder->table_of[clock->index];
-    FOR_EACH_POINTER(Table, table, builder->histogram->tables) {
+            histogram->table_of[event->index] = histogram->table_of[clock->index];
+    FOR_EACH_POINTER(Table, table, histogram->tables) {
         table->totals = g_new0(u64, table->events->len);
         table->total_samples = g_new0(u64, table->events->len);
         table->rows_by_key = intern_table_new(sizeof(Row) + table->events->len * sizeof(Counts));
@@ -141,7 +139,7 @@ static Row *intern_row(Table *table, const GString *key, const Subject *subject,
 static Row *row_for_subject(Builder *builder, const Subject *subject)
 {
     const Query *query = builder->query;
-    Table *table = builder->table_of[subject->context->event];
+    Table *table = builder->histogram->table_of[subject->context->event];
     GString *key = g_string_truncate(builder->key, 0);
     Row *parent = NULL;
     FOR_EACH(Field, field, query->keys) {
@@ -191,7 +189,7 @@ static inline void count_children(const Builder *builder, Row *row, const Tally 
 {
     if (row->last_tally == path.tally + 1)
         return;
-    u32 member = builder->member_of[tally->context->event];
+    u32 member = builder->histogram->member_of[tally->context->event];
     row->last_tally = path.tally + 1;
     row->counts[member].of[METRIC_CHILDREN] += tally->period;
     if (builder->query->has_graphs && member == 0 && tally->place_count > 1) {
@@ -217,7 +215,7 @@ static void count_self(Row *row, u32 member, const Tally *tally, u16 cpu_mode)
 static void add_tally(Builder *builder, Table *table, const Tally *tally)
 {
     const Query *query = builder->query;
-    const u32 number = tally->number, member = builder->member_of[tally->context->event];
+    const u32 number = tally->number, member = builder->histogram->member_of[tally->context->event];
     const bool callers_first = query->options.graph.order == ORDER_CALLER;
     const u32 last = tally->place_count - 1;
     Subject subject =
@@ -249,14 +247,14 @@ static void add_tally(Builder *builder, Table *table, const Tally *tally)
 static void add_tallies(Builder *builder)
 {
     FOR_EACH_POINTER(Tally, tally, builder->profile->tallies) {
-        Table *table = builder->table_of[tally->context->event];
+        Table *table = builder->histogram->table_of[tally->context->event];
         if (!table)
             continue;
         bool is_shown = query_selects(builder->query, builder->profile, tally);
         if (is_shown)
             add_tally(builder, table, tally);
         if (is_shown || !builder->query->options.relative) {
-            const u32 member = builder->member_of[tally->context->event];
+            const u32 member = builder->histogram->member_of[tally->context->event];
             weight_add(&builder->histogram->weight_of[tally->context->event], tally_weight(tally));
             table->totals[member] += tally->period;
             table->total_samples[member] += tally->samples;
@@ -292,18 +290,16 @@ Histogram *histogram_new(const Profile *profile, const Query *query)
     g_autofree bool *is_shown = g_new(bool, profile->places->len);
     for (u32 place = 0; place < profile->places->len; place++)
         is_shown[place] = query_shows_place(query, profile_place(profile, place));
-    Builder builder = {histogram,
-                       profile,
-                       query,
-                       histogram->table_of,
-                       histogram->member_of,
-                       contexts,
-                       rows_by_place,
-                       recent,
-                       key,
-                       is_shown};
+    Builder builder = {.histogram = histogram,
+                       .profile = profile,
+                       .query = query,
+                       .contexts = contexts,
+                       .rows_by_place = rows_by_place,
+                       .recent = recent,
+                       .key = key,
+                       .is_shown = is_shown};
 
-    make_tables(&builder);
+    make_tables(histogram);
     add_tallies(&builder);
     for (guint event = 0; event < events; event++)
         if (histogram->table_of[event] && !histogram->table_of[event]->samples)

@@ -10,11 +10,11 @@ bool loaded_profile_read(LoadedProfile *loaded, Session *session, const FilterOp
         !query_init(&loaded->query, options, &loaded->filter, session, error))
         return false;
     catalog_set_detail(session->catalog, loaded->query.detail);
-    if (options->extras.stays)
-        loaded->query.profile.companion =
+    if (options->extras.cpu_history)
+        loaded->query.profile.also_visit =
             cpu_history_init(&loaded->history, session, &loaded->filter);
     loaded->profile = profile_collect(session, &loaded->query.profile);
-    loaded->stays = cpu_history_finish(&loaded->history);
+    loaded->cpu_slices = cpu_history_finish(&loaded->history);
     loaded->histogram = histogram_new(loaded->profile, &loaded->query);
     return true;
 }

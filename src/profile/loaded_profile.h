@@ -11,7 +11,7 @@ typedef struct {
     Profile *profile;
     Histogram *histogram;
     CpuHistory history;
-    const GArray *stays; /* what ran on each CPU; NULL unless asked for and recorded */
+    const GArray *cpu_slices; /* what ran on each CPU; NULL unless asked for and recorded */
 } LoadedProfile;
 
 /* Call loaded_profile_clear afterwards, even if this fails. */

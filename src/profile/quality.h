@@ -14,8 +14,7 @@ typedef struct {
     } kind;
     Cut cut;
     Certainty certainty;
-    const Binary
-        *binary; /* that the samples or their last frames are in; NULL if no binary is the cause */
+    const Binary *binary; /* of the samples or their last frames; NULL if not the cause */
     const Event *event;
     u64 samples, period;
     Wakeup wakeup;

@@ -18,13 +18,13 @@ typedef struct {
 typedef struct {
     Needs needs;
     Detail detail;
-    bool stacks, hits, stays;
+    bool stacks, hits, cpu_history;
 } Extras;
 
 static inline Extras extras_union(Extras a, Extras b)
 {
     return (Extras){a.needs | b.needs, a.detail | b.detail, a.stacks || b.stacks, a.hits || b.hits,
-                    a.stays || b.stays};
+                    a.cpu_history || b.cpu_history};
 }
 
 /* For a report of memory accesses, which are weighed by their latency. */

@@ -115,7 +115,7 @@ static bool convert_profile(const Settings *settings, const ExportFormat *format
         .wall = choice_or(settings->wall, format->capacity == HOLDS_ONE_TRACE && !event &&
                                               query_can_show_wall(session->header)),
         .extras = needs_times ? extras_union(format->needs, TIMELINE_NEEDS) : format->needs});
-    report.extras.stays &= !event;
+    report.extras.cpu_history &= !event;
     g_auto(LoadedProfile) loaded;
     if (!loaded_profile_read(&loaded, session, &settings->input.filter, &report, error) ||
         !input_has_samples(session, loaded.histogram, error))
@@ -132,7 +132,7 @@ static bool convert_profile(const Settings *settings, const ExportFormat *format
         .histogram = loaded.histogram,
         .walk = walk,
         .table = table,
-        .cpu_history = loaded.stays,
+        .cpu_slices = loaded.cpu_slices,
         .counts_samples = choice_or(settings->counts_samples, table_is_uniform(table)),
         .wants_periods = settings->counts_samples == CHOICE_NO,
         .wants_samples = settings->counts_samples == CHOICE_YES,

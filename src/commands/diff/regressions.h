@@ -4,9 +4,10 @@
 #include "profile/comparison/comparison.h"
 
 typedef struct {
-    double percent;   /* the most that anything may grow by */
-    size_t baselines; /* The number of recordings that are runs of the baseline; the others are runs
-                         of the change. With 0, each recording is compared with the first. */
+    double percent; /* the most that anything may grow by */
+    /* The first so many recordings are runs of the baseline, and the others are runs of the change.
+     * With 0, each recording is compared with the first. */
+    size_t baselines;
 } Gate;
 
 typedef struct {

@@ -59,7 +59,7 @@ static bool write_page(Session *session, const InputSettings *input, const Repor
         settings->shows_sharing ||
         (query_can_show_sharing(session->header) && !query_can_show_wall(session->header));
     options.extras = extras_union(TIMELINE_NEEDS, shows_sharing ? SHARING_EXTRAS : (Extras){0});
-    options.extras.stays = true;
+    options.extras.cpu_history = true;
     options = loaded_profile_options_for_stacks(options);
     options.wall = false;
     g_auto(LoadedProfile) loaded;
@@ -77,7 +77,7 @@ static bool write_page(Session *session, const InputSettings *input, const Repor
 
     PageContent content = {.omits_source = annotation->source == CHOICE_NO,
                            .wall = wall && wall->tables->len ? wall : NULL,
-                           .cpu_history = loaded.stays,
+                           .cpu_slices = loaded.cpu_slices,
                            .sharing = sharing};
     walk_and_write(loaded.histogram, content, annotation, terminal);
     return true;

@@ -12,16 +12,16 @@ static void count_sample(void *counters, Worker *worker)
 
 static void count_and_visit(void *context, Worker *worker)
 {
-    const Visitor *companion = ((Counter *)context)->query->companion;
-    companion->visit(companion->context, worker);
+    const Visitor *other = ((Counter *)context)->query->also_visit;
+    other->visit(other->context, worker);
     if (worker->delivery->record.type == PERF_RECORD_SAMPLE)
         counter_add(context, worker);
 }
 
 static void prepare_visitor(void *context)
 {
-    const Visitor *companion = ((Counter *)context)->query->companion;
-    companion->prepare(companion->context);
+    const Visitor *other = ((Counter *)context)->query->also_visit;
+    other->prepare(other->context);
 }
 
 Profile *profile_collect(Session *session, const ProfileQuery *query)
@@ -30,7 +30,7 @@ Profile *profile_collect(Session *session, const ProfileQuery *query)
     g_autofree Counter *counters = g_new(Counter, workers);
     for (unsigned i = 0; i < workers; i++)
         counter_init(&counters[i], query);
-    if (query->companion)
+    if (query->also_visit)
         drive_ordered(session, &(Visitor){counters, count_and_visit, .wants_every_record = true,
                                           .is_sequential = true, .prepare = prepare_visitor});
     else

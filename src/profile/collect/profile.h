@@ -9,9 +9,9 @@ typedef struct {
     bool with_stacks, with_hits;
     u64 time_quantum;
     const Filter *filter;
-    const Visitor *companion; /* if set, a sequential visitor that shares the pass */
-    bool is_of_accesses;      /* other samples are left out */
-    bool weighs_latency;      /* in place of the period, where hardware measured it */
+    const Visitor *also_visit; /* if set, a sequential visitor that shares the pass */
+    bool is_of_accesses;       /* other samples are left out */
+    bool weighs_latency;       /* in place of the period, where hardware measured it */
     u64 operations; /* SOURCE_READS or SOURCE_WRITES, for only that kind of access; or 0 */
 } ProfileQuery;
 

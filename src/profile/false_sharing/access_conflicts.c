@@ -11,9 +11,9 @@ typedef struct ByteUsage {
     u32 samples, by_byte[LONGEST_LINE];
 } ByteUsage;
 
-static bool is_usual(const ByteUsage *usage, const LineAccess *use)
+static bool is_usual(const ByteUsage *usage, const LineAccess *access)
 {
-    for (u32 at = use->from; at < MIN(use->to, LONGEST_LINE); at++)
+    for (u32 at = access->from; at < MIN(access->to, LONGEST_LINE); at++)
         if (100 * (u64)usage->by_byte[at] >= LEAST_USUAL_PERCENT * (u64)usage->samples)
             return true;
     return false;
@@ -41,18 +41,18 @@ static void sweep(GArray *accesses, bool goes_back, u64 window)
     const LineAccess *recent[MOST_RECENT + 1];
     unsigned count = 0;
     for (guint i = 0; i < accesses->len; i++) {
-        LineAccess *use =
+        LineAccess *access =
             &g_array_index(accesses, LineAccess, goes_back ? accesses->len - 1 - i : i);
         unsigned kept = 0;
         for (unsigned at = count > MOST_RECENT; at < count; at++) {
             const LineAccess *other = recent[at];
-            if (MAX(use->time, other->time) - MIN(use->time, other->time) > window ||
-                are_alike(use, other))
+            if (MAX(access->time, other->time) - MIN(access->time, other->time) > window ||
+                are_alike(access, other))
                 continue;
-            use->conflict = MAX(use->conflict, conflict_between(use, other));
+            access->conflict = MAX(access->conflict, conflict_between(access, other));
             recent[kept++] = other;
         }
-        recent[kept] = use;
+        recent[kept] = access;
         count = kept + 1;
     }
 }
@@ -66,12 +66,12 @@ static int compare_times(const void *left, const void *right)
 void access_conflicts_find(GArray *accesses, u64 window)
 {
     g_autoptr(InternTable) usages = intern_table_new(sizeof(ByteUsage));
-    FOR_EACH(LineAccess, use, accesses) {
-        ByteUsage *usage = intern(usages, &use->tid, sizeof use->tid);
+    FOR_EACH(LineAccess, access, accesses) {
+        ByteUsage *usage = intern(usages, &access->tid, sizeof access->tid);
         usage->samples++;
-        for (u32 at = use->from; at < MIN(use->to, LONGEST_LINE); at++)
+        for (u32 at = access->from; at < MIN(access->to, LONGEST_LINE); at++)
             usage->by_byte[at]++;
-        use->usage = usage;
+        access->usage = usage;
     }
     g_array_sort(accesses, compare_times);
     sweep(accesses, false, window);

@@ -45,15 +45,16 @@ static void add_accesses(Traffic *traffic, const Tally *tally, u64 count)
         traffic->snoops[kind] += is_snoop(source, kind) ? count : 0;
 }
 
-static void add_contention(const Sharing *sharing, Traffic *traffic, const LineAccess *use)
+static void add_contention(const Sharing *sharing, Traffic *traffic, const LineAccess *line_access)
 {
-    const Hit *hit = use->sample;
-    if (sharing->is_estimate ? !use->conflict : !was_snooped(sharing, hit->tally->datum->access))
+    const Hit *hit = line_access->sample;
+    if (sharing->is_estimate ? !line_access->conflict
+                             : !was_snooped(sharing, hit->tally->datum->access))
         return;
     traffic->contended++;
-    traffic->contended_writes += use->writes;
-    traffic->on_same_bytes += use->conflict == CONFLICT_ON_SAME_BYTES;
-    traffic->on_other_bytes += use->conflict == CONFLICT_ON_OTHER_BYTES;
+    traffic->contended_writes += line_access->writes;
+    traffic->on_same_bytes += line_access->conflict == CONFLICT_ON_SAME_BYTES;
+    traffic->on_other_bytes += line_access->conflict == CONFLICT_ON_OTHER_BYTES;
     traffic->weight += sharing->is_estimate ? hit->period : 1;
 }
 
@@ -129,15 +130,15 @@ static Place place_in_user_code(const Profile *profile, const Tally *tally)
     return place;
 }
 
-static Side *side_of(const Sharing *sharing, InternTable *sides, const LineAccess *use)
+static Side *side_of(const Sharing *sharing, InternTable *sides, const LineAccess *line_access)
 {
-    const Tally *tally = ((const Hit *)use->sample)->tally;
+    const Tally *tally = ((const Hit *)line_access->sample)->tally;
     const Place place = place_in_user_code(sharing->profile, tally);
     const bool by_code = sharing_splits_by_code(sharing);
     const bool by_line =
         by_code && place.scope.file && !sharing_splits_by(sharing, SIDE_BY_INSTRUCTION);
     const u64 key[] = {
-        use->from,
+        line_access->from,
         sharing_splits_by(sharing, SIDE_BY_PID) ? (u64)tally->context->pid : 0,
         sharing_splits_by(sharing, SIDE_BY_TID) ? (u64)tally->context->tid : 0,
         by_code || sharing_splits_by(sharing, SIDE_BY_BINARY) ? place.frame.binary : 0,
@@ -149,7 +150,7 @@ static Side *side_of(const Sharing *sharing, InternTable *sides, const LineAcces
     };
     Side *side = intern(sides, key, sizeof key);
     if (!side->tally)
-        *side = (Side){tally, place, use->from};
+        *side = (Side){tally, place, line_access->from};
     side->size = MAX(side->size, tally->datum->access->size);
     return side;
 }
@@ -174,13 +175,13 @@ static void find_sides(const Sharing *sharing, SharedLine *line, const GArray *a
 {
     g_autoptr(InternTable) sides = intern_table_new(sizeof(Side));
     g_autoptr(InternTable) seen = intern_table_new(sizeof(bool));
-    FOR_EACH(LineAccess, use, accesses) {
-        const Tally *tally = ((const Hit *)use->sample)->tally;
-        Side *side = side_of(sharing, sides, use);
+    FOR_EACH(LineAccess, line_access, accesses) {
+        const Tally *tally = ((const Hit *)line_access->sample)->tally;
+        Side *side = side_of(sharing, sides, line_access);
         add_accesses(&side->traffic, tally, 1);
-        add_contention(sharing, &side->traffic, use);
+        add_contention(sharing, &side->traffic, line_access);
         side->cpu_count += tally->context->cpu >= 0 && is_new(seen, side, tally->context->cpu);
-        line->thread_count += is_new(seen, line, use->tid);
+        line->thread_count += is_new(seen, line, line_access->tid);
     }
     line->sides = ARRAY_OF(Side);
     FOR_EACH_POINTER(Side, side, intern_values(sides))
@@ -208,9 +209,9 @@ static void add_line(Sharing *sharing, const Candidate *candidate)
                               ? MAX(ESTIMATE_WINDOW, LEAST_PERIODS_IN_WINDOW * period)
                               : MEASURED_WINDOW);
     SharedLine line = {candidate->first->datum->access->address & -(u64)sharing->line_size};
-    FOR_EACH(LineAccess, use, candidate->accesses) {
-        add_accesses(&line.traffic, ((const Hit *)use->sample)->tally, 1);
-        add_contention(sharing, &line.traffic, use);
+    FOR_EACH(LineAccess, line_access, candidate->accesses) {
+        add_accesses(&line.traffic, ((const Hit *)line_access->sample)->tally, 1);
+        add_contention(sharing, &line.traffic, line_access);
     }
     line.kind = classify(sharing, &line.traffic);
     sharing->shared_count++;

@@ -17,7 +17,7 @@ typedef struct {
 } JobBatch;
 
 typedef struct {
-    const HotFunction *first;
+    const Symbol *first;
     u64 count;
 } Failure;
 
@@ -46,7 +46,7 @@ static void note_failure(InternTable *failures, const Job *job)
     g_autofree char *cause =
         g_strdup_printf("%s: %s", job->function->binary->short_name, job->error->message);
     Failure *failure = intern(failures, cause, strlen(cause));
-    failure->first = failure->first ?: job->function;
+    failure->first = failure->first ?: job->function->symbol;
     failure->count++;
 }
 
@@ -75,16 +75,24 @@ static u64 write_table(JobBatch batch, const GPtrArray *functions, InternTable *
     return shown;
 }
 
+static guint count_above_limit(const GPtrArray *functions, const Table *table,
+                               const CodeReport *report)
+{
+    guint count = 0;
+    FOR_EACH_POINTER(HotFunction, function, functions)
+        count += percent_of(function->period, table->totals[0]) >= report->percent_limit;
+    return count;
+}
+
 bool code_report_check(const Histogram *histogram, const CodeReport *report, GError **error)
 {
     const char *name = report->name;
     bool has_smaller = false;
     FOR_EACH_POINTER(Table, table, histogram->tables) {
         g_autoptr(GPtrArray) functions = hot_functions_called(histogram, table, name);
-        const HotFunction *hottest = functions->len ? functions->pdata[0] : NULL;
-        if (hottest && percent_of(hottest->period, table->totals[0]) >= report->percent_limit)
+        if (count_above_limit(functions, table, report))
             return true;
-        has_smaller |= hottest != NULL;
+        has_smaller |= functions->len > 0;
     }
     if (has_smaller)
         return fail(error, ERROR_NOT_FOUND, "--percent-limit leaves no function to show");
@@ -100,23 +108,18 @@ CodeOutcome code_report_write(const Histogram *histogram, const CodeReport *repo
 {
     CodeOutcome outcome = {.failures = POINTERS_FREED_BY(g_free)};
     g_autoptr(InternTable) failures = intern_table_new(sizeof(Failure));
-    g_autoptr(GPtrArray) lists = POINTERS_FREED_BY(g_ptr_array_unref);
     FOR_EACH_POINTER(Table, table, histogram->tables) {
-        GPtrArray *functions = hot_functions_called(histogram, table, report->name);
-        g_ptr_array_add(lists, functions);
-        while (functions->len &&
-               percent_of(((HotFunction *)functions->pdata[functions->len - 1])->period,
-                          table->totals[0]) < report->percent_limit)
-            g_ptr_array_remove_index(functions, functions->len - 1);
-        outcome.shown +=
-            write_table((JobBatch){histogram, table, report}, functions, failures, terminal);
+        g_autoptr(GPtrArray) functions = hot_functions_called(histogram, table, report->name);
+        g_ptr_array_set_size(functions, (int)count_above_limit(functions, table, report));
+        const JobBatch batch = {.histogram = histogram, .table = table, .report = report};
+        outcome.shown += write_table(batch, functions, failures, terminal);
     }
     FOR_EACH_POINTER(Failure, failure, intern_values(failures)) {
         g_autofree char *others = failure->count > 1
                                       ? g_strdup_printf(" and %" PRIu64 " more", failure->count - 1)
                                       : NULL;
         g_ptr_array_add(outcome.failures,
-                        g_strdup_printf("cannot annotate %s%s in %s", failure->first->symbol->name,
+                        g_strdup_printf("cannot annotate %s%s in %s", failure->first->name,
                                         others ?: "",
                                         (const char *)intern_key(failures, failure).data));
     }

@@ -41,25 +41,26 @@ static const char *name_of(Writer *writer, const Task *task)
     return *name;
 }
 
-static void write_slice(Writer *writer, const Stay *stay)
+static void write_slice(Writer *writer, const Stay *slice)
 {
     GString *out = writer->out;
-    begin_event(out, 'X', stay->cpu, stay->start);
+    begin_event(out, 'X', slice->cpu, slice->start);
     text_add(out, ",\"dur\":");
-    json_text_time(out, stay->end - stay->start, US_DECIMALS);
+    json_text_time(out, slice->end - slice->start, US_DECIMALS);
     text_add(out, ",\"name\":");
-    text_add(out, name_of(writer, stay->task));
+    text_add(out, name_of(writer, slice->task));
     text_add(out, ",\"args\":{\"tid\":");
-    text_signed(out, stay->task->tid, 0);
-    if (*stay->leaves_as.letters)
-        g_string_append_printf(out, ",\"end_state\":\"%s\"", stay->leaves_as.letters);
-    if (stay->delay != UNKNOWN_LENGTH) {
+    text_signed(out, slice->task->tid, 0);
+    if (*slice->leaves_as.letters)
+        g_string_append_printf(out, ",\"end_state\":\"%s\"", slice->leaves_as.letters);
+    if (slice->delay != UNKNOWN_LENGTH) {
         text_add(out, ",\"delay_ns\":");
-        text_unsigned(out, stay->delay, 0);
+        text_unsigned(out, slice->delay, 0);
     }
-    if (stay->waking.time) {
+    if (slice->waking.time) {
         text_add(out, ",\"woken_by\":");
-        text_add(out, stay->waking.task ? name_of(writer, stay->waking.task) : "\"an interrupt\"");
+        text_add(out,
+                 slice->waking.task ? name_of(writer, slice->waking.task) : "\"an interrupt\"");
     }
     text_add(out, "}}");
 }
@@ -72,7 +73,7 @@ static void write_arrow_end(Writer *writer, char phase, u32 cpu, u64 time)
     text_char(writer->out, '}');
 }
 
-u64 chrome_cpus_write(const GArray *stays, GString *out, Terminal *terminal)
+u64 chrome_cpus_write(const GArray *slices, GString *out, Terminal *terminal)
 {
     g_autoptr(GPtrArray) names = POINTERS_FREED_BY(g_free);
     g_autoptr(GArray) latest = ARRAY_OF(const Stay *); /* by task */
@@ -80,20 +81,21 @@ u64 chrome_cpus_write(const GArray *stays, GString *out, Terminal *terminal)
     Writer writer = {out, names};
     u64 size = 0;
     write_name(out, "process_name", 0, json_string("CPUs"));
-    FOR_EACH(Stay, stay, stays) {
+    FOR_EACH(Stay, slice, slices) {
         const size_t start = out->len;
-        if (!*ARRAY_SLOT(bool, is_named, stay->cpu))
-            write_name(out, "thread_name", stay->cpu, json_sprintf("CPU %u", stay->cpu));
-        *ARRAY_SLOT(bool, is_named, stay->cpu) = true;
-        write_slice(&writer, stay);
+        if (!*ARRAY_SLOT(bool, is_named, slice->cpu))
+            write_name(out, "thread_name", slice->cpu, json_sprintf("CPU %u", slice->cpu));
+        *ARRAY_SLOT(bool, is_named, slice->cpu) = true;
+        write_slice(&writer, slice);
         /* An arrow must start in a slice. */
-        const Stay *waker =
-            stay->waking.task ? *ARRAY_SLOT(const Stay *, latest, stay->waking.task->number) : NULL;
-        *ARRAY_SLOT(const Stay *, latest, stay->task->number) = stay;
+        const Stay *waker = slice->waking.task
+                                ? *ARRAY_SLOT(const Stay *, latest, slice->waking.task->number)
+                                : NULL;
+        *ARRAY_SLOT(const Stay *, latest, slice->task->number) = slice;
         if (waker) {
             writer.arrows++;
-            write_arrow_end(&writer, 's', stay->waking.cpu, stay->waking.time);
-            write_arrow_end(&writer, 'f', stay->cpu, stay->start + (stay->end > stay->start));
+            write_arrow_end(&writer, 's', slice->waking.cpu, slice->waking.time);
+            write_arrow_end(&writer, 'f', slice->cpu, slice->start + (slice->end > slice->start));
         }
         size += out->len - start;
         terminal_write_if_full(terminal, out);

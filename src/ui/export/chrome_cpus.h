@@ -5,4 +5,4 @@
 #include "ui/terminal.h"
 
 /* Adds events to a JSON array. Returns how many bytes they took. */
-u64 chrome_cpus_write(const GArray *stays, GString *out, Terminal *terminal);
+u64 chrome_cpus_write(const GArray *slices, GString *out, Terminal *terminal);

@@ -250,8 +250,8 @@ static void write_chrome_trace(const Conversion *conversion)
                           .slices = slices,
                           .open = open,
                           .entered = entered};
-    if (conversion->cpu_history)
-        writer.size = chrome_cpus_write(conversion->cpu_history, out, conversion->terminal);
+    if (conversion->cpu_slices)
+        writer.size = chrome_cpus_write(conversion->cpu_slices, out, conversion->terminal);
     FOR_EACH_POINTER(WalkedTable, walked, conversion->walk->tables)
         write_table(&writer, walked->table, walked->threads);
     text_add(out, "\n]}\n");
@@ -267,7 +267,7 @@ const ExportFormat chrome_trace_format = {
     .kind = {.name = "a trace for Perfetto", .start = "\\{\"traceEvents\":\\[\\n"},
     .takes_min_slice = true,
     .capacity = HOLDS_ONE_TRACE,
-    .needs = {.needs = NEEDS_RAW, .stays = true},
+    .needs = {.needs = NEEDS_RAW, .cpu_history = true},
     .walk = WALK_TREE | WALK_SELF | WALK_TIMELINES,
     .write = write_chrome_trace,
 };

@@ -22,7 +22,7 @@ typedef struct {
     const Histogram *histogram; /* a table for each event */
     const SampleWalk *walk;     /* of as many tables as the format can hold */
     const Table *table;         /* the first table of the walk */
-    const GArray *cpu_history;  /* NULL unless it was asked for, and switches were recorded */
+    const GArray *cpu_slices;   /* NULL unless it was asked for, and switches were recorded */
     bool counts_samples;        /* rather than periods, where there is room for only one number */
     bool wants_periods, wants_samples; /* what --weight said */
     u64 shortest_slice;                /* in nanoseconds, or SLICES_THAT_FIT */

@@ -93,8 +93,8 @@ void page_write(const PageContent *content, Terminal *terminal)
     Page page = {.start = walk->start, .threads = threads};
     page_data_init(&page.data, walk->tree, title);
     choose_scale(&page, profile, walk->end);
-    if (content->cpu_history && page.slot_ns)
-        page_cpus_add(&page.data, content->cpu_history, page.start);
+    if (content->cpu_slices && page.slot_ns)
+        page_cpus_add(&page.data, content->cpu_slices, page.start);
     if (content->sharing)
         json_object_set_new(page.data.root, "sharing", sharing_json(content->sharing));
 

@@ -12,7 +12,7 @@ typedef struct {
     bool omits_source;
     /* Each of these may be NULL. */
     const Histogram *wall; /* has one table */
-    const GArray *cpu_history;
+    const GArray *cpu_slices;
     const Sharing *sharing;
 } PageContent;
 

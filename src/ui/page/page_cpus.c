@@ -3,7 +3,7 @@
 #include "profile/sched/cpu_history.h"
 
 /* This many take about 3 MB of the page. */
-enum { MOST_STAYS = 250000 };
+enum { MOST_SLICES = 250000 };
 enum { NOT_WOKEN = -1, BY_INTERRUPT = -2 };
 
 typedef struct {
@@ -22,32 +22,32 @@ static i64 number_of(Tasks *tasks, const Task *task)
     return *number - 1;
 }
 
-void page_cpus_add(PageData *page, const GArray *stays, u64 start)
+void page_cpus_add(PageData *page, const GArray *slices, u64 start)
 {
-    const Stay *stay = (const Stay *)stays->data;
-    const size_t count = MIN(stays->len, MOST_STAYS);
+    const Stay *slice = (const Stay *)slices->data;
+    const size_t count = MIN(slices->len, MOST_SLICES);
     g_autoptr(GArray) numbers = ARRAY_OF(u32);
     Tasks tasks = {numbers, json_array()};
     GString *out = g_string_assign(page->schedule, "{");
     JSON_COLUMN(out, "gap", i, count)
-        json_text_number(out, (i64)(stay[i].start - (i ? stay[i - 1].start : start)));
+        json_text_number(out, (i64)(slice[i].start - (i ? slice[i - 1].start : start)));
     JSON_COLUMN(out, "length", i, count)
-        json_text_count(out, stay[i].end - stay[i].start);
+        json_text_count(out, slice[i].end - slice[i].start);
     JSON_COLUMN(out, "cpu", i, count)
-        json_text_count(out, stay[i].cpu);
+        json_text_count(out, slice[i].cpu);
     JSON_COLUMN(out, "task", i, count)
-        json_text_number(out, number_of(&tasks, stay[i].task));
+        json_text_number(out, number_of(&tasks, slice[i].task));
     JSON_COLUMN(out, "state", i, count)
-        json_text_value(out, json_string(stay[i].leaves_as.letters));
+        json_text_value(out, json_string(slice[i].leaves_as.letters));
     JSON_COLUMN(out, "delay", i, count)
-        json_text_number(out, (i64)stay[i].delay);
+        json_text_number(out, (i64)slice[i].delay);
     JSON_COLUMN(out, "waker", i, count)
-        json_text_number(out, stay[i].waking.task   ? number_of(&tasks, stay[i].waking.task)
-                              : stay[i].waking.time ? BY_INTERRUPT
-                                                    : NOT_WOKEN);
+        json_text_number(out, slice[i].waking.task   ? number_of(&tasks, slice[i].waking.task)
+                              : slice[i].waking.time ? BY_INTERRUPT
+                                                     : NOT_WOKEN);
     JSON_COLUMN(out, "wakerCpu", i, count)
-        json_text_count(out, stay[i].waking.cpu);
+        json_text_count(out, slice[i].waking.cpu);
     json_text_members(out, json_pack("{so sI}", "tasks", tasks.list, "omitted",
-                                     (json_int_t)(stays->len - count)));
+                                     (json_int_t)(slices->len - count)));
     text_char(out, '}');
 }

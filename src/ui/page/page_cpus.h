@@ -4,4 +4,4 @@
 #include "ui/page/page_data.h"
 
 /* `start` is the time of the page's first slot. */
-void page_cpus_add(PageData *page, const GArray *stays, u64 start);
+void page_cpus_add(PageData *page, const GArray *slices, u64 start);

@@ -8,8 +8,7 @@ typedef struct {
     const Flame *flame; /* of the walk; both are NULL if there are no samples */
     bool is_inverted;
     u32 zoomed, cursor;
-    GPtrArray *zoomed_path,
-        *cursor_path; /* names from the root, to find the nodes after an update */
+    GPtrArray *zoomed_path, *cursor_path; /* to find the nodes again after an update */
     int width, top;
     const char *search_text;
     u64 whole, matched; /* periods */

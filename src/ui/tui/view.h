@@ -64,10 +64,9 @@ struct Browser {
     u64 generation;
     GPtrArray *views;
     const Binding *row_bindings, *common_bindings; /* of the views with rows, and of all views */
-    const View
-        *first_view;  /* the view that the command opened over the table, until it is closed */
-    Key key;          /* the key being handled */
-    GString *message; /* shown until the next key */
+    const View *first_view; /* opened by the command, over the table; or NULL */
+    Key key;                /* the key being handled */
+    GString *message;       /* shown until the next key */
     guint warning_count;
     bool is_over;
 
