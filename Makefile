@@ -1,7 +1,7 @@
 # The README's commands. The build itself is Meson's.
 PREFIX ?= /usr/local
 CMD ?= build/bench/workload 2
-SERVICE ?= $(or $(wildcard ../shared/bench/service.cc),bench/workload.cc)
+SERVICE ?= bench/workload.cc
 SECONDS ?= 1800
 GUESTS ?= x86-64 arm64
 TABLES ?= $(or $(XDG_DATA_HOME),$(HOME)/.local/share)/perch/events
@@ -10,7 +10,8 @@ TABLES ?= $(or $(XDG_DATA_HOME),$(HOME)/.local/share)/perch/events
 unexport CMD
 profile: export PROFILE_COMMAND := $(value CMD)
 
-.PHONY: all profile event-tables test test-newest test-guest test-stress fuzz lint bench picture install dist deb clean
+.PHONY: all profile event-tables test test-setup test-quick test-slow test-newest test-guest test-stress
+.PHONY: fuzz lint lint-all bench picture install dist deb clean
 
 all:
 	@scripts/install-packages build
@@ -23,11 +24,21 @@ profile: all
 event-tables:
 	@scripts/fetch-event-tables '$(TABLES)'
 
-test: all
-	@scripts/install-packages test deb
-	@test -d build-tables || scripts/fetch-event-tables build-tables
-	@$(MAKE) -s node_modules
+test: test-setup
 	@scripts/test
+
+test-setup:
+	@scripts/install-packages build test deb
+	@test -d build-tables || scripts/fetch-event-tables build-tables
+	@scripts/fetch-perf build-perf
+	@$(MAKE) -s node_modules
+
+test-quick:
+	@scripts/install-packages build test
+	@scripts/test-quick
+
+test-slow:
+	@scripts/run-targets test-newest test-stress test-guest
 
 test-newest:
 	@scripts/install-packages build test
@@ -48,11 +59,15 @@ fuzz:
 lint:
 	@scripts/install-packages build lint
 	@$(MAKE) -s node_modules
-	@scripts/lint
+	@scripts/lint $(BASE)
+
+lint-all: BASE = --all
+lint-all: lint
 
 bench: all build/bench/workload build/bench/workload-fp build/bench/service
 	@scripts/install-packages bench
-	@scripts/as-profiler /usr/bin/python3 bench/run.py $(TASKS)
+	@$(if $(PERF),,scripts/fetch-perf build-perf)
+	@PERF='$(or $(PERF),perf:$(CURDIR)/build-perf/perf)' scripts/as-profiler /usr/bin/python3 bench/run.py $(TASKS)
 
 picture:
 	@scripts/picture
@@ -73,7 +88,7 @@ deb:
 	@scripts/build-deb
 
 clean:
-	rm -rf build build-asan build-tsan build-deb build-fuzz build-newest build-arm64 build-guests build-tables node_modules
+	rm -rf build build-asan build-tsan build-deb build-fuzz build-newest build-arm64 build-guests build-perf build-tables node_modules
 
 node_modules: package-lock.json
 	npm ci --loglevel=error

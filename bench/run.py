@@ -1,6 +1,6 @@
 """Times perch beside perf, on recordings that perf makes here once. See docs/performance.md.
 
-usage: run.py [TASK...]      PERF names the perf to compare with; it may list several, with colons.
+usage: run.py [all|TASK...]      PERF names the perfs to compare with, with colons between them.
 """
 
 import os
@@ -16,7 +16,7 @@ import serial
 import shapes
 import stacks
 import views
-from timing import FOLDER, PATIENCE_SECONDS, PERCH, ROOT, RUNS, best, is_stale, measure, perf_record
+from timing import FOLDER, TIMEOUT_SECONDS, PERCH, ROOT, RUNS, best, is_stale, measure, perf_record
 
 CLOCK = ["-e", "cpu-clock"]
 DWARF = [*CLOCK, "--call-graph", "dwarf", "-F"]
@@ -32,6 +32,14 @@ RECORDINGS = {
         "sched:sched_switch,sched:sched_waking,sched:sched_stat_runtime",
         *"perf bench sched messaging -g 4 -l 3000".split(),
     ],
+}
+CONTENTS = {
+    "flat": "samples without stacks",
+    "fp": "frame-pointer stacks",
+    "dwarf": "DWARF stacks",
+    "compile": "DWARF stacks of `g++ -O2`",
+    "forks": "DWARF stacks of 2,000 processes",
+    "sched": "scheduler tracepoints",
 }
 TASKS = {
     **{name: ("report --stdio", name) for name in ("flat", "fp", "dwarf", "compile", "forks")},
@@ -70,31 +78,41 @@ def recording(name: str) -> str:
     return str(path)
 
 
+def description(name: str) -> str:
+    """The first three cells of a task's row."""
+    if name in STARTS:
+        return f"{name} | `{STARTS[name][0]} true` |"
+    command, data = TASKS[name]
+    megabytes = Path(recording(data)).stat().st_size / 1e6
+    return f"{name} | `{command}` | {CONTENTS[data]}, {megabytes:.0f} MB"
+
+
 def compare_times(names: list[str], perfs: list[str]) -> None:
     commands = {
         name: STARTS.get(name) or [*TASKS[name][0].split(), "-i", recording(TASKS[name][1])]
         for name in names
     }
 
-    print("| Task | perf | perch | Speed-up | Memory, to perf's |\n|---|--:|--:|--:|--:|")
+    print("| Task | Command | Recording | perf | perch | Speed-up | Memory, to perf's |")
+    print("|---|---|---|--:|--:|--:|--:|")
     speedups = []
     for name, arguments in commands.items():
         ours, theirs = best([PERCH], arguments), best(perfs, arguments)
         if not ours:
             sys.exit(f"{name}: perch failed")
         if not theirs:
-            print(f"| {name} | gave up | {ours.seconds:.2f} s | | |", flush=True)
+            print(f"| {description(name)} | gave up | {ours.seconds:.2f} s | | |", flush=True)
             continue
         speedup = theirs.seconds / ours.seconds
         speedups += [speedup] * (name in TASKS)
         print(
-            f"| {name} | {theirs.seconds:.3f} s | {ours.seconds:.3f} s "
+            f"| {description(name)} | {theirs.seconds:.3f} s | {ours.seconds:.3f} s "
             f"| {speedup:.1f}x | {ours.megabytes / theirs.megabytes:.2f} |",
             flush=True,
         )
     if speedups:
         mean = statistics.geometric_mean(speedups)
-        print(f"\nReading recordings: geometric mean {mean:.1f}x, least {min(speedups):.1f}x.\n")
+        print(f"\nThe geometric mean of the speed-ups is {mean:.1f}x.\n")
 
 
 def compare_exports(names: list[str]) -> None:
@@ -131,7 +149,7 @@ def compare_tracers() -> None:
     )
     slowest = 0.0
     for name, command in tracers.items():
-        costs = [measure([*command, "-o", str(log), *busy], PATIENCE_SECONDS) for _ in range(RUNS)]
+        costs = [measure([*command, "-o", str(log), *busy], TIMEOUT_SECONDS) for _ in range(RUNS)]
         seconds = min((cost or sys.exit(f"{name} failed")).seconds for cost in costs)
         slowest = slowest or seconds
         written = len(
@@ -174,4 +192,4 @@ def main(names: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ALL)
+    main(ALL if sys.argv[1:] == ["all"] else sys.argv[1:] or list(TASKS))

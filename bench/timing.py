@@ -11,7 +11,7 @@ ROOT = Path(__file__).resolve().parent.parent
 FOLDER = ROOT / "build/bench"
 PERCH = str(ROOT / "build/perch")
 RUNS = 3
-PATIENCE_SECONDS = 60.0
+TIMEOUT_SECONDS = 60.0
 LONG_SECONDS = 5.0  # a run this long is not repeated
 
 
@@ -32,13 +32,13 @@ def is_stale(path: Path) -> bool:
     return not path.exists() or path.stat().st_mtime < (FOLDER / "workload").stat().st_mtime
 
 
-def measure(words: list[str], patience: float) -> Cost | None:
+def measure(words: list[str], timeout: float) -> Cost | None:
     """One run's time and peak memory; None if it failed or was stopped."""
     environment = {name: value for name, value in os.environ.items() if name != "DEBUGINFOD_URLS"}
     nowhere = subprocess.DEVNULL
     with tempfile.NamedTemporaryFile("r") as peak:
         # A child of this process would be charged with this one's memory.
-        timed = ["time", "-f%M", f"-o{peak.name}", "timeout", "-sKILL", str(patience), *words]
+        timed = ["time", "-f%M", f"-o{peak.name}", "timeout", "-sKILL", str(timeout), *words]
         start = time.perf_counter()
         if subprocess.call(timed, env=environment, stdin=nowhere, stdout=nowhere, stderr=nowhere):
             return None
@@ -49,7 +49,7 @@ def best(tools: list[str], arguments: list[str]) -> Cost | None:
     """The fastest run of any of the tools. A run is stopped once it has lost."""
     fastest: Cost | None = None
     for tool in tools * RUNS:
-        cost = measure([tool, *arguments], fastest.seconds if fastest else PATIENCE_SECONDS)
+        cost = measure([tool, *arguments], fastest.seconds if fastest else TIMEOUT_SECONDS)
         if cost and (not fastest or cost < fastest):
             fastest = cost
         if tool == tools[-1] and (not fastest or fastest.seconds > LONG_SECONDS):

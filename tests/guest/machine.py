@@ -14,19 +14,21 @@ from support import ROOT
 FILES = ROOT / "build-guests"
 BOOT_SECONDS = 180
 
-# The emulator, the console's device, and the folder that is /usr.
+# The emulator, the kernel's own arguments, and the folder that is /usr.
 KINDS = {
-    "x86-64": ("qemu-system-x86_64 -cpu max -smp 2", "ttyS0", "/usr"),
+    "x86-64": ("qemu-system-x86_64 -cpu max -smp 2", "console=ttyS0", "/usr"),
     # With a thread for each CPU, QEMU may run an int3 that this kernel has already patched away.
     "x86-64-recent": (
         "qemu-system-x86_64 -cpu max -smp 2 -accel tcg,thread=single",
-        "ttyS0",
+        "console=ttyS0",
         "/usr",
     ),
-    # Without -icount, the emulated PMU has no instructions event.
+    # Without -icount, the emulated PMU has no instructions event. With it, QEMU has one count for
+    # all CPUs, so a counter also gets whatever another CPU runs meanwhile. The second CPU is
+    # therefore isolated: only `taskset -c 1` puts anything there.
     "arm64": (
         "qemu-system-aarch64 -M virt -cpu cortex-a72 -smp 2 -icount shift=0",
-        "ttyAMA0",
+        "console=ttyAMA0 isolcpus=1 irqaffinity=0",
         FILES / "arm64/root/usr",
     ),
 }
@@ -43,7 +45,7 @@ class Machine:
         self.unbootable = False
 
     def command_line(self):
-        emulator, console, usr = KINDS[self.kind]
+        emulator, arguments, usr = KINDS[self.kind]
         files = FILES / self.kind
         exports = {
             "usr": f"{usr},readonly=on",
@@ -57,7 +59,7 @@ class Machine:
         words += "-chardev stdio,id=init -device virtio-serial-pci".split()
         words += ["-device", "virtserialport,chardev=init", "-serial", f"file:{self.console}"]
         words += ["-kernel", files / "vmlinuz", "-initrd", files / "initramfs.cpio", "-append"]
-        words += [f'console={console} quiet panic=-1 REPOSITORY="{ROOT}" SHARED="{self.shared}"']
+        words += [f'{arguments} quiet panic=-1 REPOSITORY="{ROOT}" SHARED="{self.shared}"']
         for tag, path in exports.items():
             options = f"mount_tag={tag},security_model=none,multidevs=remap"
             words += ["-virtfs", f"local,path={path},{options}"]
@@ -104,6 +106,8 @@ class Machine:
             self.ask("tidy", "tidying", BOOT_SECONDS)
 
     def ask(self, request, activity, timeout):
+        if not self.qemu:
+            self.fail(f"was down before {activity}")
         try:
             self.qemu.stdin.write(f"{request}\n".encode())
         except BrokenPipeError:

@@ -39,7 +39,7 @@ def test_the_default_event_with_stacks_is_not_precise(arm64):
 
 def test_a_threads_hardware_and_software_events(arm64):
     arm64.compile("app", INSTRUCTIONS)
-    arm64.shell("taskset -c 0 perch record --per-thread -e cycles:u,cpu-clock:u -c 200000 ./app")
+    arm64("record", "--per-thread", "-e", "cycles:u,cpu-clock:u", "-c", "200000", "./app")
     lines = map(str.split, arm64.lines("script", "-F", "event,ip,sym"))
     samples = Counter((event, function) for event, _, function in lines)
     assert samples["cycles:u:", "more"] == pytest.approx(150, rel=0.05)
@@ -90,9 +90,7 @@ def test_a_metric_from_a_table(arm64):
 
 def test_the_leader_samples_and_reads_its_member(arm64):
     arm64.compile("app", INSTRUCTIONS)
-    # The emulated counters also count what the other CPU does meanwhile, so perch stays off it.
-    words = ["record", "-e", "{cycles,instructions}:Su", "-c", "200000", "./app"]
-    arm64.execute("taskset", "-c", "0", arm64.path, *words)
+    arm64("record", "-e", "{cycles,instructions}:Su", "-c", "200000", "./app")
     lines = arm64.lines("script", "-F", "period,event,ip,sym")
     inside = [int(line.split()[0]) for line in lines if re.search("instructions.* more$", line)]
     assert sum(inside) == pytest.approx(30e6, rel=0.03)

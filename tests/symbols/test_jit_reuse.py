@@ -148,13 +148,14 @@ def test_lines_that_are_added_after_the_recording(perch, reuse):
 
 
 def test_two_processes_with_one_number(perch, perf, reuse):
-    again = "echo 99 >/proc/sys/kernel/ns_last_pid"
-    both = f"{again}; {reuse} prompt one; {again}; {reuse} prompt two; true"
+    pid = os.getpid()  # /tmp is shared, and no other process has a map of this number
+    start = f'{perch.compile("with_pid", PROGRAMS / "with_pid.c")} {pid} {reuse} prompt'
+    both = f"{start} one; {start} two; true"
     inside = ["unshare", "-pf", "--mount-proc", "sh", "-ec"]
     script = f'"$0" script {" ".join(FIELDS)}'
     record = f'"$0" {" ".join(RECORD)} -o perf.data sh -c "{both}"; {script}'
     assert are_all_named(run(*inside, record, perch.path).stdout, ["one", "two"])
-    assert os.readlink("list") == "/tmp/perf-100.map"
+    assert os.readlink("list") == f"/tmp/perf-{pid}.map"
 
 
 def test_one_map_for_two_processes_names_neither(perch):
