@@ -20,12 +20,12 @@ from perch_starter import write_starter
 
 
 def messages(descriptor: int) -> Iterator[list[Any]]:
-    """Those of the recording itself go to it, and the rest to the caller."""
+    """Yields every message but those that describe the recording, which `recording` keeps."""
     os.set_inheritable(descriptor, False)
     with open(descriptor, "rb", 1 << 16) as lines:
         for line in lines:
             for message in json.loads(line) if line.endswith(b"\n") else ():
-                if not recording.takes(message):
+                if not recording.consume(message):
                     yield message
 
 

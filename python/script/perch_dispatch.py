@@ -85,10 +85,7 @@ def sample_dict(sample: Sample, chain: list[dict[str, Any]]) -> dict[str, Any]:
         "period": sample.period,
         "cpumode": sample.mode,
         "datasrc_decode": rest.get("datasrc_decode", ""),
-        **{
-            name: rest.get(name, 0)
-            for name in ("id", "addr", "phys_addr", "weight", "transaction", "datasrc")
-        },
+        **{key: rest.get(name, 0) for key, name in event.numbers.items()},
     }
     members["values"] = [tuple(value) for value in rest.get("values", ())]
     return {

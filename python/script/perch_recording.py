@@ -1,4 +1,4 @@
-"""What perch has told of the recording: its machine, its events, and the frames met so far."""
+"""What perch has sent about the recording: its machine, its events, and the frames so far."""
 
 from __future__ import annotations  # for Python 3.9
 
@@ -8,6 +8,10 @@ from typing import Any
 
 import Core
 
+# The numbers of perf's sample dict that are there even if they were not recorded.
+PERF_NUMBERS = ("id", "addr", "phys_addr", "weight", "transaction", "data_src")
+FIXED_NUMBERS = ("pid", "tid", "cpu", "ip", "time", "period")
+
 
 @dataclass
 class Event:
@@ -15,6 +19,7 @@ class Event:
     attr: bytes
     tracepoint: str | None  # as handlers are named: system__event
     fields: list[str]
+    numbers: dict[str, str]  # the name in a message of each further key of a sample's dict
 
 
 @dataclass
@@ -43,7 +48,8 @@ class Recording:
         self.events: dict[int, Event] = {}
         self.frames: dict[int, Frame] = {}
 
-    def takes(self, message: list[Any]) -> bool:
+    def consume(self, message: list[Any]) -> bool:
+        """False if the message is not one that describes the recording."""
         kind = message[0]
         if kind == "frame":
             self.add_frame(*message[1:])
@@ -62,10 +68,16 @@ class Recording:
         attr: str,
         tracepoint: str | None,
         fields: list[str],
+        recorded: list[str],
         tables: list[Any],
     ) -> None:
         handler = tracepoint and identifier(tracepoint.replace(":", "__"))
-        self.events[index] = Event(name, bytes.fromhex(attr), handler, fields)
+        numbers = {
+            "datasrc" if each == "data_src" else each: each
+            for each in (*PERF_NUMBERS, *recorded)
+            if each not in FIXED_NUMBERS
+        }
+        self.events[index] = Event(name, bytes.fromhex(attr), handler, fields, numbers)
         for field, separator, entries in tables if handler else ():
             if separator is not None:
                 Core.define_flag_field(str(handler), field, separator)

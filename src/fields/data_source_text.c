@@ -4,7 +4,7 @@
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* The names of the bits that are set; "N/A" if there are none. */
+/* Writes the names of the bits that are set; "N/A" if there are none. */
 static void write_bits(u64 bits, const char *const *names, const char *between, GString *out)
 {
     const size_t start = out->len;

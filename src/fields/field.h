@@ -1,7 +1,13 @@
-/* The registry of what a report can be sorted on and can show. */
+/* The fields of a sample: what can be sorted on, filtered by and printed. fields/registry.c has an
+ * entry for each. */
 #pragma once
 
+#include "events/tracepoint/tracepoint.h"
+#include "fields/memory_access.h"
+#include "fields/sample_context.h"
+#include "fields/script_parts.h"
 #include "fields/subject.h"
+#include "perfdata/sample.h"
 
 /* Columns that are sums over samples. The others are keys, which decide what shares a row. */
 typedef enum {
@@ -15,6 +21,18 @@ typedef enum {
     METRIC_COUNT,
 } Metric;
 
+/* What a key's cell is made from: counted samples, seen from one place in their stack. */
+typedef struct {
+    const Context *context;
+    const Event *event;
+    const Tracepoint *tracepoint; /* NULL for other events */
+    Bytes raw;
+    const Place *place;  /* for a branch, its source */
+    const Place *target; /* only for a branch */
+    const Datum *datum;  /* only with NEEDS_ACCESS */
+    u64 samples;         /* in the row, once that is known; until then 1 */
+} Subject;
+
 typedef struct {
     bool full_source_path;
     bool nanoseconds;
@@ -25,19 +43,38 @@ typedef struct Field Field;
 
 struct Field {
     const char *name;
-    const char *header;
+    const char *header; /* of its column; NULL if reports do not have the field */
+
+    /* The field needs one of these bits in its event's sample_type; 0 if every sample has it. */
+    u64 sample_type;
+    const char *sample_type_name;
+
+    /* A number is an integer member of Sample. Other fields have a size of 0. */
+    struct {
+        u16 offset, size;
+        bool is_signed;
+    } member;
+    bool is_hex;
+    void (*format)(u64 value, GString *out); /* if set, people are shown this in place of digits */
+
+    /* In reports. A number that has a header and no `write` is a plain key, for which field_as_key
+     * fills in the rest. */
     Metric metric;
     Needs needs;
     Detail detail;
     bool is_right_aligned;
-    bool is_of_target; /* about where a branch went */
-
-    void (*write)(const Field *field, const Subject *subject, const FieldStyle *style,
-                  GString *out);
-    /* If set, says which subjects are the same. Otherwise their text does. */
+    bool is_of_target; /* it describes where a branch went */
+    void (*write)(const Field *field, const Subject *input, const FieldStyle *style, GString *out);
+    /* If set, decides which samples share a row. Otherwise the cell's text does. */
     void (*write_identity)(const Place *place, GString *out);
     /* If set, orders the rows, and is the value in JSON. Otherwise the text is both. */
-    i64 (*number)(const Subject *subject);
+    i64 (*number)(const Field *field, const Subject *input);
+
+    /* In `script`. A number without a part of its own goes at the end of the line. */
+    const char *script_name; /* if perf's differs from `name` */
+    Shown part;
+    bool precedes_ip;    /* the number goes before the ip instead */
+    bool is_raw_default; /* printed for raw events without being asked for */
 
     /* For a field of one event's tracepoint. */
     const TraceField *trace_field;
@@ -45,26 +82,82 @@ struct Field {
 };
 
 /* Every writer has the same parameters, and few need them all. */
-#define WRITER(name)                                                           \
-    static void name(G_GNUC_UNUSED const Field *field, const Subject *subject, \
+#define FIELD_WRITER(name)                                                   \
+    static void name(G_GNUC_UNUSED const Field *field, const Subject *input, \
                      G_GNUC_UNUSED const FieldStyle *style, GString *out)
 
-/* NULL if there is no such field. Fields of tracepoints are in fields/list.h. */
-const Field *field_named(const char *name);
-const Field *field_for_metric(Metric metric);
-Field field_for_trace_field(u32 event, const TraceField *trace_field, bool is_raw);
-/* Every name, for messages and help. */
+enum { MOST_FIELDS = 128 };
+
+/* Starts with the metrics, in order, and ends with an entry that has no name. */
+extern const Field field_registry[];
+
+#define FOR_EACH_FIELD(field) for (const Field *field = field_registry; field->name; field++)
+
+typedef enum {
+    FIELD_IN_REPORT, /* for --sort and report -F */
+    FIELD_IN_SCRIPT, /* for script -F */
+    FIELD_AS_NUMBER, /* for --where, JSON samples, Python and libperch */
+} FieldUse;
+
+/* NULL if no field of that name has that use. */
+const Field *field_find(const char *name, FieldUse use);
+/* The same, but the error lists the names. */
+const Field *field_require(const char *name, FieldUse use, GError **error);
+/* The names, with commas between, for messages, help and completion. */
+char *field_names_for(FieldUse use);
 char *field_names(void);
 
-/* For a key that has a `number`. */
-static inline i64 field_number(const Field *field, const Subject *subject)
+/* A number that some event records; otherwise NULL, with an error. */
+const Field *field_require_recorded(const char *name, const GPtrArray *events, GError **error);
+
+/* A field of the registry, as a report uses it. */
+Field field_as_key(const Field *field);
+/* The plain key that has this bit of Needs. */
+const Field *field_for_need(Needs bit);
+
+static inline const Field *field_for_metric(Metric metric)
 {
-    return field->number(subject);
+    return &field_registry[metric - METRIC_CHILDREN];
 }
 
-static inline const Place *field_place(const Field *field, const Subject *subject)
+static inline bool field_is_number(const Field *field)
 {
-    return field->is_of_target ? subject->target : subject->place;
+    return field->member.size;
+}
+
+static inline bool field_is_plain_key(const Field *field)
+{
+    return field->header && !field->metric && !field->write;
+}
+
+static inline bool field_is_recorded(const Field *field, const Attr *attr)
+{
+    return !field->sample_type || attr->sample_type & field->sample_type;
+}
+
+/* The value of a number. A signed one is extended to 64 bits. */
+static inline u64 field_read(const Field *field, const Sample *sample)
+{
+    const void *at = (const u8 *)sample + field->member.offset;
+    switch (field->member.size) {
+    case sizeof(u16):
+        return *(const u16 *)at;
+    case sizeof(u32):
+        return field->member.is_signed ? (u64)(*(const i32 *)at) : *(const u32 *)at;
+    default:
+        return *(const u64 *)at;
+    }
+}
+
+/* For a key that has a `number`. */
+static inline i64 field_number(const Field *field, const Subject *input)
+{
+    return field->number(field, input);
+}
+
+static inline const Place *field_place(const Field *field, const Subject *input)
+{
+    return field->is_of_target ? input->target : input->place;
 }
 
 static inline bool field_applies_to(const Field *field, u32 event)

@@ -2,23 +2,24 @@
 
 #include "base/error.h"
 #include "base/lock.h"
+#include "fields/conditions.h"
 #include "fields/time_ranges.h"
 #include "fields/unique_names.h"
 #include "system/cpu_list.h"
 
 #define FILE_PREFIX "file://"
 
-/* Whether `symbols` has a function under a longer name, by Symbol. Workers share it. */
-typedef struct Verdicts {
+/* Remembers, for each Symbol, whether `symbols` has a unique name of it. Workers share it. */
+typedef struct UniqueNameCache {
     pthread_mutex_t lock;
     GHashTable *by_symbol;
-} Verdicts;
+} UniqueNameCache;
 
 static bool add_lines(GHashTable *set, const char *path, GError **error)
 {
     g_autofree char *text = NULL;
     if (!g_file_get_contents(path, &text, NULL, error))
-        return false;
+        return error_from_glib(error);
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     for (char **line = lines; *line; line++)
         if (*g_strstrip(*line))
@@ -71,8 +72,8 @@ static bool parse_ids(const char *option, const char *text, GHashTable **ids, GE
     return true;
 }
 
-static gboolean may_name_namesake(void *name, G_GNUC_UNUSED void *value,
-                                  G_GNUC_UNUSED void *context)
+static gboolean may_be_unique_name(void *name, G_GNUC_UNUSED void *value,
+                                   G_GNUC_UNUSED void *context)
 {
     return strpbrk(name, "([{<") || strstr(name, "::h");
 }
@@ -81,9 +82,10 @@ static bool parse_symbols(const char *text, Filter *filter, GError **error)
 {
     if (!parse_set(text, &filter->symbols, error))
         return false;
-    if (text && g_hash_table_find(filter->symbols, may_name_namesake, NULL)) {
-        filter->verdicts = g_new(Verdicts, 1);
-        *filter->verdicts = (Verdicts){PTHREAD_MUTEX_INITIALIZER, g_hash_table_new(NULL, NULL)};
+    if (text && g_hash_table_find(filter->symbols, may_be_unique_name, NULL)) {
+        filter->unique_names = g_new(UniqueNameCache, 1);
+        *filter->unique_names = (UniqueNameCache){.lock = PTHREAD_MUTEX_INITIALIZER,
+                                                  .by_symbol = g_hash_table_new(NULL, NULL)};
     }
     return true;
 }
@@ -99,11 +101,17 @@ bool filter_init(Filter *filter, const FilterOptions *options, const Header *hea
         .detail = options->symbols || options->hide_unresolved ? DETAIL_SYMBOLS : 0,
     };
     if (options->cpus && !(header_sample_type(header) & PERF_SAMPLE_CPU))
-        return fail(error, ERROR_INVALID,
+        return fail(error, ERROR_UNSUPPORTED,
                     "--cpu: the samples of this recording do not say which CPU they are "
                     "from (record with --sample-cpu)");
     if (options->time && !(header_sample_type(header) & PERF_SAMPLE_TIME))
-        return fail(error, ERROR_INVALID, "--time: the samples of this recording have no times");
+        return fail(error, ERROR_UNSUPPORTED,
+                    "--time: the samples of this recording have no times");
+    if (options->where &&
+        !(filter->conditions = conditions_parse(options->where, header->events, error))) {
+        g_prefix_error(error, "--where: ");
+        return false;
+    }
     return parse_set(options->comms, &filter->comms, error) &&
            parse_set(options->dsos, &filter->dsos, error) &&
            parse_symbols(options->symbols, filter, error) &&
@@ -119,14 +127,15 @@ void filter_clear(Filter *filter)
                            &filter->symbols};
     for (size_t i = 0; i < G_N_ELEMENTS(sets); i++)
         g_clear_pointer(sets[i], g_hash_table_unref);
-    if (filter->verdicts)
-        g_hash_table_unref(filter->verdicts->by_symbol);
-    g_clear_pointer(&filter->verdicts, g_free);
+    if (filter->unique_names)
+        g_hash_table_unref(filter->unique_names->by_symbol);
+    g_clear_pointer(&filter->unique_names, g_free);
     g_clear_pointer(&filter->cpus, g_array_unref);
     g_clear_pointer(&filter->times, g_array_unref);
+    g_clear_pointer(&filter->conditions, g_array_unref);
 }
 
-bool filter_admits_at_some_time(const Filter *filter, const Sample *sample)
+static inline bool admits_cpu_and_mode(const Filter *filter, const Sample *sample)
 {
     const u16 mode = sample->misc & PERF_RECORD_MISC_CPUMODE_MASK;
     if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER
@@ -136,22 +145,38 @@ bool filter_admits_at_some_time(const Filter *filter, const Sample *sample)
     return !filter->cpus || sorted_ints_have(filter->cpus, sample->cpu);
 }
 
-bool filter_admits(const Filter *filter, const Sample *sample)
+static inline bool admits_time(const Filter *filter, u64 time)
 {
-    if (!filter_admits_at_some_time(filter, sample))
-        return false;
     if (!filter->times)
         return true;
     FOR_EACH(TimeRange, range, filter->times)
-        if (range->first <= sample->time && sample->time <= range->last)
+        if (range->first <= time && time <= range->last)
             return true;
     return false;
+}
+
+bool filter_admits_at_some_time(const Filter *filter, const Sample *sample)
+{
+    return admits_cpu_and_mode(filter, sample) &&
+           (!filter->conditions || conditions_hold(filter->conditions, sample));
+}
+
+bool filter_admits(const Filter *filter, const Sample *sample)
+{
+    return filter_admits_at_some_time(filter, sample) && admits_time(filter, sample->time);
+}
+
+bool filter_admits_trailer(const Filter *filter, const Sample *trailer)
+{
+    return admits_cpu_and_mode(filter, trailer) && admits_time(filter, trailer->time);
 }
 
 bool filter_admits_part(const Filter *filter, const Event *event, Sample *sample)
 {
     if (!filter->times || !event_wait_kind(event) || sample->period > sample->time)
         return filter_admits(filter, sample);
+    if (!filter_admits_at_some_time(filter, sample))
+        return false;
     const u64 end = sample->time, start = end - sample->period;
     sample->period = 0;
     FOR_EACH(TimeRange, range, filter->times) {
@@ -160,7 +185,7 @@ bool filter_admits_part(const Filter *filter, const Event *event, Sample *sample
         sample->period += part;
         sample->time = part ? part_end : sample->time;
     }
-    return sample->period && filter_admits_at_some_time(filter, sample);
+    return sample->period;
 }
 
 static bool allows(GHashTable *set, const void *item)
@@ -175,7 +200,7 @@ bool filter_selects_thread(const Filter *filter, const char *comm, i32 pid, i32 
            allows(filter->pids, GINT_TO_POINTER(pid)) && allows(filter->tids, GINT_TO_POINTER(tid));
 }
 
-/* By the offset that its row shows. */
+/* A function without a name is listed by the offset that its row shows. */
 static bool lists_unnamed(GHashTable *symbols, const Location *location)
 {
     char row[sizeof "0x" + 2 * sizeof(u64)];
@@ -194,18 +219,20 @@ bool filter_selects_place(const Filter *filter, const Location *location)
            allows(filter->dsos, location->binary->long_name);
 }
 
-static bool lists_namesake(const Filter *filter, const Location *location, const Symbol *function)
+static bool lists_unique_name(const Filter *filter, const Location *location,
+                              const Symbol *function)
 {
-    LOCK_SCOPE(&filter->verdicts->lock);
-    void *verdict;
-    if (!g_hash_table_lookup_extended(filter->verdicts->by_symbol, function, NULL, &verdict)) {
-        verdict = GINT_TO_POINTER(unique_name_is_among(filter->symbols, location, function));
-        g_hash_table_insert(filter->verdicts->by_symbol, (void *)function, verdict);
+    LOCK_SCOPE(&filter->unique_names->lock);
+    void *is_listed;
+    if (!g_hash_table_lookup_extended(filter->unique_names->by_symbol, function, NULL,
+                                      &is_listed)) {
+        is_listed = GINT_TO_POINTER(unique_name_is_among(filter->symbols, location, function));
+        g_hash_table_insert(filter->unique_names->by_symbol, (void *)function, is_listed);
     }
-    return verdict;
+    return is_listed;
 }
 
-/* As in "v2/libfoo.so". */
+/* Whether the set has the end of the path, such as "v2/libfoo.so". */
 static bool lists_tail(GHashTable *set, const char *path)
 {
     for (const char *slash = path; (slash = strchr(slash, '/')); slash++)
@@ -222,7 +249,7 @@ bool filter_selects_sampled(const Filter *filter, const Location *location)
     const Symbol *function = location_sampled_function(location);
     if (rest.dsos && lists_tail(rest.dsos, location->binary->long_name))
         rest.dsos = NULL;
-    if (rest.verdicts && function && lists_namesake(filter, location, function))
+    if (rest.unique_names && function && lists_unique_name(filter, location, function))
         rest.symbols = NULL;
     return (rest.dsos != filter->dsos || rest.symbols != filter->symbols) &&
            filter_selects_place(&rest, location);

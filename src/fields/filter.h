@@ -1,40 +1,51 @@
 /* Which samples the user wants. */
 #pragma once
 
-#include "fields/subject.h"
+#include "fields/field.h"
 #include "perfdata/header.h"
-#include "perfdata/sample.h"
 
 /* As typed; NULL where not given. A list may name a file of further items as file://PATH. */
 typedef struct {
-    const char *comms, *pids, *tids, *dsos, *symbols, *cpus, *time;
+    const char *comms, *pids, *tids, *dsos, *symbols, *cpus, *time, *where;
     bool hide_unresolved, hide_host, hide_guests;
 } FilterOptions;
 
 typedef struct {
     GHashTable *comms, *pids, *tids, *dsos, *symbols; /* sets, or NULL for "any" */
-    GArray *cpus, *times;
+    GArray *cpus, *times, *conditions;
     bool hide_unresolved, hide_host, hide_guests;
     Needs needs;
-    struct Verdicts *verdicts; /* NULL unless `symbols` may have the name of a namesake */
     Detail detail;
+    struct UniqueNameCache *unique_names; /* NULL unless `symbols` may have a unique name */
 } Filter;
 
 bool filter_init(Filter *filter, const FilterOptions *options, const Header *header,
                  GError **error);
 void filter_clear(Filter *filter);
 
-/* By CPU, time and side. What this leaves out is as if never recorded: it is in no total. */
+/* Tests the CPU, the time, host or guest, and --where. A sample that fails is in no total. */
 bool filter_admits(const Filter *filter, const Sample *sample);
-/* The same, but a wait is shortened to what is inside the ranges of time. */
-bool filter_admits_part(const Filter *filter, const Event *event, Sample *sample);
-/* By CPU and side alone. */
+/* The same without the time. */
 bool filter_admits_at_some_time(const Filter *filter, const Sample *sample);
-/* By thread, and by the place of the sample itself. */
+/* The same without --where, for the trailer of a record that is not a sample. */
+bool filter_admits_trailer(const Filter *filter, const Sample *trailer);
+/* As filter_admits, but a wait is shortened to its part inside the ranges of time. */
+bool filter_admits_part(const Filter *filter, const Event *event, Sample *sample);
+
+/* A sample that fails these still counts in a report's totals. */
 bool filter_selects_thread(const Filter *filter, const char *comm, i32 pid, i32 tid);
 bool filter_selects_place(const Filter *filter, const Location *location);
-/* The same, for a view that has no profile to name namesakes in, but takes their names too. */
+/* As filter_selects_place, but also accepts the names of fields/unique_names.h. It is for commands
+ * that list samples, which have no profile to work those names out in. */
 bool filter_selects_sampled(const Filter *filter, const Location *location);
+
+/* filter_admits_part and filter_selects_thread together. */
+static inline bool filter_selects_sample(const Filter *filter, const Event *event, Sample *sample,
+                                         const char *comm)
+{
+    return filter_admits_part(filter, event, sample) &&
+           filter_selects_thread(filter, comm, sample->pid, sample->tid);
+}
 
 static inline bool filter_looks_at_places(const Filter *filter)
 {

@@ -20,6 +20,18 @@ void field_list_add(GArray *list, const Field *field)
         g_array_append_vals(list, field, 1);
 }
 
+FIELD_WRITER(write_trace_field)
+{
+    if (input->context->event == field->event)
+        tracepoint_print_field(input->tracepoint, field->trace_field, input->raw, out);
+}
+
+FIELD_WRITER(write_raw_trace_field)
+{
+    if (input->context->event == field->event)
+        trace_field_print(field->trace_field, input->raw, out);
+}
+
 /* An event is picked by part of its name, or by "%N", counting from 1. */
 static bool is_picked(const Event *event, const char *pattern)
 {
@@ -47,7 +59,15 @@ static bool add_trace_fields(GArray *list, const char *text, const FieldScope *s
         FOR_EACH(TraceField, trace_field, tracepoint->fields) {
             if (!wants_all && !str_equal(trace_field->name, name))
                 continue;
-            Field field = field_for_trace_field(event->index, trace_field, is_raw || scope->is_raw);
+            const Field field = {
+                .name = trace_field->name,
+                .header = trace_field->name,
+                .needs = NEEDS_RAW,
+                .is_right_aligned = true,
+                .write = is_raw || scope->is_raw ? write_raw_trace_field : write_trace_field,
+                .trace_field = trace_field,
+                .event = event->index,
+            };
             field_list_add(list, &field);
             is_found = true;
         }
@@ -59,18 +79,34 @@ bool field_list_parse(GArray *list, const char *text, const FieldScope *scope, G
 {
     g_auto(GStrv) names = g_strsplit_set(text, ", ", -1);
     for (char **name = names; *name; name++) {
-        const Field *field = field_named(*name);
-        bool is_exact = field && str_equal(field->name, *name);
-        if (!**name || (!is_exact && add_trace_fields(list, *name, scope)))
+        const Field *field = field_find(*name, FIELD_IN_REPORT);
+        /* A tracepoint's own "id" or "ip" hides the plain key, and any abbreviated one. */
+        bool is_reserved = field && !field_is_plain_key(field) && str_equal(field->name, *name);
+        if (!**name || (!is_reserved && add_trace_fields(list, *name, scope)))
             continue;
         if (!field) {
-            g_autofree char *known = field_names();
+            g_autofree char *known = field_names_for(FIELD_IN_REPORT);
             return fail(error, ERROR_INVALID,
                         "unknown key '%s'. The keys are %s, trace_fields, and the fields of "
                         "recorded tracepoints",
                         *name, known);
         }
-        field_list_add(list, field);
+        const Field key = field_as_key(field);
+        field_list_add(list, &key);
     }
     return true;
+}
+
+GPtrArray *field_numbers_parse(const char *text, const GPtrArray *events, GError **error)
+{
+    g_autoptr(GPtrArray) numbers = g_ptr_array_new();
+    g_auto(GStrv) names = g_strsplit_set(text ?: "", ", ", -1);
+    for (char **name = names; *name; name++) {
+        const Field *field = **name ? field_require_recorded(*name, events, error) : NULL;
+        if (**name && !field)
+            return NULL;
+        if (field && !g_ptr_array_find(numbers, field, NULL))
+            g_ptr_array_add(numbers, (void *)field);
+    }
+    return g_steal_pointer(&numbers);
 }

@@ -12,9 +12,9 @@ enum { CACHE_LINE_SIZE = 64 };
 typedef struct {
     u64 address, physical_address, page_size;
     u64 source;        /* see perfdata/data_source.h */
-    u64 shared_place;  /* alike in each process that shares `binary`, which was mapped there */
-    u64 code_offset;   /* in `code`, which is the file that it may be a variable of */
-    u64 stack;         /* the start of what is laid out like a thread's stack, if it is in one */
+    u64 shared_place;  /* the place in the shared mapping of `binary`; equal in every process */
+    u64 code_offset;   /* in `code`, the binary that may have a variable at the address */
+    u64 stack;         /* the start of the stack-like mapping that has the address, if any */
     u64 sampled_stack; /* the same, for the thread's stack pointer */
     u32 binary, code;
     u16 instruction_latency;
@@ -24,6 +24,7 @@ typedef struct {
     u8 unused;
 } Access;
 
+/* An access, with the name of what it touched. */
 typedef struct {
     const Access *access;
     const Binary *object;
@@ -49,6 +50,6 @@ static inline bool event_is_estimated(const Event *event)
     return attr_is_clock(&event->attr) && event->attr.sample_type & PERF_SAMPLE_REGS_USER;
 }
 
-/* `record` gives an estimate of one kind of access one of these names, for readers to heed. */
+/* The event's name when only loads, or only stores, are to be estimated. Readers filter by it. */
 #define ESTIMATED_LOADS "estimated-loads"
 #define ESTIMATED_STORES "estimated-stores"

@@ -1,10 +1,11 @@
 core_sources += files(
+  'conditions.c',
   'data_source_text.c',
   'field.c',
   'filter.c',
   'list.c',
-  'memory_fields.c',
   'place_text.c',
+  'registry.c',
   'script_fields.c',
   'time_ranges.c',
   'unique_names.c',

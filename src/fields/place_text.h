@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fields/subject.h"
+#include "perfdata/event.h"
 
 /* The thread's name, or ":TID". */
 void comm_write(const char *comm, i32 tid, GString *out);
@@ -21,7 +22,7 @@ void location_write_unnamed(const Location *location, GString *out);
 
 /* The letter between the brackets of "[k] schedule". */
 char place_mode_letter(const Place *place);
-/* All of that "[k] ", unless the value is wanted bare. */
+/* Writes that "[k] ", unless the value is wanted bare. */
 void place_write_mode(const Place *place, bool is_bare, GString *out);
 
 /* Bytes that are equal for two places only if they are in the same function. */

@@ -2,45 +2,6 @@
 
 #include "base/error.h"
 
-#define WEIGHTS (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT)
-#define PLACE (SHOW_IP | SHOW_SYM | SHOW_SYMOFF | SHOW_DSO)
-
-static const struct {
-    const char *name;
-    Shown bit;
-    u64 sample_type; /* one of these must have been recorded */
-    const char *sample_type_name;
-} registry[] = {
-    {"comm", SHOW_COMM, 0, NULL},
-    {"pid", SHOW_PID, PERF_SAMPLE_TID, "TID"},
-    {"tid", SHOW_TID, PERF_SAMPLE_TID, "TID"},
-    {"cpu", SHOW_CPU, PERF_SAMPLE_CPU, "CPU"},
-    {"misc", SHOW_MISC, 0, NULL},
-    {"time", SHOW_TIME, PERF_SAMPLE_TIME, "TIME"},
-    {"period", SHOW_PERIOD, 0, NULL},
-    {"event", SHOW_EVENT, 0, NULL},
-    {"trace", SHOW_TRACE, 0, NULL},
-    {"addr", SHOW_ADDR, PERF_SAMPLE_ADDR, "ADDR"},
-    {"data_src", SHOW_DATA_SRC, PERF_SAMPLE_DATA_SRC, "DATA_SRC"},
-    {"weight", SHOW_WEIGHT, WEIGHTS, "WEIGHT"},
-    {"ins_lat", SHOW_INS_LAT, PERF_SAMPLE_WEIGHT_STRUCT, "WEIGHT_STRUCT"},
-    {"retire_lat", SHOW_RETIRE_LAT, PERF_SAMPLE_WEIGHT_STRUCT, "WEIGHT_STRUCT"},
-    {"ip", SHOW_IP, PERF_SAMPLE_IP, "IP"},
-    {"sym", SHOW_SYM, 0, NULL},
-    {"symoff", SHOW_SYMOFF, 0, NULL},
-    {"dso", SHOW_DSO, 0, NULL},
-    {"dsoff", SHOW_DSOFF, 0, NULL},
-    {"srcline", SHOW_SRCLINE, 0, NULL},
-    {"iregs", SHOW_IREGS, PERF_SAMPLE_REGS_INTR, "IREGS"},
-    {"uregs", SHOW_UREGS, PERF_SAMPLE_REGS_USER, "UREGS"},
-    {"brstack", SHOW_BRSTACK, PERF_SAMPLE_BRANCH_STACK, "BRANCH_STACK"},
-    {"brstacksym", SHOW_BRSTACKSYM, PERF_SAMPLE_BRANCH_STACK, "BRANCH_STACK"},
-    {"brstackoff", SHOW_BRSTACKOFF, PERF_SAMPLE_BRANCH_STACK, "BRANCH_STACK"},
-    {"phys_addr", SHOW_PHYS_ADDR, PERF_SAMPLE_PHYS_ADDR, "PHYS_ADDR"},
-    {"data_page_size", SHOW_DATA_PAGE_SIZE, PERF_SAMPLE_DATA_PAGE_SIZE, "DATA_PAGE_SIZE"},
-    {"code_page_size", SHOW_CODE_PAGE_SIZE, PERF_SAMPLE_CODE_PAGE_SIZE, "CODE_PAGE_SIZE"},
-};
-
 static const char *const kind_names[KIND_COUNT] = {"hw", "sw", "trace", "raw", "break"};
 
 static EventKind kind_of(const Attr *attr)
@@ -61,22 +22,7 @@ static EventKind kind_of(const Attr *attr)
 
 char *script_field_names(void)
 {
-    GString *names = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(registry); i++)
-        g_string_append_printf(names, i ? ", %s" : "%s", registry[i].name);
-    return g_string_free(names, false);
-}
-
-static bool add_named(const char *name, Shown *set, GError **error)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(registry); i++) {
-        if (str_equal(name, registry[i].name)) {
-            *set |= registry[i].bit;
-            return true;
-        }
-    }
-    g_autofree char *known = script_field_names();
-    return fail(error, ERROR_INVALID, "unknown field '%s'. The fields are %s", name, known);
+    return field_names_for(FIELD_IN_SCRIPT);
 }
 
 bool script_fields_parse(ScriptFields *fields, const char *text, GError **error)
@@ -94,70 +40,78 @@ bool script_fields_parse(ScriptFields *fields, const char *text, GError **error)
         end = first + 1;
     }
 
-    Shown listed = 0, added = 0, removed = 0;
+    Choice choices[MOST_FIELDS] = {0};
+    bool lists = false, adjusts = false;
     g_auto(GStrv) names = g_strsplit_set(colon ? colon + 1 : text, ", ", -1);
     for (char **name = names; *name; name++) {
-        Shown *set = **name == '+' ? &added : **name == '-' ? &removed : &listed;
-        if (**name && !add_named(*name + (set != &listed), set, error))
+        if (!**name)
+            continue;
+        const bool has_sign = **name == '+' || **name == '-';
+        const Field *field = field_require(*name + has_sign, FIELD_IN_SCRIPT, error);
+        if (!field)
             return false;
+        Choice *choice = &choices[field - field_registry];
+        *choice = **name == '-' || *choice == CHOICE_NO ? CHOICE_NO : CHOICE_YES;
+        *(has_sign ? &adjusts : &lists) = true;
     }
-    if (listed && (added || removed))
+    if (lists && adjusts)
         return fail(error, ERROR_INVALID,
                     "a list of fields cannot be mixed with +field and -field");
-    if (!colon && !(listed | added | removed))
+    if (!colon && !lists && !adjusts)
         return fail(error, ERROR_INVALID, "the list of fields is empty");
 
     for (EventKind kind = first; kind < end; kind++) {
-        __auto_type choice = &fields->kinds[kind];
-        bool replaces = !added && !removed;
-        choice->replaces_defaults |= replaces;
-        choice->added = replaces ? listed : (choice->added | added) & ~removed;
-        choice->removed = replaces ? 0 : (choice->removed | removed) & ~added;
+        fields->kinds[kind].replaces_defaults |= !adjusts;
+        for (size_t i = 0; i < MOST_FIELDS; i++)
+            if (choices[i] || !adjusts)
+                fields->kinds[kind].choices[i] = choices[i];
     }
     return true;
+}
+
+static Choice choice_for(const ScriptFields *fields, const Field *field, const Attr *attr)
+{
+    return fields->kinds[kind_of(attr)].choices[field - field_registry];
 }
 
 bool script_fields_check(const ScriptFields *fields, const GPtrArray *events, GError **error)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(registry); i++) {
-        const Event *lacking = NULL;
-        bool is_recorded = !registry[i].sample_type;
+    FOR_EACH_FIELD(field)
+    {
+        const Event *first = NULL;
+        bool is_recorded = false;
         FOR_EACH_POINTER(Event, event, events) {
             if (attr_is_dummy(&event->attr) ||
-                !(fields->kinds[kind_of(&event->attr)].added & registry[i].bit))
+                choice_for(fields, field, &event->attr) != CHOICE_YES)
                 continue;
-            is_recorded |= (event->attr.sample_type & registry[i].sample_type) != 0;
-            lacking = lacking ?: event;
+            is_recorded |= field_is_recorded(field, &event->attr);
+            first = first ?: event;
         }
         /* BOLT looks for these very words. */
-        if (lacking && !is_recorded)
+        if (first && !is_recorded)
             return fail(
-                error, ERROR_INVALID,
+                error, ERROR_UNSUPPORTED,
                 "Samples for '%s' event do not have %s attribute set. Cannot print '%s' field.",
-                lacking->name, registry[i].sample_type_name, registry[i].name);
+                first->name, field->sample_type_name, field->name);
     }
     return true;
 }
 
-static Shown defaults_for(EventKind kind, bool shows_stacks)
+static bool is_default(const Field *field, EventKind kind, bool shows_stacks)
 {
     const Shown always = SHOW_COMM | SHOW_TID | SHOW_CPU | SHOW_TIME | SHOW_EVENT;
-    const Shown memory = SHOW_ADDR | SHOW_DATA_SRC | SHOW_WEIGHT | SHOW_INS_LAT | SHOW_PHYS_ADDR |
-                         SHOW_DATA_PAGE_SIZE | SHOW_CODE_PAGE_SIZE;
+    const Shown place = SHOW_IP | SHOW_SYM | SHOW_SYMOFF | SHOW_DSO;
     if (kind == KIND_TRACEPOINT)
-        return always | SHOW_TRACE | (shows_stacks ? PLACE : 0);
-    return always | SHOW_PERIOD | PLACE | (kind == KIND_RAW ? memory : 0);
+        return field->part & (always | SHOW_TRACE | (shows_stacks ? place : 0));
+    return field->part & (always | SHOW_PERIOD | place) ||
+           (kind == KIND_RAW && field->is_raw_default);
 }
 
-Shown script_fields_for(const ScriptFields *fields, const Attr *attr, bool shows_stacks)
+bool script_fields_show(const ScriptFields *fields, const Field *field, const Attr *attr,
+                        bool shows_stacks)
 {
-    EventKind kind = kind_of(attr);
-    __auto_type choice = &fields->kinds[kind];
-    Shown shown =
-        ((choice->replaces_defaults ? 0 : defaults_for(kind, shows_stacks)) | choice->added) &
-        ~choice->removed;
-    for (size_t i = 0; i < G_N_ELEMENTS(registry); i++)
-        if (registry[i].sample_type && !(attr->sample_type & registry[i].sample_type))
-            shown &= ~registry[i].bit;
-    return shown | (shown & SHOW_DSOFF ? SHOW_DSO : 0);
+    const EventKind kind = kind_of(attr);
+    return field_is_recorded(field, attr) &&
+           choice_or(choice_for(fields, field, attr), !fields->kinds[kind].replaces_defaults &&
+                                                          is_default(field, kind, shows_stacks));
 }

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 
-/* Not through a double, which cannot hold the nanoseconds of a long uptime. */
+/* Avoids a double, which cannot hold the nanoseconds of a long uptime. */
 static bool parse_seconds(const char *text, u64 if_empty, u64 *ns)
 {
     *ns = if_empty;
@@ -28,7 +28,7 @@ static bool parse_absolute(const char *text, TimeRange *range)
            parse_seconds(ends[1] ?: "", UINT64_MAX, &range->last);
 }
 
-/* "10%" is the first tenth, "10%/3" the third, and "20%-50%" what it says. */
+/* "10%" is the first tenth, "10%/3" the third, and "20%-50%" a range. */
 static bool parse_percentages(const char *text, TimeRange whole, TimeRange *range)
 {
     char *rest;
@@ -75,7 +75,7 @@ GArray *time_ranges_parse(const char *text, const Header *header, GError **error
     TimeRange whole, range;
     bool is_relative = strchr(text, '%');
     if (is_relative && !header_sample_times(header, &whole.first, &whole.last))
-        return fail_null(error, ERROR_INVALID,
+        return fail_null(error, ERROR_UNSUPPORTED,
                          "--time: this recording does not say when it began and ended, so "
                          "give seconds, not percentages");
 

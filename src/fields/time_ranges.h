@@ -4,7 +4,7 @@
 #include "perfdata/header.h"
 
 typedef struct {
-    u64 first, last; /* both inside */
+    u64 first, last; /* inclusive */
 } TimeRange;
 
 static inline u64 time_range_end(const TimeRange *range)

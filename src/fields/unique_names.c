@@ -23,31 +23,31 @@ static const char *path_of_build(InternTable *builds, size_t set, const Binary *
 
 typedef struct {
     const char *path, *tail;
-} Pathed;
+} PathEntry;
 
-/* Of the place's file, or of its binary. There is an entry for each pointer to one. */
+/* Names each place's binary, or its source file, by the shortest end of its path that is unique. */
 static void name_by_tails(const PlaceSets *sets, bool are_binaries)
 {
     g_autoptr(PathTails) tails = path_tails_new();
-    g_autoptr(InternTable) known = intern_table_new(sizeof(Pathed));
+    g_autoptr(InternTable) known = intern_table_new(sizeof(PathEntry));
     g_autoptr(InternTable) builds = intern_table_new(sizeof(char *));
     FOR_EACH_PLACE(place, set, sets) {
         const Binary *binary = place->location->binary;
         const void *key = are_binaries ? (const void *)binary : place->scope.file;
         if (are_binaries ? binary->identity.kind != BINARY_FILE : !key)
             continue;
-        Pathed *entry = intern(known, (const void *)&key, sizeof key);
+        PathEntry *entry = intern(known, (const void *)&key, sizeof key);
         if (!entry->path)
             path_tails_add(tails, set,
                            entry->path = are_binaries ? path_of_build(builds, set, binary) : key);
     }
-    FOR_EACH_POINTER(Pathed, entry, intern_values(known)) {
+    FOR_EACH_POINTER(PathEntry, entry, intern_values(known)) {
         const char *tail = path_tails_find(tails, entry->path);
         entry->tail = tail ? arena_string(sets->arena, tail, strlen(tail)) : NULL;
     }
     FOR_EACH_PLACE(place, set, sets) {
         const void *key = are_binaries ? (const void *)place->location->binary : place->scope.file;
-        const Pathed *entry = intern_find(known, (const void *)&key, sizeof key);
+        const PathEntry *entry = intern_find(known, (const void *)&key, sizeof key);
         *(are_binaries ? &place->names.binary : &place->names.file) = entry ? entry->tail : NULL;
     }
 }
@@ -62,21 +62,21 @@ void unique_names_for_files(const PlaceSets *sets)
     name_by_tails(sets, false);
 }
 
-/* A symbol that was hit. */
-typedef struct Namesake {
+/* A symbol that was hit, and that may share its name with others. */
+typedef struct Candidate {
     const Symbol *symbol;
     const Location *location;
     size_t set;
-    struct Namesake *next;          /* of the same name */
+    struct Candidate *next;         /* the next with the same name */
     const char *signature, *source; /* NULL: not known, or of no use */
-    const char *file;               /* of an inlined one, in a comparison */
-    bool is_unmatched;
+    const char *file;               /* only for an inlined function, in a comparison */
+    bool is_unmatched;              /* the other build has no such function */
     const char *name;
-} Namesake;
+} Candidate;
 
-#define FOR_EACH_NAMESAKE(each, first) for (Namesake *each = (first); each; each = each->next)
+#define FOR_EACH_CANDIDATE(each, first) for (Candidate *each = (first); each; each = each->next)
 
-static const char *keep(Arena *arena, char *text)
+static const char *move_to_arena(Arena *arena, char *text)
 {
     g_autofree char *taken = text;
     return taken ? arena_string(arena, taken, strlen(taken)) : NULL;
@@ -87,7 +87,7 @@ static bool are_same(const char *a, const char *b)
     return g_strcmp0(a, b) == 0;
 }
 
-static bool may_share_source(const Namesake *a, const Namesake *b)
+static bool may_share_source(const Candidate *a, const Candidate *b)
 {
     return a != b && a->symbol->is_inlined == b->symbol->is_inlined &&
            are_same(a->signature, b->signature);
@@ -99,51 +99,54 @@ static char *line_of(const Symbol *symbol, bool with_column)
                        : g_strdup_printf("line %u", symbol->line);
 }
 
-static bool shares_line(Namesake *first, const Namesake *namesake)
+static bool shares_line(Candidate *first, const Candidate *candidate)
 {
-    FOR_EACH_NAMESAKE(each, first)
-        if (may_share_source(each, namesake) && each->symbol->line == namesake->symbol->line)
-            return true;
+    FOR_EACH_CANDIDATE(each, first)
+    if (may_share_source(each, candidate) && each->symbol->line == candidate->symbol->line)
+        return true;
     return false;
 }
 
-static char *inlined_source(const Namesake *namesake, PathTails *tails)
+static char *inlined_source(const Candidate *candidate, PathTails *tails)
 {
-    if (!namesake->file)
+    if (!candidate->file)
         return NULL;
-    const char *tail = path_tails_find(tails, namesake->file);
-    g_autofree char *file = tail ? g_strdup(tail) : g_path_get_basename(namesake->file);
-    g_autofree char *place =
-        namesake->signature ? NULL : location_inlined_place(namesake->location, namesake->symbol);
+    const char *tail = path_tails_find(tails, candidate->file);
+    g_autofree char *file = tail ? g_strdup(tail) : g_path_get_basename(candidate->file);
+    g_autofree char *place = candidate->signature
+                                 ? NULL
+                                 : location_inlined_place(candidate->location, candidate->symbol);
     return g_strconcat(file, place && *place ? " " : NULL, place, NULL);
 }
 
-/* Within one build, a line tells apart inlined functions at no cost, but it does not outlast edits.
- */
-static const char *find_source(const PlaceSets *sets, Namesake *first, const Namesake *namesake,
+/* Within one build, line numbers tell inlined functions apart at no cost. A comparison cannot use
+ * them, since edits move lines. */
+static const char *find_source(const PlaceSets *sets, Candidate *first, const Candidate *candidate,
                                PathTails *tails)
 {
-    const Symbol *symbol = namesake->symbol;
+    const Symbol *symbol = candidate->symbol;
     const bool is_compared = sets->count > 1;
-    bool has_like = is_compared && !symbol->is_inlined;
-    for (Namesake *a = first; a && !has_like; a = a->next)
-        has_like = may_share_source(a, namesake);
-    if (!has_like)
+    bool is_ambiguous = is_compared && !symbol->is_inlined;
+    for (Candidate *a = first; a && !is_ambiguous; a = a->next)
+        is_ambiguous = may_share_source(a, candidate);
+    if (!is_ambiguous)
         return NULL;
     if (!symbol->is_inlined)
-        return binary_function_source(namesake->location->binary, symbol);
+        return binary_function_source(candidate->location->binary, symbol);
     if (is_compared)
-        return keep(sets->arena, inlined_source(namesake, tails));
-    return namesake->signature ? NULL
-                               : keep(sets->arena, line_of(symbol, shares_line(first, namesake)));
+        return move_to_arena(sets->arena, inlined_source(candidate, tails));
+    return candidate->signature
+               ? NULL
+               : move_to_arena(sets->arena, line_of(symbol, shares_line(first, candidate)));
 }
 
-/* Whether some recording has two inlined functions of the name. If none has, one that differs in
- * its file has only been moved. */
-static bool has_inlined_pair(Namesake *first)
+/* Whether some recording has two inlined functions of the name. If none has, a function whose file
+ * differs between the builds has only been moved. */
+static bool has_inlined_pair(Candidate *first)
 {
-    const Namesake *previous = NULL;
-    FOR_EACH_NAMESAKE(each, first) {
+    const Candidate *previous = NULL;
+    FOR_EACH_CANDIDATE(each, first)
+    {
         if (!each->symbol->is_inlined)
             continue;
         if (previous && previous->set == each->set)
@@ -153,55 +156,57 @@ static bool has_inlined_pair(Namesake *first)
     return false;
 }
 
-static void find_sources(const PlaceSets *sets, Namesake *first)
+static void find_sources(const PlaceSets *sets, Candidate *first)
 {
-    const bool tells_inlined = has_inlined_pair(first);
+    const bool needs_inlined = has_inlined_pair(first);
     g_autoptr(PathTails) tails = path_tails_new();
-    FOR_EACH_NAMESAKE(each, tells_inlined && sets->count > 1 ? first : NULL) {
+    FOR_EACH_CANDIDATE(each, needs_inlined && sets->count > 1 ? first : NULL)
+    {
         const char *file =
             each->symbol->is_inlined ? location_inlined_file(each->location, each->symbol) : NULL;
-        each->file = file ? keep(sets->arena, g_canonicalize_filename(file, "/")) : NULL;
+        each->file = file ? move_to_arena(sets->arena, g_canonicalize_filename(file, "/")) : NULL;
         if (file)
             path_tails_add(tails, each->set, each->file);
     }
-    FOR_EACH_NAMESAKE(each, first)
-        if (tells_inlined || !each->symbol->is_inlined)
-            each->source = find_source(sets, first, each, tails);
+    FOR_EACH_CANDIDATE(each, first)
+    if (needs_inlined || !each->symbol->is_inlined)
+        each->source = find_source(sets, first, each, tails);
 }
 
-/* A build without debug information takes the fuller sources of one that has it. */
-static void match_linked(Namesake *first)
+/* A build without debug information takes the fuller source names of a build that has it. */
+static void match_linked(Candidate *first)
 {
-    FOR_EACH_NAMESAKE(each, first) {
+    FOR_EACH_CANDIDATE(each, first)
+    {
         if (each->symbol->is_inlined || !each->source)
             continue;
         const char *linked = binary_function_linked_source(each->location->binary, each->symbol);
-        FOR_EACH_NAMESAKE(other, str_equal(linked, each->source) ? NULL : first)
-            if (other->set != each->set && may_share_source(each, other) &&
-                are_same(other->source, linked))
-                other->source = each->source;
+        FOR_EACH_CANDIDATE(other, str_equal(linked, each->source) ? NULL : first)
+        if (other->set != each->set && may_share_source(each, other) &&
+            are_same(other->source, linked))
+            other->source = each->source;
     }
 }
 
-static void mark_unmatched(Namesake *first, size_t later)
+static void mark_unmatched(Candidate *first, size_t later)
 {
     const Binary *builds[2] = {0};
-    FOR_EACH_NAMESAKE(each, first)
-        if (!each->set || each->set == later)
-            builds[each->set == later] = each->location->binary;
-    FOR_EACH_NAMESAKE(each, first)
-        each->is_unmatched =
-            builds[0] && builds[1] && (!each->set || each->set == later) &&
-            !each->symbol->is_inlined &&
-            !binary_defines(builds[each->set != later], each->symbol, each->source);
+    FOR_EACH_CANDIDATE(each, first)
+    if (!each->set || each->set == later)
+        builds[each->set == later] = each->location->binary;
+    FOR_EACH_CANDIDATE(each, first)
+    each->is_unmatched = builds[0] && builds[1] && (!each->set || each->set == later) &&
+                         !each->symbol->is_inlined &&
+                         !binary_defines(builds[each->set != later], each->symbol, each->source);
 }
 
-/* One of a set's unmatched symbols, if they are all of one function. With `like`, only those that
- * have its signature count. */
-static Namesake *sole_unmatched(Namesake *first, size_t set, const Namesake *like)
+/* One of the set's unmatched symbols, if they all belong to one function; otherwise NULL. With
+ * `like`, only symbols with the same signature count. */
+static Candidate *sole_unmatched(Candidate *first, size_t set, const Candidate *like)
 {
-    Namesake *found = NULL;
-    FOR_EACH_NAMESAKE(each, first) {
+    Candidate *found = NULL;
+    FOR_EACH_CANDIDATE(each, first)
+    {
         if (!each->is_unmatched || each->set != set ||
             (like && !are_same(each->signature, like->signature)))
             continue;
@@ -213,11 +218,13 @@ static Namesake *sole_unmatched(Namesake *first, size_t set, const Namesake *lik
     return found;
 }
 
-static void match_sole(Namesake *first, size_t later, const Namesake *like)
+static void match_sole(Candidate *first, size_t later, const Candidate *like)
 {
-    const Namesake *old = sole_unmatched(first, 0, like), *new = sole_unmatched(first, later, like);
+    const Candidate *old = sole_unmatched(first, 0, like),
+                    *new = sole_unmatched(first, later, like);
     const char *signature = like ? like->signature : NULL;
-    FOR_EACH_NAMESAKE(each, old && new ? first : NULL) {
+    FOR_EACH_CANDIDATE(each, old && new ? first : NULL)
+    {
         if (!each->is_unmatched || (like && !are_same(each->signature, signature)))
             continue;
         each->is_unmatched = false;
@@ -226,42 +233,42 @@ static void match_sole(Namesake *first, size_t later, const Namesake *like)
     }
 }
 
-/* Where each build has just one function of the name that the other lacks, that has moved to
- * another file, or has changed its parameters. */
-static void match_changed(Namesake *first, size_t later)
+/* If each build has exactly one function of the name that the other lacks, the two are taken for
+ * the same function, moved to another file or with changed parameters. */
+static void match_changed(Candidate *first, size_t later)
 {
     mark_unmatched(first, later);
-    FOR_EACH_NAMESAKE(each, first)
-        if (each->is_unmatched)
-            match_sole(first, later, each);
+    FOR_EACH_CANDIDATE(each, first)
+    if (each->is_unmatched)
+        match_sole(first, later, each);
     match_sole(first, later, NULL);
 }
 
-/* A Rust function's signature has all that tells it apart. If one has no debug information, all go
- * by their hashes, but a hash that another build lacks tells nothing. */
-static void settle_rust(const PlaceSets *sets, Namesake *first)
+/* A Rust function's signature is unique. If any candidate lacks debug information, all are named by
+ * their hashes instead. A hash that the other build lacks is dropped, as it would match nothing. */
+static void distinguish_rust(const PlaceSets *sets, Candidate *first)
 {
     bool needs_hashes = false;
-    FOR_EACH_NAMESAKE(each, first)
-        needs_hashes |= !each->signature;
-    FOR_EACH_NAMESAKE(each, needs_hashes ? first : NULL)
-        each->signature = keep(sets->arena, function_hashed_name(each->symbol));
+    FOR_EACH_CANDIDATE(each, first)
+    needs_hashes |= !each->signature;
+    FOR_EACH_CANDIDATE(each, needs_hashes ? first : NULL)
+    each->signature = move_to_arena(sets->arena, function_hashed_name(each->symbol));
     for (size_t later = 1; later < sets->count; later++) {
         match_changed(first, later);
-        FOR_EACH_NAMESAKE(each, needs_hashes ? first : NULL)
-            each->signature = each->is_unmatched ? NULL : each->signature;
+        FOR_EACH_CANDIDATE(each, needs_hashes ? first : NULL)
+        each->signature = each->is_unmatched ? NULL : each->signature;
     }
 }
 
-static void settle_others(const PlaceSets *sets, Namesake *first)
+static void distinguish_others(const PlaceSets *sets, Candidate *first)
 {
     bool lacks_go_types = false;
-    FOR_EACH_NAMESAKE(each, first)
-        lacks_go_types |= !each->signature && !each->symbol->is_inlined &&
-                          strstr(each->symbol->name, GO_ELIDED_TYPES);
-    /* Then all builds go by the order of the instances. */
-    FOR_EACH_NAMESAKE(each, lacks_go_types ? first : NULL)
-        each->signature = NULL;
+    FOR_EACH_CANDIDATE(each, first)
+    lacks_go_types |= !each->signature && !each->symbol->is_inlined &&
+                      strstr(each->symbol->name, GO_ELIDED_TYPES);
+    /* If one build lacks Go's type arguments, all builds name the instances by their order. */
+    FOR_EACH_CANDIDATE(each, lacks_go_types ? first : NULL)
+    each->signature = NULL;
     find_sources(sets, first);
     if (sets->count > 1)
         match_linked(first);
@@ -269,68 +276,71 @@ static void settle_others(const PlaceSets *sets, Namesake *first)
         match_changed(first, later);
 }
 
-static void tell_apart(const PlaceSets *sets, Namesake *first)
+static void distinguish(const PlaceSets *sets, Candidate *first)
 {
     const char *some_signature = NULL;
     bool are_overloaded = false;
-    FOR_EACH_NAMESAKE(each, first)
-        each->signature = keep(sets->arena, function_signature(each->location, each->symbol));
+    FOR_EACH_CANDIDATE(each, first)
+    each->signature = move_to_arena(sets->arena, function_signature(each->location, each->symbol));
     g_autofree char *hashed = function_hashed_name(first->symbol);
-    (hashed ? settle_rust : settle_others)(sets, first);
-    FOR_EACH_NAMESAKE(each, first) {
+    (hashed ? distinguish_rust : distinguish_others)(sets, first);
+    FOR_EACH_CANDIDATE(each, first)
+    {
         some_signature = some_signature ?: each->signature;
         are_overloaded |= each->signature && !str_equal(each->signature, some_signature);
     }
-    FOR_EACH_NAMESAKE(each, first) {
+    FOR_EACH_CANDIDATE(each, first)
+    {
         bool needs_source = false;
-        FOR_EACH_NAMESAKE(other, each->source && *each->source ? first : NULL)
-            needs_source = needs_source || (other->source && may_share_source(each, other) &&
-                                            !str_equal(each->source, other->source));
+        FOR_EACH_CANDIDATE(other, each->source && *each->source ? first : NULL)
+        needs_source = needs_source || (other->source && may_share_source(each, other) &&
+                                        !str_equal(each->source, other->source));
         if (are_overloaded && each->signature)
             each->name = each->signature;
         if (needs_source)
-            each->name = keep(sets->arena, g_strdup_printf("%s (%s)", each->name, each->source));
+            each->name =
+                move_to_arena(sets->arena, g_strdup_printf("%s (%s)", each->name, each->source));
     }
 }
 
-static void enlist(const PlaceSets *sets, InternTable *by_name, Namesake *namesake,
-                   const Place *place, GString *key)
+static void add_candidate(const PlaceSets *sets, InternTable *by_name, Candidate *candidate,
+                          const Place *place, GString *key)
 {
-    const char *name = namesake->name = namesake->symbol->name;
+    const char *name = candidate->name = candidate->symbol->name;
     const size_t length = sets->count > 1 ? function_stem_length(name) : strlen(name);
     if (name[length])
-        namesake->name = arena_string(sets->arena, name, length);
-    if (!function_can_have_namesakes(place->location->binary, namesake->symbol))
+        candidate->name = arena_string(sets->arena, name, length);
+    if (!function_can_have_namesakes(place->location->binary, candidate->symbol))
         return;
     g_string_assign(key, place_binary_name(place));
     text_char(key, '\0');
     text_bytes(key, name, length);
-    Namesake *head = intern(by_name, key->str, key->len);
-    namesake->next = head->next;
-    head->next = namesake;
+    Candidate *head = intern(by_name, key->str, key->len);
+    candidate->next = head->next;
+    head->next = candidate;
 }
 
 void unique_names_for_functions(const PlaceSets *sets)
 {
-    g_autoptr(InternTable) by_symbol = intern_table_new(sizeof(Namesake));
-    g_autoptr(InternTable) by_name = intern_table_new(sizeof(Namesake)); /* only heads of lists */
+    g_autoptr(InternTable) by_symbol = intern_table_new(sizeof(Candidate));
+    g_autoptr(InternTable) by_name = intern_table_new(sizeof(Candidate)); /* only heads of lists */
     g_autoptr(GString) key = g_string_new(NULL);
     FOR_EACH_PLACE(place, set, sets) {
         const Symbol *symbol = place->scope.symbol;
-        Namesake *namesake =
+        Candidate *candidate =
             symbol ? intern(by_symbol, (const void *)&symbol, sizeof(Symbol *)) : NULL;
-        if (namesake && !namesake->symbol) {
-            *namesake = (Namesake){symbol, place->location, set};
-            enlist(sets, by_name, namesake, place, key);
+        if (candidate && !candidate->symbol) {
+            *candidate = (Candidate){symbol, place->location, set};
+            add_candidate(sets, by_name, candidate, place, key);
         }
     }
-    FOR_EACH_POINTER(Namesake, head, intern_values(by_name))
+    FOR_EACH_POINTER(Candidate, head, intern_values(by_name))
         if (head->next->next)
-            tell_apart(sets, head->next);
+            distinguish(sets, head->next);
     FOR_EACH_PLACE(place, set, sets) {
-        const Namesake *namesake =
+        const Candidate *candidate =
             intern_find(by_symbol, (const void *)&place->scope.symbol, sizeof(Symbol *));
-        place->names.function = namesake ? namesake->name : NULL;
+        place->names.function = candidate ? candidate->name : NULL;
     }
 }
 

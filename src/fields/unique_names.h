@@ -6,8 +6,8 @@
 
 #include "fields/subject.h"
 
-/* The places of one recording, or of several that are to be compared. Then what is the same code in
- * each gets the same name, and the first is the baseline. */
+/* The places of one recording, or of several that are to be compared. In a comparison, the same
+ * code gets the same name in each, and the first set is the baseline. */
 typedef struct {
     GArray *const *places;
     size_t count;
@@ -16,9 +16,9 @@ typedef struct {
 
 void unique_names_for_binaries(const PlaceSets *sets);
 void unique_names_for_files(const PlaceSets *sets);
-/* Only functions whose binaries have one name are namesakes. */
+/* Functions need telling apart only if their binaries have the same name. */
 void unique_names_for_functions(const PlaceSets *sets);
 
-/* For views of samples, which have no places: whether a set has any name that the location's
- * function could be given. It is slow. */
+/* Whether `names` has any unique name that the function could be given. It is slow, and is for
+ * commands that list samples, which have no set of places. */
 bool unique_name_is_among(GHashTable *names, const Location *location, const Symbol *function);

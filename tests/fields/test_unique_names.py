@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from invented import samples_of, write
+from synthetic import samples_of, write
 from page import Page, chromium
 from perfdata import IN_USER, Event, Recording
 from support import ROOT, run, symbols

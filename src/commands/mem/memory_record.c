@@ -95,7 +95,8 @@ static bool list_events(Invocation *invocation, const MemoryRecordSettings *sett
     FOR_EACH(MemoryEvent, event, offered)
         g_string_append_printf(out, "%-13s: available  %s\n", event->tag, event->events);
     terminal_write(&invocation->terminal, out);
-    return offered->len || fail(error, ERROR_INVALID, "this machine cannot sample memory accesses");
+    return offered->len ||
+           fail(error, ERROR_UNSUPPORTED, "this machine cannot sample memory accesses");
 }
 
 static bool record(Invocation *invocation, MemoryRecordSettings *settings, GError **error)

@@ -1,4 +1,4 @@
-/* `mem record` and `c2c record`, which differ only in their letters. */
+/* `mem record` and `c2c record`, which differ only in their short options. */
 #pragma once
 
 #include "commands/record/record.h"
@@ -11,7 +11,7 @@ typedef struct {
 
 extern const Option mem_record_options[], c2c_record_options[];
 
-/* "load", "store" or both, as a MemoryRequest has them. */
+/* Parses "load", "store" or both into MemoryRequest.operations. */
 OptionParser option_operations;
 
 bool memory_record_run(Invocation *invocation, GError **error);

@@ -36,7 +36,7 @@ bool python_start(Python *python, const char *script, char *const *words, bool i
             NULL, -1, output, -1, (const int[]){messages, archive},
             (const int[]){MESSAGES_FD, ARCHIVE_FD}, 2, &python->pid, NULL, NULL, NULL, NULL)) {
         fd_close(&python->pipe.fd);
-        return fail(error, ERROR_INVALID,
+        return fail(error, ERROR_NOT_FOUND,
                     "cannot run python3, which scripts need (install it, or put it in PATH)");
     }
     /* Ctrl-C is for the script, which stops reading and then has its summary to print. */

@@ -9,11 +9,11 @@ typedef struct {
 } Python;
 
 /*
- * Runs `script` with the arguments `words`, or without a script, prints one to start from.
- * What it prints goes to `output`, or with -1 to standard output.
+ * Runs `script` with the arguments `words`. If `script` is NULL, Python prints a starter script.
+ * Its output goes to `output`, or with -1 to standard output.
  * `is_live` says that the recording is still being made.
  */
 bool python_start(Python *python, const char *script, char *const *words, bool is_live, int output,
                   GError **error);
-/* Waits for it, and returns its exit status. */
+/* Waits for Python to end, and returns its exit status. */
 int python_finish(Python *python);

@@ -5,6 +5,8 @@
 #include "commands/script/script_messages.h"
 #include "commands/script/script_text.h"
 
+#include <stdio.h>
+
 typedef struct {
     InputSettings input;
     ScriptLayout layout;
@@ -24,17 +26,17 @@ static bool is_python(const char *language)
 
 static bool parse_script(void *target, const char *text, GError **error)
 {
+    const char *colon = strchr(text, ':');
     g_autofree char *language = g_strndup(text, strcspn(text, ":"));
     if (g_str_has_suffix(text, ".pl") || str_equal(text, "lang"))
-        return fail(error, ERROR_INVALID, "the only language is Python");
-    return option_existing_path(
-        target, strchr(text, ':') && is_python(language) ? strchr(text, ':') + 1 : text, error);
+        return fail(error, ERROR_UNSUPPORTED, "the only language is Python");
+    return option_existing_path(target, colon && is_python(language) ? colon + 1 : text, error);
 }
 
 static bool parse_language(void *target, const char *text, GError **error)
 {
     return (*(bool *)target = is_python(text)) ||
-           fail(error, ERROR_INVALID, "the only language is python");
+           fail(error, ERROR_UNSUPPORTED, "the only language is python");
 }
 
 #define AT(member) offsetof(Settings, member)
@@ -42,7 +44,7 @@ static bool parse_language(void *target, const char *text, GError **error)
 
 const Option script_options[] = {
     {'F', "fields", "LIST", "print these fields, or change the usual ones with +field and -field",
-     AT(layout.fields), parse_fields},
+     AT(layout.fields), parse_fields, .complete = complete_sample_fields},
     {'G', "hide-call-graph", NULL, "print no stacks", AT(layout.hides_stacks), option_flag},
     {'s', "script", "FILE", "hand the samples to this Python script", AT(script), parse_script},
     {'g', "gen-script", "python", "write perf-script.py, with a handler for each event",
@@ -66,7 +68,7 @@ const Option script_options[] = {
     OPTIONS_END,
 };
 
-/* Each option sets one type of record, and stands for its kin too. */
+/* Each option sets one type of record, and also shows the related types. */
 static void show_related_records(bool *shown)
 {
     shown[PERF_RECORD_FORK] = shown[PERF_RECORD_EXIT] = shown[PERF_RECORD_COMM];
@@ -75,10 +77,9 @@ static void show_related_records(bool *shown)
     shown[PERF_RECORD_KSYMBOL] = shown[PERF_RECORD_BPF_EVENT] || shown[PERF_RECORD_TEXT_POKE];
 }
 
-/* They shape what perch itself prints. */
-#include <stdio.h>
-
 #define STARTER_PATH "perf-script.py"
+
+/* The options that shape perch's own text, which a script replaces. */
 #define TEXT_OPTIONS                                                                          \
     "fields hide-call-graph full-source-path ns header-only dump-raw-trace show-task-events " \
     "show-mmap-events show-switch-events show-namespace-events show-cgroup-events "           \
@@ -105,7 +106,7 @@ static bool check_operands(Invocation *invocation, Settings *settings, GError **
 static bool run_python(Invocation *invocation, const Settings *settings, Session *session,
                        const Filter *filter, GError **error)
 {
-    /* Its user goes on to edit it, so it never replaces another. */
+    /* The user edits the generated script, so a new one never replaces it. */
     static const OutputKind starter_kind = {.is_public = true};
     g_auto(OutputFile) starter = {.fd = -1};
     if (!settings->script && !output_file_open(&starter, STARTER_PATH, &starter_kind,
@@ -151,10 +152,10 @@ bool script_run(Invocation *invocation, const InputSettings *given, GError **err
     if (!session || !filter_init(&filter, &input->filter, session->header, error) ||
         !script_fields_check(&layout->fields, session->header->events, error))
         return false;
-    const bool goes_on = input_show_preamble(invocation, input, session);
-    if (goes_on && !settings.script && !settings.writes_starter)
+    const bool shows_samples = input_show_preamble(invocation, input, session);
+    if (shows_samples && !settings.script && !settings.writes_starter)
         script_text_write(session, layout, &filter, &invocation->terminal);
-    else if (goes_on && !run_python(invocation, &settings, session, &filter, error))
+    else if (shows_samples && !run_python(invocation, &settings, session, &filter, error))
         return false;
     return input_finish(invocation, input, session);
 }

@@ -5,5 +5,5 @@
 
 extern const Option script_options[];
 
-/* The options start as `given` has them. */
+/* `given` has the initial values of the options. */
 bool script_run(Invocation *invocation, const InputSettings *given, GError **error);

@@ -2,9 +2,10 @@
 
 #include "events/syscalls/syscall_table.h"
 #include "events/tracepoint/trace_symbolic.h"
+#include "fields/field.h"
 #include "ui/json_text.h"
 
-static json_t *word_tables(const Tracepoint *tracepoint)
+static json_t *symbolic_tables(const Tracepoint *tracepoint)
 {
     json_t *list = json_array();
     g_autoptr(GArray) tables = tracepoint ? trace_symbolic_of(tracepoint) : ARRAY_OF(TraceSymbolic);
@@ -19,6 +20,15 @@ static json_t *word_tables(const Tracepoint *tracepoint)
                       table->separator ? json_untrusted(table->separator) : json_null(), words));
     }
     return list;
+}
+
+static json_t *recorded_numbers(const Attr *attr)
+{
+    json_t *names = json_array();
+    FOR_EACH_FIELD(field)
+    if (field_is_number(field) && field_is_recorded(field, attr))
+        json_array_append_new(names, json_string(field->name));
+    return names;
 }
 
 void script_events_write(const Session *session, GString *out)
@@ -36,7 +46,8 @@ void script_events_write(const Session *session, GString *out)
         json_text_hex(out, (Bytes){(const u8 *)&attr, attr.size});
         json_text_value(out, tracepoint ? json_untrusted(tracepoint->name) : json_null());
         json_text_value(out, fields);
-        json_text_value(out, word_tables(tracepoint));
+        json_text_value(out, recorded_numbers(&event->attr));
+        json_text_value(out, symbolic_tables(tracepoint));
         text_char(out, ']');
     }
 }

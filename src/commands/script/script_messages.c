@@ -11,19 +11,21 @@
 
 enum { COMMON_FIELDS = 3 };
 
+#define FIXED_NUMBERS (SHOW_PID | SHOW_TID | SHOW_CPU | SHOW_TIME | SHOW_IP | SHOW_PERIOD)
+
 typedef struct {
     const Location *location;
     u64 key;
-} ToldFrame;
+} SentFrame;
 
-/* What each worker writes with. New frames are sent before the samples that use them. */
+/* Each worker has one. New frames are sent before the samples that use them. */
 typedef struct {
     GString *out, *frames_out, *scratch;
     InternTable *frames, *comms;
     Arena arena;
     Frame stack[STACK_CAPACITY];
     u64 addresses[STACK_CAPACITY];
-} Desk;
+} MessageWriter;
 
 typedef struct {
     TraceField fields[COMMON_FIELDS];
@@ -34,9 +36,10 @@ typedef struct {
     const Filter *filter;
     Choice inlines;
     Terminal *pipe;
-    Desk *desks;
-    GArray *common; /* by event */
-} Messenger;
+    MessageWriter *writers;
+    GArray *common;     /* CommonFields, by event */
+    GPtrArray *numbers; /* Field: those that a sample's message has no fixed place for */
+} Sender;
 
 static bool send_line(Terminal *pipe, GString *messages)
 {
@@ -45,11 +48,11 @@ static bool send_line(Terminal *pipe, GString *messages)
     return terminal_write(pipe, messages);
 }
 
-/* Takes what was written to the desk's scratch. */
-static void write_scratch(Desk *desk)
+/* Writes the scratch text as a JSON string, and empties it. */
+static void write_scratch(MessageWriter *writer)
 {
-    json_text_value(desk->out, json_stringn(desk->scratch->str, desk->scratch->len));
-    g_string_truncate(desk->scratch, 0);
+    json_text_value(writer->out, json_stringn(writer->scratch->str, writer->scratch->len));
+    g_string_truncate(writer->scratch, 0);
 }
 
 static json_t *binding_of(const Location *location)
@@ -62,13 +65,13 @@ static json_t *binding_of(const Location *location)
                                                        : STB_WEAK);
 }
 
-static void describe_frame(const ToldFrame *told, Frame frame, bool inlines, GString *out)
+static void describe_frame(const SentFrame *sent, Frame frame, bool inlines, GString *out)
 {
-    const Location *location = told->location;
+    const Location *location = sent->location;
     const Symbol *function = location_function(location);
     const BuildId id = location->binary->identity.build_id;
     json_text_add(out, "[\"frame\"");
-    json_text_count(out, told->key);
+    json_text_count(out, sent->key);
     json_text_value(out, frame.binary ? json_string(location->binary->long_name) : json_null());
     json_text_hex(out, (Bytes){id.bytes, id.size});
     json_text_count(out, function ? function->start : 0);
@@ -84,49 +87,51 @@ static void describe_frame(const ToldFrame *told, Frame frame, bool inlines, GSt
     text_add(out, "]]");
 }
 
-static const ToldFrame *tell_frame(Desk *desk, const Worker *worker, Frame frame, bool inlines)
+static const SentFrame *send_frame(MessageWriter *writer, const Worker *worker, Frame frame,
+                                   bool inlines)
 {
     const struct {
         Frame frame;
         u64 inlines;
     } key = {frame, inlines};
-    ToldFrame *told = intern(desk->frames, &key, sizeof key);
-    if (G_UNLIKELY(!told->location)) {
-        *told = (ToldFrame){frame_locate(&frame, worker->session->catalog),
-                            (u64)intern_values(desk->frames)->len * MOST_THREADS + worker->number};
-        describe_frame(told, frame, inlines, desk->frames_out);
+    SentFrame *sent = intern(writer->frames, &key, sizeof key);
+    if (G_UNLIKELY(!sent->location)) {
+        *sent =
+            (SentFrame){frame_locate(&frame, worker->session->catalog),
+                        (u64)intern_values(writer->frames)->len * MOST_THREADS + worker->number};
+        describe_frame(sent, frame, inlines, writer->frames_out);
     }
-    return told;
+    return sent;
 }
 
-static void write_comm(Desk *desk, const Worker *worker)
+static void write_comm(MessageWriter *writer, const Worker *worker)
 {
-    comm_write(worker->stacks.thread.comm, worker->sample.tid, desk->scratch);
-    const char **json = intern(desk->comms, desk->scratch->str, desk->scratch->len);
+    comm_write(worker->stacks.thread.comm, worker->sample.tid, writer->scratch);
+    const char **json = intern(writer->comms, writer->scratch->str, writer->scratch->len);
     if (*json) {
-        json_text_add(desk->out, *json);
-        g_string_truncate(desk->scratch, 0);
+        json_text_add(writer->out, *json);
+        g_string_truncate(writer->scratch, 0);
         return;
     }
-    const size_t start = desk->out->len + strlen(",");
-    write_scratch(desk);
-    *json = arena_string(&desk->arena, desk->out->str + start, desk->out->len - start);
+    const size_t start = writer->out->len + strlen(",");
+    write_scratch(writer);
+    *json = arena_string(&writer->arena, writer->out->str + start, writer->out->len - start);
 }
 
-static void write_chain(const Messenger *messenger, Desk *desk, Worker *worker)
+static void write_chain(const Sender *sender, MessageWriter *writer, Worker *worker)
 {
     const Attr *attr = &worker->delivery->event->attr;
-    const bool inlines = choice_or(messenger->inlines, attr_copies_stacks(attr));
+    const bool inlines = choice_or(sender->inlines, attr_copies_stacks(attr));
     const Stack stack = attr_has_stacks(attr)
-                            ? worker_recorded_stack(worker, desk->stack, desk->addresses)
+                            ? worker_recorded_stack(worker, writer->stack, writer->addresses)
                             : (Stack){0};
     worker->stats.cut_stacks += stack.cut != CUT_NONE;
-    json_text_add(desk->out, "[");
+    json_text_add(writer->out, "[");
     for (u32 i = 0; i < stack.depth; i++) {
-        json_text_count(desk->out, stack.addresses[i]);
-        json_text_count(desk->out, tell_frame(desk, worker, stack.frames[i], inlines)->key);
+        json_text_count(writer->out, stack.addresses[i]);
+        json_text_count(writer->out, send_frame(writer, worker, stack.frames[i], inlines)->key);
     }
-    text_char(desk->out, ']');
+    text_char(writer->out, ']');
 }
 
 /* As in perf, bytes that are printable up to a final NUL are a string. */
@@ -140,124 +145,119 @@ static bool is_only_text(const TraceField *field, Bytes raw)
     return length && length + 1 == bytes.size;
 }
 
-static void write_field(Desk *desk, const TraceField *field, Bytes raw)
+static void write_field(MessageWriter *writer, const TraceField *field, Bytes raw)
 {
     if (trace_field_is_number(field) && field->is_signed) {
-        json_text_number(desk->out, (i64)trace_field_number(field, raw));
+        json_text_number(writer->out, (i64)trace_field_number(field, raw));
     } else if (trace_field_is_number(field) || !field->name) {
-        json_text_count(desk->out, trace_field_number(field, raw));
+        json_text_count(writer->out, trace_field_number(field, raw));
     } else if (field->is_text || (field->is_string && is_only_text(field, raw))) {
-        trace_field_print(field, raw, desk->scratch);
-        write_scratch(desk);
+        trace_field_print(field, raw, writer->scratch);
+        write_scratch(writer);
     } else {
         const Bytes bytes = trace_field_bytes(field, raw);
-        json_text_add(desk->out, "[");
+        json_text_add(writer->out, "[");
         for (size_t i = 0; i < bytes.size; i++)
-            json_text_count(desk->out, bytes.data[i]);
-        text_char(desk->out, ']');
+            json_text_count(writer->out, bytes.data[i]);
+        text_char(writer->out, ']');
     }
 }
 
-static void write_fields(const Messenger *messenger, Desk *desk, const Worker *worker)
+static void write_fields(const Sender *sender, MessageWriter *writer, const Worker *worker)
 {
     const u32 event = worker->event->index;
-    const Tracepoint *tracepoint = session_tracepoint(messenger->session, event);
-    json_text_add(desk->out, "[");
+    const Tracepoint *tracepoint = session_tracepoint(sender->session, event);
+    json_text_add(writer->out, "[");
     if (tracepoint && worker->event == worker->delivery->event) {
         for (size_t i = 0; i < COMMON_FIELDS; i++)
-            write_field(desk, &g_array_index(messenger->common, CommonFields, event).fields[i],
+            write_field(writer, &g_array_index(sender->common, CommonFields, event).fields[i],
                         worker->sample.raw);
         FOR_EACH(TraceField, field, tracepoint->fields)
-            write_field(desk, field, worker->sample.raw);
+            write_field(writer, field, worker->sample.raw);
     }
-    text_char(desk->out, ']');
+    text_char(writer->out, ']');
 }
 
-static void write_branches(Desk *desk, Worker *worker)
+static void write_branches(MessageWriter *writer, Worker *worker)
 {
-    JSON_COLUMN(desk->out, "branches", i, sample_branch_count(&worker->sample)) {
+    JSON_COLUMN(writer->out, "branches", i, sample_branch_count(&worker->sample)) {
         const Branch branch = sample_branch(&worker->sample, (u32)i);
         const u64 members[] = {
             branch.from,
             branch.to,
-            tell_frame(desk, worker, stack_reader_frame_anywhere(&worker->stacks, branch.from),
+            send_frame(writer, worker, stack_reader_frame_anywhere(&worker->stacks, branch.from),
                        false)
                 ->key,
-            tell_frame(desk, worker, stack_reader_frame_anywhere(&worker->stacks, branch.to), false)
+            send_frame(writer, worker, stack_reader_frame_anywhere(&worker->stacks, branch.to),
+                       false)
                 ->key,
             branch.cycles,
             branch.mispredicted,
             branch.predicted,
             branch.in_transaction,
             branch.aborted};
-        json_text_add(desk->out, "[");
+        json_text_add(writer->out, "[");
         for (size_t member = 0; member < G_N_ELEMENTS(members); member++)
-            json_text_count(desk->out, members[member]);
-        text_char(desk->out, ']');
+            json_text_count(writer->out, members[member]);
+        text_char(writer->out, ']');
     }
 }
 
-static void write_registers(Desk *desk, const Worker *worker, const char *key,
+static void write_registers(MessageWriter *writer, const Worker *worker, const char *key,
                             const SampleRegisters *registers)
 {
     if (!registers->values.count)
         return;
-    json_text_add(desk->out, key);
-    registers_text_write(registers, worker->stacks.arch[0], desk->scratch);
-    write_scratch(desk);
+    json_text_add(writer->out, key);
+    registers_text_write(registers, worker->stacks.arch[0], writer->scratch);
+    write_scratch(writer);
 }
 
-/* What most samples lack. */
-static void write_rest(Desk *desk, Worker *worker)
+/* An object of what most samples lack. Numbers that are 0 are left out. */
+static void write_rest(const Sender *sender, MessageWriter *writer, Worker *worker)
 {
     const Sample *sample = &worker->sample;
-    const struct {
-        const char *key;
-        u64 value;
-    } numbers[] = {{"\"id\":", sample->id},
-                   {"\"addr\":", sample->address},
-                   {"\"phys_addr\":", sample->physical_address},
-                   {"\"weight\":", sample->weight},
-                   {"\"transaction\":", sample->transaction},
-                   {"\"datasrc\":", sample->data_source}};
-    json_text_add(desk->out, "{");
-    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
-        if (numbers[i].value) {
-            json_text_add(desk->out, numbers[i].key);
-            json_text_count(desk->out, numbers[i].value);
+    json_text_add(writer->out, "{");
+    FOR_EACH_POINTER(Field, field, sender->numbers) {
+        if (field_read(field, sample)) {
+            json_text_add(writer->out, "\"");
+            text_add(writer->out, field->name);
+            text_add(writer->out, "\":");
+            json_text_count(writer->out, field_read(field, sample));
         }
     }
     if (sample->data_source) {
-        json_text_add(desk->out, "\"datasrc_decode\":");
-        data_source_text_write(sample->data_source, desk->scratch);
-        g_string_erase(desk->scratch, 0, (gssize)strspn(desk->scratch->str, " "));
-        write_scratch(desk);
+        json_text_add(writer->out, "\"datasrc_decode\":");
+        data_source_text_write(sample->data_source, writer->scratch);
+        g_string_erase(writer->scratch, 0, (gssize)strspn(writer->scratch->str, " "));
+        write_scratch(writer);
     }
-    write_registers(desk, worker, "\"iregs\":", &sample->interrupt_registers);
-    write_registers(desk, worker, "\"uregs\":", &sample->user_registers);
+    write_registers(writer, worker, "\"iregs\":", &sample->interrupt_registers);
+    write_registers(writer, worker, "\"uregs\":", &sample->user_registers);
     if (sample_branch_count(sample))
-        write_branches(desk, worker);
+        write_branches(writer, worker);
     if (sample->counters.count) {
-        JSON_COLUMN(desk->out, "values", i, sample_counter_count(sample, worker->delivery->event)) {
+        JSON_COLUMN(writer->out, "values", i,
+                    sample_counter_count(sample, worker->delivery->event)) {
             const CounterValue counter = sample_counter(sample, worker->delivery->event, (u32)i);
-            json_text_separate(desk->out);
-            g_string_append_printf(desk->out, "[%" PRIu64 ",%" PRIu64 "]", counter.id,
+            json_text_separate(writer->out);
+            g_string_append_printf(writer->out, "[%" PRIu64 ",%" PRIu64 "]", counter.id,
                                    counter.value);
         }
     }
-    text_char(desk->out, '}');
+    text_char(writer->out, '}');
 }
 
-static void write_sample(const Messenger *messenger, Desk *desk, Worker *worker)
+static void write_sample(const Sender *sender, MessageWriter *writer, Worker *worker)
 {
     const Sample *sample = &worker->sample;
-    const ToldFrame *own = tell_frame(desk, worker, worker_sample_frame(worker), false);
-    if (!filter_selects_sampled(messenger->filter, own->location))
+    const SentFrame *own = send_frame(writer, worker, worker_sample_frame(worker), false);
+    if (!filter_selects_sampled(sender->filter, own->location))
         return;
-    GString *out = desk->out;
+    GString *out = writer->out;
     json_text_add(out, "[\"sample\"");
     json_text_count(out, worker->event->index);
-    write_comm(desk, worker);
+    write_comm(writer, worker);
     json_text_number(out, sample->pid);
     json_text_number(out, sample->tid);
     json_text_number(out, sample->cpu);
@@ -266,10 +266,10 @@ static void write_sample(const Messenger *messenger, Desk *desk, Worker *worker)
     json_text_count(out, sample->period);
     json_text_count(out, record_cpu_mode(&worker->delivery->record));
     json_text_count(out, own->key);
-    write_chain(messenger, desk, worker);
-    write_fields(messenger, desk, worker);
+    write_chain(sender, writer, worker);
+    write_fields(sender, writer, worker);
     json_text_hex(out, sample->raw);
-    write_rest(desk, worker);
+    write_rest(sender, writer, worker);
     text_char(out, ']');
 }
 
@@ -298,47 +298,44 @@ static void write_other(const Worker *worker, GString *out)
 
 static void visit(void *context, Worker *worker)
 {
-    const Messenger *messenger = context;
+    const Sender *sender = context;
     const Sample *sample = &worker->sample;
-    Desk *desk = &messenger->desks[worker->number];
-    const bool is_sample = worker->delivery->record.type == PERF_RECORD_SAMPLE;
-    if (!(is_sample ? filter_admits_part(messenger->filter, worker->event, &worker->sample)
-                    : filter_admits(messenger->filter, sample)) ||
-        !filter_selects_thread(messenger->filter, worker->stacks.thread.comm, sample->pid,
-                               sample->tid))
-        return;
-    if (is_sample)
-        write_sample(messenger, desk, worker);
-    else
-        write_other(worker, desk->out);
+    MessageWriter *writer = &sender->writers[worker->number];
+    const char *comm = worker->stacks.thread.comm;
+    if (worker->delivery->record.type == PERF_RECORD_SAMPLE) {
+        if (filter_selects_sample(sender->filter, worker->event, &worker->sample, comm))
+            write_sample(sender, writer, worker);
+    } else if (filter_admits_trailer(sender->filter, sample) &&
+               filter_selects_thread(sender->filter, comm, sample->pid, sample->tid)) {
+        write_other(worker, writer->out);
+    }
 }
 
 static bool flush(void *context, Worker *worker)
 {
-    const Messenger *messenger = context;
-    const Desk *desk = &messenger->desks[worker->number];
-    return send_line(messenger->pipe, desk->frames_out) && send_line(messenger->pipe, desk->out);
+    const Sender *sender = context;
+    const MessageWriter *writer = &sender->writers[worker->number];
+    return send_line(sender->pipe, writer->frames_out) && send_line(sender->pipe, writer->out);
 }
 
 static void prepare(void *context)
 {
     static const char *const names[COMMON_FIELDS] = {"common_pid", "common_flags",
                                                      "common_preempt_count"};
-    const Messenger *messenger = context;
-    const Session *session = messenger->session;
-    Detail detail = DETAIL_SYMBOLS | messenger->filter->detail;
+    const Sender *sender = context;
+    const Session *session = sender->session;
+    Detail detail = DETAIL_SYMBOLS | sender->filter->detail;
     FOR_EACH_POINTER(Event, event, session->header->events) {
         const Tracepoint *tracepoint = session_tracepoint(session, event->index);
-        CommonFields *common = ARRAY_SLOT(CommonFields, messenger->common, event->index);
+        CommonFields *common = ARRAY_SLOT(CommonFields, sender->common, event->index);
         for (size_t i = 0; tracepoint && i < COMMON_FIELDS; i++)
             common->fields[i] = tracepoint_field(tracepoint, names[i]);
-        detail |=
-            choice_or(messenger->inlines, attr_copies_stacks(&event->attr)) ? DETAIL_INLINES : 0;
+        detail |= choice_or(sender->inlines, attr_copies_stacks(&event->attr)) ? DETAIL_INLINES : 0;
     }
     catalog_set_detail(session->catalog, detail);
     g_autoptr(GString) events = g_string_new(NULL);
     script_events_write(session, events);
-    send_line(messenger->pipe, events);
+    send_line(sender->pipe, events);
 }
 
 void script_messages_open(const Session *session, Terminal *pipe)
@@ -354,23 +351,33 @@ void script_messages_write(Session *session, const Filter *filter, Choice inline
 {
     const unsigned workers = pool_size(session->pool);
     g_autoptr(GArray) common = ARRAY_OF(CommonFields);
-    g_autofree Desk *desks = g_new0(Desk, workers);
-    for (Desk *desk = desks; desk < desks + workers; desk++) {
-        desk->out = g_string_new(NULL);
-        desk->frames_out = g_string_new(NULL);
-        desk->scratch = g_string_new(NULL);
-        desk->frames = intern_table_new(sizeof(ToldFrame));
-        desk->comms = intern_table_new(sizeof(char *));
+    g_autoptr(GPtrArray) numbers = g_ptr_array_new();
+    FOR_EACH_FIELD(field)
+    if (field_is_number(field) && !(field->part & FIXED_NUMBERS))
+        g_ptr_array_add(numbers, (void *)field);
+    g_autofree MessageWriter *writers = g_new0(MessageWriter, workers);
+    for (MessageWriter *writer = writers; writer < writers + workers; writer++) {
+        writer->out = g_string_new(NULL);
+        writer->frames_out = g_string_new(NULL);
+        writer->scratch = g_string_new(NULL);
+        writer->frames = intern_table_new(sizeof(SentFrame));
+        writer->comms = intern_table_new(sizeof(char *));
     }
-    drive_ordered(session,
-                  &(Visitor){&(Messenger){session, filter, inlines, pipe, desks, common}, visit,
-                             flush, .wants_every_record = true, .prepare = prepare});
-    for (Desk *desk = desks; desk < desks + workers; desk++) {
-        g_string_free(desk->out, true);
-        g_string_free(desk->frames_out, true);
-        g_string_free(desk->scratch, true);
-        intern_table_free(desk->frames);
-        intern_table_free(desk->comms);
-        arena_clear(&desk->arena);
+    Sender sender = {.session = session,
+                     .filter = filter,
+                     .inlines = inlines,
+                     .pipe = pipe,
+                     .writers = writers,
+                     .common = common,
+                     .numbers = numbers};
+    drive_ordered(
+        session, &(Visitor){&sender, visit, flush, .wants_every_record = true, .prepare = prepare});
+    for (MessageWriter *writer = writers; writer < writers + workers; writer++) {
+        g_string_free(writer->out, true);
+        g_string_free(writer->frames_out, true);
+        g_string_free(writer->scratch, true);
+        intern_table_free(writer->frames);
+        intern_table_free(writer->comms);
+        arena_clear(&writer->arena);
     }
 }

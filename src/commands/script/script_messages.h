@@ -9,8 +9,9 @@
 #include "fields/filter.h"
 #include "ui/terminal.h"
 
-/* All that comes before the first sample. */
+/* Sends the messages that come before the first sample. */
 void script_messages_open(const Session *session, Terminal *pipe);
 
-/* Inlined calls are frames if `inlines` says so, or if unset, where the stack was copied. */
+/* `inlines` says whether inlined calls are frames. If it is unset, they are for events that copy
+ * the stack. */
 void script_messages_write(Session *session, const Filter *filter, Choice inlines, Terminal *pipe);

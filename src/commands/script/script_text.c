@@ -14,16 +14,17 @@ enum { COMM_WIDTH = 16, ID_WIDTH = 5, WORD_WIDTH = 16 };
 
 typedef struct {
     Shown shown;
-    bool shows_stack;
-    char *label; /* its name, padded to the longest */
+    bool is_shown, shows_stack;
+    GPtrArray *before_ip, *at_end; /* Field: the numbers that have no part of their own */
+    char *label;                   /* the event's name, padded to the longest */
 } EventLayout;
 
-/* What each worker writes with. */
+/* Each worker has one. */
 typedef struct {
     GString *out;
     FrameTexts *frame_texts;
     Frame *frames;
-} Desk;
+} LineWriter;
 
 typedef struct {
     Session *session;
@@ -31,7 +32,7 @@ typedef struct {
     const Filter *filter;
     Terminal *terminal;
     GArray *events; /* EventLayout */
-    Desk *desks;
+    LineWriter *writers;
 } Script;
 
 static Detail detail_for(const Script *script, const EventLayout *event)
@@ -40,6 +41,33 @@ static Detail detail_for(const Script *script, const EventLayout *event)
     Detail detail = event->shown & (SHOW_SYM | SHOW_BRSTACKSYM | SHOW_TRACE) ? DETAIL_SYMBOLS : 0;
     detail |= event->shown & SHOW_SRCLINE ? DETAIL_LINES : 0;
     return detail | (detail && event->shows_stack && script->layout->inlines ? DETAIL_INLINES : 0);
+}
+
+static EventLayout event_layout(const ScriptLayout *script, const Event *event, int name_width)
+{
+    const bool has_stack = attr_has_stacks(&event->attr) && !script->hides_stacks;
+    EventLayout layout = {.before_ip = g_ptr_array_new(),
+                          .at_end = g_ptr_array_new(),
+                          .label = g_strdup_printf("%*s: ", name_width, event->name)};
+    FOR_EACH_FIELD(field)
+    {
+        if (!script_fields_show(&script->fields, field, &event->attr, has_stack))
+            continue;
+        layout.is_shown = true;
+        layout.shown |= field->part | (field->part == SHOW_DSOFF ? SHOW_DSO : 0);
+        if (!field->part)
+            g_ptr_array_add(field->precedes_ip ? layout.before_ip : layout.at_end, (void *)field);
+    }
+    layout.shows_stack = has_stack && layout.shown & SHOW_IP;
+    return layout;
+}
+
+static void event_layout_clear(void *item)
+{
+    EventLayout *layout = item;
+    g_ptr_array_unref(layout->before_ip);
+    g_ptr_array_unref(layout->at_end);
+    g_free(layout->label);
 }
 
 static void prepare(void *context)
@@ -52,18 +80,16 @@ static void prepare(void *context)
         name_width = MAX(name_width, (int)strlen(event->name));
     g_array_set_size(script->events, 0);
     FOR_EACH_POINTER(Event, event, events) {
-        bool has_stack = attr_has_stacks(&event->attr) && !script->layout->hides_stacks;
-        Shown shown = script_fields_for(&script->layout->fields, &event->attr, has_stack);
-        EventLayout layout = {shown, has_stack && shown & SHOW_IP,
-                              g_strdup_printf("%*s: ", name_width, event->name)};
+        EventLayout layout = event_layout(script->layout, event, name_width);
         g_array_append_val(script->events, layout);
         detail |= detail_for(script, &layout);
     }
     catalog_set_detail(script->session->catalog, detail);
 }
 
-/* Readers of stacks would take the line for a frame, or for a comment. */
-static void disguise_first_character(GString *out, size_t start)
+/* Tools that fold stacks would take a line that starts with a space for a frame, and one that
+ * starts with # for a comment. */
+static void escape_first_character(GString *out, size_t start)
 {
     const char first = out->str[start];
     if (first == ' ' || first == '#')
@@ -79,7 +105,7 @@ static void write_thread(const Worker *worker, Shown shown, bool pads_comm, GStr
         const char *comm = worker->stacks.thread.comm;
         comm_write(pads_comm || (comm && *comm) ? comm : NULL, sample->tid, out);
         if (!pads_comm)
-            disguise_first_character(out, start);
+            escape_first_character(out, start);
         text_align(out, start, pads_comm ? COMM_WIDTH : 0);
         text_char(out, ' ');
     }
@@ -93,9 +119,9 @@ static void write_thread(const Worker *worker, Shown shown, bool pads_comm, GStr
     }
 }
 
-/* Who, where and when: the start of every line. */
-static void write_occasion(const Script *script, const Worker *worker, Shown shown, bool pads_comm,
-                           GString *out)
+/* The thread, the CPU and the time. */
+static void write_line_start(const Script *script, const Worker *worker, Shown shown,
+                             bool pads_comm, GString *out)
 {
     write_thread(worker, shown, pads_comm, out);
     if (shown & SHOW_CPU) {
@@ -114,10 +140,10 @@ static void write_occasion(const Script *script, const Worker *worker, Shown sho
     }
 }
 
-static void write_frame(const Desk *desk, Frame frame, Shown shown, FrameForm form)
+static void write_frame(const LineWriter *writer, Frame frame, Shown shown, FrameForm form)
 {
-    Bytes text = frame_texts_get(desk->frame_texts, frame, shown & NAME_FIELDS, form)->text;
-    text_bytes(desk->out, text.data, text.size);
+    Bytes text = frame_texts_get(writer->frame_texts, frame, shown & NAME_FIELDS, form)->text;
+    text_bytes(writer->out, text.data, text.size);
 }
 
 static bool is_page_fault(const Attr *attr)
@@ -127,38 +153,43 @@ static bool is_page_fault(const Attr *attr)
                                                 attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 }
 
-static void write_memory_access(const Desk *desk, Worker *worker, Shown shown)
+static void write_memory_access(const LineWriter *writer, Worker *worker, Shown shown)
 {
     const Sample *sample = &worker->sample;
     if (shown & SHOW_ADDR) {
-        text_hex(desk->out, sample->address, WORD_WIDTH);
+        text_hex(writer->out, sample->address, WORD_WIDTH);
         if (is_page_fault(&worker->event->attr))
-            write_frame(desk, stack_reader_frame_anywhere(&worker->stacks, sample->address),
+            write_frame(writer, stack_reader_frame_anywhere(&worker->stacks, sample->address),
                         shown & ~SHOW_SRCLINE, FRAME_AS_NAME);
     }
     if (shown & SHOW_DATA_SRC)
-        data_source_text_write(sample->data_source, desk->out);
-    if (shown & SHOW_WEIGHT)
-        text_unsigned(desk->out, sample->weight, WORD_WIDTH);
-    if (shown & SHOW_INS_LAT)
-        text_unsigned(desk->out, sample->instruction_latency, WORD_WIDTH);
-    if (shown & SHOW_RETIRE_LAT)
-        text_unsigned(desk->out, sample->retire_latency, WORD_WIDTH);
+        data_source_text_write(sample->data_source, writer->out);
 }
 
-static void write_place(const Desk *desk, Worker *worker, const EventLayout *layout)
+static inline void write_numbers(const GPtrArray *fields, const Sample *sample, GString *out)
+{
+    FOR_EACH_POINTER(Field, field, fields) {
+        const u64 value = field_read(field, sample);
+        if (field->format)
+            field->format(value, g_string_append_c(out, ' '));
+        else
+            (field->is_hex ? text_hex : text_unsigned)(out, value, WORD_WIDTH);
+    }
+}
+
+static void write_place(const LineWriter *writer, Worker *worker, const EventLayout *layout)
 {
     if (!layout->shows_stack) {
-        text_char(desk->out, ' ');
-        text_hex(desk->out, worker->sample.ip, WORD_WIDTH);
-        write_frame(desk, worker_sample_frame(worker), layout->shown, FRAME_AS_NAME);
+        text_char(writer->out, ' ');
+        text_hex(writer->out, worker->sample.ip, WORD_WIDTH);
+        write_frame(writer, worker_sample_frame(worker), layout->shown, FRAME_AS_NAME);
         return;
     }
-    text_char(desk->out, '\n');
-    Stack stack = worker_recorded_stack(worker, desk->frames, NULL);
+    text_char(writer->out, '\n');
+    Stack stack = worker_recorded_stack(worker, writer->frames, NULL);
     worker->stats.cut_stacks += stack.cut != CUT_NONE;
     for (u32 i = 0; i < stack.depth; i++)
-        write_frame(desk, stack.frames[i], layout->shown, FRAME_AS_STACK_LINES);
+        write_frame(writer, stack.frames[i], layout->shown, FRAME_AS_STACK_LINES);
 }
 
 static bool shows_branch_names(Shown shown)
@@ -166,63 +197,58 @@ static bool shows_branch_names(Shown shown)
     return shown & SHOW_BRSTACKSYM && !(shown & SHOW_BRSTACK);
 }
 
-static void write_branch_end(const Desk *desk, Worker *worker, u64 address, Shown shown)
+static void write_branch_end(const LineWriter *writer, Worker *worker, u64 address, Shown shown)
 {
     Frame frame = stack_reader_frame_anywhere(&worker->stacks, address);
     const Binary *binary = catalog_binary(worker->session->catalog, frame.binary);
     if (shows_branch_names(shown)) {
         Bytes name =
-            frame_texts_get(desk->frame_texts, frame, SHOW_SYM | SHOW_SYMOFF, FRAME_AS_NAME)->text;
-        text_bytes(desk->out, name.data + 1, name.size - 1);
+            frame_texts_get(writer->frame_texts, frame, SHOW_SYM | SHOW_SYMOFF, FRAME_AS_NAME)
+                ->text;
+        text_bytes(writer->out, name.data + 1, name.size - 1);
     } else {
-        text_add(desk->out, "0x");
-        text_hex(desk->out, shown & SHOW_BRSTACK ? address : frame.offset - binary->identity.start,
-                 0);
+        text_add(writer->out, "0x");
+        text_hex(writer->out,
+                 shown & SHOW_BRSTACK ? address : frame.offset - binary->identity.start, 0);
     }
     if (shown & SHOW_DSO)
-        g_string_append_printf(desk->out, "(%s)", binary->long_name);
+        g_string_append_printf(writer->out, "(%s)", binary->long_name);
 }
 
-static void write_branches(const Desk *desk, Worker *worker, Shown shown)
+static void write_branches(const LineWriter *writer, Worker *worker, Shown shown)
 {
     for (u32 i = 0; i < sample_branch_count(&worker->sample); i++) {
         Branch branch = sample_branch(&worker->sample, i);
         if (!i || !shows_branch_names(shown))
-            text_char(desk->out, ' ');
-        write_branch_end(desk, worker, branch.from, shown);
-        text_char(desk->out, '/');
-        write_branch_end(desk, worker, branch.to, shown);
-        branch_flags_text_write(&branch, desk->out);
-        text_char(desk->out, ' ');
+            text_char(writer->out, ' ');
+        write_branch_end(writer, worker, branch.from, shown);
+        text_char(writer->out, '/');
+        write_branch_end(writer, worker, branch.to, shown);
+        branch_flags_text_write(&branch, writer->out);
+        text_char(writer->out, ' ');
     }
 }
 
-static void write_hardware_state(const Desk *desk, Worker *worker, Shown shown)
+static void write_hardware_state(const LineWriter *writer, Worker *worker, Shown shown)
 {
     const Sample *sample = &worker->sample;
     if (shown & SHOW_IREGS)
-        registers_text_write(&sample->interrupt_registers, worker->stacks.arch[0], desk->out);
+        registers_text_write(&sample->interrupt_registers, worker->stacks.arch[0], writer->out);
     if (shown & SHOW_UREGS)
-        registers_text_write(&sample->user_registers, worker->stacks.arch[0], desk->out);
+        registers_text_write(&sample->user_registers, worker->stacks.arch[0], writer->out);
     if (shown & BRANCH_FIELDS)
-        write_branches(desk, worker, shown);
-    if (shown & SHOW_PHYS_ADDR)
-        text_hex(desk->out, sample->physical_address, WORD_WIDTH);
-    if (shown & SHOW_DATA_PAGE_SIZE)
-        page_size_text_write(sample->data_page_size, g_string_append_c(desk->out, ' '));
-    if (shown & SHOW_CODE_PAGE_SIZE)
-        page_size_text_write(sample->code_page_size, g_string_append_c(desk->out, ' '));
+        write_branches(writer, worker, shown);
 }
 
-static void write_sample(const Script *script, const Desk *desk, Worker *worker,
+static void write_sample(const Script *script, const LineWriter *writer, Worker *worker,
                          const EventLayout *layout)
 {
     const Shown shown = layout->shown;
     const Tracepoint *tracepoint =
         session_tracepoint(script->session, worker->delivery->event->index);
-    GString *out = desk->out;
+    GString *out = writer->out;
     /* Tools that fold stacks tell a sample's first line by its not being indented. */
-    write_occasion(script, worker, shown, !layout->shows_stack, out);
+    write_line_start(script, worker, shown, !layout->shows_stack, out);
     if (shown & SHOW_PERIOD) {
         text_unsigned(out, worker->sample.period, 10);
         text_char(out, ' ');
@@ -231,50 +257,48 @@ static void write_sample(const Script *script, const Desk *desk, Worker *worker,
         text_add(out, layout->label);
     if (shown & SHOW_TRACE && tracepoint && worker->event == worker->delivery->event)
         tracepoint_print(tracepoint, worker->sample.raw, out);
-    write_memory_access(desk, worker, shown);
+    write_memory_access(writer, worker, shown);
+    write_numbers(layout->before_ip, &worker->sample, out);
     if (shown & SHOW_IP)
-        write_place(desk, worker, layout);
-    write_hardware_state(desk, worker, shown);
+        write_place(writer, worker, layout);
+    write_hardware_state(writer, worker, shown);
+    write_numbers(layout->at_end, &worker->sample, out);
     text_char(out, '\n');
 }
 
 static void visit(void *context, Worker *worker)
 {
     const Script *script = context;
-    const Desk *desk = &script->desks[worker->number];
+    const LineWriter *writer = &script->writers[worker->number];
     const EventLayout *layout = &g_array_index(script->events, EventLayout, worker->event->index);
     const Record *record = &worker->delivery->record;
     const Sample *sample = &worker->sample;
     const Filter *filter = script->filter;
 
     if (record->type == PERF_RECORD_SAMPLE) {
-        if (layout->shown && filter_admits_part(filter, worker->event, &worker->sample) &&
-            filter_selects_thread(filter, worker->stacks.thread.comm, sample->pid, sample->tid) &&
+        if (layout->is_shown &&
+            filter_selects_sample(filter, worker->event, &worker->sample,
+                                  worker->stacks.thread.comm) &&
             (!filter_looks_at_places(filter) ||
              filter_selects_sampled(
                  filter,
-                 frame_texts_get(desk->frame_texts, worker_sample_frame(worker), 0, FRAME_AS_NAME)
+                 frame_texts_get(writer->frame_texts, worker_sample_frame(worker), 0, FRAME_AS_NAME)
                      ->location)))
-            write_sample(script, desk, worker, layout);
+            write_sample(script, writer, worker, layout);
     } else if (record->type < RECORD_TYPE_COUNT && script->layout->shown_records[record->type]) {
-        /* What was there before the recording began has no time or CPU, and bears on all of it. */
-        if (sample->time && !filter_admits(filter, sample))
+        /* A synthesized record has no time or CPU, and applies to the whole recording. */
+        if (sample->time && !filter_admits_trailer(filter, sample))
             return;
         if (record->type < RECORD_ATTR)
-            write_occasion(script, worker, layout->shown, !layout->shows_stack, desk->out);
-        record_text_write_for_script(record, desk->out);
+            write_line_start(script, worker, layout->shown, !layout->shows_stack, writer->out);
+        record_text_write_for_script(record, writer->out);
     }
 }
 
 static bool flush(void *context, Worker *worker)
 {
     const Script *script = context;
-    return terminal_write(script->terminal, script->desks[worker->number].out);
-}
-
-static void event_layout_clear(void *layout)
-{
-    g_free(((EventLayout *)layout)->label);
+    return terminal_write(script->terminal, script->writers[worker->number].out);
 }
 
 void script_text_write(Session *session, const ScriptLayout *layout, const Filter *filter,
@@ -285,20 +309,20 @@ void script_text_write(Session *session, const ScriptLayout *layout, const Filte
     g_array_set_clear_func(events, event_layout_clear);
     g_auto(TextStore) store;
     text_store_init(&store);
-    g_autofree Desk *desks = g_new(Desk, workers);
+    g_autofree LineWriter *writers = g_new(LineWriter, workers);
     for (unsigned i = 0; i < workers; i++)
-        desks[i] = (Desk){g_string_new(NULL),
-                          frame_texts_new(session->catalog, layout->full_source_path, &store),
-                          g_new(Frame, STACK_CAPACITY)};
+        writers[i] = (LineWriter){
+            g_string_new(NULL), frame_texts_new(session->catalog, layout->full_source_path, &store),
+            g_new(Frame, STACK_CAPACITY)};
 
-    Script script = {session, layout, filter, terminal, events, desks};
+    Script script = {session, layout, filter, terminal, events, writers};
     bool shows_other_records = memchr(layout->shown_records, true, sizeof layout->shown_records);
     drive_ordered(session,
                   &(Visitor){&script, visit, flush, shows_other_records, .prepare = prepare});
 
     for (unsigned i = 0; i < workers; i++) {
-        g_string_free(desks[i].out, true);
-        frame_texts_free(desks[i].frame_texts);
-        g_free(desks[i].frames);
+        g_string_free(writers[i].out, true);
+        frame_texts_free(writers[i].frame_texts);
+        g_free(writers[i].frames);
     }
 }

@@ -2,20 +2,28 @@
 
 #include "fields/time_ranges.h"
 
-/* Of one wait, for the key `time`. That is a day of the usual quantum. */
+/* How many pieces the key `time` may cut one wait into: a day, at the usual quantum. */
 enum { MOST_PIECES = 1 << 20 };
-
-/* Only as much of a key is hashed as is in use: its frames, then its raw data. */
-typedef struct TallyKey {
-    Context context;
-    Frame frames[1 + STACK_CAPACITY + RECORD_MAX_SIZE / sizeof(Frame) + 1];
-} TallyKey;
 
 void counter_init(Counter *counter, const ProfileQuery *query)
 {
-    *counter = (Counter){query, intern_table_new(sizeof(Tally)),
-                         query->with_hits ? g_array_new(false, false, sizeof(Hit)) : NULL,
-                         g_new(TallyKey, 1)};
+    const Needs plain = query->needs & -(Needs)NEEDS_FIRST_PLAIN_KEY;
+    const size_t count = (size_t)__builtin_popcountll(plain);
+    Context *key = g_malloc(sizeof(Context) + count * sizeof(KeyValue) +
+                            (1 + STACK_CAPACITY) * sizeof(Frame) + RECORD_MAX_SIZE);
+    key->value_count = 0;
+    *counter = (Counter){
+        .query = query,
+        .tallies = intern_table_new(sizeof(Tally)),
+        .hits = query->with_hits ? g_array_new(false, false, sizeof(Hit)) : NULL,
+        .key = key,
+        .frames = (Frame *)&key->values[count],
+        .plain_keys = g_new(const Field *, count),
+    };
+    for (Needs left = plain; left; left &= left - 1) {
+        counter->plain_keys[key->value_count] = field_for_need(left & -left);
+        key->values[key->value_count++].key = left & -left;
+    }
 }
 
 void counter_clear(Counter *counter)
@@ -23,6 +31,7 @@ void counter_clear(Counter *counter)
     g_clear_pointer(&counter->tallies, intern_table_free);
     g_clear_pointer(&counter->hits, g_array_unref);
     g_clear_pointer(&counter->key, g_free);
+    g_clear_pointer(&counter->plain_keys, g_free);
 }
 
 static inline Tally *tally_add(Tally *tally, const Tally *more)
@@ -34,10 +43,12 @@ static inline Tally *tally_add(Tally *tally, const Tally *more)
     return tally;
 }
 
-/* Field by field, in place: copying a struct just built stalls the processor for a tenth of the
+/* Member by member, in place: copying a struct just built stalls the processor for a tenth of the
  * run. */
-static inline void set_context(Context *context, const Worker *worker, const ProfileQuery *query)
+static inline void set_context(const Counter *counter, const Worker *worker)
 {
+    const ProfileQuery *query = counter->query;
+    Context *context = counter->key;
     const Sample *sample = &worker->sample;
     const Needs needs = query->needs;
     /* Samples from before a thread was named belong with its others. */
@@ -51,31 +62,34 @@ static inline void set_context(Context *context, const Worker *worker, const Pro
     context->pid = needs & NEEDS_PID ? sample->pid : 0;
     context->tid = needs & NEEDS_TID || (needs & NEEDS_COMM && !comm) ? sample->tid : 0;
     context->cpu = needs & NEEDS_CPU ? sample->cpu : 0;
-    context->raw_size = needs & NEEDS_RAW ? (u32)sample->raw.size : 0;
+    context->raw_size = needs & NEEDS_RAW ? (u16)sample->raw.size : 0;
     context->branch_cycles = context->branch_flags = 0;
+    for (u16 i = 0; G_UNLIKELY(i < context->value_count); i++)
+        context->values[i].value = field_read(counter->plain_keys[i], sample);
 }
 
 static inline Tally *count(Counter *counter, size_t frames, Bytes raw, const Tally *weight)
 {
-    TallyKey *key = counter->key;
-    const size_t size = offsetof(TallyKey, frames) + frames * sizeof(Frame) + key->context.raw_size;
-    if (key->context.raw_size)
-        memcpy(&key->frames[frames], raw.data, key->context.raw_size);
+    const Context *key = counter->key;
+    u8 *end = (u8 *)&counter->frames[frames];
+    if (key->raw_size)
+        memcpy(end, raw.data, key->raw_size);
+    const size_t size = (size_t)(end - (const u8 *)key) + key->raw_size;
     return tally_add(intern(counter->tallies, key, size), weight);
 }
 
 static void count_branches(Counter *counter, Worker *worker)
 {
-    TallyKey *key = counter->key;
+    Context *key = counter->key;
     for (u32 i = 0; i < sample_branch_count(&worker->sample); i++) {
         Branch branch = sample_branch(&worker->sample, i);
-        key->context.branch_cycles = branch.cycles;
-        key->context.branch_flags = (branch.mispredicted ? BRANCH_MISPREDICTED : 0) |
-                                    (branch.predicted ? BRANCH_PREDICTED : 0) |
-                                    (branch.in_transaction ? BRANCH_IN_TRANSACTION : 0) |
-                                    (branch.aborted ? BRANCH_ABORTED : 0);
-        key->frames[0] = stack_reader_frame_anywhere(&worker->stacks, branch.from);
-        key->frames[1] = stack_reader_frame_anywhere(&worker->stacks, branch.to);
+        key->branch_cycles = branch.cycles;
+        key->branch_flags = (branch.mispredicted ? BRANCH_MISPREDICTED : 0) |
+                            (branch.predicted ? BRANCH_PREDICTED : 0) |
+                            (branch.in_transaction ? BRANCH_IN_TRANSACTION : 0) |
+                            (branch.aborted ? BRANCH_ABORTED : 0);
+        counter->frames[0] = stack_reader_frame_anywhere(&worker->stacks, branch.from);
+        counter->frames[1] = stack_reader_frame_anywhere(&worker->stacks, branch.to);
         count(counter, 2, worker->sample.raw, &(Tally){1, 1, worker->delivery->position + i, 1});
     }
 }
@@ -84,8 +98,8 @@ static inline void count_sample(Counter *counter, Worker *worker)
 {
     const ProfileQuery *query = counter->query;
     const Sample *sample = &worker->sample;
-    TallyKey *key = counter->key;
-    set_context(&key->context, worker, query);
+    Context *key = counter->key;
+    set_context(counter, worker);
     if (query->needs & NEEDS_BRANCH) {
         count_branches(counter, worker);
         return;
@@ -94,22 +108,22 @@ static inline void count_sample(Counter *counter, Worker *worker)
     Bytes raw = sample->raw;
     u64 period = sample->period;
     if (G_LIKELY(!(query->needs & NEEDS_ACCESS))) {
-        key->frames[0] = worker_sample_frame(worker);
+        counter->frames[0] = worker_sample_frame(worker);
     } else {
-        key->frames[0] = worker_access(worker, &access);
+        counter->frames[0] = worker_access(worker, &access);
         if (!access_is_wanted(&access, worker->event, query->operations)) {
             if (query->is_of_accesses)
                 return;
             access = (Access){.certainty = ADDRESS_NONE};
         }
-        raw = (Bytes){(const u8 *)&access, key->context.raw_size = sizeof access};
+        raw = (Bytes){(const u8 *)&access, key->raw_size = sizeof access};
         if (query->weighs_latency && access.certainty == ADDRESS_MEASURED)
             period = MAX(sample->weight, 1);
     }
     Stack stack = {0};
     if (query->with_stacks && attr_has_stacks(&worker->delivery->event->attr))
-        stack = worker_stack(worker, &key->frames[1], NULL);
-    key->context.cut = (u8)stack.cut;
+        stack = worker_stack(worker, &counter->frames[1], NULL);
+    key->cut = (u8)stack.cut;
     const Tally *tally =
         count(counter, 1 + stack.depth, raw,
               &(Tally){1, period, worker->delivery->position, (double)period * (double)period});
@@ -117,9 +131,9 @@ static inline void count_sample(Counter *counter, Worker *worker)
         g_array_append_vals(counter->hits, &(Hit){sample->time, period, tally}, 1);
 }
 
-/* `sample` becomes each piece of the wait from `start` to `end` in turn. Its time is that of the
- * piece's last nanosecond, which puts it in the right quantum. */
-static void count_stretch(Counter *counter, Worker *worker, u64 start, u64 end)
+/* Counts the part of a wait from `start` to `end`, as one sample for each time quantum that it
+ * covers. A piece has the time of its last nanosecond, which puts it in the right quantum. */
+static void count_wait_part(Counter *counter, Worker *worker, u64 start, u64 end)
 {
     const ProfileQuery *query = counter->query;
     const u64 quantum = query->needs & NEEDS_TIME ? query->time_quantum : UINT64_MAX;
@@ -138,11 +152,11 @@ static void count_wait(Counter *counter, Worker *worker)
     const Filter *filter = counter->query->filter;
     const u64 end = worker->sample.time, start = time_between(worker->sample.period, end);
     if (!filter || !filter->times) {
-        count_stretch(counter, worker, start, end);
+        count_wait_part(counter, worker, start, end);
         return;
     }
     FOR_EACH(TimeRange, range, filter->times)
-        count_stretch(counter, worker, MAX(start, range->first), MIN(end, time_range_end(range)));
+        count_wait_part(counter, worker, MAX(start, range->first), MIN(end, time_range_end(range)));
 }
 
 void counter_add(Counter *counter, Worker *worker)
@@ -179,8 +193,9 @@ void counter_merge(Counter *counter, Counter *other)
 void counter_add_like(Counter *counter, const Tally *like, const Context *context,
                       const Tally *weight)
 {
-    counter->key->context = *context;
-    memcpy(counter->key->frames, like->frames, like->frame_count * sizeof(Frame));
+    *counter->key = *context;
+    memcpy(counter->key->values, like->context->values, context->value_count * sizeof(KeyValue));
+    memcpy(counter->frames, like->frames, like->frame_count * sizeof(Frame));
     count(counter, like->frame_count, like->raw, weight);
 }
 
@@ -198,13 +213,13 @@ Profile *counter_take_profile(Counter *counter, const Session *session)
     counter->tallies = intern_table_new(sizeof(Tally));
     FOR_EACH_POINTER(Tally, tally, profile->tallies) {
         const Bytes bytes = intern_key(profile->table, tally);
-        const TallyKey *key = (const TallyKey *)bytes.data;
-        const size_t raw_at = bytes.size - key->context.raw_size;
-        tally->context = &key->context;
-        tally->cut = key->context.cut;
-        tally->frames = key->frames;
-        tally->frame_count = (u32)((raw_at - offsetof(TallyKey, frames)) / sizeof(Frame));
-        tally->raw = bytes_slice(bytes, raw_at, key->context.raw_size);
+        const Context *key = (const Context *)bytes.data;
+        const size_t raw_at = bytes.size - key->raw_size;
+        tally->context = key;
+        tally->cut = key->cut;
+        tally->frames = (const Frame *)&key->values[key->value_count];
+        tally->frame_count = (u32)((raw_at - context_size(key)) / sizeof(Frame));
+        tally->raw = bytes_slice(bytes, raw_at, key->raw_size);
     }
     g_ptr_array_sort(profile->tallies, compare_first_seen);
     for (u32 number = 0; number < profile->tallies->len; number++)

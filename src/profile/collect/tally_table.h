@@ -8,20 +8,25 @@ typedef struct {
     const ProfileQuery *query;
     InternTable *tallies;
     GArray *hits; /* NULL unless the query wants them */
-    struct TallyKey *key;
+    /* The key of the sample being counted, in one buffer: the context, then the frames, then any
+     * raw data. Only the part in use is hashed. */
+    Context *key;
+    Frame *frames;
+    const Field **plain_keys; /* one for each of the context's values */
 } Counter;
 
 void counter_init(Counter *counter, const ProfileQuery *query);
 void counter_clear(Counter *counter);
 
-/* Counts the sample in the worker's hand. */
+/* Counts the worker's current sample. */
 void counter_add(Counter *counter, Worker *worker);
-/* Adds all that another has counted, and clears that. */
+/* Adds all that `other` has counted, and clears `other`. */
 void counter_merge(Counter *counter, Counter *other);
 
-/* Adds to the tally that has the frames of `like`, from another table, in another context. */
+/* Adds `weight` to the tally whose key is that of `like`, which is from another table, but with the
+ * fixed part of `context`. */
 void counter_add_like(Counter *counter, const Tally *like, const Context *context,
                       const Tally *weight);
 
-/* Hands over what was counted, unnamed, in order of first appearance. The counter starts again. */
+/* Returns what was counted, unnamed, in order of first appearance. The counter starts again. */
 Profile *counter_take_profile(Counter *counter, const Session *session);

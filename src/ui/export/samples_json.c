@@ -9,21 +9,22 @@ typedef struct {
     const char *text; /* its members after "ip" */
 } FrameMembers;
 
-/* What each worker writes with. Names are turned into JSON once. */
+/* Each worker has one. Each name is encoded as JSON only once. */
 typedef struct {
     GString *out;
     InternTable *frames, *strings;
     Arena arena;
     Frame stack[STACK_CAPACITY];
     u64 addresses[STACK_CAPACITY];
-} Desk;
+} SampleWriter;
 
 typedef struct {
     Session *session;
     const Filter *filter;
+    const GPtrArray *numbers;
     Terminal *terminal;
-    Desk *desks;
-    GString *opening; /* waits for the first sample */
+    SampleWriter *writers;
+    GString *opening; /* the headers, which are written with the first sample */
 } Converter;
 
 static void write_key(GString *out, int depth, const char *key)
@@ -49,21 +50,21 @@ static void write_string(GString *out, const char *text)
     }
 }
 
-static void write_known_string(Desk *desk, const char *text)
+static void write_cached_string(SampleWriter *writer, const char *text)
 {
-    const char **json = intern(desk->strings, text, strlen(text));
+    const char **json = intern(writer->strings, text, strlen(text));
     if (*json) {
-        text_add(desk->out, *json);
+        text_add(writer->out, *json);
         return;
     }
-    const size_t start = desk->out->len;
-    write_string(desk->out, text);
-    *json = arena_string(&desk->arena, desk->out->str + start, desk->out->len - start);
+    const size_t start = writer->out->len;
+    write_string(writer->out, text);
+    *json = arena_string(&writer->arena, writer->out->str + start, writer->out->len - start);
 }
 
-static const FrameMembers *members_of(Desk *desk, const Catalog *catalog, Frame frame)
+static const FrameMembers *members_of(SampleWriter *writer, const Catalog *catalog, Frame frame)
 {
-    FrameMembers *members = intern(desk->frames, &frame, sizeof frame);
+    FrameMembers *members = intern(writer->frames, &frame, sizeof frame);
     if (G_LIKELY(members->location))
         return members;
     const Location *location = frame_locate(&frame, catalog);
@@ -75,16 +76,16 @@ static const FrameMembers *members_of(Desk *desk, const Catalog *catalog, Frame 
         write_key(text, 5, "dso");
         write_string(text, location->binary->short_name);
     }
-    *members = (FrameMembers){location, arena_string(&desk->arena, text->str, text->len)};
+    *members = (FrameMembers){location, arena_string(&writer->arena, text->str, text->len)};
     return members;
 }
 
-static void write_chain(Desk *desk, Worker *worker)
+static void write_chain(SampleWriter *writer, Worker *worker)
 {
-    GString *out = desk->out;
-    Stack stack = {desk->stack, desk->addresses, .limit = 1};
+    GString *out = writer->out;
+    Stack stack = {writer->stack, writer->addresses, .limit = 1};
     if (attr_has_stacks(&worker->delivery->event->attr))
-        stack = worker_stack(worker, desk->stack, desk->addresses);
+        stack = worker_stack(worker, writer->stack, writer->addresses);
     else
         stack_push(&stack, worker_sample_frame(worker), worker->sample.ip);
     worker->stats.cut_stacks += stack.cut != CUT_NONE;
@@ -94,39 +95,55 @@ static void write_chain(Desk *desk, Worker *worker)
         text_add(out, "\n\t\t\t\t\t\"ip\": \"0x");
         text_hex(out, stack.addresses[i], 0);
         text_char(out, '"');
-        text_add(out, members_of(desk, worker->session->catalog, stack.frames[i])->text);
+        text_add(out, members_of(writer, worker->session->catalog, stack.frames[i])->text);
         text_add(out, "\n\t\t\t\t}");
     }
     text_add(out, "\n\t\t\t]");
 }
 
-static void write_trace_fields(Desk *desk, const Tracepoint *tracepoint, Bytes raw)
+static void write_trace_fields(SampleWriter *writer, const Tracepoint *tracepoint, Bytes raw)
 {
     g_autoptr(GString) value = g_string_new(NULL);
     FOR_EACH(TraceField, field, tracepoint->fields) {
-        text_add(desk->out, ",\n\t\t\t");
-        write_known_string(desk, field->name);
-        text_add(desk->out, ": ");
+        text_add(writer->out, ",\n\t\t\t");
+        write_cached_string(writer, field->name);
+        text_add(writer->out, ": ");
         trace_field_print(field, raw, g_string_truncate(value, 0));
-        write_string(desk->out, value->str);
+        write_string(writer->out, value->str);
     }
 }
 
-static void write_number(GString *out, int depth, const char *key, i64 number)
+static void write_header_number(GString *out, const char *key, i64 number)
 {
-    write_key(out, depth, key);
+    write_key(out, 2, key);
     text_signed(out, number, 0);
 }
 
-/* perf writes a tracepoint's "pid" after the sample's, and readers keep only the later one. */
-static const char *unshadowed(const Tracepoint *tracepoint, const char *prefixed_key)
+/* Starts a member of a sample. Readers keep only the last of two members with one key, so the key
+ * gets a prefix if the tracepoint has a field of that name. */
+static GString *write_sample_key(GString *out, const Tracepoint *tracepoint, const char *key)
 {
-    const char *key = prefixed_key + strlen("sample_");
+    write_key(out, 3, key);
     if (tracepoint)
         FOR_EACH(TraceField, field, tracepoint->fields)
             if (str_equal(field->name, key))
-                return prefixed_key;
-    return key;
+                return g_string_insert(out, (gssize)(out->len - strlen(key) - strlen("\": ")),
+                                       "sample_");
+    return out;
+}
+
+/* An address is a string, as it may be too large for a reader's numbers. */
+static void write_chosen_numbers(const Converter *converter, const Worker *worker,
+                                 const Tracepoint *tracepoint, GString *out)
+{
+    FOR_EACH_POINTER(Field, field, converter->numbers) {
+        if (field->part & (SHOW_PID | SHOW_TID | SHOW_CPU) ||
+            !field_is_recorded(field, &worker->delivery->event->attr))
+            continue;
+        g_string_append_printf(write_sample_key(out, tracepoint, field->name),
+                               field->is_hex ? "\"0x%" PRIx64 "\"" : "%" PRIu64,
+                               field_read(field, &worker->sample));
+    }
 }
 
 static void visit(void *context, Worker *worker)
@@ -135,42 +152,42 @@ static void visit(void *context, Worker *worker)
     const Session *session = converter->session;
     const Sample *sample = &worker->sample;
     const char *comm = worker->stacks.thread.comm;
-    Desk *desk = &converter->desks[worker->number];
-    if (!filter_admits_part(converter->filter, worker->event, &worker->sample) ||
-        !filter_selects_thread(converter->filter, comm, sample->pid, sample->tid) ||
+    SampleWriter *writer = &converter->writers[worker->number];
+    if (!filter_selects_sample(converter->filter, worker->event, &worker->sample, comm) ||
         !filter_selects_sampled(
             converter->filter,
-            members_of(desk, session->catalog, worker_sample_frame(worker))->location))
+            members_of(writer, session->catalog, worker_sample_frame(worker))->location))
         return;
     const Tracepoint *tracepoint = worker->event == worker->delivery->event
                                        ? session_tracepoint(session, worker->event->index)
                                        : NULL;
-    GString *out = desk->out;
+    GString *out = writer->out;
     text_add(out, ",\n\t\t{");
-    write_number(out, 3, unshadowed(tracepoint, "sample_timestamp"), (i64)sample->time);
-    write_number(out, 3, unshadowed(tracepoint, "sample_pid"), sample->pid);
-    write_number(out, 3, unshadowed(tracepoint, "sample_tid"), sample->tid);
+    text_signed(write_sample_key(out, tracepoint, "timestamp"), (i64)sample->time, 0);
+    text_signed(write_sample_key(out, tracepoint, "pid"), sample->pid, 0);
+    text_signed(write_sample_key(out, tracepoint, "tid"), sample->tid, 0);
     if (sample->cpu >= 0)
-        write_number(out, 3, unshadowed(tracepoint, "sample_cpu"), sample->cpu);
-    write_key(out, 3, unshadowed(tracepoint, "sample_comm"));
+        text_signed(write_sample_key(out, tracepoint, "cpu"), sample->cpu, 0);
+    write_sample_key(out, tracepoint, "comm");
     if (comm)
-        write_known_string(desk, model_raw_comm(session->model, comm));
+        write_cached_string(writer, model_raw_comm(session->model, comm));
     else
         g_string_append_printf(out, "\":%d\"", sample->tid);
     if (session->header->events->len > 1) {
-        write_key(out, 3, unshadowed(tracepoint, "sample_event"));
-        write_known_string(desk, worker->event->name);
+        write_sample_key(out, tracepoint, "event");
+        write_cached_string(writer, worker->event->name);
     }
-    write_chain(desk, worker);
+    write_chosen_numbers(converter, worker, tracepoint, out);
+    write_chain(writer, worker);
     if (tracepoint)
-        write_trace_fields(desk, tracepoint, sample->raw);
+        write_trace_fields(writer, tracepoint, sample->raw);
     text_add(out, "\n\t\t}");
 }
 
 static bool flush(void *context, Worker *worker)
 {
     const Converter *converter = context;
-    GString *out = converter->desks[worker->number].out;
+    GString *out = converter->writers[worker->number].out;
     if (out->len && converter->opening->len) {
         g_string_erase(out, 0, 1); /* the first has no comma before it */
         g_string_prepend(out, converter->opening->str);
@@ -196,12 +213,12 @@ static void write_headers(const Session *session, GString *out)
     g_autoptr(GDateTime) captured =
         g_date_time_new_from_unix_utc((i64)((header->modified ?: time_of_day) / NS_PER_SECOND));
     g_autofree char *date = g_date_time_format(captured, "%FT%TZ");
-    write_number(out, 2, "header-version", !header->has_old_magic);
+    write_header_number(out, "header-version", !header->has_old_magic);
     write_key(out, 2, "captured-on");
     write_string(out, date);
-    write_number(out, 2, "data-offset", (i64)header->data_offset);
-    write_number(out, 2, "data-size", (i64)header->data_size);
-    write_number(out, 2, "feat-offset", (i64)(header->data_offset + header->data_size));
+    write_header_number(out, "data-offset", (i64)header->data_offset);
+    write_header_number(out, "data-size", (i64)header->data_size);
+    write_header_number(out, "feat-offset", (i64)(header->data_offset + header->data_size));
     write_feature(out, header, "hostname", FEATURE_HOSTNAME);
     write_feature(out, header, "os-release", FEATURE_OS_RELEASE);
     write_feature(out, header, "arch", FEATURE_ARCH);
@@ -209,12 +226,12 @@ static void write_headers(const Session *session, GString *out)
     write_feature(out, header, "cpuid", FEATURE_CPU_ID);
     Cursor counts = header_feature(header, FEATURE_CPU_COUNT);
     const u32 available = cursor_u32(&counts);
-    write_number(out, 2, "nrcpus-online", cursor_u32(&counts));
-    write_number(out, 2, "nrcpus-avail", available);
+    write_header_number(out, "nrcpus-online", cursor_u32(&counts));
+    write_header_number(out, "nrcpus-avail", available);
     if (header->features[FEATURE_CLOCK_DATA]) {
-        write_number(out, 2, "clockid", clock_id);
-        write_number(out, 2, "clock-time", (i64)cursor_u64(&clock));
-        write_number(out, 2, "real-time", (i64)time_of_day);
+        write_header_number(out, "clockid", clock_id);
+        write_header_number(out, "clock-time", (i64)cursor_u64(&clock));
+        write_header_number(out, "real-time", (i64)time_of_day);
     }
     write_feature(out, header, "perf-version", FEATURE_VERSION);
     write_key(out, 2, "cmdline");
@@ -227,30 +244,42 @@ static void write_headers(const Session *session, GString *out)
     text_add(out, "\n\t\t]");
 }
 
-bool samples_json_write(Session *session, const Filter *filter, Terminal *terminal)
+bool samples_json_export(Session *session, const Filter *filter, const GPtrArray *numbers,
+                         Terminal *terminal)
 {
     g_autoptr(GString) out = g_string_new("{\n\t\"linux-perf-json-version\": 1,\n\t\"headers\": {");
     write_headers(session, out);
     text_add(out, "\n\t},\n\t\"samples\": [");
 
     const unsigned workers = pool_size(session->pool);
-    g_autofree Desk *desks = g_new0(Desk, workers);
-    for (Desk *desk = desks; desk < desks + workers; desk++) {
-        desk->out = g_string_new(NULL);
-        desk->frames = intern_table_new(sizeof(FrameMembers));
-        desk->strings = intern_table_new(sizeof(char *));
+    g_autofree SampleWriter *writers = g_new0(SampleWriter, workers);
+    for (SampleWriter *writer = writers; writer < writers + workers; writer++) {
+        writer->out = g_string_new(NULL);
+        writer->frames = intern_table_new(sizeof(FrameMembers));
+        writer->strings = intern_table_new(sizeof(char *));
     }
     catalog_set_detail(session->catalog, DETAIL_SYMBOLS);
-    drive_ordered(session,
-                  &(Visitor){&(Converter){session, filter, terminal, desks, out}, visit, flush});
-    for (Desk *desk = desks; desk < desks + workers; desk++) {
-        g_string_free(desk->out, true);
-        intern_table_free(desk->frames);
-        intern_table_free(desk->strings);
-        arena_clear(&desk->arena);
+    Converter converter = {.session = session,
+                           .filter = filter,
+                           .numbers = numbers,
+                           .terminal = terminal,
+                           .writers = writers,
+                           .opening = out};
+    drive_ordered(session, &(Visitor){&converter, visit, flush});
+    for (SampleWriter *writer = writers; writer < writers + workers; writer++) {
+        g_string_free(writer->out, true);
+        intern_table_free(writer->frames);
+        intern_table_free(writer->strings);
+        arena_clear(&writer->arena);
     }
     if (out->len)
         return false;
     terminal_write(terminal, g_string_append(out, "\n\t]\n}\n"));
     return true;
+}
+
+bool samples_json_write(Session *session, const Filter *filter, Terminal *terminal)
+{
+    g_autoptr(GPtrArray) none = g_ptr_array_new();
+    return samples_json_export(session, filter, none, terminal);
 }

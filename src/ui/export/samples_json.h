@@ -5,5 +5,8 @@
 #include "fields/filter.h"
 #include "ui/terminal.h"
 
-/* Writes nothing, and returns false, if the filter leaves no sample. */
+/* Each sample also gets the Fields in `numbers`. Writes nothing, and returns false, if the filter
+ * leaves no sample. */
+bool samples_json_export(Session *session, const Filter *filter, const GPtrArray *numbers,
+                         Terminal *terminal);
 bool samples_json_write(Session *session, const Filter *filter, Terminal *terminal);

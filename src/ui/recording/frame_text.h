@@ -1,9 +1,9 @@
-/* How `script` writes a frame. Each worker keeps the text of those it has met, to copy. */
+/* How `script` writes a frame. Each worker caches the text of the frames that it has met. */
 #pragma once
 
 #include "base/intern.h"
 #include "base/lock.h"
-#include "fields/script_fields.h"
+#include "fields/script_parts.h"
 #include "fields/subject.h"
 #include "symbols/catalog.h"
 
@@ -29,7 +29,7 @@ void text_store_init(TextStore *store);
 void text_store_clear(TextStore *store);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TextStore, text_store_clear)
 
-/* One that works alone needs no store. */
+/* `store` may be NULL if there is only one worker. */
 FrameTexts *frame_texts_new(const Catalog *catalog, bool full_source_path, TextStore *store);
 void frame_texts_free(FrameTexts *texts);
 

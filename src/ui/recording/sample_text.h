@@ -1,4 +1,4 @@
-/* The fields of a sample that take some spelling out. */
+/* The text of a sample's registers, data source, branch flags and `misc` bits. */
 #pragma once
 
 #include "fields/data_source_text.h"

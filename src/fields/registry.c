@@ -1,0 +1,311 @@
+/*
+ * Every field of a sample. For an integer member of Sample, one entry is all that it takes:
+ *
+ *     {"name", "Column Header", NUMBER(member), RECORDED_BY(SAMPLE_TYPE_BIT)},
+ *
+ * That makes it a sort key, a column, a field of script -F, --where and data convert -F, and a
+ * number in Python and libperch. A key that is worked out from a place, or from another part of a
+ * SampleContext, has a writer here too.
+ */
+#include "base/text.h"
+#include "fields/data_source_text.h"
+#include "fields/field.h"
+#include "fields/place_text.h"
+
+#define KEY_NUMBER(name, value)                                             \
+    static i64 name(G_GNUC_UNUSED const Field *field, const Subject *input) \
+    {                                                                       \
+        return (i64)(value);                                                \
+    }
+
+KEY_NUMBER(pid_of, input->context->pid)
+KEY_NUMBER(tid_of, input->context->tid)
+KEY_NUMBER(cpu_of, input->context->cpu)
+KEY_NUMBER(time_of, input->context->time)
+KEY_NUMBER(cycles_of, input->context->branch_cycles)
+KEY_NUMBER(symbol_size_of, input->place->scope.symbol ? input->place->scope.symbol->size : 0)
+KEY_NUMBER(weight_of, input->context->weight)
+KEY_NUMBER(total_weight_of, input->context->weight * input->samples)
+KEY_NUMBER(instruction_latency_of, input->datum->access->instruction_latency)
+
+FIELD_WRITER(write_number_or_dash)
+{
+    if (field_number(field, input))
+        text_signed(out, field_number(field, input), 0);
+    else
+        text_char(out, '-');
+}
+
+FIELD_WRITER(write_comm)
+{
+    comm_write(input->context->comm, input->context->tid, out);
+}
+
+FIELD_WRITER(write_task)
+{
+    text_signed(out, field_number(field, input), 7);
+    text_char(out, ':');
+    write_comm(field, input, style, out);
+}
+
+FIELD_WRITER(write_cpu)
+{
+    g_string_append_printf(out, "%.3d", input->context->cpu);
+}
+
+FIELD_WRITER(write_time)
+{
+    text_time(out, input->context->time, 0, style->nanoseconds);
+}
+
+FIELD_WRITER(write_state)
+{
+    text_add(out, wait_kind_name(event_wait_kind(input->event)));
+}
+
+FIELD_WRITER(write_dso)
+{
+    text_add(out, place_binary_name(field_place(field, input)));
+}
+
+static void write_place(const Place *place, const FieldStyle *style, bool with_offset, GString *out)
+{
+    const Symbol *symbol = place->scope.symbol;
+    place_write_mode(place, style->is_bare, out);
+    if (!symbol) {
+        g_string_append_printf(out, "0x%016" PRIx64,
+                               with_offset ? frame_shown_offset(place->frame)
+                                           : place_unnamed_offset(place));
+        return;
+    }
+    text_add(out, place_function_name(place));
+    if (with_offset && location_function(place->location))
+        g_string_append_printf(out, "+0x%" PRIx64, place_symbol_offset(place));
+    if (symbol->is_inlined)
+        text_add(out, " (inlined)");
+}
+
+FIELD_WRITER(write_symbol)
+{
+    write_place(field_place(field, input), style, false, out);
+}
+
+FIELD_WRITER(write_symbol_offset)
+{
+    write_place(field_place(field, input), style, true, out);
+}
+
+FIELD_WRITER(write_line)
+{
+    place_write_line(field_place(field, input), style->full_source_path, out);
+}
+
+FIELD_WRITER(write_file)
+{
+    place_write_file(input->place, style->full_source_path, out);
+}
+
+FIELD_WRITER(write_mispredicted)
+{
+    u16 flags = input->context->branch_flags;
+    text_add(out, flags & BRANCH_MISPREDICTED ? "Y" : flags & BRANCH_PREDICTED ? "N" : "N/A");
+}
+
+FIELD_WRITER(write_in_transaction)
+{
+    text_char(out, input->context->branch_flags & BRANCH_IN_TRANSACTION ? 'T' : '.');
+}
+
+FIELD_WRITER(write_aborted)
+{
+    text_char(out, input->context->branch_flags & BRANCH_ABORTED ? 'A' : '.');
+}
+
+FIELD_WRITER(write_trace)
+{
+    if (input->tracepoint)
+        tracepoint_print(input->tracepoint, input->raw, out);
+    else
+        text_add(out, "N/A");
+}
+
+FIELD_WRITER(write_measurement)
+{
+    if (event_is_estimated(input->event))
+        text_add(out, "N/A");
+    else
+        text_signed(out, field_number(field, input), 0);
+}
+
+#define SOURCE_WRITER(part)                                     \
+    FIELD_WRITER(write_##part)                                  \
+    {                                                           \
+        source_write_##part(input->datum->access->source, out); \
+    }
+
+SOURCE_WRITER(operation)
+SOURCE_WRITER(level)
+SOURCE_WRITER(snoop)
+SOURCE_WRITER(tlb)
+SOURCE_WRITER(lock)
+SOURCE_WRITER(block)
+
+FIELD_WRITER(write_data_name)
+{
+    text_add(out, input->datum->name);
+}
+
+/* An estimate has few samples for each address, so its rows are of whole variables. */
+FIELD_WRITER(write_data_symbol)
+{
+    const Datum *data = input->datum;
+    place_write_mode(input->place, style->is_bare, out);
+    if (event_is_estimated(input->event))
+        text_add(out, data->name);
+    else if (data->variable)
+        g_string_append_printf(out, "%s+0x%" PRIx64, data->variable->name, data->variable_offset);
+    else
+        g_string_append_printf(out, "0x%016" PRIx64, data->access->address);
+}
+
+static void write_data_address(const Subject *input, const FieldStyle *style, bool is_known,
+                               u64 address, GString *out)
+{
+    if (!is_known)
+        return text_add(out, "N/A");
+    place_write_mode(input->place, style->is_bare, out);
+    g_string_append_printf(out, "0x%016" PRIx64, address);
+}
+
+FIELD_WRITER(write_cache_line)
+{
+    write_data_address(input, style, access_has_address(input->datum->access),
+                       input->datum->access->address & -(u64)CACHE_LINE_SIZE, out);
+}
+
+FIELD_WRITER(write_physical_address)
+{
+    write_data_address(input, style, !event_is_estimated(input->event),
+                       input->datum->access->physical_address, out);
+}
+
+FIELD_WRITER(write_data_object)
+{
+    text_add(out, input->datum->object->short_name);
+}
+
+FIELD_WRITER(write_data_page_size)
+{
+    page_size_text_write(input->datum->access->page_size, out);
+}
+
+#define NUMBER(name)                                             \
+    .member = {offsetof(Sample, name), sizeof((Sample){0}.name), \
+               _Generic((Sample){0}.name, i32                    \
+                        : true, default                          \
+                        : false)}
+#define RECORDED_BY(type) .sample_type = PERF_SAMPLE_##type, .sample_type_name = #type
+#define RECORDED_BY_EITHER(type, other) \
+    .sample_type = PERF_SAMPLE_##type | PERF_SAMPLE_##other, .sample_type_name = #type
+
+#define SYMBOL \
+    .detail = DETAIL_SYMBOLS, .write = write_symbol, .write_identity = place_write_function_identity
+#define SYMBOL_OFFSET .detail = DETAIL_SYMBOLS, .write = write_symbol_offset
+#define LINE .detail = DETAIL_SYMBOLS | DETAIL_LINES, .write = write_line
+#define SOURCE .needs = NEEDS_BRANCH
+#define TARGET .needs = NEEDS_BRANCH, .is_of_target = true
+#define ACCESS .needs = NEEDS_ACCESS
+
+/* An abbreviated key is the first that fits, and `script` prints numbers in this order. */
+const Field field_registry[] = {
+    {"overhead_children", "Children", .metric = METRIC_CHILDREN},
+    {"overhead", "Overhead", .metric = METRIC_SELF},
+    {"overhead_sys", "sys", .metric = METRIC_KERNEL},
+    {"overhead_us", "usr", .metric = METRIC_USER},
+    {"sample", "Samples", .metric = METRIC_SAMPLES},
+    {"period", "Period", NUMBER(period), .metric = METRIC_PERIOD, .part = SHOW_PERIOD},
+
+    {"comm", "Command", .needs = NEEDS_COMM, .write = write_comm, .part = SHOW_COMM},
+    /* In perf's reports alone, "pid" is the thread's id, and the process's is "tgid". */
+    {"pid", "    Pid:Command", NUMBER(pid), RECORDED_BY(TID), .needs = NEEDS_COMM | NEEDS_TID,
+     .write = write_task, .number = tid_of, .part = SHOW_PID},
+    {"tid", "    Tid:Command", NUMBER(tid), RECORDED_BY(TID), .needs = NEEDS_COMM | NEEDS_TID,
+     .write = write_task, .number = tid_of, .part = SHOW_TID},
+    {"tgid", "   Tgid:Command", .needs = NEEDS_COMM | NEEDS_PID, .write = write_task,
+     .number = pid_of},
+    {"cpu", "CPU", NUMBER(cpu), RECORDED_BY(CPU), .needs = NEEDS_CPU, .write = write_cpu,
+     .number = cpu_of, .part = SHOW_CPU},
+    {"time", "Time", NUMBER(time), RECORDED_BY(TIME), .needs = NEEDS_TIME, .write = write_time,
+     .number = time_of, .part = SHOW_TIME},
+    {"misc", .part = SHOW_MISC},
+    {"event", .part = SHOW_EVENT},
+    {"dso", "Shared Object", .write = write_dso, .part = SHOW_DSO},
+    {"dsoff", .part = SHOW_DSOFF},
+    {"symbol", "Symbol", SYMBOL, .script_name = "sym", .part = SHOW_SYM},
+    {"symoff", "Symbol Offset", SYMBOL_OFFSET, .part = SHOW_SYMOFF},
+    {"symbol_size", "Symbol size", .detail = DETAIL_SYMBOLS, .is_right_aligned = true,
+     .write = write_number_or_dash, .number = symbol_size_of},
+    {"srcline", "Source:Line", LINE, .part = SHOW_SRCLINE},
+    {"srcfile", "Source File", .detail = DETAIL_LINES, .write = write_file},
+    {"state", "State", .write = write_state},
+    {"trace", "Trace output", .needs = NEEDS_RAW, .write = write_trace, .part = SHOW_TRACE},
+
+    {"dso_from", "Source Shared Object", SOURCE, .write = write_dso},
+    {"dso_to", "Target Shared Object", TARGET, .write = write_dso},
+    {"symbol_from", "Source Symbol", SOURCE, SYMBOL},
+    {"symbol_to", "Target Symbol", TARGET, SYMBOL},
+    {"addr_from", "Source Address", SOURCE, SYMBOL_OFFSET},
+    {"addr_to", "Target Address", TARGET, SYMBOL_OFFSET},
+    {"srcline_from", "From Source:Line", SOURCE, LINE},
+    {"srcline_to", "To Source:Line", TARGET, LINE},
+    {"mispredict", "Branch Mispredicted", SOURCE, .write = write_mispredicted},
+    {"in_tx", "Branch in transaction", SOURCE, .write = write_in_transaction},
+    {"abort", "Transaction abort", SOURCE, .write = write_aborted},
+    {"cycles", "Basic Block Cycles", SOURCE, .write = write_number_or_dash, .number = cycles_of},
+
+    {"local_weight", "Local Weight", .needs = NEEDS_WEIGHT, .write = write_measurement,
+     .number = weight_of},
+    {"local_ins_lat", "Local INSTR Latency", ACCESS, .write = write_measurement,
+     .number = instruction_latency_of},
+    {"data", "Data", ACCESS, .write = write_data_name},
+    {"symbol_daddr", "Data Symbol", ACCESS, .write = write_data_symbol},
+    {"dso_daddr", "Data Object", ACCESS, .write = write_data_object},
+    {"dcacheline", "Data Cacheline", ACCESS, .write = write_cache_line},
+    {"phys_daddr", "Data Physical Address", ACCESS, .write = write_physical_address},
+    {"op", "Mem Op", ACCESS, .write = write_operation},
+    {"mem", "Memory access", ACCESS, .write = write_level},
+    {"snoop", "Snoop", ACCESS, .write = write_snoop},
+    {"tlb", "TLB access", ACCESS, .write = write_tlb},
+    {"locked", "Locked", ACCESS, .write = write_lock},
+    {"blocked", "Blocked", ACCESS, .write = write_block},
+
+    {"addr", NUMBER(address), RECORDED_BY(ADDR), .is_hex = true, .part = SHOW_ADDR,
+     .is_raw_default = true},
+    {"data_src", "Data Source", NUMBER(data_source), RECORDED_BY(DATA_SRC), .is_hex = true,
+     .part = SHOW_DATA_SRC, .is_raw_default = true},
+    {"weight", "Weight", NUMBER(weight), RECORDED_BY_EITHER(WEIGHT, WEIGHT_STRUCT),
+     .needs = NEEDS_WEIGHT, .write = write_measurement, .number = total_weight_of,
+     .precedes_ip = true, .is_raw_default = true},
+    /* These two have no header, as perf's sort keys of the same names are sums over a row. */
+    {"ins_lat", NUMBER(instruction_latency), RECORDED_BY(WEIGHT_STRUCT), .precedes_ip = true,
+     .is_raw_default = true},
+    {"retire_lat", NUMBER(retire_latency), RECORDED_BY(WEIGHT_STRUCT), .precedes_ip = true},
+    {"ip", "IP", NUMBER(ip), RECORDED_BY(IP), .is_hex = true, .part = SHOW_IP},
+    {"iregs", .sample_type = PERF_SAMPLE_REGS_INTR, .sample_type_name = "IREGS",
+     .part = SHOW_IREGS},
+    {"uregs", .sample_type = PERF_SAMPLE_REGS_USER, .sample_type_name = "UREGS",
+     .part = SHOW_UREGS},
+    {"brstack", RECORDED_BY(BRANCH_STACK), .part = SHOW_BRSTACK},
+    {"brstacksym", RECORDED_BY(BRANCH_STACK), .part = SHOW_BRSTACKSYM},
+    {"brstackoff", RECORDED_BY(BRANCH_STACK), .part = SHOW_BRSTACKOFF},
+    {"phys_addr", "Physical Address", NUMBER(physical_address), RECORDED_BY(PHYS_ADDR),
+     .is_hex = true, .is_raw_default = true},
+    {"data_page_size", "Data Page Size", NUMBER(data_page_size), RECORDED_BY(DATA_PAGE_SIZE),
+     .format = page_size_text_write, ACCESS, .write = write_data_page_size, .is_raw_default = true},
+    {"code_page_size", "Code Page Size", NUMBER(code_page_size), RECORDED_BY(CODE_PAGE_SIZE),
+     .format = page_size_text_write, .is_raw_default = true},
+    {"id", "ID", NUMBER(id), RECORDED_BY_EITHER(ID, IDENTIFIER)},
+    {0},
+};
+
+G_STATIC_ASSERT(G_N_ELEMENTS(field_registry) <= MOST_FIELDS);

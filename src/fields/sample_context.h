@@ -1,0 +1,52 @@
+/* The parts of a sample, other than its frames, that a profile keeps apart. */
+#pragma once
+
+#include "base/types.h"
+
+/* The parts that a query needs. Samples that differ only in other parts are counted as one. */
+typedef u64 Needs;
+enum {
+    NEEDS_COMM = 1 << 0,
+    NEEDS_PID = 1 << 1,
+    NEEDS_TID = 1 << 2,
+    NEEDS_CPU = 1 << 3,
+    NEEDS_TIME = 1 << 4,
+    NEEDS_WEIGHT = 1 << 5,
+    NEEDS_RAW = 1 << 6,
+    NEEDS_BRANCH = 1 << 7,
+    NEEDS_ACCESS = 1 << 8, /* an Access takes the place of the raw data */
+    /* The registry gives this bit and those above it to its plain keys, one each. */
+    NEEDS_FIRST_PLAIN_KEY = 1 << 9,
+};
+
+enum {
+    BRANCH_MISPREDICTED = 1,
+    BRANCH_PREDICTED = 2,
+    BRANCH_IN_TRANSACTION = 4,
+    BRANCH_ABORTED = 8
+};
+
+typedef struct {
+    Needs key; /* the plain key's bit */
+    u64 value;
+} KeyValue;
+
+/* Has no padding, so that it can be hashed. A part that is not needed is zero. */
+typedef struct {
+    const char *comm; /* NULL if the thread has no name; then `tid` is kept */
+    u64 time;
+    u64 weight;
+    u16 event;
+    u8 cut;    /* why the stack stops short, if it does */
+    u8 wakeup; /* a Wakeup */
+    i32 pid, tid, cpu;
+    u16 branch_cycles, branch_flags;
+    u16 raw_size;
+    u16 value_count;
+    KeyValue values[]; /* one for each plain key that is needed */
+} Context;
+
+static inline size_t context_size(const Context *context)
+{
+    return sizeof *context + context->value_count * sizeof(KeyValue);
+}
