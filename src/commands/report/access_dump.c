@@ -1,50 +1,51 @@
 #include "commands/report/access_dump.h"
 
-#include "base/text.h"
 #include "fields/data_source_text.h"
+#include "ui/table/printer.h"
+
+enum { PID, TID, IP, ADDRESS, PHYSICAL, PAGE_TEXT, PAGE_SIZE, WEIGHT, SOURCE, PLACE, DSO, SYMBOL };
 
 typedef struct {
     const Filter *filter;
     const MemoryMode *mode;
-    const char *separator;
-    Terminal *terminal;
-    GString *out;
+    TablePrinter *printer;
+    bool pads_hex;
+    bool is_read; /* false once nobody reads the output */
     u64 unknown;
 } Dump;
 
-/* Widths are for people, and a separator is for programs. */
-static GString *next_cell(const Dump *dump)
+static void set_hex(const Dump *dump, unsigned id, u64 value, int digits)
 {
-    return g_string_append(dump->out, dump->separator ?: " ");
+    if (dump->pads_hex)
+        g_string_append_printf(printer_compose(dump->printer, id), "0x%0*" PRIx64, digits, value);
+    else
+        printer_set_unsigned(dump->printer, id, value);
 }
 
-static void write_address(const Dump *dump, u64 address)
-{
-    g_string_append_printf(next_cell(dump), "0x%0*" PRIx64, dump->separator ? 0 : 16, address);
-}
-
-static void write_access(const Dump *dump, const Sample *sample, u64 ip, const Access *access,
+static void write_access(Dump *dump, const Sample *sample, u64 ip, const Access *access,
                          const Location *location)
 {
-    const int width = dump->separator ? 0 : 5;
-    text_signed(dump->out, sample->pid, width);
-    text_signed(next_cell(dump), sample->tid, width);
-    write_address(dump, ip);
-    write_address(dump, access->address);
-    if (dump->mode->shows_physical_address && access->certainty == ADDRESS_ESTIMATED)
-        text_add(next_cell(dump), "N/A");
-    else if (dump->mode->shows_physical_address)
-        write_address(dump, access->physical_address);
-    if (dump->mode->shows_page_size)
-        page_size_text_write(access->page_size, next_cell(dump));
-    if (access->certainty == ADDRESS_ESTIMATED)
-        text_padded(next_cell(dump), "N/A", width);
-    else
-        text_unsigned(next_cell(dump), sample->weight, width);
-    g_string_append_printf(next_cell(dump), "0x%0*" PRIx64, width ? 6 : 0, access->source);
+    TablePrinter *printer = dump->printer;
     const Symbol *function = location_sampled_function(location);
-    g_string_append_printf(next_cell(dump), "%s:%s\n", location->binary->long_name,
+    printer_set_signed(printer, PID, sample->pid);
+    printer_set_signed(printer, TID, sample->tid);
+    set_hex(dump, IP, ip, 16);
+    set_hex(dump, ADDRESS, access->address, 16);
+    set_hex(dump, SOURCE, access->source, 6);
+    if (access->certainty == ADDRESS_ESTIMATED) {
+        printer_set_null(printer, PHYSICAL);
+        printer_set_null(printer, WEIGHT);
+    } else {
+        set_hex(dump, PHYSICAL, access->physical_address, 16);
+        printer_set_unsigned(printer, WEIGHT, sample->weight);
+    }
+    page_size_text_write(access->page_size, printer_compose(printer, PAGE_TEXT));
+    printer_set_unsigned(printer, PAGE_SIZE, access->page_size);
+    g_string_append_printf(printer_compose(printer, PLACE), "%s:%s", location->binary->long_name,
                            function ? function->name : "???");
+    printer_set_text(printer, DSO, location->binary->long_name);
+    printer_set_text(printer, SYMBOL, function ? function->name : NULL);
+    dump->is_read = printer_write_row(printer);
 }
 
 static void visit(void *context, Worker *worker)
@@ -68,20 +69,57 @@ static void visit(void *context, Worker *worker)
 
 static bool flush(void *context, G_GNUC_UNUSED Worker *worker)
 {
-    const Dump *dump = context;
-    return terminal_write_if_full(dump->terminal, dump->out);
+    return ((const Dump *)context)->is_read;
+}
+
+u64 access_dump_print(Session *session, const Filter *filter, const MemoryMode *mode,
+                      TableOutput *output)
+{
+    const TableColumn columns[] = {
+        [PID] = {"PID", "pid", 5},
+        [TID] = {"TID", "tid", 5},
+        [IP] = {"IP", "ip", .unit = COLUMN_HEX},
+        [ADDRESS] = {"ADDR", "addr", .unit = COLUMN_HEX},
+        [PHYSICAL] = {"PHYS ADDR", "phys_addr", .unit = COLUMN_HEX, .null_text = "N/A"},
+        [PAGE_TEXT] = {"DATA PAGE SIZE"},
+        [PAGE_SIZE] = {NULL, "data_page_size"},
+        [WEIGHT] = {"LOCAL WEIGHT", "weight", 5, .null_text = "N/A"},
+        [SOURCE] = {"DSRC", "data_src", .unit = COLUMN_HEX},
+        [PLACE] = {"SYMBOL", .is_verbatim = true},
+        [DSO] = {NULL, "dso"},
+        [SYMBOL] = {NULL, "symbol"},
+    };
+    g_autoptr(TablePrinter) printer = printer_new(output, &(TableStyle){.key = "accesses"});
+    for (unsigned id = 0; id < G_N_ELEMENTS(columns); id++) {
+        if ((id == PHYSICAL && !mode->shows_physical_address) ||
+            ((id == PAGE_TEXT || id == PAGE_SIZE) && !mode->shows_page_size))
+            continue;
+        printer_add_column(printer, id, &columns[id]);
+        if (columns[id].heading)
+            table_output_text(output, id == PID ? "# %s" : ", %s", columns[id].heading);
+    }
+    table_output_text(output, "\n");
+
+    Dump dump = {.filter = filter,
+                 .mode = mode,
+                 .printer = printer,
+                 .pads_hex = output->format == TABLE_TEXT && !output->separator,
+                 .is_read = true};
+    catalog_set_detail(session->catalog, DETAIL_SYMBOLS);
+    table_output_open_object(output, NULL);
+    printer_begin(printer);
+    drive_ordered(session, &(Visitor){&dump, visit, flush, .is_sequential = true});
+    printer_end(printer);
+    table_output_close_object(output);
+    terminal_write(output->terminal, output->out);
+    return dump.unknown;
 }
 
 u64 access_dump_write(Session *session, const Filter *filter, const MemoryMode *mode,
                       const char *separator, Terminal *terminal)
 {
     g_autoptr(GString) out = g_string_new(NULL);
-    g_string_printf(out, "# PID, TID, IP, ADDR, %s%sLOCAL WEIGHT, DSRC, SYMBOL\n",
-                    mode->shows_physical_address ? "PHYS ADDR, " : "",
-                    mode->shows_page_size ? "DATA PAGE SIZE, " : "");
-    Dump dump = {filter, mode, separator, terminal, out};
-    catalog_set_detail(session->catalog, DETAIL_SYMBOLS);
-    drive_ordered(session, &(Visitor){&dump, visit, flush, .is_sequential = true});
-    terminal_write(terminal, out);
-    return dump.unknown;
+    return access_dump_print(
+        session, filter, mode,
+        &(TableOutput){.out = out, .terminal = terminal, .separator = separator});
 }

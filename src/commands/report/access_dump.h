@@ -2,8 +2,10 @@
 #pragma once
 
 #include "profile/query.h"
-#include "ui/terminal.h"
+#include "ui/table/table_output.h"
 
-/* `separator` may be NULL. Returns how many were left out, as their addresses are unknown. */
+/* `output` needs a terminal. Returns how many samples were left out for an unknown address. */
+u64 access_dump_print(Session *session, const Filter *filter, const MemoryMode *mode,
+                      TableOutput *output);
 u64 access_dump_write(Session *session, const Filter *filter, const MemoryMode *mode,
                       const char *separator, Terminal *terminal);
