@@ -10,6 +10,8 @@ int main(int argc, char **argv)
     perch_recording *recording = perch_recording_open(argc > 1 ? argv[1] : "perf.data", 0, &error);
     if (!recording) {
         fprintf(stderr, "%s\n", error);
+        if (perch_error_kind(error) == PERCH_ERROR_NOT_FOUND)
+            fputs("usage: read FILE\n", stderr);
         free(error);
         return 1;
     }

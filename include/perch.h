@@ -2,7 +2,8 @@
  * libperch: read a recording, count events, or receive their records live.
  *
  * A function that can fail returns NULL, or -1, and unless `error` is NULL sets *error to a message
- * that the caller frees with free(). A handle is for one thread at a time. Closing NULL is allowed.
+ * that the caller frees with free(). perch_error_kind() says what kind of failure it was. A handle
+ * is for one thread at a time. Closing NULL is allowed.
  *
  * The library makes every structure that it returns. They are only to be read, through the pointer,
  * and later versions may add members at their ends.
@@ -18,13 +19,28 @@
 extern "C" {
 #endif
 
-/* Records. One is valid, with its fields, until its handle's next. */
+/* Errors. Later versions may add kinds. */
+
+enum perch_error_kind {
+    PERCH_ERROR_INVALID = 1, /* an argument is wrong */
+    PERCH_ERROR_NOT_FOUND,   /* no such file, process or event */
+    PERCH_ERROR_PERMISSION,  /* refused by the kernel, or the file belongs to another user */
+    PERCH_ERROR_DAMAGED,     /* the file is cut short, is corrupt, or is not a recording */
+    PERCH_ERROR_UNSUPPORTED, /* the machine, the recording or this library lacks what is needed */
+    PERCH_ERROR_EXHAUSTED,   /* out of descriptors or lockable memory, or past another limit */
+    PERCH_ERROR_SYSTEM       /* any other failure of a system call */
+};
+
+/* `error` must be the unchanged message that a function stored, and not a copy of it. */
+enum perch_error_kind perch_error_kind(const char *error);
+
+/* Records. A record and its fields are valid until the next is taken from the same handle. */
 
 /* What was not recorded is 0, or for pid, tid and cpu, -1. Names are safe to print. */
 typedef struct perch_record {
     uint32_t type;     /* PERF_RECORD_SAMPLE and so on, of <linux/perf_event.h> */
     uint32_t misc;     /* its PERF_RECORD_MISC_ bits */
-    const char *event; /* valid until the handle is closed, as is the next */
+    const char *event; /* `event` and `comm` are valid until the handle is closed */
     const char *comm;  /* the thread's name; NULL if unknown, as it is in a stream */
     int32_t pid, tid, cpu;
     uint64_t time; /* in nanoseconds */
@@ -41,14 +57,20 @@ typedef struct perch_field {
     size_t size;
 } perch_field;
 
-/* A tracepoint's fields, or those of a record that is no sample; NULL after the last. */
+/* The fields of a tracepoint, or of a record that is not a sample; NULL after the last. */
 const perch_field *perch_record_field(const perch_record *record, size_t index);
 
-/* Frames and stacks last until the recording is closed. Those of one place have one address. */
+/* A number of a sample, by its name in `perch script -F`, such as "phys_addr". NULL if the name is
+ * unknown or the number was not recorded. The result is valid until the next call. */
+const perch_field *perch_record_number(const perch_record *record, const char *name);
+/* The names that perch_record_number knows; NULL after the last. */
+const char *perch_number_name(size_t index);
+
+/* Frames and stacks last until the recording is closed. Equal ones have one address. */
 typedef struct perch_frame {
     const char *function; /* NULL if unknown */
     const char *binary;
-    uint64_t offset;  /* in the binary's file; without one, the address */
+    uint64_t offset;  /* in the binary's file; for code in no file, the address */
     const char *file; /* NULL if unknown, or without PERCH_LINES */
     uint32_t line;
     bool is_inlined; /* into the next frame */
@@ -60,7 +82,7 @@ typedef struct perch_stack {
     bool is_cut; /* it is known to stop short of the thread's first function */
 } perch_stack;
 
-/* Where a sample counts, as in a report; and its stack. Both are NULL for a stream's record. */
+/* The frame that a report counts the sample in, and the sample's stack. NULL in a stream. */
 const perch_frame *perch_record_frame(const perch_record *record);
 const perch_stack *perch_record_stack(const perch_record *record);
 
@@ -77,8 +99,8 @@ enum {
 perch_recording *perch_recording_open(const char *path, unsigned flags, char **error);
 /* The next sample in time order; NULL after the last. */
 const perch_record *perch_recording_next(perch_recording *recording);
-/* After the last: how many samples were lost while recording, and NULL or what is wrong with the
- * file. All that was whole has then been read. */
+/* After the last sample: how many samples were lost while recording, and what is wrong with the
+ * file, or NULL. Every intact sample has been read by then. */
 uint64_t perch_recording_lost(const perch_recording *recording);
 const char *perch_recording_damage(const perch_recording *recording);
 void perch_recording_close(perch_recording *recording);
@@ -89,7 +111,7 @@ typedef struct perch_counters perch_counters;
 
 typedef struct perch_count {
     const char *event;
-    uint64_t value;            /* scaled up to the whole time, if it had to take turns */
+    uint64_t value;            /* scaled up to the whole time, if it was multiplexed */
     uint64_t enabled, running; /* nanoseconds; if they differ, the value is an estimate */
     bool is_user_only;         /* the kernel's part was refused to this user */
 } perch_count;
@@ -99,11 +121,11 @@ typedef struct perch_count {
 perch_counters *perch_counters_open(const char *events, char **error);
 void perch_counters_start(perch_counters *counters);
 void perch_counters_stop(perch_counters *counters);
-/* Each event's count so far; NULL after the last. It is valid until the next reading. */
+/* Each event's count so far; NULL after the last. It is valid until the next call. */
 const perch_count *perch_counters_read(perch_counters *counters, size_t index);
 void perch_counters_close(perch_counters *counters);
 
-/* Streams of live records. The thread that opens one must outlast it. */
+/* Streams of live records. The thread that opens one must outlive it. */
 
 typedef struct perch_stream perch_stream;
 struct perf_event_attr;
@@ -111,16 +133,16 @@ struct perf_event_attr;
 /* Samples `events`, as for `perch record -e`, in a process and all that it starts. A `pid` of 0 is
  * this process, and -1 the whole system. */
 perch_stream *perch_stream_open(const char *events, int pid, char **error);
-/* Opens just that event for each thread on each CPU, where -1 is any. It starts at once, or with
- * `disabled` and `enable_on_exec`, then. Its records are made to have a thread, a time and a CPU.
- */
+/* Opens exactly that event for each thread on each CPU, where -1 is any. It starts at once, or at
+ * exec if `disabled` and `enable_on_exec` are set. Its records always have a thread, a time and a
+ * CPU. */
 perch_stream *perch_stream_open_attr(const struct perf_event_attr *attr, const int *tids,
                                      size_t tid_count, const int *cpus, size_t cpu_count,
                                      char **error);
-/* Waits so many milliseconds at most, or with -1 until there is one. NULL if none came, or if a
- * signal did. A PERF_RECORD_LOST tells of records that were not taken in time. */
+/* Waits at most `timeout` milliseconds, or with -1 until there is a record. NULL if none came, or
+ * if a signal did. A PERF_RECORD_LOST counts records that were not taken in time. */
 const perch_record *perch_stream_next(perch_stream *stream, int timeout);
-/* Whether all that was watched has exited, and every record has been taken. Nothing then waits. */
+/* Whether every thread has exited and every record has been taken. No call blocks after that. */
 bool perch_stream_has_ended(const perch_stream *stream);
 /* For poll(). Once it is readable, take records until there are none. */
 int perch_stream_descriptor(const perch_stream *stream);

@@ -45,6 +45,7 @@ print(own[0] if own else sysconfig.get_path("platlib", "posix_prefix", {"platbas
 install_data(
   'perch/__init__.py',
   'perch/_counting.py',
+  'perch/_errors.py',
   'perch/_native.pyi',
   'perch/_perf_constants.py',
   'perch/_perf_records.py',

@@ -9,7 +9,7 @@ enum { SAMPLES_BETWEEN_SIGNALS = 1 << 14 };
     }
 
 static const struct {
-    const char *name, *format; /* the second as the struct module has it */
+    const char *name, *format; /* `format` is a code of the struct module */
     size_t offset, size;
 } numbers[] = {
     NUMBER(time, "Q"), NUMBER(pid, "i"),     NUMBER(tid, "i"),    NUMBER(cpu, "i"),
@@ -20,12 +20,15 @@ enum { EVENT, COMM, FUNCTION, BINARY, STACK, LABELLED_COUNT };
 static const char *const labelled_names[LABELLED_COUNT] = {"event", "comm", "function", "binary",
                                                            "stack"};
 
+/* The columns are the members above, the labelled ones, and the numbers asked for by name. */
 enum {
     NUMBER_COUNT = sizeof numbers / sizeof *numbers,
-    COLUMN_COUNT = NUMBER_COUNT + LABELLED_COUNT
+    FIXED_COUNT = NUMBER_COUNT + LABELLED_COUNT
 };
 
 typedef struct {
+    const char *name, *format;
+    size_t item_size;
     PyObject *bytes;
     char *data;
     PyObject *codes_by_address, *codes_by_label;
@@ -34,22 +37,41 @@ typedef struct {
 } Column;
 
 typedef struct {
-    Column columns[COLUMN_COUNT];
-    size_t count, room;
+    Column *columns;
+    size_t column_count, count, room;
 } Table;
 
 static void table_clear(Table *table)
 {
-    for (Column *column = table->columns; column < table->columns + COLUMN_COUNT; column++) {
+    for (Column *column = table->columns; column < table->columns + table->column_count; column++) {
         Py_XDECREF(column->bytes);
         Py_XDECREF(column->codes_by_address);
         Py_XDECREF(column->codes_by_label);
     }
+    PyMem_Free(table->columns);
 }
 
-static bool table_init(Table *table)
+static Column column_at(const Reading *reading, size_t i)
 {
-    for (Column *column = table->columns; column < table->columns + COLUMN_COUNT; column++) {
+    if (i < NUMBER_COUNT)
+        return (Column){
+            .name = numbers[i].name, .format = numbers[i].format, .item_size = numbers[i].size};
+    if (i < FIXED_COUNT)
+        return (Column){
+            .name = labelled_names[i - NUMBER_COUNT], .format = "i", .item_size = sizeof(int32_t)};
+    return (Column){.name = reading_number(reading, i - FIXED_COUNT),
+                    .format = "Q",
+                    .item_size = sizeof(uint64_t)};
+}
+
+static bool table_init(Table *table, const Reading *reading)
+{
+    const size_t count = FIXED_COUNT + (size_t)PyTuple_Size(reading->numbers);
+    if (!(table->columns = PyMem_Malloc(count * sizeof(Column))))
+        return PyErr_NoMemory();
+    while (table->column_count < count) {
+        Column *column = &table->columns[table->column_count];
+        *column = column_at(reading, table->column_count++);
         column->last_code = -1;
         if (!(column->bytes = PyByteArray_FromStringAndSize("", 0)) ||
             !(column->codes_by_address = PyDict_New()) || !(column->codes_by_label = PyDict_New()))
@@ -61,11 +83,8 @@ static bool table_init(Table *table)
 static bool resize(Table *table, size_t room)
 {
     table->room = room;
-    for (size_t i = 0; i < COLUMN_COUNT; i++) {
-        Column *column = &table->columns[i];
-        if (PyByteArray_Resize(
-                column->bytes,
-                (Py_ssize_t)(room * (i < NUMBER_COUNT ? numbers[i].size : sizeof(int32_t)))) != 0)
+    for (Column *column = table->columns; column < table->columns + table->column_count; column++) {
+        if (PyByteArray_Resize(column->bytes, (Py_ssize_t)(room * column->item_size)) != 0)
             return false;
         column->data = PyByteArray_AsString(column->bytes);
     }
@@ -111,6 +130,10 @@ static bool add_sample(Table *table, const Reading *reading, const perch_record 
     for (size_t i = 0; i < NUMBER_COUNT; i++)
         memcpy(table->columns[i].data + table->count * numbers[i].size,
                (const char *)sample + numbers[i].offset, numbers[i].size);
+    for (size_t i = FIXED_COUNT; i < table->column_count; i++) {
+        const perch_field *number = perch_record_number(sample, table->columns[i].name);
+        ((uint64_t *)table->columns[i].data)[table->count] = number ? number->number : 0;
+    }
     const perch_frame *frame = perch_record_frame(sample);
     const void *sources[LABELLED_COUNT] = {sample->event, sample->comm, frame->function,
                                            frame->binary,
@@ -122,15 +145,16 @@ static bool add_sample(Table *table, const Reading *reading, const perch_record 
     return true;
 }
 
-static PyObject *described(const Table *table, bool has_stacks)
+static PyObject *list_columns(const Table *table, bool has_stacks)
 {
     OWNED *list = PyList_New(0);
-    for (size_t i = 0; list && i < (size_t)COLUMN_COUNT - !has_stacks; i++) {
+    for (size_t i = 0; list && i < table->column_count; i++) {
         const Column *column = &table->columns[i];
-        OWNED *item = i < NUMBER_COUNT ? Py_BuildValue("ssOO", numbers[i].name, numbers[i].format,
-                                                       column->bytes, Py_None)
-                                       : Py_BuildValue("ssOO", labelled_names[i - NUMBER_COUNT],
-                                                       "i", column->bytes, column->codes_by_label);
+        if (i == NUMBER_COUNT + STACK && !has_stacks)
+            continue;
+        OWNED *item =
+            Py_BuildValue("ssOO", column->name, column->format, column->bytes,
+                          i >= NUMBER_COUNT && i < FIXED_COUNT ? column->codes_by_label : Py_None);
         if (!item || PyList_Append(list, item) != 0)
             return NULL;
     }
@@ -145,10 +169,10 @@ PyObject *native_recording_columns(PyObject *Py_UNUSED(module), PyObject *argume
                                  ? PyCapsule_GetPointer(capsule, RECORDING)
                                  : NULL;
     __attribute__((cleanup(table_clear))) Table table = {0};
-    if (!reading || !table_init(&table))
+    if (!reading || !table_init(&table, reading))
         return NULL;
     for (const perch_record *sample; (sample = reading_next(reading));)
         if (!add_sample(&table, reading, sample, has_stacks))
             return NULL;
-    return resize(&table, table.count) ? described(&table, has_stacks) : NULL;
+    return resize(&table, table.count) ? list_columns(&table, has_stacks) : NULL;
 }

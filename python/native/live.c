@@ -1,4 +1,4 @@
-/* Counters and streams. Nothing here waits, so the interpreter's lock keeps each to one thread. */
+/* Counters and streams. Nothing here blocks, so the GIL stays held and guards each handle. */
 #include "native.h"
 
 #include <linux/perf_event.h>
@@ -11,7 +11,7 @@ static void destroy_counters(PyObject *capsule)
     perch_counters_close(PyCapsule_GetPointer(capsule, COUNTERS));
 }
 
-PyObject *native_counters_open(PyObject *module, PyObject *arguments)
+PyObject *native_counters_open(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     const char *events;
     char *error;
@@ -19,7 +19,7 @@ PyObject *native_counters_open(PyObject *module, PyObject *arguments)
         return NULL;
     perch_counters *counters = perch_counters_open(events, &error);
     PyObject *capsule =
-        counters ? PyCapsule_New(counters, COUNTERS, destroy_counters) : raise_error(module, error);
+        counters ? PyCapsule_New(counters, COUNTERS, destroy_counters) : raise_error(error);
     if (!capsule)
         perch_counters_close(counters);
     return capsule;
@@ -58,7 +58,7 @@ static void destroy_stream(PyObject *capsule)
     perch_stream_close(PyCapsule_GetPointer(capsule, STREAM));
 }
 
-PyObject *native_stream_open(PyObject *module, PyObject *arguments)
+PyObject *native_stream_open(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     const char *given, *tids, *cpus;
     Py_ssize_t size, tids_size, cpus_size;
@@ -71,8 +71,7 @@ PyObject *native_stream_open(PyObject *module, PyObject *arguments)
     perch_stream *stream =
         perch_stream_open_attr(&attr, (const int *)tids, (size_t)tids_size / sizeof(int),
                                (const int *)cpus, (size_t)cpus_size / sizeof(int), &error);
-    PyObject *capsule =
-        stream ? PyCapsule_New(stream, STREAM, destroy_stream) : raise_error(module, error);
+    PyObject *capsule = stream ? PyCapsule_New(stream, STREAM, destroy_stream) : raise_error(error);
     if (!capsule)
         perch_stream_close(stream);
     return capsule;

@@ -1,8 +1,11 @@
 #include "native.h"
 
-PyObject *raise_error(PyObject *module, char *message)
+PyObject *raise_error(char *message)
 {
-    OWNED *type = PyObject_GetAttrString(module, "Error");
+    OWNED *errors = PyImport_ImportModule("perch._errors");
+    OWNED *type =
+        errors ? PyObject_CallMethod(errors, "class_for", "i", (int)perch_error_kind(message))
+               : NULL;
     if (type)
         PyErr_SetString(type, message);
     free(message);
@@ -15,7 +18,7 @@ void *handle_in(PyObject *arguments, const char *kind)
     return capsule ? PyCapsule_GetPointer(capsule, kind) : NULL;
 }
 
-static PyObject *value_of(const perch_field *field)
+PyObject *value_of(const perch_field *field)
 {
     switch (field->kind) {
     case PERCH_SIGNED:
@@ -43,39 +46,25 @@ PyObject *fields_of(const perch_record *record)
     return Py_XNewRef(fields);
 }
 
-static int add_error(PyObject *module)
-{
-    OWNED *type = PyErr_NewExceptionWithDoc("perch.Error", "What libperch could not do, and why.",
-                                            PyExc_OSError, NULL);
-    return PyModule_AddObjectRef(module, "Error", type);
-}
-
 #define FUNCTION(name)                     \
     {                                      \
 #name, native_##name, METH_VARARGS \
     }
 
 static PyMethodDef functions[] = {
-    FUNCTION(recording_open),
-    FUNCTION(recording_next),
-    FUNCTION(recording_columns),
-    FUNCTION(recording_outcome),
-    FUNCTION(counters_open),
-    FUNCTION(counters_switch),
-    FUNCTION(counters_read),
-    FUNCTION(stream_open),
-    FUNCTION(stream_next),
-    FUNCTION(stream_descriptor),
-    FUNCTION(stream_has_ended),
-    FUNCTION(tracepoint_id),
-    {0},
+    FUNCTION(number_name),       FUNCTION(recording_open),
+    FUNCTION(recording_next),    FUNCTION(recording_columns),
+    FUNCTION(recording_outcome), FUNCTION(counters_open),
+    FUNCTION(counters_switch),   FUNCTION(counters_read),
+    FUNCTION(stream_open),       FUNCTION(stream_next),
+    FUNCTION(stream_descriptor), FUNCTION(stream_has_ended),
+    FUNCTION(tracepoint_id),     {0},
 };
 
 static PyModuleDef definition = {
     PyModuleDef_HEAD_INIT,
     .m_name = "perch._native",
     .m_methods = functions,
-    .m_slots = (PyModuleDef_Slot[]){{Py_mod_exec, add_error}, {0}},
 };
 
 PyMODINIT_FUNC PyInit__native(void);

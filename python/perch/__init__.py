@@ -9,18 +9,32 @@
 """
 
 from ._counting import Count, Counts, count
-from ._native import Error
-from ._recording import Columns, DamageError, Frame, Recording, Sample, open
+from ._errors import (
+    DamageError,
+    Error,
+    ExhaustedError,
+    InvalidError,
+    NotFoundError,
+    PermissionDeniedError,
+    UnsupportedError,
+)
+from ._recording import NUMBERS, Columns, Frame, Recording, Sample, open
 
 __all__ = [
+    "NUMBERS",
     "Columns",
     "Count",
     "Counts",
     "DamageError",
     "Error",
+    "ExhaustedError",
     "Frame",
+    "InvalidError",
+    "NotFoundError",
+    "PermissionDeniedError",
     "Recording",
     "Sample",
+    "UnsupportedError",
     "count",
     "open",
 ]

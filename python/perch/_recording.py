@@ -1,15 +1,16 @@
 from __future__ import annotations
 
+import itertools
 import os
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from . import _native
+from ._errors import DamageError, InvalidError
 
-
-class DamageError(_native.Error):
-    """Comes at the end of a damaged recording, once all that is whole has been read."""
+# The names that open() takes as `numbers`.
+NUMBERS = tuple(map(str, itertools.takewhile(bool, map(_native.number_name, itertools.count()))))
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,10 +41,11 @@ class Sample:
     stack: tuple[Frame, ...]
     is_cut: bool
     fields: dict[str, Any]
+    numbers: dict[str, int] = field(default_factory=dict, repr=False)
 
 
 class Columns(Mapping[str, memoryview]):
-    """An array for each member of the samples. One that has `labels` holds indexes, or else -1."""
+    """An array for each member of a sample. One with `labels` holds indexes into them, or -1."""
 
     def __init__(self, arrays: dict[str, memoryview], labels: dict[str, list[Any]]) -> None:
         self._arrays = arrays
@@ -70,10 +72,12 @@ class Columns(Mapping[str, memoryview]):
 
 
 class Recording:
-    """Its samples, in time order. Each pass over them reads the file anew."""
+    """A file's samples, in time order. Each pass over them reads the file anew."""
 
-    def __init__(self, path: bytes, force: bool, lines: bool, partial: bool) -> None:
-        self._request = (path, force, lines, Frame)
+    def __init__(
+        self, path: bytes, force: bool, lines: bool, partial: bool, numbers: tuple[str, ...] = ()
+    ) -> None:
+        self._request = (path, force, lines, Frame, numbers)
         self._partial = partial
         self._unread = [_native.recording_open(*self._request)]
         self.lost = 0
@@ -101,8 +105,11 @@ class Recording:
         reading = self._begin()
         columns = _native.recording_columns(reading, stacks)
         self._end(reading)
+        arrays: dict[str, memoryview] = {}
+        for name, kind, data, _ in columns:
+            arrays.setdefault(name, memoryview(data).cast(kind))  # "pid" may also be in `numbers`
         return Columns(
-            {name: memoryview(data).cast(kind) for name, kind, data, _ in columns},
+            arrays,
             {name: list(labels) for name, _, _, labels in columns if labels is not None},
         )
 
@@ -119,11 +126,17 @@ def open(
     lines: bool = False,
     force: bool = False,
     partial: bool = False,
+    numbers: Iterable[str] = (),
 ) -> Recording:
     """Opens whatever `perch report -i` does.
 
     With `lines`, frames have their source lines. With `force`, the file may be another user's.
     With `partial`, damage raises nothing, and is left in the recording's `damage`.
+    `numbers` are names from NUMBERS, which each sample's `numbers` and the columns then have.
     """
+    wanted = tuple(numbers)
+    for each in wanted:
+        if each not in NUMBERS:
+            raise InvalidError(f"unknown field {each!r}. The fields are {NUMBERS}")
     name = os.fsencode(path)
-    return Recording(name if name == b"-" else os.path.abspath(name), force, lines, partial)
+    return Recording(name if name == b"-" else os.path.abspath(name), force, lines, partial, wanted)

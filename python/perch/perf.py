@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from . import _native, _perf_constants
+from ._errors import InvalidError
 from ._perf_constants import *  # noqa: F401, F403
 from ._perf_records import *  # noqa: F401, F403
 from ._perf_records import _event_of, event
@@ -131,7 +132,7 @@ class evlist:
     def _streams(self) -> list[_native._Stream]:
         streams = [each._stream for each in self._events if each._stream]
         if len(streams) < len(self._events):
-            raise _native.Error("an event is not open (call evlist.open() first)")
+            raise InvalidError("an event is not open (call evlist.open() first)")
         return streams
 
     def get_pollfd(self) -> list[Any]:
@@ -139,7 +140,7 @@ class evlist:
         return [os.fdopen(descriptor, "rb", 0, closefd=False) for descriptor in descriptors]
 
     def _collect(self) -> None:
-        """A bounded number, so that a flood cannot keep the caller waiting."""
+        """Takes a bounded number of records, so that a flood cannot keep the caller waiting."""
         arrived = []
         for stream in self._streams():
             for _ in range(4096):
@@ -174,5 +175,5 @@ class evlist:
 
 
 def tracepoint(sys: str, name: str) -> int:
-    """Its `config`; -1 if there is no such tracepoint, or tracefs cannot be read."""
+    """The `config` of a tracepoint; -1 if there is no such tracepoint, or tracefs cannot be read."""
     return _native.tracepoint_id(f"{sys}:{name}")

@@ -6,14 +6,14 @@
 #include <unistd.h>
 
 typedef struct {
-    const char *name; /* as it was before any concession */
+    const char *name; /* as it was before any fallback changed it */
     u32 origin;
-} Named;
+} CountedEvent;
 
 struct perch_counters {
     EventList events;
     Counters open;
-    GArray *named;
+    GArray *counted;
     perch_count count;
     pid_t owner; /* a forked child has the same descriptors */
 };
@@ -24,16 +24,16 @@ static bool prepare(perch_counters *counters, GError **error)
     core_timers_add(&counters->events);
     FOR_EACH_POINTER(EventSpec, spec, counters->events.specs) {
         if (spec->tool || event_spec_is_uncore(spec))
-            return fail(error, ERROR_INVALID,
+            return fail(error, ERROR_UNSUPPORTED,
                         "%s cannot be counted for a thread (use it with perch stat)", spec->typed);
         spec->event.attr.read_format =
             PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
         if (!core_timer_pmu(spec->event.name) &&
             g_hash_table_add(origins, GUINT_TO_POINTER(spec->origin)))
             g_array_append_vals(
-                counters->named,
-                &(Named){spec->tracepoint ? g_intern_string(spec->event.name) : spec->typed,
-                         spec->origin},
+                counters->counted,
+                &(CountedEvent){spec->tracepoint ? g_intern_string(spec->event.name) : spec->typed,
+                                spec->origin},
                 1);
     }
     return true;
@@ -44,7 +44,7 @@ perch_counters *perch_counters_open(const char *events, char **error)
     GError *cause = NULL;
     Target target = {0};
     perch_counters *counters = g_new0(perch_counters, 1);
-    counters->named = ARRAY_OF(Named);
+    counters->counted = ARRAY_OF(CountedEvent);
     counters->owner = getpid();
     event_list_init(&counters->events);
     const bool is_open =
@@ -56,7 +56,7 @@ perch_counters *perch_counters_open(const char *events, char **error)
     if (is_open)
         return counters;
     perch_counters_close(counters);
-    return hand_over_failure(cause, error);
+    return failure_to_caller(cause, error);
 }
 
 void perch_counters_start(perch_counters *counters)
@@ -80,17 +80,17 @@ static long double scaled(u64 value, double due, double running)
  * that the thread was on its kind. */
 const perch_count *perch_counters_read(perch_counters *counters, size_t index)
 {
-    if (index >= counters->named->len)
+    if (index >= counters->counted->len)
         return NULL;
     perch_count *count = &counters->count;
-    const Named *named = &g_array_index(counters->named, Named, index);
-    *count = (perch_count){named->name};
+    const CountedEvent *counted = &g_array_index(counters->counted, CountedEvent, index);
+    *count = (perch_count){counted->name};
     g_autoptr(GArray) times = ARRAY_OF(CoreTime);
     g_autoptr(GArray) values = ARRAY_OF(u64);
     long double sum = 0;
     FOR_EACH(Descriptor, descriptor, counters->open.descriptors) {
         const Pmu *kind = event_core_kind(counters->events.specs, descriptor->spec);
-        const bool is_wanted = descriptor->spec->origin == named->origin;
+        const bool is_wanted = descriptor->spec->origin == counted->origin;
         if (!is_wanted && !kind)
             continue;
         const CounterReading reading = descriptor_read(descriptor);
@@ -125,6 +125,6 @@ void perch_counters_close(perch_counters *counters)
         return;
     counters_clear(&counters->open);
     event_list_clear(&counters->events);
-    g_array_unref(counters->named);
+    g_array_unref(counters->counted);
     g_free(counters);
 }

@@ -3,7 +3,7 @@
 #include "fields/subject.h"
 
 typedef struct {
-    perch_frame own; /* where a sample there counts */
+    perch_frame own; /* the function that a sample at this frame counts in */
     perch_frame *scopes;
     u32 depth;
 } NamedFrame;
@@ -46,7 +46,7 @@ static perch_frame public_frame(const Frames *frames, const Place *place, bool i
                          is_inlined};
 }
 
-static const NamedFrame *name(Frames *frames, Frame frame)
+static const NamedFrame *named_frame(Frames *frames, Frame frame)
 {
     NamedFrame *named = intern(frames->named, &frame, sizeof frame);
     if (G_LIKELY(named->depth))
@@ -64,14 +64,14 @@ static const NamedFrame *name(Frames *frames, Frame frame)
 
 const perch_frame *frames_of_sample(Frames *frames, Worker *worker)
 {
-    const NamedFrame *named = name(frames, worker_sample_frame(worker));
+    const NamedFrame *named = named_frame(frames, worker_sample_frame(worker));
     return named->depth == 1 ? named->scopes : &named->own;
 }
 
 const perch_stack *frames_of_stack(Frames *frames, Worker *worker)
 {
     Stack stack = worker_stack(worker, frames->stack, NULL);
-    /* The key of every cut stack ends in the mark, which is not handed out. */
+    /* The key of a cut stack ends in CUT_MARK, which callers do not see. */
     stack.depth -= stack.depth && stack.frames[stack.depth - 1].binary == CUT_MARK;
     const bool is_cut = stack.cut != CUT_NONE;
     stack.frames[stack.depth] = (Frame){.binary = CUT_MARK};
@@ -82,11 +82,11 @@ const perch_stack *frames_of_stack(Frames *frames, Worker *worker)
 
     size_t depth = 0;
     for (u32 i = 0; i < stack.depth; i++)
-        depth += name(frames, stack.frames[i])->depth;
+        depth += named_frame(frames, stack.frames[i])->depth;
     const perch_frame **next = arena_new(&frames->arena, const perch_frame *, depth + 1);
     *public = (perch_stack){next, depth, is_cut};
     for (u32 i = 0; i < stack.depth; i++) {
-        const NamedFrame *named = name(frames, stack.frames[i]);
+        const NamedFrame *named = named_frame(frames, stack.frames[i]);
         for (u32 level = 0; level < named->depth; level++)
             *next++ = &named->scopes[level];
     }

@@ -10,6 +10,6 @@ typedef struct Frames Frames;
 Frames *frames_new(const Catalog *catalog, bool has_lines);
 void frames_free(Frames *frames);
 
-/* For the sample in the worker's hand. */
+/* For the worker's current sample. */
 const perch_frame *frames_of_sample(Frames *frames, Worker *worker);
 const perch_stack *frames_of_stack(Frames *frames, Worker *worker);

@@ -1,5 +1,6 @@
 library_sources += files(
   'counters.c',
+  'failure.c',
   'frames.c',
   'record.c',
   'recording.c',

@@ -1,8 +1,10 @@
 #include "libperch/record.h"
 
+#include "fields/field.h"
+
 enum { MOST_RECORD_FIELDS = 10 };
 
-/* How the kernel's other records start. A size of 0 is for a string. */
+/* The leading fields of records that are not samples. A size of 0 is for a string. */
 static const struct {
     u32 type;
     struct {
@@ -39,23 +41,32 @@ static const struct {
     {PERF_RECORD_SWITCH_CPU_WIDE, {{"next_prev_pid", 0, 4}, {"next_prev_tid", 4, 4}}},
 };
 
-const perch_record *record_hand_out(RecordInHand *hand, const Record *record, const Sample *sample,
-                                    const char *event, const Tracepoint *tracepoint)
+const perch_record *current_record_set(CurrentRecord *current, const Record *record,
+                                       const Sample *sample, const Attr *attr, const char *event,
+                                       const Tracepoint *tracepoint)
 {
-    hand->public = (perch_record){
-        record->type,   record->misc,   event,        NULL,       sample->pid,
-        sample->tid,    sample->cpu,    sample->time, sample->ip, sample->address,
-        sample->period, sample->weight, sample->id,
-    };
-    hand->record = *record;
-    hand->sample = sample;
-    hand->tracepoint = record->type == PERF_RECORD_SAMPLE ? tracepoint : NULL;
-    if (hand->fields->len)
-        g_array_set_size(hand->fields, 0);
-    return &hand->public;
+    current->public = (perch_record){.type = record->type,
+                                     .misc = record->misc,
+                                     .event = event,
+                                     .pid = sample->pid,
+                                     .tid = sample->tid,
+                                     .cpu = sample->cpu,
+                                     .time = sample->time,
+                                     .ip = sample->ip,
+                                     .address = sample->address,
+                                     .period = sample->period,
+                                     .weight = sample->weight,
+                                     .id = sample->id};
+    current->attr = attr;
+    current->record = *record;
+    current->sample = sample;
+    current->tracepoint = record->type == PERF_RECORD_SAMPLE ? tracepoint : NULL;
+    if (current->fields->len)
+        g_array_set_size(current->fields, 0);
+    return &current->public;
 }
 
-/* One that does not fit in the record is left out. */
+/* A field that does not fit in the record is left out. */
 static void add_field(GArray *fields, const TraceField *field, Bytes raw)
 {
     Bytes bytes = trace_field_bytes(field, raw);
@@ -90,23 +101,44 @@ static void add_record_fields(GArray *fields, const Record *record)
 
 const perch_field *perch_record_field(const perch_record *record, size_t index)
 {
-    const RecordInHand *hand = (const RecordInHand *)record;
-    if (!hand->fields->len && hand->tracepoint)
-        FOR_EACH(TraceField, field, hand->tracepoint->fields)
-            add_field(hand->fields, field, hand->sample->raw);
-    else if (!hand->fields->len)
-        add_record_fields(hand->fields, &hand->record);
-    return index < hand->fields->len ? &g_array_index(hand->fields, perch_field, index) : NULL;
+    const CurrentRecord *current = (const CurrentRecord *)record;
+    if (!current->fields->len && current->tracepoint)
+        FOR_EACH(TraceField, field, current->tracepoint->fields)
+            add_field(current->fields, field, current->sample->raw);
+    else if (!current->fields->len)
+        add_record_fields(current->fields, &current->record);
+    return index < current->fields->len ? &g_array_index(current->fields, perch_field, index)
+                                        : NULL;
+}
+
+const perch_field *perch_record_number(const perch_record *record, const char *name)
+{
+    CurrentRecord *current = (CurrentRecord *)record;
+    const Field *field = field_find(name, FIELD_AS_NUMBER);
+    if (!field || record->type != PERF_RECORD_SAMPLE || !field_is_recorded(field, current->attr))
+        return NULL;
+    current->number = (perch_field){.name = field->name,
+                                    .kind = field->member.is_signed ? PERCH_SIGNED : PERCH_UNSIGNED,
+                                    .number = field_read(field, current->sample)};
+    return &current->number;
+}
+
+const char *perch_number_name(size_t index)
+{
+    FOR_EACH_FIELD(field)
+    if (field_is_number(field) && !index--)
+        return field->name;
+    return NULL;
 }
 
 const perch_frame *perch_record_frame(const perch_record *record)
 {
-    const RecordInHand *hand = (const RecordInHand *)record;
-    return hand->frames ? frames_of_sample(hand->frames, hand->worker) : NULL;
+    const CurrentRecord *current = (const CurrentRecord *)record;
+    return current->frames ? frames_of_sample(current->frames, current->worker) : NULL;
 }
 
 const perch_stack *perch_record_stack(const perch_record *record)
 {
-    const RecordInHand *hand = (const RecordInHand *)record;
-    return hand->frames ? frames_of_stack(hand->frames, hand->worker) : NULL;
+    const CurrentRecord *current = (const CurrentRecord *)record;
+    return current->frames ? frames_of_stack(current->frames, current->worker) : NULL;
 }

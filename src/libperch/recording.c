@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "engine/driver.h"
 #include "libperch/failure.h"
 #include "libperch/record.h"
@@ -6,7 +7,7 @@ struct perch_recording {
     char *path;
     Session *session;
     Sequence *sequence; /* NULL after the last sample */
-    RecordInHand hand;
+    CurrentRecord current;
     GArray *event_names; /* by event; a pipe may rename one */
     char *damage;
 };
@@ -14,24 +15,24 @@ struct perch_recording {
 perch_recording *perch_recording_open(const char *path, unsigned flags, char **error)
 {
     GError *cause = NULL;
-    g_autofree char *kept_path = g_strdup(path);
+    g_autofree char *own_path = g_strdup(path);
     const SessionOptions options = {
-        kept_path,
+        own_path,
         {.demangle = true, .force = flags & PERCH_FORCE, .wants_jit_inlines = true},
         .threads = 1,
         .skips_print_formats = true};
     Session *session =
         flags & ~(PERCH_FORCE | PERCH_LINES)
-            ? fail_null(&cause, ERROR_INVALID,
+            ? fail_null(&cause, ERROR_UNSUPPORTED,
                         "this version of libperch does not know the flags 0x%x", flags)
             : session_open(&options, &cause);
     if (!session)
-        return hand_over_failure(cause, error);
+        return failure_to_caller(cause, error);
     catalog_set_detail(session->catalog,
                        DETAIL_SYMBOLS | DETAIL_INLINES | (flags & PERCH_LINES ? DETAIL_LINES : 0));
     perch_recording *recording = g_new(perch_recording, 1);
     *recording = (perch_recording){
-        g_steal_pointer(&kept_path),
+        g_steal_pointer(&own_path),
         session,
         sequence_new(session),
         {.frames = frames_new(session->catalog, flags & PERCH_LINES),
@@ -61,14 +62,14 @@ const perch_record *perch_recording_next(perch_recording *recording)
     const Event *event = worker->event;
     const char **name = ARRAY_SLOT(const char *, recording->event_names, event->index);
     *name = *name ?: g_intern_string(event->name);
-    RecordInHand *hand = &recording->hand;
-    record_hand_out(hand, &worker->delivery->record, &worker->sample, *name,
-                    event == worker->delivery->event
-                        ? session_tracepoint(recording->session, event->index)
-                        : NULL);
-    hand->worker = worker;
-    hand->public.comm = worker->stacks.thread.comm;
-    return &hand->public;
+    CurrentRecord *current = &recording->current;
+    current_record_set(
+        current, &worker->delivery->record, &worker->sample, &worker->delivery->event->attr, *name,
+        event == worker->delivery->event ? session_tracepoint(recording->session, event->index)
+                                         : NULL);
+    current->worker = worker;
+    current->public.comm = worker->stacks.thread.comm;
+    return &current->public;
 }
 
 uint64_t perch_recording_lost(const perch_recording *recording)
@@ -86,8 +87,8 @@ void perch_recording_close(perch_recording *recording)
     if (!recording)
         return;
     g_clear_pointer(&recording->sequence, sequence_free);
-    frames_free(recording->hand.frames);
-    g_array_unref(recording->hand.fields);
+    frames_free(recording->current.frames);
+    g_array_unref(recording->current.fields);
     g_array_unref(recording->event_names);
     session_free(recording->session);
     g_free(recording->damage);

@@ -1,27 +1,22 @@
-/* What lies behind a perch_stream. */
+/* The private part of a perch_stream. */
 #pragma once
 
 #include "events/parse/parse.h"
-#include "kernel/counters.h"
 #include "libperch/record.h"
+#include "record/polled_source.h"
 
 struct perch_stream {
     EventList events;
-    Counters counters;
-    GArray *rings;
+    PolledSource source;
     int poller;
     guint live; /* how many of its descriptors have threads that still run */
-    InternTable *specs_by_id;
     GBytes *tracing_data;
     TraceFormats *formats;
 
-    GByteArray *drained;
-    GArray *arrivals; /* what is in those bytes, in time order */
-    guint taken;
     Sample sample;
-    RecordInHand hand;
+    CurrentRecord current;
 };
 
 perch_stream *stream_new(void);
-/* For when its counters are open, and stopped. */
+/* Maps the ring buffers and enables the events. The counters must be open, and disabled. */
 bool stream_start(perch_stream *stream, GError **error);

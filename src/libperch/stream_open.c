@@ -1,8 +1,7 @@
-/* The two ways to say what a stream is of. */
+/* Opening a stream, from event names or from a perf_event_attr. */
 #include "base/file/file.h"
 #include "events/names.h"
 #include "kernel/open_error.h"
-#include "kernel/open_events.h"
 #include "libperch/failure.h"
 #include "libperch/stream.h"
 #include "record/attrs/sampling.h"
@@ -10,26 +9,27 @@
 
 #include <errno.h>
 
-#define OCCASION (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
+#define ALWAYS_SAMPLED (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
 
-#define UNREACHABLE                                                      \
+#define NOT_IN_STREAMS                                                   \
     (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_READ | PERF_SAMPLE_STACK_USER | \
      PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_AUX)
 
-static perch_stream *started(perch_stream *stream, bool is_open, GError **cause, char **error)
+static perch_stream *start_or_close(perch_stream *stream, bool is_open, GError **cause,
+                                    char **error)
 {
     if (is_open && stream_start(stream, cause))
         return stream;
     perch_stream_close(stream);
-    return hand_over_failure(*cause, error);
+    return failure_to_caller(*cause, error);
 }
 
-static bool check_suits(const perch_stream *stream, GError **error)
+static bool check_supported(const perch_stream *stream, GError **error)
 {
     FOR_EACH_POINTER(EventSpec, spec, stream->events.specs)
         if (spec->event.is_traced || spec->event.attr.flags & ATTR_WRITE_BACKWARD ||
-            spec->event.attr.sample_type & UNREACHABLE)
-            return fail(error, ERROR_INVALID,
+            spec->event.attr.sample_type & NOT_IN_STREAMS)
+            return fail(error, ERROR_UNSUPPORTED,
                         "%s: a stream has no stacks, registers, counter values, hardware traces or "
                         "overwritten buffers (use perch record)",
                         spec->event.name);
@@ -39,24 +39,21 @@ static bool check_suits(const perch_stream *stream, GError **error)
 perch_stream *perch_stream_open(const char *events, int pid, char **error)
 {
     GError *cause = NULL;
-    Target target = {0};
     g_autofree char *pids = pid == -1 ? NULL : g_strdup_printf("%d", pid ?: getpid());
     perch_stream *stream = stream_new();
     const bool is_open =
         event_list_parse(&stream->events, events, PARSE_USUAL, &cause) &&
         sampling_configure(
             stream->events.specs,
-            &(SamplingOptions){.fields = OCCASION | PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ADDR,
+            &(SamplingOptions){.fields = ALWAYS_SAMPLED | PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ADDR,
                                .clock = CLOCK_MONOTONIC},
             &cause) &&
-        check_suits(stream, &cause) &&
-        target_init(&target, &(TargetOptions){pids}, false, &cause) &&
-        counters_open(
-            &stream->counters,
-            &(OpenRequest){stream->events.specs, .on_each_cpu = true, .is_embedded = true}, &target,
-            0, tell_nobody, &cause);
-    target_clear(&target);
-    return started(stream, is_open, &cause, error);
+        check_supported(stream, &cause) &&
+        polled_source_open(
+            &stream->source,
+            &(OpenRequest){.specs = stream->events.specs, .on_each_cpu = true, .is_embedded = true},
+            &(TargetOptions){.pids = pids}, &cause);
+    return start_or_close(stream, is_open, &cause, error);
 }
 
 static i64 id_of(int tracefs, const char *tracepoint)
@@ -71,15 +68,15 @@ int64_t perch_tracepoint_id(const char *name, char **error)
     auto_fd tracefs = tracefs_open(&cause);
     const i64 id = tracefs < 0 ? -1 : id_of(tracefs, name);
     if (id < 0 && !cause)
-        error_set(&cause, ERROR_INVALID,
+        error_set(&cause, ERROR_NOT_FOUND,
                   "there is no tracepoint '%s' (see 'perch list tracepoint')", name);
     if (cause)
-        hand_over_failure(cause, error);
+        failure_to_caller(cause, error);
     return id;
 }
 
-/* NULL if tracefs does not say. Its records then have no fields. */
-static const char *tracepoint_numbered(EventSources *sources, u64 id)
+/* NULL if tracefs does not say. The event's records then have no fields. */
+static const char *tracepoint_with_id(EventSources *sources, u64 id)
 {
     const int tracefs = event_sources_tracefs(sources, NULL);
     g_autoptr(GPtrArray) names =
@@ -95,17 +92,17 @@ static EventSpec *add_spec(EventList *events, const struct perf_event_attr *give
     Attr attr = attr_decode(
         cursor_over((Bytes){(const u8 *)given, given->size ?: PERF_ATTR_SIZE_VER0}, false));
     attr.flags |= ATTR_DISABLED | ATTR_SAMPLE_ID_ALL;
-    attr.sample_type |= OCCASION;
+    attr.sample_type |= ALWAYS_SAMPLED;
     EventSpec *spec = event_spec_new(&attr);
     if (attr.type == PERF_TYPE_TRACEPOINT)
-        spec->tracepoint = tracepoint_numbered(&events->sources, attr.config);
+        spec->tracepoint = tracepoint_with_id(&events->sources, attr.config);
     spec->event.name = spec->tracepoint ? g_strdup(spec->tracepoint) : event_name_from_attr(&attr);
     spec->typed = g_intern_string(spec->event.name);
     g_ptr_array_add(events->specs, spec);
     return spec;
 }
 
-/* Of many threads, some may have exited since they were listed. */
+/* A thread that has exited since the caller listed it is skipped. */
 static bool open_at(Counters *counters, EventSpec *spec, Site site, bool starts, GError **error)
 {
     if (spec->event.attr.flags & ATTR_INHERIT && site.cpu < 0)
@@ -125,16 +122,17 @@ perch_stream *perch_stream_open_attr(const struct perf_event_attr *attr, const i
     GError *cause = NULL;
     perch_stream *stream = stream_new();
     EventSpec *spec = add_spec(&stream->events, attr);
-    stream->counters = (Counters){ARRAY_OF(Descriptor), .is_embedded = true};
+    stream->source.counters = (Counters){ARRAY_OF(Descriptor), .is_embedded = true};
     bool is_open =
-        check_suits(stream, &cause) &&
+        check_supported(stream, &cause) &&
         (!attr->disabled || attr->enable_on_exec ||
          fail(&cause, ERROR_INVALID,
               "nothing would start this event (clear 'disabled', or set 'enable_on_exec')"));
     for (size_t i = 0; is_open && i < tid_count * cpu_count; i++)
-        is_open = open_at(&stream->counters, spec, (Site){tids[i / cpu_count], cpus[i % cpu_count]},
-                          !attr->disabled, &cause);
-    is_open = is_open && (stream->counters.descriptors->len ||
-                          fail(&cause, ERROR_INVALID, "none of those threads is running"));
-    return started(stream, is_open, &cause, error);
+        is_open =
+            open_at(&stream->source.counters, spec,
+                    (Site){tids[i / cpu_count], cpus[i % cpu_count]}, !attr->disabled, &cause);
+    is_open = is_open && (stream->source.counters.descriptors->len ||
+                          fail(&cause, ERROR_NOT_FOUND, "none of those threads is running"));
+    return start_or_close(stream, is_open, &cause, error);
 }

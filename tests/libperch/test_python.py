@@ -100,7 +100,7 @@ def test_damage_is_an_exception_after_what_is_whole(perch, python):
         print(len(recording.columns()["time"]), recording.lost, recording.damage)"""
     )
     assert re.fullmatch(
-        r"Error 0 .*absent.*\nDamageError 600 .*incomplete.*\n600 7 .*incomplete.*\n", text
+        r"NotFoundError 0 .*absent.*\nDamageError 600 .*incomplete.*\n600 7 .*incomplete.*\n", text
     )
 
 
