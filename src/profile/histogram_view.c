@@ -18,6 +18,7 @@ void histogram_view_init(HistogramView *view, const Query *collected)
 
 void histogram_view_clear(HistogramView *view)
 {
+    histogram_view_free_call_trees(view);
     g_clear_pointer(&view->histogram, histogram_free);
     query_clear(&view->query);
     g_string_chunk_free(view->strings);
@@ -25,6 +26,7 @@ void histogram_view_clear(HistogramView *view)
 
 void histogram_view_rebuild(HistogramView *view)
 {
+    histogram_view_free_call_trees(view);
     g_clear_pointer(&view->histogram, histogram_free);
     query_clear(&view->query);
     /* Whatever could be refused was, when the profile was asked for. */
@@ -88,6 +90,17 @@ void histogram_view_by_thread(const HistogramView *view, HistogramView *threads)
                                        .graph.type = GRAPH_NONE,
                                        .zoom = shown.zoom};
     histogram_view_rebuild(threads);
+}
+
+const CallNode *histogram_view_call_tree(HistogramView *view, const Row *row, u64 whole)
+{
+    view->call_trees = view->call_trees ?: call_trees_new(view->histogram);
+    return call_trees_add(view->call_trees, row, whole);
+}
+
+void histogram_view_free_call_trees(HistogramView *view)
+{
+    g_clear_pointer(&view->call_trees, call_trees_free);
 }
 
 SampleWalk *histogram_view_flame(const HistogramView *view, bool is_inverted)

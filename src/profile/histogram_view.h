@@ -14,6 +14,7 @@ typedef struct {
     ReportOptions options; /* after changing them, call histogram_view_rebuild */
     Query query;
     Histogram *histogram;
+    CallTrees *call_trees; /* NULL until one is asked for */
     u32 event;             /* the index of the event that the user has chosen */
     GStringChunk *strings; /* that the options point to */
 } HistogramView;
@@ -44,6 +45,11 @@ const Binary *histogram_view_kernel(const HistogramView *view);
 
 /* Initialises `threads` as a view of the same samples, with a row for each thread name. */
 void histogram_view_by_thread(const HistogramView *view, HistogramView *threads);
+
+/* Builds a row's call tree, whose threshold is a share of `whole`. It lasts until the next rebuild,
+ * or histogram_view_free_call_trees. */
+const CallNode *histogram_view_call_tree(HistogramView *view, const Row *row, u64 whole);
+void histogram_view_free_call_trees(HistogramView *view);
 
 /* A walk with the chosen table's flame graph, or NULL if no sample is selected. */
 SampleWalk *histogram_view_flame(const HistogramView *view, bool is_inverted);

@@ -19,7 +19,6 @@ program_sources += files(
   'export/formats.c',
   'export/pprof.c',
   'export/samples_json.c',
-  'page/diff_page.c',
   'page/page.c',
   'page/page_cpus.c',
   'page/page_data.c',

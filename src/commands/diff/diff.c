@@ -2,13 +2,13 @@
 #include "cli/shared_options/format_options.h"
 #include "cli/shared_options/input.h"
 #include "cli/shared_options/table_options.h"
+#include "commands/diff/diff_page.h"
 #include "commands/diff/diff_table.h"
 #include "commands/diff/name_alignment.h"
 #include "commands/diff/regression_text.h"
 #include "profile/loaded_profile.h"
-#include "ui/page/diff_page.h"
 
-enum { STATUS_GROWN = 3, LARGEST_FACTOR = 1000000000 };
+enum { STATUS_REGRESSED = 3, LARGEST_FACTOR = 1000000000 };
 
 typedef struct {
     InputSettings input;
@@ -231,12 +231,12 @@ static bool run(Invocation *invocation, GError **error)
                                                       histograms->len, &settings.compare, error);
     if (!comparison || !show(invocation, &settings, comparison, error))
         return false;
-    diff_tell_of_left_out(comparison);
+    diff_warn_of_left_out(comparison);
     FOR_EACH_POINTER(Recording, recording, recordings)
         input_finish(invocation, &settings.input, recording->session);
     if (checks_growth &&
-        diff_tell_of_growth(comparison, (Gate){settings.most_growth, settings.baselines}))
-        invocation->status = invocation->status ?: STATUS_GROWN;
+        diff_report_regressions(comparison, (Gate){settings.most_growth, settings.baselines}))
+        invocation->status = invocation->status ?: STATUS_REGRESSED;
     return true;
 }
 

@@ -111,7 +111,7 @@ static void add_columns(DiffTable *diff)
         add_value_column(diff, i, IS_SIGNIFICANT, (TableColumn){.heading = "Significant"});
 }
 
-static void write_formula(const Computation *computation, Portion before, Portion after,
+static void write_formula(const Computation *computation, RowWeight before, RowWeight after,
                           GString *out)
 {
     const u64 a = before.part.period, b = after.part.period;
@@ -126,39 +126,39 @@ static void write_formula(const Computation *computation, Portion before, Portio
             after.whole.period, a, before.whole.period);
 }
 
-static void set_recording(const DiffTable *diff, const Change *change, size_t i)
+static void set_recording(const DiffTable *diff, const ComparedRow *row, size_t i)
 {
     TablePrinter *printer = diff->printer;
     const Computation *computation = &diff->comparison->options.computation;
-    const Side *side = &change->sides[i];
+    const RowValue *own = &row->of[i];
     const unsigned id = value_id(i, VALUE);
     if (!i)
-        printer_set_real(printer, id, side->place ? side->value : NAN, 2);
+        printer_set_real(printer, id, own->place ? own->value : NAN, 2);
     else if (computation->kind <= BY_DELTA)
-        printer_set_real(printer, id, side->value, 2);
-    else if (computation->kind == BY_WEIGHTED_DIFFERENCE && fabs(side->value) < 0x1p63)
-        printer_set_signed(printer, id, (i64)side->value);
+        printer_set_real(printer, id, own->value, 2);
+    else if (computation->kind == BY_WEIGHTED_DIFFERENCE && fabs(own->value) < 0x1p63)
+        printer_set_signed(printer, id, (i64)own->value);
     else
-        printer_set_real(printer, id, side->value, computation->kind == BY_RATIO ? 6 : 0);
-    if (side->is_significant && diff->layout->uses_colour && !diff->layout->separator) {
-        const bool has_grown = side->value > (computation->kind == BY_RATIO);
+        printer_set_real(printer, id, own->value, computation->kind == BY_RATIO ? 6 : 0);
+    if (own->is_significant && diff->layout->uses_colour && !diff->layout->separator) {
+        const bool has_grown = own->value > (computation->kind == BY_RATIO);
         printer_set_colour(printer, id, has_grown ? "\033[31m" : "\033[32m");
     }
-    printer_set_text(printer, value_id(i, MARK), side->is_significant ? "*" : "");
+    printer_set_text(printer, value_id(i, MARK), own->is_significant ? "*" : "");
     if (printer_shows(printer, value_id(i, FORMULA)))
-        write_formula(computation, change->sides[0].portion, side->portion,
+        write_formula(computation, row->of[0].weight, own->weight,
                       printer_compose(printer, value_id(i, FORMULA)));
-    printer_set_unsigned(printer, value_id(i, SAMPLES), side->portion.part.samples);
-    printer_set_unsigned(printer, value_id(i, PERIOD), side->portion.part.period);
-    printer_set_bool(printer, value_id(i, IS_SIGNIFICANT), side->is_significant);
+    printer_set_unsigned(printer, value_id(i, SAMPLES), own->weight.part.samples);
+    printer_set_unsigned(printer, value_id(i, PERIOD), own->weight.part.period);
+    printer_set_bool(printer, value_id(i, IS_SIGNIFICANT), own->is_significant);
 }
 
 /* CSV and JSON have a key without its padding, and a symbol without its "[.] ". */
-static void set_keys(const DiffTable *diff, const Change *change)
+static void set_keys(const DiffTable *diff, const ComparedRow *row)
 {
     for (guint i = 0; i < diff->keys->len; i++) {
         const Field *key = &g_array_index(diff->keys, Field, i);
-        const char *cell = change->cells[i];
+        const char *cell = row->cells[i];
         if (diff->layout->format)
             cell += key->number   ? (int)strspn(cell, " ")
                     : key->detail ? column_mode_length(cell)
@@ -167,21 +167,21 @@ static void set_keys(const DiffTable *diff, const Change *change)
     }
 }
 
-static void write_recordings(const DiffTable *diff, const Contrast *contrast)
+static void write_recordings(const DiffTable *diff, const ComparedEvent *compared)
 {
     const Comparison *comparison = diff->comparison;
     GString *out = diff->output->out;
     text_add(out, "# Data files:\n");
     for (size_t i = 0; i < comparison->count; i++) {
-        const Table *table = contrast->tables[i];
+        const Table *table = compared->tables[i];
         g_string_append_printf(out, "#  [%zu] ", i);
         text_untrusted(out, reader_path(comparison->histograms[i]->profile->session->reader));
         g_string_append_printf(out, "%s: %" PRIu64 " samples, event count %" PRIu64,
                                i ? "" : " (Baseline)", table ? table->samples : 0,
                                table ? table->period : 0);
-        if (table && !str_equal(table_event(table)->name, table_event(contrast->tables[0])->name))
+        if (table && !str_equal(table_event(table)->name, table_event(compared->tables[0])->name))
             g_string_append_printf(out, ", of '%s'", table_event(table)->name);
-        const double change = contrast_change_of_whole(contrast, i);
+        const double change = compared_event_total_change(compared, i);
         if (change != 0)
             g_string_append_printf(out, " (%+.0f%%)", change);
         text_char(out, '\n');
@@ -190,15 +190,15 @@ static void write_recordings(const DiffTable *diff, const Contrast *contrast)
     }
 }
 
-static void write_heading(const DiffTable *diff, const Contrast *contrast)
+static void write_heading(const DiffTable *diff, const ComparedEvent *compared)
 {
     GString *out = diff->output->out;
     size_t marked = 0;
-    FOR_EACH_POINTER(Change, change, contrast->changes)
+    FOR_EACH_POINTER(ComparedRow, row, compared->rows)
         for (size_t i = 1; i < diff->comparison->count; i++)
-            marked += change->sides[i].is_significant;
-    g_string_append_printf(out, "# Event '%s'\n#\n", table_event(contrast->tables[0])->name);
-    write_recordings(diff, contrast);
+            marked += row->of[i].is_significant;
+    g_string_append_printf(out, "# Event '%s'\n#\n", table_event(compared->tables[0])->name);
+    write_recordings(diff, compared);
     if (!marked)
         g_string_append_printf(out, "#\n# No significant change in any row's %s\n#\n",
                                diff->comparison->options.computation.kind <= BY_DELTA ? "share"
@@ -211,12 +211,12 @@ static void write_heading(const DiffTable *diff, const Contrast *contrast)
     text_add(out, diff->layout->separator ? "" : "#\n");
 }
 
-static json_t *table_members(const DiffTable *diff, const Contrast *contrast)
+static json_t *table_members(const DiffTable *diff, const ComparedEvent *compared)
 {
     json_t *object =
-        json_pack("{so}", "event", json_untrusted(table_event(contrast->tables[0])->name));
+        json_pack("{so}", "event", json_untrusted(table_event(compared->tables[0])->name));
     for (size_t i = 0; i < diff->comparison->count; i++) {
-        const Table *table = contrast->tables[i];
+        const Table *table = compared->tables[i];
         const Session *session = diff->comparison->histograms[i]->profile->session;
         json_object_set_new(object, group_name(diff, i),
                             json_pack("{so so so}", "path",
@@ -227,24 +227,24 @@ static json_t *table_members(const DiffTable *diff, const Contrast *contrast)
     return object;
 }
 
-static void write_table(DiffTable *diff, const Contrast *contrast)
+static void write_table(DiffTable *diff, const ComparedEvent *compared)
 {
     add_columns(diff);
-    FOR_EACH_POINTER(Change, change, contrast->changes) {
-        set_keys(diff, change);
+    FOR_EACH_POINTER(ComparedRow, row, compared->rows) {
+        set_keys(diff, row);
         printer_measure_row(diff->printer);
     }
     if (!diff->layout->format && !diff->layout->is_quiet)
-        write_heading(diff, contrast);
+        write_heading(diff, compared);
     table_output_open_object(diff->output, NULL);
-    table_output_members(diff->output, table_members(diff, contrast));
+    table_output_members(diff->output, table_members(diff, compared));
     printer_begin(diff->printer);
-    FOR_EACH_POINTER(Change, change, contrast->changes) {
+    FOR_EACH_POINTER(ComparedRow, row, compared->rows) {
         printer_set_text(diff->printer, key_id(diff, diff->keys->len),
-                         table_event(contrast->tables[0])->name);
+                         table_event(compared->tables[0])->name);
         for (size_t i = 0; i < diff->comparison->count; i++)
-            set_recording(diff, change, i);
-        set_keys(diff, change);
+            set_recording(diff, row, i);
+        set_keys(diff, row);
         printer_write_row(diff->printer);
     }
     printer_end(diff->printer);
@@ -261,7 +261,7 @@ void diff_table_write(const Comparison *comparison, const DiffLayout *layout, Te
         .format = layout->format, .out = out, .terminal = terminal, .separator = layout->separator};
     table_output_open_object(&output, NULL);
     table_output_open_array(&output, "tables");
-    FOR_EACH(Contrast, contrast, comparison->contrasts) {
+    FOR_EACH(ComparedEvent, compared, comparison->events) {
         g_autoptr(TablePrinter) printer = printer_new(&output, &style);
         write_table(&(DiffTable){.comparison = comparison,
                                  .layout = layout,
@@ -269,8 +269,8 @@ void diff_table_write(const Comparison *comparison, const DiffLayout *layout, Te
                                  .printer = printer,
                                  .names = names,
                                  .keys = comparison->histograms[0]->query->keys},
-                    contrast);
-        table_output_text(&output, "%s", contrast + 1 == contrast_end ? "" : "\n");
+                    compared);
+        table_output_text(&output, "%s", compared + 1 == compared_end ? "" : "\n");
     }
     table_output_close_array(&output);
     table_output_close_object(&output);

@@ -1,5 +1,6 @@
 program_sources += files(
   'diff.c',
+  'diff_page.c',
   'diff_table.c',
   'name_alignment.c',
   'regression_text.c',

@@ -5,7 +5,7 @@
 
 enum { MOST_REPORTED = 10 };
 
-void diff_tell_of_left_out(const Comparison *comparison)
+void diff_warn_of_left_out(const Comparison *comparison)
 {
     FOR_EACH_POINTER(Event, event, comparison->left_out)
         terminal_say("warning: %s is left out, since no other recording has a table to match it",
@@ -23,7 +23,7 @@ static void write_amount(const Table *table, u64 period, GString *out)
 
 static void report_regression(const Comparison *comparison, const Regression *regression)
 {
-    const Table *table = regression->contrast->tables[0];
+    const Table *table = regression->compared->tables[0];
     g_autoptr(GString) text = g_string_new(regression->name ?: "the whole");
     text_add(text, regression->has_callees ? ", with its callees, went from " : " went from ");
     write_amount(table, regression->before, text);
@@ -55,7 +55,7 @@ static guint report_regressions(const Comparison *comparison, const GArray *regr
     return count;
 }
 
-bool diff_tell_of_growth(const Comparison *comparison, Gate gate)
+bool diff_report_regressions(const Comparison *comparison, Gate gate)
 {
     g_auto(Arena) names = {0};
     g_autoptr(GArray) regressions = regressions_find(comparison, gate, &names);
@@ -64,12 +64,12 @@ bool diff_tell_of_growth(const Comparison *comparison, Gate gate)
     if (report_regressions(comparison, regressions, false))
         terminal_say("warning: --fail-above is inconclusive, and passes (record both sides for "
                      "longer, or with a higher -F)");
-    FOR_EACH(Contrast, contrast, comparison->contrasts) {
-        const double least = noise_least_detectable(contrast->tables[0]);
-        if (contrast_is_judged(comparison, contrast) && least > gate.percent)
+    FOR_EACH(ComparedEvent, compared, comparison->events) {
+        const double least = noise_least_detectable(compared->tables[0]);
+        if (gate_checks_event(comparison, compared) && least > gate.percent)
             terminal_say("warning: the baseline has too few samples of %s to show a change of "
                          "under %.0f%% (record for longer, or with a higher -F)",
-                         table_event(contrast->tables[0])->name, least);
+                         table_event(compared->tables[0])->name, least);
     }
     return false;
 }

@@ -3,7 +3,7 @@
 
 #include "commands/diff/regressions.h"
 
-void diff_tell_of_left_out(const Comparison *comparison);
+void diff_warn_of_left_out(const Comparison *comparison);
 
 /* Reports the result of --fail-above. True if the check fails. */
-bool diff_tell_of_growth(const Comparison *comparison, Gate gate);
+bool diff_report_regressions(const Comparison *comparison, Gate gate);

@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     const Comparison *comparison;
-    const Contrast *contrast;
+    const ComparedEvent *compared;
     Gate gate;
     bool has_callees;
     InternTable *items; /* by name */
@@ -56,7 +56,7 @@ static void add_functions(const GateCheck *check, size_t recording)
 {
     const Profile *profile = check->comparison->histograms[recording]->profile;
     g_autofree Item **item_of = g_new0(Item *, profile->places->len);
-    FOR_EACH_POINTER(Tally, tally, check->contrast->tables[recording]->tallies) {
+    FOR_EACH_POINTER(Tally, tally, check->compared->tables[recording]->tallies) {
         /* The sample's own place is followed by those of the calls that are inlined there. */
         const u32 own = tally->places[0], outermost = profile_outermost_place(profile, own);
         const u32 levels = MAX(outermost - own, 1);
@@ -76,21 +76,21 @@ static void add_rows(const GateCheck *check, size_t recording)
 {
     const guint keys = check->comparison->histograms[0]->query->keys->len;
     g_autoptr(GString) name = g_string_new(NULL);
-    FOR_EACH_POINTER(Change, change, intern_values(check->contrast->changes_by_key)) {
+    FOR_EACH_POINTER(ComparedRow, row, intern_values(check->compared->rows_by_key)) {
         g_string_truncate(name, 0);
         for (guint key = 0; key < keys; key++)
-            g_string_append_printf(name, key ? " %s" : "%s", change->cells[key]);
-        const Portion portion = change->sides[recording].portion;
+            g_string_append_printf(name, key ? " %s" : "%s", row->cells[key]);
+        const RowWeight weight = row->of[recording].weight;
         Cost *cost = &((Item *)intern(check->items, name->str, name->len))->costs[recording];
-        weight_add(&cost->all, portion.part);
-        cost->squares += portion.part_squares;
-        cost->own += portion.part.period;
+        weight_add(&cost->all, weight.part);
+        cost->squares += weight.part_squares;
+        cost->own += weight.part.period;
     }
 }
 
 static void add_recording(const GateCheck *check, size_t recording)
 {
-    FOR_EACH_POINTER(Tally, tally, check->contrast->tables[recording]->tallies) {
+    FOR_EACH_POINTER(Tally, tally, check->compared->tables[recording]->tallies) {
         add_cost(&check->whole->costs[recording], tally, true);
         check->cut[recording] += tally->cut ? tally->period : 0;
     }
@@ -100,10 +100,10 @@ static void add_recording(const GateCheck *check, size_t recording)
     (is_by_function ? add_functions : add_rows)(check, recording);
 }
 
-static Portion portion_of(const GateCheck *check, const Item *item, size_t recording)
+static RowWeight weight_of(const GateCheck *check, const Item *item, size_t recording)
 {
     const Cost *part = &item->costs[recording], *whole = &check->whole->costs[recording];
-    return (Portion){part->all, whole->all, part->squares, whole->squares};
+    return (RowWeight){part->all, whole->all, part->squares, whole->squares};
 }
 
 /* Other work on the machine only ever adds time, so the fastest of several runs is the most
@@ -112,7 +112,7 @@ static size_t fastest(const GateCheck *check, const Item *item, size_t from, siz
 {
     size_t best = to;
     for (size_t i = from; i < to; i++)
-        if (check->contrast->tables[i] &&
+        if (check->compared->tables[i] &&
             (best == to || item->costs[i].all.period < item->costs[best].all.period))
             best = i;
     return best;
@@ -137,8 +137,8 @@ typedef enum { PASSES, INCONCLUSIVE, FAILS } Verdict;
 
 static Verdict verdict_on_whole(const GateCheck *check, size_t old, size_t new)
 {
-    const Portion before = portion_of(check, check->whole, old),
-                  after = portion_of(check, check->whole, new);
+    const RowWeight before = weight_of(check, check->whole, old),
+                    after = weight_of(check, check->whole, new);
     if (!is_over(check, (double)before.part.period, (double)after.part.period))
         return PASSES;
     const NoiseTest test = {.purpose = NOISE_FOR_GATE_WHOLE, .tests = 1};
@@ -148,26 +148,26 @@ static Verdict verdict_on_whole(const GateCheck *check, size_t old, size_t new)
 static Verdict verdict_on_part(const GateCheck *check, const Item *item, size_t old, size_t new,
                                size_t tests)
 {
-    const Portion before = portion_of(check, item, old), after = portion_of(check, item, new);
+    const RowWeight before = weight_of(check, item, old), after = weight_of(check, item, new);
     const double increase = (double)after.part.period - (double)before.part.period;
     /* A caller can seem to grow just because more of the baseline's stacks were cut short. */
     const double regained =
         check->has_callees ? MAX((double)check->cut[old] - (double)check->cut[new], 0) : 0;
     const double certain = MAX((double)after.part.period - regained, (double)item->costs[new].own);
-    if (portion_percent(after) < LEAST_PERCENT ||
+    if (row_weight_percent(after) < LEAST_PERCENT ||
         !is_over(check, (double)before.part.period, certain))
         return PASSES;
     /* A function that hardly ran before may be new, or may have taken over another's work. */
-    if (portion_percent(before) < LEAST_PERCENT / 2 &&
+    if (row_weight_percent(before) < LEAST_PERCENT / 2 &&
         ((double)after.whole.period - (double)before.whole.period < increase / 2 ||
          !(before.part.samples || was_in_baseline(check, item->place))))
         return PASSES;
     /* A function that grew no faster than the rest is covered by the check of the total. But the
      * share of a function that is most of the total can hardly grow, so if the total passes, the
      * function's period alone decides. */
-    const double gain = portion_percent(after) - portion_percent(before);
+    const double gain = row_weight_percent(after) - row_weight_percent(before);
     const bool needs_gain =
-        portion_percent(before) <= 50 || verdict_on_whole(check, old, new) == FAILS;
+        row_weight_percent(before) <= 50 || verdict_on_whole(check, old, new) == FAILS;
     if (needs_gain && gain <= 0)
         return PASSES;
     NoiseTest test = {.purpose = NOISE_FOR_GATE_PART, .tests = tests};
@@ -192,7 +192,7 @@ static void check_item(const GateCheck *check, const Item *item, size_t from, si
     const Cost *before = &item->costs[old], *after = &item->costs[new];
     const Bytes name = is_whole ? (Bytes){0} : intern_key(check->items, item);
     const Regression regression = {
-        check->contrast,
+        check->compared,
         new,
         is_whole ? NULL : arena_string(check->arena, (const char *)name.data, name.size),
         after->own < after->all.period,
@@ -217,7 +217,7 @@ static void check_runs(const GateCheck *check, size_t from, size_t to)
     size_t tests = 1;
     const size_t some = fastest(check, check->whole, from, to);
     FOR_EACH_POINTER(Item, item, intern_values(check->items))
-        tests += some < to && portion_percent(portion_of(check, item, some)) >= LEAST_PERCENT;
+        tests += some < to && row_weight_percent(weight_of(check, item, some)) >= LEAST_PERCENT;
     check_item(check, check->whole, from, to, tests);
     const guint first = check->regressions->len;
     FOR_EACH_POINTER(Item, item, intern_values(check->items))
@@ -227,10 +227,10 @@ static void check_runs(const GateCheck *check, size_t from, size_t to)
               check->regressions->len - first, sizeof(Regression), compare_regressions);
 }
 
-static bool all_have_stacks(const Comparison *comparison, const Contrast *contrast)
+static bool all_have_stacks(const Comparison *comparison, const ComparedEvent *compared)
 {
     for (size_t i = 0; i < comparison->count; i++)
-        if (contrast->tables[i] && !attr_has_stacks(&table_event(contrast->tables[i])->attr))
+        if (compared->tables[i] && !attr_has_stacks(&table_event(compared->tables[i])->attr))
             return false;
     return true;
 }
@@ -239,21 +239,21 @@ GArray *regressions_find(const Comparison *comparison, Gate gate, Arena *arena)
 {
     GArray *regressions = ARRAY_OF(Regression);
     const size_t count = comparison->count, size = sizeof(Item) + count * sizeof(Cost);
-    FOR_EACH(Contrast, contrast, comparison->contrasts) {
-        if (!contrast_is_judged(comparison, contrast))
+    FOR_EACH(ComparedEvent, compared, comparison->events) {
+        if (!gate_checks_event(comparison, compared))
             continue;
         g_autoptr(InternTable) items = intern_table_new(size);
         const GateCheck check = {comparison,
-                                 contrast,
+                                 compared,
                                  gate,
-                                 all_have_stacks(comparison, contrast),
+                                 all_have_stacks(comparison, compared),
                                  items,
                                  arena_alloc(arena, size),
                                  arena_new(arena, u64, count),
                                  regressions,
                                  arena};
         for (size_t i = 0; i < count; i++)
-            if (contrast->tables[i])
+            if (compared->tables[i])
                 add_recording(&check, i);
         if (gate.baselines)
             check_runs(&check, gate.baselines, count);

@@ -11,7 +11,7 @@ typedef struct {
 } Gate;
 
 typedef struct {
-    const Contrast *contrast;
+    const ComparedEvent *compared;
     size_t recording;
     const char *name; /* NULL: the whole */
     bool has_callees;
@@ -25,9 +25,10 @@ typedef struct {
  * names are allocated in `arena`. */
 GArray *regressions_find(const Comparison *comparison, Gate gate, Arena *arena);
 
-/* Time spent waiting for a CPU says how busy the machine was, so it is judged only by request. */
-static inline bool contrast_is_judged(const Comparison *comparison, const Contrast *contrast)
+/* Time spent waiting for a CPU says how busy the machine was, so it is checked only if --event asks
+ * for it. */
+static inline bool gate_checks_event(const Comparison *comparison, const ComparedEvent *compared)
 {
     return comparison->options.event ||
-           event_wait_kind(table_event(contrast->tables[0])) != WAIT_FOR_CPU;
+           event_wait_kind(table_event(compared->tables[0])) != WAIT_FOR_CPU;
 }

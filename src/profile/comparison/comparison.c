@@ -53,49 +53,49 @@ static const Table *find_counterpart(const Histogram *baseline, const Histogram 
 
 /* Writes a cell in a form that is the same in every build. Addresses change, so all unnamed code is
  * one row. */
-static void write_cell(const Field *field, const Row *row, const FieldStyle *style, GString *out)
+static void write_cell(const Field *field, const Row *source, const FieldStyle *style, GString *out)
 {
-    const Place *place = field_place(field, &row->subject);
+    const Place *place = field_place(field, &source->subject);
     if (field->write_identity) {
         place_write_mode(place, false, out);
         text_add(out, place->scope.symbol ? place_function_name(place) : "[unknown]");
     } else {
-        field->write(field, &row->subject, style, out);
+        field->write(field, &source->subject, style, out);
     }
 }
 
-static Change *intern_row(Comparison *comparison, const Contrast *contrast, const GArray *keys,
-                          const Row *row)
+static ComparedRow *intern_row(Comparison *comparison, const ComparedEvent *compared,
+                               const GArray *keys, const Row *source)
 {
     g_autoptr(GString) key = g_string_new(NULL);
     for (guint i = 0; i < keys->len; i++) {
-        write_cell(&g_array_index(keys, Field, i), row,
+        write_cell(&g_array_index(keys, Field, i), source,
                    &comparison->histograms[0]->query->options.style, key);
         text_char(key, '\0');
     }
-    Change *change = intern(contrast->changes_by_key, key->str, key->len);
-    if (!change->cells) {
-        const char *cell = (const char *)intern_key(contrast->changes_by_key, change).data;
-        change->cells = arena_new(&comparison->arena, const char *, keys->len);
+    ComparedRow *row = intern(compared->rows_by_key, key->str, key->len);
+    if (!row->cells) {
+        const char *cell = (const char *)intern_key(compared->rows_by_key, row).data;
+        row->cells = arena_new(&comparison->arena, const char *, keys->len);
         for (guint i = 0; i < keys->len; i++, cell += strlen(cell) + 1)
-            change->cells[i] = cell;
+            row->cells[i] = cell;
     }
-    return change;
+    return row;
 }
 
-static void add_rows(Comparison *comparison, const Contrast *contrast, size_t recording)
+static void add_rows(Comparison *comparison, const ComparedEvent *compared, size_t recording)
 {
     const GArray *keys = comparison->histograms[recording]->query->keys;
-    FOR_EACH_POINTER(Row, row, contrast->tables[recording]->rows) {
-        Side *side = &intern_row(comparison, contrast, keys, row)->sides[recording];
-        const u64 *counts = row->counts[0].of;
-        weight_add(&side->portion.part, (Weight){counts[METRIC_SAMPLES], counts[METRIC_SELF]});
-        side->portion.part_squares += row->counts[0].squares;
-        side->place = row->subject.place;
+    FOR_EACH_POINTER(Row, source, compared->tables[recording]->rows) {
+        RowValue *own = &intern_row(comparison, compared, keys, source)->of[recording];
+        const u64 *counts = source->counts[0].of;
+        weight_add(&own->weight.part, (Weight){counts[METRIC_SAMPLES], counts[METRIC_SELF]});
+        own->weight.part_squares += source->counts[0].squares;
+        own->place = source->subject.place;
     }
 }
 
-static double compute(const Computation *computation, Portion before, Portion after)
+static double compute(const Computation *computation, RowWeight before, RowWeight after)
 {
     const double a = (double)before.part.period, b = (double)after.part.period;
     switch (computation->kind) {
@@ -104,100 +104,101 @@ static double compute(const Computation *computation, Portion before, Portion af
     case BY_WEIGHTED_DIFFERENCE:
         return b * (double)computation->factors[1] - a * (double)computation->factors[0];
     default:
-        return portion_percent(after) - portion_percent(before);
+        return row_weight_percent(after) - row_weight_percent(before);
     }
 }
 
-static void compute_values(const Comparison *comparison, const Contrast *contrast, size_t recording)
+static void compute_values(const Comparison *comparison, const ComparedEvent *compared,
+                           size_t recording)
 {
     const Computation *computation = &comparison->options.computation;
-    const Table *table = contrast->tables[recording];
+    const Table *table = compared->tables[recording];
     size_t tests = 0;
-    FOR_EACH_POINTER(Change, change, intern_values(contrast->changes_by_key))
-        tests += noise_allows_test(change->sides[0].portion, change->sides[recording].portion);
+    FOR_EACH_POINTER(ComparedRow, row, intern_values(compared->rows_by_key))
+        tests += noise_allows_test(row->of[0].weight, row->of[recording].weight);
     const NoiseTest test = {.purpose = NOISE_FOR_MARK,
                             .is_of_shares = computation->kind <= BY_DELTA,
                             .factors = computation->factors,
                             .tests = tests};
-    FOR_EACH_POINTER(Change, change, intern_values(contrast->changes_by_key)) {
-        Side *side = &change->sides[recording];
-        side->value = NAN;
+    FOR_EACH_POINTER(ComparedRow, row, intern_values(compared->rows_by_key)) {
+        RowValue *own = &row->of[recording];
+        own->value = NAN;
         if (!table)
             continue;
-        side->portion.whole = (Weight){table->samples, table->totals[0]};
-        side->portion.whole_squares = table->squares;
-        const Portion before = change->sides[0].portion, after = side->portion;
-        side->value = recording ? compute(computation, before, after) : portion_percent(after);
-        side->is_significant = recording && differs_beyond_noise(before, after, test);
+        own->weight.whole = (Weight){table->samples, table->totals[0]};
+        own->weight.whole_squares = table->squares;
+        const RowWeight before = row->of[0].weight, after = own->weight;
+        own->value = recording ? compute(computation, before, after) : row_weight_percent(after);
+        own->is_significant = recording && differs_beyond_noise(before, after, test);
     }
 }
 
 /* The share that one row gains, the others lose, and one large row may lose almost all of it. Where
  * noise cannot tell two such rows apart, the one that moved the same way as the total is the cause,
  * and ranks first. */
-static double rank_by_size(const Change *change, size_t recording)
+static double rank_by_size(const ComparedRow *row, size_t recording)
 {
-    const Side *side = &change->sides[recording];
-    const Portion before = change->sides[0].portion, after = side->portion;
-    if (!side->is_significant)
-        return fabs(side->value);
+    const RowValue *own = &row->of[recording];
+    const RowWeight before = row->of[0].weight, after = own->weight;
+    if (!own->is_significant)
+        return fabs(own->value);
     const bool has_shrunk = (double)after.whole.period < SHORTER * (double)before.whole.period;
-    return 100 + fabs(side->value) +
-           (has_shrunk == (side->value < 0) ? 2 * noise_of_shares(before, after) : 0);
+    return 100 + fabs(own->value) +
+           (has_shrunk == (own->value < 0) ? 2 * noise_of_shares(before, after) : 0);
 }
 
 static int compare_ranks(const void *left, const void *right)
 {
-    const Change *a = *(Change *const *)left, *b = *(Change *const *)right;
+    const ComparedRow *a = *(ComparedRow *const *)left, *b = *(ComparedRow *const *)right;
     return COMPARE(b->is_first, a->is_first) ?: COMPARE(b->rank, a->rank);
 }
 
-static void sort_rows(const CompareOptions *options, Contrast *contrast)
+static void sort_rows(const CompareOptions *options, ComparedEvent *compared)
 {
-    FOR_EACH_POINTER(Change, change, intern_values(contrast->changes_by_key)) {
+    FOR_EACH_POINTER(ComparedRow, row, intern_values(compared->rows_by_key)) {
         const double rank = options->order && options->computation.kind == BY_DELTA_SIZE
-                                ? rank_by_size(change, options->order)
-                                : change->sides[options->order].value;
-        change->rank = isnan(rank) ? -INFINITY : rank;
+                                ? rank_by_size(row, options->order)
+                                : row->of[options->order].value;
+        row->rank = isnan(rank) ? -INFINITY : rank;
         /* The largest ratios are those of rows with a sample or two. */
-        change->is_first = options->computation.kind == BY_RATIO && !isnan(rank) &&
-                           change->sides[options->order].is_significant;
-        if (change->sides[0].place || !options->baseline_only)
-            g_ptr_array_add(contrast->changes, change);
+        row->is_first = options->computation.kind == BY_RATIO && !isnan(rank) &&
+                        row->of[options->order].is_significant;
+        if (row->of[0].place || !options->baseline_only)
+            g_ptr_array_add(compared->rows, row);
     }
-    g_ptr_array_sort(contrast->changes, compare_ranks);
+    g_ptr_array_sort(compared->rows, compare_ranks);
 }
 
 static void compare_event(Comparison *comparison, const Table *baseline)
 {
     const size_t count = comparison->count;
-    Contrast contrast = {arena_new(&comparison->arena, const Table *, count)};
+    ComparedEvent compared = {arena_new(&comparison->arena, const Table *, count)};
     bool has_counterpart = false;
-    contrast.tables[0] = baseline;
+    compared.tables[0] = baseline;
     for (size_t i = 1; i < count; i++) {
-        contrast.tables[i] = find_counterpart(comparison->histograms[0], comparison->histograms[i],
+        compared.tables[i] = find_counterpart(comparison->histograms[0], comparison->histograms[i],
                                               table_event(baseline), comparison->options.event);
-        has_counterpart |= contrast.tables[i] != NULL;
+        has_counterpart |= compared.tables[i] != NULL;
     }
     if (!has_counterpart) {
         g_ptr_array_add(comparison->left_out, (void *)table_event(baseline));
         return;
     }
-    contrast.changes = g_ptr_array_new();
-    contrast.changes_by_key = intern_table_new(sizeof(Change) + count * sizeof(Side));
+    compared.rows = g_ptr_array_new();
+    compared.rows_by_key = intern_table_new(sizeof(ComparedRow) + count * sizeof(RowValue));
     for (size_t i = 0; i < count; i++)
-        if (contrast.tables[i])
-            add_rows(comparison, &contrast, i);
+        if (compared.tables[i])
+            add_rows(comparison, &compared, i);
     for (size_t i = 0; i < count; i++)
-        compute_values(comparison, &contrast, i);
-    sort_rows(&comparison->options, &contrast);
-    g_array_append_val(comparison->contrasts, contrast);
+        compute_values(comparison, &compared, i);
+    sort_rows(&comparison->options, &compared);
+    g_array_append_val(comparison->events, compared);
 }
 
 static bool is_compared(const Comparison *comparison, size_t recording, const Table *table)
 {
-    FOR_EACH(Contrast, contrast, comparison->contrasts)
-        if (contrast->tables[recording] == table)
+    FOR_EACH(ComparedEvent, compared, comparison->events)
+        if (compared->tables[recording] == table)
             return true;
     return false;
 }
@@ -208,8 +209,8 @@ static void leave_out_other_cores(Comparison *comparison, size_t recording)
 {
     FOR_EACH_POINTER(Table, table, comparison->histograms[recording]->tables) {
         bool is_wanted = false;
-        FOR_EACH(Contrast, contrast, comparison->contrasts)
-            is_wanted |= is_same_event(table_event(contrast->tables[0]), table_event(table));
+        FOR_EACH(ComparedEvent, compared, comparison->events)
+            is_wanted |= is_same_event(table_event(compared->tables[0]), table_event(table));
         if (is_wanted && !is_compared(comparison, recording, table))
             g_ptr_array_add(comparison->left_out, (void *)table_event(table));
     }
@@ -239,7 +240,8 @@ Comparison *comparison_new(const Histogram *const *histograms, size_t count,
             return fail_null(error, ERROR_INVALID,
                              "--sort: the recordings do not have the same fields");
     g_autoptr(Comparison) comparison = g_new(Comparison, 1);
-    *comparison = (Comparison){histograms, count, *options, ARRAY_OF(Contrast), g_ptr_array_new()};
+    *comparison =
+        (Comparison){histograms, count, *options, ARRAY_OF(ComparedEvent), g_ptr_array_new()};
     const Table *chosen = options->event ? chosen_table(comparison, error) : NULL;
     if (options->event && !chosen)
         return NULL;
@@ -249,12 +251,12 @@ Comparison *comparison_new(const Histogram *const *histograms, size_t count,
     for (size_t i = 1; !chosen && i < count; i++)
         leave_out_other_cores(comparison, i);
     guint rows = 0;
-    FOR_EACH(Contrast, contrast, comparison->contrasts)
-        rows += intern_values(contrast->changes_by_key)->len;
-    if (comparison->contrasts->len && !rows)
+    FOR_EACH(ComparedEvent, compared, comparison->events)
+        rows += intern_values(compared->rows_by_key)->len;
+    if (comparison->events->len && !rows)
         return fail_null(error, ERROR_NOT_FOUND,
                          "the recordings have no samples of those asked for");
-    return comparison->contrasts->len
+    return comparison->events->len
                ? g_steal_pointer(&comparison)
                : fail_null(error, ERROR_UNSUPPORTED,
                            "the recordings have no event in common: one has %s, and another %s",
@@ -264,25 +266,25 @@ Comparison *comparison_new(const Histogram *const *histograms, size_t count,
 
 void comparison_free(Comparison *comparison)
 {
-    FOR_EACH(Contrast, contrast, comparison->contrasts) {
-        g_ptr_array_unref(contrast->changes);
-        intern_table_free(contrast->changes_by_key);
+    FOR_EACH(ComparedEvent, compared, comparison->events) {
+        g_ptr_array_unref(compared->rows);
+        intern_table_free(compared->rows_by_key);
     }
-    g_array_unref(comparison->contrasts);
+    g_array_unref(comparison->events);
     g_ptr_array_unref(comparison->left_out);
     arena_clear(&comparison->arena);
     g_free(comparison);
 }
 
-double contrast_change_of_whole(const Contrast *contrast, size_t recording)
+double compared_event_total_change(const ComparedEvent *compared, size_t recording)
 {
-    Portion wholes[2];
+    RowWeight wholes[2];
     for (size_t i = 0; i < 2; i++) {
-        const Table *table = contrast->tables[i ? recording : 0];
+        const Table *table = compared->tables[i ? recording : 0];
         if (!table)
             return 0;
         const Weight all = {table->samples, table->totals[0]};
-        wholes[i] = (Portion){all, all, table->squares, table->squares};
+        wholes[i] = (RowWeight){all, all, table->squares, table->squares};
     }
     return differs_beyond_noise(wholes[0], wholes[1],
                                 (NoiseTest){.purpose = NOISE_FOR_MARK, .tests = 1})

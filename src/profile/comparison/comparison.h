@@ -15,32 +15,33 @@ typedef struct {
     const char *event; /* the only event to compare; NULL: all */
 } CompareOptions;
 
+/* One row in one recording. */
 typedef struct {
-    Portion portion;
+    RowWeight weight;
     const Place *place; /* any place in the row; NULL if this recording lacks the row */
     double value;       /* computed against the baseline; NaN if that is impossible */
     bool is_significant;
-} Side;
+} RowValue;
 
 typedef struct {
     const char **cells; /* the text of each key */
     bool is_first;      /* sorted before the other rows, whatever its rank */
     double rank;
-    Side sides[]; /* by recording */
-} Change;
+    RowValue of[]; /* by recording */
+} ComparedRow;
 
 /* One event that the baseline has in common with others. */
 typedef struct {
     const Table **tables; /* by recording; NULL where it has no samples of the event */
-    GPtrArray *changes;   /* sorted */
-    InternTable *changes_by_key;
-} Contrast;
+    GPtrArray *rows;      /* ComparedRow, sorted */
+    InternTable *rows_by_key;
+} ComparedEvent;
 
 typedef struct {
     const Histogram *const *histograms;
     size_t count;
     CompareOptions options;
-    GArray *contrasts;
+    GArray *events;      /* ComparedEvent */
     GPtrArray *left_out; /* Events that have no counterpart */
     Arena arena;
 } Comparison;
@@ -51,6 +52,6 @@ Comparison *comparison_new(const Histogram *const *histograms, size_t count,
 void comparison_free(Comparison *comparison);
 
 /* The change of the event's total, in percent; 0 if it may be noise. */
-double contrast_change_of_whole(const Contrast *contrast, size_t recording);
+double compared_event_total_change(const ComparedEvent *compared, size_t recording);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)

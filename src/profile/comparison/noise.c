@@ -24,34 +24,35 @@ static const struct {
 
 /* The effective period of one sample. Periods may be uneven: a sum that is mostly one long wait is
  * no more precise than one sample. */
-static double period_per_sample_of(double squares, u64 period, Portion portion)
+static double period_per_sample_of(double squares, u64 period, RowWeight weight)
 {
     return period ? MAX(squares, 0) / (double)period
-                  : portion.whole_squares / (double)MAX(portion.whole.period, 1);
+                  : weight.whole_squares / (double)MAX(weight.whole.period, 1);
 }
 
-static double period_per_sample(Portion portion)
+static double period_per_sample(RowWeight weight)
 {
-    return period_per_sample_of(portion.part_squares, portion.part.period, portion);
+    return period_per_sample_of(weight.part_squares, weight.part.period, weight);
 }
 
 /* How many samples of equal period would measure the share as precisely. */
-static double effective_samples(Portion portion)
+static double effective_samples(RowWeight weight)
 {
-    const double share = portion_percent(portion) / 100;
-    const double rest = period_per_sample_of(portion.whole_squares - portion.part_squares,
-                                             portion.whole.period - portion.part.period, portion);
-    return (double)portion.whole.period / ((1 - share) * period_per_sample(portion) + share * rest);
+    const double share = row_weight_percent(weight) / 100;
+    const double rest = period_per_sample_of(weight.whole_squares - weight.part_squares,
+                                             weight.whole.period - weight.part.period, weight);
+    return (double)weight.whole.period / ((1 - share) * period_per_sample(weight) + share * rest);
 }
 
-double noise_of_shares(Portion before, Portion after)
+double noise_of_shares(RowWeight before, RowWeight after)
 {
     const double m = effective_samples(before), n = effective_samples(after);
-    const double pooled = (m * portion_percent(before) + n * portion_percent(after)) / (m + n);
+    const double pooled =
+        (m * row_weight_percent(before) + n * row_weight_percent(after)) / (m + n);
     return sqrt(pooled * (100 - pooled) * (1 / m + 1 / n));
 }
 
-bool noise_allows_test(Portion before, Portion after)
+bool noise_allows_test(RowWeight before, RowWeight after)
 {
     return before.part.samples + after.part.samples >= FEWEST_SAMPLES;
 }
@@ -61,16 +62,16 @@ typedef struct {
     double ratio_of[2]; /* these differ by the factor by which the cost changed */
 } Estimate;
 
-static Estimate estimate_shares(Portion before, Portion after)
+static Estimate estimate_shares(RowWeight before, RowWeight after)
 {
-    const double a = portion_percent(before), b = portion_percent(after);
+    const double a = row_weight_percent(before), b = row_weight_percent(after);
     /* The ratio of the odds is how much slower the row became, if all else stayed the same. */
     return (Estimate){.difference = b - a,
                       .error = noise_of_shares(before, after),
                       .ratio_of = {a * (100 - b), b * (100 - a)}};
 }
 
-static Estimate estimate_periods(Portion before, Portion after, const i64 *factors)
+static Estimate estimate_periods(RowWeight before, RowWeight after, const i64 *factors)
 {
     const double u = factors ? (double)factors[0] : 1, v = factors ? (double)factors[1] : 1;
     const double a = u * (double)before.part.period, b = v * (double)after.part.period;
@@ -80,7 +81,7 @@ static Estimate estimate_periods(Portion before, Portion after, const i64 *facto
         .ratio_of = {a, b}};
 }
 
-bool differs_beyond_noise(Portion before, Portion after, NoiseTest test)
+bool differs_beyond_noise(RowWeight before, RowWeight after, NoiseTest test)
 {
     if (before.part.samples + after.part.samples < limits[test.purpose].fewest_samples)
         return false;

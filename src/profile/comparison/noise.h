@@ -7,11 +7,11 @@
 typedef struct {
     Weight part, whole;
     double part_squares, whole_squares; /* sums of the squares of the samples' periods */
-} Portion;
+} RowWeight;
 
-static inline double portion_percent(Portion portion)
+static inline double row_weight_percent(RowWeight weight)
 {
-    return percent_of(portion.part.period, portion.whole.period);
+    return percent_of(weight.part.period, weight.whole.period);
 }
 
 /* What the answer is for. Each purpose has its own strictness. */
@@ -29,13 +29,13 @@ typedef struct {
 } NoiseTest;
 
 /* The one decision of whether a difference is real. */
-bool differs_beyond_noise(Portion before, Portion after, NoiseTest test);
+bool differs_beyond_noise(RowWeight before, RowWeight after, NoiseTest test);
 
 /* Whether a row has samples enough to count as one of the tests. */
-bool noise_allows_test(Portion before, Portion after);
+bool noise_allows_test(RowWeight before, RowWeight after);
 
 /* The standard error of the difference of two shares, in percentage points. */
-double noise_of_shares(Portion before, Portion after);
+double noise_of_shares(RowWeight before, RowWeight after);
 
 /* The percentage by which a table's total must grow to fail NOISE_FOR_GATE_WHOLE. */
 double noise_least_detectable(const Table *baseline);

@@ -9,10 +9,10 @@
 
 enum { LONGEST_MENU_NAME = 60 };
 
-static Pointed pointed(Browser *browser)
+static CursorItem at_cursor(Browser *browser)
 {
     const View *view = browser_view(browser);
-    return view->class->pointed(view, browser);
+    return view->class->at_cursor(view, browser);
 }
 
 static bool is_zoomed_on_thread(const Zoom *zoom)
@@ -52,7 +52,7 @@ static void choose_thread(Browser *browser)
 
 void zoom_thread(Browser *browser)
 {
-    const Pointed at = pointed(browser);
+    const CursorItem at = at_cursor(browser);
     if (is_zoomed_on_thread(&browser->shown.options.zoom))
         set_thread(browser, NULL, false);
     else if (at.thread)
@@ -70,7 +70,7 @@ static void set_binary(Browser *browser, const Binary *binary)
 
 void zoom_binary(Browser *browser)
 {
-    const Binary *binary = pointed(browser).binary;
+    const Binary *binary = at_cursor(browser).binary;
     if (browser->shown.options.zoom.binary)
         set_binary(browser, NULL);
     else if (binary)
@@ -132,7 +132,7 @@ void toggle_hybrid_merge(Browser *browser)
     browser_rebuild(browser);
 }
 
-void turn_order(Browser *browser)
+void toggle_graph_order(Browser *browser)
 {
     GraphOptions *graph = &browser->shown.options.graph;
     graph->order = graph->order == ORDER_CALLER ? ORDER_CALLEE : ORDER_CALLER;
@@ -195,9 +195,9 @@ bool zoom_out(Browser *browser)
     return true;
 }
 
-void annotate_pointed(Browser *browser)
+void annotate_at_cursor(Browser *browser)
 {
-    const Place *place = pointed(browser).place;
+    const Place *place = at_cursor(browser).place;
     const Symbol *function = place ? location_function(place->location) : NULL;
     if (function)
         browser_push(browser, code_view_new(browser, place->location->binary, function, place));
@@ -208,7 +208,7 @@ void annotate_pointed(Browser *browser)
 
 static void show_full_name(Browser *browser)
 {
-    const Place *place = pointed(browser).place;
+    const Place *place = at_cursor(browser).place;
     g_autofree char *text = g_strdup_printf("%s\n\nin %s", place->scope.symbol->name,
                                             place->location->binary->long_name);
     dialog_show(browser, "Function", text);
@@ -228,14 +228,14 @@ static void add_menu_item(const Menu *menu, const char *verb, const char *name, 
 
 void offer_menu(Browser *browser)
 {
-    const Pointed at = pointed(browser);
+    const CursorItem at = at_cursor(browser);
     const Zoom *zoom = &browser->shown.options.zoom;
     g_autoptr(GPtrArray) labels = POINTERS_FREED_BY(g_free);
     g_autoptr(GPtrArray) actions = g_ptr_array_new();
     const Menu menu = {labels, actions};
     if (at.place && location_function(at.place->location))
         add_menu_item(&menu, "Annotate ", location_function(at.place->location)->name,
-                      annotate_pointed);
+                      annotate_at_cursor);
     if (at.unfold)
         add_menu_item(&menu, at.is_open ? "Collapse" : "Expand", "", at.unfold);
     g_autoptr(GString) thread = g_string_new(at.thread ? "thread " : "a thread…");

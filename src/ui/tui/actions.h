@@ -5,9 +5,9 @@
 
 /* Each of these undoes its zoom if that is already on. */
 Action zoom_thread, zoom_binary, zoom_kernel, hide_kernel, hide_user;
-Action filter_by_name, limit_rows, toggle_relative, turn_order, toggle_wall, toggle_grouping,
-    toggle_hybrid_merge, next_event, sort_by_member;
-Action annotate_pointed, offer_menu, show_header, show_warnings;
+Action filter_by_name, limit_rows, toggle_relative, toggle_graph_order, toggle_wall,
+    toggle_grouping, toggle_hybrid_merge, next_event, sort_by_member;
+Action annotate_at_cursor, offer_menu, show_header, show_warnings;
 
 /* Undoes the search, or else one zoom. False if there is none. */
 bool zoom_out(Browser *browser);

@@ -5,7 +5,9 @@
 #include "ui/tui/code_view.h"
 #include "ui/tui/dialogs.h"
 #include "ui/tui/event_loop.h"
+#include "ui/tui/false_sharing_view.h"
 #include "ui/tui/layout.h"
+#include "ui/tui/table_view.h"
 
 enum { LABEL_WIDTH = 12, CONTROL_L = 'L' - '@' };
 
@@ -88,7 +90,7 @@ static void show_help(Browser *browser)
 }
 
 static const Binding row_bindings[] = {
-    {KEYS('a'), "a", "annotate the function", annotate_pointed, "annotate"},
+    {KEYS('a'), "a", "annotate the function", annotate_at_cursor, "annotate"},
     {KEYS('/'), "/", "search for functions by name", filter_by_name, "search"},
     {KEYS('t'), "t", "zoom into a thread, or out", zoom_thread, "thread"},
     {KEYS('K'), "K", "hide samples in the kernel, or show them", hide_kernel},

@@ -21,7 +21,7 @@ typedef struct {
     bool hides_arrows;
 } CodeView;
 
-static CodeView *own_view(Browser *browser)
+static CodeView *current_view(Browser *browser)
 {
     return (CodeView *)browser_view(browser);
 }
@@ -64,7 +64,7 @@ static void update(View *base, Browser *browser)
         histogram_view_instruction_samples(&browser->shown, view->annotation, view->ranking);
 }
 
-static void write_measures(const CodeView *view, const CodeLine *at, Line *line)
+static void write_measures(const CodeView *view, const CodeLine *at, StyledLine *line)
 {
     const Measure *measure = &view->style->measure;
     for (u32 member = 0; view->counts && member < view->counts->members; member++) {
@@ -79,7 +79,7 @@ static void write_measures(const CodeView *view, const CodeLine *at, Line *line)
 }
 
 /* Highlights the arrow of the jump under the cursor. */
-static void write_gutter(const CodeView *view, const CodeLine *at, Line *line)
+static void write_gutter(const CodeView *view, const CodeLine *at, StyledLine *line)
 {
     const size_t start = line->text->len;
     const bool is_before = at->kind != LINE_INSTRUCTION;
@@ -99,7 +99,7 @@ static void write_gutter(const CodeView *view, const CodeLine *at, Line *line)
                  is_end ? strlen(track) : (size_t)(g_utf8_next_char(track) - track), STYLE_HOT);
 }
 
-static void write_line(const void *context, int index, Line *line)
+static void write_line(const void *context, int index, StyledLine *line)
 {
     const CodeView *view = context;
     const CodeLine *at = line_at(view, index);
@@ -127,7 +127,7 @@ static void draw(View *base, Browser *browser, Area area)
 {
     CodeView *view = (CodeView *)base;
     const Measure *measure = &view->style->measure;
-    g_auto(Line) line = line_make();
+    g_auto(StyledLine) line = line_make();
     text_padded(line.text, measure_heading(measure),
                 measure_width(measure) * (view->counts ? (int)view->counts->members : 0));
     const u64 samples = view->counts ? instruction_samples_total(view->counts) : 0;
@@ -166,7 +166,7 @@ static bool move(View *base, Key key)
 
 static void follow_jump(Browser *browser)
 {
-    CodeView *view = own_view(browser);
+    CodeView *view = current_view(browser);
     const Instruction *instruction =
         annotation_instruction(view->annotation, cursor_instruction(view));
     const Binary *binary = catalog_binary(browser_session(browser)->catalog, view->binary);
@@ -185,7 +185,7 @@ static void follow_jump(Browser *browser)
 
 static void go_to_hot(Browser *browser)
 {
-    CodeView *view = own_view(browser);
+    CodeView *view = current_view(browser);
     const u32 *ranking = (const u32 *)view->ranking->data, count = view->ranking->len;
     u32 rank = 0;
     while (rank < count && ranking[rank] != cursor_instruction(view))
@@ -200,9 +200,9 @@ static void go_to_hot(Browser *browser)
 
 static void find_next(Browser *browser)
 {
-    CodeView *view = own_view(browser);
+    CodeView *view = current_view(browser);
     const int count = view->scroller.count;
-    g_auto(Line) line = line_make();
+    g_auto(StyledLine) line = line_make();
     for (int step = 1; view->search_text && step <= count; step++) {
         const int index =
             (view->scroller.cursor + (browser->key == 'N' ? count - step : step)) % count;
@@ -217,7 +217,7 @@ static void find_next(Browser *browser)
 
 static void search(Browser *browser)
 {
-    CodeView *view = own_view(browser);
+    CodeView *view = current_view(browser);
     g_autofree char *text = dialog_ask(browser, "Search for: ");
     if (!text)
         return;
@@ -229,7 +229,7 @@ static void search(Browser *browser)
 
 static void toggle_style(Browser *browser)
 {
-    CodeView *view = own_view(browser);
+    CodeView *view = current_view(browser);
     CodeStyle *style = view->style;
     const Key key = browser->key;
     style->hides_source ^= key == 's';
@@ -249,7 +249,7 @@ static void toggle_style(Browser *browser)
 
 static void save(Browser *browser)
 {
-    const CodeView *view = own_view(browser);
+    const CodeView *view = current_view(browser);
     if (!view->counts)
         return;
     g_autoptr(GString) text = g_string_new(NULL);

@@ -9,7 +9,7 @@ enum { CONTROL_U = 'U' - '@', BORDER = 2 /* columns, with a space */ };
 char *dialog_ask(Browser *browser, const char *question)
 {
     g_autoptr(GString) answer = g_string_new(NULL);
-    g_auto(Line) line = line_make();
+    g_auto(StyledLine) line = line_make();
     for (;;) {
         const Area area = browser_draw(browser);
         line_add(line_restart(&line), question, STYLE_STRONG);
@@ -30,7 +30,7 @@ char *dialog_ask(Browser *browser, const char *question)
     }
 }
 
-static void write_edge(Line *line, const char *left, const char *title, const char *right,
+static void write_edge(StyledLine *line, const char *left, const char *title, const char *right,
                        int width)
 {
     line_add(line, left, STYLE_PLAIN);
@@ -52,7 +52,7 @@ static Area draw_box(Screen *screen, Area whole, const GPtrArray *lines, const c
                 .height = MIN((int)lines->len + 2, whole.height)};
     box.x = (whole.width - box.width) / 2;
     box.y = (whole.height - box.height) / 2;
-    g_auto(Line) line = line_make();
+    g_auto(StyledLine) line = line_make();
     for (int row = 0; row < box.height; row++) {
         if (row == 0)
             write_edge(&line, "┌", title, "┐", box.width);
@@ -67,7 +67,7 @@ static Area draw_box(Screen *screen, Area whole, const GPtrArray *lines, const c
                   MAX(box.height - 2, 0)};
 }
 
-static void write_string(const void *strings, int index, Line *line)
+static void write_string(const void *strings, int index, StyledLine *line)
 {
     text_add(line->text, ((const GPtrArray *)strings)->pdata[index]);
 }

@@ -1,5 +1,4 @@
-/* The browser's views of contended cache lines, and of one line's sides. */
-#include "ui/tui/view.h"
+#include "ui/tui/false_sharing_view.h"
 
 #include "fields/place_text.h"
 #include "ui/report/false_sharing_json.h"
@@ -19,7 +18,7 @@ typedef struct {
 
 static View *view_new(const Browser *browser, const SharedLine *line);
 
-static const SharedLine *pointed_line(const SharingView *view)
+static const SharedLine *line_at_cursor(const SharingView *view)
 {
     const GArray *lines = view->sharing->lines;
     return view->line
@@ -27,7 +26,7 @@ static const SharedLine *pointed_line(const SharingView *view)
                              : NULL;
 }
 
-static void write_row(const void *context, int index, Line *line)
+static void write_row(const void *context, int index, StyledLine *line)
 {
     const SharingView *view = context;
     const SharedLine *shown = view->line ?: &g_array_index(view->sharing->lines, SharedLine, index);
@@ -42,7 +41,7 @@ static void write_row(const void *context, int index, Line *line)
 static void draw(View *base, Browser *browser, Area area)
 {
     SharingView *view = (SharingView *)base;
-    g_auto(Line) line = line_make();
+    g_auto(StyledLine) line = line_make();
     text_add(line.text, view->title);
     screen_draw(browser->screen, area, 0, &line, STYLE_PLAIN, 0);
     line_add(line_restart(&line), view->rows[0] ?: "", STYLE_STRONG);
@@ -50,28 +49,28 @@ static void draw(View *base, Browser *browser, Area area)
     scroller_draw(&view->scroller, browser->screen, area_below(area, LINES_ABOVE), write_row, view);
 }
 
-static Pointed pointed(const View *base, G_GNUC_UNUSED const Browser *browser)
+static CursorItem at_cursor(const View *base, G_GNUC_UNUSED const Browser *browser)
 {
     const SharingView *view = (const SharingView *)base;
     const Place *place =
         view->line ? &g_array_index(view->line->sides, Side, view->scroller.cursor).place : NULL;
     return place && sharing_splits_by_code(view->sharing)
-               ? (Pointed){place, place->location->binary}
-               : (Pointed){0};
+               ? (CursorItem){place, place->location->binary}
+               : (CursorItem){0};
 }
 
 /* The status line repeats the row's last cells, for which a narrow screen has no room. */
 static void describe(const View *base, const Browser *browser, GString *out)
 {
     const SharingView *view = (const SharingView *)base;
-    const Place *place = pointed(base, browser).place;
+    const Place *place = at_cursor(base, browser).place;
     if (place) {
         place_write_line(place, false, out);
         g_string_append_printf(out, " in %s",
                                place->scope.symbol ? place_function_name(place)
                                                    : place_binary_name(place));
-    } else if (!view->line && pointed_line(view)) {
-        sharing_write_verdict(view->sharing, pointed_line(view), out);
+    } else if (!view->line && line_at_cursor(view)) {
+        sharing_write_verdict(view->sharing, line_at_cursor(view), out);
     }
 }
 
@@ -95,7 +94,7 @@ static void view_free(View *base)
 
 static void open_line(Browser *browser)
 {
-    const SharedLine *line = pointed_line((SharingView *)browser_view(browser));
+    const SharedLine *line = line_at_cursor((SharingView *)browser_view(browser));
     if (line)
         browser_push(browser, view_new(browser, line));
 }
@@ -107,10 +106,10 @@ static View *view_new(const Browser *browser, const SharedLine *line)
     static const Binding of_lines[] = {
         {opening, "Enter d", "the line's offsets, threads and code", open_line, "details"}, {0}};
     static const Binding of_sides[] = {
-        {annotating, "a Enter", "annotate the function", annotate_pointed, "annotate"}, {0}};
+        {annotating, "a Enter", "annotate the function", annotate_at_cursor, "annotate"}, {0}};
     static const ViewClass classes[] = {
-        {of_lines, false, update, draw, describe, move, pointed, view_free},
-        {of_sides, false, update, draw, describe, move, pointed, view_free}};
+        {of_lines, false, update, draw, describe, move, at_cursor, view_free},
+        {of_sides, false, update, draw, describe, move, at_cursor, view_free}};
     const Sharing *sharing = browser->options.sharing;
     GString *title = g_string_new(NULL);
     if (line)

@@ -1,4 +1,5 @@
-/* A flame graph, with its root at the top. A frame narrower than a column is not drawn. */
+#include "ui/tui/flame_view.h"
+
 #include "ui/short_name.h"
 #include "ui/tui/actions.h"
 
@@ -14,7 +15,7 @@ typedef struct {
     u64 whole, matched; /* periods */
 } FlameView;
 
-static FlameView *own_view(Browser *browser)
+static FlameView *current_view(Browser *browser)
 {
     return (FlameView *)browser_view(browser);
 }
@@ -109,7 +110,7 @@ static void draw_frame(const FlameView *view, Screen *screen, Area area, u32 nod
     const int row = (int)view->flame->nodes[node].depth - view->top;
     if (row < 0 || row >= area.height)
         return;
-    g_auto(Line) line = line_make();
+    g_auto(StyledLine) line = line_make();
     text_add(line.text, "▏");
     if (span.width > 2)
         short_name_write(flame_name(view->flame, node), span.width - 1, "…", line.text);
@@ -199,13 +200,13 @@ static bool move(View *base, Key key)
     return true;
 }
 
-static Pointed pointed(const View *base, G_GNUC_UNUSED const Browser *browser)
+static CursorItem at_cursor(const View *base, G_GNUC_UNUSED const Browser *browser)
 {
     const FlameView *view = (const FlameView *)base;
     const bool is_frame = view->flame && view->cursor != ROOT_NODE;
     const Function *function =
         is_frame ? stack_tree_function(view->flame->tree, view->cursor) : NULL;
-    return (Pointed){function && function->kind != CODE_UNNAMED ? function->place : NULL};
+    return (CursorItem){function && function->kind != CODE_UNNAMED ? function->place : NULL};
 }
 
 static void describe(const View *base, const Browser *browser, GString *out)
@@ -225,7 +226,7 @@ static void describe(const View *base, const Browser *browser, GString *out)
     text_percent(out, percent_of(sums->own.period, view->whole), 0);
     g_string_append_printf(out, ", %" PRIu64 " sample%s: ", sums->total.samples,
                            plural(sums->total.samples));
-    const Place *place = pointed(base, browser).place;
+    const Place *place = at_cursor(base, browser).place;
     if (place && place->scope.symbol)
         describe_function(place, browser->area.width, out);
     else
@@ -234,14 +235,14 @@ static void describe(const View *base, const Browser *browser, GString *out)
 
 static void zoom_in(Browser *browser)
 {
-    FlameView *view = own_view(browser);
+    FlameView *view = current_view(browser);
     if (view->flame)
         go_to(view, view->cursor, view->cursor);
 }
 
 static void go_back(Browser *browser)
 {
-    FlameView *view = own_view(browser);
+    FlameView *view = current_view(browser);
     if (view->flame && view->zoomed != ROOT_NODE)
         go_to(view, ROOT_NODE, view->cursor);
     else if (!zoom_out(browser))
@@ -250,7 +251,7 @@ static void go_back(Browser *browser)
 
 static void invert(Browser *browser)
 {
-    FlameView *view = own_view(browser);
+    FlameView *view = current_view(browser);
     view->is_inverted = !view->is_inverted;
     g_ptr_array_set_size(view->zoomed_path, 0);
     g_ptr_array_set_size(view->cursor_path, 0);
@@ -260,7 +261,7 @@ static void invert(Browser *browser)
 /* Visits matches from the widest down, and zooms into any that is too narrow to label. */
 static void next_match(Browser *browser)
 {
-    FlameView *view = own_view(browser);
+    FlameView *view = current_view(browser);
     const Flame *flame = view->flame;
     const u32 from = flame && matches(view, view->cursor) ? view->cursor : ROOT_NODE;
     u32 next = 0, first = 0;
@@ -306,8 +307,8 @@ static void flame_view_free(View *base)
 
 View *flame_view_new(void)
 {
-    static const ViewClass class = {bindings, true, update,  draw,
-                                    describe, move, pointed, flame_view_free};
+    static const ViewClass class = {bindings, true, update,    draw,
+                                    describe, move, at_cursor, flame_view_free};
     FlameView *view = g_new(FlameView, 1);
     *view =
         (FlameView){{&class}, .zoomed_path = POINTERS_FREED_BY(g_free), POINTERS_FREED_BY(g_free)};

@@ -47,7 +47,7 @@ static int hint_width(const Binding *binding)
     return binding->hint ? (int)(strcspn(binding->label, " ") + strlen(binding->hint)) + 3 : 0;
 }
 
-static void write_hints(Browser *browser, int width, Line *line)
+static void write_hints(Browser *browser, int width, StyledLine *line)
 {
     g_autoptr(GPtrArray) bindings = browser_bindings(browser);
     FOR_EACH_POINTER(Binding, binding, bindings)
@@ -77,7 +77,7 @@ Area browser_draw(Browser *browser)
     View *view = browser_view(browser);
     view->class->draw(view, browser, browser->area);
 
-    g_auto(Line) line = line_make();
+    g_auto(StyledLine) line = line_make();
     write_title(browser, line.text);
     screen_draw(screen, whole, 0, &line, STYLE_BAR, 0);
     line_add(line_restart(&line), browser->message->str, STYLE_PLAIN);

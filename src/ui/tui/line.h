@@ -27,20 +27,20 @@ typedef enum {
 typedef struct {
     GString *text;
     GString *styles;
-} Line;
+} StyledLine;
 
-static inline Line line_make(void)
+static inline StyledLine line_make(void)
 {
-    return (Line){g_string_new(NULL), g_string_new(NULL)};
+    return (StyledLine){g_string_new(NULL), g_string_new(NULL)};
 }
 
-static inline void line_clear(Line *line)
+static inline void line_clear(StyledLine *line)
 {
     g_string_free(line->text, true);
     g_string_free(line->styles, true);
 }
 
-static inline Line *line_restart(Line *line)
+static inline StyledLine *line_restart(StyledLine *line)
 {
     g_string_truncate(line->text, 0);
     g_string_truncate(line->styles, 0);
@@ -48,18 +48,18 @@ static inline Line *line_restart(Line *line)
 }
 
 /* Gives a style to all the text that has none yet. */
-static inline void line_paint(Line *line, Style style)
+static inline void line_paint(StyledLine *line, Style style)
 {
     text_repeat(line->styles, (char)style, (i64)(line->text->len - line->styles->len));
 }
 
-static inline void line_repaint(Line *line, size_t start, size_t size, Style style)
+static inline void line_repaint(StyledLine *line, size_t start, size_t size, Style style)
 {
     line_paint(line, STYLE_PLAIN);
     memset(line->styles->str + start, (int)style, size);
 }
 
-static inline void line_add(Line *line, const char *text, Style style)
+static inline void line_add(StyledLine *line, const char *text, Style style)
 {
     line_paint(line, STYLE_PLAIN);
     text_add(line->text, text);
@@ -67,7 +67,7 @@ static inline void line_add(Line *line, const char *text, Style style)
 }
 
 /* Highlights each occurrence of `wanted`, which may be NULL. */
-static inline void line_mark_matches(Line *line, const char *wanted)
+static inline void line_mark_matches(StyledLine *line, const char *wanted)
 {
     for (const char *at = line->text->str; wanted && (at = strstr(at, wanted));
          at += strlen(wanted))
@@ -79,4 +79,4 @@ static inline Style style_of_share(double percent)
     return percent >= HOT_PERCENT ? STYLE_HOT : percent >= WARM_PERCENT ? STYLE_WARM : STYLE_PLAIN;
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Line, line_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StyledLine, line_clear)

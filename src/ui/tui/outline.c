@@ -15,7 +15,6 @@ void outline_clear(Outline *outline)
     g_array_unref(outline->lines);
     g_hash_table_unref(outline->folds);
     g_hash_table_unref(outline->tree_of);
-    g_clear_pointer(&outline->trees, call_trees_free);
 }
 
 static u64 id_under(u64 parent, const char *text)
@@ -36,13 +35,13 @@ static Fold chosen_fold(const Outline *outline, u64 id)
 
 static void add_branches(Outline *outline, OutlineLine above, const CallNode *node, bool opens_all)
 {
-    const GraphOptions *options = &outline->histogram->query->options.graph;
+    const GraphOptions *options = &outline->shown->query.options.graph;
     const u64 whole = options->type == GRAPH_FRACTAL ? node->total.period - node->own.period
                                                      : outline->table->totals[0];
     g_autoptr(GString) name = g_string_new(NULL);
     for (u32 i = 0; i < MIN(node->child_count, options->print_limit ?: G_MAXUINT32); i++) {
         const CallNode *child = &node->children[i];
-        call_node_write(child, outline->histogram->query, g_string_truncate(name, 0));
+        call_node_write(child, &outline->shown->query, g_string_truncate(name, 0));
         const u64 id = id_under(id_of_place(above.id, child->place), name->str);
         const Fold fold = chosen_fold(outline, id)
                               ?: opens_all            ? FOLD_OPEN_ALL
@@ -73,11 +72,10 @@ static const CallNode *tree_of(Outline *outline, const Row *row, bool is_chosen)
     const CallNode *tree = g_hash_table_lookup(outline->tree_of, row);
     if (tree)
         return tree;
-    const bool is_relative = is_chosen && !outline->histogram->query->options.graph.has_threshold;
-    outline->trees = outline->trees ?: call_trees_new(outline->histogram);
-    tree = call_trees_add(outline->trees, row,
-                          is_relative ? row->counts[0].of[METRIC_CHILDREN]
-                                      : outline->table->totals[0]);
+    const bool is_relative = is_chosen && !outline->shown->query.options.graph.has_threshold;
+    tree = histogram_view_call_tree(outline->shown, row,
+                                    is_relative ? row->counts[0].of[METRIC_CHILDREN]
+                                                : outline->table->totals[0]);
     g_hash_table_insert(outline->tree_of, (void *)row, (void *)tree);
     return tree;
 }
@@ -86,7 +84,7 @@ static const CallNode *tree_of(Outline *outline, const Row *row, bool is_chosen)
  * address. */
 static u64 id_of_code(const Outline *outline, const Row *row, guint key, u64 id)
 {
-    const Field *field = &g_array_index(outline->histogram->query->keys, Field, key);
+    const Field *field = &g_array_index(outline->shown->query.keys, Field, key);
     return field->write_identity && *row->cells[key]
                ? id_of_place(id, field_place(field, &row->subject))
                : id;
@@ -96,7 +94,7 @@ static void add_rows(Outline *outline, const GPtrArray *rows, u64 parent, bool o
 {
     FOR_EACH_POINTER(Row, row, rows) {
         u64 id = parent;
-        for (guint key = 0; key < outline->histogram->query->keys->len; key++)
+        for (guint key = 0; key < outline->shown->query.keys->len; key++)
             id = id_under(id_of_code(outline, row, key, id), row->cells[key]);
         const Fold chosen = chosen_fold(outline, id);
         const Fold fold = chosen ?: opens_all ? FOLD_OPEN_ALL : FOLD_CLOSED;
@@ -119,12 +117,12 @@ static void lay_out(Outline *outline)
         add_rows(outline, outline->table->rows, 0, outline->opens_all);
 }
 
-void outline_turn_to(Outline *outline, const Histogram *histogram, const Table *table)
+void outline_update(Outline *outline, HistogramView *shown)
 {
-    outline->histogram = histogram;
-    outline->table = table;
+    outline->shown = shown;
+    outline->table = histogram_view_table(shown);
     g_hash_table_remove_all(outline->tree_of);
-    g_clear_pointer(&outline->trees, call_trees_free);
+    histogram_view_free_call_trees(shown);
     lay_out(outline);
 }
 
@@ -145,7 +143,7 @@ void outline_fold_all(Outline *outline, bool opens)
 {
     outline->opens_all = opens;
     g_hash_table_remove_all(outline->folds);
-    outline_turn_to(outline, outline->histogram, outline->table);
+    outline_update(outline, outline->shown);
 }
 
 int outline_find(const Outline *outline, u64 id)

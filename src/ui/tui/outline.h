@@ -1,7 +1,7 @@
 /* A table's rows as lines, with the levels and call graphs that the user has opened under them. */
 #pragma once
 
-#include "profile/call_tree.h"
+#include "profile/histogram_view.h"
 
 typedef struct {
     const Row *row;
@@ -16,19 +16,18 @@ typedef enum { FOLD_CLOSED = 1, FOLD_OPEN, FOLD_OPEN_ALL } Fold;
 
 typedef struct {
     GArray *lines;
-    const Histogram *histogram;
-    const Table *table;
-    GHashTable *folds; /* by id: the Folds that the user has set */
+    HistogramView *shown;
+    const Table *table; /* NULL if there are no samples */
+    GHashTable *folds;  /* by id: the Folds that the user has set */
     bool opens_all;
-    CallTrees *trees;
     GHashTable *tree_of; /* by row */
 } Outline;
 
 void outline_init(Outline *outline);
 void outline_clear(Outline *outline);
 
-/* Lines that were open stay open. `table` may be NULL. */
-void outline_turn_to(Outline *outline, const Histogram *histogram, const Table *table);
+/* Lays out the view's chosen table. Lines that were open stay open. */
+void outline_update(Outline *outline, HistogramView *shown);
 
 void outline_fold(Outline *outline, guint index, Fold fold);
 void outline_fold_all(Outline *outline, bool opens);

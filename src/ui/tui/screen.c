@@ -136,7 +136,7 @@ static wchar_t ascii_fallback(wchar_t character)
     return at ? plain[at - drawn] : L'?';
 }
 
-void screen_draw(Screen *screen, Area area, int row, const Line *line, Style base_style,
+void screen_draw(Screen *screen, Area area, int row, const StyledLine *line, Style base_style,
                  int skipped)
 {
     if (row < 0 || row >= area.height || area.y + row >= LINES)

@@ -47,7 +47,7 @@ void screen_abandon(void);
 /* Clears the screen for drawing, and returns its area. */
 Area screen_begin(Screen *screen);
 /* Fills a row of an area. The line's first `skipped` columns are left out. */
-void screen_draw(Screen *screen, Area area, int row, const Line *line, Style base_style,
+void screen_draw(Screen *screen, Area area, int row, const StyledLine *line, Style base_style,
                  int skipped);
 void screen_show(Screen *screen);
 /* Makes the next screen_show redraw everything, for when something else may have written to the

@@ -42,7 +42,7 @@ void scroller_jump(Scroller *scroller, int index)
 void scroller_draw(Scroller *scroller, Screen *screen, Area area, LineWriter *write,
                    const void *context)
 {
-    g_auto(Line) line = line_make();
+    g_auto(StyledLine) line = line_make();
     scroller->height = area.height;
     move_by(scroller, 0, 0);
     for (int row = 0; row < MIN(area.height, scroller->count - scroller->top); row++) {

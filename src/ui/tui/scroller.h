@@ -10,7 +10,7 @@ typedef struct {
     bool is_passive; /* there is no cursor, and keys scroll the text */
 } Scroller;
 
-typedef void LineWriter(const void *context, int index, Line *line);
+typedef void LineWriter(const void *context, int index, StyledLine *line);
 
 /* False if the key is not a movement key. */
 bool scroller_take_key(Scroller *scroller, Key key);

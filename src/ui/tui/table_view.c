@@ -1,7 +1,9 @@
-/* The browser's view of a report's rows, which expand to their call graphs. */
+#include "ui/tui/table_view.h"
+
 #include "ui/report/columns.h"
 #include "ui/report/graph_text.h"
 #include "ui/tui/actions.h"
+#include "ui/tui/flame_view.h"
 #include "ui/tui/outline.h"
 #include "ui/tui/scroller.h"
 
@@ -26,7 +28,7 @@ static TableView *current_view(Browser *browser)
 
 static const Query *query_of(const TableView *view)
 {
-    return view->outline.histogram->query;
+    return &view->outline.shown->query;
 }
 
 static void place_cursor(TableView *view, int index)
@@ -37,7 +39,7 @@ static void place_cursor(TableView *view, int index)
     view->cursor_id = line && (index || query_of(view)->options.symbol_filter) ? line->id : 0;
 }
 
-static void write_name(const TableView *view, const char *name, Line *line)
+static void write_name(const TableView *view, const char *name, StyledLine *line)
 {
     column_write_fitted(view->names, name,
                         MAX(view->width - text_width(line->text->str), LEAST_NAME_WIDTH),
@@ -45,7 +47,7 @@ static void write_name(const TableView *view, const char *name, Line *line)
 }
 
 static void write_cell(const TableView *view, const ReportColumn *column, const char *text,
-                       Line *line)
+                       StyledLine *line)
 {
     const Field *field = column->field;
     const bool is_last =
@@ -61,13 +63,13 @@ static void write_cell(const TableView *view, const ReportColumn *column, const 
     text_add(line->text, "  ");
 }
 
-static void write_fold_sign(const OutlineLine *at, Line *line)
+static void write_fold_sign(const OutlineLine *at, StyledLine *line)
 {
     text_repeat(line->text, ' ', (i64)INDENT * at->depth);
     line_add(line, at->is_open ? "- " : at->can_open ? "+ " : "  ", STYLE_PLAIN);
 }
 
-static void write_row(const TableView *view, const Row *row, Line *line)
+static void write_row(const TableView *view, const Row *row, StyledLine *line)
 {
     const Table *table = view->outline.table;
     const guint members = table->events->len;
@@ -93,7 +95,7 @@ static void write_row(const TableView *view, const Row *row, Line *line)
         write_name(view, row->cells[row->level], line);
 }
 
-static void write_frame(const TableView *view, const OutlineLine *at, Line *line)
+static void write_frame(const TableView *view, const OutlineLine *at, StyledLine *line)
 {
     if (at->whole) {
         graph_write_value(&query_of(view)->options.graph, at->node->total, at->whole, line->text);
@@ -107,7 +109,7 @@ static void write_frame(const TableView *view, const OutlineLine *at, Line *line
     write_name(view, name->str, line);
 }
 
-static void write_line(const void *context, int index, Line *line)
+static void write_line(const void *context, int index, StyledLine *line)
 {
     const TableView *view = context;
     const OutlineLine *at = outline_line(&view->outline, index);
@@ -119,7 +121,7 @@ static void write_line(const void *context, int index, Line *line)
     line_mark_matches(line, query_of(view)->options.symbol_filter);
 }
 
-static void write_headings(const TableView *view, Line *line)
+static void write_headings(const TableView *view, StyledLine *line)
 {
     text_add(line->text, "  ");
     FOR_EACH(ReportColumn, column, view->columns)
@@ -133,7 +135,7 @@ static void update(View *base, Browser *browser)
 {
     TableView *view = (TableView *)base;
     const Table *table = histogram_view_table(&browser->shown);
-    outline_turn_to(&view->outline, browser->shown.histogram, table);
+    outline_update(&view->outline, &browser->shown);
     g_array_unref(view->columns);
     view->columns = table ? columns_new(browser->shown.histogram, table, browser->options.widths)
                           : ARRAY_OF(ReportColumn);
@@ -165,7 +167,7 @@ static void draw(View *base, Browser *browser, Area area)
 {
     TableView *view = (TableView *)base;
     fit_columns(view, view->scroller.left ? UNLIMITED : area.width);
-    g_auto(Line) line = line_make();
+    g_auto(StyledLine) line = line_make();
     if (!view->hides_headings && view->outline.table) {
         write_headings(view, &line);
         screen_draw(browser->screen, area, 0, &line, STYLE_PLAIN, view->scroller.left);
@@ -223,15 +225,15 @@ static void fold_all(Browser *browser)
     place_cursor(view, outline_find(&view->outline, id));
 }
 
-static Pointed pointed(const View *base, G_GNUC_UNUSED const Browser *browser)
+static CursorItem at_cursor(const View *base, G_GNUC_UNUSED const Browser *browser)
 {
     const TableView *view = (const TableView *)base;
     const OutlineLine *line = outline_line(&view->outline, view->scroller.cursor);
     if (!line)
-        return (Pointed){0};
+        return (CursorItem){0};
     const Subject *subject = &line->row->subject;
     const Query *query = query_of(view);
-    Pointed at = {.unfold = line->can_open ? fold_level : NULL, line->is_open};
+    CursorItem at = {.unfold = line->can_open ? fold_level : NULL, line->is_open};
     /* A row stands for many samples, which are alike only in its keys. */
     for (guint i = 0; i < (query->options.hierarchy ? line->row->level + 1 : query->keys->len);
          i++) {
@@ -254,7 +256,7 @@ static Pointed pointed(const View *base, G_GNUC_UNUSED const Browser *browser)
 static void describe(const View *base, const Browser *browser, GString *out)
 {
     const TableView *view = (const TableView *)base;
-    const Pointed at = pointed(base, browser);
+    const CursorItem at = at_cursor(base, browser);
     const OutlineLine *line = outline_line(&view->outline, view->scroller.cursor);
     if (line && line->node)
         describe_lead_event(browser, out);
@@ -285,7 +287,7 @@ static void save(Browser *browser)
 {
     TableView *view = current_view(browser);
     g_autoptr(GString) text = g_string_new(NULL);
-    g_auto(Line) line = line_make();
+    g_auto(StyledLine) line = line_make();
     fit_columns(view, UNLIMITED);
     for (int index = 0; index < view->scroller.count; index++) {
         write_line(view, index, line_restart(&line));
@@ -315,8 +317,8 @@ static const Binding bindings[] = {
     {KEYS('e'), "e", "expand all that is under this, or collapse", fold_all_under, NULL, has_folds},
     {KEYS('c', '-'), "c -", "collapse", collapse, NULL, has_folds},
     {KEYS('E', 'C'), "E C", "expand every row; collapse every row", fold_all, NULL, has_folds},
-    {KEYS('v'), "v", "open rows to their callers, or to their callees", turn_order, "callers",
-     has_graphs},
+    {KEYS('v'), "v", "open rows to their callers, or to their callees", toggle_graph_order,
+     "callers", has_graphs},
     {KEYS('V'), "V", "show binaries in call graphs, or hide them", toggle_binaries, NULL,
      has_graphs},
     {KEYS('g'), "g", "the flame graph", open_flames, "flames"},
@@ -341,8 +343,8 @@ static void table_view_free(View *base)
 
 View *table_view_new(void)
 {
-    static const ViewClass class = {bindings, true, update,  draw,
-                                    describe, move, pointed, table_view_free};
+    static const ViewClass class = {bindings, true, update,    draw,
+                                    describe, move, at_cursor, table_view_free};
     TableView *view = g_new(TableView, 1);
     *view = (TableView){
         .view = {&class}, .columns = ARRAY_OF(ReportColumn), .names = short_names_new("…")};

@@ -35,7 +35,7 @@ typedef struct {
     bool has_tid;   /* the row is one thread, and not all the threads of that name */
     Action *unfold; /* if it can be opened and closed */
     bool is_open;
-} Pointed;
+} CursorItem;
 
 /* Rebuilding the histogram frees what a view points to. After that, `update` or `free` is called
  * before anything else. */
@@ -47,7 +47,7 @@ typedef struct {
     /* Appends the text of the status line. */
     void (*describe)(const View *view, const Browser *browser, GString *out);
     bool (*move)(View *view, Key key);
-    Pointed (*pointed)(const View *view, const Browser *browser);
+    CursorItem (*at_cursor)(const View *view, const Browser *browser);
     void (*free)(View *view);
 } ViewClass;
 
@@ -74,10 +74,6 @@ struct Browser {
     u64 refresh_at;
     bool is_paused, has_ended;
 };
-
-View *table_view_new(void);
-View *flame_view_new(void);
-View *sharing_view_new(const Browser *browser);
 
 /* The top view, updated if necessary. */
 View *browser_view(Browser *browser);

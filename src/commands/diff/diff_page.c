@@ -1,4 +1,4 @@
-#include "ui/page/diff_page.h"
+#include "commands/diff/diff_page.h"
 
 #include "ui/page/page_data.h"
 
@@ -18,16 +18,16 @@ static json_t *add_series(PageData *page, const WalkedTable *walked)
 }
 
 static json_t *significant_functions(StackTree *tree, const Comparison *comparison,
-                                     const Contrast *contrast)
+                                     const ComparedEvent *compared)
 {
     json_t *numbers = json_array();
-    FOR_EACH_POINTER(Change, change, contrast->changes) {
-        if (!change->sides[AFTER].is_significant)
+    FOR_EACH_POINTER(ComparedRow, row, compared->rows) {
+        if (!row->of[AFTER].is_significant)
             continue;
-        const size_t recording = change->sides[AFTER].place ? AFTER : BEFORE;
+        const size_t recording = row->of[AFTER].place ? AFTER : BEFORE;
         stack_tree_set_profile(tree, comparison->histograms[recording]->profile);
         const Place *first = profile_place(tree->profile, 0);
-        const u32 place = (u32)(change->sides[recording].place - first);
+        const u32 place = (u32)(row->of[recording].place - first);
         json_array_append_new(numbers, json_integer(stack_tree_function_at(tree, place)->number));
     }
     return numbers;
@@ -44,14 +44,14 @@ void diff_page_write(const Comparison *comparison, Terminal *terminal)
     g_auto(PageData) page;
     page_data_init(&page, walk->tree, title);
     page_data_add_thread(&page, 0, 0, "all");
-    FOR_EACH(Contrast, contrast, comparison->contrasts) {
+    FOR_EACH(ComparedEvent, compared, comparison->events) {
         json_t *baseline =
-            add_series(&page, sample_walk_add(walk, before, contrast->tables[BEFORE], PAGE_WALK));
+            add_series(&page, sample_walk_add(walk, before, compared->tables[BEFORE], PAGE_WALK));
         json_t *series =
-            add_series(&page, sample_walk_add(walk, after, contrast->tables[AFTER], PAGE_WALK));
-        page_data_add_view(&page, after, contrast->tables[AFTER], series,
+            add_series(&page, sample_walk_add(walk, after, compared->tables[AFTER], PAGE_WALK));
+        page_data_add_view(&page, after, compared->tables[AFTER], series,
                            json_pack("{so so}", "baseline", baseline, "significant",
-                                     significant_functions(walk->tree, comparison, contrast)));
+                                     significant_functions(walk->tree, comparison, compared)));
     }
     page_data_describe(&page, before->profile->session, "before");
     page_data_describe(&page, after->profile->session, "after");
