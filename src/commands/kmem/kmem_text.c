@@ -15,7 +15,7 @@ enum {
     REQUESTED_PER,
     TOTAL_KB,
     LIVE_KB,
-    LIVE_NOTE,
+    LIVE_KB_LAST,
     PAGE_HITS,
     FLAG_NAMES,
     END
@@ -36,7 +36,7 @@ static const TableColumn columns[] = {
     [KMEM_LIVE_HITS] = {"Live hits", "live_count", 9},
     [TOTAL_KB] = {"Total alloc (KB)", NULL, 16, COLUMN_KILOBYTES},
     [LIVE_KB] = {"Live alloc (KB)", NULL, 16, COLUMN_KILOBYTES},
-    [LIVE_NOTE] = {"Live (KB)", NULL, 9, COLUMN_KILOBYTES},
+    [LIVE_KB_LAST] = {"Live (KB)", NULL, 9, COLUMN_KILOBYTES},
     [PAGE_HITS] = {"Hits     ", NULL, 9},
     [KMEM_ORDER] = {"Order", "order", 5},
     [KMEM_MIGRATE_TYPE] = {"Mig.type", "migrate_type", -12},
@@ -64,7 +64,7 @@ static void add_text_columns(TablePrinter *printer, bool is_of_pages, bool by_ad
     if (by_address)
         ADD_COLUMNS(printer, PFN);
     ADD_COLUMNS(printer, only_live ? LIVE_KB : TOTAL_KB, PAGE_HITS, KMEM_ORDER, KMEM_MIGRATE_TYPE,
-                KMEM_FLAGS, CALLER, LIVE_NOTE);
+                KMEM_FLAGS, CALLER, LIVE_KB_LAST);
 }
 
 static void add_keyed_columns(TablePrinter *printer, bool is_of_pages, bool by_address)
@@ -102,7 +102,7 @@ static void write_row(TablePrinter *printer, const KmemRow *row, const KmemLayou
     printer_set_unsigned(printer, PFN, figures[KMEM_ADDRESS]);
     printer_set_unsigned(printer, TOTAL_KB, figures[KMEM_BYTES]);
     printer_set_unsigned(printer, LIVE_KB, figures[KMEM_LIVE_BYTES]);
-    printer_set_unsigned(printer, LIVE_NOTE, figures[KMEM_LIVE_BYTES]);
+    printer_set_unsigned(printer, LIVE_KB_LAST, figures[KMEM_LIVE_BYTES]);
     printer_set_unsigned(printer, PAGE_HITS,
                          figures[layout->only_live ? KMEM_LIVE_HITS : KMEM_HITS]);
     printer_set_text(printer, KMEM_MIGRATE_TYPE, migrate_types[figures[KMEM_MIGRATE_TYPE]]);

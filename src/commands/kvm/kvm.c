@@ -95,52 +95,36 @@ static bool resolve_host_and_guest(Invocation *invocation, GError **error)
            fail(error, ERROR_INVALID, "--no-guest needs --host");
 }
 
-/* Runs a top-level command, with `option` and `*value` put before the user's options. */
-static bool run_as(Invocation *invocation, const Command *command, const char *option,
-                   const char *const *value, GError **error)
+/* Runs the top-level command of the subcommand's name, with kvm's file as its first option. */
+static bool run_top_level(Invocation *invocation, GError **error)
 {
-    if (!resolve_host_and_guest(invocation, error))
+    static const Command *const top_level[] = {&command_record,
+                                               &command_report,
+                                               &command_buildid_list,
+                                               &command_top,
+                                               &command_diff,
+                                               &command_stat,
+                                               NULL};
+    const Settings *settings = invocation->settings;
+    const Command *command = command_find(top_level, command_word(invocation->command), error);
+    if (!command || !resolve_host_and_guest(invocation, error))
         return false;
+    g_autofree char *file = NULL;
+    if (command == &command_record)
+        file = g_strconcat("--output=", settings->output, NULL);
+    else if (command == &command_report || command == &command_buildid_list)
+        file = g_strconcat("--input=", settings->input.session.path, NULL);
     g_autoptr(GPtrArray) words = g_ptr_array_new();
-    g_autofree char *first = option ? g_strconcat(option, *value, NULL) : NULL;
     g_ptr_array_add(words, *invocation->words);
-    if (first)
-        g_ptr_array_add(words, first);
+    if (file)
+        g_ptr_array_add(words, file);
     do
         g_ptr_array_add(words, *++invocation->words);
     while (*invocation->words);
     invocation->words = (char **)words->pdata;
     invocation->command = command;
-    invocation->sides = &((Settings *)invocation->settings)->sides;
+    invocation->sides = &settings->sides;
     return command->run(invocation, error);
-}
-
-static bool run_record(Invocation *invocation, GError **error)
-{
-    return run_as(invocation, &command_record,
-                  "--output=", &((Settings *)invocation->settings)->output, error);
-}
-
-static bool run_report(Invocation *invocation, GError **error)
-{
-    return run_as(invocation, &command_report,
-                  "--input=", &((Settings *)invocation->settings)->input.session.path, error);
-}
-
-static bool run_buildid_list(Invocation *invocation, GError **error)
-{
-    return run_as(invocation, &command_buildid_list,
-                  "--input=", &((Settings *)invocation->settings)->input.session.path, error);
-}
-
-static bool run_top(Invocation *invocation, GError **error)
-{
-    return run_as(invocation, &command_top, NULL, NULL, error);
-}
-
-static bool run_diff(Invocation *invocation, GError **error)
-{
-    return run_as(invocation, &command_diff, NULL, NULL, error);
 }
 
 static bool run_stat_record(Invocation *invocation, GError **error)
@@ -232,23 +216,23 @@ static bool run_stat(Invocation *invocation, GError **error)
     const char *next = invocation->words[1];
     if (next && !word_asks_for_help(next) &&
         (strlen(next) < 3 || !command_find(stat_subcommands, next, NULL)))
-        return run_as(invocation, &command_stat, NULL, NULL, error);
+        return run_top_level(invocation, error);
     return resolve_host_and_guest(invocation, error) &&
            invocation_run_subcommand(invocation, invocation->settings, error);
 }
 
 static const Command *const subcommands[] = {
     &(const Command){"kvm record", NULL, "Sample guests; it takes record's options", no_options,
-                     .run = run_record},
+                     .run = run_top_level},
     &(const Command){"kvm report", NULL, "Show the samples of guests; it takes report's options",
-                     no_options, .run = run_report},
+                     no_options, .run = run_top_level},
     &(const Command){"kvm top", NULL,
                      "Show the samples of guests as they come; it takes top's options", no_options,
-                     .run = run_top},
+                     .run = run_top_level},
     &(const Command){"kvm diff", NULL, "Compare recordings of guests; it takes diff's options",
-                     no_options, .run = run_diff},
+                     no_options, .run = run_top_level},
     &(const Command){"kvm buildid-list", NULL, "List a recording's build ids", no_options,
-                     .run = run_buildid_list},
+                     .run = run_top_level},
     &(const Command){"kvm stat", "SUBCOMMAND",
                      "Record and show the exits from guests; or else count, as stat does",
                      no_options, .run = run_stat, stat_subcommands},

@@ -45,7 +45,7 @@ static const Option common_options[] = {
     {.include = clobber_options},
     {'q', "quiet", NULL, "print only the rows, and warn only of damage", AT(input.is_quiet),
      option_flag},
-    {'v', "verbose", NULL, "tell callers apart by their stacks, and show those", AT(verbosity),
+    {'v', "verbose", NULL, "tell callers apart by their stacks, and show the stacks", AT(verbosity),
      option_repeated},
     {0, "vmlinux", "FILE", "take the kernel's symbols from this image",
      AT(input.session.naming.vmlinux), option_existing_path},

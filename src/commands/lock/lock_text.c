@@ -3,7 +3,7 @@
 #include "ui/table/printer.h"
 
 /* The ids after the figures are labels, which tell one row from another. */
-enum { NAME = LOCK_FIGURES, TYPE, TYPE_NOTE, CALLER, STACK, ADDRESS, SYMBOL, TID, COMM };
+enum { NAME = LOCK_FIGURES, TYPE, TYPE_IN_BRACKETS, CALLER, STACK, ADDRESS, SYMBOL, TID, COMM };
 
 #define WIDE_GAP "   "
 
@@ -16,7 +16,7 @@ static const TableColumn columns[] = {
     [LOCK_MIN_WAIT] = {"min wait", "min_wait_ns", 12, COLUMN_DURATION},
     [NAME] = {"Name", NULL, 20},
     [TYPE] = {"type", "type", 12},
-    [TYPE_NOTE] = {"", .prefix = "(", .suffix = ")", .is_optional = true},
+    [TYPE_IN_BRACKETS] = {"", .prefix = "(", .suffix = ")", .is_optional = true},
     [CALLER] = {"caller", .gap = WIDE_GAP},
     [STACK] = {"", "stack", .is_optional = true, .is_verbatim = true},
     [ADDRESS] = {"address", "address", 18},
@@ -30,7 +30,7 @@ static void add_columns(TablePrinter *printer, LockGrouping grouping, const Lock
 {
     const bool is_text = output->format == TABLE_TEXT;
     const unsigned lock_labels[] = {ADDRESS, SYMBOL,
-                                    is_text && !output->separator ? TYPE_NOTE : TYPE, 0};
+                                    is_text && !output->separator ? TYPE_IN_BRACKETS : TYPE, 0};
     const unsigned *labels = grouping == BY_CALLER   ? (const unsigned[]){TYPE, CALLER, STACK, 0}
                              : grouping == BY_WAITER ? (const unsigned[]){TID, COMM, 0}
                                                      : lock_labels;
@@ -54,7 +54,7 @@ static void write_comm(const LockRow *row, GString *out)
 
 static void set_text_labels(TablePrinter *printer, const LockRow *row, LockGrouping grouping)
 {
-    printer_set_text(printer, TYPE_NOTE, row->type);
+    printer_set_text(printer, TYPE_IN_BRACKETS, row->type);
     call_site_write(row->depth ? row->stack[0] : NULL, printer_compose(printer, CALLER));
     g_string_printf(printer_compose(printer, ADDRESS), "%016" PRIx64, row->address);
     printer_set_text(printer, SYMBOL, row->name);

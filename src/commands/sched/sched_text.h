@@ -11,8 +11,9 @@ void latency_histogram_write(const LatencyHistogram *histogram, TableOutput *out
 
 typedef struct {
     const TimehistOptions *options;
+    TableOutput *output;
     TablePrinter *printer;
-    bool is_text;
+    guint cpu_count;
 } TimehistTable;
 
 /* Writes the heading. Pass the table to timehist_table_add with each row, and then end it. */

@@ -65,10 +65,10 @@ static void handle_event(void *context, const SchedEvent *event)
     TimehistRow row = {.event = event};
     if (event->kind == SCHED_SWITCH) {
         const TimeSlice *slice = &event->task->slice;
-        row.wait = known_duration(slice->previous_end, slice->start);
-        row.delay = task_is_idle(event->task) ? 0 : slice_delay(slice);
-        row.run = known_duration(slice->start, event->time);
-        row.pre_migration =
+        row.durations[TIMEHIST_WAIT] = known_duration(slice->previous_end, slice->start);
+        row.durations[TIMEHIST_DELAY] = task_is_idle(event->task) ? 0 : slice_delay(slice);
+        row.durations[TIMEHIST_RUN] = known_duration(slice->start, event->time);
+        row.durations[TIMEHIST_PRE_MIGRATION] =
             slice->migrated_at ? known_duration(slice->ready_at, slice->migrated_at) : 0;
         row.callers = find_callers(timehist, event);
     }

@@ -1,4 +1,4 @@
-/* Turns the scheduler's events into the rows and the summary of `sched timehist`. */
+/* Makes the rows and the summary of `sched timehist` from the scheduler's events. */
 #pragma once
 
 #include "commands/sched/summary.h"
@@ -11,11 +11,13 @@ typedef struct {
     GArray *priorities; /* int, ascending; NULL: any */
 } TimehistOptions;
 
+enum { TIMEHIST_WAIT, TIMEHIST_DELAY, TIMEHIST_RUN, TIMEHIST_PRE_MIGRATION, TIMEHIST_DURATIONS };
+
 typedef struct {
-    const SchedEvent *event; /* a switch, a wake-up or a migration */
-    /* The rest is only for a switch. A duration may be UNKNOWN_LENGTH. */
-    u64 wait, delay, run, pre_migration;
-    const GPtrArray *callers; /* the names of functions, innermost first */
+    const SchedEvent *event;           /* a switch, a wake-up or a migration */
+                                       /* The rest is only for a switch. */
+    u64 durations[TIMEHIST_DURATIONS]; /* each may be UNKNOWN_LENGTH */
+    const GPtrArray *callers;          /* the names of functions, innermost first */
 } TimehistRow;
 
 typedef struct {

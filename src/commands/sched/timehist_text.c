@@ -1,90 +1,62 @@
+/* The printer writes timehist's heading, and its rows in CSV and JSON. Rows of text are written
+ * here: there are millions, and the printer would double the cost of each. */
 #include "commands/sched/sched_text.h"
 #include "ui/recording/task_text.h"
 
-/* The columns of text come first, so that text rows use few cells. */
-enum {
-    TIME,
-    CPU_LABEL,
-    CPU_MARK,
-    TASK_LABEL,
-    PRIORITY,
-    WAIT,
-    DELAY,
-    RUN,
-    PRE_MIGRATION,
-    STATE,
-    NEXT_LABEL,
-    DETAIL,
-    KIND,
-    CPU,
-    TASK,
-    NEXT = TASK + TASK_CELLS,
-    WOKEN_BY = NEXT + TASK_CELLS,
-    STACK = WOKEN_BY + TASK_CELLS,
-    BY,
-    FROM_CPU = BY + TASK_CELLS,
-    TO_CPU,
-};
+enum { NAME_WIDTH = 30, DURATION_WIDTH = 9, PRIORITY_WIDTH = 8, STATE_WIDTH = 5, NEXT_WIDTH = 26 };
 
-#define DURATION 9, COLUMN_MILLISECONDS, .subheading = "(msec)", .null_text = "-"
+enum { KIND, TIME, CPU, TASK, NEXT = TASK + TASK_CELLS, PRIORITY = NEXT + TASK_CELLS, STATE };
+enum { WAIT = STATE + 1, DELAY, RUN, PRE_MIGRATION, WOKEN_BY, STACK = WOKEN_BY + TASK_CELLS };
+enum { BY = STACK + 1, FROM_CPU = BY + TASK_CELLS, TO_CPU };
 
-static void add_columns(TimehistTable *table, guint cpu_count)
+#define DURATION DURATION_WIDTH, COLUMN_MILLISECONDS, .subheading = "(msec)"
+
+TimehistTable timehist_table_begin(const TimehistOptions *options, guint cpu_count,
+                                   TableOutput *output)
 {
-    const TimehistOptions *options = table->options;
-    g_autoptr(GString) digits = g_string_new(NULL);
+    g_autoptr(GString) cpus = g_string_new(NULL);
     for (guint cpu = 0; cpu < cpu_count; cpu++)
-        text_hex(digits, cpu % 16, 0);
+        text_hex(cpus, cpu % 16, 0);
     const TableColumn columns[] = {
-        [TIME] = {"time", "time_ns", 15, COLUMN_SECONDS},
-        [CPU_LABEL] = {"cpu", NULL, 6, .gap = " ", .is_verbatim = true},
-        [CPU_MARK] = {options->shows_cpus ? g_intern_string(digits->str) : NULL, NULL,
-                      -(int)cpu_count},
-        [TASK_LABEL] = {"task name", NULL, -30, .subheading = "[tid/pid]",
-                        .gap = options->shows_cpus ? " " : NULL},
-        [PRIORITY] = {options->shows_priority ? "prio" : NULL, "priority", -8},
+        [KIND] = {.key = "kind"},
+        [TIME] = {"time", "time_ns", 15},
+        [CPU] = {"cpu", "cpu", 6, .gap = " "},
+        [TASK] = TASK_COLUMNS("task"),
+        [NEXT] = TASK_COLUMNS("next"),
+        [PRIORITY] = {options->shows_priority ? "prio" : NULL, "priority", -PRIORITY_WIDTH},
+        [STATE] = {.key = "state"},
         [WAIT] = {"wait time", "wait_ns", DURATION},
         [DELAY] = {"sch delay", "delay_ns", DURATION},
         [RUN] = {"run time", "run_ns", DURATION},
         [PRE_MIGRATION] = {options->shows_pre_migration ? "pre-mig" : NULL, "pre_migration_ns",
                            DURATION},
-        [STATE] = {options->shows_state ? "state" : NULL, "state", 5, .is_optional = true},
-        [NEXT_LABEL] = {options->shows_next ? "" : NULL, NULL, -26,
-                        .prefix = "next: ", .is_optional = true},
-        [DETAIL] = {"", .is_optional = true},
-        [KIND] = {.key = "kind"},
-        [CPU] = {.key = "cpu"},
-        [TASK] = TASK_COLUMNS("task"),
-        [NEXT] = TASK_COLUMNS("next"),
         [WOKEN_BY] = TASK_COLUMNS("woken_by"),
         [STACK] = {.key = "stack"},
         [BY] = TASK_COLUMNS("by"),
         [FROM_CPU] = {.key = "from_cpu"},
         [TO_CPU] = {.key = "to_cpu"},
     };
-    /* Ranges of ids, in the order of CSV and JSON. */
-    static const unsigned key_order[][2] = {
-        {KIND, KIND},   {TIME, TIME},          {CPU, WOKEN_BY - 1}, {PRIORITY, PRIORITY},
-        {STATE, STATE}, {WAIT, PRE_MIGRATION}, {WOKEN_BY, TO_CPU}};
-    if (table->is_text)
-        printer_add_columns(table->printer, columns, G_N_ELEMENTS(columns));
-    for (size_t i = 0; !table->is_text && i < G_N_ELEMENTS(key_order); i++)
-        for (unsigned id = key_order[i][0]; id <= key_order[i][1]; id++)
-            printer_add_column(table->printer, id, &columns[id]);
-}
-
-TimehistTable timehist_table_begin(const TimehistOptions *options, guint cpu_count,
-                                   TableOutput *output)
-{
-    TimehistTable table = {
-        .options = options,
-        .printer =
-            printer_new(output, &(TableStyle){.key = "events", .gap = "  ", .trims_lines = true}),
-        .is_text = output->format == TABLE_TEXT};
-    add_columns(&table, cpu_count);
-    printer_begin(table.printer);
-    printer_write_heading(table.printer);
-    printer_write_rule(table.printer, '-');
-    return table;
+    const TableColumn marks = {.heading = options->shows_cpus ? g_intern_string(cpus->str) : NULL,
+                               .width = -(int)cpu_count},
+                      name = {.heading = "task name",
+                              .width = -NAME_WIDTH,
+                              .subheading = "[tid/pid]",
+                              .gap = options->shows_cpus ? " " : NULL},
+                      state = {.heading = options->shows_state ? "state" : NULL,
+                               .width = STATE_WIDTH};
+    TablePrinter *printer =
+        printer_new(output, &(TableStyle){.key = "events", .gap = "  ", .trims_lines = true});
+    printer_add_columns(printer, columns, TASK);
+    printer_add_column(printer, CPU, &marks);
+    printer_add_column(printer, TASK, &name);
+    for (unsigned id = TASK; id < G_N_ELEMENTS(columns); id++)
+        printer_add_column(printer, id, &columns[id]);
+    printer_add_column(printer, STATE, &state);
+    printer_begin(printer);
+    printer_write_heading(printer);
+    printer_write_rule(printer, '-');
+    return (TimehistTable){
+        .options = options, .output = output, .printer = printer, .cpu_count = cpu_count};
 }
 
 void timehist_table_end(TimehistTable *table)
@@ -93,95 +65,121 @@ void timehist_table_end(TimehistTable *table)
     printer_free(table->printer);
 }
 
-/* A row of text is about the task that is running: for a wake-up, the waker. */
-static void set_running_task(const TimehistTable *table, const SchedEvent *event, const Task *task,
-                             char mark)
+static void write_padded_task(const Task *task, int width, GString *out)
 {
-    GString *cpu = printer_compose(table->printer, CPU_LABEL);
-    text_char(cpu, '[');
-    text_zero_padded(cpu, event->cpu, 4);
-    text_char(cpu, ']');
+    const size_t start = out->len;
+    task_write(task, out);
+    text_align(out, start, -width);
+}
+
+/* A line starts with the task that is running: for a wake-up, the waker. */
+static void begin_line(const TimehistTable *table, const SchedEvent *event, const Task *task,
+                       char mark, GString *out)
+{
+    text_time(out, event->time, 8, false);
+    text_add(out, " [");
+    text_zero_padded(out, event->cpu, 4);
+    text_add(out, "]  ");
     if (table->options->shows_cpus) {
-        GString *marks = printer_compose(table->printer, CPU_MARK);
-        text_repeat(marks, ' ', event->cpu);
-        text_char(marks, mark);
+        text_repeat(out, ' ', event->cpu);
+        text_char(out, mark);
+        text_repeat(out, ' ', MAX((i64)table->cpu_count - event->cpu, 1));
     }
-    task_write(task, printer_compose(table->printer, TASK_LABEL));
-    if (table->options->shows_priority)
-        printer_set_signed(table->printer, PRIORITY, task->priority);
+    write_padded_task(task, NAME_WIDTH, out);
+    if (table->options->shows_priority) {
+        text_add(out, "  ");
+        text_signed(out, task->priority, -PRIORITY_WIDTH);
+    }
 }
 
-static void set_switch_text(const TimehistTable *table, const TimehistRow *row)
+static void write_switch(const TimehistTable *table, const TimehistRow *row, GString *out)
 {
+    const TimehistOptions *options = table->options;
     const SchedEvent *event = row->event;
-    const bool is_idle = task_is_idle(event->task);
-    set_running_task(table, event, event->task, is_idle ? 'i' : 's');
-    if (table->options->shows_state)
-        printer_set_text(table->printer, STATE, is_idle ? "I" : event->state.letters);
-    if (table->options->shows_next)
-        task_write(event->other, printer_compose(table->printer, NEXT_LABEL));
-    GString *stack = row->callers->len ? printer_compose(table->printer, DETAIL) : NULL;
+    begin_line(table, event, event->task, task_is_idle(event->task) ? 'i' : 's', out);
+    for (size_t i = 0; i < G_N_ELEMENTS(row->durations) - !options->shows_pre_migration; i++) {
+        text_add(out, "  ");
+        if (row->durations[i] == UNKNOWN_LENGTH)
+            text_padded(out, "-", DURATION_WIDTH);
+        else
+            text_milliseconds(out, row->durations[i], DURATION_WIDTH);
+    }
+    if (options->shows_state) {
+        text_add(out, "  ");
+        text_padded(out, task_is_idle(event->task) ? "I" : event->state.letters, STATE_WIDTH);
+    }
+    if (options->shows_next) {
+        text_add(out, "  next: ");
+        write_padded_task(event->other, row->callers->len ? NEXT_WIDTH : 0, out);
+    }
     for (guint i = 0; i < row->callers->len; i++) {
-        text_add(stack, i ? " <- " : "");
-        text_add(stack, row->callers->pdata[i]);
+        text_add(out, i ? " <- " : "  ");
+        text_add(out, row->callers->pdata[i]);
     }
 }
 
-static void set_wakeup_or_migration_text(const TimehistTable *table, const SchedEvent *event)
+static void write_wakeup_or_migration(const TimehistTable *table, const SchedEvent *event,
+                                      GString *out)
 {
-    const bool is_wakeup = event->kind == SCHED_WAKEUP;
-    set_running_task(table, event, event->other, is_wakeup ? ' ' : 'm');
-    GString *detail = printer_compose(table->printer, DETAIL);
-    text_add(detail, is_wakeup ? "awakened: " : "migrated: ");
-    task_write(event->task, detail);
-    if (!is_wakeup)
-        g_string_append_printf(detail, " cpu %d => %d", event->from, event->to);
+    begin_line(table, event, event->other, event->kind == SCHED_WAKEUP ? ' ' : 'm', out);
+    text_repeat(out, ' ', (3 + table->options->shows_pre_migration) * (i64)(DURATION_WIDTH + 2));
+    text_add(out, event->kind == SCHED_WAKEUP ? "  awakened: " : "  migrated: ");
+    task_write(event->task, out);
+    if (event->kind == SCHED_MIGRATION)
+        g_string_append_printf(out, " cpu %d => %d", event->from, event->to);
     else if (event->is_in_interrupt)
-        text_add(detail, " (by an interrupt)");
+        text_add(out, " (by an interrupt)");
 }
 
-static void set_keyed_cells(TablePrinter *printer, const TimehistRow *row)
+static void set_switch_cells(TablePrinter *printer, const TimehistRow *row)
 {
-    static const char *const kinds[] = {
-        [SCHED_SWITCH] = "switch", [SCHED_WAKEUP] = "wakeup", [SCHED_MIGRATION] = "migration"};
     const SchedEvent *event = row->event;
-    printer_set_text(printer, KIND, kinds[event->kind]);
+    printer_set_text(printer, KIND, "switch");
+    task_set_cells(printer, NEXT, event->other);
+    printer_set_signed(printer, PRIORITY, event->task->priority);
+    printer_set_text(printer, STATE, event->state.letters);
+    for (unsigned i = 0; i < G_N_ELEMENTS(row->durations); i++) {
+        if (row->durations[i] == UNKNOWN_LENGTH)
+            printer_set_null(printer, WAIT + i);
+        else
+            printer_set_unsigned(printer, WAIT + i, row->durations[i]);
+    }
+    task_set_cells(printer, WOKEN_BY, event->task->slice.waking.task);
+    json_t *stack = json_array();
+    FOR_EACH_POINTER(char, name, row->callers)
+        json_array_append_new(stack, json_string(name));
+    printer_set_json(printer, STACK, stack);
+}
+
+static void write_cells(TablePrinter *printer, const TimehistRow *row)
+{
+    const SchedEvent *event = row->event;
+    printer_set_unsigned(printer, TIME, event->time);
     printer_set_unsigned(printer, CPU, event->cpu);
     task_set_cells(printer, TASK, event->task);
-    if (event->kind == SCHED_WAKEUP) {
+    if (event->kind == SCHED_SWITCH) {
+        set_switch_cells(printer, row);
+    } else if (event->kind == SCHED_WAKEUP) {
+        printer_set_text(printer, KIND, "wakeup");
         task_set_cells(printer, BY, event->is_in_interrupt ? NULL : event->other);
-    } else if (event->kind == SCHED_MIGRATION) {
+    } else {
+        printer_set_text(printer, KIND, "migration");
         printer_set_signed(printer, FROM_CPU, event->from);
         printer_set_signed(printer, TO_CPU, event->to);
-    } else {
-        task_set_cells(printer, NEXT, event->other);
-        printer_set_signed(printer, PRIORITY, event->task->priority);
-        printer_set_text(printer, STATE, event->state.letters);
-        task_set_cells(printer, WOKEN_BY, event->task->slice.waking.task);
-        json_t *stack = json_array();
-        FOR_EACH_POINTER(char, name, row->callers)
-            json_array_append_new(stack, json_string(name));
-        printer_set_json(printer, STACK, stack);
     }
+    printer_write_row(printer);
 }
 
 void timehist_table_add(void *context, const TimehistRow *row)
 {
     const TimehistTable *table = context;
-    const bool is_switch = row->event->kind == SCHED_SWITCH;
-    const u64 durations[] = {row->wait, row->delay, row->run, row->pre_migration};
-    printer_set_unsigned(table->printer, TIME, row->event->time);
-    for (unsigned i = 0; is_switch && i < G_N_ELEMENTS(durations); i++) {
-        if (durations[i] == UNKNOWN_LENGTH)
-            printer_set_null(table->printer, WAIT + i);
-        else
-            printer_set_unsigned(table->printer, WAIT + i, durations[i]);
-    }
-    if (!table->is_text)
-        set_keyed_cells(table->printer, row);
-    else if (is_switch)
-        set_switch_text(table, row);
+    GString *out = table->output->out;
+    if (table->output->format != TABLE_TEXT)
+        return write_cells(table->printer, row);
+    if (row->event->kind == SCHED_SWITCH)
+        write_switch(table, row, out);
     else
-        set_wakeup_or_migration_text(table, row->event);
-    printer_write_row(table->printer);
+        write_wakeup_or_migration(table, row->event, out);
+    text_char(out, '\n');
+    terminal_write_if_full(table->output->terminal, out);
 }

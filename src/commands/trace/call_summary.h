@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/stats.h"
-#include "commands/trace/tracing.h"
+#include "commands/trace/syscall_tracker.h"
 
 typedef struct {
     u32 number;

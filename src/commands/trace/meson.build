@@ -5,10 +5,10 @@ program_sources += files(
   'excluded_processes.c',
   'fd_table.c',
   'syscall_events.c',
+  'syscall_tracker.c',
   'trace.c',
   'trace_lines.c',
   'trace_live.c',
   'trace_text.c',
   'tracees.c',
-  'tracing.c',
 )

@@ -1,7 +1,7 @@
 /* Prints trace's line for a system call, a page fault or another event, and the stack below it. */
 #pragma once
 
-#include "commands/trace/tracing.h"
+#include "commands/trace/syscall_tracker.h"
 #include "ui/recording/frame_text.h"
 
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
     u32 first_frame, end_frame;
 } TraceLines;
 
-/* The caller has set the members above the blank line. */
+/* First set the public members, which are those before `texts`. */
 void trace_lines_init(TraceLines *lines, const Session *session);
 void trace_lines_clear(TraceLines *lines);
 

@@ -169,12 +169,12 @@ bool trace_text_write(Session *session, const TracingOptions *options, const Tra
         .is_on = !layout->switch_on};
     trace_lines_init(&run.lines, session);
     call_summary_init(&run.summary, layout->summarises_threads);
-    tracing_run(session, options,
-                &(TracingHandlers){.context = &run,
-                                   .on_call = handle_call,
-                                   .on_event = handle_event,
-                                   .on_loss = handle_loss,
-                                   .flush = flush});
+    syscall_tracker_run(session, options,
+                        &(TrackerHandlers){.context = &run,
+                                           .on_call = handle_call,
+                                           .on_event = handle_event,
+                                           .on_loss = handle_loss,
+                                           .flush = flush});
     call_summary_finish(&run.summary);
     if (layout->shows_summary)
         call_summary_write(&run.summary, &layout->summary, record_stats_lost(&session->stats), out);

@@ -36,7 +36,7 @@ bool trace_bind_live_field(int tracefs, const char *tracepoint, const char *name
     g_autoptr(GArray) common = ARRAY_OF(TraceField), own = ARRAY_OF(TraceField);
     g_auto(Arena) arena = {0};
     trace_layout_read(bytes_view(format), false, &arena,
-                      &(TraceLayout){.common = common, .own = own});
+                      &(TraceFormatLayout){.common = common, .own = own});
     *field = tracepoint_field(&(Tracepoint){.fields = own, .common_fields = common}, names);
     field->name = field->name ? names : NULL; /* the format's copy is freed with the arena */
     return field->name;

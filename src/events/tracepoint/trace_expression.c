@@ -40,11 +40,11 @@ static const char *const operators[] = {
     "&&", "||", "==", "!=", "<", ">", "<=", ">=", "!",  "~",
 };
 
-typedef struct Name {
+typedef struct ValueName {
     u64 value;
     const char *text;
-    const struct Name *next;
-} Name;
+    const struct ValueName *next;
+} ValueName;
 
 struct TraceExpression {
     Operation operation;
@@ -53,7 +53,7 @@ struct TraceExpression {
     u64 constant;
     TraceField field; /* for a cast, only its size and sign */
     const char *text; /* a literal, or what goes between flags */
-    const Name *names;
+    const ValueName *names;
 };
 
 typedef const TraceExpression *Compile(const TraceCompiler *, const struct tep_print_arg *);
@@ -179,8 +179,8 @@ static const TraceExpression *compile_names(const TraceCompiler *compiler,
                                             const struct tep_print_arg *value,
                                             const struct tep_print_flag_sym *list)
 {
-    for (const Name **tail = &expression.names; list; list = list->next) {
-        Name *name = arena_new(compiler->arena, Name, 1);
+    for (const ValueName **tail = &expression.names; list; list = list->next) {
+        ValueName *name = arena_new(compiler->arena, ValueName, 1);
         if (!list->str || !list->value || !parse_constant(list->value, &name->value))
             return NULL;
         name->text = list->str;
@@ -290,7 +290,7 @@ u64 trace_evaluate_number(const TraceExpression *expression, Bytes raw)
 static void print_flags(const TraceExpression *expression, u64 bits, GString *out)
 {
     const char *separator = "";
-    for (const Name *name = expression->names; name; name = name->next) {
+    for (const ValueName *name = expression->names; name; name = name->next) {
         if ((i64)name->value > 0 && (bits & name->value) == name->value) {
             text_add(out, separator);
             text_untrusted(out, name->text);
@@ -302,7 +302,7 @@ static void print_flags(const TraceExpression *expression, u64 bits, GString *ou
         g_string_append_printf(out, "%s0x%" PRIx64, separator, bits);
 }
 
-static void print_symbol(const Name *name, u64 value, GString *out)
+static void print_symbol(const ValueName *name, u64 value, GString *out)
 {
     while (name && name->value != value)
         name = name->next;

@@ -63,7 +63,7 @@ static bool is_plain(Bytes line)
     return true;
 }
 
-bool trace_layout_read(Bytes format, bool swap, Arena *arena, TraceLayout *layout)
+bool trace_layout_read(Bytes format, bool swap, Arena *arena, TraceFormatLayout *layout)
 {
     static const char *const heading[] = {"name: ", "ID: ", "format:"};
     GArray *fields = layout->common;

@@ -8,7 +8,7 @@
 typedef struct {
     const char *name;
     GArray *common, *own; /* TraceField */
-} TraceLayout;
+} TraceFormatLayout;
 
 /* Fills the two arrays. The names are in the arena. False if the text is damaged or cut short. */
-bool trace_layout_read(Bytes format, bool swap, Arena *arena, TraceLayout *layout);
+bool trace_layout_read(Bytes format, bool swap, Arena *arena, TraceFormatLayout *layout);

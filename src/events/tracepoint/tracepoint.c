@@ -14,7 +14,7 @@
 typedef struct {
     const TraceFormatText *source; /* NULL once it has been parsed */
     Tracepoint tracepoint;
-} Slot;
+} FormatSlot;
 
 struct TraceFormats {
     TracingData data;
@@ -85,7 +85,7 @@ TraceFormats *trace_formats_new(Bytes tracing_data, KernelNamer *namer, void *co
 {
     TraceFormats *formats = g_new(TraceFormats, 1);
     *formats = (TraceFormats){
-        .slots = intern_table_new(sizeof(Slot)),
+        .slots = intern_table_new(sizeof(FormatSlot)),
         .namer = namer,
         .namer_context = context,
         .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -95,7 +95,7 @@ TraceFormats *trace_formats_new(Bytes tracing_data, KernelNamer *namer, void *co
     FOR_EACH(TraceFormatText, format, formats->data.formats) {
         u64 id;
         if (format->text.size <= LONGEST_FORMAT && find_id(format->text, &id))
-            ((Slot *)intern(formats->slots, &id, sizeof id))->source = format;
+            ((FormatSlot *)intern(formats->slots, &id, sizeof id))->source = format;
     }
     trace_seq_init(&formats->text);
     if (!namer)
@@ -119,7 +119,7 @@ void trace_formats_distrust(TraceFormats *formats)
 
 void trace_formats_free(TraceFormats *formats)
 {
-    FOR_EACH_POINTER(Slot, slot, intern_values(formats->slots)) {
+    FOR_EACH_POINTER(FormatSlot, slot, intern_values(formats->slots)) {
         g_free(slot->tracepoint.name);
         g_clear_pointer(&slot->tracepoint.fields, g_array_unref);
         g_clear_pointer(&slot->tracepoint.common_fields, g_array_unref);
@@ -156,7 +156,7 @@ static void compile_printer(TraceFormats *formats, const TraceFormatText *source
 
 static void parse(TraceFormats *formats, const TraceFormatText *source, Tracepoint *tracepoint)
 {
-    TraceLayout layout = {NULL, ARRAY_OF(TraceField), ARRAY_OF(TraceField)};
+    TraceFormatLayout layout = {NULL, ARRAY_OF(TraceField), ARRAY_OF(TraceField)};
     *tracepoint =
         (Tracepoint){.fields = layout.own, .common_fields = layout.common, .formats = formats};
     if (!trace_layout_read(source->text, formats->data.big_endian != HOST_IS_BIG_ENDIAN,
@@ -171,7 +171,7 @@ static void parse(TraceFormats *formats, const TraceFormatText *source, Tracepoi
 
 const Tracepoint *trace_formats_find(TraceFormats *formats, u64 id)
 {
-    Slot *slot = intern_find(formats->slots, &id, sizeof id);
+    FormatSlot *slot = intern_find(formats->slots, &id, sizeof id);
     if (slot && slot->source)
         parse(formats, g_steal_pointer(&slot->source), &slot->tracepoint);
     return slot && slot->tracepoint.name ? &slot->tracepoint : NULL;

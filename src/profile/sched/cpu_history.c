@@ -3,8 +3,13 @@
 static void add_slice(CpuHistory *history, const Task *task, TaskState state)
 {
     const TimeSlice *slice = &task->slice;
-    const Stay finished = {task,          slice->start, history->last, slice_delay(slice),
-                           slice->waking, state,        (u32)task->cpu};
+    const Stay finished = {.task = task,
+                           .start = slice->start,
+                           .end = history->last,
+                           .delay = slice_delay(slice),
+                           .waking = slice->waking,
+                           .leaves_as = state,
+                           .cpu = (u32)task->cpu};
     if (!task_is_idle(task) && finished.start && finished.start <= finished.end)
         g_array_append_val(history->slices, finished);
 }

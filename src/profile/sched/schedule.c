@@ -63,7 +63,8 @@ static Task *find_task(Schedule *schedule, const TraceField *fields, const Sampl
     return *slot;
 }
 
-/* A sample's ids are those of the recorder's PID namespace, and a tracepoint's the kernel's own. */
+/* Links the running task to its sample's ids and name. A sample has the ids of the recorder's PID
+ * namespace, while a tracepoint's fields have the kernel's global ids. */
 static void update_running_task(Schedule *schedule, Task *task, const Sample *sample,
                                 const char *comm)
 {

@@ -1,4 +1,4 @@
-#include "commands/trace/tracing.h"
+#include "commands/trace/syscall_tracker.h"
 
 #include "commands/trace/syscall_events.h"
 #include "engine/driver.h"
@@ -31,13 +31,13 @@ typedef struct {
 typedef struct {
     Session *session;
     const TracingOptions *options;
-    const TracingHandlers *handlers;
+    const TrackerHandlers *handlers;
     SyscallTable *tables[2]; /* the second is for 32-bit programs */
     GArray *events;          /* by event */
     bool is_64_bit, is_x86_64;
     bool
         returns_by_cx; /* the syscall instruction has been seen to leave its return address in cx */
-} Tracing;
+} SyscallTracker;
 
 /* A field "__NAME_val" is a copy of the string that the field NAME points at. */
 static void bind_strings(BoundEvent *bound)
@@ -58,12 +58,12 @@ static void bind_strings(BoundEvent *bound)
     }
 }
 
-static BoundEvent bind_event(const Tracing *tracing, u32 event)
+static BoundEvent bind_event(const SyscallTracker *tracker, u32 event)
 {
-    BoundEvent bound = {.binding = trace_bind(specs, session_tracepoint(tracing->session, event))};
+    BoundEvent bound = {.binding = trace_bind(specs, session_tracepoint(tracker->session, event))};
     const bool has_strings = bound.binding.kind == SYSCALL_STRINGS || bound.binding.kind == GETNAME;
-    if (event < tracing->options->own_events ||
-        (has_strings && !session_has_tracepoint(tracing->session, "raw_syscalls:sys_enter")))
+    if (event < tracker->options->own_events ||
+        (has_strings && !session_has_tracepoint(tracker->session, "raw_syscalls:sys_enter")))
         bound.binding.kind = 0;
     else if (has_strings)
         bind_strings(&bound);
@@ -72,27 +72,27 @@ static BoundEvent bind_event(const Tracing *tracing, u32 event)
 
 static void prepare(void *context)
 {
-    const Tracing *tracing = context;
-    g_array_set_size(tracing->events, 0);
-    FOR_EACH_POINTER(Event, event, tracing->session->header->events) {
-        const BoundEvent bound = bind_event(tracing, event->index);
-        g_array_append_val(tracing->events, bound);
+    const SyscallTracker *tracker = context;
+    g_array_set_size(tracker->events, 0);
+    FOR_EACH_POINTER(Event, event, tracker->session->header->events) {
+        const BoundEvent bound = bind_event(tracker, event->index);
+        g_array_append_val(tracker->events, bound);
     }
 }
 
-static void emit_call(const Tracing *tracing, Tracee *tracee, Worker *worker)
+static void emit_call(const SyscallTracker *tracker, Tracee *tracee, Worker *worker)
 {
     tracee_attach_strings(tracee);
-    if (tracing->options->names_descriptors && tracee->call.end)
+    if (tracker->options->names_descriptors && tracee->call.end)
         fd_table_apply_exit(tracee->process->descriptors, &tracee->call);
-    tracing->handlers->on_call(tracing->handlers->context, tracee, worker);
+    tracker->handlers->on_call(tracker->handlers->context, tracee, worker);
     tracee_end_call(tracee);
 }
 
-static void abandon_call(const Tracing *tracing, Tracee *tracee)
+static void abandon_call(const SyscallTracker *tracker, Tracee *tracee)
 {
     if (tracee && tracee->call.syscall)
-        emit_call(tracing, tracee, NULL);
+        emit_call(tracker, tracee, NULL);
 }
 
 static Cursor arguments_of(const BoundEvent *bound, const Sample *sample)
@@ -101,47 +101,48 @@ static Cursor arguments_of(const BoundEvent *bound, const Sample *sample)
     return cursor_over(trace_field_bytes(field, sample->raw), field->swap);
 }
 
-/* The kernel takes the arguments of int $0x80 from bx and cx, and those of the syscall instruction
- * from di and si. Where these are equal, cx tells: syscall overwrites it, unless FRED is on. */
-static bool came_by_int80(Tracing *tracing, const BoundEvent *bound, const Sample *sample)
+/* The kernel takes the first two arguments of int $0x80 from bx and cx, and of the syscall
+ * instruction from di and si. If both pairs match, cx decides: syscall overwrites cx with its
+ * return address, unless FRED is on. */
+static bool came_by_int80(SyscallTracker *tracker, const BoundEvent *bound, const Sample *sample)
 {
     const SampleRegisters *registers = &sample->user_registers;
     u64 cx, si, di, ip;
-    if (!tracing->is_x86_64 || !sample_register(registers, CALL_CX, &cx) ||
+    if (!tracker->is_x86_64 || !sample_register(registers, CALL_CX, &cx) ||
         !sample_register(registers, CALL_SI, &si) || !sample_register(registers, CALL_DI, &di) ||
         !sample_register(registers, CALL_IP, &ip))
         return false;
     if (bound->binding.kind == SYS_EXIT)
-        return tracing->returns_by_cx && cx != ip;
+        return tracker->returns_by_cx && cx != ip;
     Cursor values = arguments_of(bound, sample);
     const u64 first = cursor_u64(&values), second = cursor_u64(&values);
     if (first != di || second != si)
         return true;
-    tracing->returns_by_cx |= cx == ip;
-    return tracing->returns_by_cx && cx != ip && second == cx;
+    tracker->returns_by_cx |= cx == ip;
+    return tracker->returns_by_cx && cx != ip && second == cx;
 }
 
-static const Syscall *syscall_of(Tracing *tracing, const BoundEvent *bound, const Tracee *tracee,
-                                 const Sample *sample)
+static const Syscall *syscall_of(SyscallTracker *tracker, const BoundEvent *bound,
+                                 const Tracee *tracee, const Sample *sample)
 {
     const u32 number = (u32)trace_binding_number(&bound->binding, NUMBER, sample->raw);
-    const Syscall *usual = syscall_table_find(tracing->tables[tracee->process->is_compat], number),
+    const Syscall *usual = syscall_table_find(tracker->tables[tracee->process->is_compat], number),
                   *begun = tracee->call.syscall;
     const bool ends = bound->binding.kind == SYS_EXIT;
     /* The registers are those of the new program by the end of an exec. */
     if (tracee->process->is_compat || (ends && (usual == begun || usual->executes)))
         return usual;
-    return (ends && begun && begun->is_32_bit) || came_by_int80(tracing, bound, sample)
-               ? syscall_table_find(tracing->tables[true], number)
+    return (ends && begun && begun->is_32_bit) || came_by_int80(tracker, bound, sample)
+               ? syscall_table_find(tracker->tables[true], number)
                : usual;
 }
 
-static void handle_sys_enter(Tracing *tracing, const BoundEvent *bound, Tracee *tracee,
+static void handle_sys_enter(SyscallTracker *tracker, const BoundEvent *bound, Tracee *tracee,
                              const Sample *sample)
 {
-    abandon_call(tracing, tracee);
+    abandon_call(tracker, tracee);
     Call *call = &tracee->call;
-    const Syscall *syscall = syscall_of(tracing, bound, tracee, sample);
+    const Syscall *syscall = syscall_of(tracker, bound, tracee, sample);
     *call = (Call){syscall, sample->time, .cpu = sample->cpu};
     Cursor values = arguments_of(bound, sample);
     const size_t size =
@@ -156,19 +157,19 @@ static void handle_sys_enter(Tracing *tracing, const BoundEvent *bound, Tracee *
     }
     fd_table_apply_entry(tracee->process->descriptors, call);
     if (syscall->never_returns)
-        emit_call(tracing, tracee, NULL);
+        emit_call(tracker, tracee, NULL);
 }
 
-static void handle_sys_exit(Tracing *tracing, const BoundEvent *bound, Tracee *tracee,
+static void handle_sys_exit(SyscallTracker *tracker, const BoundEvent *bound, Tracee *tracee,
                             Worker *worker)
 {
     const Sample *sample = &worker->sample;
     Call *call = &tracee->call;
     /* After a signal handler, or a call that seccomp refused, the kernel has lost the number. */
     const bool lacks_number = (i32)trace_binding_number(&bound->binding, NUMBER, sample->raw) == -1;
-    const Syscall *syscall = syscall_of(tracing, bound, tracee, sample);
+    const Syscall *syscall = syscall_of(tracker, bound, tracee, sample);
     if (call->syscall && call->syscall != syscall && !lacks_number && !call->syscall->executes)
-        abandon_call(tracing, tracee);
+        abandon_call(tracker, tracee);
     if (!call->syscall && (lacks_number || syscall->never_returns))
         return;
     if (!call->syscall)
@@ -177,7 +178,7 @@ static void handle_sys_exit(Tracing *tracing, const BoundEvent *bound, Tracee *t
     call->result = (i64)trace_binding_number(&bound->binding, RESULT, sample->raw);
     if (call->syscall->is_32_bit)
         call->result = (i32)call->result;
-    emit_call(tracing, tracee, worker);
+    emit_call(tracker, tracee, worker);
 }
 
 /* A call's own tracepoint may fire before or after raw_syscalls:sys_enter. A getname path outside
@@ -200,7 +201,7 @@ static void capture_strings(const BoundEvent *bound, Tracee *tracee, Bytes raw)
     }
 }
 
-static void emit_event(const Tracing *tracing, const TraceBinding *binding, Tracee *tracee,
+static void emit_event(const SyscallTracker *tracker, const TraceBinding *binding, Tracee *tracee,
                        Worker *worker)
 {
     const Attr *attr = &worker->event->attr;
@@ -217,34 +218,34 @@ static void emit_event(const Tracing *tracing, const TraceBinding *binding, Trac
                      : attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ ? OTHER_MAJOR_FAULT
                                                                      : OTHER_PLAIN;
     }
-    tracing->handlers->on_event(tracing->handlers->context, tracee, &event);
+    tracker->handlers->on_event(tracker->handlers->context, tracee, &event);
 }
 
-static void visit_sample(Tracing *tracing, Worker *worker)
+static void visit_sample(SyscallTracker *tracker, Worker *worker)
 {
     const Sample *sample = &worker->sample;
-    const BoundEvent *bound = &g_array_index(tracing->events, BoundEvent, worker->event->index);
-    if (tracing->options->hidden_pids &&
-        sorted_ints_have(tracing->options->hidden_pids, sample->pid))
+    const BoundEvent *bound = &g_array_index(tracker->events, BoundEvent, worker->event->index);
+    if (tracker->options->hidden_pids &&
+        sorted_ints_have(tracker->options->hidden_pids, sample->pid))
         return;
     /* Threads of other PID namespaces all have the id 0, so use the kernel's own id, negated. */
     const i32 outer =
         sample->tid > 0 || !bound->binding.tid.name
             ? 0
             : (i32)(trace_field_number(&bound->binding.tid, sample->raw) & G_MAXINT32);
-    Tracee *tracee = tracees_find(tracing->options->tracees, outer ? -outer : sample->pid,
+    Tracee *tracee = tracees_find(tracker->options->tracees, outer ? -outer : sample->pid,
                                   outer ? -outer : sample->tid);
     if (bound->binding.kind != SYS_EXIT || !tracee->comm || !tracee->call.syscall ||
         tracee->call.syscall->executes)
         tracee->comm = outer ? NULL : worker->stacks.thread.comm;
     if (bound->binding.kind == SYS_ENTER)
-        handle_sys_enter(tracing, bound, tracee, sample);
+        handle_sys_enter(tracker, bound, tracee, sample);
     else if (bound->binding.kind == SYS_EXIT)
-        handle_sys_exit(tracing, bound, tracee, worker);
+        handle_sys_exit(tracker, bound, tracee, worker);
     else if (bound->binding.kind == SYSCALL_STRINGS || bound->binding.kind == GETNAME)
         capture_strings(bound, tracee, sample->raw);
     else
-        emit_event(tracing, &bound->binding, tracee, worker);
+        emit_event(tracker, &bound->binding, tracee, worker);
 }
 
 static int compare_starts(const void *a, const void *b)
@@ -253,56 +254,57 @@ static int compare_starts(const void *a, const void *b)
     return COMPARE(one->call.start, other->call.start) ?: COMPARE(one->tid, other->tid);
 }
 
-static void abandon_all_calls(const Tracing *tracing)
+static void abandon_all_calls(const SyscallTracker *tracker)
 {
     g_autoptr(GList) tracees =
-        g_list_sort(g_hash_table_get_values(tracing->options->tracees->threads), compare_starts);
+        g_list_sort(g_hash_table_get_values(tracker->options->tracees->threads), compare_starts);
     for (GList *link = tracees; link; link = link->next) {
-        abandon_call(tracing, link->data);
+        abandon_call(tracker, link->data);
         tracee_end_call(link->data);
     }
 }
 
 static void visit(void *context, Worker *worker)
 {
-    Tracing *tracing = context;
+    SyscallTracker *tracker = context;
     const Record *record = &worker->delivery->record;
-    Tracees *tracees = tracing->options->tracees;
+    Tracees *tracees = tracker->options->tracees;
     LostRecord lost;
     TaskRecord task;
     if (G_LIKELY(record->type == PERF_RECORD_SAMPLE)) {
-        visit_sample(tracing, worker);
+        visit_sample(tracker, worker);
     } else if (record_tells_of_lost_samples(record) && record_decode_lost(record, &lost)) {
         /* After a loss, a thread's next exit may belong to another call. */
-        abandon_all_calls(tracing);
+        abandon_all_calls(tracker);
         tracees_forget_descriptors(tracees);
-        tracing->handlers->on_loss(tracing->handlers->context, lost.count);
+        tracker->handlers->on_loss(tracker->handlers->context, lost.count);
     } else {
         if (record->type == PERF_RECORD_EXIT && record_decode_task(record, &task))
-            abandon_call(tracing, tracees_look_up(tracees, task.tid));
-        tracees_apply(tracees, record, tracing->is_64_bit);
+            abandon_call(tracker, tracees_look_up(tracees, task.tid));
+        tracees_apply(tracees, record, tracker->is_64_bit);
     }
 }
 
 static bool flush(void *context, G_GNUC_UNUSED Worker *worker)
 {
-    const TracingHandlers *handlers = ((const Tracing *)context)->handlers;
+    const TrackerHandlers *handlers = ((const SyscallTracker *)context)->handlers;
     return handlers->flush(handlers->context);
 }
 
-void tracing_run(Session *session, const TracingOptions *options, const TracingHandlers *handlers)
+void syscall_tracker_run(Session *session, const TracingOptions *options,
+                         const TrackerHandlers *handlers)
 {
     g_autoptr(SyscallTable) native = syscall_table_new(session->machine, false);
     g_autoptr(SyscallTable) compat = syscall_table_new(session->machine, true);
     g_autoptr(GArray) events = ARRAY_OF(BoundEvent);
-    Tracing tracing = {.session = session,
-                       .options = options,
-                       .handlers = handlers,
-                       .tables = {native, compat},
-                       .events = events,
-                       .is_64_bit = arch_name_is_64_bit(session->machine),
-                       .is_x86_64 = str_equal(session->machine, "x86_64")};
-    drive_ordered(session, &(Visitor){&tracing, visit, flush, .wants_every_record = true,
+    SyscallTracker tracker = {.session = session,
+                              .options = options,
+                              .handlers = handlers,
+                              .tables = {native, compat},
+                              .events = events,
+                              .is_64_bit = arch_name_is_64_bit(session->machine),
+                              .is_x86_64 = str_equal(session->machine, "x86_64")};
+    drive_ordered(session, &(Visitor){&tracker, visit, flush, .wants_every_record = true,
                                       .is_sequential = true, .prepare = prepare});
-    abandon_all_calls(&tracing);
+    abandon_all_calls(&tracker);
 }

@@ -20,7 +20,7 @@ typedef struct {
     void (*on_loss)(void *context, u64 count);
     /* Called after each batch of records. Returning false stops the pass. */
     bool (*flush)(void *context);
-} TracingHandlers;
+} TrackerHandlers;
 
 typedef struct {
     Tracees *tracees;
@@ -29,4 +29,5 @@ typedef struct {
     const GArray *hidden_pids; /* int, ascending; may be NULL */
 } TracingOptions;
 
-void tracing_run(Session *session, const TracingOptions *options, const TracingHandlers *handlers);
+void syscall_tracker_run(Session *session, const TracingOptions *options,
+                         const TrackerHandlers *handlers);
