@@ -9,7 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Set while the JVM lists the code that it compiled before there was an agent to want its lines. */
+/* Set while the JVM replays code compiled before the agent attached, which has only sparse line
+ * data. */
 static _Thread_local bool is_replaying;
 
 static Dump *dump_of(jvmtiEnv *jvm)
@@ -19,10 +20,10 @@ static Dump *dump_of(jvmtiEnv *jvm)
     return dump;
 }
 
-static void JNICALL see_method(jvmtiEnv *jvm, jmethodID id, jint code_size, const void *code,
-                               __attribute__((unused)) jint map_length,
-                               __attribute__((unused)) const jvmtiAddrLocationMap *map,
-                               const void *compile_info)
+static void JNICALL on_compiled_method(jvmtiEnv *jvm, jmethodID id, jint code_size,
+                                       const void *code, __attribute__((unused)) jint map_length,
+                                       __attribute__((unused)) const jvmtiAddrLocationMap *map,
+                                       const void *compile_info)
 {
     char *lines = NULL;
     size_t lines_size = 0;
@@ -38,8 +39,8 @@ static void JNICALL see_method(jvmtiEnv *jvm, jmethodID id, jint code_size, cons
 }
 
 /* The interpreter, and stubs. */
-static void JNICALL see_other_code(jvmtiEnv *jvm, const char *name, const void *code,
-                                   jint code_size)
+static void JNICALL on_dynamic_code(jvmtiEnv *jvm, const char *name, const void *code,
+                                    jint code_size)
 {
     dump_add(dump_of(jvm), name, code, (size_t)code_size, NULL, 0);
 }
@@ -63,8 +64,8 @@ static jvmtiEnv *start(JavaVM *machine, const char *options)
     const jvmtiCapabilities wanted = {.can_generate_compiled_method_load_events = 1,
                                       .can_get_source_file_name = 1,
                                       .can_get_line_numbers = 1};
-    const jvmtiEventCallbacks callbacks = {.CompiledMethodLoad = see_method,
-                                           .DynamicCodeGenerated = see_other_code};
+    const jvmtiEventCallbacks callbacks = {.CompiledMethodLoad = on_compiled_method,
+                                           .DynamicCodeGenerated = on_dynamic_code};
     if ((*machine)->GetEnv(machine, (void **)&jvm, JVMTI_VERSION_1_0) == JNI_OK &&
         !(*jvm)->SetEnvironmentLocalStorage(jvm, dump) && !(*jvm)->AddCapabilities(jvm, &wanted) &&
         !(*jvm)->SetEventCallbacks(jvm, &callbacks, sizeof callbacks) &&

@@ -11,8 +11,8 @@
 #include <time.h>
 #include <unistd.h>
 
-/* The JVM tells of a method from a queue, some milliseconds after it has begun to run. Whatever had
- * the address before took longer than this to be retired and swept away. */
+/* The JVM reports a method from a queue, some milliseconds after it starts to run, so date each
+ * record this much earlier. Any earlier code at the address was freed longer ago than that. */
 #define LATENESS_NS UINT64_C(20000000)
 
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
     uint64_t time;
 } RecordHeader;
 
-/* The linker's name for this library's own header, which says what machine it is for. */
+/* The linker's symbol for this library's own ELF header, which gives the machine type. */
 extern const ElfW(Ehdr) own_elf_header __asm__("__ehdr_start")
     __attribute__((visibility("hidden")));
 
@@ -44,15 +44,15 @@ bool dump_open(Dump *dump, const char *path)
                 (uint32_t)getpid(),
                 now(),
                 0};
-    unlink(path); /* of an earlier process with this number */
+    unlink(path); /* left by an earlier process with this pid */
     *dump =
         (Dump){PTHREAD_MUTEX_INITIALIZER, open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600)};
-    /* The mapping is never used: it is how a recording learns of the file. */
+    /* The mapping is never used: its mmap record is how a recording learns of the file. */
     return dump->fd >= 0 && write(dump->fd, &header, sizeof header) == sizeof header &&
            mmap(NULL, sizeof header, PROT_READ | PROT_EXEC, MAP_PRIVATE, dump->fd, 0) != MAP_FAILED;
 }
 
-/* Nothing is held back, so the dump is whole however the JVM ends. */
+/* Nothing is buffered, so the dump is complete however the JVM ends. */
 void dump_add(Dump *dump, const char *name, const void *code, size_t code_size, const char *lines,
               size_t lines_size)
 {

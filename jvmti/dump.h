@@ -15,7 +15,7 @@ typedef struct {
 /* False, with errno, on failure. */
 bool dump_open(Dump *dump, const char *path);
 
-/* `lines` is the body of a record of lines, or is empty. */
+/* `lines` is the body of a JITDUMP_LINES record, or is empty. */
 void dump_add(Dump *dump, const char *name, const void *code, size_t code_size, const char *lines,
               size_t lines_size);
 

@@ -9,74 +9,73 @@
 
 typedef jvmtiCompiledMethodLoadInlineRecord Inlining;
 
-/* Each method that is part of the code, once. */
+/* The distinct methods that make up a piece of compiled code. */
 typedef struct {
     jvmtiEnv *jvm;
     Method *methods;
     uint32_t count;
-} Parts;
+} MethodTable;
 
-static uint32_t part_number(Parts *parts, jmethodID id)
+static uint32_t method_number(MethodTable *table, jmethodID id)
 {
     uint32_t number = 0;
-    while (number < parts->count && parts->methods[number].id != id)
+    while (number < table->count && table->methods[number].id != id)
         number++;
-    if (number == parts->count)
-        parts->methods[parts->count++] = method_describe(parts->jvm, id);
+    if (number == table->count)
+        table->methods[table->count++] = method_describe(table->jvm, id);
     return number;
 }
 
-/* From its `pc` up to the next one's. With no frames, its source is unknown. */
-typedef PCStackInfo Stretch;
+/* Runs from its `pc` up to the next range's. With no frames, its source is unknown. */
+typedef PCStackInfo CodeRange;
 
-/* The JVM gives the address at which each stretch ends. Where it has told of only some, no more
- * than the last byte of each is known, which is enough for a return address. */
-static size_t find_stretches(const Inlining *inlining, const void *code, bool is_sparse,
-                             Stretch *stretches)
+/* The JVM gives the address at which each range ends. If its data is sparse, only the last byte of
+ * each range is known, which is enough for a return address. */
+static size_t find_ranges(const Inlining *inlining, const void *code, bool is_sparse,
+                          CodeRange *ranges)
 {
     size_t count = 0;
     for (jint i = 0; i < inlining->numpcs; i++) {
         const PCStackInfo *place = &inlining->pcinfo[i];
         char *start = i ? place[-1].pc : (void *)code, *end = place->pc;
-        stretches[count] = *place;
-        stretches[count++].pc = is_sparse && end > start ? end - 1 : start;
+        ranges[count] = *place;
+        ranges[count++].pc = is_sparse && end > start ? end - 1 : start;
         if (is_sparse)
-            stretches[count++] = (Stretch){.pc = end};
+            ranges[count++] = (CodeRange){.pc = end};
     }
     return count;
 }
 
-static void put_entries(FILE *out, Parts *parts, const Stretch *stretches, size_t count)
+static void put_entries(FILE *out, MethodTable *table, const CodeRange *ranges, size_t count)
 {
     put_u64(out, count);
-    for (const Stretch *stretch = stretches; stretch < stretches + count; stretch++) {
-        const Method *method = stretch->numstackframes
-                                   ? &parts->methods[part_number(parts, stretch->methods[0])]
-                                   : NULL;
-        put_u64(out, (uintptr_t)stretch->pc);
-        put_u32(out, method ? method_line(method, stretch->bcis[0]) : 0);
+    for (const CodeRange *range = ranges; range < ranges + count; range++) {
+        const Method *method =
+            range->numstackframes ? &table->methods[method_number(table, range->methods[0])] : NULL;
+        put_u64(out, (uintptr_t)range->pc);
+        put_u32(out, method ? method_line(method, range->bcis[0]) : 0);
         put_u32(out, 0);
         put_string(out, method && method->file ? method->file : "");
     }
 }
 
-static void put_inlined_calls(FILE *out, Parts *parts, const Stretch *stretches, size_t count)
+static void put_inlined_calls(FILE *out, MethodTable *table, const CodeRange *ranges, size_t count)
 {
-    for (const Stretch *stretch = stretches; stretch < stretches + count; stretch++)
-        for (jint level = 0; level < stretch->numstackframes; level++)
-            part_number(parts, stretch->methods[level]);
+    for (const CodeRange *range = ranges; range < ranges + count; range++)
+        for (jint level = 0; level < range->numstackframes; level++)
+            method_number(table, range->methods[level]);
     fputs(JITDUMP_INLINES_MARK, out);
-    put_u32(out, parts->count);
-    for (uint32_t i = 0; i < parts->count; i++) {
-        put_string(out, parts->methods[i].name ?: "[unknown]");
-        put_string(out, parts->methods[i].file ?: "");
+    put_u32(out, table->count);
+    for (uint32_t i = 0; i < table->count; i++) {
+        put_string(out, table->methods[i].name ?: "[unknown]");
+        put_string(out, table->methods[i].file ?: "");
     }
-    for (const Stretch *stretch = stretches; stretch < stretches + count; stretch++) {
-        put_u32(out, (uint32_t)stretch->numstackframes);
-        for (jint level = 0; level < stretch->numstackframes; level++) {
-            const uint32_t number = part_number(parts, stretch->methods[level]);
+    for (const CodeRange *range = ranges; range < ranges + count; range++) {
+        put_u32(out, (uint32_t)range->numstackframes);
+        for (jint level = 0; level < range->numstackframes; level++) {
+            const uint32_t number = method_number(table, range->methods[level]);
             put_u32(out, number);
-            put_u32(out, method_line(&parts->methods[number], stretch->bcis[level]));
+            put_u32(out, method_line(&table->methods[number], range->bcis[level]));
         }
     }
 }
@@ -93,16 +92,16 @@ void lines_put(FILE *out, jvmtiEnv *jvm, const void *code, const void *compile_i
     if (!frame_count)
         return;
 
-    Parts parts = {jvm, calloc(frame_count, sizeof(Method)), 0};
-    Stretch *stretches = calloc(2 * (size_t)inlining->numpcs, sizeof(Stretch));
-    if (parts.methods && stretches) {
-        const size_t count = find_stretches(inlining, code, is_sparse, stretches);
+    MethodTable table = {jvm, calloc(frame_count, sizeof(Method)), 0};
+    CodeRange *ranges = calloc(2 * (size_t)inlining->numpcs, sizeof(CodeRange));
+    if (table.methods && ranges) {
+        const size_t count = find_ranges(inlining, code, is_sparse, ranges);
         put_u64(out, (uintptr_t)code);
-        put_entries(out, &parts, stretches, count);
-        put_inlined_calls(out, &parts, stretches, count);
+        put_entries(out, &table, ranges, count);
+        put_inlined_calls(out, &table, ranges, count);
     }
-    for (uint32_t i = 0; i < parts.count; i++)
-        method_clear(jvm, &parts.methods[i]);
-    free(parts.methods);
-    free(stretches);
+    for (uint32_t i = 0; i < table.count; i++)
+        method_clear(jvm, &table.methods[i]);
+    free(table.methods);
+    free(ranges);
 }

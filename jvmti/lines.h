@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-/* Writes the body of a record of lines, or nothing if the JVM's `compile_info` has none. With
- * `is_sparse`, it has them only for calls and safepoints. */
+/* Writes the body of a JITDUMP_LINES record, or nothing if `compile_info` has no lines. `is_sparse`
+ * says that it has them only for calls and safepoints. */
 void lines_put(FILE *out, jvmtiEnv *jvm, const void *code, const void *compile_info,
                bool is_sparse);

@@ -54,7 +54,7 @@ void method_clear(jvmtiEnv *jvm, Method *method)
     release(jvm, method->lines);
 }
 
-/* A method's entry has the bytecode -1. The table is in no order. */
+/* The bytecode index is -1 at a method's entry. The table is unsorted. */
 uint32_t method_line(const Method *method, jlocation bytecode)
 {
     const jvmtiLineNumberEntry *best = NULL;

@@ -1,4 +1,4 @@
-/* Many small allocations that are freed together. A zeroed Arena is empty and ready. */
+/* Many small allocations that are freed together. A zeroed Arena is valid and empty. */
 #pragma once
 
 #include "base/types.h"
@@ -10,11 +10,11 @@ typedef struct {
     size_t total;
 } Arena;
 
-/* Zeroed, aligned to 8 bytes, and never moved. */
+/* The memory is zeroed, aligned to 8 bytes, and never moves. */
 void *arena_alloc(Arena *arena, size_t size);
 void *arena_copy(Arena *arena, const void *data, size_t size);
 char *arena_string(Arena *arena, const char *text, size_t length);
-/* Takes over all that is in another, which is left empty. */
+/* Takes ownership of everything in `other`, which is left empty. */
 void arena_adopt(Arena *arena, Arena *other);
 void arena_clear(Arena *arena);
 

@@ -1,4 +1,4 @@
-/* The fingerprint that a linker gives a binary. */
+/* GNU build ids. */
 #pragma once
 
 #include "base/types.h"
@@ -16,16 +16,17 @@ typedef struct {
 } BuildIdText;
 
 BuildId build_id_from(Bytes bytes);
-/* Searches a series of ELF notes. */
+/* Finds the build id in a series of ELF notes. */
 BuildId build_id_from_notes(Bytes notes, bool swap);
 /* Sizes are not compared: old recordings pad every build id to 20 bytes. */
 bool build_id_equal(const BuildId *a, const BuildId *b);
 BuildIdText build_id_text(const BuildId *id);
 
-/* What stands in for the build id of a file that has none: a hash, with a mark that says so. */
+/* A stand-in id for a file that has no build id: a marker, then a hash of the content. */
 BuildId build_id_stand_in(Bytes content);
 bool build_id_is_stand_in(const BuildId *id);
 
-/* The stand-in of a file that is known to be lost, or never to have been, so that none fits it. */
+/* The stand-in id for a file that is known to be lost, or never to have existed. No file matches
+ * it. */
 BuildId build_id_of_nothing(void);
 bool build_id_is_of_nothing(const BuildId *id);

@@ -13,7 +13,7 @@ typedef struct {
     bool overrun;
 } Cursor;
 
-/* An array of 64-bit words, left where it lies: perhaps unaligned, perhaps in the other order. */
+/* An array of 64-bit words inside a buffer. It may be unaligned, and in the other byte order. */
 typedef struct {
     const u8 *data;
     u32 count;
@@ -55,7 +55,7 @@ static inline u64 sign_extend(u64 value, unsigned bits)
     return (u64)((i64)(value << (64 - bits)) >> (64 - bits));
 }
 
-/* What C makes of a value when it is cast to a type of so many bits. */
+/* Casts a value to an integer type of `bits` bits, as C would. */
 static inline u64 narrow(u64 value, unsigned bits, bool is_signed)
 {
     return is_signed ? sign_extend(value, bits) : value << (64 - bits) >> (64 - bits);
@@ -83,7 +83,7 @@ static inline void cursor_fail(Cursor *cursor)
     cursor->overrun = true;
 }
 
-/* The next `size` bytes, or none if there are fewer. */
+/* The next `size` bytes; empty, with `overrun` set, if there are fewer. */
 static inline Bytes cursor_bytes(Cursor *cursor, u64 size)
 {
     if (G_UNLIKELY(size > cursor_left(cursor))) {
@@ -101,7 +101,7 @@ static inline void cursor_skip(Cursor *cursor, u64 size)
     cursor_bytes(cursor, size);
 }
 
-/* A cursor over the next `size` bytes, which this one steps over. */
+/* Returns a cursor over the next `size` bytes, and advances past them. */
 static inline Cursor cursor_split(Cursor *cursor, u64 size)
 {
     Cursor part = cursor_over(cursor_bytes(cursor, size), cursor->swap);
@@ -135,7 +135,7 @@ static inline u64 cursor_u64(Cursor *cursor)
     return cursor_unsigned(cursor, 8);
 }
 
-/* Seven bits at a time, the lowest first. */
+/* Unsigned LEB128. */
 static inline u64 cursor_leb128(Cursor *cursor)
 {
     u64 value = 0;
@@ -155,7 +155,7 @@ static inline Words cursor_words(Cursor *cursor, u64 count, unsigned width)
     return (Words){bytes.data, (u32)(bytes.size / 8), cursor->swap};
 }
 
-/* A string that ends in NUL before the bytes do; "" otherwise. */
+/* A NUL-terminated string; "" if the bytes end first. */
 static inline const char *cursor_string(Cursor *cursor)
 {
     const u8 *nul = cursor_left(cursor) ? memchr(cursor->at, 0, cursor_left(cursor)) : NULL;
@@ -166,7 +166,7 @@ static inline const char *cursor_string(Cursor *cursor)
     return (const char *)cursor_bytes(cursor, (size_t)(nul - cursor->at) + 1).data;
 }
 
-/* Up to the next newline, which is stepped over, or to the end. */
+/* The bytes up to the next newline or the end. The newline is skipped. */
 static inline Bytes cursor_line(Cursor *cursor)
 {
     const u8 *newline = cursor_left(cursor) ? memchr(cursor->at, '\n', cursor_left(cursor)) : NULL;
@@ -175,7 +175,7 @@ static inline Bytes cursor_line(Cursor *cursor)
     return line;
 }
 
-/* The part of `whole` at `offset`, or none if it does not lie wholly inside. */
+/* A slice of `whole`; empty unless it lies wholly inside. */
 static inline Bytes bytes_slice(Bytes whole, u64 offset, u64 size)
 {
     Cursor cursor = cursor_over(whole, false);

@@ -20,7 +20,7 @@ static inline bool note_next(Cursor *notes, Note *note)
     return !note->content.overrun;
 }
 
-/* The content of the first of that owner and type; none if there is none. */
+/* The content of the first note with that owner and type; empty if there is none. */
 static inline Bytes note_find(Bytes notes, bool swap, const char *owner, u32 type)
 {
     Cursor rest = cursor_over(notes, swap);

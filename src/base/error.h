@@ -25,17 +25,17 @@ bool error_from_glib(GError **error);
 
 /* Adds what the user typed, with a caret beneath the byte at `offset`. */
 void error_point_at(GError **error, const char *typed, size_t offset);
-/* Whether it has such lines after its first. They are safe to print. */
+/* Whether error_point_at has added its lines. They are already safe to print. */
 bool error_has_caret(const GError *error);
 
-/* How work that goes on tells the user of something: one line, as for printf. */
+/* Shows the user one line, as for printf, while the work goes on. */
 typedef void Teller(const char *format, ...) G_GNUC_PRINTF(1, 2);
-/* `done` is from 0 to 1, or negative if unknown. A NULL task says that the work has ended. */
+/* `done` is from 0 to 1, or negative if unknown. A NULL task means that the work has ended. */
 typedef void ProgressFunction(void *context, const char *task, double done);
 
-/* For --quiet. */
+/* Discards the message, for --quiet. */
 Teller tell_nobody;
 
-/* Sets the error and is false, so that a function can `return fail(error, kind, ...)`. */
+/* Sets the error and evaluates to false, so that a function can `return fail(error, kind, ...)`. */
 #define fail(...) (error_set(__VA_ARGS__), false)
 #define fail_null(...) (error_set(__VA_ARGS__), NULL)

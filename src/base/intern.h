@@ -13,7 +13,7 @@ typedef struct {
     u8 *value; /* its key's size is just before it, and its key just after */
 } InternSlot;
 
-/* Only in the open so that looking up a key of known size takes no call. */
+/* The struct is public only so that a look-up can be inlined. */
 typedef struct InternTable {
     InternSlot *slots; /* open addressing, at most half full */
     size_t mask;
@@ -25,7 +25,7 @@ typedef struct InternTable {
 InternTable *intern_table_new(size_t value_size);
 void intern_table_free(InternTable *table);
 
-/* Every value, in order of arrival. */
+/* Every value, in insertion order. */
 static inline GPtrArray *intern_values(const InternTable *table)
 {
     return table->values;
@@ -71,7 +71,7 @@ ALWAYS_INLINE void *intern(InternTable *table, const void *key, size_t size)
     return G_LIKELY(slot->value) ? slot->value : intern_add(table, slot, hash, (Bytes){key, size});
 }
 
-/* The same, but NULL for a new key. Any number of threads may look at once. */
+/* As intern, but returns NULL for a new key. Many threads may call it at once. */
 ALWAYS_INLINE void *intern_find(const InternTable *table, const void *key, size_t size)
 {
     return intern_slot(table, intern_hash(key, size), key, size)->value;

@@ -6,8 +6,8 @@
 /* The paths that end in one file name. */
 typedef struct {
     GArray *paths; /* SetPath */
-    u32 parts;     /* how many of each to show; 0 until that is worked out */
-} Alike;
+    u32 parts;     /* how many trailing components to show; 0 until computed */
+} SameName;
 
 typedef struct {
     size_t set;
@@ -22,14 +22,14 @@ struct PathTails {
 PathTails *path_tails_new(void)
 {
     PathTails *tails = g_new(PathTails, 1);
-    *tails = (PathTails){intern_table_new(sizeof(Alike)), intern_table_new(sizeof(char *))};
+    *tails = (PathTails){intern_table_new(sizeof(SameName)), intern_table_new(sizeof(char *))};
     return tails;
 }
 
 void path_tails_free(PathTails *tails)
 {
-    FOR_EACH_POINTER(Alike, alike, intern_values(tails->by_name))
-        g_array_unref(alike->paths);
+    FOR_EACH_POINTER(SameName, same, intern_values(tails->by_name))
+        g_array_unref(same->paths);
     intern_table_free(tails->by_name);
     intern_table_free(tails->plain_paths);
     arena_clear(&tails->arena);
@@ -56,28 +56,28 @@ static const char *last_parts(const char *path, u32 count)
     return at;
 }
 
-static Alike *alike_of(PathTails *tails, const char *path)
+static SameName *paths_named_like(PathTails *tails, const char *path)
 {
     const char *name = last_parts(path, 1);
-    Alike *alike = intern(tails->by_name, name, strlen(name));
-    alike->paths = alike->paths ?: ARRAY_OF(SetPath);
-    return alike;
+    SameName *same = intern(tails->by_name, name, strlen(name));
+    same->paths = same->paths ?: ARRAY_OF(SetPath);
+    return same;
 }
 
 void path_tails_add(PathTails *tails, size_t set, const char *path)
 {
     const SetPath added = {set, plain_path(tails, path)};
-    Alike *alike = alike_of(tails, added.path);
-    g_array_append_val(alike->paths, added);
-    alike->parts = 0;
+    SameName *same = paths_named_like(tails, added.path);
+    g_array_append_val(same->paths, added);
+    same->parts = 0;
 }
 
-static bool are_enough(const Alike *alike)
+static bool parts_are_enough(const SameName *same)
 {
     g_autoptr(InternTable) firsts = intern_table_new(sizeof(char *));
     g_autoptr(GString) key = g_string_new(NULL);
-    FOR_EACH(SetPath, each, alike->paths) {
-        g_string_printf(key, "%zu %s", each->set, last_parts(each->path, alike->parts));
+    FOR_EACH(SetPath, each, same->paths) {
+        g_string_printf(key, "%zu %s", each->set, last_parts(each->path, same->parts));
         const char **first = intern(firsts, key->str, key->len);
         *first = *first ?: each->path;
         if (!str_equal(*first, each->path))
@@ -89,9 +89,9 @@ static bool are_enough(const Alike *alike)
 const char *path_tails_find(PathTails *tails, const char *path)
 {
     const char *plain = plain_path(tails, path);
-    Alike *alike = alike_of(tails, plain);
-    if (!alike->parts)
-        for (alike->parts = 1; alike->paths->len > 1 && !are_enough(alike);)
-            alike->parts++;
-    return alike->parts > 1 ? last_parts(plain, alike->parts) : NULL;
+    SameName *same = paths_named_like(tails, plain);
+    if (!same->parts)
+        for (same->parts = 1; same->paths->len > 1 && !parts_are_enough(same);)
+            same->parts++;
+    return same->parts > 1 ? last_parts(plain, same->parts) : NULL;
 }

@@ -1,4 +1,5 @@
-/* The extremes, mean and scatter of lengths of time, without keeping them. Zeroed, it has none. */
+/* The running minimum, maximum, mean and variance of a series of durations. A zeroed Stats is
+ * empty. */
 #pragma once
 
 #include "base/types.h"
@@ -10,31 +11,35 @@ typedef struct {
     double squares;
 } Stats;
 
-static inline void stats_merge(Stats *spread, const Stats *other)
+static inline void stats_merge(Stats *stats, const Stats *other)
 {
     if (other->count)
-        spread->least = spread->count ? MIN(spread->least, other->least) : other->least;
-    spread->most = MAX(spread->most, other->most);
-    spread->count += other->count;
-    spread->total += other->total;
-    spread->squares += other->squares;
+        stats->least = stats->count ? MIN(stats->least, other->least) : other->least;
+    stats->most = MAX(stats->most, other->most);
+    stats->count += other->count;
+    stats->total += other->total;
+    stats->squares += other->squares;
 }
 
-static inline void stats_add(Stats *spread, u64 value)
+static inline void stats_add(Stats *stats, u64 value)
 {
-    stats_merge(spread, &(Stats){1, value, value, value, (double)value * (double)value});
+    stats_merge(stats, &(Stats){.count = 1,
+                                .total = value,
+                                .least = value,
+                                .most = value,
+                                .squares = (double)value * (double)value});
 }
 
-static inline u64 stats_mean(const Stats *spread)
+static inline u64 stats_mean(const Stats *stats)
 {
-    return spread->count ? spread->total / spread->count : 0;
+    return stats->count ? stats->total / stats->count : 0;
 }
 
 /* The standard error of the mean, as a percentage of it: what perf's tables call "stddev". */
-static inline double stats_error(const Stats *spread)
+static inline double stats_error(const Stats *stats)
 {
-    if (spread->count < 2 || !spread->total)
+    if (stats->count < 2 || !stats->total)
         return 0;
-    const double count = (double)spread->count, mean = (double)spread->total / count;
-    return 100 * sqrt(MAX(spread->squares / count - mean * mean, 0) / (count - 1)) / mean;
+    const double count = (double)stats->count, mean = (double)stats->total / count;
+    return 100 * sqrt(MAX(stats->squares / count - mean * mean, 0) / (count - 1)) / mean;
 }

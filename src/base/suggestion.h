@@ -1,4 +1,4 @@
-/* Of the names that a user could have meant, the one most like what was typed. */
+/* "Did you mean": finds the known name that is closest to what was typed. */
 #pragma once
 
 #include "base/types.h"
@@ -10,5 +10,6 @@ typedef struct {
 } Suggestion;
 
 void suggestion_offer(Suggestion *suggestion, const char *name);
-/* " (did you mean 'NAME'?)", or else `otherwise`. Ends the search. */
+/* Returns " (did you mean 'NAME'?)", or else a copy of `otherwise`. Frees the suggestion's state.
+ */
 char *suggestion_hint(Suggestion *suggestion, const char *otherwise);

@@ -1,4 +1,5 @@
-/* Appending to a GString without a locale, or printf, which would be most of `script`'s time. */
+/* Appends to a GString without a locale and without printf, which would take most of `script`'s
+ * time. */
 #pragma once
 
 #include "base/arena.h"
@@ -64,6 +65,6 @@ static inline const char *plural(u64 count)
     return count == 1 ? "" : "s";
 }
 
-/* How many terminal columns valid UTF-8 takes, and its first character. */
+/* The width in terminal columns of valid UTF-8 text, and of one character. */
 int text_width(const char *text);
 int text_char_width(const char *at);

@@ -1,4 +1,4 @@
-/* The vocabulary that every folder shares. */
+/* Integer types, byte views and array macros that every folder uses. */
 #pragma once
 
 #include <glib.h>
@@ -24,7 +24,7 @@ typedef int64_t i64;
 
 enum { MOST_CPUS = 1 << 16 };
 
-/* An option that may be left to perch. */
+/* A boolean option that may also be unset. */
 typedef enum { CHOICE_UNSET, CHOICE_NO, CHOICE_YES } Choice;
 
 static inline bool choice_or(Choice choice, bool otherwise)
@@ -32,7 +32,7 @@ static inline bool choice_or(Choice choice, bool otherwise)
     return choice == CHOICE_UNSET ? otherwise : choice == CHOICE_YES;
 }
 
-/* Bytes that someone else owns. */
+/* A view of bytes that it does not own. */
 typedef struct {
     const u8 *data;
     size_t size;
@@ -77,7 +77,7 @@ static inline bool bytes_equal_string(Bytes bytes, const char *text)
     return bytes_equal(bytes, bytes_of_string(text));
 }
 
-/* Never negative, as it could be in a recording that is out of order. */
+/* Clamped at zero, as a recording's times can be out of order. */
 static inline u64 time_between(u64 earlier, u64 later)
 {
     return later - MIN(earlier, later);
@@ -104,7 +104,7 @@ static inline double percent_of(u64 part, u64 whole)
          item##_at++)
 
 #define ARRAY_OF(Type) g_array_new(false, true, sizeof(Type))
-/* An element of such an array, which grows with zeros until it has it. */
+/* The address of an element, after growing the array with zeros until the index exists. */
 #define ARRAY_SLOT(Type, array, index)                                                             \
     (&g_array_index((index) < (array)->len ? (array) : g_array_set_size(array, (index) + 1), Type, \
                     index))

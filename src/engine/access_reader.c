@@ -4,18 +4,18 @@
 
 enum { MOST_SEGMENTS = 8, LARGEST_GUARD = 1 << 20 };
 
-/* What the neighbours of a mapping say of it. */
+/* What can be inferred about a data mapping from the mappings next to it. */
 typedef struct {
     bool is_known;
-    const Mapping *code; /* of the file whose variables it may hold */
+    const Mapping *code; /* the code mapping of the binary whose variables it may hold */
     u64 stack_end;       /* 0 unless it is laid out like a thread's stack */
-} Surroundings;
+} MappingContext;
 
 void access_reader_clear(AccessReader *reader)
 {
     g_clear_pointer(&reader->instructions, instruction_reader_free);
     g_clear_pointer(&reader->rules, intern_table_free);
-    g_clear_pointer(&reader->surroundings, intern_table_free);
+    g_clear_pointer(&reader->mapping_contexts, intern_table_free);
 }
 
 static bool is_of_kind(const StackReader *stacks, const Mapping *mapping, BinaryKind kind)
@@ -29,7 +29,7 @@ static bool is_code_for(const StackReader *stacks, const Mapping *code, const Ma
            (code->binary == data->binary || is_of_kind(stacks, data, BINARY_MEMORY));
 }
 
-/* Variables follow their code, and some linkers put constants just before it. */
+/* A binary's variables follow its code, and some linkers put constants just before the code. */
 static const Mapping *find_code(const StackReader *stacks, const Mapping *data)
 {
     const AddressSpace *space = stacks->locator.process;
@@ -48,8 +48,8 @@ static const Mapping *find_code(const StackReader *stacks, const Mapping *data)
     return NULL;
 }
 
-/* A stack is mapped inaccessible, and then all but its guard is opened. The kernel may tell of
- * that together with the memory above it, so the first record has the true end. */
+/* A thread's stack is mapped inaccessible, and then all but its guard page is made writable. The
+ * kernel may merge the second record with the memory above, so the first has the true end. */
 static u64 find_stack_end(const StackReader *stacks, const Mapping *data)
 {
     const Mapping *guard =
@@ -60,23 +60,25 @@ static u64 find_stack_end(const StackReader *stacks, const Mapping *data)
     return guard->end > data->start ? MIN(guard->end, data->end) : data->end;
 }
 
-static const Surroundings *surroundings_of(AccessReader *reader, const StackReader *stacks,
-                                           const Mapping *mapping)
+static const MappingContext *mapping_context(AccessReader *reader, const StackReader *stacks,
+                                             const Mapping *mapping)
 {
-    reader->surroundings = reader->surroundings ?: intern_table_new(sizeof(Surroundings));
-    Surroundings *around = intern(reader->surroundings, (const void *)&mapping, sizeof mapping);
+    reader->mapping_contexts = reader->mapping_contexts ?: intern_table_new(sizeof(MappingContext));
+    MappingContext *known =
+        intern(reader->mapping_contexts, (const void *)&mapping, sizeof mapping);
     /* A file's code may be mapped after its data, and samples come in any order. */
-    const bool is_stale = around->code ? around->code->since > stacks->locator.moment
-                                       : is_of_kind(stacks, mapping, BINARY_FILE);
-    if (!around->is_known || is_stale)
-        *around = (Surroundings){true, find_code(stacks, mapping), find_stack_end(stacks, mapping)};
-    return around;
+    const bool is_stale = known->code ? known->code->since > stacks->locator.moment
+                                      : is_of_kind(stacks, mapping, BINARY_FILE);
+    if (!known->is_known || is_stale)
+        *known =
+            (MappingContext){true, find_code(stacks, mapping), find_stack_end(stacks, mapping)};
+    return known;
 }
 
 static u64 stack_holding(AccessReader *reader, StackReader *stacks, u64 address)
 {
     const Mapping *mapping = locator_mapping(&stacks->locator, PERF_RECORD_MISC_USER, address);
-    return mapping && address < surroundings_of(reader, stacks, mapping)->stack_end ? mapping->start
+    return mapping && address < mapping_context(reader, stacks, mapping)->stack_end ? mapping->start
                                                                                     : 0;
 }
 
@@ -86,7 +88,7 @@ static void locate(AccessReader *reader, StackReader *stacks, Access *access)
     access->binary = mapping ? mapping->binary : 0;
     if (!mapping || access->cpu_mode != PERF_RECORD_MISC_USER)
         return;
-    const Mapping *code = surroundings_of(reader, stacks, mapping)->code;
+    const Mapping *code = mapping_context(reader, stacks, mapping)->code;
     access->code = code ? code->binary : 0;
     access->code_offset = code ? access->address + code->to_offset : 0;
     access->stack = stack_holding(reader, stacks, access->address);
@@ -101,7 +103,8 @@ static const AccessRule *rule_at(AccessReader *reader, const Catalog *catalog, F
         reader->instructions = instruction_reader_new();
     }
     AccessRule *rule = intern(reader->rules, &frame, sizeof frame);
-    if (rule->certainty == ADDRESS_MEASURED) /* which no rule is, once it is derived */
+    if (rule->certainty ==
+        ADDRESS_MEASURED) /* a new rule: a derived one is never ADDRESS_MEASURED */
         access_rule_derive(rule, reader->instructions, catalog_binary(catalog, frame.binary),
                            frame.offset, reader->guesses_previous);
     return rule;

@@ -1,4 +1,5 @@
-/* Records that lie side by side in memory, in time order. A batch is one worker's unit of work. */
+/* A batch is a run of records that are contiguous in memory and in time order: one worker's unit of
+ * work. */
 #pragma once
 
 #include "perfdata/header.h"
@@ -9,7 +10,7 @@
  * number of bytes of records before it.
  */
 typedef struct {
-    GBytes *block; /* a reference, which keeps the bytes */
+    GBytes *block; /* a reference that keeps the bytes alive */
     const u8 *at, *end;
     u64 offset, position; /* of `at` */
     u64 moment;           /* of the first record, and then of the last one taken */
@@ -17,13 +18,13 @@ typedef struct {
     bool was_compressed, is_timed;
 } Batch;
 
-/* A record on its way to a visitor. */
+/* A record, with its event and its place in the time order. */
 typedef struct {
     Record record;
     const Event *event; /* NULL only for a sample that no event owns */
     u64 moment, position;
 
-    /* What engine/sample_completion.h has worked out from other records. */
+    /* Filled in from other records: see engine/sample_completion.h. */
     const Event *counted; /* if set, the sample is this event's, with this period */
     u64 period;
     Words user_chain;

@@ -4,7 +4,7 @@
 #include "engine/merger.h"
 #include "engine/source.h"
 
-enum { SLICE_SIZE = 96, PARCEL_SIZE = 64 * SLICE_SIZE };
+enum { SLICE_SIZE = 96, RUN_SIZE = 64 * SLICE_SIZE };
 
 typedef struct {
     Session *session;
@@ -14,10 +14,10 @@ typedef struct {
     GArray *batches;
 
     /* For the ordered driver. */
-    const GArray *deliveries;
+    const GArray *records;
     pthread_mutex_t lock;
-    pthread_cond_t turn_has_passed;
-    size_t turn; /* the slice that is to be flushed next */
+    pthread_cond_t slice_flushed;
+    size_t next_slice; /* the slice that is to be flushed next */
     bool is_stopped;
 } Pass;
 
@@ -30,7 +30,7 @@ static void pass_init(Pass *pass, Session *session, const Visitor *visitor, bool
         .workers = POINTERS_FREED_BY(worker_free),
         .batches = ARRAY_OF(Batch),
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .turn_has_passed = PTHREAD_COND_INITIALIZER,
+        .slice_flushed = PTHREAD_COND_INITIALIZER,
     };
     for (unsigned i = 0; i < pool_size(session->pool); i++)
         g_ptr_array_add(pass->workers, worker_new(session, i));
@@ -66,7 +66,7 @@ static bool commit(Pass *pass)
     return has_more;
 }
 
-static inline void deliver(const Visitor *visitor, Worker *worker, const Delivery *delivery)
+static inline void visit_record(const Visitor *visitor, Worker *worker, const Delivery *delivery)
 {
     if ((delivery->record.type == PERF_RECORD_SAMPLE || visitor->wants_every_record) &&
         worker_take(worker, delivery) && visitor->visit)
@@ -78,7 +78,7 @@ static void visit_batch(void *context, size_t index, unsigned number)
     const Pass *pass = context;
     Batch batch = g_array_index(pass->batches, Batch, index);
     for (Delivery delivery; batch_take(&batch, pass->session->header, &delivery);)
-        deliver(pass->visitor, pass->workers->pdata[number], &delivery);
+        visit_record(pass->visitor, pass->workers->pdata[number], &delivery);
     g_bytes_unref(batch.block);
 }
 
@@ -102,7 +102,7 @@ void drive_unordered(Session *session, const Visitor *visitor)
 
 static size_t slice_size(const Pass *pass)
 {
-    return pass->visitor->is_sequential ? MAX(pass->deliveries->len, 1) : SLICE_SIZE;
+    return pass->visitor->is_sequential ? MAX(pass->records->len, 1) : SLICE_SIZE;
 }
 
 static void visit_slice(void *context, size_t index, unsigned number)
@@ -111,68 +111,69 @@ static void visit_slice(void *context, size_t index, unsigned number)
     const Visitor *visitor = pass->visitor;
     Worker *worker = pass->workers->pdata[visitor->is_sequential ? 0 : number];
     const size_t size = slice_size(pass);
-    for (size_t i = index * size; i < MIN((index + 1) * size, pass->deliveries->len); i++)
-        deliver(visitor, worker, &g_array_index(pass->deliveries, Delivery, i));
+    for (size_t i = index * size; i < MIN((index + 1) * size, pass->records->len); i++)
+        visit_record(visitor, worker, &g_array_index(pass->records, Delivery, i));
     if (!visitor->flush)
         return;
 
     LOCK_SCOPE(&pass->lock);
-    while (pass->turn != index)
-        pthread_cond_wait(&pass->turn_has_passed, &pass->lock);
+    while (pass->next_slice != index)
+        pthread_cond_wait(&pass->slice_flushed, &pass->lock);
     pass->is_stopped |= !visitor->flush(visitor->context, worker);
-    pass->turn++;
-    pthread_cond_broadcast(&pass->turn_has_passed);
+    pass->next_slice++;
+    pthread_cond_broadcast(&pass->slice_flushed);
 }
 
 static Merger *merger_for(Session *session, bool wants_unsettled)
 {
-    const bool settles = !wants_unsettled && sample_completion_is_needed(session->header);
+    const bool completes = !wants_unsettled && sample_completion_is_needed(session->header);
     return merger_new(session->header,
-                      settles ? sample_completer_new(session->header, &session->stats) : NULL);
+                      completes ? sample_completer_new(session->header, &session->stats) : NULL);
 }
 
-static Parcel parcel_new(void)
+static Parcel run_new(void)
 {
-    return (Parcel){g_array_new(false, false, sizeof(Delivery)), POINTERS_FREED_BY(g_bytes_unref)};
+    return (Parcel){.records = g_array_new(false, false, sizeof(Delivery)),
+                    .blocks = POINTERS_FREED_BY(g_bytes_unref)};
 }
 
-static void parcel_clear(Parcel *parcel)
+static void run_clear(Parcel *run)
 {
-    g_array_unref(parcel->deliveries);
-    g_ptr_array_unref(parcel->blocks);
+    g_array_unref(run->records);
+    g_ptr_array_unref(run->blocks);
 }
 
-static void parcel_empty(Parcel *parcel)
+static void run_empty(Parcel *run)
 {
-    g_array_set_size(parcel->deliveries, 0);
-    g_ptr_array_set_size(parcel->blocks, 0);
+    g_array_set_size(run->records, 0);
+    g_ptr_array_set_size(run->blocks, 0);
 }
 
-static void start_parcel(Pass *pass, const Parcel *parcel)
+static void start_run(Pass *pass, const Parcel *run)
 {
-    pass->deliveries = parcel->deliveries;
-    pass->turn = 0;
+    pass->records = run->records;
+    pass->next_slice = 0;
     pool_start(pass->session->pool, visit_slice, pass,
-               (parcel->deliveries->len + slice_size(pass) - 1) / slice_size(pass));
+               (run->records->len + slice_size(pass) - 1) / slice_size(pass));
 }
 
-/* While the other workers are on one parcel, this thread fills the next. */
+/* While the workers visit one run of records, this thread merges the next. */
 void drive_ordered(Session *session, const Visitor *visitor)
 {
     g_auto(Pass) pass;
     pass_init(&pass, session, visitor, false);
     g_autoptr(Merger) merger = merger_for(session, visitor->wants_unsettled);
-    Parcel parcels[] = {parcel_new(), parcel_new()};
+    Parcel runs[] = {run_new(), run_new()};
 
     bool source_has_more = true, is_last = false;
     for (size_t filling = 0; !is_last; filling = !filling) {
-        Parcel *parcel = &parcels[filling];
-        parcel_empty(parcel);
-        bool ran_out = !merger_take(merger, source_horizon(pass.source), PARCEL_SIZE, parcel);
-        bool scans = ran_out && source_has_more && !parcel->deliveries->len;
+        Parcel *run = &runs[filling];
+        run_empty(run);
+        bool ran_out = !merger_take(merger, source_horizon(pass.source), RUN_SIZE, run);
+        bool scans = ran_out && source_has_more && !run->records->len;
         is_last = ran_out && !source_has_more;
         if (is_last)
-            merger_finish(merger, parcel);
+            merger_finish(merger, run);
         if (scans)
             source_scan(pass.source);
         pool_finish(session->pool);
@@ -182,68 +183,68 @@ void drive_ordered(Session *session, const Visitor *visitor)
             source_has_more = commit(&pass);
             merger_add(merger, pass.batches);
         }
-        start_parcel(&pass, parcel);
+        start_run(&pass, run);
     }
     pool_finish(session->pool);
-    parcel_clear(&parcels[0]);
-    parcel_clear(&parcels[1]);
+    run_clear(&runs[0]);
+    run_clear(&runs[1]);
 }
 
 struct Sequence {
     Pass pass;
     Merger *merger;
-    Parcel parcel;
+    Parcel run;
     guint taken;
     bool source_has_more, is_last;
 };
 
 Sequence *sequence_new(Session *session)
 {
-    static const Visitor nobody;
-    Sequence *sequence = g_new(Sequence, 1);
-    *sequence =
-        (Sequence){.merger = merger_for(session, false), parcel_new(), .source_has_more = true};
-    pass_init(&sequence->pass, session, &nobody, false);
-    return sequence;
+    static const Visitor no_visitor;
+    Sequence *iterator = g_new(Sequence, 1);
+    *iterator =
+        (Sequence){.merger = merger_for(session, false), .run = run_new(), .source_has_more = true};
+    pass_init(&iterator->pass, session, &no_visitor, false);
+    return iterator;
 }
 
-void sequence_free(Sequence *sequence)
+void sequence_free(Sequence *iterator)
 {
-    parcel_clear(&sequence->parcel);
-    merger_free(sequence->merger);
-    pass_clear(&sequence->pass);
-    g_free(sequence);
+    run_clear(&iterator->run);
+    merger_free(iterator->merger);
+    pass_clear(&iterator->pass);
+    g_free(iterator);
 }
 
-static void refill(Sequence *sequence)
+static void refill(Sequence *iterator)
 {
-    Pass *pass = &sequence->pass;
-    Parcel *parcel = &sequence->parcel;
-    parcel_empty(parcel);
-    sequence->taken = 0;
-    if (merger_take(sequence->merger, source_horizon(pass->source), SLICE_SIZE, parcel))
+    Pass *pass = &iterator->pass;
+    Parcel *run = &iterator->run;
+    run_empty(run);
+    iterator->taken = 0;
+    if (merger_take(iterator->merger, source_horizon(pass->source), SLICE_SIZE, run))
         return;
-    if (!sequence->source_has_more) {
-        merger_finish(sequence->merger, parcel);
-        sequence->is_last = true;
-    } else if (!parcel->deliveries->len) {
+    if (!iterator->source_has_more) {
+        merger_finish(iterator->merger, run);
+        iterator->is_last = true;
+    } else if (!run->records->len) {
         source_scan(pass->source);
-        sequence->source_has_more = commit(pass);
-        merger_add(sequence->merger, pass->batches);
+        iterator->source_has_more = commit(pass);
+        merger_add(iterator->merger, pass->batches);
     }
 }
 
-Worker *sequence_next(Sequence *sequence)
+Worker *sequence_next(Sequence *iterator)
 {
-    Worker *worker = sequence->pass.workers->pdata[0];
-    const GArray *deliveries = sequence->parcel.deliveries;
-    for (;; refill(sequence)) {
-        while (sequence->taken < deliveries->len) {
-            const Delivery *next = &g_array_index(deliveries, Delivery, sequence->taken++);
+    Worker *worker = iterator->pass.workers->pdata[0];
+    const GArray *records = iterator->run.records;
+    for (;; refill(iterator)) {
+        while (iterator->taken < records->len) {
+            const Delivery *next = &g_array_index(records, Delivery, iterator->taken++);
             if (next->record.type == PERF_RECORD_SAMPLE && worker_take(worker, next))
                 return worker;
         }
-        if (sequence->is_last)
+        if (iterator->is_last)
             return NULL;
     }
 }

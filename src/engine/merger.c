@@ -2,12 +2,13 @@
 
 typedef struct {
     Batch rest;
-    Delivery next; /* only its moment and position, until the lane first leads */
-} Lane;
+    Delivery
+        next; /* only its moment and position are set until it first reaches the top of the heap */
+} BatchCursor;
 
 struct Merger {
     const Header *header;
-    GPtrArray *heap;            /* of Lanes, earliest first */
+    GPtrArray *heap;            /* of BatchCursors, earliest first */
     SampleCompleter *completer; /* NULL if not needed */
 };
 
@@ -20,16 +21,16 @@ Merger *merger_new(const Header *header, SampleCompleter *completer)
 
 void merger_free(Merger *merger)
 {
-    FOR_EACH_POINTER(Lane, lane, merger->heap) {
-        g_bytes_unref(lane->rest.block);
-        g_free(lane);
+    FOR_EACH_POINTER(BatchCursor, cursor, merger->heap) {
+        g_bytes_unref(cursor->rest.block);
+        g_free(cursor);
     }
     g_ptr_array_unref(merger->heap);
     g_clear_pointer(&merger->completer, sample_completer_free);
     g_free(merger);
 }
 
-static inline bool is_before(const Lane *a, const Lane *b)
+static inline bool is_before(const BatchCursor *a, const BatchCursor *b)
 {
     return a->next.moment != b->next.moment ? a->next.moment < b->next.moment
                                             : a->next.position < b->next.position;
@@ -38,57 +39,57 @@ static inline bool is_before(const Lane *a, const Lane *b)
 void merger_add(Merger *merger, const GArray *batches)
 {
     FOR_EACH(Batch, batch, batches) {
-        /* Reading it now would bring the pages of a whole round into memory. */
-        Lane *lane = g_new(Lane, 1);
-        *lane = (Lane){*batch, {.moment = batch->moment, .position = batch->position}};
+        /* Do not read the first record yet: that would fault in the pages of a whole round. */
+        BatchCursor *cursor = g_new(BatchCursor, 1);
+        *cursor = (BatchCursor){*batch, {.moment = batch->moment, .position = batch->position}};
         size_t at = merger->heap->len;
-        g_ptr_array_add(merger->heap, lane);
-        Lane **lanes = (Lane **)merger->heap->pdata;
-        for (; at && is_before(lane, lanes[(at - 1) / 2]); at = (at - 1) / 2)
-            lanes[at] = lanes[(at - 1) / 2];
-        lanes[at] = lane;
+        g_ptr_array_add(merger->heap, cursor);
+        BatchCursor **cursors = (BatchCursor **)merger->heap->pdata;
+        for (; at && is_before(cursor, cursors[(at - 1) / 2]); at = (at - 1) / 2)
+            cursors[at] = cursors[(at - 1) / 2];
+        cursors[at] = cursor;
     }
 }
 
-static inline void sink_first(GPtrArray *heap)
+static inline void sift_down(GPtrArray *heap)
 {
-    Lane **lanes = (Lane **)heap->pdata, *lane = lanes[0];
+    BatchCursor **cursors = (BatchCursor **)heap->pdata, *cursor = cursors[0];
     size_t at = 0;
     for (size_t child = 1; child < heap->len; at = child, child = 2 * at + 1) {
-        child += child + 1 < heap->len && is_before(lanes[child + 1], lanes[child]);
-        if (!is_before(lanes[child], lane))
+        child += child + 1 < heap->len && is_before(cursors[child + 1], cursors[child]);
+        if (!is_before(cursors[child], cursor))
             break;
-        lanes[at] = lanes[child];
+        cursors[at] = cursors[child];
     }
-    lanes[at] = lane;
+    cursors[at] = cursor;
 }
 
-bool merger_take(Merger *merger, u64 horizon, guint most, Parcel *parcel)
+bool merger_take(Merger *merger, u64 horizon, guint most, Parcel *run)
 {
     GPtrArray *heap = merger->heap;
-    while (parcel->deliveries->len < most) {
-        Lane *lane = heap->len ? heap->pdata[0] : NULL;
-        if (!lane || (lane->next.moment >= horizon && horizon != UINT64_MAX))
+    while (run->records->len < most) {
+        BatchCursor *cursor = heap->len ? heap->pdata[0] : NULL;
+        if (!cursor || (cursor->next.moment >= horizon && horizon != UINT64_MAX))
             return false;
-        if (G_UNLIKELY(!lane->next.record.bytes))
-            batch_take(&lane->rest, merger->header, &lane->next);
+        if (G_UNLIKELY(!cursor->next.record.bytes))
+            batch_take(&cursor->rest, merger->header, &cursor->next);
         if (merger->completer)
-            sample_completer_add(merger->completer, &lane->next, parcel);
+            sample_completer_add(merger->completer, &cursor->next, run);
         else
-            g_array_append_val(parcel->deliveries, lane->next);
-        if (!batch_take(&lane->rest, merger->header, &lane->next)) {
-            /* Parcels end in order, so the last to use a block can keep it for all. */
-            g_ptr_array_add(parcel->blocks, lane->rest.block);
+            g_array_append_val(run->records, cursor->next);
+        if (!batch_take(&cursor->rest, merger->header, &cursor->next)) {
+            /* Runs are finished in order, so the last run to use a block can own it. */
+            g_ptr_array_add(run->blocks, cursor->rest.block);
             g_free(g_ptr_array_steal_index_fast(heap, 0));
         }
         if (heap->len)
-            sink_first(heap);
+            sift_down(heap);
     }
     return true;
 }
 
-void merger_finish(Merger *merger, Parcel *parcel)
+void merger_finish(Merger *merger, Parcel *run)
 {
     if (merger->completer)
-        sample_completer_finish(merger->completer, parcel);
+        sample_completer_finish(merger->completer, run);
 }

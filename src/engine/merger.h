@@ -6,16 +6,17 @@
 
 typedef struct Merger Merger;
 
-/* Takes over `completer`, which may be NULL. */
+/* Takes ownership of `completer`, which may be NULL. */
 Merger *merger_new(const Header *header, SampleCompleter *completer);
 void merger_free(Merger *merger);
 
-/* Takes over the batches' blocks. */
+/* Takes ownership of the batches' blocks. */
 void merger_add(Merger *merger, const GArray *batches);
 
-/* Fills `parcel` to about `most` records, of those up to `horizon`. False if it ran out first. */
-bool merger_take(Merger *merger, u64 horizon, guint most, Parcel *parcel);
-/* Once every record has been taken, adds what was still waiting for others. */
-void merger_finish(Merger *merger, Parcel *parcel);
+/* Fills `run` to about `most` records from before `horizon`. Returns false if they ran out first.
+ */
+bool merger_take(Merger *merger, u64 horizon, guint most, Parcel *run);
+/* Call after the last record: adds the samples that still wait for a deferred call chain. */
+void merger_finish(Merger *merger, Parcel *run);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Merger, merger_free)

@@ -3,13 +3,13 @@
 typedef struct {
     Delivery delivery; /* points into `copy` */
     GBytes *copy;
-} Parked;
+} WaitingSample;
 
 struct SampleCompleter {
     const Header *header;
     RecordStats *stats;
     InternTable *last_values; /* by counter id and thread */
-    GHashTable *parked;       /* from a cookie to the GArray of Parked samples that wait for it */
+    GHashTable *held; /* from a cookie to the GArray of WaitingSamples that need its chain */
 };
 
 bool sample_completion_is_needed(const Header *header)
@@ -32,46 +32,46 @@ SampleCompleter *sample_completer_new(const Header *header, RecordStats *stats)
 void sample_completer_free(SampleCompleter *completer)
 {
     intern_table_free(completer->last_values);
-    g_hash_table_unref(completer->parked);
+    g_hash_table_unref(completer->held);
     g_free(completer);
 }
 
-static void parked_clear(void *parked)
+static void waiting_sample_clear(void *held)
 {
-    g_bytes_unref(((Parked *)parked)->copy);
+    g_bytes_unref(((WaitingSample *)held)->copy);
 }
 
-static void pass_on(SampleCompleter *completer, const Delivery *delivery, const Sample *sample,
-                    Parcel *parcel)
+static void add_or_hold(SampleCompleter *completer, const Delivery *delivery, const Sample *sample,
+                        Parcel *run)
 {
     Words chain = sample->chain;
     if (chain.count < 2 || words_at(chain, chain.count - 2) != CONTEXT_USER_DEFERRED) {
-        g_array_append_vals(parcel->deliveries, delivery, 1);
+        g_array_append_vals(run->records, delivery, 1);
         return;
     }
     u64 cookie = words_at(chain, chain.count - 1);
-    GArray *waiting = g_hash_table_lookup(completer->parked, &cookie);
+    GArray *waiting = g_hash_table_lookup(completer->held, &cookie);
     if (!waiting) {
-        waiting = ARRAY_OF(Parked);
-        g_array_set_clear_func(waiting, parked_clear);
-        g_hash_table_insert(completer->parked, g_memdup2(&cookie, sizeof cookie), waiting);
+        waiting = ARRAY_OF(WaitingSample);
+        g_array_set_clear_func(waiting, waiting_sample_clear);
+        g_hash_table_insert(completer->held, g_memdup2(&cookie, sizeof cookie), waiting);
     }
-    Parked parked = {*delivery, g_bytes_new(delivery->record.bytes, delivery->record.size)};
-    parked.delivery.record.bytes = bytes_view(parked.copy).data;
-    g_array_append_val(waiting, parked);
+    WaitingSample held = {*delivery, g_bytes_new(delivery->record.bytes, delivery->record.size)};
+    held.delivery.record.bytes = bytes_view(held.copy).data;
+    g_array_append_val(waiting, held);
 }
 
-static void unpark(const GArray *waiting, Words user_chain, Parcel *parcel)
+static void release(const GArray *waiting, Words user_chain, Parcel *run)
 {
-    FOR_EACH(Parked, parked, waiting) {
-        parked->delivery.user_chain = user_chain;
-        g_array_append_val(parcel->deliveries, parked->delivery);
-        g_ptr_array_add(parcel->blocks, g_bytes_ref(parked->copy));
+    FOR_EACH(WaitingSample, held, waiting) {
+        held->delivery.user_chain = user_chain;
+        g_array_append_val(run->records, held->delivery);
+        g_ptr_array_add(run->blocks, g_bytes_ref(held->copy));
     }
 }
 
 static void add_counters(SampleCompleter *completer, const Delivery *delivery, const Sample *sample,
-                         Parcel *parcel)
+                         Parcel *run)
 {
     const Event *event = delivery->event;
     for (u32 i = 0; i < sample_counter_count(sample, event); i++) {
@@ -88,11 +88,11 @@ static void add_counters(SampleCompleter *completer, const Delivery *delivery, c
             continue;
         /* The scan has counted the record for its leader. */
         record_stats_of(completer->stats, member.counted)->samples += member.counted != event;
-        pass_on(completer, &member, sample, parcel);
+        add_or_hold(completer, &member, sample, run);
     }
 }
 
-void sample_completer_add(SampleCompleter *completer, const Delivery *delivery, Parcel *parcel)
+void sample_completer_add(SampleCompleter *completer, const Delivery *delivery, Parcel *run)
 {
     const Record *record = &delivery->record;
     Sample sample;
@@ -101,29 +101,29 @@ void sample_completer_add(SampleCompleter *completer, const Delivery *delivery, 
         sample_decode(record, delivery->event, &sample)) {
         bool has_counters =
             sample.counters.count && delivery->event->attr.read_format & PERF_FORMAT_ID;
-        (has_counters ? add_counters : pass_on)(completer, delivery, &sample, parcel);
+        (has_counters ? add_counters : add_or_hold)(completer, delivery, &sample, run);
         return;
     }
     if (record->type == RECORD_CALLCHAIN_DEFERRED && record_decode_deferred(record, &deferred)) {
-        const GArray *waiting = g_hash_table_lookup(completer->parked, &deferred.cookie);
+        const GArray *waiting = g_hash_table_lookup(completer->held, &deferred.cookie);
         if (waiting)
-            unpark(waiting, deferred.chain, parcel);
-        g_hash_table_remove(completer->parked, &deferred.cookie);
+            release(waiting, deferred.chain, run);
+        g_hash_table_remove(completer->held, &deferred.cookie);
     }
-    g_array_append_vals(parcel->deliveries, delivery, 1);
+    g_array_append_vals(run->records, delivery, 1);
 }
 
 static int compare_first_positions(const void *a, const void *b)
 {
-    return COMPARE(g_array_index((GArray *)a, Parked, 0).delivery.position,
-                   g_array_index((GArray *)b, Parked, 0).delivery.position);
+    return COMPARE(g_array_index((GArray *)a, WaitingSample, 0).delivery.position,
+                   g_array_index((GArray *)b, WaitingSample, 0).delivery.position);
 }
 
-void sample_completer_finish(SampleCompleter *completer, Parcel *parcel)
+void sample_completer_finish(SampleCompleter *completer, Parcel *run)
 {
     g_autoptr(GList) left =
-        g_list_sort(g_hash_table_get_values(completer->parked), compare_first_positions);
+        g_list_sort(g_hash_table_get_values(completer->held), compare_first_positions);
     for (GList *link = left; link; link = link->next)
-        unpark(link->data, (Words){0}, parcel);
-    g_hash_table_remove_all(completer->parked);
+        release(link->data, (Words){0}, run);
+    g_hash_table_remove_all(completer->held);
 }

@@ -33,7 +33,7 @@ bool worker_take(Worker *worker, const Delivery *delivery)
     }
     if (delivery->counted)
         sample->period = delivery->period;
-    /* The recorder's own records have blank trailers, but these start with their thread. */
+    /* Synthesized records have blank trailers, but these two types start with their pid and tid. */
     bool names_thread = record->type == PERF_RECORD_COMM || record->type == PERF_RECORD_NAMESPACES;
     Cursor body = record_body(record);
     i32 pid = names_thread ? (i32)cursor_u32(&body) : sample->pid;

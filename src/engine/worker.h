@@ -1,4 +1,5 @@
-/* One thread's means of making sense of samples. It reads the model and changes nothing shared. */
+/* One thread's state for decoding and unwinding samples. It reads the model and changes nothing
+ * shared. */
 #pragma once
 
 #include "engine/access_reader.h"
@@ -11,7 +12,7 @@ typedef struct {
     unsigned number;
     RecordStats stats; /* only of malformed samples and cut stacks */
 
-    /* The record in hand. */
+    /* The current record. */
     const Delivery *delivery;
     const Event *event;
     Sample sample;
@@ -22,8 +23,8 @@ typedef struct {
 Worker *worker_new(const Session *session, unsigned number);
 void worker_free(Worker *worker);
 
-/* Takes a record in hand. For one that is not a sample, `sample` is its trailer. False if it is
- * unusable. */
+/* Makes a record the current one. If it is not a sample, `sample` gets its trailer. Returns false
+ * if it is unusable. */
 bool worker_take(Worker *worker, const Delivery *delivery);
 
 static inline Frame worker_sample_frame(Worker *worker)
@@ -40,10 +41,10 @@ static inline Frame worker_access(Worker *worker, Access *access)
     return own;
 }
 
-/* The stack at the interrupt. The arrays hold STACK_CAPACITY; the second may be NULL. */
+/* The stack at the interrupt. Both arrays hold STACK_CAPACITY elements; `addresses` may be NULL. */
 Stack worker_recorded_stack(Worker *worker, Frame *frames, u64 *addresses);
-/* The same, but that of a precise sample starts with the sample's own frame. */
+/* As worker_recorded_stack, but a precise sample's stack starts at the sample's own address. */
 Stack worker_stack(Worker *worker, Frame *frames, u64 *addresses);
 
-/* Fills the stack with every place in the code that the sample tells of. */
+/* Fills `places` with every code address that the sample holds. */
 void worker_places(Worker *worker, Stack *places);

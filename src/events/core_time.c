@@ -2,13 +2,13 @@
 
 #define TIMER_PREFIX "time-on-"
 
-/* Events that take no turns miss the same time, but for being started and read one by one. Turns
- * last a millisecond or more. */
-#define LEAST_TURN_NS 200e3
+/* Events that are not multiplexed miss nearly the same time, differing only by being started and
+ * read one by one. A multiplexing interval is a millisecond or more. */
+#define LEAST_MULTIPLEXED_NS 200e3
 
 typedef struct {
     const Pmu *pmu;
-    double least, most, sum; /* shares of the time for which its events ran; the sum is of groups */
+    double least, most, sum; /* shares of the time that its events ran; `sum` is over groups */
     unsigned groups;
     double enabled;
 } Kind;
@@ -22,29 +22,29 @@ static Kind *kind_for(GArray *kinds, const Pmu *pmu)
     return &g_array_index(kinds, Kind, kinds->len - 1);
 }
 
-/* How strong the evidence is that its events took turns. */
-static int turn_taking(const Kind *kind)
+/* How strong the evidence is that this kind's events were multiplexed, from -1 to 2. */
+static int multiplexing_evidence(const Kind *kind)
 {
-    return (kind->most - kind->least) * kind->enabled > LEAST_TURN_NS ? 2
-           : !kind->most                                              ? -1
-                                                                      : kind->groups > 1;
+    return (kind->most - kind->least) * kind->enabled > LEAST_MULTIPLEXED_NS ? 2
+           : !kind->most                                                     ? -1
+                                                                             : kind->groups > 1;
 }
 
-/* A thread was on a kind for at least as long as any of its events ran. Time in which none of those
- * did goes to the kinds whose events took turns. */
+/* A thread was on a kind of core for at least as long as any of that kind's events ran. Time in
+ * which no event ran goes to the kinds whose events were multiplexed. */
 static double share_of(const GArray *kinds, const Kind *kind)
 {
-    if (kinds->len == 1) /* while they take turns, some group is running */
-        return turn_taking(kind) == 2 ? CLAMP(kind->sum, kind->most, 1) : kind->most;
+    if (kinds->len == 1) /* during multiplexing, some group is always running */
+        return multiplexing_evidence(kind) == 2 ? CLAMP(kind->sum, kind->most, 1) : kind->most;
     int likeliest = 0;
     double seen = 0, of_likeliest = 0;
     FOR_EACH(Kind, each, kinds)
-        likeliest = MAX(likeliest, turn_taking(each));
+        likeliest = MAX(likeliest, multiplexing_evidence(each));
     FOR_EACH(Kind, each, kinds) {
         seen += each->most;
-        of_likeliest += turn_taking(each) == likeliest ? each->most : 0;
+        of_likeliest += multiplexing_evidence(each) == likeliest ? each->most : 0;
     }
-    return seen < 1 && turn_taking(kind) == likeliest
+    return seen < 1 && multiplexing_evidence(kind) == likeliest
                ? kind->most + (1 - seen) * kind->most / of_likeliest
                : kind->most;
 }

@@ -1,29 +1,27 @@
-/*
- * How a thread's time divides between the kinds of core of a hybrid processor. An event of one kind
- * is enabled all the time, but is due to run only while the thread is on that kind. So only the
- * rest of that part may be made up for by scaling.
- */
+/* How a thread's time divides between the kinds of core of a hybrid processor. An event for one
+ * kind is enabled all the time, but can run only while the thread is on that kind. So its count
+ * must be scaled up to that part of the time, and no further. */
 #pragma once
 
-#include "events/parse/parse.h"
+#include "events/event_list.h"
 
-/* What the kernel says of one event of one thread, in nanoseconds. */
+/* The kernel's times for one event of one thread, in nanoseconds. */
 typedef struct {
     const Pmu *kind;
-    bool leads; /* its group */
+    bool leads; /* it is the leader of its group */
     double enabled, running;
-    double due; /* to be worked out */
+    double due; /* the result: how long it would have run without multiplexing */
 } CoreTime;
 
-/* `times` has all of one thread's that are of some kind of core. */
+/* Sets `due` in the CoreTimes of all of one thread's events that belong to a kind of core. */
 void core_times_settle(GArray *times);
 
-/* The kind of core on which alone it counts; NULL if it has none. `specs` has its group. */
+/* The one kind of core that the event counts on, or NULL. `specs` must hold its group. */
 const Pmu *event_core_kind(const GPtrArray *specs, const EventSpec *spec);
 
-/* Where only some kinds have events, adds one on each other kind. Alone there, it never takes
- * turns, and so tells how long a thread was away. */
+/* If only some kinds of core have events, adds a timer event on each other kind. Being alone, it is
+ * never multiplexed, and so measures the thread's time there. */
 void core_timers_add(EventList *list);
 
-/* If an event's name is that of such a timer, which is not for showing, its "PMU//"; or NULL. */
+/* For the name of such a timer, which is not shown, returns its "PMU//"; otherwise NULL. */
 const char *core_timer_pmu(const char *name);

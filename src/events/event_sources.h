@@ -1,4 +1,5 @@
-/* Where events' names come from on this machine. What is slow to read waits until it is needed. */
+/* The sources of event names on this machine: sysfs, vendors' tables and tracefs. The last two are
+ * read on first use. */
 #pragma once
 
 #include "events/pmu.h"
@@ -6,11 +7,11 @@
 
 typedef struct {
     GPtrArray *pmus;
-    unsigned core_count;   /* the first so many are the cores': more than one, if it is hybrid */
-    const char *only_core; /* the one that names are looked up on; NULL: all */
+    unsigned core_count;   /* core PMUs come first; a hybrid processor has several */
+    const char *only_core; /* the one core PMU to look names up on; NULL: all */
     VendorTable *table;
     int tracefs;
-    Arena listed; /* the strings of listings */
+    Arena listed; /* holds the strings of listing_collect */
 } EventSources;
 
 void event_sources_init(EventSources *sources);

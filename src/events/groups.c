@@ -80,7 +80,7 @@ static void add_members(EventList *list, GPtrArray *members, const Pmu *pmu, con
         has_topdown |= is_topdown(member);
     if (has_topdown) {
         g_ptr_array_sort(members, compare_places);
-        /* There is one counter for it, and --group brings one with each -e. */
+        /* There is only one slots counter, but with --group each -e adds a slots event. */
         while (is_slots(members->pdata[0]) && is_slots(members->pdata[1]))
             g_ptr_array_remove_index(members, 1);
         if (!is_slots(members->pdata[0]))
@@ -90,7 +90,7 @@ static void add_members(EventList *list, GPtrArray *members, const Pmu *pmu, con
         EventSpec *spec = append(list, member, first), *leader = list->specs->pdata[first];
         spec->needs_slots = is_topdown(spec);
         event_spec_confine(spec, pmu && pmu->is_core ? pmu->cpus : NULL);
-        /* The kernel takes these only from a leader. */
+        /* The kernel accepts these flags only on a leader. */
         const u64 shared = spec->event.attr.flags & (ATTR_PINNED | ATTR_EXCLUSIVE);
         spec->event.attr.flags &= ~shared;
         leader->event.attr.flags |= shared;
@@ -111,8 +111,9 @@ void event_list_add_group(EventList *list, const GPtrArray *specs, const char *n
         g_ptr_array_add(pmus, (Pmu *)spec->pmu);
         core_count += spec->pmu->is_core;
     }
-    /* In the group of one kind of core, a software event would miss the time spent on the others.
-     * So it stays apart, unless samples are to read it, when each kind gets a copy. */
+    /* In the group of one kind of core, a software event would miss the time spent on the other
+     * kinds. So it stays apart, unless samples must read it, in which case each kind gets a copy.
+     */
     const bool software_joins = core_count == 1 || (core_count && reads_values);
     if (!software_joins)
         g_ptr_array_add(pmus, NULL);

@@ -1,17 +1,18 @@
-/* Arranging events into the groups that the kernel will take. */
+/* Arranges events into groups that the kernel accepts. */
 #pragma once
 
-#include "events/parse/parse.h"
+#include "events/event_list.h"
 
-/* Adds copies of the specs. Those on different PMUs cannot share a group, so each PMU gets one. */
+/* Adds copies of the specs as a group. Events on different PMUs cannot share a group, so each PMU
+ * gets its own. */
 void event_list_add_group(EventList *list, const GPtrArray *specs, const char *name);
 
-/* Adds copies, each alone. Those that the kernel counts only in a group go to `topdown` instead. */
+/* Adds ungrouped copies. Topdown events, which count only in a group, go to `topdown` instead. */
 void event_list_add_singly(EventList *list, const GPtrArray *specs, GPtrArray *topdown);
 
-/* The member that samples for a group with :S. It is the leader, unless that leads only because the
- * processor requires it. NULL if there are only topdown events and their slots, which cannot. */
+/* The member that samples for a group with :S. That is the leader, unless it leads only because the
+ * processor requires it. NULL if there are only topdown events and slots, which cannot sample. */
 EventSpec *event_group_sampler(const GPtrArray *specs, u32 leader);
 
-/* Lets each member stand alone, if it can. False if none could. */
+/* Ungroups every member that can count alone. Returns false if none can. */
 bool event_group_dissolve(GPtrArray *specs, u32 leader);

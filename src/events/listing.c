@@ -10,7 +10,7 @@ typedef struct {
     Arena *strings;
 } Listing;
 
-/* Takes over `text`. */
+/* Takes ownership of `text`, and returns a copy in the arena. */
 static const char *keep(const Listing *list, char *text)
 {
     g_autofree char *owned = text;
@@ -97,7 +97,7 @@ static void add_form(const Listing *list, const Pmu *pmu)
                        .definition = keep(list, g_strjoinv(", ", (char **)terms->pdata))});
 }
 
-static const Pmu *first_fitting(const EventSources *sources, const char *pattern)
+static const Pmu *first_matching_pmu(const EventSources *sources, const char *pattern)
 {
     FOR_EACH_POINTER(Pmu, pmu, sources->pmus)
         if (pmu_matches(pmu, pattern))
@@ -117,7 +117,7 @@ static void add_vendor_events(const Listing *list, const EventSources *sources,
     if (!table->events->len && sources->core_count)
         pfm_visit(add_from_libpfm, (void *)list);
     FOR_EACH_POINTER(VendorEvent, event, table->events) {
-        const Pmu *pmu = first_fitting(sources, event->pmu);
+        const Pmu *pmu = first_matching_pmu(sources, event->pmu);
         if (pmu)
             add(list, (Listed){LISTED_VENDOR, event->name, NULL, pmu->name, event->topic,
                                event->brief, event->details, event->alias.unit, event->alias.terms,

@@ -1,4 +1,5 @@
-/* Every name that -e and -M take on this machine. */
+/* Every name that -e and -M take on this machine, for `list`, shell completion and "did you mean".
+ */
 #pragma once
 
 #include "base/suggestion.h"
@@ -20,7 +21,7 @@ typedef enum {
 
 #define LISTED_FROM_TABLES (BIT(LISTED_VENDOR) | BIT(LISTED_METRIC) | BIT(LISTED_METRIC_GROUP))
 
-/* Any string but the name may be NULL. They last as long as the lexicon. */
+/* Any string but the name may be NULL. The strings last as long as the EventSources. */
 typedef struct {
     ListedKind kind;
     const char *name, *alias, *pmu, *topic, *brief, *details, *unit;
@@ -29,9 +30,10 @@ typedef struct {
     bool is_deprecated;
 } Listed;
 
-/* Returns Listed, by kind. `kinds` has a bit for each. What cannot be read is left out. */
+/* Returns an array of ListedEvent, sorted by kind. `kinds` is a mask. A source that cannot be read
+ * is left out. */
 GArray *listing_collect(EventSources *sources, u64 kinds);
 
-/* Offer the names of all events, or of one PMU's. */
+/* These offer a Suggestion the names of all events, or of one PMU's. */
 void listing_offer(EventSources *sources, Suggestion *suggestion);
 void listing_offer_on(EventSources *sources, const Pmu *pmu, Suggestion *suggestion);

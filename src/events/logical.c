@@ -12,7 +12,8 @@ static u32 own_pmu(const Attr *attr)
     return attr->type == PERF_TYPE_RAW || attr->type >= PERF_TYPE_MAX ? attr->type : 0;
 }
 
-/* By the index of its leader, a group's PMU. Its software events count only where that does. */
+/* Each group's PMU, indexed by its leader. A group's software events count only where that PMU
+ * does. */
 static u32 *pmus_of_groups(const GPtrArray *events)
 {
     u32 *pmus = g_new0(u32, events->len);
@@ -30,7 +31,8 @@ bool event_names_core_kind(const Event *event)
     return attr_is_generic(&event->attr) && own_pmu(&event->attr);
 }
 
-/* "PMU/TERMS/MODIFIERS" as -e would take it for every kind of core. Other names stay. */
+/* Rewrites "PMU/TERMS/MODIFIERS" as -e would take it for every kind of core. Other names are
+ * unchanged. */
 static char *name_without_pmu(const Event *event)
 {
     const char *open = strchr(event->name, '/'), *close = strrchr(event->name, '/');
@@ -47,7 +49,8 @@ static char *name_without_pmu(const Event *event)
     return g_strconcat(terms, *modifiers && !strchr(terms, ':') ? ":" : "", modifiers, NULL);
 }
 
-/* The name without PMU or modifiers, as parts may differ in precision, and the modes counted. */
+/* What the parts of a logical event share: the modes counted, and the name without PMU or
+ * modifiers, as parts may differ in precision. */
 static void write_identity(const Event *event, GString *out)
 {
     g_autofree char *name = name_without_pmu(event);
@@ -91,7 +94,8 @@ void logical_events_init(LogicalEvents *logical, const GPtrArray *recorded, bool
         const u32 pmu = own_pmu(&event->attr) ?: pmus[event->leader];
         if (!pmu || !merges)
             continue;
-        /* An event may be asked for twice. Each PMU's second then goes with the others' second. */
+        /* An event may be asked for twice. Then the second on each PMU is merged with the second on
+         * the others. */
         write_identity(event, identity);
         u32 *repeat = intern_numbered(repeats, identity, pmu);
         Event **first = intern_numbered(firsts, identity, (*repeat)++);

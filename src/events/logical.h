@@ -7,14 +7,14 @@
 #include "perfdata/event.h"
 
 typedef struct {
-    /* By recorded event: itself, or one that stands for all the parts. That has the index, group
-     * and attr of the first, and names no PMU. */
+    /* For each recorded event: itself, or the merged event, which has the index, group and attr of
+     * its first part and names no PMU. */
     GPtrArray *of;
-    GPtrArray *all;    /* each of those once */
-    GPtrArray *merged; /* those that stand for several */
+    GPtrArray *all;    /* the distinct events of `of` */
+    GPtrArray *merged; /* owns the merged events */
 } LogicalEvents;
 
-/* The events must have their names. Without `merges`, each stands for itself. */
+/* The events must be named already. Without `merges`, each is its own logical event. */
 void logical_events_init(LogicalEvents *logical, const GPtrArray *recorded, bool merges);
 void logical_events_clear(LogicalEvents *logical);
 
@@ -31,5 +31,5 @@ static inline u64 config_without_pmu(const Attr *attr)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LogicalEvents, logical_events_clear)
 
-/* Whether its name or its attr says that it is of one kind of core. */
+/* Whether the event's name or attr ties it to one kind of core. */
 bool event_names_core_kind(const Event *event);

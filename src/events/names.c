@@ -45,7 +45,8 @@ char *cache_event_name(u64 config)
     return g_strconcat(caches[cache], "-", operations[operation][result], NULL);
 }
 
-/* Steps over the longest of the words that starts `*name`, and gives its list's index, or -1. */
+/* Consumes the longest word that starts `*name`, and returns the index of that word's list, or -1.
+ */
 static int take_word(const char **name, const char *const *lists)
 {
     int found = -1;
@@ -142,12 +143,12 @@ char *event_name_from_attr(const Attr *attr)
                                flags & ATTR_EXCLUDE_USER ? "" : "u",
                                flags & ATTR_EXCLUDE_HV ? "" : "h");
     g_string_append_len(modifiers, "ppp", attr_precision(attr));
-    /* Whether a bare name counts guests depends on the version of perf, so it says which. Only
-     * hardware leaves them out, so a software event needs no H alone. */
-    const bool names_sides = flags & ATTR_EXCLUDE_GUEST
-                                 ? modifiers->len || attr->type != PERF_TYPE_SOFTWARE
-                                 : !modifiers->len;
-    if (flags & ATTR_EXCLUDE_HOST || names_sides)
+    /* Whether a bare name counts guests depends on the version of perf, so add H or G. Only
+     * hardware can exclude guests, so a software event needs no lone H. */
+    const bool names_host_or_guest = flags & ATTR_EXCLUDE_GUEST
+                                         ? modifiers->len || attr->type != PERF_TYPE_SOFTWARE
+                                         : !modifiers->len;
+    if (flags & ATTR_EXCLUDE_HOST || names_host_or_guest)
         g_string_append_printf(modifiers, "%s%s", flags & ATTR_EXCLUDE_HOST ? "" : "H",
                                flags & ATTR_EXCLUDE_GUEST ? "" : "G");
     g_autofree char *base = base_name(attr);

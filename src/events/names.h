@@ -9,7 +9,7 @@ typedef struct {
     const char *name, *alias;
 } NamedEvent;
 
-/* The hardware and software events, and then one without a name. */
+/* The hardware and software events, then a zeroed element. */
 extern const NamedEvent named_events[];
 
 #define CACHE_CONFIG(cache, operation, result) \

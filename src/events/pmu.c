@@ -93,7 +93,7 @@ bool pmu_matches(const Pmu *pmu, const char *pattern)
             name_matches(pmu->name + strlen(UNCORE_PREFIX), pattern));
 }
 
-/* The files that tell more about an alias are named after it. */
+/* Files such as NAME.unit describe the alias NAME. */
 static bool is_detail(const char *name)
 {
     return g_str_has_suffix(name, ".scale") || g_str_has_suffix(name, ".unit") ||
@@ -159,13 +159,13 @@ u64 *attr_config_word(Attr *attr, const char *name)
     return NULL;
 }
 
-/* A format is as "config:0-7,32-35": the value's bits go to those places, lowest first. */
+/* A format such as "config:0-7,32-35" lists the bits that take the value, lowest first. */
 bool pmu_encode(const Pmu *pmu, const char *term, u64 value, Attr *attr, GError **error)
 {
     g_autofree char *format = sysfs_text(DEVICES "/%s/format/%s", pmu->name, term);
-    g_auto(GStrv) sides = g_strsplit(format ?: "", ":", 2);
-    u64 *word = sides[0] && sides[1] ? attr_config_word(attr, sides[0]) : NULL;
-    g_autoptr(GArray) places = word ? cpu_list_parse(sides[1], NULL) : NULL;
+    g_auto(GStrv) halves = g_strsplit(format ?: "", ":", 2);
+    u64 *word = halves[0] && halves[1] ? attr_config_word(attr, halves[0]) : NULL;
+    g_autoptr(GArray) places = word ? cpu_list_parse(halves[1], NULL) : NULL;
     if (!places || g_array_index(places, int, places->len - 1) >= 64)
         return fail(error, ERROR_DAMAGED, "cannot read the format of %s's term '%s'", pmu->name,
                     term);

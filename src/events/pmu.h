@@ -1,4 +1,4 @@
-/* A source of events, as sysfs describes it. */
+/* A PMU, as sysfs describes it. */
 #pragma once
 
 #include "perfdata/attr.h"
@@ -7,29 +7,30 @@ typedef struct {
     char *name;
     u32 type;
     bool is_core; /* it is in the processor's cores, and has the generic hardware events */
-    /* For a core PMU, the CPUs of its kind. For another, those to read it from: it then counts
-     * for the whole machine, and cannot follow a thread. NULL: any. */
+    /* For a core PMU, the CPUs of its kind. For an uncore PMU, which counts for the whole machine
+     * and cannot follow a thread, the CPUs to read it from. NULL: any. */
     GArray *cpus;
-    bool is_one_kind; /* of the several kinds of core of a hybrid processor */
+    bool is_one_kind; /* it is one of several core PMUs, on a hybrid processor */
 } Pmu;
 
 /* A name for some terms, from sysfs or from a vendor's table. The unit is interned. */
 typedef struct {
     const char *terms, *unit;
     double scale;
-    bool is_gauge; /* it reads a level, and does not add up */
+    bool is_gauge; /* a .snapshot event: it reads a level, and does not accumulate */
 } Alias;
 
-/* Returns Pmus: the cores' first, and the rest by name. */
+/* Returns the Pmus: core PMUs first, and the rest by name. */
 GPtrArray *pmus_load(void);
 
-/* Whether its events write packets to an AUX area, and perch can read those. */
+/* Whether its events write a trace that perch can decode to an AUX area. */
 static inline bool pmu_traces(const Pmu *pmu)
 {
     return g_str_has_prefix(pmu->name, "arm_spe");
 }
 
-/* What an event writes to an AUX area, if that is something that perch cannot read; or NULL. */
+/* Describes the trace that an event writes to an AUX area, if perch cannot decode it; otherwise
+ * NULL. */
 const char *pmus_unread_trace(const GPtrArray *pmus, const Attr *attr);
 
 /* A pattern may be a glob, and may leave out "uncore_" and the number of an instance. */
@@ -39,7 +40,7 @@ bool pmu_alias(const Pmu *pmu, const char *name, Alias *alias);
 GPtrArray *pmu_alias_names(const Pmu *pmu);
 
 GPtrArray *pmu_capability_names(const Pmu *pmu);
-/* NULL if it lacks that one. */
+/* NULL if the PMU lacks that capability. */
 char *pmu_capability(const Pmu *pmu, const char *name);
 
 bool pmu_has_format(const Pmu *pmu, const char *term);

@@ -2,7 +2,7 @@
 
 #include "events/logical.h"
 
-static void event_census_clear(void *stats)
+static void event_stats_clear(void *stats)
 {
     throttling_clear(&((EventStats *)stats)->throttling);
 }
@@ -10,7 +10,7 @@ static void event_census_clear(void *stats)
 void record_stats_init(RecordStats *stats, guint events)
 {
     *stats = (RecordStats){.events = g_array_set_size(ARRAY_OF(EventStats), events)};
-    g_array_set_clear_func(stats->events, event_census_clear);
+    g_array_set_clear_func(stats->events, event_stats_clear);
 }
 
 void record_stats_clear(RecordStats *stats)
@@ -56,7 +56,7 @@ void record_stats_add_other(RecordStats *stats, const Header *header, const Reco
         add_throttle(stats, header, record, event);
 }
 
-/* Since Linux 6.16, a group is throttled as a whole, and only its leader has records of that. */
+/* Since Linux 6.16 a group is throttled as a whole, and only its leader gets THROTTLE records. */
 static bool throttles_groups(const char *release)
 {
     return release && strverscmp(release, "6.16") >= 0;

@@ -1,4 +1,4 @@
-/* What a pass over a recording met, including all that it could not use. */
+/* Counts of the records in a recording, including the lost and the malformed. */
 #pragma once
 
 #include "events/throttling.h"
@@ -12,25 +12,25 @@ typedef struct {
 typedef struct {
     u64 records[RECORD_TYPE_COUNT];
     u64 unknown_records;
-    u64 lost_records;         /* as the kernel told when a ring was full */
-    u64 lost_samples;         /* as counted for each event; mostly the same losses again */
-    bool lost_copies_of_hits; /* of an event that copies the stack at every hit */
-    u64 lost_side_records;    /* of mappings and threads */
-    u64 gaps;                 /* times that their buffer was full */
+    u64 lost_records;         /* from LOST records, which the kernel writes when a ring was full */
+    u64 lost_samples;         /* from LOST_SAMPLES records; mostly the same losses again */
+    bool lost_copies_of_hits; /* an event that copies the stack at every hit lost records */
+    u64 lost_side_records;    /* side-band records, about mappings and threads */
+    u64 gaps;                 /* how often the side-band buffer was full */
     u64 aux_bytes, aux_overflows;
-    u64 cut_stacks; /* of those printed one by one; a report counts its own */
-    u64 malformed, first_malformed_offset; /* too short, or with an id that is no event's */
+    u64 cut_stacks; /* among samples printed one by one; a report counts its own */
+    u64 malformed, first_malformed_offset; /* too short, or with an unknown event id */
     GArray *events;                        /* EventStats */
-    /* kernel.perf_event_max_sample_rate, where this process is the one that samples; or 0. */
+    /* kernel.perf_event_max_sample_rate, if this process does the sampling; otherwise 0. */
     u64 first_rate_limit, last_rate_limit;
 } RecordStats;
 
-/* How a logical event was throttled. Times are estimates, and 0 where the records do not tell. */
+/* How a logical event was throttled. Times are estimates, and 0 if the records give no basis. */
 typedef struct {
     char *name;
     u64 times;
     double stopped_ns, sampled_ns;
-    u64 first_rate, last_rate; /* that a stream was held to, in samples a second; or 0 */
+    u64 first_rate, last_rate; /* the limit on a stream, in samples a second; or 0 */
 } Throttled;
 
 void record_stats_init(RecordStats *stats, guint events);
@@ -71,7 +71,7 @@ static inline void record_stats_add(RecordStats *stats, const Header *header, co
         record_stats_add_malformed(stats, 1, record->offset);
 }
 
-/* A Throttled for each event that was. `release` is the kernel's, or NULL. */
+/* Returns a Throttled for each throttled event. `release` is the kernel's, or NULL. */
 GArray *record_stats_throttled(const RecordStats *stats, const GPtrArray *events,
                                const char *release);
 

@@ -61,7 +61,8 @@ static bool add_filter(EventList *list, guint first, const char *filter, GError 
     return true;
 }
 
-/* One name is for all the events that have none yet. Several are for one event each. */
+/* A single name applies to every event that has no cgroup yet. Several names go to one event each.
+ */
 static bool assign_cgroups(EventList *list, const char *text, GError **error)
 {
     g_auto(GStrv) names = g_strsplit(text, ",", -1);
@@ -131,7 +132,7 @@ bool selection_finish(const Selection *selection, EventList *list, GError **erro
 {
     if (selection->only_user && selection->only_kernel)
         return fail(error, ERROR_INVALID, "--all-user and --all-kernel cannot be used together");
-    /* Cgroups that come before any event are for them all. */
+    /* Cgroups given before any event apply to all of them. */
     for (guint i = 0; i < step_count(selection) && step_at(selection, i)->kind == STEP_CGROUPS; i++)
         if (!assign_cgroups(list, step_at(selection, i)->text, error))
             return false;

@@ -47,7 +47,8 @@ void event_spec_confine(EventSpec *spec, const GArray *cpus)
     spec->cpus = cpu_list_common(before, cpus);
 }
 
-/* Modifiers follow a colon or the closing slash. A tracepoint's own colon is not that one. */
+/* Modifiers follow a colon or the closing slash. The colon inside a tracepoint's name does not
+ * count. */
 static char *with_modifiers(const char *name, const char *modifiers, bool is_tracepoint)
 {
     const char *colon = strchr(name, ':');

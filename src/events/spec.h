@@ -1,4 +1,5 @@
-/* An event as it was asked for: what a recording will say of it, and what else opening it takes. */
+/* An event as it was asked for: the Event that a recording stores, and the rest that opening it
+ * needs. */
 #pragma once
 
 #include "events/pmu.h"
@@ -9,10 +10,10 @@ typedef enum { TOOL_NONE, TOOL_DURATION, TOOL_USER_TIME, TOOL_SYSTEM_TIME, TOOL_
 
 extern const char *const tool_event_names[TOOL_COUNT];
 
-/* What an event's own terms say of sampling. Zeros leave it to the command's options. */
+/* The sampling settings in an event's own terms. Zero leaves one to the command's options. */
 typedef struct {
     u64 period, frequency, stack_size, max_stack;
-    u64 usual_period; /* the vendor's advice, for when nothing else says */
+    u64 usual_period; /* the vendor's suggested period, used if nothing else sets one */
     const char *call_graph, *branch_filter;
     Choice time, inherit, overwrite;
 } SamplingTerms;
@@ -20,7 +21,8 @@ typedef struct {
 /* Its strings are interned. */
 typedef struct {
     Event event; /* first, so that a list of specs is also a list of events */
-    /* One name may stand for an event on each of several PMUs. Those share these two. */
+    /* One typed name may give an event on each of several PMUs. Those share `origin` and `typed`.
+     */
     u32 origin;
     const char *typed;
 
@@ -31,9 +33,9 @@ typedef struct {
     double scale;
     bool is_gauge;
     ToolEvent tool;
-    WaitKind wait; /* if its samples are to be made into lengths of time */
+    WaitKind wait; /* set for an off-CPU event, whose samples become durations */
     SamplingTerms sampling;
-    /* The user chose these, so they are not perch's to change. */
+    /* What the user set explicitly, which perch must not change. */
     bool names_levels, names_guests, names_cpus, names_itself;
     bool wants_most_precision, reads_values, is_weak, needs_slots;
     bool is_unsupported, was_denied_kernel; /* found when it is opened */
@@ -45,11 +47,11 @@ void event_spec_free(EventSpec *spec);
 
 /* The clocks count nanoseconds, and are shown in milliseconds. */
 void event_spec_give_usual_unit(EventSpec *spec);
-/* Leaves it only those of its CPUs that are also among these, if there are any such lists. */
+/* Restricts the event to these CPUs. NULL leaves it unchanged. */
 void event_spec_confine(EventSpec *spec, const GArray *cpus);
-/* For a tracepoint: it must hold as well as any earlier one. */
+/* ANDs a filter with a tracepoint's earlier one. */
 void event_spec_add_filter(EventSpec *spec, const char *filter);
-/* Shows in its names that it now has these modifiers too. */
+/* Appends modifiers to the event's names. */
 void event_spec_mark(EventSpec *spec, const char *modifiers);
 
 static inline bool event_spec_is_in_core(const EventSpec *spec)

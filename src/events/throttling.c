@@ -1,6 +1,7 @@
 #include "events/throttling.h"
 
-/* A thread that exits while it is throttled leaves its stream unended for good. */
+/* A thread that exits while throttled never gets an UNTHROTTLE record, so limit how many are
+ * tracked. */
 enum { MOST_UNENDED = 1 << 16 };
 enum { SHORTEST_CLOCK_PERIOD = 10000 };
 
@@ -10,7 +11,7 @@ static u64 slack(u64 tick)
     return tick / 20;
 }
 
-/* The kernel's HZ, if that is about the length of one of its ticks; or 0. */
+/* The kernel's HZ, if `ns` is about one tick at a known HZ; otherwise 0. */
 static u64 hz_of_tick(u64 ns)
 {
     static const u64 choices[] = {100, 250, 300, 1000};
@@ -33,7 +34,7 @@ static void begin(Throttling *throttling, const ThrottleRecord *record)
     throttling->times++;
 }
 
-/* Another ring's samples, or a loss, can spoil one tick's count, so two in a row must agree. */
+/* Another ring's samples, or a loss, can distort one tick's count, so two in a row must agree. */
 static void follow_ticks(Throttling *throttling, const ThrottleRecord *end, u64 began, u64 samples)
 {
     const struct Unthrottle before = throttling->latest;
@@ -79,7 +80,7 @@ static double mean(u64 sum, u64 count)
     return count ? (double)sum / (double)count : 0;
 }
 
-/* Those of unknown length are taken to be like the rest. */
+/* Assumes that stops of unknown length were as long as the others. */
 double throttling_stopped_ns(const Throttling *throttling)
 {
     return mean(throttling->timed_ns, throttling->timed) * (double)throttling->times;

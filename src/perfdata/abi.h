@@ -7,8 +7,8 @@
 
 #define FILE_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2", as a little-endian word */
 #define OLD_FILE_MAGIC "PERFFILE"
-/* Between the attrs and the records, where other readers do not look: this, a bitmap, and a
- * feature table like the one that a finished file ends with. */
+/* Starts a section between the attrs and the records, where other readers do not look. A bitmap and
+ * a feature table follow, as at the end of a finished file. */
 #define EARLY_FEATURES_MAGIC "PERCHFT1"
 
 enum {
@@ -96,12 +96,12 @@ typedef enum {
 } Feature;
 
 #define MISC_BUILD_ID_HAS_SIZE BIT(15)
-/* perch's mark on a LOST record that stands for mmap, comm and fork records, and not samples. */
+/* perch's flag on a LOST record that counts side-band records (mmap, comm, fork), not samples. */
 #define MISC_LOST_SIDE_RECORDS BIT(13)
-/* perch's mark, in the flags of an MMAP2 record, on a file that holds a JIT's code. */
+/* perch's flag, in the flags of an MMAP2 record, for a file that holds a JIT's code. */
 #define MAPPING_OF_JIT_CODE BIT(30)
-/* Why a stack stops short of its thread's first function. A sample that perch unwound while
- * recording has this in three bits of `misc`. */
+/* Why a stack is truncated. A sample that perch unwound while recording has this in three bits of
+ * `misc`. */
 typedef enum {
     CUT_NONE,
     CUT_BY_COPY_SIZE,
@@ -109,7 +109,7 @@ typedef enum {
     CUT_UNCOPIED,    /* the kernel could not read the stack */
     CUT_WITHOUT_RULES,
     CUT_WITHOUT_FILE,
-    CUT_ASTRAY, /* a step led to something that is not a caller */
+    CUT_ASTRAY, /* unwinding reached an address that is not a caller */
     CUT_BY_DEPTH,
     CUT_COUNT,
 } Cut;
@@ -122,6 +122,6 @@ enum { MISC_CUT_SHIFT = 9, MISC_CUT_MASK = 7 << MISC_CUT_SHIFT };
 
 #define VDSO_NAME "[vdso]"
 #define DELETED_SUFFIX " (deleted)"
-/* Events whose periods are the nanoseconds that a thread was blocked, or was kept from a CPU. */
+/* Events whose periods are the nanoseconds that a thread was blocked, or was on a run queue. */
 #define SLEEP_EVENT_NAME "offcpu-time"
 #define QUEUE_EVENT_NAME "runqueue-time"

@@ -66,9 +66,9 @@ typedef struct {
     u64 config4;
 } Attr;
 
-/* Reads an attr that fills `cursor`; fields that it is too short for are zero. */
+/* Reads an attr that fills `cursor`. Fields beyond its end are zero. */
 Attr attr_decode(Cursor cursor);
-/* The attr as this machine's kernel and files have it, with the least `size` that holds it. */
+/* Converts an attr to this machine's layout, with the smallest `size` that holds it. */
 Attr attr_encode(const Attr *attr);
 
 static inline unsigned attr_precision(const Attr *attr)
@@ -100,7 +100,7 @@ static inline bool attr_is_of_scheduler(const Attr *attr)
                                                 attr->config == PERF_COUNT_SW_CGROUP_SWITCHES);
 }
 
-/* One of the hardware events that every processor has under the same number. */
+/* A generic hardware or cache event, which has the same number on every processor. */
 static inline bool attr_is_generic(const Attr *attr)
 {
     return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
@@ -112,7 +112,7 @@ static inline bool attr_copies_stacks(const Attr *attr)
     return attr->sample_type & PERF_SAMPLE_REGS_USER && attr->sample_type & PERF_SAMPLE_STACK_USER;
 }
 
-/* Whether perch, which asked for that, is to unwind them as they come. */
+/* Whether the recorder is to unwind those copies as they arrive. */
 static inline bool attr_is_to_be_unwound(const Attr *attr)
 {
     return attr_copies_stacks(attr) && !(attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER);
@@ -129,7 +129,7 @@ static inline bool attr_has_stacks(const Attr *attr)
     return attr->sample_type & PERF_SAMPLE_CALLCHAIN || attr_copies_stacks(attr);
 }
 
-/* Whether the branch stack is the hardware's record of calls still open. */
+/* Whether the branch stack is a call stack, as with --call-graph lbr. */
 static inline bool attr_has_branch_calls(const Attr *attr)
 {
     return attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&

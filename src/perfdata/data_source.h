@@ -1,4 +1,4 @@
-/* The word in which the kernel says what a memory access was, and where it found its data. */
+/* PERF_SAMPLE_DATA_SRC: the kind of a memory access, and where it found its data. */
 #pragma once
 
 #include "perfdata/abi.h"

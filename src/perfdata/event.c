@@ -24,7 +24,7 @@ void event_free(Event *event)
     g_free(event);
 }
 
-/* Made safe to print here, once, as it is printed in many places. */
+/* Escapes the name once here, as it is printed in many places. */
 void event_set_name(Event *event, const char *name, size_t most)
 {
     GString *safe = g_string_new(NULL);

@@ -138,7 +138,7 @@ GPtrArray *header_command_line(const Header *header)
     return words;
 }
 
-/* A copy of a file has a later time stamp, so what is inside it counts for more. */
+/* Prefers the recorded clock data, as a copy of the file has a later time stamp. */
 u64 header_ended_at(const Header *header)
 {
     Cursor clock = header_feature(header, FEATURE_CLOCK_DATA);
@@ -189,7 +189,7 @@ static bool read_groups(Header *header)
 
 bool header_set_feature(Header *header, Feature feature, GBytes *payload)
 {
-    /* Strings of the first copy may be in use, and no writer sends a second that differs. */
+    /* Keep the first copy, as its strings may be in use. No writer sends a second that differs. */
     if (header->features[feature]) {
         g_bytes_unref(payload);
         return true;
@@ -214,7 +214,7 @@ static bool extend_with_feature(Header *header, Cursor body)
     u64 feature = cursor_u64(&body);
     if (body.overrun || feature >= FEATURE_COUNT)
         return false;
-    /* An empty one marks the end of the list. */
+    /* An empty feature marks the end of the list. */
     return !cursor_left(&body) ||
            header_set_feature(header, (Feature)feature, g_bytes_new(body.at, cursor_left(&body)));
 }

@@ -1,7 +1,5 @@
-/*
- * What a recording says about itself: its events and its features. A file has them in sections
- * around the records; a pipe has them as records.
- */
+/* A recording's events and features. A file has them in sections around the records, and a pipe has
+ * them as records. */
 #pragma once
 
 #include "base/intern.h"
@@ -26,10 +24,11 @@ void header_clear(Header *header);
 
 /* `ids` is a series of 64-bit ids. False if there are too many events. */
 bool header_add_event(Header *header, const Attr *attr, Cursor ids);
-/* Takes over `payload`. False if it does not parse. */
+/* Takes ownership of `payload`. Returns false if it does not parse. */
 bool header_set_feature(Header *header, Feature feature, GBytes *payload);
 
-/* Whether a record is one of those that add to the header, and adding it. */
+/* Some records, mostly in pipes, add to the header. The first function recognises them, and the
+ * second applies one. */
 bool header_is_extended_by(const Header *header, const Record *record);
 bool header_extend(Header *header, const Record *record, GBytes *payload);
 
@@ -43,7 +42,8 @@ static inline const Event *header_event_of(const Header *header, const Record *r
                                     : header_event_among_many(header, record);
 }
 
-/* A record whose id is unknown is still read, on the first event's terms, unless it is a sample. */
+/* As header_event_of, but a record other than a sample falls back to the first event if its id is
+ * unknown. */
 static inline const Event *event_of_record(const Header *header, const Record *record)
 {
     const Event *event = header_event_of(header, record);

@@ -175,7 +175,8 @@ void record_set_misc(const Record *record, u16 misc)
     memcpy((u8 *)record->bytes + offsetof(struct perf_event_header, misc), &misc, sizeof misc);
 }
 
-/* It counts no loss, as the kernel's own records do that, and has its start in place of an id. */
+/* A gap record has a count of zero, as the kernel's own LOST records count the loss. Its id holds
+ * the gap's start. */
 bool record_decode_gap(const Record *record, u64 *since)
 {
     LostRecord lost;

@@ -4,6 +4,7 @@
 #include "base/build_id.h"
 #include "perfdata/attr.h"
 
+/* A view of one record. */
 typedef struct {
     const u8 *bytes; /* all of it, header included */
     u64 offset;      /* in its file; for a record that was compressed, that of the outer one */
@@ -13,15 +14,25 @@ typedef struct {
     bool swap;
 } Record;
 
+/* A record, and the block that must be referenced to keep it after the next one is read. */
+typedef struct {
+    Record record;
+    GBytes *block;
+    bool was_compressed; /* or was decoded from AUX data: the file does not hold these bytes */
+} FramedRecord;
+
 /* At least RECORD_HEADER_SIZE bytes must be there; the caller checks `size`. */
 static inline Record record_at(const u8 *bytes, bool swap, u64 offset)
 {
-    return (Record){
-        bytes, offset, load_u32(bytes, swap), load_u16(bytes + 4, swap), load_u16(bytes + 6, swap),
-        swap};
+    return (Record){.bytes = bytes,
+                    .offset = offset,
+                    .type = load_u32(bytes, swap),
+                    .misc = load_u16(bytes + 4, swap),
+                    .size = load_u16(bytes + 6, swap),
+                    .swap = swap};
 }
 
-/* Steps through records that lie end to end. False at the end, or at one that is not whole. */
+/* Steps through contiguous records. Returns false at the end, or at a truncated record. */
 static inline bool record_next(Cursor *records, Record *record)
 {
     if (cursor_left(records) < RECORD_HEADER_SIZE) {
@@ -71,7 +82,7 @@ typedef struct {
     u64 start, size, file_offset;
     u32 major, minor;
     u64 inode;
-    u64 generation;   /* above the kernel's 32 bits, perch marks a file that was written over */
+    u64 generation;   /* in the bits above the kernel's 32, perch marks an overwritten file */
     BuildId build_id; /* in place of the device and inode */
     u32 protection, flags;
     const char *path;
@@ -107,7 +118,7 @@ typedef struct {
     u64 id, stream; /* they differ in an event that a thread has inherited */
 } ThrottleRecord;
 
-/* The user part of call chains that the kernel left until the thread was leaving it. */
+/* The user part of a call chain, which the kernel deferred until the return to user mode. */
 typedef struct {
     u64 cookie;
     Words chain;
@@ -129,18 +140,17 @@ bool record_decode_throttle(const Record *record, ThrottleRecord *throttle);
 bool record_decode_deferred(const Record *record, DeferredRecord *deferred);
 bool record_decode_build_id(const Record *record, BuildIdRecord *entry);
 
-/* A LOST record may instead be of mappings, or be a live recording's beat, which counts none. */
+/* False for a LOST record that counts side-band records, or that is a heartbeat. */
 bool record_tells_of_lost_samples(const Record *record);
 
-/* Whether it marks the end of a gap, in which side records were lost. Records with the same time
- * follow, and describe what was then running. */
+/* Whether the record ends a gap in which side-band records were lost. It is followed by records
+ * with the same time, which describe what was running then. */
 bool record_decode_gap(const Record *record, u64 *since);
 
-/* For a record in this machine's byte order, that lies in writable memory. */
+/* The record must be writable, and in this machine's byte order. */
 void record_set_misc(const Record *record, u16 misc);
 
-/* These rewrite an MMAP2 record, in this machine's byte order, that lies in writable memory. One
- * with a build id has no generation. */
+/* These rewrite such a record of type MMAP2. One with a build id has no generation. */
 void record_set_file_offset(const Record *record, u64 offset);
 void record_set_mapping_flags(const Record *record, u32 flags);
 void record_set_generation(const Record *record, u64 generation);

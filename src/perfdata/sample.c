@@ -72,7 +72,7 @@ static inline i32 decode_cpu(Cursor *body, u64 type)
     return cpu;
 }
 
-/* The order is the kernel's, which is not that of the bits. */
+/* The fields are in the kernel's order, which is not the order of their bits. */
 bool sample_decode(const Record *record, const Event *event, Sample *sample)
 {
     const Attr *attr = &event->attr;

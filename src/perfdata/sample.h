@@ -1,4 +1,4 @@
-/* The fields of a sample. What is large stays in the record, and is pointed at. */
+/* The fields of a sample. Variable-length fields point into the record. */
 #pragma once
 
 #include "perfdata/event.h"
@@ -42,7 +42,7 @@ typedef struct {
 
 /* False if the record is too short for the fields that its event promises. */
 bool sample_decode(const Record *record, const Event *event, Sample *sample);
-/* The thread, time and CPU that end a kernel record other than a sample. */
+/* Decodes the sample_id trailer that ends every kernel record other than a sample. */
 void sample_decode_trailer(const Record *record, const Event *event, Sample *sample);
 size_t sample_trailer_size(const Event *event);
 u64 trailer_time(const Record *record, const Event *event);

@@ -7,7 +7,7 @@ static void pack_between(GByteArray *out, const u8 *start, const u8 *end)
     pack_bytes(out, start, (size_t)(end - start));
 }
 
-/* The copy is its size, its bytes, and, unless there are none, how many of them are used. */
+/* A stack copy is laid out as its size, its bytes, and, if the size is not 0, the size in use. */
 static const u8 *copy_start(const Sample *sample)
 {
     return sample->stack.data - sizeof(u64);

@@ -1,5 +1,5 @@
-/* Copies of a sample that differ in its stack. The sample was decoded from the record, in this
- * machine's byte order, and its event has chains, registers and copies of the stack. */
+/* Packs a copy of a sample with its stack changed. `sample` was decoded from `record`, in this
+ * machine's byte order, and its event has call chains, registers and stack copies. */
 #pragma once
 
 #include "perfdata/sample.h"
@@ -15,9 +15,10 @@ void sample_pack_trimmed(GByteArray *out, const Record *record, const Sample *sa
 /* The most words of chain that the record has room for, once its copy is gone. */
 size_t sample_chain_room(const Record *record, const Sample *sample);
 
-/* Has this chain in place of the kernel's and the copy, and the registers only if `stored` does. */
+/* Replaces the kernel's chain and the stack copy with `chain`. Keeps the registers only if `stored`
+ * has them. */
 void sample_pack_unwound(GByteArray *out, const Record *record, const Sample *sample,
                          const Attr *stored, Words chain, Cut cut);
 
-/* Any sample, of an event whose only field of varying length is the chain. */
+/* Packs a sample from scratch. The event may have no variable-length field but the call chain. */
 void sample_pack_plain(GByteArray *out, const Event *event, const Sample *sample);

@@ -3,10 +3,10 @@
 
 #include "perfdata/header.h"
 
-/* The core is -1 for a CPU that is offline. A recording does not have the last two. */
+/* `core` is -1 for an offline CPU. A recording does not store `first_thread` or `node`. */
 typedef struct {
     i32 socket, die, core;
-    i32 first_thread; /* of its core, whose number may repeat in each cluster */
+    i32 first_thread; /* the core's first CPU, as core numbers may repeat in each cluster */
     i32 node;
 } CpuPlace;
 
@@ -16,15 +16,16 @@ typedef struct {
     const char *type, *size, *cpus;
 } CpuCache;
 
-/* These take, or return, a CpuPlace for each CPU. A recording may have none. */
+/* Convert between the feature and an array with a CpuPlace for each CPU, which may be empty. */
 GArray *topology_read(const Header *header);
 GBytes *topology_pack(const GArray *places);
 
-/* How many different places there are, going by this many leading members. */
+/* How many sockets, dies or cores there are. `depth` is the number of leading members of CpuPlace
+ * to compare. */
 unsigned topology_count(const GArray *places, size_t depth);
 enum { BY_SOCKET = 1, BY_DIE, BY_CORE = 4 };
 
-/* Returns the CPUs of that one's core, as ints. */
+/* Returns the CPUs that share a core with `cpu`, as an array of int. */
 GArray *topology_threads_of(const GArray *places, int cpu);
 /* From ascending ints to "0,2-3". */
 char *topology_list_text(const GArray *cpus);

@@ -57,7 +57,7 @@ static GBytes *read_btf(u32 id)
                                              : NULL;
 }
 
-/* Steps over what follows a type's three words. */
+/* Skips the kind-specific data that follows a type's three words. */
 static void skip_btf_details(Cursor *types, u32 info)
 {
     enum { KIND_DECL_TAG = 17, KIND_ENUM64 = 19, KIND_COUNT };
@@ -142,7 +142,7 @@ GArray *bpf_program_functions(int id, bool *has_trampoline)
     if (!read_info(fd, &info, sizeof info))
         return functions;
     *has_trampoline |= is_called_by_trampoline(info.type);
-    /* A program's own name is cut to 15 letters, and is not its functions'. */
+    /* A program's own name is cut to 15 characters, so take its functions' names from BTF. */
     g_autoptr(GBytes) btf = read_btf(info.btf_id);
     g_autofree char *own_name = g_strndup(info.name, sizeof info.name);
     /* kallsyms gives the first function the tag of the whole program. */

@@ -9,9 +9,9 @@ typedef struct {
     char *name; /* as kallsyms has it */
 } BpfFunction;
 
-/* Returns ints, ascending; NULL if they cannot be listed. */
+/* Returns an ascending array of int; NULL if the programs cannot be listed. */
 GArray *bpf_program_ids(void);
 
-/* Returns a program's compiled BpfFunctions: none if it has gone, or its addresses are hidden. Sets
- * `*has_trampoline` if the kernel calls its kind through code that it makes for that. */
+/* Returns a program's compiled BpfFunctions: none if it is gone, or its addresses are hidden. Sets
+ * `*has_trampoline` if the kernel calls programs of its type through a trampoline. */
 GArray *bpf_program_functions(int id, bool *has_trampoline);

@@ -1,23 +1,22 @@
 #include "system/caches.h"
 
-#include "system/cpu_list.h"
 #include "system/sysfs.h"
 
 #define CACHE "devices/system/cpu/cpu%d/cache/index%u/"
 
 enum { MOST_INDICES = 8 };
 
-/* The cache at one index of a kind of core, as it was last read. */
+/* The cache at one sysfs index of one kind of core, as it was last read. */
 typedef struct {
     CpuCache cache;
-    unsigned seen, seen_private; /* to one core */
-} Pattern;
+    unsigned seen, seen_private; /* times read; and of those, times that it was private to a core */
+} CacheTemplate;
 
 typedef struct {
     const GArray *places;
     GArray *caches;
     u8 *is_known; /* for each CPU, a bit for each index */
-} Survey;
+} CacheScan;
 
 static const char *cache_text(int cpu, unsigned index, const char *name)
 {
@@ -35,35 +34,33 @@ static CpuCache read_details(int cpu, unsigned index, const char *size)
                       size};
 }
 
-/*
- * Reading every file would take thousands of calls on a large machine. Cores of one kind have the
- * same private caches. A shared one is read once, as its size may differ from the last one's.
+/* Reading every file would take thousands of calls on a large machine, so use the fact that cores
+ * of one kind have the same private caches. Each shared cache is read, as their sizes may differ.
  */
-static bool add_cache(Survey *survey, int cpu, unsigned index, Pattern *pattern)
+static bool add_cache(CacheScan *scan, int cpu, unsigned index, CacheTemplate *template)
 {
-    g_autoptr(GArray) cpus = topology_threads_of(survey->places, cpu);
-    /* One core is no proof, as those that it shares with may be offline. */
-    if (pattern->seen < 2 || pattern->seen_private < pattern->seen) {
-        g_autofree char *text = sysfs_text(CACHE "shared_cpu_list", cpu, index);
-        GArray *sharers = text ? cpu_list_parse(text, NULL) : NULL;
+    g_autoptr(GArray) cpus = topology_threads_of(scan->places, cpu);
+    /* One core does not prove that a cache is private, as its other sharers may be offline. */
+    if (template->seen < 2 || template->seen_private < template->seen) {
+        GArray *sharers = sysfs_cpus(CACHE "shared_cpu_list", cpu, index);
         if (!sharers)
             return false;
         const char *size = cache_text(cpu, index, "size");
-        pattern->seen++;
-        pattern->seen_private +=
-            sharers->len == cpus->len && (!pattern->cache.size || size == pattern->cache.size);
-        if (size != pattern->cache.size)
-            pattern->cache = read_details(cpu, index, size);
+        template->seen++;
+        template->seen_private +=
+            sharers->len == cpus->len && (!template->cache.size || size == template->cache.size);
+        if (size != template->cache.size)
+            template->cache = read_details(cpu, index, size);
         g_array_unref(cpus);
         cpus = sharers;
     }
     FOR_EACH(int, sharer, cpus)
-        if ((guint)*sharer < survey->places->len)
-            survey->is_known[*sharer] |= (u8)BIT(index);
+        if ((guint)*sharer < scan->places->len)
+            scan->is_known[*sharer] |= (u8)BIT(index);
     g_autofree char *list = topology_list_text(cpus);
-    CpuCache cache = pattern->cache;
+    CpuCache cache = template->cache;
     cache.cpus = g_intern_string(list);
-    g_array_append_val(survey->caches, cache);
+    g_array_append_val(scan->caches, cache);
     return true;
 }
 
@@ -85,11 +82,11 @@ GArray *caches_of_host(const GArray *places, const GPtrArray *kinds)
     typedef struct {
         bool is_listed;
         unsigned count;
-        Pattern patterns[MOST_INDICES];
+        CacheTemplate templates[MOST_INDICES];
     } Kind;
     g_autofree Kind *known_kinds = g_new0(Kind, kinds->len + 1);
     g_autofree u8 *is_known = g_new0(u8, places->len);
-    Survey survey = {places, ARRAY_OF(CpuCache), is_known};
+    CacheScan scan = {places, ARRAY_OF(CpuCache), is_known};
     for (int cpu = 0; cpu < (int)places->len; cpu++) {
         if (g_array_index(places, CpuPlace, cpu).core < 0)
             continue;
@@ -97,11 +94,11 @@ GArray *caches_of_host(const GArray *places, const GPtrArray *kinds)
         const unsigned most = kind->is_listed ? kind->count : MOST_INDICES;
         unsigned index = 0;
         while (index < most && (is_known[cpu] & BIT(index) ||
-                                add_cache(&survey, cpu, index, &kind->patterns[index])))
+                                add_cache(&scan, cpu, index, &kind->templates[index])))
             index++;
         kind->count = MAX(kind->count, index);
         kind->is_listed = true;
     }
-    g_array_sort(survey.caches, compare_levels);
-    return survey.caches;
+    g_array_sort(scan.caches, compare_levels);
+    return scan.caches;
 }

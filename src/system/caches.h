@@ -3,6 +3,6 @@
 
 #include "perfdata/topology.h"
 
-/* Returns CpuCaches, by level. `kinds` has a list of CPUs for each kind of core, if there are
- * several. */
+/* Returns CpuCaches, sorted by level. On a hybrid machine, `kinds` has a list of CPUs for each kind
+ * of core. */
 GArray *caches_of_host(const GArray *places, const GPtrArray *kinds);

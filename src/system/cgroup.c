@@ -8,7 +8,7 @@
 #include <mntent.h>
 #include <stdio.h>
 
-/* The perf_event controller is in the unified hierarchy, unless an old-style one has claimed it. */
+/* The perf_event controller is in the cgroup v2 hierarchy, unless a v1 hierarchy has claimed it. */
 static char *hierarchy_root(GError **error)
 {
     FILE *mounts = setmntent("/proc/self/mounts", "re");
@@ -24,7 +24,7 @@ static char *hierarchy_root(GError **error)
         endmntent(mounts);
     return root
                ?: fail_null(
-                      error, ERROR_INVALID,
+                      error, ERROR_UNSUPPORTED,
                       "no cgroup hierarchy is mounted (mount -t cgroup2 none /sys/fs/cgroup)");
 }
 
@@ -68,11 +68,12 @@ GPtrArray *cgroups_named(const char *list, GError **error)
             continue;
         }
         g_autofree char *root = hierarchy_root(error);
-        g_autoptr(GRegex) pattern = root ? g_regex_new(*word, G_REGEX_RAW, 0, error) : NULL;
+        g_autoptr(GError) invalid = NULL;
+        g_autoptr(GRegex) pattern = root ? g_regex_new(*word, G_REGEX_RAW, 0, &invalid) : NULL;
         if (!pattern)
-            return NULL;
+            return invalid ? fail_null(error, ERROR_INVALID, "%s", invalid->message) : NULL;
         add_matches(root, "", pattern, names);
     }
     return names->len ? g_steal_pointer(&names)
-                      : fail_null(error, ERROR_INVALID, "no cgroup matches '%s'", list);
+                      : fail_null(error, ERROR_NOT_FOUND, "no cgroup matches '%s'", list);
 }

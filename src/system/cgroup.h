@@ -3,8 +3,9 @@
 
 #include "base/types.h"
 
-/* Opens the folder of a group, named from the root of its hierarchy or in full; -1 on failure. */
+/* Opens a cgroup's folder, given its name from the root of the hierarchy or its full path; -1 on
+ * failure. */
 int cgroup_open(const char *name, GError **error);
 
-/* The names in a list with commas. A regular expression stands for each group that it matches. */
+/* Expands a comma-separated list. A regular expression stands for every cgroup that it matches. */
 GPtrArray *cgroups_named(const char *list, GError **error);

@@ -14,7 +14,7 @@
 typedef struct {
     const char *at;
     unsigned line;
-    char *section; /* NULL before the first, and within one whose heading is wrong */
+    char *section; /* NULL before the first heading, and after a malformed one */
 } Parser;
 
 static void skip_blanks(Parser *parser)
@@ -66,7 +66,8 @@ static bool take_escape(Parser *parser, GString *value)
     return true;
 }
 
-/* Leaves the parser at the value's end, before any blanks and comment. NULL if it is wrong. */
+/* Leaves the parser at the value's end, before any blanks and comment. Returns NULL if the value is
+ * malformed. */
 static char *take_value(Parser *parser)
 {
     g_autoptr(GString) value = g_string_new(NULL);
@@ -149,15 +150,16 @@ static GBytes *read_text(const char *path, GError **error)
                : errno == ENOENT || errno == ENOTDIR || errno == EACCES)
         return g_bytes_new_static("", 0);
     if (exists && !file_owner_is_trusted(&status))
-        return fail_null(error, ERROR_INVALID, "%s is not owned by the current user or root", path);
+        return fail_null(error, ERROR_PERMISSION, "%s is not owned by the current user or root",
+                         path);
     if (exists && (!S_ISREG(status.st_mode) || status.st_size > LARGEST_CONFIG))
-        return fail_null(error, ERROR_INVALID, "%s is not a file of at most 1 MiB", path);
+        return fail_null(error, ERROR_DAMAGED, "%s is not a file of at most 1 MiB", path);
     g_autoptr(GBytes) content = file_read_at(AT_FDCWD, path);
     if (!content)
         return fail_null(error, error_kind(errno), "cannot read %s: %s", path, g_strerror(errno));
     const Bytes bytes = bytes_view(content);
     return bytes.size && memchr(bytes.data, 0, bytes.size)
-               ? fail_null(error, ERROR_INVALID, "%s is not plain text (save it as UTF-8)", path)
+               ? fail_null(error, ERROR_DAMAGED, "%s is not plain text (save it as UTF-8)", path)
                : g_steal_pointer(&content);
 }
 
@@ -206,7 +208,7 @@ static void write_setting(GString *out, const char *name, const char *value)
     text_add(out, quote);
 }
 
-/* The last line of the section's last stretch. */
+/* The last entry under the section's last heading. */
 static const ConfigEntry *end_of_section(const ConfigFile *file, const char *section)
 {
     const ConfigEntry *last = config_file_find(file, section);
@@ -256,18 +258,19 @@ bool config_file_set(ConfigFile *file, const char *key, const char *value, GErro
                     added->str);
     parse(file);
 
-    /* A wrong line can swallow what is added after it, as one that ends in a backslash does. */
+    /* A malformed line, such as one that ends in a backslash, can swallow what is added after it.
+     */
     const ConfigEntry *set = config_file_find(file, key);
     g_autofree char *others_now = other_settings(file, key);
     return (set && str_equal(set->value, value) && str_equal(others, others_now)) ||
-           fail(error, ERROR_INVALID,
+           fail(error, ERROR_DAMAGED,
                 "cannot set %s without changing other settings (mend line %u of %s first)", key,
                 file->bad_line, file->path);
 }
 
 bool config_file_write(const ConfigFile *file, GError **error)
 {
-    /* Any text may be replaced, as the new text has all of it. */
+    /* Any file may be replaced, as the new text includes all of the old. */
     static const OutputKind settings = {"a file of settings", .is_public = true};
     struct stat status;
     if (stat(file->path, &status) == 0 && !S_ISREG(status.st_mode))

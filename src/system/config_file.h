@@ -1,4 +1,4 @@
-/* perf's files of settings, whose syntax is git's. */
+/* Reads and edits perf's configuration files, which have git's syntax. */
 #pragma once
 
 #include "base/error.h"
@@ -19,15 +19,15 @@ typedef struct {
     unsigned bad_line; /* the first that was skipped; 0 if none */
 } ConfigFile;
 
-/* A file that is not there is empty. */
+/* A missing file reads as empty. */
 ConfigFile *config_file_read(const char *path, GError **error);
 void config_file_free(ConfigFile *file);
 
-/* The last entry of that key, in either case; or NULL. */
+/* The last entry with that key, ignoring case; or NULL. */
 const ConfigEntry *config_file_find(const ConfigFile *file, const char *key);
 
-/* Changes the text, and leaves all the rest of it as it was. After a failure, it is not to be
- * written. */
+/* Sets one key in the text, and leaves the rest of the text unchanged. After a failure, do not
+ * write the file. */
 bool config_file_set(ConfigFile *file, const char *key, const char *value, GError **error);
 bool config_file_write(const ConfigFile *file, GError **error);
 

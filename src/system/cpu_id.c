@@ -13,7 +13,7 @@
 
 enum { TSC_TRIAL_MICROSECONDS = 20000 };
 
-/* It asks the processor, since older kernels sleep each time that /proc/cpuinfo is opened. */
+/* Uses cpuid, as older kernels sleep each time that /proc/cpuinfo is opened. */
 static char *x86_id(void)
 {
 #if defined(__x86_64__) || defined(__i386__)
@@ -51,7 +51,7 @@ char *cpu_id_as_recorded(int cpu)
 bool cpu_id_matches(const char *pattern, const char *id)
 {
     u64 first, own;
-    /* An Arm id stands for that revision of a core, and all that came after. */
+    /* An Arm pattern matches that revision of a core, and all later ones. */
     if (number_parse(pattern, &first) && number_parse(id, &own))
         return !((first ^ own) & ~ARM_VARIANT_AND_REVISION) && own >= first;
     g_autofree char *whole = g_strdup_printf("^(?:%s)(?:-[[:xdigit:]]+)?$", pattern);

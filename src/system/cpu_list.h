@@ -3,8 +3,8 @@
 
 #include "base/types.h"
 
-/* Returns ints, ascending and without repeats. */
+/* Each returns an ascending array of int, without repeats. */
 GArray *cpu_list_parse(const char *text, GError **error);
 GArray *cpu_list_online(GError **error);
-/* One of the two may be NULL, for every CPU. */
+/* The intersection of two lists. One may be NULL, which means every CPU. */
 GArray *cpu_list_common(const GArray *a, const GArray *b);

@@ -34,7 +34,7 @@ const char *host_machine(void)
     return g_intern_string(system_names().machine);
 }
 
-/* It reads no further than it must, as the kernel composes /proc/cpuinfo one CPU at a time. */
+/* Stops at the first match, as the kernel generates /proc/cpuinfo one CPU at a time. */
 char *host_property(const char *path, const char *key)
 {
     FILE *file = fopen(path, "re");
@@ -53,8 +53,7 @@ char *host_property(const char *path, const char *key)
 
 i64 host_kernel_setting(const char *name, i64 otherwise)
 {
-    g_autofree char *path = g_build_filename("/proc/sys/kernel", name, NULL);
-    g_autofree char *text = file_read_text(AT_FDCWD, path);
+    g_autofree char *text = file_read_textf("/proc/sys/kernel/%s", name);
     return text && *text ? g_ascii_strtoll(text, NULL, 10) : otherwise;
 }
 

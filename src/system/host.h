@@ -14,9 +14,9 @@ char *host_property(const char *path, const char *key);
 i64 host_kernel_setting(const char *name, i64 otherwise);
 /* kernel.perf_event_paranoid. */
 i64 host_paranoia(void);
-/* Whether this process has one of the CAP_... rights. */
+/* Whether this process has one of the CAP_... capabilities. */
 bool host_is_capable(unsigned capability);
-/* Whether it has a right that lifts the paranoia. */
+/* Whether it has a capability that overrides perf_event_paranoid. */
 bool host_is_privileged(void);
 /* How many CPUs this process may run on. */
 unsigned host_usable_cpus(void);

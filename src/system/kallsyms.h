@@ -4,9 +4,9 @@
 #include "base/cursor.h"
 
 #define HOST_KALLSYMS "/proc/kallsyms"
-/* The start of the kernel's code. Every architecture lists it, which is not so of _text. */
+/* The start of the kernel's code. Unlike _text, every architecture lists it. */
 #define KERNEL_ANCHOR "_stext"
-/* What the names of BPF programs' functions start with, and no trampoline's does. */
+/* The prefix of BPF functions' symbols. Trampolines do not have it. */
 #define BPF_PROGRAM_PREFIX "bpf_prog_"
 
 typedef struct {
@@ -19,5 +19,5 @@ typedef struct {
 /* Steps over lines that do not parse; false at the end. */
 bool kallsyms_next(Cursor *text, KallsymsLine *line);
 
-/* The running kernel's KERNEL_ANCHOR; 0 if that is hidden from this user. Reads only so far. */
+/* The address of the running kernel's KERNEL_ANCHOR; 0 if addresses are hidden from this user. */
 u64 kallsyms_host_text_start(void);

@@ -18,7 +18,7 @@ GArray *modules_loaded(void)
         const Module module = {g_intern_string(words[NAME]),
                                g_ascii_strtoull(words[ADDRESS], NULL, 16),
                                g_ascii_strtoull(words[SIZE], NULL, 10)};
-        /* It gets its folder in sysfs, and so a build id, only after it is listed. */
+        /* A loading module is listed before it has a folder in sysfs, and so a build id. */
         if (module.start &&
             (!str_equal(words[STATE], "Loading") || module_build_id(module.name).size))
             g_array_append_val(modules, module);
@@ -37,8 +37,7 @@ BuildId module_build_id(const char *name)
 static void find_files(GHashTable *by_name)
 {
     g_autofree char *folder = g_build_filename("/lib/modules", host_release(), NULL);
-    g_autofree char *index = g_build_filename(folder, "modules.dep", NULL);
-    g_autofree char *text = file_read_text(AT_FDCWD, index);
+    g_autofree char *text = file_read_textf("%s/modules.dep", folder);
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
         *strchrnul(line, ':') = '\0';
         const char *slash = strrchr(line, '/'), *base = slash ? slash + 1 : line;

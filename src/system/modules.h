@@ -6,7 +6,7 @@
 /* Its strings are interned. */
 typedef struct {
     const char *name;
-    /* Its code is first. Since Linux 6.4 the size also counts its data, which lies elsewhere. */
+    /* The code is at `start`. Since Linux 6.4 `size` also counts the data, which lies elsewhere. */
     u64 start, size;
     const char *path; /* of its .ko file; "[name]" if that is not known */
     BuildId build_id;
@@ -14,7 +14,7 @@ typedef struct {
 
 /* Returns Modules, without paths or build ids; none if their addresses are hidden. */
 GArray *modules_loaded(void);
-/* Gives them their paths and build ids. */
+/* Fills in the paths and build ids. */
 void modules_identify(GArray *modules);
 
 BuildId module_build_id(const char *name);

@@ -36,8 +36,7 @@ GArray *process_children(pid_t pid)
     GArray *children = ARRAY_OF(pid_t);
     g_autoptr(GArray) tids = process_thread_ids(pid);
     FOR_EACH(pid_t, tid, tids) {
-        g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/children", pid, *tid);
-        g_autofree char *text = file_read_text(AT_FDCWD, path);
+        g_autofree char *text = file_read_textf("/proc/%d/task/%d/children", pid, *tid);
         pid_t child;
         for (char *rest = text; rest && (child = (pid_t)strtol(rest, &rest, 10)) > 0;)
             g_array_append_val(children, child);
@@ -64,14 +63,26 @@ GArray *process_ids_parse(const char *text, const char *kind, GError **error)
                     : fail_null(error, ERROR_INVALID, "the list of %s ids is empty", kind);
 }
 
-/* Counted from the end of the name, which may hold anything. */
-enum { USER = 12, SYSTEM, CHILDREN_USER, CHILDREN_SYSTEM, START_TIME = 20 };
+/* Fields of a stat file, counted from the end of the comm, which may contain anything. */
+enum { STATE = 1, FLAGS = 7, USER = 12, SYSTEM, CHILDREN_USER, CHILDREN_SYSTEM, START_TIME = 20 };
 
-static GStrv stat_fields(pid_t pid)
+/* With a `tid` of 0, the fields are the whole process's. */
+static GStrv stat_fields(pid_t pid, pid_t tid)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid);
-    g_autofree char *text = file_read_text(AT_FDCWD, path);
-    return g_strsplit(strrchr(text ?: "", ')') ?: "", " ", -1);
+    g_autofree char *text = tid ? file_read_textf("/proc/%d/task/%d/stat", pid, tid)
+                                : file_read_textf("/proc/%d/stat", pid);
+    return g_strsplit(strrchr(text ?: "", ')') ?: "", " ", START_TIME + 2);
+}
+
+ThreadState schedstat_state(pid_t pid, pid_t tid)
+{
+    enum { PF_KTHREAD = 0x200000 };
+    g_auto(GStrv) fields = stat_fields(pid, tid);
+    if (!tid || g_strv_length(fields) <= FLAGS)
+        return THREAD_UNREADABLE;
+    if (strtoul(fields[FLAGS], NULL, 10) & PF_KTHREAD)
+        return THREAD_OF_KERNEL;
+    return *fields[STATE] == 'R' ? THREAD_RUNNABLE : THREAD_NOT_RUNNABLE;
 }
 
 static u64 ns_of_ticks(const char *field)
@@ -81,7 +92,7 @@ static u64 ns_of_ticks(const char *field)
 
 u64 process_started_at(pid_t pid)
 {
-    g_auto(GStrv) fields = stat_fields(pid);
+    g_auto(GStrv) fields = stat_fields(pid, 0);
     struct timespec now, since_boot;
     clock_gettime(CLOCK_BOOTTIME, &since_boot);
     clock_gettime(CLOCK_REALTIME, &now);
@@ -92,16 +103,16 @@ u64 process_started_at(pid_t pid)
 
 void process_add_cpu_times(pid_t pid, u64 *user, u64 *system)
 {
-    g_auto(GStrv) fields = stat_fields(pid);
+    g_auto(GStrv) fields = stat_fields(pid, 0);
     for (guint i = USER; i <= CHILDREN_SYSTEM && i < g_strv_length(fields); i++)
         *(i == USER || i == CHILDREN_USER ? user : system) += ns_of_ticks(fields[i]);
-    /* That has only the children that it has waited for. */
+    /* Those fields count only the children that have been waited for. */
     g_autoptr(GArray) children = process_children(pid);
     FOR_EACH(pid_t, child, children)
         process_add_cpu_times(*child, user, system);
 }
 
-/* The kernel escapes newlines in the thread's name, so nothing can pass for a key. */
+/* The kernel escapes newlines in the thread's name, so the name cannot be mistaken for a key. */
 static const char *value_of(const char *status, const char *key)
 {
     const char *line = strstr(status, key);
@@ -110,8 +121,7 @@ static const char *value_of(const char *status, const char *key)
 
 bool thread_status(pid_t tid, ThreadStatus *status)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/status", tid, tid);
-    g_autofree char *text = file_read_text(AT_FDCWD, path);
+    g_autofree char *text = file_read_textf("/proc/%d/task/%d/status", tid, tid);
     if (!text)
         return false;
     const char state = *value_of(text, "\nState:\t");
@@ -134,11 +144,10 @@ bool thread_status(pid_t tid, ThreadStatus *status)
     return status->pid;
 }
 
-/* The file is "running", or else numbers that end with these two. */
+/* The file holds "running", or else numbers that end with sp and ip. */
 bool thread_blocked_at(pid_t tid, u64 *sp, u64 *ip)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/syscall", tid, tid);
-    g_autofree char *text = file_read_text(AT_FDCWD, path);
+    g_autofree char *text = file_read_textf("/proc/%d/task/%d/syscall", tid, tid);
     g_auto(GStrv) words = g_strsplit(text ?: "", " ", -1);
     const guint count = g_strv_length(words);
     return count > 2 && number_parse(words[count - 2], sp) && number_parse(words[count - 1], ip);
@@ -147,8 +156,7 @@ bool thread_blocked_at(pid_t tid, u64 *sp, u64 *ip)
 /* A line is "CLOCK SECONDS NANOSECONDS". Early kernels give the clock's number. */
 i64 process_clock_offset(pid_t pid)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/timens_offsets", pid);
-    g_autofree char *text = file_read_text(AT_FDCWD, path);
+    g_autofree char *text = file_read_textf("/proc/%d/timens_offsets", pid);
     char *at = text ? strchr(text, ' ') : NULL; /* the monotonic clock is the first */
     if (!at)
         return 0;
@@ -167,8 +175,7 @@ GBytes *process_read_memory(pid_t pid, u64 address, size_t size)
 
 char *process_read_maps(pid_t pid, pid_t tid)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/maps", pid, tid);
-    return file_read_text(AT_FDCWD, path);
+    return file_read_textf("/proc/%d/task/%d/maps", pid, tid);
 }
 
 /* A line is "start-end rwxp offset major:minor inode   path". */

@@ -1,23 +1,12 @@
-/* What /proc tells of a thread and the scheduler, without privilege. */
+/* The scheduler's statistics for a thread, which /proc gives without privilege. */
 #pragma once
 
-#include "base/types.h"
+#include "system/process.h"
 
-#include <sys/types.h>
-
-typedef enum {
-    THREAD_UNREADABLE,
-    THREAD_OF_KERNEL,
-    THREAD_RUNNABLE,
-    THREAD_NOT_RUNNABLE
-} ThreadState;
-
-/* A thread that is running is runnable too. */
-ThreadState schedstat_state(pid_t pid, pid_t tid);
-
-/* The nanoseconds that it has ever waited for a CPU. A wait is added once it is over, or when the
- * thread moves to another run queue. False if the thread is gone, or the kernel keeps no count. */
+/* The total nanoseconds that the thread has waited on a run queue. A wait is added once it is over,
+ * or when the thread migrates. Returns false if the thread is gone, or the kernel keeps no count.
+ */
 bool schedstat_run_delay(pid_t pid, pid_t tid, u64 *delay);
 
-/* Whether tracepoints give the ids that this process knows threads by. */
+/* Whether this process is in the initial PID namespace, whose ids tracepoints use. */
 bool schedstat_ids_are_global(void);

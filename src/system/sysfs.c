@@ -1,6 +1,7 @@
 #include "system/sysfs.h"
 
 #include "base/file/file.h"
+#include "system/cpu_list.h"
 
 #include <fcntl.h>
 
@@ -27,6 +28,16 @@ i64 sysfs_number(i64 otherwise, const char *format, ...)
     va_end(arguments);
     g_autofree char *text = file_read_text(AT_FDCWD, path);
     return text ? g_ascii_strtoll(text, NULL, 0) : otherwise;
+}
+
+GArray *sysfs_cpus(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *path = path_of(format, arguments);
+    va_end(arguments);
+    g_autofree char *text = file_read_text(AT_FDCWD, path);
+    return text ? cpu_list_parse(text, NULL) : NULL;
 }
 
 GPtrArray *sysfs_list(const char *format, ...)

@@ -1,6 +1,5 @@
 #include "system/topology.h"
 
-#include "system/cpu_list.h"
 #include "system/sysfs.h"
 
 #include <unistd.h>
@@ -11,8 +10,7 @@ static void assign_nodes(GArray *places)
 {
     g_autoptr(GPtrArray) names = sysfs_list("devices/system/node");
     FOR_EACH_POINTER(char, name, names) {
-        g_autofree char *list = sysfs_text("devices/system/node/%s/cpulist", name);
-        g_autoptr(GArray) cpus = list ? cpu_list_parse(list, NULL) : NULL;
+        g_autoptr(GArray) cpus = sysfs_cpus("devices/system/node/%s/cpulist", name);
         if (!cpus)
             continue;
         const i32 node = (i32)g_ascii_strtoll(name + strlen("node"), NULL, 10);
@@ -22,17 +20,11 @@ static void assign_nodes(GArray *places)
     }
 }
 
-static GArray *read_cpus(const char *name)
+/* Copies a member of one CPU's CpuPlace to its siblings in `list`, which saves reading their files.
+ */
+static void copy_to_siblings(GArray *places, int cpu, const char *list, size_t offset, size_t size)
 {
-    g_autofree char *text = sysfs_text("devices/system/cpu/%s", name);
-    return text ? cpu_list_parse(text, NULL) : NULL;
-}
-
-/* Gives a member of one CPU's place to the others in its list, which saves reading it for them. */
-static void share(GArray *places, int cpu, const char *list, size_t offset, size_t size)
-{
-    g_autofree char *text = sysfs_text(TOPOLOGY "%s", cpu, list);
-    g_autoptr(GArray) siblings = text ? cpu_list_parse(text, NULL) : NULL;
+    g_autoptr(GArray) siblings = sysfs_cpus(TOPOLOGY "%s", cpu, list);
     CpuPlace *all = (CpuPlace *)places->data;
     if (!siblings)
         return;
@@ -51,27 +43,29 @@ static void read_place(GArray *places, int cpu, bool has_threads)
     CpuPlace *place = &g_array_index(places, CpuPlace, cpu);
     if (place->socket < 0) {
         place->socket = read_id(cpu, "physical_package_id");
-        share(places, cpu, "core_siblings_list", offsetof(CpuPlace, socket), sizeof(i32));
+        copy_to_siblings(places, cpu, "core_siblings_list", offsetof(CpuPlace, socket),
+                         sizeof(i32));
     }
     if (place->die < 0) {
         const i64 die = sysfs_number(-1, TOPOLOGY "die_id", cpu);
         place->die = (i32)MAX(die, 0);
-        /* Without dies, as on Arm, the socket is one. */
-        share(places, cpu, die < 0 ? "core_siblings_list" : "die_cpus_list",
-              offsetof(CpuPlace, die), sizeof(i32));
+        /* Without die_id, as on Arm, each socket is one die. */
+        copy_to_siblings(places, cpu, die < 0 ? "core_siblings_list" : "die_cpus_list",
+                         offsetof(CpuPlace, die), sizeof(i32));
     }
     if (place->core < 0) {
         place->core = read_id(cpu, "core_id");
         place->first_thread = cpu;
         if (has_threads)
-            share(places, cpu, "thread_siblings_list", offsetof(CpuPlace, core), 2 * sizeof(i32));
+            copy_to_siblings(places, cpu, "thread_siblings_list", offsetof(CpuPlace, core),
+                             2 * sizeof(i32));
     }
 }
 
 GArray *topology_of_host(void)
 {
-    g_autoptr(GArray) online = read_cpus("online");
-    g_autoptr(GArray) present = read_cpus("present");
+    g_autoptr(GArray) online = sysfs_cpus("devices/system/cpu/online");
+    g_autoptr(GArray) present = sysfs_cpus("devices/system/cpu/present");
     const GArray *all = present ?: online;
     const int count =
         all ? g_array_index(all, int, all->len - 1) + 1 : (int)sysconf(_SC_NPROCESSORS_CONF);

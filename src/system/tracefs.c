@@ -13,7 +13,7 @@
 
 #define USUAL_PLACE "/sys/kernel/tracing"
 
-/* glibc has functions for these only since 2.36. */
+/* glibc wraps these system calls only since 2.36. */
 static int mount_detached(void)
 {
     auto_fd context = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
@@ -36,7 +36,7 @@ int tracefs_open(GError **error)
                   g_strerror(cause));
     else
         error_set(
-            error, ERROR_INVALID,
+            error, ERROR_PERMISSION,
             "no permission to %s tracefs, which lists the tracepoints (run perch with sudo, or "
             "have root run: mount %s " USUAL_PLACE ")",
             is_mounted ? "read" : "mount",

@@ -6,9 +6,9 @@ enum { LONGEST_COMM = 15 };
 
 #define LEFT_OUT "[arguments left out: --with-arguments adds them]"
 
-/* Which word is the program depends on the recorder's options, which may be any perf's. But a
- * thread has the program's name, and the file shows the names of threads anyway. A launcher such as
- * env is passed over, as its thread goes on to another name. */
+/* Which word is the program depends on the recorder's options, which may be any perf's. So look for
+ * a word that is also a thread's name, which the file shows anyway. A launcher such as env is
+ * skipped, as its thread is later renamed. */
 static bool names_a_program(const Session *session, const char *word)
 {
     const char *slash = strrchr(word, '/');

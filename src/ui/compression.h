@@ -6,7 +6,7 @@
 typedef enum { WRAP_ZLIB, WRAP_GZIP } Wrapping;
 
 GString *compress_bytes(Bytes bytes, Wrapping wrapping, int level);
-/* NULL unless it is one whole gzip stream. */
+/* Returns NULL unless the bytes are one whole gzip stream. */
 GBytes *gunzip_bytes(Bytes bytes);
-/* Up to `size` bytes of that, unchecked, and zeros for the rest. */
+/* The first `size` bytes of a gzip stream, unchecked, and padded with zeros. */
 GBytes *gunzip_start(Bytes bytes, size_t size);

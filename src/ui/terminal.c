@@ -42,13 +42,13 @@ static void start_pager(Terminal *terminal)
     const char *command = g_getenv("PERF_PAGER") ?: g_getenv("PAGER") ?: less;
     if (!command || !*command || str_equal(command, "cat"))
         return;
-    /* Leave at once if it all fits, keep colours, do not wrap, and do not clear the screen. */
+    /* less's flags: quit if it all fits, keep colours, do not wrap, and do not clear the screen. */
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LESS", "FRSX", false);
     const char *words[] = {"/bin/sh", "-c", command, NULL};
     if (!g_spawn_async_with_pipes(NULL, (char **)words, environment, G_SPAWN_DO_NOT_REAP_CHILD,
                                   NULL, NULL, &terminal->pager, &terminal->fd, NULL, NULL, NULL))
         return;
-    /* The pager has the keyboard, and we must outlive it or leave the terminal in a mess. */
+    /* Ctrl-C is for the pager. If perch ended first, the terminal would be left in a mess. */
     signal(SIGINT, SIG_IGN);
     signal(SIGPIPE, SIG_IGN);
 }
@@ -58,7 +58,8 @@ static void start_writing(Terminal *terminal)
     struct stat status;
     terminal->has_written = true;
     terminal->fd = STDOUT_FILENO;
-    /* Progress would get mixed up with whatever a terminal, or a pipe to one, is showing. */
+    /* Progress would be interleaved with output that goes to a terminal, directly or through a
+     * pipe. */
     if (fstat(STDOUT_FILENO, &status) != 0 || !S_ISREG(status.st_mode)) {
         LOCK_SCOPE(&terminal->lock);
         clear_progress(terminal);
@@ -80,7 +81,7 @@ bool terminal_redirect(Terminal *terminal, const char *path, const OutputKind *k
 }
 
 /* An earlier file stays until there is something to put in its place. */
-static bool is_due(const OutputFile *file, const GString *text)
+static bool should_publish(const OutputFile *file, const GString *text)
 {
     return file->flags & OUTPUT_GROWS && !file->is_published &&
            (text->len || access(file->path, F_OK) != 0);
@@ -112,7 +113,7 @@ bool terminal_write(Terminal *terminal, GString *text)
         crop(terminal, text);
     if (text->len && !terminal->has_written && !terminal->write_error)
         start_writing(terminal);
-    if (is_due(&terminal->file, text) && !terminal->write_error)
+    if (should_publish(&terminal->file, text) && !terminal->write_error)
         publish(terminal);
     if (!terminal->write_error && !file_write_all(terminal->fd, text->str, text->len))
         terminal->write_error = errno;

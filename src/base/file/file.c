@@ -31,6 +31,15 @@ char *file_read_text(int folder, const char *path)
     return content ? g_strstrip(g_strdup(g_bytes_get_data(content, NULL) ?: "")) : NULL;
 }
 
+char *file_read_textf(const char *path_format, ...)
+{
+    va_list arguments;
+    va_start(arguments, path_format);
+    g_autofree char *path = g_strdup_vprintf(path_format, arguments);
+    va_end(arguments);
+    return file_read_text(AT_FDCWD, path);
+}
+
 GPtrArray *file_list(int folder, const char *path)
 {
     GPtrArray *names = POINTERS_FREED_BY(g_free);

@@ -1,4 +1,4 @@
-/* Descriptors, and reading, writing and listing what perch itself names. */
+/* File descriptors, and reading, writing and listing files whose paths perch chose itself. */
 #pragma once
 
 #include "base/error.h"
@@ -8,25 +8,26 @@
 
 /* The program maps files (file_mapped.c), and libperch copies them (file_copied.c). */
 
-/* Part of an open file; `offset` need not be aligned. NULL, with errno, on failure. The caller must
- * find out whether the file has changed. */
+/* Maps part of an open file; `offset` need not be aligned. Returns NULL, with errno, on failure.
+ * The caller must check whether the file changes. */
 GBytes *file_map_part(int fd, u64 offset, size_t size);
-/* All of one whose status is known. See CHANGED_FILE_LOG. */
+/* Maps a whole file, given its status. A change to it is logged to CHANGED_FILE_LOG. */
 GBytes *file_map_whole(int fd, const char *path, struct stat *status);
-/* Gives up the memory of some of those bytes, if they can come back from the file. It would wipe
- * any other memory. */
+/* Drops the pages of a file mapping from memory; they are read again on demand. Never pass other
+ * memory, which this would zero. */
 void file_release_pages(Bytes mapped);
 
-/* The domain of GLib's log that tells of a mapped file that has changed: as a message, as soon as
- * zeros are read in place of what it has lost; and as information, when a whole one is unmapped. */
+/* The GLib log domain that reports a change to a mapped file. It logs at MESSAGE level as soon as
+ * zeros are read in place of truncated bytes, and at INFO level when a changed file is unmapped. */
 #define CHANGED_FILE_LOG "perch-changed-file"
 #define FILE_HAS_CHANGED "shrank or changed while it was being read"
 
-/* Reads to the end, which is all that files in /proc allow. A NUL follows the bytes. */
+/* Reads until end of file, as files in /proc have no size. A NUL follows the bytes. */
 GBytes *file_read_at(int folder, const char *path);
-/* A small file's text, less the space around it; NULL, with errno, on failure. */
+/* A small file's text, with surrounding white space stripped; NULL, with errno, on failure. */
 char *file_read_text(int folder, const char *path);
-/* The names in a folder, in order, with numbers compared as numbers; none on failure. */
+char *file_read_textf(const char *path_format, ...) G_GNUC_PRINTF(1, 2);
+/* The names in a folder, in version order; empty on failure. */
 GPtrArray *file_list(int folder, const char *path);
 /* False, with errno, if not everything was written. */
 bool file_write_all(int fd, const void *data, size_t size);
@@ -42,7 +43,7 @@ static inline bool file_owner_is_trusted(const struct stat *status)
     return status->st_uid == 0 || status->st_uid == geteuid();
 }
 
-/* The same, or to whoever ran sudo. */
+/* Also accepts the user who ran sudo. */
 bool file_owner_is_caller(const struct stat *status);
 
 static inline bool file_is_same(const struct stat *a, const struct stat *b)
@@ -50,7 +51,7 @@ static inline bool file_is_same(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-/* Of two looks at one file. Adding to a file that `may_grow` changes nothing that was there. */
+/* Compares two stat results of one file. With `may_grow`, appending does not count as a change. */
 static inline bool file_was_rewritten(const struct stat *before, const struct stat *now,
                                       bool may_grow)
 {

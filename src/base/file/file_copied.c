@@ -25,7 +25,7 @@ GBytes *file_map_part(int fd, u64 offset, size_t size)
     return g_bytes_new_take(g_steal_pointer(&copy), size);
 }
 
-/* A file that is written anew meanwhile is read again, so that the copy is of one version. */
+/* A file that is rewritten during the copy is read again, so that the copy is of one version. */
 GBytes *file_map_whole(int fd, G_GNUC_UNUSED const char *path, struct stat *status)
 {
     const off_t allowed = status->st_size;

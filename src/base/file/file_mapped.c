@@ -16,7 +16,7 @@ typedef struct {
     bool may_grow;
 } Region;
 
-/* No fault tells of a file that is cut within a page, or is written anew before the next read. */
+/* Catches what raises no SIGBUS: a truncation within a page, or a rewrite between two reads. */
 static bool has_changed(const Region *region)
 {
     struct stat now;
@@ -58,7 +58,8 @@ GBytes *file_map_whole(int fd, const char *path, struct stat *status)
 {
     char magic[SELFMAG] = "";
     const bool is_elf = pread(fd, magic, SELFMAG, 0) > 0 && memcmp(magic, ELFMAG, SELFMAG) == 0;
-    return map(fd, 0, (size_t)status->st_size, (Region){.status = *status, !is_elf}, path);
+    return map(fd, 0, (size_t)status->st_size, (Region){.status = *status, .may_grow = !is_elf},
+               path);
 }
 
 void file_release_pages(Bytes mapped)
@@ -85,7 +86,8 @@ static char *find_mapping(uintptr_t address, uintptr_t *end)
     return NULL;
 }
 
-/* The fault comes only from reading such a file, and so never from within malloc or g_log. */
+/* The SIGBUS handler. The fault comes only from reading a mapped file, never from inside malloc or
+ * g_log, so both are safe to call. */
 static void map_zeros(int number, siginfo_t *fault, G_GNUC_UNUSED void *context)
 {
     const int saved_errno = errno;
@@ -94,7 +96,7 @@ static void map_zeros(int number, siginfo_t *fault, G_GNUC_UNUSED void *context)
     uintptr_t end = (uintptr_t)start + page;
     const bool is_past_end = fault->si_code == BUS_ADRERR;
     g_autofree char *path = is_past_end ? find_mapping((uintptr_t)start, &end) : NULL;
-    /* It is told first, as other threads read the zeros without a fault. */
+    /* Log first: once the zeros are mapped, other threads read them without a fault. */
     if (is_past_end)
         g_log(CHANGED_FILE_LOG, G_LOG_LEVEL_MESSAGE,
               "%s shrank, or its disk failed, while it was being read", path ?: "a file");

@@ -1,7 +1,6 @@
 #include "base/file/output_file.h"
 
 #include "base/file/file.h"
-#include "base/file/output_target.h"
 #include "base/os/thread.h"
 
 #include <errno.h>
@@ -11,12 +10,13 @@
 
 enum { PRIVATE_MODE = 0600, COPY_SIZE = 1 << 16 };
 
-static bool cannot(const char *verb, const OutputFile *file, GError **error)
+static bool fail_with_errno(const char *verb, const OutputFile *file, GError **error)
 {
     return fail(error, error_kind(errno), "cannot %s %s: %s", verb, file->path, g_strerror(errno));
 }
 
-/* Programs that collect rotated files take whatever is called NAME.something. */
+/* The name must not start with the output's, as programs that collect rotated files take every
+ * NAME.something. */
 static char *temporary_name(const char *folder)
 {
     return g_strdup_printf("%s/.perch-%08x%08x", folder, g_random_int(), g_random_int());
@@ -42,8 +42,8 @@ static void remove_temporary(OutputFile *file)
     g_clear_pointer(&file->temporary, g_free);
 }
 
-/* A file without a name leaves nothing behind if perch is killed. NFS cannot give one a name later,
- * and nothing can without /proc. */
+/* An O_TMPFILE file leaves nothing behind if perch is killed. But linking it later needs /proc, and
+ * does not work on NFS. */
 static bool open_new(OutputFile *file, const char *folder)
 {
     file->method = PUBLISH_LINK;
@@ -58,7 +58,8 @@ static bool open_new(OutputFile *file, const char *folder)
     return file->fd >= 0;
 }
 
-/* The only link that is left to follow is one of /proc's. Any other was made just now. */
+/* The path is already resolved, so follow only /proc's links. Any other link is new, and may be an
+ * attack. */
 static int open_existing(const OutputFile *file)
 {
     const bool follows =
@@ -70,7 +71,7 @@ static int open_existing(const OutputFile *file)
                                 (appends ? O_APPEND : 0));
 }
 
-/* Only its owner can, and whoever else offers a file to write to has chosen its mode. */
+/* fchmod fails on another user's file. That is fine, as its owner chose the mode. */
 static void make_private(const OutputFile *file, int fd)
 {
     if (!file->kind->is_public)
@@ -119,13 +120,14 @@ bool output_file_adopt(OutputFile *file, int fd, const char *name, GError **erro
     if (file->fd >= 0 && (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
         return true;
     errno = EBADF;
-    return cannot("write", file, error);
+    return fail_with_errno("write", file, error);
 }
 
 bool output_file_open(OutputFile *file, const char *path, const OutputKind *kind, OutputFlags flags,
                       GError **error)
 {
-    /* A shell has already emptied that file, or means it to be added to. */
+    /* For /dev/stdout and the like, the shell has already truncated the file or wants it appended
+     * to. */
     const int given = output_target_descriptor(path);
     struct stat old;
     if (given >= 0 && !kind->keeps_old && fstat(given, &old) == 0 && !S_ISCHR(old.st_mode))
@@ -138,18 +140,18 @@ bool output_file_open(OutputFile *file, const char *path, const OutputKind *kind
     file->found = exists ? old : (struct stat){0};
     file->is_regular = !exists || S_ISREG(old.st_mode);
     if (!file->is_regular)
-        return (file->fd = open_existing(file)) >= 0 || cannot("write", file, error);
+        return (file->fd = open_existing(file)) >= 0 || fail_with_errno("write", file, error);
     g_autofree char *folder = g_path_get_dirname(file->path);
     if (exists && needs_same_inode(file, &old, folder))
-        return open_in_place(file) || cannot("write", file, error);
+        return open_in_place(file) || fail_with_errno("write", file, error);
     /* Another run may be adding to the same new file. */
     if (flags & OUTPUT_APPENDS) {
         file->method = PUBLISH_IN_PLACE;
         file->fd = open(file->path, O_CREAT | O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC,
                         creation_mode(file));
-        return file->fd >= 0 || cannot("create", file, error);
+        return file->fd >= 0 || fail_with_errno("create", file, error);
     }
-    return open_new(file, folder) || cannot("create", file, error);
+    return open_new(file, folder) || fail_with_errno("create", file, error);
 }
 
 static bool copy(int from, int to)
@@ -163,7 +165,7 @@ static bool copy(int from, int to)
     }
 }
 
-/* Room is taken first, so that a full disk leaves the old contents whole. */
+/* Allocate the space first, so that a full disk leaves the old contents intact. */
 static bool copy_in_place(const OutputFile *file)
 {
     const off_t size = lseek(file->fd, 0, SEEK_END);
@@ -174,9 +176,9 @@ static bool copy_in_place(const OutputFile *file)
     return copy(file->fd, file->target) && ftruncate(file->target, size) == 0;
 }
 
-/* Under sudo, the caller's file stays the caller's. A recording does not, or root would refuse it.
- */
-static bool take_after(const OutputFile *file, int fd, const struct stat *old)
+/* Under sudo, a replaced file stays the calling user's. A recording does not, or root would refuse
+ * to read it. */
+static bool copy_owner_and_mode(const OutputFile *file, int fd, const struct stat *old)
 {
     if (file->kind->keeps_old || !file_owner_is_caller(old))
         return true;
@@ -197,7 +199,7 @@ static bool give_temporary_name(OutputFile *file, const struct stat *old)
                    AT_SYMLINK_FOLLOW) != 0)
             return false;
     }
-    return !old || take_after(file, copied < 0 ? file->fd : copied, old);
+    return !old || copy_owner_and_mode(file, copied < 0 ? file->fd : copied, old);
 }
 
 static void *close_last_reference(void *fd)
@@ -223,11 +225,11 @@ static bool publish_by_renaming(OutputFile *file, GError **error)
 {
     struct stat old;
     const bool exists = lstat(file->path, &old) == 0 && S_ISREG(old.st_mode);
-    /* A long run leaves time for another file to come. */
+    /* Check again, as another file may have appeared during a long run. */
     if (!output_target_check(file->path, file->kind, file->flags, error))
         return false;
     if (!give_temporary_name(file, exists ? &old : NULL))
-        return cannot("write", file, error);
+        return fail_with_errno("write", file, error);
     g_autofree char *kept = g_strconcat(file->path, ".old", NULL);
     const bool keeps = file->kind->keeps_old && exists && old.st_size;
     if (keeps)
@@ -236,7 +238,7 @@ static bool publish_by_renaming(OutputFile *file, GError **error)
         return fail(error, error_kind(errno), "cannot keep the earlier %s as %s: %s", file->path,
                     kept, g_strerror(errno));
     if (rename(file->temporary, file->path) != 0)
-        return cannot("create", file, error);
+        return fail_with_errno("create", file, error);
     g_clear_pointer(&file->temporary, g_free);
     return true;
 }
@@ -249,8 +251,8 @@ static bool was_written_meanwhile(const OutputFile *file)
             timespec_ns(now.st_mtim) != timespec_ns(file->found.st_mtim));
 }
 
-/* Nothing has been written yet, and the caller may have a copy of the descriptor's number. */
-static bool turn_to_appending(OutputFile *file)
+/* Nothing has been written yet. Keep the descriptor's number, as the caller may have copied it. */
+static bool switch_to_appending(OutputFile *file)
 {
     auto_fd fd = open_existing(file);
     if (fd < 0 || dup3(fd, file->fd, O_CLOEXEC) < 0)
@@ -269,23 +271,23 @@ static bool publish(OutputFile *file, GError **error)
                         "something else has written to %s meanwhile, which would be lost (give "
                         "another name, or --clobber)",
                         file->path);
-        if (file->flags & OUTPUT_GROWS && !turn_to_appending(file))
-            return cannot("write", file, error);
+        if (file->flags & OUTPUT_GROWS && !switch_to_appending(file))
+            return fail_with_errno("write", file, error);
     }
     if (file->target >= 0)
-        return copy_in_place(file) || cannot("write", file, error);
+        return copy_in_place(file) || fail_with_errno("write", file, error);
     if (file->method != PUBLISH_IN_PLACE)
         return publish_by_renaming(file, error);
     make_private(file, file->fd);
     return file->kind->keeps_old || file->flags & OUTPUT_APPENDS || !file->found.st_size ||
-           ftruncate(file->fd, 0) == 0 || cannot("write", file, error);
+           ftruncate(file->fd, 0) == 0 || fail_with_errno("write", file, error);
 }
 
 bool output_file_publish(OutputFile *file, GError **error)
 {
     if (file->is_published || file->method == PUBLISH_NOTHING)
         return file->is_published = true;
-    /* Ctrl-C waits, as it would leave the temporary name or half a copy. */
+    /* Block signals: Ctrl-C here would leave the temporary name or half a copy. */
     sigset_t held, before;
     sigfillset(&held);
     sigdelset(&held, SIGBUS);
@@ -319,9 +321,9 @@ bool output_file_write(const char *path, const OutputKind *kind, OutputFlags fla
     g_auto(OutputFile) file = {0};
     if (!output_file_open(&file, path, kind, flags, error))
         return false;
-    /* Or a power cut could leave an empty file in place of the old one. */
+    /* Without the sync, a power cut could leave an empty file in place of the old one. */
     if (!file_write_all(file.fd, content.data, content.size) ||
         (file.is_regular && fdatasync(file.fd) != 0))
-        return cannot("write", &file, error);
+        return fail_with_errno("write", &file, error);
     return output_file_publish(&file, error);
 }

@@ -1,30 +1,12 @@
-/* The one way to write an output file. It takes its name only when it is published, so a failure
- * harms no earlier one, and it replaces only a file of its own kind. */
+/* The one way to write an output file. The file gets its name only when it is published, so a
+ * failure leaves an earlier file intact, and it replaces only a file of its own kind. */
 #pragma once
 
-#include "base/error.h"
+#include "base/file/output_target.h"
 
 #include <sys/stat.h>
 
-typedef struct {
-    const char *name; /* as in "main.c is not a recording"; NULL if it replaces nothing */
-    /* A file is of this kind if its start matches the regular expression, and the function agrees.
-     * Either may be NULL. */
-    const char *start;
-    bool (*recognises)(const char *path);
-    bool is_public; /* it tells nothing of any process, so its mode is left to the umask */
-    bool keeps_old; /* the file that it replaces becomes NAME.old */
-} OutputKind;
-
-typedef enum {
-    OUTPUT_CLOBBERS = 1 << 0, /* it may replace a file of any kind */
-    OUTPUT_APPENDS = 1 << 1,
-    /* It is published early, and written to afterwards. Unless its kind keeps the old file, nothing
-     * may be written before. */
-    OUTPUT_GROWS = 1 << 2,
-} OutputFlags;
-
-/* Zeroed, it can be cleared. */
+/* A zeroed OutputFile may be passed to output_file_clear. */
 typedef struct {
     char *path; /* with links followed */
     int fd;
@@ -42,23 +24,24 @@ typedef struct {
     } method;
     char *temporary;
     int target;
-    struct stat found; /* what had the name when it was opened; zeros if nothing */
+    struct stat found; /* the file that was at `path` on opening; zeros if none */
 } OutputFile;
 
 /* Refuses a file of another kind, and a link or FIFO that another user may have left there. */
 bool output_file_open(OutputFile *file, const char *path, const OutputKind *kind, OutputFlags flags,
                       GError **error);
-/* Writes to a copy of a descriptor. `name` is for messages. */
+/* Writes to a duplicate of `fd`. `name` is for messages. */
 bool output_file_adopt(OutputFile *file, int fd, const char *name, GError **error);
-/* Gives the file its name. It does nothing the second time. If another program has written to the
- * earlier file since the opening, one that grows is added to that, and any other is refused. */
+/* Gives the file its name; a second call does nothing. If another program has written to the
+ * earlier file since opening, an OUTPUT_GROWS output is appended to it, and any other fails. */
 bool output_file_publish(OutputFile *file, GError **error);
 /* Publishes a copy of a file that was removed after it was published. */
 bool output_file_restore(OutputFile *file, GError **error);
-/* Leaves nothing behind if it was never published. */
+/* Removes the file if it was never published. */
 void output_file_clear(OutputFile *file);
 
-/* Another thread waits for its blocks to be freed, which can take longer than a ring lasts. */
+/* Unlinks a file, and lets another thread wait while its blocks are freed. That can take long
+ * enough for a ring buffer to overflow. */
 void output_file_remove(const char *path);
 
 /* Opens, writes and publishes. */

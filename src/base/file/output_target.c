@@ -21,7 +21,7 @@ int output_target_descriptor(const char *path)
                                             : -1;
 }
 
-/* In a user namespace the system's files, such as /dev/stdout, are no longer root's. */
+/* In a user namespace, system files such as /dev/stdout belong to the owner of /, not to root. */
 static bool is_callers(const struct stat *status)
 {
     struct stat system;
@@ -48,7 +48,8 @@ char *output_target_resolve(const char *path, GError **error)
         g_autofree char *next = g_path_is_absolute(text) || !strchr(at, '/')
                                     ? g_strdup(text)
                                     : g_build_filename(folder, text, NULL);
-        /* In /proc, a link to a pipe or a removed file works, though its text names nothing. */
+        /* In /proc, a link to a pipe or a deleted file can be opened, though its target is no path.
+         */
         if (lstat(next, &own) != 0 && stat(at, &end) == 0)
             return g_steal_pointer(&at);
         g_free(at);
@@ -91,7 +92,8 @@ static bool check_kind(const char *path, const OutputKind *kind, OutputFlags fla
         return fail(error, ERROR_PERMISSION,
                     "%s is a disk, whose contents would be lost " HOW_TO_FORCE, path);
     g_autoptr(GBytes) content = read_start(path);
-    /* What sudo recorded is root's alone, and must not stop its user from recording again. */
+    /* A recording made with sudo is unreadable to the user, and must not stop them recording again.
+     */
     if (!content && errno == EACCES &&
         (flags & OUTPUT_APPENDS || (kind->keeps_old && status.st_uid == 0)))
         return true;
@@ -107,7 +109,7 @@ static bool check_kind(const char *path, const OutputKind *kind, OutputFlags fla
          (status.st_mode & S_IXUSR && !(kind->start && matches(kind->start, start)))))
         return fail(error, ERROR_PERMISSION, "%s is a program, and would be spoilt " HOW_TO_FORCE,
                     path);
-    /* A log may have its owner's lines too, and appending loses none of them. */
+    /* Appending loses nothing, so any text file will do. */
     if (flags & OUTPUT_APPENDS)
         return !memchr(start.data, 0, start.size) ||
                fail(error, ERROR_PERMISSION, "%s is not text, and would be spoilt " HOW_TO_FORCE,

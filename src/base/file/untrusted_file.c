@@ -13,7 +13,7 @@
 
 enum { MOST_IN_HOLES = 1 << 30, BLOCK_UNIT = 512 };
 
-/* Stands in for openat2, which came with Linux 5.6. */
+/* The fallback for openat2, which came with Linux 5.6. */
 static int open_without_links(int root, const char *path, int flags)
 {
     g_autofree char *inside = g_canonicalize_filename(path, "/");
@@ -31,7 +31,7 @@ static int open_without_links(int root, const char *path, int flags)
 
 int file_open_in_root(int root, const char *path, int flags)
 {
-    struct open_how how = {(u64)flags | O_CLOEXEC,
+    struct open_how how = {.flags = (u64)flags | O_CLOEXEC,
                            .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
     const int fd = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
     return fd < 0 && (errno == ENOSYS || errno == EPERM) ? open_without_links(root, path, flags)
@@ -50,7 +50,7 @@ int file_find(const char *path)
     return root < 0 ? -1 : file_open_in_root(root, inside, O_PATH);
 }
 
-/* These call their files regular, but one may be a device's registers. */
+/* Files on these file systems look regular, but may be a device's registers. */
 static bool is_kernel_interface(int fd)
 {
     struct statfs system;
@@ -69,18 +69,18 @@ int file_open_regular(const char *path, struct stat *status)
         errno = EINVAL;
         return -1;
     }
-    /* By now the path may name something else, so it serves only where there is no /proc. */
+    /* The path may name another file by now, so reopen through /proc if that is mounted. */
     const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
     const int fd = open(fd_path(found).text, flags);
     return fd < 0 && errno == ENOENT ? open(path, flags) : fd;
 }
 
-/* Holes cost their maker nothing, and whoever hashes or copies them as much as any bytes. */
-static bool is_hollow(int fd, const struct stat *status)
+/* A huge sparse file costs nothing to make, but takes very long to hash or copy. */
+static bool is_too_sparse(int fd, const struct stat *status)
 {
     if (status->st_size - status->st_blocks * BLOCK_UNIT <= MOST_IN_HOLES)
         return false;
-    /* A file system that compresses also gives few blocks. */
+    /* A compressing file system also reports few blocks, so measure the holes. */
     off_t in_holes = 0;
     for (off_t at = 0, hole; in_holes <= MOST_IN_HOLES && at < status->st_size &&
                              (hole = lseek(fd, at, SEEK_HOLE)) >= 0;
@@ -96,7 +96,7 @@ GBytes *file_map(const char *path, struct stat *status)
     auto_fd fd = file_open_regular(path, status);
     if (fd < 0)
         return NULL;
-    if (is_hollow(fd, status)) {
+    if (is_too_sparse(fd, status)) {
         errno = EFBIG;
         return NULL;
     }

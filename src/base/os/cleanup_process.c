@@ -30,11 +30,11 @@ static void close_all_but(const GArray *ascending)
     close_between(first, INT_MAX);
 }
 
-static void wait_for_end(int lifeline)
+static void wait_for_close(int socket_fd)
 {
     char nothing;
-    if (chdir("/") == 0 && send(lifeline, "", 1, MSG_NOSIGNAL) == 1)
-        TEMP_FAILURE_RETRY(read(lifeline, &nothing, 1));
+    if (chdir("/") == 0 && send(socket_fd, "", 1, MSG_NOSIGNAL) == 1)
+        TEMP_FAILURE_RETRY(read(socket_fd, &nothing, 1));
 }
 
 int cleanup_process_start(const char *name, const GArray *kept, void (*work)(const void *context),
@@ -53,7 +53,7 @@ int cleanup_process_start(const char *name, const GArray *kept, void (*work)(con
         prctl(PR_SET_NAME, name); /* so that `killall perch` spares it */
         close_all_but(all_kept);
         if (setsid() >= 0 && fork() == 0) {
-            wait_for_end(ends[1]);
+            wait_for_close(ends[1]);
             work(context);
         }
         _exit(0);

@@ -1,12 +1,11 @@
-/* A process that tidies up after perch, however that ends. No one waits for it, and no signal that
- * is meant for perch's process group reaches it. */
+/* A detached process that cleans up after perch, however perch ends. Signals to perch's process
+ * group do not reach it. */
 #pragma once
 
 #include "base/types.h"
 
-/*
- * Returns a lifeline, or -1. Once that is closed, the orphan does `work`, which must avoid GLib,
- * whose locks it may find taken. Of the descriptors it has only those in `kept`, which are ints.
- */
+/* Returns a socket, or -1. When the socket is closed, as it is when perch exits, the process runs
+ * `work`. That must not call GLib, whose locks may have been held at the fork. The process inherits
+ * only the descriptors in `kept`, an array of int. */
 int cleanup_process_start(const char *name, const GArray *kept, void (*work)(const void *context),
                           const void *context);

@@ -24,7 +24,8 @@ static bool list_has(const char *list, const char *word)
     return g_strv_contains((const char *const *)words, word);
 }
 
-/* A line is "NUMBER:CONTROLLERS:PATH". Version 2's names none, and has those that no other has. */
+/* A line is "NUMBER:CONTROLLERS:PATH". The cgroup v2 line lists no controllers, and has every
+ * controller that no v1 line has. */
 static char *own_group(const char *controller, bool *is_v1)
 {
     g_autofree char *text = file_read_text(AT_FDCWD, "/proc/self/cgroup");
@@ -49,7 +50,7 @@ static const char *path_below(const char *group, const char *root)
                : NULL;
 }
 
-/* The folders of its group and of those above it, as far up as they are mounted. */
+/* The folders of this process's cgroup and its ancestors, as far up as they are mounted. */
 static GPtrArray *group_folders(const char *controller, bool *is_v1)
 {
     enum { ROOT = 3, MOUNT_POINT, OWN_FIELDS };
@@ -75,16 +76,10 @@ static GPtrArray *group_folders(const char *controller, bool *is_v1)
     return folders;
 }
 
-static char *read_in(const char *folder, const char *name)
-{
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    return file_read_text(AT_FDCWD, path);
-}
-
 /* "max", -1 and a missing file all give `otherwise`. */
 static u64 number_in(const char *folder, const char *name, u64 otherwise)
 {
-    g_autofree char *text = read_in(folder, name);
+    g_autofree char *text = file_read_textf("%s/%s", folder, name);
     return text && g_ascii_isdigit(*text) ? g_ascii_strtoull(text, NULL, 10) : otherwise;
 }
 
@@ -126,7 +121,7 @@ void memory_limits_free(MemoryLimits *limits)
     g_free(limits);
 }
 
-static u64 less(u64 whole, u64 part)
+static u64 minus_or_zero(u64 whole, u64 part)
 {
     return whole - MIN(part, whole);
 }
@@ -136,13 +131,13 @@ static u64 reclaimable(const MemoryLimit *group)
     static const char *const keys[] = {"\ninactive_file ", "\nactive_file ", "\nslab_reclaimable ",
                                        NULL};
     static const char *const v1_keys[] = {"\ntotal_inactive_file ", "\ntotal_active_file ", NULL};
-    g_autofree char *text = read_in(group->folder, "memory.stat");
+    g_autofree char *text = file_read_textf("%s/%s", group->folder, "memory.stat");
     u64 sum = 0;
     for (const char *const *key = group->is_v1 ? v1_keys : keys; *key; key++) {
         const char *line = strstr(text ?: "", *key);
         sum += line ? g_ascii_strtoull(line + strlen(*key), NULL, 10) : 0;
     }
-    /* Version 1 does not tell cached folder entries, which are most of this, from the rest. */
+    /* cgroup v1 does not count the dentry cache separately, but it is most of the kernel memory. */
     return sum + (group->is_v1 ? number_in(group->folder, "memory.kmem.usage_in_bytes", 0) / 2 : 0);
 }
 
@@ -154,11 +149,12 @@ static u64 swap_room(const MemoryLimit *group, u64 used)
     const char *folder = group->folder;
     /* Version 1 limits and counts the sum of memory and swap. */
     const u64 room =
-        group->is_v1
-            ? less(less(number_in(folder, "memory.memsw.limit_in_bytes", NO_LIMIT), group->limit),
-                   less(number_in(folder, "memory.memsw.usage_in_bytes", 0), used))
-            : less(number_in(folder, "memory.swap.max", NO_LIMIT),
-                   number_in(folder, "memory.swap.current", 0));
+        group->is_v1 ? minus_or_zero(
+                           minus_or_zero(number_in(folder, "memory.memsw.limit_in_bytes", NO_LIMIT),
+                                         group->limit),
+                           minus_or_zero(number_in(folder, "memory.memsw.usage_in_bytes", 0), used))
+                     : minus_or_zero(number_in(folder, "memory.swap.max", NO_LIMIT),
+                                     number_in(folder, "memory.swap.current", 0));
     return MIN(room, (u64)machine.freeswap * machine.mem_unit);
 }
 
@@ -168,7 +164,8 @@ u64 memory_limits_room(const MemoryLimits *limits)
     FOR_EACH(MemoryLimit, group, limits->groups) {
         const u64 used =
             number_in(group->folder, group->is_v1 ? "memory.usage_in_bytes" : "memory.current", 0);
-        const u64 own = less(group->limit, less(used, reclaimable(group))) + swap_room(group, used);
+        const u64 own = minus_or_zero(group->limit, minus_or_zero(used, reclaimable(group))) +
+                        swap_room(group, used);
         room = MIN(room, own);
     }
     return room;
@@ -194,7 +191,8 @@ unsigned resources_cpu_quota(void)
         if (!quota)
             continue;
         /* cpu.max is "QUOTA PERIOD". */
-        g_autofree char *text = read_in(folder, is_v1 ? "cpu.cfs_period_us" : "cpu.max");
+        g_autofree char *text =
+            file_read_textf("%s/%s", folder, is_v1 ? "cpu.cfs_period_us" : "cpu.max");
         const u64 period = text ? g_ascii_strtoull(strchr(text, ' ') ?: text, NULL, 10) : 0;
         if (period)
             cpus = MIN(cpus, (quota + period - 1) / period);

@@ -14,10 +14,11 @@ int thread_start(pthread_t *thread, void *(*work)(void *), void *context)
     g_snprintf(name, sizeof name, NAME_FORMAT, getpid());
     sigset_t all, blocked;
     sigfillset(&all);
-    /* A fault that is blocked is fatal, whatever its handler: see file_survive_truncation. */
+    /* A blocked fault signal is fatal even if it has a handler: see file_survive_truncation. */
     sigdelset(&all, SIGBUS);
     sigdelset(&all, SIGSEGV);
-    /* It is born with both, so it is never seen without them. */
+    /* A new thread inherits its creator's name and mask, so it has both from its first instruction.
+     */
     prctl(PR_GET_NAME, own_name);
     prctl(PR_SET_NAME, name);
     pthread_sigmask(SIG_BLOCK, &all, &blocked);

@@ -5,12 +5,13 @@
 
 #include <pthread.h>
 
-/* As pthread_create. The thread takes no signals, and those that it starts have its name too. */
+/* As pthread_create. The thread has signals blocked, and any threads that it starts inherit its
+ * name. */
 int thread_start(pthread_t *thread, void *(*work)(void *), void *context);
-/* For one that writes output: a reader that has gone then ends the program, as it would main. */
+/* For a thread that writes output: lets SIGPIPE end the program, as it would on the main thread. */
 void thread_allow_broken_pipe(void);
-/* A GSpawnChildSetupFunc, for a program that such a thread starts. */
+/* A GSpawnChildSetupFunc that unblocks signals, for a program started by such a thread. */
 void thread_allow_signals(void *context);
 
-/* A filter that leaves out those threads and the main one. */
+/* A tracepoint filter that excludes these threads and the main thread. */
 char *thread_exclusion_filter(void);

@@ -7,7 +7,7 @@ typedef struct {
     Pool *pool;
     pthread_t thread;
     unsigned number;
-} Helper;
+} PoolThread;
 
 struct Pool {
     pthread_mutex_t lock;
@@ -17,7 +17,7 @@ struct Pool {
     size_t count, started, ended;
     bool closing;
     unsigned size;
-    Helper *helpers;
+    PoolThread *members;
 };
 
 /* Called, and returns, with the lock held. */
@@ -33,13 +33,13 @@ static void pool_work(Pool *pool, unsigned worker)
     }
 }
 
-static void *help(void *argument)
+static void *run_thread(void *argument)
 {
-    Helper *helper = argument;
-    Pool *pool = helper->pool;
+    PoolThread *member = argument;
+    Pool *pool = member->pool;
     thread_allow_broken_pipe();
     LOCK_SCOPE(&pool->lock);
-    while (pool_work(pool, helper->number), !pool->closing)
+    while (pool_work(pool, member->number), !pool->closing)
         pthread_cond_wait(&pool->has_work, &pool->lock);
     return NULL;
 }
@@ -51,13 +51,13 @@ Pool *pool_new(unsigned workers)
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .has_work = PTHREAD_COND_INITIALIZER,
         .is_done = PTHREAD_COND_INITIALIZER,
-        .helpers = g_new(Helper, workers),
+        .members = g_new(PoolThread, workers),
     };
-    /* Under a tight limit on threads or address space, fewer helpers will do. */
+    /* Under a tight limit on threads or address space, make do with fewer threads. */
     for (pool->size = 1; pool->size < workers; pool->size++) {
-        Helper *helper = &pool->helpers[pool->size];
-        *helper = (Helper){.pool = pool, .number = pool->size};
-        if (thread_start(&helper->thread, help, helper) != 0)
+        PoolThread *member = &pool->members[pool->size];
+        *member = (PoolThread){.pool = pool, .number = pool->size};
+        if (thread_start(&member->thread, run_thread, member) != 0)
             break;
     }
     return pool;
@@ -70,8 +70,8 @@ void pool_free(Pool *pool)
     pthread_cond_broadcast(&pool->has_work);
     pthread_mutex_unlock(&pool->lock);
     for (unsigned i = 1; i < pool->size; i++)
-        pthread_join(pool->helpers[i].thread, NULL);
-    g_free(pool->helpers);
+        pthread_join(pool->members[i].thread, NULL);
+    g_free(pool->members);
     g_free(pool);
 }
 

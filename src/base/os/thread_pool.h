@@ -12,8 +12,8 @@ Pool *pool_new(unsigned workers);
 void pool_free(Pool *pool);
 unsigned pool_size(const Pool *pool);
 
-/* Sets the other workers going, and leaves the caller free until it calls pool_finish. */
+/* Starts the other workers and returns at once. The caller must then call pool_finish. */
 void pool_start(Pool *pool, PoolTask *task, void *context, size_t count);
-/* Helps with what is left, and returns when every task has ended. */
+/* Runs the remaining tasks on this thread too, and returns when every task has ended. */
 void pool_finish(Pool *pool);
 void pool_run(Pool *pool, PoolTask *task, void *context, size_t count);

@@ -3,7 +3,7 @@
 
 #include "base/types.h"
 
-/* `end` is not part of it. */
+/* `end` is exclusive. */
 typedef struct {
     u64 start, end;
 } FileRange;
@@ -14,5 +14,5 @@ static inline bool file_range_has(FileRange range, u64 offset)
 }
 
 void file_ranges_sort(GArray *ranges);
-/* Among sorted ones; an empty range if none has the offset. */
+/* Searches sorted ranges. Returns an empty range if none holds the offset. */
 FileRange file_ranges_find(const GArray *ranges, u64 offset);

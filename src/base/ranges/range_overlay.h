@@ -1,19 +1,18 @@
-/*
- * Address ranges painted one over another, such as mappings or JIT code. The newest is on top, and
- * what it covered can still be seen beneath it. Any number of threads may look while none paints.
- */
+/* Address ranges painted one over another, such as mappings or JIT code. The newest is on top, and
+ * the ranges that it covered can still be looked up. Many threads may look up at once while none
+ * paints. */
 #pragma once
 
 #include "base/arena.h"
 
-/* A range with one layer on top: none, if it is a gap. */
+/* A range with the layer that is on top of it. `top` is NULL in a gap. */
 typedef struct {
     u64 start, end;
     const struct Layer *top;
 } Patch;
 
-/* It takes the patches that it covers with it, so a heap that is mapped anew as it grows stays one
- * patch. */
+/* One painted range. The patches that it covers move from the tree into it, so a heap that is
+ * remapped as it grows stays one patch. */
 typedef struct Layer {
     const void *item;
     size_t covered_count;

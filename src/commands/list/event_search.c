@@ -6,7 +6,7 @@
 
 #define ALL_KINDS (BIT(LISTED_KIND_COUNT) - 1)
 
-/* 0 for a word that is not a kind's name. */
+/* Returns 0 if the word names no kind. */
 static u64 kinds_named(const char *word)
 {
     static const struct {
@@ -35,22 +35,23 @@ u64 event_search_kinds(const EventSearch *search)
     return kinds ?: ALL_KINDS;
 }
 
-/* A pattern fits a whole name. A plain word may be any part of one, unless it is a whole one. */
-static bool fits(const Listed *entry, const char *pattern)
+/* Whether the glob matches the event's whole name or alias. */
+static bool matches(const Listed *entry, const char *pattern)
 {
     return fnmatch(pattern, entry->name, FNM_CASEFOLD) == 0 ||
            (entry->alias && fnmatch(pattern, entry->alias, FNM_CASEFOLD) == 0);
 }
 
+/* A plain word matches any part of a name, unless it is a tracepoint's whole name. */
 static void mark_matches(const GArray *all, const char *word, bool *is_marked)
 {
     const u64 kinds = kinds_named(word);
     bool is_exact = kinds || strpbrk(word, "*?[");
     FOR_EACH(Listed, entry, all)
-        is_exact |= strchr(word, ':') && fits(entry, word);
+        is_exact |= strchr(word, ':') && matches(entry, word);
     g_autofree char *pattern = is_exact ? g_strdup(word) : g_strdup_printf("*%s*", word);
     FOR_EACH(Listed, entry, all)
-        *is_marked++ |= kinds ? kinds & BIT(entry->kind) : fits(entry, pattern);
+        *is_marked++ |= kinds ? kinds & BIT(entry->kind) : matches(entry, pattern);
 }
 
 static bool is_on_pmu(const Listed *entry, const EventSources *sources, const char *pattern)

@@ -9,8 +9,8 @@ typedef struct {
     bool includes_deprecated;
 } EventSearch;
 
-/* The kinds, a bit for each, that the search can find. */
+/* A mask of the ListedKinds that the search can find. */
 u64 event_search_kinds(const EventSearch *search);
 
-/* Returns Listed. Generic events that this machine lacks are left out. */
+/* Returns an array of ListedEvent. Generic events that this machine lacks are left out. */
 GArray *event_search(const EventSearch *search, EventSources *sources);

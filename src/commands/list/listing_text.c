@@ -21,7 +21,7 @@ static const char *const kind_names[LISTED_KIND_COUNT] = {
     [LISTED_METRIC_GROUP] = "Metric group",
 };
 
-/* The declarations of the fields that a filter can name, less those that every tracepoint has. */
+/* The declarations of a tracepoint's fields, without the common_ ones. */
 static char *fields_of(int tracefs, const char *tracepoint)
 {
     g_autoptr(GBytes) format = tracefs_read_event_file(tracefs, tracepoint, "format");
@@ -87,7 +87,7 @@ static void set_text(json_t *object, const char *key, const char *text)
         json_object_set_new(object, key, json_string(text));
 }
 
-/* With perf's keys. */
+/* The keys are those of `perf list --json`. */
 static json_t *object_of(const Listed *entry, const ListingLayout *layout)
 {
     json_t *object = json_object();

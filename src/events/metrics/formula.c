@@ -36,9 +36,9 @@ struct Formula {
 };
 
 static const struct Operator {
-    const char *sign;
+    const char *symbol;
     Operation operation;
-    int binding; /* 0: it is a function of two values */
+    int precedence; /* 0: it is a function of two values */
 } operators[] = {
     {"min", MINIMUM},
     {"max", MAXIMUM},
@@ -144,14 +144,14 @@ typedef struct {
     GError **error;
 } Parser;
 
-static const Formula *complain(const Parser *parser, const char *complaint)
+static const Formula *syntax_error(const Parser *parser, const char *message)
 {
-    error_set(parser->error, ERROR_INVALID, "%s", complaint);
+    error_set(parser->error, ERROR_INVALID, "%s", message);
     error_point_at(parser->error, parser->text, (size_t)(parser->at - parser->text));
     return NULL;
 }
 
-/* Passes on a failure of either side. */
+/* Returns NULL if either operand failed to parse. Folds constants. */
 static const Formula *combine(Parser *parser, Formula node)
 {
     if (!node.left || !node.right)
@@ -163,7 +163,7 @@ static const Formula *combine(Parser *parser, Formula node)
                               calculate(node.operation, node.left->number, node.right->number));
     node.depth = 1 + MAX(MAX(node.left->depth, node.right->depth),
                          node.condition ? node.condition->depth : 0);
-    return node.depth > DEEPEST ? complain(parser, "the formula is too long")
+    return node.depth > DEEPEST ? syntax_error(parser, "the formula is too long")
                                 : arena_copy(parser->scope->arena, &node, sizeof node);
 }
 
@@ -185,11 +185,11 @@ static bool accept(Parser *parser, const char *token)
 
 static bool expect(Parser *parser, const char *token)
 {
-    g_autofree char *complaint = g_strdup_printf("'%s' is missing", token);
-    return accept(parser, token) || complain(parser, complaint);
+    g_autofree char *message = g_strdup_printf("'%s' is missing", token);
+    return accept(parser, token) || syntax_error(parser, message);
 }
 
-/* Signs of arithmetic are escaped in a name, and "@" stands for the slash. */
+/* In a name, operators are escaped with a backslash, and "@" stands for a slash. */
 static char *take_name(Parser *parser)
 {
     GString *name = g_string_new(NULL);
@@ -204,8 +204,8 @@ static const Formula *parse_choice(Parser *parser);
 
 static const Formula *parse_call(Parser *parser, const char *function)
 {
-    for (const struct Operator *known = operators; known->sign; known++) {
-        if (!str_equal(known->sign, function))
+    for (const struct Operator *known = operators; known->symbol; known++) {
+        if (!str_equal(known->symbol, function))
             continue;
         const Formula *left = parse_choice(parser);
         const Formula *right = left && expect(parser, ",") ? parse_choice(parser) : NULL;
@@ -215,7 +215,7 @@ static const Formula *parse_call(Parser *parser, const char *function)
     return parser->scope->look_up(parser->scope, function, argument, parser->error);
 }
 
-static const Formula *parse_binary(Parser *parser, int binding);
+static const Formula *parse_binary(Parser *parser, int precedence);
 
 static const Formula *parse_operand(Parser *parser)
 {
@@ -234,23 +234,23 @@ static const Formula *parse_operand(Parser *parser)
         return inner && expect(parser, ")") ? inner : NULL;
     }
     return *name ? scope->look_up(scope, is_constant ? "#" : NULL, name, parser->error)
-                 : complain(parser, "a number or a name is missing");
+                 : syntax_error(parser, "a number or a name is missing");
 }
 
-static const Formula *parse_binary(Parser *parser, int binding)
+static const Formula *parse_binary(Parser *parser, int precedence)
 {
     FormulaScope *scope = parser->scope;
     if (++scope->size > LARGEST || scope->nesting == MOST_NESTED)
-        return complain(parser, "the formula is too large, or refers to itself");
+        return syntax_error(parser, "the formula is too large, or refers to itself");
     scope->nesting++;
     const Formula *left = parse_operand(parser);
-    for (const struct Operator *next = operators; left && next->sign;) {
-        if (next->binding < binding || !accept(parser, next->sign)) {
+    for (const struct Operator *next = operators; left && next->symbol;) {
+        if (next->precedence < precedence || !accept(parser, next->symbol)) {
             next++;
             continue;
         }
         left = combine(parser, (Formula){next->operation, .left = left,
-                                         .right = parse_binary(parser, next->binding + 1)});
+                                         .right = parse_binary(parser, next->precedence + 1)});
         next = operators;
     }
     scope->nesting--;
@@ -275,5 +275,5 @@ const Formula *formula_parse(const char *text, FormulaScope *scope, GError **err
     Parser parser = {text, text, scope, error};
     const Formula *formula = parse_choice(&parser);
     accept(&parser, "");
-    return formula && *parser.at ? complain(&parser, "this is not expected here") : formula;
+    return formula && *parser.at ? syntax_error(&parser, "this is not expected here") : formula;
 }

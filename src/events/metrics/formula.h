@@ -5,7 +5,7 @@
 
 typedef struct Formula Formula;
 
-/* Who knows what the names mean. Several formulas that are parsed in one scope share its limits. */
+/* Resolves the names in a formula. Formulas that are parsed in one scope share its limits. */
 typedef struct FormulaScope {
     /* `function` is NULL for a plain name, "#" for a constant, or such as "has_event". */
     const Formula *(*look_up)(struct FormulaScope *scope, const char *function, const char *name,
@@ -14,12 +14,12 @@ typedef struct FormulaScope {
     unsigned nesting, size;
 } FormulaScope;
 
-/* What is constant is worked out at once, so that a branch not taken needs no events. */
+/* Folds constants, so that a branch not taken needs no events. */
 const Formula *formula_parse(const char *text, FormulaScope *scope, GError **error);
 const Formula *formula_number(FormulaScope *scope, double number);
 const Formula *formula_event(FormulaScope *scope, const char *event);
 
-/* Adds each event that is not there yet. The strings are interned. */
+/* Adds each event that is not in `events` yet. The strings are interned. */
 void formula_list_events(const Formula *formula, GPtrArray *events);
 
 typedef double EventValue(const void *context, const char *event);

@@ -5,7 +5,7 @@
 #include "system/cpu_id.h"
 
 typedef struct {
-    FormulaScope scope; /* first, so that the scope leads here */
+    FormulaScope scope; /* first, so that a pointer to it is a pointer to the Chooser */
     const MetricOptions *options;
     EventList *list;
     const VendorMetric *outermost, *innermost;
@@ -82,7 +82,7 @@ static bool may_share(const MetricOptions *options, const ChosenMetric *metric,
 {
     if (options->avoids_sharing || !str_equal(metric->definition->pmu, other->definition->pmu))
         return false;
-    /* Its counts are to come from the same stretches of time, so from one group. */
+    /* A grouped metric's counts must cover the same time, so they must all come from one group. */
     for (guint i = 0; is_grouped(options, metric) && i < metric->events->len; i++)
         if (!is_grouped(options, other) || !origin_in(other, metric->events->pdata[i]))
             return false;
@@ -133,7 +133,7 @@ static bool parse_formula(const MetricOptions *options, EventList *list,
     if (!(metric->formula = expand(&chooser, metric->definition, error)))
         return false;
     formula_list_events(metric->formula, metric->events);
-    if (!metric->events->len) /* it needs a line to be shown on */
+    if (!metric->events->len) /* a metric is shown on an event's line, so it needs one */
         g_ptr_array_add(metric->events, (char *)g_intern_string(tool_event_names[TOOL_DURATION]));
     return true;
 }
@@ -151,7 +151,7 @@ static bool is_named(const VendorMetric *metric, const char *name, Suggestion *s
     return false;
 }
 
-static bool refuse(const VendorTable *table, const char *name, GError **error)
+static bool fail_unknown_metric(const VendorTable *table, const char *name, GError **error)
 {
     Suggestion suggestion = {name};
     FOR_EACH_POINTER(VendorMetric, metric, table->metrics)
@@ -200,7 +200,7 @@ static bool add_topdown(const EventSources *sources, u64 level, GPtrArray *metri
                 "this processor's tables have no top-down metrics of level %" PRIu64, level);
 }
 
-static int compare_needs(const void *a, const void *b)
+static int compare_event_counts(const void *a, const void *b)
 {
     return COMPARE((*(ChosenMetric *const *)b)->events->len,
                    (*(ChosenMetric *const *)a)->events->len);
@@ -209,28 +209,28 @@ static int compare_needs(const void *a, const void *b)
 typedef bool MetricStep(const MetricOptions *options, EventList *list, const GPtrArray *metrics,
                         ChosenMetric *metric, GError **error);
 
-static bool take_step(MetricStep *step, const MetricOptions *options, EventList *list,
-                      GPtrArray *metrics, GError **error)
+static bool run_step(MetricStep *step, const MetricOptions *options, EventList *list,
+                     GPtrArray *metrics, GError **error)
 {
     EventSources *sources = &list->sources;
     const char *only_core = sources->only_core;
     for (guint i = 0; i < metrics->len;) {
         ChosenMetric *metric = metrics->pdata[i];
-        g_autoptr(GError) trouble = NULL;
-        /* A metric of one kind of core means that kind's events. */
+        g_autoptr(GError) failure = NULL;
+        /* A metric for one kind of core uses that kind's events. */
         if (g_str_has_prefix(metric->definition->pmu, "cpu_"))
             sources->only_core = metric->definition->pmu;
-        const bool is_done = step(options, list, metrics, metric, &trouble);
+        const bool is_done = step(options, list, metrics, metric, &failure);
         sources->only_core = only_core;
         if (is_done) {
             i++;
         } else if (metric->is_named || metrics->len == 1) {
-            g_propagate_prefixed_error(error, g_steal_pointer(&trouble),
+            g_propagate_prefixed_error(error, g_steal_pointer(&failure),
                                        "cannot measure %s: ", metric->definition->name);
             return false;
         } else {
             options->warn("warning: left out %s: %.*s", metric->definition->name,
-                          (int)strcspn(trouble->message, "\n"), trouble->message);
+                          (int)strcspn(failure->message, "\n"), failure->message);
             g_ptr_array_remove_index(metrics, i);
         }
     }
@@ -246,15 +246,15 @@ GPtrArray *metrics_choose(const MetricOptions *options, EventList *list, GError 
         for (char **name = names; *name; name++)
             if (!event_sources_table(sources, error) ||
                 !(add_named(sources, g_strstrip(*name), metrics) ||
-                  refuse(sources->table, *name, error)))
+                  fail_unknown_metric(sources->table, *name, error)))
                 return NULL;
     }
     for (u64 level = 1; level <= options->topdown_level; level++)
         if (!event_sources_table(sources, error) || !add_topdown(sources, level, metrics, error))
             return NULL;
-    if (!take_step(parse_formula, options, list, metrics, error))
+    if (!run_step(parse_formula, options, list, metrics, error))
         return NULL;
     /* The largest groups come first, so that smaller ones can be found within them. */
-    g_ptr_array_sort(metrics, compare_needs);
-    return take_step(add_events, options, list, metrics, error) ? g_steal_pointer(&metrics) : NULL;
+    g_ptr_array_sort(metrics, compare_event_counts);
+    return run_step(add_events, options, list, metrics, error) ? g_steal_pointer(&metrics) : NULL;
 }

@@ -9,22 +9,22 @@ typedef struct {
     const VendorMetric *definition;
     const Formula *formula;
     GPtrArray *events; /* as the formula names them */
-    GArray *origins;   /* u32: that of the specs for each of those */
+    GArray *origins;   /* u32: the EventSpec.origin of each of those */
     Arena arena;
     const char *cgroup;
-    bool is_named; /* by itself, and not only through a group */
+    bool is_named; /* asked for by its own name, not only through a group */
 } ChosenMetric;
 
 void chosen_metric_free(ChosenMetric *metric);
 
 typedef struct {
-    GPtrArray *names;  /* lists of metrics and groups, with commas between */
+    GPtrArray *names;  /* comma-separated lists of metrics and groups */
     u64 topdown_level; /* the vendor's top-down groups, to this level, are wanted too */
     bool avoids_groups, avoids_sharing;
     bool counts_whole_cores; /* every thread of every core is counted */
     Teller *warn;
 } MetricOptions;
 
-/* Adds their events to the list, and returns ChosenMetrics. A group's member that cannot be
- * measured here is left out, with a warning. */
+/* Adds the metrics' events to the list, and returns ChosenMetrics. A member of a metric group that
+ * cannot be measured here is left out, with a warning. */
 GPtrArray *metrics_choose(const MetricOptions *options, EventList *list, GError **error);

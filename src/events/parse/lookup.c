@@ -68,7 +68,8 @@ static bool add_alias(Resolver *resolver, const Pmu *pmu, const char *name)
                        resolver->sources, resolver->error);
 }
 
-/* On the PMUs that fit the pattern. Tables are slow to read, so sysfs is tried alone first. */
+/* Looks on the PMUs that match the pattern. Vendors' tables are slow to read, so sysfs is tried
+ * alone first. */
 static bool add_aliases(Resolver *resolver, const char *pattern, const char *name)
 {
     FOR_EACH_POINTER(Pmu, pmu, resolver->sources->pmus)
@@ -82,7 +83,8 @@ static bool add_aliases(Resolver *resolver, const char *pattern, const char *nam
 
 static bool add_from_libpfm(Resolver *resolver)
 {
-    /* Its own attributes follow colons too, and its "e" is not ours. */
+    /* libpfm's attributes also follow colons, and its "e" differs from perf's, so take only u, k, p
+     * and P as modifiers. */
     const char *name = resolver->event->name.text, *last = strrchr(name, ':');
     const char *end = last && !last[1 + strspn(last + 1, "ukpP")] ? last : strchr(name, '\0');
     g_autofree char *bare = g_strndup(name, (size_t)(end - name));
@@ -113,7 +115,7 @@ static bool add_breakpoint(Resolver *resolver)
                                            : HW_BREAKPOINT_X;
     attr.bp_type = attr.bp_type ?: HW_BREAKPOINT_RW;
     attr.config2 = attr.bp_type == HW_BREAKPOINT_X ? CODE_BREAKPOINT_LENGTH : HW_BREAKPOINT_LEN_4;
-    resolver->blame += strlen("mem:");
+    resolver->error_offset += strlen("mem:");
     if (!number_parse(address, &attr.config1) || (length && !number_parse(length, &attr.config2)))
         return fail(resolver->error, ERROR_INVALID, "a breakpoint looks like mem:0x4010/8:w");
     add(resolver, &attr, NULL);
@@ -155,7 +157,7 @@ static bool add_tool_event(Resolver *resolver)
     return resolver->found->len;
 }
 
-static bool refuse_name(Resolver *resolver)
+static bool fail_unknown_name(Resolver *resolver)
 {
     const EventSyntax *event = resolver->event;
     const char *rest = after_colon(event->name.text);
@@ -193,21 +195,22 @@ static bool add_named(Resolver *resolver)
     if (add_tool_event(resolver))
         return true;
 
-    /* Were tracefs closed to us, that matters only if this is no other kind of event. */
-    g_autoptr(GError) closed = NULL;
-    if (!modifiers_are_plausible(rest) && event_sources_tracefs(resolver->sources, &closed) >= 0 &&
-        !add_tracepoints(resolver))
+    /* An unreadable tracefs is an error only if the name is no other kind of event. */
+    g_autoptr(GError) tracefs_error = NULL;
+    if (!modifiers_are_plausible(rest) &&
+        event_sources_tracefs(resolver->sources, &tracefs_error) >= 0 && !add_tracepoints(resolver))
         return false;
     if (!resolver->found->len && !add_aliases(resolver, "*", resolver->head))
         return false;
     if (resolver->found->len ||
         (!resolver->sources->table->events->len && add_from_libpfm(resolver)))
         return true;
-    return closed ? fail(resolver->error, (ErrorKind)closed->code, "%s", closed->message)
-                  : refuse_name(resolver);
+    return tracefs_error
+               ? fail(resolver->error, (ErrorKind)tracefs_error->code, "%s", tracefs_error->message)
+               : fail_unknown_name(resolver);
 }
 
-static bool refuse_term(Resolver *resolver, const Pmu *pmu)
+static bool fail_unknown_term(Resolver *resolver, const Pmu *pmu)
 {
     Suggestion suggestion = {resolver->named_term->name.text};
     terms_offer(pmu, &suggestion);
@@ -225,7 +228,7 @@ static bool add_on_pmus(Resolver *resolver, const Pmu *first)
     while (named && term_is_setting(named, first))
         named = named->next;
     resolver->named_term = named;
-    resolver->blame = named ? named->name.at : resolver->blame;
+    resolver->error_offset = named ? named->name.at : resolver->error_offset;
 
     Attr attr = {0};
     const bool is_standard = named && event_name_lookup(named->name.text, &attr);
@@ -239,7 +242,7 @@ static bool add_on_pmus(Resolver *resolver, const Pmu *first)
     }
     return resolver->found->len || !named ||
            (add_aliases(resolver, pattern, named->name.text) &&
-            (resolver->found->len || refuse_term(resolver, first)));
+            (resolver->found->len || fail_unknown_term(resolver, first)));
 }
 
 bool event_look_up(Resolver *resolver)

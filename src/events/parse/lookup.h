@@ -1,19 +1,30 @@
-/* Finding what an event's name, or a PMU's, stands for. This is the first half of resolving it. */
+/* The first half of resolving an event: finds what its name, or its PMU's name, stands for. */
 #pragma once
 
-#include "events/parse/resolve.h"
+#include "events/event_sources.h"
+#include "events/parse/syntax.h"
+#include "events/spec.h"
+
+/* What all the events of one list share. */
+typedef struct {
+    EventSources *sources;
+    const char *text;            /* the whole list, for errors to point into */
+    const char *group_modifiers; /* already checked */
+    bool only_libpfm;
+    u32 *origin_count;
+} ResolveContext;
 
 typedef struct {
     const ResolveContext *context;
     EventSources *sources;
     const EventSyntax *event;
     const char *head;       /* the name, up to its first colon */
-    const char *modifiers;  /* the end of the name, once it is known to be that */
-    const Term *named_term; /* in "pmu/name,term/", the one that is an event's name */
+    const char *modifiers;  /* the modifiers at the end of the name, once they are identified */
+    const Term *named_term; /* in "pmu/name,term/", the term that is an event's name */
     GPtrArray *found;
-    size_t blame; /* where an error points */
+    size_t error_offset; /* where an error's caret points */
     GError **error;
 } Resolver;
 
-/* Adds to `found` the events that the name gives, as yet without terms, modifiers or names. */
+/* Adds the events that the name gives to `found`, still without terms, modifiers or names. */
 bool event_look_up(Resolver *resolver);

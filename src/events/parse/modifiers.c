@@ -39,7 +39,7 @@ static u64 flag_if(const char *letters, char letter, u64 flag)
     return strchr(letters, letter) ? flag : 0;
 }
 
-/* To name one of a set is to leave out the others. */
+/* Naming some members of a set excludes the others. */
 static u64 all_but(u64 set, u64 named)
 {
     return named ? set & ~named : 0;
@@ -50,20 +50,20 @@ void modifiers_apply(const char *letters, EventSpec *spec)
     const u64 levels = flag_if(letters, 'u', ATTR_EXCLUDE_USER) |
                        flag_if(letters, 'k', ATTR_EXCLUDE_KERNEL) |
                        flag_if(letters, 'h', ATTR_EXCLUDE_HV);
-    const u64 sides =
+    const u64 host_or_guest =
         flag_if(letters, 'G', ATTR_EXCLUDE_GUEST) | flag_if(letters, 'H', ATTR_EXCLUDE_HOST);
     spec->names_levels |= levels != 0;
-    spec->names_guests = sides;
+    spec->names_guests = host_or_guest;
     spec->wants_most_precision = strchr(letters, 'P');
     spec->reads_values = strchr(letters, 'S');
     spec->is_weak = strchr(letters, 'W');
 
     const u64 precision = spec->wants_most_precision ? MOST_PRECISION : count_of(letters, 'p');
-    /* PMUs outside the cores cannot tell guests from the host, and refuse to try. */
-    const bool hides_guests = !sides && !event_spec_is_outside_cores(spec);
+    /* Uncore PMUs cannot distinguish guests from the host, and reject exclude_guest. */
+    const bool hides_guests = !host_or_guest && !event_spec_is_outside_cores(spec);
     spec->event.attr.flags |=
         all_but(ATTR_EXCLUDE_LEVELS, levels) |
-        all_but(ATTR_EXCLUDE_GUEST | ATTR_EXCLUDE_HOST, sides) |
+        all_but(ATTR_EXCLUDE_GUEST | ATTR_EXCLUDE_HOST, host_or_guest) |
         (hides_guests ? ATTR_EXCLUDE_GUEST : 0) | flag_if(letters, 'I', ATTR_EXCLUDE_IDLE) |
         flag_if(letters, 'D', ATTR_PINNED) | flag_if(letters, 'e', ATTR_EXCLUSIVE) |
         MIN(precision, MOST_PRECISION) << ATTR_PRECISE_SHIFT;

@@ -7,5 +7,5 @@
 bool modifiers_are_plausible(const char *letters);
 /* On failure, `*offset` is that of the letter at fault. */
 bool modifiers_check(const char *letters, size_t *offset, GError **error);
-/* An event's own letters and its group's, together, and checked. */
+/* `letters` are the event's own and its group's, concatenated, and already checked. */
 void modifiers_apply(const char *letters, EventSpec *spec);

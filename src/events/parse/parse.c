@@ -6,18 +6,6 @@
 #include "events/parse/resolve.h"
 #include "perfdata/header.h"
 
-void event_list_init(EventList *list)
-{
-    *list = (EventList){POINTERS_FREED_BY(event_spec_free)};
-    event_sources_init(&list->sources);
-}
-
-void event_list_clear(EventList *list)
-{
-    g_clear_pointer(&list->specs, g_ptr_array_unref);
-    event_sources_clear(&list->sources);
-}
-
 static bool check_is_read(const EventSpec *spec, const EventSources *sources, GError **error)
 {
     const char *trace = pmus_unread_trace(sources->pmus, &spec->event.attr);

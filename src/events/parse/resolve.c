@@ -1,7 +1,6 @@
 #include "events/parse/resolve.h"
 
 #include "base/error.h"
-#include "events/parse/lookup.h"
 #include "events/parse/modifiers.h"
 #include "events/parse/terms.h"
 
@@ -9,11 +8,11 @@ static bool check_modifiers(Resolver *resolver, const char *letters, size_t at)
 {
     size_t offset;
     bool are_known = modifiers_check(letters, &offset, resolver->error);
-    resolver->blame = at + offset;
+    resolver->error_offset = at + offset;
     return are_known;
 }
 
-/* An event that is one of several, or on one kind of core, is named for its PMU. */
+/* An event that is one of several, or is on one kind of core, gets its PMU in its name. */
 static void give_names(const Resolver *resolver, EventSpec *spec, const char *modifiers)
 {
     const EventSyntax *event = resolver->event;
@@ -51,12 +50,12 @@ static bool complete(Resolver *resolver)
     u32 origin = (*resolver->context->origin_count)++;
     FOR_EACH_POINTER(EventSpec, spec, resolver->found) {
         for (const Term *term = event->terms; term; term = term->next) {
-            resolver->blame = term->name.at;
+            resolver->error_offset = term->name.at;
             if (term != resolver->named_term &&
                 !term_apply(term, spec, resolver->sources, resolver->error))
                 return false;
         }
-        /* Any CPU of a socket can read its uncore, so those that the user names stand. */
+        /* Any CPU of a socket can read its uncore, so keep the CPUs that the user named. */
         if (spec->pmu && (spec->pmu->is_core || !spec->cpus))
             event_spec_confine(spec, spec->pmu->cpus);
         spec->origin = spec->tracepoint ? (*resolver->context->origin_count)++ : origin;
@@ -77,11 +76,11 @@ bool event_resolve(const ResolveContext *context, const EventSyntax *event, GPtr
                          head,
                          .modifiers = "",
                          .found = POINTERS_FREED_BY(event_spec_free),
-                         .blame = event->name.at,
+                         .error_offset = event->name.at,
                          .error = error};
     bool is_resolved = event_look_up(&resolver) && complete(&resolver);
     if (!is_resolved)
-        error_point_at(error, context->text, resolver.blame);
+        error_point_at(error, context->text, resolver.error_offset);
     g_ptr_array_extend_and_steal(found, resolver.found);
     return is_resolved;
 }

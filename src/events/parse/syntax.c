@@ -11,9 +11,9 @@ typedef struct {
     GError **error;
 } Scanner;
 
-static bool complain(const Scanner *scanner, const char *complaint)
+static bool syntax_error(const Scanner *scanner, const char *message)
 {
-    error_set(scanner->error, ERROR_INVALID, "%s", complaint);
+    error_set(scanner->error, ERROR_INVALID, "%s", message);
     error_point_at(scanner->error, scanner->text, scanner->at);
     return false;
 }
@@ -32,32 +32,32 @@ static bool accept(Scanner *scanner, char mark)
     return is_next;
 }
 
-static Word word_since(const Scanner *scanner, size_t start)
+static Token token_since(const Scanner *scanner, size_t start)
 {
     char *text = arena_string(scanner->arena, scanner->text + start, scanner->at - start);
-    return (Word){g_strchomp(text), start};
+    return (Token){g_strchomp(text), start};
 }
 
-/* Letters, digits and those marks. It may be empty. */
-static Word take_word(Scanner *scanner, const char *marks)
+/* A run of letters, digits and `marks`. It may be empty. */
+static Token take_token(Scanner *scanner, const char *marks)
 {
     peek(scanner);
     size_t start = scanner->at;
     for (char c; (c = scanner->text[scanner->at]) && (g_ascii_isalnum(c) || strchr(marks, c));)
         scanner->at++;
-    return word_since(scanner, start);
+    return token_since(scanner, start);
 }
 
-static bool take_value(Scanner *scanner, Word *value)
+static bool take_value(Scanner *scanner, Token *value)
 {
     if (!accept(scanner, '\'')) {
-        *value = take_word(scanner, NAME_MARKS ":");
-        return *value->text || complain(scanner, "a value is missing after '='");
+        *value = take_token(scanner, NAME_MARKS ":");
+        return *value->text || syntax_error(scanner, "a value is missing after '='");
     }
     size_t start = scanner->at;
     scanner->at += strcspn(scanner->text + start, "'");
-    *value = word_since(scanner, start);
-    return accept(scanner, '\'') || complain(scanner, "the closing quote is missing");
+    *value = token_since(scanner, start);
+    return accept(scanner, '\'') || syntax_error(scanner, "the closing quote is missing");
 }
 
 static bool take_terms(Scanner *scanner, Term **link)
@@ -66,10 +66,10 @@ static bool take_terms(Scanner *scanner, Term **link)
         return true;
     do {
         Term *term = *link = arena_new(scanner->arena, Term, 1);
-        term->name = take_word(scanner, NAME_MARKS);
+        term->name = take_token(scanner, NAME_MARKS);
         if (!*term->name.text)
-            return complain(scanner, peek(scanner) == '@' ? "driver terms (@) are not supported"
-                                                          : "a term's name is missing");
+            return syntax_error(scanner, peek(scanner) == '@' ? "driver terms (@) are not supported"
+                                                              : "a term's name is missing");
         if (accept(scanner, '=') && !take_value(scanner, &term->value))
             return false;
         link = &term->next;
@@ -78,41 +78,41 @@ static bool take_terms(Scanner *scanner, Term **link)
 }
 
 /* A breakpoint's "/LENGTH" is a part of its name, and libpfm's names may hold "c=1". */
-static Word take_event_name(Scanner *scanner)
+static Token take_event_name(Scanner *scanner)
 {
-    Word name = take_word(scanner, NAME_MARKS ":=");
+    Token name = take_token(scanner, NAME_MARKS ":=");
     const char *rest = scanner->text + scanner->at;
     if (!g_str_has_prefix(name.text, "mem:") || rest[0] != '/' || !g_ascii_isdigit(rest[1]))
         return name;
     scanner->at++;
-    take_word(scanner, ":");
-    return word_since(scanner, name.at);
+    take_token(scanner, ":");
+    return token_since(scanner, name.at);
 }
 
 static bool take_event(Scanner *scanner, EventSyntax *event)
 {
     event->name = take_event_name(scanner);
     if (!*event->name.text)
-        return complain(scanner, peek(scanner) == '{' ? "a group cannot hold a group"
-                                                      : "an event's name is missing");
+        return syntax_error(scanner, peek(scanner) == '{' ? "a group cannot hold a group"
+                                                          : "an event's name is missing");
     if (accept(scanner, '/')) {
         size_t start = scanner->at;
         if (!take_terms(scanner, &event->terms))
             return false;
-        event->inside = word_since(scanner, start);
+        event->inside = token_since(scanner, start);
         if (!accept(scanner, '/'))
-            return complain(scanner, "the closing '/' is missing");
+            return syntax_error(scanner, "the closing '/' is missing");
         accept(scanner, ':');
-        event->modifiers = take_word(scanner, "");
+        event->modifiers = take_token(scanner, "");
     }
-    event->whole = word_since(scanner, event->name.at);
+    event->whole = token_since(scanner, event->name.at);
     return true;
 }
 
 static bool take_item(Scanner *scanner, ItemSyntax *item)
 {
     size_t start = scanner->at;
-    Word name = take_word(scanner, "_-.");
+    Token name = take_token(scanner, "_-.");
     if (!accept(scanner, '{')) {
         scanner->at = start;
         return take_event(scanner, item->events = arena_new(scanner->arena, EventSyntax, 1));
@@ -125,15 +125,15 @@ static bool take_item(Scanner *scanner, ItemSyntax *item)
         link = &(*link)->next;
     } while (accept(scanner, ','));
     if (!accept(scanner, '}'))
-        return complain(scanner, "the closing '}' is missing (quote a group, for the shell)");
+        return syntax_error(scanner, "the closing '}' is missing (quote a group, for the shell)");
     if (accept(scanner, ':'))
-        item->modifiers = take_word(scanner, "");
+        item->modifiers = take_token(scanner, "");
     return true;
 }
 
 static bool is_at_end(Scanner *scanner)
 {
-    return !peek(scanner) || complain(scanner, "this is not expected here");
+    return !peek(scanner) || syntax_error(scanner, "this is not expected here");
 }
 
 ItemSyntax *syntax_parse_list(const char *text, Arena *arena, GError **error)

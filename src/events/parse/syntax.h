@@ -11,30 +11,30 @@
 
 #include "base/arena.h"
 
-/* A piece of the text. An absent one has no string. */
+/* A piece of the text, and its offset. `text` is NULL if it is absent. */
 typedef struct {
     const char *text;
     size_t at;
-} Word;
+} Token;
 
 typedef struct Term {
-    Word name, value;
+    Token name, value;
     struct Term *next;
 } Term;
 
 typedef struct EventSyntax {
-    Word whole, name, modifiers;
-    Word inside; /* what is between the slashes */
+    Token whole, name, modifiers;
+    Token inside; /* what is between the slashes */
     Term *terms;
     struct EventSyntax *next;
 } EventSyntax;
 
 typedef struct ItemSyntax {
-    Word name, modifiers; /* of a group, whose name may be empty */
+    Token name, modifiers; /* of a group, whose name may be empty */
     EventSyntax *events;
     struct ItemSyntax *next;
 } ItemSyntax;
 
-/* What these give lives in the arena. Their errors point at the place. */
+/* The results are allocated in the arena. Errors have a caret at the place. */
 ItemSyntax *syntax_parse_list(const char *text, Arena *arena, GError **error);
 bool syntax_parse_terms(const char *text, Arena *arena, Term **terms, GError **error);

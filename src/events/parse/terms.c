@@ -4,7 +4,7 @@
 #include "base/quantity.h"
 #include "system/cpu_list.h"
 
-typedef enum { NUMBER, TEXT, SWITCH, OPPOSITE, NAME, CPUS, UNSUPPORTED, OF_TRACES } TermKind;
+typedef enum { NUMBER, TEXT, SWITCH, OPPOSITE, NAME, CPUS, UNSUPPORTED, NEEDS_AUX_TRACE } TermKind;
 
 #define SAMPLING(member) offsetof(EventSpec, sampling.member)
 
@@ -31,9 +31,9 @@ static const struct CommonTerm {
     {"nr", UNSUPPORTED},
     {"metric-id", UNSUPPORTED},
     {"ratio-to-prev", UNSUPPORTED},
-    {"aux-output", OF_TRACES},
-    {"aux-action", OF_TRACES},
-    {"aux-sample-size", OF_TRACES},
+    {"aux-output", NEEDS_AUX_TRACE},
+    {"aux-action", NEEDS_AUX_TRACE},
+    {"aux-sample-size", NEEDS_AUX_TRACE},
     {0},
 };
 
@@ -69,7 +69,7 @@ static bool number_of(const Term *term, u64 *number, GError **error)
                 term->value.text);
 }
 
-/* CPUs, or the PMU whose CPUs are meant. The term may be repeated. */
+/* The value is a list of CPUs, or a PMU whose CPUs are meant. The term may be repeated. */
 static bool add_cpus(const char *value, EventSpec *spec, const EventSources *sources,
                      GError **error)
 {
@@ -93,7 +93,7 @@ static bool apply_common(const struct CommonTerm *common, const Term *term, Even
     u64 number;
     if (common->kind == UNSUPPORTED)
         return fail(error, ERROR_UNSUPPORTED, "the term '%s' is not supported", common->name);
-    if (common->kind == OF_TRACES)
+    if (common->kind == NEEDS_AUX_TRACE)
         return fail(error, ERROR_UNSUPPORTED,
                     "the term '%s' is not supported: it ties an event to a hardware trace (leave "
                     "it out, or use perf record)",

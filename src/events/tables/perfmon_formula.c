@@ -35,7 +35,7 @@ static const char *synonym_of(const char *name)
     return NULL;
 }
 
-/* What is not known is left as a term, so that the event parser refuses it by name. */
+/* An unknown setting is left as a term, so that the event parser rejects it by name. */
 static void add_setting(GString *terms, const char *setting, bool is_uncore)
 {
     const struct {

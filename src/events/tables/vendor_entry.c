@@ -24,8 +24,8 @@ static const char *keep_lower(Arena *arena, const char *text)
     return keep(arena, lower);
 }
 
-/* Where several are listed, as in "0xB7, 0xBB", any will do. */
-static u64 die_number(const json_t *entry, const char *key)
+/* If several values are listed, as in "0xB7, 0xBB", the first will do. */
+static u64 entry_number(const json_t *entry, const char *key)
 {
     return g_ascii_strtoull(entry_text(entry, key), NULL, 0);
 }
@@ -75,20 +75,20 @@ static void add_code(GString *terms, const json_t *entry)
         {"CPU_CLK_UNHALTED.REF", "event=0,umask=0x3"},
         {0},
     };
-    u64 code = die_number(entry, "EventCode") | die_number(entry, "ExtSel") << 8;
+    u64 code = entry_number(entry, "EventCode") | entry_number(entry, "ExtSel") << 8;
     const char *substitute = code ? NULL : look_up(fixed, entry_text(entry, "EventName"));
     if (substitute) {
         g_string_append(terms, substitute);
     } else if (*entry_text(entry, "ConfigCode")) {
-        g_string_append_printf(terms, "config=0x%" PRIx64, die_number(entry, "ConfigCode"));
+        g_string_append_printf(terms, "config=0x%" PRIx64, entry_number(entry, "ConfigCode"));
     } else if (str_equal(entry_text(entry, "Counter"), "FIXED")) {
         g_string_append_printf(terms, "event=0x%x", UNCORE_FIXED_CODE);
     } else {
         /* For I/O units, the extension only repeats these two masks. */
-        bool repeats = die_number(entry, "PortMask") || die_number(entry, "FCMask");
-        u64 extension = repeats ? 0 : die_number(entry, "UMaskExt");
+        bool repeats = entry_number(entry, "PortMask") || entry_number(entry, "FCMask");
+        u64 extension = repeats ? 0 : entry_number(entry, "UMaskExt");
         g_string_append_printf(terms, "event=0x%" PRIx64, code);
-        add_term(terms, "umask", die_number(entry, "UMask") | extension << 8);
+        add_term(terms, "umask", entry_number(entry, "UMask") | extension << 8);
     }
 }
 
@@ -122,15 +122,15 @@ static const char *terms_of(const json_t *entry, Arena *arena)
     g_autoptr(GString) terms = g_string_new(NULL);
     add_code(terms, entry);
     for (const Pair *field = fields; field->key; field++)
-        add_term(terms, field->value, die_number(entry, field->key));
-    add_term(terms, term_for_register(die_number(entry, "MSRIndex")),
-             die_number(entry, "MSRValue"));
+        add_term(terms, field->value, entry_number(entry, field->key));
+    add_term(terms, term_for_register(entry_number(entry, "MSRIndex")),
+             entry_number(entry, "MSRValue"));
     /* The kernel's tables have terms here, and Intel's the name of a register. */
     const char *filter = entry_text(entry, "Filter");
     if (strchr(filter, '='))
         g_string_append_printf(terms, ",%s", filter);
     else if (str_equal(filter, "Filter1"))
-        add_term(terms, "config1", die_number(entry, "FILTER_VALUE") << 32);
+        add_term(terms, "config1", entry_number(entry, "FILTER_VALUE") << 32);
     return keep(arena, terms->str);
 }
 
@@ -145,7 +145,7 @@ VendorEvent *vendor_event_from(const json_t *entry, const char *core, Arena *are
         .alias.terms = terms_of(entry, arena),
         .brief = keep(arena, entry_text(entry, "BriefDescription")),
         .details = keep(arena, entry_text(entry, "PublicDescription")),
-        .is_deprecated = die_number(entry, "Deprecated"),
+        .is_deprecated = entry_number(entry, "Deprecated"),
     };
     event.alias.unit =
         g_intern_string(split_scale(entry_text(entry, "ScaleUnit"), &event.alias.scale));

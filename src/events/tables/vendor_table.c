@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/file/file.h"
-#include "events/tables/vendor_entry.h"
 #include "system/cpu_id.h"
 
 #include <errno.h>
@@ -85,7 +84,7 @@ static bool read_file(const Loader *loader, const char *path, const char *core)
         VendorMetric *metric = vendor_metric_from(entry, core, &table->arena);
         if (event) {
             event->topic = topic;
-            event->namesake = g_hash_table_lookup(table->events_by_name, event->name);
+            event->same_name = g_hash_table_lookup(table->events_by_name, event->name);
             g_hash_table_insert(table->events_by_name, (char *)event->name, event);
             g_ptr_array_add(table->events, event);
         }
@@ -112,7 +111,8 @@ static const char *core_in_role(const char *role, const char *otherwise)
                                               : otherwise;
 }
 
-/* The kernel's rows name folders, and the first that fits is the one. Intel's each name a file. */
+/* In the kernel's mapfile a row names a folder, and the first match wins. In Intel's, each matching
+ * row names a file. */
 static bool read_for_processor(const Loader *loader, const char *map, const char *id,
                                const char *core)
 {
@@ -135,7 +135,7 @@ static bool read_for_processor(const Loader *loader, const char *map, const char
     return true;
 }
 
-/* Arm's big and little cores have different ids. A hybrid Intel processor has but one. */
+/* Arm's big and little cores have different ids. A hybrid Intel processor has only one. */
 static bool read_for_each_core(const Loader *loader, const char *map, const GPtrArray *pmus)
 {
     g_autofree char *first = cpu_id(0);
@@ -216,6 +216,6 @@ const VendorEvent *vendor_table_event(const VendorTable *table, const Pmu *pmu, 
     g_autofree char *lower = g_ascii_strdown(name, -1);
     const VendorEvent *event = g_hash_table_lookup(table->events_by_name, lower);
     while (event && !pmu_matches(pmu, event->pmu))
-        event = event->namesake;
+        event = event->same_name;
     return event;
 }

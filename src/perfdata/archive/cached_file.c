@@ -4,7 +4,7 @@
 
 enum { LONGEST_NAME = PATH_MAX / 2 }; /* which leaves room for the cache's own path */
 
-/* A program chooses its own path, which may be too long, or lead among other builds' links. */
+/* A profiled program chooses its own path, which may be too long, or may lead into .build-id. */
 static bool can_name_folder(const char *name)
 {
     for (const char *part = name; *part; part += strspn(part, "/")) {

@@ -13,6 +13,6 @@ typedef struct {
     GBytes *content;
 } CachedFile;
 
-/* The folder of a build's files, NAME/ID, and the link to it, .build-id/xx/yyyy; both relative. */
+/* The relative paths of a build's folder, NAME/ID, and of the link to it, .build-id/xx/yyyy. */
 char *cached_file_folder(const CachedFile *file);
 char *cached_file_link(const BuildId *id);

@@ -1,4 +1,5 @@
-/* An archive of a recording and the files that name it: a tar, laid out like the build-id cache. */
+/* An archive of a recording and the binaries that it needs: a tar, laid out like the build-id
+ * cache. */
 #pragma once
 
 #include "base/error.h"
@@ -13,14 +14,14 @@ typedef struct PerfArchive PerfArchive;
 /* Whether the file starts as an archive does. */
 bool perf_archive_is_at(const char *path);
 
-/* Whether its first member is a recording, or a build as in perf's archives. */
+/* Whether the first member is a recording, or is under .build-id/ as in perf's archives. */
 bool perf_archive_holds_recording(const char *path);
 
-/* Unpacks it into temporary files that have no names, and so go when perch does. */
+/* Unpacks an archive into unlinked temporary files, which vanish when perch exits. */
 PerfArchive *perf_archive_open(const char *path, GError **error);
 void perf_archive_free(PerfArchive *archive);
 
-/* A descriptor, which stays the bundle's. */
+/* A descriptor of the recording. The archive owns it. */
 int perf_archive_recording(const PerfArchive *archive);
 
 /* NULL if it is not there, or if `archive` is NULL. */

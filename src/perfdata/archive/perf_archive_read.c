@@ -9,7 +9,7 @@ enum {
     TAR_MAGIC_OFFSET = 257,
     MOST_MEMBERS = 1 << 18,
     LONGEST_KEY = 128,
-    MOST_INFLATION = 4096,      /* copies of a stack that hardly changes come to some hundreds */
+    MOST_INFLATION = 4096, /* recordings with near-identical stack copies reach some hundreds */
     ALWAYS_ALLOWED = 256 << 20, /* however small the archive */
     ROOM_LEFT = 16 << 20,
 };
@@ -39,11 +39,11 @@ bool perf_archive_is_at(const char *path)
            (has_at(start, TAR_MAGIC_OFFSET, "ustar") && !has_at(start, 0, "PERF"));
 }
 
-static bool open_nameless(int *fd, GError **error)
+static bool open_unlinked(int *fd, GError **error)
 {
     g_autofree char *path = NULL;
     *fd = g_file_open_tmp("perch-XXXXXX", &path, error);
-    return *fd >= 0 && unlink(path) == 0;
+    return *fd < 0 ? error_from_glib(error) : unlink(path) == 0;
 }
 
 static bool unpack_member(PerfArchive *archive, const Tar *tar, struct archive_entry *entry)
@@ -58,7 +58,7 @@ static bool unpack_member(PerfArchive *archive, const Tar *tar, struct archive_e
                 futimens(archive->recording,
                          (struct timespec[]){status->st_mtim, status->st_mtim}) == 0);
 
-    /* libelf reads headers where they lie, so each file starts on a page. */
+    /* libelf reads headers in place, so align each file to a page. */
     const off_t page = getpagesize(),
                 start = (lseek(archive->others, 0, SEEK_END) + page - 1) & -page;
     lseek(archive->others, start, SEEK_SET);
@@ -76,7 +76,7 @@ static bool has_room(int fd, u64 size)
            (u64)system.f_bavail * system.f_frsize >= size + ROOM_LEFT;
 }
 
-/* A member is judged by the size that it declares, holes and all, before any of it is inflated. */
+/* Checks each member's declared size, holes included, before inflating any of it. */
 static bool unpack(PerfArchive *archive, const Tar *tar, u64 packed_size, GError **error)
 {
     const u64 most =
@@ -168,8 +168,8 @@ PerfArchive *perf_archive_open(const char *path, GError **error)
     if (fd < 0)
         return fail_null(error, error_kind(errno), "%s", g_strerror(errno));
     g_auto(Tar) tar = {0};
-    if (!tar_load(&tar, error) || !open_nameless(&archive->recording, error) ||
-        !open_nameless(&archive->others, error))
+    if (!tar_load(&tar, error) || !open_unlinked(&archive->recording, error) ||
+        !open_unlinked(&archive->others, error))
         return NULL;
     if (!begin_reading(&tar, fd))
         return fail_null(error, ERROR_DAMAGED,

@@ -3,7 +3,7 @@
 #include "base/cursor.h"
 #include "base/file/file.h"
 
-/* A link, if it has a target. */
+/* Adds a symbolic link if `target` is set, and otherwise a file. */
 static bool add_member(const Tar *tar, const char *path, const char *target, Bytes content,
                        time_t modified)
 {
@@ -25,7 +25,7 @@ static bool add_member(const Tar *tar, const char *path, const char *target, Byt
     return is_written;
 }
 
-static bool add_kept_files(const Tar *tar, const GArray *files)
+static bool add_cached_files(const Tar *tar, const GArray *files)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     FOR_EACH(CachedFile, file, files) {
@@ -73,7 +73,7 @@ bool perf_archive_write(int fd, const char *name, int recording, const GArray *f
             add_compression(&tar, name) == ARCHIVE_OK &&
             CALL(&tar, archive_write_open_fd, fd) == ARCHIVE_OK &&
             add_member(&tar, RECORDING_NAME, NULL, bytes_view(data), status.st_mtime) &&
-            add_kept_files(&tar, files) &&
+            add_cached_files(&tar, files) &&
             add_member(&tar, SUMS_NAME, NULL, bytes_of_string(tar.sums->str), time(NULL)) &&
             CALL(&tar, archive_write_close) == ARCHIVE_OK) ||
            tar_fail(&tar, error);

@@ -1,4 +1,4 @@
-/* What the reading and the writing of a bundle share. For this folder only. */
+/* The libarchive wrapper that reading and writing an archive share. For this folder only. */
 #pragma once
 
 #include "base/library.h"
@@ -9,8 +9,8 @@
 #include <errno.h>
 
 #define RECORDING_NAME "perf.data"
-/* Lines of "HASH KEY" for the other members, as zstd here has no checksum, and tar none of
- * contents. */
+/* A member with a line of "HASH KEY" for each other member, as neither libarchive's zstd nor tar
+ * checksums the contents. */
 #define SUMS_NAME "perch.sums"
 enum { TAR_PIECE_SIZE = 1 << 20 };
 
@@ -42,10 +42,10 @@ static inline bool tar_load(Tar *tar, GError **error)
 static inline bool tar_fail(const Tar *tar, GError **error)
 {
     const int cause = CALL(tar, archive_errno);
-    return fail(error, error_kind(cause), "%s",
-                cause == ENOSPC || cause == EDQUOT || cause == EFBIG
-                    ? g_strerror(cause)
-                    : CALL(tar, archive_error_string) ?: "it is damaged");
+    if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG)
+        return fail(error, ERROR_EXHAUSTED, "%s", g_strerror(cause));
+    return fail(error, tar->sums ? error_kind(cause) : ERROR_DAMAGED, "%s",
+                CALL(tar, archive_error_string) ?: "it is damaged");
 }
 
 /* The last two parts of a member's path. */

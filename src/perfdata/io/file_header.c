@@ -17,7 +17,7 @@ bool header_identify(Header *header, Bytes start)
         return false;
     u64 magic = load_u64(start.data, false);
     header->has_old_magic = memcmp(start.data, OLD_FILE_MAGIC, sizeof magic) == 0;
-    if (header->has_old_magic) /* it reads the same in both orders, but a header is never huge */
+    if (header->has_old_magic) /* this magic has no byte order, but a header's size is never huge */
         header->swap = load_u64(start.data + 8, false) > G_MAXUINT32;
     else if (magic == FILE_MAGIC || magic == __builtin_bswap64(FILE_MAGIC))
         header->swap = magic != FILE_MAGIC;
@@ -27,7 +27,7 @@ bool header_identify(Header *header, Bytes start)
     return true;
 }
 
-/* NULL unless all of it is inside the file. */
+/* Returns NULL unless the whole section is inside the file. */
 static GBytes *read_section(const File *file, u64 offset, u64 size)
 {
     if (offset > file->size || size > file->size - offset)
@@ -81,7 +81,8 @@ bool header_read_events(Header *header, int fd, u64 file_size, GError **error)
     return header->events->len || fail(error, ERROR_DAMAGED, "it lists no events");
 }
 
-/* The bitmap is of the writer's longs, which matters if they are big-endian and 32 bits wide. */
+/* The bitmap is an array of the writer's longs, which matters if they are big-endian and 32 bits
+ * wide. */
 static void read_feature_bitmap(const Header *header, Cursor fields, u64 bitmap[FEATURE_COUNT / 64])
 {
     for (size_t i = 0; i < FEATURE_COUNT / 64; i++)
@@ -94,7 +95,7 @@ static void read_feature_bitmap(const Header *header, Cursor fields, u64 bitmap[
         bitmap[i] = bitmap[i] << 32 | bitmap[i] >> 32;
 }
 
-/* False, with the offset of the first, if any are cut or damaged. */
+/* If any feature is truncated or damaged, returns false with the offset of the first. */
 static bool read_table(Header *header, const File *file, Cursor bitmap_bytes, u64 entry,
                        u64 *damage_offset)
 {

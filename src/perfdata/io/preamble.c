@@ -159,7 +159,7 @@ static void pack_feature_records(const Preamble *preamble, bool are_empty, GByte
     }
 }
 
-/* It is too large for a record, so it follows one. */
+/* Tracing data is too large for a record, so it follows one. */
 static void pack_tracing_data(Bytes payload, GByteArray *out)
 {
     const size_t padding = -payload.size % sizeof(u64);
@@ -176,7 +176,7 @@ bool preamble_pack_pipe(const Preamble *preamble, GByteArray *out, GError **erro
     pack_u64(out, FILE_MAGIC);
     pack_u64(out, PIPE_HEADER_SIZE);
     FOR_EACH_POINTER(Event, event, preamble->events) {
-        /* The records of a lone event are known without their ids. */
+        /* With only one event, its records need no ids. */
         if (event->ids->len > most_ids &&
             (preamble->events->len > 1 || event->attr.sample_type & PERF_SAMPLE_READ))
             return fail(error, ERROR_EXHAUSTED,

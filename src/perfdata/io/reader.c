@@ -1,17 +1,60 @@
-#include "perfdata/io/reader_state.h"
+#include "perfdata/io/reader.h"
 
 #include "base/file/file.h"
+#include "perfdata/io/file_header.h"
+#include "perfdata/io/input_file.h"
+#include "perfdata/io/stream.h"
+#include "perfdata/spe/spe_trace.h"
+
 enum { LONGEST_TRACING_DATA = 256 << 20, MOST_READ_AHEAD = 1 << 20, LONGEST_AUX_DATA = 1 << 30 };
 
-void reader_start_part(Reader *reader, u32 index)
+struct Reader {
+    Header header;
+    char *path;
+    GArray *files; /* InputFile */
+    u32 file;      /* the index of the one being read */
+    bool is_seekable, is_directory, has_ended;
+    bool is_finished;      /* no recorder is still adding to it */
+    Stream outer, inner;   /* the file, and the contents of its compressed records */
+    bool is_inflating;     /* `inner` may have more records */
+    u64 compressed_offset; /* of the record that `inner` was last fed */
+    GBytes *detached;      /* a copy of the last record that had a payload after it */
+    MemoryBudget *budget;
+    Damage damage, change;
+
+    GArray *read_ahead; /* FramedRecord: the first records, kept for the caller */
+    u32 replayed;
+    Record extension; /* a record that has yet to be added to the header */
+    GBytes *extension_payload;
+    SpeTrace *spe; /* NULL unless there is Arm SPE data */
+};
+
+static inline InputFile *current_file(const Reader *reader)
 {
-    reader->part = index;
-    const Part *part = current_part(reader);
+    return &g_array_index(reader->files, InputFile, reader->file);
+}
+
+static Damage damage_in(const Reader *reader, const InputFile *file, const char *what, u64 offset)
+{
+    return (Damage){
+        .what = what, .path = reader->is_directory ? file->path : reader->path, .offset = offset};
+}
+
+static void note_damage(Reader *reader, const char *what, u64 offset)
+{
+    if (!reader->damage.what)
+        reader->damage = damage_in(reader, current_file(reader), what, offset);
+}
+
+static void start_file(Reader *reader, u32 index)
+{
+    reader->file = index;
+    const InputFile *file = current_file(reader);
     stream_clear(&reader->outer);
-    stream_init_mapped(&reader->outer, part->fd, part->start, part->end);
+    stream_init_mapped(&reader->outer, file->fd, file->start, file->end);
     reader->outer.is_skimmed = header_sample_type(&reader->header) & PERF_SAMPLE_STACK_USER;
     stream_clear(&reader->inner);
-    stream_init_inflated(&reader->inner, reader->allowance);
+    stream_init_inflated(&reader->inner, reader->budget);
     reader->is_inflating = reader->has_ended = false;
 }
 
@@ -44,7 +87,7 @@ static bool start_inflating(Reader *reader, const Record *record)
     return !body.overrun;
 }
 
-/* Reading what follows a record may retire its block. */
+/* Copies the record, as reading its payload may free its block. */
 static void detach(Reader *reader, FramedRecord *next)
 {
     g_bytes_unref(reader->detached);
@@ -66,7 +109,7 @@ static bool take_tracing_data(Reader *reader, Stream *stream, FramedRecord *next
     return is_inside || stream_skip(stream, size);
 }
 
-/* A chunk that is cut short still has whole packets. */
+/* A truncated chunk is still used, as it starts with whole packets. */
 static bool take_aux_data(Reader *reader, Stream *stream, FramedRecord *next)
 {
     detach(reader, next);
@@ -85,13 +128,13 @@ static bool take_aux_data(Reader *reader, Stream *stream, FramedRecord *next)
     return is_whole;
 }
 
-/* Ends the current file, noting why if it ended badly. A directory's next file may be sound. */
-static void end_part(Reader *reader, const char *damage, u64 offset)
+/* Ends the current file, and notes any damage. A directory's next file may still be intact. */
+static void end_file(Reader *reader, const char *damage, u64 offset)
 {
     if (damage)
         note_damage(reader, damage, offset);
-    if (reader->part + 1 < reader->parts->len)
-        reader_start_part(reader, reader->part + 1);
+    if (reader->file + 1 < reader->files->len)
+        start_file(reader, reader->file + 1);
     else
         reader->has_ended = true;
 }
@@ -116,7 +159,7 @@ static inline bool frame_next(Reader *reader, FramedRecord *next)
                 return true;
             reader->is_inflating = false;
             if (result == FRAME_IMPOSSIBLE || reader->inner.failure)
-                end_part(reader, reader->inner.failure ?: "its compressed data is corrupt",
+                end_file(reader, reader->inner.failure ?: "its compressed data is corrupt",
                          reader->compressed_offset);
             continue;
         }
@@ -124,12 +167,13 @@ static inline bool frame_next(Reader *reader, FramedRecord *next)
         FrameResult result = frame(&reader->outer, swap, offset, next);
         if (result == FRAME_WHOLE)
             return true;
-        end_part(reader, why_outer_ended(reader, result), offset);
+        end_file(reader, why_outer_ended(reader, result), offset);
     }
     return false;
 }
 
-/* The reader's own part in a record that the tool wrote. False if its file can go no further. */
+/* Handles the synthesized records that affect reading. Returns false if the file cannot be read
+ * further. */
 static bool handle_tool_record(Reader *reader, FramedRecord *next)
 {
     Stream *stream = next->was_compressed ? &reader->inner : &reader->outer;
@@ -150,7 +194,7 @@ static inline bool read_stored(Reader *reader, FramedRecord *next)
     while (frame_next(reader, next)) {
         if (G_LIKELY(next->record.type < RECORD_ATTR) || handle_tool_record(reader, next))
             return true;
-        end_part(reader, "a record's payload is cut or damaged", next->record.offset);
+        end_file(reader, "a record's payload is cut or damaged", next->record.offset);
     }
     return false;
 }
@@ -192,7 +236,9 @@ void reader_update_header(Reader *reader)
     reader->extension.bytes = NULL;
 }
 
-void reader_read_ahead(Reader *reader)
+/* Applies the records before the first sample, which may describe the recording, and keeps them for
+ * the caller. */
+static void read_to_first_sample(Reader *reader)
 {
     FramedRecord next;
     while (reader->read_ahead->len < MOST_READ_AHEAD && read_record(reader, &next)) {
@@ -208,6 +254,128 @@ void reader_read_ahead(Reader *reader)
     }
 }
 
+static bool read_file_header(Reader *reader, GError **error)
+{
+    Header *header = &reader->header;
+    InputFile *file = current_file(reader);
+    const u64 file_size = file->end;
+    if (!header_read_events(header, file->fd, file_size, error))
+        return false;
+    file->start = header->data_offset;
+
+    u64 offset;
+    if (!header->data_size) {
+        note_damage(reader, "the recorder did not finish it", file_size);
+    } else if (header->data_size > file_size - file->start) {
+        note_damage(reader, "it is cut short", file_size);
+    } else {
+        file->end = file->start + header->data_size;
+        if (!header_read_features(header, file->fd, file_size, &offset))
+            note_damage(reader, "the details after its records are cut or damaged", offset);
+    }
+    /* perch updates the size as it records, and writes the final features only at the end. */
+    const bool may_be_unfinished = reader->damage.what || !header->features[FEATURE_EVENT_DESC];
+    if (may_be_unfinished && header_read_early_features(header, file->fd, file_size) &&
+        !reader->damage.what) {
+        note_damage(reader, "the recorder did not finish it", file_size);
+        file->end = file_size;
+    }
+    reader->is_finished = !reader->damage.what;
+    return true;
+}
+
+static bool read_header(Reader *reader, GError **error)
+{
+    start_file(reader, 0);
+    if (!reader->is_seekable)
+        stream_init_piped(&reader->outer, current_file(reader)->fd, reader->budget);
+    stream_need(&reader->outer, PIPE_HEADER_SIZE);
+    if (!header_identify(&reader->header, (Bytes){reader->outer.at, stream_left(&reader->outer)}))
+        return fail(error, ERROR_DAMAGED, "%s",
+                    reader->outer.failure
+                        ?: stream_left(&reader->outer) ? "it is not a perf.data recording"
+                                                       : "it is empty");
+    if (reader->header.is_pipe) {
+        stream_advance(&reader->outer, PIPE_HEADER_SIZE);
+        read_to_first_sample(reader);
+        return reader->header.events->len ||
+               fail(error, ERROR_DAMAGED, "it ends at offset %" PRIu64 ", before naming any event",
+                    reader->outer.offset);
+    }
+    if (!reader->is_seekable)
+        return fail(error, ERROR_UNSUPPORTED,
+                    "a recording in file form cannot come through a pipe (name it with -i)");
+    if (!read_file_header(reader, error))
+        return false;
+    start_file(reader, 0);
+    if (reader->header.features[FEATURE_AUXTRACE] ||
+        (header_sample_type(&reader->header) & PERF_SAMPLE_RAW &&
+         !reader->header.features[FEATURE_TRACING_DATA]))
+        read_to_first_sample(reader);
+    return true;
+}
+
+static Reader *open_named(const char *path, const char *name, bool force, GError **error)
+{
+    const bool is_directory = g_file_test(path, G_FILE_TEST_IS_DIR);
+    bool lacks_one = false;
+    GArray *files = is_directory ? input_files_open_directory(path, force, &lacks_one, error)
+                                 : input_files_open_one(path, force, error);
+    if (!files)
+        return NULL;
+    const struct stat *first = &g_array_index(files, InputFile, 0).status;
+    g_autoptr(Reader) reader = g_new(Reader, 1);
+    *reader = (Reader){
+        .path = g_strdup(name),
+        .files = files,
+        .is_seekable = S_ISREG(first->st_mode),
+        .is_directory = is_directory,
+        .budget = memory_budget_new(),
+        .read_ahead = ARRAY_OF(FramedRecord),
+    };
+    header_init(&reader->header);
+    reader->header.modified = reader->is_seekable ? timespec_ns(first->st_mtim) : 0;
+    if (lacks_one)
+        reader->damage =
+            (Damage){.what = "one of its data.N files is missing", .path = reader->path};
+    if (!read_header(reader, error)) {
+        g_prefix_error(error, "cannot read %s: ", reader->path);
+        return NULL;
+    }
+    if (reader->header.features[FEATURE_DIRECTORY] && !reader->is_directory)
+        return fail_null(error, ERROR_INVALID,
+                         "%s is only part of a recording (give -i the directory that holds it)",
+                         reader->path);
+    return g_steal_pointer(&reader);
+}
+
+Reader *reader_open(const char *path, bool force, GError **error)
+{
+    return open_named(path, str_equal(path, "-") ? "standard input" : path, force, error);
+}
+
+Reader *reader_open_descriptor(int fd, const char *name, GError **error)
+{
+    return open_named(fd_path(fd).text, name, true, error);
+}
+
+void reader_free(Reader *reader)
+{
+    FOR_EACH(FramedRecord, kept, reader->read_ahead)
+        g_bytes_unref(kept->block);
+    g_array_unref(reader->read_ahead);
+    g_array_unref(reader->files);
+    g_atomic_rc_box_release(reader->budget);
+    g_clear_pointer(&reader->spe, spe_trace_free);
+    g_bytes_unref(reader->detached);
+    g_bytes_unref(reader->extension_payload);
+    stream_clear(&reader->outer);
+    stream_clear(&reader->inner);
+    header_clear(&reader->header);
+    g_free(reader->path);
+    g_free(reader);
+}
+
 const Header *reader_header(const Reader *reader)
 {
     return &reader->header;
@@ -220,7 +388,7 @@ const char *reader_path(const Reader *reader)
 
 int reader_descriptor(const Reader *reader)
 {
-    return g_array_index(reader->parts, Part, 0).fd;
+    return g_array_index(reader->files, InputFile, 0).fd;
 }
 
 bool reader_is_directory(const Reader *reader)
@@ -238,44 +406,42 @@ void reader_rewind(Reader *reader)
     reader->replayed = reader->read_ahead->len;
     if (reader->spe)
         spe_trace_rewind(reader->spe);
-    reader_start_part(reader, 0);
+    start_file(reader, 0);
 }
 
 double reader_progress(const Reader *reader)
 {
-    u64 done = reader->outer.offset - current_part(reader)->start, total = 0;
-    FOR_EACH(Part, part, reader->parts) {
-        total += part->end - part->start;
-        if (part < current_part(reader))
-            done += part->end - part->start;
+    u64 done = reader->outer.offset - current_file(reader)->start, total = 0;
+    FOR_EACH(InputFile, file, reader->files) {
+        total += file->end - file->start;
+        if (file < current_file(reader))
+            done += file->end - file->start;
     }
     return reader->is_seekable && total ? (double)done / (double)total : -1;
 }
 
-static const Damage *find_change(const Reader *reader)
+static const InputFile *find_changed_file(const Reader *reader, u64 *cut_at)
 {
-    struct stat now;
-    FOR_EACH(Part, part, reader->parts) {
-        if (S_ISREG(part->status.st_mode) && fstat(part->fd, &now) == 0 &&
-            file_was_rewritten(&part->status, &now, !reader->is_finished)) {
-            part->change =
-                (Damage){"it " FILE_HAS_CHANGED, reader->is_directory ? part->path : reader->path,
-                         now.st_size < part->status.st_size ? (u64)now.st_size : 0};
-            return &part->change;
-        }
-    }
+    FOR_EACH(InputFile, file, reader->files)
+        if (input_file_has_changed(file, !reader->is_finished, cut_at))
+            return file;
     return NULL;
 }
 
 bool reader_has_changed(const Reader *reader)
 {
-    return find_change(reader);
+    return find_changed_file(reader, &(u64){0});
 }
 
-/* A change is the cause of whatever else seems to be wrong. */
-const Damage *reader_damage(const Reader *reader)
+/* A changed file is the cause of any other damage, so it comes first. */
+const Damage *reader_damage(Reader *reader)
 {
-    return find_change(reader) ?: &reader->damage;
+    u64 cut_at;
+    const InputFile *changed = find_changed_file(reader, &cut_at);
+    if (!changed)
+        return &reader->damage;
+    reader->change = damage_in(reader, changed, "it " FILE_HAS_CHANGED, cut_at);
+    return &reader->change;
 }
 
 bool reader_decodes_trace(const Reader *reader)

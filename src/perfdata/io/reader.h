@@ -1,4 +1,4 @@
-/* The records of a recording in any form, in file order, with compression undone. */
+/* Reads the records of a recording in file, directory or pipe form, in file order, decompressed. */
 #pragma once
 
 #include "perfdata/header.h"
@@ -12,13 +12,6 @@ typedef struct {
     u64 offset;
 } Damage;
 
-/* A record, and what must be held to keep it beyond the next one. */
-typedef struct {
-    Record record;
-    GBytes *block;
-    bool was_compressed; /* or decoded: it is nowhere in the file as it is */
-} FramedRecord;
-
 /* "-" is standard input. Without `force`, the file must belong to this user or to root. */
 Reader *reader_open(const char *path, bool force, GError **error);
 /* The recording in an open file, which messages call `name`. */
@@ -27,18 +20,16 @@ void reader_free(Reader *reader);
 
 const Header *reader_header(const Reader *reader);
 const char *reader_path(const Reader *reader);
-/* Of its first file. It stays the reader's. */
+/* The descriptor of the first file. The reader owns it. */
 int reader_descriptor(const Reader *reader);
 bool reader_is_directory(const Reader *reader);
 
 /* False at the end of the records, or where damage hides the rest. */
 bool reader_next(Reader *reader, FramedRecord *next);
 
-/*
- * Whether the record just read adds to the header, and adding it. These are apart so that the
- * caller can wait until no other thread is looking at the header. reader_open has already added
- * those before a pipe's first sample.
- */
+/* Whether the record just read adds to the header, and adding it. These are separate so that the
+ * caller can wait until no other thread is using the header. reader_open has already added the
+ * records before a pipe's first sample. */
 bool reader_header_is_behind(const Reader *reader);
 void reader_update_header(Reader *reader);
 
@@ -47,11 +38,12 @@ void reader_rewind(Reader *reader);
 
 /* From 0 to 1; negative if the length is unknown. */
 double reader_progress(const Reader *reader);
-const Damage *reader_damage(const Reader *reader);
-/* Whether that is because a file has shrunk, or been written over, since it was opened. */
+const Damage *reader_damage(Reader *reader);
+/* Whether a file has shrunk or been overwritten since it was opened. */
 bool reader_has_changed(const Reader *reader);
 
-/* Whether its AUX data is Arm SPE's, which comes as samples, later than the rounds allow. */
+/* Whether the AUX data is Arm SPE's. It is decoded into samples, which arrive later than their
+ * rounds. */
 bool reader_decodes_trace(const Reader *reader);
 void reader_skip_trace(Reader *reader);
 u64 reader_broken_operations(const Reader *reader);

@@ -8,13 +8,13 @@
 
 enum { MAPPED_BLOCK = 512 << 10, SKIMMED_BLOCK = 4 << 20, FILLED_BLOCK = 1 << 20 };
 
-/* Any thread may free a block. */
-struct Allowance {
+/* Atomic, as any thread may free a block. */
+struct MemoryBudget {
     atomic_size_t left;
 };
 
 typedef struct {
-    Allowance *allowance;
+    MemoryBudget *budget;
     size_t size;
     u8 space[];
 } FilledBlock;
@@ -25,14 +25,14 @@ void stream_init_mapped(Stream *stream, int fd, u64 start, u64 limit)
         (Stream){.kind = STREAM_MAPPED, .fd = fd, .offset = start, .limit = MAX(start, limit)};
 }
 
-void stream_init_piped(Stream *stream, int fd, Allowance *allowance)
+void stream_init_piped(Stream *stream, int fd, MemoryBudget *budget)
 {
-    *stream = (Stream){.kind = STREAM_PIPED, .fd = fd, .allowance = allowance};
+    *stream = (Stream){.kind = STREAM_PIPED, .fd = fd, .budget = budget};
 }
 
-void stream_init_inflated(Stream *stream, Allowance *allowance)
+void stream_init_inflated(Stream *stream, MemoryBudget *budget)
 {
-    *stream = (Stream){.kind = STREAM_INFLATED, .allowance = allowance};
+    *stream = (Stream){.kind = STREAM_INFLATED, .budget = budget};
 }
 
 void stream_clear(Stream *stream)
@@ -63,8 +63,9 @@ static void map_block(Stream *stream, size_t wanted)
                       MAX(wanted, stream->is_skimmed ? SKIMMED_BLOCK : MAPPED_BLOCK));
     if (size <= stream_left(stream))
         return;
-    /* Its records may wait for two more rounds, which on many CPUs is hundreds of megabytes. Where
-     * they are only skimmed, mapping them twice would add a sixth to the time. */
+    /* The block's records may wait for two more rounds, which on many CPUs is hundreds of
+     * megabytes, so release its pages. Not for a skimmed stream, where faulting them in twice would
+     * add a sixth to the time. */
     if (!stream->is_skimmed)
         file_release_pages(bytes_view(stream->block));
     GBytes *block = file_map_part(stream->fd, stream->offset, size);
@@ -74,18 +75,18 @@ static void map_block(Stream *stream, size_t wanted)
         stream->failure = g_strerror(errno);
 }
 
-Allowance *allowance_new(void)
+MemoryBudget *memory_budget_new(void)
 {
-    Allowance *allowance = g_atomic_rc_box_new(Allowance);
-    atomic_init(&allowance->left, MIN(resources_memory() / 2, SIZE_MAX));
-    return allowance;
+    MemoryBudget *budget = g_atomic_rc_box_new(MemoryBudget);
+    atomic_init(&budget->left, MIN(resources_memory() / 2, SIZE_MAX));
+    return budget;
 }
 
 static void filled_block_free(void *data)
 {
     FilledBlock *block = data;
-    block->allowance->left += block->size;
-    g_atomic_rc_box_release(block->allowance);
+    block->budget->left += block->size;
+    g_atomic_rc_box_release(block->budget);
     g_free(block);
 }
 
@@ -95,14 +96,14 @@ static void make_room(Stream *stream, size_t wanted)
     if ((size_t)(stream->space_end - stream->at) >= wanted)
         return;
     const size_t size = MAX(wanted, FILLED_BLOCK), unread = stream_left(stream);
-    if (stream->allowance->left < size) {
+    if (stream->budget->left < size) {
         stream->failure = "records that wait for their turn have filled half of the memory, so "
                           "the rest needs more of it";
         return;
     }
-    stream->allowance->left -= size;
+    stream->budget->left -= size;
     FilledBlock *block = g_malloc(sizeof *block + size);
-    *block = (FilledBlock){g_atomic_rc_box_acquire(stream->allowance), size};
+    *block = (FilledBlock){g_atomic_rc_box_acquire(stream->budget), size};
     if (unread)
         memcpy(block->space, stream->at, unread);
     replace_block(stream, g_bytes_new_with_free_func(block->space, size, filled_block_free, block),

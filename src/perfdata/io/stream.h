@@ -8,9 +8,10 @@
 
 #include <zstd.h>
 
-/* How much memory some streams' blocks may yet take. Free it with g_atomic_rc_box_release. */
-typedef struct Allowance Allowance;
-Allowance *allowance_new(void);
+/* How much memory the blocks of a reader's streams may still take. Free it with
+ * g_atomic_rc_box_release. */
+typedef struct MemoryBudget MemoryBudget;
+MemoryBudget *memory_budget_new(void);
 
 typedef struct {
     const u8 *at, *end; /* the unread part of the block */
@@ -23,15 +24,15 @@ typedef struct {
     u64 limit;       /* mapped: where to stop */
     bool is_skimmed; /* mapped: most of its bytes are stack copies, of which little is read */
     u8 *space_end;   /* otherwise: how far the block can be filled */
-    Allowance *allowance;
+    MemoryBudget *budget;
     ZSTD_DStream *inflater;
     ZSTD_inBuffer compressed;
 } Stream;
 
 /* The stream does not own `fd`. */
 void stream_init_mapped(Stream *stream, int fd, u64 start, u64 limit);
-void stream_init_piped(Stream *stream, int fd, Allowance *allowance);
-void stream_init_inflated(Stream *stream, Allowance *allowance);
+void stream_init_piped(Stream *stream, int fd, MemoryBudget *budget);
+void stream_init_inflated(Stream *stream, MemoryBudget *budget);
 void stream_clear(Stream *stream);
 
 /* Gives an inflated stream more to read, once it has run dry. The bytes are not copied. */
@@ -44,7 +45,8 @@ static inline size_t stream_left(const Stream *stream)
     return (size_t)(stream->end - stream->at);
 }
 
-/* Makes `size` bytes readable at `at`. If there are fewer, makes those readable and is false. */
+/* Makes `size` bytes readable at `at`. If there are fewer, makes those readable and returns false.
+ */
 static inline bool stream_need(Stream *stream, size_t size)
 {
     return stream_left(stream) >= size || stream_refill(stream, size);
@@ -56,7 +58,8 @@ static inline void stream_advance(Stream *stream, size_t size)
     stream->offset += size;
 }
 
-/* Each record tells where the next is, so a scan would otherwise wait on memory for every one. */
+/* Each record's size gives the next one's address, so without prefetching a scan would stall on
+ * every record. */
 static inline void stream_prefetch(const Stream *stream)
 {
     enum { AHEAD = 2048, CACHE_LINE = 64 };

@@ -90,7 +90,7 @@ bool writer_add_plain(Writer *writer, Bytes records, GError **error)
     return true;
 }
 
-/* Type 81 rather than 83, which readers older than 2025 do not know. */
+/* Writes RECORD_COMPRESSED, as readers from before 2025 do not know RECORD_COMPRESSED2. */
 static bool add_compressed(Writer *writer, Bytes bytes, GError **error)
 {
     ZSTD_inBuffer in = {bytes.data, bytes.size, 0};

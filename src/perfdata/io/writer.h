@@ -7,26 +7,26 @@ typedef struct Writer Writer;
 
 typedef enum { FORM_FILE, FORM_PIPE } RecordingForm;
 
-/* A level of 0 compresses nothing. `fd` and the events stay the caller's. */
+/* Level 0 turns compression off. The caller keeps ownership of `fd` and the events. */
 Writer *writer_new(int fd, RecordingForm form, const GPtrArray *events, int compression_level);
 void writer_free(Writer *writer);
 
-/* Takes over `payload`, which may be NULL. */
+/* Takes ownership of `payload`, which may be NULL. */
 void writer_set_feature(Writer *writer, Feature feature, GBytes *payload);
 
-/* Writes the header, the events, and the features so far, which thus survive whatever follows. */
+/* Writes the header, the events and the features so far, so that they survive a crash. */
 bool writer_begin(Writer *writer, GError **error);
 
-/* Whole records, as they are. */
+/* Adds whole records, uncompressed. */
 bool writer_add_plain(Writer *writer, Bytes records, GError **error);
-/* Whole records from the kernel, compressed if the file is. Nothing is held back. */
+/* Adds whole records from the kernel, compressed if the file is. Nothing is buffered. */
 bool writer_add(Writer *writer, Bytes records, GError **error);
 
-/* An AUXTRACE record, whose size here includes its data. It is never compressed, and is listed in
- * an index, by which other readers find it. */
+/* Adds an AUXTRACE record, whose `size` here includes its data. It is never compressed, and is
+ * listed in the index that other readers find it by. */
 bool writer_add_aux(Writer *writer, const Record *record, GError **error);
 
-/* Lets other readers find the records so far, should the file never be finished. */
+/* Updates the header's data size, so that other readers can read a file that is never finished. */
 bool writer_checkpoint(Writer *writer, GError **error);
 
 /* Completes a file. May be called again, after setting more features. */

@@ -2,7 +2,7 @@
 
 #include "perfdata/pack.h"
 
-/* No text starts so. All numbers are little-endian. */
+/* No text map starts with a NUL. All numbers are little-endian. */
 static const u8 magic[] = {0, 'P', 'E', 'R', 'C', 'H', 'M', '1'};
 
 Bytes map_log_magic(void)

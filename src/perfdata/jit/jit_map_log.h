@@ -1,4 +1,5 @@
-/* The recorder's copy of a JIT map. A map has no times, so the copy tells when each part came. */
+/* The recorder's log of a JIT's perf map. A map has no times, so the log records when each part was
+ * appended. */
 #pragma once
 
 #include "base/cursor.h"
@@ -6,15 +7,16 @@
 enum {
     MAP_LOG_ANEW = 1 << 0,     /* the map was written over, and this is its start */
     MAP_LOG_STALE = 1 << 1,    /* these lines are from before the process started */
-    MAP_LOG_MID_LINE = 1 << 2, /* the map stood with half a line, so its writer has a buffer */
-    MAP_LOG_UNENDED = 1 << 3,  /* a last line without its newline; any more of it comes again */
+    MAP_LOG_MID_LINE = 1 << 2, /* the map once ended in half a line, so its writer buffers */
+    MAP_LOG_UNENDED =
+        1 << 3, /* a last line without its newline; a later entry repeats it in full */
     MAP_LOG_EXITED = 1 << 4,
     MAP_LOG_REPLACED = 1 << 5,  /* the lines are "START SIZE -", where code was written over */
-    MAP_LOG_UNWATCHED = 1 << 6, /* some code could not be watched for that */
+    MAP_LOG_UNWATCHED = 1 << 6, /* some code could not be watched for overwrites */
 };
 
 typedef struct {
-    u64 after, by; /* on the monotonic clock: the text was written between these */
+    u64 after, by; /* the text was written between these monotonic times */
     u32 flags;
     Bytes text; /* whole lines; may be empty */
 } MapLogEntry;

@@ -2,11 +2,14 @@
 
 #include <elf.h>
 
-/* V8 signs the header's padding. It adds to each line's address the size of an ELF header, as that
- * is where perf once put the code. */
+/* V8 puts this in the header's padding. V8 also adds the size of an ELF header to each line's
+ * address, as perf once put the code at that offset. */
 #define V8_SIGNATURE 0xDEADBEEFU
 
-enum { SPOILT_BY_FREE = 16, MOST_LINES = 1 << 20 /* of a function; and its inlined methods */ };
+enum {
+    OVERWRITTEN_BY_FREE = 16,
+    MOST_LINES = 1 << 20 /* of a function; and its inlined methods */
+};
 
 #define SAME_FILE "\xff"
 
@@ -15,7 +18,7 @@ bool jitdump_open(Jitdump *dump, Bytes bytes)
     const bool swap = bytes.size >= sizeof(u32) && load_u32(bytes.data, true) == JITDUMP_MAGIC;
     Cursor header = cursor_over(bytes, swap);
     const u32 magic = cursor_u32(&header);
-    cursor_u32(&header); /* the version: writers differ, and layouts do not */
+    cursor_u32(&header); /* the version, which varies between writers though the layout does not */
     const u32 size = cursor_u32(&header);
     *dump = (Jitdump){cursor_over(bytes, swap), cursor_u32(&header)};
     if (cursor_u32(&header) == V8_SIGNATURE)
@@ -65,7 +68,7 @@ static bool is_all_zeros(Cursor bytes)
     return true;
 }
 
-/* `body` is as much as there is. */
+/* `body` is the part of the record that is in the file. */
 static void read_cut_record(Jitdump *dump, u32 type, Cursor body)
 {
     dump->is_cut = true;
@@ -118,16 +121,17 @@ static Bytes script_of(const char *name)
     return line ? (Bytes){(const u8 *)start + 1, (size_t)(line - start - 1)} : (Bytes){0};
 }
 
-/* Node 20 may write a script's name after freeing it, when malloc's links, NULs and all, have taken
- * the place of its start. */
+/* Node 20 may write a script's name after freeing it, when malloc's free-list pointers, which
+ * contain NULs, have overwritten its start. */
 static Bytes read_file_name(Cursor *entries, Bytes script)
 {
     const Bytes written =
         bytes_slice((Bytes){entries->at, cursor_left(entries)}, 0, script.size + 1);
-    const size_t spoilt = MIN(script.size, SPOILT_BY_FREE);
+    const size_t overwritten = MIN(script.size, OVERWRITTEN_BY_FREE);
     if (script.size < sizeof(u64) || !written.size || written.data[script.size] ||
-        !memchr(written.data, 0, MIN(spoilt, sizeof(u64))) ||
-        memcmp(written.data + spoilt, script.data + spoilt, script.size - spoilt) != 0)
+        !memchr(written.data, 0, MIN(overwritten, sizeof(u64))) ||
+        memcmp(written.data + overwritten, script.data + overwritten, script.size - overwritten) !=
+            0)
         return bytes_of_string(read_name(entries));
     cursor_skip(entries, written.size);
     return script;
@@ -144,7 +148,7 @@ static GArray *read_entries(JitLines *lines)
         cursor_u32(&lines->entries); /* the column */
         const Bytes name = read_file_name(&lines->entries, script);
         entry.file = file = bytes_equal_string(name, SAME_FILE) ? file : name;
-        /* After a spoilt name of another script, nothing is where it seems. */
+        /* After a corrupted name of another script, the later entries cannot be located. */
         if (lines->entries.overrun || (lines->v8_name && entry.offset > lines->size))
             return g_array_set_size(entries, 0);
         g_array_append_val(entries, entry);

@@ -4,7 +4,8 @@
 #include "base/cursor.h"
 #include "perfdata/jit/jitdump_abi.h"
 
-/* Of a function or a source file, in a map too. V8 cuts its own at 4 KiB. */
+/* The limit on a function's or source file's name, in perf maps too. V8 truncates its own at 4 KiB.
+ */
 enum { JIT_LONGEST_NAME = 64 << 10 };
 
 typedef struct {
@@ -14,21 +15,21 @@ typedef struct {
     bool has_own_clock;
     bool is_damaged, is_cut;
     u64 line_bias;
-    u64 lines_address; /* the last record of lines, which is for the load that follows */
+    u64 lines_address; /* from the last JITDUMP_LINES record, which precedes its load */
     Cursor lines;
-    /* What the cut end tells of the code that was being listed. Either may be 0. */
+    /* The code that a truncated last record describes. Either may be 0. */
     u64 cut_address, cut_size;
     u64 latest; /* the time of the last record whose header is whole */
 } Jitdump;
 
-/* The source of a stretch of code, which ends where the next one starts. */
+/* The source line of a range of code, which ends where the next range starts. */
 typedef struct {
     u64 offset; /* from the start of the function */
     Bytes file;
     u32 line;
 } JitLine;
 
-/* One of the calls that such a stretch is inside. */
+/* One frame of the inlined calls at such a range. */
 typedef struct {
     const char *name;
     Bytes file;
@@ -36,9 +37,9 @@ typedef struct {
 } JitCall;
 
 typedef struct {
-    Cursor entries; /* their count, then they; empty if the function has none */
+    Cursor entries; /* a count, then the entries; empty if the function has none */
     u64 base, size;
-    const char *v8_name; /* the function's, if V8 wrote them */
+    const char *v8_name; /* the function's name, if V8 wrote the entries */
 } JitLines;
 
 /* A load or a move. */
@@ -58,9 +59,9 @@ bool jitdump_open(Jitdump *dump, Bytes bytes);
 /* False at the end, or at a record that is not whole. */
 bool jitdump_next(Jitdump *dump, JitRecord *record);
 
-/* Returns JitLines, in the file's order. */
+/* Returns an array of JitLine, in the file's order. */
 GArray *jit_lines_read(JitLines lines);
 
-/* Returns the JitCalls that the code at an offset is inside, innermost first. Unless the file tells
- * of inlining there is at most one, and it has no name. */
+/* Returns the JitCalls at an offset, innermost first. Without inlining data there is at most one,
+ * and it has no name. */
 GArray *jit_lines_find(JitLines lines, u64 offset);

@@ -1,4 +1,4 @@
-/* The layout of a jitdump file, in which a JIT tells what code it put where, and when. */
+/* The layout of a jitdump file, in which a JIT records what code it put where, and when. */
 #pragma once
 
 #define JITDUMP_MAGIC 0x4A695444U

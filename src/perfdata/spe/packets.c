@@ -27,14 +27,15 @@ static void take_address(SpeOperation *operation, unsigned index, u64 payload)
         operation->ip = sign_extend(payload, ADDRESS_BITS);
         operation->is_in_kernel = level > 0;
         operation->has_ip = true;
-    } else if (index == ADDRESS_OF_DATA) { /* less its tag */
+    } else if (index == ADDRESS_OF_DATA) { /* without its tag */
         operation->address = sign_extend(payload, ADDRESS_BITS);
     } else if (index == ADDRESS_IN_RAM) {
         operation->physical_address = narrow(payload, ADDRESS_BITS, false);
     }
 }
 
-/* False for a header that is none. The index is from both of its bytes. */
+/* Returns false for an invalid header. `index` combines the bits of both bytes of an extended
+ * header. */
 static bool take_packet(SpeOperation *operation, u8 header, unsigned index, u64 payload)
 {
     if ((header & 0xf8) == 0xb0) {
@@ -87,7 +88,7 @@ SpeResult spe_next(Cursor *packets, SpeOperation *operation)
 #define HIT(level, number) \
     (SOURCE_BITS(LVL, level) | SOURCE_BITS(LVL, HIT) | SOURCE_BITS(LVLNUM, number))
 
-/* As the manuals of the Neoverse cores number them. 0 for any other. */
+/* The data source values are from the Neoverse cores' manuals. Returns 0 for any other. */
 static u64 level_by_origin(i32 origin)
 {
     static const u64 levels[] = {
@@ -125,7 +126,7 @@ u64 spe_data_source(const SpeOperation *operation, bool is_arms_core)
     const u64 events = operation->events;
     if (!operation->is_load && !operation->is_store)
         return SOURCE_BITS(OP, NA);
-    /* Those cores finish a store before they know where its line is. */
+    /* Arm's cores finish a store before they know where its line is. */
     const u64 level = !is_arms_core        ? 0
                       : operation->is_load ? level_by_origin(operation->origin)
                                            : level_by_events(0);

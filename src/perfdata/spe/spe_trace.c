@@ -10,15 +10,16 @@ enum { MOST_WAITING = 64 << 20, BLOCK_SIZE = 128 << 10, ARM_IMPLEMENTER = 0x41 }
     (PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC | \
      PERF_SAMPLE_PHYS_ADDR)
 
+/* A thread that was switched onto a CPU. */
 typedef struct {
     u64 since;
     i32 pid, tid;
-} Turn;
+} SwitchIn;
 
 typedef struct {
     GBytes *packets;
     Cursor rest;
-    u64 offset, round, heard_at;
+    u64 offset, round, arrived_at;
     i32 tid, cpu;
 } Chunk;
 
@@ -33,7 +34,7 @@ struct SpeTrace {
     const Event *event;
     bool is_arms_core;
     TickRate rate;
-    GPtrArray *turns;       /* by CPU: NULL, or Turns in order */
+    GPtrArray *switches;    /* by CPU: NULL, or an array of SwitchIn in time order */
     InternTable *processes; /* from a tid to its pid */
     u64 round, latest;
     GQueue waiting; /* Chunks */
@@ -43,10 +44,10 @@ struct SpeTrace {
     u64 block_offset;
 };
 
-static void turns_free(void *turns)
+static void switches_free(void *switches)
 {
-    if (turns)
-        g_array_unref(turns);
+    if (switches)
+        g_array_unref(switches);
 }
 
 static void chunk_free(void *chunk)
@@ -55,9 +56,9 @@ static void chunk_free(void *chunk)
     g_free(chunk);
 }
 
-/* The first version has the PMU's type, and a flag. Later ones have a version, their header's
- * length, the type and the number of CPUs; and for each CPU a mark, its number, a count and its id.
- */
+/* Version 1 of AUXTRACE_INFO has the PMU's type and a flag. Later versions have a version, a header
+ * length, the type and the number of CPUs; then for each CPU a magic word, its number, a count and
+ * its MIDR. Returns the PMU's type. */
 static u64 read_info(Cursor info, u64 *core_id)
 {
     const bool is_first_version = cursor_left(&info) == 2 * sizeof(u64);
@@ -90,7 +91,7 @@ SpeTrace *spe_trace_new(const Header *header, const Record *info)
         event->is_traced = true;
         SpeTrace *trace = g_new(SpeTrace, 1);
         *trace = (SpeTrace){header, event, (core_id >> 24 & 0xff) == ARM_IMPLEMENTER,
-                            .turns = POINTERS_FREED_BY(turns_free),
+                            .switches = POINTERS_FREED_BY(switches_free),
                             .processes = intern_table_new(sizeof(i32))};
         return trace;
     }
@@ -100,7 +101,7 @@ SpeTrace *spe_trace_new(const Header *header, const Record *info)
 void spe_trace_rewind(SpeTrace *trace)
 {
     g_queue_clear_full(&trace->waiting, chunk_free);
-    g_ptr_array_set_size(trace->turns, 0);
+    g_ptr_array_set_size(trace->switches, 0);
     trace->samples = (Cursor){0};
     trace->waiting_size = trace->broken = trace->latest = 0;
 }
@@ -108,7 +109,7 @@ void spe_trace_rewind(SpeTrace *trace)
 void spe_trace_free(SpeTrace *trace)
 {
     spe_trace_rewind(trace);
-    g_ptr_array_unref(trace->turns);
+    g_ptr_array_unref(trace->switches);
     intern_table_free(trace->processes);
     g_bytes_unref(trace->block);
     g_free(trace);
@@ -134,16 +135,18 @@ static u64 ticks_to_time(const TickRate *rate, u64 ticks)
     return rate->zero + (u64)((unsigned __int128)ticks * rate->multiplier >> rate->shift);
 }
 
-static void add_turn(SpeTrace *trace, i32 cpu, Turn turn)
+static void add_switch(SpeTrace *trace, i32 cpu, SwitchIn switch_in)
 {
-    *(i32 *)intern(trace->processes, &turn.tid, sizeof turn.tid) = turn.pid;
+    *(i32 *)intern(trace->processes, &switch_in.tid, sizeof switch_in.tid) = switch_in.pid;
     if ((u32)cpu >= MOST_CPUS)
         return;
-    if ((guint)cpu >= trace->turns->len)
-        g_ptr_array_set_size(trace->turns, cpu + 1);
-    GArray *turns = trace->turns->pdata[cpu] = trace->turns->pdata[cpu] ?: ARRAY_OF(Turn);
-    if (!turns->len || g_array_index(turns, Turn, turns->len - 1).since <= turn.since)
-        g_array_append_val(turns, turn);
+    if ((guint)cpu >= trace->switches->len)
+        g_ptr_array_set_size(trace->switches, cpu + 1);
+    GArray *switches = trace->switches->pdata[cpu] =
+        trace->switches->pdata[cpu] ?: ARRAY_OF(SwitchIn);
+    if (!switches->len ||
+        g_array_index(switches, SwitchIn, switches->len - 1).since <= switch_in.since)
+        g_array_append_val(switches, switch_in);
 }
 
 void spe_trace_hear(SpeTrace *trace, const Record *record)
@@ -162,11 +165,11 @@ void spe_trace_hear(SpeTrace *trace, const Record *record)
     const i32 pid = (i32)cursor_u32(&body), second = (i32)cursor_u32(&body),
               third = (i32)cursor_u32(&body);
     if (type == PERF_RECORD_ITRACE_START || (type == PERF_RECORD_SWITCH_CPU_WIDE && leaves))
-        add_turn(trace, trailer.cpu, (Turn){trailer.time, pid, second});
+        add_switch(trace, trailer.cpu, (SwitchIn){trailer.time, pid, second});
     else if ((type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE) && !leaves)
-        add_turn(trace, trailer.cpu, (Turn){trailer.time, trailer.pid, trailer.tid});
+        add_switch(trace, trailer.cpu, (SwitchIn){trailer.time, trailer.pid, trailer.tid});
     else if (type == PERF_RECORD_COMM || type == PERF_RECORD_FORK)
-        add_turn(trace, -1, (Turn){0, pid, type == PERF_RECORD_FORK ? third : second});
+        add_switch(trace, -1, (SwitchIn){0, pid, type == PERF_RECORD_FORK ? third : second});
 }
 
 void spe_trace_add(SpeTrace *trace, const Record *auxtrace, GBytes *packets)
@@ -183,25 +186,25 @@ void spe_trace_add(SpeTrace *trace, const Record *auxtrace, GBytes *packets)
     trace->waiting_size += g_bytes_get_size(packets);
 }
 
-static Turn thread_of(const SpeTrace *trace, const Chunk *chunk, const SpeOperation *operation,
-                      u64 time)
+static SwitchIn thread_of(const SpeTrace *trace, const Chunk *chunk, const SpeOperation *operation,
+                          u64 time)
 {
     const bool can_look = operation->tid < 0 && operation->ticks && trace->rate.is_known &&
-                          (u32)chunk->cpu < trace->turns->len;
-    const GArray *turns = can_look ? trace->turns->pdata[chunk->cpu] : NULL;
+                          (u32)chunk->cpu < trace->switches->len;
+    const GArray *switches = can_look ? trace->switches->pdata[chunk->cpu] : NULL;
     guint after = 0;
-    for (guint end = turns ? turns->len : 0; after < end;) {
+    for (guint end = switches ? switches->len : 0; after < end;) {
         const guint middle = (after + end) / 2;
-        if (g_array_index(turns, Turn, middle).since <= time)
+        if (g_array_index(switches, SwitchIn, middle).since <= time)
             after = middle + 1;
         else
             end = middle;
     }
     if (after)
-        return g_array_index(turns, Turn, after - 1);
+        return g_array_index(switches, SwitchIn, after - 1);
     const i32 tid = operation->tid < 0 ? chunk->tid : operation->tid;
     const i32 *pid = intern_find(trace->processes, &tid, sizeof tid);
-    return (Turn){0, pid ? *pid : tid, tid};
+    return (SwitchIn){0, pid ? *pid : tid, tid};
 }
 
 static void pack_operation(const SpeTrace *trace, const Chunk *chunk, const SpeOperation *operation,
@@ -209,13 +212,13 @@ static void pack_operation(const SpeTrace *trace, const Chunk *chunk, const SpeO
 {
     const u64 time = operation->ticks && trace->rate.is_known
                          ? ticks_to_time(&trace->rate, operation->ticks)
-                         : chunk->heard_at;
-    const Turn thread = thread_of(trace, chunk, operation, time);
-    const Sample sample = {thread.pid,
-                           thread.tid,
-                           chunk->cpu,
-                           operation->is_in_kernel ? PERF_RECORD_MISC_KERNEL
-                                                   : PERF_RECORD_MISC_USER,
+                         : chunk->arrived_at;
+    const SwitchIn thread = thread_of(trace, chunk, operation, time);
+    const Sample sample = {.pid = thread.pid,
+                           .tid = thread.tid,
+                           .cpu = chunk->cpu,
+                           .misc = operation->is_in_kernel ? PERF_RECORD_MISC_KERNEL
+                                                           : PERF_RECORD_MISC_USER,
                            .ip = operation->ip,
                            .time = time,
                            .address = operation->address,

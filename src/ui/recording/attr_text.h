@@ -3,5 +3,5 @@
 
 #include "perfdata/attr.h"
 
-/* The fields that are not zero, as "name" `equals` "value", between commas. */
+/* Writes the non-zero fields, separated by commas, with `equals` between each name and value. */
 void attr_text_write(const Attr *attr, const char *equals, GString *out);

@@ -157,8 +157,12 @@ void dump_text_write(Session *session, Terminal *terminal)
     g_autoptr(GPtrArray) texts = POINTERS_FREED_BY(text_free);
     while (texts->len < pool_size(session->pool))
         g_ptr_array_add(texts, g_string_new(NULL));
-    drive_ordered(session, &(Visitor){&(Dump){terminal, texts}, visit, flush,
-                                      .wants_every_record = true, .wants_unsettled = true});
+    Dump dump = {.terminal = terminal, .texts = texts};
+    drive_ordered(session, &(Visitor){.context = &dump,
+                                      .visit = visit,
+                                      .flush = flush,
+                                      .wants_every_record = true,
+                                      .wants_unsettled = true});
     record_stats_text_write(&session->stats, session->header, texts->pdata[0]);
     terminal_write(terminal, texts->pdata[0]);
 }

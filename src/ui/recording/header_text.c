@@ -11,7 +11,7 @@ typedef struct {
     GString *out;
 } Section;
 
-/* Lines are made safe one by one, as any string in them may hold anything. */
+/* Escapes each line, as its strings come from the recording. */
 G_GNUC_PRINTF(2, 3) static void line(Section *section, const char *format, ...)
 {
     va_list arguments;

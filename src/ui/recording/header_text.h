@@ -1,4 +1,4 @@
-/* What a recording says of itself and its machine, for --header. */
+/* Prints a recording's header and features, for --header. */
 #pragma once
 
 #include "perfdata/header.h"

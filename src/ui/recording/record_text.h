@@ -5,7 +5,7 @@
 #include "perfdata/header.h"
 
 void record_text_write(const Record *record, GString *out);
-/* The same, but the kernel's mappings are MMAP lines, whichever record holds them. */
+/* As record_text_write, but prints the kernel's MMAP2 records as MMAP. */
 void record_text_write_for_script(const Record *record, GString *out);
 
 /* How many records there are of each type, for --stats. */
