@@ -40,7 +40,7 @@ static void offer_listed(const Completion *to, u64 kinds)
     g_auto(EventSources) sources;
     event_sources_init(&sources);
     g_autoptr(GArray) all = listing_collect(&sources, kinds & (BIT(LISTED_KIND_COUNT) - 1));
-    FOR_EACH(Listed, listed, all) {
+    FOR_EACH(ListedEvent, listed, all) {
         offer(to, "", listed->name, listed->brief);
         if (listed->alias)
             offer(to, "", listed->alias, listed->brief);

@@ -78,7 +78,7 @@ static const Example probe_examples[] = {
 static const Example sched_examples[] = {
     {"sched record ./program", "the whole system, while that runs"},
     {"sched latency", "who waited for a CPU, and how long"},
-    {"sched timehist -w", "each turn, and who woke whom"},
+    {"sched timehist -w", "each time slice, and who woke whom"},
     {"sched map", "a column for each CPU"},
     {"sched script", "every event"},
     {"sched replay", "act it out again"},

@@ -66,10 +66,10 @@ static bool commit(Pass *pass)
     return has_more;
 }
 
-static inline void visit_record(const Visitor *visitor, Worker *worker, const Delivery *delivery)
+static inline void visit_record(const Visitor *visitor, Worker *worker, const Delivery *timed)
 {
-    if ((delivery->record.type == PERF_RECORD_SAMPLE || visitor->wants_every_record) &&
-        worker_take(worker, delivery) && visitor->visit)
+    if ((timed->record.type == PERF_RECORD_SAMPLE || visitor->wants_every_record) &&
+        worker_take(worker, timed) && visitor->visit)
         visitor->visit(visitor->context, worker);
 }
 
@@ -77,8 +77,8 @@ static void visit_batch(void *context, size_t index, unsigned number)
 {
     const Pass *pass = context;
     Batch batch = g_array_index(pass->batches, Batch, index);
-    for (Delivery delivery; batch_take(&batch, pass->session->header, &delivery);)
-        visit_record(pass->visitor, pass->workers->pdata[number], &delivery);
+    for (Delivery timed; batch_take(&batch, pass->session->header, &timed);)
+        visit_record(pass->visitor, pass->workers->pdata[number], &timed);
     g_bytes_unref(batch.block);
 }
 
@@ -131,25 +131,25 @@ static Merger *merger_for(Session *session, bool wants_unsettled)
                       completes ? sample_completer_new(session->header, &session->stats) : NULL);
 }
 
-static Parcel run_new(void)
+static RecordRun run_new(void)
 {
-    return (Parcel){.records = g_array_new(false, false, sizeof(Delivery)),
-                    .blocks = POINTERS_FREED_BY(g_bytes_unref)};
+    return (RecordRun){.records = g_array_new(false, false, sizeof(Delivery)),
+                       .blocks = POINTERS_FREED_BY(g_bytes_unref)};
 }
 
-static void run_clear(Parcel *run)
+static void run_clear(RecordRun *run)
 {
     g_array_unref(run->records);
     g_ptr_array_unref(run->blocks);
 }
 
-static void run_empty(Parcel *run)
+static void run_empty(RecordRun *run)
 {
     g_array_set_size(run->records, 0);
     g_ptr_array_set_size(run->blocks, 0);
 }
 
-static void start_run(Pass *pass, const Parcel *run)
+static void start_run(Pass *pass, const RecordRun *run)
 {
     pass->records = run->records;
     pass->next_slice = 0;
@@ -163,11 +163,11 @@ void drive_ordered(Session *session, const Visitor *visitor)
     g_auto(Pass) pass;
     pass_init(&pass, session, visitor, false);
     g_autoptr(Merger) merger = merger_for(session, visitor->wants_unsettled);
-    Parcel runs[] = {run_new(), run_new()};
+    RecordRun runs[] = {run_new(), run_new()};
 
     bool source_has_more = true, is_last = false;
     for (size_t filling = 0; !is_last; filling = !filling) {
-        Parcel *run = &runs[filling];
+        RecordRun *run = &runs[filling];
         run_empty(run);
         bool ran_out = !merger_take(merger, source_horizon(pass.source), RUN_SIZE, run);
         bool scans = ran_out && source_has_more && !run->records->len;
@@ -193,7 +193,7 @@ void drive_ordered(Session *session, const Visitor *visitor)
 struct Sequence {
     Pass pass;
     Merger *merger;
-    Parcel run;
+    RecordRun run;
     guint taken;
     bool source_has_more, is_last;
 };
@@ -219,7 +219,7 @@ void sequence_free(Sequence *iterator)
 static void refill(Sequence *iterator)
 {
     Pass *pass = &iterator->pass;
-    Parcel *run = &iterator->run;
+    RecordRun *run = &iterator->run;
     run_empty(run);
     iterator->taken = 0;
     if (merger_take(iterator->merger, source_horizon(pass->source), SLICE_SIZE, run))

@@ -64,7 +64,7 @@ static inline void sift_down(GPtrArray *heap)
     cursors[at] = cursor;
 }
 
-bool merger_take(Merger *merger, u64 horizon, guint most, Parcel *run)
+bool merger_take(Merger *merger, u64 horizon, guint most, RecordRun *run)
 {
     GPtrArray *heap = merger->heap;
     while (run->records->len < most) {
@@ -88,7 +88,7 @@ bool merger_take(Merger *merger, u64 horizon, guint most, Parcel *run)
     return true;
 }
 
-void merger_finish(Merger *merger, Parcel *run)
+void merger_finish(Merger *merger, RecordRun *run)
 {
     if (merger->completer)
         sample_completer_finish(merger->completer, run);

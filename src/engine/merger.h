@@ -15,8 +15,8 @@ void merger_add(Merger *merger, const GArray *batches);
 
 /* Fills `run` to about `most` records from before `horizon`. Returns false if they ran out first.
  */
-bool merger_take(Merger *merger, u64 horizon, guint most, Parcel *run);
+bool merger_take(Merger *merger, u64 horizon, guint most, RecordRun *run);
 /* Call after the last record: adds the samples that still wait for a deferred call chain. */
-void merger_finish(Merger *merger, Parcel *run);
+void merger_finish(Merger *merger, RecordRun *run);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Merger, merger_free)

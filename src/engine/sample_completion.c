@@ -1,7 +1,7 @@
 #include "engine/sample_completion.h"
 
 typedef struct {
-    Delivery delivery; /* points into `copy` */
+    Delivery timed; /* points into `copy` */
     GBytes *copy;
 } WaitingSample;
 
@@ -41,12 +41,12 @@ static void waiting_sample_clear(void *held)
     g_bytes_unref(((WaitingSample *)held)->copy);
 }
 
-static void add_or_hold(SampleCompleter *completer, const Delivery *delivery, const Sample *sample,
-                        Parcel *run)
+static void add_or_hold(SampleCompleter *completer, const Delivery *timed, const Sample *sample,
+                        RecordRun *run)
 {
     Words chain = sample->chain;
     if (chain.count < 2 || words_at(chain, chain.count - 2) != CONTEXT_USER_DEFERRED) {
-        g_array_append_vals(run->records, delivery, 1);
+        g_array_append_vals(run->records, timed, 1);
         return;
     }
     u64 cookie = words_at(chain, chain.count - 1);
@@ -56,34 +56,34 @@ static void add_or_hold(SampleCompleter *completer, const Delivery *delivery, co
         g_array_set_clear_func(waiting, waiting_sample_clear);
         g_hash_table_insert(completer->held, g_memdup2(&cookie, sizeof cookie), waiting);
     }
-    WaitingSample held = {*delivery, g_bytes_new(delivery->record.bytes, delivery->record.size)};
-    held.delivery.record.bytes = bytes_view(held.copy).data;
+    WaitingSample held = {*timed, g_bytes_new(timed->record.bytes, timed->record.size)};
+    held.timed.record.bytes = bytes_view(held.copy).data;
     g_array_append_val(waiting, held);
 }
 
-static void release(const GArray *waiting, Words user_chain, Parcel *run)
+static void release(const GArray *waiting, Words user_chain, RecordRun *run)
 {
     FOR_EACH(WaitingSample, held, waiting) {
-        held->delivery.user_chain = user_chain;
-        g_array_append_val(run->records, held->delivery);
+        held->timed.user_chain = user_chain;
+        g_array_append_val(run->records, held->timed);
         g_ptr_array_add(run->blocks, g_bytes_ref(held->copy));
     }
 }
 
-static void add_counters(SampleCompleter *completer, const Delivery *delivery, const Sample *sample,
-                         Parcel *run)
+static void add_counters(SampleCompleter *completer, const Delivery *timed, const Sample *sample,
+                         RecordRun *run)
 {
-    const Event *event = delivery->event;
+    const Event *event = timed->event;
     for (u32 i = 0; i < sample_counter_count(sample, event); i++) {
         CounterValue counter = sample_counter(sample, event, i);
         /* An inherited counter starts afresh in each thread, under the same id. */
         const u64 key[] = {counter.id, event->attr.flags & ATTR_INHERIT ? (u64)sample->tid : 0};
         u64 *last = intern(completer->last_values, key, sizeof key);
-        Delivery member = *delivery;
+        Delivery member = *timed;
         member.counted = header_event_by_id(completer->header, counter.id);
         member.period = counter.value - (counter.value >= *last ? *last : 0);
         *last = counter.value;
-        record_stats_add_malformed(completer->stats, !member.counted, delivery->record.offset);
+        record_stats_add_malformed(completer->stats, !member.counted, timed->record.offset);
         if (!member.counted || !member.period)
             continue;
         /* The scan has counted the record for its leader. */
@@ -92,16 +92,16 @@ static void add_counters(SampleCompleter *completer, const Delivery *delivery, c
     }
 }
 
-void sample_completer_add(SampleCompleter *completer, const Delivery *delivery, Parcel *run)
+void sample_completer_add(SampleCompleter *completer, const Delivery *timed, RecordRun *run)
 {
-    const Record *record = &delivery->record;
+    const Record *record = &timed->record;
     Sample sample;
     DeferredRecord deferred;
-    if (record->type == PERF_RECORD_SAMPLE && delivery->event &&
-        sample_decode(record, delivery->event, &sample)) {
+    if (record->type == PERF_RECORD_SAMPLE && timed->event &&
+        sample_decode(record, timed->event, &sample)) {
         bool has_counters =
-            sample.counters.count && delivery->event->attr.read_format & PERF_FORMAT_ID;
-        (has_counters ? add_counters : add_or_hold)(completer, delivery, &sample, run);
+            sample.counters.count && timed->event->attr.read_format & PERF_FORMAT_ID;
+        (has_counters ? add_counters : add_or_hold)(completer, timed, &sample, run);
         return;
     }
     if (record->type == RECORD_CALLCHAIN_DEFERRED && record_decode_deferred(record, &deferred)) {
@@ -110,16 +110,16 @@ void sample_completer_add(SampleCompleter *completer, const Delivery *delivery, 
             release(waiting, deferred.chain, run);
         g_hash_table_remove(completer->held, &deferred.cookie);
     }
-    g_array_append_vals(run->records, delivery, 1);
+    g_array_append_vals(run->records, timed, 1);
 }
 
 static int compare_first_positions(const void *a, const void *b)
 {
-    return COMPARE(g_array_index((GArray *)a, WaitingSample, 0).delivery.position,
-                   g_array_index((GArray *)b, WaitingSample, 0).delivery.position);
+    return COMPARE(g_array_index((GArray *)a, WaitingSample, 0).timed.position,
+                   g_array_index((GArray *)b, WaitingSample, 0).timed.position);
 }
 
-void sample_completer_finish(SampleCompleter *completer, Parcel *run)
+void sample_completer_finish(SampleCompleter *completer, RecordRun *run)
 {
     g_autoptr(GList) left =
         g_list_sort(g_hash_table_get_values(completer->held), compare_first_positions);

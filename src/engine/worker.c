@@ -19,28 +19,28 @@ void worker_free(Worker *worker)
     g_free(worker);
 }
 
-bool worker_take(Worker *worker, const Delivery *delivery)
+bool worker_take(Worker *worker, const Delivery *timed)
 {
-    const Record *record = &delivery->record;
+    const Record *record = &timed->record;
     Sample *sample = &worker->sample;
-    if (!delivery->event)
+    if (!timed->event)
         return false;
     if (record->type != PERF_RECORD_SAMPLE) {
-        sample_decode_trailer(record, delivery->event, sample);
-    } else if (!sample_decode(record, delivery->event, sample)) {
+        sample_decode_trailer(record, timed->event, sample);
+    } else if (!sample_decode(record, timed->event, sample)) {
         record_stats_add_malformed(&worker->stats, 1, record->offset);
         return false;
     }
-    if (delivery->counted)
-        sample->period = delivery->period;
+    if (timed->counted)
+        sample->period = timed->period;
     /* Synthesized records have blank trailers, but these two types start with their pid and tid. */
     bool names_thread = record->type == PERF_RECORD_COMM || record->type == PERF_RECORD_NAMESPACES;
     Cursor body = record_body(record);
     i32 pid = names_thread ? (i32)cursor_u32(&body) : sample->pid;
     i32 tid = names_thread ? (i32)cursor_u32(&body) : sample->tid;
-    stack_reader_enter(&worker->stacks, pid, tid, delivery->moment);
-    worker->delivery = delivery;
-    worker->event = delivery->counted ?: delivery->event;
+    stack_reader_enter(&worker->stacks, pid, tid, timed->moment);
+    worker->delivery = timed;
+    worker->event = timed->counted ?: timed->event;
     return true;
 }
 
@@ -53,7 +53,7 @@ Stack worker_recorded_stack(Worker *worker, Frame *frames, u64 *addresses)
     stack_reader_read(&worker->stacks, attr, &worker->sample, worker->delivery->user_chain, &stack);
     if (stack.cut &&
         (attr_was_unwound(attr) || (attr_is_to_be_unwound(attr) && !worker->session->reader)))
-        stack_push(&stack, (Frame){0, CUT_MARK, FRAME_EXACT, PERF_RECORD_MISC_USER}, 0);
+        stack_push(&stack, frame_of_cut(), 0);
     return stack;
 }
 

@@ -25,7 +25,7 @@ void worker_free(Worker *worker);
 
 /* Makes a record the current one. If it is not a sample, `sample` gets its trailer. Returns false
  * if it is unusable. */
-bool worker_take(Worker *worker, const Delivery *delivery);
+bool worker_take(Worker *worker, const Delivery *timed);
 
 static inline Frame worker_sample_frame(Worker *worker)
 {

@@ -89,7 +89,7 @@ static void add_members(EventList *list, GPtrArray *members, const Pmu *pmu, con
     FOR_EACH_POINTER(EventSpec, member, members) {
         EventSpec *spec = append(list, member, first), *leader = list->specs->pdata[first];
         spec->needs_slots = is_topdown(spec);
-        event_spec_confine(spec, pmu && pmu->is_core ? pmu->cpus : NULL);
+        event_spec_restrict_cpus(spec, pmu && pmu->is_core ? pmu->cpus : NULL);
         /* The kernel accepts these flags only on a leader. */
         const u64 shared = spec->event.attr.flags & (ATTR_PINNED | ATTR_EXCLUSIVE);
         spec->event.attr.flags &= ~shared;

@@ -17,7 +17,7 @@ static const char *keep(const Listing *list, char *text)
     return arena_string(list->strings, owned, strlen(owned));
 }
 
-static void add(const Listing *list, Listed entry)
+static void add(const Listing *list, ListedEvent entry)
 {
     g_array_append_val(list->entries, entry);
 }
@@ -60,17 +60,18 @@ static const char *description_of(const char *name)
 static void add_standard(const Listing *list)
 {
     for (const NamedEvent *event = named_events; event->name; event++)
-        add(list, (Listed){event->type == PERF_TYPE_HARDWARE ? LISTED_HARDWARE : LISTED_SOFTWARE,
-                           event->name, event->alias, .brief = description_of(event->name),
-                           .attr = {event->type, .config = event->config}});
+        add(list,
+            (ListedEvent){event->type == PERF_TYPE_HARDWARE ? LISTED_HARDWARE : LISTED_SOFTWARE,
+                          event->name, event->alias, .brief = description_of(event->name),
+                          .attr = {event->type, .config = event->config}});
     for (ToolEvent tool = TOOL_NONE + 1; tool < TOOL_COUNT; tool++)
-        add(list, (Listed){LISTED_TOOL, tool_event_names[tool], .unit = "ns",
-                           .brief = description_of(tool_event_names[tool])});
+        add(list, (ListedEvent){LISTED_TOOL, tool_event_names[tool], .unit = "ns",
+                                .brief = description_of(tool_event_names[tool])});
     for (u64 cache = 0; cache < PERF_COUNT_HW_CACHE_MAX; cache++) {
         for (u64 i = 0; i < (u64)PERF_COUNT_HW_CACHE_OP_MAX * 2; i++) {
             u64 config = CACHE_CONFIG(cache, i / 2, i % 2);
-            add(list, (Listed){LISTED_CACHE, keep(list, cache_event_name(config)),
-                               .attr = {PERF_TYPE_HW_CACHE, .config = config}});
+            add(list, (ListedEvent){LISTED_CACHE, keep(list, cache_event_name(config)),
+                                    .attr = {PERF_TYPE_HW_CACHE, .config = config}});
         }
     }
 }
@@ -81,9 +82,10 @@ static void add_aliases(const Listing *list, const Pmu *pmu)
     Alias alias;
     FOR_EACH_POINTER(char, name, names)
         if (pmu_alias(pmu, name, &alias))
-            add(list, (Listed){LISTED_PMU, keep(list, g_strdup_printf("%s/%s/", pmu->name, name)),
-                               keep(list, g_strdup(name)), pmu->name, .unit = alias.unit,
-                               .definition = alias.terms});
+            add(list,
+                (ListedEvent){LISTED_PMU, keep(list, g_strdup_printf("%s/%s/", pmu->name, name)),
+                              keep(list, g_strdup(name)), pmu->name, .unit = alias.unit,
+                              .definition = alias.terms});
 }
 
 static void add_form(const Listing *list, const Pmu *pmu)
@@ -92,9 +94,10 @@ static void add_form(const Listing *list, const Pmu *pmu)
     if (!terms->len)
         return;
     g_ptr_array_add(terms, NULL);
-    add(list, (Listed){LISTED_FORM, keep(list, g_strconcat(pmu->name, "/TERM=VALUE,.../", NULL)),
-                       .pmu = pmu->name,
-                       .definition = keep(list, g_strjoinv(", ", (char **)terms->pdata))});
+    add(list,
+        (ListedEvent){LISTED_FORM, keep(list, g_strconcat(pmu->name, "/TERM=VALUE,.../", NULL)),
+                      .pmu = pmu->name,
+                      .definition = keep(list, g_strjoinv(", ", (char **)terms->pdata))});
 }
 
 static const Pmu *first_matching_pmu(const EventSources *sources, const char *pattern)
@@ -107,8 +110,8 @@ static const Pmu *first_matching_pmu(const EventSources *sources, const char *pa
 
 static void add_from_libpfm(void *list, const char *name, const char *description)
 {
-    add(list, (Listed){LISTED_VENDOR, keep(list, g_ascii_strdown(name, -1)), .pmu = "cpu",
-                       .topic = "libpfm4", .brief = description});
+    add(list, (ListedEvent){LISTED_VENDOR, keep(list, g_ascii_strdown(name, -1)), .pmu = "cpu",
+                            .topic = "libpfm4", .brief = description});
 }
 
 static void add_vendor_events(const Listing *list, const EventSources *sources,
@@ -119,9 +122,9 @@ static void add_vendor_events(const Listing *list, const EventSources *sources,
     FOR_EACH_POINTER(VendorEvent, event, table->events) {
         const Pmu *pmu = first_matching_pmu(sources, event->pmu);
         if (pmu)
-            add(list, (Listed){LISTED_VENDOR, event->name, NULL, pmu->name, event->topic,
-                               event->brief, event->details, event->alias.unit, event->alias.terms,
-                               .is_deprecated = event->is_deprecated});
+            add(list, (ListedEvent){LISTED_VENDOR, event->name, NULL, pmu->name, event->topic,
+                                    event->brief, event->details, event->alias.unit,
+                                    event->alias.terms, .is_deprecated = event->is_deprecated});
     }
 }
 
@@ -129,8 +132,8 @@ static void add_metrics(const Listing *list, const VendorTable *table)
 {
     g_autoptr(GHashTable) groups = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     FOR_EACH_POINTER(VendorMetric, metric, table->metrics) {
-        add(list, (Listed){LISTED_METRIC, metric->name, NULL, metric->pmu, metric->groups,
-                           metric->brief, metric->details, metric->unit, metric->formula});
+        add(list, (ListedEvent){LISTED_METRIC, metric->name, NULL, metric->pmu, metric->groups,
+                                metric->brief, metric->details, metric->unit, metric->formula});
         g_auto(GStrv) names = g_strsplit(metric->groups, ";", -1);
         for (char **name = names; *name; name++) {
             char *key = (char *)g_intern_string(*name), *before = g_hash_table_lookup(groups, key);
@@ -141,23 +144,25 @@ static void add_metrics(const Listing *list, const VendorTable *table)
     }
     g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(groups), (GCompareFunc)strcmp);
     for (GList *name = names; name; name = name->next)
-        add(list, (Listed){LISTED_METRIC_GROUP, name->data,
-                           .brief = keep(list, g_strdup(g_hash_table_lookup(groups, name->data)))});
+        add(list,
+            (ListedEvent){LISTED_METRIC_GROUP, name->data,
+                          .brief = keep(list, g_strdup(g_hash_table_lookup(groups, name->data)))});
 }
 
 static int compare_kinds(const void *a, const void *b)
 {
-    return COMPARE(((const Listed *)a)->kind, ((const Listed *)b)->kind);
+    return COMPARE(((const ListedEvent *)a)->kind, ((const ListedEvent *)b)->kind);
 }
 
 GArray *listing_collect(EventSources *sources, u64 kinds)
 {
-    g_autoptr(GArray) entries = ARRAY_OF(Listed);
+    g_autoptr(GArray) entries = ARRAY_OF(ListedEvent);
     const Listing *all = &(Listing){entries, &sources->listed};
     add_standard(all);
+    add(all, (ListedEvent){LISTED_FORM, "rNNN",
+                           .brief = "A hardware event, by its code in hexadecimal"});
     add(all,
-        (Listed){LISTED_FORM, "rNNN", .brief = "A hardware event, by its code in hexadecimal"});
-    add(all, (Listed){LISTED_FORM, "mem:ADDRESS[/LENGTH][:rwx]", .brief = "A hardware breakpoint"});
+        (ListedEvent){LISTED_FORM, "mem:ADDRESS[/LENGTH][:rwx]", .brief = "A hardware breakpoint"});
     FOR_EACH_POINTER(Pmu, pmu, sources->pmus) {
         add_aliases(all, pmu);
         add_form(all, pmu);
@@ -169,10 +174,10 @@ GArray *listing_collect(EventSources *sources, u64 kinds)
     if (kinds & BIT(LISTED_TRACEPOINT) && event_sources_tracefs(sources, NULL) >= 0) {
         g_autoptr(GPtrArray) names = tracefs_find_events(sources->tracefs, "*", "*");
         FOR_EACH_POINTER(char, name, names)
-            add(all, (Listed){LISTED_TRACEPOINT, keep(all, g_strdup(name))});
+            add(all, (ListedEvent){LISTED_TRACEPOINT, keep(all, g_strdup(name))});
     }
-    GArray *list = ARRAY_OF(Listed);
-    FOR_EACH(Listed, entry, entries)
+    GArray *list = ARRAY_OF(ListedEvent);
+    FOR_EACH(ListedEvent, entry, entries)
         if (kinds & BIT(entry->kind))
             g_array_append_vals(list, entry, 1);
     g_array_sort(list, compare_kinds);
@@ -183,7 +188,7 @@ void listing_offer(EventSources *sources, Suggestion *suggestion)
 {
     g_autoptr(GArray) list =
         listing_collect(sources, (BIT(LISTED_FORM) - 1) | BIT(LISTED_TRACEPOINT));
-    FOR_EACH(Listed, entry, list) {
+    FOR_EACH(ListedEvent, entry, list) {
         suggestion_offer(suggestion, entry->name);
         suggestion_offer(suggestion, entry->alias ?: entry->name);
     }
@@ -192,7 +197,7 @@ void listing_offer(EventSources *sources, Suggestion *suggestion)
 void listing_offer_on(EventSources *sources, const Pmu *pmu, Suggestion *suggestion)
 {
     g_autoptr(GArray) list = listing_collect(sources, BIT(LISTED_PMU) | BIT(LISTED_VENDOR));
-    FOR_EACH(Listed, entry, list)
+    FOR_EACH(ListedEvent, entry, list)
         if (pmu_matches(pmu, entry->pmu))
             suggestion_offer(suggestion, entry->alias ?: entry->name);
 }

@@ -28,7 +28,7 @@ typedef struct {
     const char *definition; /* an event's terms, a PMU's names for them, or a metric's formula */
     Attr attr;              /* of a generic event */
     bool is_deprecated;
-} Listed;
+} ListedEvent;
 
 /* Returns an array of ListedEvent, sorted by kind. `kinds` is a mask. A source that cannot be read
  * is left out. */

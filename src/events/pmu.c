@@ -44,7 +44,7 @@ GPtrArray *pmus_load(void)
     return pmus;
 }
 
-const char *pmus_unread_trace(const GPtrArray *pmus, const Attr *attr)
+const char *pmus_unsupported_trace(const GPtrArray *pmus, const Attr *attr)
 {
     /* sysfs does not say which PMUs have an AUX area. */
     static const struct {

@@ -31,7 +31,7 @@ static inline bool pmu_traces(const Pmu *pmu)
 
 /* Describes the trace that an event writes to an AUX area, if perch cannot decode it; otherwise
  * NULL. */
-const char *pmus_unread_trace(const GPtrArray *pmus, const Attr *attr);
+const char *pmus_unsupported_trace(const GPtrArray *pmus, const Attr *attr);
 
 /* A pattern may be a glob, and may leave out "uncore_" and the number of an instance. */
 bool pmu_matches(const Pmu *pmu, const char *pattern);

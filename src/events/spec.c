@@ -39,7 +39,7 @@ void event_spec_give_usual_unit(EventSpec *spec)
     }
 }
 
-void event_spec_confine(EventSpec *spec, const GArray *cpus)
+void event_spec_restrict_cpus(EventSpec *spec, const GArray *cpus)
 {
     if (!cpus)
         return;

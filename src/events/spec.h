@@ -48,7 +48,7 @@ void event_spec_free(EventSpec *spec);
 /* The clocks count nanoseconds, and are shown in milliseconds. */
 void event_spec_give_usual_unit(EventSpec *spec);
 /* Restricts the event to these CPUs. NULL leaves it unchanged. */
-void event_spec_confine(EventSpec *spec, const GArray *cpus);
+void event_spec_restrict_cpus(EventSpec *spec, const GArray *cpus);
 /* ANDs a filter with a tracepoint's earlier one. */
 void event_spec_add_filter(EventSpec *spec, const char *filter);
 /* Appends modifiers to the event's names. */

@@ -2,7 +2,7 @@
 
 /* A thread that exits while throttled never gets an UNTHROTTLE record, so limit how many are
  * tracked. */
-enum { MOST_UNENDED = 1 << 16 };
+enum { MOST_OPEN_STOPS = 1 << 16 };
 enum { SHORTEST_CLOCK_PERIOD = 10000 };
 
 /* Timer interrupts come a little late. */
@@ -27,7 +27,7 @@ static void begin(Throttling *throttling, const ThrottleRecord *record)
 {
     if (!throttling->began)
         throttling->began = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    if (g_hash_table_size(throttling->began) == MOST_UNENDED)
+    if (g_hash_table_size(throttling->began) == MOST_OPEN_STOPS)
         g_hash_table_remove_all(throttling->began);
     u64 *pair = g_memdup2((const u64[]){record->stream, record->time}, 2 * sizeof(u64));
     g_hash_table_replace(throttling->began, pair, pair + 1);

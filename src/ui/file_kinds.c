@@ -1,27 +1,11 @@
 #include "ui/file_kinds.h"
 
-#include "ui/export/formats.h"
-
 #define LOCK_TABLE                                                                   \
     "# output: | +(Name +)?(acquired|contended|(avg|total|max|min) wait)\\b"         \
     "| Thread ID: comm\\n|Address of instance: |\\{\\s*\"lost_samples\": ?\\d+,\\s*" \
-    "\"untimed_waits\""
+    "\"untimed_waits\"|(type,stack|tid,comm|address,name,type),acquired,"
 
 const OutputKind kind_page = {"a page of perch's", "<!doctype html>(?s:.*?)<title>perch</title>"};
-
-const OutputKind kind_samples_json = {"an export of samples", "\\{\\s*\"linux-perf-json-version\""};
-
-const OutputKind kind_folded = {"a list of folded stacks", NULL, folded_is_at};
-
-const OutputKind kind_flame_svg = {"a flame graph of perch's",
-                                   "<\\?xml .*\\n<svg .*\\n<style>g:hover rect "};
-
-const OutputKind kind_pprof = {"a profile for pprof", "\\x1f\\x8b", pprof_is_at};
-
-const OutputKind kind_firefox = {"a profile for the Firefox Profiler",
-                                 "\\{\"meta\":\\{\"version\":\\d+,\"preprocessedProfileVersion\""};
-
-const OutputKind kind_chrome_trace = {"a trace for Perfetto", "\\{\"traceEvents\":\\[\\n"};
 
 /* A row of --metric-only has no fixed keys, but ends in a figure with six decimals. */
 const OutputKind kind_counts = {"an output of perch stat",
@@ -33,7 +17,8 @@ const OutputKind kind_calls = {
     "an output of perch trace",
     /* The time and CPU, and then a duration or a thread. */
     " *(\\?|-?\\d+\\.\\d{3})( \\[\\d+\\])? (\\([ .\\dms]+\\): |(.*/)?\\d+ (\\S+\\(|m..fault ))"
-    "|LOST \\d+ events!|\\n Summary of events:|\\{\\s*\"lost_samples\": ?\\d+,\\s*\"threads\""};
+    "|LOST \\d+ events!|\\n Summary of events:|\\{\\s*\"lost_samples\": ?\\d+,\\s*\"threads\""
+    "|(comm,pid,tid,)?events,minor_faults,"};
 
 const OutputKind kind_locks = {"an output of perch lock", LOCK_TABLE};
 

@@ -3,5 +3,4 @@
 
 #include "base/file/output_file.h"
 
-extern const OutputKind kind_page, kind_samples_json, kind_folded, kind_flame_svg, kind_pprof,
-    kind_firefox, kind_chrome_trace, kind_counts, kind_calls, kind_locks, kind_lock_rows;
+extern const OutputKind kind_page, kind_counts, kind_calls, kind_locks, kind_lock_rows;

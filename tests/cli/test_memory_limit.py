@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-import hogs
+import large_recordings as large
 from cgroups import memory_cgroup
 from support import EACH_FOURTH, PROGRAMS, background, run, wait_until
 
@@ -21,23 +21,23 @@ def limited(perch):
 
 
 def test_records_that_wait_get_half_of_it(limited):
-    hogs.write_inflating("perf.data", hogs.marker, 200)
+    large.write_inflating("perf.data", large.marker, 200)
     result = run(*limited, "script", "-F", "ip", status=1)
     assert result.stdout.split() == ["1000"] and "half of the memory" in result.stderr
 
 
 def test_a_report_reads_twice_what_it_cannot_hold(limited):
-    hogs.write_inflating("perf.data", hogs.marker, 200)
+    large.write_inflating("perf.data", large.marker, 200)
     assert "100.00%" in run(*limited, "report").stdout
 
 
 def test_a_reader_that_needs_more_says_so(limited):
-    hogs.write_inflating("perf.data", hogs.mapping, 200)
+    large.write_inflating("perf.data", large.mapping, 200)
     assert "out of memory (raise the cgroup's limit" in run(*limited, "report", status=1).stderr
 
 
 def test_cached_files_are_not_counted(perch, limited):
-    hogs.write_inflating("perf.data", hogs.marker, 200)
+    large.write_inflating("perf.data", large.marker, 200)
     script = 'head -c 100M /dev/zero >filler; cat filler >/dev/null; exec "$@"'
     words = [*limited[:-1], "sh", "-c", script, "sh", perch.path, "report"]
     assert "100.00%" in run(*words).stdout

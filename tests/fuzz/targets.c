@@ -1,7 +1,7 @@
 #include "targets.h"
 
 #include "base/file/file.h"
-#include "cli/command.h"
+#include "commands/commands.h"
 #include "events/metrics/formula.h"
 #include "events/parse/parse.h"
 #include "perfdata/spe/packets.h"
@@ -87,10 +87,11 @@ static void fuzz_recording(Bytes input)
     g_autoptr(GPtrArray) given = g_ptr_array_new();
     g_autoptr(GPtrArray) preferences = g_ptr_array_new();
     auto_fd nowhere = open("/dev/null", O_WRONLY);
-    Invocation invocation = {command_find(commands, words[1], NULL),
-                             words,
-                             reordered + 1,
-                             given,
+    Invocation invocation = {.command = command_find(commands, words[1], NULL),
+                             .commands = commands,
+                             .command_line = words,
+                             .words = reordered + 1,
+                             .given = given,
                              .preferences = preferences,
                              .terminal = {.has_written = true, .fd = nowhere}};
     g_autoptr(GError) error = NULL;

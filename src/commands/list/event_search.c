@@ -36,7 +36,7 @@ u64 event_search_kinds(const EventSearch *search)
 }
 
 /* Whether the glob matches the event's whole name or alias. */
-static bool matches(const Listed *entry, const char *pattern)
+static bool matches(const ListedEvent *entry, const char *pattern)
 {
     return fnmatch(pattern, entry->name, FNM_CASEFOLD) == 0 ||
            (entry->alias && fnmatch(pattern, entry->alias, FNM_CASEFOLD) == 0);
@@ -47,14 +47,14 @@ static void mark_matches(const GArray *all, const char *word, bool *is_marked)
 {
     const u64 kinds = kinds_named(word);
     bool is_exact = kinds || strpbrk(word, "*?[");
-    FOR_EACH(Listed, entry, all)
+    FOR_EACH(ListedEvent, entry, all)
         is_exact |= strchr(word, ':') && matches(entry, word);
     g_autofree char *pattern = is_exact ? g_strdup(word) : g_strdup_printf("*%s*", word);
-    FOR_EACH(Listed, entry, all)
+    FOR_EACH(ListedEvent, entry, all)
         *is_marked++ |= kinds ? kinds & BIT(entry->kind) : matches(entry, pattern);
 }
 
-static bool is_on_pmu(const Listed *entry, const EventSources *sources, const char *pattern)
+static bool is_on_pmu(const ListedEvent *entry, const EventSources *sources, const char *pattern)
 {
     const char *own = entry->kind == LISTED_TRACEPOINT                                ? "tracepoint"
                       : entry->kind == LISTED_SOFTWARE                                ? "software"
@@ -66,7 +66,7 @@ static bool is_on_pmu(const Listed *entry, const EventSources *sources, const ch
     return false;
 }
 
-static bool is_available(const Listed *entry, const EventSources *sources)
+static bool is_available(const ListedEvent *entry, const EventSources *sources)
 {
     return (entry->kind != LISTED_HARDWARE && entry->kind != LISTED_CACHE) ||
            (sources->core_count && event_exists(&entry->attr));
@@ -78,9 +78,9 @@ GArray *event_search(const EventSearch *search, EventSources *sources)
     g_autofree bool *is_marked = g_new0(bool, all->len + 1);
     for (char *const *word = search->words; *word; word++)
         mark_matches(all, *word, is_marked);
-    GArray *found = ARRAY_OF(Listed);
+    GArray *found = ARRAY_OF(ListedEvent);
     for (guint i = 0; i < all->len; i++) {
-        const Listed *entry = &g_array_index(all, Listed, i);
+        const ListedEvent *entry = &g_array_index(all, ListedEvent, i);
         if ((is_marked[i] || !*search->words) &&
             (search->includes_deprecated || !entry->is_deprecated) &&
             (!search->pmu || is_on_pmu(entry, sources, search->pmu)) &&

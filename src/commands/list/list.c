@@ -34,8 +34,8 @@ static const OutputKind kind_event_list = {
 };
 
 /* Unreadable tracepoints are an error only if nothing else was found. */
-static bool account_for_gaps(const Settings *settings, EventSources *sources, bool has_found,
-                             GError **error)
+static bool report_missing_sources(const Settings *settings, EventSources *sources, bool has_found,
+                                   GError **error)
 {
     const u64 kinds = event_search_kinds(&settings->search);
     g_autoptr(GError) gap = NULL;
@@ -77,7 +77,7 @@ static bool run(Invocation *invocation, GError **error)
     if (!result_file_finish(&result, error))
         return false;
     terminal_close(&invocation->terminal);
-    return account_for_gaps(&settings, &sources, found->len, error);
+    return report_missing_sources(&settings, &sources, found->len, error);
 }
 
 static const Example examples[] = {

@@ -36,7 +36,7 @@ static char *fields_of(int tracefs, const char *tracepoint)
     return g_string_free(fields, false);
 }
 
-static char *definition_of(const Listed *entry, const ListingLayout *layout)
+static char *definition_of(const ListedEvent *entry, const ListingLayout *layout)
 {
     if (entry->kind == LISTED_TRACEPOINT)
         return layout->shows_definitions ? fields_of(layout->tracefs, entry->name) : NULL;
@@ -60,7 +60,7 @@ static void write_paragraph(const char *text, GString *out)
     text_add(out, out->len > start ? "\n" : "");
 }
 
-static void write_entry(const Listed *entry, const ListingLayout *layout, GString *out)
+static void write_entry(const ListedEvent *entry, const ListingLayout *layout, GString *out)
 {
     const bool is_on_one_kind = entry->kind >= LISTED_VENDOR && entry->kind != LISTED_FORM &&
                                 entry->pmu && !str_equal(entry->pmu, "cpu");
@@ -88,7 +88,7 @@ static void set_text(json_t *object, const char *key, const char *text)
 }
 
 /* The keys are those of `perf list --json`. */
-static json_t *object_of(const Listed *entry, const ListingLayout *layout)
+static json_t *object_of(const ListedEvent *entry, const ListingLayout *layout)
 {
     json_t *object = json_object();
     g_autofree char *definition = definition_of(entry, layout);
@@ -116,7 +116,7 @@ static json_t *object_of(const Listed *entry, const ListingLayout *layout)
 static void write_json(const GArray *entries, const ListingLayout *layout, GString *out)
 {
     json_t *list = json_array();
-    FOR_EACH(Listed, entry, entries)
+    FOR_EACH(ListedEvent, entry, entries)
         if (entry->kind != LISTED_FORM)
             json_array_append_new(list, object_of(entry, layout));
     char *text = json_dumps(list, JSON_INDENT(2));
@@ -131,7 +131,7 @@ void listing_text_write(const GArray *entries, const ListingLayout *layout, GStr
         write_json(entries, layout, out);
         return;
     }
-    FOR_EACH(Listed, entry, entries) {
+    FOR_EACH(ListedEvent, entry, entries) {
         if (!layout->is_raw) {
             text_add(out, out->len && entry[-1].kind != entry->kind ? "\n" : "");
             write_entry(entry, layout, out);

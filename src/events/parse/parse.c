@@ -6,9 +6,9 @@
 #include "events/parse/resolve.h"
 #include "perfdata/header.h"
 
-static bool check_is_read(const EventSpec *spec, const EventSources *sources, GError **error)
+static bool check_is_supported(const EventSpec *spec, const EventSources *sources, GError **error)
 {
-    const char *trace = pmus_unread_trace(sources->pmus, &spec->event.attr);
+    const char *trace = pmus_unsupported_trace(sources->pmus, &spec->event.attr);
     return !trace || fail(error, ERROR_UNSUPPORTED,
                           "%s gives %s, which perch does not record (use perf record for that, or "
                           "sample with -e cycles, and -b for the last branches)",
@@ -28,7 +28,7 @@ static bool resolve_item(ResolveContext *context, const ItemSyntax *item, GPtrAr
         if (!event_resolve(context, event, found, error))
             return false;
     FOR_EACH_POINTER(EventSpec, spec, found)
-        if (!check_is_read(spec, context->sources, error))
+        if (!check_is_supported(spec, context->sources, error))
             return false;
     return true;
 }

@@ -57,7 +57,7 @@ static bool complete(Resolver *resolver)
         }
         /* Any CPU of a socket can read its uncore, so keep the CPUs that the user named. */
         if (spec->pmu && (spec->pmu->is_core || !spec->cpus))
-            event_spec_confine(spec, spec->pmu->cpus);
+            event_spec_restrict_cpus(spec, spec->pmu->cpus);
         spec->origin = spec->tracepoint ? (*resolver->context->origin_count)++ : origin;
         event_spec_give_usual_unit(spec);
         modifiers_apply(all, spec);

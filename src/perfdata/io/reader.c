@@ -205,7 +205,7 @@ static bool read_stored_or_traced(Reader *reader, FramedRecord *next)
         return true;
     if (!read_stored(reader, next))
         return spe_trace_next(reader->spe, true, next);
-    spe_trace_hear(reader->spe, &next->record);
+    spe_trace_observe(reader->spe, &next->record);
     return true;
 }
 
@@ -248,7 +248,7 @@ static void read_to_first_sample(Reader *reader)
         if (next.record.type == RECORD_AUXTRACE_INFO && !reader->spe &&
             (reader->spe = spe_trace_new(&reader->header, &next.record)))
             FOR_EACH(FramedRecord, earlier, reader->read_ahead)
-                spe_trace_hear(reader->spe, &earlier->record);
+                spe_trace_observe(reader->spe, &earlier->record);
         if (next.record.type == PERF_RECORD_SAMPLE || next.record.type == RECORD_AUXTRACE)
             break;
     }

@@ -149,7 +149,7 @@ static void add_switch(SpeTrace *trace, i32 cpu, SwitchIn switch_in)
         g_array_append_val(switches, switch_in);
 }
 
-void spe_trace_hear(SpeTrace *trace, const Record *record)
+void spe_trace_observe(SpeTrace *trace, const Record *record)
 {
     Cursor body = record_body(record);
     const u32 type = record->type;

@@ -15,7 +15,7 @@ void spe_trace_rewind(SpeTrace *trace);
 
 /* Call the first for every record, and the second for the data of each AUXTRACE record, which it
  * takes ownership of. */
-void spe_trace_hear(SpeTrace *trace, const Record *record);
+void spe_trace_observe(SpeTrace *trace, const Record *record);
 void spe_trace_add(SpeTrace *trace, const Record *auxtrace, GBytes *packets);
 
 /* The next sample that is ready. With `has_ended`, all are. */
