@@ -163,7 +163,7 @@ bool filter_admits_at_some_time(const Filter *filter, const Sample *sample)
 
 bool filter_admits(const Filter *filter, const Sample *sample)
 {
-    return filter_admits_at_some_time(filter, sample) && admits_time(filter, sample->time);
+    return admits_time(filter, sample->time) && filter_admits_at_some_time(filter, sample);
 }
 
 bool filter_admits_trailer(const Filter *filter, const Sample *trailer)
