@@ -6,7 +6,7 @@ from . import _perf_constants as perf
 
 
 class event:
-    """A record. Its own fields, or its tracepoint's, are attributes too."""
+    """A record. Its own fields, or those of its tracepoint, are attributes."""
 
     def __init__(self, members: tuple[Any, ...]) -> None:
         self.type: int = members[0]

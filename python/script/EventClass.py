@@ -43,7 +43,7 @@ class PebsEvent(PerfEvent):
 
 
 class PebsNHM(PebsEvent):
-    """Nehalem's, which adds a load's address, source and latency."""
+    """Nehalem's PEBS record, which adds a load's address, source and latency."""
 
     def __init__(
         self,

@@ -44,7 +44,7 @@ def clear_term() -> None:
 
 
 def syscall_name(id: int) -> str:
-    """As the recording's machine numbers them, and as libaudit spells them."""
+    """Uses the numbers of the recording's machine, and libaudit's spelling."""
     names = _recording.syscalls
     name = (names[id] if 0 <= id < len(names) else None) or str(id)
     return name.removesuffix("64") if name in ("pread64", "pwrite64") else name

@@ -72,7 +72,7 @@ struct Field {
 
     /* In `script`. A number without a part of its own goes at the end of the line. */
     const char *script_name; /* if perf's differs from `name` */
-    Shown part;
+    ScriptParts part;
     bool precedes_ip;    /* the number goes before the ip instead */
     bool is_raw_default; /* printed for raw events without being asked for */
 

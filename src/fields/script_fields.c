@@ -99,8 +99,8 @@ bool script_fields_check(const ScriptFields *fields, const GPtrArray *events, GE
 
 static bool is_default(const Field *field, EventKind kind, bool shows_stacks)
 {
-    const Shown always = SHOW_COMM | SHOW_TID | SHOW_CPU | SHOW_TIME | SHOW_EVENT;
-    const Shown place = SHOW_IP | SHOW_SYM | SHOW_SYMOFF | SHOW_DSO;
+    const ScriptParts always = SHOW_COMM | SHOW_TID | SHOW_CPU | SHOW_TIME | SHOW_EVENT;
+    const ScriptParts place = SHOW_IP | SHOW_SYM | SHOW_SYMOFF | SHOW_DSO;
     if (kind == KIND_TRACEPOINT)
         return field->part & (always | SHOW_TRACE | (shows_stacks ? place : 0));
     return field->part & (always | SHOW_PERIOD | place) ||

@@ -24,4 +24,4 @@ typedef enum {
     SHOW_BRSTACK = 1 << 19,
     SHOW_BRSTACKSYM = 1 << 20,
     SHOW_BRSTACKOFF = 1 << 21,
-} Shown;
+} ScriptParts;

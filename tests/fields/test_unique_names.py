@@ -228,7 +228,7 @@ INLINED = {
 
 
 @pytest.mark.parametrize("case", INLINED)
-def test_inlined_namesakes(perch, case):
+def test_inlined_functions_of_one_name(perch, case):
     for folder, lead, hits in ("old", "", (200, 800)), ("new", "\n\n\n", (800, 200)):
         program = build(perch, folder, {name: lead + text for name, text in INLINED[case].items()})
         at = symbols(program)
@@ -244,7 +244,7 @@ def test_inlined_namesakes(perch, case):
     assert re.search(r"(operator\(\)|e) \(.*(#1|a/util.c)\) in app went from .*\+300%", said)
 
 
-def test_views_of_samples_take_the_names_of_namesakes(perch):
+def test_commands_that_list_samples_take_unique_names(perch):
     sources = {"a/util.c": static("f"), "b/util.c": static("f")} | overloads("int", "double")
     program = build(perch, "old", sources)
     path = record("0", (program, "f", [1, 2]), (program, "_Z6encode.", [3, 3]))

@@ -13,7 +13,7 @@ enum { COMM_WIDTH = 16, ID_WIDTH = 5, WORD_WIDTH = 16 };
 #define BRANCH_FIELDS (SHOW_BRSTACK | SHOW_BRSTACKSYM | SHOW_BRSTACKOFF)
 
 typedef struct {
-    Shown shown;
+    ScriptParts shown;
     bool is_shown, shows_stack;
     GPtrArray *before_ip, *at_end; /* Field: the numbers that have no part of their own */
     char *label;                   /* the event's name, padded to the longest */
@@ -97,7 +97,7 @@ static void escape_first_character(GString *out, size_t start)
                         first == ' ' ? "\\x20" : "\\x23");
 }
 
-static void write_thread(const Worker *worker, Shown shown, bool pads_comm, GString *out)
+static void write_thread(const Worker *worker, ScriptParts shown, bool pads_comm, GString *out)
 {
     const Sample *sample = &worker->sample;
     if (shown & SHOW_COMM) {
@@ -120,7 +120,7 @@ static void write_thread(const Worker *worker, Shown shown, bool pads_comm, GStr
 }
 
 /* The thread, the CPU and the time. */
-static void write_line_start(const Script *script, const Worker *worker, Shown shown,
+static void write_line_start(const Script *script, const Worker *worker, ScriptParts shown,
                              bool pads_comm, GString *out)
 {
     write_thread(worker, shown, pads_comm, out);
@@ -140,7 +140,7 @@ static void write_line_start(const Script *script, const Worker *worker, Shown s
     }
 }
 
-static void write_frame(const LineWriter *writer, Frame frame, Shown shown, FrameForm form)
+static void write_frame(const LineWriter *writer, Frame frame, ScriptParts shown, FrameForm form)
 {
     Bytes text = frame_texts_get(writer->frame_texts, frame, shown & NAME_FIELDS, form)->text;
     text_bytes(writer->out, text.data, text.size);
@@ -153,7 +153,7 @@ static bool is_page_fault(const Attr *attr)
                                                 attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 }
 
-static void write_memory_access(const LineWriter *writer, Worker *worker, Shown shown)
+static void write_memory_access(const LineWriter *writer, Worker *worker, ScriptParts shown)
 {
     const Sample *sample = &worker->sample;
     if (shown & SHOW_ADDR) {
@@ -192,12 +192,13 @@ static void write_place(const LineWriter *writer, Worker *worker, const EventLay
         write_frame(writer, stack.frames[i], layout->shown, FRAME_AS_STACK_LINES);
 }
 
-static bool shows_branch_names(Shown shown)
+static bool shows_branch_names(ScriptParts shown)
 {
     return shown & SHOW_BRSTACKSYM && !(shown & SHOW_BRSTACK);
 }
 
-static void write_branch_end(const LineWriter *writer, Worker *worker, u64 address, Shown shown)
+static void write_branch_end(const LineWriter *writer, Worker *worker, u64 address,
+                             ScriptParts shown)
 {
     Frame frame = stack_reader_frame_anywhere(&worker->stacks, address);
     const Binary *binary = catalog_binary(worker->session->catalog, frame.binary);
@@ -215,7 +216,7 @@ static void write_branch_end(const LineWriter *writer, Worker *worker, u64 addre
         g_string_append_printf(writer->out, "(%s)", binary->long_name);
 }
 
-static void write_branches(const LineWriter *writer, Worker *worker, Shown shown)
+static void write_branches(const LineWriter *writer, Worker *worker, ScriptParts shown)
 {
     for (u32 i = 0; i < sample_branch_count(&worker->sample); i++) {
         Branch branch = sample_branch(&worker->sample, i);
@@ -229,7 +230,7 @@ static void write_branches(const LineWriter *writer, Worker *worker, Shown shown
     }
 }
 
-static void write_hardware_state(const LineWriter *writer, Worker *worker, Shown shown)
+static void write_hardware_state(const LineWriter *writer, Worker *worker, ScriptParts shown)
 {
     const Sample *sample = &worker->sample;
     if (shown & SHOW_IREGS)
@@ -243,7 +244,7 @@ static void write_hardware_state(const LineWriter *writer, Worker *worker, Shown
 static void write_sample(const Script *script, const LineWriter *writer, Worker *worker,
                          const EventLayout *layout)
 {
-    const Shown shown = layout->shown;
+    const ScriptParts shown = layout->shown;
     const Tracepoint *tracepoint =
         session_tracepoint(script->session, worker->delivery->event->index);
     GString *out = writer->out;

@@ -48,8 +48,8 @@ void frame_texts_free(FrameTexts *texts)
     g_free(texts);
 }
 
-static void write_name(const FrameTexts *texts, const Place *place, Shown shown, FrameForm form,
-                       GString *out)
+static void write_name(const FrameTexts *texts, const Place *place, ScriptParts shown,
+                       FrameForm form, GString *out)
 {
     const Symbol *symbol = place->scope.symbol;
     const bool is_inlined = symbol && symbol->is_inlined && form == FRAME_AS_STACK_LINES;
@@ -80,7 +80,7 @@ static void write_name(const FrameTexts *texts, const Place *place, Shown shown,
 }
 
 static void write_stack_lines(const FrameTexts *texts, Frame frame, const Location *location,
-                              Shown shown, GString *out)
+                              ScriptParts shown, GString *out)
 {
     for (u32 level = 0; level < location->depth; level++) {
         text_char(out, '\t');
@@ -91,7 +91,7 @@ static void write_stack_lines(const FrameTexts *texts, Frame frame, const Locati
     }
 }
 
-const FrameText *frame_texts_get(FrameTexts *texts, Frame frame, Shown shown, FrameForm form)
+const FrameText *frame_texts_get(FrameTexts *texts, Frame frame, ScriptParts shown, FrameForm form)
 {
     const struct {
         Frame frame;
