@@ -38,13 +38,6 @@ void json_text_document(GString *out, json_t *value)
     text_char(out, '\n');
 }
 
-json_t *json_stats(const Stats *spread)
-{
-    return json_pack("{so so so so so}", "count", json_count(spread->count), "total_ns",
-                     json_count(spread->total), "min_ns", json_count(spread->least), "mean_ns",
-                     json_count(stats_mean(spread)), "max_ns", json_count(spread->most));
-}
-
 json_t *json_untrusted(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);

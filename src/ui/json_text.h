@@ -2,7 +2,6 @@
  * due. */
 #pragma once
 
-#include "base/stats.h"
 #include "base/text.h"
 
 #include <jansson.h>
@@ -57,8 +56,6 @@ static inline json_t *json_count(u64 count)
 {
     return json_integer((json_int_t)MIN(count, INT64_MAX));
 }
-
-json_t *json_stats(const Stats *spread);
 
 /* A JSON string from any bytes. Invalid UTF-8 is replaced. */
 json_t *json_untrusted(const char *text);

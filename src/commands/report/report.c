@@ -131,8 +131,12 @@ static bool dump_accesses(Invocation *invocation, const ReportSettings *settings
     if (!query_check_accesses(session, error) ||
         !filter_init(&filter, &settings->input.filter, session->header, error))
         return false;
-    const u64 unknown = access_dump_write(session, &filter, &settings->report.memory,
-                                          settings->layout.separator, &invocation->terminal);
+    g_autoptr(GString) out = g_string_new(NULL);
+    TableOutput output = {.format = settings->format,
+                          .out = out,
+                          .terminal = &invocation->terminal,
+                          .separator = settings->layout.separator};
+    const u64 unknown = access_dump_print(session, &filter, &settings->report.memory, &output);
     if (unknown && !settings->input.is_quiet)
         terminal_say("note: left out %" PRIu64 " estimated sample%s whose address is unknown",
                      unknown, plural(unknown));
@@ -159,7 +163,7 @@ static bool check_options(Invocation *invocation, ReportSettings *settings, GErr
                invocation, "dump-raw-samples",
                RAW_VIEW_OPTIONS
                " guess-previous type phys-data data-page-size field-separator hide-unresolved "
-               "comms pid tid symbols dsos cpu time",
+               "comms pid tid symbols dsos cpu time where csv json",
                error) &&
            format_options_check(
                invocation, "header header-only show-info field-separator column-widths stdio-color",

@@ -3,6 +3,7 @@
 #include "ui/table/printer.h"
 
 #include <locale.h>
+#include <math.h>
 
 enum {
     STAMP_WIDTH = 16,

@@ -1,6 +1,7 @@
 #include "ui/table/machine_formats.h"
 
 #include <float.h>
+#include <math.h>
 
 void decimal_write(double value, int decimals, GString *out)
 {

@@ -21,6 +21,8 @@
 #include "ui/table/table_layout.h"
 #include "ui/table/table_output.h"
 
+#include <math.h>
+
 TablePrinter *printer_new(TableOutput *output, const TableStyle *style);
 void printer_free(TablePrinter *printer);
 

@@ -2,6 +2,8 @@
 
 #include "ui/table/machine_formats.h"
 
+#include <math.h>
+
 static void write_duration(u64 ns, GString *out)
 {
     static const struct {
