@@ -141,7 +141,7 @@ const WalkedTable *sample_walk_add(SampleWalk *walk, const Histogram *histogram,
     WalkedTable *walked = arena_new(&walk->arena, WalkedTable, 1);
     *walked = (WalkedTable){.histogram = histogram,
                             .table = table,
-                            .stacks = ARRAY_OF(WalkedStack),
+                            .stacks = g_array_sized_new(false, false, sizeof(WalkedStack), table->tallies->len),
                             .threads = POINTERS_FREED_BY(thread_free)};
     g_ptr_array_add(walk->tables, walked);
     stack_tree_set_profile(walk->tree, profile);
