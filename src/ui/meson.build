@@ -16,7 +16,6 @@ program_sources += files(
   'export/firefox.c',
   'export/flame_svg.c',
   'export/folded.c',
-  'export/formats.c',
   'export/pprof.c',
   'export/samples_json.c',
   'page/page.c',

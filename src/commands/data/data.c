@@ -16,6 +16,7 @@ static const ExportFormat *const formats[] = {EXPORT_FORMATS(FORMAT_ADDRESS)};
 typedef struct {
     InputSettings input;
     const char *paths[FORMAT_COUNT];
+    const char *fields;
     ReportOptions report;
     Choice counts_samples, wall;
     u64 shortest_slice;
@@ -51,6 +52,8 @@ static const Option options[] = {
     {0, "weight", "UNIT",
      "samples or period (default for folded stacks: samples of a CPU clock, or else period)",
      AT(counts_samples), parse_weight},
+    {'F', "fields", "LIST", "for --to-json: add these numbers to each sample", AT(fields),
+     option_text},
     {0, "min-slice", "TIME",
      "leave shorter calls out of a trace (default: so that viewers open it)", AT(shortest_slice),
      parse_shortest},
@@ -151,7 +154,10 @@ static bool stream_samples(const Settings *settings, const ExportFormat *format,
     g_auto(Filter) filter = {0};
     if (!filter_init(&filter, &settings->input.filter, session->header, error))
         return false;
-    return format->stream(session, &filter, terminal) || input_lacks_samples(session, error);
+    g_autoptr(GPtrArray) numbers =
+        field_numbers_parse(settings->fields, session->header->events, error);
+    return numbers && (format->stream(session, &filter, numbers, terminal) ||
+                       input_lacks_samples(session, error));
 }
 
 /* Returns NULL, with an error, unless exactly one format was given, with options that apply. */
@@ -170,9 +176,9 @@ static const ExportFormat *choose_format(Invocation *invocation, const Settings 
     }
     if (!chosen)
         return fail_null(error, ERROR_INVALID, "give a format, such as --to-folded FILE");
-    g_autofree char *refused = g_strconcat(chosen->stream ? "event hybrid-merge wall inline " : "",
-                                           chosen->takes_weight ? "" : "weight ",
-                                           chosen->takes_min_slice ? "" : "min-slice", NULL);
+    g_autofree char *refused = g_strconcat(
+        chosen->stream ? "event hybrid-merge wall inline " : "fields ",
+        chosen->takes_weight ? "" : "weight ", chosen->takes_min_slice ? "" : "min-slice", NULL);
     const bool is_valid =
         invocation_excludes(invocation, chosen->option, refused, error) &&
         (settings->wall != CHOICE_YES || invocation_excludes(invocation, "wall", "event", error));

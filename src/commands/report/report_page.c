@@ -31,9 +31,10 @@ static bool open_in_browser(const char *path, GError **error)
 }
 
 /* Adds the walk and the listings to the rest of the content. */
-static void walk_and_write(const Histogram *histogram, PageContent content,
+static void walk_and_write(LoadedProfile *loaded, PageContent content,
                            const AnnotationOptions *annotation, Terminal *terminal)
 {
+    const Histogram *histogram = loaded->histogram;
     g_autoptr(SampleWalk) walk = sample_walk_new((TreeShape){0});
     g_autoptr(GArray) tables = ARRAY_OF(ListedTable);
     if (content.wall)
@@ -44,6 +45,8 @@ static void walk_and_write(const Histogram *histogram, PageContent content,
         sample_walk_add(walk, histogram, table, PAGE_WALK | WALK_TIMELINES);
         g_array_append_vals(tables, &(ListedTable){.histogram = histogram, .table = table}, 1);
     }
+    /* The walk has its own copy of the samples, and writing the page takes much memory. */
+    g_clear_pointer(&loaded->profile->hits, g_array_unref);
     g_autoptr(GArray) listings = hot_listings_new(tables, walk->tree, annotation);
     content.walk = walk;
     content.listings = listings;
@@ -79,7 +82,7 @@ static bool write_page(Session *session, const InputSettings *input, const Repor
                            .wall = wall && wall->tables->len ? wall : NULL,
                            .cpu_slices = loaded.cpu_slices,
                            .sharing = sharing};
-    walk_and_write(loaded.histogram, content, annotation, terminal);
+    walk_and_write(&loaded, content, annotation, terminal);
     return true;
 }
 

@@ -13,10 +13,10 @@ typedef struct {
 } PageSettings;
 
 /* The options that apply to a page. It has its own controls for the rest. */
-#define PAGE_OPTIONS                                                                     \
-    "html gtk clobber with-arguments with-source private-source "                        \
-    "stdio input force comms pid tid symbols dsos cpu time hide-unresolved inline "      \
-    "demangle max-stack symfs kallsyms vmlinux ignore-vmlinux quiet wall source prefix " \
+#define PAGE_OPTIONS                                                                            \
+    "html gtk clobber with-arguments with-source private-source "                               \
+    "stdio input force comms pid tid symbols dsos cpu time where hide-unresolved "              \
+    "inline demangle max-stack symfs kallsyms vmlinux ignore-vmlinux quiet wall source prefix " \
     "prefix-strip objdump disassembler-style mem-mode type guess-previous hybrid-merge"
 
 extern const Option page_options[];

@@ -58,7 +58,8 @@ static const Binary *find_main_binary(const Profile *profile)
 
 static void find_time_span(SampleWalk *walk, const Profile *profile)
 {
-    walk->start = profile->hits->len ? UINT64_MAX : 0;
+    walk->timed_count = profile->hits->len;
+    walk->start = walk->timed_count ? UINT64_MAX : 0;
     FOR_EACH(Hit, hit, profile->hits) {
         const bool is_wait = event_wait_kind(profile_event(profile, hit->tally));
         walk->start = MIN(walk->start, hit->time - (is_wait ? MIN(hit->period, hit->time) : 0));
@@ -139,10 +140,11 @@ const WalkedTable *sample_walk_add(SampleWalk *walk, const Histogram *histogram,
     const Profile *profile = histogram->profile;
     const bool is_first = !walk->tables->len;
     WalkedTable *walked = arena_new(&walk->arena, WalkedTable, 1);
-    *walked = (WalkedTable){.histogram = histogram,
-                            .table = table,
-                            .stacks = g_array_sized_new(false, false, sizeof(WalkedStack), table->tallies->len),
-                            .threads = POINTERS_FREED_BY(thread_free)};
+    *walked = (WalkedTable){
+        .histogram = histogram,
+        .table = table,
+        .stacks = g_array_sized_new(false, false, sizeof(WalkedStack), table->tallies->len),
+        .threads = POINTERS_FREED_BY(thread_free)};
     g_ptr_array_add(walk->tables, walked);
     stack_tree_set_profile(walk->tree, profile);
     FOR_EACH_POINTER(Tally, tally, table->tallies) {

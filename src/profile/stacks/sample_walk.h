@@ -52,7 +52,8 @@ typedef struct {
     GPtrArray *tables; /* WalkedTable */
     StackTree *tree;   /* shared by all the tables */
     Flame *flame;
-    u64 start, end; /* of all the profile's samples, filtered or not; zeros without times */
+    u64 start, end;     /* of all the profile's samples, filtered or not; zeros without times */
+    size_t timed_count; /* how many samples those are */
     const Binary *main_binary; /* the executable with the most self time, or NULL */
     Arena arena;
 } SampleWalk;

@@ -106,7 +106,7 @@ static bool is_stack(Bytes line)
            !bytes_equal_string(bytes_slice(line, end - 2, 2), " =");
 }
 
-bool folded_is_at(const char *path)
+static bool is_folded_file(const char *path)
 {
     g_autoptr(GBytes) content = file_map(path, &(struct stat){0});
     for (Cursor in = cursor_over(bytes_view(content), false); cursor_left(&in);)
@@ -118,7 +118,7 @@ bool folded_is_at(const char *path)
 const ExportFormat folded_format = {
     .option = "to-folded",
     .help = "a line for each stack, for flame graph tools and speedscope",
-    .kind = {.name = "a list of folded stacks", .recognises = folded_is_at},
+    .kind = {.name = "a list of folded stacks", .recognises = is_folded_file},
     .takes_weight = true,
     .walk = WALK_FLAME,
     .shape.starts_with_thread = true,

@@ -50,12 +50,10 @@ typedef struct {
     TreeShape shape;
     void (*write)(const Conversion *conversion);
     /* In place of `write`, for a format that lists every sample as it is read. Returns false, and
-     * writes nothing, if no sample passes the filter. */
-    bool (*stream)(Session *session, const Filter *filter, Terminal *terminal);
+     * writes nothing, if no sample passes the filter. `numbers` are the Fields of -F. */
+    bool (*stream)(Session *session, const Filter *filter, const GPtrArray *numbers,
+                   Terminal *terminal);
 } ExportFormat;
 
 #define DECLARE_FORMAT(name) extern const ExportFormat name;
 EXPORT_FORMATS(DECLARE_FORMAT)
-
-bool pprof_is_at(const char *path);
-bool folded_is_at(const char *path);

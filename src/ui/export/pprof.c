@@ -248,7 +248,7 @@ static bool starts_like_profile(Bytes packed)
     return true;
 }
 
-bool pprof_is_at(const char *path)
+static bool is_pprof_file(const char *path)
 {
     g_autoptr(GBytes) packed = file_map(path, &(struct stat){0});
     if (!starts_like_profile(bytes_view(packed)))
@@ -265,7 +265,7 @@ bool pprof_is_at(const char *path)
 const ExportFormat pprof_format = {
     .option = "to-pprof",
     .help = "for pprof",
-    .kind = {.name = "a profile for pprof", .start = "\\x1f\\x8b", .recognises = pprof_is_at},
+    .kind = {.name = "a profile for pprof", .start = "\\x1f\\x8b", .recognises = is_pprof_file},
     .is_binary = true,
     .capacity = HOLDS_ALL_EVENTS,
     .needs = {.needs = NEEDS_COMM | NEEDS_PID | NEEDS_TID, .detail = DETAIL_LINES},

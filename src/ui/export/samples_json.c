@@ -1,4 +1,5 @@
-#include "ui/export/samples_json.h"
+/* Every sample, in the layout of perf's `data convert --to-json`. */
+#include "ui/export/formats.h"
 
 #include "engine/driver.h"
 #include "ui/command_text.h"
@@ -244,8 +245,8 @@ static void write_headers(const Session *session, GString *out)
     text_add(out, "\n\t\t]");
 }
 
-bool samples_json_export(Session *session, const Filter *filter, const GPtrArray *numbers,
-                         Terminal *terminal)
+static bool write_samples_json(Session *session, const Filter *filter, const GPtrArray *numbers,
+                               Terminal *terminal)
 {
     g_autoptr(GString) out = g_string_new("{\n\t\"linux-perf-json-version\": 1,\n\t\"headers\": {");
     write_headers(session, out);
@@ -278,8 +279,9 @@ bool samples_json_export(Session *session, const Filter *filter, const GPtrArray
     return true;
 }
 
-bool samples_json_write(Session *session, const Filter *filter, Terminal *terminal)
-{
-    g_autoptr(GPtrArray) none = g_ptr_array_new();
-    return samples_json_export(session, filter, none, terminal);
-}
+const ExportFormat json_format = {
+    .option = "to-json",
+    .help = "every sample, as perf writes it; a FILE of - is standard output",
+    .kind = {.name = "an export of samples", .start = "\\{\\s*\"linux-perf-json-version\""},
+    .stream = write_samples_json,
+};

@@ -23,11 +23,12 @@ static u64 round_length(u64 least)
     return length;
 }
 
-static void choose_scale(Page *page, const Profile *profile, u64 last)
+static void choose_scale(Page *page, const SampleWalk *walk)
 {
+    const u64 last = walk->end;
     if (!last)
         return;
-    const u64 slots = CLAMP((u64)MOST_SLOTS * SAMPLES_AT_MOST_SLOTS / profile->hits->len,
+    const u64 slots = CLAMP((u64)MOST_SLOTS * SAMPLES_AT_MOST_SLOTS / walk->timed_count,
                             FEWEST_SLOTS, MOST_SLOTS);
     page->start -= page->start % 1000;
     page->slot_ns = round_length((last - page->start) / slots + 1);
@@ -92,7 +93,7 @@ void page_write(const PageContent *content, Terminal *terminal)
     g_autofree char *title = g_path_get_basename(reader_path(profile->session->reader));
     Page page = {.start = walk->start, .threads = threads};
     page_data_init(&page.data, walk->tree, title);
-    choose_scale(&page, profile, walk->end);
+    choose_scale(&page, walk);
     if (content->cpu_slices && page.slot_ns)
         page_cpus_add(&page.data, content->cpu_slices, page.start);
     if (content->sharing)
