@@ -8,28 +8,28 @@
 enum { LONGEST_ARGUMENT_NAME = 32 };
 
 typedef struct {
-    const ProbeTarget *subject;
+    const ProbeTarget *target;
     const ProbePoint *point;
     Fetches *fetches;
     GPtrArray *names;
     bool needs_frame;
     u32 marks; /* how many of the names are not those of arguments */
-} Writing;
+} FetchWriter;
 
 /* The kernel keeps a few names for fields of its own. */
-static void add(Writing *writing, const char *wanted, const char *fetch, const char *type)
+static void add(FetchWriter *writer, const char *wanted, const char *fetch, const char *type)
 {
-    Fetches *fetches = writing->fetches;
+    Fetches *fetches = writer->fetches;
     const bool is_reserved =
         g_str_has_prefix(wanted, "common_") || g_str_has_prefix(wanted, "__probe_");
     char *name = g_strdup_printf("%s%.*s", is_reserved ? "_" : "",
                                  LONGEST_ARGUMENT_NAME - is_reserved, wanted);
-    for (guint n = 2; g_ptr_array_find_with_equal_func(writing->names, name, g_str_equal, NULL);
+    for (guint n = 2; g_ptr_array_find_with_equal_func(writer->names, name, g_str_equal, NULL);
          n++) {
         g_free(name);
         name = g_strdup_printf("%.*s_%u", LONGEST_ARGUMENT_NAME - 4, wanted, n);
     }
-    g_ptr_array_add(writing->names, name);
+    g_ptr_array_add(writer->names, name);
     g_string_append_printf(fetches->text, "%s%s=%s%s%s", fetches->text->len ? " " : "", name, fetch,
                            *type ? ":" : "", type);
     g_string_append_printf(fetches->signature, "%s:%s ", name, type);
@@ -41,38 +41,38 @@ static bool is_integer_type(const char *type)
     return *type && strchr("sux", *type) && !type[1 + strspn(type + 1, G_CSET_DIGITS)];
 }
 
-static char *type_text(const FetchArg *route, const char *asked, char otherwise)
+static char *type_text(const FetchArg *arg, const char *asked, char otherwise)
 {
-    if (*asked && (!is_integer_type(asked) || (asked[1] && !route->bit_count)))
+    if (*asked && (!is_integer_type(asked) || (asked[1] && !arg->bit_count)))
         return g_strdup(asked);
-    if (route->bit_count)
-        return g_strdup_printf("b%u@%u/%u", route->bit_count, route->bit_offset, 8 * route->size);
-    return g_strdup_printf("%c%u", *asked ?: route->is_signed ? 's' : otherwise, 8 * route->size);
+    if (arg->bit_count)
+        return g_strdup_printf("b%u@%u/%u", arg->bit_count, arg->bit_offset, 8 * arg->size);
+    return g_strdup_printf("%c%u", *asked ?: arg->is_signed ? 's' : otherwise, 8 * arg->size);
 }
 
-static void add_route(Writing *writing, const char *name, const FetchArg *route, const char *type,
-                      bool is_in_user_memory)
+static void add_fetch_arg(FetchWriter *writer, const char *name, const FetchArg *arg,
+                          const char *type, bool is_in_user_memory)
 {
     g_autoptr(GString) fetch = g_string_new(NULL);
-    const u32 first = route->source == FROM_ADDRESS;
-    for (u32 i = route->load_count; i > first; i--) {
-        const i64 offset = route->loads[i - 1];
+    const u32 first = arg->source == FROM_ADDRESS;
+    for (u32 i = arg->load_count; i > first; i--) {
+        const i64 offset = arg->loads[i - 1];
         g_string_append_printf(fetch, "%c%s%" PRIu64 "(", offset < 0 ? '-' : '+',
-                               is_in_user_memory && i == route->load_count ? "u" : "",
+                               is_in_user_memory && i == arg->load_count ? "u" : "",
                                offset < 0 ? -(u64)offset : (u64)offset);
     }
-    if (route->source == FROM_ADDRESS)
-        probe_target_write_address(writing->subject, &writing->fetches->site,
-                                   route->number + (u64)route->loads[0], fetch);
-    else if (route->source == FROM_CONSTANT)
-        g_string_append_printf(fetch, "\\%" PRIi64, (i64)route->number);
+    if (arg->source == FROM_ADDRESS)
+        probe_target_write_address(writer->target, &writer->fetches->site,
+                                   arg->number + (u64)arg->loads[0], fetch);
+    else if (arg->source == FROM_CONSTANT)
+        g_string_append_printf(fetch, "\\%" PRIi64, (i64)arg->number);
     else
         g_string_append_printf(
             fetch, "%%%s",
-            probe_register_name(writing->subject->program->file->header.e_machine, route->number));
-    text_repeat(fetch, ')', route->load_count - first);
-    writing->needs_frame |= route->needs_frame;
-    add(writing, name, fetch->str, type);
+            probe_register_name(writer->target->program->file->header.e_machine, arg->number));
+    text_repeat(fetch, ')', arg->load_count - first);
+    writer->needs_frame |= arg->needs_frame;
+    add(writer, name, fetch->str, type);
 }
 
 /* The last member, or else the variable. */
@@ -85,39 +85,39 @@ static char *default_name(const char *expression, const char *type)
                            *type && !strchr(type, '@') ? "_" : "", strpbrk(type, "@[") ? "" : type);
 }
 
-static bool add_variable(Writing *writing, const char *name, const char *expression,
+static bool add_variable(FetchWriter *writer, const char *name, const char *expression,
                          const char *type, bool is_in_user_memory, GError **error)
 {
-    const CodeSite *site = &writing->fetches->site;
-    FetchArg route;
-    if (!variable_fetch_arg(writing->subject->program, site, expression,
-                            g_str_has_suffix(type, "string") || strchr(type, '['), &route, error))
+    const CodeSite *site = &writer->fetches->site;
+    FetchArg arg;
+    if (!variable_fetch_arg(writer->target->program, site, expression,
+                            g_str_has_suffix(type, "string") || strchr(type, '['), &arg, error))
         return false;
-    if (writing->point->is_return && route.source != FROM_ADDRESS)
+    if (writer->point->is_return && arg.source != FROM_ADDRESS)
         return fail(error, ERROR_INVALID,
                     "'%s' is gone once the function returns (take $retval, or probe its entry too)",
                     expression);
     g_autofree char *own_name = default_name(expression, type),
-                    *own_type = type_text(&route, type, 'x');
-    add_route(writing, name ?: own_name, &route, own_type, is_in_user_memory);
-    if (route.bit_count && (*type ? is_integer_type(type) && *type == 's' : route.is_signed)) {
-        g_autofree char *mark = signed_bits_mark(route.bit_count, writing->names->len);
-        add_route(writing, mark, &route, "u8", is_in_user_memory);
-        writing->marks++;
+                    *own_type = type_text(&arg, type, 'x');
+    add_fetch_arg(writer, name ?: own_name, &arg, own_type, is_in_user_memory);
+    if (arg.bit_count && (*type ? is_integer_type(type) && *type == 's' : arg.is_signed)) {
+        g_autofree char *mark = signed_bits_mark(arg.bit_count, writer->names->len);
+        add_fetch_arg(writer, mark, &arg, "u8", is_in_user_memory);
+        writer->marks++;
     }
     return true;
 }
 
-static void add_locals(Writing *writing, bool only_parameters)
+static void add_locals(FetchWriter *writer, bool only_parameters)
 {
-    g_autoptr(GArray) variables = variables_at(&writing->fetches->site);
+    g_autoptr(GArray) variables = variables_at(&writer->fetches->site);
     FOR_EACH(Variable, variable, variables)
         if (!variable->is_global && (variable->is_parameter || !only_parameters))
-            add_variable(writing, NULL, variable->name, "", false, NULL);
+            add_variable(writer, NULL, variable->name, "", false, NULL);
 }
 
 /* [NAME=]VALUE[:TYPE][@user] */
-static bool add_typed(Writing *writing, const char *typed, GError **error)
+static bool add_typed(FetchWriter *writer, const char *typed, GError **error)
 {
     g_autofree char *copy = g_strdup(typed);
     char *equals = strchr(copy, '='), *value = equals ? equals + 1 : copy;
@@ -133,37 +133,37 @@ static bool add_typed(Writing *writing, const char *typed, GError **error)
         *colon = '\0';
     const char *name = equals ? copy : NULL, *type = colon ? colon + 1 : "";
     const bool is_all = str_equal(value, "$vars") || str_equal(value, "$params");
-    const bool has_scope = writing->fetches->site.scope;
-    if (str_equal(value, "$retval") && !writing->point->is_return)
+    const bool has_scope = writer->fetches->site.scope;
+    if (str_equal(value, "$retval") && !writer->point->is_return)
         return fail(error, ERROR_INVALID, "$retval is only for a probe with %%return");
     if (has_scope && is_all) {
-        add_locals(writing, str_equal(value, "$params"));
+        add_locals(writer, str_equal(value, "$params"));
         return true;
     }
     const bool is_variable = !strchr("$%@+-\\", *value);
     if (has_scope && is_variable)
-        return add_variable(writing, name, value, type, is_in_user_memory, error);
+        return add_variable(writer, name, value, type, is_in_user_memory, error);
     /* From Linux 6.5, the kernel may know its own functions' parameters. */
-    if (is_all || (is_variable && writing->subject->kind == PROBE_USER))
-        return probe_lacks_debug(writing->subject, "finding a variable", error);
+    if (is_all || (is_variable && writer->target->kind == PROBE_USER))
+        return probe_lacks_debug(writer->target, "finding a variable", error);
     g_autofree char *own_name =
         is_variable ? default_name(value, type)
-                    : g_strdup_printf("arg%u", writing->names->len - writing->marks + 1);
-    add(writing, name ?: own_name, value, type);
+                    : g_strdup_printf("arg%u", writer->names->len - writer->marks + 1);
+    add(writer, name ?: own_name, value, type);
     return true;
 }
 
-static void add_operands(Writing *writing, const Marker *marker)
+static void add_operands(FetchWriter *writer, const SdtMarker *marker)
 {
-    g_autoptr(GArray) operands = marker_operands(writing->subject->program, marker);
+    g_autoptr(GArray) operands = sdt_marker_operands(writer->target->program, marker);
     guint number = 0;
     FOR_EACH(FetchArg, operand, operands) {
         g_autofree char *name = g_strdup_printf("arg%u", ++number),
                         *type = type_text(operand, "", 'u');
         if (operand->size)
-            add_route(writing, name, operand, type, false);
+            add_fetch_arg(writer, name, operand, type, false);
         else
-            writing->fetches->lost_operands++;
+            writer->fetches->lost_operands++;
     }
 }
 
@@ -173,30 +173,31 @@ static void free_failure(void *error)
 }
 
 /* False if that was too early in the function. */
-static bool write_fetches(Fetches *fetches, const ProbeTarget *subject, const ProbePoint *point,
-                          const ProbeSite *spot, CodeSite site)
+static bool write_fetches(Fetches *fetches, const ProbeTarget *target, const ProbePoint *point,
+                          const ProbeSite *probe_site, CodeSite site)
 {
     g_autoptr(GPtrArray) names = POINTERS_FREED_BY(g_free);
     *fetches =
         (Fetches){site, g_string_new(NULL), g_string_new(NULL), POINTERS_FREED_BY(free_failure)};
-    Writing writing = {subject, point, fetches, names};
+    FetchWriter writer = {target, point, fetches, names};
     if (point->is_marker)
-        add_operands(&writing, &spot->marker);
+        add_operands(&writer, &probe_site->marker);
     for (char **typed = point->arguments; *typed; typed++) {
         GError *failure = NULL;
-        add_typed(&writing, *typed, &failure);
+        add_typed(&writer, *typed, &failure);
         g_ptr_array_add(fetches->failures, failure);
     }
-    return !writing.needs_frame || !site_starts_function(&site);
+    return !writer.needs_frame || !site_starts_function(&site);
 }
 
-void fetches_init(Fetches *fetches, const ProbeTarget *subject, const ProbePoint *point,
-                  const ProbeSite *spot)
+void fetches_init(Fetches *fetches, const ProbeTarget *target, const ProbePoint *point,
+                  const ProbeSite *probe_site)
 {
-    if (write_fetches(fetches, subject, point, spot, spot->site))
+    if (write_fetches(fetches, target, point, probe_site, probe_site->site))
         return;
     fetches_clear(fetches);
-    write_fetches(fetches, subject, point, spot, site_after_prologue(subject->program, spot->site));
+    write_fetches(fetches, target, point, probe_site,
+                  site_after_prologue(target->program, probe_site->site));
 }
 
 void fetches_clear(Fetches *fetches)
@@ -216,23 +217,26 @@ bool fetches_lack_some(const Fetches *fetches)
 
 static void available_clear(void *available)
 {
-    g_free(((Available *)available)->type);
+    g_free(((AvailableVariable *)available)->type);
 }
 
-GArray *fetches_available(const ProbeTarget *subject, const CodeSite *site, bool with_globals)
+GArray *fetches_available(const ProbeTarget *target, const CodeSite *site,
+                          const VariableFilter *filter)
 {
-    GArray *available = ARRAY_OF(Available);
+    GArray *available = ARRAY_OF(AvailableVariable);
     g_array_set_clear_func(available, available_clear);
     g_autoptr(GArray) variables = variables_at(site);
     FOR_EACH(Variable, variable, variables) {
-        FetchArg route;
-        if ((variable->is_global && !with_globals) ||
-            !variable_location_find(subject->program, site, &variable->entry, 0, 1, &route) ||
-            !fetch_arg_can_be_fetched(&route))
+        FetchArg arg;
+        if ((variable->is_global && !filter->with_globals) ||
+            !name_filter_passes(filter->names, variable->name) ||
+            !variable_location_find(target->program, site, &variable->entry, 0, 1, &arg) ||
+            !fetch_arg_can_be_fetched(&arg))
             continue;
         GString *type = g_string_new(NULL);
         type_write_name(&variable->entry, type);
-        g_array_append_vals(available, &(Available){g_string_free(type, false), variable->name}, 1);
+        g_array_append_vals(available,
+                            &(AvailableVariable){g_string_free(type, false), variable->name}, 1);
     }
     return available;
 }

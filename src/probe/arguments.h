@@ -1,6 +1,7 @@
 /* From the arguments that a user names to what the kernel is to fetch at one place. */
 #pragma once
 
+#include "probe/name_filter.h"
 #include "probe/sites.h"
 
 typedef struct {
@@ -11,8 +12,8 @@ typedef struct {
     guint lost_operands; /* of a marker */
 } Fetches;
 
-void fetches_init(Fetches *fetches, const ProbeTarget *subject, const ProbePoint *point,
-                  const ProbeSite *spot);
+void fetches_init(Fetches *fetches, const ProbeTarget *target, const ProbePoint *point,
+                  const ProbeSite *probe_site);
 void fetches_clear(Fetches *fetches);
 bool fetches_lack_some(const Fetches *fetches);
 
@@ -20,6 +21,12 @@ bool fetches_lack_some(const Fetches *fetches);
 typedef struct {
     char *type;
     const char *name;
-} Available;
+} AvailableVariable;
 
-GArray *fetches_available(const ProbeTarget *subject, const CodeSite *site, bool with_globals);
+typedef struct {
+    const NameFilter *names;
+    bool with_globals;
+} VariableFilter;
+
+GArray *fetches_available(const ProbeTarget *target, const CodeSite *site,
+                          const VariableFilter *filter);

@@ -35,12 +35,12 @@ static void describe_user(ProbeDescription *description, const char *place, Cata
 
 static char *symbol_at(Bytes listing, u64 address)
 {
-    KallsymsLine line, suggestion = {0};
+    KallsymsLine line, nearest = {0};
     for (Cursor rest = cursor_over(listing, false); kallsyms_next(&rest, &line);)
-        if (line.address <= address && line.address >= suggestion.address)
-            suggestion = line;
-    g_autofree char *name = g_strndup((const char *)suggestion.name.data, suggestion.name.size);
-    return suggestion.address ? with_offset(name, address - suggestion.address) : NULL;
+        if (line.address <= address && line.address >= nearest.address)
+            nearest = line;
+    g_autofree char *name = g_strndup((const char *)nearest.name.data, nearest.name.size);
+    return nearest.address ? with_offset(name, address - nearest.address) : NULL;
 }
 
 static void describe_kernel(ProbeDescription *description, const char *place, GBytes **listing)
@@ -76,6 +76,7 @@ static void description_clear(ProbeDescription *description)
     g_free(description->source);
     g_free(description->file);
     g_free(description->arguments);
+    g_free(description->definition);
 }
 
 GArray *probe_describe(const GPtrArray *definitions)
@@ -86,8 +87,9 @@ GArray *probe_describe(const GPtrArray *definitions)
         catalog_new(&(NamingOptions){.demangle = true, .detail = DETAIL_SYMBOLS | DETAIL_LINES});
     g_autoptr(GBytes) listing = NULL;
     FOR_EACH_POINTER(ProbeDefinition, definition, definitions) {
-        ProbeDescription description = {probe_definition_name(definition),
-                                        .arguments = argument_names(definition->arguments)};
+        ProbeDescription description = {.name = probe_definition_name(definition),
+                                        .arguments = argument_names(definition->arguments),
+                                        .definition = probe_definition_text(definition)};
         if (definition->kind == PROBE_USER)
             describe_user(&description, definition->place, catalog);
         else

@@ -4,11 +4,12 @@
 #include "probe/definition.h"
 
 typedef struct {
-    char *name;      /* "GROUP:EVENT" */
-    char *place;     /* such as "parse+12", or "malloc%return" */
-    char *source;    /* "FILE:LINE", or NULL */
-    char *file;      /* the program or the module; NULL for the kernel */
-    char *arguments; /* their names, with spaces between */
+    char *name;       /* "GROUP:EVENT" */
+    char *place;      /* such as "parse+12", or "malloc%return" */
+    char *source;     /* "FILE:LINE", or NULL */
+    char *file;       /* the program or the module; NULL for the kernel */
+    char *arguments;  /* their names, with spaces between */
+    char *definition; /* as the kernel lists it; not escaped */
 } ProbeDescription;
 
 /* One for each ProbeDefinition. All are safe to print. */

@@ -4,13 +4,15 @@
 
 #include <fnmatch.h>
 
-bool probe_lacks_debug(const ProbeTarget *subject, const char *wanted, GError **error)
+#define NO_FUNCTION_DOMAIN g_quark_from_static_string("perch-no-function")
+
+bool probe_lacks_debug(const ProbeTarget *target, const char *wanted, GError **error)
 {
-    return fail(error, ERROR_INVALID, "%s takes debug information, which %s lacks there (%s)",
-                wanted, subject->name,
-                subject->kind == PROBE_KERNEL ? "install the kernel's debug package, or give its "
-                                                "vmlinux with -k; that of modules is not read"
-                                              : "build it with -g, or install its debug symbols");
+    return fail(error, ERROR_UNSUPPORTED, "%s takes debug information, which %s lacks there (%s)",
+                wanted, target->name,
+                target->kind == PROBE_KERNEL ? "install the kernel's debug package, or give its "
+                                               "vmlinux with -k; that of modules is not read"
+                                             : "build it with -g, or install its debug symbols");
 }
 
 static bool names_function(const ProbePoint *point, const Program *program)
@@ -29,7 +31,7 @@ bool probe_point_is_pattern(const ProbePoint *point, const Program *program)
 static bool is_qualified(const Program *program, FunctionCopy *function, const char *qualifier)
 {
     if (!qualifier)
-        return function->kind != FUNCTION_STUB;
+        return function->kind != FUNCTION_PLT_STUB;
     return g_strcmp0(function->version, qualifier) == 0 ||
            (program_describe(program, function) &&
             source_path_matches(program_declaration(program, function->unit, function->scope).file,
@@ -80,36 +82,41 @@ static void drop_aliases(GArray *matches)
     g_array_set_size(matches, kept);
 }
 
-static GArray *explain_no_function(const ProbeTarget *subject, const ProbePoint *point,
+static GArray *explain_no_function(const ProbeTarget *target, const ProbePoint *point,
                                    GError **error)
 {
-    const Program *program = subject->program;
+    const Program *program = target->program;
     Suggestion suggestion = {point->name};
     bool is_imported = false;
     FOR_EACH(FunctionCopy, function, program->functions) {
         const bool is_called = function_is_called(function, point->name);
         if (is_called && point->qualifier) {
             g_free(suggestion.best);
-            return fail_null(error, ERROR_INVALID,
+            return fail_null(error, ERROR_NOT_FOUND,
                              "%s has '%s', but not of a version or a source file '%s'",
-                             subject->name, point->name, point->qualifier);
+                             target->name, point->name, point->qualifier);
         }
         is_imported |= is_called;
         suggestion_offer(&suggestion, function->name);
     }
     g_autofree char *hint = suggestion_hint(&suggestion, " (see 'perch probe --funcs')");
     if (is_imported)
-        return fail_null(error, ERROR_INVALID,
+        return fail_null(error, ERROR_NOT_FOUND,
                          "%s only calls '%s' (probe the library that has it, or '%s@plt')",
-                         subject->name, point->name, point->name);
-    error_set(error, ERROR_INVALID, "%s has no function '%s'%s", subject->name, point->name, hint);
-    (*error)->code = ERROR_NOT_FOUND;
+                         target->name, point->name, point->name);
+    g_set_error(error, NO_FUNCTION_DOMAIN, ERROR_NOT_FOUND, "%s has no function '%s'%s",
+                target->name, point->name, hint);
     return NULL;
 }
 
-GArray *probe_match_functions(const ProbeTarget *subject, const ProbePoint *point, GError **error)
+bool probe_error_is_no_function(const GError *error)
 {
-    const Program *program = subject->program;
+    return error->domain == NO_FUNCTION_DOMAIN;
+}
+
+GArray *probe_match_functions(const ProbeTarget *target, const ProbePoint *point, GError **error)
+{
+    const Program *program = target->program;
     const bool is_pattern = probe_point_is_pattern(point, program);
     g_autoptr(GArray) matches = ARRAY_OF(Match);
     FOR_EACH(FunctionCopy, function, program->functions)
@@ -118,40 +125,40 @@ GArray *probe_match_functions(const ProbeTarget *subject, const ProbePoint *poin
             is_qualified(program, function, point->qualifier))
             g_array_append_vals(matches, &(Match){function, function->name}, 1);
     if (!matches->len)
-        return explain_no_function(subject, point, error);
+        return explain_no_function(target, point, error);
     drop_aliases(matches);
     add_other_copies(program, matches);
     drop_aliases(matches);
     return g_steal_pointer(&matches);
 }
 
-static void passage_free(SourceRange *passage)
+static void range_free(SourceRange *range)
 {
-    g_array_unref(passage->statements);
-    g_free(passage);
+    g_array_unref(range->statements);
+    g_free(range);
 }
 
-static SourceRange *passage_for(GPtrArray *passages, SourceRange wanted)
+static SourceRange *range_for(GPtrArray *ranges, SourceRange wanted)
 {
-    FOR_EACH_POINTER(SourceRange, passage, passages)
-        if (passage->first_line == wanted.first_line && str_equal(passage->file, wanted.file))
-            return passage;
+    FOR_EACH_POINTER(SourceRange, range, ranges)
+        if (range->first_line == wanted.first_line && str_equal(range->file, wanted.file))
+            return range;
     wanted.statements = ARRAY_OF(Statement);
-    g_ptr_array_add(passages, g_memdup2(&wanted, sizeof wanted));
-    return passages->pdata[passages->len - 1];
+    g_ptr_array_add(ranges, g_memdup2(&wanted, sizeof wanted));
+    return ranges->pdata[ranges->len - 1];
 }
 
-static void add_file(const Program *program, const char *file, GPtrArray *passages)
+static void add_file(const Program *program, const char *file, GPtrArray *ranges)
 {
     g_autoptr(GArray) statements = ARRAY_OF(Statement);
     FOR_EACH(DebugUnit, unit, debug_info_units(program->debug))
         statements_add(statements, program, unit, file);
     FOR_EACH(Statement, statement, statements)
-        g_array_append_vals(passage_for(passages, (SourceRange){NULL, statement->file})->statements,
+        g_array_append_vals(range_for(ranges, (SourceRange){NULL, statement->file})->statements,
                             statement, 1);
 }
 
-static void add_functions(const Program *program, const GArray *matches, GPtrArray *passages)
+static void add_functions(const Program *program, const GArray *matches, GPtrArray *ranges)
 {
     /* Many copies are in one unit, whose lines are read once for each file. */
     g_autoptr(GHashTable) read =
@@ -171,34 +178,34 @@ static void add_functions(const Program *program, const GArray *matches, GPtrArr
                            declared.file);
             g_hash_table_insert(read, g_steal_pointer(&key), statements);
         }
-        SourceRange *passage =
-            passage_for(passages, (SourceRange){match->name, declared.file, declared.line});
+        SourceRange *range =
+            range_for(ranges, (SourceRange){match->name, declared.file, declared.line});
         FOR_EACH(Statement, statement, statements)
             if (statement->site.scope == function->scope)
-                g_array_append_vals(passage->statements, statement, 1);
+                g_array_append_vals(range->statements, statement, 1);
     }
 }
 
-GPtrArray *probe_match_source_ranges(const ProbeTarget *subject, const ProbePoint *point,
+GPtrArray *probe_match_source_ranges(const ProbeTarget *target, const ProbePoint *point,
                                      GError **error)
 {
-    const Program *program = subject->program;
+    const Program *program = target->program;
     const bool is_file =
         strchr(point->name, '.') && !point->qualifier && !names_function(point, program);
-    g_autoptr(GPtrArray) passages = POINTERS_FREED_BY(passage_free);
-    g_autoptr(GArray) matches = is_file ? NULL : probe_match_functions(subject, point, error);
+    g_autoptr(GPtrArray) ranges = POINTERS_FREED_BY(range_free);
+    g_autoptr(GArray) matches = is_file ? NULL : probe_match_functions(target, point, error);
     if (!is_file && !matches)
         return NULL;
     if (program->debug && is_file)
-        add_file(program, point->name, passages);
+        add_file(program, point->name, ranges);
     else if (program->debug)
-        add_functions(program, matches, passages);
-    if (passages->len)
-        return g_steal_pointer(&passages);
+        add_functions(program, matches, ranges);
+    if (ranges->len)
+        return g_steal_pointer(&ranges);
     if (program->debug && is_file)
-        return fail_null(error, ERROR_INVALID, "%s has no code from a file '%s'", subject->name,
+        return fail_null(error, ERROR_NOT_FOUND, "%s has no code from a file '%s'", target->name,
                          point->name);
-    probe_lacks_debug(subject, "finding lines", error);
+    probe_lacks_debug(target, "finding lines", error);
     return NULL;
 }
 

@@ -13,7 +13,10 @@ typedef struct {
 bool probe_point_is_pattern(const ProbePoint *point, const Program *program);
 
 /* Each address comes once. Fragments are among them. Never empty: that is an error. */
-GArray *probe_match_functions(const ProbeTarget *subject, const ProbePoint *point, GError **error);
+GArray *probe_match_functions(const ProbeTarget *target, const ProbePoint *point, GError **error);
+/* Whether that failed because the target neither defines nor imports the function. Other things
+ * that are not found, such as a line or a variable, show that the target is the right one. */
+bool probe_error_is_no_function(const GError *error);
 
 /* The statements of one function, with all its copies, or of a source file. */
 typedef struct {
@@ -24,7 +27,7 @@ typedef struct {
 } SourceRange;
 
 /* Never empty. */
-GPtrArray *probe_match_source_ranges(const ProbeTarget *subject, const ProbePoint *point,
+GPtrArray *probe_match_source_ranges(const ProbeTarget *target, const ProbePoint *point,
                                      GError **error);
 
 /* Where a source file is now: with `root`, under that, less as many of its first folders as need
@@ -32,4 +35,4 @@ GPtrArray *probe_match_source_ranges(const ProbeTarget *subject, const ProbePoin
 char *probe_source_path(const char *file, const char *root);
 
 /* The error for want of debug information. It is false. */
-bool probe_lacks_debug(const ProbeTarget *subject, const char *wanted, GError **error);
+bool probe_lacks_debug(const ProbeTarget *target, const char *wanted, GError **error);

@@ -19,7 +19,7 @@ bool persistent_probes_add(int tracefs, ProbePlan *plan, GError **error)
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    const bool is_added = probe_plan_carry_out(plan, add, &tracefs, error);
+    const bool is_added = probe_plan_apply(plan, add, &tracefs, error);
     for (guint i = 0; !is_added && i < plan->definitions->len; i++) {
         const ProbeDefinition *definition = plan->definitions->pdata[i];
         probe_registry_remove(tracefs, definition->group, definition->event);
@@ -53,10 +53,10 @@ static bool remove_one(int tracefs, const ProbeDefinition *definition, unsigned 
 bool persistent_probes_remove(int tracefs, const GPtrArray *definitions, bool is_dry,
                               GPtrArray *removed, GError **error)
 {
-    g_autoptr(GHashTable) met = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     unsigned tries = 0;
     FOR_EACH_POINTER(ProbeDefinition, definition, definitions) {
-        if (!g_hash_table_add(met, probe_definition_name(definition)))
+        if (!g_hash_table_add(seen, probe_definition_name(definition)))
             continue;
         if (is_dry || remove_one(tracefs, definition, &tries))
             g_ptr_array_add(removed, probe_definition_name(definition));

@@ -28,7 +28,7 @@ void probe_plan_clear(ProbePlan *plan)
     g_ptr_array_unref(plan->definitions);
     g_hash_table_unref(plan->existing);
     g_hash_table_unref(plan->taken);
-    g_hash_table_unref(plan->dispensable);
+    g_hash_table_unref(plan->optional);
 }
 
 /* "ns::Queue<int>::pop" is "ns_Queue_int_pop". */
@@ -48,14 +48,14 @@ static char *plain_name(const char *start, const char *name, const char *end)
                          false);
 }
 
-static char *wanted_name(const ProbePoint *point, const ProbeSite *spot)
+static char *wanted_name(const ProbePoint *point, const ProbeSite *probe_site)
 {
-    const bool is_relative = point->line && str_equal(point->name, spot->name);
+    const bool is_relative = point->line && str_equal(point->name, probe_site->name);
     g_autofree char *end = point->is_return ? g_strdup("__return")
                            : is_relative    ? g_strdup_printf("_L%u", point->line)
                                             : g_strdup("");
     return plain_name(
-        "", point->event ?: spot->name,
+        "", point->event ?: probe_site->name,
         point->event && (!point->is_return || g_str_has_suffix(point->event, "__return")) ? ""
                                                                                           : end);
 }
@@ -79,53 +79,53 @@ static char *take_name(ProbePlan *plan, const char *group, const char *wanted, G
 
 typedef struct {
     ProbePlan *plan;
-    const ProbeTarget *subject;
+    const ProbeTarget *target;
     const ProbePoint *point;
     GHashTable *events; /* from what they have in common to their names */
     GHashTable *places;
-} Planning;
+} PlanBuilder;
 
-static char *place_of(const ProbeTarget *subject, const ProbeSite *spot, const CodeSite *site)
+static char *place_of(const ProbeTarget *target, const ProbeSite *probe_site, const CodeSite *site)
 {
-    g_autofree char *place = probe_target_place(subject, spot->function, site->address);
+    g_autofree char *place = probe_target_place(target, probe_site->function, site->address);
     u64 offset;
-    if (place && spot->marker.semaphore &&
-        elf_file_offset_of(subject->program->file, spot->marker.semaphore, &offset))
+    if (place && probe_site->marker.semaphore &&
+        elf_file_offset_of(target->program->file, probe_site->marker.semaphore, &offset))
         return g_strdup_printf("%s(%#" PRIx64 ")", place, offset);
     return g_steal_pointer(&place);
 }
 
-static bool add_spot(Planning *planning, const ProbeSite *spot, const Fetches *fetches,
+static bool add_site(PlanBuilder *builder, const ProbeSite *probe_site, const Fetches *fetches,
                      GError **error)
 {
-    const ProbeTarget *subject = planning->subject;
-    const ProbePoint *point = planning->point;
-    g_autofree char *place = place_of(subject, spot, &fetches->site);
-    g_autofree char *wanted = wanted_name(point, spot);
+    const ProbeTarget *target = builder->target;
+    const ProbePoint *point = builder->point;
+    g_autofree char *place = place_of(target, probe_site, &fetches->site);
+    g_autofree char *wanted = wanted_name(point, probe_site);
     g_autofree char *group = point->group || !point->is_marker
-                                 ? g_strdup(point->group ?: subject->group)
-                                 : plain_name("sdt_", spot->marker.provider, "");
+                                 ? g_strdup(point->group ?: target->group)
+                                 : plain_name("sdt_", probe_site->marker.provider, "");
     g_autofree char *kind =
-        g_strjoin(" ", group, point->event ?: spot->name, fetches->signature->str, NULL);
-    if (!place || !g_hash_table_add(planning->places, g_strconcat(kind, place, NULL)))
+        g_strjoin(" ", group, point->event ?: probe_site->name, fetches->signature->str, NULL);
+    if (!place || !g_hash_table_add(builder->places, g_strconcat(kind, place, NULL)))
         return true;
-    char *event = g_hash_table_lookup(planning->events, kind);
+    char *event = g_hash_table_lookup(builder->events, kind);
     if (!event) {
-        if (!(event = take_name(planning->plan, group, wanted, error)))
+        if (!(event = take_name(builder->plan, group, wanted, error)))
             return false;
-        g_hash_table_insert(planning->events, g_steal_pointer(&kind), event);
+        g_hash_table_insert(builder->events, g_steal_pointer(&kind), event);
     }
-    g_ptr_array_add(planning->plan->definitions,
-                    probe_definition_copy(&(ProbeDefinition){subject->kind, point->is_return, group,
+    g_ptr_array_add(builder->plan->definitions,
+                    probe_definition_copy(&(ProbeDefinition){target->kind, point->is_return, group,
                                                              event, place, fetches->text->str}));
     return true;
 }
 
 /* An argument must be somewhere. Places that lack it make an event of their own. */
-static bool check_arguments(const Planning *planning, const GArray *all, GError **error)
+static bool check_arguments(const PlanBuilder *builder, const GArray *all, GError **error)
 {
-    Teller *tell = planning->plan->options.tell;
-    for (guint i = 0; planning->point->arguments[i]; i++) {
+    Teller *tell = builder->plan->options.tell;
+    for (guint i = 0; builder->point->arguments[i]; i++) {
         const GError *failure = NULL;
         guint count = 0;
         FOR_EACH(Fetches, fetches, all) {
@@ -133,10 +133,10 @@ static bool check_arguments(const Planning *planning, const GArray *all, GError 
             count += fetches->failures->pdata[i] != NULL;
         }
         if (failure && count == all->len)
-            return fail(error, ERROR_INVALID, "%s", failure->message);
+            return fail(error, failure->code, "%s", failure->message);
         if (failure)
             tell("warning: %u of %u places make an event without '%s': %s", count, all->len,
-                 planning->point->arguments[i], failure->message);
+                 builder->point->arguments[i], failure->message);
     }
     guint lost = 0;
     FOR_EACH(Fetches, fetches, all)
@@ -146,77 +146,78 @@ static bool check_arguments(const Planning *planning, const GArray *all, GError 
     return true;
 }
 
-static bool add_spots(Planning *planning, const GArray *spots, GError **error)
+static bool add_sites(PlanBuilder *builder, const GArray *sites, GError **error)
 {
-    g_autoptr(GArray) all = g_array_set_size(ARRAY_OF(Fetches), spots->len);
+    g_autoptr(GArray) all = g_array_set_size(ARRAY_OF(Fetches), sites->len);
     g_array_set_clear_func(all, (GDestroyNotify)fetches_clear);
-    for (guint i = 0; i < spots->len; i++)
-        fetches_init(&g_array_index(all, Fetches, i), planning->subject, planning->point,
-                     &g_array_index(spots, ProbeSite, i));
+    for (guint i = 0; i < sites->len; i++)
+        fetches_init(&g_array_index(all, Fetches, i), builder->target, builder->point,
+                     &g_array_index(sites, ProbeSite, i));
     /* Only the code tells whether the prologue ends at the head of a loop. */
-    for (guint i = 0; i < spots->len; i++)
+    for (guint i = 0; i < sites->len; i++)
         if (g_array_index(all, Fetches, i).site.address !=
-                g_array_index(spots, ProbeSite, i).site.address &&
-            !probe_check_decoder(planning->subject->program, "an argument of unoptimised code",
+                g_array_index(sites, ProbeSite, i).site.address &&
+            !probe_check_decoder(builder->target->program, "an argument of unoptimised code",
                                  error))
             return false;
-    if (!check_arguments(planning, all, error))
+    if (!check_arguments(builder, all, error))
         return false;
     /* Those that have every argument come first, and so get the plain name. */
     for (int lacks_some = false; lacks_some <= true; lacks_some++) {
-        for (guint i = 0; i < spots->len; i++) {
+        for (guint i = 0; i < sites->len; i++) {
             const Fetches *fetches = &g_array_index(all, Fetches, i);
             if (fetches_lack_some(fetches) == lacks_some &&
-                !add_spot(planning, &g_array_index(spots, ProbeSite, i), fetches, error))
+                !add_site(builder, &g_array_index(sites, ProbeSite, i), fetches, error))
                 return false;
         }
     }
     return true;
 }
 
-bool probe_plan_add(ProbePlan *plan, const ProbeTarget *subject, const char *spec, GError **error)
+bool probe_plan_add(ProbePlan *plan, const ProbeTarget *target, const char *spec, GError **error)
 {
     g_auto(ProbePoint) point;
-    if (!probe_point_parse(&point, spec, subject->program, error))
+    if (!probe_point_parse(&point, spec, target->program, error))
         return false;
     if (point.last_line)
         return fail(error, ERROR_INVALID,
                     "a probe goes at one line, and a range is only for --line");
-    g_autoptr(GArray) spots =
-        probe_sites(subject, &point, plan->options.source_root, plan->options.tell, error);
-    if (!spots)
+    g_autoptr(GArray) sites =
+        probe_sites(target, &point, plan->options.source_root, plan->options.tell, error);
+    if (!sites)
         return false;
-    if (spots->len > plan->options.most_probes)
-        return fail(error, ERROR_INVALID,
+    if (sites->len > plan->options.most_probes)
+        return fail(error, ERROR_EXHAUSTED,
                     "'%s' is in %u places, which is more than %" PRIu64
                     " (see 'perch probe --max-probes')",
-                    point.name, spots->len, plan->options.most_probes);
+                    point.name, sites->len, plan->options.most_probes);
     g_autoptr(GHashTable) events = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                           places = set_of_names();
     const guint first = plan->definitions->len;
-    if (!add_spots(&(Planning){plan, subject, &point, events, places}, spots, error))
+    if (!add_sites(&(PlanBuilder){plan, target, &point, events, places}, sites, error))
         return false;
     const guint count = plan->definitions->len - first;
-    for (guint i = first; subject->kind == PROBE_KERNEL && count > 1 && i < plan->definitions->len;
+    for (guint i = first; target->kind == PROBE_KERNEL && count > 1 && i < plan->definitions->len;
          i++)
-        g_hash_table_add(plan->dispensable, plan->definitions->pdata[i]);
-    return count || fail(error, ERROR_INVALID, "'%s' is not among the code that %s keeps in memory",
-                         point.name, subject->name);
+        g_hash_table_add(plan->optional, plan->definitions->pdata[i]);
+    return count ||
+           fail(error, ERROR_NOT_FOUND, "'%s' is not among the code that %s keeps in memory",
+                point.name, target->name);
 }
 
-bool probe_plan_carry_out(ProbePlan *plan, ProbeAdder *add, void *context, GError **error)
+bool probe_plan_apply(ProbePlan *plan, ProbeAdder *add, void *context, GError **error)
 {
     g_autoptr(GError) refusal = NULL;
     guint refused = 0;
     for (guint next = 0; next < plan->definitions->len;) {
-        const bool is_dispensable =
-            g_hash_table_remove(plan->dispensable, plan->definitions->pdata[next]);
+        const bool is_optional =
+            g_hash_table_remove(plan->optional, plan->definitions->pdata[next]);
         if (add(context, plan->definitions->pdata[next],
-                !is_dispensable ? error
-                : refusal       ? NULL
-                                : &refusal)) {
+                !is_optional ? error
+                : refusal    ? NULL
+                             : &refusal)) {
             next++;
-        } else if (is_dispensable) {
+        } else if (is_optional) {
             g_ptr_array_remove_index(plan->definitions, next);
             refused++;
         } else {
@@ -225,7 +226,7 @@ bool probe_plan_carry_out(ProbePlan *plan, ProbeAdder *add, void *context, GErro
         }
     }
     if (refused && !plan->definitions->len)
-        return fail(error, ERROR_INVALID, "%s", refusal->message);
+        return fail(error, refusal->code, "%s", refusal->message);
     if (refused)
         plan->options.tell("warning: left out %u place%s; for one, %s", refused, plural(refused),
                            refusal->message);

@@ -19,19 +19,19 @@ typedef struct {
     GPtrArray *definitions;
     GHashTable *existing, *taken; /* names */
     /* Definitions that are one of many in the kernel, which refuses some places. */
-    GHashTable *dispensable;
+    GHashTable *optional;
 } ProbePlan;
 
 /* `existing` has the ProbeDefinitions whose names are not to be used, or is NULL. */
 void probe_plan_init(ProbePlan *plan, const PlanOptions *options, const GPtrArray *existing);
 void probe_plan_clear(ProbePlan *plan);
 
-bool probe_plan_add(ProbePlan *plan, const ProbeTarget *subject, const char *spec, GError **error);
+bool probe_plan_add(ProbePlan *plan, const ProbeTarget *target, const char *spec, GError **error);
 
 typedef bool ProbeAdder(void *context, const ProbeDefinition *definition, GError **error);
 
 /* Has `add` put each definition in place. One that may be refused, and is, is dropped. On failure,
  * only those that were added remain. */
-bool probe_plan_carry_out(ProbePlan *plan, ProbeAdder *add, void *context, GError **error);
+bool probe_plan_apply(ProbePlan *plan, ProbeAdder *add, void *context, GError **error);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProbePlan, probe_plan_clear)

@@ -127,7 +127,7 @@ static bool take_lines(ProbePoint *point, const char **at)
     return !sign || (sign == '+' ? other > 0 : other >= first);
 }
 
-static bool take_refinement(ProbePoint *point, const char **at)
+static bool take_suffix(ProbePoint *point, const char **at)
 {
     switch (*(*at)++) {
     case '@':
@@ -167,7 +167,7 @@ static bool take_place(ProbePoint *point, const char **at, const Program *progra
         *version = '\0';
     }
     for (const char *start; !strchr(SPACES, *(start = *at));) {
-        if (!take_refinement(point, at)) {
+        if (!take_suffix(point, at)) {
             *at = start;
             return fail(error, ERROR_INVALID,
                         "after a name come @FILE, :LINE, +OFFSET, %%return or ;PATTERN");

@@ -1,9 +1,10 @@
 #include "probe/probe_option.h"
 
+#include "probe/matching.h"
 #include "probe/plan.h"
 
 /* As many as a wildcard can give before removing them takes minutes. */
-enum { MOST_PASSING_PROBES = 1024 };
+enum { MOST_TEMPORARY_PROBES = 1024 };
 
 static bool is_elf(const char *path)
 {
@@ -31,45 +32,47 @@ static char *take_file(const char **spec)
 typedef struct {
     TemporaryProbes *probes;
     GString *events;
-} Adding;
+} AddedEvents;
 
 /* It is shown under the name that `perch probe` would have given it. */
 static bool add(void *context, const ProbeDefinition *definition, GError **error)
 {
-    const Adding *adding = context;
-    g_autofree char *added = temporary_probes_add(adding->probes, definition, error);
+    const AddedEvents *added_events = context;
+    g_autofree char *added = temporary_probes_add(added_events->probes, definition, error);
     g_autofree char *shown = probe_definition_name(definition);
     g_autofree char *event = added ? g_strdup_printf("%s/name='%s'/", added, shown) : NULL;
-    if (event && !strstr(adding->events->str, event))
-        g_string_append_printf(adding->events, "%s%s", adding->events->len ? "," : "", event);
+    if (event && !strstr(added_events->events->str, event))
+        g_string_append_printf(added_events->events, "%s%s", added_events->events->len ? "," : "",
+                               event);
     return added;
 }
 
-static bool add_in(const char *file, Adding *adding, const char *spec, Teller *tell, GError **error)
+static bool add_in(const char *file, AddedEvents *added_events, const char *spec, Teller *tell,
+                   GError **error)
 {
     g_auto(ProbePlan) plan;
-    probe_plan_init(&plan, &(PlanOptions){MOST_PASSING_PROBES, NULL, true, true, tell},
-                    temporary_probes_added(adding->probes));
-    g_autoptr(ProbeTarget) subject = probe_target_open(&(ProbeTargetOptions){file}, error);
-    return subject && probe_plan_add(&plan, subject, spec, error) &&
-           probe_plan_carry_out(&plan, add, adding, error);
+    probe_plan_init(&plan, &(PlanOptions){MOST_TEMPORARY_PROBES, NULL, true, true, tell},
+                    temporary_probes_added(added_events->probes));
+    g_autoptr(ProbeTarget) target = probe_target_open(&(ProbeTargetOptions){file}, error);
+    return target && probe_plan_add(&plan, target, spec, error) &&
+           probe_plan_apply(&plan, add, added_events, error);
 }
 
 char *probe_option_add(TemporaryProbes *probes, const char *spec, const char *program, Teller *tell,
                        GError **error)
 {
     g_autoptr(GString) events = g_string_new(NULL);
-    Adding adding = {probes, events};
+    AddedEvents added_events = {probes, events};
     g_autofree char *file = take_file(&spec);
     const char *first = file ?: is_elf(program) ? program : NULL;
     g_autoptr(GError) failure = NULL;
     g_autoptr(GError) kernel_failure = NULL;
-    if (add_in(first, &adding, spec, tell, &failure))
+    if (add_in(first, &added_events, spec, tell, &failure))
         return g_strdup(events->str);
-    if (first && !file && failure->code == ERROR_NOT_FOUND &&
-        add_in(NULL, &adding, spec, tell, &kernel_failure))
+    if (first && !file && probe_error_is_no_function(failure) &&
+        add_in(NULL, &added_events, spec, tell, &kernel_failure))
         return g_strdup(events->str);
-    const bool is_in_kernel = kernel_failure && kernel_failure->code != ERROR_NOT_FOUND;
+    const bool is_in_kernel = kernel_failure && !probe_error_is_no_function(kernel_failure);
     g_propagate_prefixed_error(error, g_error_copy(is_in_kernel ? kernel_failure : failure),
                                "--probe: ");
     return NULL;

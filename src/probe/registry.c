@@ -29,16 +29,16 @@ static bool append(int tracefs, const char *file, const char *line)
     return is_written;
 }
 
-static bool explain_closed(ProbeKind kind, GError **error)
+static bool explain_open_failure(ProbeKind kind, GError **error)
 {
     if (errno == ENOENT)
-        return fail(error, ERROR_INVALID, "this kernel has no %s, as it was built without %s",
+        return fail(error, ERROR_UNSUPPORTED, "this kernel has no %s, as it was built without %s",
                     kinds[kind].noun, kinds[kind].option);
     if (errno == EPERM && geteuid() == 0)
-        return fail(error, ERROR_INVALID,
+        return fail(error, ERROR_PERMISSION,
                     "the kernel refuses %s, as it does when it is locked down", kinds[kind].noun);
     if (errno == EACCES || errno == EPERM)
-        return fail(error, ERROR_INVALID, "no permission to use %s (run perch with sudo)",
+        return fail(error, ERROR_PERMISSION, "no permission to use %s (run perch with sudo)",
                     kinds[kind].noun);
     return fail(error, error_kind(errno), "cannot open %s in tracefs: %s", kinds[kind].file,
                 g_strerror(errno));
@@ -47,7 +47,7 @@ static bool explain_closed(ProbeKind kind, GError **error)
 bool probe_registry_check(int tracefs, ProbeKind kind, GError **error)
 {
     auto_fd fd = open_to_append(tracefs, kinds[kind].file);
-    return fd >= 0 || explain_closed(kind, error);
+    return fd >= 0 || explain_open_failure(kind, error);
 }
 
 GPtrArray *probe_registry_list(int tracefs, GError **error)
@@ -56,7 +56,7 @@ GPtrArray *probe_registry_list(int tracefs, GError **error)
     for (int kind = PROBE_KERNEL; kind >= PROBE_USER; kind--) {
         g_autofree char *text = file_read_text(tracefs, kinds[kind].file);
         if (!text && errno != ENOENT) {
-            explain_closed(kind, error);
+            explain_open_failure(kind, error);
             return NULL;
         }
         g_auto(GStrv) lines = g_strsplit(text ?: "", "\n", -1);
@@ -108,8 +108,8 @@ bool probe_registry_add(int tracefs, const ProbeDefinition *definition, GError *
         return true;
     const int cause = errno;
     g_autofree char *reason = logged_reason(tracefs, command);
-    return fail(error, ERROR_INVALID, "the kernel refuses '%s': %s", command,
-                reason ?: likely_reason(cause));
+    return fail(error, cause == EINVAL || cause == EILSEQ ? ERROR_INVALID : error_kind(cause),
+                "the kernel refuses '%s': %s", command, reason ?: likely_reason(cause));
 }
 
 bool probe_registry_remove(int tracefs, const char *group, const char *event)

@@ -4,21 +4,22 @@
 #include "base/quantity.h"
 #include "base/text.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 
 enum { LONGEST_HINT = 400 };
 
-static bool find_markers(const ProbeTarget *subject, const ProbePoint *point, GArray *spots,
+static bool find_markers(const ProbeTarget *target, const ProbePoint *point, GArray *sites,
                          GError **error)
 {
-    const Program *program = subject->program;
-    g_autoptr(GArray) markers = markers_list(program);
+    const Program *program = target->program;
+    g_autoptr(GArray) markers = sdt_markers_list(program);
     g_autoptr(GString) others = g_string_new(NULL);
-    FOR_EACH(Marker, marker, markers) {
+    FOR_EACH(SdtMarker, marker, markers) {
         g_autofree char *whole = g_strdup_printf("sdt_%s:%s", marker->provider, marker->name);
         if (fnmatch(point->name, marker->name, 0) == 0 || fnmatch(point->name, whole, 0) == 0 ||
             fnmatch(point->name, whole + strlen("sdt_"), 0) == 0) {
-            g_array_append_vals(spots,
+            g_array_append_vals(sites,
                                 &(ProbeSite){program_site_at(program, marker->address),
                                              marker->name, .marker = *marker},
                                 1);
@@ -27,20 +28,20 @@ static bool find_markers(const ProbeTarget *subject, const ProbePoint *point, GA
         }
     }
     if (!markers->len)
-        return fail(error, ERROR_INVALID, "%s has no SDT markers (name the file that has with -x)",
-                    subject->name);
-    return spots->len ||
-           fail(error, ERROR_INVALID, "%s has no marker '%s' (it has %s%s)", subject->name,
+        return fail(error, ERROR_NOT_FOUND,
+                    "%s has no SDT markers (name the file that has with -x)", target->name);
+    return sites->len ||
+           fail(error, ERROR_NOT_FOUND, "%s has no marker '%s' (it has %s%s)", target->name,
                 point->name, others->str, others->len < LONGEST_HINT ? "" : ", and more");
 }
 
 /* A "lazy" pattern fits a whole line, with no regard to spaces. */
-static GHashTable *lines_that_fit(const char *pattern, const char *path, GError **error)
+static GHashTable *matching_lines(const char *pattern, const char *path, GError **error)
 {
     struct stat status;
     g_autoptr(GBytes) text = file_map(path, &status);
     if (!text)
-        return fail_null(error, ERROR_INVALID,
+        return fail_null(error, error_kind(errno),
                          "cannot read %s, to look for '%s' (give -s the folder of the source)",
                          path, pattern);
     GHashTable *numbers = g_hash_table_new(NULL, NULL);
@@ -58,72 +59,72 @@ static GHashTable *lines_that_fit(const char *pattern, const char *path, GError 
     return numbers;
 }
 
-static bool find_lines(const ProbeTarget *subject, const ProbePoint *point, const char *source_root,
-                       GArray *spots, GError **error)
+static bool find_lines(const ProbeTarget *target, const ProbePoint *point, const char *source_root,
+                       GArray *sites, GError **error)
 {
-    g_autoptr(GPtrArray) passages = probe_match_source_ranges(subject, point, error);
+    g_autoptr(GPtrArray) ranges = probe_match_source_ranges(target, point, error);
     u32 next = G_MAXUINT32;
-    if (!passages)
+    if (!ranges)
         return false;
-    FOR_EACH_POINTER(SourceRange, passage, passages) {
-        g_autofree char *path = probe_source_path(passage->file, source_root);
-        g_autoptr(GHashTable) fitting =
-            point->line_pattern ? lines_that_fit(point->line_pattern, path, error) : NULL;
-        if (point->line_pattern && !fitting)
+    FOR_EACH_POINTER(SourceRange, range, ranges) {
+        g_autofree char *path = probe_source_path(range->file, source_root);
+        g_autoptr(GHashTable) matching =
+            point->line_pattern ? matching_lines(point->line_pattern, path, error) : NULL;
+        if (point->line_pattern && !matching)
             return false;
-        FOR_EACH(Statement, statement, passage->statements) {
-            const u32 line = statement->line - passage->first_line;
+        FOR_EACH(Statement, statement, range->statements) {
+            const u32 line = statement->line - range->first_line;
             const Symbol *owner =
-                debug_info_function(subject->program->debug, statement->site.scope);
-            if (fitting ? g_hash_table_contains(fitting, GUINT_TO_POINTER(statement->line))
-                        : line == point->line)
-                g_array_append_vals(spots,
-                                    &(ProbeSite){statement->site, passage->name
+                debug_info_function(target->program->debug, statement->site.scope);
+            if (matching ? g_hash_table_contains(matching, GUINT_TO_POINTER(statement->line))
+                         : line == point->line)
+                g_array_append_vals(sites,
+                                    &(ProbeSite){statement->site, range->name
                                                                       ?: owner ? owner->name
                                                                                : "line"},
                                     1);
             next = line > point->line ? MIN(next, line) : next;
         }
     }
-    if (spots->len)
+    if (sites->len)
         return true;
     if (point->line_pattern)
-        return fail(error, ERROR_INVALID,
+        return fail(error, ERROR_NOT_FOUND,
                     "no line of %s that has code fits '%s', which is for a whole line (see --line)",
                     point->name, point->line_pattern);
     if (next == G_MAXUINT32)
-        return fail(error, ERROR_INVALID, "%s has no code at line %u, or after it (see --line)",
+        return fail(error, ERROR_NOT_FOUND, "%s has no code at line %u, or after it (see --line)",
                     point->name, point->line);
-    return fail(error, ERROR_INVALID, "%s has no code at line %u (the next that has is %s:%u)",
+    return fail(error, ERROR_NOT_FOUND, "%s has no code at line %u (the next that has is %s:%u)",
                 point->name, point->line, point->name, next);
 }
 
-static bool check_return(const ProbeTarget *subject, GError **error)
+static bool check_return(const ProbeTarget *target, GError **error)
 {
-    return subject->kind == PROBE_KERNEL ||
-           !elf_file_section(subject->program->file, ".go.buildinfo") ||
-           fail(error, ERROR_INVALID,
+    return target->kind == PROBE_KERNEL ||
+           !elf_file_section(target->program->file, ".go.buildinfo") ||
+           fail(error, ERROR_UNSUPPORTED,
                 "a return probe would crash %s, as Go moves its stacks (probe the lines that "
                 "return)",
-                subject->name);
+                target->name);
 }
 
-static bool find_functions(const ProbeTarget *subject, const ProbePoint *point, Teller *tell,
-                           GArray *spots, GError **error)
+static bool find_functions(const ProbeTarget *target, const ProbePoint *point, Teller *tell,
+                           GArray *sites, GError **error)
 {
-    const Program *program = subject->program;
+    const Program *program = target->program;
     const bool is_pattern = probe_point_is_pattern(point, program);
-    g_autoptr(GArray) matches = probe_match_functions(subject, point, error);
-    guint inlined = 0, choosers = 0;
-    if (!matches || (point->is_return && !check_return(subject, error)))
+    g_autoptr(GArray) matches = probe_match_functions(target, point, error);
+    guint inlined = 0, ifuncs = 0;
+    if (!matches || (point->is_return && !check_return(target, error)))
         return false;
     FOR_EACH(Match, match, matches) {
         FunctionCopy *function = match->function;
         if (function->kind == FUNCTION_FRAGMENT &&
             !(function_is_symbol(function) && str_equal(function->raw, point->name)))
             continue;
-        if (function->kind == FUNCTION_CHOOSER) {
-            choosers++;
+        if (function->kind == FUNCTION_IFUNC) {
+            ifuncs++;
         } else if (function->kind == FUNCTION_INLINED && (point->is_return || point->offset)) {
             inlined++;
         } else if (function->size && point->offset >= function->size) {
@@ -134,37 +135,37 @@ static bool find_functions(const ProbeTarget *subject, const ProbePoint *point, 
             const CodeSite site = {function->entry + point->offset, function->unit, function->scope,
                                    !point->offset};
             g_array_append_vals(
-                spots,
+                sites,
                 &(ProbeSite){site,
                              function->kind == FUNCTION_FRAGMENT ? function->raw : match->name,
                              function},
                 1);
         }
     }
-    if (choosers && !(is_pattern && spots->len))
-        return fail(error, ERROR_INVALID,
+    if (ifuncs && !(is_pattern && sites->len))
+        return fail(error, ERROR_UNSUPPORTED,
                     "'%s' only picks one of several implementations, as it is loaded (probe those: "
                     "with debug symbols, they are often '__%s_*')",
                     point->name, point->name);
-    if (!spots->len && inlined)
-        return fail(error, ERROR_INVALID,
+    if (!sites->len && inlined)
+        return fail(error, ERROR_UNSUPPORTED,
                     "'%s' is always inlined, so has no %s (probe one of its lines)", point->name,
                     point->is_return ? "return" : "offsets");
-    if (choosers)
-        tell("note: left out %u function%s that only pick an implementation", choosers,
-             plural(choosers));
+    if (ifuncs)
+        tell("note: left out %u function%s that only pick an implementation", ifuncs,
+             plural(ifuncs));
     if (inlined)
         tell("warning: calls of '%s' that were inlined, in %u place%s, will not be seen",
              point->name, inlined, plural(inlined));
-    return spots->len ||
-           fail(error, ERROR_INVALID, "%s has only pieces of '%s', where no call starts",
-                subject->name, point->name);
+    return sites->len ||
+           fail(error, ERROR_UNSUPPORTED, "%s has only pieces of '%s', where no call starts",
+                target->name, point->name);
 }
 
-static bool find_address(const ProbeTarget *subject, const ProbePoint *point, GArray *spots,
+static bool find_address(const ProbeTarget *target, const ProbePoint *point, GArray *sites,
                          GError **error)
 {
-    const Program *program = subject->program;
+    const Program *program = target->program;
     u64 address;
     if (!number_parse(point->name, &address))
         return fail(error, ERROR_INVALID, "'%s' is not an address", point->name);
@@ -175,26 +176,26 @@ static bool find_address(const ProbeTarget *subject, const ProbePoint *point, GA
                     "a return probe goes at the start of a function, and %s is inside %s",
                     point->name, function->name);
     g_autofree char *name = g_strconcat("abs_", point->name + strlen("0x"), NULL);
-    g_array_append_vals(spots, &(ProbeSite){site, g_intern_string(name)}, 1);
-    return !point->is_return || check_return(subject, error);
+    g_array_append_vals(sites, &(ProbeSite){site, g_intern_string(name)}, 1);
+    return !point->is_return || check_return(target, error);
 }
 
 bool probe_check_decoder(const Program *program, const char *purpose, GError **error)
 {
-    const char *lack = instruction_reader_lack(program->instructions);
-    return !lack || program->file->header.e_machine != EM_X86_64 ||
-           fail(error, ERROR_INVALID, "%s needs Zydis (%s, or probe a line)", purpose, lack);
+    const char *missing = instruction_reader_missing(program->instructions);
+    return !missing || program->file->header.e_machine != EM_X86_64 ||
+           fail(error, ERROR_UNSUPPORTED, "%s needs Zydis (%s, or probe a line)", purpose, missing);
 }
 
 /* The kernel checks this of its own code, but would let a program crash. */
-static bool check_boundaries(const Program *program, const GArray *spots, GError **error)
+static bool check_boundaries(const Program *program, const GArray *sites, GError **error)
 {
     if (!probe_check_decoder(program, "an offset or address", error))
         return false;
-    FOR_EACH(ProbeSite, spot, spots) {
+    FOR_EACH(ProbeSite, probe_site, sites) {
         u64 back = 0;
         while (instruction_start_at(program->instructions, program->binary,
-                                    spot->site.address - back) == START_NONE)
+                                    probe_site->site.address - back) == START_NONE)
             back++;
         if (back)
             return fail(error, ERROR_INVALID,
@@ -204,20 +205,20 @@ static bool check_boundaries(const Program *program, const GArray *spots, GError
     return true;
 }
 
-GArray *probe_sites(const ProbeTarget *subject, const ProbePoint *point, const char *source_root,
+GArray *probe_sites(const ProbeTarget *target, const ProbePoint *point, const char *source_root,
                     Teller *tell, GError **error)
 {
-    g_autoptr(GArray) spots = ARRAY_OF(ProbeSite);
+    g_autoptr(GArray) sites = ARRAY_OF(ProbeSite);
     const bool is_relative_start = point->has_line && !point->line && !strchr(point->name, '.');
-    const bool is_found = point->is_marker ? find_markers(subject, point, spots, error)
+    const bool is_found = point->is_marker ? find_markers(target, point, sites, error)
                           : (point->has_line && !is_relative_start) || point->line_pattern
-                              ? find_lines(subject, point, source_root, spots, error)
+                              ? find_lines(target, point, source_root, sites, error)
                           : g_str_has_prefix(point->name, "0x")
-                              ? find_address(subject, point, spots, error)
-                              : find_functions(subject, point, tell, spots, error);
-    const bool is_by_hand =
-        subject->kind == PROBE_USER && (point->offset || g_str_has_prefix(point->name, "0x"));
-    return is_found && (!is_by_hand || check_boundaries(subject->program, spots, error))
-               ? g_steal_pointer(&spots)
+                              ? find_address(target, point, sites, error)
+                              : find_functions(target, point, tell, sites, error);
+    const bool is_raw_address =
+        target->kind == PROBE_USER && (point->offset || g_str_has_prefix(point->name, "0x"));
+    return is_found && (!is_raw_address || check_boundaries(target->program, sites, error))
+               ? g_steal_pointer(&sites)
                : NULL;
 }

@@ -9,11 +9,11 @@ typedef struct {
     CodeSite site;
     const char *name;             /* those that share one share an event */
     const FunctionCopy *function; /* if it was found by that */
-    Marker marker;                /* likewise */
+    SdtMarker marker;             /* likewise */
 } ProbeSite;
 
 /* Never empty. It tells of copies that cannot be probed as was asked. */
-GArray *probe_sites(const ProbeTarget *subject, const ProbePoint *point, const char *source_root,
+GArray *probe_sites(const ProbeTarget *target, const ProbePoint *point, const char *source_root,
                     Teller *tell, GError **error);
 
 /* Refuses `purpose` if the program is for x86-64, and its instructions cannot be decoded. */

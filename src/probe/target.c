@@ -62,28 +62,28 @@ static bool is_file_of(const char *path, int fd)
     return stat(path, &named) == 0 && fstat(fd, &opened) == 0 && file_is_same(&named, &opened);
 }
 
-static bool open_user_file(ProbeTarget *subject, const ProbeTargetOptions *options,
+static bool open_user_file(ProbeTarget *target, const ProbeTargetOptions *options,
                            const NamingOptions *naming, GError **error)
 {
     g_autofree char *root = options->namespace_pid
                                 ? g_strdup_printf("/proc/%" PRIu64 "/root", options->namespace_pid)
                                 : g_strdup("");
-    if ((subject->fd = open_file(options, root, error)) < 0)
+    if ((target->fd = open_file(options, root, error)) < 0)
         return false;
     /* The file may have been deleted, or be in a container. And the kernel takes no spaces. */
-    g_autofree char *held = g_strdup(fd_path(subject->fd).text);
+    g_autofree char *held = g_strdup(fd_path(target->fd).text);
     g_autofree char *real = g_file_read_link(held, NULL);
     g_autofree char *inside = g_strconcat(root, real, NULL);
-    const char *path = real && is_file_of(real, subject->fd) ? real
-                       : is_file_of(inside, subject->fd)     ? inside
-                                                             : held;
-    subject->path = g_strdup(strpbrk(path, " \t\n\v\f\r#") ? held : path);
+    const char *path = real && is_file_of(real, target->fd) ? real
+                       : is_file_of(inside, target->fd)     ? inside
+                                                            : held;
+    target->path = g_strdup(strpbrk(path, " \t\n\v\f\r#") ? held : path);
     g_autofree char *name = g_path_get_basename(real ?: options->file);
-    subject->name = g_intern_string(name);
-    subject->group = g_strdup_printf(
+    target->name = g_intern_string(name);
+    target->group = g_strdup_printf(
         "probe_%.*s",
         (int)MIN(strspn(name, NAME_CHARACTERS), LONGEST_PROBE_NAME - strlen("probe_")), name);
-    return (subject->program = program_open(path, naming, error));
+    return (target->program = program_open(path, naming, error));
 }
 
 ProbeTarget *probe_target_open(const ProbeTargetOptions *options, GError **error)
@@ -93,29 +93,29 @@ ProbeTarget *probe_target_open(const ProbeTargetOptions *options, GError **error
                                   .debuginfod = options->debuginfod,
                                   .detail = DETAIL_SYMBOLS | DETAIL_LINES | DETAIL_VARIABLES |
                                             (options->skips_inlined ? 0 : DETAIL_INLINES)};
-    g_autoptr(ProbeTarget) subject = g_new(ProbeTarget, 1);
-    *subject = (ProbeTarget){.kind = options->file ? PROBE_USER : PROBE_KERNEL,
-                             .name = options->module ?: "the kernel",
-                             .fd = -1};
+    g_autoptr(ProbeTarget) target = g_new(ProbeTarget, 1);
+    *target = (ProbeTarget){.kind = options->file ? PROBE_USER : PROBE_KERNEL,
+                            .name = options->module ?: "the kernel",
+                            .fd = -1};
     if (options->file)
-        return open_user_file(subject, options, &naming, error) ? g_steal_pointer(&subject) : NULL;
+        return open_user_file(target, options, &naming, error) ? g_steal_pointer(&target) : NULL;
     g_autofree char *module =
         options->module ? g_strdelimit(g_strdup(options->module), "-", '_') : NULL;
-    subject->group = g_strdup("probe");
-    subject->program = program_open_kernel(module, options->is_offline, &naming, error);
-    return subject->program ? g_steal_pointer(&subject) : NULL;
+    target->group = g_strdup("probe");
+    target->program = program_open_kernel(module, options->is_offline, &naming, error);
+    return target->program ? g_steal_pointer(&target) : NULL;
 }
 
-void probe_target_free(ProbeTarget *subject)
+void probe_target_free(ProbeTarget *target)
 {
-    g_clear_pointer(&subject->program, program_free);
-    fd_close(&subject->fd);
-    g_free(subject->group);
-    g_free(subject->path);
-    g_free(subject);
+    g_clear_pointer(&target->program, program_free);
+    fd_close(&target->fd);
+    g_free(target->group);
+    g_free(target->path);
+    g_free(target);
 }
 
-static bool has_namesake(const Program *program, const FunctionCopy *function)
+static bool name_is_ambiguous(const Program *program, const FunctionCopy *function)
 {
     FOR_EACH(FunctionCopy, other, program->functions)
         if (other->entry != function->entry && str_equal(other->raw, function->raw) &&
@@ -126,39 +126,39 @@ static bool has_namesake(const Program *program, const FunctionCopy *function)
 
 static char *kernel_place(const Program *program, const FunctionCopy *function, u64 address)
 {
-    const bool is_listed = function && (function->module || !program->file);
+    const bool is_from_kallsyms = function && (function->module || !program->file);
     /* What lies outside is freed once the kernel has started. */
-    if (!(is_listed && function->module) && program->text_end &&
+    if (!(is_from_kallsyms && function->module) && program->text_end &&
         (address < program->text_start || address >= program->text_end))
         return NULL;
-    if (is_listed && !has_namesake(program, function))
+    if (is_from_kallsyms && !name_is_ambiguous(program, function))
         return g_strdup_printf("%s%s%s+%" PRIu64, function->module ?: "",
                                function->module ? ":" : "", function->raw,
                                address - function->entry);
-    if (is_listed && function->module)
+    if (is_from_kallsyms && function->module)
         return g_strdup_printf("%#" PRIx64, address);
     return g_strdup_printf(KERNEL_ANCHOR "+%" PRIu64, address - program->text_start);
 }
 
-char *probe_target_place(const ProbeTarget *subject, const FunctionCopy *function, u64 address)
+char *probe_target_place(const ProbeTarget *target, const FunctionCopy *function, u64 address)
 {
     u64 offset;
-    if (subject->kind == PROBE_KERNEL)
-        return kernel_place(subject->program, function, address);
-    return elf_file_offset_of(subject->program->file, address, &offset)
-               ? g_strdup_printf("%s:%#" PRIx64, subject->path, offset)
+    if (target->kind == PROBE_KERNEL)
+        return kernel_place(target->program, function, address);
+    return elf_file_offset_of(target->program->file, address, &offset)
+               ? g_strdup_printf("%s:%#" PRIx64, target->path, offset)
                : NULL;
 }
 
-void probe_target_write_address(const ProbeTarget *subject, const CodeSite *site, u64 address,
+void probe_target_write_address(const ProbeTarget *target, const CodeSite *site, u64 address,
                                 GString *out)
 {
     /* The kernel goes by the distance from the probe, so this need not be a place in the file. */
     u64 offset = 0;
-    if (subject->kind == PROBE_USER &&
-        elf_file_offset_of(subject->program->file, site->address, &offset))
+    if (target->kind == PROBE_USER &&
+        elf_file_offset_of(target->program->file, site->address, &offset))
         g_string_append_printf(out, "@+%" PRIi64, (i64)(address - site->address + offset));
     else
         g_string_append_printf(out, "@" KERNEL_ANCHOR "%+" PRIi64,
-                               (i64)(address - subject->program->text_start));
+                               (i64)(address - target->program->text_start));
 }

@@ -23,15 +23,15 @@ typedef struct {
 } ProbeTarget;
 
 ProbeTarget *probe_target_open(const ProbeTargetOptions *options, GError **error);
-void probe_target_free(ProbeTarget *subject);
+void probe_target_free(ProbeTarget *target);
 
 /* Tries the current folder, the PATH, and the folders of libraries. NULL if it is in none. */
 char *probe_file_find(const char *typed);
 
 /* `function` matters only if it has just a symbol. NULL if no code is there at run time. */
-char *probe_target_place(const ProbeTarget *subject, const FunctionCopy *function, u64 address);
+char *probe_target_place(const ProbeTarget *target, const FunctionCopy *function, u64 address);
 /* The start of a fetch from a fixed address, for a probe at `site`. */
-void probe_target_write_address(const ProbeTarget *subject, const CodeSite *site, u64 address,
+void probe_target_write_address(const ProbeTarget *target, const CodeSite *site, u64 address,
                                 GString *out);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProbeTarget, probe_target_free)

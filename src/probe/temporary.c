@@ -14,7 +14,7 @@ enum { FIRST_PAUSE_US = 1000, LONGEST_PAUSE_US = 500000 };
 
 struct TemporaryProbes {
     int tracefs;
-    int lifeline; /* the watcher acts when this is closed */
+    int watcher_pipe; /* the watcher acts when this is closed */
     char *group, *folder;
     GPtrArray *added;
 };
@@ -47,7 +47,7 @@ static bool remove_all(const TemporaryProbes *probes)
 }
 
 /* The kernel closes a dead process's events in its own time. */
-static void remove_patiently(const void *probes)
+static void remove_once_unused(const void *probes)
 {
     for (useconds_t pause = FIRST_PAUSE_US; !remove_all(probes);
          pause = MIN(2 * pause, LONGEST_PAUSE_US))
@@ -57,9 +57,9 @@ static void remove_patiently(const void *probes)
 static bool start_watcher(TemporaryProbes *probes, GError **error)
 {
     g_autoptr(GArray) kept = g_array_append_val(ARRAY_OF(int), probes->tracefs);
-    probes->lifeline = cleanup_process_start("probe-watcher", kept, remove_patiently, probes);
-    return probes->lifeline >= 0 ||
-           fail(error, ERROR_INVALID,
+    probes->watcher_pipe = cleanup_process_start("probe-watcher", kept, remove_once_unused, probes);
+    return probes->watcher_pipe >= 0 ||
+           fail(error, ERROR_EXHAUSTED,
                 "cannot start the process that removes probes (see 'ulimit -u')");
 }
 
@@ -73,7 +73,7 @@ char *temporary_probes_add(TemporaryProbes *probes, const ProbeDefinition *defin
         probes->tracefs = tracefs_open(error);
     const bool is_added = probes->tracefs >= 0 &&
                           probe_registry_check(probes->tracefs, own.kind, error) &&
-                          (probes->lifeline >= 0 || start_watcher(probes, error)) &&
+                          (probes->watcher_pipe >= 0 || start_watcher(probes, error)) &&
                           probe_registry_add(probes->tracefs, &own, error);
     if (is_added)
         g_ptr_array_add(probes->added, probe_definition_copy(&own));
@@ -87,9 +87,9 @@ const GPtrArray *temporary_probes_added(const TemporaryProbes *probes)
 
 void temporary_probes_free(TemporaryProbes *probes)
 {
-    if (probes->lifeline >= 0)
+    if (probes->watcher_pipe >= 0)
         remove_all(probes);
-    fd_close(&probes->lifeline);
+    fd_close(&probes->watcher_pipe);
     fd_close(&probes->tracefs);
     g_ptr_array_unref(probes->added);
     g_free(probes->group);

@@ -14,7 +14,7 @@ static void paint_oldest_first(Overlay *overlay, Arena *arena, const MappingNode
     overlay_paint(overlay, arena, node->mapping.start, node->mapping.end, &node->mapping);
 }
 
-static void add(Mappings *mappings, Arena *arena, u64 start, u64 size, const Mapping *mapping)
+void mappings_add(Mappings *mappings, Arena *arena, u64 start, u64 size, const Mapping *mapping)
 {
     const u64 end = size > UINT64_MAX - start ? UINT64_MAX : start + size;
     if (start == end)
@@ -27,17 +27,6 @@ static void add(Mappings *mappings, Arena *arena, u64 start, u64 size, const Map
         overlay_paint(mappings->overlay, arena, start, end, &node->mapping);
     else if (++mappings->count > MOST_WITHOUT_OVERLAY)
         paint_oldest_first(mappings->overlay = overlay_new(), arena, node);
-}
-
-void space_map(AddressSpace *space, Arena *arena, u64 start, u64 size, const Mapping *mapping)
-{
-    add(&space->mappings, arena, start, size, mapping);
-}
-
-void space_map_jit_code(AddressSpace *space, Arena *arena, u64 start, u64 size,
-                        const Mapping *mapping)
-{
-    add(&space->jit_code, arena, start, size, mapping);
 }
 
 /* Whether a mapping of the address was there yet. If not, the span ends when it comes. */
@@ -109,8 +98,8 @@ MappingSpan space_find(const AddressSpace *space, u64 address, u64 moment)
     return span;
 }
 
-u64 space_copy_latest(AddressSpace *space, Arena *arena, const AddressSpace *from,
-                      const GArray *mapped, u64 moment)
+u64 address_space_copy_latest(AddressSpace *space, Arena *arena, const AddressSpace *from,
+                              const GArray *mapped, u64 moment)
 {
     u64 count = 0;
     guint next = 0;
@@ -121,7 +110,7 @@ u64 space_copy_latest(AddressSpace *space, Arena *arena, const AddressSpace *fro
             next++;
         const bool is_there = !ranges || (next < mapped->len && ranges[next].start < span.end);
         if (span.mapping && (is_there || span.mapping->since >= moment)) {
-            space_map(space, arena, address, span.end - address, span.mapping);
+            mappings_add(&space->mappings, arena, address, span.end - address, span.mapping);
             count++;
         }
         address = span.end;
@@ -129,12 +118,12 @@ u64 space_copy_latest(AddressSpace *space, Arena *arena, const AddressSpace *fro
     return count;
 }
 
-u64 space_piece_count(const AddressSpace *space)
+u64 address_space_piece_count(const AddressSpace *space)
 {
     return space->mappings.overlay ? (u64)g_tree_nnodes(space->mappings.overlay) : 0;
 }
 
-void space_mark_binaries(const AddressSpace *space, bool *is_used)
+void address_space_mark_binaries(const AddressSpace *space, bool *is_used)
 {
     for (u64 address = 0; address != UINT64_MAX;) {
         const MappingSpan span = space_find(space, address, UINT64_MAX);
@@ -144,7 +133,7 @@ void space_mark_binaries(const AddressSpace *space, bool *is_used)
     }
 }
 
-void space_clear(AddressSpace *space)
+void address_space_clear(AddressSpace *space)
 {
     g_clear_pointer(&space->mappings.overlay, g_tree_unref);
     g_clear_pointer(&space->jit_code.overlay, g_tree_unref);

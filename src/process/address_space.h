@@ -37,10 +37,9 @@ typedef struct {
     u64 since, until;
 } MappingSpan;
 
-void space_map(AddressSpace *space, Arena *arena, u64 start, u64 size, const Mapping *mapping);
-/* A mapping of binary 0 says that the code has gone. */
-void space_map_jit_code(AddressSpace *space, Arena *arena, u64 start, u64 size,
-                        const Mapping *mapping);
+/* Adds to a space's `mappings` or `jit_code`. In the latter, binary 0 says that the code is gone.
+ */
+void mappings_add(Mappings *mappings, Arena *arena, u64 start, u64 size, const Mapping *mapping);
 MappingSpan space_find(const AddressSpace *space, u64 address, u64 moment);
 
 typedef struct {
@@ -49,10 +48,10 @@ typedef struct {
 
 /* Maps what is in `from` at the end of time, and returns how many pieces that is. With the ranges
  * that are really `mapped`, in order, it leaves out all else that is from before `moment`. */
-u64 space_copy_latest(AddressSpace *space, Arena *arena, const AddressSpace *from,
-                      const GArray *mapped, u64 moment);
+u64 address_space_copy_latest(AddressSpace *space, Arena *arena, const AddressSpace *from,
+                              const GArray *mapped, u64 moment);
 /* How many pieces its own mappings are in at the end of time; 0 if they are few. */
-u64 space_piece_count(const AddressSpace *space);
+u64 address_space_piece_count(const AddressSpace *space);
 /* Sets `is_used` for the binaries that are in it at the end of time. */
-void space_mark_binaries(const AddressSpace *space, bool *is_used);
-void space_clear(AddressSpace *space);
+void address_space_mark_binaries(const AddressSpace *space, bool *is_used);
+void address_space_clear(AddressSpace *space);

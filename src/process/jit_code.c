@@ -3,24 +3,24 @@
 #include "process/mmap_identity.h"
 #include "symbols/jit/jit.h"
 
-static void paint(AddressSpace *space, Arena *arena, const Binary *binary, const GArray *placements,
-                  guint from)
+static void add_placements(AddressSpace *space, Arena *arena, const Binary *binary,
+                           const GArray *placements, guint from)
 {
     for (guint i = from; placements && i < placements->len; i++) {
         const JitPlacement *code = &g_array_index(placements, JitPlacement, i);
-        space_map_jit_code(space, arena, code->address, code->size,
-                           &(Mapping){code->time, code->offset - code->address,
-                                      code->offset ? binary->index : 0, true, true});
+        mappings_add(&space->jit_code, arena, code->address, code->size,
+                     &(Mapping){code->time, code->offset - code->address,
+                                code->offset ? binary->index : 0, true, true});
     }
 }
 
 static void map_listed_code(AddressSpace *space, Arena *arena, const Binary *code)
 {
-    const GArray *placements = jit_adopt_map(code, space->forked_at);
+    const GArray *placements = jit_attach_map(code, space->forked_at);
     if (space->map != code->index)
         space->map_placements = 0;
     space->map = code->index;
-    paint(space, arena, code, placements, space->map_placements);
+    add_placements(space, arena, code, placements, space->map_placements);
     space->map_placements = placements ? placements->len : 0;
 }
 
@@ -30,17 +30,18 @@ static void map_dumped_code(AddressSpace *space, Arena *arena, Catalog *catalog,
 {
     JitMapPath jit_path;
     const Binary *code = catalog_add(
-        catalog, mapped_jit_code(dump->identity.pid, dump->identity.generation, jit_path));
+        catalog, mmap_identity_of_jit(dump->identity.pid, dump->identity.generation, jit_path));
     map_listed_code(space, arena, code);
-    const GArray *placements = jit_adopt_dump(code, dump, moment);
+    const GArray *placements = jit_attach_dump(code, dump, moment);
     if (!placements)
         return;
-    paint(space, arena, dump, placements, space->dump == dump->index ? space->dump_placements : 0);
+    add_placements(space, arena, dump, placements,
+                   space->dump == dump->index ? space->dump_placements : 0);
     space->dump = dump->index;
     space->dump_placements = placements->len;
 }
 
-void jit_code_see_mapping(AddressSpace *space, Arena *arena, Catalog *catalog, const Binary *binary,
+void jit_code_add_mapping(AddressSpace *space, Arena *arena, Catalog *catalog, const Binary *binary,
                           u64 moment)
 {
     if (binary->identity.kind == BINARY_JIT_DUMP)
@@ -49,13 +50,13 @@ void jit_code_see_mapping(AddressSpace *space, Arena *arena, Catalog *catalog, c
         map_listed_code(space, arena, binary);
 }
 
-void jit_code_see_copy(AddressSpace *space, Arena *arena, Catalog *catalog, const Binary *binary)
+void jit_code_reload(AddressSpace *space, Arena *arena, Catalog *catalog, const Binary *binary)
 {
     if (binary->identity.kind == BINARY_JIT_DUMP) {
-        jit_renew_dump(binary);
+        jit_reload_dump(binary);
         map_dumped_code(space, arena, catalog, binary, 0);
     } else if (space->map == binary->index) {
-        jit_renew_map(binary);
+        jit_reload_map(binary);
         map_listed_code(space, arena, binary);
     }
 }

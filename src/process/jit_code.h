@@ -5,8 +5,8 @@
 #include "symbols/catalog.h"
 
 /* For a mapping of JIT code or of a dump. */
-void jit_code_see_mapping(AddressSpace *space, Arena *arena, Catalog *catalog, const Binary *binary,
+void jit_code_add_mapping(AddressSpace *space, Arena *arena, Catalog *catalog, const Binary *binary,
                           u64 moment);
 
 /* For when the recording tells that its file is in the cache, or has grown there. */
-void jit_code_see_copy(AddressSpace *space, Arena *arena, Catalog *catalog, const Binary *binary);
+void jit_code_reload(AddressSpace *space, Arena *arena, Catalog *catalog, const Binary *binary);

@@ -30,21 +30,22 @@ static bool is_jit_code_in_file(const MmapRecord *mmap)
                                                   g_str_has_suffix(mmap->path, DELETED_SUFFIX)));
 }
 
-BinaryIdentity mapped_jit_code(i32 pid, u64 generation, JitMapPath jit_path)
+BinaryIdentity mmap_identity_of_jit(i32 pid, u64 generation, JitMapPath jit_path)
 {
     g_snprintf(jit_path, sizeof(JitMapPath), JIT_MAP_PATH, pid);
     return (BinaryIdentity){BINARY_JIT, jit_path, .generation = generation >> 32 << 32, .pid = pid};
 }
 
-BinaryIdentity mapped_in_process(const MmapRecord *mmap, bool is_64_bit_kernel, JitMapPath jit_path)
+BinaryIdentity mmap_identity_in_process(const MmapRecord *mmap, bool is_64_bit_kernel,
+                                        JitMapPath jit_path)
 {
     const bool is_code = mmap->protection & PROT_EXEC;
     if (is_plain_memory(mmap->path))
-        return is_code ? mapped_jit_code(mmap->pid, mmap->generation, jit_path)
+        return is_code ? mmap_identity_of_jit(mmap->pid, mmap->generation, jit_path)
                        : (BinaryIdentity){.kind = BINARY_MEMORY, .path = mmap->path};
     const bool is_dump = mapped_is_jit_dump(mmap);
     if (is_code && !is_dump && is_jit_code_in_file(mmap))
-        return mapped_jit_code(mmap->pid, mmap->generation, jit_path);
+        return mmap_identity_of_jit(mmap->pid, mmap->generation, jit_path);
     if (str_equal(mmap->path, VDSO_NAME)) {
         bool is_compatibility = is_64_bit_kernel && mmap->start <= G_MAXUINT32;
         return (BinaryIdentity){BINARY_VDSO, is_compatibility ? "[vdso32]" : VDSO_NAME,
@@ -60,7 +61,7 @@ BinaryIdentity mapped_in_process(const MmapRecord *mmap, bool is_64_bit_kernel, 
                             .clock_offset = is_dump ? (i64)mmap->file_offset : 0};
 }
 
-bool mapped_in_kernel(MmapRecord *mmap, BinaryIdentity *identity)
+bool mmap_identity_in_kernel(MmapRecord *mmap, BinaryIdentity *identity)
 {
     mmap->protection = PROT_EXEC;
     *identity = (BinaryIdentity){BINARY_MODULE, mmap->path, mmap->build_id, .start = mmap->start,

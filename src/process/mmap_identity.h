@@ -10,9 +10,9 @@ typedef char JitMapPath[sizeof "/tmp/perf--2147483648.map"];
 bool mapped_is_jit_dump(const MmapRecord *mmap);
 
 /* The results may point at `jit_path`. */
-BinaryIdentity mapped_jit_code(i32 pid, u64 generation, JitMapPath jit_path);
-BinaryIdentity mapped_in_process(const MmapRecord *mmap, bool is_64_bit_kernel,
-                                 JitMapPath jit_path);
+BinaryIdentity mmap_identity_of_jit(i32 pid, u64 generation, JitMapPath jit_path);
+BinaryIdentity mmap_identity_in_process(const MmapRecord *mmap, bool is_64_bit_kernel,
+                                        JitMapPath jit_path);
 
 /* False for what is neither the kernel nor a module. May widen the mapping. */
-bool mapped_in_kernel(MmapRecord *mmap, BinaryIdentity *identity);
+bool mmap_identity_in_kernel(MmapRecord *mmap, BinaryIdentity *identity);

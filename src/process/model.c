@@ -10,16 +10,16 @@
 
 enum { MANY_MAPPINGS = 500, SMALLEST_TRAMPOLINE = 128 };
 
-typedef struct Name {
+typedef struct ThreadName {
     u64 since;
     const char *text;
-    const struct Name *earlier;
-} Name;
+    const struct ThreadName *earlier;
+} ThreadName;
 
 /* One holder of a thread id. */
 typedef struct Thread {
     u64 since, exited_at;
-    const Name *name;
+    const ThreadName *name;
     AddressSpace *space;
     const struct Thread *earlier;
     u32 next_gap;    /* from that one's start on, it is out of date */
@@ -35,15 +35,15 @@ typedef Thread *LatestThread;
 
 typedef struct {
     const char *raw;
-    u32 bearers; /* how many threads have it as their last */
-} CommFacts;
+    u32 thread_count; /* how many threads have it as their last */
+} CommInfo;
 
 struct Model {
     Catalog *catalog;
     bool is_64_bit;
-    InternTable *threads; /* from a tid to its LatestThread */
-    InternTable *comms;   /* from a raw name to the printable one */
-    InternTable *facts;   /* from a printable name's address to its CommFacts */
+    InternTable *threads;   /* from a tid to its LatestThread */
+    InternTable *comms;     /* from a raw name to the printable one */
+    InternTable *comm_info; /* from a printable name's address to its CommFacts */
     AddressSpace kernel, *guest_kernel;
     GPtrArray *spaces;
     GArray *gaps;
@@ -109,17 +109,18 @@ static ThreadView view_before_gap(const Model *model, const Thread *thread, i32 
                : (ThreadView){0};
 }
 
-static CommFacts *facts_of(const Model *model, const char *comm)
+static CommInfo *comm_info_of(const Model *model, const char *comm)
 {
-    return intern_find(model->facts, (const void *)&comm, sizeof comm);
+    return intern_find(model->comm_info, (const void *)&comm, sizeof comm);
 }
 
 static void rename_thread(Model *model, Thread *thread, const char *text, u64 moment)
 {
     if (thread->name)
-        facts_of(model, thread->name->text)->bearers--;
-    facts_of(model, text)->bearers++;
-    thread->name = arena_copy(&model->arena, &(Name){moment, text, thread->name}, sizeof(Name));
+        comm_info_of(model, thread->name->text)->thread_count--;
+    comm_info_of(model, text)->thread_count++;
+    thread->name =
+        arena_copy(&model->arena, &(ThreadName){moment, text, thread->name}, sizeof(ThreadName));
 }
 
 const char *model_comm(Model *model, const char *raw)
@@ -127,8 +128,8 @@ const char *model_comm(Model *model, const char *raw)
     const char **comm = intern(model->comms, raw, strlen(raw));
     if (!*comm) {
         *comm = text_printable(&model->arena, raw);
-        CommFacts *facts = intern(model->facts, (const void *)comm, sizeof *comm);
-        facts->raw = (const char *)intern_key(model->comms, (const void *)comm).data;
+        CommInfo *comm_info = intern(model->comm_info, (const void *)comm, sizeof *comm);
+        comm_info->raw = (const char *)intern_key(model->comms, (const void *)comm).data;
     }
     return *comm;
 }
@@ -138,8 +139,8 @@ static void map_guest_kernel(Model *model)
     const Binary *binary = catalog_add(
         model->catalog, (BinaryIdentity){BINARY_GUEST_KERNEL, "[guest.kernel.kallsyms]"});
     model->guest_kernel = new_space(model, -1, NULL, 0);
-    space_map(model->guest_kernel, &model->arena, 0, UINT64_MAX,
-              &(Mapping){.binary = binary->index, .is_executable = true});
+    mappings_add(&model->guest_kernel->mappings, &model->arena, 0, UINT64_MAX,
+                 &(Mapping){.binary = binary->index, .is_executable = true});
 }
 
 Model *model_new(Catalog *catalog, bool is_64_bit)
@@ -150,12 +151,12 @@ Model *model_new(Catalog *catalog, bool is_64_bit)
         .is_64_bit = is_64_bit,
         .threads = intern_table_new(sizeof(Thread *)),
         .comms = intern_table_new(sizeof(char *)),
-        .facts = intern_table_new(sizeof(CommFacts)),
-        .spaces = POINTERS_FREED_BY(space_clear),
+        .comm_info = intern_table_new(sizeof(CommInfo)),
+        .spaces = POINTERS_FREED_BY(address_space_clear),
         .gaps = ARRAY_OF(Gap),
     };
     rename_thread(model, current_thread(model, 0, 0), model_comm(model, "swapper"), 0);
-    if (catalog_names_guests(catalog))
+    if (catalog_options(catalog)->names_guests)
         map_guest_kernel(model);
     return model;
 }
@@ -164,29 +165,29 @@ void model_free(Model *model)
 {
     g_ptr_array_unref(model->spaces);
     g_array_unref(model->gaps);
-    space_clear(&model->kernel);
+    address_space_clear(&model->kernel);
     intern_table_free(model->threads);
     intern_table_free(model->comms);
-    intern_table_free(model->facts);
+    intern_table_free(model->comm_info);
     arena_clear(&model->arena);
     g_free(model);
 }
 
 Model *model_copy_latest(const Model *model, u64 moment, RangeFinder *find_mapped, u64 *size)
 {
-    Model *present = model_new(model->catalog, model->is_64_bit);
+    Model *pruned = model_new(model->catalog, model->is_64_bit);
     g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
-    *size = space_copy_latest(&present->kernel, &present->arena, &model->kernel, NULL, 0);
+    *size = address_space_copy_latest(&pruned->kernel, &pruned->arena, &model->kernel, NULL, 0);
     FOR_EACH_POINTER(LatestThread, latest, intern_values(model->threads)) {
         const Thread *thread = *latest;
         if ((thread->exited_at && thread->exited_at < moment) ||
             known_until(model, thread) != UINT64_MAX ||
             g_hash_table_contains(copies, thread->space))
             continue;
-        AddressSpace *copy = new_space(present, thread->space->pid, NULL, 0);
-        const bool is_crowded = space_piece_count(thread->space) > MANY_MAPPINGS;
-        g_autoptr(GArray) mapped = is_crowded ? find_mapped(copy->pid) : NULL;
-        *size += space_copy_latest(copy, &present->arena, thread->space, mapped, moment);
+        AddressSpace *copy = new_space(pruned, thread->space->pid, NULL, 0);
+        const bool has_many_mappings = address_space_piece_count(thread->space) > MANY_MAPPINGS;
+        g_autoptr(GArray) mapped = has_many_mappings ? find_mapped(copy->pid) : NULL;
+        *size += address_space_copy_latest(copy, &pruned->arena, thread->space, mapped, moment);
         g_hash_table_insert(copies, thread->space, copy);
     }
     /* A main thread that has exited is still how its process's new threads find their mappings. */
@@ -196,22 +197,22 @@ Model *model_copy_latest(const Model *model, u64 moment, RangeFinder *find_mappe
         const u64 exited_at = (*latest)->exited_at;
         if (copy && known_until(model, *latest) == UINT64_MAX &&
             (copy->pid == tid || !exited_at || exited_at >= moment)) {
-            Thread *thread = start_thread(present, tid, copy, 0);
+            Thread *thread = start_thread(pruned, tid, copy, 0);
             thread->exited_at = exited_at;
             if ((*latest)->name)
-                rename_thread(present, thread,
-                              model_comm(present, model_raw_comm(model, (*latest)->name->text)), 0);
+                rename_thread(pruned, thread,
+                              model_comm(pruned, model_raw_comm(model, (*latest)->name->text)), 0);
             ++*size;
         }
     }
-    return present;
+    return pruned;
 }
 
 void model_mark_binaries(const Model *model, bool *is_used)
 {
-    space_mark_binaries(&model->kernel, is_used);
+    address_space_mark_binaries(&model->kernel, is_used);
     FOR_EACH_POINTER(AddressSpace, space, model->spaces)
-        space_mark_binaries(space, is_used);
+        address_space_mark_binaries(space, is_used);
 }
 
 /* Pieces of shared memory have one name and one Binary, so inodes spread them far apart. */
@@ -234,13 +235,13 @@ static void map(Model *model, AddressSpace *space, const MmapRecord *mmap, const
                        mmap->flags & MAP_SHARED,
                        mmap->flags && !mmap->protection,
                        shared_origin(mmap) + mmap->file_offset - mmap->start};
-    space_map(space, &model->arena, mmap->start, mmap->size, &mapping);
+    mappings_add(&space->mappings, &model->arena, mmap->start, mmap->size, &mapping);
 }
 
 const Binary *model_binary_of(Model *model, const MmapRecord *mmap)
 {
     JitMapPath jit_path;
-    return catalog_add(model->catalog, mapped_in_process(mmap, model->is_64_bit, jit_path));
+    return catalog_add(model->catalog, mmap_identity_in_process(mmap, model->is_64_bit, jit_path));
 }
 
 /*
@@ -289,7 +290,7 @@ static bool apply_mmap(Model *model, const Record *record, u64 moment)
         return false;
     BinaryIdentity identity;
     if (record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL) {
-        if (mapped_in_kernel(&mmap, &identity))
+        if (mmap_identity_in_kernel(&mmap, &identity))
             map_in_kernel(model, mmap, &identity, moment);
     } else if (record_cpu_mode(record) != PERF_RECORD_MISC_GUEST_KERNEL) {
         const Binary *binary = model_binary_of(model, &mmap);
@@ -300,7 +301,7 @@ static bool apply_mmap(Model *model, const Record *record, u64 moment)
         AddressSpace *space = thread->space;
         map(model, space, &mmap, binary, is_unchanged ? thread->since : moment);
         if (binary_is_jit(binary))
-            jit_code_see_mapping(space, &model->arena, model->catalog, binary, moment);
+            jit_code_add_mapping(space, &model->arena, model->catalog, binary, moment);
     }
     return true;
 }
@@ -319,20 +320,15 @@ static bool apply_comm(Model *model, const Record *record, u64 moment)
     return true;
 }
 
-static bool apply_exit(Model *model, const Record *record, u64 moment)
+static bool apply_task(Model *model, const Record *record, u64 moment)
 {
     TaskRecord task;
     if (!record_decode_task(record, &task))
         return false;
-    current_thread(model, task.pid, task.tid)->exited_at = moment;
-    return true;
-}
-
-static bool apply_fork(Model *model, const Record *record, u64 moment)
-{
-    TaskRecord task;
-    if (!record_decode_task(record, &task))
-        return false;
+    if (record->type == PERF_RECORD_EXIT) {
+        current_thread(model, task.pid, task.tid)->exited_at = moment;
+        return true;
+    }
     /* An earlier holder of the id, whose birth was lost, must not pass for this one. */
     if (model->gaps->len)
         current_thread(model, task.pid, task.tid);
@@ -361,8 +357,8 @@ static void unmap_in_kernel(Model *model, const KsymbolRecord *code, u64 moment)
     for (u64 address = code->start; address - code->start < binary->identity.size;) {
         const MappingSpan span = space_find(&model->kernel, address, moment);
         if (span.mapping && span.mapping->binary == binary->index)
-            space_map(&model->kernel, &model->arena, address, span.end - address,
-                      &(Mapping){.since = moment, .binary = UNKNOWN_BINARY});
+            mappings_add(&model->kernel.mappings, &model->arena, address, span.end - address,
+                         &(Mapping){.since = moment, .binary = UNKNOWN_BINARY});
         if ((address = span.end) == UINT64_MAX)
             break;
     }
@@ -372,7 +368,7 @@ static void unmap_in_kernel(Model *model, const KsymbolRecord *code, u64 moment)
  * either ends. They are laid out in pieces of 64 bytes, and the smallest takes two. */
 static bool is_packed_trampoline(const Model *model, const KsymbolRecord *code)
 {
-    const char *release = catalog_kernel_release(model->catalog);
+    const char *release = catalog_options(model->catalog)->os_release;
     return (code->start % SMALLEST_PAGE || !release || strverscmp(release, "6.8") >= 0) &&
            (g_str_has_prefix(code->name, "bpf_trampoline_") ||
             g_str_has_prefix(code->name, "bpf__"));
@@ -403,8 +399,8 @@ static bool apply_build_id(Model *model, const Record *record)
     const Binary *known = catalog_expect(model->catalog, entry.path, &entry.id,
                                          entry.cpu_mode == PERF_RECORD_MISC_KERNEL);
     if (known && binary_is_jit(known))
-        jit_code_see_copy(current_thread(model, known->identity.pid, known->identity.pid)->space,
-                          &model->arena, model->catalog, known);
+        jit_code_reload(current_thread(model, known->identity.pid, known->identity.pid)->space,
+                        &model->arena, model->catalog, known);
     return true;
 }
 
@@ -437,9 +433,8 @@ bool model_apply(Model *model, const Record *record, u64 moment)
     case PERF_RECORD_COMM:
         return apply_comm(model, record, moment);
     case PERF_RECORD_FORK:
-        return apply_fork(model, record, moment);
     case PERF_RECORD_EXIT:
-        return apply_exit(model, record, moment);
+        return apply_task(model, record, moment);
     case PERF_RECORD_KSYMBOL:
         return apply_ksymbol(model, record, moment);
     case PERF_RECORD_LOST:
@@ -478,7 +473,7 @@ ThreadView model_thread(const Model *model, i32 pid, i32 tid, u64 moment)
         thread_at(model, pid, moment, &view);
         return view;
     }
-    const Name *name = thread->name;
+    const ThreadName *name = thread->name;
     for (; name && name->since > moment; name = name->earlier) {
         view.first_comm = thread->is_resumed ? NULL : name->text;
         view.until = MIN(view.until, name->since);
@@ -492,12 +487,12 @@ ThreadView model_thread(const Model *model, i32 pid, i32 tid, u64 moment)
 
 bool model_comm_was_outgrown(const Model *model, const char *comm)
 {
-    return comm && !facts_of(model, comm)->bearers;
+    return comm && !comm_info_of(model, comm)->thread_count;
 }
 
 const char *model_raw_comm(const Model *model, const char *comm)
 {
-    return facts_of(model, comm)->raw;
+    return comm_info_of(model, comm)->raw;
 }
 
 const AddressSpace *model_kernel(const Model *model)

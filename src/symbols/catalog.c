@@ -53,24 +53,9 @@ void catalog_set_detail(Catalog *catalog, Detail detail)
     catalog->options.detail = detail;
 }
 
-Detail catalog_detail(const Catalog *catalog)
+const NamingOptions *catalog_options(const Catalog *catalog)
 {
-    return catalog->options.detail;
-}
-
-bool catalog_is_recording(const Catalog *catalog)
-{
-    return catalog->options.is_recording;
-}
-
-bool catalog_names_guests(const Catalog *catalog)
-{
-    return catalog->options.names_guests;
-}
-
-const char *catalog_kernel_release(const Catalog *catalog)
-{
-    return catalog->options.os_release;
+    return &catalog->options;
 }
 
 /* A recording that is killed or piped tells of a stand-in only after the mapping. If the binary has

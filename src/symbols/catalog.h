@@ -13,11 +13,7 @@ void catalog_free(Catalog *catalog);
 
 /* To be called before any address is asked about. */
 void catalog_set_detail(Catalog *catalog, Detail detail);
-Detail catalog_detail(const Catalog *catalog);
-bool catalog_is_recording(const Catalog *catalog);
-bool catalog_names_guests(const Catalog *catalog);
-/* NULL if the recording does not say. */
-const char *catalog_kernel_release(const Catalog *catalog);
+const NamingOptions *catalog_options(const Catalog *catalog);
 
 /* The build id that the recording gives for a path, for mappings that do not carry their own.
  * Returns the binary, if there is one already, that it is a stand-in for. */

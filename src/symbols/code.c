@@ -33,15 +33,11 @@ static u64 offset_in(const GElf_Phdr *segment, u64 address, u64 size)
 
 static bool read_from_file(Code *code, const ElfFile *file, const Symbol *function, GError **error)
 {
-    FOR_EACH(GElf_Phdr, segment, file->segments) {
-        const u64 offset = offset_in(segment, function->start, function->size);
-        const Bytes bytes = elf_file_slice(file, offset, function->size);
-        if (offset && bytes.size) {
-            *code = code_like(&file->header, function->start, g_bytes_new(bytes.data, bytes.size));
-            return true;
-        }
-    }
-    return fail(error, ERROR_INVALID, "its file has its name, but not its code");
+    const Bytes bytes = bytes_slice(elf_file_bytes_at(file, function->start), 0, function->size);
+    if (!bytes.size)
+        return fail(error, ERROR_NOT_FOUND, "its file has its name, but not its code");
+    *code = code_like(&file->header, function->start, g_bytes_new(bytes.data, bytes.size));
+    return true;
 }
 
 static bool read_from_dump(Code *code, const JitDump *dump, const Symbol *function)
@@ -71,7 +67,7 @@ static bool read_from_running_kernel(Code *code, const Binary *binary, const Sym
     }
     elf_end(elf);
     return code->bytes ||
-           fail(error, ERROR_INVALID,
+           fail(error, ERROR_NOT_FOUND,
                 "the kernel's code is not at hand (give --vmlinux, or run as root under the "
                 "same kernel, if that has " KERNEL_MEMORY ")");
 }
@@ -83,17 +79,17 @@ bool code_read(Code *code, const Binary *binary, const Symbol *function, GError 
     *code = (Code){0};
 
     if (function->size > LONGEST_FUNCTION)
-        return fail(error, ERROR_INVALID, "it is longer than %d MiB", LONGEST_FUNCTION >> 20);
+        return fail(error, ERROR_EXHAUSTED, "it is longer than %d MiB", LONGEST_FUNCTION >> 20);
     if (contents->jit_dump)
         return read_from_dump(code, contents->jit_dump, function);
     if (binary_is_jit(binary))
-        return fail(error, ERROR_INVALID,
+        return fail(error, ERROR_UNSUPPORTED,
                     "a JIT map has names, but no code (give node --perf-prof, or java "
                     "-agentpath:libperch-jvmti.so)");
     if (contents->uses_kallsyms)
         return read_from_running_kernel(code, binary, function, error);
     return contents->file ? read_from_file(code, contents->file, function, error)
-                          : fail(error, ERROR_INVALID, "no file has its code");
+                          : fail(error, ERROR_NOT_FOUND, "no file has its code");
 }
 
 void code_clear(Code *code)
@@ -133,11 +129,9 @@ u64 code_built_by(const Binary *binary)
     /* A copy in the cache is younger than its original, which may still be there. */
     g_autoptr(ElfFile) original =
         file->build_id.size && !str_equal(file->path, binary->identity.path)
-            ? elf_file_open(binary->identity.path)
+            ? elf_file_open_build(binary->identity.path, &file->build_id)
             : NULL;
-    const struct stat *status = original && elf_file_is_build(original, &file->build_id)
-                                    ? &original->status
-                                    : &file->status;
+    const struct stat *status = &(original ?: file)->status;
     /* Packages and archives set whole seconds, often from before the build. */
     return timespec_ns(status->st_mtim.tv_nsec ? status->st_mtim : status->st_ctim);
 }

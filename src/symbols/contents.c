@@ -33,7 +33,7 @@ void contents_free(BinaryContents *contents)
     g_clear_pointer(&contents->debug, elf_file_free);
     g_clear_pointer(&contents->file, elf_file_free);
     arena_clear(&contents->arena);
-    g_bytes_unref(contents->offered);
+    g_bytes_unref(contents->live_content);
     g_free(contents);
 }
 

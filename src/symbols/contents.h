@@ -33,8 +33,8 @@ typedef struct BinaryContents {
     GArray *fde_ranges;       /* FileRange */
     JitMap *jit_map;
     JitDump *jit_dump;
-    GBytes *offered; /* a JIT's map or dump, as a live session last read it */
-    bool is_timed;   /* of a dump: the process model has its code as timed mappings */
+    GBytes *live_content; /* a JIT's map or dump, as a live session last read it */
+    bool is_timed;        /* of a dump: the process model has its code as timed mappings */
     DebugInfo *debug_info;
     DebugInfo *all_debug_info; /* for annotation, if `debug_info` has less detail */
     InternTable *locations;    /* by offset */

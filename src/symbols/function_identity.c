@@ -28,7 +28,7 @@ typedef struct Definition {
 typedef struct {
     Definition *first, *last;
     bool is_scanned;
-} Namesakes;
+} NameGroup;
 
 static const char *const copy_marks[] = {".constprop",  ".isra",        ".part", ".cold",
                                          ".localalias", ".specialized", NULL};
@@ -164,7 +164,7 @@ char *function_signature(const Location *location, const Symbol *function)
     return readable ? text_dup_printable(readable) : NULL;
 }
 
-static Namesakes *namesakes_of(BinaryContents *contents, Bytes name)
+static NameGroup *group_of(BinaryContents *contents, Bytes name)
 {
     const Bytes stem = stem_of(name);
     const u64 hash = intern_hash_bytes(stem.data, stem.size);
@@ -173,10 +173,10 @@ static Namesakes *namesakes_of(BinaryContents *contents, Bytes name)
 
 static void add(BinaryContents *contents, const Definition *definition)
 {
-    Namesakes *namesakes = namesakes_of(contents, definition->name);
+    NameGroup *group = group_of(contents, definition->name);
     Definition *added = arena_copy(&contents->arena, definition, sizeof *definition);
-    *(namesakes->last ? &namesakes->last->next : &namesakes->first) = added;
-    namesakes->last = added;
+    *(group->last ? &group->last->next : &group->first) = added;
+    group->last = added;
 }
 
 typedef struct {
@@ -190,19 +190,19 @@ static void add_listed(void *context, u64 address, Bytes name)
     const Bytes stem = scan->stem;
     if (stem.size
             ? bytes_equal(bytes_slice(name, 0, stem.size), stem) && stem_of(name).size == stem.size
-            : !namesakes_of(scan->contents, name)->is_scanned)
+            : !group_of(scan->contents, name)->is_scanned)
         add(scan->contents, &(Definition){name, address});
 }
 
 static void scan_kernel_list(BinaryContents *contents, Bytes name)
 {
-    Namesakes *namesakes = namesakes_of(contents, name);
-    if (namesakes->is_scanned || contents->kallsyms_scans > MOST_SCANS || !name.size)
+    NameGroup *group = group_of(contents, name);
+    if (group->is_scanned || contents->kallsyms_scans > MOST_SCANS || !name.size)
         return;
     const bool takes_all = ++contents->kallsyms_scans > MOST_SCANS;
     kallsyms_table_visit(contents->kallsyms, add_listed,
                          &(Scan){contents, takes_all ? (Bytes){0} : stem_of(name)});
-    namesakes->is_scanned = true;
+    group->is_scanned = true;
 }
 
 /* Link-time optimisation makes units of its own. */
@@ -242,7 +242,7 @@ static void add_go_instances(BinaryContents *contents, const GoTable *table)
 
 static void read_definitions(BinaryContents *contents)
 {
-    contents->definitions = intern_table_new(sizeof(Namesakes));
+    contents->definitions = intern_table_new(sizeof(NameGroup));
     if (contents->kallsyms)
         return;
     if (contents->debug && elf_file_section_of_type(contents->debug, SHT_SYMTAB))
@@ -373,14 +373,14 @@ static void name_owners(Definition *first, Arena *arena)
 }
 
 /* The first of those with the function's stem, each with an owner that has a source. */
-static Definition *settled_namesakes(const Binary *binary, const Symbol *function)
+static Definition *resolved_group(const Binary *binary, const Symbol *function)
 {
     BinaryContents *contents = binary->contents;
     if (!contents->definitions)
         read_definitions(contents);
     if (contents->kallsyms)
         scan_kernel_list(contents, raw_name_of(function));
-    Definition *first = namesakes_of(contents, raw_name_of(function))->first;
+    Definition *first = group_of(contents, raw_name_of(function))->first;
     if (!first || first->owner)
         return first;
     const u32 functions = find_owners(first);
@@ -400,28 +400,29 @@ static Definition *settled_namesakes(const Binary *binary, const Symbol *functio
     return first;
 }
 
-const char *binary_function_source(const Binary *binary, const Symbol *function)
+static const char *source_of(const Binary *binary, const Symbol *function, bool by_symbols_only)
 {
     LOCK_SCOPE(&binary->contents->lock);
-    FOR_EACH_DEFINITION(each, settled_namesakes(binary, function))
+    FOR_EACH_DEFINITION(each, resolved_group(binary, function))
         if (each->start == function->start)
-            return each->owner->source;
+            return by_symbols_only ? each->linked_source : each->owner->source;
     return "";
+}
+
+const char *binary_function_source(const Binary *binary, const Symbol *function)
+{
+    return source_of(binary, function, false);
 }
 
 const char *binary_function_linked_source(const Binary *binary, const Symbol *function)
 {
-    LOCK_SCOPE(&binary->contents->lock);
-    FOR_EACH_DEFINITION(each, settled_namesakes(binary, function))
-        if (each->start == function->start)
-            return each->linked_source;
-    return "";
+    return source_of(binary, function, true);
 }
 
 bool binary_defines(const Binary *binary, const Symbol *function, const char *source)
 {
     LOCK_SCOPE(&binary->contents->lock);
-    FOR_EACH_DEFINITION(each, settled_namesakes(binary, function))
+    FOR_EACH_DEFINITION(each, resolved_group(binary, function))
         if (!source || str_equal(each->owner->source, source) ||
             str_equal(each->linked_source, source))
             return true;

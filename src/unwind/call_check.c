@@ -9,19 +9,19 @@ enum { LONGEST_FUNCTION = 1 << 20, X86_CALL = 0xe8, X86_CALL_SIZE = 5 };
 
 typedef struct {
     Frame caller, callee, inner;
-    u64 subject;
-} Question;
+    u64 kind;
+} CheckKey;
 
-enum { OF_VERDICT, OF_PRECEDING, OF_SKIPPED };
+enum { OF_VERDICT, OF_SKIPPED };
 
 typedef struct {
     bool is_known;
     u64 value;
-} Answer;
+} CheckResult;
 
 struct CallCheck {
     const Catalog *catalog;
-    InternTable *answers;
+    InternTable *results, *relations;
 };
 
 typedef struct {
@@ -33,13 +33,16 @@ typedef struct {
 CallCheck *call_check_new(const Catalog *catalog)
 {
     CallCheck *check = g_new(CallCheck, 1);
-    *check = (CallCheck){catalog, intern_table_new(sizeof(Answer))};
+    *check = (CallCheck){.catalog = catalog,
+                         .results = intern_table_new(sizeof(CheckResult)),
+                         .relations = intern_table_new(sizeof(Relation))};
     return check;
 }
 
 void call_check_free(CallCheck *check)
 {
-    intern_table_free(check->answers);
+    intern_table_free(check->results);
+    intern_table_free(check->relations);
     g_free(check);
 }
 
@@ -92,45 +95,60 @@ static CallVerdict find_verdict(const CallCheck *check, const Arch *arch, Frame 
 
 CallVerdict call_verdict(CallCheck *check, const Arch *arch, Frame caller, Frame callee)
 {
-    const Question question = {caller, callee, .subject = OF_VERDICT};
-    Answer *answer = intern(check->answers, &question, sizeof question);
-    if (G_UNLIKELY(!answer->is_known))
-        *answer = (Answer){true, find_verdict(check, arch, caller, callee)};
-    return (CallVerdict)answer->value;
+    const CheckKey key = {caller, callee, .kind = OF_VERDICT};
+    CheckResult *result = intern(check->results, &key, sizeof key);
+    if (G_UNLIKELY(!result->is_known))
+        *result = (CheckResult){true, find_verdict(check, arch, caller, callee)};
+    return (CallVerdict)result->value;
 }
 
 /* Only the nearest call is believed to have gone by way of a stub, a pointer or a jump. */
 static bool find_preceding(const CallCheck *check, const Arch *arch, Frame caller, Frame callee)
 {
     const FunctionCode function = function_of(check, caller), wanted = function_of(check, callee);
-    CallInstruction suggestion = {CALL_NONE};
+    CallInstruction nearest = {CALL_NONE};
     for (u64 at = function.range.start; at < MIN(function.range.end, caller.offset);) {
         const Effect effect = arch_effect_at(arch, function.file, at);
         if (!effect.size)
             return false;
         if (effect.control == CONTROL_CALL) {
-            suggestion = (CallInstruction){effect.target ? CALL_DIRECT : CALL_INDIRECT,
-                                           at + (u64)effect.target};
-            if (effect.target && holds(&wanted, function.binary, suggestion.target))
+            nearest = (CallInstruction){effect.target ? CALL_DIRECT : CALL_INDIRECT,
+                                        at + (u64)effect.target};
+            if (effect.target && holds(&wanted, function.binary, nearest.target))
                 return true;
         }
         at += effect.size;
     }
     const CallVerdict verdict =
-        suggestion.kind == CALL_DIRECT
-            ? verdict_on_target(arch, function.binary, suggestion.target, &wanted)
-        : suggestion.kind == CALL_INDIRECT ? CALL_BY_POINTER
-                                           : CALL_RULED_OUT;
+        nearest.kind == CALL_DIRECT
+            ? verdict_on_target(arch, function.binary, nearest.target, &wanted)
+        : nearest.kind == CALL_INDIRECT ? CALL_BY_POINTER
+                                        : CALL_RULED_OUT;
     return verdict == CALL_PROVEN || (verdict != CALL_RULED_OUT && caller.binary != callee.binary);
 }
 
-bool call_precedes(CallCheck *check, const Arch *arch, Frame caller, Frame callee)
+/* Where a binary has neither names nor bounds, nothing tells its functions apart. */
+static bool is_in_same_function(const Catalog *catalog, Frame own, Frame other)
 {
-    const Question question = {caller, callee, .subject = OF_PRECEDING};
-    Answer *answer = intern(check->answers, &question, sizeof question);
-    if (!answer->is_known)
-        *answer = (Answer){true, find_preceding(check, arch, caller, callee)};
-    return answer->value;
+    if (own.binary != other.binary)
+        return false;
+    const Binary *binary = catalog_binary(catalog, own.binary);
+    const Location *a = binary_locate(binary, own.offset);
+    const Location *b = binary_locate(binary, frame_code_offset(other));
+    if (location_function(a) || location_function(b))
+        return location_function(a) == location_function(b);
+    return a->unnamed_start == b->unnamed_start;
+}
+
+Relation call_relation(CallCheck *check, const Arch *arch, Frame own, Frame other)
+{
+    const Frame key[] = {own, other};
+    Relation *known = intern(check->relations, key, sizeof key);
+    if (G_UNLIKELY(!*known))
+        *known = is_in_same_function(check->catalog, own, other)   ? RELATION_SAME_FUNCTION
+                 : arch && find_preceding(check, arch, other, own) ? RELATION_CALLER
+                                                                   : RELATION_NONE;
+    return *known;
 }
 
 /* The return addresses of the direct calls of `target` in some x86 code. */
@@ -163,7 +181,7 @@ static bool refers_to(const Binary *binary, FileRange range, u64 function)
 }
 
 /* The one call, among several, that is given that function to run; or 0. */
-static u64 call_given(const Binary *binary, const GArray *calls, u64 function)
+static u64 call_with_argument(const Binary *binary, const GArray *calls, u64 function)
 {
     u64 found = 0, previous = 0;
     FOR_EACH(u64, call, calls) {
@@ -178,37 +196,35 @@ static u64 call_given(const Binary *binary, const GArray *calls, u64 function)
     return found;
 }
 
-static u64 find_skipped(const CallCheck *check, const Arch *arch, const Question *question)
+static u64 find_skipped(const CallCheck *check, const Arch *arch, const CheckKey *key)
 {
-    const FunctionCode callee = function_of(check, question->callee);
+    const FunctionCode callee = function_of(check, key->callee);
     const Binary *binary = callee.binary;
-    if (question->caller.binary != binary->index)
+    if (key->caller.binary != binary->index)
         return 0;
-    const CallInstruction outer = call_before(callee.file, arch->machine, question->caller.offset);
+    const CallInstruction outer = call_before(callee.file, arch->machine, key->caller.offset);
     const FileRange skipped = outer.kind == CALL_DIRECT
                                   ? binary_function_range(binary, outer.target)
                                   : go_table_text(binary_go_table(binary));
     g_autoptr(GArray) calls = find_calls(callee.file, skipped, callee.range.start);
     if (calls->len == 1 && outer.kind == CALL_DIRECT)
         return g_array_index(calls, u64, 0);
-    return question->inner.binary == binary->index
-               ? call_given(binary, calls, question->inner.offset)
-               : 0;
+    return key->inner.binary == binary->index ? call_with_argument(binary, calls, key->inner.offset)
+                                              : 0;
 }
 
 u64 call_skipped_in_go(CallCheck *check, const Arch *arch, Frame outer, Frame callee,
                        const Frame *inner)
 {
-    Question question = {outer, callee, inner ? *inner : (Frame){0}, OF_SKIPPED};
-    Answer *answer = intern(check->answers, &question, sizeof question);
-    if (G_UNLIKELY(!answer->is_known)) {
+    CheckKey key = {outer, callee, inner ? *inner : (Frame){0}, OF_SKIPPED};
+    CheckResult *result = intern(check->results, &key, sizeof key);
+    if (G_UNLIKELY(!result->is_known)) {
         /* The search is the same from anywhere in the inner function. */
-        question.inner =
-            (Frame){function_of(check, question.inner).range.start, question.inner.binary};
-        Answer *shared = intern(check->answers, &question, sizeof question);
+        key.inner = (Frame){function_of(check, key.inner).range.start, key.inner.binary};
+        CheckResult *shared = intern(check->results, &key, sizeof key);
         if (!shared->is_known)
-            *shared = (Answer){true, find_skipped(check, arch, &question)};
-        *answer = *shared;
+            *shared = (CheckResult){true, find_skipped(check, arch, &key)};
+        *result = *shared;
     }
-    return answer->value;
+    return result->value;
 }

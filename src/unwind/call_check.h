@@ -20,8 +20,11 @@ typedef enum {
 /* Whether the call before a return address led to the function that `callee` is in. */
 CallVerdict call_verdict(CallCheck *check, const Arch *arch, Frame caller, Frame callee);
 
-/* Whether the function of `caller` has, before that place, a call that leads to the other. */
-bool call_precedes(CallCheck *check, const Arch *arch, Frame caller, Frame callee);
+typedef enum { RELATION_NONE = 1, RELATION_SAME_FUNCTION, RELATION_CALLER } Relation;
+
+/* How `other` is related to `own`. It is a caller if its function has, before that place, a call
+ * that leads to the function of `own`. `arch` is NULL for an unknown processor. */
+Relation call_relation(CallCheck *check, const Arch *arch, Frame own, Frame other);
 
 /*
  * A walk by frame pointers skips the caller of a function that makes no frame, as Go's systemstack

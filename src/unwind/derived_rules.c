@@ -12,17 +12,18 @@ typedef struct {
     CfiRule cfa;
     u8 count;
     CfiRule rules[CFI_MOST_REGISTERS];
-} Draft;
+} RowBuilder;
 
-static void add_rule(Draft *draft, CfiRule rule)
+static void add_rule(RowBuilder *builder, CfiRule rule)
 {
-    draft->rules[draft->count++] = rule;
+    builder->rules[builder->count++] = rule;
 }
 
-static const CfiRow *finish(const Arch *arch, const Draft *draft, Arena *arena)
+static const CfiRow *finish(const Arch *arch, const RowBuilder *builder, Arena *arena)
 {
-    return cfi_row_copy(&(CfiRow){draft->cfa, arch->return_register, .rule_count = draft->count},
-                        draft->rules, arena);
+    return cfi_row_copy(
+        &(CfiRow){builder->cfa, arch->return_register, .rule_count = builder->count},
+        builder->rules, arena);
 }
 
 static i32 pushed_by_call(const Arch *arch)
@@ -30,13 +31,13 @@ static i32 pushed_by_call(const Arch *arch)
     return arch->call_pushes ? (i32)arch->word_size : 0;
 }
 
-static Draft start_draft(const Arch *arch, u8 base, i64 offset)
+static RowBuilder start_row(const Arch *arch, u8 base, i64 offset)
 {
-    Draft draft = {{CFI_REGISTER_PLUS, .base = base, .offset = offset}};
+    RowBuilder builder = {{CFI_REGISTER_PLUS, .base = base, .offset = offset}};
     if (arch->call_pushes)
-        add_rule(&draft,
+        add_rule(&builder,
                  (CfiRule){CFI_AT_CFA, arch->return_register, .offset = -pushed_by_call(arch)});
-    return draft;
+    return builder;
 }
 
 /* The registers that a caller counts on, and the one that holds the return address. */
@@ -64,24 +65,24 @@ static bool is_own_return(const Arch *arch, const CodePath *path)
                : path->registers[arch->return_register].kind != VALUE_UNKNOWN;
 }
 
-static Draft rules_at_return(const Arch *arch, const CodePath *path)
+static RowBuilder rules_at_return(const Arch *arch, const CodePath *path)
 {
     const Value sp = path->registers[arch->sp];
-    Draft draft = start_draft(arch, sp.base, sp.offset + pushed_by_call(arch));
+    RowBuilder builder = start_row(arch, sp.base, sp.offset + pushed_by_call(arch));
     for (u8 number = 0; number < arch->register_count; number++) {
         const Value value = path->registers[number];
         if (!is_restored(arch, number) || value_equal(value, (Value){VALUE_SUM, number}))
             continue;
         if (value.kind == VALUE_SUM)
-            add_rule(&draft,
+            add_rule(&builder,
                      (CfiRule){CFI_REGISTER_PLUS, number, value.base, .offset = value.offset});
         else if (value.kind == VALUE_STORED && value.base == sp.base)
-            add_rule(&draft,
-                     (CfiRule){CFI_AT_CFA, number, .offset = value.offset - draft.cfa.offset});
+            add_rule(&builder,
+                     (CfiRule){CFI_AT_CFA, number, .offset = value.offset - builder.cfa.offset});
         else
-            add_rule(&draft, lost_register(number));
+            add_rule(&builder, lost_register(number));
     }
-    return draft;
+    return builder;
 }
 
 DerivedRules derive_from_returns(const Arch *arch, Bytes file, Frame frame, Arena *arena)
@@ -109,8 +110,8 @@ DerivedRules derive_from_returns(const Arch *arch, Bytes file, Frame frame, Aren
     }
     if (!returns || paths.sp_varies)
         return (DerivedRules){.never_returns = !returns && !may_return && !paths.is_partial};
-    const Draft draft = rules_at_return(arch, &first);
-    return (DerivedRules){finish(arch, &draft, arena)};
+    const RowBuilder builder = rules_at_return(arch, &first);
+    return (DerivedRules){finish(arch, &builder, arena)};
 }
 
 static bool is_stack_address(const Arch *arch, Value value)
@@ -212,11 +213,11 @@ static const CfiRow *rules_since(const Arch *arch, Bytes file, Frame frame, File
         return NULL;
     if (frame.kind != FRAME_EXACT && !arch->call_pushes)
         path.registers[arch->return_register] = (Value){0};
-    Draft draft = start_draft(arch, base, pushed_by_call(arch) - path.registers[base].offset);
+    RowBuilder builder = start_row(arch, base, pushed_by_call(arch) - path.registers[base].offset);
     for (u8 number = 0; number < arch->register_count; number++)
         if (is_restored(arch, number))
-            add_rule(&draft, where_saved(arch, &path, number));
-    return finish(arch, &draft, arena);
+            add_rule(&builder, where_saved(arch, &path, number));
+    return finish(arch, &builder, arena);
 }
 
 static bool lowers_sp(const Arch *arch, const Effect *effect)

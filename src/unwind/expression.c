@@ -31,62 +31,48 @@ static u64 pop(Operands *stack)
     return value;
 }
 
-static bool combine(u8 atom, u64 a, u64 b, u64 *result)
+static u64 combine(Operands *stack, u8 atom, u64 a, u64 b)
 {
     switch (atom) {
     case DW_OP_plus:
-        *result = a + b;
-        return true;
+        return a + b;
     case DW_OP_minus:
-        *result = a - b;
-        return true;
+        return a - b;
     case DW_OP_mul:
-        *result = a * b;
-        return true;
+        return a * b;
     case DW_OP_div:
-        *result = (i64)b > 0 ? (u64)((i64)a / (i64)b) : 0;
-        return (i64)b > 0;
+        stack->has_failed |= (i64)b <= 0;
+        return (i64)b > 0 ? (u64)((i64)a / (i64)b) : 0;
     case DW_OP_mod:
-        *result = b ? a % b : 0;
-        return b;
+        stack->has_failed |= !b;
+        return b ? a % b : 0;
     case DW_OP_and:
-        *result = a & b;
-        return true;
+        return a & b;
     case DW_OP_or:
-        *result = a | b;
-        return true;
+        return a | b;
     case DW_OP_xor:
-        *result = a ^ b;
-        return true;
+        return a ^ b;
     case DW_OP_shl:
-        *result = b < 64 ? a << b : 0;
-        return true;
+        return b < 64 ? a << b : 0;
     case DW_OP_shr:
-        *result = b < 64 ? a >> b : 0;
-        return true;
+        return b < 64 ? a >> b : 0;
     case DW_OP_shra:
-        *result = (u64)((i64)a >> MIN(b, 63));
-        return true;
+        return (u64)((i64)a >> MIN(b, 63));
     case DW_OP_eq:
-        *result = a == b;
-        return true;
+        return a == b;
     case DW_OP_ne:
-        *result = a != b;
-        return true;
+        return a != b;
     case DW_OP_lt:
-        *result = (i64)a < (i64)b;
-        return true;
+        return (i64)a < (i64)b;
     case DW_OP_le:
-        *result = (i64)a <= (i64)b;
-        return true;
+        return (i64)a <= (i64)b;
     case DW_OP_gt:
-        *result = (i64)a > (i64)b;
-        return true;
+        return (i64)a > (i64)b;
     case DW_OP_ge:
-        *result = (i64)a >= (i64)b;
-        return true;
+        return (i64)a >= (i64)b;
     default:
-        return false;
+        stack->has_failed = true;
+        return 0;
     }
 }
 
@@ -159,8 +145,7 @@ static void execute(const CfiOperation *operation, Operands *stack, const Machin
     default:
         top = pop(stack);
         below = pop(stack);
-        stack->has_failed |= !combine(operation->atom, below, top, &top);
-        push(stack, top);
+        push(stack, combine(stack, operation->atom, below, top));
     }
 }
 

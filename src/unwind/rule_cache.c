@@ -15,7 +15,6 @@ struct RuleCache {
     const Catalog *catalog;
     InternTable *steps;   /* by Frame */
     InternTable *readers; /* by binary */
-    InternTable *memos;
     CallCheck *check;
     Arena rows;
 };
@@ -26,7 +25,6 @@ RuleCache *rule_cache_new(const Catalog *catalog)
     *cache = (RuleCache){.catalog = catalog,
                          .steps = intern_table_new(sizeof(Step)),
                          .readers = intern_table_new(sizeof(ReaderSlot)),
-                         .memos = intern_table_new(sizeof(u32)),
                          .check = call_check_new(catalog)};
     return cache;
 }
@@ -37,7 +35,6 @@ void rule_cache_free(RuleCache *cache)
         g_clear_pointer(&slot->reader, cfi_reader_free);
     intern_table_free(cache->readers);
     intern_table_free(cache->steps);
-    intern_table_free(cache->memos);
     call_check_free(cache->check);
     arena_clear(&cache->rows);
     g_free(cache);
@@ -187,7 +184,7 @@ static Step step_in_file(RuleCache *cache, const Arch *arch, const Binary *binar
     return step;
 }
 
-static Step work_out(RuleCache *cache, const Arch *arch, Frame frame)
+static Step compute_step(RuleCache *cache, const Arch *arch, Frame frame)
 {
     const Binary *binary = catalog_binary(cache->catalog, frame.binary);
     if (binary_is_jit(binary))
@@ -202,16 +199,11 @@ const Step *rule_cache_step(RuleCache *cache, const Arch *arch, Frame frame)
         (u16)arch->machine; /* always user mode, so the field can keep machines apart */
     Step *step = intern(cache->steps, &frame, sizeof frame);
     if (G_UNLIKELY(!step->kind))
-        *step = work_out(cache, arch, frame);
+        *step = compute_step(cache, arch, frame);
     return step;
 }
 
 CallCheck *rule_cache_call_check(const RuleCache *cache)
 {
     return cache->check;
-}
-
-u32 *rule_cache_memo(RuleCache *cache, const void *key, size_t size)
-{
-    return intern(cache->memos, key, size);
 }

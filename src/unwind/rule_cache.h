@@ -14,6 +14,3 @@ void rule_cache_free(RuleCache *cache);
 
 const Step *rule_cache_step(RuleCache *cache, const Arch *arch, Frame frame);
 CallCheck *rule_cache_call_check(const RuleCache *cache);
-
-/* Room for one more fact about some frames, which lasts as long as their rules. It starts as 0. */
-u32 *rule_cache_memo(RuleCache *cache, const void *key, size_t size);

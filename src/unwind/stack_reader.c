@@ -15,7 +15,7 @@ void stack_reader_init(StackReader *reader, const Model *model, const Catalog *c
                             catalog,
                             {arch_named(machine, false), arch_named(machine, true)},
                             rule_cache_new(catalog),
-                            catalog_is_recording(catalog) ? cgo_calls_new() : NULL};
+                            catalog_options(catalog)->is_recording ? cgo_calls_new() : NULL};
     stack_reader_forget(reader);
 }
 

@@ -23,13 +23,13 @@ typedef struct {
     u8 kind;               /* a StepKind */
     bool has_frame_record; /* the caller's frame pointer and the return address, side by side */
     bool is_frameless_go;  /* the frame pointer is still the caller's */
-    bool is_go_stand_in;   /* it is never run, but stands for a switch of stacks */
-    bool is_doubtful;      /* the row is not to be trusted alone, as when it is derived from code */
-    bool never_returns;    /* known only of code without rules */
-    bool follows_no_call;  /* it is a return address, but no call comes before it */
-    bool is_no_caller;     /* nor is it a label that code might push by hand */
-    bool calls_c;          /* it is Go's asmcgocall */
-    u8 extra_records;      /* below the true one, with no return address */
+    bool is_systemstack_switch; /* it is never run, but stands for a switch of stacks */
+    bool is_doubtful;     /* the row is not to be trusted alone, as when it is derived from code */
+    bool never_returns;   /* known only of code without rules */
+    bool follows_no_call; /* it is a return address, but no call comes before it */
+    bool is_no_caller;    /* nor is it a label that code might push by hand */
+    bool calls_c;         /* it is Go's asmcgocall */
+    u8 extra_records;     /* below the true one, with no return address */
     u8 dropped;
     i32 record_from_cfa;
     const CfiRow *row;

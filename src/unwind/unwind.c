@@ -62,7 +62,7 @@ static bool may_be_at_entry(const StackWalk *walk)
            walk->state.values[walk->arch->sp] % STACK_ALIGNMENT == 0;
 }
 
-static Outcome take_noted_step(StackWalk *walk, const Step *step)
+static Outcome save_frame_and_step(StackWalk *walk, const Step *step)
 {
     walk->callee_sp = walk->state.values[walk->arch->sp];
     walk->callee_fp = UINT64_MAX;
@@ -134,7 +134,7 @@ static bool go_beyond_copy(StackWalk *walk, const Step *step)
 /* A caller's frame is higher up, its code is code, and it made a call. Anything else is a
  * misreading, and gives NULL. */
 static const Step *find_caller(const StackWalk *walk, const Step *step, Outcome outcome,
-                               bool doubts, Frame *frame)
+                               bool checks_calls, Frame *frame)
 {
     const u64 sp = walk->state.values[walk->arch->sp];
     const bool is_interrupted = outcome == CALLER_INTERRUPTED;
@@ -151,32 +151,32 @@ static const Step *find_caller(const StackWalk *walk, const Step *step, Outcome 
     if (G_UNLIKELY(next->kind == STEP_PLANTED) && !may_be_at_entry(walk))
         return NULL;
     /* A JIT's function that keeps no frame pointer leads to its caller's caller. */
-    const bool is_in_doubt = step->kind == STEP_BY_ROW
-                                 ? doubts || step->is_doubtful
+    const bool needs_check = step->kind == STEP_BY_ROW
+                                 ? checks_calls || step->is_doubtful
                                  : step->kind == STEP_BY_FRAME_POINTER && next->kind == STEP_BY_ROW;
     if (G_UNLIKELY(step_is_never_called_from(next)))
         frame->kind = FRAME_EXACT;
-    else if (is_in_doubt && !is_interrupted && next->kind != STEP_NONE &&
+    else if (needs_check && !is_interrupted && next->kind != STEP_NONE &&
              walk_verdict_on(walk, *frame) == CALL_RULED_OUT)
         return NULL;
     return next;
 }
 
 /* With `doubts`, each caller's code must be able to have called the frame before it. */
-static void walk_stack(StackWalk *walk, bool doubts)
+static void walk_stack(StackWalk *walk, bool checks_calls)
 {
     Stack *stack = walk->stack;
     Frame frame = locator_frame(walk->locator, PERF_RECORD_MISC_USER, walk->ip, FRAME_EXACT);
     const Step *step = walk_step_of(walk, frame);
     while (stack_push(stack, frame, walk->ip), !stack_is_full(stack)) {
-        const Outcome outcome = take_noted_step(walk, step);
+        const Outcome outcome = save_frame_and_step(walk, step);
         if (outcome == CALLER_NONE) {
             stack->top = step->kind == STEP_BY_ROW && step->row->is_outermost ? walk->callee_sp : 0;
             return;
         }
         if (outcome == CALLER_LOST && !go_beyond_copy(walk, step))
             return;
-        const Step *next = find_caller(walk, step, outcome, doubts, &frame);
+        const Step *next = find_caller(walk, step, outcome, checks_calls, &frame);
         if (!next) {
             const bool lacks_rules = step->kind == STEP_BY_FRAME_POINTER || step->is_doubtful;
             stack->cut = began_its_stack(walk, step) ? CUT_NONE

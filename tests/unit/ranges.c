@@ -77,8 +77,8 @@ static void test_locator_sees_mappings_as_they_were(void)
         for (u32 i = 0; i < count; i++) {
             starts[i] = below(random, ADDRESSES);
             sizes[i] = below(random, 25);
-            space_map(i < 2 * count / 3 ? &parent : &child, &arena, starts[i], sizes[i],
-                      &(Mapping){.since = i, .binary = i + 1});
+            mappings_add(&(i < 2 * count / 3 ? &parent : &child)->mappings, &arena, starts[i],
+                         sizes[i], &(Mapping){.since = i, .binary = i + 1});
         }
         Locator locator = {.process = &child};
         for (int question = 0; question < 1000; question++) {
@@ -88,8 +88,8 @@ static void test_locator_sees_mappings_as_they_were(void)
             g_assert_cmpuint(frame.binary, ==,
                              slow_lookup(starts, sizes, count, address, locator.moment));
         }
-        space_clear(&parent);
-        space_clear(&child);
+        address_space_clear(&parent);
+        address_space_clear(&child);
         arena_clear(&arena);
     }
 }
@@ -101,11 +101,12 @@ static void test_a_growing_mapping_takes_little_memory(void)
     Arena arena = {0};
     AddressSpace space = {0};
     for (u32 step = 1; step <= STEPS; step++)
-        space_map(&space, &arena, 0, (u64)step * PAGE, &(Mapping){.since = step, .binary = step});
+        mappings_add(&space.mappings, &arena, 0, (u64)step * PAGE,
+                     &(Mapping){.since = step, .binary = step});
     g_assert_cmpuint(arena.total, <, (size_t)STEPS * 256);
     g_assert_cmpuint(space_find(&space, (u64)5 * PAGE, 6).mapping->binary, ==, 6);
     g_assert_null(space_find(&space, (u64)5 * PAGE, 5).mapping);
-    space_clear(&space);
+    address_space_clear(&space);
     arena_clear(&arena);
 }
 

@@ -42,13 +42,13 @@ static bool open_archive(Invocation *invocation, OutputFile *output, const char 
 
 static bool write_archive(Session *session, const OutputFile *output, GError **error)
 {
-    g_autoptr(GArray) files = hits_sources(session);
+    g_autoptr(GArray) files = hit_binaries_files(session);
     g_autoptr(GError) cause = NULL;
     perf_archive_write(output->fd, output->path, reader_descriptor(session->reader), files, &cause);
     /* Writing from a mapped file that has shrunk gives no fault, but an error that misleads. */
     return input_is_unchanged(session, error) &&
            (!cause ||
-            fail(error, ERROR_INVALID, "cannot write %s: %s", output->path, cause->message));
+            fail(error, cause->code, "cannot write %s: %s", output->path, cause->message));
 }
 
 static bool run(Invocation *invocation, GError **error)

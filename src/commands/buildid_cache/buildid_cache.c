@@ -1,14 +1,16 @@
 #include "base/text.h"
+#include "cli/shared_options/format_options.h"
 #include "cli/shared_options/input.h"
 #include "profile/binaries/build_ids.h"
 #include "symbols/cache/build_id_cache.h"
 #include "symbols/cache/cache_named_file.h"
-#include "ui/recording/build_list_text.h"
+#include "ui/recording/build_id_table.h"
 
 #include <stdlib.h>
 
 typedef struct {
     InputSettings input;
+    TableFormat format;
     const char *added, *updated, *removed, *purged;
     bool purges_all, lists, trims, is_verbose;
 } Settings;
@@ -31,6 +33,7 @@ static const Option options[] = {
     {'f', "force", NULL, "read a recording that belongs to another user",
      AT(input.session.naming.force), option_flag},
     {'v', "verbose", NULL, "tell of each change, and list sizes", AT(is_verbose), option_flag},
+    {.offset = AT(format), .include = format_options},
     OPTIONS_END,
 };
 
@@ -118,13 +121,16 @@ static bool trim(const Cache *cache, GError **error)
 static bool run(Invocation *invocation, GError **error)
 {
     Settings settings = {.input.session.naming.ignores_jit_dumps = true};
-    if (!invocation_parse(invocation, &settings, error))
+    if (!invocation_parse(invocation, &settings, error) ||
+        !format_options_check(invocation, "", settings.lists ? "missing" : "", error))
         return false;
     const bool changes = settings.added || settings.updated || settings.removed ||
                          settings.purged || settings.purges_all || settings.trims;
     if (!changes && !settings.lists && !settings.input.session.path)
         return fail_usage(invocation, error, "say what to do, such as --list or --add FILE");
 
+    if (settings.format && !settings.lists && !settings.input.session.path)
+        return fail_usage(invocation, error, "--csv and --json need --list or --missing");
     g_autofree char *root = build_id_cache_root();
     const Cache cache = {root, settings.is_verbose ? terminal_say : tell_nobody};
     if ((changes && !build_id_cache_check_owner(root, error)) ||
@@ -141,12 +147,17 @@ static bool run(Invocation *invocation, GError **error)
         settings.input.session.path ? input_open(invocation, &settings.input, error) : NULL;
     if (settings.input.session.path && !session)
         return false;
-    if (settings.lists)
-        build_id_cache_text_write(root, settings.is_verbose, text);
+    TableOutput output = {.format = settings.format, .out = text};
+    table_output_open_object(&output, NULL);
+    if (settings.lists) {
+        g_autoptr(GArray) entries = build_id_cache_list(root);
+        build_id_table_write_cache(entries, "builds", settings.is_verbose, &output);
+    }
     if (session) {
         g_autoptr(GArray) missing = build_ids_uncached(session, root);
-        build_ids_text_write(missing, 0, text);
+        build_id_table_write(missing, "missing", 0, &output);
     }
+    table_output_close_object(&output);
     terminal_write(&invocation->terminal, text);
     return !session || input_finish(invocation, &settings.input, session);
 }

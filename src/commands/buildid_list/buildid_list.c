@@ -1,12 +1,15 @@
 #include "base/error.h"
+#include "cli/shared_options/format_options.h"
 #include "cli/shared_options/input.h"
+#include "perfdata/abi.h"
 #include "profile/binaries/build_ids.h"
 #include "symbols/elf/elf_file.h"
 #include "system/host.h"
-#include "ui/recording/build_list_text.h"
+#include "ui/recording/build_id_table.h"
 
 typedef struct {
     InputSettings input;
+    TableFormat format;
     bool only_hit, shows_kernel;
 } Settings;
 
@@ -16,37 +19,53 @@ static const Option options[] = {
     {.offset = AT(input), .include = file_options},
     {'H', "with-hits", NULL, "only the binaries that samples fell in", AT(only_hit), option_flag},
     {'k', "kernel", NULL, "show the running kernel's build id", AT(shows_kernel), option_flag},
+    {.offset = AT(format), .include = format_options},
     OPTIONS_END,
 };
 
-static bool show_one(Invocation *invocation, BuildId id, const char *owner, GError **error)
+static bool show(Invocation *invocation, TableFormat format, const GArray *records)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    TableOutput output = {.format = format, .out = text};
+    table_output_open_object(&output, NULL);
+    build_id_table_write(records, "builds", 2 * BUILD_ID_MAX, &output);
+    table_output_close_object(&output);
+    return terminal_write(&invocation->terminal, text);
+}
+
+/* `path` is NULL for the running kernel. Text has only the id, as in perf. */
+static bool show_one(Invocation *invocation, TableFormat format, BuildId id, const char *path,
+                     GError **error)
 {
     if (!id.size)
-        return fail(error, ERROR_INVALID, "%s has no build id", owner);
+        return fail(error, ERROR_NOT_FOUND, "%s has no build id", path ?: "the running kernel");
+    const BuildIdRecord record = {.id = id, .path = path ?: KERNEL_NAME};
+    g_autoptr(GArray) records = g_array_append_vals(ARRAY_OF(BuildIdRecord), &record, 1);
     g_autoptr(GString) text = g_string_new(build_id_text(&id).hex);
-    return terminal_write(&invocation->terminal, g_string_append_c(text, '\n'));
+    return format == TABLE_TEXT
+               ? terminal_write(&invocation->terminal, g_string_append_c(text, '\n'))
+               : show(invocation, format, records);
 }
 
 static bool run(Invocation *invocation, GError **error)
 {
     Settings settings = {.input.session.naming.ignores_jit_dumps = true};
     if (!invocation_parse(invocation, &settings, error) ||
-        !invocation_allows_only(invocation, "kernel", "", error))
+        !invocation_allows_only(invocation, "kernel", "csv json", error) ||
+        !format_options_check(invocation, "", "", error))
         return false;
     if (settings.shows_kernel)
-        return show_one(invocation, host_kernel_build_id(), "the running kernel", error);
+        return show_one(invocation, settings.format, host_kernel_build_id(), NULL, error);
     const char *path = settings.input.session.path;
     g_autoptr(ElfFile) binary = path ? elf_file_open(path) : NULL;
     if (binary)
-        return show_one(invocation, binary->build_id, path, error);
+        return show_one(invocation, settings.format, binary->build_id, path, error);
 
     g_autoptr(Session) session = input_open(invocation, &settings.input, error);
     if (!session)
         return false;
     g_autoptr(GArray) entries = build_ids_list(session, settings.only_hit);
-    g_autoptr(GString) text = g_string_new(NULL);
-    build_ids_text_write(entries, 2 * BUILD_ID_MAX, text);
-    terminal_write(&invocation->terminal, text);
+    show(invocation, settings.format, entries);
     return input_finish(invocation, &settings.input, session);
 }
 

@@ -31,7 +31,7 @@ static void add_build_id(Injection *injection, const BuildIdRecord *entry)
         g_array_append_vals(injection->build_ids, entry, 1);
 }
 
-static void see_binary(Injection *injection, u32 index)
+static void add_binary(Injection *injection, u32 index)
 {
     const Binary *binary = catalog_binary(injection->session->catalog, index);
     if (!g_hash_table_add(injection->seen, (void *)binary))
@@ -42,22 +42,22 @@ static void see_binary(Injection *injection, u32 index)
 }
 
 /* The model is ahead of the visits, so these come in good time. */
-static void see_all_binaries(Injection *injection)
+static void add_all_binaries(Injection *injection)
 {
     const GPtrArray *all = catalog_binaries(injection->session->catalog);
     for (u32 i = g_hash_table_size(injection->seen); i < all->len; i++)
-        see_binary(injection, i);
+        add_binary(injection, i);
 }
 
-static void serve_sample(Injection *injection, Worker *worker)
+static void prepare_sample(Injection *injection, Worker *worker)
 {
     Stack *places = &injection->places;
     if (injection->options->adds_build_ids || injection->jit)
         worker_places(worker, places);
     for (u32 i = 0; injection->options->adds_build_ids && i < places->depth; i++)
-        see_binary(injection, places->frames[i].binary);
+        add_binary(injection, places->frames[i].binary);
     if (injection->jit)
-        jit_injection_serve(injection->jit, worker, places, injection->out, &injection->error);
+        jit_injection_map_sample(injection->jit, worker, places, injection->out, &injection->error);
 }
 
 /* The writer makes these afresh, or has no use for them. */
@@ -74,12 +74,12 @@ static void visit(void *context, Worker *worker)
     if (injection->error || is_of_container(worker->session->header, record))
         return;
     if (injection->options->adds_all_build_ids)
-        see_all_binaries(injection);
+        add_all_binaries(injection);
     if (record->type == RECORD_AUXTRACE)
-        error_set(&injection->error, ERROR_INVALID, HAS_AUX_DATA);
+        error_set(&injection->error, ERROR_UNSUPPORTED, HAS_AUX_DATA);
     else if (record->type == PERF_RECORD_SAMPLE)
-        serve_sample(injection, worker);
-    else if (injection->jit && !jit_injection_follow(injection->jit, worker))
+        prepare_sample(injection, worker);
+    else if (injection->jit && !jit_injection_filter(injection->jit, worker))
         return;
     pack_bytes(injection->out, record->bytes, record->size);
 }
@@ -121,7 +121,7 @@ static void copy(Injection *injection)
         injection->session,
         &(Visitor){injection, visit, flush, .wants_every_record = true, .wants_unsettled = true});
     if (!injection->error && header->events->len != event_count)
-        error_set(&injection->error, ERROR_INVALID,
+        error_set(&injection->error, ERROR_UNSUPPORTED,
                   "it names some of its events only after its first sample");
     if (!write_out(injection))
         return;
@@ -140,10 +140,10 @@ bool injection_write(Session *session, const InjectionOptions *options, int fd, 
 {
     const Header *header = session->header;
     if (header->swap)
-        return fail(error, ERROR_INVALID,
+        return fail(error, ERROR_UNSUPPORTED,
                     "it is in the other byte order (use a machine like the one that made it)");
     if (header->features[FEATURE_AUXTRACE] || reader_decodes_trace(session->reader))
-        return fail(error, ERROR_INVALID, HAS_AUX_DATA);
+        return fail(error, ERROR_UNSUPPORTED, HAS_AUX_DATA);
     catalog_set_detail(session->catalog, options->jit_folder ? DETAIL_SYMBOLS : 0);
     g_autoptr(Writer) writer = writer_new(fd, form, header->events, 0);
     g_autoptr(JitInjection) jit =

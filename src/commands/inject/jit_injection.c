@@ -10,14 +10,14 @@
 typedef struct {
     const Symbol *function;
     u64 start;
-} Told;
+} EmittedMapping;
 
 struct JitInjection {
     char *folder;
     OutputFlags output_flags;
     GArray *files;
     GHashTable *file_numbers; /* from a dump to its place in `files`, plus one */
-    GHashTable *told; /* from a pid to an Overlay of Tolds, and of NULLs for other mappings */
+    GHashTable *emitted; /* from a pid to an Overlay of Tolds, and of NULLs for other mappings */
     Arena arena;
 };
 
@@ -36,7 +36,7 @@ void jit_injection_free(JitInjection *injection)
     g_free(injection->folder);
     g_array_unref(injection->files);
     g_hash_table_unref(injection->file_numbers);
-    g_hash_table_unref(injection->told);
+    g_hash_table_unref(injection->emitted);
     arena_clear(&injection->arena);
     g_free(injection);
 }
@@ -46,20 +46,20 @@ const GArray *jit_injection_files(const JitInjection *injection)
     return injection->files;
 }
 
-bool jit_injection_follow(JitInjection *injection, const Worker *worker)
+bool jit_injection_filter(JitInjection *injection, const Worker *worker)
 {
     const Record *record = &worker->delivery->record;
     TaskRecord task;
     MmapRecord mmap;
     if (record->type == PERF_RECORD_FORK && record_decode_task(record, &task) &&
         task.pid == task.tid)
-        g_hash_table_remove(injection->told, GINT_TO_POINTER(task.pid));
+        g_hash_table_remove(injection->emitted, GINT_TO_POINTER(task.pid));
     if ((record->type != PERF_RECORD_MMAP && record->type != PERF_RECORD_MMAP2) ||
         record_cpu_mode(record) != PERF_RECORD_MISC_USER || !record_decode_mmap(record, &mmap))
         return true;
-    Overlay *told = g_hash_table_lookup(injection->told, GINT_TO_POINTER(mmap.pid));
-    if (told)
-        overlay_paint(told, &injection->arena, mmap.start, mmap.start + mmap.size, NULL);
+    Overlay *emitted = g_hash_table_lookup(injection->emitted, GINT_TO_POINTER(mmap.pid));
+    if (emitted)
+        overlay_paint(emitted, &injection->arena, mmap.start, mmap.start + mmap.size, NULL);
     const Binary *binary = model_binary_of(worker->session->model, &mmap);
     return binary->identity.kind != BINARY_JIT_DUMP || !jit_dump_of(binary);
 }
@@ -86,15 +86,16 @@ static const BuildIdRecord *file_of(JitInjection *injection, const Binary *dump,
     return &g_array_index(injection->files, BuildIdRecord, number - 1);
 }
 
-static bool serve_place(JitInjection *injection, const Worker *worker, const Location *location,
-                        u64 address, GByteArray *out, GError **error)
+static bool map_place(JitInjection *injection, const Worker *worker, const Location *location,
+                      u64 address, GByteArray *out, GError **error)
 {
     const Sample *sample = &worker->sample;
-    Overlay *told = g_hash_table_lookup(injection->told, GINT_TO_POINTER(sample->pid));
-    if (!told)
-        g_hash_table_insert(injection->told, GINT_TO_POINTER(sample->pid), told = overlay_new());
-    const Patch patch = overlay_find(told, address);
-    const Told *before = patch.top ? patch.top->item : NULL;
+    Overlay *emitted = g_hash_table_lookup(injection->emitted, GINT_TO_POINTER(sample->pid));
+    if (!emitted)
+        g_hash_table_insert(injection->emitted, GINT_TO_POINTER(sample->pid),
+                            emitted = overlay_new());
+    const Patch patch = overlay_find(emitted, address);
+    const EmittedMapping *before = patch.top ? patch.top->item : NULL;
     const Symbol *function =
         location->binary->identity.kind == BINARY_JIT_DUMP ? location_function(location) : NULL;
     if (function && !jit_was_read_first(location->binary, function))
@@ -119,8 +120,9 @@ static bool serve_place(JitInjection *injection, const Worker *worker, const Loc
         mmap.build_id = file->id;
         mmap.path = file->path;
     }
-    overlay_paint(told, &injection->arena, start, start + mmap.size,
-                  function ? arena_copy(&injection->arena, &(Told){function, start}, sizeof(Told))
+    overlay_paint(emitted, &injection->arena, start, start + mmap.size,
+                  function ? arena_copy(&injection->arena, &(EmittedMapping){function, start},
+                                        sizeof(EmittedMapping))
                            : NULL);
     const Event *first = worker->session->header->events->pdata[0];
     pack_mmap(out, first, &mmap, PERF_RECORD_MISC_USER);
@@ -128,15 +130,15 @@ static bool serve_place(JitInjection *injection, const Worker *worker, const Loc
     return true;
 }
 
-bool jit_injection_serve(JitInjection *injection, const Worker *worker, const Stack *places,
-                         GByteArray *out, GError **error)
+bool jit_injection_map_sample(JitInjection *injection, const Worker *worker, const Stack *places,
+                              GByteArray *out, GError **error)
 {
     for (u32 i = 0; i < places->depth; i++) {
         const Frame frame = places->frames[i];
         const Binary *binary = catalog_binary(worker->session->catalog, frame.binary);
         if (binary_is_jit(binary) &&
-            !serve_place(injection, worker, binary_locate(binary, frame_code_offset(frame)),
-                         places->addresses[i] - (frame.kind != FRAME_EXACT), out, error))
+            !map_place(injection, worker, binary_locate(binary, frame_code_offset(frame)),
+                       places->addresses[i] - (frame.kind != FRAME_EXACT), out, error))
             return false;
     }
     return true;

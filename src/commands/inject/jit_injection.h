@@ -11,11 +11,11 @@ JitInjection *jit_injection_new(const char *folder, OutputFlags flags);
 void jit_injection_free(JitInjection *injection);
 
 /* Takes records in order. False for one that the files replace. */
-bool jit_injection_follow(JitInjection *injection, const Worker *worker);
+bool jit_injection_filter(JitInjection *injection, const Worker *worker);
 
 /* Appends what the sample in hand needs. Its places have their addresses. */
-bool jit_injection_serve(JitInjection *injection, const Worker *worker, const Stack *places,
-                         GByteArray *out, GError **error);
+bool jit_injection_map_sample(JitInjection *injection, const Worker *worker, const Stack *places,
+                              GByteArray *out, GError **error);
 
 /* BuildIdRecords of the files so far. */
 const GArray *jit_injection_files(const JitInjection *injection);

@@ -1,4 +1,5 @@
 program_sources += files(
   'probe.c',
+  'probe_query.c',
   'probe_text.c',
 )

@@ -1,16 +1,20 @@
 #include "base/file/file.h"
 #include "cli/command.h"
+#include "cli/shared_options/format_options.h"
+#include "commands/probe/probe_query.h"
 #include "commands/probe/probe_text.h"
+#include "probe/description.h"
 #include "probe/persistent.h"
 #include "probe/registry.h"
 #include "system/tracefs.h"
 
 typedef struct {
-    ProbeTargetOptions subject;
+    ProbeTargetOptions target;
     PlanOptions plan;
     GPtrArray *added, *defined, *deleted, *variables;
     const char *lines, *filter;
-    bool is_dry, is_quiet, is_verbose, is_json, demangles, with_globals;
+    TableFormat format;
+    bool is_dry, is_quiet, is_verbose, demangles, with_globals;
 } Settings;
 
 static bool parse_optional_filter(void *filter, const char *text, G_GNUC_UNUSED GError **error)
@@ -22,13 +26,13 @@ static bool parse_optional_filter(void *filter, const char *text, G_GNUC_UNUSED 
 #define AT(member) offsetof(Settings, member)
 
 static const Option options[] = {
-    {'x', "exec", "FILE", "probe this program or library (default: the kernel)", AT(subject.file),
+    {'x', "exec", "FILE", "probe this program or library (default: the kernel)", AT(target.file),
      option_text},
-    {'m', "module", "NAME", "probe this kernel module, which is loaded", AT(subject.module),
+    {'m', "module", "NAME", "probe this kernel module, which is loaded", AT(target.module),
      option_text},
-    {'k', "vmlinux", "FILE", "the kernel's debug information", AT(subject.vmlinux),
+    {'k', "vmlinux", "FILE", "the kernel's debug information", AT(target.vmlinux),
      option_existing_path},
-    {0, "target-ns", "PID", "find -x's file as this process would", AT(subject.namespace_pid),
+    {0, "target-ns", "PID", "find -x's file as this process would", AT(target.namespace_pid),
      option_count},
     {'s', "source", "FOLDER", "where the source code is now", AT(plan.source_root),
      option_existing_path},
@@ -46,7 +50,7 @@ static const Option options[] = {
     {0, "externs", NULL, "with --vars, global ones too", AT(with_globals), option_flag},
     {0, "filter", "PATTERN", "for --funcs and --vars, such as 'tcp_* & !*_init'", AT(filter),
      option_text},
-    {0, "no-inlines", NULL, "leave out a function's inlined copies", AT(subject.skips_inlined),
+    {0, "no-inlines", NULL, "leave out a function's inlined copies", AT(target.skips_inlined),
      option_flag},
     {0, "max-probes", "N", "refuse a probe that has more places (default: 128)",
      AT(plan.most_probes), option_count},
@@ -56,7 +60,7 @@ static const Option options[] = {
      option_flag},
     {0, "demangle", NULL, "list C++ and Rust names readably (default; or --no-demangle)",
      AT(demangles), option_flag},
-    {0, "json", NULL, "with --list, print JSON", AT(is_json), option_flag},
+    {.offset = AT(format), .include = format_options},
     {'q', "quiet", NULL, "say nothing but errors", AT(is_quiet), option_flag},
     {'v', "verbose", NULL, "also show what the kernel is told", AT(is_verbose), option_flag},
     OPTIONS_END,
@@ -66,7 +70,7 @@ typedef struct {
     Invocation *invocation;
     Settings *settings;
     GString *out;
-    GString *said; /* perf tells of changes on standard error */
+    GString *messages; /* perf tells of changes on standard error */
 } Run;
 
 static bool list(const Run *run, GError **error)
@@ -75,12 +79,15 @@ static bool list(const Run *run, GError **error)
     auto_fd tracefs = filter ? tracefs_open(error) : -1;
     g_autoptr(GPtrArray) definitions =
         tracefs >= 0 ? persistent_probes_find(tracefs, filter, error) : NULL;
-    if (definitions)
-        probe_text_write_list(definitions, run->settings->is_json, run->out);
-    return definitions;
+    if (!definitions)
+        return false;
+    g_autoptr(GArray) descriptions = probe_describe(definitions);
+    probe_text_write_list(descriptions,
+                          &(TableOutput){.format = run->settings->format, .out = run->out});
+    return true;
 }
 
-static bool remove_fitting(const Run *run, const char *pattern, GError **error)
+static bool remove_matching(const Run *run, const char *pattern, GError **error)
 {
     const Settings *settings = run->settings;
     g_autoptr(NameFilter) filter = name_filter_parse(pattern, error);
@@ -91,12 +98,13 @@ static bool remove_fitting(const Run *run, const char *pattern, GError **error)
         return false;
     /* Before adding, it is only to make room. */
     if (!definitions->len && !settings->added->len)
-        return fail(error, ERROR_INVALID, "no probe fits '%s' (see 'perch probe --list')", pattern);
+        return fail(error, ERROR_NOT_FOUND, "no probe fits '%s' (see 'perch probe --list')",
+                    pattern);
     g_autoptr(GPtrArray) removed = POINTERS_FREED_BY(g_free);
     const bool is_done =
         persistent_probes_remove(tracefs, definitions, settings->is_dry, removed, error);
     FOR_EACH_POINTER(char, name, removed)
-        g_string_append_printf(run->said, "%s event: %s\n",
+        g_string_append_printf(run->messages, "%s event: %s\n",
                                settings->is_dry ? "Would have removed" : "Removed", name);
     return is_done;
 }
@@ -104,71 +112,86 @@ static bool remove_fitting(const Run *run, const char *pattern, GError **error)
 static bool remove_each(const Run *run, GError **error)
 {
     FOR_EACH_POINTER(char, pattern, run->settings->deleted)
-        if (!remove_fitting(run, pattern, error))
+        if (!remove_matching(run, pattern, error))
             return false;
     return true;
 }
 
-static bool plan_each(ProbePlan *plan, const ProbeTarget *subject, const GPtrArray *specs,
+static bool plan_each(ProbePlan *plan, const ProbeTarget *target, const GPtrArray *specs,
                       GError **error)
 {
     FOR_EACH_POINTER(char, spec, specs)
-        if (!probe_plan_add(plan, subject, spec, error))
+        if (!probe_plan_add(plan, target, spec, error))
             return false;
     return true;
 }
 
-static bool add(const Run *run, const ProbeTarget *subject, GError **error)
+static bool add(const Run *run, const ProbeTarget *target, GError **error)
 {
     const Settings *settings = run->settings;
     auto_fd tracefs = tracefs_open(error);
-    if (tracefs < 0 || (!settings->is_dry && !probe_registry_check(tracefs, subject->kind, error)))
+    if (tracefs < 0 || (!settings->is_dry && !probe_registry_check(tracefs, target->kind, error)))
         return false;
     g_autoptr(GPtrArray) existing = probe_registry_list(tracefs, error);
     g_auto(ProbePlan) plan;
     probe_plan_init(&plan, &settings->plan,
                     settings->is_dry && settings->deleted->len ? NULL : existing);
-    if (!existing || !plan_each(&plan, subject, settings->added, error))
+    if (!existing || !plan_each(&plan, target, settings->added, error))
         return false;
     if (settings->is_verbose)
-        probe_text_write_definitions(plan.definitions, run->said);
+        probe_text_write_definitions(plan.definitions, run->messages);
     if (!settings->is_dry && !persistent_probes_add(tracefs, &plan, error))
         return false;
-    probe_text_write_added(plan.definitions, settings->is_dry, run->said);
+    g_autoptr(GArray) descriptions = probe_describe(plan.definitions);
+    probe_text_write_added(plan.definitions, descriptions, settings->is_dry, run->messages);
     return true;
 }
 
-static bool define(const Run *run, const ProbeTarget *subject, GError **error)
+static bool define(const Run *run, const ProbeTarget *target, GError **error)
 {
     g_auto(ProbePlan) plan;
     probe_plan_init(&plan, &run->settings->plan, NULL);
-    if (!plan_each(&plan, subject, run->settings->defined, error))
+    if (!plan_each(&plan, target, run->settings->defined, error))
         return false;
     probe_text_write_definitions(plan.definitions, run->out);
     return true;
 }
 
-static bool show(const Run *run, const ProbeTarget *subject, GError **error)
+static bool show_lines(const Run *run, const ProbeTarget *target, GError **error)
 {
     const Settings *settings = run->settings;
-    if (settings->lines)
-        return probe_text_write_lines(subject, settings->lines, settings->plan.source_root,
-                                      run->out, error);
-    g_autoptr(NameFilter) filter =
-        name_filter_parse(settings->filter
-                              ?: settings->variables->len ? "!__k???tab_* & !__crc_*"
-                                                          : "!_*",
-                          error);
-    if (!filter)
+    g_autoptr(GArray) excerpts =
+        probe_query_lines(target, settings->lines, settings->plan.source_root, error);
+    if (excerpts)
+        probe_text_write_lines(excerpts, run->out);
+    return excerpts;
+}
+
+static bool show_functions(const Run *run, const ProbeTarget *target, GError **error)
+{
+    g_autoptr(NameFilter) filter = name_filter_parse(run->settings->filter ?: "!_*", error);
+    g_autoptr(GPtrArray) names =
+        filter ? probe_query_functions(target, filter, run->settings->demangles) : NULL;
+    if (names)
+        probe_text_write_functions(names, run->out);
+    return names;
+}
+
+static bool show_variables(const Run *run, const ProbeTarget *target, GError **error)
+{
+    const Settings *settings = run->settings;
+    g_autoptr(NameFilter) names =
+        name_filter_parse(settings->filter ?: "!__k???tab_* & !__crc_*", error);
+    if (!names)
         return false;
-    if (!settings->variables->len)
-        probe_text_write_functions(subject, filter, settings->demangles, run->out);
-    FOR_EACH_POINTER(char, spec, settings->variables)
-        if (!probe_text_write_variables(
-                subject, spec,
-                &(VariableListing){filter, settings->plan.source_root, settings->with_globals},
-                run->out, error))
+    const VariableFilter filter = {.names = names, .with_globals = settings->with_globals};
+    FOR_EACH_POINTER(char, spec, settings->variables) {
+        g_autoptr(GArray) sites =
+            probe_query_variables(target, spec, settings->plan.source_root, &filter, error);
+        if (!sites)
             return false;
+        probe_text_write_variables(spec, sites, run->out);
+    }
     return true;
 }
 
@@ -185,14 +208,15 @@ static bool check(Invocation *invocation, const Settings *settings, GError **err
     if (!has_mode)
         return fail(error, ERROR_INVALID,
                     "say what to do, as in 'perch probe -x PROGRAM FUNCTION', or --list");
-    if (settings->subject.namespace_pid && !settings->subject.file)
+    if (settings->target.namespace_pid && !settings->target.file)
         return fail(error, ERROR_INVALID, "--target-ns needs -x");
-    if (settings->subject.module && strchr(settings->subject.module, '/'))
+    if (settings->target.module && strchr(settings->target.module, '/'))
         return fail(error, ERROR_INVALID,
                     "-m takes the name of a module that is loaded, and not its file");
     return invocation_excludes(invocation, "exec", "module vmlinux", error) &&
            invocation_excludes(invocation, "quiet", "verbose", error) &&
            invocation_allows_only(invocation, "json", "list filter quiet", error) &&
+           invocation_allows_only(invocation, "csv", "list filter quiet", error) &&
            invocation_allows_only(
                invocation, "externs",
                "exec module vmlinux target-ns source vars filter no-inlines quiet verbose",
@@ -201,32 +225,35 @@ static bool check(Invocation *invocation, const Settings *settings, GError **err
 }
 
 /* So that a mistake in what is to be added costs nothing of what it is to replace. */
-static bool rehearse(const Settings *settings, const ProbeTarget *subject, GError **error)
+static bool check_additions(const Settings *settings, const ProbeTarget *target, GError **error)
 {
     PlanOptions quiet = settings->plan;
     quiet.tell = tell_nobody;
     g_auto(ProbePlan) plan;
     probe_plan_init(&plan, &quiet, NULL);
-    return plan_each(&plan, subject, settings->added, error);
+    return plan_each(&plan, target, settings->added, error);
 }
 
-static bool act(const Run *run, GError **error)
+static bool run_mode(const Run *run, GError **error)
 {
     Settings *settings = run->settings;
     if (invocation_has_any(run->invocation, "list"))
         return list(run, error);
     if (settings->deleted->len && !settings->added->len)
         return remove_each(run, error);
-    settings->subject.is_offline = settings->defined->len;
-    settings->subject.skips_inlined |= invocation_has_any(run->invocation, "funcs");
-    g_autoptr(ProbeTarget) subject = probe_target_open(&settings->subject, error);
-    if (!subject)
+    settings->target.is_offline = settings->defined->len;
+    settings->target.skips_inlined |= invocation_has_any(run->invocation, "funcs");
+    g_autoptr(ProbeTarget) target = probe_target_open(&settings->target, error);
+    if (!target)
         return false;
     if (!settings->added->len)
-        return (settings->defined->len ? define : show)(run, subject, error);
+        return (settings->defined->len     ? define
+                : settings->lines          ? show_lines
+                : settings->variables->len ? show_variables
+                                           : show_functions)(run, target, error);
     return (!settings->deleted->len ||
-            (rehearse(settings, subject, error) && remove_each(run, error))) &&
-           add(run, subject, error);
+            (check_additions(settings, target, error) && remove_each(run, error))) &&
+           add(run, target, error);
 }
 
 static bool run_with(Invocation *invocation, Settings *settings, GError **error)
@@ -234,9 +261,9 @@ static bool run_with(Invocation *invocation, Settings *settings, GError **error)
     if (!invocation_parse(invocation, settings, error))
         return false;
     char **words = invocation->words;
-    if (*words && **words == '/' && !settings->subject.file && !strchr(*words, ':') &&
+    if (*words && **words == '/' && !settings->target.file && !strchr(*words, ':') &&
         !strchr(*words, ';'))
-        settings->subject.file = *words++;
+        settings->target.file = *words++;
     g_autofree char *spec = *words ? g_strjoinv(" ", words) : NULL;
     if (spec) {
         g_ptr_array_add(settings->added, spec);
@@ -245,13 +272,13 @@ static bool run_with(Invocation *invocation, Settings *settings, GError **error)
     if (!check(invocation, settings, error))
         return invocation_is_wrong(invocation);
     settings->plan.tell = settings->is_quiet ? tell_nobody : terminal_say;
-    settings->subject.debuginfod =
+    settings->target.debuginfod =
         debuginfod_client_new(settings->plan.tell, terminal_progress, &invocation->terminal);
-    g_autoptr(GString) out = g_string_new(NULL), said = g_string_new(NULL);
-    const bool is_done = act(&(Run){invocation, settings, out, said}, error);
-    g_clear_pointer(&settings->subject.debuginfod, debuginfod_client_free);
+    g_autoptr(GString) out = g_string_new(NULL), messages = g_string_new(NULL);
+    const bool is_done = run_mode(&(Run){invocation, settings, out, messages}, error);
+    g_clear_pointer(&settings->target.debuginfod, debuginfod_client_free);
     if (!settings->is_quiet)
-        file_write_all(STDERR_FILENO, said->str, said->len);
+        file_write_all(STDERR_FILENO, messages->str, messages->len);
     if (is_done && out->len)
         terminal_write(&invocation->terminal, out);
     return is_done;

@@ -1,24 +1,15 @@
-/* What `probe` shows. */
+/* What `probe` prints. */
 #pragma once
 
-#include "probe/name_filter.h"
-#include "probe/target.h"
+#include "ui/table/table_output.h"
 
-/* Each takes ProbeDefinitions. */
-void probe_text_write_list(const GPtrArray *definitions, bool is_json, GString *out);
-void probe_text_write_added(const GPtrArray *definitions, bool is_dry, GString *out);
+/* `descriptions` holds the ProbeDescriptions of the ProbeDefinitions in `definitions`. */
+void probe_text_write_list(const GArray *descriptions, TableOutput *output);
+void probe_text_write_added(const GPtrArray *definitions, const GArray *descriptions, bool is_dry,
+                            GString *out);
 void probe_text_write_definitions(const GPtrArray *definitions, GString *out);
 
-void probe_text_write_functions(const ProbeTarget *subject, const NameFilter *filter,
-                                bool demangles, GString *out);
-bool probe_text_write_lines(const ProbeTarget *subject, const char *spec, const char *source_root,
-                            GString *out, GError **error);
-
-typedef struct {
-    const NameFilter *filter;
-    const char *source_root;
-    bool with_globals;
-} VariableListing;
-
-bool probe_text_write_variables(const ProbeTarget *subject, const char *spec,
-                                const VariableListing *listing, GString *out, GError **error);
+/* Each takes a result of probe_query.h. */
+void probe_text_write_functions(const GPtrArray *names, GString *out);
+void probe_text_write_lines(const GArray *excerpts, GString *out);
+void probe_text_write_variables(const char *spec, const GArray *sites, GString *out);

@@ -9,7 +9,7 @@ GArray *build_ids_list(Session *session, bool only_hit)
     g_autoptr(GArray) table = header_build_ids(session->header);
     if (table->len && !only_hit)
         return build_id_list_without_repeats(table);
-    g_autoptr(GPtrArray) hit = hits_binaries(session);
+    g_autoptr(GPtrArray) hit = hit_binaries_find(session);
     return build_id_list_of(hit);
 }
 

@@ -4,7 +4,7 @@
 #include "engine/session.h"
 
 /* Reads the whole recording, and names each place in the catalog's present detail. */
-GPtrArray *hits_binaries(Session *session);
+GPtrArray *hit_binaries_find(Session *session);
 
 /* Reads it in the same way, and returns the CachedFiles that a report in full detail draws on. */
-GArray *hits_sources(Session *session);
+GArray *hit_binaries_files(Session *session);

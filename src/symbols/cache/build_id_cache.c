@@ -35,8 +35,7 @@ char *build_id_cache_path(const char *root, const BuildId *id, const char *item)
 ElfFile *build_id_cache_open(const char *root, const BuildId *id, const char *item)
 {
     g_autofree char *path = build_id_cache_path(root, id, item);
-    g_autoptr(ElfFile) file = elf_file_open(path);
-    return file && elf_file_is_build(file, id) ? g_steal_pointer(&file) : NULL;
+    return elf_file_open_build(path, id);
 }
 
 bool build_id_cache_has(const char *root, const BuildId *id, const char *item)
@@ -102,36 +101,36 @@ bool build_id_cache_check_owner(const char *root, GError **error)
     struct stat link, folder;
     return lstat(root, &link) != 0 || stat(root, &folder) != 0 ||
            (file_owner_is_caller(&link) && file_owner_is_caller(&folder)) ||
-           fail(error, ERROR_INVALID,
+           fail(error, ERROR_PERMISSION,
                 "%s is another user's (set PERF_BUILDID_DIR to another folder)", root);
 }
 
-bool build_id_cache_begin(const char *root, CacheTempFile *draft, GError **error)
+bool build_id_cache_begin(const char *root, CacheTempFile *temp, GError **error)
 {
     g_autofree char *links = g_build_filename(root, CACHE_LINKS, NULL);
-    return make_folder(links, error) && cache_temp_file_open(draft, links, error);
+    return make_folder(links, error) && cache_temp_file_open(temp, links, error);
 }
 
-bool build_id_cache_write(const char *root, const CacheTempFile *draft, u64 offset, Bytes bytes,
+bool build_id_cache_write(const char *root, const CacheTempFile *temp, u64 offset, Bytes bytes,
                           GError **error)
 {
     if (build_id_cache_room(root) < bytes.size)
-        return fail(error, ERROR_INVALID,
+        return fail(error, ERROR_EXHAUSTED,
                     "there is too little room in %s (run perch buildid-cache --trim, or set "
                     "PERF_BUILDID_DIR to another folder)",
                     root);
-    return (lseek(draft->fd, (off_t)offset, SEEK_SET) >= 0 &&
-            file_write_all(draft->fd, bytes.data, bytes.size)) ||
+    return (lseek(temp->fd, (off_t)offset, SEEK_SET) >= 0 &&
+            file_write_all(temp->fd, bytes.data, bytes.size)) ||
            fail(error, error_kind(errno), "cannot write in %s: %s", root, g_strerror(errno));
 }
 
-bool build_id_cache_enter(const char *root, const CachedFile *file, CacheTempFile *draft,
+bool build_id_cache_enter(const char *root, const CachedFile *file, CacheTempFile *temp,
                           bool replaces, GError **error)
 {
     g_autofree char *path = build_id_cache_path(root, &file->id, file->item);
     G_GNUC_UNUSED auto_fd lock = lock_cache(root);
     if (!make_entry(root, file, error) ||
-        ((replaces || access(path, F_OK) != 0) && !cache_temp_file_place(draft, path, error)))
+        ((replaces || access(path, F_OK) != 0) && !cache_temp_file_place(temp, path, error)))
         return false;
     build_id_cache_touch(root, &file->id);
     return true;
@@ -139,10 +138,10 @@ bool build_id_cache_enter(const char *root, const CachedFile *file, CacheTempFil
 
 bool build_id_cache_add(const char *root, const CachedFile *file, GError **error)
 {
-    g_auto(CacheTempFile) draft = NO_CACHE_TEMP_FILE;
-    return build_id_cache_begin(root, &draft, error) &&
-           build_id_cache_write(root, &draft, 0, bytes_view(file->content), error) &&
-           build_id_cache_enter(root, file, &draft, true, error);
+    g_auto(CacheTempFile) temp = NO_CACHE_TEMP_FILE;
+    return build_id_cache_begin(root, &temp, error) &&
+           build_id_cache_write(root, &temp, 0, bytes_view(file->content), error) &&
+           build_id_cache_enter(root, file, &temp, true, error);
 }
 
 void build_id_cache_touch(const char *root, const BuildId *id)
@@ -168,7 +167,7 @@ static void entry_clear(void *item)
     g_free(entry->folder);
 }
 
-static void survey(CacheEntry *entry)
+static void measure_entry(CacheEntry *entry)
 {
     auto_fd folder = open(entry->folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
     g_autoptr(GPtrArray) names = file_list(folder, ".");
@@ -192,7 +191,7 @@ static void add_entry(GArray *entries, const char *root, const char *start, cons
     const char *inside = folder + strlen(root);
     CacheEntry entry = {g_steal_pointer(&id), g_path_get_dirname(inside + (inside[1] == '[')),
                         g_steal_pointer(&link), g_steal_pointer(&folder)};
-    survey(&entry);
+    measure_entry(&entry);
     g_array_append_val(entries, entry);
 }
 

@@ -32,11 +32,11 @@ bool build_id_cache_has(const char *root, const BuildId *id, const char *item);
 bool build_id_cache_add(const char *root, const CachedFile *file, GError **error);
 
 /* The same in steps. Writing fails where it would leave the disk all but full. */
-bool build_id_cache_begin(const char *root, CacheTempFile *draft, GError **error);
-bool build_id_cache_write(const char *root, const CacheTempFile *draft, u64 offset, Bytes bytes,
+bool build_id_cache_begin(const char *root, CacheTempFile *temp, GError **error);
+bool build_id_cache_write(const char *root, const CacheTempFile *temp, u64 offset, Bytes bytes,
                           GError **error);
 /* `file` needs no content. Unless it `replaces`, a file that another command has entered stays. */
-bool build_id_cache_enter(const char *root, const CachedFile *file, CacheTempFile *draft,
+bool build_id_cache_enter(const char *root, const CachedFile *file, CacheTempFile *temp,
                           bool replaces, GError **error);
 
 /* How many bytes it may still take where it is, or would be made. */

@@ -27,107 +27,107 @@ static bool check_unchanged(const Binary *binary, const ElfFile *file, GError **
                                           : file->path && stat(binary->identity.path, &now) == 0;
     return !is_known || !file_is_same(&now, &file->status) ||
            !file_was_rewritten(&file->status, &now, false) ||
-           fail(error, ERROR_INVALID, "%s was written over too soon", binary->long_name);
+           fail(error, ERROR_DAMAGED, "%s was written over too soon", binary->long_name);
 }
 
-static bool write_copy(const char *root, const ElfFile *file, CacheTempFile *draft, GError **error)
+static bool write_copy(const char *root, const ElfFile *file, CacheTempFile *temp, GError **error)
 {
-    return build_id_cache_begin(root, draft, error) &&
-           (ioctl(draft->fd, FICLONE, file->held) == 0 ||
-            build_id_cache_write(root, draft, 0, bytes_view(file->bytes), error));
+    return build_id_cache_begin(root, temp, error) &&
+           (ioctl(temp->fd, FICLONE, file->held) == 0 ||
+            build_id_cache_write(root, temp, 0, bytes_view(file->bytes), error));
 }
 
-typedef enum { COPY_MISSING, COPY_UNSOUND, COPY_OF_ANOTHER, COPY_SOUND } CopyState;
+typedef enum { COPY_MISSING, COPY_INVALID, COPY_OF_ANOTHER, COPY_VALID } CopyState;
 
 /* Patching, stripping or rewriting a file leaves its build id as it was. And perf caches a hard
  * link, which changes with the original. */
-static CopyState state_of_copy(const char *root, const CachedFile *kept, const ElfFile *file)
+static CopyState state_of_copy(const char *root, const CachedFile *entry, const ElfFile *file)
 {
-    g_autofree char *path = build_id_cache_path(root, &kept->id, kept->item);
+    g_autofree char *path = build_id_cache_path(root, &entry->id, entry->item);
     if (access(path, F_OK) != 0)
         return COPY_MISSING;
-    g_autoptr(ElfFile) cached = build_id_cache_open(root, &kept->id, kept->item);
+    g_autoptr(ElfFile) cached = build_id_cache_open(root, &entry->id, entry->item);
     if (!cached)
-        return COPY_UNSOUND;
-    if (str_equal(kept->item, CACHED_ELF) && !file_is_same(&cached->status, &file->status) &&
+        return COPY_INVALID;
+    if (str_equal(entry->item, CACHED_ELF) && !file_is_same(&cached->status, &file->status) &&
         !g_bytes_equal(cached->bytes, file->bytes))
-        return build_id_is_stand_in(&kept->id) ? COPY_UNSOUND : COPY_OF_ANOTHER;
-    return cached->status.st_nlink > 1 ? COPY_UNSOUND : COPY_SOUND;
+        return build_id_is_stand_in(&entry->id) ? COPY_INVALID : COPY_OF_ANOTHER;
+    return cached->status.st_nlink > 1 ? COPY_INVALID : COPY_VALID;
 }
 
-static bool keep_file(const Binary *binary, const ElfFile *file, u64 largest, CacheResult *keeping,
-                      GError **error)
+static bool cache_file(const Binary *binary, const ElfFile *file, u64 largest, CacheResult *result,
+                       GError **error)
 {
     const char *root = binary->options->cache;
-    CachedFile kept = {elf_file_id(file), binary->identity.path,
-                       binary->identity.kind == BINARY_VDSO ? CACHED_VDSO : CACHED_ELF};
-    CopyState state = state_of_copy(root, &kept, file);
+    CachedFile entry = {elf_file_id(file), binary->identity.path,
+                        binary->identity.kind == BINARY_VDSO ? CACHED_VDSO : CACHED_ELF};
+    CopyState state = state_of_copy(root, &entry, file);
     /* A second turn is for when another recorder has just cached another file with this id. */
-    for (unsigned turn = 0; state != COPY_SOUND && turn < 2; turn++) {
+    for (unsigned attempt = 0; state != COPY_VALID && attempt < 2; attempt++) {
         if (state == COPY_OF_ANOTHER) {
-            kept.id = build_id_stand_in(bytes_view(file->bytes));
-            state = state_of_copy(root, &kept, file);
+            entry.id = build_id_stand_in(bytes_view(file->bytes));
+            state = state_of_copy(root, &entry, file);
         }
-        keeping->id = kept.id;
-        keeping->is_due = state != COPY_SOUND && g_bytes_get_size(file->bytes) > largest;
-        if (state == COPY_SOUND || keeping->is_due)
+        result->id = entry.id;
+        result->is_due = state != COPY_VALID && g_bytes_get_size(file->bytes) > largest;
+        if (state == COPY_VALID || result->is_due)
             break;
-        g_auto(CacheTempFile) draft = NO_CACHE_TEMP_FILE;
-        if (!write_copy(root, file, &draft, error) || !check_unchanged(binary, file, error) ||
-            !build_id_cache_enter(root, &kept, &draft, state == COPY_UNSOUND, error))
+        g_auto(CacheTempFile) temp = NO_CACHE_TEMP_FILE;
+        if (!write_copy(root, file, &temp, error) || !check_unchanged(binary, file, error) ||
+            !build_id_cache_enter(root, &entry, &temp, state == COPY_INVALID, error))
             return false;
-        keeping->is_new = true;
-        state = draft.is_placed ? COPY_SOUND : state_of_copy(root, &kept, file);
+        result->is_new = true;
+        state = temp.is_placed ? COPY_VALID : state_of_copy(root, &entry, file);
     }
-    keeping->id = kept.id;
-    keeping->item = keeping->is_due ? NULL : kept.item;
-    build_id_cache_touch(root, &kept.id);
+    result->id = entry.id;
+    result->item = result->is_due ? NULL : entry.item;
+    build_id_cache_touch(root, &entry.id);
     return true;
 }
 
 /* With a lease, whoever opens the file to write over it waits until the copy is made. The kernel
  * tells of that by a signal, so one is chosen that does nothing. */
-static bool keep_leased_file(const Binary *binary, const ElfFile *file, u64 largest,
-                             CacheResult *keeping, GError **error)
+static bool cache_leased_file(const Binary *binary, const ElfFile *file, u64 largest,
+                              CacheResult *result, GError **error)
 {
     const bool is_leased = file->held >= 0 && fcntl(file->held, F_SETSIG, SIGURG) == 0 &&
                            fcntl(file->held, F_SETLEASE, F_RDLCK) == 0;
-    const bool is_kept =
-        check_unchanged(binary, file, error) && keep_file(binary, file, largest, keeping, error);
+    const bool is_cached =
+        check_unchanged(binary, file, error) && cache_file(binary, file, largest, result, error);
     /* Without a build id, what is at its path now would be taken for it. */
-    if (!check_unchanged(binary, file, NULL) && !keeping->item)
-        *keeping = (CacheResult){file->build_id.size ? file->build_id : build_id_of_nothing()};
+    if (!check_unchanged(binary, file, NULL) && !result->item)
+        *result = (CacheResult){file->build_id.size ? file->build_id : build_id_of_nothing()};
     if (is_leased)
         fcntl(file->held, F_SETLEASE, F_UNLCK);
-    return is_kept;
+    return is_cached;
 }
 
-static bool keep_kernel(const Binary *binary, u64 largest, CacheResult *keeping, GError **error)
+static bool cache_kallsyms(const Binary *binary, u64 largest, CacheResult *result, GError **error)
 {
     const char *root = binary->options->cache;
     const BinaryIdentity *identity = &binary->identity;
     if (!identity->anchor_address || !identity->build_id.size)
         return true;
     const bool is_cached = build_id_cache_has(root, &identity->build_id, CACHED_KALLSYMS);
-    *keeping = (CacheResult){identity->build_id, .is_due = !is_cached && largest < USUAL_KALLSYMS};
+    *result = (CacheResult){identity->build_id, .is_due = !is_cached && largest < USUAL_KALLSYMS};
     g_autoptr(GBytes) list =
-        is_cached || keeping->is_due ? NULL : file_read_at(AT_FDCWD, HOST_KALLSYMS);
+        is_cached || result->is_due ? NULL : file_read_at(AT_FDCWD, HOST_KALLSYMS);
     if (list && !build_id_cache_add(
-                    root, &(CachedFile){keeping->id, identity->path, CACHED_KALLSYMS, list}, error))
+                    root, &(CachedFile){result->id, identity->path, CACHED_KALLSYMS, list}, error))
         return false;
-    keeping->is_new = list;
-    keeping->item = is_cached || list ? CACHED_KALLSYMS : NULL;
+    result->is_new = list;
+    result->item = is_cached || list ? CACHED_KALLSYMS : NULL;
     return true;
 }
 
-bool cache_binary(const Binary *binary, u64 largest, CacheResult *keeping, GError **error)
+bool cache_binary(const Binary *binary, u64 largest, CacheResult *result, GError **error)
 {
-    *keeping = (CacheResult){0};
+    *result = (CacheResult){0};
     if (binary->identity.kind == BINARY_KERNEL)
-        return keep_kernel(binary, largest, keeping, error);
+        return cache_kallsyms(binary, largest, result, error);
     if (generation_is_lost(binary->identity.generation))
-        return fail(error, ERROR_INVALID, "%s was written over or removed too soon",
+        return fail(error, ERROR_DAMAGED, "%s was written over or removed too soon",
                     binary->long_name);
     const ElfFile *file = binary_file(binary);
-    return !file || keep_leased_file(binary, file, largest, keeping, error);
+    return !file || cache_leased_file(binary, file, largest, result, error);
 }

@@ -14,4 +14,4 @@ typedef struct {
 
 /* Adds it to the build-id cache, unless it is there already or is not at hand. One that is over
  * `largest` is only said to be due. */
-bool cache_binary(const Binary *binary, u64 largest, CacheResult *keeping, GError **error);
+bool cache_binary(const Binary *binary, u64 largest, CacheResult *result, GError **error);

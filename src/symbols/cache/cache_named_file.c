@@ -10,12 +10,13 @@
 static ElfFile *open_build(const char *path, GError **error)
 {
     g_autoptr(ElfFile) file = elf_file_open(path);
+    if (!file && access(path, R_OK) != 0)
+        return fail_null(error, error_kind(errno), "%s: %s", path, g_strerror(errno));
     if (!file)
-        return fail_null(error, error_kind(errno), "%s: %s", path,
-                         access(path, R_OK) ? g_strerror(errno) : "it is not an ELF file");
+        return fail_null(error, ERROR_DAMAGED, "%s: it is not an ELF file", path);
     if (!file->build_id.size)
-        return fail_null(error, ERROR_INVALID, "%s has no build id (link it with -Wl,--build-id)",
-                         path);
+        return fail_null(error, ERROR_UNSUPPORTED,
+                         "%s has no build id (link it with -Wl,--build-id)", path);
     return g_steal_pointer(&file);
 }
 
@@ -35,12 +36,12 @@ bool cache_named_file(const char *root, const char *path, bool replaces, BuildId
         return false;
     const bool is_only_debug =
         elf_file_section(file, ".debug_info") && !elf_file_section(file, ".text");
-    const CachedFile kept = { *id = file->build_id, name ?: path,
-                              is_only_debug ? CACHED_DEBUG : CACHED_ELF, file->bytes};
+    const CachedFile entry = { *id = file->build_id, name ?: path,
+                               is_only_debug ? CACHED_DEBUG : CACHED_ELF, file->bytes};
     /* A smaller file of the same build has been stripped. */
-    g_autoptr(ElfFile) cached = replaces ? NULL : build_id_cache_open(root, id, kept.item);
+    g_autoptr(ElfFile) cached = replaces ? NULL : build_id_cache_open(root, id, entry.item);
     if ((!cached || cached->status.st_size < file->status.st_size) &&
-        !build_id_cache_add(root, &kept, error))
+        !build_id_cache_add(root, &entry, error))
         return false;
     build_id_cache_pin(root, id);
     return true;

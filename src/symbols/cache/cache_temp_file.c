@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <sys/file.h>
 
-#define DRAFT_PREFIX "perch-draft."
+#define TEMP_PREFIX "perch-draft."
 
 /* A writer locks its draft, so one that is not locked was left by a writer that was killed. */
 static void remove_abandoned(const char *folder)
@@ -16,7 +16,7 @@ static void remove_abandoned(const char *folder)
     auto_fd place = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
     g_autoptr(GPtrArray) names = file_list(place, ".");
     FOR_EACH_POINTER(char, name, names) {
-        auto_fd fd = g_str_has_prefix(name, DRAFT_PREFIX)
+        auto_fd fd = g_str_has_prefix(name, TEMP_PREFIX)
                          ? openat(place, name, O_RDWR | O_NOFOLLOW | O_CLOEXEC)
                          : -1;
         struct stat status;
@@ -26,41 +26,42 @@ static void remove_abandoned(const char *folder)
     }
 }
 
-bool cache_temp_file_open(CacheTempFile *draft, const char *folder, GError **error)
+bool cache_temp_file_open(CacheTempFile *temp, const char *folder, GError **error)
 {
-    *draft = (CacheTempFile){open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600)};
+    *temp = (CacheTempFile){open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600)};
     /* A nameless file gets its name through /proc. */
-    if (draft->fd >= 0 && access(fd_path(draft->fd).text, F_OK) == 0)
+    if (temp->fd >= 0 && access(fd_path(temp->fd).text, F_OK) == 0)
         return true;
-    fd_close(&draft->fd);
+    fd_close(&temp->fd);
     remove_abandoned(folder);
-    g_autofree char *path = g_build_filename(folder, DRAFT_PREFIX "XXXXXX", NULL);
-    if ((draft->fd = mkostemp(path, O_CLOEXEC)) < 0)
+    g_autofree char *path = g_build_filename(folder, TEMP_PREFIX "XXXXXX", NULL);
+    if ((temp->fd = mkostemp(path, O_CLOEXEC)) < 0)
         return fail(error, error_kind(errno), "cannot write in %s: %s", folder, g_strerror(errno));
-    flock(draft->fd, LOCK_EX);
-    draft->path = g_steal_pointer(&path);
+    flock(temp->fd, LOCK_EX);
+    temp->path = g_steal_pointer(&path);
     return true;
 }
 
-bool cache_temp_file_place(CacheTempFile *draft, const char *path, GError **error)
+bool cache_temp_file_place(CacheTempFile *temp, const char *path, GError **error)
 {
-    if (!draft->path) { /* linkat replaces nothing */
-        draft->path = g_strconcat(path, ".new", NULL);
-        unlink(draft->path);
-        if (linkat(AT_FDCWD, fd_path(draft->fd).text, AT_FDCWD, draft->path, AT_SYMLINK_FOLLOW))
-            return fail(error, error_kind(errno), "cannot make %s: %s", path, g_strerror(errno));
+    bool is_named = temp->path;
+    if (!is_named) { /* linkat cannot replace a file */
+        temp->path = g_strconcat(path, ".new", NULL);
+        unlink(temp->path);
+        is_named =
+            !linkat(AT_FDCWD, fd_path(temp->fd).text, AT_FDCWD, temp->path, AT_SYMLINK_FOLLOW);
     }
-    if (rename(draft->path, path) != 0)
+    if (!is_named || rename(temp->path, path) != 0)
         return fail(error, error_kind(errno), "cannot make %s: %s", path, g_strerror(errno));
-    g_clear_pointer(&draft->path, g_free);
-    draft->is_placed = true;
+    g_clear_pointer(&temp->path, g_free);
+    temp->is_placed = true;
     return true;
 }
 
-void cache_temp_file_clear(CacheTempFile *draft)
+void cache_temp_file_clear(CacheTempFile *temp)
 {
-    if (draft->path)
-        unlink(draft->path);
-    g_clear_pointer(&draft->path, g_free);
-    fd_close(&draft->fd);
+    if (temp->path)
+        unlink(temp->path);
+    g_clear_pointer(&temp->path, g_free);
+    fd_close(&temp->fd);
 }

@@ -13,9 +13,9 @@ typedef struct {
 #define NO_CACHE_TEMP_FILE ((CacheTempFile){.fd = -1})
 
 /* Only its owner can read it. `folder` must exist. */
-bool cache_temp_file_open(CacheTempFile *draft, const char *folder, GError **error);
+bool cache_temp_file_open(CacheTempFile *temp, const char *folder, GError **error);
 /* Puts it at `path` in one step, in place of what is there. It stays open. */
-bool cache_temp_file_place(CacheTempFile *draft, const char *path, GError **error);
-void cache_temp_file_clear(CacheTempFile *draft);
+bool cache_temp_file_place(CacheTempFile *temp, const char *path, GError **error);
+void cache_temp_file_clear(CacheTempFile *temp);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CacheTempFile, cache_temp_file_clear)

@@ -20,7 +20,7 @@ static u64 changed_at(const struct stat *status)
     return timespec_ns(status->st_nlink ? status->st_ctim : status->st_mtim);
 }
 
-static u64 settled_at(const struct stat *status)
+static u64 stable_since(const struct stat *status)
 {
     return changed_at(status) + stamp_error(status);
 }
@@ -29,7 +29,7 @@ bool file_versions_cover(const FileVersions *versions, MappingTimes times)
 {
     const FileVersion *latest = &versions->latest;
     return latest->is_held && times.since <= latest->seen_at &&
-           settled_at(&latest->status) <= times.since;
+           stable_since(&latest->status) <= times.since;
 }
 
 static u64 birth_of(int fd)
@@ -48,15 +48,15 @@ void file_versions_see(FileVersions *versions, const ElfFile *file, u64 now)
     const bool looks_same = !is_first && changed_at(status) == changed_at(&latest->status) &&
                             status->st_size == latest->status.st_size;
     /* A write just after a look may get the same stamp as one just before. */
-    if (looks_same && (latest->seen_at >= settled_at(status) || now < changed_at(status))) {
+    if (looks_same && (latest->seen_at >= stable_since(status) || now < changed_at(status))) {
         latest->seen_at = now;
         return;
     }
     versions->is_rewritten |= !is_first && !looks_same;
-    const bool serves_all =
-        is_first && (!versions->missed_at || settled_at(status) <= versions->missed_at);
+    const bool needs_no_mark =
+        is_first && (!versions->missed_at || stable_since(status) <= versions->missed_at);
     *latest = (FileVersion){*status, birth_of(file->held), now,
-                            serves_all ? 0 : (u32)(now ^ now >> 32) | 1};
+                            needs_no_mark ? 0 : (u32)(now ^ now >> 32) | 1};
 }
 
 /* The kernel lets nobody write to the file of a program that runs. */
@@ -70,9 +70,9 @@ static bool is_running(const FileVersion *version, const MmapRecord *mapping, bo
 bool file_versions_fit(FileVersions *versions, const MmapRecord *mapping, MappingTimes times)
 {
     const FileVersion *latest = &versions->latest;
-    const u64 changed = changed_at(&latest->status), settled = settled_at(&latest->status);
+    const u64 changed = changed_at(&latest->status), stable = stable_since(&latest->status);
     /* A stamp in the future is from a file server's clock, and tells nothing. */
-    if (!times.since || settled <= times.since || changed > latest->seen_at + NS_PER_SECOND)
+    if (!times.since || stable <= times.since || changed > latest->seen_at + NS_PER_SECOND)
         return true;
     if (changed > times.since) {
         const bool is_intact = is_running(latest, mapping, true);
@@ -83,7 +83,7 @@ bool file_versions_fit(FileVersions *versions, const MmapRecord *mapping, Mappin
      * new file is taken to have been written once. */
     const bool is_new = !versions->is_rewritten && latest->born_at &&
                         time_between(latest->born_at, changed) < NS_PER_SECOND;
-    return is_new || times.until >= settled || is_running(latest, mapping, false);
+    return is_new || times.until >= stable || is_running(latest, mapping, false);
 }
 
 u32 file_versions_miss(FileVersions *versions, const MmapRecord *mapping, MappingTimes times)
@@ -94,7 +94,7 @@ u32 file_versions_miss(FileVersions *versions, const MmapRecord *mapping, Mappin
     struct stat status;
     if (versions->latest.seen_at ||
         (stat(mapping->path, &status) == 0 && (u32)status.st_ino == (u32)mapping->inode &&
-         settled_at(&status) > times.since))
+         stable_since(&status) > times.since))
         return MARK_OF_LOST_VERSION;
     versions->missed_at = versions->missed_at ?: times.since;
     return 0;

@@ -206,5 +206,5 @@ FileVersions *binary_versions(const Binary *binary)
 
 bool binary_has_file(const Binary *binary)
 {
-    return binary_is_file(binary) && binary_file(binary);
+    return binary_user_file(binary);
 }

@@ -180,32 +180,34 @@ const InlineIndex *debug_info_inlines(DebugInfo *info, DebugUnit *unit)
     return &unit->inlines;
 }
 
-static bool entry_covers(Dwarf_Die *entry, const SplitUnit *split, u64 address)
+bool debug_unit_scope_covers(const DebugUnit *unit, Dwarf_Die *scope, u64 address)
 {
     Dwarf_Addr base, start, end;
     for (ptrdiff_t next = 0;
-         (next = split_unit_ranges(split, entry, next, &base, &start, &end)) > 0;)
+         (next = split_unit_ranges(unit->body, scope, next, &base, &start, &end)) > 0;)
         if (address >= start && address < end)
             return true;
     return false;
 }
 
+Dwarf_Die *debug_info_subprogram_at(DebugInfo *info, DebugUnit *unit, u64 address)
+{
+    FOR_EACH(Dwarf_Die, function, debug_info_inlines(info, unit)->functions)
+        if (debug_unit_scope_covers(unit, function, address))
+            return function;
+    return NULL;
+}
+
 Dwarf_Die *debug_info_entry_at(DebugInfo *info, u64 address, const Symbol *inlined)
 {
     DebugUnit *unit = debug_info_unit_at(info, address);
-    if (!unit)
-        return NULL;
+    if (!unit || !inlined)
+        return unit ? debug_info_subprogram_at(info, unit, address) : NULL;
     const InlineIndex *index = debug_info_inlines(info, unit);
-    if (inlined) {
-        InlinedCall *call = inline_index_find(index, address);
-        while (call && call->symbol != inlined)
-            call = inline_index_caller(index, call);
-        return call ? &call->entry : NULL;
-    }
-    FOR_EACH(Dwarf_Die, function, index->functions)
-        if (entry_covers(function, unit->body, address))
-            return function;
-    return NULL;
+    InlinedCall *call = inline_index_find(index, address);
+    while (call && call->symbol != inlined)
+        call = inline_index_caller(index, call);
+    return call ? &call->entry : NULL;
 }
 
 u32 debug_info_start_line(DebugInfo *info, u64 address)

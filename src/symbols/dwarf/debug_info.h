@@ -36,6 +36,9 @@ GArray *debug_info_units(DebugInfo *info);
 /* NULL if there is none. */
 DebugUnit *debug_info_unit_at(DebugInfo *info, u64 address);
 const InlineIndex *debug_info_inlines(DebugInfo *info, DebugUnit *unit);
+/* The DIE of the function that covers an address, whatever is inlined there; or NULL. */
+Dwarf_Die *debug_info_subprogram_at(DebugInfo *info, DebugUnit *unit, u64 address);
+bool debug_unit_scope_covers(const DebugUnit *unit, Dwarf_Die *scope, u64 address);
 
 /* What holds its entries, once its inlined calls have been asked for. */
 static inline Dwarf_Die *debug_unit_body(DebugUnit *unit)

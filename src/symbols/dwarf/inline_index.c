@@ -1,6 +1,6 @@
 #include "symbols/dwarf/inline_index.h"
 
-#include <dwarf.h>
+#include "symbols/dwarf/die.h"
 
 enum { DEEPEST_NESTING = 1024 };
 
@@ -29,31 +29,30 @@ typedef struct {
 static void index_children(IndexBuilder *builder, Dwarf_Die *parent, u32 caller, unsigned depth)
 {
     InlineIndex *index = &builder->index;
-    Dwarf_Die entry;
-    if (depth == DEEPEST_NESTING || dwarf_child(parent, &entry) != 0)
+    if (depth == DEEPEST_NESTING)
         return;
-    do {
-        switch (dwarf_tag(&entry)) {
+    FOR_EACH_CHILD(entry, parent) {
+        switch (dwarf_tag(entry)) {
         case DW_TAG_inlined_subroutine: {
             u32 number = index->calls->len;
-            g_array_append_vals(index->calls, &(InlinedCall){entry, caller, NULL}, 1);
-            add_entry_ranges(index->ranges, &entry, builder->split, number);
-            index_children(builder, &entry, number, depth + 1);
+            g_array_append_vals(index->calls, &(InlinedCall){*entry, caller, NULL}, 1);
+            add_entry_ranges(index->ranges, entry, builder->split, number);
+            index_children(builder, entry, number, depth + 1);
             break;
         }
         case DW_TAG_subprogram:
-            if (dwarf_hasattr(&entry, DW_AT_declaration) || is_discarded(&entry))
+            if (dwarf_hasattr(entry, DW_AT_declaration) || is_discarded(entry))
                 break;
-            if (dwarf_hasattr(&entry, DW_AT_low_pc) || dwarf_hasattr(&entry, DW_AT_ranges))
-                g_array_append_val(index->functions, entry);
-            index_children(builder, &entry, RANGE_NONE, depth + 1);
+            if (dwarf_hasattr(entry, DW_AT_low_pc) || dwarf_hasattr(entry, DW_AT_ranges))
+                g_array_append_val(index->functions, *entry);
+            index_children(builder, entry, RANGE_NONE, depth + 1);
             break;
         case DW_TAG_lexical_block:
         case DW_TAG_try_block:
         case DW_TAG_catch_block:
         case DW_TAG_namespace:
         case DW_TAG_module:
-            index_children(builder, &entry, caller, depth + 1);
+            index_children(builder, entry, caller, depth + 1);
             break;
         /* gcc puts a lambda's function inside its closure type. */
         case DW_TAG_class_type:
@@ -61,12 +60,12 @@ static void index_children(IndexBuilder *builder, Dwarf_Die *parent, u32 caller,
         case DW_TAG_union_type:
         case DW_TAG_enumeration_type:
             if (builder->has_code_in_types)
-                index_children(builder, &entry, caller, depth + 1);
+                index_children(builder, entry, caller, depth + 1);
             break;
         default:
             break;
         }
-    } while (dwarf_siblingof(&entry, &entry) == 0);
+    }
 }
 
 InlineIndex inline_index_build(Dwarf_Die *root, const SplitUnit *split)

@@ -1,9 +1,8 @@
 #include "symbols/dwarf/split_unit.h"
 
 #include "symbols/cache/build_id_cache.h"
+#include "symbols/dwarf/die.h"
 #include "symbols/search/file_search.h"
-
-#include <dwarf.h>
 
 enum { RNGLISTS_HEADER_SIZE = 12 };
 
@@ -76,21 +75,15 @@ static bool take_from_package(DwarfImage *image, const ElfFile *package, u64 id)
     return true;
 }
 
-static const char *string_of(Dwarf_Die *entry, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr(entry, name, &attribute));
-}
-
 /* Where the compiler left it, or else beside the binary. */
-static ElfFile *open_own_file(BinaryFiles *files, Dwarf_Die *skeleton, const BuildId *key)
+static ElfFile *open_own_file(const BinaryFiles *files, Dwarf_Die *skeleton, const BuildId *key)
 {
     const NamingOptions *options = files->options;
     const char *name =
-        string_of(skeleton, DW_AT_dwo_name) ?: string_of(skeleton, DW_AT_GNU_dwo_name);
+        die_string(skeleton, DW_AT_dwo_name) ?: die_string(skeleton, DW_AT_GNU_dwo_name);
     if (!name)
         return NULL;
-    const char *built_in = g_path_is_absolute(name) ? "/" : string_of(skeleton, DW_AT_comp_dir) ?: ".";
+    const char *built_in = g_path_is_absolute(name) ? "/" : die_string(skeleton, DW_AT_comp_dir) ?: ".";
     g_autofree char *as_built = g_build_filename(built_in, name, NULL);
     g_autofree char *first = search_under_symfs(options, as_built);
     g_autofree char *binary_path = search_under_symfs(options, files->identity->path);

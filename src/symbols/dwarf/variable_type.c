@@ -91,17 +91,26 @@ static void narrow_to_bits(TypePart *part, Dwarf_Die *member)
     part->bit_offset = (u32)(bit % (8 * size));
 }
 
+/* Sets the type and offset of a data member or base class. False for any other child of a type. */
+static bool read_member(Dwarf_Die *member, TypePart *part)
+{
+    const int tag = dwarf_tag(member);
+    *part = (TypePart){0};
+    if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) ||
+        dwarf_hasattr(member, DW_AT_declaration) || !member_offset(member, &part->offset) ||
+        !type_of(member, &part->type))
+        return false;
+    narrow_to_bits(part, member);
+    return true;
+}
+
 static bool find_member(TypePart *part, const char *name, GString *others, unsigned depth)
 {
     FOR_EACH_CHILD(member, &part->type) {
-        const int tag = dwarf_tag(member);
-        TypePart inner = {0};
-        if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) ||
-            dwarf_hasattr(member, DW_AT_declaration) || !member_offset(member, &inner.offset) ||
-            !type_of(member, &inner.type))
+        TypePart inner;
+        if (!read_member(member, &inner))
             continue;
         inner.offset += part->offset;
-        narrow_to_bits(&inner, member);
         const char *own = die_string(member, DW_AT_name);
         if (own ? str_equal(own, name)
                 : depth < DEEPEST_TYPE && find_member(&inner, name, others, depth + 1)) {
@@ -150,15 +159,11 @@ static bool enter_member_at(TypePart *part, const char **name)
     TypePart found = {0};
     unsigned count = 0;
     FOR_EACH_CHILD(member, &part->type) {
-        const int tag = dwarf_tag(member);
-        TypePart inner = {0};
-        if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) ||
-            dwarf_hasattr(member, DW_AT_declaration) || !member_offset(member, &inner.offset) ||
-            !type_of(member, &inner.type))
+        TypePart inner;
+        if (!read_member(member, &inner))
             continue;
-        narrow_to_bits(&inner, member);
         const u64 size = type_size(&inner.type), at = part->offset - inner.offset;
-        const bool is_empty_base = tag == DW_TAG_inheritance && size == 1;
+        const bool is_empty_base = dwarf_tag(member) == DW_TAG_inheritance && size == 1;
         if (at >= size || is_empty_base ||
             (inner.bit_count &&
              (at < inner.bit_offset / 8 || 8 * at >= inner.bit_offset + inner.bit_count)))

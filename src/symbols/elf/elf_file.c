@@ -76,6 +76,12 @@ ElfFile *elf_file_open(const char *path)
     return file;
 }
 
+ElfFile *elf_file_open_build(const char *path, const BuildId *id)
+{
+    g_autoptr(ElfFile) file = elf_file_open(path);
+    return file && elf_file_is_build(file, id) ? g_steal_pointer(&file) : NULL;
+}
+
 void elf_file_free(ElfFile *file)
 {
     FOR_EACH(ElfSection, section, file->sections)

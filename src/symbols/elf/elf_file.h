@@ -5,6 +5,8 @@
 
 /* NULL for anything but a regular ELF file. */
 ElfFile *elf_file_open(const char *path);
+/* The same, but also NULL unless the file has that build id. */
+ElfFile *elf_file_open_build(const char *path, const BuildId *id);
 /* Takes over `bytes`, which may be NULL. */
 ElfFile *elf_file_from_bytes(GBytes *bytes);
 void elf_file_free(ElfFile *file);

@@ -6,13 +6,13 @@
 typedef struct {
     Symbol symbol;
     const char *path;
-} Named;
+} GoName;
 
-static Named *named(BinaryContents *contents, const char *string, u64 function_address)
+static GoName *name_entry(BinaryContents *contents, const char *string, u64 function_address)
 {
     const u64 key[] = {(uintptr_t)string, function_address};
     if (!contents->go_names)
-        contents->go_names = intern_table_new(sizeof(Named));
+        contents->go_names = intern_table_new(sizeof(GoName));
     return intern(contents->go_names, key, sizeof key);
 }
 
@@ -28,7 +28,7 @@ Symbol *go_symbol_at(BinaryContents *contents, u64 address)
     GoFunction function;
     if (!function_at(contents, address, &(u64){0}, &function))
         return NULL;
-    Symbol *symbol = &named(contents, function.name, function.address)->symbol;
+    Symbol *symbol = &name_entry(contents, function.name, function.address)->symbol;
     if (!symbol->name)
         *symbol = (Symbol){text_printable(&contents->arena, function.name),
                            bytes_of_string(function.name),
@@ -41,7 +41,7 @@ Symbol *go_symbol_at(BinaryContents *contents, u64 address)
 
 static const Symbol *inlined_symbol(BinaryContents *contents, const GoScope *scope)
 {
-    Symbol *symbol = &named(contents, scope->name, 0)->symbol;
+    Symbol *symbol = &name_entry(contents, scope->name, 0)->symbol;
     if (!symbol->name)
         *symbol =
             (Symbol){text_printable(&contents->arena, scope->name), bytes_of_string(scope->name),
@@ -51,7 +51,7 @@ static const Symbol *inlined_symbol(BinaryContents *contents, const GoScope *sco
 
 static const char *path_of(BinaryContents *contents, const char *file)
 {
-    const char **path = &named(contents, file, 0)->path;
+    const char **path = &name_entry(contents, file, 0)->path;
     return *path ?: (*path = text_printable(&contents->arena, file));
 }
 

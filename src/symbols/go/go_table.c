@@ -129,7 +129,7 @@ static bool read_inlined_call(const GoTable *table, const GoFunction *function, 
 }
 
 /* Whether the first few of them lead to whole names. */
-static bool inline_trees_are_sound(const GoTable *table)
+static bool inline_trees_are_valid(const GoTable *table)
 {
     unsigned tried = 0;
     for (u64 number = 0; number < table->function_count && tried < TREES_TRIED; number++) {
@@ -149,7 +149,7 @@ static void find_inline_trees(GoTable *table, const ElfFile *file, const GoModul
 {
     for (size_t i = 0; i < G_N_ELEMENTS(module->later_fields); i++) {
         table->inline_trees = elf_file_bytes_at(file, module->later_fields[i]);
-        if (inline_trees_are_sound(table))
+        if (inline_trees_are_valid(table))
             return;
     }
     table->inline_trees = (Bytes){0};

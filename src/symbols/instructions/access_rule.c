@@ -79,8 +79,8 @@ static bool is_written_back(InstructionReader *reader, const Binary *binary,
  * has made the body's last access or has it ahead, and the address is the same if nothing on the
  * way round changes its registers.
  */
-static bool comes_round_to(InstructionReader *reader, const Binary *binary, DecodedInstruction next,
-                           const DecodedInstruction *access)
+static bool loops_back_to(InstructionReader *reader, const Binary *binary, DecodedInstruction next,
+                          const DecodedInstruction *access)
 {
     const ZydisDecodedOperand *memory = memory_operand(access);
     bool is_in_body = false;
@@ -91,14 +91,14 @@ static bool comes_round_to(InstructionReader *reader, const Binary *binary, Deco
         if (next.address == access->address)
             return true;
         const u64 target = instruction_jump_target(&next);
-        const bool goes_round = target && target <= access->address;
+        const bool jumps_back = target && target <= access->address;
         if (is_in_body ? next.is.meta.branch_type
-                       : !goes_round && (!instruction_falls_through(&next) ||
+                       : !jumps_back && (!instruction_falls_through(&next) ||
                                          target == access->address + access->is.length))
             return false;
-        is_in_body |= goes_round;
+        is_in_body |= jumps_back;
         if (!instruction_decode_at(reader, binary,
-                                   goes_round ? target : next.address + next.is.length, &next))
+                                   jumps_back ? target : next.address + next.is.length, &next))
             return false;
     }
     return false;
@@ -151,7 +151,7 @@ static Certainty choose(AccessRule *rule, InstructionReader *reader, const Binar
                                 instruction_falls_through(&previous) && !is_repeated(&previous) &&
                                 memory_operand(&previous);
     if (follows_access && start == START_JOINED && !guesses &&
-        !comes_round_to(reader, binary, next, &previous))
+        !loops_back_to(reader, binary, next, &previous))
         return ADDRESS_AFTER_JOIN;
     return describe(rule, reader, binary, follows_access ? &previous : &next, follows_access);
 }

@@ -11,7 +11,7 @@ typedef struct {
 } Derivation;
 
 /* What is asked about is as it was just before `ran[moment]`, or for this one, as sampled. */
-enum { NOW = -1 };
+enum { AS_SAMPLED = -1 };
 
 static u8 give_up(Derivation *derivation)
 {
@@ -33,9 +33,9 @@ static u8 constant(Derivation *derivation, u64 value)
     return step(derivation, (FormulaStep){STEP_CONSTANT, 64, .constant = value});
 }
 
-static u8 result_of(Derivation *derivation, int moment, int number);
+static u8 result_of(Derivation *derivation, int position, int number);
 
-static u8 register_value(Derivation *derivation, int moment, ZydisRegister part)
+static u8 register_value(Derivation *derivation, int position, ZydisRegister part)
 {
     const int number = instruction_register(part);
     if (derivation->has_failed || number < 0 ||
@@ -45,16 +45,16 @@ static u8 register_value(Derivation *derivation, int moment, ZydisRegister part)
     for (int i = 0; i < derivation->ran_count; i++) {
         if (!instruction_writes(&derivation->ran[i], number))
             continue;
-        if (i > moment && has_changed)
+        if (i > position && has_changed)
             return result_of(derivation, i, number);
-        has_changed |= i <= moment;
+        has_changed |= i <= position;
     }
     return has_changed
                ? give_up(derivation)
                : step(derivation, (FormulaStep){STEP_REGISTER, 64, .constant = (u64)number});
 }
 
-static u8 address_of(Derivation *derivation, int moment, const DecodedInstruction *instruction,
+static u8 address_of(Derivation *derivation, int position, const DecodedInstruction *instruction,
                      const ZydisDecodedOperand *memory)
 {
     const u8 bits = instruction->is.address_width;
@@ -64,11 +64,11 @@ static u8 address_of(Derivation *derivation, int moment, const DecodedInstructio
     if (memory->mem.base) {
         const u8 base =
             is_relative ? step(derivation, (FormulaStep){STEP_REGISTER, 64, .constant = DWARF_IP})
-                        : register_value(derivation, moment, memory->mem.base);
+                        : register_value(derivation, position, memory->mem.base);
         sum = step(derivation, (FormulaStep){STEP_ADD, bits, sum, base});
     }
     if (memory->mem.index) {
-        const u8 index = register_value(derivation, moment, memory->mem.index);
+        const u8 index = register_value(derivation, position, memory->mem.index);
         const u8 scale = constant(derivation, memory->mem.scale);
         const u8 scaled = step(derivation, (FormulaStep){STEP_MULTIPLY, 64, index, scale});
         sum = step(derivation, (FormulaStep){STEP_ADD, bits, sum, scaled});
@@ -76,17 +76,17 @@ static u8 address_of(Derivation *derivation, int moment, const DecodedInstructio
     return sum;
 }
 
-static u8 operand_value(Derivation *derivation, int moment, unsigned index)
+static u8 operand_value(Derivation *derivation, int position, unsigned index)
 {
-    const DecodedInstruction *instruction = &derivation->ran[moment];
+    const DecodedInstruction *instruction = &derivation->ran[position];
     const ZydisDecodedOperand *operand = &instruction->operands[index];
     if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
         return constant(derivation, operand->imm.value.u);
     if (instruction->is.mnemonic == ZYDIS_MNEMONIC_LEA)
-        return address_of(derivation, moment, instruction, operand);
+        return address_of(derivation, position, instruction, operand);
     if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
         return give_up(derivation);
-    const u8 whole = register_value(derivation, moment, operand->reg.value);
+    const u8 whole = register_value(derivation, position, operand->reg.value);
     return operand->size == 64
                ? whole
                : step(derivation, (FormulaStep){STEP_NARROW, (u8)operand->size, whole});
@@ -123,9 +123,9 @@ static FormulaOperation operation_of(const DecodedInstruction *instruction)
 }
 
 /* What `ran[moment]` left in a register. */
-static u8 result_of(Derivation *derivation, int moment, int number)
+static u8 result_of(Derivation *derivation, int position, int number)
 {
-    const DecodedInstruction *instruction = &derivation->ran[moment];
+    const DecodedInstruction *instruction = &derivation->ran[position];
     const ZydisDecodedOperand *operands = instruction->operands;
     const FormulaOperation operation = operation_of(instruction);
     const unsigned visible = instruction->is.operand_count_visible;
@@ -135,11 +135,12 @@ static u8 result_of(Derivation *derivation, int moment, int number)
         (operation == STEP_MULTIPLY_HIGH && number != DWARF_RDX))
         return give_up(derivation);
     if (operation == STEP_NARROW || operation == STEP_EXTEND_SIGN)
-        return step(derivation, (FormulaStep){operation, bits, operand_value(derivation, moment, 1),
-                                              .constant = operands[1].size});
+        return step(derivation,
+                    (FormulaStep){operation, bits, operand_value(derivation, position, 1),
+                                  .constant = operands[1].size});
     const unsigned first = visible == 3;
-    const u8 left = operand_value(derivation, moment, first);
-    const u8 right = operand_value(derivation, moment, first + 1);
+    const u8 left = operand_value(derivation, position, first);
+    const u8 right = operand_value(derivation, position, first + 1);
     return step(derivation, (FormulaStep){operation, bits, left, right});
 }
 
@@ -168,6 +169,6 @@ bool address_formula_derive(AddressFormula *formula, InstructionReader *reader,
     formula->count = 0;
     if (has_run)
         look_back(&derivation, reader, binary);
-    address_of(&derivation, has_run ? 0 : NOW, instruction, memory);
+    address_of(&derivation, has_run ? 0 : AS_SAMPLED, instruction, memory);
     return !derivation.has_failed;
 }

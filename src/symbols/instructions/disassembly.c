@@ -73,7 +73,8 @@ static char *run_objdump(const Disassembler *disassembler, const Code *code, GEr
 {
     auto_fd image = memfd_create("code", 0);
     if (image < 0 || !write_image(image, code))
-        return fail_null(error, error_kind(errno), "cannot hand its code to objdump: %s",
+        return fail_null(error, image < 0 ? error_kind(errno) : ERROR_SYSTEM,
+                         "cannot hand its code to objdump: %s",
                          image < 0 ? g_strerror(errno) : elf_errmsg(-1));
     const char *program = disassembler->objdump ?: "objdump", *style = disassembler->style;
     g_autofree char *path = g_strdup_printf("/dev/fd/%d", image);
@@ -84,10 +85,10 @@ static char *run_objdump(const Disassembler *disassembler, const Code *code, GEr
     if (!g_spawn_sync(NULL, (char **)words, NULL,
                       G_SPAWN_SEARCH_PATH | G_SPAWN_LEAVE_DESCRIPTORS_OPEN, thread_allow_signals,
                       NULL, &text, &complaint, &status, NULL))
-        return fail_null(error, ERROR_INVALID,
+        return fail_null(error, ERROR_NOT_FOUND,
                          "cannot run %s (install binutils, or give --objdump)", program);
     if (status)
-        return fail_null(error, ERROR_INVALID,
+        return fail_null(error, ERROR_SYSTEM,
                          "%s failed: %s (for another processor's code, install binutils-multiarch, "
                          "or give --objdump)",
                          program, g_strdelimit(g_strstrip(complaint), "\n", ' '));
@@ -147,7 +148,7 @@ GArray *disassemble(const Disassembler *disassembler, const Code *code, Arena *a
                     GError **error)
 {
     if (code->machine == EM_ARM && !disassembler->style)
-        return fail_null(error, ERROR_INVALID,
+        return fail_null(error, ERROR_UNSUPPORTED,
                          "it may be Arm or Thumb code (give -M force-thumb, or -M "
                          "no-force-thumb)");
     g_autofree char *text = run_objdump(disassembler, code, error);
@@ -166,5 +167,5 @@ GArray *disassemble(const Disassembler *disassembler, const Code *code, Arena *a
         least = offset + 1;
     }
     return instructions->len ? g_steal_pointer(&instructions)
-                             : fail_null(error, ERROR_INVALID, "objdump printed no instructions");
+                             : fail_null(error, ERROR_SYSTEM, "objdump printed no instructions");
 }

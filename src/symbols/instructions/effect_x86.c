@@ -7,69 +7,69 @@ typedef struct {
     i32 word;
     const u8 *numbers; /* DWARF's, by encoding */
     Effect effect;
-} Reading;
+} EffectBuilder;
 
 /* `operand` and `base` are encodings. */
-static void add(Reading *reading, Move move)
+static void add(EffectBuilder *builder, Move move)
 {
-    move.operand = move.operand < X86_NO_BASE ? reading->numbers[move.operand] : NO_REGISTER;
-    move.base = move.base < X86_NO_BASE ? reading->numbers[move.base] : NO_REGISTER;
-    effect_add(&reading->effect, move);
+    move.operand = move.operand < X86_NO_BASE ? builder->numbers[move.operand] : NO_REGISTER;
+    move.base = move.base < X86_NO_BASE ? builder->numbers[move.base] : NO_REGISTER;
+    effect_add(&builder->effect, move);
 }
 
-static void push(Reading *reading, u8 source)
+static void push(EffectBuilder *builder, u8 source)
 {
-    add(reading, (Move){MOVE_STORE, source, X86_SP, -reading->word});
-    add(reading, (Move){MOVE_SUM, X86_SP, X86_SP, -reading->word});
+    add(builder, (Move){MOVE_STORE, source, X86_SP, -builder->word});
+    add(builder, (Move){MOVE_SUM, X86_SP, X86_SP, -builder->word});
 }
 
-static void pop(Reading *reading, u8 result)
+static void pop(EffectBuilder *builder, u8 result)
 {
-    add(reading, (Move){MOVE_SUM, X86_SP, X86_SP, reading->word});
-    add(reading, (Move){MOVE_LOAD, result, X86_SP, -reading->word});
+    add(builder, (Move){MOVE_SUM, X86_SP, X86_SP, builder->word});
+    add(builder, (Move){MOVE_LOAD, result, X86_SP, -builder->word});
 }
 
 /* These two are false for an instruction that is not of their kind. */
 
-static bool add_stack_operation(Reading *reading)
+static bool add_stack_operation(EffectBuilder *builder)
 {
-    const X86Instruction *is = &reading->is;
+    const X86Instruction *is = &builder->is;
     const u8 operand = is->is_memory ? X86_NO_BASE : is->rm;
     if ((is->opcode | 7) == 0x57) {
-        push(reading, is->reg);
+        push(builder, is->reg);
     } else if ((is->opcode | 7) == 0x5f) {
-        pop(reading, is->reg);
+        pop(builder, is->reg);
     } else if (is->opcode == 0xff && (is->reg & 7) == 6) {
-        push(reading, operand);
+        push(builder, operand);
     } else if (is->opcode == 0x68 || is->opcode == 0x6a || is->opcode == 0x9c ||
                (is->opcode == 0xe8 && !is->immediate)) { /* that call only asks where it is */
-        push(reading, X86_NO_BASE);
+        push(builder, X86_NO_BASE);
     } else if (is->opcode == 0x8f || is->opcode == 0x9d) {
-        pop(reading, is->opcode == 0x8f ? operand : X86_NO_BASE);
+        pop(builder, is->opcode == 0x8f ? operand : X86_NO_BASE);
     } else if (is->opcode == 0xc9) { /* leave */
-        add(reading, (Move){MOVE_SUM, X86_SP, X86_BP});
-        pop(reading, X86_BP);
+        add(builder, (Move){MOVE_SUM, X86_SP, X86_BP});
+        pop(builder, X86_BP);
     } else {
         return false;
     }
-    reading->effect.size = is->is_of_16_bits ? 0 : is->size;
+    builder->effect.size = is->is_of_16_bits ? 0 : is->size;
     return true;
 }
 
-static bool add_word_move(Reading *reading)
+static bool add_word_move(EffectBuilder *builder)
 {
-    const X86Instruction *is = &reading->is;
+    const X86Instruction *is = &builder->is;
     const u8 operation = is->reg & 7;
     const bool has_constant = (is->opcode == 0x81 || is->opcode == 0x83) && !is->is_memory;
     if (is->opcode == 0x89 && !is->is_memory)
-        add(reading, (Move){MOVE_SUM, is->rm, is->reg});
+        add(builder, (Move){MOVE_SUM, is->rm, is->reg});
     else if (is->opcode == 0x89)
-        add(reading, (Move){MOVE_STORE, is->reg, is->rm, is->displacement});
+        add(builder, (Move){MOVE_STORE, is->reg, is->rm, is->displacement});
     else if (is->opcode == 0x8b || is->opcode == 0x8d) /* mov, lea */
-        add(reading, (Move){is->opcode == 0x8b && is->is_memory ? MOVE_LOAD : MOVE_SUM, is->reg,
+        add(builder, (Move){is->opcode == 0x8b && is->is_memory ? MOVE_LOAD : MOVE_SUM, is->reg,
                             is->rm, is->displacement});
     else if (has_constant && (operation == 0 || operation == 5)) /* add, sub */
-        add(reading,
+        add(builder,
             (Move){MOVE_SUM, is->rm, is->rm, (i32)(operation ? -is->immediate : is->immediate)});
     else
         return false;
@@ -97,16 +97,16 @@ static void set_control(Effect *effect, const X86Instruction *is)
 
 static Effect effect_of(Bytes code, i32 word, const u8 *numbers)
 {
-    Reading reading = {x86_decode(code, word == sizeof(u64)), word, numbers};
-    reading.effect.size = reading.is.size;
-    if (!reading.is.size || add_stack_operation(&reading) ||
-        (reading.is.is_of_words && add_word_move(&reading)))
-        return reading.effect;
-    set_control(&reading.effect, &reading.is);
+    EffectBuilder builder = {x86_decode(code, word == sizeof(u64)), word, numbers};
+    builder.effect.size = builder.is.size;
+    if (!builder.is.size || add_stack_operation(&builder) ||
+        (builder.is.is_of_words && add_word_move(&builder)))
+        return builder.effect;
+    set_control(&builder.effect, &builder.is);
     for (unsigned encoding = 0; encoding < X86_NO_BASE; encoding++)
-        if (reading.is.written & BIT(encoding))
-            reading.effect.written |= BIT(numbers[encoding]);
-    return reading.effect;
+        if (builder.is.written & BIT(encoding))
+            builder.effect.written |= BIT(numbers[encoding]);
+    return builder.effect;
 }
 
 Effect effect_of_x86_64(Bytes code)

@@ -40,7 +40,7 @@ void instruction_reader_free(InstructionReader *reader)
     g_free(reader);
 }
 
-const char *instruction_reader_lack(const InstructionReader *reader)
+const char *instruction_reader_missing(const InstructionReader *reader)
 {
     return reader->decode ? NULL : "install " ZYDIS_LIBRARY;
 }

@@ -12,7 +12,7 @@ InstructionReader *instruction_reader_new(void);
 void instruction_reader_free(InstructionReader *reader);
 
 /* NULL, or else what the user must do before any instruction can be decoded. */
-const char *instruction_reader_lack(const InstructionReader *reader);
+const char *instruction_reader_missing(const InstructionReader *reader);
 
 typedef enum {
     START_UNKNOWN, /* there is no such code at hand, or it is for another processor */

@@ -10,7 +10,7 @@ void instruction_reader_free(G_GNUC_UNUSED InstructionReader *reader)
 {
 }
 
-const char *instruction_reader_lack(G_GNUC_UNUSED const InstructionReader *reader)
+const char *instruction_reader_missing(G_GNUC_UNUSED const InstructionReader *reader)
 {
     return "build perch with Zydis 4 or later";
 }

@@ -13,12 +13,13 @@ static JitMap *map_of(const Binary *code)
 void jit_read_map(const Binary *code)
 {
     JitMap *map = map_of(code);
-    if (map->is_read || map->is_disowned)
+    if (map->is_read || map->is_pid_reused)
         return;
     map->is_read = true;
     map->read_as = code->identity.build_id;
     map->may_grow = jit_source_may_grow(&code->contents->files);
-    g_autoptr(GBytes) content = jit_source_read(&code->contents->files, code->contents->offered);
+    g_autoptr(GBytes) content =
+        jit_source_read(&code->contents->files, code->contents->live_content);
     if (content)
         jit_map_read(map, content, code->options->has_monotonic_clock);
     if (map->bad_lines)
@@ -32,7 +33,7 @@ void jit_read_map(const Binary *code)
                           "that code could not be watched (have the runtime write a dump)");
 }
 
-const GArray *jit_adopt_map(const Binary *code, u64 forked_at)
+const GArray *jit_attach_map(const Binary *code, u64 forked_at)
 {
     const BuildId *id = &code->identity.build_id;
     if (code->options->is_recording || build_id_is_of_nothing(id))
@@ -40,8 +41,8 @@ const GArray *jit_adopt_map(const Binary *code, u64 forked_at)
     LOCK_SCOPE(&code->contents->lock);
     JitMap *map = map_of(code);
     /* A process that was not seen to start may be one that is known already. */
-    map->is_disowned |= map->is_adopted && forked_at && forked_at != map->forked_at;
-    map->is_adopted = true;
+    map->is_pid_reused |= map->is_attached && forked_at && forked_at != map->forked_at;
+    map->is_attached = true;
     map->forked_at = forked_at ?: map->forked_at;
     /* Only the recorder's copy has times, and it keeps only what was hit. */
     if (id->size)
@@ -49,7 +50,7 @@ const GArray *jit_adopt_map(const Binary *code, u64 forked_at)
     return map->placements;
 }
 
-void jit_renew_map(const Binary *code)
+void jit_reload_map(const Binary *code)
 {
     BinaryContents *contents = code->contents;
     LOCK_SCOPE(&contents->lock);
@@ -70,13 +71,13 @@ static bool is_followed_by_recorder(const Binary *dump)
     return dump->identity.build_id.size && jit_source_may_grow(&dump->contents->files);
 }
 
-void jit_renew_dump(const Binary *dump)
+void jit_reload_dump(const Binary *dump)
 {
     BinaryContents *contents = dump->contents;
     LOCK_SCOPE(&contents->lock);
     if (!contents->is_timed || !contents->jit_dump->is_growing)
         return;
-    g_autoptr(GBytes) longer = jit_source_read(&contents->files, contents->offered);
+    g_autoptr(GBytes) longer = jit_source_read(&contents->files, contents->live_content);
     jit_dump_extend(contents->jit_dump, bytes_view(longer));
 }
 
@@ -101,7 +102,7 @@ static JitDump *read_dump(const Binary *dump)
         return contents->jit_dump;
     contents->is_open = true;
     const bool is_followed = is_followed_by_recorder(dump);
-    g_autoptr(GBytes) bytes = jit_source_read(&contents->files, contents->offered);
+    g_autoptr(GBytes) bytes = jit_source_read(&contents->files, contents->live_content);
     JitDump *parsed = contents->jit_dump = bytes ? jit_dump_parse(bytes) : NULL;
     if (parsed)
         jit_dump_shift(parsed, dump->identity.clock_offset);
@@ -144,7 +145,7 @@ static bool is_on_shifted_clock(const JitDump *dump, u64 mapped_at)
            g_array_index(dump->placements, JitPlacement, 0).time - earliest > 60 * NS_PER_SECOND;
 }
 
-const GArray *jit_adopt_dump(const Binary *code, const Binary *dump, u64 mapped_at)
+const GArray *jit_attach_dump(const Binary *code, const Binary *dump, u64 mapped_at)
 {
     BinaryContents *contents = dump->contents;
     if (dump->options->ignores_jit_dumps)
@@ -196,7 +197,7 @@ void jit_offer(const Binary *binary, GBytes *content)
     const Binary *dump = binary->dump;
     binary_renew((Binary *)binary, &binary->identity);
     ((Binary *)binary)->dump = dump;
-    binary->contents->offered = content;
+    binary->contents->live_content = content;
 }
 
 const Binary *jit_settle(const Binary *code, u64 address, u64 since, u64 *offset)
@@ -230,7 +231,7 @@ const char *jit_why_unnamed(const Binary *code)
         return binary_trouble(code->dump)
                    ?: "its dump does not list one function for that code at that time";
     const JitMap *map = contents->jit_map;
-    if (map && map->is_disowned)
+    if (map && map->is_pid_reused)
         return "several processes had that number, and one map cannot name them all (record with "
                "perch)";
     if (map && map->has_reuse)

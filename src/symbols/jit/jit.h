@@ -7,14 +7,14 @@
 #define JIT_MAP_PATH "/tmp/perf-%d.map"
 
 /* Tells JIT code that a process maps it. Returns the JitPlacements of its map so far, or NULL. */
-const GArray *jit_adopt_map(const Binary *code, u64 forked_at);
+const GArray *jit_attach_map(const Binary *code, u64 forked_at);
 /* Has the next adoption take in what has since come to the cache. */
-void jit_renew_map(const Binary *code);
+void jit_reload_map(const Binary *code);
 
 /* Tells a process's JIT code of its dump. Returns the dump's JitPlacements, if their times can be
  * set beside the samples'. Otherwise NULL, and `code` takes from it what names it can. */
-const GArray *jit_adopt_dump(const Binary *code, const Binary *dump, u64 mapped_at);
-void jit_renew_dump(const Binary *dump);
+const GArray *jit_attach_dump(const Binary *code, const Binary *dump, u64 mapped_at);
+void jit_reload_dump(const Binary *dump);
 /* False, with the dump's trouble set, for a function that a renewal has added. */
 bool jit_was_read_first(const Binary *dump, const Symbol *function);
 

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     u64 after, by;
     u64 not_before; /* where it is the first to be listed: what ran there earlier is unlisted */
-} Window;
+} TimeWindow;
 
 typedef struct JitLineIndex {
     GPtrArray *contents; /* that names point into */
@@ -102,7 +102,7 @@ static void place(JitMap *map, u64 time, u64 start, u64 end, u32 layer)
         g_array_append_val(map->placements, placement);
 }
 
-static void add_line(JitMap *map, const Symbol *symbol, Window window)
+static void add_line(JitMap *map, const Symbol *symbol, TimeWindow window)
 {
     JitLineIndex *index = map->index;
     const u64 start = symbol->start, end = start + symbol->size;
@@ -130,7 +130,7 @@ static void add_line(JitMap *map, const Symbol *symbol, Window window)
                   arena_copy(&index->arena, &line, sizeof line));
 }
 
-static void add_lines(JitMap *map, Bytes text, Window window)
+static void add_lines(JitMap *map, Bytes text, TimeWindow window)
 {
     for (Cursor rest = cursor_over(text, false); cursor_left(&rest);) {
         Cursor line = cursor_over(cursor_line(&rest), false);
@@ -178,7 +178,7 @@ static bool has_steady_writer(const JitLineIndex *index)
 
 /* Finds how the map is written. Returns when its process was last seen to run, if it has exited,
  * or else 0. */
-static u64 survey(JitLineIndex *index, Cursor entries)
+static u64 classify_writer(JitLineIndex *index, Cursor entries)
 {
     u64 grew_by = index->grew_by, exited_after = 0;
     for (MapLogEntry entry; map_log_next(&entries, &entry);) {
@@ -199,7 +199,7 @@ static u64 survey(JitLineIndex *index, Cursor entries)
  * Code is as new as its line only if the writer is prompt. What comes out of a buffer, or at the
  * exit, may be as old as the write before. What a new listing has may be as old as the last one.
  */
-static Window window_of(JitLineIndex *index, const MapLogEntry *entry, u64 exited_after)
+static TimeWindow window_of(JitLineIndex *index, const MapLogEntry *entry, u64 exited_after)
 {
     const bool is_first = !index->grew_by;
     if (starts_burst(entry, index->grew_by)) {
@@ -217,8 +217,8 @@ static Window window_of(JitLineIndex *index, const MapLogEntry *entry, u64 exite
     index->grew_after = entry->after;
     index->grew_by = entry->by;
     const bool is_prompt = index->is_of_v8 && !index->is_rewritten && !is_late;
-    return (Window){time_between(is_prompt ? 0 : USUAL_DELAY, after), entry->by,
-                    is_steady ? time_between(LONGEST_DELAY, after) : 0};
+    return (TimeWindow){time_between(is_prompt ? 0 : USUAL_DELAY, after), entry->by,
+                        is_steady ? time_between(LONGEST_DELAY, after) : 0};
 }
 
 /* A line names only the code that was there when it was written. */
@@ -254,7 +254,7 @@ static void add_replacements(JitMap *map, const MapLogEntry *entry)
 static void add_entries(JitMap *map, Cursor *entries)
 {
     JitLineIndex *index = map->index;
-    const u64 exited_after = survey(index, *entries);
+    const u64 exited_after = classify_writer(index, *entries);
     for (MapLogEntry entry; map_log_next(entries, &entry);) {
         if (is_growth(&entry))
             add_lines(map, entry.text, window_of(index, &entry, exited_after));
@@ -267,7 +267,7 @@ static void add_entries(JitMap *map, Cursor *entries)
     map->is_uncertain = index->is_unwatched && !has_steady_writer(index);
 }
 
-void jit_map_read(JitMap *map, GBytes *content, bool heeds_times)
+void jit_map_read(JitMap *map, GBytes *content, bool uses_times)
 {
     JitLineIndex *index = map->index;
     const Bytes all = bytes_view(content);
@@ -277,7 +277,7 @@ void jit_map_read(JitMap *map, GBytes *content, bool heeds_times)
         g_ptr_array_add(index->contents, g_bytes_ref(content));
         index->read = map_log_magic().size;
         map->is_log = is_log;
-        map->is_timed = is_log && heeds_times;
+        map->is_timed = is_log && uses_times;
     } else if (is_log && index->read < all.size) {
         const size_t size = all.size - index->read;
         entries = cursor_over(
@@ -289,7 +289,7 @@ void jit_map_read(JitMap *map, GBytes *content, bool heeds_times)
     if (is_log)
         add_entries(map, &entries);
     else
-        add_lines(map, all, (Window){0});
+        add_lines(map, all, (TimeWindow){0});
     index->read += (size_t)(entries.at - start);
 }
 
@@ -332,7 +332,7 @@ static const MapLine *find_first(const Layer *top, u64 address, bool is_timed)
 Symbol *jit_map_find(const JitMap *map, u64 offset)
 {
     const u64 address = jit_offset_address(offset);
-    const Layer *top = map->is_disowned ? NULL : overlay_find(map->index->lines, address).top;
+    const Layer *top = map->is_pid_reused ? NULL : overlay_find(map->index->lines, address).top;
     const MapLine *line = jit_offset_has_layer(offset)
                               ? find_in_layer(top, address, jit_offset_layer(offset))
                               : find_first(top, address, map->is_timed && can_have_layers(address));

@@ -15,7 +15,7 @@ typedef struct JitMap {
     /* For the owner. */
     bool is_read, may_grow;
     BuildId read_as;
-    bool is_adopted, is_disowned; /* by one process; by several, so that it names nothing */
+    bool is_attached, is_pid_reused; /* by one process; by several, so that it names nothing */
     u64 forked_at;
 } JitMap;
 
@@ -24,7 +24,7 @@ void jit_map_free(JitMap *map);
 
 /* Takes a map, or the recorder's log of one, whose times count only with `heeds_times`. A log may
  * be given again, once it has grown. */
-void jit_map_read(JitMap *map, GBytes *content, bool heeds_times);
+void jit_map_read(JitMap *map, GBytes *content, bool uses_times);
 /* Empties it, but the Symbols that it has given out stay. */
 void jit_map_forget(JitMap *map);
 bool jit_map_is_empty(const JitMap *map);

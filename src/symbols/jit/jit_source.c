@@ -12,7 +12,7 @@
 enum { MOST_ENTRIES = 1 << 23 };
 #define TOO_LARGE "it is too large (a map may have 1 GiB and a dump 2 GiB, with 1 GiB of holes)"
 
-static bool is_map(BinaryFiles *files)
+static bool is_map(const BinaryFiles *files)
 {
     return files->identity->kind == BINARY_JIT;
 }
@@ -25,7 +25,7 @@ static bool is_trusted(const struct stat *entry, const struct stat *file)
 }
 
 /* What is now at the recorded path. `refusal` is set if there is a file, but it will not do. */
-static GBytes *read_original(BinaryFiles *files, struct stat *status, const char **refusal)
+static GBytes *read_original(const BinaryFiles *files, struct stat *status, const char **refusal)
 {
     const NamingOptions *options = files->options;
     g_autofree char *path = search_under_symfs(options, files->identity->path);
@@ -45,7 +45,7 @@ static GBytes *read_original(BinaryFiles *files, struct stat *status, const char
 
 /* Whether a process that started after the recording has that number now, and has written the file.
  */
-static bool is_of_successor(BinaryFiles *files, const struct stat *status)
+static bool is_from_later_process(const BinaryFiles *files, const struct stat *status)
 {
     const u64 ended_at = files->options->ended_at,
               started_at = ended_at ? process_started_at(files->identity->pid) : 0;
@@ -65,7 +65,7 @@ static GBytes *read_at_path(BinaryFiles *files)
         binary_files_warn(files,
                           "the recording is from another machine (--symfs / uses the file anyway)");
     else if (content && !options->symfs &&
-             (inode ? (u32)inode != (u32)status.st_ino : is_of_successor(files, &status)))
+             (inode ? (u32)inode != (u32)status.st_ino : is_from_later_process(files, &status)))
         binary_files_warn(
             files, "the file there is not the one that was recorded (--symfs / uses it anyway)");
     else if (!content && files->identity->kind == BINARY_JIT_DUMP)
@@ -75,7 +75,7 @@ static GBytes *read_at_path(BinaryFiles *files)
     return NULL;
 }
 
-bool jit_source_may_grow(BinaryFiles *files)
+bool jit_source_may_grow(const BinaryFiles *files)
 {
     const NamingOptions *options = files->options;
     ThreadStatus status;
@@ -84,7 +84,7 @@ bool jit_source_may_grow(BinaryFiles *files)
 }
 
 /* Whether the process that was recorded runs still, so that its number is not another's. */
-static bool runs_still(BinaryFiles *files)
+static bool is_still_running(const BinaryFiles *files)
 {
     const NamingOptions *options = files->options;
     const u64 started_at = process_started_at(files->identity->pid);
@@ -107,7 +107,7 @@ static GBytes *join(GBytes *first, Bytes second, Bytes third)
 }
 
 /* Adds to the recorder's log what the map has gained since, at an unknown time. */
-static GBytes *extend_log(BinaryFiles *files, GBytes *log, Cursor entries, Bytes later)
+static GBytes *extend_log(const BinaryFiles *files, GBytes *log, Cursor entries, Bytes later)
 {
     MapLogEntry last = {0};
     u64 copied = 0;
@@ -120,7 +120,7 @@ static GBytes *extend_log(BinaryFiles *files, GBytes *log, Cursor entries, Bytes
             copied += entry.text.size;
         }
     }
-    if (last.flags & MAP_LOG_EXITED || (is_anew ? !runs_still(files) : later.size == copied))
+    if (last.flags & MAP_LOG_EXITED || (is_anew ? !is_still_running(files) : later.size == copied))
         return g_bytes_ref(log);
     const Bytes text = is_anew ? later : bytes_slice(later, copied, later.size - copied);
     g_autoptr(GByteArray) header = g_byte_array_new();
@@ -133,30 +133,31 @@ static GBytes *extend_log(BinaryFiles *files, GBytes *log, Cursor entries, Bytes
 
 /* A program that outlived the recording may since have written out more, or, asked by jcmd, all
  * anew. While a pipe's recorder still adds to its copy, that has it all. */
-static GBytes *read_kept(BinaryFiles *files)
+static GBytes *read_cached(const BinaryFiles *files)
 {
     const NamingOptions *options = files->options;
     const BuildId *id = &files->identity->build_id;
-    g_autofree char *cached = build_id_cache_path(options->cache, id, CACHED_JIT);
+    g_autofree char *path = build_id_cache_path(options->cache, id, CACHED_JIT);
     struct stat status;
-    g_autoptr(GBytes) kept = build_id_is_stand_in(id) ? file_map(cached, &status) : NULL;
+    g_autoptr(GBytes) cached = build_id_is_stand_in(id) ? file_map(path, &status) : NULL;
     Cursor entries;
-    const bool is_log = is_map(files) && map_log_open(&entries, bytes_view(kept));
-    if (!kept || jit_source_may_grow(files))
-        return g_steal_pointer(&kept);
+    const bool is_log = is_map(files) && map_log_open(&entries, bytes_view(cached));
+    if (!cached || jit_source_may_grow(files))
+        return g_steal_pointer(&cached);
     g_autoptr(GBytes) later = read_original(files, &status, &(const char *){NULL});
-    if (!later || is_of_successor(files, &status))
-        return g_steal_pointer(&kept);
+    if (!later || is_from_later_process(files, &status))
+        return g_steal_pointer(&cached);
     if (is_log)
-        return extend_log(files, kept, entries, bytes_view(later));
-    if (starts_with(bytes_view(later), 0, bytes_view(kept)))
+        return extend_log(files, cached, entries, bytes_view(later));
+    if (starts_with(bytes_view(later), 0, bytes_view(cached)))
         return g_steal_pointer(&later);
-    return is_map(files) && runs_still(files) ? join(kept, bytes_of_string("\n"), bytes_view(later))
-                                              : g_steal_pointer(&kept);
+    return is_map(files) && is_still_running(files)
+               ? join(cached, bytes_of_string("\n"), bytes_view(later))
+               : g_steal_pointer(&cached);
 }
 
 /* The rest of a file is small beside the tables that its entries need. */
-static bool has_too_many_entries(BinaryFiles *files, Bytes content)
+static bool has_too_many_entries(const BinaryFiles *files, Bytes content)
 {
     u32 count = 0;
     Jitdump dump;
@@ -181,7 +182,7 @@ static GBytes *find(BinaryFiles *files)
     }
     if (build_id_is_of_nothing(&id))
         return content;
-    content = content ?: read_kept(files);
+    content = content ?: read_cached(files);
     const bool may_grow = jit_source_may_grow(files);
     if (content && may_grow)
         return content; /* it is read again whenever the recorder adds to it */
@@ -193,9 +194,9 @@ static GBytes *find(BinaryFiles *files)
     return content;
 }
 
-GBytes *jit_source_read(BinaryFiles *files, GBytes *offered)
+GBytes *jit_source_read(BinaryFiles *files, GBytes *live_content)
 {
-    g_autoptr(GBytes) content = offered ? g_bytes_ref(offered) : find(files);
+    g_autoptr(GBytes) content = live_content ? g_bytes_ref(live_content) : find(files);
     const Bytes bytes = bytes_view(content);
     if (bytes.size <= MOST_ENTRIES || !has_too_many_entries(files, bytes))
         return g_steal_pointer(&content);

@@ -12,7 +12,7 @@ static inline u64 jit_largest_file(bool is_map)
 }
 
 /* NULL, perhaps with the binary's trouble set. Its lock must be held. */
-GBytes *jit_source_read(BinaryFiles *files, GBytes *offered);
+GBytes *jit_source_read(BinaryFiles *files, GBytes *live_content);
 
 /* A recording that comes through a pipe may be ahead of what its program has written. */
-bool jit_source_may_grow(BinaryFiles *files);
+bool jit_source_may_grow(const BinaryFiles *files);

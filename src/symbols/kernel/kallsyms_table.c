@@ -19,25 +19,25 @@ struct KallsymsTable {
 
 KallsymsTable *kallsyms_table_new(GBytes *text)
 {
-    KallsymsTable *list = g_new(KallsymsTable, 1);
-    *list =
+    KallsymsTable *table = g_new(KallsymsTable, 1);
+    *table =
         (KallsymsTable){text ? g_bytes_ref(text) : NULL, bytes_view(text),
                         g_array_new(false, false, sizeof(Entry)), intern_table_new(sizeof(Symbol))};
-    return list;
+    return table;
 }
 
-void kallsyms_table_free(KallsymsTable *list)
+void kallsyms_table_free(KallsymsTable *table)
 {
-    g_bytes_unref(list->text);
-    g_array_unref(list->entries);
-    intern_table_free(list->symbols);
-    g_free(list);
+    g_bytes_unref(table->text);
+    g_array_unref(table->entries);
+    intern_table_free(table->symbols);
+    g_free(table);
 }
 
-void kallsyms_table_add(KallsymsTable *list, u64 address, Bytes name)
+void kallsyms_table_add(KallsymsTable *table, u64 address, Bytes name)
 {
-    GArray *entries = list->entries;
-    const size_t at = (size_t)(name.data - list->bytes.data);
+    GArray *entries = table->entries;
+    const size_t at = (size_t)(name.data - table->bytes.data);
     const Entry entry = {address, (u32)at, (u32)name.size};
     if (at + name.size > G_MAXUINT32)
         return;
@@ -52,17 +52,17 @@ static int compare_entries(const void *a, const void *b)
     return COMPARE(((const Entry *)a)->address, ((const Entry *)b)->address);
 }
 
-void kallsyms_table_seal(KallsymsTable *list, u64 last_size)
+void kallsyms_table_seal(KallsymsTable *table, u64 last_size)
 {
-    list->last_size = last_size ?: LONGEST_KERNEL_FUNCTION;
-    array_sort_if_needed(list->entries, compare_entries);
+    table->last_size = last_size ?: LONGEST_KERNEL_FUNCTION;
+    array_sort_if_needed(table->entries, compare_entries);
 }
 
-Symbol *kallsyms_table_find(KallsymsTable *list, u64 address)
+Symbol *kallsyms_table_find(KallsymsTable *table, u64 address)
 {
-    const Entry *entries = (const Entry *)list->entries->data;
+    const Entry *entries = (const Entry *)table->entries->data;
     u32 next = 0;
-    for (u32 high = list->entries->len; next < high;) {
+    for (u32 high = table->entries->len; next < high;) {
         const u32 middle = next + (high - next) / 2;
         if (entries[middle].address <= address)
             next = middle + 1;
@@ -72,23 +72,23 @@ Symbol *kallsyms_table_find(KallsymsTable *list, u64 address)
     if (!next)
         return NULL;
     const Entry *entry = &entries[next - 1];
-    const u64 size = next < list->entries->len
+    const u64 size = next < table->entries->len
                          ? MIN(entries[next].address - entry->address, LONGEST_KERNEL_FUNCTION)
-                         : list->last_size;
+                         : table->last_size;
     if (address - entry->address >= size)
         return NULL;
-    Symbol *symbol = intern(list->symbols, &next, sizeof next);
+    Symbol *symbol = intern(table->symbols, &next, sizeof next);
     if (!symbol->size)
-        *symbol = (Symbol){.raw_name = {list->bytes.data + entry->name_at, entry->name_size},
+        *symbol = (Symbol){.raw_name = {table->bytes.data + entry->name_at, entry->name_size},
                            entry->address,
                            size};
     return symbol;
 }
 
-void kallsyms_table_visit(const KallsymsTable *list,
+void kallsyms_table_visit(const KallsymsTable *table,
                           void (*visit)(void *context, u64 address, Bytes name), void *context)
 {
-    FOR_EACH(Entry, entry, list->entries)
+    FOR_EACH(Entry, entry, table->entries)
         visit(context, entry->address,
-              (Bytes){list->bytes.data + entry->name_at, entry->name_size});
+              (Bytes){table->bytes.data + entry->name_at, entry->name_size});
 }

@@ -6,13 +6,13 @@
 typedef struct KallsymsTable KallsymsTable;
 
 KallsymsTable *kallsyms_table_new(GBytes *text);
-void kallsyms_table_free(KallsymsTable *list);
+void kallsyms_table_free(KallsymsTable *table);
 
 /* `name` is in the text. Of aliases that are added in a row, the last stays, as in perf. */
-void kallsyms_table_add(KallsymsTable *list, u64 address, Bytes name);
+void kallsyms_table_add(KallsymsTable *table, u64 address, Bytes name);
 /* `last_size` is how far the last symbol reaches; 0 if the mapping bounds it. */
-void kallsyms_table_seal(KallsymsTable *list, u64 last_size);
+void kallsyms_table_seal(KallsymsTable *table, u64 last_size);
 
-Symbol *kallsyms_table_find(KallsymsTable *list, u64 address);
-void kallsyms_table_visit(const KallsymsTable *list,
+Symbol *kallsyms_table_find(KallsymsTable *table, u64 address);
+void kallsyms_table_visit(const KallsymsTable *table,
                           void (*visit)(void *context, u64 address, Bytes name), void *context);

@@ -20,14 +20,14 @@ typedef struct {
     u64 anchor_address; /* 0 if absent or hidden */
     u64 lowest;
     bool ends_with_mapping; /* a symbol marks the very end of the recorded mapping */
-} Listing;
+} KallsymsListing;
 
-static void listing_clear(Listing *listing)
+static void listing_clear(KallsymsListing *listing)
 {
     g_clear_pointer(&listing->symbols, kallsyms_table_free);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Listing, listing_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KallsymsListing, listing_clear)
 
 /* Since Linux 6.4, the size of a module reaches past its text, and over code that has no name. */
 static bool may_be_scattered(const Binary *module)
@@ -37,12 +37,12 @@ static bool may_be_scattered(const Binary *module)
 }
 
 /* The symbols of the kernel proper, or of the one module. Takes over `text`, which may be NULL. */
-static Listing read_any_listing(const Binary *binary, GBytes *text, bool is_mapped)
+static KallsymsListing read_listing(const Binary *binary, GBytes *text, bool is_mapped)
 {
     const BinaryIdentity *identity = &binary->identity;
     const char *module = identity->kind == BINARY_MODULE ? binary->short_name : "";
     const char *anchor = *module ? KERNEL_ANCHOR : identity->anchor;
-    Listing listing = {kallsyms_table_new(text), text, .lowest = UINT64_MAX};
+    KallsymsListing listing = {kallsyms_table_new(text), text, .lowest = UINT64_MAX};
     const u8 *unreleased = bytes_view(text).data;
     KallsymsLine line;
     for (Cursor rest = cursor_over(bytes_view(text), false); kallsyms_next(&rest, &line);) {
@@ -66,26 +66,18 @@ static Listing read_any_listing(const Binary *binary, GBytes *text, bool is_mapp
     return listing;
 }
 
-static Listing read_listing(const Binary *binary, GBytes *text)
+static KallsymsListing read_listing_file(const Binary *binary, const char *path)
 {
-    return read_any_listing(binary, text, false);
+    return read_listing(binary, path ? file_read_at(AT_FDCWD, path) : NULL, false);
 }
 
-static GBytes *archived_listing(const Binary *binary)
-{
-    return binary_files_archived(&binary->contents->files, NULL, CACHED_KALLSYMS);
-}
-
-static Listing read_cached_listing(const Binary *binary, const BuildId *id)
+static KallsymsListing read_cached_listing(const Binary *binary, const BuildId *id)
 {
     g_autofree char *path = build_id_cache_path(binary->options->cache, id, CACHED_KALLSYMS);
     struct stat status;
-    GBytes *archived = archived_listing(binary);
-    return read_any_listing(binary,
-                            archived
-                                ?: id->size ? file_map(path, &status)
-                                            : NULL,
-                            !archived);
+    GBytes *archived = binary_files_archived(&binary->contents->files, NULL, CACHED_KALLSYMS);
+    GBytes *mapped = !archived && id->size ? file_map(path, &status) : NULL;
+    return read_listing(binary, archived ?: mapped, !archived);
 }
 
 /* Where the listing's anchor was when the recording was made. */
@@ -94,7 +86,7 @@ static u64 recorded_anchor(const BinaryIdentity *identity)
     return identity->kind == BINARY_MODULE ? identity->start : identity->anchor_address;
 }
 
-static void adopt(const Binary *binary, Listing *listing)
+static void use_listing(const Binary *binary, KallsymsListing *listing)
 {
     binary_files_use(&binary->contents->files, NULL, CACHED_KALLSYMS, listing->text);
     binary->contents->uses_kallsyms = true;
@@ -110,29 +102,29 @@ static bool is_running_build(const NamingOptions *options)
 }
 
 /* Without a build id, only an exact fit shows that this is the kernel that was recorded. */
-static bool fits_without_build_id(const Binary *binary, const Listing *live)
+static bool fits_without_build_id(const Binary *binary, const KallsymsListing *live)
 {
     const NamingOptions *options = binary->options;
     return live->anchor_address == binary->identity.anchor_address &&
            (options->os_release ? search_is_recording_host(options) : live->ends_with_mapping);
 }
 
-static bool adopt_kernel_listing(const Binary *binary)
+static bool use_kernel_listing(const Binary *binary)
 {
     const NamingOptions *options = binary->options;
     /* The kernel takes ten times longer to print its list than we do to read a copy. */
-    g_auto(Listing) cached = read_cached_listing(binary, &options->kernel_build_id);
+    g_auto(KallsymsListing) cached = read_cached_listing(binary, &options->kernel_build_id);
     if (cached.anchor_address) {
-        adopt(binary, &cached);
+        use_listing(binary, &cached);
         return true;
     }
     if (options->kernel_build_id.size && !is_running_build(options))
         return false;
-    g_auto(Listing) live = read_listing(binary, file_read_at(AT_FDCWD, HOST_KALLSYMS));
+    g_auto(KallsymsListing) live = read_listing_file(binary, HOST_KALLSYMS);
     if (!live.anchor_address ||
         (!options->kernel_build_id.size && !fits_without_build_id(binary, &live)))
         return false;
-    adopt(binary, &live);
+    use_listing(binary, &live);
     return true;
 }
 
@@ -142,13 +134,12 @@ static void read_kernel(const Binary *binary)
     const BinaryIdentity *identity = &binary->identity;
     u64 linked_at;
     if (binary->options->kallsyms) {
-        g_auto(Listing) given =
-            read_listing(binary, file_read_at(AT_FDCWD, binary->options->kallsyms));
+        g_auto(KallsymsListing) given = read_listing_file(binary, binary->options->kallsyms);
         if (given.lowest == UINT64_MAX)
             binary_files_warn(&binary->contents->files,
                               "%s lists no addresses (copy /proc/kallsyms as root)",
                               binary->options->kallsyms);
-        adopt(binary, &given);
+        use_listing(binary, &given);
     } else if (!identity->anchor_address) {
         g_clear_pointer(&contents->file, elf_file_free);
         binary_files_warn(&binary->contents->files,
@@ -159,7 +150,7 @@ static void read_kernel(const Binary *binary)
         contents->bias = identity->anchor_address - linked_at;
     } else {
         g_clear_pointer(&contents->file, elf_file_free);
-        if (!adopt_kernel_listing(binary) && !contents->files.warning)
+        if (!use_kernel_listing(binary) && !contents->files.warning)
             binary_files_warn(
                 &binary->contents->files,
                 "no symbols of that kernel can be read here (use --kallsyms or --vmlinux)");
@@ -213,7 +204,7 @@ static GBytes *list_loaded(const Binary *binary)
 /* A list that perch kept says where the module was then, and so can be shifted to where it was
  * recorded. A plain kallsyms is used only if the module's first symbol is at the recorded address.
  */
-static bool adopt_module_listing(const Binary *binary, Listing *listing)
+static bool use_module_listing(const Binary *binary, KallsymsListing *listing)
 {
     const BinaryIdentity *identity = &binary->identity;
     if ((identity->start - listing->anchor_address) % SMALLEST_PAGE)
@@ -221,14 +212,14 @@ static bool adopt_module_listing(const Binary *binary, Listing *listing)
     if (!listing->anchor_address &&
         listing->lowest - identity->start >= MIN(identity->size, SMALLEST_PAGE))
         return false;
-    adopt(binary, listing);
+    use_listing(binary, listing);
     return true;
 }
 
-static bool adopt_module_text(const Binary *binary, GBytes *text)
+static bool use_module_text(const Binary *binary, GBytes *text)
 {
-    g_auto(Listing) listing = read_listing(binary, text);
-    return adopt_module_listing(binary, &listing);
+    g_auto(KallsymsListing) listing = read_listing(binary, text, false);
+    return use_module_listing(binary, &listing);
 }
 
 /* Never from the kernel's cached list, which may have another build of the module at that address.
@@ -237,21 +228,15 @@ static bool find_module_listing(const Binary *binary)
 {
     const char *given = binary->options->kallsyms;
     if (given)
-        return adopt_module_text(binary, file_read_at(AT_FDCWD, given));
+        return use_module_text(binary, file_read_at(AT_FDCWD, given));
     const BuildId shared = build_id_stand_in(bytes_of_string(CACHED_MODULES));
     /* Its file, if that can be read, also has its code. */
-    g_auto(Listing) cached = read_cached_listing(
+    g_auto(KallsymsListing) cached = read_cached_listing(
         binary, binary->contents->file ? &(BuildId){0} : &binary->identity.build_id);
-    return adopt_module_listing(binary, &cached) ||
-           adopt_module_text(
+    return use_module_listing(binary, &cached) ||
+           use_module_text(
                binary, binary_files_archived(&binary->contents->files, &shared, CACHED_MODULES)) ||
-           adopt_module_text(binary, list_loaded(binary));
-}
-
-static void read_module(const Binary *binary)
-{
-    if (!find_module_listing(binary))
-        binary->contents->bias = binary->identity.start;
+           use_module_text(binary, list_loaded(binary));
 }
 
 static bool needs_list(const Binary *module)
@@ -274,9 +259,9 @@ bool kernel_symbols_keep_modules(const GPtrArray *modules, GError **error)
     for (guint i = 0; i < modules->len; i++) {
         const Binary *module = modules->pdata[i];
         g_autoptr(GBytes) list = extract_lines(module, loaded[i], all);
-        const CachedFile kept = {module->identity.build_id, module->identity.path, CACHED_KALLSYMS,
+        const CachedFile file = {module->identity.build_id, module->identity.path, CACHED_KALLSYMS,
                                  list};
-        if (list && !build_id_cache_add(module->options->cache, &kept, error))
+        if (list && !build_id_cache_add(module->options->cache, &file, error))
             return false;
     }
     return true;
@@ -284,8 +269,7 @@ bool kernel_symbols_keep_modules(const GPtrArray *modules, GError **error)
 
 static void read_guest(const Binary *binary)
 {
-    const char *given = binary->options->guest_kallsyms;
-    g_auto(Listing) listing = read_listing(binary, given ? file_read_at(AT_FDCWD, given) : NULL);
+    g_auto(KallsymsListing) listing = read_listing_file(binary, binary->options->guest_kallsyms);
     if (listing.lowest == UINT64_MAX)
         binary_files_warn(&binary->contents->files,
                           "its symbols are unknown (give --guestkallsyms a copy of the "
@@ -295,10 +279,12 @@ static void read_guest(const Binary *binary)
 
 void kernel_symbols_read(const Binary *binary)
 {
-    const BinaryKind kind = binary->identity.kind;
-    (kind == BINARY_KERNEL   ? read_kernel
-     : kind == BINARY_MODULE ? read_module
-                             : read_guest)(binary);
+    if (binary->identity.kind == BINARY_KERNEL)
+        read_kernel(binary);
+    else if (binary->identity.kind == BINARY_GUEST_KERNEL)
+        read_guest(binary);
+    else if (!find_module_listing(binary))
+        binary->contents->bias = binary->identity.start;
 }
 
 static u64 running_anchor(const Binary *binary)

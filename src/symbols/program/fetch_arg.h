@@ -19,16 +19,16 @@ typedef struct {
 } FetchArg;
 
 /* Goes from a pointer to what it points at. */
-static inline bool fetch_arg_load(FetchArg *route)
+static inline bool fetch_arg_load(FetchArg *arg)
 {
-    if (route->load_count == MOST_LOADS)
+    if (arg->load_count == MOST_LOADS)
         return false;
-    route->loads[route->load_count++] = route->addend;
-    route->addend = 0;
+    arg->loads[arg->load_count++] = arg->addend;
+    arg->addend = 0;
     return true;
 }
 
-static inline bool fetch_arg_can_be_fetched(const FetchArg *route)
+static inline bool fetch_arg_can_be_fetched(const FetchArg *arg)
 {
-    return !route->addend && (route->load_count || route->source != FROM_ADDRESS);
+    return !arg->addend && (arg->load_count || arg->source != FROM_ADDRESS);
 }

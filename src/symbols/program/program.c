@@ -2,16 +2,6 @@
 
 enum { MOST_ORIGINS = 16 };
 
-bool scope_holds(const DebugUnit *unit, Dwarf_Die *scope, u64 address)
-{
-    Dwarf_Addr base, start, end;
-    for (ptrdiff_t next = 0;
-         (next = split_unit_ranges(unit->body, scope, next, &base, &start, &end)) > 0;)
-        if (address >= start && address < end)
-            return true;
-    return false;
-}
-
 u64 scope_entry(const DebugUnit *unit, Dwarf_Die *scope)
 {
     Dwarf_Attribute stated;
@@ -35,21 +25,14 @@ const void *scope_origin(Dwarf_Die *scope)
     return origin.addr;
 }
 
-Dwarf_Die *program_scope_at(const Program *program, DebugUnit *unit, u64 address)
-{
-    FOR_EACH(Dwarf_Die, scope, debug_info_inlines(program->debug, unit)->functions)
-        if (scope_holds(unit, scope, address))
-            return scope;
-    return NULL;
-}
-
 CodeSite program_site_at(const Program *program, u64 address)
 {
     CodeSite site = {address, program->debug ? debug_info_unit_at(program->debug, address) : NULL};
     if (site.unit) {
         InlinedCall *call =
             inline_index_find(debug_info_inlines(program->debug, site.unit), address);
-        site.scope = call ? &call->entry : program_scope_at(program, site.unit, address);
+        site.scope =
+            call ? &call->entry : debug_info_subprogram_at(program->debug, site.unit, address);
         site.is_entry = site.scope && scope_entry(site.unit, site.scope) == address;
     }
     return site;
@@ -59,8 +42,9 @@ bool program_describe(const Program *program, FunctionCopy *function)
 {
     if (!function->unit && program->debug && !function->module) {
         function->unit = debug_info_unit_at(program->debug, function->entry);
-        function->scope =
-            function->unit ? program_scope_at(program, function->unit, function->entry) : NULL;
+        function->scope = function->unit ? debug_info_subprogram_at(program->debug, function->unit,
+                                                                    function->entry)
+                                         : NULL;
     }
     return function->scope;
 }

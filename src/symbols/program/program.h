@@ -11,8 +11,8 @@ typedef enum {
     FUNCTION_PLAIN,
     FUNCTION_INLINED,
     FUNCTION_FRAGMENT, /* split off by the compiler, so that no call starts there */
-    FUNCTION_CHOOSER,  /* an IFUNC, which runs once to pick an implementation */
-    FUNCTION_STUB,     /* in the PLT */
+    FUNCTION_IFUNC,    /* an IFUNC, which runs once to pick an implementation */
+    FUNCTION_PLT_STUB, /* in the PLT */
 } FunctionKind;
 
 /* One copy of a function. */
@@ -40,7 +40,7 @@ typedef struct {
     bool is_entry;
     /* If it is a prologue's last instruction: the place that it will fill from a register. */
     struct {
-        bool is_due;
+        bool is_pending;
         int base, source; /* the second is -1 if probes cannot read it */
         i64 offset;
     } store;
@@ -73,12 +73,9 @@ Scope program_declaration(const Program *program, DebugUnit *unit, Dwarf_Die *sc
 
 /* The symbol that covers an address, or NULL. */
 const FunctionCopy *program_function_at(const Program *program, u64 address);
-/* The entry of the function that covers it, whatever is inlined there; or NULL. */
-Dwarf_Die *program_scope_at(const Program *program, DebugUnit *unit, u64 address);
 /* For a place that is known only by its address. */
 CodeSite program_site_at(const Program *program, u64 address);
 
-bool scope_holds(const DebugUnit *unit, Dwarf_Die *scope, u64 address);
 /* Where an inlined copy is entered; 0 if nothing is left of it. */
 u64 scope_entry(const DebugUnit *unit, Dwarf_Die *scope);
 /* What all the copies of one function have in common. */

@@ -89,7 +89,7 @@ static void add_table(Program *program, const ElfFile *file, u32 type)
             add_symbol(
                 program, name,
                 (FunctionCopy){.version = g_hash_table_lookup(versions, GUINT_TO_POINTER(number)),
-                               .kind = kind == STT_FUNC ? FUNCTION_PLAIN : FUNCTION_CHOOSER,
+                               .kind = kind == STT_FUNC ? FUNCTION_PLAIN : FUNCTION_IFUNC,
                                .entry = entry.st_value,
                                .size = entry.st_size});
     }
@@ -106,7 +106,7 @@ static void add_elf_symbols(Program *program)
         if (symbol->is_plt_stub && symbol->raw_name.size)
             add_symbol(program, symbol->raw_name,
                        (FunctionCopy){.version = "plt",
-                                      .kind = FUNCTION_STUB,
+                                      .kind = FUNCTION_PLT_STUB,
                                       .entry = symbol->start,
                                       .size = symbol->size});
 }
@@ -118,7 +118,8 @@ static bool is_rest_of_caller(const Program *program, DebugUnit *unit, InlinedCa
     if (die_number(&call->entry, DW_AT_call_line) != die_number(&call->entry, DW_AT_decl_line))
         return false;
     InlinedCall *caller = inline_index_caller(&unit->inlines, call);
-    Dwarf_Die *around = caller ? &caller->entry : program_scope_at(program, unit, entry);
+    Dwarf_Die *around =
+        caller ? &caller->entry : debug_info_subprogram_at(program->debug, unit, entry);
     return around && scope_origin(around) == scope_origin(&call->entry);
 }
 
@@ -195,7 +196,7 @@ static bool read_file(Program *program, const char *path, GError **error)
         return fail(error, error_kind(errno), "cannot read %s: %s", path, g_strerror(errno));
     if (!file || !file->segments->len)
         return fail(
-            error, ERROR_INVALID,
+            error, ERROR_DAMAGED,
             "%s is neither a program nor a library in ELF (for a script, probe its interpreter)",
             path);
     binary_locate(binary, 0); /* which reads its symbols */
@@ -207,7 +208,7 @@ static bool read_file(Program *program, const char *path, GError **error)
     program->debug = contents_debug_info(binary->contents);
     program->cfi = cfi_reader_new(binary, file->header.e_machine);
     add_elf_symbols(program);
-    if (program->debug && catalog_detail(program->catalog) & DETAIL_INLINES)
+    if (program->debug && catalog_options(program->catalog)->detail & DETAIL_INLINES)
         add_inlined_copies(program);
     return true;
 }
@@ -224,7 +225,7 @@ static bool read_vmlinux(Program *program, const char *path, GError **error)
         return false;
     if (!elf_symbols_address_of(program->named, KERNEL_ANCHOR, &program->text_start) ||
         !elf_symbols_address_of(program->named, "_etext", &program->text_end))
-        return fail(error, ERROR_INVALID, "%s is not a kernel that has symbols (give its vmlinux)",
+        return fail(error, ERROR_DAMAGED, "%s is not a kernel that has symbols (give its vmlinux)",
                     path);
     return true;
 }
@@ -252,9 +253,9 @@ Program *program_open_kernel(const char *module, bool is_offline, const NamingOp
     g_autoptr(GBytes) listing = file_read_at(AT_FDCWD, HOST_KALLSYMS);
     add_from_kallsyms(program, bytes_view(listing), module);
     if (module && !program->functions->len)
-        return fail_null(error, ERROR_INVALID, "the module %s is not loaded (see lsmod)", module);
+        return fail_null(error, ERROR_NOT_FOUND, "the module %s is not loaded (see lsmod)", module);
     return program->functions->len
                ? g_steal_pointer(&program)
-               : fail_null(error, ERROR_INVALID,
+               : fail_null(error, ERROR_UNSUPPORTED,
                            "the kernel does not list its symbols (give its vmlinux with -k)");
 }

@@ -6,10 +6,10 @@
 
 enum { NOTE_OF_MARKER = 3 };
 
-GArray *markers_list(const Program *program)
+GArray *sdt_markers_list(const Program *program)
 {
     const ElfFile *file = program->file;
-    GArray *markers = ARRAY_OF(Marker);
+    GArray *markers = ARRAY_OF(SdtMarker);
     if (!file)
         return markers;
     const size_t word = elf_file_word_size(file);
@@ -17,7 +17,7 @@ GArray *markers_list(const Program *program)
     Cursor notes = cursor_over(elf_file_read(file, ".note.stapsdt"), file->swap);
     for (Note found; note_next(&notes, &found);) {
         Cursor note = found.content;
-        Marker marker = {.address = cursor_unsigned(&note, word)};
+        SdtMarker marker = {.address = cursor_unsigned(&note, word)};
         /* A tool such as prelink may have moved everything since. */
         const u64 linked_base = cursor_unsigned(&note, word),
                   shift = base ? base->header.sh_addr - linked_base : 0;
@@ -45,13 +45,12 @@ static char *whole_register(const char *name)
     return g_strndup(name + (name[0] == 'r' || name[0] == 'e'), 2);
 }
 
-static bool start_from_register(const Program *program, const char *name, FetchArg *route)
+static bool start_from_register(const Program *program, const char *name, FetchArg *arg)
 {
     g_autofree char *whole = whole_register(name);
-    route->source = FROM_REGISTER;
+    arg->source = FROM_REGISTER;
     for (const char *known;
-         (known = probe_register_name(program->file->header.e_machine, route->number));
-         route->number++)
+         (known = probe_register_name(program->file->header.e_machine, arg->number)); arg->number++)
         if (str_equal(known, whole))
             return true;
     return false;
@@ -65,50 +64,49 @@ static bool parse_number(const char *text, i64 *number)
 }
 
 /* Such as "table+8" or "8+table". */
-static bool start_from_symbol(const Program *program, const char *text, FetchArg *route)
+static bool start_from_symbol(const Program *program, const char *text, FetchArg *arg)
 {
     g_auto(GStrv) terms = g_strsplit(text, "+", 2);
     const int first = terms[0] && terms[1] && g_ascii_isdigit(terms[0][0]);
-    route->source = FROM_ADDRESS;
-    return terms[0] && parse_number(terms[!first] ?: "", &route->addend) &&
-           elf_symbols_address_of(program->named, terms[first], &route->number);
+    arg->source = FROM_ADDRESS;
+    return terms[0] && parse_number(terms[!first] ?: "", &arg->addend) &&
+           elf_symbols_address_of(program->named, terms[first], &arg->number);
 }
 
-static bool parse_operand(const Program *program, char *text, FetchArg *route)
+static bool parse_operand(const Program *program, char *text, FetchArg *arg)
 {
     g_auto(GStrv) parts = g_strsplit_set(text, "[(,)]", -1);
     const guint count = g_strv_length(parts);
     i64 constant;
     if (text[0] == '[') /* Arm's [sp, 16] */
-        return (count == 3 || count == 4) && start_from_register(program, parts[1], route) &&
-               parse_number(g_strdelimit(parts[2], "#", ' '), &route->addend) &&
-               fetch_arg_load(route);
+        return (count == 3 || count == 4) && start_from_register(program, parts[1], arg) &&
+               parse_number(g_strdelimit(parts[2], "#", ' '), &arg->addend) && fetch_arg_load(arg);
     if (count == 3 && str_equal(parts[1], "%rip"))
-        return start_from_symbol(program, parts[0], route) && fetch_arg_load(route);
+        return start_from_symbol(program, parts[0], arg) && fetch_arg_load(arg);
     if (count == 3) /* x86's 16(%rsp) */
-        return parts[1][0] == '%' && start_from_register(program, parts[1] + 1, route) &&
-               parse_number(parts[0], &route->addend) && fetch_arg_load(route);
+        return parts[1][0] == '%' && start_from_register(program, parts[1] + 1, arg) &&
+               parse_number(parts[0], &arg->addend) && fetch_arg_load(arg);
     if (count == 1 && parse_number(text + (text[0] == '$'), &constant)) {
-        route->source = FROM_CONSTANT;
-        route->number = (u64)constant;
+        arg->source = FROM_CONSTANT;
+        arg->number = (u64)constant;
         return true;
     }
-    return count == 1 && start_from_register(program, text + (text[0] == '%'), route);
+    return count == 1 && start_from_register(program, text + (text[0] == '%'), arg);
 }
 
-GArray *marker_operands(const Program *program, const Marker *marker)
+GArray *sdt_marker_operands(const Program *program, const SdtMarker *marker)
 {
     GArray *operands = ARRAY_OF(FetchArg);
     g_auto(GStrv) words = g_regex_split_simple("(?<!,) +", marker->operands, G_REGEX_RAW, 0);
     for (char **word = words; *word; word++) {
         char *end;
         const i64 size = g_ascii_strtoll(*word, &end, 10);
-        FetchArg route = {.size = (u32)(size < 0 ? -(u64)size : (u64)size), .is_signed = size < 0};
+        FetchArg arg = {.size = (u32)(size < 0 ? -(u64)size : (u64)size), .is_signed = size < 0};
         end += *end == 'f'; /* its bits will have to do */
-        if (*end != '@' || route.size > sizeof(u64) || !parse_operand(program, end + 1, &route))
-            route.size = 0;
+        if (*end != '@' || arg.size > sizeof(u64) || !parse_operand(program, end + 1, &arg))
+            arg.size = 0;
         if (**word)
-            g_array_append_val(operands, route);
+            g_array_append_val(operands, arg);
     }
     return operands;
 }

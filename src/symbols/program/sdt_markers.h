@@ -9,9 +9,9 @@ typedef struct {
     const char *operands; /* in assembly, each as SIZE@OPERAND, with a negative size if signed */
     u64 address;
     u64 semaphore; /* 0, or a counter by which the program knows that it is being traced */
-} Marker;
+} SdtMarker;
 
-GArray *markers_list(const Program *program);
+GArray *sdt_markers_list(const Program *program);
 
 /* An FetchArg for each operand. That of one which probes cannot read has a size of 0. */
-GArray *marker_operands(const Program *program, const Marker *marker);
+GArray *sdt_marker_operands(const Program *program, const SdtMarker *marker);

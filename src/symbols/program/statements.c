@@ -34,13 +34,13 @@ static LineRow read_row(Dwarf_Lines *lines, size_t index)
 
 /* An address may start statements of several functions, one inlined into the next. A line is of the
  * last that is declared above it. */
-static void offer_owner(const Program *program, Statement *statement, Dwarf_Die *scope,
-                        u32 *suggestion)
+static void consider_owner(const Program *program, Statement *statement, Dwarf_Die *scope,
+                           u32 *nearest)
 {
     const Scope declared = program_declaration(program, statement->site.unit, scope);
-    if (declared.line > *suggestion && declared.line <= statement->line &&
+    if (declared.line > *nearest && declared.line <= statement->line &&
         g_strcmp0(declared.file, statement->file) == 0) {
-        *suggestion = declared.line;
+        *nearest = declared.line;
         statement->site.scope = scope;
     }
 }
@@ -49,17 +49,17 @@ static bool find_owner(const Program *program, Statement *statement, GHashTable 
 {
     CodeSite *site = &statement->site;
     const InlineIndex *index = &site->unit->inlines;
-    Dwarf_Die *outermost = program_scope_at(program, site->unit, site->address);
-    u32 suggestion = 0;
+    Dwarf_Die *outermost = debug_info_subprogram_at(program->debug, site->unit, site->address);
+    u32 nearest = 0;
     if (!outermost)
         return false;
     for (const GSList *link = g_hash_table_lookup(entered, GSIZE_TO_POINTER(site->address)); link;
          link = link->next)
-        offer_owner(program, statement, link->data, &suggestion);
+        consider_owner(program, statement, link->data, &nearest);
     for (InlinedCall *call = inline_index_find(index, site->address); call;
          call = inline_index_caller(index, call))
-        offer_owner(program, statement, &call->entry, &suggestion);
-    offer_owner(program, statement, outermost, &suggestion);
+        consider_owner(program, statement, &call->entry, &nearest);
+    consider_owner(program, statement, outermost, &nearest);
     site->is_entry = site->scope && site->address == scope_entry(site->unit, site->scope);
     return site->scope;
 }
@@ -151,7 +151,8 @@ CodeSite site_after_prologue(const Program *program, CodeSite entry)
     for (size_t i = 0; i < count; i++) {
         const LineRow row = read_row(lines, i);
         const u64 address = row.statement.site.address;
-        if (address < entry.address || row.is_end || !scope_holds(entry.unit, entry.scope, address))
+        if (address < entry.address || row.is_end ||
+            !debug_unit_scope_covers(entry.unit, entry.scope, address))
             continue;
         if (row.ends_prologue || after.address == entry.address)
             after.address = address;

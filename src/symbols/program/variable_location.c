@@ -55,18 +55,18 @@ static bool is_register(const Dwarf_Op *operation, u64 *number)
     return operation->atom == DW_OP_regx || *number <= DW_OP_LAST_REGISTER;
 }
 
-static bool find_frame_base(const Expression *variable, FetchArg *route)
+static bool find_frame_base(const Expression *variable, FetchArg *arg)
 {
     Program *program = variable->program;
     const CodeSite *site = variable->site;
     Expression base = {program, site};
-    Dwarf_Die *function = program_scope_at(program, site->unit, site->address);
+    Dwarf_Die *function = debug_info_subprogram_at(program->debug, site->unit, site->address);
     u64 offset;
     if (!function || !find_expression(&base, function, DW_AT_frame_base) || base.count != 1)
         return false;
     if (base.operations->atom != DW_OP_call_frame_cfa) {
-        route->needs_frame = true;
-        return is_register(base.operations, &route->number);
+        arg->needs_frame = true;
+        return is_register(base.operations, &arg->number);
     }
     const CfiRow *row =
         elf_file_offset_of(program->file, site->address, &offset)
@@ -75,13 +75,13 @@ static bool find_frame_base(const Expression *variable, FetchArg *route)
     if (!row || row->cfa.kind != CFI_REGISTER_PLUS)
         return false;
     /* What lies above it, the caller put there. */
-    route->needs_frame = route->addend < 0;
-    route->number = row->cfa.base;
-    route->addend += row->cfa.offset;
+    arg->needs_frame = arg->addend < 0;
+    arg->number = row->cfa.base;
+    arg->addend += row->cfa.offset;
     return true;
 }
 
-static bool start_from_entry_value(Expression *expression, Dwarf_Op *operation, FetchArg *route)
+static bool start_from_entry_value(Expression *expression, Dwarf_Op *operation, FetchArg *arg)
 {
     const CodeSite *site = expression->site;
     Dwarf_Attribute inner;
@@ -90,38 +90,38 @@ static bool start_from_entry_value(Expression *expression, Dwarf_Op *operation, 
     return site_starts_function(site) &&
            dwarf_getlocation_attr(&expression->attribute, operation, &inner) == 0 &&
            dwarf_getlocation(&inner, &operations, &count) == 0 && count == 1 &&
-           is_register(operations, &route->number);
+           is_register(operations, &arg->number);
 }
 
-static bool start_from(Expression *expression, Dwarf_Op *operation, FetchArg *route)
+static bool start_from(Expression *expression, Dwarf_Op *operation, FetchArg *arg)
 {
     Dwarf_Attribute indexed;
     switch (operation->atom) {
     case DW_OP_breg0 ... DW_OP_breg31:
-        *route = (FetchArg){FROM_REGISTER, operation->atom - DW_OP_breg0,
-                            .addend = (i64)operation->number, .needs_frame = true};
+        *arg = (FetchArg){FROM_REGISTER, operation->atom - DW_OP_breg0,
+                          .addend = (i64)operation->number, .needs_frame = true};
         return true;
     case DW_OP_fbreg:
-        *route = (FetchArg){FROM_REGISTER, .addend = (i64)operation->number};
-        return find_frame_base(expression, route);
+        *arg = (FetchArg){FROM_REGISTER, .addend = (i64)operation->number};
+        return find_frame_base(expression, arg);
     case DW_OP_addr:
-        *route = (FetchArg){FROM_ADDRESS, operation->number};
+        *arg = (FetchArg){FROM_ADDRESS, operation->number};
         return operation->number;
     case DW_OP_addrx:
     case DW_OP_GNU_addr_index:
-        *route = (FetchArg){FROM_ADDRESS};
+        *arg = (FetchArg){FROM_ADDRESS};
         return dwarf_getlocation_attr(&expression->attribute, operation, &indexed) == 0 &&
-               dwarf_formaddr(&indexed, &route->number) == 0 && route->number;
+               dwarf_formaddr(&indexed, &arg->number) == 0 && arg->number;
     case DW_OP_lit0 ... DW_OP_lit31:
-        *route = (FetchArg){FROM_CONSTANT, operation->atom - DW_OP_lit0};
+        *arg = (FetchArg){FROM_CONSTANT, operation->atom - DW_OP_lit0};
         return true;
     case DW_OP_const1u ... DW_OP_consts:
-        *route = (FetchArg){FROM_CONSTANT, operation->number};
+        *arg = (FetchArg){FROM_CONSTANT, operation->number};
         return true;
     case DW_OP_entry_value:
     case DW_OP_GNU_entry_value:
-        *route = (FetchArg){FROM_REGISTER};
-        return start_from_entry_value(expression, operation, route);
+        *arg = (FetchArg){FROM_REGISTER};
+        return start_from_entry_value(expression, operation, arg);
     default:
         return false;
     }
@@ -129,58 +129,58 @@ static bool start_from(Expression *expression, Dwarf_Op *operation, FetchArg *ro
 
 /* Gives the value at that offset into one piece. */
 static bool evaluate(Expression *expression, Dwarf_Op *operations, size_t count, u64 offset,
-                     FetchArg *route)
+                     FetchArg *arg)
 {
-    *route = (FetchArg){FROM_REGISTER};
-    bool is_value = count == 1 && is_register(operations, &route->number);
-    if (!is_value && !(count && start_from(expression, operations, route)))
+    *arg = (FetchArg){FROM_REGISTER};
+    bool is_value = count == 1 && is_register(operations, &arg->number);
+    if (!is_value && !(count && start_from(expression, operations, arg)))
         return false;
     for (size_t i = 1; i < count; i++) {
         if (operations[i].atom == DW_OP_plus_uconst)
-            route->addend += (i64)operations[i].number;
+            arg->addend += (i64)operations[i].number;
         else if (operations[i].atom == DW_OP_stack_value)
             is_value = true;
-        else if (operations[i].atom != DW_OP_deref || !fetch_arg_load(route))
+        else if (operations[i].atom != DW_OP_deref || !fetch_arg_load(arg))
             return false;
     }
-    route->needs_frame &= expression->is_for_all_time;
-    if (route->source == FROM_REGISTER &&
-        !probe_register_name(expression->program->file->header.e_machine, route->number))
+    arg->needs_frame &= expression->is_for_all_time;
+    if (arg->source == FROM_REGISTER &&
+        !probe_register_name(expression->program->file->header.e_machine, arg->number))
         return false;
     if (is_value) {
-        route->bit_offset = (u32)(8 * offset);
+        arg->bit_offset = (u32)(8 * offset);
         return offset < sizeof(u64);
     }
-    route->addend += (i64)offset;
+    arg->addend += (i64)offset;
     const typeof(expression->site->store) *store = &expression->site->store;
-    const u64 into_store = (u64)(route->addend - store->offset);
-    if (!store->is_due || route->source != FROM_REGISTER || route->load_count ||
-        route->number != (u64)store->base || into_store > offset || into_store >= sizeof(u64))
-        return fetch_arg_load(route);
-    *route = (FetchArg){FROM_REGISTER, (u64)store->source, .bit_offset = (u32)(8 * into_store)};
+    const u64 into_store = (u64)(arg->addend - store->offset);
+    if (!store->is_pending || arg->source != FROM_REGISTER || arg->load_count ||
+        arg->number != (u64)store->base || into_store > offset || into_store >= sizeof(u64))
+        return fetch_arg_load(arg);
+    *arg = (FetchArg){FROM_REGISTER, (u64)store->source, .bit_offset = (u32)(8 * into_store)};
     return store->source >= 0;
 }
 
 static bool find_without_location(const Program *program, Dwarf_Die *variable, u64 offset,
-                                  FetchArg *route)
+                                  FetchArg *arg)
 {
     Dwarf_Attribute constant;
-    *route = (FetchArg){FROM_CONSTANT};
+    *arg = (FetchArg){FROM_CONSTANT};
     if (dwarf_attr_integrate(variable, DW_AT_const_value, &constant))
-        return !offset && dwarf_formudata(&constant, &route->number) == 0;
-    *route = (FetchArg){FROM_ADDRESS, .addend = (i64)offset};
+        return !offset && dwarf_formudata(&constant, &arg->number) == 0;
+    *arg = (FetchArg){FROM_ADDRESS, .addend = (i64)offset};
     const char *name = die_string(variable, DW_AT_linkage_name) ?: die_string(variable, DW_AT_name);
     return name && dwarf_hasattr(variable, DW_AT_external) &&
            dwarf_hasattr(variable, DW_AT_declaration) &&
-           elf_symbols_address_of(program->named, name, &route->number) && fetch_arg_load(route);
+           elf_symbols_address_of(program->named, name, &arg->number) && fetch_arg_load(arg);
 }
 
 bool variable_location_find(Program *program, const CodeSite *site, Dwarf_Die *variable, u64 offset,
-                            u64 size, FetchArg *route)
+                            u64 size, FetchArg *arg)
 {
     Expression expression = {program, site};
     if (!dwarf_hasattr(variable, DW_AT_location))
-        return find_without_location(program, variable, offset, route);
+        return find_without_location(program, variable, offset, arg);
     if (!find_expression(&expression, variable, DW_AT_location))
         return false;
     size_t start = 0;
@@ -190,10 +190,10 @@ bool variable_location_find(Program *program, const CodeSite *site, Dwarf_Die *v
             continue;
         if (offset < operation->number)
             return size <= operation->number - offset &&
-                   evaluate(&expression, expression.operations + start, end - start, offset, route);
+                   evaluate(&expression, expression.operations + start, end - start, offset, arg);
         offset -= operation->number;
         start = end + 1;
     }
     return evaluate(&expression, expression.operations + start, expression.count - start, offset,
-                    route);
+                    arg);
 }

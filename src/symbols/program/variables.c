@@ -11,49 +11,49 @@ typedef struct {
     const CodeSite *site;
     GArray *variables;
     GHashTable *numbers; /* by name, from 1 */
-} Listing;
+} VariableList;
 
-static void add_variable(Listing *listing, Dwarf_Die *entry, bool is_global)
+static void add_variable(VariableList *list, Dwarf_Die *entry, bool is_global)
 {
     const int tag = dwarf_tag(entry);
     const Variable variable = {die_string(entry, DW_AT_name), *entry,
                                tag == DW_TAG_formal_parameter, is_global};
     if (!variable.name || (tag != DW_TAG_variable && !variable.is_parameter))
         return;
-    const guint number = GPOINTER_TO_UINT(g_hash_table_lookup(listing->numbers, variable.name));
-    Variable *earlier = number ? &g_array_index(listing->variables, Variable, number - 1) : NULL;
+    const guint number = GPOINTER_TO_UINT(g_hash_table_lookup(list->numbers, variable.name));
+    Variable *earlier = number ? &g_array_index(list->variables, Variable, number - 1) : NULL;
     if (!earlier) {
-        g_array_append_val(listing->variables, variable);
-        g_hash_table_insert(listing->numbers, (char *)variable.name,
-                            GUINT_TO_POINTER(listing->variables->len));
+        g_array_append_val(list->variables, variable);
+        g_hash_table_insert(list->numbers, (char *)variable.name,
+                            GUINT_TO_POINTER(list->variables->len));
     } else if (earlier->is_global && dwarf_hasattr(entry, DW_AT_location)) {
         *earlier = variable; /* a definition, after a declaration */
     }
 }
 
 /* The innermost come first, as they hide others. So do those that this copy has lost. */
-static void add_scope(Listing *listing, Dwarf_Die *scope, unsigned depth)
+static void add_scope(VariableList *list, Dwarf_Die *scope, unsigned depth)
 {
     FOR_EACH_CHILD(block, scope)
         if (dwarf_tag(block) == DW_TAG_lexical_block && depth < DEEPEST_BLOCK &&
-            scope_holds(listing->site->unit, block, listing->site->address))
-            add_scope(listing, block, depth + 1);
+            debug_unit_scope_covers(list->site->unit, block, list->site->address))
+            add_scope(list, block, depth + 1);
     FOR_EACH_CHILD(entry, scope)
-        add_variable(listing, entry, false);
+        add_variable(list, entry, false);
     Dwarf_Die origin;
     if (die_follow(scope, DW_AT_abstract_origin, &origin))
         FOR_EACH_CHILD(entry, &origin)
-            add_variable(listing, entry, false);
+            add_variable(list, entry, false);
 }
 
 GArray *variables_at(const CodeSite *site)
 {
     g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
-    Listing listing = {site, ARRAY_OF(Variable), numbers};
-    add_scope(&listing, site->scope, 0);
+    VariableList list = {site, ARRAY_OF(Variable), numbers};
+    add_scope(&list, site->scope, 0);
     FOR_EACH_CHILD(entry, debug_unit_body(site->unit))
-        add_variable(&listing, entry, true);
-    return listing.variables;
+        add_variable(&list, entry, true);
+    return list.variables;
 }
 
 /* A walk along an expression. A variable may be in pieces, so where it is waits until it is known
@@ -63,8 +63,8 @@ typedef struct {
     const CodeSite *site;
     const char *expression, *at;
     Variable variable;
-    bool is_placed;
-    FetchArg route;
+    bool is_located;
+    FetchArg arg;
     TypePart part; /* of the variable, or of what the last pointer points at */
 } ExpressionWalk;
 
@@ -80,44 +80,44 @@ static bool find_variable(ExpressionWalk *walk, GError **error)
         if (str_equal(variable->name, name)) {
             walk->variable = *variable;
             return type_of(&variable->entry, &walk->part.type) ||
-                   fail(error, ERROR_INVALID, "'%s' has no type", name);
+                   fail(error, ERROR_UNSUPPORTED, "'%s' has no type", name);
         }
     }
     FOR_EACH(Variable, variable, variables)
         suggestion_offer(&suggestion, variable->name);
     g_autofree char *hint = suggestion_hint(&suggestion, " (--vars lists those that are)");
-    return fail(error, ERROR_INVALID, "no variable '%s' is known there%s", name, hint);
+    return fail(error, ERROR_NOT_FOUND, "no variable '%s' is known there%s", name, hint);
 }
 
-static bool settle(ExpressionWalk *walk, u64 size, GError **error)
+static bool locate_part(ExpressionWalk *walk, u64 size, GError **error)
 {
-    FetchArg *route = &walk->route;
-    if (walk->is_placed)
-        route->loads[route->load_count - 1] += (i64)walk->part.offset;
+    FetchArg *arg = &walk->arg;
+    if (walk->is_located)
+        arg->loads[arg->load_count - 1] += (i64)walk->part.offset;
     else if (!variable_location_find(walk->program, walk->site, &walk->variable.entry,
-                                     walk->part.offset, size, route))
+                                     walk->part.offset, size, arg))
         return fail(
-            error, ERROR_INVALID,
+            error, ERROR_UNSUPPORTED,
             "'%s' is optimised away there, or is where probes cannot read (try another line)",
             walk->variable.name);
-    walk->is_placed = true;
+    walk->is_located = true;
     walk->part.offset = 0;
     return true;
 }
 
 static bool follow_pointer(ExpressionWalk *walk, GError **error)
 {
-    if (!settle(walk, type_size(&walk->part.type), error))
+    if (!locate_part(walk, type_size(&walk->part.type), error))
         return false;
-    if (walk->route.load_count && walk->program->file->header.e_ident[EI_CLASS] == ELFCLASS32 &&
+    if (walk->arg.load_count && walk->program->file->header.e_ident[EI_CLASS] == ELFCLASS32 &&
         sizeof(long) > sizeof(u32))
-        return fail(error, ERROR_INVALID,
+        return fail(error, ERROR_UNSUPPORTED,
                     "a 64-bit kernel cannot follow '%.*s', a 32-bit pointer in memory",
                     SO_FAR(walk));
     if (!type_of(&walk->part.type, &walk->part.type))
         return fail(error, ERROR_INVALID, "'%.*s' points at void", SO_FAR(walk));
-    return (!walk->route.bit_offset && fetch_arg_load(&walk->route)) ||
-           fail(error, ERROR_INVALID, "'%s' follows more pointers than a probe can",
+    return (!walk->arg.bit_offset && fetch_arg_load(&walk->arg)) ||
+           fail(error, ERROR_UNSUPPORTED, "'%s' follows more pointers than a probe can",
                 walk->expression);
 }
 
@@ -129,7 +129,7 @@ static bool step_to_member(ExpressionWalk *walk, const char *start, GError **err
             return false;
     g_autoptr(GString) members = g_string_new(NULL);
     if (!part_enter_member(&walk->part, name, members))
-        return fail(error, ERROR_INVALID, "'%.*s' has no member '%s' (%s%s)", SO_FAR(walk), name,
+        return fail(error, ERROR_NOT_FOUND, "'%.*s' has no member '%s' (%s%s)", SO_FAR(walk), name,
                     members->len ? "it has " : "none is known", members->str);
     walk->at = start + strlen(name);
     return true;
@@ -165,32 +165,32 @@ static bool end_as_text(ExpressionWalk *walk, GError **error)
             walk->expression);
     if (is_pointer && has_target)
         return follow_pointer(walk, error);
-    return settle(walk, 1, error) &&
-           ((is_pointer ? fetch_arg_load(&walk->route) : walk->route.load_count) ||
-            fail(error, ERROR_INVALID, "'%s' is not in memory there", walk->expression));
+    return locate_part(walk, 1, error) &&
+           ((is_pointer ? fetch_arg_load(&walk->arg) : walk->arg.load_count) ||
+            fail(error, ERROR_UNSUPPORTED, "'%s' is not in memory there", walk->expression));
 }
 
 static bool end_as_number(ExpressionWalk *walk, GError **error)
 {
     const TypePart *part = &walk->part;
-    FetchArg *route = &walk->route;
+    FetchArg *arg = &walk->arg;
     u64 size = type_size(&walk->part.type);
     if (!size || size > sizeof(u64) || (size & (size - 1)) ||
         dwarf_tag(&walk->part.type) == DW_TAG_array_type)
         return fail(error, ERROR_INVALID,
                     "'%s' is not a number (name a member or an element, or add :string)",
                     walk->expression);
-    if (!settle(walk, size, error))
+    if (!locate_part(walk, size, error))
         return false;
-    route->is_signed = type_is_signed(&walk->part.type);
-    route->bit_offset += part->bit_offset;
-    route->bit_count = part->bit_count ?: route->bit_offset ? (u32)(8 * size) : 0;
-    route->size = route->bit_offset + route->bit_count > 8 * size ? sizeof(u64) : (u32)size;
+    arg->is_signed = type_is_signed(&walk->part.type);
+    arg->bit_offset += part->bit_offset;
+    arg->bit_count = part->bit_count ?: arg->bit_offset ? (u32)(8 * size) : 0;
+    arg->size = arg->bit_offset + arg->bit_count > 8 * size ? sizeof(u64) : (u32)size;
     return true;
 }
 
 bool variable_fetch_arg(Program *program, const CodeSite *site, const char *expression,
-                        bool is_text, FetchArg *route, GError **error)
+                        bool is_text, FetchArg *arg, GError **error)
 {
     ExpressionWalk walk = {program, site, expression, expression};
     bool is_right = find_variable(&walk, error);
@@ -203,9 +203,9 @@ bool variable_fetch_arg(Program *program, const CodeSite *site, const char *expr
                               "'%s' is not a variable followed by ->, . or [N]", expression);
     if (!is_right || !(is_text ? end_as_text : end_as_number)(&walk, error))
         return false;
-    *route = walk.route;
-    return fetch_arg_can_be_fetched(route) ||
-           fail(error, ERROR_INVALID,
+    *arg = walk.arg;
+    return fetch_arg_can_be_fetched(arg) ||
+           fail(error, ERROR_UNSUPPORTED,
                 "'%s' would have to be computed there, which probes cannot do (try another line)",
                 expression);
 }

@@ -14,4 +14,4 @@ GArray *variables_at(const CodeSite *site);
 
 /* For C such as "list->items[2].name". With `is_text`, its last load is of the first character. */
 bool variable_fetch_arg(Program *program, const CodeSite *site, const char *expression,
-                        bool is_text, FetchArg *route, GError **error);
+                        bool is_text, FetchArg *arg, GError **error);

@@ -53,13 +53,13 @@ static bool is_out_of_time(const Debuginfod *debuginfod)
 }
 
 /* A prompt "not found" is worth no line. */
-static int follow(debuginfod_client *client, long received, long size)
+static int on_progress(debuginfod_client *client, long received, long size)
 {
     Debuginfod *debuginfod =
         FIND(library_load(DEBUGINFOD_LIBRARY), debuginfod_get_user_data)(client);
-    const bool is_under_way =
+    const bool is_worth_announcing =
         size > 0 || g_get_monotonic_time() - debuginfod->started_at > G_USEC_PER_SEC / 2;
-    if (is_under_way && !debuginfod->is_announced) {
+    if (is_worth_announcing && !debuginfod->is_announced) {
         debuginfod->is_announced = true;
         debuginfod->progress(debuginfod->progress_context, NULL, 1);
         debuginfod->tell("fetching %s from debuginfod", debuginfod->task);
@@ -74,7 +74,7 @@ static bool connect_client(Debuginfod *debuginfod, void *library)
     if (!debuginfod->client && library &&
         (debuginfod->client = FIND(library, debuginfod_begin)())) {
         FIND(library, debuginfod_set_user_data)(debuginfod->client, debuginfod);
-        FIND(library, debuginfod_set_progressfn)(debuginfod->client, follow);
+        FIND(library, debuginfod_set_progressfn)(debuginfod->client, on_progress);
     }
     if (!debuginfod->client) {
         debuginfod->has_given_up = true;
@@ -121,7 +121,7 @@ static int cause_of_failure(const Debuginfod *debuginfod, void *library, int rep
                                                                                        : reported;
 }
 
-static void judge_failure(Debuginfod *debuginfod, int cause)
+static void report_failure(Debuginfod *debuginfod, int cause)
 {
     debuginfod->has_given_up =
         is_out_of_time(debuginfod) || cause == ECONNREFUSED || cause == EHOSTUNREACH;
@@ -161,7 +161,7 @@ char *debuginfod_client_get(Debuginfod *debuginfod, FetchKind kind, const BuildI
         const int cause = cause_of_failure(debuginfod, library, -fd);
         if (cause != ENOENT)
             forget_miss(kind, id);
-        judge_failure(debuginfod, cause);
+        report_failure(debuginfod, cause);
     }
     debuginfod->spent += g_get_monotonic_time() - debuginfod->started_at;
     return fd >= 0 ? path : NULL;

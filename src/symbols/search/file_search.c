@@ -58,35 +58,32 @@ static ElfFile *first_of_build(const GPtrArray *paths, const BuildId *id,
                                bool (*is_useful)(const ElfFile *))
 {
     FOR_EACH_POINTER(char, path, paths) {
-        g_autoptr(ElfFile) file = elf_file_open(path);
-        if (file && elf_file_is_build(file, id) && (!is_useful || is_useful(file)))
+        g_autoptr(ElfFile) file = elf_file_open_build(path, id);
+        if (file && (!is_useful || is_useful(file)))
             return g_steal_pointer(&file);
     }
     return NULL;
 }
 
-static ElfFile *fetch(BinaryFiles *files, FetchKind kind, const BuildId *id)
+static ElfFile *fetch(const BinaryFiles *files, FetchKind kind, const BuildId *id)
 {
     g_autofree char *path =
         debuginfod_client_get(files->options->debuginfod, kind, id, files->short_name);
-    g_autoptr(ElfFile) file = path ? elf_file_open(path) : NULL;
-    return file && elf_file_is_build(file, id) ? g_steal_pointer(&file) : NULL;
+    return path ? elf_file_open_build(path, id) : NULL;
 }
 
-static bool has_changed_since(const NamingOptions *options, struct timespec change)
-{
-    return options->ended_at && timespec_ns(change) > options->ended_at;
-}
+/* The kernel stamps files by a clock that can be a tick behind, so a file whose stamp is within
+ * this margin of the recording's end may have changed after it. */
+#define STAMP_MARGIN (2 * (u64)LONGEST_TICK)
 
-/* The kernel stamps files by a clock that is up to a tick behind. */
-static bool may_have_changed(const NamingOptions *options, struct timespec change)
+static bool is_after_recording(const NamingOptions *options, struct timespec stamp, u64 margin)
 {
-    return options->ended_at && timespec_ns(change) + 2 * (u64)LONGEST_TICK > options->ended_at;
+    return options->ended_at && timespec_ns(stamp) + margin > options->ended_at;
 }
 
 /* With no build id to go by, the file at the recorded path is believed unless something says
  * otherwise. */
-static const char *reason_to_doubt(BinaryFiles *files, const ElfFile *file)
+static const char *reason_to_reject(const BinaryFiles *files, const ElfFile *file)
 {
     const NamingOptions *options = files->options;
     const BinaryIdentity *identity = files->identity;
@@ -103,13 +100,13 @@ static const char *reason_to_doubt(BinaryFiles *files, const ElfFile *file)
         return "the recording is from another machine and has no build id for it";
     /* perf links a file into the cache, which changes its ctime, but only one with a build id. */
     if ((identity->inode && !is_same_inode) ||
-        has_changed_since(options,
-                          file->build_id.size ? file->status.st_mtim : file->status.st_ctim))
+        is_after_recording(options,
+                           file->build_id.size ? file->status.st_mtim : file->status.st_ctim, 0))
         return "it has changed since the recording, which has no build id for it";
     return NULL;
 }
 
-static bool was_cached_from_path(BinaryFiles *files)
+static bool was_cached_from_path(const BinaryFiles *files)
 {
     g_autofree char *folder =
         cached_file_folder(&(CachedFile){files->identity->build_id, files->identity->path});
@@ -121,11 +118,11 @@ static bool was_cached_from_path(BinaryFiles *files)
 static ElfFile *find_copy(BinaryFiles *files, ElfFile *at_path)
 {
     const BuildId *copy_id = &files->identity->copy_id;
-    g_autoptr(ElfFile) offered = at_path;
-    ElfFile *file = offered && elf_file_is_build(offered, copy_id)
-                        ? g_steal_pointer(&offered)
+    g_autoptr(ElfFile) candidate = at_path;
+    ElfFile *file = candidate && elf_file_is_build(candidate, copy_id)
+                        ? g_steal_pointer(&candidate)
                         : build_id_cache_open(files->options->cache, copy_id, CACHED_ELF);
-    if (!file && offered)
+    if (!file && candidate)
         binary_files_warn(files, "the file there is not the one that was recorded (give --symfs "
                                  "a folder that holds that one)");
     return file;
@@ -138,18 +135,19 @@ static ElfFile *search_by_path(BinaryFiles *files)
     g_autofree char *path = search_under_symfs(options, files->identity->path);
     g_autoptr(ElfFile) at_path = elf_file_open(path);
     if (!id->size) {
-        const char *doubt = at_path ? reason_to_doubt(files, at_path) : NULL;
-        if (doubt)
-            binary_files_warn(files, "%s (--symfs / uses the file anyway)", doubt);
-        return doubt ? NULL : g_steal_pointer(&at_path);
+        const char *reason = at_path ? reason_to_reject(files, at_path) : NULL;
+        if (reason)
+            binary_files_warn(files, "%s (--symfs / uses the file anyway)", reason);
+        return reason ? NULL : g_steal_pointer(&at_path);
     }
     const bool is_build = at_path && elf_file_is_build(at_path, id);
     /* It may have been patched or rewritten since, which leaves its build id as it was. */
-    if (is_build && (options->symfs || !may_have_changed(options, at_path->status.st_ctim)))
+    if (is_build &&
+        (options->symfs || !is_after_recording(options, at_path->status.st_ctim, STAMP_MARGIN)))
         return g_steal_pointer(&at_path);
     if (files->identity->copy_id.size)
         return find_copy(files, g_steal_pointer(&at_path));
-    if (is_build && !may_have_changed(options, at_path->status.st_mtim) &&
+    if (is_build && !is_after_recording(options, at_path->status.st_mtim, STAMP_MARGIN) &&
         !was_cached_from_path(files))
         return g_steal_pointer(&at_path); /* only its mode or its links are new */
     if (is_build)
@@ -174,7 +172,7 @@ static ElfFile *search_by_path(BinaryFiles *files)
     return file;
 }
 
-static ElfFile *search_vdso(BinaryFiles *files)
+static ElfFile *search_vdso(const BinaryFiles *files)
 {
     const NamingOptions *options = files->options;
     const BuildId *id = &files->identity->build_id;
@@ -228,13 +226,14 @@ static ElfFile *explain_absence(BinaryFiles *files)
 {
     const BinaryIdentity *identity = files->identity;
     g_autofree char *path = search_under_symfs(files->options, identity->path);
-    bool was_on_disk = identity->path[0] == '/' && !g_str_has_prefix(identity->path, "/memfd:");
+    const bool is_unexplained =
+        !files->warning && identity->path[0] == '/' && !g_str_has_prefix(identity->path, "/memfd:");
     if (identity->kind == BINARY_VDSO)
         binary_files_warn(files, "no copy of that code of the kernel's is at hand");
-    else if (was_on_disk && !files->warning && access(path, R_OK) != 0)
+    else if (is_unexplained && access(path, R_OK) != 0)
         binary_files_warn(files, "%s (give --symfs a folder that holds a copy)",
                           strerrordesc_np(errno));
-    else if (was_on_disk && !files->warning && is_too_sparse(path))
+    else if (is_unexplained && is_too_sparse(path))
         binary_files_warn(files, "it has over 1 GiB of holes");
     return NULL;
 }
@@ -296,20 +295,18 @@ static ElfFile *follow_debuglink(BinaryFiles *files, const ElfFile *file)
     return NULL;
 }
 
-static int richness(const ElfFile *file)
+static int debug_level(const ElfFile *file)
 {
     return elf_file_section(file, ".debug_info") ? 2 : has_debug_content(file);
 }
 
 /* The file that ran may be a stripped copy in the cache, and the build be whole at its path now. */
-static ElfFile *unstripped_at_path(BinaryFiles *files, const ElfFile *file)
+static ElfFile *unstripped_at_path(const BinaryFiles *files, const ElfFile *file)
 {
     g_autofree char *path = search_under_symfs(files->options, files->identity->path);
     const bool is_elsewhere = file->build_id.size && g_strcmp0(file->path, path) != 0;
-    g_autoptr(ElfFile) other = is_elsewhere ? elf_file_open(path) : NULL;
-    return other && elf_file_is_build(other, &file->build_id) && richness(other) > richness(file)
-               ? g_steal_pointer(&other)
-               : NULL;
+    g_autoptr(ElfFile) other = is_elsewhere ? elf_file_open_build(path, &file->build_id) : NULL;
+    return other && debug_level(other) > debug_level(file) ? g_steal_pointer(&other) : NULL;
 }
 
 ElfFile *search_debug_file(BinaryFiles *files, const ElfFile *file)

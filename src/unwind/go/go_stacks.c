@@ -62,10 +62,10 @@ bool go_accept_record(const StackWalk *walk, const Step *step, Frame caller, u64
 /* The runtime makes a callback seem called by systemstack_switch, which stands for asmcgocall. */
 bool go_return_from_c(StackWalk *walk, const Step *callback)
 {
-    Frame stand_in;
+    Frame switch_frame;
     if (walk_by_row(walk, callback->row) != CALLER_FOUND ||
-        !walk_frame_at(walk, walk->ip, FRAME_EXACT, &stand_in))
+        !walk_frame_at(walk, walk->ip, FRAME_EXACT, &switch_frame))
         return false;
-    const Step *step = walk_step_of(walk, stand_in);
-    return step->is_go_stand_in && walk_by_row(walk, step->row) == CALLER_FOUND;
+    const Step *step = walk_step_of(walk, switch_frame);
+    return step->is_systemstack_switch && walk_by_row(walk, step->row) == CALLER_FOUND;
 }

@@ -77,7 +77,7 @@ Step go_step(const Arch *arch, Bytes file, const GoTable *table, const GoFunctio
         rules[row.rule_count++] = (CfiRule){CFI_AT_CFA, arch->fp, .offset = step.record_from_cfa};
     }
     step.is_frameless_go = !size && word == sizeof(u64) && arch->call_pushes && !is_faked;
-    step.is_go_stand_in = IS_ONE_OF(function, "systemstack_switch");
+    step.is_systemstack_switch = IS_ONE_OF(function, "systemstack_switch");
     step.calls_c = IS_ONE_OF(function, "asmcgocall");
     step.extra_records =
         str_equal(function->name, "crosscall2") && has_second_record(arch, file, function, frame);
