@@ -13,10 +13,10 @@ typedef struct {
     Fetches *fetches;
     GPtrArray *names;
     bool needs_frame;
-    u32 marks; /* how many of the names are not those of arguments */
+    u32 marks; /* how many of the names are for signed_bits_mark */
 } FetchWriter;
 
-/* The kernel keeps a few names for fields of its own. */
+/* The kernel reserves a few names for its own fields, so prefix those. */
 static void add(FetchWriter *writer, const char *wanted, const char *fetch, const char *type)
 {
     Fetches *fetches = writer->fetches;
@@ -75,7 +75,7 @@ static void add_fetch_arg(FetchWriter *writer, const char *name, const FetchArg 
     add(writer, name, fetch->str, type);
 }
 
-/* The last member, or else the variable. */
+/* Names an argument after the expression's last member, or else its variable. */
 static char *default_name(const char *expression, const char *type)
 {
     const char *start = expression;
@@ -143,7 +143,7 @@ static bool add_typed(FetchWriter *writer, const char *typed, GError **error)
     const bool is_variable = !strchr("$%@+-\\", *value);
     if (has_scope && is_variable)
         return add_variable(writer, name, value, type, is_in_user_memory, error);
-    /* From Linux 6.5, the kernel may know its own functions' parameters. */
+    /* Since Linux 6.5, the kernel may resolve its own functions' parameters by name. */
     if (is_all || (is_variable && writer->target->kind == PROBE_USER))
         return probe_lacks_debug(writer->target, "finding a variable", error);
     g_autofree char *own_name =
@@ -172,7 +172,7 @@ static void free_failure(void *error)
     g_clear_error((GError **)&error);
 }
 
-/* False if that was too early in the function. */
+/* False if the site is a function's entry, and an argument is valid only after the prologue. */
 static bool write_fetches(Fetches *fetches, const ProbeTarget *target, const ProbePoint *point,
                           const ProbeSite *probe_site, CodeSite site)
 {

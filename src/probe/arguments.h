@@ -1,15 +1,15 @@
-/* From the arguments that a user names to what the kernel is to fetch at one place. */
+/* Turns the arguments that a user names into the kernel's fetch arguments for one site. */
 #pragma once
 
 #include "probe/name_filter.h"
 #include "probe/sites.h"
 
 typedef struct {
-    CodeSite site;       /* after the prologue, if they are not there before */
+    CodeSite site;       /* moved past the prologue, if an argument needs that */
     GString *text;       /* "NAME=FETCH:TYPE ..." */
-    GString *signature;  /* equal for all that can be one event's */
-    GPtrArray *failures; /* a GError or NULL, for each that was named */
-    guint lost_operands; /* of a marker */
+    GString *signature;  /* equal for sites that can share an event */
+    GPtrArray *failures; /* a GError or NULL for each argument that was named */
+    guint lost_operands; /* how many of an SDT marker's operands cannot be read */
 } Fetches;
 
 void fetches_init(Fetches *fetches, const ProbeTarget *target, const ProbePoint *point,

@@ -1,4 +1,4 @@
-/* A probe as the kernel takes and lists it: "p:GROUP/EVENT PLACE ARGUMENTS". */
+/* A probe as the kernel accepts and lists it: "p:GROUP/EVENT PLACE ARGUMENTS". */
 #pragma once
 
 #include "base/types.h"
@@ -20,7 +20,7 @@ ProbeDefinition *probe_definition_copy(const ProbeDefinition *definition);
 void probe_definition_free(ProbeDefinition *definition);
 
 char *probe_definition_text(const ProbeDefinition *definition);
-/* NULL if the line is not one. */
+/* NULL if the line is not a definition. */
 ProbeDefinition *probe_definition_parse(ProbeKind kind, const char *line);
 
 /* "GROUP:EVENT", which is how -e names it. */

@@ -17,7 +17,7 @@ static void describe_user(ProbeDescription *description, const char *place, Cata
     const char *colon = strrchr(place, ':') ?: place;
     g_autofree char *path = g_strndup(place, (size_t)(colon - place));
     const u64 offset = g_ascii_strtoull(colon + (*colon == ':'), NULL, 0);
-    /* Another process's descriptor means nothing here. */
+    /* A path through another process's /proc/self/fd means nothing to this process. */
     const bool is_lost =
         g_str_has_prefix(path, "/proc/self/") && !g_file_test(path, G_FILE_TEST_IS_REGULAR);
     const Location *location =

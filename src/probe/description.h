@@ -1,4 +1,4 @@
-/* From a definition back to what a person would call its place. */
+/* Describes a probe definition's place by function, offset and source line. */
 #pragma once
 
 #include "probe/definition.h"
@@ -12,5 +12,5 @@ typedef struct {
     char *definition; /* as the kernel lists it; not escaped */
 } ProbeDescription;
 
-/* One for each ProbeDefinition. All are safe to print. */
+/* Returns a ProbeDescription for each ProbeDefinition. */
 GArray *probe_describe(const GPtrArray *definitions);

@@ -38,7 +38,7 @@ static bool is_qualified(const Program *program, FunctionCopy *function, const c
                                 qualifier));
 }
 
-/* An inlined copy may go by another name: that of an alias, or one without its namespace. */
+/* An inlined copy may have another name: an alias's, or one without the namespace. */
 static void add_other_copies(const Program *program, GArray *matches)
 {
     g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
@@ -64,7 +64,8 @@ static int compare_matches(const void *left, const void *right)
     return order ?: COMPARE(strlen(a->name), strlen(b->name));
 }
 
-/* Of the aliases of one symbol, the plainest stays. Inlined copies may well share an address. */
+/* Keeps the plainest of each symbol's aliases. Inlined copies may share an address, and all
+ * stay. */
 static void drop_aliases(GArray *matches)
 {
     g_array_sort(matches, compare_matches);
@@ -160,7 +161,7 @@ static void add_file(const Program *program, const char *file, GPtrArray *ranges
 
 static void add_functions(const Program *program, const GArray *matches, GPtrArray *ranges)
 {
-    /* Many copies are in one unit, whose lines are read once for each file. */
+    /* Many copies are in one unit, so read a unit's statements only once for each file. */
     g_autoptr(GHashTable) read =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
     g_autoptr(GHashTable) scopes = g_hash_table_new(NULL, NULL);

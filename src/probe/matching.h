@@ -1,10 +1,10 @@
-/* The functions and the lines that a point names. */
+/* Finds the functions and source lines that a probe point names. */
 #pragma once
 
 #include "probe/point.h"
 #include "probe/target.h"
 
-/* One copy, under the name that it was found by. */
+/* One copy of a function, and the name that it was found by. */
 typedef struct {
     FunctionCopy *function;
     const char *name;
@@ -12,7 +12,7 @@ typedef struct {
 
 bool probe_point_is_pattern(const ProbePoint *point, const Program *program);
 
-/* Each address comes once. Fragments are among them. Never empty: that is an error. */
+/* Returns Matches, one for each address, including fragments. No match is an error. */
 GArray *probe_match_functions(const ProbeTarget *target, const ProbePoint *point, GError **error);
 /* Whether that failed because the target neither defines nor imports the function. Other things
  * that are not found, such as a line or a variable, show that the target is the right one. */
@@ -22,17 +22,16 @@ bool probe_error_is_no_function(const GError *error);
 typedef struct {
     const char *name; /* NULL for a file */
     const char *file;
-    u32 first_line; /* where it is declared; 0 for a file */
+    u32 first_line; /* of the function's declaration; 0 for a file */
     GArray *statements;
 } SourceRange;
 
-/* Never empty. */
+/* Returns SourceRanges. No match is an error. */
 GPtrArray *probe_match_source_ranges(const ProbeTarget *target, const ProbePoint *point,
                                      GError **error);
 
-/* Where a source file is now: with `root`, under that, less as many of its first folders as need
- * be. */
+/* Where a source file is now. With `root`, looks under it, dropping leading folders as needed. */
 char *probe_source_path(const char *file, const char *root);
 
-/* The error for want of debug information. It is false. */
+/* Sets the error for missing debug information, and returns false. */
 bool probe_lacks_debug(const ProbeTarget *target, const char *wanted, GError **error);

@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-/* An event whose reader has just ended stays in use until the kernel has closed it. */
+/* An event whose reader has just exited stays in use until the kernel has closed it. */
 enum { BUSY_TRIES = 20, BUSY_PAUSE_US = 25000 };
 
 static bool add(void *tracefs, const ProbeDefinition *definition, GError **error)

@@ -4,12 +4,12 @@
 #include "probe/name_filter.h"
 #include "probe/plan.h"
 
-/* All of the plan, or on failure none. */
+/* Adds all of the plan's probes, or on failure none. */
 bool persistent_probes_add(int tracefs, ProbePlan *plan, GError **error);
 
-/* The ProbeDefinitions whose events pass. */
+/* The existing ProbeDefinitions whose events pass the filter. */
 GPtrArray *persistent_probes_find(int tracefs, const NameFilter *filter, GError **error);
 
-/* Removes as many as it can, and adds their events' names to `removed`. */
+/* Removes as many as possible, and appends their events' names to `removed`. */
 bool persistent_probes_remove(int tracefs, const GPtrArray *definitions, bool is_dry,
                               GPtrArray *removed, GError **error);

@@ -81,7 +81,7 @@ typedef struct {
     ProbePlan *plan;
     const ProbeTarget *target;
     const ProbePoint *point;
-    GHashTable *events; /* from what they have in common to their names */
+    GHashTable *events; /* from group, name and argument types to the event's name */
     GHashTable *places;
 } PlanBuilder;
 
@@ -121,7 +121,7 @@ static bool add_site(PlanBuilder *builder, const ProbeSite *probe_site, const Fe
     return true;
 }
 
-/* An argument must be somewhere. Places that lack it make an event of their own. */
+/* Each argument must be available at some site. The sites that lack it get a separate event. */
 static bool check_arguments(const PlanBuilder *builder, const GArray *all, GError **error)
 {
     Teller *tell = builder->plan->options.tell;
@@ -153,7 +153,7 @@ static bool add_sites(PlanBuilder *builder, const GArray *sites, GError **error)
     for (guint i = 0; i < sites->len; i++)
         fetches_init(&g_array_index(all, Fetches, i), builder->target, builder->point,
                      &g_array_index(sites, ProbeSite, i));
-    /* Only the code tells whether the prologue ends at the head of a loop. */
+    /* Only the instructions show whether the prologue ends at the head of a loop. */
     for (guint i = 0; i < sites->len; i++)
         if (g_array_index(all, Fetches, i).site.address !=
                 g_array_index(sites, ProbeSite, i).site.address &&
@@ -162,7 +162,7 @@ static bool add_sites(PlanBuilder *builder, const GArray *sites, GError **error)
             return false;
     if (!check_arguments(builder, all, error))
         return false;
-    /* Those that have every argument come first, and so get the plain name. */
+    /* Sites that have every argument come first, so that they get the name without a number. */
     for (int lacks_some = false; lacks_some <= true; lacks_some++) {
         for (guint i = 0; i < sites->len; i++) {
             const Fetches *fetches = &g_array_index(all, Fetches, i);

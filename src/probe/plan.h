@@ -1,4 +1,4 @@
-/* The definitions that carry out what a user typed, with their names. */
+/* Turns the probe specs that a user typed into named definitions. */
 #pragma once
 
 #include "base/error.h"
@@ -9,8 +9,8 @@ enum { USUAL_MOST_PROBES = 128 };
 typedef struct {
     u64 most_probes; /* for one spec */
     const char *source_root;
-    bool numbers_clashes; /* NAME_1 for a name that exists, which is otherwise an error */
-    bool shares_group;    /* all will be put in one, so only events' own names tell them apart */
+    bool numbers_clashes; /* use NAME_1 if the name exists, which is otherwise an error */
+    bool shares_group;    /* all go into one group, so event names must be unique */
     Teller *tell;
 } PlanOptions;
 
@@ -18,7 +18,7 @@ typedef struct {
     PlanOptions options;
     GPtrArray *definitions;
     GHashTable *existing, *taken; /* names */
-    /* Definitions that are one of many in the kernel, which refuses some places. */
+    /* Definitions that are one of several sites in the kernel, which refuses some places. */
     GHashTable *optional;
 } ProbePlan;
 
@@ -30,8 +30,8 @@ bool probe_plan_add(ProbePlan *plan, const ProbeTarget *target, const char *spec
 
 typedef bool ProbeAdder(void *context, const ProbeDefinition *definition, GError **error);
 
-/* Has `add` put each definition in place. One that may be refused, and is, is dropped. On failure,
- * only those that were added remain. */
+/* Calls `add` for each definition. An optional one that is refused is dropped from the plan. On
+ * failure, the plan keeps only the definitions that were added. */
 bool probe_plan_apply(ProbePlan *plan, ProbeAdder *add, void *context, GError **error);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProbePlan, probe_plan_clear)

@@ -23,7 +23,7 @@ static bool ends_name(const char *at)
     return strchr(NAME_ENDS, *at) && !g_str_has_prefix(at, "::");
 }
 
-/* How much of the text is that name; 0 if it does not start with all of it. */
+/* The length of `name` if the text starts with it as a whole word; else 0. */
 static size_t whole_prefix(const char *text, const char *name)
 {
     const size_t length = name && *name == *text ? strlen(name) : 0;
@@ -47,7 +47,7 @@ bool function_is_called(const FunctionCopy *function, const char *name)
     return length && !name[length];
 }
 
-/* Up to one of `ends`, other than in "::" or after a backslash. */
+/* Takes the text up to one of `ends`, except inside "::" or after a backslash. */
 static char *take_word(const char **at, const char *ends)
 {
     GString *word = g_string_new(NULL);
@@ -160,7 +160,7 @@ static bool take_place(ProbePoint *point, const char **at, const Program *progra
     point->name = take_name(at, program);
     if (!*point->name)
         return fail(error, ERROR_INVALID, "a function or a source file is missing");
-    /* perf needs the '@' of a version escaped. */
+    /* perf needs a version's '@' to be escaped, so accept that form too. */
     char *version = strchr(point->name, '@');
     if (version) {
         point->qualifier = g_strdup(version + strspn(version, "@"));

@@ -3,7 +3,7 @@
 #include "probe/matching.h"
 #include "probe/plan.h"
 
-/* As many as a wildcard can give before removing them takes minutes. */
+/* Removing more probes than this takes minutes. */
 enum { MOST_TEMPORARY_PROBES = 1024 };
 
 static bool is_elf(const char *path)
@@ -34,7 +34,7 @@ typedef struct {
     GString *events;
 } AddedEvents;
 
-/* It is shown under the name that `perch probe` would have given it. */
+/* The event is shown under the name that `perch probe` would have given it. */
 static bool add(void *context, const ProbeDefinition *definition, GError **error)
 {
     const AddedEvents *added_events = context;

@@ -1,10 +1,10 @@
-/* --probe: "[FILE] POINT [ARGUMENT...]", for as long as one measurement. */
+/* The --probe option, "[FILE] POINT [ARGUMENT...]", whose probes last for one measurement. */
 #pragma once
 
 #include "base/error.h"
 #include "probe/temporary.h"
 
-/* With no file it is in `program`, if that is given and has it, and else in the kernel. Returns the
- * events, as -e takes them. */
+/* Without a FILE, probes `program` if that is given and has the function, and otherwise the kernel.
+ * Returns the events in the syntax of -e. */
 char *probe_option_add(TemporaryProbes *probes, const char *spec, const char *program, Teller *tell,
                        GError **error);

@@ -97,7 +97,7 @@ static const char *likely_reason(int cause)
 bool probe_registry_add(int tracefs, const ProbeDefinition *definition, GError **error)
 {
     g_autofree char *command = probe_definition_text(definition);
-    /* The kernel would take what follows either for another command, or for a comment. */
+    /* The kernel would take the rest as another command, or as a comment. */
     if (strpbrk(command, "\n#"))
         return fail(error, ERROR_INVALID, "a probe cannot have '#' or a line break in it: %s",
                     command);

@@ -35,7 +35,7 @@ static bool find_markers(const ProbeTarget *target, const ProbePoint *point, GAr
                 point->name, others->str, others->len < LONGEST_HINT ? "" : ", and more");
 }
 
-/* A "lazy" pattern fits a whole line, with no regard to spaces. */
+/* A "lazy" pattern must match a whole line, ignoring spaces. Returns a set of line numbers. */
 static GHashTable *matching_lines(const char *pattern, const char *path, GError **error)
 {
     struct stat status;
@@ -187,7 +187,7 @@ bool probe_check_decoder(const Program *program, const char *purpose, GError **e
            fail(error, ERROR_UNSUPPORTED, "%s needs Zydis (%s, or probe a line)", purpose, missing);
 }
 
-/* The kernel checks this of its own code, but would let a program crash. */
+/* The kernel checks instruction boundaries in its own code, but would let a program crash. */
 static bool check_boundaries(const Program *program, const GArray *sites, GError **error)
 {
     if (!probe_check_decoder(program, "an offset or address", error))

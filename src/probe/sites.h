@@ -1,4 +1,4 @@
-/* The places that a point stands for. */
+/* Finds the code sites that a probe point stands for. */
 #pragma once
 
 #include "base/error.h"
@@ -7,12 +7,12 @@
 
 typedef struct {
     CodeSite site;
-    const char *name;             /* those that share one share an event */
-    const FunctionCopy *function; /* if it was found by that */
-    SdtMarker marker;             /* likewise */
+    const char *name;             /* sites with the same name share an event */
+    const FunctionCopy *function; /* if the site was found by function */
+    SdtMarker marker;             /* if the site was found by marker */
 } ProbeSite;
 
-/* Never empty. It tells of copies that cannot be probed as was asked. */
+/* Returns at least one ProbeSite, or NULL. Warns of copies that cannot be probed as was asked. */
 GArray *probe_sites(const ProbeTarget *target, const ProbePoint *point, const char *source_root,
                     Teller *tell, GError **error);
 

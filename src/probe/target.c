@@ -9,7 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
-/* "libc" is libc.so.6; libc.so, if there is one, is a script for the linker. */
+/* "libc" means libc.so.6; libc.so, if it exists, is a linker script. */
 static char *library_in(const char *folder, const char *name)
 {
     g_autofree char *versioned = g_strconcat(name, strstr(name, ".so") ? "." : ".so.", NULL);
@@ -70,7 +70,8 @@ static bool open_user_file(ProbeTarget *target, const ProbeTargetOptions *option
                                 : g_strdup("");
     if ((target->fd = open_file(options, root, error)) < 0)
         return false;
-    /* The file may have been deleted, or be in a container. And the kernel takes no spaces. */
+    /* Use /proc/self/fd if the file is deleted or out of reach, or its path has spaces, which the
+     * kernel does not accept. */
     g_autofree char *held = g_strdup(fd_path(target->fd).text);
     g_autofree char *real = g_file_read_link(held, NULL);
     g_autofree char *inside = g_strconcat(root, real, NULL);
@@ -127,7 +128,7 @@ static bool name_is_ambiguous(const Program *program, const FunctionCopy *functi
 static char *kernel_place(const Program *program, const FunctionCopy *function, u64 address)
 {
     const bool is_from_kallsyms = function && (function->module || !program->file);
-    /* What lies outside is freed once the kernel has started. */
+    /* Code outside the text is freed once the kernel has booted. */
     if (!(is_from_kallsyms && function->module) && program->text_end &&
         (address < program->text_start || address >= program->text_end))
         return NULL;
@@ -153,7 +154,8 @@ char *probe_target_place(const ProbeTarget *target, const FunctionCopy *function
 void probe_target_write_address(const ProbeTarget *target, const CodeSite *site, u64 address,
                                 GString *out)
 {
-    /* The kernel goes by the distance from the probe, so this need not be a place in the file. */
+    /* The kernel uses only the distance from the probe, so the result need not be within the
+     * file. */
     u64 offset = 0;
     if (target->kind == PROBE_USER &&
         elf_file_offset_of(target->program->file, site->address, &offset))

@@ -29,7 +29,7 @@ TemporaryProbes *temporary_probes_new(void)
     return probes;
 }
 
-/* False if any is still in use. It avoids GLib, whose locks a forked child may find taken. */
+/* False if any probe is still in use. Avoids GLib, whose locks may be held in a forked child. */
 static bool remove_all(const TemporaryProbes *probes)
 {
     struct dirent **entries = NULL;
@@ -46,7 +46,7 @@ static bool remove_all(const TemporaryProbes *probes)
     return !is_any_busy;
 }
 
-/* The kernel closes a dead process's events in its own time. */
+/* The kernel closes a dead process's events after some delay. */
 static void remove_once_unused(const void *probes)
 {
     for (useconds_t pause = FIRST_PAUSE_US; !remove_all(probes);

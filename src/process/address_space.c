@@ -29,7 +29,7 @@ void mappings_add(Mappings *mappings, Arena *arena, u64 start, u64 size, const M
         paint_oldest_first(mappings->overlay = overlay_new(), arena, node);
 }
 
-/* Whether a mapping of the address was there yet. If not, the span ends when it comes. */
+/* Whether the mapping existed at `moment`. If not, the span must end when it appears. */
 static bool was_there(const Mapping *mapping, u64 moment, MappingSpan *span)
 {
     if (mapping->since > moment)
@@ -67,7 +67,7 @@ static const Mapping *find_in_overlay(Overlay *overlay, u64 address, u64 moment,
     }
 }
 
-/* Narrows the span to where and when the answer is the same. */
+/* Narrows the span to the addresses and times for which the result is the same. */
 static const Mapping *find(const AddressSpace *space, bool in_jit_code, u64 address, u64 moment,
                            MappingSpan *span)
 {
@@ -79,7 +79,7 @@ static const Mapping *find(const AddressSpace *space, bool in_jit_code, u64 addr
                                      ? find_in_overlay(mappings->overlay, address, moment, span)
                                      : find_in_list(mappings->newest, address, moment, span);
         if (!is_own)
-            span->until = until; /* what a parent does after the fork is nothing to its child */
+            span->until = until; /* the parent's later mappings do not affect the child */
         else if (mapping)
             span->since = MAX(span->since, mapping->since);
         if (mapping)

@@ -1,4 +1,4 @@
-/* An address space over time. Nothing records an unmapping: a mapping lasts until another covers
+/* An address space over time. Unmappings are not recorded: a mapping lasts until another covers
  * it. */
 #pragma once
 
@@ -6,31 +6,30 @@
 
 typedef struct {
     u64 since;
-    u64 to_offset; /* what turns an address in it into an offset in its binary */
+    u64 to_offset; /* added to an address, gives an offset in the binary */
     u32 binary;
     bool is_executable, is_jit, is_shared, is_inaccessible;
-    u64 to_shared;  /* the same, into a number that is alike in each process that shares it */
-    u64 start, end; /* as it was made; space_map sets these */
+    u64 to_shared;  /* likewise, gives a number that is equal in all who share it */
+    u64 start, end; /* as originally mapped; mappings_add sets these */
 } Mapping;
 
 typedef struct {
     const struct MappingNode *newest;
     u32 count;
-    Overlay *overlay; /* NULL while they are few: it takes four times the memory of the list */
+    Overlay *overlay; /* NULL while there are few: it takes four times a list's memory */
 } Mappings;
 
 typedef struct AddressSpace {
     Mappings mappings;
-    Mappings
-        jit_code; /* what a dump or map says is inside its JIT mappings, however those change */
-    const struct AddressSpace *parent; /* shows through, as it was at the fork */
+    Mappings jit_code;                 /* code inside the JIT mappings, from a dump or map */
+    const struct AddressSpace *parent; /* its mappings as of the fork are inherited */
     u64 forked_at;
     i32 pid;
     u32 dump, map;                       /* the last binaries that `jit_code` came from */
-    u32 dump_placements, map_placements; /* how many of theirs it has */
+    u32 dump_placements, map_placements; /* how many of their placements have been added */
 } AddressSpace;
 
-/* An answer, with the addresses and moments for which it is the same. */
+/* The result of a lookup, with the addresses and times for which it stays the same. */
 typedef struct {
     const Mapping *mapping; /* NULL: nothing was there */
     u64 start, end;
@@ -46,12 +45,12 @@ typedef struct {
     u64 start, end;
 } AddressRange;
 
-/* Maps what is in `from` at the end of time, and returns how many pieces that is. With the ranges
- * that are really `mapped`, in order, it leaves out all else that is from before `moment`. */
+/* Copies the latest mappings of `from`, and returns how many pieces they are in. If `mapped` lists
+ * the ranges that are really mapped, sorted, it drops other mappings from before `moment`. */
 u64 address_space_copy_latest(AddressSpace *space, Arena *arena, const AddressSpace *from,
                               const GArray *mapped, u64 moment);
-/* How many pieces its own mappings are in at the end of time; 0 if they are few. */
+/* How many pieces the space's own latest mappings are in; 0 if there are few. */
 u64 address_space_piece_count(const AddressSpace *space);
-/* Sets `is_used` for the binaries that are in it at the end of time. */
+/* Sets `is_used` for the binaries of the space's latest mappings. */
 void address_space_mark_binaries(const AddressSpace *space, bool *is_used);
 void address_space_clear(AddressSpace *space);

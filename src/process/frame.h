@@ -1,4 +1,4 @@
-/* A place in the code, as integers that are the same in every process that maps the binary. */
+/* A position in the code, as integers that are the same in every process that maps the binary. */
 #pragma once
 
 #include "perfdata/abi.h"
@@ -8,13 +8,13 @@
 typedef enum {
     FRAME_EXACT,   /* the instruction that was about to run */
     FRAME_RETURN,  /* a return address from the kernel's chain */
-    FRAME_UNWOUND, /* a return address that perch found; perf prints these already lowered */
+    FRAME_UNWOUND, /* a return address that perch unwound; shown less one, as in perf */
 } FrameKind;
 
 /* Has no padding, so that stacks can be hashed and compared as bytes. */
 typedef struct {
     u64 offset; /* see BinaryKind */
-    u32 binary; /* its number in the catalog */
+    u32 binary; /* its index in the catalog */
     u16 kind;
     u16 cpu_mode; /* PERF_RECORD_MISC_KERNEL and so on */
 } Frame;
@@ -36,7 +36,7 @@ static inline bool frame_is_gap(Frame frame)
     return !frame.binary && !frame.offset;
 }
 
-/* A return address may belong to the next line or function. The call is just before. */
+/* A return address may belong to the next line or function, so use the byte before it. */
 static inline u64 frame_code_offset(Frame frame)
 {
     return frame.offset - (frame.kind != FRAME_EXACT);

@@ -24,7 +24,7 @@ static void map_listed_code(AddressSpace *space, Arena *arena, const Binary *cod
     space->map_placements = placements ? placements->len : 0;
 }
 
-/* Where there are both, the dump comes first, so it is painted last. */
+/* If there are both a map and a dump, the dump takes precedence, so it is added last. */
 static void map_dumped_code(AddressSpace *space, Arena *arena, Catalog *catalog, const Binary *dump,
                             u64 moment)
 {

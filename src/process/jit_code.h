@@ -1,12 +1,13 @@
-/* Puts the code that a JIT's map or dump tells of into its process's space, as timed mappings. */
+/* Adds the code that a JIT's map or dump lists to its process's address space, as timed
+ * mappings. */
 #pragma once
 
 #include "process/address_space.h"
 #include "symbols/catalog.h"
 
-/* For a mapping of JIT code or of a dump. */
+/* For an mmap record of JIT code or of a dump. */
 void jit_code_add_mapping(AddressSpace *space, Arena *arena, Catalog *catalog, const Binary *binary,
                           u64 moment);
 
-/* For when the recording tells that its file is in the cache, or has grown there. */
+/* For when the recording announces that the map or dump is in the cache, or has grown there. */
 void jit_code_reload(AddressSpace *space, Arena *arena, Catalog *catalog, const Binary *binary);

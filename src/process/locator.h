@@ -1,4 +1,4 @@
-/* Turns addresses into frames. Each worker has one, which remembers recent answers. */
+/* Turns addresses into frames. Each worker has its own locator, which caches recent lookups. */
 #pragma once
 
 #include "process/frame.h"
@@ -8,7 +8,7 @@ enum { LOCATOR_SLOTS = 256 };
 
 typedef struct {
     const AddressSpace *kernel, *guest_kernel;
-    const AddressSpace *process; /* of the sample in hand; may be NULL */
+    const AddressSpace *process; /* of the current sample; may be NULL */
     u64 moment;
     struct LocatorSlot {
         const AddressSpace *space;
@@ -16,7 +16,7 @@ typedef struct {
     } slots[LOCATOR_SLOTS];
 } Locator;
 
-/* To be called whenever the model has changed. */
+/* Call this whenever the model has changed. */
 static inline void locator_reset(Locator *locator, const Model *model)
 {
     *locator = (Locator){model_kernel(model), model_guest_kernel(model)};

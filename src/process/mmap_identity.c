@@ -21,8 +21,8 @@ bool mapped_is_jit_dump(const MmapRecord *mmap)
            (g_str_has_suffix(name, ".dump") || g_str_has_suffix(name, ".dump" DELETED_SUFFIX));
 }
 
-/* .NET and Erlang write code through one view of a file, and run it through another. Where the
- * recorder has not looked at the file, only one that has no name is taken for such. */
+/* .NET and Erlang write code through one mapping of a file, and run it through another. Unless the
+ * recorder has flagged the mapping, only a shared file without a name is assumed to be such. */
 static bool is_jit_code_in_file(const MmapRecord *mmap)
 {
     return mmap->flags & MAPPING_OF_JIT_CODE || (mmap->flags & MAP_SHARED && !mmap->build_id.size &&
@@ -69,13 +69,13 @@ bool mmap_identity_in_kernel(MmapRecord *mmap, BinaryIdentity *identity)
     if (!g_str_has_prefix(mmap->path, "[kernel.kallsyms"))
         return mmap->path[0] == '/' || mmap->path[0] == '[';
 
-    /* The name goes on with a symbol, whose address stands in for the file offset. */
+    /* The path continues with a symbol's name, and the file offset holds that symbol's address. */
     identity->kind = BINARY_KERNEL;
     identity->path = KERNEL_NAME;
     identity->anchor =
         g_str_has_prefix(mmap->path, KERNEL_NAME) ? mmap->path + strlen(KERNEL_NAME) : "";
     identity->anchor_address = mmap->file_offset;
-    if (!mmap->start && !mmap->size) /* the recorder was not allowed to know */
+    if (!mmap->start && !mmap->size) /* the kernel's address was hidden from the recorder */
         mmap->size = UINT64_MAX;
     return true;
 }

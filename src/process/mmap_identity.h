@@ -1,4 +1,4 @@
-/* What an mmap record's name says was mapped. */
+/* Works out from an mmap record which binary was mapped. */
 #pragma once
 
 #include "perfdata/record.h"
@@ -6,13 +6,13 @@
 
 typedef char JitMapPath[sizeof "/tmp/perf--2147483648.map"];
 
-/* A JIT maps its dump so that the recording will have the path. */
+/* A JIT maps its dump only so that the recording will have the path. */
 bool mapped_is_jit_dump(const MmapRecord *mmap);
 
-/* The results may point at `jit_path`. */
+/* The path in these two results may point at `jit_path`. */
 BinaryIdentity mmap_identity_of_jit(i32 pid, u64 generation, JitMapPath jit_path);
 BinaryIdentity mmap_identity_in_process(const MmapRecord *mmap, bool is_64_bit_kernel,
                                         JitMapPath jit_path);
 
-/* False for what is neither the kernel nor a module. May widen the mapping. */
+/* False for a mapping that is neither the kernel nor a module. May widen the mapping. */
 bool mmap_identity_in_kernel(MmapRecord *mmap, BinaryIdentity *identity);

@@ -16,17 +16,17 @@ typedef struct ThreadName {
     const struct ThreadName *earlier;
 } ThreadName;
 
-/* One holder of a thread id. */
+/* One of the threads that have had a tid. */
 typedef struct Thread {
     u64 since, exited_at;
     const ThreadName *name;
     AddressSpace *space;
     const struct Thread *earlier;
-    u32 next_gap;    /* from that one's start on, it is out of date */
-    bool is_resumed; /* it is what is known after a gap, and may have had any name before */
+    u32 next_gap;    /* the index of the gap from whose start this is out of date */
+    bool is_resumed; /* first seen after a gap, so its earlier name is unknown */
 } Thread;
 
-/* A time in which records were lost. */
+/* A period in which records were lost. */
 typedef struct {
     u64 since, until;
 } Gap;
@@ -35,7 +35,7 @@ typedef Thread *LatestThread;
 
 typedef struct {
     const char *raw;
-    u32 thread_count; /* how many threads have it as their last */
+    u32 thread_count; /* how many threads have this as their latest name */
 } CommInfo;
 
 struct Model {
@@ -43,7 +43,7 @@ struct Model {
     bool is_64_bit;
     InternTable *threads;   /* from a tid to its LatestThread */
     InternTable *comms;     /* from a raw name to the printable one */
-    InternTable *comm_info; /* from a printable name's address to its CommFacts */
+    InternTable *comm_info; /* from a printable name's address to its CommInfo */
     AddressSpace kernel, *guest_kernel;
     GPtrArray *spaces;
     GArray *gaps;
@@ -70,7 +70,8 @@ static Thread *start_thread(Model *model, i32 tid, AddressSpace *space, u64 mome
     return *latest;
 }
 
-/* When it may have done something that was not recorded. The idle thread never does. */
+/* The time from which records of the thread may have been lost. The idle thread has none to
+ * lose. */
 static u64 known_until(const Model *model, const Thread *thread)
 {
     return thread->next_gap < model->gaps->len && thread->space->pid
@@ -78,8 +79,8 @@ static u64 known_until(const Model *model, const Thread *thread)
                : UINT64_MAX;
 }
 
-/* A thread that was running before the recording is first heard of when it does something. One that
- * was running before a gap starts afresh. */
+/* Creates the thread if need be: one that was running before the recording first appears in some
+ * other record than a fork, and one that was running before a gap starts afresh. */
 static Thread *current_thread(Model *model, i32 pid, i32 tid)
 {
     Thread **latest = intern_find(model->threads, &tid, sizeof tid);
@@ -100,8 +101,8 @@ bool model_ends_gap(const Model *model, u64 moment)
            g_array_index(model->gaps, Gap, model->gaps->len - 1).until == moment;
 }
 
-/* What is the same on both sides of a gap is taken to have been so in it. This gives the earlier
- * side for a record of the later one, and otherwise nothing. */
+/* What is the same on both sides of a gap is assumed to have held during it. For a record that ends
+ * a gap, returns the thread's view from before the gap; otherwise an empty view. */
 static ThreadView view_before_gap(const Model *model, const Thread *thread, i32 tid, u64 moment)
 {
     return thread->is_resumed && thread->since && model_ends_gap(model, moment)
@@ -190,7 +191,8 @@ Model *model_copy_latest(const Model *model, u64 moment, RangeFinder *find_mappe
         *size += address_space_copy_latest(copy, &pruned->arena, thread->space, mapped, moment);
         g_hash_table_insert(copies, thread->space, copy);
     }
-    /* A main thread that has exited is still how its process's new threads find their mappings. */
+    /* Keep a main thread even if it has exited: new threads find the process's mappings through
+     * it. */
     FOR_EACH_POINTER(LatestThread, latest, intern_values(model->threads)) {
         const i32 tid = *(const i32 *)intern_key(model->threads, latest).data;
         AddressSpace *copy = g_hash_table_lookup(copies, (*latest)->space);
@@ -215,7 +217,8 @@ void model_mark_binaries(const Model *model, bool *is_used)
         address_space_mark_binaries(space, is_used);
 }
 
-/* Pieces of shared memory have one name and one Binary, so inodes spread them far apart. */
+/* All anonymous shared memory has one name and one Binary, so use the inode to keep regions
+ * apart. */
 static u64 shared_origin(const MmapRecord *mmap)
 {
     const u64 page = 4096;
@@ -244,11 +247,9 @@ const Binary *model_binary_of(Model *model, const MmapRecord *mmap)
     return catalog_add(model->catalog, mmap_identity_in_process(mmap, model->is_64_bit, jit_path));
 }
 
-/*
- * Since Linux 6.4, a module's size also counts its data, which lies elsewhere. Since 6.8, a BPF
- * trampoline is still said to fill a page, but is packed among programs. So either ends where other
- * code starts.
- */
+/* Since Linux 6.4, a module's size includes its data, which lies elsewhere. Since 6.8, a BPF
+ * trampoline is still reported as a whole page, but is packed among programs. So end either where
+ * other code starts. */
 static u64 size_before_other_code(const Model *model, u64 start, u64 size, u64 moment)
 {
     for (u64 address = start; address - start < size && address != UINT64_MAX;) {
@@ -306,7 +307,7 @@ static bool apply_mmap(Model *model, const Record *record, u64 moment)
     return true;
 }
 
-/* An exec keeps the old mappings, as samples in the kernel's part of it still return to them. */
+/* An exec keeps the old mappings, as samples taken inside the system call still return to them. */
 static bool apply_comm(Model *model, const Record *record, u64 moment)
 {
     CommRecord comm;
@@ -316,7 +317,7 @@ static bool apply_comm(Model *model, const Record *record, u64 moment)
     const char *name = model_comm(model, comm.name);
     const bool is_unchanged = view_before_gap(model, thread, comm.tid, moment).comm == name;
     rename_thread(model, thread, name, is_unchanged ? thread->since : moment);
-    thread->exited_at = 0; /* its id is taken over by another thread that executes a program */
+    thread->exited_at = 0; /* another thread takes over this tid when it calls exec */
     return true;
 }
 
@@ -329,13 +330,14 @@ static bool apply_task(Model *model, const Record *record, u64 moment)
         current_thread(model, task.pid, task.tid)->exited_at = moment;
         return true;
     }
-    /* An earlier holder of the id, whose birth was lost, must not pass for this one. */
+    /* An earlier thread with this tid, whose fork was lost, must not be mistaken for this one. */
     if (model->gaps->len)
         current_thread(model, task.pid, task.tid);
     if (model_ends_gap(model, moment))
         return true;
     const Thread *parent = current_thread(model, task.parent_pid, task.parent_tid);
-    /* Mappings follow a fork that the recorder made up for a process already running. */
+    /* A fork that the recorder synthesized for a running process is followed by its own
+     * mappings. */
     bool inherits = !(record->misc & PERF_RECORD_MISC_FORK_EXEC);
     AddressSpace *space = task.pid != task.tid
                               ? current_thread(model, task.pid, task.pid)->space
@@ -346,7 +348,7 @@ static bool apply_task(Model *model, const Record *record, u64 moment)
     return true;
 }
 
-/* What has since been put in a part of its range stays. */
+/* Code that has since been mapped into a part of the range stays. */
 static void unmap_in_kernel(Model *model, const KsymbolRecord *code, u64 moment)
 {
     const Mapping *first = space_find(&model->kernel, code->start, moment).mapping;
@@ -364,8 +366,9 @@ static void unmap_in_kernel(Model *model, const KsymbolRecord *code, u64 moment)
     }
 }
 
-/* Since Linux 6.8 they are packed among classic filters, such as seccomp's, and nothing tells where
- * either ends. They are laid out in pieces of 64 bytes, and the smallest takes two. */
+/* Since Linux 6.8, BPF trampolines are packed among classic filters, such as seccomp's, and no
+ * record says where either ends. They are allocated in units of 64 bytes, and the smallest takes
+ * two. */
 static bool is_packed_trampoline(const Model *model, const KsymbolRecord *code)
 {
     const char *release = catalog_options(model->catalog)->os_release;
@@ -411,8 +414,8 @@ static bool apply_gap(Model *model, const Record *record, u64 moment)
         return false;
     const u64 earliest =
         model->gaps->len ? g_array_index(model->gaps, Gap, model->gaps->len - 1).until : 0;
-    /* The record at `since` is the last that was not lost. Without times there is only the order.
-     */
+    /* The record at `since` is the last that was not lost. Without timestamps, only the order is
+     * known. */
     const Gap gap = {since ? MIN(MAX(since, earliest), moment - 1) + 1 : moment, moment};
     g_array_append_val(model->gaps, gap);
     return true;

@@ -1,4 +1,4 @@
-/* Records for the model, copied out and waiting their turn. */
+/* A queue of copied records that are waiting to be applied to the model. */
 #pragma once
 
 #include "perfdata/record.h"
@@ -6,6 +6,6 @@
 GArray *pending_records_new(void);
 void pending_records_add(GArray *pending, const Record *record, u64 moment);
 
-/* Hands over those up to `moment`, in time order, and forgets them. */
+/* Passes the records up to `moment` to `take`, in time order, and removes them. */
 typedef void RecordTaker(void *context, const Record *record, u64 moment);
 void pending_records_apply(GArray *pending, u64 moment, RecordTaker *take, void *context);

@@ -1,4 +1,4 @@
-/* The frames of one sample, innermost first, in a buffer that is used again for the next. */
+/* The frames of one sample, innermost first, in a buffer that is reused for the next sample. */
 #pragma once
 
 #include "perfdata/abi.h"
@@ -9,8 +9,8 @@ enum { STACK_CAPACITY = 1 << 15 };
 
 typedef struct {
     Frame *frames;
-    u64 *addresses; /* where each was in its process; NULL if that is not wanted */
-    u32 limit;      /* how many there is room for */
+    u64 *addresses; /* each frame's address in its process; NULL if not wanted */
+    u32 limit;      /* the capacity */
     u32 depth;
     Cut cut;
     u64 top; /* the stack pointer of the outermost frame, if the copy reached that */

@@ -6,23 +6,23 @@
 #include "symbols/search/debuginfod.h"
 
 typedef enum {
-    /* An offset is a place in the file. */
+    /* For these, an offset is a position in the file. */
     BINARY_FILE,
     BINARY_VDSO,
-    /* An offset is the address at run time. */
+    /* For these, an offset is the address at run time. */
     BINARY_UNKNOWN,
     BINARY_MEMORY,
     BINARY_JIT,
     BINARY_KERNEL,
     BINARY_MODULE,
-    BINARY_GUEST_KERNEL, /* with its modules */
-    BINARY_KERNEL_CODE,  /* one function that the kernel made, such as a BPF program */
-    BINARY_MARK,         /* no code, but a name to show in a stack */
-    /* An offset is a place among all the functions that it lists, laid end to end. */
+    BINARY_GUEST_KERNEL, /* includes its modules */
+    BINARY_KERNEL_CODE,  /* one generated function, such as a BPF program */
+    BINARY_MARK,         /* no code, only a name to show in a stack */
+    /* An offset is a position among all the dump's functions, laid end to end. */
     BINARY_JIT_DUMP,
 } BinaryKind;
 
-/* How much to find out about an address. Each costs more than the one before. */
+/* How much to find out about an address. Each level costs more than the one before. */
 typedef enum {
     DETAIL_SYMBOLS = 1 << 0,
     DETAIL_INLINES = 1 << 1,
@@ -40,7 +40,7 @@ typedef struct {
     const char *guest_kallsyms;
     Debuginfod *debuginfod; /* NULL: nothing is fetched */
     bool is_recording, ignores_jit_dumps, wants_jit_inlines;
-    bool is_live; /* its processes run on, and their JIT files grow */
+    bool is_live; /* the processes still run, and their JIT files grow */
     /* From the recording; NULL or 0 where it does not say. */
     const char *hostname, *os_release;
     u64 ended_at; /* nanoseconds since 1970 */
@@ -51,18 +51,18 @@ typedef struct {
     char *cache;
 } NamingOptions;
 
-/* What the recording says of a binary. */
+/* What the recording says about a binary. */
 typedef struct {
     BinaryKind kind;
     const char *path;
     BuildId build_id;
     u64 device, inode, generation;
-    i32 pid;            /* of JIT code, or a dump of it */
-    u64 start, size;    /* in the kernel: where it was mapped */
-    const char *anchor; /* of the kernel proper: a symbol, and where that was */
+    i32 pid;            /* for JIT code or a jitdump */
+    u64 start, size;    /* for kernel code: where it was mapped */
+    const char *anchor; /* for the kernel itself: a symbol, and its address */
     u64 anchor_address;
-    BuildId copy_id;  /* that it is cached under, where another file had taken its build id */
-    i64 clock_offset; /* of a dump: how far its process's time namespace is ahead */
+    BuildId copy_id;  /* its id in the cache, if another file there has its build id */
+    i64 clock_offset; /* for a jitdump: how far its time namespace is ahead */
 } BinaryIdentity;
 
 static inline bool binary_kind_is_file(BinaryKind kind)
@@ -70,11 +70,11 @@ static inline bool binary_kind_is_file(BinaryKind kind)
     return kind <= BINARY_VDSO;
 }
 
-/* A hash of what tells a file from others in one recording. Recordings store it. */
+/* A hash of what distinguishes a file from the others in one recording. Recordings store it. */
 BuildId binary_identity_key(const BinaryIdentity *identity);
 
-/* The name under which a recording lists the id of a file's copy in the cache, if that is not its
- * build id. It is an entry
- * of the usual list, since perf inject crashes on a feature that it does not know. */
+/* The path under which a recording lists the id of a file's cached copy, if that is not the build
+ * id. This is an ordinary build-id entry, as perf inject crashes on a feature that it does not
+ * know. */
 #define STAND_IN_PREFIX "[kept:"
 char *binary_stand_in_path(const BinaryIdentity *identity);

@@ -1,13 +1,13 @@
-/* Lists of binaries' build ids and paths, as recordings have them. */
+/* Lists of binaries' build ids and paths, in the form that recordings store. */
 #pragma once
 
 #include "perfdata/record.h"
 #include "symbols/binary.h"
 
-/* Its id may be unknown. */
+/* The entry's id is empty if it is unknown. */
 BuildIdRecord build_id_list_entry(const Binary *binary);
 
-/* Both return BuildIdRecords, each once. */
+/* Both return BuildIdRecords, without duplicates or entries that have no id. */
 GArray *build_id_list_of(const GPtrArray *binaries);
 GArray *build_id_list_without_repeats(const GArray *entries);
 

@@ -7,8 +7,8 @@
 
 typedef struct {
     BuildId expected;
-    GSList *binaries; /* those known to have had this path */
-    Binary *awaiting; /* for the path of a stand-in: the binary that it would be for */
+    GSList *binaries; /* that have had this path */
+    Binary *awaiting; /* for a stand-in's path: the binary that the id would be for */
 } PathEntry;
 
 struct Catalog {
@@ -58,8 +58,8 @@ const NamingOptions *catalog_options(const Catalog *catalog)
     return &catalog->options;
 }
 
-/* A recording that is killed or piped tells of a stand-in only after the mapping. If the binary has
- * been sought in vain by then, it is sought again; the Locations that were given out stay. */
+/* A recording that is killed or piped gives a stand-in id only after the mapping. If the search for
+ * the file has failed by then, search again. Locations that were already returned stay valid. */
 static void take_stand_in(Binary *binary, const BuildId *id)
 {
     BinaryIdentity *identity = &binary->identity;
@@ -146,7 +146,7 @@ const Binary *catalog_add(Catalog *catalog, BinaryIdentity identity)
     PathEntry *entry = intern(catalog->paths, identity.path, strlen(identity.path));
     if (!identity.build_id.size)
         identity.build_id = stand_in_for(catalog, &identity);
-    /* Where the kernel gave what ids there were, one listed for this path is another file's. */
+    /* If the kernel put build ids in mmap records, an id listed for this path is another file's. */
     if (!identity.build_id.size && !generation_is_lost(identity.generation) &&
         !(catalog->options.mappings_have_build_ids && identity.inode))
         identity.build_id = entry->expected;

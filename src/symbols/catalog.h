@@ -5,25 +5,25 @@
 
 typedef struct Catalog Catalog;
 
-/* These two are always there. The second is the root of a stack that is known to be cut short. */
+/* The indexes of two binaries that every catalog has. CUT_MARK is the root of a truncated stack. */
 enum { UNKNOWN_BINARY, CUT_MARK };
 
 Catalog *catalog_new(const NamingOptions *options);
 void catalog_free(Catalog *catalog);
 
-/* To be called before any address is asked about. */
+/* Call this before locating any address. */
 void catalog_set_detail(Catalog *catalog, Detail detail);
 const NamingOptions *catalog_options(const Catalog *catalog);
 
-/* The build id that the recording gives for a path, for mappings that do not carry their own.
- * Returns the binary, if there is one already, that it is a stand-in for. */
+/* Notes the build id that the recording lists for a path, for mappings that carry none. If the path
+ * is a stand-in's (STAND_IN_PREFIX), returns its binary, if that has been added. */
 const Binary *catalog_expect(Catalog *catalog, const char *path, const BuildId *id, bool is_kernel);
 
 /* Finds or adds a binary. No other thread may be using the catalog. */
 const Binary *catalog_add(Catalog *catalog, BinaryIdentity identity);
 
-/* For a live session. Frees those that are not `is_used`, by index, and gives their numbers to
- * later ones. Whatever was added or found since the last time is spared. True if any was freed. */
+/* For a live session: frees each binary whose index is not set in `is_used`, so that the index can
+ * be reused. Spares those added or found since the last call. True if any was freed. */
 bool catalog_retire(Catalog *catalog, const bool *is_used);
 
 const GPtrArray *catalog_binaries(const Catalog *catalog);

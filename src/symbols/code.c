@@ -21,7 +21,7 @@ static Code code_like(const GElf_Ehdr *header, u64 address, GBytes *bytes)
                   header->e_ident[EI_DATA]};
 }
 
-/* Where in its file a segment has the whole of some code; or 0. */
+/* The file offset of an address, if the segment holds `size` bytes from there; else 0. */
 static u64 offset_in(const GElf_Phdr *segment, u64 address, u64 size)
 {
     const u64 within = address - segment->p_vaddr;
@@ -132,6 +132,6 @@ u64 code_built_by(const Binary *binary)
             ? elf_file_open_build(binary->identity.path, &file->build_id)
             : NULL;
     const struct stat *status = &(original ?: file)->status;
-    /* Packages and archives set whole seconds, often from before the build. */
+    /* Packages and archives set the mtime in whole seconds, often to before the build. */
     return timespec_ns(status->st_mtim.tv_nsec ? status->st_mtim : status->st_ctim);
 }

@@ -6,8 +6,8 @@
 
 enum {
     LONGEST_MANGLED = 256 << 10,
-    LONGEST_READABLE = 4 << 20, /* each reference to an earlier part may double it */
-    /* libiberty keeps its whole parse on the stack, and trusts an ordinary one with this much. */
+    LONGEST_READABLE = 4 << 20, /* each back-reference can double the length */
+    /* libiberty keeps its whole parse on the stack. An ordinary stack has room for this length. */
     LONGEST_ON_ANY_STACK = DEMANGLE_RECURSION_LIMIT / 2,
     STACK_PER_CHARACTER = 2 << 10,
     STACK_PER_PAIR = 64, /* of a template and a reference to a template's parameter */

@@ -1,4 +1,4 @@
-/* From the names that compilers give symbols to those in the source. */
+/* Turns mangled symbol names into the names in the source. */
 #pragma once
 
 #include "base/types.h"

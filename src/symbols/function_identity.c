@@ -7,20 +7,20 @@
 #include "symbols/dwarf/declaration.h"
 #include "symbols/elf/elf_symbols.h"
 
-/* Some names are in every compilation unit, and each look at DWARF reads a unit's lines. */
+/* Some names are in every compilation unit, and each DWARF lookup reads a unit's line table. */
 enum { MOST_LOOKED_UP = 64 };
-/* Indexing the kernel's list costs about as much as so many scans of it, and a report needs few. */
+/* Indexing all of kallsyms costs about this many scans of it, and a report needs only a few. */
 enum { MOST_SCANS = 24 };
 
 /* One symbol of a function. */
 typedef struct Definition {
     Bytes name;
     u64 start;
-    Bytes unit_name; /* as the symbol table has it, which is without folders */
+    Bytes unit_name; /* from the STT_FILE symbol, which has no folders */
     u32 unit;        /* 0: not known */
     bool is_global;
     struct Definition *next;  /* with the same stem */
-    struct Definition *owner; /* stands for all the copies of its function */
+    struct Definition *owner; /* the definition that represents all clones of this function */
     const char *file, *source;
     const char *linked_source; /* what `source` is without debug information */
 } Definition;
@@ -85,7 +85,7 @@ static Bytes stem_of(Bytes name)
     return (Bytes){name.data, function_stem_length(text)};
 }
 
-/* Rust's older symbols end in "17h", sixteen digits and "E". Returns the "h", or NULL. */
+/* A legacy Rust symbol ends in "17h", sixteen digits and "E". Returns the "h", or NULL. */
 static const char *rust_hash(const Symbol *function)
 {
     const Bytes name = raw_name_of(function);
@@ -104,7 +104,7 @@ char *function_hashed_name(const Symbol *function)
     return hash ? g_strdup_printf("%s::%.17s", function->name, hash) : NULL;
 }
 
-/* The names of Rust's newer symbols have all that tells them apart. */
+/* Rust's v0 symbols demangle to names that are already unique. */
 bool function_can_have_namesakes(const Binary *binary, const Symbol *function)
 {
     return !binary_is_jit(binary) && !function->is_plt_stub &&
@@ -130,7 +130,7 @@ static char *rust_signature(const Location *location, const Symbol *function)
     return entry ? declaration_rust_name(entry, function->name) : NULL;
 }
 
-/* Go's own table may leave out an instance's types, which its ELF symbol has. */
+/* Go's table may leave out an instance's type arguments, but its ELF symbol has them. */
 static char *go_signature(const Binary *binary, const Symbol *function)
 {
     LOCK_SCOPE(&binary->contents->lock);
@@ -181,7 +181,7 @@ static void add(BinaryContents *contents, const Definition *definition)
 
 typedef struct {
     BinaryContents *contents;
-    Bytes stem; /* empty: all that have not been scanned for */
+    Bytes stem; /* empty: every stem that no earlier scan has added */
 } Scan;
 
 static void add_listed(void *context, u64 address, Bytes name)
@@ -205,14 +205,14 @@ static void scan_kernel_list(BinaryContents *contents, Bytes name)
     group->is_scanned = true;
 }
 
-/* Link-time optimisation makes units of its own. */
+/* False for the units that link-time optimisation makes. */
 static bool names_source(Bytes unit)
 {
     return unit.size && unit.data[0] != '<' &&
            !bytes_equal_string(bytes_slice(unit, unit.size - 2, 2), ".o");
 }
 
-/* Each unit's local symbols follow one that names it. */
+/* Each unit's local symbols follow an STT_FILE symbol that names the unit. */
 static void add_table(BinaryContents *contents, const ElfFile *file)
 {
     const ElfSymbols symbols = elf_symbols_open_fullest(file);
@@ -257,7 +257,7 @@ static void read_definitions(BinaryContents *contents)
 
 #define FOR_EACH_DEFINITION(each, first) for (Definition *each = (first); each; each = each->next)
 
-/* The name of what it is a copy of: "f.lto_priv.1" for "f.lto_priv.1.cold". */
+/* The name of the function that this is a clone of: "f.lto_priv.1" for "f.lto_priv.1.cold". */
 static Bytes original_name(const Definition *definition)
 {
     g_autofree char *text = g_strndup((const char *)definition->name.data, definition->name.size);
@@ -278,11 +278,9 @@ static void *intern_in_unit(InternTable *table, Bytes name, u32 unit, u32 number
     return intern(table, key, sizeof key);
 }
 
-/*
- * A copy belongs to the original in its unit, or else to the global function. Where units are not
- * known, as in kallsyms, the second symbol of a name is of the second function. Returns how many
- * functions there are.
- */
+/* Sets each definition's owner, and returns how many functions there are. A clone belongs to the
+ * original in its unit, or else to the global function. Where units are unknown, as in kallsyms,
+ * the nth symbol of a name belongs to the nth function. */
 static u32 find_owners(Definition *first)
 {
     g_autoptr(InternTable) counts = intern_table_new(sizeof(u32));
@@ -304,7 +302,7 @@ static u32 find_owners(Definition *first)
     return count;
 }
 
-/* `outward` counts from the function that holds the address to what is inlined there. */
+/* `outward` is 0 for the enclosing function, 1 for the call inlined into that, and so on. */
 static const char *file_at(const Binary *binary, u64 address, u32 outward)
 {
     DebugInfo *info =
@@ -314,8 +312,8 @@ static const char *file_at(const Binary *binary, u64 address, u32 outward)
     return outward < depth ? scopes[depth - 1 - outward].file : NULL;
 }
 
-/* Symbols cannot show that two units' functions are one from a header, nor in C whether "f.isra.0"
- * is of a static function or of the global one. */
+/* Corrects the owners by DWARF. Symbols cannot show that functions in two units are one function
+ * from a header, nor whether C's "f.isra.0" is a clone of a static or of the global function. */
 static void find_owners_by_file(const Binary *binary, Definition *first)
 {
     FOR_EACH_DEFINITION(each, first) {
@@ -372,7 +370,7 @@ static void name_owners(Definition *first, Arena *arena)
     }
 }
 
-/* The first of those with the function's stem, each with an owner that has a source. */
+/* Returns the list of definitions that have the function's stem, with owners and sources set. */
 static Definition *resolved_group(const Binary *binary, const Symbol *function)
 {
     BinaryContents *contents = binary->contents;

@@ -12,7 +12,7 @@ static bool fixed_address(Dwarf_Die *variable, Dwarf_Addr *address)
     Dwarf_Attribute location, indexed;
     Dwarf_Op *operation;
     size_t count;
-    /* This refuses the lists that local variables have, unread. */
+    /* dwarf_getlocation rejects a local variable's location list without reading it. */
     if (!dwarf_attr(variable, DW_AT_location, &location) ||
         dwarf_getlocation(&location, &operation, &count) != 0 || count != 1)
         return false;
@@ -37,7 +37,8 @@ static void index_scope(InternTable *index, Dwarf_Die *scope, GlobalsRead reach,
     }
 }
 
-/* Functions are most of the DWARF, so their static variables are looked for last. */
+/* Functions are most of the DWARF, so their static variables are indexed only if the address is not
+ * found among the others. */
 static Dwarf_Die *entry_at(const Binary *binary, u64 address)
 {
     BinaryContents *contents = binary->contents;
@@ -66,7 +67,7 @@ static Global name_variable(const Binary *binary, u64 address, GString *name, GS
     const u64 offset = address - symbol->start;
     Dwarf_Die type,
         *entry = binary->identity.kind == BINARY_MODULE ? NULL : entry_at(binary, symbol->start);
-    /* Compilers make "count.0" or "main.count" of a static variable. */
+    /* Compilers name a function's static variable "count.0" or "main.count". */
     const char *declared =
         entry && strchr(symbol->name, '.') ? die_string(entry, DW_AT_name) : NULL;
     text_untrusted(name, declared ?: symbol->name);
@@ -78,7 +79,7 @@ static Global name_variable(const Binary *binary, u64 address, GString *name, GS
     return (Global){symbol, offset, true};
 }
 
-/* Variables that start as zeros are in no file, so only their distance from the code can tell. */
+/* .bss has no file offset, so the address is found by its distance from the code segment. */
 static bool address_by_code(const ElfFile *file, u64 offset, u64 *address)
 {
     const GElf_Phdr *code = NULL;

@@ -53,7 +53,8 @@ u32 binary_start_line(const Location *location, u32 level)
     return symbol ? symbol->line : 0;
 }
 
-/* A call that never returns may end a function without a symbol, just where a named one starts. */
+/* A function without a symbol may end in a call that never returns, just where a named function
+ * starts. So also check that no call comes before the offset. */
 bool binary_return_is_planted(const Binary *binary, u64 offset)
 {
     if (!binary_is_file(binary) || location_function(binary_locate(binary, offset - 1)))

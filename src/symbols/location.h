@@ -5,10 +5,10 @@
 
 typedef struct {
     const Binary *binary;
-    u64 address;       /* in the terms of its symbols */
-    u64 unnamed_start; /* where its function has no name, but known bounds: the offset of that */
+    u64 address;       /* as the binary's symbols count addresses */
+    u64 unnamed_start; /* the offset of its function, if that has bounds but no name */
     u32 depth;         /* at least 1 */
-    Scope scopes[];    /* inlined calls, innermost first, and last the function that holds them */
+    Scope scopes[];    /* inlined calls, innermost first, then the enclosing function */
 } Location;
 
 /* Never NULL, and valid for as long as the binary. */
@@ -19,8 +19,8 @@ static inline const Symbol *location_function(const Location *location)
     return location->scopes[location->depth - 1].symbol;
 }
 
-/* What a sample there counts for. A JIT inlines what it likes, and differently each time, so in its
- * code that is the innermost method. */
+/* The function that a sample at the location counts for. A JIT inlines differently each time that
+ * it compiles, so in JIT code this is the innermost method. */
 static inline const Symbol *location_sampled_function(const Location *location)
 {
     return location->binary->identity.kind == BINARY_JIT_DUMP ? location->scopes[0].symbol

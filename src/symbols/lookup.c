@@ -67,8 +67,8 @@ static Symbol *symbol_covering(const BinaryContents *contents, u64 address)
     return contents->symbols ? symbol_table_find(contents->symbols, address) : NULL;
 }
 
-/* Assembly may give a function no size. In a stripped file, the next symbol is then no bound: the
- * functions between have lost theirs. */
+/* Assembly may give a function no size. In a stripped file the next symbol does not bound it, as
+ * the functions in between have lost their symbols. Use the FDE or the instructions instead. */
 static void bound_by_code(const Binary *binary, Symbol *symbol)
 {
     const ElfFile *file = binary->contents->file;

@@ -40,7 +40,7 @@ static size_t name_length(Bytes name)
     return strnlen((const char *)name.data, name.size);
 }
 
-/* The same choice as perf's, so that profiles from the two agree. */
+/* Chooses among aliases as perf does, so that profiles from the two tools agree. */
 static bool is_better_alias(const Symbol *a, const Symbol *b)
 {
     return (COMPARE(a->rank, b->rank) ?: COMPARE(leading_underscores(b->raw_name), leading_underscores(a->raw_name))

@@ -14,7 +14,7 @@ void symbol_table_free(SymbolTable *table);
 void symbol_table_add(SymbolTable *table, const Symbol *symbol);
 void symbol_table_seal(SymbolTable *table);
 
-/* Each Symbol that was added, aliases too. */
+/* Every Symbol that was added, including aliases. */
 const GArray *symbol_table_symbols(const SymbolTable *table);
 
 Symbol *symbol_table_find(const SymbolTable *table, u64 address);

@@ -46,7 +46,7 @@ void call_check_free(CallCheck *check)
     g_free(check);
 }
 
-/* Without known bounds, it is taken to be no more than that instruction. */
+/* A function without known bounds is taken to be just the frame's instruction. */
 static FunctionCode function_of(const CallCheck *check, Frame frame)
 {
     const Binary *binary = catalog_binary(check->catalog, frame.binary);
@@ -62,7 +62,8 @@ static bool holds(const FunctionCode *function, const Binary *binary, u64 offset
     return function->binary == binary && file_range_has(function->range, offset);
 }
 
-/* Where a direct call of `target` may end up, since a function can leave by a jump. */
+/* Whether a direct call of `target` can reach `callee`, given that a function can leave by a
+ * jump. */
 static CallVerdict verdict_on_target(const Arch *arch, const Binary *binary, u64 target,
                                      const FunctionCode *callee)
 {
@@ -102,7 +103,8 @@ CallVerdict call_verdict(CallCheck *check, const Arch *arch, Frame caller, Frame
     return (CallVerdict)result->value;
 }
 
-/* Only the nearest call is believed to have gone by way of a stub, a pointer or a jump. */
+/* Whether the function of `caller` has an earlier call that leads to `callee`. Only the nearest
+ * call may get there through a stub, a pointer or a jump. */
 static bool find_preceding(const CallCheck *check, const Arch *arch, Frame caller, Frame callee)
 {
     const FunctionCode function = function_of(check, caller), wanted = function_of(check, callee);
@@ -127,7 +129,7 @@ static bool find_preceding(const CallCheck *check, const Arch *arch, Frame calle
     return verdict == CALL_PROVEN || (verdict != CALL_RULED_OUT && caller.binary != callee.binary);
 }
 
-/* Where a binary has neither names nor bounds, nothing tells its functions apart. */
+/* In a binary with neither symbols nor function bounds, all code counts as one function. */
 static bool is_in_same_function(const Catalog *catalog, Frame own, Frame other)
 {
     if (own.binary != other.binary)
@@ -180,7 +182,7 @@ static bool refers_to(const Binary *binary, FileRange range, u64 function)
     return false;
 }
 
-/* The one call, among several, that is given that function to run; or 0. */
+/* The only one of the calls that is passed `function` as an argument; or 0. */
 static u64 call_with_argument(const Binary *binary, const GArray *calls, u64 function)
 {
     u64 found = 0, previous = 0;
@@ -219,7 +221,8 @@ u64 call_skipped_in_go(CallCheck *check, const Arch *arch, Frame outer, Frame ca
     CheckKey key = {outer, callee, inner ? *inner : (Frame){0}, OF_SKIPPED};
     CheckResult *result = intern(check->results, &key, sizeof key);
     if (G_UNLIKELY(!result->is_known)) {
-        /* The search is the same from anywhere in the inner function. */
+        /* The result is the same for any address in the inner function, so cache it by its start
+         * too. */
         key.inner = (Frame){function_of(check, key.inner).range.start, key.inner.binary};
         CheckResult *shared = intern(check->results, &key, sizeof key);
         if (!shared->is_known)

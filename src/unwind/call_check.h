@@ -1,4 +1,4 @@
-/* What the code itself says about who called whom. Each answer is worked out once. */
+/* Checks by the machine code whether one frame can have called another. Results are cached. */
 #pragma once
 
 #include "process/frame.h"
@@ -12,7 +12,7 @@ void call_check_free(CallCheck *check);
 
 typedef enum {
     CALL_RULED_OUT,
-    CALL_POSSIBLE, /* by way of other code, which jumps on; or the code is not at hand */
+    CALL_POSSIBLE, /* through other code that jumps on; or the code cannot be read */
     CALL_BY_POINTER,
     CALL_PROVEN,
 } CallVerdict;
@@ -26,10 +26,9 @@ typedef enum { RELATION_NONE = 1, RELATION_SAME_FUNCTION, RELATION_CALLER } Rela
  * that leads to the function of `own`. `arch` is NULL for an unknown processor. */
 Relation call_relation(CallCheck *check, const Arch *arch, Frame own, Frame other);
 
-/*
- * A walk by frame pointers skips the caller of a function that makes no frame, as Go's systemstack
- * did until 1.21. This gives that caller's return address, as an offset, if only one fits between
- * `callee` and the next one, `outer`; else 0. `inner` is what `callee` called, if anything.
- */
+/* A walk by frame pointers skips the caller of a function that makes no frame, as Go's systemstack
+ * did until 1.21. Returns the skipped return address, as an offset, if exactly one fits between
+ * `callee` and the next frame, `outer`; else 0. `inner` is the frame that `callee` called, or
+ * NULL. */
 u64 call_skipped_in_go(CallCheck *check, const Arch *arch, Frame outer, Frame callee,
                        const Frame *inner);

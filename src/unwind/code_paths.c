@@ -21,7 +21,7 @@ Value path_load(const CodePath *path, Value address)
     return (Value){VALUE_STORED, address.base, address.offset};
 }
 
-/* Registers are saved first, so only locals find no room. */
+/* A store is dropped if the slots are full. Registers are saved first, so only locals are lost. */
 static void store(CodePath *path, Value address, Value content)
 {
     u8 index = 0;

@@ -1,7 +1,5 @@
-/*
- * Follows each path through some code without running it. Every register is known in terms of what
- * the registers and the stack held at the start, or not at all.
- */
+/* Symbolic execution of each path through some code. A register's value is known in terms of what
+ * the registers and the stack held at the start, or else is unknown. */
 #pragma once
 
 #include "unwind/arch/arch.h"
@@ -20,7 +18,7 @@ typedef enum {
 
 enum { MOST_SLOTS = 32 };
 
-/* The state of things before an instruction. */
+/* The state before an instruction. */
 typedef struct {
     u64 offset; /* in the file */
     Value registers[CFI_MOST_REGISTERS];
@@ -28,23 +26,21 @@ typedef struct {
         Value address, content;
     } slots[MOST_SLOTS];
     u8 slot_count;
-    /* A call may never return, and then what follows it is other code. */
+    /* A call may never return, and then the code after it belongs to another function. */
     bool has_called;
-    Value highest_call; /* the stack pointer at it */
+    Value highest_call; /* the highest stack pointer at any call */
 } CodePath;
 
 typedef struct {
     const Arch *arch;
     Bytes file;
     FileRange bounds;
-    GArray *pending[2]; /* Path: a stack, and a queue of those that have just passed a call */
+    GArray *pending[2]; /* CodePath: a stack, and a queue of those just after a call */
     GHashTable *visited;
-    CodePath
-        dispatch; /* at the computed jump with the largest frame; its offset is 0 if there is none
-                   */
-    unsigned budget; /* in instructions */
-    bool is_partial; /* some path could not be followed */
-    bool sp_varies;  /* two paths without calls came to one place with different stack pointers */
+    CodePath dispatch; /* the computed jump with the largest frame; offset 0 if none */
+    unsigned budget;   /* in instructions */
+    bool is_partial;   /* some path could not be followed */
+    bool sp_varies;    /* two paths without calls met with different stack pointers */
 } CodePaths;
 
 /* `after_call` says that `offset` is a return address. Paths end where they leave `bounds`. */
@@ -52,16 +48,16 @@ void code_paths_init(CodePaths *paths, const Arch *arch, Bytes file, FileRange b
                      bool after_call);
 void code_paths_clear(CodePaths *paths);
 
-/* Each instruction that can be reached, once, by a path with the fewest calls. */
+/* Yields each reachable instruction once, by a path with the fewest calls. */
 bool code_paths_next(CodePaths *paths, CodePath *path, Effect *effect);
-/* Once all paths have ended, goes on as if the `dispatch` had led to `offset`, as to a case of a
- * switch. */
+/* Once all paths have ended, continues as if `dispatch` had jumped to `offset`, as to a switch's
+ * case. */
 void code_paths_resume(CodePaths *paths, u64 offset);
 
-/* For the instruction just given, if it is a call that is not to be passed. */
+/* Ends the path at the call that code_paths_next has just yielded. */
 void code_paths_end_at_call(CodePaths *paths, const CodePath *call, const Effect *effect);
 
-/* What a path would read at an address. */
+/* The value that a path would read at an address. */
 Value path_load(const CodePath *path, Value address);
 
 static inline bool value_equal(Value a, Value b)

@@ -40,7 +40,7 @@ static RowBuilder start_row(const Arch *arch, u8 base, i64 offset)
     return builder;
 }
 
-/* The registers that a caller counts on, and the one that holds the return address. */
+/* True of the callee-saved registers, and of the link register. */
 static bool is_restored(const Arch *arch, unsigned number)
 {
     return arch->callee_saved & BIT(number) ||
@@ -52,8 +52,8 @@ static CfiRule lost_register(u8 number)
     return (CfiRule){CFI_REGISTER_PLUS, number, NO_REGISTER};
 }
 
-/* After a call that never returns, a path runs into the next function, and comes to its return with
- * the stack just as it was at the call. A true return has first dropped its own frame. */
+/* After a call that never returns, a path runs into the next function, and reaches its return with
+ * the stack as it was at the call. A function's own return comes after it has dropped its frame. */
 static bool is_own_return(const Arch *arch, const CodePath *path)
 {
     const Value sp = path->registers[arch->sp], call = path->highest_call;
@@ -137,8 +137,8 @@ static bool has_frame_record(const Arch *arch, const CodePath *path)
            value_equal(path_load(path, fp), (Value){VALUE_SUM, arch->fp});
 }
 
-/* Without a symbol, a start is believed only if it leads to a frame of the shape that the ABI asks
- * for. One in the middle of the function leads to no frame at all. */
+/* Without a symbol, a guessed start is accepted only if it leads to a frame of the shape that the
+ * ABI requires. A start in the middle of the function leads to no frame at all. */
 static bool is_whole_frame(const Arch *arch, const CodePath *path, Frame frame)
 {
     const Value sp = path->registers[arch->sp];
@@ -159,7 +159,7 @@ static bool surely_returns(const Arch *arch, Bytes file, u64 function)
 }
 
 /* Cold parts of many functions lie side by side, and each ends in a call that never returns. So
- * without a symbol's bounds, a path passes only the calls that do. */
+ * without a symbol's bounds, a path continues only past calls that are known to return. */
 static bool find_path(CodePaths *paths, Frame frame, bool is_guess, CodePath *path)
 {
     for (Effect effect; code_paths_next(paths, path, &effect);) {
@@ -174,7 +174,7 @@ static bool find_path(CodePaths *paths, Frame frame, bool is_guess, CodePath *pa
     return false;
 }
 
-/* The start of the straight run of code that a frame is in. */
+/* The start of the straight-line code that a frame is in. */
 static u64 block_start(const CodePaths *paths, Frame frame)
 {
     u64 start = paths->bounds.start;
@@ -228,8 +228,8 @@ static bool lowers_sp(const Arch *arch, const Effect *effect)
     return false;
 }
 
-/* Where nothing runs in from above, and room is soon made on the stack. Begun at any byte, the
- * reading of x86 code falls into step within a few instructions. */
+/* Finds addresses that the previous instruction does not fall into, and that soon lower the stack
+ * pointer. x86 decoding that starts at any byte synchronises within a few instructions. */
 static GArray *likely_starts(const Arch *arch, Bytes file, u64 end)
 {
     GArray *starts = ARRAY_OF(u64);

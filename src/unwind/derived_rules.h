@@ -1,5 +1,4 @@
-/* Unwind rules for code that has none, such as assembly or musl, worked out from the code itself.
- */
+/* Derives unwind rules from the instructions, for code without CFI, such as assembly or musl. */
 #pragma once
 
 #include "process/frame.h"
@@ -10,9 +9,10 @@ typedef struct {
     bool never_returns;
 } DerivedRules;
 
-/* By what it does from here until it returns. */
+/* From what the code does between the frame and its return. */
 DerivedRules derive_from_returns(const Arch *arch, Bytes file, Frame frame, Arena *arena);
 
-/* By what it has done since it was called. `function` is empty if no symbol gives its bounds. */
+/* From what the code has done since its function's start. `function` is empty if no symbol gives
+ * its bounds. */
 const CfiRow *derive_from_start(const Arch *arch, Bytes file, Frame frame, FileRange function,
                                 Arena *arena);

@@ -10,8 +10,8 @@ u32 kernel_chain_user_start(const Sample *sample)
     return 0;
 }
 
-/* Retraces the kernel's walk through the copy. Returns the index in the chain of the return address
- * that it read at `record`, or 0 if it never came there. */
+/* Repeats the kernel's walk in the stack copy. Returns the chain index of the return address that
+ * the kernel read from the frame record at `record`, or 0 if it never reached that record. */
 static u32 index_of_record(const StackWalk *walk, u64 record)
 {
     const Arch *arch = walk->arch;
@@ -29,8 +29,8 @@ static u32 index_of_record(const StackWalk *walk, u64 record)
     return index < chain.count ? index : 0;
 }
 
-/* Go keeps some frame records below the stack pointer, where the copy has none. But a switch of
- * stacks is in the chain only once, and the kernel read its caller next. */
+/* Go keeps some frame records below the stack pointer, outside the copy. But a stack switch is in
+ * the chain only once, and the next entry is its caller. */
 static u32 index_after_switch(const StackWalk *walk, u64 address)
 {
     const Words chain = walk->sample->chain;
@@ -52,14 +52,14 @@ static u32 index_of_caller(const StackWalk *walk, const Step *step)
     return has_fp_in_use ? index_of_record(walk, walk->callee_fp) : 0;
 }
 
-/* Such a function may have been struck before it had made its frame record. */
+/* A function that was interrupted may not have made its frame record yet. */
 static bool is_from_interrupted(const StackWalk *walk, const Step *step)
 {
     return step->has_frame_record &&
            walk->stack->frames[walk->stack->depth - 1].kind == FRAME_EXACT;
 }
 
-/* `index` is that of the caller of the frame that `step` is from. */
+/* `index` is the position in the chain of the caller of the frame that `step` is from. */
 static bool follow(const StackWalk *walk, const Step *step, Words chain, u32 index)
 {
     const bool is_from_callback = step->kind == STEP_GO_CALLBACK;

@@ -1,9 +1,9 @@
 #include "unwind/precise_leaf.h"
 
-/* No interrupt is so late that more calls than this are made in between. */
+/* The skid is never long enough for more calls than this. */
 enum { MOST_CALLS_IN_SKID = 3 };
 
-/* Puts `count` frames, for the caller to fill in, in the place of the first `dropped`. */
+/* Replaces the first `dropped` frames with `count` frames, which the caller fills in. */
 static void replace_innermost(Stack *stack, u32 dropped, u32 count)
 {
     const u32 kept = MIN(stack->depth - dropped, stack->limit - count);
@@ -24,7 +24,7 @@ void precise_leaf_place(StackReader *reader, Frame own, u64 address, Stack *stac
 {
     if (memcmp(stack->frames, &own, sizeof own) == 0)
         return;
-    /* The interrupt may have come only once the thread was in the kernel. */
+    /* The thread may have entered the kernel before the interrupt came. */
     u32 first = 0;
     while (first < stack->depth && stack->frames[first].cpu_mode != own.cpu_mode &&
            own.cpu_mode == PERF_RECORD_MISC_USER)
@@ -40,7 +40,8 @@ void precise_leaf_place(StackReader *reader, Frame own, u64 address, Stack *stac
             }
         }
     }
-    /* The interrupted function may be its caller, or only have run next. */
+    /* The interrupted function may be the sample's caller, or may only have run next, so leave a
+     * gap. */
     const bool has_interrupted = first < end && stack->frames[first].cpu_mode == own.cpu_mode;
     const bool has_gap = first + has_interrupted < stack->depth && stack->limit > 1;
     replace_innermost(stack, first + has_interrupted, 1 + has_gap);

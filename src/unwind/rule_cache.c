@@ -62,7 +62,7 @@ static bool pattern_matches(const CodePattern *pattern, Bytes code)
                        pattern->after);
 }
 
-/* A JIT's code keeps a frame pointer, unless its very next instructions return. */
+/* JIT code is assumed to keep a frame pointer, unless its next instructions return. */
 static Step step_in_jit_code(const Arch *arch, const Binary *binary, Frame frame)
 {
     const CodePattern *epilogue = &arch->drop_and_return;
@@ -79,7 +79,7 @@ static bool has_code_at(Bytes file, u64 offset, Bytes code)
     return code.size && bytes_equal(bytes_slice(file, offset, code.size), code);
 }
 
-/* Whether it is at that code's system call, or in it. */
+/* Whether the frame is at the system call of the sigreturn trampoline, or inside that call. */
 static bool is_inside_sigreturn(const Arch *arch, Bytes file, Frame frame)
 {
     const Bytes code = arch->sigreturn_code;
@@ -96,7 +96,7 @@ static const CfiRule *saved_slot(const CfiRow *row, unsigned number)
     return NULL;
 }
 
-/* On arm64 the rules seldom mention the frame pointer, and a function that saves it beside the
+/* On arm64, CFI seldom bases the CFA on the frame pointer. A function that saves it beside the
  * return address has made a frame record. */
 static Step step_by_row(const Arch *arch, const CfiRow *row)
 {
@@ -118,7 +118,7 @@ static Step step_without_rules(RuleCache *cache, const Arch *arch, CfiReader *re
     /* The dynamic linker's _start has no rule to say that it is outermost. */
     if (cfi_reader_is_at_entry(reader, offset))
         return (Step){STEP_NONE};
-    /* lld and mold write no rules for their stubs. */
+    /* lld and mold write no CFI for their PLT stubs. */
     if (frame.kind == FRAME_EXACT && cfi_reader_is_in_stub(reader, offset))
         return (Step){STEP_FROM_STUB};
     if (is_inside_sigreturn(arch, file, frame))
@@ -138,7 +138,7 @@ static Step step_without_rules(RuleCache *cache, const Arch *arch, CfiReader *re
     return step;
 }
 
-/* By chance, the function before glibc's __start_context may end in a call. */
+/* The function before glibc's __start_context may happen to end in a call, which does not count. */
 static bool follows_call(const Arch *arch, Bytes file, u64 offset)
 {
     const size_t endbr_size = 4;
@@ -177,7 +177,8 @@ static Step step_in_file(RuleCache *cache, const Arch *arch, const Binary *binar
     frame.kind = FRAME_EXACT;
     if (derive_from_returns(arch, file, frame, &cache->rows).never_returns)
         return (Step){STEP_PLANTED};
-    /* Some code pushes a label of its own and jumps. A function's address is only a pointer. */
+    /* Some code pushes one of its own labels and jumps. But a function's start is only a
+     * pointer. */
     Step step = row ? step_by_row(arch, row) : (Step){STEP_UNKNOWN};
     step.follows_no_call = true;
     step.is_no_caller = !row || binary_function_range(binary, frame.offset).start == frame.offset;
@@ -195,8 +196,7 @@ static Step compute_step(RuleCache *cache, const Arch *arch, Frame frame)
 
 const Step *rule_cache_step(RuleCache *cache, const Arch *arch, Frame frame)
 {
-    frame.cpu_mode =
-        (u16)arch->machine; /* always user mode, so the field can keep machines apart */
+    frame.cpu_mode = (u16)arch->machine; /* always user mode, so reuse the field */
     Step *step = intern(cache->steps, &frame, sizeof frame);
     if (G_UNLIKELY(!step->kind))
         *step = compute_step(cache, arch, frame);

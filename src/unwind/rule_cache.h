@@ -1,7 +1,5 @@
-/*
- * How to unwind from each exact (binary, offset) met so far. It takes microseconds to work a rule
- * out, and samples meet the same few thousand again and again. Each worker has its own.
- */
+/* Caches the unwind step for each exact (binary, offset). Working out a rule takes microseconds,
+ * and samples hit the same few thousand again and again. Each worker has its own cache. */
 #pragma once
 
 #include "unwind/call_check.h"

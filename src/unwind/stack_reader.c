@@ -5,7 +5,7 @@
 
 #include <time.h>
 
-/* To fit a sample into a record, the kernel may take this much off the largest copies. */
+/* To fit a sample into a record, the kernel may cut this much from the largest stack copies. */
 enum { COPY_SLACK = 4096 };
 
 void stack_reader_init(StackReader *reader, const Model *model, const Catalog *catalog,
@@ -59,7 +59,8 @@ static u16 mode_after_marker(u64 marker)
     }
 }
 
-/* Takes at most `user_frames` from the user's part. After a marker, an address is an exact one. */
+/* Takes at most `user_frames` user-mode frames. The first address after a context marker is
+ * exact. */
 static void push_chain(Locator *locator, Words chain, u16 mode, u32 user_frames, Stack *stack)
 {
     FrameKind kind = FRAME_EXACT;
@@ -79,7 +80,8 @@ static void push_chain(Locator *locator, Words chain, u16 mode, u32 user_frames,
     }
 }
 
-/* The hardware lists the calls still open, innermost first, by the address of each call itself. */
+/* An LBR call stack lists the open calls, innermost first, by the address of each call
+ * instruction. */
 static void push_open_calls(Locator *locator, const Sample *sample, Stack *stack)
 {
     for (u32 i = 0; i < sample_branch_count(sample); i++) {
@@ -92,14 +94,14 @@ static Cut why_chain_ends(const Attr *attr, const Sample *sample, const Stack *s
 {
     if (attr_was_unwound(attr))
         return sample_cut(sample);
-    if (sample->stack.size) /* of a processor that perch has no table for */
+    if (sample->stack.size) /* from a processor that perch cannot unwind */
         return CUT_WITHOUT_RULES;
-    /* The kernel stops at its limit without a word. */
+    /* The kernel stops at its depth limit without saying so. */
     return stack->depth == (u32)(attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH) ? CUT_BY_DEPTH
                                                                                  : CUT_NONE;
 }
 
-/* What a walk by frame pointers found beyond code that keeps none is not its callers. */
+/* Frames beyond JIT code that keeps no frame pointer are not its callers, so drop them. */
 static void cut_at_jit_code(const StackReader *reader, u32 dump, Stack *stack)
 {
     const JitDump *functions = jit_dump_of(catalog_binary(reader->catalog, dump));

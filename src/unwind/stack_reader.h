@@ -1,4 +1,4 @@
-/* One thread's means of turning samples into frames, whichever kind of stack they have. */
+/* Turns samples into frames, whichever kind of stack they have. Each thread has its own reader. */
 #pragma once
 
 #include "perfdata/sample.h"
@@ -14,7 +14,7 @@ typedef struct {
     RuleCache *rules;
     CgoCalls *cgo_calls; /* only while recording */
     ThreadView thread;
-    i32 pid, tid; /* that `thread` is of */
+    i32 pid, tid; /* of `thread` */
     Locator locator;
 } StackReader;
 
@@ -23,10 +23,11 @@ void stack_reader_init(StackReader *reader, const Model *model, const Catalog *c
                        const char *machine);
 void stack_reader_clear(StackReader *reader);
 
-/* To be called whenever the model has changed. */
+/* Call this whenever the model has changed. */
 void stack_reader_forget(StackReader *reader);
 
-/* Says whose addresses are to follow, and from when. It is nearly always the same thread again. */
+/* Sets the thread and time for the addresses that follow. It is nearly always the same thread
+ * again. */
 static inline void stack_reader_enter(StackReader *reader, i32 pid, i32 tid, u64 moment)
 {
     if (G_UNLIKELY(tid != reader->tid || pid != reader->pid || moment < reader->thread.since ||
@@ -45,12 +46,12 @@ static inline Frame stack_reader_own_frame(StackReader *reader, const Sample *sa
                          FRAME_EXACT);
 }
 
-/* For an address that does not say whose it is: a branch's end, or data. */
+/* For an address without a CPU mode, such as a branch's end or a data address. */
 Frame stack_reader_frame_anywhere(StackReader *reader, u64 address);
 
 /* Fills an empty stack with at least one frame. `user_chain` is what the kernel deferred. */
 void stack_reader_read(StackReader *reader, const Attr *attr, const Sample *sample,
                        Words user_chain, Stack *stack);
 
-/* Adds the sample's other places in the code: its own, and the ends of its branches. */
+/* Pushes the sample's other code addresses: its own, and both ends of its branches. */
 void stack_reader_add_places(StackReader *reader, const Sample *sample, Stack *stack);

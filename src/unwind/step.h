@@ -5,37 +5,37 @@
 
 typedef enum {
     STEP_BY_ROW = 1,
-    STEP_NONE,             /* it is where its thread or goroutine began */
-    STEP_PLANTED,          /* no call led here: it is what a fiber's first function returns to */
+    STEP_NONE,             /* its thread or goroutine began here */
+    STEP_PLANTED,          /* a fiber's first function returns here, though no call led here */
     STEP_FROM_STUB,        /* the stack is as the call left it, but for `dropped` bytes */
-    STEP_FROM_CLONE,       /* the same in the parent; the child begins here */
+    STEP_FROM_CLONE,       /* likewise in the parent; the child begins here */
     STEP_FROM_SIGNAL,      /* the registers are in a signal frame */
-    STEP_BY_FRAME_POINTER, /* it is a JIT's code */
-    STEP_UNKNOWN,          /* it has no rules, and its code proves none */
-    STEP_BLIND,            /* its file is not at hand, so nothing is known */
-    /* Go's runtime changes stacks in these. `row` holds only until it has. */
-    STEP_GO_SWITCH,   /* it will come back, as from systemstack */
+    STEP_BY_FRAME_POINTER, /* JIT code */
+    STEP_UNKNOWN,          /* there is no CFI, and no rule can be derived */
+    STEP_BLIND,            /* the binary's file cannot be found */
+    /* Go's runtime switches stacks in these. `row` is valid only before the switch. */
+    STEP_GO_SWITCH,   /* it switches back later, as systemstack does */
     STEP_GO_CALLBACK, /* from C's stack to a goroutine's */
     STEP_GO_DEPART,   /* it leaves the goroutine, which may then run on another thread */
 } StepKind;
 
 typedef struct {
-    u8 kind;               /* a StepKind */
-    bool has_frame_record; /* the caller's frame pointer and the return address, side by side */
-    bool is_frameless_go;  /* the frame pointer is still the caller's */
-    bool is_systemstack_switch; /* it is never run, but stands for a switch of stacks */
-    bool is_doubtful;     /* the row is not to be trusted alone, as when it is derived from code */
-    bool never_returns;   /* known only of code without rules */
-    bool follows_no_call; /* it is a return address, but no call comes before it */
-    bool is_no_caller;    /* nor is it a label that code might push by hand */
-    bool calls_c;         /* it is Go's asmcgocall */
-    u8 extra_records;     /* below the true one, with no return address */
+    u8 kind;                    /* a StepKind */
+    bool has_frame_record;      /* the saved frame pointer is beside the return address */
+    bool is_frameless_go;       /* the frame pointer is still the caller's */
+    bool is_systemstack_switch; /* it never runs, but marks a stack switch */
+    bool is_doubtful;           /* `row` needs confirming, as when it is derived from code */
+    bool never_returns;         /* set only for code without CFI */
+    bool follows_no_call;       /* a return address with no call before it */
+    bool is_no_caller;          /* nor is it a label that code might have pushed */
+    bool calls_c;               /* Go's asmcgocall */
+    u8 extra_records;           /* frame records below the real one, without a return address */
     u8 dropped;
     i32 record_from_cfa;
     const CfiRow *row;
 } Step;
 
-/* Its return address was put on the stack by the kernel or by a library, and is an exact one. */
+/* Whether the kernel or a library put the frame's address on the stack, which makes it exact. */
 static inline bool step_is_never_called_from(const Step *step)
 {
     return step->kind == STEP_PLANTED || step->kind == STEP_FROM_SIGNAL;

@@ -3,14 +3,11 @@
 #include "unwind/go/go_stacks.h"
 #include "unwind/kernel_chain.h"
 
-/* A frame pointer that is further up than this is taken for some other number. */
+/* A frame pointer that is further above the stack pointer than this is assumed not to be one. */
 enum { LARGEST_LIKELY_FRAME = 1 << 20 };
 
-/*
- * A JIT's function may have made no frame record. A link register that points into other code is
- * then its return address, since after any call that it made it would point back at the function
- * itself.
- */
+/* A JIT function may have made no frame record. A link register that points into other code is then
+ * its return address, since after any call of its own it would point back into the function. */
 static bool returns_by_link_register(StackWalk *walk)
 {
     const Arch *arch = walk->arch;
@@ -26,7 +23,7 @@ static bool returns_by_link_register(StackWalk *walk)
         other.binary == own.binary)
         return false;
     walk->ip = link;
-    walk->state.known &= ~BIT(arch->sp); /* it may have made room on the stack all the same */
+    walk->state.known &= ~BIT(arch->sp); /* the function may still have moved it */
     return true;
 }
 
@@ -55,7 +52,7 @@ static Outcome take_step(StackWalk *walk, const Step *step)
     }
 }
 
-/* Whoever makes a stack aligns it. Rules that forget a push lead to a slot that is not so. */
+/* A new stack is always aligned. Rules that miss a push lead to a misaligned slot. */
 static bool may_be_at_entry(const StackWalk *walk)
 {
     return walk->arch->word_size < sizeof(u64) ||
@@ -88,7 +85,7 @@ static Cut why_lost(const StackWalk *walk, const Step *step)
     const u64 record_end = walk->callee_fp + 2 * (u64)walk->arch->word_size;
     if (walk->is_innermost && !is_in_copy(walk, walk->callee_sp) &&
         walk->callee_sp - copy_end > LARGEST_LIKELY_FRAME)
-        return CUT_ASTRAY; /* a signal's handler ran on a stack of its own */
+        return CUT_ASTRAY; /* a signal handler ran on an alternate stack */
     switch (step->kind) {
     case STEP_BLIND:
         return CUT_WITHOUT_FILE;
@@ -111,13 +108,13 @@ static Cut why_lost(const StackWalk *walk, const Step *step)
     }
 }
 
-/* The ABI has the first function of a thread clear the frame pointer, and fibers do the same. */
+/* By the ABI, a thread's first function clears the frame pointer. Fibers do the same. */
 static bool began_its_stack(const StackWalk *walk, const Step *step)
 {
     return step->never_returns && !walk->is_innermost && !walk->callee_fp;
 }
 
-/* True if the walk can go on in the copy after all. */
+/* Returns true if the walk can continue in the stack copy after all. */
 static bool go_beyond_copy(StackWalk *walk, const Step *step)
 {
     Stack *stack = walk->stack;
@@ -131,8 +128,8 @@ static bool go_beyond_copy(StackWalk *walk, const Step *step)
     return true;
 }
 
-/* A caller's frame is higher up, its code is code, and it made a call. Anything else is a
- * misreading, and gives NULL. */
+/* Returns the caller's step. A real caller is higher on the stack, is in executable memory, and
+ * made a call. Otherwise the unwinding has gone wrong, and the result is NULL. */
 static const Step *find_caller(const StackWalk *walk, const Step *step, Outcome outcome,
                                bool checks_calls, Frame *frame)
 {
@@ -150,7 +147,7 @@ static const Step *find_caller(const StackWalk *walk, const Step *step, Outcome 
         return NULL;
     if (G_UNLIKELY(next->kind == STEP_PLANTED) && !may_be_at_entry(walk))
         return NULL;
-    /* A JIT's function that keeps no frame pointer leads to its caller's caller. */
+    /* A JIT function without a frame pointer leads to its caller's caller. */
     const bool needs_check = step->kind == STEP_BY_ROW
                                  ? checks_calls || step->is_doubtful
                                  : step->kind == STEP_BY_FRAME_POINTER && next->kind == STEP_BY_ROW;
@@ -162,7 +159,7 @@ static const Step *find_caller(const StackWalk *walk, const Step *step, Outcome 
     return next;
 }
 
-/* With `doubts`, each caller's code must be able to have called the frame before it. */
+/* With `checks_calls`, each caller's code must be able to have called the frame before it. */
 static void walk_stack(StackWalk *walk, bool checks_calls)
 {
     Stack *stack = walk->stack;
@@ -206,10 +203,8 @@ static bool load_registers(StackWalk *walk)
     return sample_register(registers, arch->sampled_ip, &walk->ip);
 }
 
-/*
- * The drivers of PEBS and IBS write the precise address over the interrupt's among the registers.
- * The rest, and the stack, are mostly still the interrupt's, as is the start of the kernel's chain.
- */
+/* The PEBS and IBS drivers overwrite the sampled ip register with the precise address. The other
+ * registers, the stack and the start of the kernel's chain are mostly still the interrupt's. */
 static void walk_precise_sample(const StackWalk *start)
 {
     Stack *stack = start->stack;

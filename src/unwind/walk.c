@@ -31,11 +31,9 @@ static inline bool apply_rule(const StackWalk *walk, const CfiRule *rule, u64 cf
     }
 }
 
-/*
- * On arm64 a frame pointer does not tell where the caller's stack pointer was. But if the caller
- * saved a frame record too, the frame pointer points at that, and the rule says how far the CFA is
- * from it.
- */
+/* On arm64, a step by frame pointer does not recover the caller's stack pointer. But if the caller
+ * also saved a frame record, the frame pointer points at it, and the rule gives its offset from the
+ * CFA. */
 static bool cfa_from_frame_record(const StackWalk *walk, const CfiRow *row, u64 *cfa)
 {
     for (const CfiRule *rule = row->rules; rule < row->rules + row->rule_count; rule++) {
@@ -58,7 +56,7 @@ Outcome walk_by_row(StackWalk *walk, const CfiRow *row)
         return CALLER_LOST;
     walk->cfa = cfa;
 
-    /* Every rule speaks of this frame's registers, so none is changed until all have been read. */
+    /* Every rule refers to this frame's registers, so read them all before changing any. */
     u64 values[CFI_MOST_REGISTERS], found = 0, restored = 0;
     for (unsigned i = 0; i < row->rule_count; i++) {
         values[i] = 0;
@@ -111,7 +109,8 @@ Outcome walk_by_frame_pointer(StackWalk *walk)
     const Arch *arch = walk->arch;
     MachineState *state = &walk->state;
     u64 record, caller_record;
-    /* The ABI ends a chain of frame records so. A register that was just 0 is no such sign. */
+    /* By the ABI, a saved frame pointer of 0 ends the chain. A register that merely holds 0 does
+     * not. */
     if (walk->has_fp_of_record && !state->values[arch->fp])
         return CALLER_NONE;
     if (!state_register(state, arch->fp, &record) || record % arch->word_size ||

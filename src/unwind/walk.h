@@ -1,4 +1,4 @@
-/* One sample's stack as it is being unwound, and the ways of going from a frame to its caller. */
+/* The state of unwinding one sample, and the ways of stepping from a frame to its caller. */
 #pragma once
 
 #include "perfdata/sample.h"
@@ -15,7 +15,7 @@ typedef struct {
     const Sample *sample;
     RuleCache *rules;
     Locator *locator;
-    CgoCalls *cgo_calls; /* NULL unless the process can be asked about the sample's time */
+    CgoCalls *cgo_calls; /* NULL unless the live process can be read on the sample's clock */
     Stack *stack;        /* its last frame is the one being stepped from */
 
     MachineState state;
@@ -33,7 +33,7 @@ Outcome walk_from_stub(StackWalk *walk, u32 dropped);
 Outcome walk_from_signal(StackWalk *walk);
 Outcome walk_by_frame_pointer(StackWalk *walk);
 
-/* The frame at an address of the user's; false unless that is in code. */
+/* The frame at a user-mode address; false unless the address is in executable memory. */
 static inline bool walk_frame_at(const StackWalk *walk, u64 address, FrameKind kind, Frame *frame)
 {
     const Mapping *mapping =
@@ -47,7 +47,7 @@ static inline const Step *walk_step_of(const StackWalk *walk, Frame frame)
     return rule_cache_step(walk->rules, walk->arch, frame);
 }
 
-/* Whether the frame last stepped from had its frame pointer at its own frame record. */
+/* Whether the frame pointer of the frame last stepped from pointed at its own frame record. */
 static inline bool walk_was_at_record(const StackWalk *walk, const Step *step)
 {
     return step->has_frame_record && walk->cfa + (u64)step->record_from_cfa == walk->callee_fp;

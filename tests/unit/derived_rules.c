@@ -1,4 +1,4 @@
-/* Rules worked out from a real library's code, against those that its compiler wrote. */
+/* Checks rules derived from a real library's code against the CFI that its compiler wrote. */
 #include "suites.h"
 
 #include "symbols/catalog.h"
@@ -28,7 +28,7 @@ static void judge(Score *score, const CfiRow *derived, const CfiRow *written, u6
     }
 }
 
-/* glibc's own rules are wrong in some of its assembly. */
+/* glibc's own CFI is wrong in some of its assembly. */
 static void assert_nearly_perfect(Score score, unsigned percent_proved)
 {
     g_test_message("%" PRIu64 " right, %" PRIu64 " wrong, %" PRIu64 " unproved", score.right,
@@ -63,7 +63,7 @@ static void test_against_a_compilers_rules(void)
             const Frame frame = {at + (is_call ? effect.size : 0),
                                  .kind = is_call ? FRAME_UNWOUND : FRAME_EXACT};
             const CfiRow *written = cfi_reader_row(reader, at, arch->register_count, &arena);
-            /* What follows a jump or a call may be padding, of which the rules say anything. */
+            /* What follows a jump or a call may be padding, whose CFI is arbitrary. */
             is_reached |= effect.move_count || effect.written;
             if (written && written->cfa.kind == CFI_REGISTER_PLUS &&
                 (is_call || (is_reached && ++count % INSTRUCTIONS_APART == 0)))

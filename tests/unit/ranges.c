@@ -1,4 +1,4 @@
-/* The containers, against the slow and obvious way of doing the same. */
+/* Checks the containers against slow and obvious implementations. */
 #include "suites.h"
 
 #include "base/intern.h"
@@ -66,7 +66,7 @@ static u32 slow_lookup(const u64 *starts, const u64 *sizes, u32 count, u64 addre
     return 0;
 }
 
-/* From spaces that are short lists to those that need overlays. */
+/* Covers spaces from short lists up to those that need overlays. */
 static void test_locator_sees_mappings_as_they_were(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
@@ -94,7 +94,7 @@ static void test_locator_sees_mappings_as_they_were(void)
     }
 }
 
-/* The kernel tells of a heap's whole extent each time that it grows. */
+/* The kernel reports a heap's whole extent each time that it grows. */
 static void test_a_growing_mapping_takes_little_memory(void)
 {
     enum { STEPS = 20000, PAGE = 4096 };

@@ -19,7 +19,8 @@ static const Option options[] = {
     OPTIONS_END,
 };
 
-/* Scripts that call it perf expect perf's name, though bzip2 takes thirty times as long. */
+/* Scripts that run perch as `perf` expect perf's file name, though bzip2 takes thirty times as
+ * long. */
 static char *usual_name(const char *recording)
 {
     return g_strconcat(recording,
@@ -45,7 +46,8 @@ static bool write_archive(Session *session, const OutputFile *output, GError **e
     g_autoptr(GArray) files = hit_binaries_files(session);
     g_autoptr(GError) cause = NULL;
     perf_archive_write(output->fd, output->path, reader_descriptor(session->reader), files, &cause);
-    /* Writing from a mapped file that has shrunk gives no fault, but an error that misleads. */
+    /* Writing from a mapped file that has shrunk gives a misleading error, so report the change
+     * first. */
     return input_is_unchanged(session, error) &&
            (!cause ||
             fail(error, cause->code, "cannot write %s: %s", output->path, cause->message));

@@ -63,7 +63,7 @@ static bool update(const Cache *cache, const char *path, GError **error)
     return add_file(cache, path, true, error);
 }
 
-/* With neither an id nor a name, every build. */
+/* With neither an id nor a name, removes every build. */
 static bool remove_matching(const Cache *cache, const char *id, const char *name, const char *path,
                             GError **error)
 {

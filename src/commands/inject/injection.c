@@ -22,7 +22,8 @@ typedef struct {
     GError *error;
 } Injection;
 
-/* A pipe has no list at its end, so each is told before it is needed. */
+/* A pipe has no build-id table at its end, so each id is written as a record before it is
+ * needed. */
 static void add_build_id(Injection *injection, const BuildIdRecord *entry)
 {
     if (injection->is_pipe)
@@ -41,7 +42,7 @@ static void add_binary(Injection *injection, u32 index)
         add_build_id(injection, &entry);
 }
 
-/* The model is ahead of the visits, so these come in good time. */
+/* The model is ahead of the visited records, so each id is added before its first use. */
 static void add_all_binaries(Injection *injection)
 {
     const GPtrArray *all = catalog_binaries(injection->session->catalog);
@@ -60,7 +61,7 @@ static void prepare_sample(Injection *injection, Worker *worker)
         jit_injection_map_sample(injection->jit, worker, places, injection->out, &injection->error);
 }
 
-/* The writer makes these afresh, or has no use for them. */
+/* True of records that the writer makes afresh, or has no use for. */
 static bool is_of_container(const Header *header, const Record *record)
 {
     return record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2 ||

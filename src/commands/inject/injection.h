@@ -1,4 +1,4 @@
-/* A copy of a recording, in time order, with what other readers need to name its code. */
+/* Copies a recording in time order, adding what other readers need to name its code. */
 #pragma once
 
 #include "base/file/output_file.h"

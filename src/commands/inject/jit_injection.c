@@ -6,7 +6,7 @@
 
 #include <sys/mman.h>
 
-/* A function where a reader of the records so far believes it to be. */
+/* Where a reader of the records written so far believes a function to be. */
 typedef struct {
     const Symbol *function;
     u64 start;
@@ -16,8 +16,8 @@ struct JitInjection {
     char *folder;
     OutputFlags output_flags;
     GArray *files;
-    GHashTable *file_numbers; /* from a dump to its place in `files`, plus one */
-    GHashTable *emitted; /* from a pid to an Overlay of Tolds, and of NULLs for other mappings */
+    GHashTable *file_numbers; /* from a dump to its index in `files`, plus one */
+    GHashTable *emitted;      /* by pid: an Overlay of EmittedMappings, NULL for other mappings */
     Arena arena;
 };
 
@@ -64,7 +64,7 @@ bool jit_injection_filter(JitInjection *injection, const Worker *worker)
     return binary->identity.kind != BINARY_JIT_DUMP || !jit_dump_of(binary);
 }
 
-/* The name has some of the id, so that a later, longer dump does not take this one's place. */
+/* The name has part of the build id, so that a later, longer dump does not overwrite this file. */
 static const BuildIdRecord *file_of(JitInjection *injection, const Binary *dump, GError **error)
 {
     guint number = GPOINTER_TO_UINT(g_hash_table_lookup(injection->file_numbers, dump));
@@ -104,7 +104,7 @@ static bool map_place(JitInjection *injection, const Worker *worker, const Locat
     if (before ? before->function == function && before->start == start : !function)
         return true;
 
-    /* Code that has gone leaves plain memory. */
+    /* Where code has gone, map anonymous memory. */
     MmapRecord mmap = {sample->pid,
                        sample->tid,
                        start,

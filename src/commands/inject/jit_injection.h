@@ -1,4 +1,5 @@
-/* Records that map JIT code from ELF files, each made just before a sample needs it. */
+/* Adds mmap records that map JIT code from ELF files, each just before the first sample that needs
+ * it. */
 #pragma once
 
 #include "base/file/output_file.h"
@@ -10,14 +11,15 @@ typedef struct JitInjection JitInjection;
 JitInjection *jit_injection_new(const char *folder, OutputFlags flags);
 void jit_injection_free(JitInjection *injection);
 
-/* Takes records in order. False for one that the files replace. */
+/* Call this for each record but samples, in order. False for a record that the ELF files
+ * replace. */
 bool jit_injection_filter(JitInjection *injection, const Worker *worker);
 
-/* Appends what the sample in hand needs. Its places have their addresses. */
+/* Appends the mmap records that the current sample needs. `places` must have its addresses. */
 bool jit_injection_map_sample(JitInjection *injection, const Worker *worker, const Stack *places,
                               GByteArray *out, GError **error);
 
-/* BuildIdRecords of the files so far. */
+/* The BuildIdRecords of the files made so far. */
 const GArray *jit_injection_files(const JitInjection *injection);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(JitInjection, jit_injection_free)

@@ -70,7 +70,7 @@ typedef struct {
     Invocation *invocation;
     Settings *settings;
     GString *out;
-    GString *messages; /* perf tells of changes on standard error */
+    GString *messages; /* perf reports changes on standard error */
 } Run;
 
 static bool list(const Run *run, GError **error)
@@ -96,7 +96,7 @@ static bool remove_matching(const Run *run, const char *pattern, GError **error)
         tracefs >= 0 ? persistent_probes_find(tracefs, filter, error) : NULL;
     if (!definitions)
         return false;
-    /* Before adding, it is only to make room. */
+    /* A deletion before --add only makes room, so it need not match. */
     if (!definitions->len && !settings->added->len)
         return fail(error, ERROR_NOT_FOUND, "no probe fits '%s' (see 'perch probe --list')",
                     pattern);
@@ -224,7 +224,7 @@ static bool check(Invocation *invocation, const Settings *settings, GError **err
            invocation_excludes(invocation, "filter", "add del definition line", error);
 }
 
-/* So that a mistake in what is to be added costs nothing of what it is to replace. */
+/* Run before --del, so that a mistake in the new probes does not lose those that they replace. */
 static bool check_additions(const Settings *settings, const ProbeTarget *target, GError **error)
 {
     PlanOptions quiet = settings->plan;

@@ -3,8 +3,8 @@
 
 #include "engine/session.h"
 
-/* Returns BuildIdRecords, each once. A recording with no table of them is read to find what was
- * hit. */
+/* Returns BuildIdRecords, without duplicates. A recording without a build-id table is read to find
+ * the binaries that were hit. */
 GArray *build_ids_list(Session *session, bool only_hit);
-/* Those of them that the cache at `root` lacks. */
+/* The recording's BuildIdRecords that the cache at `root` lacks. */
 GArray *build_ids_uncached(Session *session, const char *root);

@@ -1,10 +1,10 @@
-/* Which binaries a recording's samples, stacks and branches fell in. */
+/* Finds the binaries that a recording's samples, stacks and branches fell in. */
 #pragma once
 
 #include "engine/session.h"
 
-/* Reads the whole recording, and names each place in the catalog's present detail. */
+/* Reads the whole recording, and locates each address in the catalog's current detail. */
 GPtrArray *hit_binaries_find(Session *session);
 
-/* Reads it in the same way, and returns the CachedFiles that a report in full detail draws on. */
+/* Does the same in full detail, and returns the CachedFiles that the names came from. */
 GArray *hit_binaries_files(Session *session);

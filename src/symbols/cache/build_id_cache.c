@@ -10,13 +10,13 @@
 #include <sys/file.h>
 #include <sys/statvfs.h>
 
-/* An empty file in the folder of a build that perch added, as new as the build's last use. */
+/* An empty file in the folder of each build that perch added. Its mtime is the build's last use. */
 #define OWN_MARK "perch"
-/* perf adds this whenever it caches a binary, even one that was there already. */
+/* perf adds this file whenever it caches a binary, even one that was already there. */
 #define PERF_MARK "probes"
 #define LOCK_FILE "perch.lock"
 
-/* A fiftieth of the disk is left for others, such as a recording there, within these bounds. */
+/* A fiftieth of the disk, within these bounds, is left free for other files, such as recordings. */
 enum { RESERVE_DIVISOR = 50, LEAST_RESERVE = 1 << 20, MOST_RESERVE = 256 << 20 };
 
 char *build_id_cache_root(void)
@@ -59,8 +59,8 @@ u64 build_id_cache_room(const char *root)
     return status.f_blocks ? available - MIN(available, reserve) : UINT64_MAX;
 }
 
-/* Held while folders and links change, since removing one build removes the empty folders that
- * another is about to use. It is never held during a copy. -1 where there are no locks. */
+/* The lock is held while folders and links change, as removing one build removes empty folders that
+ * another may be about to use. It is never held during a copy. -1 if locking is not possible. */
 static int lock_cache(const char *root)
 {
     g_autofree char *path = g_build_filename(root, CACHE_LINKS, LOCK_FILE, NULL);
@@ -86,7 +86,7 @@ static bool make_entry(const char *root, const CachedFile *file, GError **error)
     g_autofree char *mark = g_build_filename(folder, OWN_MARK, NULL);
     g_autofree char *target = g_build_filename("../..", inside, NULL);
     g_autofree char *entry_folder = g_path_get_dirname(entry);
-    /* Nothing would show that perf, too, had come to rely on a kernel's symbols. */
+    /* kallsyms is never marked for trimming, as nothing would show that perf also relies on it. */
     const bool is_new = access(folder, F_OK) != 0 && !str_equal(file->item, CACHED_KALLSYMS);
     if (!make_folder(folder, error) || !make_folder(entry_folder, error) ||
         (is_new && !g_file_set_contents_full(mark, "", 0, G_FILE_SET_CONTENTS_NONE, 0600, error)))
@@ -147,7 +147,7 @@ bool build_id_cache_add(const char *root, const CachedFile *file, GError **error
 void build_id_cache_touch(const char *root, const BuildId *id)
 {
     g_autofree char *mark = build_id_cache_path(root, id, OWN_MARK);
-    struct timespec now; /* the kernel's own stamp may be a tick behind */
+    struct timespec now; /* the kernel's own stamp can be a tick behind */
     clock_gettime(CLOCK_REALTIME, &now);
     utimensat(AT_FDCWD, mark, (struct timespec[]){now, now}, 0);
 }
@@ -179,7 +179,7 @@ static void measure_entry(CacheEntry *entry)
         entry->used_at = timespec_ns(status.st_mtim);
 }
 
-/* A link that leads out of the cache, or to what is not a build's folder, is no entry. */
+/* Skips a link that leads out of the cache, or to anything but a build's folder. */
 static void add_entry(GArray *entries, const char *root, const char *start, const char *rest)
 {
     g_autofree char *link = g_build_filename(root, CACHE_LINKS, start, rest, NULL);
@@ -219,12 +219,12 @@ bool build_id_cache_remove(const char *root, const CacheEntry *entry, GError **e
     g_autoptr(GPtrArray) names = file_list(folder, ".");
     FOR_EACH_POINTER(char, name, names)
         unlinkat(folder, name, 0);
-    /* Another command may have removed it since it was listed. */
+    /* Another process may have removed the entry since it was listed. */
     if ((remove(entry->folder) != 0 && errno != ENOENT) ||
         (unlink(entry->link) != 0 && errno != ENOENT))
         return fail(error, error_kind(errno), "cannot remove %s: %s", entry->folder,
                     g_strerror(errno));
-    /* The root is never empty, as it has the folder of links. */
+    /* This stops at the root, which is never empty, as it has the folder of links. */
     g_autofree char *above = g_strdup(entry->folder);
     do
         *strrchr(above, '/') = '\0';

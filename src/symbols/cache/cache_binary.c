@@ -19,7 +19,7 @@ BuildId binary_build_id(const Binary *binary)
     return file ? file->build_id : build_id_is_stand_in(recorded) ? (BuildId){0} : *recorded;
 }
 
-/* One that is held in memory has neither a descriptor nor a path. */
+/* A file that is held in memory has neither a descriptor nor a path, and cannot have changed. */
 static bool check_unchanged(const Binary *binary, const ElfFile *file, GError **error)
 {
     struct stat now;
@@ -39,8 +39,8 @@ static bool write_copy(const char *root, const ElfFile *file, CacheTempFile *tem
 
 typedef enum { COPY_MISSING, COPY_INVALID, COPY_OF_ANOTHER, COPY_VALID } CopyState;
 
-/* Patching, stripping or rewriting a file leaves its build id as it was. And perf caches a hard
- * link, which changes with the original. */
+/* Patching, stripping or rewriting a file keeps its build id, so compare the contents. perf caches
+ * a hard link, which changes with the original, so that is not a valid copy. */
 static CopyState state_of_copy(const char *root, const CachedFile *entry, const ElfFile *file)
 {
     g_autofree char *path = build_id_cache_path(root, &entry->id, entry->item);
@@ -62,7 +62,7 @@ static bool cache_file(const Binary *binary, const ElfFile *file, u64 largest, C
     CachedFile entry = {elf_file_id(file), binary->identity.path,
                         binary->identity.kind == BINARY_VDSO ? CACHED_VDSO : CACHED_ELF};
     CopyState state = state_of_copy(root, &entry, file);
-    /* A second turn is for when another recorder has just cached another file with this id. */
+    /* The second attempt is for when another recorder has just cached another file with this id. */
     for (unsigned attempt = 0; state != COPY_VALID && attempt < 2; attempt++) {
         if (state == COPY_OF_ANOTHER) {
             entry.id = build_id_stand_in(bytes_view(file->bytes));
@@ -85,8 +85,8 @@ static bool cache_file(const Binary *binary, const ElfFile *file, u64 largest, C
     return true;
 }
 
-/* With a lease, whoever opens the file to write over it waits until the copy is made. The kernel
- * tells of that by a signal, so one is chosen that does nothing. */
+/* A read lease makes any writer of the file wait until the copy is made. The kernel reports a
+ * waiting writer by a signal, so choose one that is ignored by default. */
 static bool cache_leased_file(const Binary *binary, const ElfFile *file, u64 largest,
                               CacheResult *result, GError **error)
 {
@@ -94,7 +94,7 @@ static bool cache_leased_file(const Binary *binary, const ElfFile *file, u64 lar
                            fcntl(file->held, F_SETLEASE, F_RDLCK) == 0;
     const bool is_cached =
         check_unchanged(binary, file, error) && cache_file(binary, file, largest, result, error);
-    /* Without a build id, what is at its path now would be taken for it. */
+    /* Record an id, or a reader would take the file now at this path for the one that ran. */
     if (!check_unchanged(binary, file, NULL) && !result->item)
         *result = (CacheResult){file->build_id.size ? file->build_id : build_id_of_nothing()};
     if (is_leased)

@@ -38,7 +38,7 @@ bool cache_named_file(const char *root, const char *path, bool replaces, BuildId
         elf_file_section(file, ".debug_info") && !elf_file_section(file, ".text");
     const CachedFile entry = { *id = file->build_id, name ?: path,
                                is_only_debug ? CACHED_DEBUG : CACHED_ELF, file->bytes};
-    /* A smaller file of the same build has been stripped. */
+    /* A smaller file of the same build is a stripped one, so replace it. */
     g_autoptr(ElfFile) cached = replaces ? NULL : build_id_cache_open(root, id, entry.item);
     if ((!cached || cached->status.st_size < file->status.st_size) &&
         !build_id_cache_add(root, &entry, error))

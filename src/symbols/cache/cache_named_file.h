@@ -1,10 +1,10 @@
-/* A binary that a user names for the build-id cache. */
+/* Caches a binary that the user names, for `perch buildid-cache`. */
 #pragma once
 
 #include "base/build_id.h"
 #include "base/error.h"
 
-/* Adds it for good. With `replaces`, it takes the place of the build's earlier file. */
+/* Adds the file, and exempts it from trimming. With `replaces`, it replaces any cached copy. */
 bool cache_named_file(const char *root, const char *path, bool replaces, BuildId *id,
                       GError **error);
 bool named_file_build_id(const char *path, BuildId *id, GError **error);

@@ -10,7 +10,7 @@
 
 #define TEMP_PREFIX "perch-draft."
 
-/* A writer locks its draft, so one that is not locked was left by a writer that was killed. */
+/* A writer locks its temporary file, so an unlocked one was left by a writer that was killed. */
 static void remove_abandoned(const char *folder)
 {
     auto_fd place = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -29,7 +29,7 @@ static void remove_abandoned(const char *folder)
 bool cache_temp_file_open(CacheTempFile *temp, const char *folder, GError **error)
 {
     *temp = (CacheTempFile){open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600)};
-    /* A nameless file gets its name through /proc. */
+    /* An O_TMPFILE file can only be given a name through /proc. */
     if (temp->fd >= 0 && access(fd_path(temp->fd).text, F_OK) == 0)
         return true;
     fd_close(&temp->fd);

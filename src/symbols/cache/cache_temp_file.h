@@ -1,20 +1,20 @@
-/* A file on its way into the cache. It has no name there until it is entered, so a writer that is
- * killed, or fills the disk, leaves nothing behind. */
+/* A temporary file for the cache. It has no name until it is complete, so a writer that is killed,
+ * or fills the disk, leaves nothing behind. */
 #pragma once
 
 #include "base/error.h"
 
 typedef struct {
     int fd;
-    char *path; /* only on a file system that has no nameless files */
+    char *path; /* only on a file system without O_TMPFILE */
     bool is_placed;
 } CacheTempFile;
 
 #define NO_CACHE_TEMP_FILE ((CacheTempFile){.fd = -1})
 
-/* Only its owner can read it. `folder` must exist. */
+/* Only its owner can read the file. `folder` must exist. */
 bool cache_temp_file_open(CacheTempFile *temp, const char *folder, GError **error);
-/* Puts it at `path` in one step, in place of what is there. It stays open. */
+/* Gives the file the name `path` atomically, replacing any file there. It stays open. */
 bool cache_temp_file_place(CacheTempFile *temp, const char *path, GError **error);
 void cache_temp_file_clear(CacheTempFile *temp);
 

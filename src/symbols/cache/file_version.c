@@ -5,8 +5,8 @@
 #include <fcntl.h>
 #include <time.h>
 
-/* How long after its stamp a change may have come. The clock for stamps moves at each tick, and by
- * whole ticks. Some file systems keep only seconds. */
+/* How long after its timestamp a change may really have happened. The clock for timestamps moves
+ * only at each tick, and by whole ticks. Some file systems keep only seconds. */
 static u64 stamp_error(const struct stat *status)
 {
     struct timespec tick = {0};
@@ -14,7 +14,7 @@ static u64 stamp_error(const struct stat *status)
     return 2 * timespec_ns(tick) + (status->st_ctim.tv_nsec ? 0 : NS_PER_SECOND);
 }
 
-/* Removing a file sets its ctime too. But `cp -p` puts the mtime back. */
+/* Uses the ctime, as `cp -p` restores the mtime; but unlinking a file also sets its ctime. */
 static u64 changed_at(const struct stat *status)
 {
     return timespec_ns(status->st_nlink ? status->st_ctim : status->st_mtim);
@@ -47,7 +47,7 @@ void file_versions_see(FileVersions *versions, const ElfFile *file, u64 now)
     const bool is_first = !latest->seen_at;
     const bool looks_same = !is_first && changed_at(status) == changed_at(&latest->status) &&
                             status->st_size == latest->status.st_size;
-    /* A write just after a look may get the same stamp as one just before. */
+    /* A write just after a check can get the same timestamp as one just before. */
     if (looks_same && (latest->seen_at >= stable_since(status) || now < changed_at(status))) {
         latest->seen_at = now;
         return;
@@ -59,7 +59,8 @@ void file_versions_see(FileVersions *versions, const ElfFile *file, u64 now)
                             needs_no_mark ? 0 : (u32)(now ^ now >> 32) | 1};
 }
 
-/* The kernel lets nobody write to the file of a program that runs. */
+/* The kernel lets nobody write to a running program's file. Without `as_program`, this only checks
+ * that the process still exists. */
 static bool is_running(const FileVersion *version, const MmapRecord *mapping, bool as_program)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/exe", mapping->tid);
@@ -71,7 +72,7 @@ bool file_versions_fit(FileVersions *versions, const MmapRecord *mapping, Mappin
 {
     const FileVersion *latest = &versions->latest;
     const u64 changed = changed_at(&latest->status), stable = stable_since(&latest->status);
-    /* A stamp in the future is from a file server's clock, and tells nothing. */
+    /* A timestamp in the future is from a file server's clock, and proves nothing. */
     if (!times.since || stable <= times.since || changed > latest->seen_at + NS_PER_SECOND)
         return true;
     if (changed > times.since) {
@@ -79,8 +80,8 @@ bool file_versions_fit(FileVersions *versions, const MmapRecord *mapping, Mappin
         versions->is_rewritten |= !is_intact;
         return is_intact;
     }
-    /* The stamp may be of a write just before the mapping, or just after a very short process. A
-     * new file is taken to have been written once. */
+    /* The timestamp may be from a write just before the mapping, or just after a very short process
+     * ended. Assume that a new file was written only once. */
     const bool is_new = !versions->is_rewritten && latest->born_at &&
                         time_between(latest->born_at, changed) < NS_PER_SECOND;
     return is_new || times.until >= stable || is_running(latest, mapping, false);
@@ -90,7 +91,7 @@ u32 file_versions_miss(FileVersions *versions, const MmapRecord *mapping, Mappin
 {
     if (!times.since)
         return versions->latest.is_held ? versions->latest.mark : 0;
-    /* It may be half written, and be taken for the file once it is whole. */
+    /* The file may be half written now, and would be mistaken for the mapped one once complete. */
     struct stat status;
     if (versions->latest.seen_at ||
         (stat(mapping->path, &status) == 0 && (u32)status.st_ino == (u32)mapping->inode &&

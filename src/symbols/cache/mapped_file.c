@@ -10,8 +10,8 @@
 
 enum { LARGEST_IN_MEMORY = 64 << 20, SECONDS_OF_A_DAY = 24 * 60 * 60 };
 
-/* Each tmpfs numbers its files from 1, and tells no generation. Other file systems may show another
- * device than their mappings do. */
+/* Each tmpfs numbers its inodes from 1 and has no generations, so compare the device too. Other
+ * file systems may report a different device than their mappings do. */
 static bool is_on_another_tmpfs(const ElfFile *file, const MmapRecord *mapping)
 {
     struct statfs system;
@@ -31,15 +31,14 @@ static ElfFile *open_if_same(char *path, const MmapRecord *mapping)
                                       !is_on_another_tmpfs(file, mapping));
     if (!is_same)
         return NULL;
-    /* Its path may lead through a process that is about to go. */
+    /* Hold the file open, as its path may lead through a process that is about to exit. */
     struct stat status;
     file->held = file_open_regular(file->path, &status);
     return file->held >= 0 && file_is_same(&status, &file->status) ? g_steal_pointer(&file) : NULL;
 }
 
-/* A file that was deleted is in map_files, which is for root alone, and in exe if it is the
- * program.
- */
+/* A deleted file is still in map_files, which only root can open, and in exe if it is the
+ * program. */
 static ElfFile *open_through(pid_t tid, const MmapRecord *mapping)
 {
     return open_if_same(g_strdup_printf("/proc/%d/root%s", tid, mapping->path), mapping)
@@ -50,7 +49,7 @@ static ElfFile *open_through(pid_t tid, const MmapRecord *mapping)
 
 ElfFile *mapped_file_open(const MmapRecord *mapping)
 {
-    /* With only an inode number to go by, the process's own root is the safer guess. */
+    /* Without a build id only the inode number is checked, so try the process's own root first. */
     return (mapping->build_id.size ? open_if_same(g_strdup(mapping->path), mapping) : NULL)
                ?: open_through(mapping->tid, mapping)
                ?: (mapping->pid == mapping->tid ? NULL : open_through(mapping->pid, mapping))
@@ -67,7 +66,7 @@ ElfFile *mapped_file_open_candidate(const MmapRecord *mapping, int candidate)
     return file;
 }
 
-/* Packages are upgraded by renaming, and the root is never unmounted. */
+/* Installed files need no copy: packages are upgraded by renaming, and / is never unmounted. */
 static bool is_installed(const ElfFile *file, const char *path)
 {
     static const char *const folders[] = {"/usr/lib", "/usr/bin/", "/usr/sbin/", "/lib"};
@@ -95,14 +94,14 @@ static bool is_unchanged(const ElfFile *file)
            (!now.st_nlink || timespec_ns(now.st_ctim) == timespec_ns(file->status.st_ctim));
 }
 
-/* Its build id is at the start, and its section headers are written last. */
+/* A linker writes the build id near the start, and the section headers last. */
 static bool is_half_written(const ElfFile *file)
 {
     return file->header.e_shoff >= (u64)file->status.st_size &&
            file->status.st_mtime >= time(NULL) - 1;
 }
 
-/* Read, since its mapping faults if it is emptied meanwhile. */
+/* Uses pread, since a mapping would fault if the file were truncated meanwhile. */
 static ElfFile *copy_of(const ElfFile *file)
 {
     const size_t size = g_bytes_get_size(file->bytes);
@@ -117,7 +116,7 @@ static ElfFile *copy_of(const ElfFile *file)
                               : NULL;
 }
 
-/* A mapping would change if the file were written over, and would keep its mount busy. */
+/* A copy is best: a mapped file changes if it is overwritten, and keeps its mount busy. */
 ElfFile *mapped_file_secure(ElfFile *file, const MmapRecord *mapping, u64 allowance)
 {
     g_autoptr(ElfFile) mapped = file;
@@ -129,7 +128,7 @@ ElfFile *mapped_file_secure(ElfFile *file, const MmapRecord *mapping, u64 allowa
     }
     if (g_bytes_get_size(file->bytes) > MIN(allowance, LARGEST_IN_MEMORY))
         return g_steal_pointer(&mapped);
-    /* A new link or mode also spoils a copy, but only one. */
+    /* A new link or mode changes the ctime too, and makes the copy fail. Then try once more. */
     ElfFile *copy = copy_of(file);
     struct stat now;
     if (copy || !file->build_id.size || fstat(file->held, &now) != 0 ||

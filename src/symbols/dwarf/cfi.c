@@ -13,11 +13,11 @@ enum { ENTRY_CODE_SIZE = 80 };
 
 struct CfiReader {
     const Binary *binary;
-    ElfFile *file; /* a handle of our own on the same bytes */
+    ElfFile *file; /* the reader's own handle on the binary's bytes */
     Dwarf_CFI *eh_frame;
     bool has_tried_debug_frame;
     DwarfImage debug_frame;
-    GArray *functions; /* FileRange, by its symbols; made on first use */
+    GArray *functions; /* FileRange, from symbols; made on first use */
 };
 
 CfiReader *cfi_reader_new(const Binary *binary, unsigned machine)
@@ -41,7 +41,7 @@ void cfi_reader_free(CfiReader *reader)
     g_free(reader);
 }
 
-/* Older Go, and C built without unwind tables, keep their rules with the debug information. */
+/* Older Go, and C built without unwind tables, have their CFI only in .debug_frame. */
 static Dwarf_CFI *debug_frame(CfiReader *reader)
 {
     if (!reader->has_tried_debug_frame) {
@@ -111,7 +111,7 @@ static const CfiRow *copy_row(Dwarf_Frame *frame, unsigned registers, Arena *are
     for (int target = 0; target < (int)registers; target++) {
         if (dwarf_frame_register(frame, target, scratch, &operations, &count) != 0)
             return NULL;
-        /* "Undefined" is believed only of the return address: libdw says it of rbx, wrongly. */
+        /* Trust "undefined" only for the return address: libdw wrongly reports it for rbx. */
         if (!count) {
             row.is_outermost |= target == return_register && operations == scratch;
             continue;

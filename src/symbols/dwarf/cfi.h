@@ -16,7 +16,7 @@ typedef struct {
         CFI_AT_CFA,        /* saved at CFA + offset */
         CFI_REGISTER_PLUS, /* the value of `base`, plus offset */
         CFI_AT_EXPRESSION, /* saved at the address that the operations give */
-        CFI_IS_EXPRESSION, /* the value that they give */
+        CFI_IS_EXPRESSION, /* the value that the operations give */
     } kind;
     u8 target, base;
     u16 operation_count;
@@ -29,30 +29,30 @@ typedef struct {
     u8 return_register;
     bool is_outermost, is_signal_frame;
     u8 rule_count;
-    CfiRule rules[]; /* a register that has none is unchanged */
+    CfiRule rules[]; /* a register without a rule is unchanged */
 } CfiRow;
 
-/* The row, with its `rule_count` rules from elsewhere. */
+/* Copies a row into the arena, with `row->rule_count` rules from `rules`. */
 const CfiRow *cfi_row_copy(const CfiRow *row, const CfiRule *rules, Arena *arena);
 
-/* Each thread has its own reader of a binary, and so takes no lock. */
+/* Each thread has its own reader of a binary, so lookups take no lock. */
 typedef struct CfiReader CfiReader;
 
-/* NULL unless the binary's file is at hand and is for `machine` (EM_...). */
+/* NULL unless the binary's file can be found and is for `machine` (EM_...). */
 CfiReader *cfi_reader_new(const Binary *binary, unsigned machine);
 void cfi_reader_free(CfiReader *reader);
 
-/* The rules for registers 0 to `registers` - 1 at a file offset, put in `arena`; NULL if there are
- * none. */
+/* The rules for registers 0 to `registers` - 1 at a file offset, allocated in `arena`; NULL if
+ * there are none. */
 const CfiRow *cfi_reader_row(CfiReader *reader, u64 offset, unsigned registers, Arena *arena);
 
 /* Whether the offset is in a PLT stub, with the stack as its caller left it. */
 bool cfi_reader_is_in_stub(const CfiReader *reader, u64 offset);
-/* Whether it is in the first few instructions of the program. */
+/* Whether the offset is in the first few instructions after the program's entry point. */
 bool cfi_reader_is_at_entry(const CfiReader *reader, u64 offset);
-/* The bounds of the function that it is in, if a symbol gives them and calls lead to its start. */
+/* The bounds of the function at the offset, if a sized symbol gives them and is not a cold part. */
 FileRange cfi_reader_symbol(CfiReader *reader, u64 offset);
-/* Whether Go linked it. Its rules are then wrong wherever the runtime changes stacks. */
+/* Whether Go linked the file. Its CFI is then wrong wherever the runtime switches stacks. */
 bool cfi_reader_is_of_go(const CfiReader *reader);
-/* All of the file. */
+/* The bytes of the whole file. */
 Bytes cfi_reader_image(const CfiReader *reader);

@@ -17,7 +17,7 @@ struct DebugInfo {
     GArray *units;
     RangeIndex *unit_ranges;
     InternTable *functions; /* the Symbols of inlined functions */
-    InternTable *paths;     /* from libdw's name to ours */
+    InternTable *paths;     /* from libdw's name to the full path */
 };
 
 static bool open_image(const DebugInfo *info, DwarfImage *image, const ElfFile *file)
@@ -30,7 +30,7 @@ static bool open_image(const DebugInfo *info, DwarfImage *image, const ElfFile *
     return dwarf_image_open(image, file);
 }
 
-/* From the units themselves, since clang writes no .debug_aranges. */
+/* Uses the units' own ranges, since clang writes no .debug_aranges. True if any is a skeleton. */
 static bool index_units(DebugInfo *info)
 {
     bool has_skeletons = false;
@@ -141,7 +141,8 @@ static Scope call_site(DebugInfo *info, DebugUnit *unit, InlinedCall *call)
                    die_number(&call->entry, DW_AT_call_line)};
 }
 
-/* Copies of a function share one Symbol. The line tells apart namesakes, such as lambdas. */
+/* All inlined copies of a function share one Symbol. The line and column distinguish functions of
+ * the same name, such as lambdas. */
 const Symbol *debug_info_function(DebugInfo *info, Dwarf_Die *entry)
 {
     const char *linked =

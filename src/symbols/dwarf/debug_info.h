@@ -1,5 +1,4 @@
-/* Source lines and inlined calls, from DWARF. A unit is read when an address in it is first asked
- * about. */
+/* Source lines and inlined calls, from DWARF. A compilation unit is read on first use. */
 #pragma once
 
 #include "symbols/dwarf/die.h"
@@ -25,28 +24,28 @@ u32 debug_info_locate(DebugInfo *info, u64 address, Scope scopes[DEEPEST_INLININ
 /* Where the function that holds an address is declared; 0 if that is not known. */
 u32 debug_info_start_line(DebugInfo *info, u64 address);
 
-/* The entry of the function that holds an address, or of the call there that debug_info_locate gave
- * as `inlined`; or NULL. */
+/* The DIE of the function that covers an address, or of the call there that debug_info_locate
+ * returned as `inlined`; or NULL. */
 Dwarf_Die *debug_info_entry_at(DebugInfo *info, u64 address, const Symbol *inlined);
 
 /* The MD5 sum of a source file of the unit at an address; no bytes if it has none. */
 Bytes debug_info_digest(DebugInfo *info, u64 address, const char *path);
 
 GArray *debug_info_units(DebugInfo *info);
-/* NULL if there is none. */
+/* NULL if no unit covers the address. */
 DebugUnit *debug_info_unit_at(DebugInfo *info, u64 address);
 const InlineIndex *debug_info_inlines(DebugInfo *info, DebugUnit *unit);
 /* The DIE of the function that covers an address, whatever is inlined there; or NULL. */
 Dwarf_Die *debug_info_subprogram_at(DebugInfo *info, DebugUnit *unit, u64 address);
 bool debug_unit_scope_covers(const DebugUnit *unit, Dwarf_Die *scope, u64 address);
 
-/* What holds its entries, once its inlined calls have been asked for. */
+/* The DIE that holds the unit's entries. For a split unit, call debug_info_inlines first. */
 static inline Dwarf_Die *debug_unit_body(DebugUnit *unit)
 {
     return unit->body ? &unit->body->root : &unit->root;
 }
 
-/* From the name in a unit's table of files to a whole path that is safe to print. */
+/* Turns a name from the unit's file table into a full path that is safe to print. */
 const char *debug_info_path(DebugInfo *info, DebugUnit *unit, const char *name);
 /* NULL if the entry has no name. */
 const Symbol *debug_info_function(DebugInfo *info, Dwarf_Die *entry);

@@ -3,7 +3,7 @@
 #include "base/intern.h"
 #include "base/text.h"
 
-/* Damaged entries may refer to each other in a circle. */
+/* Damaged DIEs may refer to each other in a cycle. */
 enum { MOST_REFERENCES = 8, DEEPEST_NESTING = 64 };
 
 static bool is_class(Dwarf_Die *entry)
@@ -32,7 +32,7 @@ Dwarf_Die declaration_site(Dwarf_Die *function)
     return *function;
 }
 
-/* Fills in the entries around one, from its unit inward, and returns how many there are. An entry's
+/* Fills in a DIE's ancestors, from its unit inward, and returns how many there are. A DIE's
  * descendants lie between it and its next sibling, so no other subtree is searched. */
 static u32 find_ancestors(Dwarf_Die *entry, Dwarf_Die ancestors[DEEPEST_NESTING])
 {
@@ -61,7 +61,7 @@ static u64 position_of(Dwarf_Die *entry)
     return (u64)die_number(entry, DW_AT_decl_line) << 32 | die_number(entry, DW_AT_decl_column);
 }
 
-/* Of the entries of its kind and name in a scope and that scope's blocks. */
+/* Collects the positions of the DIEs with the tag and name of `like`, in a scope and its blocks. */
 static void list_positions(Dwarf_Die *scope, Dwarf_Die *like, u32 depth, InternTable *positions)
 {
     const char *name = die_string(like, DW_AT_name);
@@ -98,7 +98,7 @@ char *declaration_place(Dwarf_Die *function)
         if (dwarf_tag(&chain[i]) == DW_TAG_lexical_block)
             continue;
         const char *name = die_string(&chain[i], DW_AT_name);
-        /* A template's instances may share one Symbol, so their arguments must not show. */
+        /* A template's instances may share one Symbol, so leave out the template arguments. */
         if (name && i < count && !g_str_has_prefix(name, "operator()")) {
             text_add(out, out->len ? "::" : "");
             text_untrusted_bytes(out, name, strcspn(name, "<"));
@@ -116,7 +116,7 @@ char *declaration_rust_name(Dwarf_Die *function, const char *path)
     const char *name = die_string(function, DW_AT_name), *last = g_strrstr(path, "::");
     if (!name)
         return NULL;
-    /* The path of drop_in_place has its type already. */
+    /* The path of drop_in_place already has its type argument. */
     if (!last || g_str_has_suffix(path, ">"))
         return g_strdup(path);
     g_autoptr(GString) head = g_string_new_len(path, last - path);

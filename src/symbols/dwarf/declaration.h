@@ -1,13 +1,13 @@
-/* What DWARF says of where a function is declared, for functions whose names do not tell it. */
+/* Where DWARF says a function is declared, for telling apart functions of the same name. */
 #pragma once
 
 #include "symbols/dwarf/die.h"
 
-/* The entry that has the function's line and column. For gcc's lambdas, that is their type. */
+/* The DIE that has the function's line and column. For gcc's lambdas, that is the closure type. */
 Dwarf_Die declaration_site(Dwarf_Die *function);
 
-/* The function or class that it is declared in, and which it is of those of its name there:
- * "main #2", "Parser", "#2", or "". Unlike a line, that outlasts most edits. */
+/* The enclosing function or class, and the function's number among those of its name there: "main
+ * #2", "Parser", "#2", or "". Unlike a line number, this survives most edits. */
 char *declaration_place(Dwarf_Die *function);
 
 /* A Rust function's demangled `path`, with its type arguments and its closures' numbers:

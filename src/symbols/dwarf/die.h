@@ -1,4 +1,4 @@
-/* Small questions about an entry of DWARF. Attributes come from its origin, if it has none. */
+/* Reads the attributes of a DWARF entry (DIE). One that is missing comes from the DIE's origin. */
 #pragma once
 
 #include "base/types.h"
@@ -24,7 +24,7 @@ static inline u32 die_number(Dwarf_Die *entry, unsigned name)
     return (u32)value;
 }
 
-/* Returns `target`, or NULL if it refers to none. The two may be the same. */
+/* Returns `target`, or NULL if there is no such reference. `entry` and `target` may be the same. */
 static inline Dwarf_Die *die_follow(Dwarf_Die *entry, unsigned name, Dwarf_Die *target)
 {
     Dwarf_Attribute attribute;

@@ -12,7 +12,7 @@ static const char names[1 + DWARF_SECTION_COUNT][NAME_SIZE] = {
     [1 + DWARF_LOCLISTS] = ".debug_loclists", [1 + DWARF_FRAME] = ".debug_frame",
 };
 
-/* All that the file itself holds. Its section headers start as zeros, which suit any byte order. */
+/* The whole ELF image. Its section headers start as zeros, which suit either byte order. */
 struct DwarfImageFile {
     union {
         Elf32_Ehdr narrow;
@@ -58,10 +58,9 @@ static bool point_at(Elf_Data *data, Bytes content)
     return true;
 }
 
-/*
- * The section is empty in the file, and its descriptors lead elsewhere, which saves a copy. libdw
- * takes the raw one since elfutils 0.189, and only a file that is open for reading has that.
- */
+/* The section is empty in the image, and its descriptors point at `content`, which saves a copy.
+ * libdw uses the raw descriptor since elfutils 0.189, and only a file opened for reading has
+ * one. */
 static bool add_section(Elf *elf, DwarfSection kind, Bytes content)
 {
     Elf_Scn *section = elf_getscn(elf, FIRST_DWARF_INDEX + kind);
@@ -75,7 +74,7 @@ bool dwarf_image_open(DwarfImage *image, const ElfFile *like)
 {
     DwarfImageFile *file = image->file = g_new0(DwarfImageFile, 1);
     memcpy(file->names, names, sizeof names);
-    /* libelf notes where each section starts on opening, so the names' section spans the file. */
+    /* libelf fixes each section's start on opening, so the name table spans the whole image. */
     GElf_Shdr names_header = {.sh_type = SHT_STRTAB, .sh_size = sizeof *file};
     if (!write_header(file, like) || !(image->elf = elf_memory((char *)file, sizeof *file)) ||
         !gelf_update_shdr(elf_getscn(image->elf, NAMES_INDEX), &names_header))

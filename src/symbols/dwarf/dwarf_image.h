@@ -1,8 +1,6 @@
-/*
- * Hands libdw a choice of sections, as an ELF file that exists only in memory. That way it inflates
- * nothing we do not need, opens no file behind our back, and can be given what it could not have
- * found itself: zstd sections, and one unit's share of a .dwp.
- */
+/* Gives libdw chosen sections, as an ELF file that exists only in memory. libdw then inflates
+ * nothing unneeded and opens no other file, and can be given what it cannot find by itself: zstd
+ * sections, and one unit's slices of a .dwp. */
 #pragma once
 
 #include "symbols/elf/elf_file.h"
@@ -34,7 +32,7 @@ typedef struct {
     Dwarf *dwarf;
 } DwarfImage;
 
-/* Fills the sections before `end` from `file`, where their names have `suffix`. */
+/* Fills the sections before `end` from those in `file` whose names end in `suffix`. */
 void dwarf_image_fill(DwarfImage *image, const ElfFile *file, DwarfSection end, const char *suffix);
 /* `like` gives the word size, byte order and machine. */
 bool dwarf_image_open(DwarfImage *image, const ElfFile *like);

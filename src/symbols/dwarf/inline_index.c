@@ -13,7 +13,7 @@ void add_entry_ranges(RangeIndex *ranges, Dwarf_Die *entry, const SplitUnit *spl
             range_index_add(ranges, start, end, item);
 }
 
-/* What a discarded function holds keeps small offsets from 0, which real code may have too. */
+/* The DIEs inside a discarded function keep small offsets from 0, which can overlap real code. */
 static bool is_discarded(Dwarf_Die *function)
 {
     Dwarf_Addr start;
@@ -70,7 +70,7 @@ static void index_children(IndexBuilder *builder, Dwarf_Die *parent, u32 caller,
 
 InlineIndex inline_index_build(Dwarf_Die *root, const SplitUnit *split)
 {
-    /* Members of types are most of a kernel's entries. */
+    /* C has no code inside types, and their members are most of a kernel's DIEs. */
     const int language = dwarf_srclang(root);
     const bool is_c = language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11;
     IndexBuilder builder = {

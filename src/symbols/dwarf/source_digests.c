@@ -27,7 +27,7 @@ static Bytes read_field(Cursor *in, u64 form, size_t offset_size)
     return (Bytes){0};
 }
 
-/* A list of folders or of files starts with the format of its entries. */
+/* A directory table or file table starts with the format of its entries. */
 static Bytes read_list(Cursor *in, size_t offset_size, u64 wanted)
 {
     const u8 fields = cursor_u8(in);

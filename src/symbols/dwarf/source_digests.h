@@ -1,4 +1,4 @@
-/* The MD5 sums of source files, which a line table of DWARF 5 may have. libdw skips them. */
+/* Reads the MD5 sums of source files from a DWARF 5 line table. libdw skips them. */
 #pragma once
 
 #include "base/cursor.h"

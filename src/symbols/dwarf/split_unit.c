@@ -9,7 +9,7 @@ enum { RNGLISTS_HEADER_SIZE = 12 };
 /* DWARF's DW_SECT_ numbers, which the dwarf.h of elfutils 0.186 lacks. */
 enum { COLUMN_INFO = 1, COLUMN_ABBREV = 3, COLUMN_STR_OFFSETS = 6, COLUMN_RNGLISTS = 8 };
 
-/* The path may lead to any file, and what is noted goes into archives. */
+/* Check that the file is a package: the path may lead anywhere, and used files go into archives. */
 static ElfFile *open_package(const char *path)
 {
     g_autoptr(ElfFile) file = elf_file_open(path);
@@ -35,14 +35,14 @@ static Bytes *package_column(DwarfImage *image, u32 kind, bool is_standard)
         return &image->sections[DWARF_ABBREV];
     case COLUMN_STR_OFFSETS:
         return &image->sections[DWARF_STR_OFFSETS];
-    case COLUMN_RNGLISTS: /* GNU's earlier format has macros under this number */
+    case COLUMN_RNGLISTS: /* GNU's older format has macros under this number */
         return is_standard ? &image->sections[DWARF_RNGLISTS] : NULL;
     default:
         return NULL;
     }
 }
 
-/* Narrows the package's sections to one unit's share, by the index of DWARF 5, section 7.3.5. */
+/* Narrows the package's sections to one unit's slices, by the index of DWARF 5, section 7.3.5. */
 static bool take_from_package(DwarfImage *image, const ElfFile *package, u64 id)
 {
     Cursor index = cursor_over(elf_file_read(package, ".debug_cu_index"), package->swap);
@@ -75,7 +75,7 @@ static bool take_from_package(DwarfImage *image, const ElfFile *package, u64 id)
     return true;
 }
 
-/* Where the compiler left it, or else beside the binary. */
+/* Looks for the .dwo where the compiler wrote it, and then beside the binary. */
 static ElfFile *open_own_file(const BinaryFiles *files, Dwarf_Die *skeleton, const BuildId *key)
 {
     const NamingOptions *options = files->options;
@@ -93,7 +93,7 @@ static ElfFile *open_own_file(const BinaryFiles *files, Dwarf_Die *skeleton, con
     return binary_files_archived_elf(files, key, CACHED_UNIT) ?: elf_file_open(first) ?: elf_file_open(second);
 }
 
-/* The part of one of the main file's sections that the skeleton sets aside for its body. */
+/* The part of a section of the main file that the skeleton assigns to its split unit. */
 static Bytes share_of(Bytes section, Dwarf_Die *skeleton, unsigned name, unsigned gnu_name)
 {
     Dwarf_Attribute attribute;
@@ -149,7 +149,7 @@ void split_unit_free(SplitUnit *unit)
     g_free(unit);
 }
 
-/* Where an entry's list starts in .debug_rnglists; 0 on failure, as the header is there. */
+/* The offset of a DIE's list in .debug_rnglists; on failure 0, where only the header can be. */
 static ptrdiff_t list_offset(const SplitUnit *unit, Dwarf_Attribute *ranges)
 {
     Dwarf_Word value;
@@ -164,7 +164,8 @@ static ptrdiff_t list_offset(const SplitUnit *unit, Dwarf_Attribute *ranges)
     return table.overrun ? 0 : RNGLISTS_HEADER_SIZE + (ptrdiff_t)offset;
 }
 
-/* libdw would start a list from a base of 0, but resumes one from any base that it is given. */
+/* libdw would start a range list from a base of 0, but resumes one from any base that it is
+ * given. */
 ptrdiff_t split_unit_ranges(const SplitUnit *unit, Dwarf_Die *entry, ptrdiff_t next,
                             Dwarf_Addr *base, Dwarf_Addr *start, Dwarf_Addr *end)
 {
@@ -176,7 +177,7 @@ ptrdiff_t split_unit_ranges(const SplitUnit *unit, Dwarf_Die *entry, ptrdiff_t n
         next = list_offset(unit, &ranges);
         return next ? dwarf_ranges(entry, next, base, start, end) : 0;
     }
-    /* Older lists can start at offset 0, so cannot be resumed from there; but all are relative. */
+    /* A DWARF 4 list can start at offset 0, which cannot be resumed from; so add the base here. */
     next = dwarf_ranges(entry, 0, base, start, end);
     if (next > 0 && !*base) {
         *base = unit->base;

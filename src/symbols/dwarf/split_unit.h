@@ -6,9 +6,9 @@
 
 typedef struct {
     DwarfImage image;
-    ElfFile *own_file; /* NULL if it came from the package */
+    ElfFile *own_file; /* NULL if the unit came from the package */
     Dwarf_Die root;
-    Dwarf_Addr base; /* the skeleton's, which libdw cannot see from here */
+    Dwarf_Addr base; /* the skeleton's low_pc, which libdw cannot see from here */
     Dwarf_Half version;
 } SplitUnit;
 
@@ -20,6 +20,7 @@ SplitUnit *split_unit_open(BinaryFiles *files, const DwarfImage *main, Dwarf_Die
                            const ElfFile *package);
 void split_unit_free(SplitUnit *unit);
 
-/* dwarf_ranges, for an entry of the unit; or with NULL, of one that is not split. */
+/* Like dwarf_ranges, for a DIE of the unit. `unit` is NULL for a DIE that is not in a split
+ * unit. */
 ptrdiff_t split_unit_ranges(const SplitUnit *unit, Dwarf_Die *entry, ptrdiff_t next,
                             Dwarf_Addr *base, Dwarf_Addr *start, Dwarf_Addr *end);

@@ -61,7 +61,7 @@ void type_write_name(Dwarf_Die *variable, GString *out)
     write_name(variable, 0, out);
 }
 
-/* False where it is worked out at run time, as a virtual base's is. */
+/* False if the offset is computed at run time, as a virtual base's is. */
 static bool member_offset(Dwarf_Die *member, u64 *offset)
 {
     Dwarf_Attribute location;
@@ -77,7 +77,7 @@ static bool member_offset(Dwarf_Die *member, u64 *offset)
     return true;
 }
 
-/* For little-endian machines, which are the only ones whose registers perch can name. */
+/* Assumes a little-endian machine, as all are whose registers perch can name. */
 static void narrow_to_bits(TypePart *part, Dwarf_Die *member)
 {
     const u64 size = type_size(&part->type);
@@ -147,13 +147,13 @@ bool part_enter_element(TypePart *part, u64 index)
     return true;
 }
 
-/* The insides of std::atomic and pthread_mutex_t, and a Rust tuple's, mean nothing to users. */
+/* The members of std::atomic, pthread_mutex_t and Rust's tuples mean nothing to users. */
 static bool is_reserved(const char *name)
 {
     return name[0] == '_' && (name[1] == '_' || g_ascii_isupper(name[1]));
 }
 
-/* The part's offset is that of the wanted byte. False unless just one member has it. */
+/* Enters the member that holds the byte at `part->offset`. False unless exactly one member does. */
 static bool enter_member_at(TypePart *part, const char **name)
 {
     TypePart found = {0};

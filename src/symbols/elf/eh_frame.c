@@ -4,7 +4,7 @@
 
 enum { FORMAT_MASK = 0x0f, BASE_MASK = 0x70 };
 
-/* A place in a section, which knows its own address. */
+/* A section's bytes and load address, for decoding pc-relative pointers. */
 typedef struct {
     const ElfFile *file;
     const u8 *section;
@@ -34,13 +34,13 @@ static u64 read_pointer(const Section *section, Cursor *in, u8 encoding)
     return encoding & DW_EH_PE_pcrel ? here + number : number;
 }
 
-/* How the FDEs of a CIE write their addresses. */
+/* The pointer encoding that a CIE's FDEs use. */
 static u8 address_encoding(const Section *section, Cursor cie)
 {
-    cursor_skip(&cie, 2 * sizeof(u32)); /* its length, and the mark of a CIE */
+    cursor_skip(&cie, 2 * sizeof(u32)); /* its length and CIE id */
     const u8 version = cursor_u8(&cie);
     const char *augmentation = cursor_string(&cie);
-    cursor_leb128(&cie); /* the alignment of code, and of data */
+    cursor_leb128(&cie); /* the code and data alignment factors */
     cursor_leb128(&cie);
     version == 1 ? cursor_u8(&cie) : cursor_leb128(&cie); /* the return register */
     for (const char *letter = augmentation; *letter && !cie.overrun; letter++) {
@@ -90,7 +90,7 @@ u64 eh_frame_address(const ElfFile *file, Bytes header, u64 header_address)
 {
     Cursor in = cursor_over(header, file->swap);
     const u8 version = cursor_u8(&in), encoding = cursor_u8(&in);
-    cursor_skip(&in, 2); /* how its table is written */
+    cursor_skip(&in, 2); /* the encodings of its table */
     const u64 address = read_pointer(&(Section){file, header.data, header_address}, &in, encoding);
     return version == 1 && !in.overrun ? address : 0;
 }

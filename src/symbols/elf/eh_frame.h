@@ -4,8 +4,9 @@
 #include "base/ranges/file_range.h"
 #include "symbols/elf/elf_layout.h"
 
-/* Returns FileRanges, in order. */
+/* Returns sorted FileRanges. */
 GArray *eh_frame_functions(const ElfFile *file);
 
-/* From the contents of .eh_frame_hdr and its address, that of .eh_frame; 0 if it does not say. */
+/* The address of .eh_frame, from the contents and address of .eh_frame_hdr; 0 if it is not
+ * given. */
 u64 eh_frame_address(const ElfFile *file, Bytes header, u64 header_address);

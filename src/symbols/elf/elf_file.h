@@ -1,4 +1,4 @@
-/* An ELF file in memory. Opening it reads only its headers. */
+/* Opens an ELF file, from disk or from memory. That reads only its headers. */
 #pragma once
 
 #include "symbols/elf/elf_layout.h"
@@ -11,11 +11,11 @@ ElfFile *elf_file_open_build(const char *path, const BuildId *id);
 ElfFile *elf_file_from_bytes(GBytes *bytes);
 void elf_file_free(ElfFile *file);
 
-/* Its build id, or else a stand-in, which takes reading it all. */
+/* The file's build id, or else a stand-in, which takes reading the whole file. */
 BuildId elf_file_id(const ElfFile *file);
 bool elf_file_is_build(const ElfFile *file, const BuildId *id);
 
-/* Whether it is the inode that a mapping named. A generation of 0 is unknown. */
+/* Whether the file is the inode that a mapping named. A generation of 0 is unknown. */
 bool elf_file_is_inode(const ElfFile *file, u64 inode, u64 generation);
 
 /* The file of symbols in .gnu_debugdata (MiniDebugInfo), or NULL. */

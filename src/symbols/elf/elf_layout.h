@@ -17,13 +17,13 @@ typedef struct {
 typedef struct ElfFile {
     char *path; /* NULL for an image that is not a file */
     struct stat status;
-    int held; /* a descriptor that tells whether it has been written over; or -1 */
+    int held; /* a descriptor for checking whether it was overwritten; or -1 */
     GBytes *bytes;
     bool is_mapped;
     Elf *elf;
     GElf_Ehdr header;
     bool swap;
-    bool has_implied_sections; /* for want of headers; symbols have the indexes of those */
+    bool has_implied_sections; /* the file has no section headers, so st_shndx is of no use */
     BuildId build_id;
     GArray *sections; /* ElfSection, by index */
     GArray *segments; /* GElf_Phdr: the loadable ones */
@@ -34,7 +34,7 @@ static inline size_t elf_file_word_size(const ElfFile *file)
     return file->header.e_ident[EI_CLASS] == ELFCLASS64 ? sizeof(u64) : sizeof(u32);
 }
 
-/* Only sections that have contents are found by name or type. */
+/* elf_file_section and elf_file_section_of_type find only sections that have contents. */
 ElfSection *elf_file_section(const ElfFile *file, const char *name);
 ElfSection *elf_file_section_of_type(const ElfFile *file, u32 type);
 ElfSection *elf_file_section_at(const ElfFile *file, size_t index);
@@ -43,7 +43,7 @@ ElfSection *elf_file_section_of_address(const ElfFile *file, u64 address);
 /* A section's contents, inflated if they are compressed; none if `section` is NULL. */
 Bytes elf_section_read(const ElfFile *file, ElfSection *section);
 Bytes elf_file_read(const ElfFile *file, const char *section_name);
-/* Those of a table, such as of symbols or relocations, for gelf's functions; or NULL. */
+/* The entries of a symbol or relocation table, for gelf's functions; or NULL. */
 Elf_Data *elf_section_entries(const ElfFile *file, const ElfSection *section);
 
 static inline Bytes elf_file_slice(const ElfFile *file, u64 offset, u64 size)
@@ -51,7 +51,7 @@ static inline Bytes elf_file_slice(const ElfFile *file, u64 offset, u64 size)
     return bytes_slice(bytes_view(file->bytes), offset, size);
 }
 
-/* From a file offset, as mappings give, to the address that symbols and DWARF use. */
+/* Convert between a file offset, as mappings give, and the address that symbols and DWARF use. */
 bool elf_file_address_of(const ElfFile *file, u64 offset, u64 *address);
 bool elf_file_offset_of(const ElfFile *file, u64 address, u64 *offset);
 /* What is loaded at an address, up to the end of its segment. */

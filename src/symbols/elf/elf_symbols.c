@@ -37,7 +37,7 @@ static bool names_something(const ElfFile *file, const GElf_Sym *entry, const El
     case STT_GNU_IFUNC:
     case STT_OBJECT:
         return true;
-    case STT_NOTYPE: /* labels in assembly, but not Arm's "$x" marks nor annobin's hidden ones */
+    case STT_NOTYPE: /* assembly labels, but not Arm's "$x" nor annobin's hidden ones */
         return section->header.sh_flags & SHF_EXECINSTR && name.data[0] != '$' &&
                GELF_ST_VISIBILITY(entry->st_other) != STV_HIDDEN;
     default:

@@ -1,4 +1,4 @@
-/* The symbols of an ELF file. Their names point into it. */
+/* Reads the symbols of an ELF file. Their names point into the file. */
 #pragma once
 
 #include "symbols/elf/elf_file.h"
@@ -11,9 +11,9 @@ typedef struct {
 } ElfSymbols;
 
 ElfSymbols elf_symbols_open(const ElfFile *file, const ElfSection *section);
-/* Its own table, or if it is stripped, the dynamic one. */
+/* .symtab, or .dynsym if the file is stripped. */
 ElfSymbols elf_symbols_open_fullest(const ElfFile *file);
-/* False past the last one. */
+/* False past the last symbol. */
 bool elf_symbols_get(const ElfSymbols *symbols, size_t index, GElf_Sym *symbol, Bytes *name);
 
 /* Adds the table of type SHT_SYMTAB or SHT_DYNSYM; false if the file has none. */

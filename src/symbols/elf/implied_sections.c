@@ -7,7 +7,7 @@ typedef struct {
     u64 gnu_hash;
 } DynamicTable;
 
-/* It is cut off at the end of its segment. Returns its index, or 0 if it is in none. */
+/* The section ends with its segment at the latest. Returns its index, or 0 if it is not loaded. */
 static u32 add(ElfFile *file, const char *name, GElf_Shdr header)
 {
     const Bytes rest = header.sh_addr ? elf_file_bytes_at(file, header.sh_addr) : (Bytes){0};
@@ -55,7 +55,7 @@ static u64 count_by_gnu_hash(const ElfFile *file, Cursor in)
     return last + 1;
 }
 
-/* Only a hash table tells how many there are. */
+/* Only a hash table gives the number of dynamic symbols. */
 static u64 count_symbols(const ElfFile *file, const DynamicTable *table)
 {
     Cursor in =
@@ -106,7 +106,7 @@ static void add_segment(ElfFile *file, const GElf_Phdr *segment)
         break;
     case PT_GNU_EH_FRAME:
         header.sh_addr = eh_frame_address(file, content, segment->p_vaddr);
-        header.sh_size = UINT64_MAX; /* it has a mark at its end */
+        header.sh_size = UINT64_MAX; /* a terminator marks its end */
         add(file, ".eh_frame", header);
         break;
     default:

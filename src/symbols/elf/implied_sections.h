@@ -1,7 +1,8 @@
-/* A file needs no section headers to run, and some tools strip them. */
+/* Sections for a file that has no section headers. It needs none to run, and some tools strip
+ * them. */
 #pragma once
 
 #include "symbols/elf/elf_layout.h"
 
-/* Gives such a file the sections that its program headers and dynamic table tell of. */
+/* Adds the sections that the program headers and the dynamic table imply. */
 void implied_sections_add(ElfFile *file);

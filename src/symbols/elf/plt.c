@@ -8,8 +8,8 @@ enum { USUAL_STUB_SIZE = 16, JUMP_SIZE = 6, PUSH_SIZE = 5 };
 typedef struct {
     const ElfFile *file;
     SymbolTable *table;
-    InternTable *targets;   /* from a slot's address to the name that is put in it */
-    InternTable *resolvers; /* from an indirect function's address to its name */
+    InternTable *targets;   /* from a GOT slot's address to the name of its target */
+    InternTable *resolvers; /* from an IFUNC's address to its name */
     GArray *lazy_slots;     /* u64: by the number that a lazy stub pushes */
 } Stubs;
 
@@ -180,7 +180,7 @@ bool plt_is_at_entry(const ElfFile *file, u64 address)
         u64 offset = address - section->header.sh_addr;
         if (!holds_stubs(section) || offset >= section->header.sh_size)
             continue;
-        /* The first stub of .plt is the way into the dynamic linker, and pushes. */
+        /* The first stub of .plt calls the dynamic linker, and pushes. */
         if (str_equal(section->name, ".plt") && offset < USUAL_STUB_SIZE &&
             elf_file_section_of_type(file, SHT_DYNAMIC))
             return false;

@@ -1,7 +1,5 @@
-/*
- * The stubs through which a binary calls other libraries. Linkers lay them out in different ways
- * and orders, so each stub's own instructions are read to see which table slot it jumps through.
- */
+/* Names PLT stubs. Linkers lay them out in different ways and orders, so each stub's instructions
+ * are decoded to find the GOT slot that it jumps through. */
 #pragma once
 
 #include "symbols/elf/elf_file.h"

@@ -2,7 +2,7 @@
 
 #include "base/elf_note.h"
 
-/* In words. */
+/* Offsets, in words. */
 enum { FIELD_MAX_PC = 21, FIELD_TEXT, FIRST_LATER_FIELD = 38, HEADER_NAMES_OFFSET = 3 };
 
 enum { NOTE_GO_BUILD_ID = 4 };
@@ -34,7 +34,8 @@ static void relocate(const ElfFile *file, u8 *data, u64 address, u64 size)
     }
 }
 
-/* It starts with pointers to the pclntab, and to the names that are just after its header. */
+/* moduledata starts with pointers to the pclntab and to the names just after the pclntab's
+ * header. */
 static bool read_module(const ElfFile *file, Cursor fields, GoModule *module)
 {
     const size_t word = elf_file_word_size(file);
@@ -79,7 +80,8 @@ static bool search_segment(const ElfFile *file, const GElf_Phdr *segment, GoModu
     return search(file, (Bytes){copy, data.size}, module);
 }
 
-/* By what points at it, since an external linker merges the table's section into another. */
+/* Finds the pclntab through moduledata, since an external linker merges its section into
+ * another. */
 bool go_module_find(const ElfFile *file, GoModule *module)
 {
     if (!go_linked(file))

@@ -1,4 +1,4 @@
-/* Finding the tables that Go's runtime reads its own stacks by. Stripping never removes them. */
+/* Finds the tables that Go's runtime uses for its own tracebacks. Stripping never removes them. */
 #pragma once
 
 #include "symbols/elf/elf_file.h"
@@ -6,8 +6,8 @@
 /* What perch needs of the runtime's moduledata. */
 typedef struct {
     Bytes pclntab;    /* from its header to the end of its segment */
-    u64 text, max_pc; /* the addresses that its functions lie between */
-    /* The fields that follow. One of them, by the version, is where the inline trees are. */
+    u64 text, max_pc; /* the bounds of its functions' addresses */
+    /* Later fields of moduledata. Which one points at the inline trees depends on Go's version. */
     u64 later_fields[16];
 } GoModule;
 

@@ -18,14 +18,13 @@ struct GoTable {
     u64 text_address;
     u64 function_count;
     Bytes names, units, files, values;
-    Bytes functions; /* starts with an index, in order: a place in the text, and one in this */
+    Bytes functions; /* starts with a sorted index of (text offset, offset in here) */
     Bytes inline_trees;
 };
 
 typedef struct {
     u32 name, start_line;
-    u32 parent; /* an instruction whose own position is that of the call, from the function's start
-                 */
+    u32 parent; /* the offset in the function of an instruction at the call site */
 } GoInlinedCall;
 
 static Cursor cursor_at(const GoTable *table, Bytes part, u64 offset)
@@ -42,7 +41,8 @@ static const char *string_at(const GoTable *table, Bytes part, u32 offset)
     return *text ? text : NULL;
 }
 
-/* A table of values by instruction is a series of changes, each with how long it lasts. */
+/* A pc-value table is a series of changes to a value, each with the length of code that it
+ * covers. */
 typedef struct {
     Cursor rest;
     i32 value;
@@ -64,7 +64,7 @@ static bool next_run(const GoTable *table, ValueRun *run)
     return !run->rest.overrun;
 }
 
-/* -1 if it has none there. */
+/* -1 if the table has no value there. */
 static i32 value_at(const GoTable *table, u32 values, u64 within)
 {
     for (ValueRun run = first_run(table, values); next_run(table, &run);)
@@ -86,7 +86,7 @@ static u32 optional_u32(Cursor *list, u32 count, u32 index, u32 otherwise)
     return cursor_left(&items) ? cursor_u32(&items) : otherwise;
 }
 
-/* C that Go's own linker took in is listed too, with no frame sizes. It is left out. */
+/* C functions that Go's linker took in are listed too, without frame sizes. False for those. */
 static bool read_function(const GoTable *table, u64 number, GoFunction *function)
 {
     const u32 within = index_field(table, number, 0);
@@ -128,7 +128,7 @@ static bool read_inlined_call(const GoTable *table, const GoFunction *function, 
            call->parent < function->size && string_at(table, table->names, call->name);
 }
 
-/* Whether the first few of them lead to whole names. */
+/* Whether the first few inline trees point at the starts of names. */
 static bool inline_trees_are_valid(const GoTable *table)
 {
     unsigned tried = 0;

@@ -12,7 +12,7 @@ static bool is_repeated(const DecodedInstruction *instruction)
                (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE);
 }
 
-/* Those that name an address, but wait for nothing there. */
+/* True of instructions that name an address, but do not wait for memory. */
 static bool only_hints(const DecodedInstruction *instruction)
 {
     const ZydisInstructionCategory category = instruction->is.meta.category;
@@ -20,7 +20,8 @@ static bool only_hints(const DecodedInstruction *instruction)
            category == ZYDIS_CATEGORY_PREFETCH;
 }
 
-/* Pushes, pops, calls and returns do not count. Of a copy's two, the first is its destination. */
+/* Ignores the stack accesses of pushes, pops, calls and returns. For a string copy, returns the
+ * destination. */
 static const ZydisDecodedOperand *memory_operand(const DecodedInstruction *instruction)
 {
     const unsigned count = is_repeated(instruction)  ? instruction->is.operand_count
@@ -34,7 +35,8 @@ static const ZydisDecodedOperand *memory_operand(const DecodedInstruction *instr
     return NULL;
 }
 
-/* Thread-local data, a vector of addresses, or a bit at any distance from the operand. */
+/* True of thread-local data, a vector of addresses, and a bit test at any distance from its
+ * operand. */
 static bool needs_more_than_registers(const DecodedInstruction *instruction,
                                       const ZydisDecodedOperand *memory)
 {
@@ -74,11 +76,9 @@ static bool is_written_back(InstructionReader *reader, const Binary *binary,
     return false;
 }
 
-/*
- * A `while` loop is entered by a jump to its test, which comes just after its body. A thread there
- * has made the body's last access or has it ahead, and the address is the same if nothing on the
- * way round changes its registers.
- */
+/* A `while` loop is entered by a jump to its test, which follows its body. A thread at the test has
+ * either just made the body's last access or is going to make it. The address is the same in both
+ * cases if nothing on the way round the loop changes its registers. */
 static bool loops_back_to(InstructionReader *reader, const Binary *binary, DecodedInstruction next,
                           const DecodedInstruction *access)
 {
@@ -104,7 +104,7 @@ static bool loops_back_to(InstructionReader *reader, const Binary *binary, Decod
     return false;
 }
 
-/* A load often overwrites its index. What is left then says where the array is. */
+/* A load often overwrites its index register. The rest of the operand still locates the array. */
 static bool find_array(AccessRule *rule, InstructionReader *reader, const Binary *binary,
                        const DecodedInstruction *instruction, const ZydisDecodedOperand *memory)
 {
@@ -145,7 +145,7 @@ static Certainty choose(AccessRule *rule, InstructionReader *reader, const Binar
     DecodedInstruction next, previous;
     if (start < START_PLAIN || !instruction_decode_at(reader, binary, address, &next))
         return ADDRESS_WITHOUT_CODE;
-    /* A repeated instruction is interrupted in the middle, and then starts again. */
+    /* A REP instruction is interrupted midway and restarts, so the sample is its own. */
     const bool follows_access = start != START_OF_FUNCTION && !is_repeated(&next) &&
                                 instruction_decode_before(reader, binary, address, &previous) &&
                                 instruction_falls_through(&previous) && !is_repeated(&previous) &&

@@ -1,7 +1,6 @@
-/*
- * Which memory access a clock sample stands for. An interrupt waits for the instruction in hand, so
- * a sample falls just after one that was slow. If that touched no memory, it is the next one's.
- */
+/* Decides which memory access a clock sample stands for. An interrupt waits for the current
+ * instruction to finish, so a sample falls just after a slow one. If that instruction touched no
+ * memory, the next instruction's access is used. */
 #pragma once
 
 #include "symbols/instructions/address_formula.h"
@@ -13,11 +12,10 @@ typedef struct {
     u8 back; /* how many bytes before the sample the instruction starts */
     u8 size;
     bool reads, writes, locks;
-    bool is_written_back; /* it reads what the next few instructions change and store */
+    bool is_written_back; /* a load whose value the next few instructions modify and store */
     AddressFormula formula;
 } AccessRule;
 
-/* For a sample at that offset in the binary. With `guesses`, it is taken not to have come by a
- * jump. */
+/* For a sample at `offset`. With `guesses`, assumes that the sample was not reached by a jump. */
 void access_rule_derive(AccessRule *rule, InstructionReader *reader, const Binary *binary,
                         u64 offset, bool guesses);

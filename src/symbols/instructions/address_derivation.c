@@ -10,7 +10,7 @@ typedef struct {
     bool has_failed;
 } Derivation;
 
-/* What is asked about is as it was just before `ran[moment]`, or for this one, as sampled. */
+/* A `position` asks for a value just before `ran[position]`, or with this, at the sample. */
 enum { AS_SAMPLED = -1 };
 
 static u8 give_up(Derivation *derivation)
@@ -92,7 +92,7 @@ static u8 operand_value(Derivation *derivation, int position, unsigned index)
                : step(derivation, (FormulaStep){STEP_NARROW, (u8)operand->size, whole});
 }
 
-/* STEP_CONSTANT if it is none that a formula can repeat. */
+/* STEP_CONSTANT if a formula cannot repeat the instruction. */
 static FormulaOperation operation_of(const DecodedInstruction *instruction)
 {
     static const struct {
@@ -122,7 +122,7 @@ static FormulaOperation operation_of(const DecodedInstruction *instruction)
     return STEP_CONSTANT;
 }
 
-/* What `ran[moment]` left in a register. */
+/* The value that `ran[position]` left in a register. */
 static u8 result_of(Derivation *derivation, int position, int number)
 {
     const DecodedInstruction *instruction = &derivation->ran[position];
@@ -130,7 +130,8 @@ static u8 result_of(Derivation *derivation, int position, int number)
     const FormulaOperation operation = operation_of(instruction);
     const unsigned visible = instruction->is.operand_count_visible;
     const u8 bits = (u8)operands->size;
-    /* A narrower result keeps some of the old value. Multiplying by rax is how compilers divide. */
+    /* A result under 32 bits keeps part of the old value. Compilers divide by multiplying by
+     * rax. */
     if (!operation || bits < 32 || (operation == STEP_MULTIPLY && visible == 1) ||
         (operation == STEP_MULTIPLY_HIGH && number != DWARF_RDX))
         return give_up(derivation);
@@ -144,7 +145,7 @@ static u8 result_of(Derivation *derivation, int position, int number)
     return step(derivation, (FormulaStep){operation, bits, left, right});
 }
 
-/* The instructions that are certain to have run just before, and done only what they say. */
+/* Collects the instructions that certainly ran just before, with no call or jump among them. */
 static void look_back(Derivation *derivation, InstructionReader *reader, const Binary *binary)
 {
     for (DecodedInstruction *earlier = derivation->ran + 1;

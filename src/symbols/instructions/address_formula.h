@@ -1,4 +1,4 @@
-/* How to get the address that an x86-64 instruction touches from the registers of a sample. */
+/* A formula that computes the address of an x86-64 memory access from a sample's registers. */
 #pragma once
 
 #include "base/types.h"

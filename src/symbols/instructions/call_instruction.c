@@ -13,7 +13,8 @@ static bool is_x86_indirect(Bytes code)
            effect_of_x86_64(code).size == code.size;
 }
 
-/* These cannot be read backwards with certainty, so other code may pass for a call. */
+/* x86 code cannot be decoded backwards with certainty, so other bytes may be mistaken for a
+ * call. */
 static CallInstruction x86_call_before(Bytes file, u64 offset)
 {
     const Bytes direct = bytes_slice(file, offset - X86_DIRECT_SIZE, X86_DIRECT_SIZE);
@@ -25,7 +26,7 @@ static CallInstruction x86_call_before(Bytes file, u64 offset)
     for (size_t size = 2; size <= X86_LONGEST_INDIRECT; size++)
         if (is_x86_indirect(bytes_slice(file, offset - size, size)))
             return (CallInstruction){CALL_INDIRECT};
-    /* A call of a weak function that is missing, or into a segment that lies apart. */
+    /* A direct call out of the file is to a missing weak function, or into a distant segment. */
     return (CallInstruction){direct.size && direct.data[0] == 0xe8 ? CALL_INDIRECT : CALL_NONE};
 }
 

@@ -1,12 +1,13 @@
-/* The call that a return address follows. Places are offsets in the file. */
+/* Decodes the call before a return address. Positions are file offsets. */
 #pragma once
 
 #include "base/types.h"
 
 typedef struct {
     enum { CALL_NONE, CALL_DIRECT, CALL_INDIRECT } kind;
-    u64 target; /* of a direct one */
+    u64 target; /* of a direct call */
 } CallInstruction;
 
-/* `machine` is an EM_ number. Code that perch cannot read may always be an indirect call. */
+/* `machine` is an EM_ number. For a machine that perch cannot decode, the result is
+ * CALL_INDIRECT. */
 CallInstruction call_before(Bytes file, unsigned machine, u64 offset);

@@ -5,7 +5,7 @@ typedef enum {
     ADDRESS_MEASURED,
     ADDRESS_ESTIMATED,
     ADDRESS_NONE, /* no memory was being touched */
-    /* The rest are the reasons for not knowing. */
+    /* The rest are reasons why the address is unknown. */
     ADDRESS_OVERWRITTEN,
     ADDRESS_WITHOUT_INDEX, /* but its array may be known */
     ADDRESS_AFTER_JOIN,

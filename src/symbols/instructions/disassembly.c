@@ -9,7 +9,7 @@
 #include <gelf.h>
 #include <sys/mman.h>
 
-/* Mnemonics are matched by their starts. A space stands for the end of one. */
+/* Mnemonics are matched by prefix. A trailing space makes the match exact. */
 typedef struct {
     const char *comment;
     const char *const *prefixes, *const *of_flow[FLOW_RETURN + 1];
@@ -113,7 +113,7 @@ static Flow flow_of(const Dialect *dialect, const char *text)
     return FLOW_ON;
 }
 
-/* The last word, if it is a bare address, which then loses its "0x" as in objdump's usual form. */
+/* Returns the last word's value if it is a bare address, and removes its "0x", as objdump would. */
 static u64 take_address(char *text)
 {
     char *word = strrchr(text, ' '), *end = NULL;
@@ -136,7 +136,7 @@ static Disassembled parse_instruction(const Dialect *dialect, char *text, Arena 
         char *comment = strstr(text, dialect->comment);
         instruction.flow = flow_of(dialect, text);
         if (comment && dialect == &arm64 && instruction.flow)
-            *comment = '\0'; /* which only gives a condition's other names */
+            *comment = '\0'; /* it only lists the condition's aliases */
         if (instruction.flow || (comment && dialect == &x86))
             instruction.reference = take_address(g_strchomp(text));
     }

@@ -1,11 +1,11 @@
-/* Machine code as text, from objdump. It is handed a bare ELF file of one function, so that it
- * never parses a profiled program's own, and takes no longer for a large binary. */
+/* Disassembles with objdump. objdump gets a minimal ELF file of one function, so it never parses
+ * the profiled program's own file, and takes no longer for a large binary. */
 #pragma once
 
 #include "symbols/code.h"
 
 typedef struct {
-    const char *objdump; /* NULL: the usual */
+    const char *objdump; /* NULL: "objdump" */
     const char *style;   /* for its -M; may be NULL */
 } Disassembler;
 
@@ -15,9 +15,9 @@ typedef struct {
     u64 address;
     const char *text;
     Flow flow;
-    u64 reference; /* the address that the text ends with, if it is known to be one; or 0 */
+    u64 reference; /* the address that ends the text, if it is one; or 0 */
 } Disassembled;
 
-/* Disassembled instructions in order, at least one, with their text in the arena. */
+/* Returns at least one Disassembled, in order. Their text is in the arena. */
 GArray *disassemble(const Disassembler *disassembler, const Code *code, Arena *arena,
                     GError **error);

@@ -1,12 +1,10 @@
-/*
- * What an instruction does to the stack, to the general registers and to the flow of control.
- * perch decodes this much by itself, as stacks must be right where there is no Zydis.
- */
+/* What an instruction does to the stack, the general registers and the flow of control. perch has
+ * its own decoder for this, as stacks must be right even without Zydis. */
 #pragma once
 
 #include "base/cursor.h"
 
-/* Registers have DWARF's numbers. This stands for any other operand. */
+/* Registers have DWARF's numbers. This value stands for any other operand. */
 enum { NO_REGISTER = 255 };
 
 typedef struct {
@@ -23,34 +21,34 @@ typedef struct {
     u8 size; /* 0: the instruction is not known */
     enum {
         CONTROL_NEXT,
-        CONTROL_BRANCH, /* to `target`, or on */
+        CONTROL_BRANCH, /* to `target`, or to the next instruction */
         CONTROL_JUMP,
         CONTROL_COMPUTED_JUMP,
         CONTROL_CALL,
         CONTROL_RETURN,
-        CONTROL_STUB_JUMP, /* through a slot, to a function that will return in this one's place */
+        CONTROL_STUB_JUMP, /* through a GOT slot, to a function that returns for this one */
         CONTROL_TRAP,
     } control;
     i64 target; /* from the instruction's start; 0 for an indirect call */
     u8 move_count;
     Move moves[3]; /* in order */
-    u64 written;   /* a bit for each register that gets some other value */
+    u64 written;   /* a bit for each register that is changed in any other way */
 } Effect;
 
 /* `machine` is an EM_ number. */
 Effect effect_at(Bytes file, unsigned machine, u64 offset);
 
-/* Whether the next instruction can follow it. */
+/* Whether the next instruction can run after this one. */
 static inline bool effect_goes_on(const Effect *effect)
 {
     return effect->control == CONTROL_NEXT || effect->control == CONTROL_BRANCH ||
            effect->control == CONTROL_CALL;
 }
 
-/* How much of some code the function at its start takes: up to where nothing leads further. */
+/* The size of the function at the start of `code`: it ends where no path leads further. */
 u64 effect_function_size(Bytes code, unsigned machine);
 
-/* The rest is for the decoders. Each reads the instruction at the start of `code`. */
+/* The rest is for the decoders, each of which reads the instruction at the start of `code`. */
 
 Effect effect_of_x86_64(Bytes code);
 Effect effect_of_i386(Bytes code);

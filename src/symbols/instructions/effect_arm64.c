@@ -1,6 +1,6 @@
 #include "symbols/instructions/effect.h"
 
-/* The number 31 is the stack pointer as a base, and zero as most other operands. */
+/* Register 31 is the stack pointer as a base, and zero as most other operands. */
 enum { SP = 31 };
 
 static u32 field(u32 word, unsigned low, unsigned count)
@@ -38,7 +38,7 @@ static void add_branch(Effect *effect, u32 word)
 }
 
 typedef struct {
-    bool loads, is_general, is_whole; /* of all 64 bits */
+    bool loads, is_general, is_whole; /* the last: it moves all 64 bits */
     u8 base;
     i32 offset;
     bool is_post_indexed;
@@ -83,7 +83,7 @@ static void add_memory_access(Effect *effect, u32 word)
         effect_add(effect, (Move){MOVE_SUM, transfer.base, transfer.base, transfer.offset});
 }
 
-/* Sums and masks that set no flags, and SVE's addvl. */
+/* Additions and logical operations that set no flags, and SVE's addvl. */
 static bool may_write_sp(u32 word)
 {
     return is(word, 0x3f000000, 0x11000000) || is(word, 0x3fe00000, 0x0b200000) ||

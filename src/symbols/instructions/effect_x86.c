@@ -5,11 +5,11 @@
 typedef struct {
     X86Instruction is;
     i32 word;
-    const u8 *numbers; /* DWARF's, by encoding */
+    const u8 *numbers; /* DWARF's register numbers, by x86 encoding */
     Effect effect;
 } EffectBuilder;
 
-/* `operand` and `base` are encodings. */
+/* The move's `operand` and `base` are x86 register encodings. */
 static void add(EffectBuilder *builder, Move move)
 {
     move.operand = move.operand < X86_NO_BASE ? builder->numbers[move.operand] : NO_REGISTER;
@@ -29,7 +29,7 @@ static void pop(EffectBuilder *builder, u8 result)
     add(builder, (Move){MOVE_LOAD, result, X86_SP, -builder->word});
 }
 
-/* These two are false for an instruction that is not of their kind. */
+/* This and add_word_move return false for an instruction of another kind. */
 
 static bool add_stack_operation(EffectBuilder *builder)
 {
@@ -42,7 +42,7 @@ static bool add_stack_operation(EffectBuilder *builder)
     } else if (is->opcode == 0xff && (is->reg & 7) == 6) {
         push(builder, operand);
     } else if (is->opcode == 0x68 || is->opcode == 0x6a || is->opcode == 0x9c ||
-               (is->opcode == 0xe8 && !is->immediate)) { /* that call only asks where it is */
+               (is->opcode == 0xe8 && !is->immediate)) { /* that call only gets the pc */
         push(builder, X86_NO_BASE);
     } else if (is->opcode == 0x8f || is->opcode == 0x9d) {
         pop(builder, is->opcode == 0x8f ? operand : X86_NO_BASE);

@@ -73,7 +73,8 @@ static const Symbol *symbol_at(const Binary *binary, const ElfFile *file, u64 ad
                : NULL;
 }
 
-/* A label in assembly is a symbol too, but code may run into it, and jump past it. */
+/* An assembly label is a symbol too, but code may fall into it or jump past it. So look for the
+ * sized symbol that encloses it. */
 static FunctionMap bounds_of(const Binary *binary, const ElfFile *file, u64 address)
 {
     const Symbol *own = symbol_at(binary, file, address), *symbol = own;
@@ -122,7 +123,8 @@ static bool mark_joined(const FunctionMap *map, u64 address)
     return start && *start >= START_JOINED;
 }
 
-/* A switch's table has addresses, or distances from the table. A case may be in a cold part. */
+/* Marks the targets of a switch's jump table, whose entries are addresses or offsets from the
+ * table. A case may be in the function's cold part. */
 static bool mark_table(const JumpScan *scan, u64 table, size_t size)
 {
     Cursor entries = cursor_over(elf_file_bytes_at(scan->file, table), scan->file->swap);
@@ -168,7 +170,7 @@ static void fill(const InstructionReader *reader, const Binary *binary, const El
     for (u64 at = 0; scan.computed_jumps && !has_table && at < map->size; at++)
         mark_joined(map, map->start + at);
 
-    /* A cold part lies elsewhere, and jumps back. */
+    /* A function's cold part lies elsewhere, and jumps back into it. */
     g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
     for (guint i = 0, own = targets->len; i < own; i++) {
         const u64 target = g_array_index(targets, u64, i);

@@ -1,7 +1,5 @@
-/*
- * x86-64 code, decoded by Zydis. Instructions cannot be read backwards, so a function is decoded
- * from its start, once. Each thread has its own reader. Addresses are in the terms of the symbols.
- */
+/* Decodes x86-64 code with Zydis. Instructions cannot be decoded backwards, so each function is
+ * decoded once from its start. Each thread has its own reader. Addresses are symbol addresses. */
 #pragma once
 
 #include "symbols/binary.h"
@@ -11,14 +9,14 @@ typedef struct InstructionReader InstructionReader;
 InstructionReader *instruction_reader_new(void);
 void instruction_reader_free(InstructionReader *reader);
 
-/* NULL, or else what the user must do before any instruction can be decoded. */
+/* NULL if instructions can be decoded; otherwise what the user must do first. */
 const char *instruction_reader_missing(const InstructionReader *reader);
 
 typedef enum {
-    START_UNKNOWN, /* there is no such code at hand, or it is for another processor */
+    START_UNKNOWN, /* the code cannot be read, or is for another processor */
     START_NONE,    /* the address is inside an instruction */
     START_PLAIN,   /* reached only from the instruction before */
-    START_JOINED,  /* perhaps from elsewhere too */
+    START_JOINED,  /* may also be reached by a jump */
     START_OF_FUNCTION,
 } Start;
 
@@ -39,7 +37,7 @@ typedef struct {
     i64 offset;
 } StoreInstruction;
 
-/* False unless such an instruction ends at `address`, and code joins there. */
+/* False unless such an instruction ends at `address`, and `address` may be a jump target. */
 bool instruction_store_before_join(InstructionReader *reader, const Binary *binary, u64 address,
                                    StoreInstruction *store);
 

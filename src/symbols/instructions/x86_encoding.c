@@ -44,7 +44,7 @@ typedef struct {
     bool has_operand_size, has_address_size, has_segment, has_repeat;
 } Decoder;
 
-/* Returns the byte after them. */
+/* Returns the first byte after the prefixes. */
 static u8 read_prefixes(Decoder *decoder)
 {
     for (;;) {
@@ -130,7 +130,7 @@ static unsigned immediate_size(const Decoder *decoder, const X86Instruction *ins
     const unsigned usual = instruction->is_of_16_bits ? 2 : 4;
     if (opcode >> 8 > 1)
         return opcode >> 8 == 3;
-    if ((opcode | 1) == 0xf7 && (instruction->reg & 7) > 1) /* of its group, only test has one */
+    if ((opcode | 1) == 0xf7 && (instruction->reg & 7) > 1) /* in this group, only test has one */
         return 0;
     switch (immediates[opcode >> 8][opcode >> 4 & 15][opcode & 15]) {
     case 'b':
@@ -148,7 +148,7 @@ static unsigned immediate_size(const Decoder *decoder, const X86Instruction *ins
     }
 }
 
-/* In a group, `reg` chooses the operation, and some only read. */
+/* In an opcode group, `reg` selects the operation, and some operations only read. */
 static bool only_reads(const X86Instruction *instruction)
 {
     const u8 operation = instruction->reg & 7;
@@ -160,7 +160,7 @@ static bool only_reads(const X86Instruction *instruction)
 
 static u16 registers_written(const Decoder *decoder, const X86Instruction *instruction, char form)
 {
-    /* Without REX, the bytes 4 to 7 are the second ones of the first four registers. */
+    /* Without REX, byte registers 4 to 7 are the high bytes of the first four registers. */
     const u8 mask = g_ascii_isupper(form) && !decoder->rex ? 3 : 15;
     form = g_ascii_tolower(form);
     u16 written = strchr("rgx", form) ? (u16)BIT(instruction->reg & mask) : 0;

@@ -40,11 +40,11 @@ const GArray *jit_attach_map(const Binary *code, u64 forked_at)
         return NULL;
     LOCK_SCOPE(&code->contents->lock);
     JitMap *map = map_of(code);
-    /* A process that was not seen to start may be one that is known already. */
+    /* Without a fork time, this may be the same process as before. */
     map->is_pid_reused |= map->is_attached && forked_at && forked_at != map->forked_at;
     map->is_attached = true;
     map->forked_at = forked_at ?: map->forked_at;
-    /* Only the recorder's copy has times, and it keeps only what was hit. */
+    /* Only the recorder's copy has times, and that copy exists only for maps that were hit. */
     if (id->size)
         jit_read_map(code);
     return map->placements;
@@ -55,7 +55,7 @@ void jit_reload_map(const Binary *code)
     BinaryContents *contents = code->contents;
     LOCK_SCOPE(&contents->lock);
     JitMap *map = map_of(code);
-    /* It may have been read where its program wrote it. */
+    /* The map may have been read from its original path, before the copy was announced. */
     if (map->is_read && !map->is_log && !build_id_equal(&map->read_as, &code->identity.build_id)) {
         jit_map_forget(map);
         map->is_read = false;
@@ -65,7 +65,7 @@ void jit_reload_map(const Binary *code)
         g_clear_pointer(&contents->locations, intern_table_free);
 }
 
-/* Whether a pipe's recorder has a copy that may grow, and will tell when it does. */
+/* Whether the recorder at the other end of a pipe has a growing copy, and announces its growth. */
 static bool is_followed_by_recorder(const Binary *dump)
 {
     return dump->identity.build_id.size && jit_source_may_grow(&dump->contents->files);
@@ -134,8 +134,8 @@ static JitDump *read_dump(const Binary *dump)
     return contents->jit_dump;
 }
 
-/* perf does not note a time namespace. But a dump is mapped as it is opened, and code soon follows.
- */
+/* perf does not record time namespaces. But a JIT maps its dump just as it opens it, and code soon
+ * follows, so a large difference in time reveals another clock. */
 static bool is_on_shifted_clock(const JitDump *dump, u64 mapped_at)
 {
     if (!mapped_at || !dump->placements->len)

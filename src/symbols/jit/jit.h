@@ -1,4 +1,4 @@
-/* Names for the code that a process makes as it runs, from its map or its dump. */
+/* Symbols for JIT code, from the process's perf map or jitdump. */
 #pragma once
 
 #include "symbols/binary.h"
@@ -6,30 +6,30 @@
 
 #define JIT_MAP_PATH "/tmp/perf-%d.map"
 
-/* Tells JIT code that a process maps it. Returns the JitPlacements of its map so far, or NULL. */
+/* Notes that a process maps the JIT code. Returns the JitPlacements of its map so far, or NULL. */
 const GArray *jit_attach_map(const Binary *code, u64 forked_at);
-/* Has the next adoption take in what has since come to the cache. */
+/* Makes the next jit_attach_map read what the cached copy has gained since. */
 void jit_reload_map(const Binary *code);
 
-/* Tells a process's JIT code of its dump. Returns the dump's JitPlacements, if their times can be
- * set beside the samples'. Otherwise NULL, and `code` takes from it what names it can. */
+/* Links a process's JIT code to its dump. Returns the dump's JitPlacements if their times are on
+ * the samples' clock. Otherwise returns NULL, and `code` takes from the dump what names it can. */
 const GArray *jit_attach_dump(const Binary *code, const Binary *dump, u64 mapped_at);
 void jit_reload_dump(const Binary *dump);
-/* False, with the dump's trouble set, for a function that a renewal has added. */
+/* False, with a warning set on the dump, for a function that jit_reload_dump added. */
 bool jit_was_read_first(const Binary *dump, const Symbol *function);
 
-/* The contents of a dump that an address has been located in. */
+/* The parsed dump; NULL unless it has been read. */
 const JitDump *jit_dump_of(const Binary *dump);
 
 /* The instructions at an offset, from a dump or, while recording, from the process. May be NULL. */
 GBytes *jit_code_at(const Binary *binary, u64 offset, size_t size);
 
-/* For a live session: takes over what the map or the dump holds now, which may be NULL. The
- * binary's Locations are freed, so offer a dump's process its map too. */
+/* For a live session: takes over the current content of the map or dump, which may be NULL. This
+ * frees the binary's Locations, so after a dump, also call it for the same process's map. */
 void jit_offer(const Binary *binary, GBytes *content);
 
-/* For samples taken at an address between a time and now: the dump or the code, and an offset there
- * that keeps its meaning when the address is used again. NULL if the address itself does. */
+/* For samples taken at an address from `since` until now: returns the dump or the code, and an
+ * offset there that stays valid when the address is reused. NULL if the address itself does. */
 const Binary *jit_settle(const Binary *code, u64 address, u64 since, u64 *offset);
 
 /* The rest is for this folder. The lock must be held for the first function. */

@@ -12,14 +12,14 @@
 typedef struct JitIndexes {
     Overlay *by_address;  /* of JitPlacements, whatever their times; made on first use */
     InternTable *inlined; /* a Symbol for each name */
-    InternTable *files;   /* the printable form of each */
+    InternTable *files;   /* the printable form of each name */
     Arena arena;
 
-    Jitdump file;           /* as it was opened */
+    Jitdump file;           /* the parser's state just after the header */
     InternTable *by_number; /* the JitPlacement of each function's load */
-    GPtrArray *later;       /* arrays of JitFunctions, so that none ever moves */
-    u64 read, next_offset;  /* in the file, and for the next function */
-    guint whole_placements; /* those that are not of a cut end */
+    GPtrArray *later;       /* arrays of JitFunctions added later; none ever moves */
+    u64 read, next_offset;  /* bytes parsed so far; the offset for the next function */
+    guint whole_placements; /* not counting those for a truncated end */
     i64 clock_offset;
 } JitIndexes;
 
@@ -30,7 +30,7 @@ static void add_move(JitDump *dump, const JitRecord *move, const JitPlacement *l
     g_array_append_vals(dump->placements, placements, G_N_ELEMENTS(placements));
 }
 
-/* It can be told of Java's methods, which all set one up, or all leave a caller's in place. */
+/* This is known only for Java methods: either all of them set up a frame pointer, or none does. */
 static bool lacks_frame_pointer(const JitDump *dump, const JitRecord *load)
 {
     static const char mov_rsp_to_rbp[] = {0x48, (char)0x8b, (char)0xec};
@@ -57,8 +57,9 @@ static bool has_overlaps(GArray *placements)
     return false;
 }
 
-/* Code whose record is cut has no name, and what was there before must not lend it one. A few more
- * records may have been lost with it. If the program reuses addresses, those may be anywhere. */
+/* Code whose record is truncated has no name, and must not get that of earlier code at its address.
+ * A few more records may be lost with it. If the program reuses addresses, that code may be
+ * anywhere. */
 static void add_cut_code(JitDump *dump, const Jitdump *file, u64 offset)
 {
     const JitPlacement cut = {file->latest, file->cut_address, file->cut_size ?: 1, offset};
@@ -69,7 +70,7 @@ static void add_cut_code(JitDump *dump, const Jitdump *file, u64 offset)
                             1);
 }
 
-/* Adds the functions of whole records to that array. */
+/* Appends the functions of the complete records to `functions`. */
 static void add_records(JitDump *dump, Jitdump *file, GArray *functions)
 {
     JitIndexes *indexes = dump->indexes;

@@ -1,4 +1,4 @@
-/* The functions of a jitdump file. Each has a range of offsets that no other ever has. */
+/* The functions of a jitdump file. Each gets its own range of offsets, which is never reused. */
 #pragma once
 
 #include "perfdata/jit/jitdump.h"
@@ -19,7 +19,7 @@ typedef struct {
     Bytes code;
     u64 loaded_at;
     JitLines lines;
-    bool lacks_frame_pointer; /* as far as is known */
+    bool lacks_frame_pointer; /* false if unknown */
 } JitFunction;
 
 typedef struct JitDump {
@@ -35,12 +35,12 @@ typedef struct JitDump {
 JitDump *jit_dump_parse(GBytes *bytes);
 void jit_dump_free(JitDump *dump);
 
-/* Takes its times back to the clock of the kernel, from that of a time namespace. */
+/* Converts the dump's times from a time namespace's clock to the kernel's. */
 void jit_dump_shift(JitDump *dump, i64 clock_offset);
 
-/* For one that is read as it grows: its end is then not taken to be cut. */
+/* For a dump that is read as it grows: a partial last record then does not count as truncation. */
 void jit_dump_expect_more(JitDump *dump);
-/* Takes in the records that a longer copy of it has. They add placements, but not `functions`. */
+/* Reads the extra records of a longer copy. They add to `placements`, but not to `functions`. */
 void jit_dump_extend(JitDump *dump, Bytes longer);
 
 /* NULL between functions. */
@@ -49,6 +49,5 @@ JitFunction *jit_dump_function(const JitDump *dump, u64 offset);
 /* Fills in a Location's scopes, but for the symbol of the last, and returns how many there are. */
 u32 jit_dump_locate(JitDump *dump, u64 offset, bool with_inlines, Scope scopes[DEEPEST_INLINING]);
 
-/* The offset of the only code that has been at an address since a time. 0 if there was none, or
- * more. */
+/* The offset for an address, if exactly one piece of code has been there since `since`; else 0. */
 u64 jit_dump_sole_offset(JitDump *dump, u64 address, u64 since, bool *is_reused);

@@ -9,7 +9,7 @@ enum { DWARF_VERSION = 4 };
 
 #define PACK(out, ...) pack_bytes(out, (const u8[]){__VA_ARGS__}, sizeof((const u8[]){__VA_ARGS__}))
 
-/* Signed. An unsigned number below 2^63 reads the same. */
+/* SLEB128. For a number from 0 to 2^63 - 1, this is also valid ULEB128. */
 static void pack_leb128(GByteArray *out, i64 value)
 {
     for (; value < -64 || value >= 64; value >>= 7)
@@ -48,7 +48,7 @@ static void pack_sequence(const JitFunction *function, InternTable *files, GByte
     FOR_EACH(JitLine, entry, entries) {
         if (entry->offset >= function->symbol.size)
             break;
-        /* An empty name would end their list. */
+        /* An empty name would end the file table. */
         const Bytes name = entry->file.size ? entry->file : bytes_of_string("??");
         u32 *number = intern(files, name.data, name.size);
         *number = *number ?: intern_values(files)->len;
@@ -76,7 +76,7 @@ static void pack_line_table(const JitDump *dump, GByteArray *out)
     g_autoptr(GByteArray) header = g_byte_array_new();
     PACK(header, 1, 1, 1, 0, 1); /* steps of one; special opcodes are unused */
     PACK(header, DW_LNS_set_isa + 1, 0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0,
-         1);         /* the standard ones' operands */
+         1);         /* standard opcodes' operand counts */
     PACK(header, 0); /* no folders */
     FOR_EACH_POINTER(u32, number, intern_values(files)) {
         pack_string(header, (const char *)intern_key(files, number).data);

@@ -4,11 +4,11 @@
 #include "perfdata/jit/jit_map_log.h"
 #include "perfdata/jit/jitdump.h"
 
-/* A JVM's agent hears of code a little after it starts to run. */
+/* A JVM notifies its agent of code a little after the code starts to run. */
 #define USUAL_DELAY (20 * NS_PER_MS)
-/* A writer that has no buffer may still write only so often. */
+/* Even an unbuffered writer may write only periodically. */
 #define LONGEST_DELAY NS_PER_SECOND
-/* Writes that are closer than this may be parts of one listing. */
+/* Writes that are closer together than this may be parts of one listing. */
 #define BURST_GAP (100 * NS_PER_MS)
 
 enum { BURSTS_OF_A_STEADY_WRITER = 3 };
@@ -16,17 +16,17 @@ enum { BURSTS_OF_A_STEADY_WRITER = 3 };
 typedef struct {
     Symbol symbol;
     u64 by;
-    u32 layer; /* above all that it covers */
+    u32 layer; /* higher than that of every line that it covers */
 } MapLine;
 
-/* The code of some lines came at an unknown time in this. */
+/* The code of some lines appeared at an unknown time from `after` to `by`. */
 typedef struct {
     u64 after, by;
-    u64 not_before; /* where it is the first to be listed: what ran there earlier is unlisted */
+    u64 not_before; /* for a new address: any code there before this time is unlisted */
 } TimeWindow;
 
 typedef struct JitLineIndex {
-    GPtrArray *contents; /* that names point into */
+    GPtrArray *contents; /* the buffers that names point into */
     Overlay *lines;
     Arena arena;
     size_t read; /* bytes of the log */
@@ -93,7 +93,7 @@ static bool can_have_layers(u64 address)
     return address < BIT(JIT_ADDRESS_BITS);
 }
 
-/* A layer of 0 is the first code. */
+/* Layer 0 is the first code at the address. */
 static void place(JitMap *map, u64 time, u64 start, u64 end, u32 layer)
 {
     const JitPlacement placement = {time, start, MIN(end, BIT(JIT_ADDRESS_BITS)) - start,
@@ -115,7 +115,7 @@ static void add_line(JitMap *map, const Symbol *symbol, TimeWindow window)
             map->has_reuse = true;
             place(map, window.after, address, until, JIT_UNPLACED);
         } else if (covered && covered->symbol.start == start && address == start && until == end) {
-            return; /* it is listed again */
+            return; /* a repeat of the same line */
         } else if (!covered && window.not_before) {
             place(map, 0, address, until, JIT_UNPLACED);
             place(map, window.not_before, address, until, 0);
@@ -161,7 +161,7 @@ static bool starts_burst(const MapLogEntry *entry, u64 grew_by)
     return !grew_by || entry->flags & MAP_LOG_ANEW || time_between(grew_by, entry->by) > BURST_GAP;
 }
 
-/* V8 writes a line before its code can run. Its names say what kind of code they are of. */
+/* V8 writes a line before the code can run. Its names start with the kind of code. */
 static bool has_line_of_v8(Bytes text)
 {
     static const char *const kinds[] = {" JS:~", " JS:*", " JS:^", " LazyCompile:"};
@@ -176,8 +176,8 @@ static bool has_steady_writer(const JitLineIndex *index)
     return (index->is_of_v8 || index->bursts >= BURSTS_OF_A_STEADY_WRITER) && !index->is_rewritten;
 }
 
-/* Finds how the map is written. Returns when its process was last seen to run, if it has exited,
- * or else 0. */
+/* Infers from the log how the map is written. If the process has exited, returns when it was last
+ * seen running; otherwise 0. */
 static u64 classify_writer(JitLineIndex *index, Cursor entries)
 {
     u64 grew_by = index->grew_by, exited_after = 0;
@@ -195,10 +195,9 @@ static u64 classify_writer(JitLineIndex *index, Cursor entries)
     return exited_after;
 }
 
-/*
- * Code is as new as its line only if the writer is prompt. What comes out of a buffer, or at the
- * exit, may be as old as the write before. What a new listing has may be as old as the last one.
- */
+/* Code is as new as its line only if the writer is prompt. Lines from a buffer, or written at exit,
+ * may be as old as the previous write. Lines in a rewritten map may be as old as the previous
+ * listing. */
 static TimeWindow window_of(JitLineIndex *index, const MapLogEntry *entry, u64 exited_after)
 {
     const bool is_first = !index->grew_by;
@@ -260,7 +259,7 @@ static void add_entries(JitMap *map, Cursor *entries)
             add_lines(map, entry.text, window_of(index, &entry, exited_after));
         if (entry.flags & MAP_LOG_REPLACED)
             add_replacements(map, &entry);
-        /* The lines that its buffer still held may have been of any address. */
+        /* The process died with lines in its buffer, and those could have replaced any address. */
         if (entry.flags & MAP_LOG_EXITED && entry.flags & MAP_LOG_MID_LINE && map->has_reuse)
             place(map, index->grew_after, 1, UINT64_MAX, JIT_UNPLACED);
     }
@@ -306,7 +305,7 @@ bool jit_map_is_empty(const JitMap *map)
     return !g_tree_nnodes(map->index->lines);
 }
 
-/* Numbers come round again in a very deep pile, and then tell nothing. */
+/* Layer numbers wrap around after very many reuses. A number that occurs twice names nothing. */
 static const MapLine *find_in_layer(const Layer *top, u64 address, u32 number)
 {
     const MapLine *found = NULL;

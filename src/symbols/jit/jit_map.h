@@ -6,31 +6,32 @@
 #include "symbols/symbol_table.h"
 
 typedef struct JitMap {
-    GArray *placements; /* of the code that its address alone does not name; later ones cover */
+    GArray *placements; /* for code at reused addresses; later ones cover earlier ones */
     unsigned bad_lines; /* neither blank nor of that form */
     bool is_log, is_timed, has_reuse;
-    bool is_uncertain; /* its lines came late, and the code could not be watched until then */
+    bool is_uncertain; /* lines came late, and the recorder could not watch the code */
     struct JitLineIndex *index;
 
-    /* For the owner. */
+    /* For jit.c. */
     bool is_read, may_grow;
     BuildId read_as;
-    bool is_attached, is_pid_reused; /* by one process; by several, so that it names nothing */
+    bool is_attached;
+    bool is_pid_reused; /* several processes had the pid, so the map names nothing */
     u64 forked_at;
 } JitMap;
 
 JitMap *jit_map_new(void);
 void jit_map_free(JitMap *map);
 
-/* Takes a map, or the recorder's log of one, whose times count only with `heeds_times`. A log may
- * be given again, once it has grown. */
+/* Reads a map, or the recorder's log of one. The log's times are used only with `uses_times`. A log
+ * may be passed again once it has grown. */
 void jit_map_read(JitMap *map, GBytes *content, bool uses_times);
-/* Empties it, but the Symbols that it has given out stay. */
+/* Empties the map. Symbols that it has returned stay valid. */
 void jit_map_forget(JitMap *map);
 bool jit_map_is_empty(const JitMap *map);
 
 /* Without times, an address that has had two names has none. */
 Symbol *jit_map_find(const JitMap *map, u64 offset);
 
-/* The offset for samples that were taken at an address between a time and now. */
+/* The offset for samples that were taken at an address from `since` until now. */
 u64 jit_map_offset_since(const JitMap *map, u64 address, u64 since);

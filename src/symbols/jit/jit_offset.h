@@ -1,14 +1,12 @@
-/*
- * An offset in a JIT map's code is its address, and stands for the first code to be there. Later
- * code has a layer's number in the top bits, which no address uses.
- */
+/* Offsets in a JIT map's code. For the first code at an address, the offset is the address. Later
+ * code there has a layer number in the top bits, which no address uses. */
 #pragma once
 
 #include "base/types.h"
 
 enum {
     JIT_ADDRESS_BITS = 48,
-    JIT_UNPLACED = (1 << 14) - 1, /* the layer of samples that may be of either of two functions */
+    JIT_UNPLACED = (1 << 14) - 1, /* the layer of samples whose function is ambiguous */
 };
 
 static inline u64 jit_offset_in_layer(u64 address, u32 layer)
@@ -31,7 +29,7 @@ static inline u64 jit_offset_address(u64 offset)
     return jit_offset_has_layer(offset) ? offset & (BIT(JIT_ADDRESS_BITS) - 1) : offset;
 }
 
-/* From this time on, these addresses are at this offset. With an offset of 0, the code has left. */
+/* From `time` on, these addresses map to `offset`. An offset of 0 says that the code is gone. */
 typedef struct {
     u64 time, address, size, offset;
 } JitPlacement;

@@ -24,7 +24,7 @@ static bool is_trusted(const struct stat *entry, const struct stat *file)
            (S_ISLNK(entry->st_mode) || file_is_same(entry, file));
 }
 
-/* What is now at the recorded path. `refusal` is set if there is a file, but it will not do. */
+/* Reads the file at the recorded path. Sets `refusal` if there is one, but it cannot be used. */
 static GBytes *read_original(const BinaryFiles *files, struct stat *status, const char **refusal)
 {
     const NamingOptions *options = files->options;
@@ -43,8 +43,7 @@ static GBytes *read_original(const BinaryFiles *files, struct stat *status, cons
     return *refusal ? NULL : file_snapshot(g_steal_pointer(&mapped), JIT_LARGEST_COPIED);
 }
 
-/* Whether a process that started after the recording has that number now, and has written the file.
- */
+/* Whether the pid now belongs to a process that started after the recording and wrote the file. */
 static bool is_from_later_process(const BinaryFiles *files, const struct stat *status)
 {
     const u64 ended_at = files->options->ended_at,
@@ -83,7 +82,7 @@ bool jit_source_may_grow(const BinaryFiles *files)
            thread_status(files->identity->pid, &status) && !status.has_exited;
 }
 
-/* Whether the process that was recorded runs still, so that its number is not another's. */
+/* Whether the recorded process is still running, so that its pid has not been reused. */
 static bool is_still_running(const BinaryFiles *files)
 {
     const NamingOptions *options = files->options;
@@ -96,7 +95,8 @@ static bool starts_with(Bytes whole, u64 offset, Bytes start)
     return bytes_equal(bytes_slice(whole, offset, start.size), start);
 }
 
-/* The parts may be large, and the first is all that is needed. */
+/* Concatenates the parts. If memory is short, returns only the first, which is the essential
+ * one. */
 static GBytes *join(GBytes *first, Bytes second, Bytes third)
 {
     const Bytes parts[] = {bytes_view(first), second, third};
@@ -106,7 +106,7 @@ static GBytes *join(GBytes *first, Bytes second, Bytes third)
     return all ? g_bytes_new_take(all, (size_t)(end - all)) : g_bytes_ref(first);
 }
 
-/* Adds to the recorder's log what the map has gained since, at an unknown time. */
+/* Appends to the recorder's log what the map has gained since, at an unknown time. */
 static GBytes *extend_log(const BinaryFiles *files, GBytes *log, Cursor entries, Bytes later)
 {
     MapLogEntry last = {0};
@@ -131,8 +131,8 @@ static GBytes *extend_log(const BinaryFiles *files, GBytes *log, Cursor entries,
     return join(whole_entries, bytes_in(header), text);
 }
 
-/* A program that outlived the recording may since have written out more, or, asked by jcmd, all
- * anew. While a pipe's recorder still adds to its copy, that has it all. */
+/* A program that outlived the recording may have written more since, or rewritten its map for jcmd.
+ * While a pipe's recorder still adds to the cached copy, that copy is complete. */
 static GBytes *read_cached(const BinaryFiles *files)
 {
     const NamingOptions *options = files->options;
@@ -156,7 +156,7 @@ static GBytes *read_cached(const BinaryFiles *files)
                : g_steal_pointer(&cached);
 }
 
-/* The rest of a file is small beside the tables that its entries need. */
+/* The tables for a file's entries take far more memory than the file, so limit their number. */
 static bool has_too_many_entries(const BinaryFiles *files, Bytes content)
 {
     u32 count = 0;

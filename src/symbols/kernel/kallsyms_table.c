@@ -2,7 +2,7 @@
 
 #include "base/intern.h"
 
-enum { LONGEST_KERNEL_FUNCTION = 1 << 20 }; /* the list has no sizes */
+enum { LONGEST_KERNEL_FUNCTION = 1 << 20 }; /* kallsyms has no sizes */
 
 typedef struct {
     u64 address;

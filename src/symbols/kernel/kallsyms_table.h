@@ -1,4 +1,5 @@
-/* Symbols that stay in kallsyms' text until they are hit. There are over 100,000, and few are. */
+/* Symbols that stay in kallsyms' text until they are hit. There are over 100,000, and few are
+ * hit. */
 #pragma once
 
 #include "symbols/symbol.h"
@@ -8,7 +9,7 @@ typedef struct KallsymsTable KallsymsTable;
 KallsymsTable *kallsyms_table_new(GBytes *text);
 void kallsyms_table_free(KallsymsTable *table);
 
-/* `name` is in the text. Of aliases that are added in a row, the last stays, as in perf. */
+/* `name` must point into the text. Of consecutive aliases the last is kept, as in perf. */
 void kallsyms_table_add(KallsymsTable *table, u64 address, Bytes name);
 /* `last_size` is how far the last symbol reaches; 0 if the mapping bounds it. */
 void kallsyms_table_seal(KallsymsTable *table, u64 last_size);

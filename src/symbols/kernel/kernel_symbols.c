@@ -16,10 +16,10 @@ enum { RELEASE_STEP = 512 << 10 };
 
 typedef struct {
     KallsymsTable *symbols;
-    GBytes *text;       /* which the symbols hold */
+    GBytes *text;       /* owned by `symbols` */
     u64 anchor_address; /* 0 if absent or hidden */
     u64 lowest;
-    bool ends_with_mapping; /* a symbol marks the very end of the recorded mapping */
+    bool ends_with_mapping; /* a symbol is exactly at the end of the recorded mapping */
 } KallsymsListing;
 
 static void listing_clear(KallsymsListing *listing)
@@ -29,14 +29,15 @@ static void listing_clear(KallsymsListing *listing)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KallsymsListing, listing_clear)
 
-/* Since Linux 6.4, the size of a module reaches past its text, and over code that has no name. */
+/* Since Linux 6.4, a module's size reaches past its text, and over code that has no name. */
 static bool may_be_scattered(const Binary *module)
 {
     const char *release = module->options->os_release;
     return !release || strverscmp(release, "6.4") >= 0;
 }
 
-/* The symbols of the kernel proper, or of the one module. Takes over `text`, which may be NULL. */
+/* Reads the symbols of the kernel itself, or of one module. Takes over `text`, which may be
+ * NULL. */
 static KallsymsListing read_listing(const Binary *binary, GBytes *text, bool is_mapped)
 {
     const BinaryIdentity *identity = &binary->identity;
@@ -80,7 +81,7 @@ static KallsymsListing read_cached_listing(const Binary *binary, const BuildId *
     return read_listing(binary, archived ?: mapped, !archived);
 }
 
-/* Where the listing's anchor was when the recording was made. */
+/* The address of the listing's anchor symbol when the recording was made. */
 static u64 recorded_anchor(const BinaryIdentity *identity)
 {
     return identity->kind == BINARY_MODULE ? identity->start : identity->anchor_address;
@@ -101,7 +102,7 @@ static bool is_running_build(const NamingOptions *options)
     return running.size && build_id_equal(&running, &options->kernel_build_id);
 }
 
-/* Without a build id, only an exact fit shows that this is the kernel that was recorded. */
+/* Without a build id, only an exact match of addresses shows that this is the recorded kernel. */
 static bool fits_without_build_id(const Binary *binary, const KallsymsListing *live)
 {
     const NamingOptions *options = binary->options;
@@ -112,7 +113,7 @@ static bool fits_without_build_id(const Binary *binary, const KallsymsListing *l
 static bool use_kernel_listing(const Binary *binary)
 {
     const NamingOptions *options = binary->options;
-    /* The kernel takes ten times longer to print its list than we do to read a copy. */
+    /* Reading the cached copy is ten times faster than having the kernel print its symbols. */
     g_auto(KallsymsListing) cached = read_cached_listing(binary, &options->kernel_build_id);
     if (cached.anchor_address) {
         use_listing(binary, &cached);
@@ -177,8 +178,8 @@ static Module find_loaded(const Binary *binary)
     return (Module){0};
 }
 
-/* The module's lines of all that kallsyms has, after an anchor that says where it is. `module` is
- * from before that was read. NULL if it has gone. */
+/* Extracts a module's lines from all of kallsyms, after an anchor line with its load address.
+ * `module` was found before `all` was read; returns NULL if it has been unloaded or moved since. */
 static GBytes *extract_lines(const Binary *binary, Module module, GBytes *all)
 {
     if (!all || !module.start || find_loaded(binary).start != module.start)
@@ -201,9 +202,8 @@ static GBytes *list_loaded(const Binary *binary)
     return extract_lines(binary, module, all);
 }
 
-/* A list that perch kept says where the module was then, and so can be shifted to where it was
- * recorded. A plain kallsyms is used only if the module's first symbol is at the recorded address.
- */
+/* A listing that perch cached has the module's load address, and so can be shifted to the recorded
+ * one. A plain kallsyms is used only if the module's first symbol is at the recorded address. */
 static bool use_module_listing(const Binary *binary, KallsymsListing *listing)
 {
     const BinaryIdentity *identity = &binary->identity;
@@ -222,15 +222,15 @@ static bool use_module_text(const Binary *binary, GBytes *text)
     return use_module_listing(binary, &listing);
 }
 
-/* Never from the kernel's cached list, which may have another build of the module at that address.
- * Older archives have one list for all modules. */
+/* Never uses the kernel's cached kallsyms, which may have another build of the module at that
+ * address. Older archives have one listing for all modules. */
 static bool find_module_listing(const Binary *binary)
 {
     const char *given = binary->options->kallsyms;
     if (given)
         return use_module_text(binary, file_read_at(AT_FDCWD, given));
     const BuildId shared = build_id_stand_in(bytes_of_string(CACHED_MODULES));
-    /* Its file, if that can be read, also has its code. */
+    /* Prefer the module's file to the cached listing, as the file also has the code. */
     g_auto(KallsymsListing) cached = read_cached_listing(
         binary, binary->contents->file ? &(BuildId){0} : &binary->identity.build_id);
     return use_module_listing(binary, &cached) ||

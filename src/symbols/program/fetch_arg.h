@@ -1,5 +1,5 @@
-/* How the kernel can get at a value when a probe is hit: it starts from one number, and follows
- * pointers. */
+/* A probe's fetch argument: the kernel starts from a register, an address or a constant, and
+ * follows pointers. */
 #pragma once
 
 #include "base/types.h"
@@ -8,17 +8,17 @@ enum { MOST_LOADS = 8 };
 
 typedef struct {
     enum { FROM_REGISTER, FROM_ADDRESS, FROM_CONSTANT } source;
-    u64 number; /* of the register in DWARF, an address in the program's terms, or the constant */
+    u64 number; /* a DWARF register number, a symbol address or the constant */
     u32 load_count;
-    i64 loads[MOST_LOADS];     /* each is added, and what lies there is read */
-    i64 addend;                /* to be added last, which the kernel can only do for another load */
+    i64 loads[MOST_LOADS];     /* offsets: each is added, and the result is dereferenced */
+    i64 addend;                /* pending; the kernel can only add it for another load */
     u32 size;                  /* in bytes */
-    u32 bit_count, bit_offset; /* 0: all */
+    u32 bit_count, bit_offset; /* 0 unless it is a bit-field */
     bool is_signed;
-    bool needs_frame; /* which is not there until the function's prologue has run */
+    bool needs_frame; /* valid only after the function's prologue */
 } FetchArg;
 
-/* Goes from a pointer to what it points at. */
+/* Adds a dereference. False if there are too many. */
 static inline bool fetch_arg_load(FetchArg *arg)
 {
     if (arg->load_count == MOST_LOADS)

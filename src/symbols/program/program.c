@@ -51,8 +51,8 @@ bool program_describe(const Program *program, FunctionCopy *function)
 
 Scope program_declaration(const Program *program, DebugUnit *unit, Dwarf_Die *scope)
 {
-    /* The number is into the table of the unit that has the attribute, which after LTO is another.
-     * A split unit's table is its skeleton's. */
+    /* The number indexes the file table of the unit that has the attribute, which after LTO is
+     * another unit. A split unit uses its skeleton's table. */
     Dwarf_Attribute attribute;
     Dwarf_Die holder = unit->root;
     Dwarf_Word number;

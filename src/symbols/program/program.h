@@ -1,4 +1,4 @@
-/* A program, a library or the kernel, by name and not by address: where probes can go. For one
+/* A program, a library or the kernel, searched by name to find where probes can go. For one
  * thread. */
 #pragma once
 
@@ -11,19 +11,19 @@ typedef enum {
     FUNCTION_PLAIN,
     FUNCTION_INLINED,
     FUNCTION_FRAGMENT, /* split off by the compiler, so that no call starts there */
-    FUNCTION_IFUNC,    /* an IFUNC, which runs once to pick an implementation */
-    FUNCTION_PLT_STUB, /* in the PLT */
+    FUNCTION_IFUNC,    /* runs once, to pick an implementation */
+    FUNCTION_PLT_STUB,
 } FunctionKind;
 
 /* One copy of a function. */
 typedef struct {
     const char *name;    /* demangled, and without a suffix such as ".isra.0" */
-    const char *raw;     /* as its symbol has it, but for the version */
+    const char *raw;     /* the symbol's name, without its version */
     const char *version; /* without any '@'; or NULL */
     const char *module;  /* of the kernel; or NULL */
     FunctionKind kind;
     u64 entry, size; /* each is 0 if unknown */
-    DebugUnit *unit; /* with `scope`: NULL for a symbol, until program_describe */
+    DebugUnit *unit; /* this and `scope` are NULL for a symbol until program_describe */
     Dwarf_Die *scope;
 } FunctionCopy;
 
@@ -35,10 +35,11 @@ static inline bool function_is_symbol(const FunctionCopy *function)
 /* A place for a probe. */
 typedef struct {
     u64 address;
-    DebugUnit *unit;  /* with `scope`: NULL without debug information */
-    Dwarf_Die *scope; /* of the function, or the inlined copy, whose variables it sees */
+    DebugUnit *unit;  /* this and `scope` are NULL without debug information */
+    Dwarf_Die *scope; /* the function or inlined copy whose variables are visible */
     bool is_entry;
-    /* If it is a prologue's last instruction: the place that it will fill from a register. */
+    /* If the site is a prologue's last instruction: the store from a register that it is to
+     * make. */
     struct {
         bool is_pending;
         int base, source; /* the second is -1 if probes cannot read it */
@@ -46,37 +47,37 @@ typedef struct {
     } store;
 } CodeSite;
 
-/* And not merely an inlined copy. */
+/* Whether the site is the entry of a real function, and not of an inlined copy. */
 static inline bool site_starts_function(const CodeSite *site)
 {
     return site->is_entry && site->scope && dwarf_tag(site->scope) == DW_TAG_subprogram;
 }
 
 typedef struct {
-    char *path; /* NULL for a kernel that is known only by its list of symbols */
+    char *path; /* NULL for a kernel that is known only from kallsyms */
     bool is_kernel;
-    const ElfFile *file, *named; /* the one that runs, and the one that has the most symbols */
-    DebugInfo *debug;            /* NULL if it has none */
+    const ElfFile *file, *named; /* the file that runs, and the one with the most symbols */
+    DebugInfo *debug;            /* NULL without DWARF */
     CfiReader *cfi;
     InstructionReader *instructions;
     GArray *functions;
-    u64 text_start, text_end; /* of the kernel proper */
+    u64 text_start, text_end; /* of the kernel, without modules */
     Catalog *catalog;
     const Binary *binary;
     Arena arena;
 } Program;
 
-/* Finds a symbol's entry in the debug information. False if it has none. */
+/* Sets a symbol's `unit` and `scope` from the debug information. False if it has no DIE. */
 bool program_describe(const Program *program, FunctionCopy *function);
-/* Where a function's entry says it is declared. The file is NULL if it does not. */
+/* Where a function is declared. The file is NULL if its DIE does not say. */
 Scope program_declaration(const Program *program, DebugUnit *unit, Dwarf_Die *scope);
 
 /* The symbol that covers an address, or NULL. */
 const FunctionCopy *program_function_at(const Program *program, u64 address);
-/* For a place that is known only by its address. */
+/* The site for a bare address. */
 CodeSite program_site_at(const Program *program, u64 address);
 
-/* Where an inlined copy is entered; 0 if nothing is left of it. */
+/* The entry address of a function or an inlined copy; 0 if it has no code left. */
 u64 scope_entry(const DebugUnit *unit, Dwarf_Die *scope);
-/* What all the copies of one function have in common. */
+/* A value that is equal for all copies of one function: the address of its abstract origin. */
 const void *scope_origin(Dwarf_Die *scope);

@@ -13,7 +13,7 @@
 
 enum { VERSION_NUMBER = 0x7fff };
 
-/* What compilers put after the name of a function that they have reworked. */
+/* The suffixes that compilers give to split or cloned functions. */
 static const char *const fragment_marks[] = {".part.", ".cold"};
 static const char *const copy_marks[] = {".isra.", ".constprop.", ".lto_priv.",   ".localalias",
                                          ".llvm.", ".__uniq.",    ".specialized."};
@@ -52,7 +52,7 @@ static void add_symbol(Program *program, Bytes name, FunctionCopy function)
         g_array_append_val(program->functions, function);
 }
 
-/* By number. Those of what the file only imports are not among them. */
+/* The names of the symbol versions that the file defines, by number. */
 static GHashTable *version_names(const ElfFile *file)
 {
     GHashTable *names = g_hash_table_new(NULL, NULL);
@@ -111,8 +111,8 @@ static void add_elf_symbols(Program *program)
                                       .size = symbol->size});
 }
 
-/* gcc may split a function in two, and then inline the rest back into the start. That call is said
- * to be where the function is declared. */
+/* gcc may split a function in two, and then inline the second part back into the first. The call
+ * site of that inlined part is the function's own declaration line. */
 static bool is_rest_of_caller(const Program *program, DebugUnit *unit, InlinedCall *call, u64 entry)
 {
     if (die_number(&call->entry, DW_AT_call_line) != die_number(&call->entry, DW_AT_decl_line))

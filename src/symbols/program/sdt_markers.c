@@ -18,7 +18,7 @@ GArray *sdt_markers_list(const Program *program)
     for (Note found; note_next(&notes, &found);) {
         Cursor note = found.content;
         SdtMarker marker = {.address = cursor_unsigned(&note, word)};
-        /* A tool such as prelink may have moved everything since. */
+        /* A tool such as prelink may have moved the sections since the note was written. */
         const u64 linked_base = cursor_unsigned(&note, word),
                   shift = base ? base->header.sh_addr - linked_base : 0;
         marker.semaphore = cursor_unsigned(&note, word);
@@ -33,7 +33,8 @@ GArray *sdt_markers_list(const Program *program)
     return markers;
 }
 
-/* From any width's name to the kernel's: "eax" and "al" are "ax", "r8d" is "r8", "w3" is "x3". */
+/* The kernel's name for a register of any width: "eax" and "al" are "ax", "r8d" is "r8", "w3" is
+ * "x3". */
 static char *whole_register(const char *name)
 {
     if (name[0] == 'w' || name[0] == 'x')
@@ -102,7 +103,7 @@ GArray *sdt_marker_operands(const Program *program, const SdtMarker *marker)
         char *end;
         const i64 size = g_ascii_strtoll(*word, &end, 10);
         FetchArg arg = {.size = (u32)(size < 0 ? -(u64)size : (u64)size), .is_signed = size < 0};
-        end += *end == 'f'; /* its bits will have to do */
+        end += *end == 'f'; /* a float is fetched as its raw bits */
         if (*end != '@' || arg.size > sizeof(u64) || !parse_operand(program, end + 1, &arg))
             arg.size = 0;
         if (**word)

@@ -32,8 +32,8 @@ static LineRow read_row(Dwarf_Lines *lines, size_t index)
     return row;
 }
 
-/* An address may start statements of several functions, one inlined into the next. A line is of the
- * last that is declared above it. */
+/* Statements of several nested inlined functions can start at one address. A line belongs to the
+ * last function that is declared above it. */
 static void consider_owner(const Program *program, Statement *statement, Dwarf_Die *scope,
                            u32 *nearest)
 {
@@ -64,7 +64,8 @@ static bool find_owner(const Program *program, Statement *statement, GHashTable 
     return site->scope;
 }
 
-/* From an address to the copies that are entered there, which may have no code of their own yet. */
+/* Maps an address to the inlined copies that are entered there, which may have no code there
+ * yet. */
 static GHashTable *index_entries(const Program *program, DebugUnit *unit)
 {
     GHashTable *entered = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free);
@@ -114,8 +115,8 @@ void statements_add(GArray *statements, const Program *program, DebugUnit *unit,
         if (find_owner(program, &row.statement, entered))
             g_array_append_val(found, row.statement);
     }
-    /* When gcc optimises, it marks each copy that it made of a statement, once. Otherwise a mark
-     * only says that the code has come back to that line. */
+    /* Optimising gcc marks each copy of a statement once. With other compilers, a further mark only
+     * says that the code has returned to the line. */
     const bool marks_copies =
         has_other_rows &&
         g_str_has_prefix(die_string(debug_unit_body(unit), DW_AT_producer) ?: "", "GNU");
@@ -129,7 +130,7 @@ void statements_add(GArray *statements, const Program *program, DebugUnit *unit,
     }
 }
 
-/* A probe at the head of a loop would be hit at each turn. */
+/* A probe at the head of a loop would fire on every iteration, so move it one instruction back. */
 static void step_out_of_loop(const Program *program, CodeSite *site)
 {
     StoreInstruction last;
@@ -147,7 +148,8 @@ CodeSite site_after_prologue(const Program *program, CodeSite entry)
     CodeSite after = entry;
     if (dwarf_getsrclines(&entry.unit->root, &lines, &count) != 0)
         return entry;
-    /* clang marks the place. With gcc, it is where the second row starts. */
+    /* clang marks the prologue's end. With gcc, it is where the second row of the line table
+     * starts. */
     for (size_t i = 0; i < count; i++) {
         const LineRow row = read_row(lines, i);
         const u64 address = row.statement.site.address;

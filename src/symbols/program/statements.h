@@ -1,4 +1,4 @@
-/* Where the lines of a source file start, in each copy of the function that they are in. */
+/* The addresses at which source lines start, in each copy of their function. */
 #pragma once
 
 #include "symbols/program/program.h"
@@ -9,11 +9,11 @@ typedef struct {
     u32 line, column;
 } Statement;
 
-/* Whether `typed` is the path, or its last few parts. */
+/* Whether `typed` is the path, or its last few components. */
 bool source_path_matches(const char *path, const char *typed);
 
-/* Adds those of a unit that are from a file, in order of line, for each scope. */
+/* Appends the unit's statements from `file`, sorted by scope and then by line. */
 void statements_add(GArray *statements, const Program *program, DebugUnit *unit, const char *file);
 
-/* From a function's entry to where its frame is set up. */
+/* Moves a site from a function's entry to where its frame has been set up. */
 CodeSite site_after_prologue(const Program *program, CodeSite entry);

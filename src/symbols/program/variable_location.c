@@ -28,7 +28,7 @@ typedef struct {
     Dwarf_Attribute attribute;
     Dwarf_Op *operations;
     size_t count;
-    bool is_for_all_time; /* and not from a list */
+    bool is_for_all_time; /* not from a location list */
 } Expression;
 
 static bool find_expression(Expression *expression, Dwarf_Die *entry, unsigned name)
@@ -41,7 +41,8 @@ static bool find_expression(Expression *expression, Dwarf_Die *entry, unsigned n
          (next = dwarf_getlocations(&expression->attribute, next, &base, &start, &end,
                                     &expression->operations, &expression->count)) > 0;) {
         expression->is_for_all_time = end == (Dwarf_Addr)-1;
-        /* An empty range is for an inlined copy that has been entered, but has run nothing. */
+        /* An empty range is for an inlined copy that has been entered, but has run no
+         * instruction. */
         if (site->address >= start &&
             (site->address < end || (site->is_entry && site->address == end && start == end)))
             return expression->count;
@@ -74,7 +75,7 @@ static bool find_frame_base(const Expression *variable, FetchArg *arg)
             : NULL;
     if (!row || row->cfa.kind != CFI_REGISTER_PLUS)
         return false;
-    /* What lies above it, the caller put there. */
+    /* The caller stored what is above the CFA, so that needs no prologue. */
     arg->needs_frame = arg->addend < 0;
     arg->number = row->cfa.base;
     arg->addend += row->cfa.offset;
@@ -127,7 +128,7 @@ static bool start_from(Expression *expression, Dwarf_Op *operation, FetchArg *ar
     }
 }
 
-/* Gives the value at that offset into one piece. */
+/* Evaluates one DW_OP_piece, or a whole expression, for the value at `offset` in it. */
 static bool evaluate(Expression *expression, Dwarf_Op *operations, size_t count, u64 offset,
                      FetchArg *arg)
 {

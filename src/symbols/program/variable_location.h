@@ -1,11 +1,11 @@
-/* Where a variable is at a site, by its location in DWARF. */
+/* Finds where a variable is at a site, from its DWARF location. */
 #pragma once
 
 #include "symbols/program/fetch_arg.h"
 #include "symbols/program/statements.h"
 
-/* For `size` of its bytes, from `offset` on. False if they are not all in one place that the kernel
- * can read. */
+/* Locates `size` bytes of the variable, from `offset` on. False unless they are all in one place
+ * that the kernel can read. */
 bool variable_location_find(Program *program, const CodeSite *site, Dwarf_Die *variable, u64 offset,
                             u64 size, FetchArg *arg);
 

@@ -10,7 +10,7 @@ enum { DEEPEST_BLOCK = 256 };
 typedef struct {
     const CodeSite *site;
     GArray *variables;
-    GHashTable *numbers; /* by name, from 1 */
+    GHashTable *numbers; /* from a name to its index in `variables`, plus one */
 } VariableList;
 
 static void add_variable(VariableList *list, Dwarf_Die *entry, bool is_global)
@@ -31,7 +31,8 @@ static void add_variable(VariableList *list, Dwarf_Die *entry, bool is_global)
     }
 }
 
-/* The innermost come first, as they hide others. So do those that this copy has lost. */
+/* Inner variables come first, as they hide outer ones. So do variables that were optimised out of
+ * this copy, which only its abstract origin lists. */
 static void add_scope(VariableList *list, Dwarf_Die *scope, unsigned depth)
 {
     FOR_EACH_CHILD(block, scope)
@@ -56,8 +57,8 @@ GArray *variables_at(const CodeSite *site)
     return list.variables;
 }
 
-/* A walk along an expression. A variable may be in pieces, so where it is waits until it is known
- * which part is wanted. */
+/* The state of parsing an expression. A variable may be in pieces, so it is not located until the
+ * wanted part is known. */
 typedef struct {
     Program *program;
     const CodeSite *site;
@@ -65,7 +66,7 @@ typedef struct {
     Variable variable;
     bool is_located;
     FetchArg arg;
-    TypePart part; /* of the variable, or of what the last pointer points at */
+    TypePart part; /* of the variable, or of the last pointer's target */
 } ExpressionWalk;
 
 #define SO_FAR(walk) (int)((walk)->at - (walk)->expression), (walk)->expression

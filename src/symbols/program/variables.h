@@ -1,4 +1,4 @@
-/* The variables that a site sees, and the parts of them. */
+/* The variables that are visible at a site, and their members and elements. */
 #pragma once
 
 #include "symbols/program/variable_location.h"
@@ -9,9 +9,10 @@ typedef struct {
     bool is_parameter, is_global;
 } Variable;
 
-/* Each name comes once. The site must have a scope. */
+/* Returns Variables, one for each name. The site must have a scope. */
 GArray *variables_at(const CodeSite *site);
 
-/* For C such as "list->items[2].name". With `is_text`, its last load is of the first character. */
+/* For a C expression such as "list->items[2].name". With `is_text`, the last load reads the first
+ * character. */
 bool variable_fetch_arg(Program *program, const CodeSite *site, const char *expression,
                         bool is_text, FetchArg *arg, GError **error);

@@ -18,7 +18,7 @@ struct Debuginfod {
     debuginfod_client *client;
     i64 limit_seconds, spent; /* `spent` and `started_at` are in microseconds */
     bool has_given_up;
-    /* The file on its way. */
+    /* The request in progress. */
     char *task;
     i64 started_at;
     bool is_announced;
@@ -52,7 +52,7 @@ static bool is_out_of_time(const Debuginfod *debuginfod)
     return debuginfod->limit_seconds && spent >= debuginfod->limit_seconds * G_USEC_PER_SEC;
 }
 
-/* A prompt "not found" is worth no line. */
+/* Prints nothing for a request that quickly ends in "not found". A nonzero result cancels it. */
 static int on_progress(debuginfod_client *client, long received, long size)
 {
     Debuginfod *debuginfod =
@@ -84,7 +84,7 @@ static bool connect_client(Debuginfod *debuginfod, void *library)
     return debuginfod->client;
 }
 
-/* Where debuginfod-client-config(7) says that it is. The library has no call that tells. */
+/* The library's cache, by debuginfod-client-config(7). It has no call that returns the path. */
 static char *cache_folder(void)
 {
     const char *given = g_getenv(DEBUGINFOD_CACHE_PATH_ENV_VAR), *base = g_getenv("XDG_CACHE_HOME"),
@@ -112,7 +112,8 @@ static void forget_miss(FetchKind kind, const BuildId *id)
         unlink(path);
 }
 
-/* The library says ENOENT of much else. It has a URL only once a server has begun to send. */
+/* The library also returns ENOENT for a broken transfer. It has a URL only once a server has begun
+ * to send, which tells the two apart. */
 static int cause_of_failure(const Debuginfod *debuginfod, void *library, int reported)
 {
     if (is_out_of_time(debuginfod))

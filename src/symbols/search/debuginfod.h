@@ -1,4 +1,4 @@
-/* Files from the debuginfod servers that $DEBUGINFOD_URLS names, within one time limit for all. */
+/* Fetches files from the servers in $DEBUGINFOD_URLS, within one time limit for all requests. */
 #pragma once
 
 #include "base/build_id.h"

@@ -38,7 +38,7 @@ static void add_path(GPtrArray *paths, const NamingOptions *options, const char 
     g_ptr_array_add(paths, search_under_symfs(options, path));
 }
 
-/* The places that know a file by its build id: perf's cache, and the debug packages. */
+/* The paths that are derived from a build id: in perf's cache, and in debug packages. */
 static void add_build_id_paths(GPtrArray *paths, const NamingOptions *options, const BuildId *id,
                                const char *item, const char *suffix)
 {
@@ -81,8 +81,8 @@ static bool is_after_recording(const NamingOptions *options, struct timespec sta
     return options->ended_at && timespec_ns(stamp) + margin > options->ended_at;
 }
 
-/* With no build id to go by, the file at the recorded path is believed unless something says
- * otherwise. */
+/* Without a build id, the file at the recorded path is accepted unless there is evidence against
+ * it. Returns that evidence, or NULL. */
 static const char *reason_to_reject(const BinaryFiles *files, const ElfFile *file)
 {
     const NamingOptions *options = files->options;
@@ -91,14 +91,14 @@ static const char *reason_to_reject(const BinaryFiles *files, const ElfFile *fil
         return NULL;
     if (generation_is_lost(identity->generation))
         return "it was written over before the recorder could copy it, and has no build id";
-    /* perf inject makes these after the recording, and makes up their generation. */
+    /* perf inject makes these files after the recording, and invents their inode generation. */
     if (g_str_has_prefix(files->short_name, "jitted-") &&
         elf_file_is_inode(file, identity->inode, 0))
         return NULL;
     bool is_same_inode = elf_file_is_inode(file, identity->inode, identity->generation);
     if (!is_same_inode && search_is_foreign(options))
         return "the recording is from another machine and has no build id for it";
-    /* perf links a file into the cache, which changes its ctime, but only one with a build id. */
+    /* perf hard-links a file that has a build id into its cache, which changes the ctime. */
     if ((identity->inode && !is_same_inode) ||
         is_after_recording(options,
                            file->build_id.size ? file->status.st_mtim : file->status.st_ctim, 0))
@@ -114,7 +114,7 @@ static bool was_cached_from_path(const BinaryFiles *files)
     return g_file_test(path, G_FILE_TEST_IS_DIR);
 }
 
-/* For a file that was not the only one with its build id. Takes over `at_path`. */
+/* For a file that shares its build id with another, and so has a copy_id. Takes over `at_path`. */
 static ElfFile *find_copy(BinaryFiles *files, ElfFile *at_path)
 {
     const BuildId *copy_id = &files->identity->copy_id;
@@ -141,7 +141,7 @@ static ElfFile *search_by_path(BinaryFiles *files)
         return reason ? NULL : g_steal_pointer(&at_path);
     }
     const bool is_build = at_path && elf_file_is_build(at_path, id);
-    /* It may have been patched or rewritten since, which leaves its build id as it was. */
+    /* Patching or rewriting a file keeps its build id, so the file's times must be checked too. */
     if (is_build &&
         (options->symfs || !is_after_recording(options, at_path->status.st_ctim, STAMP_MARGIN)))
         return g_steal_pointer(&at_path);
@@ -300,7 +300,8 @@ static int debug_level(const ElfFile *file)
     return elf_file_section(file, ".debug_info") ? 2 : has_debug_content(file);
 }
 
-/* The file that ran may be a stripped copy in the cache, and the build be whole at its path now. */
+/* The file in use may be a stripped copy from the cache, while the same build is now unstripped at
+ * its recorded path. */
 static ElfFile *unstripped_at_path(const BinaryFiles *files, const ElfFile *file)
 {
     g_autofree char *path = search_under_symfs(files->options, files->identity->path);

@@ -1,4 +1,4 @@
-/* What differs between processors. The recording chooses the table, never the host. */
+/* The facts that differ between processors. The recording chooses the table, never the host. */
 #pragma once
 
 #include "symbols/dwarf/cfi.h"
@@ -6,7 +6,7 @@
 
 enum { STACK_ALIGNMENT = 16 }; /* at a call, in each ABI that perch knows */
 
-/* Instructions, with any one byte N between the two parts. */
+/* A sequence of instructions, with any one byte N between the two parts. */
 typedef struct {
     Bytes before, after;
 } CodePattern;
@@ -26,24 +26,25 @@ typedef struct {
     unsigned register_count;
     u8 sp, fp;
     u8 return_register;
-    u8 go_g;          /* where Go keeps the running goroutine; 0 if it is in no register */
+    u8 go_g;          /* the register with Go's current goroutine; 0 if there is none */
     u64 callee_saved; /* a bit for each */
 
     bool call_pushes;      /* else a call leaves the return address in `return_register` */
     u64 code_address_mask; /* strips a signature from a return address */
 
-    /* Code with no rules that is about to return: after dropping N bytes of stack, as in Python's
-     * trampolines; and, unless register 0 says that it is the child, from the C library's clone. */
+    /* Code without CFI that is about to return. The first drops N bytes of stack, as in Python's
+     * trampolines. The second is in the C library's clone, and returns unless register 0 marks the
+     * child. */
     CodePattern drop_and_return, return_from_clone;
 
-    /* Code with no rules, or wrong ones, that returns from a signal handler. */
+    /* The code that returns from a signal handler. Its CFI is missing or wrong. */
     Bytes sigreturn_code;
-    u8 syscall_size;           /* of the instruction that it ends with */
-    u32 sigreturn_registers;   /* where it finds them, above the stack pointer */
+    u8 syscall_size;           /* of the instruction that ends that code */
+    u32 sigreturn_registers;   /* the saved registers' offset from the stack pointer */
     const u8 *sigreturn_slots; /* by DWARF number; NULL if they are in that order */
     u8 sigreturn_ip_slot;
 
-    Bytes context_start; /* the code that makecontext has a fiber return to */
+    Bytes context_start; /* the code that a makecontext fiber returns to */
 } Arch;
 
 extern const Arch arch_x86_64, arch_i386, arch_arm64;

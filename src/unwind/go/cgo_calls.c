@@ -7,13 +7,13 @@
 #include <unistd.h>
 
 enum {
-    M_IN_G = 48,      /* in every release */
-    M_COMPARED = 512, /* this much of a thread's m has its count of calls into C */
+    M_IN_G = 48,      /* the offset of g.m, in every release of Go */
+    M_COMPARED = 512, /* this much of a thread's m includes its count of cgo calls */
     STACK_READ = 64 << 10,
     THREADS_FOLLOWED = 1024,
 };
 
-/* One call into C, which was under way from one reading to another. */
+/* One call into C, which was in progress from `since` to `until`. */
 typedef struct {
     i32 tid;
     u64 since, until;
@@ -68,7 +68,7 @@ static GBytes *read_chain(const CgoSample *sample)
     return g_byte_array_free_to_bytes(chain);
 }
 
-/* If the thread's m is as it was at the last reading, it has begun no other call since. */
+/* If the thread's m is unchanged since the last reading, the thread has begun no other call. */
 static void read_again(const CgoCalls *calls, CgoCall *call, const CgoSample *sample)
 {
     const u64 before = clock_now(CLOCK_MONOTONIC) - (u64)calls->clock_offset;

@@ -1,9 +1,7 @@
-/*
- * C code may use the frame pointer's register for something else. The kernel's chain then never
- * reaches the goroutine that called it. That goroutine's stack stands still during the call, so the
- * recorder reads it from the process, and uses it for the samples that are provably of the same
- * call.
- */
+/* Finds the Go callers of C code. C may use the frame pointer's register for something else, and
+ * then the kernel's chain never reaches the goroutine. The goroutine's stack does not change during
+ * the call, so the recorder reads it from the process, and uses it for samples that are provably
+ * from the same call. */
 #pragma once
 
 #include "base/cursor.h"
@@ -20,6 +18,6 @@ typedef struct {
     u64 fp;   /* as it was when Go called C */
 } CgoSample;
 
-/* The return addresses that the frame pointer led to at that time; none if that is not certain.
- * They last until the next question. */
+/* The return addresses that the frame pointer led to at the sample's time; none if that is not
+ * certain. They are valid until the next call. */
 Words cgo_calls_chain(CgoCalls *calls, const CgoSample *sample);

@@ -1,6 +1,6 @@
 #include "unwind/go/go_stacks.h"
 
-/* Whether the function is yet to switch, or has no need to. Its frame size then holds. */
+/* Whether the function has not switched stacks yet, or need not. Its frame size is then valid. */
 static bool has_not_switched(StackWalk *walk, const Step *step)
 {
     Frame caller;
@@ -13,8 +13,8 @@ static bool has_not_switched(StackWalk *walk, const Step *step)
     return verdict == CALL_PROVEN && (walk->is_innermost || !step->has_frame_record);
 }
 
-/* If it was on the system stack already, it has only realigned that, and its record is in the copy.
- */
+/* A function that was already on the system stack has only realigned it, so its frame record is in
+ * the copy. */
 static bool follows_record(StackWalk *walk, const Step *step)
 {
     Frame caller;
@@ -53,13 +53,14 @@ bool go_accept_record(const StackWalk *walk, const Step *step, Frame caller, u64
     }
     if (step->kind != STEP_GO_SWITCH && step->kind != STEP_GO_CALLBACK)
         return true;
-    /* The record may be stale, as a goroutine's stack can move, or not yet be made. */
+    /* The record may not have been made yet, or be stale, as a goroutine's stack can move. */
     return step->has_frame_record &&
            walk_verdict_on(walk, caller) >=
                (callee->kind == FRAME_EXACT ? CALL_PROVEN : CALL_BY_POINTER);
 }
 
-/* The runtime makes a callback seem called by systemstack_switch, which stands for asmcgocall. */
+/* The runtime makes a callback appear to be called by systemstack_switch, in place of
+ * asmcgocall. */
 bool go_return_from_c(StackWalk *walk, const Step *callback)
 {
     Frame switch_frame;

@@ -1,6 +1,6 @@
 #include "unwind/go/go_steps.h"
 
-/* With a link register, the runtime saves that in a frame of its own before it fakes a call. */
+/* The runtime saves a link register in a frame of this size before it fakes a call. */
 enum { FAKED_CALL_FRAME = 16 };
 
 static bool is_named(const GoFunction *function, const char *const *names)
@@ -13,7 +13,7 @@ static bool is_named(const GoFunction *function, const char *const *names)
 
 static StepKind kind_of(const GoFunction *function)
 {
-    /* Go's own tracebacks stop at a signal handler, but the kernel's frame leads on. */
+    /* Go's own tracebacks stop at a signal handler, but the kernel's signal frame leads further. */
     if ((function->is_top_frame && !IS_ONE_OF(function, "sigtramp")) ||
         g_str_has_prefix(function->name, "_rt0_"))
         return STEP_NONE;
@@ -51,7 +51,7 @@ Step go_step(const Arch *arch, Bytes file, const GoTable *table, const GoFunctio
     Step step = {kind_of(function)};
     const i64 word = arch->word_size,
               size = go_frame_size(table, function, frame_code_offset(frame));
-    /* A signal handler makes these seem called by whatever instruction it struck. */
+    /* A signal handler makes these appear to be called by the instruction that it interrupted. */
     const bool is_faked =
         IS_ONE_OF(function, "asyncPreempt", "sigpanic", "sigpanic0", "debugCallV2");
     const i64 above = arch->call_pushes ? word : is_faked ? FAKED_CALL_FRAME : 0;

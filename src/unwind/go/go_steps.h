@@ -1,4 +1,4 @@
-/* Steps through Go's functions, from the frame sizes in its own table. */
+/* Unwind steps for Go functions, from the frame sizes in the pclntab. */
 #pragma once
 
 #include "process/frame.h"
