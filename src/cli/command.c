@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "cli/unmoved.h"
+#include "fields/field.h"
 
 /* The commands of perf that perch lacks, and what to use instead. */
 static const struct {
@@ -98,12 +99,37 @@ static void write_examples(const Command *const *commands, const char *name, GSt
             g_string_append_printf(out, "  perch %-*s  # %s\n", width, each->words, each->purpose);
 }
 
+/* Lists the registry's names for the first option that takes them. */
+static void write_field_names(const Command *command, Completer *complete, FieldUse use,
+                              GString *out)
+{
+    enum { WIDTH = 96 };
+    g_autoptr(GArray) options = options_flatten(command->options);
+    FOR_EACH(Option, option, options) {
+        if ((option->complete ?: unmoved_completer(command, option)) != complete)
+            continue;
+        g_autofree char *names = field_names_for(use);
+        g_string_append_printf(out, "\nFields for --%s:", option->name);
+        size_t column = WIDTH;
+        for (char *rest = names, *name; (name = strsep(&rest, " "));) {
+            const bool wraps = column + strlen(name) >= WIDTH;
+            g_string_append_printf(out, wraps ? "\n  %s" : " %s", name);
+            column = (wraps ? 1 : column) + 1 + strlen(name);
+        }
+        g_string_append_c(out, '\n');
+        return;
+    }
+}
+
 void command_write_help(const Command *const *commands, const Command *command, GString *out)
 {
     command_write_usage(command, g_string_append(out, "usage: "));
     write_examples(commands, command->name, g_string_append(out, "\n\n"));
     g_string_append_printf(out, "\n%s.\n%s", command->summary, has_options(command) ? "\n" : "");
     options_write_help(command->options, out);
+    write_field_names(command, complete_sort_keys, FIELD_IN_REPORT, out);
+    write_field_names(command, complete_sample_fields, FIELD_IN_SCRIPT, out);
+    write_field_names(command, complete_numbers, FIELD_AS_NUMBER, out);
     if (command->subcommands) {
         g_string_append_printf(out, "\nSubcommands ('perch help %s NAME' has their options):\n",
                                command->name);

@@ -4,7 +4,6 @@
 #include "cli/unmoved.h"
 #include "events/listing.h"
 #include "fields/field.h"
-#include "fields/script_fields.h"
 
 #define METRIC_KINDS (BIT(LISTED_METRIC) | BIT(LISTED_METRIC_GROUP))
 
@@ -64,12 +63,17 @@ void complete_events_and_metrics(const Completion *to)
 
 void complete_sort_keys(const Completion *to)
 {
-    offer_each(to, field_names());
+    offer_each(to, field_names_for(FIELD_IN_REPORT));
 }
 
 void complete_sample_fields(const Completion *to)
 {
-    offer_each(to, script_field_names());
+    offer_each(to, field_names_for(FIELD_IN_SCRIPT));
+}
+
+void complete_numbers(const Completion *to)
+{
+    offer_each(to, field_names_for(FIELD_AS_NUMBER));
 }
 
 void complete_stack_methods(const Completion *to)

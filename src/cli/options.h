@@ -11,7 +11,7 @@ typedef bool OptionParser(void *target, const char *value, GError **error);
 typedef struct Completion Completion;
 typedef void Completer(const Completion *completion);
 Completer complete_events, complete_metrics, complete_events_and_metrics, complete_sort_keys,
-    complete_sample_fields, complete_stack_methods;
+    complete_sample_fields, complete_numbers, complete_stack_methods;
 
 typedef struct Option {
     char letter;       /* 0: none */

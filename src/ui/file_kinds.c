@@ -8,10 +8,13 @@
 const OutputKind kind_page = {"a page of perch's", "<!doctype html>(?s:.*?)<title>perch</title>"};
 
 /* A row of --metric-only has no fixed keys, but ends in a figure with six decimals. */
-const OutputKind kind_counts = {"an output of perch stat",
-                                "# started on |\\{(\".*, )?\"(counter|metric)-value\" : .*\\}\\n"
-                                "|\\{(\"[a-z-]+\" : (\"[^\"\\n]*\"|[\\d.]+), ){0,3}"
-                                "(\"[^\"\\n]*\" : (-?\\d+\\.\\d{6}|null)(, |(?=\\})))+\\}\\n"};
+const OutputKind kind_counts = {
+    "an output of perch stat",
+    "# started on |\\{(\".*, )?\"(counter|metric)-value\" : .*\\}\\n"
+    "|\\{(\"[a-z-]+\" : (\"[^\"\\n]*\"|[\\d.]+), ){0,3}"
+    "(\"[^\"\\n]*\" : (-?\\d+\\.\\d{6}|null)(, |(?=\\})))+\\}\\n"
+    "|(interval,)?((cpu|core|die|socket|node|thread),)?(counters,)?"
+    "(counter-value,unit,event,|CPUs utilized\\b|GHz\\b|insn per cycle\\b)"};
 
 const OutputKind kind_calls = {
     "an output of perch trace",

@@ -46,6 +46,8 @@ const Option filter_options[] = {
      option_text},
     {0, "time", "RANGES", "only samples in START,END (seconds), or in 10%/2 or 0%-10%",
      AT(filter.time), option_text},
+    {0, "where", "TESTS", "only samples whose numbers pass these, such as 'weight>=100,cpu!=0'",
+     AT(filter.where), option_text, .complete = complete_numbers},
     OPTIONS_END,
 };
 
