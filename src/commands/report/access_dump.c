@@ -114,12 +114,3 @@ u64 access_dump_print(Session *session, const Filter *filter, const MemoryMode *
     terminal_write(output->terminal, output->out);
     return dump.unknown;
 }
-
-u64 access_dump_write(Session *session, const Filter *filter, const MemoryMode *mode,
-                      const char *separator, Terminal *terminal)
-{
-    g_autoptr(GString) out = g_string_new(NULL);
-    return access_dump_print(
-        session, filter, mode,
-        &(TableOutput){.out = out, .terminal = terminal, .separator = separator});
-}

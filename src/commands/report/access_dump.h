@@ -7,5 +7,3 @@
 /* `output` needs a terminal. Returns how many samples were left out for an unknown address. */
 u64 access_dump_print(Session *session, const Filter *filter, const MemoryMode *mode,
                       TableOutput *output);
-u64 access_dump_write(Session *session, const Filter *filter, const MemoryMode *mode,
-                      const char *separator, Terminal *terminal);
