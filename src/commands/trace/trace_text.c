@@ -80,7 +80,6 @@ static void handle_call(void *context, Tracee *tracee, Worker *worker)
     TraceRun *run = context;
     const TraceLayout *layout = run->layout;
     const Call *call = &tracee->call;
-
     if (!admits_thread(run, tracee) || !wants_call(run, call->syscall))
         return;
     run->lines.origin = run->lines.origin ?: call->start ?: call->end;
@@ -103,14 +102,13 @@ static void handle_event(void *context, Tracee *tracee, const OtherEvent *event)
         g_strcmp0(name, run->is_on ? layout->switch_off : layout->switch_on) == 0;
     const bool turns_off = is_switch && run->is_on;
     run->is_on |= is_switch;
+    const bool is_for_summary = event->kind == OTHER_RUNTIME && layout->summary.shows_runtime;
     const bool is_admitted = admits_thread(run, tracee) && (!is_switch || layout->shows_switches) &&
-                             ((event->kind == OTHER_RUNTIME && layout->summary.shows_runtime) ||
-                              wants_event(run, worker->event));
+                             (is_for_summary || wants_event(run, worker->event));
     run->is_on &= !turns_off;
     if (is_admitted && layout->shows_summary)
         call_summary_add_event(&run->summary, tracee, event);
-    if (!is_admitted || !layout->shows_lines ||
-        (event->kind == OTHER_RUNTIME && layout->summary.shows_runtime) ||
+    if (!is_admitted || !layout->shows_lines || is_for_summary ||
         !has_enough_frames(run, worker, true))
         return;
     trace_lines_write_event(&run->lines, tracee, event);
