@@ -220,7 +220,7 @@ def test_the_dump(perch):
 
 
 def perfs_rows(*words):
-    """Less a column that it sometimes adds, and leaves empty."""
+    """perf's rows, without an empty column that it sometimes adds."""
     text = run(
         "unshare", "-m", PERF, "report", "--mem-mode", "-n", "-f", "--stdio", "-t", ";", *words
     ).stdout

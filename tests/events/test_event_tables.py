@@ -15,7 +15,7 @@ def encode(perch, event, env, option="-e"):
     return {code(attr) for _, _, attr in attrs(result.stderr)}
 
 
-# The same as perf 7.3 gives. Set PERF to that perf to compare again.
+# test_the_newest_perf_agrees checks these against perf.
 ENCODINGS = [
     ("skylake", "INST_RETIRED.ANY", {(4, 0xC0, 0)}),
     ("skylake", "cpu_clk_unhalted.thread_any", {(4, 0x20003C, 0)}),
@@ -46,7 +46,7 @@ def test_the_kernels_tables(perch, name, event, expected):
 @newest_perf
 @pytest.mark.parametrize("name, event, expected", ENCODINGS[:-1])
 def test_the_newest_perf_agrees(perch, name, event, expected):
-    # It would count an uncore event on whole CPUs, but the kernel has no PMU of these types.
+    # perf would count an uncore event on whole CPUs, but the kernel has no PMU of these types.
     command = [PERF, "stat", "-vv", "-e", event, "true"]
     log = run(*command, env=machine(name), status=range(256)).stderr
     shown = {

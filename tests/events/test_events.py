@@ -212,7 +212,7 @@ def test_globs_and_filters(perch, known):
 
 @pytest.mark.parametrize("option", ["", "--exclude-perf"])
 def test_top_can_leave_out_the_thread_that_drains_its_rings(perch, option):
-    """It watches itself, and that thread alone polls."""
+    """top watches itself, and only its ring reader polls."""
     watching = f"top --stdio -d 0.2 -s comm -p $$ -e syscalls:sys_enter_ppoll {option}"
     with background("sh", "-c", f"exec {perch.path} {watching}", stdout=subprocess.PIPE) as top:
         shown = b"".join(top.stdout.readline() for _ in range(15)).decode()

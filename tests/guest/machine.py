@@ -1,4 +1,4 @@
-"""An emulated machine, and the conversation with its init."""
+"""An emulated machine, and the requests to its init."""
 
 import math
 import os

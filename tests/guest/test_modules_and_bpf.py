@@ -85,13 +85,25 @@ def hashing(algorithm):
 
 
 @pytest.mark.optimised_only
-def test_modules_do_not_overlap(guest, perf):
-    """wp512's code fits in the hole that md4 leaves, and its tables do not."""
-    guest.shell("modprobe -a algif_hash md4 rmd160; rmmod md4; sleep 1; modprobe wp512")
-    said = [line.split() for line in guest.shell("cat /proc/modules").splitlines()]
-    said = sorted((int(words[5], 16), int(words[1])) for words in said)
-    assert any(start + size > later for (start, size), (later, _) in zip(said, said[1:]))
+def interleave_modules(guest):
+    """Puts wp512's code in the hole that md4 leaves, where its tables do not fit. Returns each
+    module's start and size, by /proc/modules. The kernel frees a module's init sections at a time of
+    its own, which can open a lower hole, so this may take several tries."""
+    guest.shell("modprobe algif_hash")
+    for _ in range(5):
+        guest.shell(
+            """modprobe -r wp512 rmd160; sleep 1; modprobe md4; sleep 1; modprobe rmd160
+            rmmod md4; sleep 1; modprobe wp512"""
+        )
+        lines = map(str.split, guest.shell("cat /proc/modules").splitlines())
+        spans = sorted((int(words[5], 16), int(words[1])) for words in lines)
+        if any(start + size > later for (start, size), (later, _) in zip(spans, spans[1:])):
+            return spans
+    pytest.fail(f"the kernel never interleaved two modules: {spans}")
 
+
+def test_modules_do_not_overlap(guest, perf):
+    said = interleave_modules(guest)
     guest("record", *KERNEL, "sh", "-c", f"{hashing('wp512')}; {hashing('rmd160')}")
     mapped = re.findall(r"-1/0: \[(\w+)\((\w+)\).*\.ko", guest.host("script", "--show-mmap-events"))
     mapped = [(int(start, 16), int(size, 16)) for start, size in mapped]

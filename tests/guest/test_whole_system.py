@@ -1,4 +1,4 @@
-"""Targets that a build machine must not lend: whole CPUs, cgroups and users."""
+"""Targets that a test must not watch on a build machine: whole CPUs, cgroups and users."""
 
 import glob
 import json

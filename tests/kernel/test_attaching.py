@@ -209,7 +209,7 @@ def test_refusals(perch, words, message):
 
 
 def test_a_child_from_before_the_attach_is_left_out(perch):
-    """It has no events, so `top` would never hear of its exit."""
+    """The child has no events, so `top` would never see it exit."""
     with background("sh", "-c", "sleep 60 & echo $!; wait", **PIPES) as parent:
         child = int(parent.stdout.readline())
         perch("record", "-p", parent.pid, "true")

@@ -128,7 +128,7 @@ def firefox_samples(profile, thread):
 def read_firefox(path):
     profile = json_of(path)
     assert profile["meta"]["preprocessedProfileVersion"] == 49
-    # It is the category of whatever has none.
+    # Firefox gives the grey category to whatever has none.
     assert "grey" in [category["color"] for category in profile["meta"]["categories"]]
     return summed(
         sample for thread in profile["threads"] for sample in firefox_samples(profile, thread)

@@ -33,6 +33,7 @@ CORPUS = Path(os.environ.get("PERCH_CORPUS") or ROOT.parent / "shared/corpus").a
 
 def corpus_file(name):
     """A public recording. Without it, the test is skipped."""
+    __tracebackhide__ = True  # so that the skip is reported at the test
     if not (CORPUS / name).is_file():
         pytest.skip(f"needs {name} of the public recordings, whose folder PERCH_CORPUS names")
     return CORPUS / name

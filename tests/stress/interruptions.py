@@ -22,7 +22,7 @@ MODES = {
 
 
 def command(mode, known):
-    """It pauses, so that there are several rounds."""
+    """The workload pauses, so that there are several rounds."""
     script = f"for i in 1 2 3; do {known} {4 * CALLS // 3}; sleep 0.02; done"
     buffers = [] if mode == "stat" else ["-m", "512K"]
     return [*MODES[mode], *buffers, "-e", EACH_FOURTH, "taskset", "-c", "0", "sh", "-c", script]

@@ -387,7 +387,7 @@ def code_in_files(recorder):
 
 
 def shares_of_jit_code(perch):
-    """Its list is removed first, so that the names are from the copy."""
+    """The JIT's own file is removed first, so that the names are from the cached copy."""
     os.remove(os.path.realpath("list"))
     stacks = [name + ";" for name in names(perch("script", "-F", "ip,sym"))]
     return share(stacks, "^earlier;"), share(stacks, "^replace;")

@@ -171,7 +171,7 @@ def test_one_map_for_two_processes_names_neither(perch):
 
 
 def test_top_with_samples_that_come_after_the_next_line(perch, reuse):
-    """It refreshes more often than it drains its rings."""
+    """top refreshes more often than it drains its rings."""
     top = ["top", "--stdio", "-e", "cpu-clock:u", "-d", "0.01", "-z", "-s", "comm,sym"]
     with background(reuse, "prompt", "one", "-", *NAMES[1:], *NAMES) as program:
         wait_until(lambda: os.path.exists("waiting"))

@@ -131,7 +131,7 @@ def test_a_modules_cached_symbols_follow_it_to_another_boot_and_machine(perch):
 
 
 def test_the_kernels_cached_symbols_name_nothing_outside_it(perch):
-    """They are of the first boot that was recorded."""
+    """The cached symbols are of the first boot that was recorded."""
     earlier = listing((0, "stale", "ext4"), (0x4000, "bpf_prog_stale", "bpf"))
     cache(KERNEL_ID, "ffffffff81000000 T _stext\nffffffff81000100 t schedule\n" + earlier)
     recording = Kernel()

@@ -111,7 +111,7 @@ def test_stacks_on_musl_are_whole(perch, link):
 @x86_only
 @pytest.mark.parametrize("pushed", ["cpu_milliseconds", "die", "0"])
 def test_a_pointer_on_the_stack_is_no_caller(perch, pushed):
-    """Its rules forget the push, so they lead to that."""
+    """The function's CFI omits a push, so it gives the pushed value as the return address."""
     (perch.home / "wrong.s").write_text(
         ".globl wrong\n.type wrong,@function\nwrong: .cfi_startproc\npush %rsi\n"
         "1: dec %rdi\njnz 1b\npop %rsi\nret\n.cfi_endproc\n.size wrong,.-wrong\n"
