@@ -97,7 +97,7 @@ static void make_room(Stream *stream, size_t wanted)
         return;
     const size_t size = MAX(wanted, FILLED_BLOCK), unread = stream_left(stream);
     if (stream->budget->left < size) {
-        stream->failure = "records that wait for their turn have filled half of the memory, so "
+        stream->failure = "records waiting to be sorted by time have filled half of the memory, so "
                           "the rest needs more of it";
         return;
     }
