@@ -24,7 +24,6 @@ program_sources += files(
   'page/page_listings.c',
   'recording/attr_text.c',
   'recording/build_id_table.c',
-  'recording/build_list_text.c',
   'recording/dump_text.c',
   'recording/frame_text.c',
   'recording/header_text.c',
