@@ -48,11 +48,11 @@ bool ring_is_half_full(const Ring *ring)
 static void release_to(Ring *ring, u64 tail)
 {
     /* These sizes include the LOST record that the kernel may have to write first. */
-    enum { SMALL_RECORD = 128, LARGEST_SIDE_RECORD = PATH_MAX + 256 };
+    enum { SMALL_RECORD = 128, LARGEST_SIDE_BAND_RECORD = PATH_MAX + 256 };
     const u64 before = ring->control->data_tail;
     __atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
     const u64 wanted =
-        ring->kind == RING_SIDE_BAND ? MIN(LARGEST_SIDE_RECORD, ring->size / 2) : SMALL_RECORD;
+        ring->kind == RING_SIDE_BAND ? MIN(LARGEST_SIDE_BAND_RECORD, ring->size / 2) : SMALL_RECORD;
     ring->was_full |= head_of(ring) - before + wanted > ring->size;
 }
 

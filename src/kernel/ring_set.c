@@ -132,10 +132,10 @@ static bool shrink(RingSizes *sizes)
     const bool samples_can = sizes->samples / 2 >= sizes->least_samples;
     /* Stack copies fill a small ring buffer in milliseconds, while side-band records that wake the
      * reader need little room. */
-    const bool is_side_first =
+    const bool is_side_band_first =
         sizes->side_band >= sizes->samples ||
         (sizes->has_stack_copies && sizes->wakes_on_side_band && sizes->samples <= SMALL_RING);
-    if (sizes->side_band > LEAST_SIDE_BAND && (is_side_first || !samples_can))
+    if (sizes->side_band > LEAST_SIDE_BAND && (is_side_band_first || !samples_can))
         sizes->side_band /= 2;
     else if (samples_can)
         sizes->samples /= 2;

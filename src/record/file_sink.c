@@ -5,7 +5,7 @@
 #include "perfdata/pack.h"
 #include "record/aux_trace.h"
 
-enum { PIECE_SIZE = 256 << 10 };
+enum { CHUNK_SIZE = 256 << 10 };
 /* The processor may have records of its own to write while the kernel has none. */
 #define LONGEST_IDLE (250 * NS_PER_MS)
 
@@ -23,7 +23,7 @@ struct FileSink {
 
 /* Takes whole records from the start of `rest`, until there are `enough` bytes, and counts them in
  * the statistics. */
-static Bytes take_piece(const FileSinkOptions *options, Cursor *rest, u64 enough)
+static Bytes take_chunk(const FileSinkOptions *options, Cursor *rest, u64 enough)
 {
     const u8 *start = rest->at;
     for (Record record; (u64)(rest->at - start) < enough && record_next(rest, &record);)
@@ -54,7 +54,7 @@ static bool write_records(const FileSinkOptions *options, Bytes records, bool en
     Cursor rest = cursor_over(records, false);
     while (cursor_left(&rest) && room_left(options))
         if (!(options->has_traces ? aux_trace_write : writer_add)(
-                options->writer, take_piece(options, &rest, MIN(room_left(options), PIECE_SIZE)),
+                options->writer, take_chunk(options, &rest, MIN(room_left(options), CHUNK_SIZE)),
                 error))
             return false;
     g_autoptr(GByteArray) ending = g_byte_array_new();
@@ -91,7 +91,7 @@ static bool finish_file(const FileSinkOptions *options, u64 ended_at, GError **e
     if (!processor)
         return writer_finish(writer, error);
     Cursor last = cursor_over(record_processor_flush(processor, ended_at), false);
-    return writer_add(writer, take_piece(options, &last, UINT64_MAX), error) &&
+    return writer_add(writer, take_chunk(options, &last, UINT64_MAX), error) &&
            record_processor_finish(processor, writer, error);
 }
 

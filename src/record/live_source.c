@@ -41,8 +41,7 @@ void live_source_synthesize(LiveSource *source, GByteArray *out, GByteArray *sid
         return;
     }
     g_autoptr(InternTable) build_ids = synthesize_build_ids_new();
-    /* A child forked before the tracker started has inherited the events, but has no FORK record.
-     */
+    /* A child forked before the tracking event started has the events, but no FORK record. */
     g_autoptr(GArray) pids = measurement->has_started ? target_processes_list(reader->targets)
                                                       : target_processes_search(reader->targets);
     FOR_EACH(pid_t, pid, pids) {

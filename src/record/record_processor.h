@@ -1,5 +1,5 @@
-/* Turns the kernel's records into those of one file: unwinds stacks, turns context switches into
- * off-CPU samples, and caches the binaries that are hit. It runs on the FileSink's thread. */
+/* Converts the kernel's records into those of one file: unwinds stacks, converts context switches
+ * into off-CPU samples, and caches the binaries that are hit. It runs on the FileSink's thread. */
 #pragma once
 
 #include "perfdata/io/writer.h"

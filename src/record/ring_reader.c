@@ -266,9 +266,9 @@ u64 ring_reader_interval(const RingReader *reader)
 {
     const u64 longest =
         reader->kernel_code ? kernel_code_interval(reader->kernel_code) : UINT64_MAX;
-    const u64 usual = reader->records_switches ? POLL_INTERVAL : DRAIN_INTERVAL;
+    const u64 interval = reader->records_switches ? POLL_INTERVAL : DRAIN_INTERVAL;
     return reader->notes->len || reader->loss_ended_at ? 0
-                                                       : MIN(reader->deferral ?: usual, longest);
+                                                       : MIN(reader->deferral ?: interval, longest);
 }
 
 static void note_sample(void *header, const Record *record, GByteArray *out)
@@ -343,11 +343,11 @@ static void add_losses(RingReader *reader, GByteArray *out)
 {
     const Counters *counters = &reader->measurement->counters;
     g_autoptr(GArray) lost = g_array_set_size(ARRAY_OF(u64), reader->specs->len);
-    u64 side_lost = 0;
+    u64 side_band_lost = 0;
     FOR_EACH(Descriptor, descriptor, counters->descriptors) {
         const EventSpec *spec = descriptor->spec;
         if (spec->event.attr.period)
-            *(spec == counters->tracking_event ? &side_lost
+            *(spec == counters->tracking_event ? &side_band_lost
                                                : &g_array_index(lost, u64, spec->event.index)) +=
                 descriptor_read(descriptor).lost;
     }
@@ -361,9 +361,11 @@ static void add_losses(RingReader *reader, GByteArray *out)
         *written = all;
     }
     /* The kernel reports a loss only with the next record that fits, and there may be none. */
-    if (reader->measurement->state != MEASUREMENT_GOING && side_lost > reader->lost_side_records) {
-        pack_lost_side_records(out, reader->specs->pdata[0], side_lost - reader->lost_side_records);
-        reader->lost_side_records = side_lost;
+    if (reader->measurement->state != MEASUREMENT_GOING &&
+        side_band_lost > reader->lost_side_records) {
+        pack_lost_side_records(out, reader->specs->pdata[0],
+                               side_band_lost - reader->lost_side_records);
+        reader->lost_side_records = side_band_lost;
     }
 }
 

@@ -86,7 +86,9 @@ static bool measure(const Capability *capability, bool samples, SelfMeasurementR
 static char *try_counting(const Capability *capability, GError **error)
 {
     SelfMeasurementResult result;
-    if (!measure(capability, capability->sampling.fields, &result, error))
+    /* Recording a tracepoint's fields takes more permission than counting its hits. */
+    const bool samples = capability->sampling.fields & PERF_SAMPLE_RAW;
+    if (!measure(capability, samples, &result, error))
         return NULL;
     if (result.count < capability->least_count)
         return fail_null(error, ERROR_UNSUPPORTED,

@@ -150,7 +150,7 @@ static bool show(Invocation *invocation, Settings *settings, GError **error)
         &settings->measurement,
         (RingReaderOptions){.sampling = &settings->sampling, .ring_size = settings->ring_size},
         &settings->input.session, &events, error);
-    Session *session = live ? live_session(live) : NULL;
+    Session *session = live ? live_profile_session(live) : NULL;
     if (!session || !filter_init(&filter, &settings->input.filter, session->header, error) ||
         !query_init(&query, &settings->report, &filter, session, error))
         return false;

@@ -72,7 +72,7 @@ void live_free(Live *live)
     g_free(live);
 }
 
-Session *live_session(const Live *live)
+Session *live_profile_session(const Live *live)
 {
     return live->session;
 }

@@ -24,7 +24,7 @@ Live *live_open(const MeasurementOptions *measurement, RingReaderOptions reader,
                 const SessionOptions *session, const EventList *events, GError **error);
 void live_free(Live *live);
 
-Session *live_session(const Live *live);
+Session *live_profile_session(const Live *live);
 
 /* Sets what to count. Call it once, before the first update. The query must outlive the profile. */
 void live_begin(Live *live, const ProfileQuery *query);

@@ -22,35 +22,35 @@ static bool may_see_kernel(void)
 
 /* If the tag exists already, as with a second kind of core, the events are added to it. */
 G_GNUC_PRINTF(4, 5)
-static void offer(GArray *offered, const char *tag, u64 operations, const char *format, ...)
+static void add_event(GArray *available, const char *tag, u64 operations, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *events = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    FOR_EACH(MemoryEvent, event, offered) {
+    FOR_EACH(MemoryEvent, event, available) {
         if (str_equal(event->tag, tag)) {
             g_autofree char *all = g_strjoin(",", event->events, events, NULL);
             event->events = g_intern_string(all);
             return;
         }
     }
-    g_array_append_vals(offered, &(MemoryEvent){tag, operations, g_intern_string(events)}, 1);
+    g_array_append_vals(available, &(MemoryEvent){tag, operations, g_intern_string(events)}, 1);
 }
 
-static void offer_core(GArray *offered, const Pmu *pmu, u64 latency)
+static void add_core_events(GArray *available, const Pmu *pmu, u64 latency)
 {
     Alias alias;
     const char *name = pmu->name;
     g_autofree char *limit =
         pmu_has_format(pmu, "ldlat") ? g_strdup_printf(",ldlat=%" PRIu64, latency) : g_strdup("");
     if (pmu_alias(pmu, LOAD_LEADER, &alias))
-        offer(offered, "ldlat-loads", SOURCE_READS, "{%s/" LOAD_LEADER "/,%s/mem-loads%s/}:P", name,
-              name, limit);
+        add_event(available, "ldlat-loads", SOURCE_READS, "{%s/" LOAD_LEADER "/,%s/mem-loads%s/}:P",
+                  name, name, limit);
     else if (pmu_alias(pmu, "mem-loads", &alias))
-        offer(offered, "ldlat-loads", SOURCE_READS, "%s/mem-loads%s/P", name, limit);
+        add_event(available, "ldlat-loads", SOURCE_READS, "%s/mem-loads%s/P", name, limit);
     if (pmu_alias(pmu, "mem-stores", &alias))
-        offer(offered, "ldlat-stores", SOURCE_WRITES, "%s/mem-stores/P", name);
+        add_event(available, "ldlat-stores", SOURCE_WRITES, "%s/mem-stores/P", name);
 }
 
 static bool ibs_limits_latency(void)
@@ -59,51 +59,52 @@ static bool ibs_limits_latency(void)
 }
 
 /* IBS cannot exclude kernel or user code itself, but newer drivers filter in software (swfilt). */
-static void offer_ibs(GArray *offered, const Pmu *pmu, u64 latency, const Selection *selection)
+static void add_ibs_events(GArray *available, const Pmu *pmu, u64 latency,
+                           const Selection *selection)
 {
     const bool filters = pmu_has_format(pmu, "swfilt") &&
                          (selection->only_user || selection->only_kernel || !may_see_kernel());
     if (latency && ibs_limits_latency())
-        offer(offered, IBS_TAG, BOTH, "ibs_op/ldlat=%" PRIu64 "%s/", latency,
-              filters ? ",swfilt=1" : "");
+        add_event(available, IBS_TAG, BOTH, "ibs_op/ldlat=%" PRIu64 "%s/", latency,
+                  filters ? ",swfilt=1" : "");
     else
-        offer(offered, IBS_TAG, BOTH, "ibs_op/%s/", filters ? "swfilt=1" : "");
+        add_event(available, IBS_TAG, BOTH, "ibs_op/%s/", filters ? "swfilt=1" : "");
 }
 
-static void offer_spe(GArray *offered, const Pmu *pmu, u64 latency)
+static void add_spe_events(GArray *available, const Pmu *pmu, u64 latency)
 {
     g_autofree char *start =
         g_strdup_printf("%s/ts_enable=1,%s", pmu->name, may_see_kernel() ? "pa_enable=1," : "");
-    offer(offered, "spe-load", SOURCE_READS, "%sload_filter=1,min_latency=%" PRIu64 "/", start,
-          latency);
-    offer(offered, "spe-store", SOURCE_WRITES, "%sstore_filter=1/", start);
-    offer(offered, "spe-ldst", BOTH, "%sload_filter=1,store_filter=1,min_latency=%" PRIu64 "/",
-          start, latency);
+    add_event(available, "spe-load", SOURCE_READS, "%sload_filter=1,min_latency=%" PRIu64 "/",
+              start, latency);
+    add_event(available, "spe-store", SOURCE_WRITES, "%sstore_filter=1/", start);
+    add_event(available, "spe-ldst", BOTH,
+              "%sload_filter=1,store_filter=1,min_latency=%" PRIu64 "/", start, latency);
 }
 
 GArray *memory_events_offered(const MemoryRequest *request, const Selection *selection)
 {
-    GArray *offered = ARRAY_OF(MemoryEvent);
+    GArray *available = ARRAY_OF(MemoryEvent);
     g_autoptr(GPtrArray) pmus = pmus_load();
     FOR_EACH_POINTER(Pmu, pmu, pmus) {
         if (pmu->is_core)
-            offer_core(offered, pmu, request->least_latency ?: DEFAULT_LATENCY);
+            add_core_events(available, pmu, request->least_latency ?: DEFAULT_LATENCY);
         else if (str_equal(pmu->name, "ibs_op"))
-            offer_ibs(offered, pmu, request->least_latency, selection);
+            add_ibs_events(available, pmu, request->least_latency, selection);
         else if (pmu_traces(pmu))
-            offer_spe(offered, pmu, request->least_latency ?: DEFAULT_LATENCY);
+            add_spe_events(available, pmu, request->least_latency ?: DEFAULT_LATENCY);
     }
     if (host_arch(NULL) == &arch_x86_64)
-        offer(offered, ESTIMATE_TAG, BOTH, "%s",
-              request->operations == SOURCE_READS    ? "cpu-clock/name=" ESTIMATED_LOADS "/u"
-              : request->operations == SOURCE_WRITES ? "cpu-clock/name=" ESTIMATED_STORES "/u"
-                                                     : "cpu-clock:u");
-    return offered;
+        add_event(available, ESTIMATE_TAG, BOTH, "%s",
+                  request->operations == SOURCE_READS    ? "cpu-clock/name=" ESTIMATED_LOADS "/u"
+                  : request->operations == SOURCE_WRITES ? "cpu-clock/name=" ESTIMATED_STORES "/u"
+                                                         : "cpu-clock:u");
+    return available;
 }
 
-static const MemoryEvent *tagged(const GArray *offered, const char *tag)
+static const MemoryEvent *tagged(const GArray *available, const char *tag)
 {
-    FOR_EACH(MemoryEvent, event, offered)
+    FOR_EACH(MemoryEvent, event, available)
         if (str_equal(event->tag, tag))
             return event;
     return NULL;
@@ -125,21 +126,21 @@ static bool is_refused(const MemoryEvent *event)
 }
 
 /* Chooses the events that sample exactly the wanted operations, or else all that sample any. */
-static void choose_hardware(const GArray *offered, u64 wanted, GPtrArray *chosen)
+static void choose_hardware(const GArray *available, u64 wanted, GPtrArray *chosen)
 {
     for (int is_exact = true; is_exact >= 0 && !chosen->len; is_exact--)
-        FOR_EACH(MemoryEvent, event, offered)
+        FOR_EACH(MemoryEvent, event, available)
             if (!str_equal(event->tag, ESTIMATE_TAG) &&
                 (is_exact ? event->operations == wanted : (event->operations & wanted) != 0))
                 g_ptr_array_add(chosen, event);
 }
 
-static bool choose_default(const GArray *offered, const MemoryRequest *request, bool is_dry_run,
+static bool choose_default(const GArray *available, const MemoryRequest *request, bool is_dry_run,
                            GPtrArray *chosen, Teller *warn, GError **error)
 {
-    choose_hardware(offered, request->operations ?: BOTH, chosen);
+    choose_hardware(available, request->operations ?: BOTH, chosen);
     const MemoryEvent *hardware = chosen->len ? chosen->pdata[0] : NULL,
-                      *estimate = tagged(offered, ESTIMATE_TAG);
+                      *estimate = tagged(available, ESTIMATE_TAG);
     if (hardware && (is_dry_run || !estimate || !is_refused(hardware)))
         return true;
     if (!estimate)
@@ -160,19 +161,19 @@ static bool is_clock(const char *name)
 }
 
 /* Any other name in -e is an ordinary event, as for record. True if every name was a tag. */
-static bool replace_tags(const GArray *offered, Selection *selection, GPtrArray *chosen)
+static bool replace_tags(const GArray *available, Selection *selection, GPtrArray *chosen)
 {
     bool are_tags = true;
     FOR_EACH(SelectionStep, step, selection->steps) {
         g_auto(GStrv) parts = g_strsplit(step->text ?: "", ",", -1);
         for (char **part = parts; step->kind == STEP_EVENTS && *part; part++) {
-            const MemoryEvent *event = tagged(offered, *part);
+            const MemoryEvent *event = tagged(available, *part);
             if (event) {
                 g_ptr_array_add(chosen, (void *)event);
                 g_free(*part);
                 *part = g_strdup(event->events);
-            } else if (is_clock(*part) && tagged(offered, ESTIMATE_TAG)) {
-                g_ptr_array_add(chosen, (void *)tagged(offered, ESTIMATE_TAG));
+            } else if (is_clock(*part) && tagged(available, ESTIMATE_TAG)) {
+                g_ptr_array_add(chosen, (void *)tagged(available, ESTIMATE_TAG));
             }
             are_tags &= event != NULL;
         }
@@ -230,11 +231,11 @@ static bool check_ibs(const MemoryRequest *request, Teller *warn, GError **error
 bool memory_events_choose(const MemoryRequest *request, bool is_dry_run, Selection *selection,
                           SamplingOptions *sampling, Teller *warn, GError **error)
 {
-    g_autoptr(GArray) offered = memory_events_offered(request, selection);
+    g_autoptr(GArray) available = memory_events_offered(request, selection);
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
     const bool are_named = selection_has_events(selection);
-    if (are_named ? !check_named(request, replace_tags(offered, selection, chosen), chosen, error)
-                  : !choose_default(offered, request, is_dry_run, chosen, warn, error))
+    if (are_named ? !check_named(request, replace_tags(available, selection, chosen), chosen, error)
+                  : !choose_default(available, request, is_dry_run, chosen, warn, error))
         return false;
 
     /* Processors that need a group leader for loads also report the instruction's latency. */

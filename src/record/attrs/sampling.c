@@ -214,7 +214,7 @@ static void set_counting(EventSpec *spec, const EventSpec *sampler)
 {
     Attr *attr = &spec->event.attr;
     const Attr *sampled = &sampler->event.attr;
-    /* Readers turn a member's count into a sample with the sampling event's layout. */
+    /* Readers convert a member's count into a sample with the sampling event's layout. */
     attr->sample_type =
         sampled->sample_type & ~(u64)(PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER |
                                       PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_STACK_USER);

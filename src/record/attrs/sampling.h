@@ -1,4 +1,4 @@
-/* Turns the sampling options into each event's attr. */
+/* Converts the sampling options into each event's attr. */
 #pragma once
 
 #include "base/error.h"

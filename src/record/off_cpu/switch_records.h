@@ -1,4 +1,4 @@
-/* Turns the kernel's records and the recorder's notes about threads into changes for
+/* Converts the kernel's records and the recorder's notes about threads into changes for
  * WaitTracker. */
 #pragma once
 

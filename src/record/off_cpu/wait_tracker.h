@@ -1,4 +1,5 @@
-/* Turns context switches and wake-ups into off-CPU samples, whose periods are the time waited. */
+/* Converts context switches and wake-ups into off-CPU samples, whose periods are the time waited.
+ */
 #pragma once
 
 #include "events/tracepoint/trace_field.h"

@@ -1,7 +1,6 @@
 #include "record/side_band/live_processes.h"
 
 #include "kernel/clock.h"
-#include "process/mmap_identity.h"
 #include "process/pending_records.h"
 #include "record/jit/jit_files.h"
 #include "record/side_band/text_copy.h"

@@ -92,8 +92,8 @@ static bool needs_mapping(BackwardScan *scan, const MmapRecord *mmap, bool is_re
     const ThreadNeeds *process = needs_of(scan, mmap->pid);
     if (!is_recent && !process->execs)
         return false;
-    const u64 place[] = {(u64)mmap->pid, mmap->start, mmap->size};
-    u64 *asked_at = intern(scan->ranges, place, sizeof place);
+    const u64 range[] = {(u64)mmap->pid, mmap->start, mmap->size};
+    u64 *asked_at = intern(scan->ranges, range, sizeof range);
     /* A later mapping replaced this one before any sample needed it. */
     if (!is_recent && *asked_at == process->asked_at)
         return false;
@@ -125,43 +125,43 @@ static bool needs_fork(BackwardScan *scan, const Record *record, bool is_recent)
     return is_needed;
 }
 
-static bool needs_exit(const BackwardScan *scan, SideBandRecord *side, const Record *record)
+static bool needs_exit(const BackwardScan *scan, SideBandRecord *entry, const Record *record)
 {
     TaskRecord task;
     if (!record_decode_task(record, &task))
         return false;
     ThreadNeeds *needs = needs_of(scan, task.tid);
-    needs->exit = side;
+    needs->exit = entry;
     return needs->fork;
 }
 
 /* Code that was loaded and unloaded between two samples is not needed. */
-static bool needs_kernel_code(const BackwardScan *scan, const SideBandRecord *side, u64 address)
+static bool needs_kernel_code(const BackwardScan *scan, const SideBandRecord *entry, u64 address)
 {
     Unloading *unloading = intern(scan->unloadings, &address, sizeof address);
     SideBandRecord *end = g_steal_pointer(&unloading->record);
-    if (!end || end->time > scan->watermark || side->is_written ||
+    if (!end || end->time > scan->watermark || entry->is_written ||
         unloading->samples_left != scan->samples_left)
         return true;
     return end->is_needed = false;
 }
 
-static bool needs_ksymbol(const BackwardScan *scan, SideBandRecord *side, const Record *record)
+static bool needs_ksymbol(const BackwardScan *scan, SideBandRecord *entry, const Record *record)
 {
     KsymbolRecord code;
     if (!record_decode_ksymbol(record, &code))
         return false;
     if (!(code.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER))
-        return needs_kernel_code(scan, side, code.start);
+        return needs_kernel_code(scan, entry, code.start);
     *(Unloading *)intern(scan->unloadings, &code.start, sizeof code.start) =
-        (Unloading){side, scan->samples_left};
+        (Unloading){entry, scan->samples_left};
     return true;
 }
 
-static bool is_needed(BackwardScan *scan, SideBandRecord *side)
+static bool is_needed(BackwardScan *scan, SideBandRecord *entry)
 {
-    const Record record = record_at(scan->bytes + side->offset, false, 0);
-    const bool is_recent = side->time > scan->watermark;
+    const Record record = record_at(scan->bytes + entry->offset, false, 0);
+    const bool is_recent = entry->time > scan->watermark;
     MmapRecord mmap;
     switch (record.type) {
     case PERF_RECORD_COMM:
@@ -169,15 +169,15 @@ static bool is_needed(BackwardScan *scan, SideBandRecord *side)
     case PERF_RECORD_FORK:
         return needs_fork(scan, &record, is_recent);
     case PERF_RECORD_EXIT:
-        return needs_exit(scan, side, &record) || is_recent;
+        return needs_exit(scan, entry, &record) || is_recent;
     case PERF_RECORD_NAMESPACES:
         return is_recent || needs_of(scan, (i32)load_u32(record_body(&record).at + 4, false))->fork;
     case PERF_RECORD_KSYMBOL:
-        return needs_ksymbol(scan, side, &record);
+        return needs_ksymbol(scan, entry, &record);
     case PERF_RECORD_MMAP2:
         return record_decode_mmap(&record, &mmap) &&
                (record_cpu_mode(&record) == PERF_RECORD_MISC_KERNEL
-                    ? needs_kernel_code(scan, side, mmap.start)
+                    ? needs_kernel_code(scan, entry, mmap.start)
                     : needs_mapping(scan, &mmap, is_recent));
     default:
         return true;
@@ -194,12 +194,12 @@ static int compare_times(const void *a, const void *b)
 static void add_running_threads(const BackwardScan *scan, const GArray *records, GArray *samples)
 {
     g_autoptr(GHashTable) running = g_hash_table_new(NULL, NULL); /* from a tid to its pid */
-    FOR_EACH(SideBandRecord, side, records) {
-        const Record record = record_at(scan->bytes + side->offset, false, 0);
+    FOR_EACH(SideBandRecord, entry, records) {
+        const Record record = record_at(scan->bytes + entry->offset, false, 0);
         TaskRecord task;
         CommRecord comm;
         u64 since;
-        if (side->time > scan->watermark)
+        if (entry->time > scan->watermark)
             break;
         if (record_decode_gap(&record, &since))
             g_hash_table_remove_all(running); /* the survivors are synthesized after the gap */
@@ -225,17 +225,17 @@ static void add_ends_of_gaps(const BackwardScan *scan, const GArray *records, GA
     g_array_sort(samples, compare_times);
     const guint count = samples->len;
     guint next = 0;
-    FOR_EACH(SideBandRecord, side, records) {
-        const Record record = record_at(scan->bytes + side->offset, false, 0);
+    FOR_EACH(SideBandRecord, entry, records) {
+        const Record record = record_at(scan->bytes + entry->offset, false, 0);
         u64 since;
         if (!record_decode_gap(&record, &since))
             continue;
-        for (; next < count && g_array_index(samples, SampledThread, next).time < side->time;
+        for (; next < count && g_array_index(samples, SampledThread, next).time < entry->time;
              next++) {
             const SampledThread sample = g_array_index(samples, SampledThread, next);
             if (sample.time >= since)
-                g_array_append_vals(samples, (&(SampledThread){side->time, sample.pid, sample.tid}),
-                                    1);
+                g_array_append_vals(samples,
+                                    (&(SampledThread){entry->time, sample.pid, sample.tid}), 1);
         }
     }
 }
@@ -252,14 +252,14 @@ void needed_records_mark(GArray *records, u8 *bytes, GArray *samples, u64 waterm
     g_array_sort(samples, compare_times);
     scan.samples_left = samples->len;
     for (guint i = records->len; i--;) {
-        SideBandRecord *side = &g_array_index(records, SideBandRecord, i);
+        SideBandRecord *entry = &g_array_index(records, SideBandRecord, i);
         for (; scan.samples_left; scan.samples_left--) {
             const SampledThread *sample =
                 &g_array_index(samples, SampledThread, scan.samples_left - 1);
-            if (sample->time < side->time)
+            if (sample->time < entry->time)
                 break;
             require_all(&scan, sample->pid, sample->tid);
         }
-        side->is_needed = is_needed(&scan, side);
+        entry->is_needed = is_needed(&scan, entry);
     }
 }

@@ -1,7 +1,7 @@
 #include "record/side_band/synthesize.h"
 
+#include "perfdata/abi.h"
 #include "perfdata/pack.h"
-#include "process/mmap_identity.h"
 #include "record/jit/jit_files.h"
 #include "symbols/cache/mapped_file.h"
 #include "system/process.h"
