@@ -176,13 +176,6 @@ GArray *rings_open(const Counters *counters, RingSizes *sizes, GError **error)
     return g_steal_pointer(&rings);
 }
 
-void rings_drain(const GArray *rings, RingKind kind, GByteArray *out)
-{
-    FOR_EACH(Ring, ring, rings)
-        if (ring->kind == kind)
-            ring_drain(ring, out);
-}
-
 void rings_header_init(Header *header, const GPtrArray *specs)
 {
     header_init(header);

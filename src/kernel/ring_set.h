@@ -19,7 +19,5 @@ u64 rings_allowance(void);
  * sizes that could be locked. */
 GArray *rings_open(const Counters *counters, RingSizes *sizes, GError **error);
 
-void rings_drain(const GArray *rings, RingKind kind, GByteArray *out);
-
 /* Initialises a header with copies of the open events, to find each record's event by its id. */
 void rings_header_init(Header *header, const GPtrArray *specs);

@@ -100,8 +100,10 @@ static void print(const BrowserOptions *options, HistogramView *view, const char
     if (!options->starts_in_code || !print_code(options, view->histogram, terminal)) {
         terminal_write(terminal,
                        g_string_append(out, options->starts_in_code ? WAITING_FOR_CODE "\n" : ""));
-        report_text_write(
-            view->histogram,
+        g_autoptr(CallTrees) trees =
+            view->histogram->query->has_graphs ? call_trees_new(view->histogram) : NULL;
+        report_write_text(
+            view->histogram, trees,
             &(TextLayout){NULL, options->widths, true, uses_colour, size.ws_col, write_table_title},
             terminal);
     }

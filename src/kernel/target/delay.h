@@ -9,9 +9,7 @@ enum { MOST_TOGGLES = 64 };
 typedef struct {
     bool starts_off;
     unsigned toggle_count;
-    union {
-        u64 toggles[MOST_TOGGLES], turns[MOST_TOGGLES];
-    };
+    u64 toggles[MOST_TOGGLES]; /* nanoseconds from the start: on, off, on ... */
 } Delay;
 
 /* Milliseconds: "500", "-1" for until an order comes, or ranges such as "10-20,30-40". */

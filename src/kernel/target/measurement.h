@@ -18,9 +18,7 @@ typedef struct {
     bool takes_snapshots, takes_snapshot_signal;
     Delay delay;
     const char *control;
-    union {
-        Teller *warn, *tell;
-    };
+    Teller *warn;
 } MeasurementOptions;
 
 typedef enum {
