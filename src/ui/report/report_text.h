@@ -17,10 +17,3 @@ typedef struct {
 /* `trees` yields each row's call graph as the row is printed. NULL: no graphs. */
 void report_write_text(const Histogram *histogram, CallTrees *trees, const TextLayout *layout,
                        Terminal *terminal);
-
-static inline void report_text_write(const Histogram *histogram, const TextLayout *layout,
-                                     Terminal *terminal)
-{
-    g_autoptr(CallTrees) trees = histogram->query->has_graphs ? call_trees_new(histogram) : NULL;
-    report_write_text(histogram, trees, layout, terminal);
-}
