@@ -11,7 +11,6 @@ program_sources += files(
   'annotation/code_report.c',
   'annotation/code_text.c',
   'annotation/jump_arrows.c',
-  'export/chrome_cpus.c',
   'export/chrome_trace.c',
   'export/firefox.c',
   'export/flame_svg.c',

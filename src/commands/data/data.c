@@ -53,7 +53,7 @@ static const Option options[] = {
      "samples or period (default for folded stacks: samples of a CPU clock, or else period)",
      AT(counts_samples), parse_weight},
     {'F', "fields", "LIST", "for --to-json: add these numbers to each sample", AT(fields),
-     option_text},
+     option_text, .complete = complete_numbers},
     {0, "min-slice", "TIME",
      "leave shorter calls out of a trace (default: so that viewers open it)", AT(shortest_slice),
      parse_shortest},

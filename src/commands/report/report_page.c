@@ -30,29 +30,6 @@ static bool open_in_browser(const char *path, GError **error)
                 absolute);
 }
 
-/* Adds the walk and the listings to the rest of the content. */
-static void walk_and_write(LoadedProfile *loaded, PageContent content,
-                           const AnnotationOptions *annotation, Terminal *terminal)
-{
-    const Histogram *histogram = loaded->histogram;
-    g_autoptr(SampleWalk) walk = sample_walk_new((TreeShape){0});
-    g_autoptr(GArray) tables = ARRAY_OF(ListedTable);
-    if (content.wall)
-        g_array_append_vals(
-            tables,
-            &(ListedTable){.histogram = content.wall, .table = content.wall->tables->pdata[0]}, 1);
-    FOR_EACH_POINTER(Table, table, histogram->tables) {
-        sample_walk_add(walk, histogram, table, PAGE_WALK | WALK_TIMELINES);
-        g_array_append_vals(tables, &(ListedTable){.histogram = histogram, .table = table}, 1);
-    }
-    /* The walk has its own copy of the samples, and writing the page takes much memory. */
-    g_clear_pointer(&loaded->profile->hits, g_array_unref);
-    g_autoptr(GArray) listings = hot_listings_new(tables, walk->tree, annotation);
-    content.walk = walk;
-    content.listings = listings;
-    page_write(&content, terminal);
-}
-
 static bool write_page(Session *session, const InputSettings *input, const ReportOptions *report,
                        const AnnotationOptions *annotation, const PageSettings *settings,
                        Terminal *terminal, GError **error)
@@ -75,14 +52,23 @@ static bool write_page(Session *session, const InputSettings *input, const Repor
     if (options.wall && !query_init(&wall_query, &options, &loaded.filter, session, error))
         return false;
     g_autoptr(Histogram) wall = options.wall ? histogram_new(loaded.profile, &wall_query) : NULL;
+    if (wall && !wall->tables->len)
+        g_clear_pointer(&wall, histogram_free);
     g_autoptr(Sharing) sharing =
         shows_sharing ? sharing_new(loaded.profile, &loaded.query, &settings->sharing) : NULL;
-
-    PageContent content = {.omits_source = annotation->source == CHOICE_NO,
-                           .wall = wall && wall->tables->len ? wall : NULL,
-                           .cpu_slices = loaded.cpu_slices,
-                           .sharing = sharing};
-    walk_and_write(&loaded, content, annotation, terminal);
+    g_autoptr(SampleWalk) walk = sample_walk_new((TreeShape){0});
+    FOR_EACH_POINTER(Table, table, loaded.histogram->tables)
+        sample_walk_add(walk, loaded.histogram, table, PAGE_WALK | WALK_TIMELINES);
+    /* The walk has its own copy of the samples, and writing the page takes much memory. */
+    g_clear_pointer(&loaded.profile->hits, g_array_unref);
+    g_autoptr(GArray) listings = hot_listings_new(walk, wall, annotation);
+    page_write(&(PageContent){.walk = walk,
+                              .listings = listings,
+                              .omits_source = annotation->source == CHOICE_NO,
+                              .wall = wall,
+                              .cpu_slices = loaded.cpu_slices,
+                              .sharing = sharing},
+               terminal);
     return true;
 }
 

@@ -47,12 +47,18 @@ static void annotate(void *context, size_t index, G_GNUC_UNUSED unsigned worker)
                                          listing->symbol, lister->options, &listing->error);
 }
 
-GArray *hot_listings_new(const GArray *tables, StackTree *tree, const AnnotationOptions *options)
+GArray *hot_listings_new(SampleWalk *walk, const Histogram *wall, const AnnotationOptions *options)
 {
+    StackTree *tree = walk->tree;
+    WalkedTable of_wall = {.histogram = wall, .table = wall ? wall->tables->pdata[0] : NULL};
+    g_autoptr(GPtrArray) tables = g_ptr_array_new();
+    if (wall)
+        g_ptr_array_add(tables, &of_wall);
+    g_ptr_array_extend(tables, walk->tables, NULL, NULL);
     g_autoptr(GPtrArray) hot_by_table = POINTERS_FREED_BY(g_ptr_array_unref);
     Lister lister = {.tree = tree, .options = options, .listings = ARRAY_OF(HotListing)};
     g_array_set_clear_func(lister.listings, listing_clear);
-    FOR_EACH(ListedTable, listed, tables) {
+    FOR_EACH_POINTER(WalkedTable, listed, tables) {
         GPtrArray *all = hot_functions(listed->histogram, listed->table);
         g_ptr_array_add(hot_by_table, all);
         for (guint i = 0; i < MIN(all->len, MOST_PER_TABLE); i++) {
@@ -65,7 +71,7 @@ GArray *hot_listings_new(const GArray *tables, StackTree *tree, const Annotation
     FOR_EACH(HotListing, listing, lister.listings) {
         const Annotation *annotation = listing->annotation;
         for (guint i = 0; i < tables->len; i++) {
-            const ListedTable *listed = &g_array_index(tables, ListedTable, i);
+            const WalkedTable *listed = tables->pdata[i];
             const HotFunction *hot =
                 annotation ? annotation_find(annotation, hot_by_table->pdata[i]) : NULL;
             g_ptr_array_add(

@@ -2,12 +2,7 @@
 #pragma once
 
 #include "profile/annotation/instruction_samples.h"
-#include "profile/stacks/stack_tree.h"
-
-typedef struct {
-    const Histogram *histogram;
-    const Table *table;
-} ListedTable;
+#include "profile/stacks/sample_walk.h"
 
 typedef struct {
     const Function *function;
@@ -19,5 +14,6 @@ typedef struct {
     GPtrArray *samples; /* InstructionSamples by table; NULL where a table has none */
 } HotListing;
 
-/* `tables` are ListedTables of the tree's profile. Returns HotListings. */
-GArray *hot_listings_new(const GArray *tables, StackTree *tree, const AnnotationOptions *options);
+/* Returns HotListings for the wall-clock table, unless `wall` is NULL, and then for the walk's
+ * tables. */
+GArray *hot_listings_new(SampleWalk *walk, const Histogram *wall, const AnnotationOptions *options);

@@ -6,10 +6,12 @@ InstructionSamples *instruction_samples_new(const Annotation *annotation,
 {
     const size_t members = table->events->len;
     InstructionSamples *counts = g_new(InstructionSamples, 1);
-    *counts = (InstructionSamples){(u32)members, g_new0(Weight, members), g_new(Weight, members),
-                                   g_new0(Weight, annotation->instructions->len * members)};
-    for (size_t member = 0; member < members; member++)
-        counts->of_table[member] = (Weight){table->total_samples[member], table->totals[member]};
+    *counts = (InstructionSamples){.histogram = histogram,
+                                   .table = table,
+                                   .members = (u32)members,
+                                   .of_function = g_new0(Weight, members),
+                                   .of_instructions =
+                                       g_new0(Weight, annotation->instructions->len * members)};
     if (!function)
         return counts;
     FOR_EACH_POINTER(Tally, tally, function->tallies) {
@@ -30,7 +32,6 @@ void instruction_samples_free(InstructionSamples *counts)
     if (!counts)
         return;
     g_free(counts->of_function);
-    g_free(counts->of_table);
     g_free(counts->of_instructions);
     g_free(counts);
 }
@@ -38,7 +39,9 @@ void instruction_samples_free(InstructionSamples *counts)
 double instruction_samples_percent(const InstructionSamples *counts, Weight weight, u32 member,
                                    const Measure *measure)
 {
-    const Weight whole = (measure->is_global ? counts->of_table : counts->of_function)[member];
+    const Weight of_table = {.samples = counts->table->total_samples[member],
+                             .period = counts->table->totals[member]};
+    const Weight whole = measure->is_global ? of_table : counts->of_function[member];
     return measure->counts_hits ? percent_of(weight.samples, whole.samples)
                                 : percent_of(weight.period, whole.period);
 }

@@ -19,8 +19,10 @@ static inline void measure_turn_share(Measure *measure)
 
 /* Each array has a Weight for each of a table's events. */
 typedef struct {
+    const Histogram *histogram;
+    const Table *table;
     u32 members;
-    Weight *of_function, *of_table;
+    Weight *of_function;
     Weight *of_instructions;
 } InstructionSamples;
 

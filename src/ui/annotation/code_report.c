@@ -37,8 +37,7 @@ static void annotate(void *context, size_t index, G_GNUC_UNUSED unsigned worker)
     job->text = g_string_new(NULL);
     g_autoptr(GArray) hot_lines =
         layout.sums_lines ? instruction_samples_by_line(counts, annotation) : NULL;
-    code_text_write(annotation, counts, hot_lines, batch->histogram, batch->table, &layout,
-                    job->text);
+    code_text_write(annotation, counts, hot_lines, &layout, job->text);
 }
 
 static void note_failure(InternTable *failures, const Job *job)

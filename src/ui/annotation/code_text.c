@@ -45,8 +45,9 @@ static int measures_width(const TextWriter *writer)
     return measure_width(&writer->layout->style.measure) * (int)writer->counts->members;
 }
 
-static void write_heading(const TextWriter *writer, const Histogram *histogram, const Table *table)
+static void write_heading(const TextWriter *writer)
 {
+    const Table *table = writer->counts->table;
     const Annotation *annotation = writer->annotation;
     const Measure *measure = &writer->layout->style.measure;
     GString *out = writer->out;
@@ -55,7 +56,7 @@ static void write_heading(const TextWriter *writer, const Histogram *histogram, 
     g_string_append_printf(out, " |\tSource code & Disassembly of %s for %s",
                            writer->layout->style.full_paths ? annotation->binary_path
                                                             : annotation->binary_name,
-                           table_name(histogram, table));
+                           table_name(writer->counts->histogram, table));
 
     for (u32 member = 1; member < writer->counts->members; member++)
         g_string_append_printf(out, ", %s", ((Event *)table->events->pdata[member])->name);
@@ -133,15 +134,14 @@ static void write_line(const TextWriter *writer, const JumpArrows *arrows, const
 }
 
 void code_text_write(const Annotation *annotation, const InstructionSamples *counts,
-                     const GArray *hot_lines, const Histogram *histogram, const Table *table,
-                     const CodeLayout *layout, GString *out)
+                     const GArray *hot_lines, const CodeLayout *layout, GString *out)
 {
     const TextWriter writer = {annotation, counts, layout, out};
     g_auto(JumpArrows) arrows;
     jump_arrows_init(&arrows, annotation);
     if (layout->sums_lines)
         write_hot_lines(&writer, hot_lines);
-    write_heading(&writer, histogram, table);
+    write_heading(&writer);
     write_title(&writer);
     g_autoptr(GArray) lines = code_lines_new(annotation, &layout->style);
     FOR_EACH(CodeLine, line, lines)

@@ -11,5 +11,4 @@ typedef struct {
 
 /* `hot_lines` is needed only with `sums_lines`. */
 void code_text_write(const Annotation *annotation, const InstructionSamples *counts,
-                     const GArray *hot_lines, const Histogram *histogram, const Table *table,
-                     const CodeLayout *layout, GString *out);
+                     const GArray *hot_lines, const CodeLayout *layout, GString *out);

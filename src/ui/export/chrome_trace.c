@@ -3,11 +3,13 @@
 #include "ui/export/formats.h"
 
 #include "fields/place_text.h"
-#include "ui/export/chrome_cpus.h"
-#include "ui/export/chrome_event.h"
+#include "profile/sched/cpu_history.h"
 #include "ui/json_text.h"
+#include "ui/recording/task_text.h"
 
-enum { MICROSECOND = 1000, MEGABYTE = 1000 * 1000 };
+/* The CPUs are shown as threads of a process whose id is above the kernel's highest. */
+enum { CPUS_PID = 1 << 23 };
+enum { US_DECIMALS = 3, MICROSECOND = 1000, MEGABYTE = 1000 * 1000 };
 /* In bytes. Chrome's viewer holds a whole trace in one string. */
 enum { VIEWER_LIMIT = 256 * MEGABYTE, INNER_SLICE_BUDGET = 200 * MEGABYTE, SLICE_OVERHEAD = 70 };
 
@@ -21,12 +23,14 @@ typedef struct {
 typedef struct {
     const Conversion *conversion;
     const StackTree *tree;
-    GPtrArray *names; /* as JSON: of each state, and then of each function */
-    InternTable *named;
+    GPtrArray *names;      /* as JSON: of each state, and then of each function */
+    GPtrArray *task_names; /* as JSON, by task */
+    InternTable *named;    /* the processes and threads whose names are written */
     GString *out;
-    u64 size;       /* of the events so far */
-    u64 shortest;   /* inner slices that are shorter are left out */
-    u64 inner_size; /* the estimated bytes of the remaining inner slices */
+    size_t event_start; /* in `out` */
+    u64 size;           /* of the events so far */
+    u64 shortest;       /* inner slices that are shorter are left out */
+    u64 inner_size;     /* the estimated bytes of the remaining inner slices */
 
     /* Of the current thread. */
     GArray *slices;  /* callers first: viewers nest slices of equal length in that order */
@@ -134,30 +138,38 @@ static void choose_shortest(TraceWriter *writer, const Table *table, const GPtrA
         writer->shortest / MICROSECOND);
 }
 
-/* Returns the event's offset, for end_event. The caller writes the time next. */
-static size_t begin_event(TraceWriter *writer, char phase, const ThreadTimeline *thread)
+/* The caller writes the time next. `out` ends in the array's opening bracket until the first event
+ * is written. */
+static GString *begin_event(TraceWriter *writer, char phase, i64 pid, i64 tid)
 {
-    const size_t start = writer->out->len;
-    chrome_event_begin(writer->out, phase, thread->pid, thread->tid);
-    return start;
+    GString *out = writer->out;
+    writer->event_start = out->len;
+    text_add(out, out->len && out->str[out->len - 1] == '[' ? "\n{\"ph\":\"" : ",\n{\"ph\":\"");
+    text_char(out, phase);
+    text_add(out, "\",\"pid\":");
+    text_signed(out, pid, 0);
+    text_add(out, ",\"tid\":");
+    text_signed(out, tid, 0);
+    text_add(out, ",\"ts\":");
+    return out;
 }
 
-static void end_event(TraceWriter *writer, size_t start)
+static void end_event(TraceWriter *writer)
 {
     text_char(writer->out, '}');
-    writer->size += writer->out->len - start;
+    writer->size += writer->out->len - writer->event_start;
     terminal_write_if_full(writer->conversion->terminal, writer->out);
 }
 
 static void write_slice(TraceWriter *writer, const ThreadTimeline *thread, const Slice *slice)
 {
-    const size_t start = begin_event(writer, 'X', thread);
+    begin_event(writer, 'X', thread->pid, thread->tid);
     text_unsigned(writer->out, slice->start, 0);
     text_add(writer->out, ",\"dur\":");
     text_unsigned(writer->out, slice->end - slice->start, 0);
     text_add(writer->out, ",\"name\":");
     text_bytes(writer->out, slice->name->str, slice->name->len);
-    end_event(writer, start);
+    end_event(writer);
 }
 
 static void write_instant(TraceWriter *writer, const Table *table, const ThreadTimeline *thread,
@@ -170,13 +182,13 @@ static void write_instant(TraceWriter *writer, const Table *table, const ThreadT
     g_autoptr(GString) fields = g_string_new(NULL);
     if (tracepoint)
         tracepoint_print(tracepoint, tally->raw, fields);
-    const size_t start = begin_event(writer, 'i', thread);
+    begin_event(writer, 'i', thread->pid, thread->tid);
     json_text_time(writer->out, sample->time, US_DECIMALS);
     json_text_members(writer->out,
                       json_pack("{ss ss s{ss ss*}}", "s", "t", "name", table_event(table)->name,
                                 "args", "function", function->name, "fields",
                                 tracepoint ? fields->str : NULL));
-    end_event(writer, start);
+    end_event(writer);
 }
 
 /* A thread may be in several tables, and is named in the first. */
@@ -187,27 +199,27 @@ static void write_name(TraceWriter *writer, const ThreadTimeline *thread, bool o
     if (*is_named)
         return;
     *is_named = true;
-    const size_t start = begin_event(writer, 'M', thread);
+    begin_event(writer, 'M', thread->pid, thread->tid);
     text_char(writer->out, '0');
     json_text_members(writer->out,
                       json_pack("{ss s{ss}}", "name", of_process ? "process_name" : "thread_name",
                                 "args", "name", thread->name));
-    end_event(writer, start);
+    end_event(writer);
 }
 
-static void add_name(TraceWriter *writer, const char *name)
+static GString *quoted(const char *name)
 {
     GString *json = g_string_new(NULL);
     json_text_value(json, json_string(name));
-    g_ptr_array_add(writer->names, json);
+    return json;
 }
 
 static void prepare_slices(TraceWriter *writer, const Table *table, const GPtrArray *threads)
 {
     for (WaitKind state = 0; state < WAIT_KINDS; state++)
-        add_name(writer, wait_kind_name(state));
+        g_ptr_array_add(writer->names, quoted(wait_kind_name(state)));
     FOR_EACH_POINTER(Function, function, writer->tree->functions)
-        add_name(writer, function->name);
+        g_ptr_array_add(writer->names, quoted(function->name));
     choose_shortest(writer, table, threads);
 }
 
@@ -229,6 +241,85 @@ static void write_table(TraceWriter *writer, const Table *table, const GPtrArray
     }
 }
 
+static GString *begin_cpu_event(TraceWriter *writer, char phase, u32 cpu, u64 time)
+{
+    json_text_time(begin_event(writer, phase, CPUS_PID, CPUS_PID + cpu), time, US_DECIMALS);
+    return writer->out;
+}
+
+static void write_cpu_name(TraceWriter *writer, const char *kind, u32 cpu, json_t *name)
+{
+    json_text_members(begin_cpu_event(writer, 'M', cpu, 0),
+                      json_pack("{ss s{so}}", "name", kind, "args", "name", name));
+    end_event(writer);
+}
+
+static const char *task_name(TraceWriter *writer, const Task *task)
+{
+    GPtrArray *names = writer->task_names;
+    g_ptr_array_set_size(names, (int)MAX(names->len, task->number + 1));
+    if (!names->pdata[task->number]) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        task_write(task, text);
+        names->pdata[task->number] = g_string_free(quoted(text->str), false);
+    }
+    return names->pdata[task->number];
+}
+
+static void write_cpu_slice(TraceWriter *writer, const Stay *slice)
+{
+    GString *out = begin_cpu_event(writer, 'X', slice->cpu, slice->start);
+    text_add(out, ",\"dur\":");
+    json_text_time(out, slice->end - slice->start, US_DECIMALS);
+    text_add(out, ",\"name\":");
+    text_add(out, task_name(writer, slice->task));
+    text_add(out, ",\"args\":{\"tid\":");
+    text_signed(out, slice->task->tid, 0);
+    if (*slice->leaves_as.letters)
+        g_string_append_printf(out, ",\"end_state\":\"%s\"", slice->leaves_as.letters);
+    if (slice->delay != UNKNOWN_LENGTH) {
+        text_add(out, ",\"delay_ns\":");
+        text_unsigned(out, slice->delay, 0);
+    }
+    if (slice->waking.time) {
+        text_add(out, ",\"woken_by\":");
+        text_add(out,
+                 slice->waking.task ? task_name(writer, slice->waking.task) : "\"an interrupt\"");
+    }
+    text_char(out, '}');
+    end_event(writer);
+}
+
+static void write_arrow_end(TraceWriter *writer, char phase, u32 cpu, u64 time, u64 id)
+{
+    GString *out = begin_cpu_event(writer, phase, cpu, time);
+    text_add(out, ",\"name\":\"wakes\",\"cat\":\"sched\",\"bp\":\"e\",\"id\":");
+    text_unsigned(out, id, 0);
+    end_event(writer);
+}
+
+/* A row for each CPU, with a slice for each time that a task ran and an arrow for each wake-up. */
+static void write_cpus(TraceWriter *writer, const GArray *slices)
+{
+    g_autoptr(GArray) has_run = ARRAY_OF(bool);  /* by task */
+    g_autoptr(GArray) is_named = ARRAY_OF(bool); /* by CPU */
+    u64 arrows = 0;
+    write_cpu_name(writer, "process_name", 0, json_string("CPUs"));
+    FOR_EACH(Stay, slice, slices) {
+        if (!*ARRAY_SLOT(bool, is_named, slice->cpu))
+            write_cpu_name(writer, "thread_name", slice->cpu, json_sprintf("CPU %u", slice->cpu));
+        *ARRAY_SLOT(bool, is_named, slice->cpu) = true;
+        write_cpu_slice(writer, slice);
+        /* An arrow must start in a slice. */
+        if (slice->waking.task && *ARRAY_SLOT(bool, has_run, slice->waking.task->number)) {
+            write_arrow_end(writer, 's', slice->waking.cpu, slice->waking.time, ++arrows);
+            write_arrow_end(writer, 'f', slice->cpu, slice->start + (slice->end > slice->start),
+                            arrows);
+        }
+        *ARRAY_SLOT(bool, has_run, slice->task->number) = true;
+    }
+}
+
 static void name_free(void *name)
 {
     g_string_free(name, true);
@@ -237,6 +328,7 @@ static void name_free(void *name)
 static void write_chrome_trace(const Conversion *conversion)
 {
     g_autoptr(GPtrArray) names = POINTERS_FREED_BY(name_free);
+    g_autoptr(GPtrArray) task_names = POINTERS_FREED_BY(g_free);
     g_autoptr(InternTable) named = intern_table_new(sizeof(bool));
     g_autoptr(GString) out = g_string_new("{\"traceEvents\":[");
     g_autoptr(GArray) slices = ARRAY_OF(Slice);
@@ -245,13 +337,14 @@ static void write_chrome_trace(const Conversion *conversion)
     TraceWriter writer = {.conversion = conversion,
                           .tree = conversion->walk->tree,
                           .names = names,
+                          .task_names = task_names,
                           .named = named,
                           .out = out,
                           .slices = slices,
                           .open = open,
                           .entered = entered};
     if (conversion->cpu_slices)
-        writer.size = chrome_cpus_write(conversion->cpu_slices, out, conversion->terminal);
+        write_cpus(&writer, conversion->cpu_slices);
     FOR_EACH_POINTER(WalkedTable, walked, conversion->walk->tables)
         write_table(&writer, walked->table, walked->threads);
     text_add(out, "\n]}\n");

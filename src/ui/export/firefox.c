@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     const Conversion *conversion;
-    const Profile *profile;
+    const Session *session;
     const StackTree *tree;
     Subset nodes, functions, binaries, all_binaries;
     GString *out;
@@ -205,7 +205,7 @@ static void write_functions(FirefoxWriter *writer)
         json_text_number(out, LIBRARY_RESOURCE);
     END_TABLE(out, binaries, {"host", "null"});
 
-    const Catalog *catalog = writer->profile->session->catalog;
+    const Catalog *catalog = writer->session->catalog;
     JSON_COLUMN(out, "stringArray", i, count + binaries)
         json_text_value(
             out, json_string(
@@ -262,7 +262,7 @@ static json_t *meta_object(const FirefoxWriter *writer)
     const Conversion *conversion = writer->conversion;
     const u64 duration = conversion->walk->end - conversion->walk->start;
     const u64 interval = event_interval(table_event(conversion->table)) ?: NS_PER_MS;
-    const u64 ended_at = header_ended_at(writer->profile->session->header);
+    const u64 ended_at = header_ended_at(writer->session->header);
     /* Without an end time, the viewer would stop where the last wait starts. */
     const double length = (double)(duration + interval) / NS_PER_MS;
     return json_pack(
@@ -280,8 +280,8 @@ static json_t *meta_object(const FirefoxWriter *writer)
 static void write_libraries(const FirefoxWriter *writer)
 {
     JSON_COLUMN(writer->out, "libs", i, writer->all_binaries.used->len) {
-        const Binary *binary = catalog_binary(writer->profile->session->catalog,
-                                              subset_item(&writer->all_binaries, i));
+        const Binary *binary =
+            catalog_binary(writer->session->catalog, subset_item(&writer->all_binaries, i));
         json_text_value(writer->out,
                         json_pack("{ss ss ss ss ss ss sn}", "name", binary->short_name, "path",
                                   binary->long_name, "debugName", binary->short_name, "debugPath",
@@ -291,12 +291,12 @@ static void write_libraries(const FirefoxWriter *writer)
 
 static void write_firefox(const Conversion *conversion)
 {
-    const Profile *profile = conversion->histogram->profile;
+    const Session *session = conversion->histogram->profile->session;
     const StackTree *tree = conversion->walk->tree;
-    const size_t binaries = catalog_binaries(profile->session->catalog)->len;
+    const size_t binaries = catalog_binaries(session->catalog)->len;
     g_autoptr(GString) out = g_string_new("{\"meta\":");
     FirefoxWriter writer = {.conversion = conversion,
-                            .profile = profile,
+                            .session = session,
                             .tree = tree,
                             .nodes = subset_new(tree->nodes->len),
                             .functions = subset_new(tree->functions->len),

@@ -253,8 +253,7 @@ static void save(Browser *browser)
     if (!view->counts)
         return;
     g_autoptr(GString) text = g_string_new(NULL);
-    code_text_write(view->annotation, view->counts, NULL, browser->shown.histogram,
-                    histogram_view_table(&browser->shown),
+    code_text_write(view->annotation, view->counts, NULL,
                     &(CodeLayout){*view->style, .has_gutter = true}, text);
     g_autofree char *stem = g_strndup(view->annotation->name, NAME_MAX / 2);
     browser_save(browser, g_strcanon(stem, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS, '_'),
