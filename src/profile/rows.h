@@ -23,7 +23,7 @@ typedef struct Row {
     struct Row *parent;  /* in a hierarchy */
     GPtrArray *children; /* in a hierarchy; NULL at the last level */
     u32 level;
-    u32 last_tally;  /* its number plus one, so that a recursive stack counts once */
+    u32 last_tally;  /* the last tally added, plus one: a recursive stack counts once */
     u32 height;      /* the fewest callers it was seen with */
     Counts counts[]; /* one for each of the table's events */
 } Row;

@@ -10,7 +10,7 @@ typedef struct {
     Weight all; /* with callees */
     double squares;
     u64 own;
-    u32 last_tally; /* its number plus one, so that a recursive stack counts once */
+    u32 last_tally; /* the last tally added, plus one: a recursive stack counts once */
 } Cost;
 
 /* A function, a row or the whole. */

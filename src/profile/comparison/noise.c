@@ -59,7 +59,7 @@ bool noise_allows_test(RowWeight before, RowWeight after)
 
 typedef struct {
     double difference, error;
-    double ratio_of[2]; /* these differ by the factor by which the cost changed */
+    double ratio_of[2]; /* their ratio is the factor by which the cost changed */
 } Estimate;
 
 static Estimate estimate_shares(RowWeight before, RowWeight after)

@@ -10,7 +10,7 @@
 #define NO_ROWS "Nothing passes the filters."
 
 typedef struct {
-    const Query *query;     /* that the profile is collected with: see histogram_view_options */
+    const Query *query;     /* the profile's query: see histogram_view_options */
     const Profile *profile; /* NULL with `live` */
     const GArray *widths;
     const AnnotationOptions *annotation;

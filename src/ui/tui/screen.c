@@ -128,7 +128,7 @@ Area screen_begin(G_GNUC_UNUSED Screen *screen)
     return (Area){0, 0, COLS, LINES};
 }
 
-/* For a character that the terminal's character set does not have. */
+/* Replaces a character that the terminal's character set does not have. */
 static wchar_t ascii_fallback(wchar_t character)
 {
     static const wchar_t drawn[] = L"│▏─┌└├┬┴┼┐┘↑↓→←…", plain[] = L"||-++++++++^v><~";
