@@ -41,7 +41,7 @@ static bool explain_denial(const EventSpec *spec, Site site, GError **error)
     const i64 paranoia = host_paranoia();
     const bool is_admin = host_is_capable(CAP_SYS_ADMIN);
     const bool is_privileged = host_is_privileged();
-    const int simplest = event_probe((Attr){PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY});
+    const int simplest = event_probe(DUMMY_ATTR);
     const Requirement required = requirement_of(&spec->event.attr, site);
     ThreadStatus thread;
     if ((simplest == EPERM || simplest == ENOSYS) && prctl(PR_GET_SECCOMP) == SECCOMP_MODE_FILTER)

@@ -242,7 +242,8 @@ static bool attach(Opener *opener, Target *target, pid_t command, GError **error
                          new_threads, plural(new_threads));
             return true;
         }
-        target_set_threads(target, g_steal_pointer(&threads));
+        g_array_unref(target->threads);
+        target->threads = g_steal_pointer(&threads);
     }
 }
 
@@ -308,7 +309,8 @@ bool counters_open(Counters *counters, const OpenRequest *request, Target *targe
     Opener opener = {counters, request, target, warn};
     if (!request->is_embedded)
         allow_more_files(&counters->file_limit);
-    target_set_threads(target, target_list_threads(target, command, NULL));
+    g_array_unref(target->threads);
+    target->threads = target_list_threads(target, command, NULL);
     if (!check_any_left(&opener, error) || !check_each_has_a_cpu(&opener, error) ||
         !attach(&opener, target, command, error) || !check_any_left(&opener, error))
         return false;

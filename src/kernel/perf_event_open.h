@@ -13,6 +13,12 @@ typedef struct {
 
 #define OWN_THREAD ((Site){0, -1})
 
+/* An event that counts nothing, and that any user who may use perf events can open. */
+#define DUMMY_ATTR                         \
+    ((Attr){.type = PERF_TYPE_SOFTWARE,    \
+            .config = PERF_COUNT_SW_DUMMY, \
+            .flags = ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV})
+
 /* `leader` is a descriptor, or -1. Returns -1, with errno, on failure. */
 int event_open(const Attr *attr, Site site, int leader);
 

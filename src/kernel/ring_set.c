@@ -63,9 +63,7 @@ static Ring open_owner(const Descriptor *descriptor, const Attr *hardware, RingK
     if (kind == RING_TRACED)
         return (Ring){fcntl(descriptor->fd, F_DUPFD_CLOEXEC, 0), kind, .site = descriptor->site};
     const Attr *like = &descriptor->spec->event.attr;
-    Attr owner = hardware ? *hardware
-                          : (Attr){PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY,
-                                   .flags = ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV};
+    Attr owner = hardware ? *hardware : DUMMY_ATTR;
     owner.clockid = like->clockid;
     owner.wakeup = (kind == RING_SIDE_BAND ? sizes->wakes_on_side_band : sizes->samples_are_urgent)
                        ? 1

@@ -108,7 +108,7 @@ static void *write_queued(void *argument)
            write_records(options, process_records(options, records), ends_round, &sink->error)) {
         sink->file_size = writer_file_size(options->writer);
         sink->overhead = sink->file_size - taken;
-        if (!record_queue_wait_and_take(sink->queue, LONGEST_IDLE, &records, &ends_round))
+        if (!record_queue_take(sink->queue, LONGEST_IDLE, &records, &ends_round))
             break;
         taken += records->len;
     }

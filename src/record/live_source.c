@@ -102,6 +102,6 @@ MeasurementState live_source_take(LiveSource *source, GByteArray **records)
     if (source->state != MEASUREMENT_GOING && signals_take(&source->measurement.signals).to_stop)
         source->state = MEASUREMENT_INTERRUPTED;
     const MeasurementState state = source->state;
-    record_queue_take(source->queue, records);
+    record_queue_take(source->queue, 0, records, &(bool){0});
     return state;
 }

@@ -95,29 +95,17 @@ u64 record_queue_total(RecordQueue *queue)
     return queue->taken + queue->queued->len;
 }
 
-static void swap_buffers(RecordQueue *queue, GByteArray **records)
+bool record_queue_take(RecordQueue *queue, u64 timeout, GByteArray **records, bool *ends_round)
 {
+    LOCK_SCOPE(&queue->lock);
+    const struct timespec until = timespec_from_ns(clock_now(CLOCK_MONOTONIC) + timeout);
+    for (int cause = 0; timeout && !cause && !queue->queued->len && !queue->is_closed;)
+        cause = pthread_cond_timedwait(&queue->has_changed, &queue->lock, &until);
     GByteArray *empty = g_byte_array_set_size(*records, 0);
     *records = queue->queued;
     queue->queued = empty;
     queue->taken += (*records)->len;
     pthread_cond_broadcast(&queue->has_changed);
-}
-
-void record_queue_take(RecordQueue *queue, GByteArray **records)
-{
-    LOCK_SCOPE(&queue->lock);
-    swap_buffers(queue, records);
-}
-
-bool record_queue_wait_and_take(RecordQueue *queue, u64 timeout, GByteArray **records,
-                                bool *ends_round)
-{
-    LOCK_SCOPE(&queue->lock);
-    const struct timespec until = timespec_from_ns(clock_now(CLOCK_MONOTONIC) + timeout);
-    for (int cause = 0; !cause && !queue->queued->len && !queue->is_closed;)
-        cause = pthread_cond_timedwait(&queue->has_changed, &queue->lock, &until);
-    swap_buffers(queue, records);
     *ends_round = !queue->is_in_round && (*records)->len;
     return (*records)->len || !queue->is_closed;
 }

@@ -25,12 +25,9 @@ void record_queue_close(RecordQueue *queue);
 /* How many bytes have ever been queued. */
 u64 record_queue_total(RecordQueue *queue);
 
-/* For the consumer. Replaces the contents of `records` with all that is queued. */
-void record_queue_take(RecordQueue *queue, GByteArray **records);
-/* The same, after waiting up to `timeout` nanoseconds for any. False once the queue is closed and
- * empty. */
-bool record_queue_wait_and_take(RecordQueue *queue, u64 timeout, GByteArray **records,
-                                bool *ends_round);
+/* For the consumer. Waits up to `timeout` nanoseconds for records, and replaces the contents of
+ * `records` with all that are queued. False once the queue is closed and empty. */
+bool record_queue_take(RecordQueue *queue, u64 timeout, GByteArray **records, bool *ends_round);
 /* Says that nothing more will be taken, so the producer discards its records and never waits. */
 void record_queue_stop(RecordQueue *queue);
 bool record_queue_has_stopped(RecordQueue *queue);

@@ -29,7 +29,7 @@ static bool prefix_write_error(const Recorder *recorder, GError **error)
     return false;
 }
 
-static HeldBinariesOptions held_binaries_options(const Recorder *recorder)
+static HeldBinariesOptions held_binaries_options(Recorder *recorder)
 {
     const RecordOptions *options = recorder->options;
     const Destination *destination = &recorder->destination;
@@ -40,10 +40,10 @@ static HeldBinariesOptions held_binaries_options(const Recorder *recorder)
                                  .has_late_samples = overwrites(recorder),
                                  .has_unseen_samples = has_traces(recorder),
                                  .containers = recorder->source.reader.containers,
-                                 .fresh_file_at = recorder->source.reader.fresh_file_at};
+                                 .fresh_file_at = &recorder->source.reader.fresh_file_at};
 }
 
-static bool needs_processor(const Recorder *recorder)
+static bool needs_processor(Recorder *recorder)
 {
     const CacheOptions cache = held_binaries_options(recorder).cache;
     return events_need_unwinding(recorder->events->specs) || recorder->options->sampling.off_cpu ||
@@ -75,7 +75,7 @@ static bool begin_file(Recorder *recorder, GByteArray *synthesized, const GByteA
     if (needs_processor(recorder))
         recorder->processor = record_processor_new(
             &(ProcessorOptions){&recorder->source.reader.header, recorder->stored,
-                                recorder->source.reader.tops, recorder->waits,
+                                &recorder->source.reader.tops, recorder->waits,
                                 held_binaries_options(recorder)},
             bytes_in(synthesized), recorder->processor);
     /* Samples stay in an overwritten ring buffer for longer than FINISHED_ROUND would allow. */

@@ -59,10 +59,8 @@ bool ring_reader_open(RingReader *reader, Measurement *measurement, GPtrArray *s
                            specs,
                            tracking_event_new(specs, options.sampling),
                            .written_lost = g_array_set_size(ARRAY_OF(u64), specs->len),
-                           .tops = g_new0(StackTops, 1),
                            .notes = g_byte_array_new(),
                            .containers = options.wakes_on_side_band ? containers_new() : NULL,
-                           .fresh_file_at = g_new0(_Atomic u64, 1),
                            .targets = target_processes_new(measurement),
                            .bytes_until_peek = LEAST_BETWEEN_PEEKS};
     if (!attach(reader, measurement, specs, error))
@@ -91,10 +89,8 @@ void ring_reader_close(RingReader *reader)
     g_clear_pointer(&reader->rings, g_array_unref);
     g_clear_pointer(&reader->recovery, loss_recovery_free);
     g_clear_pointer(&reader->containers, containers_free);
-    g_free((void *)g_steal_pointer(&reader->fresh_file_at));
     g_clear_pointer(&reader->targets, target_processes_free);
     g_clear_pointer(&reader->kernel_code, kernel_code_free);
-    g_clear_pointer(&reader->tops, g_free);
     g_clear_pointer(&reader->notes, g_byte_array_unref);
     g_clear_pointer(&reader->written_lost, g_array_unref);
     g_clear_pointer(&reader->tracking_event, event_spec_free);
@@ -178,7 +174,7 @@ static void copy_trimmed(void *context, const Record *record, GByteArray *out)
         return;
     }
     if (sample_register(&sample.user_registers, reader->arch->sampled_as[reader->arch->sp], &sp))
-        sample.stack.size = MIN(sample.stack.size, stack_tops_room(reader->tops, sample.tid, sp));
+        sample.stack.size = MIN(sample.stack.size, stack_tops_room(&reader->tops, sample.tid, sp));
     sample_pack_trimmed(out, record, &sample, trimming->most);
 }
 
@@ -243,7 +239,7 @@ static size_t drain_rings(RingReader *reader, RecordQueue *queue, bool with_over
 static bool expects_short_lived_files(RingReader *reader)
 {
     const u64 made_at = reader->containers ? containers_end_round(reader->containers) : 0,
-              fresh_at = *reader->fresh_file_at, latest = MAX(made_at, fresh_at);
+              fresh_at = reader->fresh_file_at, latest = MAX(made_at, fresh_at);
     return latest && clock_now(CLOCK_MONOTONIC) - latest < RECENT_PERIOD;
 }
 

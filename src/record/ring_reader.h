@@ -20,11 +20,11 @@ typedef struct {
     EventSpec *tracking_event;
     Header header;    /* the events by their ids, as the kernel has them */
     const Arch *arch; /* NULL unless stack copies are to be unwound, and so may be trimmed */
-    StackTops *tops;
+    StackTops tops;
     GArray *rings;
-    u64 deferral;               /* how long to leave the side-band ring buffers unpolled */
-    Containers *containers;     /* NULL without `wakes_on_side_band` */
-    _Atomic u64 *fresh_file_at; /* see HeldBinariesOptions */
+    u64 deferral;              /* how long to leave the side-band ring buffers unpolled */
+    Containers *containers;    /* NULL without `wakes_on_side_band` */
+    _Atomic u64 fresh_file_at; /* see HeldBinariesOptions */
     TargetProcesses *targets;
     LossRecovery *recovery;
     KernelCode *kernel_code;    /* NULL unless the kernel is sampled */

@@ -121,12 +121,6 @@ GArray *target_list_threads(const Target *target, pid_t command, GArray *known)
     return threads;
 }
 
-void target_set_threads(Target *target, GArray *threads)
-{
-    g_array_unref(target->threads);
-    target->threads = threads;
-}
-
 unsigned target_count_new_threads(const Target *target, const GArray *threads)
 {
     unsigned count = 0;

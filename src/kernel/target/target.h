@@ -32,8 +32,6 @@ void target_clear(Target *target);
 /* The ThreadStatus of each thread that is running now. `command` is the workload's pid. Threads in
  * `known`, an earlier list or NULL, are not read again. */
 GArray *target_list_threads(const Target *target, pid_t command, GArray *known);
-/* Takes ownership of a list from target_list_threads. */
-void target_set_threads(Target *target, GArray *threads);
 /* How many threads in such a list the target does not have. */
 unsigned target_count_new_threads(const Target *target, const GArray *threads);
 

@@ -47,80 +47,78 @@ struct CacheWriter {
     GError *error; /* the first one; the other files are still cached after it */
 };
 
-static void add_stand_in(CacheWriter *cache_writer, const Binary *binary, BuildId id)
+static void add_stand_in(CacheWriter *writer, const Binary *binary, BuildId id)
 {
-    LOCK_SCOPE(&cache_writer->lock);
-    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(cache_writer->listed, binary));
+    LOCK_SCOPE(&writer->lock);
+    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(writer->listed, binary));
     if (!number) {
         g_autofree char *path = binary_stand_in_path(&binary->identity);
         const BuildIdRecord entry = {id, PERF_RECORD_MISC_USER,
-                                     arena_string(&cache_writer->arena, path, strlen(path))};
-        number = g_array_append_val(cache_writer->stand_ins, entry)->len;
-        g_hash_table_insert(cache_writer->listed, (void *)binary, GUINT_TO_POINTER(number));
+                                     arena_string(&writer->arena, path, strlen(path))};
+        number = g_array_append_val(writer->stand_ins, entry)->len;
+        g_hash_table_insert(writer->listed, (void *)binary, GUINT_TO_POINTER(number));
     }
-    BuildIdRecord *entry = &g_array_index(cache_writer->stand_ins, BuildIdRecord, number - 1);
+    BuildIdRecord *entry = &g_array_index(writer->stand_ins, BuildIdRecord, number - 1);
     entry->id = id;
-    pack_build_id(cache_writer->records, RECORD_BUILD_ID, entry);
+    pack_build_id(writer->records, RECORD_BUILD_ID, entry);
 }
 
-void cache_writer_add_stand_in(CacheWriter *cache_writer, const Binary *binary, BuildId id)
+void cache_writer_add_stand_in(CacheWriter *writer, const Binary *binary, BuildId id)
 {
-    add_stand_in(cache_writer, binary, id);
+    add_stand_in(writer, binary, id);
     if (!build_id_is_of_nothing(&id))
-        cache_writer->has_added = true;
+        writer->has_added = true;
 }
 
-static GError **first_error(CacheWriter *cache_writer)
+static GError **first_error(CacheWriter *writer)
 {
-    return cache_writer->error ? NULL : &cache_writer->error;
+    return writer->error ? NULL : &writer->error;
 }
 
-static void run_job(CacheWriter *cache_writer, Job *job, u64 largest)
+static void run_job(CacheWriter *writer, Job *job, u64 largest)
 {
     const Binary *binary = job->binary;
     const BuildId before = job->result.id;
     CacheResult *result = &job->result;
     *result = (CacheResult){binary_build_id(binary)};
-    if (cache_writer->options.caches)
-        cache_binary(binary, largest, result, first_error(cache_writer));
+    if (writer->options.caches)
+        cache_binary(binary, largest, result, first_error(writer));
     if (result->is_new)
-        cache_writer->has_added = true;
+        writer->has_added = true;
     if (result->id.size && !build_id_equal(&result->id, &binary->identity.build_id) &&
         !build_id_equal(&result->id, &before) && binary->identity.kind == BINARY_FILE)
-        add_stand_in(cache_writer, binary, result->id);
+        add_stand_in(writer, binary, result->id);
 }
 
-static const Binary *take_binary(CacheWriter *cache_writer)
+static const Binary *take_binary(CacheWriter *writer)
 {
-    LOCK_SCOPE(&cache_writer->lock);
-    while (cache_writer->taken == cache_writer->queue->len && !cache_writer->is_closing)
-        pthread_cond_wait(&cache_writer->has_changed, &cache_writer->lock);
-    return cache_writer->taken < cache_writer->queue->len
-               ? cache_writer->queue->pdata[cache_writer->taken++]
-               : NULL;
+    LOCK_SCOPE(&writer->lock);
+    while (writer->taken == writer->queue->len && !writer->is_closing)
+        pthread_cond_wait(&writer->has_changed, &writer->lock);
+    return writer->taken < writer->queue->len ? writer->queue->pdata[writer->taken++] : NULL;
 }
 
 /* True if no other job is queued. */
-static bool finish_job(CacheWriter *cache_writer)
+static bool finish_job(CacheWriter *writer)
 {
-    LOCK_SCOPE(&cache_writer->lock);
-    cache_writer->finished = cache_writer->taken;
-    pthread_cond_broadcast(&cache_writer->has_changed);
-    return cache_writer->taken == cache_writer->queue->len;
+    LOCK_SCOPE(&writer->lock);
+    writer->finished = writer->taken;
+    pthread_cond_broadcast(&writer->has_changed);
+    return writer->taken == writer->queue->len;
 }
 
 static void *run_jobs(void *argument)
 {
-    CacheWriter *cache_writer = argument;
-    for (Job job = {0}; (job.binary = take_binary(cache_writer)); job = (Job){0}) {
-        const u64 room = build_id_cache_room(cache_writer->cache);
-        run_job(cache_writer, &job, room > AMPLE_ROOM ? UINT64_MAX : room / ROOM_DIVISOR);
-        g_array_append_val(cache_writer->done, job);
-        if (cache_writer->options.caches && job.binary->identity.kind == BINARY_MODULE)
-            g_ptr_array_add(cache_writer->modules, (void *)job.binary);
-        if (finish_job(cache_writer) && cache_writer->modules->len > cache_writer->modules_cached) {
-            kernel_symbols_keep_modules(cache_writer->modules, first_error(cache_writer));
-            cache_writer->modules_cached = cache_writer->modules->len;
+    CacheWriter *writer = argument;
+    for (Job job = {0}; (job.binary = take_binary(writer)); job = (Job){0}) {
+        const u64 room = build_id_cache_room(writer->cache);
+        run_job(writer, &job, room > AMPLE_ROOM ? UINT64_MAX : room / ROOM_DIVISOR);
+        g_array_append_val(writer->done, job);
+        if (writer->options.caches && job.binary->identity.kind == BINARY_MODULE)
+            g_ptr_array_add(writer->modules, (void *)job.binary);
+        if (finish_job(writer) && writer->modules->len > writer->modules_cached) {
+            kernel_symbols_keep_modules(writer->modules, first_error(writer));
+            writer->modules_cached = writer->modules->len;
         }
     }
     return NULL;
@@ -128,139 +126,137 @@ static void *run_jobs(void *argument)
 
 CacheWriter *cache_writer_new(const CacheOptions *options)
 {
-    CacheWriter *cache_writer = g_new(CacheWriter, 1);
-    *cache_writer = (CacheWriter){*options,
-                                  build_id_cache_root(),
-                                  clock_now(CLOCK_REALTIME),
-                                  .lock = PTHREAD_MUTEX_INITIALIZER,
-                                  .has_changed = PTHREAD_COND_INITIALIZER,
-                                  .queue = g_ptr_array_new(),
-                                  .stand_ins = ARRAY_OF(BuildIdRecord),
-                                  .listed = g_hash_table_new(NULL, NULL),
-                                  .records = g_byte_array_new(),
-                                  .done = ARRAY_OF(Job),
-                                  .modules = g_ptr_array_new()};
-    cache_writer->options.caches =
-        options->caches && build_id_cache_check_owner(cache_writer->cache, &cache_writer->error);
-    cache_writer->has_thread = thread_start(&cache_writer->thread, run_jobs, cache_writer) == 0;
-    return cache_writer;
+    CacheWriter *writer = g_new(CacheWriter, 1);
+    *writer = (CacheWriter){*options,
+                            build_id_cache_root(),
+                            clock_now(CLOCK_REALTIME),
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .has_changed = PTHREAD_COND_INITIALIZER,
+                            .queue = g_ptr_array_new(),
+                            .stand_ins = ARRAY_OF(BuildIdRecord),
+                            .listed = g_hash_table_new(NULL, NULL),
+                            .records = g_byte_array_new(),
+                            .done = ARRAY_OF(Job),
+                            .modules = g_ptr_array_new()};
+    writer->options.caches =
+        options->caches && build_id_cache_check_owner(writer->cache, &writer->error);
+    writer->has_thread = thread_start(&writer->thread, run_jobs, writer) == 0;
+    return writer;
 }
 
 /* If there is no thread, the queued jobs run now. */
-static void close_queue(CacheWriter *cache_writer)
+static void close_queue(CacheWriter *writer)
 {
-    pthread_mutex_lock(&cache_writer->lock);
-    cache_writer->is_closing = true;
-    pthread_cond_broadcast(&cache_writer->has_changed);
-    pthread_mutex_unlock(&cache_writer->lock);
-    if (cache_writer->has_thread)
-        pthread_join(cache_writer->thread, NULL);
-    cache_writer->has_thread = false;
-    run_jobs(cache_writer);
+    pthread_mutex_lock(&writer->lock);
+    writer->is_closing = true;
+    pthread_cond_broadcast(&writer->has_changed);
+    pthread_mutex_unlock(&writer->lock);
+    if (writer->has_thread)
+        pthread_join(writer->thread, NULL);
+    writer->has_thread = false;
+    run_jobs(writer);
 }
 
-void cache_writer_free(CacheWriter *cache_writer)
+void cache_writer_free(CacheWriter *writer)
 {
-    close_queue(cache_writer);
-    g_free(cache_writer->cache);
-    g_ptr_array_unref(cache_writer->queue);
-    g_array_unref(cache_writer->stand_ins);
-    g_hash_table_unref(cache_writer->listed);
-    g_byte_array_unref(cache_writer->records);
-    g_array_unref(cache_writer->done);
-    g_ptr_array_unref(cache_writer->modules);
-    arena_clear(&cache_writer->arena);
-    g_clear_error(&cache_writer->error);
-    g_free(cache_writer);
+    close_queue(writer);
+    g_free(writer->cache);
+    g_ptr_array_unref(writer->queue);
+    g_array_unref(writer->stand_ins);
+    g_hash_table_unref(writer->listed);
+    g_byte_array_unref(writer->records);
+    g_array_unref(writer->done);
+    g_ptr_array_unref(writer->modules);
+    arena_clear(&writer->arena);
+    g_clear_error(&writer->error);
+    g_free(writer);
 }
 
-bool cache_writer_caches(const CacheWriter *cache_writer)
+bool cache_writer_caches(const CacheWriter *writer)
 {
-    return cache_writer->options.caches;
+    return writer->options.caches;
 }
 
-void cache_writer_continue(CacheWriter *cache_writer, const CacheWriter *earlier)
+void cache_writer_continue(CacheWriter *writer, const CacheWriter *earlier)
 {
-    cache_writer->began_at = earlier->began_at;
+    writer->began_at = earlier->began_at;
 }
 
-void cache_writer_add_binary(CacheWriter *cache_writer, const Binary *binary)
+void cache_writer_add_binary(CacheWriter *writer, const Binary *binary)
 {
-    LOCK_SCOPE(&cache_writer->lock);
-    g_ptr_array_add(cache_writer->queue, (void *)binary);
-    pthread_cond_broadcast(&cache_writer->has_changed);
+    LOCK_SCOPE(&writer->lock);
+    g_ptr_array_add(writer->queue, (void *)binary);
+    pthread_cond_broadcast(&writer->has_changed);
 }
 
-void cache_writer_await(CacheWriter *cache_writer, u64 longest)
+void cache_writer_await(CacheWriter *writer, u64 longest)
 {
     if (longest == UINT64_MAX) {
-        close_queue(cache_writer);
+        close_queue(writer);
         return;
     }
     const struct timespec deadline = timespec_from_ns(clock_now(CLOCK_REALTIME) + longest);
-    LOCK_SCOPE(&cache_writer->lock);
-    while (cache_writer->has_thread && cache_writer->finished < cache_writer->queue->len &&
-           pthread_cond_timedwait(&cache_writer->has_changed, &cache_writer->lock, &deadline) !=
-               ETIMEDOUT)
+    LOCK_SCOPE(&writer->lock);
+    while (writer->has_thread && writer->finished < writer->queue->len &&
+           pthread_cond_timedwait(&writer->has_changed, &writer->lock, &deadline) != ETIMEDOUT)
         continue;
 }
 
-void cache_writer_take_records(CacheWriter *cache_writer, GByteArray *out)
+void cache_writer_take_records(CacheWriter *writer, GByteArray *out)
 {
-    LOCK_SCOPE(&cache_writer->lock);
-    pack_bytes(out, cache_writer->records->data, cache_writer->records->len);
-    g_byte_array_set_size(cache_writer->records, 0);
+    LOCK_SCOPE(&writer->lock);
+    pack_bytes(out, writer->records->data, writer->records->len);
+    g_byte_array_set_size(writer->records, 0);
 }
 
 /* Caches the files that were put off until the end, and those that another command has removed from
  * the cache meanwhile. */
-static void cache_missing(CacheWriter *cache_writer)
+static void cache_missing(CacheWriter *writer)
 {
-    FOR_EACH(Job, job, cache_writer->done) {
+    FOR_EACH(Job, job, writer->done) {
         CacheResult *result = &job->result;
         g_autofree char *path =
-            result->item ? build_id_cache_path(cache_writer->cache, &result->id, result->item)
-                         : NULL;
+            result->item ? build_id_cache_path(writer->cache, &result->id, result->item) : NULL;
         result->is_due |= path && access(path, F_OK) != 0;
     }
-    FOR_EACH(Job, job, cache_writer->done)
+    FOR_EACH(Job, job, writer->done)
         if (job->result.is_due)
-            run_job(cache_writer, job, UINT64_MAX);
-    if (cache_writer->modules->len)
-        kernel_symbols_keep_modules(cache_writer->modules, first_error(cache_writer));
+            run_job(writer, job, UINT64_MAX);
+    if (writer->modules->len)
+        kernel_symbols_keep_modules(writer->modules, first_error(writer));
 }
 
 /* Recordings get moved and copied, so nothing shows that a build is no longer needed. Builds are
  * removed only to meet a limit that the user has set. */
-static void apply_limit(CacheWriter *cache_writer)
+static void apply_limit(CacheWriter *writer)
 {
-    const u64 limit = cache_writer->options.cache_limit;
-    const CacheTrim trim = build_id_cache_trim(cache_writer->cache, limit, cache_writer->began_at);
+    const u64 limit = writer->options.cache_limit;
+    const CacheTrim trim = build_id_cache_trim(writer->cache, limit, writer->began_at);
     if (trim.removed)
-        error_set(first_error(cache_writer), ERROR_EXHAUSTED,
+        error_set(first_error(writer), ERROR_EXHAUSTED,
                   "removed %u build%s that older recordings may need from %s, to keep it within "
                   "PERCH_CACHE_LIMIT",
-                  trim.removed, plural(trim.removed), cache_writer->cache);
+                  trim.removed, plural(trim.removed), writer->cache);
     else if (limit == NO_CACHE_LIMIT && trim.size > USUAL_CACHE_SIZE)
-        error_set(first_error(cache_writer), ERROR_EXHAUSTED,
+        error_set(first_error(writer), ERROR_EXHAUSTED,
                   "%s holds %.1f GiB of binaries for recordings' names (perch buildid-cache --trim "
                   "removes the oldest, and PERCH_CACHE_LIMIT has record do so)",
-                  cache_writer->cache, (double)trim.size / (1 << 30));
+                  writer->cache, (double)trim.size / (1 << 30));
 }
 
-const GArray *cache_writer_finish(CacheWriter *cache_writer, const GError *other_error)
+const GArray *cache_writer_finish(CacheWriter *writer, const GError *other_error)
 {
-    close_queue(cache_writer);
-    cache_missing(cache_writer);
-    if (other_error && !cache_writer->error)
-        cache_writer->error = g_error_copy(other_error);
-    g_prefix_error(&cache_writer->error, "not all binaries were cached: ");
-    if (cache_writer->has_added)
-        apply_limit(cache_writer);
-    return cache_writer->stand_ins;
+    close_queue(writer);
+    cache_missing(writer);
+    if (other_error && !writer->error)
+        writer->error = g_error_copy(other_error);
+    g_prefix_error(&writer->error, "not all binaries were cached: ");
+    if (writer->has_added)
+        apply_limit(writer);
+    return writer->stand_ins;
 }
 
-const GError *cache_writer_error(const CacheWriter *cache_writer)
+const GError *cache_writer_error(const CacheWriter *writer)
 {
-    return cache_writer->error;
+    return writer->error;
 }

@@ -14,28 +14,28 @@ typedef struct {
 typedef struct CacheWriter CacheWriter;
 
 CacheWriter *cache_writer_new(const CacheOptions *options);
-void cache_writer_free(CacheWriter *cache_writer);
+void cache_writer_free(CacheWriter *writer);
 
 /* False if caching is off, or the cache is not this user's. */
-bool cache_writer_caches(const CacheWriter *cache_writer);
+bool cache_writer_caches(const CacheWriter *writer);
 
 /* For the next file of --switch-output: takes over the earlier writer's start time. */
-void cache_writer_continue(CacheWriter *cache_writer, const CacheWriter *earlier);
+void cache_writer_continue(CacheWriter *writer, const CacheWriter *earlier);
 
-void cache_writer_add_binary(CacheWriter *cache_writer, const Binary *binary);
+void cache_writer_add_binary(CacheWriter *writer, const Binary *binary);
 /* Lists a JIT's file, which is already in the cache under `id`. */
-void cache_writer_add_stand_in(CacheWriter *cache_writer, const Binary *binary, BuildId id);
+void cache_writer_add_stand_in(CacheWriter *writer, const Binary *binary, BuildId id);
 
 /* Waits until the added binaries are cached: up to `longest` nanoseconds, or with UINT64_MAX for as
  * long as it takes. */
-void cache_writer_await(CacheWriter *cache_writer, u64 longest);
+void cache_writer_await(CacheWriter *writer, u64 longest);
 
 /* Appends a build id record for each stand-in id that is new since the last call. */
-void cache_writer_take_records(CacheWriter *cache_writer, GByteArray *out);
+void cache_writer_take_records(CacheWriter *writer, GByteArray *out);
 
 /* Waits for all jobs, and applies the cache's size limit. Returns the BuildIdRecords of the
  * stand-in ids. `other_error` may be NULL. */
-const GArray *cache_writer_finish(CacheWriter *cache_writer, const GError *other_error);
+const GArray *cache_writer_finish(CacheWriter *writer, const GError *other_error);
 
 /* After cache_writer_finish: a warning about the cache for the user; or NULL. */
-const GError *cache_writer_error(const CacheWriter *cache_writer);
+const GError *cache_writer_error(const CacheWriter *writer);

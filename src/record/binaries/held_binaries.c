@@ -243,12 +243,7 @@ void held_binaries_mark_hit(HeldBinaries *binaries, const Stack *stack)
     }
 }
 
-static void handle_jit_copy(void *cache_writer, const Binary *binary, BuildId id)
-{
-    cache_writer_add_stand_in(cache_writer, binary, id);
-}
-
-static void cache_hit(HeldBinaries *binaries, bool is_end)
+void held_binaries_cache_hit(HeldBinaries *binaries, bool is_end)
 {
     while (binaries->hits_handled < binaries->hit->len) {
         const Binary *binary = binaries->hit->pdata[binaries->hits_handled++];
@@ -257,18 +252,13 @@ static void cache_hit(HeldBinaries *binaries, bool is_end)
         else if (!use_of(binaries, binary)->is_cached)
             queue_for_cache(binaries, binary);
     }
-    jit_watcher_cache_hit(binaries->jit, is_end, handle_jit_copy, binaries->cache_writer);
-}
-
-void held_binaries_cache_hit(HeldBinaries *binaries)
-{
-    cache_hit(binaries, false);
+    jit_watcher_cache_hit(binaries->jit, is_end, binaries->cache_writer);
 }
 
 void held_binaries_take_records(HeldBinaries *binaries, bool is_end, GByteArray *out)
 {
     if (is_piped(&binaries->options) && is_end)
-        cache_hit(binaries, true);
+        held_binaries_cache_hit(binaries, true);
     if (is_piped(&binaries->options) && (is_end || binaries->is_awaited))
         cache_writer_await(binaries->cache_writer, is_end ? UINT64_MAX : LONGEST_WAIT);
     binaries->is_awaited = false;
@@ -300,7 +290,7 @@ void held_binaries_handle_retired(HeldBinaries *binaries)
 
 GBytes *held_binaries_finish(HeldBinaries *binaries)
 {
-    cache_hit(binaries, true);
+    held_binaries_cache_hit(binaries, true);
     const GArray *stand_ins =
         cache_writer_finish(binaries->cache_writer, jit_watcher_error(binaries->jit));
     if (!binaries->options.cache.lists_build_ids)

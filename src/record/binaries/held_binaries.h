@@ -55,7 +55,7 @@ void held_binaries_mark_hit(HeldBinaries *binaries, const Stack *stack);
 
 /* Caches the binaries that were hit, and the JIT files of processes that exited, since the last
  * call. */
-void held_binaries_cache_hit(HeldBinaries *binaries);
+void held_binaries_cache_hit(HeldBinaries *binaries, bool is_end);
 
 /* Appends build id records for the stand-in ids that are new since the last call, so that a
  * recording that is killed or piped has them too. */

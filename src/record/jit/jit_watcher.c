@@ -421,27 +421,21 @@ void jit_watcher_handle_retired(JitWatcher *watcher)
             g_ptr_array_remove_index_fast(watcher->parked, i);
 }
 
-typedef struct {
-    JitWatcher *watcher;
-    bool is_end;
-    CopyListener *listener;
-    void *context;
-} CachePass;
-
-static void cache_file(const CachePass *pass, JitProcess *process, WatchedFile *file, int original)
+static void cache_file(JitWatcher *watcher, JitProcess *process, WatchedFile *file, bool is_end,
+                       CacheWriter *writer)
 {
-    JitWatcher *watcher = pass->watcher;
     JitCopy *copy = file->copy;
+    const int original = file == &process->map ? process->files.map_file : process->files.dump_file;
     if (!copy || (!file->binary && !copy->id.size))
         return;
-    const bool is_last = pass->is_end || process->has_exited;
+    const bool is_last = is_end || process->has_exited;
     const bool is_awaited = !file->announced_size || watcher->options.is_piped;
     if (is_last)
         jit_copy_complete(copy, original, process->has_exited);
     else if (is_awaited && original >= 0)
         jit_copy_update(copy, original);
     note_replaced_code(process);
-    if ((pass->is_end || is_awaited) && !copy->is_map)
+    if ((is_end || is_awaited) && !copy->is_map)
         copy_unflushed(process);
     if (is_last || !copy->id.size)
         jit_copy_publish(copy);
@@ -451,18 +445,17 @@ static void cache_file(const CachePass *pass, JitProcess *process, WatchedFile *
         return;
     if (copy->id.size && is_awaited && copy->size > file->announced_size) {
         file->announced_size = copy->size;
-        pass->listener(pass->context, file->binary, copy->id);
+        cache_writer_add_stand_in(writer, file->binary, copy->id);
     } else if (copy->is_map && process->has_exited && original < 0) {
         /* Record that it had no map: a later map with this name is another process's. */
-        pass->listener(pass->context, file->binary, build_id_of_nothing());
+        cache_writer_add_stand_in(writer, file->binary, build_id_of_nothing());
     }
 }
 
-void jit_watcher_cache_hit(JitWatcher *watcher, bool is_end, CopyListener *listener, void *context)
+void jit_watcher_cache_hit(JitWatcher *watcher, bool is_end, CacheWriter *writer)
 {
     if (!watcher->pending->len)
         return;
-    const CachePass pass = {watcher, is_end, listener, context};
     notice_exits(watcher);
     LOCK_SCOPE(&watcher->lock);
     FOR_EACH_POINTER(JitProcess, process, watcher->pending) {
@@ -470,8 +463,8 @@ void jit_watcher_cache_hit(JitWatcher *watcher, bool is_end, CopyListener *liste
             continue;
         if (is_end || process->has_exited)
             jit_files_find_map(&process->files);
-        cache_file(&pass, process, &process->map, process->files.map_file);
-        cache_file(&pass, process, &process->dump, process->files.dump_file);
+        cache_file(watcher, process, &process->map, is_end, writer);
+        cache_file(watcher, process, &process->dump, is_end, writer);
     }
     drop_exited(watcher);
 }

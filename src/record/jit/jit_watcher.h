@@ -2,17 +2,13 @@
  * the time at which a line appears in a map is the only sign of when its code was loaded. */
 #pragma once
 
-#include "perfdata/record.h"
-#include "symbols/binary.h"
+#include "record/binaries/cache_writer.h"
 
 typedef struct {
     bool is_live;          /* nothing is cached, and the files are read only when asked */
     bool is_piped;         /* a reader may be waiting for each new line */
     bool has_late_samples; /* hits are not known until too late to start copying */
 } JitWatcherOptions;
-
-/* Called when a binary's file has entered the cache under `id`, or has grown there. */
-typedef void CopyListener(void *context, const Binary *binary, BuildId id);
 
 typedef struct JitWatcher JitWatcher;
 
@@ -33,9 +29,9 @@ void jit_watcher_handle_hit(JitWatcher *watcher, const Binary *code);
 void jit_watcher_watch_address(JitWatcher *watcher, const Binary *code, u64 address);
 void jit_watcher_handle_exit(JitWatcher *watcher, pid_t pid);
 
-/* Caches the files of the code that has been hit, and frees exited processes. With `is_end`, copies
- * everything that the files hold by now. */
-void jit_watcher_cache_hit(JitWatcher *watcher, bool is_end, CopyListener *listener, void *context);
+/* Caches the files of the code that was hit, lists them with `writer`, and frees exited processes.
+ * With `is_end`, copies everything that the files hold by now. */
+void jit_watcher_cache_hit(JitWatcher *watcher, bool is_end, CacheWriter *writer);
 
 /* For top, which caches nothing: reloads the files of the binaries marked in `is_hit`, which may be
  * NULL. This frees their Locations. */

@@ -41,19 +41,17 @@ static bool describe_wakeups(EventSources *sources, Attr *attr)
  * PERF_RECORD_SWITCH, and samples wake-ups if it can. */
 void wait_events_add(EventList *events, i32 clock, Teller *warn)
 {
-    const Attr dummy = {PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY,
-                        .flags = ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV};
     Attr switches = {PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CONTEXT_SWITCHES}, wakeups;
     auto_fd probe = event_open(&switches, OWN_THREAD, -1);
     if (probe < 0) {
         warn("warning: waits will have their lengths but no stacks, which need root, CAP_PERFMON, "
              "or kernel.perf_event_paranoid at 1 or less");
-        switches = dummy;
+        switches = DUMMY_ATTR;
     }
     /* A tracepoint can have only a clock that is safe to read in an NMI. */
     const bool suits_tracepoints = clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_RAW;
     if (probe < 0 || !suits_tracepoints || !describe_wakeups(&events->sources, &wakeups))
-        wakeups = dummy;
+        wakeups = DUMMY_ATTR;
     wakeups.flags |= ATTR_CONTEXT_SWITCH;
     add_wait_event(events, WAIT_ASLEEP, SLEEP_EVENT_NAME, switches);
     add_wait_event(events, WAIT_FOR_CPU, QUEUE_EVENT_NAME, wakeups);

@@ -225,11 +225,11 @@ typedef struct {
     Record record;
     u64 time;
     u64 until; /* for a mapping: its program had not ended by then */
-} TimedRecord;
+} RoundRecord;
 
 static int compare_times(const void *a, const void *b)
 {
-    return COMPARE(((const TimedRecord *)a)->time, ((const TimedRecord *)b)->time);
+    return COMPARE(((const RoundRecord *)a)->time, ((const RoundRecord *)b)->time);
 }
 
 /* Sets `until` for each mapping. The records are in time order. */
@@ -240,7 +240,7 @@ static void find_ends(GArray *records, u64 latest)
     CommRecord comm;
     MmapRecord mmap;
     for (guint i = records->len; i--;) {
-        TimedRecord *each = &g_array_index(records, TimedRecord, i);
+        RoundRecord *each = &g_array_index(records, RoundRecord, i);
         const Record *record = &each->record;
         if (record->type == PERF_RECORD_EXIT && record_decode_task(record, &task))
             g_hash_table_insert(ends, GINT_TO_POINTER(task.tid), each);
@@ -248,7 +248,7 @@ static void find_ends(GArray *records, u64 latest)
             g_hash_table_insert(ends, GINT_TO_POINTER(comm.tid), each);
         if (!decode_code_mapping(record, &mmap) || mmap.build_id.size)
             continue;
-        const TimedRecord *end = g_hash_table_lookup(ends, GINT_TO_POINTER(mmap.tid));
+        const RoundRecord *end = g_hash_table_lookup(ends, GINT_TO_POINTER(mmap.tid));
         each->until = end ? end->time : latest;
     }
 }
@@ -262,7 +262,7 @@ void live_processes_advance(LiveProcesses *processes, Bytes records, GByteArray 
 {
     const u64 latest_two_before = processes->latest_before;
     u64 watermark = processes->latest_before = processes->latest;
-    g_autoptr(GArray) others = ARRAY_OF(TimedRecord);
+    g_autoptr(GArray) others = ARRAY_OF(RoundRecord);
     Cursor rest = cursor_over(records, false);
     for (Record record; record_next(&rest, &record);) {
         const Event *event = header_event_of(processes->header, &record);
@@ -273,12 +273,12 @@ void live_processes_advance(LiveProcesses *processes, Bytes records, GByteArray 
             watermark = MAX(watermark, time ?: UINT64_MAX);
         if (record.type != PERF_RECORD_SAMPLE &&
             (model_wants(&record) || record.type == PERF_RECORD_EXIT))
-            g_array_append_vals(others, &(TimedRecord){record, time}, 1);
+            g_array_append_vals(others, &(RoundRecord){record, time}, 1);
     }
     /* A process's fork may be in a later ring buffer than its mappings. */
     array_sort_if_needed(others, compare_times);
     find_ends(others, processes->latest);
-    FOR_EACH(TimedRecord, other, others)
+    FOR_EACH(RoundRecord, other, others)
         handle_record(processes, &other->record, other->until);
     held_binaries_end_round(processes->binaries);
     pending_records_apply(processes->changes, watermark, apply, processes);
@@ -343,7 +343,7 @@ void live_processes_rebuild(LiveProcesses *processes, Bytes records, u64 waterma
 
 void live_processes_end_round(LiveProcesses *processes)
 {
-    held_binaries_cache_hit(processes->binaries);
+    held_binaries_cache_hit(processes->binaries, false);
     if (processes->applied >= processes->most_applied)
         model_free(live_processes_drop_history(processes));
 }

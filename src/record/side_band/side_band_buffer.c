@@ -41,113 +41,111 @@ void side_band_buffer_note_release(GByteArray *out)
 
 SideBandBuffer *side_band_buffer_new(const Event *first)
 {
-    SideBandBuffer *side_band = g_new(SideBandBuffer, 1);
-    *side_band = (SideBandBuffer){first, g_byte_array_new(), g_byte_array_new(),
-                                  ARRAY_OF(SideBandRecord), ARRAY_OF(SampledThread)};
-    return side_band;
+    SideBandBuffer *buffer = g_new(SideBandBuffer, 1);
+    *buffer = (SideBandBuffer){first, g_byte_array_new(), g_byte_array_new(),
+                               ARRAY_OF(SideBandRecord), ARRAY_OF(SampledThread)};
+    return buffer;
 }
 
-void side_band_buffer_free(SideBandBuffer *side_band)
+void side_band_buffer_free(SideBandBuffer *buffer)
 {
-    g_byte_array_unref(side_band->bytes);
-    g_byte_array_unref(side_band->out);
-    g_array_unref(side_band->records);
-    g_array_unref(side_band->samples);
-    g_free(side_band);
+    g_byte_array_unref(buffer->bytes);
+    g_byte_array_unref(buffer->out);
+    g_array_unref(buffer->records);
+    g_array_unref(buffer->samples);
+    g_free(buffer);
 }
 
-static bool hold(SideBandBuffer *side_band, const Record *record, bool is_written)
+static bool hold(SideBandBuffer *buffer, const Record *record, bool is_written)
 {
     if (!needed_records_handles(record))
         return false;
-    const SideBandRecord held = {record_time(record, side_band->first), side_band->bytes->len,
+    const SideBandRecord held = {record_time(record, buffer->first), buffer->bytes->len,
                                  .is_written = is_written};
-    g_array_append_val(side_band->records, held);
-    pack_bytes(side_band->bytes, record->bytes, record->size);
-    side_band->latest = MAX(side_band->latest, held.time);
+    g_array_append_val(buffer->records, held);
+    pack_bytes(buffer->bytes, record->bytes, record->size);
+    buffer->latest = MAX(buffer->latest, held.time);
     return true;
 }
 
-void side_band_buffer_add_written(SideBandBuffer *side_band, Bytes records)
+void side_band_buffer_add_written(SideBandBuffer *buffer, Bytes records)
 {
     Cursor rest = cursor_over(records, false);
     for (Record record; record_next(&rest, &record);)
-        hold(side_band, &record, true);
+        hold(buffer, &record, true);
 }
 
-static void copy_record(const SideBandBuffer *side_band, const SideBandRecord *held,
-                        GByteArray *out)
+static void copy_record(const SideBandBuffer *buffer, const SideBandRecord *held, GByteArray *out)
 {
-    const Record record = record_at(side_band->bytes->data + held->offset, false, 0);
+    const Record record = record_at(buffer->bytes->data + held->offset, false, 0);
     pack_bytes(out, record.bytes, record.size);
 }
 
-static void prune(SideBandBuffer *side_band)
+static void prune(SideBandBuffer *buffer)
 {
-    side_band->watermark = side_band->latest - MIN(side_band->latest, WATERMARK_LAG);
-    needed_records_mark(side_band->records, side_band->bytes->data, side_band->samples,
-                        side_band->watermark);
+    buffer->watermark = buffer->latest - MIN(buffer->latest, WATERMARK_LAG);
+    needed_records_mark(buffer->records, buffer->bytes->data, buffer->samples, buffer->watermark);
     GByteArray *left = g_byte_array_new();
     guint count = 0;
-    FOR_EACH(SideBandRecord, held, side_band->records) {
+    FOR_EACH(SideBandRecord, held, buffer->records) {
         if (!held->is_needed)
             continue;
         const SideBandRecord moved = {held->time, left->len, .is_written = held->is_written};
-        copy_record(side_band, held, left);
-        g_array_index(side_band->records, SideBandRecord, count++) = moved;
+        copy_record(buffer, held, left);
+        g_array_index(buffer->records, SideBandRecord, count++) = moved;
     }
-    g_array_set_size(side_band->records, count);
-    g_byte_array_unref(side_band->bytes);
-    side_band->bytes = left;
-    side_band->prune_at = (size_t)left->len + left->len / 2;
-    side_band->was_pruned = true;
+    g_array_set_size(buffer->records, count);
+    g_byte_array_unref(buffer->bytes);
+    buffer->bytes = left;
+    buffer->prune_at = (size_t)left->len + left->len / 2;
+    buffer->was_pruned = true;
 }
 
-static void release(SideBandBuffer *side_band)
+static void release(SideBandBuffer *buffer)
 {
-    if (side_band->prune_at) /* otherwise there are too few to be worth pruning */
-        prune(side_band);
-    FOR_EACH(SideBandRecord, held, side_band->records)
+    if (buffer->prune_at) /* otherwise there are too few to be worth pruning */
+        prune(buffer);
+    FOR_EACH(SideBandRecord, held, buffer->records)
         if (!held->is_written)
-            copy_record(side_band, held, side_band->out);
-    side_band->is_released = true;
+            copy_record(buffer, held, buffer->out);
+    buffer->is_released = true;
 }
 
-static bool handle_record(SideBandBuffer *side_band, const Record *record)
+static bool handle_record(SideBandBuffer *buffer, const Record *record)
 {
     switch (record->type) {
     case NOTE_OF_SAMPLE:
-        g_array_append_vals(side_band->samples, record_body(record).at, 1);
+        g_array_append_vals(buffer->samples, record_body(record).at, 1);
         return true;
     case NOTE_OF_END:
-        if (side_band->bytes->len >= side_band->prune_at)
-            prune(side_band);
-        g_array_set_size(side_band->samples, 0);
+        if (buffer->bytes->len >= buffer->prune_at)
+            prune(buffer);
+        g_array_set_size(buffer->samples, 0);
         return true;
     case NOTE_OF_RELEASE:
-        release(side_band);
+        release(buffer);
         return true;
     default:
-        return !side_band->is_released && hold(side_band, record, false);
+        return !buffer->is_released && hold(buffer, record, false);
     }
 }
 
-Bytes side_band_buffer_filter(SideBandBuffer *side_band, Bytes records)
+Bytes side_band_buffer_filter(SideBandBuffer *buffer, Bytes records)
 {
-    side_band->was_pruned = false;
-    if (side_band->is_released)
+    buffer->was_pruned = false;
+    if (buffer->is_released)
         return records;
-    g_byte_array_set_size(side_band->out, 0);
+    g_byte_array_set_size(buffer->out, 0);
     Cursor rest = cursor_over(records, false);
     for (Record record; record_next(&rest, &record);)
-        if (!handle_record(side_band, &record))
-            pack_bytes(side_band->out, record.bytes, record.size);
-    return bytes_in(side_band->out);
+        if (!handle_record(buffer, &record))
+            pack_bytes(buffer->out, record.bytes, record.size);
+    return bytes_in(buffer->out);
 }
 
-bool side_band_buffer_was_pruned(const SideBandBuffer *side_band, Bytes *left, u64 *watermark)
+bool side_band_buffer_was_pruned(const SideBandBuffer *buffer, Bytes *left, u64 *watermark)
 {
-    *left = bytes_in(side_band->bytes);
-    *watermark = side_band->watermark;
-    return side_band->was_pruned && !side_band->is_released;
+    *left = bytes_in(buffer->bytes);
+    *watermark = buffer->watermark;
+    return buffer->was_pruned && !buffer->is_released;
 }

@@ -18,14 +18,14 @@ typedef struct SideBandBuffer SideBandBuffer;
 
 /* `first` gives the layout of side-band records, which must include times and thread ids. */
 SideBandBuffer *side_band_buffer_new(const Event *first);
-void side_band_buffer_free(SideBandBuffer *side_band);
+void side_band_buffer_free(SideBandBuffer *buffer);
 
 /* Adds records that are already in the file. */
-void side_band_buffer_add_written(SideBandBuffer *side_band, Bytes records);
+void side_band_buffer_add_written(SideBandBuffer *buffer, Bytes records);
 
 /* Returns the records to write now, which are valid until the next call. */
-Bytes side_band_buffer_filter(SideBandBuffer *side_band, Bytes records);
+Bytes side_band_buffer_filter(SideBandBuffer *buffer, Bytes records);
 
 /* True if the last filter dropped records. Gives those that are left, and the time up to which none
  * is still to come. */
-bool side_band_buffer_was_pruned(const SideBandBuffer *side_band, Bytes *left, u64 *watermark);
+bool side_band_buffer_was_pruned(const SideBandBuffer *buffer, Bytes *left, u64 *watermark);
