@@ -99,7 +99,7 @@ const char *binary_trouble(const Binary *binary)
     return binary->contents->files.warning;
 }
 
-void binary_list_sources(const Binary *binary, GArray *files)
+void binary_list_used_files(const Binary *binary, GArray *files)
 {
     binary_files_list(&binary->contents->files, files);
 }

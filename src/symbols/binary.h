@@ -46,4 +46,4 @@ const struct GoTable *binary_go_table(const Binary *binary);
 /* Why names are missing from the binary, if the user can do something about it; or NULL. */
 const char *binary_trouble(const Binary *binary);
 /* Appends the CachedFiles that the binary's names have come from so far. */
-void binary_list_sources(const Binary *binary, GArray *files);
+void binary_list_used_files(const Binary *binary, GArray *files);

@@ -137,14 +137,11 @@ static char *go_signature(const Binary *binary, const Symbol *function)
     const ElfFile *file = binary->contents->debug ?: binary->contents->file;
     if (!file || function->is_inlined)
         return NULL;
-    const ElfSymbols symbols = elf_symbols_open_fullest(file);
-    GElf_Sym entry;
-    Bytes name;
-    for (u32 i = 0; elf_symbols_get(&symbols, i, &entry, &name); i++) {
-        if (entry.st_value != function->start || GELF_ST_TYPE(entry.st_info) != STT_FUNC ||
-            !entry.st_size)
+    for (ElfSymbols at = elf_symbols_open_fullest(file); elf_symbols_next(&at);) {
+        if (at.entry.st_value != function->start || GELF_ST_TYPE(at.entry.st_info) != STT_FUNC ||
+            !at.entry.st_size)
             continue;
-        g_autofree char *text = g_strndup((const char *)name.data, name.size);
+        g_autofree char *text = g_strndup((const char *)at.name.data, at.name.size);
         return text ? text_dup_printable(text) : NULL;
     }
     return NULL;
@@ -215,20 +212,21 @@ static bool names_source(Bytes unit)
 /* Each unit's local symbols follow an STT_FILE symbol that names the unit. */
 static void add_table(BinaryContents *contents, const ElfFile *file)
 {
-    const ElfSymbols symbols = elf_symbols_open_fullest(file);
     Definition unit = {0};
-    GElf_Sym entry;
-    Bytes name;
-    for (u32 i = 0; elf_symbols_get(&symbols, i, &entry, &name); i++) {
-        name = raw_name_of(&(Symbol){.raw_name = name});
-        const bool is_global = GELF_ST_BIND(entry.st_info) != STB_LOCAL;
-        if (GELF_ST_TYPE(entry.st_info) == STT_FILE)
-            unit = names_source(name) ? (Definition){.unit_name = name, i} : (Definition){0};
-        else if (GELF_ST_TYPE(entry.st_info) == STT_FUNC && entry.st_shndx != SHN_UNDEF &&
-                 name.size)
-            add(contents, is_global
-                              ? &(Definition){name, entry.st_value, .is_global = true}
-                              : &(Definition){name, entry.st_value, unit.unit_name, unit.unit});
+    for (ElfSymbols at = elf_symbols_open_fullest(file); elf_symbols_next(&at);) {
+        const Bytes name = raw_name_of(&(Symbol){.raw_name = at.name});
+        const unsigned type = GELF_ST_TYPE(at.entry.st_info);
+        if (type == STT_FILE) {
+            unit = names_source(name) ? (Definition){.unit_name = name, .unit = (u32)at.next - 1}
+                                      : (Definition){0};
+        } else if (type == STT_FUNC && at.entry.st_shndx != SHN_UNDEF && name.size) {
+            Definition function = GELF_ST_BIND(at.entry.st_info) == STB_LOCAL
+                                      ? unit
+                                      : (Definition){.is_global = true};
+            function.name = name;
+            function.start = at.entry.st_value;
+            add(contents, &function);
+        }
     }
 }
 

@@ -6,8 +6,6 @@
 #include "symbols/cache/cache_named_file.h"
 #include "ui/recording/build_id_table.h"
 
-#include <stdlib.h>
-
 typedef struct {
     InputSettings input;
     TableFormat format;

@@ -53,6 +53,6 @@ GArray *hit_binaries_files(Session *session)
     g_ptr_array_unref(hit_binaries_find(session));
     GArray *files = ARRAY_OF(CachedFile);
     FOR_EACH_POINTER(Binary, binary, catalog_binaries(session->catalog))
-        binary_list_sources(binary, files);
+        binary_list_used_files(binary, files);
     return files;
 }

@@ -4,7 +4,6 @@
 #include "symbols/elf/elf_file.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 static ElfFile *open_build(const char *path, GError **error)

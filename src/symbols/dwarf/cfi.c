@@ -7,7 +7,6 @@
 #include "symbols/go/go_module.h"
 
 #include <dwarf.h>
-#include <stdlib.h>
 
 enum { ENTRY_CODE_SIZE = 80 };
 
@@ -160,15 +159,12 @@ bool cfi_reader_is_at_entry(const CfiReader *reader, u64 offset)
 static GArray *list_functions(const ElfFile *file)
 {
     GArray *functions = ARRAY_OF(FileRange);
-    const ElfSymbols symbols = elf_symbols_open_fullest(file);
-    GElf_Sym entry;
-    Bytes name;
     u64 start;
-    for (size_t i = 0; elf_symbols_get(&symbols, i, &entry, &name); i++)
-        if (GELF_ST_TYPE(entry.st_info) == STT_FUNC && entry.st_size && name.size &&
-            !g_strstr_len((const char *)name.data, (gssize)name.size, ".cold") &&
-            elf_file_offset_of(file, entry.st_value, &start))
-            g_array_append_vals(functions, &(FileRange){start, start + entry.st_size}, 1);
+    for (ElfSymbols at = elf_symbols_open_fullest(file); elf_symbols_next(&at);)
+        if (GELF_ST_TYPE(at.entry.st_info) == STT_FUNC && at.entry.st_size && at.name.size &&
+            !g_strstr_len((const char *)at.name.data, (gssize)at.name.size, ".cold") &&
+            elf_file_offset_of(file, at.entry.st_value, &start))
+            g_array_append_vals(functions, &(FileRange){start, start + at.entry.st_size}, 1);
     file_ranges_sort(functions);
     return functions;
 }

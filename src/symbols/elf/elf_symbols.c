@@ -14,13 +14,13 @@ ElfSymbols elf_symbols_open_fullest(const ElfFile *file)
                                       ?: elf_file_section_of_type(file, SHT_DYNSYM));
 }
 
-bool elf_symbols_get(const ElfSymbols *symbols, size_t index, GElf_Sym *symbol, Bytes *name)
+bool elf_symbols_next(ElfSymbols *symbols)
 {
-    if (!symbols->entries || index > INT_MAX || !gelf_getsym(symbols->entries, (int)index, symbol))
+    if (!symbols->entries || symbols->next > INT_MAX ||
+        !gelf_getsym(symbols->entries, (int)symbols->next++, &symbols->entry))
         return false;
-    *name = symbol->st_name ? bytes_slice(symbols->names, symbol->st_name,
-                                          symbols->names.size - symbol->st_name)
-                            : (Bytes){0};
+    const size_t at = symbols->entry.st_name;
+    symbols->name = at ? bytes_slice(symbols->names, at, symbols->names.size - at) : (Bytes){0};
     return true;
 }
 
@@ -55,40 +55,37 @@ static const ElfSection *section_of(const ElfFile *file, const GElf_Sym *entry)
 
 bool elf_symbols_add(SymbolTable *table, const ElfFile *file, u32 type)
 {
-    ElfSymbols symbols = elf_symbols_open(file, elf_file_section_of_type(file, type));
-    GElf_Sym entry;
-    Bytes name;
-    for (size_t i = 0; elf_symbols_get(&symbols, i, &entry, &name); i++) {
-        const ElfSection *section = section_of(file, &entry);
-        if (!name.data || !section || !names_something(file, &entry, section, name))
+    ElfSymbols at = elf_symbols_open(file, elf_file_section_of_type(file, type));
+    while (elf_symbols_next(&at)) {
+        const ElfSection *section = section_of(file, &at.entry);
+        if (!at.name.data || !section || !names_something(file, &at.entry, section, at.name))
             continue;
-        bool is_thumb = file->header.e_machine == EM_ARM && GELF_ST_TYPE(entry.st_info) == STT_FUNC;
-        u64 start = entry.st_value & ~(u64)is_thumb;
+        bool is_thumb =
+            file->header.e_machine == EM_ARM && GELF_ST_TYPE(at.entry.st_info) == STT_FUNC;
+        u64 start = at.entry.st_value & ~(u64)is_thumb;
         u64 section_end = section->header.sh_addr + section->header.sh_size;
-        unsigned binding = GELF_ST_BIND(entry.st_info);
+        unsigned binding = GELF_ST_BIND(at.entry.st_info);
         Symbol symbol = {
-            .raw_name = name,
+            .raw_name = at.name,
             .start = start,
-            .size = entry.st_size ?: section_end - MIN(start, section_end),
-            .rank = (entry.st_size ? RANK_SIZED : 0) | (binding == STB_WEAK     ? 0
-                                                        : binding == STB_GLOBAL ? RANK_GLOBAL
-                                                                                : RANK_LOCAL),
+            .size = at.entry.st_size ?: section_end - MIN(start, section_end),
+            .rank = (at.entry.st_size ? RANK_SIZED : 0) | (binding == STB_WEAK     ? 0
+                                                           : binding == STB_GLOBAL ? RANK_GLOBAL
+                                                                                   : RANK_LOCAL),
         };
         if (symbol.size)
             symbol_table_add(table, &symbol);
     }
-    return symbols.entries;
+    return at.entries;
 }
 
-bool elf_symbols_address_of(const ElfFile *file, const char *wanted, u64 *address)
+bool elf_symbols_address_of(const ElfFile *file, const char *name, u64 *address)
 {
-    ElfSymbols symbols = elf_symbols_open_fullest(file);
-    GElf_Sym entry;
-    Bytes name;
-    for (size_t i = 0; elf_symbols_get(&symbols, i, &entry, &name); i++) {
-        if (entry.st_shndx != SHN_UNDEF && name.size > strlen(wanted) &&
-            memcmp(name.data, wanted, strlen(wanted) + 1) == 0) {
-            *address = entry.st_value;
+    const size_t size = strlen(name) + 1;
+    for (ElfSymbols at = elf_symbols_open_fullest(file); elf_symbols_next(&at);) {
+        if (at.entry.st_shndx != SHN_UNDEF && at.name.size >= size &&
+            memcmp(at.name.data, name, size) == 0) {
+            *address = at.entry.st_value;
             return true;
         }
     }

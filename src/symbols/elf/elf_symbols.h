@@ -4,17 +4,20 @@
 #include "symbols/elf/elf_file.h"
 #include "symbols/symbol_table.h"
 
-/* One symbol table section, ready to index. */
+/* An iterator over one symbol table section. */
 typedef struct {
     Elf_Data *entries;
     Bytes names;
+    size_t next; /* the index that elf_symbols_next will read */
+    GElf_Sym entry;
+    Bytes name; /* of `entry`; it ends at a NUL, or with the string table */
 } ElfSymbols;
 
 ElfSymbols elf_symbols_open(const ElfFile *file, const ElfSection *section);
 /* .symtab, or .dynsym if the file is stripped. */
 ElfSymbols elf_symbols_open_fullest(const ElfFile *file);
-/* False past the last symbol. */
-bool elf_symbols_get(const ElfSymbols *symbols, size_t index, GElf_Sym *symbol, Bytes *name);
+/* Sets `entry` and `name`. False past the last symbol. */
+bool elf_symbols_next(ElfSymbols *symbols);
 
 /* Adds the table of type SHT_SYMTAB or SHT_DYNSYM; false if the file has none. */
 bool elf_symbols_add(SymbolTable *table, const ElfFile *file, u32 type);

@@ -21,16 +21,13 @@ static bool holds_stubs(const ElfSection *section)
 
 static void find_resolvers(Stubs *stubs, const ElfFile *named)
 {
-    ElfSymbols symbols = elf_symbols_open_fullest(named);
-    GElf_Sym entry;
-    Bytes name;
-    for (size_t i = 0; elf_symbols_get(&symbols, i, &entry, &name); i++) {
-        if (GELF_ST_TYPE(entry.st_info) != STT_GNU_IFUNC || !name.size)
+    for (ElfSymbols at = elf_symbols_open_fullest(named); elf_symbols_next(&at);) {
+        if (GELF_ST_TYPE(at.entry.st_info) != STT_GNU_IFUNC || !at.name.size)
             continue;
-        Bytes *known = intern(stubs->resolvers, &entry.st_value, sizeof entry.st_value);
-        if (!known->size || (known->data[0] == '_' && name.data[0] != '_') ||
-            (GELF_ST_BIND(entry.st_info) == STB_GLOBAL && name.data[0] != '_'))
-            *known = name;
+        Bytes *known = intern(stubs->resolvers, &at.entry.st_value, sizeof at.entry.st_value);
+        if (!known->size || (known->data[0] == '_' && at.name.data[0] != '_') ||
+            (GELF_ST_BIND(at.entry.st_info) == STB_GLOBAL && at.name.data[0] != '_'))
+            *known = at.name;
     }
 }
 
@@ -54,10 +51,9 @@ static void find_targets(Stubs *stubs, const ElfSection *section)
     bool is_lazy = g_str_has_suffix(section->name, ".plt");
     GElf_Rela relocation;
     for (int i = 0; entries && get_relocation(section, entries, i, &relocation); i++) {
-        GElf_Sym entry;
         Bytes name = {0};
-        if (GELF_R_SYM(relocation.r_info)) {
-            elf_symbols_get(&symbols, GELF_R_SYM(relocation.r_info), &entry, &name);
+        if ((symbols.next = GELF_R_SYM(relocation.r_info))) {
+            name = elf_symbols_next(&symbols) ? symbols.name : name;
         } else if (is_lazy) {
             const Bytes *resolver =
                 intern_find(stubs->resolvers, &relocation.r_addend, sizeof relocation.r_addend);

@@ -30,7 +30,7 @@ static u8 step(Derivation *derivation, FormulaStep next)
 
 static u8 constant(Derivation *derivation, u64 value)
 {
-    return step(derivation, (FormulaStep){STEP_CONSTANT, 64, .constant = value});
+    return step(derivation, (FormulaStep){FORMULA_CONSTANT, 64, .constant = value});
 }
 
 static u8 result_of(Derivation *derivation, int position, int number);
@@ -51,7 +51,7 @@ static u8 register_value(Derivation *derivation, int position, ZydisRegister par
     }
     return has_changed
                ? give_up(derivation)
-               : step(derivation, (FormulaStep){STEP_REGISTER, 64, .constant = (u64)number});
+               : step(derivation, (FormulaStep){FORMULA_REGISTER, 64, .constant = (u64)number});
 }
 
 static u8 address_of(Derivation *derivation, int position, const DecodedInstruction *instruction,
@@ -63,15 +63,16 @@ static u8 address_of(Derivation *derivation, int position, const DecodedInstruct
     u8 sum = constant(derivation, (u64)memory->mem.disp.value + (is_relative ? past_sample : 0));
     if (memory->mem.base) {
         const u8 base =
-            is_relative ? step(derivation, (FormulaStep){STEP_REGISTER, 64, .constant = DWARF_IP})
-                        : register_value(derivation, position, memory->mem.base);
-        sum = step(derivation, (FormulaStep){STEP_ADD, bits, sum, base});
+            is_relative
+                ? step(derivation, (FormulaStep){FORMULA_REGISTER, 64, .constant = DWARF_IP})
+                : register_value(derivation, position, memory->mem.base);
+        sum = step(derivation, (FormulaStep){FORMULA_ADD, bits, sum, base});
     }
     if (memory->mem.index) {
         const u8 index = register_value(derivation, position, memory->mem.index);
         const u8 scale = constant(derivation, memory->mem.scale);
-        const u8 scaled = step(derivation, (FormulaStep){STEP_MULTIPLY, 64, index, scale});
-        sum = step(derivation, (FormulaStep){STEP_ADD, bits, sum, scaled});
+        const u8 scaled = step(derivation, (FormulaStep){FORMULA_MULTIPLY, 64, index, scale});
+        sum = step(derivation, (FormulaStep){FORMULA_ADD, bits, sum, scaled});
     }
     return sum;
 }
@@ -89,37 +90,37 @@ static u8 operand_value(Derivation *derivation, int position, unsigned index)
     const u8 whole = register_value(derivation, position, operand->reg.value);
     return operand->size == 64
                ? whole
-               : step(derivation, (FormulaStep){STEP_NARROW, (u8)operand->size, whole});
+               : step(derivation, (FormulaStep){FORMULA_NARROW, (u8)operand->size, whole});
 }
 
-/* STEP_CONSTANT if a formula cannot repeat the instruction. */
+/* FORMULA_CONSTANT if a formula cannot repeat the instruction. */
 static FormulaOperation operation_of(const DecodedInstruction *instruction)
 {
     static const struct {
         ZydisMnemonic mnemonic;
         FormulaOperation operation;
     } known[] = {
-        {ZYDIS_MNEMONIC_MOV, STEP_NARROW},
-        {ZYDIS_MNEMONIC_MOVZX, STEP_NARROW},
-        {ZYDIS_MNEMONIC_LEA, STEP_NARROW},
-        {ZYDIS_MNEMONIC_MOVSX, STEP_EXTEND_SIGN},
-        {ZYDIS_MNEMONIC_MOVSXD, STEP_EXTEND_SIGN},
-        {ZYDIS_MNEMONIC_CDQE, STEP_EXTEND_SIGN},
-        {ZYDIS_MNEMONIC_ADD, STEP_ADD},
-        {ZYDIS_MNEMONIC_SUB, STEP_SUBTRACT},
-        {ZYDIS_MNEMONIC_IMUL, STEP_MULTIPLY},
-        {ZYDIS_MNEMONIC_MUL, STEP_MULTIPLY_HIGH},
-        {ZYDIS_MNEMONIC_AND, STEP_AND},
-        {ZYDIS_MNEMONIC_OR, STEP_OR},
-        {ZYDIS_MNEMONIC_XOR, STEP_XOR},
-        {ZYDIS_MNEMONIC_SHL, STEP_SHIFT_LEFT},
-        {ZYDIS_MNEMONIC_SHR, STEP_SHIFT_RIGHT},
-        {ZYDIS_MNEMONIC_SAR, STEP_SHIFT_RIGHT_SIGNED},
+        {ZYDIS_MNEMONIC_MOV, FORMULA_NARROW},
+        {ZYDIS_MNEMONIC_MOVZX, FORMULA_NARROW},
+        {ZYDIS_MNEMONIC_LEA, FORMULA_NARROW},
+        {ZYDIS_MNEMONIC_MOVSX, FORMULA_EXTEND_SIGN},
+        {ZYDIS_MNEMONIC_MOVSXD, FORMULA_EXTEND_SIGN},
+        {ZYDIS_MNEMONIC_CDQE, FORMULA_EXTEND_SIGN},
+        {ZYDIS_MNEMONIC_ADD, FORMULA_ADD},
+        {ZYDIS_MNEMONIC_SUB, FORMULA_SUBTRACT},
+        {ZYDIS_MNEMONIC_IMUL, FORMULA_MULTIPLY},
+        {ZYDIS_MNEMONIC_MUL, FORMULA_MULTIPLY_HIGH},
+        {ZYDIS_MNEMONIC_AND, FORMULA_AND},
+        {ZYDIS_MNEMONIC_OR, FORMULA_OR},
+        {ZYDIS_MNEMONIC_XOR, FORMULA_XOR},
+        {ZYDIS_MNEMONIC_SHL, FORMULA_SHIFT_LEFT},
+        {ZYDIS_MNEMONIC_SHR, FORMULA_SHIFT_RIGHT},
+        {ZYDIS_MNEMONIC_SAR, FORMULA_SHIFT_RIGHT_SIGNED},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
         if (known[i].mnemonic == instruction->is.mnemonic)
             return known[i].operation;
-    return STEP_CONSTANT;
+    return FORMULA_CONSTANT;
 }
 
 /* The value that `ran[position]` left in a register. */
@@ -132,10 +133,10 @@ static u8 result_of(Derivation *derivation, int position, int number)
     const u8 bits = (u8)operands->size;
     /* A result under 32 bits keeps part of the old value. Compilers divide by multiplying by
      * rax. */
-    if (!operation || bits < 32 || (operation == STEP_MULTIPLY && visible == 1) ||
-        (operation == STEP_MULTIPLY_HIGH && number != DWARF_RDX))
+    if (!operation || bits < 32 || (operation == FORMULA_MULTIPLY && visible == 1) ||
+        (operation == FORMULA_MULTIPLY_HIGH && number != DWARF_RDX))
         return give_up(derivation);
-    if (operation == STEP_NARROW || operation == STEP_EXTEND_SIGN)
+    if (operation == FORMULA_NARROW || operation == FORMULA_EXTEND_SIGN)
         return step(derivation,
                     (FormulaStep){operation, bits, operand_value(derivation, position, 1),
                                   .constant = operands[1].size});

@@ -6,31 +6,31 @@ static u64 perform(const FormulaStep *step, u64 left, u64 right, const u64 *regi
 {
     const unsigned distance = right & (step->bits - 1);
     switch ((FormulaOperation)step->operation) {
-    case STEP_CONSTANT:
+    case FORMULA_CONSTANT:
         return step->constant;
-    case STEP_REGISTER:
+    case FORMULA_REGISTER:
         return registers[step->constant];
-    case STEP_NARROW:
+    case FORMULA_NARROW:
         return left;
-    case STEP_EXTEND_SIGN:
+    case FORMULA_EXTEND_SIGN:
         return sign_extend(left, (unsigned)step->constant);
-    case STEP_ADD:
+    case FORMULA_ADD:
         return left + right;
-    case STEP_SUBTRACT:
+    case FORMULA_SUBTRACT:
         return left - right;
-    case STEP_MULTIPLY:
+    case FORMULA_MULTIPLY:
         return left * right;
-    case STEP_MULTIPLY_HIGH:
+    case FORMULA_MULTIPLY_HIGH:
         return (u64)((unsigned __int128)left * right >> step->bits);
-    case STEP_AND:
+    case FORMULA_AND:
         return left & right;
-    case STEP_OR:
+    case FORMULA_OR:
         return left | right;
-    case STEP_XOR:
+    case FORMULA_XOR:
         return left ^ right;
-    case STEP_SHIFT_LEFT:
+    case FORMULA_SHIFT_LEFT:
         return left << distance;
-    case STEP_SHIFT_RIGHT:
+    case FORMULA_SHIFT_RIGHT:
         return left >> distance;
     default:
         return (u64)((i64)sign_extend(left, step->bits) >> distance);

@@ -6,20 +6,20 @@
 enum { MOST_FORMULA_STEPS = 48, FORMULA_REGISTERS = 17 /* as DWARF numbers them, with the ip */ };
 
 typedef enum {
-    STEP_CONSTANT,
-    STEP_REGISTER,
-    STEP_NARROW,
-    STEP_EXTEND_SIGN, /* from `constant` bits */
-    STEP_ADD,
-    STEP_SUBTRACT,
-    STEP_MULTIPLY,
-    STEP_MULTIPLY_HIGH,
-    STEP_AND,
-    STEP_OR,
-    STEP_XOR,
-    STEP_SHIFT_LEFT,
-    STEP_SHIFT_RIGHT,
-    STEP_SHIFT_RIGHT_SIGNED,
+    FORMULA_CONSTANT,
+    FORMULA_REGISTER,
+    FORMULA_NARROW,
+    FORMULA_EXTEND_SIGN, /* from `constant` bits */
+    FORMULA_ADD,
+    FORMULA_SUBTRACT,
+    FORMULA_MULTIPLY,
+    FORMULA_MULTIPLY_HIGH,
+    FORMULA_AND,
+    FORMULA_OR,
+    FORMULA_XOR,
+    FORMULA_SHIFT_LEFT,
+    FORMULA_SHIFT_RIGHT,
+    FORMULA_SHIFT_RIGHT_SIGNED,
 } FormulaOperation;
 
 typedef struct {

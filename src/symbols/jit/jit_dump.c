@@ -5,7 +5,6 @@
 #include "base/text.h"
 
 #include <elf.h>
-#include <stdlib.h>
 
 #define ALL_ADDRESSES BIT(JIT_ADDRESS_BITS)
 

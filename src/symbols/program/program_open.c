@@ -5,6 +5,7 @@
 #include "symbols/contents.h"
 #include "symbols/demangle.h"
 #include "symbols/elf/elf_symbols.h"
+#include "symbols/function_identity.h"
 #include "system/host.h"
 #include "system/kallsyms.h"
 
@@ -12,23 +13,6 @@
 #include <fcntl.h>
 
 enum { VERSION_NUMBER = 0x7fff };
-
-/* The suffixes that compilers give to split or cloned functions. */
-static const char *const fragment_marks[] = {".part.", ".cold"};
-static const char *const copy_marks[] = {".isra.", ".constprop.", ".lto_priv.",   ".localalias",
-                                         ".llvm.", ".__uniq.",    ".specialized."};
-
-static size_t length_before(const char *raw, const char *const *marks, size_t count)
-{
-    size_t length = strlen(raw);
-    for (size_t i = 0; i < count && strchr(raw, '.'); i++) {
-        const char *mark = strstr(raw, marks[i]);
-        const int next = mark ? mark[strlen(marks[i])] : 'x';
-        if (!next || next == '.' || g_ascii_isdigit(next))
-            length = MIN(length, (size_t)(mark - raw));
-    }
-    return length;
-}
 
 static void add_symbol(Program *program, Bytes name, FunctionCopy function)
 {
@@ -39,15 +23,15 @@ static void add_symbol(Program *program, Bytes name, FunctionCopy function)
         function.version = version + strspn(version, "@");
         *version = '\0';
     }
-    const size_t whole = length_before(raw, fragment_marks, G_N_ELEMENTS(fragment_marks));
-    g_autofree char *stem =
-        g_strndup(raw, MIN(whole, length_before(raw, copy_marks, G_N_ELEMENTS(copy_marks))));
+    const char *suffixes = raw + function_stem_length(raw);
+    g_autofree char *stem = g_strndup(raw, (size_t)(suffixes - raw));
     g_autofree char *readable = demangle(stem, false);
     const char *shown = readable ?: stem;
     function.raw = raw;
     function.name =
         str_equal(shown, raw) ? raw : arena_string(&program->arena, shown, strlen(shown));
-    function.kind = raw[whole] ? FUNCTION_FRAGMENT : function.kind;
+    if (strstr(suffixes, ".part") || strstr(suffixes, ".cold"))
+        function.kind = FUNCTION_FRAGMENT;
     if (*raw)
         g_array_append_val(program->functions, function);
 }
@@ -74,24 +58,23 @@ static GHashTable *version_names(const ElfFile *file)
 
 static void add_table(Program *program, const ElfFile *file, u32 type)
 {
-    const ElfSymbols symbols = elf_symbols_open(file, elf_file_section_of_type(file, type));
     g_autoptr(GHashTable) versions = version_names(file);
     Cursor numbers = cursor_over(
         elf_section_read(file, type == SHT_DYNSYM ? elf_file_section_of_type(file, SHT_GNU_versym)
                                                   : NULL),
         file->swap);
-    GElf_Sym entry;
-    Bytes name;
-    for (size_t i = 0; elf_symbols_get(&symbols, i, &entry, &name); i++) {
-        const unsigned kind = GELF_ST_TYPE(entry.st_info),
+    for (ElfSymbols at = elf_symbols_open(file, elf_file_section_of_type(file, type));
+         elf_symbols_next(&at);) {
+        const unsigned kind = GELF_ST_TYPE(at.entry.st_info),
                        number = cursor_u16(&numbers) & VERSION_NUMBER;
-        if (name.size && entry.st_shndx != SHN_UNDEF && (kind == STT_FUNC || kind == STT_GNU_IFUNC))
+        if (at.name.size && at.entry.st_shndx != SHN_UNDEF &&
+            (kind == STT_FUNC || kind == STT_GNU_IFUNC))
             add_symbol(
-                program, name,
+                program, at.name,
                 (FunctionCopy){.version = g_hash_table_lookup(versions, GUINT_TO_POINTER(number)),
                                .kind = kind == STT_FUNC ? FUNCTION_PLAIN : FUNCTION_IFUNC,
-                               .entry = entry.st_value,
-                               .size = entry.st_size});
+                               .entry = at.entry.st_value,
+                               .size = at.entry.st_size});
     }
 }
 

@@ -2,32 +2,9 @@
 
 #include <elf.h>
 
-enum {
-    AX,
-    BX,
-    CX,
-    DX,
-    SI,
-    DI,
-    BP,
-    SP,
-    IP,
-    FLAGS,
-    CS,
-    SS,
-    DS,
-    ES,
-    FS,
-    GS,
-    R8,
-    R9,
-    R10,
-    R11,
-    R12,
-    R13,
-    R14,
-    R15
-};
+/* The kernel's numbers, as in a sample's register mask. */
+enum { AX, BX, CX, DX, SI, DI, BP, SP, IP, FLAGS, CS, SS, DS, ES, FS, GS };
+enum { R8 = GS + 1, R9, R10, R11, R12, R13, R14, R15 };
 
 static const char *const names[] = {
     "AX", "BX", "CX", "DX", "SI", "DI", "BP",  "SP",  "IP",  "FLAGS", "CS",  "SS",
