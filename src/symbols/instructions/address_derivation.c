@@ -51,7 +51,7 @@ static u8 register_value(Derivation *derivation, int position, ZydisRegister par
     }
     return has_changed
                ? give_up(derivation)
-               : step(derivation, (FormulaStep){FORMULA_REGISTER, 64, .constant = (u64)number});
+               : step(derivation, (FormulaStep){FORMULA_SAMPLED, 64, .constant = (u64)number});
 }
 
 static u8 address_of(Derivation *derivation, int position, const DecodedInstruction *instruction,
@@ -63,9 +63,8 @@ static u8 address_of(Derivation *derivation, int position, const DecodedInstruct
     u8 sum = constant(derivation, (u64)memory->mem.disp.value + (is_relative ? past_sample : 0));
     if (memory->mem.base) {
         const u8 base =
-            is_relative
-                ? step(derivation, (FormulaStep){FORMULA_REGISTER, 64, .constant = DWARF_IP})
-                : register_value(derivation, position, memory->mem.base);
+            is_relative ? step(derivation, (FormulaStep){FORMULA_SAMPLED, 64, .constant = DWARF_IP})
+                        : register_value(derivation, position, memory->mem.base);
         sum = step(derivation, (FormulaStep){FORMULA_ADD, bits, sum, base});
     }
     if (memory->mem.index) {

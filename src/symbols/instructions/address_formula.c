@@ -8,7 +8,7 @@ static u64 perform(const FormulaStep *step, u64 left, u64 right, const u64 *regi
     switch ((FormulaOperation)step->operation) {
     case FORMULA_CONSTANT:
         return step->constant;
-    case FORMULA_REGISTER:
+    case FORMULA_SAMPLED:
         return registers[step->constant];
     case FORMULA_NARROW:
         return left;

@@ -7,7 +7,7 @@ enum { MOST_FORMULA_STEPS = 48, FORMULA_REGISTERS = 17 /* as DWARF numbers them,
 
 typedef enum {
     FORMULA_CONSTANT,
-    FORMULA_REGISTER,
+    FORMULA_SAMPLED,
     FORMULA_NARROW,
     FORMULA_EXTEND_SIGN, /* from `constant` bits */
     FORMULA_ADD,
