@@ -217,10 +217,10 @@ def test_code_whose_record_is_cut_does_not_get_the_name_before(perch, lines, kep
     assert content(shown) == ["10010 before", "10010 [unknown]"]
 
 
-def turns_named(text):
+def rounds_named(text):
     """How many of churn.js's functions have samples. The last must, and none another's."""
     pairs = set(re.findall(r"(?m)^ *(round\d+) .*\W(round\d+)_", text))
-    assert all(comm == name for comm, name in pairs) and ("turn11", "turn11") in pairs
+    assert all(comm == name for comm, name in pairs) and ("round11", "round11") in pairs
     return len(pairs)
 
 
@@ -231,14 +231,14 @@ def test_node_that_reuses_its_code_and_is_killed(perch, flag):
     perch(*RECORD, "-o", "perf.data", *node, status=(0, 128 + 9, -9))
     result = perch.run("script", "-F", "comm,pid,ip,sym")
     Path(f"/tmp/perf-{result.stdout.split()[1]}.map").unlink(missing_ok=True)
-    assert turns_named(result.stdout) > 5 and result.stderr == ""
+    assert rounds_named(result.stdout) > 5 and result.stderr == ""
 
 
 def test_a_dump_that_grows_behind_a_pipe(perch):
     node = f"node --expose-gc --no-turbo-inlining --perf-prof {PROGRAMS}/churn.js"
     record = f"{perch.path} {' '.join(RECORD)} -o - {node}"
     result = run("sh", "-c", f"{record} | {perch.path} script -F comm,ip,sym")
-    assert turns_named(result.stdout) > 5 and "warning" not in result.stderr
+    assert rounds_named(result.stdout) > 5 and "warning" not in result.stderr
 
 
 def test_a_flight_recorder_caches_no_map_without_samples(perch, reuse):
