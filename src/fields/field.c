@@ -54,11 +54,6 @@ char *field_names_for(FieldUse use)
     return g_string_free(names, false);
 }
 
-char *field_names(void)
-{
-    return field_names_for(FIELD_IN_REPORT);
-}
-
 const Field *field_require(const char *name, FieldUse use, GError **error)
 {
     const Field *field = field_find(name, use);

@@ -105,7 +105,6 @@ const Field *field_find(const char *name, FieldUse use);
 const Field *field_require(const char *name, FieldUse use, GError **error);
 /* The names, with commas between, for messages, help and completion. */
 char *field_names_for(FieldUse use);
-char *field_names(void);
 
 /* A number that some event records; otherwise NULL, with an error. */
 const Field *field_require_recorded(const char *name, const GPtrArray *events, GError **error);

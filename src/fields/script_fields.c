@@ -20,11 +20,6 @@ static EventKind kind_of(const Attr *attr)
     }
 }
 
-char *script_field_names(void)
-{
-    return field_names_for(FIELD_IN_SCRIPT);
-}
-
 bool script_fields_parse(ScriptFields *fields, const char *text, GError **error)
 {
     EventKind first = 0, end = KIND_COUNT;

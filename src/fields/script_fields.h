@@ -20,8 +20,6 @@ typedef struct {
     } kinds[KIND_COUNT];
 } ScriptFields;
 
-char *script_field_names(void);
-
 /* Applies one -F: "[KIND:]a,b" or "[KIND:]+a,-b". */
 bool script_fields_parse(ScriptFields *fields, const char *text, GError **error);
 
