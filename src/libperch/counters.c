@@ -1,4 +1,5 @@
 #include "events/core_time.h"
+#include "events/parse/parse.h"
 #include "kernel/open_events.h"
 #include "libperch/failure.h"
 
