@@ -199,6 +199,20 @@ FIELD_WRITER(write_data_page_size)
     page_size_text_write(input->datum->access->page_size, out);
 }
 
+/* The kernel's PERF_TXN_ flags, and the code that the program aborted the transaction with. */
+static void format_transaction(u64 value, GString *out)
+{
+    static const char *const flags[] = {"EL",    "TX",  "SYNC",      "ASYNC",
+                                        "RETRY", "CON", "CAP-WRITE", "CAP-READ"};
+    const size_t start = out->len;
+    for (size_t bit = 0; bit < G_N_ELEMENTS(flags); bit++)
+        if (value & BIT(bit))
+            g_string_append_printf(out, out->len > start ? " %s" : "%s", flags[bit]);
+    if (value >> PERF_TXN_ABORT_SHIFT)
+        g_string_append_printf(out, ":%" PRIx64, value >> PERF_TXN_ABORT_SHIFT);
+    text_add(out, out->len > start ? "" : "-");
+}
+
 #define NUMBER(name)                                             \
     .member = {offsetof(Sample, name), sizeof((Sample){0}.name), \
                _Generic((Sample){0}.name, i32                    \
@@ -305,6 +319,8 @@ const Field field_registry[] = {
     {"code_page_size", "Code Page Size", NUMBER(code_page_size), RECORDED_BY(CODE_PAGE_SIZE),
      .format = page_size_text_write, .is_raw_default = true},
     {"id", "ID", NUMBER(id), RECORDED_BY_EITHER(ID, IDENTIFIER)},
+    {"transaction", "Transaction", NUMBER(transaction), RECORDED_BY(TRANSACTION),
+     .format = format_transaction},
     {0},
 };
 

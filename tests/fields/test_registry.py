@@ -12,6 +12,11 @@ from tracepoints import Traced, conversation
 NUMBERS = [
     ("code_page_size", "code_page_size", {4096: "4K", 2**21: "2M", 2**30: "1G"}),
     ("phys_addr", "phys_addr", {n: f"0x{n:016x}" for n in (0x1000, 0x2040, 2**63)}),
+    (
+        "transaction",
+        "transaction",
+        {0x2A_0000_0006: "TX SYNC:2a", 0x39: "EL ASYNC RETRY CON", 0: "-"},
+    ),
 ]
 
 
