@@ -29,6 +29,7 @@ ls share/man/man1/perch-record.1* share/bash-completion/completions/perch share/
   share/fish/vendor_completions.d/perch.fish share/doc/perch/start.md lib/*/libperch-jvmti.so
 """
 USED = r"(?s)script ran\nperf version .*stacks [1-9]\d+\ntask-clock \d+\n.*python [1-9]\d+\n"
+DEBIAN_FLAGS = 'eval "$(DEB_BUILD_MAINT_OPTIONS=hardening=+all dpkg-buildflags --export=sh)"'
 
 
 @pytest.fixture(scope="module")
@@ -47,10 +48,12 @@ def shell(tmp_path_factory):
         "git init -q; git add .; git -c user.name=x -c user.email=x commit -qm x",
         home=folder,
     )
+    # With Debian's flags in every build, ccache gives each the objects of the first.
     quick = {
         "CCACHE_DIR": str(tmp_path_factory.mktemp("ccache")),
         "CCACHE_DEPEND": "1",  # or it preprocesses each new file twice
-        "MESON_OPTIONS": "-Db_lto=false -Doptimization=0 -Ddebug=false",
+        "CCACHE_SLOPPINESS": "locale",  # debhelper sets its own
+        "MESON_OPTIONS": "--buildtype=plain",
         "DEB_CFLAGS_APPEND": "-Og -g0 -fno-lto",  # the least that hardening needs
         "URL": folder.as_uri(),
     }
@@ -68,7 +71,8 @@ def use(shell, home):
 
 def test_from_a_clone(shell, tmp_path):
     shell(
-        'git clone -q "$URL" clone; make -C clone install PREFIX="$PWD/prefix"; rm -r clone',
+        f"""{DEBIAN_FLAGS}; git clone -q "$URL" clone
+        make -C clone install PREFIX="$PWD/prefix"; rm -r clone""",
         tmp_path,
     )
     use(shell, tmp_path)
@@ -76,7 +80,8 @@ def test_from_a_clone(shell, tmp_path):
 
 def test_from_the_source_archive(shell, tmp_path):
     shell(
-        """git clone -q "$URL" clone; make -C clone dist; tar -xf clone/build/meson-dist/*.tar.xz
+        f"""{DEBIAN_FLAGS}; git clone -q "$URL" clone
+        make -C clone dist; tar -xf clone/build/meson-dist/*.tar.xz
         make -C perch-*/ install PREFIX="$PWD/prefix"; rm -r clone perch-*/""",
         tmp_path,
     )
@@ -85,13 +90,13 @@ def test_from_the_source_archive(shell, tmp_path):
 
 def test_the_debian_package(shell, tmp_path):
     shell(
-        """git clone -q "$URL" clone; CCACHE_DISABLE=1 make -C clone deb
+        """git clone -q "$URL" clone; make -C clone deb
         mv clone/build-deb/perch_*.deb perch.deb; rm -r clone""",
         tmp_path,
     )
     assert "E: " not in shell("lintian --allow-root --fail-on error perch.deb", tmp_path)
     assert "linux-" not in shell("dpkg-deb --field perch.deb Depends", tmp_path)
-    # It is really installed, but in layers over the system's folders that only this test sees.
+    # The package is really installed, but into overlays that only this test sees.
     (tmp_path / "use").write_text(
         f"""mkdir layers; mount -t tmpfs none layers
         for top in usr etc var; do
@@ -120,10 +125,9 @@ print(total > 0, counts["task-clock"] > 0, perf.cpu_map("1"), perch.__file__)
     )
     text = shell(
         f"""{sys.executable} -m venv --system-site-packages --without-pip venv
-        export CCACHE_DISABLE=1
+        {DEBIAN_FLAGS}
         venv/bin/python -m pip install -q --no-index --no-build-isolation "git+$URL" \\
-          --config-settings=setup-args=-Doptimization=0 \\
-          --config-settings=setup-args=-Db_lto=false
+          --config-settings=builddir=build --config-settings=setup-args=-Doptimization=plain
         venv/bin/python use.py
         venv/bin/python -m mypy --strict use.py
         ldd venv/lib/*/site-packages/perch/_native.abi3.so""",

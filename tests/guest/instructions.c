@@ -1,4 +1,8 @@
-/* For arm64: `more` runs 30 million instructions, and `fewer` 10 million. */
+/* For arm64: `more` runs 30 million instructions, and `fewer` 10 million, ROUNDS times. */
+
+#ifndef ROUNDS
+#define ROUNDS 1
+#endif
 
 #define EXECUTE(instructions)                 \
     unsigned long loops = (instructions) / 2; \
@@ -16,7 +20,9 @@ __attribute__((noinline)) static void fewer(void)
 
 int main(void)
 {
-    more();
-    fewer();
+    for (int i = 0; i < ROUNDS; i++) {
+        more();
+        fewer();
+    }
     return 0;
 }

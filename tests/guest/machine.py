@@ -24,8 +24,8 @@ KINDS = {
         "/usr",
     ),
     # Without -icount, the emulated PMU has no instructions event. With it, QEMU has one count for
-    # all CPUs, so a counter also gets whatever another CPU runs meanwhile. The second CPU is
-    # therefore isolated: only `taskset -c 1` puts anything there.
+    # all CPUs, so a counter also gets whatever another CPU runs meanwhile, and a busy CPU can keep
+    # another from running at all. So the second is isolated: only `taskset -c 1` uses it.
     "arm64": (
         "qemu-system-aarch64 -M virt -cpu cortex-a72 -smp 2 -icount shift=0",
         "console=ttyAMA0 isolcpus=1 irqaffinity=0",

@@ -87,8 +87,8 @@ def hashing(algorithm):
 @pytest.mark.optimised_only
 def interleave_modules(guest):
     """Puts wp512's code in the hole that md4 leaves, where its tables do not fit. Returns each
-    module's start and size, by /proc/modules. The kernel frees a module's init sections at a time of
-    its own, which can open a lower hole, so this may take several tries."""
+    module's start and size, by /proc/modules. The kernel frees a module's init sections at a time
+    of its own, which can open a lower hole, so this may take several tries."""
     guest.shell("modprobe algif_hash")
     for _ in range(5):
         guest.shell(

@@ -9,7 +9,8 @@ import pytest
 from support import PROGRAMS
 
 SETTING = "kernel.perf_event_max_sample_rate"
-CYCLES = 40_000_000  # that instructions.c takes
+ROUNDS = 5  # so many ticks that the first and the last, which are partial, hardly count
+CYCLES = 40_000_000 * ROUNDS  # that instructions.c takes
 
 
 def set_limit(guest, rate):
@@ -28,13 +29,14 @@ def guest(arm64):
 
 @pytest.mark.parametrize("period", [100_000, 300_000])
 def test_the_estimate_is_the_share_of_cycles_that_the_samples_lack(guest, period):
-    guest.compile("app", Path(__file__).with_name("instructions.c"))
-    said = guest.run("record", "-e", "cycles:u", "-c", period, "./app").stderr
+    guest.compile("app", Path(__file__).with_name("instructions.c"), f"-DROUNDS={ROUNDS}")
+    # A preempted thread is unthrottled when it runs again, so the recorder must not preempt it.
+    said = guest.run("record", "-e", "cycles:u", "-c", period, "chrt", "-f", "1", "./app").stderr
     report = json.loads(guest("report", "--json", "-s", "comm"))
     (throttled,) = report["throttled"]
     lacking = 100 - 100 * report["tables"][0]["events"][0]["period"] / CYCLES
     # The estimate is of time, which includes that of the interrupts that take the samples.
-    assert lacking > 25 and throttled["estimated_percent"] == pytest.approx(lacking, abs=10)
+    assert lacking > 25 and throttled["estimated_percent"] == pytest.approx(lacking, abs=4)
     assert 2000 <= throttled["last_rate"] <= 2250  # some kernels allow one more in each tick
     assert f"throttled {throttled['times']} times" in said
     assert f"an estimated {throttled['estimated_percent']:.0f}% of it" in said
@@ -42,12 +44,11 @@ def test_the_estimate_is_the_share_of_cycles_that_the_samples_lack(guest, period
 
 def test_top_says_so(guest):
     guest.compile("app", PROGRAMS / "chain.c", "-DMILLISECONDS=60000")
+    # Nothing here polls, since each preemption of the program unthrottles it.
     script = """
         ./app & app=$!
-        touch /tmp/top
-        perch top -e cycles:u -c 100000 -d 0.1 -p $app >>/tmp/top 2>&1 &
-        until [ "$(grep -c Throttled /tmp/top)" -ge 3 ]; do sleep 0.05; done
-        kill $app; wait $!; cat /tmp/top; rm /tmp/top
+        perch top -e cycles:u -c 100000 -d 0.3 -p $app 2>&1 |
+            awk -v app=$app '{print} /Throttled/ && ++n == 3 {system("kill " app)}'
     """
     text = guest.shell(script)
     shares = re.findall(r"Throttled: an estimated (\d+)% was not sampled", text)
