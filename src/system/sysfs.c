@@ -20,24 +20,16 @@ char *sysfs_text(const char *format, ...)
     return file_read_text(AT_FDCWD, path);
 }
 
-i64 sysfs_number(i64 otherwise, const char *format, ...)
+i64 sysfs_parse_number(char *text, i64 otherwise)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *path = path_of(format, arguments);
-    va_end(arguments);
-    g_autofree char *text = file_read_text(AT_FDCWD, path);
-    return text ? g_ascii_strtoll(text, NULL, 0) : otherwise;
+    g_autofree char *owned = text;
+    return owned ? g_ascii_strtoll(owned, NULL, 0) : otherwise;
 }
 
-GArray *sysfs_cpus(const char *format, ...)
+GArray *sysfs_parse_cpus(char *text)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *path = path_of(format, arguments);
-    va_end(arguments);
-    g_autofree char *text = file_read_text(AT_FDCWD, path);
-    return text ? cpu_list_parse(text, NULL) : NULL;
+    g_autofree char *owned = text;
+    return owned ? cpu_list_parse(owned, NULL) : NULL;
 }
 
 GPtrArray *sysfs_list(const char *format, ...)
