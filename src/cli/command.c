@@ -1,7 +1,6 @@
 #include "cli/command.h"
 
 #include "base/error.h"
-#include "cli/unmoved.h"
 #include "fields/field.h"
 
 /* The commands of perf that perch lacks, and what to use instead. */
@@ -73,11 +72,6 @@ void command_write_usage(const Command *command, GString *out)
                            command->operands ?: "");
 }
 
-const Example *command_examples(const Command *command)
-{
-    return command->examples ?: unmoved_examples(command);
-}
-
 /* Whether `words` start with all the words of `name`. */
 static bool starts_with_name(const char *words, const char *name)
 {
@@ -89,7 +83,7 @@ static void write_examples(const Command *const *commands, const char *name, GSt
 {
     while (!starts_with_name(name, (*commands)->name))
         commands++;
-    const Example *examples = command_examples(*commands);
+    const Example *examples = (*commands)->examples;
     int width = 0;
     for (const Example *each = examples; each && each->words; each++)
         if (starts_with_name(each->words, name))
@@ -106,7 +100,7 @@ static void write_field_names(const Command *command, Completer *complete, Field
     enum { WIDTH = 96 };
     g_autoptr(GArray) options = options_flatten(command->options);
     FOR_EACH(Option, option, options) {
-        if ((option->complete ?: unmoved_completer(command, option)) != complete)
+        if (option->complete != complete)
             continue;
         g_autofree char *names = field_names_for(use);
         g_string_append_printf(out, "\nFields for --%s:", option->name);

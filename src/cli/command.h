@@ -23,10 +23,10 @@ typedef struct {
     const Command *command;
     const Command *const *commands; /* every top-level command, then NULL */
     char **command_line;            /* perch's whole argv */
-    char **words;       /* from the command's name on; after parsing, only the operands */
-    GPtrArray *given;   /* the long names of the options that were given */
-    void *settings;     /* for a subcommand: its family's, from the options before its name */
-    const Sides *sides; /* NULL unless `kvm` runs the command */
+    char **words;        /* from the command's name on; after parsing, only the operands */
+    GPtrArray *given;    /* the long names of the options that were given */
+    void *settings;      /* for a subcommand: its family's, from the options before its name */
+    const Sides *guests; /* NULL unless `kvm` runs the command */
     const GPtrArray *preferences; /* ConfigFiles */
     const Command *configured;    /* the last command that got its options from those files */
     Terminal terminal;
@@ -63,15 +63,11 @@ struct Command {
     bool reads_live_binaries; /* a binary that changes under it costs a warning, not the result */
 };
 
-extern const Command command_record, command_report, command_top, command_script, command_diff,
-    command_stat, command_buildid_list;
-
 /* --clobber, for each command that writes a file. */
 extern const Option clobber_options[];
 
 /* Finds a command by its name, or by an unambiguous prefix. */
 const Command *command_find(const Command *const *list, const char *name, GError **error);
-const Example *command_examples(const Command *command);
 /* The last word of the command's name. */
 const char *command_word(const Command *command);
 /* Writes what follows "usage: ". */

@@ -1,7 +1,6 @@
 #include "cli/completion.h"
 
 #include "base/text.h"
-#include "cli/unmoved.h"
 #include "events/listing.h"
 #include "fields/field.h"
 
@@ -82,14 +81,13 @@ void complete_stack_methods(const Completion *to)
 }
 
 /* Completes the last item of a list such as "cs,task-c", "{cpu-cl" or "+srcl". */
-static void offer_values(Completion to, const Command *command, const Option *option)
+static void offer_values(Completion to, const Option *option)
 {
     for (const char *at = to.part; *at; at++)
         if (strchr(",{", *at) || (at == to.part && strchr("+-", *at)))
             to.part = at + 1;
-    Completer *complete = option->complete ?: unmoved_completer(command, option);
-    if (complete)
-        complete(&to);
+    if (option->complete)
+        option->complete(&to);
 }
 
 /* The option whose value follows this word or its equals sign. In a cluster such as -ge, that is
@@ -139,22 +137,20 @@ static void complete_in(const Command *const *commands, const Command *command, 
     for (; words[1]; words++) {
         const Option *option = strchr(*words, '=') ? NULL : option_before_value(options, *words);
         if (option && !words[2])
-            return offer_values(*to, command, option);
+            return offer_values(*to, option);
         const Command *subcommand =
             !option && subcommands ? command_find(subcommands, *words, NULL) : NULL;
         if (subcommand)
             return complete_in(commands, subcommand, words + 1, to);
         if (str_equal(*words, "--") ||
-            (**words != '-' && command->runs_a_command &&
-             g_strcmp0(*words, command->verb ?: unmoved_verb(command)) != 0))
+            (**words != '-' && command->runs_a_command && g_strcmp0(*words, command->verb) != 0))
             return;
         words += option != NULL;
     }
     const char *equals = strchr(to->word, '=');
     const Option *option = equals ? option_before_value(options, to->word) : NULL;
     if (option)
-        offer_values((Completion){.word = to->word, .part = equals + 1, .out = to->out}, command,
-                     option);
+        offer_values((Completion){.word = to->word, .part = equals + 1, .out = to->out}, option);
     else if (*to->word == '-')
         offer_options(to, options);
     else if (command->complete_operand)

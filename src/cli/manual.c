@@ -49,7 +49,7 @@ static void write_usage(GString *out, const Command *command)
 
 static void write_examples(GString *out, const Command *command, bool is_overview)
 {
-    for (const Example *each = command_examples(command); each && each->words; each++) {
+    for (const Example *each = command->examples; each && each->words; each++) {
         g_autofree char *line = g_strconcat("perch ", each->words, NULL);
         if (!is_overview || each->in_overview)
             write_item(out, line, each->purpose);

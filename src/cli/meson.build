@@ -8,7 +8,6 @@ program_sources += files(
   'options.c',
   'preferences.c',
   'result_file.c',
-  'unmoved.c',
   'shared_options/annotation_options.c',
   'shared_options/format_options.c',
   'shared_options/input.c',

@@ -1,7 +1,5 @@
 #include "cli/preferences.h"
 
-#include "cli/unmoved.h"
-
 #define CACHE_VARIABLE "PERF_BUILDID_DIR"
 
 /* The keys that this file reads itself. Every other key is a ConfigKey of some command. */
@@ -70,11 +68,6 @@ const char *preference(const GPtrArray *files, const char *key)
     return value;
 }
 
-static const ConfigKey *keys_of(const Command *command)
-{
-    return command->config_keys ?: unmoved_config_keys(command);
-}
-
 static bool has_key(const ConfigKey *keys, const char *name)
 {
     for (; keys && (keys->name || keys->include); keys++)
@@ -87,7 +80,7 @@ static bool has_key(const ConfigKey *keys, const char *name)
 bool preference_is_used(const Command *const *commands, const char *key)
 {
     for (; *commands; commands++)
-        if (has_key(keys_of(*commands), key))
+        if (has_key((*commands)->config_keys, key))
             return true;
     return has_key(general_keys, key) || g_str_has_prefix(key, "pager.");
 }
@@ -148,7 +141,7 @@ static void apply_keys(const Invocation *invocation, void *settings, const Confi
 
 void preferences_apply(const Invocation *invocation, void *settings)
 {
-    apply_keys(invocation, settings, keys_of(invocation->command));
+    apply_keys(invocation, settings, invocation->command->config_keys);
 }
 
 void preferences_choose_stacks(const Invocation *invocation, StackOptions *stacks)

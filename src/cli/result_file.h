@@ -2,7 +2,6 @@
 #pragma once
 
 #include "cli/command.h"
-#include "ui/file_kinds.h"
 
 typedef struct {
     Terminal *terminal; /* to write to */

@@ -45,12 +45,11 @@ static void note_changed_input(G_GNUC_UNUSED const char *domain, GLogLevelFlags 
                                const char *message, void *context)
 {
     Invocation *invocation = context;
-    const bool is_live =
-        invocation->command->reads_live_binaries || invocation->command == &command_top;
     if (level & G_LOG_LEVEL_INFO && invocation->is_watching && !invocation->terminal.is_live)
         return;
-    char *_Atomic *first = invocation->is_watching || is_live ? &invocation->changed_file
-                                                              : &invocation->terminal.changed_input;
+    char *_Atomic *first = invocation->is_watching || invocation->command->reads_live_binaries
+                               ? &invocation->changed_file
+                               : &invocation->terminal.changed_input;
     char *none = NULL, *copy = g_strdup(message);
     if (!atomic_compare_exchange_strong(first, &none, copy))
         g_free(copy);

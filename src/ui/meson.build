@@ -1,7 +1,6 @@
 program_sources += files(
   'command_text.c',
   'compression.c',
-  'file_kinds.c',
   'json_text.c',
   'loss_text.c',
   'short_name.c',

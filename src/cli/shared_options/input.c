@@ -131,13 +131,13 @@ const char *input_path(const char *given)
 
 void input_take_sides(const Invocation *invocation, InputSettings *settings)
 {
-    const Sides *sides = invocation->sides;
-    if (!sides)
+    const Sides *guests = invocation->guests;
+    if (!guests)
         return;
-    settings->filter.hide_host = sides->hides_host;
-    settings->filter.hide_guests = sides->hides_guests;
+    settings->filter.hide_host = guests->hides_host;
+    settings->filter.hide_guests = guests->hides_guests;
     settings->session.naming.names_guests = true;
-    settings->session.naming.guest_kallsyms = sides->guest_kallsyms;
+    settings->session.naming.guest_kallsyms = guests->guest_kallsyms;
 }
 
 Session *input_open(Invocation *invocation, InputSettings *settings, GError **error)

@@ -40,7 +40,7 @@ const Option refining_options[] = {
 
 const Option selection_options[] = {
     {'e', "event", "LIST", "the events, which 'perch list' names; may be repeated", 0,
-     option_events},
+     option_events, .complete = complete_events},
     {0, "pfm-events", "LIST", "events as libpfm4 names them", 0, add_libpfm_events},
     {.include = refining_options},
     {0, "exclude-perf", NULL, "no hits of the last -e's tracepoints by perch itself", 0,
@@ -123,8 +123,8 @@ bool measuring_settle(const Invocation *invocation, Selection *selection, bool i
     options->command = invocation->words;
     options->warn = is_quiet ? tell_nobody : terminal_say;
     target->all_cpus |= selection_has_cgroups(selection) && !target->pids && !target->tids;
-    selection->wants_guests = invocation->sides && !invocation->sides->hides_guests;
-    selection->only_guests = invocation->sides && invocation->sides->hides_host;
+    selection->wants_guests = invocation->guests && !invocation->guests->hides_guests;
+    selection->only_guests = invocation->guests && invocation->guests->hides_host;
     return !selection->steps || add_probes(selection, options, error);
 }
 

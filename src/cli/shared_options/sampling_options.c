@@ -84,7 +84,7 @@ const Option sampling_options[] = {
     {'g', NULL, NULL, "record stacks, unwound live: they need no frame pointers", AT(stacks),
      parse_stacks},
     {0, "call-graph", "METHOD", "record stacks by live[,BYTES], fp[,DEPTH], dwarf[,BYTES] or lbr",
-     AT(stacks), parse_stacks},
+     AT(stacks), parse_stacks, .complete = complete_stack_methods},
     {0, "user-callchains", NULL, "only the user's part of stacks", AT(only_user_stacks),
      option_flag},
     {0, "kernel-callchains", NULL, "only the kernel's part", AT(only_kernel_stacks), option_flag},

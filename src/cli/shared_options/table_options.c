@@ -70,7 +70,8 @@ void settle_hybrid_merge(const Invocation *invocation, ReportOptions *options)
 }
 
 const Option table_options[] = {
-    {'s', "sort", "KEYS", "make a row for each combination of these", AT(sort), option_text},
+    {'s', "sort", "KEYS", "make a row for each combination of these", AT(sort), option_text,
+     .complete = complete_sort_keys},
     {0, "children", NULL, "count callees' time in their callers (default; or --no-children)",
      AT(children), option_choice},
     {'n', "show-nr-samples", NULL, "add a column of sample counts", AT(show_samples), option_flag},

@@ -120,10 +120,27 @@ static bool run(Invocation *invocation, GError **error)
     return input_finish(invocation, &settings.input, session) && is_annotated;
 }
 
+static const Example examples[] = {
+    {"annotate", "every hot function"},
+    {"annotate --stdio parse", "one function, as text"},
+    {0},
+};
+
+static const ConfigKey config_keys[] = {
+    {.include = annotation_config_keys},
+    {"annotate.demangle", .on = "--demangle", .off = "--no-demangle"},
+    {"annotate.show_nr_samples", .on = "--show-nr-samples", .off = "--no-show-nr-samples"},
+    {"annotate.show_total_period", .on = "--show-total-period", .off = "--no-show-total-period"},
+    {"tui.annotate", .off = "--stdio"},
+    {0},
+};
+
 const Command command_annotate = {
     .name = "annotate",
     .operands = "[FUNCTION]",
     .summary = "Show hot functions' source and instructions, with their shares",
     .options = options,
     .run = run,
+    .examples = examples,
+    .config_keys = config_keys,
 };

@@ -84,10 +84,16 @@ static bool run(Invocation *invocation, GError **error)
     return true;
 }
 
+static const Example examples[] = {
+    {"archive", "write perf.data.tar.zst, which -i opens anywhere"},
+    {0},
+};
+
 const Command command_archive = {
     .name = "archive",
     .operands = "[RECORDING]",
     .summary = "Pack a recording with every file that its names come from",
     .options = options,
     .run = run,
+    .examples = examples,
 };

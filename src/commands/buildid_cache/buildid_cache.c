@@ -160,9 +160,16 @@ static bool run(Invocation *invocation, GError **error)
     return !session || input_finish(invocation, &settings.input, session);
 }
 
+static const Example examples[] = {
+    {"buildid-cache --list", "what is in the cache"},
+    {"buildid-cache --add ./program", "keep this build"},
+    {0},
+};
+
 const Command command_buildid_cache = {
     .name = "buildid-cache",
     .summary = "List, add to or empty the cache of profiled binaries",
     .options = options,
     .run = run,
+    .examples = examples,
 };

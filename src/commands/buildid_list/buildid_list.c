@@ -69,9 +69,16 @@ static bool run(Invocation *invocation, GError **error)
     return input_finish(invocation, &settings.input, session);
 }
 
+static const Example examples[] = {
+    {"buildid-list --with-hits", "the binaries that were sampled"},
+    {"buildid-list -i ./program", "one binary's build id"},
+    {0},
+};
+
 const Command command_buildid_list = {
     .name = "buildid-list",
     .summary = "List the build ids of a recording's binaries, or of an ELF file",
     .options = options,
     .run = run,
+    .examples = examples,
 };

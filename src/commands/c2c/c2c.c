@@ -134,6 +134,13 @@ static const Option options[] = {
     OPTIONS_END,
 };
 
+static const Example examples[] = {
+    {"c2c record ./program", "sample its loads and stores"},
+    {"c2c report", "false and true sharing"},
+    {"c2c report --html lines.html", "the same, as a page"},
+    {0},
+};
+
 const Command command_c2c = {
     .name = "c2c",
     .operands = "SUBCOMMAND",
@@ -141,4 +148,5 @@ const Command command_c2c = {
     .options = options,
     .run = invocation_hand_over,
     .subcommands = subcommands,
+    .examples = examples,
 };

@@ -209,10 +209,18 @@ static bool run(Invocation *invocation, GError **error)
            input_finish(invocation, &settings.input, session);
 }
 
+static const Example examples[] = {
+    {"data convert --to-svg flame.svg", "a flame graph"},
+    {"data convert --to-pprof cpu.pb.gz", "for go tool pprof"},
+    {"data convert --to-folded -", "folded stacks"},
+    {0},
+};
+
 const Command command_data = {
     .name = "data",
     .operands = "convert",
     .summary = "Convert a recording for other tools",
     .options = options,
     .run = run,
+    .examples = examples,
 };

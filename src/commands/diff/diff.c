@@ -7,6 +7,7 @@
 #include "commands/diff/name_alignment.h"
 #include "commands/diff/regression_text.h"
 #include "profile/loaded_profile.h"
+#include "ui/page/page.h"
 
 enum { STATUS_REGRESSED = 3, LARGEST_FACTOR = 1000000000 };
 
@@ -76,7 +77,7 @@ static const Option options[] = {
     {'F', "formula", NULL, "show how each value is worked out", AT(layout.shows_formula),
      option_flag},
     {'s', "sort", "KEYS", "make a row for each combination of these (default: dso,symbol)",
-     AT(report.sort), option_text},
+     AT(report.sort), option_text, .complete = complete_sort_keys},
     {0, "percentage", "MODE", "shares of all samples (absolute) or of the filtered ones (relative)",
      AT(report.relative), option_percentage},
     {'t', "field-separator", "TEXT", "put this between columns, and do not pad them",
@@ -240,10 +241,26 @@ static bool run(Invocation *invocation, GError **error)
     return true;
 }
 
+static const Example examples[] = {
+    {"diff", "perf.data.old against perf.data"},
+    {"diff --html change.html old new", "a differential flame graph"},
+    {"diff --fail-above 20 old new", "for CI"},
+    {0},
+};
+
+static const ConfigKey config_keys[] = {
+    {"hist.percentage", "--percentage="},
+    {"diff.order", "--order="},
+    {"diff.compute", "--compute="},
+    {0},
+};
+
 const Command command_diff = {
     .name = "diff",
     .operands = "[[BASELINE] RECORDING...]",
     .summary = "Compare recordings, and say which changes are more than noise",
     .options = options,
     .run = run,
+    .examples = examples,
+    .config_keys = config_keys,
 };

@@ -56,9 +56,16 @@ static bool run(Invocation *invocation, GError **error)
     return is_done;
 }
 
+static const Example examples[] = {
+    {"inject --jit -i perf.data -o jit.data", "JIT code, for other tools"},
+    {"inject -b -i perf.data -o ids.data", "add build ids"},
+    {0},
+};
+
 const Command command_inject = {
     .name = "inject",
     .summary = "Copy a recording, adding build ids or JIT code for other readers",
     .options = options,
     .run = run,
+    .examples = examples,
 };

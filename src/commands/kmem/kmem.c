@@ -163,6 +163,12 @@ static bool run(Invocation *invocation, GError **error)
     return invocation_run_subcommand(invocation, &(Settings){INPUT_DEFAULTS}, error);
 }
 
+static const Example examples[] = {
+    {"kmem record sleep 5", "five seconds of the whole system"},
+    {"kmem stat --caller --live", "who allocated what has not been freed"},
+    {0},
+};
+
 const Command command_kmem = {
     .name = "kmem",
     .operands = "SUBCOMMAND",
@@ -170,4 +176,5 @@ const Command command_kmem = {
     .options = options,
     .run = run,
     .subcommands = subcommands,
+    .examples = examples,
 };

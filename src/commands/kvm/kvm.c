@@ -2,13 +2,14 @@
 #include "cli/shared_options/format_options.h"
 #include "cli/shared_options/measuring.h"
 #include "cli/shared_options/sampling_options.h"
+#include "commands/commands.h"
 #include "commands/kvm/vm_exit_text.h"
 #include "commands/record/record.h"
 
 typedef struct {
     Invocation *invocation;
     Choice host, guest;
-    Sides sides;
+    Sides guests;
     const char *output;
     InputSettings input;
     RecordOptions record;
@@ -39,7 +40,7 @@ static bool parse_order(void *target, const char *text, GError **error)
 static const Option options[] = {
     {0, "guest", NULL, "samples of guests (default; or --no-guest)", AT(guest), option_choice},
     {0, "host", NULL, "samples of the host too", AT(host), option_choice},
-    {0, "guestkallsyms", "FILE", "a copy of the guest's /proc/kallsyms", AT(sides.guest_kallsyms),
+    {0, "guestkallsyms", "FILE", "a copy of the guest's /proc/kallsyms", AT(guests.guest_kallsyms),
      option_existing_path},
     NO_EFFECT("guestmodules", "FILE", "that list has the modules' symbols"),
     {'i', "input", "FILE", "the recording to read (default: perf.data.guest, .kvm or .host)",
@@ -83,15 +84,15 @@ static const Option live_options[] = {
 static bool resolve_host_and_guest(Invocation *invocation, GError **error)
 {
     Settings *settings = invocation->settings;
-    Sides *sides = &settings->sides;
-    sides->hides_host = !choice_or(settings->host, false);
-    sides->hides_guests = !choice_or(settings->guest, true);
-    const char *default_path = sides->hides_host     ? "perf.data.guest"
-                               : sides->hides_guests ? "perf.data.host"
-                                                     : "perf.data.kvm";
+    Sides *guests = &settings->guests;
+    guests->hides_host = !choice_or(settings->host, false);
+    guests->hides_guests = !choice_or(settings->guest, true);
+    const char *default_path = guests->hides_host     ? "perf.data.guest"
+                               : guests->hides_guests ? "perf.data.host"
+                                                      : "perf.data.kvm";
     settings->output = settings->output ?: default_path;
     settings->input.session.path = settings->input.session.path ?: default_path;
-    return !sides->hides_host || !sides->hides_guests ||
+    return !guests->hides_host || !guests->hides_guests ||
            fail(error, ERROR_INVALID, "--no-guest needs --host");
 }
 
@@ -123,7 +124,7 @@ static bool run_top_level(Invocation *invocation, GError **error)
     while (*invocation->words);
     invocation->words = (char **)words->pdata;
     invocation->command = command;
-    invocation->sides = &settings->sides;
+    invocation->guests = &settings->guests;
     return command->run(invocation, error);
 }
 
@@ -246,6 +247,18 @@ static bool run(Invocation *invocation, GError **error)
     return invocation_run_subcommand(invocation, &settings, error);
 }
 
+static const Example examples[] = {
+    {"kvm stat record -p 1234 sleep 5", "a virtual machine's exits"},
+    {"kvm stat report", "why it exited, and for how long"},
+    {"kvm stat live -p 1234", "the same, as it happens"},
+    {"kvm record -a sleep 5", "sample the guests"},
+    {"kvm report", "where their time went"},
+    {"kvm top", "the same, live"},
+    {"kvm diff old new", "what changed"},
+    {"kvm buildid-list", "the build ids"},
+    {0},
+};
+
 const Command command_kvm = {
     .name = "kvm",
     .operands = "SUBCOMMAND",
@@ -253,4 +266,5 @@ const Command command_kvm = {
     .options = options,
     .run = run,
     .subcommands = subcommands,
+    .examples = examples,
 };

@@ -9,6 +9,19 @@
 #include "commands/record/record.h"
 #include "commands/script/script.h"
 
+#define LOCK_TABLE                                                                   \
+    "# output: | +(Name +)?(acquired|contended|(avg|total|max|min) wait)\\b"         \
+    "| Thread ID: comm\\n|Address of instance: |\\{\\s*\"lost_samples\": ?\\d+,\\s*" \
+    "\"untimed_waits\"|(type,stack|tid,comm|address,name,type),acquired,"
+
+static const OutputKind kind_locks = {"an output of perch lock", LOCK_TABLE};
+
+/* Without a heading, there is only the shape of a row to go by. */
+static const OutputKind kind_lock_rows = {
+    "an output of perch lock",
+    LOCK_TABLE "|(.{20,} )?(?=[ \\d]{10}[ \\n]|[ \\d.]{9} [num]?[smh]) +\\d"
+               "|\\d+(?<separator>[^\\w\\n]+ )(\\d+\\k<separator>)*\\S+\\k<separator>"};
+
 enum { USUAL_FRAMES = 8 };
 
 typedef struct {
@@ -270,6 +283,16 @@ static bool run(Invocation *invocation, GError **error)
     return is_done;
 }
 
+static const Example examples[] = {
+    {"lock record -a sleep 5", "five seconds of the whole system"},
+    {"lock contention", "by the function that took the lock"},
+    {"lock contention -ab sleep 5", "both at once, with no file"},
+    {"lock report", "by lock"},
+    {"lock info", "the threads and the locks"},
+    {"lock script", "every event"},
+    {0},
+};
+
 const Command command_lock = {
     .name = "lock",
     .operands = "SUBCOMMAND",
@@ -277,4 +300,5 @@ const Command command_lock = {
     .options = common_options,
     .run = run,
     .subcommands = subcommands,
+    .examples = examples,
 };

@@ -50,6 +50,13 @@ static const Command *const subcommands[] = {
     NULL,
 };
 
+static const Example examples[] = {
+    {"mem record ./program", "sample its loads and stores"},
+    {"mem report", "which data was slow to reach"},
+    {"mem report -s data", "by variable and field alone"},
+    {0},
+};
+
 const Command command_mem = {
     .name = "mem",
     .operands = "SUBCOMMAND",
@@ -57,4 +64,5 @@ const Command command_mem = {
     .options = family_options,
     .run = invocation_hand_over,
     .subcommands = subcommands,
+    .examples = examples,
 };

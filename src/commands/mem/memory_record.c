@@ -2,6 +2,7 @@
 
 #include "base/key_list.h"
 #include "cli/shared_options/measuring.h"
+#include "commands/commands.h"
 #include "perfdata/data_source.h"
 
 bool option_operations(void *target, const char *text, GError **error)
@@ -33,7 +34,8 @@ static bool parse_type(void *target, const char *text, GError **error)
 
 const Option mem_record_options[] = {
     {'t', "type", "LIST", "load, store, or both (default); with numbers, --tid", 0, parse_type},
-    {'e', "event", "LIST", EVENT_HELP, AT(record.selection), option_events},
+    {'e', "event", "LIST", EVENT_HELP, AT(record.selection), option_events,
+     .complete = complete_events},
     {0, "ldlat", "N", LATENCY_HELP, AT(request.least_latency), option_count},
     {'U', "all-user", NULL, "measure only user code", AT(record.selection.only_user), option_flag},
     {'K', "all-kernel", NULL, "measure only the kernel", AT(record.selection.only_kernel),
@@ -46,7 +48,8 @@ const Option mem_record_options[] = {
 };
 
 const Option c2c_record_options[] = {
-    {'e', "event", "LIST", EVENT_HELP, AT(record.selection), option_events},
+    {'e', "event", "LIST", EVENT_HELP, AT(record.selection), option_events,
+     .complete = complete_events},
     {'l', "ldlat", "N", LATENCY_HELP, AT(request.least_latency), option_count},
     {'u', "all-user", NULL, "measure only user code", AT(record.selection.only_user), option_flag},
     {'k', "all-kernel", NULL, "measure only the kernel", AT(record.selection.only_kernel),

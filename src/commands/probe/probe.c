@@ -297,10 +297,18 @@ static bool run(Invocation *invocation, GError **error)
     return run_with(invocation, &settings, error);
 }
 
+static const Example examples[] = {
+    {"probe -x ./server 'parse size'", "an event for each call, with an argument"},
+    {"probe -x ./server --vars parse", "the variables that it could have"},
+    {"probe -d 'probe_server:*'", "remove them"},
+    {0},
+};
+
 const Command command_probe = {
     .name = "probe",
     .operands = "[[[GROUP:]EVENT=]POINT [ARGUMENT...]]",
     .summary = "Make events of functions and lines, in programs or the kernel",
     .options = options,
     .run = run,
+    .examples = examples,
 };

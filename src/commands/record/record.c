@@ -4,6 +4,7 @@
 #include "cli/preferences.h"
 #include "cli/shared_options/measuring.h"
 #include "cli/shared_options/sampling_options.h"
+#include "commands/commands.h"
 #include "kernel/priority.h"
 #include "record/off_cpu/wait_events.h"
 #include "record/recorder.h"
@@ -278,6 +279,14 @@ bool record_run_preset(Invocation *invocation, const RecordPreset *preset, GErro
     return parse_and_record(invocation, preset, error);
 }
 
+static const Example examples[] = {
+    {"record -g ./program", "whole stacks, with no rebuild", .in_overview = true},
+    {"record -g -p 1234 sleep 10", "a running process, for ten seconds", .in_overview = true},
+    {"record --off-cpu ./program", "waiting too, for report --wall"},
+    {"record -a -e sched:sched_switch sleep 1", "a tracepoint, in the whole system"},
+    {0},
+};
+
 const Command command_record = {
     .name = "record",
     .operands = WORKLOAD_OPERANDS,
@@ -285,4 +294,5 @@ const Command command_record = {
     .options = record_options,
     .runs_a_command = true,
     .run = run,
+    .examples = examples,
 };

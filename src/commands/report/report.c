@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "cli/shared_options/annotation_options.h"
 #include "cli/shared_options/format_options.h"
 #include "cli/shared_options/interface.h"
 #include "cli/shared_options/table_options.h"
@@ -28,7 +29,7 @@ static bool parse_quantum(void *target, const char *text, GError **error)
 const Option report_options[] = {
     {.offset = AT(report), .include = table_options},
     {'F', "fields", "KEYS", "show these columns; with a leading +, as well as the usual ones",
-     AT(report.fields), option_text},
+     AT(report.fields), option_text, .complete = complete_sort_keys},
     {'g', "call-graph", "[LIST]",
      "any of graph|fractal|flat|folded|none, THRESHOLD[,LIMIT], caller|callee, "
      "function|address|srcline and percent|period|count",
@@ -203,10 +204,37 @@ static bool run(Invocation *invocation, GError **error)
     return report_run(invocation, &(ReportSettings){INPUT_DEFAULTS}, error);
 }
 
+static const Example examples[] = {
+    {"report", "where the time went", .in_overview = true},
+    {"report --html profile.html", "the same, as a page with a flame graph", .in_overview = true},
+    {"report --no-children -s srcline", "the hottest lines", .in_overview = true},
+    {"report --wall", "running and waiting together", .in_overview = true},
+    {0},
+};
+
+static const ConfigKey config_keys[] = {
+    {"report.children", .on = "--children", .off = "--no-children"},
+    /* --group would also join events that are in no group. */
+    {"report.group", .off = "--no-group"},
+    {"report.percent-limit", "--percent-limit="},
+    {"report.sort_order", "--sort="},
+    {"hist.percentage", "--percentage="},
+    {"call-graph.print-type", "--call-graph="},
+    {"call-graph.order", "--call-graph="},
+    {"call-graph.sort-key", "--call-graph="},
+    {"call-graph.print-limit", "--call-graph=0.5,"},
+    {"call-graph.threshold", "--call-graph="},
+    {.include = annotation_config_keys},
+    {"tui.report", .off = "--stdio"},
+    {0},
+};
+
 const Command command_report = {
     .name = "report",
     .operands = "[SYMBOL-FILTER]",
     .summary = "Show where a recording's time went",
     .options = report_options,
     .run = run,
+    .examples = examples,
+    .config_keys = config_keys,
 };

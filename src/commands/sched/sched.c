@@ -338,6 +338,16 @@ static bool run(Invocation *invocation, GError **error)
     return is_done;
 }
 
+static const Example examples[] = {
+    {"sched record ./program", "the whole system, while that runs"},
+    {"sched latency", "who waited for a CPU, and how long"},
+    {"sched timehist -w", "each time slice, and who woke whom"},
+    {"sched map", "a column for each CPU"},
+    {"sched script", "every event"},
+    {"sched replay", "act it out again"},
+    {0},
+};
+
 const Command command_sched = {
     .name = "sched",
     .operands = "SUBCOMMAND",
@@ -345,4 +355,5 @@ const Command command_sched = {
     .options = common_options,
     .run = run,
     .subcommands = subcommands,
+    .examples = examples,
 };

@@ -165,10 +165,19 @@ static bool run(Invocation *invocation, GError **error)
     return script_run(invocation, &(InputSettings)INPUT_DEFAULTS, error);
 }
 
+static const Example examples[] = {
+    {"script", "each sample, with its stack"},
+    {"script -F comm,time,ip,sym", "only these fields"},
+    {"script -g python", "write a Python script to start from"},
+    {"script -s perf-script.py", "run one"},
+    {0},
+};
+
 const Command command_script = {
     .name = "script",
     .operands = "[-- SCRIPT-ARGUMENT...]",
     .summary = "Print every sample of a recording, in time order, or run a script on them",
     .options = script_options,
     .run = run,
+    .examples = examples,
 };

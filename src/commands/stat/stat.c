@@ -46,7 +46,7 @@ static const Option options[] = {
     {'d', "detailed", NULL, "add cache events; repeat it for more", AT(choice.detail),
      option_repeated},
     {'M', "metrics", "LIST", "work out these metrics, or groups of them", AT(choice.metrics.names),
-     option_list},
+     option_list, .complete = complete_metrics},
     {0, "topdown", NULL, "work out the vendor's top-down metrics", AT(choice.metrics.topdown_level),
      parse_topdown},
     {0, "td-level", "N", "to this level (default: 1)", AT(choice.metrics.topdown_level),
@@ -292,6 +292,20 @@ static bool run(Invocation *invocation, GError **error)
     return is_done;
 }
 
+static const Example examples[] = {
+    {"stat ./program", "the usual counts"},
+    {"stat -r 5 -e task-clock,faults ./program", "five runs, and their spread"},
+    {"stat -I 1000 -p 1234", "each second of a running process"},
+    {"stat record ./program", "store the counts"},
+    {"stat report", "show stored counts"},
+    {0},
+};
+
+static const ConfigKey config_keys[] = {
+    {"stat.big-num", .on = "--big-num", .off = "--no-big-num"},
+    {0},
+};
+
 const Command command_stat = {
     .name = "stat",
     .operands = "[record | report] " WORKLOAD_OPERANDS,
@@ -299,4 +313,7 @@ const Command command_stat = {
     .options = options,
     .runs_a_command = true,
     .run = run,
+    .examples = examples,
+    .config_keys = config_keys,
+    .verb = "record",
 };

@@ -2,12 +2,20 @@
 
 #include "base/file/file.h"
 #include "cli/shared_options/format_options.h"
-#include "ui/file_kinds.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <time.h>
+
+/* A row of --metric-only has no fixed keys, but ends in a figure with six decimals. */
+static const OutputKind kind_counts = {
+    "an output of perch stat",
+    "# started on |\\{(\".*, )?\"(counter|metric)-value\" : .*\\}\\n"
+    "|\\{(\"[a-z-]+\" : (\"[^\"\\n]*\"|[\\d.]+), ){0,3}"
+    "(\"[^\"\\n]*\" : (-?\\d+\\.\\d{6}|null)(, |(?=\\})))+\\}\\n"
+    "|(interval,)?((cpu|core|die|socket|node|thread),)?(counters,)?"
+    "(counter-value,unit,event,|CPUs utilized\\b|GHz\\b|insn per cycle\\b)"};
 
 #define SPLIT_PARSER(name, value)                                                 \
     static bool name(void *split, G_GNUC_UNUSED const char *text, GError **error) \

@@ -67,10 +67,17 @@ static bool run(Invocation *invocation, GError **error)
     return true;
 }
 
+static const Example examples[] = {
+    {"test", "try everything"},
+    {"test --list", "name the things to try"},
+    {0},
+};
+
 const Command command_test = {
     .name = "test",
     .operands = "[ABILITY...]",
     .summary = "Try what this machine can measure, and say how to get the rest",
     .options = options,
     .run = run,
+    .examples = examples,
 };

@@ -66,14 +66,14 @@ static const Option options[] = {
     {'g', NULL, NULL, "show call graphs, unwound live: they need no frame pointers", 0,
      parse_stacks},
     {0, "call-graph", "LIST", "the same, with record's METHOD, and then report's LIST", 0,
-     parse_stacks},
+     parse_stacks, .complete = complete_stack_methods},
     {'d', "delay", "SECONDS", "the time between refreshes (default: 2)", AT(browser.refresh_ns),
      parse_delay},
     {'z', "zero", NULL, "forget samples at each refresh, rather than let them fade",
      AT(browser.forgets), option_flag},
     {.offset = AT(report), .include = table_options},
     {0, "fields", "KEYS", "show these columns; with a leading +, as well as the usual ones",
-     AT(report.fields), option_text},
+     AT(report.fields), option_text, .complete = complete_sort_keys},
     {'w', "column-widths", "LIST", "fix the widths of the columns; 0 leaves one free",
      AT(browser.widths), option_widths},
     {'E', "entries", "N", "show only so many rows (default for text: a screenful)",
@@ -203,9 +203,26 @@ static bool run(Invocation *invocation, GError **error)
     return is_shown;
 }
 
+static const Example examples[] = {
+    {"top", "the whole system"},
+    {"top -g -p 1234", "one process, with stacks"},
+    {0},
+};
+
+static const ConfigKey config_keys[] = {
+    {"top.children", .on = "--children", .off = "--no-children"},
+    {"hist.percentage", "--percentage="},
+    {.include = annotation_config_keys},
+    {"tui.top", .off = "--stdio"},
+    {0},
+};
+
 const Command command_top = {
     .name = "top",
     .summary = "Show where the time of the system, or of a process, is going now",
     .options = options,
     .run = run,
+    .examples = examples,
+    .config_keys = config_keys,
+    .reads_live_binaries = true,
 };

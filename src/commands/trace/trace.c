@@ -53,7 +53,7 @@ static bool parse_stacks(void *target, const char *text, GError **error)
 
 static const Option options[] = {
     {'e', "event", "LIST", "only these calls, as in open*,read or !futex; and other events", 0,
-     parse_events},
+     parse_events, .complete = complete_events},
     {0, "expr", "LIST", "the same as --event", 0, parse_events},
     {.offset = AT(selection), .include = refining_options},
     {0, "syscalls", NULL, "trace system calls (default, unless only other events are named)",
@@ -95,7 +95,7 @@ static const Option options[] = {
     {0, "json", NULL, "print only the summary, as JSON", AT(layout.summary.format), option_flag,
      .mask = TABLE_JSON},
     {0, "call-graph", "METHOD", "show stacks, by live[,BYTES], fp[,DEPTH], dwarf[,BYTES] or lbr",
-     AT(record.sampling.stacks), parse_stacks},
+     AT(record.sampling.stacks), parse_stacks, .complete = complete_stack_methods},
     {0, "kernel-syscall-graph", NULL, "with the kernel's part of a call's stack",
      AT(layout.shows_kernel_stacks), option_flag},
     {0, "max-stack", "N", "show stacks, of at most so many frames", AT(layout.most_frames),
@@ -218,6 +218,13 @@ static bool run(Invocation *invocation, GError **error)
     return is_done;
 }
 
+static const Example examples[] = {
+    {"trace ./program", "every system call"},
+    {"trace -p 1234 -e 'open*' --failure", "the files that it fails to open"},
+    {"trace -s ./program", "only a summary"},
+    {0},
+};
+
 const Command command_trace = {
     .name = "trace",
     .operands = "[record [OPTION...]] " WORKLOAD_OPERANDS,
@@ -225,4 +232,6 @@ const Command command_trace = {
     .options = options,
     .runs_a_command = true,
     .run = run,
+    .examples = examples,
+    .verb = "record",
 };

@@ -6,7 +6,13 @@
 #include "commands/record/record.h"
 #include "commands/trace/excluded_processes.h"
 #include "commands/trace/syscall_events.h"
-#include "ui/file_kinds.h"
+
+static const OutputKind kind_calls = {
+    "an output of perch trace",
+    /* The time and CPU, and then a duration or a thread. */
+    " *(\\?|-?\\d+\\.\\d{3})( \\[\\d+\\])? (\\([ .\\dms]+\\): |(.*/)?\\d+ (\\S+\\(|m..fault ))"
+    "|LOST \\d+ events!|\\n Summary of events:|\\{\\s*\"lost_samples\": ?\\d+,\\s*\"threads\""
+    "|(comm,pid,tid,)?events,minor_faults,"};
 
 typedef struct {
     const TraceSettings *settings;

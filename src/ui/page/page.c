@@ -4,6 +4,8 @@
 #include "ui/page/page_listings.h"
 #include "ui/report/false_sharing_json.h"
 
+const OutputKind kind_page = {"a page of perch's", "<!doctype html>(?s:.*?)<title>perch</title>"};
+
 /* A page's size grows with the number of time slots, so a recording with many samples gets fewer.
  */
 enum { MOST_SLOTS = 2000, FEWEST_SLOTS = 200, SAMPLES_AT_MOST_SLOTS = 500000 };

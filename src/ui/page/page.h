@@ -1,9 +1,12 @@
 /* A profile as one web page. The page is in web/, and web/data.d.ts describes its data. */
 #pragma once
 
+#include "base/file/output_file.h"
 #include "profile/annotation/hot_listings.h"
 #include "profile/false_sharing/false_sharing.h"
 #include "ui/page/page_data.h"
+
+extern const OutputKind kind_page;
 
 /* All of one profile. */
 typedef struct {
