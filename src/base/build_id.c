@@ -50,13 +50,13 @@ bool build_id_is_stand_in(const BuildId *id)
     return memcmp(id->bytes, stand_in_mark, sizeof stand_in_mark) == 0;
 }
 
-BuildId build_id_of_nothing(void)
+BuildId build_id_of_lost_file(void)
 {
     return build_id_stand_in(bytes_of_string(""));
 }
 
-bool build_id_is_of_nothing(const BuildId *id)
+bool build_id_is_of_lost_file(const BuildId *id)
 {
-    const BuildId nothing = build_id_of_nothing();
+    const BuildId nothing = build_id_of_lost_file();
     return build_id_equal(id, &nothing);
 }

@@ -28,5 +28,5 @@ bool build_id_is_stand_in(const BuildId *id);
 
 /* The stand-in id for a file that is known to be lost, or never to have existed. No file matches
  * it. */
-BuildId build_id_of_nothing(void);
-bool build_id_is_of_nothing(const BuildId *id);
+BuildId build_id_of_lost_file(void);
+bool build_id_is_of_lost_file(const BuildId *id);

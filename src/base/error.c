@@ -81,6 +81,6 @@ void error_point_at(GError **error, const char *typed, size_t offset)
     (*error)->domain = CARET_DOMAIN;
 }
 
-void tell_nobody(G_GNUC_UNUSED const char *format, ...)
+void message_discard(G_GNUC_UNUSED const char *format, ...)
 {
 }

@@ -29,12 +29,12 @@ void error_point_at(GError **error, const char *typed, size_t offset);
 bool error_has_caret(const GError *error);
 
 /* Shows the user one line, as for printf, while the work goes on. */
-typedef void Teller(const char *format, ...) G_GNUC_PRINTF(1, 2);
+typedef void MessageFunction(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* `done` is from 0 to 1, or negative if unknown. A NULL task means that the work has ended. */
 typedef void ProgressFunction(void *context, const char *task, double done);
 
 /* Discards the message, for --quiet. */
-Teller tell_nobody;
+MessageFunction message_discard;
 
 /* Sets the error and evaluates to false, so that a function can `return fail(error, kind, ...)`. */
 #define fail(...) (error_set(__VA_ARGS__), false)

@@ -102,7 +102,7 @@ static void write_field_names(const Command *command, Completer *complete, Field
     FOR_EACH(Option, option, options) {
         if (option->complete != complete)
             continue;
-        g_autofree char *names = field_names_for(use);
+        g_autofree char *names = field_names(use);
         g_string_append_printf(out, "\nFields for --%s:", option->name);
         size_t column = WIDTH;
         for (char *rest = names, *name; (name = strsep(&rest, " "));) {

@@ -14,7 +14,7 @@ enum { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_USAGE = 2 };
 typedef struct {
     bool hides_host, hides_guests;
     const char *guest_kallsyms;
-} Sides;
+} GuestOptions;
 
 typedef struct Command Command;
 
@@ -23,14 +23,14 @@ typedef struct {
     const Command *command;
     const Command *const *commands; /* every top-level command, then NULL */
     char **command_line;            /* perch's whole argv */
-    char **words;        /* from the command's name on; after parsing, only the operands */
-    GPtrArray *given;    /* the long names of the options that were given */
-    void *settings;      /* for a subcommand: its family's, from the options before its name */
-    const Sides *guests; /* NULL unless `kvm` runs the command */
+    char **words;     /* from the command's name on; after parsing, only the operands */
+    GPtrArray *given; /* the long names of the options that were given */
+    void *settings;   /* for a subcommand: its family's, from the options before its name */
+    const GuestOptions *guests;   /* NULL unless `kvm` runs the command */
     const GPtrArray *preferences; /* ConfigFiles */
     const Command *configured;    /* the last command that got its options from those files */
     Terminal terminal;
-    bool is_watching;           /* it measures running programs, which may change their own files */
+    bool is_measuring;          /* it measures running programs, which may change their own files */
     char *_Atomic changed_file; /* the message about the first such file that changed */
     int status;                 /* the exit status; if 0, an error from `run` makes it 1 */
 } Invocation;
@@ -83,7 +83,7 @@ bool invocation_run_subcommand(Invocation *invocation, void *settings, GError **
 
 /* For a family with no options of its own: runs the subcommand with all the options, including
  * those typed before its name. */
-bool invocation_hand_over(Invocation *invocation, GError **error);
+bool invocation_dispatch(Invocation *invocation, GError **error);
 
 /* Whether any of the space-separated options was given. */
 bool invocation_has_any(const Invocation *invocation, const char *names);
@@ -102,10 +102,10 @@ bool invocation_allows_only(Invocation *invocation, const char *mode, const char
                             GError **error);
 
 /* Marks the error as a usage error. Returns false. */
-bool invocation_is_wrong(Invocation *invocation);
+bool invocation_mark_usage_error(Invocation *invocation);
 /* As `fail`, for a usage error. */
 #define fail_usage(invocation, error, ...) \
-    (error_set(error, ERROR_INVALID, __VA_ARGS__), invocation_is_wrong(invocation))
+    (error_set(error, ERROR_INVALID, __VA_ARGS__), invocation_mark_usage_error(invocation))
 
 /* Fails if there are more than `most` operands. */
 bool invocation_limit_operands(Invocation *invocation, guint most, GError **error);

@@ -62,17 +62,17 @@ void complete_events_and_metrics(const Completion *to)
 
 void complete_sort_keys(const Completion *to)
 {
-    offer_each(to, field_names_for(FIELD_IN_REPORT));
+    offer_each(to, field_names(FIELD_IN_REPORT));
 }
 
 void complete_sample_fields(const Completion *to)
 {
-    offer_each(to, field_names_for(FIELD_IN_SCRIPT));
+    offer_each(to, field_names(FIELD_IN_SCRIPT));
 }
 
 void complete_numbers(const Completion *to)
 {
-    offer_each(to, field_names_for(FIELD_AS_NUMBER));
+    offer_each(to, field_names(FIELD_AS_NUMBER));
 }
 
 void complete_stack_methods(const Completion *to)

@@ -24,7 +24,7 @@ bool invocation_parse(Invocation *invocation, void *settings, GError **error)
     if (result == OPTIONS_WANT_HELP)
         return show_help(invocation);
     if (result == OPTIONS_WRONG)
-        return invocation_is_wrong(invocation);
+        return invocation_mark_usage_error(invocation);
     return command->operands || invocation_limit_operands(invocation, 0, error);
 }
 
@@ -34,7 +34,7 @@ static bool select_subcommand(Invocation *invocation, const char *name, GError *
     const Command *chosen = name ? command_find(invocation->command->subcommands, name, error)
                                  : fail_null(error, ERROR_INVALID, "give a subcommand");
     if (!chosen)
-        return invocation_is_wrong(invocation);
+        return invocation_mark_usage_error(invocation);
     invocation->command = chosen;
     return true;
 }
@@ -55,7 +55,7 @@ static const Command *subcommand_at(const Command *family, char *const *word)
                : command_find(family->subcommands, *word, NULL);
 }
 
-bool invocation_hand_over(Invocation *invocation, GError **error)
+bool invocation_dispatch(Invocation *invocation, GError **error)
 {
     const Command *family = invocation->command;
     char **words = invocation->words, **name = words + 1;
@@ -75,7 +75,7 @@ bool invocation_hand_over(Invocation *invocation, GError **error)
     return invocation->command->run(invocation, error);
 }
 
-bool invocation_is_wrong(Invocation *invocation)
+bool invocation_mark_usage_error(Invocation *invocation)
 {
     invocation->status = STATUS_USAGE;
     return false;
@@ -96,7 +96,7 @@ bool invocation_has_any(const Invocation *invocation, const char *names)
 }
 
 const Option clobber_options[] = {
-    {0, "clobber", NULL, "let the output replace a file of another kind", 0, option_noted},
+    {0, "clobber", NULL, "let the output replace a file of another kind", 0, option_without_target},
     OPTIONS_END,
 };
 

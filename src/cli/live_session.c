@@ -81,7 +81,7 @@ bool live_session_run(Invocation *invocation, LiveSession *live, GError **error)
     if (pipe2(run.records, O_CLOEXEC) != 0)
         return fail(error, error_kind(errno), "cannot make a pipe: %s", g_strerror(errno));
     fcntl(run.records[READ_END], F_SETPIPE_SZ, PIPE_SIZE);
-    invocation->terminal.avoids_pager = invocation->is_watching = true;
+    invocation->terminal.avoids_pager = invocation->is_measuring = true;
     const bool is_done = record_for_reader(&run, error);
     fd_close(&run.records[READ_END]);
     fd_close(&run.records[WRITE_END]);

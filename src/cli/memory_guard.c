@@ -33,13 +33,13 @@ static void *guard(void *limits)
 {
     static const char text[] =
         "perch: out of memory (raise the cgroup's limit, or set PERCH_THREADS=1)\n";
-    priority_ask_for_prompt_wakeups();
+    priority_shorten_slice();
     u64 room = memory_limits_room(limits);
     const u64 margin = MIN(room / MARGINS_IN_THE_ROOM, LARGEST_MARGIN);
     /* If other processes filled the cgroup, ending perch would not help. */
     for (; room > margin || own_memory() <= margin; room = memory_limits_room(limits))
         g_usleep(CLAMP(room / BYTES_IN_A_MICROSECOND, SHORTEST_MICROSECONDS, LONGEST_MICROSECONDS));
-    screen_abandon();
+    screen_restore_terminal();
     file_write_all(STDERR_FILENO, text, strlen(text));
     _exit(STATUS_FAILED);
 }

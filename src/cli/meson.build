@@ -10,9 +10,9 @@ program_sources += files(
   'result_file.c',
   'shared_options/annotation_options.c',
   'shared_options/format_options.c',
+  'shared_options/histogram_options.c',
   'shared_options/input.c',
   'shared_options/interface.c',
   'shared_options/measuring.c',
   'shared_options/sampling_options.c',
-  'shared_options/table_options.c',
 )

@@ -25,7 +25,7 @@ bool option_choice(void *target, const char *value, G_GNUC_UNUSED GError **error
     return true;
 }
 
-bool option_against(void *target, G_GNUC_UNUSED const char *value, G_GNUC_UNUSED GError **error)
+bool option_choice_no(void *target, G_GNUC_UNUSED const char *value, G_GNUC_UNUSED GError **error)
 {
     *(Choice *)target = CHOICE_NO;
     return true;
@@ -80,8 +80,8 @@ bool option_existing_path(void *target, const char *value, GError **error)
            fail(error, error_kind(errno), "cannot read %s: %s", value, g_strerror(errno));
 }
 
-bool option_noted(G_GNUC_UNUSED void *target, G_GNUC_UNUSED const char *value,
-                  G_GNUC_UNUSED GError **error)
+bool option_without_target(G_GNUC_UNUSED void *target, G_GNUC_UNUSED const char *value,
+                           G_GNUC_UNUSED GError **error)
 {
     return true;
 }

@@ -26,18 +26,18 @@ typedef struct Option {
 } Option;
 
 /* A flag or a choice can also be turned off, with --no-NAME. */
-OptionParser option_flag;          /* bool */
-OptionParser option_choice;        /* Choice */
-OptionParser option_against;       /* Choice: sets CHOICE_NO */
-OptionParser option_text;          /* const char * */
-OptionParser option_count;         /* u64, from 1 */
-OptionParser option_number;        /* u64, from 0 */
-OptionParser option_percent;       /* double */
-OptionParser option_repeated;      /* unsigned: how many times it was given */
-OptionParser option_list;          /* GPtrArray *, of each value */
-OptionParser option_words;         /* GStrv, from a list with commas */
-OptionParser option_existing_path; /* const char * */
-OptionParser option_noted;         /* no target: only listed in Invocation.given */
+OptionParser option_flag;           /* bool */
+OptionParser option_choice;         /* Choice */
+OptionParser option_choice_no;      /* Choice: sets CHOICE_NO */
+OptionParser option_text;           /* const char * */
+OptionParser option_count;          /* u64, from 1 */
+OptionParser option_number;         /* u64, from 0 */
+OptionParser option_percent;        /* double */
+OptionParser option_repeated;       /* unsigned: how many times it was given */
+OptionParser option_list;           /* GPtrArray *, of each value */
+OptionParser option_words;          /* GStrv, from a list with commas */
+OptionParser option_existing_path;  /* const char * */
+OptionParser option_without_target; /* no target: only listed in Invocation.given */
 /* For an option that cannot change the result. The docs list these. */
 OptionParser option_without_effect;
 

@@ -162,7 +162,7 @@ void preferences_choose_stacks(const Invocation *invocation, StackOptions *stack
         terminal_say("warning: the setting call-graph.record-mode is ignored: %s", error->message);
 }
 
-void preferences_fit_recording(const Invocation *invocation, RecordOptions *options)
+void preferences_apply_to_recording(const Invocation *invocation, RecordOptions *options)
 {
     const char *value = preference(invocation->preferences, "record.build-id") ?: "cache";
     if (!word_is_among(value, "cache mmap no-cache skip"))

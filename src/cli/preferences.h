@@ -25,4 +25,4 @@ void preferences_apply(const Invocation *invocation, void *settings);
 /* Applies call-graph.record-mode, which says what a bare -g means. */
 void preferences_choose_stacks(const Invocation *invocation, StackOptions *stacks);
 /* For every command that records: applies call-graph.record-mode and record.build-id. */
-void preferences_fit_recording(const Invocation *invocation, RecordOptions *options);
+void preferences_apply_to_recording(const Invocation *invocation, RecordOptions *options);

@@ -45,9 +45,9 @@ static void note_changed_input(G_GNUC_UNUSED const char *domain, GLogLevelFlags 
                                const char *message, void *context)
 {
     Invocation *invocation = context;
-    if (level & G_LOG_LEVEL_INFO && invocation->is_watching && !invocation->terminal.is_live)
+    if (level & G_LOG_LEVEL_INFO && invocation->is_measuring && !invocation->terminal.is_live)
         return;
-    char *_Atomic *first = invocation->is_watching || invocation->command->reads_live_binaries
+    char *_Atomic *first = invocation->is_measuring || invocation->command->reads_live_binaries
                                ? &invocation->changed_file
                                : &invocation->terminal.changed_input;
     char *none = NULL, *copy = g_strdup(message);

@@ -35,13 +35,13 @@ static const Mapping *find_code(const StackReader *stacks, const Mapping *data)
     const AddressSpace *space = stacks->locator.process;
     MappingSpan span = {data, data->start};
     for (unsigned i = 0; i < MOST_SEGMENTS;
-         i++, span = space_find(space, span.start - 1, data->since))
+         i++, span = address_space_find(space, span.start - 1, data->since))
         if (is_code_for(stacks, span.mapping, data))
             return span.mapping;
     /* A loader first maps a whole library as its first segment. */
     span.end = data->start;
     for (unsigned i = 0; i < MOST_SEGMENTS && is_of_kind(stacks, data, BINARY_FILE); i++) {
-        span = space_find(space, span.end, stacks->locator.moment);
+        span = address_space_find(space, span.end, stacks->locator.moment);
         if (is_code_for(stacks, span.mapping, data))
             return span.mapping;
     }
@@ -53,7 +53,7 @@ static const Mapping *find_code(const StackReader *stacks, const Mapping *data)
 static u64 find_stack_end(const StackReader *stacks, const Mapping *data)
 {
     const Mapping *guard =
-        space_find(stacks->locator.process, data->start - 1, data->since).mapping;
+        address_space_find(stacks->locator.process, data->start - 1, data->since).mapping;
     if (!is_of_kind(stacks, data, BINARY_MEMORY) || !guard || !guard->is_inaccessible ||
         data->start - guard->start > LARGEST_GUARD)
         return 0;
@@ -119,8 +119,8 @@ static bool read_registers(const Sample *sample, u64 registers[FORMULA_REGISTERS
     return has_all;
 }
 
-static Certainty estimate(AccessReader *reader, StackReader *stacks, const Sample *sample,
-                          Frame *own, Access *access)
+static AddressCertainty estimate(AccessReader *reader, StackReader *stacks, const Sample *sample,
+                                 Frame *own, Access *access)
 {
     u64 registers[FORMULA_REGISTERS];
     if (own->cpu_mode != PERF_RECORD_MISC_USER)

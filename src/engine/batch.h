@@ -28,14 +28,14 @@ typedef struct {
     const Event *counted; /* if set, the sample is this event's, with this period */
     u64 period;
     Words user_chain;
-} Delivery;
+} TimedRecord;
 
 static inline u64 moment_of_record(const Record *record, const Event *event, u64 previous)
 {
     return event && record->type < RECORD_ATTR ? record_time(record, event) : previous;
 }
 
-static inline bool batch_take(Batch *batch, const Header *header, Delivery *next)
+static inline bool batch_take(Batch *batch, const Header *header, TimedRecord *next)
 {
     if (batch->at == batch->end)
         return false;

@@ -60,13 +60,13 @@ static bool commit(Pass *pass)
     g_array_set_size(pass->batches, 0);
     bool has_more = source_commit(pass->source, pass->batches);
     FOR_EACH_POINTER(Worker, worker, pass->workers)
-        stack_reader_forget(&worker->stacks);
+        stack_reader_invalidate(&worker->stacks);
     if (header_grows && pass->visitor->prepare)
         pass->visitor->prepare(pass->visitor->context);
     return has_more;
 }
 
-static inline void visit_record(const Visitor *visitor, Worker *worker, const Delivery *timed)
+static inline void visit_record(const Visitor *visitor, Worker *worker, const TimedRecord *timed)
 {
     if ((timed->record.type == PERF_RECORD_SAMPLE || visitor->wants_every_record) &&
         worker_take(worker, timed) && visitor->visit)
@@ -77,7 +77,7 @@ static void visit_batch(void *context, size_t index, unsigned number)
 {
     const Pass *pass = context;
     Batch batch = g_array_index(pass->batches, Batch, index);
-    for (Delivery timed; batch_take(&batch, pass->session->header, &timed);)
+    for (TimedRecord timed; batch_take(&batch, pass->session->header, &timed);)
         visit_record(pass->visitor, pass->workers->pdata[number], &timed);
     g_bytes_unref(batch.block);
 }
@@ -112,7 +112,7 @@ static void visit_slice(void *context, size_t index, unsigned number)
     Worker *worker = pass->workers->pdata[visitor->is_sequential ? 0 : number];
     const size_t size = slice_size(pass);
     for (size_t i = index * size; i < MIN((index + 1) * size, pass->records->len); i++)
-        visit_record(visitor, worker, &g_array_index(pass->records, Delivery, i));
+        visit_record(visitor, worker, &g_array_index(pass->records, TimedRecord, i));
     if (!visitor->flush)
         return;
 
@@ -124,16 +124,16 @@ static void visit_slice(void *context, size_t index, unsigned number)
     pthread_cond_broadcast(&pass->slice_flushed);
 }
 
-static Merger *merger_for(Session *session, bool wants_unsettled)
+static Merger *merger_for(Session *session, bool skips_completion)
 {
-    const bool completes = !wants_unsettled && sample_completion_is_needed(session->header);
+    const bool completes = !skips_completion && sample_completion_is_needed(session->header);
     return merger_new(session->header,
                       completes ? sample_completer_new(session->header, &session->stats) : NULL);
 }
 
 static RecordRun run_new(void)
 {
-    return (RecordRun){.records = g_array_new(false, false, sizeof(Delivery)),
+    return (RecordRun){.records = g_array_new(false, false, sizeof(TimedRecord)),
                        .blocks = POINTERS_FREED_BY(g_bytes_unref)};
 }
 
@@ -162,7 +162,7 @@ void drive_ordered(Session *session, const Visitor *visitor)
 {
     g_auto(Pass) pass;
     pass_init(&pass, session, visitor, false);
-    g_autoptr(Merger) merger = merger_for(session, visitor->wants_unsettled);
+    g_autoptr(Merger) merger = merger_for(session, visitor->skips_completion);
     RecordRun runs[] = {run_new(), run_new()};
 
     bool source_has_more = true, is_last = false;
@@ -190,7 +190,7 @@ void drive_ordered(Session *session, const Visitor *visitor)
     run_clear(&runs[1]);
 }
 
-struct Sequence {
+struct SampleIterator {
     Pass pass;
     Merger *merger;
     RecordRun run;
@@ -198,17 +198,17 @@ struct Sequence {
     bool source_has_more, is_last;
 };
 
-Sequence *sequence_new(Session *session)
+SampleIterator *sample_iterator_new(Session *session)
 {
     static const Visitor no_visitor;
-    Sequence *iterator = g_new(Sequence, 1);
-    *iterator =
-        (Sequence){.merger = merger_for(session, false), .run = run_new(), .source_has_more = true};
+    SampleIterator *iterator = g_new(SampleIterator, 1);
+    *iterator = (SampleIterator){
+        .merger = merger_for(session, false), .run = run_new(), .source_has_more = true};
     pass_init(&iterator->pass, session, &no_visitor, false);
     return iterator;
 }
 
-void sequence_free(Sequence *iterator)
+void sample_iterator_free(SampleIterator *iterator)
 {
     run_clear(&iterator->run);
     merger_free(iterator->merger);
@@ -216,7 +216,7 @@ void sequence_free(Sequence *iterator)
     g_free(iterator);
 }
 
-static void refill(Sequence *iterator)
+static void refill(SampleIterator *iterator)
 {
     Pass *pass = &iterator->pass;
     RecordRun *run = &iterator->run;
@@ -234,13 +234,13 @@ static void refill(Sequence *iterator)
     }
 }
 
-Worker *sequence_next(Sequence *iterator)
+Worker *sample_iterator_next(SampleIterator *iterator)
 {
     Worker *worker = iterator->pass.workers->pdata[0];
     const GArray *records = iterator->run.records;
     for (;; refill(iterator)) {
         while (iterator->taken < records->len) {
-            const Delivery *next = &g_array_index(records, Delivery, iterator->taken++);
+            const TimedRecord *next = &g_array_index(records, TimedRecord, iterator->taken++);
             if (next->record.type == PERF_RECORD_SAMPLE && worker_take(worker, next))
                 return worker;
         }

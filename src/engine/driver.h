@@ -13,7 +13,7 @@ typedef struct {
      * Returning false stops the pass. */
     bool (*flush)(void *context, Worker *worker);
     /* Ordered only: also visit records other than samples; and skip sample completion. */
-    bool wants_every_record, wants_unsettled;
+    bool wants_every_record, skips_completion;
     /* Ordered only: one visit at a time, always on the same worker, for visitors that keep state.
      */
     bool is_sequential;
@@ -27,10 +27,10 @@ void drive_unordered(Session *session, const Visitor *visitor);
 void drive_ordered(Session *session, const Visitor *visitor);
 
 /* The ordered driver as an iterator. */
-typedef struct Sequence Sequence;
+typedef struct SampleIterator SampleIterator;
 
-Sequence *sequence_new(Session *session);
+SampleIterator *sample_iterator_new(Session *session);
 /* Also completes the session's record statistics. */
-void sequence_free(Sequence *iterator);
+void sample_iterator_free(SampleIterator *iterator);
 /* Returns a worker that holds the next sample; NULL after the last. */
-Worker *sequence_next(Sequence *iterator);
+Worker *sample_iterator_next(SampleIterator *iterator);

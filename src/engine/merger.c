@@ -2,7 +2,7 @@
 
 typedef struct {
     Batch rest;
-    Delivery
+    TimedRecord
         next; /* only its moment and position are set until it first reaches the top of the heap */
 } BatchCursor;
 

@@ -1,7 +1,7 @@
 #include "engine/sample_completion.h"
 
 typedef struct {
-    Delivery timed; /* points into `copy` */
+    TimedRecord timed; /* points into `copy` */
     GBytes *copy;
 } WaitingSample;
 
@@ -41,7 +41,7 @@ static void waiting_sample_clear(void *held)
     g_bytes_unref(((WaitingSample *)held)->copy);
 }
 
-static void add_or_hold(SampleCompleter *completer, const Delivery *timed, const Sample *sample,
+static void add_or_hold(SampleCompleter *completer, const TimedRecord *timed, const Sample *sample,
                         RecordRun *run)
 {
     Words chain = sample->chain;
@@ -70,7 +70,7 @@ static void release(const GArray *waiting, Words user_chain, RecordRun *run)
     }
 }
 
-static void add_counters(SampleCompleter *completer, const Delivery *timed, const Sample *sample,
+static void add_counters(SampleCompleter *completer, const TimedRecord *timed, const Sample *sample,
                          RecordRun *run)
 {
     const Event *event = timed->event;
@@ -79,7 +79,7 @@ static void add_counters(SampleCompleter *completer, const Delivery *timed, cons
         /* An inherited counter starts afresh in each thread, under the same id. */
         const u64 key[] = {counter.id, event->attr.flags & ATTR_INHERIT ? (u64)sample->tid : 0};
         u64 *last = intern(completer->last_values, key, sizeof key);
-        Delivery member = *timed;
+        TimedRecord member = *timed;
         member.counted = header_event_by_id(completer->header, counter.id);
         member.period = counter.value - (counter.value >= *last ? *last : 0);
         *last = counter.value;
@@ -92,7 +92,7 @@ static void add_counters(SampleCompleter *completer, const Delivery *timed, cons
     }
 }
 
-void sample_completer_add(SampleCompleter *completer, const Delivery *timed, RecordRun *run)
+void sample_completer_add(SampleCompleter *completer, const TimedRecord *timed, RecordRun *run)
 {
     const Record *record = &timed->record;
     Sample sample;

@@ -21,6 +21,6 @@ void sample_completer_free(SampleCompleter *completer);
 
 /* Adds the record itself, or a sample for each counter that advanced, or nothing while the sample
  * waits for its chain. */
-void sample_completer_add(SampleCompleter *completer, const Delivery *timed, RecordRun *run);
+void sample_completer_add(SampleCompleter *completer, const TimedRecord *timed, RecordRun *run);
 /* Adds the samples whose chains never came. */
 void sample_completer_finish(SampleCompleter *completer, RecordRun *run);

@@ -16,7 +16,7 @@ static const Binary *sole_kernel_binary(const Session *session, u64 address)
     const Binary *sole = catalog_binary(session->catalog, UNKNOWN_BINARY), *none = sole;
     for (u64 until = UINT64_MAX; until;) {
         const Mapping *mapping =
-            space_find(model_kernel(session->model), address, until - 1).mapping;
+            address_space_find(model_kernel(session->model), address, until - 1).mapping;
         const Binary *binary = mapping ? catalog_binary(session->catalog, mapping->binary) : none;
         /* The kernel image's recorded range may overlap its modules. */
         if (sole != none && binary != none && binary != sole &&
@@ -50,7 +50,7 @@ void session_update_header(Session *session)
             bytes_view(tracing_data),
             session->options.skips_print_formats ? NULL : name_kernel_address, session);
         if (session->reader && !session->options.is_own)
-            trace_formats_distrust(session->formats);
+            trace_formats_check_untrusted(session->formats);
     }
 
     g_array_set_size(session->stats.events, header->events->len);
@@ -131,8 +131,8 @@ static Catalog *open_catalog(const Reader *reader, NamingOptions naming)
     g_autoptr(GArray) build_ids = header_build_ids(header);
     FOR_EACH(BuildIdRecord, entry, build_ids)
         if (entry->cpu_mode != PERF_RECORD_MISC_GUEST_KERNEL)
-            catalog_expect(catalog, entry->path, &entry->id,
-                           entry->cpu_mode == PERF_RECORD_MISC_KERNEL);
+            catalog_set_build_id(catalog, entry->path, &entry->id,
+                                 entry->cpu_mode == PERF_RECORD_MISC_KERNEL);
     return catalog;
 }
 
@@ -196,9 +196,9 @@ Session *session_open(const SessionOptions *options, GError **error)
     session->reader = reader;
     NamingOptions *naming = &session->options.naming;
     naming->archive = session->archive;
-    if (options->tell)
+    if (options->notify)
         naming->debuginfod =
-            debuginfod_client_new(options->tell, options->progress, options->progress_context);
+            debuginfod_client_new(options->notify, options->progress, options->progress_context);
     session->catalog = open_catalog(reader, *naming);
     session->model = model_new(session->catalog, arch_name_is_64_bit(session->machine));
     session_update_header(session);

@@ -20,7 +20,7 @@ typedef struct {
     bool skips_print_formats; /* tracepoints then print as plain fields */
     ProgressFunction *progress;
     void *progress_context;
-    Teller *tell; /* reports fetches from debuginfod; NULL turns fetching off */
+    MessageFunction *notify; /* reports fetches from debuginfod; NULL turns fetching off */
 } SessionOptions;
 
 typedef struct {

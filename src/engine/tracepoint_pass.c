@@ -39,10 +39,10 @@ static void visit(void *context, Worker *worker)
 {
     PassState *state = context;
     const TracepointPass *pass = state->pass;
-    const Record *record = &worker->delivery->record;
+    const Record *record = &worker->current->record;
     if (record->type == PERF_RECORD_SAMPLE)
         visit_sample(state, worker);
-    else if (pass->on_loss && record_tells_of_lost_samples(record))
+    else if (pass->on_loss && record_reports_lost_samples(record))
         pass->on_loss(pass->context);
     /* A live recorder writes its ticks as LOST records with a count of 0. */
     else if (pass->on_tick && record->type == PERF_RECORD_LOST && !state->is_stopped)

@@ -19,7 +19,7 @@ void worker_free(Worker *worker)
     g_free(worker);
 }
 
-bool worker_take(Worker *worker, const Delivery *timed)
+bool worker_take(Worker *worker, const TimedRecord *timed)
 {
     const Record *record = &timed->record;
     Sample *sample = &worker->sample;
@@ -39,18 +39,18 @@ bool worker_take(Worker *worker, const Delivery *timed)
     i32 pid = names_thread ? (i32)cursor_u32(&body) : sample->pid;
     i32 tid = names_thread ? (i32)cursor_u32(&body) : sample->tid;
     stack_reader_enter(&worker->stacks, pid, tid, timed->moment);
-    worker->delivery = timed;
+    worker->current = timed;
     worker->event = timed->counted ?: timed->event;
     return true;
 }
 
 Stack worker_recorded_stack(Worker *worker, Frame *frames, u64 *addresses)
 {
-    const Attr *attr = &worker->delivery->event->attr;
+    const Attr *attr = &worker->current->event->attr;
     Stack stack = {
         frames, addresses,
         .limit = (u32)MIN(worker->session->options.max_stack ?: STACK_CAPACITY, STACK_CAPACITY)};
-    stack_reader_read(&worker->stacks, attr, &worker->sample, worker->delivery->user_chain, &stack);
+    stack_reader_read(&worker->stacks, attr, &worker->sample, worker->current->user_chain, &stack);
     if (stack.cut &&
         (attr_was_unwound(attr) || (attr_is_to_be_unwound(attr) && !worker->session->reader)))
         stack_push(&stack, frame_of_cut(), 0);
@@ -60,7 +60,7 @@ Stack worker_recorded_stack(Worker *worker, Frame *frames, u64 *addresses)
 Stack worker_stack(Worker *worker, Frame *frames, u64 *addresses)
 {
     Stack stack = worker_recorded_stack(worker, frames, addresses);
-    const u64 flags = worker->delivery->event->attr.flags;
+    const u64 flags = worker->current->event->attr.flags;
     const bool is_of_user =
         (worker->sample.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
     const bool lacks_own_part =
@@ -74,7 +74,7 @@ Stack worker_stack(Worker *worker, Frame *frames, u64 *addresses)
 void worker_places(Worker *worker, Stack *places)
 {
     places->depth = 0;
-    stack_reader_read(&worker->stacks, &worker->delivery->event->attr, &worker->sample,
-                      worker->delivery->user_chain, places);
+    stack_reader_read(&worker->stacks, &worker->current->event->attr, &worker->sample,
+                      worker->current->user_chain, places);
     stack_reader_add_places(&worker->stacks, &worker->sample, places);
 }

@@ -13,7 +13,7 @@ typedef struct {
     RecordStats stats; /* only of malformed samples and cut stacks */
 
     /* The current record. */
-    const Delivery *delivery;
+    const TimedRecord *current;
     const Event *event;
     Sample sample;
     StackReader stacks;
@@ -25,7 +25,7 @@ void worker_free(Worker *worker);
 
 /* Makes a record the current one. If it is not a sample, `sample` gets its trailer. Returns false
  * if it is unusable. */
-bool worker_take(Worker *worker, const Delivery *timed);
+bool worker_take(Worker *worker, const TimedRecord *timed);
 
 static inline Frame worker_sample_frame(Worker *worker)
 {
@@ -36,7 +36,7 @@ static inline Frame worker_sample_frame(Worker *worker)
 static inline Frame worker_access(Worker *worker, Access *access)
 {
     Frame own = worker_sample_frame(worker);
-    access_reader_read(&worker->accesses, &worker->stacks, worker->delivery->event, &worker->sample,
+    access_reader_read(&worker->accesses, &worker->stacks, worker->current->event, &worker->sample,
                        &own, access);
     return own;
 }

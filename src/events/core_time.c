@@ -49,7 +49,7 @@ static double share_of(const GArray *kinds, const Kind *kind)
                : kind->most;
 }
 
-void core_times_settle(GArray *times)
+void core_times_compute_due(GArray *times)
 {
     g_autoptr(GArray) kinds = ARRAY_OF(Kind);
     FOR_EACH(CoreTime, time, times) {

@@ -14,7 +14,7 @@ typedef struct {
 } CoreTime;
 
 /* Sets `due` in the CoreTimes of all of one thread's events that belong to a kind of core. */
-void core_times_settle(GArray *times);
+void core_times_compute_due(GArray *times);
 
 /* The one kind of core that the event counts on, or NULL. `specs` must hold its group. */
 const Pmu *event_core_kind(const GPtrArray *specs, const EventSpec *spec);

@@ -152,7 +152,7 @@ EventSpec *event_group_sampler(const GPtrArray *specs, u32 leader)
     return first < end ? specs->pdata[first] : NULL;
 }
 
-bool event_group_dissolve(GPtrArray *specs, u32 leader)
+bool event_group_split(GPtrArray *specs, u32 leader)
 {
     const u32 end = event_group_end(specs, leader);
     for (u32 i = leader + 1; i < end; i++) {

@@ -15,4 +15,4 @@ void event_list_add_singly(EventList *list, const GPtrArray *specs, GPtrArray *t
 EventSpec *event_group_sampler(const GPtrArray *specs, u32 leader);
 
 /* Ungroups every member that can count alone. Returns false if none can. */
-bool event_group_dissolve(GPtrArray *specs, u32 leader);
+bool event_group_split(GPtrArray *specs, u32 leader);

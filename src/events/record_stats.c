@@ -42,8 +42,8 @@ void record_stats_add_other(RecordStats *stats, const Header *header, const Reco
     if (record->type == PERF_RECORD_AUX && cursor_words(&body, 2, 1).data)
         stats->aux_overflows += (cursor_u64(&body) & PERF_AUX_FLAG_TRUNCATED) != 0;
     if (record->type == PERF_RECORD_LOST && record_decode_lost(record, &lost))
-        *(record->misc & MISC_LOST_SIDE_RECORDS ? &stats->lost_side_records
-                                                : &stats->lost_records) += lost.count;
+        *(record->misc & MISC_LOST_SIDE_BAND ? &stats->lost_side_band : &stats->lost_records) +=
+            lost.count;
     stats->lost_copies_of_hits |= record->type == PERF_RECORD_LOST && event &&
                                   event->attr.sample_stack_user &&
                                   attr_takes_every_hit(&event->attr);

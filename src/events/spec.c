@@ -58,7 +58,7 @@ static char *with_modifiers(const char *name, const char *modifiers, bool is_tra
     return g_strconcat(name, colon || has_terms ? "" : ":", modifiers, NULL);
 }
 
-void event_spec_mark(EventSpec *spec, const char *modifiers)
+void event_spec_append_modifiers(EventSpec *spec, const char *modifiers)
 {
     g_autofree char *name = with_modifiers(spec->event.name, modifiers, spec->tracepoint);
     g_autofree char *typed = with_modifiers(spec->typed, modifiers, spec->tracepoint);

@@ -52,7 +52,7 @@ void event_spec_restrict_cpus(EventSpec *spec, const GArray *cpus);
 /* ANDs a filter with a tracepoint's earlier one. */
 void event_spec_add_filter(EventSpec *spec, const char *filter);
 /* Appends modifiers to the event's names. */
-void event_spec_mark(EventSpec *spec, const char *modifiers);
+void event_spec_append_modifiers(EventSpec *spec, const char *modifiers);
 
 static inline bool event_spec_is_in_core(const EventSpec *spec)
 {

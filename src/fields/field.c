@@ -45,7 +45,7 @@ const Field *field_find(const char *name, FieldUse use)
     return NULL;
 }
 
-char *field_names_for(FieldUse use)
+char *field_names(FieldUse use)
 {
     GString *names = g_string_new(NULL);
     FOR_EACH_FIELD(field)
@@ -57,7 +57,7 @@ char *field_names_for(FieldUse use)
 const Field *field_require(const char *name, FieldUse use, GError **error)
 {
     const Field *field = field_find(name, use);
-    g_autofree char *known = field ? NULL : field_names_for(use);
+    g_autofree char *known = field ? NULL : field_names(use);
     return field
                ?: fail_null(error, ERROR_INVALID, "unknown field '%s'. The fields are %s", name,
                             known);
@@ -74,9 +74,9 @@ const Field *field_require_recorded(const char *name, const GPtrArray *events, G
     return fail_null(error, ERROR_UNSUPPORTED, "the samples of this recording have no '%s'", name);
 }
 
-static i64 plain_key_value(const Field *field, const Subject *input)
+static i64 plain_key_value(const Field *field, const FieldInput *input)
 {
-    const Context *context = input->context;
+    const SampleContext *context = input->context;
     for (u16 i = 0; i < context->value_count; i++)
         if (context->values[i].key == field->needs)
             return (i64)context->values[i].value;

@@ -4,9 +4,9 @@
 
 #include "events/tracepoint/tracepoint.h"
 #include "fields/memory_access.h"
+#include "fields/place.h"
 #include "fields/sample_context.h"
 #include "fields/script_parts.h"
-#include "fields/subject.h"
 #include "perfdata/sample.h"
 
 /* Columns that are sums over samples. The others are keys, which decide what shares a row. */
@@ -23,15 +23,15 @@ typedef enum {
 
 /* What a key's cell is made from: counted samples, seen from one place in their stack. */
 typedef struct {
-    const Context *context;
+    const SampleContext *context;
     const Event *event;
     const Tracepoint *tracepoint; /* NULL for other events */
     Bytes raw;
-    const Place *place;  /* for a branch, its source */
-    const Place *target; /* only for a branch */
-    const Datum *datum;  /* only with NEEDS_ACCESS */
-    u64 samples;         /* in the row, once that is known; until then 1 */
-} Subject;
+    const Place *place;              /* for a branch, its source */
+    const Place *target;             /* only for a branch */
+    const NamedAccess *named_access; /* only with NEEDS_ACCESS */
+    u64 samples;                     /* in the row, once that is known; until then 1 */
+} FieldInput;
 
 typedef struct {
     bool full_source_path;
@@ -64,11 +64,12 @@ struct Field {
     Detail detail;
     bool is_right_aligned;
     bool is_of_target; /* it describes where a branch went */
-    void (*write)(const Field *field, const Subject *input, const FieldStyle *style, GString *out);
+    void (*write)(const Field *field, const FieldInput *input, const FieldStyle *style,
+                  GString *out);
     /* If set, decides which samples share a row. Otherwise the cell's text does. */
     void (*write_identity)(const Place *place, GString *out);
     /* If set, orders the rows, and is the value in JSON. Otherwise the text is both. */
-    i64 (*number)(const Field *field, const Subject *input);
+    i64 (*number)(const Field *field, const FieldInput *input);
 
     /* In `script`. A number without a part of its own goes at the end of the line. */
     const char *script_name; /* if perf's differs from `name` */
@@ -82,8 +83,8 @@ struct Field {
 };
 
 /* Every writer has the same parameters, and few need them all. */
-#define FIELD_WRITER(name)                                                   \
-    static void name(G_GNUC_UNUSED const Field *field, const Subject *input, \
+#define FIELD_WRITER(name)                                                      \
+    static void name(G_GNUC_UNUSED const Field *field, const FieldInput *input, \
                      G_GNUC_UNUSED const FieldStyle *style, GString *out)
 
 enum { MOST_FIELDS = 128 };
@@ -104,7 +105,7 @@ const Field *field_find(const char *name, FieldUse use);
 /* The same, but the error lists the names. */
 const Field *field_require(const char *name, FieldUse use, GError **error);
 /* The names, with commas between, for messages, help and completion. */
-char *field_names_for(FieldUse use);
+char *field_names(FieldUse use);
 
 /* A number that some event records; otherwise NULL, with an error. */
 const Field *field_require_recorded(const char *name, const GPtrArray *events, GError **error);
@@ -149,12 +150,12 @@ static inline u64 field_read(const Field *field, const Sample *sample)
 }
 
 /* For a key that has a `number`. */
-static inline i64 field_number(const Field *field, const Subject *input)
+static inline i64 field_number(const Field *field, const FieldInput *input)
 {
     return field->number(field, input);
 }
 
-static inline const Place *field_place(const Field *field, const Subject *input)
+static inline const Place *field_place(const Field *field, const FieldInput *input)
 {
     return field->is_of_target ? input->target : input->place;
 }

@@ -85,7 +85,7 @@ bool field_list_parse(GArray *list, const char *text, const FieldScope *scope, G
         if (!**name || (!is_reserved && add_trace_fields(list, *name, scope)))
             continue;
         if (!field) {
-            g_autofree char *known = field_names_for(FIELD_IN_REPORT);
+            g_autofree char *known = field_names(FIELD_IN_REPORT);
             return fail(error, ERROR_INVALID,
                         "unknown key '%s'. The keys are %s, trace_fields, and the fields of "
                         "recorded tracepoints",

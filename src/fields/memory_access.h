@@ -32,7 +32,7 @@ typedef struct {
     u64 variable_offset;
     const char *name;       /* "slots[].count", "[heap]" */
     const char *exact_name; /* "slots[3].count" */
-} Datum;
+} NamedAccess;
 
 static inline bool access_has_address(const Access *access)
 {

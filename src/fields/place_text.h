@@ -1,7 +1,7 @@
 /* The ways in which threads and places are written, wherever they are shown. */
 #pragma once
 
-#include "fields/subject.h"
+#include "fields/place.h"
 #include "perfdata/event.h"
 
 /* The thread's name, or ":TID". */

@@ -12,10 +12,10 @@
 #include "fields/field.h"
 #include "fields/place_text.h"
 
-#define KEY_NUMBER(name, value)                                             \
-    static i64 name(G_GNUC_UNUSED const Field *field, const Subject *input) \
-    {                                                                       \
-        return (i64)(value);                                                \
+#define KEY_NUMBER(name, value)                                                \
+    static i64 name(G_GNUC_UNUSED const Field *field, const FieldInput *input) \
+    {                                                                          \
+        return (i64)(value);                                                   \
     }
 
 KEY_NUMBER(pid_of, input->context->pid)
@@ -26,7 +26,7 @@ KEY_NUMBER(cycles_of, input->context->branch_cycles)
 KEY_NUMBER(symbol_size_of, input->place->scope.symbol ? input->place->scope.symbol->size : 0)
 KEY_NUMBER(weight_of, input->context->weight)
 KEY_NUMBER(total_weight_of, input->context->weight * input->samples)
-KEY_NUMBER(instruction_latency_of, input->datum->access->instruction_latency)
+KEY_NUMBER(instruction_latency_of, input->named_access->access->instruction_latency)
 
 FIELD_WRITER(write_number_or_dash)
 {
@@ -137,10 +137,10 @@ FIELD_WRITER(write_measurement)
         text_signed(out, field_number(field, input), 0);
 }
 
-#define SOURCE_WRITER(part)                                     \
-    FIELD_WRITER(write_##part)                                  \
-    {                                                           \
-        source_write_##part(input->datum->access->source, out); \
+#define SOURCE_WRITER(part)                                            \
+    FIELD_WRITER(write_##part)                                         \
+    {                                                                  \
+        source_write_##part(input->named_access->access->source, out); \
     }
 
 SOURCE_WRITER(operation)
@@ -152,13 +152,13 @@ SOURCE_WRITER(block)
 
 FIELD_WRITER(write_data_name)
 {
-    text_add(out, input->datum->name);
+    text_add(out, input->named_access->name);
 }
 
 /* An estimate has few samples for each address, so its rows are of whole variables. */
 FIELD_WRITER(write_data_symbol)
 {
-    const Datum *data = input->datum;
+    const NamedAccess *data = input->named_access;
     place_write_mode(input->place, style->is_bare, out);
     if (event_is_estimated(input->event))
         text_add(out, data->name);
@@ -168,7 +168,7 @@ FIELD_WRITER(write_data_symbol)
         g_string_append_printf(out, "0x%016" PRIx64, data->access->address);
 }
 
-static void write_data_address(const Subject *input, const FieldStyle *style, bool is_known,
+static void write_data_address(const FieldInput *input, const FieldStyle *style, bool is_known,
                                u64 address, GString *out)
 {
     if (!is_known)
@@ -179,24 +179,24 @@ static void write_data_address(const Subject *input, const FieldStyle *style, bo
 
 FIELD_WRITER(write_cache_line)
 {
-    write_data_address(input, style, access_has_address(input->datum->access),
-                       input->datum->access->address & -(u64)CACHE_LINE_SIZE, out);
+    write_data_address(input, style, access_has_address(input->named_access->access),
+                       input->named_access->access->address & -(u64)CACHE_LINE_SIZE, out);
 }
 
 FIELD_WRITER(write_physical_address)
 {
     write_data_address(input, style, !event_is_estimated(input->event),
-                       input->datum->access->physical_address, out);
+                       input->named_access->access->physical_address, out);
 }
 
 FIELD_WRITER(write_data_object)
 {
-    text_add(out, input->datum->object->short_name);
+    text_add(out, input->named_access->object->short_name);
 }
 
 FIELD_WRITER(write_data_page_size)
 {
-    page_size_text_write(input->datum->access->page_size, out);
+    page_size_text_write(input->named_access->access->page_size, out);
 }
 
 /* The kernel's PERF_TXN_ flags, and the code that the program aborted the transaction with. */

@@ -44,9 +44,9 @@ typedef struct {
     u16 raw_size;
     u16 value_count;
     KeyValue values[]; /* one for each plain key that is needed */
-} Context;
+} SampleContext;
 
-static inline size_t context_size(const Context *context)
+static inline size_t sample_context_size(const SampleContext *context)
 {
     return sizeof *context + context->value_count * sizeof(KeyValue);
 }

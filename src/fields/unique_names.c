@@ -310,7 +310,7 @@ static void add_candidate(const PlaceSets *sets, InternTable *by_name, Candidate
     const size_t length = sets->count > 1 ? function_stem_length(name) : strlen(name);
     if (name[length])
         candidate->name = arena_string(sets->arena, name, length);
-    if (!function_can_have_namesakes(place->location->binary, candidate->symbol))
+    if (!function_can_share_name(place->location->binary, candidate->symbol))
         return;
     g_string_assign(key, place_binary_name(place));
     text_char(key, '\0');
@@ -354,7 +354,7 @@ static bool has_name(GHashTable *names, const char *name, const char *source)
 
 bool unique_name_is_among(GHashTable *names, const Location *location, const Symbol *function)
 {
-    if (!function_can_have_namesakes(location->binary, function))
+    if (!function_can_share_name(location->binary, function))
         return false;
     const char *source = binary_function_source(location->binary, function);
     g_autofree char *signature = function_signature(location, function);

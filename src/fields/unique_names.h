@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "fields/subject.h"
+#include "fields/place.h"
 
 /* The places of one recording, or of several that are to be compared. In a comparison, the same
  * code gets the same name in each, and the first set is the baseline. */

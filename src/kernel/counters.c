@@ -13,7 +13,8 @@ typedef struct {
     bool of_tracking_event, skips_enable_on_exec;
 } Selector;
 
-static bool is_selected(const Counters *counters, const Descriptor *descriptor, Selector selector)
+static bool is_selected(const Counters *counters, const EventDescriptor *descriptor,
+                        Selector selector)
 {
     const EventSpec *spec = descriptor->spec;
     if ((spec == counters->tracking_event) != selector.of_tracking_event)
@@ -30,8 +31,8 @@ typedef struct {
 static Switched switch_once(const Counters *counters, Selector selector, bool on)
 {
     Switched switched = {0};
-    Descriptor *leader = (Descriptor *)counters->descriptors->data;
-    FOR_EACH(Descriptor, descriptor, counters->descriptors) {
+    EventDescriptor *leader = (EventDescriptor *)counters->descriptors->data;
+    FOR_EACH(EventDescriptor, descriptor, counters->descriptors) {
         leader = descriptor->leads ? descriptor : leader;
         if (!is_selected(counters, descriptor, selector))
             continue;
@@ -75,7 +76,7 @@ void counters_start_tracking(const Counters *counters)
 
 bool counters_any_on(const Counters *counters)
 {
-    FOR_EACH(Descriptor, descriptor, counters->descriptors)
+    FOR_EACH(EventDescriptor, descriptor, counters->descriptors)
         if (descriptor->is_on && descriptor->spec != counters->tracking_event)
             return true;
     return false;
@@ -91,7 +92,7 @@ void counters_stop(const Counters *counters)
     switch_once(counters, (Selector){0}, false);
 }
 
-CounterReading descriptor_read(const Descriptor *descriptor)
+CounterReading descriptor_read(const EventDescriptor *descriptor)
 {
     enum { LARGEST_READING = 16 << 10 }; /* the kernel refuses a group that would need more */
     u8 bytes[LARGEST_READING];
@@ -117,7 +118,7 @@ CounterReading descriptor_read(const Descriptor *descriptor)
 void counters_truncate(Counters *counters, guint count)
 {
     for (guint i = counters->descriptors->len; i-- > count;) {
-        Descriptor *descriptor = &g_array_index(counters->descriptors, Descriptor, i);
+        EventDescriptor *descriptor = &g_array_index(counters->descriptors, EventDescriptor, i);
         fd_close(&descriptor->fd);
     }
     g_array_set_size(counters->descriptors, count);
@@ -142,7 +143,7 @@ static int hand_over_slow(const Counters *counters)
 {
     g_autoptr(GArray) slow = ARRAY_OF(int);
     g_autoptr(GHashTable) specs = g_hash_table_new(NULL, NULL);
-    FOR_EACH(Descriptor, descriptor, counters->descriptors) {
+    FOR_EACH(EventDescriptor, descriptor, counters->descriptors) {
         if (descriptor->is_slow_to_close) {
             g_array_append_val(slow, descriptor->fd);
             g_hash_table_add(specs, descriptor->spec);

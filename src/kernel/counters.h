@@ -9,12 +9,12 @@
 typedef struct {
     int fd;
     EventSpec *spec;
-    Site site;
+    EventSite site;
     u32 thread; /* index into Target.threads */
     bool leads; /* a group leader; its members follow it in the array */
     bool starts_on_exec, is_on;
     bool is_slow_to_close; /* stored here, as the spec may be freed before the close */
-} Descriptor;
+} EventDescriptor;
 
 typedef struct {
     GArray *descriptors; /* NULL when nothing is open */
@@ -40,7 +40,7 @@ bool counters_any_on(const Counters *counters);
 void counters_resume(const Counters *counters);
 void counters_stop(const Counters *counters);
 
-CounterReading descriptor_read(const Descriptor *descriptor);
+CounterReading descriptor_read(const EventDescriptor *descriptor);
 
 /* Closes all but the first `count` descriptors. */
 void counters_truncate(Counters *counters, guint count);

@@ -20,7 +20,7 @@ typedef struct {
     const char *action;
 } Requirement;
 
-static Requirement requirement_of(const Attr *attr, Site site)
+static Requirement requirement_of(const Attr *attr, EventSite site)
 {
     if (attr->flags & ATTR_NAMESPACES)
         return (Requirement){NEVER, "recording namespaces"};
@@ -36,7 +36,7 @@ static Requirement requirement_of(const Attr *attr, Site site)
     return (Requirement){OWN_CODE, "any measuring"};
 }
 
-static bool explain_denial(const EventSpec *spec, Site site, GError **error)
+static bool explain_denial(const EventSpec *spec, EventSite site, GError **error)
 {
     const i64 paranoia = host_paranoia();
     const bool is_admin = host_is_capable(CAP_SYS_ADMIN);
@@ -121,7 +121,7 @@ static bool explain_unsupported(const EventSpec *spec, int cause, GError **error
                 g_strerror(cause));
 }
 
-bool open_error_is_cgroup(const EventSpec *spec, Site site, int cause)
+bool open_error_is_cgroup(const EventSpec *spec, EventSite site, int cause)
 {
     if (!spec->cgroup || cause != ENOENT)
         return false;
@@ -130,7 +130,7 @@ bool open_error_is_cgroup(const EventSpec *spec, Site site, int cause)
     return fd < 0;
 }
 
-bool open_error_explain(const EventSpec *spec, Site site, int cause, GError **error)
+bool open_error_explain(const EventSpec *spec, EventSite site, int cause, GError **error)
 {
     if (is_denial(cause) || cause == ENOSYS)
         explain_denial(spec, site, error);

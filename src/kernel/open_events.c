@@ -18,11 +18,11 @@ typedef struct {
     Counters *counters;
     const OpenRequest *request;
     const Target *target;
-    Teller *warn;
+    MessageFunction *warn;
     unsigned forbidden_threads, exited_threads;
     /* The last failure. */
     EventSpec *failed_spec;
-    Site site;
+    EventSite site;
     bool was_member;
 } Opener;
 
@@ -52,23 +52,23 @@ static void set_life_cycle(const Opener *opener, EventSpec *spec, const EventSpe
 }
 
 /* Returns 0, or the errno. */
-static int open_at(Opener *opener, Group group, Site site, u32 thread)
+static int open_at(Opener *opener, Group group, EventSite site, u32 thread)
 {
-    Descriptor leader = {.fd = -1};
+    EventDescriptor leader = {.fd = -1};
     for (u32 i = 0; i < group.count; i++) {
         EventSpec *spec = group.members[i];
         if (spec->is_unsupported || spec->tool ||
             (site.cpu >= 0 && spec->cpus && !sorted_ints_have(spec->cpus, site.cpu)))
             continue;
         set_life_cycle(opener, spec, leader.spec ?: spec);
-        Descriptor descriptor = {event_open(&spec->event.attr, site, leader.fd),
-                                 spec,
-                                 site,
-                                 thread,
-                                 .leads = !leader.spec,
-                                 .starts_on_exec = spec->event.attr.flags & ATTR_ENABLE_ON_EXEC,
-                                 .is_slow_to_close =
-                                     g_str_has_prefix(spec->tracepoint ?: "", "syscalls:")};
+        EventDescriptor descriptor = {
+            event_open(&spec->event.attr, site, leader.fd),
+            spec,
+            site,
+            thread,
+            .leads = !leader.spec,
+            .starts_on_exec = spec->event.attr.flags & ATTR_ENABLE_ON_EXEC,
+            .is_slow_to_close = g_str_has_prefix(spec->tracepoint ?: "", "syscalls:")};
         if (descriptor.fd < 0) {
             opener->failed_spec = spec;
             opener->site = site;
@@ -106,7 +106,8 @@ static bool may_skip(Opener *opener, int cause)
     opener->exited_threads += cause == ESRCH;
     if (!is_denial(cause) || (kind != TARGET_USER && kind != TARGET_ALL_THREADS))
         return cause == ESRCH;
-    auto_fd own = event_open(&opener->failed_spec->event.attr, (Site){0, opener->site.cpu}, -1);
+    auto_fd own =
+        event_open(&opener->failed_spec->event.attr, (EventSite){0, opener->site.cpu}, -1);
     opener->forbidden_threads += own >= 0;
     return own >= 0;
 }
@@ -121,8 +122,8 @@ static int open_everywhere(Opener *opener, Group group, int cgroup)
         const pid_t tid = is_per_thread ? g_array_index(threads, ThreadStatus, thread).tid : cgroup;
         int cause = 0;
         for (guint i = 0; i < cpus->len && !cause; i++)
-            cause = open_at(opener, group, (Site){tid, g_array_index(cpus, int, i), cgroup >= 0},
-                            thread);
+            cause = open_at(opener, group,
+                            (EventSite){tid, g_array_index(cpus, int, i), cgroup >= 0}, thread);
         /* A thread that exits between the opening of a leader and of its member gives ENODEV. */
         if (cause &&
             !may_skip(opener,
@@ -152,7 +153,7 @@ static bool adapt(Opener *opener, Group group, int cause, unsigned *attempts, GE
         if (++*attempts < MOST_GROUP_ATTEMPTS)
             return true;
         return (leader->is_weak && !leader->reads_values &&
-                event_group_dissolve(opener->request->specs, leader->event.index)) ||
+                event_group_split(opener->request->specs, leader->event.index)) ||
                fail(error, ERROR_EXHAUSTED,
                     "%s does not fit in one group with %s: there may be too few counters (split "
                     "the group, or end it with :W to let perch do so)",
@@ -160,7 +161,7 @@ static bool adapt(Opener *opener, Group group, int cause, unsigned *attempts, GE
     }
     if (open_fallback_apply(spec, leader, opener->site, &cause, opener->warn))
         return true;
-    spec->is_unsupported = opener->request->allows_absence &&
+    spec->is_unsupported = opener->request->allows_unsupported &&
                            open_error_means_unsupported(spec, cause) &&
                            !open_error_is_cgroup(spec, opener->site, cause);
     return spec->is_unsupported || open_error_explain(spec, opener->site, cause, error);
@@ -247,7 +248,7 @@ static bool attach(Opener *opener, Target *target, pid_t command, GError **error
     }
 }
 
-static bool set_filter_and_id(const Descriptor *descriptor, GError **error)
+static bool set_filter_and_id(const EventDescriptor *descriptor, GError **error)
 {
     EventSpec *spec = descriptor->spec;
     u64 id = 0;
@@ -302,9 +303,9 @@ static void allow_more_files(struct rlimit *before)
 }
 
 bool counters_open(Counters *counters, const OpenRequest *request, Target *target, pid_t command,
-                   Teller *warn, GError **error)
+                   MessageFunction *warn, GError **error)
 {
-    *counters = (Counters){ARRAY_OF(Descriptor), request->tracking_event,
+    *counters = (Counters){ARRAY_OF(EventDescriptor), request->tracking_event,
                            .is_embedded = request->is_embedded};
     Opener opener = {counters, request, target, warn};
     if (!request->is_embedded)
@@ -321,7 +322,7 @@ bool counters_open(Counters *counters, const OpenRequest *request, Target *targe
              opener.forbidden_threads, plural(opener.forbidden_threads));
     FOR_EACH_POINTER(EventSpec, spec, request->specs)
         g_array_set_size(spec->event.ids, 0);
-    FOR_EACH(Descriptor, descriptor, counters->descriptors)
+    FOR_EACH(EventDescriptor, descriptor, counters->descriptors)
         if (!set_filter_and_id(descriptor, error))
             return false;
     return true;

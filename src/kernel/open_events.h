@@ -9,12 +9,12 @@
 typedef struct {
     GPtrArray *specs;
     EventSpec *tracking_event; /* for mmap, comm and fork records, on every CPU; or NULL */
-    bool on_each_cpu;    /* even for threads, as inherited events with a ring buffer require */
-    bool starts_on_exec; /* if the target is a command */
-    bool allows_absence; /* mark an unsupported event instead of failing */
-    bool is_embedded;    /* see Counters */
+    bool on_each_cpu;        /* even for threads, as inherited events with a ring buffer require */
+    bool starts_on_exec;     /* if the target is a command */
+    bool allows_unsupported; /* mark an unsupported event instead of failing */
+    bool is_embedded;        /* see TallyTables */
 } OpenRequest;
 
 /* Opens the events, disabled and with their filters set. Their attrs and names may change. */
 bool counters_open(Counters *counters, const OpenRequest *request, Target *target, pid_t command,
-                   Teller *warn, GError **error);
+                   MessageFunction *warn, GError **error);

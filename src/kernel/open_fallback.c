@@ -34,7 +34,7 @@ static bool exclude_kernel(EventSpec *spec)
     if (!spec->names_levels && !(attr->flags & ATTR_EXCLUDE_LEVELS) && !is_only_in_kernel(spec)) {
         attr->flags |= ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV;
         spec->was_denied_kernel = true;
-        event_spec_mark(spec, "u");
+        event_spec_append_modifiers(spec, "u");
         return true;
     }
     /* KSYMBOL records reveal kernel addresses, so they need the same permission. */
@@ -48,7 +48,7 @@ static bool exclude_kernel(EventSpec *spec)
     return true;
 }
 
-static bool drop_inheritance(const Attr *attr, EventSpec *leader, Teller *warn)
+static bool drop_inheritance(const Attr *attr, EventSpec *leader, MessageFunction *warn)
 {
     const Attr both = {.flags = ATTR_INHERIT, .sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID};
     if (!(attr->flags & ATTR_INHERIT) || !(attr->sample_type & PERF_SAMPLE_READ) ||
@@ -90,7 +90,8 @@ static bool drop_extended_type(Attr *attr)
     return true;
 }
 
-bool open_fallback_apply(EventSpec *spec, EventSpec *leader, Site site, int *cause, Teller *warn)
+bool open_fallback_apply(EventSpec *spec, EventSpec *leader, EventSite site, int *cause,
+                         MessageFunction *warn)
 {
     Attr *attr = &spec->event.attr;
     if (is_denial(*cause))

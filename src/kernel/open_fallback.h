@@ -7,7 +7,8 @@
 
 /* Changes the event for another try. False if no fallback is left; `*cause` is then the errno to
  * explain. */
-bool open_fallback_apply(EventSpec *spec, EventSpec *leader, Site site, int *cause, Teller *warn);
+bool open_fallback_apply(EventSpec *spec, EventSpec *leader, EventSite site, int *cause,
+                         MessageFunction *warn);
 
 /* Whether a refusal only means that this machine cannot count the event. */
 bool open_error_means_unsupported(const EventSpec *spec, int cause);

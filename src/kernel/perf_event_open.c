@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <sys/syscall.h>
 
-int event_open(const Attr *attr, Site site, int leader)
+int event_open(const Attr *attr, EventSite site, int leader)
 {
     Attr encoded = attr_encode(attr);
     return (int)syscall(SYS_perf_event_open, &encoded, site.tid, site.cpu, leader,

@@ -9,9 +9,9 @@ typedef struct {
     pid_t tid; /* 0: perch itself; -1: whatever runs on the CPU; or a cgroup's descriptor */
     int cpu;   /* -1: wherever the thread runs */
     bool is_cgroup;
-} Site;
+} EventSite;
 
-#define OWN_THREAD ((Site){0, -1})
+#define OWN_THREAD ((EventSite){0, -1})
 
 /* An event that counts nothing, and that any user who may use perf events can open. */
 #define DUMMY_ATTR                         \
@@ -20,7 +20,7 @@ typedef struct {
             .flags = ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV})
 
 /* `leader` is a descriptor, or -1. Returns -1, with errno, on failure. */
-int event_open(const Attr *attr, Site site, int leader);
+int event_open(const Attr *attr, EventSite site, int leader);
 
 /* The errno from opening the event on perch's own user code; 0 if it opens. */
 int event_probe(Attr attr);

@@ -18,7 +18,7 @@ typedef struct {
     u64 runtime, deadline, period;
 } SchedAttr;
 
-void priority_ask_for_prompt_wakeups(void)
+void priority_shorten_slice(void)
 {
     SchedAttr own = {0};
     if (syscall(SYS_sched_getattr, 0, &own, sizeof own, 0) != 0 || own.policy != SCHED_OTHER)

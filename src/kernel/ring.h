@@ -23,7 +23,7 @@ typedef struct {
     struct perf_event_mmap_page *control;
     size_t size;  /* of the data, a power of two */
     u64 taken_to; /* where an overwritten ring's head was when it was last drained */
-    Site site;
+    EventSite site;
     const u8 *aux;
     size_t aux_size;
 } Ring;

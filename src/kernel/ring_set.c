@@ -40,10 +40,10 @@ static void ring_clear(void *ring)
  * other groups, and a per-thread ring buffer serves only one context. Returns the group's hardware
  * event, or NULL.
  */
-static const Attr *hardware_of_group(const Descriptor *leader, const Descriptor *end)
+static const Attr *hardware_of_group(const EventDescriptor *leader, const EventDescriptor *end)
 {
-    for (const Descriptor *member = leader; member < end && (member == leader || !member->leads);
-         member++) {
+    for (const EventDescriptor *member = leader;
+         member < end && (member == leader || !member->leads); member++) {
         const Attr *attr = &member->spec->event.attr;
         if (attr_is_generic(attr) || attr->type == PERF_TYPE_RAW ||
             event_spec_is_in_core(member->spec))
@@ -57,7 +57,7 @@ static const Attr *hardware_of_group(const Descriptor *leader, const Descriptor 
  * each is owned by a disabled event, opened on perch itself wherever the kernel allows that. The
  * owner is a copy of `hardware`, if given. An AUX area can be owned only by the tracing event.
  */
-static Ring open_owner(const Descriptor *descriptor, const Attr *hardware, RingKind kind,
+static Ring open_owner(const EventDescriptor *descriptor, const Attr *hardware, RingKind kind,
                        const RingSizes *sizes)
 {
     if (kind == RING_TRACED)
@@ -70,8 +70,8 @@ static Ring open_owner(const Descriptor *descriptor, const Attr *hardware, RingK
                        : (u32)MIN(size_of(kind, sizes) / 4, HIGHEST_WATERMARK);
     owner.flags = (owner.flags & ~(ATTR_ENABLE_ON_EXEC | ATTR_WRITE_BACKWARD)) | ATTR_DISABLED |
                   ATTR_WATERMARK | (like->flags & (ATTR_USE_CLOCKID | ATTR_WRITE_BACKWARD));
-    const Site site = descriptor->site;
-    return (Ring){event_open(&owner, site.cpu < 0 ? site : (Site){0, site.cpu}, -1), kind,
+    const EventSite site = descriptor->site;
+    return (Ring){event_open(&owner, site.cpu < 0 ? site : (EventSite){0, site.cpu}, -1), kind,
                   .is_unpolled = kind == RING_OVERWRITTEN};
 }
 
@@ -91,8 +91,8 @@ static bool open_owners(const Counters *counters, const RingSizes *sizes, GArray
 {
     g_autoptr(InternTable) known = intern_table_new(sizeof(Ring));
     const Attr *hardware = NULL;
-    FOR_EACH(Descriptor, descriptor, counters->descriptors) {
-        const Site site = descriptor->site;
+    FOR_EACH(EventDescriptor, descriptor, counters->descriptors) {
+        const EventSite site = descriptor->site;
         if (descriptor->leads)
             hardware = site.cpu < 0 ? hardware_of_group(descriptor, descriptor_end) : NULL;
         const RingKind kind = kind_for(counters, descriptor->spec);
@@ -164,7 +164,8 @@ GArray *rings_open(const Counters *counters, RingSizes *sizes, GError **error)
         }
     }
     for (guint i = 0; i < outputs->len; i++) {
-        const Descriptor *descriptor = &g_array_index(counters->descriptors, Descriptor, i);
+        const EventDescriptor *descriptor =
+            &g_array_index(counters->descriptors, EventDescriptor, i);
         const int output = g_array_index(outputs, int, i);
         if (output >= 0 && ioctl(descriptor->fd, PERF_EVENT_IOC_SET_OUTPUT, output) != 0)
             return fail_null(error, error_kind(errno),

@@ -52,7 +52,7 @@ perch_counters *perch_counters_open(const char *events, char **error)
         event_list_parse(&counters->events, events, PARSE_USUAL, &cause) &&
         prepare(counters, &cause) && target_init(&target, &(TargetOptions){0}, true, &cause) &&
         counters_open(&counters->open, &(OpenRequest){counters->events.specs, .is_embedded = true},
-                      &target, gettid(), tell_nobody, &cause);
+                      &target, gettid(), message_discard, &cause);
     target_clear(&target);
     if (is_open)
         return counters;
@@ -89,7 +89,7 @@ const perch_count *perch_counters_read(perch_counters *counters, size_t index)
     g_autoptr(GArray) times = ARRAY_OF(CoreTime);
     g_autoptr(GArray) values = ARRAY_OF(u64);
     long double sum = 0;
-    FOR_EACH(Descriptor, descriptor, counters->open.descriptors) {
+    FOR_EACH(EventDescriptor, descriptor, counters->open.descriptors) {
         const Pmu *kind = event_core_kind(counters->events.specs, descriptor->spec);
         const bool is_wanted = descriptor->spec->origin == counted->origin;
         if (!is_wanted && !kind)
@@ -110,7 +110,7 @@ const perch_count *perch_counters_read(perch_counters *counters, size_t index)
         count->enabled = MAX(count->enabled, reading.enabled);
         count->is_user_only |= descriptor->spec->was_denied_kernel;
     }
-    core_times_settle(times);
+    core_times_compute_due(times);
     for (guint i = 0; i < times->len; i++) {
         const CoreTime *time = &g_array_index(times, CoreTime, i);
         sum += scaled(g_array_index(values, u64, i), time->due, time->running);

@@ -1,6 +1,6 @@
 #include "libperch/frames.h"
 
-#include "fields/subject.h"
+#include "fields/place.h"
 
 typedef struct {
     perch_frame own; /* the function that a sample at this frame counts in */

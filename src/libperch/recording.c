@@ -6,7 +6,7 @@
 struct perch_recording {
     char *path;
     Session *session;
-    Sequence *sequence; /* NULL after the last sample */
+    SampleIterator *sequence; /* NULL after the last sample */
     CurrentRecord current;
     GArray *event_names; /* by event; a pipe may rename one */
     char *damage;
@@ -34,7 +34,7 @@ perch_recording *perch_recording_open(const char *path, unsigned flags, char **e
     *recording = (perch_recording){
         g_steal_pointer(&own_path),
         session,
-        sequence_new(session),
+        sample_iterator_new(session),
         {.frames = frames_new(session->catalog, flags & PERCH_LINES),
          .fields = ARRAY_OF(perch_field)},
         ARRAY_OF(const char *),
@@ -44,7 +44,7 @@ perch_recording *perch_recording_open(const char *path, unsigned flags, char **e
 
 static void finish(perch_recording *recording)
 {
-    g_clear_pointer(&recording->sequence, sequence_free);
+    g_clear_pointer(&recording->sequence, sample_iterator_free);
     g_autoptr(GPtrArray) damage = session_damage(recording->session);
     g_ptr_array_add(damage, NULL);
     g_autofree char *all = g_strjoinv("; ", (char **)damage->pdata);
@@ -53,7 +53,7 @@ static void finish(perch_recording *recording)
 
 const perch_record *perch_recording_next(perch_recording *recording)
 {
-    Worker *worker = recording->sequence ? sequence_next(recording->sequence) : NULL;
+    Worker *worker = recording->sequence ? sample_iterator_next(recording->sequence) : NULL;
     if (!worker) {
         if (recording->sequence)
             finish(recording);
@@ -64,9 +64,9 @@ const perch_record *perch_recording_next(perch_recording *recording)
     *name = *name ?: g_intern_string(event->name);
     CurrentRecord *current = &recording->current;
     current_record_set(
-        current, &worker->delivery->record, &worker->sample, &worker->delivery->event->attr, *name,
-        event == worker->delivery->event ? session_tracepoint(recording->session, event->index)
-                                         : NULL);
+        current, &worker->current->record, &worker->sample, &worker->current->event->attr, *name,
+        event == worker->current->event ? session_tracepoint(recording->session, event->index)
+                                        : NULL);
     current->worker = worker;
     current->public.comm = worker->stacks.thread.comm;
     return &current->public;
@@ -86,7 +86,7 @@ void perch_recording_close(perch_recording *recording)
 {
     if (!recording)
         return;
-    g_clear_pointer(&recording->sequence, sequence_free);
+    g_clear_pointer(&recording->sequence, sample_iterator_free);
     frames_free(recording->current.frames);
     g_array_unref(recording->current.fields);
     g_array_unref(recording->event_names);

@@ -22,7 +22,7 @@ bool stream_start(perch_stream *stream, GError **error)
     if (!polled_source_map(&stream->source, stream->events.specs, &sizes, error))
         return false;
     bool is_polled = (stream->poller = epoll_create1(EPOLL_CLOEXEC)) >= 0;
-    FOR_EACH(Descriptor, each, stream->source.counters.descriptors)
+    FOR_EACH(EventDescriptor, each, stream->source.counters.descriptors)
         is_polled = is_polled && epoll_ctl(stream->poller, EPOLL_CTL_ADD, each->fd,
                                            &(struct epoll_event){EPOLLIN, {.fd = each->fd}}) == 0;
     stream->live = stream->source.counters.descriptors->len;

@@ -103,12 +103,13 @@ static EventSpec *add_spec(EventList *events, const struct perf_event_attr *give
 }
 
 /* A thread that has exited since the caller listed it is skipped. */
-static bool open_at(Counters *counters, EventSpec *spec, Site site, bool starts, GError **error)
+static bool open_at(Counters *counters, EventSpec *spec, EventSite site, bool starts,
+                    GError **error)
 {
     if (spec->event.attr.flags & ATTR_INHERIT && site.cpu < 0)
         return fail(error, ERROR_INVALID, "an event with 'inherit' needs a list of CPUs");
-    const Descriptor descriptor = {event_open(&spec->event.attr, site, -1), spec, site,
-                                   .leads = starts};
+    const EventDescriptor descriptor = {event_open(&spec->event.attr, site, -1), spec, site,
+                                        .leads = starts};
     if (descriptor.fd < 0)
         return errno == ESRCH || open_error_explain(spec, site, errno, error);
     g_array_append_val(counters->descriptors, descriptor);
@@ -122,7 +123,7 @@ perch_stream *perch_stream_open_attr(const struct perf_event_attr *attr, const i
     GError *cause = NULL;
     perch_stream *stream = stream_new();
     EventSpec *spec = add_spec(&stream->events, attr);
-    stream->source.counters = (Counters){ARRAY_OF(Descriptor), .is_embedded = true};
+    stream->source.counters = (Counters){ARRAY_OF(EventDescriptor), .is_embedded = true};
     bool is_open =
         check_supported(stream, &cause) &&
         (!attr->disabled || attr->enable_on_exec ||
@@ -131,7 +132,7 @@ perch_stream *perch_stream_open_attr(const struct perf_event_attr *attr, const i
     for (size_t i = 0; is_open && i < tid_count * cpu_count; i++)
         is_open =
             open_at(&stream->source.counters, spec,
-                    (Site){tids[i / cpu_count], cpus[i % cpu_count]}, !attr->disabled, &cause);
+                    (EventSite){tids[i / cpu_count], cpus[i % cpu_count]}, !attr->disabled, &cause);
     is_open = is_open && (stream->source.counters.descriptors->len ||
                           fail(&cause, ERROR_NOT_FOUND, "none of those threads is running"));
     return start_or_close(stream, is_open, &cause, error);

@@ -97,7 +97,7 @@ typedef enum {
 
 #define MISC_BUILD_ID_HAS_SIZE BIT(15)
 /* perch's flag on a LOST record that counts side-band records (mmap, comm, fork), not samples. */
-#define MISC_LOST_SIDE_RECORDS BIT(13)
+#define MISC_LOST_SIDE_BAND BIT(13)
 /* perch's flag, in the flags of an MMAP2 record, for a file that holds a JIT's code. */
 #define MAPPING_OF_JIT_CODE BIT(30)
 /* Why a stack is truncated. A sample that perch unwound while recording has this in three bits of
@@ -109,7 +109,7 @@ typedef enum {
     CUT_UNCOPIED,    /* the kernel could not read the stack */
     CUT_WITHOUT_RULES,
     CUT_WITHOUT_FILE,
-    CUT_ASTRAY, /* unwinding reached an address that is not a caller */
+    CUT_BY_BAD_STEP, /* unwinding reached an address that is not a caller */
     CUT_BY_DEPTH,
     CUT_COUNT,
 } Cut;

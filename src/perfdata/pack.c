@@ -125,12 +125,12 @@ static void stamp(u8 *end, const Event *event, u64 time)
         memcpy(trailer + (type & PERF_SAMPLE_TID ? sizeof(u64) : 0), &time, sizeof time);
 }
 
-void pack_stamp(GByteArray *out, const Event *event, u64 time)
+void pack_set_time(GByteArray *out, const Event *event, u64 time)
 {
     stamp(out->data + out->len, event, time);
 }
 
-void pack_stamp_all(GByteArray *out, guint start, const Event *event, u64 time)
+void pack_set_times(GByteArray *out, guint start, const Event *event, u64 time)
 {
     Cursor rest = cursor_over(bytes_from(out, start), false);
     for (Record record; record_next(&rest, &record);)
@@ -159,21 +159,21 @@ static void pack_lost(GByteArray *out, const Event *event, u16 misc, LostRecord 
     end_with_id(out, start, event);
 }
 
-void pack_lost_side_records(GByteArray *out, const Event *event, u64 count)
+void pack_lost_side_band(GByteArray *out, const Event *event, u64 count)
 {
-    pack_lost(out, event, MISC_LOST_SIDE_RECORDS, (LostRecord){.count = count});
+    pack_lost(out, event, MISC_LOST_SIDE_BAND, (LostRecord){.count = count});
 }
 
 void pack_gap(GByteArray *out, const Event *event, u64 since, u64 until)
 {
-    pack_lost(out, event, MISC_LOST_SIDE_RECORDS, (LostRecord){.id = since});
-    pack_stamp(out, event, until);
+    pack_lost(out, event, MISC_LOST_SIDE_BAND, (LostRecord){.id = since});
+    pack_set_time(out, event, until);
 }
 
-void pack_beat(GByteArray *out, const Event *event, u64 time)
+void pack_heartbeat(GByteArray *out, const Event *event, u64 time)
 {
     pack_lost(out, event, 0, (LostRecord){0});
-    pack_stamp(out, event, time);
+    pack_set_time(out, event, time);
 }
 
 void pack_event_update(GByteArray *out, const Event *event, EventUpdate kind, Bytes value)

@@ -41,17 +41,17 @@ void pack_comm(GByteArray *out, const Event *event, const CommRecord *comm);
 void pack_fork(GByteArray *out, const Event *event, const TaskRecord *task);
 
 /* Sets the time in the last record's trailer. */
-void pack_stamp(GByteArray *out, const Event *event, u64 time);
+void pack_set_time(GByteArray *out, const Event *event, u64 time);
 
 /* Sets the time in the trailers of all records from offset `start` on. */
-void pack_stamp_all(GByteArray *out, guint start, const Event *event, u64 time);
+void pack_set_times(GByteArray *out, guint start, const Event *event, u64 time);
 
 void pack_lost_samples(GByteArray *out, const Event *event, u64 count);
-void pack_lost_side_records(GByteArray *out, const Event *event, u64 count);
+void pack_lost_side_band(GByteArray *out, const Event *event, u64 count);
 /* See record_decode_gap. */
 void pack_gap(GByteArray *out, const Event *event, u64 since, u64 until);
 /* A heartbeat: a LOST record with a count of zero, which gives a live reader the current time. */
-void pack_beat(GByteArray *out, const Event *event, u64 time);
+void pack_heartbeat(GByteArray *out, const Event *event, u64 time);
 /* A NUL follows the value. */
 void pack_event_update(GByteArray *out, const Event *event, EventUpdate kind, Bytes value);
 /* A record that is only a header. */

@@ -180,16 +180,16 @@ void record_set_misc(const Record *record, u16 misc)
 bool record_decode_gap(const Record *record, u64 *since)
 {
     LostRecord lost;
-    if (record->type != PERF_RECORD_LOST || !(record->misc & MISC_LOST_SIDE_RECORDS) ||
+    if (record->type != PERF_RECORD_LOST || !(record->misc & MISC_LOST_SIDE_BAND) ||
         !record_decode_lost(record, &lost) || lost.count)
         return false;
     *since = lost.id;
     return true;
 }
 
-bool record_tells_of_lost_samples(const Record *record)
+bool record_reports_lost_samples(const Record *record)
 {
     LostRecord lost;
-    return record->type == PERF_RECORD_LOST && !(record->misc & MISC_LOST_SIDE_RECORDS) &&
+    return record->type == PERF_RECORD_LOST && !(record->misc & MISC_LOST_SIDE_BAND) &&
            record_decode_lost(record, &lost) && lost.count;
 }

@@ -141,7 +141,7 @@ bool record_decode_deferred(const Record *record, DeferredRecord *deferred);
 bool record_decode_build_id(const Record *record, BuildIdRecord *entry);
 
 /* False for a LOST record that counts side-band records, or that is a heartbeat. */
-bool record_tells_of_lost_samples(const Record *record);
+bool record_reports_lost_samples(const Record *record);
 
 /* Whether the record ends a gap in which side-band records were lost. It is followed by records
  * with the same time, which describe what was running then. */

@@ -124,7 +124,7 @@ static bool add_site(PlanBuilder *builder, const ProbeSite *probe_site, const Fe
 /* Each argument must be available at some site. The sites that lack it get a separate event. */
 static bool check_arguments(const PlanBuilder *builder, const GArray *all, GError **error)
 {
-    Teller *tell = builder->plan->options.tell;
+    MessageFunction *notify = builder->plan->options.notify;
     for (guint i = 0; builder->point->arguments[i]; i++) {
         const GError *failure = NULL;
         guint count = 0;
@@ -135,14 +135,14 @@ static bool check_arguments(const PlanBuilder *builder, const GArray *all, GErro
         if (failure && count == all->len)
             return fail(error, failure->code, "%s", failure->message);
         if (failure)
-            tell("warning: %u of %u places make an event without '%s': %s", count, all->len,
-                 builder->point->arguments[i], failure->message);
+            notify("warning: %u of %u places make an event without '%s': %s", count, all->len,
+                   builder->point->arguments[i], failure->message);
     }
     guint lost = 0;
     FOR_EACH(Fetches, fetches, all)
         lost += fetches->lost_operands;
     if (lost)
-        tell("warning: left out %u of the markers' arguments, which probes cannot read", lost);
+        notify("warning: left out %u of the markers' arguments, which probes cannot read", lost);
     return true;
 }
 
@@ -183,7 +183,7 @@ bool probe_plan_add(ProbePlan *plan, const ProbeTarget *target, const char *spec
         return fail(error, ERROR_INVALID,
                     "a probe goes at one line, and a range is only for --line");
     g_autoptr(GArray) sites =
-        probe_sites(target, &point, plan->options.source_root, plan->options.tell, error);
+        probe_sites(target, &point, plan->options.source_root, plan->options.notify, error);
     if (!sites)
         return false;
     if (sites->len > plan->options.most_probes)
@@ -228,7 +228,7 @@ bool probe_plan_apply(ProbePlan *plan, ProbeAdder *add, void *context, GError **
     if (refused && !plan->definitions->len)
         return fail(error, refusal->code, "%s", refusal->message);
     if (refused)
-        plan->options.tell("warning: left out %u place%s; for one, %s", refused, plural(refused),
-                           refusal->message);
+        plan->options.notify("warning: left out %u place%s; for one, %s", refused, plural(refused),
+                             refusal->message);
     return true;
 }

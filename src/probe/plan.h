@@ -11,7 +11,7 @@ typedef struct {
     const char *source_root;
     bool numbers_clashes; /* use NAME_1 if the name exists, which is otherwise an error */
     bool shares_group;    /* all go into one group, so event names must be unique */
-    Teller *tell;
+    MessageFunction *notify;
 } PlanOptions;
 
 typedef struct {

@@ -47,19 +47,19 @@ static bool add(void *context, const ProbeDefinition *definition, GError **error
     return added;
 }
 
-static bool add_in(const char *file, AddedEvents *added_events, const char *spec, Teller *tell,
-                   GError **error)
+static bool add_in(const char *file, AddedEvents *added_events, const char *spec,
+                   MessageFunction *notify, GError **error)
 {
     g_auto(ProbePlan) plan;
-    probe_plan_init(&plan, &(PlanOptions){MOST_TEMPORARY_PROBES, NULL, true, true, tell},
+    probe_plan_init(&plan, &(PlanOptions){MOST_TEMPORARY_PROBES, NULL, true, true, notify},
                     temporary_probes_added(added_events->probes));
     g_autoptr(ProbeTarget) target = probe_target_open(&(ProbeTargetOptions){file}, error);
     return target && probe_plan_add(&plan, target, spec, error) &&
            probe_plan_apply(&plan, add, added_events, error);
 }
 
-char *probe_option_add(TemporaryProbes *probes, const char *spec, const char *program, Teller *tell,
-                       GError **error)
+char *probe_option_add(TemporaryProbes *probes, const char *spec, const char *program,
+                       MessageFunction *notify, GError **error)
 {
     g_autoptr(GString) events = g_string_new(NULL);
     AddedEvents added_events = {probes, events};
@@ -67,10 +67,10 @@ char *probe_option_add(TemporaryProbes *probes, const char *spec, const char *pr
     const char *first = file ?: is_elf(program) ? program : NULL;
     g_autoptr(GError) failure = NULL;
     g_autoptr(GError) kernel_failure = NULL;
-    if (add_in(first, &added_events, spec, tell, &failure))
+    if (add_in(first, &added_events, spec, notify, &failure))
         return g_strdup(events->str);
     if (first && !file && probe_error_is_no_function(failure) &&
-        add_in(NULL, &added_events, spec, tell, &kernel_failure))
+        add_in(NULL, &added_events, spec, notify, &kernel_failure))
         return g_strdup(events->str);
     const bool is_in_kernel = kernel_failure && !probe_error_is_no_function(kernel_failure);
     g_propagate_prefixed_error(error, g_error_copy(is_in_kernel ? kernel_failure : failure),

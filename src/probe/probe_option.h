@@ -6,5 +6,5 @@
 
 /* Without a FILE, probes `program` if that is given and has the function, and otherwise the kernel.
  * Returns the events in the syntax of -e. */
-char *probe_option_add(TemporaryProbes *probes, const char *spec, const char *program, Teller *tell,
-                       GError **error);
+char *probe_option_add(TemporaryProbes *probes, const char *spec, const char *program,
+                       MessageFunction *notify, GError **error);

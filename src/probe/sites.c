@@ -109,8 +109,8 @@ static bool check_return(const ProbeTarget *target, GError **error)
                 target->name);
 }
 
-static bool find_functions(const ProbeTarget *target, const ProbePoint *point, Teller *tell,
-                           GArray *sites, GError **error)
+static bool find_functions(const ProbeTarget *target, const ProbePoint *point,
+                           MessageFunction *notify, GArray *sites, GError **error)
 {
     const Program *program = target->program;
     const bool is_pattern = probe_point_is_pattern(point, program);
@@ -152,11 +152,11 @@ static bool find_functions(const ProbeTarget *target, const ProbePoint *point, T
                     "'%s' is always inlined, so has no %s (probe one of its lines)", point->name,
                     point->is_return ? "return" : "offsets");
     if (ifuncs)
-        tell("note: left out %u function%s that only pick an implementation", ifuncs,
-             plural(ifuncs));
+        notify("note: left out %u function%s that only pick an implementation", ifuncs,
+               plural(ifuncs));
     if (inlined)
-        tell("warning: calls of '%s' that were inlined, in %u place%s, will not be seen",
-             point->name, inlined, plural(inlined));
+        notify("warning: calls of '%s' that were inlined, in %u place%s, will not be seen",
+               point->name, inlined, plural(inlined));
     return sites->len ||
            fail(error, ERROR_UNSUPPORTED, "%s has only pieces of '%s', where no call starts",
                 target->name, point->name);
@@ -206,7 +206,7 @@ static bool check_boundaries(const Program *program, const GArray *sites, GError
 }
 
 GArray *probe_sites(const ProbeTarget *target, const ProbePoint *point, const char *source_root,
-                    Teller *tell, GError **error)
+                    MessageFunction *notify, GError **error)
 {
     g_autoptr(GArray) sites = ARRAY_OF(ProbeSite);
     const bool is_relative_start = point->has_line && !point->line && !strchr(point->name, '.');
@@ -215,7 +215,7 @@ GArray *probe_sites(const ProbeTarget *target, const ProbePoint *point, const ch
                               ? find_lines(target, point, source_root, sites, error)
                           : g_str_has_prefix(point->name, "0x")
                               ? find_address(target, point, sites, error)
-                              : find_functions(target, point, tell, sites, error);
+                              : find_functions(target, point, notify, sites, error);
     const bool is_raw_address =
         target->kind == PROBE_USER && (point->offset || g_str_has_prefix(point->name, "0x"));
     return is_found && (!is_raw_address || check_boundaries(target->program, sites, error))

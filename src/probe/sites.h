@@ -14,7 +14,7 @@ typedef struct {
 
 /* Returns at least one ProbeSite, or NULL. Warns of copies that cannot be probed as was asked. */
 GArray *probe_sites(const ProbeTarget *target, const ProbePoint *point, const char *source_root,
-                    Teller *tell, GError **error);
+                    MessageFunction *notify, GError **error);
 
 /* Refuses `purpose` if the program is for x86-64, and its instructions cannot be decoded. */
 bool probe_check_decoder(const Program *program, const char *purpose, GError **error);

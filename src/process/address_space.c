@@ -88,7 +88,7 @@ static const Mapping *find(const AddressSpace *space, bool in_jit_code, u64 addr
     return NULL;
 }
 
-MappingSpan space_find(const AddressSpace *space, u64 address, u64 moment)
+MappingSpan address_space_find(const AddressSpace *space, u64 address, u64 moment)
 {
     MappingSpan span = {.end = UINT64_MAX, .until = UINT64_MAX};
     const Mapping *mapping = find(space, false, address, moment, &span);
@@ -104,7 +104,7 @@ u64 address_space_copy_latest(AddressSpace *space, Arena *arena, const AddressSp
     u64 count = 0;
     guint next = 0;
     for (u64 address = 0; address != UINT64_MAX;) {
-        const MappingSpan span = space_find(from, address, UINT64_MAX);
+        const MappingSpan span = address_space_find(from, address, UINT64_MAX);
         const AddressRange *ranges = mapped ? (const AddressRange *)mapped->data : NULL;
         while (ranges && next < mapped->len && ranges[next].end <= address)
             next++;
@@ -126,7 +126,7 @@ u64 address_space_piece_count(const AddressSpace *space)
 void address_space_mark_binaries(const AddressSpace *space, bool *is_used)
 {
     for (u64 address = 0; address != UINT64_MAX;) {
-        const MappingSpan span = space_find(space, address, UINT64_MAX);
+        const MappingSpan span = address_space_find(space, address, UINT64_MAX);
         if (span.mapping)
             is_used[span.mapping->binary] = true;
         address = span.end;

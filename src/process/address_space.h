@@ -39,7 +39,7 @@ typedef struct {
 /* Adds to a space's `mappings` or `jit_code`. In the latter, binary 0 says that the code is gone.
  */
 void mappings_add(Mappings *mappings, Arena *arena, u64 start, u64 size, const Mapping *mapping);
-MappingSpan space_find(const AddressSpace *space, u64 address, u64 moment);
+MappingSpan address_space_find(const AddressSpace *space, u64 address, u64 moment);
 
 typedef struct {
     u64 start, end;

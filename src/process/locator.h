@@ -33,7 +33,7 @@ static inline const Mapping *locator_mapping(Locator *locator, u16 cpu_mode, u64
     const MappingSpan *span = &slot->span;
     if (G_UNLIKELY(slot->space != space || address < span->start || address >= span->end ||
                    locator->moment < span->since || locator->moment >= span->until))
-        *slot = (struct LocatorSlot){space, space_find(space, address, locator->moment)};
+        *slot = (struct LocatorSlot){space, address_space_find(space, address, locator->moment)};
     return span->mapping;
 }
 

@@ -14,7 +14,7 @@ static bool is_plain_memory(const char *path)
     return false;
 }
 
-bool mapped_is_jit_dump(const MmapRecord *mmap)
+bool mmap_is_jit_dump(const MmapRecord *mmap)
 {
     const char *name = strrchr(mmap->path, '/') ?: "";
     return mmap->protection & PROT_EXEC && g_str_has_prefix(name, "/jit-") &&
@@ -43,7 +43,7 @@ BinaryIdentity mmap_identity_in_process(const MmapRecord *mmap, bool is_64_bit_k
     if (is_plain_memory(mmap->path))
         return is_code ? mmap_identity_of_jit(mmap->pid, mmap->generation, jit_path)
                        : (BinaryIdentity){.kind = BINARY_MEMORY, .path = mmap->path};
-    const bool is_dump = mapped_is_jit_dump(mmap);
+    const bool is_dump = mmap_is_jit_dump(mmap);
     if (is_code && !is_dump && is_jit_code_in_file(mmap))
         return mmap_identity_of_jit(mmap->pid, mmap->generation, jit_path);
     if (str_equal(mmap->path, VDSO_NAME)) {

@@ -7,7 +7,7 @@
 typedef char JitMapPath[sizeof "/tmp/perf--2147483648.map"];
 
 /* A JIT maps its dump only so that the recording will have the path. */
-bool mapped_is_jit_dump(const MmapRecord *mmap);
+bool mmap_is_jit_dump(const MmapRecord *mmap);
 
 /* The path in these two results may point at `jit_path`. */
 BinaryIdentity mmap_identity_of_jit(i32 pid, u64 generation, JitMapPath jit_path);

@@ -253,7 +253,7 @@ const Binary *model_binary_of(Model *model, const MmapRecord *mmap)
 static u64 size_before_other_code(const Model *model, u64 start, u64 size, u64 moment)
 {
     for (u64 address = start; address - start < size && address != UINT64_MAX;) {
-        const MappingSpan span = space_find(&model->kernel, address, moment);
+        const MappingSpan span = address_space_find(&model->kernel, address, moment);
         if (span.mapping && span.mapping->binary && span.mapping->start > start)
             return address - start;
         address = span.end;
@@ -271,7 +271,7 @@ static void map_in_kernel(Model *model, MmapRecord mmap, const BinaryIdentity *i
 static bool was_mapped(const Model *model, const ThreadView *view, u64 moment,
                        const MmapRecord *mmap, const Binary *binary)
 {
-    const Mapping *mapping = space_find(view->space, mmap->start, moment).mapping;
+    const Mapping *mapping = address_space_find(view->space, mmap->start, moment).mapping;
     if (!mapping || !binary_is_file(binary))
         return mapping &&
                (mapping->is_jit ? binary_is_jit(binary) : mapping->binary == binary->index);
@@ -351,13 +351,13 @@ static bool apply_task(Model *model, const Record *record, u64 moment)
 /* Code that has since been mapped into a part of the range stays. */
 static void unmap_in_kernel(Model *model, const KsymbolRecord *code, u64 moment)
 {
-    const Mapping *first = space_find(&model->kernel, code->start, moment).mapping;
+    const Mapping *first = address_space_find(&model->kernel, code->start, moment).mapping;
     const Binary *binary = first ? catalog_binary(model->catalog, first->binary) : NULL;
     if (!binary || binary->identity.start != code->start ||
         !str_equal(binary->short_name, code->name))
         return;
     for (u64 address = code->start; address - code->start < binary->identity.size;) {
-        const MappingSpan span = space_find(&model->kernel, address, moment);
+        const MappingSpan span = address_space_find(&model->kernel, address, moment);
         if (span.mapping && span.mapping->binary == binary->index)
             mappings_add(&model->kernel.mappings, &model->arena, address, span.end - address,
                          &(Mapping){.since = moment, .binary = UNKNOWN_BINARY});
@@ -399,8 +399,8 @@ static bool apply_build_id(Model *model, const Record *record)
     BuildIdRecord entry;
     if (!record_decode_build_id(record, &entry))
         return false;
-    const Binary *known = catalog_expect(model->catalog, entry.path, &entry.id,
-                                         entry.cpu_mode == PERF_RECORD_MISC_KERNEL);
+    const Binary *known = catalog_set_build_id(model->catalog, entry.path, &entry.id,
+                                               entry.cpu_mode == PERF_RECORD_MISC_KERNEL);
     if (known && binary_is_jit(known))
         jit_code_reload(current_thread(model, known->identity.pid, known->identity.pid)->space,
                         &model->arena, model->catalog, known);
@@ -488,7 +488,7 @@ ThreadView model_thread(const Model *model, i32 pid, i32 tid, u64 moment)
     return view;
 }
 
-bool model_comm_was_outgrown(const Model *model, const char *comm)
+bool model_comm_was_replaced(const Model *model, const char *comm)
 {
     return comm && !comm_info_of(model, comm)->thread_count;
 }

@@ -46,7 +46,7 @@ ThreadView model_thread(const Model *model, i32 pid, i32 tid, u64 moment);
 const char *model_comm(Model *model, const char *raw);
 const char *model_raw_comm(const Model *model, const char *comm);
 /* Whether every thread that had this name was later renamed, as a launcher is at its exec. */
-bool model_comm_was_outgrown(const Model *model, const char *comm);
+bool model_comm_was_replaced(const Model *model, const char *comm);
 const AddressSpace *model_kernel(const Model *model);
 /* NULL unless guests are to be named. All guests share this space. */
 const AddressSpace *model_guest_kernel(const Model *model);

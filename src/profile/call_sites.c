@@ -1,7 +1,7 @@
 #include "profile/call_sites.h"
 
 #include "base/text.h"
-#include "fields/subject.h"
+#include "fields/place.h"
 
 #include <fnmatch.h>
 

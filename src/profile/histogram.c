@@ -123,11 +123,11 @@ static void make_tables(Histogram *histogram)
     }
 }
 
-static Row *intern_row(Table *table, const GString *key, const Subject *subject, Row *parent)
+static Row *intern_row(Table *table, const GString *key, const FieldInput *input, Row *parent)
 {
     Row *row = intern(table->rows_by_key, key->str, key->len);
-    if (!row->subject.context) {
-        *row = (Row){*subject, .parent = parent, .level = parent ? parent->level + 1 : 0,
+    if (!row->input.context) {
+        *row = (Row){*input, .parent = parent, .level = parent ? parent->level + 1 : 0,
                      .height = G_MAXUINT32};
         if (parent && !parent->children)
             parent->children = g_ptr_array_new();
@@ -136,34 +136,34 @@ static Row *intern_row(Table *table, const GString *key, const Subject *subject,
     return row;
 }
 
-static Row *row_for_subject(Builder *builder, const Subject *subject)
+static Row *row_for_subject(Builder *builder, const FieldInput *input)
 {
     const Query *query = builder->query;
-    Table *table = builder->histogram->table_of[subject->context->event];
+    Table *table = builder->histogram->table_of[input->context->event];
     GString *key = g_string_truncate(builder->key, 0);
     Row *parent = NULL;
     FOR_EACH(Field, field, query->keys) {
         if (query->options.hierarchy && key->len)
-            parent = intern_row(table, key, subject, parent);
+            parent = intern_row(table, key, input, parent);
         if (field->write_identity)
-            field->write_identity(field_place(field, subject), key);
+            field->write_identity(field_place(field, input), key);
         else
-            field->write(field, subject, &query->options.style, key);
+            field->write(field, input, &query->options.style, key);
         text_char(key, '\0');
     }
-    return intern_row(table, key, subject, parent);
+    return intern_row(table, key, input, parent);
 }
 
-static Subject subject_of(const Profile *profile, const Tally *tally, u32 place, u32 target)
+static FieldInput subject_of(const Profile *profile, const Tally *tally, u32 place, u32 target)
 {
-    return (Subject){tally->context,
-                     profile_event(profile, tally),
-                     session_tracepoint(profile->session, tally->context->event),
-                     tally->raw,
-                     profile_place(profile, place),
-                     profile_place(profile, target),
-                     tally->datum,
-                     1};
+    return (FieldInput){tally->context,
+                        profile_event(profile, tally),
+                        session_tracepoint(profile->session, tally->context->event),
+                        tally->raw,
+                        profile_place(profile, place),
+                        profile_place(profile, target),
+                        tally->named_access,
+                        1};
 }
 
 /* Caches the row for each pair of a context and a place, so that keys are formatted once however
@@ -176,8 +176,8 @@ static inline Row *row_for_place(Builder *builder, const Tally *tally, const voi
         const uintptr_t pair[] = {(uintptr_t)context, place};
         Row **row = intern(builder->rows_by_place, pair, sizeof pair);
         if (!*row) {
-            Subject subject = subject_of(builder->profile, tally, place, place);
-            *row = row_for_subject(builder, &subject);
+            FieldInput input = subject_of(builder->profile, tally, place, place);
+            *row = row_for_subject(builder, &input);
         }
         *recent = (struct RecentRow){context, *row};
     }
@@ -218,20 +218,20 @@ static void add_tally(Builder *builder, Table *table, const Tally *tally)
     const u32 number = tally->number, member = builder->histogram->member_of[tally->context->event];
     const bool callers_first = query->options.graph.order == ORDER_CALLER;
     const u32 last = tally->place_count - 1;
-    Subject subject =
+    FieldInput input =
         subject_of(builder->profile, tally, tally->places[0], tally->places[MIN(last, 1)]);
     if (member == 0)
         g_ptr_array_add(table->tallies, (void *)tally);
     if (builder->is_shown[tally->places[0]]) {
-        Row *own = row_for_subject(builder, &subject);
-        count_self(own, member, tally, subject.place->frame.cpu_mode);
+        Row *own = row_for_subject(builder, &input);
+        count_self(own, member, tally, input.place->frame.cpu_mode);
         count_children(builder, own, tally, (Path){number, callers_first ? last : 1});
     }
     if (!query->has_children)
         return;
 
     g_string_truncate(builder->key, 0);
-    text_bytes(builder->key, tally->context, context_size(tally->context));
+    text_bytes(builder->key, tally->context, sample_context_size(tally->context));
     text_bytes(builder->key, tally->raw.data, tally->raw.size);
     const void *context = intern(builder->contexts, builder->key->str, builder->key->len);
     for (u32 step = 0; step < last; step++) {
@@ -264,8 +264,8 @@ static void add_tallies(Builder *builder)
             table->cut_samples += tally->cut ? tally->samples : 0;
             table->period_by_wait[event_wait_kind(profile_event(builder->profile, tally))] +=
                 tally->period;
-            if (tally->datum)
-                table->period_by_certainty[tally->datum->access->certainty] += tally->period;
+            if (tally->named_access)
+                table->period_by_certainty[tally->named_access->access->certainty] += tally->period;
             quality_problems_add(table->gathered_problems, builder->profile, tally,
                                  builder->query->detail & DETAIL_SYMBOLS);
         }

@@ -2,8 +2,8 @@
 
 ReportOptions histogram_view_options(ReportOptions options)
 {
-    options.extras =
-        extras_union(options.extras, (Extras){NEEDS_COMM, DETAIL_SYMBOLS, .stacks = true});
+    options.extra_needs = extra_needs_union(
+        options.extra_needs, (ExtraNeeds){NEEDS_COMM, DETAIL_SYMBOLS, .stacks = true});
     options.may_search_cells = true;
     return options;
 }

@@ -10,7 +10,7 @@ bool loaded_profile_read(LoadedProfile *loaded, Session *session, const FilterOp
         !query_init(&loaded->query, options, &loaded->filter, session, error))
         return false;
     catalog_set_detail(session->catalog, loaded->query.detail);
-    if (options->extras.cpu_history)
+    if (options->extra_needs.cpu_history)
         loaded->query.profile.also_visit =
             cpu_history_init(&loaded->history, session, &loaded->filter);
     loaded->profile = profile_collect(session, &loaded->query.profile);
@@ -34,7 +34,7 @@ ReportOptions loaded_profile_options_for_stacks(ReportOptions options)
     options.children = options.group = options.branches = CHOICE_NO;
     options.graph.type = GRAPH_NONE;
     options.relative = true;
-    options.extras.stacks = true;
-    options.extras.detail |= DETAIL_SYMBOLS;
+    options.extra_needs.stacks = true;
+    options.extra_needs.detail |= DETAIL_SYMBOLS;
     return options;
 }

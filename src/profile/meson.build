@@ -18,7 +18,7 @@ program_sources += files(
   'collect/collect.c',
   'collect/data_naming.c',
   'collect/frame_pointers.c',
-  'collect/live.c',
+  'collect/live_profile.c',
   'collect/naming.c',
   'collect/profile.c',
   'collect/tally_table.c',

@@ -53,10 +53,10 @@ void quality_problems_add(InternTable *problems, const Profile *profile, const T
         add(problems, problem);
         return;
     }
-    if (tally->datum && tally->datum->access->certainty > ADDRESS_NONE)
+    if (tally->named_access && tally->named_access->access->certainty > ADDRESS_NONE)
         add(problems,
-            (QualityProblem){PROBLEM_ADDRESSLESS, CUT_NONE, tally->datum->access->certainty, NULL,
-                             event, tally->samples, tally->period});
+            (QualityProblem){PROBLEM_ADDRESSLESS, CUT_NONE, tally->named_access->access->certainty,
+                             NULL, event, tally->samples, tally->period});
     if (has_names && !own->scope.symbol) {
         problem.binary = own->location->binary;
         add(problems, problem);
@@ -78,7 +78,7 @@ void quality_problems_add(InternTable *problems, const Profile *profile, const T
     }
     if (cut) {
         const bool is_of_binary =
-            cut == CUT_WITHOUT_RULES || cut == CUT_WITHOUT_FILE || cut == CUT_ASTRAY;
+            cut == CUT_WITHOUT_RULES || cut == CUT_WITHOUT_FILE || cut == CUT_BY_BAD_STEP;
         problem.kind = PROBLEM_CUT;
         problem.cut = cut;
         problem.binary = is_of_binary ? last_binary(profile, tally) : NULL;
@@ -145,8 +145,8 @@ static const char *why_cut(const QualityProblem *problem)
     case CUT_WITHOUT_FILE:
         if (attr_was_unwound(&problem->event->attr))
             return "its unwind rules could not be read while recording (record as root)";
-        return binary_trouble(problem->binary) ?: "it has no file to take unwind rules from";
-    case CUT_ASTRAY:
+        return binary_warning(problem->binary) ?: "it has no file to take unwind rules from";
+    case CUT_BY_BAD_STEP:
         return why_astray(problem);
     default:
         if (attr_has_branch_calls(&problem->event->attr))
@@ -159,7 +159,7 @@ static const char *why_cut(const QualityProblem *problem)
     }
 }
 
-static const char *why_addressless(Certainty certainty)
+static const char *why_addressless(AddressCertainty certainty)
 {
     switch (certainty) {
     case ADDRESS_OVERWRITTEN:

@@ -13,7 +13,7 @@ typedef struct {
         PROBLEM_ADDRESSLESS
     } kind;
     Cut cut;
-    Certainty certainty;
+    AddressCertainty certainty;
     const Binary *binary; /* of the samples or their last frames; NULL if not the cause */
     const Event *event;
     u64 samples, period;

@@ -247,12 +247,13 @@ bool query_init(Query *query, const ReportOptions *given, const Filter *filter,
         (options->wall && !(query->clock = find_wall_clock(session->header, error))))
         return false;
 
-    const Extras *extras = &options->extras;
-    query->profile =
-        (ProfileQuery){filter->needs | extras->needs | (by_branch ? NEEDS_BRANCH : 0),
-                       query->has_children || query->has_graphs || (uses_stacks && extras->stacks),
-                       extras->hits, options->time_quantum ?: DEFAULT_TIME_QUANTUM, filter};
-    query->detail = filter->detail | extras->detail | (options->symbol_filter ? DETAIL_SYMBOLS : 0);
+    const ExtraNeeds *extra_needs = &options->extra_needs;
+    query->profile = (ProfileQuery){
+        filter->needs | extra_needs->needs | (by_branch ? NEEDS_BRANCH : 0),
+        query->has_children || query->has_graphs || (uses_stacks && extra_needs->stacks),
+        extra_needs->hits, options->time_quantum ?: DEFAULT_TIME_QUANTUM, filter};
+    query->detail =
+        filter->detail | extra_needs->detail | (options->symbol_filter ? DETAIL_SYMBOLS : 0);
     query->searches_cells = options->symbol_filter && options->may_search_cells;
     FOR_EACH(Field, key, query->keys) {
         query->searches_cells &= !key->write_identity;
@@ -282,7 +283,7 @@ static bool is_in_binary(const Zoom *zoom, const Place *place)
 static bool zoom_selects(const ReportOptions *options, const Profile *profile, const Tally *tally)
 {
     const Zoom *zoom = &options->zoom;
-    const Context *context = tally->context;
+    const SampleContext *context = tally->context;
     const Place *own = profile_place(profile, tally->places[0]);
     /* A stack that only passes through the binary counts too, unless percentages are relative. */
     bool has_binary = false;
@@ -311,9 +312,9 @@ static bool selects_place(const Filter *filter, const Place *place)
 bool query_selects(const Query *query, const Profile *profile, const Tally *tally)
 {
     const Filter *filter = query->profile.filter;
-    const Context *context = tally->context;
+    const SampleContext *context = tally->context;
     const Place *own = profile_place(profile, tally->places[0]);
-    return !(query->is_of_accesses && tally->datum->access->certainty == ADDRESS_NONE) &&
+    return !(query->is_of_accesses && tally->named_access->access->certainty == ADDRESS_NONE) &&
            zoom_selects(&query->options, profile, tally) &&
            filter_selects_thread(filter, context->comm, context->pid, context->tid) &&
            (selects_place(filter, own) ||

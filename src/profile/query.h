@@ -19,12 +19,12 @@ typedef struct {
     Needs needs;
     Detail detail;
     bool stacks, hits, cpu_history;
-} Extras;
+} ExtraNeeds;
 
-static inline Extras extras_union(Extras a, Extras b)
+static inline ExtraNeeds extra_needs_union(ExtraNeeds a, ExtraNeeds b)
 {
-    return (Extras){a.needs | b.needs, a.detail | b.detail, a.stacks || b.stacks, a.hits || b.hits,
-                    a.cpu_history || b.cpu_history};
+    return (ExtraNeeds){a.needs | b.needs, a.detail | b.detail, a.stacks || b.stacks,
+                        a.hits || b.hits, a.cpu_history || b.cpu_history};
 }
 
 /* For a report of memory accesses, which are weighed by their latency. */
@@ -52,7 +52,7 @@ typedef struct {
     FieldStyle style;
     MemoryMode memory;
     Zoom zoom;
-    Extras extras;
+    ExtraNeeds extra_needs;
 } ReportOptions;
 
 typedef struct {

@@ -34,13 +34,13 @@ static bool has_text(const Query *query, const Row *row, const char *text)
 static void fill_cells(const Ordering *ordering, Row *row, GString *scratch)
 {
     const Query *query = ordering->query;
-    row->subject.samples = row->counts[0].of[METRIC_SAMPLES];
+    row->input.samples = row->counts[0].of[METRIC_SAMPLES];
     row->cells = arena_new(ordering->arena, const char *, query->keys->len);
     for (u32 i = 0; i < query->keys->len; i++) {
         const Field *field = &g_array_index(query->keys, Field, i);
         g_string_truncate(scratch, 0);
         if (!query->options.hierarchy || i == row->level)
-            field->write(field, &row->subject, &query->options.style, scratch);
+            field->write(field, &row->input, &query->options.style, scratch);
         row->cells[i] = arena_string(ordering->arena, scratch->str, scratch->len);
     }
 }
@@ -66,7 +66,7 @@ static int compare_rows(const void *left, const void *right, void *context)
         if (field->metric)
             order = compare_metric(ordering, field->metric, a, b);
         else if (*a->cells[key] && field->number)
-            order = COMPARE(field_number(field, &a->subject), field_number(field, &b->subject));
+            order = COMPARE(field_number(field, &a->input), field_number(field, &b->input));
         else
             order = strcmp(a->cells[key], b->cells[key]);
         if (order)

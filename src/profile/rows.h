@@ -17,7 +17,7 @@ typedef struct {
 } Path;
 
 typedef struct Row {
-    Subject subject;    /* one of the samples in the row */
+    FieldInput input;   /* one of the samples in the row */
     const char **cells; /* the text of each of the query's keys */
     GArray *paths;
     struct Row *parent;  /* in a hierarchy */

@@ -64,9 +64,9 @@ bool live_source_read_round(LiveSource *source, u64 deadline)
     switch_coverage_note(reader);
     const Event *first = reader->specs->pdata[0];
     if (source->sends_heartbeats)
-        pack_beat(reader->notes, first,
-                  clock_now(first->attr.flags & ATTR_USE_CLOCKID ? first->attr.clockid
-                                                                 : CLOCK_MONOTONIC));
+        pack_heartbeat(reader->notes, first,
+                       clock_now(first->attr.flags & ATTR_USE_CLOCKID ? first->attr.clockid
+                                                                      : CLOCK_MONOTONIC));
     return goes_on && ring_reader_drain(reader, source->queue);
 }
 
@@ -74,10 +74,10 @@ static void *read_rounds(void *argument)
 {
     LiveSource *source = argument;
     Measurement *measurement = &source->measurement;
-    priority_ask_for_prompt_wakeups();
+    priority_shorten_slice();
     while (live_source_read_round(source, measurement_clock(measurement) + THREAD_ROUND_INTERVAL))
         continue;
-    measurement_end(measurement, MEASUREMENT_ENOUGH);
+    measurement_end(measurement, MEASUREMENT_STOPPED);
     ring_reader_drain_all(&source->reader, source->queue);
     source->state = measurement->state;
     return NULL;
@@ -99,7 +99,7 @@ bool live_source_start_thread(LiveSource *source, GByteArray *synthesized, GErro
 MeasurementState live_source_take(LiveSource *source, GByteArray **records)
 {
     /* Once the thread has ended, nothing else reads the signals. */
-    if (source->state != MEASUREMENT_GOING && signals_take(&source->measurement.signals).to_stop)
+    if (source->state != MEASUREMENT_RUNNING && signals_take(&source->measurement.signals).to_stop)
         source->state = MEASUREMENT_INTERRUPTED;
     const MeasurementState state = source->state;
     record_queue_take(source->queue, 0, records, &(bool){0});

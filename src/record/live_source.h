@@ -42,5 +42,5 @@ bool live_source_read_round(LiveSource *source, u64 deadline);
  * measurement, and reads rounds on a new thread. */
 bool live_source_start_thread(LiveSource *source, GByteArray *synthesized, GError **error);
 /* Replaces the contents of `records` with what that thread has queued, without waiting. Unless the
- * result is MEASUREMENT_GOING, these records are the last. */
+ * result is MEASUREMENT_RUNNING, these records are the last. */
 MeasurementState live_source_take(LiveSource *source, GByteArray **records);

@@ -6,8 +6,9 @@ bool polled_source_open(PolledSource *source, const OpenRequest *request,
                         const TargetOptions *options, GError **error)
 {
     Target target;
-    const bool is_open = target_init(&target, options, false, error) &&
-                         counters_open(&source->counters, request, &target, 0, tell_nobody, error);
+    const bool is_open =
+        target_init(&target, options, false, error) &&
+        counters_open(&source->counters, request, &target, 0, message_discard, error);
     target_clear(&target);
     return is_open;
 }

@@ -193,7 +193,7 @@ static void finish_stats(Recorder *recorder)
 {
     RecordStats *stats = &recorder->stats;
     stats->lost_samples = recorder->source.reader.lost_samples;
-    stats->lost_side_records = recorder->source.reader.lost_side_records;
+    stats->lost_side_band = recorder->source.reader.lost_side_band;
     stats->last_rate_limit = sampling_frequency_limit();
 }
 
@@ -201,7 +201,7 @@ static bool record_until_end(Recorder *recorder, GError **error)
 {
     const RecordOptions *options = recorder->options;
     Measurement *measurement = &recorder->source.measurement;
-    priority_ask_for_prompt_wakeups();
+    priority_shorten_slice();
     switch_coverage_note(&recorder->source.reader);
     u64 switch_at = options->rotation.interval ?: NO_DEADLINE,
         size_at_start = file_sink_size(recorder->sink);
@@ -216,7 +216,7 @@ static bool record_until_end(Recorder *recorder, GError **error)
             break;
         size_at_start = file_sink_size(recorder->sink);
     }
-    measurement_end(measurement, MEASUREMENT_ENOUGH);
+    measurement_end(measurement, MEASUREMENT_STOPPED);
     /* Ctrl-C must still work if the pipe's reader has stopped reading. */
     if (recorder->destination.form == FORM_PIPE && measurement->state == MEASUREMENT_INTERRUPTED)
         signals_release(&measurement->signals);

@@ -35,7 +35,7 @@ static bool attach(RingReader *reader, Measurement *measurement, GPtrArray *spec
     tracking_event_merge(reader->tracking_event, specs->pdata[0]);
     rings_header_init(&reader->header, specs);
     reader->arch = events_need_unwinding(specs) ? host_arch(NULL) : NULL;
-    FOR_EACH(Descriptor, descriptor, measurement->counters.descriptors)
+    FOR_EACH(EventDescriptor, descriptor, measurement->counters.descriptors)
         if (descriptor->spec->wait == WAIT_FOR_CPU)
             reader->switches = descriptor;
     return true;
@@ -133,8 +133,8 @@ static void drain_side_band_rings(void *context, GByteArray *out)
             record_decode_ksymbol(&record, &symbol))
             kernel_code_handle_ksymbol(reader->kernel_code, &symbol);
         if (record.type == PERF_RECORD_LOST && record_decode_lost(&record, &lost)) {
-            record_set_misc(&record, MISC_LOST_SIDE_RECORDS);
-            reader->lost_side_records += lost.count;
+            record_set_misc(&record, MISC_LOST_SIDE_BAND);
+            reader->lost_side_band += lost.count;
         }
     }
 }
@@ -340,7 +340,7 @@ static void add_losses(RingReader *reader, GByteArray *out)
     const Counters *counters = &reader->measurement->counters;
     g_autoptr(GArray) lost = g_array_set_size(ARRAY_OF(u64), reader->specs->len);
     u64 side_band_lost = 0;
-    FOR_EACH(Descriptor, descriptor, counters->descriptors) {
+    FOR_EACH(EventDescriptor, descriptor, counters->descriptors) {
         const EventSpec *spec = descriptor->spec;
         if (spec->event.attr.period)
             *(spec == counters->tracking_event ? &side_band_lost
@@ -357,11 +357,10 @@ static void add_losses(RingReader *reader, GByteArray *out)
         *written = all;
     }
     /* The kernel reports a loss only with the next record that fits, and there may be none. */
-    if (reader->measurement->state != MEASUREMENT_GOING &&
-        side_band_lost > reader->lost_side_records) {
-        pack_lost_side_records(out, reader->specs->pdata[0],
-                               side_band_lost - reader->lost_side_records);
-        reader->lost_side_records = side_band_lost;
+    if (reader->measurement->state != MEASUREMENT_RUNNING &&
+        side_band_lost > reader->lost_side_band) {
+        pack_lost_side_band(out, reader->specs->pdata[0], side_band_lost - reader->lost_side_band);
+        reader->lost_side_band = side_band_lost;
     }
 }
 
@@ -376,6 +375,6 @@ void ring_reader_drain_all(RingReader *reader, RecordQueue *queue)
     drain_rings(reader, queue, true);
     add_losses(reader, record_queue_tail(queue));
     record_queue_end_round(queue, true);
-    if (reader->is_realtime && reader->measurement->state != MEASUREMENT_GOING)
+    if (reader->is_realtime && reader->measurement->state != MEASUREMENT_RUNNING)
         sched_setscheduler(0, SCHED_OTHER | SCHED_RESET_ON_FORK, &(struct sched_param){0});
 }

@@ -27,14 +27,14 @@ typedef struct {
     _Atomic u64 fresh_file_at; /* see HeldBinariesOptions */
     TargetProcesses *targets;
     LossRecovery *recovery;
-    KernelCode *kernel_code;    /* NULL unless the kernel is sampled */
-    const Descriptor *switches; /* a descriptor of the WAIT_FOR_CPU event; or NULL */
+    KernelCode *kernel_code;         /* NULL unless the kernel is sampled */
+    const EventDescriptor *switches; /* a descriptor of the WAIT_FOR_CPU event; or NULL */
     bool records_switches, is_losing_switches;
     u64 loss_ended_at;          /* 0 once the threads have been noted again */
     GByteArray *notes;          /* records of perch's own, for the next round */
     GByteArray *side_band_copy; /* if set, side-band records are copied here too */
     GArray *written_lost;       /* u64 by event: the lost samples that are already reported */
-    u64 lost_samples, lost_side_records;
+    u64 lost_samples, lost_side_band;
     u64 traced_samples;
     bool has_fallen_behind, is_realtime;
     /* All samples stay in overwritten ring buffers, so side-band records can be held back too. */

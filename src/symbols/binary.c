@@ -93,7 +93,7 @@ const GoTable *binary_go_table(const Binary *binary)
     return contents_file(binary->contents) ? contents_go_table(binary->contents) : NULL;
 }
 
-const char *binary_trouble(const Binary *binary)
+const char *binary_warning(const Binary *binary)
 {
     LOCK_SCOPE(&binary->contents->lock);
     return binary->contents->files.warning;

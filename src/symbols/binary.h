@@ -44,6 +44,6 @@ FileRange binary_function_range(const Binary *binary, u64 offset);
 const struct GoTable *binary_go_table(const Binary *binary);
 
 /* Why names are missing from the binary, if the user can do something about it; or NULL. */
-const char *binary_trouble(const Binary *binary);
+const char *binary_warning(const Binary *binary);
 /* Appends the CachedFiles that the binary's names have come from so far. */
 void binary_list_used_files(const Binary *binary, GArray *files);

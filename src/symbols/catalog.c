@@ -77,7 +77,8 @@ static void take_stand_in(Binary *binary, const BuildId *id)
     g_clear_pointer(&contents->locations, intern_table_free);
 }
 
-const Binary *catalog_expect(Catalog *catalog, const char *path, const BuildId *id, bool is_kernel)
+const Binary *catalog_set_build_id(Catalog *catalog, const char *path, const BuildId *id,
+                                   bool is_kernel)
 {
     /* The kernel is listed under the path of its vmlinux, if the recorder had one. */
     if (is_kernel && !strstr(path, ".ko") &&
@@ -169,7 +170,7 @@ static bool is_needed(const Catalog *catalog, const Binary *binary, const bool *
            g_array_index(catalog->is_recent, bool, binary->index);
 }
 
-bool catalog_retire(Catalog *catalog, const bool *is_used)
+bool catalog_free_unused(Catalog *catalog, const bool *is_used)
 {
     /* A process's JIT code and its dump refer to each other. */
     g_autoptr(GHashTable) jit_processes = g_hash_table_new(NULL, NULL);

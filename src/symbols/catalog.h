@@ -17,14 +17,15 @@ const NamingOptions *catalog_options(const Catalog *catalog);
 
 /* Notes the build id that the recording lists for a path, for mappings that carry none. If the path
  * is a stand-in's (STAND_IN_PREFIX), returns its binary, if that has been added. */
-const Binary *catalog_expect(Catalog *catalog, const char *path, const BuildId *id, bool is_kernel);
+const Binary *catalog_set_build_id(Catalog *catalog, const char *path, const BuildId *id,
+                                   bool is_kernel);
 
 /* Finds or adds a binary. No other thread may be using the catalog. */
 const Binary *catalog_add(Catalog *catalog, BinaryIdentity identity);
 
 /* For a live session: frees each binary whose index is not set in `is_used`, so that the index can
  * be reused. Spares those added or found since the last call. True if any was freed. */
-bool catalog_retire(Catalog *catalog, const bool *is_used);
+bool catalog_free_unused(Catalog *catalog, const bool *is_used);
 
 const GPtrArray *catalog_binaries(const Catalog *catalog);
 

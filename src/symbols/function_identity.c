@@ -105,7 +105,7 @@ char *function_hashed_name(const Symbol *function)
 }
 
 /* Rust's v0 symbols demangle to names that are already unique. */
-bool function_can_have_namesakes(const Binary *binary, const Symbol *function)
+bool function_can_share_name(const Binary *binary, const Symbol *function)
 {
     return !binary_is_jit(binary) && !function->is_plt_stub &&
            !bytes_equal_string(bytes_slice(raw_name_of(function), 0, 2), "_R");

@@ -11,7 +11,7 @@ size_t function_stem_length(const char *name);
 
 /* Whether other functions of this name are really different ones. False for JIT code, where they
  * are recompilations of one method. */
-bool function_can_have_namesakes(const Binary *binary, const Symbol *function);
+bool function_can_share_name(const Binary *binary, const Symbol *function);
 
 /* The name of one of a location's functions, with its parameters, type arguments or closure number;
  * NULL if those are not known. */

@@ -55,7 +55,7 @@ u32 binary_start_line(const Location *location, u32 level)
 
 /* A function without a symbol may end in a call that never returns, just where a named function
  * starts. So also check that no call comes before the offset. */
-bool binary_return_is_planted(const Binary *binary, u64 offset)
+bool binary_return_is_synthetic(const Binary *binary, u64 offset)
 {
     if (!binary_is_file(binary) || location_function(binary_locate(binary, offset - 1)))
         return false;
@@ -67,7 +67,7 @@ bool binary_return_is_planted(const Binary *binary, u64 offset)
 const char *binary_why_unnamed(const Binary *binary)
 {
     const BinaryContents *contents = binary->contents;
-    const char *warning = binary_trouble(binary);
+    const char *warning = binary_warning(binary);
     if (warning)
         return warning;
     switch (binary->identity.kind) {

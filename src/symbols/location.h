@@ -32,6 +32,6 @@ u32 binary_start_line(const Location *location, u32 level);
 /* Whether a return address was put on the stack by something other than a call: the kernel, for a
  * signal handler, or makecontext. It is then the start of a function, and no function covers the
  * byte before it. */
-bool binary_return_is_planted(const Binary *binary, u64 offset);
+bool binary_return_is_synthetic(const Binary *binary, u64 offset);
 /* Why a located address in the binary has no name, and what to do about that. Never NULL. */
 const char *binary_why_unnamed(const Binary *binary);

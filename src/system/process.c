@@ -74,7 +74,7 @@ static GStrv stat_fields(pid_t pid, pid_t tid)
     return g_strsplit(strrchr(text ?: "", ')') ?: "", " ", START_TIME + 2);
 }
 
-ThreadState schedstat_state(pid_t pid, pid_t tid)
+ThreadState thread_run_state(pid_t pid, pid_t tid)
 {
     enum { PF_KTHREAD = 0x200000 };
     g_auto(GStrv) fields = stat_fields(pid, tid);

@@ -35,7 +35,7 @@ typedef enum {
     THREAD_RUNNABLE,
     THREAD_NOT_RUNNABLE
 } ThreadState;
-ThreadState schedstat_state(pid_t pid, pid_t tid);
+ThreadState thread_run_state(pid_t pid, pid_t tid);
 
 /* Adds the user and system nanoseconds of a process and its descendants. */
 void process_add_cpu_times(pid_t pid, u64 *user, u64 *system);

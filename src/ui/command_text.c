@@ -14,7 +14,7 @@ static bool names_a_program(const Session *session, const char *word)
     const char *slash = strrchr(word, '/');
     g_autofree char *comm = g_strndup(slash ? slash + 1 : word, LONGEST_COMM);
     return !word[strspn(word, NAME_CHARACTERS "./+-")] &&
-           !model_comm_was_outgrown(session->model, model_comm(session->model, comm));
+           !model_comm_was_replaced(session->model, model_comm(session->model, comm));
 }
 
 GStrv command_text_words(const Session *session)

@@ -43,6 +43,6 @@ bool terminal_close(Terminal *terminal);
 void terminal_progress(void *context, const char *task, double done);
 
 /* Prints one line on standard error, escaped, as it may hold names from a recording. */
-Teller terminal_say;
+MessageFunction terminal_say;
 /* `suffix` goes on the error's first line. */
 void terminal_say_error(const GError *error, const char *suffix);

@@ -20,7 +20,7 @@ static void add_binaries(GPtrArray *list, const Catalog *catalog)
 {
     unsigned count = 0;
     FOR_EACH_POINTER(Binary, binary, catalog_binaries(catalog)) {
-        const char *problem = binary_trouble(binary);
+        const char *problem = binary_warning(binary);
         if (problem && count++ < MOST_BINARIES_NAMED)
             add(list, "warning: %s: %s", binary->identity.path, problem);
     }
@@ -34,12 +34,12 @@ static void add_losses(GPtrArray *list, const RecordStats *stats)
     if (lost)
         add(list, "warning: %" PRIu64 " sample%s lost while recording (%s)", lost,
             lost == 1 ? " was" : "s were", loss_advice(stats));
-    if (stats->lost_side_records)
+    if (stats->lost_side_band)
         add(list,
             "warning: %" PRIu64 " record%s of mappings and threads %s lost, so some samples "
             "may have no names (record with a larger -m)",
-            stats->lost_side_records, plural(stats->lost_side_records),
-            stats->lost_side_records == 1 ? "was" : "were");
+            stats->lost_side_band, plural(stats->lost_side_band),
+            stats->lost_side_band == 1 ? "was" : "were");
     else if (stats->gaps) /* the kernel reports how many only when it next writes a record */
         add(list,
             "warning: the buffer for records of mappings and threads was full, so some samples "
@@ -116,7 +116,7 @@ static void print_and_free(GPtrArray *list)
     g_ptr_array_unref(list);
 }
 
-void warnings_tell_of_losses(const RecordStats *stats, const GArray *throttled)
+void warnings_print_losses(const RecordStats *stats, const GArray *throttled)
 {
     GPtrArray *list = POINTERS_FREED_BY(g_free);
     add_losses(list, stats);
@@ -124,7 +124,7 @@ void warnings_tell_of_losses(const RecordStats *stats, const GArray *throttled)
     print_and_free(list);
 }
 
-void warnings_tell_of_quality(const Table *table)
+void warnings_print_quality(const Table *table)
 {
     g_autoptr(GPtrArray) notes = table_notes(table);
     FOR_EACH_POINTER(char, note, notes)
@@ -132,7 +132,7 @@ void warnings_tell_of_quality(const Table *table)
             terminal_say("%s%s", line == note ? "note: " : "", line);
 }
 
-bool warnings_tell(const Session *session, bool is_quiet)
+bool warnings_print(const Session *session, bool is_quiet)
 {
     print_and_free(warnings_list(session, is_quiet));
     return !session->reader || (!reader_damage(session->reader)->what && !session->stats.malformed);

@@ -7,8 +7,8 @@
 GPtrArray *warnings_list(const Session *session, bool is_quiet);
 
 /* Prints those lines. False if the recording is damaged. */
-bool warnings_tell(const Session *session, bool is_quiet);
+bool warnings_print(const Session *session, bool is_quiet);
 /* Prints only the warnings of lost samples and of throttling. */
-void warnings_tell_of_losses(const RecordStats *stats, const GArray *throttled);
+void warnings_print_losses(const RecordStats *stats, const GArray *throttled);
 /* Prints a table's quality notes, for an output that has no heading to hold them. */
-void warnings_tell_of_quality(const Table *table);
+void warnings_print_quality(const Table *table);

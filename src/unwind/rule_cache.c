@@ -176,7 +176,7 @@ static Step step_in_file(RuleCache *cache, const Arch *arch, const Binary *binar
     }
     frame.kind = FRAME_EXACT;
     if (derive_from_returns(arch, file, frame, &cache->rows).never_returns)
-        return (Step){STEP_PLANTED};
+        return (Step){STEP_FIBER_START};
     /* Some code pushes one of its own labels and jumps. But a function's start is only a
      * pointer. */
     Step step = row ? step_by_row(arch, row) : (Step){STEP_UNKNOWN};
@@ -191,7 +191,7 @@ static Step compute_step(RuleCache *cache, const Arch *arch, Frame frame)
     if (binary_is_jit(binary))
         return step_in_jit_code(arch, binary, frame);
     CfiReader *reader = reader_for(cache, arch, binary);
-    return reader ? step_in_file(cache, arch, binary, reader, frame) : (Step){STEP_BLIND};
+    return reader ? step_in_file(cache, arch, binary, reader, frame) : (Step){STEP_WITHOUT_FILE};
 }
 
 const Step *rule_cache_step(RuleCache *cache, const Arch *arch, Frame frame)

@@ -16,7 +16,7 @@ void stack_reader_init(StackReader *reader, const Model *model, const Catalog *c
                             {arch_named(machine, false), arch_named(machine, true)},
                             rule_cache_new(catalog),
                             catalog_options(catalog)->is_recording ? cgo_calls_new() : NULL};
-    stack_reader_forget(reader);
+    stack_reader_invalidate(reader);
 }
 
 void stack_reader_clear(StackReader *reader)
@@ -25,7 +25,7 @@ void stack_reader_clear(StackReader *reader)
     g_clear_pointer(&reader->cgo_calls, cgo_calls_free);
 }
 
-void stack_reader_forget(StackReader *reader)
+void stack_reader_invalidate(StackReader *reader)
 {
     locator_reset(&reader->locator, reader->model);
     reader->thread = (ThreadView){0};

@@ -24,7 +24,7 @@ void stack_reader_init(StackReader *reader, const Model *model, const Catalog *c
 void stack_reader_clear(StackReader *reader);
 
 /* Call this whenever the model has changed. */
-void stack_reader_forget(StackReader *reader);
+void stack_reader_invalidate(StackReader *reader);
 
 /* Sets the thread and time for the addresses that follow. It is nearly always the same thread
  * again. */

@@ -6,17 +6,17 @@
 typedef enum {
     STEP_BY_ROW = 1,
     STEP_NONE,             /* its thread or goroutine began here */
-    STEP_PLANTED,          /* a fiber's first function returns here, though no call led here */
+    STEP_FIBER_START,      /* a fiber's first function returns here, though no call led here */
     STEP_FROM_STUB,        /* the stack is as the call left it, but for `dropped` bytes */
     STEP_FROM_CLONE,       /* likewise in the parent; the child begins here */
     STEP_FROM_SIGNAL,      /* the registers are in a signal frame */
     STEP_BY_FRAME_POINTER, /* JIT code */
     STEP_UNKNOWN,          /* there is no CFI, and no rule can be derived */
-    STEP_BLIND,            /* the binary's file cannot be found */
+    STEP_WITHOUT_FILE,     /* the binary's file cannot be found */
     /* Go's runtime switches stacks in these. `row` is valid only before the switch. */
     STEP_GO_SWITCH,   /* it switches back later, as systemstack does */
     STEP_GO_CALLBACK, /* from C's stack to a goroutine's */
-    STEP_GO_DEPART,   /* it leaves the goroutine, which may then run on another thread */
+    STEP_GO_LEAVE,    /* it leaves the goroutine, which may then run on another thread */
 } StepKind;
 
 typedef struct {
@@ -38,12 +38,12 @@ typedef struct {
 /* Whether the kernel or a library put the frame's address on the stack, which makes it exact. */
 static inline bool step_is_never_called_from(const Step *step)
 {
-    return step->kind == STEP_PLANTED || step->kind == STEP_FROM_SIGNAL;
+    return step->kind == STEP_FIBER_START || step->kind == STEP_FROM_SIGNAL;
 }
 
 /* Whether the frame is the first of its thread, fiber or goroutine. */
 static inline bool step_is_root(const Step *step)
 {
-    return step->kind == STEP_NONE || step->kind == STEP_PLANTED || step->kind == STEP_GO_DEPART ||
-           (step->kind == STEP_BY_ROW && step->row->is_outermost);
+    return step->kind == STEP_NONE || step->kind == STEP_FIBER_START ||
+           step->kind == STEP_GO_LEAVE || (step->kind == STEP_BY_ROW && step->row->is_outermost);
 }

@@ -33,7 +33,7 @@ static Outcome take_step(StackWalk *walk, const Step *step)
     case STEP_BY_ROW:
         return walk_by_row(walk, step->row);
     case STEP_NONE:
-    case STEP_PLANTED:
+    case STEP_FIBER_START:
         return CALLER_NONE;
     case STEP_FROM_STUB:
         return walk_from_stub(walk, step->dropped);
@@ -45,7 +45,7 @@ static Outcome take_step(StackWalk *walk, const Step *step)
         return returns_by_link_register(walk) ? CALLER_FOUND : walk_by_frame_pointer(walk);
     case STEP_GO_SWITCH:
     case STEP_GO_CALLBACK:
-    case STEP_GO_DEPART:
+    case STEP_GO_LEAVE:
         return go_step_across(walk, step);
     default:
         return CALLER_LOST;
@@ -85,9 +85,9 @@ static Cut why_lost(const StackWalk *walk, const Step *step)
     const u64 record_end = walk->callee_fp + 2 * (u64)walk->arch->word_size;
     if (walk->is_innermost && !is_in_copy(walk, walk->callee_sp) &&
         walk->callee_sp - copy_end > LARGEST_LIKELY_FRAME)
-        return CUT_ASTRAY; /* a signal handler ran on an alternate stack */
+        return CUT_BY_BAD_STEP; /* a signal handler ran on an alternate stack */
     switch (step->kind) {
-    case STEP_BLIND:
+    case STEP_WITHOUT_FILE:
         return CUT_WITHOUT_FILE;
     case STEP_UNKNOWN:
         return CUT_WITHOUT_RULES;
@@ -99,10 +99,10 @@ static Cut why_lost(const StackWalk *walk, const Step *step)
         if (step->is_doubtful && walk->cfa - walk->callee_sp > LARGEST_LIKELY_FRAME)
             return CUT_WITHOUT_RULES;
         return walk->cfa > copy_end || (step->row->is_signal_frame && !walk->cfa) ? CUT_BY_COPY_SIZE
-                                                                                  : CUT_ASTRAY;
+                                                                                  : CUT_BY_BAD_STEP;
     case STEP_GO_SWITCH:
     case STEP_GO_CALLBACK:
-        return walk->state.stack.size ? CUT_ASTRAY : CUT_BY_COPY_SIZE;
+        return walk->state.stack.size ? CUT_BY_BAD_STEP : CUT_BY_COPY_SIZE;
     default:
         return CUT_BY_COPY_SIZE;
     }
@@ -145,7 +145,7 @@ static const Step *find_caller(const StackWalk *walk, const Step *step, Outcome 
     if (G_UNLIKELY(next->follows_no_call) &&
         (next->is_no_caller || step->kind != STEP_BY_ROW || step->is_doubtful))
         return NULL;
-    if (G_UNLIKELY(next->kind == STEP_PLANTED) && !may_be_at_entry(walk))
+    if (G_UNLIKELY(next->kind == STEP_FIBER_START) && !may_be_at_entry(walk))
         return NULL;
     /* A JIT function without a frame pointer leads to its caller's caller. */
     const bool needs_check = step->kind == STEP_BY_ROW
@@ -178,7 +178,7 @@ static void walk_stack(StackWalk *walk, bool checks_calls)
             const bool lacks_rules = step->kind == STEP_BY_FRAME_POINTER || step->is_doubtful;
             stack->cut = began_its_stack(walk, step) ? CUT_NONE
                          : lacks_rules               ? CUT_WITHOUT_RULES
-                                                     : CUT_ASTRAY;
+                                                     : CUT_BY_BAD_STEP;
             return;
         }
         walk->is_innermost = outcome == CALLER_INTERRUPTED;
@@ -214,7 +214,7 @@ static void walk_precise_sample(const StackWalk *start)
     walk.ip = index ? words_at(start->sample->chain, index) : start->ip;
     const bool has_choice = walk.ip != start->ip;
     walk_stack(&walk, has_choice || !index);
-    if (has_choice && stack->cut == CUT_ASTRAY && stack->depth == before.depth + 1) {
+    if (has_choice && stack->cut == CUT_BY_BAD_STEP && stack->depth == before.depth + 1) {
         /* Since Linux 6.15, PEBS may give the other registers too. */
         *stack = before;
         walk = *start;

@@ -104,8 +104,8 @@ static void test_a_growing_mapping_takes_little_memory(void)
         mappings_add(&space.mappings, &arena, 0, (u64)step * PAGE,
                      &(Mapping){.since = step, .binary = step});
     g_assert_cmpuint(arena.total, <, (size_t)STEPS * 256);
-    g_assert_cmpuint(space_find(&space, (u64)5 * PAGE, 6).mapping->binary, ==, 6);
-    g_assert_null(space_find(&space, (u64)5 * PAGE, 5).mapping);
+    g_assert_cmpuint(address_space_find(&space, (u64)5 * PAGE, 6).mapping->binary, ==, 6);
+    g_assert_null(address_space_find(&space, (u64)5 * PAGE, 5).mapping);
     address_space_clear(&space);
     arena_clear(&arena);
 }

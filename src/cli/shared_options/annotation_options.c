@@ -33,7 +33,7 @@ static bool parse_share(void *target, const char *text, GError **error)
         g_autofree char *name = g_strdelimit(g_strdup(measure_share_name(measure)), " ", '-');
         if (str_equal(name, text))
             return true;
-        measure_turn_share(measure);
+        measure_next_share(measure);
     }
     return fail(error, ERROR_INVALID,
                 "'%s' is not local-period, local-hits, global-period or global-hits", text);

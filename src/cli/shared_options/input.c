@@ -129,9 +129,9 @@ const char *input_path(const char *given)
     return given ?: file_is_pipe(STDIN_FILENO) ? "-" : "perf.data";
 }
 
-void input_take_sides(const Invocation *invocation, InputSettings *settings)
+void input_apply_guest_options(const Invocation *invocation, InputSettings *settings)
 {
-    const Sides *guests = invocation->guests;
+    const GuestOptions *guests = invocation->guests;
     if (!guests)
         return;
     settings->filter.hide_host = guests->hides_host;
@@ -152,8 +152,8 @@ Session *input_open(Invocation *invocation, InputSettings *settings, GError **er
         ignore_first_interrupt();
     options->naming.wants_jit_inlines = settings->inlines;
     if (settings->fetches)
-        options->tell = settings->is_quiet ? tell_nobody : terminal_say;
-    input_take_sides(invocation, settings);
+        options->notify = settings->is_quiet ? message_discard : terminal_say;
+    input_apply_guest_options(invocation, settings);
     invocation->terminal.is_live = settings->session.is_own;
     memory_guard_start();
     options->progress = settings->is_live ? NULL : terminal_progress;
@@ -177,10 +177,10 @@ bool input_show_preamble(Invocation *invocation, const InputSettings *settings, 
 
 bool input_has_samples(const Session *session, const Histogram *histogram, GError **error)
 {
-    return histogram->tables->len || input_lacks_samples(session, error);
+    return histogram->tables->len || input_fail_without_samples(session, error);
 }
 
-bool input_lacks_samples(const Session *session, GError **error)
+bool input_fail_without_samples(const Session *session, GError **error)
 {
     return fail(error, ERROR_NOT_FOUND, "%s has no samples%s", reader_path(session->reader),
                 session->stats.records[PERF_RECORD_SAMPLE] ? " of those asked for" : "");
@@ -199,7 +199,7 @@ bool input_finish(Invocation *invocation, const InputSettings *settings, const S
     if (session->reader && reader_has_changed(session->reader))
         g_log(CHANGED_FILE_LOG, G_LOG_LEVEL_MESSAGE, "%s " FILE_HAS_CHANGED,
               reader_path(session->reader));
-    else if (!warnings_tell(session, settings->is_quiet || invocation->terminal.write_error))
+    else if (!warnings_print(session, settings->is_quiet || invocation->terminal.write_error))
         invocation->status = STATUS_FAILED;
     return true;
 }

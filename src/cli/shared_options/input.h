@@ -43,7 +43,7 @@ extern const Option analysis_options[];
 /* The recording that -i names; else standard input, if that is a pipe; else perf.data. */
 const char *input_path(const char *given);
 /* Applies `kvm`'s choice of host or guest. input_open calls it. */
-void input_take_sides(const Invocation *invocation, InputSettings *settings);
+void input_apply_guest_options(const Invocation *invocation, InputSettings *settings);
 Session *input_open(Invocation *invocation, InputSettings *settings, GError **error);
 
 /* Shows the header and the dump, if they are asked for. False if nothing else is to be shown. */
@@ -52,7 +52,7 @@ bool input_show_preamble(Invocation *invocation, const InputSettings *settings, 
 /* Fails if the histogram is empty. */
 bool input_has_samples(const Session *session, const Histogram *histogram, GError **error);
 /* Sets the error that there are no samples. Returns false. */
-bool input_lacks_samples(const Session *session, GError **error);
+bool input_fail_without_samples(const Session *session, GError **error);
 
 /* Fails if the recording was overwritten while it was being read. */
 bool input_is_unchanged(const Session *session, GError **error);

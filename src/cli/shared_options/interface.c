@@ -3,7 +3,8 @@
 #include "ui/tui/screen.h"
 
 const Option interface_options[] = {
-    {0, "stdio", NULL, "print text (default, unless the output is a terminal)", 0, option_against},
+    {0, "stdio", NULL, "print text (default, unless the output is a terminal)", 0,
+     option_choice_no},
     {0, "tui", NULL, "open the browser", 0, option_choice},
     OPTIONS_END,
 };
@@ -25,8 +26,8 @@ bool interface_choose(Invocation *invocation, Choice *browses, const char *text_
     return true;
 }
 
-bool interface_fit_graph(Invocation *invocation, Choice *browses, const GraphOptions *graph,
-                         GError **error)
+bool interface_apply_graph_type(Invocation *invocation, Choice *browses, const GraphOptions *graph,
+                                GError **error)
 {
     if (graph->type != GRAPH_FLAT && graph->type != GRAPH_FOLDED)
         return true;

@@ -12,5 +12,5 @@ bool interface_choose(Invocation *invocation, Choice *browses, const char *text_
                       GError **error);
 
 /* The browser's call graphs are trees, so -g flat and -g folded ask for text. */
-bool interface_fit_graph(Invocation *invocation, Choice *browses, const GraphOptions *graph,
-                         GError **error);
+bool interface_apply_graph_type(Invocation *invocation, Choice *browses, const GraphOptions *graph,
+                                GError **error);

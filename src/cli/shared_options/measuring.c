@@ -28,7 +28,7 @@ STEP_PARSER(add_filter, STEP_FILTER)
 STEP_PARSER(exclude_self, STEP_EXCLUDE_SELF)
 STEP_PARSER(add_cgroups, STEP_CGROUPS)
 
-const Option refining_options[] = {
+const Option event_filter_options[] = {
     {0, "probe", "SPEC", "a probe that lasts as long as perch: [FILE] POINT [ARGUMENT...]", 0,
      add_probe},
     {0, "filter", "EXPRESSION", "only hits of the last -e's tracepoints for which this holds", 0,
@@ -42,7 +42,7 @@ const Option selection_options[] = {
     {'e', "event", "LIST", "the events, which 'perch list' names; may be repeated", 0,
      option_events, .complete = complete_events},
     {0, "pfm-events", "LIST", "events as libpfm4 names them", 0, add_libpfm_events},
-    {.include = refining_options},
+    {.include = event_filter_options},
     {0, "exclude-perf", NULL, "no hits of the last -e's tracepoints by perch itself", 0,
      exclude_self},
     {0, "group", NULL, "put all the events in one group", offsetof(Selection, groups_all),
@@ -60,7 +60,7 @@ static bool parse_delay(void *target, const char *text, GError **error)
 
 #define AT(member) offsetof(TargetOptions, member)
 
-const Option subject_options[] = {
+const Option basic_target_options[] = {
     {'p', "pid", "LIST", "measure these running processes", AT(pids), option_text},
     {'t', "tid", "LIST", "measure these running threads", AT(tids), option_text},
     {'u', "uid", "USER", "measure all of this user's threads", AT(user), option_text},
@@ -72,8 +72,8 @@ const Option subject_options[] = {
 };
 
 const Option target_options[] = {
-    {.include = subject_options},
-    {'i', NULL, NULL, "the same as --no-inherit", AT(inherit), option_against},
+    {.include = basic_target_options},
+    {'i', NULL, NULL, "the same as --no-inherit", AT(inherit), option_choice_no},
     OPTIONS_END,
 };
 
@@ -116,12 +116,12 @@ static bool add_probes(Selection *selection, const MeasurementOptions *options, 
     return true;
 }
 
-bool measuring_settle(const Invocation *invocation, Selection *selection, bool is_quiet,
-                      MeasurementOptions *options, GError **error)
+bool measuring_complete_options(const Invocation *invocation, Selection *selection, bool is_quiet,
+                                MeasurementOptions *options, GError **error)
 {
     TargetOptions *target = &options->target;
     options->command = invocation->words;
-    options->warn = is_quiet ? tell_nobody : terminal_say;
+    options->warn = is_quiet ? message_discard : terminal_say;
     target->all_cpus |= selection_has_cgroups(selection) && !target->pids && !target->tids;
     selection->wants_guests = invocation->guests && !invocation->guests->hides_guests;
     selection->only_guests = invocation->guests && invocation->guests->hides_host;
@@ -166,7 +166,7 @@ bool measuring_sampled_events(const Selection *selection, const SamplingOptions 
 }
 
 bool measuring_check_frequency(const GPtrArray *specs, const SamplingOptions *sampling,
-                               Teller *warn, GError **error)
+                               MessageFunction *warn, GError **error)
 {
     const u64 limit = sampling_frequency_limit();
     u64 asked = sampling->frequency, wanted = asked;

@@ -12,11 +12,11 @@ extern const Option selection_options[], target_options[], measurement_options[]
 OptionParser option_events; /* fills a Selection */
 
 /* The part of each of those tables that `trace` also has. */
-extern const Option refining_options[], subject_options[], timing_options[];
+extern const Option event_filter_options[], basic_target_options[], timing_options[];
 
 /* Completes the parsed options, and adds the probes of --probe. */
-bool measuring_settle(const Invocation *invocation, Selection *selection, bool is_quiet,
-                      MeasurementOptions *options, GError **error);
+bool measuring_complete_options(const Invocation *invocation, Selection *selection, bool is_quiet,
+                                MeasurementOptions *options, GError **error);
 /* Also removes those probes. */
 void measuring_clear(Selection *selection);
 
@@ -31,7 +31,7 @@ bool measuring_sampled_events(const Selection *selection, const SamplingOptions 
                               EventList *events, GError **error);
 /* Warns if the kernel will lower the frequency. If `warn` is NULL, fails instead. */
 bool measuring_check_frequency(const GPtrArray *specs, const SamplingOptions *sampling,
-                               Teller *warn, GError **error);
+                               MessageFunction *warn, GError **error);
 
 /* The path given with -o; else "-" if standard output is a pipe; else perf.data. */
 const char *measuring_output_path(const char *given);

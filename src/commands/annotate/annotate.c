@@ -1,9 +1,9 @@
 #include "cli/shared_options/annotation_options.h"
+#include "cli/shared_options/histogram_options.h"
 #include "cli/shared_options/input.h"
 #include "cli/shared_options/interface.h"
-#include "cli/shared_options/table_options.h"
+#include "commands/annotate/code_report.h"
 #include "profile/loaded_profile.h"
-#include "ui/annotation/code_report.h"
 #include "ui/tui/browser.h"
 
 typedef struct {
@@ -75,7 +75,7 @@ static void print(Invocation *invocation, Settings *settings, const Histogram *h
 
 static bool annotate(Invocation *invocation, Settings *settings, Session *session, GError **error)
 {
-    settle_hybrid_merge(invocation, &settings->report);
+    apply_no_group_to_hybrid_merge(invocation, &settings->report);
     const ReportOptions report = {"dso,symbol",
                                   .children = CHOICE_NO,
                                   .group = settings->report.group,
@@ -83,8 +83,9 @@ static bool annotate(Invocation *invocation, Settings *settings, Session *sessio
                                   .branches = CHOICE_NO,
                                   .graph.type = GRAPH_NONE,
                                   .percent_limit = settings->code.percent_limit,
-                                  .extras = {NEEDS_COMM, settings->code.name ? DETAIL_INLINES : 0,
-                                             .stacks = settings->browses == CHOICE_YES}};
+                                  .extra_needs = {NEEDS_COMM,
+                                                  settings->code.name ? DETAIL_INLINES : 0,
+                                                  .stacks = settings->browses == CHOICE_YES}};
     g_auto(LoadedProfile) loaded;
     if (!loaded_profile_read(&loaded, session, &settings->input.filter, &report, error) ||
         !input_has_samples(session, loaded.histogram, error) ||

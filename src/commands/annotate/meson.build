@@ -1,1 +1,4 @@
-program_sources += files('annotate.c')
+program_sources += files(
+  'annotate.c',
+  'code_report.c',
+)

@@ -37,7 +37,7 @@ static const Option options[] = {
 
 typedef struct {
     char *root;
-    Teller *tell;
+    MessageFunction *notify;
 } Cache;
 
 typedef bool CacheOperation(const Cache *cache, const char *path, GError **error);
@@ -47,7 +47,7 @@ static bool add_file(const Cache *cache, const char *path, bool replaces, GError
     BuildId id;
     if (!cache_named_file(cache->root, path, replaces, &id, error))
         return false;
-    cache->tell("added %s %s", build_id_text(&id).hex, path);
+    cache->notify("added %s %s", build_id_text(&id).hex, path);
     return true;
 }
 
@@ -72,7 +72,7 @@ static bool remove_matching(const Cache *cache, const char *id, const char *name
             continue;
         if (!build_id_cache_remove(cache->root, entry, error))
             return false;
-        cache->tell("removed %s %s", entry->id, entry->name);
+        cache->notify("removed %s %s", entry->id, entry->name);
         is_found = true;
     }
     if (!is_found)
@@ -112,7 +112,7 @@ static bool trim(const Cache *cache, GError **error)
         return false;
     const CacheTrim done = build_id_cache_trim(
         cache->root, limit == NO_CACHE_LIMIT ? USUAL_CACHE_SIZE : limit, UINT64_MAX);
-    cache->tell("removed %u build%s", done.removed, plural(done.removed));
+    cache->notify("removed %u build%s", done.removed, plural(done.removed));
     return true;
 }
 
@@ -130,7 +130,7 @@ static bool run(Invocation *invocation, GError **error)
     if (settings.format && !settings.lists && !settings.input.session.path)
         return fail_usage(invocation, error, "--csv and --json need --list or --missing");
     g_autofree char *root = build_id_cache_root();
-    const Cache cache = {root, settings.is_verbose ? terminal_say : tell_nobody};
+    const Cache cache = {root, settings.is_verbose ? terminal_say : message_discard};
     if ((changes && !build_id_cache_check_owner(root, error)) ||
         !for_each_path(&cache, settings.removed, remove_build, error) ||
         !for_each_path(&cache, settings.purged, purge, error) ||

@@ -5,7 +5,7 @@
 #include "commands/report/report_page.h"
 #include "profile/histogram_view.h"
 #include "profile/loaded_profile.h"
-#include "ui/report/false_sharing_json.h"
+#include "ui/report/false_sharing_table.h"
 #include "ui/tui/browser.h"
 #include "ui/warnings.h"
 
@@ -64,7 +64,7 @@ static const Option report_options[] = {
 
 static bool show(Invocation *invocation, Settings *settings, Session *session, GError **error)
 {
-    ReportOptions options = {.memory.is_on = true, .inlines = true, .extras = SHARING_EXTRAS};
+    ReportOptions options = {.memory.is_on = true, .inlines = true, .extra_needs = SHARING_NEEDS};
     if (settings->browses == CHOICE_YES)
         options = histogram_view_options(options);
     else
@@ -89,7 +89,7 @@ static bool show(Invocation *invocation, Settings *settings, Session *session, G
     terminal_write(&invocation->terminal, out);
     if (settings->format != TABLE_JSON)
         FOR_EACH_POINTER(Table, table, loaded.histogram->tables)
-            warnings_tell_of_quality(table);
+            warnings_print_quality(table);
     return true;
 }
 
@@ -146,7 +146,7 @@ const Command command_c2c = {
     .operands = "SUBCOMMAND",
     .summary = "Find cache lines that threads contend for, and false sharing",
     .options = options,
-    .run = invocation_hand_over,
+    .run = invocation_dispatch,
     .subcommands = subcommands,
     .examples = examples,
 };

@@ -45,6 +45,6 @@ const Command command_check = {
     .summary = "Say whether perch has a feature",
     .options = options,
     .examples = examples,
-    .run = invocation_hand_over,
+    .run = invocation_dispatch,
     .subcommands = subcommands,
 };

@@ -1,7 +1,7 @@
 #include "base/quantity.h"
 #include "cli/result_file.h"
+#include "cli/shared_options/histogram_options.h"
 #include "cli/shared_options/input.h"
-#include "cli/shared_options/table_options.h"
 #include "profile/loaded_profile.h"
 #include "ui/export/formats.h"
 #include "ui/warnings.h"
@@ -82,7 +82,8 @@ static SampleWalk *walk_tables(const ExportFormat *format, const Histogram *hist
     return walk;
 }
 
-static void note_events_left_out(const Histogram *histogram, const SampleWalk *walk, Teller *note)
+static void note_events_left_out(const Histogram *histogram, const SampleWalk *walk,
+                                 MessageFunction *note)
 {
     const Profile *profile = histogram->profile;
     g_autofree bool *has_samples = g_new0(bool, profile->session->header->events->len);
@@ -117,8 +118,9 @@ static bool convert_profile(const Settings *settings, const ExportFormat *format
         .inlines = settings->input.inlines,
         .wall = choice_or(settings->wall, format->capacity == HOLDS_ONE_TRACE && !event &&
                                               query_can_show_wall(session->header)),
-        .extras = needs_times ? extras_union(format->needs, TIMELINE_NEEDS) : format->needs});
-    report.extras.cpu_history &= !event;
+        .extra_needs =
+            needs_times ? extra_needs_union(format->needs, TIMELINE_NEEDS) : format->needs});
+    report.extra_needs.cpu_history &= !event;
     g_auto(LoadedProfile) loaded;
     if (!loaded_profile_read(&loaded, session, &settings->input.filter, &report, error) ||
         !input_has_samples(session, loaded.histogram, error))
@@ -128,7 +130,7 @@ static bool convert_profile(const Settings *settings, const ExportFormat *format
     if (!table)
         return false;
     g_autoptr(SampleWalk) walk = walk_tables(format, loaded.histogram, event ? table : NULL);
-    Teller *note = settings->input.is_quiet ? tell_nobody : terminal_say;
+    MessageFunction *note = settings->input.is_quiet ? message_discard : terminal_say;
     if (!event && settings->wall != CHOICE_YES)
         note_events_left_out(loaded.histogram, walk, note);
     format->write(&(Conversion){
@@ -144,7 +146,7 @@ static bool convert_profile(const Settings *settings, const ExportFormat *format
         .terminal = terminal,
     });
     if (!settings->input.is_quiet)
-        warnings_tell_of_quality(table);
+        warnings_print_quality(table);
     return true;
 }
 
@@ -157,7 +159,7 @@ static bool stream_samples(const Settings *settings, const ExportFormat *format,
     g_autoptr(GPtrArray) numbers =
         field_numbers_parse(settings->fields, session->header->events, error);
     return numbers && (format->stream(session, &filter, numbers, terminal) ||
-                       input_lacks_samples(session, error));
+                       input_fail_without_samples(session, error));
 }
 
 /* Returns NULL, with an error, unless exactly one format was given, with options that apply. */
@@ -196,7 +198,7 @@ static bool run(Invocation *invocation, GError **error)
     const char *path = NULL;
     const ExportFormat *format = choose_format(invocation, &settings, &path, error);
     if (!format)
-        return invocation_is_wrong(invocation);
+        return invocation_mark_usage_error(invocation);
     if (format->is_binary && str_equal(path, "-") && isatty(STDOUT_FILENO))
         return fail(error, ERROR_INVALID,
                     "this format is not for a terminal (give a file, or a pipe)");

@@ -1,7 +1,7 @@
 #include "cli/result_file.h"
 #include "cli/shared_options/format_options.h"
+#include "cli/shared_options/histogram_options.h"
 #include "cli/shared_options/input.h"
-#include "cli/shared_options/table_options.h"
 #include "commands/diff/diff_page.h"
 #include "commands/diff/diff_table.h"
 #include "commands/diff/name_alignment.h"
@@ -213,11 +213,11 @@ static bool run(Invocation *invocation, GError **error)
     const char *defaults[] = {"perf.data.old", given ? *invocation->words : "perf.data", NULL};
     const char *const *paths = given > 1 ? (const char *const *)invocation->words : defaults;
     if (!check_options(invocation, &settings, MAX(given, 2), error))
-        return invocation_is_wrong(invocation);
+        return invocation_mark_usage_error(invocation);
     settings.report.event = settings.compare.event;
     settings.report.inlines = settings.input.inlines;
     const bool checks_growth = settings.most_growth >= 0;
-    settings.report.extras = (Extras){
+    settings.report.extra_needs = (ExtraNeeds){
         .detail = DETAIL_SYMBOLS | (checks_growth && settings.input.inlines ? DETAIL_INLINES : 0),
         .stacks = settings.page_path || checks_growth};
     settings.report.relative |= settings.page_path != NULL;

@@ -71,7 +71,7 @@ static bool is_of_container(const Header *header, const Record *record)
 static void visit(void *context, Worker *worker)
 {
     Injection *injection = context;
-    const Record *record = &worker->delivery->record;
+    const Record *record = &worker->current->record;
     if (injection->error || is_of_container(worker->session->header, record))
         return;
     if (injection->options->adds_all_build_ids)
@@ -120,7 +120,7 @@ static void copy(Injection *injection)
         add_build_id(injection, entry);
     drive_ordered(
         injection->session,
-        &(Visitor){injection, visit, flush, .wants_every_record = true, .wants_unsettled = true});
+        &(Visitor){injection, visit, flush, .wants_every_record = true, .skips_completion = true});
     if (!injection->error && header->events->len != event_count)
         error_set(&injection->error, ERROR_UNSUPPORTED,
                   "it names some of its events only after its first sample");

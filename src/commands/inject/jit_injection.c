@@ -48,7 +48,7 @@ const GArray *jit_injection_files(const JitInjection *injection)
 
 bool jit_injection_filter(JitInjection *injection, const Worker *worker)
 {
-    const Record *record = &worker->delivery->record;
+    const Record *record = &worker->current->record;
     TaskRecord task;
     MmapRecord mmap;
     if (record->type == PERF_RECORD_FORK && record_decode_task(record, &task) &&
@@ -126,7 +126,7 @@ static bool map_place(JitInjection *injection, const Worker *worker, const Locat
                            : NULL);
     const Event *first = worker->session->header->events->pdata[0];
     pack_mmap(out, first, &mmap, PERF_RECORD_MISC_USER);
-    pack_stamp(out, first, sample->time);
+    pack_set_time(out, first, sample->time);
     return true;
 }
 

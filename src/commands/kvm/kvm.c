@@ -9,7 +9,7 @@
 typedef struct {
     Invocation *invocation;
     Choice host, guest;
-    Sides guests;
+    GuestOptions guests;
     const char *output;
     InputSettings input;
     RecordOptions record;
@@ -84,7 +84,7 @@ static const Option live_options[] = {
 static bool resolve_host_and_guest(Invocation *invocation, GError **error)
 {
     Settings *settings = invocation->settings;
-    Sides *guests = &settings->guests;
+    GuestOptions *guests = &settings->guests;
     guests->hides_host = !choice_or(settings->host, false);
     guests->hides_guests = !choice_or(settings->guest, true);
     const char *default_path = guests->hides_host     ? "perf.data.guest"
@@ -192,7 +192,8 @@ static bool run_stat_live(Invocation *invocation, GError **error)
     g_auto(EventList) events;
     event_list_init(&events);
     LiveSession live = {settings->record, &events, INPUT_DEFAULTS, show_exits, settings};
-    return measuring_settle(invocation, &(Selection){0}, false, &live.record.measurement, error) &&
+    return measuring_complete_options(invocation, &(Selection){0}, false, &live.record.measurement,
+                                      error) &&
            live_session_add_tracepoints(&events, tracepoints, error) &&
            live_session_run(invocation, &live, error);
 }

@@ -2,8 +2,8 @@
 #include "cli/live_session.h"
 #include "cli/result_file.h"
 #include "cli/shared_options/format_options.h"
+#include "cli/shared_options/histogram_options.h"
 #include "cli/shared_options/measuring.h"
-#include "cli/shared_options/table_options.h"
 #include "commands/lock/lock_text.h"
 #include "commands/lock/lock_types.h"
 #include "commands/record/record.h"
@@ -173,8 +173,8 @@ static bool show_live(Invocation *invocation, Settings *settings, GError **error
                         settings->input,
                         write_table,
                         settings};
-    return measuring_settle(invocation, &(Selection){0}, settings->input.is_quiet,
-                            &live.record.measurement, error) &&
+    return measuring_complete_options(invocation, &(Selection){0}, settings->input.is_quiet,
+                                      &live.record.measurement, error) &&
            live_session_add_tracepoints(&events, tracepoints, error) &&
            live_session_run(invocation, &live, error);
 }

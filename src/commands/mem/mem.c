@@ -1,4 +1,4 @@
-#include "cli/shared_options/table_options.h"
+#include "cli/shared_options/histogram_options.h"
 #include "commands/mem/memory_record.h"
 #include "commands/report/report.h"
 
@@ -62,7 +62,7 @@ const Command command_mem = {
     .operands = "SUBCOMMAND",
     .summary = "Record and show memory accesses",
     .options = family_options,
-    .run = invocation_hand_over,
+    .run = invocation_dispatch,
     .subcommands = subcommands,
     .examples = examples,
 };

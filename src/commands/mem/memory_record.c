@@ -93,7 +93,7 @@ static bool list_events(Invocation *invocation, const MemoryRecordSettings *sett
                         GError **error)
 {
     g_autoptr(GArray) offered =
-        memory_events_offered(&settings->request, &settings->record.selection);
+        memory_events_available(&settings->request, &settings->record.selection);
     g_autoptr(GString) out = g_string_new(NULL);
     FOR_EACH(MemoryEvent, event, offered)
         g_string_append_printf(out, "%-13s: available  %s\n", event->tag, event->events);
@@ -106,8 +106,8 @@ static bool record(Invocation *invocation, MemoryRecordSettings *settings, GErro
 {
     RecordSettings *usual = &settings->record;
     if (!memory_events_choose(&settings->request, usual->is_dry_run, &usual->selection,
-                              &usual->record.sampling, usual->is_quiet ? tell_nobody : terminal_say,
-                              error))
+                              &usual->record.sampling,
+                              usual->is_quiet ? message_discard : terminal_say, error))
         return false;
     FOR_EACH(SelectionStep, step, usual->selection.steps)
         if (usual->verbosity && step->kind == STEP_EVENTS)
@@ -117,7 +117,7 @@ static bool record(Invocation *invocation, MemoryRecordSettings *settings, GErro
 
 bool memory_record_run(Invocation *invocation, GError **error)
 {
-    MemoryRecordSettings settings = {record_usual_settings(invocation)};
+    MemoryRecordSettings settings = {record_default_settings(invocation)};
     const bool is_done =
         parse(invocation, &settings, error) &&
         (wants_list(&settings.record.selection) ? list_events(invocation, &settings, error)

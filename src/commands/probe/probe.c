@@ -228,7 +228,7 @@ static bool check(Invocation *invocation, const Settings *settings, GError **err
 static bool check_additions(const Settings *settings, const ProbeTarget *target, GError **error)
 {
     PlanOptions quiet = settings->plan;
-    quiet.tell = tell_nobody;
+    quiet.notify = message_discard;
     g_auto(ProbePlan) plan;
     probe_plan_init(&plan, &quiet, NULL);
     return plan_each(&plan, target, settings->added, error);
@@ -270,10 +270,10 @@ static bool run_with(Invocation *invocation, Settings *settings, GError **error)
         g_ptr_array_add(invocation->given, "add");
     }
     if (!check(invocation, settings, error))
-        return invocation_is_wrong(invocation);
-    settings->plan.tell = settings->is_quiet ? tell_nobody : terminal_say;
+        return invocation_mark_usage_error(invocation);
+    settings->plan.notify = settings->is_quiet ? message_discard : terminal_say;
     settings->target.debuginfod =
-        debuginfod_client_new(settings->plan.tell, terminal_progress, &invocation->terminal);
+        debuginfod_client_new(settings->plan.notify, terminal_progress, &invocation->terminal);
     g_autoptr(GString) out = g_string_new(NULL), messages = g_string_new(NULL);
     const bool is_done = run_mode(&(Run){invocation, settings, out, messages}, error);
     g_clear_pointer(&settings->target.debuginfod, debuginfod_client_free);

@@ -106,7 +106,7 @@ GArray *probe_query_variables(const ProbeTarget *target, const char *spec, const
     if (*point.arguments || point.is_return)
         return fail_null(error, ERROR_INVALID,
                          "--vars takes a place without arguments or %%return");
-    g_autoptr(GArray) sites = probe_sites(target, &point, source_root, tell_nobody, error);
+    g_autoptr(GArray) sites = probe_sites(target, &point, source_root, message_discard, error);
     if (!sites)
         return NULL;
     g_autoptr(GArray) found = ARRAY_OF(SiteVariables);

@@ -106,7 +106,7 @@ static bool complete_options(Invocation *invocation, RecordSettings *settings, G
     TargetOptions *target = &record->measurement.target;
     record->print_file_name = settings->is_quiet ? NULL : print_file_name;
     record->path = measuring_output_path(record->path);
-    record->measurement.spares_stdout = str_equal(record->path, "-");
+    record->measurement.redirects_stdout = str_equal(record->path, "-");
 
     const bool is_wide = measuring_is_wide(&record->measurement);
     if (is_wide && target->per_thread)
@@ -136,7 +136,7 @@ static bool complete_options(Invocation *invocation, RecordSettings *settings, G
 
 static bool choose_events(const RecordSettings *settings, EventList *events, GError **error)
 {
-    Teller *warn = settings->record.measurement.warn;
+    MessageFunction *warn = settings->record.measurement.warn;
     if (!measuring_sampled_events(&settings->selection, &settings->record.sampling, events, error))
         return false;
     if (!settings->is_dry_run)
@@ -152,7 +152,7 @@ static void print_summary(const RecordOptions *record, const Recorder *recorder)
 {
     const RecordStats *stats = &recorder->stats;
     g_autoptr(GArray) throttled = record_stats_throttled(stats, recorder->stored, host_release());
-    warnings_tell_of_losses(stats, throttled);
+    warnings_print_losses(stats, throttled);
     const bool is_series = rotation_is_on(&record->rotation);
     fprintf(stderr, "[ perch record: Captured and wrote %.3f MB %s%s (%" PRIu64 " samples)",
             (double)recorder->size / (1 << 20), is_series ? record->path : recorder->final_path,
@@ -164,7 +164,8 @@ static void print_summary(const RecordOptions *record, const Recorder *recorder)
 }
 
 /* A workload that cleans its folder deletes the recording, but the file is still open here. */
-static bool restore_if_removed(OutputFile *file, const char *path, Teller *warn, GError **error)
+static bool restore_if_removed(OutputFile *file, const char *path, MessageFunction *warn,
+                               GError **error)
 {
     struct stat status;
     if (fstat(file->fd, &status) == 0 && !status.st_nlink && str_equal(path, file->path)) {
@@ -202,7 +203,7 @@ static bool record(Invocation *invocation, const RecordSettings *settings, GErro
     if (settings->priority && !priority_take_realtime(settings->priority, error))
         return false;
 
-    invocation->is_watching = true;
+    invocation->is_measuring = true;
     Recorder recorder;
     bool is_recorded = recorder_run(&recorder, &settings->record, &events, error) &&
                        finish(settings, &recorder, error);
@@ -212,7 +213,7 @@ static bool record(Invocation *invocation, const RecordSettings *settings, GErro
     return is_recorded;
 }
 
-RecordSettings record_usual_settings(const Invocation *invocation)
+RecordSettings record_default_settings(const Invocation *invocation)
 {
     return (RecordSettings){
         {.sampling.clock = CLOCK_MONOTONIC, .command_line = invocation->command_line}};
@@ -223,22 +224,24 @@ bool record_run_parsed(Invocation *invocation, RecordSettings *settings, const R
 {
     RecordOptions *options = &settings->record;
     options->output_flags = invocation_output_flags(invocation);
-    preferences_fit_recording(invocation, options);
+    preferences_apply_to_recording(invocation, options);
     if (preset->is_wide && !invocation_has_any(invocation, "all-cpus pid tid uid cpu per-thread"))
         options->measurement.target.all_cpus = true;
-    options->sampling.switches |= preset->needs_arrivals && !options->measurement.target.all_cpus;
+    options->sampling.switches |=
+        preset->needs_switch_events && !options->measurement.target.all_cpus;
     return build_id_cache_limit(&options->cache_limit, error) &&
-           measuring_settle(invocation, &settings->selection, settings->is_quiet,
-                            &options->measurement, error) &&
+           measuring_complete_options(invocation, &settings->selection, settings->is_quiet,
+                                      &options->measurement, error) &&
            (!preset->add_events ||
             preset->add_events(preset->context, &settings->selection, options, error)) &&
-           (complete_options(invocation, settings, error) || invocation_is_wrong(invocation)) &&
+           (complete_options(invocation, settings, error) ||
+            invocation_mark_usage_error(invocation)) &&
            record(invocation, settings, error);
 }
 
 static bool parse_and_record(Invocation *invocation, const RecordPreset *preset, GError **error)
 {
-    RecordSettings settings = record_usual_settings(invocation);
+    RecordSettings settings = record_default_settings(invocation);
     const bool is_recorded = invocation_parse(invocation, &settings, error) &&
                              record_run_parsed(invocation, &settings, preset, error);
     measuring_clear(&settings.selection);

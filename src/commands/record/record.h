@@ -11,7 +11,7 @@ typedef struct {
     const char *const *words;       /* options to put before the user's */
     bool is_wide;                   /* -a, unless the user names a target or says --no-all-cpus */
     /* Add --switch-events unless -a: sched_switch then shows only switches out. */
-    bool needs_arrivals;
+    bool needs_switch_events;
     /* If set, adds events after the user's. */
     bool (*add_events)(const void *context, Selection *selection, RecordOptions *record,
                        GError **error);
@@ -34,6 +34,6 @@ bool record_run_preset(Invocation *invocation, const RecordPreset *preset, GErro
 
 /* For a command that parses the options itself, starting from these defaults. The caller clears the
  * selection. */
-RecordSettings record_usual_settings(const Invocation *invocation);
+RecordSettings record_default_settings(const Invocation *invocation);
 bool record_run_parsed(Invocation *invocation, RecordSettings *settings, const RecordPreset *preset,
                        GError **error);

@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "cli/shared_options/annotation_options.h"
 #include "cli/shared_options/format_options.h"
+#include "cli/shared_options/histogram_options.h"
 #include "cli/shared_options/interface.h"
-#include "cli/shared_options/table_options.h"
 #include "commands/report/access_dump.h"
 #include "engine/driver.h"
 #include "profile/histogram_view.h"
@@ -27,7 +27,7 @@ static bool parse_quantum(void *target, const char *text, GError **error)
 #define AT(member) offsetof(ReportSettings, member)
 
 const Option report_options[] = {
-    {.offset = AT(report), .include = table_options},
+    {.offset = AT(report), .include = histogram_options},
     {'F', "fields", "KEYS", "show these columns; with a leading +, as well as the usual ones",
      AT(report.fields), option_text, .complete = complete_sort_keys},
     {'g', "call-graph", "[LIST]",
@@ -88,7 +88,7 @@ static bool show_report(Invocation *invocation, ReportSettings *settings, Sessio
 {
     const InputSettings *input = &settings->input;
     ReportOptions *report = &settings->report;
-    settle_hybrid_merge(invocation, report);
+    apply_no_group_to_hybrid_merge(invocation, report);
     report->inlines = input->inlines;
     report->style = (FieldStyle){.full_source_path = input->full_source_path,
                                  .nanoseconds = input->nanoseconds};
@@ -174,7 +174,8 @@ static bool check_options(Invocation *invocation, ReportSettings *settings, GErr
            invocation_allows_only(invocation, "gtk", PAGE_OPTIONS, error) &&
            invocation_excludes(invocation, "wall", "group branch-stack", error) &&
            invocation_excludes(invocation, "field-separator", "column-widths", error) &&
-           interface_fit_graph(invocation, &settings->browses, &settings->report.graph, error) &&
+           interface_apply_graph_type(invocation, &settings->browses, &settings->report.graph,
+                                      error) &&
            interface_choose(invocation, &settings->browses, TEXT_OPTIONS, error);
 }
 

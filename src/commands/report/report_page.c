@@ -38,8 +38,9 @@ static bool write_page(Session *session, const InputSettings *input, const Repor
     const bool shows_sharing =
         settings->shows_sharing ||
         (query_can_show_sharing(session->header) && !query_can_show_wall(session->header));
-    options.extras = extras_union(TIMELINE_NEEDS, shows_sharing ? SHARING_EXTRAS : (Extras){0});
-    options.extras.cpu_history = true;
+    options.extra_needs =
+        extra_needs_union(TIMELINE_NEEDS, shows_sharing ? SHARING_NEEDS : (ExtraNeeds){0});
+    options.extra_needs.cpu_history = true;
     options = loaded_profile_options_for_stacks(options);
     options.wall = false;
     g_auto(LoadedProfile) loaded;

@@ -34,7 +34,7 @@ void latency_handle_event(void *context, const SchedEvent *event)
         return;
     row->switches++;
     const u64 delay = slice_delay(&task->slice);
-    if (delay == UNKNOWN_LENGTH)
+    if (delay == UNKNOWN_DURATION)
         return;
     if (!row->delay.count || delay > row->delay.most)
         row->longest_start = task->slice.ready_at;

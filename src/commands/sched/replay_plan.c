@@ -49,7 +49,7 @@ static void advance_to(ReplayPlan *plan, ReplayTask *replayed, u64 until)
 static void add_wakeup(ReplayPlan *plan, const SchedEvent *event)
 {
     const TimeSlice *slice = &event->task->slice;
-    if (slice->start || slice->waking.time != event->time || slice->waking.task != event->other)
+    if (slice->start || slice->wakeup.time != event->time || slice->wakeup.task != event->other)
         return;
     const u64 signal = replay_task_of(plan, event->task)->signal = ++plan->signals;
     ReplayTask *waker = replay_task_of(plan, event->other);

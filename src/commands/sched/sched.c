@@ -1,6 +1,6 @@
 #include "cli/shared_options/format_options.h"
+#include "cli/shared_options/histogram_options.h"
 #include "cli/shared_options/input.h"
-#include "cli/shared_options/table_options.h"
 #include "commands/record/record.h"
 #include "commands/sched/sched_text.h"
 #include "commands/script/script.h"
@@ -304,7 +304,8 @@ static bool run_record(Invocation *invocation, GError **error)
                                               "sched:sched_process_fork",
                                               NULL};
     return record_run_preset(
-        invocation, &(RecordPreset){tracepoints, .is_wide = true, .needs_arrivals = true}, error);
+        invocation, &(RecordPreset){tracepoints, .is_wide = true, .needs_switch_events = true},
+        error);
 }
 
 static const Command *const subcommands[] = {

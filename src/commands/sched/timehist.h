@@ -16,7 +16,7 @@ enum { TIMEHIST_WAIT, TIMEHIST_DELAY, TIMEHIST_RUN, TIMEHIST_PRE_MIGRATION, TIME
 typedef struct {
     const SchedEvent *event;           /* a switch, a wake-up or a migration */
                                        /* The rest is only for a switch. */
-    u64 durations[TIMEHIST_DURATIONS]; /* each may be UNKNOWN_LENGTH */
+    u64 durations[TIMEHIST_DURATIONS]; /* each may be UNKNOWN_DURATION */
     const GPtrArray *callers;          /* the names of functions, innermost first */
 } TimehistRow;
 

@@ -99,7 +99,7 @@ static void write_switch(const TimehistTable *table, const TimehistRow *row, GSt
     begin_line(table, event, event->task, task_is_idle(event->task) ? 'i' : 's', out);
     for (size_t i = 0; i < G_N_ELEMENTS(row->durations) - !options->shows_pre_migration; i++) {
         text_add(out, "  ");
-        if (row->durations[i] == UNKNOWN_LENGTH)
+        if (row->durations[i] == UNKNOWN_DURATION)
             text_padded(out, "-", DURATION_WIDTH);
         else
             text_milliseconds(out, row->durations[i], DURATION_WIDTH);
@@ -139,12 +139,12 @@ static void set_switch_cells(TablePrinter *printer, const TimehistRow *row)
     printer_set_signed(printer, PRIORITY, event->task->priority);
     printer_set_text(printer, STATE, event->state.letters);
     for (unsigned i = 0; i < G_N_ELEMENTS(row->durations); i++) {
-        if (row->durations[i] == UNKNOWN_LENGTH)
+        if (row->durations[i] == UNKNOWN_DURATION)
             printer_set_null(printer, WAIT + i);
         else
             printer_set_unsigned(printer, WAIT + i, row->durations[i]);
     }
-    task_set_cells(printer, WOKEN_BY, event->task->slice.waking.task);
+    task_set_cells(printer, WOKEN_BY, event->task->slice.wakeup.task);
     json_t *stack = json_array();
     FOR_EACH_POINTER(char, name, row->callers)
         json_array_append_new(stack, json_string(name));

@@ -120,7 +120,7 @@ static void write_comm(MessageWriter *writer, const Worker *worker)
 
 static void write_chain(const Sender *sender, MessageWriter *writer, Worker *worker)
 {
-    const Attr *attr = &worker->delivery->event->attr;
+    const Attr *attr = &worker->current->event->attr;
     const bool inlines = choice_or(sender->inlines, attr_copies_stacks(attr));
     const Stack stack = attr_has_stacks(attr)
                             ? worker_recorded_stack(worker, writer->stack, writer->addresses)
@@ -168,7 +168,7 @@ static void write_fields(const Sender *sender, MessageWriter *writer, const Work
     const u32 event = worker->event->index;
     const Tracepoint *tracepoint = session_tracepoint(sender->session, event);
     json_text_add(writer->out, "[");
-    if (tracepoint && worker->event == worker->delivery->event) {
+    if (tracepoint && worker->event == worker->current->event) {
         for (size_t i = 0; i < COMMON_FIELDS; i++)
             write_field(writer, &g_array_index(sender->common, CommonFields, event).fields[i],
                         worker->sample.raw);
@@ -238,8 +238,8 @@ static void write_rest(const Sender *sender, MessageWriter *writer, Worker *work
         write_branches(writer, worker);
     if (sample->counters.count) {
         JSON_COLUMN(writer->out, "values", i,
-                    sample_counter_count(sample, worker->delivery->event)) {
-            const CounterValue counter = sample_counter(sample, worker->delivery->event, (u32)i);
+                    sample_counter_count(sample, worker->current->event)) {
+            const CounterValue counter = sample_counter(sample, worker->current->event, (u32)i);
             json_text_separate(writer->out);
             g_string_append_printf(writer->out, "[%" PRIu64 ",%" PRIu64 "]", counter.id,
                                    counter.value);
@@ -264,7 +264,7 @@ static void write_sample(const Sender *sender, MessageWriter *writer, Worker *wo
     json_text_count(out, sample->time);
     json_text_count(out, sample->ip);
     json_text_count(out, sample->period);
-    json_text_count(out, record_cpu_mode(&worker->delivery->record));
+    json_text_count(out, record_cpu_mode(&worker->current->record));
     json_text_count(out, own->key);
     write_chain(sender, writer, worker);
     write_fields(sender, writer, worker);
@@ -275,7 +275,7 @@ static void write_sample(const Sender *sender, MessageWriter *writer, Worker *wo
 
 static void write_other(const Worker *worker, GString *out)
 {
-    const Record *record = &worker->delivery->record;
+    const Record *record = &worker->current->record;
     const Sample *at = &worker->sample;
     Cursor body = record_body(record);
     if (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE) {
@@ -302,7 +302,7 @@ static void visit(void *context, Worker *worker)
     const Sample *sample = &worker->sample;
     MessageWriter *writer = &sender->writers[worker->number];
     const char *comm = worker->stacks.thread.comm;
-    if (worker->delivery->record.type == PERF_RECORD_SAMPLE) {
+    if (worker->current->record.type == PERF_RECORD_SAMPLE) {
         if (filter_selects_sample(sender->filter, worker->event, &worker->sample, comm))
             write_sample(sender, writer, worker);
     } else if (filter_admits_trailer(sender->filter, sample) &&

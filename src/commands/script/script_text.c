@@ -131,7 +131,7 @@ static void write_line_start(const Script *script, const Worker *worker, ScriptP
     }
     if (shown & SHOW_MISC) {
         size_t start = out->len;
-        misc_text_write(&worker->delivery->record, out);
+        misc_text_write(&worker->current->record, out);
         text_align(out, start, -6);
     }
     if (shown & SHOW_TIME) {
@@ -246,7 +246,7 @@ static void write_sample(const Script *script, const LineWriter *writer, Worker 
 {
     const ScriptParts shown = layout->shown;
     const Tracepoint *tracepoint =
-        session_tracepoint(script->session, worker->delivery->event->index);
+        session_tracepoint(script->session, worker->current->event->index);
     GString *out = writer->out;
     /* Tools that fold stacks tell a sample's first line by its not being indented. */
     write_line_start(script, worker, shown, !layout->shows_stack, out);
@@ -256,7 +256,7 @@ static void write_sample(const Script *script, const LineWriter *writer, Worker 
     }
     if (shown & SHOW_EVENT)
         text_add(out, layout->label);
-    if (shown & SHOW_TRACE && tracepoint && worker->event == worker->delivery->event)
+    if (shown & SHOW_TRACE && tracepoint && worker->event == worker->current->event)
         tracepoint_print(tracepoint, worker->sample.raw, out);
     write_memory_access(writer, worker, shown);
     write_numbers(layout->before_ip, &worker->sample, out);
@@ -272,7 +272,7 @@ static void visit(void *context, Worker *worker)
     const Script *script = context;
     const LineWriter *writer = &script->writers[worker->number];
     const EventLayout *layout = &g_array_index(script->events, EventLayout, worker->event->index);
-    const Record *record = &worker->delivery->record;
+    const Record *record = &worker->current->record;
     const Sample *sample = &worker->sample;
     const Filter *filter = script->filter;
 

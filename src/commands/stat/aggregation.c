@@ -168,7 +168,7 @@ static double *times_due(const CountSet *counts, const CountSet *before)
         g_array_append_val(own->indexes, i);
     }
     FOR_EACH_POINTER(ThreadTimes, own, intern_values(threads)) {
-        core_times_settle(own->times);
+        core_times_compute_due(own->times);
         for (guint i = 0; i < own->times->len; i++)
             due[g_array_index(own->indexes, guint, i)] = g_array_index(own->times, CoreTime, i).due;
         g_array_unref(own->times);

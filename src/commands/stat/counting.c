@@ -20,7 +20,7 @@ static void read_times(const Measurement *measurement, u64 origin, CountSet *cou
     const u64 clock = measurement_clock(measurement);
     counts->clock = time_between(origin, clock);
     counts->time_on = measurement_time_on(measurement, clock);
-    counts->is_last = measurement->state != MEASUREMENT_GOING;
+    counts->is_last = measurement->state != MEASUREMENT_RUNNING;
     counts->has_usage = measurement->target.kind == TARGET_COMMAND;
     counts->user_time = timeval_ns(command->usage.ru_utime);
     counts->system_time = timeval_ns(command->usage.ru_stime);
@@ -32,7 +32,7 @@ static void read_times(const Measurement *measurement, u64 origin, CountSet *cou
 static void read_counts(const Measurement *measurement, u64 origin, CountSet *counts)
 {
     g_array_set_size(counts->counts, 0);
-    FOR_EACH(Descriptor, descriptor, measurement->counters.descriptors) {
+    FOR_EACH(EventDescriptor, descriptor, measurement->counters.descriptors) {
         const CounterReading reading = descriptor_read(descriptor);
         Count count = {descriptor->spec, descriptor->site.cpu, descriptor->thread,
                        reading.value,    reading.enabled,      reading.running};
@@ -57,7 +57,7 @@ bool counting_run(Measurement *measurement, GPtrArray *specs, const CountingOpti
         event->attr.sample_type = PERF_SAMPLE_IDENTIFIER;
         event->attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
     }
-    if (!measurement_attach(measurement, (OpenRequest){specs, .allows_absence = true}, error) ||
+    if (!measurement_attach(measurement, (OpenRequest){specs, .allows_unsupported = true}, error) ||
         !measurement_start(measurement, error))
         return false;
 
@@ -71,7 +71,7 @@ bool counting_run(Measurement *measurement, GPtrArray *specs, const CountingOpti
     for (u64 shown = 0; measurement_wait(measurement, MIN(due, end), NULL);) {
         const u64 now = measurement_clock(measurement);
         if (now >= end || (now >= due && ++shown == options->interval_count)) {
-            measurement_end(measurement, MEASUREMENT_ENOUGH);
+            measurement_end(measurement, MEASUREMENT_STOPPED);
         } else if (interval && now >= due) {
             read_counts(measurement, origin, &counts);
             if (!visit(context, &counts, error))

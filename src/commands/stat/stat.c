@@ -136,7 +136,7 @@ static bool run_hook(const Measurement *measurement, const char *command, GError
         return true;
     bool has_run =
         workload_prepare(&hook, (char *const *)words, &measurement->signals.blocked_before,
-                         measurement->options->spares_stdout, error) &&
+                         measurement->options->redirects_stdout, error) &&
         workload_start(&hook, error);
     workload_finish(&hook);
     return has_run && (!hook.status || fail(error, ERROR_SYSTEM, "'%s' failed, with status %d",
@@ -202,7 +202,7 @@ static bool open_store(Invocation *invocation, Settings *settings, GError **erro
     settings->store.config = (StatConfig){
         {stored[aggregation->split], settings->counting.interval_ms, aggregation->scales}};
     settings->store.command_line = invocation->command_line;
-    settings->measurement.spares_stdout = str_equal(path, "-");
+    settings->measurement.redirects_stdout = str_equal(path, "-");
     return destination_create(&settings->store.destination, path,
                               invocation_output_flags(invocation) | OUTPUT_GROWS, error);
 }
@@ -238,15 +238,15 @@ static bool measure(Invocation *invocation, Settings *settings, Measurement *mea
 
 static bool count(Invocation *invocation, Settings *settings, GError **error)
 {
-    if (!measuring_settle(invocation, &settings->choice.selection, settings->output.is_quiet,
-                          &settings->measurement, error))
+    if (!measuring_complete_options(invocation, &settings->choice.selection,
+                                    settings->output.is_quiet, &settings->measurement, error))
         return false;
     settings->measurement.target.per_thread =
         settings->output.view.aggregation.split == SPLIT_THREAD;
     settings->measurement.target.all_cpus |= settings->choice.each_cgroup != NULL;
-    settings->measurement.outlasts_interrupt = true;
+    settings->measurement.waits_after_interrupt = true;
     if (!check_options(invocation, settings, error))
-        return invocation_is_wrong(invocation);
+        return invocation_mark_usage_error(invocation);
     Measurement measurement;
     bool is_counted = measurement_open(&measurement, &settings->measurement, error) &&
                       measure(invocation, settings, &measurement, error);

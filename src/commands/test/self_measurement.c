@@ -46,7 +46,7 @@ bool self_measurement_run(const SelfMeasurement *test, SelfMeasurementResult *re
     test->work();
     counters_stop(&source.counters);
     *result = (SelfMeasurementResult){.ring_size = sizes.samples};
-    FOR_EACH(Descriptor, descriptor, source.counters.descriptors)
+    FOR_EACH(EventDescriptor, descriptor, source.counters.descriptors)
         result->count += descriptor_read(descriptor).value;
     if (test->sampling)
         count_samples(&source, result);

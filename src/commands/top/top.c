@@ -2,11 +2,11 @@
 #include "cli/memory_guard.h"
 #include "cli/preferences.h"
 #include "cli/shared_options/annotation_options.h"
+#include "cli/shared_options/histogram_options.h"
 #include "cli/shared_options/input.h"
 #include "cli/shared_options/interface.h"
 #include "cli/shared_options/measuring.h"
 #include "cli/shared_options/sampling_options.h"
-#include "cli/shared_options/table_options.h"
 #include "commands/top/top_stdio.h"
 #include "kernel/priority.h"
 #include "profile/histogram_view.h"
@@ -70,8 +70,8 @@ static const Option options[] = {
     {'d', "delay", "SECONDS", "the time between refreshes (default: 2)", AT(browser.refresh_ns),
      parse_delay},
     {'z', "zero", NULL, "forget samples at each refresh, rather than let them fade",
-     AT(browser.forgets), option_flag},
-    {.offset = AT(report), .include = table_options},
+     AT(browser.zeroes), option_flag},
+    {.offset = AT(report), .include = histogram_options},
     {0, "fields", "KEYS", "show these columns; with a leading +, as well as the usual ones",
      AT(report.fields), option_text, .complete = complete_sort_keys},
     {'w', "column-widths", "LIST", "fix the widths of the columns; 0 leaves one free",
@@ -113,7 +113,7 @@ static bool choose_events(const Settings *settings, EventList *events, GError **
     const SamplingOptions *sampling = &settings->sampling;
     if (!measuring_sampled_events(&settings->selection, sampling, events, error))
         return false;
-    sampling_substitute_clock(events, tell_nobody); /* the heading names the event */
+    sampling_substitute_clock(events, message_discard); /* the heading names the event */
     if (!measuring_check_frequency(events->specs, sampling, terminal_say, error) ||
         !sampling_configure(events->specs, sampling, error))
         return false;
@@ -146,7 +146,7 @@ static bool show(Invocation *invocation, Settings *settings, GError **error)
         (settings->priority && !priority_take_realtime(settings->priority, error)))
         return false;
     memory_guard_start();
-    g_autoptr(Live) live = live_open(
+    g_autoptr(LiveProfile) live = live_profile_open(
         &settings->measurement,
         (RingReaderOptions){.sampling = &settings->sampling, .ring_size = settings->ring_size},
         &settings->input.session, &events, error);
@@ -155,7 +155,7 @@ static bool show(Invocation *invocation, Settings *settings, GError **error)
         !query_init(&query, &settings->report, &filter, session, error))
         return false;
     catalog_set_detail(session->catalog, query.detail);
-    live_begin(live, &query.profile);
+    live_profile_begin(live, &query.profile);
 
     BrowserOptions browser = settings->browser;
     browser.query = &query;
@@ -164,15 +164,16 @@ static bool show(Invocation *invocation, Settings *settings, GError **error)
     if (settings->browses == CHOICE_YES)
         return browser_run(&browser, error);
     top_stdio_run(&browser, target, colour_is_wanted(CHOICE_UNSET), &invocation->terminal);
-    return warnings_tell(session, invocation->terminal.write_error);
+    return warnings_print(session, invocation->terminal.write_error);
 }
 
 static bool complete_options(const Invocation *invocation, Settings *settings, GError **error)
 {
     ReportOptions *report = &settings->report;
-    if (!measuring_settle(invocation, &settings->selection, false, &settings->measurement, error))
+    if (!measuring_complete_options(invocation, &settings->selection, false, &settings->measurement,
+                                    error))
         return false;
-    input_take_sides(invocation, &settings->input);
+    input_apply_guest_options(invocation, &settings->input);
     preferences_choose_stacks(invocation, &settings->sampling.stacks);
     measuring_complete_sampling(&settings->measurement, settings->ring_size, &settings->sampling);
     settings->sampling.fields |= PERF_SAMPLE_CPU;
@@ -180,7 +181,7 @@ static bool complete_options(const Invocation *invocation, Settings *settings, G
     settings->browser.starts_in_code = settings->browser.first_function;
     report->usual_keys = "dso,symbol";
     *report = histogram_view_options(*report);
-    report->extras.detail |= settings->browser.first_function ? DETAIL_INLINES : 0;
+    report->extra_needs.detail |= settings->browser.first_function ? DETAIL_INLINES : 0;
     return true;
 }
 
@@ -196,7 +197,7 @@ static bool run(Invocation *invocation, GError **error)
     };
     bool is_shown =
         invocation_parse(invocation, &settings, error) &&
-        interface_fit_graph(invocation, &settings.browses, &settings.report.graph, error) &&
+        interface_apply_graph_type(invocation, &settings.browses, &settings.report.graph, error) &&
         interface_choose(invocation, &settings.browses, "", error) &&
         complete_options(invocation, &settings, error) && show(invocation, &settings, error);
     measuring_clear(&settings.selection);

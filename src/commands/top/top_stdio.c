@@ -1,9 +1,9 @@
 #include "commands/top/top_stdio.h"
 
 #include "base/text.h"
+#include "commands/annotate/code_report.h"
 #include "kernel/clock.h"
 #include "profile/histogram_view.h"
-#include "ui/annotation/code_report.h"
 #include "ui/report/report_heading.h"
 #include "ui/report/report_text.h"
 #include "ui/report/sample_rate_text.h"
@@ -95,7 +95,8 @@ static void print(const BrowserOptions *options, HistogramView *view, const char
     g_autoptr(GString) out = g_string_new(size.ws_row ? CLEAR_AND_STOP_WRAPPING : "");
     terminal->crops = size.ws_row && !options->query->options.most_rows;
     terminal->lines_left = size.ws_row - 1U;
-    sample_rate_write_heading(live_sample_rate(options->live), session, logical.all, target, out);
+    sample_rate_write_heading(live_profile_sample_rate(options->live), session, logical.all, target,
+                              out);
     terminal_write(terminal, out);
     if (!options->starts_in_code || !print_code(options, view->histogram, terminal)) {
         terminal_write(terminal,
@@ -119,17 +120,17 @@ void top_stdio_run(const BrowserOptions *options, const char *target, bool uses_
     histogram_view_init(&view, options->query);
     keyboard_open(&keyboard);
     terminal->avoids_pager = true;
-    for (MeasurementState state = MEASUREMENT_GOING;
-         state == MEASUREMENT_GOING && !terminal->write_error;) {
+    for (MeasurementState state = MEASUREMENT_RUNNING;
+         state == MEASUREMENT_RUNNING && !terminal->write_error;) {
         const u64 due = clock_now(CLOCK_MONOTONIC) + options->refresh_ns;
-        while (state == MEASUREMENT_GOING && clock_now(CLOCK_MONOTONIC) < due) {
+        while (state == MEASUREMENT_RUNNING && clock_now(CLOCK_MONOTONIC) < due) {
             if (keyboard_read(&keyboard, LIVE_POLL_MS) == 'q')
                 return;
-            state = live_catch_up(options->live);
+            state = live_profile_update(options->live);
         }
         if (state == MEASUREMENT_INTERRUPTED)
             return;
-        view.profile = live_refresh(options->live, !options->forgets);
+        view.profile = live_profile_refresh(options->live, !options->zeroes);
         print(options, &view, target, uses_colour, terminal);
     }
 }

@@ -8,7 +8,7 @@
 /* Each thread lengthens the kernel's filter. */
 enum { MOST_HIDDEN_THREADS = 40 };
 
-void excluded_processes_add_ancestors(GArray *pids, Teller *warn)
+void excluded_processes_add_ancestors(GArray *pids, MessageFunction *warn)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     ThreadStatus status = {.parent = getppid()};

@@ -9,6 +9,6 @@ program_sources += files(
   'trace.c',
   'trace_lines.c',
   'trace_live.c',
-  'trace_text.c',
+  'trace_run.c',
   'tracees.c',
 )

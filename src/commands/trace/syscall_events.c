@@ -132,7 +132,7 @@ bool syscall_events_select(Selection *selection, const SyscallEventOptions *opti
     EventChooser chooser = {selection, options, native, compat, tracefs};
     chooser.follows_descriptors = options->follows_descriptors && any_needed_takes(&chooser, AS_FD);
     g_autofree char *numbers =
-        syscall_filter_is_made(options->calls) ? number_filter(&chooser) : NULL;
+        syscall_filter_is_set(options->calls) ? number_filter(&chooser) : NULL;
     select_events(&chooser, "raw_syscalls:sys_enter" NO_STACK ",raw_syscalls:sys_exit", numbers);
     *has_strings = !options->wants_strings || !any_needed_takes(&chooser, AS_TEXT) ||
                    select_string_tracepoints(&chooser) || select_path_probe(&chooser);

@@ -30,7 +30,7 @@ typedef struct {
 
 typedef struct {
     Session *session;
-    const TracingOptions *options;
+    const TrackerOptions *options;
     const TrackerHandlers *handlers;
     SyscallTable *tables[2]; /* the second is for 32-bit programs */
     GArray *events;          /* by event */
@@ -267,13 +267,13 @@ static void abandon_all_calls(const SyscallTracker *tracker)
 static void visit(void *context, Worker *worker)
 {
     SyscallTracker *tracker = context;
-    const Record *record = &worker->delivery->record;
+    const Record *record = &worker->current->record;
     Tracees *tracees = tracker->options->tracees;
     LostRecord lost;
     TaskRecord task;
     if (G_LIKELY(record->type == PERF_RECORD_SAMPLE)) {
         visit_sample(tracker, worker);
-    } else if (record_tells_of_lost_samples(record) && record_decode_lost(record, &lost)) {
+    } else if (record_reports_lost_samples(record) && record_decode_lost(record, &lost)) {
         /* After a loss, a thread's next exit may belong to another call. */
         abandon_all_calls(tracker);
         tracees_forget_descriptors(tracees);
@@ -291,7 +291,7 @@ static bool flush(void *context, G_GNUC_UNUSED Worker *worker)
     return handlers->flush(handlers->context);
 }
 
-void syscall_tracker_run(Session *session, const TracingOptions *options,
+void syscall_tracker_run(Session *session, const TrackerOptions *options,
                          const TrackerHandlers *handlers)
 {
     g_autoptr(SyscallTable) native = syscall_table_new(session->machine, false);

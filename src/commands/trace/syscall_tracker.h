@@ -27,7 +27,7 @@ typedef struct {
     u32 own_events; /* the first so many events are the user's, and are passed on undecoded */
     bool names_descriptors;
     const GArray *hidden_pids; /* int, ascending; may be NULL */
-} TracingOptions;
+} TrackerOptions;
 
-void syscall_tracker_run(Session *session, const TracingOptions *options,
+void syscall_tracker_run(Session *session, const TrackerOptions *options,
                          const TrackerHandlers *handlers);

@@ -19,7 +19,7 @@ static bool parse_faults(void *target, const char *text, GError **error)
     const bool is_all = g_strcmp0(text, "all") == 0, is_minor = g_strcmp0(text, "min") == 0;
     settings->minor_faults |= is_all || is_minor;
     settings->major_faults |= is_all || g_strcmp0(text, "maj") == 0;
-    settings->faults_of_no_kind += !text;
+    settings->bare_fault_options += !text;
     return !text || is_all || is_minor || str_equal(text, "maj") ||
            fail(error, ERROR_INVALID, "'%s' is not all, min or maj", text);
 }
@@ -55,7 +55,7 @@ static const Option options[] = {
     {'e', "event", "LIST", "only these calls, as in open*,read or !futex; and other events", 0,
      parse_events, .complete = complete_events},
     {0, "expr", "LIST", "the same as --event", 0, parse_events},
-    {.offset = AT(selection), .include = refining_options},
+    {.offset = AT(selection), .include = event_filter_options},
     {0, "syscalls", NULL, "trace system calls (default, unless only other events are named)",
      AT(traces_calls), option_choice},
     {'F', "pf", "[=KIND]", "also page faults: maj (default), min or all", 0, parse_faults},
@@ -72,7 +72,7 @@ static const Option options[] = {
     {'i', "input", "FILE", "show a recording, and trace nothing", AT(input.session.path),
      option_text},
     {.offset = AT(input), .include = force_options},
-    {.offset = AT(record.measurement.target), .include = subject_options},
+    {.offset = AT(record.measurement.target), .include = basic_target_options},
     {.offset = AT(record.measurement), .include = timing_options},
     {0, "filter-pids", "LIST", "leave out these processes", AT(hidden_pids), option_text},
     {'o', "output", "FILE", "write to FILE (default: standard error; with -i, standard output)",
@@ -120,14 +120,14 @@ static const Option options[] = {
 
 static bool resolve_options(Invocation *invocation, TraceSettings *settings, GError **error)
 {
-    TraceLayout *layout = &settings->layout;
+    TraceOptions *layout = &settings->layout;
     const bool wants_summary =
         invocation_has_any(invocation, "errno-summary summary-mode max-summary json csv");
     layout->shows_lines = settings->with_summary || !(settings->only_summary || wants_summary);
     layout->shows_summary =
         !layout->shows_lines || settings->with_summary || layout->summary.shows_runtime;
     layout->hides_calls =
-        !choice_or(settings->traces_calls, syscall_filter_is_made(&layout->calls) ||
+        !choice_or(settings->traces_calls, syscall_filter_is_set(&layout->calls) ||
                                                !selection_has_events(&settings->selection));
     if (!format_options_check(invocation, "with-summary", "", error) ||
         !invocation_excludes(
@@ -144,7 +144,7 @@ static bool resolve_options(Invocation *invocation, TraceSettings *settings, GEr
 
 static bool read_recording(Invocation *invocation, TraceSettings *settings, GError **error)
 {
-    TraceLayout *layout = &settings->layout;
+    TraceOptions *layout = &settings->layout;
     const TargetOptions *target = &settings->record.measurement.target;
     g_autoptr(GArray) pids =
         target->pids ? process_ids_parse(target->pids, "process", error) : NULL;
@@ -162,7 +162,7 @@ static bool read_recording(Invocation *invocation, TraceSettings *settings, GErr
     }
     layout->pids = pids;
     layout->tids = tids;
-    layout->events = patterns->len || syscall_filter_is_made(&layout->calls) ? patterns : NULL;
+    layout->events = patterns->len || syscall_filter_is_set(&layout->calls) ? patterns : NULL;
     g_autoptr(Session) session = *error ? NULL : input_open(invocation, &settings->input, error);
     if (!session || (settings->output && !trace_redirect(invocation, settings, error)))
         return false;
@@ -176,8 +176,8 @@ static bool read_recording(Invocation *invocation, TraceSettings *settings, GErr
     /* Unless all of a process's threads were recorded, it may have closed a file unseen. */
     const bool has_all_threads =
         ((const Event *)session->header->events->pdata[0])->attr.flags & ATTR_INHERIT;
-    return trace_text_write(session, &(TracingOptions){&tracees, 0, has_all_threads, hidden},
-                            layout, &invocation->terminal, error) &&
+    return trace_run(session, &(TrackerOptions){&tracees, 0, has_all_threads, hidden}, layout,
+                     &invocation->terminal, error) &&
            input_finish(invocation, &settings->input, session);
 }
 
@@ -188,10 +188,10 @@ static bool parse(Invocation *invocation, TraceSettings *settings, GError **erro
         char **words = invocation->words;
         if (!*words || !(str_equal(words[-1], "-F") || str_equal(words[-1], "--pf")) ||
             !parse_faults(settings, *words, NULL)) {
-            settings->major_faults |= settings->faults_of_no_kind > 0;
+            settings->major_faults |= settings->bare_fault_options > 0;
             return true;
         }
-        settings->faults_of_no_kind--;
+        settings->bare_fault_options--;
     }
     return false;
 }
@@ -205,10 +205,10 @@ static bool run(Invocation *invocation, GError **error)
         !str_equal(invocation->words[-1], "--"))
         is_done = trace_record(invocation, &settings, error);
     else if (is_done)
-        is_done =
-            (resolve_options(invocation, &settings, error) || invocation_is_wrong(invocation)) &&
-            (settings.input.session.path ? read_recording : trace_live)(invocation, &settings,
-                                                                        error);
+        is_done = (resolve_options(invocation, &settings, error) ||
+                   invocation_mark_usage_error(invocation)) &&
+                  (settings.input.session.path ? read_recording : trace_live)(invocation, &settings,
+                                                                              error);
     /* Publish the file even if nothing was written, so that it replaces an earlier trace. */
     Terminal *terminal = &invocation->terminal;
     if (is_done && terminal->file.path && !terminal->write_error)

@@ -17,7 +17,7 @@ static const OutputKind kind_calls = {
 typedef struct {
     const TraceSettings *settings;
     Terminal *terminal;
-    TracingOptions tracing;
+    TrackerOptions tracing;
 } LiveTrace;
 
 static bool select_calls(Selection *selection, const SyscallEventOptions *options,
@@ -64,7 +64,7 @@ static bool sees_whole_processes(const MeasurementOptions *measurement)
 static bool choose_events(TraceSettings *settings, LiveTrace *live, EventList *events,
                           GError **error)
 {
-    const TraceLayout *layout = &settings->layout;
+    const TraceOptions *layout = &settings->layout;
     const MeasurementOptions *measurement = &settings->record.measurement;
     g_autofree char *filter =
         can_see_itself(measurement) ? excluded_processes_filter(live->tracing.hidden_pids) : NULL;
@@ -96,8 +96,7 @@ static bool choose_events(TraceSettings *settings, LiveTrace *live, EventList *e
 static bool show(void *context, Session *session, GError **error)
 {
     const LiveTrace *live = context;
-    return trace_text_write(session, &live->tracing, &live->settings->layout, live->terminal,
-                            error);
+    return trace_run(session, &live->tracing, &live->settings->layout, live->terminal, error);
 }
 
 bool trace_redirect(Invocation *invocation, const TraceSettings *settings, GError **error)
@@ -109,9 +108,9 @@ bool trace_redirect(Invocation *invocation, const TraceSettings *settings, GErro
 bool trace_live(Invocation *invocation, TraceSettings *settings, GError **error)
 {
     MeasurementOptions *measurement = &settings->record.measurement;
-    const TraceLayout *layout = &settings->layout;
-    if (!measuring_settle(invocation, &settings->selection, settings->input.is_quiet, measurement,
-                          error))
+    const TraceOptions *layout = &settings->layout;
+    if (!measuring_complete_options(invocation, &settings->selection, settings->input.is_quiet,
+                                    measurement, error))
         return false;
     g_autoptr(GArray) hidden = settings->hidden_pids
                                    ? process_ids_parse(settings->hidden_pids, "process", error)
@@ -120,7 +119,7 @@ bool trace_live(Invocation *invocation, TraceSettings *settings, GError **error)
                                  ? process_ids_parse(measurement->target.pids, "process", error)
                                  : NULL;
     if (!hidden || *error)
-        return invocation_is_wrong(invocation);
+        return invocation_mark_usage_error(invocation);
     g_array_append_vals(hidden, &(pid_t){getpid()}, 1);
     if (measuring_is_wide(measurement) && layout->shows_lines && !settings->output &&
         isatty(STDERR_FILENO))
@@ -135,7 +134,7 @@ bool trace_live(Invocation *invocation, TraceSettings *settings, GError **error)
         {&tracees, .names_descriptors = layout->shows_lines && sees_whole_processes(measurement),
          hidden}};
     if (live.tracing.names_descriptors && (pids || !can_see_itself(measurement)))
-        tracees_expect(&tracees, pids);
+        tracees_list_descriptors(&tracees, pids);
     StackOptions *stacks = &settings->record.sampling.stacks;
     if (!stacks->method &&
         (layout->most_frames || layout->least_frames || layout->shows_kernel_stacks))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/shared_options/input.h"
-#include "commands/trace/trace_text.h"
+#include "commands/trace/trace_run.h"
 #include "events/selection.h"
 #include "record/recorder.h"
 
@@ -10,10 +10,10 @@ typedef struct {
     InputSettings input;
     RecordOptions record;
     Selection selection;
-    TraceLayout layout;
+    TraceOptions layout;
     Choice traces_calls;
     const char *output, *hidden_pids;
-    int faults_of_no_kind; /* how often -F had no value */
+    int bare_fault_options; /* how often -F had no value */
     bool minor_faults, major_faults, only_summary, with_summary;
 } TraceSettings;
 

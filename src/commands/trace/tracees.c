@@ -55,7 +55,7 @@ void tracees_clear(Tracees *tracees)
     g_clear_pointer(&tracees->first_descriptors, g_hash_table_unref);
 }
 
-void tracees_expect(Tracees *tracees, const GArray *pids)
+void tracees_list_descriptors(Tracees *tracees, const GArray *pids)
 {
     if (!pids)
         tracees->first_descriptors = fd_table_of_process(getpid(), true);

@@ -35,7 +35,7 @@ void tracees_clear(Tracees *tracees);
 
 /* Call before the events are enabled. Lists the descriptors of running processes, or, without
  * `pids`, those that the command will inherit. */
-void tracees_expect(Tracees *tracees, const GArray *pids);
+void tracees_list_descriptors(Tracees *tracees, const GArray *pids);
 
 Tracee *tracees_find(Tracees *tracees, i32 pid, i32 tid);
 /* Unlike tracees_find, does not add a thread that is new: that is NULL. */

@@ -22,7 +22,7 @@ typedef struct {
     u64 topdown_level; /* the vendor's top-down groups, to this level, are wanted too */
     bool avoids_groups, avoids_sharing;
     bool counts_whole_cores; /* every thread of every core is counted */
-    Teller *warn;
+    MessageFunction *warn;
 } MetricOptions;
 
 /* Adds the metrics' events to the list, and returns ChosenMetrics. A member of a metric group that

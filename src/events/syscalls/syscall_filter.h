@@ -14,7 +14,7 @@ void syscall_filter_clear(SyscallFilter *filter);
 
 bool syscall_filter_has(const SyscallFilter *filter, const Syscall *syscall);
 
-static inline bool syscall_filter_is_made(const SyscallFilter *filter)
+static inline bool syscall_filter_is_set(const SyscallFilter *filter)
 {
     return filter->wanted || filter->unwanted;
 }

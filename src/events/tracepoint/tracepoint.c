@@ -111,7 +111,7 @@ TraceFormats *trace_formats_new(Bytes tracing_data, KernelNamer *namer, void *co
     return formats;
 }
 
-void trace_formats_distrust(TraceFormats *formats)
+void trace_formats_check_untrusted(TraceFormats *formats)
 {
     if (formats->namer)
         formats->is_parsable = trace_formats_check(formats->tep, &formats->data);

@@ -23,7 +23,7 @@ typedef const char *KernelNamer(void *context, u64 address, u64 *start);
 TraceFormats *trace_formats_new(Bytes tracing_data, KernelNamer *namer, void *context);
 /* Checks the print formats in a child process. Call it for formats from a file, before
  * trace_formats_find. A format that fails prints as plain fields. */
-void trace_formats_distrust(TraceFormats *formats);
+void trace_formats_check_untrusted(TraceFormats *formats);
 void trace_formats_free(TraceFormats *formats);
 u32 trace_formats_page_size(const TraceFormats *formats);
 

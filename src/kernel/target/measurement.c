@@ -35,7 +35,7 @@ bool measurement_attach(Measurement *measurement, OpenRequest request, GError **
     request.starts_on_exec = !options->delay.starts_off;
     return (!*options->command || workload_prepare(&measurement->workload, options->command,
                                                    &measurement->signals.blocked_before,
-                                                   options->spares_stdout, error)) &&
+                                                   options->redirects_stdout, error)) &&
            counters_open(&measurement->counters, &request, &measurement->target,
                          measurement->workload.pid, options->warn, error);
 }
@@ -86,7 +86,7 @@ bool measurement_start(Measurement *measurement, GError **error)
 {
     const bool is_on = !measurement->options->delay.starts_off;
     name_command(measurement);
-    measurement->state = MEASUREMENT_GOING;
+    measurement->state = MEASUREMENT_RUNNING;
     measurement->next_toggle = 0;
     measurement->time_on = measurement->ended_at = 0;
     measurement->started_at = measurement->toggled_at = now(measurement);
@@ -101,7 +101,7 @@ bool measurement_start(Measurement *measurement, GError **error)
 
 void measurement_end(Measurement *measurement, MeasurementState reason)
 {
-    if (measurement->state != MEASUREMENT_GOING)
+    if (measurement->state != MEASUREMENT_RUNNING)
         return;
     counters_stop(&measurement->counters);
     measurement->ended_at = now(measurement);
@@ -110,13 +110,13 @@ void measurement_end(Measurement *measurement, MeasurementState reason)
 
 static void execute_order(Measurement *measurement, char *order)
 {
-    Teller *warn = measurement->options->warn;
+    MessageFunction *warn = measurement->options->warn;
     const char *verb = strsep(&order, " "), *name = order ? g_strstrip(order) : NULL;
     if (str_equal(verb, "enable") || str_equal(verb, "disable")) {
         if (!toggle(measurement, name, str_equal(verb, "enable")) && name)
             warn("warning: --control: there is no event '%s'", name);
     } else if (str_equal(verb, "stop")) {
-        measurement_end(measurement, MEASUREMENT_ENOUGH);
+        measurement_end(measurement, MEASUREMENT_STOPPED);
     } else if (str_equal(verb, "snapshot")) {
         measurement->wants_snapshot = measurement->options->takes_snapshots;
         if (!measurement->wants_snapshot)
@@ -172,7 +172,7 @@ static bool sleep_until(const Measurement *measurement, u64 deadline, const GArr
 
 bool measurement_wait(Measurement *measurement, u64 deadline, const GArray *rings)
 {
-    if (measurement->state != MEASUREMENT_GOING)
+    if (measurement->state != MEASUREMENT_RUNNING)
         return false;
     const u64 next_toggle = apply_delay(measurement);
     const u64 next_exit_poll = measurement->target.kind == TARGET_LISTED
@@ -183,7 +183,7 @@ bool measurement_wait(Measurement *measurement, u64 deadline, const GArray *ring
     apply_delay(measurement);
     const PendingSignals signals = signals_take(&measurement->signals);
     const bool waits_for_command = signals.is_from_terminal &&
-                                   measurement->options->outlasts_interrupt &&
+                                   measurement->options->waits_after_interrupt &&
                                    measurement->workload.pid && !measurement->was_interrupted;
     measurement->wants_snapshot |=
         signals.to_snapshot && measurement->options->takes_snapshot_signal;
@@ -193,8 +193,8 @@ bool measurement_wait(Measurement *measurement, u64 deadline, const GArray *ring
     if (*measurement->options->command && workload_has_ended(&measurement->workload))
         measurement_end(measurement, MEASUREMENT_EXITED);
     if (target_has_exited(&measurement->target))
-        measurement_end(measurement, MEASUREMENT_ENOUGH);
-    return measurement->state == MEASUREMENT_GOING;
+        measurement_end(measurement, MEASUREMENT_STOPPED);
+    return measurement->state == MEASUREMENT_RUNNING;
 }
 
 void measurement_end_command(Measurement *measurement)
@@ -225,5 +225,5 @@ void measurement_detach(Measurement *measurement)
 
 int measurement_status(const Measurement *measurement)
 {
-    return measurement->state == MEASUREMENT_ENOUGH ? 0 : measurement->workload.status;
+    return measurement->state == MEASUREMENT_STOPPED ? 0 : measurement->workload.status;
 }

@@ -13,19 +13,19 @@
 typedef struct {
     TargetOptions target;
     char *const *command; /* may be empty */
-    bool spares_stdout;
-    bool outlasts_interrupt; /* after a first Ctrl-C, the command is left to end by itself */
+    bool redirects_stdout;
+    bool waits_after_interrupt; /* after a first Ctrl-C, the command is left to end by itself */
     bool takes_snapshots, takes_snapshot_signal;
     Delay delay;
     const char *control;
-    Teller *warn;
+    MessageFunction *warn;
 } MeasurementOptions;
 
 typedef enum {
-    MEASUREMENT_GOING,
+    MEASUREMENT_RUNNING,
     MEASUREMENT_EXITED,      /* the command has exited */
     MEASUREMENT_INTERRUPTED, /* by a signal */
-    MEASUREMENT_ENOUGH,      /* a limit was reached, "stop" was ordered, or the target has exited */
+    MEASUREMENT_STOPPED,     /* a limit was reached, "stop" was ordered, or the target has exited */
 } MeasurementState;
 
 typedef struct {

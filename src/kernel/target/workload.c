@@ -25,7 +25,7 @@ G_GNUC_NORETURN static void wait_then_execute(int channel, char *const *words,
 }
 
 bool workload_prepare(Workload *workload, char *const *words, const sigset_t *blocked,
-                      bool spares_stdout, GError **error)
+                      bool redirects_stdout, GError **error)
 {
     int ends[2];
     *workload = (Workload){.words = words, .channel = -1};
@@ -35,7 +35,7 @@ bool workload_prepare(Workload *workload, char *const *words, const sigset_t *bl
     int cause = errno;
     close(ends[pid == 0 ? 0 : 1]);
     if (pid == 0) {
-        if (spares_stdout)
+        if (redirects_stdout)
             dup2(STDERR_FILENO, STDOUT_FILENO);
         wait_then_execute(ends[1], words, blocked);
     }

@@ -14,10 +14,10 @@ typedef struct {
     struct rusage usage; /* once it has been waited for */
 } Workload;
 
-/* Forks the workload, which will run with `blocked` as its signal mask. With `spares_stdout`, its
- * standard output goes to standard error. */
+/* Forks the workload, which will run with `blocked` as its signal mask. With `redirects_stdout`,
+ * its standard output goes to standard error. */
 bool workload_prepare(Workload *workload, char *const *words, const sigset_t *blocked,
-                      bool spares_stdout, GError **error);
+                      bool redirects_stdout, GError **error);
 /* Lets the workload exec, and returns once the exec has succeeded or failed. */
 bool workload_start(Workload *workload, GError **error);
 

@@ -5,10 +5,10 @@
 #include "base/cursor.h"
 
 enum {
-    MAP_LOG_ANEW = 1 << 0,     /* the map was written over, and this is its start */
-    MAP_LOG_STALE = 1 << 1,    /* these lines are from before the process started */
-    MAP_LOG_MID_LINE = 1 << 2, /* the map once ended in half a line, so its writer buffers */
-    MAP_LOG_UNENDED =
+    MAP_LOG_REWRITTEN = 1 << 0, /* the map was written over, and this is its start */
+    MAP_LOG_STALE = 1 << 1,     /* these lines are from before the process started */
+    MAP_LOG_MID_LINE = 1 << 2,  /* the map once ended in half a line, so its writer buffers */
+    MAP_LOG_UNTERMINATED =
         1 << 3, /* a last line without its newline; a later entry repeats it in full */
     MAP_LOG_EXITED = 1 << 4,
     MAP_LOG_REPLACED = 1 << 5,  /* the lines are "START SIZE -", where code was written over */

@@ -11,7 +11,7 @@ typedef struct {
 
 enum { KINDS_OF_SHARE = 4 };
 
-static inline void measure_turn_share(Measure *measure)
+static inline void measure_next_share(Measure *measure)
 {
     measure->is_global ^= measure->counts_hits;
     measure->counts_hits = !measure->counts_hits;

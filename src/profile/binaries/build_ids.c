@@ -27,7 +27,7 @@ GArray *build_ids_uncached(Session *session, const char *root)
     g_autoptr(GArray) all = build_ids_list(session, false);
     GArray *missing = ARRAY_OF(BuildIdRecord);
     FOR_EACH(BuildIdRecord, record, all)
-        if (!build_id_is_of_nothing(&record->id) && !is_cached(root, &record->id))
+        if (!build_id_is_of_lost_file(&record->id) && !is_cached(root, &record->id))
             g_array_append_vals(missing, record, 1);
     return missing;
 }

@@ -2,7 +2,7 @@
 
 #include "base/intern.h"
 #include "engine/driver.h"
-#include "fields/subject.h"
+#include "fields/place.h"
 
 typedef struct {
     InternTable *seen; /* keyed by Frame */

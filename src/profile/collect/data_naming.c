@@ -76,7 +76,7 @@ static bool is_start_of_array(Global global)
            global.symbol->size >= SMALLEST_ARRAY;
 }
 
-static Datum name_datum(const Naming *naming, const Tally *tally)
+static NamedAccess name_datum(const Naming *naming, const Tally *tally)
 {
     const Catalog *catalog = naming->profile->session->catalog;
     const Access *access = access_of(tally);
@@ -89,16 +89,16 @@ static Datum name_datum(const Naming *naming, const Tally *tally)
                               ? global_in_kernel(mapped, access->address, name, exact_name)
                               : (Global){0};
     if (!access_has_address(access) && global.is_inside && !is_start_of_array(global))
-        return (Datum){access, catalog_binary(catalog, 0), .name = "[unknown]", "[unknown]"};
+        return (NamedAccess){access, catalog_binary(catalog, 0), .name = "[unknown]", "[unknown]"};
     const Binary *object = global.is_inside && access->code ? code : mapped;
     if (!global.symbol)
         write_region(naming, tally, object, name);
-    return (Datum){access,
-                   object,
-                   global.symbol,
-                   global.offset,
-                   intern_name(naming, name),
-                   intern_name(naming, global.symbol ? exact_name : name)};
+    return (NamedAccess){access,
+                         object,
+                         global.symbol,
+                         global.offset,
+                         intern_name(naming, name),
+                         intern_name(naming, global.symbol ? exact_name : name)};
 }
 
 void profile_name_data(Profile *profile)
@@ -109,9 +109,9 @@ void profile_name_data(Profile *profile)
     g_autoptr(GString) exact_name = g_string_new(NULL);
     const Naming naming = {profile, stack_owners, names, name, exact_name};
     find_stack_owners(&naming);
-    Datum *datum = arena_new(&profile->arena, Datum, profile->tallies->len);
+    NamedAccess *named_access = arena_new(&profile->arena, NamedAccess, profile->tallies->len);
     FOR_EACH_POINTER(Tally, tally, profile->tallies) {
-        *datum = name_datum(&naming, tally);
-        tally->datum = datum++;
+        *named_access = name_datum(&naming, tally);
+        tally->named_access = named_access++;
     }
 }

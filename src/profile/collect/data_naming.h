@@ -1,4 +1,4 @@
-/* Names the data that each tally of a memory profile accessed, by setting its Datum. */
+/* Names the data that each tally of a memory profile accessed, by setting its NamedAccess. */
 #pragma once
 
 #include "profile/collect/profile.h"

@@ -66,7 +66,7 @@ static FramePointerUse frame_pointer_use(const ChainCheck *check, RuleCache *rul
     if (place->frame.cpu_mode != PERF_RECORD_MISC_USER || !binary_is_file(place->location->binary))
         return KEEPS_FRAME_POINTER;
     const Arch *arch = check->arches[0];
-    if (check->arches[1] && rule_cache_step(rules, arch, place->frame)->kind == STEP_BLIND)
+    if (check->arches[1] && rule_cache_step(rules, arch, place->frame)->kind == STEP_WITHOUT_FILE)
         arch = check->arches[1];
     const Step *step = rule_cache_step(rules, arch, place->frame);
     if (starts_thread(arch, rules, place, step))

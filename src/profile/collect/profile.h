@@ -31,9 +31,9 @@ typedef struct {
     u64 first;      /* the first sample's file position, for a stable order */
     double squares; /* the sum of the squared periods, for judging noise */
 
-    const Context *context;
+    const SampleContext *context;
     Bytes raw;
-    const Datum *datum;  /* with NEEDS_ACCESS */
+    const NamedAccess *named_access; /* with NEEDS_ACCESS */
     const Frame *frames; /* each becomes one place, or several if it has inlined calls */
     u32 frame_count;
     u32 number;

@@ -5,14 +5,14 @@
 /* How many pieces the key `time` may cut one wait into: a day, at the usual quantum. */
 enum { MOST_PIECES = 1 << 20 };
 
-void counter_init(Counter *counter, const ProfileQuery *query)
+void tally_table_init(TallyTable *counter, const ProfileQuery *query)
 {
     const Needs plain = query->needs & -(Needs)NEEDS_FIRST_PLAIN_KEY;
     const size_t count = (size_t)__builtin_popcountll(plain);
-    Context *key = g_malloc(sizeof(Context) + count * sizeof(KeyValue) +
-                            (1 + STACK_CAPACITY) * sizeof(Frame) + RECORD_MAX_SIZE);
+    SampleContext *key = g_malloc(sizeof(SampleContext) + count * sizeof(KeyValue) +
+                                  (1 + STACK_CAPACITY) * sizeof(Frame) + RECORD_MAX_SIZE);
     key->value_count = 0;
-    *counter = (Counter){
+    *counter = (TallyTable){
         .query = query,
         .tallies = intern_table_new(sizeof(Tally)),
         .hits = query->with_hits ? g_array_new(false, false, sizeof(Hit)) : NULL,
@@ -26,7 +26,7 @@ void counter_init(Counter *counter, const ProfileQuery *query)
     }
 }
 
-void counter_clear(Counter *counter)
+void tally_table_clear(TallyTable *counter)
 {
     g_clear_pointer(&counter->tallies, intern_table_free);
     g_clear_pointer(&counter->hits, g_array_unref);
@@ -45,10 +45,10 @@ static inline Tally *tally_add(Tally *tally, const Tally *more)
 
 /* Member by member, in place: copying a struct just built stalls the processor for a tenth of the
  * run. */
-static inline void set_context(const Counter *counter, const Worker *worker)
+static inline void set_context(const TallyTable *counter, const Worker *worker)
 {
     const ProfileQuery *query = counter->query;
-    Context *context = counter->key;
+    SampleContext *context = counter->key;
     const Sample *sample = &worker->sample;
     const Needs needs = query->needs;
     /* Samples from before a thread was named belong with its others. */
@@ -68,9 +68,9 @@ static inline void set_context(const Counter *counter, const Worker *worker)
         context->values[i].value = field_read(counter->plain_keys[i], sample);
 }
 
-static inline Tally *count(Counter *counter, size_t frames, Bytes raw, const Tally *weight)
+static inline Tally *count(TallyTable *counter, size_t frames, Bytes raw, const Tally *weight)
 {
-    const Context *key = counter->key;
+    const SampleContext *key = counter->key;
     u8 *end = (u8 *)&counter->frames[frames];
     if (key->raw_size)
         memcpy(end, raw.data, key->raw_size);
@@ -78,9 +78,9 @@ static inline Tally *count(Counter *counter, size_t frames, Bytes raw, const Tal
     return tally_add(intern(counter->tallies, key, size), weight);
 }
 
-static void count_branches(Counter *counter, Worker *worker)
+static void count_branches(TallyTable *counter, Worker *worker)
 {
-    Context *key = counter->key;
+    SampleContext *key = counter->key;
     for (u32 i = 0; i < sample_branch_count(&worker->sample); i++) {
         Branch branch = sample_branch(&worker->sample, i);
         key->branch_cycles = branch.cycles;
@@ -90,15 +90,15 @@ static void count_branches(Counter *counter, Worker *worker)
                             (branch.aborted ? BRANCH_ABORTED : 0);
         counter->frames[0] = stack_reader_frame_anywhere(&worker->stacks, branch.from);
         counter->frames[1] = stack_reader_frame_anywhere(&worker->stacks, branch.to);
-        count(counter, 2, worker->sample.raw, &(Tally){1, 1, worker->delivery->position + i, 1});
+        count(counter, 2, worker->sample.raw, &(Tally){1, 1, worker->current->position + i, 1});
     }
 }
 
-static inline void count_sample(Counter *counter, Worker *worker)
+static inline void count_sample(TallyTable *counter, Worker *worker)
 {
     const ProfileQuery *query = counter->query;
     const Sample *sample = &worker->sample;
-    Context *key = counter->key;
+    SampleContext *key = counter->key;
     set_context(counter, worker);
     if (query->needs & NEEDS_BRANCH) {
         count_branches(counter, worker);
@@ -121,19 +121,19 @@ static inline void count_sample(Counter *counter, Worker *worker)
             period = MAX(sample->weight, 1);
     }
     Stack stack = {0};
-    if (query->with_stacks && attr_has_stacks(&worker->delivery->event->attr))
+    if (query->with_stacks && attr_has_stacks(&worker->current->event->attr))
         stack = worker_stack(worker, &counter->frames[1], NULL);
     key->cut = (u8)stack.cut;
     const Tally *tally =
         count(counter, 1 + stack.depth, raw,
-              &(Tally){1, period, worker->delivery->position, (double)period * (double)period});
+              &(Tally){1, period, worker->current->position, (double)period * (double)period});
     if (counter->hits)
         g_array_append_vals(counter->hits, &(Hit){sample->time, period, tally}, 1);
 }
 
 /* Counts the part of a wait from `start` to `end`, as one sample for each time quantum that it
  * covers. A piece has the time of its last nanosecond, which puts it in the right quantum. */
-static void count_wait_part(Counter *counter, Worker *worker, u64 start, u64 end)
+static void count_wait_part(TallyTable *counter, Worker *worker, u64 start, u64 end)
 {
     const ProfileQuery *query = counter->query;
     const u64 quantum = query->needs & NEEDS_TIME ? query->time_quantum : UINT64_MAX;
@@ -147,7 +147,7 @@ static void count_wait_part(Counter *counter, Worker *worker, u64 start, u64 end
 }
 
 /* A wait counts where it lasted, and not just where it ended. */
-static void count_wait(Counter *counter, Worker *worker)
+static void count_wait(TallyTable *counter, Worker *worker)
 {
     const Filter *filter = counter->query->filter;
     const u64 end = worker->sample.time, start = time_between(worker->sample.period, end);
@@ -159,7 +159,7 @@ static void count_wait(Counter *counter, Worker *worker)
         count_wait_part(counter, worker, MAX(start, range->first), MIN(end, time_range_end(range)));
 }
 
-void counter_add(Counter *counter, Worker *worker)
+void tally_table_add(TallyTable *counter, Worker *worker)
 {
     const ProfileQuery *query = counter->query;
     const Filter *filter = query->filter;
@@ -172,7 +172,7 @@ void counter_add(Counter *counter, Worker *worker)
     }
 }
 
-void counter_merge(Counter *counter, Counter *other)
+void tally_table_merge(TallyTable *counter, TallyTable *other)
 {
     const GPtrArray *tallies = intern_values(other->tallies);
     g_autofree const Tally **merged = g_new(const Tally *, tallies->len);
@@ -187,11 +187,11 @@ void counter_merge(Counter *counter, Counter *other)
             hit->tally = merged[hit->tally->number];
         g_array_append_vals(counter->hits, other->hits->data, other->hits->len);
     }
-    counter_clear(other);
+    tally_table_clear(other);
 }
 
-void counter_add_like(Counter *counter, const Tally *like, const Context *context,
-                      const Tally *weight)
+void tally_table_add_like(TallyTable *counter, const Tally *like, const SampleContext *context,
+                          const Tally *weight)
 {
     *counter->key = *context;
     memcpy(counter->key->values, like->context->values, context->value_count * sizeof(KeyValue));
@@ -205,7 +205,7 @@ static int compare_first_seen(const void *left, const void *right)
     return COMPARE(a->first, b->first) ?: COMPARE(a->context->event, b->context->event);
 }
 
-Profile *counter_take_profile(Counter *counter, const Session *session)
+Profile *tally_table_take_profile(TallyTable *counter, const Session *session)
 {
     Profile *profile = g_new(Profile, 1);
     *profile = (Profile){session, intern_values(counter->tallies), ARRAY_OF(Place),
@@ -213,12 +213,12 @@ Profile *counter_take_profile(Counter *counter, const Session *session)
     counter->tallies = intern_table_new(sizeof(Tally));
     FOR_EACH_POINTER(Tally, tally, profile->tallies) {
         const Bytes bytes = intern_key(profile->table, tally);
-        const Context *key = (const Context *)bytes.data;
+        const SampleContext *key = (const SampleContext *)bytes.data;
         const size_t raw_at = bytes.size - key->raw_size;
         tally->context = key;
         tally->cut = key->cut;
         tally->frames = (const Frame *)&key->values[key->value_count];
-        tally->frame_count = (u32)((raw_at - context_size(key)) / sizeof(Frame));
+        tally->frame_count = (u32)((raw_at - sample_context_size(key)) / sizeof(Frame));
         tally->raw = bytes_slice(bytes, raw_at, key->raw_size);
     }
     g_ptr_array_sort(profile->tallies, compare_first_seen);

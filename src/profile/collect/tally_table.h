@@ -1,4 +1,4 @@
-/* The per-sample work of a profile: decode, hash and add. Each worker has a Counter. */
+/* The per-sample work of a profile: decode, hash and add. Each worker has a TallyTable. */
 #pragma once
 
 #include "engine/worker.h"
@@ -10,23 +10,23 @@ typedef struct {
     GArray *hits; /* NULL unless the query wants them */
     /* The key of the sample being counted, in one buffer: the context, then the frames, then any
      * raw data. Only the part in use is hashed. */
-    Context *key;
+    SampleContext *key;
     Frame *frames;
     const Field **plain_keys; /* one for each of the context's values */
-} Counter;
+} TallyTable;
 
-void counter_init(Counter *counter, const ProfileQuery *query);
-void counter_clear(Counter *counter);
+void tally_table_init(TallyTable *counter, const ProfileQuery *query);
+void tally_table_clear(TallyTable *counter);
 
 /* Counts the worker's current sample. */
-void counter_add(Counter *counter, Worker *worker);
+void tally_table_add(TallyTable *counter, Worker *worker);
 /* Adds all that `other` has counted, and clears `other`. */
-void counter_merge(Counter *counter, Counter *other);
+void tally_table_merge(TallyTable *counter, TallyTable *other);
 
 /* Adds `weight` to the tally whose key is that of `like`, which is from another table, but with the
  * fixed part of `context`. */
-void counter_add_like(Counter *counter, const Tally *like, const Context *context,
-                      const Tally *weight);
+void tally_table_add_like(TallyTable *counter, const Tally *like, const SampleContext *context,
+                          const Tally *weight);
 
 /* Returns what was counted, unnamed, in order of first appearance. The counter starts again. */
-Profile *counter_take_profile(Counter *counter, const Session *session);
+Profile *tally_table_take_profile(TallyTable *counter, const Session *session);

@@ -55,12 +55,12 @@ static const Table *find_counterpart(const Histogram *baseline, const Histogram 
  * one row. */
 static void write_cell(const Field *field, const Row *source, const FieldStyle *style, GString *out)
 {
-    const Place *place = field_place(field, &source->subject);
+    const Place *place = field_place(field, &source->input);
     if (field->write_identity) {
         place_write_mode(place, false, out);
         text_add(out, place->scope.symbol ? place_function_name(place) : "[unknown]");
     } else {
-        field->write(field, &source->subject, style, out);
+        field->write(field, &source->input, style, out);
     }
 }
 
@@ -91,7 +91,7 @@ static void add_rows(Comparison *comparison, const ComparedEvent *compared, size
         const u64 *counts = source->counts[0].of;
         weight_add(&own->weight.part, (Weight){counts[METRIC_SAMPLES], counts[METRIC_SELF]});
         own->weight.part_squares += source->counts[0].squares;
-        own->place = source->subject.place;
+        own->place = source->input.place;
     }
 }
 

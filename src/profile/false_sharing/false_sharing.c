@@ -35,7 +35,7 @@ static bool was_snooped(const Sharing *sharing, const Access *access)
 
 static void add_accesses(Traffic *traffic, const Tally *tally, u64 count)
 {
-    const u64 source = tally->datum->access->source;
+    const u64 source = tally->named_access->access->source;
     traffic->samples += count;
     traffic->loads += source & SOURCE_READS ? count : 0;
     traffic->load_cycles += source & SOURCE_READS ? count * tally->context->weight : 0;
@@ -49,7 +49,7 @@ static void add_contention(const Sharing *sharing, Traffic *traffic, const LineA
 {
     const Hit *hit = line_access->sample;
     if (sharing->is_estimate ? !line_access->conflict
-                             : !was_snooped(sharing, hit->tally->datum->access))
+                             : !was_snooped(sharing, hit->tally->named_access->access))
         return;
     traffic->contended++;
     traffic->contended_writes += line_access->writes;
@@ -61,7 +61,7 @@ static void add_contention(const Sharing *sharing, Traffic *traffic, const LineA
 /* A line is private to its process, unless it is in the kernel or in a shared mapping. */
 static Candidate *candidate_of(const Sharing *sharing, InternTable *candidates, const Tally *tally)
 {
-    const Access *access = tally->datum->access;
+    const Access *access = tally->named_access->access;
     const bool is_in_kernel = (i64)access->address < 0;
     const u64 key[] = {access->is_shared ? access->binary : 0,
                        access->is_shared || is_in_kernel ? 0 : (u64)tally->context->pid,
@@ -75,7 +75,7 @@ static void find_candidates(Sharing *sharing, const Query *query, InternTable *c
                             Candidate **line_of)
 {
     FOR_EACH_POINTER(Tally, tally, sharing->profile->tallies) {
-        const Access *access = tally->datum->access;
+        const Access *access = tally->named_access->access;
         if (event_is_estimated(profile_event(sharing->profile, tally)) != sharing->is_estimate)
             continue;
         sharing->period_by_certainty[access->certainty] += tally->period;
@@ -98,8 +98,8 @@ static void find_candidates(Sharing *sharing, const Query *query, InternTable *c
  * matters only to an estimate. */
 static LineAccess line_access_of(const Sharing *sharing, const Hit *hit)
 {
-    const Context *context = hit->tally->context;
-    const Access *access = hit->tally->datum->access;
+    const SampleContext *context = hit->tally->context;
+    const Access *access = hit->tally->named_access->access;
     const u32 offset = (u32)(access->address % sharing->line_size);
     return (LineAccess){hit->time,
                         context->tid,
@@ -130,7 +130,8 @@ static Place place_in_user_code(const Profile *profile, const Tally *tally)
     return place;
 }
 
-static Side *side_of(const Sharing *sharing, InternTable *sides, const LineAccess *line_access)
+static SharingSide *side_of(const Sharing *sharing, InternTable *sides,
+                            const LineAccess *line_access)
 {
     const Tally *tally = ((const Hit *)line_access->sample)->tally;
     const Place place = place_in_user_code(sharing->profile, tally);
@@ -148,10 +149,10 @@ static Side *side_of(const Sharing *sharing, InternTable *sides, const LineAcces
         : by_code ? place.frame.offset
                   : 0,
     };
-    Side *side = intern(sides, key, sizeof key);
+    SharingSide *side = intern(sides, key, sizeof key);
     if (!side->tally)
-        *side = (Side){tally, place, line_access->from};
-    side->size = MAX(side->size, tally->datum->access->size);
+        *side = (SharingSide){tally, place, line_access->from};
+    side->size = MAX(side->size, tally->named_access->access->size);
     return side;
 }
 
@@ -165,7 +166,7 @@ static bool is_new(InternTable *seen, const void *owner, i32 number)
 
 static int compare_sides(const void *left, const void *right)
 {
-    const Side *a = left, *b = right;
+    const SharingSide *a = left, *b = right;
     int order = COMPARE(a->offset, b->offset);
     order = order ?: COMPARE(b->traffic.weight, a->traffic.weight);
     return order ?: COMPARE(b->traffic.samples, a->traffic.samples);
@@ -173,18 +174,18 @@ static int compare_sides(const void *left, const void *right)
 
 static void find_sides(const Sharing *sharing, SharedLine *line, const GArray *accesses)
 {
-    g_autoptr(InternTable) sides = intern_table_new(sizeof(Side));
+    g_autoptr(InternTable) sides = intern_table_new(sizeof(SharingSide));
     g_autoptr(InternTable) seen = intern_table_new(sizeof(bool));
     FOR_EACH(LineAccess, line_access, accesses) {
         const Tally *tally = ((const Hit *)line_access->sample)->tally;
-        Side *side = side_of(sharing, sides, line_access);
+        SharingSide *side = side_of(sharing, sides, line_access);
         add_accesses(&side->traffic, tally, 1);
         add_contention(sharing, &side->traffic, line_access);
         side->cpu_count += tally->context->cpu >= 0 && is_new(seen, side, tally->context->cpu);
         line->thread_count += is_new(seen, line, line_access->tid);
     }
-    line->sides = ARRAY_OF(Side);
-    FOR_EACH_POINTER(Side, side, intern_values(sides))
+    line->sides = ARRAY_OF(SharingSide);
+    FOR_EACH_POINTER(SharingSide, side, intern_values(sides))
         g_array_append_vals(line->sides, side, 1);
     g_array_sort(line->sides, compare_sides);
 }
@@ -208,7 +209,7 @@ static void add_line(Sharing *sharing, const Candidate *candidate)
                           sharing->is_estimate
                               ? MAX(ESTIMATE_WINDOW, LEAST_PERIODS_IN_WINDOW * period)
                               : MEASURED_WINDOW);
-    SharedLine line = {candidate->first->datum->access->address & -(u64)sharing->line_size};
+    SharedLine line = {candidate->first->named_access->access->address & -(u64)sharing->line_size};
     FOR_EACH(LineAccess, line_access, candidate->accesses) {
         add_accesses(&line.traffic, ((const Hit *)line_access->sample)->tally, 1);
         add_contention(sharing, &line.traffic, line_access);
@@ -297,7 +298,7 @@ Sharing *sharing_new(const Profile *profile, const Query *query, const SharingOp
 double sharing_unknown_percent(const Sharing *sharing)
 {
     u64 unknown = 0;
-    for (Certainty certainty = ADDRESS_NONE + 1; certainty < CERTAINTY_COUNT; certainty++)
+    for (AddressCertainty certainty = ADDRESS_NONE + 1; certainty < CERTAINTY_COUNT; certainty++)
         unknown += sharing->period_by_certainty[certainty];
     return percent_of(unknown, sharing->whole);
 }

@@ -44,7 +44,7 @@ typedef struct {
     u32 offset, size;   /* the size is 0 if unknown */
     u32 cpu_count;
     Traffic traffic;
-} Side;
+} SharingSide;
 
 typedef struct {
     u64 address;
@@ -67,9 +67,9 @@ typedef struct {
 } Sharing;
 
 /* What the profile must have been collected with. */
-#define SHARING_EXTRAS                                              \
-    ((Extras){NEEDS_ACCESS | NEEDS_COMM | NEEDS_CPU | NEEDS_WEIGHT, \
-              DETAIL_SYMBOLS | DETAIL_INLINES | DETAIL_LINES, .hits = true})
+#define SHARING_NEEDS                                                   \
+    ((ExtraNeeds){NEEDS_ACCESS | NEEDS_COMM | NEEDS_CPU | NEEDS_WEIGHT, \
+                  DETAIL_SYMBOLS | DETAIL_INLINES | DETAIL_LINES, .hits = true})
 
 /* Whether the recording's addresses are estimated from registers, and not measured by hardware. */
 bool sharing_is_estimated(const Header *header);

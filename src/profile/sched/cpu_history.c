@@ -3,13 +3,13 @@
 static void add_slice(CpuHistory *history, const Task *task, TaskState state)
 {
     const TimeSlice *slice = &task->slice;
-    const Stay finished = {.task = task,
-                           .start = slice->start,
-                           .end = history->last,
-                           .delay = slice_delay(slice),
-                           .waking = slice->waking,
-                           .leaves_as = state,
-                           .cpu = (u32)task->cpu};
+    const CpuSlice finished = {.task = task,
+                               .start = slice->start,
+                               .end = history->last,
+                               .delay = slice_delay(slice),
+                               .wakeup = slice->wakeup,
+                               .end_state = state,
+                               .cpu = (u32)task->cpu};
     if (!task_is_idle(task) && finished.start && finished.start <= finished.end)
         g_array_append_val(history->slices, finished);
 }
@@ -27,7 +27,7 @@ const Visitor *cpu_history_init(CpuHistory *history, const Session *session, con
     *history = (CpuHistory){0};
     if (!sched_has_switches(session))
         return NULL;
-    history->slices = ARRAY_OF(Stay);
+    history->slices = ARRAY_OF(CpuSlice);
     schedule_init(&history->schedule, session);
     history->visitor = schedule_visitor(&history->schedule, filter, handle_event, history);
     return &history->visitor;
@@ -35,7 +35,7 @@ const Visitor *cpu_history_init(CpuHistory *history, const Session *session, con
 
 static int compare_starts(const void *a, const void *b)
 {
-    return COMPARE(((const Stay *)a)->start, ((const Stay *)b)->start);
+    return COMPARE(((const CpuSlice *)a)->start, ((const CpuSlice *)b)->start);
 }
 
 const GArray *cpu_history_finish(CpuHistory *history)

@@ -8,11 +8,11 @@
 typedef struct {
     const Task *task;
     u64 start, end;
-    u64 delay; /* or UNKNOWN_LENGTH */
-    SchedWakeup waking;
-    TaskState leaves_as; /* empty if the task was still running when the recording ended */
+    u64 delay; /* or UNKNOWN_DURATION */
+    SchedWakeup wakeup;
+    TaskState end_state; /* empty if the task was still running when the recording ended */
     u32 cpu;
-} Stay;
+} CpuSlice;
 
 /* Holds pointers into itself, so it must not be moved. */
 typedef struct {

@@ -97,7 +97,7 @@ static void switch_in(Schedule *schedule, Task *task, SchedEvent event)
     TimeSlice *slice = &task->slice;
     if (!slice->ready_at && task->early_wakeup.time &&
         time_between(task->early_wakeup.time, slice->previous_end) < EARLIEST_WAKEUP) {
-        slice->waking = task->early_wakeup;
+        slice->wakeup = task->early_wakeup;
         slice->ready_at = slice->previous_end;
     }
     slice->start = event.time;
@@ -124,13 +124,13 @@ static void switch_out(Schedule *schedule, Task *task, const SchedEvent *event)
     task->has_exited = strchr("XZx", event->state.letters[0]) && !task_is_idle(task);
 }
 
-static void wake(Task *task, SchedWakeup waking)
+static void wake(Task *task, SchedWakeup wakeup)
 {
     if (task->slice.start) {
-        task->early_wakeup = waking;
+        task->early_wakeup = wakeup;
     } else if (!task->slice.ready_at) {
-        task->slice.waking = waking;
-        task->slice.ready_at = waking.time;
+        task->slice.wakeup = wakeup;
+        task->slice.ready_at = wakeup.time;
     }
 }
 
@@ -146,7 +146,7 @@ static void add_sample(Schedule *schedule, Worker *worker)
 {
     const Sample *sample = &worker->sample;
     const TraceBinding *binding =
-        &g_array_index(schedule->bindings, TraceBinding, worker->delivery->event->index);
+        &g_array_index(schedule->bindings, TraceBinding, worker->current->event->index);
     const Bytes raw = sample->raw;
     if (!binding->kind || !raw.size || !has_cpu(schedule, sample))
         return;
@@ -208,7 +208,7 @@ static void prepare(void *context)
 
 static void visit(void *schedule, Worker *worker)
 {
-    const Record *record = &worker->delivery->record;
+    const Record *record = &worker->current->record;
     if (record->type == PERF_RECORD_SAMPLE)
         add_sample(schedule, worker);
     else if (record->type == PERF_RECORD_SWITCH && !(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
@@ -224,7 +224,7 @@ Visitor schedule_visitor(Schedule *schedule, const Filter *filter, SchedHandler 
     return (Visitor){schedule,
                      visit,
                      .wants_every_record = true,
-                     .wants_unsettled = true,
+                     .skips_completion = true,
                      .is_sequential = true,
                      .prepare = prepare};
 }

@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     u64 previous_end; /* of the task's slice before this one */
     TaskState previous_state;
-    SchedWakeup waking;
+    SchedWakeup wakeup;
     u64 ready_at, migrated_at, start;
     bool changed_cpu;
 } TimeSlice;
@@ -99,11 +99,11 @@ static inline bool state_is_runnable(TaskState state)
     return state.letters[0] == 'R';
 }
 
-#define UNKNOWN_LENGTH UINT64_MAX
+#define UNKNOWN_DURATION UINT64_MAX
 
 static inline u64 known_duration(u64 earlier, u64 later)
 {
-    return earlier && later ? time_between(earlier, later) : UNKNOWN_LENGTH;
+    return earlier && later ? time_between(earlier, later) : UNKNOWN_DURATION;
 }
 
 /* How long the task waited on the run queue before the slice. */

@@ -17,7 +17,7 @@ typedef enum {
 } WalkParts;
 
 /* What a profile must be collected with for WALK_TIMELINES. */
-#define TIMELINE_NEEDS ((Extras){.needs = NEEDS_COMM | NEEDS_PID | NEEDS_TID, .hits = true})
+#define TIMELINE_NEEDS ((ExtraNeeds){.needs = NEEDS_COMM | NEEDS_PID | NEEDS_TID, .hits = true})
 
 /* A distinct stack. Its tally has the thread and the weight. */
 typedef struct {

@@ -82,7 +82,7 @@ static void add_spe_events(GArray *available, const Pmu *pmu, u64 latency)
               "%sload_filter=1,store_filter=1,min_latency=%" PRIu64 "/", start, latency);
 }
 
-GArray *memory_events_offered(const MemoryRequest *request, const Selection *selection)
+GArray *memory_events_available(const MemoryRequest *request, const Selection *selection)
 {
     GArray *available = ARRAY_OF(MemoryEvent);
     g_autoptr(GPtrArray) pmus = pmus_load();
@@ -136,7 +136,7 @@ static void choose_hardware(const GArray *available, u64 wanted, GPtrArray *chos
 }
 
 static bool choose_default(const GArray *available, const MemoryRequest *request, bool is_dry_run,
-                           GPtrArray *chosen, Teller *warn, GError **error)
+                           GPtrArray *chosen, MessageFunction *warn, GError **error)
 {
     choose_hardware(available, request->operations ?: BOTH, chosen);
     const MemoryEvent *hardware = chosen->len ? chosen->pdata[0] : NULL,
@@ -200,7 +200,7 @@ static bool check_named(const MemoryRequest *request, bool are_tags, const GPtrA
 }
 
 static bool configure_estimate(const MemoryRequest *request, const Selection *selection,
-                               SamplingOptions *sampling, Teller *warn, GError **error)
+                               SamplingOptions *sampling, MessageFunction *warn, GError **error)
 {
     if (selection->only_kernel)
         return fail(error, ERROR_UNSUPPORTED,
@@ -215,7 +215,7 @@ static bool configure_estimate(const MemoryRequest *request, const Selection *se
     return true;
 }
 
-static bool check_ibs(const MemoryRequest *request, Teller *warn, GError **error)
+static bool check_ibs(const MemoryRequest *request, MessageFunction *warn, GError **error)
 {
     const u64 latency = request->least_latency;
     if (request->operations)
@@ -229,9 +229,9 @@ static bool check_ibs(const MemoryRequest *request, Teller *warn, GError **error
 }
 
 bool memory_events_choose(const MemoryRequest *request, bool is_dry_run, Selection *selection,
-                          SamplingOptions *sampling, Teller *warn, GError **error)
+                          SamplingOptions *sampling, MessageFunction *warn, GError **error)
 {
-    g_autoptr(GArray) available = memory_events_offered(request, selection);
+    g_autoptr(GArray) available = memory_events_available(request, selection);
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
     const bool are_named = selection_has_events(selection);
     if (are_named ? !check_named(request, replace_tags(available, selection, chosen), chosen, error)

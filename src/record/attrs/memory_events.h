@@ -16,7 +16,7 @@ typedef struct {
     const char *events; /* as record's -e takes them */
 } MemoryEvent;
 
-GArray *memory_events_offered(const MemoryRequest *request, const Selection *selection);
+GArray *memory_events_available(const MemoryRequest *request, const Selection *selection);
 
 /*
  * Replaces the tags in a selection with their events, or adds the default events if it has none,
@@ -24,4 +24,4 @@ GArray *memory_events_offered(const MemoryRequest *request, const Selection *sel
  * the kernel refuses the hardware event.
  */
 bool memory_events_choose(const MemoryRequest *request, bool is_dry_run, Selection *selection,
-                          SamplingOptions *sampling, Teller *warn, GError **error);
+                          SamplingOptions *sampling, MessageFunction *warn, GError **error);

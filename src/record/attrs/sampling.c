@@ -34,7 +34,7 @@ const char *sampling_default_event(const EventSources *sources, const SamplingOp
     return options->stacks.method ? "cycles" : "cycles:P";
 }
 
-void sampling_substitute_clock(EventList *events, Teller *warn)
+void sampling_substitute_clock(EventList *events, MessageFunction *warn)
 {
     FOR_EACH_POINTER(EventSpec, spec, events->specs) {
         Attr *attr = &spec->event.attr;

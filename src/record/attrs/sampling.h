@@ -27,6 +27,6 @@ u64 sampling_frequency_limit(void);
 u64 sampling_wanted_frequency(const EventSpec *spec, const SamplingOptions *options);
 
 /* Where there are no hardware counters, samples the clock in place of cycles, as perf does. */
-void sampling_substitute_clock(EventList *events, Teller *warn);
+void sampling_substitute_clock(EventList *events, MessageFunction *warn);
 
 bool sampling_configure(GPtrArray *specs, const SamplingOptions *options, GError **error);

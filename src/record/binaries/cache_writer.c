@@ -66,7 +66,7 @@ static void add_stand_in(CacheWriter *writer, const Binary *binary, BuildId id)
 void cache_writer_add_stand_in(CacheWriter *writer, const Binary *binary, BuildId id)
 {
     add_stand_in(writer, binary, id);
-    if (!build_id_is_of_nothing(&id))
+    if (!build_id_is_of_lost_file(&id))
         writer->has_added = true;
 }
 
@@ -117,7 +117,7 @@ static void *run_jobs(void *argument)
         if (writer->options.caches && job.binary->identity.kind == BINARY_MODULE)
             g_ptr_array_add(writer->modules, (void *)job.binary);
         if (finish_job(writer) && writer->modules->len > writer->modules_cached) {
-            kernel_symbols_keep_modules(writer->modules, first_error(writer));
+            kernel_symbols_cache_modules(writer->modules, first_error(writer));
             writer->modules_cached = writer->modules->len;
         }
     }
@@ -223,7 +223,7 @@ static void cache_missing(CacheWriter *writer)
         if (job->result.is_due)
             run_job(writer, job, UINT64_MAX);
     if (writer->modules->len)
-        kernel_symbols_keep_modules(writer->modules, first_error(writer));
+        kernel_symbols_cache_modules(writer->modules, first_error(writer));
 }
 
 /* Recordings get moved and copied, so nothing shows that a build is no longer needed. Builds are

@@ -118,7 +118,7 @@ static ElfFile *open_mapped(HeldBinaries *binaries, const Binary *once_for,
 static ElfFile *secure(const HeldBinaries *binaries, ElfFile *file, const MmapRecord *mapping,
                        bool is_new)
 {
-    return mapped_file_secure(file, mapping, is_new ? binaries->memory_left : 0);
+    return mapped_file_snapshot(file, mapping, is_new ? binaries->memory_left : 0);
 }
 
 MappedVersion held_binaries_find_version(HeldBinaries *binaries, const Binary *binary,
@@ -132,14 +132,14 @@ MappedVersion held_binaries_find_version(HeldBinaries *binaries, const Binary *b
     const u64 now = clock_now(CLOCK_REALTIME);
     g_autoptr(ElfFile) file = open_mapped(binaries, latest->seen_at ? NULL : binary, mapping);
     if (!file)
-        return (MappedVersion){file_versions_miss(versions, mapping, times)};
+        return (MappedVersion){file_versions_mark_missing(versions, mapping, times)};
     if (binaries->options.fresh_file_at && !file->build_id.size &&
         time_between(timespec_ns(file->status.st_ctim), now) < NS_PER_SECOND)
         *binaries->options.fresh_file_at = clock_now(CLOCK_MONOTONIC);
-    file_versions_see(versions, file, now);
+    file_versions_update(versions, file, now);
     const bool is_available =
         latest->is_held || (file = secure(binaries, g_steal_pointer(&file), mapping, is_new));
-    if (!is_available || !file_versions_fit(versions, mapping, times))
+    if (!is_available || !file_versions_match(versions, mapping, times))
         return (MappedVersion){MARK_OF_LOST_VERSION};
     const bool was_held = latest->is_held;
     latest->is_held = true;

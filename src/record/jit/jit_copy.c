@@ -139,7 +139,7 @@ static bool copy_lines(JitCopy *copy, int original, const struct stat *status)
     if (is_rewritten || lines.size)
         log_entry(copy, written_by(original),
                   is_stale       ? MAP_LOG_STALE
-                  : is_rewritten ? MAP_LOG_ANEW
+                  : is_rewritten ? MAP_LOG_REWRITTEN
                                  : 0,
                   lines);
     set_fingerprint(copy, is_rewritten ? (Bytes){0} : bytes_view(copy->fingerprint), lines);
@@ -207,7 +207,7 @@ static u32 end_map(JitCopy *copy, int original)
     if (size % SMALLEST_BLOCK == 0)
         return MAP_LOG_MID_LINE;
     g_autoptr(GBytes) rest = read_part(original, copy->copied, size - copy->copied);
-    log_entry(copy, written_by(original), MAP_LOG_UNENDED, bytes_view(rest));
+    log_entry(copy, written_by(original), MAP_LOG_UNTERMINATED, bytes_view(rest));
     return 0;
 }
 
@@ -246,6 +246,6 @@ void jit_copy_publish(JitCopy *copy)
     g_autofree char *unique = g_uuid_string_random();
     const CachedFile kept = {copy->id.size ? copy->id : build_id_stand_in(bytes_of_string(unique)),
                              copy->name, CACHED_JIT};
-    if (build_id_cache_enter(copy->cache, &kept, &copy->file, true, &copy->error))
+    if (build_id_cache_commit(copy->cache, &kept, &copy->file, true, &copy->error))
         copy->id = kept.id;
 }

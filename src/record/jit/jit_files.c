@@ -59,7 +59,7 @@ void jit_files_find_map(JitFiles *files)
 
 bool jit_files_mark_dump(MmapRecord *mapping)
 {
-    const bool is_dump = mapped_is_jit_dump(mapping);
+    const bool is_dump = mmap_is_jit_dump(mapping);
     if (is_dump)
         mapping->file_offset = (u64)process_clock_offset(mapping->pid);
     return is_dump;

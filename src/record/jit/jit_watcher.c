@@ -448,7 +448,7 @@ static void cache_file(JitWatcher *watcher, JitProcess *process, WatchedFile *fi
         cache_writer_add_stand_in(writer, file->binary, copy->id);
     } else if (copy->is_map && process->has_exited && original < 0) {
         /* Record that it had no map: a later map with this name is another process's. */
-        cache_writer_add_stand_in(writer, file->binary, build_id_of_nothing());
+        cache_writer_add_stand_in(writer, file->binary, build_id_of_lost_file());
     }
 }
 
@@ -498,11 +498,12 @@ static void reload(JitProcess *process)
     if (whole_size <= process->loaded_dump_size && log->size == process->loaded_map_size)
         return;
     if (process->dump.binary && whole_size > process->loaded_dump_size) {
-        jit_offer(process->dump.binary, read_dump(process, dump_size, unflushed));
+        jit_set_live_content(process->dump.binary, read_dump(process, dump_size, unflushed));
         process->loaded_dump_size = whole_size;
     }
     process->loaded_map_size = log->size;
-    jit_offer(process->map.binary, log->size ? g_bytes_new(log->memory->data, log->size) : NULL);
+    jit_set_live_content(process->map.binary,
+                         log->size ? g_bytes_new(log->memory->data, log->size) : NULL);
 }
 
 void jit_watcher_reload(JitWatcher *watcher, const bool *is_hit)

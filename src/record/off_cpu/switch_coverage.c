@@ -29,7 +29,7 @@ static void note_threads(const RingReader *reader, u64 time, GByteArray *notes)
 void switch_coverage_note(RingReader *reader)
 {
     const Measurement *measurement = reader->measurement;
-    const Descriptor *switches = reader->switches;
+    const EventDescriptor *switches = reader->switches;
     if (reader->records_switches)
         switch_records_note_round(reader->notes, clock_now(switches->spec->event.attr.clockid));
     if (reader->loss_ended_at && !reader->is_losing_switches) {
@@ -38,7 +38,7 @@ void switch_coverage_note(RingReader *reader)
         reader->loss_ended_at = 0;
     }
     if (!switches || switches->is_on == reader->records_switches ||
-        measurement->state != MEASUREMENT_GOING)
+        measurement->state != MEASUREMENT_RUNNING)
         return;
     reader->records_switches = switches->is_on;
     const u64 time = clock_now(switches->spec->event.attr.clockid) -

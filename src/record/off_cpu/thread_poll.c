@@ -12,7 +12,7 @@ ThreadReading thread_poll(pid_t pid, pid_t tid, clockid_t clock, bool wants_run_
     ThreadReading reading = {0};
     for (unsigned attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
         reading.time = clock_now(clock);
-        reading.state = schedstat_state(pid, tid);
+        reading.state = thread_run_state(pid, tid);
         reading.has_run_delay =
             wants_run_delay && schedstat_run_delay(pid, tid, &reading.run_delay);
         if (clock_now(clock) - reading.time < LONGEST_READING)

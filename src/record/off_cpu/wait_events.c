@@ -39,7 +39,7 @@ static bool describe_wakeups(EventSources *sources, Attr *attr)
 
 /* The first event samples each context switch, for its stack. The second records
  * PERF_RECORD_SWITCH, and samples wake-ups if it can. */
-void wait_events_add(EventList *events, i32 clock, Teller *warn)
+void wait_events_add(EventList *events, i32 clock, MessageFunction *warn)
 {
     Attr switches = {PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CONTEXT_SWITCHES}, wakeups;
     auto_fd probe = event_open(&switches, OWN_THREAD, -1);
@@ -57,7 +57,7 @@ void wait_events_add(EventList *events, i32 clock, Teller *warn)
     add_wait_event(events, WAIT_FOR_CPU, QUEUE_EVENT_NAME, wakeups);
 }
 
-Wakeups wait_events_wakeups(const Descriptor *switches, int tracefs)
+Wakeups wait_events_wakeups(const EventDescriptor *switches, int tracefs)
 {
     Wakeups wakeups = {0};
     if (switches && switches->spec->event.attr.type == PERF_TYPE_TRACEPOINT)

@@ -6,7 +6,7 @@
 #include "kernel/counters.h"
 #include "record/off_cpu/wait_tracker.h"
 
-void wait_events_add(EventList *events, i32 clock, Teller *warn);
+void wait_events_add(EventList *events, i32 clock, MessageFunction *warn);
 
 /* `switches` is one of the second event's descriptors. */
-Wakeups wait_events_wakeups(const Descriptor *switches, int tracefs);
+Wakeups wait_events_wakeups(const EventDescriptor *switches, int tracefs);

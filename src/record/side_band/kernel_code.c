@@ -114,7 +114,7 @@ static void pack_range(const KernelCode *code, const CodeRange *range, u64 time,
                      &(KsymbolRecord){range->start, (u32)size, range->type,
                                       range->is_gone ? PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER : 0,
                                       range->name});
-    pack_stamp(out, code->event, time);
+    pack_set_time(out, code->event, time);
 }
 
 static void compare_modules(KernelCode *code, GArray *added)

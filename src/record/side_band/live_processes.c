@@ -60,7 +60,7 @@ static void reset_rule_cache(LiveProcesses *processes)
 void live_processes_retire_binaries(LiveProcesses *processes, bool *is_used)
 {
     held_binaries_mark_used(processes->binaries, is_used);
-    if (!catalog_retire(processes->catalog, is_used))
+    if (!catalog_free_unused(processes->catalog, is_used))
         return;
     held_binaries_handle_retired(processes->binaries);
     reset_rule_cache(processes);
@@ -164,7 +164,7 @@ static bool covers_code_of_file(const LiveProcesses *processes, const AddressSpa
                                 u64 address, u64 moment)
 {
     for (unsigned step = 0; step < MOST_COPY_STEPS && moment; step++) {
-        const Mapping *before = space_find(space, address, moment - 1).mapping;
+        const Mapping *before = address_space_find(space, address, moment - 1).mapping;
         if (!before || (before->is_executable &&
                         binary_has_file(catalog_binary(processes->catalog, before->binary))))
             return before;
@@ -283,7 +283,7 @@ void live_processes_advance(LiveProcesses *processes, Bytes records, GByteArray 
     held_binaries_end_round(processes->binaries);
     pending_records_apply(processes->changes, watermark, apply, processes);
     search_for_copies(processes, latest_two_before, out);
-    stack_reader_forget(&processes->stacks);
+    stack_reader_invalidate(&processes->stacks);
 }
 
 static GArray *mapped_ranges(i32 pid)
@@ -323,7 +323,7 @@ void live_processes_rebuild(LiveProcesses *processes, Bytes records, u64 waterma
     model_free(processes->model);
     processes->stacks.model = processes->model =
         model_new(processes->catalog, arch_name_is_64_bit(host_machine()));
-    stack_reader_forget(&processes->stacks);
+    stack_reader_invalidate(&processes->stacks);
     g_array_set_size(processes->changes, 0);
     Cursor rest = cursor_over(records, false);
     MmapRecord mmap;

@@ -84,7 +84,7 @@ void loss_recovery_close_gap(LossRecovery *recovery, SideBandDrainer *drain, voi
          * describe. */
         if (g_hash_table_contains(executed, GINT_TO_POINTER(*pid)))
             continue;
-        pack_stamp_all(synthesized, 0, recovery->first, until);
+        pack_set_times(synthesized, 0, recovery->first, until);
         pack_bytes(out, synthesized->data, synthesized->len);
     }
 }
@@ -115,7 +115,7 @@ void loss_recovery_synthesize_unknown(LossRecovery *recovery, GByteArray *out)
         const guint start = out->len;
         const u64 now = kernel_time(&recovery->first->attr);
         synthesize_process(pid, recovery->first, build_ids, out);
-        pack_stamp_all(out, start, recovery->first, now);
+        pack_set_times(out, start, recovery->first, now);
         target_processes_add(recovery->targets, pid);
     }
     g_hash_table_remove_all(recovery->unknown_pids);

@@ -95,7 +95,7 @@ bool text_copies_synthesize(pid_t pid, const Event *event, u64 time, GByteArray 
         if (!(event->attr.flags & ATTR_BUILD_ID))
             copy.build_id = (BuildId){0};
         pack_mmap(out, event, &copy, PERF_RECORD_MISC_USER);
-        pack_stamp(out, event, time);
+        pack_set_time(out, event, time);
     }
     return out->len > size_before;
 }

@@ -123,8 +123,8 @@ bool build_id_cache_write(const char *root, const CacheTempFile *temp, u64 offse
            fail(error, error_kind(errno), "cannot write in %s: %s", root, g_strerror(errno));
 }
 
-bool build_id_cache_enter(const char *root, const CachedFile *file, CacheTempFile *temp,
-                          bool replaces, GError **error)
+bool build_id_cache_commit(const char *root, const CachedFile *file, CacheTempFile *temp,
+                           bool replaces, GError **error)
 {
     g_autofree char *path = build_id_cache_path(root, &file->id, file->item);
     G_GNUC_UNUSED auto_fd lock = lock_cache(root);
@@ -140,7 +140,7 @@ bool build_id_cache_add(const char *root, const CachedFile *file, GError **error
     g_auto(CacheTempFile) temp = NO_CACHE_TEMP_FILE;
     return build_id_cache_begin(root, &temp, error) &&
            build_id_cache_write(root, &temp, 0, bytes_view(file->content), error) &&
-           build_id_cache_enter(root, file, &temp, true, error);
+           build_id_cache_commit(root, file, &temp, true, error);
 }
 
 void build_id_cache_touch(const char *root, const BuildId *id)

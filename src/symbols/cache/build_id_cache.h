@@ -36,8 +36,8 @@ bool build_id_cache_begin(const char *root, CacheTempFile *temp, GError **error)
 bool build_id_cache_write(const char *root, const CacheTempFile *temp, u64 offset, Bytes bytes,
                           GError **error);
 /* `file` needs no content. Without `replaces`, a file that another process has just added stays. */
-bool build_id_cache_enter(const char *root, const CachedFile *file, CacheTempFile *temp,
-                          bool replaces, GError **error);
+bool build_id_cache_commit(const char *root, const CachedFile *file, CacheTempFile *temp,
+                           bool replaces, GError **error);
 
 /* How many more bytes the cache may take on its file system. The cache need not exist yet. */
 u64 build_id_cache_room(const char *root);

@@ -74,7 +74,7 @@ static bool cache_file(const Binary *binary, const ElfFile *file, u64 largest, C
             break;
         g_auto(CacheTempFile) temp = NO_CACHE_TEMP_FILE;
         if (!write_copy(root, file, &temp, error) || !check_unchanged(binary, file, error) ||
-            !build_id_cache_enter(root, &entry, &temp, state == COPY_INVALID, error))
+            !build_id_cache_commit(root, &entry, &temp, state == COPY_INVALID, error))
             return false;
         result->is_new = true;
         state = temp.is_placed ? COPY_VALID : state_of_copy(root, &entry, file);
@@ -96,7 +96,7 @@ static bool cache_leased_file(const Binary *binary, const ElfFile *file, u64 lar
         check_unchanged(binary, file, error) && cache_file(binary, file, largest, result, error);
     /* Record an id, or a reader would take the file now at this path for the one that ran. */
     if (!check_unchanged(binary, file, NULL) && !result->item)
-        *result = (CacheResult){file->build_id.size ? file->build_id : build_id_of_nothing()};
+        *result = (CacheResult){file->build_id.size ? file->build_id : build_id_of_lost_file()};
     if (is_leased)
         fcntl(file->held, F_SETLEASE, F_UNLCK);
     return is_cached;

@@ -40,7 +40,7 @@ static u64 birth_of(int fd)
                : 0;
 }
 
-void file_versions_see(FileVersions *versions, const ElfFile *file, u64 now)
+void file_versions_update(FileVersions *versions, const ElfFile *file, u64 now)
 {
     FileVersion *latest = &versions->latest;
     const struct stat *status = &file->status;
@@ -68,7 +68,7 @@ static bool is_running(const FileVersion *version, const MmapRecord *mapping, bo
     return stat(path, &program) == 0 && (!as_program || file_is_same(&program, &version->status));
 }
 
-bool file_versions_fit(FileVersions *versions, const MmapRecord *mapping, MappingTimes times)
+bool file_versions_match(FileVersions *versions, const MmapRecord *mapping, MappingTimes times)
 {
     const FileVersion *latest = &versions->latest;
     const u64 changed = changed_at(&latest->status), stable = stable_since(&latest->status);
@@ -87,7 +87,8 @@ bool file_versions_fit(FileVersions *versions, const MmapRecord *mapping, Mappin
     return is_new || times.until >= stable || is_running(latest, mapping, false);
 }
 
-u32 file_versions_miss(FileVersions *versions, const MmapRecord *mapping, MappingTimes times)
+u32 file_versions_mark_missing(FileVersions *versions, const MmapRecord *mapping,
+                               MappingTimes times)
 {
     if (!times.since)
         return versions->latest.is_held ? versions->latest.mark : 0;

@@ -38,8 +38,9 @@ typedef struct {
 /* Whether the latest version is certainly what was mapped, without checking the file again. */
 bool file_versions_cover(const FileVersions *versions, MappingTimes times);
 /* Notes the file's status at `now`. The file must be held open. */
-void file_versions_see(FileVersions *versions, const ElfFile *file, u64 now);
-/* Whether the version from the last file_versions_see is what was mapped. */
-bool file_versions_fit(FileVersions *versions, const MmapRecord *mapping, MappingTimes times);
+void file_versions_update(FileVersions *versions, const ElfFile *file, u64 now);
+/* Whether the version from the last file_versions_update is what was mapped. */
+bool file_versions_match(FileVersions *versions, const MmapRecord *mapping, MappingTimes times);
 /* The mark for a mapping whose file cannot be opened as ELF. */
-u32 file_versions_miss(FileVersions *versions, const MmapRecord *mapping, MappingTimes times);
+u32 file_versions_mark_missing(FileVersions *versions, const MmapRecord *mapping,
+                               MappingTimes times);

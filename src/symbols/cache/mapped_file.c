@@ -117,7 +117,7 @@ static ElfFile *copy_of(const ElfFile *file)
 }
 
 /* A copy is best: a mapped file changes if it is overwritten, and keeps its mount busy. */
-ElfFile *mapped_file_secure(ElfFile *file, const MmapRecord *mapping, u64 allowance)
+ElfFile *mapped_file_snapshot(ElfFile *file, const MmapRecord *mapping, u64 allowance)
 {
     g_autoptr(ElfFile) mapped = file;
     if (!file || is_half_written(file))

@@ -13,7 +13,7 @@ ElfFile *mapped_file_open_candidate(const MmapRecord *mapping, int candidate);
 
 /* Takes over such a file, which may be NULL, and returns one that is safe to hold: a copy in
  * memory, if `allowance` has room for it. NULL if the file is being written. */
-ElfFile *mapped_file_secure(ElfFile *file, const MmapRecord *mapping, u64 allowance);
+ElfFile *mapped_file_snapshot(ElfFile *file, const MmapRecord *mapping, u64 allowance);
 
 /* Gives the file to the binary, which takes it over. True if an earlier search for it had
  * failed. */

@@ -117,8 +117,8 @@ static bool find_array(AccessRule *rule, InstructionReader *reader, const Binary
                                                               instruction, &without_base, true)));
 }
 
-static Certainty describe(AccessRule *rule, InstructionReader *reader, const Binary *binary,
-                          const DecodedInstruction *instruction, bool has_run)
+static AddressCertainty describe(AccessRule *rule, InstructionReader *reader, const Binary *binary,
+                                 const DecodedInstruction *instruction, bool has_run)
 {
     const ZydisDecodedOperand *memory = memory_operand(instruction);
     if (!memory)
@@ -138,8 +138,8 @@ static Certainty describe(AccessRule *rule, InstructionReader *reader, const Bin
                                                                    : ADDRESS_OVERWRITTEN;
 }
 
-static Certainty choose(AccessRule *rule, InstructionReader *reader, const Binary *binary,
-                        u64 address, bool guesses)
+static AddressCertainty choose(AccessRule *rule, InstructionReader *reader, const Binary *binary,
+                               u64 address, bool guesses)
 {
     const Start start = instruction_start_at(reader, binary, address);
     DecodedInstruction next, previous;

@@ -8,7 +8,7 @@
 #include "symbols/instructions/instruction_reader.h"
 
 typedef struct {
-    Certainty certainty;
+    AddressCertainty certainty;
     u8 back; /* how many bytes before the sample the instruction starts */
     u8 size;
     bool reads, writes, locks;

@@ -13,4 +13,4 @@ typedef enum {
     ADDRESS_WITHOUT_CODE,
     ADDRESS_IN_KERNEL,
     CERTAINTY_COUNT,
-} Certainty;
+} AddressCertainty;

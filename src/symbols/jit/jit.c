@@ -36,7 +36,7 @@ void jit_read_map(const Binary *code)
 const GArray *jit_attach_map(const Binary *code, u64 forked_at)
 {
     const BuildId *id = &code->identity.build_id;
-    if (code->options->is_recording || build_id_is_of_nothing(id))
+    if (code->options->is_recording || build_id_is_of_lost_file(id))
         return NULL;
     LOCK_SCOPE(&code->contents->lock);
     JitMap *map = map_of(code);
@@ -192,7 +192,7 @@ static u64 sole_offset(const Binary *dump, u64 address, u64 since, bool *is_reus
     return parsed ? jit_dump_sole_offset(parsed, address, since, is_reused) : 0;
 }
 
-void jit_offer(const Binary *binary, GBytes *content)
+void jit_set_live_content(const Binary *binary, GBytes *content)
 {
     const Binary *dump = binary->dump;
     binary_renew((Binary *)binary, &binary->identity);
@@ -200,7 +200,7 @@ void jit_offer(const Binary *binary, GBytes *content)
     binary->contents->live_content = content;
 }
 
-const Binary *jit_settle(const Binary *code, u64 address, u64 since, u64 *offset)
+const Binary *jit_stable_offset(const Binary *code, u64 address, u64 since, u64 *offset)
 {
     BinaryContents *contents = code->contents;
     bool is_reused;
@@ -224,11 +224,11 @@ bool jit_find_untimed(const Binary *dump, u64 offset, u64 *in_dump)
 const char *jit_why_unnamed(const Binary *code)
 {
     const BinaryContents *contents = code->contents;
-    if (code->dump && code->options->is_live && !binary_trouble(code->dump))
+    if (code->dump && code->options->is_live && !binary_warning(code->dump))
         return "its dump does not list that code yet (node writes a dump in blocks, and the map of "
                "--perf-basic-prof at once)";
     if (code->dump)
-        return binary_trouble(code->dump)
+        return binary_warning(code->dump)
                    ?: "its dump does not list one function for that code at that time";
     const JitMap *map = contents->jit_map;
     if (map && map->is_pid_reused)

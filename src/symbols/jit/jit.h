@@ -26,11 +26,11 @@ GBytes *jit_code_at(const Binary *binary, u64 offset, size_t size);
 
 /* For a live session: takes over the current content of the map or dump, which may be NULL. This
  * frees the binary's Locations, so after a dump, also call it for the same process's map. */
-void jit_offer(const Binary *binary, GBytes *content);
+void jit_set_live_content(const Binary *binary, GBytes *content);
 
 /* For samples taken at an address from `since` until now: returns the dump or the code, and an
  * offset there that stays valid when the address is reused. NULL if the address itself does. */
-const Binary *jit_settle(const Binary *code, u64 address, u64 since, u64 *offset);
+const Binary *jit_stable_offset(const Binary *code, u64 address, u64 since, u64 *offset);
 
 /* The rest is for this folder. The lock must be held for the first function. */
 void jit_read_map(const Binary *code);

@@ -153,12 +153,13 @@ static void add_lines(JitMap *map, Bytes text, TimeWindow window)
 static bool is_growth(const MapLogEntry *entry)
 {
     return !(entry->flags & (MAP_LOG_STALE | MAP_LOG_REPLACED)) &&
-           (entry->text.size || entry->flags & MAP_LOG_ANEW);
+           (entry->text.size || entry->flags & MAP_LOG_REWRITTEN);
 }
 
 static bool starts_burst(const MapLogEntry *entry, u64 grew_by)
 {
-    return !grew_by || entry->flags & MAP_LOG_ANEW || time_between(grew_by, entry->by) > BURST_GAP;
+    return !grew_by || entry->flags & MAP_LOG_REWRITTEN ||
+           time_between(grew_by, entry->by) > BURST_GAP;
 }
 
 /* V8 writes a line before the code can run. Its names start with the kind of code. */
@@ -188,7 +189,7 @@ static u64 classify_writer(JitLineIndex *index, Cursor entries)
         if (!is_growth(&entry))
             continue;
         index->is_of_v8 = index->is_of_v8 || has_line_of_v8(entry.text);
-        index->is_rewritten |= grew_by && entry.flags & MAP_LOG_ANEW;
+        index->is_rewritten |= grew_by && entry.flags & MAP_LOG_REWRITTEN;
         index->bursts += starts_burst(&entry, grew_by);
         grew_by = entry.by;
     }
@@ -202,7 +203,7 @@ static TimeWindow window_of(JitLineIndex *index, const MapLogEntry *entry, u64 e
 {
     const bool is_first = !index->grew_by;
     if (starts_burst(entry, index->grew_by)) {
-        index->is_in_rewrite = entry->flags & MAP_LOG_ANEW;
+        index->is_in_rewrite = entry->flags & MAP_LOG_REWRITTEN;
         index->earlier_burst_after = index->burst_after;
         index->burst_after = entry->after;
     }

@@ -113,9 +113,9 @@ static GBytes *extend_log(const BinaryFiles *files, GBytes *log, Cursor entries,
     u64 copied = 0;
     bool is_anew = false;
     for (MapLogEntry entry; map_log_next(&entries, &entry); last = entry) {
-        if (entry.flags & MAP_LOG_ANEW)
+        if (entry.flags & MAP_LOG_REWRITTEN)
             copied = is_anew = false;
-        if (!(entry.flags & MAP_LOG_UNENDED)) {
+        if (!(entry.flags & MAP_LOG_UNTERMINATED)) {
             is_anew |= entry.text.size && !starts_with(later, copied, entry.text);
             copied += entry.text.size;
         }
@@ -125,7 +125,7 @@ static GBytes *extend_log(const BinaryFiles *files, GBytes *log, Cursor entries,
     const Bytes text = is_anew ? later : bytes_slice(later, copied, later.size - copied);
     g_autoptr(GByteArray) header = g_byte_array_new();
     map_log_pack_header(header,
-                        &(MapLogEntry){last.by, UINT64_MAX, is_anew ? MAP_LOG_ANEW : 0, text});
+                        &(MapLogEntry){last.by, UINT64_MAX, is_anew ? MAP_LOG_REWRITTEN : 0, text});
     g_autoptr(GBytes) whole_entries =
         g_bytes_new_from_bytes(log, 0, g_bytes_get_size(log) - cursor_left(&entries));
     return join(whole_entries, bytes_in(header), text);
@@ -180,7 +180,7 @@ static GBytes *find(BinaryFiles *files)
         g_bytes_unref(content);
         return NULL;
     }
-    if (build_id_is_of_nothing(&id))
+    if (build_id_is_of_lost_file(&id))
         return content;
     content = content ?: read_cached(files);
     const bool may_grow = jit_source_may_grow(files);

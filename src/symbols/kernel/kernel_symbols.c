@@ -246,7 +246,7 @@ static bool needs_list(const Binary *module)
            !build_id_cache_has(module->options->cache, id, CACHED_KALLSYMS);
 }
 
-bool kernel_symbols_keep_modules(const GPtrArray *modules, GError **error)
+bool kernel_symbols_cache_modules(const GPtrArray *modules, GError **error)
 {
     g_autofree Module *loaded = g_new0(Module, modules->len);
     bool needs_any = false;

@@ -10,7 +10,7 @@ void kernel_symbols_read(const Binary *binary);
 
 /* Caches the symbols of loaded modules, each under its own build id. Skips a module that is already
  * cached, or whose file can be read. */
-bool kernel_symbols_keep_modules(const GPtrArray *modules, GError **error);
+bool kernel_symbols_cache_modules(const GPtrArray *modules, GError **error);
 
 /* The address in the running kernel of a symbol from kallsyms; 0 unless that is the same build. */
 u64 kernel_running_address(const Binary *binary, u64 address);

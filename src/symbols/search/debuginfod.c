@@ -11,7 +11,7 @@
 enum { USUAL_LIMIT_SECONDS = 30 };
 
 struct Debuginfod {
-    Teller *tell;
+    MessageFunction *notify;
     ProgressFunction *progress;
     void *progress_context;
     pthread_mutex_t lock;
@@ -24,18 +24,19 @@ struct Debuginfod {
     bool is_announced;
 };
 
-Debuginfod *debuginfod_client_new(Teller *tell, ProgressFunction *progress, void *progress_context)
+Debuginfod *debuginfod_client_new(MessageFunction *notify, ProgressFunction *progress,
+                                  void *progress_context)
 {
     const char *urls = g_getenv("DEBUGINFOD_URLS") ?: "";
     if (!urls[strspn(urls, " ")])
         return NULL;
     Debuginfod *debuginfod = g_new(Debuginfod, 1);
-    *debuginfod = (Debuginfod){tell, progress, progress_context, PTHREAD_MUTEX_INITIALIZER,
+    *debuginfod = (Debuginfod){notify, progress, progress_context, PTHREAD_MUTEX_INITIALIZER,
                                .limit_seconds = USUAL_LIMIT_SECONDS};
     const char *limit = g_getenv("DEBUGINFOD_MAXTIME");
     if (limit && *limit &&
         !g_ascii_string_to_signed(limit, 10, 0, G_MAXINT, &debuginfod->limit_seconds, NULL))
-        tell("warning: DEBUGINFOD_MAXTIME is not a number of seconds: '%s'", limit);
+        notify("warning: DEBUGINFOD_MAXTIME is not a number of seconds: '%s'", limit);
     return debuginfod;
 }
 
@@ -62,7 +63,7 @@ static int on_progress(debuginfod_client *client, long received, long size)
     if (is_worth_announcing && !debuginfod->is_announced) {
         debuginfod->is_announced = true;
         debuginfod->progress(debuginfod->progress_context, NULL, 1);
-        debuginfod->tell("fetching %s from debuginfod", debuginfod->task);
+        debuginfod->notify("fetching %s from debuginfod", debuginfod->task);
     }
     debuginfod->progress(debuginfod->progress_context, "Fetching",
                          size > 0 ? (double)received / (double)size : -1);
@@ -78,8 +79,8 @@ static bool connect_client(Debuginfod *debuginfod, void *library)
     }
     if (!debuginfod->client) {
         debuginfod->has_given_up = true;
-        debuginfod->tell("warning: DEBUGINFOD_URLS needs libdebuginfod (install " DEBUGINFOD_LIBRARY
-                         ")");
+        debuginfod->notify(
+            "warning: DEBUGINFOD_URLS needs libdebuginfod (install " DEBUGINFOD_LIBRARY ")");
     }
     return debuginfod->client;
 }
@@ -127,13 +128,13 @@ static void report_failure(Debuginfod *debuginfod, int cause)
     debuginfod->has_given_up =
         is_out_of_time(debuginfod) || cause == ECONNREFUSED || cause == EHOSTUNREACH;
     if (is_out_of_time(debuginfod))
-        debuginfod->tell("warning: gave up on debuginfod after %" PRIi64
-                         " s, so names may be missing "
-                         "(raise DEBUGINFOD_MAXTIME, or unset DEBUGINFOD_URLS)",
-                         debuginfod->limit_seconds);
+        debuginfod->notify("warning: gave up on debuginfod after %" PRIi64
+                           " s, so names may be missing "
+                           "(raise DEBUGINFOD_MAXTIME, or unset DEBUGINFOD_URLS)",
+                           debuginfod->limit_seconds);
     else if (cause != ENOENT)
-        debuginfod->tell("warning: cannot fetch %s: %s (check DEBUGINFOD_URLS)", debuginfod->task,
-                         g_strerror(cause));
+        debuginfod->notify("warning: cannot fetch %s: %s (check DEBUGINFOD_URLS)", debuginfod->task,
+                           g_strerror(cause));
 }
 
 char *debuginfod_client_get(Debuginfod *debuginfod, FetchKind kind, const BuildId *id,

@@ -9,7 +9,8 @@ typedef struct Debuginfod Debuginfod;
 typedef enum { FETCH_BINARY, FETCH_DEBUG_FILE } FetchKind;
 
 /* NULL if no server is named. */
-Debuginfod *debuginfod_client_new(Teller *tell, ProgressFunction *progress, void *progress_context);
+Debuginfod *debuginfod_client_new(MessageFunction *notify, ProgressFunction *progress,
+                                  void *progress_context);
 void debuginfod_client_free(Debuginfod *debuginfod);
 
 /* Returns the path of a local copy, or NULL. `name` is for messages. Any thread may ask. */

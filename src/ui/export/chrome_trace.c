@@ -266,7 +266,7 @@ static const char *task_name(TraceWriter *writer, const Task *task)
     return names->pdata[task->number];
 }
 
-static void write_cpu_slice(TraceWriter *writer, const Stay *slice)
+static void write_cpu_slice(TraceWriter *writer, const CpuSlice *slice)
 {
     GString *out = begin_cpu_event(writer, 'X', slice->cpu, slice->start);
     text_add(out, ",\"dur\":");
@@ -275,16 +275,16 @@ static void write_cpu_slice(TraceWriter *writer, const Stay *slice)
     text_add(out, task_name(writer, slice->task));
     text_add(out, ",\"args\":{\"tid\":");
     text_signed(out, slice->task->tid, 0);
-    if (*slice->leaves_as.letters)
-        g_string_append_printf(out, ",\"end_state\":\"%s\"", slice->leaves_as.letters);
-    if (slice->delay != UNKNOWN_LENGTH) {
+    if (*slice->end_state.letters)
+        g_string_append_printf(out, ",\"end_state\":\"%s\"", slice->end_state.letters);
+    if (slice->delay != UNKNOWN_DURATION) {
         text_add(out, ",\"delay_ns\":");
         text_unsigned(out, slice->delay, 0);
     }
-    if (slice->waking.time) {
+    if (slice->wakeup.time) {
         text_add(out, ",\"woken_by\":");
         text_add(out,
-                 slice->waking.task ? task_name(writer, slice->waking.task) : "\"an interrupt\"");
+                 slice->wakeup.task ? task_name(writer, slice->wakeup.task) : "\"an interrupt\"");
     }
     text_char(out, '}');
     end_event(writer);
@@ -305,14 +305,14 @@ static void write_cpus(TraceWriter *writer, const GArray *slices)
     g_autoptr(GArray) is_named = ARRAY_OF(bool); /* by CPU */
     u64 arrows = 0;
     write_cpu_name(writer, "process_name", 0, json_string("CPUs"));
-    FOR_EACH(Stay, slice, slices) {
+    FOR_EACH(CpuSlice, slice, slices) {
         if (!*ARRAY_SLOT(bool, is_named, slice->cpu))
             write_cpu_name(writer, "thread_name", slice->cpu, json_sprintf("CPU %u", slice->cpu));
         *ARRAY_SLOT(bool, is_named, slice->cpu) = true;
         write_cpu_slice(writer, slice);
         /* An arrow must start in a slice. */
-        if (slice->waking.task && *ARRAY_SLOT(bool, has_run, slice->waking.task->number)) {
-            write_arrow_end(writer, 's', slice->waking.cpu, slice->waking.time, ++arrows);
+        if (slice->wakeup.task && *ARRAY_SLOT(bool, has_run, slice->wakeup.task->number)) {
+            write_arrow_end(writer, 's', slice->wakeup.cpu, slice->wakeup.time, ++arrows);
             write_arrow_end(writer, 'f', slice->cpu, slice->start + (slice->end > slice->start),
                             arrows);
         }

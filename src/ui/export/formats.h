@@ -26,7 +26,7 @@ typedef struct {
     bool counts_samples;        /* rather than periods, where there is room for only one number */
     bool wants_periods, wants_samples; /* what --weight said */
     u64 shortest_slice;                /* in nanoseconds, or SLICES_THAT_FIT */
-    Teller *note;
+    MessageFunction *note;
     Terminal *terminal;
 } Conversion;
 
@@ -45,7 +45,7 @@ typedef struct {
     bool is_binary;
     bool takes_weight, takes_min_slice; /* those options apply */
     EventCapacity capacity;
-    Extras needs; /* beyond stacks, symbols, and what the walk needs */
+    ExtraNeeds needs; /* beyond stacks, symbols, and what the walk needs */
     WalkParts walk;
     TreeShape shape;
     void (*write)(const Conversion *conversion);

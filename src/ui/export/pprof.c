@@ -123,7 +123,7 @@ static void add_sample(Encoder *encoder, const WalkedStack *stack, size_t column
 {
     enum { MOST_LABELS = 4 };
     const Tally *tally = stack->tally;
-    const Context *context = tally->context;
+    const SampleContext *context = tally->context;
     Pprof__Sample *sample = MESSAGE(encoder, Pprof__Sample, PPROF__SAMPLE__INIT);
     sample->n_locations = stack->frame_count;
     sample->locations = arena_new(&encoder->arena, u64, stack->frame_count);

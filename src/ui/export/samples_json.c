@@ -85,7 +85,7 @@ static void write_chain(SampleWriter *writer, Worker *worker)
 {
     GString *out = writer->out;
     Stack stack = {writer->stack, writer->addresses, .limit = 1};
-    if (attr_has_stacks(&worker->delivery->event->attr))
+    if (attr_has_stacks(&worker->current->event->attr))
         stack = worker_stack(worker, writer->stack, writer->addresses);
     else
         stack_push(&stack, worker_sample_frame(worker), worker->sample.ip);
@@ -139,7 +139,7 @@ static void write_chosen_numbers(const Converter *converter, const Worker *worke
 {
     FOR_EACH_POINTER(Field, field, converter->numbers) {
         if (field->part & (SHOW_PID | SHOW_TID | SHOW_CPU) ||
-            !field_is_recorded(field, &worker->delivery->event->attr))
+            !field_is_recorded(field, &worker->current->event->attr))
             continue;
         g_string_append_printf(write_sample_key(out, tracepoint, field->name),
                                field->is_hex ? "\"0x%" PRIx64 "\"" : "%" PRIu64,
@@ -159,7 +159,7 @@ static void visit(void *context, Worker *worker)
             converter->filter,
             members_of(writer, session->catalog, worker_sample_frame(worker))->location))
         return;
-    const Tracepoint *tracepoint = worker->event == worker->delivery->event
+    const Tracepoint *tracepoint = worker->event == worker->current->event
                                        ? session_tracepoint(session, worker->event->index)
                                        : NULL;
     GString *out = writer->out;

@@ -2,7 +2,7 @@
 
 #include "ui/page/page_cpus.h"
 #include "ui/page/page_listings.h"
-#include "ui/report/false_sharing_json.h"
+#include "ui/report/false_sharing_table.h"
 
 const OutputKind kind_page = {"a page of perch's", "<!doctype html>(?s:.*?)<title>perch</title>"};
 

@@ -24,7 +24,7 @@ static i64 number_of(Tasks *tasks, const Task *task)
 
 void page_cpus_add(PageData *page, const GArray *slices, u64 start)
 {
-    const Stay *slice = (const Stay *)slices->data;
+    const CpuSlice *slice = (const CpuSlice *)slices->data;
     const size_t count = MIN(slices->len, MOST_SLICES);
     g_autoptr(GArray) numbers = ARRAY_OF(u32);
     Tasks tasks = {numbers, json_array()};
@@ -38,15 +38,15 @@ void page_cpus_add(PageData *page, const GArray *slices, u64 start)
     JSON_COLUMN(out, "task", i, count)
         json_text_number(out, number_of(&tasks, slice[i].task));
     JSON_COLUMN(out, "state", i, count)
-        json_text_value(out, json_string(slice[i].leaves_as.letters));
+        json_text_value(out, json_string(slice[i].end_state.letters));
     JSON_COLUMN(out, "delay", i, count)
         json_text_number(out, (i64)slice[i].delay);
     JSON_COLUMN(out, "waker", i, count)
-        json_text_number(out, slice[i].waking.task   ? number_of(&tasks, slice[i].waking.task)
-                              : slice[i].waking.time ? BY_INTERRUPT
+        json_text_number(out, slice[i].wakeup.task   ? number_of(&tasks, slice[i].wakeup.task)
+                              : slice[i].wakeup.time ? BY_INTERRUPT
                                                      : NOT_WOKEN);
     JSON_COLUMN(out, "wakerCpu", i, count)
-        json_text_count(out, slice[i].waking.cpu);
+        json_text_count(out, slice[i].wakeup.cpu);
     json_text_members(out, json_pack("{so sI}", "tasks", tasks.list, "omitted",
                                      (json_int_t)(slices->len - count)));
     text_char(out, '}');

@@ -124,7 +124,7 @@ static void write_sample(Worker *worker, GString *out)
 static void visit(void *context, Worker *worker)
 {
     GString *out = ((Dump *)context)->texts->pdata[worker->number];
-    const Record *record = &worker->delivery->record;
+    const Record *record = &worker->current->record;
     DeferredRecord deferred;
     g_string_append_printf(out, "\n%#" PRIx64 "@%s [%#x]: event: %u\n", record->offset,
                            reader_path(worker->session->reader), record->size, record->type);
@@ -162,7 +162,7 @@ void dump_text_write(Session *session, Terminal *terminal)
                                       .visit = visit,
                                       .flush = flush,
                                       .wants_every_record = true,
-                                      .wants_unsettled = true});
+                                      .skips_completion = true});
     record_stats_text_write(&session->stats, session->header, texts->pdata[0]);
     terminal_write(terminal, texts->pdata[0]);
 }

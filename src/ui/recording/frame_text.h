@@ -3,8 +3,8 @@
 
 #include "base/intern.h"
 #include "base/lock.h"
+#include "fields/place.h"
 #include "fields/script_parts.h"
-#include "fields/subject.h"
 #include "symbols/catalog.h"
 
 typedef struct FrameTexts FrameTexts;

@@ -67,15 +67,15 @@ static bool set_keys(const Document *document, const Row *row)
     bool has_any = false;
     for (u32 i = 0; i < query->keys->len && (!query->options.hierarchy || i <= row->level); i++) {
         const Field *key = &g_array_index(query->keys, Field, i);
-        if (!field_applies_to(key, row->subject.context->event))
+        if (!field_applies_to(key, row->input.context->event))
             continue;
         const unsigned id = key_id(query->keys, key);
         GString *text = printer_compose(document->rows, id);
-        key->write(key, &row->subject, &style, text);
+        key->write(key, &row->input, &style, text);
         if (key->number && str_equal(text->str, "N/A"))
             printer_set_null(document->rows, id);
         else if (key->number)
-            printer_set_signed(document->rows, id, field_number(key, &row->subject));
+            printer_set_signed(document->rows, id, field_number(key, &row->input));
         has_any = true;
     }
     return has_any;

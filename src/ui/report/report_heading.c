@@ -134,7 +134,7 @@ void table_notes_write(const Table *table, const char *margin, GString *out)
 void estimate_write_shares(const u64 by_certainty[CERTAINTY_COUNT], GString *out)
 {
     u64 all = 0;
-    for (Certainty certainty = ADDRESS_ESTIMATED; certainty < CERTAINTY_COUNT; certainty++)
+    for (AddressCertainty certainty = ADDRESS_ESTIMATED; certainty < CERTAINTY_COUNT; certainty++)
         all += by_certainty[certainty];
     text_add(out, "Estimated from the clock, and weighted by time: ");
     text_percent(out, percent_of(by_certainty[ADDRESS_ESTIMATED], all), 0);

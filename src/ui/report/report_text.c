@@ -122,7 +122,7 @@ static void write_graph(const TableText *text, const Row *row, const CallNode *r
         .query = text->query,
         .total = text->table->totals[0],
         .separator = text->layout->separator ?: ";",
-        .implied = starts_with_symbol ? row->subject.place->scope.symbol : NULL,
+        .implied = starts_with_symbol ? row->input.place->scope.symbol : NULL,
         .terminal = text->output->terminal,
         .out = text->output->out,
     };

@@ -1,7 +1,7 @@
 /* A live profile's sample rate, as top shows it. */
 #pragma once
 
-#include "profile/collect/live.h"
+#include "profile/collect/live_profile.h"
 
 /* Such as ", 4000 a second, 3 lost", to follow a title. */
 void sample_rate_write_briefly(SampleRate rate, GString *out);

@@ -20,7 +20,7 @@ static bool is_zoomed_on_thread(const Zoom *zoom)
     return zoom->comm || zoom->has_tid;
 }
 
-static void set_thread(Browser *browser, const Context *thread, bool has_tid)
+static void set_thread(Browser *browser, const SampleContext *thread, bool has_tid)
 {
     Zoom *zoom = &browser->shown.options.zoom;
     zoom->comm = thread ? histogram_view_copy(&browser->shown, thread->comm) : NULL;
@@ -47,7 +47,7 @@ static void choose_thread(Browser *browser)
     }
     const int choice = dialog_choose(browser, choices);
     if (choice >= 0)
-        set_thread(browser, ((Row *)table->rows->pdata[choice])->subject.context, false);
+        set_thread(browser, ((Row *)table->rows->pdata[choice])->input.context, false);
 }
 
 void zoom_thread(Browser *browser)

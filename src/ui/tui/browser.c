@@ -70,7 +70,7 @@ static void pause_or_resume(Browser *browser)
 
 static void toggle_zeroing(Browser *browser)
 {
-    browser->options.forgets = !browser->options.forgets;
+    browser->options.zeroes = !browser->options.zeroes;
 }
 
 static void redraw(Browser *browser)
@@ -172,7 +172,7 @@ bool browser_run(const BrowserOptions *options, GError **error)
     browser.options.code_style.hides_source = options->annotation->source == CHOICE_NO;
     histogram_view_init(&browser.shown, options->query);
     browser_push(&browser, table_view_new());
-    browser.shown.profile = options->profile ?: live_refresh(options->live, false);
+    browser.shown.profile = options->profile ?: live_profile_refresh(options->live, false);
     browser_rebuild(&browser);
     if (options->sharing) {
         browser_push(&browser, sharing_view_new(&browser));

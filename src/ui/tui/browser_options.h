@@ -1,7 +1,7 @@
 /* What the terminal browser is to show. `top --stdio` takes the same options. */
 #pragma once
 
-#include "profile/collect/live.h"
+#include "profile/collect/live_profile.h"
 #include "ui/annotation/code_lines.h"
 #include "ui/report/false_sharing_text.h"
 #include "ui/terminal.h"
@@ -21,7 +21,7 @@ typedef struct {
     SharingLayout sharing_layout;
     const Terminal *terminal; /* if set, the browser ends when this reports a changed input */
 
-    Live *live;
+    LiveProfile *live;
     u64 refresh_ns;
-    bool forgets; /* drop samples at each refresh, instead of letting them decay */
+    bool zeroes; /* drop samples at each refresh, instead of letting them decay */
 } BrowserOptions;

@@ -8,15 +8,16 @@ bool browser_poll_live(Browser *browser, bool is_frozen)
     if (!options->live)
         return false;
     const MeasurementState state =
-        is_frozen ? live_skip(options->live) : live_catch_up(options->live);
+        is_frozen ? live_profile_skip(options->live) : live_profile_update(options->live);
     const u64 now = clock_now(CLOCK_MONOTONIC);
     browser->is_over |= state == MEASUREMENT_INTERRUPTED;
     if (browser->has_ended || browser->is_over)
         return false;
-    browser->has_ended = state != MEASUREMENT_GOING;
+    browser->has_ended = state != MEASUREMENT_RUNNING;
     if (is_frozen || (now < browser->refresh_at && !browser->has_ended))
         return browser->has_ended;
-    browser->shown.profile = live_refresh(options->live, !options->forgets || browser->has_ended);
+    browser->shown.profile =
+        live_profile_refresh(options->live, !options->zeroes || browser->has_ended);
     browser_rebuild(browser);
     browser->refresh_at =
         now + (histogram_view_table(&browser->shown) ? options->refresh_ns

@@ -1,7 +1,7 @@
 #include "ui/tui/false_sharing_view.h"
 
 #include "fields/place_text.h"
-#include "ui/report/false_sharing_json.h"
+#include "ui/report/false_sharing_table.h"
 #include "ui/tui/actions.h"
 #include "ui/tui/scroller.h"
 
@@ -31,7 +31,7 @@ static void write_row(const void *context, int index, StyledLine *line)
     const SharingView *view = context;
     const SharedLine *shown = view->line ?: &g_array_index(view->sharing->lines, SharedLine, index);
     const Traffic *traffic =
-        view->line ? &g_array_index(shown->sides, Side, index).traffic : &shown->traffic;
+        view->line ? &g_array_index(shown->sides, SharingSide, index).traffic : &shown->traffic;
     const char *row = view->rows[index + 1];
     text_bytes(line->text, row, strcspn(row, "%") + 1);
     line_paint(line, style_of_share(percent_of(traffic->weight, view->sharing->whole)));
@@ -53,7 +53,8 @@ static CursorItem at_cursor(const View *base, G_GNUC_UNUSED const Browser *brows
 {
     const SharingView *view = (const SharingView *)base;
     const Place *place =
-        view->line ? &g_array_index(view->line->sides, Side, view->scroller.cursor).place : NULL;
+        view->line ? &g_array_index(view->line->sides, SharingSide, view->scroller.cursor).place
+                   : NULL;
     return place && sharing_splits_by_code(view->sharing)
                ? (CursorItem){place, place->location->binary}
                : (CursorItem){0};

@@ -28,7 +28,7 @@ static void write_title(const Browser *browser, GString *out)
     const HistogramView *shown = &browser->shown;
     const Table *table = histogram_view_table(shown);
     text_add(out, browser->has_ended ? "[ended] " : browser->is_paused ? "[paused] " : "");
-    text_add(out, browser->options.forgets ? "[z] " : "");
+    text_add(out, browser->options.zeroes ? "[z] " : "");
     write_zooms(&shown->options, out);
     guint number;
     if (shown->histogram->tables->len > 1 &&
@@ -39,7 +39,7 @@ static void write_title(const Browser *browser, GString *out)
     else
         text_add(out, "No samples");
     if (browser->options.live && !browser->has_ended)
-        sample_rate_write_briefly(live_sample_rate(browser->options.live), out);
+        sample_rate_write_briefly(live_profile_sample_rate(browser->options.live), out);
 }
 
 static int hint_width(const Binding *binding)

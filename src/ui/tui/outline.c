@@ -86,7 +86,7 @@ static u64 id_of_code(const Outline *outline, const Row *row, guint key, u64 id)
 {
     const Field *field = &g_array_index(outline->shown->query.keys, Field, key);
     return field->write_identity && *row->cells[key]
-               ? id_of_place(id, field_place(field, &row->subject))
+               ? id_of_place(id, field_place(field, &row->input))
                : id;
 }
 

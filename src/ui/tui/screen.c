@@ -105,7 +105,7 @@ Screen *screen_open(GError **error)
     return g_steal_pointer(&screen);
 }
 
-void screen_abandon(void)
+void screen_restore_terminal(void)
 {
     if (stdscr && !isendwin())
         endwin();

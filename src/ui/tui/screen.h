@@ -42,7 +42,7 @@ bool screen_is_usable(GError **error);
 Screen *screen_open(GError **error);
 void screen_close(Screen *screen);
 /* Restores the terminal if a screen is open, for a program that is about to exit abruptly. */
-void screen_abandon(void);
+void screen_restore_terminal(void);
 
 /* Clears the screen for drawing, and returns its area. */
 Area screen_begin(Screen *screen);

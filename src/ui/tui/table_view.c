@@ -231,15 +231,15 @@ static CursorItem at_cursor(const View *base, G_GNUC_UNUSED const Browser *brows
     const OutlineLine *line = outline_line(&view->outline, view->scroller.cursor);
     if (!line)
         return (CursorItem){0};
-    const Subject *subject = &line->row->subject;
+    const FieldInput *input = &line->row->input;
     const Query *query = query_of(view);
     CursorItem at = {.unfold = line->can_open ? fold_level : NULL, line->is_open};
     /* A row stands for many samples, which are alike only in its keys. */
     for (guint i = 0; i < (query->options.hierarchy ? line->row->level + 1 : query->keys->len);
          i++) {
         const Field *key = &g_array_index(query->keys, Field, i);
-        const Place *place = field_place(key, subject);
-        at.thread = key->needs & NEEDS_COMM ? subject->context : at.thread;
+        const Place *place = field_place(key, input);
+        at.thread = key->needs & NEEDS_COMM ? input->context : at.thread;
         at.has_tid |= (key->needs & NEEDS_TID) != 0;
         at.place = at.place ?: key->detail & DETAIL_SYMBOLS ? place : NULL;
         if (!key->is_of_target &&

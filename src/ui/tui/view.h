@@ -31,7 +31,7 @@ typedef struct {
 typedef struct {
     const Place *place; /* in a function */
     const Binary *binary;
-    const Context *thread;
+    const SampleContext *thread;
     bool has_tid;   /* the row is one thread, and not all the threads of that name */
     Action *unfold; /* if it can be opened and closed */
     bool is_open;

@@ -29,7 +29,7 @@ Outcome go_step_across(StackWalk *walk, const Step *step)
     if (has_not_switched(walk, step))
         return CALLER_FOUND;
     *walk = before;
-    if (step->kind == STEP_GO_DEPART)
+    if (step->kind == STEP_GO_LEAVE)
         return CALLER_NONE;
     if (follows_record(walk, step))
         return CALLER_FOUND;

@@ -20,7 +20,7 @@ static StepKind kind_of(const GoFunction *function)
     if (!function->writes_sp)
         return STEP_BY_ROW;
     if (IS_ONE_OF(function, "mcall", "morestack", "clone"))
-        return STEP_GO_DEPART;
+        return STEP_GO_LEAVE;
     return IS_ONE_OF(function, "cgocallback") ? STEP_GO_CALLBACK : STEP_GO_SWITCH;
 }
 

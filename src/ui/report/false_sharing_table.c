@@ -1,4 +1,4 @@
-#include "ui/report/false_sharing_json.h"
+#include "ui/report/false_sharing_table.h"
 
 #include "fields/place_text.h"
 #include "profile/histogram.h"
@@ -158,8 +158,8 @@ static void set_traffic(const SharingTables *tables, const Traffic *traffic, Tab
 static GPtrArray *data_names(const SharedLine *line)
 {
     GPtrArray *names = g_ptr_array_new();
-    FOR_EACH(Side, side, line->sides) {
-        const char *name = side->tally->datum->exact_name;
+    FOR_EACH(SharingSide, side, line->sides) {
+        const char *name = side->tally->named_access->exact_name;
         if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
             g_ptr_array_add(names, (char *)name);
     }
@@ -202,9 +202,10 @@ static const char *access_name(const Traffic *traffic)
 }
 
 /* Text joins or shortens some of a side's values. */
-static void compose_side(const SharingTables *tables, const Side *side, TablePrinter *printer)
+static void compose_side(const SharingTables *tables, const SharingSide *side,
+                         TablePrinter *printer)
 {
-    const Context *context = side->tally->context;
+    const SampleContext *context = side->tally->context;
     const Place *place = &side->place;
     g_string_printf(printer_compose(printer, OFFSET), "0x%x", side->offset);
     g_string_printf(printer_compose(printer, TID), "%d:%s", context->tid, context->comm ?: "");
@@ -227,8 +228,8 @@ static void compose_side(const SharingTables *tables, const Side *side, TablePri
 static void set_side(const SharingTables *tables, const SharedLine *line, guint index,
                      TablePrinter *printer)
 {
-    const Side *side = &g_array_index(line->sides, Side, index);
-    const Context *context = side->tally->context;
+    const SharingSide *side = &g_array_index(line->sides, SharingSide, index);
+    const SampleContext *context = side->tally->context;
     const Place *place = &side->place;
     printer_set_real(printer, SHARE_OF_LINE, percent_of(side->traffic.weight, line->traffic.weight),
                      2);
@@ -236,7 +237,7 @@ static void set_side(const SharingTables *tables, const SharedLine *line, guint 
     printer_set_unsigned(printer, SIZE, side->size);
     if (!side->size)
         printer_set_null(printer, SIZE);
-    printer_set_text(printer, DATA, side->tally->datum->exact_name);
+    printer_set_text(printer, DATA, side->tally->named_access->exact_name);
     printer_set_text(printer, ACCESS, access_name(&side->traffic));
     printer_set_unsigned(printer, CPUS, side->cpu_count);
     printer_set_signed(printer, PID, context->pid);
@@ -268,7 +269,7 @@ static void write_text_table(SharingTables tables, const SharedLine *line, bool 
     g_autoptr(ShortNames) names = tables.names = short_names_new("...");
     const guint count = (line ? line->sides : tables.sharing->lines)->len;
     for (guint i = 0; line && i < count; i++) {
-        const Place *place = &g_array_index(line->sides, Side, i).place;
+        const Place *place = &g_array_index(line->sides, SharingSide, i).place;
         if (place->scope.symbol)
             short_names_add(names, place_function_name(place));
     }

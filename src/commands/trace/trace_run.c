@@ -1,9 +1,9 @@
-#include "commands/trace/trace_text.h"
+#include "commands/trace/trace_run.h"
 
 #include <fnmatch.h>
 
 typedef struct {
-    const TraceLayout *layout;
+    const TraceOptions *layout;
     Terminal *terminal;
     TraceLines lines;
     CallSummary summary;
@@ -19,7 +19,7 @@ static bool has_reached_limit(const TraceRun *run)
 
 static bool admits_thread(const TraceRun *run, const Tracee *tracee)
 {
-    const TraceLayout *layout = run->layout;
+    const TraceOptions *layout = run->layout;
     return run->is_on && !has_reached_limit(run) &&
            (!layout->pids || sorted_ints_have(layout->pids, tracee->pid)) &&
            (!layout->tids || sorted_ints_have(layout->tids, tracee->tid));
@@ -67,7 +67,7 @@ static bool has_enough_frames(TraceRun *run, Worker *worker, bool with_kernel)
     return trace_lines_load_stack(&run->lines, worker, with_kernel) >= run->layout->least_frames;
 }
 
-static bool passes_filters(const TraceLayout *layout, const Call *call)
+static bool passes_filters(const TraceOptions *layout, const Call *call)
 {
     return (!layout->only_failures || call_errno(call)) &&
            (!layout->least_duration ||
@@ -78,7 +78,7 @@ static bool passes_filters(const TraceLayout *layout, const Call *call)
 static void handle_call(void *context, Tracee *tracee, Worker *worker)
 {
     TraceRun *run = context;
-    const TraceLayout *layout = run->layout;
+    const TraceOptions *layout = run->layout;
     const Call *call = &tracee->call;
     if (!admits_thread(run, tracee) || !wants_call(run, call->syscall))
         return;
@@ -96,7 +96,7 @@ static void handle_event(void *context, Tracee *tracee, const OtherEvent *event)
 {
     Worker *worker = event->worker;
     TraceRun *run = context;
-    const TraceLayout *layout = run->layout;
+    const TraceOptions *layout = run->layout;
     const char *name = worker->event->name;
     const bool is_switch =
         g_strcmp0(name, run->is_on ? layout->switch_off : layout->switch_on) == 0;
@@ -137,7 +137,7 @@ static bool check_event(const Header *header, const char *pattern, GError **erro
                 pattern);
 }
 
-static bool check_events(const Header *header, const TraceLayout *layout, GError **error)
+static bool check_events(const Header *header, const TraceOptions *layout, GError **error)
 {
     for (guint i = 0; layout->events && i < layout->events->len; i++)
         if (!check_event(header, layout->events->pdata[i], error))
@@ -148,8 +148,8 @@ static bool check_events(const Header *header, const TraceLayout *layout, GError
                        error);
 }
 
-bool trace_text_write(Session *session, const TracingOptions *options, const TraceLayout *layout,
-                      Terminal *terminal, GError **error)
+bool trace_run(Session *session, const TrackerOptions *options, const TraceOptions *layout,
+               Terminal *terminal, GError **error)
 {
     if (!check_events(session->header, layout, error))
         return false;

@@ -1,4 +1,4 @@
-#include "cli/shared_options/table_options.h"
+#include "cli/shared_options/histogram_options.h"
 
 #include "base/error.h"
 
@@ -63,13 +63,13 @@ const Option hybrid_options[] = {
     OPTIONS_END,
 };
 
-void settle_hybrid_merge(const Invocation *invocation, ReportOptions *options)
+void apply_no_group_to_hybrid_merge(const Invocation *invocation, ReportOptions *options)
 {
     if (options->group == CHOICE_NO && invocation_has_any(invocation, "group"))
         options->hybrid_merge = options->hybrid_merge ?: CHOICE_NO;
 }
 
-const Option table_options[] = {
+const Option histogram_options[] = {
     {'s', "sort", "KEYS", "make a row for each combination of these", AT(sort), option_text,
      .complete = complete_sort_keys},
     {0, "children", NULL, "count callees' time in their callers (default; or --no-children)",

@@ -5,10 +5,10 @@
 #include "profile/query.h"
 
 /* Over a ReportOptions. */
-extern const Option table_options[], hybrid_options[];
+extern const Option histogram_options[], hybrid_options[];
 
 /* A typed --no-group asks for each recorded event, and so for each kind of core. */
-void settle_hybrid_merge(const Invocation *invocation, ReportOptions *options);
+void apply_no_group_to_hybrid_merge(const Invocation *invocation, ReportOptions *options);
 
 OptionParser option_graph;      /* GraphOptions */
 OptionParser option_percentage; /* bool: whether it is relative */

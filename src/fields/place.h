@@ -29,7 +29,7 @@ static inline const char *place_binary_name(const Place *place)
 static inline const Location *frame_locate(Frame *frame, const Catalog *catalog)
 {
     const Binary *binary = catalog_binary(catalog, frame->binary);
-    if (frame->kind != FRAME_EXACT && binary_return_is_planted(binary, frame->offset))
+    if (frame->kind != FRAME_EXACT && binary_return_is_synthetic(binary, frame->offset))
         frame->kind = FRAME_EXACT;
     return binary_locate(binary, frame_code_offset(*frame));
 }

@@ -1,4 +1,4 @@
-#include "ui/annotation/code_report.h"
+#include "commands/annotate/code_report.h"
 
 /* Functions are annotated a few at a time, so that the first are soon on the screen. */
 enum { BATCH_PER_WORKER = 8 };

@@ -1,4 +1,4 @@
-#include "profile/collect/live.h"
+#include "profile/collect/live_profile.h"
 
 #include "events/tracepoint/tracing_data.h"
 #include "kernel/clock.h"
@@ -14,13 +14,13 @@ enum { EIGHTHS_KEPT = 7 };
 /* A paused view has no refreshes, so drop its history after this many side-band records. */
 enum { MOST_SKIPPED = 20000 };
 
-struct Live {
+struct LiveProfile {
     LiveSource source;
     GByteArray *records; /* the last round; at first, the synthesized records */
     LiveProcesses processes;
     Session *session; /* its model is the one that the profile's names point into */
     Worker worker;
-    Counter counter;
+    TallyTable counter;
     Profile *profile;
     SampleRate rate, next_rate;
     Throttled throttled; /* of all events, until the last refresh */
@@ -29,14 +29,15 @@ struct Live {
     GRand *random;
 };
 
-Live *live_open(const MeasurementOptions *measurement, RingReaderOptions reader,
-                const SessionOptions *session, const EventList *events, GError **error)
+LiveProfile *live_profile_open(const MeasurementOptions *measurement, RingReaderOptions reader,
+                               const SessionOptions *session, const EventList *events,
+                               GError **error)
 {
     const Event *traced = aux_trace_event(events->specs);
     if (traced)
         return fail_null(error, ERROR_UNSUPPORTED, "%s cannot be shown live (use perch record)",
                          traced->name);
-    g_autoptr(Live) live = g_new0(Live, 1);
+    g_autoptr(LiveProfile) live = g_new0(LiveProfile, 1);
     live->records = g_byte_array_new();
     if (!live_source_open(&live->source, measurement, events->specs, reader, error) ||
         !live_source_start_thread(&live->source, live->records, error))
@@ -56,10 +57,10 @@ Live *live_open(const MeasurementOptions *measurement, RingReaderOptions reader,
     return g_steal_pointer(&live);
 }
 
-void live_free(Live *live)
+void live_profile_free(LiveProfile *live)
 {
     if (live->session) {
-        counter_clear(&live->counter);
+        tally_table_clear(&live->counter);
         g_clear_pointer(&live->profile, profile_free);
         if (live->session->model != live->processes.model)
             model_free(live->session->model);
@@ -72,39 +73,39 @@ void live_free(Live *live)
     g_free(live);
 }
 
-Session *live_profile_session(const Live *live)
+Session *live_profile_session(const LiveProfile *live)
 {
     return live->session;
 }
 
-SampleRate live_sample_rate(const Live *live)
+SampleRate live_profile_sample_rate(const LiveProfile *live)
 {
     return live->rate;
 }
 
-void live_begin(Live *live, const ProfileQuery *query)
+void live_profile_begin(LiveProfile *live, const ProfileQuery *query)
 {
-    counter_init(&live->counter, query);
+    tally_table_init(&live->counter, query);
     live->fresh_since = UINT64_MAX;
     live_processes_add_synthesized(&live->processes, bytes_in(live->records), NULL);
 }
 
-static void count_sample(Live *live, const Record *record, const Event *event)
+static void count_sample(LiveProfile *live, const Record *record, const Event *event)
 {
     Worker *worker = &live->worker;
-    const Delivery delivery = {*record, event, event ? record_time(record, event) : 0,
-                               live->position++};
-    if (!worker_take(worker, &delivery))
+    const TimedRecord current = {*record, event, event ? record_time(record, event) : 0,
+                                 live->position++};
+    if (!worker_take(worker, &current))
         return;
-    counter_add(&live->counter, worker);
-    if (delivery.moment)
-        live->fresh_since = MIN(live->fresh_since, delivery.moment);
+    tally_table_add(&live->counter, worker);
+    if (current.moment)
+        live->fresh_since = MIN(live->fresh_since, current.moment);
     live->next_rate.samples++;
     live->next_rate.kernel_samples += record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL;
     live->next_rate.exact_samples += (record->misc & PERF_RECORD_MISC_EXACT_IP) != 0;
 }
 
-static MeasurementState take_round(Live *live, bool counts)
+static MeasurementState take_round(LiveProfile *live, bool counts)
 {
     const MeasurementState state = live_source_take(&live->source, &live->records);
     const Bytes records = bytes_in(live->records);
@@ -127,7 +128,7 @@ static MeasurementState take_round(Live *live, bool counts)
     return state;
 }
 
-MeasurementState live_catch_up(Live *live)
+MeasurementState live_profile_update(LiveProfile *live)
 {
     return take_round(live, true);
 }
@@ -140,7 +141,7 @@ static void mark_binaries(const Profile *profile, bool *is_used)
 }
 
 /* Call this only when no sample has been counted since the profile was made. */
-static void drop_history(Live *live)
+static void drop_history(LiveProfile *live)
 {
     LiveProcesses *processes = &live->processes;
     Model *old = live_processes_drop_history(processes);
@@ -153,21 +154,21 @@ static void drop_history(Live *live)
     live_processes_retire_binaries(processes, is_used);
 }
 
-MeasurementState live_skip(Live *live)
+MeasurementState live_profile_skip(LiveProfile *live)
 {
     const MeasurementState state = take_round(live, false);
     held_binaries_reload_jit_files(live->processes.binaries, NULL);
     live->skipped_until = clock_now(CLOCK_MONOTONIC);
     live->next_rate = (SampleRate){0};
     if (live->processes.applied > MOST_SKIPPED) {
-        profile_free(counter_take_profile(&live->counter, live->session));
+        profile_free(tally_table_take_profile(&live->counter, live->session));
         drop_history(live);
     }
     return state;
 }
 
 /* Rereads the JIT files that have grown. This invalidates the last profile's locations. */
-static void reload_jit_code(Live *live, const Profile *fresh)
+static void reload_jit_code(LiveProfile *live, const Profile *fresh)
 {
     g_autofree bool *is_hit = g_new0(bool, catalog_binaries(live->processes.catalog)->len);
     mark_binaries(fresh, is_hit);
@@ -176,24 +177,24 @@ static void reload_jit_code(Live *live, const Profile *fresh)
 
 /* Decay drops whole samples at random, so that small tallies shrink at the same rate as large ones,
  * and reach zero. */
-static void add_decayed(Live *live, const Profile *earlier)
+static void add_decayed(LiveProfile *live, const Profile *earlier)
 {
     const Model *from = live->session->model;
     FOR_EACH_POINTER(Tally, tally, earlier->tallies) {
         const u64 kept = (tally->samples * EIGHTHS_KEPT + g_rand_int(live->random) % 8) / 8;
         const double period = (double)tally->period * (double)kept / (double)tally->samples;
-        Context context = *tally->context;
+        SampleContext context = *tally->context;
         if (context.comm)
             context.comm = model_comm(live->processes.model, model_raw_comm(from, context.comm));
         if (kept)
-            counter_add_like(&live->counter, tally, &context,
-                             &(Tally){kept, (u64)period, tally->first});
+            tally_table_add_like(&live->counter, tally, &context,
+                                 &(Tally){kept, (u64)period, tally->first});
     }
 }
 
 /* A JIT address may belong to another function by the next refresh, so resolve each to an offset in
  * the JIT's file, which does not change. */
-static void add_fresh(Live *live, const Profile *fresh)
+static void add_fresh(LiveProfile *live, const Profile *fresh)
 {
     const Catalog *catalog = live->processes.catalog;
     FOR_EACH_POINTER(Tally, tally, fresh->tallies) {
@@ -201,20 +202,21 @@ static void add_fresh(Live *live, const Profile *fresh)
         for (Frame *frame = frames; frame < frames + tally->frame_count; frame++) {
             const u64 address = frame_code_offset(*frame);
             u64 offset;
-            const Binary *binary = jit_settle(catalog_binary(catalog, frame->binary), address,
-                                              MIN(live->fresh_since, live->refreshed_at), &offset);
+            const Binary *binary =
+                jit_stable_offset(catalog_binary(catalog, frame->binary), address,
+                                  MIN(live->fresh_since, live->refreshed_at), &offset);
             if (binary)
                 *frame = (Frame){frame->offset + offset - address, binary->index, frame->kind,
                                  frame->cpu_mode};
         }
         Tally resolved = *tally;
         resolved.frames = frames;
-        counter_add_like(&live->counter, &resolved, tally->context, tally);
+        tally_table_add_like(&live->counter, &resolved, tally->context, tally);
     }
 }
 
 /* The share of the time since the last call for which events were throttled. */
-static double measure_throttling(Live *live)
+static double measure_throttling(LiveProfile *live)
 {
     g_autoptr(GArray) list = session_throttled(live->session);
     Throttled all = {0};
@@ -228,10 +230,10 @@ static double measure_throttling(Live *live)
     return throttled_has_share(&recent) ? throttled_percent(&recent) : 0;
 }
 
-const Profile *live_refresh(Live *live, bool keeps_history)
+const Profile *live_profile_refresh(LiveProfile *live, bool keeps_history)
 {
     Session *session = live->session;
-    g_autoptr(Profile) fresh = counter_take_profile(&live->counter, session);
+    g_autoptr(Profile) fresh = tally_table_take_profile(&live->counter, session);
     reload_jit_code(live, fresh);
     if (live->profile && keeps_history)
         add_decayed(live, live->profile);
@@ -245,7 +247,7 @@ const Profile *live_refresh(Live *live, bool keeps_history)
     binary_renew(unknown, &unknown->identity);
     add_fresh(live, fresh);
     live->fresh_since = UINT64_MAX;
-    live->profile = counter_take_profile(&live->counter, session);
+    live->profile = tally_table_take_profile(&live->counter, session);
     profile_name_places(live->profile, !(live->counter.query->needs & NEEDS_BRANCH));
     profile_check_chains(live->profile, live->counter.query);
     if (live->processes.applied)

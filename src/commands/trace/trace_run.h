@@ -24,7 +24,7 @@ typedef struct {
     bool shows_kernel_stacks; /* of calls; other events always have them */
     u64 least_frames, most_frames;
     SummaryLayout summary;
-} TraceLayout;
+} TraceOptions;
 
-bool trace_text_write(Session *session, const TracingOptions *options, const TraceLayout *layout,
-                      Terminal *terminal, GError **error);
+bool trace_run(Session *session, const TrackerOptions *options, const TraceOptions *layout,
+               Terminal *terminal, GError **error);
