@@ -139,7 +139,7 @@ def test_speedscope_finds_reports_totals_in_folded_stacks(perch, tree, speedscop
 
 @optimised_only
 def test_speedscope_finds_reports_totals_in_scripts_text(perch, tree, speedscope):
-    # speedscope weighs a sample by the time to its neighbours, so the times become 1, 2, 3 and so on.
+    # speedscope weighs a sample by the gaps around it, so the times become 1, 2, 3 and so on.
     first, *others = perch("script", "--no-inline", "-i", tree).split("\n\n")[:-1]
     samples = [first, *others, first]  # each end has half a weight
     timed = (re.sub(r"\d+(\.\d+: )", f"{n}.000000: ", s, 1) for n, s in enumerate(samples, 1))
